@@ -1,0 +1,22 @@
+//! Stops the build when `src/generated` was made from another spec than the one beside it.
+
+#[path = "openapi/fingerprint.rs"]
+mod fingerprint;
+
+use std::{fs, io};
+
+const SPEC: &str = "openapi/poli-page.yaml";
+const STAMP: &str = "src/generated/fingerprint.txt";
+
+fn main() -> io::Result<()> {
+    println!("cargo::rerun-if-changed={SPEC}");
+    println!("cargo::rerun-if-changed={STAMP}");
+    // A missing stamp is a stale one, with the same cure.
+    let stamp = fs::read_to_string(STAMP).unwrap_or_default();
+    if stamp.trim() != fingerprint::of(&fs::read(SPEC)?) {
+        println!(
+            "cargo::error=src/generated is out of date with {SPEC}: run `cargo xtask codegen`"
+        );
+    }
+    Ok(())
+}

@@ -1,0 +1,68 @@
+//! Where the API is.
+
+use url::{Host, Url};
+
+use crate::error::Error;
+
+/// A checked base URL, with no slash at its end.
+pub(crate) struct BaseUrl {
+    text: String,
+    pub(super) is_loopback: bool,
+}
+
+impl BaseUrl {
+    pub(super) fn parse(text: &str, allow_http: bool) -> Result<Self, Error> {
+        let text = text.trim();
+        // These are refused first, and unquoted: they are where a URL carries a secret, as is a key
+        // passed here by mistake.
+        if text.contains(['?', '#']) {
+            return Err(Error::invalid(
+                "the base URL has a query or a fragment: end it before the `?` or `#`",
+            ));
+        }
+        if text.split('/').take(3).any(|part| part.contains('@')) {
+            return Err(Error::invalid(
+                "the base URL has a user name or a password: only the API key is sent",
+            ));
+        }
+        if text.starts_with("pp_") {
+            return Err(Error::invalid(
+                "the base URL looks like an API key: were the two swapped?",
+            ));
+        }
+
+        let refuse = |problem: &str| Error::invalid(format!("base URL \"{text}\" {problem}"));
+        if !text.contains("://") {
+            let is_local = Url::parse(&format!("http://{text}")).is_ok_and(|url| is_loopback(&url));
+            let host = if text.is_empty() { "example.com" } else { text };
+            return Err(refuse(&format!(
+                "has no scheme: write \"{}://{host}\"",
+                if is_local { "http" } else { "https" }
+            )));
+        }
+        let url = Url::parse(text).map_err(|error| refuse(&format!("is not valid: {error}")))?;
+        let is_loopback = is_loopback(&url);
+        match url.scheme() {
+            "http" if !is_loopback && !allow_http => {
+                Err(refuse("would send the API key unencrypted: use https, or set `allow_http`"))
+            }
+            "http" | "https" => {
+                Ok(Self { text: url.as_str().trim_end_matches('/').to_owned(), is_loopback })
+            }
+            _ => Err(refuse("must start with https://")),
+        }
+    }
+
+    pub(crate) fn as_str(&self) -> &str {
+        &self.text
+    }
+}
+
+fn is_loopback(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Domain(name)) => name == "localhost",
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.to_canonical().is_loopback(),
+        None => false,
+    }
+}

@@ -1,0 +1,112 @@
+//! Is this the whole PDF, and the right one?
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use sha2::{Digest, Sha256};
+
+const MAGIC: &[u8] = b"%PDF-";
+const END_MARK: &[u8] = b"%%EOF";
+/// How near the end of a file PDF readers look for the end mark.
+const TAIL: usize = 1024;
+
+const NOT_A_PDF: &str = "the body is not a PDF";
+
+/// Checks a PDF as it passes. An error is the reason to refuse it.
+pub(super) struct Check {
+    magic_left: &'static [u8],
+    hash: Option<(Sha256, String)>,
+    /// The last bytes, where nothing else would show a cut.
+    tail: Option<Vec<u8>>,
+}
+
+impl Check {
+    pub(super) fn new(sha256: Option<&str>, may_hide_a_cut: bool) -> Self {
+        let expected = sha256.map(normalize_hash).filter(|hash| !hash.is_empty());
+        Self {
+            magic_left: MAGIC,
+            tail: (may_hide_a_cut && expected.is_none()).then(Vec::new),
+            hash: expected.map(|hash| (Sha256::new(), hash)),
+        }
+    }
+
+    pub(super) fn update(&mut self, chunk: &[u8]) -> Result<(), &'static str> {
+        let start = &chunk[..chunk.len().min(self.magic_left.len())];
+        self.magic_left = self.magic_left.strip_prefix(start).ok_or(NOT_A_PDF)?;
+        if let Some((hasher, _)) = &mut self.hash {
+            hasher.update(chunk);
+        }
+        if let Some(tail) = &mut self.tail {
+            tail.extend_from_slice(&chunk[chunk.len().saturating_sub(TAIL)..]);
+            tail.drain(..tail.len().saturating_sub(TAIL));
+        }
+        Ok(())
+    }
+
+    pub(super) fn finish(&mut self) -> Result<(), &'static str> {
+        if !self.magic_left.is_empty() {
+            Err(NOT_A_PDF)
+        } else if self
+            .hash
+            .take()
+            .is_some_and(|(hasher, expected)| hex::encode(hasher.finalize()) != expected)
+        {
+            Err("the body differs from the document's sha256")
+        } else if self
+            .tail
+            .take()
+            .is_some_and(|tail| !tail.windows(END_MARK.len()).any(|window| window == END_MARK))
+        {
+            Err("the body is cut short")
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// In lower case, and without a `sha256:` prefix.
+pub(crate) fn normalize_hash(hash: &str) -> String {
+    let hash = hash.trim().to_ascii_lowercase();
+    hash.strip_prefix("sha256:").unwrap_or(&hash).to_owned()
+}
+
+/// The SHA-256 of a file, in hex.
+pub(crate) fn hash_file(path: &Path) -> io::Result<String> {
+    let mut hasher = Sha256::new();
+    each_chunk(path, |chunk| {
+        hasher.update(chunk);
+        Ok(())
+    })?;
+    Ok(hex::encode(hasher.finalize()))
+}
+
+fn each_chunk(path: &Path, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+    let mut file = BufReader::with_capacity(64 << 10, File::open(path)?);
+    while let chunk @ [_, ..] = file.fill_buf()? {
+        visit(chunk)?;
+        let length = chunk.len();
+        file.consume(length);
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    proptest! {
+        #![proptest_config(crate::runtime::seeded())]
+
+        #[test]
+        fn verdict_does_not_depend_on_chunk_size(size in 1..40_usize, filler in 0..3000_usize, flaw in 0..3) {
+            let (start, end) = [("%PDF-", "%%EOF\n"), ("%PDX-", "%%EOF\n"), ("%PDF-", "%%EO")][flaw as usize];
+            let body = format!("{start}{}{end}", " ".repeat(filler));
+            let mut check = Check::new(None, true);
+            let verdict = body.as_bytes().chunks(size).try_for_each(|chunk| check.update(chunk)).and_then(|()| check.finish());
+            prop_assert_eq!(verdict, [Ok(()), Err(NOT_A_PDF), Err("the body is cut short")][flaw as usize]);
+        }
+    }
+}

@@ -1,0 +1,113 @@
+//! The GET of a presigned URL, and where its bytes go.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+
+use super::check::Check;
+use super::file::Target;
+use crate::client::Scope;
+use crate::error::{Error, ErrorKind};
+use crate::runtime::{Buffer, CallState, Cutoff, Limit, is_close_delimited};
+use crate::types::Document;
+
+/// A download whose answer has begun.
+pub(super) struct Fetch {
+    call: Arc<CallState>,
+    document_id: String,
+    response: reqwest::Response,
+    check: Check,
+}
+
+impl Fetch {
+    pub(super) async fn open(
+        scope: &Scope,
+        document: &Document,
+        limit: Limit,
+    ) -> Result<Self, Error> {
+        let request = scope.transport.http.get(document.presigned_pdf_url.as_str());
+        let response = step(&scope.call, limit, request.send()).await.and_then(|response| {
+            match response.status() {
+                status if status.is_success() => Ok(response),
+                status => Err(failed(&format!("HTTP {}", status.as_u16()))
+                    .with(|details| details.status = Some(status))),
+            }
+        });
+        let response = response.map_err(|error| error.about_document(&document.document_id))?;
+        Ok(Self {
+            call: Arc::clone(&scope.call),
+            document_id: document.document_id.clone(),
+            check: Check::new(document.sha256.as_deref(), is_close_delimited(&response)),
+            response,
+        })
+    }
+
+    /// The next chunk, with the timeout started anew. `None` means that the PDF is whole and right.
+    pub(super) async fn next(&mut self) -> Result<Option<Bytes>, Error> {
+        self.next_within(self.call.limit()).await
+    }
+
+    async fn next_within(&mut self, limit: Limit) -> Result<Option<Bytes>, Error> {
+        let chunk = step(&self.call, limit, self.response.chunk()).await.and_then(|chunk| {
+            match &chunk {
+                Some(chunk) => self.check.update(chunk),
+                None => self.check.finish(),
+            }
+            .map_err(failed)?;
+            Ok(chunk)
+        });
+        chunk.map_err(|error| error.about_document(&self.document_id))
+    }
+}
+
+pub(crate) async fn to_memory(scope: &Scope, document: &Document) -> Result<Bytes, Error> {
+    let (limit, max_bytes) = (scope.call.limit(), scope.transport.settings.max_pdf_bytes);
+    let too_large = |_| {
+        failed(&format!("the body is over the limit of {max_bytes} bytes"))
+            .hint("stream or save it, or raise `max_pdf_bytes`")
+            .about_document(&document.document_id)
+    };
+    let mut fetch = Fetch::open(scope, document, limit).await?;
+    let mut buffer =
+        Buffer::for_length(fetch.response.content_length(), max_bytes).map_err(too_large)?;
+    while let Some(chunk) = fetch.next_within(limit).await? {
+        buffer.push(&chunk).map_err(too_large)?;
+    }
+    Ok(buffer.finish())
+}
+
+pub(crate) async fn to_file(
+    scope: &Scope,
+    document: &Document,
+    target: &Target,
+) -> Result<(), Error> {
+    let save = async {
+        let mut fetch = Fetch::open(scope, document, scope.call.limit()).await?;
+        let mut file = target.create().await?;
+        while let Some(chunk) = fetch.next().await? {
+            file.write(chunk).await?;
+        }
+        file.commit().await
+    };
+    save.await.map_err(|error| error.about_document(&document.document_id))
+}
+
+async fn step<T>(
+    call: &CallState,
+    limit: Limit,
+    step: impl Future<Output = reqwest::Result<T>>,
+) -> Result<T, Error> {
+    match call.bounded(limit, step).await {
+        Ok(Ok(value)) => Ok(value),
+        Ok(Err(error)) if error.is_builder() => {
+            Err(failed("the link is not an HTTP URL").caused_by_http(error))
+        }
+        Ok(Err(error)) => Err(failed("network error").caused_by_http(error)),
+        Err(Cutoff::TimedOut(_)) => Err(failed("timeout")),
+        Err(Cutoff::Cancelled) => Err(Error::aborted()),
+    }
+}
+
+fn failed(reason: &str) -> Error {
+    Error::new(ErrorKind::Download, format!("Failed to download PDF: {reason}"))
+}

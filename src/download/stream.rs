@@ -1,0 +1,95 @@
+//! A PDF in chunks.
+
+use std::fmt;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+
+use bytes::Bytes;
+use futures_util::stream::{self, BoxStream, Stream, StreamExt};
+
+use super::fetch::Fetch;
+use crate::error::Error;
+
+/// The chunks of a PDF, as they arrive.
+///
+/// A cut or a wrong hash shows only at the end, as the last item: the PDF is good only if the stream
+/// ends without an error.
+#[must_use = "streams do nothing unless polled"]
+pub struct PdfStream(BoxStream<'static, Result<Bytes, Error>>);
+
+impl PdfStream {
+    pub(super) fn new(fetch: Fetch) -> Self {
+        let chunks = stream::try_unfold(fetch, |mut fetch| async move {
+            Ok(fetch.next().await?.map(|chunk| (chunk, fetch)))
+        });
+        Self(chunks.fuse().boxed())
+    }
+
+    /// The next chunk, or `None` at the end. It saves importing a `Stream` extension trait.
+    ///
+    /// # Errors
+    /// `DOWNLOAD_FAILED` or `aborted`, after which the stream has ended.
+    pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
+        self.0.next().await.transpose()
+    }
+}
+
+impl Stream for PdfStream {
+    type Item = Result<Bytes, Error>;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
+        self.0.poll_next_unpin(context)
+    }
+}
+
+impl fmt::Debug for PdfStream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("PdfStream").finish_non_exhaustive()
+    }
+}
+
+#[cfg(feature = "blocking")]
+pub use reader::PdfReader;
+
+#[cfg(feature = "blocking")]
+mod reader {
+    use std::io::{self, Read};
+    use std::sync::Arc;
+
+    use bytes::{Buf, Bytes};
+
+    use super::PdfStream;
+    use crate::background::Background;
+    use crate::error::Error;
+
+    /// A PDF as it arrives, for blocking code. Its `io::Error`s hold an [`Error`].
+    #[derive(Debug)]
+    pub struct PdfReader {
+        stream: PdfStream,
+        runtime: Arc<Background>,
+        /// An error stays, so that reading on cannot pass for the end of the file.
+        rest: Result<Bytes, Error>,
+    }
+
+    impl PdfReader {
+        pub(in crate::download) fn new(stream: PdfStream, runtime: Arc<Background>) -> Self {
+            Self { stream, runtime, rest: Ok(Bytes::new()) }
+        }
+    }
+
+    impl Read for PdfReader {
+        fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+            while self.rest.as_ref().is_ok_and(Bytes::is_empty) {
+                match self.runtime.block_on(self.stream.chunk()).transpose() {
+                    Some(chunk) => self.rest = chunk,
+                    None => return Ok(0),
+                }
+            }
+            self.rest
+                .as_mut()
+                .map_err(|error| io::Error::other(error.clone()))?
+                .reader()
+                .read(buffer)
+        }
+    }
+}

@@ -1,0 +1,258 @@
+// Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
+
+//! One public method for each operation.
+#![allow(clippy::ptr_arg, clippy::too_many_arguments)]
+use super::{operations, types};
+use crate::runtime::Operation;
+use crate::{Call, Client, binding};
+
+pub(crate) const DEFAULT_BASE_URL: &str = "https://api.poli.page";
+
+pub(crate) static GET_DOCUMENT: Operation = Operation {
+    id: "get_document",
+    path: "/v1/documents/{id}",
+};
+
+pub(crate) static DELETE_DOCUMENT: Operation = Operation {
+    id: "delete_document",
+    path: "/v1/documents/{id}",
+};
+
+pub(crate) static PREVIEW_DOCUMENT: Operation = Operation {
+    id: "preview_document",
+    path: "/v1/documents/{id}/preview",
+};
+
+pub(crate) static GET_DOCUMENT_PROOF: Operation = Operation {
+    id: "get_document_proof",
+    path: "/v1/documents/{id}/proof",
+};
+
+pub(crate) static CREATE_THUMBNAILS: Operation = Operation {
+    id: "create_thumbnails",
+    path: "/v1/documents/{id}/thumbnails",
+};
+
+pub(crate) static VERIFY_INTEGRITY: Operation = Operation {
+    id: "verify_integrity",
+    path: "/v1/integrity/verify",
+};
+
+pub(crate) static GET_ME: Operation = Operation {
+    id: "get_me",
+    path: "/v1/me",
+};
+
+pub(crate) static PUBLISH_PROJECT: Operation = Operation {
+    id: "publish_project",
+    path: "/v1/projects/{project}/publish",
+};
+
+pub(crate) static RENDER: Operation = Operation {
+    id: "render",
+    path: "/v1/render",
+};
+
+/// The operations of the API. Each returns a [`Call`]: await it, or set its options first.
+impl Client {
+    /// Describes a stored document, with a fresh link to its PDF.
+    ///
+    /// Nothing is rendered. A document that was deleted or has expired gives `DOCUMENT_GONE`.
+    ///
+    /// - `id`: The document's id.
+    ///
+    /// Sends `GET /v1/documents/{id}`.
+    pub fn get_document<'a>(&'a self, id: &'a str) -> Call<'a, types::Document> {
+        Call::new(
+            self,
+            GET_DOCUMENT.id,
+            move |scope| async move {
+                binding::check_segment("id", &id)?;
+                let scope = operations::Client::new(
+                    binding::Binding::new(scope, &GET_DOCUMENT),
+                );
+                Ok(scope.get_document(id).await?.0)
+            },
+        )
+    }
+
+    /// Deletes a stored document.
+    ///
+    /// Deleting it a second time succeeds too.
+    ///
+    /// - `id`: The document's id.
+    ///
+    /// Sends `DELETE /v1/documents/{id}`.
+    pub fn delete_document<'a>(&'a self, id: &'a str) -> Call<'a, ()> {
+        Call::new(
+            self,
+            DELETE_DOCUMENT.id,
+            move |scope| async move {
+                binding::check_segment("id", &id)?;
+                let scope = operations::Client::new(
+                    binding::Binding::new(scope, &DELETE_DOCUMENT),
+                );
+                Ok(scope.delete_document(id).await?.0)
+            },
+        )
+    }
+
+    /// Fetches a stored document as HTML.
+    ///
+    /// The number of pages comes in a header.
+    ///
+    /// - `id`: The document's id.
+    ///
+    /// Sends `GET /v1/documents/{id}/preview`.
+    pub fn preview_document<'a>(&'a self, id: &'a str) -> Call<'a, crate::wire::Html> {
+        Call::new(
+            self,
+            PREVIEW_DOCUMENT.id,
+            move |scope| async move {
+                binding::check_segment("id", &id)?;
+                let scope = operations::Client::new(
+                    binding::Binding::new(scope, &PREVIEW_DOCUMENT),
+                );
+                Ok(scope.preview_document(id).await?.0.map(crate::wire::Html::decode))
+            },
+        )
+    }
+
+    /// Fetches the vendor's signed statement about a stored document.
+    ///
+    /// The signing key is not public, so a client cannot verify the signature.
+    ///
+    /// - `id`: The document's id.
+    ///
+    /// Sends `GET /v1/documents/{id}/proof`.
+    pub fn get_document_proof<'a>(
+        &'a self,
+        id: &'a str,
+    ) -> Call<'a, types::DocumentProof> {
+        Call::new(
+            self,
+            GET_DOCUMENT_PROOF.id,
+            move |scope| async move {
+                binding::check_segment("id", &id)?;
+                let scope = operations::Client::new(
+                    binding::Binding::new(scope, &GET_DOCUMENT_PROOF),
+                );
+                Ok(scope.get_document_proof(id).await?.0)
+            },
+        )
+    }
+
+    /// Makes images of a stored document's pages.
+    ///
+    /// Billed as a render, and only on paid plans.
+    ///
+    /// - `id`: The document's id.
+    ///
+    /// Sends `POST /v1/documents/{id}/thumbnails`.
+    pub fn create_thumbnails<'a>(
+        &'a self,
+        id: &'a str,
+        body: &'a types::ThumbnailsRequest,
+    ) -> Call<'a, types::Thumbnails> {
+        Call::new(
+            self,
+            CREATE_THUMBNAILS.id,
+            move |scope| async move {
+                binding::check_segment("id", &id)?;
+                let scope = operations::Client::new(
+                    binding::Binding::new(scope, &CREATE_THUMBNAILS),
+                );
+                Ok(scope.create_thumbnails(id, body).await?.0)
+            },
+        )
+    }
+
+    /// Finds the stored documents that have a given SHA-256.
+    ///
+    /// A match shows that a PDF is, byte for byte, one that the API rendered.
+    ///
+    /// Sends `POST /v1/integrity/verify`.
+    pub fn verify_integrity<'a>(
+        &'a self,
+        body: &'a types::IntegrityRequest,
+    ) -> Call<'a, types::IntegrityMatches> {
+        Call::new(
+            self,
+            VERIFY_INTEGRITY.id,
+            move |scope| async move {
+                let scope = operations::Client::new(
+                    binding::Binding::new(scope, &VERIFY_INTEGRITY),
+                );
+                Ok(scope.verify_integrity(body).await?.0)
+            },
+        )
+    }
+
+    /// Tells whose API key this is.
+    ///
+    /// A way to check a key, and its environment, without rendering.
+    ///
+    /// Sends `GET /v1/me`.
+    pub fn get_me<'a>(&'a self) -> Call<'a, types::Me> {
+        Call::new(
+            self,
+            GET_ME.id,
+            move |scope| async move {
+                let scope = operations::Client::new(
+                    binding::Binding::new(scope, &GET_ME),
+                );
+                Ok(scope.get_me().await?.0)
+            },
+        )
+    }
+
+    /// Replaces an environment's whole copy of a project.
+    ///
+    /// Only a service key may publish. A body may be 5 MiB, with 1,000 files and 4 MiB of assets.
+    ///
+    /// - `project`: The project's slug.
+    ///
+    /// Sends `POST /v1/projects/{project}/publish`.
+    pub fn publish_project<'a>(
+        &'a self,
+        project: &'a str,
+        body: &'a types::PublishRequest,
+    ) -> Call<'a, types::Publication> {
+        Call::new(
+            self,
+            PUBLISH_PROJECT.id,
+            move |scope| async move {
+                binding::check_segment("project", &project)?;
+                let scope = operations::Client::new(
+                    binding::Binding::new(scope, &PUBLISH_PROJECT),
+                );
+                Ok(scope.publish_project(project, body).await?.0)
+            },
+        )
+    }
+
+    /// Renders a template and stores the PDF.
+    ///
+    /// Every render is billed, outside the sandbox. The answer describes the document and links to it.
+    ///
+    /// As of API 0.10, a body may be 2 MB, a document 200 pages, and a key may send 120 requests
+    /// per 60 s. While the project is being published, a render waits up to 10 s and is then
+    /// refused with `PUBLISH_IN_PROGRESS`.
+    ///
+    /// Sends `POST /v1/render`.
+    pub fn render<'a>(
+        &'a self,
+        body: &'a types::RenderRequest,
+    ) -> Call<'a, types::Document> {
+        Call::new(
+            self,
+            RENDER.id,
+            move |scope| async move {
+                let scope = operations::Client::new(
+                    binding::Binding::new(scope, &RENDER),
+                );
+                Ok(scope.render(body).await?.0)
+            },
+        )
+    }
+}

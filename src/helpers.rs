@@ -1,0 +1,130 @@
+//! Handwritten conveniences, on top of the generated operations and types.
+
+use std::fmt;
+use std::path::PathBuf;
+
+use bytes::Bytes;
+use sha2::{Digest, Sha256};
+
+use crate::call::Call;
+use crate::client::{Client, Scope};
+use crate::download::{self, Target};
+use crate::error::{Error, ErrorKind};
+use crate::response::Response;
+use crate::types::{
+    Blob, Document, ErrorCode, FileEncoding, Html, IntegrityMatches, IntegrityRequest, ProjectFile,
+    RenderRequest,
+};
+
+/// A rendered PDF, in memory.
+#[derive(Clone, PartialEq)]
+#[non_exhaustive]
+pub struct Pdf {
+    /// The file's contents.
+    pub bytes: Bytes,
+    /// The stored document, with its id and the render's diagnostics.
+    pub document: Document,
+}
+
+impl fmt::Debug for Pdf {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pdf")
+            .field("bytes", &self.bytes.len())
+            .field("document", &self.document)
+            .finish()
+    }
+}
+
+/// Calls made of several steps. Their options apply to all the steps.
+impl Client {
+    /// Renders a template and downloads the PDF into memory.
+    ///
+    /// If only the download fails, the document is paid for and [`Error::document_id`] names it.
+    pub fn render_pdf<'a>(&'a self, request: &'a RenderRequest) -> Call<'a, Pdf> {
+        Call::new(self, "render_pdf", move |scope| async move {
+            let document = self.render(request).within(&scope).await?;
+            let bytes = download::to_memory(&scope, &document).await?;
+            Ok(document.map(|document| Pdf { bytes, document }))
+        })
+    }
+
+    /// Renders a template and saves the PDF, as [`Download::save`](crate::Download::save) does.
+    ///
+    /// The path is checked first, so one that cannot be written costs no render.
+    pub fn render_to_file<'a>(
+        &'a self,
+        request: &'a RenderRequest,
+        path: impl Into<PathBuf>,
+    ) -> Call<'a, Document> {
+        let path = path.into();
+        Call::new(self, "render_to_file", move |scope| async move {
+            let target = Target::check(path).await?;
+            let document = self.render(request).within(&scope).await?;
+            download::to_file(&scope, &document, &target).await?;
+            Ok(document)
+        })
+    }
+
+    /// Finds the stored documents with this SHA-256: 64 hex digits in either case, with or without `sha256:`.
+    pub fn verify_hash<'a>(&'a self, sha256: &'a str) -> Call<'a, IntegrityMatches> {
+        Call::new(self, "verify_hash", move |scope| async move {
+            let hash = download::normalize_hash(sha256);
+            hex::decode_to_slice(&hash, &mut [0; 32])
+                .map_err(|_| Error::invalid("a SHA-256 must be 64 hex digits"))?;
+            self.verify(hash, &scope).await
+        })
+    }
+
+    /// Finds the stored documents that are these bytes. Only their hash is sent.
+    pub fn verify_bytes<'a>(&'a self, pdf: &'a [u8]) -> Call<'a, IntegrityMatches> {
+        Call::new(self, "verify_bytes", move |scope| async move {
+            self.verify(hex::encode(Sha256::digest(pdf)), &scope).await
+        })
+    }
+
+    /// Finds the stored documents that are this file. Only its hash is sent.
+    pub fn verify_file(&self, path: impl Into<PathBuf>) -> Call<'_, IntegrityMatches> {
+        let path = path.into();
+        Call::new(self, "verify_file", move |scope| async move {
+            let what = format!("Failed to read PDF: {}", path.display());
+            let hash =
+                scope.call.waiting(download::unblock(move || download::hash_file(&path))).await?;
+            self.verify(hash.map_err(|error| Error::io(what, error))?, &scope).await
+        })
+    }
+
+    async fn verify(
+        &self,
+        hash: String,
+        scope: &Scope,
+    ) -> Result<Response<IntegrityMatches>, Error> {
+        self.verify_integrity(&IntegrityRequest::new(hash)).within(scope).await
+    }
+}
+
+impl Response<Html> {
+    /// How many pages the previewed document has, if the API said.
+    #[must_use]
+    pub fn page_count(&self) -> Option<u32> {
+        self.headers().get("x-document-page-count")?.to_str().ok()?.parse().ok()
+    }
+}
+
+impl ProjectFile {
+    /// A file with any contents: sent as it is if it is text, and in base64 otherwise.
+    #[must_use]
+    pub fn from_bytes(path: impl Into<String>, contents: impl AsRef<[u8]>) -> Self {
+        match str::from_utf8(contents.as_ref()) {
+            Ok(text) if !text.contains('\0') => Self::new(path, FileEncoding::Utf8, text),
+            _ => Self::new(path, FileEncoding::Base64, Blob::encode(contents.as_ref())),
+        }
+    }
+}
+
+impl Error {
+    /// The API's error code, if the API is where the error came from.
+    #[must_use]
+    pub fn api_code(&self) -> Option<ErrorCode> {
+        (self.kind() == ErrorKind::Api).then(|| self.code().into())
+    }
+}

@@ -1,0 +1,41 @@
+#![doc = include_str!("../README.md")]
+#![cfg_attr(docsrs, feature(doc_cfg))]
+
+#[cfg(any(feature = "blocking", feature = "testing"))]
+mod background;
+mod binding;
+mod call;
+mod client;
+mod download;
+mod error;
+#[rustfmt::skip]
+mod generated;
+mod helpers;
+mod response;
+mod runtime;
+#[cfg(feature = "testing")]
+pub mod testing;
+mod wire;
+
+/// The types that the API sends and receives, generated from the spec.
+///
+/// They are made to survive a newer API. Structs are non-exhaustive, so build a request with `new`
+/// and `with_*`. Enums keep a value that they don't know: `as_str` reads it, and `From<&str>` sends it.
+pub mod types {
+    pub use crate::generated::types::*;
+    pub use crate::wire::{Blob, Html, MetadataValue, PresignedUrl};
+}
+
+pub use bytes::Bytes;
+pub use call::{Call, Pending};
+pub use client::{Client, ClientBuilder};
+#[cfg(feature = "blocking")]
+pub use download::PdfReader;
+pub use download::{Download, PdfStream};
+pub use error::{Error, ErrorKind};
+pub use helpers::Pdf;
+pub use response::Response;
+pub use runtime::{RequestEvent, RetryEvent, RetryPolicy};
+pub use tokio_util::sync::CancellationToken;
+pub use wire::Data;
+pub use {async_trait::async_trait, chrono, http, reqwest, reqwest_middleware, serde_json};

@@ -1,0 +1,51 @@
+//! The API key, in a form that no `Debug` shows.
+
+use http::HeaderValue;
+
+use crate::error::Error;
+
+const SCHEME: &str = "Bearer ";
+
+#[derive(Clone, Debug)]
+pub(crate) struct ApiKey(HeaderValue);
+
+impl ApiKey {
+    pub(crate) fn parse(key: &str) -> Result<Self, Error> {
+        let key = key.trim();
+        if key.is_empty() {
+            return Err(Error::invalid("apiKey is required")
+                .hint("pass one to `api_key`, or set POLI_PAGE_API_KEY for `from_env`"));
+        }
+        let mut header = HeaderValue::try_from(format!("{SCHEME}{key}")).map_err(|_| Error::invalid("the API key has a line break, or another character that is not plain ASCII: copy it again"))?;
+        header.set_sensitive(true);
+        Ok(Self(header))
+    }
+
+    pub(super) fn header(&self) -> HeaderValue {
+        self.0.clone()
+    }
+
+    fn secret(&self) -> &str {
+        self.0.to_str().unwrap_or_default().strip_prefix(SCHEME).unwrap_or_default()
+    }
+
+    /// The middle of `pp_<environment>_<32 hex>`. Empty for a key of another shape, any part of
+    /// which may be secret.
+    #[cfg(feature = "testing")]
+    pub(crate) fn environment(&self) -> &str {
+        let rest = self.secret().strip_prefix("pp_").unwrap_or_default();
+        let usual = rest.rsplit_once('_').filter(|(_, tail)| {
+            tail.len() == 32 && tail.bytes().all(|byte| byte.is_ascii_hexdigit())
+        });
+        usual.or(rest.split_once('_')).map_or("", |(environment, _)| environment)
+    }
+
+    /// `text` without the key, which a server or a proxy may echo.
+    pub(super) fn redact(&self, text: &str) -> String {
+        // A placeholder such as "test" is no secret, and is part of too many words.
+        match self.secret() {
+            secret if secret.len() >= 12 => text.replace(secret, "<API key>"),
+            _ => text.to_owned(),
+        }
+    }
+}

@@ -1,0 +1,28 @@
+//! Can we afford a retry?
+
+/// What a retry costs, in successes.
+const RETRY_COST: u64 = 5;
+
+/// Retries that a client's calls share. An outage spends them, and successes earn them back.
+#[derive(Debug)]
+pub(crate) struct Budget {
+    balance: u64,
+    capacity: u64,
+}
+
+impl Budget {
+    pub(crate) fn new(retries: u32) -> Self {
+        let capacity = u64::from(retries) * RETRY_COST;
+        Self { balance: capacity, capacity }
+    }
+
+    pub(super) fn spend(&mut self) -> bool {
+        let left = self.balance.checked_sub(RETRY_COST);
+        self.balance = left.unwrap_or(self.balance);
+        left.is_some()
+    }
+
+    pub(super) fn earn(&mut self) {
+        self.balance = self.capacity.min(self.balance + 1);
+    }
+}

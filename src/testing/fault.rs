@@ -1,0 +1,116 @@
+//! What can be made to go wrong.
+
+use std::time::Duration;
+
+use http::StatusCode;
+use rand::{Rng, RngExt};
+
+use crate::types::ErrorCode;
+
+/// The name of the one route that is not an operation of the API.
+pub(super) const DOWNLOAD: &str = "download";
+
+/// A scripted failure. By default it hits the next request to the API, once.
+#[derive(Clone, Debug)]
+#[must_use = "a fault does nothing until it is given to `FakeApi::inject`"]
+pub struct Fault {
+    pub(super) kind: Kind,
+    pub(super) status: Option<StatusCode>,
+    pub(super) retry_after: Option<u64>,
+    operation: Option<String>,
+    times: u64,
+    chance: f64,
+}
+
+#[derive(Clone, Debug)]
+pub(super) enum Kind {
+    Error(ErrorCode),
+    ErrorAfterStoring(ErrorCode),
+    LostRequest,
+    LostAnswer,
+    CutBody,
+    Latency(Duration),
+}
+
+impl Fault {
+    fn new(kind: Kind) -> Self {
+        Self { kind, status: None, retry_after: None, operation: None, times: 1, chance: 1.0 }
+    }
+
+    /// Does no work, and answers with `code` and its usual status, or 400 for a code outside the spec.
+    pub fn error(code: impl Into<ErrorCode>) -> Self {
+        Self::new(Kind::Error(code.into()))
+    }
+
+    /// Does the work, then answers as [`error`](Self::error) does.
+    pub fn error_after_storing(code: impl Into<ErrorCode>) -> Self {
+        Self::new(Kind::ErrorAfterStoring(code.into()))
+    }
+
+    /// Does no work, and closes the connection.
+    pub fn lost_request() -> Self {
+        Self::new(Kind::LostRequest)
+    }
+
+    /// Does the work, then closes the connection. A client cannot tell this from a lost request.
+    pub fn lost_answer() -> Self {
+        Self::new(Kind::LostAnswer)
+    }
+
+    /// Does the work, sends half of the body, and closes the connection.
+    pub fn cut_body() -> Self {
+        Self::new(Kind::CutBody)
+    }
+
+    /// Does the work, and holds the answer back for `delay`.
+    pub fn latency(delay: Duration) -> Self {
+        Self::new(Kind::Latency(delay))
+    }
+
+    /// Gives an error this status in place of its usual one.
+    pub fn status(mut self, status: StatusCode) -> Self {
+        self.status = Some(status);
+        self
+    }
+
+    /// Gives an error a `Retry-After` header.
+    pub fn retry_after(mut self, seconds: u64) -> Self {
+        self.retry_after = Some(seconds);
+        self
+    }
+
+    /// Hits only the operation with this id, such as `"render"`, or with `"download"` only downloads.
+    pub fn on(mut self, operation: impl Into<String>) -> Self {
+        self.operation = Some(operation.into());
+        self
+    }
+
+    /// Hits `times` requests.
+    pub fn times(mut self, times: u64) -> Self {
+        self.times = times;
+        self
+    }
+
+    /// Hits every request, until [`clear_faults`](super::FakeApi::clear_faults).
+    pub fn always(self) -> Self {
+        self.times(u64::MAX)
+    }
+
+    /// Hits each request with this probability, from 0 to 1. The dice have a fixed seed.
+    pub fn sometimes(mut self, probability: f64) -> Self {
+        self.chance = probability;
+        self.always()
+    }
+
+    pub(super) fn operation(&self) -> Option<&str> {
+        self.operation.as_deref()
+    }
+
+    /// Whether this request is hit, which uses up one of its times.
+    pub(super) fn hits(&mut self, operation: &str, dice: &mut impl Rng) -> bool {
+        let applies = self.operation().map_or(operation != DOWNLOAD, |only| only == operation);
+        let hits = applies && self.times > 0 && dice.random::<f64>() < self.chance;
+        self.times -= u64::from(hits);
+        hits
+    }
+}

@@ -1,0 +1,157 @@
+//! A fake Poli Page API on loopback, to test your code without an account.
+//!
+//! ```
+//! use polipage::testing::{FakeApi, Fault};
+//! use polipage::types::RenderRequest;
+//! use polipage::{Data, RetryPolicy};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! let api = FakeApi::start()?;
+//! api.inject(Fault::lost_answer());
+//!
+//! let request = RenderRequest::new("billing", "invoice", Data::from_json("{}")?);
+//! let once = RetryPolicy::default().at_most_once();
+//! let error = api.client().render(&request).retry(once).await.unwrap_err();
+//!
+//! assert!(error.may_have_stored());
+//! assert_eq!(api.documents().len(), 1);
+//! # Ok(()) }
+//! ```
+
+mod answer;
+mod fault;
+mod pdf;
+mod routes;
+mod server;
+mod state;
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+use std::{fmt, io};
+
+pub use fault::Fault;
+use state::{RateLimit, State};
+pub use state::{SentRequest, StoredDocument};
+
+use crate::background::Background;
+use crate::client::{Client, ClientBuilder};
+use crate::runtime::lock;
+
+/// A stateful stand-in for the API and its storage. It stops when dropped.
+///
+/// It takes any API key, project and template. Its PDFs show the data, and say that they are
+/// stand-ins. It runs on its own thread, so it serves blocking and async tests alike.
+pub struct FakeApi {
+    url: String,
+    state: Arc<Mutex<State>>,
+    _runtime: Background,
+}
+
+impl FakeApi {
+    /// The key that [`builder`](Self::builder) sets. Its environment is `sandbox`.
+    pub const API_KEY: &str = "pp_sandbox_00000000000000000000000000000000";
+
+    /// Starts one on a free port.
+    ///
+    /// # Errors
+    /// If the system gives no port or no thread.
+    pub fn start() -> io::Result<Self> {
+        Self::start_on(0)
+    }
+
+    /// Starts one on `port` of 127.0.0.1.
+    ///
+    /// # Errors
+    /// If the port is taken, or the system gives no thread.
+    pub fn start_on(port: u16) -> io::Result<Self> {
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+        let url = format!("http://{}", listener.local_addr()?);
+        let state = Arc::new(Mutex::new(State::new(url.clone())));
+        let runtime = Background::start("polipage-fake")?;
+        server::spawn(&runtime.handle, listener, Arc::clone(&state))?;
+        Ok(Self { url, state, _runtime: runtime })
+    }
+
+    /// Its base URL, as for `POLI_PAGE_BASE_URL`.
+    #[must_use]
+    pub fn url(&self) -> &str {
+        &self.url
+    }
+
+    /// A builder with this API's URL and key set.
+    pub fn builder(&self) -> ClientBuilder {
+        Client::builder().base_url(&self.url).api_key(Self::API_KEY)
+    }
+
+    /// A client of this API, with the default options.
+    ///
+    /// # Panics
+    /// If the system's TLS roots cannot be loaded.
+    #[must_use]
+    pub fn client(&self) -> Client {
+        self.builder().build().expect("the fake API's own options are valid")
+    }
+
+    /// Scripts a fault. A request meets the first fault in line that applies to it, and every latency.
+    ///
+    /// # Panics
+    /// If the fault is [`on`](Fault::on) an operation that there is not, so that a typo can't pass a test.
+    #[track_caller]
+    pub fn inject(&self, fault: Fault) -> &Self {
+        if let Some(operation) = fault.operation() {
+            let known: Vec<_> = routes::ROUTES.iter().map(|route| route.operation.id).collect();
+            assert!(
+                known.contains(&operation),
+                "no operation `{operation}`: there are {}",
+                known.join(", ")
+            );
+        }
+        lock(&self.state).faults.push(fault);
+        self
+    }
+
+    /// Removes the faults that are not used up.
+    pub fn clear_faults(&self) -> &Self {
+        lock(&self.state).faults.clear();
+        self
+    }
+
+    /// Answers 429, with `Retry-After`, past `requests` in any `period`. Downloads don't count.
+    pub fn rate_limit(&self, requests: u32, period: Duration) -> &Self {
+        lock(&self.state).rate_limit = Some(RateLimit::new(requests, period));
+        self
+    }
+
+    /// Answers a render whose `Idempotency-Key` it has seen with the first one's document.
+    ///
+    /// Off by default, because the real API does not.
+    pub fn deduplicate(&self, enabled: bool) -> &Self {
+        lock(&self.state).deduplicates = enabled;
+        self
+    }
+
+    /// Makes every link given out so far answer 403, as after 15 minutes.
+    pub fn expire_links(&self) -> &Self {
+        lock(&self.state).link_generation += 1;
+        self
+    }
+
+    /// Every request so far, downloads included, in order of arrival.
+    #[must_use]
+    pub fn requests(&self) -> Vec<SentRequest> {
+        lock(&self.state).requests.clone()
+    }
+
+    /// Every document rendered so far, deleted or not: what the real API would have billed.
+    #[must_use]
+    pub fn documents(&self) -> Vec<StoredDocument> {
+        lock(&self.state).documents.clone()
+    }
+}
+
+impl fmt::Debug for FakeApi {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("FakeApi").field("url", &self.url).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,85 @@
+//! The fake API's PDFs: a notice, then the data.
+
+use std::collections::BTreeMap;
+
+use pdf_writer::{Content, Name, Pdf, Rect, Ref, Str};
+use serde_json::value::RawValue;
+
+use crate::types::RenderRequest;
+
+const LINES_PER_PAGE: usize = 50;
+const LINE_LENGTH: usize = 80;
+const FONT: Name<'static> = Name(b"F1");
+
+/// The file, and how many pages it has.
+pub(super) fn write(id: &str, request: &RenderRequest) -> (Vec<u8>, usize) {
+    let text: Vec<Vec<u8>> =
+        lines(id, request).iter().map(|line| line.chars().map(win_ansi).collect()).collect();
+    let wrapped: Vec<&[u8]> = text.iter().flat_map(|line| line.chunks(LINE_LENGTH)).collect();
+
+    let mut pdf = Pdf::new();
+    let mut next = Ref::new(1);
+    let (catalog, tree, font) = (next.bump(), next.bump(), next.bump());
+    pdf.catalog(catalog).pages(tree);
+    pdf.type1_font(font).base_font(Name(b"Courier")).encoding_predefined(Name(b"WinAnsiEncoding"));
+    let mut pages = Vec::new();
+    for lines in wrapped.chunks(LINES_PER_PAGE) {
+        let mut content = Content::new();
+        content.begin_text().set_font(FONT, 10.0).next_line(56.0, 786.0);
+        for line in lines {
+            content.show(Str(line)).next_line(0.0, -14.0);
+        }
+        content.end_text();
+        let (page, contents) = (next.bump(), next.bump());
+        pdf.stream(contents, &content.finish());
+        pdf.page(page)
+            .parent(tree)
+            .media_box(Rect::new(0.0, 0.0, 595.0, 842.0))
+            .contents(contents)
+            .resources()
+            .fonts()
+            .pair(FONT, font);
+        pages.push(page);
+    }
+    pdf.pages(tree)
+        .kids(pages.iter().copied())
+        .count(i32::try_from(pages.len()).unwrap_or(i32::MAX));
+    (pdf.finish(), pages.len())
+}
+
+pub(super) fn lines(id: &str, request: &RenderRequest) -> Vec<String> {
+    let mut lines = vec![
+        "This is a stand-in from polipage's fake API. Poli Page did not render it.".to_owned(),
+        format!("Document {id}, template {}/{}", request.project, request.template),
+        " ".to_owned(),
+    ];
+    list(request.data.as_json(), "", 0, &mut lines);
+    lines
+}
+
+/// One line for each value, as raw JSON so that `19.90` stays `19.90`.
+fn list(json: &str, path: &str, depth: usize, lines: &mut Vec<String>) {
+    let children: Vec<(String, &RawValue)> =
+        if let Ok(members) = serde_json::from_str::<BTreeMap<_, _>>(json) {
+            members.into_iter().collect()
+        } else {
+            let elements = serde_json::from_str::<Vec<_>>(json).unwrap_or_default();
+            (1..).map(|number: usize| number.to_string()).zip(elements).collect()
+        };
+    if depth > 0 && (children.is_empty() || depth > 8) {
+        let value = serde_json::from_str::<String>(json).unwrap_or_else(|_| json.to_owned());
+        return lines.push(format!("{}: {value}", path.trim_end()));
+    }
+    for (name, child) in children {
+        list(child.get(), &format!("{path}{name} "), depth + 1, lines);
+    }
+}
+
+/// The built-in fonts know Western European letters only.
+fn win_ansi(character: char) -> u8 {
+    match character {
+        '€' => 0x80,
+        ' '..='~' | '\u{a0}'..='ÿ' => character as u8,
+        _ => b'?',
+    }
+}

@@ -1,0 +1,37 @@
+use std::fmt;
+
+use bytes::Bytes;
+
+/// An answer in HTML.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Html(String);
+
+impl Html {
+    pub(crate) fn decode(body: Bytes) -> Self {
+        Self(String::from_utf8_lossy(&body).into_owned())
+    }
+
+    /// The markup.
+    #[must_use]
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl AsRef<str> for Html {
+    fn as_ref(&self) -> &str {
+        &self.0
+    }
+}
+
+impl From<Html> for String {
+    fn from(html: Html) -> Self {
+        html.0
+    }
+}
+
+impl fmt::Display for Html {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}

@@ -1,0 +1,77 @@
+//! The handwritten types and serde helpers that generated types are built from.
+
+mod blob;
+mod data;
+mod html;
+mod metadata;
+mod presigned_url;
+mod receipt;
+
+use serde::{Deserialize, Deserializer};
+
+pub use blob::Blob;
+pub use data::Data;
+pub use html::Html;
+pub use metadata::MetadataValue;
+pub use presigned_url::PresignedUrl;
+pub(crate) use receipt::Receipt;
+
+pub(crate) fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
+where
+    D: Deserializer<'de>,
+    T: Default + Deserialize<'de>,
+{
+    Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// Implements `JsonSchema` as the schema given.
+macro_rules! inline_schema {
+    ($name:ident, $schema:tt) => {
+        #[cfg(feature = "schemars")]
+        impl schemars::JsonSchema for $name {
+            fn schema_name() -> std::borrow::Cow<'static, str> {
+                stringify!($name).into()
+            }
+
+            fn json_schema(_: &mut schemars::SchemaGenerator) -> schemars::Schema {
+                schemars::json_schema!($schema)
+            }
+        }
+    };
+}
+
+/// The traits of a generated enum, on top of its `as_str` and `From<&str>`.
+macro_rules! open_enum {
+    ($name:ident) => {
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(self.as_str())
+            }
+        }
+
+        impl std::str::FromStr for $name {
+            type Err = std::convert::Infallible;
+
+            fn from_str(text: &str) -> Result<Self, Self::Err> {
+                Ok(text.into())
+            }
+        }
+
+        impl serde::Serialize for $name {
+            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                serializer.serialize_str(self.as_str())
+            }
+        }
+
+        impl<'de> serde::Deserialize<'de> for $name {
+            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+                Ok(String::deserialize(deserializer)?.as_str().into())
+            }
+        }
+
+        // Examples, not `enum`: any other text is valid too.
+        crate::wire::inline_schema!($name, { "type": "string", "examples": ($name::KNOWN) });
+    };
+}
+
+pub(crate) use {inline_schema, open_enum};

@@ -1,0 +1,31 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A link that grants access to whoever holds it.
+///
+/// It has no `Display`, and `Debug` hides its query, so it reaches no log by accident. `Serialize`
+/// writes it whole.
+#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct PresignedUrl(String);
+
+impl PresignedUrl {
+    /// The whole link, signature included.
+    #[must_use]
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}
+
+impl fmt::Debug for PresignedUrl {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let shown = match self.0.split_once(['?', '#']) {
+            Some((place, _)) => &format!("{place}?<hidden>"),
+            None => &self.0,
+        };
+        f.debug_tuple("PresignedUrl").field(shown).finish()
+    }
+}
+
+super::inline_schema!(PresignedUrl, { "type": "string", "format": "uri" });

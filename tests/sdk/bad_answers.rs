@@ -1,0 +1,117 @@
+//! Answers from a newer API, a proxy, or a server gone wrong.
+
+use polipage::Error;
+use polipage::types::{DiagnosticKind, PageFormat};
+use serde_json::{Value, json};
+
+use crate::support::{Ending, Reply, Scripted, document, document_with, quick, request};
+
+async fn error_from(reply: Reply) -> Error {
+    let server = Scripted::start([reply.header("x-request-id", "req_1")]).await;
+    let client =
+        server.builder().max_response_bytes(10_000).retry(quick().max_retries(0)).build().unwrap();
+    let error = client.render(&request()).await.unwrap_err();
+    assert_eq!(error.request_id(), Some("req_1"));
+    error
+}
+
+#[tokio::test]
+async fn unknown_fields_values_and_statuses_are_accepted_and_kept() {
+    let mut answer = document_with("format", json!("A2"));
+    answer["tier"] = json!(3);
+    answer["diagnostics"] =
+        json!([{ "kind": "faint", "message": "m" }, { "kind": "clipped", "message": "m" }]);
+    let document = Scripted::start([Reply::json(202, &answer)])
+        .await
+        .client()
+        .render(&request())
+        .await
+        .unwrap();
+    assert_eq!((&document.format, json!(document.format)), (&PageFormat::from("A2"), json!("A2")));
+    assert_eq!(
+        (document.diagnostics[0].kind.as_str(), &document.diagnostics[1].kind),
+        ("faint", &DiagnosticKind::Clipped)
+    );
+    assert_eq!(serde_json::from_slice::<Value>(document.raw_body()).unwrap()["tier"], 3);
+}
+
+#[tokio::test]
+async fn null_passes_for_absent() {
+    for field in ["diagnostics", "metadata", "sha256"] {
+        let server = Scripted::start([Reply::json(200, &document_with(field, Value::Null))]).await;
+        assert_eq!(server.client().render(&request()).await.unwrap().document_id, "doc_1");
+    }
+}
+
+#[tokio::test]
+async fn code_and_message_fall_back_in_the_vendors_order() {
+    for (body, code, message) in [
+        (r#"{"code":"A","error":"B","detail":"d","title":"t","message":"m"}"#, "A", "d"),
+        (r#"{"code":7,"error":"B","detail":null,"title":"t","message":"m"}"#, "B", "t"),
+        (r#"{"error":{"deep":1},"message":"m"}"#, "unknown_error", "m"),
+        (r#"{"error":"NEW_CODE","issues":7}"#, "NEW_CODE", "HTTP 400"),
+        ("[1]", "unknown_error", "HTTP 400"),
+        ("null", "unknown_error", "HTTP 400"),
+        ("<html>", "INTERNAL_ERROR", "HTTP 400"),
+        ("", "INTERNAL_ERROR", "HTTP 400"),
+    ] {
+        let error = error_from(Reply::new(400, body)).await;
+        assert_eq!(
+            (error.code(), error.message(), error.status().unwrap().as_u16()),
+            (code, message, 400)
+        );
+        assert_eq!(error.api_code().unwrap().as_str(), code);
+    }
+}
+
+#[tokio::test]
+async fn display_alone_tells_the_story() {
+    let body = json!({ "error": "VALIDATION_ERROR", "detail": "Bad request", "issues": { "a": ["x", 1, "y"], "b": "z", "c": {} } });
+    let error = error_from(Reply::json(400, &body)).await;
+    assert_eq!(
+        error.to_string(),
+        "VALIDATION_ERROR: Bad request [a: x; y] [b: z] (HTTP 400, request req_1)"
+    );
+    assert_eq!(json!(error.issues()), json!({ "a": ["x", "y"], "b": ["z"] }));
+}
+
+#[tokio::test]
+async fn error_body_is_read_up_to_64_kib() {
+    let padded =
+        |length| Reply::json(500, &json!({ "detail": "x".repeat(length), "error": "LATE" }));
+    assert_eq!(error_from(padded(65_000)).await.code(), "LATE");
+    assert_eq!(error_from(padded(66_000)).await.code(), "INTERNAL_ERROR");
+    assert_eq!(
+        error_from(Reply::error(500, "EARLY").ending(Ending::Endless)).await.code(),
+        "EARLY"
+    );
+}
+
+#[tokio::test]
+async fn answer_over_the_limit_is_invalid_whether_or_not_it_says_so() {
+    for reply in [
+        Reply::document().ending(Ending::Endless),
+        Reply::document().header("content-length", "9000000000000"),
+    ] {
+        let error = error_from(reply).await;
+        assert_eq!(
+            error.message(),
+            "Invalid response: HTTP 200 body is over the limit of 10000 bytes"
+        );
+        assert!(error.may_have_stored());
+    }
+}
+
+#[tokio::test]
+async fn answer_of_another_shape_names_the_cause_and_keeps_the_documents_id() {
+    let mut answer = document();
+    answer.as_object_mut().unwrap().remove("pageCount");
+    let error = error_from(Reply::json(200, &answer)).await;
+    assert!(error.message().contains("missing field `pageCount`"), "{error}");
+    assert_eq!((error.code(), error.document_id()), ("invalid_response", Some("doc_1")));
+}
+
+#[tokio::test]
+async fn truncated_json_of_the_claimed_length_is_invalid_not_cut() {
+    assert_eq!(error_from(Reply::new(200, r#"{"documentId":"#)).await.code(), "invalid_response");
+}

@@ -1,0 +1,126 @@
+//! Knowing when a document may have been stored, and ruling out a second one.
+
+use polipage::CancellationToken;
+use polipage::types::ThumbnailsRequest;
+
+use crate::support::{Ending, Reply, Scripted, builder, ms, quick, refusing, request, until};
+
+fn refusals() -> [Reply; 4] {
+    [
+        Reply::error(429, "RATE_LIMIT_EXCEEDED"),
+        Reply::error(429, "RATE_LIMIT_EXCEEDED").ending(Ending::Cut),
+        Reply::error(503, "PUBLISH_IN_PROGRESS"),
+        Reply::error(503, "ORGANIZATION_MIGRATING"),
+    ]
+}
+
+fn risks() -> [Reply; 7] {
+    [
+        Reply::error(500, "INTERNAL_ERROR"),
+        Reply::error(500, "PUBLISH_IN_PROGRESS"),
+        Reply::new(503, "<html>"),
+        Reply::error(503, "PUBLISH_IN_PROGRESS").ending(Ending::Cut),
+        Reply::none(Ending::Drop),
+        Reply::none(Ending::Hang),
+        Reply::document().ending(Ending::Cut),
+    ]
+}
+
+#[tokio::test]
+async fn refusal_is_no_duplicate_and_at_most_once_still_retries_it() {
+    for reply in refusals() {
+        let server = Scripted::start([reply, Reply::document()]).await;
+        let document =
+            server.client().render(&request()).retry(quick().at_most_once()).await.unwrap();
+        assert_eq!((document.attempts(), document.possible_duplicates()), (2, 0));
+    }
+}
+
+#[tokio::test]
+async fn each_earlier_attempt_that_may_have_stored_is_counted() {
+    let server =
+        Scripted::start(risks().into_iter().chain(refusals()).chain([Reply::document()])).await;
+    let document = server
+        .client()
+        .render(&request())
+        .retry(quick().max_retries(20))
+        .timeout(ms(500))
+        .await
+        .unwrap();
+    assert_eq!((document.attempts(), document.possible_duplicates()), (12, 7));
+}
+
+#[tokio::test]
+async fn at_most_once_stops_after_anything_that_may_have_stored() {
+    for reply in risks().into_iter().chain([Reply::new(307, "")]) {
+        let server = Scripted::start([reply, Reply::document()]).await;
+        let policy = quick().at_most_once().retry_if(|_| true);
+        let error =
+            server.client().render(&request()).retry(policy).timeout(ms(500)).await.unwrap_err();
+        assert!(
+            error.may_have_stored()
+                && error.to_string().ends_with("a document may have been stored"),
+            "{error}"
+        );
+        assert_eq!(server.seen().len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn error_remembers_an_earlier_attempt_that_may_have_stored() {
+    let server =
+        Scripted::start([Reply::none(Ending::Drop), Reply::error(429, "QUOTA_EXCEEDED")]).await;
+    let error = server.client().render(&request()).await.unwrap_err();
+    assert_eq!((error.code(), error.may_have_stored()), ("QUOTA_EXCEEDED", true));
+}
+
+#[tokio::test]
+async fn refused_connection_stored_nothing() {
+    let (url, _socket) = refusing();
+    let error = builder(&url)
+        .build()
+        .unwrap()
+        .render(&request())
+        .retry(quick().at_most_once())
+        .await
+        .unwrap_err();
+    assert_eq!((error.attempts(), error.may_have_stored()), (3, false));
+}
+
+#[tokio::test]
+async fn cancelled_in_flight_may_have_stored() {
+    let (server, token) =
+        (Scripted::start([Reply::none(Ending::Hang)]).await, CancellationToken::new());
+    let (client, request) = (server.client(), request());
+    let cancel = async {
+        until(|| server.seen().len() == 1).await;
+        token.cancel();
+    };
+    let error =
+        tokio::join!(client.render(&request).cancel_on(token.clone()), cancel).0.unwrap_err();
+    assert_eq!((error.code(), error.may_have_stored()), ("aborted", true));
+}
+
+#[tokio::test]
+async fn get_and_delete_never_count_and_are_retried_as_usual() {
+    let lost = Reply::none(Ending::Drop);
+    let server =
+        Scripted::start([lost.clone(), Reply::document(), lost.clone(), lost.clone(), lost]).await;
+    let client = server.builder().retry(quick().at_most_once()).build().unwrap();
+    let document = client.get_document("doc_1").await.unwrap();
+    assert_eq!((document.attempts(), document.possible_duplicates()), (2, 0));
+    let error = client.delete_document("doc_1").await.unwrap_err();
+    assert_eq!((error.attempts(), error.may_have_stored()), (3, false));
+}
+
+#[tokio::test]
+async fn rule_covers_every_post() {
+    let server = Scripted::start([Reply::error(500, "INTERNAL_ERROR")]).await;
+    let error = server
+        .client()
+        .create_thumbnails("doc_1", &ThumbnailsRequest::new())
+        .retry(quick().at_most_once())
+        .await
+        .unwrap_err();
+    assert_eq!((error.attempts(), error.may_have_stored()), (1, true));
+}

@@ -1,0 +1,191 @@
+//! The fake API itself.
+
+use std::collections::BTreeSet;
+
+use polipage::testing::{FakeApi, Fault};
+use polipage::types::{ErrorCode, PageFormat};
+use serde_json::{Value, json};
+
+use crate::support::{ms, quick, request, spec};
+
+/// OpenAPI 3.0's `nullable`, as JSON Schema has it. Objects are closed, to catch a stray field.
+fn to_json_schema(value: &mut Value) {
+    if value["nullable"] == true {
+        value["type"] = json!([value["type"], "null"]);
+    }
+    if value["properties"].is_object() {
+        value["additionalProperties"] = json!(false);
+    }
+    match value {
+        Value::Object(members) => members.values_mut().for_each(to_json_schema),
+        Value::Array(elements) => elements.iter_mut().for_each(to_json_schema),
+        _ => {}
+    }
+}
+
+#[track_caller]
+fn assert_valid(spec: &Value, schema: &Value, value: &Value) {
+    let mut schema =
+        json!({ "allOf": [schema], "components": { "schemas": spec["components"]["schemas"] } });
+    to_json_schema(&mut schema);
+    let validator =
+        jsonschema::draft4::options().should_validate_formats(true).build(&schema).unwrap();
+    validator.validate(value).unwrap_or_else(|error| panic!("{error} in {value}"));
+}
+
+fn resolve<'a>(spec: &'a Value, value: &'a Value) -> &'a Value {
+    value["$ref"].as_str().map_or(value, |reference| spec.pointer(&reference[1..]).unwrap())
+}
+
+#[test]
+fn examples_in_the_spec_validate_against_it() {
+    let spec = spec();
+    let examples: Vec<_> = spec["components"]["schemas"]
+        .as_object()
+        .unwrap()
+        .values()
+        .filter(|schema| schema.get("example").is_some())
+        .collect();
+    assert!(examples.len() >= 10);
+    for schema in examples {
+        assert_valid(&spec, schema, &schema["example"]);
+    }
+}
+
+#[tokio::test]
+async fn answers_of_every_operation_validate_against_the_spec() {
+    let (api, spec) = (FakeApi::start().unwrap(), spec());
+    let (client, http) =
+        (api.client(), polipage::reqwest::Client::builder().no_proxy().build().unwrap());
+    let mut answered = BTreeSet::new();
+    for (path, item) in spec["paths"].as_object().unwrap() {
+        for (method, operation) in
+            item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters")
+        {
+            let id = client.render(&request()).await.unwrap().into_inner().document_id;
+            let url = format!(
+                "{}{}",
+                api.url(),
+                path.replace("{id}", &id).replace("{project}", "billing")
+            );
+            let body =
+                &resolve(&spec, &operation["requestBody"]["content"]["application/json"]["schema"])
+                    ["example"];
+            for key in [FakeApi::API_KEY, ""] {
+                let answer = http
+                    .request(method.to_uppercase().parse().unwrap(), &url)
+                    .bearer_auth(key)
+                    .json(body)
+                    .send()
+                    .await
+                    .unwrap();
+                if answer.status() == 404 {
+                    continue;
+                }
+                assert_eq!(answer.status().is_success(), !key.is_empty(), "{method} {path}");
+                let declared = resolve(&spec, &operation["responses"][answer.status().as_str()]);
+                assert!(
+                    declared["headers"]
+                        .as_object()
+                        .unwrap()
+                        .keys()
+                        .all(|name| answer.headers().contains_key(name))
+                );
+                if let Some(media) = declared["content"].get("application/json") {
+                    assert_valid(&spec, &media["schema"], &answer.json().await.unwrap());
+                }
+                answered.extend((!key.is_empty()).then(|| operation["operationId"].to_string()));
+            }
+        }
+    }
+    assert_eq!(answered.len(), 9);
+}
+
+#[tokio::test]
+async fn each_fault_does_what_it_says() {
+    for (fault, code, status, stored) in [
+        (Fault::error(ErrorCode::QuotaExceeded), "QUOTA_EXCEEDED", Some(429), 0),
+        (Fault::error("NEW").status(418.try_into().unwrap()), "NEW", Some(418), 0),
+        (Fault::error_after_storing(ErrorCode::StorageError), "STORAGE_ERROR", Some(500), 1),
+        (Fault::lost_request(), "network_error", None, 0),
+        (Fault::lost_answer(), "network_error", None, 1),
+        (Fault::cut_body(), "network_error", None, 1),
+        (Fault::latency(ms(60_000)), "timeout", None, 1),
+    ] {
+        let api = FakeApi::start().unwrap();
+        let client = api
+            .inject(fault.clone())
+            .builder()
+            .timeout(ms(500))
+            .retry(quick().max_retries(0))
+            .build()
+            .unwrap();
+        let error = client.render(&request()).await.unwrap_err();
+        assert_eq!(
+            (error.code(), error.status().map(|status| status.as_u16()), api.documents().len()),
+            (code, status, stored)
+        );
+        // Only an answer whose head arrived has a request id.
+        assert_eq!(
+            error.request_id().is_some(),
+            status.is_some() || format!("{fault:?}").contains("CutBody"),
+            "{fault:?}"
+        );
+        client.render(&request()).await.unwrap();
+    }
+}
+
+#[tokio::test]
+async fn fault_hits_only_its_operation_and_only_so_many_times() {
+    let api = FakeApi::start().unwrap();
+    let client = api
+        .inject(Fault::error(ErrorCode::InternalError).retry_after(0).on("render").times(2))
+        .client();
+    assert_eq!(client.get_me().await.unwrap().attempts(), 1);
+    client.render_pdf(&request()).await.unwrap();
+    let operations: Vec<_> = api.requests().iter().map(|request| request.operation).collect();
+    assert_eq!(operations, ["get_me", "render", "render", "render", "download"]);
+    assert_eq!(api.documents()[0].request, request());
+}
+
+#[test]
+#[should_panic = "no operation `render_pdf`"]
+fn fault_on_an_unknown_operation_is_refused() {
+    FakeApi::start().unwrap().inject(Fault::lost_answer().on("render_pdf"));
+}
+
+#[tokio::test]
+async fn rate_limit_answers_429_with_retry_after() {
+    let api = FakeApi::start().unwrap();
+    let client =
+        api.rate_limit(2, ms(3_600_000)).builder().retry(quick().max_retries(0)).build().unwrap();
+    for _ in 0..2 {
+        client.render_pdf(&request()).await.unwrap();
+    }
+    let error = client.render(&request()).await.unwrap_err();
+    assert!(
+        error.api_code() == Some(ErrorCode::RateLimitExceeded)
+            && error.retry_after() > Some(ms(3_000_000)),
+        "{error}"
+    );
+}
+
+#[tokio::test]
+async fn render_is_validated() {
+    let api = FakeApi::start().unwrap();
+    let error =
+        api.client().render(&request().with_format(PageFormat::from("A0"))).await.unwrap_err();
+    assert!(error.issues().unwrap().contains_key("format"));
+    let error = api.client().render(&request().with_environment("live")).await.unwrap_err();
+    assert_eq!(error.api_code(), Some(ErrorCode::EnvironmentMismatch));
+}
+
+#[tokio::test]
+async fn retries_store_one_document_only_if_the_api_deduplicates() {
+    for (deduplicates, stored) in [(false, 3), (true, 1)] {
+        let api = FakeApi::start().unwrap();
+        api.deduplicate(deduplicates).inject(Fault::lost_answer().times(2));
+        let document = api.client().render(&request()).retry(quick()).await.unwrap();
+        assert_eq!((document.possible_duplicates(), api.documents().len()), (2, stored));
+    }
+}

@@ -1,0 +1,133 @@
+//! What must not show, and what traces do show.
+
+use std::error::Error as _;
+use std::sync::{Arc, Mutex};
+use std::{io, iter};
+
+use polipage::types::RenderRequest;
+use polipage::{Data, Error};
+use serde_json::json;
+use tracing::Level;
+use tracing::instrument::WithSubscriber;
+use tracing_subscriber::fmt::format::FmtSpan;
+
+use crate::support::{Ending, KEY, Reply, SIGNATURE, Scripted, document, document_with, request};
+
+#[track_caller]
+fn assert_clean(text: &str) {
+    assert!(!text.contains(KEY) && !text.contains(SIGNATURE), "{text}");
+}
+
+fn every_form(error: &Error) -> String {
+    let causes = iter::successors(error.source(), |&cause| cause.source());
+    causes.fold(format!("{error} {error:#?}"), |text, cause| format!("{text} {cause} {cause:?}"))
+}
+
+#[tokio::test]
+async fn debug_shows_no_key_and_no_signature() {
+    let server =
+        Scripted::start([Reply::document().header("location", SIGNATURE), Reply::pdf()]).await;
+    let (builder, request) = (server.builder().header("x-token", KEY), request());
+    assert_clean(&format!("{builder:?}"));
+    let client = builder.build().unwrap();
+    let call = client.render_pdf(&request);
+    assert_clean(&format!("{client:?} {call:?}"));
+    let pdf = call.await.unwrap();
+    assert_clean(&format!("{pdf:?} {:?}", client.download(&pdf.document)));
+    assert!(pdf.document.presigned_pdf_url.as_str().contains(SIGNATURE));
+}
+
+#[tokio::test]
+async fn errors_show_no_key_and_no_signature() {
+    let link = document()["presignedPdfUrl"].clone();
+    for script in [
+        vec![Reply::document(), Reply::none(Ending::Drop)],
+        vec![Reply::document(), Reply::pdf().ending(Ending::Cut)],
+        vec![Reply::document(), Reply::new(403, SIGNATURE)],
+        vec![Reply::json(
+            200,
+            &document_with("presignedPdfUrl", json!(format!("nowhere?{SIGNATURE}"))),
+        )],
+        vec![Reply::json(200, &document_with("pageCount", link.clone()))],
+        vec![Reply::json(200, &link)],
+        vec![Reply::json(
+            401,
+            &json!({ "error": "INVALID_API_KEY", "detail": format!("No key {KEY}"), "issues": { KEY: [KEY] } }),
+        )],
+    ] {
+        assert_clean(&every_form(
+            &Scripted::start(script).await.client().render_pdf(&request()).await.unwrap_err(),
+        ));
+    }
+}
+
+#[derive(Clone, Default)]
+struct Log(Arc<Mutex<Vec<u8>>>);
+
+impl io::Write for Log {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.lock().unwrap().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+#[tokio::test]
+async fn trace_has_a_span_per_call_and_attempt_and_no_secret_or_data() {
+    let server = Scripted::start([
+        Reply::error(503, "PUBLISH_IN_PROGRESS"),
+        Reply::document(),
+        Reply::pdf(),
+        Reply::document(),
+    ])
+    .await;
+    let (client, log) = (server.client(), Log::default());
+    let writer = log.clone();
+    let subscriber = tracing_subscriber::fmt()
+        .with_max_level(Level::TRACE)
+        .with_span_events(FmtSpan::CLOSE)
+        .with_writer(move || writer.clone());
+    // With one subscriber alone, tracing lets another test's thread cache "nobody is listening".
+    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
+    let calls = async {
+        client
+            .render_pdf(&RenderRequest::new(
+                "p",
+                "t",
+                Data::from_json(r#"{"name":"Private"}"#).unwrap(),
+            ))
+            .await
+            .unwrap();
+        client.get_document("doc_1").await.unwrap();
+    };
+    calls.with_subscriber(subscriber.finish()).await;
+
+    let log = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
+    assert_clean(&log);
+    assert!(!log.contains("Private"), "{log}");
+    let closed: Vec<_> =
+        log.lines().filter(|line| line.contains(": close ") && line.contains(" INFO ")).collect();
+    let expected: [&[&str]; 5] = [
+        &[
+            "polipage.attempt{",
+            r#"url.template="/v1/render""#,
+            "http.response.status_code=503",
+            r#"error.type="PUBLISH_IN_PROGRESS""#,
+        ],
+        &[
+            "polipage.attempt{",
+            r#"http.request.method="POST""#,
+            "http.request.resend_count=1",
+            "http.response.status_code=200",
+        ],
+        &[r#"polipage.operation="render_pdf""#, "polipage.attempts=2"],
+        &["polipage.call{", r#"url.template="/v1/documents/{id}""#],
+        &[r#"polipage.operation="get_document""#],
+    ];
+    assert_eq!(closed.len(), expected.len(), "{log}");
+    for (line, fields) in closed.iter().zip(expected) {
+        assert!(fields.iter().all(|field| line.contains(field)), "{line}");
+    }
+}

@@ -1,0 +1,78 @@
+//! What the tests share.
+
+mod canned;
+mod scripted;
+
+use std::time::Duration;
+
+use polipage::types::RenderRequest;
+use polipage::{Client, ClientBuilder, Data, RetryPolicy};
+use serde_json::{Value, json};
+
+pub(crate) use canned::Canned;
+pub(crate) use scripted::{Ending, Reply, Scripted, Seen};
+
+pub(crate) const KEY: &str = "pp_sandbox_0123456789abcdef0123456789abcdef";
+pub(crate) const PDF: &[u8] = b"%PDF-1.7\nenough of a file for a test\n%%EOF\n";
+pub(crate) const SIGNATURE: &str = "s3cr3ts1gnature";
+
+pub(crate) const fn ms(millis: u64) -> Duration {
+    Duration::from_millis(millis)
+}
+
+/// The default policy, without its waits.
+pub(crate) fn quick() -> RetryPolicy {
+    RetryPolicy::default().delay(Duration::ZERO)
+}
+
+pub(crate) fn builder(url: &str) -> ClientBuilder {
+    Client::builder().api_key(KEY).base_url(url).retry(quick())
+}
+
+pub(crate) fn request() -> RenderRequest {
+    invoice(1)
+}
+
+pub(crate) fn invoice(number: usize) -> RenderRequest {
+    RenderRequest::new("billing", "invoice", Data::new(&json!({ "number": number })).unwrap())
+}
+
+/// A scripted server puts its own address in place of `{{mock}}`.
+pub(crate) fn document() -> Value {
+    json!({
+        "documentId": "doc_1", "organizationId": "org_1", "environment": "sandbox", "format": "A4",
+        "projectId": null, "projectSlug": null, "templateId": null, "templateSlug": null,
+        "apiKeyId": null, "orientation": null, "locale": null, "metadata": {},
+        "createdAt": "2026-01-01T00:00:00.000Z", "expiresAt": "2026-01-01T00:15:00.000Z",
+        "pageCount": 1, "sizeBytes": 7,
+        "presignedPdfUrl": format!("{{{{mock}}}}/doc_1.pdf?signature={SIGNATURE}"),
+    })
+}
+
+pub(crate) fn document_with(field: &str, value: Value) -> Value {
+    let mut document = document();
+    document[field] = value;
+    document
+}
+
+/// Polls until `condition` holds.
+pub(crate) async fn until(condition: impl Fn() -> bool) {
+    for _ in 0..30_000 {
+        if condition() {
+            return;
+        }
+        tokio::time::sleep(ms(2)).await;
+    }
+    panic!("the condition never held");
+}
+
+/// A URL on which connections are refused, for as long as the socket is kept.
+pub(crate) fn refusing() -> (String, tokio::net::TcpSocket) {
+    let socket = tokio::net::TcpSocket::new_v4().unwrap();
+    socket.bind(([127, 0, 0, 1], 0).into()).unwrap();
+    (format!("http://{}", socket.local_addr().unwrap()), socket)
+}
+
+pub(crate) fn spec() -> Value {
+    serde_norway::from_str(include_str!("../../../openapi/poli-page.yaml")).unwrap()
+}

@@ -1,0 +1,57 @@
+//! Real TLS handshakes, on loopback.
+
+use std::sync::Arc;
+
+use polipage::reqwest::Certificate;
+use tokio::net::TcpListener;
+use tokio_rustls::rustls::ServerConfig;
+use tokio_rustls::rustls::crypto::aws_lc_rs;
+use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
+
+use crate::support::{PDF, Reply, Scripted, builder, ms, quick, request};
+
+async fn server() -> (Scripted, Certificate) {
+    let signed = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
+    let key = PrivatePkcs8KeyDer::from(signed.signing_key.serialize_der());
+    let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
+        .with_safe_default_protocol_versions()
+        .unwrap()
+        .with_no_client_auth()
+        .with_single_cert(vec![signed.cert.der().clone()], key.into())
+        .unwrap();
+    let server =
+        Scripted::with_tls([Reply::document(), Reply::pdf()], Some(Arc::new(config).into())).await;
+    (server, Certificate::from_der(signed.cert.der()).unwrap())
+}
+
+#[tokio::test]
+async fn renders_and_downloads_over_tls_with_the_users_root() {
+    let (server, root) = server().await;
+    let client = server
+        .builder()
+        .configure_http(move |http| http.tls_certs_only([root.clone()]))
+        .build()
+        .unwrap();
+    assert_eq!(client.render_pdf(&request()).await.unwrap().bytes, PDF);
+}
+
+#[tokio::test]
+async fn untrusted_certificate_sends_nothing() {
+    let (server, _) = server().await;
+    let error = server.client().render(&request()).await.unwrap_err();
+    assert_eq!(
+        (error.code(), error.may_have_stored(), server.seen().len()),
+        ("network_error", false, 0)
+    );
+}
+
+#[tokio::test]
+async fn timeout_in_the_handshake_sent_nothing_so_at_most_once_retries_it() {
+    let silent = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let client = builder(&format!("https://{}", silent.local_addr().unwrap()))
+        .timeout(ms(50))
+        .build()
+        .unwrap();
+    let error = client.render(&request()).retry(quick().at_most_once()).await.unwrap_err();
+    assert_eq!((error.code(), error.attempts(), error.may_have_stored()), ("timeout", 3, false));
+}

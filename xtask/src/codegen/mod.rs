@@ -1,0 +1,71 @@
+//! `cargo xtask codegen`: from the spec to the checked-in bindings.
+//!
+//! `lower` gives progenitor only what it handles well. Its output is then split, and each part
+//! reshaped by the module of that name: `types`, `operations`, `methods` and `samples`.
+
+mod files;
+#[path = "../../../openapi/fingerprint.rs"]
+mod fingerprint;
+mod lower;
+mod methods;
+mod operations;
+mod progenitor;
+mod samples;
+mod source;
+mod types;
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use quote::quote;
+
+use crate::spec::{Api, SPEC};
+pub use files::Files;
+
+/// Something generated that a user's source can name, identified by its name in the spec.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Item {
+    Method(String),
+    Type(String),
+    Constructor(String),
+    Field(String, String),
+    Setter(String, String),
+    Variant(String, String),
+}
+
+/// The signature of each generated item. Source keeps compiling while none changes or goes away.
+pub(crate) type Surface = BTreeMap<Item, String>;
+
+/// Generates every file for the project at `root`, in memory.
+pub fn generate(root: &Path) -> Result<Files> {
+    let (mut files, _) = bindings(&Api::load(root)?).context(SPEC)?;
+    let stamp = fingerprint::of(&fs::read(root.join(SPEC))?);
+    files.add("src/generated/fingerprint.txt", stamp + "\n");
+    Ok(files)
+}
+
+pub(crate) fn bindings(api: &Api) -> Result<(Files, Surface)> {
+    let output = progenitor::run(api)?;
+    let mut surface = Surface::new();
+    let methods = methods::pair(api, &output)?;
+    let modules = quote! {
+        #![doc = " Everything that follows from the spec."]
+        pub(crate) mod methods;
+        mod operations;
+        pub(crate) mod types;
+    };
+
+    let mut files = Files::default();
+    for (path, tokens) in [
+        ("src/generated/mod.rs", modules),
+        ("src/generated/types.rs", types::generate(api, &output.types, &mut surface)?),
+        ("src/generated/operations.rs", operations::generate(&output)),
+        ("src/generated/methods.rs", methods::generate(api, &methods, &mut surface)),
+        ("tests/snapshots/generated.rs", samples::generate(api, &methods)),
+    ] {
+        files.add(path, source::print(tokens).context(path)?);
+    }
+    Ok((files, surface))
+}

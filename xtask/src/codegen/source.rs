@@ -1,0 +1,71 @@
+//! Small tools for reading and printing Rust.
+
+use anyhow::Result;
+use proc_macro2::TokenStream;
+use quote::quote;
+use syn::visit_mut::{self, VisitMut};
+use syn::{GenericArgument, PathArguments, Type};
+
+use crate::spec::SPEC;
+
+/// Doc comments, one attribute a line so that they print as `///`.
+pub(super) fn docs(text: &str) -> TokenStream {
+    let lines = text.trim().lines().map(|line| format!(" {line}").trim_end().to_owned());
+    quote!(#(#[doc = #lines])*)
+}
+
+/// The type arguments of `ty`, if it is a `name<…>`.
+pub(super) fn arguments_of<'a>(ty: &'a Type, name: &str) -> Option<Vec<&'a Type>> {
+    let Type::Path(ty) = ty else { return None };
+    let last = ty.path.segments.last().filter(|last| last.ident == name)?;
+    let PathArguments::AngleBracketed(list) = &last.arguments else {
+        return Some(Vec::new());
+    };
+    let types = list.args.iter().filter_map(|argument| match argument {
+        GenericArgument::Type(ty) => Some(ty),
+        _ => None,
+    });
+    Some(types.collect())
+}
+
+/// The `T` of a `name<T>`.
+pub(super) fn inside<'a>(ty: &'a Type, name: &str) -> Option<&'a Type> {
+    arguments_of(ty, name)?.first().copied()
+}
+
+/// A whole file, formatted. Prettyplease is in the lock file, so no toolchain changes the result.
+pub(super) fn print(tokens: TokenStream) -> Result<String> {
+    let mut file: syn::File = syn::parse2(tokens)?;
+    ShortPaths.visit_file_mut(&mut file);
+    let mut text = format!("// Generated from {SPEC} by `cargo xtask codegen`. Do not edit.\n\n");
+    let mut previous = "";
+    for line in prettyplease::unparse(&file).lines() {
+        // Prettyplease leaves no line between items.
+        let starts_item = ["///", "#[", "impl", "pub", "const", "open_enum"]
+            .iter()
+            .any(|start| line.trim_start().starts_with(start));
+        if starts_item && previous.ends_with(['}', ';']) && !previous.trim_start().starts_with("//")
+        {
+            text.push('\n');
+        }
+        text.extend([line, "\n"]);
+        previous = line;
+    }
+    Ok(text)
+}
+
+/// Writes `Option` for `::std::option::Option`, and so on for the prelude.
+struct ShortPaths;
+
+impl VisitMut for ShortPaths {
+    fn visit_path_mut(&mut self, path: &mut syn::Path) {
+        if let [root, _, name] = path.segments.iter().collect::<Vec<_>>()[..]
+            && root.ident == "std"
+            && ["Box", "Option", "String", "Vec"].iter().any(|short| name.ident == short)
+        {
+            *path = name.clone().into();
+        }
+        path.leading_colon = None;
+        visit_mut::visit_path_mut(self, path);
+    }
+}

@@ -1,0 +1,104 @@
+//! The four invariants of docs/architecture.md.
+
+use std::fs;
+
+use serde_json::{Value, json};
+
+use crate::support::{Project, files, patched, root, spec, stderr, stdout};
+
+#[test]
+fn runtime_names_no_route_and_no_generated_type() {
+    let (spec, runtime) = (spec(), root().join("src/runtime"));
+    let routes = spec["paths"].as_object().unwrap().keys().map(String::as_str);
+    let types = spec["components"]["schemas"].as_object().unwrap().keys();
+    // The body of a response in `http-body` has a `Data` too.
+    let types: Vec<_> = types.filter(|name| *name != "Data").collect();
+    let forbidden: Vec<_> = routes.chain(["/v1", "generated", "types::", "wire::"]).collect();
+
+    assert!(!files(&runtime).is_empty());
+    for path in files(&runtime) {
+        let text = fs::read_to_string(runtime.join(&path)).unwrap();
+        for line in text.lines().filter(|line| !line.trim_start().starts_with("//")) {
+            let names_a_type = line
+                .split(|c: char| !c.is_alphanumeric())
+                .any(|word| types.iter().any(|name| *name == word));
+            assert!(
+                !names_a_type && !forbidden.iter().any(|text| line.contains(text)),
+                "{}: {line}",
+                path.display()
+            );
+        }
+    }
+}
+
+/// The spec with more operations, in as many shapes as the generator is likely to meet.
+fn grown() -> Value {
+    let additions: Value =
+        serde_norway::from_str(include_str!("programs/new_operations.yaml")).unwrap();
+    patched(spec(), "", &additions)
+}
+
+#[test]
+fn new_operation_is_on_the_client_documented_and_under_the_policy() {
+    let project = Project::copy("grown");
+    let changed = project.regenerate(&grown());
+    assert!(changed.iter().all(|path| path.contains("generated")), "{changed:?}");
+    let methods = project.read("src/generated/methods.rs");
+    assert!(
+        methods.contains("/// Stamps a document.")
+            && methods.contains("/// - `label`: What the stamp says.")
+    );
+
+    let output = project.cargo(&["run"], include_str!("programs/new_operation.rs"));
+    assert!(output.status.success() && stderr(&output).is_empty(), "{}", stderr(&output));
+    let attempt = "POST /v1/documents/a%2Fb/stamps?label=paid+%26+done key=k x-stamp-ink=red";
+    assert_eq!(
+        stdout(&output),
+        format!(
+            "{attempt}\n{attempt}\nstamp_1 attempts=2 duplicates=1\ninvalid_options\ninvalid_options\n"
+        )
+    );
+}
+
+#[test]
+fn optional_field_enum_value_and_error_code_break_no_program() {
+    let project = Project::copy("additive");
+    let program = include_str!("programs/everyday.rs");
+    let before = project.cargo(&["run"], program);
+    assert_eq!(
+        stdout(&before),
+        "A2 is new\nNEW_CODE is new\n{\"data\":{},\"format\":\"A2\",\"project\":\"p\",\"template\":\"t\"} {}\n",
+        "{}",
+        stderr(&before)
+    );
+
+    let mut spec = spec();
+    let schemas = &mut spec["components"]["schemas"];
+    for name in ["RenderRequest", "Document", "ThumbnailOptions"] {
+        schemas[name]["properties"]["aRatio"] = json!({ "type": "number", "default": 1.5 });
+    }
+    schemas["PageFormat"]["enum"].as_array_mut().unwrap().insert(0, "A2".into());
+    schemas["ErrorCode"]["enum"].as_array_mut().unwrap().push("NEW_CODE".into());
+    assert!(project.regenerate(&spec).contains(&"src/generated/types.rs".to_owned()));
+    assert_eq!(project.cargo(&["run"], program), before);
+}
+
+#[test]
+fn users_compile_no_generator_and_no_feature_that_they_did_not_ask_for() {
+    let output =
+        Project::copy("tree").cargo(&["tree", "--prefix=none", "--format={lib}"], "fn main() {}");
+    let crates: Vec<_> = stdout(&output).lines().collect();
+    assert!(crates.contains(&"reqwest_middleware"), "{}", stderr(&output));
+    for unwanted in [
+        "progenitor_impl",
+        "typify",
+        "openapiv3",
+        "axum",
+        "pdf_writer",
+        "pollster",
+        "schemars",
+        "sqlx",
+    ] {
+        assert!(!crates.contains(&unwanted), "{unwanted}");
+    }
+}
