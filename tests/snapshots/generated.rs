@@ -5,17 +5,14 @@ use polipage::{Client, types};
 use crate::wire::{Wire, sample};
 
 pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
-    wire.send(client.get_document("id")).await;
-    wire.schema::<types::Document>("answer");
-    wire.snapshot("get_document");
-    wire.send(client.delete_document("id")).await;
-    wire.snapshot("delete_document");
-    wire.send(client.preview_document("id")).await;
-    wire.snapshot("preview_document");
-    wire.send(client.get_document_proof("id")).await;
-    wire.schema::<types::DocumentProof>("answer");
-    wire.snapshot("get_document_proof");
+    wire.send("get_document", client.get_document("id")).await;
+    wire.schema::<types::Document>("get_document", "answer");
+    wire.send("delete_document", client.delete_document("id")).await;
+    wire.send("preview_document", client.preview_document("id")).await;
+    wire.send("get_document_proof", client.get_document_proof("id")).await;
+    wire.schema::<types::DocumentProof>("get_document_proof", "answer");
     wire.send(
+            "create_thumbnails",
             client
                 .create_thumbnails(
                     "id",
@@ -25,17 +22,19 @@ pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
                 ),
         )
         .await;
-    wire.schema::<types::ThumbnailsRequest>("request");
-    wire.schema::<types::Thumbnails>("answer");
-    wire.snapshot("create_thumbnails");
-    wire.send(client.verify_integrity(&sample("{\"sha256\":\"sha256\"}"))).await;
-    wire.schema::<types::IntegrityRequest>("request");
-    wire.schema::<types::IntegrityMatches>("answer");
-    wire.snapshot("verify_integrity");
-    wire.send(client.get_me()).await;
-    wire.schema::<types::Me>("answer");
-    wire.snapshot("get_me");
+    wire.schema::<types::ThumbnailsRequest>("create_thumbnails", "request");
+    wire.schema::<types::Thumbnails>("create_thumbnails", "answer");
     wire.send(
+            "verify_integrity",
+            client.verify_integrity(&sample("{\"sha256\":\"sha256\"}")),
+        )
+        .await;
+    wire.schema::<types::IntegrityRequest>("verify_integrity", "request");
+    wire.schema::<types::IntegrityMatches>("verify_integrity", "answer");
+    wire.send("get_me", client.get_me()).await;
+    wire.schema::<types::Me>("get_me", "answer");
+    wire.send(
+            "publish_project",
             client
                 .publish_project(
                     "project",
@@ -45,10 +44,10 @@ pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
                 ),
         )
         .await;
-    wire.schema::<types::PublishRequest>("request");
-    wire.schema::<types::Publication>("answer");
-    wire.snapshot("publish_project");
+    wire.schema::<types::PublishRequest>("publish_project", "request");
+    wire.schema::<types::Publication>("publish_project", "answer");
     wire.send(
+            "render",
             client
                 .render(
                     &sample(
@@ -57,7 +56,6 @@ pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
                 ),
         )
         .await;
-    wire.schema::<types::RenderRequest>("request");
-    wire.schema::<types::Document>("answer");
-    wire.snapshot("render");
+    wire.schema::<types::RenderRequest>("render", "request");
+    wire.schema::<types::Document>("render", "answer");
 }

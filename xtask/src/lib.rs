@@ -1,4 +1,6 @@
 //! The maintainer's tools. `main.rs` is their command line.
 
+pub mod api_diff;
 pub mod codegen;
+pub mod drift;
 pub mod spec;

@@ -1,23 +1,35 @@
 //! `cargo xtask`.
 
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
-use std::{env, panic};
+use std::process::{Command, ExitCode, Stdio};
+use std::{env, fs, panic};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use xtask::codegen;
+use xtask::spec::{Api, SPEC};
+use xtask::{api_diff, codegen, drift};
 
 /// Generates polipage's bindings from the spec, and reviews changes to it.
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
-    /// Regenerates src/generated from the spec
+    /// Regenerates the bindings from the spec, and prepares the snapshots for review
     Codegen {
         /// Write nothing, and fail with a diff if anything is out of date
         #[arg(long)]
         check: bool,
+        /// Don't prepare the snapshots for `cargo insta review`, which takes a build of the SDK
+        #[arg(long)]
+        no_snapshots: bool,
     },
+    /// Says what the working spec changes, and whom that breaks. Exits with 1 if anyone
+    ApiDiff {
+        /// The git revision to compare with
+        #[arg(long, value_name = "REV", default_value = "HEAD")]
+        base: String,
+    },
+    /// Holds the spec against the vendor's contract, in the file that POLI_CONTRACT names
+    Drift,
 }
 
 fn main() -> ExitCode {
@@ -45,14 +57,70 @@ fn run(task: Task) -> Result<bool> {
         PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").context("run this as `cargo xtask`")?);
     let root = manifest_dir.parent().context("xtask is not inside a project")?;
     match task {
-        Task::Codegen { check: true } => check(root),
-        Task::Codegen { check: false } => {
-            for path in codegen::generate(root)?.write(root)? {
-                eprintln!("updated {path}");
-            }
-            Ok(true)
-        }
+        Task::Codegen { check: true, .. } => check(root),
+        Task::Codegen { no_snapshots, .. } => regenerate(root, no_snapshots),
+        Task::ApiDiff { base } => diff(root, &base),
+        Task::Drift => check_drift(root),
     }
+}
+
+fn regenerate(root: &Path, no_snapshots: bool) -> Result<bool> {
+    let changed = codegen::generate(root)?.write(root)?;
+    changed.iter().for_each(|path| eprintln!("updated {path}"));
+    if changed.is_empty() {
+        eprintln!("the generated code is up to date");
+    } else if !no_snapshots {
+        eprintln!("preparing the snapshots (--no-snapshots skips this)");
+        let test = Command::new(env!("CARGO"))
+            .args(["test", "--workspace", "--all-features", "--test", "snapshots"])
+            .envs([("INSTA_UPDATE", "new"), ("INSTA_FORCE_PASS", "1"), ("INSTA_OUTPUT", "none")])
+            .current_dir(root)
+            .stdout(Stdio::null())
+            .status()?;
+        // The bindings are right either way. Handwritten code may just have to follow them.
+        eprintln!(
+            "{}",
+            if test.success() {
+                "next: `cargo insta review` and `cargo xtask api-diff`"
+            } else {
+                "warning: no snapshots yet: mend the SDK, then run `cargo insta test --all-features --test snapshots --review`"
+            }
+        );
+    }
+    Ok(true)
+}
+
+fn diff(root: &Path, base: &str) -> Result<bool> {
+    let git = Command::new("git")
+        .args(["show", "--end-of-options", &format!("{base}:./{SPEC}")])
+        .current_dir(root)
+        .output()
+        .context("cannot run git")?;
+    ensure!(
+        git.status.success(),
+        "no spec at `{base}`: {}",
+        String::from_utf8_lossy(&git.stderr).trim()
+    );
+    let old = Api::parse(&String::from_utf8(git.stdout)?)
+        .with_context(|| format!("{SPEC} at `{base}`"))?;
+    let report = api_diff::compare(&old, &Api::load(root)?)?;
+    print!("{report}");
+    Ok(report.is_safe())
+}
+
+fn check_drift(root: &Path) -> Result<bool> {
+    let path = env::var("POLI_CONTRACT")
+        .context("set POLI_CONTRACT to the path of the vendor's contract.json")?;
+    let contract = serde_json::from_slice(&fs::read(&path).context(path.clone())?).context(path)?;
+    let intended = fs::read_to_string(root.join(drift::INTENDED)).context(drift::INTENDED)?;
+    let problems = drift::check(&Api::load(root)?, &contract, &intended)?;
+    problems.iter().for_each(|problem| println!("{problem}"));
+    if problems.is_empty() {
+        println!("the spec differs from the contract only as {} says", drift::INTENDED);
+    } else {
+        eprintln!("error: mend the spec, or give the reason in {}", drift::INTENDED);
+    }
+    Ok(problems.is_empty())
 }
 
 fn check(root: &Path) -> Result<bool> {

@@ -9,11 +9,11 @@ use anyhow::{Context, Result, ensure};
 use serde_json::{Map, Value, json};
 
 use crate::spec::{
-    Api, HANDWRITTEN, Operation, content, is_nullable, members, named, text_of, texts,
+    Api, HANDWRITTEN, Operation, content, is_nullable, list, members, named, text_of, texts,
 };
 
 /// The enum behind `Error::api_code`. No successful answer leads to it.
-const ERROR_CODE: &str = "ErrorCode";
+pub(crate) const ERROR_CODE: &str = "ErrorCode";
 pub(super) const JSON: &str = "application/json";
 
 /// Names that generated code uses for something else.
@@ -138,14 +138,11 @@ fn schema(source: &Value) -> Result<Value> {
     {
         lowered[key] = source[key].clone();
     }
-    if let Some(format) = format(source) {
+    if let Some(format) = rust_format(source) {
         lowered["format"] = format.into();
     }
     if texts(&source["enum"]).next().is_some() {
-        ensure!(
-            source["enum"].as_array().into_iter().flatten().all(Value::is_string),
-            "enum: quote every value, or none"
-        );
+        ensure!(list(&source["enum"]).all(Value::is_string), "enum: quote every value, or none");
         lowered["type"] = "string".into();
         lowered["enum"] = source["enum"].clone();
     }
@@ -173,7 +170,7 @@ fn schema(source: &Value) -> Result<Value> {
 }
 
 /// The format, where it picks a Rust type.
-fn format(source: &Value) -> Option<&str> {
+pub(crate) fn rust_format(source: &Value) -> Option<&str> {
     let is_unsigned = source["minimum"].as_f64().is_some_and(|minimum| minimum >= 0.0);
     match (text_of(&source["type"]), text_of(&source["format"])) {
         ("integer", "int32") => Some(if is_unsigned { "uint32" } else { "int32" }),

@@ -15,14 +15,15 @@ mod source;
 mod types;
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::Path;
+use std::{fmt, fs};
 
 use anyhow::{Context, Result};
 use quote::quote;
 
 use crate::spec::{Api, SPEC};
 pub use files::Files;
+pub(crate) use lower::{ERROR_CODE, rust_format};
 
 /// Something generated that a user's source can name, identified by its name in the spec.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -33,6 +34,32 @@ pub(crate) enum Item {
     Field(String, String),
     Setter(String, String),
     Variant(String, String),
+}
+
+impl Item {
+    /// The type that it is a part of.
+    pub(crate) fn owner(&self) -> Option<&str> {
+        match self {
+            Self::Method(_) | Self::Type(_) => None,
+            Self::Constructor(name)
+            | Self::Field(name, _)
+            | Self::Setter(name, _)
+            | Self::Variant(name, _) => Some(name),
+        }
+    }
+}
+
+impl fmt::Display for Item {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Method(name) => write!(f, "`Client::{name}`"),
+            Self::Type(name) => write!(f, "Type `{name}`"),
+            Self::Constructor(name) => write!(f, "`{name}::new`"),
+            Self::Field(name, field) => write!(f, "Field `{name}.{field}`"),
+            Self::Setter(name, field) => write!(f, "The setter of `{name}.{field}`"),
+            Self::Variant(name, value) => write!(f, "The variant of `{name}` for `{value}`"),
+        }
+    }
 }
 
 /// The signature of each generated item. Source keeps compiling while none changes or goes away.

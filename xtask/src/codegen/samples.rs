@@ -31,13 +31,13 @@ pub(super) fn generate(api: &Api, methods: &[Method]) -> TokenStream {
         let schemas = [("request", Some(body)), ("answer", answer)].into_iter().filter_map(
             |(role, schema)| {
                 let ty = quote::format_ident!("{}", named(schema?)?);
-                Some(quote!(wire.schema::<types::#ty>(#role);))
+                Some(quote!(wire.schema::<types::#ty>(#label, #role);))
             },
         );
         quote! {
-            wire.send(client.#name(#(#arguments),*)).await;
+            wire.send(#label, client.#name(#(#arguments),*)).await;
             #(#schemas)*
-            wire.snapshot(#label);
+
         }
     });
     quote! {

@@ -165,9 +165,10 @@ fn constructors(
     let arguments: Vec<_> = required(schema)
         .filter_map(|wire_name| fields.iter().find(|field| field.wire_name == wire_name))
         .collect();
-    let names = arguments.iter().map(|field| field.name);
+    let names: Vec<_> = arguments.iter().map(|field| field.name).collect();
     let types: Vec<_> = arguments.iter().map(|field| field.argument().0).collect();
-    surface.insert(Item::Constructor(name.to_string()), quote!(#(#types),*).to_string());
+    // With the names: two strings that trade places still compile, and then do the wrong thing.
+    surface.insert(Item::Constructor(name.to_string()), quote!(#(#names: #types),*).to_string());
     let values = fields.iter().map(|field| match (field.name, field.argument().1) {
         (name, _) if !field.is_required => quote!(#name: Default::default()),
         (name, value) if *name == value.to_string() => quote!(#name),

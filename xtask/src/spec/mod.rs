@@ -11,7 +11,9 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::{Map, Value};
 
 use schema::Normalizer;
-pub(crate) use schema::{HANDWRITTEN, children, is_nullable, members, named, required, texts};
+pub(crate) use schema::{
+    HANDWRITTEN, children, is_nullable, list, members, named, required, texts,
+};
 
 /// Where the spec is, from the project's root.
 pub const SPEC: &str = "openapi/poli-page.yaml";
@@ -22,7 +24,7 @@ const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "
 ///
 /// Only schemas hold a `$ref`, and only to a struct, an enum, a union or a handwritten type. Each of
 /// those has a name, so the names here are the ones that users see in Rust.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Api {
     pub(crate) operations: Vec<Operation>,
     pub(crate) schemas: BTreeMap<String, Value>,

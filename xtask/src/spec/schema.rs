@@ -114,7 +114,7 @@ impl<'a> Normalizer<'a> {
             }
         }
         for key in ["oneOf", "anyOf"] {
-            for (index, variant) in source[key].as_array().into_iter().flatten().enumerate() {
+            for (index, variant) in list(&source[key]).enumerate() {
                 schema[key][index] =
                     self.schema(variant, &format!("{name}Variant{index}")).context(key)?;
             }
@@ -228,7 +228,12 @@ pub(crate) fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)>
     object.as_object().into_iter().flatten()
 }
 
+/// The elements of a list; none for anything else.
+pub(crate) fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
 /// The strings in a list; none for anything else.
-pub(crate) fn texts(list: &Value) -> impl Iterator<Item = &str> {
-    list.as_array().into_iter().flatten().filter_map(Value::as_str)
+pub(crate) fn texts(value: &Value) -> impl Iterator<Item = &str> {
+    list(value).filter_map(Value::as_str)
 }

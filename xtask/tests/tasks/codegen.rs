@@ -49,6 +49,27 @@ fn spec_with_a_byte_order_mark_gives_the_same_code() {
 }
 
 #[test]
+fn rewording_changes_only_doc_comments_and_so_no_snapshot() {
+    let project = Project::copy("reworded");
+    let code = |path| {
+        project
+            .read(path)
+            .lines()
+            .filter(|line| !line.trim_start().starts_with("///"))
+            .collect::<String>()
+    };
+    let paths = ["src/generated/methods.rs", "src/generated/types.rs"];
+    let before = paths.map(code);
+    let reworded = spec()
+        .to_string()
+        .replace(r#""description":""#, r#""description":"Now: "#)
+        .replace("doc_5k2m", "doc_1");
+    let changed = project.regenerate(&serde_json::from_str(&reworded).unwrap());
+    assert_eq!(changed, ["src/generated/fingerprint.txt", paths[0], paths[1]]);
+    assert_eq!(paths.map(code), before);
+}
+
+#[test]
 fn stale_build_stops_and_names_the_cure() {
     let project = Project::copy("stale");
     project.set_spec(&patched(spec(), "/info", &json!({ "version": "next" })));

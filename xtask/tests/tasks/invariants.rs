@@ -49,6 +49,8 @@ fn new_operation_is_on_the_client_documented_and_under_the_policy() {
             && methods.contains("/// - `label`: What the stamp says.")
     );
 
+    assert!(project.read("tests/snapshots/generated.rs").contains(".stamp_document("));
+
     let output = project.cargo(&["run"], include_str!("programs/new_operation.rs"));
     assert!(output.status.success() && stderr(&output).is_empty(), "{}", stderr(&output));
     let attempt = "POST /v1/documents/a%2Fb/stamps?label=paid+%26+done key=k x-stamp-ink=red";

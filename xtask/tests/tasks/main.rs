@@ -1,5 +1,7 @@
 //! The maintainer's tools, on edited copies of the real spec.
 
+mod api_diff;
 mod codegen;
+mod drift;
 mod invariants;
 mod support;

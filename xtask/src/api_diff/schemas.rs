@@ -1,0 +1,341 @@
+//! Rules for types, fields and values.
+//!
+//! A deployed program fails if it may send what the new server refuses, or if the new server may
+//! send what the program's SDK cannot read.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::{Diff, Pair, transition, zip};
+use crate::codegen::{ERROR_CODE, Item, rust_format};
+use crate::spec::{HANDWRITTEN, is_nullable, named, required, text_of, texts};
+
+const LOWER_BOUNDS: [&str; 4] = ["minimum", "minLength", "minItems", "minProperties"];
+const UPPER_BOUNDS: [&str; 4] = ["maximum", "maxLength", "maxItems", "maxProperties"];
+const HANDLED: [&str; 9] = [
+    "type",
+    "format",
+    "nullable",
+    "enum",
+    "x-values",
+    "properties",
+    "required",
+    "items",
+    "additionalProperties",
+];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Direction {
+    Sent,
+    Received,
+    /// An error's body. Handwritten code reads it, so the rules can't tell what a change does.
+    Error,
+    /// Nothing on the wire has this type.
+    Unused,
+}
+
+/// Where a schema is used.
+#[derive(Clone)]
+pub(super) struct Place {
+    label: String,
+    direction: Direction,
+    /// The generated items that have its type in their signature.
+    items: Vec<Pair>,
+    /// Whether the old SDK reads a null here, and never sends one.
+    shuns_null: bool,
+}
+
+impl Place {
+    pub(super) fn new(label: String, direction: Direction, items: &[Pair]) -> Self {
+        Self { label, direction, items: items.to_vec(), shuns_null: false }
+    }
+
+    fn inside(&self, part: &str) -> Self {
+        Self::new(
+            format!("{}, in its {part},", self.label.trim_end_matches(',')),
+            self.direction,
+            &self.items,
+        )
+    }
+}
+
+impl Diff<'_> {
+    /// Reports a change, given whether it makes deployed programs fail where it is sent, and where received.
+    pub(super) fn change(&mut self, place: &Place, what: &str, if_sent: bool, if_received: bool) {
+        let text = format!("{} {what}", place.label);
+        match place.direction {
+            Direction::Sent => self.report(text, if_sent, &place.items),
+            Direction::Received => self.report(text, if_received, &place.items),
+            Direction::Error => self.no_rule(text, &place.items),
+            Direction::Unused => self.report(text, false, &place.items),
+        }
+    }
+
+    /// The types that no operation led to in both specs.
+    pub(super) fn remaining_types(&mut self) {
+        let (old, new) = (self.old, self.new);
+        for (name, before) in &old.schemas {
+            if let Some(after) = new
+                .schemas
+                .get(name)
+                .filter(|_| self.compared.iter().all(|(old, new, _)| old != name || new != name))
+            {
+                self.contents(
+                    &Place::new(format!("`{name}`"), Direction::Unused, &[]),
+                    [name, name],
+                    before,
+                    after,
+                );
+            }
+        }
+    }
+
+    pub(super) fn schema(&mut self, place: &Place, old: &Value, new: &Value) {
+        match (is_nullable(old), is_nullable(new)) {
+            (false, true) => self.change(place, "may now be null", false, !place.shuns_null),
+            (true, false) => self.change(place, "may no longer be null", !place.shuns_null, false),
+            _ => {}
+        }
+        let (before, after) = (self.old.target(old), self.new.target(new));
+        let (old_kind, new_kind) = (kind(before), kind(after));
+        if old_kind != new_kind {
+            let what = format!("changes from {old_kind} to {new_kind}");
+            return self.change(
+                place,
+                &what,
+                !fits(old_kind, new_kind),
+                !fits(new_kind, old_kind) && !reads_any_text(old_kind, new_kind),
+            );
+        }
+        if named(old) != named(new) {
+            let [from, to] = [old, new].map(|schema| {
+                named(schema).map_or_else(|| old_kind.to_owned(), |name| format!("`{name}`"))
+            });
+            let mut place = place.clone();
+            place.items.extend(
+                named(old).map(|name| (Item::Type(name.to_owned()), Item::Type(name.to_owned()))),
+            );
+            self.change(&place, &format!("has its type renamed from {from} to {to}"), false, false);
+        }
+        let (Some(old_name), Some(new_name)) = (named(old), named(new)) else {
+            return self.contents(place, ["", ""], before, after);
+        };
+        self.leftovers(&place.label, old, new, &["$ref", "nullable"]);
+        if self.compared.insert((old_name.to_owned(), new_name.to_owned(), place.direction)) {
+            self.contents(
+                &Place::new(format!("`{new_name}`"), place.direction, &[]),
+                [old_name, new_name],
+                before,
+                after,
+            );
+        }
+    }
+
+    fn contents(&mut self, place: &Place, names: [&str; 2], old: &Value, new: &Value) {
+        if HANDWRITTEN.contains(&names[1]) {
+            return self.leftovers(&format!("Handwritten type {}", place.label), old, new, &[]);
+        }
+        if kind(old) != kind(new) {
+            return self.change(
+                place,
+                &format!("changes from {} to {}", kind(old), kind(new)),
+                true,
+                true,
+            );
+        }
+        self.values(place, names, old, new);
+        self.fields(place, names, old, new);
+        self.limits(place, old, new);
+        if old.get("items").is_some() {
+            self.schema(&place.inside("elements"), &old["items"], &new["items"]);
+        }
+        match (&old["additionalProperties"], &new["additionalProperties"]) {
+            (before, after) if before.is_object() && after.is_object() => {
+                self.schema(&place.inside("values"), before, after)
+            }
+            (before, after) if before == after => {}
+            (before, after) if before.is_object() || after.is_object() => self.change(
+                place,
+                "changes the type of its values",
+                after.is_object(),
+                before.is_object(),
+            ),
+            // A struct sends only its own fields. A free-form object may send any.
+            (_, after) => self.change(
+                place,
+                "changes whether it allows other fields",
+                *after == false && kind(old) == "map",
+                false,
+            ),
+        }
+        let union = ["oneOf", "anyOf"].into_iter().find(|key| {
+            old[key]
+                .as_array()
+                .map(Vec::len)
+                .is_some_and(|length| new[key].as_array().map(Vec::len) == Some(length))
+        });
+        for (index, before) in
+            union.into_iter().filter_map(|key| old[key].as_array()).flatten().enumerate()
+        {
+            self.schema(
+                &place.inside("alternatives"),
+                before,
+                &new[union.unwrap_or_default()][index],
+            );
+        }
+        let handled = [&HANDLED[..], &LOWER_BOUNDS, &UPPER_BOUNDS, union.as_slice()].concat();
+        self.leftovers(&place.label, old, new, &handled);
+        if old["format"] != new["format"] && rust_format(old).is_none() {
+            self.no_rule(
+                format!(
+                    "{}: `format` {}",
+                    place.label,
+                    transition(old.get("format"), new.get("format"))
+                ),
+                &[],
+            );
+        }
+    }
+
+    fn values(&mut self, place: &Place, names: [&str; 2], old: &Value, new: &Value) {
+        if kind(old) != "enum" {
+            return self.leftovers(
+                &place.label,
+                &serde_json::json!({ "enum": old["enum"] }),
+                &serde_json::json!({ "enum": new["enum"] }),
+                &[],
+            );
+        }
+        let [before, after] =
+            [old, new].map(|schema| texts(&schema["enum"]).collect::<BTreeSet<_>>());
+        // The runtime takes any code, so for these the rules do hold.
+        let direction = if names[1] == ERROR_CODE { Direction::Received } else { place.direction };
+        for value in before.union(&after) {
+            let [old_item, new_item] =
+                names.map(|name| Item::Variant(name.to_owned(), (*value).to_owned()));
+            let place = Place::new(place.label.clone(), direction, &[(old_item, new_item)]);
+            match (before.contains(value), after.contains(value)) {
+                (false, _) => {
+                    self.change(&place, &format!("gains the value `{value}`"), false, false)
+                }
+                (_, false) => {
+                    self.change(&place, &format!("loses the value `{value}`"), true, false)
+                }
+                _ => self.leftovers(
+                    &format!("{} value `{value}`", place.label),
+                    &old["x-values"][value],
+                    &new["x-values"][value],
+                    &[],
+                ),
+            }
+            // The runtime's own list has to follow, and deployed programs lack it.
+            if !before.contains(value) && new["x-values"][value]["neverRetried"] == true {
+                self.no_rule(format!("{} value `{value}` must never be retried", place.label), &[]);
+            }
+        }
+    }
+
+    fn fields(&mut self, place: &Place, names: [&str; 2], old: &Value, new: &Value) {
+        let pair =
+            |item: &dyn Fn(String) -> Item| (item(names[0].to_owned()), item(names[1].to_owned()));
+        for (field, before, after) in zip(&old["properties"], &new["properties"]) {
+            let [was_required, is_required] =
+                [old, new].map(|schema| required(schema).any(|name| name == field));
+            let mut items = vec![
+                pair(&|name| Item::Field(name, field.to_owned())),
+                pair(&|name| Item::Setter(name, field.to_owned())),
+            ];
+            items.extend((was_required || is_required).then(|| pair(&Item::Constructor)));
+            let mut place =
+                Place::new(format!("Field `{}.{field}`", names[1]), place.direction, &items);
+            let Some(before) = before else {
+                self.change(
+                    &place,
+                    if is_required { "is added, required" } else { "is added, optional" },
+                    is_required,
+                    false,
+                );
+                continue;
+            };
+            // As `codegen::types` reads them.
+            place.shuns_null = !was_required || (named(before).is_none() && kind(before) == "map");
+            let is_missed = !place.shuns_null && !is_nullable(before);
+            let Some(after) = after else {
+                self.change(&place, "is removed", true, is_missed);
+                continue;
+            };
+            if was_required != is_required {
+                self.change(
+                    &place,
+                    if is_required { "becomes required" } else { "becomes optional" },
+                    is_required,
+                    !is_required && is_missed,
+                );
+            }
+            self.schema(&place, before, after);
+        }
+
+        let order = |of: &Value, also_in: &Value| {
+            required(of)
+                .filter(|name| required(also_in).any(|other| other == *name))
+                .collect::<Vec<_>>()
+                .join(", ")
+        };
+        if order(old, new) != order(new, old) && place.direction == Direction::Sent {
+            let text = format!(
+                "The arguments of `{}::new` change order, from ({}) to ({})",
+                names[1],
+                order(old, new),
+                order(new, old)
+            );
+            self.report(text, false, &[pair(&Item::Constructor)]);
+        }
+    }
+
+    /// Only the server enforces limits, so only a tighter one on what is sent can hurt.
+    fn limits(&mut self, place: &Place, old: &Value, new: &Value) {
+        for key in
+            LOWER_BOUNDS.iter().chain(&UPPER_BOUNDS).filter(|key| old.get(key) != new.get(key))
+        {
+            let is_tighter = match (old[key].as_f64(), new[key].as_f64()) {
+                (Some(before), Some(after)) if LOWER_BOUNDS.contains(key) => after > before,
+                (Some(before), Some(after)) => after < before,
+                (_, after) => after.is_some(),
+            };
+            let place = Place::new(format!("{}: `{key}`", place.label), place.direction, &[]);
+            self.change(&place, &transition(old.get(key), new.get(key)), is_tighter, false);
+        }
+    }
+}
+
+/// What a schema is, at the level that picks its Rust type.
+fn kind(schema: &Value) -> &str {
+    match text_of(&schema["type"]) {
+        _ if texts(&schema["enum"]).next().is_some() => "enum",
+        _ if schema.get("properties").is_some() => "object",
+        _ if schema.get("oneOf").or(schema.get("anyOf")).is_some() => "union",
+        "string" if schema["format"] == "byte" => "base64",
+        "object" => "map",
+        "" => "any JSON",
+        other => rust_format(schema).unwrap_or(other),
+    }
+}
+
+/// Whether every value of one kind is also a value of the other.
+fn fits(kind: &str, into: &str) -> bool {
+    matches!(
+        (kind, into),
+        (_, "any JSON")
+            | ("enum" | "date" | "date-time" | "base64", "string")
+            | ("object", "map")
+            | ("uint32", "uint64" | "int64")
+            | ("int32", "int64")
+            | ("int32" | "int64" | "uint32" | "uint64", "number")
+    )
+}
+
+/// Generated enums read any text.
+fn reads_any_text(old: &str, new: &str) -> bool {
+    old == "enum" && (new == "string" || fits(new, "string"))
+}

@@ -1,0 +1,78 @@
+# Changes to the spec, and the verdicts that they must get.
+#
+#   at, patch   a JSON merge patch, and where it applies
+#   rename      a text to replace throughout the spec, and what replaces it
+#   undo        compare the other way: from the patched spec to the real one
+#   says        words that the report must have
+#   breaks      "deployed", "source", "both", "nobody" or "no rule"
+#   program     statements that compile before the change; the compiler must agree with the verdict
+
+# Operations
+- { says: "`ping` (`GET /v1/ping`) is added", breaks: nobody, at: /paths, patch: &ping { /v1/ping: { get: { operationId: ping, responses: { '204': { description: '' } } } } } }
+- { says: "`ping` (`GET /v1/ping`) is removed", breaks: both, at: /paths, patch: *ping, undo: true, program: "let _ = client.ping();" }
+- { says: "is renamed to `who_am_i`", breaks: source, at: /paths/~1v1~1me/get, patch: { operationId: who_am_i }, program: "let _ = client.get_me();" }
+- { says: "moves from `GET /v1/me` to `GET /v2/me`", breaks: deployed, rename: [/v1/me, /v2/me], program: "let _ = client.get_me();" }
+- { says: "to `PUT /v1/documents/{id}`", breaks: deployed, rename: ['"delete":', '"put":'] }
+- { says: "now takes a body", breaks: both, at: "/paths/~1v1~1documents~1{id}/delete", patch: { requestBody: { required: true, content: { application/json: { schema: { type: string } } } } } }
+- { says: "may now answer 429", breaks: nobody, at: /paths/~1v1~1me/get/responses, patch: { '429': { description: '' } } }
+- { says: "changes from text/html to text/plain", breaks: both, rename: [text/html, text/plain] }
+- { says: "`deprecated` is set", breaks: nobody, at: /paths/~1v1~1me/get, patch: { deprecated: true } }
+- { says: "list of servers changes", breaks: deployed, at: /servers/0, patch: { url: 'https://api.example' } }
+
+# Parameters
+- { says: "query parameter `full` of `get_me` is added, optional", breaks: source, at: /paths/~1v1~1me/get, patch: &full { parameters: [{ name: full, in: query, schema: { type: boolean } }] }, program: "let _ = client.get_me();" }
+- { says: "query parameter `full` of `get_me` is removed", breaks: both, at: /paths/~1v1~1me/get, patch: *full, undo: true }
+- { says: "header parameter `X-Org` of `get_me` is added, required", breaks: both, at: /paths/~1v1~1me/get, patch: { parameters: [{ name: X-Org, in: header, required: true, schema: { type: string } }] } }
+- { says: "`id` of `get_document` changes from string to int64", breaks: both, at: /components/parameters/DocumentId/schema, patch: { type: integer } }
+- { says: "renames a path parameter", breaks: nobody, rename: ['{project}', '{slug}', '"name":"project"', '"name":"slug"'] }
+
+# Fields that are sent
+- { says: "`RenderRequest.dpi` is added, optional", breaks: nobody, at: /components/schemas/RenderRequest/properties, patch: { dpi: { type: integer } }, program: "RenderRequest::new(\"p\", \"t\", data).locale = None;" }
+- { says: "`RenderRequest.dpi` is added, required", breaks: both, at: /components/schemas/RenderRequest, patch: { required: [project, template, data, dpi], properties: { dpi: { type: integer } } }, program: "let _ = RenderRequest::new(\"p\", \"t\", data);" }
+- { says: "`RenderRequest.locale` is removed", breaks: both, at: /components/schemas/RenderRequest/properties, patch: { locale: null } }
+- { says: "`RenderRequest.locale` becomes required", breaks: both, at: /components/schemas/RenderRequest, patch: { required: [project, template, data, locale] } }
+- { says: "`RenderRequest.template` becomes optional", breaks: source, at: /components/schemas/RenderRequest, patch: { required: [project, data] } }
+- { says: "`RenderRequest::new` change order", breaks: source, at: /components/schemas/RenderRequest, patch: { required: [template, project, data] } }
+- { says: "`RenderRequest.locale` may now be null", breaks: nobody, at: /components/schemas/RenderRequest/properties/locale, patch: { nullable: true }, program: "let _ = RenderRequest::new(\"p\", \"t\", data).with_locale(\"fr\");" }
+- { says: "`RenderRequest.locale` changes from string to enum", breaks: both, at: /components/schemas/RenderRequest/properties/locale, patch: { enum: [en, fr] } }
+- { says: "`maximum` changes from `2000` to `1000`", breaks: deployed, at: /components/schemas/ThumbnailOptions/properties/width, patch: { maximum: 1000 } }
+- { says: "`maximum` changes from `2000` to `4000`", breaks: nobody, at: /components/schemas/ThumbnailOptions/properties/width, patch: { maximum: 4000 } }
+- { says: "`ThumbnailOptions.pages`, in its elements, changes from uint32 to number", breaks: source, at: /components/schemas/ThumbnailOptions/properties/pages/items, patch: { type: number } }
+
+# Fields that are received
+- { says: "`Document.title` is added, required", breaks: nobody, at: /components/schemas/Document, patch: { required: [documentId, organizationId, projectId, projectSlug, templateId, templateSlug, environment, apiKeyId, createdAt, pageCount, sizeBytes, format, orientation, locale, metadata, presignedPdfUrl, expiresAt, title], properties: { title: { type: string } } } }
+- { says: "`DocumentProof.jws` is removed", breaks: both, at: /components/schemas/DocumentProof, patch: { required: [proof], properties: { jws: null } } }
+- { says: "`Diagnostic.path` is removed", breaks: source, at: /components/schemas/Diagnostic/properties, patch: { path: null }, program: "let _ = |flaw: Diagnostic| flaw.path;" }
+- { says: "`Diagnostic.message` becomes optional", breaks: both, at: /components/schemas/Diagnostic, patch: { required: [kind] } }
+- { says: "`Diagnostic.path` becomes required", breaks: source, at: /components/schemas/Diagnostic, patch: { required: [kind, message, path] } }
+- { says: "`Organization.tier` may now be null", breaks: both, at: /components/schemas/Organization/properties/tier, patch: { nullable: true }, program: "let _ = |org: Organization| -> String { org.tier };" }
+- { says: "`Diagnostic.path` may now be null", breaks: nobody, at: /components/schemas/Diagnostic/properties/path, patch: { nullable: true } }
+- { says: "`User.username` may no longer be null", breaks: source, at: /components/schemas/User/properties/username, patch: { nullable: null } }
+- { says: "`Me.org` may no longer be null", breaks: source, at: /components/schemas/Me/properties/org, patch: { oneOf: null, $ref: '#/components/schemas/Organization' } }
+- { says: "`Publication.fileCount` changes from uint32 to string", breaks: both, at: /components/schemas/Publication/properties/fileCount, patch: { type: string, format: null, minimum: null } }
+- { says: "`Document.pageCount` changes from uint32 to uint64", breaks: both, at: /components/schemas/Document/properties/pageCount, patch: { format: int64 } }
+- { says: "`Document.sizeBytes` changes from uint64 to uint32", breaks: source, at: /components/schemas/Document/properties/sizeBytes, patch: { format: int32 } }
+- { says: "`Document.createdAt` changes from date-time to string", breaks: both, at: /components/schemas/Document/properties/createdAt, patch: { format: null } }
+- { says: "`Auth.mode` changes from enum to string", breaks: source, at: /components/schemas/Auth/properties/mode, patch: { allOf: null, type: string } }
+- { says: "`User.description` is added", breaks: nobody, at: /components/schemas/User/properties, patch: { description: { type: string } } }
+
+# Enums
+- { says: "`Orientation` gains the value `square`", breaks: nobody, at: /components/schemas/Orientation, patch: { enum: [square, portrait, landscape] }, program: "let _ = |o: Orientation| match o { Orientation::Portrait => 1, _ => 2 };" }
+- { says: "`ImageFormat` loses the value `bmp`", breaks: both, undo: true, at: /components/schemas/ImageFormat, patch: { enum: [jpeg, webp, png, bmp] }, program: "let _ = ImageFormat::Bmp;" }
+- { says: "`Role` loses the value `admin`", breaks: source, at: /components/schemas/Role, patch: { enum: [owner, developer] } }
+- { says: "`ErrorCode` gains the value `NEW`", breaks: nobody, rename: ['"enum":["API_KEY_EXPIRED"', '"enum":["NEW","API_KEY_EXPIRED"'] }
+- { says: "`ErrorCode` loses the value `API_KEY_EXPIRED`", breaks: source, rename: ['"enum":["API_KEY_EXPIRED",', '"enum":['] }
+
+# Renames
+- { says: "renamed from `Publication` to `Receipt`", breaks: source, rename: [Publication, Receipt], program: "let _: Option<Publication> = None;" }
+- { says: "`Publication.logId` is removed", breaks: both, rename: [logId, entryId] }
+
+# No rule
+- { says: "`pattern` is set", breaks: no rule, at: /components/schemas/RenderRequest/properties/project, patch: { pattern: '^[a-z|]+$' } }
+- { says: "`default` changes from `400` to `800`", breaks: no rule, at: /components/schemas/ThumbnailOptions/properties/width, patch: { default: 800 } }
+- { says: "`securitySchemes` changes", breaks: no rule, at: /components/securitySchemes/apiKey, patch: { scheme: basic } }
+- { says: "`x-billing` is set", breaks: no rule, at: /paths/~1v1~1me/get, patch: { x-billing: true } }
+- { says: "`ErrorBody.detail` is removed", breaks: no rule, at: /components/schemas/ErrorBody/properties, patch: { detail: null } }
+- { says: "`neverRetried` is set", breaks: no rule, at: /components/schemas/ErrorCode/x-values/STORAGE_ERROR, patch: { neverRetried: true } }
+- { says: "loses header `X-Document-Page-Count`", breaks: no rule, at: "/paths/~1v1~1documents~1{id}~1preview/get/responses/200/headers", patch: { X-Document-Page-Count: null } }
+- { says: "Handwritten type `Data`", breaks: no rule, at: /components/schemas/Data, patch: { maxProperties: 9 } }
