@@ -110,7 +110,7 @@ impl<'a, T: 'a> Call<'a, T> {
     /// Sends `key` as the `Idempotency-Key` of a POST, in place of a random one. It must be plain ASCII.
     ///
     /// **The API does not deduplicate on it**: two calls with one key are two renders, unless the
-    /// client has a ledger.
+    /// client has a [ledger](crate::ledger).
     pub fn idempotency_key(mut self, key: impl Into<String>) -> Self {
         self.0.options.idempotency_key = Some(key.into());
         self

@@ -1,7 +1,6 @@
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
-#[cfg(any(feature = "blocking", feature = "testing"))]
 mod background;
 mod binding;
 mod call;
@@ -11,6 +10,7 @@ mod error;
 #[rustfmt::skip]
 mod generated;
 mod helpers;
+pub mod ledger;
 mod response;
 mod runtime;
 #[cfg(feature = "testing")]

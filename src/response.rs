@@ -34,6 +34,13 @@ impl<T> Response<T> {
         self.tally.may_have_stored.saturating_sub(1)
     }
 
+    /// Whether the [ledger](crate::ledger) knew the key, so that an earlier call's document was
+    /// fetched and nothing was rendered. Such a document has no diagnostics.
+    #[must_use]
+    pub fn replayed(&self) -> bool {
+        self.tally.is_replayed
+    }
+
     /// How many attempts the call made on the API. A download is not one.
     #[must_use]
     pub fn attempts(&self) -> u32 {

@@ -13,6 +13,7 @@ use super::transport::{Configure, Settings};
 use super::{Client, Shared, Transport};
 use crate::error::Error;
 use crate::generated::methods::DEFAULT_BASE_URL;
+use crate::ledger::{Claims, Fence, Keeper, Ledger};
 use crate::runtime::{
     ApiKey, Attempt, Budget, CallOptions, Dispatch, Hooks, IDEMPOTENCY_KEY, RequestEvent, Retry,
     RetryEvent, RetryPolicy,
@@ -26,6 +27,7 @@ pub struct ClientBuilder {
     allow_http: bool,
     call_options: CallOptions,
     retry_budget: Option<u32>,
+    ledger: Option<Ledger>,
     max_response_bytes: usize,
     max_pdf_bytes: usize,
     headers: Vec<(String, String)>,
@@ -42,6 +44,7 @@ impl Default for ClientBuilder {
             allow_http: false,
             call_options: CallOptions::default(),
             retry_budget: None,
+            ledger: None,
             max_response_bytes: 256 << 20,
             max_pdf_bytes: 1 << 30,
             headers: Vec::new(),
@@ -111,6 +114,12 @@ impl ClientBuilder {
         self
     }
 
+    /// Makes renders with the same idempotency key and input give the same document. See [`ledger`](crate::ledger).
+    pub fn ledger(mut self, ledger: Ledger) -> Self {
+        self.ledger = Some(ledger);
+        self
+    }
+
     /// The largest answer of the API to read, 256 MiB by default.
     pub fn max_response_bytes(mut self, limit: usize) -> Self {
         self.max_response_bytes = limit;
@@ -175,12 +184,22 @@ impl ClientBuilder {
             .collect::<Result<HeaderMap, _>>()?;
         self.call_options.check()?;
 
+        let keeper = self
+            .ledger
+            .map(|ledger| Keeper::start(&ledger, base_url.as_str(), api_key.environment()))
+            .transpose()?;
         let api_key = Arc::new(Mutex::new(api_key));
         let hooks = Arc::new(self.hooks);
         let budget = self.retry_budget.map(|retries| Mutex::new(Budget::new(retries)));
 
         let mut middleware: Vec<Arc<dyn Middleware>> = Vec::new();
+        if let Some(keeper) = keeper.clone() {
+            middleware.push(Arc::new(Claims { keeper, base_url: base_url.as_str().to_owned() }));
+        }
         middleware.push(Arc::new(Retry { hooks: Arc::clone(&hooks), budget }));
+        if keeper.is_some() {
+            middleware.push(Arc::new(Fence));
+        }
         middleware.push(Arc::new(Attempt {
             api_key: Arc::clone(&api_key),
             headers,
@@ -198,6 +217,7 @@ impl ClientBuilder {
         };
         Ok(Client(Arc::new(Shared {
             api_key,
+            keeper,
             call_options: self.call_options,
             transport: Transport::new(Arc::new(settings))?,
             #[cfg(feature = "blocking")]

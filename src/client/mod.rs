@@ -15,6 +15,7 @@ use transport::Blocking;
 pub(crate) use transport::{Scope, Transport};
 
 use crate::error::Error;
+use crate::ledger::Keeper;
 use crate::runtime::{ApiKey, CallOptions, lock};
 
 /// A client of the Poli Page API.
@@ -26,6 +27,7 @@ pub struct Client(Arc<Shared>);
 
 struct Shared {
     api_key: Arc<Mutex<ApiKey>>,
+    keeper: Option<Arc<Keeper>>,
     call_options: CallOptions,
     transport: Arc<Transport>,
     #[cfg(feature = "blocking")]
@@ -51,15 +53,26 @@ impl Client {
     /// Replaces the API key of this client and its clones. Calls under way use it from their next attempt.
     ///
     /// # Errors
-    /// `invalid_options` if the key is not valid. The old one then stays.
+    /// `invalid_options` if the key is not valid or, with a ledger, is for another environment. The
+    /// old one then stays.
     pub fn set_api_key(&self, key: impl AsRef<str>) -> Result<(), Error> {
         let key = ApiKey::parse(key.as_ref())?;
-        *lock(&self.0.api_key) = key;
+        let mut current = lock(&self.0.api_key);
+        if self.0.keeper.is_some() && key.environment() != current.environment() {
+            return Err(Error::invalid(
+                "the new API key is for another environment than the ledger's entries: build another client",
+            ));
+        }
+        *current = key;
         Ok(())
     }
 
     pub(crate) fn call_options(&self) -> CallOptions {
         self.0.call_options.clone()
+    }
+
+    pub(crate) fn keeper(&self) -> Option<&Arc<Keeper>> {
+        self.0.keeper.as_ref()
     }
 
     pub(crate) fn transport(&self) -> &Arc<Transport> {

@@ -31,7 +31,6 @@ impl ApiKey {
 
     /// The middle of `pp_<environment>_<32 hex>`. Empty for a key of another shape, any part of
     /// which may be secret.
-    #[cfg(feature = "testing")]
     pub(crate) fn environment(&self) -> &str {
         let rest = self.secret().strip_prefix("pp_").unwrap_or_default();
         let usual = rest.rsplit_once('_').filter(|(_, tail)| {

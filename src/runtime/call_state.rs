@@ -60,6 +60,7 @@ pub(crate) struct Tally {
     pub(crate) attempts: u32,
     /// How many attempts may have stored a document, a successful one included.
     pub(crate) may_have_stored: u32,
+    pub(crate) is_replayed: bool,
 }
 
 /// Why a step of a call was cut short.

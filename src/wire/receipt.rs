@@ -5,6 +5,8 @@ use serde::Deserialize;
 #[serde(rename_all = "camelCase")]
 pub(crate) struct Receipt {
     pub(crate) document_id: String,
+    #[serde(default)]
+    pub(crate) sha256: serde_json::Value,
 }
 
 impl Receipt {

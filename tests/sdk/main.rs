@@ -11,6 +11,7 @@ mod ecosystem;
 mod fake;
 mod http2;
 mod idempotency;
+mod ledger;
 mod operations;
 mod retries;
 mod secrets;

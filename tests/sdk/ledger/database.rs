@@ -1,0 +1,182 @@
+//! Stored ledgers: old, newer, foreign, locked, read-only and gone.
+
+use std::process::Command;
+use std::{env, fs};
+
+use polipage::ledger::{EntryState, Ledger};
+use polipage::testing::Fault;
+use polipage::{Error, ErrorKind};
+use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection, raw_sql};
+
+use super::{World, on_stores, render, settled_state, state};
+use crate::support::{builder, ms, request, until};
+
+on_stores!([sqlite, postgres]: [newer_ledger_is_refused_and_left_untouched, foreign_table_is_refused_and_left_untouched]);
+
+pub(super) async fn create_in_postgres() -> String {
+    let server = env::var("POLIPAGE_TEST_POSTGRES")
+        .expect("set POLIPAGE_TEST_POSTGRES to postgres://USER@127.0.0.1:PORT");
+    let name = format!("polipage_test_{}", rand::random::<u64>());
+    execute(&format!("{server}/postgres"), &format!("CREATE DATABASE {name}")).await;
+    format!("{server}/{name}")
+}
+
+async fn execute(url: &str, sql: &str) {
+    let sql = raw_sql(AssertSqlSafe(sql));
+    if url.starts_with("sqlite") {
+        let mut connection = SqliteConnection::connect(&format!("{url}?mode=rwc")).await.unwrap();
+        sql.execute(&mut connection).await.unwrap();
+        connection.close().await.unwrap();
+    } else {
+        sql.execute(&mut PgConnection::connect(url).await.unwrap()).await.unwrap();
+    }
+}
+
+fn file(world: &World) -> Option<&str> {
+    world.url.strip_prefix("sqlite://")
+}
+
+#[track_caller]
+fn assert_unsent(error: &Error, cause: &str) {
+    assert!(error.kind() == ErrorKind::Ledger && error.message().contains(cause), "{error}");
+    assert_eq!((error.attempts(), error.may_have_stored()), (0, false));
+}
+
+async fn check_refusal(world: &World, cause: &str) {
+    let contents = || file(world).map(|path| fs::read(path).unwrap());
+    let (before, client) = (contents(), world.client());
+    assert_unsent(&render(&client, "k").await.unwrap_err(), cause);
+    client.ledger().close().await.unwrap();
+    assert!(contents() == before && world.api.requests().is_empty());
+}
+
+async fn newer_ledger_is_refused_and_left_untouched(world: World) {
+    execute(&world.url, "CREATE TABLE polipage_ledger_version (version BIGINT); INSERT INTO polipage_ledger_version VALUES (99)").await;
+    check_refusal(&world, "it has format 99").await;
+    // It would fail if the table had been made.
+    execute(&world.url, "CREATE TABLE polipage_ledger (x TEXT)").await;
+}
+
+async fn foreign_table_is_refused_and_left_untouched(world: World) {
+    let table = if file(&world).is_some() { "customers" } else { "polipage_ledger" };
+    execute(&world.url, &format!("CREATE TABLE {table} (x TEXT)")).await;
+    check_refusal(&world, "not a polipage ledger").await;
+    execute(&world.url, "CREATE TABLE polipage_ledger_version (x TEXT)").await;
+}
+
+#[tokio::test]
+async fn file_that_is_no_database_is_refused_and_left_untouched() {
+    let world = World::new("sqlite").await;
+    fs::write(file(&world).unwrap(), "number,total\n1,19.90\n").unwrap();
+    check_refusal(&world, "not a database").await;
+}
+
+/// Never remake the fixture. A new format gets one more beside it.
+#[tokio::test]
+async fn ledger_of_format_1_opens_whole() {
+    let world = World::new("sqlite").await;
+    fs::write(file(&world).unwrap(), include_bytes!("../../fixtures/ledger-1.sqlite")).unwrap();
+    let client = builder("http://127.0.0.1:1")
+        .ledger(world.ledger.clone().namespace("fixture"))
+        .build()
+        .unwrap();
+    for (key, state, document_id, unaccounted) in [
+        ("done", EntryState::Done, Some("doc_1"), 0),
+        ("done after a retry", EntryState::Done, Some("doc_1"), 1),
+        ("in doubt", EntryState::InDoubt, None, 1),
+        ("died in flight", EntryState::InDoubt, None, 1),
+    ] {
+        let entry = client.ledger().lookup(key).await.unwrap().unwrap();
+        assert_eq!(
+            (
+                entry.state,
+                entry.document_id.as_deref(),
+                entry.unaccounted,
+                entry.is_for(&request())
+            ),
+            (state, document_id, unaccounted, true)
+        );
+    }
+    assert!(client.ledger().forget("done").await.unwrap());
+}
+
+#[tokio::test]
+async fn ledger_stores_no_data_and_no_secret() {
+    let world = World::new("sqlite").await;
+    let client = world.client();
+    let id = render(&client, "k").await.unwrap().into_inner().document_id;
+    client.ledger().close().await.unwrap();
+    let contents = String::from_utf8_lossy(&fs::read(file(&world).unwrap()).unwrap()).into_owned();
+    assert_eq!(
+        [&*id, "number", "invoice", "pp_", "signature"].map(|text| contents.contains(text)),
+        [true, false, false, false, false]
+    );
+}
+
+#[tokio::test]
+async fn read_only_file_replays_but_renders_nothing() {
+    let world = World::new("sqlite").await;
+    render(&world.client(), "old").await.unwrap();
+    let client = world
+        .builder()
+        .ledger(Ledger::open(&format!("{}?mode=ro", world.url)).unwrap())
+        .build()
+        .unwrap();
+    assert!(render(&client, "old").await.unwrap().replayed());
+    assert_unsent(&render(&client, "new").await.unwrap_err(), "readonly");
+}
+
+/// The store fails while one render is in flight and another is yet to start.
+async fn check_outage<T>(
+    world: &World,
+    cause: &str,
+    fail: impl AsyncFnOnce() -> T,
+    recover: impl AsyncFnOnce(T),
+) {
+    let client = world.builder().ledger(world.ledger.clone().lease(ms(60_000))).build().unwrap();
+    let before = render(&client, "before").await.unwrap();
+    world.api.inject(Fault::latency(ms(2000)));
+    let (during, (outage, after)) = tokio::join!(render(&client, "during"), async {
+        until(|| world.stored() == 2).await;
+        (fail().await, render(&client, "after").await)
+    });
+    assert_unsent(&after.unwrap_err(), cause);
+    recover(outage).await;
+
+    assert_eq!(settled_state(&client, "during").await, Some(EntryState::Done));
+    for (key, document) in [("before", before), ("during", during.unwrap())] {
+        assert_eq!(render(&client, key).await.unwrap().document_id, document.document_id);
+    }
+    assert_eq!((state(&client, "after").await, world.stored()), (None, 2));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn locked_file_gives_a_clear_error_and_loses_no_document() {
+    let world = World::new("sqlite").await;
+    let lock = async || {
+        let mut connection = SqliteConnection::connect(&world.url).await.unwrap();
+        raw_sql("BEGIN IMMEDIATE").execute(&mut connection).await.unwrap();
+        connection
+    };
+    check_outage(&world, "database is locked", lock, async |connection| {
+        connection.close().await.unwrap()
+    })
+    .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "stops the server, with the pg_ctl command in POLIPAGE_TEST_PG_CTL"]
+async fn postgres_restarting_gives_a_clear_error_and_loses_no_document() {
+    let world = World::new("postgres").await;
+    let control = |action| {
+        let command = format!("{} {action}", env::var("POLIPAGE_TEST_PG_CTL").unwrap());
+        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
+    };
+    check_outage(
+        &world,
+        "no connection to the database",
+        async || control("stop -m immediate"),
+        async |()| control("start"),
+    )
+    .await;
+}

@@ -1,0 +1,222 @@
+//! Real processes that race, die and stall. Each is this test binary, running `worker`.
+
+use std::process::Stdio;
+use std::{env, future, thread};
+
+use futures_util::{StreamExt, stream};
+use polipage::http::Extensions;
+use polipage::ledger::{EntryState, Ledger};
+use polipage::reqwest::{Request, Response};
+use polipage::reqwest_middleware::{self, Middleware, Next};
+use polipage::testing::{FakeApi, Fault};
+use polipage::types::ErrorCode;
+use polipage::{ErrorKind, async_trait};
+use tokio::io::{AsyncBufReadExt, BufReader, Lines};
+use tokio::process::{Child, ChildStdout, Command};
+
+use super::{World, on_stores, render, settled_state, state};
+use crate::support::{builder, ms, quick, until};
+
+on_stores!([sqlite, postgres]: [
+    eight_processes_racing_over_200_keys_store_200_documents,
+    killed_process_leaves_a_state_of_the_table_and_nothing_is_stored_twice,
+    holder_paused_before_sending_finds_its_key_taken_and_does_not_send,
+    holder_paused_in_flight_is_in_doubt_until_it_wakes_and_records,
+    holder_paused_in_flight_and_overtaken_reports_the_duplicate,
+]);
+
+struct HoldAnswer;
+
+#[async_trait]
+impl Middleware for HoldAnswer {
+    async fn handle(
+        &self,
+        request: Request,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> reqwest_middleware::Result<Response> {
+        next.run(request, extensions).await?;
+        println!("> answered");
+        future::pending().await
+    }
+}
+
+#[tokio::test]
+#[ignore = "the tests beside it run it, as another process"]
+async fn worker() {
+    let Ok([role, url, ledger]) = env::var("POLIPAGE_TEST_WORKER")
+        .map(|job| serde_json::from_str::<[String; 3]>(&job).unwrap())
+    else {
+        return;
+    };
+    let ledger =
+        Ledger::open(&ledger).unwrap().lease(ms(if role == "race" { 10_000 } else { 1000 }));
+    let builder = builder(&url)
+        .api_key(FakeApi::API_KEY)
+        .ledger(ledger)
+        .retry(quick().at_most_once())
+        .on_retry(|_| println!("> waiting"));
+    let builder = match &*role {
+        "stop before sending" => builder.on_request(|_| {
+            println!("> sending");
+            thread::sleep(ms(60_000));
+        }),
+        "stop after the answer" => builder.middleware(HoldAnswer),
+        _ => builder,
+    };
+    let client = builder.build().unwrap();
+    if role == "race" {
+        let renders = stream::iter(0..200).map(async |key| {
+            render(&client, &key.to_string()).await.unwrap().into_inner().document_id
+        });
+        println!("> {:?}", renders.buffered(8).collect::<Vec<_>>().await);
+    } else {
+        let document = render(&client, &role).await.unwrap();
+        println!(
+            "> replayed={} duplicates={}",
+            document.replayed(),
+            document.possible_duplicates()
+        );
+    }
+}
+
+struct Worker {
+    child: Child,
+    lines: Lines<BufReader<ChildStdout>>,
+}
+
+impl Worker {
+    /// The role is the key too.
+    fn start(world: &World, role: &str) -> Self {
+        let mut child = Command::new(env::current_exe().unwrap())
+            .args(["--ignored", "--nocapture", "--exact", "ledger::processes::worker"])
+            .env(
+                "POLIPAGE_TEST_WORKER",
+                serde_json::json!([role, world.api.url(), world.url]).to_string(),
+            )
+            .stdout(Stdio::piped())
+            .kill_on_drop(true)
+            .spawn()
+            .unwrap();
+        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
+    }
+
+    async fn next_line(&mut self) -> String {
+        loop {
+            if let Some((_, line)) =
+                self.lines.next_line().await.unwrap().expect("the worker ended").split_once("> ")
+            {
+                return line.to_owned();
+            }
+        }
+    }
+
+    async fn signal(&self, name: &str) {
+        let kill = Command::new("sh")
+            .args(["-c", &format!("kill -{name} {}", self.child.id().unwrap())])
+            .status();
+        assert!(kill.await.unwrap().success());
+    }
+
+    /// Pauses it at a moment when it doesn't have SQLite's lock, which would stop everyone.
+    async fn pause(&self, world: &World) {
+        loop {
+            self.signal("STOP").await;
+            if world.client().ledger().prune(ms(3_600_000)).await.is_ok() {
+                return;
+            }
+            self.signal("CONT").await;
+        }
+    }
+}
+
+async fn eight_processes_racing_over_200_keys_store_200_documents(world: World) {
+    let mut views = Vec::new();
+    for mut worker in [(); 8].map(|()| Worker::start(&world, "race")) {
+        views.push(worker.next_line().await);
+    }
+    views.dedup();
+    assert_eq!((views.len(), world.stored(), world.renders_sent()), (1, 200, 200));
+}
+
+async fn killed_process_leaves_a_state_of_the_table_and_nothing_is_stored_twice(world: World) {
+    let client = world.careful_client();
+    for (role, fault, expected, stored) in [
+        (
+            "stop in a wait",
+            Some(Fault::error(ErrorCode::RateLimitExceeded).retry_after(30)),
+            None,
+            1,
+        ),
+        ("stop before sending", None, Some(EntryState::InDoubt), 0),
+        ("stop in flight", Some(Fault::latency(ms(60_000))), Some(EntryState::InDoubt), 1),
+        ("stop after the answer", None, Some(EntryState::InDoubt), 1),
+        ("finish", None, Some(EntryState::Done), 1),
+    ] {
+        let before = world.stored();
+        fault.map(|fault| world.api.inject(fault));
+        let mut worker = Worker::start(&world, role);
+        if role == "stop in flight" {
+            until(|| world.stored() > before).await;
+        } else {
+            worker.next_line().await;
+        }
+        // A refusal is written down a moment after it arrives.
+        while expected.is_none()
+            && client
+                .ledger()
+                .lookup(role)
+                .await
+                .unwrap()
+                .is_some_and(|entry| entry.unaccounted > 0)
+        {}
+        worker.child.kill().await.unwrap();
+
+        assert_eq!(settled_state(&client, role).await, expected, "{role}");
+        let failure = render(&client, role).await.err().map(|error| error.kind());
+        assert_eq!(
+            (failure, world.stored() - before),
+            ((expected == Some(EntryState::InDoubt)).then_some(ErrorKind::InDoubt), stored),
+            "{role}"
+        );
+    }
+}
+
+async fn holder_paused_before_sending_finds_its_key_taken_and_does_not_send(world: World) {
+    world.api.inject(Fault::error(ErrorCode::RateLimitExceeded).retry_after(3));
+    let (client, mut worker) = (world.careful_client(), Worker::start(&world, "k"));
+    assert_eq!(worker.next_line().await, "waiting");
+    while client.ledger().lookup("k").await.unwrap().is_some_and(|entry| entry.unaccounted > 0) {}
+    worker.pause(&world).await;
+
+    assert!(!render(&client, "k").await.unwrap().replayed());
+    worker.signal("CONT").await;
+    assert_eq!((&*worker.next_line().await, world.stored()), ("replayed=true duplicates=0", 1));
+}
+
+async fn paused_in_flight(world: &World) -> Worker {
+    world.api.inject(Fault::latency(ms(3000)));
+    let worker = Worker::start(world, "k");
+    until(|| world.stored() == 1).await;
+    worker.pause(world).await;
+    assert_eq!(render(&world.careful_client(), "k").await.unwrap_err().kind(), ErrorKind::InDoubt);
+    worker
+}
+
+async fn holder_paused_in_flight_is_in_doubt_until_it_wakes_and_records(world: World) {
+    let mut worker = paused_in_flight(&world).await;
+    worker.signal("CONT").await;
+    assert_eq!(worker.next_line().await, "replayed=false duplicates=0");
+    assert_eq!((state(&world.client(), "k").await, world.stored()), (Some(EntryState::Done), 1));
+}
+
+async fn holder_paused_in_flight_and_overtaken_reports_the_duplicate(world: World) {
+    let mut worker = paused_in_flight(&world).await;
+    let second = render(&world.client(), "k").await.unwrap();
+    worker.signal("CONT").await;
+    assert_eq!(
+        (second.possible_duplicates(), &*worker.next_line().await),
+        (1, "replayed=false duplicates=1")
+    );
+    assert_eq!(render(&world.client(), "k").await.unwrap().document_id, second.document_id);
+}
