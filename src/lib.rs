@@ -35,7 +35,7 @@ pub use download::{Download, PdfStream};
 pub use error::{Error, ErrorKind};
 pub use helpers::Pdf;
 pub use response::Response;
-pub use runtime::{RequestEvent, RetryEvent, RetryPolicy};
+pub use runtime::{Pacing, RequestEvent, RetryEvent, RetryPolicy};
 pub use tokio_util::sync::CancellationToken;
 pub use wire::Data;
 pub use {async_trait::async_trait, chrono, http, reqwest, reqwest_middleware, serde_json};

@@ -15,8 +15,8 @@ use crate::error::Error;
 use crate::generated::methods::DEFAULT_BASE_URL;
 use crate::ledger::{Claims, Fence, Keeper, Ledger};
 use crate::runtime::{
-    ApiKey, Attempt, Budget, CallOptions, Dispatch, Hooks, IDEMPOTENCY_KEY, RequestEvent, Retry,
-    RetryEvent, RetryPolicy,
+    ApiKey, Attempt, Budget, CallOptions, Dispatch, Hooks, IDEMPOTENCY_KEY, Pacer, Pacing,
+    RequestEvent, Retry, RetryEvent, RetryPolicy,
 };
 
 /// The options of a [`Client`]. Only the API key is required, and [`build`](Self::build) checks them all.
@@ -27,6 +27,7 @@ pub struct ClientBuilder {
     allow_http: bool,
     call_options: CallOptions,
     retry_budget: Option<u32>,
+    pacing: Option<Pacing>,
     ledger: Option<Ledger>,
     max_response_bytes: usize,
     max_pdf_bytes: usize,
@@ -44,6 +45,7 @@ impl Default for ClientBuilder {
             allow_http: false,
             call_options: CallOptions::default(),
             retry_budget: None,
+            pacing: None,
             ledger: None,
             max_response_bytes: 256 << 20,
             max_pdf_bytes: 1 << 30,
@@ -111,6 +113,12 @@ impl ClientBuilder {
     /// Five successes earn one retry back. 100 suits most services; by default there is no budget.
     pub fn retry_budget(mut self, retries: u32) -> Self {
         self.retry_budget = Some(retries);
+        self
+    }
+
+    /// Makes calls wait for the API's rate limit rather than fail on it. By default they are not paced.
+    pub fn pacing(mut self, pacing: Pacing) -> Self {
+        self.pacing = Some(pacing);
         self
     }
 
@@ -196,7 +204,14 @@ impl ClientBuilder {
         if let Some(keeper) = keeper.clone() {
             middleware.push(Arc::new(Claims { keeper, base_url: base_url.as_str().to_owned() }));
         }
-        middleware.push(Arc::new(Retry { hooks: Arc::clone(&hooks), budget }));
+        middleware.push(Arc::new(Retry {
+            hooks: Arc::clone(&hooks),
+            budget,
+            is_paced: self.pacing.is_some(),
+        }));
+        if let Some(pacing) = self.pacing {
+            middleware.push(Arc::new(Pacer::new(pacing)?));
+        }
         if keeper.is_some() {
             middleware.push(Arc::new(Fence));
         }

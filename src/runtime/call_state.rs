@@ -9,6 +9,7 @@ use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
 
 use super::dispatch::Departure;
+use super::pacing::Ticket;
 use super::{RetryPolicy, later, lock};
 use crate::error::{Error, ErrorKind};
 
@@ -190,11 +191,12 @@ pub(crate) struct Current {
     pub(crate) operation: &'static Operation,
     /// Of the attempt under way, if that is a POST.
     pub(super) departure: Option<Departure>,
+    pub(super) ticket: Option<Ticket>,
 }
 
 impl Current {
     pub(crate) fn new(call: Arc<CallState>, operation: &'static Operation) -> Self {
-        Self { call, operation, departure: None }
+        Self { call, operation, departure: None, ticket: None }
     }
 
     pub(crate) fn of(extensions: &mut Extensions) -> Result<&mut Self, Error> {

@@ -1,6 +1,6 @@
 //! The retry and idempotency policy, as reqwest-middleware. It knows no route and no generated type.
 //!
-//! A request passes [`Retry`], then [`Attempt`], then the user's middleware, then [`Dispatch`].
+//! A request passes [`Retry`], [`Pacer`], [`Attempt`], the user's middleware and [`Dispatch`].
 //! Those do the I/O. The decisions are pure functions, with time and chance passed in:
 //!
 //! | Question | File |
@@ -9,6 +9,7 @@
 //! | May it have stored a document? | `effect` |
 //! | May it be retried, and when? | `policy`, `retry_after` |
 //! | Can we afford to? | `budget` |
+//! | May we send now? | `pacing` |
 
 mod api_key;
 mod attempt;
@@ -19,6 +20,7 @@ mod dispatch;
 mod effect;
 mod failure;
 mod hooks;
+mod pacing;
 mod policy;
 mod retry;
 mod retry_after;
@@ -37,6 +39,8 @@ pub(crate) use dispatch::Dispatch;
 pub(crate) use failure::{invalid_response, request_id, unwrap, wrap};
 pub(crate) use hooks::Hooks;
 pub use hooks::{RequestEvent, RetryEvent};
+pub(crate) use pacing::Pacer;
+pub use pacing::Pacing;
 pub use policy::RetryPolicy;
 pub(crate) use retry::{IDEMPOTENCY_KEY, Retry};
 

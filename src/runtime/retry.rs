@@ -9,6 +9,7 @@ use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
 use tokio::time::{Instant, sleep_until};
 
+use super::pacing::rate_limit_wait;
 use super::{Budget, CallState, Current, Hooks, RetryEvent, later, lock, unwrap, wrap};
 use crate::error::{Error, ErrorKind};
 
@@ -17,6 +18,7 @@ pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempote
 pub(crate) struct Retry {
     pub(crate) hooks: Arc<Hooks>,
     pub(crate) budget: Option<Mutex<Budget>>,
+    pub(crate) is_paced: bool,
 }
 
 #[async_trait]
@@ -88,6 +90,10 @@ impl Retry {
         error: &Error,
         retries_made: &mut u32,
     ) -> Option<Duration> {
+        // Under pacing, waiting for the rate limit is no retry.
+        if let Some(wait) = rate_limit_wait(error).filter(|_| self.is_paced) {
+            return call.has_time_for(wait).then_some(wait);
+        }
         let delay =
             call.options.retry.decide(error, *retries_made, rand::random_range(0.5..1.5))?;
         if !call.has_time_for(delay)

@@ -13,6 +13,7 @@ mod http2;
 mod idempotency;
 mod ledger;
 mod operations;
+mod pacing;
 mod retries;
 mod secrets;
 mod simulation;

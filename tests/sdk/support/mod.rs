@@ -2,6 +2,7 @@
 
 mod canned;
 mod scripted;
+mod window;
 
 use std::time::Duration;
 
@@ -11,6 +12,7 @@ use serde_json::{Value, json};
 
 pub(crate) use canned::Canned;
 pub(crate) use scripted::{Ending, Reply, Scripted, Seen};
+pub(crate) use window::Window;
 
 pub(crate) const KEY: &str = "pp_sandbox_0123456789abcdef0123456789abcdef";
 pub(crate) const PDF: &[u8] = b"%PDF-1.7\nenough of a file for a test\n%%EOF\n";
