@@ -10,15 +10,16 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::Extensions;
-use http::header::InvalidHeaderValue;
+use http::header::{CONTENT_TYPE, HeaderValue, InvalidHeaderValue};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use progenitor_client::{ClientInfo, OperationInfo};
+use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::client::Scope;
 use crate::response::Response;
 use crate::runtime::{self, Buffered, Current, Operation};
-use crate::wire::Receipt;
+use crate::wire::{Receipt, to_body};
 
 /// The "inner type" of the generated client, which is made anew for each call.
 pub(crate) struct Binding {
@@ -75,6 +76,20 @@ impl<C: ClientInfo<Binding>> ClientHooks<Binding> for C {
             buffered.tally = scope.call.tally();
         }
         Ok(response)
+    }
+}
+
+/// The generator puts this in place of reqwest's `json`.
+pub(crate) trait JsonBody: Sized {
+    fn json_body(self, body: &impl Serialize) -> Result<Self, Error<()>>;
+}
+
+impl JsonBody for reqwest::RequestBuilder {
+    fn json_body(self, body: &impl Serialize) -> Result<Self, Error<()>> {
+        let body = to_body(body).map_err(|error| {
+            Error::new(crate::Error::invalid(format!("the request does not make JSON: {error}")))
+        })?;
+        Ok(self.header(CONTENT_TYPE, HeaderValue::from_static("application/json")).body(body))
     }
 }
 

@@ -8,7 +8,7 @@ use super::types;
 
 #[allow(unused_imports)]
 use crate::binding::{
-    Binding, ByteStream, ClientHooks, Error, ResponseValue, encode_path,
+    Binding, ByteStream, ClientHooks, Error, JsonBody, ResponseValue, encode_path,
 };
 
 pub(super) struct Client {
@@ -179,7 +179,7 @@ impl Client {
                 reqwest::header::ACCEPT,
                 reqwest::header::HeaderValue::from_static("application/json"),
             )
-            .json(&body)
+            .json_body(&body)?
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
@@ -210,7 +210,7 @@ impl Client {
                 reqwest::header::ACCEPT,
                 reqwest::header::HeaderValue::from_static("application/json"),
             )
-            .json(&body)
+            .json_body(&body)?
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
@@ -274,7 +274,7 @@ impl Client {
                 reqwest::header::ACCEPT,
                 reqwest::header::HeaderValue::from_static("application/json"),
             )
-            .json(&body)
+            .json_body(&body)?
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
@@ -305,7 +305,7 @@ impl Client {
                 reqwest::header::ACCEPT,
                 reqwest::header::HeaderValue::from_static("application/json"),
             )
-            .json(&body)
+            .json_body(&body)?
             .headers(header_map)
             .build()?;
         let info = OperationInfo {

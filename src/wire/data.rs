@@ -1,16 +1,15 @@
 use std::fmt;
 
-use serde::{Deserialize, Deserializer, Serialize, de};
-use serde_json::value::{RawValue, to_raw_value};
+use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
+use serde_json::value::RawValue;
 
 use crate::error::Error;
 
 /// The values that fill a template: a JSON object, serialized once.
 ///
-/// `Debug` shows only its size, since invoices hold personal data.
-#[derive(Clone, Serialize)]
-#[serde(transparent)]
-pub struct Data(Box<RawValue>);
+/// Equality compares the text. `Debug` shows only its size, since invoices hold personal data.
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct Data(String);
 
 impl Data {
     /// Serializes `value`.
@@ -18,7 +17,7 @@ impl Data {
     /// # Errors
     /// `invalid_options` if it fails to serialize, or makes anything but a JSON object.
     pub fn new<T: Serialize + ?Sized>(value: &T) -> Result<Self, Error> {
-        Self::checked(to_raw_value(value))
+        Self::checked(serde_json::to_string(value))
     }
 
     /// Takes JSON text as it is, so numbers keep their digits and members their order.
@@ -26,20 +25,20 @@ impl Data {
     /// # Errors
     /// `invalid_options` if it is not a JSON object.
     pub fn from_json(json: impl Into<String>) -> Result<Self, Error> {
-        Self::checked(RawValue::from_string(json.into()))
+        Self::checked(RawValue::from_string(json.into()).map(text))
     }
 
     /// The JSON that is sent.
     #[must_use]
     pub fn as_json(&self) -> &str {
-        self.0.get()
+        &self.0
     }
 
-    fn checked(json: serde_json::Result<Box<RawValue>>) -> Result<Self, Error> {
+    fn checked(json: serde_json::Result<String>) -> Result<Self, Error> {
         let json = json.map_err(|error| {
             Error::invalid(format!("template data does not make JSON: {error}"))
         })?;
-        let found = match json.get().as_bytes().first() {
+        let found = match json.as_bytes().first() {
             Some(b'{') => return Ok(Self(json)),
             Some(b'"') => "a string: for JSON text, use `Data::from_json`",
             Some(b'[') => "an array",
@@ -53,19 +52,20 @@ impl Data {
 
 impl<'de> Deserialize<'de> for Data {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::checked(Ok(Box::deserialize(deserializer)?))
+        Self::checked(Ok(text(Box::deserialize(deserializer)?)))
             .map_err(|error| de::Error::custom(error.message()))
     }
 }
 
-/// Compares the JSON text.
-impl PartialEq for Data {
-    fn eq(&self, other: &Self) -> bool {
-        self.as_json() == other.as_json()
+impl Serialize for Data {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        super::body::embed(&self.0, serializer)
     }
 }
 
-impl Eq for Data {}
+fn text(json: Box<RawValue>) -> String {
+    Box::<str>::from(json).into()
+}
 
 impl fmt::Debug for Data {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -1,6 +1,7 @@
 //! The handwritten types and serde helpers that generated types are built from.
 
 mod blob;
+mod body;
 mod data;
 mod html;
 mod metadata;
@@ -10,6 +11,7 @@ mod receipt;
 use serde::{Deserialize, Deserializer};
 
 pub use blob::Blob;
+pub(crate) use body::to_body;
 pub use data::Data;
 pub use html::Html;
 pub use metadata::MetadataValue;

@@ -2,7 +2,8 @@
 
 use proc_macro2::TokenStream;
 use quote::quote;
-use syn::{Item, parse_quote};
+use syn::visit_mut::{self, VisitMut};
+use syn::{Expr, ExprMethodCall, Item, parse_quote};
 
 use super::progenitor::Output;
 
@@ -17,6 +18,7 @@ pub(super) fn generate(output: &Output) -> TokenStream {
     let operations = output.operations.iter().cloned().map(|mut operation| {
         operation.vis = parse_quote!(pub(super));
         operation.attrs.clear();
+        OwnJson.visit_block_mut(&mut operation.block);
         // Progenitor sends a header that only its makers' own servers read.
         operation
             .block
@@ -32,7 +34,7 @@ pub(super) fn generate(output: &Output) -> TokenStream {
         use progenitor_client::{ClientInfo, OperationInfo, QueryParam};
         use super::types;
         #[allow(unused_imports)]
-        use crate::binding::{Binding, ByteStream, ClientHooks, Error, ResponseValue, encode_path};
+        use crate::binding::{Binding, ByteStream, ClientHooks, Error, JsonBody, ResponseValue, encode_path};
 
         #(#client)*
 
@@ -42,6 +44,20 @@ pub(super) fn generate(output: &Output) -> TokenStream {
             }
 
             #(#operations)*
+        }
+    }
+}
+
+/// Turns `.json(&body)` into `.json_body(&body)?`. `src/wire/body.rs` says why.
+struct OwnJson;
+
+impl VisitMut for OwnJson {
+    fn visit_expr_mut(&mut self, expression: &mut Expr) {
+        visit_mut::visit_expr_mut(self, expression);
+        if let Expr::MethodCall(ExprMethodCall { receiver, method, args, .. }) = expression
+            && method == "json"
+        {
+            *expression = parse_quote!(#receiver.json_body(#args)?);
         }
     }
 }

@@ -1,0 +1,280 @@
+//! The same work, done by each client as its user would write it.
+
+use std::alloc::System;
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::PathBuf;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::{StreamExt, stream};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::time::TimeValLike;
+use polipage::types::{RenderRequest, ThumbnailsRequest};
+use polipage::{Data, Pacing, reqwest};
+use serde::{Deserialize, Serialize};
+use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
+
+use crate::server::{THUMBNAIL_BYTES, THUMBNAILS};
+
+#[global_allocator]
+static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
+
+const KEY: &str = "pp_sandbox_00000000000000000000000000000000";
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub enum Who {
+    /// A bare reqwest call.
+    Floor,
+    Peer,
+    PeerWithRetries(u32),
+    Ours,
+    /// At this many a second, or learning.
+    OursPaced(Option<u32>),
+    OursWithBudget,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub enum Work {
+    Render,
+    Thumbnails,
+    /// A render, and a PDF of this size into memory.
+    ToMemory(usize),
+    ToFile(usize, PathBuf),
+}
+
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Job {
+    pub who: Who,
+    pub work: Work,
+    pub url: String,
+    pub data_bytes: usize,
+    pub calls: usize,
+    /// With more than one at once, a call may fail without failing the job.
+    pub at_once: usize,
+}
+
+impl Job {
+    pub fn new(who: Who, work: Work, url: &str) -> Self {
+        Self { who, work, url: url.to_owned(), data_bytes: 1000, calls: 1, at_once: 1 }
+    }
+}
+
+/// Of all a job's calls. Times are in seconds.
+#[derive(Serialize, Deserialize)]
+pub struct Usage {
+    pub succeeded: usize,
+    pub allocations: usize,
+    pub cpu: f64,
+    pub time: f64,
+    pub peak_mib: f64,
+    pub idle_mib: f64,
+}
+
+#[derive(Serialize)]
+struct Invoice {
+    number: &'static str,
+    lines: Vec<Line>,
+}
+
+#[derive(Serialize)]
+struct Line {
+    sku: String,
+    description: &'static str,
+    quantity: usize,
+    unit_price: f64,
+    taxed: bool,
+}
+
+pub async fn run(job: Job) -> Result<()> {
+    // A line is about 100 bytes of JSON.
+    let line = |n| Line {
+        sku: format!("SKU-{n:06}"),
+        description: "Consulting, per hour",
+        quantity: n % 9,
+        unit_price: 119.5,
+        taxed: true,
+    };
+    let invoice =
+        Invoice { number: "2026-001", lines: (0..job.data_bytes / 100).map(line).collect() };
+    let ours = polipage::Client::builder().api_key(KEY).base_url(&job.url);
+    let peer = poli_page::PoliPage::builder().api_key(KEY).base_url(&job.url);
+    let client = match job.who {
+        Who::Floor => Client::Floor(reqwest::Client::new(), job.url.clone()),
+        Who::Peer => Client::Peer(peer.build()?),
+        Who::PeerWithRetries(retries) => Client::Peer(peer.max_retries(retries).build()?),
+        Who::Ours => Client::Ours(ours.build()?),
+        Who::OursPaced(rate) => Client::Ours(
+            ours.pacing(
+                rate.map_or(Pacing::learn(), |rate| Pacing::limit(rate, Duration::from_secs(1))),
+            )
+            .build()?,
+        ),
+        Who::OursWithBudget => Client::Ours(ours.retry_budget(100).build()?),
+    };
+
+    let (start, (cpu_before, idle_mib), allocations_before) =
+        (Instant::now(), resources()?, allocations());
+    let mut results = stream::iter(0..job.calls)
+        .map(|_| client.call(&job.work, &invoice))
+        .buffer_unordered(job.at_once);
+    let mut succeeded = 0;
+    while let Some(result) = results.next().await {
+        succeeded +=
+            if job.at_once == 1 { result.map(|()| 1)? } else { usize::from(result.is_ok()) };
+    }
+    let (cpu, peak_mib) = resources()?;
+    let (allocations, time) = (allocations() - allocations_before, start.elapsed().as_secs_f64());
+    println!(
+        "{}",
+        serde_json::to_string(&Usage {
+            succeeded,
+            allocations,
+            cpu: cpu - cpu_before,
+            time,
+            peak_mib,
+            idle_mib
+        })?
+    );
+    Ok(())
+}
+
+fn allocations() -> usize {
+    let stats = ALLOCATOR.stats();
+    stats.allocations + stats.reallocations
+}
+
+/// CPU seconds, user and system, and the peak resident size in MiB.
+fn resources() -> Result<(f64, f64)> {
+    let usage = getrusage(UsageWho::RUSAGE_SELF)?;
+    Ok((
+        (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6,
+        usage.max_rss() as f64 / 1024.0,
+    ))
+}
+
+enum Client {
+    Floor(reqwest::Client, String),
+    Peer(poli_page::PoliPage),
+    Ours(polipage::Client),
+}
+
+impl Client {
+    /// Fails unless the result has the size that it should.
+    async fn call(&self, work: &Work, invoice: &Invoice) -> Result<()> {
+        let size = match self {
+            Self::Floor(http, url) => Box::pin(floor(http, url, work, invoice)).await?,
+            Self::Peer(client) => Box::pin(peer(client, work, invoice)).await?,
+            Self::Ours(client) => Box::pin(ours(client, work, invoice)).await?,
+        };
+        let expected = match work {
+            Work::Render => 2,
+            Work::Thumbnails => THUMBNAILS * THUMBNAIL_BYTES,
+            Work::ToMemory(size) | Work::ToFile(size, _) => *size,
+        };
+        ensure!(size == expected, "got {size}, not {expected}");
+        Ok(())
+    }
+}
+
+fn size_on_disk(path: &PathBuf) -> Result<usize> {
+    Ok(fs::metadata(path)?.len() as usize)
+}
+
+async fn ours(client: &polipage::Client, work: &Work, invoice: &Invoice) -> Result<usize> {
+    let request = || Data::new(invoice).map(|data| RenderRequest::new("billing", "invoice", data));
+    Ok(match work {
+        Work::Render => client.render(&request()?).await?.page_count as usize,
+        Work::Thumbnails => client
+            .create_thumbnails("doc_5k2m", &ThumbnailsRequest::new())
+            .await?
+            .thumbnails
+            .iter()
+            .map(|image| image.data.len())
+            .sum(),
+        Work::ToMemory(_) => client.render_pdf(&request()?).await?.bytes.len(),
+        Work::ToFile(_, path) => {
+            client.render_to_file(&request()?, path).await.map(|_| size_on_disk(path))??
+        }
+    })
+}
+
+async fn peer(client: &poli_page::PoliPage, work: &Work, invoice: &Invoice) -> Result<usize> {
+    let input = || {
+        serde_json::to_value(invoice).map(|data| poli_page::RenderInput {
+            project: "billing".into(),
+            template: "invoice".into(),
+            data,
+            ..Default::default()
+        })
+    };
+    Ok(match work {
+        Work::Render => client.render.document(input()?).await?.page_count as usize,
+        Work::Thumbnails => decoded_size(
+            client.documents.thumbnails("doc_5k2m", None).await?.iter().map(|image| &image.data),
+        )?,
+        Work::ToMemory(_) => client.render.pdf(input()?).await?.len(),
+        Work::ToFile(_, path) => poli_page::render_to_file(client, input()?, path)
+            .await
+            .map(|()| size_on_disk(path))??,
+    })
+}
+
+fn decoded_size<'a>(images: impl Iterator<Item = &'a String>) -> Result<usize> {
+    let decoded =
+        images.map(|image| BASE64_STANDARD.decode(image)).collect::<Result<Vec<_>, _>>()?;
+    Ok(decoded.iter().map(Vec::len).sum())
+}
+
+/// No retries, key, timeout or checks, and it reads only the fields that it needs.
+async fn floor(http: &reqwest::Client, url: &str, work: &Work, invoice: &Invoice) -> Result<usize> {
+    #[derive(Serialize)]
+    struct Request<'a> {
+        project: &'a str,
+        template: &'a str,
+        data: &'a Invoice,
+    }
+    #[derive(Deserialize)]
+    #[serde(rename_all = "camelCase")]
+    struct Document {
+        page_count: usize,
+        presigned_pdf_url: String,
+    }
+    #[derive(Deserialize)]
+    struct Thumbnails {
+        thumbnails: Vec<Thumbnail>,
+    }
+    #[derive(Deserialize)]
+    struct Thumbnail {
+        data: String,
+    }
+
+    let post = |path: &str| http.post(format!("{url}{path}")).bearer_auth(KEY);
+    let request = Request { project: "billing", template: "invoice", data: invoice };
+    let render = async || {
+        post("/v1/render").json(&request).send().await?.error_for_status()?.json::<Document>().await
+    };
+    let download = async |sink: &mut dyn Write| -> Result<()> {
+        let mut response = http.get(render().await?.presigned_pdf_url).send().await?;
+        while let Some(chunk) = response.chunk().await? {
+            sink.write_all(&chunk)?;
+        }
+        Ok(())
+    };
+    Ok(match work {
+        Work::Render => render().await?.page_count,
+        Work::Thumbnails => {
+            let answer: Thumbnails =
+                post("/v1/documents/doc_5k2m/thumbnails").body("{}").send().await?.json().await?;
+            decoded_size(answer.thumbnails.iter().map(|image| &image.data))?
+        }
+        Work::ToMemory(size) => {
+            let mut pdf = Vec::with_capacity(*size);
+            download(&mut pdf).await.map(|()| pdf.len())?
+        }
+        Work::ToFile(_, path) => {
+            download(&mut File::create(path)?).await.map(|()| size_on_disk(path))??
+        }
+    })
+}

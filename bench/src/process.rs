@@ -1,0 +1,87 @@
+//! Starting the other processes, and reading what they measured.
+
+use std::env;
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+
+use anyhow::{Context, Result, ensure};
+
+use crate::clients::{Job, Usage};
+use crate::server::Config;
+
+pub struct Server {
+    pub url: String,
+    child: Child,
+}
+
+impl Server {
+    pub fn start(config: &Config) -> Result<Self> {
+        let mut child = Command::new(env::current_exe()?)
+            .args(["--server", &serde_json::to_string(config)?])
+            .stdout(Stdio::piped())
+            .spawn()?;
+        let url = BufReader::new(child.stdout.take().context("no pipe")?)
+            .lines()
+            .next()
+            .context("the server did not start")??;
+        Ok(Self { url, child })
+    }
+
+    /// How many renders it was asked for.
+    pub async fn renders(&self) -> Result<usize> {
+        let http = polipage::reqwest::Client::builder().no_proxy().build()?;
+        Ok(http.get(format!("{}/renders", self.url)).send().await?.json().await?)
+    }
+}
+
+impl Drop for Server {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+/// Returns the standard output and error of a command that must succeed.
+pub fn output(command: &mut Command) -> Result<(String, String)> {
+    let output = command
+        .env("NO_PROXY", "*")
+        .env("RUST_BACKTRACE", "0")
+        .output()
+        .with_context(|| format!("cannot run {:?}", command.get_program()))?;
+    let (stdout, stderr) = (String::from_utf8(output.stdout)?, String::from_utf8(output.stderr)?);
+    ensure!(output.status.success(), "{command:?} failed: {stderr}");
+    Ok((stdout, stderr))
+}
+
+pub fn usage(job: &Job) -> Result<Usage> {
+    let (stdout, _) =
+        output(Command::new(env::current_exe()?).args(["--client", &serde_json::to_string(job)?]))?;
+    Ok(serde_json::from_str(&stdout)?)
+}
+
+/// The run with the median CPU time.
+pub fn median_usage(job: &Job, runs: usize) -> Result<Usage> {
+    let mut usages = (0..runs).map(|_| usage(job)).collect::<Result<Vec<_>>>()?;
+    usages.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
+    Ok(usages.swap_remove(runs / 2))
+}
+
+/// Per call: the difference between two runs, so that starting up doesn't count.
+pub fn instructions(job: &Job) -> Result<f64> {
+    let count = |calls| -> Result<f64> {
+        let mut valgrind = Command::new("valgrind");
+        valgrind
+            .args(["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"])
+            .arg(env::current_exe()?);
+        let (_, log) = output(
+            valgrind.args(["--client", &serde_json::to_string(&Job { calls, ..job.clone() })?]),
+        )?;
+        let total = log
+            .lines()
+            .find_map(|line| line.split_once("refs:"))
+            .context("valgrind gave no count")?
+            .1;
+        Ok(total.trim().replace(',', "").parse()?)
+    };
+    Ok((count(job.calls + 2)? - count(2)?) / job.calls as f64)
+}

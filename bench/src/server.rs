@@ -1,0 +1,109 @@
+//! A server that does as little as it can, so that the clients' costs show.
+
+use std::convert::Infallible;
+use std::iter;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Instant;
+
+use anyhow::Result;
+use axum::Router;
+use axum::body::{Body, Bytes};
+use axum::extract::DefaultBodyLimit;
+use axum::http::StatusCode;
+use axum::response::IntoResponse;
+use axum::routing::{get, post};
+use axum::serve::ListenerExt;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use futures_util::stream;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use crate::window::Window;
+
+pub const THUMBNAILS: usize = 20;
+pub const THUMBNAIL_BYTES: usize = 200_000;
+const CHUNK: usize = 100_000;
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Config {
+    /// A multiple of 100,000.
+    pub pdf_bytes: usize,
+    pub has_sha256: bool,
+    /// Renders per second, and whether the window is fixed rather than sliding.
+    pub limit: Option<(usize, bool)>,
+    /// Every render gets a 503.
+    pub is_down: bool,
+}
+
+pub async fn serve(config: Config) -> Result<()> {
+    let listener = tokio::net::TcpSocket::new_v4()?;
+    listener.bind(([127, 0, 0, 1], 0).into())?;
+    let listener = listener.listen(4096)?;
+    let url = format!("http://{}", listener.local_addr()?);
+
+    let chunk: Bytes = b"%PDF-".iter().copied().cycle().take(CHUNK).collect();
+    let chunks = iter::repeat_n(chunk, config.pdf_bytes / CHUNK);
+    let sha256 = config
+        .has_sha256
+        .then(|| hex::encode(chunks.clone().fold(Sha256::new(), Digest::chain_update).finalize()));
+    let document = json!({
+        "documentId": "doc_5k2m", "organizationId": "org_81", "environment": "sandbox",
+        "projectId": "7c9e6679-7425-40de-944b-e07fc1f90ae7", "projectSlug": "billing",
+        "templateId": "16fd2706-8baf-433b-82eb-8c7fada847da", "templateSlug": "invoice",
+        "apiKeyId": "886313e1-3b8a-5372-9b90-0c9aee199e5d", "format": "A4", "orientation": "portrait", "locale": "en-GB",
+        "createdAt": "2026-11-30T23:10:04.120Z", "expiresAt": "2026-11-30T23:25:04.120Z",
+        "pageCount": 2, "sizeBytes": config.pdf_bytes, "metadata": {}, "diagnostics": [], "sha256": sha256,
+        "presignedPdfUrl": format!("{url}/pdf?signature={}", "5".repeat(64)),
+    });
+    let image = BASE64_STANDARD
+        .encode((0..THUMBNAIL_BYTES).map(|n| (n * 31 % 251) as u8).collect::<Vec<_>>());
+    let thumbnail = json!({ "page": 1, "width": 400, "height": 566, "contentType": "image/png", "data": image });
+    let thumbnails = json!({ "thumbnails": vec![thumbnail; THUMBNAILS] });
+    let [document, thumbnails] = [document, thumbnails].map(|json| {
+        (
+            [("content-type", "application/json"), ("x-request-id", "req_1")],
+            Bytes::from(json.to_string()),
+        )
+    });
+
+    let (start, renders) = (Instant::now(), Arc::new(AtomicUsize::new(0)));
+    let window = config.limit.map(|(limit, is_fixed)| {
+        (limit, Arc::new(Mutex::new(Window::new(1.0, is_fixed.then_some(0.0)))))
+    });
+    let counter = Arc::clone(&renders);
+    let render = async move |_: Bytes| {
+        counter.fetch_add(1, Ordering::Relaxed);
+        let now = start.elapsed().as_secs_f64();
+        if config.is_down {
+            (StatusCode::SERVICE_UNAVAILABLE, r#"{"error":"ORGANIZATION_MIGRATING"}"#)
+                .into_response()
+        } else if window
+            .is_some_and(|(limit, window)| window.lock().unwrap().admit(now, limit).is_err())
+        {
+            (
+                StatusCode::TOO_MANY_REQUESTS,
+                [("retry-after", "1")],
+                r#"{"error":"RATE_LIMIT_EXCEEDED"}"#,
+            )
+                .into_response()
+        } else {
+            document.into_response()
+        }
+    };
+    let pdf = async move || {
+        (
+            [("content-length", config.pdf_bytes)],
+            Body::from_stream(stream::iter(chunks.map(Ok::<_, Infallible>))),
+        )
+    };
+    let router = Router::new()
+        .route("/v1/render", post(render))
+        .route("/v1/documents/{id}/thumbnails", post(async move |_: Bytes| thumbnails))
+        .route("/pdf", get(pdf))
+        .route("/renders", get(async move || renders.load(Ordering::Relaxed).to_string()))
+        .layer(DefaultBodyLimit::disable());
+    println!("{url}");
+    Ok(axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), router).await?)
+}
