@@ -71,6 +71,13 @@ pub(crate) fn normalize_hash(hash: &str) -> String {
     hash.strip_prefix("sha256:").unwrap_or(&hash).to_owned()
 }
 
+/// Checks a saved PDF as its download was checked.
+pub(crate) fn check_file(path: &Path, sha256: Option<&str>) -> io::Result<()> {
+    let mut check = Check::new(sha256, true);
+    each_chunk(path, |chunk| check.update(chunk).map_err(io::Error::other))?;
+    check.finish().map_err(io::Error::other)
+}
+
 /// The SHA-256 of a file, in hex.
 pub(crate) fn hash_file(path: &Path) -> io::Result<String> {
     let mut hasher = Sha256::new();

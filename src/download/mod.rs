@@ -11,7 +11,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use check::{hash_file, normalize_hash};
+pub(crate) use check::{check_file, hash_file, normalize_hash};
 pub(crate) use fetch::{to_file, to_memory};
 pub(crate) use file::{Target, unblock};
 #[cfg(feature = "blocking")]
@@ -92,6 +92,7 @@ impl<'a> Download<'a> {
     /// Writes the PDF to `path`, and creates the directories that lead to it.
     ///
     /// The file appears whole, and synced to disk, or not at all. A failure leaves an old one as it was.
+    /// Only a process that is killed can leave its temporary file, `.polipage-*.tmp`, beside it.
     pub fn save(self, path: impl Into<PathBuf>) -> Pending<'a, ()> {
         let (Self { client, document, options }, path) = (self, path.into());
         Pending::new(client, "download", options, move |scope| async move {

@@ -2,6 +2,7 @@
 
 mod bad_answers;
 mod bad_input;
+mod batch;
 #[cfg(feature = "blocking")]
 mod blocking;
 mod contract;

@@ -1,0 +1,120 @@
+//! A file's text, with line numbers and a limit on the size of a row.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Read};
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use encoding_rs::{Encoding, UTF_8};
+use encoding_rs_io::DecodeReaderBytesBuilder;
+
+/// Twice what the API takes today, so that its limit stays its own to enforce.
+const MAX_ROW_BYTES: usize = 4 << 20;
+/// How far past the end of a row a parser may read.
+const READ_AHEAD: usize = 16 << 10;
+
+/// As UTF-8, which is passed through unchecked so that `cut` can name a bad line.
+pub(super) fn open(
+    path: &Path,
+    encoding: Option<&'static Encoding>,
+) -> io::Result<Box<dyn BufRead>> {
+    let bytes: Box<dyn Read> =
+        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+    let encoding = encoding.filter(|encoding| *encoding != UTF_8);
+    let text = DecodeReaderBytesBuilder::new()
+        .encoding(encoding)
+        .bom_override(true)
+        .utf8_passthru(true)
+        .strip_bom(true)
+        .build(bytes);
+    Ok(Box::new(BufReader::new(text)))
+}
+
+/// Keeps what a parser reads from it, until that is cut off as a row.
+pub(super) struct Source {
+    text: Box<dyn BufRead>,
+    encoding: Option<&'static Encoding>,
+    kept: Vec<u8>,
+    /// The line on which `kept` starts.
+    line: u64,
+    follows_cr: bool,
+}
+
+impl Source {
+    pub(super) fn new(text: Box<dyn BufRead>, encoding: Option<&'static Encoding>) -> Self {
+        Self { text, encoding, kept: Vec::new(), line: 1, follows_cr: false }
+    }
+
+    pub(super) fn line(&self) -> u64 {
+        self.line
+    }
+
+    pub(super) fn kept(&self) -> usize {
+        self.kept.len()
+    }
+
+    pub(super) fn peek(&mut self) -> io::Result<Option<u8>> {
+        Ok(self.text.fill_buf()?.first().copied())
+    }
+
+    /// Passes over one byte that is no part of a row. Nothing may be kept.
+    pub(super) fn skip(&mut self) -> io::Result<()> {
+        if let Some(byte) = self.peek()? {
+            self.text.consume(1);
+            self.count(byte);
+        }
+        Ok(())
+    }
+
+    /// The next `length` bytes that were read, without line ends around them, and the line that they start on.
+    pub(super) fn cut(&mut self, length: usize) -> Result<(u64, String)> {
+        let mut bytes: Vec<_> = self.kept.drain(..length).collect();
+        let line = self.start_row(&mut bytes);
+        bytes.iter().for_each(|&byte| self.count(byte));
+        if bytes.trim_ascii_end().len() > MAX_ROW_BYTES {
+            return Err(too_large(line).into());
+        }
+        match (String::from_utf8(bytes), self.encoding) {
+            (Ok(text), Some(encoding))
+                if encoding != UTF_8 && text.contains(char::REPLACEMENT_CHARACTER) =>
+            {
+                bail!("line {line}: the text is not {}: try another --encoding", encoding.name())
+            }
+            (Ok(text), _) => Ok((line, text.trim_end_matches(['\r', '\n']).to_owned())),
+            (Err(_), _) => bail!("line {line}: {NOT_UNICODE}"),
+        }
+    }
+
+    /// Passes over the line ends before a row, and returns the row's line.
+    fn start_row(&mut self, bytes: &mut Vec<u8>) -> u64 {
+        let blank = bytes.iter().take_while(|byte| b"\r\n".contains(byte)).count();
+        bytes.drain(..blank).for_each(|byte| self.count(byte));
+        self.line
+    }
+
+    fn count(&mut self, byte: u8) {
+        self.line += u64::from(byte == b'\r' || (byte == b'\n' && !self.follows_cr));
+        self.follows_cr = byte == b'\r';
+    }
+}
+
+pub(super) const NOT_UNICODE: &str = "the text is not Unicode: save it as UTF-8, or name its encoding, as in --encoding windows-1252";
+
+impl Read for Source {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.kept.len() > MAX_ROW_BYTES + READ_AHEAD {
+            let mut row = std::mem::take(&mut self.kept);
+            return Err(too_large(self.start_row(&mut row)));
+        }
+        let length = self.text.read(buffer)?;
+        self.kept.extend_from_slice(&buffer[..length]);
+        Ok(length)
+    }
+}
+
+fn too_large(line: u64) -> io::Error {
+    io::Error::other(format!(
+        "line {line}: the row is over the limit of {} MiB, or a quote in it is not closed",
+        MAX_ROW_BYTES >> 20
+    ))
+}

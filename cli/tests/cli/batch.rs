@@ -1,0 +1,202 @@
+//! `polipage batch`, from start to end.
+
+use std::time::Duration;
+use std::{env, fs};
+
+use polipage::testing::Fault;
+use polipage::types::ErrorCode;
+use serde_json::{Value, json};
+use wiremock::matchers::{method, path};
+use wiremock::{Mock, MockServer, ResponseTemplate};
+
+use crate::support::{Desk, Ended};
+
+fn outcomes(desk: &Desk) -> Vec<Value> {
+    desk.report().into_iter().map(|mut line| line["outcome"].take()).collect()
+}
+
+#[test]
+fn second_run_sends_nothing_and_reports_the_same() {
+    let desk = Desk::with_rows(30);
+    desk.batch("rows.csv").expect(0, "30 of 30 rows done (30 rendered now)");
+    let (report, requests) = (desk.report(), desk.api.requests().len());
+    let id = desk
+        .api
+        .documents()
+        .into_iter()
+        .find(|document| document.idempotency_key.as_deref() == Some("billing/invoice/7"))
+        .unwrap()
+        .id;
+    let line = json!({
+        "line": 9, "key": "7", "outcome": "done", "file": "7.pdf", "document_id": id,
+        "possible_duplicates": 0, "diagnostics": [], "error_code": null, "error": null,
+    });
+    assert_eq!(report[7], line);
+
+    desk.batch("rows.csv").expect(0, "30 of 30 rows done (0 rendered now)");
+    assert_eq!(
+        (desk.report(), desk.api.requests().len(), desk.pdfs("out").len()),
+        (report, requests, 30)
+    );
+}
+
+/// These names and ledger keys are stored, and must never change.
+#[test]
+fn key_stays_text_inside_the_directory_and_no_two_share_a_file() {
+    let (long_a, long_b) = ("é".repeat(600) + "a", "é".repeat(600) + "b");
+    let cases = [
+        ("INV 1.5", "INV 1.5.pdf", "INV%201.5"),
+        ("Zoë", "Zoë.pdf", "Zo%C3%AB"),
+        ("2026/001", "2026%2F001.pdf", "2026%2F001"),
+        ("2026%2F001", "2026%252F001.pdf", "2026%252F001"),
+        ("../x", "%2E.%2Fx.pdf", "..%2Fx"),
+        ("..", "%2E..pdf", ".."),
+        ("C:\\a\n\0", "C%3A%5Ca%0A%00.pdf", "C%3A%5Ca%0A%00"),
+        ("nul", "%6Eul.pdf", "nul"),
+        (&long_a, &format!("{}%~4f486096093e2c446bd51dacc13eeacf.pdf", "é".repeat(108)), ""),
+        (&long_b, &format!("{}%~62272f0dba77f0774689272de14f2081.pdf", "é".repeat(108)), ""),
+    ];
+    let desk = Desk::new();
+    desk.write(
+        "rows.json",
+        cases.iter().map(|(key, ..)| json!({ "id": key })).collect::<Value>().to_string(),
+    );
+    desk.batch("rows.json --concurrency 1").expect(0, "10 of 10 rows done");
+
+    let pdfs = desk.pdfs("out");
+    assert_eq!((pdfs.len(), fs::read_dir(desk.path("")).unwrap().count()), (10, 2));
+    for ((_, file, ledger_key), document) in cases.iter().zip(desk.api.documents()) {
+        assert_eq!(pdfs[*file], document.pdf);
+        assert!(
+            ledger_key.is_empty()
+                || document.idempotency_key == Some(format!("billing/invoice/{ledger_key}"))
+        );
+    }
+}
+
+#[test]
+fn failed_and_doubtful_rows_exit_with_1_and_name_the_next_step() {
+    let desk = Desk::with_rows(3);
+    desk.api.inject(Fault::error(ErrorCode::TemplateError)).inject(Fault::lost_answer());
+    desk.batch("rows.csv --concurrency 1")
+        .expect(1, "line 2, key \"0\", failed: TEMPLATE_ERROR")
+        .expect(1, "add --retry-in-doubt");
+    assert_eq!(outcomes(&desk), ["failed", "in_doubt", "done"]);
+
+    desk.batch("rows.csv").expect(1, "2 of 3 rows done (1 rendered now), 0 failed, 1 in doubt");
+    desk.batch("rows.csv --retry-in-doubt")
+        .expect(0, "Possible duplicates, which may have been paid for too: 1.");
+    assert_eq!(
+        (&desk.report()[1]["possible_duplicates"], desk.api.documents().len()),
+        (&json!(1), 4)
+    );
+}
+
+#[test]
+fn changed_row_is_a_conflict_but_another_template_or_file_format_is_not() {
+    let desk = Desk::with_rows(2);
+    desk.batch("rows.csv").expect(0, "2 rendered now");
+    desk.write("rows.jsonl", r#"{"total":"0.50","id":"0"} {"id":"1","total":"9.99"}"#);
+    desk.batch("rows.jsonl").expect(1, "a conflict is a row that changed");
+    assert_eq!(
+        (outcomes(&desk), desk.api.documents().len()),
+        (vec![json!("done"), json!("failed")], 2)
+    );
+    Ended::from(
+        desk.command("batch rows.csv --project billing --template reminder --key id --out out")
+            .output(),
+    )
+    .expect(0, "2 rendered now");
+}
+
+#[test]
+fn missing_template_stops_the_run_at_once() {
+    let desk = Desk::with_rows(500);
+    desk.api.inject(Fault::error(ErrorCode::TemplateNotFound).always());
+    desk.batch("rows.csv --concurrency 4")
+        .expect(1, "Stopped early, since the other rows would fail too: TEMPLATE_NOT_FOUND");
+    assert!(desk.api.requests().len() <= 4);
+    assert_eq!((desk.report().len(), &outcomes(&desk)[499]), (500, &json!("not_started")));
+}
+
+#[test]
+fn bad_usage_exits_with_2_and_sends_nothing() {
+    let desk = Desk::with_rows(2);
+    for (arguments, words) in [
+        ("--rate fast", "120/min"),
+        ("--concurrency 0", "--concurrency"),
+        ("--encoding klingon", "windows-1252"),
+        ("--ledger mysql://x", "sqlite:// or postgres://"),
+        ("--ledger sqlite://rows.csv", "not a database"),
+        ("--out rows.csv/out", "cannot write to rows.csv/out"),
+    ] {
+        desk.batch(&format!("rows.csv {arguments}")).expect(2, words);
+    }
+    Ended::from(desk.batch_command("rows.csv").env_remove("POLI_PAGE_API_KEY").output())
+        .expect(2, "POLI_PAGE_API_KEY");
+    assert!(desk.api.requests().is_empty());
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn report_keeps_the_diagnostics_of_an_earlier_run() {
+    let (desk, server) = (Desk::with_rows(1), MockServer::start().await);
+    let diagnostics = json!([{ "kind": "clipped", "message": "The total is cut off" }]);
+    let document = json!({
+        "documentId": "d", "organizationId": "o", "environment": "e", "format": "A4", "pageCount": 1, "sizeBytes": 1,
+        "createdAt": "2026-01-01T00:00:00Z", "expiresAt": "2026-01-01T00:00:00Z",
+        "presignedPdfUrl": format!("{}/pdf", server.uri()), "diagnostics": diagnostics,
+    });
+    Mock::given(method("POST"))
+        .respond_with(ResponseTemplate::new(200).set_body_json(document))
+        .expect(1)
+        .mount(&server)
+        .await;
+    Mock::given(path("/pdf"))
+        .respond_with(ResponseTemplate::new(200).set_body_string("%PDF- %%EOF"))
+        .expect(1)
+        .mount(&server)
+        .await;
+    for _ in 0..2 {
+        Ended::from(
+            desk.batch_command("rows.csv").env("POLI_PAGE_BASE_URL", server.uri()).output(),
+        )
+        .expect(0, "Rows with diagnostics, such as clipped text: 1.");
+        assert_eq!(desk.report()[0]["diagnostics"], diagnostics);
+    }
+}
+
+/// The time that it takes is in the benchmark.
+#[test]
+fn unstated_rate_limit_is_learnt() {
+    let desk = Desk::with_rows(1000);
+    desk.api.rate_limit(50, Duration::from_secs(1));
+    desk.batch("rows.csv --concurrency 256").expect(0, "1000 of 1000 rows done");
+    let renders =
+        desk.api.requests().iter().filter(|request| request.operation == "render").count();
+    assert!(renders <= 1300, "{renders}");
+}
+
+fn check_sharing(desk: &Desk, ledger: &str) {
+    let runs = ["a", "b", "b"].map(|out| {
+        desk.batch_command(&format!("rows.csv --out {out} --ledger {ledger}")).spawn().unwrap()
+    });
+    for run in runs {
+        Ended::from(run.wait_with_output()).expect(0, "200 of 200 rows done");
+    }
+    assert_eq!((desk.api.documents().len(), desk.pdfs("a").len()), (200, 200));
+    assert!(desk.pdfs("a") == desk.pdfs("b"));
+}
+
+#[test]
+fn runs_that_share_a_sqlite_ledger_each_get_all_files_and_pay_once() {
+    check_sharing(&Desk::with_rows(200), "sqlite://shared.sqlite");
+}
+
+#[test]
+#[ignore = "needs a server, named by POLIPAGE_TEST_POSTGRES"]
+fn runs_that_share_a_postgres_ledger_each_get_all_files_and_pay_once() {
+    check_sharing(
+        &Desk::with_rows(200),
+        &format!("{}/postgres", env::var("POLIPAGE_TEST_POSTGRES").unwrap()),
+    );
+}

@@ -1,0 +1,89 @@
+//! Ctrl-C, and SIGKILL.
+
+use std::io::{BufRead, BufReader};
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+
+use polipage::testing::Fault;
+
+use crate::support::{Desk, Ended};
+
+fn interrupt(child: &mut Child) {
+    assert!(
+        Command::new("sh")
+            .args(["-c", &format!("kill -INT {}", child.id())])
+            .status()
+            .unwrap()
+            .success()
+    );
+}
+
+#[test]
+fn ctrl_c_finishes_what_is_in_flight_and_the_next_run_resumes() {
+    let desk = Desk::with_rows(20);
+    desk.api.inject(Fault::latency(Duration::from_secs(2)).on("render").times(4));
+    let mut run = desk.batch_command("rows.csv --concurrency 4").spawn().unwrap();
+    desk.wait_for_documents(4);
+    interrupt(&mut run);
+    Ended::from(run.wait_with_output())
+        .expect(1, "4 of 20 rows done (4 rendered now), 0 failed, 0 in doubt, 16 not started")
+        .expect(1, "again to resume");
+
+    desk.batch("rows.csv").expect(0, "20 of 20 rows done (16 rendered now)");
+}
+
+#[test]
+fn second_ctrl_c_stops_at_once_and_reports_the_rows_in_flight() {
+    let desk = Desk::with_rows(20);
+    desk.api.inject(Fault::latency(Duration::from_secs(600)).always());
+    let mut run = desk.batch_command("rows.csv --concurrency 4").spawn().unwrap();
+    desk.wait_for_documents(4);
+    interrupt(&mut run);
+    let mut log = BufReader::new(run.stderr.take().unwrap()).lines();
+    assert!(log.any(|line| line.unwrap().contains("Ctrl-C again")));
+    interrupt(&mut run);
+    Ended::from(run.wait_with_output()).expect(1, "0 failed, 4 in doubt, 16 not started");
+    assert_eq!(desk.report()[0]["outcome"], "in_doubt");
+}
+
+#[test]
+fn five_kills_under_faults_pay_for_no_row_twice_and_leave_no_bad_file() {
+    const ROWS: usize = 5000;
+    let desk = Desk::with_rows(ROWS);
+    desk.api.inject(Fault::lost_answer().on("render").sometimes(0.02));
+    for fault in [Fault::cut_body(), Fault::error("Forbidden")] {
+        desk.api.inject(fault.on("download").sometimes(0.04));
+    }
+    for kill in 1..=5 {
+        let mut run =
+            desk.batch_command("rows.csv --concurrency 64").stderr(Stdio::null()).spawn().unwrap();
+        desk.wait_for_documents(kill * 800);
+        run.kill().unwrap();
+        assert_eq!(run.wait().unwrap().code(), None, "the run had ended");
+    }
+    desk.write("out/.polipage-left.tmp", "%PDF-");
+    desk.batch("rows.csv --concurrency 64").expect(1, "--retry-in-doubt");
+
+    let (stored, pdfs, report) = (desk.stored(), desk.pdfs("out"), desk.report());
+    assert!(stored.values().all(|documents| documents.len() == 1));
+    assert_eq!(report.len(), ROWS);
+    for (id, line) in report.iter().enumerate() {
+        match pdfs.get(&format!("{id}.pdf")) {
+            Some(pdf) => {
+                assert!(*pdf == stored[&id.to_string()][0] && line["outcome"] == "done", "{line}")
+            }
+            None => assert_eq!(line["outcome"], "in_doubt", "{line}"),
+        }
+    }
+
+    desk.batch("rows.csv --retry-in-doubt").expect(0, "5000 of 5000 rows done");
+    let (stored, pdfs) = (desk.stored(), desk.pdfs("out"));
+    for (id, line) in desk.report().iter().enumerate() {
+        let documents = &stored[&id.to_string()];
+        assert!(
+            documents.contains(&pdfs[&format!("{id}.pdf")])
+                && documents.len() as u64 <= 1 + line["possible_duplicates"].as_u64().unwrap(),
+            "{line}"
+        );
+    }
+}

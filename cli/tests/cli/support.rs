@@ -1,0 +1,139 @@
+//! A directory to work in, and a fake API to work against.
+
+use std::collections::BTreeMap;
+use std::fs;
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
+use std::thread::sleep;
+use std::time::Duration;
+
+use polipage::testing::FakeApi;
+use serde_json::Value;
+
+pub(crate) struct Desk {
+    pub(crate) api: FakeApi,
+    directory: tempfile::TempDir,
+}
+
+/// How a command ended.
+#[derive(Debug)]
+pub(crate) struct Ended {
+    pub(crate) code: Option<i32>,
+    pub(crate) stdout: String,
+    pub(crate) stderr: String,
+}
+
+impl From<std::io::Result<Output>> for Ended {
+    fn from(output: std::io::Result<Output>) -> Self {
+        let Output { status, stdout, stderr } = output.unwrap();
+        Self {
+            code: status.code(),
+            stdout: String::from_utf8(stdout).unwrap(),
+            stderr: String::from_utf8(stderr).unwrap(),
+        }
+    }
+}
+
+impl Ended {
+    #[track_caller]
+    pub(crate) fn expect(self, code: i32, words: &str) -> Self {
+        assert!(
+            self.code == Some(code) && (self.stdout.contains(words) || self.stderr.contains(words)),
+            "expected {code} and {words:?}: {self:#?}"
+        );
+        self
+    }
+}
+
+impl Desk {
+    pub(crate) fn new() -> Self {
+        Self { api: FakeApi::start().unwrap(), directory: tempfile::tempdir().unwrap() }
+    }
+
+    /// With `rows.csv`, whose keys count from 0.
+    pub(crate) fn with_rows(count: usize) -> Self {
+        let this = Self::new();
+        this.write(
+            "rows.csv",
+            (0..count).fold("id,total\n".to_owned(), |text, id| text + &format!("{id},{id}.50\n")),
+        );
+        this
+    }
+
+    pub(crate) fn path(&self, name: &str) -> PathBuf {
+        self.directory.path().join(name)
+    }
+
+    pub(crate) fn write(&self, name: &str, contents: impl AsRef<[u8]>) {
+        fs::write(self.path(name), contents).unwrap();
+    }
+
+    pub(crate) fn command(&self, arguments: &str) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_polipage"));
+        command
+            .args(arguments.split_whitespace())
+            .current_dir(&self.directory)
+            .stdout(Stdio::piped())
+            .stderr(Stdio::piped());
+        command
+            .env("POLI_PAGE_API_KEY", FakeApi::API_KEY)
+            .env("POLI_PAGE_BASE_URL", self.api.url());
+        command
+    }
+
+    /// `arguments` name the rows, and may name another `--out`.
+    pub(crate) fn batch_command(&self, arguments: &str) -> Command {
+        let out = if arguments.contains("--out") { "" } else { "--out out" };
+        self.command(&format!(
+            "batch --project billing --template invoice --key id {out} {arguments}"
+        ))
+    }
+
+    pub(crate) fn batch(&self, arguments: &str) -> Ended {
+        self.batch_command(arguments).output().into()
+    }
+
+    pub(crate) fn report(&self) -> Vec<Value> {
+        json_lines(&fs::read_to_string(self.path("out/report.jsonl")).unwrap())
+    }
+
+    /// The PDFs in a directory, which may hold nothing else but the report and the ledger.
+    pub(crate) fn pdfs(&self, directory: &str) -> BTreeMap<String, Vec<u8>> {
+        let entries = fs::read_dir(self.path(directory)).unwrap().map(Result::unwrap);
+        let files = entries.map(|entry| {
+            (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())
+        });
+        let pdfs: BTreeMap<_, _> = files
+            .filter(|(name, _)| !["report.jsonl", "ledger.sqlite"].contains(&&**name))
+            .collect();
+        assert_eq!(pdfs.keys().find(|name| !name.ends_with(".pdf")), None);
+        pdfs
+    }
+
+    /// The PDFs that the API stored, by their row's key.
+    pub(crate) fn stored(&self) -> BTreeMap<String, Vec<Vec<u8>>> {
+        let mut stored = BTreeMap::<_, Vec<_>>::new();
+        for document in self.api.documents() {
+            let data: Value = serde_json::from_str(document.request.data.as_json()).unwrap();
+            stored
+                .entry(data["id"].as_str().unwrap().to_owned())
+                .or_default()
+                .push(document.pdf.into());
+        }
+        stored
+    }
+
+    pub(crate) fn wait_for_documents(&self, count: usize) {
+        for _ in 0..10_000 {
+            if self.api.documents().len() >= count {
+                return;
+            }
+            sleep(Duration::from_millis(20));
+        }
+        panic!("the API never got to {count} documents");
+    }
+}
+
+pub(crate) fn json_lines(text: &str) -> Vec<Value> {
+    text.lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+}

@@ -1,0 +1,84 @@
+//! Is it worth going on?
+
+use std::error::Error as _;
+use std::io;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use tokio_util::sync::CancellationToken;
+
+use crate::error::{Error, ErrorKind};
+use crate::types::ErrorCode;
+
+/// So many failures with no success between them are an outage.
+const OUTAGE: u32 = 25;
+
+pub(super) struct Doom {
+    stop: CancellationToken,
+    cause: OnceLock<Error>,
+    failures_in_a_row: AtomicU32,
+}
+
+impl Doom {
+    pub(super) fn new(stop: CancellationToken) -> Self {
+        Self { stop, cause: OnceLock::new(), failures_in_a_row: AtomicU32::new(0) }
+    }
+
+    pub(super) fn cause(&self) -> Option<&Error> {
+        self.cause.get()
+    }
+
+    pub(super) fn observe(&self, error: Option<&Error>) {
+        let Some(error) = error else {
+            return self.failures_in_a_row.store(0, Ordering::Relaxed);
+        };
+        let is_outage = is_the_servers(error)
+            && self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= OUTAGE;
+        if is_outage || dooms_every_job(error) {
+            self.cause.get_or_init(|| error.clone());
+            // Gracefully: cutting off the renders in flight would put them in doubt.
+            self.stop.cancel();
+        }
+    }
+}
+
+fn is_the_servers(error: &Error) -> bool {
+    let is_redirect = error.status().is_some_and(|status| status.is_redirection());
+    error.is_retryable()
+        || is_redirect
+        || matches!(error.kind(), ErrorKind::InvalidResponse | ErrorKind::Download)
+}
+
+fn dooms_every_job(error: &Error) -> bool {
+    match error.api_code() {
+        Some(
+            ErrorCode::QuotaExceeded
+            | ErrorCode::OverageCapExceeded
+            | ErrorCode::StorageAccessDenied
+            | ErrorCode::TemplateNotFound
+            | ErrorCode::TemplateHtmlMissing
+            | ErrorCode::TemplateUnsafe
+            | ErrorCode::MissingTemplateSlug
+            | ErrorCode::ProjectNotFound
+            | ErrorCode::ProjectNotInEnvironment
+            | ErrorCode::ProjectRequiredForDocument
+            | ErrorCode::EnvironmentNotFound
+            | ErrorCode::EnvironmentMismatch
+            | ErrorCode::MissingOrgContext
+            | ErrorCode::OrganizationPurged
+            | ErrorCode::ClientVersionUnsupported
+            | ErrorCode::NotFound,
+        ) => true,
+        // Being refused one stored document says nothing of the others.
+        Some(ErrorCode::Forbidden) => error.document_id().is_none(),
+        Some(_) => error.is_auth_error(),
+        None => {
+            let cause = error
+                .source()
+                .and_then(|cause| cause.downcast_ref::<io::Error>())
+                .map(io::Error::kind);
+            error.kind() == ErrorKind::Ledger
+                || matches!(cause, Some(io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded))
+        }
+    }
+}

@@ -1,0 +1,163 @@
+//! One job of a batch, from its key to its file.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use tokio::time::sleep;
+
+use crate::call::Pending;
+use crate::client::{Client, Scope};
+use crate::download::{self, Target};
+use crate::error::{Error, ErrorKind};
+use crate::ledger::{Entry, EntryState};
+use crate::runtime::CallOptions;
+use crate::types::{Diagnostic, Document, RenderRequest};
+
+/// The waits before each further download, in milliseconds.
+const DOWNLOAD_WAITS: [u64; 5] = [0, 100, 300, 1000, 3000];
+
+/// A render with its idempotency key.
+#[derive(Clone, Debug, PartialEq)]
+#[must_use]
+pub struct Job {
+    key: String,
+    request: RenderRequest,
+    path: Option<PathBuf>,
+}
+
+/// How a job got its document.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Delivery {
+    /// It was rendered now.
+    Rendered,
+    /// The ledger knew it, and it was fetched.
+    Replayed,
+    /// The ledger knew it, and its file was in place. Nothing was sent.
+    AlreadySaved,
+}
+
+/// How a job ended.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The job's place in the stream, from 0.
+    pub index: usize,
+    /// The job's key.
+    pub key: String,
+    /// Whether the job got all that it asked for.
+    pub result: Result<Delivery, Error>,
+    /// The stored document. A job that then failed to save it has one too.
+    pub document_id: Option<String>,
+    /// The diagnostics, if it was rendered now.
+    pub diagnostics: Vec<Diagnostic>,
+    /// As [`Response::possible_duplicates`](crate::Response::possible_duplicates), if there is a document.
+    pub possible_duplicates: u32,
+}
+
+impl Job {
+    /// A job that renders, and downloads nothing. The key must be plain ASCII.
+    pub fn new(key: impl Into<String>, request: RenderRequest) -> Self {
+        Self { key: key.into(), request, path: None }
+    }
+
+    /// Also saves the PDF, as [`Download::save`](crate::Download::save) does.
+    ///
+    /// A failed download is tried up to five more times, each with a fresh link, and never rendered again.
+    pub fn save_to(mut self, path: impl Into<PathBuf>) -> Self {
+        self.path = Some(path.into());
+        self
+    }
+
+    pub(super) async fn run(
+        self,
+        index: usize,
+        client: &Client,
+        mut options: CallOptions,
+    ) -> Outcome {
+        options.idempotency_key = Some(self.key.clone());
+        let mut outcome = Outcome {
+            index,
+            key: self.key.clone(),
+            result: Err(Error::aborted()),
+            document_id: None,
+            diagnostics: Vec::new(),
+            possible_duplicates: 0,
+        };
+        outcome.result = Pending::new(client, "batch", options, |scope| {
+            self.deliver(client, scope, &mut outcome)
+        })
+        .await;
+        if let Err(error) = &outcome.result {
+            outcome.document_id = error.document_id().map(str::to_owned);
+        }
+        outcome
+    }
+
+    async fn deliver(
+        &self,
+        client: &Client,
+        scope: Scope,
+        outcome: &mut Outcome,
+    ) -> Result<Delivery, Error> {
+        let mut target = None;
+        if let Some(path) = &self.path {
+            if let Some(entry) = scope.call.waiting(self.already_saved(client, path)).await?? {
+                (outcome.document_id, outcome.possible_duplicates) =
+                    (entry.document_id, entry.unaccounted);
+                return Ok(Delivery::AlreadySaved);
+            }
+            target = Some(Target::check(path.clone()).await?);
+        }
+        let document = client.render(&self.request).within(&scope).await?;
+        let (id, delivery) = (
+            document.document_id.clone(),
+            if document.replayed() { Delivery::Replayed } else { Delivery::Rendered },
+        );
+        (outcome.document_id, outcome.possible_duplicates) =
+            (Some(id.clone()), document.possible_duplicates());
+        outcome.diagnostics.clone_from(&document.diagnostics);
+        if let Some(target) = target {
+            save(client, &scope, document.into_inner(), &target)
+                .await
+                .map_err(|error| error.about_document(&id))?;
+        }
+        Ok(delivery)
+    }
+
+    /// A file alone proves nothing: it may be damaged, or from another environment or other data.
+    async fn already_saved(&self, client: &Client, path: &Path) -> Result<Option<Entry>, Error> {
+        if client.keeper().is_none() {
+            return Ok(None);
+        }
+        let entry = client.ledger().lookup(&self.key).await?;
+        let Some(entry) =
+            entry.filter(|entry| entry.state == EntryState::Done && entry.is_for(&self.request))
+        else {
+            return Ok(None);
+        };
+        let (path, sha256) = (path.to_owned(), entry.pdf_sha256.clone());
+        Ok(download::unblock(move || download::check_file(&path, sha256.as_deref()))
+            .await
+            .is_ok()
+            .then_some(entry))
+    }
+}
+
+async fn save(
+    client: &Client,
+    scope: &Scope,
+    mut document: Document,
+    target: &Target,
+) -> Result<(), Error> {
+    for wait in DOWNLOAD_WAITS {
+        match download::to_file(scope, &document, target).await {
+            Err(error) if error.kind() == ErrorKind::Download => {
+                scope.call.waiting(sleep(Duration::from_millis(wait))).await.map_err(|_| error)?
+            }
+            result => return result,
+        }
+        document = client.get_document(&document.document_id).within(scope).await?.into_inner();
+    }
+    download::to_file(scope, &document, target).await
+}

@@ -1,0 +1,164 @@
+//! Many keyed renders, a few at a time.
+//!
+//! A batch adds little of its own. Give its client a [ledger](crate::ledger), so that running it
+//! again pays for nothing twice, and [pacing](crate::Pacing), so that the rate limit fails nothing.
+//!
+//! ```
+//! use futures_util::stream;
+//! use polipage::batch::Job;
+//! use polipage::ledger::Ledger;
+//! use polipage::types::RenderRequest;
+//! use polipage::{Data, Pacing, RetryPolicy};
+//!
+//! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+//! # let (api, directory) = (polipage::testing::FakeApi::start()?, tempfile::tempdir()?);
+//! # let (builder, out) = (api.builder(), directory.path());
+//! let once = RetryPolicy::default().at_most_once();
+//! let client = builder.ledger(Ledger::in_memory()).pacing(Pacing::learn()).retry(once).build()?;
+//!
+//! let mut jobs = Vec::new();
+//! for number in 1..=3 {
+//!     let data = Data::new(&serde_json::json!({ "number": number }))?;
+//!     let job = Job::new(format!("invoice-{number}"), RenderRequest::new("billing", "invoice", data));
+//!     jobs.push(job.save_to(out.join(format!("{number}.pdf"))));
+//! }
+//! let mut outcomes = client.batch(stream::iter(jobs)).concurrency(4).run();
+//! while let Some(outcome) = outcomes.next().await {
+//!     println!("{}: {:?}", outcome.key, outcome.result?);
+//! }
+//! # assert_eq!(api.documents().len(), 3); Ok(()) }
+//! ```
+
+mod doom;
+mod job;
+
+use std::fmt;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll};
+
+use futures_util::stream::{BoxStream, Stream, StreamExt};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::AbortOnDropHandle;
+use tracing::Instrument;
+
+use crate::client::Client;
+use crate::error::Error;
+use crate::runtime::CallOptions;
+use doom::Doom;
+pub use job::{Delivery, Job, Outcome};
+
+impl Client {
+    /// Prepares to render each of `jobs`. See [`batch`](crate::batch).
+    pub fn batch<'a>(&self, jobs: impl Stream<Item = Job> + Send + 'a) -> Batch<'a> {
+        Batch {
+            client: self.clone(),
+            jobs: jobs.boxed(),
+            concurrency: 8,
+            options: self.call_options(),
+        }
+    }
+}
+
+/// A batch that has not started.
+#[must_use = "nothing is rendered until `run` is polled"]
+pub struct Batch<'a> {
+    client: Client,
+    jobs: BoxStream<'a, Job>,
+    concurrency: usize,
+    options: CallOptions,
+}
+
+impl<'a> Batch<'a> {
+    /// How many jobs may be under way at once: 8 by default, and at least 1. No more are in memory.
+    pub fn concurrency(mut self, jobs: usize) -> Self {
+        self.concurrency = jobs.max(1);
+        self
+    }
+
+    /// Stops gracefully when `token` is cancelled: what is in flight finishes, with its download, and
+    /// no further attempt starts. A job that was waiting ends with `aborted`.
+    pub fn stop_on(mut self, token: CancellationToken) -> Self {
+        self.options.stop = Some(token);
+        self
+    }
+
+    /// Stops at once when `token` is cancelled. Renders in flight are then in doubt.
+    pub fn cancel_on(mut self, token: CancellationToken) -> Self {
+        self.options.cancel = Some(token);
+        self
+    }
+
+    /// Gives an outcome for each job that is started, as they end.
+    ///
+    /// Jobs are tokio tasks, so a slow reader makes none time out. Dropping the stream aborts them.
+    pub fn run(self) -> Outcomes<'a> {
+        let Self { client, jobs, concurrency, mut options } = self;
+        // A child, so that a doomed batch stops without cancelling the caller's token.
+        let stop = options.stop.unwrap_or_default().child_token();
+        options.stop = Some(stop.clone());
+        let doom = Arc::new(Doom::new(stop.clone()));
+
+        let jobs = jobs
+            .take_until(stop.cancelled_owned())
+            .take_until(options.cancel.clone().unwrap_or_default().cancelled_owned());
+        let watcher = Arc::clone(&doom);
+        let tasks = jobs.enumerate().map(move |(index, job)| {
+            let (client, options, doom) = (client.clone(), options.clone(), Arc::clone(&watcher));
+            let task = async move {
+                let outcome = job.run(index, &client, options).await;
+                doom.observe(outcome.result.as_ref().err());
+                outcome
+            };
+            AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))
+        });
+        // A task fails only by a panic in the user's middleware, which is passed on, or with its runtime.
+        let outcomes = tasks.buffer_unordered(concurrency).filter_map(async |task| {
+            task.map_err(|error| error.try_into_panic().map(std::panic::resume_unwind)).ok()
+        });
+        Outcomes { outcomes: outcomes.boxed(), doom }
+    }
+}
+
+/// The outcomes of a batch's jobs, in the order that they end.
+#[must_use = "streams do nothing unless polled"]
+pub struct Outcomes<'a> {
+    outcomes: BoxStream<'a, Outcome>,
+    doom: Arc<Doom>,
+}
+
+impl Outcomes<'_> {
+    /// The next outcome, or `None` at the end. It saves importing a `Stream` extension trait.
+    pub async fn next(&mut self) -> Option<Outcome> {
+        self.outcomes.next().await
+    }
+
+    /// The error that stopped the batch because it would have failed every job, if there was one.
+    ///
+    /// That is a refused key, a quota, a missing project or template, a broken ledger or a full disk.
+    /// So is an outage, after 25 jobs in a row: it would put each remaining one in doubt.
+    #[must_use]
+    pub fn stopped_by(&self) -> Option<&Error> {
+        self.doom.cause()
+    }
+}
+
+impl Stream for Outcomes<'_> {
+    type Item = Outcome;
+
+    fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Outcome>> {
+        self.outcomes.poll_next_unpin(context)
+    }
+}
+
+impl fmt::Debug for Batch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Batch").field("concurrency", &self.concurrency).finish_non_exhaustive()
+    }
+}
+
+impl fmt::Debug for Outcomes<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Outcomes").field("stopped_by", &self.stopped_by()).finish_non_exhaustive()
+    }
+}
