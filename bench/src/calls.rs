@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::clients::{Job, Who, Work};
 use crate::process::{Server, instructions, median_usage};
 use crate::server::Config;
+use crate::{DISK, TMPFS};
 
 const MB: usize = 1_000_000;
 
@@ -42,8 +43,7 @@ pub fn per_call() -> Result<()> {
 /// Only polipage syncs and hashes. On tmpfs a sync does nothing, and with no `sha256` there is no hash.
 pub fn downloads() -> Result<()> {
     println!("| Work | Floor | Peer | polipage |\n| --- | --: | --: | --: |");
-    let (tmpfs, disk) =
-        (tempfile::tempdir_in("/dev/shm")?, tempfile::tempdir_in(env!("CARGO_MANIFEST_DIR"))?);
+    let (tmpfs, disk) = (tempfile::tempdir_in(TMPFS)?, tempfile::tempdir_in(DISK)?);
     for (name, pdf_bytes, directory, has_sha256) in [
         ("100 MB into memory", 100 * MB, None, false),
         ("100 MB to a file, no sync or hash", 100 * MB, Some(&tmpfs), false),

@@ -3,7 +3,7 @@
 use std::alloc::System;
 use std::fs::{self, File};
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
@@ -178,7 +178,7 @@ impl Client {
     }
 }
 
-fn size_on_disk(path: &PathBuf) -> Result<usize> {
+fn size_on_disk(path: &Path) -> Result<usize> {
     Ok(fs::metadata(path)?.len() as usize)
 }
 

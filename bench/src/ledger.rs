@@ -10,6 +10,7 @@ use polipage::{Client, Data};
 use sha2::{Digest, Sha256};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
+use crate::DISK;
 use crate::process::Server;
 use crate::server::Config;
 
@@ -17,7 +18,7 @@ const SAMPLES: usize = 2000;
 
 pub async fn run() -> Result<()> {
     sqlx::any::install_default_drivers();
-    let directory = tempfile::tempdir_in(env!("CARGO_MANIFEST_DIR"))?;
+    let directory = tempfile::tempdir_in(DISK)?;
     println!("| Store | 10,000 entries | 1,000,000 entries | Ratio |\n| --- | --: | --: | --: |");
     measure("SQLite", &format!("sqlite://{}/ledger.sqlite", directory.path().display())).await?;
     match env::var("POLIPAGE_TEST_POSTGRES") {
@@ -49,10 +50,13 @@ async fn measure(store: &str, url: &str) -> Result<()> {
     let mut costs = Vec::new();
     for (from, to) in [(2, 10_000), (10_000 + SAMPLES + 1, 1_000_000)] {
         let fill = format!(
-            "WITH RECURSIVE numbers(n) AS (SELECT {from} UNION ALL SELECT n + 1 FROM numbers WHERE n < {to})
+            "WITH RECURSIVE
+                 numbers(n) AS (SELECT {from} UNION ALL SELECT n + 1 FROM numbers WHERE n < {to}),
+                 model AS MATERIALIZED (SELECT * FROM polipage_ledger LIMIT 1)
              INSERT INTO polipage_ledger
-             SELECT scope, 'invoice-' || n, input_hash, document_id, input_hash, 0, NULL, 0, updated_at, n
-             FROM numbers, polipage_ledger WHERE idempotency_key = 'model'"
+             SELECT scope, 'invoice-' || n, input_hash, document_id, input_hash,
+                 0, NULL, 0, updated_at, n
+             FROM numbers, model"
         );
         execute(url, fill).await?;
         // New keys that fall all over the index, not at its end.

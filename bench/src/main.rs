@@ -5,6 +5,7 @@
 mod batch;
 mod calls;
 mod clients;
+mod duplicates;
 mod ledger;
 mod load;
 mod process;
@@ -12,11 +13,14 @@ mod server;
 #[path = "../../tests/sdk/support/window.rs"]
 mod window;
 
-use std::env;
+use std::{env, fs};
 
 use anyhow::{Result, bail};
 
-const SECTIONS: [&str; 5] = ["calls", "downloads", "load", "ledger", "batch"];
+/// Where files are written: in memory, and on disk in a directory that git ignores.
+const TMPFS: &str = "/dev/shm";
+const DISK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target");
+const SECTIONS: [&str; 6] = ["duplicates", "calls", "downloads", "load", "ledger", "batch"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -28,9 +32,11 @@ async fn main() -> Result<()> {
         [] => &SECTIONS[..],
         _ => &arguments,
     };
+    fs::create_dir_all(DISK)?;
     for section in sections {
         println!("\n## {section}\n");
         match *section {
+            "duplicates" => duplicates::run().await?,
             "calls" => calls::per_call()?,
             "downloads" => calls::downloads()?,
             "load" => load::run().await?,

@@ -28,7 +28,7 @@ const CHUNK: usize = 100_000;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Config {
-    /// A multiple of 100,000.
+    /// Up to 100,000, or a multiple of that.
     pub pdf_bytes: usize,
     pub has_sha256: bool,
     /// Renders per second, and whether the window is fixed rather than sliding.
@@ -43,8 +43,8 @@ pub async fn serve(config: Config) -> Result<()> {
     let listener = listener.listen(4096)?;
     let url = format!("http://{}", listener.local_addr()?);
 
-    let chunk: Bytes = b"%PDF-".iter().copied().cycle().take(CHUNK).collect();
-    let chunks = iter::repeat_n(chunk, config.pdf_bytes / CHUNK);
+    let chunk: Bytes = b"%PDF-".iter().copied().cycle().take(config.pdf_bytes.min(CHUNK)).collect();
+    let chunks = iter::repeat_n(chunk, config.pdf_bytes.div_ceil(CHUNK));
     let sha256 = config
         .has_sha256
         .then(|| hex::encode(chunks.clone().fold(Sha256::new(), Digest::chain_update).finalize()));
@@ -54,7 +54,8 @@ pub async fn serve(config: Config) -> Result<()> {
         "templateId": "16fd2706-8baf-433b-82eb-8c7fada847da", "templateSlug": "invoice",
         "apiKeyId": "886313e1-3b8a-5372-9b90-0c9aee199e5d", "format": "A4", "orientation": "portrait", "locale": "en-GB",
         "createdAt": "2026-11-30T23:10:04.120Z", "expiresAt": "2026-11-30T23:25:04.120Z",
-        "pageCount": 2, "sizeBytes": config.pdf_bytes, "metadata": {}, "diagnostics": [], "sha256": sha256,
+        "pageCount": 2, "sizeBytes": config.pdf_bytes, "metadata": {},
+        "diagnostics": [], "sha256": sha256,
         "presignedPdfUrl": format!("{url}/pdf?signature={}", "5".repeat(64)),
     });
     let image = BASE64_STANDARD

@@ -1,0 +1,61 @@
+//! What each client stores, and owns up to, when answers are lost. Nothing here is timed.
+
+use anyhow::Result;
+use futures_util::{StreamExt, stream};
+use polipage::testing::{FakeApi, Fault};
+use polipage::types::RenderRequest;
+use polipage::{Data, RetryPolicy};
+
+use crate::load::CALLS;
+
+/// How one call ended: whether it succeeded, and whether it said that it may have stored more.
+struct Ending {
+    is_ok: bool,
+    warns: bool,
+}
+
+pub async fn run() -> Result<()> {
+    println!("| One answer in ten lost | Succeed | Stored | Duplicates | Calls that warn |");
+    println!("| --- | --: | --: | --: | --: |");
+    for (name, retries) in [("Peer", 2), ("Peer, no retries", 0)] {
+        let api = FakeApi::start()?;
+        let builder = poli_page::PoliPage::builder().api_key(FakeApi::API_KEY).base_url(api.url());
+        let client = builder.max_retries(retries).build()?;
+        let call = async || {
+            let input = poli_page::RenderInput {
+                project: "billing".into(),
+                template: "invoice".into(),
+                data: serde_json::json!({}),
+                ..Default::default()
+            };
+            // Neither its document nor its error has a place to say so.
+            Ending { is_ok: client.render.document(input).await.is_ok(), warns: false }
+        };
+        row(name, &api, call).await;
+    }
+
+    let request = RenderRequest::new("billing", "invoice", Data::from_json("{}")?);
+    for (name, policy) in [
+        ("polipage", RetryPolicy::default()),
+        ("polipage, at most once", RetryPolicy::default().at_most_once()),
+    ] {
+        let api = FakeApi::start()?;
+        let client = api.builder().retry(policy).build()?;
+        let call = async || match client.render(&request).await {
+            Ok(document) => Ending { is_ok: true, warns: document.possible_duplicates() > 0 },
+            Err(error) => Ending { is_ok: false, warns: error.may_have_stored() },
+        };
+        row(name, &api, call).await;
+    }
+    Ok(())
+}
+
+async fn row(name: &str, api: &FakeApi, call: impl AsyncFn() -> Ending) {
+    api.inject(Fault::lost_answer().sometimes(0.1));
+    let endings: Vec<_> = stream::iter(0..CALLS).map(|_| call()).buffered(64).collect().await;
+    let succeeded = endings.iter().filter(|ending| ending.is_ok).count();
+    let warned = endings.iter().filter(|ending| ending.warns).count();
+    // Every call stores at least one document, since only answers are lost.
+    let stored = api.documents().len();
+    println!("| {name} | {succeeded} | {stored} | {} | {warned} |", stored - CALLS);
+}
