@@ -1,3 +1,4 @@
+#![doc = include_str!("manual/links.md")]
 #![doc = include_str!("../README.md")]
 #![cfg_attr(docsrs, feature(doc_cfg))]
 
@@ -12,6 +13,9 @@ mod error;
 mod generated;
 mod helpers;
 pub mod ledger;
+// One of its examples blocks.
+#[cfg(all(doc, any(feature = "blocking", not(doctest))))]
+pub mod manual;
 mod response;
 mod runtime;
 #[cfg(feature = "testing")]
@@ -34,9 +38,12 @@ pub use client::{Client, ClientBuilder};
 pub use download::PdfReader;
 pub use download::{Download, PdfStream};
 pub use error::{Error, ErrorKind};
+pub use futures_util::Stream;
 pub use helpers::Pdf;
 pub use response::Response;
 pub use runtime::{Pacing, RequestEvent, RetryEvent, RetryPolicy};
+#[cfg(feature = "schemars")]
+pub use schemars;
 pub use tokio_util::sync::CancellationToken;
 pub use wire::Data;
 pub use {async_trait::async_trait, chrono, http, reqwest, reqwest_middleware, serde_json};

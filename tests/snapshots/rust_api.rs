@@ -27,7 +27,8 @@ fn rust_api() {
     // A type's traits go on one line, without their methods.
     let (mut lines, mut trait_impls, mut traits) =
         (BTreeSet::new(), HashSet::new(), BTreeMap::<_, BTreeSet<_>>::new());
-    for item in api.items() {
+    // The manual is in the documentation alone: no program can name it.
+    for item in api.items().filter(|item| !item.to_string().contains("polipage::manual")) {
         let full = item.to_string();
         assert!(!full.contains("progenitor"), "{full}");
         let line = shorten(&full);
