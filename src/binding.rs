@@ -120,9 +120,7 @@ impl From<reqwest::Error> for Error<()> {
 
 impl From<InvalidHeaderValue> for Error<()> {
     fn from(_: InvalidHeaderValue) -> Self {
-        Self::new(crate::Error::invalid(
-            "a header parameter has a line break, or another character that is not plain ASCII",
-        ))
+        Self::new(crate::Error::not_a_header("a header parameter"))
     }
 }
 

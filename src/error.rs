@@ -195,6 +195,13 @@ impl Error {
         Self::new(ErrorKind::InvalidOptions, message)
     }
 
+    /// The value is not quoted: it may be a secret.
+    pub(crate) fn not_a_header(what: impl fmt::Display) -> Self {
+        Self::invalid(format!(
+            "{what} has a line break, or another character that is not plain ASCII"
+        ))
+    }
+
     pub(crate) fn aborted() -> Self {
         Self::new(ErrorKind::Aborted, "Request was aborted")
     }

@@ -57,7 +57,12 @@ impl IntoResponse for AppError {
             (ErrorKind::InvalidOptions, _) => StatusCode::BAD_REQUEST,
             _ => StatusCode::BAD_GATEWAY,
         };
-        let body = json!({ "code": error.code(), "message": error.message(), "status": status.as_u16(), "requestId": error.request_id() });
+        let body = json!({
+            "code": error.code(),
+            "message": error.message(),
+            "status": status.as_u16(),
+            "requestId": error.request_id(),
+        });
         (status, Json(body)).into_response()
     }
 }

@@ -251,11 +251,8 @@ fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Error> {
     {
         return Err(Error::invalid(format!("header `{name}` is set by the client itself")));
     }
-    let mut value = HeaderValue::try_from(value).map_err(|_| {
-        Error::invalid(format!(
-            "header `{name}` has a line break, or another character that is not plain ASCII"
-        ))
-    })?;
+    let mut value = HeaderValue::try_from(value)
+        .map_err(|_| Error::not_a_header(format_args!("header `{name}`")))?;
     value.set_sensitive(true);
     Ok((name, value))
 }

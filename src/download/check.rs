@@ -108,12 +108,17 @@ mod tests {
         #![proptest_config(crate::runtime::seeded())]
 
         #[test]
-        fn verdict_does_not_depend_on_chunk_size(size in 1..40_usize, filler in 0..3000_usize, flaw in 0..3) {
-            let (start, end) = [("%PDF-", "%%EOF\n"), ("%PDX-", "%%EOF\n"), ("%PDF-", "%%EO")][flaw as usize];
-            let body = format!("{start}{}{end}", " ".repeat(filler));
-            let mut check = Check::new(None, true);
-            let verdict = body.as_bytes().chunks(size).try_for_each(|chunk| check.update(chunk)).and_then(|()| check.finish());
-            prop_assert_eq!(verdict, [Ok(()), Err(NOT_A_PDF), Err("the body is cut short")][flaw as usize]);
+        fn verdict_does_not_depend_on_chunk_size(size in 1..40_usize, filler in 0..3000_usize) {
+            for (start, end, verdict) in [
+                ("%PDF-", "%%EOF\n", Ok(())),
+                ("%PDX-", "%%EOF\n", Err(NOT_A_PDF)),
+                ("%PDF-", "%%EO", Err("the body is cut short")),
+            ] {
+                let body = format!("{start}{}{end}", " ".repeat(filler));
+                let mut check = Check::new(None, true);
+                let fed = body.as_bytes().chunks(size).try_for_each(|chunk| check.update(chunk));
+                prop_assert_eq!(fed.and_then(|()| check.finish()), verdict);
+            }
         }
     }
 }

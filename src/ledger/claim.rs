@@ -72,26 +72,36 @@ impl Claim {
         drop(keeper.spawn(async move {
             let (may_hold, mut first_try) = (self.may_hold.lock().await, Some(first_try));
             for _ in (0..SETTLE_TRIES).take_while(|_| *may_hold) {
-                let settled = self.keeper.update(&self.key, |found| match &receipt {
-                    Some(receipt) => {
-                        let (write, duplicates) = rules::record(found, &self.input_hash, self.holder, may_have_stored.saturating_sub(1), receipt);
-                        (write, Some(duplicates))
-                    }
-                    None => (rules::release(found, self.holder, may_have_stored), None),
-                });
-                let settled = settled.await;
+                let settled = self.try_to_settle(may_have_stored, receipt.as_ref()).await;
                 if let Some(caller) = first_try.take() {
                     _ = caller.send(settled.clone().ok().flatten());
                 }
                 let Err(error) = settled else { break };
                 let document_id = receipt.as_ref().map(|receipt| &receipt.document_id);
-                tracing::warn!(document_id, %error, "the ledger could not record a call's outcome, and will be tried again");
+                tracing::warn!(document_id, %error, "recording an outcome failed; retrying");
                 sleep(Duration::from_secs(1)).await;
             }
             lock(&self.keeper.holders).remove(&self.holder);
             Ok(())
         }));
         outcome
+    }
+
+    async fn try_to_settle(
+        &self,
+        may_have_stored: u32,
+        receipt: Option<&Receipt>,
+    ) -> Result<Option<u32>, Error> {
+        let Self { keeper, key, input_hash, holder, .. } = self;
+        let Some(receipt) = receipt else {
+            let release =
+                |found: Option<&_>| (rules::release(found, *holder, may_have_stored), None);
+            return keeper.update(key, release).await;
+        };
+        let duplicates = may_have_stored.saturating_sub(1);
+        let record =
+            |found: Option<&_>| rules::record(found, input_hash, *holder, duplicates, receipt);
+        keeper.update(key, record).await.map(Some)
     }
 }
 

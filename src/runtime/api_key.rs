@@ -16,7 +16,8 @@ impl ApiKey {
             return Err(Error::invalid("apiKey is required")
                 .hint("pass one to `api_key`, or set POLI_PAGE_API_KEY for `from_env`"));
         }
-        let mut header = HeaderValue::try_from(format!("{SCHEME}{key}")).map_err(|_| Error::invalid("the API key has a line break, or another character that is not plain ASCII: copy it again"))?;
+        let mut header = HeaderValue::try_from(format!("{SCHEME}{key}"))
+            .map_err(|_| Error::not_a_header("the API key").hint("copy it again"))?;
         header.set_sensitive(true);
         Ok(Self(header))
     }

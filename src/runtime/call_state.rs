@@ -98,19 +98,10 @@ pub(crate) struct CallState {
 impl CallState {
     pub(crate) fn start(options: CallOptions) -> Result<Self, Error> {
         options.check()?;
-        let own_key =
-            options.idempotency_key.as_deref().map(|key| match HeaderValue::from_str(key) {
-                Ok(_) if key.trim().is_empty() => {
-                    Err(Error::invalid("the idempotency key is empty"))
-                }
-                Ok(header) => Ok(header),
-                Err(_) => Err(Error::invalid(
-                    "the idempotency key has a line break, or another character that is not plain ASCII",
-                )),
-            });
+        let own_key = options.idempotency_key.as_deref().map(key_header).transpose()?;
         let deadline =
             options.deadline.map(|setting| Limit { at: later(Instant::now(), setting), setting });
-        Ok(Self { own_key: own_key.transpose()?, options, deadline, tally: Mutex::default() })
+        Ok(Self { own_key, options, deadline, tally: Mutex::default() })
     }
 
     pub(crate) fn tally(&self) -> Tally {
@@ -137,7 +128,7 @@ impl CallState {
         tokio::select! {
             biased;
             () = cancelled(self.options.cancel.as_ref()) => Err(Cutoff::Cancelled),
-            outcome = timeout_at(limit.at, step) => outcome.map_err(|_| Cutoff::TimedOut(limit.setting)),
+            done = timeout_at(limit.at, step) => done.map_err(|_| Cutoff::TimedOut(limit.setting)),
         }
     }
 
@@ -175,6 +166,13 @@ impl CallState {
             value = wait => Ok(value),
         }
     }
+}
+
+fn key_header(key: &str) -> Result<HeaderValue, Error> {
+    if key.trim().is_empty() {
+        return Err(Error::invalid("the idempotency key is empty"));
+    }
+    HeaderValue::from_str(key).map_err(|_| Error::not_a_header("the idempotency key"))
 }
 
 async fn cancelled(token: Option<&CancellationToken>) {

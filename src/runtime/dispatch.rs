@@ -65,8 +65,9 @@ impl Middleware for Dispatch {
     ) -> reqwest_middleware::Result<Response> {
         if let Some(departure) = Current::of(extensions).map_err(wrap)?.departure.clone() {
             if !departure.advance(Stage::Dispatched, |stage| stage == Stage::Unsent) {
-                let message = "middleware sent a POST a second time, which could bill twice: leave retries to `RetryPolicy`";
-                return Err(wrap(Error::new(ErrorKind::Middleware, message)));
+                let message = "middleware sent a POST a second time, which could bill twice";
+                let error = Error::new(ErrorKind::Middleware, message);
+                return Err(wrap(error.hint("leave retries to `RetryPolicy`")));
             }
             match request.body_mut().take().filter(|body| !body.is_end_stream()) {
                 Some(body) => {

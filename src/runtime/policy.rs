@@ -139,16 +139,21 @@ mod tests {
         #![proptest_config(seeded())]
 
         #[test]
-        fn backoff_is_within_half_of_the_doubled_delay(millis in 0..60_000_u64, made in 0..16_u32, jitter in 0.5..1.5) {
+        fn backoff_is_within_half_of_the_doubled_delay(
+            millis in 0..60_000_u64, made in 0..16_u32, jitter in 0.5..1.5,
+        ) {
             let delay = Duration::from_millis(millis);
-            let wait = RetryPolicy::default().delay(delay).max_backoff(Duration::MAX).backoff(made, jitter);
+            let policy = RetryPolicy::default().delay(delay).max_backoff(Duration::MAX);
             let middle = delay * (1 << made);
-            prop_assert!((middle / 2..=middle * 3 / 2).contains(&wait));
+            prop_assert!((middle / 2..=middle * 3 / 2).contains(&policy.backoff(made, jitter)));
         }
 
         #[test]
-        fn no_option_overflows_or_passes_the_cap(delay: Duration, cap: Duration, made: u32, jitter in 0.5..1.5) {
-            prop_assert!(RetryPolicy::default().delay(delay).max_backoff(cap).backoff(made, jitter) <= cap);
+        fn no_option_overflows_or_passes_the_cap(
+            delay: Duration, cap: Duration, made: u32, jitter in 0.5..1.5,
+        ) {
+            let policy = RetryPolicy::default().delay(delay).max_backoff(cap);
+            prop_assert!(policy.backoff(made, jitter) <= cap);
         }
     }
 }

@@ -61,7 +61,11 @@ impl Refusal {
     }
 
     pub(super) fn into_answer(self, request_id: &str) -> Answer {
-        let mut body = json!({ "error": self.code, "requestId": request_id, "detail": "Refused by the fake API" });
+        let mut body = json!({
+            "error": self.code,
+            "requestId": request_id,
+            "detail": "Refused by the fake API",
+        });
         if let Some((field, problem)) = self.issue {
             body["issues"] = json!({ field: [problem] });
         }

@@ -190,7 +190,12 @@ fn thumbnails(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     } else if pages.iter().any(|page| !(1..=page_count).contains(page)) {
         return Err(Refusal::invalid("pages", "must be pages of the document, counted from 1"));
     }
-    let thumbnail = |page| json!({ "page": page, "width": width, "height": width * 297 / 210, "contentType": format!("image/{format}"), "data": Blob::encode(image) });
+    let thumbnail = |page| {
+        json!({
+            "page": page, "width": width, "height": width * 297 / 210,
+            "contentType": format!("image/{format}"), "data": Blob::encode(image),
+        })
+    };
     Ok(Answer::json(&json!({ "thumbnails": pages.into_iter().map(thumbnail).collect::<Value>() })))
 }
 
@@ -211,10 +216,18 @@ fn verify(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
 fn me(_: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let (environment, prefix) = (incoming.environment, format!("pp_{}_", incoming.environment));
     Ok(Answer::json(&json!({
-        "auth": { "mode": "api-key", "keyType": "service", "environment": environment, "role": null },
+        "auth": {
+            "mode": "api-key", "keyType": "service", "environment": environment, "role": null,
+        },
         "user": null,
-        "key": { "id": "key_fake", "name": "Fake", "prefix": prefix, "preview": "…", "createdAt": time(SystemTime::UNIX_EPOCH), "lastUsedAt": null },
-        "org": { "id": "org_fake", "slug": "fake", "name": "Fake", "tier": "fake", "lifecycleStatus": "active" },
+        "key": {
+            "id": "key_fake", "name": "Fake", "prefix": prefix, "preview": "…",
+            "createdAt": time(SystemTime::UNIX_EPOCH), "lastUsedAt": null,
+        },
+        "org": {
+            "id": "org_fake", "slug": "fake", "name": "Fake", "tier": "fake",
+            "lifecycleStatus": "active",
+        },
     })))
 }
 

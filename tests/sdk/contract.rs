@@ -54,14 +54,21 @@ async fn run_sdk(case: &Value, server: &Scripted, expect: &mut Value) {
         (&case["options"], CancellationToken::new(), Arc::new(Mutex::new(Vec::new())));
     let (requests, retries, stopper) = (Arc::clone(&events), Arc::clone(&events), token.clone());
     let stop_after = case["stopAfterRetryEvents"].as_u64();
+    let policy = RetryPolicy::default()
+        .max_retries(options["maxRetries"].as_u64().unwrap() as u32)
+        .delay(millis(&options["retryDelayMs"]));
     let client = server
         .builder()
         .api_key(case["apiKey"].as_str().unwrap_or(KEY))
         .timeout(millis(&options["timeoutMs"]))
-        .retry(RetryPolicy::default().max_retries(options["maxRetries"].as_u64().unwrap() as u32).delay(millis(&options["retryDelayMs"])))
-        .on_request(move |e| requests.lock().unwrap().push(json!({ "type": "request", "attempt": e.attempt })))
+        .retry(policy)
+        .on_request(move |e| {
+            requests.lock().unwrap().push(json!({ "type": "request", "attempt": e.attempt }))
+        })
         .on_retry(move |e| {
-            retries.lock().unwrap().push(json!({ "type": "retry", "attempt": e.attempt, "delayMs": e.delay.as_millis() as u64 }));
+            let delay = e.delay.as_millis() as u64;
+            let event = json!({ "type": "retry", "attempt": e.attempt, "delayMs": delay });
+            retries.lock().unwrap().push(event);
             if stop_after == Some(u64::from(e.attempt) - 1) {
                 stopper.cancel();
             }

@@ -7,6 +7,9 @@ use polipage::CancellationToken;
 
 use crate::say;
 
+const STOPPING: &str =
+    "Stopping after the rows in flight. Ctrl-C again stops at once, and leaves them in doubt.";
+
 /// Returns the tokens that the first and the second interruption cancel.
 pub(super) fn watch(bar: ProgressBar) -> io::Result<(CancellationToken, CancellationToken)> {
     let (stop, cancel) = (CancellationToken::new(), CancellationToken::new());
@@ -14,7 +17,7 @@ pub(super) fn watch(bar: ProgressBar) -> io::Result<(CancellationToken, Cancella
     tokio::spawn(async move {
         interruptions.next().await;
         stop.cancel();
-        bar.suspend(|| say!(stderr, "Stopping after the rows in flight. Ctrl-C again stops at once, and leaves them in doubt."));
+        bar.suspend(|| say!(stderr, "{STOPPING}"));
         interruptions.next().await;
         cancel.cancel();
     });

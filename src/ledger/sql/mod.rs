@@ -17,14 +17,16 @@ use super::store::{Found, Holder, Row, Store, millis};
 use crate::error::Error;
 
 const SELECT: &str = "
-    SELECT idempotency_key, input_hash, document_id, pdf_sha256, doubts, holder, lease_until > {now}, updated_at, revision
+    SELECT idempotency_key, input_hash, document_id, pdf_sha256, doubts, holder,
+        lease_until > {now}, updated_at, revision
     FROM polipage_ledger WHERE scope = $1";
 type Columns =
     (String, String, Option<String>, Option<String>, i64, Option<Holder>, bool, i64, i64);
 
 const INSERT: &str = "
     INSERT INTO polipage_ledger
-        (scope, idempotency_key, input_hash, document_id, pdf_sha256, doubts, holder, lease_until, updated_at, revision)
+        (scope, idempotency_key, input_hash, document_id, pdf_sha256, doubts, holder,
+        lease_until, updated_at, revision)
     VALUES ($1, $2, $3, $4, $5, $6, $7, COALESCE({now} + $8, 0), {now}, $9)
     ON CONFLICT DO NOTHING";
 const UPDATE: &str = "
@@ -34,6 +36,8 @@ const UPDATE: &str = "
     WHERE scope = $1 AND idempotency_key = $2 AND revision = $10";
 const DELETE: &str =
     "DELETE FROM polipage_ledger WHERE scope = $1 AND idempotency_key = $2 AND revision = $3";
+const RENEW: &str = "
+    UPDATE polipage_ledger SET lease_until = {now} + $1 WHERE document_id IS NULL AND holder IN";
 // With the revision, so that a row claimed since the inner query saw it is left alone.
 const PRUNE: &str = "
     DELETE FROM polipage_ledger WHERE (scope, idempotency_key, revision) IN (
@@ -124,14 +128,11 @@ impl Store for Database {
     async fn renew(&self, holders: &[Holder], lease: Duration) -> Result<(), Error> {
         // The databases bind lists differently, and integers are safe to write out.
         let holders = holders.iter().map(Holder::to_string).collect::<Vec<_>>().join(", ");
-        let sql = self.sql(&format!("UPDATE polipage_ledger SET lease_until = {{now}} + $1 WHERE document_id IS NULL AND holder IN ({holders})")).await?;
-        on_pool!(&self.pool, |pool| query(sql)
-            .persistent(false)
-            .bind(millis(lease))
-            .execute(pool)
-            .await
-            .map(drop))
-        .map_err(|error| self.error(error))
+        let sql = self.sql(&format!("{RENEW} ({holders})")).await?;
+        let renewed = on_pool!(&self.pool, |pool| {
+            query(sql).persistent(false).bind(millis(lease)).execute(pool).await.map(drop)
+        });
+        renewed.map_err(|error| self.error(error))
     }
 
     async fn unfinished(&self, scope: &str) -> Result<Vec<(String, Found)>, Error> {
@@ -146,13 +147,11 @@ impl Store for Database {
 
     async fn prune(&self, scope: &str, age: Duration) -> Result<u64, Error> {
         let sql = self.sql(PRUNE).await?;
-        on_pool!(&self.pool, |pool| query(sql)
-            .bind(scope)
-            .bind(millis(age))
-            .execute(pool)
-            .await
-            .map(|done| done.rows_affected()))
-        .map_err(|error| self.error(error))
+        let removed = on_pool!(&self.pool, |pool| {
+            let statement = query(sql).bind(scope).bind(millis(age));
+            statement.execute(pool).await.map(|done| done.rows_affected())
+        });
+        removed.map_err(|error| self.error(error))
     }
 
     async fn close(&self) {
@@ -160,9 +159,9 @@ impl Store for Database {
     }
 }
 
-fn found(
-    (key, input_hash, document_id, pdf_sha256, doubts, holder, is_leased, updated_at, revision): Columns,
-) -> (String, Found) {
+fn found(columns: Columns) -> (String, Found) {
+    let (key, input_hash, document_id, pdf_sha256, doubts, holder, is_leased, updated_at, revision) =
+        columns;
     let row = Row {
         input_hash,
         document_id,
