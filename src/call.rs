@@ -63,7 +63,7 @@ impl<'a, T: 'a> Pending<'a, T> {
             span.record("error.type", error.code());
             error.with(|details| {
                 details.attempts = tally.attempts;
-                details.may_have_stored = tally.may_have_stored > 0;
+                details.may_have_stored = tally.may_have_stored;
             })
         })
     }

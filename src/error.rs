@@ -58,7 +58,8 @@ pub(crate) struct Details {
     pub(crate) is_retryable: bool,
     pub(crate) document_id: Option<String>,
     pub(crate) attempts: u32,
-    pub(crate) may_have_stored: bool,
+    /// How many attempts may have.
+    pub(crate) may_have_stored: u32,
     source: Option<Arc<dyn error::Error + Send + Sync>>,
 }
 
@@ -138,7 +139,15 @@ impl Error {
     /// `false` for GET and DELETE.
     #[must_use]
     pub fn may_have_stored(&self) -> bool {
-        self.0.may_have_stored
+        self.0.may_have_stored > 0
+    }
+
+    /// How many attempts may have stored a document besides the one in [`document_id`](Self::document_id).
+    ///
+    /// Where there is no id, that is all that may have: each is a duplicate once you render again.
+    #[must_use]
+    pub fn possible_duplicates(&self) -> u32 {
+        self.0.may_have_stored.saturating_sub(self.0.document_id.is_some().into())
     }
 
     /// Whether a later attempt might succeed. Whether one is safe is [`may_have_stored`](Self::may_have_stored).
@@ -186,7 +195,7 @@ impl Error {
             is_retryable: matches!(kind, ErrorKind::Network | ErrorKind::Timeout),
             document_id: None,
             attempts: 0,
-            may_have_stored: false,
+            may_have_stored: 0,
             source: None,
         }))
     }
@@ -261,10 +270,13 @@ impl fmt::Display for Error {
         if let Some(hint) = &details.hint {
             write!(f, "; {hint}")?;
         }
-        match &details.document_id {
-            Some(id) => write!(f, "; the document was stored as {id}"),
-            None if details.may_have_stored => f.write_str("; a document may have been stored"),
-            None => Ok(()),
+        match (&details.document_id, self.possible_duplicates()) {
+            (Some(id), 0) => write!(f, "; the document was stored as {id}"),
+            (Some(id), more) => {
+                write!(f, "; the document was stored as {id}, and {more} more may have been")
+            }
+            (None, 0) => Ok(()),
+            (None, _) => f.write_str("; a document may have been stored"),
         }
     }
 }

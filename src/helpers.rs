@@ -86,10 +86,8 @@ impl Client {
     pub fn verify_file(&self, path: impl Into<PathBuf>) -> Call<'_, IntegrityMatches> {
         let path = path.into();
         Call::new(self, "verify_file", move |scope| async move {
-            let what = format!("Failed to read PDF: {}", path.display());
-            let hash =
-                scope.call.waiting(download::unblock(move || download::hash_file(&path))).await?;
-            self.verify(hash.map_err(|error| Error::io(what, error))?, &scope).await
+            let hash = scope.call.waiting(download::hash_file(&path)).await??;
+            self.verify(hash, &scope).await
         })
     }
 

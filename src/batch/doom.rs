@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use tokio_util::sync::CancellationToken;
 
+use super::Delivery;
 use crate::error::{Error, ErrorKind};
 use crate::types::ErrorCode;
 
@@ -16,24 +17,33 @@ const OUTAGE: u32 = 25;
 pub(super) struct Doom {
     stop: CancellationToken,
     cause: OnceLock<Error>,
-    failures_in_a_row: AtomicU32,
+    /// Failures in a row. Apart, since stored documents may be served while no render works.
+    failed_renders: AtomicU32,
+    failed_fetches: AtomicU32,
 }
 
 impl Doom {
     pub(super) fn new(stop: CancellationToken) -> Self {
-        Self { stop, cause: OnceLock::new(), failures_in_a_row: AtomicU32::new(0) }
+        Self { stop, cause: OnceLock::new(), failed_renders: 0.into(), failed_fetches: 0.into() }
     }
 
     pub(super) fn cause(&self) -> Option<&Error> {
         self.cause.get()
     }
 
-    pub(super) fn observe(&self, error: Option<&Error>) {
-        let Some(error) = error else {
-            return self.failures_in_a_row.store(0, Ordering::Relaxed);
+    pub(super) fn observe(&self, result: &Result<Delivery, Error>) {
+        let error = match result {
+            Ok(Delivery::AlreadySaved) => return,
+            Ok(Delivery::Replayed) => return self.failed_fetches.store(0, Ordering::Relaxed),
+            Ok(Delivery::Rendered) => {
+                self.failed_renders.store(0, Ordering::Relaxed);
+                return self.failed_fetches.store(0, Ordering::Relaxed);
+            }
+            Err(error) => error,
         };
-        let is_outage = is_the_servers(error)
-            && self.failures_in_a_row.fetch_add(1, Ordering::Relaxed) + 1 >= OUTAGE;
+        let failures = error.document_id().map_or(&self.failed_renders, |_| &self.failed_fetches);
+        let is_outage =
+            is_the_servers(error) && failures.fetch_add(1, Ordering::Relaxed) + 1 >= OUTAGE;
         if is_outage || dooms_every_job(error) {
             self.cause.get_or_init(|| error.clone());
             // Gracefully: cutting off the renders in flight would put them in doubt.

@@ -9,7 +9,7 @@ use crate::call::Pending;
 use crate::client::{Client, Scope};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
-use crate::ledger::{Entry, EntryState};
+use crate::ledger::Entry;
 use crate::runtime::CallOptions;
 use crate::types::{Diagnostic, Document, RenderRequest};
 
@@ -90,6 +90,8 @@ impl Job {
         .await;
         if let Err(error) = &outcome.result {
             outcome.document_id = error.document_id().map(str::to_owned);
+            outcome.possible_duplicates =
+                error.document_id().map_or(0, |_| error.possible_duplicates());
         }
         outcome
     }
@@ -107,7 +109,7 @@ impl Job {
                     (entry.document_id, entry.unaccounted);
                 return Ok(Delivery::AlreadySaved);
             }
-            target = Some(Target::check(path.clone()).await?);
+            target = Some((path, Target::check(path.clone()).await?));
         }
         let document = client.render(&self.request).within(&scope).await?;
         let (id, delivery) = (
@@ -117,10 +119,16 @@ impl Job {
         (outcome.document_id, outcome.possible_duplicates) =
             (Some(id.clone()), document.possible_duplicates());
         outcome.diagnostics.clone_from(&document.diagnostics);
-        if let Some(target) = target {
+        if let Some((path, target)) = target {
+            let is_hash_recorded = !document.replayed()
+                && document.sha256.as_ref().is_some_and(|hash| !hash.is_empty());
             save(client, &scope, document.into_inner(), &target)
                 .await
                 .map_err(|error| error.about_document(&id))?;
+            if client.keeper().is_some() && !is_hash_recorded {
+                // Without it, the next run only downloads the PDF again.
+                _ = scope.call.finishing(self.record_hash(client, id, path)).await;
+            }
         }
         Ok(delivery)
     }
@@ -131,16 +139,25 @@ impl Job {
             return Ok(None);
         }
         let entry = client.ledger().lookup(&self.key).await?;
-        let Some(entry) =
-            entry.filter(|entry| entry.state == EntryState::Done && entry.is_for(&self.request))
-        else {
+        let Some(entry) = entry.filter(|entry| entry.is_for(&self.request)) else {
             return Ok(None);
         };
-        let (path, sha256) = (path.to_owned(), entry.pdf_sha256.clone());
-        Ok(download::unblock(move || download::check_file(&path, sha256.as_deref()))
-            .await
-            .is_ok()
-            .then_some(entry))
+        let Some(recorded) = entry.pdf_sha256.as_deref().map(download::normalize_hash) else {
+            return Ok(None);
+        };
+        let is_saved = download::hash_file(path).await.is_ok_and(|hash| hash == recorded);
+        Ok(is_saved.then_some(entry))
+    }
+
+    /// The API need not give a PDF's hash, and `already_saved` goes by that.
+    async fn record_hash(
+        &self,
+        client: &Client,
+        document_id: String,
+        path: &Path,
+    ) -> Result<(), Error> {
+        let hash = download::hash_file(path).await?;
+        client.ledger().record_hash(&self.key, document_id, hash).await
     }
 }
 

@@ -23,9 +23,17 @@
 //!     jobs.push(job.save_to(out.join(format!("{number}.pdf"))));
 //! }
 //! let mut outcomes = client.batch(stream::iter(jobs)).concurrency(4).run();
+//! // Read to the end: leaving at the first error would put the renders in flight in doubt.
 //! while let Some(outcome) = outcomes.next().await {
-//!     println!("{}: {:?}", outcome.key, outcome.result?);
+//!     match outcome.result {
+//!         Ok(delivery) => println!("{}: {delivery:?}", outcome.key),
+//!         Err(error) => eprintln!("{} failed: {error}", outcome.key),
+//!     }
 //! }
+//! if let Some(error) = outcomes.stopped_by() {
+//!     eprintln!("the other jobs were not started: {error}");
+//! }
+//! client.ledger().close().await?;
 //! # assert_eq!(api.documents().len(), 3); Ok(()) }
 //! ```
 
@@ -91,7 +99,8 @@ impl<'a> Batch<'a> {
 
     /// Gives an outcome for each job that is started, as they end.
     ///
-    /// Jobs are tokio tasks, so a slow reader makes none time out. Dropping the stream aborts them.
+    /// Jobs are tokio tasks, so a slow reader makes none time out. Dropping the stream aborts them,
+    /// which leaves the renders in flight in doubt: to end early, use [`stop_on`](Self::stop_on).
     pub fn run(self) -> Outcomes<'a> {
         let Self { client, jobs, concurrency, mut options } = self;
         // A child, so that a doomed batch stops without cancelling the caller's token.
@@ -107,7 +116,7 @@ impl<'a> Batch<'a> {
             let (client, options, doom) = (client.clone(), options.clone(), Arc::clone(&watcher));
             let task = async move {
                 let outcome = job.run(index, &client, options).await;
-                doom.observe(outcome.result.as_ref().err());
+                doom.observe(&outcome.result);
                 outcome
             };
             AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))

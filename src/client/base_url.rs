@@ -20,9 +20,9 @@ impl BaseUrl {
                 "the base URL has a query or a fragment: end it before the `?` or `#`",
             ));
         }
-        if text.split('/').take(3).any(|part| part.contains('@')) {
+        if text.contains('@') {
             return Err(Error::invalid(
-                "the base URL has a user name or a password: only the API key is sent",
+                "the base URL may have no user name or password: in a path, write `@` as `%40`",
             ));
         }
         if text.starts_with("pp_") {

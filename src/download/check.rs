@@ -1,10 +1,13 @@
 //! Is this the whole PDF, and the right one?
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 
 use sha2::{Digest, Sha256};
+
+use super::file::unblock;
+use crate::error::Error;
 
 const MAGIC: &[u8] = b"%PDF-";
 const END_MARK: &[u8] = b"%%EOF";
@@ -71,31 +74,22 @@ pub(crate) fn normalize_hash(hash: &str) -> String {
     hash.strip_prefix("sha256:").unwrap_or(&hash).to_owned()
 }
 
-/// Checks a saved PDF as its download was checked.
-pub(crate) fn check_file(path: &Path, sha256: Option<&str>) -> io::Result<()> {
-    let mut check = Check::new(sha256, true);
-    each_chunk(path, |chunk| check.update(chunk).map_err(io::Error::other))?;
-    check.finish().map_err(io::Error::other)
-}
-
 /// The SHA-256 of a file, in hex.
-pub(crate) fn hash_file(path: &Path) -> io::Result<String> {
-    let mut hasher = Sha256::new();
-    each_chunk(path, |chunk| {
-        hasher.update(chunk);
-        Ok(())
-    })?;
-    Ok(hex::encode(hasher.finalize()))
-}
-
-fn each_chunk(path: &Path, mut visit: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-    let mut file = BufReader::with_capacity(64 << 10, File::open(path)?);
-    while let chunk @ [_, ..] = file.fill_buf()? {
-        visit(chunk)?;
-        let length = chunk.len();
-        file.consume(length);
-    }
-    Ok(())
+pub(crate) async fn hash_file(path: &Path) -> Result<String, Error> {
+    let owned = path.to_owned();
+    let hashed = unblock(move || {
+        let mut file = BufReader::with_capacity(64 << 10, File::open(owned)?);
+        let mut hasher = Sha256::new();
+        while let chunk @ [_, ..] = file.fill_buf()? {
+            hasher.update(chunk);
+            let length = chunk.len();
+            file.consume(length);
+        }
+        Ok(hex::encode(hasher.finalize()))
+    });
+    hashed
+        .await
+        .map_err(|error| Error::io(format_args!("Failed to read PDF: {}", path.display()), error))
 }
 
 #[cfg(test)]

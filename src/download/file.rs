@@ -128,7 +128,7 @@ fn failed(path: &Path, error: io::Error) -> Error {
 }
 
 /// Runs file I/O off the async threads.
-pub(crate) async fn unblock<T: Send + 'static>(
+pub(super) async fn unblock<T: Send + 'static>(
     work: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
     tokio::task::spawn_blocking(work).await?

@@ -11,9 +11,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use check::{check_file, hash_file, normalize_hash};
+pub(crate) use check::{hash_file, normalize_hash};
 pub(crate) use fetch::{to_file, to_memory};
-pub(crate) use file::{Target, unblock};
+pub(crate) use file::Target;
 #[cfg(feature = "blocking")]
 pub use stream::PdfReader;
 pub use stream::PdfStream;

@@ -6,7 +6,7 @@ use std::time::Duration;
 use tokio::sync::{Mutex, oneshot};
 use tokio::time::sleep;
 
-use super::keeper::Keeper;
+use super::keeper::{Keeper, Lane};
 use super::rules::{self, Verdict, Write};
 use super::store::Holder;
 use crate::error::Error;
@@ -34,7 +34,7 @@ impl Claim {
         let this = Arc::clone(self);
         self.keeper.spawn(async move {
             let mut may_hold = this.may_hold.lock().await;
-            let verdict = this.keeper.update(&this.key, |found| {
+            let verdict = this.keeper.update(Lane::Usual, &this.key, |found| {
                 let outcome = rules::claim(found, &this.input_hash, this.holder, is_at_most_once);
                 // Before the write: one that reports an error may have been made all the same.
                 *may_hold |= matches!(outcome.0, Write::Put(_));
@@ -56,7 +56,9 @@ impl Claim {
         let this = Arc::clone(self);
         self.keeper.spawn(async move {
             let _in_order = this.may_hold.lock().await;
-            this.keeper.update(&this.key, |found| rules::mark(found, this.holder, doubts)).await
+            this.keeper
+                .update(Lane::Express, &this.key, |found| rules::mark(found, this.holder, doubts))
+                .await
         })
     }
 
@@ -96,12 +98,12 @@ impl Claim {
         let Some(receipt) = receipt else {
             let release =
                 |found: Option<&_>| (rules::release(found, *holder, may_have_stored), None);
-            return keeper.update(key, release).await;
+            return keeper.update(Lane::Usual, key, release).await;
         };
         let duplicates = may_have_stored.saturating_sub(1);
         let record =
             |found: Option<&_>| rules::record(found, input_hash, *holder, duplicates, receipt);
-        keeper.update(key, record).await.map(Some)
+        keeper.update(Lane::Usual, key, record).await.map(Some)
     }
 }
 

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use chrono::{DateTime, Utc};
 
-use super::keeper::Keeper;
+use super::keeper::{Keeper, Lane};
 use super::store::Found;
 use super::{failed, fingerprint, rules};
 use crate::call::Pending;
@@ -82,7 +82,7 @@ impl<'a> Entries<'a> {
     pub fn lookup(self, key: &str) -> Pending<'a, Option<Entry>> {
         let key = key.to_owned();
         self.in_background("ledger.lookup", |keeper| async move {
-            let found = keeper.step(keeper.store.read(&keeper.scope, &key)).await?;
+            let found = keeper.step(Lane::Usual, keeper.store.read(&keeper.scope, &key)).await?;
             Ok(found.and_then(|found| Entry::new(key, found)))
         })
     }
@@ -90,7 +90,7 @@ impl<'a> Entries<'a> {
     /// The entries in doubt, in order of their keys.
     pub fn in_doubt(self) -> Pending<'a, Vec<Entry>> {
         self.in_background("ledger.in_doubt", |keeper| async move {
-            let rows = keeper.step(keeper.store.unfinished(&keeper.scope)).await?;
+            let rows = keeper.step(Lane::Usual, keeper.store.unfinished(&keeper.scope)).await?;
             Ok(rows
                 .into_iter()
                 .filter_map(|(key, found)| Entry::new(key, found))
@@ -105,7 +105,7 @@ impl<'a> Entries<'a> {
     pub fn forget(self, key: &str) -> Pending<'a, bool> {
         let key = key.to_owned();
         self.in_background("ledger.forget", |keeper| async move {
-            match keeper.update(&key, rules::forget).await? {
+            match keeper.update(Lane::Usual, &key, rules::forget).await? {
                 Some(EntryState::Held) => {
                     Err(failed(format!("the key {key:?} is held by a live call")))
                 }
@@ -119,7 +119,9 @@ impl<'a> Entries<'a> {
         self.in_background("ledger.prune", move |keeper| async move {
             let mut total = 0;
             // In small steps, so that renders go on meanwhile.
-            while let removed @ 1.. = keeper.step(keeper.store.prune(&keeper.scope, age)).await? {
+            while let removed @ 1.. =
+                keeper.step(Lane::Usual, keeper.store.prune(&keeper.scope, age)).await?
+            {
                 total += removed;
             }
             Ok(total)
@@ -131,6 +133,22 @@ impl<'a> Entries<'a> {
     /// Call it last before the process ends: keyed renders fail after it.
     pub fn close(self) -> Pending<'a, ()> {
         self.pending("ledger.close", Keeper::close)
+    }
+
+    pub(crate) fn record_hash(
+        self,
+        key: &str,
+        document_id: String,
+        hash: String,
+    ) -> Pending<'a, ()> {
+        let key = key.to_owned();
+        self.in_background("ledger.record_hash", |keeper| async move {
+            keeper
+                .update(Lane::Usual, &key, |found| {
+                    (rules::record_hash(found, &document_id, &hash), ())
+                })
+                .await
+        })
     }
 
     fn in_background<T: Send + 'static, F>(

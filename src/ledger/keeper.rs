@@ -17,8 +17,17 @@ use crate::runtime::lock;
 
 /// How long one step may take, its wait for a turn included.
 const PATIENCE: Duration = Duration::from_secs(30);
-/// Steps at the store at once. The others queue here, so that renewing leases never queues behind them.
+/// Steps at the store at once, from each lane. The others queue here, so that renewing leases never
+/// queues behind them.
 const TURNS: usize = 4;
+
+/// Which queue a step waits in.
+#[derive(Clone, Copy)]
+pub(super) enum Lane {
+    Usual,
+    /// Between a paced call's turn and its send, where a backlog would bunch the requests up again.
+    Express,
+}
 
 /// Runs all the ledger's I/O on a thread of its own. Leases are then renewed even while the caller's
 /// runtime is blocked, and a write that has begun ends even if its caller is dropped.
@@ -28,7 +37,7 @@ pub(crate) struct Keeper {
     lease: Duration,
     /// The claims to renew.
     pub(super) holders: Mutex<HashSet<Holder>>,
-    turns: Semaphore,
+    lanes: [Semaphore; 2],
     tasks: TaskTracker,
     runtime: Background,
 }
@@ -52,7 +61,7 @@ impl Keeper {
             scope: serde_json::json!([base_url, environment, ledger.namespace]).to_string(),
             lease: ledger.lease,
             holders: Mutex::default(),
-            turns: Semaphore::new(TURNS),
+            lanes: [TURNS; 2].map(Semaphore::new),
             tasks: TaskTracker::new(),
             runtime,
         });
@@ -75,10 +84,11 @@ impl Keeper {
 
     pub(super) async fn step<T>(
         &self,
+        lane: Lane,
         step: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
         let in_turn = async {
-            let _turn = self.turns.acquire().await;
+            let _turn = self.lanes[lane as usize].acquire().await;
             step.await
         };
         timeout(PATIENCE, in_turn).await.unwrap_or_else(|_| {
@@ -89,10 +99,11 @@ impl Keeper {
     /// Applies a rule to a key atomically: if another writer got in between, the rule runs again.
     pub(super) async fn update<T>(
         &self,
+        lane: Lane,
         key: &str,
         mut rule: impl FnMut(Option<&Found>) -> (Write, T),
     ) -> Result<T, Error> {
-        self.step(async {
+        self.step(lane, async {
             loop {
                 let found = self.store.read(&self.scope, key).await?;
                 let (row, answer) = match rule(found.as_ref()) {

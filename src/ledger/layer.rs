@@ -157,7 +157,7 @@ async fn settle(guard: &mut Guard, call: &CallState, result: &Result<Response, E
         .ok()
         .and_then(|response| Receipt::of(&response.extensions().get::<Buffered>()?.body));
     let mut settled = pin!(guard.settle(receipt));
-    let outcome = match call.waiting(&mut settled).await {
+    let outcome = match call.finishing(&mut settled).await {
         Ok(outcome) => outcome.ok(),
         Err(_) => timeout(GRACE, settled).await.ok().and_then(Result::ok),
     };

@@ -114,6 +114,17 @@ pub(super) fn record(
     )
 }
 
+/// Gives a recorded document the hash of its PDF, as downloaded.
+pub(super) fn record_hash(found: Option<&Found>, document_id: &str, hash: &str) -> Write {
+    let lacks_it = |row: &&Row| {
+        row.document_id.as_deref() == Some(document_id) && row.pdf_sha256.as_deref() != Some(hash)
+    };
+    match found.map(|found| &found.row).filter(lacks_it) {
+        Some(row) => Write::Put(Row { pdf_sha256: Some(hash.to_owned()), ..row.clone() }),
+        None => Write::Nothing,
+    }
+}
+
 /// Removes a key unless a live call holds it, and answers with the state that it had.
 pub(super) fn forget(found: Option<&Found>) -> (Write, Option<EntryState>) {
     let state = found.and_then(state);

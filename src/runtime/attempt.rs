@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use async_trait::async_trait;
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION};
-use http::{Extensions, HeaderMap};
+use http::{Extensions, HeaderMap, StatusCode};
 use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
 use serde::de::IgnoredAny;
@@ -60,7 +60,7 @@ impl Middleware for Attempt {
             attempt,
         });
 
-        let mut record = Record { call: &call, departure, effect: None };
+        let mut record = Record { call: &call, departure, status: None, code: None };
         let result = self
             .exchange(request, extensions, next, &mut record, &span)
             .instrument(span.clone())
@@ -70,7 +70,7 @@ impl Middleware for Attempt {
             span.record("otel.status_code", "ERROR");
             wrap(error.with(|details| {
                 details.attempts = attempt;
-                details.may_have_stored = record.may_have_stored();
+                details.may_have_stored = record.may_have_stored().into();
             }))
         })
     }
@@ -93,15 +93,10 @@ impl Attempt {
 
         let (call, limit) = (record.call, record.call.limit());
         let mut response =
-            call.bounded(limit, next.run(request, extensions)).await?.map_err(|error| {
-                if let reqwest_middleware::Error::Reqwest(error) = &error {
-                    record.effect = Effect::of_failure(error);
-                }
-                unwrap(error)
-            })?;
+            call.bounded(limit, next.run(request, extensions)).await?.map_err(unwrap)?;
         let status = response.status();
         span.record("http.response.status_code", status.as_u16());
-        record.effect = Some(Effect::of_answer(status, None));
+        record.status = Some(status);
 
         if status.is_success() {
             let body = self.read_success(call, limit, &mut response, wants_json).await;
@@ -123,7 +118,7 @@ impl Attempt {
             &api_key,
             SystemTime::now(),
         );
-        record.effect = Some(Effect::of_answer(status, Some(error.code())));
+        record.code = Some(error.code().to_owned());
         Err(error)
     }
 
@@ -174,16 +169,17 @@ struct Record<'a> {
     call: &'a CallState,
     /// `None` for a method that stores nothing.
     departure: Option<Departure>,
-    effect: Option<Effect>,
+    /// Of the answer, which middleware may have made up or replaced.
+    status: Option<StatusCode>,
+    code: Option<String>,
 }
 
 impl Record<'_> {
     fn may_have_stored(&self) -> bool {
-        self.departure.as_ref().is_some_and(|departure| {
-            let unanswered =
-                || if departure.withdraw() { Effect::NotSent } else { Effect::Unknown };
-            self.effect.unwrap_or_else(unanswered).may_have_stored()
-        })
+        let Some(departure) = &self.departure else { return false };
+        let code = self.code.as_deref();
+        departure.conclude(code).may_have_stored()
+            || self.status.is_some_and(|status| Effect::of_answer(status, code).may_have_stored())
     }
 }
 

@@ -153,6 +153,15 @@ impl CallState {
 
     /// Waits between attempts, unless the call is cancelled or stopped, or reaches its deadline.
     pub(crate) async fn waiting<T>(&self, wait: impl Future<Output = T>) -> Result<T, Cutoff> {
+        tokio::select! {
+            biased;
+            () = cancelled(self.options.stop.as_ref()) => Err(Cutoff::Cancelled),
+            outcome = self.finishing(wait) => outcome,
+        }
+    }
+
+    /// Waits for what has to follow an attempt, which a graceful stop lets finish.
+    pub(crate) async fn finishing<T>(&self, wait: impl Future<Output = T>) -> Result<T, Cutoff> {
         let deadline = async {
             let Some(Limit { at, setting }) = self.deadline else { return future::pending().await };
             sleep_until(at).await;
@@ -161,7 +170,6 @@ impl CallState {
         tokio::select! {
             biased;
             () = cancelled(self.options.cancel.as_ref()) => Err(Cutoff::Cancelled),
-            () = cancelled(self.options.stop.as_ref()) => Err(Cutoff::Cancelled),
             setting = deadline => Err(Cutoff::TimedOut(setting)),
             value = wait => Ok(value),
         }

@@ -1,20 +1,21 @@
-//! The last layer before reqwest: it knows whether a POST has left.
+//! The last layer before reqwest: it knows what became of a POST, whatever middleware reports.
 //!
 //! A timer can't tell a connection that never opened from a slow render. The body can: the server
 //! can do nothing without it, and hyper asks for it only once there is a connection to write it to.
 
-use std::io;
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
 use std::task::{Context, Poll};
+use std::{io, mem};
 
 use async_trait::async_trait;
 use bytes::Bytes;
-use http::Extensions;
+use http::{Extensions, StatusCode};
 use http_body::{Body, Frame, SizeHint};
 use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
 
+use super::effect::{Effect, proves_not_sent};
 use super::{Current, lock, wrap};
 use crate::error::{Error, ErrorKind};
 
@@ -24,6 +25,8 @@ enum Stage {
     Unsent,
     Dispatched,
     Left,
+    Answered(StatusCode),
+    /// It did nothing, and never will.
     Withdrawn,
 }
 
@@ -32,24 +35,26 @@ enum Stage {
 pub(super) struct Departure(Arc<Mutex<Stage>>);
 
 impl Departure {
-    /// Makes sure that the request never leaves, and says whether that was still possible.
+    /// Ends the attempt, whose error has the API's `code` if any. A request that has not left never will.
     ///
     /// Dropping reqwest's future is not enough: the connection's task may hold the request already.
-    pub(super) fn withdraw(&self) -> bool {
-        self.advance(Stage::Withdrawn, |stage| stage != Stage::Left)
+    pub(super) fn conclude(&self, code: Option<&str>) -> Effect {
+        self.advance(Stage::Withdrawn, &[Stage::Unsent, Stage::Dispatched]);
+        match *lock(&self.0) {
+            Stage::Left => Effect::Unknown,
+            Stage::Answered(status) => Effect::of_answer(status, code),
+            _ => Effect::NotSent,
+        }
     }
 
-    fn advance(&self, to: Stage, is_allowed_from: impl FnOnce(Stage) -> bool) -> bool {
+    /// Moves on if the stage is one of `from`, and returns the stage that it was.
+    fn advance(&self, to: Stage, from: &[Stage]) -> Stage {
         let mut stage = lock(&self.0);
-        let is_allowed = is_allowed_from(*stage);
-        if is_allowed {
-            *stage = to;
-        }
-        is_allowed
+        if from.contains(&stage) { mem::replace(&mut stage, to) } else { *stage }
     }
 
     fn leave(&self) -> bool {
-        self.advance(Stage::Left, |stage| stage != Stage::Withdrawn)
+        self.advance(Stage::Left, &[Stage::Dispatched]) != Stage::Withdrawn
     }
 }
 
@@ -63,21 +68,33 @@ impl Middleware for Dispatch {
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
-        if let Some(departure) = Current::of(extensions).map_err(wrap)?.departure.clone() {
-            if !departure.advance(Stage::Dispatched, |stage| stage == Stage::Unsent) {
-                let message = "middleware sent a POST a second time, which could bill twice";
-                let error = Error::new(ErrorKind::Middleware, message);
-                return Err(wrap(error.hint("leave retries to `RetryPolicy`")));
-            }
-            match request.body_mut().take().filter(|body| !body.is_end_stream()) {
-                Some(body) => {
-                    *request.body_mut() = Some(reqwest::Body::wrap(Watched { body, departure }))
-                }
-                // With no body to watch, the head alone may be acted on.
-                None => _ = departure.leave(),
-            }
+        let Some(departure) = Current::of(extensions).map_err(wrap)?.departure.clone() else {
+            return next.run(request, extensions).await;
+        };
+        if departure.advance(Stage::Dispatched, &[Stage::Unsent]) != Stage::Unsent {
+            let message = "middleware sent a POST a second time, which could bill twice";
+            let error = Error::new(ErrorKind::Middleware, message);
+            return Err(wrap(error.hint("leave retries to `RetryPolicy`")));
         }
-        next.run(request, extensions).await
+        match request.body_mut().take().filter(|body| !body.is_end_stream()) {
+            Some(body) => {
+                let watched = Watched { body, departure: departure.clone() };
+                *request.body_mut() = Some(reqwest::Body::wrap(watched));
+            }
+            // With no body to watch, the head alone may be acted on.
+            None => _ = departure.leave(),
+        }
+
+        let result = next.run(request, extensions).await;
+        let ending = match &result {
+            Ok(response) => Stage::Answered(response.status()),
+            Err(reqwest_middleware::Error::Reqwest(error)) if proves_not_sent(error) => {
+                Stage::Withdrawn
+            }
+            Err(_) => return result,
+        };
+        departure.advance(ending, &[Stage::Dispatched, Stage::Left]);
+        result
     }
 }
 
@@ -125,15 +142,15 @@ mod tests {
 
     #[test]
     fn withdrawn_body_is_never_given_out() {
-        let departure = Departure::default();
-        assert!(departure.withdraw());
+        let departure = Departure(Arc::new(Mutex::new(Stage::Dispatched)));
+        assert_eq!(departure.conclude(None), Effect::NotSent);
         assert!(!poll(&departure));
     }
 
     #[test]
     fn body_given_out_cannot_be_withdrawn() {
-        let departure = Departure::default();
+        let departure = Departure(Arc::new(Mutex::new(Stage::Dispatched)));
         assert!(poll(&departure));
-        assert!(!departure.withdraw());
+        assert_eq!(departure.conclude(None), Effect::Unknown);
     }
 }

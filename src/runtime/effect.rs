@@ -29,17 +29,15 @@ impl Effect {
             _ => Self::Unknown,
         }
     }
+}
 
-    /// `NotSent` where the error itself proves that the server did nothing.
-    pub(super) fn of_failure(error: &reqwest::Error) -> Option<Self> {
-        let causes = iter::successors(Some(error as &dyn error::Error), |error| error.source());
-        // h2 reports the server's GOAWAY only on the streams that it excludes. The others fail, if
-        // they do, with the I/O error of the closing socket.
-        let was_turned_away =
-            causes.filter_map(|cause| cause.downcast_ref::<h2::Error>()).any(|h2| {
-                h2.is_remote()
-                    && (h2.is_go_away() || h2.reason() == Some(h2::Reason::REFUSED_STREAM))
-            });
-        (error.is_connect() || was_turned_away).then_some(Self::NotSent)
-    }
+/// Whether the error itself shows that the server did nothing.
+pub(super) fn proves_not_sent(error: &reqwest::Error) -> bool {
+    let causes = iter::successors(Some(error as &dyn error::Error), |error| error.source());
+    // h2 reports the server's GOAWAY only on the streams that it excludes. The others fail, if
+    // they do, with the I/O error of the closing socket.
+    let was_turned_away = |h2: &h2::Error| {
+        h2.is_remote() && (h2.is_go_away() || h2.reason() == Some(h2::Reason::REFUSED_STREAM))
+    };
+    error.is_connect() || causes.filter_map(|cause| cause.downcast_ref()).any(was_turned_away)
 }

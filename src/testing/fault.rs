@@ -73,9 +73,9 @@ impl Fault {
         self
     }
 
-    /// Gives an error a `Retry-After` header.
-    pub fn retry_after(mut self, seconds: u64) -> Self {
-        self.retry_after = Some(seconds);
+    /// Gives an error a `Retry-After` header, rounded up to whole seconds.
+    pub fn retry_after(mut self, wait: Duration) -> Self {
+        self.retry_after = Some(wait.as_secs().saturating_add((wait.subsec_nanos() > 0).into()));
         self
     }
 

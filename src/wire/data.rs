@@ -3,6 +3,7 @@ use std::fmt;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
 
+use super::any_format::AnyFormat;
 use crate::error::Error;
 
 /// The values that fill a template: a JSON object, serialized once.
@@ -52,7 +53,7 @@ impl Data {
 
 impl<'de> Deserialize<'de> for Data {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        Self::checked(Ok(text(Box::deserialize(deserializer)?)))
+        Self::checked(Ok(text(Box::deserialize(AnyFormat(deserializer))?)))
             .map_err(|error| de::Error::custom(error.message()))
     }
 }

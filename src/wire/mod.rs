@@ -1,5 +1,6 @@
 //! The handwritten types and serde helpers that generated types are built from.
 
+mod any_format;
 mod blob;
 mod body;
 mod data;

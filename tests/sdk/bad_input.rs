@@ -75,6 +75,8 @@ fn bad_base_url_is_refused_with_its_cause() {
         ("https://api.example?token=sesame", "query"),
         ("https://api.example#sesame", "fragment"),
         ("https://me:sesame@api.example", "password"),
+        ("https://me:x/sesame@api.example", "password"),
+        ("https://me:123/sesame@api.example", "password"),
         ("pp_live_sesame", "looks like an API key"),
         ("http://api.example", "allow_http"),
         ("http://localhost.example", "allow_http"),
@@ -169,4 +171,15 @@ async fn raw_json_keeps_its_digits_and_order() {
         .await
         .unwrap();
     assert_eq!(server.seen()[0].body, format!(r#"{{"data":{json},"project":"p","template":"t"}}"#));
+}
+
+#[test]
+fn request_is_read_back_from_inside_a_tagged_enum() {
+    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
+    #[serde(tag = "type")]
+    enum Queued {
+        Render { request: RenderRequest },
+    }
+    let job = Queued::Render { request: request() };
+    assert_eq!(serde_json::from_str::<Queued>(&serde_json::to_string(&job).unwrap()).unwrap(), job);
 }

@@ -12,7 +12,7 @@ use polipage::types::ErrorCode;
 use polipage::{CancellationToken, Client, ErrorKind, Pacing};
 use serde_json::json;
 
-use crate::support::{Reply, Scripted, document_with, invoice, ms, quick, until};
+use crate::support::{PDF, Reply, Scripted, document_with, invoice, ms, quick, until};
 
 fn jobs(count: usize, directory: &Path) -> impl futures_util::Stream<Item = Job> + Send {
     stream::iter(0..count).map(|number| {
@@ -169,4 +169,32 @@ async fn no_more_jobs_are_taken_than_may_run_at_once() {
             .as_ref()
             .is_err_and(|error| error.kind() == ErrorKind::Aborted && error.may_have_stored())
     }));
+}
+
+#[tokio::test]
+async fn another_pdf_is_not_taken_for_done_where_the_api_gives_no_hash() {
+    let (document, pdf) = (Reply::document(), Reply::pdf());
+    let server = Scripted::start([document.clone(), pdf.clone(), document, pdf]).await;
+    let client = server.builder().ledger(Ledger::in_memory()).build().unwrap();
+    let directory = tempfile::tempdir().unwrap();
+    let (directory, file) = (directory.path(), directory.path().join("0.pdf"));
+    assert_eq!(results(&run(&client, 1, directory).await), [Ok(Delivery::Rendered)]);
+    assert_eq!(results(&run(&client, 1, directory).await), [Ok(Delivery::AlreadySaved)]);
+
+    fs::write(&file, "%PDF-1.7 from the sandbox %%EOF").unwrap();
+    assert_eq!(results(&run(&client, 1, directory).await), [Ok(Delivery::Replayed)]);
+    assert_eq!(fs::read(file).unwrap(), PDF);
+}
+
+#[tokio::test]
+async fn jobs_done_earlier_do_not_hide_an_outage() {
+    let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());
+    let (client, directory) = (careful(&api), directory.path());
+    let every_tenth = jobs(100, directory).chunks(10).map(|mut ten| ten.remove(0));
+    assert_eq!(client.batch(every_tenth).run().count().await, 10);
+    fs::remove_file(directory.join("20.pdf")).unwrap();
+
+    api.inject(Fault::lost_answer().on("render").always());
+    run(&client, 100, directory).await;
+    assert_eq!(client.ledger().in_doubt().await.unwrap().len(), 25);
 }

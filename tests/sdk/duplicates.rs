@@ -72,6 +72,7 @@ async fn error_remembers_an_earlier_attempt_that_may_have_stored() {
         Scripted::start([Reply::none(Ending::Drop), Reply::error(429, "QUOTA_EXCEEDED")]).await;
     let error = server.client().render(&request()).await.unwrap_err();
     assert_eq!((error.code(), error.may_have_stored()), ("QUOTA_EXCEEDED", true));
+    assert_eq!(error.possible_duplicates(), 1);
 }
 
 #[tokio::test]
@@ -123,4 +124,12 @@ async fn rule_covers_every_post() {
         .await
         .unwrap_err();
     assert_eq!((error.attempts(), error.may_have_stored()), (1, true));
+}
+
+#[tokio::test]
+async fn failed_download_does_not_hide_a_duplicate() {
+    let script = [Reply::none(Ending::Drop), Reply::document(), Reply::new(403, "")];
+    let error = Scripted::start(script).await.client().render_pdf(&request()).await.unwrap_err();
+    assert_eq!((error.document_id(), error.possible_duplicates()), (Some("doc_1"), 1));
+    assert!(error.to_string().ends_with("stored as doc_1, and 1 more may have been"), "{error}");
 }

@@ -3,7 +3,7 @@
 use std::io;
 use std::process::Command;
 
-use polipage::http::Extensions;
+use polipage::http::{self, Extensions};
 use polipage::reqwest::{self, Request, Response};
 use polipage::reqwest_middleware::{self, Middleware, Next};
 use polipage::{Client, Error, ErrorKind, async_trait};
@@ -14,6 +14,10 @@ enum Layer {
     Sign,
     Fail,
     SendTwice,
+    /// Reports to this URL once the request is answered.
+    Audit(String),
+    /// Answers 429 in place of whatever came.
+    Disguise,
 }
 
 #[async_trait]
@@ -33,6 +37,14 @@ impl Middleware for Layer {
                 return Err(reqwest_middleware::Error::middleware(io::Error::other("no token")));
             }
             Self::SendTwice => _ = next.clone().run(request.try_clone().unwrap(), extensions).await,
+            Self::Audit(url) => {
+                next.run(request, extensions).await?;
+                return Ok(reqwest::Client::builder().no_proxy().build()?.get(url).send().await?);
+            }
+            Self::Disguise => {
+                _ = next.run(request, extensions).await;
+                return Ok(http::Response::builder().status(429).body("").unwrap().into());
+            }
         }
         next.run(request, extensions).await
     }
@@ -181,4 +193,19 @@ async fn from_env_reads_both_variables_and_skips_the_proxy_for_loopback() {
         (&api.seen()[0].headers["authorization"], proxy.seen().len()),
         (&format!("Bearer {KEY}"), 0)
     );
+}
+
+#[tokio::test]
+async fn middleware_cannot_pass_a_sent_render_off_as_unsent_or_refused() {
+    let (nowhere, _socket) = refusing();
+    for (layer, reply) in [
+        (Layer::Audit(nowhere), Reply::document()),
+        (Layer::Disguise, Reply::document()),
+        (Layer::Disguise, Reply::none(Ending::Drop)),
+    ] {
+        let server = Scripted::start([reply]).await;
+        let client = server.builder().middleware(layer).build().unwrap();
+        let error = client.render(&request()).retry(quick().at_most_once()).await.unwrap_err();
+        assert_eq!((error.may_have_stored(), server.seen().len()), (true, 1));
+    }
 }

@@ -139,7 +139,7 @@ async fn each_fault_does_what_it_says() {
 async fn fault_hits_only_its_operation_and_only_so_many_times() {
     let api = FakeApi::start().unwrap();
     let client = api
-        .inject(Fault::error(ErrorCode::InternalError).retry_after(0).on("render").times(2))
+        .inject(Fault::error(ErrorCode::InternalError).retry_after(ms(0)).on("render").times(2))
         .client();
     assert_eq!(client.get_me().await.unwrap().attempts(), 1);
     client.render_pdf(&request()).await.unwrap();

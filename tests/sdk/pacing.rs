@@ -289,3 +289,19 @@ async fn downloads_are_not_paced_and_no_limit_overflows() {
         .unwrap();
     assert!(api.builder().pacing(Pacing::limit(0, MINUTE)).build().is_err());
 }
+
+#[tokio::test(start_paused = true)]
+async fn waiter_that_is_not_polled_holds_up_nobody() {
+    let server = Canned::new([Reply::document()]);
+    let client = paced(&server, Pacing::limit(10, ms(1000)));
+    let mut documents =
+        stream::iter(0..12).map(|_| client.get_document("a").into_future()).buffer_unordered(4);
+    while let Some(document) = documents.next().await {
+        document.unwrap();
+        // Meanwhile, nothing polls the three calls that are ahead of this one.
+        client.get_document("b").deadline(ms(1000)).await.unwrap();
+    }
+    let times = server.times();
+    assert_eq!(times.len(), 24);
+    assert!(times.windows(11).all(|eleven| eleven[10] - eleven[0] >= ms(1000)), "{times:?}");
+}

@@ -87,14 +87,27 @@ impl Address {
 
     #[cfg(feature = "postgres")]
     pub(in crate::ledger) fn postgres_url(url: &str) -> Result<Self, Error> {
-        let invalid = |_| {
-            Error::invalid(
-                "the ledger's URL is not valid: write postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded",
-            )
-        };
-        Ok(Self::Postgres(Box::new(
-            url.parse::<PgConnectOptions>().map_err(invalid)?.disable_statement_logging(),
-        )))
+        const FORM: &str = "the ledger's URL is not valid: write \
+            postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
+        let url = url::Url::parse(url).map_err(|_| Error::invalid(FORM))?;
+        // A bare `/`, `?` or `#` moves the rest of a password to where errors quote it.
+        let mut is_astray = url.path().contains('@') || url.fragment().is_some();
+        for (name, value) in url.query_pairs() {
+            // Sqlx logs the parameters that it doesn't know.
+            if name == "sslpassword" {
+                return Err(Error::invalid(
+                    "the ledger's URL has `sslpassword`, which is not supported",
+                ));
+            }
+            let may_have_one = ["user", "password", "host"].contains(&&*name);
+            is_astray |= name.contains('@') || (value.contains('@') && !may_have_one);
+        }
+        match PgConnectOptions::from_url(&url) {
+            Ok(options) if !is_astray => {
+                Ok(Self::Postgres(Box::new(options.disable_statement_logging())))
+            }
+            _ => Err(Error::invalid(FORM)),
+        }
     }
 
     /// A pool that connects when first used, its dialect, and a name for it that holds no password.

@@ -89,6 +89,11 @@ impl Limiter {
         paced.max(self.stated.and_then(in_window).unwrap_or(0.0))
     }
 
+    /// From when a request could have been sent, and was not. It may lie ahead.
+    pub(super) fn idle_since(&self) -> f64 {
+        self.ready_at().max(self.history.back().map_or(0.0, |(_, sent)| *sent))
+    }
+
     pub(super) fn send(&mut self, now: f64) -> Serial {
         if self.closure.take_if(|closure| now - closure.until > CALM && self.due < now).is_some() {
             self.gap = self.first_gap();

@@ -11,16 +11,19 @@ use async_trait::async_trait;
 use http::Extensions;
 use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
-use tokio::time::{Instant, sleep_until};
+use tokio::time::{Instant, sleep_until, timeout_at};
 
 use super::{CallState, Current, Cutoff, later, lock, unwrap, wrap};
 use crate::error::Error;
 use limiter::{Limiter, Serial};
-use queue::Queue;
 pub(super) use queue::Ticket;
+use queue::{Place, Queue};
 
 /// The most of a rate limit's `Retry-After` that is believed.
 const MAX_HINT: Duration = Duration::from_mins(5);
+
+/// How long a turn may go unused before the calls behind stop waiting for its owner.
+const GRACE: Duration = Duration::from_millis(100);
 
 /// How a client and its clones keep to the API's rate limit.
 ///
@@ -87,9 +90,9 @@ impl Pacer {
             limiter.ready_at() + limiter.least_gap() * calls_ahead as f64
         };
         call.can_go_on_at(self.instant(soonest))?;
-        let place = self.queue.join(ticket);
+        let place = self.queue.place(ticket);
         loop {
-            place.be_first().await;
+            self.be_first(&place).await;
             let ready_at = {
                 let mut limiter = lock(&self.limiter);
                 let ready_at = self.instant(limiter.ready_at());
@@ -100,6 +103,22 @@ impl Pacer {
             };
             call.can_go_on_at(ready_at)?;
             sleep_until(ready_at).await;
+        }
+    }
+
+    /// A call ahead may not be polled until this one ends, as when a loop over `buffer_unordered`
+    /// awaits a call in its body. So each waiter looks for a stall, ever less often.
+    async fn be_first(&self, place: &Place<'_>) {
+        let idle_since = || self.instant(lock(&self.limiter).idle_since());
+        let mut patience = GRACE;
+        while !place.is_first() {
+            let check_at = later(idle_since().max(Instant::now()), patience);
+            if timeout_at(check_at, place.called()).await.is_err() {
+                patience = patience.saturating_mul(2);
+                if idle_since().elapsed() >= GRACE {
+                    self.queue.call_the_roll();
+                }
+            }
         }
     }
 

@@ -3,9 +3,11 @@
 use std::process::Command;
 use std::{env, fs};
 
+use futures_util::stream;
+use polipage::batch::Job;
 use polipage::ledger::{EntryState, Ledger};
 use polipage::testing::Fault;
-use polipage::{Error, ErrorKind};
+use polipage::{CancellationToken, Error, ErrorKind};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection, raw_sql};
 
 use super::{World, on_stores, render, settled_state, state};
@@ -126,6 +128,12 @@ async fn read_only_file_replays_but_renders_nothing() {
     assert_unsent(&render(&client, "new").await.unwrap_err(), "readonly");
 }
 
+async fn lock(world: &World) -> SqliteConnection {
+    let mut connection = SqliteConnection::connect(&world.url).await.unwrap();
+    raw_sql("BEGIN IMMEDIATE").execute(&mut connection).await.unwrap();
+    connection
+}
+
 /// The store fails while one render is in flight and another is yet to start.
 async fn check_outage<T>(
     world: &World,
@@ -153,15 +161,33 @@ async fn check_outage<T>(
 #[tokio::test(flavor = "multi_thread")]
 async fn locked_file_gives_a_clear_error_and_loses_no_document() {
     let world = World::new("sqlite").await;
-    let lock = async || {
-        let mut connection = SqliteConnection::connect(&world.url).await.unwrap();
-        raw_sql("BEGIN IMMEDIATE").execute(&mut connection).await.unwrap();
-        connection
-    };
-    check_outage(&world, "database is locked", lock, async |connection| {
-        connection.close().await.unwrap()
-    })
+    check_outage(
+        &world,
+        "database is locked",
+        async || lock(&world).await,
+        async |connection| connection.close().await.unwrap(),
+    )
     .await;
+}
+
+#[tokio::test(flavor = "multi_thread")]
+async fn graceful_stop_waits_for_a_slow_ledger_to_record_the_document() {
+    let (world, stop) = (World::new("sqlite").await, CancellationToken::new());
+    let client = world.client();
+    world.api.inject(Fault::latency(ms(1000)));
+    let batch = client.batch(stream::iter([Job::new("k", request())])).stop_on(stop.clone());
+    let run = async {
+        batch.run().next().await.unwrap().result.unwrap();
+        state(&world.client(), "k").await
+    };
+    let (state, ()) = tokio::join!(run, async {
+        until(|| world.stored() == 1).await;
+        stop.cancel();
+        let connection = lock(&world).await;
+        tokio::time::sleep(ms(2500)).await;
+        connection.close().await.unwrap();
+    });
+    assert_eq!(state, Some(EntryState::Done));
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -179,4 +205,21 @@ async fn postgres_restarting_gives_a_clear_error_and_loses_no_document() {
         async |()| control("start"),
     )
     .await;
+}
+
+#[test]
+fn postgres_url_that_would_show_a_password_is_refused() {
+    for rest in [
+        "me:1234/sesame@127.0.0.1/db",
+        "me:1234?sesame@127.0.0.1/db",
+        "me:1234?x=sesame@127.0.0.1/db",
+        "me:1234#sesame@127.0.0.1/db",
+        "me@127.0.0.1/db?sslpassword=sesame",
+    ] {
+        let error = Ledger::open(&format!("postgres://{rest}")).unwrap_err();
+        assert!(!format!("{error:?}").contains("sesame"), "{error}");
+    }
+    for rest in ["me:a%2Fb@127.0.0.1/db?sslmode=require", "127.0.0.1/db?user=me@x&password=a@b"] {
+        assert!(Ledger::open(&format!("postgres://{rest}")).is_ok(), "{rest}");
+    }
 }

@@ -144,7 +144,7 @@ async fn killed_process_leaves_a_state_of_the_table_and_nothing_is_stored_twice(
     for (role, fault, expected, stored) in [
         (
             "stop in a wait",
-            Some(Fault::error(ErrorCode::RateLimitExceeded).retry_after(30)),
+            Some(Fault::error(ErrorCode::RateLimitExceeded).retry_after(ms(30_000))),
             None,
             1,
         ),
@@ -183,7 +183,7 @@ async fn killed_process_leaves_a_state_of_the_table_and_nothing_is_stored_twice(
 }
 
 async fn holder_paused_before_sending_finds_its_key_taken_and_does_not_send(world: World) {
-    world.api.inject(Fault::error(ErrorCode::RateLimitExceeded).retry_after(3));
+    world.api.inject(Fault::error(ErrorCode::RateLimitExceeded).retry_after(ms(3000)));
     let (client, mut worker) = (world.careful_client(), Worker::start(&world, "k"));
     assert_eq!(worker.next_line().await, "waiting");
     while client.ledger().lookup("k").await.unwrap().is_some_and(|entry| entry.unaccounted > 0) {}

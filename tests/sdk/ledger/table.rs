@@ -192,8 +192,10 @@ async fn failed_download_leaves_the_key_done(world: World) {
 }
 
 async fn dropped_or_cancelled_call_is_in_doubt_only_if_it_was_in_flight(world: World) {
-    let (in_flight, waiting) =
-        (Fault::latency(ms(60_000)), Fault::error(ErrorCode::RateLimitExceeded).retry_after(30));
+    let (in_flight, waiting) = (
+        Fault::latency(ms(60_000)),
+        Fault::error(ErrorCode::RateLimitExceeded).retry_after(ms(30_000)),
+    );
     for (fault, expected) in [(in_flight, Some(EntryState::InDoubt)), (waiting, None)] {
         for is_dropped in [true, false] {
             let (key, stored, token, is_waiting) = (
