@@ -3,17 +3,18 @@
 #[path = "openapi/fingerprint.rs"]
 mod fingerprint;
 
-use std::{fs, io};
+use std::fs;
 
 const SPEC: &str = "openapi/poli-page.yaml";
 const STAMP: &str = "src/generated/fingerprint.txt";
 
-fn main() -> io::Result<()> {
+fn main() -> Result<(), String> {
     println!("cargo::rerun-if-changed={SPEC}");
     println!("cargo::rerun-if-changed={STAMP}");
     // A missing stamp is a stale one, with the same cure.
     let stamp = fs::read_to_string(STAMP).unwrap_or_default();
-    if stamp.trim() != fingerprint::of(&fs::read(SPEC)?) {
+    let spec = fs::read(SPEC).map_err(|error| format!("{SPEC}: {error}"))?;
+    if stamp.trim() != fingerprint::of(&spec) {
         println!(
             "cargo::error=src/generated is out of date with {SPEC}: run `cargo xtask codegen`"
         );

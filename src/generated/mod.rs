@@ -1,6 +1,14 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
 //! Everything that follows from the spec.
+//!
+//! Its descriptions are CommonMark for any reader, and need not suit Rust's lints.
+#![allow(
+    rustdoc::all,
+    clippy::doc_lazy_continuation,
+    clippy::doc_overindented_list_items
+)]
+#![allow(clippy::doc_markdown, clippy::tabs_in_doc_comments)]
 pub(crate) mod methods;
 mod operations;
 

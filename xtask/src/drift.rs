@@ -76,6 +76,8 @@ fn compare(prefix: &str, ours: &Facts, theirs: &Facts, found: &mut BTreeSet<Stri
             (Some(ours), Some(theirs)) => Some(format!(
                 "{prefix}{subject} is ({ours}) in the spec, ({theirs}) in the contract"
             )),
+            // The spec may be more exact than the contract.
+            (Some(_), _) if subject.ends_with("[format]") || subject.ends_with("[values]") => None,
             (Some(_), _) => Some(format!("{prefix}{subject} is only in the spec")),
             _ => Some(format!("{prefix}{subject} is only in the contract")),
         });
@@ -156,6 +158,10 @@ fn flatten(api: &Api, subject: &str, usage: &Value, is_required: bool, facts: &m
     );
     facts.insert(subject.to_owned(), words.join(", "));
 
+    if let Some(format) = schema["format"].as_str() {
+        facts.insert(format!("{subject}[format]"), format.to_owned());
+    }
+
     // A recursive type has to stop somewhere.
     if subject.matches(['.', '[']).count() < 8 {
         for (name, field) in members(&schema["properties"]) {
@@ -169,6 +175,10 @@ fn flatten(api: &Api, subject: &str, usage: &Value, is_required: bool, facts: &m
         }
         if let Some(items) = schema.get("items") {
             flatten(api, &format!("{subject}[]"), items, true, facts);
+        }
+        let values = &schema["additionalProperties"];
+        if members(values).next().is_some() {
+            flatten(api, &format!("{subject}[values]"), values, true, facts);
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
-use std::{env, fs, panic};
+use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
@@ -33,13 +33,6 @@ enum Task {
 }
 
 fn main() -> ExitCode {
-    // The generator reports progenitor's panics itself, as errors that name a place in the spec.
-    let report = panic::take_hook();
-    panic::set_hook(Box::new(move |panic| {
-        if panic.location().is_none_or(|place| place.file().starts_with("xtask")) {
-            report(panic);
-        }
-    }));
     match run(Task::parse()) {
         Ok(true) => ExitCode::SUCCESS,
         Ok(false) => ExitCode::FAILURE,

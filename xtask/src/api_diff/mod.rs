@@ -13,13 +13,9 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::codegen::{self, Item, Surface};
-use crate::spec::{Api, list, members, without};
+use crate::spec::{Api, PROSE, list, members, text_of, without};
 pub use report::{Change, Report, Verdict};
 use schemas::Direction;
-
-/// Keys that only describe. Changing them changes nothing but the docs.
-const PROSE: [&str; 8] =
-    ["description", "summary", "title", "example", "examples", "externalDocs", "tags", "info"];
 
 /// Names every change from `old` to `new`.
 pub fn compare(old: &Api, new: &Api) -> Result<Report> {
@@ -91,22 +87,20 @@ impl Diff<'_> {
 
     fn document(&mut self) {
         let [old, new] = [self.old, self.new].map(|api| &api.rest);
-        let urls = |document: &Value| {
-            list(&document["servers"]).map(|server| server["url"].clone()).collect::<Vec<_>>()
-        };
-        let (old_urls, new_urls) = (urls(old), urls(new));
-        if old_urls == new_urls {
-            return self.leftovers("The API", old, new, &["openapi"]);
+        let [before, after] = [old, new].map(|document| {
+            let urls = list(&document["servers"]).map(|server| text_of(&server["url"]));
+            urls.map(|url| url.trim_end_matches('/')).collect::<Vec<_>>()
+        });
+        if before != after {
+            // The generator has made sure of a first one, which is the default base URL.
+            let deployed = match after.iter().position(|url| *url == before[0]) {
+                None => Verdict::Breaks,
+                Some(0) => Verdict::Safe,
+                Some(_) => Verdict::NoRule,
+            };
+            let change = transition(Some(&before.into()), Some(&after.into()));
+            self.record(format!("The list of servers, the default first, {change}"), deployed, &[]);
         }
-        let is_gone = old_urls.first().is_some_and(|url| !new_urls.contains(url));
-        self.report(
-            format!(
-                "The list of servers {}",
-                transition(Some(&old_urls.into()), Some(&new_urls.into()))
-            ),
-            is_gone,
-            &[],
-        );
         self.leftovers("The API", old, new, &["openapi", "servers"]);
     }
 

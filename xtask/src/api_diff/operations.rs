@@ -12,6 +12,8 @@ impl Diff<'_> {
         let (old_api, new_api) = (self.old, self.new);
         let mut unmatched: Vec<_> = new_api.operations.iter().collect();
         for old in &old_api.operations {
+            // Their names alone are nothing to users. `argument_order` sees to what is.
+            self.explained.insert(Item::Arguments(old.name()));
             let is_new_name =
                 |new: &Operation| old_api.operations.iter().all(|other| other.name() != new.name());
             let same_name = unmatched.iter().position(|new| new.name() == old.name());
@@ -59,12 +61,17 @@ impl Diff<'_> {
             );
         }
         self.parameters(old, new, &items);
+        self.argument_order(old, new);
 
         let name = old.name();
         match (&old.body, &new.body) {
             (Some(old), Some(new)) => {
                 self.body(&format!("The request of `{name}`"), old, new, Direction::Sent, &items);
                 // The SDK always sends the body.
+                if (old["required"] == true) != (new["required"] == true) {
+                    let what = if new["required"] == true { "required" } else { "optional" };
+                    self.report(format!("The request of `{name}` becomes {what}"), false, &[]);
+                }
                 self.leftovers(
                     &format!("The request of `{name}`"),
                     old,
@@ -80,6 +87,18 @@ impl Diff<'_> {
         }
         self.responses(old, new, &items);
         self.leftovers(&place, &old.rest, &new.rest, &[]);
+    }
+
+    /// Two strings that trade places still compile, and then do the wrong thing.
+    fn argument_order(&mut self, old: &Operation, new: &Operation) {
+        let pair = (Item::Arguments(old.name()), Item::Arguments(new.name()));
+        let (before, after) = (&self.old_surface[&pair.0], &self.new_surface[&pair.1]);
+        let place = |names: &str, name| names.split(", ").position(|other| other == name);
+        let moves = |name| place(after, name).is_some_and(|now| Some(now) != place(before, name));
+        if before.split(", ").any(moves) {
+            let text = format!("{} change places, from ({before}) to ({after})", pair.1);
+            self.report(text, false, &[pair]);
+        }
     }
 
     fn parameters(&mut self, old: &Operation, new: &Operation, items: &[Pair]) {
@@ -108,7 +127,12 @@ impl Diff<'_> {
                 }
                 (None, _) => {
                     let what = if is_required(either) { "required" } else { "optional" };
-                    self.report(format!("{label} is added, {what}"), is_required(either), items);
+                    let is_asked = new.arguments().any(|argument| argument == either);
+                    self.report(
+                        format!("{label} is added, {what}"),
+                        is_asked && is_required(either),
+                        items,
+                    );
                 }
                 (_, None) => self.report(format!("{label} is removed"), true, items),
             }
@@ -117,8 +141,12 @@ impl Diff<'_> {
 
     fn responses(&mut self, old: &Operation, new: &Operation, items: &[Pair]) {
         let name = old.name();
-        // The generator has made sure that all of an operation's successes have one body.
-        if let (Some(before), Some(after)) = (old.successes().next(), new.successes().next()) {
+        // The generator has made sure that all of an operation's successes have one body, so a
+        // status that is new can be held against any that there was.
+        for (status, after) in new.responses.iter().filter(|(status, _)| status.starts_with('2')) {
+            let Some(before) = old.responses.get(status).or(old.successes().next()) else {
+                continue;
+            };
             self.answer(
                 &format!("The answer of `{name}`"),
                 before,

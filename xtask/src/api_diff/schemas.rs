@@ -7,9 +7,9 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Diff, Pair, transition, zip};
+use super::{Diff, Pair, transition, without_prose, zip};
 use crate::codegen::{ERROR_CODE, Item, rust_format};
-use crate::spec::{HANDWRITTEN, is_nullable, named, required, text_of, texts};
+use crate::spec::{HANDWRITTEN, is_nullable, list, named, required, text_of, texts};
 
 const LOWER_BOUNDS: [&str; 4] = ["minimum", "minLength", "minItems", "minProperties"];
 const UPPER_BOUNDS: [&str; 4] = ["maximum", "maxLength", "maxItems", "maxProperties"];
@@ -101,12 +101,11 @@ impl Diff<'_> {
         let (old_kind, new_kind) = (kind(before), kind(after));
         if old_kind != new_kind {
             let what = format!("changes from {old_kind} to {new_kind}");
-            return self.change(
-                place,
-                &what,
-                !fits(old_kind, new_kind),
-                !fits(new_kind, old_kind) && !reads_any_text(old_kind, new_kind),
-            );
+            let takes_old = fits(old_kind, new_kind) || is_alternative(old, after);
+            let reads_new = fits(new_kind, old_kind)
+                || is_alternative(new, before)
+                || reads_any_text(old_kind, new_kind);
+            return self.change(place, &what, !takes_old, !reads_new);
         }
         if named(old) != named(new) {
             let [from, to] = [old, new].map(|schema| {
@@ -169,21 +168,7 @@ impl Diff<'_> {
                 false,
             ),
         }
-        let union = ["oneOf", "anyOf"].into_iter().find(|key| {
-            old[key]
-                .as_array()
-                .map(Vec::len)
-                .is_some_and(|length| new[key].as_array().map(Vec::len) == Some(length))
-        });
-        for (index, before) in
-            union.into_iter().filter_map(|key| old[key].as_array()).flatten().enumerate()
-        {
-            self.schema(
-                &place.inside("alternatives"),
-                before,
-                &new[union.unwrap_or_default()][index],
-            );
-        }
+        let union = self.alternatives(place, old, new);
         let handled = [&HANDLED[..], &LOWER_BOUNDS, &UPPER_BOUNDS, union.as_slice()].concat();
         self.leftovers(&place.label, old, new, &handled);
         if old["format"] != new["format"] && rust_format(old).is_none() {
@@ -196,6 +181,22 @@ impl Diff<'_> {
                 &[],
             );
         }
+    }
+
+    /// Compares two unions of one size, and returns the key that it has dealt with.
+    fn alternatives(&mut self, place: &Place, old: &Value, new: &Value) -> Option<&'static str> {
+        let key = ["oneOf", "anyOf"].into_iter().find(|key| old.get(key).is_some())?;
+        let (before, after) = (old[key].as_array()?, new[key].as_array()?);
+        if before.len() != after.len() {
+            return None;
+        }
+        // Those in both lists pair up wherever they stand, and the rest in order.
+        let mut rest: Vec<_> = after.iter().filter(|it| !before.contains(it)).rev().collect();
+        for before in before {
+            let after = if after.contains(before) { before } else { rest.pop()? };
+            self.schema(&place.inside("alternatives"), before, after);
+        }
+        Some(key)
     }
 
     fn values(&mut self, place: &Place, names: [&str; 2], old: &Value, new: &Value) {
@@ -333,6 +334,12 @@ fn fits(kind: &str, into: &str) -> bool {
             | ("int32", "int64")
             | ("int32" | "int64" | "uint32" | "uint64", "number")
     )
+}
+
+/// Whether `schema` is, but for its wording, one of those that `union` allows.
+fn is_alternative(schema: &Value, union: &Value) -> bool {
+    let mut alternatives = list(&union["oneOf"]).chain(list(&union["anyOf"]));
+    alternatives.any(|alternative| without_prose(alternative) == without_prose(schema))
 }
 
 /// Generated enums read any text.

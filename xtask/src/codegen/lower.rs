@@ -16,9 +16,6 @@ use crate::spec::{
 pub(crate) const ERROR_CODE: &str = "ErrorCode";
 pub(super) const JSON: &str = "application/json";
 
-/// Names that generated code uses for something else.
-const RESERVED: [&str; 7] = ["BTreeMap", "Box", "Html", "Option", "Self", "String", "Vec"];
-
 /// The schemas that become Rust types, lowered.
 pub(super) fn schemas(api: &Api) -> Result<Map<String, Value>> {
     let mut names: BTreeSet<&str> = &api.sent_types() | &api.received_types();
@@ -29,8 +26,7 @@ pub(super) fn schemas(api: &Api) -> Result<Map<String, Value>> {
         HANDWRITTEN.iter().map(|&name| (name.to_owned(), json!({ "type": "string" }))).collect();
     for name in names.into_iter().filter(|name| !HANDWRITTEN.contains(name)) {
         let place = format!("components.schemas.{name}");
-        let is_usable = syn::parse_str::<syn::Ident>(name).is_ok() && !RESERVED.contains(&name);
-        ensure!(is_usable, "{place}: `{name}` cannot be the name of a generated type");
+
         lowered.insert(name.to_owned(), schema(&api.schemas[name]).context(place)?);
     }
     Ok(lowered)
@@ -62,7 +58,7 @@ fn operation(source: &Operation) -> Result<Value> {
 
     let mut lowered = json!({ "operationId": source.id, "parameters": [] });
     let mut parameters = Vec::new();
-    for parameter in &source.parameters {
+    for parameter in source.arguments() {
         parameters.push(
             self::parameter(parameter)
                 .with_context(|| format!("parameter {}", parameter["name"]))?,
@@ -173,6 +169,7 @@ fn schema(source: &Value) -> Result<Value> {
 pub(crate) fn rust_format(source: &Value) -> Option<&str> {
     let is_unsigned = source["minimum"].as_f64().is_some_and(|minimum| minimum >= 0.0);
     match (text_of(&source["type"]), text_of(&source["format"])) {
+        ("integer", format @ ("uint32" | "uint64")) => Some(format),
         ("integer", "int32") => Some(if is_unsigned { "uint32" } else { "int32" }),
         ("integer", _) => Some(if is_unsigned { "uint64" } else { "int64" }),
         ("string", format @ ("date" | "date-time")) => Some(format),

@@ -7,9 +7,10 @@ use quote::{format_ident, quote};
 use serde_json::Value;
 use syn::{FnArg, Ident, ImplItemFn, Pat, ReturnType, Type, parse_quote};
 
+use super::docs::docs;
 use super::lower::JSON;
 use super::progenitor::Output;
-use super::source::{docs, inside};
+use super::source::inside;
 use super::{Item, Surface};
 use crate::spec::{Api, Operation, text_of};
 
@@ -49,17 +50,18 @@ impl<'a> Method<'a> {
                 arguments.iter().all(|other| other.name != name),
                 "two arguments would both be called `{name}`"
             );
+            ensure!(name != "header_map", "progenitor itself uses the name `{name}`");
             let is_named = |parameter: &&Value| {
                 text_of(&parameter["name"]).to_snake_case() == name.to_string().to_snake_case()
             };
-            let parameter = operation.parameters.iter().find(is_named);
+            let parameter = operation.arguments().find(is_named);
             ensure!(
                 parameter.is_some() || name == "body",
                 "the name of a parameter does not make a Rust name: `{name}`"
             );
             arguments.push(Argument { name, ty: &input.ty, parameter });
         }
-        let count = operation.parameters.len() + usize::from(operation.body.is_some());
+        let count = operation.arguments().count() + usize::from(operation.body.is_some());
         ensure!(arguments.len() == count, "two parameters have the same name");
 
         let (output, decode) = match operation.answer().map(|(media, _)| media) {
@@ -67,7 +69,7 @@ impl<'a> Method<'a> {
                 success_type(function).context("progenitor's signature has changed")?.clone(),
                 None,
             ),
-            Some(media) if media.starts_with("text/html") => {
+            Some("text/html") => {
                 (parse_quote!(crate::wire::Html), Some(quote!(.map(crate::wire::Html::decode))))
             }
             Some(_) => (parse_quote!(bytes::Bytes), None),
@@ -141,6 +143,8 @@ pub(super) fn generate(api: &Api, methods: &[Method], surface: &mut Surface) -> 
             Item::Method(operation.name()),
             quote!(#name(#(#types),*) -> #output).to_string(),
         );
+        let names: Vec<_> = arguments.iter().map(|argument| argument.name.to_string()).collect();
+        surface.insert(Item::Arguments(operation.name()), names.join(", "));
     }
     let constants = methods.iter().map(|method| {
         let (constant, id, path) =

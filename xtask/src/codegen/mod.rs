@@ -1,8 +1,10 @@
 //! `cargo xtask codegen`: from the spec to the checked-in bindings.
 //!
-//! `lower` gives progenitor only what it handles well. Its output is then split, and each part
-//! reshaped by the module of that name: `types`, `operations`, `methods` and `samples`.
+//! `refusals` stops what would come out wrong, and `lower` gives progenitor only what it handles
+//! well. Its output is then split, and each part reshaped by the module of that name: `types`,
+//! `operations`, `methods` and `samples`.
 
+mod docs;
 mod files;
 #[path = "../../../openapi/fingerprint.rs"]
 mod fingerprint;
@@ -10,6 +12,7 @@ mod lower;
 mod methods;
 mod operations;
 mod progenitor;
+mod refusals;
 mod samples;
 mod source;
 mod types;
@@ -29,6 +32,8 @@ pub(crate) use lower::{ERROR_CODE, rust_format};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Item {
     Method(String),
+    /// The names of a method's arguments, in order.
+    Arguments(String),
     Type(String),
     Constructor(String),
     Field(String, String),
@@ -40,7 +45,7 @@ impl Item {
     /// The type that it is a part of.
     pub(crate) fn owner(&self) -> Option<&str> {
         match self {
-            Self::Method(_) | Self::Type(_) => None,
+            Self::Method(_) | Self::Arguments(_) | Self::Type(_) => None,
             Self::Constructor(name)
             | Self::Field(name, _)
             | Self::Setter(name, _)
@@ -53,6 +58,7 @@ impl fmt::Display for Item {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::Method(name) => write!(f, "`Client::{name}`"),
+            Self::Arguments(name) => write!(f, "The arguments of `Client::{name}`"),
             Self::Type(name) => write!(f, "Type `{name}`"),
             Self::Constructor(name) => write!(f, "`{name}::new`"),
             Self::Field(name, field) => write!(f, "Field `{name}.{field}`"),
@@ -74,11 +80,16 @@ pub fn generate(root: &Path) -> Result<Files> {
 }
 
 pub(crate) fn bindings(api: &Api) -> Result<(Files, Surface)> {
+    refusals::check(api)?;
     let output = progenitor::run(api)?;
     let mut surface = Surface::new();
     let methods = methods::pair(api, &output)?;
     let modules = quote! {
         #![doc = " Everything that follows from the spec."]
+        #![doc = ""]
+        #![doc = " Its descriptions are CommonMark for any reader, and need not suit Rust's lints."]
+        #![allow(rustdoc::all, clippy::doc_lazy_continuation, clippy::doc_overindented_list_items)]
+        #![allow(clippy::doc_markdown, clippy::tabs_in_doc_comments)]
         pub(crate) mod methods;
         mod operations;
         pub(crate) mod types;

@@ -1,6 +1,9 @@
 //! Runs progenitor, and turns its panics into errors that name a place.
 
-use std::{iter, panic, slice};
+use std::cell::Cell;
+use std::panic::{self, UnwindSafe};
+use std::sync::Once;
+use std::{iter, slice, thread};
 
 use anyhow::{Context, Result, anyhow};
 use progenitor::{GenerationSettings, Generator, HooksMode, InterfaceStyle};
@@ -45,7 +48,7 @@ pub(super) fn run(api: &Api) -> Result<Output> {
 
 fn generate(document: Value) -> Result<syn::File> {
     let document: openapiv3::OpenAPI = serde_json::from_value(document)?;
-    let outcome = panic::catch_unwind(|| {
+    let outcome = catch_quietly(|| {
         let mut settings = GenerationSettings::new();
         settings
             .with_interface(InterfaceStyle::Positional)
@@ -65,6 +68,24 @@ fn generate(document: Value) -> Result<syn::File> {
         Err(message.unwrap_or("no reason given").to_owned())
     });
     Ok(syn::parse2(tokens.map_err(|reason| anyhow!("progenitor cannot handle this: {reason}"))?)?)
+}
+
+/// Catches a panic without printing it. Any other panic is printed as ever.
+fn catch_quietly<T>(work: impl FnOnce() -> T + UnwindSafe) -> thread::Result<T> {
+    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let print = panic::take_hook();
+        panic::set_hook(Box::new(move |panic| {
+            if !IS_QUIET.get() {
+                print(panic);
+            }
+        }));
+    });
+    IS_QUIET.set(true);
+    let outcome = panic::catch_unwind(work);
+    IS_QUIET.set(false);
+    outcome
 }
 
 /// Leaves out progenitor's constructors, which set their own timeout, its imports and its prelude.

@@ -1,7 +1,7 @@
 //! A call of every operation with every field set, so that the wire snapshots list none by hand.
 
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use serde_json::{Value, json};
 use syn::Type;
 
@@ -30,8 +30,9 @@ pub(super) fn generate(api: &Api, methods: &[Method]) -> TokenStream {
             method.operation.answer().filter(|(media, _)| *media == JSON).map(|(_, schema)| schema);
         let schemas = [("request", Some(body)), ("answer", answer)].into_iter().filter_map(
             |(role, schema)| {
-                let ty = quote::format_ident!("{}", named(schema?)?);
-                Some(quote!(wire.schema::<types::#ty>(#label, #role);))
+                let ty = format_ident!("{}", named(schema?)?);
+                let module = if ty == "Data" { quote!(polipage) } else { quote!(types) };
+                Some(quote!(wire.schema::<#module::#ty>(#label, #role);))
             },
         );
         quote! {

@@ -2,17 +2,10 @@
 
 use anyhow::Result;
 use proc_macro2::TokenStream;
-use quote::quote;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, PathArguments, Type};
 
 use crate::spec::SPEC;
-
-/// Doc comments, one attribute a line so that they print as `///`.
-pub(super) fn docs(text: &str) -> TokenStream {
-    let lines = text.trim().lines().map(|line| format!(" {line}").trim_end().to_owned());
-    quote!(#(#[doc = #lines])*)
-}
 
 /// The type arguments of `ty`, if it is a `name<…>`.
 pub(super) fn arguments_of<'a>(ty: &'a Type, name: &str) -> Option<Vec<&'a Type>> {

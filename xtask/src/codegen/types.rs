@@ -6,7 +6,8 @@ use quote::{ToTokens, format_ident, quote};
 use serde_json::Value;
 use syn::{Attribute, Ident, ItemEnum, ItemStruct, LitStr, Type};
 
-use super::source::{arguments_of, docs, inside};
+use super::docs::docs;
+use super::source::{arguments_of, inside};
 use super::{Item, Surface};
 use crate::spec::{Api, required, texts};
 

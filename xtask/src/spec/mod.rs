@@ -1,5 +1,6 @@
 //! The spec, read into one normal form that the generator and the reviews share.
 
+mod operation;
 mod schema;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -7,9 +8,9 @@ use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use heck::{ToSnakeCase, ToUpperCamelCase};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
+pub(crate) use operation::{Operation, content};
 use schema::Normalizer;
 pub(crate) use schema::{
     HANDWRITTEN, children, is_nullable, list, members, named, required, texts,
@@ -17,6 +18,10 @@ pub(crate) use schema::{
 
 /// Where the spec is, from the project's root.
 pub const SPEC: &str = "openapi/poli-page.yaml";
+
+/// Keys that only describe. Changing them changes nothing but the docs.
+pub(crate) const PROSE: [&str; 8] =
+    ["description", "summary", "title", "example", "examples", "externalDocs", "tags", "info"];
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
@@ -32,19 +37,6 @@ pub struct Api {
     pub(crate) rest: Value,
 }
 
-#[derive(Debug)]
-pub(crate) struct Operation {
-    pub(crate) id: String,
-    /// In upper case.
-    pub(crate) method: String,
-    pub(crate) path: String,
-    pub(crate) parameters: Vec<Value>,
-    pub(crate) body: Option<Value>,
-    pub(crate) responses: BTreeMap<String, Value>,
-    /// The operation object without the parts above.
-    pub(crate) rest: Value,
-}
-
 impl Api {
     /// Reads the spec of the project at `root`.
     pub fn load(root: &Path) -> Result<Self> {
@@ -57,7 +49,12 @@ impl Api {
         // By way of a YAML value, which refuses a key written twice.
         let mut yaml: serde_norway::Value =
             serde_norway::from_str(text.trim_start_matches('\u{feff}'))?;
-        yaml.apply_merge()?;
+        // One pass leaves the `<<` of a mapping that was itself merged in.
+        let mut before = serde_norway::Value::Null;
+        while before != yaml {
+            before = yaml.clone();
+            yaml.apply_merge()?;
+        }
         let document = serde_json::to_value(yaml)?;
         let version = text_of(&document["openapi"]);
         ensure!(version.starts_with("3.0."), "openapi: progenitor reads version 3.0.x only");
@@ -66,7 +63,10 @@ impl Api {
         let mut operations: Vec<Operation> = Vec::new();
         for (path, item) in members(&document["paths"]).filter(|(path, _)| !path.starts_with("x-"))
         {
+            ensure!(path.starts_with('/'), "{path}: a path must start with `/`");
             let item = resolve(&document, item).with_context(|| path.clone())?;
+            let keys = [&METHODS[..], &["summary", "description", "servers", "parameters"]];
+            expect_keys(item, &keys.concat()).with_context(|| path.clone())?;
             for method in METHODS.into_iter().filter(|method| item.get(method).is_some()) {
                 let place = format!("{} {path}", method.to_uppercase());
                 let operation = Operation::read(&document, path, item, method, &mut normalizer)
@@ -119,122 +119,6 @@ impl Api {
     }
 }
 
-impl Operation {
-    fn read(
-        document: &Value,
-        path: &str,
-        item: &Value,
-        method: &str,
-        normalizer: &mut Normalizer,
-    ) -> Result<Self> {
-        let source = &item[method];
-        let id = source["operationId"].as_str().context("operationId is missing")?;
-        let prefix = id.to_upper_camel_case();
-
-        let mut parameters: Vec<Value> = Vec::new();
-        for parameter in
-            [item, source].into_iter().filter_map(|owner| owner["parameters"].as_array()).flatten()
-        {
-            let mut parameter = resolve(document, parameter)?.clone();
-            let name = parameter["name"].as_str().context("a parameter has no name")?.to_owned();
-            parameter["schema"] = normalizer
-                .schema(&parameter["schema"], &format!("{prefix}{}", name.to_upper_camel_case()))
-                .with_context(|| format!("parameter `{name}`"))?;
-            // The operation's own parameter overrides the path's.
-            parameters.retain(|other| other["name"] != name || other["in"] != parameter["in"]);
-            parameters.push(parameter);
-        }
-
-        let mut message = |source: &Value, name: String| -> Result<Value> {
-            let mut message = resolve(document, source)?.clone();
-            let content = message.get_mut("content").and_then(Value::as_object_mut);
-            for schema in content
-                .into_iter()
-                .flat_map(Map::values_mut)
-                .filter_map(|media| media.get_mut("schema"))
-            {
-                *schema = normalizer.schema(schema, &name)?;
-            }
-            let headers = message.get_mut("headers").and_then(Value::as_object_mut);
-            for header in headers.into_iter().flat_map(Map::values_mut) {
-                *header = resolve(document, header)?.clone();
-            }
-            Ok(message)
-        };
-        let body = source.get("requestBody").map(|body| message(body, format!("{prefix}Request")));
-        let body = body.transpose().context("requestBody")?;
-        let mut responses = BTreeMap::new();
-        for (status, response) in members(&source["responses"]) {
-            let suffix =
-                if status.starts_with('2') { "Response" } else { &format!("Error{status}") };
-            let response = message(response, format!("{prefix}{suffix}"));
-            responses
-                .insert(status.clone(), response.with_context(|| format!("response {status}"))?);
-        }
-
-        let _: openapiv3::Operation = serde_path_to_error::deserialize(source)?;
-        let mut rest = without(source, &["operationId", "parameters", "requestBody", "responses"]);
-        if let (None, Some(servers)) = (source.get("servers"), item.get("servers")) {
-            rest["servers"] = servers.clone();
-        }
-        Ok(Self {
-            id: id.to_owned(),
-            method: method.to_uppercase(),
-            path: path.to_owned(),
-            parameters,
-            body,
-            responses,
-            rest,
-        })
-    }
-
-    /// The name of its method on `Client`.
-    pub(crate) fn name(&self) -> String {
-        self.id.to_snake_case()
-    }
-
-    pub(crate) fn route(&self) -> String {
-        format!("{} {}", self.method, self.path)
-    }
-
-    /// The route as the server sees it: what a path parameter is called makes no difference there.
-    pub(crate) fn wire_route(&self) -> String {
-        self.placeholders()
-            .fold(self.route(), |route, name| route.replace(&format!("{{{name}}}"), "{}"))
-    }
-
-    /// The names between braces in the path, in order.
-    pub(crate) fn placeholders(&self) -> impl Iterator<Item = &str> {
-        self.path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
-    }
-
-    pub(crate) fn successes(&self) -> impl Iterator<Item = &Value> {
-        self.responses
-            .iter()
-            .filter(|(status, _)| status.starts_with('2'))
-            .map(|(_, response)| response)
-    }
-
-    /// The media type and schema of a successful answer that has a body.
-    pub(crate) fn answer(&self) -> Option<(&str, &Value)> {
-        self.successes().find_map(content)
-    }
-
-    fn inputs(&self) -> impl Iterator<Item = &Value> {
-        let body = self.body.as_ref().and_then(content).map(|(_, schema)| schema);
-        self.parameters.iter().map(|parameter| &parameter["schema"]).chain(body)
-    }
-
-    fn output(&self) -> Option<&Value> {
-        self.answer().map(|(_, schema)| schema)
-    }
-}
-
-/// The media type and schema of a request's or a response's body.
-pub(crate) fn content(message: &Value) -> Option<(&str, &Value)> {
-    members(&message["content"]).next().map(|(media, body)| (media.as_str(), &body["schema"]))
-}
-
 /// The string in `value`, or an empty one.
 pub(crate) fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
@@ -246,10 +130,21 @@ pub(crate) fn without(object: &Value, keys: &[&str]) -> Value {
     kept.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
+/// Refuses a misspelt key, which would otherwise leave out all that stands under it.
+fn expect_keys(object: &Value, known: &[&str]) -> Result<()> {
+    for (key, _) in members(object).filter(|(key, _)| !key.starts_with("x-")) {
+        ensure!(known.contains(&key.as_str()), "`{key}` is none of {}", known.join(", "));
+    }
+    Ok(())
+}
+
 /// Follows `$ref`s within the document.
 fn resolve<'a>(document: &'a Value, mut value: &'a Value) -> Result<&'a Value> {
     let mut seen = BTreeSet::new();
     while let Some(reference) = value["$ref"].as_str() {
+        if let Some((key, _)) = members(&without(value, &PROSE)).find(|(key, _)| *key != "$ref") {
+            bail!("`{key}` has no effect beside a $ref; for a schema, put the $ref in an allOf");
+        }
         ensure!(seen.insert(reference), "$ref `{reference}` leads back to itself");
         let found = reference.strip_prefix('#').and_then(|pointer| document.pointer(pointer));
         value = found.with_context(|| format!("$ref `{reference}` names nothing in this file"))?;

@@ -6,7 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use heck::ToUpperCamelCase;
 use serde_json::{Map, Value, json};
 
-use super::{resolve, without};
+use super::{PROSE, resolve, without};
 
 const PREFIX: &str = "#/components/schemas/";
 
@@ -72,6 +72,7 @@ impl<'a> Normalizer<'a> {
         let mut schema =
             source.as_object().context("a schema is missing, or is not a mapping")?.clone();
         if let Some(reference) = source["$ref"].as_str() {
+            resolve(self.document, source)?;
             return self.reference(reference);
         }
         if let Some((inner, or_null)) = wrapped(source) {
@@ -103,6 +104,10 @@ impl<'a> Normalizer<'a> {
                 "`{field}` is required, but is not among the properties"
             );
         }
+        for (value, _) in members(&source["x-values"]) {
+            let is_listed = texts(&source["enum"]).any(|listed| listed == value);
+            ensure!(is_listed, "x-values: `{value}` is not in the enum");
+        }
         for (field, property) in members(&source["properties"]) {
             let property = self.schema(property, &format!("{name}{}", field.to_upper_camel_case()));
             schema["properties"][field] =
@@ -129,7 +134,6 @@ impl<'a> Normalizer<'a> {
     }
 
     fn reference(&mut self, reference: &str) -> Result<Map<String, Value>> {
-        resolve(self.document, &json!({ "$ref": reference }))?;
         let name = reference.strip_prefix(PREFIX).filter(|name| !name.contains('/'));
         let name = name
             .with_context(|| format!("$ref `{reference}` is not an entry of components.schemas"))?;
@@ -149,7 +153,7 @@ impl<'a> Normalizer<'a> {
         schema
     }
 
-    /// One object with the properties of all the parts of an `allOf`.
+    /// One object that says all that the parts of an `allOf` say.
     fn merged(&self, source: &Value, depth: usize) -> Result<Value> {
         ensure!(depth < 32, "allOf contains itself");
         let mut parts = Vec::new();
@@ -161,16 +165,31 @@ impl<'a> Normalizer<'a> {
                 None => bail!("allOf can only join objects with properties"),
             });
         }
-        let parts = || parts.iter().chain([source]);
         let mut merged = without(source, &["allOf"]);
         merged["type"] = "object".into();
-        merged["required"] = parts().flat_map(required).collect();
-        merged["properties"] = parts()
-            .flat_map(|part| members(&part["properties"]))
-            .map(|(key, value)| (key, value.clone()))
-            .collect();
+        merged["required"] = parts.iter().chain([source]).flat_map(required).collect();
+        for part in &parts {
+            let rules = without(&without(part, &PROSE), &["nullable", "properties", "required"]);
+            join(&mut merged, &rules).context("allOf")?;
+            join(&mut merged["properties"], &part["properties"]).context("allOf: properties")?;
+        }
         Ok(merged)
     }
+}
+
+/// Adds the members of `part` to `whole`. One that both have may differ in wording only.
+fn join(whole: &mut Value, part: &Value) -> Result<()> {
+    let meaning =
+        |value: &Value| if value.is_object() { without(value, &PROSE) } else { value.clone() };
+    for (key, value) in members(part) {
+        match whole.get(key) {
+            Some(other) => {
+                ensure!(meaning(other) == meaning(value), "the parts disagree on `{key}`")
+            }
+            None => whole[key] = value.clone(),
+        }
+    }
+    Ok(())
 }
 
 fn reference_to(name: &str) -> String {

@@ -19,6 +19,8 @@ fn cases() -> impl Iterator<Item = (Value, Value, Value)> {
     let (real, cases) =
         (spec(), serde_norway::from_str::<Vec<Value>>(include_str!("changes.yaml")).unwrap());
     cases.into_iter().map(move |case| {
+        let at = case["at"].as_str().unwrap_or_default();
+        let real = case.get("from").map_or(real.clone(), |from| patched(real.clone(), at, from));
         let edited = match case["rename"].as_array() {
             Some(pairs) => {
                 let replace = |text: String, pair: &[Value]| {
@@ -26,13 +28,9 @@ fn cases() -> impl Iterator<Item = (Value, Value, Value)> {
                 };
                 serde_json::from_str(&pairs.chunks(2).fold(real.to_string(), replace)).unwrap()
             }
-            None => patched(real.clone(), case["at"].as_str().unwrap(), &case["patch"]),
+            None => patched(real.clone(), at, &case["patch"]),
         };
-        if case["undo"] == true {
-            (case, edited, real.clone())
-        } else {
-            (case, real.clone(), edited)
-        }
+        if case["undo"] == true { (case, edited, real) } else { (case, real, edited) }
     })
 }
 
@@ -106,6 +104,21 @@ fn wording_and_moving_a_schema_behind_a_ref_are_no_change() {
             "## API changes\n\nNone, other than wording. Version bump: **none**.\n"
         );
     }
+}
+
+#[test]
+fn order_of_named_alternatives_is_no_change() {
+    let [old, new] =
+        [["Diagnostic", "Organization"], ["Organization", "Diagnostic"]].map(|names| {
+            let alternatives =
+                names.map(|name| json!({ "$ref": format!("#/components/schemas/{name}") }));
+            patched(
+                spec(),
+                "/components/schemas/User/properties",
+                &json!({ "x": { "oneOf": alternatives } }),
+            )
+        });
+    assert_eq!(diff(&old, &new).changes, []);
 }
 
 #[test]

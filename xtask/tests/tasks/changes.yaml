@@ -1,6 +1,7 @@
 # Changes to the spec, and the verdicts that they must get.
 #
 #   at, patch   a JSON merge patch, and where it applies
+#   from        a patch, at the same place, that makes the old spec; `patch` then applies to that
 #   rename      a text to replace throughout the spec, and what replaces it
 #   undo        compare the other way: from the patched spec to the real one
 #   says        words that the report must have
@@ -17,13 +18,18 @@
 - { says: "may now answer 429", breaks: nobody, at: /paths/~1v1~1me/get/responses, patch: { '429': { description: '' } } }
 - { says: "changes from text/html to text/plain", breaks: both, rename: [text/html, text/plain] }
 - { says: "`deprecated` is set", breaks: nobody, at: /paths/~1v1~1me/get, patch: { deprecated: true } }
-- { says: "list of servers changes", breaks: deployed, at: /servers/0, patch: { url: 'https://api.example' } }
+- { says: "list of servers", breaks: deployed, at: /servers/0, patch: { url: 'https://api.example' } }
+- { says: "list of servers", breaks: nobody, at: '', patch: { servers: [{ url: 'https://api.poli.page/' }, { url: 'https://api.example' }] } }
+- { says: "The request of `render` becomes optional", breaks: nobody, at: /paths/~1v1~1render/post/requestBody, patch: { required: false } }
+- { says: "gains header `X-Late`", breaks: nobody, at: "/paths/~1v1~1documents~1{id}/delete/responses", from: { '299': { description: '' } }, patch: { '299': { headers: { X-Late: { schema: &text { type: string } } } } } }
 
 # Parameters
 - { says: "query parameter `full` of `get_me` is added, optional", breaks: source, at: /paths/~1v1~1me/get, patch: &full { parameters: [{ name: full, in: query, schema: { type: boolean } }] }, program: "let _ = client.get_me();" }
 - { says: "query parameter `full` of `get_me` is removed", breaks: both, at: /paths/~1v1~1me/get, patch: *full, undo: true }
 - { says: "header parameter `X-Org` of `get_me` is added, required", breaks: both, at: /paths/~1v1~1me/get, patch: { parameters: [{ name: X-Org, in: header, required: true, schema: { type: string } }] } }
 - { says: "`id` of `get_document` changes from string to int64", breaks: both, at: /components/parameters/DocumentId/schema, patch: { type: integer } }
+- { says: "`Idempotency-Key` of `render` is added", breaks: nobody, at: /paths/~1v1~1render/post, patch: { parameters: [{ name: Idempotency-Key, in: header, required: true, schema: *text }] } }
+- { says: "change places, from (x_b, x_a) to (x_a, x_b)", breaks: source, at: /paths/~1v1~1me/get, from: { parameters: [{ name: x-a, in: header, schema: *text }, &b { name: X-B, in: header, schema: *text }] }, patch: { parameters: [{ name: X-A, in: header, schema: *text }, *b] } }
 - { says: "renames a path parameter", breaks: nobody, rename: ['{project}', '{slug}', '"name":"project"', '"name":"slug"'] }
 
 # Fields that are sent
@@ -35,6 +41,7 @@
 - { says: "`RenderRequest::new` change order", breaks: source, at: /components/schemas/RenderRequest, patch: { required: [template, project, data] } }
 - { says: "`RenderRequest.locale` may now be null", breaks: nobody, at: /components/schemas/RenderRequest/properties/locale, patch: { nullable: true }, program: "let _ = RenderRequest::new(\"p\", \"t\", data).with_locale(\"fr\");" }
 - { says: "`RenderRequest.locale` changes from string to enum", breaks: both, at: /components/schemas/RenderRequest/properties/locale, patch: { enum: [en, fr] } }
+- { says: "`RenderRequest.locale` changes from string to union", breaks: source, at: /components/schemas/RenderRequest/properties/locale, patch: { type: null, oneOf: [*text, { type: integer }] } }
 - { says: "`maximum` changes from `2000` to `1000`", breaks: deployed, at: /components/schemas/ThumbnailOptions/properties/width, patch: { maximum: 1000 } }
 - { says: "`maximum` changes from `2000` to `4000`", breaks: nobody, at: /components/schemas/ThumbnailOptions/properties/width, patch: { maximum: 4000 } }
 - { says: "`ThumbnailOptions.pages`, in its elements, changes from uint32 to number", breaks: source, at: /components/schemas/ThumbnailOptions/properties/pages/items, patch: { type: number } }
@@ -51,6 +58,7 @@
 - { says: "`Me.org` may no longer be null", breaks: source, at: /components/schemas/Me/properties/org, patch: { oneOf: null, $ref: '#/components/schemas/Organization' } }
 - { says: "`Publication.fileCount` changes from uint32 to string", breaks: both, at: /components/schemas/Publication/properties/fileCount, patch: { type: string, format: null, minimum: null } }
 - { says: "`Document.pageCount` changes from uint32 to uint64", breaks: both, at: /components/schemas/Document/properties/pageCount, patch: { format: int64 } }
+- { says: "`Document.pageCount` changes from uint32 to uint64", breaks: both, at: /components/schemas/Document/properties/pageCount, patch: { format: uint64, minimum: null } }
 - { says: "`Document.sizeBytes` changes from uint64 to uint32", breaks: source, at: /components/schemas/Document/properties/sizeBytes, patch: { format: int32 } }
 - { says: "`Document.createdAt` changes from date-time to string", breaks: both, at: /components/schemas/Document/properties/createdAt, patch: { format: null } }
 - { says: "`Auth.mode` changes from enum to string", breaks: source, at: /components/schemas/Auth/properties/mode, patch: { allOf: null, type: string } }
@@ -61,13 +69,14 @@
 - { says: "`ImageFormat` loses the value `bmp`", breaks: both, undo: true, at: /components/schemas/ImageFormat, patch: { enum: [jpeg, webp, png, bmp] }, program: "let _ = ImageFormat::Bmp;" }
 - { says: "`Role` loses the value `admin`", breaks: source, at: /components/schemas/Role, patch: { enum: [owner, developer] } }
 - { says: "`ErrorCode` gains the value `NEW`", breaks: nobody, rename: ['"enum":["API_KEY_EXPIRED"', '"enum":["NEW","API_KEY_EXPIRED"'] }
-- { says: "`ErrorCode` loses the value `API_KEY_EXPIRED`", breaks: source, rename: ['"enum":["API_KEY_EXPIRED",', '"enum":['] }
+- { says: "`ErrorCode` loses the value `OLD`", breaks: source, undo: true, rename: ['"enum":["API_KEY_EXPIRED"', '"enum":["OLD","API_KEY_EXPIRED"'] }
 
 # Renames
 - { says: "renamed from `Publication` to `Receipt`", breaks: source, rename: [Publication, Receipt], program: "let _: Option<Publication> = None;" }
 - { says: "`Publication.logId` is removed", breaks: both, rename: [logId, entryId] }
 
 # No rule
+- { says: "list of servers", breaks: no rule, at: '', patch: { servers: [{ url: 'https://api.example' }, { url: 'https://api.poli.page' }] } }
 - { says: "`pattern` is set", breaks: no rule, at: /components/schemas/RenderRequest/properties/project, patch: { pattern: '^[a-z|]+$' } }
 - { says: "`default` changes from `400` to `800`", breaks: no rule, at: /components/schemas/ThumbnailOptions/properties/width, patch: { default: 800 } }
 - { says: "`securitySchemes` changes", breaks: no rule, at: /components/securitySchemes/apiKey, patch: { scheme: basic } }

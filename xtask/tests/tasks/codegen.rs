@@ -1,8 +1,6 @@
 //! `cargo xtask codegen`.
 
-use std::fs;
-
-use serde_json::{Value, json};
+use serde_json::json;
 use xtask::spec::SPEC;
 
 use crate::support::{Project, patched, root, spec, stderr, stdout};
@@ -82,101 +80,44 @@ fn stale_build_stops_and_names_the_cure() {
 }
 
 #[test]
-fn spec_that_cannot_be_handled_gets_a_message_naming_the_place() {
-    let (me, user) = ("/paths/~1v1~1me/get", "/components/schemas/User");
-    let text = json!({ "description": "", "content": { "text/plain": {} } });
-    let parameter = |place: &str| json!({ "parameters": [{ "name": "x", "in": place, "required": true, "schema": { "type": "string" } }] });
-    let field = |schema: Value| json!({ "properties": { "x": schema } });
-    let cases = [
-        ("", json!({ "openapi": "3.1.0" }), "openapi: progenitor reads version 3.0.x only"),
-        (me, json!({ "operationId": null }), "GET /v1/me: operationId is missing"),
-        (
-            me,
-            json!({ "operationId": "getDocument" }),
-            "GET /v1/me: operationId `getDocument` is taken by GET /v1/documents/{id}",
-        ),
-        (
-            me,
-            json!({ "responses": { "201": text } }),
-            "GET /v1/me: responses: the 2xx answers must have one body type",
-        ),
-        (
-            me,
-            json!({ "responses": { "200": null } }),
-            "GET /v1/me: responses: the 2xx answers must have one body type",
-        ),
-        (
-            me,
-            json!({ "responses": { "200": { "content": { "application/json": { "schema": null } } } } }),
-            "GET /v1/me: responses: a JSON body needs a schema",
-        ),
-        (
-            me,
-            json!({ "requestBody": { "content": { "multipart/form-data": {} } } }),
-            "GET /v1/me: requestBody: it must be application/json",
-        ),
-        (me, parameter("cookie"), r#"GET /v1/me: parameter "x": `in: cookie` is not supported"#),
-        (
-            me,
-            parameter("path"),
-            r#"GET /v1/me: the path has {}, but the path parameters are {"x"}"#,
-        ),
-        (me, json!({ "tags": 7 }), "GET /v1/me: tags: invalid type"),
-        (
-            user,
-            field(json!({ "$ref": "#/components/schemas/Nobody" })),
-            "components.schemas.User: property `x`: $ref `#/components/schemas/Nobody` names nothing",
-        ),
-        (
-            user,
-            field(json!({ "type": "text" })),
-            r#"components.schemas.User: property `x`: type "text" is none of"#,
-        ),
-        (
-            user,
-            field(json!({ "type": "array" })),
-            "components.schemas.User: property `x`: an array needs `items`",
-        ),
-        (
-            user,
-            field(json!({ "type": "string", "enum": ["a", 1] })),
-            "components.schemas.UserX: enum: quote every value",
-        ),
-        (user, field(json!({ "type": "string", "enum": ["a", "a"] })), "components.schemas.UserX"),
-        (
-            user,
-            json!({ "required": ["age"] }),
-            "components.schemas.User: `age` is required, but is not among the properties",
-        ),
-        (
-            user,
-            json!({ "properties": { "user_name": {}, "userName": {} } }),
-            "components.schemas.User",
-        ),
-        (
-            "/components/schemas",
-            json!({ "Loop": { "$ref": "#/components/schemas/Loop" } }),
-            "components.schemas.Loop: $ref `#/components/schemas/Loop` leads back to itself",
-        ),
-    ];
-    let project = Project::copy("bad-spec");
-    let texts = cases.map(|(pointer, patch, message)| {
-        (serde_norway::to_string(&patched(spec(), pointer, &patch)).unwrap(), message)
-    });
-    let syntax = [("a: [\nb: 1", "line 3"), ("a: 1\na: 2", "duplicate entry"), ("", "openapi:")];
-    for (text, message) in
-        texts.into_iter().chain(syntax.map(|(text, message)| (text.to_owned(), message)))
-    {
-        project.write(SPEC, text);
-        let output = project.xtask(&["codegen"]);
-        let said = stderr(&output);
-        assert!(
-            output.status.code() == Some(2) && said.contains(message) && !said.contains("panicked"),
-            "{message}\n{said}"
-        );
+fn spec_spelt_another_way_gives_the_same_code() {
+    let project = Project::copy("respelt");
+    let me = "      operationId: get_me\n";
+    let chained = "      <<: { <<: { operationId: get_me } }\n";
+    let own_headers = "      parameters:
+        - { name: Idempotency-Key, in: header, required: true, schema: { type: string } }
+        - { name: authorization, in: header, schema: { type: string } }\n";
+    let original = project.read(SPEC);
+    for (text, respelt) in [
+        (me, chained),
+        (me, &format!("{me}{own_headers}")),
+        ("application/json:", "application/json; charset=utf-8:"),
+    ] {
+        assert!(original.contains(text));
+        project.write(SPEC, original.replace(text, respelt));
+        let changed =
+            xtask::codegen::generate(&project.root).unwrap().write(&project.root).unwrap();
+        assert_eq!(changed, ["src/generated/fingerprint.txt"], "{respelt}");
     }
-    assert_eq!(
-        project.read("src/generated/types.rs"),
-        fs::read_to_string(root().join("src/generated/types.rs")).unwrap()
-    );
+}
+
+#[test]
+fn markdown_in_a_description_makes_no_doctest_and_no_warning() {
+    let project = Project::copy("markdown");
+    let description = "See items[0], <id> and https://example.com.\n\n\
+        ```\n{ bare\n```\n\n```json\n{}\n```\n\n    indented {\n\n- In a list:\n\n      nested {\n";
+    project.regenerate(&patched(
+        spec(),
+        "/paths/~1v1~1me/get",
+        &json!({ "description": description }),
+    ));
+    let expected = "```text|{ bare|```||```json|{}|```||```text|    indented {|```||- In a list:||  ```text|      nested {|  ```|";
+    let methods = project.read("src/generated/methods.rs");
+    let docs = methods.lines().filter_map(|line| line.strip_prefix("    ///"));
+    let docs: Vec<_> = docs.map(|line| line.strip_prefix(' ').unwrap_or(line)).collect();
+    assert!(docs.join("|").contains(expected), "{methods}");
+
+    let output = project.cargo(&["doc", "--no-deps", "--package=polipage"], "fn main() {}");
+    let said = stderr(&output);
+    assert!(output.status.success() && said.is_empty(), "{said}");
 }

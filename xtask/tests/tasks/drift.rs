@@ -19,7 +19,7 @@ paths:
           description: ''
           content:
             application/json:
-              schema: { type: object, required: [n], properties: { n: { type: integer, nullable: true } } }
+              schema: { type: object, required: [n], properties: { n: { type: integer, format: int64, nullable: true } } }
 components:
   schemas:
     ErrorCode: { type: string, enum: [FULL], x-values: { FULL: { statuses: [429], neverRetried: true } } }
@@ -67,6 +67,16 @@ fn each_kind_of_drift_is_found() {
             n,
             json!({ "type": ["string", "null"] }),
             "GET /a/{} answer.n is (integer, nullable) in the spec, (string, nullable) in the contract",
+        ),
+        (
+            n,
+            json!({ "format": "int32" }),
+            "GET /a/{} answer.n[format] is (int64) in the spec, (int32) in the contract",
+        ),
+        (
+            answer,
+            json!({ "additionalProperties": { "type": "string" } }),
+            "GET /a/{} answer[values] is only in the contract",
         ),
         ("/errors/0", json!({ "code": "NEW" }), "code NEW is only in the contract"),
         ("/errors/0", json!({ "status": 403 }), "GET /a/{} status 403 is only in the contract"),

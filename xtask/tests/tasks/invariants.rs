@@ -49,7 +49,8 @@ fn new_operation_is_on_the_client_documented_and_under_the_policy() {
             && methods.contains("/// - `label`: What the stamp says.")
     );
 
-    assert!(project.read("tests/snapshots/generated.rs").contains(".stamp_document("));
+    let samples = project.read("tests/snapshots/generated.rs");
+    assert!(samples.contains(".stamp_document(") && samples.contains("::<polipage::Data>"));
 
     let output = project.cargo(&["run"], include_str!("programs/new_operation.rs"));
     assert!(output.status.success() && stderr(&output).is_empty(), "{}", stderr(&output));

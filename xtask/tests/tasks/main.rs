@@ -4,4 +4,5 @@ mod api_diff;
 mod codegen;
 mod drift;
 mod invariants;
+mod refusals;
 mod support;

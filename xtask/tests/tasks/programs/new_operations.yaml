@@ -26,6 +26,19 @@ paths:
         - { name: scope, in: query, required: true, schema: { $ref: '#/components/schemas/Role' } }
       responses:
         '200': { description: An archive., content: { application/zip: {} } }
+    patch:
+      operationId: label_folder
+      # The names of progenitor's own variables.
+      parameters:
+        - { name: url, in: query, schema: &text { type: string } }
+        - { name: request, in: query, schema: *text }
+        - { name: info, in: query, schema: *text }
+        - { name: result, in: header, schema: *text }
+        - { name: value, in: header, schema: *text }
+      requestBody:
+        content: { application/json: { schema: { $ref: '#/components/schemas/Data' } } }
+      responses:
+        '204': { description: Done. }
     put:
       operationId: replace_folder
       requestBody:

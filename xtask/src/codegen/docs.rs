@@ -1,0 +1,39 @@
+//! The spec's descriptions as doc comments.
+
+use proc_macro2::TokenStream;
+use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
+use quote::quote;
+
+/// One attribute a line, so that they print as `///`.
+pub(super) fn docs(text: &str) -> TokenStream {
+    let text = without_doctests(text.trim());
+    let lines = text.lines().map(|line| format!(" {line}").trim_end().to_owned());
+    quote!(#(#[doc = #lines])*)
+}
+
+/// Marks as text each block of code that rustdoc would take for Rust, and run as a test.
+fn without_doctests(markdown: &str) -> String {
+    let mut marked = markdown.to_owned();
+    let events: Vec<_> = Parser::new(markdown).into_offset_iter().collect();
+    // From the end, so that the ranges before stay true.
+    for (event, range) in events.into_iter().rev() {
+        let Event::Start(Tag::CodeBlock(kind)) = event else { continue };
+        let block = &markdown[range.clone()];
+        match kind {
+            CodeBlockKind::Fenced(language) if language.is_empty() || language.contains("rust") => {
+                let fence = block.len() - block.trim_start_matches(['`', '~']).len();
+                let line = block.find('\n').unwrap_or(block.len());
+                marked.replace_range(range.start + fence..range.start + line, "text");
+            }
+            CodeBlockKind::Fenced(_) => {}
+            CodeBlockKind::Indented => {
+                let line = markdown[..range.start].rfind('\n').map_or(0, |end| end + 1);
+                let lead = &markdown[line..range.start];
+                let margin = lead.strip_suffix("    ").or(lead.strip_suffix('\t')).unwrap_or(lead);
+                marked.insert_str(range.start + block.trim_end().len(), &format!("\n{margin}```"));
+                marked.insert_str(line, &format!("{margin}```text\n"));
+            }
+        }
+    }
+    marked
+}
