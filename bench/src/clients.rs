@@ -6,7 +6,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, stream};
 use nix::sys::resource::{UsageWho, getrusage};
@@ -148,9 +148,12 @@ fn allocations() -> usize {
 /// CPU seconds, user and system, and the peak resident size in MiB.
 fn resources() -> Result<(f64, f64)> {
     let usage = getrusage(UsageWho::RUSAGE_SELF)?;
+    // Not `max_rss`, which starts at the peak of the parent process.
+    let status = fs::read_to_string("/proc/self/status")?;
+    let peak = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
     Ok((
         (usage.user_time() + usage.system_time()).num_microseconds() as f64 / 1e6,
-        usage.max_rss() as f64 / 1024.0,
+        peak.context("no VmHWM")?.parse::<f64>()? / 1024.0,
     ))
 }
 
