@@ -87,7 +87,7 @@ pub(crate) trait JsonBody: Sized {
 impl JsonBody for reqwest::RequestBuilder {
     fn json_body(self, body: &impl Serialize) -> Result<Self, Error<()>> {
         let body = to_body(body).map_err(|error| {
-            Error::new(crate::Error::invalid(format!("the request does not make JSON: {error}")))
+            Error::new(crate::Error::invalid(format!("the request is not valid as JSON: {error}")))
         })?;
         Ok(self.header(CONTENT_TYPE, HeaderValue::from_static("application/json")).body(body))
     }

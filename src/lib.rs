@@ -25,7 +25,8 @@ mod wire;
 /// The types that the API sends and receives, generated from the spec.
 ///
 /// They are made to survive a newer API. Structs are non-exhaustive, so build a request with `new`
-/// and `with_*`. Enums keep a value that they don't know: `as_str` reads it, and `From<&str>` sends it.
+/// and `with_*`, which replaces a field's whole value. Enums keep a value that they don't know:
+/// `as_str` reads it, and `From<&str>` sends it.
 pub mod types {
     pub use crate::generated::types::*;
     pub use crate::wire::{Blob, Html, MetadataValue, PresignedUrl};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use clap::builder::NonEmptyStringValueParser;
+use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, value_parser};
 use encoding_rs::Encoding;
 use polipage::Data;
@@ -63,7 +63,7 @@ pub(crate) struct BatchArgs {
     /// Render again where an earlier attempt may have been stored. This can pay twice, and the report says where
     #[arg(long)]
     pub(crate) retry_in_doubt: bool,
-    /// Check the file and print each row as it would be sent. Needs no key, and writes nothing
+    /// Check the file and print each row's key, file and data. Needs no key, and writes nothing
     #[arg(long)]
     pub(crate) dry_run: bool,
     /// The file's encoding, if it is not Unicode, such as windows-1252
@@ -92,11 +92,11 @@ pub(crate) struct Template {
     /// The template's slug
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     pub(crate) template: String,
-    /// The paper size, such as A4 or Letter
-    #[arg(long, value_name = "SIZE")]
+    /// The paper size
+    #[arg(long, value_name = "SIZE", ignore_case = true, value_parser = one_of::<PageFormat>(PageFormat::KNOWN))]
     page_format: Option<PageFormat>,
-    /// portrait or landscape
-    #[arg(long)]
+    /// Which way up the paper is
+    #[arg(long, ignore_case = true, value_parser = one_of::<Orientation>(Orientation::KNOWN))]
     orientation: Option<Orientation>,
     /// A language tag, such as fr-FR
     #[arg(long)]
@@ -110,6 +110,22 @@ impl Template {
             (self.page_format.clone(), self.orientation.clone(), self.locale.clone());
         request
     }
+}
+
+/// Gives the API its own spelling, whatever letter case was typed.
+fn one_of<T>(known: &'static [&'static str]) -> impl TypedValueParser<Value = T>
+where
+    T: for<'a> From<&'a str> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(known).map(move |typed| {
+        T::from(
+            known
+                .iter()
+                .copied()
+                .find(|value| value.eq_ignore_ascii_case(&typed))
+                .unwrap_or(&typed),
+        )
+    })
 }
 
 fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {

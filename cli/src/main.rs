@@ -5,10 +5,14 @@ mod batch;
 mod fake;
 mod render;
 mod rows;
+mod signals;
 
+use std::env;
 use std::process::ExitCode;
 
+use anyhow::{Result, ensure};
 use clap::Parser;
+use polipage::ClientBuilder;
 
 use args::Command;
 
@@ -37,6 +41,14 @@ async fn main() -> ExitCode {
             ExitCode::from(2)
         }
     }
+}
+
+fn client_builder() -> Result<ClientBuilder> {
+    ensure!(
+        env::var_os("POLI_PAGE_API_KEY").is_some_and(|key| !key.is_empty()),
+        "set POLI_PAGE_API_KEY to your API key or, to try things without one, start `polipage fake`"
+    );
+    Ok(ClientBuilder::from_env())
 }
 
 /// An error with those of its causes that add something.

@@ -4,7 +4,7 @@
 //! again pays for nothing twice, and [pacing](crate::Pacing), so that the rate limit fails nothing.
 //!
 //! ```
-//! use futures_util::stream;
+//! use futures_util::stream; // cargo add futures-util
 //! use polipage::batch::Job;
 //! use polipage::ledger::Ledger;
 //! use polipage::types::RenderRequest;

@@ -57,8 +57,8 @@ pub enum AuthMode {
 }
 
 impl AuthMode {
-    #[cfg(feature = "schemars")]
-    const KNOWN: &[&str] = &["session", "api-key"];
+    /// The values that this version knows, as they are on the wire.
+    pub const KNOWN: &[&str] = &["session", "api-key"];
 
     /// The value as it is on the wire, also for one that this version does not know.
     #[must_use]
@@ -117,8 +117,8 @@ pub enum DiagnosticKind {
 }
 
 impl DiagnosticKind {
-    #[cfg(feature = "schemars")]
-    const KNOWN: &[&str] = &["clipped", "missing-asset", "dropped-font"];
+    /// The values that this version knows, as they are on the wire.
+    pub const KNOWN: &[&str] = &["clipped", "missing-asset", "dropped-font"];
 
     /// The value as it is on the wire, also for one that this version does not know.
     #[must_use]
@@ -330,8 +330,8 @@ pub enum ErrorCode {
 }
 
 impl ErrorCode {
-    #[cfg(feature = "schemars")]
-    const KNOWN: &[&str] = &[
+    /// The values that this version knows, as they are on the wire.
+    pub const KNOWN: &[&str] = &[
         "API_KEY_EXPIRED",
         "BUNDLE_TOO_LARGE",
         "CLIENT_VERSION_UNSUPPORTED",
@@ -567,8 +567,8 @@ pub enum FileEncoding {
 }
 
 impl FileEncoding {
-    #[cfg(feature = "schemars")]
-    const KNOWN: &[&str] = &["utf8", "base64"];
+    /// The values that this version knows, as they are on the wire.
+    pub const KNOWN: &[&str] = &["utf8", "base64"];
 
     /// The value as it is on the wire, also for one that this version does not know.
     #[must_use]
@@ -610,8 +610,8 @@ pub enum ImageFormat {
 }
 
 impl ImageFormat {
-    #[cfg(feature = "schemars")]
-    const KNOWN: &[&str] = &["jpeg", "webp", "png"];
+    /// The values that this version knows, as they are on the wire.
+    pub const KNOWN: &[&str] = &["jpeg", "webp", "png"];
 
     /// The value as it is on the wire, also for one that this version does not know.
     #[must_use]
@@ -679,8 +679,8 @@ pub enum KeyType {
 }
 
 impl KeyType {
-    #[cfg(feature = "schemars")]
-    const KNOWN: &[&str] = &["standard", "service"];
+    /// The values that this version knows, as they are on the wire.
+    pub const KNOWN: &[&str] = &["standard", "service"];
 
     /// The value as it is on the wire, also for one that this version does not know.
     #[must_use]
@@ -753,8 +753,8 @@ pub enum Orientation {
 }
 
 impl Orientation {
-    #[cfg(feature = "schemars")]
-    const KNOWN: &[&str] = &["portrait", "landscape"];
+    /// The values that this version knows, as they are on the wire.
+    pub const KNOWN: &[&str] = &["portrait", "landscape"];
 
     /// The value as it is on the wire, also for one that this version does not know.
     #[must_use]
@@ -814,8 +814,8 @@ pub enum PageFormat {
 }
 
 impl PageFormat {
-    #[cfg(feature = "schemars")]
-    const KNOWN: &[&str] = &[
+    /// The values that this version knows, as they are on the wire.
+    pub const KNOWN: &[&str] = &[
         "A3",
         "A4",
         "A5",
@@ -1077,8 +1077,8 @@ pub enum Role {
 }
 
 impl Role {
-    #[cfg(feature = "schemars")]
-    const KNOWN: &[&str] = &["owner", "admin", "developer"];
+    /// The values that this version knows, as they are on the wire.
+    pub const KNOWN: &[&str] = &["owner", "admin", "developer"];
 
     /// The value as it is on the wire, also for one that this version does not know.
     #[must_use]

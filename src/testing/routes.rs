@@ -87,7 +87,7 @@ fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let id = format!("doc_{:016x}", rand::random::<u64>());
     let (pdf, page_count) = pdf::write(&id, &request);
     let document = StoredDocument {
-        id,
+        document_id: id,
         request,
         idempotency_key: key.map(str::to_owned),
         sha256: hex::encode(Sha256::digest(&pdf)),
@@ -99,7 +99,7 @@ fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     };
     let mut answer = descriptor(state, &document);
     answer["diagnostics"] = json!([]);
-    state.by_id.insert(document.id.clone(), state.documents.len());
+    state.by_id.insert(document.document_id.clone(), state.documents.len());
     state.documents.push(document);
     Ok(Answer::json(&answer))
 }
@@ -152,7 +152,7 @@ fn delete_document(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
 
 fn preview(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let document = stored(state, incoming)?;
-    let text = pdf::lines(&document.id, &document.request)
+    let text = pdf::lines(&document.document_id, &document.request)
         .join("\n")
         .replace('&', "&amp;")
         .replace('<', "&lt;");
@@ -273,7 +273,7 @@ fn stored<'a>(state: &'a State, incoming: &Incoming<'_>) -> Result<&'a StoredDoc
 }
 
 fn descriptor(state: &State, document: &StoredDocument) -> Value {
-    let StoredDocument { id, request, .. } = document;
+    let StoredDocument { document_id: id, request, .. } = document;
     json!({
         "documentId": id,
         "organizationId": "org_fake",
@@ -298,7 +298,7 @@ fn descriptor(state: &State, document: &StoredDocument) -> Value {
 
 /// The real fields of a proof and of a match are not public. These are made up.
 fn summary(document: &StoredDocument) -> Value {
-    json!({ "documentId": document.id, "sha256": document.sha256 })
+    json!({ "documentId": document.document_id, "sha256": document.sha256 })
 }
 
 fn signature(state: &State) -> String {

@@ -52,7 +52,7 @@ impl fmt::Debug for SentRequest {
 #[non_exhaustive]
 pub struct StoredDocument {
     /// The document's id.
-    pub id: String,
+    pub document_id: String,
     /// What was asked for.
     pub request: RenderRequest,
     /// The `Idempotency-Key` of that request.
@@ -70,7 +70,7 @@ pub struct StoredDocument {
 impl fmt::Debug for StoredDocument {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("StoredDocument")
-            .field("id", &self.id)
+            .field("document_id", &self.document_id)
             .field("request", &self.request)
             .field("idempotency_key", &self.idempotency_key)
             .field("is_deleted", &self.is_deleted)

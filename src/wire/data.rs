@@ -37,7 +37,7 @@ impl Data {
 
     fn checked(json: serde_json::Result<String>) -> Result<Self, Error> {
         let json = json.map_err(|error| {
-            Error::invalid(format!("template data does not make JSON: {error}"))
+            Error::invalid(format!("template data is not valid as JSON: {error}"))
         })?;
         let found = match json.as_bytes().first() {
             Some(b'{') => return Ok(Self(json)),
@@ -48,6 +48,13 @@ impl Data {
             _ => "a number",
         };
         Err(Error::invalid(format!("template data must be a JSON object, not {found}")))
+    }
+}
+
+/// The empty object.
+impl Default for Data {
+    fn default() -> Self {
+        Self("{}".to_owned())
     }
 }
 

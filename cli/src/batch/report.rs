@@ -1,11 +1,11 @@
 //! `report.jsonl`.
 //!
 //! During a run, each row that needed work is appended to the old report, so a kill loses nothing.
-//! At its end the file is replaced by one with a line for each row, in the input's order.
+//! At its end the file is replaced by one with a line for each row, in the input's order. A row that
+//! an earlier run paid for keeps its line if this run did not start it, or did not have it.
 
-use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
@@ -14,11 +14,13 @@ use polipage::batch::{Delivery, Outcome};
 use polipage::types::Diagnostic;
 use serde::{Deserialize, Serialize};
 
+use super::earlier::Earlier;
 use super::plan::Plan;
 use super::{directory, names};
 use crate::describe;
+use crate::rows::Row;
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(super) enum Status {
     Done,
@@ -54,45 +56,52 @@ struct Line<'a> {
     error: Option<String>,
 }
 
+/// Where a line is in a file, without its line end.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place {
+    pub(super) offset: u64,
+    pub(super) length: u64,
+}
+
+impl Place {
+    fn copy(self, mut from: &File, to: &mut impl Write) -> io::Result<()> {
+        from.seek(SeekFrom::Start(self.offset))?;
+        io::copy(&mut from.take(self.length).chain(&b"\n"[..]), to).map(drop)
+    }
+}
+
 pub(super) struct Report {
     pub(super) path: PathBuf,
     journal: File,
-    /// From earlier runs, by document id. The API gives diagnostics only once, with the render.
-    diagnostics: HashMap<String, Vec<Diagnostic>>,
+    earlier: Earlier,
     /// This run's lines, in the order that rows ended, and where each row's is.
     scratch: File,
-    places: Vec<Option<(u64, u32)>>,
+    places: Vec<Option<Place>>,
 }
 
 impl Report {
     pub(super) fn open(directory: &Path, rows: usize) -> io::Result<Self> {
-        #[derive(Deserialize)]
-        struct Earlier {
-            document_id: String,
-            diagnostics: Vec<Diagnostic>,
-        }
-
         let path = directory.join("report.jsonl");
         let journal = File::options().read(true).append(true).create(true).open(&path)?;
-        let lines = BufReader::new(&journal).split(b'\n').map_while(Result::ok);
-        let earlier = lines
-            .filter_map(|line| serde_json::from_slice::<Earlier>(&line).ok())
-            .filter(|line| !line.diagnostics.is_empty());
-        let diagnostics = earlier.map(|line| (line.document_id, line.diagnostics)).collect();
-        Ok(Self {
-            path,
-            journal,
-            diagnostics,
-            scratch: tempfile::tempfile()?,
-            places: vec![None; rows],
-        })
+        let (earlier, scratch) = (Earlier::read(&journal), tempfile::tempfile()?);
+        Ok(Self { path, journal, earlier, scratch, places: vec![None; rows] })
+    }
+
+    /// Whether earlier runs paid for some rows, and none of those is in `plan`.
+    pub(super) fn is_of_other_keys(&self, plan: &mut Plan) -> Result<bool> {
+        let paid = &self.earlier.places;
+        Ok(!paid.is_empty() && !plan.rows()?.flatten().any(|row| paid.contains_key(&*row.key)))
     }
 
     /// Returns whether the row has diagnostics.
     pub(super) fn add(&mut self, line: u64, key: &str, outcome: &Outcome) -> Result<bool> {
+        if Status::of(outcome) == Status::NotStarted && self.earlier.places.contains_key(key) {
+            return Ok(false);
+        }
         let (error, document_id) = (outcome.result.as_ref().err(), outcome.document_id.as_deref());
-        let diagnostics =
-            document_id.and_then(|id| self.diagnostics.get(id)).unwrap_or(&outcome.diagnostics);
+        let diagnostics = document_id
+            .and_then(|id| self.earlier.diagnostics.get(id))
+            .unwrap_or(&outcome.diagnostics);
         let text = encode(&Line {
             line,
             key,
@@ -107,8 +116,8 @@ impl Report {
         if !matches!(outcome.result, Ok(Delivery::AlreadySaved)) {
             self.journal.write_all(&text)?;
         }
-        self.places[outcome.index] =
-            Some((self.scratch.stream_position()?, u32::try_from(text.len())?));
+        let (offset, length) = (self.scratch.stream_position()?, text.len() as u64 - 1);
+        self.places[outcome.index] = Some(Place { offset, length });
         self.scratch.write_all(&text)?;
         Ok(!diagnostics.is_empty())
     }
@@ -117,19 +126,19 @@ impl Report {
         let mut file =
             BufWriter::new(directory::temporary(self.path.parent().unwrap_or(Path::new(".")))?);
         for (row, place) in plan.rows()?.zip(&self.places) {
-            let row = row?;
-            match *place {
-                Some((offset, length)) => {
-                    self.scratch.seek(SeekFrom::Start(offset))?;
-                    io::copy(&mut (&self.scratch).take(length.into()), &mut file)?;
+            let Row { line, key, .. } = row?;
+            match (place, self.earlier.places.remove(&*key)) {
+                (Some(place), _) => place.copy(&self.scratch, &mut file)?,
+                (None, Some(earlier)) => earlier.copy(&self.journal, &mut file)?,
+                (None, None) => {
+                    file.write_all(&encode(&Line { line, key: &key, ..Line::default() })?)?
                 }
-                None => file.write_all(&encode(&Line {
-                    line: row.line,
-                    key: &row.key,
-                    ..Line::default()
-                })?)?,
             }
         }
+        let mut others: Vec<_> = self.earlier.places.into_values().collect();
+        others.sort();
+        others.into_iter().try_for_each(|place| place.copy(&self.journal, &mut file))?;
+
         let file = file.into_inner()?;
         file.as_file().sync_all()?;
         drop(self.journal);

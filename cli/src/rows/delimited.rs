@@ -46,22 +46,19 @@ impl Header {
         // A title may be the key's very name, so a line with more cells goes first. With one
         // column, any separator fits: take the last, the comma.
         let rank = |header: &Self| {
-            (
-                header.names.iter().filter(|name| !name.is_empty()).count() > 1,
-                std::cmp::Reverse(header.offset),
-                header.names.len(),
-            )
+            (filled(&header.names) > 1, std::cmp::Reverse(header.offset), header.names.len())
         };
         if let Some(header) = headers.max_by_key(rank) {
             return Ok(header);
         }
         ensure!(!str::from_utf8(head).is_err_and(|error| error.error_len().is_some()), NOT_UNICODE);
+        // The likeliest header: one with the key in another letter case, else the fullest near the top.
+        let lines = lines.iter().map(|(.., cells)| cells);
+        let is_key = |cell: &String| cell.trim().to_lowercase() == key.trim().to_lowercase();
         let widest = lines
-            .iter()
-            .take(5 * SEPARATORS.len())
-            .rev()
-            .map(|(.., cells)| cells)
-            .max_by_key(|cells| cells.len());
+            .clone()
+            .find(|cells| cells.iter().any(is_key))
+            .or_else(|| lines.take(5 * SEPARATORS.len()).rev().max_by_key(|cells| filled(cells)));
         let names: Vec<String> = widest
             .into_iter()
             .flatten()
@@ -75,9 +72,9 @@ impl Header {
         let named = self.names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         ensure!(
             (named..=self.names.len()).contains(&cells.len()),
-            "the row has {} cells, but the header has {}",
-            cells.len(),
-            self.names.len()
+            "the header has {} cells, but the row has {}",
+            self.names.len(),
+            cells.len()
         );
         ensure!(
             !cells.iter().map(|cell| cell.trim()).eq(&self.names),
@@ -130,8 +127,11 @@ pub(super) fn read(mut source: Source, header: &Header, visit: Visit<'_>) -> Res
                 .replace("\r\n", "\n")
         };
         let cells: Vec<_> = cells.iter().enumerate().map(tidy).collect();
-        if start > 0 && cells.iter().any(|cell| !cell.trim().is_empty()) {
-            totals_line = cells.get(header.key_column).filter(|key| means_total(key)).map(|_| line);
+        if start > 0 && filled(&cells) > 0 {
+            // One cell below a sheet's totals is a note, such as the date of printing.
+            let is_note = filled(&cells) == 1 && filled(&header.names) > 1;
+            let is_total = cells.get(header.key_column).is_some_and(|key| means_total(key));
+            totals_line = is_total.then_some(line).or(totals_line.filter(|_| is_note));
             visit(header.row(line, &cells).map_err(|problem| anyhow!("line {line}: {problem}")))?;
         }
     }
@@ -141,6 +141,10 @@ pub(super) fn read(mut source: Source, header: &Header, visit: Visit<'_>) -> Res
         );
     }
     Ok(())
+}
+
+fn filled(cells: &[String]) -> usize {
+    cells.iter().filter(|cell| !cell.trim().is_empty()).count()
 }
 
 /// A sheet's last row often adds up the others, and nobody wants to pay for an invoice called "Total".

@@ -1,6 +1,6 @@
 //! JSON Lines, and a JSON array.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 use std::io;
 
 use anyhow::{Result, anyhow, bail, ensure};
@@ -68,8 +68,11 @@ fn object(source: &mut Source, key: &str) -> Result<Result<Row>> {
 
 /// A number is a key too, with its digits as written.
 fn key_of(data: &str, key: &str) -> Result<String> {
-    let fields: HashMap<String, &RawValue> = serde_json::from_str(data)?;
-    let value = fields.get(key).map_or("null", |value| value.get());
+    let fields: BTreeMap<String, &RawValue> = serde_json::from_str(data)?;
+    let Some(value) = fields.get(key).map(|value| value.get()) else {
+        let names: Vec<_> = fields.keys().take(10).map(|name| format!("{name:.40}")).collect();
+        bail!("the key `{key}` is missing: the row's fields are {names:?}");
+    };
     match value.as_bytes() {
         b"null" => bail!("the key `{key}` is missing"),
         [b'"', ..] => Ok(serde_json::from_str(value)?),

@@ -26,7 +26,7 @@ fn second_run_sends_nothing_and_reports_the_same() {
         .into_iter()
         .find(|document| document.idempotency_key.as_deref() == Some("billing/invoice/7"))
         .unwrap()
-        .id;
+        .document_id;
     let line = json!({
         "line": 9, "key": "7", "outcome": "done", "file": "7.pdf", "document_id": id,
         "possible_duplicates": 0, "diagnostics": [], "error_code": null, "error": null,
@@ -106,7 +106,39 @@ fn changed_row_is_a_conflict_but_another_template_or_file_format_is_not() {
         desk.command("batch rows.csv --project billing --template reminder --key id --out out")
             .output(),
     )
-    .expect(0, "2 rendered now");
+    .expect(0, "2 rendered now")
+    .expect(0, "Ctrl-C spares the rest")
+    .expect(0, "server or ledger that were replaced: 2.");
+}
+
+#[test]
+fn report_keeps_the_paid_rows_that_a_later_run_does_not_have_or_reach() {
+    let desk = Desk::with_rows(3);
+    desk.api.inject(Fault::lost_answer()).inject(Fault::error(ErrorCode::TemplateError));
+    desk.batch("rows.csv --concurrency 1").expect(1, "1 failed, 1 in doubt");
+    let first = desk.report();
+    desk.write("more.csv", "id\nnew\n");
+    desk.batch("more.csv").expect(0, "If --key is wrong");
+    let second = desk.report();
+    assert_eq!(
+        (&second[0]["key"], &second[1..]),
+        (&json!("new"), &[first[0].clone(), first[2].clone()][..])
+    );
+
+    desk.api.inject(Fault::error(ErrorCode::InvalidApiKey));
+    let ended = desk.batch("rows.csv --concurrency 1").expect(1, "check POLI_PAGE_API_KEY");
+    assert!(!ended.stderr.contains("If --key is wrong"));
+    assert_eq!(outcomes(&desk), ["in_doubt", "failed", "done", "done"]);
+}
+
+#[test]
+fn document_that_is_gone_names_the_way_to_a_new_one() {
+    let desk = Desk::with_rows(1);
+    desk.batch("rows.csv").expect(0, "1 rendered now");
+    fs::remove_file(desk.path("out/0.pdf")).unwrap();
+    desk.api.inject(Fault::error(ErrorCode::DocumentGone));
+    desk.batch("rows.csv").expect(1, "with a new --out");
+    desk.batch("rows.csv --out again").expect(0, "1 rendered now");
 }
 
 #[test]
@@ -124,6 +156,8 @@ fn bad_usage_exits_with_2_and_sends_nothing() {
     let desk = Desk::with_rows(2);
     for (arguments, words) in [
         ("--rate fast", "120/min"),
+        ("--page-format A44", "A4, A5"),
+        ("--out rows.csv", "--out must be a directory"),
         ("--concurrency 0", "--concurrency"),
         ("--encoding klingon", "windows-1252"),
         ("--ledger mysql://x", "sqlite:// or postgres://"),

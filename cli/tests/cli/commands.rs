@@ -14,7 +14,7 @@ const RENDER: &str = "render --project billing --template invoice --out a.pdf";
 fn render_takes_a_file_or_standard_input() {
     let desk = Desk::new();
     desk.write("data.json", "\u{feff}{\"total\": 19.90}\r\n");
-    let from_file = desk.command(&format!("{RENDER} data.json --page-format Letter")).output();
+    let from_file = desk.command(&format!("{RENDER} data.json --page-format letter")).output();
     let from_input =
         desk.command(RENDER).stdin(File::open(desk.path("data.json")).unwrap()).output();
     for output in [from_file, from_input] {
@@ -42,6 +42,17 @@ fn render_tells_bad_input_from_a_failure_and_never_pays_twice() {
         Ended::from(desk.command(&format!("{RENDER} data.json")).output()).expect(code, words);
     }
     assert_eq!(desk.api.requests().len(), 1);
+}
+
+#[test]
+fn render_writes_over_neither_its_data_nor_standard_output() {
+    let desk = Desk::new();
+    desk.write("data.json", "{}");
+    for (out, words) in [("./data.json", "the file with the data"), ("-", "must name a file")] {
+        let command = format!("render data.json --project p --template t --out {out}");
+        Ended::from(desk.command(&command).output()).expect(2, words);
+    }
+    assert!(desk.api.requests().is_empty());
 }
 
 #[test]

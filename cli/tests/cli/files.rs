@@ -119,7 +119,19 @@ fn json_numbers_keep_their_digits_as_data_and_as_keys() {
 #[test]
 fn bad_file_is_refused_by_its_line_with_nothing_sent() {
     let huge = "x".repeat(5 << 20);
-    let cases: [(&str, Vec<u8>, &str); 27] = [
+    let cases: [(&str, Vec<u8>, &str); 31] = [
+        (
+            "a.csv",
+            "Invoices;;\nID;n;m\n1;a;b\n".into(),
+            "--key must be one of [\"ID\", \"n\", \"m\"]",
+        ),
+        (
+            "a.csv",
+            "Invoices;;\nno;n;m\n1;a;b\n".into(),
+            "--key must be one of [\"no\", \"n\", \"m\"]",
+        ),
+        ("a.csv", "id;n\n1;5\nTotal;5\nPrinted today;\n".into(), "line 3: the last row looks like"),
+        ("a.json", "{\"invoices\":[{\"id\":1}]}".into(), "the row's fields are [\"invoices\"]"),
         ("a.csv", "id,n\n1,a\n,b\n".into(), "line 3: the key `id` is missing"),
         (
             "a.csv",
@@ -129,7 +141,7 @@ fn bad_file_is_refused_by_its_line_with_nothing_sent() {
         (
             "a.csv",
             "id,n\n1,12,50\n2\n".into(),
-            "line 2: the row has 3 cells, but the header has 2\n  line 3: the row has 1 cells",
+            "line 2: the header has 2 cells, but the row has 3\n  line 3: the header has 2 cells, but the row has 1",
         ),
         ("a.csv", "id,n\n1,\"open\n2,b\n".into(), "line 2: a quote is not closed"),
         ("a.csv", "id,n\n1,\"open\n2,\"b\"\n".into(), "line 2: a quote is not closed"),

@@ -47,6 +47,18 @@ fn second_ctrl_c_stops_at_once_and_reports_the_rows_in_flight() {
 }
 
 #[test]
+fn ctrl_c_during_one_render_says_that_it_may_be_stored() {
+    let desk = Desk::new();
+    desk.write("data.json", "{}");
+    desk.api.inject(Fault::latency(Duration::from_secs(600)));
+    let mut run =
+        desk.command("render data.json --project p --template t -o a.pdf").spawn().unwrap();
+    desk.wait_for_documents(1);
+    interrupt(&mut run);
+    Ended::from(run.wait_with_output()).expect(1, "may pay for a second document");
+}
+
+#[test]
 fn five_kills_under_faults_pay_for_no_row_twice_and_leave_no_bad_file() {
     const ROWS: usize = 5000;
     let desk = Desk::with_rows(ROWS);

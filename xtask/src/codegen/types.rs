@@ -244,8 +244,8 @@ fn open_enum(item: &ItemEnum, schema: &Value, surface: &mut Surface) -> Result<T
         }
 
         impl #name {
-            #[cfg(feature = "schemars")]
-            const KNOWN: &[&str] = &[#(#values),*];
+            #[doc = " The values that this version knows, as they are on the wire."]
+            pub const KNOWN: &[&str] = &[#(#values),*];
 
             #[doc = " The value as it is on the wire, also for one that this version does not know."]
             #[must_use]

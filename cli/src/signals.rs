@@ -2,24 +2,20 @@
 
 use std::io;
 
-use indicatif::ProgressBar;
 use polipage::CancellationToken;
 
-use crate::say;
-
-const STOPPING: &str =
-    "Stopping after the rows in flight. Ctrl-C again stops at once, and leaves them in doubt.";
-
 /// Returns the tokens that the first and the second interruption cancel.
-pub(super) fn watch(bar: ProgressBar) -> io::Result<(CancellationToken, CancellationToken)> {
-    let (stop, cancel) = (CancellationToken::new(), CancellationToken::new());
-    let (tokens, mut interruptions) = ((stop.clone(), cancel.clone()), Interruptions::listen()?);
+pub(crate) fn watch(
+    on_first: impl FnOnce() + Send + 'static,
+) -> io::Result<(CancellationToken, CancellationToken)> {
+    let (first, second) = (CancellationToken::new(), CancellationToken::new());
+    let (tokens, mut interruptions) = ((first.clone(), second.clone()), Interruptions::listen()?);
     tokio::spawn(async move {
         interruptions.next().await;
-        stop.cancel();
-        bar.suspend(|| say!(stderr, "{STOPPING}"));
+        first.cancel();
+        on_first();
         interruptions.next().await;
-        cancel.cancel();
+        second.cancel();
     });
     Ok(tokens)
 }
