@@ -174,6 +174,11 @@ async fn raw_json_keeps_its_digits_and_order() {
 }
 
 #[test]
+fn default_data_is_the_empty_object() {
+    assert_eq!(Data::default(), Data::new(&json!({})).unwrap());
+}
+
+#[test]
 fn request_is_read_back_from_inside_a_tagged_enum() {
     #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
     #[serde(tag = "type")]
