@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
 use crate::codegen::ERROR_CODE;
-use crate::spec::{Api, content, is_nullable, list, members, required, text_of, texts};
+use crate::spec::{Api, content, is_nullable, list, members, requires, text_of, texts};
 
 /// Where the intended differences are, from the project's root.
 pub const INTENDED: &str = "openapi/intended-drift.yaml";
@@ -87,9 +87,7 @@ fn compare(prefix: &str, ours: &Facts, theirs: &Facts, found: &mut BTreeSet<Stri
 fn our_routes(api: &Api) -> BTreeMap<String, Facts> {
     let routes = api.operations.iter().map(|operation| {
         let mut facts = Facts::new();
-        for (status, response) in
-            operation.responses.iter().filter(|(status, _)| status.starts_with('2'))
-        {
+        for (status, response) in operation.successes() {
             let (media, schema) = content(response).unwrap_or(("empty", &Value::Null));
             let headers = members(&response["headers"])
                 .map(|(name, _)| name.as_str())
@@ -165,13 +163,7 @@ fn flatten(api: &Api, subject: &str, usage: &Value, is_required: bool, facts: &m
     // A recursive type has to stop somewhere.
     if subject.matches(['.', '[']).count() < 8 {
         for (name, field) in members(&schema["properties"]) {
-            flatten(
-                api,
-                &format!("{subject}.{name}"),
-                field,
-                required(schema).any(|other| other == name),
-                facts,
-            );
+            flatten(api, &format!("{subject}.{name}"), field, requires(schema, name), facts);
         }
         if let Some(items) = schema.get("items") {
             flatten(api, &format!("{subject}[]"), items, true, facts);

@@ -66,21 +66,16 @@ impl Diff<'_> {
         let name = old.name();
         match (&old.body, &new.body) {
             (Some(old), Some(new)) => {
-                self.body(&format!("The request of `{name}`"), old, new, Direction::Sent, &items);
+                let label = format!("The request of `{name}`");
+                self.body(&label, old, new, Direction::Sent, &items);
                 // The SDK always sends the body.
-                if (old["required"] == true) != (new["required"] == true) {
-                    let what = if new["required"] == true { "required" } else { "optional" };
-                    self.report(format!("The request of `{name}` becomes {what}"), false, &[]);
+                if is_required(old) != is_required(new) {
+                    self.report(format!("{label} becomes {}", need(new)), false, &[]);
                 }
-                self.leftovers(
-                    &format!("The request of `{name}`"),
-                    old,
-                    new,
-                    &["content", "required"],
-                );
+                self.leftovers(&label, old, new, &["content", "required"]);
             }
             (None, Some(body)) => {
-                self.report(format!("{place} now takes a body"), body["required"] == true, &items)
+                self.report(format!("{place} now takes a body"), is_required(body), &items)
             }
             (Some(_), None) => self.report(format!("{place} no longer takes a body"), true, &items),
             (None, None) => {}
@@ -111,11 +106,10 @@ impl Diff<'_> {
                 text_of(&either["name"]),
                 old.name()
             );
-            let is_required = |parameter: &Value| parameter["required"] == true;
             match (before, after) {
                 (Some(before), Some(after)) => {
                     if is_required(before) != is_required(after) {
-                        let what = if is_required(after) { "required" } else { "optional" };
+                        let what = need(after);
                         self.report(format!("{label} becomes {what}"), is_required(after), items);
                     }
                     self.leftovers(&label, before, after, &["name", "required", "schema"]);
@@ -126,7 +120,7 @@ impl Diff<'_> {
                     );
                 }
                 (None, _) => {
-                    let what = if is_required(either) { "required" } else { "optional" };
+                    let what = need(either);
                     let is_asked = new.arguments().any(|argument| argument == either);
                     self.report(
                         format!("{label} is added, {what}"),
@@ -143,10 +137,9 @@ impl Diff<'_> {
         let name = old.name();
         // The generator has made sure that all of an operation's successes have one body, so a
         // status that is new can be held against any that there was.
-        for (status, after) in new.responses.iter().filter(|(status, _)| status.starts_with('2')) {
-            let Some(before) = old.responses.get(status).or(old.successes().next()) else {
-                continue;
-            };
+        let any_before = old.successes().next().map(|(_, response)| response);
+        for (status, after) in new.successes() {
+            let Some(before) = old.responses.get(status).or(any_before) else { continue };
             self.answer(
                 &format!("The answer of `{name}`"),
                 before,
@@ -227,6 +220,15 @@ impl Diff<'_> {
             }
         }
     }
+}
+
+/// Of a parameter or a request's body.
+fn is_required(input: &Value) -> bool {
+    input["required"] == true
+}
+
+fn need(input: &Value) -> &'static str {
+    if is_required(input) { "required" } else { "optional" }
 }
 
 fn method(old: &Operation, new: &Operation) -> Pair {

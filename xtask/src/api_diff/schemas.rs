@@ -9,7 +9,9 @@ use serde_json::Value;
 
 use super::{Diff, Pair, transition, without_prose, zip};
 use crate::codegen::{ERROR_CODE, Item, rust_format};
-use crate::spec::{HANDWRITTEN, is_nullable, list, named, required, text_of, texts};
+use crate::spec::{
+    HANDWRITTEN, alternatives, is_nullable, named, required, requires, text_of, texts,
+};
 
 const LOWER_BOUNDS: [&str; 4] = ["minimum", "minLength", "minItems", "minProperties"];
 const UPPER_BOUNDS: [&str; 4] = ["maximum", "maxLength", "maxItems", "maxProperties"];
@@ -241,8 +243,7 @@ impl Diff<'_> {
         let pair =
             |item: &dyn Fn(String) -> Item| (item(names[0].to_owned()), item(names[1].to_owned()));
         for (field, before, after) in zip(&old["properties"], &new["properties"]) {
-            let [was_required, is_required] =
-                [old, new].map(|schema| required(schema).any(|name| name == field));
+            let [was_required, is_required] = [old, new].map(|schema| requires(schema, field));
             let mut items = vec![
                 pair(&|name| Item::Field(name, field.to_owned())),
                 pair(&|name| Item::Setter(name, field.to_owned())),
@@ -278,10 +279,7 @@ impl Diff<'_> {
         }
 
         let order = |of: &Value, also_in: &Value| {
-            required(of)
-                .filter(|name| required(also_in).any(|other| other == *name))
-                .collect::<Vec<_>>()
-                .join(", ")
+            required(of).filter(|name| requires(also_in, name)).collect::<Vec<_>>().join(", ")
         };
         if order(old, new) != order(new, old) && place.direction == Direction::Sent {
             let text = format!(
@@ -338,8 +336,7 @@ fn fits(kind: &str, into: &str) -> bool {
 
 /// Whether `schema` is, but for its wording, one of those that `union` allows.
 fn is_alternative(schema: &Value, union: &Value) -> bool {
-    let mut alternatives = list(&union["oneOf"]).chain(list(&union["anyOf"]));
-    alternatives.any(|alternative| without_prose(alternative) == without_prose(schema))
+    alternatives(union).any(|alternative| without_prose(alternative) == without_prose(schema))
 }
 
 /// Generated enums read any text.

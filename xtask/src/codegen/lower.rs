@@ -26,7 +26,6 @@ pub(super) fn schemas(api: &Api) -> Result<Map<String, Value>> {
         HANDWRITTEN.iter().map(|&name| (name.to_owned(), json!({ "type": "string" }))).collect();
     for name in names.into_iter().filter(|name| !HANDWRITTEN.contains(name)) {
         let place = format!("components.schemas.{name}");
-
         lowered.insert(name.to_owned(), schema(&api.schemas[name]).context(place)?);
     }
     Ok(lowered)
@@ -73,8 +72,11 @@ fn operation(source: &Operation) -> Result<Value> {
             json!({ "required": true, "content": self::body(body).context("requestBody")? });
     }
 
-    let mut answers =
-        source.successes().map(body).collect::<Result<Vec<_>>>().context("responses")?;
+    let mut answers = source
+        .successes()
+        .map(|(_, response)| body(response))
+        .collect::<Result<Vec<_>>>()
+        .context("responses")?;
     answers.dedup();
     ensure!(
         answers.len() == 1,

@@ -4,7 +4,7 @@ use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use crate::spec::{
-    Api, HANDWRITTEN, Operation, is_nullable, list, members, named, required, text_of,
+    Api, HANDWRITTEN, Operation, alternatives, is_nullable, members, named, required, text_of,
 };
 
 /// Names that generated code uses for something else.
@@ -103,7 +103,7 @@ fn received_type(api: &Api, schema: &Value) -> Result<()> {
         let is_withheld = schema["properties"][field]["writeOnly"] == true;
         ensure!(!is_withheld, "`{field}` is required, but being writeOnly it is in no answer");
     }
-    let variants: Vec<_> = list(&schema["oneOf"]).chain(list(&schema["anyOf"])).collect();
+    let variants: Vec<_> = alternatives(schema).collect();
     for (index, later) in variants.iter().enumerate() {
         if let Some(earlier) = variants[..index].iter().position(|it| swallows(api, it, later)) {
             let [earlier, later] = [earlier, index].map(|index| {

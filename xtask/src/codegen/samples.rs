@@ -8,7 +8,7 @@ use syn::Type;
 use super::lower::JSON;
 use super::methods::Method;
 use super::source::{arguments_of, inside};
-use crate::spec::{Api, children, content, members, named, required, text_of};
+use crate::spec::{Api, children, content, members, named, requires, text_of};
 
 pub(super) fn generate(api: &Api, methods: &[Method]) -> TokenStream {
     let calls = methods.iter().map(|method| {
@@ -83,8 +83,8 @@ fn sample(api: &Api, usage: &Value, label: &str, within: &[&str]) -> Value {
         return first.clone();
     }
     if schema.get("properties").is_some() {
-        let fields = members(&schema["properties"])
-            .filter(|(name, _)| !is_repeat || required(schema).any(|other| other == *name));
+        let fields =
+            members(&schema["properties"]).filter(|(name, _)| !is_repeat || requires(schema, name));
         // Typify can't make a type that requires itself without end, but a spec can describe one.
         let fields = fields.filter(|_| within.len() < 16);
         return fields.map(|(name, field)| (name, sample(api, field, name, &within))).collect();

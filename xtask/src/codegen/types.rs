@@ -9,7 +9,7 @@ use syn::{Attribute, Ident, ItemEnum, ItemStruct, LitStr, Type};
 use super::docs::docs;
 use super::source::{arguments_of, inside};
 use super::{Item, Surface};
-use crate::spec::{Api, required, texts};
+use crate::spec::{Api, required, requires, texts};
 
 pub(super) fn generate(
     api: &Api,
@@ -140,7 +140,7 @@ fn structure(
         );
         let docs =
             described(&schema["properties"][&wire_name], || format!("`{wire_name}` on the wire."));
-        let is_required = required(schema).any(|other| other == wire_name);
+        let is_required = requires(schema, &wire_name);
         fields.push(Field { name: ident, wire_name, ty, is_required, docs });
     }
     let declarations = fields.iter().map(Field::declaration);

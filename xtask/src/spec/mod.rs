@@ -13,7 +13,8 @@ use serde_json::Value;
 pub(crate) use operation::{Operation, content};
 use schema::Normalizer;
 pub(crate) use schema::{
-    HANDWRITTEN, children, is_nullable, list, members, named, required, texts,
+    HANDWRITTEN, alternatives, children, is_nullable, list, members, named, required, requires,
+    texts,
 };
 
 /// Where the spec is, from the project's root.

@@ -8,7 +8,7 @@ use heck::{ToSnakeCase, ToUpperCamelCase};
 use serde_json::{Map, Value};
 
 use super::schema::Normalizer;
-use super::{expect_keys, members, resolve, text_of, without};
+use super::{expect_keys, list, members, resolve, text_of, without};
 
 const KEYS: [&str; 12] = [
     "operationId",
@@ -63,9 +63,7 @@ impl Operation {
         let prefix = id.to_upper_camel_case();
 
         let mut parameters: Vec<Value> = Vec::new();
-        for parameter in
-            [item, source].into_iter().filter_map(|owner| owner["parameters"].as_array()).flatten()
-        {
+        for parameter in list(&item["parameters"]).chain(list(&source["parameters"])) {
             let mut parameter = resolve(document, parameter)?.clone();
             let name = parameter["name"].as_str().context("a parameter has no name")?.to_owned();
             parameter["schema"] = normalizer
@@ -148,16 +146,14 @@ impl Operation {
         })
     }
 
-    pub(crate) fn successes(&self) -> impl Iterator<Item = &Value> {
-        self.responses
-            .iter()
-            .filter(|(status, _)| status.starts_with('2'))
-            .map(|(_, response)| response)
+    /// The 2xx answers, each with its status.
+    pub(crate) fn successes(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.responses.iter().filter(|(status, _)| status.starts_with('2'))
     }
 
     /// The media type and schema of a successful answer that has a body.
     pub(crate) fn answer(&self) -> Option<(&str, &Value)> {
-        self.successes().find_map(content)
+        self.successes().find_map(|(_, response)| content(response))
     }
 
     pub(super) fn inputs(&self) -> impl Iterator<Item = &Value> {

@@ -232,14 +232,24 @@ pub(crate) fn required(schema: &Value) -> impl Iterator<Item = &str> {
     texts(&schema["required"])
 }
 
+pub(crate) fn requires(schema: &Value, field: &str) -> bool {
+    required(schema).any(|name| name == field)
+}
+
+/// The schemas that a union allows.
+pub(crate) fn alternatives(schema: &Value) -> impl Iterator<Item = &Value> {
+    list(&schema["oneOf"]).chain(list(&schema["anyOf"]))
+}
+
 /// The schemas directly inside a schema.
 pub(crate) fn children(schema: &Value) -> impl Iterator<Item = &Value> {
-    let variants =
-        ["oneOf", "anyOf"].into_iter().filter_map(|key| schema[key].as_array()).flatten();
     let elements = [&schema["items"], &schema["additionalProperties"]]
         .into_iter()
         .filter(|element| element.is_object());
-    members(&schema["properties"]).map(|(_, property)| property).chain(variants).chain(elements)
+    members(&schema["properties"])
+        .map(|(_, property)| property)
+        .chain(alternatives(schema))
+        .chain(elements)
 }
 
 /// The members of an object; none for anything else.
