@@ -12,6 +12,7 @@ use crate::call::Pending;
 use crate::client::Client;
 use crate::error::Error;
 use crate::types::RenderRequest;
+use crate::wire::to_body;
 
 /// What a ledger knows of a key.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -59,7 +60,7 @@ impl Entry {
     /// Whether the key was used with this input. With any other, a render is a conflict.
     #[must_use]
     pub fn is_for(&self, request: &RenderRequest) -> bool {
-        serde_json::to_string(request).is_ok_and(|json| fingerprint::of(&json) == self.input_hash)
+        to_body(request).is_ok_and(|body| fingerprint::of_body(&body) == self.input_hash)
     }
 }
 

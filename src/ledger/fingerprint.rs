@@ -10,9 +10,14 @@ use sha2::{Digest, Sha256};
 /// Each level is parsed anew, so this bounds the time as well as the stack. Deeper text counts as written.
 const MAX_DEPTH: usize = 32;
 
+/// The hash of a request's body, as it is sent.
+pub(super) fn of_body(body: &[u8]) -> String {
+    of(&String::from_utf8_lossy(body))
+}
+
 /// Ignores the order of members, white space and how strings are escaped. Numbers count as written:
 /// as floats, two long account numbers could be equal.
-pub(super) fn of(json: &str) -> String {
+fn of(json: &str) -> String {
     let mut hasher = Sha256::new();
     feed(json.trim(), 0, &mut hasher);
     hex::encode(hasher.finalize())

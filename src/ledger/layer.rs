@@ -75,7 +75,7 @@ impl Claims {
         let (body, copy) = (request.body().and_then(reqwest::Body::as_bytes), || {
             request.try_clone().ok_or_else(|| failed("the request has a streamed body"))
         });
-        let input_hash = fingerprint::of(&String::from_utf8_lossy(body.unwrap_or_default()));
+        let input_hash = fingerprint::of_body(body.unwrap_or_default());
         let mut guard =
             Guard::new(Arc::clone(&self.keeper), Arc::clone(call), key.to_owned(), input_hash);
         // What earlier calls with this key may have stored counts for this one.
