@@ -2,12 +2,26 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
 
 use polipage::types::Diagnostic;
 use serde::Deserialize;
 
-use super::report::{Place, Status};
+use super::status::Status;
+
+/// Where a line is in a file, without its line end.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Place {
+    pub(super) offset: u64,
+    pub(super) length: u64,
+}
+
+impl Place {
+    pub(super) fn copy(self, mut from: &File, to: &mut impl Write) -> io::Result<()> {
+        from.seek(SeekFrom::Start(self.offset))?;
+        io::copy(&mut from.take(self.length).chain(&b"\n"[..]), to).map(drop)
+    }
+}
 
 #[derive(Default)]
 pub(super) struct Earlier {

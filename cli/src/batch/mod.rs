@@ -6,6 +6,7 @@ mod names;
 mod plan;
 mod progress;
 mod report;
+mod status;
 mod summary;
 
 use std::collections::HashMap;

@@ -9,7 +9,7 @@ use std::path::Path;
 use anyhow::{Context, Result, bail, ensure};
 use unicode_normalization::UnicodeNormalization;
 
-use super::names;
+use super::{directory, names};
 use crate::args::BatchArgs;
 use crate::rows::{self, Row};
 
@@ -26,9 +26,10 @@ impl Plan {
     pub(super) fn check(args: &BatchArgs) -> Result<Self> {
         let mut file =
             BufWriter::new(tempfile::tempfile().context("cannot make a temporary file")?);
-        let (mut keys, mut len, mut problems) = (Keys::default(), 0, Vec::new());
+        let mut keys = Keys { folds_names: folds_names(&args.out), ..Keys::default() };
+        let (mut len, mut problems) = (0, Vec::new());
         let read = rows::read(&args.rows, args.encoding, &args.key, &mut |row| {
-            match row.and_then(|row| keys.admit(&row, args).map(|()| row)) {
+            match row.and_then(|row| keys.admit(&row, &args.key).map(|()| row)) {
                 Ok(row) => {
                     len += 1;
                     writeln!(file, "{}", serde_json::to_string(&row)?)
@@ -64,18 +65,18 @@ struct Keys {
     hashers: [RandomState; 2],
     lines: HashMap<[u64; 2], u64>,
     /// Whether the output's file system takes names that differ in case for one.
-    folds_names: Option<bool>,
+    folds_names: bool,
 }
 
 impl Keys {
-    fn admit(&mut self, Row { line, key, .. }: &Row, args: &BatchArgs) -> Result<()> {
-        ensure!(!key.trim().is_empty(), "line {line}: the key `{}` is missing", args.key);
+    fn admit(&mut self, Row { line, key, .. }: &Row, field: &str) -> Result<()> {
+        ensure!(!key.trim().is_empty(), "line {line}: the key `{field}` is missing");
         let hash = |text: &str| self.hashers.each_ref().map(|hasher| hasher.hash_one(text));
-        let folds_names = *self.folds_names.get_or_insert_with(|| folds_names(&args.out));
-        let name = if folds_names { &names::file(key).to_lowercase().nfc().collect() } else { key };
+        let name =
+            if self.folds_names { &names::file(key).to_lowercase().nfc().collect() } else { key };
         if let Some(first) = self.lines.insert(hash(name), *line) {
             let shown: String = key.chars().take(80).collect();
-            let caveat = if folds_names {
+            let caveat = if self.folds_names {
                 " (letter case doesn't count in the output's file names)"
             } else {
                 ""
@@ -88,7 +89,6 @@ impl Keys {
 
 /// Tries it, in the nearest directory that exists. macOS and Windows usually do.
 fn folds_names(out: &Path) -> bool {
-    let directory = out.ancestors().find(|path| path.is_dir()).unwrap_or(Path::new("."));
-    let probe = tempfile::Builder::new().prefix(".polipage-").suffix(".tmp").tempfile_in(directory);
-    probe.is_ok_and(|probe| probe.path().with_extension("TMP").exists())
+    let nearest = out.ancestors().find(|path| path.is_dir()).unwrap_or(Path::new("."));
+    directory::temporary(nearest).is_ok_and(|probe| probe.path().with_extension("TMP").exists())
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
 use polipage::batch::{Delivery, Outcome};
 
-use super::report::Status;
+use super::status::Status;
 use super::summary::{Findings, Summary};
 use crate::{describe, say};
 

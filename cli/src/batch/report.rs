@@ -5,42 +5,20 @@
 //! an earlier run paid for keeps its line if this run did not start it, or did not have it.
 
 use std::fs::File;
-use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
-use polipage::ErrorKind;
 use polipage::batch::{Delivery, Outcome};
 use polipage::types::Diagnostic;
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
-use super::earlier::Earlier;
+use super::earlier::{Earlier, Place};
 use super::plan::Plan;
+use super::status::Status;
 use super::{directory, names};
 use crate::describe;
 use crate::rows::Row;
-
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Status {
-    Done,
-    Failed,
-    InDoubt,
-    #[default]
-    NotStarted,
-}
-
-impl Status {
-    pub(super) fn of(outcome: &Outcome) -> Self {
-        match &outcome.result {
-            Ok(_) => Self::Done,
-            Err(_) if outcome.document_id.is_some() => Self::Failed,
-            Err(error) if error.may_have_stored() => Self::InDoubt,
-            Err(error) if error.kind() == ErrorKind::Aborted => Self::NotStarted,
-            Err(_) => Self::Failed,
-        }
-    }
-}
 
 /// Scripts read these fields: add to them, and change none.
 #[derive(Default, Serialize)]
@@ -54,20 +32,6 @@ struct Line<'a> {
     diagnostics: &'a [Diagnostic],
     error_code: Option<&'a str>,
     error: Option<String>,
-}
-
-/// Where a line is in a file, without its line end.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) struct Place {
-    pub(super) offset: u64,
-    pub(super) length: u64,
-}
-
-impl Place {
-    fn copy(self, mut from: &File, to: &mut impl Write) -> io::Result<()> {
-        from.seek(SeekFrom::Start(self.offset))?;
-        io::copy(&mut from.take(self.length).chain(&b"\n"[..]), to).map(drop)
-    }
 }
 
 pub(super) struct Report {

@@ -7,7 +7,7 @@ use polipage::batch::{Delivery, Outcome};
 use polipage::types::ErrorCode;
 use polipage::{Error, ErrorKind};
 
-use super::report::Status;
+use super::status::Status;
 use crate::{describe, say};
 
 /// What the output directory adds to a row's outcome.

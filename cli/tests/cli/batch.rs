@@ -199,7 +199,6 @@ async fn report_keeps_the_diagnostics_of_an_earlier_run() {
     }
 }
 
-/// The time that it takes is in the benchmark.
 #[test]
 fn unstated_rate_limit_fails_no_row() {
     // How many requests and how long it takes depend on the machine's load, so `bench/` has those.
