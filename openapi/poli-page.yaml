@@ -48,6 +48,14 @@ paths:
           content:
             application/json:
               schema: { $ref: '#/components/schemas/Document' }
+          links:
+            replay:
+              description: A stored document is fetched again by its id, with a fresh link.
+              operationId: get_document
+              parameters: { id: '$response.body#/documentId' }
+              x-sha256: '$response.body#/sha256'
+              # Ledgers hold a hash of the body alone for this operation.
+              x-input: body
         '400': { $ref: '#/components/responses/BadRequest' }
         '401': { $ref: '#/components/responses/Unauthorized' }
         '403': { $ref: '#/components/responses/Forbidden' }
@@ -181,6 +189,7 @@ paths:
   /v1/integrity/verify:
     post:
       operationId: verify_integrity
+      x-effect: none
       tags: [documents]
       summary: Finds the stored documents that have a given SHA-256.
       description: A match shows that a PDF is, byte for byte, one that the API rendered.

@@ -3,23 +3,22 @@
 //! The stock hooks can only fail with a `reqwest::Error`. These have the same names and shapes, but
 //! send each request through the runtime and keep its errors whole.
 
-use std::fmt::Display;
 use std::marker::PhantomData;
 use std::mem;
-use std::sync::Arc;
 
 use bytes::Bytes;
 use http::Extensions;
 use http::header::{CONTENT_TYPE, HeaderValue, InvalidHeaderValue};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use progenitor_client::{ClientInfo, OperationInfo};
 use serde::Serialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::client::Scope;
+use crate::error;
 use crate::response::Response;
 use crate::runtime::{self, Buffered, Current, Operation};
-use crate::wire::{Receipt, to_body};
+pub(crate) use crate::runtime::{check_segment, encode_path};
+use crate::wire::to_body;
 
 /// The "inner type" of the generated client, which is made anew for each call.
 pub(crate) struct Binding {
@@ -68,14 +67,14 @@ impl<C: ClientInfo<Binding>> ClientHooks<Binding> for C {
         _: &OperationInfo,
     ) -> Result<reqwest::Response, Error<()>> {
         let Binding { scope, operation } = self.inner();
-        let mut extensions = Extensions::new();
-        extensions.insert(Current::new(Arc::clone(&scope.call), operation));
-        let result = scope.transport.api.execute_with_extensions(request, &mut extensions).await;
-        let mut response = result.map_err(|error| Error::new(runtime::unwrap(error)))?;
-        if let Some(buffered) = response.extensions_mut().get_mut::<Buffered>() {
-            buffered.tally = scope.call.tally();
-        }
-        Ok(response)
+        let (Scope { transport, call }, operation) = (scope.clone(), *operation);
+        let send = async move {
+            let mut extensions = Extensions::new();
+            extensions.insert(Current { call, operation });
+            let result = transport.api.execute_with_extensions(request, &mut extensions).await;
+            result.map_err(runtime::unwrap)
+        };
+        scope.outliving(send).await.map_err(Error::new)
     }
 }
 
@@ -87,17 +86,17 @@ pub(crate) trait JsonBody: Sized {
 impl JsonBody for reqwest::RequestBuilder {
     fn json_body(self, body: &impl Serialize) -> Result<Self, Error<()>> {
         let body = to_body(body).map_err(|error| {
-            Error::new(crate::Error::invalid(format!("the request is not valid as JSON: {error}")))
+            Error::new(error::Error::invalid(format!("the request is not valid as JSON: {error}")))
         })?;
         Ok(self.header(CONTENT_TYPE, HeaderValue::from_static("application/json")).body(body))
     }
 }
 
 /// Generated signatures name an error body `E`. It is always `()`: the runtime reads error bodies.
-pub(crate) struct Error<E>(crate::Error, PhantomData<E>);
+pub(crate) struct Error<E>(error::Error, PhantomData<E>);
 
 impl Error<()> {
-    fn new(error: crate::Error) -> Self {
+    fn new(error: error::Error) -> Self {
         Self(error, PhantomData)
     }
 
@@ -120,11 +119,11 @@ impl From<reqwest::Error> for Error<()> {
 
 impl From<InvalidHeaderValue> for Error<()> {
     fn from(_: InvalidHeaderValue) -> Self {
-        Self::new(crate::Error::not_a_header("a header parameter"))
+        Self::new(error::Error::not_a_header("a header parameter"))
     }
 }
 
-impl From<Error<()>> for crate::Error {
+impl From<Error<()>> for error::Error {
     fn from(error: Error<()>) -> Self {
         error.0
     }
@@ -136,9 +135,10 @@ pub(crate) struct ResponseValue<T>(pub(crate) Response<T>);
 
 impl ResponseValue<ByteStream> {
     pub(crate) fn stream(mut response: reqwest::Response) -> Self {
-        let Buffered { body, tally } = response.extensions_mut().remove().unwrap_or_default();
+        let Buffered { body, progress, .. } =
+            response.extensions_mut().remove().unwrap_or_default();
         let headers = mem::take(response.headers_mut());
-        Self(Response { value: body.clone(), status: response.status(), headers, body, tally })
+        Self(Response { value: body.clone(), status: response.status(), headers, body, progress })
     }
 }
 
@@ -150,6 +150,7 @@ impl ResponseValue<()> {
 
 impl<T: DeserializeOwned> ResponseValue<T> {
     pub(crate) async fn from_response(response: reqwest::Response) -> Result<Self, Error<()>> {
+        let replay = response.extensions().get::<Buffered>().and_then(|buffered| buffered.replay);
         let response = ResponseValue::empty(response).0;
         let error = match serde_json::from_slice(&response.body) {
             Ok(value) => return Ok(Self(response.map(|()| value))),
@@ -160,9 +161,10 @@ impl<T: DeserializeOwned> ResponseValue<T> {
             Err(_) => "body is not JSON".to_owned(),
         };
         let error = runtime::invalid_response(response.status, &response.headers, &problem);
-        Err(Error::new(error.with(|details| {
-            details.document_id = Receipt::of(&response.body).map(|receipt| receipt.document_id)
-        })))
+        // The document is paid for, whatever else is wrong with the answer.
+        let receipt = replay.and_then(|link| link.receipt(&response.body));
+        let error = error.with(|details| details.document_id = receipt.map(|it| it.document_id));
+        Err(Error::new(error.after(response.progress)))
     }
 }
 
@@ -170,22 +172,4 @@ impl<T: DeserializeOwned> ResponseValue<T> {
 fn without_value(error: &serde_json::Error) -> String {
     let text = error.to_string();
     text.rfind(", expected ").map_or(text.as_str(), |at| &text[at + 2..]).to_owned()
-}
-
-/// Encodes all but the unreserved characters. Progenitor's own set lets `\` through, which URL
-/// parsing then takes for `/`.
-pub(crate) fn encode_path(segment: &str) -> PercentEncode<'_> {
-    const RESERVED: &AsciiSet =
-        &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
-    utf8_percent_encode(segment, RESERVED)
-}
-
-/// No encoding keeps `.` or `..` one segment: URL parsing resolves even `%2E%2E`.
-pub(crate) fn check_segment(name: &str, value: &impl Display) -> Result<(), crate::Error> {
-    match value.to_string().as_str() {
-        dots @ ("." | "..") => Err(crate::Error::invalid(format!(
-            "`{name}` cannot be \"{dots}\": in a URL, that names another route"
-        ))),
-        _ => Ok(()),
-    }
 }

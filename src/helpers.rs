@@ -6,8 +6,7 @@ use std::path::PathBuf;
 use bytes::Bytes;
 use sha2::{Digest, Sha256};
 
-use crate::call::Call;
-use crate::client::{Client, Scope};
+use crate::client::{Call, Client, Scope};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
 use crate::response::Response;
@@ -43,7 +42,8 @@ impl Client {
     pub fn render_pdf<'a>(&'a self, request: &'a RenderRequest) -> Call<'a, Pdf> {
         Call::new(self, "render_pdf", move |scope| async move {
             let document = self.render(request).within(&scope).await?;
-            let bytes = download::to_memory(&scope, &document).await?;
+            let bytes = download::to_memory(&scope, &document).await;
+            let bytes = bytes.map_err(|error| error.after(document.progress))?;
             Ok(document.map(|document| Pdf { bytes, document }))
         })
     }
@@ -58,11 +58,28 @@ impl Client {
     ) -> Call<'a, Document> {
         let path = path.into();
         Call::new(self, "render_to_file", move |scope| async move {
-            let target = Target::check(path).await?;
-            let document = self.render(request).within(&scope).await?;
-            download::to_file(&scope, &document, &target).await?;
-            Ok(document)
+            if !scope.call.options.is_detached {
+                return self.render_and_save(request, path, &scope).await;
+            }
+            // The file is a part of the result, so the download has to outlive the caller too.
+            let (client, request, inner) = (self.clone(), request.clone(), scope.clone());
+            scope
+                .outliving(async move { client.render_and_save(&request, path, &inner).await })
+                .await
         })
+    }
+
+    async fn render_and_save(
+        &self,
+        request: &RenderRequest,
+        path: PathBuf,
+        scope: &Scope,
+    ) -> Result<Response<Document>, Error> {
+        let target = scope.call.waiting(Target::check(path)).await??;
+        let document = self.render(request).within(scope).await?;
+        let saved = download::to_file(scope, &document, &target).await;
+        saved.map_err(|error| error.after(document.progress))?;
+        Ok(document)
     }
 
     /// Finds the stored documents with this SHA-256: 64 hex digits in either case, with or without `sha256:`.

@@ -5,7 +5,7 @@
 mod background;
 pub mod batch;
 mod binding;
-mod call;
+mod builder;
 mod client;
 mod download;
 mod error;
@@ -16,6 +16,8 @@ pub mod ledger;
 // One of its examples blocks.
 #[cfg(all(doc, any(feature = "blocking", not(doctest))))]
 pub mod manual;
+#[cfg(test)]
+mod proofs;
 mod response;
 mod runtime;
 #[cfg(feature = "testing")]
@@ -32,9 +34,9 @@ pub mod types {
     pub use crate::wire::{Blob, Html, MetadataValue, PresignedUrl};
 }
 
+pub use builder::ClientBuilder;
 pub use bytes::Bytes;
-pub use call::{Call, Pending};
-pub use client::{Client, ClientBuilder};
+pub use client::{Call, Client, Leftovers, Pending, Unrecorded};
 #[cfg(feature = "blocking")]
 pub use download::PdfReader;
 pub use download::{Download, PdfStream};
@@ -42,7 +44,7 @@ pub use error::{Error, ErrorKind};
 pub use futures_util::Stream;
 pub use helpers::Pdf;
 pub use response::Response;
-pub use runtime::{Pacing, RequestEvent, RetryEvent, RetryPolicy};
+pub use runtime::{FinishEvent, Pacing, RequestEvent, ResponseEvent, RetryEvent, RetryPolicy};
 #[cfg(feature = "schemars")]
 pub use schemars;
 pub use tokio_util::sync::CancellationToken;

@@ -6,7 +6,7 @@ use std::ops::Deref;
 use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
 
-use crate::runtime::{self, Tally};
+use crate::runtime::{self, policy::Progress};
 
 /// What a call returned, and what it took to get it. It derefs to the value.
 #[derive(Clone)]
@@ -15,7 +15,7 @@ pub struct Response<T> {
     pub(crate) status: StatusCode,
     pub(crate) headers: HeaderMap,
     pub(crate) body: Bytes,
-    pub(crate) tally: Tally,
+    pub(crate) progress: Progress,
 }
 
 impl<T> Response<T> {
@@ -28,23 +28,23 @@ impl<T> Response<T> {
     /// How many earlier attempts may have stored, and billed, a document besides this one.
     ///
     /// Never an undercount, and always 0 under [`at_most_once`](crate::RetryPolicy::at_most_once)
-    /// and for GET and DELETE. With a ledger, it includes earlier calls with the same key.
+    /// and for an operation that stores nothing. With a ledger, it includes earlier calls with the same key.
     #[must_use]
     pub fn possible_duplicates(&self) -> u32 {
-        self.tally.may_have_stored.saturating_sub(1)
+        self.progress.may_have_stored.saturating_sub(1)
     }
 
     /// Whether the [ledger](crate::ledger) knew the key, so that an earlier call's document was
     /// fetched and nothing was rendered. Such a document has no diagnostics.
     #[must_use]
     pub fn replayed(&self) -> bool {
-        self.tally.is_replayed
+        self.progress.is_replayed
     }
 
     /// How many attempts the call made on the API. A download is not one.
     #[must_use]
     pub fn attempts(&self) -> u32 {
-        self.tally.attempts
+        self.progress.attempts
     }
 
     /// The id that names the last attempt to the vendor's support.
@@ -72,8 +72,8 @@ impl<T> Response<T> {
     }
 
     pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Response<U> {
-        let Self { value, status, headers, body, tally } = self;
-        Response { value: convert(value), status, headers, body, tally }
+        let Self { value, status, headers, body, progress } = self;
+        Response { value: convert(value), status, headers, body, progress }
     }
 }
 

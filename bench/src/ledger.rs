@@ -55,7 +55,7 @@ async fn measure(store: &str, url: &str) -> Result<()> {
                  model AS MATERIALIZED (SELECT * FROM polipage_ledger LIMIT 1)
              INSERT INTO polipage_ledger
              SELECT scope, 'invoice-' || n, input_hash, document_id, input_hash,
-                 0, NULL, 0, updated_at, n
+                 0, NULL, 0, updated_at, n, history
              FROM numbers, model"
         );
         execute(url, fill).await?;

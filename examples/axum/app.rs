@@ -1,4 +1,7 @@
-//! The routes that the vendor's contract asks of an example app. Add your own access control.
+//! The routes. Add your own access control.
+//!
+//! `/invoices/{number}` shows how to render for a browser. The others are those that the vendor's
+//! contract asks of an example app.
 
 use axum::body::Body;
 use axum::extract::{Path, State};
@@ -7,34 +10,56 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
 use polipage::types::RenderRequest;
-use polipage::{Client, Data, Error, ErrorKind};
+use polipage::{CancellationToken, Client, Data, Error, ErrorKind};
 use serde_json::json;
 
-pub(crate) fn router(client: Client) -> Router {
-    Router::new()
-        .route("/render/pdf", get(|State(client)| stream_pdf(client, "welcome")))
-        .route("/errors/not-found", get(|State(client)| stream_pdf(client, "does-not-exist")))
-        .route("/documents/{id}", get(redirect_to_pdf))
-        .with_state(client)
+#[derive(Clone)]
+struct App {
+    client: Client,
+    /// Cancelled when the process is told to end.
+    stop: CancellationToken,
 }
 
-/// Passes the PDF on chunk by chunk, so its size costs no memory. If the download fails midway the
-/// connection is cut, and the browser doesn't take half a file for a whole one.
-async fn stream_pdf(client: Client, template: &str) -> Result<Response, AppError> {
-    let request =
-        RenderRequest::new("getting-started", template, Data::new(&json!({ "name": "World" }))?);
-    let document = client.render(&request).await?;
-    let chunks = client.download(&document).stream().await?;
+pub(crate) fn router(client: Client, stop: CancellationToken) -> Router {
+    Router::new()
+        .route("/invoices/{number}", get(invoice))
+        .route("/render/pdf", get(|State(app)| pdf(app, "welcome", 0)))
+        .route("/errors/not-found", get(|State(app)| pdf(app, "does-not-exist", 0)))
+        .route("/documents/{id}", get(redirect_to_pdf))
+        .with_state(App { client, stop })
+}
+
+async fn invoice(State(app): State<App>, Path(number): Path<u64>) -> Result<Response, AppError> {
+    pdf(app, "welcome", number).await
+}
+
+async fn pdf(app: App, template: &str, number: u64) -> Result<Response, AppError> {
+    let data = Data::new(&json!({ "name": "World", "number": number }))?;
+    let request = RenderRequest::new("getting-started", template, data);
+    let document = app
+        .client
+        .render(&request)
+        // The key names the document, not the click. So a second click pays nothing.
+        .idempotency_key(format!("{template}-{number}"))
+        // If the browser goes away, the render still finishes and is recorded.
+        .detach()
+        // During a deploy, the attempt in flight finishes, and no other starts.
+        .stop_on(app.stop)
+        .await?;
+
+    // The PDF passes chunk by chunk, so its size costs no memory. If the download fails midway the
+    // connection is cut, and the browser doesn't take half a file for a whole one.
+    let chunks = app.client.download(&document).stream().await?;
     let headers =
         [(header::CONTENT_TYPE, "application/pdf"), (header::CACHE_CONTROL, "private, no-store")];
     Ok((headers, Body::from_stream(chunks)).into_response())
 }
 
 async fn redirect_to_pdf(
-    State(client): State<Client>,
+    State(app): State<App>,
     Path(id): Path<String>,
 ) -> Result<Response, AppError> {
-    let document = client.get_document(&id).await?;
+    let document = app.client.get_document(&id).await?;
     Ok((StatusCode::FOUND, [(header::LOCATION, document.presigned_pdf_url.as_str())])
         .into_response())
 }
@@ -50,19 +75,33 @@ impl From<Error> for AppError {
 impl IntoResponse for AppError {
     fn into_response(self) -> Response {
         let Self(error) = self;
-        let status = match (error.kind(), error.status()) {
-            (ErrorKind::Api, Some(status)) if !status.is_redirection() => status,
-            (ErrorKind::Network, _) => StatusCode::SERVICE_UNAVAILABLE,
-            (ErrorKind::Timeout, _) => StatusCode::GATEWAY_TIMEOUT,
-            (ErrorKind::InvalidOptions, _) => StatusCode::BAD_REQUEST,
-            _ => StatusCode::BAD_GATEWAY,
+        eprintln!("{error}");
+        let (status, code, message) = match error.status().map(|status| status.as_u16()) {
+            // These are about our own key, plan or limit. The visitor can do nothing about them.
+            Some(401..=403 | 429) => {
+                (StatusCode::SERVICE_UNAVAILABLE, "unavailable", "PDFs are not available right now")
+            }
+            _ => (status_of(&error), error.code(), error.message()),
         };
         let body = json!({
-            "code": error.code(),
-            "message": error.message(),
+            "code": code,
+            "message": if error.kind() == ErrorKind::Ledger { "Try again later" } else { message },
             "status": status.as_u16(),
             "requestId": error.request_id(),
         });
         (status, Json(body)).into_response()
+    }
+}
+
+fn status_of(error: &Error) -> StatusCode {
+    match (error.kind(), error.status()) {
+        (ErrorKind::Api, Some(status)) if !status.is_redirection() => status,
+        (ErrorKind::Network | ErrorKind::Aborted | ErrorKind::Ledger, _) => {
+            StatusCode::SERVICE_UNAVAILABLE
+        }
+        (ErrorKind::Conflict | ErrorKind::InDoubt, _) => StatusCode::CONFLICT,
+        (ErrorKind::Timeout, _) => StatusCode::GATEWAY_TIMEOUT,
+        (ErrorKind::InvalidOptions, _) => StatusCode::BAD_REQUEST,
+        _ => StatusCode::BAD_GATEWAY,
     }
 }

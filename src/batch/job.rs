@@ -5,11 +5,11 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use crate::call::Pending;
-use crate::client::{Client, Scope};
+use crate::client::{Client, Pending, Scope};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
 use crate::ledger::Entry;
+use crate::response::Response;
 use crate::runtime::CallOptions;
 use crate::types::{Diagnostic, Document, RenderRequest};
 
@@ -109,7 +109,7 @@ impl Job {
                     (entry.document_id, entry.unaccounted);
                 return Ok(Delivery::AlreadySaved);
             }
-            target = Some((path, Target::check(path.clone()).await?));
+            target = Some((path, scope.call.waiting(Target::check(path.clone())).await??));
         }
         let document = client.render(&self.request).within(&scope).await?;
         let (id, delivery) = (
@@ -122,10 +122,10 @@ impl Job {
         if let Some((path, target)) = target {
             let is_hash_recorded = !document.replayed()
                 && document.sha256.as_ref().is_some_and(|hash| !hash.is_empty());
-            save(client, &scope, document.into_inner(), &target)
+            save(client, &scope, document, &target)
                 .await
                 .map_err(|error| error.about_document(&id))?;
-            if client.keeper().is_some() && !is_hash_recorded {
+            if client.account().is_some() && !is_hash_recorded {
                 // Without it, the next run only downloads the PDF again.
                 _ = scope.call.finishing(self.record_hash(client, id, path)).await;
             }
@@ -135,7 +135,7 @@ impl Job {
 
     /// A file alone proves nothing: it may be damaged, or from another environment or other data.
     async fn already_saved(&self, client: &Client, path: &Path) -> Result<Option<Entry>, Error> {
-        if client.keeper().is_none() {
+        if client.account().is_none() {
             return Ok(None);
         }
         let entry = client.ledger().lookup(&self.key).await?;
@@ -164,17 +164,19 @@ impl Job {
 async fn save(
     client: &Client,
     scope: &Scope,
-    mut document: Document,
+    rendered: Response<Document>,
     target: &Target,
 ) -> Result<(), Error> {
-    for wait in DOWNLOAD_WAITS {
-        match download::to_file(scope, &document, target).await {
-            Err(error) if error.kind() == ErrorKind::Download => {
-                scope.call.waiting(sleep(Duration::from_millis(wait))).await.map_err(|_| error)?
-            }
-            result => return result,
-        }
-        document = client.get_document(&document.document_id).within(scope).await?.into_inner();
+    let (mut progress, mut document) = (rendered.progress, rendered.into_inner());
+    let mut waits = DOWNLOAD_WAITS.into_iter().map(Duration::from_millis);
+    loop {
+        let Err(error) = download::to_file(scope, &document, target).await else { return Ok(()) };
+        let Some(wait) = waits.next().filter(|_| error.kind() == ErrorKind::Download) else {
+            return Err(error.after(progress));
+        };
+        scope.call.waiting(sleep(wait)).await.map_err(|_| error.after(progress))?;
+        let fresh = client.get_document(&document.document_id).within(scope).await;
+        progress.attempts += fresh.as_ref().map_or_else(Error::attempts, Response::attempts);
+        document = fresh.map_err(|error| error.after(progress))?.into_inner();
     }
-    download::to_file(scope, &document, target).await
 }

@@ -11,7 +11,7 @@ pub(crate) struct BaseUrl {
 }
 
 impl BaseUrl {
-    pub(super) fn parse(text: &str, allow_http: bool) -> Result<Self, Error> {
+    pub(crate) fn parse(text: &str, allow_http: bool) -> Result<Self, Error> {
         let text = text.trim();
         // These are refused first, and unquoted: they are where a URL carries a secret, as is a key
         // passed here by mistake.
@@ -58,7 +58,7 @@ impl BaseUrl {
     }
 }
 
-fn is_loopback(url: &Url) -> bool {
+pub(super) fn is_loopback(url: &Url) -> bool {
     match url.host() {
         Some(Host::Domain(name)) => name == "localhost",
         Some(Host::Ipv4(address)) => address.is_loopback(),

@@ -1,53 +1,86 @@
-//! The client. Its methods for the API are in `generated` and `helpers`.
+//! The client, and the calls that it makes. It knows no operation.
+//!
+//! The layers above add its methods: `generated` those of the API, and `helpers`, `download`,
+//! `ledger`, `batch` and `builder` the rest.
 
 mod base_url;
-mod builder;
+mod call;
+mod shutdown;
 mod transport;
 
 use std::fmt;
+use std::sync::Arc;
 #[cfg(feature = "blocking")]
 use std::sync::OnceLock;
-use std::sync::{Arc, Mutex};
 
-pub use builder::ClientBuilder;
+use tokio_util::task::TaskTracker;
+
+pub(crate) use base_url::BaseUrl;
+pub use call::{Call, Pending};
+pub use shutdown::{Leftovers, Unrecorded};
 #[cfg(feature = "blocking")]
 use transport::Blocking;
-pub(crate) use transport::{Scope, Transport};
+pub(crate) use transport::{Configure, Scope, Settings, Transport};
 
 use crate::error::Error;
-use crate::ledger::Keeper;
-use crate::runtime::{ApiKey, CallOptions, lock};
+use crate::runtime::ledger::Account;
+use crate::runtime::{ApiKey, CallOptions, Tenant, Tenants};
 
 /// A client of the Poli Page API.
 ///
 /// Make one and clone it. Clones are cheap, and share connections, the API key, pacing and the
 /// retry budget.
 #[derive(Clone)]
-pub struct Client(Arc<Shared>);
+pub struct Client(Parts);
 
+#[derive(Clone)]
+struct Parts {
+    shared: Arc<Shared>,
+    tenant: Arc<Tenant>,
+}
+
+/// What a client shares with its tenants.
 struct Shared {
-    api_key: Arc<Mutex<ApiKey>>,
-    keeper: Option<Arc<Keeper>>,
+    tenants: Tenants,
     call_options: CallOptions,
+    /// The calls under way.
+    calls: TaskTracker,
     transport: Arc<Transport>,
     #[cfg(feature = "blocking")]
     blocking: OnceLock<Blocking>,
 }
 
 impl Client {
-    /// A client with the default options, from `POLI_PAGE_API_KEY` and, if set, `POLI_PAGE_BASE_URL`.
-    ///
-    /// To set other options too, start from [`ClientBuilder::from_env`].
-    ///
-    /// # Errors
-    /// `invalid_options` if the key is missing, or either variable is not valid.
-    pub fn from_env() -> Result<Self, Error> {
-        ClientBuilder::from_env().build()
+    pub(crate) fn assemble(
+        api_key: ApiKey,
+        tenants: Tenants,
+        call_options: CallOptions,
+        settings: Settings,
+    ) -> Result<Self, Error> {
+        let tenant = tenants.get(None, api_key)?;
+        let shared = Shared {
+            tenants,
+            call_options,
+            calls: TaskTracker::new(),
+            transport: Transport::new(Arc::new(settings))?,
+            #[cfg(feature = "blocking")]
+            blocking: OnceLock::new(),
+        };
+        Ok(Self(Parts { shared: Arc::new(shared), tenant }))
     }
 
-    /// Starts from the default options, and reads no variable.
-    pub fn builder() -> ClientBuilder {
-        ClientBuilder::default()
+    /// A client for another organisation, with this one's options. It is cheap enough to make for
+    /// each request.
+    ///
+    /// It shares the connections, the ledger and the bound on calls in flight. Its keys in the
+    /// ledger, its pacing and its retry budget go by `name`, and are apart from all others'.
+    ///
+    /// # Errors
+    /// `invalid_options` if the API key is not valid, or the name is blank or over 256 bytes.
+    pub fn tenant(&self, name: impl AsRef<str>, api_key: impl AsRef<str>) -> Result<Self, Error> {
+        let api_key = ApiKey::parse(api_key.as_ref())?;
+        let tenant = self.0.shared.tenants.get(Some(name.as_ref()), api_key)?;
+        Ok(Self(Parts { shared: Arc::clone(&self.0.shared), tenant }))
     }
 
     /// Replaces the API key of this client and its clones. Calls under way use it from their next attempt.
@@ -56,45 +89,35 @@ impl Client {
     /// `invalid_options` if the key is not valid or, with a ledger, is for another environment. The
     /// old one then stays.
     pub fn set_api_key(&self, key: impl AsRef<str>) -> Result<(), Error> {
-        let key = ApiKey::parse(key.as_ref())?;
-        let mut current = lock(&self.0.api_key);
-        if self.0.keeper.is_some() && key.environment() != current.environment() {
-            return Err(Error::invalid(
-                "the new API key is for another environment than the ledger's entries: build another client",
-            ));
-        }
-        *current = key;
-        Ok(())
+        self.0.tenant.set_api_key(ApiKey::parse(key.as_ref())?)
     }
 
     pub(crate) fn call_options(&self) -> CallOptions {
-        self.0.call_options.clone()
+        self.0.shared.call_options.clone()
     }
 
-    pub(crate) fn keeper(&self) -> Option<&Arc<Keeper>> {
-        self.0.keeper.as_ref()
-    }
-
-    pub(crate) fn transport(&self) -> &Arc<Transport> {
-        &self.0.transport
+    /// This client's part of the ledger, if it has one.
+    pub(crate) fn account(&self) -> Option<&Account> {
+        self.0.tenant.account.as_ref()
     }
 
     #[cfg(feature = "blocking")]
     pub(crate) fn blocking(&self) -> Result<&Blocking, Error> {
-        if let Some(blocking) = self.0.blocking.get() {
+        if let Some(blocking) = self.0.shared.blocking.get() {
             return Ok(blocking);
         }
-        let blocking = Blocking::start(&self.0.transport)?;
-        Ok(self.0.blocking.get_or_init(|| blocking))
+        let blocking = Blocking::start(&self.0.shared.transport)?;
+        Ok(self.0.shared.blocking.get_or_init(|| blocking))
     }
 }
 
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("base_url", &self.0.transport.settings.base_url.as_str())
-            .field("timeout", &self.0.call_options.timeout)
-            .field("retry", &self.0.call_options.retry)
+            .field("base_url", &self.0.shared.transport.settings.base_url.as_str())
+            .field("tenant", &self.0.tenant.name)
+            .field("timeout", &self.0.shared.call_options.timeout)
+            .field("retry", &self.0.shared.call_options.retry)
             .finish_non_exhaustive()
     }
 }

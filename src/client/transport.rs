@@ -1,10 +1,14 @@
 //! Connections, and the middleware in front of them.
 
-use std::sync::Arc;
+use std::panic;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
 
 use reqwest_middleware::{ClientWithMiddleware, Middleware};
+use tracing::Instrument;
+use url::Url;
 
-use super::base_url::BaseUrl;
+use super::base_url::{BaseUrl, is_loopback};
 #[cfg(feature = "blocking")]
 use crate::background::Background;
 use crate::error::Error;
@@ -12,44 +16,81 @@ use crate::runtime::CallState;
 
 const USER_AGENT: &str = concat!("polipage-rust/", env!("CARGO_PKG_VERSION"));
 
-pub(super) type Configure = dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync;
+/// Servers often close a connection after 5 s without a request. A render that meets that is in doubt.
+const MAX_IDLE: Duration = Duration::from_secs(4);
+/// An HTTP/2 connection that has been silent this long gets a ping.
+const PING_INTERVAL: Duration = Duration::from_secs(2);
+/// With no answer for this long it is dead. That fails all its calls, so it leaves time for a slow link.
+const PING_TIMEOUT: Duration = Duration::from_secs(6);
+
+pub(crate) type Configure = dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync;
 
 pub(crate) struct Settings {
     pub(crate) base_url: BaseUrl,
     pub(crate) max_pdf_bytes: usize,
-    pub(super) configure: Vec<Box<Configure>>,
+    pub(crate) configure: Vec<Box<Configure>>,
     /// Outermost first.
-    pub(super) middleware: Vec<Arc<dyn Middleware>>,
+    pub(crate) middleware: Vec<Arc<dyn Middleware>>,
+}
+
+impl Settings {
+    fn builder(&self, is_loopback: bool) -> reqwest::ClientBuilder {
+        let mut builder = reqwest::Client::builder()
+            .user_agent(USER_AGENT)
+            .pool_idle_timeout(MAX_IDLE)
+            .http2_keep_alive_interval(PING_INTERVAL)
+            .http2_keep_alive_timeout(PING_TIMEOUT)
+            .http2_keep_alive_while_idle(true);
+        if is_loopback {
+            // `HTTP_PROXY` applies even to loopback, and the proxy would see the key.
+            builder = builder.no_proxy();
+        }
+        // After the user's changes, so that nothing can resend a POST behind the policy's back.
+        self.configure
+            .iter()
+            .fold(builder, |builder, configure| configure(builder))
+            .retry(reqwest::retry::never())
+            .redirect(reqwest::redirect::Policy::none())
+    }
+
+    fn http_client(&self, is_loopback: bool) -> Result<reqwest::Client, Error> {
+        let built = match self.builder(is_loopback).build() {
+            // The machine may have no CA bundle, and a plain `http` API needs none.
+            Err(_) if self.base_url.as_str().starts_with("http://") => {
+                self.builder(is_loopback).tls_certs_only([]).build()
+            }
+            built => built,
+        };
+        built.map_err(|error| {
+            Error::invalid("the HTTP client cannot be built").caused_by_http(error)
+        })
+    }
 }
 
 /// One pool of connections.
 pub(crate) struct Transport {
     pub(crate) settings: Arc<Settings>,
-    /// With no middleware, for downloads.
+    /// With no middleware.
     pub(crate) http: reqwest::Client,
     pub(crate) api: ClientWithMiddleware,
+    /// For links that are on loopback while the API is not, or the other way round.
+    across: OnceLock<Result<reqwest::Client, Error>>,
 }
 
 impl Transport {
     pub(super) fn new(settings: Arc<Settings>) -> Result<Arc<Self>, Error> {
-        let mut builder = reqwest::Client::builder().user_agent(USER_AGENT);
-        if settings.base_url.is_loopback {
-            // `HTTP_PROXY` applies even to loopback, and the proxy would see the key.
-            builder = builder.no_proxy();
-        }
-        // After the user's changes, so that nothing can resend a POST behind the policy's back.
-        let http = settings
-            .configure
-            .iter()
-            .fold(builder, |builder, configure| configure(builder))
-            .retry(reqwest::retry::never())
-            .redirect(reqwest::redirect::Policy::none())
-            .build()
-            .map_err(|error| {
-                Error::invalid("the HTTP client cannot be built").caused_by_http(error)
-            })?;
+        let http = settings.http_client(settings.base_url.is_loopback)?;
         let api = ClientWithMiddleware::new(http.clone(), settings.middleware.clone());
-        Ok(Arc::new(Self { settings, http, api }))
+        Ok(Arc::new(Self { settings, http, api, across: OnceLock::new() }))
+    }
+
+    /// The HTTP client for a download. The link's own host decides whether a proxy applies.
+    pub(crate) fn http_for(&self, link: &Url) -> Result<&reqwest::Client, Error> {
+        if is_loopback(link) == self.settings.base_url.is_loopback {
+            return Ok(&self.http);
+        }
+        let across = self.across.get_or_init(|| self.settings.http_client(is_loopback(link)));
+        across.as_ref().map_err(Error::clone)
     }
 }
 
@@ -78,4 +119,22 @@ impl Blocking {
 pub(crate) struct Scope {
     pub(crate) transport: Arc<Transport>,
     pub(crate) call: Arc<CallState>,
+}
+
+impl Scope {
+    /// Runs `work`. For a detached call, it goes on as a task when this future is dropped.
+    pub(crate) async fn outliving<T: Send + 'static>(
+        &self,
+        work: impl Future<Output = Result<T, Error>> + Send + 'static,
+    ) -> Result<T, Error> {
+        if !self.call.options.is_detached {
+            return work.await;
+        }
+        match tokio::spawn(work.in_current_span()).await {
+            Ok(result) => result,
+            Err(error) if error.is_panic() => panic::resume_unwind(error.into_panic()),
+            // Its runtime has ended, and taken with it what the call knew.
+            Err(_) => Err(Error::aborted().with(|details| details.may_have_stored = 1)),
+        }
+    }
 }

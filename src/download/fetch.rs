@@ -11,6 +11,8 @@ use crate::error::{Error, ErrorKind};
 use crate::runtime::{Buffer, CallState, Cutoff, Limit, is_close_delimited};
 use crate::types::Document;
 
+const NOT_A_URL: &str = "the link is not an HTTP URL";
+
 /// A download whose answer has begun.
 pub(super) struct Fetch {
     call: Arc<CallState>,
@@ -25,14 +27,7 @@ impl Fetch {
         document: &Document,
         limit: Limit,
     ) -> Result<Self, Error> {
-        let request = scope.transport.http.get(document.presigned_pdf_url.as_str());
-        let response = step(&scope.call, limit, request.send()).await.and_then(|response| {
-            match response.status() {
-                status if status.is_success() => Ok(response),
-                status => Err(failed(&format!("HTTP {}", status.as_u16()))
-                    .with(|details| details.status = Some(status))),
-            }
-        });
+        let response = get(scope, document.presigned_pdf_url.as_str(), limit).await;
         let response = response.map_err(|error| error.about_document(&document.document_id))?;
         Ok(Self {
             call: Arc::clone(&scope.call),
@@ -60,6 +55,17 @@ impl Fetch {
     }
 }
 
+async fn get(scope: &Scope, link: &str, limit: Limit) -> Result<reqwest::Response, Error> {
+    let link = link.parse().map_err(|error| failed(NOT_A_URL).caused_by(error))?;
+    let request = scope.transport.http_for(&link)?.get(link);
+    let response = step(&scope.call, limit, request.send()).await?;
+    match response.status() {
+        status if status.is_success() => Ok(response),
+        status => Err(failed(&format!("HTTP {}", status.as_u16()))
+            .with(|details| details.status = Some(status))),
+    }
+}
+
 pub(crate) async fn to_memory(scope: &Scope, document: &Document) -> Result<Bytes, Error> {
     let (limit, max_bytes) = (scope.call.limit(), scope.transport.settings.max_pdf_bytes);
     let too_large = |_| {
@@ -83,10 +89,12 @@ pub(crate) async fn to_file(
 ) -> Result<(), Error> {
     let save = async {
         let mut fetch = Fetch::open(scope, document, scope.call.limit()).await?;
-        let mut file = target.create().await?;
+        let mut file = on_disk(&scope.call, target.create()).await?;
         while let Some(chunk) = fetch.next().await? {
-            file.write(chunk).await?;
+            on_disk(&scope.call, file.write(chunk)).await?;
         }
+        on_disk(&scope.call, file.sync()).await?;
+        // Not cut short: the rename may happen all the same, and an error says that the old file stands.
         file.commit().await
     };
     save.await.map_err(|error| error.about_document(&document.document_id))
@@ -99,12 +107,24 @@ async fn step<T>(
 ) -> Result<T, Error> {
     match call.bounded(limit, step).await {
         Ok(Ok(value)) => Ok(value),
-        Ok(Err(error)) if error.is_builder() => {
-            Err(failed("the link is not an HTTP URL").caused_by_http(error))
-        }
+        Ok(Err(error)) if error.is_builder() => Err(failed(NOT_A_URL).caused_by_http(error)),
         Ok(Err(error)) => Err(failed("network error").caused_by_http(error)),
-        Err(Cutoff::TimedOut(_)) => Err(failed("timeout")),
-        Err(Cutoff::Cancelled) => Err(Error::aborted()),
+        Err(cutoff) => Err(cut_short(cutoff)),
+    }
+}
+
+/// Runs file I/O until the call's deadline, or until it is cancelled.
+pub(super) async fn on_disk<T>(
+    call: &CallState,
+    step: impl Future<Output = Result<T, Error>>,
+) -> Result<T, Error> {
+    call.finishing(step).await.map_err(cut_short)?
+}
+
+fn cut_short(cutoff: Cutoff) -> Error {
+    match cutoff {
+        Cutoff::TimedOut(_) => failed("timeout"),
+        Cutoff::Cancelled => Error::aborted(),
     }
 }
 

@@ -1,6 +1,6 @@
 //! A file that appears whole or not at all.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File, Permissions, TryLockError};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -60,7 +60,16 @@ impl Target {
 
     fn temporary(&self) -> io::Result<NamedTempFile> {
         // Not `tempfile_in`, whose files only their owner can read.
-        let create = |path: &Path| File::create_new(path);
+        let create = |path: &Path| {
+            let file = File::create_new(path)?;
+            // The lock tells whoever cleans up that this file's writer is alive. If a cleaner was
+            // faster, tempfile tries another name. Some file systems have no locks.
+            let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
+            if is_taken || !path.exists() {
+                return Err(io::ErrorKind::AlreadyExists.into());
+            }
+            Ok(file)
+        };
         let file = tempfile::Builder::new()
             .prefix(".polipage-")
             .suffix(".tmp")
@@ -100,13 +109,20 @@ impl Draft<'_> {
         Ok(())
     }
 
-    pub(super) async fn commit(mut self) -> Result<(), Error> {
-        // Synced first, or a power cut could leave the new name on an empty file.
-        self.flush(File::sync_all).await?;
+    /// Comes before the commit, or a power cut could leave the new name on an empty file.
+    pub(super) async fn sync(&mut self) -> Result<(), Error> {
+        self.flush(File::sync_all).await
+    }
+
+    pub(super) async fn commit(self) -> Result<(), Error> {
         let Self { target, path, file, .. } = self;
-        drop(file);
         let to = target.to_owned();
-        unblock(move || Ok(path.persist(to)?)).await.map_err(|error| failed(target, error))
+        let renamed = unblock(move || {
+            path.persist(to)?;
+            drop(file);
+            Ok(())
+        });
+        renamed.await.map_err(|error| failed(target, error))
     }
 
     async fn flush(&mut self, then: fn(&File) -> io::Result<()>) -> Result<(), Error> {

@@ -18,8 +18,7 @@ pub(crate) use file::Target;
 pub use stream::PdfReader;
 pub use stream::PdfStream;
 
-use crate::call::Pending;
-use crate::client::Client;
+use crate::client::{Client, Pending};
 use crate::runtime::CallOptions;
 use crate::types::Document;
 
@@ -84,7 +83,7 @@ impl<'a> Download<'a> {
     ///
     /// This is [`stream`](Self::stream) for blocking code.
     #[cfg(feature = "blocking")]
-    pub fn reader(self) -> Result<PdfReader, crate::Error> {
+    pub fn reader(self) -> Result<PdfReader, crate::error::Error> {
         let runtime = std::sync::Arc::clone(&self.client.blocking()?.runtime);
         Ok(PdfReader::new(self.stream().wait()?, runtime))
     }
@@ -93,12 +92,12 @@ impl<'a> Download<'a> {
     ///
     /// The file appears whole, and synced to disk, or not at all. A failure leaves an old one as it was.
     /// Only a process that is killed can leave its temporary file, `.polipage-*.tmp`, beside it.
+    /// A live process keeps that file locked.
     pub fn save(self, path: impl Into<PathBuf>) -> Pending<'a, ()> {
         let (Self { client, document, options }, path) = (self, path.into());
         Pending::new(client, "download", options, move |scope| async move {
-            let target = Target::check(path)
-                .await
-                .map_err(|error| error.about_document(&document.document_id))?;
+            let checked = fetch::on_disk(&scope.call, Target::check(path)).await;
+            let target = checked.map_err(|error| error.about_document(&document.document_id))?;
             to_file(&scope, document, &target).await
         })
     }

@@ -3,54 +3,79 @@
 //! One public method for each operation.
 #![allow(clippy::ptr_arg, clippy::too_many_arguments)]
 use super::{operations, types};
+use crate::binding;
+use crate::client::{Call, Client};
 use crate::runtime::Operation;
-use crate::{Call, Client, binding};
 
 pub(crate) const DEFAULT_BASE_URL: &str = "https://api.poli.page";
 
 pub(crate) static GET_DOCUMENT: Operation = Operation {
     id: "get_document",
     path: "/v1/documents/{id}",
+    stores: false,
+    replay: None,
 };
 
 pub(crate) static DELETE_DOCUMENT: Operation = Operation {
     id: "delete_document",
     path: "/v1/documents/{id}",
+    stores: false,
+    replay: None,
 };
 
 pub(crate) static PREVIEW_DOCUMENT: Operation = Operation {
     id: "preview_document",
     path: "/v1/documents/{id}/preview",
+    stores: false,
+    replay: None,
 };
 
 pub(crate) static GET_DOCUMENT_PROOF: Operation = Operation {
     id: "get_document_proof",
     path: "/v1/documents/{id}/proof",
+    stores: false,
+    replay: None,
 };
 
 pub(crate) static CREATE_THUMBNAILS: Operation = Operation {
     id: "create_thumbnails",
     path: "/v1/documents/{id}/thumbnails",
+    stores: true,
+    replay: None,
 };
 
 pub(crate) static VERIFY_INTEGRITY: Operation = Operation {
     id: "verify_integrity",
     path: "/v1/integrity/verify",
+    stores: false,
+    replay: None,
 };
 
 pub(crate) static GET_ME: Operation = Operation {
     id: "get_me",
     path: "/v1/me",
+    stores: false,
+    replay: None,
 };
 
 pub(crate) static PUBLISH_PROJECT: Operation = Operation {
     id: "publish_project",
     path: "/v1/projects/{project}/publish",
+    stores: true,
+    replay: None,
 };
 
 pub(crate) static RENDER: Operation = Operation {
     id: "render",
     path: "/v1/render",
+    stores: true,
+    replay: Some(crate::runtime::Replay {
+        operation: &GET_DOCUMENT,
+        placeholder: "{id}",
+        id: &["documentId"],
+        sha256: Some(&["sha256"]),
+        is_known_by_body: true,
+    }),
 };
 
 /// The operations of the API. Each returns a [`Call`]: await it, or set its options first.
@@ -67,7 +92,7 @@ impl Client {
             self,
             GET_DOCUMENT.id,
             move |scope| async move {
-                binding::check_segment("id", &id)?;
+                binding::check_segment("id", id)?;
                 let scope = operations::Client::new(
                     binding::Binding::new(scope, &GET_DOCUMENT),
                 );
@@ -88,7 +113,7 @@ impl Client {
             self,
             DELETE_DOCUMENT.id,
             move |scope| async move {
-                binding::check_segment("id", &id)?;
+                binding::check_segment("id", id)?;
                 let scope = operations::Client::new(
                     binding::Binding::new(scope, &DELETE_DOCUMENT),
                 );
@@ -109,7 +134,7 @@ impl Client {
             self,
             PREVIEW_DOCUMENT.id,
             move |scope| async move {
-                binding::check_segment("id", &id)?;
+                binding::check_segment("id", id)?;
                 let scope = operations::Client::new(
                     binding::Binding::new(scope, &PREVIEW_DOCUMENT),
                 );
@@ -133,7 +158,7 @@ impl Client {
             self,
             GET_DOCUMENT_PROOF.id,
             move |scope| async move {
-                binding::check_segment("id", &id)?;
+                binding::check_segment("id", id)?;
                 let scope = operations::Client::new(
                     binding::Binding::new(scope, &GET_DOCUMENT_PROOF),
                 );
@@ -148,6 +173,8 @@ impl Client {
     ///
     /// - `id`: The document's id.
     ///
+    /// A ledger does not cover this call, since its result cannot be fetched again.
+    ///
     /// Sends `POST /v1/documents/{id}/thumbnails`.
     pub fn create_thumbnails<'a>(
         &'a self,
@@ -158,7 +185,7 @@ impl Client {
             self,
             CREATE_THUMBNAILS.id,
             move |scope| async move {
-                binding::check_segment("id", &id)?;
+                binding::check_segment("id", id)?;
                 let scope = operations::Client::new(
                     binding::Binding::new(scope, &CREATE_THUMBNAILS),
                 );
@@ -212,6 +239,8 @@ impl Client {
     ///
     /// - `project`: The project's slug.
     ///
+    /// A ledger does not cover this call, since its result cannot be fetched again.
+    ///
     /// Sends `POST /v1/projects/{project}/publish`.
     pub fn publish_project<'a>(
         &'a self,
@@ -222,7 +251,7 @@ impl Client {
             self,
             PUBLISH_PROJECT.id,
             move |scope| async move {
-                binding::check_segment("project", &project)?;
+                binding::check_segment("project", project)?;
                 let scope = operations::Client::new(
                     binding::Binding::new(scope, &PUBLISH_PROJECT),
                 );

@@ -1,71 +1,22 @@
-//! Looking into a ledger, and tidying it.
+//! Looking into a ledger, deciding what it cannot, and tidying it.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use chrono::{DateTime, Utc};
+use base64::Engine;
+use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
-use super::keeper::{Keeper, Lane};
-use super::store::Found;
-use super::{failed, fingerprint, rules};
-use crate::call::Pending;
-use crate::client::Client;
+use super::entry::{Entry, EntryState, Record};
+use crate::client::{Client, Pending, Scope, Unrecorded};
 use crate::error::Error;
-use crate::types::RenderRequest;
-use crate::wire::to_body;
+use crate::runtime::ledger::{Account, Key, PATIENCE, failed};
+use crate::runtime::policy::{Event, Receipt, State, Verdict};
 
-/// What a ledger knows of a key.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Entry {
-    /// The idempotency key.
-    pub key: String,
-    /// How far its render has come.
-    pub state: EntryState,
-    /// The document, once it is done.
-    pub document_id: Option<String>,
-    /// How many attempts may have stored a document whose id nobody has.
-    pub unaccounted: u32,
-    /// When the entry last changed, by the store's clock.
-    pub updated_at: DateTime<Utc>,
-    pub(crate) pdf_sha256: Option<String>,
-    input_hash: String,
-}
-
-/// How far a key's render has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum EntryState {
-    /// A live call is rendering it.
-    Held,
-    /// The document's id is recorded.
-    Done,
-    /// A document may have been stored, and nobody has its id.
-    InDoubt,
-}
-
-impl Entry {
-    fn new(key: String, found: Found) -> Option<Self> {
-        Some(Self {
-            key,
-            state: rules::state(&found)?,
-            document_id: found.row.document_id,
-            unaccounted: found.row.doubts,
-            updated_at: DateTime::from_timestamp_millis(found.updated_at).unwrap_or_default(),
-            pdf_sha256: found.row.pdf_sha256,
-            input_hash: found.row.input_hash,
-        })
-    }
-
-    /// Whether the key was used with this input. With any other, a render is a conflict.
-    #[must_use]
-    pub fn is_for(&self, request: &RenderRequest) -> bool {
-        to_body(request).is_ok_and(|body| fingerprint::of_body(&body) == self.input_hash)
-    }
-}
+/// How many rows to read at a time.
+const ROWS_PER_STEP: usize = 1000;
 
 impl Client {
-    /// The entries of this client's ledger: those of its base URL, environment and namespace.
+    /// The entries of this client's ledger: those of its base URL, environment, namespace and tenant.
     pub fn ledger(&self) -> Entries<'_> {
         Entries { client: self }
     }
@@ -78,62 +29,147 @@ pub struct Entries<'a> {
     client: &'a Client,
 }
 
+/// A part of a longer list.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Page {
+    /// The entries.
+    pub entries: Vec<Entry>,
+    /// The cursor of the next page, unless this is known to be the last. It is safe in a URL.
+    pub next: Option<String>,
+}
+
 impl<'a> Entries<'a> {
     /// The entry of a key, or `None` if it is new.
     pub fn lookup(self, key: &str) -> Pending<'a, Option<Entry>> {
         let key = key.to_owned();
-        self.in_background("ledger.lookup", |keeper| async move {
-            let found = keeper.step(Lane::Usual, keeper.store.read(&keeper.scope, &key)).await?;
-            Ok(found.and_then(|found| Entry::new(key, found)))
+        self.pending("ledger.lookup", |account, _| async move {
+            let (desk, key) = (&account.desk, account.key(&key));
+            let answer = desk.submit(key.clone(), Event::Look).await?;
+            let entry = |entry| Entry::new(&desk.namespace, key, entry, answer.updated_at);
+            Ok(answer.entry.and_then(entry))
+        })
+    }
+
+    /// Each attempt with this key that may have stored a document, and each decision, oldest first.
+    ///
+    /// Attempts made by a client of ledger format 1 are counted in the entry, but are not here.
+    pub fn history(self, key: &str) -> Pending<'a, Vec<Record>> {
+        let key = key.to_owned();
+        self.pending("ledger.history", |account, _| async move {
+            let answer = account.desk.submit(account.key(&key), Event::Look).await?;
+            Ok(answer.entry.unwrap_or_default().history.into_iter().map(Record::new).collect())
         })
     }
 
     /// The entries in doubt, in order of their keys.
     pub fn in_doubt(self) -> Pending<'a, Vec<Entry>> {
-        self.in_background("ledger.in_doubt", |keeper| async move {
-            let rows = keeper.step(Lane::Usual, keeper.store.unfinished(&keeper.scope)).await?;
-            Ok(rows
-                .into_iter()
-                .filter_map(|(key, found)| Entry::new(key, found))
-                .filter(|entry| entry.state == EntryState::InDoubt)
-                .collect())
+        self.pending("ledger.in_doubt", |account, _| async move {
+            let (mut entries, _) = doubts(account, Some(&account.scope), None, usize::MAX).await?;
+            // Here, since PostgreSQL's order depends on its locale.
+            entries.sort_by(|a, b| a.key.cmp(&b.key));
+            Ok(entries)
+        })
+    }
+
+    /// Up to `limit` entries in doubt, of this client and all its tenants, in every environment.
+    ///
+    /// Pass no cursor first, and then each page's [`next`](Page::next). A tenant sees only its own.
+    pub fn in_doubt_across_tenants(self, cursor: Option<&str>, limit: usize) -> Pending<'a, Page> {
+        let after = cursor.map(read_cursor).transpose();
+        self.pending("ledger.in_doubt_across_tenants", move |account, scope| async move {
+            if limit == 0 {
+                return Err(Error::invalid("a page's limit must be at least 1"));
+            }
+            let own_scope = scope.call.tenant.name.is_some().then_some(&account.scope);
+            let (entries, last) = doubts(account, own_scope, after?, limit).await?;
+            Ok(Page { entries, next: last.as_ref().map(write_cursor) })
+        })
+    }
+
+    /// Ends a key's doubt with the document that was stored, or with `None` if nothing was.
+    ///
+    /// An id is checked with the API first, and the key is then done. With `None` it is free, and
+    /// its next call renders. It fails with `ledger_error` unless the key is in doubt.
+    pub fn resolve(self, key: &str, document_id: Option<&str>) -> Pending<'a, ()> {
+        let (key, document_id) = (key.to_owned(), document_id.map(str::to_owned));
+        self.pending("ledger.resolve", move |account, scope| async move {
+            let mut receipt = None;
+            if let Some(id) = &document_id {
+                let document = self.client.get_document(id).within(&scope).await?.into_inner();
+                let (document_id, pdf_sha256) = (document.document_id, document.sha256);
+                receipt = Some(Receipt { document_id, pdf_sha256 });
+            }
+            check_keeps_history(account).await?;
+            match decide(account, &key, Event::Resolve(receipt)).await? {
+                (_, true) => Ok(()),
+                (was, false) => Err(cannot(&key, was, "only a key in doubt can be resolved")),
+            }
+        })
+    }
+
+    /// Lets a key that is done render once more, with new input. Its old document stays in its history.
+    ///
+    /// Until new input comes, the old input still gets the old document. It fails with `ledger_error`
+    /// unless the key is done.
+    pub fn reissue(self, key: &str) -> Pending<'a, ()> {
+        let key = key.to_owned();
+        self.pending("ledger.reissue", |account, _| async move {
+            check_keeps_history(account).await?;
+            match decide(account, &key, Event::Reissue).await? {
+                (_, true) => Ok(()),
+                (was, false) => Err(cannot(&key, was, "only a key that is done can be reissued")),
+            }
         })
     }
 
     /// Makes a key new again, so that its next call renders, and says whether it was known.
     ///
-    /// The document stays in the API. It fails with `ledger_error` while a live call holds the key.
+    /// Its history goes too, and its document stays in the API. It fails with `ledger_error` while a
+    /// live call holds the key.
     pub fn forget(self, key: &str) -> Pending<'a, bool> {
         let key = key.to_owned();
-        self.in_background("ledger.forget", |keeper| async move {
-            match keeper.update(Lane::Usual, &key, rules::forget).await? {
-                Some(EntryState::Held) => {
-                    Err(failed(format!("the key {key:?} is held by a live call")))
-                }
-                state => Ok(state.is_some()),
+        self.pending("ledger.forget", |account, _| async move {
+            match decide(account, &key, Event::Forget).await? {
+                (was, true) => Ok(was != State::Free),
+                (was, false) => Err(cannot(&key, was, "wait until that call has ended")),
             }
         })
     }
 
     /// Forgets the keys that were done at least `age` ago, and says how many. Those in doubt stay.
     pub fn prune(self, age: Duration) -> Pending<'a, u64> {
-        self.in_background("ledger.prune", move |keeper| async move {
+        self.pending("ledger.prune", move |account, _| async move {
             let mut total = 0;
             // In small steps, so that renders go on meanwhile.
-            while let removed @ 1.. =
-                keeper.step(Lane::Usual, keeper.store.prune(&keeper.scope, age)).await?
-            {
-                total += removed;
+            loop {
+                let scope = Arc::clone(&account.scope);
+                let step =
+                    account.desk.step(move |store| async move { store.prune(&scope, age).await });
+                match step.await? {
+                    0 => return Ok(total),
+                    removed => total += removed,
+                }
             }
-            Ok(total)
         })
     }
 
     /// Waits for the writes that dropped or failed calls left to make, and closes the database.
     ///
-    /// Call it last before the process ends: keyed renders fail after it.
+    /// Call it last before the process ends: keyed renders fail after it, for all tenants. If writes
+    /// are left after 30 s, the error names each key and its document.
     pub fn close(self) -> Pending<'a, ()> {
-        self.pending("ledger.close", Keeper::close)
+        self.pending("ledger.close", |account, _| async move {
+            let left = Unrecorded::list(&account.desk, account.desk.close(PATIENCE).await);
+            if left.is_empty() {
+                return Ok(());
+            }
+            let left: Vec<_> = left.iter().map(Unrecorded::to_string).collect();
+            Err(failed(format!(
+                "the ledger still had writes to make after {PATIENCE:?}: {}",
+                left.join(", ")
+            )))
+        })
     }
 
     pub(crate) fn record_hash(
@@ -142,41 +178,91 @@ impl<'a> Entries<'a> {
         document_id: String,
         hash: String,
     ) -> Pending<'a, ()> {
-        let key = key.to_owned();
-        self.in_background("ledger.record_hash", |keeper| async move {
-            keeper
-                .update(Lane::Usual, &key, |found| {
-                    (rules::record_hash(found, &document_id, &hash), ())
-                })
-                .await
+        let (key, receipt) = (key.to_owned(), Receipt { document_id, pdf_sha256: Some(hash) });
+        self.pending("ledger.record_hash", |account, _| async move {
+            account.desk.submit(account.key(&key), Event::Hashed(receipt)).await.map(drop)
         })
-    }
-
-    fn in_background<T: Send + 'static, F>(
-        self,
-        name: &'static str,
-        work: impl FnOnce(Arc<Keeper>) -> F + Send + 'a,
-    ) -> Pending<'a, T>
-    where
-        F: Future<Output = Result<T, Error>> + Send + 'static,
-    {
-        self.pending(name, |keeper| keeper.spawn(work(Arc::clone(&keeper))))
     }
 
     fn pending<T: 'a, F>(
         self,
         name: &'static str,
-        work: impl FnOnce(Arc<Keeper>) -> F + Send + 'a,
+        work: impl FnOnce(&'a Account, Scope) -> F + Send + 'a,
     ) -> Pending<'a, T>
     where
         F: Future<Output = Result<T, Error>> + Send + 'a,
     {
-        let keeper = self.client.keeper().cloned();
-        Pending::new(self.client, name, self.client.call_options(), |_| async move {
-            work(keeper.ok_or_else(|| {
+        Pending::new(self.client, name, self.client.call_options(), move |scope| async move {
+            let account = self.client.account().ok_or_else(|| {
                 Error::invalid("this client has no ledger: set one with `ClientBuilder::ledger`")
-            })?)
-            .await
+            })?;
+            work(account, scope).await
         })
     }
+}
+
+/// The state that a person's word met, and whether it applied.
+async fn decide(account: &Account, key: &str, event: Event) -> Result<(State, bool), Error> {
+    match account.desk.submit(account.key(key), event).await?.verdict {
+        Verdict::Decided { was, is_applied } => Ok((was, is_applied)),
+        other => Err(failed(format!("a decision was answered with {other:?}"))),
+    }
+}
+
+async fn check_keeps_history(account: &Account) -> Result<(), Error> {
+    account.desk.step(|store| async move { store.check_keeps_history().await }).await
+}
+
+fn cannot(key: &str, state: State, advice: &str) -> Error {
+    let state = match state {
+        State::Free => "is new",
+        State::Held => "is held by a live call",
+        State::Done => "is done",
+        State::InDoubt => "is in doubt",
+    };
+    failed(format!("the key {key:?} {state}")).hint(advice)
+}
+
+/// Up to `limit` entries in doubt, and the last one's key if there may be more.
+async fn doubts(
+    account: &Account,
+    scope: Option<&Arc<str>>,
+    mut after: Option<Key>,
+    limit: usize,
+) -> Result<(Vec<Entry>, Option<Key>), Error> {
+    let mut entries = Vec::new();
+    loop {
+        let (scope, start) = (scope.cloned(), after.clone());
+        let step = account.desk.step(|store| async move {
+            store.doubtful(scope.as_deref(), start.as_ref(), ROWS_PER_STEP).await
+        });
+        let rows = step.await?;
+        let is_last_step = rows.len() < ROWS_PER_STEP;
+        for (key, row) in rows {
+            let entry = Entry::new(&account.desk.namespace, key.clone(), row.entry, row.updated_at);
+            if let Some(entry) = entry.filter(|entry| entry.state == EntryState::InDoubt) {
+                if entries.len() == limit {
+                    return Ok((entries, after));
+                }
+                entries.push(entry);
+            }
+            after = Some(key);
+        }
+        if is_last_step {
+            return Ok((entries, None));
+        }
+    }
+}
+
+fn write_cursor(key: &Key) -> String {
+    BASE64_URL_SAFE_NO_PAD.encode(format!("{}\n{}", key.scope, key.text))
+}
+
+fn read_cursor(cursor: &str) -> Result<Key, Error> {
+    let bytes = BASE64_URL_SAFE_NO_PAD.decode(cursor).unwrap_or_default();
+    let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
+    let (scope, key) = text
+        .and_then(|text| text.split_once('\n'))
+        .ok_or_else(|| Error::invalid("the cursor is not one that a page of this list gave"))?;
+    Ok(Key { scope: scope.into(), text: key.to_owned() })
 }

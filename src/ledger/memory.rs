@@ -1,86 +1,101 @@
 //! The store that lasts as long as the process.
 
-use std::collections::{BTreeMap, HashMap};
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, SystemTime};
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Bound;
+use std::sync::Mutex;
+use std::time::Duration;
 
 use async_trait::async_trait;
+use tokio::time::Instant;
 
-use super::store::{Found, Holder, Row, Store, millis};
 use crate::error::Error;
-use crate::runtime::lock;
+use crate::runtime::ledger::{Key, Row, Store, Swap, millis, now_in_millis};
+use crate::runtime::policy::{Holder, State};
+use crate::runtime::{later, lock};
 
-/// Rows by scope, then by key. No lease runs out here: a holder can only die with the store.
 #[derive(Default)]
-pub(super) struct Memory(Mutex<HashMap<String, BTreeMap<String, Found>>>);
+pub(crate) struct Memory(Mutex<Tables>);
 
-impl Memory {
-    fn rows<T>(
-        &self,
-        scope: &str,
-        work: impl FnOnce(&mut BTreeMap<String, Found>) -> T,
-    ) -> Result<T, Error> {
-        Ok(work(lock(&self.0).entry(scope.to_owned()).or_default()))
+#[derive(Default)]
+struct Tables {
+    rows: BTreeMap<Key, Row>,
+    /// When the lease of each row's holder ends.
+    leases: BTreeMap<Holder, Instant>,
+}
+
+fn holder(row: &Row) -> Option<Holder> {
+    row.entry.hold.map(|hold| hold.holder)
+}
+
+/// The row as it stands now.
+fn aged(row: &Row, leases: &BTreeMap<Holder, Instant>) -> Row {
+    let mut row = row.clone();
+    if let Some(hold) = &mut row.entry.hold {
+        hold.is_live = leases.get(&hold.holder).is_some_and(|end| *end > Instant::now());
+    }
+    row
+}
+
+impl Tables {
+    fn swap(&mut self, swap: &Swap) -> bool {
+        if self.rows.get(&swap.key).map(|row| row.revision) != swap.revision {
+            return false;
+        }
+        let old_holder = self.rows.remove(&swap.key).as_ref().and_then(holder);
+        let old_lease = old_holder.and_then(|holder| self.leases.remove(&holder));
+        if let Some(entry) = swap.entry.clone() {
+            let row = Row { entry, revision: rand::random(), updated_at: now_in_millis() };
+            let lease = swap.lease.map(|lease| later(Instant::now(), lease)).or(old_lease);
+            self.leases.extend(holder(&row).zip(lease));
+            self.rows.insert(swap.key.clone(), row);
+        }
+        true
     }
 }
 
 #[async_trait]
-impl Store for Arc<Memory> {
-    async fn read(&self, scope: &str, key: &str) -> Result<Option<Found>, Error> {
-        self.rows(scope, |rows| rows.get(key).cloned())
+impl Store for Memory {
+    async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {
+        let Tables { rows, leases } = &*lock(&self.0);
+        let found = keys.iter().filter_map(|key| rows.get_key_value(*key));
+        Ok(found.map(|(key, row)| (key.clone(), aged(row, leases))).collect())
     }
 
-    async fn swap(
-        &self,
-        scope: &str,
-        key: &str,
-        revision: Option<i64>,
-        row: Option<&Row>,
-        _: Duration,
-    ) -> Result<bool, Error> {
-        self.rows(scope, |rows| {
-            let is_current = rows.get(key).map(|found| found.revision) == revision;
-            match row.cloned() {
-                _ if !is_current => None,
-                Some(row) => rows.insert(
-                    key.to_owned(),
-                    Found {
-                        is_leased: row.holder.is_some(),
-                        row,
-                        revision: rand::random(),
-                        updated_at: now(),
-                    },
-                ),
-                None => rows.remove(key),
-            };
-            is_current
-        })
+    async fn swap(&self, swaps: &[Swap]) -> Result<BTreeSet<Key>, Error> {
+        let mut tables = lock(&self.0);
+        Ok(swaps.iter().filter(|swap| tables.swap(swap)).map(|swap| swap.key.clone()).collect())
     }
 
-    async fn renew(&self, _: &[Holder], _: Duration) -> Result<(), Error> {
+    async fn renew(&self, holders: &[Holder], lease: Duration) -> Result<(), Error> {
+        let mut tables = lock(&self.0);
+        for holder in holders {
+            tables.leases.entry(*holder).and_modify(|end| *end = later(Instant::now(), lease));
+        }
         Ok(())
     }
 
-    async fn unfinished(&self, scope: &str) -> Result<Vec<(String, Found)>, Error> {
-        self.rows(scope, |rows| {
-            rows.iter()
-                .filter(|(_, found)| found.row.document_id.is_none())
-                .map(|(key, found)| (key.clone(), found.clone()))
-                .collect()
-        })
+    async fn doubtful(
+        &self,
+        scope: Option<&str>,
+        after: Option<&Key>,
+        limit: usize,
+    ) -> Result<Vec<(Key, Row)>, Error> {
+        let Tables { rows, leases } = &*lock(&self.0);
+        let found = rows
+            .range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded))
+            .filter(|(key, _)| scope.is_none_or(|scope| *key.scope == *scope))
+            .filter(|(_, row)| row.entry.document.is_none() && row.entry.doubts > 0);
+        Ok(found.take(limit).map(|(key, row)| (key.clone(), aged(row, leases))).collect())
     }
 
     async fn prune(&self, scope: &str, age: Duration) -> Result<u64, Error> {
-        let cutoff = now() - millis(age);
-        self.rows(scope, |rows| {
-            rows.extract_if(.., |_, found| {
-                found.row.document_id.is_some() && found.updated_at <= cutoff
-            })
-            .count() as u64
-        })
+        let Tables { rows, leases } = &mut *lock(&self.0);
+        let cutoff = now_in_millis() - millis(age);
+        let removed = rows.extract_if(.., |key, row| {
+            *key.scope == *scope
+                && row.updated_at <= cutoff
+                && matches!(aged(row, leases).entry.state(), State::Done | State::Free)
+        });
+        Ok(removed.count() as u64)
     }
-}
-
-fn now() -> i64 {
-    millis(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
 }

@@ -1,35 +1,34 @@
 #![doc = include_str!("../../docs/ledger.md")]
 
-mod claim;
 mod entries;
-mod fingerprint;
-mod keeper;
-mod layer;
+mod entry;
 mod memory;
-mod rules;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
-mod store;
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-pub use entries::{Entries, Entry, EntryState};
-pub(crate) use keeper::Keeper;
-pub(crate) use layer::{Claims, Fence};
-use memory::Memory;
-use store::Store;
+pub use entries::{Entries, Page};
+pub use entry::{Entry, EntryState, Record, RecordKind};
+pub(crate) use memory::Memory;
 
-use crate::error::{Error, ErrorKind};
+use crate::error::Error;
+use crate::runtime::ledger::{Desk, Keeper, Namespace, Store};
+use crate::runtime::lock;
 
 /// Where a client records its keyed renders. Give it to [`ClientBuilder::ledger`](crate::ClientBuilder::ledger).
+///
+/// Clients that are built from clones of one share its connections and its thread.
 #[derive(Clone)]
 #[must_use]
 pub struct Ledger {
     place: Place,
     namespace: String,
     lease: Duration,
+    /// Alive for as long as a client uses it, or has left it a result to write.
+    keeper: Arc<Mutex<Weak<Keeper>>>,
 }
 
 #[derive(Clone)]
@@ -41,7 +40,14 @@ enum Place {
 
 impl Ledger {
     fn new(place: Place) -> Self {
-        Self { place, namespace: String::new(), lease: Duration::from_secs(10) }
+        let lease = Duration::from_secs(10);
+        Self { place, namespace: String::new(), lease, keeper: Arc::default() }
+    }
+
+    /// A ledger that a simulation keeps, on its own clock and with its own faults.
+    #[cfg(test)]
+    pub(crate) fn kept_by(keeper: &Arc<Keeper>) -> Self {
+        Self { keeper: Arc::new(Mutex::new(Arc::downgrade(keeper))), ..Self::in_memory() }
     }
 
     /// A ledger that lasts as long as this process. Its clones share the entries.
@@ -94,11 +100,35 @@ impl Ledger {
         self
     }
 
-    fn store(&self) -> Box<dyn Store> {
+    /// The SQL that makes a ledger's tables in PostgreSQL, or brings older ones up to date.
+    ///
+    /// A client runs it by itself. If its role may not, give this to the database's administrator.
+    /// It is safe to run twice, and while clients are at work.
+    #[cfg(feature = "postgres")]
+    #[must_use]
+    pub fn postgres_schema() -> &'static str {
+        sql::POSTGRES_SCHEMA
+    }
+
+    pub(crate) fn desk(&self, base_url: &str) -> Result<Arc<Desk>, Error> {
+        if !(Duration::from_millis(100)..=Duration::from_hours(24)).contains(&self.lease) {
+            return Err(Error::invalid("a ledger's lease must be from 100 ms to a day"));
+        }
+        let mut shared = lock(&self.keeper);
+        let keeper = match shared.upgrade() {
+            Some(keeper) => keeper,
+            None => Keeper::start(|| self.store())?,
+        };
+        *shared = Arc::downgrade(&keeper);
+        let namespace = Namespace { base_url: base_url.to_owned(), name: self.namespace.clone() };
+        Ok(Desk::open(keeper, namespace, self.lease))
+    }
+
+    fn store(&self) -> Arc<dyn Store> {
         match &self.place {
-            Place::Memory(memory) => Box::new(Arc::clone(memory)),
+            Place::Memory(memory) => Arc::clone(memory) as _,
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            Place::Sql(address) => Box::new(sql::Database::new(address)),
+            Place::Sql(address) => Arc::new(address.database()),
         }
     }
 }
@@ -110,8 +140,4 @@ impl fmt::Debug for Ledger {
             .field("lease", &self.lease)
             .finish_non_exhaustive()
     }
-}
-
-fn failed(message: impl Into<String>) -> Error {
-    Error::new(ErrorKind::Ledger, message)
 }

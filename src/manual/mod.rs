@@ -10,4 +10,14 @@ macro_rules! pages {
     )+};
 }
 
-pages!(architecture, batch, configuration, errors, performance, regenerating, retries, testing);
+pages!(
+    architecture,
+    batch,
+    configuration,
+    errors,
+    performance,
+    regenerating,
+    retries,
+    service,
+    testing
+);

@@ -1,130 +1,111 @@
 //! One attempt, from connecting to the last byte of the body.
 
-use std::sync::{Arc, Mutex};
 use std::time::SystemTime;
 
-use async_trait::async_trait;
 use bytes::Bytes;
 use http::header::{ACCEPT, AUTHORIZATION};
-use http::{Extensions, HeaderMap, StatusCode};
+use http::{Extensions, StatusCode};
 use reqwest::{Request, Response};
-use reqwest_middleware::{Middleware, Next};
+use reqwest_middleware::Next;
 use serde::de::IgnoredAny;
 use tracing::{Instrument, Span, field};
 
-use super::dispatch::Departure;
-use super::effect::Effect;
-use super::{
-    ApiKey, Buffer, CallState, Current, Cutoff, Hooks, Limit, Operation, RequestEvent, Tally,
-    failure, is_close_delimited, lock, unwrap, wrap,
-};
+use super::buffer::{Buffer, is_close_delimited};
+use super::call_state::{CallState, Cutoff, Limit};
+use super::failure::{self, unwrap};
+use super::lock;
+use super::operation::Operation;
 use crate::error::Error;
 
 const MAX_ERROR_BODY: usize = 64 << 10;
 
-/// The body of a 2xx, which the attempt has read. It rides in the response's `Extensions`.
-#[derive(Clone, Default)]
-pub(crate) struct Buffered {
-    pub(crate) body: Bytes,
-    pub(crate) tally: Tally,
+/// A 2xx, and its whole body.
+pub(super) struct Success {
+    pub(super) head: Response,
+    pub(super) body: Bytes,
 }
 
-/// Gives either a 2xx with its whole body, or an [`Error`].
-pub(crate) struct Attempt {
-    /// Read for each attempt, so a new key reaches calls that are between two.
-    pub(crate) api_key: Arc<Mutex<ApiKey>>,
-    pub(crate) headers: HeaderMap,
-    pub(crate) hooks: Arc<Hooks>,
-    pub(crate) max_body: usize,
+/// What an attempt gave.
+pub(super) struct Answer {
+    /// The status, if one came. Middleware may have made it up or replaced it.
+    pub(super) status: Option<StatusCode>,
+    pub(super) result: Result<Success, Error>,
 }
 
-#[async_trait]
-impl Middleware for Attempt {
-    async fn handle(
+impl Answer {
+    pub(super) fn request_id(&self) -> Option<&str> {
+        match &self.result {
+            Ok(success) => failure::request_id(success.head.headers()),
+            Err(error) => error.request_id(),
+        }
+    }
+}
+
+pub(super) struct Attempt<'a> {
+    pub(super) call: &'a CallState,
+    pub(super) operation: &'a Operation,
+    /// Counted from 1.
+    pub(super) number: u32,
+    pub(super) max_body: usize,
+}
+
+impl Attempt<'_> {
+    /// Sends `request` through the user's middleware, and reads the answer.
+    pub(super) async fn make(
         &self,
         request: Request,
         extensions: &mut Extensions,
         next: Next<'_>,
-    ) -> reqwest_middleware::Result<Response> {
-        let current = Current::of(extensions).map_err(wrap)?;
-        current.departure = (!request.method().is_idempotent()).then(Departure::default);
-        let Current { call, operation, departure, .. } = current.clone();
-
-        call.count(|tally| tally.attempts = tally.attempts.saturating_add(1));
-        let attempt = call.tally().attempts;
-        let span = span(operation, &request, attempt);
-        self.hooks.request(&RequestEvent {
-            operation: operation.id,
-            method: request.method(),
-            url: request.url().as_str(),
-            attempt,
-        });
-
-        let mut record = Record { call: &call, departure, status: None, code: None };
-        let result = self
-            .exchange(request, extensions, next, &mut record, &span)
-            .instrument(span.clone())
-            .await;
-        result.map_err(|error| {
+    ) -> Answer {
+        let span = span(self.operation, &request, self.number);
+        let mut status = None;
+        let exchange = self.exchange(request, extensions, next, &mut status);
+        let result = exchange.instrument(span.clone()).await;
+        if let Some(status) = status {
+            span.record("http.response.status_code", i64::from(status.as_u16()));
+        }
+        if let Err(error) = &result {
             span.record("error.type", error.code());
             span.record("otel.status_code", "ERROR");
-            wrap(error.with(|details| {
-                details.attempts = attempt;
-                details.may_have_stored = record.may_have_stored().into();
-            }))
-        })
+        }
+        Answer { status, result }
     }
-}
 
-impl Attempt {
     async fn exchange(
         &self,
         mut request: Request,
         extensions: &mut Extensions,
         next: Next<'_>,
-        record: &mut Record<'_>,
-        span: &Span,
-    ) -> Result<Response, Error> {
-        let api_key = lock(&self.api_key).clone();
+        status: &mut Option<StatusCode>,
+    ) -> Result<Success, Error> {
+        // Read for each attempt, so a new key reaches calls that are between two.
+        let api_key = lock(&self.call.tenant.api_key).clone();
         let headers = request.headers_mut();
         let wants_json = headers.get(ACCEPT).is_some_and(|accept| accept == "application/json");
-        headers.extend(self.headers.iter().map(|(name, value)| (name.clone(), value.clone())));
         headers.insert(AUTHORIZATION, api_key.header());
 
-        let (call, limit) = (record.call, record.call.limit());
-        let mut response =
-            call.bounded(limit, next.run(request, extensions)).await?.map_err(unwrap)?;
-        let status = response.status();
-        span.record("http.response.status_code", status.as_u16());
-        record.status = Some(status);
+        let (call, limit) = (self.call, self.call.limit());
+        let mut head = call.bounded(limit, next.run(request, extensions)).await?.map_err(unwrap)?;
+        *status = Some(head.status());
 
-        if status.is_success() {
-            let body = self.read_success(call, limit, &mut response, wants_json).await;
-            let request_id = || failure::request_id(response.headers()).map(str::to_owned);
-            let body =
-                body.map_err(|error| error.with(|details| details.request_id = request_id()))?;
-            response.extensions_mut().insert(Buffered { body, tally: Tally::default() });
-            return Ok(response);
+        if head.status().is_success() {
+            let body = self.read_success(limit, &mut head, wants_json).await.map_err(|error| {
+                let request_id = failure::request_id(head.headers()).map(str::to_owned);
+                error.with(|details| details.request_id = request_id)
+            })?;
+            return Ok(Success { head, body });
         }
         // However this read ends, short of a cancellation, the status stands.
         let mut body = Buffer::new(MAX_ERROR_BODY);
-        if let Err(Cutoff::Cancelled) = call.bounded(limit, read(&mut response, &mut body)).await {
+        if let Err(Cutoff::Cancelled) = call.bounded(limit, read(&mut head, &mut body)).await {
             return Err(Error::aborted());
         }
-        let error = failure::from_answer(
-            status,
-            response.headers(),
-            &body.finish(),
-            &api_key,
-            SystemTime::now(),
-        );
-        record.code = Some(error.code().to_owned());
-        Err(error)
+        let (body, now) = (body.finish(), SystemTime::now());
+        Err(failure::from_answer(head.status(), head.headers(), &body, &api_key, now))
     }
 
     async fn read_success(
         &self,
-        call: &CallState,
         limit: Limit,
         response: &mut Response,
         wants_json: bool,
@@ -137,7 +118,7 @@ impl Attempt {
         let may_hide_a_cut = wants_json && is_close_delimited(response);
         let mut body = Buffer::for_length(response.content_length(), self.max_body)
             .map_err(|_| too_large(response))?;
-        if !call.bounded(limit, read(response, &mut body)).await?? {
+        if !self.call.bounded(limit, read(response, &mut body)).await?? {
             return Err(too_large(response));
         }
         let body = body.finish();
@@ -164,35 +145,8 @@ async fn read(response: &mut Response, buffer: &mut Buffer) -> Result<bool, Erro
     Ok(true)
 }
 
-/// Counts the attempt's effect when dropped, so that a dropped future is counted too.
-struct Record<'a> {
-    call: &'a CallState,
-    /// `None` for a method that stores nothing.
-    departure: Option<Departure>,
-    /// Of the answer, which middleware may have made up or replaced.
-    status: Option<StatusCode>,
-    code: Option<String>,
-}
-
-impl Record<'_> {
-    fn may_have_stored(&self) -> bool {
-        let Some(departure) = &self.departure else { return false };
-        let code = self.code.as_deref();
-        departure.conclude(code).may_have_stored()
-            || self.status.is_some_and(|status| Effect::of_answer(status, code).may_have_stored())
-    }
-}
-
-impl Drop for Record<'_> {
-    fn drop(&mut self) {
-        if self.may_have_stored() {
-            self.call
-                .count(|tally| tally.may_have_stored = tally.may_have_stored.saturating_add(1));
-        }
-    }
-}
-
-/// The field names are OpenTelemetry's, for an HTTP client.
+/// The fields are OpenTelemetry's, for an HTTP client. Its integers are signed: exporters turn an
+/// unsigned one into text.
 fn span(operation: &Operation, request: &Request, attempt: u32) -> Span {
     tracing::info_span!(
         "polipage.attempt",
@@ -200,10 +154,10 @@ fn span(operation: &Operation, request: &Request, attempt: u32) -> Span {
         otel.name = %format_args!("{} {}", request.method(), operation.path),
         otel.status_code = field::Empty,
         http.request.method = request.method().as_str(),
-        http.request.resend_count = (attempt > 1).then(|| attempt - 1),
+        http.request.resend_count = (attempt > 1).then(|| i64::from(attempt - 1)),
         http.response.status_code = field::Empty,
         server.address = request.url().host_str(),
-        server.port = request.url().port_or_known_default(),
+        server.port = request.url().port_or_known_default().map(i64::from),
         url.template = operation.path,
         error.type = field::Empty,
     )

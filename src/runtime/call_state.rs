@@ -1,25 +1,21 @@
-//! What one call was asked to do, and what it has done so far.
+//! What one call was asked to do, and when it has to stop.
 
 use std::future;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
-use http::{Extensions, HeaderValue};
+use http::HeaderValue;
 use tokio::time::{Instant, sleep_until, timeout_at};
 use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+use tracing::Span;
 
-use super::dispatch::Departure;
-use super::pacing::Ticket;
-use super::{RetryPolicy, later, lock};
-use crate::error::{Error, ErrorKind};
-
-/// An operation, as far as hooks and traces need to know it.
-#[derive(Debug)]
-pub(crate) struct Operation {
-    pub(crate) id: &'static str,
-    /// With its `{placeholders}`.
-    pub(crate) path: &'static str,
-}
+use super::extras::Extras;
+use super::later;
+use super::retry_policy::RetryPolicy;
+use super::tenant::Tenant;
+use crate::error::Error;
 
 #[derive(Clone, Debug)]
 pub(crate) struct CallOptions {
@@ -30,6 +26,9 @@ pub(crate) struct CallOptions {
     pub(crate) cancel: Option<CancellationToken>,
     /// Like `cancel`, but lets an attempt in flight finish.
     pub(crate) stop: Option<CancellationToken>,
+    /// Whether the call goes on when its future is dropped.
+    pub(crate) is_detached: bool,
+    pub(crate) extras: Extras,
 }
 
 impl Default for CallOptions {
@@ -41,6 +40,8 @@ impl Default for CallOptions {
             idempotency_key: None,
             cancel: None,
             stop: None,
+            is_detached: false,
+            extras: Extras::default(),
         }
     }
 }
@@ -54,14 +55,6 @@ impl CallOptions {
         }
         Ok(())
     }
-}
-
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Tally {
-    pub(crate) attempts: u32,
-    /// How many attempts may have stored a document, a successful one included.
-    pub(crate) may_have_stored: u32,
-    pub(crate) is_replayed: bool,
 }
 
 /// Why a step of a call was cut short.
@@ -87,29 +80,29 @@ pub(crate) struct Limit {
     setting: Duration,
 }
 
-#[derive(Debug)]
+/// All the steps of a call share it, and none can change it.
 pub(crate) struct CallState {
     pub(crate) options: CallOptions,
+    pub(crate) tenant: Arc<Tenant>,
     pub(super) own_key: Option<HeaderValue>,
+    pub(super) span: Span,
     deadline: Option<Limit>,
-    tally: Mutex<Tally>,
+    /// A shutdown waits for this to be dropped.
+    _under_way: TaskTrackerToken,
 }
 
 impl CallState {
-    pub(crate) fn start(options: CallOptions) -> Result<Self, Error> {
+    pub(crate) fn start(
+        options: CallOptions,
+        tenant: Arc<Tenant>,
+        span: Span,
+        calls: &TaskTracker,
+    ) -> Result<Self, Error> {
         options.check()?;
         let own_key = options.idempotency_key.as_deref().map(key_header).transpose()?;
         let deadline =
             options.deadline.map(|setting| Limit { at: later(Instant::now(), setting), setting });
-        Ok(Self { own_key, options, deadline, tally: Mutex::default() })
-    }
-
-    pub(crate) fn tally(&self) -> Tally {
-        *lock(&self.tally)
-    }
-
-    pub(crate) fn count(&self, edit: impl FnOnce(&mut Tally)) {
-        edit(&mut lock(&self.tally));
+        Ok(Self { options, tenant, own_key, span, deadline, _under_way: calls.token() })
     }
 
     /// The limit of a step that starts now: the timeout, or the deadline if that comes first.
@@ -147,8 +140,9 @@ impl CallState {
         }
     }
 
-    pub(super) fn has_time_for(&self, wait: Duration) -> bool {
-        self.deadline.is_none_or(|deadline| later(Instant::now(), wait) < deadline.at)
+    /// Until the deadline, or `Duration::MAX` if there is none.
+    pub(super) fn time_left(&self) -> Duration {
+        self.deadline.map_or(Duration::MAX, |deadline| deadline.at - Instant::now())
     }
 
     /// Waits between attempts, unless the call is cancelled or stopped, or reaches its deadline.
@@ -187,30 +181,5 @@ async fn cancelled(token: Option<&CancellationToken>) {
     match token {
         Some(token) => token.cancelled().await,
         None => future::pending().await,
-    }
-}
-
-/// The call that a request belongs to. It rides in the request's `Extensions`.
-#[derive(Clone, Debug)]
-pub(crate) struct Current {
-    pub(crate) call: Arc<CallState>,
-    pub(crate) operation: &'static Operation,
-    /// Of the attempt under way, if that is a POST.
-    pub(super) departure: Option<Departure>,
-    pub(super) ticket: Option<Ticket>,
-}
-
-impl Current {
-    pub(crate) fn new(call: Arc<CallState>, operation: &'static Operation) -> Self {
-        Self { call, operation, departure: None, ticket: None }
-    }
-
-    pub(crate) fn of(extensions: &mut Extensions) -> Result<&mut Self, Error> {
-        extensions.get_mut().ok_or_else(|| {
-            Error::new(
-                ErrorKind::Middleware,
-                "middleware must pass on the `Extensions` that it was given",
-            )
-        })
     }
 }

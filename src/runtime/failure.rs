@@ -3,15 +3,37 @@
 use std::collections::BTreeMap;
 use std::time::SystemTime;
 
+use http::header::RETRY_AFTER;
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
-use super::{ApiKey, retry_after};
+use super::api_key::ApiKey;
+use super::policy::{self, Ending, Progress};
 use crate::error::{Error, ErrorKind};
 
-/// These last until the monthly reset, or until someone restores access.
-const NEVER_RETRIED: [&str; 3] =
-    ["QUOTA_EXCEEDED", "OVERAGE_CAP_EXCEEDED", "STORAGE_ACCESS_DENIED"];
+impl Error {
+    /// Says what the call had done when it failed.
+    pub(crate) fn after(self, progress: Progress) -> Self {
+        self.with(|details| {
+            details.attempts = progress.attempts;
+            details.may_have_stored = progress.may_have_stored;
+        })
+    }
+
+    /// The error of an attempt, in the policy's terms.
+    pub(super) fn ending(&self) -> Ending<'_> {
+        match (self.kind(), self.status()) {
+            (ErrorKind::Api, Some(status)) => Ending::Status {
+                status: status.as_u16(),
+                code: self.code(),
+                retry_after: self.retry_after(),
+            },
+            (ErrorKind::Network | ErrorKind::Timeout, _) => Ending::Lost,
+            (ErrorKind::Aborted, _) => Ending::Cancelled,
+            _ => Ending::Faulty,
+        }
+    }
+}
 
 pub(crate) fn request_id(headers: &HeaderMap) -> Option<&str> {
     headers.get("x-request-id")?.to_str().ok()
@@ -41,18 +63,18 @@ pub(super) fn from_answer(
     };
     let message = first_of(&["detail", "title", "message"])
         .unwrap_or_else(|| format!("HTTP {}", status.as_u16()));
-    let is_passing = status.is_server_error() || status == StatusCode::TOO_MANY_REQUESTS;
-    let is_lasting = code.as_deref().is_some_and(|code| NEVER_RETRIED.contains(&code));
+    let retry_after = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
 
-    Error::new(ErrorKind::Api, message).with(|details| {
+    let error = Error::new(ErrorKind::Api, message).with(|details| {
         details.api_code = code;
         details.status = Some(status);
         details.request_id =
             request_id(headers).map(|id| key.redact(id)).or_else(|| first_of(&["requestId"]));
         details.issues = json.as_ref().and_then(|json| issues(&json["issues"]));
-        details.retry_after = retry_after::of(headers, now);
-        details.is_retryable = is_passing && !is_lasting;
-    })
+        details.retry_after = retry_after.and_then(|value| policy::parse_retry_after(value, now));
+    });
+    let is_retryable = policy::is_retryable(error.ending());
+    error.with(|details| details.is_retryable = is_retryable)
 }
 
 /// Keeps the messages that it can make out.

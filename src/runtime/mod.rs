@@ -1,48 +1,58 @@
-//! The retry and idempotency policy, as reqwest-middleware. It knows no route and no generated type.
+//! Carries out the [`policy`], as reqwest-middleware. It knows no route and no generated type.
 //!
-//! A request passes [`Retry`], [`Pacer`], [`Attempt`], the user's middleware and [`Dispatch`].
-//! Those do the I/O. The decisions are pure functions, with time and chance passed in:
+//! A request passes the [`Driver`], the user's middleware and [`Dispatch`]. The driver takes each
+//! call through these steps, and asks the policy what follows:
 //!
-//! | Question | File |
+//! | Step | File |
 //! | --- | --- |
-//! | What went wrong? | `failure` |
-//! | May it have stored a document? | `effect` |
-//! | May it be retried, and when? | `policy`, `retry_after` |
-//! | Can we afford to? | `budget` |
-//! | May we send now? | `pacing` |
+//! | Wait for the rate limit | `pacing` |
+//! | Wait for a place among the calls in flight | `gate` |
+//! | Claim the key | `ledger` |
+//! | Send, and read the answer | `attempt` |
+//! | See what became of the request | `dispatch` |
 
 mod api_key;
 mod attempt;
-mod budget;
 mod buffer;
 mod call_state;
 mod dispatch;
-mod effect;
+mod driver;
+mod extras;
 mod failure;
+mod gate;
 mod hooks;
+pub(crate) mod ledger;
+mod operation;
 mod pacing;
-mod policy;
-mod retry;
-mod retry_after;
+pub(crate) mod policy;
+mod queue;
+mod retry_policy;
+mod run;
+mod tenant;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use http::HeaderName;
 use tokio::time::Instant;
 
 pub(crate) use api_key::ApiKey;
-pub(crate) use attempt::{Attempt, Buffered};
-pub(crate) use budget::Budget;
 pub(crate) use buffer::{Buffer, is_close_delimited};
-pub(crate) use call_state::{CallOptions, CallState, Current, Cutoff, Limit, Operation, Tally};
+pub(crate) use call_state::{CallOptions, CallState, Cutoff, Limit};
 pub(crate) use dispatch::Dispatch;
-pub(crate) use failure::{invalid_response, request_id, unwrap, wrap};
+pub(crate) use driver::{Buffered, Current, Driver};
+pub(crate) use extras::header_map;
+pub(crate) use failure::{invalid_response, request_id, unwrap};
+pub(crate) use gate::Gate;
 pub(crate) use hooks::Hooks;
-pub use hooks::{RequestEvent, RetryEvent};
-pub(crate) use pacing::Pacer;
+pub use hooks::{FinishEvent, RequestEvent, ResponseEvent, RetryEvent};
+pub(crate) use operation::{Operation, Replay, check_segment, encode_path};
 pub use pacing::Pacing;
-pub use policy::RetryPolicy;
-pub(crate) use retry::{IDEMPOTENCY_KEY, Retry};
+pub use retry_policy::RetryPolicy;
+pub(crate) use run::Setup;
+pub(crate) use tenant::{Tenant, Tenants};
+
+pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
 /// `start + wait`, with a wait too long for the clock taken as for ever.
 pub(crate) fn later(start: Instant, wait: Duration) -> Instant {

@@ -35,7 +35,8 @@ use state::{RateLimit, State};
 pub use state::{SentRequest, StoredDocument};
 
 use crate::background::Background;
-use crate::client::{Client, ClientBuilder};
+use crate::builder::ClientBuilder;
+use crate::client::Client;
 use crate::runtime::lock;
 
 /// A stateful stand-in for the API and its storage. It stops when dropped.

@@ -58,7 +58,16 @@ pub(super) static ROUTES: [Route; 10] = [
     route(Method::POST, &api::VERIFY_INTEGRITY, verify),
     route(Method::GET, &api::GET_ME, me),
     route(Method::POST, &api::PUBLISH_PROJECT, publish),
-    route(Method::GET, &Operation { id: DOWNLOAD, path: "/storage/{id}/document.pdf" }, download),
+    route(
+        Method::GET,
+        &Operation {
+            id: DOWNLOAD,
+            path: "/storage/{id}/document.pdf",
+            stores: false,
+            replay: None,
+        },
+        download,
+    ),
 ];
 
 /// The route of a request, and its path parameter.

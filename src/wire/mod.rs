@@ -7,7 +7,6 @@ mod data;
 mod html;
 mod metadata;
 mod presigned_url;
-mod receipt;
 
 use serde::{Deserialize, Deserializer};
 
@@ -17,7 +16,6 @@ pub use data::Data;
 pub use html::Html;
 pub use metadata::MetadataValue;
 pub use presigned_url::PresignedUrl;
-pub(crate) use receipt::Receipt;
 
 pub(crate) fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where

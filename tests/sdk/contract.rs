@@ -1,8 +1,5 @@
 //! Runs the vendor's conformance cases, from the file that `POLI_CONTRACT` names.
 
-#[path = "../../examples/axum/app.rs"]
-mod app;
-
 use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant, SystemTime};
@@ -17,6 +14,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 use tokio::net::TcpListener;
 
+use crate::app;
 use crate::idempotency::is_lowercase_uuid_v4;
 use crate::support::{Ending, KEY, Reply, Scripted, Seen, ms, quick};
 
@@ -148,9 +146,9 @@ async fn run_app(case: &Value, server: &Scripted, expect: &Value) {
     let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
     let url =
         format!("http://{}{}", listener.local_addr().unwrap(), text(&case["request"]["path"]));
+    let client = server.builder().retry(quick()).build().unwrap();
     tokio::spawn(
-        axum::serve(listener, app::router(server.builder().retry(quick()).build().unwrap()))
-            .into_future(),
+        axum::serve(listener, app::router(client, CancellationToken::new())).into_future(),
     );
 
     let browser = reqwest::Client::builder()

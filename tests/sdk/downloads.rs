@@ -95,10 +95,10 @@ async fn failure_leaves_the_old_file_and_no_other() {
 }
 
 #[tokio::test]
-async fn cancelling_or_dropping_a_save_leaves_no_file() {
+async fn save_keeps_its_temporary_file_locked_and_removes_it_when_cancelled_or_dropped() {
     for is_dropped in [false, true] {
-        let client =
-            Scripted::start([Reply::document(), Reply::pdf().ending(Ending::Stall)]).await.client();
+        let server = Scripted::start([Reply::document(), Reply::pdf().ending(Ending::Stall)]).await;
+        let client = server.client();
         let (directory, token) = (tempfile::tempdir().unwrap(), CancellationToken::new());
         let document = client.render(&request()).await.unwrap();
         let mut save = client
@@ -108,7 +108,13 @@ async fn cancelling_or_dropping_a_save_leaves_no_file() {
             .into_future();
         tokio::select! {
             result = &mut save => panic!("ended early: {result:?}"),
-            () = tokio::time::sleep(ms(200)) => {}
+            () = until(|| server.seen().len() == 2 && names(directory.path()).len() == 1) => {}
+        }
+        let temporary = directory.path().join(&names(directory.path())[0]);
+        let is_locked = || fs::File::open(&temporary).unwrap().try_lock_shared().is_err();
+        tokio::select! {
+            result = &mut save => panic!("ended early: {result:?}"),
+            () = async { tokio::time::sleep(ms(100)).await; until(is_locked).await } => {}
         }
         if is_dropped {
             drop(save);

@@ -3,7 +3,7 @@
 use polipage::CancellationToken;
 use polipage::types::ThumbnailsRequest;
 
-use crate::support::{Ending, Reply, Scripted, builder, ms, quick, refusing, request, until};
+use crate::support::{Ending, Reply, Scripted, builder, quick, refusing, request, until};
 
 fn refusals() -> [Reply; 4] {
     [
@@ -14,14 +14,13 @@ fn refusals() -> [Reply; 4] {
     ]
 }
 
-fn risks() -> [Reply; 7] {
+fn risks() -> [Reply; 6] {
     [
         Reply::error(500, "INTERNAL_ERROR"),
         Reply::error(500, "PUBLISH_IN_PROGRESS"),
         Reply::new(503, "<html>"),
         Reply::error(503, "PUBLISH_IN_PROGRESS").ending(Ending::Cut),
         Reply::none(Ending::Drop),
-        Reply::none(Ending::Hang),
         Reply::document().ending(Ending::Cut),
     ]
 }
@@ -40,14 +39,8 @@ async fn refusal_is_no_duplicate_and_at_most_once_still_retries_it() {
 async fn each_earlier_attempt_that_may_have_stored_is_counted() {
     let server =
         Scripted::start(risks().into_iter().chain(refusals()).chain([Reply::document()])).await;
-    let document = server
-        .client()
-        .render(&request())
-        .retry(quick().max_retries(20))
-        .timeout(ms(500))
-        .await
-        .unwrap();
-    assert_eq!((document.attempts(), document.possible_duplicates()), (12, 7));
+    let document = server.client().render(&request()).retry(quick().max_retries(20)).await.unwrap();
+    assert_eq!((document.attempts(), document.possible_duplicates()), (11, 6));
 }
 
 #[tokio::test]
@@ -55,8 +48,7 @@ async fn at_most_once_stops_after_anything_that_may_have_stored() {
     for reply in risks().into_iter().chain([Reply::new(307, "")]) {
         let server = Scripted::start([reply, Reply::document()]).await;
         let policy = quick().at_most_once().retry_if(|_| true);
-        let error =
-            server.client().render(&request()).retry(policy).timeout(ms(500)).await.unwrap_err();
+        let error = server.client().render(&request()).retry(policy).await.unwrap_err();
         assert!(
             error.may_have_stored()
                 && error.to_string().ends_with("a document may have been stored"),
@@ -64,6 +56,19 @@ async fn at_most_once_stops_after_anything_that_may_have_stored() {
         );
         assert_eq!(server.seen().len(), 1);
     }
+}
+
+/// The clock jumps once the server has the request, so no timer races with the socket.
+#[tokio::test]
+async fn timeout_after_sending_may_have_stored() {
+    let server = Scripted::start([Reply::none(Ending::Hang)]).await;
+    let (client, request) = (server.client(), request());
+    let (result, ()) = tokio::join!(client.render(&request).retry(quick().at_most_once()), async {
+        until(|| server.seen().len() == 1).await;
+        tokio::time::pause();
+    });
+    let error = result.unwrap_err();
+    assert_eq!((error.code(), error.attempts(), error.may_have_stored()), ("timeout", 1, true));
 }
 
 #[tokio::test]
@@ -115,7 +120,7 @@ async fn get_and_delete_never_count_and_are_retried_as_usual() {
 }
 
 #[tokio::test]
-async fn rule_covers_every_post() {
+async fn rule_covers_every_operation_that_stores() {
     let server = Scripted::start([Reply::error(500, "INTERNAL_ERROR")]).await;
     let error = server
         .client()

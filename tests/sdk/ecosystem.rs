@@ -1,14 +1,15 @@
 //! Where users plug their own parts in.
 
 use std::io;
-use std::process::Command;
 
 use polipage::http::{self, Extensions};
 use polipage::reqwest::{self, Request, Response};
 use polipage::reqwest_middleware::{self, Middleware, Next};
 use polipage::{Client, Error, ErrorKind, async_trait};
 
-use crate::support::{Canned, Ending, KEY, Reply, Scripted, builder, ms, quick, refusing, request};
+use crate::support::{
+    Canned, Ending, KEY, Reply, Scripted, builder, in_child, ms, quick, refusing, request,
+};
 
 enum Layer {
     Sign,
@@ -169,26 +170,14 @@ async fn calls_can_be_spawned_and_errors_are_small() {
     assert_eq!(size_of::<Error>(), size_of::<usize>());
 }
 
-/// Variables belong to a process, so this test runs its second half in another.
 #[tokio::test(flavor = "multi_thread")]
 async fn from_env_reads_both_variables_and_skips_the_proxy_for_loopback() {
-    if std::env::var_os("POLIPAGE_TEST_CHILD").is_some() {
+    let (api, proxy) = (Scripted::start([Reply::document()]).await, Scripted::start([]).await);
+    let variables = [("HTTP_PROXY", &*proxy.url), ("NO_PROXY", "")];
+    if in_child("from_env_reads_both_variables", &api.url, &variables) {
         Client::from_env().unwrap().render(&request()).await.unwrap();
         return;
     }
-    let (api, proxy) = (Scripted::start([Reply::document()]).await, Scripted::start([]).await);
-    let child = Command::new(std::env::current_exe().unwrap())
-        .arg("from_env_reads_both_variables")
-        .envs([
-            ("POLIPAGE_TEST_CHILD", "1"),
-            ("POLI_PAGE_API_KEY", KEY),
-            ("POLI_PAGE_BASE_URL", &api.url),
-            ("HTTP_PROXY", &proxy.url),
-            ("NO_PROXY", ""),
-        ])
-        .output()
-        .unwrap();
-    assert!(child.status.success(), "{child:?}");
     assert_eq!(
         (&api.seen()[0].headers["authorization"], proxy.seen().len()),
         (&format!("Bearer {KEY}"), 0)

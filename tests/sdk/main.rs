@@ -1,10 +1,14 @@
 //! The SDK through its public API, against servers on loopback.
 
+#[path = "../../examples/axum/app.rs"]
+mod app;
 mod bad_answers;
 mod bad_input;
 mod batch;
 #[cfg(feature = "blocking")]
 mod blocking;
+mod combinations;
+mod connections;
 mod contract;
 mod downloads;
 mod duplicates;
@@ -17,6 +21,7 @@ mod operations;
 mod pacing;
 mod retries;
 mod secrets;
+mod service;
 mod simulation;
 mod support;
 mod timing;

@@ -38,15 +38,22 @@ impl Directory {
     fn sweep_if_alone(&self) {
         let Some(lock) = self.lock.as_ref().filter(|lock| lock.try_lock().is_ok()) else { return };
         for entry in fs::read_dir(&self.path).into_iter().flatten().flatten() {
-            if entry
-                .file_name()
-                .to_str()
-                .is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
+            let name = entry.file_name();
+            if name.to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX))
             {
-                _ = fs::remove_file(entry.path());
+                remove_if_abandoned(&entry.path());
             }
         }
         _ = lock.unlock();
+    }
+}
+
+/// Any program on the library may be saving a PDF here, and keeps that file locked meanwhile.
+fn remove_if_abandoned(path: &Path) {
+    if let Ok(file) = File::open(path)
+        && file.try_lock().is_ok()
+    {
+        _ = fs::remove_file(path);
     }
 }
 

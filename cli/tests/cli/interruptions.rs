@@ -99,3 +99,14 @@ fn five_kills_under_faults_pay_for_no_row_twice_and_leave_no_bad_file() {
         );
     }
 }
+
+#[test]
+fn temporary_file_of_a_live_program_is_not_swept() {
+    let desk = Desk::with_rows(1);
+    std::fs::create_dir(desk.path("out")).unwrap();
+    let [live, dead] = ["out/.polipage-live.tmp", "out/.polipage-dead.tmp"].map(|it| desk.path(it));
+    let [writer, _] = [&live, &dead].map(|path| std::fs::File::create(path).unwrap());
+    writer.lock().unwrap();
+    desk.batch("rows.csv").expect(0, "1 of 1");
+    assert_eq!((live.exists(), dead.exists()), (true, false));
+}

@@ -1,76 +1,137 @@
-//! The store in SQLite or PostgreSQL. The statements are the same for both.
+//! The store in SQLite or PostgreSQL.
 
-mod dialect;
+mod engine;
+#[cfg(feature = "postgres")]
+mod postgres;
 mod schema;
+#[cfg(feature = "sqlite")]
+mod sqlite;
+mod statements;
 
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Mutex;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use sqlx::{AssertSqlSafe, query, query_as};
+use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
-pub(super) use dialect::Address;
-use dialect::{Dialect, Pool, WAIT, on_pool};
-
-use super::failed;
-use super::store::{Found, Holder, Row, Store, millis};
 use crate::error::Error;
+use crate::runtime::ledger::{Key, Row, Store, Swap, failed};
+use crate::runtime::lock;
+use crate::runtime::policy::{Entry, Hold, Holder, Receipt, Record};
+use engine::{Engine, WAIT};
+#[cfg(feature = "postgres")]
+pub(super) use postgres::SCHEMA as POSTGRES_SCHEMA;
+use schema::Found;
+use statements::Statements;
 
-const SELECT: &str = "
-    SELECT idempotency_key, input_hash, document_id, pdf_sha256, doubts, holder,
-        lease_until > {now}, updated_at, revision
-    FROM polipage_ledger WHERE scope = $1";
-type Columns =
-    (String, String, Option<String>, Option<String>, i64, Option<Holder>, bool, i64, i64);
-
-const INSERT: &str = "
-    INSERT INTO polipage_ledger
-        (scope, idempotency_key, input_hash, document_id, pdf_sha256, doubts, holder,
-        lease_until, updated_at, revision)
-    VALUES ($1, $2, $3, $4, $5, $6, $7, COALESCE({now} + $8, 0), {now}, $9)
-    ON CONFLICT DO NOTHING";
-const UPDATE: &str = "
-    UPDATE polipage_ledger
-    SET input_hash = $3, document_id = $4, pdf_sha256 = $5, doubts = $6, holder = $7,
-        lease_until = COALESCE({now} + $8, 0), updated_at = {now}, revision = $9
-    WHERE scope = $1 AND idempotency_key = $2 AND revision = $10";
-const DELETE: &str =
-    "DELETE FROM polipage_ledger WHERE scope = $1 AND idempotency_key = $2 AND revision = $3";
-const RENEW: &str = "
-    UPDATE polipage_ledger SET lease_until = {now} + $1 WHERE document_id IS NULL AND holder IN";
-// With the revision, so that a row claimed since the inner query saw it is left alone.
-const PRUNE: &str = "
-    DELETE FROM polipage_ledger WHERE (scope, idempotency_key, revision) IN (
-        SELECT scope, idempotency_key, revision FROM polipage_ledger
-        WHERE scope = $1 AND updated_at <= {now} - $2
-            AND (document_id IS NOT NULL OR (doubts = 0 AND lease_until <= {now}))
-        LIMIT 5000)";
-
-pub(super) struct Database {
-    pool: Pool,
-    dialect: Dialect,
-    name: String,
-    is_prepared: OnceCell<()>,
+#[derive(Clone)]
+pub(super) enum Address {
+    #[cfg(feature = "sqlite")]
+    Sqlite(Box<sqlx::sqlite::SqliteConnectOptions>),
+    #[cfg(feature = "postgres")]
+    Postgres(Box<sqlx::postgres::PgConnectOptions>),
 }
 
-impl Database {
-    pub(super) fn new(address: &Address) -> Self {
-        let (pool, dialect, name) = address.connect();
-        Self { pool, dialect, name, is_prepared: OnceCell::new() }
+impl Address {
+    #[cfg(feature = "sqlite")]
+    pub(super) fn sqlite_url(url: &str) -> Result<Self, Error> {
+        Ok(Self::Sqlite(Box::new(sqlite::from_url(url)?)))
     }
 
-    /// Prepares the tables if that is still to do, and puts the database's clock in a statement.
-    async fn sql(&self, statement: &str) -> Result<AssertSqlSafe<String>, Error> {
-        let prepare = async || {
-            let outcome = schema::prepare(&self.pool, &self.dialect)
-                .await
-                .map_err(|error| self.error(error))?;
-            outcome.map_err(|reason| {
-                failed(format!("the ledger at {} was left untouched, as {reason}", self.name))
-            })
+    #[cfg(feature = "sqlite")]
+    pub(super) fn sqlite_path(path: &std::path::Path) -> Self {
+        Self::Sqlite(Box::new(sqlite::from_path(path)))
+    }
+
+    #[cfg(feature = "postgres")]
+    pub(super) fn postgres_url(url: &str) -> Result<Self, Error> {
+        Ok(Self::Postgres(Box::new(postgres::from_url(url)?)))
+    }
+
+    /// It connects when it is first used.
+    pub(super) fn database(&self) -> Database {
+        let engine: Box<dyn Engine> = match self {
+            #[cfg(feature = "sqlite")]
+            Self::Sqlite(options) => Box::new(sqlite::Sqlite::new(options)),
+            #[cfg(feature = "postgres")]
+            Self::Postgres(options) => Box::new(postgres::Postgres::new(options)),
         };
-        self.is_prepared.get_or_try_init(prepare).await?;
-        Ok(AssertSqlSafe(statement.replace("{now}", self.dialect.now)))
+        Database { engine, statements: OnceCell::new(), histories: Mutex::default() }
+    }
+}
+
+pub(super) struct Database {
+    engine: Box<dyn Engine>,
+    statements: OnceCell<Statements>,
+    /// Stands in for the column, in a ledger of format 1 that we may not migrate. A call needs its
+    /// key's history to take back an attempt that stored nothing, so only held keys are here.
+    histories: Mutex<BTreeMap<Key, Vec<Record>>>,
+}
+
+/// Scope, key, revision, input hash, document, its hash, doubts, holder, what is left of its lease,
+/// the time of the last change, and history.
+type Columns = (
+    String,
+    String,
+    i64,
+    String,
+    Option<String>,
+    Option<String>,
+    u64,
+    Option<Holder>,
+    i64,
+    i64,
+    Option<String>,
+);
+
+impl Database {
+    /// Prepares the tables, if that is still to do.
+    async fn statements(&self) -> Result<&Statements, Error> {
+        let prepare = async || match schema::prepare(&*self.engine).await {
+            Ok(Found::Ledger { has_history }) => {
+                self.engine.tune().await;
+                Ok(Statements { dialect: self.engine.dialect(), has_history })
+            }
+            Ok(Found::Refused(reason)) => Err(failed(format!(
+                "the ledger at {} was left untouched, as {reason}",
+                self.engine.name()
+            ))),
+            Err(error) => Err(self.error(error)),
+        };
+        self.statements.get_or_try_init(prepare).await
+    }
+
+    async fn rows(&self, sql: &str) -> Result<Vec<(Key, Row)>, Error> {
+        let rows = self.engine.read(sql).await.map_err(|error| self.error(error))?;
+        rows.iter().map(|text| self.row(self.parse(text)?)).collect()
+    }
+
+    fn row(&self, columns: Columns) -> Result<(Key, Row), Error> {
+        let (scope, text, revision, input_hash, id, pdf_sha256, doubts, holder, lease, at, history) =
+            columns;
+        let key = Key { scope: scope.into(), text };
+        let history = match history {
+            Some(json) => self.parse(&json)?,
+            None => lock(&self.histories).get(&key).cloned().unwrap_or_default(),
+        };
+        let entry = Entry {
+            input_hash,
+            document: id.map(|document_id| Receipt { document_id, pdf_sha256 }),
+            doubts: u32::try_from(doubts).unwrap_or(u32::MAX),
+            hold: holder.map(|holder| Hold { holder, is_live: lease > 0 }),
+            history,
+        };
+        Ok((key, Row { entry, revision, updated_at: at }))
+    }
+
+    async fn write(&self, sql: &str) -> Result<Vec<String>, Error> {
+        self.engine.write(sql).await.map_err(|error| self.error(error))
+    }
+
+    fn parse<T: DeserializeOwned>(&self, json: &str) -> Result<T, Error> {
+        serde_json::from_str(json).map_err(|error| self.error(sqlx::Error::Decode(error.into())))
     }
 
     fn error(&self, error: sqlx::Error) -> Error {
@@ -79,95 +140,67 @@ impl Database {
             sqlx::Error::PoolTimedOut => {
                 format!("no connection to the database, after {WAIT:?} or more")
             }
-            sqlx::Error::PoolClosed => "it was closed".to_owned(),
             other => other.to_string(),
         };
-        failed(format!("the ledger at {} failed: {cause}", self.name)).caused_by(error)
+        failed(format!("the ledger at {} failed: {cause}", self.engine.name())).caused_by(error)
     }
 }
 
 #[async_trait]
 impl Store for Database {
-    async fn read(&self, scope: &str, key: &str) -> Result<Option<Found>, Error> {
-        let sql = self.sql(&format!("{SELECT} AND idempotency_key = $2")).await?;
-        let rows =
-            on_pool!(&self.pool, |pool| query_as(sql).bind(scope).bind(key).fetch_all(pool).await);
-        Ok(rows.map_err(|error| self.error(error))?.pop().map(|columns| found(columns).1))
+    async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {
+        // No stored key has a NUL, and PostgreSQL would refuse to look for all the others too.
+        let keys: Vec<_> = keys.iter().copied().filter(|key| !key.text.contains('\0')).collect();
+        let sql = self.statements().await?.read(&keys);
+        Ok(self.rows(&sql).await?.into_iter().collect())
     }
 
-    async fn swap(
-        &self,
-        scope: &str,
-        key: &str,
-        revision: Option<i64>,
-        row: Option<&Row>,
-        lease: Duration,
-    ) -> Result<bool, Error> {
-        let sql = self.sql(row.map_or(DELETE, |_| revision.map_or(INSERT, |_| UPDATE))).await?;
-        let changed = on_pool!(&self.pool, |pool| {
-            let mut statement = query(sql).bind(scope).bind(key);
-            if let Some(Row { input_hash, document_id, pdf_sha256, doubts, holder }) = row {
-                statement = statement
-                    .bind(input_hash)
-                    .bind(document_id)
-                    .bind(pdf_sha256)
-                    .bind(i64::from(*doubts));
-                statement = statement
-                    .bind(holder)
-                    .bind(holder.map(|_| millis(lease)))
-                    .bind(rand::random::<i64>());
+    async fn swap(&self, swaps: &[Swap]) -> Result<BTreeSet<Key>, Error> {
+        let statements = self.statements().await?;
+        let mut made = BTreeSet::new();
+        for row in self.write(&statements.swap(swaps)).await? {
+            let (scope, text): (String, String) = self.parse(&row)?;
+            made.insert(Key { scope: scope.into(), text });
+        }
+        if !statements.has_history {
+            let mut histories = lock(&self.histories);
+            for swap in swaps.iter().filter(|swap| made.contains(&swap.key)) {
+                match swap.entry.as_ref().filter(|entry| entry.hold.is_some()) {
+                    Some(entry) => histories.insert(swap.key.clone(), entry.history.clone()),
+                    None => histories.remove(&swap.key),
+                };
             }
-            if let Some(revision) = revision {
-                statement = statement.bind(revision);
-            }
-            statement.execute(pool).await.map(|done| done.rows_affected())
-        });
-        Ok(changed.map_err(|error| self.error(error))? == 1)
+        }
+        Ok(made)
     }
 
     async fn renew(&self, holders: &[Holder], lease: Duration) -> Result<(), Error> {
-        // The databases bind lists differently, and integers are safe to write out.
-        let holders = holders.iter().map(Holder::to_string).collect::<Vec<_>>().join(", ");
-        let sql = self.sql(&format!("{RENEW} ({holders})")).await?;
-        let renewed = on_pool!(&self.pool, |pool| {
-            query(sql).persistent(false).bind(millis(lease)).execute(pool).await.map(drop)
-        });
-        renewed.map_err(|error| self.error(error))
+        self.write(&self.statements().await?.renew(holders, lease)).await.map(drop)
     }
 
-    async fn unfinished(&self, scope: &str) -> Result<Vec<(String, Found)>, Error> {
-        let sql = self.sql(&format!("{SELECT} AND document_id IS NULL")).await?;
-        let rows = on_pool!(&self.pool, |pool| query_as(sql).bind(scope).fetch_all(pool).await);
-        let mut rows: Vec<_> =
-            rows.map_err(|error| self.error(error))?.into_iter().map(found).collect();
-        // Here, since PostgreSQL's order depends on its locale.
-        rows.sort_by(|(a, _), (b, _)| a.cmp(b));
-        Ok(rows)
+    async fn doubtful(
+        &self,
+        scope: Option<&str>,
+        after: Option<&Key>,
+        limit: usize,
+    ) -> Result<Vec<(Key, Row)>, Error> {
+        self.rows(&self.statements().await?.doubtful(scope, after, limit)).await
     }
 
     async fn prune(&self, scope: &str, age: Duration) -> Result<u64, Error> {
-        let sql = self.sql(PRUNE).await?;
-        let removed = on_pool!(&self.pool, |pool| {
-            let statement = query(sql).bind(scope).bind(millis(age));
-            statement.execute(pool).await.map(|done| done.rows_affected())
-        });
-        removed.map_err(|error| self.error(error))
+        Ok(self.write(&self.statements().await?.prune(scope, age)).await?.len() as u64)
     }
 
-    async fn close(&self) {
-        on_pool!(&self.pool, |pool| pool.close().await);
+    async fn check_keeps_history(&self) -> Result<(), Error> {
+        if self.statements().await?.has_history {
+            return Ok(());
+        }
+        let name = self.engine.name();
+        Err(failed(format!("the ledger at {name} has format 1, which keeps no decisions"))
+            .hint("open it once with the right to change its tables"))
     }
-}
 
-fn found(columns: Columns) -> (String, Found) {
-    let (key, input_hash, document_id, pdf_sha256, doubts, holder, is_leased, updated_at, revision) =
-        columns;
-    let row = Row {
-        input_hash,
-        document_id,
-        pdf_sha256,
-        doubts: u32::try_from(doubts).unwrap_or(u32::MAX),
-        holder,
-    };
-    (key, Found { row, revision, is_leased, updated_at })
+    async fn disconnect(&self) {
+        self.engine.disconnect().await;
+    }
 }

@@ -1,73 +1,76 @@
-//! Creating the tables, and bringing those of an older version up to date.
+//! Creating the tables, and bringing those of an older format up to date.
+//!
+//! `polipage_ledger_version` has the oldest format whose clients can use the ledger.
+//! `polipage_ledger_format`, from format 2 on, has the formats that it has been brought to.
 
-use std::time::Duration;
+use super::engine::Engine;
 
-use sqlx::{query, query_scalar, raw_sql};
-use tokio::time::sleep;
+const FORMAT: i64 = 2;
 
-use super::dialect::{Dialect, Pool, on_pool};
-
-/// A ledger of version n has had the first n applied.
-const MIGRATIONS: [&str; 1] = [include_str!("migrations/1.sql")];
-const VERSION: usize = MIGRATIONS.len();
-
-/// The outer error is the database's. The inner one is the reason to refuse it, with nothing written.
-pub(super) async fn prepare(pool: &Pool, dialect: &Dialect) -> sqlx::Result<Result<(), String>> {
-    on_pool!(pool, |pool| {
-        // First without the lock, which a ledger that is up to date doesn't need.
-        for is_exclusive in [false, true] {
-            let mut transaction = pool
-                .begin_with(if is_exclusive { dialect.begin_exclusive } else { "BEGIN" })
-                .await?;
-            let tables: Vec<String> =
-                query_scalar(dialect.tables).fetch_all(&mut *transaction).await?;
-            let mut stated = None;
-            if tables.iter().any(|table| table == "polipage_ledger_version") {
-                stated = query_scalar("SELECT version FROM polipage_ledger_version")
-                    .fetch_optional(&mut *transaction)
-                    .await?;
-            }
-            let missing = match missing_migrations(&tables, stated) {
-                Ok(missing) => missing,
-                Err(reason) => return Ok(Err(reason)),
-            };
-            if is_exclusive {
-                for migration in missing {
-                    raw_sql(*migration).execute(&mut *transaction).await?;
-                }
-                query("UPDATE polipage_ledger_version SET version = $1")
-                    .bind(VERSION as i64)
-                    .execute(&mut *transaction)
-                    .await?;
-            }
-            transaction.commit().await?;
-            if missing.is_empty() {
-                break;
-            }
-        }
-        // Only for speed, and SQLite refuses it without waiting while another process has the file.
-        for tune in dialect.tune.into_iter().cycle().take(10) {
-            if raw_sql(tune).execute(pool).await.is_ok() {
-                break;
-            }
-            sleep(Duration::from_millis(rand::random_range(5..50))).await;
-        }
-    });
-    Ok(Ok(()))
+pub(super) enum Found {
+    Ledger {
+        has_history: bool,
+    },
+    /// Why the database cannot be used. Nothing was written to it.
+    Refused(String),
 }
 
-fn missing_migrations(
-    tables: &[String],
-    stated: Option<i64>,
-) -> Result<&'static [&'static str], String> {
-    match (stated.and_then(|version| usize::try_from(version).ok()), tables.first()) {
-        (_, None) => Ok(&MIGRATIONS),
-        (Some(version @ 1..=VERSION), _) => Ok(&MIGRATIONS[version..]),
-        (Some(version @ 1..), _) => Err(format!(
-            "it has format {version}, and this polipage knows only up to {VERSION}: upgrade polipage"
-        )),
-        (_, Some(table)) => {
-            Err(format!("it is not a polipage ledger: its table `{table}` is another program's"))
+pub(super) async fn prepare(engine: &dyn Engine) -> sqlx::Result<Found> {
+    let mut last_try = None;
+    loop {
+        let format = match format_of(engine).await? {
+            Ok(FORMAT) => return Ok(Found::Ledger { has_history: true }),
+            Ok(format) => format,
+            Err(reason) => return Ok(Found::Refused(reason)),
+        };
+        // A migration also fails if another process was faster, but then the format has moved on.
+        if let Some((_, outcome)) = last_try.take().filter(|(tried, _)| *tried == format) {
+            return stuck_at(format, outcome, engine);
         }
+        last_try = Some((format, engine.migrate(format).await));
     }
+}
+
+fn stuck_at(format: i64, migration: sqlx::Result<()>, engine: &dyn Engine) -> sqlx::Result<Found> {
+    let Err(error) = migration else {
+        return Ok(Found::Refused("its migration changed nothing".to_owned()));
+    };
+    let Some(refusal) = error.as_database_error().filter(|error| {
+        error.code().is_some_and(|code| engine.dialect().not_allowed.contains(&&*code))
+    }) else {
+        return Err(error);
+    };
+    if format == 0 {
+        return Ok(Found::Refused(format!(
+            "its tables cannot be made ({}): on PostgreSQL, have an administrator run the SQL of \
+             `Ledger::postgres_schema`",
+            refusal.message()
+        )));
+    }
+    // Such a session could use this ledger with a client of format 1, so it still can.
+    tracing::warn!(%error, "the ledger stays at format 1, and keeps no history");
+    Ok(Found::Ledger { has_history: false })
+}
+
+/// The format, 0 if there is no ledger yet, or the reason to refuse the database.
+async fn format_of(engine: &dyn Engine) -> sqlx::Result<Result<i64, String>> {
+    let tables = engine.tables().await?;
+    let Some(some_table) = tables.first() else { return Ok(Ok(0)) };
+    let has = |name: &str| tables.iter().any(|table| table == name);
+
+    let mut version = None;
+    if has("polipage_ledger_version") {
+        let rows = engine.read("SELECT CAST(version AS TEXT) FROM polipage_ledger_version").await?;
+        version = rows.first().and_then(|text| text.parse::<i64>().ok());
+    }
+    Ok(match version {
+        Some(1..=FORMAT) if has("polipage_ledger_format") => Ok(FORMAT),
+        Some(1) => Ok(1),
+        Some(version) if version > FORMAT => Err(format!(
+            "it has format {version}, and this polipage knows only up to {FORMAT}: upgrade polipage"
+        )),
+        _ => Err(format!(
+            "it is not a polipage ledger: its table `{some_table}` is another program's"
+        )),
+    })
 }

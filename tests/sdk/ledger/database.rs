@@ -11,7 +11,7 @@ use polipage::{CancellationToken, Error, ErrorKind};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, SqliteConnection, raw_sql};
 
 use super::{World, on_stores, render, settled_state, state};
-use crate::support::{builder, ms, request, until};
+use crate::support::{ms, request, until};
 
 on_stores!([sqlite, postgres]: [newer_ledger_is_refused_and_left_untouched, foreign_table_is_refused_and_left_untouched]);
 
@@ -23,18 +23,22 @@ pub(super) async fn create_in_postgres() -> String {
     format!("{server}/{name}")
 }
 
-async fn execute(url: &str, sql: &str) {
+pub(super) async fn execute(url: &str, sql: &str) {
+    try_execute(url, sql).await.unwrap();
+}
+
+pub(super) async fn try_execute(url: &str, sql: &str) -> sqlx::Result<()> {
     let sql = raw_sql(AssertSqlSafe(sql));
     if url.starts_with("sqlite") {
-        let mut connection = SqliteConnection::connect(&format!("{url}?mode=rwc")).await.unwrap();
-        sql.execute(&mut connection).await.unwrap();
-        connection.close().await.unwrap();
+        let mut connection = SqliteConnection::connect(&format!("{url}?mode=rwc")).await?;
+        sql.execute(&mut connection).await?;
+        connection.close().await
     } else {
-        sql.execute(&mut PgConnection::connect(url).await.unwrap()).await.unwrap();
+        sql.execute(&mut PgConnection::connect(url).await?).await.map(drop)
     }
 }
 
-fn file(world: &World) -> Option<&str> {
+pub(super) fn file(world: &World) -> Option<&str> {
     world.url.strip_prefix("sqlite://")
 }
 
@@ -73,33 +77,34 @@ async fn file_that_is_no_database_is_refused_and_left_untouched() {
     check_refusal(&world, "not a database").await;
 }
 
-/// Never remake the fixture. A new format gets one more beside it.
+/// A process that is killed closes nothing, and neither does this one.
 #[tokio::test]
-async fn ledger_of_format_1_opens_whole() {
-    let world = World::new("sqlite").await;
+async fn copy_of_the_one_file_has_every_entry() {
+    let (world, copy) = (World::new("sqlite").await, World::new("sqlite").await);
     fs::write(file(&world).unwrap(), include_bytes!("../../fixtures/ledger-1.sqlite")).unwrap();
-    let client = builder("http://127.0.0.1:1")
-        .ledger(world.ledger.clone().namespace("fixture"))
-        .build()
+    // A client of format 1 that has the file open keeps it in WAL mode.
+    let mut old_client = SqliteConnection::connect(&world.url).await.unwrap();
+    raw_sql("PRAGMA journal_mode = WAL; SELECT * FROM polipage_ledger")
+        .execute(&mut old_client)
+        .await
         .unwrap();
-    for (key, state, document_id, unaccounted) in [
-        ("done", EntryState::Done, Some("doc_1"), 0),
-        ("done after a retry", EntryState::Done, Some("doc_1"), 1),
-        ("in doubt", EntryState::InDoubt, None, 1),
-        ("died in flight", EntryState::InDoubt, None, 1),
-    ] {
-        let entry = client.ledger().lookup(key).await.unwrap().unwrap();
-        assert_eq!(
-            (
-                entry.state,
-                entry.document_id.as_deref(),
-                entry.unaccounted,
-                entry.is_for(&request())
-            ),
-            (state, document_id, unaccounted, true)
-        );
+    let mut old_client = Some(old_client);
+
+    for key in ["beside an old client", "alone"] {
+        let client = world.client();
+        render(&client, key).await.unwrap();
+        fs::copy(file(&world).unwrap(), file(&copy).unwrap()).unwrap();
+        let restored = world.builder().ledger(Ledger::open(&copy.url).unwrap()).build().unwrap();
+        assert!(render(&restored, key).await.unwrap().replayed(), "{key}");
+        for client in [client, restored] {
+            client.ledger().close().await.unwrap();
+        }
+        if let Some(connection) = old_client.take() {
+            connection.close().await.unwrap();
+        }
     }
-    assert!(client.ledger().forget("done").await.unwrap());
+    // Bytes 18 and 19 of the header are 2 in WAL mode.
+    assert_eq!(fs::read(file(&world).unwrap()).unwrap()[18..20], [1, 1]);
 }
 
 #[tokio::test]

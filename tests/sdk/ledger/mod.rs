@@ -1,10 +1,21 @@
 //! The ledger: one suite, run on each store.
 
+#[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
+mod cluster;
 #[cfg(all(feature = "sqlite", feature = "postgres"))]
 mod database;
 #[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
+mod fleet;
+#[cfg(all(feature = "sqlite", feature = "postgres"))]
+mod formats;
+mod history;
+#[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
+mod operated;
+#[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
 mod processes;
 mod table;
+#[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
+mod worker;
 
 use polipage::ledger::{EntryState, Ledger};
 use polipage::testing::FakeApi;
@@ -30,16 +41,22 @@ impl World {
             "postgres" => database::create_in_postgres().await,
             _ => String::new(),
         };
-        let ledger =
-            if store == "memory" { Ledger::in_memory() } else { Ledger::open(&url).unwrap() };
-        Self { api: FakeApi::start().unwrap(), ledger, url, _directory: directory }
+        Self { _directory: directory, ..Self::at(&url) }
     }
 
+    /// With the store at `url`, or with none in memory.
+    fn at(url: &str) -> Self {
+        let ledger = if url.is_empty() { Ledger::in_memory() } else { Ledger::open(url).unwrap() };
+        let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());
+        Self { api, ledger, url: url.to_owned(), _directory: directory }
+    }
+
+    /// On a database, each has its own connections, as another process would.
     fn builder(&self) -> ClientBuilder {
-        self.api.builder().retry(quick()).ledger(self.ledger.clone())
+        let ledger = Ledger::open(&self.url).unwrap_or_else(|_| self.ledger.clone());
+        self.api.builder().retry(quick()).ledger(ledger)
     }
 
-    /// Each has its own connections, as another process would.
     fn client(&self) -> Client {
         self.builder().build().unwrap()
     }

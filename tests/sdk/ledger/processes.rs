@@ -1,7 +1,6 @@
 //! Real processes that race, die and stall. Each is this test binary, running `worker`.
 
-use std::process::Stdio;
-use std::{env, future, thread};
+use std::{future, thread};
 
 use futures_util::{StreamExt, stream};
 use polipage::http::Extensions;
@@ -10,10 +9,10 @@ use polipage::reqwest::{Request, Response};
 use polipage::reqwest_middleware::{self, Middleware, Next};
 use polipage::testing::{FakeApi, Fault};
 use polipage::types::ErrorCode;
-use polipage::{ErrorKind, async_trait};
-use tokio::io::{AsyncBufReadExt, BufReader, Lines};
-use tokio::process::{Child, ChildStdout, Command};
+use polipage::{Client, ErrorKind, async_trait};
 
+use super::database::try_execute;
+use super::worker::{self, Worker};
 use super::{World, on_stores, render, settled_state, state};
 use crate::support::{builder, ms, quick, until};
 
@@ -44,11 +43,7 @@ impl Middleware for HoldAnswer {
 #[tokio::test]
 #[ignore = "the tests beside it run it, as another process"]
 async fn worker() {
-    let Ok([role, url, ledger]) = env::var("POLIPAGE_TEST_WORKER")
-        .map(|job| serde_json::from_str::<[String; 3]>(&job).unwrap())
-    else {
-        return;
-    };
+    let Some([role, url, ledger]) = worker::job() else { return };
     let ledger =
         Ledger::open(&ledger).unwrap().lease(ms(if role == "race" { 10_000 } else { 1000 }));
     let builder = builder(&url)
@@ -80,59 +75,39 @@ async fn worker() {
     }
 }
 
-struct Worker {
-    child: Child,
-    lines: Lines<BufReader<ChildStdout>>,
+/// The role is the key too.
+fn start(world: &World, role: &str) -> Worker {
+    Worker::start("processes", world, role)
 }
 
-impl Worker {
-    /// The role is the key too.
-    fn start(world: &World, role: &str) -> Self {
-        let mut child = Command::new(env::current_exe().unwrap())
-            .args(["--ignored", "--nocapture", "--exact", "ledger::processes::worker"])
-            .env(
-                "POLIPAGE_TEST_WORKER",
-                serde_json::json!([role, world.api.url(), world.url]).to_string(),
-            )
-            .stdout(Stdio::piped())
-            .kill_on_drop(true)
-            .spawn()
-            .unwrap();
-        Self { lines: BufReader::new(child.stdout.take().unwrap()).lines(), child }
-    }
-
-    async fn next_line(&mut self) -> String {
-        loop {
-            if let Some((_, line)) =
-                self.lines.next_line().await.unwrap().expect("the worker ended").split_once("> ")
-            {
-                return line.to_owned();
-            }
+/// Pauses it at a moment when it doesn't have SQLite's lock, which would stop everyone.
+async fn pause(worker: &Worker, world: &World) {
+    for _ in 0..20 {
+        worker.signal("STOP").await;
+        if !world.url.starts_with("sqlite")
+            || try_execute(&world.url, "BEGIN EXCLUSIVE").await.is_ok()
+        {
+            return;
         }
+        worker.signal("CONT").await;
     }
+    panic!("the worker always had the lock");
+}
 
-    async fn signal(&self, name: &str) {
-        let kill = Command::new("sh")
-            .args(["-c", &format!("kill -{name} {}", self.child.id().unwrap())])
-            .status();
-        assert!(kill.await.unwrap().success());
-    }
-
-    /// Pauses it at a moment when it doesn't have SQLite's lock, which would stop everyone.
-    async fn pause(&self, world: &World) {
-        loop {
-            self.signal("STOP").await;
-            if world.client().ledger().prune(ms(3_600_000)).await.is_ok() {
-                return;
-            }
-            self.signal("CONT").await;
+/// A refusal is written down a moment after it arrives.
+async fn until_refusal_is_written(client: &Client, key: &str) {
+    for _ in 0..3000 {
+        if client.ledger().lookup(key).await.unwrap().is_none_or(|entry| entry.unaccounted == 0) {
+            return;
         }
+        tokio::time::sleep(ms(20)).await;
     }
+    panic!("`{key}` kept its doubt");
 }
 
 async fn eight_processes_racing_over_200_keys_store_200_documents(world: World) {
     let mut views = Vec::new();
-    for mut worker in [(); 8].map(|()| Worker::start(&world, "race")) {
+    for mut worker in [(); 8].map(|()| start(&world, "race")) {
         views.push(worker.next_line().await);
     }
     views.dedup();
@@ -155,22 +130,16 @@ async fn killed_process_leaves_a_state_of_the_table_and_nothing_is_stored_twice(
     ] {
         let before = world.stored();
         fault.map(|fault| world.api.inject(fault));
-        let mut worker = Worker::start(&world, role);
+        let mut worker = start(&world, role);
         if role == "stop in flight" {
             until(|| world.stored() > before).await;
         } else {
             worker.next_line().await;
         }
-        // A refusal is written down a moment after it arrives.
-        while expected.is_none()
-            && client
-                .ledger()
-                .lookup(role)
-                .await
-                .unwrap()
-                .is_some_and(|entry| entry.unaccounted > 0)
-        {}
-        worker.child.kill().await.unwrap();
+        if expected.is_none() {
+            until_refusal_is_written(&client, role).await;
+        }
+        worker.kill().await;
 
         assert_eq!(settled_state(&client, role).await, expected, "{role}");
         let failure = render(&client, role).await.err().map(|error| error.kind());
@@ -184,10 +153,10 @@ async fn killed_process_leaves_a_state_of_the_table_and_nothing_is_stored_twice(
 
 async fn holder_paused_before_sending_finds_its_key_taken_and_does_not_send(world: World) {
     world.api.inject(Fault::error(ErrorCode::RateLimitExceeded).retry_after(ms(3000)));
-    let (client, mut worker) = (world.careful_client(), Worker::start(&world, "k"));
+    let (client, mut worker) = (world.careful_client(), start(&world, "k"));
     assert_eq!(worker.next_line().await, "waiting");
-    while client.ledger().lookup("k").await.unwrap().is_some_and(|entry| entry.unaccounted > 0) {}
-    worker.pause(&world).await;
+    until_refusal_is_written(&client, "k").await;
+    pause(&worker, &world).await;
 
     assert!(!render(&client, "k").await.unwrap().replayed());
     worker.signal("CONT").await;
@@ -196,9 +165,9 @@ async fn holder_paused_before_sending_finds_its_key_taken_and_does_not_send(worl
 
 async fn paused_in_flight(world: &World) -> Worker {
     world.api.inject(Fault::latency(ms(3000)));
-    let worker = Worker::start(world, "k");
+    let worker = start(world, "k");
     until(|| world.stored() == 1).await;
-    worker.pause(world).await;
+    pause(&worker, world).await;
     assert_eq!(render(&world.careful_client(), "k").await.unwrap_err().kind(), ErrorKind::InDoubt);
     worker
 }

@@ -4,6 +4,8 @@ mod canned;
 mod scripted;
 mod window;
 
+use std::env;
+use std::process::Command;
 use std::time::Duration;
 
 use polipage::types::RenderRequest;
@@ -66,6 +68,27 @@ pub(crate) async fn until(condition: impl Fn() -> bool) {
         tokio::time::sleep(ms(2)).await;
     }
     panic!("the condition never held");
+}
+
+/// Variables belong to a process, so a test that needs some runs again in another.
+///
+/// There this says yes. In the first, it says no once the other has passed.
+pub(crate) fn in_child(test: &str, base_url: &str, variables: &[(&str, &str)]) -> bool {
+    if env::var_os("POLIPAGE_TEST_CHILD").is_some() {
+        return true;
+    }
+    let child = Command::new(env::current_exe().unwrap())
+        .arg(test)
+        .envs([
+            ("POLIPAGE_TEST_CHILD", "1"),
+            ("POLI_PAGE_API_KEY", KEY),
+            ("POLI_PAGE_BASE_URL", base_url),
+        ])
+        .envs(variables.iter().copied())
+        .output()
+        .unwrap();
+    assert!(child.status.success(), "{child:?}");
+    false
 }
 
 /// A URL on which connections are refused, for as long as the socket is kept.

@@ -14,6 +14,9 @@ use super::source::inside;
 use super::{Item, Surface};
 use crate::spec::{Api, Operation, text_of};
 
+const PASSES_THE_LEDGER_BY: &str =
+    "A ledger does not cover this call, since its result cannot be fetched again.";
+
 /// An operation, with its Rust signature.
 pub(super) struct Method<'a> {
     pub(super) operation: &'a Operation,
@@ -77,20 +80,19 @@ impl<'a> Method<'a> {
         Ok(Self { operation, name: &function.sig.ident, arguments, output, decode })
     }
 
-    fn constant(&self) -> Ident {
-        format_ident!("{}", self.name.to_string().to_shouty_snake_case())
-    }
-
     fn docs(&self) -> TokenStream {
         let rest = &self.operation.rest;
         let arguments = self.arguments.iter().filter_map(|argument| {
             let description = argument.parameter?["description"].as_str()?;
             Some(format!("- `{}`: {}\n", argument.name, description.trim().replace('\n', "\n  ")))
         });
+        let is_unguarded =
+            self.operation.stores().unwrap_or(true) && self.operation.replay_link().is_none();
         let paragraphs = [
             text_of(&rest["summary"]),
             text_of(&rest["description"]),
             &arguments.collect::<String>(),
+            if is_unguarded { PASSES_THE_LEDGER_BY } else { "" },
             &format!("Sends `{}`.", self.operation.route()),
         ];
         docs(
@@ -105,13 +107,13 @@ impl<'a> Method<'a> {
 
     fn tokens(&self) -> TokenStream {
         let Self { name, output, decode, .. } = self;
-        let (docs, constant) = (self.docs(), self.constant());
+        let (docs, constant) = (self.docs(), constant(self.operation));
         let names: Vec<_> = self.arguments.iter().map(|argument| argument.name).collect();
         let types = self.arguments.iter().map(|argument| argument.ty);
         let checks = self.arguments.iter().filter_map(|argument| {
             argument.parameter.filter(|parameter| parameter["in"] == "path")?;
             let (name, label) = (argument.name, argument.name.to_string());
-            Some(quote!(binding::check_segment(#label, &#name)?;))
+            Some(quote!(binding::check_segment(#label, #name)?;))
         });
         let scope = format_ident!(
             "{}",
@@ -136,7 +138,36 @@ fn success_type(function: &ImplItemFn) -> Option<&Type> {
     inside(inside(result, "Result")?, "ResponseValue")
 }
 
-pub(super) fn generate(api: &Api, methods: &[Method], surface: &mut Surface) -> TokenStream {
+fn constant(operation: &Operation) -> Ident {
+    format_ident!("{}", operation.name().to_shouty_snake_case())
+}
+
+/// What the runtime knows of an operation.
+fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {
+    let (name, id, path) = (constant(operation), operation.name(), &operation.path);
+    let stores = operation.stores()?;
+    let replay = api.replay(operation)?.map_or(quote!(None), |link| {
+        let (target, placeholder) = (constant(link.target), format!("{{{}}}", link.parameter));
+        let sha256 = link.sha256.map_or(quote!(None), |members| quote!(Some(&[#(#members),*])));
+        let (id, is_known_by_body) = (link.id, link.is_known_by_body);
+        quote!(Some(crate::runtime::Replay {
+            operation: &#target,
+            placeholder: #placeholder,
+            id: &[#(#id),*],
+            sha256: #sha256,
+            is_known_by_body: #is_known_by_body,
+        }))
+    });
+    Ok(quote! {
+        pub(crate) static #name: Operation = Operation { id: #id, path: #path, stores: #stores, replay: #replay };
+    })
+}
+
+pub(super) fn generate(
+    api: &Api,
+    methods: &[Method],
+    surface: &mut Surface,
+) -> Result<TokenStream> {
     for Method { operation, name, arguments, output, .. } in methods {
         let types = arguments.iter().map(|argument| argument.ty);
         surface.insert(
@@ -146,20 +177,18 @@ pub(super) fn generate(api: &Api, methods: &[Method], surface: &mut Surface) -> 
         let names: Vec<_> = arguments.iter().map(|argument| argument.name.to_string()).collect();
         surface.insert(Item::Arguments(operation.name()), names.join(", "));
     }
-    let constants = methods.iter().map(|method| {
-        let (constant, id, path) =
-            (method.constant(), method.name.to_string(), &method.operation.path);
-        quote!(pub(crate) static #constant: Operation = Operation { id: #id, path: #path };)
-    });
+    let constants = api.operations.iter().map(|it| description(api, it).context(it.route()));
+    let constants = constants.collect::<Result<Vec<_>>>()?;
     let functions = methods.iter().map(Method::tokens);
     let server = text_of(&api.rest["servers"][0]["url"]);
-    quote! {
+    Ok(quote! {
         #![doc = " One public method for each operation."]
         #![allow(clippy::ptr_arg, clippy::too_many_arguments)]
 
         use super::{operations, types};
+        use crate::binding;
+        use crate::client::{Call, Client};
         use crate::runtime::Operation;
-        use crate::{Call, Client, binding};
 
         pub(crate) const DEFAULT_BASE_URL: &str = #server;
 
@@ -169,5 +198,5 @@ pub(super) fn generate(api: &Api, methods: &[Method], surface: &mut Surface) -> 
         impl Client {
             #(#functions)*
         }
-    }
+    })
 }

@@ -100,7 +100,7 @@ pub(crate) fn bindings(api: &Api) -> Result<(Files, Surface)> {
         ("src/generated/mod.rs", modules),
         ("src/generated/types.rs", types::generate(api, &output.types, &mut surface)?),
         ("src/generated/operations.rs", operations::generate(&output)),
-        ("src/generated/methods.rs", methods::generate(api, &methods, &mut surface)),
+        ("src/generated/methods.rs", methods::generate(api, &methods, &mut surface)?),
         ("tests/snapshots/generated.rs", samples::generate(api, &methods)),
     ] {
         files.add(path, source::print(tokens).context(path)?);

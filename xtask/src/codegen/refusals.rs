@@ -27,6 +27,8 @@ const TAKEN_TYPES: [&str; 14] = [
 
 /// The handwritten methods of `Client`, and what generated code defines or calls beside its own.
 const TAKEN_METHODS: &[&str] = &[
+    "account",
+    "assemble",
     "batch",
     "blocking",
     "builder",
@@ -36,15 +38,16 @@ const TAKEN_METHODS: &[&str] = &[
     "download",
     "exec",
     "from_env",
-    "keeper",
     "ledger",
     "new",
     "post",
     "pre",
+    "render_and_save",
     "render_pdf",
     "render_to_file",
     "set_api_key",
-    "transport",
+    "shutdown",
+    "tenant",
     "verify",
     "verify_bytes",
     "verify_file",

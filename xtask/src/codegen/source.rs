@@ -34,7 +34,7 @@ pub(super) fn print(tokens: TokenStream) -> Result<String> {
     let mut previous = "";
     for line in prettyplease::unparse(&file).lines() {
         // Prettyplease leaves no line between items.
-        let starts_item = ["///", "#[", "impl", "pub", "const", "open_enum"]
+        let starts_item = ["///", "#[", "impl", "pub", "const", "static", "open_enum"]
             .iter()
             .any(|start| line.trim_start().starts_with(start));
         if starts_item && previous.ends_with(['}', ';']) && !previous.trim_start().starts_with("//")

@@ -1,5 +1,6 @@
 //! The spec, read into one normal form that the generator and the reviews share.
 
+mod effects;
 mod operation;
 mod schema;
 

@@ -4,5 +4,6 @@ mod api_diff;
 mod codegen;
 mod drift;
 mod invariants;
+mod layers;
 mod refusals;
 mod support;

@@ -1,0 +1,274 @@
+//! The options of a client.
+
+use std::sync::Arc;
+use std::time::Duration;
+use std::{env, fmt};
+
+use reqwest_middleware::Middleware;
+
+use crate::client::{BaseUrl, Client, Configure, Settings};
+use crate::error::Error;
+use crate::generated::methods::DEFAULT_BASE_URL;
+use crate::ledger::Ledger;
+use crate::runtime::{
+    ApiKey, CallOptions, Dispatch, Driver, FinishEvent, Gate, Hooks, Pacing, RequestEvent,
+    ResponseEvent, RetryEvent, RetryPolicy, Setup, Tenants, header_map,
+};
+
+/// Half of the 1,024 open files that a process is often allowed.
+const DEFAULT_MAX_IN_FLIGHT: usize = 512;
+
+impl Client {
+    /// A client with the default options, from `POLI_PAGE_API_KEY` and, if set, `POLI_PAGE_BASE_URL`.
+    ///
+    /// To set other options too, start from [`ClientBuilder::from_env`].
+    ///
+    /// # Errors
+    /// `invalid_options` if the key is missing, or either variable is not valid.
+    pub fn from_env() -> Result<Self, Error> {
+        ClientBuilder::from_env().build()
+    }
+
+    /// Starts from the default options, and reads no variable.
+    pub fn builder() -> ClientBuilder {
+        ClientBuilder::default()
+    }
+}
+
+/// The options of a [`Client`]. Only the API key is required, and [`build`](Self::build) checks them all.
+#[must_use]
+pub struct ClientBuilder {
+    api_key: String,
+    base_url: String,
+    allow_http: bool,
+    call_options: CallOptions,
+    retry_budget: Option<u32>,
+    pacing: Option<Pacing>,
+    ledger: Option<Ledger>,
+    max_in_flight: usize,
+    max_response_bytes: usize,
+    max_pdf_bytes: usize,
+    headers: Vec<(String, String)>,
+    hooks: Hooks,
+    middleware: Vec<Arc<dyn Middleware>>,
+    configure: Vec<Box<Configure>>,
+}
+
+impl Default for ClientBuilder {
+    fn default() -> Self {
+        Self {
+            api_key: String::new(),
+            base_url: DEFAULT_BASE_URL.to_owned(),
+            allow_http: false,
+            call_options: CallOptions::default(),
+            retry_budget: None,
+            pacing: None,
+            ledger: None,
+            max_in_flight: DEFAULT_MAX_IN_FLIGHT,
+            max_response_bytes: 256 << 20,
+            max_pdf_bytes: 1 << 30,
+            headers: Vec::new(),
+            hooks: Hooks::default(),
+            middleware: Vec::new(),
+            configure: Vec::new(),
+        }
+    }
+}
+
+impl ClientBuilder {
+    /// Starts from `POLI_PAGE_API_KEY` and, if it is set and not empty, `POLI_PAGE_BASE_URL`.
+    pub fn from_env() -> Self {
+        let read = |name| env::var_os(name).unwrap_or_default().to_string_lossy().into_owned();
+        let builder = Self::default().api_key(read("POLI_PAGE_API_KEY"));
+        match read("POLI_PAGE_BASE_URL") {
+            url if url.trim().is_empty() => builder,
+            url => builder.base_url(url),
+        }
+    }
+
+    /// The API key. Space and line ends around it are trimmed.
+    pub fn api_key(mut self, key: impl Into<String>) -> Self {
+        self.api_key = key.into();
+        self
+    }
+
+    /// Where the API is, `https://api.poli.page` by default. It may have a path, as behind a gateway.
+    pub fn base_url(mut self, url: impl Into<String>) -> Self {
+        self.base_url = url.into();
+        self
+    }
+
+    /// Allows a plain `http` base URL off loopback, where anyone on the way can read the API key.
+    pub fn allow_http(mut self, allow: bool) -> Self {
+        self.allow_http = allow;
+        self
+    }
+
+    /// Bounds each attempt, from connecting to the last byte, and each download. The default is 60 s.
+    ///
+    /// A render that times out may still be stored and billed, so a short timeout makes duplicates.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.call_options.timeout = timeout;
+        self
+    }
+
+    /// Bounds each whole call, with its retries, waits and download. By default nothing does.
+    ///
+    /// A wait that would pass it is not started: the call returns its last error at once.
+    pub fn deadline(mut self, deadline: Duration) -> Self {
+        self.call_options.deadline = Some(deadline);
+        self
+    }
+
+    /// Which failures are retried, how often, and after what wait.
+    pub fn retry(mut self, policy: RetryPolicy) -> Self {
+        self.call_options.retry = policy;
+        self
+    }
+
+    /// Lets all calls together make only so many retries, so that an outage does not triple the load.
+    ///
+    /// Five successes earn one retry back. 100 suits most services; by default there is no budget.
+    pub fn retry_budget(mut self, retries: u32) -> Self {
+        self.retry_budget = Some(retries);
+        self
+    }
+
+    /// Makes calls wait for the API's rate limit rather than fail on it. By default they are not paced.
+    pub fn pacing(mut self, pacing: Pacing) -> Self {
+        self.pacing = Some(pacing);
+        self
+    }
+
+    /// Makes renders with the same idempotency key and input give the same document. See [`ledger`](crate::ledger).
+    pub fn ledger(mut self, ledger: Ledger) -> Self {
+        self.ledger = Some(ledger);
+        self
+    }
+
+    /// How many attempts may be in flight at once, for this client and its tenants together.
+    ///
+    /// The default is 512. Further calls wait in order, and claim no key until they can go. So this
+    /// bounds the open sockets, and the keys that a crash can leave in doubt. Downloads don't count.
+    pub fn max_in_flight(mut self, attempts: usize) -> Self {
+        self.max_in_flight = attempts;
+        self
+    }
+
+    /// The largest answer of the API to read, 256 MiB by default.
+    pub fn max_response_bytes(mut self, limit: usize) -> Self {
+        self.max_response_bytes = limit;
+        self
+    }
+
+    /// The largest PDF to hold in memory, 1 GiB by default. Streams and files have no limit.
+    pub fn max_pdf_bytes(mut self, limit: usize) -> Self {
+        self.max_pdf_bytes = limit;
+        self
+    }
+
+    /// Adds a header to every request to the API. Downloads go elsewhere, and don't get it.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Calls `hook` before each attempt on the API. If it panics, the call goes on.
+    pub fn on_request(mut self, hook: impl Fn(&RequestEvent<'_>) + Send + Sync + 'static) -> Self {
+        self.hooks.on_request.push(Box::new(hook));
+        self
+    }
+
+    /// Calls `hook` before each wait for a retry. If it panics, the call goes on.
+    pub fn on_retry(mut self, hook: impl Fn(&RetryEvent<'_>) + Send + Sync + 'static) -> Self {
+        self.hooks.on_retry.push(Box::new(hook));
+        self
+    }
+
+    /// Calls `hook` after each attempt on the API, whether or not an answer came. If it panics, the call goes on.
+    pub fn on_response(
+        mut self,
+        hook: impl Fn(&ResponseEvent<'_>) + Send + Sync + 'static,
+    ) -> Self {
+        self.hooks.on_response.push(Box::new(hook));
+        self
+    }
+
+    /// Calls `hook` once for each call of the API, however it ends. If it panics, the call goes on.
+    pub fn on_finish(mut self, hook: impl Fn(&FinishEvent<'_>) + Send + Sync + 'static) -> Self {
+        self.hooks.on_finish.push(Box::new(hook));
+        self
+    }
+
+    /// Runs `middleware` inside each attempt on the API, after any that was added before.
+    ///
+    /// It sees the request as it will be sent, API key included. It may send a POST only once.
+    pub fn middleware(mut self, middleware: impl Middleware) -> Self {
+        self.middleware.push(Arc::new(middleware));
+        self
+    }
+
+    /// Adjusts the HTTP client, for a proxy or other root certificates. This applies to downloads too.
+    ///
+    /// Reqwest's own retries and redirects stay off, since either can resend a render. `configure`
+    /// runs for each pool of connections: blocking calls have their own.
+    pub fn configure_http(
+        mut self,
+        configure: impl Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync + 'static,
+    ) -> Self {
+        self.configure.push(Box::new(configure));
+        self
+    }
+
+    /// Checks the options, and makes the client. It sends nothing.
+    ///
+    /// # Errors
+    /// `invalid_options`, naming the option at fault.
+    pub fn build(self) -> Result<Client, Error> {
+        self.build_over(None)
+    }
+
+    /// `network` stands in for reqwest, so that a simulation can run all the layers above it.
+    pub(crate) fn build_over(self, network: Option<Arc<dyn Middleware>>) -> Result<Client, Error> {
+        let api_key = ApiKey::parse(&self.api_key)?;
+        let base_url = BaseUrl::parse(&self.base_url, self.allow_http)?;
+        let headers = header_map(&self.headers)?;
+        self.call_options.check()?;
+        let pacing = self.pacing.map(Pacing::check).transpose()?;
+        if self.max_in_flight == 0 {
+            return Err(Error::invalid("a `max_in_flight` of zero would let no call through"));
+        }
+        let desk = self.ledger.map(|ledger| ledger.desk(base_url.as_str())).transpose()?;
+
+        let driver = Driver(Setup {
+            base_url: base_url.as_str().to_owned(),
+            headers,
+            hooks: self.hooks,
+            max_body: self.max_response_bytes,
+            gate: Gate::new(self.max_in_flight),
+        });
+        let mut middleware: Vec<Arc<dyn Middleware>> = vec![Arc::new(driver)];
+        middleware.extend(self.middleware);
+        middleware.push(Arc::new(Dispatch));
+        middleware.extend(network);
+
+        let settings = Settings {
+            base_url,
+            max_pdf_bytes: self.max_pdf_bytes,
+            configure: self.configure,
+            middleware,
+        };
+        let tenants = Tenants::new(pacing, self.retry_budget, desk);
+        Client::assemble(api_key, tenants, self.call_options, settings)
+    }
+}
+
+// The base URL stays out too: it is not checked yet, so it may hold a secret.
+impl fmt::Debug for ClientBuilder {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ClientBuilder")
+            .field("timeout", &self.call_options.timeout)
+            .field("retry", &self.call_options.retry)
+            .finish_non_exhaustive()
+    }
+}

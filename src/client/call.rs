@@ -1,0 +1,193 @@
+//! Work that starts when it is awaited.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::future::BoxFuture;
+use tokio_util::sync::CancellationToken;
+use tracing::{Instrument, field};
+
+use super::{Client, Scope, Transport};
+use crate::error::Error;
+use crate::response::Response;
+use crate::runtime::{CallOptions, CallState, RetryPolicy};
+
+type Work<'a, T> = Box<dyn FnOnce(Scope) -> BoxFuture<'a, Result<T, Error>> + Send + 'a>;
+
+/// A download or other work that has not started. Await it, or `.wait()` for it (feature `blocking`).
+#[must_use = "nothing happens until this is awaited"]
+pub struct Pending<'a, T> {
+    client: &'a Client,
+    name: &'static str,
+    options: CallOptions,
+    work: Work<'a, T>,
+}
+
+impl<'a, T: 'a> Pending<'a, T> {
+    pub(crate) fn new<F>(
+        client: &'a Client,
+        name: &'static str,
+        options: CallOptions,
+        work: impl FnOnce(Scope) -> F + Send + 'a,
+    ) -> Self
+    where
+        F: Future<Output = Result<T, Error>> + Send + 'a,
+    {
+        Self { client, name, options, work: Box::new(|scope| Box::pin(work(scope))) }
+    }
+
+    /// Blocks this thread until the work is done. It needs no runtime, and does not panic inside one.
+    #[cfg(feature = "blocking")]
+    pub fn wait(self) -> Result<T, Error> {
+        let blocking = self.client.blocking()?;
+        blocking.runtime.block_on(self.run(&blocking.transport))
+    }
+
+    async fn run(self, transport: &Arc<Transport>) -> Result<T, Error> {
+        let Self { client, name, options, work } = self;
+        let span = tracing::info_span!(
+            "polipage.call",
+            polipage.operation = name,
+            polipage.tenant = client.0.tenant.name.as_deref(),
+            polipage.attempts = field::Empty,
+            polipage.may_have_stored = field::Empty,
+            error.type = field::Empty,
+        );
+        let tenant = Arc::clone(&client.0.tenant);
+        let call = CallState::start(options, tenant, span.clone(), &client.0.shared.calls)?;
+        let scope = Scope { transport: Arc::clone(transport), call: Arc::new(call) };
+        let result = work(scope).instrument(span.clone()).await;
+        result.inspect_err(|error| _ = span.record("error.type", error.code()))
+    }
+}
+
+impl<'a, T: 'a> IntoFuture for Pending<'a, T> {
+    type Output = Result<T, Error>;
+    type IntoFuture = BoxFuture<'a, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        let transport = &self.client.0.shared.transport;
+        Box::pin(self.run(transport))
+    }
+}
+
+impl<T> fmt::Debug for Pending<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pending")
+            .field("name", &self.name)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}
+
+/// A call of the API that has not been sent. Await it, or set its options first.
+///
+/// Dropping its future stops it, but then no error can tell whether a document was stored. Where
+/// that matters, use [`detach`](Self::detach), [`stop_on`](Self::stop_on) or [`cancel_on`](Self::cancel_on).
+#[must_use = "nothing is sent until the call is awaited"]
+pub struct Call<'a, T>(Pending<'a, Response<T>>);
+
+impl<'a, T: 'a> Call<'a, T> {
+    pub(crate) fn new<F>(
+        client: &'a Client,
+        name: &'static str,
+        work: impl FnOnce(Scope) -> F + Send + 'a,
+    ) -> Self
+    where
+        F: Future<Output = Result<Response<T>, Error>> + Send + 'a,
+    {
+        Self(Pending::new(client, name, client.call_options(), work))
+    }
+
+    /// Sends `key` as the `Idempotency-Key` of a POST, in place of a random one. It must be plain ASCII.
+    ///
+    /// **The API does not deduplicate on it**: two calls with one key are two renders, unless the
+    /// client has a [ledger](crate::ledger).
+    pub fn idempotency_key(mut self, key: impl Into<String>) -> Self {
+        self.0.options.idempotency_key = Some(key.into());
+        self
+    }
+
+    /// Adds a header to this call's requests, in place of the client's of that name. A download doesn't get it.
+    ///
+    /// Those that the client sets itself, such as `Authorization` and `Host`, fail with `invalid_options`.
+    pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
+        self.0.options.extras.headers.push((name.into(), value.into()));
+        self
+    }
+
+    /// Adds a parameter to the query of this call's requests. Both parts are percent-encoded.
+    ///
+    /// For a [ledger](crate::ledger), it is a part of the input.
+    pub fn query(mut self, name: impl Into<String>, value: impl ToString) -> Self {
+        self.0.options.extras.query.push((name.into(), value.to_string()));
+        self
+    }
+
+    /// Replaces the client's [`timeout`](crate::ClientBuilder::timeout) for each attempt of this call.
+    pub fn timeout(mut self, timeout: Duration) -> Self {
+        self.0.options.timeout = timeout;
+        self
+    }
+
+    /// Replaces the client's [`deadline`](crate::ClientBuilder::deadline) for this call.
+    pub fn deadline(mut self, deadline: Duration) -> Self {
+        self.0.options.deadline = Some(deadline);
+        self
+    }
+
+    /// Replaces the client's retry policy, all of it, for this call.
+    pub fn retry(mut self, policy: RetryPolicy) -> Self {
+        self.0.options.retry = policy;
+        self
+    }
+
+    /// Ends the call with `aborted` as soon as `token` is cancelled, during an attempt or a wait.
+    pub fn cancel_on(mut self, token: CancellationToken) -> Self {
+        self.0.options.cancel = Some(token);
+        self
+    }
+
+    /// Lets the attempt in flight finish once `token` is cancelled, and starts no other.
+    ///
+    /// A call that would have to wait or retry ends with `aborted`. Stopping raises no doubt.
+    pub fn stop_on(mut self, token: CancellationToken) -> Self {
+        self.0.options.stop = Some(token);
+        self
+    }
+
+    /// Lets the call finish, and record its result in the ledger, even if its future is dropped.
+    ///
+    /// It starts when it is first polled, and then runs as a tokio task. [`Client::shutdown`] waits for it.
+    pub fn detach(mut self) -> Self {
+        self.0.options.is_detached = true;
+        self
+    }
+
+    /// Blocks this thread until the call is done. It needs no runtime, and does not panic inside one.
+    #[cfg(feature = "blocking")]
+    pub fn wait(self) -> Result<Response<T>, Error> {
+        self.0.wait()
+    }
+
+    /// Runs as a step of a larger call, under that call's options.
+    pub(crate) fn within(self, scope: &Scope) -> BoxFuture<'a, Result<Response<T>, Error>> {
+        (self.0.work)(scope.clone())
+    }
+}
+
+impl<'a, T: 'a> IntoFuture for Call<'a, T> {
+    type Output = Result<Response<T>, Error>;
+    type IntoFuture = BoxFuture<'a, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        self.0.into_future()
+    }
+}
+
+impl<T> fmt::Debug for Call<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Call").field(&self.0).finish()
+    }
+}

@@ -1,0 +1,95 @@
+//! Ending a process without losing a paid call's result.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout};
+
+use super::{Client, Pending};
+use crate::runtime::ledger::{Desk, Unwritten};
+
+/// What had not finished when [`Client::shutdown`] ran out of time.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[must_use = "what is left may hold the only record of a paid document"]
+#[non_exhaustive]
+pub struct Leftovers {
+    /// How many calls are still under way.
+    pub calls: usize,
+    /// The keys whose results the ledger lacks. If the process ends now, they may be left in doubt.
+    pub keys: Vec<Unrecorded>,
+}
+
+impl Leftovers {
+    /// Whether all has finished and is recorded.
+    #[must_use]
+    pub fn is_empty(&self) -> bool {
+        self.calls == 0 && self.keys.is_empty()
+    }
+}
+
+/// A key whose call is under way, or whose result the ledger has not taken yet.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Unrecorded {
+    /// The name of its [tenant](Client::tenant), if it is one's.
+    pub tenant: Option<String>,
+    /// The idempotency key.
+    pub key: String,
+    /// The document that its call got. Log it: [`resolve`](crate::ledger::Entries::resolve) takes it.
+    pub document_id: Option<String>,
+}
+
+impl Unrecorded {
+    /// One for each key of `results`.
+    pub(crate) fn list(desk: &Desk, results: impl IntoIterator<Item = Unwritten>) -> Vec<Self> {
+        let mut by_key = BTreeMap::new();
+        for Unwritten { key, document_id } in results {
+            let known: &mut Option<String> = by_key.entry(key).or_default();
+            *known = known.take().or(document_id);
+        }
+        let list = by_key.into_iter().map(|(key, document_id)| Self {
+            tenant: desk.namespace.owner(&key.scope).and_then(|owner| owner.tenant),
+            key: key.text,
+            document_id,
+        });
+        list.collect()
+    }
+}
+
+impl fmt::Display for Unrecorded {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "key {:?}", self.key)?;
+        if let Some(tenant) = &self.tenant {
+            write!(f, " of tenant {tenant:?}")?;
+        }
+        match &self.document_id {
+            Some(id) => write!(f, " (stored as {id})"),
+            None => Ok(()),
+        }
+    }
+}
+
+impl Client {
+    /// Waits up to `grace` for the calls under way, detached ones too, and for the ledger's writes.
+    ///
+    /// It covers the client that was built, its clones and all its tenants. It stops no call: for
+    /// that, give them [`stop_on`](crate::Call::stop_on). Keyed renders fail after it, if there is a ledger.
+    pub fn shutdown(&self, grace: Duration) -> Pending<'_, Leftovers> {
+        Pending::new(self, "shutdown", self.call_options(), move |scope| async move {
+            // Or this would wait for itself.
+            drop(scope);
+            let (calls, started) = (&self.0.shared.calls, Instant::now());
+            calls.close();
+            _ = timeout(grace, calls.wait()).await;
+
+            let Some(account) = self.account() else {
+                return Ok(Leftovers { calls: calls.len(), keys: Vec::new() });
+            };
+            let mut results = account.desk.close(grace.saturating_sub(started.elapsed())).await;
+            let held = account.desk.held_keys().into_iter();
+            results.extend(held.map(|key| Unwritten { key, document_id: None }));
+            Ok(Leftovers { calls: calls.len(), keys: Unrecorded::list(&account.desk, results) })
+        })
+    }
+}

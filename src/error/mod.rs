@@ -1,0 +1,323 @@
+//! The one error type.
+
+mod serialize;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+use std::{error, fmt, io, iter};
+
+use http::StatusCode;
+use serde::{Deserialize, Serialize};
+
+/// Why a call failed, and whether it may have stored a document all the same.
+///
+/// `Display` tells the whole story, so logging that is enough. No form of it shows the API key or a
+/// presigned URL.
+///
+/// It serializes as a flat object, for a log or a job queue, and deserializes again.
+#[derive(Clone)]
+pub struct Error(pub(crate) Box<Details>);
+
+/// Where an [`Error`] came from. Each kind but the first has one [`code`](Error::code).
+///
+/// `Display` and serde give its name in snake case, such as `in_doubt`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The API answered with a status other than 2xx. See [`Error::api_code`].
+    Api,
+    /// `network_error`: no connection, or one that was lost before the answer was whole.
+    Network,
+    /// `timeout`: an attempt outlasted the timeout, or the call its deadline.
+    Timeout,
+    /// `aborted`: the call was cancelled.
+    Aborted,
+    /// `invalid_options`: an option or an argument was refused before anything was sent.
+    InvalidOptions,
+    /// `invalid_response`: a 2xx answer was not what the spec describes, or was over the size limit.
+    InvalidResponse,
+    /// `DOWNLOAD_FAILED`: the document is stored, but its PDF did not arrive whole.
+    Download,
+    /// `io_error`: a local file could not be read or written.
+    Io,
+    /// `middleware_error`: middleware of your own failed. The cause is the error's source.
+    Middleware,
+    /// `ledger_error`: the ledger could not be opened, read or written.
+    Ledger,
+    /// `idempotency_conflict`: the ledger knows the key, with other input.
+    Conflict,
+    /// `in_doubt`: an earlier call with this key may have stored a document, and nobody has its id.
+    InDoubt,
+}
+
+impl fmt::Display for ErrorKind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Clone)]
+pub(crate) struct Details {
+    pub(crate) kind: ErrorKind,
+    pub(crate) api_code: Option<String>,
+    pub(crate) message: String,
+    /// Our words, where `message` has to be the vendor's.
+    pub(crate) hint: Option<String>,
+    pub(crate) status: Option<StatusCode>,
+    pub(crate) request_id: Option<String>,
+    pub(crate) issues: Option<BTreeMap<String, Vec<String>>>,
+    pub(crate) retry_after: Option<Duration>,
+    pub(crate) is_retryable: bool,
+    pub(crate) document_id: Option<String>,
+    pub(crate) attempts: u32,
+    /// How many attempts may have.
+    pub(crate) may_have_stored: u32,
+    source: Option<Arc<dyn error::Error + Send + Sync>>,
+}
+
+impl Error {
+    /// Where the error came from.
+    #[must_use]
+    pub fn kind(&self) -> ErrorKind {
+        self.0.kind
+    }
+
+    /// The code as the vendor's SDKs give it: the API's own, or one such as `timeout`.
+    #[must_use]
+    pub fn code(&self) -> &str {
+        match self.0.kind {
+            ErrorKind::Api => self.0.api_code.as_deref().unwrap_or("unknown_error"),
+            ErrorKind::Network => "network_error",
+            ErrorKind::Timeout => "timeout",
+            ErrorKind::Aborted => "aborted",
+            ErrorKind::InvalidOptions => "invalid_options",
+            ErrorKind::InvalidResponse => "invalid_response",
+            ErrorKind::Download => "DOWNLOAD_FAILED",
+            ErrorKind::Io => "io_error",
+            ErrorKind::Middleware => "middleware_error",
+            ErrorKind::Ledger => "ledger_error",
+            ErrorKind::Conflict => "idempotency_conflict",
+            ErrorKind::InDoubt => "in_doubt",
+        }
+    }
+
+    /// The message alone, as the vendor's SDKs give it. `Display` says more.
+    #[must_use]
+    pub fn message(&self) -> &str {
+        &self.0.message
+    }
+
+    /// The HTTP status at fault: the API's or, for a download, the storage's.
+    #[must_use]
+    pub fn status(&self) -> Option<StatusCode> {
+        self.0.status
+    }
+
+    /// The id that names the last attempt to the vendor's support.
+    #[must_use]
+    pub fn request_id(&self) -> Option<&str> {
+        self.0.request_id.as_deref()
+    }
+
+    /// The API's complaints, by the name of the field at fault.
+    #[must_use]
+    pub fn issues(&self) -> Option<&BTreeMap<String, Vec<String>>> {
+        self.0.issues.as_ref()
+    }
+
+    /// How long the server asked to wait, unclamped. On a quota error, that is until the monthly reset.
+    #[must_use]
+    pub fn retry_after(&self) -> Option<Duration> {
+        self.0.retry_after
+    }
+
+    /// The document that was rendered, and paid for, before the call failed.
+    ///
+    /// Fetch it with [`get_document`](crate::Client::get_document) rather than render it again.
+    #[must_use]
+    pub fn document_id(&self) -> Option<&str> {
+        self.0.document_id.as_deref()
+    }
+
+    /// How many attempts the call made on the API. A download is not one.
+    #[must_use]
+    pub fn attempts(&self) -> u32 {
+        self.0.attempts
+    }
+
+    /// Whether any attempt, not only the last, may have stored and billed a document.
+    ///
+    /// If not, sending the call again cannot make a duplicate. It is always `false` for an operation
+    /// that stores nothing.
+    #[must_use]
+    pub fn may_have_stored(&self) -> bool {
+        self.0.may_have_stored > 0
+    }
+
+    /// How many attempts may have stored a document besides the one in [`document_id`](Self::document_id).
+    ///
+    /// Where there is no id, that is all that may have: each is a duplicate once you render again.
+    #[must_use]
+    pub fn possible_duplicates(&self) -> u32 {
+        self.0.may_have_stored.saturating_sub(self.0.document_id.is_some().into())
+    }
+
+    /// Whether a later attempt might succeed. Whether one is safe is [`may_have_stored`](Self::may_have_stored).
+    #[must_use]
+    pub fn is_retryable(&self) -> bool {
+        self.0.is_retryable
+    }
+
+    /// Whether the status is 401 or 403.
+    #[must_use]
+    pub fn is_auth_error(&self) -> bool {
+        matches!(self.0.status, Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))
+    }
+
+    /// Whether the status is 429: the rate limit, or a quota.
+    #[must_use]
+    pub fn is_rate_limit_error(&self) -> bool {
+        self.0.status == Some(StatusCode::TOO_MANY_REQUESTS)
+    }
+
+    /// Whether the status is 400.
+    #[must_use]
+    pub fn is_validation_error(&self) -> bool {
+        self.0.status == Some(StatusCode::BAD_REQUEST)
+    }
+
+    /// Whether the API could not be reached, or did not answer in time.
+    #[must_use]
+    pub fn is_network_error(&self) -> bool {
+        matches!(self.0.kind, ErrorKind::Network | ErrorKind::Timeout)
+    }
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self(Box::new(Details {
+            kind,
+            api_code: None,
+            message: message.into(),
+            hint: None,
+            status: None,
+            request_id: None,
+            issues: None,
+            retry_after: None,
+            is_retryable: matches!(kind, ErrorKind::Network | ErrorKind::Timeout),
+            document_id: None,
+            attempts: 0,
+            may_have_stored: 0,
+            source: None,
+        }))
+    }
+
+    pub(crate) fn invalid(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidOptions, message)
+    }
+
+    /// The value is not quoted: it may be a secret.
+    pub(crate) fn not_a_header(what: impl fmt::Display) -> Self {
+        Self::invalid(format!(
+            "{what} has a line break, or another character that is not plain ASCII"
+        ))
+    }
+
+    pub(crate) fn aborted() -> Self {
+        Self::new(ErrorKind::Aborted, "Request was aborted")
+    }
+
+    pub(crate) fn timeout(after: Duration) -> Self {
+        Self::new(ErrorKind::Timeout, format!("Request timed out after {}ms", after.as_millis()))
+    }
+
+    pub(crate) fn network() -> Self {
+        Self::new(ErrorKind::Network, "Network request failed")
+    }
+
+    /// `what` is the start of a sentence that the cause ends.
+    pub(crate) fn io(what: impl fmt::Display, cause: io::Error) -> Self {
+        Self::new(ErrorKind::Io, format!("{what}: {cause}")).caused_by(cause)
+    }
+
+    pub(crate) fn with(mut self, edit: impl FnOnce(&mut Details)) -> Self {
+        edit(&mut self.0);
+        self
+    }
+
+    pub(crate) fn hint(self, hint: impl Into<String>) -> Self {
+        self.with(|details| details.hint = Some(hint.into()))
+    }
+
+    pub(crate) fn about_document(self, id: &str) -> Self {
+        self.with(|details| details.document_id = Some(id.to_owned()))
+    }
+
+    pub(crate) fn caused_by(self, cause: impl Into<Box<dyn error::Error + Send + Sync>>) -> Self {
+        self.with(|details| details.source = Some(cause.into().into()))
+    }
+
+    /// The deepest cause, for the kinds whose message is the same whatever went wrong.
+    fn root_cause(&self) -> Option<&dyn error::Error> {
+        let kinds = [ErrorKind::Network, ErrorKind::Download, ErrorKind::InvalidOptions];
+        let first = error::Error::source(self).filter(|_| kinds.contains(&self.kind()));
+        iter::successors(first, |cause| cause.source()).last()
+    }
+
+    /// Reqwest's errors hold the URL, whose query may be a signature.
+    pub(crate) fn caused_by_http(self, cause: reqwest::Error) -> Self {
+        self.caused_by(cause.without_url())
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let details = &self.0;
+        write!(f, "{}: {}", self.code(), details.message)?;
+        if let Some(cause) = self.root_cause() {
+            write!(f, ": {cause}")?;
+        }
+        for (field, messages) in details.issues.iter().flatten() {
+            write!(f, " [{field}: {}]", messages.join("; "))?;
+        }
+        let facts = [
+            details.status.map(|status| format!("HTTP {}", status.as_u16())),
+            details.request_id.as_ref().map(|id| format!("request {id}")),
+            (details.attempts > 1).then(|| format!("{} attempts", details.attempts)),
+        ];
+        let facts: Vec<_> = facts.into_iter().flatten().collect();
+        if !facts.is_empty() {
+            write!(f, " ({})", facts.join(", "))?;
+        }
+        if let Some(hint) = &details.hint {
+            write!(f, "; {hint}")?;
+        }
+        match (&details.document_id, self.possible_duplicates()) {
+            (Some(id), 0) => write!(f, "; the document was stored as {id}"),
+            (Some(id), more) => {
+                write!(f, "; the document was stored as {id}, and {more} more may have been")
+            }
+            (None, 0) => Ok(()),
+            (None, _) => f.write_str("; a document may have been stored"),
+        }
+    }
+}
+
+impl fmt::Debug for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Error");
+        fields.field("kind", &self.0.kind).field("message", &self.to_string());
+        if let Some(source) = &self.0.source {
+            fields.field("source", source);
+        }
+        fields.finish_non_exhaustive()
+    }
+}
+
+impl error::Error for Error {
+    fn source(&self) -> Option<&(dyn error::Error + 'static)> {
+        Some(self.0.source.as_deref()?)
+    }
+}

@@ -1,0 +1,201 @@
+//! The store's SQL, which is the same for both databases.
+//!
+//! Many rows go in as one JSON array, so a round takes one trip however large it is. There are no
+//! parameters: PgBouncer in transaction mode may refuse a prepared statement.
+
+use std::time::Duration;
+
+use serde_json::{Value, json};
+
+use super::engine::Dialect;
+use crate::runtime::ledger::{Key, Swap, millis};
+use crate::runtime::policy::{Entry, Holder};
+
+/// How many rows one step of pruning removes.
+const PRUNE_ROWS: u32 = 5000;
+
+const HAS_KEY: &str = "scope = value ->> 0 AND idempotency_key = value ->> 1";
+const HAS_REVISION: &str = "revision = CAST(value ->> 2 AS BIGINT)";
+
+pub(super) struct Statements {
+    pub(super) dialect: &'static Dialect,
+    /// Whether the table has the column of format 2.
+    pub(super) has_history: bool,
+}
+
+impl Statements {
+    pub(super) fn read(&self, keys: &[&Key]) -> String {
+        let keys = self.elements(keys.iter().map(|key| json!([*key.scope, key.text])).collect());
+        format!("SELECT {} FROM {keys} CROSS JOIN polipage_ledger WHERE {HAS_KEY}", self.columns())
+    }
+
+    pub(super) fn doubtful(
+        &self,
+        scope: Option<&str>,
+        after: Option<&Key>,
+        limit: usize,
+    ) -> String {
+        let mut filter = "document_id IS NULL AND doubts > 0".to_owned();
+        if let Some(scope) = scope {
+            filter += &format!(" AND scope = {}", self.text(scope));
+        }
+        if let Some(key) = after {
+            let (scope, key) = (self.text(&key.scope), self.text(&key.text));
+            filter += &format!(" AND (scope, idempotency_key) > ({scope}, {key})");
+        }
+        format!(
+            "SELECT {} FROM polipage_ledger WHERE {filter}
+            ORDER BY scope, idempotency_key LIMIT {limit}",
+            self.columns()
+        )
+    }
+
+    /// Gives the key of each swap that was made.
+    ///
+    /// No two writers can wait for each other. Only inserts wait at all, and they come first, in order.
+    pub(super) fn swap(&self, swaps: &[Swap]) -> String {
+        let (mut inserts, mut updates, mut deletes) = (Vec::new(), Vec::new(), Vec::new());
+        for swap in swaps {
+            match (&swap.entry, swap.revision) {
+                (Some(entry), None) => inserts.push(element(swap, entry)),
+                (Some(entry), Some(_)) => updates.push(element(swap, entry)),
+                (None, revision) => deletes.push(json!([*swap.key.scope, swap.key.text, revision])),
+            }
+        }
+        let returning = format!("RETURNING {}", self.array("scope, idempotency_key"));
+        let mut sql = String::new();
+        if !inserts.is_empty() {
+            sql += &format!("{} {returning};", self.insert(inserts));
+        }
+        if !updates.is_empty() {
+            sql += &format!("{} {returning};", self.update(updates));
+        }
+        if !deletes.is_empty() {
+            let due = self.unchanged("scope, idempotency_key", deletes);
+            sql += &format!(
+                "DELETE FROM polipage_ledger WHERE (scope, idempotency_key) IN ({due}) {returning};"
+            );
+        }
+        sql
+    }
+
+    fn insert(&self, rows: Vec<Value>) -> String {
+        let (columns, values): (Vec<_>, Vec<_>) = self.assignments("0").into_iter().unzip();
+        format!(
+            "INSERT INTO polipage_ledger (scope, idempotency_key, {})
+            SELECT value ->> 0, value ->> 1, {} FROM {} WHERE true ORDER BY 1, 2
+            ON CONFLICT DO NOTHING",
+            columns.join(", "),
+            values.join(", "),
+            self.elements(rows)
+        )
+    }
+
+    fn update(&self, rows: Vec<Value>) -> String {
+        let assignments = self.assignments("lease_until");
+        let assignments: Vec<_> =
+            assignments.iter().map(|(column, value)| format!("{column} = {value}")).collect();
+        format!(
+            "UPDATE polipage_ledger SET {} FROM ({}) AS due WHERE {HAS_KEY}",
+            assignments.join(", "),
+            self.unchanged("value", rows)
+        )
+    }
+
+    /// Each column, and its value from an [`element`].
+    fn assignments(&self, old_lease: &str) -> Vec<(&'static str, String)> {
+        let now = self.dialect.now;
+        let text = |index: u8| format!("value ->> {index}");
+        let integer = |index: u8| format!("CAST(value ->> {index} AS BIGINT)");
+        let lease = format!("COALESCE({now} + {}, {old_lease})", integer(9));
+        let mut assignments = vec![
+            ("revision", integer(3)),
+            ("input_hash", text(4)),
+            ("document_id", text(5)),
+            ("pdf_sha256", text(6)),
+            ("doubts", integer(7)),
+            ("holder", integer(8)),
+            ("lease_until", format!("CASE WHEN {} IS NULL THEN 0 ELSE {lease} END", text(8))),
+            ("updated_at", now.to_owned()),
+        ];
+        assignments.extend(self.has_history.then(|| ("history", text(10))));
+        assignments
+    }
+
+    /// Selects from the rows that still have the revision that their element names.
+    fn unchanged(&self, columns: &str, rows: Vec<Value>) -> String {
+        format!(
+            "SELECT {columns} FROM {} CROSS JOIN polipage_ledger AS ledger
+            WHERE {HAS_KEY} AND {HAS_REVISION} {}",
+            self.elements(rows),
+            self.dialect.skip_locked
+        )
+    }
+
+    pub(super) fn renew(&self, holders: &[Holder], lease: Duration) -> String {
+        let holders: Vec<_> = holders.iter().map(Holder::to_string).collect();
+        let Dialect { now, skip_locked, .. } = self.dialect;
+        format!(
+            "UPDATE polipage_ledger SET lease_until = {now} + {} WHERE (scope, idempotency_key) IN (
+                SELECT scope, idempotency_key FROM polipage_ledger AS ledger
+                WHERE document_id IS NULL AND holder IN ({}) {skip_locked})",
+            millis(lease),
+            holders.join(", ")
+        )
+    }
+
+    /// Gives a row for each that it removes.
+    pub(super) fn prune(&self, scope: &str, age: Duration) -> String {
+        let Dialect { now, skip_locked, .. } = self.dialect;
+        format!(
+            "DELETE FROM polipage_ledger WHERE (scope, idempotency_key) IN (
+                SELECT scope, idempotency_key FROM polipage_ledger AS ledger
+                WHERE scope = {} AND updated_at <= {now} - {}
+                    AND (document_id IS NOT NULL OR (doubts = 0 AND lease_until <= {now}))
+                LIMIT {PRUNE_ROWS} {skip_locked})
+            RETURNING CAST('' AS TEXT)",
+            self.text(scope),
+            millis(age)
+        )
+    }
+
+    /// In the order of `Columns`.
+    fn columns(&self) -> String {
+        self.array(&format!(
+            "scope, idempotency_key, revision, input_hash, document_id, pdf_sha256, doubts, holder,
+            lease_until - {}, updated_at, {}",
+            self.dialect.now,
+            if self.has_history { "history" } else { "NULL" }
+        ))
+    }
+
+    fn array(&self, values: &str) -> String {
+        format!("CAST({}({values}) AS TEXT)", self.dialect.array)
+    }
+
+    fn text(&self, text: &str) -> String {
+        (self.dialect.text)(&hex::encode(text))
+    }
+
+    fn elements(&self, elements: Vec<Value>) -> String {
+        (self.dialect.elements)(&self.text(&Value::from(elements).to_string()))
+    }
+}
+
+/// A row to write, in the order that `assignments` reads it.
+fn element(swap: &Swap, entry: &Entry) -> Value {
+    let document = entry.document.as_ref();
+    json!([
+        *swap.key.scope,
+        swap.key.text,
+        swap.revision,
+        rand::random::<i64>(),
+        entry.input_hash,
+        document.map(|document| &document.document_id),
+        document.and_then(|document| document.pdf_sha256.as_ref()),
+        entry.doubts,
+        entry.hold.map(|hold| hold.holder),
+        swap.lease.map(millis),
+        json!(entry.history).to_string(),
+    ])
+}

@@ -1,0 +1,42 @@
+//! What can become of an attempt. Whether it stores is a fact of the world, not the policy's view.
+
+use crate::runtime::policy::{Ending, Outcome, Wire};
+
+pub(super) struct Fate {
+    pub(super) stores: bool,
+    /// Whether a client cannot know that nothing was stored.
+    pub(super) is_doubtful: bool,
+    pub(super) outcome: Outcome<'static>,
+}
+
+const fn status(status: u16) -> Ending<'static> {
+    Ending::Status { status, code: "", retry_after: None }
+}
+
+const fn harmless(wire: Wire, ending: Ending<'static>) -> Fate {
+    let outcome = Outcome { wire, made_up_status: None, ending };
+    Fate { stores: false, is_doubtful: false, outcome }
+}
+
+const fn stored(wire: Wire, made_up_status: Option<u16>, ending: Ending<'static>) -> Fate {
+    Fate { stores: true, is_doubtful: true, outcome: Outcome { wire, made_up_status, ending } }
+}
+
+pub(super) const FATES: [Fate; 13] = [
+    harmless(Wire::NotSent, Ending::Lost),
+    harmless(Wire::NotSent, Ending::Cancelled),
+    harmless(Wire::Answered(400), status(400)),
+    harmless(Wire::Answered(429), status(429)),
+    // The request is lost on its way.
+    Fate { stores: false, ..stored(Wire::Unanswered, None, Ending::Lost) },
+    stored(Wire::Answered(200), None, Ending::Success),
+    stored(Wire::Answered(200), None, Ending::Lost),
+    stored(Wire::Unanswered, None, Ending::Lost),
+    stored(Wire::Unanswered, None, Ending::Cancelled),
+    stored(Wire::Answered(500), None, status(500)),
+    // A gateway gives up, and the render goes on behind it.
+    stored(Wire::Answered(408), None, status(408)),
+    stored(Wire::Answered(499), None, status(499)),
+    // Middleware answers 429 after the request has left.
+    stored(Wire::Unanswered, Some(429), status(429)),
+];

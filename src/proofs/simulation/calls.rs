@@ -1,0 +1,72 @@
+//! One random call, and what its caller does to it.
+
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::CancellationToken;
+
+use super::Dice;
+use super::server::CALL;
+use crate::client::Client;
+use crate::error::Error;
+use crate::response::Response;
+use crate::runtime::RetryPolicy;
+use crate::types::{Document, RenderRequest};
+use crate::wire::Data;
+
+/// What one call was, and what its caller was told.
+#[derive(Debug)]
+pub(super) struct Account {
+    pub(super) number: usize,
+    pub(super) tenant: String,
+    pub(super) key: String,
+    pub(super) is_at_most_once: bool,
+    /// How many renders had arrived, of any call, when it started.
+    pub(super) arrivals_before: usize,
+    /// `None` if it was dropped.
+    pub(super) result: Option<Result<Response<Document>, Error>>,
+}
+
+pub(super) async fn make(client: &Client, dice: &Dice, account: &mut Account) {
+    // The cap is below the shortest backoff, so the client's own jitter changes nothing.
+    let mut policy = RetryPolicy::default()
+        .max_retries(dice.below(4) as u32)
+        .delay(Duration::from_hours(1))
+        .max_backoff(dice.time(2000));
+    if account.is_at_most_once {
+        policy = policy.at_most_once();
+    }
+    if dice.one_in(4) {
+        policy = policy.retry_if(|_| true);
+    }
+
+    let request = RenderRequest::new("p", "t", Data::from_json("{}").unwrap());
+    let mut call = client
+        .render(&request)
+        .idempotency_key(&account.key)
+        .header(CALL, account.number.to_string())
+        .timeout(Duration::from_secs(1 + dice.below(5)))
+        .retry(policy);
+    if dice.one_in(5) {
+        call = call.deadline(dice.time(4000));
+    }
+    if dice.one_in(8) {
+        call = call.detach();
+    }
+
+    let token = CancellationToken::new();
+    call = if dice.one_in(2) { call.cancel_on(token.clone()) } else { call.stop_on(token.clone()) };
+    let mut call = call.into_future();
+    if let Ok(result) = timeout(dice.time(4000), &mut call).await {
+        account.result = Some(result);
+        return;
+    }
+    match dice.below(8) {
+        0 => return,
+        1 | 2 => token.cancel(),
+        // It is kept, and not polled for so long that it may lose its key.
+        3 => sleep(dice.time(60_000)).await,
+        _ => {}
+    }
+    account.result = Some(call.await);
+}

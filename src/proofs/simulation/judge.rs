@@ -1,0 +1,98 @@
+//! Holds what callers were told, and what the ledger says, against what the server stored.
+
+use std::collections::BTreeSet;
+
+use super::Census;
+use super::calls::Account;
+use super::server::Arrival;
+use crate::ledger::{Entry, EntryState};
+
+/// An error says what was found.
+pub(super) type Verdict<T = ()> = Result<T, String>;
+
+pub(super) struct Judge<'a> {
+    /// In order of their numbers.
+    pub(super) accounts: &'a [Account],
+    pub(super) arrivals: &'a [Arrival],
+    pub(super) has_ledger: bool,
+}
+
+fn require(holds: bool, rule: &str, evidence: impl std::fmt::Debug) -> Verdict {
+    if holds { Ok(()) } else { Err(format!("{rule}: {evidence:#?}")) }
+}
+
+impl Judge<'_> {
+    pub(super) fn keys(&self) -> BTreeSet<(&str, &str)> {
+        self.accounts.iter().map(|account| (&*account.tenant, &*account.key)).collect()
+    }
+
+    /// The renders of one key, among the first `end` of all.
+    fn arrivals_of(&self, tenant: &str, key: &str, end: usize) -> Vec<&Arrival> {
+        let has_key = |account: &Account| account.tenant == tenant && account.key == key;
+        self.arrivals[..end].iter().filter(|it| has_key(&self.accounts[it.call])).collect()
+    }
+
+    pub(super) fn calls(&self) -> Verdict {
+        self.accounts.iter().try_for_each(|account| self.call(account))
+    }
+
+    fn call(&self, account: &Account) -> Verdict {
+        let own =
+            self.arrivals.iter().filter(|it| it.call == account.number && it.is_stored).count();
+        let before = self.arrivals_of(&account.tenant, &account.key, account.arrivals_before);
+        // Without a ledger, a call cannot know of others.
+        let earlier = before.iter().filter(|it| it.is_stored && self.has_ledger).count();
+        let evidence = (account, ("own", own), ("earlier", earlier));
+
+        if account.is_at_most_once && own > 0 {
+            require(own + earlier == 1, "at most once stored a duplicate", evidence)?;
+        }
+        let reported = match &account.result {
+            Some(Ok(document)) => 1 + document.possible_duplicates(),
+            // A call that ended before the ledger had answered knows nothing, and stored nothing.
+            Some(Err(error)) if error.attempts() > 0 || own > 0 => {
+                error.possible_duplicates() + u32::from(error.document_id().is_some())
+            }
+            _ => return Ok(()),
+        };
+        require(own + earlier <= reported as usize, "a document went unreported", evidence)
+    }
+
+    pub(super) fn entry(&self, tenant: &str, key: &str, entry: Option<Entry>) -> Verdict {
+        let arrivals = self.arrivals_of(tenant, key, self.arrivals.len());
+        let calls: Vec<_> =
+            self.accounts.iter().filter(|it| it.tenant == tenant && it.key == key).collect();
+        let stored = arrivals.iter().filter(|arrival| arrival.is_stored).count();
+        let state = entry.as_ref().map(|entry| entry.state);
+        let counted = entry.as_ref().map_or(0, |entry| {
+            entry.unaccounted as usize + usize::from(entry.document_id.is_some())
+        });
+        let evidence = (&entry, &arrivals, &calls);
+
+        require(stored <= counted, "the ledger lacks a document", evidence)?;
+        require(state != Some(EntryState::Held), "a key stayed held", evidence)?;
+        if calls.iter().all(|call| call.is_at_most_once) {
+            require(stored <= 1, "calls at most once stored a duplicate between them", evidence)?;
+        }
+        if calls.iter().any(|call| matches!(call.result, Some(Ok(_)))) {
+            require(state == Some(EntryState::Done), "the ledger lost an id", evidence)?;
+        }
+        let risks = arrivals.iter().filter(|arrival| !arrival.is_refused).count();
+        require(counted <= risks, "a doubt was raised for nothing", evidence)
+    }
+
+    pub(super) fn census(&self) -> Census {
+        let mut census = Census::new();
+        for account in self.accounts {
+            let kind = match &account.result {
+                None => "dropped",
+                Some(Ok(document)) if document.replayed() => "replayed",
+                Some(Ok(document)) if document.possible_duplicates() > 0 => "duplicate",
+                Some(Ok(_)) => "rendered",
+                Some(Err(error)) => error.code(),
+            };
+            *census.entry(kind.to_owned()).or_default() += 1;
+        }
+        census
+    }
+}

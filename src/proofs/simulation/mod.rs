@@ -1,0 +1,85 @@
+//! Random calls through every real layer, judged by the server's own count.
+//!
+//! Each seed makes one world: its options, its faults and 500 calls. The clock is paused and there
+//! is one thread, so a seed always gives the same run.
+//!
+//! `POLIPAGE_SIMULATED_CALLS` sets how many calls to make, and `POLIPAGE_SEED` the first seed.
+
+mod calls;
+mod judge;
+mod server;
+mod store;
+mod world;
+
+use std::collections::BTreeMap;
+use std::env;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::runtime::lock;
+
+const CALLS_PER_WORLD: u64 = 500;
+
+/// The one source of chance in a world.
+#[derive(Clone)]
+struct Dice(Arc<Mutex<Xoshiro256PlusPlus>>);
+
+impl Dice {
+    fn below(&self, end: u64) -> u64 {
+        lock(&self.0).random_range(0..end)
+    }
+
+    fn one_in(&self, cases: u64) -> bool {
+        self.below(cases) == 0
+    }
+
+    /// Short times are as likely as long ones, so that each step of a call gets its share.
+    fn time(&self, longest_in_millis: u64) -> Duration {
+        let ceiling = longest_in_millis >> self.below(longest_in_millis.ilog2().into());
+        Duration::from_millis(self.below(ceiling + 1))
+    }
+}
+
+/// How often each kind of thing happened.
+type Census = BTreeMap<String, u64>;
+
+fn run(seed: u64) -> Census {
+    let runtime =
+        tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
+    let dice = Dice(Arc::new(Mutex::new(Xoshiro256PlusPlus::seed_from_u64(seed))));
+    let world = async { tokio::time::timeout(Duration::from_hours(24), world::run(dice)).await };
+    match runtime.unwrap().block_on(world) {
+        Ok(Ok(census)) => census,
+        Ok(Err(finding)) => panic!("POLIPAGE_SEED={seed}: {finding}"),
+        Err(_) => panic!("POLIPAGE_SEED={seed}: a call never ended"),
+    }
+}
+
+#[test]
+fn no_combination_of_features_pays_twice_unreported() {
+    let number = |name| env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
+    let worlds = number("POLIPAGE_SIMULATED_CALLS").unwrap_or(20_000).div_ceil(CALLS_PER_WORLD);
+    let first = number("POLIPAGE_SEED").unwrap_or(0);
+
+    let mut census = Census::new();
+    for (kind, count) in (first..first + worlds).flat_map(run) {
+        *census.entry(kind).or_default() += count;
+    }
+    println!("{} calls: {census:#?}", worlds * CALLS_PER_WORLD);
+    // Without these, a simulation in which nothing happens would pass.
+    for kind in
+        ["aborted", "dropped", "duplicate", "in_doubt", "ledger_error", "replayed", "timeout"]
+    {
+        assert!(worlds < 20 || census.contains_key(kind), "never met: {kind}");
+    }
+}
+
+#[test]
+fn a_seed_always_gives_the_same_run() {
+    for seed in 0..4 {
+        assert_eq!(run(seed), run(seed));
+    }
+}

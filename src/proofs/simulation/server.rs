@@ -1,0 +1,141 @@
+//! The network, the gateway and the API, and the user's middleware in front of them.
+
+use std::future::{self, poll_fn};
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use http::{Extensions, Method};
+use http_body::Body;
+use reqwest::{Request, Response};
+use reqwest_middleware::{Error as Failure, Middleware, Next, Result};
+use serde_json::json;
+use tokio::time::{sleep, timeout};
+
+use super::Dice;
+use crate::error::Error;
+use crate::runtime::lock;
+
+/// The header in which a call gives its number.
+pub(super) const CALL: &str = "x-call";
+
+/// A render that arrived whole.
+#[derive(Clone, Debug)]
+pub(super) struct Arrival {
+    pub(super) call: usize,
+    pub(super) is_stored: bool,
+    /// Whether its client was told that nothing was done.
+    pub(super) is_refused: bool,
+}
+
+pub(super) struct Server {
+    pub(super) dice: Dice,
+    /// One render in so many meets a fault.
+    pub(super) fault_rate: u64,
+    pub(super) arrivals: Arc<Mutex<Vec<Arrival>>>,
+}
+
+fn answer(status: u16, body: impl ToString) -> Result<Response> {
+    Ok(http::Response::builder().status(status).body(body.to_string()).unwrap().into())
+}
+
+fn refusal(status: u16, code: &str) -> Result<Response> {
+    answer(status, json!({ "error": code }))
+}
+
+fn lost() -> Result<Response> {
+    Err(Failure::middleware(Error::network()))
+}
+
+fn document(id: &str) -> Result<Response> {
+    let time = "2026-01-01T00:00:00.000Z";
+    let document = json!({
+        "documentId": id, "organizationId": "o", "environment": "sandbox", "format": "A4",
+        "createdAt": time, "expiresAt": time, "pageCount": 1, "sizeBytes": 1, "presignedPdfUrl": "",
+    });
+    answer(200, document)
+}
+
+#[async_trait]
+impl Middleware for Server {
+    async fn handle(
+        &self,
+        mut request: Request,
+        _: &mut Extensions,
+        _: Next<'_>,
+    ) -> Result<Response> {
+        sleep(self.dice.time(50)).await;
+        if self.dice.one_in(self.fault_rate * 4) {
+            return lost();
+        }
+        if request.method() == Method::GET {
+            return document(request.url().path().rsplit('/').next().unwrap());
+        }
+        let mut body = request.body_mut().take().unwrap();
+        while let Some(frame) = poll_fn(|context| Pin::new(&mut body).poll_frame(context)).await {
+            frame?;
+        }
+        self.render(request.headers()[CALL].to_str().unwrap().parse().unwrap()).await
+    }
+}
+
+impl Server {
+    async fn render(&self, call: usize) -> Result<Response> {
+        let number = lock(&self.arrivals).len();
+        let fault = self.dice.one_in(self.fault_rate).then(|| self.dice.below(12));
+        let (is_stored, reply) = match fault {
+            None => (true, Some(document(&format!("doc_{number}")))),
+            Some(0 | 1) => (false, Some(refusal(429, "RATE_LIMIT_EXCEEDED"))),
+            Some(2) => (false, Some(refusal(400, "TEMPLATE_ERROR"))),
+            Some(3) => (false, Some(refusal(503, "PUBLISH_IN_PROGRESS"))),
+            Some(4) => (false, Some(lost())),
+            Some(5) => (true, Some(lost())),
+            Some(6) => (true, Some(refusal(500, "STORAGE_ERROR"))),
+            Some(7) => (true, Some(answer(408, "<html>"))),
+            Some(8) => (true, Some(answer(499, "<html>"))),
+            Some(9) => (true, Some(answer(504, "<html>"))),
+            Some(10) => (true, Some(answer(200, "<html>"))),
+            Some(_) => (true, None),
+        };
+        lock(&self.arrivals).push(Arrival { call, is_stored, is_refused: false });
+        let Some(reply) = reply else { return future::pending().await };
+        sleep(self.dice.time(2000)).await;
+        lock(&self.arrivals)[number].is_refused = matches!(fault, Some(0..=2));
+        reply
+    }
+}
+
+/// Now and then does what users' middleware does.
+pub(super) struct Meddler(pub(super) Dice);
+
+#[async_trait]
+impl Middleware for Meddler {
+    async fn handle(
+        &self,
+        request: Request,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> Result<Response> {
+        match self.0.below(20) {
+            0 => refusal(429, "RATE_LIMIT_EXCEEDED"),
+            1 => {
+                _ = timeout(self.0.time(2000), next.run(request, extensions)).await;
+                refusal(429, "RATE_LIMIT_EXCEEDED")
+            }
+            2 => {
+                let token = Request::new(Method::GET, request.url().join("/token").unwrap());
+                next.clone().run(token, extensions).await?;
+                next.run(request, extensions).await
+            }
+            3 => match next.clone().run(request.try_clone().unwrap(), extensions).await {
+                Err(_) => next.run(request, extensions).await,
+                answered => answered,
+            },
+            4 => {
+                sleep(self.0.time(2000)).await;
+                next.run(request, extensions).await
+            }
+            _ => next.run(request, extensions).await,
+        }
+    }
+}

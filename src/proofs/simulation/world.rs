@@ -1,0 +1,104 @@
+//! One world: two processes with random options, on one server and one store.
+
+use std::sync::atomic::Ordering;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+use tokio::time::sleep;
+
+use super::calls::{self, Account};
+use super::judge::{Judge, Verdict};
+use super::server::{Arrival, Meddler, Server};
+use super::store::Flaky;
+use super::{CALLS_PER_WORLD, Census, Dice};
+use crate::client::Client;
+use crate::ledger::{Ledger, Memory};
+use crate::runtime::ledger::Keeper;
+use crate::runtime::{Pacing, lock};
+
+const API_KEY: &str = "pp_sandbox_0";
+
+fn process(dice: &Dice, store: Option<&Arc<Flaky>>, arrivals: &Arc<Mutex<Vec<Arrival>>>) -> Client {
+    let mut builder = Client::builder()
+        .api_key(API_KEY)
+        .base_url("http://127.0.0.1:1")
+        .configure_http(|http| http.tls_certs_only([]));
+    let keeper = store.map(|store| Keeper::on(Handle::current(), None, Arc::clone(store) as _));
+    if let Some(keeper) = &keeper {
+        let lease = Duration::from_millis(100) + dice.time(10_000);
+        builder = builder.ledger(Ledger::kept_by(keeper).lease(lease));
+    }
+    match dice.below(3) {
+        0 => builder = builder.pacing(Pacing::learn()),
+        1 => builder = builder.pacing(Pacing::limit(20, Duration::from_secs(1))),
+        _ => {}
+    }
+    if dice.one_in(3) {
+        builder = builder.retry_budget(dice.below(20) as u32);
+    }
+    if dice.one_in(3) {
+        builder = builder.max_in_flight(1 + dice.below(8) as usize);
+    }
+    if dice.one_in(2) {
+        builder = builder.middleware(Meddler(dice.clone()));
+    }
+    let (fault_rate, arrivals) = (1 + dice.below(4), Arc::clone(arrivals));
+    builder.build_over(Some(Arc::new(Server { dice: dice.clone(), fault_rate, arrivals }))).unwrap()
+}
+
+pub(super) async fn run(dice: Dice) -> Verdict<Census> {
+    let store = (!dice.one_in(4)).then(|| {
+        let has_faults = dice.one_in(2).into();
+        Arc::new(Flaky { memory: Memory::default(), dice: dice.clone(), has_faults })
+    });
+    let arrivals = Arc::default();
+    let processes = [(); 2].map(|()| process(&dice, store.as_ref(), &arrivals));
+    let is_all_at_most_once = dice.one_in(3);
+
+    let mut tasks = Vec::new();
+    for number in 0..CALLS_PER_WORLD as usize {
+        sleep(dice.time(1000)).await;
+        let mut account = Account {
+            number,
+            tenant: dice.below(2).to_string(),
+            // A few keys are in use at a time, so that calls meet.
+            key: (number as u64 / 8 + dice.below(2)).to_string(),
+            is_at_most_once: is_all_at_most_once || dice.one_in(3),
+            arrivals_before: lock(&arrivals).len(),
+            result: None,
+        };
+        let client = processes[dice.below(2) as usize].tenant(&account.tenant, API_KEY).unwrap();
+        let dice = dice.clone();
+        tasks.push(tokio::spawn(async move {
+            calls::make(&client, &dice, &mut account).await;
+            account
+        }));
+    }
+    let mut accounts = Vec::new();
+    for task in tasks {
+        accounts.push(task.await.map_err(|panic| panic.to_string())?);
+    }
+
+    if let Some(store) = &store {
+        store.has_faults.store(false, Ordering::Relaxed);
+    }
+    for process in &processes {
+        let left = process.shutdown(Duration::from_hours(1)).await.unwrap();
+        if !left.is_empty() {
+            return Err(format!("the shutdown left {left:?}"));
+        }
+    }
+
+    let arrivals = lock(&arrivals).clone();
+    let judge = Judge { accounts: &accounts, arrivals: &arrivals, has_ledger: store.is_some() };
+    judge.calls()?;
+    if store.is_some() {
+        let auditor = process(&dice, store.as_ref(), &Arc::default());
+        for (tenant, key) in judge.keys() {
+            let entry = auditor.tenant(tenant, API_KEY).unwrap().ledger().lookup(key).await;
+            judge.entry(tenant, key, entry.unwrap())?;
+        }
+    }
+    Ok(judge.census())
+}

@@ -1,0 +1,105 @@
+//! The hash that tells whether two renders have the same input.
+//!
+//! Ledgers store it, so it must never change.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+
+/// Each level is parsed anew, so this bounds the time as well as the stack. Deeper text counts as written.
+const MAX_DEPTH: usize = 32;
+
+/// The hash of a request's body, as it is sent.
+pub(crate) fn of_body(body: &[u8]) -> String {
+    of(&String::from_utf8_lossy(body))
+}
+
+/// The hash of a request whose path or query counts too.
+pub(crate) fn of_request(path_and_query: &str, body_hash: &str) -> String {
+    of(&serde_json::json!([path_and_query, body_hash]).to_string())
+}
+
+/// Ignores the order of members, white space and how strings are escaped. Numbers count as written:
+/// as floats, two long account numbers could be equal.
+fn of(json: &str) -> String {
+    let mut hasher = Sha256::new();
+    feed(json.trim(), 0, &mut hasher);
+    hex::encode(hasher.finalize())
+}
+
+fn feed(json: &str, depth: usize, hasher: &mut Sha256) {
+    let opens_with = |bracket| depth < MAX_DEPTH && json.starts_with(bracket);
+    if opens_with('{')
+        && let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json)
+    {
+        head(b'{', members.len(), hasher);
+        for (name, value) in members {
+            text(b'"', &name, hasher);
+            feed(value.get(), depth + 1, hasher);
+        }
+    } else if opens_with('[')
+        && let Ok(elements) = serde_json::from_str::<Vec<&RawValue>>(json)
+    {
+        head(b'[', elements.len(), hasher);
+        elements.iter().for_each(|element| feed(element.get(), depth + 1, hasher));
+    } else if opens_with('"')
+        && let Ok(string) = serde_json::from_str::<String>(json)
+    {
+        text(b'"', &string, hasher);
+    } else {
+        text(b'=', json, hasher);
+    }
+}
+
+fn head(tag: u8, length: usize, hasher: &mut Sha256) {
+    hasher.update([tag]);
+    hasher.update((length as u64).to_be_bytes());
+}
+
+fn text(tag: u8, text: &str, hasher: &mut Sha256) {
+    head(tag, text.len(), hasher);
+    hasher.update(text);
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::HashSet;
+
+    use super::of;
+
+    #[test]
+    fn hash_is_the_one_that_released_ledgers_hold() {
+        assert_eq!(
+            of(r#"{"a":[1.0,"x",null]}"#),
+            "5e3cc10cc8699856a7080e7af2d67b17d5128ae8303358da56b7f45130faaaeb"
+        );
+    }
+
+    #[test]
+    fn order_space_and_escapes_do_not_count() {
+        assert_eq!(
+            of(r#"{"a":{"x":1,"y":"é"},"b":[]}"#),
+            of(r#" { "b": [ ], "\u0061": { "y": "\u00e9", "x": 1 } } "#)
+        );
+    }
+
+    #[test]
+    fn all_else_counts() {
+        let deep = format!("{}{}", "[".repeat(100_000), "]".repeat(100_000));
+        let inputs = [
+            "[1,2]",
+            "[2,1]",
+            "[[1],2]",
+            "[12]",
+            r#"["1",2]"#,
+            "[10000000000000000000001]",
+            "[10000000000000000000002]",
+            r#"["\ud800"]"#,
+            "{}",
+            "[]",
+            &deep,
+        ];
+        assert_eq!(inputs.map(of).into_iter().collect::<HashSet<_>>().len(), inputs.len());
+    }
+}

@@ -1,0 +1,100 @@
+//! The events that wait for a ledger's writer.
+//!
+//! Those that change an entry stand in one line, and each round commits all of them together. So a
+//! key's events apply in the order that they were made, and no result waits behind a later claim.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::round::{Answer, Job, Jobs, Sender};
+use super::store::Key;
+use super::{PATIENCE, too_slow};
+use crate::error::Error;
+use crate::runtime::policy::Event;
+
+/// How many reads join one round. A burst of them must not hold up the results for long.
+const READS_PER_ROUND: usize = 500;
+
+#[derive(Default)]
+pub(super) struct Inbox {
+    changes: VecDeque<Job>,
+    reads: VecDeque<Job>,
+    /// The results that the store does not have yet, by the serials of their jobs.
+    pub(super) unwritten: BTreeMap<u64, Unwritten>,
+    pub(super) next_serial: u64,
+    has_writer: bool,
+}
+
+/// A key whose call's result the store lacks.
+#[derive(Clone)]
+pub(crate) struct Unwritten {
+    pub(crate) key: Key,
+    pub(crate) document_id: Option<String>,
+}
+
+impl Inbox {
+    /// Says whether a writer has to be started.
+    pub(super) fn add(
+        &mut self,
+        key: Key,
+        event: Event,
+        sender: Option<Arc<Sender>>,
+        reply: oneshot::Sender<Result<Answer, Error>>,
+    ) -> bool {
+        let serial = self.next_serial;
+        self.next_serial += 1;
+        let receipt = match &event {
+            Event::End(_, report) => Some(report.receipt.as_ref()),
+            Event::Release(_) => Some(None),
+            _ => None,
+        };
+        if let Some(receipt) = receipt {
+            let document_id = receipt.map(|receipt| receipt.document_id.clone());
+            self.unwritten.insert(serial, Unwritten { key: key.clone(), document_id });
+        }
+        let line = match event {
+            Event::Look | Event::Ask(_) => &mut self.reads,
+            _ => &mut self.changes,
+        };
+        line.push_back(Job { serial, key, event, sender, reply: Some(reply), overtaken_at: None });
+        !std::mem::replace(&mut self.has_writer, true)
+    }
+
+    /// The jobs of the next round, and the serial that the next job to arrive will have.
+    pub(super) fn take_round(&mut self) -> Option<(Jobs, u64)> {
+        let reads = self.reads.drain(..self.reads.len().min(READS_PER_ROUND));
+        let mut jobs = Jobs::new();
+        for job in self.changes.drain(..).chain(reads) {
+            jobs.entry(job.key.clone()).or_default().push(job);
+        }
+        self.has_writer = !jobs.is_empty();
+        self.has_writer.then_some((jobs, self.next_serial))
+    }
+
+    /// Puts what a round left at the head of the line. After a `failure`, only results go back, and
+    /// all who were waiting before `end` are told: each would take as long to find out.
+    pub(super) fn put_back(&mut self, left: Vec<Job>, failure: Option<&Error>, end: u64) {
+        for mut job in left.into_iter().rev() {
+            let is_stuck = job.overtaken_at.get_or_insert_with(Instant::now).elapsed() > PATIENCE;
+            let error = failure.cloned().or_else(|| is_stuck.then(too_slow));
+            let is_result = self.unwritten.contains_key(&job.serial);
+            let is_kept = error.is_none() || (is_result && job.may_concern_the_store());
+            if let Some(error) = error {
+                job.fail(error);
+            }
+            if is_kept {
+                self.changes.push_front(job);
+            } else {
+                self.unwritten.remove(&job.serial);
+            }
+        }
+        if let Some(error) = failure {
+            while let Some(mut job) = self.reads.pop_front_if(|job| job.serial < end) {
+                job.fail(error.clone());
+            }
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Does the call send again, and when? Nothing else decides that.
+
+use std::time::Duration;
+
+use super::effect::{Effect, Ending, Outcome, effect};
+
+/// These last until the monthly reset, or until someone restores access.
+const NEVER_RETRIED: [&str; 3] =
+    ["QUOTA_EXCEEDED", "OVERAGE_CAP_EXCEEDED", "STORAGE_ACCESS_DENIED"];
+
+/// The most of a `Retry-After` that a retry waits. It is the vendor's figure.
+const MAX_RETRY_AFTER: Duration = Duration::from_secs(30);
+
+/// The most of a rate limit's `Retry-After` that pacing believes: five of the API's windows.
+const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_mins(5);
+
+/// The numbers of a `RetryPolicy`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Rules {
+    pub(crate) max_retries: u32,
+    pub(crate) delay: Duration,
+    pub(crate) max_backoff: Duration,
+    pub(crate) is_at_most_once: bool,
+}
+
+/// The vendor's.
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            max_retries: 2,
+            delay: Duration::from_millis(500),
+            max_backoff: Duration::from_secs(30),
+            is_at_most_once: false,
+        }
+    }
+}
+
+/// What a call has done so far.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) struct Progress {
+    pub(crate) attempts: u32,
+    /// How many of `max_retries` are spent.
+    pub(crate) retries: u32,
+    /// How many attempts may have stored a document, a successful one included. With a ledger,
+    /// those of other calls with the same key count too.
+    pub(crate) may_have_stored: u32,
+    pub(crate) is_replayed: bool,
+}
+
+impl Progress {
+    /// With one more attempt.
+    #[must_use]
+    pub(crate) fn count(self, outcome: &Outcome<'_>) -> Self {
+        let may_have_stored = u32::from(effect(outcome).may_have_stored());
+        Self {
+            attempts: self.attempts.saturating_add(1),
+            may_have_stored: self.may_have_stored.saturating_add(may_have_stored),
+            ..self
+        }
+    }
+
+    /// With the ledger's count for the key, which has this call's own attempts in it.
+    #[must_use]
+    pub(crate) fn learn(self, may_have_stored: u32) -> Self {
+        Self { may_have_stored: self.may_have_stored.max(may_have_stored), ..self }
+    }
+}
+
+/// How things stand at the end of an attempt.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Now {
+    /// Until the call's deadline, or `Duration::MAX` if it has none.
+    pub(crate) time_left: Duration,
+    pub(crate) is_paced: bool,
+    /// Whether the retry budget has a retry left.
+    pub(crate) has_budget: bool,
+    /// What the user's `retry_if` says of the error, if there is such a rule.
+    pub(crate) own_rule: Option<bool>,
+    /// Uniform in `0.5..1.5`.
+    pub(crate) jitter: f64,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Next {
+    /// The call ends with this attempt's result.
+    Finish,
+    /// Wait this long and send again. It costs a retry, and comes out of the budget.
+    Retry(Duration),
+    /// Wait this long for the rate limit, and send again. It costs nothing.
+    Requeue(Duration),
+}
+
+/// What follows an attempt. `progress` has that attempt counted.
+pub(crate) fn after(
+    rules: &Rules,
+    progress: Progress,
+    outcome: &Outcome<'_>,
+    now: Now,
+) -> (Progress, Next) {
+    let finish = (progress, Next::Finish);
+    let effect = effect(outcome);
+    if matches!(outcome.ending, Ending::Success | Ending::Cancelled) {
+        return finish;
+    }
+
+    // At most once has the last word, so it is asked before all that could say yes.
+    let could_duplicate = effect != Effect::Harmless && progress.may_have_stored > 0;
+    if rules.is_at_most_once && could_duplicate {
+        return finish;
+    }
+
+    // Waiting for the rate limit is free only if the attempt was. Else nothing would bound the bill.
+    if let Some(wait) = rate_limit_wait(outcome.ending)
+        && now.is_paced
+        && !effect.may_have_stored()
+    {
+        return if wait < now.time_left { (progress, Next::Requeue(wait)) } else { finish };
+    }
+
+    let is_wanted = now.own_rule.unwrap_or(is_retryable(outcome.ending));
+    let is_affordable = progress.retries < rules.max_retries && now.has_budget;
+    let wait = match outcome.ending {
+        Ending::Status { retry_after: Some(hint), .. } => hint.min(MAX_RETRY_AFTER),
+        _ => rules.backoff(progress.retries, now.jitter),
+    };
+    let has_time = now.time_left == Duration::MAX || wait < now.time_left;
+    if is_wanted && is_affordable && has_time {
+        (Progress { retries: progress.retries + 1, ..progress }, Next::Retry(wait))
+    } else {
+        finish
+    }
+}
+
+/// Whether a later attempt might succeed. This is the vendor's table.
+pub(crate) fn is_retryable(ending: Ending<'_>) -> bool {
+    match ending {
+        Ending::Lost => true,
+        Ending::Status { status: 429 | 500..=599, code, .. } => !NEVER_RETRIED.contains(&code),
+        Ending::Status { .. } | Ending::Success | Ending::Cancelled | Ending::Faulty => false,
+    }
+}
+
+/// The wait that an answer asks for, if it is the rate limit and not a quota.
+pub(crate) fn rate_limit_wait(ending: Ending<'_>) -> Option<Duration> {
+    match ending {
+        Ending::Status { status: 429, retry_after, .. } if is_retryable(ending) => {
+            Some(retry_after.unwrap_or_default().min(MAX_RATE_LIMIT_WAIT))
+        }
+        _ => None,
+    }
+}
+
+impl Rules {
+    fn backoff(&self, retries: u32, jitter: f64) -> Duration {
+        // Past 2^128, even a nanosecond has outgrown `Duration`. Infinity times zero would be NaN.
+        let factor = f64::from(retries.min(128)).exp2() * jitter;
+        let wait = Duration::try_from_secs_f64(self.delay.as_secs_f64() * factor);
+        wait.unwrap_or(Duration::MAX).min(self.max_backoff)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::runtime::seeded;
+
+    #[test]
+    fn default_backoff_doubles_from_500_ms_up_to_30_s() {
+        let waits: Vec<_> =
+            (0..8).map(|made| Rules::default().backoff(made, 1.0).as_millis()).collect();
+        assert_eq!(waits, [500, 1000, 2000, 4000, 8000, 16_000, 30_000, 30_000]);
+    }
+
+    #[test]
+    fn zero_delay_stays_zero_however_many_retries() {
+        assert_eq!(
+            Rules { delay: Duration::ZERO, ..Rules::default() }.backoff(u32::MAX, 1.4),
+            Duration::ZERO
+        );
+    }
+
+    proptest! {
+        #![proptest_config(seeded())]
+
+        #[test]
+        fn backoff_is_within_half_of_the_doubled_delay(
+            millis in 0..60_000_u64, made in 0..16_u32, jitter in 0.5..1.5,
+        ) {
+            let delay = Duration::from_millis(millis);
+            let policy = Rules { delay, max_backoff: Duration::MAX, ..Rules::default() };
+            let middle = delay * (1 << made);
+            prop_assert!((middle / 2..=middle * 3 / 2).contains(&policy.backoff(made, jitter)));
+        }
+
+        #[test]
+        fn no_option_overflows_or_passes_the_cap(
+            delay: Duration, cap: Duration, made: u32, jitter in 0.5..1.5,
+        ) {
+            let policy = Rules { delay, max_backoff: cap, ..Rules::default() };
+            prop_assert!(policy.backoff(made, jitter) <= cap);
+        }
+    }
+}

@@ -1,0 +1,138 @@
+//! Modules import one way, and the policy is pure.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::path::Path;
+
+use proc_macro2::{TokenStream, TokenTree};
+
+use crate::support::{files, root};
+
+/// The modules of the SDK. Each may import only those after it.
+const LAYERS: [&str; 16] = [
+    "proofs",
+    "testing",
+    "batch",
+    "helpers",
+    "download",
+    "builder",
+    "ledger",
+    "types",
+    "generated",
+    "binding",
+    "client",
+    "response",
+    "wire",
+    "runtime",
+    "background",
+    "error",
+];
+
+/// A file's tokens, flattened, without its comments and its tests.
+fn words(path: &Path) -> Vec<String> {
+    fn flatten(tokens: TokenStream, words: &mut Vec<String>) {
+        for token in tokens {
+            match token {
+                TokenTree::Group(group) => {
+                    words.push("(".into());
+                    flatten(group.stream(), words);
+                    words.push(")".into());
+                }
+                TokenTree::Literal(_) => {}
+                other => words.push(other.to_string()),
+            }
+        }
+    }
+    let text = fs::read_to_string(path).unwrap();
+    let mut words = Vec::new();
+    flatten(text.split("#[cfg(test)]\nmod tests").next().unwrap().parse().unwrap(), &mut words);
+    words
+}
+
+/// What follows each `root::` in a file. For a list in braces, that is `(`.
+fn named_after(root: &str, words: &[String]) -> BTreeSet<String> {
+    let paths = words.windows(4).filter(|path| path[..3] == [root, ":", ":"]);
+    paths.map(|path| path[3].clone()).collect()
+}
+
+fn sources(directory: &str) -> impl Iterator<Item = (String, Vec<String>)> {
+    let directory = root().join(directory);
+    let paths = files(&directory).into_iter().filter(|path| path.extension().unwrap() == "rs");
+    paths.map(move |path| (path.display().to_string(), words(&directory.join(path))))
+}
+
+#[test]
+fn modules_import_one_way() {
+    let depth = |module: &str| LAYERS.iter().position(|layer| *layer == module);
+    let mut imports = 0;
+    for (path, words) in sources("src") {
+        let module = path.split(['/', '.']).next().unwrap();
+        if ["lib", "manual"].contains(&module) {
+            continue;
+        }
+        let own = depth(module).unwrap_or_else(|| panic!("give `{module}` its place in LAYERS"));
+        for imported in named_after("crate", &words) {
+            let is_below = depth(&imported).is_some_and(|other| other >= own);
+            assert!(is_below, "{path} names `crate::{imported}`, which is no module below its own");
+            imports += 1;
+        }
+    }
+    assert!(imports > 50, "the imports were not found");
+}
+
+#[test]
+fn files_of_the_runtime_form_no_cycle() {
+    let mut imports: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
+    for (path, words) in sources("src/runtime").filter(|(path, _)| path != "mod.rs") {
+        let module = path.split(['/', '.']).next().unwrap();
+        let mut named = named_after("runtime", &words);
+        if !path.contains('/') || path.ends_with("/mod.rs") {
+            named.extend(named_after("super", &words));
+        }
+        named.remove(module);
+        imports.entry(module.to_owned()).or_default().extend(named);
+    }
+    assert!(imports["driver"].contains("run"), "the imports were not found");
+    // Takes away those that import none of the rest, until none is left.
+    while !imports.is_empty() {
+        let leaf =
+            imports.iter().find(|(_, named)| named.iter().all(|it| !imports.contains_key(it)));
+        let leaf =
+            leaf.unwrap_or_else(|| panic!("a cycle is among {:?}", imports.keys())).0.clone();
+        imports.remove(&leaf);
+    }
+}
+
+#[test]
+fn policy_is_pure() {
+    const IMPURE: [&str; 16] = [
+        "async",
+        "await",
+        "tokio",
+        "rand",
+        "tracing",
+        "reqwest",
+        "static",
+        "thread_local",
+        "Instant",
+        "elapsed",
+        "println",
+        "eprintln",
+        "Cell",
+        "RefCell",
+        "HashMap",
+        "HashSet",
+    ];
+    assert!(sources("src/runtime/policy").count() > 5);
+    for (path, words) in sources("src/runtime/policy") {
+        let impure = words.iter().find(|word| IMPURE.contains(&word.as_str()));
+        assert_eq!(impure, None, "{path}");
+        // That rules out files, sockets, threads, locks and the environment.
+        let mut from_std = named_after("std", &words);
+        from_std.retain(|module| !["collections", "time"].contains(&module.as_str()));
+        assert_eq!(from_std, BTreeSet::new(), "{path}");
+        assert_eq!(named_after("crate", &words), BTreeSet::new(), "{path}");
+        assert!(!named_after("super", &words).contains("super"), "{path}");
+        assert!(!named_after("SystemTime", &words).contains("now"), "{path}");
+    }
+}
