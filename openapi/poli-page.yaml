@@ -140,7 +140,7 @@ paths:
       operationId: create_thumbnails
       tags: [documents]
       summary: Makes images of a stored document's pages.
-      description: Billed as a render, and only on paid plans.
+      description: Billed as a render, outside the sandbox. Only paid plans have them.
       requestBody:
         required: true
         content:
@@ -170,7 +170,7 @@ paths:
       operationId: get_document_proof
       tags: [documents]
       summary: Fetches the vendor's signed statement about a stored document.
-      description: The signing key is not public, so a client cannot verify the signature.
+      description: This SDK does not verify the signature. The answer's shape is inferred.
       responses:
         '200':
           description: The statement and its signature.
@@ -405,7 +405,7 @@ components:
       required: [project, template, data]
       properties:
         project:
-          description: The project's slug. Every new account has `getting-started`.
+          description: The project's slug. Every new account has `getting-started`, in the sandbox only.
           type: string
         template:
           description: The template's slug. `getting-started` has `welcome`.
@@ -432,7 +432,7 @@ components:
       example:
         project: billing
         template: invoice
-        data: { number: 2026-001, total: '1,280.00' }
+        data: { number: 2026-001, total: 1280 }
         format: A4
         metadata: { customer: 4711 }
 
@@ -504,7 +504,7 @@ components:
           format: int32
           minimum: 0
         sizeBytes:
-          description: Its size as the API reports it, which can differ from the length of the download.
+          description: Its size in bytes.
           type: integer
           format: int64
           minimum: 0
@@ -676,11 +676,11 @@ components:
       required: [proof, jws]
       properties:
         proof:
-          description: The statement. Its fields are not public.
+          description: The statement, as a free-form object (inferred).
           type: object
           additionalProperties: true
         jws:
-          description: The statement as a compact JWS. The key that checks it is not public.
+          description: The statement as a compact JWS (inferred).
           type: string
       example:
         proof: {}
@@ -703,7 +703,7 @@ components:
       required: [matches]
       properties:
         matches:
-          description: Empty if there is none. The fields of a match are not public.
+          description: Empty if there is none. Each is a free-form object (inferred).
           type: array
           items: { type: object, additionalProperties: true }
       example:
@@ -853,7 +853,9 @@ components:
           type: string
       example:
         environment: sandbox
-        files: [{ path: invoice.html, encoding: utf8, content: <h1>Invoice</h1> }]
+        files:
+          - { path: poli-page.json, encoding: utf8, content: '{"project":{"name":"Billing"}}' }
+          - { path: templates/invoice/invoice.html, encoding: utf8, content: <h1>Invoice</h1> }
         message: Add the invoice
 
     ProjectFile:
@@ -895,8 +897,9 @@ components:
           type: string
           format: date-time
         bundleHash:
-          description: A hash of the published files.
+          description: The hash of the published files, as `sha256:` and 64 hex digits.
           type: string
+          pattern: '^sha256:[0-9a-f]{64}$'
         logId:
           description: The id of the entry in the publish log.
           type: string
@@ -914,10 +917,10 @@ components:
         environment: sandbox
         project: billing
         publishedAt: '2026-11-30T09:00:00.000Z'
-        bundleHash: b41c
+        bundleHash: sha256:b41c5e0d7a92f3c6184be07d5a3f9c2e61d8b04a7f35c9e2d6018b4a7c3f5e90
         logId: log_6
-        fileCount: 1
-        totalBytes: 16
+        fileCount: 2
+        totalBytes: 46
 
     ErrorBody:
       description: Why a request failed. It may have more fields, such as `requiredRole`.
@@ -948,7 +951,7 @@ components:
       description: |
         Why the API refused or failed a request.
 
-        The vendor's sources give each code's status. Most meanings are inferred from the name.
+        The set is open. A code's description tells its usual cause, and it may have others.
       type: string
       enum:
         - API_KEY_EXPIRED
@@ -1004,7 +1007,7 @@ components:
           description: The API key is past its end date.
           statuses: [401]
         BUNDLE_TOO_LARGE:
-          description: The published files are over a limit.
+          description: What is published is over a limit on its size or on its number of files.
           statuses: [413]
         CLIENT_VERSION_UNSUPPORTED:
           description: The API no longer serves this client version.
@@ -1013,10 +1016,10 @@ components:
           description: The document was deleted, or has expired.
           statuses: [410]
         DOCUMENT_NOT_FOUND:
-          description: No document has this id.
+          description: The caller has no document with this id.
           statuses: [404]
         DOCUMENT_TOO_LARGE:
-          description: The document would be over the page limit.
+          description: The document would be over a limit, such as that on its pages.
           statuses: [413]
         DRAFT_REQUIRES_SESSION:
           description: Drafts cannot be rendered with an API key.
@@ -1031,37 +1034,37 @@ components:
           description: No environment has this name.
           statuses: [404]
         ENVIRONMENT_PROTECTED:
-          description: The environment is protected against this change.
+          description: The environment is protected against this change, such as a publish or a delete.
           statuses: [403]
         ENVIRONMENT_READ_ONLY:
           description: The environment takes no publish.
           statuses: [409]
         FORBIDDEN:
-          description: The key may not do this.
+          description: The caller may not do this.
           statuses: [403]
         INTERNAL_ERROR:
-          description: The API failed, for no stated reason.
+          description: The API failed.
           statuses: [500]
         INVALID_API_KEY:
-          description: The API does not know this key.
+          description: The API does not accept this key.
           statuses: [401]
         MISSING_API_KEY:
           description: The request carried no key.
           statuses: [401]
         MISSING_DATA:
-          description: The render has no `data`.
+          description: The render's `data` is missing or cannot be used.
           statuses: [400]
         MISSING_ORG_CONTEXT:
           description: The request is tied to no organization.
           statuses: [400]
         MISSING_TEMPLATE_SLUG:
-          description: The render has no `template`.
+          description: The render's `template` is missing or empty.
           statuses: [400]
         NOT_A_MEMBER:
           description: The caller is not in the organization.
           statuses: [403]
         NOT_FOUND:
-          description: No such route.
+          description: What the request names does not exist, such as its route.
           statuses: [404]
         ORGANIZATION_CANCELLED:
           description: The organization's subscription has ended.
@@ -1089,7 +1092,7 @@ components:
           description: The key is limited to other projects.
           statuses: [403]
         PROJECT_REQUIRED_FOR_DOCUMENT:
-          description: The render has no `project`.
+          description: The render's `project` is missing or empty.
           statuses: [400]
         PROJECT_ROLE_REQUIRED:
           description: This takes a higher role on the project.
@@ -1108,7 +1111,7 @@ components:
           statuses: [429]
           neverRetried: true
         RATE_LIMIT_EXCEEDED:
-          description: The key has sent too many requests in a short time.
+          description: Too many requests came in a short time.
           statuses: [429]
         RENDER_BODY_TOO_LARGE:
           description: The render request is over the size limit.
@@ -1127,7 +1130,7 @@ components:
           description: Document storage failed.
           statuses: [500]
         TEMPLATE_ERROR:
-          description: The template failed on this data.
+          description: The template has a fault, or failed on this data.
           statuses: [400]
         TEMPLATE_HTML_MISSING:
           description: The published template's HTML cannot be found.
@@ -1139,11 +1142,11 @@ components:
           description: The template holds something that the API refuses to run.
           statuses: [400]
         THUMBNAILS_NOT_AVAILABLE:
-          description: The plan does not include thumbnails.
+          description: Thumbnails are not available to this caller, as on a free plan.
           statuses: [403]
         UNSUPPORTED_FILE_TYPE:
-          description: A published file is of a type that the API does not take.
+          description: A published file has a type or a path that the API does not take.
           statuses: [400]
         VALIDATION_ERROR:
-          description: A field is missing, unknown or wrong.
+          description: The request is not valid. `issues` may name the fields at fault.
           statuses: [400]

@@ -19,6 +19,14 @@ use crate::runtime::{
 const DEFAULT_MAX_IN_FLIGHT: usize = 512;
 
 impl Client {
+    /// A client with this API key and the default options. It reads no variable.
+    ///
+    /// # Errors
+    /// `invalid_options` if the key is empty, or cannot be sent in a header.
+    pub fn new(api_key: impl Into<String>) -> Result<Self, Error> {
+        Self::builder().api_key(api_key).build()
+    }
+
     /// A client with the default options, from `POLI_PAGE_API_KEY` and, if set, `POLI_PAGE_BASE_URL`.
     ///
     /// To set other options too, start from [`ClientBuilder::from_env`].

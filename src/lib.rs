@@ -16,6 +16,7 @@ pub mod ledger;
 // One of its examples blocks.
 #[cfg(all(doc, any(feature = "blocking", not(doctest))))]
 pub mod manual;
+pub mod project;
 #[cfg(test)]
 mod proofs;
 mod response;
@@ -34,6 +35,7 @@ pub mod types {
     pub use crate::wire::{Blob, Html, MetadataValue, PresignedUrl};
 }
 
+pub use binding::RawAnswer;
 pub use builder::ClientBuilder;
 pub use bytes::Bytes;
 pub use client::{Call, Client, Leftovers, Pending, Unrecorded};

@@ -5,23 +5,28 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
+use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, field};
 
+use super::pages::Pages;
 use super::{Client, Scope, Transport};
 use crate::error::Error;
 use crate::response::Response;
 use crate::runtime::{CallOptions, CallState, RetryPolicy};
+use crate::wire::to_body;
 
 type Work<'a, T> = Box<dyn FnOnce(Scope) -> BoxFuture<'a, Result<T, Error>> + Send + 'a>;
 
 /// A download or other work that has not started. Await it, or `.wait()` for it (feature `blocking`).
 #[must_use = "nothing happens until this is awaited"]
 pub struct Pending<'a, T> {
-    client: &'a Client,
-    name: &'static str,
-    options: CallOptions,
+    pub(super) client: &'a Client,
+    pub(super) name: &'static str,
+    pub(super) options: CallOptions,
     work: Work<'a, T>,
+    /// Of a list that comes in pages.
+    pub(super) pages: Option<Pages<'a, T>>,
 }
 
 impl<'a, T: 'a> Pending<'a, T> {
@@ -34,7 +39,7 @@ impl<'a, T: 'a> Pending<'a, T> {
     where
         F: Future<Output = Result<T, Error>> + Send + 'a,
     {
-        Self { client, name, options, work: Box::new(|scope| Box::pin(work(scope))) }
+        Self { client, name, options, work: Box::new(|scope| Box::pin(work(scope))), pages: None }
     }
 
     /// Blocks this thread until the work is done. It needs no runtime, and does not panic inside one.
@@ -45,7 +50,7 @@ impl<'a, T: 'a> Pending<'a, T> {
     }
 
     async fn run(self, transport: &Arc<Transport>) -> Result<T, Error> {
-        let Self { client, name, options, work } = self;
+        let Self { client, name, options, work, .. } = self;
         let span = tracing::info_span!(
             "polipage.call",
             polipage.operation = name,
@@ -86,7 +91,7 @@ impl<T> fmt::Debug for Pending<'_, T> {
 /// Dropping its future stops it, but then no error can tell whether a document was stored. Where
 /// that matters, use [`detach`](Self::detach), [`stop_on`](Self::stop_on) or [`cancel_on`](Self::cancel_on).
 #[must_use = "nothing is sent until the call is awaited"]
-pub struct Call<'a, T>(Pending<'a, Response<T>>);
+pub struct Call<'a, T>(pub(super) Pending<'a, Response<T>>);
 
 impl<'a, T: 'a> Call<'a, T> {
     pub(crate) fn new<F>(
@@ -98,6 +103,20 @@ impl<'a, T: 'a> Call<'a, T> {
         F: Future<Output = Result<Response<T>, Error>> + Send + 'a,
     {
         Self(Pending::new(client, name, client.call_options(), work))
+    }
+
+    /// Sets an optional parameter, by the name of its generated setter.
+    #[allow(dead_code, reason = "the spec decides whether it is used")]
+    pub(crate) fn set<V: Serialize>(self, setter: &'static str, value: V) -> Self {
+        self.give(setter, to_body(&value))
+    }
+
+    pub(crate) fn give(mut self, setter: &'static str, json: serde_json::Result<Vec<u8>>) -> Self {
+        let refuse = |error| Error::invalid(format!("`{setter}` got no valid JSON: {error}"));
+        let given = &mut self.0.options.extras.given;
+        given.retain(|(earlier, _)| *earlier != setter);
+        given.push((setter, json.map(Into::into).map_err(refuse)));
+        self
     }
 
     /// Sends `key` as the `Idempotency-Key` of a POST, in place of a random one. It must be plain ASCII.

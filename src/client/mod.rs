@@ -5,6 +5,8 @@
 
 mod base_url;
 mod call;
+#[allow(dead_code, reason = "the spec decides whether it is used")]
+mod pages;
 mod shutdown;
 mod transport;
 

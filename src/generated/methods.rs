@@ -1,71 +1,71 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
 //! One public method for each operation.
-#![allow(clippy::ptr_arg, clippy::too_many_arguments)]
+#![allow(clippy::all, deprecated, unused_imports)]
 use super::{operations, types};
-use crate::binding;
+use crate::binding::{self, Binding};
 use crate::client::{Call, Client};
 use crate::runtime::Operation;
 
 pub(crate) const DEFAULT_BASE_URL: &str = "https://api.poli.page";
 
-pub(crate) static GET_DOCUMENT: Operation = Operation {
+static GET_DOCUMENT: Operation = Operation {
     id: "get_document",
     path: "/v1/documents/{id}",
     stores: false,
     replay: None,
 };
 
-pub(crate) static DELETE_DOCUMENT: Operation = Operation {
+static DELETE_DOCUMENT: Operation = Operation {
     id: "delete_document",
     path: "/v1/documents/{id}",
     stores: false,
     replay: None,
 };
 
-pub(crate) static PREVIEW_DOCUMENT: Operation = Operation {
+static PREVIEW_DOCUMENT: Operation = Operation {
     id: "preview_document",
     path: "/v1/documents/{id}/preview",
     stores: false,
     replay: None,
 };
 
-pub(crate) static GET_DOCUMENT_PROOF: Operation = Operation {
+static GET_DOCUMENT_PROOF: Operation = Operation {
     id: "get_document_proof",
     path: "/v1/documents/{id}/proof",
     stores: false,
     replay: None,
 };
 
-pub(crate) static CREATE_THUMBNAILS: Operation = Operation {
+static CREATE_THUMBNAILS: Operation = Operation {
     id: "create_thumbnails",
     path: "/v1/documents/{id}/thumbnails",
     stores: true,
     replay: None,
 };
 
-pub(crate) static VERIFY_INTEGRITY: Operation = Operation {
+static VERIFY_INTEGRITY: Operation = Operation {
     id: "verify_integrity",
     path: "/v1/integrity/verify",
     stores: false,
     replay: None,
 };
 
-pub(crate) static GET_ME: Operation = Operation {
+static GET_ME: Operation = Operation {
     id: "get_me",
     path: "/v1/me",
     stores: false,
     replay: None,
 };
 
-pub(crate) static PUBLISH_PROJECT: Operation = Operation {
+static PUBLISH_PROJECT: Operation = Operation {
     id: "publish_project",
     path: "/v1/projects/{project}/publish",
     stores: true,
     replay: None,
 };
 
-pub(crate) static RENDER: Operation = Operation {
+static RENDER: Operation = Operation {
     id: "render",
     path: "/v1/render",
     stores: true,
@@ -92,11 +92,13 @@ impl Client {
             self,
             GET_DOCUMENT.id,
             move |scope| async move {
-                binding::check_segment("id", id)?;
-                let scope = operations::Client::new(
-                    binding::Binding::new(scope, &GET_DOCUMENT),
-                );
-                Ok(scope.get_document(id).await?.0)
+                let request = Binding::new(scope, &GET_DOCUMENT, &[])?;
+                Ok(
+                    operations::Client::new(request)
+                        .send_get_document(&binding::segment("id", &id)?)
+                        .await?
+                        .0,
+                )
             },
         )
     }
@@ -113,11 +115,14 @@ impl Client {
             self,
             DELETE_DOCUMENT.id,
             move |scope| async move {
-                binding::check_segment("id", id)?;
-                let scope = operations::Client::new(
-                    binding::Binding::new(scope, &DELETE_DOCUMENT),
-                );
-                Ok(scope.delete_document(id).await?.0)
+                let request = Binding::new(scope, &DELETE_DOCUMENT, &[])?;
+                Ok(
+                    operations::Client::new(request)
+                        .send_delete_document(&binding::segment("id", &id)?)
+                        .await?
+                        .0
+                        .map(drop),
+                )
             },
         )
     }
@@ -134,18 +139,21 @@ impl Client {
             self,
             PREVIEW_DOCUMENT.id,
             move |scope| async move {
-                binding::check_segment("id", id)?;
-                let scope = operations::Client::new(
-                    binding::Binding::new(scope, &PREVIEW_DOCUMENT),
-                );
-                Ok(scope.preview_document(id).await?.0.map(crate::wire::Html::decode))
+                let request = Binding::new(scope, &PREVIEW_DOCUMENT, &[])?;
+                Ok(
+                    operations::Client::new(request)
+                        .send_preview_document(&binding::segment("id", &id)?)
+                        .await?
+                        .0
+                        .map(crate::wire::Html::decode),
+                )
             },
         )
     }
 
     /// Fetches the vendor's signed statement about a stored document.
     ///
-    /// The signing key is not public, so a client cannot verify the signature.
+    /// This SDK does not verify the signature. The answer's shape is inferred.
     ///
     /// - `id`: The document's id.
     ///
@@ -158,18 +166,20 @@ impl Client {
             self,
             GET_DOCUMENT_PROOF.id,
             move |scope| async move {
-                binding::check_segment("id", id)?;
-                let scope = operations::Client::new(
-                    binding::Binding::new(scope, &GET_DOCUMENT_PROOF),
-                );
-                Ok(scope.get_document_proof(id).await?.0)
+                let request = Binding::new(scope, &GET_DOCUMENT_PROOF, &[])?;
+                Ok(
+                    operations::Client::new(request)
+                        .send_get_document_proof(&binding::segment("id", &id)?)
+                        .await?
+                        .0,
+                )
             },
         )
     }
 
     /// Makes images of a stored document's pages.
     ///
-    /// Billed as a render, and only on paid plans.
+    /// Billed as a render, outside the sandbox. Only paid plans have them.
     ///
     /// - `id`: The document's id.
     ///
@@ -185,11 +195,14 @@ impl Client {
             self,
             CREATE_THUMBNAILS.id,
             move |scope| async move {
-                binding::check_segment("id", id)?;
-                let scope = operations::Client::new(
-                    binding::Binding::new(scope, &CREATE_THUMBNAILS),
-                );
-                Ok(scope.create_thumbnails(id, body).await?.0)
+                let request = Binding::new(scope, &CREATE_THUMBNAILS, &[])?
+                    .json("application/json", &body)?;
+                Ok(
+                    operations::Client::new(request)
+                        .send_create_thumbnails(&binding::segment("id", &id)?)
+                        .await?
+                        .0,
+                )
             },
         )
     }
@@ -207,10 +220,9 @@ impl Client {
             self,
             VERIFY_INTEGRITY.id,
             move |scope| async move {
-                let scope = operations::Client::new(
-                    binding::Binding::new(scope, &VERIFY_INTEGRITY),
-                );
-                Ok(scope.verify_integrity(body).await?.0)
+                let request = Binding::new(scope, &VERIFY_INTEGRITY, &[])?
+                    .json("application/json", &body)?;
+                Ok(operations::Client::new(request).send_verify_integrity().await?.0)
             },
         )
     }
@@ -225,10 +237,8 @@ impl Client {
             self,
             GET_ME.id,
             move |scope| async move {
-                let scope = operations::Client::new(
-                    binding::Binding::new(scope, &GET_ME),
-                );
-                Ok(scope.get_me().await?.0)
+                let request = Binding::new(scope, &GET_ME, &[])?;
+                Ok(operations::Client::new(request).send_get_me().await?.0)
             },
         )
     }
@@ -251,11 +261,14 @@ impl Client {
             self,
             PUBLISH_PROJECT.id,
             move |scope| async move {
-                binding::check_segment("project", project)?;
-                let scope = operations::Client::new(
-                    binding::Binding::new(scope, &PUBLISH_PROJECT),
-                );
-                Ok(scope.publish_project(project, body).await?.0)
+                let request = Binding::new(scope, &PUBLISH_PROJECT, &[])?
+                    .json("application/json", &body)?;
+                Ok(
+                    operations::Client::new(request)
+                        .send_publish_project(&binding::segment("project", &project)?)
+                        .await?
+                        .0,
+                )
             },
         )
     }
@@ -277,10 +290,9 @@ impl Client {
             self,
             RENDER.id,
             move |scope| async move {
-                let scope = operations::Client::new(
-                    binding::Binding::new(scope, &RENDER),
-                );
-                Ok(scope.render(body).await?.0)
+                let request = Binding::new(scope, &RENDER, &[])?
+                    .json("application/json", &body)?;
+                Ok(operations::Client::new(request).send_render().await?.0)
             },
         )
     }

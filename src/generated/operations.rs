@@ -1,14 +1,10 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
-//! Progenitor's operations. Each builds a request and decodes its answer.
-#![allow(clippy::all, unused_mut)]
-#[allow(unused_imports)]
-use progenitor_client::{ClientInfo, OperationInfo, QueryParam};
+//! Progenitor's operations. Each makes its route's URL, and decodes its answer.
+#![allow(clippy::all, deprecated, unused_imports, unused_mut)]
 use super::types;
-
-#[allow(unused_imports)]
 use crate::binding::{
-    Binding, ByteStream, ClientHooks, Error, JsonBody, ResponseValue, encode_path,
+    Binding, ByteStream, ClientHooks, Error, OperationInfo, ResponseValue, encode_path,
 };
 
 pub(super) struct Client {
@@ -17,28 +13,11 @@ pub(super) struct Client {
     pub(crate) inner: Binding,
 }
 
-impl ClientInfo<Binding> for Client {
-    fn api_version() -> &'static str {
-        "unused"
-    }
-    fn baseurl(&self) -> &str {
-        self.baseurl.as_str()
-    }
-    fn client(&self) -> &reqwest::Client {
-        &self.client
-    }
-    fn inner(&self) -> &Binding {
+impl ClientHooks for Client {
+    fn binding(&self) -> &Binding {
         &self.inner
     }
 }
-
-const _: () = {
-    #[allow(dead_code)]
-    fn assert_client_hooks()
-    where
-        Client: ClientHooks<Binding>,
-    {}
-};
 
 impl Client {
     pub(super) fn new(inner: Binding) -> Self {
@@ -49,12 +28,12 @@ impl Client {
         }
     }
 
-    pub(super) async fn get_document<'a>(
+    pub(super) async fn send_get_document<'a>(
         &'a self,
-        id: &'a str,
+        segment_1: &'a str,
     ) -> Result<ResponseValue<types::Document>, Error<()>> {
         let url = format!(
-            "{}/v1/documents/{}", self.baseurl, encode_path(& id.to_string()),
+            "{}/v1/documents/{}", self.baseurl, encode_path(& segment_1.to_string()),
         );
         let mut header_map = reqwest::header::HeaderMap::with_capacity(1usize);
 
@@ -69,7 +48,7 @@ impl Client {
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
-            operation_id: "get_document",
+            operation_id: "send_get_document",
         };
         self.pre(&mut request, &info).await?;
         let result = self.exec(request, &info).await;
@@ -81,43 +60,19 @@ impl Client {
         }
     }
 
-    pub(super) async fn delete_document<'a>(
+    pub(super) async fn send_delete_document<'a>(
         &'a self,
-        id: &'a str,
-    ) -> Result<ResponseValue<()>, Error<()>> {
+        segment_1: &'a str,
+    ) -> Result<ResponseValue<ByteStream>, Error<()>> {
         let url = format!(
-            "{}/v1/documents/{}", self.baseurl, encode_path(& id.to_string()),
+            "{}/v1/documents/{}", self.baseurl, encode_path(& segment_1.to_string()),
         );
         let mut header_map = reqwest::header::HeaderMap::with_capacity(1usize);
 
         #[allow(unused_mut)]
         let mut request = self.client.delete(url).headers(header_map).build()?;
         let info = OperationInfo {
-            operation_id: "delete_document",
-        };
-        self.pre(&mut request, &info).await?;
-        let result = self.exec(request, &info).await;
-        self.post(&result, &info).await?;
-        let response = result?;
-        match response.status().as_u16() {
-            200..=299 => Ok(ResponseValue::empty(response)),
-            _ => Err(Error::UnexpectedResponse(response)),
-        }
-    }
-
-    pub(super) async fn preview_document<'a>(
-        &'a self,
-        id: &'a str,
-    ) -> Result<ResponseValue<ByteStream>, Error<()>> {
-        let url = format!(
-            "{}/v1/documents/{}/preview", self.baseurl, encode_path(& id.to_string()),
-        );
-        let mut header_map = reqwest::header::HeaderMap::with_capacity(1usize);
-
-        #[allow(unused_mut)]
-        let mut request = self.client.get(url).headers(header_map).build()?;
-        let info = OperationInfo {
-            operation_id: "preview_document",
+            operation_id: "send_delete_document",
         };
         self.pre(&mut request, &info).await?;
         let result = self.exec(request, &info).await;
@@ -129,12 +84,38 @@ impl Client {
         }
     }
 
-    pub(super) async fn get_document_proof<'a>(
+    pub(super) async fn send_preview_document<'a>(
         &'a self,
-        id: &'a str,
+        segment_1: &'a str,
+    ) -> Result<ResponseValue<ByteStream>, Error<()>> {
+        let url = format!(
+            "{}/v1/documents/{}/preview", self.baseurl, encode_path(& segment_1
+            .to_string()),
+        );
+        let mut header_map = reqwest::header::HeaderMap::with_capacity(1usize);
+
+        #[allow(unused_mut)]
+        let mut request = self.client.get(url).headers(header_map).build()?;
+        let info = OperationInfo {
+            operation_id: "send_preview_document",
+        };
+        self.pre(&mut request, &info).await?;
+        let result = self.exec(request, &info).await;
+        self.post(&result, &info).await?;
+        let response = result?;
+        match response.status().as_u16() {
+            200..=299 => Ok(ResponseValue::stream(response)),
+            _ => Err(Error::UnexpectedResponse(response)),
+        }
+    }
+
+    pub(super) async fn send_get_document_proof<'a>(
+        &'a self,
+        segment_1: &'a str,
     ) -> Result<ResponseValue<types::DocumentProof>, Error<()>> {
         let url = format!(
-            "{}/v1/documents/{}/proof", self.baseurl, encode_path(& id.to_string()),
+            "{}/v1/documents/{}/proof", self.baseurl, encode_path(& segment_1
+            .to_string()),
         );
         let mut header_map = reqwest::header::HeaderMap::with_capacity(1usize);
 
@@ -149,7 +130,7 @@ impl Client {
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
-            operation_id: "get_document_proof",
+            operation_id: "send_get_document_proof",
         };
         self.pre(&mut request, &info).await?;
         let result = self.exec(request, &info).await;
@@ -161,13 +142,13 @@ impl Client {
         }
     }
 
-    pub(super) async fn create_thumbnails<'a>(
+    pub(super) async fn send_create_thumbnails<'a>(
         &'a self,
-        id: &'a str,
-        body: &'a types::ThumbnailsRequest,
+        segment_1: &'a str,
     ) -> Result<ResponseValue<types::Thumbnails>, Error<()>> {
         let url = format!(
-            "{}/v1/documents/{}/thumbnails", self.baseurl, encode_path(& id.to_string()),
+            "{}/v1/documents/{}/thumbnails", self.baseurl, encode_path(& segment_1
+            .to_string()),
         );
         let mut header_map = reqwest::header::HeaderMap::with_capacity(1usize);
 
@@ -179,11 +160,10 @@ impl Client {
                 reqwest::header::ACCEPT,
                 reqwest::header::HeaderValue::from_static("application/json"),
             )
-            .json_body(&body)?
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
-            operation_id: "create_thumbnails",
+            operation_id: "send_create_thumbnails",
         };
         self.pre(&mut request, &info).await?;
         let result = self.exec(request, &info).await;
@@ -195,9 +175,8 @@ impl Client {
         }
     }
 
-    pub(super) async fn verify_integrity<'a>(
+    pub(super) async fn send_verify_integrity<'a>(
         &'a self,
-        body: &'a types::IntegrityRequest,
     ) -> Result<ResponseValue<types::IntegrityMatches>, Error<()>> {
         let url = format!("{}/v1/integrity/verify", self.baseurl,);
         let mut header_map = reqwest::header::HeaderMap::with_capacity(1usize);
@@ -210,11 +189,10 @@ impl Client {
                 reqwest::header::ACCEPT,
                 reqwest::header::HeaderValue::from_static("application/json"),
             )
-            .json_body(&body)?
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
-            operation_id: "verify_integrity",
+            operation_id: "send_verify_integrity",
         };
         self.pre(&mut request, &info).await?;
         let result = self.exec(request, &info).await;
@@ -226,7 +204,7 @@ impl Client {
         }
     }
 
-    pub(super) async fn get_me<'a>(
+    pub(super) async fn send_get_me<'a>(
         &'a self,
     ) -> Result<ResponseValue<types::Me>, Error<()>> {
         let url = format!("{}/v1/me", self.baseurl,);
@@ -243,7 +221,7 @@ impl Client {
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
-            operation_id: "get_me",
+            operation_id: "send_get_me",
         };
         self.pre(&mut request, &info).await?;
         let result = self.exec(request, &info).await;
@@ -255,13 +233,12 @@ impl Client {
         }
     }
 
-    pub(super) async fn publish_project<'a>(
+    pub(super) async fn send_publish_project<'a>(
         &'a self,
-        project: &'a str,
-        body: &'a types::PublishRequest,
+        segment_1: &'a str,
     ) -> Result<ResponseValue<types::Publication>, Error<()>> {
         let url = format!(
-            "{}/v1/projects/{}/publish", self.baseurl, encode_path(& project
+            "{}/v1/projects/{}/publish", self.baseurl, encode_path(& segment_1
             .to_string()),
         );
         let mut header_map = reqwest::header::HeaderMap::with_capacity(1usize);
@@ -274,11 +251,10 @@ impl Client {
                 reqwest::header::ACCEPT,
                 reqwest::header::HeaderValue::from_static("application/json"),
             )
-            .json_body(&body)?
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
-            operation_id: "publish_project",
+            operation_id: "send_publish_project",
         };
         self.pre(&mut request, &info).await?;
         let result = self.exec(request, &info).await;
@@ -290,9 +266,8 @@ impl Client {
         }
     }
 
-    pub(super) async fn render<'a>(
+    pub(super) async fn send_render<'a>(
         &'a self,
-        body: &'a types::RenderRequest,
     ) -> Result<ResponseValue<types::Document>, Error<()>> {
         let url = format!("{}/v1/render", self.baseurl,);
         let mut header_map = reqwest::header::HeaderMap::with_capacity(1usize);
@@ -305,11 +280,10 @@ impl Client {
                 reqwest::header::ACCEPT,
                 reqwest::header::HeaderValue::from_static("application/json"),
             )
-            .json_body(&body)?
             .headers(header_map)
             .build()?;
         let info = OperationInfo {
-            operation_id: "render",
+            operation_id: "send_render",
         };
         self.pre(&mut request, &info).await?;
         let result = self.exec(request, &info).await;

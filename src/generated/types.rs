@@ -1,7 +1,12 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
 //! The types that the API sends and receives.
-#![allow(clippy::large_enum_variant, clippy::too_many_arguments)]
+#![allow(
+    clippy::enum_variant_names,
+    clippy::large_enum_variant,
+    clippy::too_many_arguments
+)]
+#![allow(deprecated, unused_imports)]
 use serde::{Deserialize, Serialize};
 use crate::wire::open_enum;
 
@@ -198,7 +203,7 @@ pub struct Document {
     /// The SHA-256 of the PDF, in hex (inferred). Sent from API 0.19 on.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub sha256: Option<String>,
-    /// Its size as the API reports it, which can differ from the length of the download.
+    /// Its size in bytes.
     #[serde(rename = "sizeBytes")]
     pub size_bytes: u64,
     /// The id of the template that it came from.
@@ -214,30 +219,30 @@ pub struct Document {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct DocumentProof {
-    /// The statement as a compact JWS. The key that checks it is not public.
+    /// The statement as a compact JWS (inferred).
     pub jws: String,
-    /// The statement. Its fields are not public.
+    /// The statement, as a free-form object (inferred).
     #[serde(default, deserialize_with = "crate::wire::null_as_default")]
     pub proof: serde_json::Map<String, serde_json::Value>,
 }
 
 /// Why the API refused or failed a request.
 ///
-/// The vendor's sources give each code's status. Most meanings are inferred from the name.
+/// The set is open. A code's description tells its usual cause, and it may have others.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorCode {
     /// The API key is past its end date.
     ApiKeyExpired,
-    /// The published files are over a limit.
+    /// What is published is over a limit on its size or on its number of files.
     BundleTooLarge,
     /// The API no longer serves this client version.
     ClientVersionUnsupported,
     /// The document was deleted, or has expired.
     DocumentGone,
-    /// No document has this id.
+    /// The caller has no document with this id.
     DocumentNotFound,
-    /// The document would be over the page limit.
+    /// The document would be over a limit, such as that on its pages.
     DocumentTooLarge,
     /// Drafts cannot be rendered with an API key.
     DraftRequiresSession,
@@ -247,27 +252,27 @@ pub enum ErrorCode {
     EnvironmentMismatch,
     /// No environment has this name.
     EnvironmentNotFound,
-    /// The environment is protected against this change.
+    /// The environment is protected against this change, such as a publish or a delete.
     EnvironmentProtected,
     /// The environment takes no publish.
     EnvironmentReadOnly,
-    /// The key may not do this.
+    /// The caller may not do this.
     Forbidden,
-    /// The API failed, for no stated reason.
+    /// The API failed.
     InternalError,
-    /// The API does not know this key.
+    /// The API does not accept this key.
     InvalidApiKey,
     /// The request carried no key.
     MissingApiKey,
-    /// The render has no `data`.
+    /// The render's `data` is missing or cannot be used.
     MissingData,
     /// The request is tied to no organization.
     MissingOrgContext,
-    /// The render has no `template`.
+    /// The render's `template` is missing or empty.
     MissingTemplateSlug,
     /// The caller is not in the organization.
     NotAMember,
-    /// No such route.
+    /// What the request names does not exist, such as its route.
     NotFound,
     /// The organization's subscription has ended.
     OrganizationCancelled,
@@ -285,7 +290,7 @@ pub enum ErrorCode {
     ProjectNotInEnvironment,
     /// The key is limited to other projects.
     ProjectOutOfScope,
-    /// The render has no `project`.
+    /// The render's `project` is missing or empty.
     ProjectRequiredForDocument,
     /// This takes a higher role on the project.
     ProjectRoleRequired,
@@ -297,7 +302,7 @@ pub enum ErrorCode {
     PublishInProgress,
     /// The month's quota is used up.
     QuotaExceeded,
-    /// The key has sent too many requests in a short time.
+    /// Too many requests came in a short time.
     RateLimitExceeded,
     /// The render request is over the size limit.
     RenderBodyTooLarge,
@@ -309,7 +314,7 @@ pub enum ErrorCode {
     StorageAccessDenied,
     /// Document storage failed.
     StorageError,
-    /// The template failed on this data.
+    /// The template has a fault, or failed on this data.
     TemplateError,
     /// The published template's HTML cannot be found.
     TemplateHtmlMissing,
@@ -317,11 +322,11 @@ pub enum ErrorCode {
     TemplateNotFound,
     /// The template holds something that the API refuses to run.
     TemplateUnsafe,
-    /// The plan does not include thumbnails.
+    /// Thumbnails are not available to this caller, as on a free plan.
     ThumbnailsNotAvailable,
-    /// A published file is of a type that the API does not take.
+    /// A published file has a type or a path that the API does not take.
     UnsupportedFileType,
-    /// A field is missing, unknown or wrong.
+    /// The request is not valid. `issues` may name the fields at fault.
     ValidationError,
     /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
     #[doc(hidden)]
@@ -643,7 +648,7 @@ open_enum!(ImageFormat);
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct IntegrityMatches {
-    /// Empty if there is none. The fields of a match are not public.
+    /// Empty if there is none. Each is a free-form object (inferred).
     pub matches: Vec<serde_json::Map<String, serde_json::Value>>,
 }
 
@@ -907,7 +912,7 @@ impl ProjectFile {
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
 pub struct Publication {
-    /// A hash of the published files.
+    /// The hash of the published files, as `sha256:` and 64 hex digits.
     #[serde(rename = "bundleHash")]
     pub bundle_hash: String,
     /// Where the project was published.
@@ -990,7 +995,7 @@ pub struct RenderRequest {
     /// Which way up the paper is.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub orientation: Option<Orientation>,
-    /// The project's slug. Every new account has `getting-started`.
+    /// The project's slug. Every new account has `getting-started`, in the sandbox only.
     pub project: String,
     /// The template's slug. `getting-started` has `welcome`.
     pub template: String,

@@ -100,7 +100,8 @@ impl Departure {
         let has_path = self.path.rsplit('/').filter(|part| !part.is_empty()).all(|part| {
             segments.next().is_some_and(|segment| segment == part || part.contains('{'))
         });
-        (has_key && !request.method().is_safe()) || (has_path && request.method() == self.method)
+        let has_route = has_path && !self.path.is_empty() && request.method() == self.method;
+        (has_key && !request.method().is_safe()) || has_route
     }
 
     /// Moves from one stage to the next, and says whether it is there now.

@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use bytes::Bytes;
 use http::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, HOST, TRANSFER_ENCODING};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::Request;
@@ -14,6 +15,8 @@ use crate::error::Error;
 pub(crate) struct Extras {
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) query: Vec<(String, String)>,
+    /// What the call's generated setters were given, as JSON, by the setter's name.
+    pub(crate) given: Vec<(&'static str, Result<Bytes, Error>)>,
 }
 
 impl Extras {
@@ -38,7 +41,7 @@ impl fmt::Debug for Extras {
         f.debug_struct("Extras")
             .field("headers", &self.headers.len())
             .field("query", &self.query.len())
-            .finish()
+            .finish_non_exhaustive()
     }
 }
 

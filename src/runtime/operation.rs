@@ -11,7 +11,7 @@ use crate::error::Error;
 #[derive(Debug)]
 pub(crate) struct Operation {
     pub(crate) id: &'static str,
-    /// With its `{placeholders}`.
+    /// With its `{placeholders}`. Empty for a route that the spec lacks.
     pub(crate) path: &'static str,
     /// Its `x-effect`.
     pub(crate) stores: bool,
@@ -71,8 +71,8 @@ pub(crate) fn encode_path(segment: &str) -> PercentEncode<'_> {
 }
 
 /// No encoding keeps `.` or `..` one segment: URL parsing resolves even `%2E%2E`.
-pub(crate) fn check_segment(name: &str, value: impl ToString) -> Result<(), Error> {
-    match value.to_string().as_str() {
+pub(crate) fn check_segment(name: &str, value: &str) -> Result<(), Error> {
+    match value {
         dots @ ("." | "..") => Err(Error::invalid(format!(
             "`{name}` cannot be \"{dots}\": in a URL, that names another route"
         ))),

@@ -1,5 +1,7 @@
 //! The fake API's answers, before they meet the connection.
 
+use std::collections::BTreeMap;
+
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
@@ -24,50 +26,65 @@ impl Answer {
         Self::new("application/json", body.to_string())
     }
 
+    /// A gateway's page, with none of the API's fields or headers.
+    pub(super) fn of_gateway(status: StatusCode) -> Self {
+        Self { status, ..Self::new("text/html", format!("<html><h1>{status}</h1></html>")) }
+    }
+
     pub(super) fn no_content() -> Self {
         Self { status: StatusCode::NO_CONTENT, headers: HeaderMap::new(), body: Bytes::new() }
     }
 }
 
 /// An error answer that lacks only its request id.
+#[derive(Clone, Debug)]
 pub(super) struct Refusal {
-    pub(super) code: ErrorCode,
-    pub(super) status: Option<StatusCode>,
-    pub(super) retry_after: Option<u64>,
-    /// A field, and what is wrong with it.
-    issue: Option<(String, String)>,
+    code: ErrorCode,
+    status: Option<StatusCode>,
+    retry_after: Option<u64>,
+    detail: String,
+    /// Each is a field, and what is wrong with it.
+    pub(super) issues: Vec<(String, String)>,
 }
 
 impl From<ErrorCode> for Refusal {
     fn from(code: ErrorCode) -> Self {
-        Self { code, status: None, retry_after: None, issue: None }
+        let detail = "Refused by the fake API".to_owned();
+        Self { code, status: None, retry_after: None, detail, issues: Vec::new() }
     }
 }
 
 impl Refusal {
     pub(super) fn invalid(field: &str, problem: &str) -> Self {
-        Self {
-            issue: Some((field.to_owned(), problem.to_owned())),
-            ..ErrorCode::ValidationError.into()
-        }
+        Self::with_issues(vec![(field.to_owned(), problem.to_owned())])
     }
 
-    pub(super) fn scripted(
-        code: &ErrorCode,
-        status: Option<StatusCode>,
-        retry_after: Option<u64>,
-    ) -> Self {
-        Self { code: code.clone(), status, retry_after, issue: None }
+    pub(super) fn with_issues(issues: Vec<(String, String)>) -> Self {
+        Self { issues, ..ErrorCode::ValidationError.into() }
+    }
+
+    pub(super) fn because(self, detail: String) -> Self {
+        Self { detail, ..self }
+    }
+
+    /// Without one, it gets its code's usual status.
+    pub(super) fn status(self, status: Option<StatusCode>) -> Self {
+        Self { status, ..self }
+    }
+
+    pub(super) fn retry_after(self, seconds: Option<u64>) -> Self {
+        Self { retry_after: seconds, ..self }
     }
 
     pub(super) fn into_answer(self, request_id: &str) -> Answer {
-        let mut body = json!({
-            "error": self.code,
-            "requestId": request_id,
-            "detail": "Refused by the fake API",
-        });
-        if let Some((field, problem)) = self.issue {
-            body["issues"] = json!({ field: [problem] });
+        let mut body =
+            json!({ "error": self.code, "requestId": request_id, "detail": self.detail });
+        let mut issues: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (field, problem) in self.issues {
+            issues.entry(field).or_default().push(problem);
+        }
+        if !issues.is_empty() {
+            body["issues"] = json!(issues);
         }
         let usual_status =
             self.code.usual_status().and_then(|status| StatusCode::from_u16(status).ok());

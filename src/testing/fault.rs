@@ -1,11 +1,12 @@
 //! What can be made to go wrong.
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use http::StatusCode;
 use rand::{Rng, RngExt};
 
-use crate::types::ErrorCode;
+use super::answer::Refusal;
+use crate::types::{Diagnostic, DiagnosticKind, ErrorCode};
 
 /// The name of the one route that is not an operation of the API.
 pub(super) const DOWNLOAD: &str = "download";
@@ -20,12 +21,16 @@ pub struct Fault {
     operation: Option<String>,
     times: u64,
     chance: f64,
+    /// How long an outage lasts, and when it began.
+    outage: Option<(Duration, Option<Instant>)>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Kind {
-    Error(ErrorCode),
-    ErrorAfterStoring(ErrorCode),
+    Error(Refusal),
+    ErrorAfterStoring(Refusal),
+    Gateway,
+    Diagnostic(Diagnostic),
     LostRequest,
     LostAnswer,
     CutBody,
@@ -34,17 +39,35 @@ pub(super) enum Kind {
 
 impl Fault {
     fn new(kind: Kind) -> Self {
-        Self { kind, status: None, retry_after: None, operation: None, times: 1, chance: 1.0 }
+        let (status, retry_after, operation, outage) = Default::default();
+        Self { kind, status, retry_after, operation, times: 1, chance: 1.0, outage }
     }
 
     /// Does no work, and answers with `code` and its usual status, or 400 for a code outside the spec.
     pub fn error(code: impl Into<ErrorCode>) -> Self {
-        Self::new(Kind::Error(code.into()))
+        Self::new(Kind::Error(code.into().into()))
     }
 
     /// Does the work, then answers as [`error`](Self::error) does.
     pub fn error_after_storing(code: impl Into<ErrorCode>) -> Self {
-        Self::new(Kind::ErrorAfterStoring(code.into()))
+        Self::new(Kind::ErrorAfterStoring(code.into().into()))
+    }
+
+    /// Does no work, and answers with a gateway's HTML page, which has no code and no request id.
+    pub fn gateway_error(status: StatusCode) -> Self {
+        Self::new(Kind::Gateway).status(status)
+    }
+
+    /// Closes every connection to the API for `duration`, from the next request on.
+    pub fn outage(duration: Duration) -> Self {
+        Self::lost_request().lasting(duration)
+    }
+
+    /// Lets a render succeed, with this among its diagnostics. It adds to any other fault.
+    pub fn diagnostic(kind: impl Into<DiagnosticKind>, message: impl Into<String>) -> Self {
+        let (kind, message) = (kind.into(), message.into());
+        let diagnostic = Diagnostic { kind, message, element_id: None, path: None };
+        Self::new(Kind::Diagnostic(diagnostic)).on("render")
     }
 
     /// Does no work, and closes the connection.
@@ -73,6 +96,14 @@ impl Fault {
         self
     }
 
+    /// Adds a complaint about `field` to an error's `issues`.
+    pub fn issue(mut self, field: impl Into<String>, message: impl Into<String>) -> Self {
+        if let Kind::Error(refusal) | Kind::ErrorAfterStoring(refusal) = &mut self.kind {
+            refusal.issues.push((field.into(), message.into()));
+        }
+        self
+    }
+
     /// Gives an error a `Retry-After` header, rounded up to whole seconds.
     pub fn retry_after(mut self, wait: Duration) -> Self {
         self.retry_after = Some(wait.as_secs().saturating_add((wait.subsec_nanos() > 0).into()));
@@ -96,6 +127,12 @@ impl Fault {
         self.times(u64::MAX)
     }
 
+    /// Hits every request for `duration`, from the first that it hits.
+    pub fn lasting(mut self, duration: Duration) -> Self {
+        self.outage = Some((duration, None));
+        self.always()
+    }
+
     /// Hits each request with this probability, from 0 to 1. The dice have a fixed seed.
     pub fn sometimes(mut self, probability: f64) -> Self {
         self.chance = probability;
@@ -109,6 +146,11 @@ impl Fault {
     /// Whether this request is hit, which uses up one of its times.
     pub(super) fn hits(&mut self, operation: &str, dice: &mut impl Rng) -> bool {
         let applies = self.operation().map_or(operation != DOWNLOAD, |only| only == operation);
+        if let Some((duration, start)) = self.outage.as_mut().filter(|_| applies)
+            && start.get_or_insert_with(Instant::now).elapsed() >= *duration
+        {
+            self.times = 0;
+        }
         let hits = applies && self.times > 0 && dice.random::<f64>() < self.chance;
         self.times -= u64::from(hits);
         hits

@@ -20,9 +20,12 @@
 
 mod answer;
 mod fault;
+mod handlers;
 mod pdf;
-mod routes;
+mod rate_limit;
+mod reception;
 mod server;
+mod spec;
 mod state;
 
 use std::net::{Ipv4Addr, TcpListener};
@@ -31,7 +34,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 pub use fault::Fault;
-use state::{RateLimit, State};
+use state::State;
 pub use state::{SentRequest, StoredDocument};
 
 use crate::background::Background;
@@ -41,8 +44,8 @@ use crate::runtime::lock;
 
 /// A stateful stand-in for the API and its storage. It stops when dropped.
 ///
-/// It takes any API key, project and template. Its PDFs show the data, and say that they are
-/// stand-ins. It runs on its own thread, so it serves blocking and async tests alike.
+/// It does not render templates: a PDF lists the data that was sent. Unless it is
+/// [`strict`](Self::strict), it takes any project, template and size. It runs on its own thread, so it serves blocking and async tests alike.
 pub struct FakeApi {
     url: String,
     state: Arc<Mutex<State>>,
@@ -94,14 +97,15 @@ impl FakeApi {
         self.builder().build().expect("the fake API's own options are valid")
     }
 
-    /// Scripts a fault. A request meets the first fault in line that applies to it, and every latency.
+    /// Scripts a fault. A request meets the first fault in line that applies to it, and every
+    /// latency and diagnostic.
     ///
     /// # Panics
     /// If the fault is [`on`](Fault::on) an operation that there is not, so that a typo can't pass a test.
     #[track_caller]
     pub fn inject(&self, fault: Fault) -> &Self {
         if let Some(operation) = fault.operation() {
-            let known: Vec<_> = routes::ROUTES.iter().map(|route| route.operation.id).collect();
+            let known: Vec<_> = spec::operation_ids().chain([fault::DOWNLOAD]).collect();
             assert!(
                 known.contains(&operation),
                 "no operation `{operation}`: there are {}",
@@ -120,7 +124,36 @@ impl FakeApi {
 
     /// Answers 429, with `Retry-After`, past `requests` in any `period`. Downloads don't count.
     pub fn rate_limit(&self, requests: u32, period: Duration) -> &Self {
-        lock(&self.state).rate_limit = Some(RateLimit::new(requests, period));
+        let mut state = lock(&self.state);
+        state.rate_limit = Some((requests, period));
+        state.forget_admissions();
+        self
+    }
+
+    /// Refuses what the real API would. Set it before the first request.
+    ///
+    /// - Only published projects and templates exist, and `getting-started/welcome` in the sandbox.
+    /// - A publish must keep to the rules and the limits.
+    /// - Each API key is an organization, with its own projects, documents, rate limit and quota.
+    /// - A render may have 2 MiB and 200 pages. A key may send 120 a minute, unless
+    ///   [`rate_limit`](Self::rate_limit) says otherwise.
+    /// - Links expire.
+    pub fn strict(&self, enabled: bool) -> &Self {
+        lock(&self.state).is_strict = enabled;
+        self
+    }
+
+    /// Answers `QUOTA_EXCEEDED` once an organization has had `renders` documents.
+    pub fn quota(&self, renders: u64) -> &Self {
+        lock(&self.state).quota = Some(renders);
+        self
+    }
+
+    /// How long new links last, in place of 15 minutes. Only a strict fake holds them to it.
+    pub fn link_lifetime(&self, lifetime: Duration) -> &Self {
+        // Anything longer could overflow a date.
+        const A_YEAR: Duration = Duration::from_hours(365 * 24);
+        lock(&self.state).link_lifetime = lifetime.min(A_YEAR);
         self
     }
 

@@ -50,6 +50,7 @@ pub(super) fn write(id: &str, request: &RenderRequest) -> (Vec<u8>, usize) {
 pub(super) fn lines(id: &str, request: &RenderRequest) -> Vec<String> {
     let mut lines = vec![
         "This is a stand-in from polipage's fake API. Poli Page did not render it.".to_owned(),
+        "The fake does not render templates. This is the data that it was sent.".to_owned(),
         format!("Document {id}, template {}/{}", request.project, request.template),
         " ".to_owned(),
     ];

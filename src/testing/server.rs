@@ -1,8 +1,7 @@
-//! The fake API's HTTP side: where faults meet requests and answers.
+//! The fake API's HTTP side: where an answer is held back, cut or lost.
 
 use std::io;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::body::Body;
@@ -11,16 +10,14 @@ use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use bytes::Bytes;
 use futures_util::{StreamExt, stream};
-use http::header::{AUTHORIZATION, CONTENT_LENGTH};
+use http::header::CONTENT_LENGTH;
 use http::request::Parts;
 use tokio::runtime::Handle;
 
-use super::answer::{Answer, Refusal};
-use super::fault::{DOWNLOAD, Fault, Kind};
-use super::routes::{self, Incoming};
-use super::state::{SentRequest, State};
-use crate::runtime::{ApiKey, lock};
-use crate::types::ErrorCode;
+use super::fault::Kind;
+use super::reception::receive;
+use super::state::State;
+use crate::runtime::lock;
 
 pub(super) fn spawn(
     runtime: &Handle,
@@ -42,12 +39,12 @@ async fn serve(
     body: Bytes,
 ) -> Response {
     // The work is done before any wait, so a client that hangs up cannot undo it.
-    let (latency, fault, mut answer) = decide(&mut lock(&state), head, &body);
-    if !latency.is_zero() {
-        tokio::time::sleep(latency).await;
+    let (drawn, mut answer) = receive(&mut lock(&state), head, &body);
+    if !drawn.latency.is_zero() {
+        tokio::time::sleep(drawn.latency).await;
     }
     let hang_up = || stream::iter([Err::<Bytes, _>(io::Error::other("scripted"))]);
-    let body = match fault.map(|fault| fault.kind) {
+    let body = match drawn.fault.map(|fault| fault.kind) {
         // A body that fails at once makes hyper close the connection before it has sent the head.
         Some(Kind::LostRequest | Kind::LostAnswer) => {
             return Body::from_stream(hang_up()).into_response();
@@ -63,71 +60,4 @@ async fn serve(
         _ => answer.body.into(),
     };
     (answer.status, answer.headers, body).into_response()
-}
-
-fn decide(state: &mut State, head: Parts, body: &[u8]) -> (Duration, Option<Fault>, Answer) {
-    let Parts { method, uri, mut headers, .. } = head;
-    let route = routes::find(&method, uri.path());
-    let operation = route.as_ref().map_or("unknown", |(route, _)| route.operation.id);
-    let api_key = headers.get_mut(AUTHORIZATION).and_then(|header| {
-        header.set_sensitive(true);
-        ApiKey::parse(header.to_str().ok()?.strip_prefix("Bearer ")?).ok()
-    });
-    let request = SentRequest {
-        operation,
-        method,
-        path: uri.path().to_owned(),
-        headers,
-        body: Bytes::copy_from_slice(body),
-    };
-    let request_id = format!("req_{}", state.requests.len() + 1);
-
-    let admission = admit(state, operation, api_key.is_some());
-    let (latency, fault) =
-        if admission.is_ok() { state.draw_faults(operation) } else { Default::default() };
-    let mut work = || {
-        let (route, parameter) = route.as_ref().ok_or(ErrorCode::NotFound)?;
-        let environment = api_key
-            .as_ref()
-            .map(ApiKey::environment)
-            .filter(|name| !name.is_empty())
-            .unwrap_or("sandbox");
-        (route.handler)(
-            state,
-            &Incoming {
-                request: &request,
-                parameter,
-                query: uri.query().unwrap_or_default(),
-                environment,
-            },
-        )
-    };
-    let outcome = admission.and_then(|()| match &fault {
-        Some(Fault { kind: Kind::Error(code), status, retry_after, .. }) => {
-            Err(Refusal::scripted(code, *status, *retry_after))
-        }
-        Some(Fault { kind: Kind::ErrorAfterStoring(code), status, retry_after, .. }) => {
-            work().and(Err(Refusal::scripted(code, *status, *retry_after)))
-        }
-        Some(Fault { kind: Kind::LostRequest, .. }) => Ok(Answer::no_content()),
-        _ => work(),
-    });
-    state.requests.push(request);
-
-    let mut answer = outcome.unwrap_or_else(|refusal| refusal.into_answer(&request_id));
-    answer.headers.extend(
-        request_id.parse().ok().map(|id| (http::HeaderName::from_static("x-request-id"), id)),
-    );
-    (latency, fault, answer)
-}
-
-fn admit(state: &mut State, operation: &str, has_key: bool) -> Result<(), Refusal> {
-    match &mut state.rate_limit {
-        _ if operation == DOWNLOAD => Ok(()),
-        _ if !has_key => Err(ErrorCode::MissingApiKey.into()),
-        Some(limit) => limit.admit(Instant::now()).map_err(|seconds| {
-            Refusal::scripted(&ErrorCode::RateLimitExceeded, None, Some(seconds))
-        }),
-        None => Ok(()),
-    }
 }

@@ -1,17 +1,22 @@
 //! What the fake API remembers.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::{BTreeSet, HashMap};
 use std::fmt;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, SystemTime};
 
 use bytes::Bytes;
 use http::{HeaderMap, Method};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
+use sha2::{Digest, Sha256};
 
 use super::fault::{Fault, Kind};
+use super::rate_limit::Window;
 use crate::runtime::IDEMPOTENCY_KEY;
-use crate::types::RenderRequest;
+use crate::types::{Diagnostic, RenderRequest};
+
+/// How long the API's links last.
+const LINK_LIFETIME: Duration = Duration::from_mins(15);
 
 /// A request as the fake API received it.
 #[derive(Clone)]
@@ -62,6 +67,7 @@ pub struct StoredDocument {
     /// Whether it was deleted since.
     pub is_deleted: bool,
     pub(super) environment: String,
+    pub(super) organization: String,
     pub(super) created_at: SystemTime,
     pub(super) page_count: usize,
     pub(super) sha256: String,
@@ -85,10 +91,31 @@ pub(super) struct State {
     /// Places in `documents`.
     pub(super) by_id: HashMap<String, usize>,
     pub(super) faults: Vec<Fault>,
-    pub(super) rate_limit: Option<RateLimit>,
+    organizations: HashMap<String, Organization>,
+    pub(super) is_strict: bool,
+    /// So many requests in so long a period.
+    pub(super) rate_limit: Option<(u32, Duration)>,
+    pub(super) quota: Option<u64>,
     pub(super) deduplicates: bool,
     pub(super) link_generation: u64,
+    pub(super) link_lifetime: Duration,
     dice: SmallRng,
+}
+
+#[derive(Default)]
+pub(super) struct Organization {
+    /// The slugs of each published project's templates.
+    pub(super) projects: HashMap<String, BTreeSet<String>>,
+    pub(super) renders: u64,
+    pub(super) window: Window,
+}
+
+/// The faults that one request meets.
+#[derive(Default)]
+pub(super) struct Drawn {
+    pub(super) latency: Duration,
+    pub(super) diagnostics: Vec<Diagnostic>,
+    pub(super) fault: Option<Fault>,
 }
 
 impl State {
@@ -99,49 +126,56 @@ impl State {
             documents: Vec::new(),
             by_id: HashMap::new(),
             faults: Vec::new(),
+            organizations: HashMap::new(),
+            is_strict: false,
             rate_limit: None,
+            quota: None,
             deduplicates: false,
             link_generation: 0,
+            link_lifetime: LINK_LIFETIME,
             dice: SmallRng::seed_from_u64(1),
         }
     }
 
-    /// The latency that a request meets, and the other fault, if any.
-    pub(super) fn draw_faults(&mut self, operation: &str) -> (Duration, Option<Fault>) {
-        let (mut latency, mut drawn) = (Duration::ZERO, None);
+    /// The id of a key's organization. Unless the fake is strict, all keys have the same.
+    pub(super) fn organization_id(&self, api_key: &[u8]) -> String {
+        if self.is_strict {
+            format!("org_{}", hex::encode(&Sha256::digest(api_key)[..4]))
+        } else {
+            "org_fake".to_owned()
+        }
+    }
+
+    pub(super) fn organization(&mut self, id: &str) -> &mut Organization {
+        self.organizations.entry(id.to_owned()).or_default()
+    }
+
+    /// With `deduplicates`, the document that was first rendered under this key.
+    pub(super) fn twin(&self, organization: &str, key: &str) -> Option<&StoredDocument> {
+        let mut documents = self.deduplicates.then(|| self.documents.iter())?;
+        documents.find(|it| {
+            it.organization == organization && it.idempotency_key.as_deref() == Some(key)
+        })
+    }
+
+    pub(super) fn forget_admissions(&mut self) {
+        self.organizations.values_mut().for_each(|it| it.window = Window::default());
+    }
+
+    pub(super) fn draw_faults(&mut self, operation: &str) -> Drawn {
+        let mut drawn = Drawn::default();
         for fault in &mut self.faults {
-            if let Kind::Latency(delay) = fault.kind {
-                latency = latency
-                    .saturating_add(delay * u32::from(fault.hits(operation, &mut self.dice)));
-            } else if drawn.is_none() && fault.hits(operation, &mut self.dice) {
-                drawn = Some(fault.clone());
+            let adds_to_others = matches!(fault.kind, Kind::Latency(_) | Kind::Diagnostic(_));
+            if (drawn.fault.is_some() && !adds_to_others) || !fault.hits(operation, &mut self.dice)
+            {
+                continue;
+            }
+            match &fault.kind {
+                Kind::Latency(delay) => drawn.latency = drawn.latency.saturating_add(*delay),
+                Kind::Diagnostic(diagnostic) => drawn.diagnostics.push(diagnostic.clone()),
+                _ => drawn.fault = Some(fault.clone()),
             }
         }
-        (latency, drawn)
-    }
-}
-
-/// A sliding window.
-pub(super) struct RateLimit {
-    requests: usize,
-    period: Duration,
-    admitted: VecDeque<Instant>,
-}
-
-impl RateLimit {
-    pub(super) fn new(requests: u32, period: Duration) -> Self {
-        Self { requests: requests as usize, period, admitted: VecDeque::new() }
-    }
-
-    /// Lets a request in, or says in how many seconds, rounded up, one will be.
-    pub(super) fn admit(&mut self, now: Instant) -> Result<(), u64> {
-        while self.admitted.pop_front_if(|oldest| now - *oldest >= self.period).is_some() {}
-        if self.admitted.len() < self.requests {
-            self.admitted.push_back(now);
-            return Ok(());
-        }
-        let wait =
-            self.period - self.admitted.front().map_or(Duration::ZERO, |&oldest| now - oldest);
-        Err(wait.as_secs_f64().ceil() as u64)
+        drawn
     }
 }

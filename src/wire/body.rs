@@ -28,13 +28,18 @@ impl Formatter for Verbatim {
     }
 }
 
-/// The same bytes as `serde_json::to_vec` gives.
+/// The bytes that `serde_json::to_vec` gives, without the `readOnly` fields.
 pub(crate) fn to_body(request: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     let mut serializer = serde_json::Serializer::with_formatter(Vec::with_capacity(256), Verbatim);
-    IS_OURS.set(true);
+    let was_ours = IS_OURS.replace(true);
     let written = request.serialize(&mut serializer);
-    IS_OURS.set(false);
+    IS_OURS.set(was_ours);
     written.map(|()| serializer.into_inner())
+}
+
+/// Whether a request's body is being written.
+pub(super) fn is_in_request() -> bool {
+    IS_OURS.get()
 }
 
 /// `json` must be valid.

@@ -7,8 +7,12 @@ mod data;
 mod html;
 mod metadata;
 mod presigned_url;
+#[allow(dead_code, reason = "the spec decides whether it is used")]
+pub(crate) mod union;
+#[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
+mod upload;
 
-use serde::{Deserialize, Deserializer};
+use serde::{Deserialize, Deserializer, Serialize};
 
 pub use blob::Blob;
 pub(crate) use body::to_body;
@@ -16,6 +20,8 @@ pub use data::Data;
 pub use html::Html;
 pub use metadata::MetadataValue;
 pub use presigned_url::PresignedUrl;
+#[allow(unreachable_pub, reason = "the spec decides whether it is used")]
+pub use upload::Upload;
 
 pub(crate) fn null_as_default<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where
@@ -23,6 +29,18 @@ where
     T: Default + Deserialize<'de>,
 {
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
+}
+
+/// Whether to leave out an optional field that has no `Option` of its own, such as any JSON.
+#[allow(dead_code, reason = "the spec decides whether it is used")]
+pub(crate) fn is_empty(value: &impl Serialize) -> bool {
+    serde_json::to_vec(value).is_ok_and(|json| matches!(&json[..], b"null" | b"[]" | b"{}"))
+}
+
+/// Whether to leave out a `readOnly` field. An answer that is stored or passed on keeps it.
+#[allow(dead_code, reason = "the spec decides whether it is used")]
+pub(crate) fn is_in_request_or_empty(value: &impl Serialize) -> bool {
+    body::is_in_request() || is_empty(value)
 }
 
 /// Implements `JsonSchema` as the schema given.
@@ -53,7 +71,7 @@ macro_rules! open_enum {
         impl std::str::FromStr for $name {
             type Err = std::convert::Infallible;
 
-            fn from_str(text: &str) -> Result<Self, Self::Err> {
+            fn from_str(text: &str) -> Result<Self, std::convert::Infallible> {
                 Ok(text.into())
             }
         }

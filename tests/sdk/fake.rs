@@ -37,19 +37,20 @@ fn resolve<'a>(spec: &'a Value, value: &'a Value) -> &'a Value {
     value["$ref"].as_str().map_or(value, |reference| spec.pointer(&reference[1..]).unwrap())
 }
 
+/// Checks each `example` below `part`, and counts them. One stands in a schema, or beside one.
+fn check_examples(spec: &Value, part: &Value) -> usize {
+    let Some(members) = part.as_object() else {
+        return part.as_array().into_iter().flatten().map(|it| check_examples(spec, it)).sum();
+    };
+    let own = members.get("example");
+    own.inspect(|example| assert_valid(spec, members.get("schema").unwrap_or(part), example));
+    own.iter().count() + members.values().map(|it| check_examples(spec, it)).sum::<usize>()
+}
+
 #[test]
-fn examples_in_the_spec_validate_against_it() {
+fn every_example_in_the_spec_validates_against_its_schema() {
     let spec = spec();
-    let examples: Vec<_> = spec["components"]["schemas"]
-        .as_object()
-        .unwrap()
-        .values()
-        .filter(|schema| schema.get("example").is_some())
-        .collect();
-    assert!(examples.len() >= 10);
-    for schema in examples {
-        assert_valid(&spec, schema, &schema["example"]);
-    }
+    assert_eq!(check_examples(&spec, &spec), spec.to_string().matches(r#""example":"#).count());
 }
 
 #[tokio::test]

@@ -1,6 +1,7 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
 //! Calls every operation, with every field set.
+#![allow(deprecated)]
 use polipage::{Client, types};
 use crate::wire::{Wire, sample};
 

@@ -53,8 +53,10 @@ impl Wire {
                 value.to_str().unwrap().replace(env!("CARGO_PKG_VERSION"), "VERSION")
             ));
         }
-        if !request.body.is_empty() {
-            leaves("body ", &request.body_json().unwrap(), &mut facts);
+        match request.body_json() {
+            Ok(json) => leaves("body ", &json, &mut facts),
+            Err(_) if request.body.is_empty() => {}
+            Err(_) => facts.push(format!("body = {}", request.body.escape_ascii())),
         }
         self.requests.extend(facts.into_iter().map(|fact| format!("{operation}: {fact}")));
     }

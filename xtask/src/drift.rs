@@ -7,8 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::codegen::ERROR_CODE;
-use crate::spec::{Api, content, is_nullable, list, members, requires, text_of, texts};
+use crate::spec::{Api, Body, ERROR_CODE, is_nullable, list, members, requires, text_of, texts};
 
 /// Where the intended differences are, from the project's root.
 pub const INTENDED: &str = "openapi/intended-drift.yaml";
@@ -88,7 +87,8 @@ fn our_routes(api: &Api) -> BTreeMap<String, Facts> {
     let routes = api.operations.iter().map(|operation| {
         let mut facts = Facts::new();
         for (status, response) in operation.successes() {
-            let (media, schema) = content(response).unwrap_or(("empty", &Value::Null));
+            let (media, schema) = Body::of(response)
+                .map_or(("empty", &Value::Null), |body| (body.media, body.schema()));
             let headers = members(&response["headers"])
                 .map(|(name, _)| name.as_str())
                 .filter(|name| *name != "X-Request-Id");

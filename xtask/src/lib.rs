@@ -3,4 +3,6 @@
 pub mod api_diff;
 pub mod codegen;
 pub mod drift;
+pub mod released;
 pub mod spec;
+pub mod trial;

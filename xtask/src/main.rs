@@ -7,7 +7,7 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
 use xtask::spec::{Api, SPEC};
-use xtask::{api_diff, codegen, drift};
+use xtask::{api_diff, codegen, drift, released, trial};
 
 /// Generates polipage's bindings from the spec, and reviews changes to it.
 #[derive(Parser)]
@@ -27,7 +27,18 @@ enum Task {
         /// The git revision to compare with
         #[arg(long, value_name = "REV", default_value = "HEAD")]
         base: String,
+        /// Compare these two files instead. They may be any OpenAPI files
+        #[arg(num_args = 2, value_names = ["OLD", "NEW"], conflicts_with = "base")]
+        files: Vec<PathBuf>,
     },
+    /// Generates any OpenAPI file beside the runtime, compiles it, and says what came through
+    Try {
+        /// The files, in YAML or JSON
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Fails if the Rust API's snapshot has lost or changed anything since the last release
+    Released,
     /// Holds the spec against the vendor's contract, in the file that POLI_CONTRACT names
     Drift,
 }
@@ -52,7 +63,12 @@ fn run(task: Task) -> Result<bool> {
     match task {
         Task::Codegen { check: true, .. } => check(root),
         Task::Codegen { no_snapshots, .. } => regenerate(root, no_snapshots),
-        Task::ApiDiff { base } => diff(root, &base),
+        Task::ApiDiff { base, files } => match &files[..] {
+            [old, new] => diff(&read_spec(old)?, &read_spec(new)?),
+            _ => diff(&spec_at(root, &base)?, &Api::load(root)?),
+        },
+        Task::Try { files } => try_specs(root, &files),
+        Task::Released => check_released(root),
         Task::Drift => check_drift(root),
     }
 }
@@ -83,7 +99,32 @@ fn regenerate(root: &Path, no_snapshots: bool) -> Result<bool> {
     Ok(true)
 }
 
-fn diff(root: &Path, base: &str) -> Result<bool> {
+fn try_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
+    let mut is_whole = true;
+    for file in files {
+        let (trial, scratch) = trial::run(root, file)?;
+        print!("{}: {trial}", file.display());
+        eprintln!("the code compiles, and is in {}", scratch.display());
+        is_whole &= trial.is_whole();
+    }
+    Ok(is_whole)
+}
+
+fn check_released(root: &Path) -> Result<bool> {
+    let losses = released::check(root)?;
+    losses.iter().for_each(|loss| println!("lost or changed: {loss}"));
+    if losses.is_empty() {
+        println!("the Rust API has all that {} had", released::RELEASE);
+    }
+    Ok(losses.is_empty())
+}
+
+fn read_spec(path: &Path) -> Result<Api> {
+    let read = || Api::parse(&fs::read_to_string(path)?);
+    read().with_context(|| path.display().to_string())
+}
+
+fn spec_at(root: &Path, base: &str) -> Result<Api> {
     let git = Command::new("git")
         .args(["show", "--end-of-options", &format!("{base}:./{SPEC}")])
         .current_dir(root)
@@ -94,9 +135,11 @@ fn diff(root: &Path, base: &str) -> Result<bool> {
         "no spec at `{base}`: {}",
         String::from_utf8_lossy(&git.stderr).trim()
     );
-    let old = Api::parse(&String::from_utf8(git.stdout)?)
-        .with_context(|| format!("{SPEC} at `{base}`"))?;
-    let report = api_diff::compare(&old, &Api::load(root)?)?;
+    Api::parse(&String::from_utf8(git.stdout)?).with_context(|| format!("{SPEC} at `{base}`"))
+}
+
+fn diff(old: &Api, new: &Api) -> Result<bool> {
+    let report = api_diff::compare(old, new)?;
     print!("{report}");
     Ok(report.is_safe())
 }

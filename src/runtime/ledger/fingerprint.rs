@@ -12,7 +12,7 @@ const MAX_DEPTH: usize = 32;
 
 /// The hash of a request's body, as it is sent.
 pub(crate) fn of_body(body: &[u8]) -> String {
-    of(&String::from_utf8_lossy(body))
+    str::from_utf8(body).map_or_else(|_| hex::encode(Sha256::digest(body)), of)
 }
 
 /// The hash of a request whose path or query counts too.

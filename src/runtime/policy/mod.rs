@@ -21,7 +21,9 @@ mod retry_after;
 
 pub(crate) use budget::Budget;
 pub(crate) use effect::{Effect, Ending, Outcome, Wire, effect};
-pub(crate) use entry::{Caller, Entry, Event, Hold, Holder, Report, State, Verdict, apply};
+#[cfg(any(feature = "postgres", feature = "sqlite"))]
+pub(crate) use entry::Hold;
+pub(crate) use entry::{Caller, Entry, Event, Holder, Report, State, Verdict, apply};
 pub(crate) use history::{AttemptId, Known, Receipt, Record};
 pub(crate) use limiter::{Limiter, Serial};
 pub(crate) use retry::{Next, Now, Progress, Rules, after, is_retryable, rate_limit_wait};

@@ -2,10 +2,14 @@
 //!
 //! Whether deployed programs fail follows from rules, in `operations` and `schemas`. Whether source
 //! stops compiling does not: both specs go through the generator, and the signatures are compared.
+//! An operation that cannot be generated has no signature, and is judged by the rules alone.
 
+mod bodies;
+mod limits;
 mod operations;
 mod report;
 mod schemas;
+mod unions;
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -13,7 +17,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::codegen::{self, Item, Surface};
-use crate::spec::{Api, PROSE, list, members, text_of, without};
+use crate::spec::{Api, list, members, text_of, without, without_prose};
 pub use report::{Change, Report, Verdict};
 use schemas::Direction;
 
@@ -22,8 +26,8 @@ pub fn compare(old: &Api, new: &Api) -> Result<Report> {
     let mut diff = Diff {
         old,
         new,
-        old_surface: codegen::bindings(old).context("the base spec")?.1,
-        new_surface: codegen::bindings(new).context("the working spec")?.1,
+        old_surface: codegen::bindings(&codegen::sift(old).0).context("the base spec")?.1,
+        new_surface: codegen::bindings(&codegen::sift(new).0).context("the working spec")?.1,
         changes: BTreeMap::new(),
         explained: BTreeSet::new(),
         compared: BTreeSet::new(),
@@ -79,7 +83,7 @@ impl Diff<'_> {
         for (key, old, new) in zip(&old, &new).filter(|(_, old, new)| old != new) {
             let text = format!("{place}: `{key}` {}", transition(old, new));
             match key {
-                "deprecated" => self.report(text, false, &[]),
+                "deprecated" | "x-rust-name" | "xml" => self.report(text, false, &[]),
                 _ => self.no_rule(text, &[]),
             }
         }
@@ -92,14 +96,18 @@ impl Diff<'_> {
             urls.map(|url| url.trim_end_matches('/')).collect::<Vec<_>>()
         });
         if before != after {
-            // The generator has made sure of a first one, which is the default base URL.
-            let deployed = match after.iter().position(|url| *url == before[0]) {
+            // The first is the default base URL.
+            let deployed = match after.iter().position(|url| Some(url) == before.first()) {
+                None if before.is_empty() => Verdict::Safe,
                 None => Verdict::Breaks,
                 Some(0) => Verdict::Safe,
                 Some(_) => Verdict::NoRule,
             };
             let change = transition(Some(&before.into()), Some(&after.into()));
             self.record(format!("The list of servers, the default first, {change}"), deployed, &[]);
+        }
+        for problem in self.new.problems.clone() {
+            self.no_rule(format!("The new spec cannot be read whole: {problem}"), &[]);
         }
         self.leftovers("The API", old, new, &["openapi", "servers"]);
     }
@@ -139,23 +147,5 @@ fn transition(old: Option<&Value>, new: Option<&Value>) -> String {
         (Some(old), Some(new)) => format!("changes from `{old}` to `{new}`"),
         (None, Some(new)) => format!("is set to `{new}`"),
         _ => "is removed".to_owned(),
-    }
-}
-
-fn without_prose(value: &Value) -> Value {
-    match value {
-        Value::Object(_) => members(&without(value, &PROSE))
-            .map(|(key, value)| match key.as_str() {
-                // The keys of these are names, and a field may well be called "description".
-                "properties" | "x-values" => (
-                    key.clone(),
-                    members(value).map(|(name, value)| (name, without_prose(value))).collect(),
-                ),
-                "default" | "enum" => (key.clone(), value.clone()),
-                _ => (key.clone(), without_prose(value)),
-            })
-            .collect(),
-        Value::Array(elements) => elements.iter().map(without_prose).collect(),
-        other => other.clone(),
     }
 }

@@ -1,11 +1,11 @@
-//! Rules for routes, parameters, bodies and answers.
+//! Rules for routes, parameters, and what the spec tells the runtime.
 
 use serde_json::Value;
 
 use super::schemas::{Direction, Place};
-use super::{Diff, Pair, zip};
+use super::{Diff, Pair, transition, zip};
 use crate::codegen::Item;
-use crate::spec::{Operation, content, text_of};
+use crate::spec::{Operation, only, text_of, without_prose};
 
 impl Diff<'_> {
     pub(super) fn operations(&mut self) {
@@ -13,10 +13,10 @@ impl Diff<'_> {
         let mut unmatched: Vec<_> = new_api.operations.iter().collect();
         for old in &old_api.operations {
             // Their names alone are nothing to users. `argument_order` sees to what is.
-            self.explained.insert(Item::Arguments(old.name()));
+            self.explained.insert(Item::Arguments(old.name.clone()));
             let is_new_name =
-                |new: &Operation| old_api.operations.iter().all(|other| other.name() != new.name());
-            let same_name = unmatched.iter().position(|new| new.name() == old.name());
+                |new: &Operation| old_api.operations.iter().all(|other| other.name != new.name);
+            let same_name = unmatched.iter().position(|new| new.name == old.name);
             let same_route = || {
                 unmatched
                     .iter()
@@ -25,7 +25,7 @@ impl Diff<'_> {
             match same_name.or_else(same_route) {
                 Some(index) => self.operation(old, unmatched.remove(index)),
                 None => self.report(
-                    format!("Operation `{}` (`{}`) is removed", old.name(), old.route()),
+                    format!("Operation `{}` (`{}`) is removed", old.name, old.route()),
                     true,
                     &[method(old, old)],
                 ),
@@ -33,7 +33,7 @@ impl Diff<'_> {
         }
         for new in unmatched {
             self.report(
-                format!("Operation `{}` (`{}`) is added", new.name(), new.route()),
+                format!("Operation `{}` (`{}`) is added", new.name, new.route()),
                 false,
                 &[],
             );
@@ -41,9 +41,9 @@ impl Diff<'_> {
     }
 
     fn operation(&mut self, old: &Operation, new: &Operation) {
-        let (place, items) = (format!("Operation `{}`", old.name()), [method(old, new)]);
-        if old.name() != new.name() {
-            self.report(format!("{place} is renamed to `{}`", new.name()), false, &items);
+        let (place, items) = (format!("Operation `{}`", old.name), [method(old, new)]);
+        if old.name != new.name {
+            self.report(format!("{place} is renamed to `{}`", new.name), false, &items);
         }
         if old.route() != new.route() {
             let (old_names, new_names): (Vec<_>, Vec<_>) =
@@ -63,14 +63,13 @@ impl Diff<'_> {
         self.parameters(old, new, &items);
         self.argument_order(old, new);
 
-        let name = old.name();
+        let name = old.name.clone();
         match (&old.body, &new.body) {
             (Some(old), Some(new)) => {
                 let label = format!("The request of `{name}`");
                 self.body(&label, old, new, Direction::Sent, &items);
-                // The SDK always sends the body.
                 if is_required(old) != is_required(new) {
-                    self.report(format!("{label} becomes {}", need(new)), false, &[]);
+                    self.report(format!("{label} becomes {}", need(new)), is_required(new), &[]);
                 }
                 self.leftovers(&label, old, new, &["content", "required"]);
             }
@@ -81,13 +80,48 @@ impl Diff<'_> {
             (None, None) => {}
         }
         self.responses(old, new, &items);
-        self.leftovers(&place, &old.rest, &new.rest, &[]);
+        self.effects(&place, old, new);
+        self.leftovers(&place, &old.rest, &new.rest, &["x-effect", "x-pagination"]);
+        for problem in &new.problems {
+            self.no_rule(format!("{place} cannot be read whole: {problem}"), &[]);
+        }
+    }
+
+    fn effects(&mut self, place: &str, old: &Operation, new: &Operation) {
+        match (old.stores().unwrap_or(true), new.stores().unwrap_or(true)) {
+            // Deployed programs go on retrying it, and report no duplicate.
+            (false, true) => {
+                self.report(format!("{place}: `x-effect` changes from none to stores"), true, &[])
+            }
+            (true, false) => {
+                self.report(format!("{place}: `x-effect` changes from stores to none"), false, &[])
+            }
+            _ => {}
+        }
+        let [before, after] = [old, new].map(|it| it.replay_link().map(without_prose));
+        if before != after {
+            let text = format!(
+                "{place}: its `replay` link {}",
+                transition(before.as_ref(), after.as_ref())
+            );
+            // Ledgers hold ids that were read by the old one.
+            if before.is_some() { self.no_rule(text, &[]) } else { self.report(text, false, &[]) }
+        }
+        let [before, after] = [old, new].map(|it| it.rest.get("x-pagination"));
+        if before != after {
+            let text = format!("{place}: `x-pagination` {}", transition(before, after));
+            self.report(text, before.is_some() && after.is_some(), &[setter(old, new, "items")]);
+        }
     }
 
     /// Two strings that trade places still compile, and then do the wrong thing.
     fn argument_order(&mut self, old: &Operation, new: &Operation) {
-        let pair = (Item::Arguments(old.name()), Item::Arguments(new.name()));
-        let (before, after) = (&self.old_surface[&pair.0], &self.new_surface[&pair.1]);
+        let pair = (Item::Arguments(old.name.clone()), Item::Arguments(new.name.clone()));
+        let (Some(before), Some(after)) =
+            (self.old_surface.get(&pair.0), self.new_surface.get(&pair.1))
+        else {
+            return;
+        };
         let place = |names: &str, name| names.split(", ").position(|other| other == name);
         let moves = |name| place(after, name).is_some_and(|now| Some(now) != place(before, name));
         if before.split(", ").any(moves) {
@@ -104,15 +138,34 @@ impl Diff<'_> {
                 "The {} parameter `{}` of `{}`",
                 text_of(&either["in"]),
                 text_of(&either["name"]),
-                old.name()
+                old.name
             );
+            let key = format!("{} {}", text_of(&either["in"]), text_of(&either["name"]));
+            let items = &[items, &[setter(old, new, &key)]].concat();
             match (before, after) {
                 (Some(before), Some(after)) => {
+                    let [was, is] = [before, after].map(|it| only(it, &["style", "explode"]));
+                    if was != is {
+                        let kind = text_of(&self.old.target(&before["schema"])["type"]);
+                        // One value is written alike in every style but JSON.
+                        let shows = ["array", "object"].contains(&kind)
+                            || [&was, &is].iter().any(|it| it["style"] == "json");
+                        self.report(
+                            format!("{label} {}", transition(Some(&was), Some(&is))),
+                            shows,
+                            &[],
+                        );
+                    }
                     if is_required(before) != is_required(after) {
                         let what = need(after);
                         self.report(format!("{label} becomes {what}"), is_required(after), items);
                     }
-                    self.leftovers(&label, before, after, &["name", "required", "schema"]);
+                    self.leftovers(
+                        &label,
+                        before,
+                        after,
+                        &["name", "required", "schema", "style", "explode"],
+                    );
                     self.schema(
                         &Place::new(label, Direction::Sent, items),
                         &before["schema"],
@@ -132,94 +185,6 @@ impl Diff<'_> {
             }
         }
     }
-
-    fn responses(&mut self, old: &Operation, new: &Operation, items: &[Pair]) {
-        let name = old.name();
-        // The generator has made sure that all of an operation's successes have one body, so a
-        // status that is new can be held against any that there was.
-        let any_before = old.successes().next().map(|(_, response)| response);
-        for (status, after) in new.successes() {
-            let Some(before) = old.responses.get(status).or(any_before) else { continue };
-            self.answer(
-                &format!("The answer of `{name}`"),
-                before,
-                after,
-                Direction::Received,
-                items,
-            );
-        }
-        for status in new.responses.keys().filter(|status| !old.responses.contains_key(*status)) {
-            self.report(format!("Operation `{name}` may now answer {status}"), false, &[]);
-        }
-        for (status, before) in &old.responses {
-            match new.responses.get(status) {
-                None => self.report(
-                    format!("Operation `{name}` no longer answers {status}"),
-                    false,
-                    &[],
-                ),
-                Some(_) if status.starts_with('2') => {}
-                Some(after) => self.answer(
-                    &format!("The {status} answer of `{name}`"),
-                    before,
-                    after,
-                    Direction::Error,
-                    &[],
-                ),
-            }
-        }
-    }
-
-    fn answer(
-        &mut self,
-        label: &str,
-        old: &Value,
-        new: &Value,
-        direction: Direction,
-        items: &[Pair],
-    ) {
-        self.body(label, old, new, direction, items);
-        for (header, before, after) in zip(&old["headers"], &new["headers"]) {
-            match (before, after) {
-                (Some(before), Some(after)) => {
-                    self.leftovers(&format!("Header `{header}`"), before, after, &[])
-                }
-                (None, _) => self.report(format!("{label} gains header `{header}`"), false, &[]),
-                // Only handwritten code reads headers, and the spec doesn't say which.
-                (_, None) => self.no_rule(format!("{label} loses header `{header}`"), &[]),
-            }
-        }
-        self.leftovers(label, old, new, &["content", "headers"]);
-    }
-
-    fn body(
-        &mut self,
-        label: &str,
-        old: &Value,
-        new: &Value,
-        direction: Direction,
-        items: &[Pair],
-    ) {
-        let place = Place::new(label.to_owned(), direction, items);
-        match (content(old), content(new)) {
-            (Some((media, before)), Some((same, after))) if media == same => {
-                self.schema(&place, before, after);
-                self.leftovers(label, &old["content"][media], &new["content"][media], &["schema"]);
-                self.leftovers(label, &old["content"], &new["content"], &[media]);
-            }
-            (None, None) => {}
-            (before, after) => {
-                let [from, to] =
-                    [before, after].map(|body| body.map_or("nothing", |(media, _)| media));
-                self.change(
-                    &place,
-                    &format!("changes from {from} to {to}"),
-                    true,
-                    before.is_some(),
-                );
-            }
-        }
-    }
 }
 
 /// Of a parameter or a request's body.
@@ -232,7 +197,12 @@ fn need(input: &Value) -> &'static str {
 }
 
 fn method(old: &Operation, new: &Operation) -> Pair {
-    (Item::Method(old.name()), Item::Method(new.name()))
+    (Item::Method(old.name.clone()), Item::Method(new.name.clone()))
+}
+
+fn setter(old: &Operation, new: &Operation, key: &str) -> Pair {
+    let [old, new] = [old, new].map(|it| Item::Parameter(it.name.clone(), key.to_owned()));
+    (old, new)
 }
 
 /// The server knows a path parameter by its position, and a header in any letter case.

@@ -7,31 +7,32 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::{Diff, Pair, transition, without_prose, zip};
-use crate::codegen::{ERROR_CODE, Item, rust_format};
+use super::{Diff, Pair, limits, zip};
+use crate::codegen::Item;
 use crate::spec::{
-    HANDWRITTEN, alternatives, is_nullable, named, required, requires, text_of, texts,
+    ERROR_CODE, HANDWRITTEN, alternatives, is_enum, is_nullable, named, required, requires,
+    rust_format, text_of, texts, union_key, without, without_prose,
 };
 
-const LOWER_BOUNDS: [&str; 4] = ["minimum", "minLength", "minItems", "minProperties"];
-const UPPER_BOUNDS: [&str; 4] = ["maximum", "maxLength", "maxItems", "maxProperties"];
+/// What the place of use says of a value. `schema` and `fields` have the rules for these.
+const OF_THE_USE: [&str; 5] = ["$ref", "nullable", "readOnly", "writeOnly", "x-tags"];
 const HANDLED: [&str; 9] = [
     "type",
-    "format",
-    "nullable",
-    "enum",
     "x-values",
     "properties",
     "required",
     "items",
     "additionalProperties",
+    "oneOf",
+    "anyOf",
+    "discriminator",
 ];
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Direction {
     Sent,
     Received,
-    /// An error's body. Handwritten code reads it, so the rules can't tell what a change does.
+    /// An error's body. Handwritten code reads it, so the rules can't tell that a change is safe.
     Error,
     /// Nothing on the wire has this type.
     Unused,
@@ -40,8 +41,8 @@ pub(super) enum Direction {
 /// Where a schema is used.
 #[derive(Clone)]
 pub(super) struct Place {
-    label: String,
-    direction: Direction,
+    pub(super) label: String,
+    pub(super) direction: Direction,
     /// The generated items that have its type in their signature.
     items: Vec<Pair>,
     /// Whether the old SDK reads a null here, and never sends one.
@@ -53,7 +54,7 @@ impl Place {
         Self { label, direction, items: items.to_vec(), shuns_null: false }
     }
 
-    fn inside(&self, part: &str) -> Self {
+    pub(super) fn inside(&self, part: &str) -> Self {
         Self::new(
             format!("{}, in its {part},", self.label.trim_end_matches(',')),
             self.direction,
@@ -69,6 +70,7 @@ impl Diff<'_> {
         match place.direction {
             Direction::Sent => self.report(text, if_sent, &place.items),
             Direction::Received => self.report(text, if_received, &place.items),
+            Direction::Error if if_received => self.report(text, true, &place.items),
             Direction::Error => self.no_rule(text, &place.items),
             Direction::Unused => self.report(text, false, &place.items),
         }
@@ -99,6 +101,10 @@ impl Diff<'_> {
             (true, false) => self.change(place, "may no longer be null", !place.shuns_null, false),
             _ => {}
         }
+        self.tags(place, old, new);
+        if let Some(problem) = new["x-problem"].as_str().filter(|_| old != new) {
+            return self.no_rule(format!("{} cannot be read: {problem}", place.label), &[]);
+        }
         let (before, after) = (self.old.target(old), self.new.target(new));
         let (old_kind, new_kind) = (kind(before), kind(after));
         if old_kind != new_kind {
@@ -107,6 +113,11 @@ impl Diff<'_> {
             let reads_new = fits(new_kind, old_kind)
                 || is_alternative(new, before)
                 || reads_any_text(old_kind, new_kind);
+            // Such a change hides none of the limits that come with it.
+            if takes_old || reads_new {
+                let [before, after] = [before, after].map(|it| without(it, &["enum", "format"]));
+                self.limits(place, &before, &after);
+            }
             return self.change(place, &what, !takes_old, !reads_new);
         }
         if named(old) != named(new) {
@@ -122,7 +133,8 @@ impl Diff<'_> {
         let (Some(old_name), Some(new_name)) = (named(old), named(new)) else {
             return self.contents(place, ["", ""], before, after);
         };
-        self.leftovers(&place.label, old, new, &["$ref", "nullable"]);
+        self.limits(place, old, new);
+        self.leftovers(&place.label, old, new, &[&OF_THE_USE[..], &limits::keys()].concat());
         if self.compared.insert((old_name.to_owned(), new_name.to_owned(), place.direction)) {
             self.contents(
                 &Place::new(format!("`{new_name}`"), place.direction, &[]),
@@ -170,45 +182,16 @@ impl Diff<'_> {
                 false,
             ),
         }
-        let union = self.alternatives(place, old, new);
-        let handled = [&HANDLED[..], &LOWER_BOUNDS, &UPPER_BOUNDS, union.as_slice()].concat();
+        if kind(old) == "union" {
+            self.alternatives(place, names, old, new);
+        }
+        let handled = [&HANDLED[..], &OF_THE_USE, &limits::keys()].concat();
         self.leftovers(&place.label, old, new, &handled);
-        if old["format"] != new["format"] && rust_format(old).is_none() {
-            self.no_rule(
-                format!(
-                    "{}: `format` {}",
-                    place.label,
-                    transition(old.get("format"), new.get("format"))
-                ),
-                &[],
-            );
-        }
-    }
-
-    /// Compares two unions of one size, and returns the key that it has dealt with.
-    fn alternatives(&mut self, place: &Place, old: &Value, new: &Value) -> Option<&'static str> {
-        let key = ["oneOf", "anyOf"].into_iter().find(|key| old.get(key).is_some())?;
-        let (before, after) = (old[key].as_array()?, new[key].as_array()?);
-        if before.len() != after.len() {
-            return None;
-        }
-        // Those in both lists pair up wherever they stand, and the rest in order.
-        let mut rest: Vec<_> = after.iter().filter(|it| !before.contains(it)).rev().collect();
-        for before in before {
-            let after = if after.contains(before) { before } else { rest.pop()? };
-            self.schema(&place.inside("alternatives"), before, after);
-        }
-        Some(key)
     }
 
     fn values(&mut self, place: &Place, names: [&str; 2], old: &Value, new: &Value) {
         if kind(old) != "enum" {
-            return self.leftovers(
-                &place.label,
-                &serde_json::json!({ "enum": old["enum"] }),
-                &serde_json::json!({ "enum": new["enum"] }),
-                &[],
-            );
+            return;
         }
         let [before, after] =
             [old, new].map(|schema| texts(&schema["enum"]).collect::<BTreeSet<_>>());
@@ -243,7 +226,15 @@ impl Diff<'_> {
         let pair =
             |item: &dyn Fn(String) -> Item| (item(names[0].to_owned()), item(names[1].to_owned()));
         for (field, before, after) in zip(&old["properties"], &new["properties"]) {
-            let [was_required, is_required] = [old, new].map(|schema| requires(schema, field));
+            // A field that only goes the other way is not there at all.
+            let other_way =
+                if place.direction == Direction::Sent { "readOnly" } else { "writeOnly" };
+            let [before, after] = [before, after].map(|it| it.filter(|it| it[other_way] != true));
+            if before.is_none() && after.is_none() {
+                continue;
+            }
+            let [was_required, is_required] = [(old, before), (new, after)]
+                .map(|(object, property)| property.is_some() && requires(object, field));
             let mut items = vec![
                 pair(&|name| Item::Field(name, field.to_owned())),
                 pair(&|name| Item::Setter(name, field.to_owned())),
@@ -262,7 +253,7 @@ impl Diff<'_> {
             };
             // As `codegen::types` reads them.
             place.shuns_null = !was_required || (named(before).is_none() && kind(before) == "map");
-            let is_missed = !place.shuns_null && !is_nullable(before);
+            let is_missed = was_required;
             let Some(after) = after else {
                 self.change(&place, "is removed", true, is_missed);
                 continue;
@@ -291,29 +282,14 @@ impl Diff<'_> {
             self.report(text, false, &[pair(&Item::Constructor)]);
         }
     }
-
-    /// Only the server enforces limits, so only a tighter one on what is sent can hurt.
-    fn limits(&mut self, place: &Place, old: &Value, new: &Value) {
-        for key in
-            LOWER_BOUNDS.iter().chain(&UPPER_BOUNDS).filter(|key| old.get(key) != new.get(key))
-        {
-            let is_tighter = match (old[key].as_f64(), new[key].as_f64()) {
-                (Some(before), Some(after)) if LOWER_BOUNDS.contains(key) => after > before,
-                (Some(before), Some(after)) => after < before,
-                (_, after) => after.is_some(),
-            };
-            let place = Place::new(format!("{}: `{key}`", place.label), place.direction, &[]);
-            self.change(&place, &transition(old.get(key), new.get(key)), is_tighter, false);
-        }
-    }
 }
 
 /// What a schema is, at the level that picks its Rust type.
-fn kind(schema: &Value) -> &str {
+pub(super) fn kind(schema: &Value) -> &str {
     match text_of(&schema["type"]) {
-        _ if texts(&schema["enum"]).next().is_some() => "enum",
+        _ if is_enum(schema) => "enum",
         _ if schema.get("properties").is_some() => "object",
-        _ if schema.get("oneOf").or(schema.get("anyOf")).is_some() => "union",
+        _ if union_key(schema).is_some() => "union",
         "string" if schema["format"] == "byte" => "base64",
         "object" => "map",
         "" => "any JSON",

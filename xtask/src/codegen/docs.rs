@@ -3,10 +3,23 @@
 use proc_macro2::TokenStream;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use quote::quote;
+use serde_json::Value;
+
+/// The description of a part of the spec, or else `fallback`.
+pub(super) fn described(part: &Value, fallback: impl FnOnce() -> String) -> TokenStream {
+    let description = part["description"].as_str().filter(|text| !text.trim().is_empty());
+    docs(&description.map_or_else(fallback, str::to_owned))
+}
+
+pub(super) fn deprecation(part: &Value) -> TokenStream {
+    if part["deprecated"] == true { quote!(#[deprecated]) } else { TokenStream::new() }
+}
 
 /// One attribute a line, so that they print as `///`.
 pub(super) fn docs(text: &str) -> TokenStream {
-    let text = without_doctests(text.trim());
+    // The compiler refuses a lone CR, and the marks that turn text around, in a comment.
+    let is_refused = |c| matches!(c, '\r' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let text = without_doctests(text.replace(is_refused, "").trim());
     let lines = text.lines().map(|line| format!(" {line}").trim_end().to_owned());
     quote!(#(#[doc = #lines])*)
 }

@@ -53,7 +53,9 @@ impl Files {
         let on_disk = fs::read_dir(root.join(OWNED)).into_iter().flatten().flatten();
         let leftovers = on_disk
             .map(|entry| format!("{OWNED}/{}", entry.file_name().display()))
-            .filter(|path| path.ends_with(".rs") && !self.0.contains_key(path))
+            .filter(|path| {
+                (path.ends_with(".rs") || path.ends_with(".json")) && !self.0.contains_key(path)
+            })
             .map(|path| (path, None));
         let wanted = self.0.iter().map(|(path, text)| (path.clone(), Some(text.as_str())));
         wanted

@@ -1,18 +1,18 @@
-//! The public methods on `Client`, from the signatures of progenitor's operations.
+//! The public methods on `Client`, one for each operation.
 
-use anyhow::{Context, Result, ensure};
-use heck::{ToShoutySnakeCase, ToSnakeCase};
+use std::collections::BTreeMap;
+
+use anyhow::{Context, Result};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use serde_json::Value;
-use syn::{FnArg, Ident, ImplItemFn, Pat, ReturnType, Type, parse_quote};
+use syn::{Ident, Type, parse_quote};
 
-use super::docs::docs;
-use super::lower::JSON;
+use super::docs::{deprecation, docs};
+use super::parameters::{self, AllSetters, Parameter};
 use super::progenitor::Output;
-use super::source::inside;
-use super::{Item, Surface};
-use crate::spec::{Api, Operation, text_of};
+use super::rust_type::{borrowed, present};
+use super::{Item, Surface, answers, descriptions, lower, pages};
+use crate::spec::{Api, Body, Format, Operation, members, text_of};
 
 const PASSES_THE_LEDGER_BY: &str =
     "A ledger does not cover this call, since its result cannot be fetched again.";
@@ -20,183 +20,209 @@ const PASSES_THE_LEDGER_BY: &str =
 /// An operation, with its Rust signature.
 pub(super) struct Method<'a> {
     pub(super) operation: &'a Operation,
-    pub(super) name: &'a Ident,
-    pub(super) arguments: Vec<Argument<'a>>,
-    pub(super) output: Type,
-    /// What makes `output` from the bytes of an answer that is not JSON.
-    decode: Option<TokenStream>,
+    pub(super) name: Ident,
+    pub(super) required: Vec<Parameter<'a>>,
+    pub(super) optional: Vec<Parameter<'a>>,
+    answer: Type,
+    /// What makes `answer` of the result of progenitor's function.
+    decode: TokenStream,
 }
 
-pub(super) struct Argument<'a> {
-    name: &'a Ident,
-    pub(super) ty: &'a Type,
-    /// `None` for the body.
-    pub(super) parameter: Option<&'a Value>,
-}
-
-/// Progenitor keeps the order of the operations, so the two lists line up.
-pub(super) fn pair<'a>(api: &'a Api, output: &'a Output) -> Result<Vec<Method<'a>>> {
-    let pairs = api.operations.iter().zip(&output.operations);
-    pairs
-        .map(|(operation, function)| Method::new(operation, function).context(operation.route()))
-        .collect()
-}
-
-impl<'a> Method<'a> {
-    fn new(operation: &'a Operation, function: &'a ImplItemFn) -> Result<Self> {
-        let mut arguments: Vec<Argument> = Vec::new();
-        for input in &function.sig.inputs {
-            let FnArg::Typed(input) = input else { continue };
-            let Pat::Ident(pattern) = &*input.pat else { continue };
-            let name = &pattern.ident;
-            ensure!(
-                arguments.iter().all(|other| other.name != name),
-                "two arguments would both be called `{name}`"
-            );
-            ensure!(name != "header_map", "progenitor itself uses the name `{name}`");
-            let is_named = |parameter: &&Value| {
-                text_of(&parameter["name"]).to_snake_case() == name.to_string().to_snake_case()
-            };
-            let parameter = operation.arguments().find(is_named);
-            ensure!(
-                parameter.is_some() || name == "body",
-                "the name of a parameter does not make a Rust name: `{name}`"
-            );
-            arguments.push(Argument { name, ty: &input.ty, parameter });
-        }
-        let count = operation.arguments().count() + usize::from(operation.body.is_some());
-        ensure!(arguments.len() == count, "two parameters have the same name");
-
-        let (output, decode) = match operation.answer().map(|(media, _)| media) {
-            None | Some(JSON) => (
-                success_type(function).context("progenitor's signature has changed")?.clone(),
-                None,
-            ),
-            Some("text/html") => {
-                (parse_quote!(crate::wire::Html), Some(quote!(.map(crate::wire::Html::decode))))
-            }
-            Some(_) => (parse_quote!(bytes::Bytes), None),
+/// In the order of `api.operations`.
+pub(super) fn plan<'a>(api: &'a Api, output: &Output) -> Result<(Vec<Method<'a>>, AllSetters<'a>)> {
+    let (mut by_name, mut setters) = (BTreeMap::new(), AllSetters::default());
+    for operation in parameters::in_order(api) {
+        let (answer, decode) = answers::of(operation, output).context(operation.route())?;
+        let method = Method {
+            operation,
+            name: format_ident!("{}", operation.name),
+            required: parameters::required(operation),
+            optional: setters.add(operation, &answer),
+            answer,
+            decode,
         };
-        Ok(Self { operation, name: &function.sig.ident, arguments, output, decode })
+        by_name.insert(&operation.name, method);
     }
-
-    fn docs(&self) -> TokenStream {
-        let rest = &self.operation.rest;
-        let arguments = self.arguments.iter().filter_map(|argument| {
-            let description = argument.parameter?["description"].as_str()?;
-            Some(format!("- `{}`: {}\n", argument.name, description.trim().replace('\n', "\n  ")))
-        });
-        let is_unguarded =
-            self.operation.stores().unwrap_or(true) && self.operation.replay_link().is_none();
-        let paragraphs = [
-            text_of(&rest["summary"]),
-            text_of(&rest["description"]),
-            &arguments.collect::<String>(),
-            if is_unguarded { PASSES_THE_LEDGER_BY } else { "" },
-            &format!("Sends `{}`.", self.operation.route()),
-        ];
-        docs(
-            &paragraphs
-                .map(str::trim)
-                .into_iter()
-                .filter(|text| !text.is_empty())
-                .collect::<Vec<_>>()
-                .join("\n\n"),
-        )
-    }
-
-    fn tokens(&self) -> TokenStream {
-        let Self { name, output, decode, .. } = self;
-        let (docs, constant) = (self.docs(), constant(self.operation));
-        let names: Vec<_> = self.arguments.iter().map(|argument| argument.name).collect();
-        let types = self.arguments.iter().map(|argument| argument.ty);
-        let checks = self.arguments.iter().filter_map(|argument| {
-            argument.parameter.filter(|parameter| parameter["in"] == "path")?;
-            let (name, label) = (argument.name, argument.name.to_string());
-            Some(quote!(binding::check_segment(#label, #name)?;))
-        });
-        let scope = format_ident!(
-            "{}",
-            if names.iter().any(|name| *name == "scope") { "scope__" } else { "scope" }
-        );
-        quote! {
-            #docs
-            pub fn #name<'a>(&'a self, #(#names: #types),*) -> Call<'a, #output> {
-                Call::new(self, #constant.id, move |#scope| async move {
-                    #(#checks)*
-                    let #scope = operations::Client::new(binding::Binding::new(#scope, &#constant));
-                    Ok(#scope.#name(#(#names),*).await?.0 #decode)
-                })
-            }
-        }
-    }
-}
-
-/// The `T` of `Result<ResponseValue<T>, _>`.
-fn success_type(function: &ImplItemFn) -> Option<&Type> {
-    let ReturnType::Type(_, result) = &function.sig.output else { return None };
-    inside(inside(result, "Result")?, "ResponseValue")
-}
-
-fn constant(operation: &Operation) -> Ident {
-    format_ident!("{}", operation.name().to_shouty_snake_case())
-}
-
-/// What the runtime knows of an operation.
-fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {
-    let (name, id, path) = (constant(operation), operation.name(), &operation.path);
-    let stores = operation.stores()?;
-    let replay = api.replay(operation)?.map_or(quote!(None), |link| {
-        let (target, placeholder) = (constant(link.target), format!("{{{}}}", link.parameter));
-        let sha256 = link.sha256.map_or(quote!(None), |members| quote!(Some(&[#(#members),*])));
-        let (id, is_known_by_body) = (link.id, link.is_known_by_body);
-        quote!(Some(crate::runtime::Replay {
-            operation: &#target,
-            placeholder: #placeholder,
-            id: &[#(#id),*],
-            sha256: #sha256,
-            is_known_by_body: #is_known_by_body,
-        }))
-    });
-    Ok(quote! {
-        pub(crate) static #name: Operation = Operation { id: #id, path: #path, stores: #stores, replay: #replay };
-    })
+    Ok((api.operations.iter().filter_map(|it| by_name.remove(&it.name)).collect(), setters))
 }
 
 pub(super) fn generate(
     api: &Api,
+    output: &Output,
     methods: &[Method],
+    setters: &AllSetters,
     surface: &mut Surface,
 ) -> Result<TokenStream> {
-    for Method { operation, name, arguments, output, .. } in methods {
-        let types = arguments.iter().map(|argument| argument.ty);
-        surface.insert(
-            Item::Method(operation.name()),
-            quote!(#name(#(#types),*) -> #output).to_string(),
-        );
-        let names: Vec<_> = arguments.iter().map(|argument| argument.name.to_string()).collect();
-        surface.insert(Item::Arguments(operation.name()), names.join(", "));
+    let mut functions = Vec::new();
+    for method in methods {
+        let (Method { operation, name, answer, .. }, (names, types)) = (method, method.arguments());
+        let signature = quote!(#name(#(#types),*) -> #answer).to_string();
+        surface.insert(Item::Method(operation.name.clone()), signature);
+        let names: Vec<_> = names.iter().map(Ident::to_string).collect();
+        surface.insert(Item::Arguments(operation.name.clone()), names.join(", "));
+        functions.push(method.function(api)?);
     }
-    let constants = api.operations.iter().map(|it| description(api, it).context(it.route()));
-    let constants = constants.collect::<Result<Vec<_>>>()?;
-    let functions = methods.iter().map(Method::tokens);
+    let descriptions = descriptions::generate(api)?;
+    let (setters, pages) = (setters.generate(surface), pages::generate(api, output, surface)?);
     let server = text_of(&api.rest["servers"][0]["url"]);
     Ok(quote! {
         #![doc = " One public method for each operation."]
-        #![allow(clippy::ptr_arg, clippy::too_many_arguments)]
+        #![allow(clippy::all, deprecated, unused_imports)]
 
         use super::{operations, types};
-        use crate::binding;
+        use crate::binding::{self, Binding};
         use crate::client::{Call, Client};
         use crate::runtime::Operation;
 
         pub(crate) const DEFAULT_BASE_URL: &str = #server;
 
-        #(#constants)*
+        #descriptions
 
         #[doc = " The operations of the API. Each returns a [`Call`]: await it, or set its options first."]
         impl Client {
             #(#functions)*
         }
+
+        #setters
+        #pages
     })
+}
+
+impl Method<'_> {
+    fn arguments(&self) -> (Vec<Ident>, Vec<Type>) {
+        let body = self.operation.request().map(|body| match body.format {
+            Format::Html | Format::Text => parse_quote!(&'a str),
+            Format::Binary => parse_quote!(impl Into<bytes::Bytes>),
+            _ => borrowed(&present(body.schema())),
+        });
+        let parameters = self.required.iter().map(|it| (it.name.clone(), borrowed(&it.ty)));
+        parameters.chain(body.map(|ty| (format_ident!("body"), ty))).unzip()
+    }
+
+    fn docs(&self) -> Result<TokenStream> {
+        let operation = self.operation;
+        let arguments = self.required.iter().filter_map(|argument| {
+            let description = argument.source["description"].as_str()?;
+            Some(format!("- `{}`: {}\n", argument.name, description.trim().replace('\n', "\n  ")))
+        });
+        let setters: Vec<_> = self.optional.iter().map(|it| format!("`{}`", it.name)).collect();
+        let is_unguarded = operation.stores()? && operation.replay_link().is_none();
+        let paragraphs = [
+            text_of(&operation.rest["summary"]),
+            text_of(&operation.rest["description"]),
+            &arguments.collect::<String>(),
+            &if setters.is_empty() {
+                String::new()
+            } else {
+                format!("The call also takes {}.", setters.join(", "))
+            },
+            if is_unguarded { PASSES_THE_LEDGER_BY } else { "" },
+            &format!("Sends `{}`.", operation.route()),
+        ];
+        let paragraphs: Vec<_> =
+            paragraphs.into_iter().map(str::trim).filter(|it| !it.is_empty()).collect();
+        Ok(docs(&paragraphs.join("\n\n")))
+    }
+
+    fn function(&self, api: &Api) -> Result<TokenStream> {
+        let Self { operation, name, answer, decode, .. } = self;
+        let (names, types) = self.arguments();
+        let (docs, deprecation) = (self.docs()?, deprecation(&operation.rest));
+        let (constant, send) = (
+            descriptions::constant(operation),
+            format_ident!("{}", lower::function_name(operation)),
+        );
+
+        let in_path = |wire_name| {
+            let is_it =
+                |it: &&Parameter| it.source["in"] == "path" && it.source["name"] == wire_name;
+            let (name, label) =
+                self.required.iter().find(is_it).map(|it| (&it.name, it.name.to_string()))?;
+            Some(quote!(&binding::segment(#label, &#name)?))
+        };
+        let segments = operation.placeholders().map(in_path).collect::<Option<Vec<_>>>();
+        let segments = segments.context("a placeholder of the path has no parameter")?;
+        let binding = self.binding(&constant);
+        let work = quote! {
+            let request = #binding;
+            Ok(operations::Client::new(request).#send(#(#segments),*).await?.0 #decode)
+        };
+
+        let is_binary = operation.request().is_some_and(|body| body.format == Format::Binary);
+        let convert = is_binary.then(|| quote!(let body: bytes::Bytes = body.into();));
+        let call = match api.pagination(operation)? {
+            None => quote!(Call::new(self, #constant.id, move |scope| async move { #work })),
+            Some(pages) => {
+                let cursor = self.optional.iter().find(|it| it.source == pages.parameter);
+                let cursor = cursor.context("the cursor has no setter")?.name.to_string();
+                let copy = is_binary.then(|| quote!(let body = body.clone();));
+                quote!(Call::paged(self, #constant.id, #cursor, move |scope| { #copy async move { #work } }))
+            }
+        };
+        Ok(quote! {
+            #docs
+            #deprecation
+            pub fn #name<'a>(&'a self, #(#names: #types),*) -> Call<'a, #answer> {
+                #convert
+                #call
+            }
+        })
+    }
+
+    /// The expression that gathers all of the request but its path.
+    fn binding(&self, constant: &Ident) -> TokenStream {
+        let optional = self.optional.iter().map(|it| {
+            let (setter, description) = (it.name.to_string(), it.description());
+            quote!((#setter, #description))
+        });
+        let required = self.required.iter().filter(|it| it.source["in"] != "path").map(|it| {
+            let (name, description) = (&it.name, it.description());
+            quote!(.argument(#description, &#name)?)
+        });
+        let (body, accept) = (self.operation.request().map(body), accept(self.operation));
+        quote!(Binding::new(scope, &#constant, &[#(#optional),*])? #(#required)* #body #accept)
+    }
+}
+
+fn body(body: Body) -> TokenStream {
+    let media = body.concrete_media();
+    match body.format {
+        Format::Json => quote!(.json(#media, &body)?),
+        Format::Form => {
+            let styled = members(&body.entry["encoding"]).filter_map(|(field, encoding)| {
+                let style = ["deepObject", "spaceDelimited", "pipeDelimited", "form"]
+                    .into_iter()
+                    .find(|style| encoding["style"] == *style)
+                    .or(encoding.get("explode").map(|_| "form"))?;
+                let explode = encoding["explode"].as_bool().unwrap_or(style == "form");
+                let source = serde_json::json!({ "style": style, "explode": explode });
+                Some(parameters::description(field, "query", &source))
+            });
+            quote!(.form(&body, &[#(#styled),*])?)
+        }
+        Format::Multipart => quote!(.multipart(&body)?),
+        Format::Html | Format::Text => quote!(.text(#media, body)),
+        Format::Binary => quote!(.bytes(#media, body)),
+    }
+}
+
+/// Progenitor asks for `application/json` by itself. This asks for any other JSON, or makes a choice.
+fn accept(operation: &Operation) -> Option<TokenStream> {
+    let mut wanted: Vec<_> = Vec::new();
+    let mut must_say = operation.answer_enum.is_some();
+    for (_, answer) in operation.successes() {
+        let Some(body) = Body::of_answer(answer) else { continue };
+        let is_json = body.format == Format::Json;
+        let media = if is_json { body.concrete_media() } else { body.media };
+        must_say |= if is_json {
+            media != "application/json"
+        } else {
+            members(&answer["content"]).count() > 1
+        };
+        if !wanted.contains(&media) {
+            wanted.push(media);
+        }
+    }
+    let wanted = wanted.join(", ");
+    must_say.then(|| quote!(.accept(#wanted)))
 }

@@ -1,32 +1,43 @@
 //! `cargo xtask codegen`: from the spec to the checked-in bindings.
 //!
-//! `refusals` stops what would come out wrong, and `lower` gives progenitor only what it handles
-//! well. Its output is then split, and each part reshaped by the module of that name: `types`,
-//! `operations`, `methods` and `samples`.
+//! `refusals` stops what cannot be generated, and `lower` gives progenitor only what it handles
+//! well. Its output goes into four files, each made by the module of that name: `types`,
+//! `operations`, `methods` and `samples`. `fake` writes what the fake API needs to know.
 
+mod answers;
+mod descriptions;
 mod docs;
+mod enums;
+mod fake;
+mod fields;
 mod files;
 #[path = "../../../openapi/fingerprint.rs"]
 mod fingerprint;
 mod lower;
 mod methods;
 mod operations;
+mod pages;
+mod parameters;
 mod progenitor;
 mod refusals;
+mod rust_type;
 mod samples;
 mod source;
+mod structs;
 mod types;
+mod unions;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 use std::{fmt, fs};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use quote::quote;
 
 use crate::spec::{Api, SPEC};
 pub use files::Files;
-pub(crate) use lower::{ERROR_CODE, rust_format};
+pub use refusals::Refusal;
+pub(crate) use refusals::sift;
 
 /// Something generated that a user's source can name, identified by its name in the spec.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,6 +45,8 @@ pub(crate) enum Item {
     Method(String),
     /// The names of a method's arguments, in order.
     Arguments(String),
+    /// The setter of an operation's optional parameter.
+    Parameter(String, String),
     Type(String),
     Constructor(String),
     Field(String, String),
@@ -45,7 +58,7 @@ impl Item {
     /// The type that it is a part of.
     pub(crate) fn owner(&self) -> Option<&str> {
         match self {
-            Self::Method(_) | Self::Arguments(_) | Self::Type(_) => None,
+            Self::Method(_) | Self::Arguments(_) | Self::Parameter(..) | Self::Type(_) => None,
             Self::Constructor(name)
             | Self::Field(name, _)
             | Self::Setter(name, _)
@@ -59,6 +72,7 @@ impl fmt::Display for Item {
         match self {
             Self::Method(name) => write!(f, "`Client::{name}`"),
             Self::Arguments(name) => write!(f, "The arguments of `Client::{name}`"),
+            Self::Parameter(name, it) => write!(f, "The method for `{it}` on the call of `{name}`"),
             Self::Type(name) => write!(f, "Type `{name}`"),
             Self::Constructor(name) => write!(f, "`{name}::new`"),
             Self::Field(name, field) => write!(f, "Field `{name}.{field}`"),
@@ -73,17 +87,20 @@ pub(crate) type Surface = BTreeMap<Item, String>;
 
 /// Generates every file for the project at `root`, in memory.
 pub fn generate(root: &Path) -> Result<Files> {
-    let (mut files, _) = bindings(&Api::load(root)?).context(SPEC)?;
+    let api = Api::load(root)?;
+    let problems = Vec::from_iter(refusals::of_own_spec(&api));
+    ensure!(problems.is_empty(), "{SPEC} cannot be generated:\n- {}", problems.join("\n- "));
+    let (mut files, _) = bindings(&api).context(SPEC)?;
     let stamp = fingerprint::of(&fs::read(root.join(SPEC))?);
     files.add("src/generated/fingerprint.txt", stamp + "\n");
     Ok(files)
 }
 
+/// `api` must hold nothing that [`sift`] would take out.
 pub(crate) fn bindings(api: &Api) -> Result<(Files, Surface)> {
-    refusals::check(api)?;
     let output = progenitor::run(api)?;
     let mut surface = Surface::new();
-    let methods = methods::pair(api, &output)?;
+    let (methods, setters) = methods::plan(api, &output)?;
     let modules = quote! {
         #![doc = " Everything that follows from the spec."]
         #![doc = ""]
@@ -98,12 +115,16 @@ pub(crate) fn bindings(api: &Api) -> Result<(Files, Surface)> {
     let mut files = Files::default();
     for (path, tokens) in [
         ("src/generated/mod.rs", modules),
-        ("src/generated/types.rs", types::generate(api, &output.types, &mut surface)?),
-        ("src/generated/operations.rs", operations::generate(&output)),
-        ("src/generated/methods.rs", methods::generate(api, &methods, &mut surface)?),
+        ("src/generated/types.rs", types::generate(api, &output, &mut surface)?),
+        ("src/generated/operations.rs", operations::generate(api, &output)?),
+        (
+            "src/generated/methods.rs",
+            methods::generate(api, &output, &methods, &setters, &mut surface)?,
+        ),
         ("tests/snapshots/generated.rs", samples::generate(api, &methods)),
     ] {
         files.add(path, source::print(tokens).context(path)?);
     }
+    files.add("src/generated/fake.json", fake::generate(api));
     Ok((files, surface))
 }

@@ -1,13 +1,15 @@
-//! Progenitor's operations, made private and pointed at `src/binding.rs`.
+//! Progenitor's operations, made private and pointed at `src/binding`.
 
+use anyhow::Result;
 use proc_macro2::TokenStream;
-use quote::quote;
+use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprMethodCall, Item, parse_quote};
 
 use super::progenitor::Output;
+use crate::spec::Api;
 
-pub(super) fn generate(output: &Output) -> TokenStream {
+pub(super) fn generate(api: &Api, output: &Output) -> Result<TokenStream> {
     let client = output.client.iter().cloned().map(|mut item| {
         if let Item::Struct(client) = &mut item {
             client.attrs.clear();
@@ -15,49 +17,55 @@ pub(super) fn generate(output: &Output) -> TokenStream {
         }
         item
     });
-    let operations = output.operations.iter().cloned().map(|mut operation| {
-        operation.vis = parse_quote!(pub(super));
-        operation.attrs.clear();
-        OwnJson.visit_block_mut(&mut operation.block);
+    let mut functions = Vec::new();
+    for operation in &api.operations {
+        let mut function = output.function(operation)?.clone();
+        function.vis = parse_quote!(pub(super));
+        function.attrs.clear();
+        RareMethods.visit_block_mut(&mut function.block);
         // Progenitor sends a header that only its makers' own servers read.
-        operation
-            .block
-            .stmts
-            .retain(|statement| !quote!(#statement).to_string().contains("api_version ()"));
-        operation
-    });
-    quote! {
-        #![doc = " Progenitor's operations. Each builds a request and decodes its answer."]
-        #![allow(clippy::all, unused_mut)]
+        let statements = &mut function.block.stmts;
+        statements.retain(|statement| !quote!(#statement).to_string().contains("api_version ()"));
+        functions.push(function);
+    }
+    Ok(quote! {
+        #![doc = " Progenitor's operations. Each makes its route's URL, and decodes its answer."]
+        #![allow(clippy::all, deprecated, unused_imports, unused_mut)]
 
-        #[allow(unused_imports)]
-        use progenitor_client::{ClientInfo, OperationInfo, QueryParam};
         use super::types;
-        #[allow(unused_imports)]
-        use crate::binding::{Binding, ByteStream, ClientHooks, Error, JsonBody, ResponseValue, encode_path};
+        use crate::binding::{
+            Binding, ByteStream, ClientHooks, Error, OperationInfo, ResponseValue, encode_path,
+        };
 
         #(#client)*
+
+        impl ClientHooks for Client {
+            fn binding(&self) -> &Binding {
+                &self.inner
+            }
+        }
 
         impl Client {
             pub(super) fn new(inner: Binding) -> Self {
                 Self { baseurl: inner.base_url().to_owned(), client: inner.http().clone(), inner }
             }
 
-            #(#operations)*
+            #(#functions)*
         }
-    }
+    })
 }
 
-/// Turns `.json(&body)` into `.json_body(&body)?`. `src/wire/body.rs` says why.
-struct OwnJson;
+/// Progenitor calls `options` and `trace` on reqwest's client, which has neither.
+struct RareMethods;
 
-impl VisitMut for OwnJson {
+impl VisitMut for RareMethods {
     fn visit_expr_mut(&mut self, expression: &mut Expr) {
         visit_mut::visit_expr_mut(self, expression);
         if let Expr::MethodCall(ExprMethodCall { receiver, method, args, .. }) = expression
-            && method == "json"
+            && (method == "options" || method == "trace")
         {
-            *expression = parse_quote!(#receiver.json_body(#args)?);
+            let method = format_ident!("{}", method.to_string().to_uppercase());
+            *expression = parse_quote!(#receiver.request(reqwest::Method::#method, #args));
         }
     }
 }

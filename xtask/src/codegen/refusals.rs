@@ -1,142 +1,179 @@
-//! Specs that progenitor takes, but whose code would not compile, or would misread an answer.
+//! What cannot be generated, each with its place in the spec and what to write instead.
 
-use anyhow::{Context, Result, bail, ensure};
+use std::collections::BTreeSet;
+
+use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::spec::{
-    Api, HANDWRITTEN, Operation, alternatives, is_nullable, members, named, required, text_of,
-};
+use crate::spec::{Api, ERROR_CODE, Operation, children, is_enum, members, text_of};
 
-/// Names that generated code uses for something else.
-const TAKEN_TYPES: [&str; 14] = [
-    "BTreeMap",
-    "Box",
-    "Default",
-    "Deserialize",
-    "From",
-    "Html",
-    "Into",
-    "IntoIterator",
-    "Option",
-    "Result",
-    "Self",
-    "Serialize",
-    "String",
-    "Vec",
-];
+/// An operation that cannot be generated.
+#[derive(Debug)]
+pub struct Refusal {
+    /// Its method and path.
+    pub route: String,
+    /// Why not. Each names a place and a cure.
+    pub reasons: Vec<String>,
+}
 
-/// The handwritten methods of `Client`, and what generated code defines or calls beside its own.
-const TAKEN_METHODS: &[&str] = &[
-    "account",
-    "assemble",
-    "batch",
-    "blocking",
-    "builder",
-    "call_options",
-    "clone",
-    "default_base_url",
-    "download",
-    "exec",
-    "from_env",
-    "ledger",
-    "new",
-    "post",
-    "pre",
-    "render_and_save",
-    "render_pdf",
-    "render_to_file",
-    "set_api_key",
-    "shutdown",
-    "tenant",
-    "verify",
-    "verify_bytes",
-    "verify_file",
-    "verify_hash",
-];
+/// The part of `api` that can be generated, and why the rest cannot.
+pub(crate) fn sift(api: &Api) -> (Api, Vec<Refusal>) {
+    let (mut kept, mut refusals) = (api.clone(), Vec::new());
+    // Leaving one out can break another's `replay` link, so this goes on until none falls.
+    loop {
+        let reasons: Vec<_> = kept.operations.iter().map(|it| reasons(&kept, it)).collect();
+        if reasons.iter().all(Vec::is_empty) {
+            return (kept, refusals);
+        }
+        for (operation, reasons) in std::mem::take(&mut kept.operations).into_iter().zip(reasons) {
+            if reasons.is_empty() {
+                kept.operations.push(operation);
+            } else {
+                refusals.push(Refusal { route: operation.route(), reasons });
+            }
+        }
+    }
+}
 
-pub(super) fn check(api: &Api) -> Result<()> {
+/// All that is wrong with `api` as this SDK's own spec.
+pub(super) fn of_own_spec(api: &Api) -> BTreeSet<String> {
+    let mut problems = BTreeSet::from_iter(api.problems.iter().cloned());
+    for Refusal { route, reasons } in sift(api).1 {
+        let place = |reason: String| {
+            if reason.starts_with("components.") { reason } else { format!("{route}: {reason}") }
+        };
+        problems.extend(reasons.into_iter().map(place));
+    }
     let server = text_of(&api.rest["servers"][0]["url"]);
-    ensure!(
-        server.starts_with("https://") && !server.contains('{'),
-        "servers: the first is the default base URL, so it must be https, with no variables"
-    );
-    for source in &api.operations {
-        operation(source).context(source.route())?;
+    if !server.starts_with("https://") || server.contains('{') {
+        let problem =
+            "servers: the first is the default base URL, so it must be https, with no variables";
+        problems.insert(problem.to_owned());
     }
-    let received = api.received_types();
-    for name in &api.sent_types() | &received {
-        let (place, schema) = (format!("components.schemas.{name}"), &api.schemas[name]);
-        any_type(name, schema).context(place.clone())?;
-        if received.contains(name) {
-            received_type(api, schema).context(place)?;
+    for operation in api.operations.iter().filter(|it| it.rest.get("servers").is_some()) {
+        let route = operation.route();
+        problems.insert(format!(
+            "{route}: servers: a client has one base URL for all, so leave them out"
+        ));
+    }
+    if !api.schemas.get(ERROR_CODE).is_some_and(is_enum) {
+        problems.insert(format!("components.schemas: add the enum `{ERROR_CODE}`"));
+    }
+    problems
+}
+
+fn reasons(api: &Api, operation: &Operation) -> Vec<String> {
+    let mut checks = vec![
+        path(api, operation),
+        operation.stores().map(drop),
+        api.replay(operation).map(drop),
+        pages(api, operation),
+        media_types(operation),
+    ];
+    checks.extend(operation.arguments().map(|it| {
+        parameter(api, it).map_err(|problem| problem.context(format!("parameter {}", it["name"])))
+    }));
+    let mut reasons = operation.problems.clone();
+    reasons
+        .extend(checks.into_iter().filter_map(Result::err).map(|problem| format!("{problem:#}")));
+
+    for parameter in operation.arguments() {
+        unread(&parameter["schema"], &format!("parameter {}", parameter["name"]), &mut reasons);
+    }
+    if let Some(body) = operation.request() {
+        unread(body.schema(), "requestBody", &mut reasons);
+    }
+    for (status, answer) in operation.successes() {
+        let body = crate::spec::Body::of(answer);
+        body.inspect(|body| unread(body.schema(), &format!("response {status}"), &mut reasons));
+    }
+    for name in api.reachable(operation.inputs().chain(operation.outputs())) {
+        unread(&api.schemas[name], &format!("components.schemas.{name}"), &mut reasons);
+        if let Err(problem) = super::unions::check(api, name) {
+            reasons.push(format!("components.schemas.{name}: {problem}"));
         }
     }
-    Ok(())
+    reasons
 }
 
-fn is_identifier(name: &str) -> bool {
-    syn::parse_str::<syn::Ident>(name).is_ok()
+/// The problems that the normalizer has left in a schema.
+fn unread(schema: &Value, place: &str, reasons: &mut Vec<String>) {
+    reasons.extend(schema["x-problem"].as_str().map(|problem| format!("{place}: {problem}")));
+    for (field, property) in members(&schema["properties"]) {
+        unread(property, &format!("{place}: property `{field}`"), reasons);
+    }
+    for child in children(schema).skip(members(&schema["properties"]).count()) {
+        unread(child, place, reasons);
+    }
 }
 
-fn operation(source: &Operation) -> Result<()> {
-    let name = source.name();
-    ensure!(is_identifier(&name), "operationId: `{name}` cannot be the name of a method");
-    ensure!(!TAKEN_METHODS.contains(&name.as_str()), "operationId: the SDK itself uses `{name}`");
-    ensure!(source.rest.get("servers").is_none(), "servers: a client has one base URL for all");
-    Ok(())
-}
-
-fn any_type(name: &str, schema: &Value) -> Result<()> {
-    let has = |key: &&str| schema.get(key).is_some();
+fn path(api: &Api, operation: &Operation) -> Result<()> {
+    let route = operation.wire_route();
     ensure!(
-        is_identifier(name) && !TAKEN_TYPES.contains(&name),
-        "`{name}` cannot be the name of a generated type"
+        !route.replace("{}", "").contains(['{', '}', '?', '#', '\\']) && !route.contains("{}{}"),
+        "write a path with no query, no fragment, and text between its parameters"
     );
+    let in_path = operation.parameters.iter().filter(|parameter| parameter["in"] == "path");
+    let declared: BTreeSet<_> = in_path.map(|parameter| text_of(&parameter["name"])).collect();
+    let placeholders: BTreeSet<_> = operation.placeholders().collect();
     ensure!(
-        !HANDWRITTEN.contains(&name) || !["properties", "enum"].iter().any(has),
-        "`{name}` stands for a handwritten type, which has no properties and no enum"
+        declared == placeholders,
+        "the path has {placeholders:?}, but the path parameters are {declared:?}: make them agree"
     );
-    let shapes: Vec<_> = ["properties", "oneOf", "anyOf"].into_iter().filter(has).collect();
-    ensure!(shapes.len() <= 1, "{} cannot stand side by side", shapes.join(" and "));
+    let first =
+        api.operations.iter().find(|other| other.wire_route() == route).unwrap_or(operation);
+    ensure!(
+        first.path == operation.path,
+        "it is the same route as {}: join the two",
+        first.route()
+    );
     Ok(())
 }
 
-fn received_type(api: &Api, schema: &Value) -> Result<()> {
-    for field in required(schema) {
-        let is_withheld = schema["properties"][field]["writeOnly"] == true;
-        ensure!(!is_withheld, "`{field}` is required, but being writeOnly it is in no answer");
-    }
-    let variants: Vec<_> = alternatives(schema).collect();
-    for (index, later) in variants.iter().enumerate() {
-        if let Some(earlier) = variants[..index].iter().position(|it| swallows(api, it, later)) {
-            let [earlier, later] = [earlier, index].map(|index| {
-                named(variants[index])
-                    .map_or(format!("alternative {}", index + 1), |name| format!("`{name}`"))
-            });
-            bail!(
-                "an answer takes the first alternative that fits, so {later} would be read as \
-                 {earlier}: give that a required property of its own, or make the two one object"
-            );
-        }
-    }
-    Ok(())
-}
-
-/// Whether the struct for `first` reads a value of `second`, and drops what it doesn't know.
-/// A discriminator is no help: enums are open, so its every value fits.
-fn swallows(api: &Api, first: &Value, second: &Value) -> bool {
-    if first["type"] == "array" && second["type"] == "array" {
-        return swallows(api, &first["items"], &second["items"]);
-    }
-    let (first, second) = (api.target(first), api.target(second));
-    let has_fields = |schema: &Value| members(&schema["properties"]).next().is_some();
-    let is_missed = |field: &str| {
-        let property = &first["properties"][field];
-        // As `types` reads them, a nullable field and a map may be left out.
-        let may_be_absent = is_nullable(property) || property["type"] == "object";
-        !may_be_absent && second["properties"].get(field).is_none()
+fn parameter(api: &Api, source: &Value) -> Result<()> {
+    let (place, name) = (text_of(&source["in"]), text_of(&source["name"]));
+    let styles: &[&str] = match place {
+        "query" => &["form", "spaceDelimited", "pipeDelimited", "deepObject", "json"],
+        "header" => &["simple", "json"],
+        "cookie" => &["form", "json"],
+        "path" => &["simple"],
+        _ => anyhow::bail!("`in` must be path, query, header or cookie"),
     };
-    has_fields(first)
-        && (has_fields(second) || second["type"] == "object")
-        && !required(first).any(is_missed)
+    ensure!(
+        styles.contains(&text_of(&source["style"])),
+        "in a {place}, use the style {}",
+        styles[0]
+    );
+    let is_scalar = !["array", "object"].contains(&text_of(&api.target(&source["schema"])["type"]));
+    ensure!(
+        is_scalar || place != "path",
+        "a list or an object cannot be in a path: make it a string"
+    );
+    let is_token = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
+    ensure!(
+        place != "header" || (!name.is_empty() && name.chars().all(is_token)),
+        "write a header's name in letters, digits and `-`"
+    );
+    Ok(())
+}
+
+fn media_types(operation: &Operation) -> Result<()> {
+    for body in operation.request().into_iter().chain(operation.answer()) {
+        let is_valid = body.media.contains('/') && body.media.chars().all(|c| c.is_ascii_graphic());
+        ensure!(is_valid, "`{}` is no media type: write one such as application/json", body.media);
+    }
+    Ok(())
+}
+
+/// `items` is a method of the call's type, so operations that share a page type must agree on it.
+fn pages(api: &Api, operation: &Operation) -> Result<()> {
+    let Some(own) = api.pagination(operation)? else { return Ok(()) };
+    let all = api.operations.iter().filter_map(|other| api.pagination(other).ok().flatten());
+    let first = all.into_iter().find(|other| other.page == own.page);
+    ensure!(
+        first.is_none_or(|first| (first.items, first.next) == (own.items, own.next)),
+        "x-pagination: another operation reads `{}` by other fields: give this one its own schema",
+        own.page
+    );
+    Ok(())
 }

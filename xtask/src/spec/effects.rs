@@ -1,9 +1,10 @@
-//! What the spec tells the runtime: whether an operation stores, and how its result is fetched again.
+//! What the spec tells the runtime: whether an operation stores, how its result is fetched again,
+//! and how its pages follow each other.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::{Api, Operation, members, text_of};
+use super::{Api, Operation, is_nullable, members, named, text_of};
 
 const FROM_BODY: &str = "$response.body#/";
 
@@ -19,6 +20,17 @@ pub(crate) struct Replay<'a> {
     pub(crate) sha256: Option<Vec<String>>,
     /// Whether a ledger tells inputs apart by the body alone: `x-input: body`.
     pub(crate) is_known_by_body: bool,
+}
+
+/// An operation's `x-pagination`.
+#[derive(PartialEq)]
+pub(crate) struct Pagination<'a> {
+    /// The answer's type, and its fields for the page's items and for the next cursor.
+    pub(crate) page: &'a str,
+    pub(crate) items: &'a str,
+    pub(crate) next: &'a str,
+    /// The parameter that takes the cursor.
+    pub(crate) parameter: &'a Value,
 }
 
 impl Operation {
@@ -44,6 +56,34 @@ impl Api {
         link.transpose().context("links.replay")
     }
 
+    pub(crate) fn pagination<'a>(
+        &'a self,
+        source: &'a Operation,
+    ) -> Result<Option<Pagination<'a>>> {
+        let marks =
+            source.rest.get("x-pagination").map(|marks| self.read_pagination(source, marks));
+        marks.transpose().context("x-pagination")
+    }
+
+    fn read_pagination<'a>(
+        &'a self,
+        source: &'a Operation,
+        marks: &'a Value,
+    ) -> Result<Pagination<'a>> {
+        let [items, next, name] = ["items", "next", "parameter"].map(|key| text_of(&marks[key]));
+        let answer = source.answer().and_then(|body| body.typed()).filter(|it| !is_nullable(it));
+        let page = answer.and_then(named).context("the answer must be one JSON object")?;
+        let fields = &self.schemas[page]["properties"];
+        ensure!(fields[items]["type"] == "array", "`items` must name a list in the answer");
+        ensure!(
+            ["string", "integer"].contains(&text_of(&self.target(&fields[next])["type"])),
+            "`next` must name a string or an integer in the answer"
+        );
+        let parameter = source.arguments().find(|it| it["name"] == name && it["required"] == false);
+        let parameter = parameter.context("`parameter` must name an optional parameter")?;
+        Ok(Pagination { page, items, next, parameter })
+    }
+
     fn read_link<'a>(&'a self, source: &Operation, link: &'a Value) -> Result<Replay<'a>> {
         ensure!(source.stores()?, "the operation stores nothing: leave the link out");
         let id = link["operationId"].as_str().context("name the GET by its `operationId`")?;
@@ -54,7 +94,7 @@ impl Api {
             "`{id}` must be a GET that stores nothing"
         );
         ensure!(
-            target.answer().is_some() && target.answer() == source.answer(),
+            target.answer().zip(source.answer()).is_some_and(|(one, other)| one.is_like(&other)),
             "`{id}` must answer with the same schema as this operation"
         );
 
@@ -91,7 +131,7 @@ impl Api {
             pointer.with_context(|| format!("write `{FROM_BODY}FIELD`, not {expression}"))?;
         let names: Vec<_> =
             pointer.split('/').map(|name| name.replace("~1", "/").replace("~0", "~")).collect();
-        let mut schema = source.output().unwrap_or(&Value::Null);
+        let mut schema = source.outputs().next().unwrap_or(&Value::Null);
         for name in &names {
             let property = self.target(schema)["properties"].get(name);
             schema = property.with_context(|| format!("the answer has no field `{name}`"))?;

@@ -1,6 +1,16 @@
 //! The spec, read into one normal form that the generator and the reviews share.
+//!
+//! It reads any valid OpenAPI 3.0 or 3.1 file, also one that cannot be generated. A schema goes
+//! through `dialect`, `compose` and `normalizer`, in that order.
 
+mod body;
+mod compose;
+mod dialect;
+mod document;
 mod effects;
+mod json;
+mod names;
+mod normalizer;
 mod operation;
 mod schema;
 
@@ -8,35 +18,85 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-pub(crate) use operation::{Operation, content};
-use schema::Normalizer;
+pub(crate) use body::{Body, Format};
+use document::{Document, Order, expect_keys};
+pub(crate) use json::{list, members, only, text_of, texts, without};
+pub(crate) use names::Names;
+use normalizer::Normalizer;
+pub(crate) use operation::Operation;
 pub(crate) use schema::{
-    HANDWRITTEN, alternatives, children, is_nullable, list, members, named, required, requires,
-    texts,
+    HANDWRITTEN, LOWER_BOUNDS, UPPER_BOUNDS, alternatives, children, is_enum, is_nullable, named,
+    required, requires, rust_format, union_key,
 };
 
 /// Where the spec is, from the project's root.
 pub const SPEC: &str = "openapi/poli-page.yaml";
 
+/// The enum behind `Error::api_code`. No successful answer leads to it.
+pub(crate) const ERROR_CODE: &str = "ErrorCode";
+
 /// Keys that only describe. Changing them changes nothing but the docs.
-pub(crate) const PROSE: [&str; 8] =
-    ["description", "summary", "title", "example", "examples", "externalDocs", "tags", "info"];
+pub(crate) const PROSE: [&str; 9] = [
+    "description",
+    "summary",
+    "title",
+    "example",
+    "examples",
+    "externalDocs",
+    "tags",
+    "info",
+    "$comment",
+];
 
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
+
+/// The handwritten methods of `Client`, and what generated code defines or calls beside its own.
+const TAKEN_METHODS: &[&str] = &[
+    "account",
+    "assemble",
+    "batch",
+    "blocking",
+    "builder",
+    "call_options",
+    "clone",
+    "default_base_url",
+    "download",
+    "from_env",
+    "into",
+    "ledger",
+    "new",
+    "publish_folder",
+    "render_and_save",
+    "render_pdf",
+    "render_to_file",
+    "request",
+    "set_api_key",
+    "shutdown",
+    "tenant",
+    "to_owned",
+    "try_into",
+    "verify",
+    "verify_bytes",
+    "verify_file",
+    "verify_hash",
+];
 
 /// An API in normal form.
 ///
 /// Only schemas hold a `$ref`, and only to a struct, an enum, a union or a handwritten type. Each of
 /// those has a name, so the names here are the ones that users see in Rust.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Api {
     pub(crate) operations: Vec<Operation>,
     pub(crate) schemas: BTreeMap<String, Value>,
     /// The document without its paths and reusable components.
     pub(crate) rest: Value,
+    pub(crate) order: Order,
+    /// What could not be read, outside any operation.
+    pub(crate) problems: Vec<String>,
 }
 
 impl Api {
@@ -46,47 +106,32 @@ impl Api {
         Self::parse(&text).context(SPEC)
     }
 
-    /// Reads a spec in YAML or JSON. An error names the place at fault.
+    /// Reads a spec in YAML or JSON. It fails only if that is no OpenAPI document at all.
     pub fn parse(text: &str) -> Result<Self> {
-        // By way of a YAML value, which refuses a key written twice.
-        let mut yaml: serde_norway::Value =
-            serde_norway::from_str(text.trim_start_matches('\u{feff}'))?;
-        // One pass leaves the `<<` of a mapping that was itself merged in.
-        let mut before = serde_norway::Value::Null;
-        while before != yaml {
-            before = yaml.clone();
-            yaml.apply_merge()?;
-        }
-        let document = serde_json::to_value(yaml)?;
-        let version = text_of(&document["openapi"]);
-        ensure!(version.starts_with("3.0."), "openapi: progenitor reads version 3.0.x only");
+        let document = Document::parse(text)?;
+        let (mut found, problems) = find_operations(&document);
 
-        let mut normalizer = Normalizer::new(&document)?;
-        let mut operations: Vec<Operation> = Vec::new();
-        for (path, item) in members(&document["paths"]).filter(|(path, _)| !path.starts_with("x-"))
-        {
-            ensure!(path.starts_with('/'), "{path}: a path must start with `/`");
-            let item = resolve(&document, item).with_context(|| path.clone())?;
-            let keys = [&METHODS[..], &["summary", "description", "servers", "parameters"]];
-            expect_keys(item, &keys.concat()).with_context(|| path.clone())?;
-            for method in METHODS.into_iter().filter(|method| item.get(method).is_some()) {
-                let place = format!("{} {path}", method.to_uppercase());
-                let operation = Operation::read(&document, path, item, method, &mut normalizer)
-                    .context(place.clone())?;
-                if let Some(twin) = operations.iter().find(|other| other.name() == operation.name())
-                {
-                    bail!("{place}: operationId `{}` is taken by {}", operation.id, twin.route());
-                }
-                operations.push(operation);
-            }
+        // An id is someone's choice, so those go first. Then the earlier in the file wins.
+        let place =
+            |it: &Operation| document.order.of(if it.id.is_empty() { &it.path } else { &it.id });
+        found.sort_by_key(|(operation, _)| (operation.id.is_empty(), place(operation)));
+        let mut names = Names::snake(TAKEN_METHODS, "operation");
+        let mut normalizer = Normalizer::new(&document);
+        let mut operations = Vec::new();
+        for (mut operation, item) in found {
+            let by_route = operation.route().replace('{', " by ");
+            let wanted = if operation.id.is_empty() { &by_route } else { &operation.id };
+            operation.name = names.give(wanted, &item[operation.method.to_lowercase()]);
+            operation.read(item, &mut normalizer);
+            operations.push(operation);
         }
+        let rank = |method: &str| METHODS.iter().position(|it| it.eq_ignore_ascii_case(method));
+        operations.sort_by_key(|operation| (operation.path.clone(), rank(&operation.method)));
+
         let schemas = normalizer.finish();
-        // Last, since it finds what the checks above don't, but names the place less well.
-        let _: openapiv3::OpenAPI = serde_path_to_error::deserialize(&document)?;
-
-        let mut rest = without(&document, &["paths", "components"]);
-        rest["securitySchemes"] = document["components"]["securitySchemes"].clone();
-        Ok(Self { operations, schemas, rest })
+        let mut rest = without(&document.root, &["paths", "components"]);
+        rest["securitySchemes"] = document.root["components"]["securitySchemes"].clone();
+        Ok(Self { operations, schemas, rest, order: document.order, problems })
     }
 
     /// The names of the types that `roots` lead to.
@@ -110,9 +155,13 @@ impl Api {
         self.reachable(self.operations.iter().flat_map(Operation::inputs))
     }
 
-    /// The types that users get back from a call that succeeds.
-    pub(crate) fn received_types(&self) -> BTreeSet<&str> {
-        self.reachable(self.operations.iter().filter_map(Operation::output))
+    /// The types that are generated: those that users send or get back, and the error codes.
+    pub(crate) fn generated_types(&self) -> BTreeSet<&str> {
+        let mut names = self.reachable(self.operations.iter().flat_map(Operation::outputs));
+        names.extend(self.sent_types());
+        names.extend(self.schemas.get(ERROR_CODE).filter(|it| is_enum(it)).map(|_| ERROR_CODE));
+        names.retain(|name| !HANDWRITTEN.contains(name));
+        names
     }
 
     /// The named type behind `schema`, or `schema` itself.
@@ -121,36 +170,43 @@ impl Api {
     }
 }
 
-/// The string in `value`, or an empty one.
-pub(crate) fn text_of(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
-}
-
-/// A copy of an object without some of its members.
-pub(crate) fn without(object: &Value, keys: &[&str]) -> Value {
-    let kept = members(object).filter(|(key, _)| !keys.contains(&key.as_str()));
-    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
-}
-
-/// Refuses a misspelt key, which would otherwise leave out all that stands under it.
-fn expect_keys(object: &Value, known: &[&str]) -> Result<()> {
-    for (key, _) in members(object).filter(|(key, _)| !key.starts_with("x-")) {
-        ensure!(known.contains(&key.as_str()), "`{key}` is none of {}", known.join(", "));
+/// Each operation with only its route and id, and its path's item. Also the paths that are at fault.
+fn find_operations(document: &Document) -> (Vec<(Operation, &Value)>, Vec<String>) {
+    let (mut found, mut problems) = (Vec::new(), Vec::new());
+    for (path, item) in members(&document.root["paths"]).filter(|(it, _)| !it.starts_with("x-")) {
+        let mut read = || -> Result<()> {
+            ensure!(path.starts_with('/'), "a path must start with `/`");
+            let item = document.resolve(item)?;
+            for method in METHODS.into_iter().filter(|method| item.get(method).is_some()) {
+                let id = text_of(&item[method]["operationId"]).to_owned();
+                let (method, path) = (method.to_uppercase(), path.clone());
+                found.push((Operation { id, method, path, ..Operation::default() }, item));
+            }
+            expect_keys(
+                item,
+                &[&METHODS[..], &["summary", "description", "servers", "parameters"]].concat(),
+            )
+        };
+        problems.extend(read().err().map(|problem| format!("{path}: {problem:#}")));
     }
-    Ok(())
+    (found, problems)
 }
 
-/// Follows `$ref`s within the document.
-fn resolve<'a>(document: &'a Value, mut value: &'a Value) -> Result<&'a Value> {
-    let mut seen = BTreeSet::new();
-    while let Some(reference) = value["$ref"].as_str() {
-        if let Some((key, _)) = members(&without(value, &PROSE)).find(|(key, _)| *key != "$ref") {
-            bail!("`{key}` has no effect beside a $ref; for a schema, put the $ref in an allOf");
-        }
-        ensure!(seen.insert(reference), "$ref `{reference}` leads back to itself");
-        let found = reference.strip_prefix('#').and_then(|pointer| document.pointer(pointer));
-        value = found.with_context(|| format!("$ref `{reference}` names nothing in this file"))?;
+/// `value` without all that only describes, at any depth.
+pub(crate) fn without_prose(value: &Value) -> Value {
+    match value {
+        Value::Object(_) => members(&without(value, &PROSE))
+            .map(|(key, value)| match key.as_str() {
+                // The keys of these are names, and a field may well be called "description".
+                "properties" | "x-values" => (
+                    key.clone(),
+                    members(value).map(|(name, value)| (name, without_prose(value))).collect(),
+                ),
+                "default" | "enum" => (key.clone(), value.clone()),
+                _ => (key.clone(), without_prose(value)),
+            })
+            .collect(),
+        Value::Array(elements) => elements.iter().map(without_prose).collect(),
+        other => other.clone(),
     }
-    ensure!(value.is_object(), "expected a mapping, found `{value}`");
-    Ok(value)
 }

@@ -1,14 +1,14 @@
 //! One operation in normal form, and the questions that can be asked of it.
 
 use std::collections::BTreeMap;
-use std::mem;
 
 use anyhow::{Context, Result};
-use heck::{ToSnakeCase, ToUpperCamelCase};
-use serde_json::{Map, Value};
+use serde_json::{Value, json};
 
-use super::schema::Normalizer;
-use super::{expect_keys, list, members, resolve, text_of, without};
+use super::body::{self, Body};
+use super::document::expect_keys;
+use super::json::{list, members, overlaid, text_of, without};
+use super::normalizer::Normalizer;
 
 const KEYS: [&str; 12] = [
     "operationId",
@@ -26,101 +26,83 @@ const KEYS: [&str; 12] = [
 ];
 
 /// The request headers that the SDK sets on every call that needs them.
-const OWN_HEADERS: [&str; 7] = [
+const OWN_HEADERS: [&str; 8] = [
     "accept",
     "authorization",
     "content-length",
     "content-type",
     "host",
     "idempotency-key",
+    "transfer-encoding",
     "user-agent",
 ];
 
-#[derive(Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Operation {
+    /// As written, or empty.
     pub(crate) id: String,
+    /// The name of its method on `Client`.
+    pub(crate) name: String,
     /// In upper case.
     pub(crate) method: String,
     pub(crate) path: String,
     pub(crate) parameters: Vec<Value>,
     pub(crate) body: Option<Value>,
     pub(crate) responses: BTreeMap<String, Value>,
+    /// The name of its answer's enum, if its successes have different bodies.
+    pub(crate) answer_enum: Option<String>,
     /// The operation object without the parts above.
     pub(crate) rest: Value,
+    /// What could not be read.
+    pub(crate) problems: Vec<String>,
 }
 
 impl Operation {
-    pub(super) fn read(
-        document: &Value,
-        path: &str,
-        item: &Value,
-        method: &str,
-        normalizer: &mut Normalizer,
-    ) -> Result<Self> {
-        let source = &item[method];
-        expect_keys(source, &KEYS)?;
-        let id = source["operationId"].as_str().context("operationId is missing")?;
-        let prefix = id.to_upper_camel_case();
-
-        let mut parameters: Vec<Value> = Vec::new();
+    /// Fills in all but the names. `item` is its path's.
+    pub(super) fn read(&mut self, item: &Value, normalizer: &mut Normalizer) {
+        let source = &item[self.method.to_lowercase()];
+        self.note(expect_keys(source, &KEYS));
         for parameter in list(&item["parameters"]).chain(list(&source["parameters"])) {
-            let mut parameter = resolve(document, parameter)?.clone();
-            let name = parameter["name"].as_str().context("a parameter has no name")?.to_owned();
-            parameter["schema"] = normalizer
-                .schema(&parameter["schema"], &format!("{prefix}{}", name.to_upper_camel_case()))
-                .with_context(|| format!("parameter `{name}`"))?;
-            // The operation's own parameter overrides the path's.
-            parameters.retain(|other| other["name"] != name || other["in"] != parameter["in"]);
-            parameters.push(parameter);
+            let parameter = read_parameter(parameter, &self.name, normalizer);
+            if let Some(parameter) = self.note(parameter) {
+                // The operation's own parameter overrides the path's.
+                self.parameters.retain(|it| {
+                    [&it["name"], &it["in"]] != [&parameter["name"], &parameter["in"]]
+                });
+                self.parameters.push(parameter);
+            }
+        }
+        if let Some(source) = source.get("requestBody") {
+            let body = body::read(source, &format!("{} request", self.name), normalizer);
+            self.body = self.note(body.context("requestBody"));
+        }
+        for (status, source) in
+            members(&source["responses"]).filter(|(it, _)| !it.starts_with("x-"))
+        {
+            let role = if status.starts_with('2') { "response" } else { &format!("error{status}") };
+            let response = body::read(source, &format!("{} {role}", self.name), normalizer);
+            let response = self.note(response.with_context(|| format!("response {status}")));
+            self.responses.extend(response.map(|response| (status.clone(), response)));
         }
 
-        let mut message = |source: &Value, name: String| -> Result<Value> {
-            let mut message = resolve(document, source)?.clone();
-            if let Some(content) = message.get_mut("content").and_then(Value::as_object_mut) {
-                for (media, mut body) in mem::take(content) {
-                    if let Some(schema) = body.get_mut("schema") {
-                        *schema = normalizer.schema(schema, &name)?;
-                    }
-                    // Without `; charset=utf-8` and the like.
-                    content.insert(media.split(';').take(1).map(str::trim).collect(), body);
-                }
-            }
-            let headers = message.get_mut("headers").and_then(Value::as_object_mut);
-            for header in headers.into_iter().flat_map(Map::values_mut) {
-                *header = resolve(document, header)?.clone();
-            }
-            Ok(message)
-        };
-        let body = source.get("requestBody").map(|body| message(body, format!("{prefix}Request")));
-        let body = body.transpose().context("requestBody")?;
-        let mut responses = BTreeMap::new();
-        for (status, response) in members(&source["responses"]) {
-            let suffix =
-                if status.starts_with('2') { "Response" } else { &format!("Error{status}") };
-            let response = message(response, format!("{prefix}{suffix}"));
-            responses
-                .insert(status.clone(), response.with_context(|| format!("response {status}"))?);
+        let bodies: Vec<_> = self.successes().map(|(_, answer)| Body::of_answer(answer)).collect();
+        let are_alike = bodies.windows(2).all(|pair| match pair {
+            [Some(one), Some(other)] => one.is_like(other),
+            _ => pair.iter().all(Option::is_none),
+        });
+        if !are_alike {
+            let name = format!("{} answer", self.name);
+            self.answer_enum = Some(normalizer.names.give(&name, &Value::Null));
         }
 
-        let _: openapiv3::Operation = serde_path_to_error::deserialize(source)?;
-        let mut rest = without(source, &["operationId", "parameters", "requestBody", "responses"]);
+        self.rest = without(source, &["operationId", "parameters", "requestBody", "responses"]);
         if let (None, Some(servers)) = (source.get("servers"), item.get("servers")) {
-            rest["servers"] = servers.clone();
+            self.rest["servers"] = servers.clone();
         }
-        Ok(Self {
-            id: id.to_owned(),
-            method: method.to_uppercase(),
-            path: path.to_owned(),
-            parameters,
-            body,
-            responses,
-            rest,
-        })
     }
 
-    /// The name of its method on `Client`.
-    pub(crate) fn name(&self) -> String {
-        self.id.to_snake_case()
+    fn note<T>(&mut self, result: Result<T>) -> Option<T> {
+        result.map_err(|problem| self.problems.push(format!("{problem:#}"))).ok()
     }
 
     pub(crate) fn route(&self) -> String {
@@ -151,22 +133,44 @@ impl Operation {
         self.responses.iter().filter(|(status, _)| status.starts_with('2'))
     }
 
-    /// The media type and schema of a successful answer that has a body.
-    pub(crate) fn answer(&self) -> Option<(&str, &Value)> {
-        self.successes().find_map(|(_, response)| content(response))
+    pub(crate) fn request(&self) -> Option<Body<'_>> {
+        Body::of(self.body.as_ref()?)
     }
 
-    pub(super) fn inputs(&self) -> impl Iterator<Item = &Value> {
-        let body = self.body.as_ref().and_then(content).map(|(_, schema)| schema);
+    /// The body that all its successes have.
+    pub(crate) fn answer(&self) -> Option<Body<'_>> {
+        let (_, first) = self.successes().next().filter(|_| self.answer_enum.is_none())?;
+        Body::of_answer(first)
+    }
+
+    /// The schemas of what users send.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = &Value> {
+        let body = self.request().and_then(|body| body.typed());
         self.arguments().map(|parameter| &parameter["schema"]).chain(body)
     }
 
-    pub(super) fn output(&self) -> Option<&Value> {
-        self.answer().map(|(_, schema)| schema)
+    /// The schemas of what users get back from a call that succeeds.
+    pub(crate) fn outputs(&self) -> impl Iterator<Item = &Value> {
+        self.successes().filter_map(|(_, answer)| Body::of_answer(answer)?.typed())
     }
 }
 
-/// The media type and schema of a request's or a response's body.
-pub(crate) fn content(message: &Value) -> Option<(&str, &Value)> {
-    members(&message["content"]).next().map(|(media, body)| (media.as_str(), &body["schema"]))
+/// A parameter with its `style` and `explode` spelt out. One that has `content` gets the style `json`.
+fn read_parameter(source: &Value, operation: &str, normalizer: &mut Normalizer) -> Result<Value> {
+    let source = normalizer.document.resolve(source).context("parameters")?;
+    let name = source["name"].as_str().context("a parameter has no `name`")?;
+    let content = members(&source["content"]).next().map(|(_, entry)| &entry["schema"]);
+    let schema = content.unwrap_or(&source["schema"]);
+    let style = match text_of(&source["in"]) {
+        _ if content.is_some() => "json",
+        "query" | "cookie" => source["style"].as_str().unwrap_or("form"),
+        _ => source["style"].as_str().unwrap_or("simple"),
+    };
+    let normal = json!({
+        "schema": normalizer.schema(schema, &format!("{operation} {name}")),
+        "style": style,
+        "explode": source["explode"].as_bool().unwrap_or(style == "form"),
+        "required": source["required"] == true || source["in"] == "path",
+    });
+    Ok(overlaid(&without(source, &["content"]), &normal))
 }

@@ -11,7 +11,7 @@
 # Operations
 - { says: "`ping` (`GET /v1/ping`) is added", breaks: nobody, at: /paths, patch: &ping { /v1/ping: { get: { operationId: ping, responses: { '204': { description: '' } } } } } }
 - { says: "`ping` (`GET /v1/ping`) is removed", breaks: both, at: /paths, patch: *ping, undo: true, program: "let _ = client.ping();" }
-- { says: "is renamed to `who_am_i`", breaks: source, at: /paths/~1v1~1me/get, patch: { operationId: who_am_i }, program: "let _ = client.get_me();" }
+- { says: "is renamed to `erase`", breaks: source, at: "/paths/~1v1~1documents~1{id}/delete", patch: { operationId: erase }, program: 'let _ = client.delete_document("d");' }
 - { says: "moves from `GET /v1/me` to `GET /v2/me`", breaks: deployed, rename: [/v1/me, /v2/me], program: "let _ = client.get_me();" }
 - { says: "to `PUT /v1/documents/{id}`", breaks: deployed, rename: ['"delete":', '"put":'] }
 - { says: "now takes a body", breaks: both, at: "/paths/~1v1~1documents~1{id}/delete", patch: { requestBody: { required: true, content: { application/json: { schema: { type: string } } } } } }
@@ -24,12 +24,13 @@
 - { says: "gains header `X-Late`", breaks: nobody, at: "/paths/~1v1~1documents~1{id}/delete/responses", from: { '299': { description: '' } }, patch: { '299': { headers: { X-Late: { schema: &text { type: string } } } } } }
 
 # Parameters
-- { says: "query parameter `full` of `get_me` is added, optional", breaks: source, at: /paths/~1v1~1me/get, patch: &full { parameters: [{ name: full, in: query, schema: { type: boolean } }] }, program: "let _ = client.get_me();" }
+- { says: "query parameter `full` of `get_me` is added, optional", breaks: nobody, at: /paths/~1v1~1me/get, patch: &full { parameters: [{ name: full, in: query, schema: { type: boolean } }] }, program: "let _ = client.get_me();" }
 - { says: "query parameter `full` of `get_me` is removed", breaks: both, at: /paths/~1v1~1me/get, patch: *full, undo: true }
 - { says: "header parameter `X-Org` of `get_me` is added, required", breaks: both, at: /paths/~1v1~1me/get, patch: { parameters: [{ name: X-Org, in: header, required: true, schema: { type: string } }] } }
 - { says: "`id` of `get_document` changes from string to int64", breaks: both, at: /components/parameters/DocumentId/schema, patch: { type: integer } }
 - { says: "`Idempotency-Key` of `render` is added", breaks: nobody, at: /paths/~1v1~1render/post, patch: { parameters: [{ name: Idempotency-Key, in: header, required: true, schema: *text }] } }
-- { says: "change places, from (x_b, x_a) to (x_a, x_b)", breaks: source, at: /paths/~1v1~1me/get, from: { parameters: [{ name: x-a, in: header, schema: *text }, &b { name: X-B, in: header, schema: *text }] }, patch: { parameters: [{ name: X-A, in: header, schema: *text }, *b] } }
+- { says: "`full` of `get_me` becomes required", breaks: both, at: /paths/~1v1~1me/get, from: *full, patch: { parameters: [{ name: full, in: query, required: true, schema: { type: boolean } }] } }
+- { says: '"explode":false', breaks: deployed, at: /paths/~1v1~1me/get, from: { parameters: [{ name: ids, in: query, schema: &list { type: array, items: *text } }] }, patch: { parameters: [{ name: ids, in: query, explode: false, schema: *list }] } }
 - { says: "renames a path parameter", breaks: nobody, rename: ['{project}', '{slug}', '"name":"project"', '"name":"slug"'] }
 
 # Fields that are sent
@@ -64,6 +65,23 @@
 - { says: "`Auth.mode` changes from enum to string", breaks: source, at: /components/schemas/Auth/properties/mode, patch: { allOf: null, type: string } }
 - { says: "`User.description` is added", breaks: nobody, at: /components/schemas/User/properties, patch: { description: { type: string } } }
 
+# Limits: a narrower request and a wider answer break, and their opposites don't
+- { says: "`pattern` is set", breaks: deployed, at: /components/schemas/RenderRequest/properties/project, patch: &slug { pattern: '^[a-z|]+$' } }
+- { says: "`pattern`", breaks: nobody, at: /components/schemas/RenderRequest/properties/project, patch: *slug, undo: true }
+- { says: "`pattern` is set", breaks: nobody, at: /components/schemas/Organization/properties/slug, patch: *slug }
+- { says: "`pattern`", breaks: deployed, at: /components/schemas/Organization/properties/slug, patch: *slug, undo: true }
+- { says: "`maxLength`", breaks: deployed, at: /components/schemas/Organization/properties/slug, from: { maxLength: 9 }, patch: { maxLength: 99 } }
+
+# Unions and allOf
+- { says: "gains the alternative `Organization`", breaks: nobody, at: /components/schemas/RenderRequest/properties, from: &one { to: { oneOf: [*text, &user { $ref: '#/components/schemas/User' }] } }, patch: &two { to: { oneOf: [*text, *user, { $ref: '#/components/schemas/Organization' }] } } }
+- { says: "loses the alternative `Organization`", breaks: both, at: /components/schemas/RenderRequest/properties, from: *one, patch: *two, undo: true }
+- { says: "loses the alternative `Organization`", breaks: source, at: /components/schemas/Document/properties, from: *one, patch: *two, undo: true }
+- { says: "b` is added, required", breaks: both, at: /components/schemas/RenderRequest/properties, from: { x: { allOf: [&a { properties: { a: *text } }, { properties: { c: *text } }] } }, patch: { x: { allOf: [*a, { required: [b], properties: { b: *text, c: *text } }] } } }
+
+# Effects
+- { says: "`x-effect` changes from none to stores", breaks: deployed, at: /paths/~1v1~1integrity~1verify/post, patch: { x-effect: null } }
+- { says: "`x-effect` changes from stores to none", breaks: nobody, at: /paths/~1v1~1integrity~1verify/post, patch: { x-effect: null }, undo: true }
+
 # Enums
 - { says: "`Orientation` gains the value `square`", breaks: nobody, at: /components/schemas/Orientation, patch: { enum: [square, portrait, landscape] }, program: "let _ = |o: Orientation| match o { Orientation::Portrait => 1, _ => 2 };" }
 - { says: "`ImageFormat` loses the value `bmp`", breaks: both, undo: true, at: /components/schemas/ImageFormat, patch: { enum: [jpeg, webp, png, bmp] }, program: "let _ = ImageFormat::Bmp;" }
@@ -72,12 +90,11 @@
 - { says: "`ErrorCode` loses the value `OLD`", breaks: source, undo: true, rename: ['"enum":["API_KEY_EXPIRED"', '"enum":["OLD","API_KEY_EXPIRED"'] }
 
 # Renames
-- { says: "renamed from `Publication` to `Receipt`", breaks: source, rename: [Publication, Receipt], program: "let _: Option<Publication> = None;" }
+- { says: "renamed from `DocumentProof` to `Proof`", breaks: source, rename: [DocumentProof, Proof], program: "let _: Option<DocumentProof> = None;" }
 - { says: "`Publication.logId` is removed", breaks: both, rename: [logId, entryId] }
 
 # No rule
 - { says: "list of servers", breaks: no rule, at: '', patch: { servers: [{ url: 'https://api.example' }, { url: 'https://api.poli.page' }] } }
-- { says: "`pattern` is set", breaks: no rule, at: /components/schemas/RenderRequest/properties/project, patch: { pattern: '^[a-z|]+$' } }
 - { says: "`default` changes from `400` to `800`", breaks: no rule, at: /components/schemas/ThumbnailOptions/properties/width, patch: { default: 800 } }
 - { says: "`securitySchemes` changes", breaks: no rule, at: /components/securitySchemes/apiKey, patch: { scheme: basic } }
 - { says: "`x-billing` is set", breaks: no rule, at: /paths/~1v1~1me/get, patch: { x-billing: true } }

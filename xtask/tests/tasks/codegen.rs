@@ -63,7 +63,8 @@ fn rewording_changes_only_doc_comments_and_so_no_snapshot() {
         .replace(r#""description":""#, r#""description":"Now: "#)
         .replace("doc_5k2m", "doc_1");
     let changed = project.regenerate(&serde_json::from_str(&reworded).unwrap());
-    assert_eq!(changed, ["src/generated/fingerprint.txt", paths[0], paths[1]]);
+    let examples = "src/generated/fake.json";
+    assert_eq!(changed, [examples, "src/generated/fingerprint.txt", paths[0], paths[1]]);
     assert_eq!(paths.map(code), before);
 }
 

@@ -1,4 +1,4 @@
-//! The four invariants of docs/architecture.md.
+//! The invariants of docs/architecture.md.
 
 use std::fs;
 
@@ -45,8 +45,7 @@ fn new_operation_is_on_the_client_documented_and_under_the_policy() {
     assert!(changed.iter().all(|path| path.contains("generated")), "{changed:?}");
     let methods = project.read("src/generated/methods.rs");
     assert!(
-        methods.contains("/// Stamps a document.")
-            && methods.contains("/// - `label`: What the stamp says.")
+        methods.contains("/// Stamps a document.") && methods.contains("/// What the stamp says.")
     );
 
     let samples = project.read("tests/snapshots/generated.rs");
@@ -54,7 +53,7 @@ fn new_operation_is_on_the_client_documented_and_under_the_policy() {
 
     let output = project.cargo(&["run"], include_str!("programs/new_operation.rs"));
     assert!(output.status.success() && stderr(&output).is_empty(), "{}", stderr(&output));
-    let attempt = "POST /v1/documents/a%2Fb/stamps?label=paid+%26+done key=k x-stamp-ink=red";
+    let attempt = "POST /v1/documents/a%2Fb/stamps?label=paid%20%26%20done key=k x-stamp-ink=red";
     assert_eq!(
         stdout(&output),
         format!(
@@ -64,8 +63,17 @@ fn new_operation_is_on_the_client_documented_and_under_the_policy() {
 }
 
 #[test]
-fn optional_field_enum_value_and_error_code_break_no_program() {
+fn additions_break_no_program() {
     let project = Project::copy("additive");
+    let owner = |kinds: &[&str]| {
+        let kinds =
+            kinds.iter().map(|kind| json!({ "$ref": format!("#/components/schemas/{kind}") }));
+        json!({ "oneOf": kinds.collect::<Value>() })
+    };
+    let mut spec = grown();
+    spec["components"]["schemas"]["Document"]["properties"]["owner"] =
+        owner(&["User", "Organization"]);
+    project.regenerate(&spec);
     let program = include_str!("programs/everyday.rs");
     let before = project.cargo(&["run"], program);
     assert_eq!(
@@ -75,8 +83,14 @@ fn optional_field_enum_value_and_error_code_break_no_program() {
         stderr(&before)
     );
 
-    let mut spec = spec();
+    // A parameter, an operation, a variant, a field, an enum's value and an error code.
+    let optional =
+        |name, place| json!({ "name": name, "in": place, "schema": { "type": "string" } });
+    spec["paths"]["/v1/render"]["post"]["parameters"] =
+        json!([optional("timeout", "query"), optional("X-Trace", "header")]);
+    spec["paths"]["/v1/ping"] = json!({ "get": { "responses": { "204": { "description": "" } } } });
     let schemas = &mut spec["components"]["schemas"];
+    schemas["Document"]["properties"]["owner"] = owner(&["ApiKeyInfo", "User", "Organization"]);
     for name in ["RenderRequest", "Document", "ThumbnailOptions"] {
         schemas[name]["properties"]["aRatio"] = json!({ "type": "number", "default": 1.5 });
     }
@@ -97,7 +111,9 @@ fn users_compile_no_generator_and_no_feature_that_they_did_not_ask_for() {
         "typify",
         "openapiv3",
         "axum",
+        "jsonschema",
         "pdf_writer",
+        "progenitor_client",
         "pollster",
         "schemars",
         "sqlx",

@@ -9,10 +9,11 @@ use proc_macro2::{TokenStream, TokenTree};
 use crate::support::{files, root};
 
 /// The modules of the SDK. Each may import only those after it.
-const LAYERS: [&str; 16] = [
+const LAYERS: [&str; 17] = [
     "proofs",
     "testing",
     "batch",
+    "project",
     "helpers",
     "download",
     "builder",

@@ -2,8 +2,10 @@
 
 mod api_diff;
 mod codegen;
+mod constructs;
 mod drift;
 mod invariants;
 mod layers;
 mod refusals;
+mod released;
 mod support;

@@ -34,6 +34,18 @@ fn message_names_the_place_and_nothing_is_written() {
 }
 
 #[test]
+fn all_that_is_wrong_is_told_at_once() {
+    let project = Project::copy("very-bad-spec");
+    let faults = json!({
+        "paths": { "/v1/me": { "get": { "x-effect": "bills" } } },
+        "components": { "schemas": { "Publication": { "properties": { "x": { "type": "text" } } } } },
+    });
+    project.set_spec(&patched(spec(), "", &faults));
+    assert_refused(&project, "GET /v1/me: x-effect");
+    assert_refused(&project, "components.schemas.Publication: property `x`");
+}
+
+#[test]
 fn operation_cannot_take_the_name_of_a_handwritten_method() {
     let (project, source) = (Project::copy("taken-names"), root().join("src"));
     let handwritten = files(&source)
@@ -50,8 +62,14 @@ fn operation_cannot_take_the_name_of_a_handwritten_method() {
         .filter_map(|line| line.split_once(" fn ")?.1.split(['(', '<']).next())
         .collect();
     assert!(names.contains(&"render_pdf"));
+    let route = |name| json!({ "get": { "operationId": name, "responses": {} } });
+    let paths: Value = names.iter().map(|name| (format!("/{name}"), route(name))).collect();
+    project.regenerate(&patched(spec(), "/paths", &paths));
+    let methods = project.read("src/generated/methods.rs");
     for name in names {
-        project.set_spec(&patched(spec(), "/paths/~1v1~1me/get", &json!({ "operationId": name })));
-        assert_refused(&project, &format!("the SDK itself uses `{name}`"));
+        assert!(
+            methods.contains(&format!("pub fn {name}_operation<")),
+            "add `{name}` to TAKEN_METHODS"
+        );
     }
 }

@@ -103,12 +103,18 @@ impl Project {
 
     /// Runs cargo on a user's crate that has `program` as its `main.rs`.
     pub(crate) fn cargo(&self, arguments: &[&str], program: &str) -> Output {
+        self.cargo_with("", arguments, program)
+    }
+
+    /// `more` has further lines for the crate's manifest.
+    pub(crate) fn cargo_with(&self, more: &str, arguments: &[&str], program: &str) -> Output {
         let name = self.root.file_name().unwrap().display();
         let manifest = format!(
             r#"
             package = {{ name = "user-of-{name}", edition = "2024" }}
             dependencies.polipage.path = ".."
             dependencies.tokio = {{ version = "1", features = ["macros", "rt"] }}
+            {more}
             profile.dev.debug = false
             [workspace]
             "#

@@ -1,10 +1,26 @@
 //! Builds, matches and destructures generated types in each way that the compiler allows.
 
-use polipage::types::{Document, ErrorCode, PageFormat, RenderRequest, ThumbnailOptions};
-use polipage::{Data, serde_json::json};
+use std::time::Duration;
+
+use polipage::types::{
+    Document, DocumentOwner, ErrorCode, PageFormat, RenderRequest, ThumbnailOptions,
+};
+use polipage::{Call, Client, Data, serde_json::json};
 
 fn _read(Document { page_count, .. }: Document) -> u32 {
     page_count
+}
+
+fn _call<'a>(client: &'a Client, request: &'a RenderRequest) -> Call<'a, Document> {
+    client.render(request).timeout(Duration::from_secs(1))
+}
+
+fn _name(owner: DocumentOwner) -> Option<String> {
+    match owner {
+        DocumentOwner::User(user) => Some(user.name),
+        DocumentOwner::Organization(organization) => Some(organization.name),
+        _ => None,
+    }
 }
 
 fn main() {

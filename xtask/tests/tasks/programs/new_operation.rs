@@ -21,10 +21,10 @@ async fn main() {
     });
 
     let client = polipage::Client::builder().api_key("key").base_url(url).build().unwrap();
-    let call = client.stamp_document("a/b", Some("paid & done"), "red");
+    let call = client.stamp_document("a/b", "red").label("paid & done");
     let stamp = call.idempotency_key("k").await.unwrap();
     let (attempts, duplicates) = (stamp.attempts(), stamp.possible_duplicates());
     println!("{} attempts={attempts} duplicates={duplicates}", stamp.stamp_id);
-    println!("{}", client.stamp_document("..", None, "red").await.unwrap_err().code());
-    println!("{}", client.stamp_document("a", None, "red\n").await.unwrap_err().code());
+    println!("{}", client.stamp_document("..", "red").await.unwrap_err().code());
+    println!("{}", client.stamp_document("a", "red\n").await.unwrap_err().code());
 }

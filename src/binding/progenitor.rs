@@ -1,0 +1,98 @@
+//! What progenitor's functions call in place of the crate `progenitor_client`.
+//!
+//! Its hooks can only fail with a `reqwest::Error`. These have the same names and shapes, but send
+//! each request through the runtime and keep its errors whole.
+
+use std::marker::PhantomData;
+
+use bytes::Bytes;
+use serde::de::DeserializeOwned;
+
+use super::{Binding, answer};
+use crate::error;
+use crate::response::Response;
+use crate::runtime::{self, Buffered};
+
+pub(crate) struct OperationInfo {
+    pub(crate) operation_id: &'static str,
+}
+
+pub(crate) trait ClientHooks {
+    fn binding(&self) -> &Binding;
+
+    async fn pre(&self, _: &mut reqwest::Request, _: &OperationInfo) -> Result<(), Error<()>> {
+        Ok(())
+    }
+
+    fn exec(
+        &self,
+        request: reqwest::Request,
+        _: &OperationInfo,
+    ) -> impl Future<Output = Result<reqwest::Response, Error<()>>> {
+        futures_util::TryFutureExt::map_err(self.binding().send(request), Error::new)
+    }
+
+    async fn post(
+        &self,
+        _: &Result<reqwest::Response, Error<()>>,
+        _: &OperationInfo,
+    ) -> Result<(), Error<()>> {
+        Ok(())
+    }
+}
+
+/// Generated signatures name an error body `E`. It is always `()`: the runtime reads error bodies.
+pub(crate) struct Error<E>(error::Error, PhantomData<E>);
+
+impl Error<()> {
+    fn new(error: error::Error) -> Self {
+        Self(error, PhantomData)
+    }
+
+    /// The last arm of every generated `match`. The runtime lets only a 2xx through to it.
+    #[expect(non_snake_case, reason = "progenitor takes this for an enum variant")]
+    pub(crate) fn UnexpectedResponse(response: reqwest::Response) -> Self {
+        let (status, headers) = (response.status(), response.headers());
+        Self::new(runtime::invalid_response(status, headers, "status is unexpected"))
+    }
+}
+
+impl From<reqwest::Error> for Error<()> {
+    fn from(error: reqwest::Error) -> Self {
+        Self::new(runtime::unwrap(error.into()))
+    }
+}
+
+impl From<Error<()>> for error::Error {
+    fn from(error: Error<()>) -> Self {
+        error.0
+    }
+}
+
+pub(crate) type ByteStream = Bytes;
+
+pub(crate) struct ResponseValue<T>(pub(crate) Response<T>);
+
+impl ResponseValue<ByteStream> {
+    pub(crate) fn stream(response: reqwest::Response) -> Self {
+        let answer = answer::take(response);
+        let body = answer.body.clone();
+        Self(answer.map(|()| body))
+    }
+}
+
+impl<T: DeserializeOwned> ResponseValue<T> {
+    pub(crate) async fn from_response(response: reqwest::Response) -> Result<Self, Error<()>> {
+        let replay = response.extensions().get::<Buffered>().and_then(|buffered| buffered.replay);
+        let answer = answer::take(response);
+        match answer::json(&answer) {
+            Ok(value) => Ok(Self(answer.map(|()| value))),
+            Err(error) => {
+                // The document is paid for, whatever else is wrong with the answer.
+                let receipt = replay.and_then(|link| link.receipt(&answer.body));
+                let id = receipt.map(|receipt| receipt.document_id);
+                Err(Error::new(error.with(|details| details.document_id = id)))
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Walks a project's folder. It follows no link, so it reads nothing outside the folder.
+
+use std::fs;
+use std::path::Path;
+
+use super::rules::{self, ROOT_FOLDERS, SKIPPED_FOLDERS, Tally};
+use crate::error::Error;
+use crate::types::{Blob, FileEncoding, ProjectFile};
+
+#[derive(Default)]
+pub(super) struct Walk {
+    pub(super) files: Vec<ProjectFile>,
+    pub(super) skipped: Vec<String>,
+    pub(super) tally: Tally,
+}
+
+impl Walk {
+    /// `prefix` is the folder's path within the project: empty, or with a `/` at its end.
+    pub(super) fn visit(&mut self, folder: &Path, prefix: &str) -> Result<(), Error> {
+        let cannot_list = |error| Error::io(format!("Failed to read {}", folder.display()), error);
+        for entry in fs::read_dir(folder).map_err(cannot_list)? {
+            let entry = entry.map_err(cannot_list)?;
+            let (kind, name) = (entry.file_type().map_err(cannot_list)?, entry.file_name());
+            let name = name.to_string_lossy();
+            let path = format!("{prefix}{name}");
+
+            let may_hold_files = !prefix.is_empty() || ROOT_FOLDERS.contains(&&*name);
+            if kind.is_dir() && may_hold_files && !SKIPPED_FOLDERS.contains(&&*name) {
+                self.visit(&entry.path(), &format!("{path}/"))?;
+            } else if kind.is_file() && rules::is_published(&path) {
+                self.take(&entry.path(), path)?;
+            } else {
+                self.skipped.push(if kind.is_dir() { path + "/" } else { path });
+            }
+        }
+        Ok(())
+    }
+
+    fn take(&mut self, file: &Path, path: String) -> Result<(), Error> {
+        if path.contains(char::REPLACEMENT_CHARACTER) {
+            return Err(Error::invalid(format!("the name {path} is not Unicode: rename the file")));
+        }
+        let cannot_read = |error| Error::io(format!("Failed to read {}", file.display()), error);
+        // By its size first, so that a huge file is refused unread.
+        let size = usize::try_from(fs::metadata(file).map_err(cannot_read)?.len());
+        self.tally.add(&path, size.unwrap_or(usize::MAX)).map_err(Error::invalid)?;
+
+        let bytes = fs::read(file).map_err(cannot_read)?;
+        let (encoding, content) = if rules::is_asset(&path) {
+            (FileEncoding::Base64, Blob::encode(&bytes))
+        } else {
+            let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
+            let text =
+                text.ok_or_else(|| Error::invalid(format!("{path} is not UTF-8: save it so")))?;
+            (FileEncoding::Utf8, text.trim_start_matches('\u{feff}').to_owned())
+        };
+        self.files.push(ProjectFile::new(path, encoding, content));
+        Ok(())
+    }
+}

@@ -1,0 +1,146 @@
+//! A project's folder of templates, read for publishing.
+//!
+//! ```no_run
+//! use polipage::project::Project;
+//!
+//! # async fn publish(client: polipage::Client) -> Result<(), polipage::Error> {
+//! let project = Project::read("billing")?.with_message("Add the credit note")?;
+//! let receipt = client.publish_folder(&project).await?;
+//! println!("{} files are in {}", receipt.file_count, receipt.environment);
+//! # Ok(()) }
+//! ```
+
+mod folder;
+pub(crate) mod manifest;
+pub(crate) mod rules;
+
+use std::fmt;
+use std::path::Path;
+
+use folder::Walk;
+use manifest::Manifest;
+
+use crate::client::{Call, Client};
+use crate::error::Error;
+use crate::types::{KeyType, Me, ProjectFile, Publication, PublishRequest};
+
+/// The files of a project, checked against the API's rules and limits.
+#[derive(Clone)]
+pub struct Project {
+    manifest: Manifest,
+    slug: Option<String>,
+    /// All but its environment, which is the key's.
+    request: PublishRequest,
+    skipped: Vec<String>,
+    bytes: usize,
+}
+
+impl Project {
+    /// Reads the folder that holds `poli-page.json`. It blocks, and it follows no symbolic link.
+    ///
+    /// # Errors
+    /// `io_error` if a file cannot be read. `invalid_options` if the manifest is missing or wrong,
+    /// a template is not UTF-8, or the project is over a limit.
+    pub fn read(folder: impl AsRef<Path>) -> Result<Self, Error> {
+        let mut walk = Walk::default();
+        walk.visit(folder.as_ref(), "")?;
+        let Walk { mut files, mut skipped, tally } = walk;
+        files.sort_by(|one, other| one.path.cmp(&other.path));
+        skipped.sort();
+
+        let manifest = Manifest::of(&files).map_err(Error::invalid)?;
+        let slug = manifest.cloud.as_ref().and_then(|cloud| cloud.project_slug.clone());
+        let request = PublishRequest::new("", files);
+        let body_bytes = serde_json::to_vec(&request).map_or(usize::MAX, |body| body.len());
+        rules::check_body(body_bytes).map_err(Error::invalid)?;
+        Ok(Self { manifest, slug, request, skipped, bytes: tally.bytes })
+    }
+
+    /// Publishes to this slug, in place of the manifest's `cloud.projectSlug`.
+    #[must_use]
+    pub fn with_slug(mut self, slug: impl Into<String>) -> Self {
+        self.slug = Some(slug.into());
+        self
+    }
+
+    /// Adds a note for the publish log.
+    ///
+    /// # Errors
+    /// `invalid_options` if it is over 500 characters.
+    pub fn with_message(mut self, message: impl Into<String>) -> Result<Self, Error> {
+        rules::check_message(self.request.message.insert(message.into()))
+            .map_err(Error::invalid)?;
+        Ok(self)
+    }
+
+    /// The manifest's `project.name`.
+    #[must_use]
+    pub fn name(&self) -> &str {
+        &self.manifest.project.name
+    }
+
+    /// The slug that it is published to. Without one, it cannot be.
+    #[must_use]
+    pub fn slug(&self) -> Option<&str> {
+        self.slug.as_deref().filter(|slug| !slug.is_empty())
+    }
+
+    /// What would be published, in order of path.
+    #[must_use]
+    pub fn files(&self) -> &[ProjectFile] {
+        &self.request.files
+    }
+
+    /// The size of those files on disk.
+    #[must_use]
+    pub fn total_bytes(&self) -> usize {
+        self.bytes
+    }
+
+    /// The paths that are left out. A folder's ends in `/`.
+    #[must_use]
+    pub fn skipped(&self) -> &[String] {
+        &self.skipped
+    }
+
+    /// The environment that this key publishes to, if it may publish this project.
+    fn environment_for(&self, me: Me) -> Result<String, Error> {
+        if me.auth.key_type != Some(KeyType::Service) {
+            return Err(Error::invalid("only a service key may publish, and this key is not one"));
+        }
+        let own = me.org.map(|org| org.id).unwrap_or_default();
+        let wanted = self.manifest.cloud.as_ref().and_then(|cloud| cloud.org_id.as_ref());
+        if let Some(wanted) = wanted.filter(|wanted| **wanted != own) {
+            let problem = format!("the manifest's `cloud.orgId` is {wanted:?}, the key's {own:?}");
+            return Err(Error::invalid(problem).hint("use a key of the project's organization"));
+        }
+        me.auth.environment.ok_or_else(|| Error::invalid("the key is tied to no environment"))
+    }
+}
+
+impl fmt::Debug for Project {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Project")
+            .field("slug", &self.slug)
+            .field("files", &self.files().len())
+            .finish_non_exhaustive()
+    }
+}
+
+impl Client {
+    /// Replaces the project in the key's own environment with `project`. There is no way back.
+    ///
+    /// It first asks whose key this is. That must be a service key, and of the manifest's
+    /// organization if the manifest names one.
+    pub fn publish_folder<'a>(&'a self, project: &'a Project) -> Call<'a, Publication> {
+        Call::new(self, "publish_folder", move |scope| async move {
+            let slug = project.slug().ok_or_else(|| {
+                Error::invalid("the project has no slug: set `cloud.projectSlug` in its manifest")
+            })?;
+            let me = self.get_me().within(&scope).await?.into_inner();
+            let mut request = project.request.clone();
+            request.environment = project.environment_for(me)?;
+            self.publish_project(slug, &request).within(&scope).await
+        })
+    }
+}

@@ -1,0 +1,90 @@
+//! The caller, and their projects.
+
+use std::collections::BTreeSet;
+use std::time::SystemTime;
+
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use serde_json::json;
+use sha2::{Digest, Sha256};
+
+use super::{Incoming, Outcome, time};
+use crate::project::manifest::Manifest;
+use crate::project::rules::{self, Tally};
+use crate::testing::answer::{Answer, Refusal};
+use crate::testing::state::State;
+use crate::types::{ErrorCode, FileEncoding, ProjectFile, PublishRequest};
+
+pub(super) fn me(_: &mut State, incoming: &Incoming<'_>) -> Outcome {
+    let (environment, prefix) = (incoming.environment, format!("pp_{}_", incoming.environment));
+    Ok(Answer::json(&json!({
+        "auth": {
+            "mode": "api-key", "keyType": "service", "environment": environment, "role": null,
+        },
+        "user": null,
+        "key": {
+            "id": "key_fake", "name": "Fake", "prefix": prefix, "preview": "…",
+            "createdAt": time(SystemTime::UNIX_EPOCH), "lastUsedAt": null,
+        },
+        "org": {
+            "id": incoming.organization, "slug": "fake", "name": "Fake", "tier": "fake",
+            "lifecycleStatus": "active",
+        },
+    })))
+}
+
+pub(super) fn publish(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
+    let request: PublishRequest = incoming.body()?;
+    let total_bytes = request.files.iter().map(size).sum::<Result<usize, _>>()?;
+    if state.is_strict {
+        check_strictly(&request, incoming)?;
+    }
+    let templates = request.files.iter().filter_map(|file| {
+        let (slug, name) = file.path.strip_prefix("templates/")?.split_once('/')?;
+        name.to_lowercase().ends_with(".html").then(|| slug.to_owned())
+    });
+    let projects = &mut state.organization(incoming.organization).projects;
+    projects.insert(incoming.parameter.to_owned(), templates.collect());
+
+    let hash = hex::encode(Sha256::digest(json!(request.files).to_string()));
+    Ok(Answer::json(&json!({
+        "environment": request.environment,
+        "project": incoming.parameter,
+        "publishedAt": time(SystemTime::now()),
+        "bundleHash": format!("sha256:{hash}"),
+        "logId": format!("log_{}", state.requests.len() + 1),
+        "fileCount": request.files.len(),
+        "totalBytes": total_bytes,
+    })))
+}
+
+fn size(file: &ProjectFile) -> Result<usize, Refusal> {
+    if file.encoding == FileEncoding::Utf8 {
+        return Ok(file.content.len());
+    }
+    let bytes = STANDARD.decode(&file.content);
+    Ok(bytes.map_err(|_| Refusal::invalid("files", "has bad base64"))?.len())
+}
+
+fn check_strictly(request: &PublishRequest, incoming: &Incoming<'_>) -> Result<(), Refusal> {
+    let too_large = |problem| Refusal::from(ErrorCode::BundleTooLarge).because(problem);
+    if request.environment != incoming.environment {
+        return Err(ErrorCode::EnvironmentMismatch.into());
+    }
+    rules::check_body(incoming.request.body.len()).map_err(too_large)?;
+    rules::check_message(request.message.as_deref().unwrap_or_default())
+        .map_err(|problem| Refusal::invalid("message", &problem))?;
+
+    let (mut tally, mut paths) = (Tally::default(), BTreeSet::new());
+    for file @ ProjectFile { path, .. } in &request.files {
+        if !rules::is_published(path) {
+            let detail = format!("{path} is not a file that a project may have");
+            return Err(Refusal::from(ErrorCode::UnsupportedFileType).because(detail));
+        }
+        if !paths.insert(path) {
+            return Err(Refusal::invalid("files", &format!("has {path} twice")));
+        }
+        tally.add(path, size(file)?).map_err(too_large)?;
+    }
+    Manifest::of(&request.files).map(drop).map_err(|problem| Refusal::invalid("files", &problem))
+}

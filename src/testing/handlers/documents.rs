@@ -1,0 +1,150 @@
+//! What can be done with a stored document.
+
+use std::time::{SystemTime, UNIX_EPOCH};
+
+use base64::Engine;
+use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use http::HeaderValue;
+use serde_json::{Value, json};
+
+use super::{Incoming, Outcome, time};
+use crate::testing::answer::{Answer, Refusal};
+use crate::testing::pdf;
+use crate::testing::state::{State, StoredDocument};
+use crate::types::{Blob, ErrorCode, ImageFormat, IntegrityRequest, PageFormat, ThumbnailsRequest};
+
+pub(in crate::testing) const DOWNLOAD_PATH: &str = "/storage/{id}/document.pdf";
+
+/// The API's default, in pixels.
+const THUMBNAIL_WIDTH: u32 = 400;
+
+pub(super) fn get(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
+    Ok(Answer::json(&descriptor(state, stored(state, incoming)?)))
+}
+
+pub(super) fn delete(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
+    let place = place(state, incoming)?;
+    state.documents[place].is_deleted = true;
+    Ok(Answer::no_content())
+}
+
+pub(super) fn preview(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
+    let document = stored(state, incoming)?;
+    let text = pdf::lines(&document.document_id, &document.request)
+        .join("\n")
+        .replace('&', "&amp;")
+        .replace('<', "&lt;");
+    let mut answer = Answer::new(
+        "text/html; charset=utf-8",
+        format!("<!doctype html><meta charset=utf-8><pre>{text}</pre>"),
+    );
+    answer.headers.insert("x-document-page-count", document.page_count.into());
+    answer
+        .headers
+        .insert("content-security-policy", HeaderValue::from_static("default-src 'none'"));
+    Ok(answer)
+}
+
+/// Each image is one white pixel, whatever size the answer gives it.
+pub(super) fn thumbnails(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
+    let page_count = stored(state, incoming)?.page_count;
+    let options = incoming.body::<ThumbnailsRequest>()?.thumbnails.unwrap_or_default();
+    let width = options.width.unwrap_or(THUMBNAIL_WIDTH);
+    let (media, image): (_, &[u8]) = match options.format {
+        Some(ImageFormat::Png) => ("image/png", include_bytes!("blank.png")),
+        Some(ImageFormat::Webp) => ("image/webp", include_bytes!("blank.webp")),
+        _ => ("image/jpeg", include_bytes!("blank.jpeg")),
+    };
+    let mut pages: Vec<_> = options.pages.iter().map(|&page| page as usize).collect();
+    if pages.is_empty() {
+        pages.extend(1..=page_count);
+    }
+    if pages.iter().any(|page| *page > page_count) {
+        return Err(Refusal::invalid("pages", "must be pages of the document, counted from 1"));
+    }
+    // A4 is 210 by 297 mm.
+    let height = width.saturating_mul(297) / 210;
+    let data = Blob::encode(image);
+    let thumbnails = pages.into_iter().map(|page| {
+        json!({ "page": page, "width": width, "height": height, "contentType": media, "data": data })
+    });
+    Ok(Answer::json(&json!({ "thumbnails": thumbnails.collect::<Value>() })))
+}
+
+pub(super) fn proof(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
+    let proof = summary(stored(state, incoming)?);
+    let [header, payload] = [json!({ "alg": "none" }), proof.clone()]
+        .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()));
+    Ok(Answer::json(&json!({ "proof": proof, "jws": format!("{header}.{payload}.") })))
+}
+
+pub(super) fn verify(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
+    let IntegrityRequest { sha256, .. } = incoming.body()?;
+    let own = state.documents.iter().filter(|it| it.organization == incoming.organization);
+    let matches = own.filter(|document| !document.is_deleted && document.sha256 == sha256);
+    Ok(Answer::json(&json!({ "matches": matches.map(summary).collect::<Value>() })))
+}
+
+/// The storage knows no organization: whoever has the link gets the file.
+pub(in crate::testing) fn download(state: &State, id: &str, query: &str) -> Outcome {
+    let (generation, expiry) = query.split_once('.').unwrap_or_default();
+    let has_expired = expiry.parse().map_or(true, |at: u128| at <= millis(SystemTime::now()));
+    if generation != signature(state) || (state.is_strict && has_expired) {
+        return Err(ErrorCode::Forbidden.into());
+    }
+    let place = *state.by_id.get(id).ok_or(ErrorCode::DocumentNotFound)?;
+    Ok(Answer::new("application/pdf", unless_deleted(&state.documents[place])?.pdf.clone()))
+}
+
+/// Where the document is in `state.documents`. Another organization's is not found.
+fn place(state: &State, incoming: &Incoming<'_>) -> Result<usize, ErrorCode> {
+    let is_own = |place: &usize| state.documents[*place].organization == incoming.organization;
+    state.by_id.get(incoming.parameter).copied().filter(is_own).ok_or(ErrorCode::DocumentNotFound)
+}
+
+fn stored<'a>(state: &'a State, incoming: &Incoming<'_>) -> Result<&'a StoredDocument, ErrorCode> {
+    unless_deleted(&state.documents[place(state, incoming)?])
+}
+
+fn unless_deleted(document: &StoredDocument) -> Result<&StoredDocument, ErrorCode> {
+    if document.is_deleted { Err(ErrorCode::DocumentGone) } else { Ok(document) }
+}
+
+pub(super) fn descriptor(state: &State, document: &StoredDocument) -> Value {
+    let StoredDocument { document_id: id, request, .. } = document;
+    let expiry = SystemTime::now() + state.link_lifetime;
+    let query = format!("{}.{}", signature(state), millis(expiry));
+    json!({
+        "documentId": id,
+        "organizationId": document.organization,
+        "projectId": format!("prj_{}", request.project),
+        "projectSlug": request.project,
+        "templateId": format!("tpl_{}", request.template),
+        "templateSlug": request.template,
+        "environment": document.environment,
+        "apiKeyId": "key_fake",
+        "createdAt": time(document.created_at),
+        "pageCount": document.page_count,
+        "sizeBytes": document.pdf.len(),
+        "format": request.format.as_ref().unwrap_or(&PageFormat::A4),
+        "orientation": request.orientation,
+        "locale": request.locale,
+        "metadata": request.metadata,
+        "presignedPdfUrl": format!("{}/storage/{id}/document.pdf?{query}", state.url),
+        "expiresAt": time(expiry),
+        "sha256": document.sha256,
+    })
+}
+
+/// The spec leaves the fields of a proof and of a match open. These are made up.
+fn summary(document: &StoredDocument) -> Value {
+    json!({ "documentId": document.document_id, "sha256": document.sha256 })
+}
+
+fn signature(state: &State) -> String {
+    format!("signature=fake-{}", state.link_generation)
+}
+
+fn millis(time: SystemTime) -> u128 {
+    time.duration_since(UNIX_EPOCH).unwrap_or_default().as_millis()
+}

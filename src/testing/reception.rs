@@ -1,0 +1,115 @@
+//! A request's way through the fake API: the key, the rate limit, scripted faults, the spec, the handler.
+
+use bytes::Bytes;
+use http::header::AUTHORIZATION;
+use http::request::Parts;
+use http::{HeaderName, Method, StatusCode};
+
+use super::answer::{Answer, Refusal};
+use super::fault::{DOWNLOAD, Fault, Kind};
+use super::handlers::{self, DOWNLOAD_PATH, Incoming, Outcome};
+use super::rate_limit::RENDER_LIMIT;
+use super::spec::{self, Found};
+use super::state::{Drawn, SentRequest, State};
+use crate::runtime::ApiKey;
+use crate::types::ErrorCode;
+
+const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+
+enum Destination {
+    Api(Found),
+    /// With the document's id.
+    Storage(String),
+    Nowhere,
+}
+
+impl Destination {
+    fn of(method: &Method, path: &str) -> Self {
+        match spec::fit(DOWNLOAD_PATH, path).and_then(|mut values| values.pop()) {
+            Some((_, id)) if method == Method::GET => Self::Storage(id),
+            _ => spec::find(method, path).map_or(Self::Nowhere, Self::Api),
+        }
+    }
+
+    fn operation(&self) -> &'static str {
+        match self {
+            Self::Api(found) => &found.route.id,
+            Self::Storage(_) => DOWNLOAD,
+            Self::Nowhere => "unknown",
+        }
+    }
+}
+
+pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, Answer) {
+    let Parts { method, uri, mut headers, .. } = head;
+    let destination = Destination::of(&method, uri.path());
+    let secret = headers.get_mut(AUTHORIZATION).and_then(|header| {
+        header.set_sensitive(true);
+        Some(header.to_str().ok()?.strip_prefix("Bearer ")?.to_owned())
+    });
+    let api_key = secret.as_deref().and_then(|secret| ApiKey::parse(secret).ok());
+    let organization = state.organization_id(secret.unwrap_or_default().as_bytes());
+    let (operation, path) = (destination.operation(), uri.path().to_owned());
+    let body = Bytes::copy_from_slice(body);
+    let request = SentRequest { operation, method, path, headers, body };
+
+    let admission = admit(state, operation, api_key.as_ref().map(|_| organization.as_str()));
+    let drawn = if admission.is_ok() { state.draw_faults(operation) } else { Drawn::default() };
+    let environment = api_key.as_ref().map(ApiKey::environment).filter(|name| !name.is_empty());
+    let incoming = Incoming {
+        request: &request,
+        parameter: "",
+        query: uri.query().unwrap_or_default(),
+        environment: environment.unwrap_or("sandbox"),
+        organization: &organization,
+        diagnostics: &drawn.diagnostics,
+    };
+    let work = || work(state, &destination, incoming);
+    let outcome = admission.and_then(|()| under_fault(drawn.fault.as_ref(), work));
+    state.requests.push(request);
+
+    let request_id = format!("req_{}", state.requests.len());
+    let mut answer = outcome.unwrap_or_else(|refusal| refusal.into_answer(&request_id));
+    if !matches!(drawn.fault, Some(Fault { kind: Kind::Gateway, .. })) {
+        answer.headers.extend(request_id.parse().ok().map(|id| (REQUEST_ID, id)));
+    }
+    (drawn, answer)
+}
+
+/// `organization` is missing if the request has no key.
+fn admit(state: &mut State, operation: &str, organization: Option<&str>) -> Result<(), Refusal> {
+    if operation == DOWNLOAD {
+        return Ok(());
+    }
+    let organization = organization.ok_or(ErrorCode::MissingApiKey)?;
+    let usual = (state.is_strict && operation == "render").then_some(RENDER_LIMIT);
+    let Some(limit) = state.rate_limit.or(usual) else { return Ok(()) };
+    let admitted = state.organization(organization).window.admit(limit);
+    admitted.map_err(|wait| Refusal::from(ErrorCode::RateLimitExceeded).retry_after(Some(wait)))
+}
+
+fn under_fault(fault: Option<&Fault>, work: impl FnOnce() -> Outcome) -> Outcome {
+    let Some(Fault { kind, status, retry_after, .. }) = fault else { return work() };
+    let scripted = |refusal: &Refusal| refusal.clone().status(*status).retry_after(*retry_after);
+    match kind {
+        Kind::Error(refusal) => Err(scripted(refusal)),
+        Kind::ErrorAfterStoring(refusal) => work().and(Err(scripted(refusal))),
+        Kind::Gateway => Ok(Answer::of_gateway(status.unwrap_or(StatusCode::BAD_GATEWAY))),
+        Kind::LostRequest => Ok(Answer::no_content()),
+        Kind::LostAnswer | Kind::CutBody | Kind::Latency(_) | Kind::Diagnostic(_) => work(),
+    }
+}
+
+fn work(state: &mut State, destination: &Destination, incoming: Incoming<'_>) -> Outcome {
+    let found = match destination {
+        Destination::Api(found) => found,
+        Destination::Storage(id) => return handlers::download(state, id, incoming.query),
+        Destination::Nowhere => return Err(ErrorCode::NotFound.into()),
+    };
+    found.check(incoming.query, &incoming.request.headers, &incoming.request.body)?;
+    let parameter = found.values.first().map_or("", |(_, value)| value);
+    match handlers::of(&found.route.id) {
+        Some(handler) => handler(state, &Incoming { parameter, ..incoming }),
+        None => Ok(found.route.example()),
+    }
+}

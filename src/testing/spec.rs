@@ -1,0 +1,171 @@
+//! What the spec says of each route: how to find it, what it accepts, and an example of its answer.
+
+use std::sync::LazyLock;
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderMap, Method, StatusCode};
+use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::answer::{Answer, Refusal};
+
+static SPEC: LazyLock<Spec> = LazyLock::new(|| {
+    serde_json::from_str(include_str!("../generated/fake.json")).expect("the generator wrote it")
+});
+
+/// One for each route, in the same order.
+static VALIDATORS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
+    let compile = |route: &Route| jsonschema::validator_for(&route.rules());
+    SPEC.routes.iter().map(compile).collect::<Result<_, _>>().expect("the spec's rules are valid")
+});
+
+#[derive(Deserialize)]
+struct Spec {
+    routes: Vec<Route>,
+    types: Value,
+}
+
+#[derive(Deserialize)]
+pub(super) struct Route {
+    pub(super) id: String,
+    method: String,
+    path: String,
+    parameters: Vec<Parameter>,
+    /// The schema of its body, if that is JSON.
+    body: Option<Value>,
+    answer: Example,
+}
+
+#[derive(Deserialize)]
+struct Parameter {
+    name: String,
+    place: String,
+    is_required: bool,
+    is_text: bool,
+    rules: Value,
+}
+
+#[derive(Deserialize)]
+struct Example {
+    status: u16,
+    media: Option<String>,
+    body: String,
+}
+
+/// A request's route, and the values of its path's parameters.
+pub(super) struct Found {
+    index: usize,
+    pub(super) route: &'static Route,
+    pub(super) values: Vec<(&'static str, String)>,
+}
+
+pub(super) fn operation_ids() -> impl Iterator<Item = &'static str> {
+    SPEC.routes.iter().map(|route| route.id.as_str())
+}
+
+/// Of two routes that fit, such as `/a/{id}` and `/a/new`, the one with fewer parameters wins.
+pub(super) fn find(method: &Method, path: &str) -> Option<Found> {
+    let routes = SPEC.routes.iter().enumerate().filter(|(_, it)| it.method == method.as_str());
+    let fits = routes
+        .filter_map(|(index, route)| Some(Found { index, route, values: fit(&route.path, path)? }));
+    fits.min_by_key(|found| found.values.len())
+}
+
+/// The value of each `{placeholder}` of `template`, if `path` fits it.
+pub(super) fn fit(template: &'static str, path: &str) -> Option<Vec<(&'static str, String)>> {
+    let mut pieces = template.split('{');
+    let mut rest = path.strip_prefix(pieces.next()?)?;
+    let mut values = Vec::new();
+    for piece in pieces {
+        let (name, after) = piece.split_once('}')?;
+        let (value, tail) = if after.is_empty() { (rest, "") } else { rest.split_once(after)? };
+        if value.is_empty() || value.contains('/') {
+            return None;
+        }
+        values.push((name, percent_decode_str(value).decode_utf8_lossy().into_owned()));
+        rest = tail;
+    }
+    rest.is_empty().then_some(values)
+}
+
+impl Route {
+    /// The schema of a whole request: each parameter by its name, and the `body`.
+    fn rules(&self) -> Value {
+        let rules = self.parameters.iter().map(|it| (it.name.as_str(), it.rules.clone()));
+        let required = self.parameters.iter().filter(|it| it.is_required).map(|it| &it.name);
+        json!({
+            "$defs": SPEC.types,
+            "properties": {
+                "body": self.body.as_ref().unwrap_or(&Value::Bool(true)),
+                "parameters": {
+                    "properties": rules.collect::<Value>(),
+                    "required": required.collect::<Vec<_>>(),
+                },
+            },
+        })
+    }
+
+    pub(super) fn example(&self) -> Answer {
+        let Example { status, media, body } = &self.answer;
+        let media = media.iter().filter_map(|media| Some((CONTENT_TYPE, media.parse().ok()?)));
+        Answer {
+            status: StatusCode::from_u16(*status).unwrap_or_default(),
+            headers: media.collect(),
+            body: body.clone().into(),
+        }
+    }
+}
+
+impl Found {
+    /// Holds a request against the spec.
+    pub(super) fn check(
+        &self,
+        query: &str,
+        headers: &HeaderMap,
+        body: &[u8],
+    ) -> Result<(), Refusal> {
+        let mut request = json!({ "parameters": {} });
+        for parameter in &self.route.parameters {
+            let Some(text) = self.text_of(parameter, query, headers) else { continue };
+            let typed = serde_json::from_str(&text).ok().filter(|_| !parameter.is_text);
+            request["parameters"][&parameter.name] = typed.unwrap_or(Value::String(text));
+        }
+        if self.route.body.is_some() {
+            serde_json::from_slice::<IgnoredAny>(body)
+                .map_err(|error| Refusal::invalid("body", &error.to_string()))?;
+            // Valid JSON can be too deep, or its numbers too large, for a `Value`. That passes unchecked.
+            if let Ok(body) = serde_json::from_slice(body) {
+                request["body"] = body;
+            }
+        }
+
+        let mut issues = Vec::new();
+        for error in VALIDATORS[self.index].iter_errors(&request) {
+            let path = error.instance_path().to_string();
+            let innermost = path.rsplit('/').find(|name| name.parse::<usize>().is_err());
+            let fields = match error.kind() {
+                ValidationErrorKind::AdditionalProperties { unexpected } => unexpected.clone(),
+                ValidationErrorKind::Required { property } => {
+                    vec![property.as_str().unwrap_or_default().to_owned()]
+                }
+                _ => vec![innermost.unwrap_or_default().to_owned()],
+            };
+            issues.extend(fields.into_iter().map(|field| (field, error.masked().to_string())));
+        }
+        if issues.is_empty() { Ok(()) } else { Err(Refusal::with_issues(issues)) }
+    }
+
+    fn text_of(&self, parameter: &Parameter, query: &str, headers: &HeaderMap) -> Option<String> {
+        let wanted = parameter.name.as_str();
+        match parameter.place.as_str() {
+            "path" => self.values.iter().find(|(name, _)| *name == wanted).map(|it| it.1.clone()),
+            "header" => Some(headers.get(wanted)?.to_str().ok()?.to_owned()),
+            _ => url::form_urlencoded::parse(query.as_bytes())
+                .find_map(|(name, value)| (name == wanted).then(|| value.into_owned())),
+        }
+    }
+}

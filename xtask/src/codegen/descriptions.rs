@@ -1,0 +1,36 @@
+//! What the runtime is told of each operation.
+
+use anyhow::Result;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use syn::Ident;
+
+use crate::spec::{Api, Operation};
+
+pub(super) fn constant(operation: &Operation) -> Ident {
+    format_ident!("{}", operation.name.to_uppercase())
+}
+
+pub(super) fn generate(api: &Api) -> Result<TokenStream> {
+    api.operations.iter().map(|operation| description(api, operation)).collect()
+}
+
+fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {
+    let (name, id, path) = (constant(operation), &operation.name, &operation.path);
+    let stores = operation.stores()?;
+    let replay = api.replay(operation)?.map_or(quote!(None), |link| {
+        let (target, placeholder) = (constant(link.target), format!("{{{}}}", link.parameter));
+        let sha256 = link.sha256.map_or(quote!(None), |members| quote!(Some(&[#(#members),*])));
+        let (id, is_known_by_body) = (link.id, link.is_known_by_body);
+        quote!(Some(crate::runtime::Replay {
+            operation: &#target,
+            placeholder: #placeholder,
+            id: &[#(#id),*],
+            sha256: #sha256,
+            is_known_by_body: #is_known_by_body,
+        }))
+    });
+    Ok(quote! {
+        static #name: Operation = Operation { id: #id, path: #path, stores: #stores, replay: #replay };
+    })
+}

@@ -1,0 +1,88 @@
+//! What the fake API is told of the spec: each route, its rules as JSON Schema, and an answer.
+
+use serde_json::{Value, json};
+
+use super::samples::sample;
+use crate::spec::{
+    Api, Body, Format, Operation, is_nullable, list, members, named, required, text_of, union_key,
+    without, without_prose,
+};
+
+pub(super) fn generate(api: &Api) -> String {
+    let routes: Value = api.operations.iter().map(|operation| route(api, operation)).collect();
+    let types: Value =
+        api.sent_types().into_iter().map(|it| (it, rules(&api.schemas[it]))).collect();
+    format!("{:#}\n", json!({ "routes": routes, "types": types }))
+}
+
+fn route(api: &Api, operation: &Operation) -> Value {
+    let parameters = operation.arguments().filter_map(|parameter| {
+        let kind = text_of(&api.target(&parameter["schema"])["type"]);
+        // The others are spread over several names, or written in a style of their own.
+        let is_one_value = !["array", "object", ""].contains(&kind) && parameter["style"] != "json";
+        let is_checked = is_one_value && parameter["in"] != "cookie";
+        is_checked.then(|| {
+            json!({
+                "name": parameter["name"], "place": parameter["in"], "is_required": parameter["required"],
+                "is_text": kind == "string", "rules": rules(&parameter["schema"]),
+            })
+        })
+    });
+    let json_body = operation.request().filter(|body| body.format == Format::Json);
+    json!({
+        "id": operation.name,
+        "method": operation.method,
+        "path": operation.path,
+        "parameters": parameters.collect::<Value>(),
+        "body": json_body.map(|body| rules(body.schema())),
+        "answer": answer(api, operation),
+    })
+}
+
+/// The first success, with the spec's example. Without one, a value is made from its shape.
+fn answer(api: &Api, operation: &Operation) -> Value {
+    let success = operation.successes().next();
+    let status: u16 = success.and_then(|(status, _)| status.parse().ok()).unwrap_or(200);
+    let Some(body) = success.and_then(|(_, answer)| Body::of_answer(answer)) else {
+        return json!({ "status": status, "media": null, "body": "" });
+    };
+    let schema = api.target(body.schema());
+    let example = (body.entry.get("example"))
+        .or_else(|| members(&body.entry["examples"]).find_map(|(_, example)| example.get("value")))
+        .or(schema.get("example"))
+        .or(list(&schema["examples"]).next());
+    let example = example.cloned().unwrap_or_else(|| sample(api, body.schema(), "example"));
+    let text = match example {
+        Value::String(text) if body.format != Format::Json => text,
+        json => json.to_string(),
+    };
+    json!({ "status": status, "media": body.concrete_media(), "body": text })
+}
+
+/// A schema of a request as JSON Schema, with references into `#/$defs`.
+fn rules(schema: &Value) -> Value {
+    let mut rules =
+        without(&without_prose(schema), &["nullable", "default", "discriminator", "$ref"]);
+    if let Some(members) = rules.as_object_mut() {
+        members.retain(|key, _| !key.starts_with("x-"));
+    }
+    if let Some(name) = named(schema) {
+        rules["$ref"] = format!("#/$defs/{name}").into();
+    }
+    for (name, property) in members(&schema["properties"]) {
+        rules["properties"][name] = self::rules(property);
+    }
+    if schema.get("required").is_some() {
+        let is_sent = |name: &&str| schema["properties"][name]["readOnly"] != true;
+        rules["required"] = required(schema).filter(is_sent).collect();
+    }
+    for key in ["items", "additionalProperties"].into_iter().filter(|key| schema[key].is_object()) {
+        rules[key] = self::rules(&schema[key]);
+    }
+    if let Some(key) = union_key(schema) {
+        // With a discriminator, the alternatives themselves may well overlap.
+        rules = without(&rules, &[key]);
+        rules["anyOf"] = list(&schema[key]).map(self::rules).collect();
+    }
+    if is_nullable(schema) { json!({ "anyOf": [rules, { "type": "null" }] }) } else { rules }
+}

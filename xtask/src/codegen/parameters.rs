@@ -1,0 +1,182 @@
+//! Parameters: the required ones are a method's arguments, and the optional ones setters on its call.
+//!
+//! A method returns `Call<'a, T>`, and that must never change. So a setter is a method of all calls
+//! with the same `T`. On one whose operation lacks the parameter, it fails before anything is sent.
+
+use std::collections::BTreeMap;
+
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use serde_json::Value;
+use syn::{Ident, Type};
+
+use super::docs::{deprecation, docs};
+use super::rust_type::{lenient, present};
+use super::{Item, Surface};
+use crate::spec::{Api, Names, Operation, text_of};
+
+/// The handwritten methods of `Call`, and those that traits give it.
+const CALL_METHODS: &[&str] = &[
+    "borrow",
+    "cancel_on",
+    "deadline",
+    "detach",
+    "fmt",
+    "give",
+    "header",
+    "idempotency_key",
+    "instrument",
+    "into",
+    "into_future",
+    "items",
+    "json",
+    "new",
+    "paged",
+    "query",
+    "retry",
+    "set",
+    "stop_on",
+    "timeout",
+    "try_into",
+    "wait",
+    "walk",
+    "within",
+];
+
+pub(super) struct Parameter<'a> {
+    /// Of the argument, or of the setter.
+    pub(super) name: Ident,
+    pub(super) ty: Type,
+    pub(super) source: &'a Value,
+}
+
+/// How the binding writes a parameter, or a form's field.
+pub(super) fn description(wire_name: &str, place: &str, source: &Value) -> TokenStream {
+    let style = format_ident!("{}", heck::AsUpperCamelCase(text_of(&source["style"])).to_string());
+    let place = format_ident!("{}", heck::AsUpperCamelCase(place).to_string());
+    let explode = source["explode"] == true;
+    quote! {
+        binding::Parameter {
+            name: #wire_name,
+            place: binding::Place::#place,
+            style: binding::Style::#style,
+            explode: #explode,
+        }
+    }
+}
+
+impl Parameter<'_> {
+    pub(super) fn description(&self) -> TokenStream {
+        description(text_of(&self.source["name"]), text_of(&self.source["in"]), self.source)
+    }
+}
+
+/// Those of the path in the path's order, then the query's, the headers' and the cookies', by name.
+pub(super) fn required(operation: &Operation) -> Vec<Parameter<'_>> {
+    let mut sources: Vec<_> = operation.arguments().filter(|it| it["required"] == true).collect();
+    sources.sort_by_key(|source| {
+        let name = text_of(&source["name"]);
+        let place = ["path", "query", "header"].iter().position(|place| source["in"] == *place);
+        let in_path =
+            operation.placeholders().position(|it| it == name).filter(|_| place == Some(0));
+        (place.unwrap_or(3), in_path, name.to_lowercase())
+    });
+    let mut names = Names::snake(&["body", "scope", "request"], "parameter");
+    let parameters = sources.into_iter().map(|source| Parameter {
+        name: format_ident!("{}", names.give(text_of(&source["name"]), source)),
+        ty: present(&source["schema"]),
+        source,
+    });
+    parameters.collect()
+}
+
+/// The setters of the calls with one type of answer.
+struct Setters<'a> {
+    answer: Type,
+    names: Names,
+    /// Each with the operations that have it.
+    list: Vec<(Parameter<'a>, Vec<&'a str>)>,
+}
+
+/// The setters of every call.
+#[derive(Default)]
+pub(super) struct AllSetters<'a>(BTreeMap<String, Setters<'a>>);
+
+impl<'a> AllSetters<'a> {
+    /// Gives the optional parameters of an operation their setters.
+    pub(super) fn add(&mut self, operation: &'a Operation, answer: &Type) -> Vec<Parameter<'a>> {
+        let setters = self.0.entry(quote!(#answer).to_string()).or_insert_with(|| Setters {
+            answer: answer.clone(),
+            names: Names::snake(CALL_METHODS, "parameter"),
+            list: Vec::new(),
+        });
+        let optional = operation.arguments().filter(|it| it["required"] == false);
+        optional.map(|source| setters.add(operation, source)).collect()
+    }
+
+    pub(super) fn generate(&self, surface: &mut Surface) -> TokenStream {
+        let blocks = self.0.values().filter(|setters| !setters.list.is_empty()).map(|setters| {
+            let answer = &setters.answer;
+            let functions: Vec<_> =
+                setters.list.iter().map(|(it, users)| setter(it, users, surface)).collect();
+            quote!(impl Call<'_, #answer> { #(#functions)* })
+        });
+        blocks.collect()
+    }
+}
+
+impl<'a> Setters<'a> {
+    fn add(&mut self, operation: &'a Operation, source: &'a Value) -> Parameter<'a> {
+        let (wire_name, ty) = (text_of(&source["name"]), present(&source["schema"]));
+        let text = |ty: &Type| quote!(#ty).to_string();
+        let identity = |source: &'a Value| (&source["name"], &source["in"], &source["x-rust-name"]);
+        let twin = self.list.iter_mut().find(|(other, _)| {
+            identity(other.source) == identity(source) && text(&other.ty) == text(&ty)
+        });
+        if let Some((twin, users)) = twin {
+            users.push(&operation.name);
+            return Parameter { name: twin.name.clone(), ty, source };
+        }
+
+        let plain = self.names.plain(wire_name);
+        let is_anothers = |(other, users): &(Parameter, Vec<&str>)| {
+            other.name == plain && !users.contains(&operation.name.as_str())
+        };
+        let qualified = format!("{} {wire_name}", operation.name);
+        let wanted = if self.list.iter().any(is_anothers) { &qualified } else { wire_name };
+        let name = format_ident!("{}", self.names.give(wanted, source));
+        self.list.push((
+            Parameter { name: name.clone(), ty: ty.clone(), source },
+            vec![&operation.name],
+        ));
+        Parameter { name, ty, source }
+    }
+}
+
+fn setter(parameter: &Parameter, operations: &[&str], surface: &mut Surface) -> TokenStream {
+    let Parameter { name, ty, source } = parameter;
+    let (place, wire_name) = (text_of(&source["in"]), text_of(&source["name"]));
+    let (argument, value) = lenient(ty, &format_ident!("value"));
+    for operation in operations {
+        let item = Item::Parameter((*operation).to_owned(), format!("{place} {wire_name}"));
+        surface.insert(item, quote!(#name(#argument)).to_string());
+    }
+    let sets =
+        format!("Sets the {place} parameter `{wire_name}` of `{}`.", operations.join("`, `"));
+    let docs = docs(&format!("{}\n\n{sets}", text_of(&source["description"])));
+    let (deprecation, label) = (deprecation(source), name.to_string());
+    quote! {
+        #docs
+        #deprecation
+        pub fn #name(self, value: #argument) -> Self {
+            self.set::<#ty>(#label, #value)
+        }
+    }
+}
+
+/// The operations in the order of the file. Of two setters that collide, the earlier keeps the plain name.
+pub(super) fn in_order(api: &Api) -> Vec<&Operation> {
+    let mut operations: Vec<_> = api.operations.iter().collect();
+    operations.sort_by_key(|it| api.order.of(if it.id.is_empty() { &it.path } else { &it.id }));
+    operations
+}

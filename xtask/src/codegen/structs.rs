@@ -1,0 +1,179 @@
+//! Structs, with typify's field types, and `new` and `with_*` for those that users send.
+
+use anyhow::Result;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
+use serde_json::Value;
+use syn::{Ident, Type, parse_quote};
+
+use super::docs::{deprecation, described};
+use super::fields::{self, Field, OTHERS};
+use super::progenitor::Output;
+use super::rust_type::{lenient, nullable};
+use super::source::{arguments_of, inside};
+use super::{Item, Surface};
+use crate::spec::{Api, required, without_prose};
+
+struct Typed<'a> {
+    field: Field<'a>,
+    ty: &'a Type,
+}
+
+pub(super) fn generate(
+    api: &Api,
+    name: &Ident,
+    output: &Output,
+    is_sent: bool,
+    surface: &mut Surface,
+) -> Result<TokenStream> {
+    let (owner, schema) = (name.to_string(), &api.schemas[&name.to_string()]);
+    let mut fields = Vec::new();
+    for (index, field) in fields::of(api, schema).into_iter().enumerate() {
+        let (ident, ty) = (&field.name, output.field(&owner, index)?);
+        let item = Item::Field(owner.clone(), field.wire_name.to_owned());
+        surface.insert(item, quote!(#ident: #ty).to_string());
+        fields.push(Typed { field, ty });
+    }
+    let others = other_fields(schema);
+    let mut declarations: Vec<_> = fields.iter().map(Typed::declaration).collect();
+    if let Some((ident, ty)) = &others {
+        surface.insert(Item::Field(owner, OTHERS.to_owned()), quote!(#ty).to_string());
+        let docs = quote!(#[doc = " The members that have no field of their own."]);
+        declarations.push(quote!(#docs #[serde(flatten)] pub #ident: #ty));
+    }
+
+    let needs_nothing = fields.iter().all(|it| !it.field.is_in_every_request());
+    let default = (is_sent && needs_nothing).then(|| quote!(Default,));
+    let methods = is_sent.then(|| {
+        let new = constructor(name, schema, &fields, others.as_ref(), surface);
+        let setters = setters(name, &fields, others.as_ref(), surface);
+        quote!(impl #name { #new #setters })
+    });
+    Ok(quote! {
+        #[derive(Clone, Debug, #default PartialEq, Serialize, Deserialize)]
+        #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+        #[non_exhaustive]
+        pub struct #name { #(#declarations),* }
+        #methods
+    })
+}
+
+/// The map for an object's further members, if the spec gives those a type.
+fn other_fields(schema: &Value) -> Option<(Ident, Type)> {
+    let values = &schema["additionalProperties"];
+    without_prose(values).as_object().filter(|rules| !rules.is_empty())?;
+    let value = nullable(values);
+    Some((format_ident!("{OTHERS}"), parse_quote!(std::collections::BTreeMap<String, #value>)))
+}
+
+impl Typed<'_> {
+    fn docs(&self) -> TokenStream {
+        let Field { schema, wire_name, .. } = self.field;
+        let (docs, deprecation) =
+            (described(schema, || format!("`{wire_name}` on the wire.")), deprecation(schema));
+        quote!(#docs #deprecation)
+    }
+
+    fn declaration(&self) -> TokenStream {
+        let Self { field: Field { name, wire_name, .. }, ty } = self;
+        let is = |container| arguments_of(ty, container).is_some();
+        let is_optional = !self.field.is_always_there();
+        let mut serde = Vec::new();
+        if name != wire_name {
+            serde.push(quote!(rename = #wire_name));
+        }
+        // A paid answer is not thrown away for a null, or for a map left out.
+        if is("Map") || is("BTreeMap") || (is_optional && !is("Option")) {
+            serde.push(quote!(default, deserialize_with = "crate::wire::null_as_default"));
+        }
+        let emptiness = [
+            ("Option", "Option::is_none"),
+            ("Vec", "Vec::is_empty"),
+            ("Map", "serde_json::Map::is_empty"),
+            ("BTreeMap", "std::collections::BTreeMap::is_empty"),
+        ];
+        let test = match emptiness.into_iter().find(|(container, _)| is(container)) {
+            _ if self.field.is_read_only() => Some("crate::wire::is_in_request_or_empty"),
+            Some((_, test)) if !self.field.is_in_every_request() || is("Option") && is_optional => {
+                Some(test)
+            }
+            None if is_optional => Some("crate::wire::is_empty"),
+            _ => None,
+        };
+        serde.extend(test.map(|test| quote!(skip_serializing_if = #test)));
+        let (docs, serde) =
+            (self.docs(), (!serde.is_empty()).then(|| quote!(#[serde(#(#serde),*)])));
+        quote!(#docs #serde pub #name: #ty)
+    }
+
+    /// The type of an argument that sets this field, and the expression that converts it.
+    fn argument(&self) -> (TokenStream, TokenStream) {
+        match inside(self.ty, "Option").filter(|_| !self.field.is_always_there()) {
+            Some(inner) => {
+                let (ty, value) = lenient(inner, &self.field.name);
+                (ty, quote!(Some(#value)))
+            }
+            None => lenient(self.ty, &self.field.name),
+        }
+    }
+}
+
+fn constructor(
+    name: &Ident,
+    schema: &Value,
+    fields: &[Typed],
+    others: Option<&(Ident, Type)>,
+    surface: &mut Surface,
+) -> TokenStream {
+    // The order of `required` is the one that someone chose.
+    let mut arguments: Vec<_> = fields.iter().filter(|it| it.field.is_in_every_request()).collect();
+    arguments.sort_by_key(|it| required(schema).position(|name| name == it.field.wire_name));
+    let names: Vec<_> = arguments.iter().map(|it| &it.field.name).collect();
+    let types: Vec<_> = arguments.iter().map(|it| it.argument().0).collect();
+    // With the names: two strings that trade places still compile, and then do the wrong thing.
+    surface.insert(Item::Constructor(name.to_string()), quote!(#(#names: #types),*).to_string());
+
+    let values = fields.iter().map(|it| match (&it.field.name, it.argument().1) {
+        (name, _) if !it.field.is_in_every_request() => quote!(#name: Default::default()),
+        (name, value) if *name == value.to_string() => quote!(#name),
+        (name, value) => quote!(#name: #value),
+    });
+    let values = values.chain(others.map(|(name, _)| quote!(#name: Default::default())));
+    quote! {
+        #[doc = " Sets the required fields, and leaves the rest to the API's defaults."]
+        #[must_use]
+        pub fn new(#(#names: #types),*) -> Self {
+            Self { #(#values),* }
+        }
+    }
+}
+
+fn setters(
+    owner: &Ident,
+    fields: &[Typed],
+    others: Option<&(Ident, Type)>,
+    surface: &mut Surface,
+) -> TokenStream {
+    let optional =
+        fields.iter().filter(|it| !it.field.is_in_every_request() && !it.field.is_read_only());
+    let optional =
+        optional.map(|it| (&it.field.name, it.field.wire_name, it.docs(), it.argument()));
+    let others = others.map(|(name, ty)| {
+        let docs = quote!(#[doc = " Sets the members that have no field of their own."]);
+        (name, OTHERS, docs, lenient(ty, name))
+    });
+    let setters = optional.chain(others).map(|(name, wire_name, docs, (ty, value))| {
+        let setter = format_ident!("with_{}", name.to_string().trim_end_matches('_'));
+        let item = Item::Setter(owner.to_string(), wire_name.to_owned());
+        surface.insert(item, quote!(#setter(#ty)).to_string());
+        quote! {
+            #docs
+            #[must_use]
+            pub fn #setter(mut self, #name: #ty) -> Self {
+                self.#name = #value;
+                self
+            }
+        }
+    });
+    setters.collect()
+}

@@ -1,0 +1,178 @@
+//! Passes that give one spelling to what OpenAPI 3.0 and 3.1 can say in several.
+//!
+//! Each looks at one schema, and not at those inside it.
+
+use anyhow::{Result, bail, ensure};
+use serde_json::{Value, json};
+
+use super::json::{has_any, list, members, only, text_of, texts, without};
+
+const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
+
+pub(super) fn respell(source: &Value) -> Result<Value> {
+    let mut schema = match source {
+        Value::Object(_) => source.clone(),
+        Value::Null | Value::Bool(true) => json!({}),
+        Value::Bool(false) => json!({ "not": {} }),
+        other => bail!("a schema must be a mapping, not `{other}`"),
+    };
+    check_shape(&schema)?;
+    for pass in [
+        const_as_enum,
+        list_of_types_as_union,
+        null_as_nullable,
+        enum_as_strings,
+        encoding_as_format,
+        exclusive_bounds_as_numbers,
+        implied_type,
+    ] {
+        schema = pass(schema);
+    }
+    Ok(schema)
+}
+
+fn check_shape(schema: &Value) -> Result<()> {
+    for kind in list(&schema["type"]).chain(schema.get("type").filter(|kind| !kind.is_array())) {
+        let is_known = kind.is_null() || TYPES.contains(&text_of(kind));
+        ensure!(is_known, "type {kind} is none of {}", TYPES.join(", "));
+    }
+    for key in ["allOf", "oneOf", "anyOf", "enum"] {
+        ensure!(schema.get(key).is_none_or(Value::is_array), "`{key}` must be a list");
+    }
+    ensure!(
+        schema.get("properties").is_none_or(Value::is_object),
+        "`properties` must be a mapping"
+    );
+    ensure!(
+        schema.get("required").is_none_or(Value::is_array),
+        "`required` must list the names of properties, beside `properties`"
+    );
+    for (value, _) in members(&schema["x-values"]) {
+        let is_listed = texts(&schema["enum"]).any(|listed| listed == value);
+        ensure!(is_listed, "x-values: `{value}` is not in the enum");
+    }
+    Ok(())
+}
+
+fn const_as_enum(mut schema: Value) -> Value {
+    if let Some(value) = schema.get("const").cloned() {
+        schema["enum"] = json!([value]);
+    }
+    without(&schema, &["const"])
+}
+
+fn list_of_types_as_union(schema: Value) -> Value {
+    let Some(types) = schema["type"].as_array() else { return schema };
+    let (nulls, kinds): (Vec<_>, Vec<_>) =
+        types.iter().partition(|it| it.is_null() || *it == "null");
+    let mut respelt = without(&schema, &["type"]);
+    match kinds[..] {
+        [] => return json!({ "type": "null" }),
+        [kind] => respelt["type"] = kind.clone(),
+        _ if has_any(&schema, &["enum", "oneOf", "anyOf"]) => {}
+        _ => {
+            let inner = ["properties", "required", "additionalProperties", "items"];
+            let variant = |kind: &&Value| {
+                let keys = if *kind == "object" {
+                    &inner[..3]
+                } else if *kind == "array" {
+                    &inner[3..]
+                } else {
+                    &[]
+                };
+                let mut variant = only(&schema, keys);
+                variant["type"] = (*kind).clone();
+                variant
+            };
+            respelt = without(&respelt, &inner);
+            respelt["oneOf"] = kinds.iter().map(variant).collect();
+        }
+    }
+    if !nulls.is_empty() {
+        respelt["nullable"] = true.into();
+    }
+    respelt
+}
+
+/// Whether null is all that a schema allows.
+pub(super) fn is_only_null(schema: &Value) -> bool {
+    schema["type"] == "null"
+        || schema.get("type") == Some(&Value::Null)
+        || schema["enum"] == json!([null])
+        || schema.get("const") == Some(&Value::Null)
+}
+
+fn null_as_nullable(mut schema: Value) -> Value {
+    if is_only_null(&schema) {
+        schema = without(&schema, &["type", "enum"]);
+        schema["nullable"] = true.into();
+    }
+    if let Some(values) = schema.get_mut("enum").and_then(Value::as_array_mut)
+        && values.contains(&Value::Null)
+    {
+        values.retain(|value| !value.is_null());
+        schema["nullable"] = true.into();
+    }
+    if schema["nullable"] == true { schema } else { without(&schema, &["nullable"]) }
+}
+
+/// YAML reads an unquoted `1` or `true` as no string, whatever the type says.
+fn enum_as_strings(mut schema: Value) -> Value {
+    let Some(values) = schema["enum"].as_array() else { return schema };
+    let mut distinct = Vec::new();
+    for value in values {
+        let is_misread = schema["type"] == "string" && !value.is_string();
+        let value = if is_misread { value.to_string().into() } else { value.clone() };
+        if !distinct.contains(&value) {
+            distinct.push(value);
+        }
+    }
+    schema["enum"] = distinct.into();
+    schema
+}
+
+fn encoding_as_format(mut schema: Value) -> Value {
+    let media = text_of(&schema["contentMediaType"]);
+    let is_binary = !media.is_empty() && !media.starts_with("text/") && !media.ends_with("json");
+    let format = match schema["contentEncoding"].as_str() {
+        Some("base64") => "byte",
+        None if is_binary => "binary",
+        _ => return schema,
+    };
+    (schema["type"], schema["format"]) = ("string".into(), format.into());
+    without(&schema, &["contentEncoding", "contentMediaType"])
+}
+
+/// In 3.0, `exclusiveMinimum` is a flag on `minimum`.
+fn exclusive_bounds_as_numbers(mut schema: Value) -> Value {
+    for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
+        if schema[exclusive] == true && schema[bound].is_number() {
+            schema[exclusive] = schema[bound].clone();
+            schema = without(&schema, &[bound]);
+        } else if schema[exclusive].is_boolean() {
+            schema = without(&schema, &[exclusive]);
+        }
+    }
+    schema
+}
+
+fn implied_type(mut schema: Value) -> Value {
+    if schema["properties"] == json!({}) {
+        schema = without(&schema, &["properties"]);
+        schema["type"] = "object".into();
+    }
+    let implied = if has_any(&schema, &["properties", "additionalProperties"]) {
+        "object"
+    } else if has_any(&schema, &["items"]) {
+        "array"
+    } else if list(&schema["enum"]).next().is_some() && list(&schema["enum"]).all(Value::is_string)
+    {
+        "string"
+    } else {
+        return schema;
+    };
+    if schema.get("type").is_none() {
+        schema["type"] = implied.into();
+    }
+    schema
+}

@@ -1,0 +1,44 @@
+//! Reading JSON that may have any shape.
+
+use serde_json::Value;
+
+/// The members of an object; none for anything else.
+pub(crate) fn members(object: &Value) -> impl Iterator<Item = (&String, &Value)> {
+    object.as_object().into_iter().flatten()
+}
+
+/// The elements of a list; none for anything else.
+pub(crate) fn list(value: &Value) -> impl Iterator<Item = &Value> {
+    value.as_array().into_iter().flatten()
+}
+
+/// The strings in a list; none for anything else.
+pub(crate) fn texts(value: &Value) -> impl Iterator<Item = &str> {
+    list(value).filter_map(Value::as_str)
+}
+
+/// The string in `value`, or an empty one.
+pub(crate) fn text_of(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+/// A copy of an object without some of its members.
+pub(crate) fn without(object: &Value, keys: &[&str]) -> Value {
+    let kept = members(object).filter(|(key, _)| !keys.contains(&key.as_str()));
+    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+/// A copy of an object with only some of its members.
+pub(crate) fn only(object: &Value, keys: &[&str]) -> Value {
+    let kept = members(object).filter(|(key, _)| keys.contains(&key.as_str()));
+    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+/// A copy of an object with the members of `over` in place of its own.
+pub(crate) fn overlaid(object: &Value, over: &Value) -> Value {
+    members(object).chain(members(over)).map(|(key, value)| (key.clone(), value.clone())).collect()
+}
+
+pub(crate) fn has_any(object: &Value, keys: &[&str]) -> bool {
+    keys.iter().any(|key| object.get(key).is_some())
+}

@@ -1,0 +1,240 @@
+//! Brings schemas to normal form: structs, enums and unions get names, and mere aliases lose theirs.
+//!
+//! It never fails. A schema that it cannot read becomes `{"x-problem": …}`, so that one run finds
+//! every problem, and the rest of the spec can still be used.
+
+use std::collections::BTreeMap;
+
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
+
+use super::compose::Composer;
+use super::document::Document;
+use super::json::{list, members, only, overlaid, text_of, texts, without};
+use super::names::Names;
+use super::schema::{PREFIX, is_enum, is_handwritten, required, union_key};
+
+/// Names that generated code uses for something else.
+const TAKEN_TYPES: &[&str] = &[
+    "Blob",
+    "Box",
+    "Data",
+    "Default",
+    "Deserialize",
+    "From",
+    "Html",
+    "Into",
+    "IntoIterator",
+    "MetadataValue",
+    "Option",
+    "PresignedUrl",
+    "Result",
+    "Serialize",
+    "String",
+    "Upload",
+    "Vec",
+];
+
+/// These are about one use of a type, and not about the type.
+const OF_THE_USE: [&str; 5] = ["nullable", "readOnly", "writeOnly", "x-tags", "default"];
+
+const MAX_DEPTH: usize = 100;
+const MAX_STEPS: usize = 1_000_000;
+
+pub(super) struct Normalizer<'a> {
+    pub(super) document: &'a Document,
+    pub(super) composer: Composer<'a>,
+    pub(super) names: Names,
+    schemas: BTreeMap<String, Value>,
+    /// The name of each `$ref`'s type.
+    referenced: BTreeMap<String, String>,
+    /// The referenced types that are still to define.
+    pending: Vec<(String, Value)>,
+    /// The name of each inline type, by the name that it asked for and its text.
+    inline: BTreeMap<(String, String), String>,
+    /// The inline types being defined, and the aliases being followed. Either may contain itself.
+    defining: Vec<(Value, String)>,
+    following: Vec<String>,
+    depth: usize,
+    steps: usize,
+}
+
+fn needs_name(schema: &Value) -> bool {
+    schema.get("$ref").is_none()
+        && (schema.get("properties").is_some() || union_key(schema).is_some() || is_enum(schema))
+}
+
+fn use_of(name: &str, schema: &Value) -> Value {
+    overlaid(&only(schema, &OF_THE_USE), &json!({ "$ref": format!("{PREFIX}{name}") }))
+}
+
+impl<'a> Normalizer<'a> {
+    pub(super) fn new(document: &'a Document) -> Self {
+        let mut this = Self {
+            document,
+            composer: Composer::new(document),
+            names: Names::camel(TAKEN_TYPES, "type"),
+            schemas: BTreeMap::new(),
+            referenced: BTreeMap::new(),
+            pending: Vec::new(),
+            inline: BTreeMap::new(),
+            defining: Vec::new(),
+            following: Vec::new(),
+            depth: 0,
+            steps: 0,
+        };
+        // Components have the first pick of names.
+        let mut components: Vec<_> = members(&document.root["components"]["schemas"]).collect();
+        components.sort_by_key(|(name, _)| document.order.of(name));
+        for (name, source) in components {
+            if let Ok(schema) = this.composer.simplify(source) {
+                let pointer = name.replace('~', "~0").replace('/', "~1");
+                this.name_of(&format!("{PREFIX}{pointer}"), &schema);
+            }
+        }
+        this.define_pending();
+        this
+    }
+
+    pub(super) fn finish(mut self) -> BTreeMap<String, Value> {
+        self.define_pending();
+        self.schemas
+    }
+
+    fn define_pending(&mut self) {
+        while let Some((name, schema)) = self.pending.pop() {
+            let contents = self.contents(&without(&schema, &OF_THE_USE), &name);
+            self.schemas.insert(name, contents);
+        }
+    }
+
+    /// Normalizes a schema at its place of use. `name` is for the type, should it need one.
+    pub(super) fn schema(&mut self, source: &Value, name: &str) -> Value {
+        (self.depth, self.steps) = (self.depth + 1, self.steps + 1);
+        let schema = self.try_schema(source, name);
+        self.depth -= 1;
+        schema.unwrap_or_else(|problem| json!({ "x-problem": format!("{problem:#}") }))
+    }
+
+    fn try_schema(&mut self, source: &Value, name: &str) -> Result<Value> {
+        ensure!(self.depth < MAX_DEPTH && self.steps < MAX_STEPS, "it is nested too deeply");
+        let schema = self.composer.simplify(source)?;
+        if let Some(reference) = schema["$ref"].as_str() {
+            return Ok(overlaid(&self.reference(reference)?, &without(&schema, &["$ref"])));
+        }
+        if !needs_name(&schema) {
+            return Ok(self.contents(&schema, name));
+        }
+        let name = self.define_inline(&schema, name);
+        let remarks = only(&schema, &["description", "deprecated", "x-rust-name"]);
+        Ok(overlaid(&use_of(&name, &schema), &remarks))
+    }
+
+    fn define_inline(&mut self, schema: &Value, wanted: &str) -> String {
+        let key = (wanted.to_owned(), schema.to_string());
+        let around = self.defining.iter().find(|(other, _)| other == schema).map(|(_, name)| name);
+        if let Some(name) = around.or(self.inline.get(&key)) {
+            return name.clone();
+        }
+        let name = self.names.give(wanted, &Value::Null);
+        self.inline.insert(key, name.clone());
+        self.defining.push((schema.clone(), name.clone()));
+        let of_the_type = without(&without(schema, &OF_THE_USE), &["deprecated"]);
+        let contents = self.contents(&of_the_type, &name);
+        self.defining.pop();
+        self.schemas.insert(name.clone(), contents);
+        name
+    }
+
+    fn reference(&mut self, reference: &str) -> Result<Value> {
+        let target = self.document.target(reference)?;
+        self.document
+            .resolve(&json!({ "$ref": reference }))
+            .map(drop)
+            .or_else(|problem| if target.is_boolean() { Ok(()) } else { Err(problem) })?;
+        let schema = self.composer.simplify(target)?;
+        if let Some(name) = self.name_of(reference, &schema) {
+            return Ok(use_of(&name, &schema));
+        }
+        if self.following.iter().any(|other| other == reference) {
+            // A list or a map of itself has no type of its own to end on.
+            return Ok(json!({}));
+        }
+        self.following.push(reference.to_owned());
+        let schema = self.schema(target, last_segment(reference));
+        self.following.pop();
+        Ok(without(&schema, &["x-rust-name"]))
+    }
+
+    /// The name of a referenced schema's type, if it has one.
+    fn name_of(&mut self, reference: &str, schema: &Value) -> Option<String> {
+        if let Some(name) = self.referenced.get(reference) {
+            return Some(name.clone());
+        }
+        let name = match last_segment(reference) {
+            name if reference.starts_with(PREFIX) && is_handwritten(name, schema) => {
+                name.to_owned()
+            }
+            name if needs_name(schema) => self.names.give(name, schema),
+            _ => return None,
+        };
+        self.referenced.insert(reference.to_owned(), name.clone());
+        self.pending.push((name.clone(), schema.clone()));
+        Some(name)
+    }
+
+    /// `source` with the schemas inside it normalized.
+    fn contents(&mut self, source: &Value, name: &str) -> Value {
+        let mut schema = without(source, &["$defs", "definitions", "$schema", "$id"]);
+        if source.get("properties").is_some() {
+            for field in required(source).filter(|field| source["properties"].get(field).is_none())
+            {
+                schema["properties"][field] = json!({});
+            }
+        }
+        for (field, property) in members(&source["properties"]) {
+            schema["properties"][field] = self.schema(property, &format!("{name} {field}"));
+        }
+        if source["type"] == "array" {
+            // Each place of a tuple has a type of its own, so its elements are any JSON.
+            let is_tuple = source.get("prefixItems").is_some() || source["items"].is_array();
+            let items = if is_tuple { &Value::Null } else { &source["items"] };
+            schema["items"] = self.schema(items, &format!("{name} item"));
+        } else {
+            schema = without(&schema, &["items"]);
+        }
+        if source["additionalProperties"].is_object() {
+            let values = self.schema(&source["additionalProperties"], &format!("{name} value"));
+            schema["additionalProperties"] = values;
+        }
+        if let Some(key) = union_key(source) {
+            let variants = list(&source[key]).enumerate().map(|(index, variant)| {
+                let label = self.tag_of(variant).unwrap_or_else(|| format!("variant{index}"));
+                self.schema(variant, &format!("{name} {label}"))
+            });
+            let variants = variants.collect();
+            schema = without(&schema, &["oneOf", "anyOf"]);
+            schema[key] = variants;
+        }
+        schema
+    }
+
+    /// The one value that tells an alternative from the others. A name made of it outlasts a new order.
+    fn tag_of(&self, variant: &Value) -> Option<String> {
+        if let Some(tag) = texts(&variant["x-tags"]).find(|tag| !tag.is_empty()) {
+            return Some(tag.to_owned());
+        }
+        let variant = self.composer.expand(variant).ok()?;
+        let fields = members(&variant["properties"]).map(|(_, field)| field);
+        [&variant].into_iter().chain(fields).find_map(|schema| {
+            match self.composer.expand(schema).ok()?["enum"].as_array()?.as_slice() {
+                [value] if value.is_string() => Some(text_of(value).to_owned()),
+                _ => None,
+            }
+        })
+    }
+}
+
+fn last_segment(reference: &str) -> &str {
+    reference.rsplit('/').next().unwrap_or_default()
+}
