@@ -1,61 +1,59 @@
-//! The `polipage` command.
+//! The `polipage` command. It is a thin layer over the library, and decides nothing about a paid call.
+//!
+//! `commands` has a file for each command, and `batch` the largest. `rows` reads users' files.
+//! `record` keeps a batch's folder.
 
-mod args;
+mod advice;
 mod batch;
-mod fake;
-mod render;
+mod commands;
+mod connect;
+mod output;
+mod record;
 mod rows;
 mod signals;
+mod spool;
+mod values;
 
 use std::env;
 use std::process::ExitCode;
 
-use anyhow::{Result, ensure};
 use clap::Parser;
-use polipage::ClientBuilder;
 
-use args::Command;
+use commands::Cli;
+use output::{Output, say};
 
-/// Like `println!` and `eprintln!`, but a closed pipe doesn't end a run that is paying for documents.
-macro_rules! say {
-    ($stream:ident, $($text:tt)+) => {{
-        use std::io::Write as _;
-        _ = writeln!(std::io::$stream(), $($text)+);
-    }};
-}
-use say;
+/// Something failed, or is in doubt.
+const NOT_DONE: u8 = 1;
+/// Bad usage or input. Nothing was sent.
+const BAD_USAGE: u8 = 2;
 
-/// A command returns an error only while it has sent nothing. After that, it says whether all was done.
 #[tokio::main]
 async fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Render(args) => render::run(args).await,
-        Command::Batch(args) => batch::run(args).await,
-        Command::Fake(args) => fake::run(args).await,
+    let outcome = match batch::job_file::expand(env::args_os().collect()).map(Cli::try_parse_from) {
+        Ok(Ok(Cli { command, json })) => command.run(Output { json }).await,
+        Ok(Err(usage)) => return explain(&usage),
+        Err(error) => Err(error),
     };
     match outcome {
         Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::from(1),
+        Ok(false) => ExitCode::from(NOT_DONE),
         Err(error) => {
-            say!(stderr, "error: {}", describe(error.as_ref()));
-            ExitCode::from(2)
+            output::error(error.as_ref());
+            let failure = error.downcast_ref::<polipage::Error>();
+            failure.and_then(advice::after).inspect(|next| say!(stderr, "Next: {next}"));
+            let was_sent =
+                |error: &polipage::Error| error.attempts() > 0 || error.document_id().is_some();
+            ExitCode::from(if failure.is_some_and(was_sent) { NOT_DONE } else { BAD_USAGE })
         }
     }
 }
 
-fn client_builder() -> Result<ClientBuilder> {
-    ensure!(
-        env::var_os("POLI_PAGE_API_KEY").is_some_and(|key| !key.is_empty()),
-        "set POLI_PAGE_API_KEY to your API key or, to try things without one, start `polipage fake`"
-    );
-    Ok(ClientBuilder::from_env())
-}
-
-/// An error with those of its causes that add something.
-fn describe(error: &(dyn std::error::Error + 'static)) -> String {
-    let causes =
-        std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string);
-    causes.fold(error.to_string(), |text, cause| {
-        if text.contains(&cause) { text } else { format!("{text}: {cause}") }
-    })
+/// Prints the help, the version or a mistake in the arguments.
+fn explain(usage: &clap::Error) -> ExitCode {
+    let text = usage.to_string();
+    match output::without_passwords(&text) {
+        hidden if hidden != text => say!(stderr, "{}", hidden.trim_end()),
+        _ => _ = usage.print(),
+    }
+    if usage.use_stderr() { ExitCode::from(BAD_USAGE) } else { ExitCode::SUCCESS }
 }

@@ -1,4 +1,4 @@
-//! Is it worth going on?
+//! Stops a batch once every further job would fail too.
 
 use std::error::Error as _;
 use std::io;
@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use tokio_util::sync::CancellationToken;
 
-use super::Delivery;
+use super::outcome::Delivery;
 use crate::error::{Error, ErrorKind};
 use crate::types::ErrorCode;
 
@@ -17,14 +17,19 @@ const OUTAGE: u32 = 25;
 pub(super) struct Doom {
     stop: CancellationToken,
     cause: OnceLock<Error>,
+    /// How many failures in a row stop the batch.
+    limit: u32,
     /// Failures in a row. Apart, since stored documents may be served while no render works.
     failed_renders: AtomicU32,
     failed_fetches: AtomicU32,
 }
 
 impl Doom {
-    pub(super) fn new(stop: CancellationToken) -> Self {
-        Self { stop, cause: OnceLock::new(), failed_renders: 0.into(), failed_fetches: 0.into() }
+    /// `spared` jobs may fail on top of the usual number: those in flight when an outage begins.
+    pub(super) fn new(stop: CancellationToken, spared: usize) -> Self {
+        let limit = OUTAGE.saturating_add(spared.try_into().unwrap_or(u32::MAX));
+        let (cause, failed_renders, failed_fetches) = Default::default();
+        Self { stop, cause, limit, failed_renders, failed_fetches }
     }
 
     pub(super) fn cause(&self) -> Option<&Error> {
@@ -43,12 +48,16 @@ impl Doom {
         };
         let failures = error.document_id().map_or(&self.failed_renders, |_| &self.failed_fetches);
         let is_outage =
-            is_the_servers(error) && failures.fetch_add(1, Ordering::Relaxed) + 1 >= OUTAGE;
+            is_the_servers(error) && failures.fetch_add(1, Ordering::Relaxed) + 1 >= self.limit;
         if is_outage || dooms_every_job(error) {
-            self.cause.get_or_init(|| error.clone());
-            // Gracefully: cutting off the renders in flight would put them in doubt.
-            self.stop.cancel();
+            self.stop(error.clone());
         }
+    }
+
+    /// Gracefully: cutting off the renders in flight would put them in doubt.
+    pub(super) fn stop(&self, cause: Error) {
+        self.cause.get_or_init(|| cause);
+        self.stop.cancel();
     }
 }
 

@@ -1,17 +1,20 @@
 //! One job of a batch, from its key to its file.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
 use tokio::time::sleep;
 
+use super::outcome::{Delivery, Outcome};
+use super::watch::{Step, Watch};
 use crate::client::{Client, Pending, Scope};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
-use crate::ledger::Entry;
+use crate::ledger::{Entry, EntryState};
 use crate::response::Response;
 use crate::runtime::CallOptions;
-use crate::types::{Diagnostic, Document, RenderRequest};
+use crate::types::{Document, RenderRequest};
 
 /// The waits before each further download, in milliseconds.
 const DOWNLOAD_WAITS: [u64; 5] = [0, 100, 300, 1000, 3000];
@@ -23,36 +26,6 @@ pub struct Job {
     key: String,
     request: RenderRequest,
     path: Option<PathBuf>,
-}
-
-/// How a job got its document.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Delivery {
-    /// It was rendered now.
-    Rendered,
-    /// The ledger knew it, and it was fetched.
-    Replayed,
-    /// The ledger knew it, and its file was in place. Nothing was sent.
-    AlreadySaved,
-}
-
-/// How a job ended.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Outcome {
-    /// The job's place in the stream, from 0.
-    pub index: usize,
-    /// The job's key.
-    pub key: String,
-    /// Whether the job got all that it asked for.
-    pub result: Result<Delivery, Error>,
-    /// The stored document. A job that then failed to save it has one too.
-    pub document_id: Option<String>,
-    /// The diagnostics, if it was rendered now.
-    pub diagnostics: Vec<Diagnostic>,
-    /// As [`Response::possible_duplicates`](crate::Response::possible_duplicates), if there is a document.
-    pub possible_duplicates: u32,
 }
 
 impl Job {
@@ -73,110 +46,148 @@ impl Job {
         self,
         index: usize,
         client: &Client,
+        watch: &Watch,
         mut options: CallOptions,
     ) -> Outcome {
         options.idempotency_key = Some(self.key.clone());
-        let mut outcome = Outcome {
-            index,
-            key: self.key.clone(),
-            result: Err(Error::aborted()),
-            document_id: None,
-            diagnostics: Vec::new(),
-            possible_duplicates: 0,
-        };
-        outcome.result = Pending::new(client, "batch", options, |scope| {
-            self.deliver(client, scope, &mut outcome)
-        })
-        .await;
-        if let Err(error) = &outcome.result {
-            outcome.document_id = error.document_id().map(str::to_owned);
-            outcome.possible_duplicates =
-                error.document_id().map_or(0, |_| error.possible_duplicates());
-        }
+        let mut outcome = Outcome::not_started(index, self.key.clone());
+        let (job, known) = (&self, &mut outcome);
+        let work = Pending::new(client, "batch", options, move |scope| async move {
+            Work { job, client, watch, scope, outcome: known }.deliver().await
+        });
+        let result = work.await;
+        outcome.end(result);
         outcome
-    }
-
-    async fn deliver(
-        &self,
-        client: &Client,
-        scope: Scope,
-        outcome: &mut Outcome,
-    ) -> Result<Delivery, Error> {
-        let mut target = None;
-        if let Some(path) = &self.path {
-            if let Some(entry) = scope.call.waiting(self.already_saved(client, path)).await?? {
-                (outcome.document_id, outcome.possible_duplicates) =
-                    (entry.document_id, entry.unaccounted);
-                return Ok(Delivery::AlreadySaved);
-            }
-            target = Some((path, scope.call.waiting(Target::check(path.clone())).await??));
-        }
-        let document = client.render(&self.request).within(&scope).await?;
-        let (id, delivery) = (
-            document.document_id.clone(),
-            if document.replayed() { Delivery::Replayed } else { Delivery::Rendered },
-        );
-        (outcome.document_id, outcome.possible_duplicates) =
-            (Some(id.clone()), document.possible_duplicates());
-        outcome.diagnostics.clone_from(&document.diagnostics);
-        if let Some((path, target)) = target {
-            let is_hash_recorded = !document.replayed()
-                && document.sha256.as_ref().is_some_and(|hash| !hash.is_empty());
-            save(client, &scope, document, &target)
-                .await
-                .map_err(|error| error.about_document(&id))?;
-            if client.account().is_some() && !is_hash_recorded {
-                // Without it, the next run only downloads the PDF again.
-                _ = scope.call.finishing(self.record_hash(client, id, path)).await;
-            }
-        }
-        Ok(delivery)
-    }
-
-    /// A file alone proves nothing: it may be damaged, or from another environment or other data.
-    async fn already_saved(&self, client: &Client, path: &Path) -> Result<Option<Entry>, Error> {
-        if client.account().is_none() {
-            return Ok(None);
-        }
-        let entry = client.ledger().lookup(&self.key).await?;
-        let Some(entry) = entry.filter(|entry| entry.is_for(&self.request)) else {
-            return Ok(None);
-        };
-        let Some(recorded) = entry.pdf_sha256.as_deref().map(download::normalize_hash) else {
-            return Ok(None);
-        };
-        let is_saved = download::hash_file(path).await.is_ok_and(|hash| hash == recorded);
-        Ok(is_saved.then_some(entry))
-    }
-
-    /// The API need not give a PDF's hash, and `already_saved` goes by that.
-    async fn record_hash(
-        &self,
-        client: &Client,
-        document_id: String,
-        path: &Path,
-    ) -> Result<(), Error> {
-        let hash = download::hash_file(path).await?;
-        client.ledger().record_hash(&self.key, document_id, hash).await
     }
 }
 
-async fn save(
-    client: &Client,
-    scope: &Scope,
-    rendered: Response<Document>,
-    target: &Target,
-) -> Result<(), Error> {
-    let (mut progress, mut document) = (rendered.progress, rendered.into_inner());
-    let mut waits = DOWNLOAD_WAITS.into_iter().map(Duration::from_millis);
-    loop {
-        let Err(error) = download::to_file(scope, &document, target).await else { return Ok(()) };
-        let Some(wait) = waits.next().filter(|_| error.kind() == ErrorKind::Download) else {
-            return Err(error.after(progress));
+/// A job under way. It writes what it learns into `outcome` at once, so that no failure loses it.
+struct Work<'a> {
+    job: &'a Job,
+    client: &'a Client,
+    watch: &'a Watch,
+    scope: Scope,
+    outcome: &'a mut Outcome,
+}
+
+impl Work<'_> {
+    async fn deliver(mut self) -> Result<Delivery, Error> {
+        let Some(path) = &self.job.path else {
+            return Ok(delivery(&self.render(None).await?));
         };
-        scope.call.waiting(sleep(wait)).await.map_err(|_| error.after(progress))?;
-        let fresh = client.get_document(&document.document_id).within(scope).await;
-        progress.attempts += fresh.as_ref().map_or_else(Error::attempts, Response::attempts);
-        document = fresh.map_err(|error| error.after(progress))?.into_inner();
+        let entry = self.scope.call.waiting(self.entry()).await??;
+        if let Some(entry) = &entry
+            && self.scope.call.waiting(is_saved(entry, path)).await?
+        {
+            self.outcome.document_id.clone_from(&entry.document_id);
+            self.outcome.possible_duplicates = entry.unaccounted;
+            self.outcome.pdf_sha256 = entry.pdf_sha256.as_deref().map(download::normalize_hash);
+            self.outcome.request_id.clone_from(&entry.request_id);
+            self.outcome.stored_at = Some(entry.updated_at);
+            return Ok(Delivery::AlreadySaved);
+        }
+
+        let target = self.scope.call.waiting(Target::check(path.clone())).await??;
+        let document = self.render(entry).await?;
+        let saved = self.save(&document, &target).await;
+        saved.map_err(|error| error.about_document(&document.document_id))?;
+        self.note_hash(&document, path).await;
+        Ok(delivery(&document))
+    }
+
+    /// The key's entry, if there is a ledger and the key was used with this input.
+    async fn entry(&self) -> Result<Option<Entry>, Error> {
+        if self.client.account().is_none() {
+            return Ok(None);
+        }
+        let entry = self.client.ledger().lookup(&self.job.key).await?;
+        Ok(entry.filter(|entry| entry.is_for(&self.job.request)))
+    }
+
+    async fn render(&mut self, entry: Option<Entry>) -> Result<Response<Document>, Error> {
+        let Self { job, client, watch, scope, outcome } = self;
+        let is_claimed = entry.as_ref().is_some_and(|entry| entry.state == EntryState::Held);
+        let _counted = is_claimed.then(|| Counted::new(&watch.claimed));
+        let render = || client.render(&job.request).within(scope);
+        let document =
+            watch.make(Step::Render, (client, scope), render, |it| !it.replayed()).await?;
+
+        outcome.document_id = Some(document.document_id.clone());
+        outcome.possible_duplicates = document.possible_duplicates();
+        outcome.diagnostics.clone_from(&document.diagnostics);
+        outcome.stored_at = Some(document.created_at);
+        outcome.request_id = if document.replayed() {
+            entry.and_then(|entry| entry.request_id)
+        } else {
+            document.request_id().map(str::to_owned)
+        };
+        outcome.response = Some(document.clone());
+        Ok(document)
+    }
+
+    async fn save(&self, rendered: &Response<Document>, target: &Target) -> Result<(), Error> {
+        let Self { client, watch, scope, .. } = self;
+        let mut progress = rendered.progress;
+        let mut result = download::to_file(scope, rendered, target).await;
+        for wait in DOWNLOAD_WAITS.map(Duration::from_millis) {
+            let has_failed = result.as_ref().is_err_and(|it| it.kind() == ErrorKind::Download);
+            if !has_failed || scope.call.waiting(sleep(wait)).await.is_err() {
+                break;
+            }
+            let fetch = || client.get_document(&rendered.document_id).within(scope);
+            let fresh = watch.make(Step::Fetch, (client, scope), fetch, |_| false).await;
+            progress.attempts += fresh.as_ref().map_or_else(Error::attempts, Response::attempts);
+            result = match fresh {
+                Ok(fresh) => download::to_file(scope, &fresh, target).await,
+                Err(error) => Err(error),
+            };
+        }
+        result.map_err(|error| error.after(progress))
+    }
+
+    /// The API need not give a PDF's hash, and the next run tells by that whether the file is saved.
+    async fn note_hash(&mut self, document: &Response<Document>, path: &Path) {
+        let given = document.sha256.as_deref().map(download::normalize_hash);
+        self.outcome.pdf_sha256 = given.filter(|hash| !hash.is_empty());
+        let is_recorded = !document.replayed() && self.outcome.pdf_sha256.is_some();
+        if self.outcome.pdf_sha256.is_none() {
+            let hashed = self.scope.call.finishing(download::hash_file(path)).await;
+            self.outcome.pdf_sha256 = hashed.ok().and_then(Result::ok);
+        }
+        if let Some(hash) = self.outcome.pdf_sha256.clone()
+            && self.client.account().is_some()
+            && !is_recorded
+        {
+            let id = document.document_id.clone();
+            let recorded = self.client.ledger().record_hash(&self.job.key, id, hash);
+            // Should this fail, the next run only downloads the PDF again.
+            _ = self.scope.call.finishing(recorded.into_future()).await;
+        }
+    }
+}
+
+fn delivery(document: &Response<Document>) -> Delivery {
+    if document.replayed() { Delivery::Replayed } else { Delivery::Rendered }
+}
+
+/// A file alone proves nothing: it may be damaged, or from another environment or other data.
+async fn is_saved(entry: &Entry, path: &Path) -> bool {
+    let Some(recorded) = entry.pdf_sha256.as_deref() else { return false };
+    download::hash_file(path).await.is_ok_and(|hash| hash == download::normalize_hash(recorded))
+}
+
+/// Adds one to a count, for as long as it lives.
+struct Counted<'a>(&'a AtomicUsize);
+
+impl<'a> Counted<'a> {
+    fn new(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, Ordering::Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
     }
 }

@@ -4,7 +4,6 @@
 //! again pays for nothing twice, and [pacing](crate::Pacing), so that the rate limit fails nothing.
 //!
 //! ```
-//! use futures_util::stream; // cargo add futures-util
 //! use polipage::batch::Job;
 //! use polipage::ledger::Ledger;
 //! use polipage::types::RenderRequest;
@@ -22,7 +21,7 @@
 //!     let job = Job::new(format!("invoice-{number}"), RenderRequest::new("billing", "invoice", data));
 //!     jobs.push(job.save_to(out.join(format!("{number}.pdf"))));
 //! }
-//! let mut outcomes = client.batch(stream::iter(jobs)).concurrency(4).run();
+//! let mut outcomes = client.batch(jobs).concurrency(4).run();
 //! // Read to the end: leaving at the first error would put the renders in flight in doubt.
 //! while let Some(outcome) = outcomes.next().await {
 //!     match outcome.result {
@@ -39,11 +38,15 @@
 
 mod doom;
 mod job;
+mod jobs;
+mod outcome;
+mod watch;
 
 use std::fmt;
 use std::pin::Pin;
 use std::sync::Arc;
 use std::task::{Context, Poll};
+use std::time::Duration;
 
 use futures_util::stream::{BoxStream, Stream, StreamExt};
 use tokio_util::sync::CancellationToken;
@@ -54,15 +57,22 @@ use crate::client::Client;
 use crate::error::Error;
 use crate::runtime::CallOptions;
 use doom::Doom;
-pub use job::{Delivery, Job, Outcome};
+pub use job::Job;
+pub use jobs::Jobs;
+pub use outcome::{Delivery, Outcome};
+pub use watch::Wait;
+use watch::Watch;
+
+const DEFAULT_CONCURRENCY: usize = 8;
 
 impl Client {
-    /// Prepares to render each of `jobs`. See [`batch`](crate::batch).
-    pub fn batch<'a>(&self, jobs: impl Stream<Item = Job> + Send + 'a) -> Batch<'a> {
+    /// Prepares to render each of `jobs`: a `Vec` or a `Stream`. See [`batch`](crate::batch).
+    pub fn batch<'a, Kind>(&self, jobs: impl Jobs<'a, Kind>) -> Batch<'a> {
         Batch {
             client: self.clone(),
-            jobs: jobs.boxed(),
-            concurrency: 8,
+            jobs: jobs.into_job_stream(),
+            concurrency: DEFAULT_CONCURRENCY,
+            patience: None,
             options: self.call_options(),
         }
     }
@@ -74,6 +84,7 @@ pub struct Batch<'a> {
     client: Client,
     jobs: BoxStream<'a, Job>,
     concurrency: usize,
+    patience: Option<Duration>,
     options: CallOptions,
 }
 
@@ -81,6 +92,16 @@ impl<'a> Batch<'a> {
     /// How many jobs may be under way at once: 8 by default, and at least 1. No more are in memory.
     pub fn concurrency(mut self, jobs: usize) -> Self {
         self.concurrency = jobs.max(1);
+        self
+    }
+
+    /// Waits out an outage of up to `patience`. By default a batch does not wait.
+    ///
+    /// At the first failure that may be an outage, it stops sending renders. It asks a free route
+    /// until the API answers, and then tries one job before the rest. A job that failed and cannot
+    /// have stored anything is sent again.
+    pub fn wait_for_api(mut self, patience: Duration) -> Self {
+        self.patience = Some(patience);
         self
     }
 
@@ -102,21 +123,22 @@ impl<'a> Batch<'a> {
     /// Jobs are tokio tasks, so a slow reader makes none time out. Dropping the stream aborts them,
     /// which leaves the renders in flight in doubt: to end early, use [`stop_on`](Self::stop_on).
     pub fn run(self) -> Outcomes<'a> {
-        let Self { client, jobs, concurrency, mut options } = self;
+        let Self { client, jobs, concurrency, patience, mut options } = self;
         // A child, so that a doomed batch stops without cancelling the caller's token.
         let stop = options.stop.unwrap_or_default().child_token();
         options.stop = Some(stop.clone());
-        let doom = Arc::new(Doom::new(stop.clone()));
+        let doom = Doom::new(stop.clone(), patience.map_or(0, |_| concurrency));
+        let watch = Arc::new(Watch::new(doom, patience));
 
         let jobs = jobs
             .take_until(stop.cancelled_owned())
             .take_until(options.cancel.clone().unwrap_or_default().cancelled_owned());
-        let watcher = Arc::clone(&doom);
+        let shared = Arc::clone(&watch);
         let tasks = jobs.enumerate().map(move |(index, job)| {
-            let (client, options, doom) = (client.clone(), options.clone(), Arc::clone(&watcher));
+            let (client, options, watch) = (client.clone(), options.clone(), Arc::clone(&shared));
             let task = async move {
-                let outcome = job.run(index, &client, options).await;
-                doom.observe(&outcome.result);
+                let outcome = job.run(index, &client, &watch, options).await;
+                watch.doom.observe(&outcome.result);
                 outcome
             };
             AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))
@@ -125,7 +147,7 @@ impl<'a> Batch<'a> {
         let outcomes = tasks.buffer_unordered(concurrency).filter_map(async |task| {
             task.map_err(|error| error.try_into_panic().map(std::panic::resume_unwind)).ok()
         });
-        Outcomes { outcomes: outcomes.boxed(), doom }
+        Outcomes { outcomes: outcomes.boxed(), watch }
     }
 }
 
@@ -133,7 +155,7 @@ impl<'a> Batch<'a> {
 #[must_use = "streams do nothing unless polled"]
 pub struct Outcomes<'a> {
     outcomes: BoxStream<'a, Outcome>,
-    doom: Arc<Doom>,
+    watch: Arc<Watch>,
 }
 
 impl Outcomes<'_> {
@@ -145,10 +167,16 @@ impl Outcomes<'_> {
     /// The error that stopped the batch because it would have failed every job, if there was one.
     ///
     /// That is a refused key, a quota, a missing project or template, a broken ledger or a full disk.
-    /// So is an outage, after 25 jobs in a row: it would put each remaining one in doubt.
+    /// So is an outage, after 25 jobs in a row or once [`Batch::wait_for_api`] has run out.
     #[must_use]
     pub fn stopped_by(&self) -> Option<&Error> {
-        self.doom.cause()
+        self.watch.doom.cause()
+    }
+
+    /// What holds the batch up at this moment, to show beside its progress.
+    #[must_use]
+    pub fn waiting_for(&self) -> Option<Wait> {
+        self.watch.waiting_for()
     }
 }
 

@@ -94,6 +94,18 @@ impl Client {
         self.0.tenant.set_api_key(ApiKey::parse(key.as_ref())?)
     }
 
+    /// The base URL, as a ledger spells it.
+    #[must_use]
+    pub fn base_url(&self) -> &str {
+        self.0.shared.transport.settings.base_url.as_str()
+    }
+
+    /// The environment that the API key names, such as `sandbox`. Empty for a key of another shape.
+    #[must_use]
+    pub fn environment(&self) -> String {
+        self.0.tenant.environment()
+    }
+
     pub(crate) fn call_options(&self) -> CallOptions {
         self.0.shared.call_options.clone()
     }
@@ -116,7 +128,7 @@ impl Client {
 impl fmt::Debug for Client {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Client")
-            .field("base_url", &self.0.shared.transport.settings.base_url.as_str())
+            .field("base_url", &self.base_url())
             .field("tenant", &self.0.tenant.name)
             .field("timeout", &self.0.shared.call_options.timeout)
             .field("retry", &self.0.shared.call_options.retry)

@@ -3,17 +3,12 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use base64::Engine;
-use base64::prelude::BASE64_URL_SAFE_NO_PAD;
-
-use super::entry::{Entry, EntryState, Record};
+use super::entry::{Entry, Record};
+use super::page::{self, Page};
 use crate::client::{Client, Pending, Scope, Unrecorded};
 use crate::error::Error;
-use crate::runtime::ledger::{Account, Key, PATIENCE, failed};
+use crate::runtime::ledger::{Account, Filter, PATIENCE, failed};
 use crate::runtime::policy::{Event, Receipt, State, Verdict};
-
-/// How many rows to read at a time.
-const ROWS_PER_STEP: usize = 1000;
 
 impl Client {
     /// The entries of this client's ledger: those of its base URL, environment, namespace and tenant.
@@ -27,16 +22,6 @@ impl Client {
 #[must_use]
 pub struct Entries<'a> {
     client: &'a Client,
-}
-
-/// A part of a longer list.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Page {
-    /// The entries.
-    pub entries: Vec<Entry>,
-    /// The cursor of the next page, unless this is known to be the last. It is safe in a URL.
-    pub next: Option<String>,
 }
 
 impl<'a> Entries<'a> {
@@ -65,7 +50,8 @@ impl<'a> Entries<'a> {
     /// The entries in doubt, in order of their keys.
     pub fn in_doubt(self) -> Pending<'a, Vec<Entry>> {
         self.pending("ledger.in_doubt", |account, _| async move {
-            let (mut entries, _) = doubts(account, Some(&account.scope), None, usize::MAX).await?;
+            let filter = Filter { scope: Some(Arc::clone(&account.scope)), only_doubts: true };
+            let mut entries = page::read(account, filter, None, usize::MAX).await?.entries;
             // Here, since PostgreSQL's order depends on its locale.
             entries.sort_by(|a, b| a.key.cmp(&b.key));
             Ok(entries)
@@ -76,14 +62,21 @@ impl<'a> Entries<'a> {
     ///
     /// Pass no cursor first, and then each page's [`next`](Page::next). A tenant sees only its own.
     pub fn in_doubt_across_tenants(self, cursor: Option<&str>, limit: usize) -> Pending<'a, Page> {
-        let after = cursor.map(read_cursor).transpose();
+        let cursor = cursor.map(str::to_owned);
         self.pending("ledger.in_doubt_across_tenants", move |account, scope| async move {
-            if limit == 0 {
-                return Err(Error::invalid("a page's limit must be at least 1"));
-            }
-            let own_scope = scope.call.tenant.name.is_some().then_some(&account.scope);
-            let (entries, last) = doubts(account, own_scope, after?, limit).await?;
-            Ok(Page { entries, next: last.as_ref().map(write_cursor) })
+            let scope = scope.call.tenant.name.is_some().then(|| Arc::clone(&account.scope));
+            page::read(account, Filter { scope, only_doubts: true }, cursor, limit).await
+        })
+    }
+
+    /// Up to `limit` of this client's entries, in any state, in the store's own order.
+    ///
+    /// Pass no cursor first, and then each page's [`next`](Page::next).
+    pub fn list(self, cursor: Option<&str>, limit: usize) -> Pending<'a, Page> {
+        let cursor = cursor.map(str::to_owned);
+        self.pending("ledger.list", move |account, _| async move {
+            let filter = Filter { scope: Some(Arc::clone(&account.scope)), only_doubts: false };
+            page::read(account, filter, cursor, limit).await
         })
     }
 
@@ -221,48 +214,4 @@ fn cannot(key: &str, state: State, advice: &str) -> Error {
         State::InDoubt => "is in doubt",
     };
     failed(format!("the key {key:?} {state}")).hint(advice)
-}
-
-/// Up to `limit` entries in doubt, and the last one's key if there may be more.
-async fn doubts(
-    account: &Account,
-    scope: Option<&Arc<str>>,
-    mut after: Option<Key>,
-    limit: usize,
-) -> Result<(Vec<Entry>, Option<Key>), Error> {
-    let mut entries = Vec::new();
-    loop {
-        let (scope, start) = (scope.cloned(), after.clone());
-        let step = account.desk.step(|store| async move {
-            store.doubtful(scope.as_deref(), start.as_ref(), ROWS_PER_STEP).await
-        });
-        let rows = step.await?;
-        let is_last_step = rows.len() < ROWS_PER_STEP;
-        for (key, row) in rows {
-            let entry = Entry::new(&account.desk.namespace, key.clone(), row.entry, row.updated_at);
-            if let Some(entry) = entry.filter(|entry| entry.state == EntryState::InDoubt) {
-                if entries.len() == limit {
-                    return Ok((entries, after));
-                }
-                entries.push(entry);
-            }
-            after = Some(key);
-        }
-        if is_last_step {
-            return Ok((entries, None));
-        }
-    }
-}
-
-fn write_cursor(key: &Key) -> String {
-    BASE64_URL_SAFE_NO_PAD.encode(format!("{}\n{}", key.scope, key.text))
-}
-
-fn read_cursor(cursor: &str) -> Result<Key, Error> {
-    let bytes = BASE64_URL_SAFE_NO_PAD.decode(cursor).unwrap_or_default();
-    let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-    let (scope, key) = text
-        .and_then(|text| text.split_once('\n'))
-        .ok_or_else(|| Error::invalid("the cursor is not one that a page of this list gave"))?;
-    Ok(Key { scope: scope.into(), text: key.to_owned() })
 }

@@ -27,7 +27,10 @@ pub struct Entry {
     /// When the entry last changed, by the store's clock.
     pub updated_at: DateTime<Utc>,
     pub(crate) pdf_sha256: Option<String>,
+    /// Of the attempt that stored the document.
+    pub(crate) request_id: Option<String>,
     input_hash: String,
+    awaits_reissue: bool,
 }
 
 /// How far a key's render has come.
@@ -57,17 +60,32 @@ impl Entry {
             State::Done => EntryState::Done,
             State::InDoubt => EntryState::InDoubt,
         };
+        let document_id = entry.document.as_ref().map(|document| document.document_id.clone());
+        let request_id = entry.history.iter().find_map(|record| match record {
+            policy::Record::Attempt { document_id: id @ Some(_), request_id, .. } => {
+                request_id.clone().filter(|_| *id == document_id)
+            }
+            _ => None,
+        });
         Some(Self {
+            awaits_reissue: entry.awaits_reissue(),
+            request_id,
             key: key.text,
             tenant: owner.tenant,
             environment: owner.environment,
             state,
-            document_id: entry.document.as_ref().map(|document| document.document_id.clone()),
+            document_id,
             unaccounted: entry.doubts,
             updated_at: time(updated_at),
             pdf_sha256: entry.document.and_then(|document| document.pdf_sha256),
             input_hash: entry.input_hash,
         })
+    }
+
+    /// Whether it was [reissued](super::Entries::reissue), so that new input renders once more.
+    #[must_use]
+    pub fn awaits_reissue(&self) -> bool {
+        self.awaits_reissue
     }
 
     /// Whether the key was used with this input. With any other, a render is a conflict.

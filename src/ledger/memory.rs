@@ -9,7 +9,7 @@ use async_trait::async_trait;
 use tokio::time::Instant;
 
 use crate::error::Error;
-use crate::runtime::ledger::{Key, Row, Store, Swap, millis, now_in_millis};
+use crate::runtime::ledger::{Filter, Key, Row, Store, Swap, millis, now_in_millis};
 use crate::runtime::policy::{Holder, State};
 use crate::runtime::{later, lock};
 
@@ -25,6 +25,10 @@ struct Tables {
 
 fn holder(row: &Row) -> Option<Holder> {
     row.entry.hold.map(|hold| hold.holder)
+}
+
+fn is_doubtful(row: &Row) -> bool {
+    row.entry.document.is_none() && row.entry.doubts > 0
 }
 
 /// The row as it stands now.
@@ -74,17 +78,17 @@ impl Store for Memory {
         Ok(())
     }
 
-    async fn doubtful(
+    async fn list(
         &self,
-        scope: Option<&str>,
+        filter: &Filter,
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error> {
         let Tables { rows, leases } = &*lock(&self.0);
         let found = rows
             .range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded))
-            .filter(|(key, _)| scope.is_none_or(|scope| *key.scope == *scope))
-            .filter(|(_, row)| row.entry.document.is_none() && row.entry.doubts > 0);
+            .filter(|(key, _)| filter.scope.as_ref().is_none_or(|scope| key.scope == *scope))
+            .filter(|(_, row)| !filter.only_doubts || is_doubtful(row));
         Ok(found.take(limit).map(|(key, row)| (key.clone(), aged(row, leases))).collect())
     }
 

@@ -3,6 +3,7 @@
 mod entries;
 mod entry;
 mod memory;
+mod page;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 mod sql;
 
@@ -10,9 +11,10 @@ use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-pub use entries::{Entries, Page};
+pub use entries::Entries;
 pub use entry::{Entry, EntryState, Record, RecordKind};
 pub(crate) use memory::Memory;
+pub use page::Page;
 
 use crate::error::Error;
 use crate::runtime::ledger::{Desk, Keeper, Namespace, Store};

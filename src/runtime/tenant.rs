@@ -27,6 +27,10 @@ pub(super) struct Limits {
 }
 
 impl Tenant {
+    pub(crate) fn environment(&self) -> String {
+        lock(&self.api_key).environment().to_owned()
+    }
+
     pub(crate) fn set_api_key(&self, key: ApiKey) -> Result<(), Error> {
         let mut current = lock(&self.api_key);
         if self.account.is_some() && key.environment() != current.environment() {

@@ -34,6 +34,7 @@ use std::time::Duration;
 use std::{fmt, io};
 
 pub use fault::Fault;
+pub use spec::compare_with_spec;
 use state::State;
 pub use state::{SentRequest, StoredDocument};
 

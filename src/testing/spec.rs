@@ -12,6 +12,7 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::answer::{Answer, Refusal};
+use crate::response::Response;
 
 static SPEC: LazyLock<Spec> = LazyLock::new(|| {
     serde_json::from_str(include_str!("../generated/fake.json")).expect("the generator wrote it")
@@ -26,7 +27,8 @@ static VALIDATORS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
 #[derive(Deserialize)]
 struct Spec {
     routes: Vec<Route>,
-    types: Value,
+    request_types: Value,
+    answer_types: Value,
 }
 
 #[derive(Deserialize)]
@@ -54,6 +56,8 @@ struct Example {
     status: u16,
     media: Option<String>,
     body: String,
+    /// The schema of the body, if that is JSON.
+    rules: Option<Value>,
 }
 
 /// A request's route, and the values of its path's parameters.
@@ -65,6 +69,38 @@ pub(super) struct Found {
 
 pub(super) fn operation_ids() -> impl Iterator<Item = &'static str> {
     SPEC.routes.iter().map(|route| route.id.as_str())
+}
+
+/// How a successful answer differs from what the spec says of the operation with this id.
+///
+/// Each line names a place and a rule. None quotes a value, so none can hold a secret.
+#[must_use]
+pub fn compare_with_spec<T>(operation: &str, answer: &Response<T>) -> Vec<String> {
+    let Some(route) = SPEC.routes.iter().find(|route| route.id == operation) else {
+        return vec![format!("the spec has no operation `{operation}`")];
+    };
+    let (Example { status, media, rules, .. }, mut differences) = (&route.answer, Vec::new());
+    if answer.status() != *status {
+        differences.push(format!("the status is {}, not {status}", answer.status().as_u16()));
+    }
+    let own_media = answer.headers().get(CONTENT_TYPE).and_then(|media| media.to_str().ok());
+    if let Some(media) = media.as_ref().filter(|it| !own_media.unwrap_or_default().starts_with(*it))
+    {
+        differences.push(format!("the body is not {media}"));
+    }
+    let Some(rules) = rules else { return differences };
+    let rules = json!({ "$defs": SPEC.answer_types, "allOf": [rules] });
+    let validator = jsonschema::options().should_validate_formats(true).build(&rules);
+    match (validator, serde_json::from_slice(answer.raw_body())) {
+        (Ok(validator), Ok(body)) => differences.extend(
+            validator
+                .iter_errors(&body)
+                .map(|it| format!("body{}: {}", it.instance_path(), it.masked())),
+        ),
+        (Ok(_), Err(_)) => differences.push("the body is not JSON".to_owned()),
+        (Err(error), _) => differences.push(format!("the spec's rules are not valid: {error}")),
+    }
+    differences
 }
 
 /// Of two routes that fit, such as `/a/{id}` and `/a/new`, the one with fewer parameters wins.
@@ -98,7 +134,7 @@ impl Route {
         let rules = self.parameters.iter().map(|it| (it.name.as_str(), it.rules.clone()));
         let required = self.parameters.iter().filter(|it| it.is_required).map(|it| &it.name);
         json!({
-            "$defs": SPEC.types,
+            "$defs": SPEC.request_types,
             "properties": {
                 "body": self.body.as_ref().unwrap_or(&Value::Bool(true)),
                 "parameters": {
@@ -110,7 +146,7 @@ impl Route {
     }
 
     pub(super) fn example(&self) -> Answer {
-        let Example { status, media, body } = &self.answer;
+        let Example { status, media, body, .. } = &self.answer;
         let media = media.iter().filter_map(|media| Some((CONTENT_TYPE, media.parse().ok()?)));
         Answer {
             status: StatusCode::from_u16(*status).unwrap_or_default(),

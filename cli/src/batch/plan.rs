@@ -1,94 +1,158 @@
-//! The rows to render, all checked before anything is paid for.
+//! The documents of a file, checked against each other, and those of them that this run takes.
 
-use std::collections::HashMap;
-use std::fs::File;
+use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, RandomState};
-use std::io::{BufRead, BufReader, BufWriter, Seek, Write};
-use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, anyhow, bail, ensure};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{directory, names};
-use crate::args::BatchArgs;
-use crate::rows::{self, Row};
+use super::Args;
+use crate::output::say;
+use crate::record::{self, Book, Status};
+use crate::rows::{self, Problems, Row, key};
+use crate::spool::Spool;
 
-const PROBLEMS_SHOWN: usize = 20;
+/// The API's limit on a render, as of its version 0.10. A real run leaves it to the API, as it may change.
+const MAX_REQUEST_BYTES: usize = 2 << 20;
+/// More than the fields of a request take beside its data.
+const REQUEST_OVERHEAD: usize = 4096;
 
-/// Kept in a temporary file with no name. That keeps memory flat, and what runs is what was checked,
-/// even if the input is a pipe or is edited meanwhile.
+/// The rows wait in a file. So what runs is what was checked, even if the input is edited meanwhile.
 pub(super) struct Plan {
-    file: File,
-    pub(super) len: usize,
-}
-
-impl Plan {
-    pub(super) fn check(args: &BatchArgs) -> Result<Self> {
-        let mut file =
-            BufWriter::new(tempfile::tempfile().context("cannot make a temporary file")?);
-        let mut keys = Keys { folds_names: folds_names(&args.out), ..Keys::default() };
-        let (mut len, mut problems) = (0, Vec::new());
-        let read = rows::read(&args.rows, args.encoding, &args.key, &mut |row| {
-            match row.and_then(|row| keys.admit(&row, &args.key).map(|()| row)) {
-                Ok(row) => {
-                    len += 1;
-                    writeln!(file, "{}", serde_json::to_string(&row)?)
-                        .context("cannot write a temporary file")?;
-                }
-                Err(problem) => problems.push(problem.to_string()),
-            }
-            ensure!(problems.len() < PROBLEMS_SHOWN, "there may be more: the check stopped here");
-            Ok(())
-        });
-        problems.extend(read.err().map(|error| format!("{error:#}")));
-        if problems.is_empty() && len == 0 {
-            problems.push("there are no rows".to_owned());
-        }
-        ensure!(
-            problems.is_empty(),
-            "{} cannot be used, so nothing was sent:\n  {}",
-            rows::name(&args.rows),
-            problems.join("\n  ")
-        );
-        Ok(Self { file: file.into_inner()?, len })
-    }
-
-    pub(super) fn rows(&mut self) -> Result<impl Iterator<Item = Result<Row>> + Send + '_> {
-        self.file.rewind()?;
-        Ok(BufReader::new(&self.file).lines().map(|line| Ok(serde_json::from_str(&line?)?)))
-    }
-}
-
-/// The keys so far, as hashes of 128 bits.
-#[derive(Default)]
-struct Keys {
-    hashers: [RandomState; 2],
-    lines: HashMap<[u64; 2], u64>,
-    /// Whether the output's file system takes names that differ in case for one.
+    rows: Spool<Row>,
+    /// For each row, whether this run takes it.
+    pub(super) is_selected: Vec<bool>,
+    /// How many of the rows that were asked for are erased, and so are not taken.
+    pub(super) erased: usize,
+    /// Whether the folder takes names that differ in letter case for one.
     folds_names: bool,
 }
 
-impl Keys {
-    fn admit(&mut self, Row { line, key, .. }: &Row, field: &str) -> Result<()> {
-        ensure!(!key.trim().is_empty(), "line {line}: the key `{field}` is missing");
-        let hash = |text: &str| self.hashers.each_ref().map(|hasher| hasher.hash_one(text));
-        let name =
-            if self.folds_names { &names::file(key).to_lowercase().nfc().collect() } else { key };
-        if let Some(first) = self.lines.insert(hash(name), *line) {
-            let shown: String = key.chars().take(80).collect();
-            let caveat = if self.folds_names {
-                " (letter case doesn't count in the output's file names)"
-            } else {
-                ""
-            };
-            bail!("line {line}: the key {shown:?} is repeated from line {first}{caveat}");
+impl Plan {
+    pub(super) fn check(args: &Args) -> Result<Self> {
+        let folds_names = record::folds_names(&args.out);
+        let mut plan =
+            Self { rows: Spool::new()?, is_selected: Vec::new(), erased: 0, folds_names };
+        let (problems, mut keys) = (Problems::default(), FirstLines::default());
+        let read = rows::read(&args.rows, &args.reading, &problems, &mut |row| {
+            problems
+                .note(check_key(&mut keys, &row, args).and_then(|()| check_size(&row, args)))?;
+            plan.is_selected.push(true);
+            plan.rows.push(&row).map(drop)
+        });
+        drop(keys);
+        let read = read.and_then(|()| plan.check_names(args, &problems));
+        let warnings = problems.finish(&rows::name(&args.rows), read.err())?;
+        if plan.is_selected.is_empty() {
+            Problems::default()
+                .finish(&rows::name(&args.rows), Some(anyhow!("there are no rows")))?;
+        }
+        warnings.iter().for_each(|warning| say!(stderr, "warning: {warning}"));
+        Ok(plan)
+    }
+
+    pub(super) fn rows(&mut self) -> Result<impl Iterator<Item = Result<Row>> + Send + '_> {
+        self.rows.iter()
+    }
+
+    /// Each with its place among all the rows.
+    pub(super) fn selected_rows(
+        &mut self,
+    ) -> Result<impl Iterator<Item = (usize, Result<Row>)> + Send + '_> {
+        Ok(self.rows.iter()?.enumerate().filter(|(index, _)| self.is_selected[*index]))
+    }
+
+    pub(super) fn selected(&self) -> usize {
+        self.is_selected.iter().filter(|is_selected| **is_selected).count()
+    }
+
+    /// The same for two names that are one file.
+    pub(super) fn file_identity(&self) -> fn(&str) -> String {
+        if self.folds_names { |name| name.to_lowercase().nfc().collect() } else { str::to_owned }
+    }
+
+    fn check_names(&mut self, args: &Args, problems: &Problems) -> Result<()> {
+        if args.reading.name.is_none() && !self.folds_names {
+            return Ok(());
+        }
+        let (identity, mut names) = (self.file_identity(), FirstLines::default());
+        for row in self.rows()? {
+            let row = row?;
+            let (line, file) = (row.line, row.file());
+            if let Some(first) = names.add(&identity(&file), line) {
+                let cure = "put the key into --name, and mind that letter case may not count";
+                problems.note::<()>(Err(anyhow!(
+                    "line {line}: the file {file:?} is that of line {first} too: {cure}"
+                )))?;
+            }
+        }
+        Ok(())
+    }
+
+    /// Applies `--only` and `--limit`, and leaves out what was erased.
+    pub(super) fn select(&mut self, args: &Args, book: &mut Book) -> Result<()> {
+        if args.only.is_empty() && args.limit.is_none() && !book.has_erased {
+            return Ok(());
+        }
+        let mut unseen: BTreeSet<_> = args.only.iter().collect();
+        let mut left = args.limit.unwrap_or(u64::MAX);
+        for (row, is_selected) in self.rows.iter()?.zip(&mut self.is_selected) {
+            let key = row?.key;
+            let is_asked_for = (unseen.remove(&key) || args.only.is_empty()) && left > 0;
+            let is_erased =
+                is_asked_for && book.get(&key)?.is_some_and(|it| it.outcome == Status::Erased);
+            *is_selected = is_asked_for && !is_erased;
+            left -= u64::from(*is_selected);
+            self.erased += usize::from(is_erased);
+        }
+        if let Some(key) = unseen.first() {
+            bail!("--only: no row has the key {key:?}: --dry-run lists the keys");
         }
         Ok(())
     }
 }
 
-/// Tries it, in the nearest directory that exists. macOS and Windows usually do.
-fn folds_names(out: &Path) -> bool {
-    let nearest = out.ancestors().find(|path| path.is_dir()).unwrap_or(Path::new("."));
-    directory::temporary(nearest).is_ok_and(|probe| probe.path().with_extension("TMP").exists())
+/// The line on which each text first stood. It holds 64 bits of each, so that memory stays small.
+#[derive(Default)]
+pub(super) struct FirstLines {
+    hasher: RandomState,
+    lines: BTreeMap<u64, u64>,
+}
+
+impl FirstLines {
+    /// Gives the earlier line, if there is one.
+    pub(super) fn add(&mut self, text: &str, line: u64) -> Option<u64> {
+        let first = self.get(text);
+        self.lines.entry(self.hasher.hash_one(text)).or_insert(line);
+        first
+    }
+
+    pub(super) fn get(&self, text: &str) -> Option<u64> {
+        self.lines.get(&self.hasher.hash_one(text)).copied()
+    }
+}
+
+fn check_key(keys: &mut FirstLines, Row { line, key, .. }: &Row, args: &Args) -> Result<()> {
+    let look = if args.reading.as_is { key.clone() } else { key::look(key) };
+    let Some(first) = keys.add(&look, *line) else { return Ok(()) };
+    let cure = match key::flaw(key) {
+        Some(flaw) => format!(", but {flaw}: spell it one way, or pass --as-is to pay for both"),
+        None => {
+            ": to make such rows one document, --map a column to a list, as in 'Item=items[].name'"
+                .to_owned()
+        }
+    };
+    bail!("line {line}: the key {:?} is repeated from line {first}{cure}", format!("{key:.80}"))
+}
+
+fn check_size(row: &Row, args: &Args) -> Result<()> {
+    if args.dry_run && row.data.len() + REQUEST_OVERHEAD > MAX_REQUEST_BYTES {
+        let bytes = serde_json::to_vec(&args.request(row)?)?.len();
+        ensure!(
+            bytes <= MAX_REQUEST_BYTES,
+            "line {}: the request has {bytes} bytes, over the API's limit of 2 MB: send less with --map",
+            row.line
+        );
+    }
+    Ok(())
 }

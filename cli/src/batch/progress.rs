@@ -5,11 +5,13 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
-use polipage::batch::{Delivery, Outcome};
+use polipage::Error;
+use polipage::batch::{Delivery, Wait};
 
-use super::status::Status;
-use super::summary::{Findings, Summary};
-use crate::{describe, say};
+use super::plan::Plan;
+use super::summary::Summary;
+use crate::output::say;
+use crate::record::{Line, Status};
 
 /// Off a terminal, how often a line tells how far the run is.
 const LINE_EVERY: Duration = Duration::from_secs(5);
@@ -18,42 +20,64 @@ pub(super) struct Progress {
     /// Hidden off a terminal, where it still estimates the time left.
     pub(super) bar: ProgressBar,
     last_line: Option<Instant>,
+    wait: Option<Wait>,
     summary: Summary,
 }
 
 impl Progress {
-    pub(super) fn new(rows: usize) -> Self {
-        let bar = ProgressBar::new(rows as u64);
+    pub(super) fn new(plan: &Plan) -> Self {
+        let bar = ProgressBar::new(plan.selected() as u64);
         if io::stderr().is_terminal() {
             let style =
-                ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} rows{left}");
+                ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} rows{left}{msg}");
             let left = |state: &ProgressState, text: &mut dyn Write| {
                 _ = text.write_str(&time_left(state.eta()))
             };
             bar.set_style(style.expect("the template is valid").with_key("left", left));
             bar.enable_steady_tick(Duration::from_millis(500));
         }
-        Self { bar, last_line: None, summary: Summary::new(rows) }
+        Self { bar, last_line: None, wait: None, summary: Summary::new(plan) }
     }
 
-    pub(super) fn add(&mut self, line: u64, key: &str, outcome: &Outcome, findings: Findings) {
-        let (status, replaced_before) = (Status::of(outcome), self.summary.replaced);
-        self.summary.add(outcome, findings);
+    pub(super) fn waits_for(&mut self, wait: Option<Wait>) {
+        if std::mem::replace(&mut self.wait, wait) == wait {
+            return;
+        }
+        let what = match wait {
+            None => return self.bar.set_message(""),
+            Some(Wait::Claim) => "another run's claims to end, which takes 10 s if it was killed",
+            Some(_) => "the API to answer (--wait-for-api says how long)",
+        };
+        self.bar.set_message(format!(", waiting for {what}"));
+        if self.bar.is_hidden() {
+            say!(stderr, "Waiting for {what}.");
+        }
+    }
+
+    pub(super) fn add(
+        &mut self,
+        line: &Line,
+        result: &Result<Delivery, Error>,
+        has_replaced: bool,
+    ) {
+        self.summary.add(line, result, has_replaced);
         self.bar.inc(1);
+        if matches!(result, Ok(Delivery::Rendered)) {
+            self.waits_for(None);
+        }
+        let Line { line: number, key, outcome, error, .. } = line;
         let tell =
-            |what: &str| self.bar.suspend(|| say!(stderr, "line {line}, key {key:?}, {what}"));
-        match &outcome.result {
-            // These take no time, which would make the rest seem quick too.
-            Ok(Delivery::AlreadySaved) => self.bar.reset_eta(),
-            Ok(_) if (replaced_before, self.summary.replaced) == (0, 1) => {
+            |what: &str| self.bar.suspend(|| say!(stderr, "line {number}, key {key:?}, {what}"));
+        match (outcome, error) {
+            (Status::InDoubt, Some(error)) => tell(&format!("is in doubt: {error}")),
+            (Status::Failed, Some(error)) => tell(&format!("failed: {error}")),
+            _ if has_replaced && self.summary.replaced == 1 => {
                 tell(
                     "replaced a PDF from another template, server or ledger. Ctrl-C spares the rest.",
                 );
             }
-            Err(error) if status != Status::NotStarted => {
-                let what = if status == Status::InDoubt { "is in doubt" } else { "failed" };
-                tell(&format!("{what}: {}", describe(error)));
-            }
+            // These take no time, which would make the rest seem quick too.
+            _ if matches!(result, Ok(Delivery::AlreadySaved)) => self.bar.reset_eta(),
             _ => {}
         }
         if self.bar.is_hidden() && self.last_line.is_none_or(|last| last.elapsed() >= LINE_EVERY) {

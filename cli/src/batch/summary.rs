@@ -1,32 +1,34 @@
 //! What the user sees after a run: the counts, and the next steps.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 use std::path::Path;
 
-use polipage::batch::{Delivery, Outcome};
+use polipage::batch::Delivery;
 use polipage::types::ErrorCode;
 use polipage::{Error, ErrorKind};
+use serde::Serialize;
+use serde_json::json;
 
-use super::status::Status;
-use crate::{describe, say};
+use super::plan::Plan;
+use crate::output::{Output, describe, shell_word};
+use crate::record::{Line, REPORT, Status};
 
-/// What the output directory adds to a row's outcome.
-#[derive(Clone, Copy)]
-pub(super) struct Findings {
-    pub(super) has_diagnostics: bool,
-    /// Whether a file had the row's name before the row started.
-    pub(super) had_file: bool,
-}
-
-#[derive(Default)]
+#[derive(Default, Serialize)]
 pub(super) struct Summary {
+    /// Those that this run takes.
     pub(super) rows: usize,
+    done: usize,
+    rendered: usize,
+    failed: usize,
+    in_doubt: usize,
+    erased: usize,
+    /// By `--limit` or `--only`.
+    left_out: usize,
     /// Files that gave way to a new document.
     pub(super) replaced: usize,
-    counts: HashMap<Status, usize>,
-    rendered: usize,
     with_diagnostics: usize,
     possible_duplicates: usize,
+    #[serde(skip)]
     steps: BTreeSet<Step>,
 }
 
@@ -37,59 +39,86 @@ enum Step {
     CheckTemplate,
     Mend,
     Resume,
+    RenderTheRest,
+    LookAtDiagnostics,
     UndoChange,
     ReplaceGone,
     DecideDoubt,
 }
 
 impl Summary {
-    pub(super) fn new(rows: usize) -> Self {
-        Self { rows, ..Self::default() }
+    pub(super) fn new(plan: &Plan) -> Self {
+        let (rows, erased) = (plan.selected(), plan.erased);
+        Self { rows, erased, left_out: plan.is_selected.len() - rows - erased, ..Self::default() }
     }
 
-    pub(super) fn add(&mut self, outcome: &Outcome, findings: Findings) {
-        let (status, is_rendered) =
-            (Status::of(outcome), matches!(outcome.result, Ok(Delivery::Rendered)));
-        *self.counts.entry(status).or_default() += 1;
-        self.rendered += usize::from(is_rendered);
-        self.replaced += usize::from(is_rendered && findings.had_file);
-        self.with_diagnostics += usize::from(findings.has_diagnostics);
-        self.possible_duplicates += outcome.possible_duplicates as usize;
-        self.steps.extend(match (status, &outcome.result) {
+    pub(super) fn add(
+        &mut self,
+        line: &Line,
+        result: &Result<Delivery, Error>,
+        has_replaced: bool,
+    ) {
+        self.done += usize::from(line.outcome == Status::Done);
+        self.failed += usize::from(line.outcome == Status::Failed);
+        self.in_doubt += usize::from(line.outcome == Status::InDoubt);
+        self.rendered += usize::from(matches!(result, Ok(Delivery::Rendered)));
+        self.replaced += usize::from(has_replaced);
+        self.with_diagnostics += usize::from(!line.diagnostics.is_empty());
+        self.possible_duplicates += line.possible_duplicates as usize;
+        self.steps.extend(match (line.outcome, result) {
             (Status::Failed, Err(error)) => Some(Step::after(error)),
+            (Status::Failed, Ok(_)) => Some(Step::LookAtDiagnostics),
             (Status::InDoubt, _) => Some(Step::DecideDoubt),
             _ => None,
         });
     }
 
     /// Says whether all is done.
-    pub(super) fn print(mut self, report: &Path, stopped_by: Option<&Error>) -> bool {
-        let [done, failed, in_doubt] = [Status::Done, Status::Failed, Status::InDoubt]
-            .map(|status| self.counts.get(&status).copied().unwrap_or(0));
-        let (rows, rendered, not_started) =
-            (self.rows, self.rendered, self.rows - done - failed - in_doubt);
-        say!(
-            stdout,
-            "{done} of {rows} rows done ({rendered} rendered now), {failed} failed, {in_doubt} in doubt, {not_started} not started."
+    pub(super) fn print(
+        mut self,
+        folder: &Path,
+        stopped_by: Option<&Error>,
+        output: Output,
+    ) -> bool {
+        let Self { rows, done, rendered, failed, in_doubt, .. } = self;
+        let (not_started, report) = (rows - done - failed - in_doubt, folder.join(REPORT));
+        let mut text = format!(
+            "{done} of {rows} rows done ({rendered} rendered now), {failed} failed, {in_doubt} in doubt, {not_started} not started.\nReport: {}",
+            report.display()
         );
-        say!(stdout, "Report: {}", report.display());
         for (what, count) in [
+            ("Rows left out by --limit or --only", self.left_out),
+            ("Rows that were erased, and are not rendered again", self.erased),
             ("Rows with diagnostics, such as clipped text", self.with_diagnostics),
             ("Possible duplicates, which may have been paid for too", self.possible_duplicates),
             ("PDFs from another template, server or ledger that were replaced", self.replaced),
         ] {
             if count > 0 {
-                say!(stdout, "{what}: {count}.");
+                text += &format!("\n{what}: {count}.");
             }
         }
 
         if let Some(error) = stopped_by {
-            say!(stdout, "Stopped early, since the other rows would fail too: {}", describe(error));
+            text += &format!(
+                "\nStopped early, since the other rows would fail too: {}",
+                describe(error)
+            );
             self.steps.insert(Step::after(error));
         } else if not_started > 0 && !self.steps.contains(&Step::Mend) {
             self.steps.insert(Step::Resume);
+        } else if self.left_out > 0 && done == rows {
+            self.steps.insert(Step::RenderTheRest);
         }
-        self.steps.iter().for_each(|step| say!(stdout, "Next: {}", step.text()));
+        let folder = shell_word(&folder.to_string_lossy());
+        let steps: Vec<_> = self.steps.iter().map(|step| step.text(&folder)).collect();
+        steps.iter().for_each(|step| text += &format!("\nNext: {step}"));
+
+        let mut data = json!(self);
+        data["not_started"] = json!(not_started);
+        data["report"] = json!(report.to_string_lossy());
+        data["stopped_by"] = json!(stopped_by);
+        data["next"] = json!(steps);
+        output.data(&data, text);
         done == rows
     }
 }
@@ -105,27 +134,37 @@ impl Step {
         }
     }
 
-    fn text(&self) -> &'static str {
+    fn text(&self, folder: &str) -> String {
         match self {
-            Self::CheckKey => "check POLI_PAGE_API_KEY, and run the same command again.",
-            Self::CheckTemplate => "check --project and --template, and that they are published.",
+            Self::CheckKey => "check POLI_PAGE_API_KEY, and run the same command again.".into(),
+            Self::CheckTemplate => {
+                "check --project and --template, or publish them: `polipage publish DIR`.".into()
+            }
             Self::Mend => {
-                "mend the cause and run the same command again. Nothing is paid for twice."
+                "mend the cause and run the same command again. Nothing is paid for twice.".into()
             }
-            Self::Resume => "run the same command again to resume.",
-            Self::UndoChange => {
+            Self::Resume => "run the same command again to resume.".into(),
+            Self::RenderTheRest => {
+                "look at the PDFs, and run the command without --limit and --only.".into()
+            }
+            Self::LookAtDiagnostics => format!(
+                "look at the PDFs that the API warns about. To accept them, leave out --deny-diagnostics. \
+                 To pay for one with corrected data, run `polipage ledger reissue {folder} KEY`."
+            ),
+            Self::UndoChange => format!(
                 "a conflict is a row that changed after it was sent, or that had another --locale, \
-                 --page-format or --orientation then. Its PDF is still the old one. Undo the change, \
-                 or give the row a new key to pay for a new document."
-            }
+                 --page-format or --orientation then. Its PDF is still the old one. Undo the change or, \
+                 to pay for a corrected document, run `polipage ledger reissue {folder} KEY`."
+            ),
             Self::ReplaceGone => {
-                "a document that is gone has expired or was deleted. To pay for a new one, run its \
-                 row alone, with a new --out and no --ledger."
+                "a document that is gone has expired or was deleted. To pay for a new one, \
+                 run it by --only KEY, with a new --out and no --ledger."
+                    .into()
             }
-            Self::DecideDoubt => {
-                "a row in doubt may have been stored and billed. To render those again, at the risk \
-                 of paying twice, add --retry-in-doubt."
-            }
+            Self::DecideDoubt => format!(
+                "a row in doubt may have been stored and billed. `polipage report {folder}` lists them, and \
+                 says how to decide each. To render them again, at the risk of paying twice, add --retry-in-doubt."
+            ),
         }
     }
 }

@@ -31,7 +31,9 @@ fn second_run_sends_nothing_and_reports_the_same() {
         "line": 9, "key": "7", "outcome": "done", "file": "7.pdf", "document_id": id,
         "possible_duplicates": 0, "diagnostics": [], "error_code": null, "error": null,
     });
-    assert_eq!(report[7], line);
+    for (field, value) in line.as_object().unwrap() {
+        assert_eq!(report[7].get(field), Some(value));
+    }
 
     desk.batch("rows.csv").expect(0, "30 of 30 rows done (0 rendered now)");
     assert_eq!(
@@ -114,7 +116,9 @@ fn changed_row_is_a_conflict_but_another_template_or_file_format_is_not() {
 #[test]
 fn report_keeps_the_paid_rows_that_a_later_run_does_not_have_or_reach() {
     let desk = Desk::with_rows(3);
-    desk.api.inject(Fault::lost_answer()).inject(Fault::error(ErrorCode::TemplateError));
+    desk.api
+        .inject(Fault::lost_answer())
+        .inject(Fault::error(ErrorCode::TemplateError).on("render"));
     desk.batch("rows.csv --concurrency 1").expect(1, "1 failed, 1 in doubt");
     let first = desk.report();
     desk.write("more.csv", "id\nnew\n");

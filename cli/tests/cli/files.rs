@@ -2,12 +2,12 @@
 
 use serde_json::{Value, json};
 
-use crate::support::{Desk, json_lines};
+use crate::support::Desk;
 
 const CSV: &str = "name,id,total\nZoë,00123,\"12,50\"\n\"a \"\"b\"\"\nc\",2026/001,\n";
 const JSONL: &str = "{\"name\":\"Zoë\",\"id\":\"00123\",\"total\":\"12,50\"}\n{\"name\":\"a \\\"b\\\"\\nc\",\"id\":\"2026/001\",\"total\":\"\"}\n";
 
-fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
+pub(crate) fn utf16(text: &str, bytes: fn(u16) -> [u8; 2]) -> Vec<u8> {
     text.encode_utf16().flat_map(bytes).collect()
 }
 
@@ -19,9 +19,9 @@ fn latin1(text: &str) -> Vec<u8> {
 fn read(name: &str, contents: &[u8], options: &str) -> Vec<Value> {
     let desk = Desk::new();
     desk.write(name, contents);
-    let ended = desk.batch(&format!("{name} --dry-run {options}")).expect(0, "nothing was sent");
+    let data = desk.data(&format!("{name} {options}"));
     assert!(desk.api.requests().is_empty() && !desk.path("out").exists());
-    json_lines(&ended.stdout).into_iter().map(|mut row| row["data"].take()).collect()
+    data
 }
 
 fn expected() -> [Value; 2] {
@@ -119,18 +119,17 @@ fn json_numbers_keep_their_digits_as_data_and_as_keys() {
 #[test]
 fn bad_file_is_refused_by_its_line_with_nothing_sent() {
     let huge = "x".repeat(5 << 20);
-    let cases: [(&str, Vec<u8>, &str); 31] = [
-        (
-            "a.csv",
-            "Invoices;;\nID;n;m\n1;a;b\n".into(),
-            "--key must be one of [\"ID\", \"n\", \"m\"]",
-        ),
+    let cases: [(&str, Vec<u8>, &str); 29] = [
         (
             "a.csv",
             "Invoices;;\nno;n;m\n1;a;b\n".into(),
             "--key must be one of [\"no\", \"n\", \"m\"]",
         ),
-        ("a.csv", "id;n\n1;5\nTotal;5\nPrinted today;\n".into(), "line 3: the last row looks like"),
+        (
+            "a.csv",
+            "id;n\n1;5\nTotal;5\nPrinted today;\n".into(),
+            "line 3: the row looks like a total",
+        ),
         ("a.json", "{\"invoices\":[{\"id\":1}]}".into(), "the row's fields are [\"invoices\"]"),
         ("a.csv", "id,n\n1,a\n,b\n".into(), "line 3: the key `id` is missing"),
         (
@@ -145,20 +144,11 @@ fn bad_file_is_refused_by_its_line_with_nothing_sent() {
         ),
         ("a.csv", "id,n\n1,\"open\n2,b\n".into(), "line 2: a quote is not closed"),
         ("a.csv", "id,n\n1,\"open\n2,\"b\"\n".into(), "line 2: a quote is not closed"),
-        ("a.csv", "id,n\n1,a\nid,n\n".into(), "line 3: the header is repeated"),
-        (
-            "a.csv",
-            "id,n\n1,5\nTotal:,5\n,\n".into(),
-            "line 3: the last row looks like a sheet's totals",
-        ),
+        ("a.csv", "id,n\n1,a\nn,id\n".into(), "line 3: the header is repeated"),
+        ("a.csv", "id,n\n1,5\nTotal:,5\n,\n".into(), "line 3: the row looks like a total"),
         ("a.csv", "id, n\n1, \"a\"\n".into(), "line 2: a space stands before an opening quote"),
         ("a.csv", "id,n,n\n1,a,b\n".into(), "line 1: two columns are called `n`"),
         ("a.csv", "id,\n1,a\n".into(), "line 2: column 2 has a value, but no name"),
-        (
-            "a.csv",
-            "ID;n\n1;a\n".into(),
-            "no column is called `id`: --key must be one of [\"ID\", \"n\"]",
-        ),
         (
             "a.csv",
             format!("id,n\n1,a\n2,{huge}\n").into(),
@@ -177,7 +167,7 @@ fn bad_file_is_refused_by_its_line_with_nothing_sent() {
         ("a.csv", utf16(CSV, u16::to_le_bytes), "--encoding utf-16le"),
         ("a.csv", "id,n\n".into(), "there are no rows"),
         ("a.csv", "".into(), "there are no rows"),
-        ("a.xlsx", "PK\x03\x04".into(), "save it as CSV"),
+        ("a.xlsx", "PK\x03\x04".into(), "the workbook cannot be read"),
         (
             "a.jsonl",
             "{\"id\":1}\n\n{\"id\":2\n{\"id\":3}\n".into(),

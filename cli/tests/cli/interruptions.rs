@@ -8,14 +8,43 @@ use polipage::testing::Fault;
 
 use crate::support::{Desk, Ended};
 
+fn signal(child: &Child, names: &[&str]) {
+    let commands: String =
+        names.iter().map(|name| format!("kill -{name} {};", child.id())).collect();
+    assert!(Command::new("sh").args(["-c", &commands]).status().unwrap().success());
+}
+
 fn interrupt(child: &mut Child) {
-    assert!(
-        Command::new("sh")
-            .args(["-c", &format!("kill -INT {}", child.id())])
-            .status()
-            .unwrap()
-            .success()
-    );
+    signal(child, &["INT"]);
+}
+
+#[test]
+fn hang_up_and_the_two_signals_of_timeout_stop_as_cleanly_as_ctrl_c() {
+    for names in [&["HUP"][..], &["TERM", "TERM", "CONT"], &["INT", "INT"]] {
+        let desk = Desk::with_rows(20);
+        desk.api.inject(Fault::latency(Duration::from_secs(2)).on("render").times(4));
+        let run = desk.batch_command("rows.csv --concurrency 4").spawn().unwrap();
+        desk.wait_for_documents(4);
+        signal(&run, names);
+        let ended = Ended::from(run.wait_with_output());
+        assert!(ended.stdout.contains("0 failed, 0 in doubt"), "{ended:?}");
+        // Under `nohup`, which a test runner may be, a hang-up stops nothing.
+        assert!(names == ["HUP"] || ended.stdout.contains("16 not started"), "{ended:?}");
+    }
+}
+
+#[test]
+fn run_waits_out_an_outage_or_gives_up_with_few_doubts() {
+    let desk = Desk::with_rows(60);
+    desk.api.inject(Fault::outage(Duration::from_secs(600)));
+    let ended = desk.batch("rows.csv --concurrency 4 --wait-for-api 2s").expect(1, "Stopped early");
+    ended.expect(1, "4 in doubt, 56 not started").expect(1, "Waiting for the API");
+
+    desk.api.clear_faults().inject(Fault::outage(Duration::from_secs(3)));
+    let ended = desk.batch("rows.csv --concurrency 4 --wait-for-api 5m --json");
+    let summary = ended.expect(1, "Waiting for the API").json();
+    assert!(summary["in_doubt"].as_u64() <= Some(8) && summary["not_started"] == 0, "{summary}");
+    assert_eq!(summary["failed"], 0);
 }
 
 #[test]

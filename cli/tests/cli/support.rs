@@ -2,13 +2,15 @@
 
 use std::collections::BTreeMap;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::{Command, Output, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
 use polipage::testing::FakeApi;
 use serde_json::Value;
+
+pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 pub(crate) struct Desk {
     pub(crate) api: FakeApi,
@@ -43,6 +45,10 @@ impl Ended {
         );
         self
     }
+
+    pub(crate) fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|_| panic!("{self:#?}"))
+    }
 }
 
 impl Desk {
@@ -60,6 +66,14 @@ impl Desk {
         this
     }
 
+    /// With the files of the manual's month-end, and a strict fake.
+    pub(crate) fn with_month_end() -> Self {
+        let this = Self::new();
+        copy(&Path::new(ROOT).join("examples/month-end"), this.directory.path());
+        this.api.strict(true);
+        this
+    }
+
     pub(crate) fn path(&self, name: &str) -> PathBuf {
         self.directory.path().join(name)
     }
@@ -71,7 +85,7 @@ impl Desk {
     pub(crate) fn command(&self, arguments: &str) -> Command {
         let mut command = Command::new(env!("CARGO_BIN_EXE_polipage"));
         command
-            .args(arguments.split_whitespace())
+            .args(shlex::split(arguments).unwrap())
             .current_dir(&self.directory)
             .stdout(Stdio::piped())
             .stderr(Stdio::piped());
@@ -84,9 +98,19 @@ impl Desk {
     /// `arguments` name the rows, and may name another `--out`.
     pub(crate) fn batch_command(&self, arguments: &str) -> Command {
         let out = if arguments.contains("--out") { "" } else { "--out out" };
-        self.command(&format!(
-            "batch --project billing --template invoice --key id {out} {arguments}"
-        ))
+        let key = if arguments.contains("--key") { "" } else { "--key id" };
+        self.command(&format!("batch --project billing --template invoice {key} {out} {arguments}"))
+    }
+
+    pub(crate) fn run(&self, arguments: &str) -> Ended {
+        self.command(arguments).output().into()
+    }
+
+    /// The data of each document that a dry run finds.
+    #[track_caller]
+    pub(crate) fn data(&self, arguments: &str) -> Vec<Value> {
+        let ended = self.batch(&format!("{arguments} --dry-run")).expect(0, "nothing was sent");
+        json_lines(&ended.stdout).into_iter().map(|mut row| row["data"].take()).collect()
     }
 
     pub(crate) fn batch(&self, arguments: &str) -> Ended {
@@ -131,6 +155,17 @@ impl Desk {
             sleep(Duration::from_millis(20));
         }
         panic!("the API never got to {count} documents");
+    }
+}
+
+fn copy(from: &Path, to: &Path) {
+    fs::create_dir_all(to).unwrap();
+    for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
+        if entry.path().is_dir() {
+            copy(&entry.path(), &to.join(entry.file_name()));
+        } else {
+            fs::copy(entry.path(), to.join(entry.file_name())).unwrap();
+        }
     }
 }
 

@@ -17,7 +17,7 @@ use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
 use crate::error::Error;
-use crate::runtime::ledger::{Key, Row, Store, Swap, failed};
+use crate::runtime::ledger::{Filter, Key, Row, Store, Swap, failed};
 use crate::runtime::lock;
 use crate::runtime::policy::{Entry, Hold, Holder, Receipt, Record};
 use engine::{Engine, WAIT};
@@ -178,13 +178,13 @@ impl Store for Database {
         self.write(&self.statements().await?.renew(holders, lease)).await.map(drop)
     }
 
-    async fn doubtful(
+    async fn list(
         &self,
-        scope: Option<&str>,
+        filter: &Filter,
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error> {
-        self.rows(&self.statements().await?.doubtful(scope, after, limit)).await
+        self.rows(&self.statements().await?.list(filter, after, limit)).await
     }
 
     async fn prune(&self, scope: &str, age: Duration) -> Result<u64, Error> {

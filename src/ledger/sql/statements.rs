@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::engine::Dialect;
-use crate::runtime::ledger::{Key, Swap, millis};
+use crate::runtime::ledger::{Filter, Key, Swap, millis};
 use crate::runtime::policy::{Entry, Holder};
 
 /// How many rows one step of pruning removes.
@@ -29,13 +29,10 @@ impl Statements {
         format!("SELECT {} FROM {keys} CROSS JOIN polipage_ledger WHERE {HAS_KEY}", self.columns())
     }
 
-    pub(super) fn doubtful(
-        &self,
-        scope: Option<&str>,
-        after: Option<&Key>,
-        limit: usize,
-    ) -> String {
-        let mut filter = "document_id IS NULL AND doubts > 0".to_owned();
+    pub(super) fn list(&self, filter: &Filter, after: Option<&Key>, limit: usize) -> String {
+        let Filter { scope, only_doubts } = filter;
+        let mut filter =
+            if *only_doubts { "document_id IS NULL AND doubts > 0" } else { "true" }.to_owned();
         if let Some(scope) = scope {
             filter += &format!(" AND scope = {}", self.text(scope));
         }

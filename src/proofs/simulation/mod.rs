@@ -7,7 +7,7 @@
 
 mod calls;
 mod judge;
-mod server;
+pub(super) mod server;
 mod store;
 mod world;
 

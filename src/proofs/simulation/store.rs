@@ -10,7 +10,7 @@ use tokio::time::sleep;
 use super::Dice;
 use crate::error::Error;
 use crate::ledger::Memory;
-use crate::runtime::ledger::{Key, Row, Store, Swap, failed};
+use crate::runtime::ledger::{Filter, Key, Row, Store, Swap, failed};
 use crate::runtime::policy::Holder;
 
 pub(super) struct Flaky {
@@ -53,13 +53,13 @@ impl Store for Flaky {
         self.there_and_back(self.memory.renew(holders, lease)).await
     }
 
-    async fn doubtful(
+    async fn list(
         &self,
-        scope: Option<&str>,
+        filter: &Filter,
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error> {
-        self.there_and_back(self.memory.doubtful(scope, after, limit)).await
+        self.there_and_back(self.memory.list(filter, after, limit)).await
     }
 
     async fn prune(&self, scope: &str, age: Duration) -> Result<u64, Error> {

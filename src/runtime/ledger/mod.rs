@@ -23,7 +23,7 @@ pub(crate) use desk::{Account, Desk};
 pub(crate) use inbox::Unwritten;
 pub(crate) use keeper::Keeper;
 pub(crate) use namespace::Namespace;
-pub(crate) use store::{Key, Row, Store, Swap, millis, now_in_millis};
+pub(crate) use store::{Filter, Key, Row, Store, Swap, millis, now_in_millis};
 
 use crate::error::{Error, ErrorKind};
 

@@ -37,6 +37,15 @@ pub(crate) struct Swap {
     pub(crate) lease: Option<Duration>,
 }
 
+/// Which rows to list.
+#[derive(Clone, Debug)]
+pub(crate) struct Filter {
+    /// Only those of this scope.
+    pub(crate) scope: Option<Arc<str>>,
+    /// Only those that have a doubt and no document.
+    pub(crate) only_doubts: bool,
+}
+
 #[async_trait]
 pub(crate) trait Store: Send + Sync {
     /// The rows of those keys that have one.
@@ -49,12 +58,12 @@ pub(crate) trait Store: Send + Sync {
 
     async fn renew(&self, holders: &[Holder], lease: Duration) -> Result<(), Error>;
 
-    /// Up to `limit` rows that have a doubt and no document, of one scope or of all.
+    /// Up to `limit` rows that pass the filter.
     ///
     /// They come in an order of the store's own, from behind the key `after`.
-    async fn doubtful(
+    async fn list(
         &self,
-        scope: Option<&str>,
+        filter: &Filter,
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error>;

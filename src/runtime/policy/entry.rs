@@ -155,7 +155,7 @@ impl Entry {
         self.hold.is_some_and(|hold| hold.holder == holder)
     }
 
-    fn awaits_reissue(&self) -> bool {
+    pub(crate) fn awaits_reissue(&self) -> bool {
         history::last_reissued(&self.history)
             .is_some_and(|(_, reissued, _)| self.document_id() == Some(&reissued.document_id))
     }

@@ -10,12 +10,14 @@
 //! | What becomes of a key in the ledger? | [`apply`] | `entry.rs` |
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
 //! | May we send now? | [`Limiter`] | `limiter.rs` |
+//! | Does a batch go on in an outage? | [`outage::Outage`] | `outage.rs` |
 
 mod budget;
 mod effect;
 mod entry;
 mod history;
 mod limiter;
+pub(crate) mod outage;
 mod retry;
 mod retry_after;
 

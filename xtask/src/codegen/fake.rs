@@ -1,5 +1,7 @@
 //! What the fake API is told of the spec: each route, its rules as JSON Schema, and an answer.
 
+use std::collections::BTreeSet;
+
 use serde_json::{Value, json};
 
 use super::samples::sample;
@@ -10,9 +12,16 @@ use crate::spec::{
 
 pub(super) fn generate(api: &Api) -> String {
     let routes: Value = api.operations.iter().map(|operation| route(api, operation)).collect();
-    let types: Value =
-        api.sent_types().into_iter().map(|it| (it, rules(&api.schemas[it]))).collect();
-    format!("{:#}\n", json!({ "routes": routes, "types": types }))
+    let types = |names: BTreeSet<&str>, side| -> Value {
+        names.into_iter().map(|name| (name, rules(&api.schemas[name], side))).collect()
+    };
+    let received = api.reachable(api.operations.iter().flat_map(Operation::outputs));
+    let spec = json!({
+        "routes": routes,
+        "request_types": types(api.sent_types(), Side::Request),
+        "answer_types": types(received, Side::Answer),
+    });
+    format!("{spec:#}\n")
 }
 
 fn route(api: &Api, operation: &Operation) -> Value {
@@ -24,7 +33,7 @@ fn route(api: &Api, operation: &Operation) -> Value {
         is_checked.then(|| {
             json!({
                 "name": parameter["name"], "place": parameter["in"], "is_required": parameter["required"],
-                "is_text": kind == "string", "rules": rules(&parameter["schema"]),
+                "is_text": kind == "string", "rules": rules(&parameter["schema"], Side::Request),
             })
         })
     });
@@ -34,7 +43,7 @@ fn route(api: &Api, operation: &Operation) -> Value {
         "method": operation.method,
         "path": operation.path,
         "parameters": parameters.collect::<Value>(),
-        "body": json_body.map(|body| rules(body.schema())),
+        "body": json_body.map(|body| rules(body.schema(), Side::Request)),
         "answer": answer(api, operation),
     })
 }
@@ -56,11 +65,19 @@ fn answer(api: &Api, operation: &Operation) -> Value {
         Value::String(text) if body.format != Format::Json => text,
         json => json.to_string(),
     };
-    json!({ "status": status, "media": body.concrete_media(), "body": text })
+    let rules = body.typed().map(|schema| rules(schema, Side::Answer));
+    json!({ "status": status, "media": body.concrete_media(), "body": text, "rules": rules })
 }
 
-/// A schema of a request as JSON Schema, with references into `#/$defs`.
-fn rules(schema: &Value) -> Value {
+#[derive(Clone, Copy, PartialEq)]
+enum Side {
+    Request,
+    Answer,
+}
+
+/// A schema as JSON Schema, with references into `#/$defs`.
+fn rules(schema: &Value, side: Side) -> Value {
+    let inner = |schema| self::rules(schema, side);
     let mut rules =
         without(&without_prose(schema), &["nullable", "default", "discriminator", "$ref"]);
     if let Some(members) = rules.as_object_mut() {
@@ -70,19 +87,27 @@ fn rules(schema: &Value) -> Value {
         rules["$ref"] = format!("#/$defs/{name}").into();
     }
     for (name, property) in members(&schema["properties"]) {
-        rules["properties"][name] = self::rules(property);
+        rules["properties"][name] = inner(property);
     }
     if schema.get("required").is_some() {
-        let is_sent = |name: &&str| schema["properties"][name]["readOnly"] != true;
-        rules["required"] = required(schema).filter(is_sent).collect();
+        let elsewhere = if side == Side::Request { "readOnly" } else { "writeOnly" };
+        let is_here = |name: &&str| schema["properties"][name][elsewhere] != true;
+        rules["required"] = required(schema).filter(is_here).collect();
     }
     for key in ["items", "additionalProperties"].into_iter().filter(|key| schema[key].is_object()) {
-        rules[key] = self::rules(&schema[key]);
+        rules[key] = inner(&schema[key]);
+    }
+    // An answer may have more fields, but whoever compares it with the spec wants to hear of them.
+    if side == Side::Answer
+        && schema.get("properties").is_some()
+        && rules.get("additionalProperties").is_none()
+    {
+        rules["additionalProperties"] = false.into();
     }
     if let Some(key) = union_key(schema) {
         // With a discriminator, the alternatives themselves may well overlap.
         rules = without(&rules, &[key]);
-        rules["anyOf"] = list(&schema[key]).map(self::rules).collect();
+        rules["anyOf"] = list(&schema[key]).map(inner).collect();
     }
-    if is_nullable(schema) { json!({ "anyOf": [rules, { "type": "null" }] }) } else { rules }
+    if is_nullable(schema) { json!({ "if": { "type": "null" }, "else": rules }) } else { rules }
 }

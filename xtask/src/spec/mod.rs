@@ -57,6 +57,7 @@ const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "
 const TAKEN_METHODS: &[&str] = &[
     "account",
     "assemble",
+    "base_url",
     "batch",
     "blocking",
     "builder",
@@ -64,6 +65,7 @@ const TAKEN_METHODS: &[&str] = &[
     "clone",
     "default_base_url",
     "download",
+    "environment",
     "from_env",
     "into",
     "ledger",

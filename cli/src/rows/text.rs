@@ -1,47 +1,76 @@
 //! A file's text, with line numbers and a limit on the size of a row.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
+use std::io::{self, BufRead, BufReader, Cursor, Read};
 use std::path::Path;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, bail};
 use encoding_rs::{Encoding, UTF_8};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
 /// Twice what the API takes today, so that its limit stays its own to enforce.
-const MAX_ROW_BYTES: usize = 4 << 20;
+pub(super) const MAX_ROW_BYTES: usize = 4 << 20;
 /// How far past the end of a row a parser may read.
 const READ_AHEAD: usize = 16 << 10;
 
-/// As UTF-8, which is passed through unchecked so that `cut` can name a bad line.
-pub(super) fn open(
-    path: &Path,
-    encoding: Option<&'static Encoding>,
-) -> io::Result<Box<dyn BufRead>> {
-    let bytes: Box<dyn Read> =
-        if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
+/// The longest byte-order mark is that of UTF-8.
+const MARK_BYTES: u64 = 3;
+
+type Known = Option<&'static Encoding>;
+
+pub(crate) fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
+    Encoding::for_label_no_replacement(label.as_bytes())
+        .ok_or("not known: try windows-1252, macintosh, shift_jis or utf-16le")
+}
+
+pub(super) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
+    Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
+}
+
+/// The text as UTF-8, and the encoding that it had. A byte-order mark wins over `stated`.
+///
+/// UTF-8 itself is passed through unchecked, so that `cut` can name a bad line.
+pub(super) fn decode(
+    mut bytes: impl Read + 'static,
+    stated: Known,
+) -> io::Result<(Box<dyn BufRead>, Known)> {
+    let mut start = Vec::new();
+    bytes.by_ref().take(MARK_BYTES).read_to_end(&mut start)?;
+    let encoding = Encoding::for_bom(&start).map(|(marked, _)| marked).or(stated);
     let encoding = encoding.filter(|encoding| *encoding != UTF_8);
     let text = DecodeReaderBytesBuilder::new()
         .encoding(encoding)
-        .bom_override(true)
         .utf8_passthru(true)
         .strip_bom(true)
-        .build(bytes);
-    Ok(Box::new(BufReader::new(text)))
+        .build(Cursor::new(start).chain(bytes));
+    Ok((Box::new(BufReader::new(text)), encoding))
+}
+
+/// A whole file, under the same limit as a row.
+pub(crate) fn read_whole(path: &Path, stated: Known) -> Result<String> {
+    let read = || -> Result<String> {
+        let (decoded, encoding) = decode(open(path)?, stated)?;
+        let mut text = Text::new(decoded, encoding);
+        let length = io::copy(&mut text, &mut io::sink())?;
+        let (first_line, rest) = text.cut(length as usize)?;
+        // So that a parser counts the lines as an editor does.
+        Ok("\n".repeat(first_line as usize - 1) + &rest)
+    };
+    read().with_context(|| super::name(path))
 }
 
 /// Keeps what a parser reads from it, until that is cut off as a row.
-pub(super) struct Source {
+pub(super) struct Text {
     text: Box<dyn BufRead>,
-    encoding: Option<&'static Encoding>,
+    encoding: Known,
     kept: Vec<u8>,
     /// The line on which `kept` starts.
     line: u64,
     follows_cr: bool,
 }
 
-impl Source {
-    pub(super) fn new(text: Box<dyn BufRead>, encoding: Option<&'static Encoding>) -> Self {
+impl Text {
+    pub(super) fn new(text: Box<dyn BufRead>, encoding: Known) -> Self {
         Self { text, encoding, kept: Vec::new(), line: 1, follows_cr: false }
     }
 
@@ -75,11 +104,10 @@ impl Source {
             return Err(too_large(line).into());
         }
         match (String::from_utf8(bytes), self.encoding) {
-            (Ok(text), Some(encoding))
-                if encoding != UTF_8 && text.contains(char::REPLACEMENT_CHARACTER) =>
-            {
-                bail!("line {line}: the text is not {}: try another --encoding", encoding.name())
-            }
+            (Ok(text), Some(encoding)) if text.contains(char::REPLACEMENT_CHARACTER) => bail!(
+                "line {line}: the text is not {}: save the file again, or try another --encoding",
+                encoding.name()
+            ),
             (Ok(text), _) => Ok((line, text.trim_end_matches(['\r', '\n']).to_owned())),
             (Err(_), _) => bail!("line {line}: {NOT_UNICODE}"),
         }
@@ -100,7 +128,7 @@ impl Source {
 
 pub(super) const NOT_UNICODE: &str = "the text is not Unicode: save it as UTF-8, or name its encoding, as in --encoding windows-1252";
 
-impl Read for Source {
+impl Read for Text {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.kept.len() > MAX_ROW_BYTES + READ_AHEAD {
             let mut row = std::mem::take(&mut self.kept);

@@ -2,19 +2,21 @@
 //!
 //! Both are stored: a change here would make a resumed run pay again.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode_byte, utf8_percent_encode};
+use percent_encoding::{
+    AsciiSet, NON_ALPHANUMERIC, percent_decode_str, percent_encode_byte, utf8_percent_encode,
+};
 use sha2::{Digest, Sha256};
-
-use crate::args::Template;
 
 /// Most file systems allow 255 bytes, with `.pdf`.
 const MAX_STEM: usize = 251;
 /// The ledger's limit.
 const MAX_LEDGER_KEY: usize = 1024;
+/// What is percent-encoded in a part of a ledger's key.
+pub(crate) const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
 /// The key itself, where every common system allows that as a name. What it doesn't is percent-encoded,
 /// and so is `%`, so that two keys never get one name.
-pub(super) fn file(key: &str) -> String {
+pub(crate) fn file(key: &str) -> String {
     let is_special = key.starts_with('.') || is_windows_device(key);
     let mut stem = String::new();
     for (at, character) in key.char_indices() {
@@ -28,11 +30,18 @@ pub(super) fn file(key: &str) -> String {
     shortened(stem, MAX_STEM) + ".pdf"
 }
 
-pub(super) fn ledger_key(template: &Template, key: &str) -> String {
-    const ENCODED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+pub(crate) fn ledger_key(project: &str, template: &str, key: &str) -> String {
     let [project, template, key] =
-        [&template.project, &template.template, key].map(|part| utf8_percent_encode(part, ENCODED));
+        [project, template, key].map(|part| utf8_percent_encode(part, RESERVED));
     shortened(format!("{project}/{template}/{key}"), MAX_LEDGER_KEY)
+}
+
+/// The project, the template and the row's key. `None` for a key that a program has chosen itself.
+///
+/// A key that was too long comes back shortened.
+pub(crate) fn split_ledger_key(text: &str) -> Option<[String; 3]> {
+    let parts: [&str; 3] = text.split('/').collect::<Vec<_>>().try_into().ok()?;
+    Some(parts.map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned()))
 }
 
 /// No text that is short enough has `%~`, so a shortened one equals none of them.

@@ -1,0 +1,47 @@
+//! What to do next, after an error of the library.
+
+use polipage::types::ErrorCode;
+use polipage::{Error, ErrorKind};
+
+/// `None` where the error says it itself.
+pub(crate) fn after(error: &Error) -> Option<&'static str> {
+    Some(match (error.kind(), error.api_code()) {
+        (_, Some(ErrorCode::DocumentNotFound)) => {
+            "check the id, and that `polipage whoami` names the document's organization and environment."
+        }
+        (_, Some(ErrorCode::DocumentGone)) => {
+            "the document has expired or was deleted: render a new one."
+        }
+        (
+            _,
+            Some(
+                ErrorCode::ProjectNotFound
+                | ErrorCode::ProjectNotInEnvironment
+                | ErrorCode::TemplateNotFound,
+            ),
+        ) => "check --project and --template, or publish them: `polipage publish DIR`.",
+        (_, Some(ErrorCode::QuotaExceeded | ErrorCode::OverageCapExceeded)) => {
+            "raise the quota with the vendor, or wait until it is reset."
+        }
+        (ErrorKind::Api, _) if error.is_auth_error() => {
+            "check POLI_PAGE_API_KEY. `polipage whoami` shows whose key it is."
+        }
+        (ErrorKind::Network | ErrorKind::Timeout | ErrorKind::InvalidResponse, _) => {
+            "check POLI_PAGE_BASE_URL and the network, with `polipage whoami`."
+        }
+        (ErrorKind::Api, _) if error.is_retryable() => "try again in a moment.",
+        (ErrorKind::Api, _) => "mend what the API names. Its support will ask for the request id.",
+        (ErrorKind::Conflict, _) => {
+            "to pay for a corrected document, use `polipage ledger reissue`."
+        }
+        (ErrorKind::InDoubt, _) => {
+            "see `polipage ledger show`, and decide with `polipage ledger resolve`."
+        }
+        (ErrorKind::Download, _) => {
+            "fetch it again, which is free: `polipage documents download ID`."
+        }
+        (ErrorKind::Io, _) => "check the path, its permissions and the free space.",
+        (ErrorKind::Ledger, _) => "check the ledger with `polipage ledger list`.",
+        _ => return None,
+    })
+}

@@ -1,0 +1,83 @@
+//! The flags of `polipage batch`.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::value_parser;
+use polipage::Data;
+use polipage::types::RenderRequest;
+
+use crate::record::names;
+use crate::rows::{Reading, Row};
+use crate::values::{Template, duration, rate};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  polipage batch invoices.csv --project billing --template invoice --key number --out december
+  polipage batch december.xlsx --job month-end.toml --out december --dry-run")]
+pub(crate) struct Args {
+    /// A workbook, CSV, tab-separated text, JSON Lines or a JSON array, or - for standard input
+    pub(super) rows: PathBuf,
+    #[command(flatten)]
+    pub(super) template: Template,
+    /// The folder for the PDFs and report.jsonl
+    #[arg(long, short, value_name = "DIR")]
+    pub(super) out: PathBuf,
+    /// A TOML file that holds any of these flags. The command line wins over it
+    #[arg(long, value_name = "FILE")]
+    job: Option<PathBuf>,
+    /// Check the file against the ledger, and print each document. Needs no key, and sends nothing
+    #[arg(long)]
+    pub(super) dry_run: bool,
+    /// Render only the first N documents, as a proof
+    #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
+    pub(super) limit: Option<u64>,
+    /// Render only the document with this key. It may be given more than once
+    #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
+    pub(super) only: Vec<String>,
+    /// Fail a row that the API warns about, as for clipped text. It is paid for all the same
+    #[arg(long)]
+    pub(super) deny_diagnostics: bool,
+    /// How many rows to work on at once
+    #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u16).range(1..=1024))]
+    pub(super) concurrency: u16,
+    /// The most requests to send, such as 120/min [default: learn the limit]
+    #[arg(long, value_parser = rate)]
+    pub(super) rate: Option<(u32, Duration)>,
+    /// How long one attempt may take. A render that runs out is in doubt
+    #[arg(long, value_name = "TIME", default_value = "60s", value_parser = duration)]
+    pub(super) timeout: Duration,
+    /// How long to wait for the API in an outage
+    #[arg(long, value_name = "TIME", default_value = "1m", value_parser = duration)]
+    pub(super) wait_for_api: Duration,
+    /// A ledger to share with other runs: sqlite://PATH or postgres://… [default: DIR/ledger.sqlite]
+    #[arg(long, value_name = "URL")]
+    pub(super) ledger: Option<String>,
+    /// Render again where an earlier attempt may have been stored. This can pay twice, and the report says where
+    #[arg(long)]
+    pub(super) retry_in_doubt: bool,
+    /// Go on though the folder has live documents of another environment, base URL or ledger. This can pay twice
+    #[arg(long)]
+    pub(super) allow_switch: bool,
+    #[command(flatten)]
+    pub(super) reading: Reading,
+}
+
+impl Args {
+    pub(super) fn request(&self, row: &Row) -> Result<RenderRequest> {
+        let mut request = self.template.request(Data::from_json(row.data.as_str())?);
+        request.locale = row.locale.clone().or(request.locale);
+        Ok(request)
+    }
+
+    pub(super) fn ledger_key(&self, key: &str) -> String {
+        names::ledger_key(&self.template.project, &self.template.template, key)
+    }
+}
+
+impl Row {
+    pub(super) fn file(&self) -> String {
+        names::file(self.name.as_ref().unwrap_or(&self.key))
+    }
+}

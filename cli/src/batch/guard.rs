@@ -1,0 +1,92 @@
+//! Keeps a run from paying again for what its folder holds, and from writing over it.
+
+use anyhow::{Result, bail, ensure};
+use polipage::Client;
+
+use super::Args;
+use super::plan::{FirstLines, Plan};
+use crate::connect;
+use crate::record::{Book, LedgerAt, Place};
+
+const OVERRIDE: &str = "To go on all the same, which renders every row anew, pass --allow-switch";
+
+/// A folder of live documents stays with its environment, base URL and ledger.
+pub(super) async fn check_place(
+    args: &Args,
+    book: &Book,
+    client: &Client,
+    ledger: &LedgerAt,
+) -> Result<()> {
+    let (folder, place) = (args.out.display(), Place::of(client, ledger));
+    let is_live = match book.place() {
+        Some(remembered) => {
+            if let Some(difference) = remembered.difference(&place).filter(|_| remembered.is_live())
+            {
+                bail!("{folder} holds live documents of {difference}. {OVERRIDE}");
+            }
+            remembered.is_live()
+        }
+        // A report of ledger format 1 names no place. Its ledger knows the environment.
+        None if place.environment == "sandbox" && !ledger.is_missing() => {
+            let is_live = is_in_live_ledger(args, book, client, ledger).await?;
+            ensure!(
+                !is_live,
+                "{folder} holds live documents, and this key is for the sandbox. {OVERRIDE}"
+            );
+            false
+        }
+        None => place.is_live(),
+    };
+    ensure!(
+        !(is_live && book.first_paid.is_some() && ledger.is_missing()),
+        "{folder} holds documents, but their ledger is missing: put it back, or name it with --ledger. {OVERRIDE}"
+    );
+    Ok(())
+}
+
+async fn is_in_live_ledger(
+    args: &Args,
+    book: &Book,
+    client: &Client,
+    ledger: &LedgerAt,
+) -> Result<bool> {
+    let Some(line) = &book.first_paid else { return Ok(false) };
+    let live = connect::to_ledger(ledger.ledger.clone(), "live", client.base_url())?;
+    Ok(live.ledger().lookup(&args.ledger_key(&line.key)).await?.is_some())
+}
+
+/// With `--name`, one key's file could take the place of another's from an earlier run.
+pub(super) fn check_names(args: &Args, plan: &mut Plan, book: &mut Book) -> Result<()> {
+    if args.reading.name.is_none() || book.first_paid.is_none() {
+        return Ok(());
+    }
+    let (identity, mut names) = (plan.file_identity(), FirstLines::default());
+    for row in plan.rows()? {
+        let row = row?;
+        let saved_as = book.get(&row.key)?.and_then(|line| line.saved_as);
+        if saved_as.is_none_or(|saved_as| identity(&saved_as) != identity(&row.file())) {
+            names.add(&identity(&row.file()), row.line);
+        }
+    }
+    book.for_each(|paid| match paid.saved_as.as_deref().and_then(|name| names.get(&identity(name))) {
+        Some(line) => bail!(
+            "line {line}: --name gives {:?}, which is the PDF of the key {:?}: put the key into --name, or pass --as-is to replace it",
+            paid.saved_as.unwrap_or_default(),
+            paid.key
+        ),
+        None => Ok(()),
+    })
+}
+
+/// Whether earlier runs paid for some rows, and none of those is in `plan`.
+pub(super) fn is_of_other_keys(plan: &mut Plan, book: &mut Book) -> Result<bool> {
+    if book.first_paid.is_none() {
+        return Ok(false);
+    }
+    for row in plan.rows()? {
+        if book.get(&row?.key)?.is_some_and(|line| line.is_paid()) {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}

@@ -1,0 +1,144 @@
+//! `polipage check-api`: holds a real server's answers against the spec.
+//!
+//! It leaves publishing out, which would replace the user's templates.
+
+use anyhow::{Result, ensure};
+use percent_encoding::utf8_percent_encode;
+use polipage::http::Method;
+use polipage::testing::compare_with_spec;
+use polipage::types::{Document, ErrorCode};
+use polipage::{Client, RetryPolicy};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::output::{Output, say};
+use crate::record::names;
+use crate::{connect, signals};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  polipage check-api https://api.poli.page")]
+pub(crate) struct Args {
+    /// The API's base URL. POLI_PAGE_BASE_URL is not used
+    base_url: String,
+    /// The project to render from, with empty data
+    #[arg(long, default_value = "getting-started")]
+    project: String,
+    /// The template to render
+    #[arg(long, default_value = "welcome")]
+    template: String,
+}
+
+struct Check {
+    client: Client,
+    output: Output,
+    is_as_specified: bool,
+}
+
+pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
+    const ONLY_SANDBOX: &str =
+        "this renders, so it takes only a sandbox key: set POLI_PAGE_API_KEY to one";
+    let once = RetryPolicy::default().at_most_once();
+    let client = connect::builder()?.base_url(&args.base_url).retry(once).build()?;
+    ensure!(client.environment() == "sandbox", ONLY_SANDBOX);
+    let (stop, _) = signals::watch(|| say!(stderr, "Stopping, once the document is deleted."))?;
+    let mut check = Check { client, output, is_as_specified: true };
+
+    let Some(me) = check.call("get_me", Method::GET, "/v1/me", None).await else {
+        return Ok(false);
+    };
+    ensure!(me["auth"]["environment"].as_str().is_none_or(|name| name == "sandbox"), ONLY_SANDBOX);
+    let request = json!({ "project": args.project, "template": args.template, "data": {} });
+    let document =
+        check.call("render", Method::POST, "/v1/render", Some(request)).await.unwrap_or_default();
+    let Some(id) = document["documentId"].as_str() else {
+        say!(stderr, "The other operations need a document's id, so they were not called.");
+        return Ok(false);
+    };
+
+    let path = format!("/v1/documents/{}", utf8_percent_encode(id, names::RESERVED));
+    stop.run_until_cancelled(check.use_document(&path, &document)).await;
+    if check.call("delete_document", Method::DELETE, &path, None).await.is_none() {
+        say!(stderr, "The document was not deleted. Next: `polipage documents delete {id}`.");
+    }
+    Ok(check.is_as_specified && !stop.is_cancelled())
+}
+
+impl Check {
+    async fn use_document(&mut self, path: &str, document: &Value) {
+        let hash = self.download(document).await.unwrap_or_else(|| "0".repeat(64));
+        self.call("get_document", Method::GET, path, None).await;
+        self.call("preview_document", Method::GET, &format!("{path}/preview"), None).await;
+        self.call(
+            "create_thumbnails",
+            Method::POST,
+            &format!("{path}/thumbnails"),
+            Some(json!({})),
+        )
+        .await;
+        self.call("get_document_proof", Method::GET, &format!("{path}/proof"), None).await;
+        self.call(
+            "verify_integrity",
+            Method::POST,
+            "/v1/integrity/verify",
+            Some(json!({ "sha256": hash })),
+        )
+        .await;
+    }
+
+    /// Gives the PDF's hash.
+    async fn download(&mut self, document: &Value) -> Option<String> {
+        let Ok(document) = serde_json::from_value::<Document>(document.clone()) else {
+            self.tell("download", vec!["the SDK cannot read the render's answer".to_owned()]);
+            return None;
+        };
+        let pdf = self.client.download(&document).bytes().await;
+        self.tell("download", Vec::from_iter(pdf.as_ref().err().map(ToString::to_string)));
+        Some(hex::encode(Sha256::digest(pdf.ok()?)))
+    }
+
+    /// Calls by the raw route, so that an answer that the SDK could not read is compared too.
+    async fn call(
+        &mut self,
+        operation: &str,
+        method: Method,
+        path: &str,
+        body: Option<Value>,
+    ) -> Option<Value> {
+        let mut call = self.client.request(method, path);
+        if let Some(body) = &body {
+            call = call.json(body);
+        }
+        if operation == "preview_document" {
+            call = call.header("accept", "text/html");
+        }
+        match call.await {
+            Ok(answer) => {
+                self.tell(operation, compare_with_spec(operation, &answer));
+                return Some(answer.json().unwrap_or_default());
+            }
+            Err(error)
+                if matches!(
+                    error.api_code(),
+                    Some(ErrorCode::ThumbnailsNotAvailable | ErrorCode::ProofNotAvailable)
+                ) =>
+            {
+                let data = json!({ "operation": operation, "skipped": error.code() });
+                self.output.data(
+                    &data,
+                    format!("{operation}: not compared, as the API says {}", error.code()),
+                );
+            }
+            Err(error) => self.tell(operation, vec![error.to_string()]),
+        }
+        None
+    }
+
+    fn tell(&mut self, operation: &str, differences: Vec<String>) {
+        self.is_as_specified &= differences.is_empty();
+        let verdict = if differences.is_empty() { "as the spec says" } else { "differs" };
+        let details: String =
+            differences.iter().map(|difference| format!("\n  {difference}")).collect();
+        let data = json!({ "operation": operation, "differences": differences });
+        self.output.data(&data, format!("{operation}: {verdict}{details}"));
+    }
+}

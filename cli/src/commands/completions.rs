@@ -1,0 +1,29 @@
+//! `polipage completions`.
+
+use anyhow::Result;
+use clap::CommandFactory;
+use clap_complete::Shell;
+use serde_json::json;
+
+use super::Cli;
+use crate::output::{Output, say};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  source <(polipage completions bash)")]
+pub(crate) struct Args {
+    /// The shell
+    shell: Shell,
+}
+
+pub(super) fn run(args: &Args, output: Output) -> Result<bool> {
+    // Into memory first: the generator panics on a closed pipe.
+    let mut script = Vec::new();
+    clap_complete::generate(args.shell, &mut Cli::command(), "polipage", &mut script);
+    let script = String::from_utf8(script)?;
+    if output.json {
+        output.data(&json!({ "script": script }), "");
+    } else {
+        say!(stdout, "{script}");
+    }
+    Ok(true)
+}

@@ -1,0 +1,113 @@
+//! How a ledger's entries are printed.
+
+use anyhow::Result;
+use polipage::Client;
+use polipage::ledger::{Entry, EntryState, Record, RecordKind};
+use serde::Serialize;
+use serde_json::json;
+
+use crate::connect;
+use crate::output::{Output, say, table};
+use crate::record::{names, timestamp};
+
+#[derive(Serialize)]
+struct Shown<'a> {
+    /// As the user's file spells it.
+    key: String,
+    template: Option<String>,
+    /// As the API got it, in `Idempotency-Key`.
+    ledger_key: &'a str,
+    environment: &'a str,
+    state: &'static str,
+    document_id: Option<&'a str>,
+    unaccounted: u32,
+    updated_at: String,
+}
+
+impl<'a> Shown<'a> {
+    fn of(entry: &'a Entry) -> Self {
+        let parts = names::split_ledger_key(&entry.key);
+        Self {
+            template: parts.as_ref().map(|[project, template, _]| format!("{project}/{template}")),
+            key: parts.map_or_else(|| entry.key.clone(), |[_, _, key]| key),
+            ledger_key: &entry.key,
+            environment: &entry.environment,
+            state: match entry.state {
+                EntryState::Done => "done",
+                EntryState::InDoubt => "in_doubt",
+                _ => "held",
+            },
+            document_id: entry.document_id.as_deref(),
+            unaccounted: entry.unaccounted,
+            updated_at: timestamp(entry.updated_at),
+        }
+    }
+}
+
+pub(super) async fn list(client: &Client, only_doubts: bool, output: Output) -> Result<()> {
+    let mut count = 0;
+    let mut print = |entry: Entry| {
+        let shown = Shown::of(&entry);
+        let Shown { key, template, state, document_id, updated_at, .. } = &shown;
+        let (template, document_id) =
+            (template.as_deref().unwrap_or("-"), document_id.unwrap_or("-"));
+        output
+            .data(&shown, format!("{state:8}  {updated_at}  {document_id:20}  {template}  {key}"));
+        count += 1;
+    };
+    if only_doubts {
+        client.ledger().in_doubt().await?.into_iter().for_each(&mut print);
+    } else {
+        connect::each_entry(client, &mut print).await?;
+    }
+    say!(stderr, "Entries for `{}` at {}: {count}.", client.environment(), client.base_url());
+    Ok(())
+}
+
+pub(super) async fn one(client: &Client, entry: &Entry, output: Output) -> Result<()> {
+    let (shown, history) = (Shown::of(entry), client.ledger().history(&entry.key).await?);
+    let mut text = table(&[
+        ("Key", shown.key.clone()),
+        ("Template", shown.template.clone().unwrap_or_default()),
+        ("Environment", entry.environment.clone()),
+        ("Idempotency-Key", entry.key.clone()),
+        ("State", shown.state.replace('_', " ")),
+        ("Document", entry.document_id.clone().unwrap_or_default()),
+        ("Doubts", entry.unaccounted.to_string()),
+        ("Changed", shown.updated_at.clone()),
+    ]);
+    let mut records = Vec::new();
+    for Record { kind, at, status, request_id, document_id, .. } in history {
+        let (name, words) = describe(kind, document_id.is_some());
+        let (at, status) = (timestamp(at), status.map(u16::from));
+        text += &format!("\n{at}  {words}");
+        text.extend(document_id.iter().map(|id| format!(" {id}")));
+        text.extend(status.map(|status| format!(", HTTP {status}")));
+        text.extend(request_id.iter().map(|id| format!(", request {id}")));
+        records.push(json!({
+            "kind": name, "at": at, "status": status, "request_id": request_id, "document_id": document_id,
+        }));
+    }
+    let mut data = json!(shown);
+    data["history"] = records.into();
+    output.data(&data, text);
+    if entry.state == EntryState::InDoubt {
+        say!(
+            stderr,
+            "Next: look for the document in the vendor's dashboard, or give these lines to its support."
+        );
+        say!(stderr, "Then run `polipage ledger resolve` with --document ID, or with --none.");
+    }
+    Ok(())
+}
+
+fn describe(kind: RecordKind, has_document: bool) -> (&'static str, &'static str) {
+    match kind {
+        RecordKind::Done => ("done", "stored"),
+        RecordKind::Resolved if has_document => ("resolved", "a person found"),
+        RecordKind::Resolved => ("resolved", "a person found that nothing was stored"),
+        RecordKind::Reissued => ("reissued", "a person allowed a new document in place of"),
+        RecordKind::Sent => ("sent", "sent, and its process has not said how that ended"),
+        _ => ("unknown", "sent, and may have stored a document"),
+    }
+}

@@ -1,0 +1,153 @@
+//! `polipage render`.
+
+use std::fs;
+use std::io::{self, IsTerminal};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use clap::builder::NonEmptyStringValueParser;
+use encoding_rs::Encoding;
+use polipage::ledger::Ledger;
+use polipage::types::RenderRequest;
+use polipage::{Data, Error, ErrorKind, RetryPolicy};
+use serde_json::json;
+
+use crate::output::{self, Output, say};
+use crate::record::names;
+use crate::rows::{self, Mock};
+use crate::values::Template;
+use crate::{advice, connect, signals};
+
+#[derive(clap::Args)]
+#[command(after_help = "Examples:
+  polipage render data.json --project billing --template invoice --out 1001.pdf
+  polipage render --mock mock.json --project billing --template invoice --out sample.pdf")]
+pub(crate) struct Args {
+    /// A file with the template's data, or - for standard input
+    #[arg(default_value = "-")]
+    data: PathBuf,
+    /// A template's mock file, with its locale and its data, in place of DATA
+    #[arg(long, value_name = "FILE", conflicts_with = "data")]
+    mock: Option<PathBuf>,
+    #[command(flatten)]
+    template: Template,
+    /// The PDF to write
+    #[arg(long, short, value_name = "FILE")]
+    out: PathBuf,
+    /// The document's key in the ledger, as a batch would have it. A rerun with it pays nothing
+    #[arg(long, requires = "ledger", value_parser = NonEmptyStringValueParser::new())]
+    key: Option<String>,
+    /// The ledger that records --key: sqlite://PATH or postgres://…
+    #[arg(long, value_name = "URL", requires = "key")]
+    ledger: Option<String>,
+    /// The input's encoding, if it is not Unicode, such as windows-1252
+    #[arg(long, value_parser = rows::encoding)]
+    encoding: Option<&'static Encoding>,
+}
+
+pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
+    let mut builder = connect::builder()?.retry(RetryPolicy::default().at_most_once());
+    if let Some(url) = &args.ledger {
+        builder = builder.ledger(Ledger::open(url)?);
+    }
+    let (client, request) = (builder.build()?, request(&args)?);
+    let (interrupted, insisted) = signals::watch(|| {})?;
+    let mut call = client.render_to_file(&request, &args.out).cancel_on(interrupted);
+    if let Some(key) = &args.key {
+        call = call.idempotency_key(names::ledger_key(&request.project, &request.template, key));
+    }
+    let result = call.await;
+    let mut is_recorded = true;
+    if args.ledger.is_some()
+        && let Some(Err(error)) =
+            insisted.run_until_cancelled(client.ledger().close().into_future()).await
+    {
+        output::error(&error);
+        is_recorded = false;
+    }
+
+    let document = match result {
+        Ok(document) => document,
+        Err(error) => return explain(error, &args),
+    };
+    for diagnostic in &document.diagnostics {
+        say!(stderr, "warning: {}: {}", diagnostic.kind, diagnostic.message);
+    }
+    let how = if document.replayed() { "Paid for earlier, and fetched again:" } else { "Rendered" };
+    say!(stderr, "{how} {}. Pages: {}.", document.document_id, document.page_count);
+    let data = json!({
+        "file": args.out.to_string_lossy(),
+        "document_id": document.document_id,
+        "page_count": document.page_count,
+        "diagnostics": document.diagnostics,
+        "replayed": document.replayed(),
+        "possible_duplicates": document.possible_duplicates(),
+    });
+    output.data(&data, args.out.to_string_lossy());
+    Ok(is_recorded)
+}
+
+fn request(args: &Args) -> Result<RenderRequest> {
+    let input = args.mock.as_ref().unwrap_or(&args.data);
+    ensure!(
+        args.out != Path::new("-"),
+        "--out must name a file: a PDF is not written to standard output"
+    );
+    let is_input = fs::canonicalize(&args.out)
+        .is_ok_and(|out| fs::canonicalize(input).is_ok_and(|it| it == out));
+    ensure!(!is_input, "--out names the file with the data, which the PDF would replace");
+    if input == "-" && io::stdin().is_terminal() {
+        say!(stderr, "Reading a JSON object from standard input.");
+    }
+    let json = rows::read_whole(input, args.encoding)?;
+    if args.mock.is_none() {
+        return Ok(args
+            .template
+            .request(Data::from_json(json).with_context(|| rows::name(input))?));
+    }
+    let Mock { locale, data } = serde_json::from_str(&json).with_context(|| {
+        format!(
+            "{} is no mock file, with `data` and `locale` (bare data needs no --mock)",
+            rows::name(input)
+        )
+    })?;
+    let mut request = args.template.request(data);
+    request.locale = request.locale.or(locale);
+    Ok(request)
+}
+
+/// Says whether running the command again could pay twice.
+fn explain(error: Error, args: &Args) -> Result<bool> {
+    let is_the_ledgers_word = matches!(error.kind(), ErrorKind::Conflict | ErrorKind::InDoubt);
+    if error.attempts() == 0 && !is_the_ledgers_word {
+        return Err(error.into());
+    }
+    output::error(&error);
+    match (error.document_id(), &args.key) {
+        (Some(_), Some(_)) => {
+            say!(stderr, "Next: run this again. It only fetches the document, and pays nothing.")
+        }
+        (Some(id), None) => {
+            say!(stderr, "Running this again pays for a second document.");
+            say!(
+                stderr,
+                "Next: fetch this one, which is free: `polipage documents download {id}`."
+            );
+        }
+        (None, Some(_)) if error.may_have_stored() => {
+            say!(
+                stderr,
+                "Next: see `polipage ledger show`, and decide with `polipage ledger resolve`."
+            );
+        }
+        (None, None) if error.may_have_stored() => {
+            say!(stderr, "Running this again may pay for a second document.");
+            say!(stderr, "Next time, --key and --ledger guard against that.");
+        }
+        (None, _) => {
+            say!(stderr, "Nothing was stored, so it is safe to run this again.");
+            advice::after(&error).inspect(|next| say!(stderr, "Next: {next}"));
+        }
+    }
+    Ok(false)
+}

@@ -1,0 +1,81 @@
+//! The report as CSV that a spreadsheet opens cleanly.
+
+use std::io::{self, Stdout, Write};
+
+use csv::{Terminator, Writer, WriterBuilder};
+
+use crate::record::Line;
+
+const COLUMNS: [&str; 17] = [
+    "line",
+    "key",
+    "outcome",
+    "file",
+    "document_id",
+    "possible_duplicates",
+    "earlier_documents",
+    "time",
+    "environment",
+    "template",
+    "template_version",
+    "locale",
+    "request_id",
+    "sha256",
+    "diagnostics",
+    "error_code",
+    "error",
+];
+/// A spreadsheet shows a longer number with an exponent, and saves it so.
+const MAX_DIGITS: usize = 11;
+
+/// It writes to standard output. A closed pipe is no error.
+pub(super) struct Sheet(Writer<Stdout>);
+
+impl Sheet {
+    pub(super) fn start() -> Self {
+        // Without the mark, Excel does not take the file for UTF-8.
+        _ = io::stdout().write_all("\u{feff}".as_bytes());
+        let mut writer =
+            WriterBuilder::new().terminator(Terminator::CRLF).from_writer(io::stdout());
+        _ = writer.write_record(COLUMNS);
+        Self(writer)
+    }
+
+    pub(super) fn add(&mut self, line: &Line) {
+        let text = |field: &Option<String>| field.clone().unwrap_or_default();
+        let earlier: Vec<_> =
+            line.earlier.iter().filter_map(|it| it.document_id.as_deref()).collect();
+        let diagnostics: Vec<_> =
+            line.diagnostics.iter().map(|it| format!("{}: {}", it.kind, it.message)).collect();
+        let cells: [String; COLUMNS.len()] = [
+            line.line.to_string(),
+            line.key.clone(),
+            serde_json::json!(line.outcome).as_str().unwrap_or_default().to_owned(),
+            text(&line.saved_as),
+            text(&line.document_id),
+            line.possible_duplicates.to_string(),
+            earlier.join(" "),
+            text(&line.time),
+            text(&line.environment),
+            text(&line.template),
+            text(&line.template_version),
+            text(&line.locale),
+            text(&line.request_id),
+            text(&line.sha256),
+            diagnostics.join(" / "),
+            text(&line.error_code),
+            text(&line.error),
+        ];
+        _ = self.0.write_record(cells.map(as_text));
+    }
+}
+
+/// Puts a `'` before what a spreadsheet would run as a formula, or would turn into another number.
+fn as_text(cell: String) -> String {
+    let is_a_formula =
+        cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
+    let is_a_number = cell.starts_with(|c: char| c.is_ascii_digit()) && cell.parse::<f64>().is_ok();
+    let stays_as_it_is =
+        cell.len() <= MAX_DIGITS && cell.parse::<u64>().is_ok_and(|it| it.to_string() == cell);
+    if is_a_formula || (is_a_number && !stays_as_it_is) { format!("'{cell}") } else { cell }
+}

@@ -1,0 +1,164 @@
+//! Reads a report, and gives each key's one line. Memory holds only where that is.
+
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::hash::{BuildHasher, RandomState};
+use std::io::{BufRead, BufReader, ErrorKind};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::REPORT;
+use super::line::{Line, Mark, Status};
+use super::place::Place;
+use crate::spool::{self, At, Spool};
+
+/// How every line of a report starts.
+const LINE_START: &[u8] = br#"{"line":"#;
+
+#[derive(Clone, Copy)]
+enum Offset {
+    InReport(u64),
+    /// Of a key that has several lines.
+    InMerged(u64),
+}
+
+pub(crate) struct Book {
+    report: Option<File>,
+    merged: Spool<Line>,
+    hasher: RandomState,
+    /// By the key's hash. A key whose hash is taken has the next that is free.
+    offsets: BTreeMap<u64, Offset>,
+    /// The place that the folder remembers, and its rank: live goes first, and then the latest.
+    place: Option<(Place, (bool, Option<String>))>,
+    /// The first line that was paid for. It may be too old to name its place.
+    pub(crate) first_paid: Option<Line>,
+    pub(crate) has_erased: bool,
+}
+
+impl Book {
+    /// Of a folder that a batch has written to.
+    pub(crate) fn of_a_batch(folder: &Path) -> Result<Self> {
+        let cure = "name the folder that `polipage batch` had as --out";
+        ensure!(folder.join(REPORT).is_file(), "{} has no {REPORT}: {cure}", folder.display());
+        Self::read(folder)
+    }
+
+    /// It is empty if the folder has no report.
+    pub(crate) fn read(folder: &Path) -> Result<Self> {
+        let path = folder.join(REPORT);
+        let report = match File::open(&path) {
+            Err(error)
+                if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&error.kind()) =>
+            {
+                None
+            }
+            opened => Some(opened.with_context(|| format!("cannot read {}", path.display()))?),
+        };
+        let (hasher, offsets, place, first_paid, has_erased) = Default::default();
+        let mut book =
+            Self { report, merged: Spool::new()?, hasher, offsets, place, first_paid, has_erased };
+        let mut markers = Vec::new();
+        book.scan(|book, offset, line| {
+            if line.mark == Some(Mark::Started) {
+                markers.push(line.key.clone());
+            } else if line.is_paid() {
+                book.remember(&line);
+                book.first_paid.get_or_insert_with(|| line.clone());
+            }
+            book.has_erased |= line.outcome == Status::Erased;
+            let (slot, old) = book.find(&line.key)?;
+            let offset = match old {
+                Some(old) => Offset::InMerged(book.merged.push(&line.after(old))?),
+                None => Offset::InReport(offset),
+            };
+            book.offsets.insert(slot, offset);
+            Ok(())
+        })?;
+        // A marker counts only until its row has ended.
+        for key in markers {
+            book.get(&key)?
+                .filter(|line| line.mark == Some(Mark::Started))
+                .inspect(|it| book.remember(it));
+        }
+        Ok(book)
+    }
+
+    pub(super) fn len(&self) -> usize {
+        self.offsets.len()
+    }
+
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.place.as_ref().map(|(place, _)| place)
+    }
+
+    fn remember(&mut self, line: &Line) {
+        let Some(place) = line.place() else { return };
+        let rank = (place.is_live(), line.time.clone());
+        if self.place.as_ref().is_none_or(|(_, best)| rank >= *best) {
+            self.place = Some((place, rank));
+        }
+    }
+
+    pub(crate) fn get(&mut self, key: &str) -> Result<Option<Line>> {
+        Ok(self.find(key)?.1)
+    }
+
+    /// The key's slot in `offsets`, and its line.
+    pub(super) fn find(&mut self, key: &str) -> Result<(u64, Option<Line>)> {
+        let mut slot = self.hasher.hash_one(key);
+        loop {
+            let line = match (self.offsets.get(&slot), &self.report) {
+                (Some(Offset::InMerged(offset)), _) => Some(self.merged.get(*offset)?),
+                (Some(Offset::InReport(offset)), Some(file)) => {
+                    parse(&spool::line_at(file, *offset)?)
+                }
+                _ => return Ok((slot, None)),
+            };
+            if line.as_ref().is_some_and(|line| line.key == key) {
+                return Ok((slot, line));
+            }
+            slot = slot.wrapping_add(1);
+        }
+    }
+
+    /// Gives each key's line, in the order of the report.
+    pub(crate) fn for_each(&mut self, mut visit: impl FnMut(Line) -> Result<()>) -> Result<()> {
+        let mut seen = std::collections::BTreeSet::new();
+        self.scan(|book, _, line| match book.find(&line.key)? {
+            (slot, Some(line)) if seen.insert(slot) => visit(line),
+            _ => Ok(()),
+        })
+    }
+
+    /// Gives each line of the file as it stands there, with its offset.
+    pub(super) fn scan(
+        &mut self,
+        mut visit: impl FnMut(&mut Self, u64, Line) -> Result<()>,
+    ) -> Result<()> {
+        let Some(file) = self.report.as_ref().map(File::try_clone).transpose()? else {
+            return Ok(());
+        };
+        let mut offset = 0;
+        for text in BufReader::new(At { file: &file, offset }).split(b'\n') {
+            let text = text.context("cannot read the report")?;
+            if let Some(line) = parse(&text) {
+                visit(self, offset, line)?;
+            }
+            offset += text.len() as u64 + 1;
+        }
+        Ok(())
+    }
+}
+
+/// `None` for what is no line of a report, such as one that a kill has torn. A whole line that
+/// follows a torn one with no line end between is still found.
+fn parse(text: &[u8]) -> Option<Line> {
+    let after_a_tear = || {
+        let start = text.windows(LINE_START.len()).rposition(|window| window == LINE_START)?;
+        serde_json::from_slice(&text[start..]).ok()
+    };
+    let mut line: Line = serde_json::from_slice(text).ok().or_else(after_a_tear)?;
+    line.saved_as = line.saved_as.or(line.file.clone());
+    Some(line)
+}

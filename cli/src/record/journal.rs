@@ -1,0 +1,96 @@
+//! Writes a report. Several commands may do so at once.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result};
+
+use super::REPORT;
+use super::book::Book;
+use super::directory::{self, Directory};
+use super::line::Line;
+use crate::output::say;
+
+pub(crate) struct Journal {
+    folder: PathBuf,
+    directory: Directory,
+    file: File,
+    /// From here on, the lines are of this command or of one that ran beside it.
+    fresh_from: u64,
+}
+
+impl Journal {
+    pub(crate) fn open(folder: &Path) -> Result<Self> {
+        let open = || -> io::Result<Self> {
+            let (directory, is_alone) = Directory::enter(folder)?;
+            let file =
+                File::options().read(true).append(true).create(true).open(folder.join(REPORT))?;
+            let fresh_from = if is_alone { file.metadata()?.len() } else { 0 };
+            Ok(Self { folder: folder.to_owned(), directory, file, fresh_from })
+        };
+        open().with_context(|| format!("cannot write to {}", folder.display()))
+    }
+
+    /// A line that cannot be written is printed, so that its document's id is not lost.
+    pub(crate) fn append(&mut self, line: &Line) -> Result<()> {
+        let text = serde_json::to_string(line)?;
+        let line_end = if self.ends_a_line() { "" } else { "\n" };
+        // In one write, so that no other command's line gets into it.
+        let written = self.file.write_all(format!("{line_end}{text}\n").as_bytes());
+        if written.is_err() && line.is_paid() {
+            say!(stderr, "This line is missing from the report. Keep it: {text}");
+        }
+        written.with_context(|| format!("cannot write to {}", self.folder.join(REPORT).display()))
+    }
+
+    /// It does not after a kill or a full disk, which can tear the last line.
+    fn ends_a_line(&mut self) -> bool {
+        let mut last = [b'\n'];
+        _ = self.file.seek(SeekFrom::End(-1)).and_then(|_| self.file.read_exact(&mut last));
+        last == *b"\n"
+    }
+
+    /// After a command that is no batch. Every line stays, and in its order.
+    pub(crate) fn close(mut self) -> Result<()> {
+        self.fresh_from = 0;
+        self.close_in_order(std::iter::empty())
+    }
+
+    /// Leaves the folder. If no other command is in it, the report gets one line for each key.
+    ///
+    /// `keys` come first. Any other key stays if it was paid for, or if its line is fresh.
+    pub(crate) fn close_in_order(self, keys: impl Iterator<Item = Result<String>>) -> Result<()> {
+        let Self { folder, directory, file, fresh_from } = self;
+        file.sync_all()?;
+        drop(file);
+        let Some(_alone) = directory.leave() else { return Ok(()) };
+
+        let (mut book, mut written) = (Book::read(&folder)?, BTreeSet::new());
+        let mut file = BufWriter::new(directory::temporary(&folder)?);
+        // It gives how many keys are written by then.
+        let mut copy = |book: &mut Book, key: &str, is_wanted: bool| -> Result<usize> {
+            if let (slot, Some(line)) = book.find(key)?
+                && (is_wanted || line.is_lasting())
+                && written.insert(slot)
+            {
+                writeln!(file, "{}", serde_json::to_string(&line)?)?;
+            }
+            Ok(written.len())
+        };
+        let mut count = 0;
+        for key in keys {
+            count = copy(&mut book, &key?, true)?;
+        }
+        if count < book.len() {
+            book.scan(|book, offset, line| copy(book, &line.key, offset >= fresh_from).map(drop))?;
+        }
+
+        let file = file.into_inner()?;
+        file.as_file().sync_all()?;
+        drop(book);
+        file.persist(folder.join(REPORT))?;
+        Ok(())
+    }
+}

@@ -1,0 +1,125 @@
+//! Where a folder's documents are paid for and recorded: the environment, the base URL and the ledger.
+
+use std::path::{self, Path, PathBuf};
+
+use anyhow::{Result, bail};
+use percent_encoding::percent_decode_str;
+use polipage::Client;
+use polipage::ledger::Ledger;
+use polipage::reqwest::Url;
+
+/// The name of a folder's own ledger. It has no path, so that the folder can move.
+const OWN_LEDGER: &str = "ledger.sqlite";
+const POSTGRES_PORT: u16 = 5432;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Place {
+    pub(crate) environment: String,
+    pub(crate) base_url: String,
+    /// As [`LedgerAt::name`].
+    pub(crate) ledger: String,
+}
+
+impl Place {
+    pub(crate) fn of(client: &Client, ledger: &LedgerAt) -> Self {
+        let (environment, base_url) = (client.environment(), client.base_url().to_owned());
+        Self { environment, base_url, ledger: ledger.name.clone() }
+    }
+
+    /// Whether its documents are billed. A key of an unknown shape names no environment.
+    pub(crate) fn is_live(&self) -> bool {
+        !["sandbox", ""].contains(&self.environment.as_str())
+    }
+
+    pub(crate) fn is(&self, other: &Self) -> bool {
+        self.difference(other).is_none()
+    }
+
+    /// What this place has and `other` lacks, and how to go back to it.
+    pub(crate) fn difference(&self, other: &Self) -> Option<String> {
+        let Self { environment, base_url, ledger } = self;
+        if *environment != other.environment {
+            let other = &other.environment;
+            Some(format!(
+                "the environment `{environment}`, and this key is for `{other}`: set POLI_PAGE_API_KEY to a key for `{environment}`"
+            ))
+        } else if *base_url != other.base_url {
+            Some(format!(
+                "{base_url}, and this goes to {}: set POLI_PAGE_BASE_URL to that",
+                other.base_url
+            ))
+        } else if *ledger == other.ledger
+            || database(ledger).is_some_and(|it| Some(it) == database(&other.ledger))
+        {
+            None
+        } else if ledger == OWN_LEDGER {
+            Some("its own ledger: leave --ledger out".to_owned())
+        } else {
+            Some(format!("another ledger: add --ledger {ledger}"))
+        }
+    }
+}
+
+/// The host, port and name of a PostgreSQL database. Who logs in, and how, makes no difference.
+fn database(name: &str) -> Option<(String, u16, String)> {
+    let url = Url::parse(name).ok().filter(|url| url.scheme().starts_with("postgres"))?;
+    let host = url.host_str()?.to_lowercase();
+    Some((host, url.port().unwrap_or(POSTGRES_PORT), url.path().to_owned()))
+}
+
+/// A ledger, with a name that a report can hold.
+pub(crate) struct LedgerAt {
+    pub(crate) ledger: Ledger,
+    /// `ledger.sqlite`, `sqlite://` and a full path, or a URL without its password.
+    pub(crate) name: String,
+    file: Option<PathBuf>,
+}
+
+impl LedgerAt {
+    /// The ledger that `--ledger` names or, without that, the folder's own.
+    pub(crate) fn new(url: Option<&str>, folder: &Path) -> Result<Self> {
+        let own = full_path(&folder.join(OWN_LEDGER));
+        let Some(url) = url.map(str::trim) else {
+            let ledger = Ledger::sqlite(folder.join(OWN_LEDGER));
+            return Ok(Self { ledger, name: OWN_LEDGER.to_owned(), file: Some(own) });
+        };
+        let ledger = Ledger::open(url)?;
+        if let Some(rest) = url.strip_prefix("sqlite:") {
+            let path =
+                rest.strip_prefix("//").unwrap_or(rest).split('?').next().unwrap_or_default();
+            let file = full_path(Path::new(&*percent_decode_str(path).decode_utf8_lossy()));
+            let path = file.display().to_string().replace('%', "%25").replace('?', "%3F");
+            let name = if file == own { OWN_LEDGER.to_owned() } else { format!("sqlite://{path}") };
+            return Ok(Self { ledger, name, file: Some(file) });
+        }
+        let Ok(mut url) = Url::parse(url) else { bail!("the ledger's URL is not valid") };
+        _ = url.set_password(None);
+        let query = url.query().unwrap_or_default().split('&');
+        let query: Vec<_> = query
+            .filter(|pair| !percent_decode_str(pair).decode_utf8_lossy().contains("password"))
+            .collect();
+        let query = query.join("&");
+        url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
+        Ok(Self { ledger, name: url.into(), file: None })
+    }
+
+    /// The ledger that a folder remembers, unless `url` names one.
+    pub(crate) fn of(place: Option<&Place>, url: Option<&str>, folder: &Path) -> Result<Self> {
+        let remembered =
+            place.map(|place| place.ledger.as_str()).filter(|name| *name != OWN_LEDGER);
+        Self::new(url.or(remembered), folder)
+    }
+
+    /// Whether opening it would make a new file.
+    pub(crate) fn is_missing(&self) -> bool {
+        self.file.as_ref().is_some_and(|file| !file.exists())
+    }
+}
+
+/// The same for every way to spell a path, even before its file exists.
+fn full_path(file: &Path) -> PathBuf {
+    let file = path::absolute(file).unwrap_or_else(|_| file.to_owned());
+    let real = |known: &Path| Some(known.canonicalize().ok()?.join(file.strip_prefix(known).ok()?));
+    // Going by its components drops the `/` that joining an empty rest leaves.
+    file.ancestors().find_map(real).unwrap_or_else(|| file.clone()).components().collect()
+}

@@ -1,0 +1,102 @@
+//! A row's key, and the ways in which one key comes to be spelt as two.
+
+use anyhow::{Result, bail, ensure};
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+use super::Reading;
+use super::cell::{Cell, Record, quoted};
+
+/// A spreadsheet keeps no more digits of a number.
+const SPREADSHEET_DIGITS: usize = 15;
+
+/// The key of a record. That of two columns is `2026+001`.
+///
+/// Ledgers and file names hold it, so it must never change.
+pub(super) fn of(record: &Record, reading: &Reading) -> Result<String> {
+    let part = |column: &String| part(record, column, reading.as_is);
+    if let [column] = &reading.key[..] {
+        return part(column);
+    }
+    let escaped = |column| Ok(part(column)?.replace('%', "%25").replace('+', "%2B"));
+    Ok(reading.key.iter().map(escaped).collect::<Result<Vec<_>>>()?.join("+"))
+}
+
+fn part(record: &Record, column: &str, as_is: bool) -> Result<String> {
+    let line = record.line;
+    let Some(cell) = record.get(column).or_else(|| record.get(column.trim())) else {
+        let names: Vec<_> =
+            record.cells.iter().take(10).map(|it| format!("{:.40}", it.0)).collect();
+        bail!("line {line}: the key `{column}` is missing: the row's fields are {names:?}");
+    };
+    ensure!(!cell.is_blank(), "line {line}: the key `{column}` is missing");
+    let text = cell.shown();
+    let is_rounded = match cell {
+        Cell::Json(json) if !json.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => {
+            bail!("line {line}: the key `{column}` must be text or a number")
+        }
+        Cell::Number { json, .. } if json.len() > SPREADSHEET_DIGITS => true,
+        _ => has_exponent(text),
+    };
+    ensure!(
+        as_is || !is_rounded,
+        "line {line}: the key {} looks like a long number that a spreadsheet has rounded: export the column as text, or pass --as-is",
+        quoted(text)
+    );
+    Ok(text.to_owned())
+}
+
+/// As in `4.00123E+11`. Without a sign or a decimal mark, `12E45` is a code like any other.
+fn has_exponent(text: &str) -> bool {
+    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let Some((mantissa, exponent)) = text.trim().split_once(['E', 'e']) else { return false };
+    let has_a_sign_of_it = exponent.starts_with('+') || mantissa.contains(['.', ',']);
+    has_a_sign_of_it
+        && is_digits(&mantissa.replacen(['.', ','], "", 1))
+        && is_digits(exponent.trim_start_matches('+'))
+}
+
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+}
+
+/// What is wrong with a key that a person could not see, or would type otherwise.
+pub(crate) fn flaw(key: &str) -> Option<&'static str> {
+    if key.trim() != key || key.contains(" +") || key.contains("+ ") {
+        Some("has a space at its start or its end")
+    } else if key.contains(|c: char| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
+        Some("has a no-break space or an invisible character")
+    } else if !is_nfc(key) {
+        Some("has an accent that is stored apart from its letter")
+    } else {
+        None
+    }
+}
+
+/// The same for all keys that look alike.
+pub(crate) fn look(key: &str) -> String {
+    let key: String = key.nfkc().filter(|c| !is_invisible(*c)).collect();
+    key.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// As [`look`], and the same once a spreadsheet has taken the key for a number.
+pub(crate) fn after_a_spreadsheet(key: &str) -> String {
+    let key = look(key);
+    let parts = key.split('+').map(str::trim).map(|part| {
+        let whole = part.strip_suffix(".0").unwrap_or(part);
+        let is_a_number = whole.bytes().all(|byte| byte.is_ascii_digit());
+        if is_a_number { whole.trim_start_matches('0') } else { part }
+    });
+    parts.collect::<Vec<_>>().join("+")
+}
+
+/// `a-9` for `INV-0042`.
+pub(super) fn shape(key: &str) -> Vec<char> {
+    let class = |c: char| match c {
+        _ if c.is_numeric() => '9',
+        _ if c.is_alphabetic() => 'a',
+        other => other,
+    };
+    let mut shape: Vec<_> = key.trim().chars().map(class).collect();
+    shape.dedup();
+    shape
+}

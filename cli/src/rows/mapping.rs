@@ -1,0 +1,59 @@
+//! `--map`: which column goes to which field.
+
+use anyhow::{Result, ensure};
+
+use super::tree::MAX_DEPTH;
+
+#[derive(Clone, Debug)]
+pub(super) struct Mapping {
+    pub(super) column: String,
+    /// The names that lead to the field or, with `[]`, to its list.
+    pub(super) path: Vec<String>,
+    /// With `[]`, the names that lead to the field within an element of the list.
+    pub(super) in_element: Option<Vec<String>>,
+}
+
+impl Mapping {
+    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+        const FORM: &str =
+            "write COLUMN=FIELD, as in 'Billing Name=customer.name' or 'Item=items[].name'";
+        let (column, field) =
+            text.rsplit_once('=').filter(|it| !it.0.trim().is_empty()).ok_or(FORM)?;
+        let names = |path: &str| {
+            let names: Vec<_> = path.split('.').map(|name| name.trim().to_owned()).collect();
+            let is_name = |name: &String| !name.is_empty() && !name.contains(['[', ']']);
+            (names.len() < MAX_DEPTH && names.iter().all(is_name)).then_some(names).ok_or(FORM)
+        };
+        let (path, in_element) = match field.trim().split_once("[]") {
+            None => (names(field)?, None),
+            Some((_, rest)) if rest.contains("[]") => return Err("a field may have only one []"),
+            Some((list, "")) => (names(list)?, Some(Vec::new())),
+            Some((list, rest)) => (names(list)?, Some(names(rest.strip_prefix('.').ok_or(FORM)?)?)),
+        };
+        Ok(Self { column: column.trim().to_owned(), path, in_element })
+    }
+
+    fn steps(&self) -> Vec<&str> {
+        let inside = self
+            .in_element
+            .iter()
+            .flat_map(|names| std::iter::once("[]").chain(names.iter().map(String::as_str)));
+        self.path.iter().map(String::as_str).chain(inside).collect()
+    }
+}
+
+/// No two columns may go to one field, or to a field and a part of it.
+pub(super) fn check(mappings: &[Mapping]) -> Result<()> {
+    for (index, one) in mappings.iter().enumerate() {
+        for other in &mappings[..index] {
+            let fork = one.steps().into_iter().zip(other.steps()).find(|(a, b)| a != b);
+            ensure!(
+                fork.is_some_and(|(a, b)| a != "[]" && b != "[]"),
+                "--map sends `{}` and `{}` to fields that overlap: give each its own",
+                other.column,
+                one.column
+            );
+        }
+    }
+    Ok(())
+}

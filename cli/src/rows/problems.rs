@@ -1,0 +1,42 @@
+//! What is wrong with a file. Reading goes on past a bad row, so that one run names many.
+
+use std::cell::RefCell;
+
+use anyhow::{Error, Result, ensure};
+
+/// More would scroll the first off the screen.
+const MAX_SHOWN: usize = 20;
+
+#[derive(Default)]
+pub(crate) struct Problems {
+    errors: RefCell<Vec<String>>,
+    warnings: RefCell<Vec<String>>,
+}
+
+impl Problems {
+    /// Keeps the error of one row. It fails once there are enough to stop reading.
+    pub(crate) fn note<T>(&self, result: Result<T>) -> Result<Option<T>> {
+        let mut errors = self.errors.borrow_mut();
+        let value = result.map_err(|error| errors.push(format!("{error:#}"))).ok();
+        ensure!(errors.len() < MAX_SHOWN, "there may be more: the check stopped here");
+        Ok(value)
+    }
+
+    pub(crate) fn warn(&self, warning: String) {
+        let mut warnings = self.warnings.borrow_mut();
+        match warnings.len() {
+            ..MAX_SHOWN => warnings.push(warning),
+            MAX_SHOWN => warnings.push("there are more".to_owned()),
+            _ => {}
+        }
+    }
+
+    /// The warnings, or all the errors as one. `fatal` is the error that ended the reading.
+    pub(crate) fn finish(self, file: &str, fatal: Option<Error>) -> Result<Vec<String>> {
+        let mut errors = self.errors.into_inner();
+        errors.extend(fatal.map(|error| format!("{error:#}")));
+        let list = errors.join("\n  ");
+        ensure!(errors.is_empty(), "{file} cannot be used, so nothing was sent:\n  {list}");
+        Ok(self.warnings.into_inner())
+    }
+}

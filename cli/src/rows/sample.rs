@@ -1,0 +1,204 @@
+//! `--like`: a template's sample says which fields are numbers, booleans and dates.
+//!
+//! Only its shape is used. No value of it ever reaches a document.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use anyhow::{Context, Result, anyhow, bail};
+use indexmap::IndexMap;
+use polipage::Data;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::cell::{self, Cell, quoted};
+use super::tree::Node;
+use super::{Reading, date, number, read_whole};
+
+/// What spreadsheets and exports write, in lower case, in the commonest languages.
+const TRUE: [&str; 13] =
+    ["true", "yes", "y", "1", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "vero", "waar"];
+const FALSE: [&str; 11] =
+    ["false", "no", "n", "0", "falsch", "nein", "faux", "non", "falso", "onwaar", "nee"];
+
+/// A template's mock file.
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Mock {
+    pub(crate) locale: Option<String>,
+    pub(crate) data: Data,
+}
+
+enum Shape {
+    Any,
+    Text,
+    Number,
+    Bool,
+    Date,
+    DateAndTime,
+    Object(IndexMap<String, Shape>),
+    List(Box<Shape>),
+}
+
+pub(super) struct Sample {
+    shape: Shape,
+    /// Each warning, with the first line that earned it.
+    remarks: BTreeMap<String, u64>,
+}
+
+impl Sample {
+    /// Reads a mock file, or the bare data of one.
+    pub(super) fn read(path: &Path) -> Result<Self> {
+        let text = read_whole(path, None)?;
+        let mock = serde_json::from_str::<Mock>(&text);
+        let json = mock.as_ref().map_or(text.as_str(), |mock| mock.data.as_json());
+        let data = serde_json::from_str(json).with_context(|| path.display().to_string())?;
+        Ok(Self { shape: Shape::of(&[&Value::Object(data)]), remarks: BTreeMap::new() })
+    }
+
+    /// The field that a column's name spells, in any letter case, with dots between its parts.
+    pub(super) fn path_of(&self, column: &str) -> Option<Vec<String>> {
+        let (mut shape, mut path) = (&self.shape, Vec::new());
+        for part in column.split('.') {
+            let Shape::Object(fields) = shape else { return None };
+            let index = cell::position(fields.keys().map(String::as_str), part)?;
+            let (name, inner) = fields.get_index(index)?;
+            path.push(name.clone());
+            shape = inner;
+        }
+        Some(path)
+    }
+
+    pub(super) fn apply(&mut self, data: &mut Node, line: u64, reading: &Reading) -> Result<()> {
+        Typist { reading, line, remarks: &mut self.remarks }.node(data, &self.shape, "")
+    }
+
+    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
+        self.remarks.iter().map(|(remark, line)| format!("{remark}, first on line {line}"))
+    }
+}
+
+impl Shape {
+    /// The shape of several samples of one field, such as the elements of a list.
+    fn of(samples: &[&Value]) -> Self {
+        match samples.iter().find(|sample| !sample.is_null()) {
+            Some(Value::Bool(_)) => Self::Bool,
+            Some(Value::Number(_)) => Self::Number,
+            Some(Value::String(text)) => match date::split_iso(text) {
+                Some((_, "")) => Self::Date,
+                Some(_) => Self::DateAndTime,
+                None => Self::Text,
+            },
+            Some(Value::Array(_)) => {
+                let elements = samples.iter().filter_map(|sample| sample.as_array()).flatten();
+                Self::List(Box::new(Self::of(&Vec::from_iter(elements))))
+            }
+            Some(Value::Object(_)) => {
+                let mut fields: IndexMap<&String, Vec<&Value>> = IndexMap::new();
+                for (name, value) in
+                    samples.iter().filter_map(|sample| sample.as_object()).flatten()
+                {
+                    fields.entry(name).or_default().push(value);
+                }
+                Self::Object(
+                    fields.into_iter().map(|(name, it)| (name.clone(), Self::of(&it))).collect(),
+                )
+            }
+            Some(Value::Null) | None => Self::Any,
+        }
+    }
+
+    fn name(&self) -> &'static str {
+        match self {
+            Self::Object(_) => "an object",
+            Self::List(_) => "a list",
+            _ => "one value",
+        }
+    }
+}
+
+/// Gives one document's cells their types.
+struct Typist<'a> {
+    reading: &'a Reading,
+    line: u64,
+    remarks: &'a mut BTreeMap<String, u64>,
+}
+
+impl Typist<'_> {
+    fn node(&mut self, node: &mut Node, shape: &Shape, path: &str) -> Result<()> {
+        match (node, shape) {
+            (_, Shape::Any) => {}
+            (Node::Leaf(cell, _), _) if cell.is_blank() => {}
+            (Node::Object(members), Shape::Object(fields)) => {
+                let inner =
+                    |name: &str| format!("{path}.{name}").trim_start_matches('.').to_owned();
+                // A blank cell is no number, and a template takes "" for false. So it is left out.
+                members.retain(|name, member| {
+                    let is_blank_cell =
+                        matches!(member, Node::Leaf(cell @ Cell::Text(_), _) if cell.is_blank());
+                    !is_blank_cell
+                        || matches!(fields.get(name), None | Some(Shape::Text | Shape::Any))
+                });
+                for name in fields.keys().filter(|name| !members.contains_key(*name)) {
+                    self.remark(format!(
+                        "the file has no value for the sample's `{}`",
+                        inner(name)
+                    ));
+                }
+                for (name, member) in members {
+                    match fields.get(name) {
+                        Some(field) => self.node(member, field, &inner(name))?,
+                        None => self
+                            .remark(format!("`{}` is sent, but is not in the sample", inner(name))),
+                    }
+                }
+            }
+            (Node::List(elements), Shape::List(element)) => {
+                let path = format!("{path}[]");
+                elements.iter_mut().try_for_each(|node| self.node(node, element, &path))?;
+            }
+            (Node::Leaf(cell, line), _) if !matches!(shape, Shape::Object(_) | Shape::List(_)) => {
+                let place = if *line == 0 { "--with".to_owned() } else { format!("line {line}") };
+                *cell = self.cell(cell, shape).map_err(|problem| {
+                    anyhow!("{place}: `{path}` is {}, {problem}", quoted(cell.shown()))
+                })?;
+            }
+            _ => bail!(
+                "line {}: `{path}` must be {}, as in the sample: see --map",
+                self.line,
+                shape.name()
+            ),
+        }
+        Ok(())
+    }
+
+    fn cell(&self, cell: &Cell, shape: &Shape) -> Result<Cell> {
+        let text = cell.shown().trim();
+        let is_json_number = text.starts_with(|c: char| c == '-' || c.is_ascii_digit());
+        Ok(match (shape, cell) {
+            (Shape::Number, Cell::Number { .. }) => cell.clone(),
+            (Shape::Number, Cell::Json(_)) if is_json_number => cell.clone(),
+            (Shape::Number, Cell::Text(_)) => {
+                Cell::Json(number::read(text, self.reading.decimal_mark)?)
+            }
+            (Shape::Number, _) => bail!("which is no number"),
+            (Shape::Bool, _) if TRUE.contains(&&*text.to_lowercase()) => Cell::Bool(true),
+            (Shape::Bool, _) if FALSE.contains(&&*text.to_lowercase()) => Cell::Bool(false),
+            (Shape::Bool, _) => bail!("which is neither true nor false"),
+            (Shape::Date | Shape::DateAndTime, _) => {
+                let (day, time) = date::read(text, self.reading.date_format.as_deref())?;
+                let has_time = matches!(shape, Shape::DateAndTime) && !time.is_empty();
+                Cell::Date(if has_time { format!("{day}T{time}") } else { day.to_string() })
+            }
+            _ => Cell::Text(cell.shown().to_owned()),
+        })
+    }
+
+    fn remark(&mut self, remark: String) {
+        // A JSON file can name any number of fields.
+        const MAX_REMARKS: usize = 100;
+        if self.remarks.len() < MAX_REMARKS {
+            self.remarks.entry(remark).or_insert(self.line);
+        }
+    }
+}

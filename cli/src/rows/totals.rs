@@ -1,0 +1,163 @@
+//! Tells a row of totals from the others by its shape, so that it works in any language.
+//!
+//! No one sign is enough: 5, 7 and 12 may well be three invoices. It takes two of these:
+//!
+//! - A number in it is the sum of those above.
+//! - Its key is blank, or is a word where all others have digits.
+//! - It is blank in a column that all others fill.
+
+use super::cell::{Cell, Line};
+use super::{key, number};
+
+/// Sums are of rounded amounts, so they may be off by a cent.
+const TOLERANCE: f64 = 0.011;
+
+pub(super) struct Totals {
+    key_columns: Vec<usize>,
+    above: Rows,
+    /// A total may stand first, above the rows that it adds up.
+    first: Option<Row>,
+    below_first: Rows,
+    /// The latest row, if it is a total should no other follow.
+    last_suspect: Option<u64>,
+}
+
+struct Row {
+    line: u64,
+    key: String,
+    /// By column. Those of the key count as blank.
+    is_filled: Vec<bool>,
+    numbers: Vec<Option<f64>>,
+}
+
+/// What some rows have in common, and what they add up to.
+#[derive(Default)]
+struct Rows {
+    last_key: String,
+    has_key_without_digits: bool,
+    is_always_filled: Vec<bool>,
+    /// Of all the rows, of those since the last total, and of the latest with one key.
+    sums: [Sums; 3],
+}
+
+#[derive(Default)]
+struct Sums {
+    rows: usize,
+    by_column: Vec<f64>,
+}
+
+impl Totals {
+    pub(super) fn new(key_columns: Vec<usize>, columns: usize) -> Self {
+        let rows = || Rows { is_always_filled: vec![true; columns], ..Rows::default() };
+        Self { key_columns, above: rows(), first: None, below_first: rows(), last_suspect: None }
+    }
+
+    /// `line` has a cell for each column.
+    pub(super) fn is_total(&mut self, line: &Line) -> bool {
+        let row = self.row(line);
+        if self.above.are_totalled_by(&row) {
+            self.above.sums[1] = Sums::default();
+            return true;
+        }
+        self.last_suspect = self.above.are_all_summed_by(&row).then_some(row.line);
+        self.above.add(&row);
+        match self.first {
+            Some(_) => self.below_first.add(&row),
+            None => self.first = Some(row),
+        }
+        false
+    }
+
+    /// The line of the first or the last row, if that has turned out to be a total.
+    pub(super) fn finish(&self) -> Option<u64> {
+        let is_total = |first: &&Row| {
+            self.below_first.is_a_label(first) && self.below_first.are_totalled_by(first)
+        };
+        self.first.as_ref().filter(is_total).map(|first| first.line).or(self.last_suspect)
+    }
+
+    fn row(&self, line: &Line) -> Row {
+        let value = |column: usize| {
+            Some(&line.cells[column])
+                .filter(|it| !it.is_blank() && !self.key_columns.contains(&column))
+        };
+        let amount = |cell: &Cell| match cell {
+            Cell::Number { json, .. } => json.parse().ok(),
+            Cell::Text(text) => number::roughly(text),
+            _ => None,
+        };
+        let columns = 0..self.above.is_always_filled.len();
+        Row {
+            line: line.number,
+            key: self.key_columns.iter().map(|column| line.cells[*column].shown().trim()).collect(),
+            is_filled: columns.clone().map(|column| value(column).is_some()).collect(),
+            numbers: columns.map(|column| value(column).and_then(amount)).collect(),
+        }
+    }
+}
+
+impl Rows {
+    fn add(&mut self, row: &Row) {
+        if row.key != self.last_key {
+            self.sums[2] = Sums::default();
+        }
+        self.sums.iter_mut().for_each(|sums| sums.add(row));
+        self.has_key_without_digits |= !row.key.is_empty() && !has_digits(&row.key);
+        self.last_key.clone_from(&row.key);
+        for (is_always_filled, is_filled) in self.is_always_filled.iter_mut().zip(&row.is_filled) {
+            *is_always_filled &= is_filled;
+        }
+    }
+
+    fn is_a_label(&self, row: &Row) -> bool {
+        row.key.is_empty() || (!self.has_key_without_digits && !has_digits(&row.key))
+    }
+
+    fn are_totalled_by(&self, row: &Row) -> bool {
+        if self.sums[0].rows == 0 {
+            return false;
+        }
+        let mut columns = self.is_always_filled.iter().zip(&row.is_filled);
+        let has_gap = columns.any(|(is_always_filled, is_filled)| *is_always_filled && !is_filled);
+        let sums = self.sums.iter().filter(|sums| sums.matches(row).any(|is_sum| is_sum));
+        let Some(summed_rows) = sums.map(|sums| sums.rows).max() else {
+            // A row that has only lost its key is a mistake to mend, and no total to leave out.
+            return has_gap && self.is_a_label(row) && !row.key.is_empty();
+        };
+        // One row is its own sum, and so is the next if it happens to have the same amount.
+        let has_odd_key = key::shape(&row.key) != key::shape(&self.last_key);
+        let has_no_key_of_its_own = !has_digits(&row.key) || row.key == self.last_key;
+        let is_odd = has_odd_key || (summed_rows > 1 && has_no_key_of_its_own);
+        (self.is_a_label(row) && !row.key.is_empty()) || (has_gap && is_odd)
+    }
+
+    /// For a table whose keys are all words, and that has no column for a total to leave blank.
+    fn are_all_summed_by(&self, row: &Row) -> bool {
+        let matches: Vec<_> = self.sums[0].matches(row).collect();
+        let is_all_sums = !matches.is_empty() && !matches.contains(&false);
+        let has_only_numbers = row.is_filled.iter().filter(|it| **it).count() == matches.len();
+        self.sums[0].rows > 1 && !has_digits(&row.key) && is_all_sums && has_only_numbers
+    }
+}
+
+impl Sums {
+    fn add(&mut self, row: &Row) {
+        self.rows += 1;
+        self.by_column.resize(row.numbers.len(), 0.0);
+        for (sum, number) in self.by_column.iter_mut().zip(&row.numbers) {
+            *sum += number.unwrap_or(0.0);
+        }
+    }
+
+    /// For each number of `row` but a zero, whether it is its column's sum.
+    fn matches(&self, row: &Row) -> impl Iterator<Item = bool> {
+        let pairs = self.by_column.iter().zip(&row.numbers);
+        pairs.filter_map(|(sum, number)| {
+            number.filter(|number| *number != 0.0).map(|number| (sum - number).abs() < TOLERANCE)
+        })
+    }
+}
+
+fn has_digits(key: &str) -> bool {
+    key.contains(char::is_numeric)
+}

@@ -1,0 +1,104 @@
+//! What all commands have in common.
+
+use std::process::Stdio;
+
+use crate::support::{Desk, Ended};
+
+/// The help of a command, and then that of each command below it.
+fn helps(desk: &Desk, command: &str) -> Vec<String> {
+    let help = desk.run(&format!("{command} --help")).expect(0, "Example").stdout;
+    let listed = help
+        .lines()
+        .skip_while(|line| *line != "Commands:")
+        .skip(1)
+        .take_while(|it| !it.is_empty());
+    let below =
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help");
+    let below: Vec<_> = below.flat_map(|name| helps(desk, &format!("{command} {name}"))).collect();
+    assert!(help.contains("--json"));
+    [vec![format!("$ polipage{command} --help\n{help}")], below].concat()
+}
+
+#[test]
+fn every_help_has_an_example() {
+    insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!("help", helps(&Desk::new(), "").join("\n"));
+    });
+}
+
+#[test]
+fn with_json_standard_output_is_json() {
+    let desk = Desk::with_month_end();
+    let render =
+        "render common.json --project getting-started --template welcome --out a.pdf --json";
+    let id = desk.run(render).json()["document_id"].as_str().unwrap().to_owned();
+    let documents = ["get", "download", "preview", "thumbnails", "proof", "delete --yes"];
+    let documents = documents.map(|command| format!("documents {command} {id}"));
+    let others = [
+        "whoami",
+        "verify a.pdf",
+        "publish billing --dry-run",
+        "publish billing",
+        "batch december.xlsx --job month-end.toml --out out --limit 1 --dry-run",
+        "batch december.xlsx --job month-end.toml --out out --limit 1",
+        "report out",
+        "ledger list out",
+        "ledger show out 00041",
+        "ledger reissue out 00041",
+        "erase out 00041 --yes",
+        "ledger prune out --older-than 1d --yes",
+        "completions zsh",
+    ];
+    for command in others.into_iter().chain(documents.iter().map(String::as_str)) {
+        assert!(
+            desk.run(&format!("{command} --json")).expect(0, "").json().is_object(),
+            "{command}"
+        );
+    }
+}
+
+#[test]
+fn closed_pipe_ends_quietly() {
+    let desk = Desk::with_rows(3);
+    for command in [
+        "batch rows.csv --project p --template t --key id -o out",
+        "report out --format csv",
+        "ledger list out",
+        "completions bash",
+        "--help",
+    ] {
+        let (reader, writer) = std::io::pipe().unwrap();
+        drop(reader);
+        let ended =
+            Ended::from(desk.command(command).stdout(Stdio::from(writer)).output()).expect(0, "");
+        assert!(!ended.stderr.contains("pipe"), "{ended:?}");
+    }
+}
+
+#[test]
+fn no_color_is_obeyed() {
+    let desk = Desk::new();
+    let has_colour = |no_color| {
+        let mut command = desk.command("--help");
+        Ended::from(command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color).output())
+            .stdout
+            .contains('\x1b')
+    };
+    assert_eq!([has_colour(""), has_colour("1")], [true, false]);
+}
+
+#[test]
+fn password_is_never_printed() {
+    let desk = Desk::with_rows(1);
+    for command in [
+        "ledger list postgres://ada:hunter2@127.0.0.1:1/db?nonsense=1",
+        "ledger list postgres//ada:hunter2@127.0.0.1:1/db",
+        "ledger list mysql://127.0.0.1:1/db?password=hunter2",
+        "report postgres://ada:hunter2@127.0.0.1:1/db",
+        "whoami postgres://ada:hunter2@127.0.0.1:1/db",
+        "erase postgres://ada:hunter2@127.0.0.1:1/db 1",
+    ] {
+        let ended = desk.run(command).expect(2, "error");
+        assert!(!format!("{ended:?}").contains("hunter2"), "{ended:?}");
+    }
+}

@@ -1,0 +1,66 @@
+//! Exports that went wrong, each with its right result. They are not a part of the project.
+
+use std::path::PathBuf;
+use std::{env, fs};
+
+use serde_json::Value;
+
+use crate::support::{Desk, Ended};
+
+/// With every number as a float, so that `12.00` is `12`.
+fn by_value(json: &Value) -> Value {
+    match json {
+        Value::Number(number) => number.as_f64().into(),
+        Value::Array(elements) => elements.iter().map(by_value).collect(),
+        Value::Object(members) => members.iter().map(|(name, it)| (name, by_value(it))).collect(),
+        other => other.clone(),
+    }
+}
+
+fn sorted(documents: impl Iterator<Item = Value>) -> Vec<String> {
+    let mut texts: Vec<_> = documents.map(|json| by_value(&json).to_string()).collect();
+    texts.sort();
+    texts
+}
+
+#[test]
+#[ignore = "needs the folder that POLI_INPUTS names"]
+fn each_export_gives_its_stated_result() {
+    let folder = PathBuf::from(env::var_os("POLI_INPUTS").unwrap());
+    let cases: Vec<Value> =
+        serde_json::from_slice(&fs::read(folder.join("cases.json")).unwrap()).unwrap();
+    assert!(!cases.is_empty());
+    for case in cases {
+        let desk = Desk::new();
+        let texts =
+            |field: &str| case[field].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let run = |file: PathBuf| {
+            let mut command = desk.command("batch --project billing --template invoice --key");
+            command.arg(case["key"].as_str().unwrap()).arg("--out").arg(desk.path("out"));
+            Ended::from(command.arg(file).args(texts("flags")).current_dir(&folder).output())
+        };
+        if let Some(earlier) = case["earlier"].as_str() {
+            desk.write("earlier.csv", earlier);
+            run(desk.path("earlier.csv")).expect(0, "rows done");
+        }
+        let before = desk.api.documents().len();
+        let ended = run(case["file"].as_str().unwrap().into());
+        let documents = desk.api.documents().split_off(before);
+        let sent = sorted(
+            documents.iter().map(|it| serde_json::from_str(it.request.data.as_json()).unwrap()),
+        );
+
+        let is_right = match ended.code {
+            Some(0) => {
+                case["sends"].as_array().is_some_and(|it| sorted(it.iter().cloned()) == sent)
+            }
+            Some(2) => {
+                case["refusal"].is_array()
+                    && sent.is_empty()
+                    && texts("refusal").all(|it| ended.stderr.contains(it))
+            }
+            _ => false,
+        };
+        assert!(is_right, "{}: {sent:?} {ended:#?}", case["file"]);
+    }
+}

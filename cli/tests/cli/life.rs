@@ -1,0 +1,176 @@
+//! A document's whole life, through the built binary against the strict fake.
+
+use std::fs;
+
+use polipage::testing::Fault;
+use serde_json::Value;
+
+use crate::support::{Desk, json_lines};
+
+const BATCH: &str = "batch december.xlsx --job month-end.toml --out out --concurrency 1";
+
+/// The report must account for every document that the fake has stored.
+#[track_caller]
+fn assert_accounted(desk: &Desk, documents: u64, doubts: u64) {
+    let report = desk.run("report out --json").json();
+    assert_eq!([&report["documents"], &report["doubts"]], [documents, doubts]);
+    assert_eq!(desk.api.documents().len() as u64, documents + doubts);
+}
+
+fn id_of(desk: &Desk, index: usize) -> String {
+    desk.api.documents()[index].document_id.clone()
+}
+
+/// What a person reads, with what differs from run to run taken out.
+fn assert_transcript(name: &str, desk: &Desk, commands: &[&str]) {
+    let mut transcript = String::new();
+    for command in commands {
+        let ended = desk.run(command);
+        transcript += &format!("$ polipage {command}\n{}", ended.stdout);
+        transcript.extend(ended.stderr.lines().map(|line| format!("! {line}\n")));
+        transcript += &format!("[{}]\n\n", ended.code.unwrap());
+    }
+    let filters = vec![
+        (r"doc_[0-9a-f]{16}", "DOCUMENT"),
+        (r"[0-9a-f]{64}", "HASH"),
+        (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "TIME"),
+        (r"127\.0\.0\.1:\d+", "ADDRESS"),
+        (r"! \d+/\d+ rows.*\n|! Waiting for.*\n|\u{feff}|\r", ""),
+        (r"Network request failed[^;]*", "…"),
+    ];
+    insta::with_settings!({ filters => filters, prepend_module_to_snapshot => false, omit_expression => true }, {
+        insta::assert_snapshot!(name, transcript);
+    });
+}
+
+#[test]
+fn from_publishing_to_the_exported_report() {
+    let desk = Desk::with_month_end();
+    let proof = format!("{BATCH} --limit 1");
+    assert_transcript(
+        "proof",
+        &desk,
+        &["whoami", &proof, "publish billing --dry-run", "publish billing", &proof],
+    );
+    assert_accounted(&desk, 1, 0);
+
+    desk.api.inject(Fault::lost_answer().on("render").times(2));
+    assert_transcript(
+        "doubts",
+        &desk,
+        &[BATCH, "report out", "ledger list out", "ledger show out 00042"],
+    );
+    assert_accounted(&desk, 1, 2);
+    for (key, index) in [("00042", 1), ("00043", 2)] {
+        desk.run(&format!("ledger resolve out {key} --document doc_none"))
+            .expect(1, "DOCUMENT_NOT_FOUND");
+        desk.run(&format!("ledger resolve out {key} --document {}", id_of(&desk, index)))
+            .expect(0, "for free");
+    }
+    assert_accounted(&desk, 3, 0);
+    desk.run(BATCH).expect(0, "3 of 3 rows done (0 rendered now)");
+    assert_accounted(&desk, 3, 0);
+
+    let corrected = BATCH.replace("december", "december-corrected");
+    assert_transcript(
+        "reissue",
+        &desk,
+        &[&corrected, "ledger reissue out 00041", &corrected, "ledger show out 00041"],
+    );
+    assert_accounted(&desk, 4, 0);
+
+    let commands =
+        ["erase out 00041", "erase out 00041 --yes", &corrected, "report out --check --format csv"];
+    desk.run("erase out 00041").expect(2, "add --yes");
+    desk.run("erase out 00041 --yes").expect(0, &format!("Deleted {}", id_of(&desk, 0)));
+    assert_transcript("erase", &desk, &commands);
+    assert_accounted(&desk, 4, 0);
+    let deleted: Vec<_> = desk.api.documents().iter().map(|it| it.is_deleted).collect();
+    assert_eq!((deleted, desk.pdfs("out").len()), (vec![true, false, false, true], 2));
+    assert!(!fs::read_to_string(desk.path("out/report.jsonl")).unwrap().contains("Café"));
+}
+
+#[test]
+fn stored_document_can_be_looked_at_and_deleted() {
+    let desk = Desk::with_month_end();
+    desk.run("publish billing").expect(0, "");
+    let render = "render --mock billing/templates/invoice/mock.json --project billing --template invoice \
+        --out a.pdf --key 'no 1' --ledger sqlite://ledger.sqlite";
+    desk.run(render).expect(0, "Rendered");
+    let id = id_of(&desk, 0);
+    let commands =
+        ["get", "download", "thumbnails --format png", "proof", "delete", "delete --yes", "get"];
+    let commands = commands.map(|command| format!("documents {command} {id}"));
+    let before =
+        [render, "verify a.pdf", "verify common.json", "ledger show sqlite://ledger.sqlite 'no 1'"];
+    desk.run(&format!("documents preview {id}")).expect(0, "seller: Example Seller");
+    assert!(!desk.run(&format!("documents get {id} --json")).stdout.contains("signature"));
+    assert_transcript(
+        "documents",
+        &desk,
+        &Vec::from_iter(before.into_iter().chain(commands.iter().map(String::as_str))),
+    );
+
+    assert_eq!(fs::read(desk.path(&format!("{id}.pdf"))).unwrap(), desk.api.documents()[0].pdf);
+    assert!(fs::read(desk.path(&format!("{id}-1.png"))).unwrap().starts_with(b"\x89PNG"));
+    assert_eq!(desk.api.documents().len(), 1);
+}
+
+#[test]
+fn erased_doubt_is_told_and_is_never_retried() {
+    let desk = Desk::with_rows(1);
+    desk.api.inject(Fault::lost_answer());
+    desk.batch("rows.csv").expect(1, "1 in doubt");
+    desk.run("erase out 0 --yes").expect(1, "there may be another document");
+    desk.batch("rows.csv --retry-in-doubt").expect(0, "erased, and are not rendered again: 1");
+    assert_accounted(&desk, 0, 1);
+
+    desk.run(&format!("ledger resolve out 0 --document {}", id_of(&desk, 0))).expect(0, "");
+    desk.batch("rows.csv").expect(0, "erased, and are not rendered again: 1");
+    desk.run("erase out 0 --yes").expect(0, "Deleted");
+    assert!(desk.api.documents()[0].is_deleted);
+}
+
+#[test]
+fn doubt_that_stored_nothing_is_rendered_and_pruning_asks_first() {
+    let desk = Desk::with_rows(2);
+    desk.api.inject(Fault::lost_request());
+    desk.batch("rows.csv --concurrency 1").expect(1, "1 in doubt");
+    assert_eq!(desk.run("ledger list out --in-doubt --json").json()["key"], "0");
+    desk.run("ledger resolve out 1 --none").expect(2, "only a key in doubt");
+    desk.run("ledger resolve out 0 --none").expect(0, "new again");
+    assert_accounted(&desk, 1, 0);
+    desk.batch("rows.csv").expect(0, "1 rendered now");
+
+    desk.run("ledger prune out --older-than 0s").expect(2, "add --yes");
+    assert_eq!(json_lines(&desk.run("ledger list out --json").stdout).len(), 2);
+    desk.run("ledger prune out --older-than 0s --yes").expect(0, "Keys forgotten: 2.");
+    desk.run("ledger show out 0").expect(2, "no key \"0\"");
+    desk.run("ledger list sqlite://typo.sqlite").expect(2, "there is no ledger");
+}
+
+#[test]
+fn key_stays_text_in_the_ledger_commands_and_in_a_spreadsheet() {
+    let desk = Desk::new();
+    let keys = ["=1+1", "-2", "@a", "00123", "2026/é 1", "7"];
+    desk.write(
+        "rows.json",
+        keys.map(|id| serde_json::json!({ "id": id })).into_iter().collect::<Value>().to_string(),
+    );
+    desk.batch("rows.json").expect(0, "6 of 6");
+    for key in keys {
+        assert_eq!(
+            desk.run(&format!("ledger show --json sqlite://out/ledger.sqlite '{key}'")).json()["key"],
+            key
+        );
+    }
+    let sheet = desk.run("report out --format csv").expect(0, "6 done").stdout;
+    let cells: Vec<_> = sheet.lines().map(|line| line.split(',').nth(1).unwrap()).collect();
+    assert_eq!(cells, ["key", "'=1+1", "'-2", "'@a", "'00123", "2026/é 1", "7"]);
+
+    desk.write("out/7.pdf", "changed");
+    fs::remove_file(desk.path("out/@a.pdf")).unwrap();
+    desk.run("report out --check")
+        .expect(1, "differs from its recorded hash")
+        .expect(1, "is missing");
+}

@@ -1,0 +1,164 @@
+//! The report loses nothing, and a live folder keeps to its place.
+
+use std::fs;
+use std::time::Duration;
+
+use polipage::testing::{FakeApi, Fault};
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use crate::support::{Desk, Ended};
+
+const LIVE_KEY: &str = "pp_live_00000000000000000000000000000000";
+
+fn live(desk: &Desk, arguments: &str) -> Ended {
+    desk.batch_command(arguments).env("POLI_PAGE_API_KEY", LIVE_KEY).output().into()
+}
+
+/// Makes the report one of ledger format 1, which has only these fields.
+fn age_the_report(desk: &Desk) {
+    let fields =
+        "line key outcome file document_id possible_duplicates diagnostics error_code error";
+    let old = |line: &Value| fields.split(' ').map(|it| (it, line[it].clone())).collect::<Value>();
+    desk.write(
+        "out/report.jsonl",
+        desk.report().iter().map(|it| format!("{}\n", old(it))).collect::<String>(),
+    );
+}
+
+#[test]
+fn line_has_what_an_auditor_asks_for_even_if_the_report_was_lost() {
+    let desk = Desk::with_rows(1);
+    for _ in 0..2 {
+        desk.batch("rows.csv --locale fr-FR").expect(0, "1 of 1");
+        let (line, pdf) = (desk.report().remove(0), &desk.api.documents()[0].pdf);
+        assert_eq!(line["sha256"], hex::encode(Sha256::digest(pdf)));
+        let facts = ["environment", "template", "locale", "request_id"].map(|field| &line[field]);
+        assert_eq!(facts, ["sandbox", "billing/invoice", "fr-FR", "req_1"]);
+        assert!(line["time"].as_str().unwrap().ends_with('Z'));
+        fs::remove_file(desk.path("out/report.jsonl")).unwrap();
+    }
+}
+
+#[test]
+fn conflict_and_a_broken_ledger_keep_the_id_and_the_doubt() {
+    let desk = Desk::with_rows(2);
+    desk.api.inject(Fault::lost_answer());
+    desk.batch("rows.csv --concurrency 1").expect(1, "1 in doubt");
+    let id = desk.report()[1]["document_id"].clone();
+
+    desk.write("changed.csv", "id,total\n0,8\n1,9\n");
+    desk.batch("changed.csv").expect(1, "a conflict");
+    let report = desk.report();
+    assert_eq!([&report[0]["outcome"], &report[1]["outcome"]], ["in_doubt", "failed"]);
+    assert_eq!((&report[1]["document_id"], &report[1]["saved_as"]), (&id, &json!("1.pdf")));
+
+    desk.write("out/ledger.sqlite", "no database, and long enough to be looked at".repeat(99));
+    desk.batch("rows.csv").expect(2, "not a database");
+    assert_eq!(desk.report(), report);
+}
+
+#[test]
+fn two_runs_in_one_folder_keep_each_others_lines() {
+    let desk = Desk::new();
+    desk.api.inject(Fault::latency(Duration::from_millis(20)).on("render").always());
+    let runs = [("a", 100), ("b", 160)].map(|(name, rows)| {
+        desk.write(
+            name,
+            (0..rows).fold("id\n".to_owned(), |text, id| text + &format!("{name}{id}\n")),
+        );
+        desk.batch_command(name).spawn().unwrap()
+    });
+    for run in runs {
+        Ended::from(run.wait_with_output()).expect(0, "rows done");
+    }
+    let report = desk.report();
+    assert_eq!(
+        (report.len(), report.iter().filter(|it| it["outcome"] == "done").count()),
+        (260, 260)
+    );
+}
+
+#[test]
+fn torn_line_costs_no_other() {
+    let desk = Desk::with_rows(2);
+    desk.batch("rows.csv").expect(0, "2 of 2");
+    let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
+    desk.write("out/report.jsonl", format!("{{\"line\":7,\"ke{text}{{\"line\":8,\"key\":\"torn"));
+    desk.write("more.csv", "id\n5\n");
+    desk.batch("more.csv").expect(0, "1 of 1");
+    assert_eq!(Vec::from_iter(desk.report().iter().map(|line| &line["key"])), ["5", "0", "1"]);
+}
+
+#[test]
+#[cfg(unix)]
+fn id_that_the_disk_has_no_room_for_is_printed() {
+    let desk = Desk::with_rows(30);
+    desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
+    // A limit on the size of files stands in for a full disk. Only the report is past it.
+    let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
+    desk.write("out/report.jsonl", text + &"\n".repeat(1 << 20));
+    let batch = desk.batch_command("rows.csv");
+    let mut limited = std::process::Command::new("sh");
+    limited.args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$@\"", "sh"]);
+    limited.arg(batch.get_program()).args(batch.get_args()).current_dir(desk.path(""));
+    let ended =
+        Ended::from(limited.envs(batch.get_envs().flat_map(|(k, v)| Some((k, v?)))).output());
+
+    let ended = ended.expect(1, "the report is not whole");
+    let documents = desk.api.documents();
+    assert!(
+        documents.len() > 1
+            && documents[1..].iter().all(|it| ended.stderr.contains(&it.document_id))
+    );
+}
+
+#[test]
+fn live_folder_refuses_another_environment_server_or_ledger() {
+    let (desk, other) = (Desk::with_rows(2), FakeApi::start().unwrap());
+    let shared = "rows.csv --ledger sqlite://shared.sqlite";
+    desk.batch("rows.csv").expect(0, "2 rendered now");
+    live(&desk, shared).expect(0, "2 rendered now");
+    let pdfs = desk.pdfs("out");
+
+    desk.batch(shared).expect(2, "this key is for `sandbox`").expect(2, "--allow-switch");
+    live(&desk, "rows.csv").expect(2, "add --ledger sqlite://");
+    let mut elsewhere = desk.batch_command(shared);
+    elsewhere.env("POLI_PAGE_API_KEY", LIVE_KEY).env("POLI_PAGE_BASE_URL", other.url());
+    Ended::from(elsewhere.output()).expect(2, "set POLI_PAGE_BASE_URL");
+    live(&desk, "rows.csv --ledger sqlite://./out/../shared.sqlite").expect(0, "0 rendered now");
+    fs::remove_file(desk.path("shared.sqlite")).unwrap();
+    live(&desk, shared).expect(2, "their ledger is missing");
+    assert!(
+        desk.pdfs("out") == pdfs && desk.api.documents().len() == 4 && other.requests().is_empty()
+    );
+
+    live(&desk, "rows.csv --allow-switch").expect(0, "2 rendered now");
+    assert_eq!(desk.run("report out --json").json()["documents"], 6);
+}
+
+#[test]
+fn run_that_was_killed_at_once_binds_its_folder_and_one_that_stored_nothing_does_not() {
+    let desk = Desk::with_rows(1);
+    desk.api.inject(Fault::error("INVALID_API_KEY"));
+    live(&desk, "rows.csv --ledger sqlite://wrong.sqlite").expect(1, "INVALID_API_KEY");
+
+    desk.api.inject(Fault::latency(Duration::from_secs(600)));
+    let mut command = desk.batch_command("rows.csv --ledger sqlite://shared.sqlite");
+    let mut run = command.env("POLI_PAGE_API_KEY", LIVE_KEY).spawn().unwrap();
+    desk.wait_for_documents(1);
+    run.kill().unwrap();
+    run.wait().unwrap();
+    live(&desk, "rows.csv").expect(2, "shared.sqlite");
+}
+
+#[test]
+fn folder_of_ledger_format_1_is_guarded_and_resumed() {
+    let desk = Desk::with_rows(2);
+    live(&desk, "rows.csv").expect(0, "2 rendered now");
+    age_the_report(&desk);
+    desk.run("report out --check").expect(1, "has no recorded hash");
+    desk.batch("rows.csv").expect(2, "this key is for the sandbox");
+    live(&desk, "rows.csv").expect(0, "0 rendered now");
+    assert_eq!(desk.run("report out --check --json").expect(0, "").json()["intact"], 2);
+}
