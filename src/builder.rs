@@ -17,6 +17,10 @@ use crate::runtime::{
 
 /// Half of the 1,024 open files that a process is often allowed.
 const DEFAULT_MAX_IN_FLIGHT: usize = 512;
+/// Room for thumbnails of 200 pages at their largest.
+const DEFAULT_MAX_RESPONSE_BYTES: usize = 256 << 20;
+/// Far past any PDF of 200 pages. It stops a server that never ends its body.
+const DEFAULT_MAX_PDF_BYTES: usize = 1 << 30;
 
 impl Client {
     /// A client with this API key and the default options. It reads no variable.
@@ -73,8 +77,8 @@ impl Default for ClientBuilder {
             pacing: None,
             ledger: None,
             max_in_flight: DEFAULT_MAX_IN_FLIGHT,
-            max_response_bytes: 256 << 20,
-            max_pdf_bytes: 1 << 30,
+            max_response_bytes: DEFAULT_MAX_RESPONSE_BYTES,
+            max_pdf_bytes: DEFAULT_MAX_PDF_BYTES,
             headers: Vec::new(),
             hooks: Hooks::default(),
             middleware: Vec::new(),
@@ -254,6 +258,7 @@ impl ClientBuilder {
             hooks: self.hooks,
             max_body: self.max_response_bytes,
             gate: Gate::new(self.max_in_flight),
+            needs_whole_bodies: !self.middleware.is_empty(),
         });
         let mut middleware: Vec<Arc<dyn Middleware>> = vec![Arc::new(driver)];
         middleware.extend(self.middleware);

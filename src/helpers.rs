@@ -1,15 +1,15 @@
-//! Handwritten conveniences, on top of the generated operations and types.
+//! Handwritten conveniences, on top of the generated operations and types. They decide no retry.
 
 use std::fmt;
 use std::path::PathBuf;
 
 use bytes::Bytes;
-use sha2::{Digest, Sha256};
 
 use crate::client::{Call, Client, Scope};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
 use crate::response::Response;
+use crate::runtime::crypto::Sha256;
 use crate::types::{
     Blob, Document, ErrorCode, FileEncoding, Html, IntegrityMatches, IntegrityRequest, ProjectFile,
     RenderRequest,
@@ -63,8 +63,7 @@ impl Client {
             }
             // The file is a part of the result, so the download has to outlive the caller too.
             let (client, request, inner) = (self.clone(), request.clone(), scope.clone());
-            scope
-                .outliving(async move { client.render_and_save(&request, path, &inner).await })
+            Scope::detached(async move { client.render_and_save(&request, path, &inner).await })
                 .await
         })
     }
@@ -95,7 +94,7 @@ impl Client {
     /// Finds the stored documents that are these bytes. Only their hash is sent.
     pub fn verify_bytes<'a>(&'a self, pdf: &'a [u8]) -> Call<'a, IntegrityMatches> {
         Call::new(self, "verify_bytes", move |scope| async move {
-            self.verify(hex::encode(Sha256::digest(pdf)), &scope).await
+            self.verify(Sha256::of(pdf), &scope).await
         })
     }
 

@@ -1,84 +1,91 @@
 //! `polipage batch`, as a whole process.
 
-use std::fmt::Write;
-use std::fs;
+use std::fmt::Write as _;
+use std::fs::{self, File};
+use std::io::Write as _;
 use std::path::Path;
 use std::process::Command;
+use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
+use tempfile::TempDir;
 
-use crate::DISK;
-use crate::load::{CALLS, shortest_time};
 use crate::process::{Server, output};
 use crate::server::Config;
+use crate::{DISK, ROOT, TMPFS};
 
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const PDF_BYTES: usize = 10_000;
 
 pub async fn run() -> Result<()> {
-    output(
-        Command::new(env!("CARGO"))
-            .args(["build", "--release", "--package=polipage-cli", "--target-dir=bench/target"])
-            .current_dir(ROOT),
-    )?;
-    let config = Config { pdf_bytes: 100_000, has_sha256: true, ..Config::default() };
-
-    println!("| PDF | Rows | Seconds | User CPU seconds | Peak MiB |");
-    println!("| --: | --: | --: | --: | --: |");
-    for pdf_bytes in [10_000, 100_000] {
-        let server = Server::start(&Config { pdf_bytes, ..config.clone() })?;
-        for rows in [5000, 50_000] {
-            let mut costs = (0..3).map(|_| batch(&server, rows, 8)).collect::<Result<Vec<_>>>()?;
-            costs.sort_by(|a, b| a.seconds.total_cmp(&b.seconds));
-            let Cost { seconds, user_cpu, peak_mib } = costs[1];
-            let kb = pdf_bytes / 1000;
-            println!("| {kb} KB | {rows} | {seconds:.1} | {user_cpu:.1} | {peak_mib:.1} |");
-        }
-    }
+    let build = ["build", "--release", "--package=polipage-cli", "--target-dir=bench/target"];
+    output(Command::new(env!("CARGO")).args(build).current_dir(ROOT))?;
 
     println!(
-        "\n| 1,000 rows, 256 at once, unstated limit of 50/s | Requests | × shortest time |\n| --- | --: | --: |"
+        "| Rows | At once | Folder | Seconds | CPU seconds | Peak MiB | Resumed: seconds | Peak MiB |"
     );
-    for (name, is_fixed) in [("Sliding window", false), ("Fixed window", true)] {
-        let server = Server::start(&Config { limit: Some((50, is_fixed)), ..config.clone() })?;
-        let Cost { seconds, .. } = batch(&server, CALLS, 256)?;
-        println!("| {name} | {} | {:.2} |", server.renders().await?, seconds / shortest_time());
+    println!("| --: | --: | --- | --: | --: | --: | --: | --: |");
+    for (rows, concurrency, place, pdf_bytes) in
+        [(50_000, 8, DISK, PDF_BYTES), (50_000, 64, DISK, PDF_BYTES), (500_000, 64, TMPFS, 100)]
+    {
+        let server = Server::start(&Config { pdf_bytes, has_sha256: true, ..Config::default() })?;
+        let folder = with_rows(place, rows)?;
+        let first = timed(&server.url, &folder, concurrency)?;
+        let files = fs::read_dir(folder.path().join("out"))?.count();
+        ensure!(files == rows + 2 && server.renders().await? == rows, "not one PDF for each row");
+
+        // With no server, any request would fail the run.
+        let url = server.url.clone();
+        drop(server);
+        let again = timed(&url, &folder, concurrency)?;
+        println!(
+            "| {rows} | {concurrency} | {} | {:.1} | {:.1} | {:.0} | {:.1} | {:.0} |",
+            if place == DISK { "disk" } else { "tmpfs" },
+            first.seconds,
+            first.cpu,
+            first.peak_mib,
+            again.seconds,
+            again.peak_mib
+        );
     }
+    println!("\nOn that disk, writing and syncing one PDF takes {:.0} µs.", sync_time()? * 1e6);
     Ok(())
 }
 
 /// From GNU time.
 struct Cost {
     seconds: f64,
-    user_cpu: f64,
+    cpu: f64,
     peak_mib: f64,
 }
 
-fn batch(server: &Server, rows: usize, concurrency: usize) -> Result<Cost> {
-    let directory = tempfile::tempdir_in(DISK)?;
+fn with_rows(place: &str, rows: usize) -> Result<TempDir> {
+    let folder = tempfile::tempdir_in(place)?;
     let mut csv = String::from("number,customer,total\n");
     (0..rows).try_for_each(|n| writeln!(csv, "INV-{n:06},Customer {n},{n}.50"))?;
-    fs::write(directory.path().join("rows.csv"), csv)?;
+    fs::write(folder.path().join("rows.csv"), csv)?;
+    Ok(folder)
+}
 
+fn timed(url: &str, folder: &TempDir, concurrency: usize) -> Result<Cost> {
     let mut command = Command::new("time");
-    command.args(["--format=%e %U %M"]).arg(Path::new(ROOT).join("bench/target/release/polipage"));
+    command.arg("--format=%e %U %S %M").arg(Path::new(ROOT).join("bench/target/release/polipage"));
     command.args(["batch", "rows.csv", "--project=billing", "--template=invoice", "--key=number"]);
-    command.args(["--out=out", &format!("--concurrency={concurrency}")]);
-    let (_, log) = output(
-        command
-            .env("POLI_PAGE_API_KEY", "key")
-            .env("POLI_PAGE_BASE_URL", &server.url)
-            .current_dir(&directory),
-    )?;
-    let files = fs::read_dir(directory.path().join("out"))?.flatten();
-    ensure!(
-        files.filter(|file| file.path().extension().is_some_and(|end| end == "pdf")).count()
-            == rows,
-        "files are missing"
-    );
+    command.args(["--out=out", &format!("--concurrency={concurrency}")]).current_dir(folder);
+    let (_, log) = output(command.env("POLI_PAGE_API_KEY", "key").env("POLI_PAGE_BASE_URL", url))?;
 
     let figures = log.lines().last().unwrap_or_default().split(' ').map(str::parse);
-    let [seconds, user_cpu, kib] = figures.collect::<Result<Vec<f64>, _>>()?[..] else {
+    let [seconds, user, system, kib] = figures.collect::<Result<Vec<f64>, _>>()?[..] else {
         bail!("time gave no figures: {log}");
     };
-    Ok(Cost { seconds, user_cpu, peak_mib: kib / 1024.0 })
+    Ok(Cost { seconds, cpu: user + system, peak_mib: kib / 1024.0 })
+}
+
+fn sync_time() -> Result<f64> {
+    const FILES: u32 = 1000;
+    let (folder, start) = (tempfile::tempdir_in(DISK)?, Instant::now());
+    for number in 0..FILES {
+        let mut file = File::create(folder.path().join(number.to_string()))?;
+        file.write_all(&[0; PDF_BYTES]).and_then(|()| file.sync_all())?;
+    }
+    Ok(start.elapsed().as_secs_f64() / f64::from(FILES))
 }

@@ -1,68 +1,89 @@
-//! What one call, or one download, costs the client.
+//! What one call costs the client.
 
-use std::fs;
-
-use anyhow::Result;
+use anyhow::{Result, ensure};
+use serde_json::{Value, json};
 
 use crate::clients::{Job, Who, Work};
-use crate::process::{Server, instructions, median_usage};
+use crate::link::Protocol;
+use crate::process::{Server, allocations, instructions, median_usage};
 use crate::server::Config;
-use crate::{DISK, TMPFS};
+use crate::{MB, PEER};
 
-const MB: usize = 1_000_000;
+/// The size of the data, and how many calls to count over.
+const RENDERS: [(&str, usize, usize); 2] = [("Render 1 KB", 1000, 500), ("Render 1 MB", MB, 10)];
 
-pub fn per_call() -> Result<()> {
-    println!(
-        "| Work | Client | Instructions | × floor | Allocations | CPU µs | Peak MiB |\n| --- | --- | --: | --: | --: | --: | --: |"
-    );
-    let server = Server::start(&Config { pdf_bytes: MB / 10, ..Config::default() })?;
-    for (name, work, data_bytes, calls) in [
-        ("Render, 1 KB of typed data", Work::Render, 1000, 500),
-        ("Render, 1 MB of typed data", Work::Render, MB, 10),
-        ("Render and download 100 KB", Work::ToMemory(MB / 10), 1000, 200),
-        ("Thumbnails, 20 × 200 KB, decoded", Work::Thumbnails, 0, 10),
-    ] {
-        let mut floor = None;
-        for (client, who) in [("floor", Who::Floor), ("peer", Who::Peer), ("polipage", Who::Ours)] {
-            let job = Job { data_bytes, calls, ..Job::new(who, work.clone(), &server.url) };
-            let count = instructions(&job)?;
-            let ratio = count / *floor.get_or_insert(count);
-            let calls = calls * 10;
-            let usage = median_usage(&Job { calls, ..job }, 3)?;
-            let (allocations, cpu) = (usage.allocations / calls, usage.cpu * 1e6 / calls as f64);
-            println!(
-                "| {name} | {client} | {:.0} k | {ratio:.2} | {allocations} | {cpu:.0} | {:.0} |",
-                count / 1e3,
-                usage.peak_mib
-            );
+/// What CI holds the counts against, each as a multiple of the floor's.
+const BASELINE: &str = include_str!("../baseline.json");
+const ALLOWED_RISE: f64 = 1.05;
+
+pub fn run() -> Result<()> {
+    println!("| Work | Link | Client | Instructions | × floor | Allocations | CPU µs | Peak MiB |");
+    println!("| --- | --- | --- | --: | --: | --: | --: | --: |");
+    let clients = [
+        ("floor", Who::Floor),
+        ("typed floor", Who::TypedFloor),
+        (PEER, Who::Peer),
+        ("polipage", Who::Ours),
+    ];
+    for (name, data_bytes, calls) in RENDERS {
+        for (link, protocol) in Protocol::ALL {
+            let server = Server::start(&Config { protocol, ..Config::default() })?;
+            let job = |who| Job { data_bytes, calls, ..Job::new(who, Work::Render, &server) };
+            // Reading the answer is nothing beside writing a megabyte.
+            let clients =
+                clients.iter().filter(|it| data_bytes < MB || !matches!(it.1, Who::TypedFloor));
+            print_rows(
+                &format!("{name} | {link}"),
+                clients.map(|(client, who)| (*client, job(*who))),
+            )?;
         }
+    }
+    let server = Server::start(&Config { protocol: Protocol::TlsHttp2, ..Config::default() })?;
+    let jobs = [clients[0], clients[2], clients[3]].map(|(client, who)| {
+        (client, Job { calls: 10, ..Job::new(who, Work::Thumbnails, &server) })
+    });
+    print_rows("20 thumbnails of 200 KB | TLS, HTTP/2", jobs)
+}
+
+/// The first job is the floor's.
+fn print_rows(label: &str, jobs: impl IntoIterator<Item = (&'static str, Job)>) -> Result<()> {
+    let mut floor = None;
+    for (client, job) in jobs {
+        let (count, allocations) = (instructions(&job)?, allocations(&job)?);
+        let (ratio, calls) = (count / *floor.get_or_insert(count), job.calls * 10);
+        let usage = median_usage(&Job { calls, ..job }, 5)?;
+        let (thousands, cpu, peak) = (count / 1e3, usage.cpu * 1e6 / calls as f64, usage.peak_mib);
+        println!(
+            "| {label} | {client} | {thousands:.0} k | {ratio:.2} | {allocations:.0} | {cpu:.0} | {peak:.1} |"
+        );
     }
     Ok(())
 }
 
-/// Only polipage syncs and hashes. On tmpfs a sync does nothing, and with no `sha256` there is no hash.
-pub fn downloads() -> Result<()> {
-    println!("| Work | Floor | Peer | polipage |\n| --- | --: | --: | --: |");
-    let (tmpfs, disk) = (tempfile::tempdir_in(TMPFS)?, tempfile::tempdir_in(DISK)?);
-    for (name, pdf_bytes, directory, has_sha256) in [
-        ("100 MB into memory", 100 * MB, None, false),
-        ("100 MB to a file, no sync or hash", 100 * MB, Some(&tmpfs), false),
-        ("1 GB to a file, no sync or hash", 1000 * MB, Some(&tmpfs), false),
-        ("100 MB to a file, polipage hashing", 100 * MB, Some(&tmpfs), true),
-        ("100 MB to a file on disk, polipage syncing", 100 * MB, Some(&disk), false),
-    ] {
-        let server = Server::start(&Config { pdf_bytes, has_sha256, ..Config::default() })?;
-        print!("| {name} |");
-        for who in [Who::Floor, Who::Peer, Who::Ours] {
-            let path = directory.map(|directory| directory.path().join("out.pdf"));
-            let work = path
-                .clone()
-                .map_or(Work::ToMemory(pdf_bytes), |path| Work::ToFile(pdf_bytes, path));
-            let usage = median_usage(&Job::new(who, work, &server.url), 9)?;
-            path.map(fs::remove_file).transpose()?;
-            print!(" {:.0} ms, {:.0} MiB |", usage.cpu * 1e3, usage.peak_mib);
+/// Fails if a render has become dearer. Ratios to the floor hold on any machine, where counts may not.
+pub fn guard() -> Result<()> {
+    let (baseline, mut now): (Value, _) = (serde_json::from_str(BASELINE)?, json!({}));
+    let (server, mut rises) = (Server::start(&Config::default())?, Vec::new());
+    for (name, data_bytes, calls) in RENDERS {
+        let [floor, ours] = [Who::Floor, Who::Ours].map(|who| Job {
+            data_bytes,
+            calls,
+            ..Job::new(who, Work::Render, &server)
+        });
+        for (what, ratio) in [
+            ("instructions", instructions(&ours)? / instructions(&floor)?),
+            ("allocations", allocations(&ours)? / allocations(&floor)?),
+        ] {
+            now[name][what] = json!((ratio * 1e3).round() / 1e3);
+            if baseline[name][what].as_f64().is_none_or(|before| ratio > before * ALLOWED_RISE) {
+                rises.push(format!("{name}, {what}"));
+            }
         }
-        println!();
     }
+    println!("{now:#}");
+    ensure!(
+        rises.is_empty(),
+        "{rises:?} rose by over 5%: mend that, or put the above into bench/baseline.json"
+    );
     Ok(())
 }

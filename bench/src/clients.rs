@@ -1,9 +1,9 @@
 //! The same work, done by each client as its user would write it.
 
 use std::alloc::System;
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
@@ -11,22 +11,27 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, stream};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
+use polipage::ledger::Ledger;
 use polipage::types::{RenderRequest, ThumbnailsRequest};
 use polipage::{Data, Pacing, reqwest};
 use serde::{Deserialize, Serialize};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
+use crate::floor::Floor;
+use crate::process::Server;
 use crate::server::{THUMBNAIL_BYTES, THUMBNAILS};
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
-const KEY: &str = "pp_sandbox_00000000000000000000000000000000";
+pub const KEY: &str = "pp_sandbox_00000000000000000000000000000000";
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Who {
     /// A bare reqwest call.
     Floor,
+    /// As `Floor`, but it reads every field of the answer, as a typed client has to.
+    TypedFloor,
     Peer,
     PeerWithRetries(u32),
     Ours,
@@ -38,6 +43,8 @@ pub enum Who {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Work {
     Render,
+    /// Each with a new key, in the ledger at this URL.
+    KeyedRender(String),
     Thumbnails,
     /// A render, and a PDF of this size into memory.
     ToMemory(usize),
@@ -49,6 +56,7 @@ pub struct Job {
     pub who: Who,
     pub work: Work,
     pub url: String,
+    pub certificate: PathBuf,
     pub data_bytes: usize,
     pub calls: usize,
     /// With more than one at once, a call may fail without failing the job.
@@ -56,8 +64,9 @@ pub struct Job {
 }
 
 impl Job {
-    pub fn new(who: Who, work: Work, url: &str) -> Self {
-        Self { who, work, url: url.to_owned(), data_bytes: 1000, calls: 1, at_once: 1 }
+    pub fn new(who: Who, work: Work, server: &Server) -> Self {
+        let (url, certificate) = (server.url.clone(), server.certificate.to_path_buf());
+        Self { who, work, url, certificate, data_bytes: 1000, calls: 1, at_once: 1 }
     }
 }
 
@@ -73,7 +82,7 @@ pub struct Usage {
 }
 
 #[derive(Serialize)]
-struct Invoice {
+pub struct Invoice {
     number: &'static str,
     lines: Vec<Line>,
 }
@@ -98,10 +107,17 @@ pub async fn run(job: Job) -> Result<()> {
     };
     let invoice =
         Invoice { number: "2026-001", lines: (0..job.data_bytes / 100).map(line).collect() };
-    let ours = polipage::Client::builder().api_key(KEY).base_url(&job.url);
+    let mut ours = polipage::Client::builder().api_key(KEY).base_url(&job.url);
+    if let Work::KeyedRender(url) = &job.work {
+        ours = ours.ledger(Ledger::open(url)?);
+    }
     let peer = poli_page::PoliPage::builder().api_key(KEY).base_url(&job.url);
     let client = match job.who {
-        Who::Floor => Client::Floor(reqwest::Client::new(), job.url.clone()),
+        Who::Floor | Who::TypedFloor => Client::Floor(Floor {
+            http: reqwest::Client::new(),
+            url: job.url.clone(),
+            is_typed: matches!(job.who, Who::TypedFloor),
+        }),
         Who::Peer => Client::Peer(peer.build()?),
         Who::PeerWithRetries(retries) => Client::Peer(peer.max_retries(retries).build()?),
         Who::Ours => Client::Ours(ours.build()?),
@@ -114,6 +130,10 @@ pub async fn run(job: Job) -> Result<()> {
         Who::OursWithBudget => Client::Ours(ours.retry_budget(100).build()?),
     };
 
+    if let (Client::Ours(client), Work::KeyedRender(_)) = (&client, &job.work) {
+        // Opening the ledger is no part of a call's cost.
+        client.ledger().lookup("").await?;
+    }
     let (start, (cpu_before, idle_mib), allocations_before) =
         (Instant::now(), resources()?, allocations());
     let mut results = stream::iter(0..job.calls)
@@ -158,7 +178,7 @@ fn resources() -> Result<(f64, f64)> {
 }
 
 enum Client {
-    Floor(reqwest::Client, String),
+    Floor(Floor),
     Peer(poli_page::PoliPage),
     Ours(polipage::Client),
 }
@@ -167,12 +187,12 @@ impl Client {
     /// Fails unless the result has the size that it should.
     async fn call(&self, work: &Work, invoice: &Invoice) -> Result<()> {
         let size = match self {
-            Self::Floor(http, url) => Box::pin(floor(http, url, work, invoice)).await?,
+            Self::Floor(floor) => Box::pin(floor.call(work, invoice)).await?,
             Self::Peer(client) => Box::pin(peer(client, work, invoice)).await?,
             Self::Ours(client) => Box::pin(ours(client, work, invoice)).await?,
         };
         let expected = match work {
-            Work::Render => 2,
+            Work::Render | Work::KeyedRender(_) => 2,
             Work::Thumbnails => THUMBNAILS * THUMBNAIL_BYTES,
             Work::ToMemory(size) | Work::ToFile(size, _) => *size,
         };
@@ -181,7 +201,7 @@ impl Client {
     }
 }
 
-fn size_on_disk(path: &Path) -> Result<usize> {
+pub fn size_on_disk(path: &Path) -> Result<usize> {
     Ok(fs::metadata(path)?.len() as usize)
 }
 
@@ -189,6 +209,11 @@ async fn ours(client: &polipage::Client, work: &Work, invoice: &Invoice) -> Resu
     let request = || Data::new(invoice).map(|data| RenderRequest::new("billing", "invoice", data));
     Ok(match work {
         Work::Render => client.render(&request()?).await?.page_count as usize,
+        Work::KeyedRender(_) => {
+            static NUMBER: AtomicUsize = AtomicUsize::new(0);
+            let key = format!("{}-{}", std::process::id(), NUMBER.fetch_add(1, Ordering::Relaxed));
+            client.render(&request()?).idempotency_key(key).await?.page_count as usize
+        }
         Work::Thumbnails => client
             .create_thumbnails("doc_5k2m", &ThumbnailsRequest::new())
             .await?
@@ -213,7 +238,9 @@ async fn peer(client: &poli_page::PoliPage, work: &Work, invoice: &Invoice) -> R
         })
     };
     Ok(match work {
-        Work::Render => client.render.document(input()?).await?.page_count as usize,
+        Work::Render | Work::KeyedRender(_) => {
+            client.render.document(input()?).await?.page_count as usize
+        }
         Work::Thumbnails => decoded_size(
             client.documents.thumbnails("doc_5k2m", None).await?.iter().map(|image| &image.data),
         )?,
@@ -224,60 +251,8 @@ async fn peer(client: &poli_page::PoliPage, work: &Work, invoice: &Invoice) -> R
     })
 }
 
-fn decoded_size<'a>(images: impl Iterator<Item = &'a String>) -> Result<usize> {
+pub fn decoded_size<'a>(images: impl Iterator<Item = &'a String>) -> Result<usize> {
     let decoded =
         images.map(|image| BASE64_STANDARD.decode(image)).collect::<Result<Vec<_>, _>>()?;
     Ok(decoded.iter().map(Vec::len).sum())
-}
-
-/// No retries, key, timeout or checks, and it reads only the fields that it needs.
-async fn floor(http: &reqwest::Client, url: &str, work: &Work, invoice: &Invoice) -> Result<usize> {
-    #[derive(Serialize)]
-    struct Request<'a> {
-        project: &'a str,
-        template: &'a str,
-        data: &'a Invoice,
-    }
-    #[derive(Deserialize)]
-    #[serde(rename_all = "camelCase")]
-    struct Document {
-        page_count: usize,
-        presigned_pdf_url: String,
-    }
-    #[derive(Deserialize)]
-    struct Thumbnails {
-        thumbnails: Vec<Thumbnail>,
-    }
-    #[derive(Deserialize)]
-    struct Thumbnail {
-        data: String,
-    }
-
-    let post = |path: &str| http.post(format!("{url}{path}")).bearer_auth(KEY);
-    let request = Request { project: "billing", template: "invoice", data: invoice };
-    let render = async || {
-        post("/v1/render").json(&request).send().await?.error_for_status()?.json::<Document>().await
-    };
-    let download = async |sink: &mut dyn Write| -> Result<()> {
-        let mut response = http.get(render().await?.presigned_pdf_url).send().await?;
-        while let Some(chunk) = response.chunk().await? {
-            sink.write_all(&chunk)?;
-        }
-        Ok(())
-    };
-    Ok(match work {
-        Work::Render => render().await?.page_count,
-        Work::Thumbnails => {
-            let answer: Thumbnails =
-                post("/v1/documents/doc_5k2m/thumbnails").body("{}").send().await?.json().await?;
-            decoded_size(answer.thumbnails.iter().map(|image| &image.data))?
-        }
-        Work::ToMemory(size) => {
-            let mut pdf = Vec::with_capacity(*size);
-            download(&mut pdf).await.map(|()| pdf.len())?
-        }
-        Work::ToFile(_, path) => {
-            download(&mut File::create(path)?).await.map(|()| size_on_disk(path))??
-        }
-    })
 }

@@ -1,17 +1,18 @@
-//! What a claim costs as the ledger grows.
+//! What a durable ledger costs: for many calls at once, and for one as the ledger grows.
 
 use std::env;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
+use aws_lc_rs::digest::{SHA256, digest};
 use polipage::ledger::Ledger;
 use polipage::types::RenderRequest;
 use polipage::{Client, Data};
-use sha2::{Digest, Sha256};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use crate::DISK;
-use crate::process::Server;
+use crate::clients::{Job, Who, Work};
+use crate::process::{Server, median_usage};
 use crate::server::Config;
 
 const SAMPLES: usize = 2000;
@@ -19,7 +20,10 @@ const SAMPLES: usize = 2000;
 pub async fn run() -> Result<()> {
     sqlx::any::install_default_drivers();
     let directory = tempfile::tempdir_in(DISK)?;
-    println!("| Store | 10,000 entries | 1,000,000 entries | Ratio |\n| --- | --: | --: | --: |");
+    println!(
+        "| Store | Renders a second, 256 at once | One at a time, 10,000 entries | 1,000,000 entries |"
+    );
+    println!("| --- | --: | --: | --: |\n| None | {:.0} | | |", rate(Work::Render)?);
     measure("SQLite", &format!("sqlite://{}/ledger.sqlite", directory.path().display())).await?;
     match env::var("POLIPAGE_TEST_POSTGRES") {
         Ok(server) => {
@@ -32,6 +36,15 @@ pub async fn run() -> Result<()> {
         Err(_) => println!("\nPostgreSQL is left out: POLIPAGE_TEST_POSTGRES names no server."),
     }
     Ok(())
+}
+
+fn rate(work: Work) -> Result<f64> {
+    const CALLS: usize = 20_000;
+    let server = Server::start(&Config::default())?;
+    let usage =
+        median_usage(&Job { calls: CALLS, at_once: 256, ..Job::new(Who::Ours, work, &server) }, 3)?;
+    ensure!(usage.succeeded == CALLS, "some calls failed");
+    Ok(CALLS as f64 / usage.time)
 }
 
 async fn execute(url: &str, sql: String) -> Result<()> {
@@ -61,7 +74,8 @@ async fn measure(store: &str, url: &str) -> Result<()> {
         execute(url, fill).await?;
         // New keys that fall all over the index, not at its end.
         let keys = (0..SAMPLES).map(|n| {
-            let hash = Sha256::digest(format!("{to} {n}"));
+            let hash = digest(&SHA256, format!("{to} {n}").as_bytes());
+            let hash = hash.as_ref();
             format!(
                 "invoice-{}-{to}-{n}",
                 u32::from_be_bytes([0, hash[0], hash[1], hash[2]]) as usize % to
@@ -72,7 +86,8 @@ async fn measure(store: &str, url: &str) -> Result<()> {
             .saturating_sub(median(&plain, &request, keys).await?);
         costs.push(cost.as_secs_f64() * 1e6);
     }
-    println!("| {store} | {:.0} µs | {:.0} µs | {:.2} |", costs[0], costs[1], costs[1] / costs[0]);
+    let rate = rate(Work::KeyedRender(url.to_owned()))?;
+    println!("| {store} | {rate:.0} | +{:.0} µs | +{:.0} µs |", costs[0], costs[1]);
     Ok(client.ledger().close().await?)
 }
 

@@ -1,7 +1,10 @@
 //! Many calls at once: under a rate limit, in an outage, and in a long queue.
 
+use std::thread;
+
 use anyhow::Result;
 
+use crate::PEER;
 use crate::clients::{Job, Who, Work};
 use crate::process::{Server, median_usage, usage};
 use crate::server::Config;
@@ -16,8 +19,7 @@ pub fn shortest_time() -> f64 {
 /// One cell of a table.
 async fn outcome(config: &Config, who: Who) -> Result<String> {
     let server = Server::start(config)?;
-    let usage =
-        usage(&Job { calls: CALLS, at_once: 256, ..Job::new(who, Work::Render, &server.url) })?;
+    let usage = usage(&Job { calls: CALLS, at_once: 256, ..Job::new(who, Work::Render, &server) })?;
     let time = if usage.succeeded == CALLS {
         format!(", {:.2} ×", usage.time / shortest_time())
     } else {
@@ -28,7 +30,7 @@ async fn outcome(config: &Config, who: Who) -> Result<String> {
 
 pub async fn run() -> Result<()> {
     println!(
-        "| Limit of 50/s | Peer | Peer, 100 retries | polipage, stated | polipage, learnt |\n| --- | --- | --- | --- | --- |"
+        "| Limit of 50/s | {PEER} | The same, 100 retries | polipage, stated | polipage, learnt |\n| --- | --- | --- | --- | --- |"
     );
     for (name, is_fixed) in [("Sliding window", false), ("Fixed window", true)] {
         print!("| {name} |");
@@ -43,8 +45,30 @@ pub async fn run() -> Result<()> {
         println!();
     }
 
+    println!(
+        "\n| Four processes learning that limit | Requests | × shortest time |\n| --- | --: | --: |"
+    );
+    for (name, is_fixed) in [("Sliding window", false), ("Fixed window", true)] {
+        let server = Server::start(&Config { limit: Some((50, is_fixed)), ..Config::default() })?;
+        let job = Job {
+            calls: CALLS / 4,
+            at_once: 64,
+            ..Job::new(Who::OursPaced(None), Work::Render, &server)
+        };
+        let usages = thread::scope(|scope| {
+            [(); 4].map(|()| scope.spawn(|| usage(&job))).map(|it| it.join())
+        });
+        let mut time: f64 = 0.0;
+        for usage in usages {
+            let usage = usage.expect("a thread only waits for its process")?;
+            anyhow::ensure!(usage.succeeded == job.calls, "some calls failed");
+            time = time.max(usage.time);
+        }
+        println!("| {name} | {} | {:.2} |", server.renders().await?, time / shortest_time());
+    }
+
     print!(
-        "\n| | Peer | Peer, no retries | polipage, budget of 100 |\n| --- | --- | --- | --- |\n| Outage |"
+        "\n| | {PEER} | The same, no retries | polipage, budget of 100 |\n| --- | --- | --- | --- |\n| Outage |"
     );
     for who in [Who::Peer, Who::PeerWithRetries(0), Who::OursWithBudget] {
         print!("{}", outcome(&Config { is_down: true, ..Config::default() }, who).await?);
@@ -59,7 +83,7 @@ pub async fn run() -> Result<()> {
             &Job {
                 calls,
                 at_once: calls,
-                ..Job::new(Who::OursPaced(Some(2000)), Work::Render, &server.url)
+                ..Job::new(Who::OursPaced(Some(2000)), Work::Render, &server)
             },
             3,
         )?;

@@ -5,8 +5,12 @@
 mod batch;
 mod calls;
 mod clients;
+mod crates;
+mod downloads;
 mod duplicates;
+mod floor;
 mod ledger;
+mod link;
 mod load;
 mod process;
 mod server;
@@ -20,14 +24,22 @@ use anyhow::{Result, bail};
 /// Where files are written: in memory, and on disk in a directory that git ignores.
 const TMPFS: &str = "/dev/shm";
 const DISK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target");
-const SECTIONS: [&str; 6] = ["duplicates", "calls", "downloads", "load", "ledger", "batch"];
+const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
+const MB: usize = 1_000_000;
+/// The vendor's crate, at the version that `Cargo.toml` pins.
+const PEER: &str = "poli-page 0.11.0";
+const SECTIONS: [&str; 7] =
+    ["duplicates", "calls", "downloads", "load", "ledger", "batch", "crates"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
     let arguments: Vec<_> = env::args().skip(1).collect();
     let arguments: Vec<_> = arguments.iter().map(String::as_str).collect();
     let sections = match arguments[..] {
-        ["--server", config] => return server::serve(serde_json::from_str(config)?).await,
+        ["--server", config, certificate] => {
+            return server::serve(serde_json::from_str(config)?, certificate.as_ref()).await;
+        }
+        ["--guard"] => return calls::guard(),
         ["--client", job] => return clients::run(serde_json::from_str(job)?).await,
         [] => &SECTIONS[..],
         _ => &arguments,
@@ -37,11 +49,12 @@ async fn main() -> Result<()> {
         println!("\n## {section}\n");
         match *section {
             "duplicates" => duplicates::run().await?,
-            "calls" => calls::per_call()?,
-            "downloads" => calls::downloads()?,
+            "calls" => calls::run()?,
+            "downloads" => downloads::run()?,
             "load" => load::run().await?,
             "ledger" => ledger::run().await?,
             "batch" => batch::run().await?,
+            "crates" => crates::run()?,
             other => bail!("no section `{other}`: there are {}", SECTIONS.join(", ")),
         }
     }

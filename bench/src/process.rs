@@ -5,6 +5,7 @@ use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
 
 use anyhow::{Context, Result, ensure};
+use tempfile::{NamedTempFile, TempPath};
 
 use crate::clients::{Job, Usage};
 use crate::server::Config;
@@ -12,19 +13,22 @@ use crate::server::Config;
 pub struct Server {
     pub url: String,
     child: Child,
+    pub certificate: TempPath,
 }
 
 impl Server {
     pub fn start(config: &Config) -> Result<Self> {
+        let certificate = NamedTempFile::new()?.into_temp_path();
         let mut child = Command::new(env::current_exe()?)
             .args(["--server", &serde_json::to_string(config)?])
+            .arg(&certificate)
             .stdout(Stdio::piped())
             .spawn()?;
         let url = BufReader::new(child.stdout.take().context("no pipe")?)
             .lines()
             .next()
             .context("the server did not start")??;
-        Ok(Self { url, child })
+        Ok(Self { url, child, certificate })
     }
 
     /// How many renders it was asked for.
@@ -53,17 +57,32 @@ pub fn output(command: &mut Command) -> Result<(String, String)> {
     Ok((stdout, stderr))
 }
 
+/// Adds this program, as the client of `job`, to a command.
+fn as_client<'a>(command: &'a mut Command, job: &Job) -> Result<&'a mut Command> {
+    if job.url.starts_with("https") {
+        command.env("SSL_CERT_FILE", &job.certificate).env_remove("SSL_CERT_DIR");
+    }
+    Ok(command.args(["--client", &serde_json::to_string(job)?]))
+}
+
 pub fn usage(job: &Job) -> Result<Usage> {
-    let (stdout, _) =
-        output(Command::new(env::current_exe()?).args(["--client", &serde_json::to_string(job)?]))?;
+    let (stdout, _) = output(as_client(&mut Command::new(env::current_exe()?), job)?)?;
     Ok(serde_json::from_str(&stdout)?)
 }
 
-/// The run with the median CPU time.
+/// The median CPU time and the median time, each of its own run. The rest is of the first of those.
 pub fn median_usage(job: &Job, runs: usize) -> Result<Usage> {
     let mut usages = (0..runs).map(|_| usage(job)).collect::<Result<Vec<_>>>()?;
+    usages.sort_by(|a, b| a.time.total_cmp(&b.time));
+    let time = usages[runs / 2].time;
     usages.sort_by(|a, b| a.cpu.total_cmp(&b.cpu));
-    Ok(usages.swap_remove(runs / 2))
+    Ok(Usage { time, ..usages.swap_remove(runs / 2) })
+}
+
+/// Per call, in the same way as `instructions`.
+pub fn allocations(job: &Job) -> Result<f64> {
+    let count = |calls| usage(&Job { calls, ..job.clone() }).map(|usage| usage.allocations as f64);
+    Ok((count(job.calls + 2)? - count(2)?) / job.calls as f64)
 }
 
 /// Per call: the difference between two runs, so that starting up doesn't count.
@@ -73,9 +92,7 @@ pub fn instructions(job: &Job) -> Result<f64> {
         valgrind
             .args(["--tool=cachegrind", "--cache-sim=no", "--cachegrind-out-file=/dev/null"])
             .arg(env::current_exe()?);
-        let (_, log) = output(
-            valgrind.args(["--client", &serde_json::to_string(&Job { calls, ..job.clone() })?]),
-        )?;
+        let (_, log) = output(as_client(&mut valgrind, &Job { calls, ..job.clone() })?)?;
         let total = log
             .lines()
             .find_map(|line| line.split_once("refs:"))

@@ -2,11 +2,13 @@
 
 use std::convert::Infallible;
 use std::iter;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
+use aws_lc_rs::digest::{Context, SHA256};
 use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::extract::DefaultBodyLimit;
@@ -18,8 +20,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::stream;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
+use crate::link::{self, Protocol, Tls};
 use crate::window::Window;
 
 pub const THUMBNAILS: usize = 20;
@@ -35,19 +37,28 @@ pub struct Config {
     pub limit: Option<(usize, bool)>,
     /// Every render gets a 503.
     pub is_down: bool,
+    pub protocol: Protocol,
+    pub round_trip: Duration,
 }
 
-pub async fn serve(config: Config) -> Result<()> {
-    let listener = tokio::net::TcpSocket::new_v4()?;
-    listener.bind(([127, 0, 0, 1], 0).into())?;
-    let listener = listener.listen(4096)?;
-    let url = format!("http://{}", listener.local_addr()?);
+pub async fn serve(config: Config, certificate: &Path) -> Result<()> {
+    let listener = link::listen()?;
+    let mut address = listener.local_addr()?;
+    if !config.round_trip.is_zero() {
+        address = link::delay(address, config.round_trip)?;
+    }
+    let url = format!(
+        "{}://{address}",
+        if config.protocol == Protocol::Plain { "http" } else { "https" }
+    );
 
     let chunk: Bytes = b"%PDF-".iter().copied().cycle().take(config.pdf_bytes.min(CHUNK)).collect();
     let chunks = iter::repeat_n(chunk, config.pdf_bytes.div_ceil(CHUNK));
-    let sha256 = config
-        .has_sha256
-        .then(|| hex::encode(chunks.clone().fold(Sha256::new(), Digest::chain_update).finalize()));
+    let sha256 = config.has_sha256.then(|| {
+        let mut hash = Context::new(&SHA256);
+        chunks.clone().for_each(|chunk| hash.update(&chunk));
+        hex::encode(hash.finish())
+    });
     let document = json!({
         "documentId": "doc_5k2m", "organizationId": "org_81", "environment": "sandbox",
         "projectId": "7c9e6679-7425-40de-944b-e07fc1f90ae7", "projectSlug": "billing",
@@ -105,6 +116,13 @@ pub async fn serve(config: Config) -> Result<()> {
         .route("/pdf", get(pdf))
         .route("/renders", get(async move || renders.load(Ordering::Relaxed).to_string()))
         .layer(DefaultBodyLimit::disable());
+    if config.protocol == Protocol::Plain {
+        println!("{url}");
+        return Ok(
+            axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), router).await?
+        );
+    }
+    let listener = Tls::start(listener, config.protocol, certificate)?;
     println!("{url}");
-    Ok(axum::serve(listener.tap_io(|socket| _ = socket.set_nodelay(true)), router).await?)
+    Ok(axum::serve(listener, router).await?)
 }

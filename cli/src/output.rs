@@ -58,7 +58,10 @@ pub(crate) fn error(error: &(dyn std::error::Error + 'static)) {
 
 /// An error with those of its causes that add something.
 pub(crate) fn describe(error: &(dyn std::error::Error + 'static)) -> String {
-    let causes = iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string);
+    // The library's error tells its whole story itself.
+    let errors =
+        iter::successors(Some(error), |it| it.source().filter(|_| !it.is::<polipage::Error>()));
+    let causes = errors.map(ToString::to_string);
     causes.fold(error.to_string(), |text, cause| {
         if text.contains(&cause) { text } else { format!("{text}: {cause}") }
     })

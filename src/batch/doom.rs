@@ -54,6 +54,13 @@ impl Doom {
         }
     }
 
+    /// For the error of a render. Others are judged by `observe`, once they name their document.
+    pub(super) fn stop_if_doomed_by(&self, error: &Error) {
+        if dooms_every_job(error) {
+            self.stop(error.clone());
+        }
+    }
+
     /// Gracefully: cutting off the renders in flight would put them in doubt.
     pub(super) fn stop(&self, cause: Error) {
         self.cause.get_or_init(|| cause);

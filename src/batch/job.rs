@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
+use super::order::InLine;
 use super::outcome::{Delivery, Outcome};
 use super::watch::{Step, Watch};
 use crate::client::{Client, Pending, Scope};
@@ -45,6 +46,7 @@ impl Job {
     pub(super) async fn run(
         self,
         index: usize,
+        in_line: InLine,
         client: &Client,
         watch: &Watch,
         mut options: CallOptions,
@@ -52,12 +54,29 @@ impl Job {
         options.idempotency_key = Some(self.key.clone());
         let mut outcome = Outcome::not_started(index, self.key.clone());
         let (job, known) = (&self, &mut outcome);
-        let work = Pending::new(client, "batch", options, move |scope| async move {
-            Work { job, client, watch, scope, outcome: known }.deliver().await
-        });
-        let result = work.await;
+        let result = async {
+            let entry = job.entry(client, options.clone()).await?;
+            options.is_key_new = job.path.is_some() && entry.is_none();
+            let entry = entry.filter(|entry| entry.is_for(&job.request));
+            Pending::new(client, "batch", options, move |scope| async move {
+                Work { job, client, watch, scope, outcome: known }.deliver(entry, in_line).await
+            })
+            .await
+        };
+        let result = result.await;
         outcome.end(result);
         outcome
+    }
+
+    /// What the ledger knows of the key, if there is a ledger and a file that may be saved already.
+    async fn entry(&self, client: &Client, options: CallOptions) -> Result<Option<Entry>, Error> {
+        if client.account().is_none() || self.path.is_none() {
+            return Ok(None);
+        }
+        Pending::new(client, "batch.lookup", options, |scope| async move {
+            scope.call.waiting(client.ledger().lookup(&self.key).into_future()).await?
+        })
+        .await
     }
 }
 
@@ -71,11 +90,11 @@ struct Work<'a> {
 }
 
 impl Work<'_> {
-    async fn deliver(mut self) -> Result<Delivery, Error> {
+    /// `entry` is the ledger's, if the key was used with this input.
+    async fn deliver(mut self, entry: Option<Entry>, in_line: InLine) -> Result<Delivery, Error> {
         let Some(path) = &self.job.path else {
-            return Ok(delivery(&self.render(None).await?));
+            return Ok(delivery(&self.render(None, in_line).await?));
         };
-        let entry = self.scope.call.waiting(self.entry()).await??;
         if let Some(entry) = &entry
             && self.scope.call.waiting(is_saved(entry, path)).await?
         {
@@ -88,29 +107,26 @@ impl Work<'_> {
         }
 
         let target = self.scope.call.waiting(Target::check(path.clone())).await??;
-        let document = self.render(entry).await?;
+        let document = self.render(entry, in_line).await?;
         let saved = self.save(&document, &target).await;
         saved.map_err(|error| error.about_document(&document.document_id))?;
         self.note_hash(&document, path).await;
         Ok(delivery(&document))
     }
 
-    /// The key's entry, if there is a ledger and the key was used with this input.
-    async fn entry(&self) -> Result<Option<Entry>, Error> {
-        if self.client.account().is_none() {
-            return Ok(None);
-        }
-        let entry = self.client.ledger().lookup(&self.job.key).await?;
-        Ok(entry.filter(|entry| entry.is_for(&self.job.request)))
-    }
-
-    async fn render(&mut self, entry: Option<Entry>) -> Result<Response<Document>, Error> {
+    async fn render(
+        &mut self,
+        entry: Option<Entry>,
+        in_line: InLine,
+    ) -> Result<Response<Document>, Error> {
         let Self { job, client, watch, scope, outcome } = self;
         let is_claimed = entry.as_ref().is_some_and(|entry| entry.state == EntryState::Held);
         let _counted = is_claimed.then(|| Counted::new(&watch.claimed));
         let render = || client.render(&job.request).within(scope);
-        let document =
-            watch.make(Step::Render, (client, scope), render, |it| !it.replayed()).await?;
+        let _place = scope.call.waiting(in_line.then(watch.places.acquire())).await?;
+        let rendered = watch.make(Step::Render, (client, scope), render, |it| !it.replayed()).await;
+        // Before the place goes to the next job.
+        let document = rendered.inspect_err(|error| watch.doom.stop_if_doomed_by(error))?;
 
         outcome.document_id = Some(document.document_id.clone());
         outcome.possible_duplicates = document.possible_duplicates();

@@ -39,6 +39,7 @@
 mod doom;
 mod job;
 mod jobs;
+mod order;
 mod outcome;
 mod watch;
 
@@ -63,6 +64,7 @@ pub use outcome::{Delivery, Outcome};
 pub use watch::Wait;
 use watch::Watch;
 
+/// Enough to use the API's rate limit whole, and few for a kill to put in doubt.
 const DEFAULT_CONCURRENCY: usize = 8;
 
 impl Client {
@@ -72,6 +74,7 @@ impl Client {
             client: self.clone(),
             jobs: jobs.into_job_stream(),
             concurrency: DEFAULT_CONCURRENCY,
+            overlap: 0,
             patience: None,
             options: self.call_options(),
         }
@@ -84,6 +87,7 @@ pub struct Batch<'a> {
     client: Client,
     jobs: BoxStream<'a, Job>,
     concurrency: usize,
+    overlap: usize,
     patience: Option<Duration>,
     options: CallOptions,
 }
@@ -92,6 +96,15 @@ impl<'a> Batch<'a> {
     /// How many jobs may be under way at once: 8 by default, and at least 1. No more are in memory.
     pub fn concurrency(mut self, jobs: usize) -> Self {
         self.concurrency = jobs.max(1);
+        self
+    }
+
+    /// Lets so many more jobs be under way, to look up their keys or to save their files.
+    ///
+    /// That is faster with a ledger and files. The renders in flight, which a kill or an outage can
+    /// put in doubt, are still no more than [`concurrency`](Self::concurrency).
+    pub fn overlap(mut self, jobs: usize) -> Self {
+        self.overlap = jobs;
         self
     }
 
@@ -123,30 +136,33 @@ impl<'a> Batch<'a> {
     /// Jobs are tokio tasks, so a slow reader makes none time out. Dropping the stream aborts them,
     /// which leaves the renders in flight in doubt: to end early, use [`stop_on`](Self::stop_on).
     pub fn run(self) -> Outcomes<'a> {
-        let Self { client, jobs, concurrency, patience, mut options } = self;
+        let Self { client, jobs, concurrency, overlap, patience, mut options } = self;
         // A child, so that a doomed batch stops without cancelling the caller's token.
         let stop = options.stop.unwrap_or_default().child_token();
         options.stop = Some(stop.clone());
         let doom = Doom::new(stop.clone(), patience.map_or(0, |_| concurrency));
-        let watch = Arc::new(Watch::new(doom, patience));
+        let watch = Arc::new(Watch::new(doom, patience, concurrency));
 
         let jobs = jobs
             .take_until(stop.cancelled_owned())
             .take_until(options.cancel.clone().unwrap_or_default().cancelled_owned());
         let shared = Arc::clone(&watch);
+        let mut line = order::Line::default();
         let tasks = jobs.enumerate().map(move |(index, job)| {
+            let in_line = line.join();
             let (client, options, watch) = (client.clone(), options.clone(), Arc::clone(&shared));
             let task = async move {
-                let outcome = job.run(index, &client, &watch, options).await;
+                let outcome = job.run(index, in_line, &client, &watch, options).await;
                 watch.doom.observe(&outcome.result);
                 outcome
             };
             AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))
         });
         // A task fails only by a panic in the user's middleware, which is passed on, or with its runtime.
-        let outcomes = tasks.buffer_unordered(concurrency).filter_map(async |task| {
-            task.map_err(|error| error.try_into_panic().map(std::panic::resume_unwind)).ok()
-        });
+        let outcomes =
+            tasks.buffer_unordered(concurrency.saturating_add(overlap)).filter_map(async |task| {
+                task.map_err(|error| error.try_into_panic().map(std::panic::resume_unwind)).ok()
+            });
         Outcomes { outcomes: outcomes.boxed(), watch }
     }
 }

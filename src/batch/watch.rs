@@ -1,10 +1,12 @@
-//! Holds a batch's jobs back while the API is down. The policy's `outage` decides, and this waits.
+//! Lets a batch's jobs use the API, a few at a time and not while it is down.
+//!
+//! The policy's `outage` decides, and this waits.
 
 use std::sync::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::Duration;
 
-use tokio::sync::MutexGuard;
+use tokio::sync::{MutexGuard, Semaphore};
 use tokio::time::{Instant, sleep};
 
 use super::doom::Doom;
@@ -13,6 +15,7 @@ use crate::error::{Error, ErrorKind};
 use crate::runtime::policy::outage::{self, Admission, Health, Outage};
 use crate::runtime::{RetryPolicy, later, lock};
 
+/// Half of the API's rate limit, should probes count towards that.
 const PROBE_INTERVAL: Duration = Duration::from_secs(1);
 /// A route that does no work answers well within this.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
@@ -36,6 +39,8 @@ pub(super) struct Watch {
     outage: Mutex<(Outage, Option<Error>)>,
     /// The one job that probes, and then makes the trial.
     turn: tokio::sync::Mutex<()>,
+    /// One permit for each job that may render at once.
+    pub(super) places: Semaphore,
     /// How many jobs have found their key claimed.
     pub(super) claimed: AtomicUsize,
 }
@@ -49,9 +54,10 @@ pub(super) enum Step {
 }
 
 impl Watch {
-    pub(super) fn new(doom: Doom, patience: Option<Duration>) -> Self {
+    pub(super) fn new(doom: Doom, patience: Option<Duration>, concurrency: usize) -> Self {
         let (outage, turn, claimed) = Default::default();
-        Self { doom, patience, start: Instant::now(), outage, turn, claimed }
+        let places = Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS));
+        Self { doom, patience, start: Instant::now(), outage, turn, places, claimed }
     }
 
     pub(super) fn waiting_for(&self) -> Option<Wait> {

@@ -11,6 +11,7 @@ mod progenitor;
 mod raw;
 
 use bytes::Bytes;
+use futures_util::future::{self, BoxFuture};
 use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{Extensions, HeaderName, HeaderValue};
 use serde::Serialize;
@@ -24,8 +25,8 @@ pub use raw::RawAnswer;
 use crate::client::Scope;
 use crate::error;
 pub(crate) use crate::runtime::encode_path;
-use crate::runtime::{self, Current, Operation};
-use crate::wire::to_body;
+use crate::runtime::{self, Current, Operation, Payload};
+use crate::wire::{to_body, to_payload};
 
 type Result<T> = std::result::Result<T, error::Error>;
 
@@ -38,7 +39,7 @@ pub(crate) struct Binding {
     cookies: Vec<String>,
     headers: Vec<(HeaderName, HeaderValue)>,
     /// With its media type.
-    body: Option<(HeaderValue, Bytes)>,
+    body: Option<(HeaderValue, Payload)>,
 }
 
 impl Binding {
@@ -79,8 +80,9 @@ impl Binding {
         Ok(())
     }
 
-    pub(crate) fn json(self, media: &'static str, body: &impl Serialize) -> Result<Self> {
-        Ok(self.bytes(media, to_body(body).map_err(not_json)?.into()))
+    pub(crate) fn json(mut self, media: &'static str, body: &impl Serialize) -> Result<Self> {
+        self.body = Some((HeaderValue::from_static(media), to_payload(body).map_err(not_json)?));
+        Ok(self)
     }
 
     /// `styled` has the fields that the spec gives a style of their own.
@@ -90,7 +92,8 @@ impl Binding {
     }
 
     pub(crate) fn multipart(mut self, body: &impl Serialize) -> Result<Self> {
-        self.body = Some(multipart::write(&to_value(body)?)?);
+        let (media, bytes) = multipart::write(&to_value(body)?)?;
+        self.body = Some((media, Payload::Whole(bytes)));
         Ok(self)
     }
 
@@ -99,7 +102,7 @@ impl Binding {
     }
 
     pub(crate) fn bytes(mut self, media: &'static str, body: Bytes) -> Self {
-        self.body = Some((HeaderValue::from_static(media), body));
+        self.body = Some((HeaderValue::from_static(media), Payload::Whole(body)));
         self
     }
 
@@ -117,30 +120,37 @@ impl Binding {
     }
 
     /// Completes a request that has only its route, and sends it through the runtime.
-    async fn send(&self, mut request: reqwest::Request) -> Result<reqwest::Response> {
-        if !self.query.is_empty() {
-            request.url_mut().set_query(Some(&self.query.join("&")));
+    ///
+    /// It is no `async fn`, so that a waiting call holds the request once and not at each layer.
+    fn send(&self, mut request: reqwest::Request) -> BoxFuture<'static, Result<reqwest::Response>> {
+        if let Err(error) = self.complete(&mut request) {
+            return Box::pin(future::err(error));
         }
-        if !self.cookies.is_empty() {
-            let cookies = parameter::header_value("a cookie", self.cookies.join("; "))?;
-            request.headers_mut().insert(COOKIE, cookies);
-        }
-        for (name, value) in &self.headers {
-            request.headers_mut().insert(name, value.clone());
-        }
-        if let Some((media, body)) = self.body.clone() {
-            request.headers_mut().insert(CONTENT_TYPE, media);
-            *request.body_mut() = Some(body.into());
-        }
-
         let (Scope { transport, call }, operation) = (self.scope.clone(), self.operation);
+        let (is_detached, mut extensions) = (call.options.is_detached, Extensions::new());
+        extensions.insert(Current { call, operation, payload: self.body.clone().map(|it| it.1) });
         let send = async move {
-            let mut extensions = Extensions::new();
-            extensions.insert(Current { call, operation });
             let result = transport.api.execute_with_extensions(request, &mut extensions).await;
             result.map_err(runtime::unwrap)
         };
-        self.scope.outliving(send).await
+        if is_detached { Box::pin(Scope::detached(send)) } else { Box::pin(send) }
+    }
+
+    fn complete(&self, request: &mut reqwest::Request) -> Result<()> {
+        if !self.query.is_empty() {
+            request.url_mut().set_query(Some(&self.query.join("&")));
+        }
+        let headers = request.headers_mut();
+        if !self.cookies.is_empty() {
+            headers.insert(COOKIE, parameter::header_value("a cookie", self.cookies.join("; "))?);
+        }
+        for (name, value) in &self.headers {
+            headers.insert(name, value.clone());
+        }
+        if let Some((media, _)) = &self.body {
+            headers.insert(CONTENT_TYPE, media.clone());
+        }
+        Ok(())
     }
 }
 

@@ -7,16 +7,16 @@ use bytes::Bytes;
 use http::HeaderValue;
 use serde::Deserialize;
 use serde_json::Value;
-use sha2::{Digest, Sha256};
 
 use super::parameter::{header_value, plain};
 use crate::error::Error;
+use crate::runtime::crypto::Sha256;
 use crate::wire::Upload;
 
 /// The `Content-Type`, and the body.
 pub(super) fn write(form: &Value) -> Result<(HeaderValue, Bytes), Error> {
     // No content can hold its own hash.
-    let boundary = hex::encode(&Sha256::digest(form.to_string())[..16]);
+    let boundary = Sha256::of(form.to_string());
     let mut body = Vec::new();
     for (name, field) in form.as_object().into_iter().flatten() {
         let values = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);

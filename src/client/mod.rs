@@ -71,7 +71,7 @@ impl Client {
         Ok(Self(Parts { shared: Arc::new(shared), tenant }))
     }
 
-    /// A client for another organisation, with this one's options. It is cheap enough to make for
+    /// A client for another organization, with this one's options. It is cheap enough to make for
     /// each request.
     ///
     /// It shares the connections, the ledger and the bound on calls in flight. Its keys in the

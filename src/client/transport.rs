@@ -4,6 +4,7 @@ use std::panic;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
+use futures_util::FutureExt;
 use reqwest_middleware::{ClientWithMiddleware, Middleware};
 use tracing::Instrument;
 use url::Url;
@@ -23,6 +24,10 @@ const PING_INTERVAL: Duration = Duration::from_secs(2);
 /// With no answer for this long it is dead. That fails all its calls, so it leaves time for a slow link.
 const PING_TIMEOUT: Duration = Duration::from_secs(6);
 
+/// How much may be under way on one HTTP/2 connection. Hyper's 5 MiB are 100 MB/s at 50 ms, for all
+/// calls together. Each call still has its own window of 2 MiB, which bounds the memory.
+const CONNECTION_WINDOW: u32 = 256 << 20;
+
 pub(crate) type Configure = dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync;
 
 pub(crate) struct Settings {
@@ -38,6 +43,7 @@ impl Settings {
         let mut builder = reqwest::Client::builder()
             .user_agent(USER_AGENT)
             .pool_idle_timeout(MAX_IDLE)
+            .http2_initial_connection_window_size(CONNECTION_WINDOW)
             .http2_keep_alive_interval(PING_INTERVAL)
             .http2_keep_alive_timeout(PING_TIMEOUT)
             .http2_keep_alive_while_idle(true);
@@ -122,19 +128,15 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
-    /// Runs `work`. For a detached call, it goes on as a task when this future is dropped.
-    pub(crate) async fn outliving<T: Send + 'static>(
-        &self,
+    /// Runs `work` as a task, which goes on when this future is dropped.
+    pub(crate) fn detached<T: Send + 'static>(
         work: impl Future<Output = Result<T, Error>> + Send + 'static,
-    ) -> Result<T, Error> {
-        if !self.call.options.is_detached {
-            return work.await;
-        }
-        match tokio::spawn(work.in_current_span()).await {
+    ) -> impl Future<Output = Result<T, Error>> {
+        tokio::spawn(work.in_current_span()).map(|joined| match joined {
             Ok(result) => result,
             Err(error) if error.is_panic() => panic::resume_unwind(error.into_panic()),
             // Its runtime has ended, and taken with it what the call knew.
             Err(_) => Err(Error::aborted().with(|details| details.may_have_stored = 1)),
-        }
+        })
     }
 }

@@ -4,10 +4,9 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use sha2::{Digest, Sha256};
-
 use super::file::unblock;
 use crate::error::Error;
+use crate::runtime::crypto::Sha256;
 
 const MAGIC: &[u8] = b"%PDF-";
 const END_MARK: &[u8] = b"%%EOF";
@@ -50,11 +49,7 @@ impl Check {
     pub(super) fn finish(&mut self) -> Result<(), &'static str> {
         if !self.magic_left.is_empty() {
             Err(NOT_A_PDF)
-        } else if self
-            .hash
-            .take()
-            .is_some_and(|(hasher, expected)| hex::encode(hasher.finalize()) != expected)
-        {
+        } else if self.hash.take().is_some_and(|(hasher, expected)| hasher.finish() != expected) {
             Err("the body differs from the document's sha256")
         } else if self
             .tail
@@ -85,7 +80,7 @@ pub(crate) async fn hash_file(path: &Path) -> Result<String, Error> {
             let length = chunk.len();
             file.consume(length);
         }
-        Ok(hex::encode(hasher.finalize()))
+        Ok(hasher.finish())
     });
     hashed
         .await

@@ -7,11 +7,14 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use tempfile::{NamedTempFile, TempPath};
+use tokio::task::JoinHandle;
 
 use crate::error::Error;
 
 /// How much to gather for one trip to a blocking thread.
 const WRITE_SIZE: usize = 1 << 20;
+/// A small chunk keeps the whole of a larger read buffer alive, so their number counts too.
+const MAX_CHUNKS: usize = 64;
 
 /// A path that could be written when it was checked.
 #[derive(Clone)]
@@ -84,7 +87,8 @@ impl Target {
         let target = self.clone();
         let created = unblock(move || target.temporary()).await;
         let (file, path) = created.map_err(|error| failed(&self.path, error))?.into_parts();
-        Ok(Draft { target: &self.path, path, file: Arc::new(file), gathered: Vec::new() })
+        let file = Arc::new(file);
+        Ok(Draft { target: &self.path, path, file, writing: None, gathered: Vec::new() })
     }
 }
 
@@ -94,24 +98,25 @@ pub(super) struct Draft<'a> {
     /// Stays on this side of the blocking thread, so that a dropped future removes it at once.
     path: TempPath,
     file: Arc<File>,
+    /// The write that goes on while the next chunks arrive and are hashed.
+    writing: Option<JoinHandle<io::Result<()>>>,
     gathered: Vec<Bytes>,
 }
 
 impl Draft<'_> {
     pub(super) async fn write(&mut self, chunk: Bytes) -> Result<(), Error> {
         self.gathered.push(chunk);
-        // A small chunk keeps the whole of a larger read buffer alive, so their number counts too.
-        if self.gathered.len() >= 16
-            || self.gathered.iter().map(Bytes::len).sum::<usize>() >= WRITE_SIZE
-        {
-            self.flush(|_| Ok(())).await?;
+        let bytes: usize = self.gathered.iter().map(Bytes::len).sum();
+        if self.gathered.len() >= MAX_CHUNKS || bytes >= WRITE_SIZE {
+            self.start_writing(|_| Ok(())).await?;
         }
         Ok(())
     }
 
     /// Comes before the commit, or a power cut could leave the new name on an empty file.
     pub(super) async fn sync(&mut self) -> Result<(), Error> {
-        self.flush(File::sync_all).await
+        self.start_writing(File::sync_all).await?;
+        self.finish_writing().await
     }
 
     pub(super) async fn commit(self) -> Result<(), Error> {
@@ -125,13 +130,20 @@ impl Draft<'_> {
         renamed.await.map_err(|error| failed(target, error))
     }
 
-    async fn flush(&mut self, then: fn(&File) -> io::Result<()>) -> Result<(), Error> {
+    async fn start_writing(&mut self, then: fn(&File) -> io::Result<()>) -> Result<(), Error> {
+        self.finish_writing().await?;
         let (file, chunks) = (Arc::clone(&self.file), std::mem::take(&mut self.gathered));
-        let written = unblock(move || {
+        self.writing = Some(tokio::task::spawn_blocking(move || {
             chunks.iter().try_for_each(|chunk| (&*file).write_all(chunk))?;
             then(&file)
-        });
-        written.await.map_err(|error| failed(self.target, error))
+        }));
+        Ok(())
+    }
+
+    async fn finish_writing(&mut self) -> Result<(), Error> {
+        let Some(writing) = self.writing.take() else { return Ok(()) };
+        let written = writing.await.map_err(io::Error::from).flatten();
+        written.map_err(|error| failed(self.target, error))
     }
 }
 

@@ -1,4 +1,4 @@
-//! Fetching a stored document's PDF from its presigned URL.
+//! Fetching a stored document's PDF from its presigned URL. It never sends the API key, and never renders.
 
 mod check;
 mod fetch;

@@ -1,4 +1,4 @@
-//! The one error type.
+//! The one error type. It knows no other module, and never holds a secret.
 
 mod serialize;
 

@@ -9,6 +9,7 @@ use async_trait::async_trait;
 use tokio::time::Instant;
 
 use crate::error::Error;
+use crate::runtime::crypto::random_id;
 use crate::runtime::ledger::{Filter, Key, Row, Store, Swap, millis, now_in_millis};
 use crate::runtime::policy::{Holder, State};
 use crate::runtime::{later, lock};
@@ -48,7 +49,7 @@ impl Tables {
         let old_holder = self.rows.remove(&swap.key).as_ref().and_then(holder);
         let old_lease = old_holder.and_then(|holder| self.leases.remove(&holder));
         if let Some(entry) = swap.entry.clone() {
-            let row = Row { entry, revision: rand::random(), updated_at: now_in_millis() };
+            let row = Row { entry, revision: random_id(), updated_at: now_in_millis() };
             let lease = swap.lease.map(|lease| later(Instant::now(), lease)).or(old_lease);
             self.leases.extend(holder(&row).zip(lease));
             self.rows.insert(swap.key.clone(), row);

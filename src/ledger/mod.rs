@@ -20,6 +20,9 @@ use crate::error::Error;
 use crate::runtime::ledger::{Desk, Keeper, Namespace, Store};
 use crate::runtime::lock;
 
+/// Longer than a usual pause of a process, and short enough to wait for after a kill.
+const DEFAULT_LEASE: Duration = Duration::from_secs(10);
+
 /// Where a client records its keyed renders. Give it to [`ClientBuilder::ledger`](crate::ClientBuilder::ledger).
 ///
 /// Clients that are built from clones of one share its connections and its thread.
@@ -42,8 +45,7 @@ enum Place {
 
 impl Ledger {
     fn new(place: Place) -> Self {
-        let lease = Duration::from_secs(10);
-        Self { place, namespace: String::new(), lease, keeper: Arc::default() }
+        Self { place, namespace: String::new(), lease: DEFAULT_LEASE, keeper: Arc::default() }
     }
 
     /// A ledger that a simulation keeps, on its own clock and with its own faults.

@@ -3,21 +3,25 @@
 /// The pages link to each other's files. The first definition of a link counts, so `links.md` turns
 /// them into links within rustdoc.
 macro_rules! pages {
-    ($($name:ident),+) => {$(
+    ($($name:ident: $file:literal,)+) => {$(
         #[doc = include_str!("links.md")]
-        #[doc = include_str!(concat!("../../docs/", stringify!($name), ".md"))]
+        #[doc = include_str!(concat!("../../docs/", $file))]
         pub mod $name {}
     )+};
 }
 
-pages!(
-    architecture,
-    batch,
-    configuration,
-    errors,
-    performance,
-    regenerating,
-    retries,
-    service,
-    testing
-);
+pages! {
+    architecture: "architecture.md",
+    calling: "calling.md",
+    command_line: "command-line.md",
+    errors: "errors.md",
+    glossary: "glossary.md",
+    month_end: "month-end.md",
+    performance: "performance.md",
+    regenerating: "regenerating.md",
+    retries: "retries.md",
+    reviewing: "reviewing.md",
+    rows: "rows.md",
+    service: "service.md",
+    testing: "testing.md",
+}

@@ -169,7 +169,7 @@ async fn run(
 
     let job = |key: u32| Job::new(key.to_string(), RenderRequest::new("p", "t", Data::default()));
     let batch = client.unwrap().batch(Vec::from_iter((0..200).map(job)));
-    let mut outcomes = batch.concurrency(concurrency).wait_for_api(PATIENCE).run();
+    let mut outcomes = batch.concurrency(concurrency).overlap(24).wait_for_api(PATIENCE).run();
     let mut ended = Vec::new();
     while let Some(outcome) = outcomes.next().await {
         ended.push(outcome);

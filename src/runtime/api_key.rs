@@ -5,6 +5,10 @@ use http::HeaderValue;
 use crate::error::Error;
 
 const SCHEME: &str = "Bearer ";
+/// The hex digits at the end of one of the vendor's keys.
+const RANDOM_DIGITS: usize = 32;
+/// A shorter key, such as "test", is no secret, and is a part of too many words to hide.
+const MIN_SECRET_BYTES: usize = 12;
 
 #[derive(Clone, Debug)]
 pub(crate) struct ApiKey(HeaderValue);
@@ -35,16 +39,15 @@ impl ApiKey {
     pub(crate) fn environment(&self) -> &str {
         let rest = self.secret().strip_prefix("pp_").unwrap_or_default();
         let usual = rest.rsplit_once('_').filter(|(_, tail)| {
-            tail.len() == 32 && tail.bytes().all(|byte| byte.is_ascii_hexdigit())
+            tail.len() == RANDOM_DIGITS && tail.bytes().all(|byte| byte.is_ascii_hexdigit())
         });
         usual.or(rest.split_once('_')).map_or("", |(environment, _)| environment)
     }
 
     /// `text` without the key, which a server or a proxy may echo.
     pub(super) fn redact(&self, text: &str) -> String {
-        // A placeholder such as "test" is no secret, and is part of too many words.
         match self.secret() {
-            secret if secret.len() >= 12 => text.replace(secret, "<API key>"),
+            secret if secret.len() >= MIN_SECRET_BYTES => text.replace(secret, "<API key>"),
             _ => text.to_owned(),
         }
     }

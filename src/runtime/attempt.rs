@@ -17,6 +17,7 @@ use super::lock;
 use super::operation::Operation;
 use crate::error::Error;
 
+/// The API's errors are far shorter. A gateway's page may not be, and says nothing more.
 const MAX_ERROR_BODY: usize = 64 << 10;
 
 /// A 2xx, and its whole body.

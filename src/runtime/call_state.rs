@@ -17,6 +17,9 @@ use super::retry_policy::RetryPolicy;
 use super::tenant::Tenant;
 use crate::error::Error;
 
+/// The vendor's.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
 #[derive(Clone, Debug)]
 pub(crate) struct CallOptions {
     pub(crate) timeout: Duration,
@@ -28,19 +31,22 @@ pub(crate) struct CallOptions {
     pub(crate) stop: Option<CancellationToken>,
     /// Whether the call goes on when its future is dropped.
     pub(crate) is_detached: bool,
+    /// Whether the ledger has just been seen not to know the key. That only saves asking it twice.
+    pub(crate) is_key_new: bool,
     pub(crate) extras: Extras,
 }
 
 impl Default for CallOptions {
     fn default() -> Self {
         Self {
-            timeout: Duration::from_secs(60),
+            timeout: DEFAULT_TIMEOUT,
             deadline: None,
             retry: RetryPolicy::default(),
             idempotency_key: None,
             cancel: None,
             stop: None,
             is_detached: false,
+            is_key_new: false,
             extras: Extras::default(),
         }
     }

@@ -258,7 +258,10 @@ impl Body for Watched {
                 frame
             }
         };
-        // Of a body that middleware has made a stream, any part may be the last that counts.
+        // Of a stream of unknown length, which only middleware makes, any part may be the last that counts.
+        if self.body.size_hint().exact().is_some_and(|left| left > 0) {
+            return Poll::Ready(Some(Ok(frame)));
+        }
         self.has_left |= self.departure.advance(Stage::Dispatched, Stage::Left);
         if self.has_left {
             Poll::Ready(Some(Ok(frame)))

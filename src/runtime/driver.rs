@@ -12,6 +12,7 @@ use super::attempt::Success;
 use super::call_state::CallState;
 use super::failure::wrap;
 use super::operation::{Operation, Replay};
+use super::payload::Payload;
 use super::policy::{self, Progress};
 use super::run::{Run, Setup};
 use crate::error::{Error, ErrorKind};
@@ -21,6 +22,8 @@ use crate::error::{Error, ErrorKind};
 pub(crate) struct Current {
     pub(crate) call: Arc<CallState>,
     pub(crate) operation: &'static Operation,
+    /// The request has no body of its own: each attempt gets this.
+    pub(crate) payload: Option<Payload>,
 }
 
 /// The body of a 2xx, and what it took to get it. It goes back in the response's `Extensions`.
@@ -43,9 +46,9 @@ impl Middleware for Driver {
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
-        let Current { call, operation } =
+        let Current { call, operation, payload } =
             extensions.remove().ok_or_else(|| wrap(Error::invalid("a request has no call")))?;
-        let mut run = Run::start(&self.0, &call, operation, request).map_err(wrap)?;
+        let mut run = Run::start(&self.0, &call, operation, request, payload).map_err(wrap)?;
         let pulse = run.pulse();
         let result = tokio::select! {
             biased;
@@ -73,7 +76,8 @@ async fn drive(
             Ok(permit) => permit,
             Err(reason) => return Err(held_back(reason, last_error)),
         };
-        let (result, what_next) = run.attempt(permit, extensions, next.clone()).await?;
+        // Boxed, so that a call that only waits does not carry the room for it.
+        let (result, what_next) = Box::pin(run.attempt(permit, extensions, next.clone())).await?;
         match (result, what_next) {
             (Err(error), policy::Next::Retry(delay) | policy::Next::Requeue(delay)) => {
                 if let Err(reason) = run.wait_to_retry(delay, &error).await {

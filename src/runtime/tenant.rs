@@ -1,4 +1,4 @@
-//! What one organisation has to itself: its API key, its limits and its part of the ledger.
+//! What one organization has to itself: its API key, its limits and its part of the ledger.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};

@@ -8,11 +8,11 @@ use bytes::Bytes;
 use http::{HeaderMap, Method};
 use rand::SeedableRng;
 use rand::rngs::SmallRng;
-use sha2::{Digest, Sha256};
 
 use super::fault::{Fault, Kind};
 use super::rate_limit::Window;
 use crate::runtime::IDEMPOTENCY_KEY;
+use crate::runtime::crypto::Sha256;
 use crate::types::{Diagnostic, RenderRequest};
 
 /// How long the API's links last.
@@ -140,7 +140,7 @@ impl State {
     /// The id of a key's organization. Unless the fake is strict, all keys have the same.
     pub(super) fn organization_id(&self, api_key: &[u8]) -> String {
         if self.is_strict {
-            format!("org_{}", hex::encode(&Sha256::digest(api_key)[..4]))
+            format!("org_{}", &Sha256::of(api_key)[..8])
         } else {
             "org_fake".to_owned()
         }

@@ -1,3 +1,5 @@
+//! Bytes that JSON holds as base64.
+
 use std::fmt;
 use std::ops::Deref;
 

@@ -2,18 +2,53 @@
 //!
 //! serde_json embeds JSON text only as a `RawValue`, and making one validates it, which costs as much
 //! as serializing did. So our own serializer takes it as bytes, which no generated type otherwise
-//! emits. `Serialize` can't ask which serializer it has, hence the flag.
+//! emits. `Serialize` can't ask which serializer it has, hence the thread-local.
 
-use std::cell::Cell;
+use std::cell::RefCell;
+use std::collections::VecDeque;
 use std::io;
+use std::sync::Arc;
 
+use bytes::Bytes;
 use serde::{Serialize, Serializer, ser};
 use serde_json::ser::Formatter;
 use serde_json::value::RawValue;
 
+use crate::runtime::Payload;
+
+/// Smaller data is copied into the body: that is cheaper than a piece of its own.
+const MIN_PIECE_BYTES: usize = 64 << 10;
+/// Enough for the fields of a render beside its data.
+const ROOM: usize = 256;
+/// Stands in the text for data that was set aside. JSON never holds this byte.
+const GAP: u8 = 0;
+
+enum Writing {
+    NoRequest,
+    Whole,
+    /// With the data that was set aside so far.
+    InPieces(Vec<Bytes>),
+}
+
 thread_local! {
-    /// Set only within `to_body`, which runs none of the user's code and never yields.
-    static IS_OURS: Cell<bool> = const { Cell::new(false) };
+    /// Set only within `write`, which runs none of the user's code and never yields.
+    static WRITING: RefCell<Writing> = const { RefCell::new(Writing::NoRequest) };
+}
+
+/// Grows by what is written and some room, so that the few fields after the data don't double it.
+struct Text(Vec<u8>);
+
+impl io::Write for Text {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if bytes.len() > ROOM {
+            self.0.reserve(bytes.len() + ROOM);
+        }
+        self.0.write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
 }
 
 struct Verbatim;
@@ -28,26 +63,62 @@ impl Formatter for Verbatim {
     }
 }
 
+fn write(request: &impl Serialize, writing: Writing) -> serde_json::Result<(Vec<u8>, Writing)> {
+    let mut serializer =
+        serde_json::Serializer::with_formatter(Text(Vec::with_capacity(ROOM)), Verbatim);
+    let outer = WRITING.replace(writing);
+    let written = request.serialize(&mut serializer);
+    let writing = WRITING.replace(outer);
+    written.map(|()| (serializer.into_inner().0, writing))
+}
+
 /// The bytes that `serde_json::to_vec` gives, without the `readOnly` fields.
 pub(crate) fn to_body(request: &impl Serialize) -> serde_json::Result<Vec<u8>> {
-    let mut serializer = serde_json::Serializer::with_formatter(Vec::with_capacity(256), Verbatim);
-    let was_ours = IS_OURS.replace(true);
-    let written = request.serialize(&mut serializer);
-    IS_OURS.set(was_ours);
-    written.map(|()| serializer.into_inner())
+    write(request, Writing::Whole).map(|(body, _)| body)
+}
+
+/// The same bytes as [`to_body`], but large data is shared with the request and not copied.
+pub(crate) fn to_payload(request: &impl Serialize) -> serde_json::Result<Payload> {
+    let (text, set_aside) = match write(request, Writing::InPieces(Vec::new()))? {
+        (text, Writing::InPieces(set_aside)) if !set_aside.is_empty() => (text, set_aside),
+        (text, _) => return Ok(Payload::Whole(text.into())),
+    };
+    let (mut pieces, mut set_aside) = (VecDeque::new(), set_aside.into_iter());
+    for between in text.split(|byte| *byte == GAP) {
+        pieces.extend((!between.is_empty()).then(|| Bytes::copy_from_slice(between)));
+        pieces.extend(set_aside.next());
+    }
+    Ok(Payload::Pieces(pieces))
 }
 
 /// Whether a request's body is being written.
 pub(super) fn is_in_request() -> bool {
-    IS_OURS.get()
+    WRITING.with_borrow(|writing| !matches!(writing, Writing::NoRequest))
 }
 
 /// `json` must be valid.
-pub(super) fn embed<S: Serializer>(json: &str, serializer: S) -> Result<S::Ok, S::Error> {
-    if IS_OURS.get() {
-        return serializer.serialize_bytes(json.as_bytes());
+pub(super) fn embed<S: Serializer>(json: &Arc<String>, serializer: S) -> Result<S::Ok, S::Error> {
+    if !is_in_request() {
+        return serde_json::from_str::<&RawValue>(json)
+            .map_err(ser::Error::custom)?
+            .serialize(serializer);
     }
-    serde_json::from_str::<&RawValue>(json).map_err(ser::Error::custom)?.serialize(serializer)
+    let bytes = WRITING.with_borrow_mut(|writing| match writing {
+        Writing::InPieces(set_aside) if json.len() >= MIN_PIECE_BYTES => {
+            set_aside.push(Bytes::from_owner(Shared(Arc::clone(json))));
+            &[GAP]
+        }
+        _ => json.as_bytes(),
+    });
+    serializer.serialize_bytes(bytes)
+}
+
+struct Shared(Arc<String>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        self.0.as_bytes()
+    }
 }
 
 #[cfg(test)]
@@ -61,5 +132,15 @@ mod tests {
         assert_eq!(serde_json::to_vec(&request).unwrap(), expected);
         assert_eq!(super::to_body(&request).unwrap(), expected);
         assert_eq!(serde_json::to_vec(&request).unwrap(), expected);
+    }
+
+    #[test]
+    fn large_data_is_shared_and_the_pieces_are_the_same_bytes() {
+        let large = Data::new(&serde_json::json!({ "a": "\0".repeat(100_000) })).unwrap();
+        let request = ("\0", &large, Data::default(), &large);
+        let payload = super::to_payload(&request).unwrap();
+        assert_eq!(payload.joined(), serde_json::to_vec(&request).unwrap());
+        let crate::runtime::Payload::Pieces(pieces) = payload else { panic!("it was copied") };
+        assert_eq!(pieces[1].as_ptr(), large.as_json().as_ptr());
     }
 }

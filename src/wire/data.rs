@@ -1,4 +1,7 @@
+//! A template's data.
+
 use std::fmt;
+use std::sync::Arc;
 
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
@@ -8,12 +11,12 @@ use crate::error::Error;
 
 /// The values that fill a template: a JSON object, serialized once.
 ///
-/// Equality compares the text. `Debug` shows only its size, since invoices hold personal data.
+/// Clones share the text, and equality compares it. `Debug` shows only its size, since invoices hold personal data.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Data(String);
+pub struct Data(Arc<String>);
 
 impl Data {
-    /// Serializes `value`.
+    /// Serializes `value`. As in serde_json, a NaN or an infinity becomes `null`.
     ///
     /// # Errors
     /// `invalid_options` if it fails to serialize, or makes anything but a JSON object.
@@ -40,7 +43,7 @@ impl Data {
             Error::invalid(format!("template data is not valid as JSON: {error}"))
         })?;
         let found = match json.as_bytes().first() {
-            Some(b'{') => return Ok(Self(json)),
+            Some(b'{') => return Ok(Self(Arc::new(json))),
             Some(b'"') => "a string: for JSON text, use `Data::from_json`",
             Some(b'[') => "an array",
             Some(b'n') => "null",
@@ -54,7 +57,7 @@ impl Data {
 /// The empty object.
 impl Default for Data {
     fn default() -> Self {
-        Self("{}".to_owned())
+        Self(Arc::new("{}".to_owned()))
     }
 }
 

@@ -1,3 +1,5 @@
+//! An answer that is a page of HTML.
+
 use std::fmt;
 
 use bytes::Bytes;

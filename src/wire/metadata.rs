@@ -1,3 +1,5 @@
+//! The flat values that a render's labels may have.
+
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 

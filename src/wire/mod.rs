@@ -1,4 +1,4 @@
-//! The handwritten types and serde helpers that generated types are built from.
+//! The handwritten types and serde helpers that generated types are built from. It sends nothing.
 
 mod any_format;
 mod blob;
@@ -15,7 +15,7 @@ mod upload;
 use serde::{Deserialize, Deserializer, Serialize};
 
 pub use blob::Blob;
-pub(crate) use body::to_body;
+pub(crate) use body::{to_body, to_payload};
 pub use data::Data;
 pub use html::Html;
 pub use metadata::MetadataValue;

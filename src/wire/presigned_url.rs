@@ -1,3 +1,5 @@
+//! A link that is a secret, in a form that no `Debug` shows.
+
 use std::fmt;
 
 use serde::{Deserialize, Serialize};

@@ -1,3 +1,5 @@
+//! A file to send in a form.
+
 use serde::{Deserialize, Serialize};
 
 use super::Blob;

@@ -31,11 +31,22 @@ struct Load {
     /// How long a refusal takes to come back. A render takes up to 20 times that.
     round_trip: Duration,
     clients: usize,
+    /// How long after each other they start.
+    stagger: Duration,
     pacing: Pacing,
 }
 
 fn real_limit(name: &'static str, pacing: Pacing) -> Load {
-    Load { name, period: 60.0, limit: |_| 120, hint: Some, round_trip: ms(60), clients: 1, pacing }
+    Load {
+        name,
+        period: 60.0,
+        limit: |_| 120,
+        hint: Some,
+        round_trip: ms(60),
+        clients: 1,
+        stagger: ms(0),
+        pacing,
+    }
 }
 
 fn fifty_a_second(name: &'static str, pacing: Pacing) -> Load {
@@ -59,7 +70,8 @@ async fn check(load: Load, most_requests: usize, most_time: f64) {
                 }
             }
         });
-        let run = async |_| {
+        let run = async |client: usize| {
+            tokio::time::sleep(load.stagger * client as u32).await;
             let (client, request) = (
                 server.builder().pacing(load.pacing).retry(quick().max_retries(0)).build().unwrap(),
                 request(),
@@ -156,6 +168,10 @@ async fn limit_that_changes_is_followed() {
 
 #[tokio::test(start_paused = true)]
 async fn four_clients_share_one_key() {
+    let load = fifty_a_second("50 per s, four clients, learnt", Pacing::learn());
+    check(Load { clients: 4, ..load }, 1050, 1.2).await;
+    let name = "50 per s, four clients that start 0.3 s apart, learnt";
+    check(Load { name, clients: 4, stagger: ms(300), ..load }, 1300, 1.7).await;
     check(
         Load { clients: 4, ..real_limit("120 per 60 s, four clients, learnt", Pacing::learn()) },
         1300,

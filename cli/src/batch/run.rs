@@ -21,6 +21,8 @@ use crate::signals;
 
 const STOPPING: &str =
     "Stopping after the rows in flight. Ctrl-C again stops at once, and leaves them in doubt.";
+/// So many rows may be looked up or saved beside those that render.
+const OVERLAP: usize = 24;
 /// How often to look at what the batch waits for, while no row ends.
 const TICK: Duration = Duration::from_millis(500);
 
@@ -116,6 +118,8 @@ impl Run<'_> {
         let jobs = jobs.map_while(|job| job.map_err(|error| read = Err(error)).ok());
 
         let batch = self.client.batch(stream::iter(jobs)).concurrency(self.args.concurrency.into());
+        // With one at a time, a user who is looking for a fault expects nothing to overlap.
+        let batch = batch.overlap(if self.args.concurrency == 1 { 0 } else { OVERLAP });
         let batch =
             batch.wait_for_api(self.args.wait_for_api).stop_on(stop.clone()).cancel_on(cancel);
         let (mut outcomes, mut under_way) = (batch.run(), HashMap::new());

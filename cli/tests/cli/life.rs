@@ -33,6 +33,8 @@ fn assert_transcript(name: &str, desk: &Desk, commands: &[&str]) {
     let filters = vec![
         (r"doc_[0-9a-f]{16}", "DOCUMENT"),
         (r"[0-9a-f]{64}", "HASH"),
+        (r"eyJ[\w.-]+", "JWS"),
+        (r"req_\d+", "REQUEST"),
         (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "TIME"),
         (r"127\.0\.0\.1:\d+", "ADDRESS"),
         (r"! \d+/\d+ rows.*\n|! Waiting for.*\n|\u{feff}|\r", ""),

@@ -8,6 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::engine::Dialect;
+use crate::runtime::crypto::random_id;
 use crate::runtime::ledger::{Filter, Key, Swap, millis};
 use crate::runtime::policy::{Entry, Holder};
 
@@ -186,7 +187,7 @@ fn element(swap: &Swap, entry: &Entry) -> Value {
         *swap.key.scope,
         swap.key.text,
         swap.revision,
-        rand::random::<i64>(),
+        random_id(),
         entry.input_hash,
         document.map(|document| &document.document_id),
         document.and_then(|document| document.pdf_sha256.as_ref()),

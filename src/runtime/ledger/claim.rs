@@ -12,6 +12,7 @@ use futures_util::future::BoxFuture;
 use super::desk::{Account, Desk, Pulse};
 use super::round::Sender;
 use crate::error::Error;
+use crate::runtime::crypto::random_id;
 use crate::runtime::lock;
 use crate::runtime::policy::{AttemptId, Caller, Effect, Event, Receipt, Report, Verdict};
 
@@ -50,7 +51,7 @@ impl<'a> Claim<'a> {
         }
         Ok(Self {
             desk: &account.desk,
-            caller: Caller { holder: rand::random(), input_hash, is_at_most_once },
+            caller: Caller { holder: random_id(), input_hash, is_at_most_once },
             pulse: Arc::new(Pulse::new(account.key(key), timeout.min(MAX_STILLNESS))),
             sender: Arc::new(Sender { lease: account.desk.lease, may_be_stored: false.into() }),
             open_attempt: None,
@@ -70,7 +71,7 @@ impl<'a> Claim<'a> {
 
     /// Claims the key for one attempt. That may leave only if the verdict is to send.
     pub(in crate::runtime) fn begin(&mut self) -> Written {
-        let attempt = *self.open_attempt.insert(rand::random());
+        let attempt = *self.open_attempt.insert(random_id());
         lock(&self.desk.claims).insert(self.caller.holder, self.pulse());
         self.submit(Event::Begin(self.caller.clone(), attempt))
     }

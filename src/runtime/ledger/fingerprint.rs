@@ -5,14 +5,15 @@
 use std::collections::BTreeMap;
 
 use serde_json::value::RawValue;
-use sha2::{Digest, Sha256};
+
+use crate::runtime::crypto::Sha256;
 
 /// Each level is parsed anew, so this bounds the time as well as the stack. Deeper text counts as written.
 const MAX_DEPTH: usize = 32;
 
 /// The hash of a request's body, as it is sent.
 pub(crate) fn of_body(body: &[u8]) -> String {
-    str::from_utf8(body).map_or_else(|_| hex::encode(Sha256::digest(body)), of)
+    str::from_utf8(body).map_or_else(|_| Sha256::of(body), of)
 }
 
 /// The hash of a request whose path or query counts too.
@@ -25,7 +26,7 @@ pub(crate) fn of_request(path_and_query: &str, body_hash: &str) -> String {
 fn of(json: &str) -> String {
     let mut hasher = Sha256::new();
     feed(json.trim(), 0, &mut hasher);
-    hex::encode(hasher.finalize())
+    hasher.finish()
 }
 
 fn feed(json: &str, depth: usize, hasher: &mut Sha256) {

@@ -1,4 +1,4 @@
-//! The scope that keeps one organisation's keys apart from all others in a store.
+//! The scope that keeps one organization's keys apart from all others in a store.
 //!
 //! Ledgers store it, so it must never change. As JSON, no part can run into the next.
 

@@ -19,11 +19,13 @@ use tokio::time::{Instant, timeout};
 use super::IDEMPOTENCY_KEY;
 use super::attempt::Success;
 use super::call_state::CallState;
+use super::crypto::random_bytes;
 use super::dispatch::Departure;
 use super::gate::Gate;
 use super::hooks::{FinishEvent, Hooks, tell};
 use super::ledger::{Claim, fingerprint};
 use super::operation::{Operation, Replay};
+use super::payload::Payload;
 use super::policy::{self, Ending, Progress, Verdict};
 use super::queue::Ticket;
 use crate::error::Error;
@@ -38,6 +40,8 @@ pub(crate) struct Setup {
     pub(crate) hooks: Hooks,
     pub(crate) max_body: usize,
     pub(crate) gate: Gate,
+    /// Whether the user has middleware, which may want to read a body or to clone it.
+    pub(crate) needs_whole_bodies: bool,
 }
 
 /// However it ends, even by being dropped, the ledger and the hooks are told.
@@ -48,6 +52,7 @@ pub(super) struct Run<'a> {
     operation: &'static Operation,
     /// What each attempt sends a copy of. A replay makes it the request that fetches.
     request: Request,
+    payload: Option<Payload>,
     progress: Progress,
     /// Of a keyed call that the ledger covers.
     claim: Option<Claim<'a>>,
@@ -68,7 +73,11 @@ impl<'a> Run<'a> {
         call: &'a CallState,
         operation: &'static Operation,
         mut request: Request,
+        mut payload: Option<Payload>,
     ) -> Result<Self, Error> {
+        if setup.needs_whole_bodies {
+            payload = payload.map(|payload| Payload::Whole(payload.joined()));
+        }
         if !request.method().is_idempotent() {
             let key = call.own_key.clone().unwrap_or_else(random_key);
             request.headers_mut().insert(IDEMPOTENCY_KEY, key);
@@ -79,7 +88,7 @@ impl<'a> Run<'a> {
         call.options.extras.add_to(&mut request)?;
         let claim = match (&call.tenant.account, &call.options.idempotency_key, &operation.replay) {
             (Some(account), Some(key), Some(replay)) => {
-                let input_hash = input_hash(&request, replay, &setup.base_url);
+                let input_hash = input_hash(&request, payload.as_ref(), replay, &setup.base_url);
                 let is_at_most_once = call.options.retry.rules.is_at_most_once;
                 Some(Claim::new(account, key, input_hash, is_at_most_once, call.options.timeout)?)
             }
@@ -90,6 +99,7 @@ impl<'a> Run<'a> {
             call,
             operation,
             request,
+            payload,
             progress: Progress::default(),
             claim,
             replayed_id: None,
@@ -179,9 +189,13 @@ impl Drop for Run<'_> {
     }
 }
 
-fn input_hash(request: &Request, replay: &Replay, base_url: &str) -> String {
-    let body = request.body().and_then(reqwest::Body::as_bytes).unwrap_or_default();
-    let body_hash = fingerprint::of_body(body);
+fn input_hash(
+    request: &Request,
+    payload: Option<&Payload>,
+    replay: &Replay,
+    base_url: &str,
+) -> String {
+    let body_hash = fingerprint::of_body(&payload.map(Payload::joined).unwrap_or_default());
     if replay.is_known_by_body && request.url().query().is_none() {
         return body_hash;
     }
@@ -190,7 +204,7 @@ fn input_hash(request: &Request, replay: &Replay, base_url: &str) -> String {
 }
 
 fn random_key() -> HeaderValue {
-    let uuid = uuid::Builder::from_random_bytes(rand::random()).into_uuid();
+    let uuid = uuid::Builder::from_random_bytes(random_bytes()).into_uuid();
     HeaderValue::from_str(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()))
         .expect("a UUID is plain ASCII")
 }

@@ -30,7 +30,8 @@ impl<'a> Run<'a> {
     pub(in crate::runtime) async fn wait_for_permit(&mut self) -> Result<Permit<'a>, Error> {
         self.call.can_go_on_at(Instant::now())?;
         // A turn is too dear to spend on a key that is held, in conflict or in doubt.
-        if self.call.tenant.limits.pacer.is_some() && self.progress.attempts == 0 {
+        let is_paced = self.call.tenant.limits.pacer.is_some();
+        if is_paced && self.progress.attempts == 0 && !self.call.options.is_key_new {
             self.wait_for_key().await?;
         }
         loop {
@@ -126,7 +127,7 @@ impl<'a> Run<'a> {
             .parse()
             .map_err(|error| failed("the recorded document's id makes no URL").caused_by(error))?;
         *self.request.method_mut() = Method::GET;
-        *self.request.body_mut() = None;
+        self.payload = None;
         for header in [CONTENT_TYPE, CONTENT_LENGTH, IDEMPOTENCY_KEY] {
             self.request.headers_mut().remove(header);
         }

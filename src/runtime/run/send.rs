@@ -13,6 +13,7 @@ use crate::runtime::attempt::{Answer, Attempt, Success};
 use crate::runtime::dispatch::{Departure, Watch};
 use crate::runtime::hooks::{RequestEvent, ResponseEvent, RetryEvent, tell};
 use crate::runtime::operation::Operation;
+use crate::runtime::payload::Payload;
 use crate::runtime::policy::{self, Ending, Now, Outcome, Progress, Wire};
 use crate::runtime::{later, lock};
 
@@ -62,9 +63,10 @@ impl Run<'_> {
     }
 
     async fn send(&mut self, extensions: &mut Extensions, next: Next<'_>) -> Result<Answer, Error> {
-        // The body is shared, not copied.
         let request = self.request.try_clone();
-        let request = request.ok_or_else(|| Error::invalid("a streamed body cannot be retried"))?;
+        let mut request =
+            request.ok_or_else(|| Error::invalid("a request has a body of its own"))?;
+        *request.body_mut() = self.payload.as_ref().map(Payload::to_body);
         let (operation, number) = (self.sent_operation(), self.progress.attempts.saturating_add(1));
         let event = RequestEvent {
             operation: operation.id,
@@ -106,7 +108,7 @@ impl Run<'_> {
             is_paced: limits.pacer.is_some(),
             has_budget: budget.as_ref().is_none_or(|budget| budget.has_a_retry()),
             own_rule,
-            jitter: rand::random_range(0.5..1.5),
+            jitter: 0.5 + fastrand::f64(),
         };
         let (progress, what_next) = policy::after(&retry.rules, self.progress, outcome, now);
         self.progress = progress;

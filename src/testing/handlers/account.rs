@@ -6,11 +6,11 @@ use std::time::SystemTime;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::{Incoming, Outcome, time};
 use crate::project::manifest::Manifest;
 use crate::project::rules::{self, Tally};
+use crate::runtime::crypto::Sha256;
 use crate::testing::answer::{Answer, Refusal};
 use crate::testing::state::State;
 use crate::types::{ErrorCode, FileEncoding, ProjectFile, PublishRequest};
@@ -46,7 +46,7 @@ pub(super) fn publish(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let projects = &mut state.organization(incoming.organization).projects;
     projects.insert(incoming.parameter.to_owned(), templates.collect());
 
-    let hash = hex::encode(Sha256::digest(json!(request.files).to_string()));
+    let hash = Sha256::of(json!(request.files).to_string());
     Ok(Answer::json(&json!({
         "environment": request.environment,
         "project": incoming.parameter,

@@ -4,10 +4,10 @@ use std::time::SystemTime;
 
 use chrono::{DateTime, Datelike, Months, NaiveTime, Utc};
 use serde_json::json;
-use sha2::{Digest, Sha256};
 
 use super::documents::descriptor;
 use super::{Incoming, Outcome};
+use crate::runtime::crypto::Sha256;
 use crate::testing::answer::{Answer, Refusal};
 use crate::testing::pdf;
 use crate::testing::state::{State, StoredDocument};
@@ -45,7 +45,7 @@ pub(super) fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
         document_id: id,
         request,
         idempotency_key: key.map(str::to_owned),
-        sha256: hex::encode(Sha256::digest(&pdf)),
+        sha256: Sha256::of(&pdf),
         pdf: pdf.into_boxed_slice().into(),
         is_deleted: false,
         environment: incoming.environment.to_owned(),

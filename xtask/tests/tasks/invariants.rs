@@ -63,6 +63,17 @@ fn new_operation_is_on_the_client_documented_and_under_the_policy() {
 }
 
 #[test]
+fn manuals_new_list_gives_the_methods_that_it_says() {
+    let page = fs::read_to_string(root().join("docs/regenerating.md")).unwrap();
+    let yaml = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
+    let project = Project::copy("manual");
+    project.regenerate(&patched(spec(), "/paths", &serde_norway::from_str(yaml).unwrap()));
+    let program = "fn f(client: polipage::Client) { drop(client.list_documents().limit(20).items()) } fn main() { _ = f }";
+    let output = project.cargo(&["check"], program);
+    assert!(output.status.success(), "{}", stderr(&output));
+}
+
+#[test]
 fn additions_break_no_program() {
     let project = Project::copy("additive");
     let owner = |kinds: &[&str]| {

@@ -106,8 +106,10 @@ fn files_of_the_runtime_form_no_cycle() {
 
 #[test]
 fn policy_is_pure() {
-    const IMPURE: [&str; 16] = [
+    const IMPURE: [&str; 18] = [
         "async",
+        "fastrand",
+        "getrandom",
         "await",
         "tokio",
         "rand",
