@@ -84,6 +84,8 @@ impl<'a> Entries<'a> {
     ///
     /// An id is checked with the API first, and the key is then done. With `None` it is free, and
     /// its next call renders. It fails with `ledger_error` unless the key is in doubt.
+    ///
+    /// The check shows only that the document exists. Make sure that it is this key's.
     pub fn resolve(self, key: &str, document_id: Option<&str>) -> Pending<'a, ()> {
         let (key, document_id) = (key.to_owned(), document_id.map(str::to_owned));
         self.pending("ledger.resolve", move |account, scope| async move {

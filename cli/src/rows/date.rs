@@ -46,7 +46,11 @@ pub(super) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, Strin
     match readings.pop() {
         Some(date) if readings.is_empty() => Ok(date),
         Some(_) => {
-            bail!("which may have the day or the month first: say so, as in --date-format %d/%m/%Y")
+            let mark = text.chars().find(|c| ".-".contains(*c)).filter(|_| !text.contains('/'));
+            let example = ["%d", "%m", "%Y"].join(&mark.unwrap_or('/').to_string());
+            bail!(
+                "which may have the day or the month first: say so, as in --date-format {example}"
+            )
         }
         None => bail!("which is no date: say how it is written, as in --date-format %d.%m.%y"),
     }
@@ -88,6 +92,14 @@ mod tests {
     fn iso(text: &str, format: Option<&str>) -> String {
         read(text, format)
             .map_or_else(|error| error.to_string(), |(day, time)| format!("{day} {time}"))
+    }
+
+    #[test]
+    fn format_that_an_error_suggests_fits_the_date() {
+        for text in ["01.12.2026", "01-12-2026", "01/12/2026"] {
+            let error = iso(text, None);
+            assert_eq!(iso(text, error.rsplit(' ').next()), "2026-12-01 ");
+        }
     }
 
     #[test]

@@ -28,7 +28,7 @@ fn part(record: &Record, column: &str, as_is: bool) -> Result<String> {
             record.cells.iter().take(10).map(|it| format!("{:.40}", it.0)).collect();
         bail!("line {line}: the key `{column}` is missing: the row's fields are {names:?}");
     };
-    ensure!(!cell.is_blank(), "line {line}: the key `{column}` is missing");
+    ensure!(!cell.is_blank(), "line {line}: the key `{column}` is missing: write it on every row");
     let text = cell.shown();
     let is_rounded = match cell {
         Cell::Json(json) if !json.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => {
@@ -59,12 +59,21 @@ fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
+/// As in `="007"` and `'007`, which exports write to keep the zeros.
+fn is_marked_as_text(key: &str) -> bool {
+    let formula = key.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+    let digits = formula.or(key.strip_prefix('\''));
+    digits.is_some_and(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_digit()))
+}
+
 /// What is wrong with a key that a person could not see, or would type otherwise.
 pub(crate) fn flaw(key: &str) -> Option<&'static str> {
     if key.trim() != key || key.contains(" +") || key.contains("+ ") {
         Some("has a space at its start or its end")
     } else if key.contains(|c: char| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
         Some("has a no-break space or an invisible character")
+    } else if is_marked_as_text(key) {
+        Some("has a spreadsheet's mark for text around its digits")
     } else if !is_nfc(key) {
         Some("has an accent that is stored apart from its letter")
     } else {

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 
 use super::cell::{BLANK, Cell, Line, Record, fold};
 use super::header::{Header, unmarked};
-use super::totals::Totals;
+use super::totals::{Kind, Totals};
 use super::{Problems, Reading, Sink};
 
 pub(super) struct Table<'a> {
@@ -84,13 +84,19 @@ impl<'a> Table<'a> {
         line.cells.resize(length.max(self.header.names.len()), BLANK);
 
         let is_guessing = self.reading.skip_totals || !self.reading.as_is;
-        if is_guessing && self.totals.is_total(&line) {
-            ensure!(
-                self.reading.skip_totals,
+        match if is_guessing { self.totals.kind_of(&line) } else { Kind::Ordinary } {
+            Kind::Total if self.reading.skip_totals => {
+                let warning = format!("line {}: left out, as it looks like a total", line.number);
+                self.problems.warn(warning);
+                return Ok(None);
+            }
+            Kind::Total => bail!(
                 "the row looks like a total: pass --skip-totals to leave it out, or --as-is to render it"
-            );
-            self.problems.warn(format!("line {}: left out, as it looks like a total", line.number));
-            return Ok(None);
+            ),
+            Kind::ItemOrSubtotal if !self.reading.as_is => bail!(
+                "the row adds up those of its key, and may be a subtotal: remove it, or pass --as-is if it is an item"
+            ),
+            Kind::ItemOrSubtotal | Kind::Ordinary => {}
         }
         self.check_length(&line, length)?;
 

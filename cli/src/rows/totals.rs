@@ -5,6 +5,9 @@
 //! - A number in it is the sum of those above.
 //! - Its key is blank, or is a word where all others have digits.
 //! - It is blank in a column that all others fill.
+//!
+//! A row with no key, or with that of the row above, may be a line item. Quantities of 1, 1 and 2 are
+//! common, so there every number must be a sum.
 
 use super::cell::{Cell, Line};
 use super::{key, number};
@@ -20,6 +23,13 @@ pub(super) struct Totals {
     below_first: Rows,
     /// The latest row, if it is a total should no other follow.
     last_suspect: Option<u64>,
+}
+
+pub(super) enum Kind {
+    Ordinary,
+    Total,
+    /// It adds up the rows of its key, and is as full as they are. Only a person can tell.
+    ItemOrSubtotal,
 }
 
 struct Row {
@@ -53,19 +63,21 @@ impl Totals {
     }
 
     /// `line` has a cell for each column.
-    pub(super) fn is_total(&mut self, line: &Line) -> bool {
+    pub(super) fn kind_of(&mut self, line: &Line) -> Kind {
         let row = self.row(line);
         if self.above.are_totalled_by(&row) {
             self.above.sums[1] = Sums::default();
-            return true;
+            return Kind::Total;
         }
+        // One number alone is a sum by chance too often.
+        let is_unclear = self.above.are_subtotalled_by(&row) && row.amounts() > 1;
         self.last_suspect = self.above.are_all_summed_by(&row).then_some(row.line);
         self.above.add(&row);
         match self.first {
             Some(_) => self.below_first.add(&row),
             None => self.first = Some(row),
         }
-        false
+        if is_unclear { Kind::ItemOrSubtotal } else { Kind::Ordinary }
     }
 
     /// The line of the first or the last row, if that has turned out to be a total.
@@ -96,6 +108,12 @@ impl Totals {
     }
 }
 
+impl Row {
+    fn amounts(&self) -> usize {
+        self.numbers.iter().flatten().filter(|number| **number != 0.0).count()
+    }
+}
+
 impl Rows {
     fn add(&mut self, row: &Row) {
         if row.key != self.last_key {
@@ -119,23 +137,38 @@ impl Rows {
         }
         let mut columns = self.is_always_filled.iter().zip(&row.is_filled);
         let has_gap = columns.any(|(is_always_filled, is_filled)| *is_always_filled && !is_filled);
+        if row.key.is_empty() {
+            // A row that has only lost its key is a mistake to mend, and no total to leave out.
+            return has_gap && self.sums.iter().any(|sums| sums.are_all_in(row));
+        }
+        if row.key == self.last_key {
+            return has_gap && self.are_subtotalled_by(row);
+        }
+        // As in `Page 1 of 1`.
+        let is_a_sentence = row.key.contains(' ') && !self.last_key.contains(' ');
+        if has_gap && is_a_sentence && !row.is_filled.contains(&true) {
+            return true;
+        }
         let sums = self.sums.iter().filter(|sums| sums.matches(row).any(|is_sum| is_sum));
         let Some(summed_rows) = sums.map(|sums| sums.rows).max() else {
-            // A row that has only lost its key is a mistake to mend, and no total to leave out.
-            return has_gap && self.is_a_label(row) && !row.key.is_empty();
+            return has_gap && self.is_a_label(row);
         };
         // One row is its own sum, and so is the next if it happens to have the same amount.
         let has_odd_key = key::shape(&row.key) != key::shape(&self.last_key);
-        let has_no_key_of_its_own = !has_digits(&row.key) || row.key == self.last_key;
-        let is_odd = has_odd_key || (summed_rows > 1 && has_no_key_of_its_own);
-        (self.is_a_label(row) && !row.key.is_empty()) || (has_gap && is_odd)
+        let is_odd = has_odd_key || (summed_rows > 1 && !has_digits(&row.key));
+        self.is_a_label(row) || (has_gap && is_odd)
+    }
+
+    /// Whether `row` has the key of the latest rows, and adds them up.
+    fn are_subtotalled_by(&self, row: &Row) -> bool {
+        let of_its_key = &self.sums[2];
+        row.key == self.last_key && of_its_key.rows > 1 && of_its_key.are_all_in(row)
     }
 
     /// For a table whose keys are all words, and that has no column for a total to leave blank.
     fn are_all_summed_by(&self, row: &Row) -> bool {
-        let matches: Vec<_> = self.sums[0].matches(row).collect();
-        let is_all_sums = !matches.is_empty() && !matches.contains(&false);
-        let has_only_numbers = row.is_filled.iter().filter(|it| **it).count() == matches.len();
+        let is_all_sums = self.sums[0].are_all_in(row);
+        let has_only_numbers = row.is_filled.iter().filter(|it| **it).count() == row.amounts();
         self.sums[0].rows > 1 && !has_digits(&row.key) && is_all_sums && has_only_numbers
     }
 }
@@ -147,6 +180,11 @@ impl Sums {
         for (sum, number) in self.by_column.iter_mut().zip(&row.numbers) {
             *sum += number.unwrap_or(0.0);
         }
+    }
+
+    /// Whether `row` has numbers, and each is its column's sum.
+    fn are_all_in(&self, row: &Row) -> bool {
+        self.matches(row).next().is_some() && self.matches(row).all(|is_sum| is_sum)
     }
 
     /// For each number of `row` but a zero, whether it is its column's sum.

@@ -181,7 +181,7 @@ fn bad_file_is_refused_by_its_line_with_nothing_sent() {
         (
             "a.jsonl",
             "{\"id\":null}\n{\"id\":[]}\n".into(),
-            "line 1: the key `id` is missing\n  line 2: the key `id` must be text or a number",
+            "line 1: the key `id` is missing: write it on every row\n  line 2: the key `id` must be text or a number",
         ),
         ("a.jsonl", latin1("{\"id\":1}\n{\"id\":\"ë\"}"), "line 2: the text is not Unicode"),
         (

@@ -65,6 +65,9 @@ fn guess_is_refused_by_its_line_and_can_be_overruled() {
         ("id,n,sum\nA-1,a,5\nA-2,b,7\nAverage,,6\n", "line 4: the row looks like a total"),
         ("id,n,sum\nYhteensä,,12\nA-1,a,5\nA-2,b,7\n", "line 2: the row looks like a total"),
         ("id,sum\nAda,5\nBo,7\nRazem,12\n", "line 4: the row looks like a total"),
+        ("id,n,sum\nA-1,a,5\nPage 1 of 1,,\n", "line 3: the row looks like a total"),
+        ("id,n\n=\"007\",a\n", "a spreadsheet's mark for text"),
+        ("id,n\n'007,a\n", "a spreadsheet's mark for text"),
         ("Sorted by,id,up\nid,n,sum\nA-1,a,5\n", "line 1 and line 2 could each be the header"),
         ("id,n,sum\nA-1,\"a,5\nA-2,b\",7\n", "line 2: a quote opens a cell that seems to swallow"),
         ("id,n\nA-1, \"a\"\n", "line 2: a space stands before an opening quote"),
@@ -92,6 +95,28 @@ fn ordinary_rows_are_not_taken_for_mistakes() {
         desk.write("rows.csv", text);
         assert_eq!(desk.data("rows.csv").len(), 3, "{text}");
     }
+}
+
+#[test]
+fn line_item_is_never_left_out_as_a_total() {
+    let run = "rows.csv --skip-totals --map item=items[].name --map price=items[].price";
+    let with = |rows: &str| {
+        let desk = Desk::new();
+        desk.write("rows.csv", format!("id,name,item,count,price\n1,Ada,Tea,1,10\n{rows}"));
+        desk
+    };
+    for (rows, items) in [
+        ("2,Bo,Pot,1,80\n2,,Cup,2,4\n", 3),
+        ("2,Bo,Pot,1,10\n2,,Cup,1,20\n", 3),
+        ("1,,Pot,1,5\n1,,Cup,2,4\n", 3),
+        ("1,,Pot,1,5\n1,,,2,15\n", 2),
+    ] {
+        let documents = with(rows).data(run);
+        let sent: usize = documents.iter().map(|it| it["items"].as_array().unwrap().len()).sum();
+        assert_eq!(sent, items, "{rows}");
+    }
+    with(",,Pot,1,5\n").batch(run).expect(2, "line 3: the key `id` is missing");
+    with("1,,Pot,2,5\n1,,Subtotal,3,15\n").batch(run).expect(2, "line 4: the row adds up");
 }
 
 #[test]

@@ -66,6 +66,8 @@ fn from_publishing_to_the_exported_report() {
     for (key, index) in [("00042", 1), ("00043", 2)] {
         desk.run(&format!("ledger resolve out {key} --document doc_none"))
             .expect(1, "DOCUMENT_NOT_FOUND");
+        desk.run(&format!("ledger resolve out {key} --document {}", id_of(&desk, 0)))
+            .expect(2, "is the document of the key");
         desk.run(&format!("ledger resolve out {key} --document {}", id_of(&desk, index)))
             .expect(0, "for free");
     }

@@ -84,6 +84,29 @@ fn doubtful_workbook_is_refused_with_the_cause() {
 }
 
 #[test]
+fn formula_that_was_never_computed_is_no_blank() {
+    let desk = Desk::new();
+    workbook(&desk, &["One"], |sheet| {
+        sheet.set_formula_result_default("");
+        sheet.write(1, 0, 1).unwrap().write(1, 1, Formula::new("=2*3")).unwrap();
+    });
+    assert_eq!(desk.data("rows.xlsx")[0]["a"], "");
+
+    // That formula's value is empty text. Without its type, it has no value at all.
+    let saved = io::Cursor::new(fs::read(desk.path("rows.xlsx")).unwrap());
+    let mut saved = zip::ZipArchive::new(saved).unwrap();
+    let mut changed = ZipWriter::new(File::create(desk.path("rows.xlsx")).unwrap());
+    for index in 0..saved.len() {
+        let part = saved.by_index(index).unwrap();
+        changed.start_file(part.name().unwrap(), SimpleFileOptions::default()).unwrap();
+        let text = io::read_to_string(part).unwrap().replace(r#" t="str""#, "");
+        changed.write_all(text.as_bytes()).unwrap();
+    }
+    changed.finish().unwrap();
+    desk.batch("rows.xlsx").expect(2, "line 2: `a` shows no value until");
+}
+
+#[test]
 fn workbook_that_unpacks_to_too_much_is_refused() {
     let desk = Desk::new();
     let pack = |name: &str, content: &mut dyn Read| {

@@ -1,4 +1,4 @@
-//! Does the call send again, and when? Nothing else decides that.
+//! Does the call send again, and when? Before a send, `entry` may still refuse the key.
 
 use std::time::Duration;
 

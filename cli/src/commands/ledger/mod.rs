@@ -5,10 +5,12 @@ pub(super) mod source;
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use clap::builder::NonEmptyStringValueParser;
+use polipage::Client;
 use serde_json::json;
 
+use crate::connect;
 use crate::output::{Consent, Output, say};
 use crate::record::{Line, Mark, Status};
 use crate::values::duration;
@@ -89,6 +91,9 @@ pub(super) async fn run(command: Command, output: Output) -> Result<bool> {
 async fn resolve(key: &Key, document_id: Option<String>, output: Output) -> Result<()> {
     let mut opened = key.source.open(document_id.is_some())?;
     let entry = key.entry(&mut opened).await?;
+    if let Some(id) = &document_id {
+        check_is_no_other_keys(&opened.client, id, &entry.key).await?;
+    }
     opened.client.ledger().resolve(&entry.key, document_id.as_deref()).await?;
 
     // A document accounts for one attempt.
@@ -112,6 +117,23 @@ async fn resolve(key: &Key, document_id: Option<String>, output: Output) -> Resu
         None => say!(stderr, "The key is new again. Next: run the batch again, which renders it."),
     }
     Ok(())
+}
+
+/// Or one customer would get another's invoice, and erasing the one key would delete both.
+async fn check_is_no_other_keys(client: &Client, id: &str, key: &str) -> Result<()> {
+    let mut owner = None;
+    connect::each_entry(client, |entry| {
+        if entry.document_id.as_deref() == Some(id) && entry.key != key {
+            owner = Some(entry.key);
+        }
+    })
+    .await?;
+    match owner {
+        Some(owner) => bail!(
+            "{id} is the document of the key {owner:?}: look for one that `polipage ledger list` does not show"
+        ),
+        None => Ok(()),
+    }
 }
 
 async fn reissue(key: &Key, output: Output) -> Result<()> {

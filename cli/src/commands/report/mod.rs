@@ -119,7 +119,9 @@ fn decision(line: &Line, folder: &Path, environment: Option<&String>) -> Option<
         ),
         (Status::Failed, Some("idempotency_conflict"), _) => (
             "it has changed since it was paid for".into(),
-            format!("undo the change, or `polipage ledger reissue {target}`"),
+            format!(
+                "undo the change, or `polipage ledger reissue {target}`, and run the batch again"
+            ),
         ),
         (Status::Failed, ..) => (
             format!("it failed: {}", line.error.as_deref().unwrap_or_default()),

@@ -7,13 +7,13 @@ mod ods;
 mod value;
 mod xls;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use calamine::{Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsx};
+use calamine::{DataRef, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsx};
 use zip::ZipArchive;
 
 use super::cell::{self, BLANK, Cell, Line, Record};
@@ -54,7 +54,8 @@ pub(super) fn read(
         let (sheet, header) = workbook.choose_sheet(reading)?;
         let width = header.names.len();
         let mut table = Table::new(header, reading, problems, sink)?;
-        workbook.lines(&sheet, usize::MAX, &mut |mut line| {
+        let uncomputed = workbook.uncomputed(&sheet)?;
+        workbook.lines(&sheet, usize::MAX, &uncomputed, &mut |mut line| {
             // A sheet has no short rows, only blank cells.
             line.cells.resize(line.cells.len().max(width), BLANK);
             table.add(line)
@@ -142,7 +143,7 @@ impl Workbook {
         let (mut found, mut failures) = (Vec::new(), Vec::new());
         for name in names {
             let mut head = Vec::new();
-            self.lines(&name, TITLE_LINES + 1, &mut |line| {
+            self.lines(&name, TITLE_LINES + 1, &HashSet::new(), &mut |line| {
                 head.push(line);
                 Ok(())
             })?;
@@ -158,8 +159,28 @@ impl Workbook {
         found.pop().ok_or_else(|| anyhow!("{}", failures.join("\n  ")))
     }
 
+    /// The formulas that were saved with no value, as a script may write them. They would read as blank.
+    fn uncomputed(&mut self, sheet: &str) -> Result<HashSet<(u32, u32)>> {
+        let mut places = HashSet::new();
+        if let Sheets::Xlsx(workbook) = &mut self.sheets {
+            let mut reader = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
+            while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(unreadable)? {
+                if cell.formula.is_some() && cell.value == DataRef::Empty {
+                    places.insert(cell.pos);
+                }
+            }
+        }
+        Ok(places)
+    }
+
     /// Gives `sink` the first `limit` lines that are not blank.
-    fn lines(&mut self, sheet: &str, limit: usize, sink: Sink<'_, Line>) -> Result<()> {
+    fn lines(
+        &mut self,
+        sheet: &str,
+        limit: usize,
+        uncomputed: &HashSet<(u32, u32)>,
+        sink: Sink<'_, Line>,
+    ) -> Result<()> {
         let mut lines = Lines { line: None, left: limit, sink };
         if let Sheets::Xlsx(workbook) = &mut self.sheets {
             let mut reader = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
@@ -167,7 +188,11 @@ impl Workbook {
             while lines.left > 0
                 && let Some((cell, style)) = reader.next_cell_with_style_id().map_err(unreadable)?
             {
-                let value = value::cell(&cell.get_value().clone().into(), looks.get(style));
+                let value = if uncomputed.contains(&cell.get_position()) {
+                    Cell::Fault("no value until a spreadsheet saves the workbook".to_owned())
+                } else {
+                    value::cell(&cell.get_value().clone().into(), looks.get(style))
+                };
                 lines.add(cell.get_position(), value)?;
             }
         } else {
