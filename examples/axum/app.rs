@@ -9,7 +9,7 @@ use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use polipage::types::RenderRequest;
+use polipage::types::{Document, RenderRequest};
 use polipage::{CancellationToken, Client, Data, Error, ErrorKind};
 use serde_json::json;
 
@@ -23,33 +23,40 @@ struct App {
 pub(crate) fn router(client: Client, stop: CancellationToken) -> Router {
     Router::new()
         .route("/invoices/{number}", get(invoice))
-        .route("/render/pdf", get(|State(app)| pdf(app, "welcome", 0)))
-        .route("/errors/not-found", get(|State(app)| pdf(app, "does-not-exist", 0)))
+        .route("/render/pdf", get(|State(app)| sample(app, "welcome")))
+        .route("/errors/not-found", get(|State(app)| sample(app, "does-not-exist")))
         .route("/documents/{id}", get(redirect_to_pdf))
         .with_state(App { client, stop })
 }
 
 async fn invoice(State(app): State<App>, Path(number): Path<u64>) -> Result<Response, AppError> {
-    pdf(app, "welcome", number).await
-}
-
-async fn pdf(app: App, template: &str, number: u64) -> Result<Response, AppError> {
     let data = Data::new(&json!({ "name": "World", "number": number }))?;
-    let request = RenderRequest::new("getting-started", template, data);
+    let request = RenderRequest::new("getting-started", "welcome", data);
     let document = app
         .client
         .render(&request)
         // The key names the document, not the click. So a second click pays nothing.
-        .idempotency_key(format!("{template}-{number}"))
+        .idempotency_key(format!("invoice-{number}"))
         // If the browser goes away, the render still finishes and is recorded.
         .detach()
         // During a deploy, the attempt in flight finishes, and no other starts.
         .stop_on(app.stop)
         .await?;
+    pdf(&app.client, &document).await
+}
 
+/// The contract wants a generated key here, so each visit is a render of its own.
+async fn sample(app: App, template: &str) -> Result<Response, AppError> {
+    let data = Data::new(&json!({ "name": "World" }))?;
+    let request = RenderRequest::new("getting-started", template, data);
+    let document = app.client.render(&request).stop_on(app.stop).await?;
+    pdf(&app.client, &document).await
+}
+
+async fn pdf(client: &Client, document: &Document) -> Result<Response, AppError> {
     // The PDF passes chunk by chunk, so its size costs no memory. If the download fails midway the
     // connection is cut, and the browser doesn't take half a file for a whole one.
-    let chunks = app.client.download(&document).stream().await?;
+    let chunks = client.download(document).stream().await?;
     let headers =
         [(header::CONTENT_TYPE, "application/pdf"), (header::CACHE_CONTROL, "private, no-store")];
     Ok((headers, Body::from_stream(chunks)).into_response())
