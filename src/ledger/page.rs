@@ -32,13 +32,15 @@ pub(super) async fn read(
     let mut after = cursor.as_deref().map(read_cursor).transpose()?;
     let is_wanted = |entry: &Entry| !filter.only_doubts || entry.state == EntryState::InDoubt;
     let mut entries = Vec::new();
+    // One row more than the page holds shows whether another page follows.
+    let size = if filter.only_doubts { ROWS_PER_STEP } else { limit.min(ROWS_PER_STEP) + 1 };
     loop {
         let (filter, start) = (filter.clone(), after.clone());
         let step = account
             .desk
-            .step(|store| async move { store.list(&filter, start.as_ref(), ROWS_PER_STEP).await });
+            .step(move |store| async move { store.list(&filter, start.as_ref(), size).await });
         let rows = step.await?;
-        let is_last_step = rows.len() < ROWS_PER_STEP;
+        let is_last_step = rows.len() < size;
         for (key, row) in rows {
             let entry = Entry::new(&account.desk.namespace, key.clone(), row.entry, row.updated_at);
             if let Some(entry) = entry.filter(is_wanted) {

@@ -31,20 +31,27 @@ impl Statements {
     }
 
     pub(super) fn list(&self, filter: &Filter, after: Option<&Key>, limit: usize) -> String {
-        let Filter { scope, only_doubts } = filter;
-        let mut filter =
-            if *only_doubts { "document_id IS NULL AND doubts > 0" } else { "true" }.to_owned();
-        if let Some(scope) = scope {
-            filter += &format!(" AND scope = {}", self.text(scope));
+        let mut conditions = vec!["true".to_owned()];
+        if filter.only_doubts {
+            conditions.push("document_id IS NULL AND doubts > 0".to_owned());
         }
-        if let Some(key) = after {
-            let (scope, key) = (self.text(&key.scope), self.text(&key.text));
-            filter += &format!(" AND (scope, idempotency_key) > ({scope}, {key})");
+        if let Some(scope) = &filter.scope {
+            conditions.push(format!("scope = {}", self.text(scope)));
+        }
+        if let Some(after) = after {
+            let (scope, key) = (self.text(&after.scope), self.text(&after.text));
+            // Beside `scope =`, SQLite would not seek to a pair. It would read from the scope's start.
+            conditions.push(if filter.scope.as_ref() == Some(&after.scope) {
+                format!("idempotency_key > {key}")
+            } else {
+                format!("(scope, idempotency_key) > ({scope}, {key})")
+            });
         }
         format!(
-            "SELECT {} FROM polipage_ledger WHERE {filter}
+            "SELECT {} FROM polipage_ledger WHERE {}
             ORDER BY scope, idempotency_key LIMIT {limit}",
-            self.columns()
+            self.columns(),
+            conditions.join(" AND ")
         )
     }
 

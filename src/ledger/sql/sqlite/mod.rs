@@ -14,7 +14,8 @@ const MIGRATIONS: [&str; 2] = [include_str!("1.sql"), include_str!("2.sql")];
 
 static DIALECT: Dialect = Dialect {
     now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
-    text: |hex| format!("CAST(x'{hex}' AS TEXT)"),
+    // The `+` takes the cast's affinity away. With that, a pair of texts would not use the index.
+    text: |hex| format!("+CAST(x'{hex}' AS TEXT)"),
     elements: |text| format!("json_each({text})"),
     array: "json_array",
     // A write has the whole file to itself.
@@ -105,5 +106,47 @@ impl Engine for Sqlite {
 
     async fn disconnect(&self) {
         engine::disconnect(&self.0).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ledger::sql::statements::Statements;
+    use crate::runtime::ledger::{Filter, Key, Swap};
+    use crate::runtime::policy::Entry;
+
+    /// Otherwise each step of a long list, or each call, would read all the rows before its own.
+    #[tokio::test]
+    async fn statements_seek_to_their_keys() {
+        let folder = tempfile::tempdir().unwrap();
+        let sqlite = Sqlite::new(&from_path(&folder.path().join("ledger.sqlite")));
+        sqlite.migrate(0).await.unwrap();
+
+        let statements = Statements { dialect: &DIALECT, has_history: true };
+        let key = Key { scope: "scope".into(), text: "key".to_owned() };
+        let swap = |entry| Swap { key: key.clone(), revision: Some(1), entry, lease: None };
+        let mut all = vec![
+            statements.read(&[&key]),
+            statements.swap(&[swap(Some(Entry::default()))]),
+            statements.swap(&[swap(None)]),
+            statements.renew(&[1], WAIT),
+        ];
+        for scope in [None, Some(key.scope.clone())] {
+            for only_doubts in [false, true] {
+                let filter = Filter { scope: scope.clone(), only_doubts };
+                all.push(statements.list(&filter, Some(&key), 1));
+            }
+        }
+
+        for sql in all {
+            let explain = raw_sql(AssertSqlSafe(format!("EXPLAIN QUERY PLAN {sql}")));
+            let plan = explain.fetch_all(&sqlite.0).await.unwrap();
+            let steps = plan.iter().map(|step| step.get::<String, _>("detail"));
+            let steps: Vec<_> = steps.filter(|step| step.contains("ledger")).collect();
+            let seeks =
+                |step: &String| step.contains("idempotency_key") || step.contains("holder=");
+            assert!(!steps.is_empty() && steps.iter().all(seeks), "{sql}\n{steps:#?}");
+        }
     }
 }
