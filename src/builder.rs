@@ -26,7 +26,7 @@ impl Client {
     /// A client with this API key and the default options. It reads no variable.
     ///
     /// # Errors
-    /// `invalid_options` if the key is empty, or cannot be sent in a header.
+    /// `invalid_options` if the API key is empty, or cannot be sent in a header.
     pub fn new(api_key: impl Into<String>) -> Result<Self, Error> {
         Self::builder().api_key(api_key).build()
     }
@@ -36,7 +36,7 @@ impl Client {
     /// To set other options too, start from [`ClientBuilder::from_env`].
     ///
     /// # Errors
-    /// `invalid_options` if the key is missing, or either variable is not valid.
+    /// `invalid_options` if the API key is missing, or either variable is not valid.
     pub fn from_env() -> Result<Self, Error> {
         ClientBuilder::from_env().build()
     }
@@ -215,6 +215,9 @@ impl ClientBuilder {
     /// Runs `middleware` inside each attempt on the API, after any that was added before.
     ///
     /// It sees the request as it will be sent, API key included. It may send a POST only once.
+    ///
+    /// It must send through `next`. A render that it sends with a client of its own is not seen, so
+    /// a failure of that one is not reported as a doubt.
     pub fn middleware(mut self, middleware: impl Middleware) -> Self {
         self.middleware.push(Arc::new(middleware));
         self

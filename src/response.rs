@@ -31,7 +31,7 @@ impl<T> Response<T> {
     /// and for an operation that stores nothing. With a ledger, it includes earlier calls with the same key.
     #[must_use]
     pub fn possible_duplicates(&self) -> u32 {
-        self.progress.may_have_stored.saturating_sub(1)
+        self.progress.possible_documents.saturating_sub(1)
     }
 
     /// Whether the [ledger](crate::ledger) knew the key, so that an earlier call's document was

@@ -11,7 +11,8 @@ use super::outcome::Delivery;
 use crate::error::{Error, ErrorKind};
 use crate::types::ErrorCode;
 
-/// So many failures with no success between them are an outage.
+/// So many failures with no success between them are an outage. It is about three times the default
+/// concurrency, so a fault that hits only the jobs in flight stops nothing.
 const OUTAGE: u32 = 25;
 
 pub(super) struct Doom {

@@ -8,16 +8,18 @@ use tokio::time::sleep;
 
 use super::order::InLine;
 use super::outcome::{Delivery, Outcome};
-use super::watch::{Step, Watch};
+use super::watch::Watch;
 use crate::client::{Client, Pending, Scope};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
 use crate::ledger::{Entry, EntryState};
 use crate::response::Response;
 use crate::runtime::CallOptions;
+use crate::runtime::policy::outage::Step;
 use crate::types::{Document, RenderRequest};
 
-/// The waits before each further download, in milliseconds.
+/// The waits before each further download, in milliseconds. The first is none, since the usual cause
+/// is a link that has expired. The rest outlast a fault of a few seconds at the storage.
 const DOWNLOAD_WAITS: [u64; 5] = [0, 100, 300, 1000, 3000];
 
 /// A render with its idempotency key.
@@ -103,6 +105,8 @@ impl Work<'_> {
             self.outcome.pdf_sha256 = entry.pdf_sha256.as_deref().map(download::normalize_hash);
             self.outcome.request_id.clone_from(&entry.request_id);
             self.outcome.stored_at = Some(entry.updated_at);
+            // Leaving the line now would let the job behind overtake the one ahead.
+            _ = self.scope.call.waiting(in_line.then(async {})).await;
             return Ok(Delivery::AlreadySaved);
         }
 
@@ -124,7 +128,7 @@ impl Work<'_> {
         let _counted = is_claimed.then(|| Counted::new(&watch.claimed));
         let render = || client.render(&job.request).within(scope);
         let _place = scope.call.waiting(in_line.then(watch.places.acquire())).await?;
-        let rendered = watch.make(Step::Render, (client, scope), render, |it| !it.replayed()).await;
+        let rendered = watch.make(Step::Render, client, scope, render).await;
         // Before the place goes to the next job.
         let document = rendered.inspect_err(|error| watch.doom.stop_if_doomed_by(error))?;
 
@@ -151,7 +155,7 @@ impl Work<'_> {
                 break;
             }
             let fetch = || client.get_document(&rendered.document_id).within(scope);
-            let fresh = watch.make(Step::Fetch, (client, scope), fetch, |_| false).await;
+            let fresh = watch.make(Step::Fetch, client, scope, fetch).await;
             progress.attempts += fresh.as_ref().map_or_else(Error::attempts, Response::attempts);
             result = match fresh {
                 Ok(fresh) => download::to_file(scope, &fresh, target).await,

@@ -50,6 +50,7 @@ use std::task::{Context, Poll};
 use std::time::Duration;
 
 use futures_util::stream::{BoxStream, Stream, StreamExt};
+use tokio::task::JoinError;
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 use tracing::Instrument;
@@ -158,12 +159,18 @@ impl<'a> Batch<'a> {
             };
             AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))
         });
-        // A task fails only by a panic in the user's middleware, which is passed on, or with its runtime.
-        let outcomes =
-            tasks.buffer_unordered(concurrency.saturating_add(overlap)).filter_map(async |task| {
-                task.map_err(|error| error.try_into_panic().map(std::panic::resume_unwind)).ok()
-            });
+        let ended = tasks.buffer_unordered(concurrency.saturating_add(overlap));
+        let outcomes = ended.filter_map(async |task| outcome_of(task));
         Outcomes { outcomes: outcomes.boxed(), watch }
+    }
+}
+
+/// A task fails only by a panic in the user's middleware, which is passed on, or with its runtime.
+fn outcome_of(task: Result<Outcome, JoinError>) -> Option<Outcome> {
+    match task {
+        Ok(outcome) => Some(outcome),
+        Err(error) if error.is_panic() => std::panic::resume_unwind(error.into_panic()),
+        Err(_) => None,
     }
 }
 
@@ -182,7 +189,7 @@ impl Outcomes<'_> {
 
     /// The error that stopped the batch because it would have failed every job, if there was one.
     ///
-    /// That is a refused key, a quota, a missing project or template, a broken ledger or a full disk.
+    /// That is a refused API key, a quota, a missing project or template, a broken ledger or a full disk.
     /// So is an outage, after 25 jobs in a row or once [`Batch::wait_for_api`] has run out.
     #[must_use]
     pub fn stopped_by(&self) -> Option<&Error> {

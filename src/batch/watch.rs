@@ -12,7 +12,8 @@ use tokio::time::{Instant, sleep};
 use super::doom::Doom;
 use crate::client::{Client, Scope};
 use crate::error::{Error, ErrorKind};
-use crate::runtime::policy::outage::{self, Admission, Health, Outage};
+use crate::response::Response;
+use crate::runtime::policy::outage::{self, Admission, Health, Outage, Step};
 use crate::runtime::{RetryPolicy, later, lock};
 
 /// Half of the API's rate limit, should probes count towards that.
@@ -27,6 +28,8 @@ pub enum Wait {
     /// The API has failed, and has not been seen to work since.
     Api,
     /// Another process has claimed a job's key. If it has died, its lease has to run out.
+    ///
+    /// Only a job that saves a file looks its key up first, so only such a job shows this.
     Claim,
 }
 
@@ -45,12 +48,13 @@ pub(super) struct Watch {
     pub(super) claimed: AtomicUsize,
 }
 
-/// A step of a job that uses the API.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Step {
-    Render,
-    /// Of a document that is stored already. That is free.
-    Fetch,
+/// Leave for a job to use the API.
+enum Admitted<'a> {
+    WithOthers,
+    /// No other job goes until this is dropped.
+    AsTrial {
+        _turn: MutexGuard<'a, ()>,
+    },
 }
 
 impl Watch {
@@ -68,60 +72,51 @@ impl Watch {
     }
 
     /// Makes a step when the API is up. If it meets an outage and did no harm, makes it again later.
-    pub(super) async fn make<T, Work: Future<Output = Result<T, Error>>>(
+    pub(super) async fn make<T, Work: Future<Output = Result<Response<T>, Error>>>(
         &self,
         step: Step,
-        (client, scope): (&Client, &Scope),
+        client: &Client,
+        scope: &Scope,
         work: impl Fn() -> Work,
-        is_rendered: impl Fn(&T) -> bool,
-    ) -> Result<T, Error> {
+    ) -> Result<Response<T>, Error> {
         let Some(patience) = self.patience else { return work().await };
         let mut failure: Option<(Instant, Error)> = None;
         loop {
-            let trial = match scope.call.waiting(self.admit(client, patience)).await {
-                Ok(Some(trial)) => trial,
+            let admitted = match scope.call.waiting(self.admit(client, patience)).await {
+                Ok(Some(admitted)) => admitted,
                 Ok(None) => return Err(failure.map_or_else(Error::aborted, |(_, error)| error)),
                 Err(cutoff) => return Err(failure.map_or(cutoff.into(), |(_, error)| error)),
             };
             let result = work().await;
-            let health = match &result {
-                Ok(value) if is_rendered(value) => Health::Well,
-                Err(error) if is_outage(error) => Health::Ill,
-                Err(error) if is_refused_render(error, step) => Health::Well,
-                _ => Health::Unknown,
-            };
-            self.note(health, trial.is_some(), result.as_ref().err());
+            let health = health_shown_by(&result, step);
+            let is_trial = matches!(admitted, Admitted::AsTrial { .. });
+            self.note(health, is_trial, result.as_ref().err());
 
             let Err(error) = result else { return result };
-            let may_pay_twice =
-                step == Step::Render && error.may_have_stored() && error.document_id().is_none();
             // Others' successes may end each outage that this job alone starts.
             let since = failure.map_or_else(Instant::now, |(since, _)| since);
-            if !outage::is_repeated(health, may_pay_twice) || since.elapsed() >= patience {
+            if !outage::is_repeated(health, error.may_have_stored()) || since.elapsed() >= patience
+            {
                 return Err(error);
             }
             failure = Some((since, error));
         }
     }
 
-    /// Waits until a job may send, with the turn if it is the trial. `None` if the batch gives up.
-    async fn admit(
-        &self,
-        client: &Client,
-        patience: Duration,
-    ) -> Option<Option<MutexGuard<'_, ()>>> {
+    /// Waits until a job may send. `None` if the batch gives up.
+    async fn admit(&self, client: &Client, patience: Duration) -> Option<Admitted<'_>> {
         let admission = || lock(&self.outage).0.admission(self.start.elapsed(), patience);
         if admission() == Admission::Send {
-            return Some(None);
+            return Some(Admitted::WithOthers);
         }
         let turn = self.turn.lock().await;
         match admission() {
-            Admission::Send => return Some(None),
+            Admission::Send => return Some(Admitted::WithOthers),
             Admission::Trial { pause, time_left } => {
                 let end = later(Instant::now(), time_left);
                 sleep(pause).await;
                 if answers_by(client, end).await {
-                    return Some(Some(turn));
+                    return Some(Admitted::AsTrial { _turn: turn });
                 }
             }
             Admission::GiveUp => {}
@@ -134,13 +129,13 @@ impl Watch {
     fn note(&self, health: Health, is_trial: bool, error: Option<&Error>) {
         let (outage, cause) = &mut *lock(&self.outage);
         *outage = outage.after(health, is_trial, self.start.elapsed());
-        if health == Health::Ill {
+        if matches!(health, Health::Ill(_)) {
             *cause = error.cloned();
         }
     }
 }
 
-/// Asks the API whose key this is, which is free, until it answers. It asks at least once.
+/// Asks the API whose API key this is, which is free, until it answers. It asks at least once.
 async fn answers_by(client: &Client, end: Instant) -> bool {
     loop {
         let probe = client.get_me().retry(RetryPolicy::default().max_retries(0));
@@ -152,13 +147,24 @@ async fn answers_by(client: &Client, end: Instant) -> bool {
     }
 }
 
+fn health_shown_by<T>(result: &Result<Response<T>, Error>, step: Step) -> Health {
+    // A render whose key has a document is a replay, and only fetches that.
+    let is_replay = match result {
+        Ok(response) => response.replayed(),
+        Err(error) => error.document_id().is_some(),
+    };
+    let step = if is_replay { Step::Fetch } else { step };
+    match result {
+        Ok(_) => Health::Well(step),
+        Err(error) if is_outage(error) => Health::Ill(step),
+        Err(error) if error.kind() == ErrorKind::Api => Health::Well(step),
+        Err(_) => Health::Unknown,
+    }
+}
+
 /// A failure that a later attempt might not meet, or one that nobody can tell the effect of.
 fn is_outage(error: &Error) -> bool {
     let is_answer = matches!(error.kind(), ErrorKind::Api | ErrorKind::InvalidResponse);
     let is_doubt = is_answer && error.may_have_stored() && error.document_id().is_none();
     error.attempts() > 0 && (error.is_retryable() || (is_doubt && error.request_id().is_none()))
-}
-
-fn is_refused_render(error: &Error, step: Step) -> bool {
-    step == Step::Render && error.kind() == ErrorKind::Api && error.document_id().is_none()
 }

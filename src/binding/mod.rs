@@ -75,6 +75,8 @@ impl Binding {
         match parameter.place {
             Place::Query => self.query.extend(parameter.pairs(value)?),
             Place::Cookie => self.cookies.extend(parameter.pairs(value)?),
+            // As in a query, a null is left out.
+            Place::Header if value.is_null() => {}
             Place::Header => self.headers.push(parameter.header(value)?),
         }
         Ok(())

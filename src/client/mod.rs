@@ -88,7 +88,7 @@ impl Client {
     /// Replaces the API key of this client and its clones. Calls under way use it from their next attempt.
     ///
     /// # Errors
-    /// `invalid_options` if the key is not valid or, with a ledger, is for another environment. The
+    /// `invalid_options` if the API key is not valid or, with a ledger, is for another environment. The
     /// old one then stays.
     pub fn set_api_key(&self, key: impl AsRef<str>) -> Result<(), Error> {
         self.0.tenant.set_api_key(ApiKey::parse(key.as_ref())?)

@@ -1,13 +1,13 @@
 //! Ending a process without losing a paid call's result.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout};
 
 use super::{Client, Pending};
-use crate::runtime::ledger::{Desk, Unwritten};
+use crate::runtime::ledger::{Desk, Key, Unwritten};
 
 /// What had not finished when [`Client::shutdown`] ran out of time.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -17,6 +17,8 @@ pub struct Leftovers {
     /// How many calls are still under way.
     pub calls: usize,
     /// The keys whose results the ledger lacks. If the process ends now, they may be left in doubt.
+    ///
+    /// A key that got two documents is listed twice.
     pub keys: Vec<Unrecorded>,
 }
 
@@ -41,19 +43,23 @@ pub struct Unrecorded {
 }
 
 impl Unrecorded {
-    /// One for each key of `results`.
+    /// One for each document of `results`, and one for each key that has none.
     pub(crate) fn list(desk: &Desk, results: impl IntoIterator<Item = Unwritten>) -> Vec<Self> {
-        let mut by_key = BTreeMap::new();
+        let mut by_key: BTreeMap<Key, BTreeSet<String>> = BTreeMap::new();
         for Unwritten { key, document_id } in results {
-            let known: &mut Option<String> = by_key.entry(key).or_default();
-            *known = known.take().or(document_id);
+            by_key.entry(key).or_default().extend(document_id);
         }
-        let list = by_key.into_iter().map(|(key, document_id)| Self {
-            tenant: desk.namespace.owner(&key.scope).and_then(|owner| owner.tenant),
-            key: key.text,
-            document_id,
-        });
-        list.collect()
+        let mut list = Vec::new();
+        for (key, document_ids) in by_key {
+            let tenant = desk.namespace.owner(&key.scope).and_then(|owner| owner.tenant);
+            let one =
+                |document_id| Self { tenant: tenant.clone(), key: key.text.clone(), document_id };
+            if document_ids.is_empty() {
+                list.push(one(None));
+            }
+            list.extend(document_ids.into_iter().map(Some).map(one));
+        }
+        list
     }
 }
 
@@ -91,5 +97,23 @@ impl Client {
             results.extend(held.map(|key| Unwritten { key, document_id: None }));
             Ok(Leftovers { calls: calls.len(), keys: Unrecorded::list(&account.desk, results) })
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::ledger::Ledger;
+
+    #[test]
+    fn every_unwritten_document_is_listed_and_a_key_without_one_once() {
+        let desk = Ledger::in_memory().desk("http://127.0.0.1:1").unwrap();
+        let results = [("a", None), ("a", Some("1")), ("a", Some("2")), ("b", None), ("b", None)];
+        let results = results.map(|(key, id)| Unwritten {
+            key: Key { scope: "".into(), text: key.to_owned() },
+            document_id: id.map(str::to_owned),
+        });
+        let list = Vec::from_iter(Unrecorded::list(&desk, results).iter().map(ToString::to_string));
+        assert_eq!(list, [r#"key "a" (stored as 1)"#, r#"key "a" (stored as 2)"#, r#"key "b""#]);
     }
 }

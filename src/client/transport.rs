@@ -1,4 +1,6 @@
-//! Connections, and the middleware in front of them.
+//! Builds the HTTP clients, and stacks the layers that a request goes through.
+//!
+//! It sets how connections are made and kept. It decides no retry.
 
 use std::panic;
 use std::sync::{Arc, OnceLock};
@@ -48,7 +50,7 @@ impl Settings {
             .http2_keep_alive_timeout(PING_TIMEOUT)
             .http2_keep_alive_while_idle(true);
         if is_loopback {
-            // `HTTP_PROXY` applies even to loopback, and the proxy would see the key.
+            // `HTTP_PROXY` applies even to loopback, and the proxy would see the API key.
             builder = builder.no_proxy();
         }
         // After the user's changes, so that nothing can resend a POST behind the policy's back.
@@ -136,7 +138,7 @@ impl Scope {
             Ok(result) => result,
             Err(error) if error.is_panic() => panic::resume_unwind(error.into_panic()),
             // Its runtime has ended, and taken with it what the call knew.
-            Err(_) => Err(Error::aborted().with(|details| details.may_have_stored = 1)),
+            Err(_) => Err(Error::aborted().with(|details| details.possible_documents = 1)),
         })
     }
 }

@@ -53,6 +53,7 @@ pub use reader::PdfReader;
 
 #[cfg(feature = "blocking")]
 mod reader {
+    use std::fmt;
     use std::io::{self, Read};
     use std::sync::Arc;
 
@@ -63,7 +64,6 @@ mod reader {
     use crate::error::Error;
 
     /// A PDF as it arrives, for blocking code. Its `io::Error`s hold an [`Error`].
-    #[derive(Debug)]
     pub struct PdfReader {
         stream: PdfStream,
         runtime: Arc<Background>,
@@ -74,6 +74,12 @@ mod reader {
     impl PdfReader {
         pub(in crate::download) fn new(stream: PdfStream, runtime: Arc<Background>) -> Self {
             Self { stream, runtime, rest: Ok(Bytes::new()) }
+        }
+    }
+
+    impl fmt::Debug for PdfReader {
+        fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+            f.debug_struct("PdfReader").finish_non_exhaustive()
         }
     }
 

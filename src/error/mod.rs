@@ -73,7 +73,7 @@ pub(crate) struct Details {
     pub(crate) document_id: Option<String>,
     pub(crate) attempts: u32,
     /// How many attempts may have.
-    pub(crate) may_have_stored: u32,
+    pub(crate) possible_documents: u32,
     source: Option<Arc<dyn error::Error + Send + Sync>>,
 }
 
@@ -153,7 +153,7 @@ impl Error {
     /// that stores nothing.
     #[must_use]
     pub fn may_have_stored(&self) -> bool {
-        self.0.may_have_stored > 0
+        self.0.possible_documents > 0
     }
 
     /// How many attempts may have stored a document besides the one in [`document_id`](Self::document_id).
@@ -161,7 +161,7 @@ impl Error {
     /// Where there is no id, that is all that may have: each is a duplicate once you render again.
     #[must_use]
     pub fn possible_duplicates(&self) -> u32 {
-        self.0.may_have_stored.saturating_sub(self.0.document_id.is_some().into())
+        self.0.possible_documents.saturating_sub(self.0.document_id.is_some().into())
     }
 
     /// Whether a later attempt might succeed. Whether one is safe is [`may_have_stored`](Self::may_have_stored).
@@ -209,7 +209,7 @@ impl Error {
             is_retryable: matches!(kind, ErrorKind::Network | ErrorKind::Timeout),
             document_id: None,
             attempts: 0,
-            may_have_stored: 0,
+            possible_documents: 0,
             source: None,
         }))
     }

@@ -63,7 +63,7 @@ impl<'de> Deserialize<'de> for Error {
             details.is_retryable = fields.is_retryable;
             details.document_id = fields.document_id;
             details.attempts = fields.attempts;
-            details.may_have_stored =
+            details.possible_documents =
                 fields.possible_duplicates.saturating_add(has_document.into());
         });
         Ok(match fields.cause {

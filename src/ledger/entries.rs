@@ -98,6 +98,7 @@ impl<'a> Entries<'a> {
             check_keeps_history(account).await?;
             match decide(account, &key, Event::Resolve(receipt)).await? {
                 (_, true) => Ok(()),
+                (State::Free, false) => Err(cannot(&key, State::Free, UNKNOWN_TO_RESOLVE)),
                 (was, false) => Err(cannot(&key, was, "only a key in doubt can be resolved")),
             }
         })
@@ -196,6 +197,9 @@ impl<'a> Entries<'a> {
     }
 }
 
+const UNKNOWN_TO_RESOLVE: &str =
+    "only a key in doubt can be resolved, on a client of its own environment and tenant";
+
 /// The state that a person's word met, and whether it applied.
 async fn decide(account: &Account, key: &str, event: Event) -> Result<(State, bool), Error> {
     match account.desk.submit(account.key(key), event).await?.verdict {
@@ -211,7 +215,7 @@ async fn check_keeps_history(account: &Account) -> Result<(), Error> {
 fn cannot(key: &str, state: State, advice: &str) -> Error {
     let state = match state {
         State::Free => "is new",
-        State::Held => "is held by a live call",
+        State::Held => "is claimed by a live call",
         State::Done => "is done",
         State::InDoubt => "is in doubt",
     };

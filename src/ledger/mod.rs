@@ -22,6 +22,10 @@ use crate::runtime::lock;
 
 /// Longer than a usual pause of a process, and short enough to wait for after a kill.
 const DEFAULT_LEASE: Duration = Duration::from_secs(10);
+/// A shorter one could run out during the write that renews it.
+const SHORTEST_LEASE: Duration = Duration::from_millis(100);
+/// A dead process's keys are blocked for this long.
+const LONGEST_LEASE: Duration = Duration::from_hours(24);
 
 /// Where a client records its keyed renders. Give it to [`ClientBuilder::ledger`](crate::ClientBuilder::ledger).
 ///
@@ -115,7 +119,7 @@ impl Ledger {
     }
 
     pub(crate) fn desk(&self, base_url: &str) -> Result<Arc<Desk>, Error> {
-        if !(Duration::from_millis(100)..=Duration::from_hours(24)).contains(&self.lease) {
+        if !(SHORTEST_LEASE..=LONGEST_LEASE).contains(&self.lease) {
             return Err(Error::invalid("a ledger's lease must be from 100 ms to a day"));
         }
         let mut shared = lock(&self.keeper);

@@ -1,6 +1,6 @@
 //! `poli-page.json`.
 //!
-//! Its `cloud.apiUrl` is never read: a cloned repository must not be able to redirect a key.
+//! Its `cloud.apiUrl` is never read: a cloned repository must not be able to redirect an API key.
 
 use serde::Deserialize;
 
@@ -45,9 +45,15 @@ impl Manifest {
                 let cure = "name it in lower-case letters, digits and hyphens";
                 return Err(format!("{MANIFEST} lists the template {name:?}: {cure}"));
             }
-            let Some(template) = template else { continue };
-            let path = format!("templates/{name}/{}", template.trim_start_matches("./"));
-            find(&path).ok_or(format!("{MANIFEST} lists {path}, which is missing or is a link"))?;
+            let file_name = template.as_deref().unwrap_or_default().trim_start_matches("./");
+            let path = format!("templates/{name}/{file_name}");
+            let is_there = match template {
+                Some(_) => find(&path).is_some(),
+                None => files.iter().any(|file| file.path.starts_with(&path)),
+            };
+            if !is_there {
+                return Err(format!("{MANIFEST} lists {path}, which is missing or is a link"));
+            }
         }
         Ok(manifest)
     }

@@ -29,7 +29,7 @@ use crate::types::{KeyType, Me, ProjectFile, Publication, PublishRequest};
 pub struct Project {
     manifest: Manifest,
     slug: Option<String>,
-    /// All but its environment, which is the key's.
+    /// All but its environment, which is the API key's.
     request: PublishRequest,
     skipped: Vec<String>,
     bytes: usize,
@@ -103,18 +103,23 @@ impl Project {
         &self.skipped
     }
 
-    /// The environment that this key publishes to, if it may publish this project.
+    /// The environment that this API key publishes to, if it may publish this project.
     fn environment_for(&self, me: Me) -> Result<String, Error> {
         if me.auth.key_type != Some(KeyType::Service) {
-            return Err(Error::invalid("only a service key may publish, and this key is not one"));
+            return Err(Error::invalid(
+                "only a service key may publish, and this API key is not one",
+            ));
         }
         let own = me.org.map(|org| org.id).unwrap_or_default();
         let wanted = self.manifest.cloud.as_ref().and_then(|cloud| cloud.org_id.as_ref());
         if let Some(wanted) = wanted.filter(|wanted| **wanted != own) {
-            let problem = format!("the manifest's `cloud.orgId` is {wanted:?}, the key's {own:?}");
-            return Err(Error::invalid(problem).hint("use a key of the project's organization"));
+            let problem =
+                format!("the manifest's `cloud.orgId` is {wanted:?}, the API key's {own:?}");
+            return Err(
+                Error::invalid(problem).hint("use an API key of the project's organization")
+            );
         }
-        me.auth.environment.ok_or_else(|| Error::invalid("the key is tied to no environment"))
+        me.auth.environment.ok_or_else(|| Error::invalid("the API key is tied to no environment"))
     }
 }
 
@@ -128,9 +133,9 @@ impl fmt::Debug for Project {
 }
 
 impl Client {
-    /// Replaces the project in the key's own environment with `project`. There is no way back.
+    /// Replaces the project in the API key's own environment with `project`. There is no way back.
     ///
-    /// It first asks whose key this is. That must be a service key, and of the manifest's
+    /// It first asks whose API key this is. That must be a service key, and of the manifest's
     /// organization if the manifest names one.
     pub fn publish_folder<'a>(&'a self, project: &'a Project) -> Call<'a, Publication> {
         Call::new(self, "publish_folder", move |scope| async move {

@@ -21,7 +21,7 @@ use crate::batch::{Job, Outcome};
 use crate::client::Client;
 use crate::ledger::{Ledger, Memory};
 use crate::runtime::ledger::Keeper;
-use crate::runtime::policy::outage::{self, Admission, Health, Outage};
+use crate::runtime::policy::outage::{self, Admission, Health, Outage, Step};
 use crate::runtime::{IDEMPOTENCY_KEY, Pacing, RetryPolicy, lock};
 use crate::types::RenderRequest;
 use crate::wire::Data;
@@ -40,6 +40,8 @@ enum Stage {
 struct Jobs {
     outage: Outage,
     jobs: [(Stage, u8); 3],
+    /// Whether a render has failed, and no trial of one has been answered since.
+    are_renders_down: bool,
     has_sent_into_an_outage: bool,
 }
 
@@ -52,7 +54,12 @@ impl Model for EveryOrder {
 
     fn init_states(&self) -> Vec<Jobs> {
         let jobs = [(Stage::Waiting, 0); 3];
-        vec![Jobs { outage: Outage::Over, jobs, has_sent_into_an_outage: false }]
+        vec![Jobs {
+            outage: Outage::Over,
+            jobs,
+            are_renders_down: false,
+            has_sent_into_an_outage: false,
+        }]
     }
 
     fn actions(&self, state: &Jobs, actions: &mut Vec<Self::Action>) {
@@ -61,8 +68,12 @@ impl Model for EveryOrder {
             match stage {
                 Stage::Waiting if !has_trial => actions.push((job, None)),
                 Stage::Sent { .. } => {
-                    for health in [Health::Well, Health::Ill, Health::Unknown] {
+                    let (render, fetch) = (Step::Render, Step::Fetch);
+                    for health in [Health::Well(render), Health::Ill(render), Health::Unknown] {
                         actions.extend([true, false].map(|stores| (job, Some((health, stores)))));
+                    }
+                    for health in [Health::Well(fetch), Health::Ill(fetch)] {
+                        actions.push((job, Some((health, false))));
                     }
                 }
                 _ => {}
@@ -74,16 +85,22 @@ impl Model for EveryOrder {
         let (mut next, now) = (state.clone(), Duration::ZERO);
         let (stage, stored) = &mut next.jobs[job];
         if let Some((health, stores)) = result {
-            next.outage = state.outage.after(health, *stage == Stage::Sent { is_trial: true }, now);
+            let is_trial = *stage == Stage::Sent { is_trial: true };
+            next.outage = state.outage.after(health, is_trial, now);
+            match health {
+                Health::Ill(Step::Render) => next.are_renders_down = true,
+                Health::Well(Step::Render) if is_trial => next.are_renders_down = false,
+                _ => {}
+            }
             *stored += u8::from(stores);
             *stage =
                 if outage::is_repeated(health, stores) { Stage::Waiting } else { Stage::Ended };
         } else {
             let is_trial = state.outage.admission(now, PATIENCE) != Admission::Send;
-            next.has_sent_into_an_outage |= !is_trial && state.outage != Outage::Over;
+            next.has_sent_into_an_outage |= !is_trial && state.are_renders_down;
             *stage = Stage::Sent { is_trial };
         }
-        let is_in_bounds = !matches!(next.outage, Outage::On { failed_trials: 4.., .. });
+        let is_in_bounds = !matches!(next.outage, Outage::On(failures) if failures.trials > 3);
         (is_in_bounds && next.jobs[job].1 <= 2).then_some(next)
     }
 
@@ -93,9 +110,10 @@ impl Model for EveryOrder {
                 it.jobs.iter().all(|j| j.1 <= 1)
             }),
             Property::always("only a trial is sent", |_, it: &Jobs| !it.has_sent_into_an_outage),
-            Property::sometimes("a trial fails", |_, it: &Jobs| {
-                matches!(it.outage, Outage::On { failed_trials: 1, .. })
-            }),
+            Property::sometimes(
+                "a trial fails",
+                |_, it: &Jobs| matches!(it.outage, Outage::On(failures) if failures.trials == 1),
+            ),
         ]
     }
 }
@@ -150,31 +168,58 @@ impl Middleware for Api {
     }
 }
 
-/// The outcomes of 200 jobs, whether the batch gave up, and the key of each stored document.
-async fn run(
-    kind: Kind,
-    length: Duration,
-    concurrency: usize,
-) -> (Vec<Outcome>, bool, Vec<String>) {
-    let start = Instant::now() + Duration::from_millis(700);
-    let api = Arc::new(Api { kind, down: start..start + length, stored_keys: Mutex::default() });
-    let keeper = Keeper::on(Handle::current(), None, Arc::new(Memory::default()));
+impl Api {
+    fn new(kind: Kind, down: Range<Instant>) -> Arc<Self> {
+        Arc::new(Self { kind, down, stored_keys: Mutex::default() })
+    }
+}
+
+fn client(api: &Arc<Api>, keeper: &Arc<Keeper>) -> Client {
     let client = Client::builder()
         .api_key("pp_sandbox_0")
         .base_url("http://127.0.0.1:1")
-        .ledger(Ledger::kept_by(&keeper))
+        .ledger(Ledger::kept_by(keeper))
         .pacing(Pacing::learn())
         .retry(RetryPolicy::default().at_most_once())
-        .build_over(Some(Arc::clone(&api) as _));
+        .build_over(Some(Arc::clone(api) as _));
+    client.unwrap()
+}
 
+/// The outcomes of one job for each key, and whether the batch gave up.
+async fn run(
+    client: &Client,
+    keys: impl Iterator<Item = u32>,
+    concurrency: usize,
+) -> (Vec<Outcome>, bool) {
     let job = |key: u32| Job::new(key.to_string(), RenderRequest::new("p", "t", Data::default()));
-    let batch = client.unwrap().batch(Vec::from_iter((0..200).map(job)));
+    let batch = client.batch(Vec::from_iter(keys.map(job)));
     let mut outcomes = batch.concurrency(concurrency).overlap(24).wait_for_api(PATIENCE).run();
     let mut ended = Vec::new();
     while let Some(outcome) = outcomes.next().await {
         ended.push(outcome);
     }
-    (ended, outcomes.stopped_by().is_some(), lock(&api.stored_keys).clone())
+    (ended, outcomes.stopped_by().is_some())
+}
+
+fn keeper() -> Arc<Keeper> {
+    Keeper::on(Handle::current(), None, Arc::new(Memory::default()))
+}
+
+/// The replays take longer than the batch's patience, and a render follows them.
+#[tokio::test(start_paused = true)]
+async fn short_outage_does_not_end_a_long_run_of_replays() {
+    let (keeper, now) = (keeper(), Instant::now());
+    run(&client(&Api::new(Kind::Unreachable, now..now), &keeper), 0..1100, 64).await;
+
+    // The outage meets a replay, and then a render.
+    for (first, last) in [(0, 5000), (5001, 5002)] {
+        let now = Instant::now();
+        let api = Api::new(Kind::GatewayFails, now..now + Duration::from_secs(10));
+        let keys = [first].into_iter().chain(1..1100).chain([last]);
+        let (outcomes, has_given_up) = run(&client(&api, &keeper), keys, 1).await;
+        assert_eq!((outcomes.len(), has_given_up), (1101, false), "from key {first}");
+        assert!(outcomes[1..].iter().all(|outcome| outcome.result.is_ok()), "from key {first}");
+    }
 }
 
 #[tokio::test(start_paused = true)]
@@ -183,7 +228,10 @@ async fn outage_puts_only_the_jobs_in_flight_in_doubt() {
     for kind in [Unreachable, LosesAnswers, GatewayFails, Migrating, OnlyRendersFail] {
         for (minutes, concurrency) in [(2, 1), (2, 8), (2, 64), (60, 8)] {
             let length = Duration::from_mins(minutes);
-            let (outcomes, has_given_up, stored) = run(kind, length, concurrency).await;
+            let start = Instant::now() + Duration::from_millis(700);
+            let api = Api::new(kind, start..start + length);
+            let (outcomes, has_given_up) = run(&client(&api, &keeper()), 0..200, concurrency).await;
+            let stored = lock(&api.stored_keys).clone();
             let case = format!("{kind:?} for {minutes} minutes, {concurrency} at once");
 
             let errors = || outcomes.iter().filter_map(|outcome| outcome.result.as_ref().err());

@@ -79,7 +79,7 @@ impl Attempt<'_> {
         next: Next<'_>,
         status: &mut Option<StatusCode>,
     ) -> Result<Success, Error> {
-        // Read for each attempt, so a new key reaches calls that are between two.
+        // Read for each attempt, so a new API key reaches calls that are between two.
         let api_key = lock(&self.call.tenant.api_key).clone();
         let headers = request.headers_mut();
         let wants_json = headers.get(ACCEPT).is_some_and(|accept| accept == "application/json");

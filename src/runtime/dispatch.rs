@@ -78,13 +78,16 @@ impl Departure {
     /// for that: the connection's task may hold the request already.
     pub(super) fn conclude<'a>(&self, status: Option<u16>, ending: Ending<'a>) -> Outcome<'a> {
         let mut seen = lock(&self.seen);
-        let wire = match seen.stage {
-            Stage::Left => seen.status.map_or(Wire::Unanswered, Wire::Answered),
-            Stage::Unsent if seen.has_lookalike => Wire::Unanswered,
-            Stage::Unsent | Stage::Dispatched | Stage::Withdrawn => {
-                seen.stage = Stage::Withdrawn;
-                Wire::NotSent
-            }
+        if seen.stage != Stage::Left {
+            seen.stage = Stage::Withdrawn;
+        }
+        let wire = match (seen.stage, seen.status) {
+            (Stage::Left, Some(status @ 200..=299)) => Wire::Answered(status),
+            // Whatever became of the request, its rebuilt copy may have stored.
+            _ if seen.has_lookalike => Wire::Unanswered,
+            (Stage::Left, Some(status)) => Wire::Answered(status),
+            (Stage::Left, None) => Wire::Unanswered,
+            _ => Wire::NotSent,
         };
         let is_others_error = status == seen.other_status && ending != Ending::Success;
         let made_up_status = status.filter(|_| status != seen.status && !is_others_error);

@@ -16,7 +16,7 @@ impl Error {
     pub(crate) fn after(self, progress: Progress) -> Self {
         self.with(|details| {
             details.attempts = progress.attempts;
-            details.may_have_stored = progress.may_have_stored;
+            details.possible_documents = progress.possible_documents;
         })
     }
 

@@ -27,7 +27,9 @@ impl Pacing {
         Self { stated: None }
     }
 
-    /// Sends at most `requests` in any `period`, and fewer if 429s show that others share the key.
+    /// Sends at most `requests` in any `period`, and fewer if 429s show that others share the API key.
+    ///
+    /// It counts a request at its turn. Calls that then wait for a slot or for the ledger may leave together.
     pub fn limit(requests: u32, period: Duration) -> Self {
         Self { stated: Some((requests, period)) }
     }

@@ -1,4 +1,6 @@
-//! Whose turn is it?
+//! A line of waiting calls, in order of arrival. Pacing and the gate each have one.
+//!
+//! It knows only who is first. When that call may go is for the line's owner to say.
 
 use std::collections::BTreeMap;
 use std::mem;
@@ -12,7 +14,7 @@ use tokio::time::{Instant, timeout_at};
 use super::{later, lock};
 
 /// How long a turn may go unused before the calls behind stop waiting for its owner.
-const GRACE: Duration = Duration::from_millis(100);
+const MAX_UNUSED_TURN: Duration = Duration::from_millis(100);
 
 /// A place in the order of arrival.
 pub(super) type Ticket = u64;
@@ -63,12 +65,12 @@ impl Place<'_> {
     /// A call ahead may not be polled until this one ends, as when a loop over `buffer_unordered`
     /// awaits a call in its body. So each waiter looks for a stall, ever less often.
     pub(super) async fn be_first(&self, idle_since: impl Fn() -> Instant) {
-        let mut patience = GRACE;
+        let mut patience = MAX_UNUSED_TURN;
         while !self.is_first() {
             let check_at = later(idle_since().max(Instant::now()), patience);
             if timeout_at(check_at, self.called()).await.is_err() {
                 patience = patience.saturating_mul(2);
-                if idle_since().elapsed() >= GRACE {
+                if idle_since().elapsed() >= MAX_UNUSED_TURN {
                     self.queue.call_the_roll();
                 }
             }

@@ -4,8 +4,8 @@ use std::fmt;
 
 use bytes::Bytes;
 
-/// An answer in HTML.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+/// An answer in HTML. `Debug` gives only its length, since a page may hold presigned links.
+#[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Html(String);
 
 impl Html {
@@ -29,6 +29,12 @@ impl AsRef<str> for Html {
 impl From<Html> for String {
     fn from(html: Html) -> Self {
         html.0
+    }
+}
+
+impl fmt::Debug for Html {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Html({} bytes)", self.0.len())
     }
 }
 

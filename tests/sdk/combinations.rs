@@ -57,6 +57,8 @@ enum Layer {
     LateLimit,
     /// First gets a token from this URL, with this method.
     Token(Method, String),
+    /// After an error, sends the body to this URL in a new request.
+    Failover(String),
 }
 
 #[async_trait]
@@ -76,6 +78,14 @@ impl Middleware for Layer {
                 let token = Request::new(method.clone(), url.parse().unwrap());
                 next.clone().run(token, extensions).await?;
                 next.run(request, extensions).await
+            }
+            Self::Failover(url) => {
+                let mut copy = Request::new(Method::POST, url.parse().unwrap());
+                *copy.body_mut() = request.try_clone().unwrap().body_mut().take();
+                match next.clone().run(request, extensions).await {
+                    Ok(response) if response.status().is_success() => Ok(response),
+                    _ => next.run(copy, extensions).await,
+                }
             }
         }
     }
@@ -101,6 +111,19 @@ async fn middlewares_own_request_is_not_taken_for_the_render() {
         let client = server.builder().middleware(layer).retry(quick().at_most_once());
         let document = client.build().unwrap().render(&request()).await.unwrap();
         assert_eq!((document.attempts(), document.possible_duplicates()), (2, 0));
+    }
+}
+
+#[tokio::test]
+async fn copy_that_middleware_sends_after_a_refusal_or_no_connection_is_a_doubt() {
+    let refusing = Scripted::start([Reply::error(429, "RATE_LIMIT_EXCEEDED")]).await;
+    for first in [refusing.url.as_str(), "http://127.0.0.1:1"] {
+        let standby = Scripted::start(vec![Reply::none(Ending::Drop); 3]).await;
+        let layer = Layer::Failover(format!("{}/standby", standby.url));
+        let client = standby.builder().base_url(first).middleware(layer);
+        let client = client.retry(quick().at_most_once()).build().unwrap();
+        let error = client.render(&request()).await.unwrap_err();
+        assert_eq!((standby.seen().len(), error.may_have_stored()), (1, true), "{first}");
     }
 }
 

@@ -66,6 +66,10 @@ fn project_that_the_api_would_refuse_is_refused_with_the_cause() {
     for (files, cause) in [
         (vec![("poli-page.json", b"{}".to_vec())], "missing field `project`"),
         (vec![("poli-page.json", MANIFEST.replace("invoice.html", "x.html").into())], "x.html"),
+        (
+            vec![("poli-page.json", MANIFEST.replace("}]", r#"}, { "name": "note" }]"#).into())],
+            "templates/note/",
+        ),
         (vec![("partials/a.html", vec![0xe9])], "partials/a.html is not UTF-8"),
         (vec![("partials/a.html", megabytes(5))], "4 MiB for a file"),
         (vec![("assets/icons/a", megabytes(3)), ("assets/icons/b", megabytes(2))], "the assets"),

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-/// How long to wait for a connection, or for another process's lock.
+/// How long to wait for a connection, or for another process's lock. It is short enough for a step
+/// to fail with its own cause, before `PATIENCE` runs out.
 pub(super) const WAIT: Duration = Duration::from_secs(5);
 
 /// Runs SQL that has no parameters, and whose rows are one column of text.

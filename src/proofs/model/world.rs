@@ -274,13 +274,17 @@ impl World {
     fn attempt(&mut self, index: usize, fate: &Fate) {
         let input = self.calls[index].input;
         match self.begin(index) {
-            (attempt, Verdict::Send { may_have_stored }) => {
-                self.calls[index].progress = self.calls[index].progress.learn(may_have_stored);
+            (attempt, Verdict::Send { possible_documents }) => {
+                self.calls[index].progress = self.calls[index].progress.learn(possible_documents);
                 self.send(index, attempt, fate);
             }
             (_, Verdict::Wait) => {}
-            (_, Verdict::Replay { may_have_stored, .. } | Verdict::InDoubt { may_have_stored }) => {
-                self.has_unreported_document |= may_have_stored < self.stored_for(input);
+            (
+                _,
+                Verdict::Replay { possible_documents, .. }
+                | Verdict::InDoubt { possible_documents },
+            ) => {
+                self.has_unreported_document |= possible_documents < self.stored_for(input);
                 self.calls[index].end(true);
             }
             _ => self.calls[index].end(true),
@@ -297,7 +301,7 @@ impl World {
         }
         self.doubts_raised += u8::from(fate.is_doubtful);
         let progress = progress.count(&fate.outcome);
-        self.has_unreported_document |= progress.may_have_stored < self.stored_for(input);
+        self.has_unreported_document |= progress.possible_documents < self.stored_for(input);
 
         let call = &mut self.calls[index];
         let is_success = fate.outcome.ending == Ending::Success;
@@ -309,7 +313,7 @@ impl World {
             is_paced: true,
             has_budget: true,
             own_rule: Some(true),
-            jitter: 1.0,
+            chance: 0.5,
         };
         let rules = Rules { is_at_most_once, ..Rules::default() };
         match policy::after(&rules, progress, &fate.outcome, now) {

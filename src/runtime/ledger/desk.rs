@@ -20,6 +20,7 @@ use crate::error::Error;
 use crate::runtime::lock;
 use crate::runtime::policy::{Event, Holder};
 
+/// So two renewals in a row may fail before a live call loses its claim.
 const RENEWALS_PER_LEASE: u32 = 4;
 
 pub(crate) struct Desk {
@@ -108,10 +109,12 @@ impl Desk {
     /// Takes no more claims, waits up to `patience` for the writes, and gives those that are left.
     pub(crate) async fn close(&self, patience: Duration) -> Vec<Unwritten> {
         self.is_closed.store(true, Ordering::Relaxed);
+        let started = Instant::now();
         let mut unwritten = self.keeper.flush(patience).await;
         if unwritten.is_empty() {
             let store = Arc::clone(&self.keeper.store);
-            let disconnect = async move { Ok(timeout(patience, store.disconnect()).await) };
+            let time_left = patience.saturating_sub(started.elapsed());
+            let disconnect = async move { Ok(timeout(time_left, store.disconnect()).await) };
             _ = self.keeper.step(disconnect).await;
         }
         unwritten.retain(|result| self.namespace.owner(&result.key.scope).is_some());

@@ -27,7 +27,8 @@ pub(crate) use store::{Filter, Key, Row, Store, Swap, millis, now_in_millis};
 
 use crate::error::{Error, ErrorKind};
 
-/// How long a store may take over one step.
+/// How long a store may take over one step. It outlasts a database's restart, and is half of an
+/// attempt's default timeout.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 pub(crate) fn failed(message: impl Into<String>) -> Error {

@@ -80,9 +80,11 @@ pub(crate) trait Store: Send + Sync {
     async fn disconnect(&self) {}
 }
 
-/// Kept far from overflow, since stores add it to the time.
+/// Far from overflow, since stores add a duration to the time.
+const MAX_MILLIS: i64 = 1 << 60;
+
 pub(crate) fn millis(duration: Duration) -> i64 {
-    i64::try_from(duration.as_millis()).unwrap_or(i64::MAX).min(1 << 60)
+    i64::try_from(duration.as_millis()).unwrap_or(i64::MAX).min(MAX_MILLIS)
 }
 
 pub(crate) fn now_in_millis() -> i64 {

@@ -50,8 +50,10 @@ pub(crate) enum Effect {
     /// Its operation stores nothing.
     Harmless,
     NotSent,
+    /// The API answered, and the answer shows that it stored nothing.
     Refused,
     Unknown,
+    /// A 2xx came. If its body was then lost, the call may retry, and that makes a duplicate.
     Done,
 }
 

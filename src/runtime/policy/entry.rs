@@ -78,21 +78,21 @@ pub(crate) enum Event {
     Forget,
 }
 
-/// The answer to an event. Each count is as in `Progress::may_have_stored`.
+/// The answer to an event. Each count is as in `Progress::possible_documents`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Verdict {
     /// The call may send. So many attempts before this one may have stored.
-    Send { may_have_stored: u32 },
+    Send { possible_documents: u32 },
     /// The call fetches this document instead.
-    Replay { document_id: String, may_have_stored: u32 },
+    Replay { document_id: String, possible_documents: u32 },
     /// A live call holds the key.
     Wait,
     /// The key is known with other input.
     Conflict,
     /// Sending could make a duplicate, which the call has ruled out.
-    InDoubt { may_have_stored: u32 },
+    InDoubt { possible_documents: u32 },
     /// A call's report was taken.
-    Noted { may_have_stored: u32 },
+    Noted { possible_documents: u32 },
     /// The state that a person's word met, and whether it applied to that.
     Decided { was: State, is_applied: bool },
 }
@@ -147,7 +147,7 @@ impl Entry {
         self.document.as_ref().map(|document| document.document_id.as_str())
     }
 
-    fn may_have_stored(&self) -> u32 {
+    fn possible_documents(&self) -> u32 {
         self.doubts.saturating_add(self.document.is_some().into())
     }
 
@@ -160,18 +160,21 @@ impl Entry {
             .is_some_and(|(_, reissued, _)| self.document_id() == Some(&reissued.document_id))
     }
 
-    /// The state table.
+    /// What a call does with this key. The first line that fits decides.
     fn verdict_for(&self, caller: &Caller) -> Verdict {
-        let may_have_stored = self.may_have_stored();
+        let possible_documents = self.possible_documents();
         let is_same_input = self.input_hash == caller.input_hash;
         match (self.state(), self.document_id()) {
-            (State::Free, _) => Verdict::Send { may_have_stored: 0 },
-            _ if !is_same_input && self.awaits_reissue() => Verdict::Send { may_have_stored: 0 },
+            (State::Free, _) => Verdict::Send { possible_documents: 0 },
+            // A reissue starts afresh. The old document and its doubts stay in the history.
+            _ if !is_same_input && self.awaits_reissue() => Verdict::Send { possible_documents: 0 },
             _ if !is_same_input => Verdict::Conflict,
-            (_, Some(id)) => Verdict::Replay { document_id: id.to_owned(), may_have_stored },
+            (_, Some(id)) => Verdict::Replay { document_id: id.to_owned(), possible_documents },
             (State::Held, _) if !self.is_held_by(caller.holder) => Verdict::Wait,
-            _ if caller.is_at_most_once && self.doubts > 0 => Verdict::InDoubt { may_have_stored },
-            _ => Verdict::Send { may_have_stored },
+            _ if caller.is_at_most_once && self.doubts > 0 => {
+                Verdict::InDoubt { possible_documents }
+            }
+            _ => Verdict::Send { possible_documents },
         }
     }
 
@@ -180,10 +183,10 @@ impl Entry {
         self.take_back(attempt);
 
         let verdict = self.verdict_for(caller);
-        if let Verdict::Send { may_have_stored } = verdict {
+        if let Verdict::Send { possible_documents } = verdict {
             self.input_hash.clone_from(&caller.input_hash);
             self.document = None;
-            self.doubts = may_have_stored.saturating_add(1);
+            self.doubts = possible_documents.saturating_add(1);
             self.hold = Some(Hold { holder: caller.holder, is_live: true });
             self.history.push(Record::Attempt {
                 id: attempt,
@@ -247,13 +250,17 @@ impl Entry {
         if is_for_other_input || self.document_id() == Some(&receipt.document_id) {
             return;
         }
-        if !is_counted {
-            self.doubts = self.doubts.saturating_add(1);
+        let is_first = self.document.is_none();
+        match (is_first, is_counted) {
+            // The attempt's doubt turns into the document.
+            (true, true) => self.doubts = self.doubts.saturating_sub(1),
+            // A person had ended its doubt. It has stored a duplicate after all.
+            (false, false) => self.doubts = self.doubts.saturating_add(1),
+            (true, false) | (false, true) => {}
         }
-        if self.document.is_none() {
+        if is_first {
             self.input_hash.clone_from(&caller.input_hash);
             self.document = Some(receipt.clone());
-            self.doubts = self.doubts.saturating_sub(1);
             self.hold = None;
         }
     }
@@ -273,7 +280,7 @@ impl Entry {
     }
 
     fn noted(&self) -> Verdict {
-        Verdict::Noted { may_have_stored: self.may_have_stored() }
+        Verdict::Noted { possible_documents: self.possible_documents() }
     }
 
     fn resolve(&mut self, document: Option<&Receipt>, now: i64) -> Verdict {

@@ -11,6 +11,9 @@
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
 //! | May we send now? | [`Limiter`] | `limiter.rs` |
 //! | Does a batch go on in an outage? | [`outage::Outage`] | `outage.rs` |
+//!
+//! The first two apply to every call. The user opts into each of the others: with a ledger, a retry
+//! budget, pacing, and `wait_for_api`.
 
 mod budget;
 mod effect;

@@ -14,6 +14,9 @@ const MAX_RETRY_AFTER: Duration = Duration::from_secs(30);
 /// The most of a rate limit's `Retry-After` that pacing believes: five of the API's windows.
 const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_mins(5);
 
+/// A backoff is multiplied by a random factor from this to one more. It is the vendor's range.
+const LEAST_JITTER: f64 = 0.5;
+
 /// The numbers of a `RetryPolicy`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Rules {
@@ -43,7 +46,7 @@ pub(crate) struct Progress {
     pub(crate) retries: u32,
     /// How many attempts may have stored a document, a successful one included. With a ledger,
     /// those of other calls with the same key count too.
-    pub(crate) may_have_stored: u32,
+    pub(crate) possible_documents: u32,
     pub(crate) is_replayed: bool,
 }
 
@@ -51,18 +54,18 @@ impl Progress {
     /// With one more attempt.
     #[must_use]
     pub(crate) fn count(self, outcome: &Outcome<'_>) -> Self {
-        let may_have_stored = u32::from(effect(outcome).may_have_stored());
+        let possible_documents = u32::from(effect(outcome).may_have_stored());
         Self {
             attempts: self.attempts.saturating_add(1),
-            may_have_stored: self.may_have_stored.saturating_add(may_have_stored),
+            possible_documents: self.possible_documents.saturating_add(possible_documents),
             ..self
         }
     }
 
     /// With the ledger's count for the key, which has this call's own attempts in it.
     #[must_use]
-    pub(crate) fn learn(self, may_have_stored: u32) -> Self {
-        Self { may_have_stored: self.may_have_stored.max(may_have_stored), ..self }
+    pub(crate) fn learn(self, possible_documents: u32) -> Self {
+        Self { possible_documents: self.possible_documents.max(possible_documents), ..self }
     }
 }
 
@@ -76,8 +79,8 @@ pub(crate) struct Now {
     pub(crate) has_budget: bool,
     /// What the user's `retry_if` says of the error, if there is such a rule.
     pub(crate) own_rule: Option<bool>,
-    /// Uniform in `0.5..1.5`.
-    pub(crate) jitter: f64,
+    /// Uniform in `0.0..1.0`.
+    pub(crate) chance: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -104,7 +107,7 @@ pub(crate) fn after(
     }
 
     // At most once has the last word, so it is asked before all that could say yes.
-    let could_duplicate = effect != Effect::Harmless && progress.may_have_stored > 0;
+    let could_duplicate = effect != Effect::Harmless && progress.possible_documents > 0;
     if rules.is_at_most_once && could_duplicate {
         return finish;
     }
@@ -121,7 +124,7 @@ pub(crate) fn after(
     let is_affordable = progress.retries < rules.max_retries && now.has_budget;
     let wait = match outcome.ending {
         Ending::Status { retry_after: Some(hint), .. } => hint.min(MAX_RETRY_AFTER),
-        _ => rules.backoff(progress.retries, now.jitter),
+        _ => rules.backoff(progress.retries, LEAST_JITTER + now.chance),
     };
     let has_time = now.time_left == Duration::MAX || wait < now.time_left;
     if is_wanted && is_affordable && has_time {

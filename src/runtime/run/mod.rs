@@ -31,7 +31,7 @@ use super::queue::Ticket;
 use crate::error::Error;
 
 /// How long a cancelled call waits for its last write, so that its caller finds the key settled.
-const GRACE: Duration = Duration::from_millis(250);
+const LAST_WRITE_WAIT: Duration = Duration::from_millis(250);
 
 /// What the calls of a client and of its tenants share.
 pub(crate) struct Setup {
@@ -132,16 +132,20 @@ impl<'a> Run<'a> {
             let (mut written, since) = (pin!(written), Instant::now());
             let verdict = match self.call.finishing(&mut written).await {
                 Ok(verdict) => Some(verdict),
-                Err(_) => timeout(GRACE, written).await.ok(),
+                Err(_) => timeout(LAST_WRITE_WAIT, written).await.ok(),
             };
-            if let Some(Ok(Verdict::Noted { may_have_stored })) = verdict {
-                self.progress = self.progress.learn(may_have_stored);
+            if let Some(Ok(Verdict::Noted { possible_documents })) = verdict {
+                self.progress = self.progress.learn(possible_documents);
             }
             self.ledger_wait += since.elapsed();
         }
         let result = result.map_err(|error| self.explain(error));
         self.report(result.as_ref().err());
         result.map(|success| (success, self.progress))
+    }
+
+    fn is_paced(&self) -> bool {
+        self.call.tenant.limits.pacer.is_some()
     }
 
     fn explain(&self, error: Error) -> Error {
@@ -153,9 +157,9 @@ impl<'a> Run<'a> {
 
     fn report(&mut self, error: Option<&Error>) {
         self.is_finished = true;
-        let Progress { attempts, may_have_stored, is_replayed, .. } = self.progress;
+        let Progress { attempts, possible_documents, is_replayed, .. } = self.progress;
         self.call.span.record("polipage.attempts", i64::from(attempts));
-        self.call.span.record("polipage.may_have_stored", i64::from(may_have_stored));
+        self.call.span.record("polipage.may_have_stored", i64::from(possible_documents));
         let event = FinishEvent {
             operation: self.operation.id,
             tenant: self.call.tenant.name.as_deref(),
@@ -165,7 +169,7 @@ impl<'a> Run<'a> {
             pacing_wait: self.pacing_wait,
             ledger_wait: self.ledger_wait,
             possible_duplicates: error
-                .map_or(may_have_stored.saturating_sub(1), Error::possible_duplicates),
+                .map_or(possible_documents.saturating_sub(1), Error::possible_duplicates),
             replayed: is_replayed,
         };
         tell(&self.setup.hooks.on_finish, &event);

@@ -30,8 +30,7 @@ impl<'a> Run<'a> {
     pub(in crate::runtime) async fn wait_for_permit(&mut self) -> Result<Permit<'a>, Error> {
         self.call.can_go_on_at(Instant::now())?;
         // A turn is too dear to spend on a key that is held, in conflict or in doubt.
-        let is_paced = self.call.tenant.limits.pacer.is_some();
-        if is_paced && self.progress.attempts == 0 && !self.call.options.is_key_new {
+        if self.is_paced() && self.progress.attempts == 0 && !self.call.options.is_key_new {
             self.wait_for_key().await?;
         }
         loop {
@@ -94,12 +93,12 @@ impl<'a> Run<'a> {
 
         let key = self.call.options.idempotency_key.as_deref().unwrap_or_default();
         match verdict {
-            Verdict::Send { may_have_stored } => {
-                self.progress = self.progress.learn(may_have_stored);
+            Verdict::Send { possible_documents } => {
+                self.progress = self.progress.learn(possible_documents);
                 Ok(true)
             }
-            Verdict::Replay { document_id, may_have_stored } => {
-                self.progress = self.progress.learn(may_have_stored);
+            Verdict::Replay { document_id, possible_documents } => {
+                self.progress = self.progress.learn(possible_documents);
                 self.replay(document_id)?;
                 Ok(true)
             }
@@ -108,13 +107,16 @@ impl<'a> Run<'a> {
                 Err(Error::new(ErrorKind::Conflict, message)
                     .hint("send the same input, or use a new key"))
             }
-            Verdict::InDoubt { may_have_stored } => {
-                self.progress = self.progress.learn(may_have_stored);
+            Verdict::InDoubt { possible_documents } => {
+                self.progress = self.progress.learn(possible_documents);
                 let message =
                     format!("an earlier call with the key {key:?} never learnt its outcome");
                 Err(Error::new(ErrorKind::InDoubt, message))
             }
-            Verdict::Wait | Verdict::Noted { .. } | Verdict::Decided { .. } => Ok(false),
+            Verdict::Wait => Ok(false),
+            Verdict::Noted { .. } | Verdict::Decided { .. } => {
+                Err(failed("the ledger answered another question"))
+            }
         }
     }
 

@@ -38,8 +38,8 @@ impl Run<'_> {
         self.record(&outcome, &answer, permit);
 
         // Hooks and `retry_if` see the error of this attempt alone.
-        let may_have_stored = policy::effect(&outcome).may_have_stored().into();
-        let alone = Progress { may_have_stored, ..self.progress };
+        let possible_documents = policy::effect(&outcome).may_have_stored().into();
+        let alone = Progress { possible_documents, ..self.progress };
         let error = answer.result.as_ref().err().map(|error| error.clone().after(alone));
         let event = ResponseEvent {
             operation: self.sent_operation().id,
@@ -105,10 +105,10 @@ impl Run<'_> {
         let mut budget = limits.budget.as_ref().map(lock);
         let now = Now {
             time_left: self.call.time_left(),
-            is_paced: limits.pacer.is_some(),
+            is_paced: self.is_paced(),
             has_budget: budget.as_ref().is_none_or(|budget| budget.has_a_retry()),
             own_rule,
-            jitter: 0.5 + fastrand::f64(),
+            chance: fastrand::f64(),
         };
         let (progress, what_next) = policy::after(&retry.rules, self.progress, outcome, now);
         self.progress = progress;
@@ -133,8 +133,7 @@ impl Run<'_> {
 
         let since = Instant::now();
         let waited = self.call.waiting(sleep_until(later(since, delay))).await;
-        let is_paced = self.call.tenant.limits.pacer.is_some();
-        if is_paced && policy::rate_limit_wait(reason.ending()).is_some() {
+        if self.is_paced() && policy::rate_limit_wait(reason.ending()).is_some() {
             self.pacing_wait += since.elapsed();
         }
         Ok(waited?)
