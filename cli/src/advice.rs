@@ -3,6 +3,9 @@
 use polipage::types::ErrorCode;
 use polipage::{Error, ErrorKind};
 
+pub(crate) const FOR_A_DOUBT: &str =
+    "see `polipage ledger show`, and decide with `polipage ledger resolve`.";
+
 /// `None` where the error says it itself.
 pub(crate) fn after(error: &Error) -> Option<&'static str> {
     Some(match (error.kind(), error.api_code()) {
@@ -24,7 +27,7 @@ pub(crate) fn after(error: &Error) -> Option<&'static str> {
             "raise the quota with the vendor, or wait until it is reset."
         }
         (ErrorKind::Api, _) if error.is_auth_error() => {
-            "check POLI_PAGE_API_KEY. `polipage whoami` shows whose key it is."
+            "check POLI_PAGE_API_KEY. `polipage whoami` shows whose it is."
         }
         (ErrorKind::Network | ErrorKind::Timeout | ErrorKind::InvalidResponse, _) => {
             "check POLI_PAGE_BASE_URL and the network, with `polipage whoami`."
@@ -34,9 +37,7 @@ pub(crate) fn after(error: &Error) -> Option<&'static str> {
         (ErrorKind::Conflict, _) => {
             "to pay for a corrected document, use `polipage ledger reissue`."
         }
-        (ErrorKind::InDoubt, _) => {
-            "see `polipage ledger show`, and decide with `polipage ledger resolve`."
-        }
+        (ErrorKind::InDoubt, _) => FOR_A_DOUBT,
         (ErrorKind::Download, _) => {
             "fetch it again, which is free: `polipage documents download ID`."
         }

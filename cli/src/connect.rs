@@ -1,4 +1,4 @@
-//! The clients that commands use. The key and the base URL come from the environment, and from no file.
+//! The clients that commands use. The API key and the base URL come from the environment, and from no file.
 
 use std::env;
 
@@ -25,17 +25,20 @@ pub(crate) fn client() -> Result<Client> {
     Ok(builder()?.build()?)
 }
 
-/// A client that only looks into a ledger. Its key is no real one: it just names the environment.
+/// A client that only looks into a ledger. Its API key is no real one: it just names the environment.
 pub(crate) fn to_ledger(ledger: Ledger, environment: &str, base_url: &str) -> Result<Client> {
     let builder = Client::builder().api_key(format!("pp_{environment}_{:032}", 0));
     Ok(builder.base_url(base_url).allow_http(true).ledger(ledger).build()?)
 }
 
-pub(crate) async fn each_entry(client: &Client, mut visit: impl FnMut(Entry)) -> Result<()> {
+pub(crate) async fn each_entry(
+    client: &Client,
+    mut visit: impl FnMut(Entry) -> Result<()>,
+) -> Result<()> {
     let mut cursor = None;
     loop {
         let page = client.ledger().list(cursor.as_deref(), PAGE_SIZE).await?;
-        page.entries.into_iter().for_each(&mut visit);
+        page.entries.into_iter().try_for_each(&mut visit)?;
         cursor = page.next;
         if cursor.is_none() {
             return Ok(());

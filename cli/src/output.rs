@@ -1,19 +1,54 @@
 //! What a command prints: data on standard output, and talk on standard error.
 
-use std::io::{self, IsTerminal};
+use std::io::{self, IsTerminal, Write};
+use std::sync::OnceLock;
 use std::{env, iter};
 
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-/// Like `println!` and `eprintln!`, but a closed pipe doesn't end a run that is paying for documents.
+/// An API key is `pp_`, an environment and 32 characters. A shorter word may be a row's key.
+const SHORTEST_API_KEY: usize = 32;
+
+/// Like `eprintln!`, but a closed pipe doesn't end a run that is paying for documents.
 macro_rules! say {
-    ($stream:ident, $($text:tt)+) => {{
-        use std::io::Write as _;
-        _ = writeln!(std::io::$stream(), $($text)+);
-    }};
+    ($($text:tt)+) => { $crate::output::say_line(&format!($($text)+)) };
 }
 pub(crate) use say;
+
+pub(crate) fn say_line(text: &str) {
+    _ = writeln!(io::stderr(), "{}", printable(text));
+}
+
+/// Standard output. A write never fails, so that no command stops halfway. `main` tells of it at the end.
+pub(crate) struct Stdout;
+
+static STDOUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
+
+impl Stdout {
+    pub(crate) fn line(text: &str) {
+        _ = writeln!(Self, "{text}");
+    }
+
+    /// Why some output was lost. A closed pipe is no failure: its reader has had enough.
+    pub(crate) fn failure() -> Option<&'static io::Error> {
+        STDOUT_FAILURE.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
+    }
+}
+
+impl Write for Stdout {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        if let Err(error) = io::stdout().write_all(bytes) {
+            _ = STDOUT_FAILURE.set(error);
+        }
+        Ok(bytes.len())
+    }
+
+    /// All that is written ends with a line, which flushes it.
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
 
 #[derive(Clone, Copy)]
 pub(crate) struct Output {
@@ -24,9 +59,9 @@ impl Output {
     /// Prints `data` as one line of JSON with `--json`, and else `text`.
     pub(crate) fn data(self, data: &impl Serialize, text: impl AsRef<str>) {
         if self.json {
-            say!(stdout, "{}", serde_json::json!(data));
+            Stdout::line(&serde_json::json!(data).to_string());
         } else if !text.as_ref().is_empty() {
-            say!(stdout, "{}", printable(text.as_ref()));
+            Stdout::line(&printable(text.as_ref()));
         }
     }
 }
@@ -53,7 +88,7 @@ pub(crate) fn shell_word(word: &str) -> String {
 }
 
 pub(crate) fn error(error: &(dyn std::error::Error + 'static)) {
-    say!(stderr, "error: {}", printable(&without_passwords(&describe(error))));
+    say!("error: {}", without_secrets(&describe(error)));
 }
 
 /// An error with those of its causes that add something.
@@ -67,8 +102,9 @@ pub(crate) fn describe(error: &(dyn std::error::Error + 'static)) -> String {
     })
 }
 
-/// A message may quote any argument, and a database's URL in the wrong place is one.
-pub(crate) fn without_passwords(text: &str) -> String {
+/// A message may quote any argument. In the wrong place, that may be a database's URL, an API key or
+/// the link to a PDF.
+pub(crate) fn without_secrets(text: &str) -> String {
     let mut text = text.to_owned();
     for argument in env::args_os() {
         let argument = argument.to_string_lossy();
@@ -80,6 +116,14 @@ pub(crate) fn without_passwords(text: &str) -> String {
         }
         if let Some((_, rest)) = argument.split_once("password=") {
             text = text.replace(&format!("password={rest}"), "password=<hidden>");
+        }
+        if let Some((_, rest)) =
+            argument.split_once("pp_").filter(|it| it.1.len() >= SHORTEST_API_KEY)
+        {
+            text = text.replace(&format!("pp_{rest}"), "pp_<hidden>");
+        }
+        if let Some((_, query)) = argument.split_once('?').filter(|it| it.0.contains("://")) {
+            text = text.replace(&format!("?{query}"), "?<hidden>");
         }
     }
     text
@@ -100,7 +144,7 @@ impl Consent {
             return Ok(());
         }
         ensure!(io::stdin().is_terminal(), "this would {deed}: to go ahead, add --yes");
-        say!(stderr, "This will {}. Go ahead? [y/N]", printable(deed));
+        say!("This will {deed}. Go ahead? [y/N]");
         let mut answer = String::new();
         io::stdin().read_line(&mut answer)?;
         ensure!(["y", "yes"].contains(&&*answer.trim().to_lowercase()), "nothing was deleted");

@@ -9,7 +9,7 @@ use serde_json::json;
 
 use super::Args;
 use super::plan::Plan;
-use crate::output::say;
+use crate::output::{Stdout, say};
 use crate::rows::Row;
 
 /// The ledger answers all that are asked together in one trip.
@@ -39,19 +39,15 @@ pub(super) async fn show(args: &Args, plan: &mut Plan, ledger: Option<&Client>) 
         let data: String = row.data.split(['\r', '\n']).map(str::trim).collect();
         let [key, file, locale, standing] =
             [json!(row.key), json!(row.file()), json!(row.locale), json!(standing)];
-        say!(
-            stdout,
+        Stdout::line(&format!(
             r#"{{"key":{key},"file":{file},"data":{data},"locale":{locale},"ledger":{standing}}}"#
-        );
+        ));
     }
 
     let [new, paid, conflict, in_doubt] = counts;
     let erased = if erased == 0 { String::new() } else { format!(", {erased} erased") };
-    say!(stderr, "The file is in order, and nothing was sent. Rows: {selected}.");
-    say!(
-        stderr,
-        "{new} new, {paid} already paid, {conflict} in conflict, {in_doubt} in doubt{erased}."
-    );
+    say!("The file is in order, and nothing was sent. Rows: {selected}.");
+    say!("{new} new, {paid} already paid, {conflict} in conflict, {in_doubt} in doubt{erased}.");
     Ok(true)
 }
 

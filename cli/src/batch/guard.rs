@@ -4,7 +4,8 @@ use anyhow::{Result, bail, ensure};
 use polipage::Client;
 
 use super::Args;
-use super::plan::{FirstLines, Plan};
+use super::first_lines::FirstLines;
+use super::plan::Plan;
 use crate::connect;
 use crate::record::{Book, LedgerAt, Place};
 

@@ -2,6 +2,7 @@
 
 mod args;
 mod dry_run;
+mod first_lines;
 mod guard;
 pub(crate) mod job_file;
 mod plan;
@@ -47,7 +48,6 @@ pub(crate) async fn run(args: Args, output: Output) -> Result<bool> {
     plan.select(&args, &mut book)?;
     if guard::is_of_other_keys(&mut plan, &mut book)? {
         say!(
-            stderr,
             "warning: {} has documents for other keys only. If --key is wrong, press Ctrl-C: every row will be paid for.",
             args.out.display()
         );
@@ -61,7 +61,6 @@ pub(crate) async fn run(args: Args, output: Output) -> Result<bool> {
         _ => {
             if client.is_none() && !ledger.is_missing() {
                 say!(
-                    stderr,
                     "warning: the ledger was not consulted: set POLI_PAGE_API_KEY, which names the environment."
                 );
             }

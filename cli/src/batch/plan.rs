@@ -1,12 +1,12 @@
 //! The documents of a file, checked against each other, and those of them that this run takes.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::hash::{BuildHasher, RandomState};
+use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow, bail, ensure};
 use unicode_normalization::UnicodeNormalization;
 
 use super::Args;
+use super::first_lines::FirstLines;
 use crate::output::say;
 use crate::record::{self, Book, Status};
 use crate::rows::{self, Problems, Row, key};
@@ -33,21 +33,18 @@ impl Plan {
         let folds_names = record::folds_names(&args.out);
         let mut plan =
             Self { rows: Spool::new()?, is_selected: Vec::new(), erased: 0, folds_names };
-        let (problems, mut keys) = (Problems::default(), FirstLines::default());
+        let (problems, mut keys) = (Problems::default(), Keys::default());
         let read = rows::read(&args.rows, &args.reading, &problems, &mut |row| {
-            problems
-                .note(check_key(&mut keys, &row, args).and_then(|()| check_size(&row, args)))?;
+            problems.note(keys.add(&row, args, &problems).and_then(|()| check_size(&row, args)))?;
             plan.is_selected.push(true);
             plan.rows.push(&row).map(drop)
         });
         drop(keys);
         let read = read.and_then(|()| plan.check_names(args, &problems));
-        let warnings = problems.finish(&rows::name(&args.rows), read.err())?;
-        if plan.is_selected.is_empty() {
-            Problems::default()
-                .finish(&rows::name(&args.rows), Some(anyhow!("there are no rows")))?;
-        }
-        warnings.iter().for_each(|warning| say!(stderr, "warning: {warning}"));
+        let is_empty = plan.is_selected.is_empty() && !problems.has_errors();
+        let fatal = read.err().or(is_empty.then(|| anyhow!("there are no rows")));
+        let warnings = problems.finish(&rows::name(&args.rows), fatal)?;
+        warnings.iter().for_each(|warning| say!("warning: {warning}"));
         Ok(plan)
     }
 
@@ -112,37 +109,39 @@ impl Plan {
     }
 }
 
-/// The line on which each text first stood. It holds 64 bits of each, so that memory stays small.
+/// The keys that a file has had so far.
 #[derive(Default)]
-pub(super) struct FirstLines {
-    hasher: RandomState,
-    lines: BTreeMap<u64, u64>,
+struct Keys {
+    by_look: FirstLines,
+    /// Without letter case and leading zeros.
+    by_likeness: FirstLines,
 }
 
-impl FirstLines {
-    /// Gives the earlier line, if there is one.
-    pub(super) fn add(&mut self, text: &str, line: u64) -> Option<u64> {
-        let first = self.get(text);
-        self.lines.entry(self.hasher.hash_one(text)).or_insert(line);
-        first
-    }
-
-    pub(super) fn get(&self, text: &str) -> Option<u64> {
-        self.lines.get(&self.hasher.hash_one(text)).copied()
-    }
-}
-
-fn check_key(keys: &mut FirstLines, Row { line, key, .. }: &Row, args: &Args) -> Result<()> {
-    let look = if args.reading.as_is { key.clone() } else { key::look(key) };
-    let Some(first) = keys.add(&look, *line) else { return Ok(()) };
-    let cure = match key::flaw(key) {
-        Some(flaw) => format!(", but {flaw}: spell it one way, or pass --as-is to pay for both"),
-        None => {
-            ": to make such rows one document, --map a column to a list, as in 'Item=items[].name'"
-                .to_owned()
+impl Keys {
+    fn add(&mut self, Row { line, key, .. }: &Row, args: &Args, problems: &Problems) -> Result<()> {
+        let look = if args.reading.as_is { key.clone() } else { key::look(key) };
+        let shown = || format!("{key:.80}");
+        if let Some(first) = self.by_look.add(&look, *line) {
+            let cure = match key::flaw(key) {
+                Some(flaw) => format!(", but {flaw}: spell it one way, or pass --as-is to pay for both"),
+                None => {
+                    ": to make such rows one document, --map a column to a list, as in 'Item=items[].name'"
+                        .to_owned()
+                }
+            };
+            bail!("line {line}: the key {:?} is repeated from line {first}{cure}", shown());
         }
-    };
-    bail!("line {line}: the key {:?} is repeated from line {first}{cure}", format!("{key:.80}"))
+        // `001` and `1` may well be two invoices, so this is no reason to refuse the file.
+        let likeness = key::after_a_spreadsheet(key).to_lowercase();
+        if let Some(first) = self.by_likeness.add(&likeness, *line).filter(|_| !args.reading.as_is)
+        {
+            problems.warn(format!(
+                "line {line}: the key {:?} is that of line {first}, but for zeros or letter case: each is a document of its own",
+                shown()
+            ));
+        }
+        Ok(())
+    }
 }
 
 fn check_size(row: &Row, args: &Args) -> Result<()> {

@@ -50,7 +50,7 @@ impl Progress {
         };
         self.bar.set_message(format!(", waiting for {what}"));
         if self.bar.is_hidden() {
-            say!(stderr, "Waiting for {what}.");
+            say!("Waiting for {what}.");
         }
     }
 
@@ -66,8 +66,7 @@ impl Progress {
             self.waits_for(None);
         }
         let Line { line: number, key, outcome, error, .. } = line;
-        let tell =
-            |what: &str| self.bar.suspend(|| say!(stderr, "line {number}, key {key:?}, {what}"));
+        let tell = |what: &str| self.bar.suspend(|| say!("line {number}, key {key:?}, {what}"));
         match (outcome, error) {
             (Status::InDoubt, Some(error)) => tell(&format!("is in doubt: {error}")),
             (Status::Failed, Some(error)) => tell(&format!("failed: {error}")),
@@ -82,13 +81,7 @@ impl Progress {
         }
         if self.bar.is_hidden() && self.last_line.is_none_or(|last| last.elapsed() >= LINE_EVERY) {
             let left = self.last_line.replace(Instant::now()).map(|_| time_left(self.bar.eta()));
-            say!(
-                stderr,
-                "{}/{} rows{}",
-                self.bar.position(),
-                self.summary.rows,
-                left.unwrap_or_default()
-            );
+            say!("{}/{} rows{}", self.bar.position(), self.summary.rows, left.unwrap_or_default());
         }
     }
 

@@ -6,39 +6,30 @@ use anyhow::{Result, anyhow};
 use polipage::Client;
 
 use super::Args;
-use super::plan::{FirstLines, Plan};
+use super::first_lines::FirstLines;
+use super::plan::Plan;
 use crate::connect;
 use crate::record::names;
 use crate::rows::{self, Problems, key};
+use crate::spool::Spool;
 
 /// Far more than are shown. It bounds memory.
 const MAX_LOOKALIKES: usize = 10_000;
 
+/// What the ledger says of a file's keys.
+#[derive(Default)]
+struct Findings {
+    /// The lines whose keys it has, in order.
+    known: Vec<u64>,
+    /// By line: a key that it has, that the file has not, and that looks like the line's.
+    lookalikes: BTreeMap<u64, String>,
+}
+
 pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<&Client>) -> Result<()> {
-    // The lines whose keys the ledger has, and for others a key of the ledger that looks like theirs.
-    let (mut known, mut lookalikes) = (Vec::new(), BTreeMap::new());
-    if let Some(client) = ledger {
-        let (mut exact, mut alike) = (FirstLines::default(), FirstLines::default());
-        for row in plan.rows()? {
-            let row = row?;
-            exact.add(&args.ledger_key(&row.key), row.line);
-            alike.add(&key::after_a_spreadsheet(&row.key), row.line);
-        }
-        let prefix = args.ledger_key("");
-        connect::each_entry(client, |entry| {
-            if let Some(line) = exact.get(&entry.key) {
-                known.push(line);
-            } else if entry.key.starts_with(&prefix)
-                && let Some([_, _, paid]) = names::split_ledger_key(&entry.key)
-                && let Some(line) = alike.get(&key::after_a_spreadsheet(&paid))
-                && lookalikes.len() < MAX_LOOKALIKES
-            {
-                lookalikes.insert(line, paid);
-            }
-        })
-        .await?;
-        known.sort_unstable();
-    }
+    let Findings { known, lookalikes } = match ledger {
+        Some(client) => consult(args, plan, client).await?,
+        None => Findings::default(),
+    };
 
     let problems = Problems::default();
     let checked = plan.rows()?.try_for_each(|row| {
@@ -57,4 +48,49 @@ pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<&Client>)
         problems.note::<()>(Err(problem)).map(drop)
     });
     problems.finish(&rows::name(&args.rows), checked.err()).map(drop)
+}
+
+/// It holds one map of the file's keys at a time, so that memory stays small.
+async fn consult(args: &Args, plan: &mut Plan, client: &Client) -> Result<Findings> {
+    let mut findings = Findings::default();
+    let (mut others, prefix) = (Spool::new()?, args.ledger_key(""));
+
+    let lines = first_lines(plan, |key| args.ledger_key(key))?;
+    connect::each_entry(client, |entry| {
+        if let Some(line) = lines.get(&entry.key) {
+            findings.known.push(line);
+        } else if entry.key.starts_with(&prefix)
+            && let Some([_, _, key]) = names::split_ledger_key(&entry.key)
+        {
+            others.push(&key)?;
+        }
+        Ok(())
+    })
+    .await?;
+    drop(lines);
+    findings.known.sort_unstable();
+    if others.is_empty() {
+        return Ok(findings);
+    }
+
+    let lines = first_lines(plan, key::after_a_spreadsheet)?;
+    for other in others.iter()? {
+        let other = other?;
+        if let Some(line) = lines.get(&key::after_a_spreadsheet(&other))
+            && findings.known.binary_search(&line).is_err()
+            && findings.lookalikes.len() < MAX_LOOKALIKES
+        {
+            findings.lookalikes.insert(line, other);
+        }
+    }
+    Ok(findings)
+}
+
+fn first_lines(plan: &mut Plan, spelling: impl Fn(&str) -> String) -> Result<FirstLines> {
+    let mut lines = FirstLines::default();
+    for row in plan.rows()? {
+        let row = row?;
+        lines.add(&spelling(&row.key), row.line);
+    }
+    Ok(lines)
 }

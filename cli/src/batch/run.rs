@@ -59,7 +59,7 @@ impl Run<'_> {
         self.mark_start(&mut plan, &mut book, &mut journal)?;
         let progress = Progress::new(&plan);
         let bar = progress.bar.clone();
-        let (stop, cancel) = signals::watch(move || bar.suspend(|| say!(stderr, "{STOPPING}")))?;
+        let (stop, cancel) = signals::watch(move || bar.suspend(|| say!("{STOPPING}")))?;
 
         let mut books = Books { journal, progress, has_ended: vec![false; plan.is_selected.len()] };
         let (stopped_by, trouble) =

@@ -7,11 +7,11 @@ use percent_encoding::utf8_percent_encode;
 use polipage::http::Method;
 use polipage::testing::compare_with_spec;
 use polipage::types::{Document, ErrorCode};
-use polipage::{Client, RetryPolicy};
+use polipage::{CancellationToken, Client, RetryPolicy};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::output::{Output, say};
+use crate::output::{Output, say, shell_word};
 use crate::record::names;
 use crate::{connect, signals};
 
@@ -31,17 +31,19 @@ pub(crate) struct Args {
 struct Check {
     client: Client,
     output: Output,
+    /// A second Ctrl-C, which ends even the render and the deletion.
+    cancel: CancellationToken,
     is_as_specified: bool,
 }
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     const ONLY_SANDBOX: &str =
-        "this renders, so it takes only a sandbox key: set POLI_PAGE_API_KEY to one";
+        "this renders, so it takes only a sandbox API key: set POLI_PAGE_API_KEY to one";
     let once = RetryPolicy::default().at_most_once();
     let client = connect::builder()?.base_url(&args.base_url).retry(once).build()?;
     ensure!(client.environment() == "sandbox", ONLY_SANDBOX);
-    let (stop, _) = signals::watch(|| say!(stderr, "Stopping, once the document is deleted."))?;
-    let mut check = Check { client, output, is_as_specified: true };
+    let (stop, cancel) = signals::watch(|| say!("Stopping, once the document is deleted."))?;
+    let mut check = Check { client, output, cancel, is_as_specified: true };
 
     let Some(me) = check.call("get_me", Method::GET, "/v1/me", None).await else {
         return Ok(false);
@@ -51,21 +53,23 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let document =
         check.call("render", Method::POST, "/v1/render", Some(request)).await.unwrap_or_default();
     let Some(id) = document["documentId"].as_str() else {
-        say!(stderr, "The other operations need a document's id, so they were not called.");
+        say!("The other operations need a document's id, so they were not called.");
         return Ok(false);
     };
 
     let path = format!("/v1/documents/{}", utf8_percent_encode(id, names::RESERVED));
     stop.run_until_cancelled(check.use_document(&path, &document)).await;
     if check.call("delete_document", Method::DELETE, &path, None).await.is_none() {
-        say!(stderr, "The document was not deleted. Next: `polipage documents delete {id}`.");
+        let id = shell_word(id);
+        say!("The document was not deleted. Next: `polipage documents delete {id}`.");
     }
     Ok(check.is_as_specified && !stop.is_cancelled())
 }
 
 impl Check {
     async fn use_document(&mut self, path: &str, document: &Value) {
-        let hash = self.download(document).await.unwrap_or_else(|| "0".repeat(64));
+        // Without the PDF, any hash still shows the shape of the answer.
+        let hash = self.download(document).await.unwrap_or_else(|| hex::encode(Sha256::digest("")));
         self.call("get_document", Method::GET, path, None).await;
         self.call("preview_document", Method::GET, &format!("{path}/preview"), None).await;
         self.call(
@@ -104,7 +108,7 @@ impl Check {
         path: &str,
         body: Option<Value>,
     ) -> Option<Value> {
-        let mut call = self.client.request(method, path);
+        let mut call = self.client.request(method, path).cancel_on(self.cancel.clone());
         if let Some(body) = &body {
             call = call.json(body);
         }

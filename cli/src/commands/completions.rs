@@ -6,7 +6,7 @@ use clap_complete::Shell;
 use serde_json::json;
 
 use super::Cli;
-use crate::output::{Output, say};
+use crate::output::{Output, Stdout};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  source <(polipage completions bash)")]
@@ -23,7 +23,7 @@ pub(super) fn run(args: &Args, output: Output) -> Result<bool> {
     if output.json {
         output.data(&json!({ "script": script }), "");
     } else {
-        say!(stdout, "{script}");
+        Stdout::line(&script);
     }
     Ok(true)
 }

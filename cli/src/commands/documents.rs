@@ -1,6 +1,7 @@
 //! `polipage documents`.
 
 use std::fs;
+use std::io::{self, IsTerminal};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -10,7 +11,7 @@ use polipage::{Client, RetryPolicy};
 use serde_json::json;
 
 use crate::connect;
-use crate::output::{Consent, Output, say, table};
+use crate::output::{self, Consent, Output, Stdout, say, table};
 use crate::record::{names, timestamp};
 use crate::values::one_of;
 
@@ -101,7 +102,7 @@ pub(super) async fn run(command: Command, output: Output) -> Result<bool> {
             );
         }
         Command::Preview { document, out } => preview(&client, &document.id, out, output).await?,
-        Command::Thumbnails(args) => thumbnails(&client, args, output).await?,
+        Command::Thumbnails(args) => return thumbnails(&client, args, output).await,
         Command::Proof(Id { id }) => {
             let proof = client.get_document_proof(&id).await?.into_inner();
             output.data(&proof, format!("{:#}", json!(proof)));
@@ -110,7 +111,7 @@ pub(super) async fn run(command: Command, output: Output) -> Result<bool> {
             consent.ask(&format!("delete the document {id:?} for good"))?;
             client.delete_document(&id).await?;
             output.data(&json!({ "deleted": id }), "");
-            say!(stderr, "Deleted {id}.");
+            say!("Deleted {id}.");
         }
     }
     Ok(true)
@@ -150,12 +151,13 @@ async fn preview(client: &Client, id: &str, out: Option<PathBuf>, output: Output
         None if output.json => {
             output.data(&json!({ "html": html.as_str(), "page_count": html.page_count() }), "")
         }
-        None => say!(stdout, "{}", html.as_str()),
+        None if io::stdout().is_terminal() => output.data(&(), html.as_str()),
+        None => Stdout::line(html.as_str()),
     }
     Ok(())
 }
 
-async fn thumbnails(client: &Client, args: Thumbnails, output: Output) -> Result<()> {
+async fn thumbnails(client: &Client, args: Thumbnails, output: Output) -> Result<bool> {
     // Before they are paid for.
     let is_writable = fs::create_dir_all(&args.out).and_then(|()| tempfile::tempfile_in(&args.out));
     is_writable
@@ -172,11 +174,14 @@ async fn thumbnails(client: &Client, args: Thumbnails, output: Output) -> Result
     for image in &images.thumbnails {
         let name = names::file(&format!("{}-{}", args.document.id, image.page));
         let file = args.out.join(name).with_extension(extension.as_str());
-        write(&file, &image.data)?;
-        files.push(file.to_string_lossy().into_owned());
+        // They are paid for now, so one that cannot be written does not lose the others.
+        match write(&file, &image.data) {
+            Ok(()) => files.push(file.to_string_lossy().into_owned()),
+            Err(error) => output::error(error.as_ref()),
+        }
     }
     output.data(&json!({ "files": files }), files.join("\n"));
-    Ok(())
+    Ok(files.len() == images.thumbnails.len())
 }
 
 fn write(file: &Path, bytes: &[u8]) -> Result<()> {

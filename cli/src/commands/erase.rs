@@ -42,16 +42,17 @@ struct Stored {
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let Args { folder, key, ledger, consent } = args;
-    Book::of_a_batch(&folder)?;
+    Book::check_exists(&folder)?;
     let mut opened = Source { place: folder.to_string_lossy().into_owned(), ledger }.open(true)?;
     let line = opened.line(&key)?.with_context(|| {
         format!("the report has no key {key:?}: `polipage report DIR --format csv` lists the keys")
     })?;
-    let Stored { here, elsewhere, doubts } = find(&opened, &line).await?;
+    let count = find(&opened, &line).await?.here.len();
     consent.ask(&format!(
-        "delete the PDF of the key {key:?} and its stored documents, {} of them",
-        here.len()
+        "delete the PDF of the key {key:?} and its stored documents, {count} of them"
     ))?;
+    // A run may have stored another while the question stood.
+    let Stored { here, elsewhere, doubts } = find(&opened, &line).await?;
 
     // The mark comes first, so that no run renders the key meanwhile. It keeps the PDF's name until that is gone.
     let mut journal = Journal::open(&folder)?;
@@ -75,23 +76,20 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let data = json!({ "key": key, "deleted": deleted, "failed": failed, "elsewhere": others, "doubts": doubts });
     output.data(&data, Vec::from_iter(deleted.iter().map(|id| format!("Deleted {id}"))).join("\n"));
 
-    say!(stderr, "The key's PDF is gone, and no run in this folder will render it again.");
+    say!("The key's PDF is gone, and no run in this folder will render it again.");
     if !failed.is_empty() {
-        say!(stderr, "Not deleted: {failed:?}. Next: run this again.");
+        say!("Not deleted: {failed:?}. Next: mend the errors above, and run this again.");
     }
     for (id, environment) in &elsewhere {
         say!(
-            stderr,
-            "{id} is in `{environment}`. Next, with a key for that: `polipage documents delete {id}`."
+            "{id} is in `{environment}`. Next, with an API key for that: `polipage documents delete {}`.",
+            shell_word(id)
         );
     }
     if doubts > 0 {
         let (folder, key) = (shell_word(&folder.to_string_lossy()), shell_word(&key));
-        say!(stderr, "The key has a doubt, so there may be another document, whose id nobody has.");
-        say!(
-            stderr,
-            "Next: give the vendor's support what `polipage ledger show {folder} {key}` prints."
-        );
+        say!("The key has a doubt, so there may be another document, whose id nobody has.");
+        say!("Next: give the vendor's support what `polipage ledger show {folder} {key}` prints.");
     }
     Ok(failed.is_empty() && elsewhere.is_empty() && doubts == 0)
 }
@@ -109,10 +107,12 @@ async fn find(opened: &Opened, line: &Line) -> Result<Stored> {
     let templates: BTreeSet<_> = earlier.map(Some).chain([line.template.as_deref()]).collect();
     for template in templates {
         for entry in opened.entries(&line.key, template).await? {
-            let is_another_folders = template.is_none()
-                && entry.document_id.is_some()
-                && entry.document_id != line.document_id;
-            if is_another_folders && line.document_id.is_some() {
+            // An old line names no template. Then only its document tells its entry from another folder's.
+            let has_other_document = match (&entry.document_id, &line.document_id) {
+                (Some(theirs), Some(ours)) => theirs != ours,
+                _ => false,
+            };
+            if template.is_none() && has_other_document {
                 continue;
             }
             ensure!(

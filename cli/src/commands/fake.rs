@@ -48,12 +48,9 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let (url, key) = (api.url(), FakeApi::API_KEY);
     let exports = format!("export POLI_PAGE_BASE_URL={url}\nexport POLI_PAGE_API_KEY={key}");
     output.data(&json!({ "base_url": url, "api_key": key }), exports);
-    say!(
-        stderr,
-        "A fake API is listening. Paste the two lines above into another shell. Ctrl-C stops it."
-    );
-    say!(stderr, "It does not render templates: each PDF lists the data that it was sent.");
+    say!("A fake API is listening. Paste the two lines above into another shell. Ctrl-C stops it.");
+    say!("It does not render templates: each PDF lists the data that it was sent.");
     stopped.cancelled().await;
-    say!(stderr, "Documents stored: {}", api.documents().len());
+    say!("Documents stored: {}", api.documents().len());
     Ok(true)
 }

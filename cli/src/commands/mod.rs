@@ -21,7 +21,7 @@ use crate::output::Output;
 /// Renders PDFs with the Poli Page API.
 ///
 /// It reads POLI_PAGE_API_KEY and, if set, POLI_PAGE_BASE_URL. It exits with 0 if all is done, with 1
-/// if something failed or is in doubt, and with 2 for bad usage or input, when nothing was sent.
+/// if something failed or is in doubt, and with 2 for bad usage or input, when nothing was billed.
 #[derive(Parser)]
 #[command(name = "polipage", version, after_help = "Example:\n  polipage whoami")]
 pub(crate) struct Cli {
@@ -56,7 +56,7 @@ pub(crate) enum Command {
     Verify(verify::Args),
     /// Serves a fake API on loopback, to try things without an account
     Fake(fake::Args),
-    /// Calls each operation with a sandbox key, and prints where the answers differ from the spec
+    /// Calls each operation with a sandbox API key, and prints where the answers differ from the spec
     CheckApi(check_api::Args),
     /// Prints the completions for a shell
     Completions(completions::Args),

@@ -21,7 +21,7 @@ pub(crate) struct Args {
     /// A note for the publish log
     #[arg(long, short)]
     message: Option<String>,
-    /// List the files and check the limits. Needs no key, and sends nothing
+    /// List the files and check the limits. Needs no API key, and sends nothing
     #[arg(long)]
     dry_run: bool,
 }
@@ -34,17 +34,13 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     if let Some(message) = args.message {
         project = project.with_message(message)?;
     }
+    project.skipped().iter().for_each(|path| say!("Left out: {path:?}"));
     if args.dry_run {
         let (bytes, skipped) = (project.total_bytes(), project.skipped());
         let files: Vec<_> = project.files().iter().map(|file| file.path.as_str()).collect();
         let data = json!({ "project": project.slug(), "files": files, "skipped": skipped, "total_bytes": bytes });
         output.data(&data, files.join("\n"));
-        skipped.iter().for_each(|path| say!(stderr, "Left out: {path:?}"));
-        say!(
-            stderr,
-            "{} files of {bytes} bytes are within the limits. Nothing was sent.",
-            files.len()
-        );
+        say!("{} files of {bytes} bytes are within the limits. Nothing was sent.", files.len());
         return Ok(true);
     }
 

@@ -8,11 +8,11 @@ use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use encoding_rs::Encoding;
 use polipage::ledger::Ledger;
-use polipage::types::RenderRequest;
+use polipage::types::{ErrorCode, RenderRequest};
 use polipage::{Data, Error, ErrorKind, RetryPolicy};
 use serde_json::json;
 
-use crate::output::{self, Output, say};
+use crate::output::{self, Output, say, shell_word};
 use crate::record::names;
 use crate::rows::{self, Mock};
 use crate::values::Template;
@@ -71,10 +71,10 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
         Err(error) => return explain(error, &args),
     };
     for diagnostic in &document.diagnostics {
-        say!(stderr, "warning: {}: {}", diagnostic.kind, diagnostic.message);
+        say!("warning: {}: {}", diagnostic.kind, diagnostic.message);
     }
     let how = if document.replayed() { "Paid for earlier, and fetched again:" } else { "Rendered" };
-    say!(stderr, "{how} {}. Pages: {}.", document.document_id, document.page_count);
+    say!("{how} {}. Pages: {}.", document.document_id, document.page_count);
     let data = json!({
         "file": args.out.to_string_lossy(),
         "document_id": document.document_id,
@@ -97,7 +97,7 @@ fn request(args: &Args) -> Result<RenderRequest> {
         .is_ok_and(|out| fs::canonicalize(input).is_ok_and(|it| it == out));
     ensure!(!is_input, "--out names the file with the data, which the PDF would replace");
     if input == "-" && io::stdin().is_terminal() {
-        say!(stderr, "Reading a JSON object from standard input.");
+        say!("Reading a JSON object from standard input.");
     }
     let json = rows::read_whole(input, args.encoding)?;
     if args.mock.is_none() {
@@ -125,28 +125,28 @@ fn explain(error: Error, args: &Args) -> Result<bool> {
     output::error(&error);
     match (error.document_id(), &args.key) {
         (Some(_), Some(_)) => {
-            say!(stderr, "Next: run this again. It only fetches the document, and pays nothing.")
+            say!("Running this again only fetches the document, and pays nothing.");
+            if error.api_code() == Some(ErrorCode::DocumentGone) {
+                say!(
+                    "Next: the document has expired or was deleted. For a new one, use another --key."
+                );
+            } else {
+                advice::after(&error).inspect(|next| say!("Next: {next}"));
+            }
         }
         (Some(id), None) => {
-            say!(stderr, "Running this again pays for a second document.");
-            say!(
-                stderr,
-                "Next: fetch this one, which is free: `polipage documents download {id}`."
-            );
+            let id = shell_word(id);
+            say!("Running this again pays for a second document.");
+            say!("Next: fetch this one, which is free: `polipage documents download {id}`.");
         }
-        (None, Some(_)) if error.may_have_stored() => {
-            say!(
-                stderr,
-                "Next: see `polipage ledger show`, and decide with `polipage ledger resolve`."
-            );
-        }
+        (None, Some(_)) if error.may_have_stored() => say!("Next: {}", advice::FOR_A_DOUBT),
         (None, None) if error.may_have_stored() => {
-            say!(stderr, "Running this again may pay for a second document.");
-            say!(stderr, "Next time, --key and --ledger guard against that.");
+            say!("Running this again may pay for a second document.");
+            say!("Next time, --key and --ledger guard against that.");
         }
         (None, _) => {
-            say!(stderr, "Nothing was stored, so it is safe to run this again.");
-            advice::after(&error).inspect(|next| say!(stderr, "Next: {next}"));
+            say!("Nothing was stored, so it is safe to run this again.");
+            advice::after(&error).inspect(|next| say!("Next: {next}"));
         }
     }
     Ok(false)

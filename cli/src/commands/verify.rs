@@ -20,13 +20,10 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let lines: Vec<_> = found.matches.iter().map(|it| json!(it).to_string()).collect();
     output.data(&found, lines.join("\n"));
     if lines.is_empty() {
-        say!(
-            stderr,
-            "No stored document is this file. It was changed, or its document was deleted."
-        );
-        say!(stderr, "Next: check that `polipage whoami` names the organization that rendered it.");
+        say!("No stored document is this file. It was changed, or its document was deleted.");
+        say!("Next: check that `polipage whoami` names the organization that rendered it.");
     } else {
-        say!(stderr, "The API rendered this file, byte for byte.");
+        say!("The API rendered this file, byte for byte.");
     }
     Ok(!lines.is_empty())
 }

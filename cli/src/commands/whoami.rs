@@ -16,8 +16,8 @@ pub(super) async fn run(output: Output) -> Result<bool> {
         ("Organization", me.org.iter().map(|org| format!("{} ({})", org.name, org.id)).collect()),
         ("Plan", me.org.iter().map(|org| org.tier.as_str()).collect()),
         ("Environment", me.auth.environment.clone().unwrap_or_default()),
-        ("Key", me.key.iter().map(|key| key.name.as_str()).collect()),
-        ("Kind of key", me.auth.key_type.iter().map(ToString::to_string).collect()),
+        ("API key", me.key.iter().map(|key| key.name.as_str()).collect()),
+        ("Its kind", me.auth.key_type.iter().map(ToString::to_string).collect()),
         ("Base URL", client.base_url().to_owned()),
     ]);
     output.data(&me, text);

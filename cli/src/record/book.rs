@@ -39,9 +39,14 @@ pub(crate) struct Book {
 impl Book {
     /// Of a folder that a batch has written to.
     pub(crate) fn of_a_batch(folder: &Path) -> Result<Self> {
+        Self::check_exists(folder)?;
+        Self::read(folder)
+    }
+
+    pub(crate) fn check_exists(folder: &Path) -> Result<()> {
         let cure = "name the folder that `polipage batch` had as --out";
         ensure!(folder.join(REPORT).is_file(), "{} has no {REPORT}: {cure}", folder.display());
-        Self::read(folder)
+        Ok(())
     }
 
     /// It is empty if the folder has no report.

@@ -40,7 +40,7 @@ impl Journal {
         // In one write, so that no other command's line gets into it.
         let written = self.file.write_all(format!("{line_end}{text}\n").as_bytes());
         if written.is_err() && line.is_paid() {
-            say!(stderr, "This line is missing from the report. Keep it: {text}");
+            say!("This line is missing from the report. Keep it: {text}");
         }
         written.with_context(|| format!("cannot write to {}", self.folder.join(REPORT).display()))
     }

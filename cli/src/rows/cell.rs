@@ -59,6 +59,8 @@ impl Line {
 #[derive(Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) line: u64,
+    /// How often the header was repeated above it, as it is where files were joined.
+    pub(super) part: u64,
     /// Each with its column's name.
     pub(super) cells: Vec<(String, Cell)>,
     /// The object as it is written, if the file is JSON.

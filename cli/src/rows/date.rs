@@ -6,6 +6,8 @@ use polipage::chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
 
 /// Tried when no format is given, with `/` for any separator. A date is taken if all that fit agree.
 const USUAL_FORMATS: [&str; 5] = ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%B/%Y", "%B/%d/%Y"];
+const SUGGESTED_FORMATS: [&str; 6] =
+    ["%d/%m/%Y", "%d/%m/%y", "%m/%d/%y", "%d/%b/%y", "%Y/%m/%d", "%y/%m/%d"];
 const TIME_FORMATS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 /// `%Y` also reads `26`, as the year 26.
 const FIRST_YEAR: i32 = 1000;
@@ -45,15 +47,23 @@ pub(super) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, Strin
     readings.dedup();
     match readings.pop() {
         Some(date) if readings.is_empty() => Ok(date),
-        Some(_) => {
-            let mark = text.chars().find(|c| ".-".contains(*c)).filter(|_| !text.contains('/'));
-            let example = ["%d", "%m", "%Y"].join(&mark.unwrap_or('/').to_string());
-            bail!(
-                "which may have the day or the month first: say so, as in --date-format {example}"
-            )
-        }
-        None => bail!("which is no date: say how it is written, as in --date-format %d.%m.%y"),
+        Some(_) => bail!(
+            "which may have the day or the month first: say so, as in --date-format {}",
+            likely_format(text)
+        ),
+        None => bail!(
+            "which is no date: say how it is written, as in --date-format {}",
+            likely_format(text)
+        ),
     }
+}
+
+/// A format to suggest: the first that `text` fits, with the day before the month.
+fn likely_format(text: &str) -> String {
+    let mark = text.chars().find(|c| "/.-".contains(*c)).map(String::from).unwrap_or_default();
+    let mut formats = SUGGESTED_FORMATS.iter().map(|format| format.replace('/', &mark));
+    let fitting = formats.find(|format| with_format(text, format).is_some());
+    fitting.unwrap_or_else(|| SUGGESTED_FORMATS[0].to_owned())
 }
 
 fn with_format(text: &str, format: &str) -> Option<(NaiveDate, String)> {
@@ -96,7 +106,7 @@ mod tests {
 
     #[test]
     fn format_that_an_error_suggests_fits_the_date() {
-        for text in ["01.12.2026", "01-12-2026", "01/12/2026"] {
+        for text in ["01.12.2026", "01-12-2026", "01/12/2026", "1/12/26", "1-Dec-26", "20261201"] {
             let error = iso(text, None);
             assert_eq!(iso(text, error.rsplit(' ').next()), "2026-12-01 ");
         }

@@ -64,3 +64,20 @@ impl Groups {
         Ok(())
     }
 }
+
+/// Refuses a key's record that an earlier part of a joined file has too. Two exports that overlap
+/// would double the items of their documents.
+pub(super) fn check_overlap(records: &[Record]) -> Result<()> {
+    let mut firsts = HashMap::new();
+    for record in records {
+        let cells: Vec<_> = record.cells.iter().map(|(_, cell)| cell.shown()).collect();
+        let first = *firsts.entry(cells).or_insert(record);
+        ensure!(
+            first.part == record.part,
+            "line {}: the row repeats line {} under a new header, as if two exports overlap: remove one, or pass --as-is to keep both items",
+            record.line,
+            first.line
+        );
+    }
+    Ok(())
+}

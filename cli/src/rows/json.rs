@@ -61,7 +61,7 @@ fn object(text: &mut Text) -> Result<Record> {
     }
     let (_, json) = text.cut(text.kept())?;
     let cells = tree::members(&json).with_context(|| format!("line {line}: bad JSON"))?;
-    Ok(Record { line, cells, json: Some(json) })
+    Ok(Record { line, part: 0, cells, json: Some(json) })
 }
 
 /// The next byte that is not white space, left unread.

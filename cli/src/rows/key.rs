@@ -47,12 +47,15 @@ fn part(record: &Record, column: &str, as_is: bool) -> Result<String> {
 
 /// As in `4.00123E+11`. Without a sign or a decimal mark, `12E45` is a code like any other.
 fn has_exponent(text: &str) -> bool {
-    let is_digits = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let Some((mantissa, exponent)) = text.trim().split_once(['E', 'e']) else { return false };
     let has_a_sign_of_it = exponent.starts_with('+') || mantissa.contains(['.', ',']);
     has_a_sign_of_it
         && is_digits(&mantissa.replacen(['.', ','], "", 1))
         && is_digits(exponent.trim_start_matches('+'))
+}
+
+fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 
 fn is_invisible(c: char) -> bool {
@@ -62,8 +65,7 @@ fn is_invisible(c: char) -> bool {
 /// As in `="007"` and `'007`, which exports write to keep the zeros.
 fn is_marked_as_text(key: &str) -> bool {
     let formula = key.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
-    let digits = formula.or(key.strip_prefix('\''));
-    digits.is_some_and(|it| !it.is_empty() && it.bytes().all(|byte| byte.is_ascii_digit()))
+    formula.or(key.strip_prefix('\'')).is_some_and(is_digits)
 }
 
 /// What is wrong with a key that a person could not see, or would type otherwise.
@@ -92,8 +94,7 @@ pub(crate) fn after_a_spreadsheet(key: &str) -> String {
     let key = look(key);
     let parts = key.split('+').map(str::trim).map(|part| {
         let whole = part.strip_suffix(".0").unwrap_or(part);
-        let is_a_number = whole.bytes().all(|byte| byte.is_ascii_digit());
-        if is_a_number { whole.trim_start_matches('0') } else { part }
+        if is_digits(whole) { whole.trim_start_matches('0') } else { part }
     });
     parts.collect::<Vec<_>>().join("+")
 }

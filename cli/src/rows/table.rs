@@ -14,6 +14,8 @@ pub(super) struct Table<'a> {
     used: Vec<usize>,
     /// How many cells the first row has.
     first_length: Option<usize>,
+    /// How often the header was repeated so far.
+    part: u64,
     totals: Totals,
     reading: &'a Reading,
     problems: &'a Problems,
@@ -51,7 +53,17 @@ impl<'a> Table<'a> {
             ensure!(!is_used, "line {}: two columns are called `{}`", header.line, pair[0]);
         }
         let folded_names = header.names.iter().map(|name| fold(name)).collect();
-        Ok(Self { header, folded_names, used, first_length: None, totals, reading, problems, sink })
+        Ok(Self {
+            header,
+            folded_names,
+            used,
+            first_length: None,
+            part: 0,
+            totals,
+            reading,
+            problems,
+            sink,
+        })
     }
 
     pub(super) fn add(&mut self, line: Line) -> Result<()> {
@@ -78,6 +90,7 @@ impl<'a> Table<'a> {
             *first = unmarked(first);
         }
         if self.is_header_again(&line)? {
+            self.part += 1;
             return Ok(None);
         }
         let length = line.cells.len();
@@ -108,7 +121,7 @@ impl<'a> Table<'a> {
                 cell => cells.push((name, cell)),
             }
         }
-        Ok(Some(Record { line: line.number, cells, json: None }))
+        Ok(Some(Record { line: line.number, part: self.part, cells, json: None }))
     }
 
     /// Files that were joined each bring their header.

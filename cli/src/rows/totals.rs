@@ -46,8 +46,10 @@ struct Rows {
     last_key: String,
     has_key_without_digits: bool,
     is_always_filled: Vec<bool>,
-    /// Of all the rows, of those since the last total, and of the latest with one key.
-    sums: [Sums; 3],
+    of_all: Sums,
+    since_last_total: Sums,
+    /// Of the latest rows that have one key.
+    of_last_key: Sums,
 }
 
 #[derive(Default)]
@@ -66,7 +68,7 @@ impl Totals {
     pub(super) fn kind_of(&mut self, line: &Line) -> Kind {
         let row = self.row(line);
         if self.above.are_totalled_by(&row) {
-            self.above.sums[1] = Sums::default();
+            self.above.since_last_total = Sums::default();
             return Kind::Total;
         }
         // One number alone is a sum by chance too often.
@@ -117,9 +119,11 @@ impl Row {
 impl Rows {
     fn add(&mut self, row: &Row) {
         if row.key != self.last_key {
-            self.sums[2] = Sums::default();
+            self.of_last_key = Sums::default();
         }
-        self.sums.iter_mut().for_each(|sums| sums.add(row));
+        self.of_all.add(row);
+        self.since_last_total.add(row);
+        self.of_last_key.add(row);
         self.has_key_without_digits |= !row.key.is_empty() && !has_digits(&row.key);
         self.last_key.clone_from(&row.key);
         for (is_always_filled, is_filled) in self.is_always_filled.iter_mut().zip(&row.is_filled) {
@@ -127,19 +131,24 @@ impl Rows {
         }
     }
 
+    /// Each set of rows that a total may add up.
+    fn sums(&self) -> impl Iterator<Item = &Sums> {
+        [&self.of_all, &self.since_last_total, &self.of_last_key].into_iter()
+    }
+
     fn is_a_label(&self, row: &Row) -> bool {
         row.key.is_empty() || (!self.has_key_without_digits && !has_digits(&row.key))
     }
 
     fn are_totalled_by(&self, row: &Row) -> bool {
-        if self.sums[0].rows == 0 {
+        if self.of_all.rows == 0 {
             return false;
         }
         let mut columns = self.is_always_filled.iter().zip(&row.is_filled);
         let has_gap = columns.any(|(is_always_filled, is_filled)| *is_always_filled && !is_filled);
         if row.key.is_empty() {
             // A row that has only lost its key is a mistake to mend, and no total to leave out.
-            return has_gap && self.sums.iter().any(|sums| sums.are_all_in(row));
+            return has_gap && self.sums().any(|sums| sums.are_all_in(row));
         }
         if row.key == self.last_key {
             return has_gap && self.are_subtotalled_by(row);
@@ -149,7 +158,7 @@ impl Rows {
         if has_gap && is_a_sentence && !row.is_filled.contains(&true) {
             return true;
         }
-        let sums = self.sums.iter().filter(|sums| sums.matches(row).any(|is_sum| is_sum));
+        let sums = self.sums().filter(|sums| sums.matches(row).any(|is_sum| is_sum));
         let Some(summed_rows) = sums.map(|sums| sums.rows).max() else {
             return has_gap && self.is_a_label(row);
         };
@@ -161,15 +170,14 @@ impl Rows {
 
     /// Whether `row` has the key of the latest rows, and adds them up.
     fn are_subtotalled_by(&self, row: &Row) -> bool {
-        let of_its_key = &self.sums[2];
-        row.key == self.last_key && of_its_key.rows > 1 && of_its_key.are_all_in(row)
+        row.key == self.last_key && self.of_last_key.rows > 1 && self.of_last_key.are_all_in(row)
     }
 
     /// For a table whose keys are all words, and that has no column for a total to leave blank.
     fn are_all_summed_by(&self, row: &Row) -> bool {
-        let is_all_sums = self.sums[0].are_all_in(row);
+        let is_all_sums = self.of_all.are_all_in(row);
         let has_only_numbers = row.is_filled.iter().filter(|it| **it).count() == row.amounts();
-        self.sums[0].rows > 1 && !has_digits(&row.key) && is_all_sums && has_only_numbers
+        self.of_all.rows > 1 && !has_digits(&row.key) && is_all_sums && has_only_numbers
     }
 }
 

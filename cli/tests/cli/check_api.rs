@@ -34,7 +34,7 @@ fn live_key_is_refused_with_nothing_sent() {
     let desk = Desk::new();
     let mut command = desk.command(&format!("check-api {}", desk.api.url()));
     Ended::from(command.env("POLI_PAGE_API_KEY", "pp_live_1").output())
-        .expect(2, "only a sandbox key");
+        .expect(2, "only a sandbox API key");
     assert!(desk.api.requests().is_empty());
 }
 

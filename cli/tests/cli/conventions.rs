@@ -102,3 +102,29 @@ fn password_is_never_printed() {
         assert!(!format!("{ended:?}").contains("hunter2"), "{ended:?}");
     }
 }
+
+#[test]
+fn api_key_or_link_in_the_wrong_place_is_never_printed() {
+    let desk = Desk::new();
+    let api_key = format!("pp_live_{}", "hunter22".repeat(4));
+    for secret in [&api_key, "https://127.0.0.1:1/a.pdf?signature=hunter2"] {
+        for command in ["whoami", "verify", "report"] {
+            let ended = desk.run(&format!("{command} {secret}")).expect(2, "<hidden>");
+            assert!(!format!("{ended:?}").contains("hunter2"), "{ended:?}");
+        }
+    }
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn output_that_a_full_disk_cuts_short_is_a_failure() {
+    let desk = Desk::with_rows(1);
+    desk.batch("rows.csv").expect(0, "1 of 1");
+    for command in
+        ["report out --format csv", "report out --json", "ledger list out", "completions zsh"]
+    {
+        let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
+        Ended::from(desk.command(command).stdout(full).output())
+            .expect(1, "the output is not whole");
+    }
+}

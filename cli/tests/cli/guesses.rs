@@ -149,3 +149,28 @@ fn key_that_an_earlier_run_spelt_otherwise_is_not_paid_for_again() {
         .expect(2, "line 3: the key \"B-1\" looks like \"B-1 \"");
     assert_eq!(desk.api.documents().len(), 2);
 }
+
+#[test]
+fn keys_that_differ_in_zeros_or_letter_case_are_two_with_a_warning() {
+    for keys in [["001", "1"], ["inv-1", "INV-1"]] {
+        let desk = Desk::new();
+        desk.write("rows.csv", format!("id,n\n{},a\n{},b\n", keys[0], keys[1]));
+        let warning = format!("line 3: the key {:?} is that of line 2, but for", keys[1]);
+        // With a name of their own, since a file system may take the two keys for one.
+        desk.batch("rows.csv --name {n} --dry-run").expect(0, &warning).expect(0, "2 new");
+    }
+}
+
+#[test]
+fn exports_that_overlap_do_not_double_the_items() {
+    let (desk, run) = (Desk::new(), "rows.csv --map item=items[].name");
+    let count = |flags| desk.data(&format!("{run} {flags}"))[0]["items"].as_array().unwrap().len();
+
+    desk.write("rows.csv", "id,item\n1,Tea\n1,Pot\nid,item\n1,Tea\n1,Pot\n2,Cup\n");
+    desk.batch(run).expect(2, "line 5: the row repeats line 2");
+    assert_eq!(count("--as-is"), 4);
+
+    // The same item twice in one export, and a document that goes on after a page's header.
+    desk.write("rows.csv", "id,item\n1,Tea\n2,Cup\n1,Tea\nid,item\n1,Pot\n");
+    assert_eq!(count(""), 3);
+}

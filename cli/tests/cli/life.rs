@@ -79,7 +79,13 @@ fn from_publishing_to_the_exported_report() {
     assert_transcript(
         "reissue",
         &desk,
-        &[&corrected, "ledger reissue out 00041", &corrected, "ledger show out 00041"],
+        &[
+            &corrected,
+            "ledger reissue out 00041",
+            "report out",
+            &corrected,
+            "ledger show out 00041",
+        ],
     );
     assert_accounted(&desk, 4, 0);
 
@@ -156,25 +162,52 @@ fn doubt_that_stored_nothing_is_rendered_and_pruning_asks_first() {
 #[test]
 fn key_stays_text_in_the_ledger_commands_and_in_a_spreadsheet() {
     let desk = Desk::new();
-    let keys = ["=1+1", "-2", "@a", "00123", "2026/é 1", "7"];
+    let keys = ["=1+1", "-2", "@a", "00123", "2026/é 1", "7", "2026-03", "50%", "MAR-12"];
     desk.write(
         "rows.json",
         keys.map(|id| serde_json::json!({ "id": id })).into_iter().collect::<Value>().to_string(),
     );
-    desk.batch("rows.json").expect(0, "6 of 6");
+    desk.batch("rows.json").expect(0, "9 of 9");
     for key in keys {
         assert_eq!(
             desk.run(&format!("ledger show --json sqlite://out/ledger.sqlite '{key}'")).json()["key"],
             key
         );
     }
-    let sheet = desk.run("report out --format csv").expect(0, "6 done").stdout;
+    let sheet = desk.run("report out --format csv").expect(0, "9 done").stdout;
     let cells: Vec<_> = sheet.lines().map(|line| line.split(',').nth(1).unwrap()).collect();
-    assert_eq!(cells, ["key", "'=1+1", "'-2", "'@a", "'00123", "2026/é 1", "7"]);
+    assert_eq!(
+        cells,
+        ["key", "'=1+1", "'-2", "'@a", "'00123", "2026/é 1", "7", "'2026-03", "'50%", "'MAR-12"]
+    );
 
     desk.write("out/7.pdf", "changed");
     fs::remove_file(desk.path("out/@a.pdf")).unwrap();
+    fs::remove_file(desk.path("out/MAR-12.pdf")).unwrap();
+    fs::create_dir(desk.path("out/MAR-12.pdf")).unwrap();
     desk.run("report out --check")
+        .expect(1, "cannot be read")
         .expect(1, "differs from its recorded hash")
         .expect(1, "is missing");
+}
+
+#[test]
+fn decision_on_another_templates_key_leaves_the_report_alone() {
+    let desk = Desk::with_rows(1);
+    desk.batch("rows.csv").expect(0, "1 of 1");
+    desk.api.inject(Fault::lost_request());
+    desk.run("batch rows.csv --project billing --template note --key id -o notes --ledger sqlite://out/ledger.sqlite")
+        .expect(1, "1 in doubt");
+    let before = desk.report();
+    desk.run("ledger resolve out 0 --template note --none").expect(0, "new again");
+    assert_eq!(desk.report(), before);
+}
+
+#[test]
+fn thumbnail_that_is_paid_for_and_cannot_be_written_is_no_usage_error() {
+    let desk = Desk::with_rows(1);
+    desk.batch("rows.csv").expect(0, "1 of 1");
+    let id = id_of(&desk, 0);
+    fs::create_dir(desk.path(&format!("{id}-1.png"))).unwrap();
+    desk.run(&format!("documents thumbnails {id} --format png")).expect(1, "cannot write");
 }

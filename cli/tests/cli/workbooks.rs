@@ -62,6 +62,40 @@ fn number_keeps_its_value_and_a_key_its_digits() {
 }
 
 #[test]
+fn merged_cell_is_in_each_of_its_rows() {
+    let desk = Desk::new();
+    workbook(&desk, &["One"], |sheet| {
+        sheet.merge_range(1, 0, 2, 0, "A-1", &Format::new()).unwrap();
+        sheet.merge_range(1, 1, 3, 1, "Ada", &Format::new()).unwrap();
+        sheet.write_column(3, 0, ["A-2", "A-3"]).unwrap();
+        sheet.write_column(1, 2, ["Tea", "Pot", "Cup", "Jug"]).unwrap();
+    });
+    let expected = [
+        json!({ "name": "Ada", "items": ["Tea", "Pot"] }),
+        json!({ "name": "Ada", "items": ["Cup"] }),
+        json!({ "name": "", "items": ["Jug"] }),
+    ];
+    // LibreOffice saved the other two from such a workbook.
+    for name in ["merged.xls", "merged.ods"] {
+        fs::copy(format!("{ROOT}/cli/tests/fixtures/{name}"), desk.path(name)).unwrap();
+    }
+    for name in ["rows.xlsx", "merged.xls", "merged.ods"] {
+        assert_eq!(desk.data(&format!("{name} --map a=name --map b=items[]")), expected, "{name}");
+    }
+}
+
+#[test]
+fn header_that_is_two_lines_high_makes_no_document() {
+    let desk = Desk::new();
+    workbook(&desk, &["One"], |sheet| {
+        sheet.merge_range(0, 0, 1, 0, "id", &Format::new()).unwrap();
+        sheet.write_row(1, 1, ["net", "gross"]).unwrap();
+        sheet.write_row(2, 0, ["A-1", "5", "6"]).unwrap();
+    });
+    desk.batch("rows.xlsx").expect(2, "line 2: the key `id` is missing");
+}
+
+#[test]
 fn doubtful_workbook_is_refused_with_the_cause() {
     let desk = Desk::new();
     workbook(&desk, &["One", "Two"], |sheet| {

@@ -99,7 +99,7 @@ async fn resolve(key: &Key, document_id: Option<String>, output: Output) -> Resu
     // A document accounts for one attempt.
     let possible_duplicates =
         if document_id.is_some() { entry.unaccounted.saturating_sub(1) } else { 0 };
-    opened.amend(&key.key, |line| Line {
+    opened.amend(&key.key, &entry, |line| Line {
         outcome: Status::NotStarted,
         document_id: document_id.clone(),
         possible_duplicates,
@@ -111,10 +111,9 @@ async fn resolve(key: &Key, document_id: Option<String>, output: Output) -> Resu
     output.data(&json!({ "key": key.key, "document_id": document_id }), "");
     match document_id {
         Some(id) => say!(
-            stderr,
             "The key has the document {id}. Next: run the batch again, which fetches it for free."
         ),
-        None => say!(stderr, "The key is new again. Next: run the batch again, which renders it."),
+        None => say!("The key is new again. Next: run the batch again, which renders it."),
     }
     Ok(())
 }
@@ -126,6 +125,7 @@ async fn check_is_no_other_keys(client: &Client, id: &str, key: &str) -> Result<
         if entry.document_id.as_deref() == Some(id) && entry.key != key {
             owner = Some(entry.key);
         }
+        Ok(())
     })
     .await?;
     match owner {
@@ -140,16 +140,13 @@ async fn reissue(key: &Key, output: Output) -> Result<()> {
     let mut opened = key.source.open(false)?;
     let entry = key.entry(&mut opened).await?;
     opened.client.ledger().reissue(&entry.key).await?;
-    opened.amend(&key.key, |line| {
+    opened.amend(&key.key, &entry, |line| {
         let outcome =
             if line.outcome == Status::Erased { Status::NotStarted } else { line.outcome };
         Line { outcome, mark: Some(Mark::Reissued), ..line }
     })?;
     output.data(&json!({ "key": key.key, "replaces": entry.document_id }), "");
-    say!(
-        stderr,
-        "The key may be rendered once more, with other data. Its old document stays stored."
-    );
-    say!(stderr, "Next: correct the row, and run the batch again.");
+    say!("The key may be rendered once more, with other data. Its old document stays stored.");
+    say!("Next: correct the row, and run the batch again.");
     Ok(())
 }

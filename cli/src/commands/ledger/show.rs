@@ -54,13 +54,14 @@ pub(super) async fn list(client: &Client, only_doubts: bool, output: Output) -> 
         output
             .data(&shown, format!("{state:8}  {updated_at}  {document_id:20}  {template}  {key}"));
         count += 1;
+        Ok(())
     };
     if only_doubts {
-        client.ledger().in_doubt().await?.into_iter().for_each(&mut print);
+        client.ledger().in_doubt().await?.into_iter().try_for_each(&mut print)?;
     } else {
         connect::each_entry(client, &mut print).await?;
     }
-    say!(stderr, "Entries for `{}` at {}: {count}.", client.environment(), client.base_url());
+    say!("Entries for `{}` at {}: {count}.", client.environment(), client.base_url());
     Ok(())
 }
 
@@ -93,10 +94,9 @@ pub(super) async fn one(client: &Client, entry: &Entry, output: Output) -> Resul
     output.data(&data, text);
     if entry.state == EntryState::InDoubt {
         say!(
-            stderr,
             "Next: look for the document in the vendor's dashboard, or give these lines to its support."
         );
-        say!(stderr, "Then run `polipage ledger resolve` with --document ID, or with --none.");
+        say!("Then run `polipage ledger resolve` with --document ID, or with --none.");
     }
     Ok(())
 }

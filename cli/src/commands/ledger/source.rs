@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use polipage::Client;
 use polipage::ledger::Entry;
 
@@ -41,6 +41,10 @@ impl Source {
     pub(in crate::commands) fn open(&self, calls_the_api: bool) -> Result<Opened> {
         let is_url =
             ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| self.place.starts_with(it));
+        ensure!(
+            !is_url || self.ledger.is_none(),
+            "two ledgers are named: --ledger goes with a folder"
+        );
         let path = Path::new(if is_url { "." } else { &self.place });
         let book = (!is_url).then(|| Book::of_a_batch(path)).transpose()?;
         let place = book.as_ref().and_then(Book::place);
@@ -71,12 +75,26 @@ impl Opened {
         self.folder.as_mut().map_or(Ok(None), |(_, book)| book.get(key))
     }
 
-    /// Changes the key's line in the folder's report, if there is one.
-    pub(super) fn amend(&mut self, key: &str, change: impl FnOnce(Line) -> Line) -> Result<()> {
+    /// Changes the key's line in the folder's report, if it has one that is about `entry`.
+    pub(super) fn amend(
+        &mut self,
+        key: &str,
+        entry: &Entry,
+        change: impl FnOnce(Line) -> Line,
+    ) -> Result<()> {
         let (Some(line), Some((path, _))) = (self.line(key)?, &self.folder) else { return Ok(()) };
-        let mut journal = Journal::open(path)?;
-        journal.append(&change(line))?;
-        journal.close()
+        let template = line.template.as_deref().and_then(|name| name.split_once('/'));
+        if template
+            .is_some_and(|(project, name)| names::ledger_key(project, name, key) != entry.key)
+        {
+            return Ok(());
+        }
+        let append = || {
+            let mut journal = Journal::open(path)?;
+            journal.append(&change(line))?;
+            journal.close()
+        };
+        append().context("the ledger has the decision, but the report lacks it")
     }
 
     /// The entries of a key, one for each template that has it.
@@ -99,6 +117,7 @@ impl Opened {
             if is_a_rows || entry.key == key {
                 found.push(entry);
             }
+            Ok(())
         })
         .await?;
         Ok(found)

@@ -1,19 +1,23 @@
-//! `polipage report`. It reads the folder alone, so it needs no key and no ledger.
+//! `polipage report`. It reads the folder alone, so it needs no API key and no ledger.
 
 mod sheet;
 
 use std::collections::BTreeSet;
+use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use anyhow::Result;
 use serde::Serialize;
 
 use crate::output::{Output, say, shell_word, table};
-use crate::record::{self, Book, Line, Status};
+use crate::record::{self, Book, Line, Mark, Status};
 use sheet::Sheet;
 
-/// How many decisions are printed as text. JSON and CSV have all.
+/// How many decisions are printed as text. JSON has all.
 const MAX_LISTED: usize = 50;
+/// The error code of a row that has changed since it was paid for.
+const CONFLICT: &str = "idempotency_conflict";
+const REFETCH: &str = "run the batch again, which fetches it for free";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -69,40 +73,44 @@ pub(super) fn run(args: &Args, output: Output) -> Result<bool> {
     let mut sheet = (args.format == Format::Csv).then(Sheet::start);
     book.for_each(|line| {
         totals.add(&line);
-        let pdf = args.check.then(|| check(&line, &args.folder)).flatten();
-        if let Some(intact) = totals.intact.as_mut().filter(|_| pdf == Some(Ok(()))) {
-            *intact += 1;
-        }
-        let flaw = pdf.and_then(Result::err).map(|flaw| (flaw.to_owned(), REFETCH.to_owned()));
-        for (problem, next) in
-            [decision(&line, &args.folder, environment.as_ref()), flaw].into_iter().flatten()
-        {
+        if let Some((problem, next)) = decision(&line, &args.folder, environment.as_ref()) {
             totals.decisions.push(Decision { key: line.key.clone(), problem, next });
+        }
+        if let (Some(intact), Some(pdf)) = (&mut totals.intact, line.pdf(&args.folder)) {
+            match flaw(&pdf, line.sha256.as_deref()) {
+                Some((problem, next)) => {
+                    totals.decisions.push(Decision { key: line.key.clone(), problem, next })
+                }
+                None => *intact += 1,
+            }
         }
         sheet.iter_mut().for_each(|sheet| sheet.add(&line));
         Ok(())
     })?;
 
     if sheet.take().is_some() {
-        say!(stderr, "{}", totals.text());
+        say!("{}", totals.text());
     } else {
         output.data(&totals, totals.text());
     }
     Ok(totals.decisions.is_empty())
 }
 
-const REFETCH: &str = "run the batch again, which fetches it for free";
-
-/// `None` if the line has no PDF.
-fn check(line: &Line, folder: &Path) -> Option<Result<(), &'static str>> {
-    Some(match (record::hash_file(&line.pdf(folder)?), &line.sha256) {
-        (Err(_), _) => Err("its PDF is missing"),
-        (Ok(_), None) => Err("its PDF has no recorded hash"),
-        (Ok(hash), Some(recorded)) if hash != *recorded => {
-            Err("its PDF differs from its recorded hash")
+/// What is wrong with a PDF, and what to do.
+fn flaw(pdf: &Path, recorded_hash: Option<&str>) -> Option<(String, String)> {
+    let problem = match (record::hash_file(pdf), recorded_hash) {
+        (Ok(hash), Some(recorded)) if hash == recorded => return None,
+        (Ok(_), Some(_)) => "its PDF differs from its recorded hash",
+        (Ok(_), None) => "its PDF has no recorded hash",
+        (Err(error), _) if error.kind() == ErrorKind::NotFound => "its PDF is missing",
+        (Err(error), _) => {
+            return Some((
+                format!("its PDF cannot be read: {error}"),
+                "mend that, and check again".into(),
+            ));
         }
-        (Ok(_), Some(_)) => Ok(()),
-    })
+    };
+    Some((problem.into(), REFETCH.into()))
 }
 
 /// What is wrong with a row, and what to do. `environment` is the folder's.
@@ -117,7 +125,10 @@ fn decision(line: &Line, folder: &Path, environment: Option<&String>) -> Option<
                 "`polipage ledger show {target}`, and then `polipage ledger resolve {target}` with --document ID or --none"
             ),
         ),
-        (Status::Failed, Some("idempotency_conflict"), _) => (
+        (Status::Failed, Some(CONFLICT), _) if line.mark == Some(Mark::Reissued) => {
+            ("its reissue is not rendered yet".into(), "run the batch again".into())
+        }
+        (Status::Failed, Some(CONFLICT), _) => (
             "it has changed since it was paid for".into(),
             format!(
                 "undo the change, or `polipage ledger reissue {target}`, and run the batch again"
@@ -161,7 +172,7 @@ impl Totals {
                 ),
             ),
             ("Documents stored", self.documents.to_string()),
-            ("More that may be", self.doubts.to_string()),
+            ("Doubts", self.doubts.to_string()),
             ("Environment", Vec::from_iter(self.environments.iter().cloned()).join(", ")),
             ("PDFs intact", self.intact.iter().map(ToString::to_string).collect()),
         ]);

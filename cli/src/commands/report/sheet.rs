@@ -1,9 +1,11 @@
 //! The report as CSV that a spreadsheet opens cleanly.
 
-use std::io::{self, Stdout, Write};
+use std::io::Write;
 
 use csv::{Terminator, Writer, WriterBuilder};
+use polipage::chrono::Month;
 
+use crate::output::Stdout;
 use crate::record::Line;
 
 const COLUMNS: [&str; 17] = [
@@ -28,15 +30,14 @@ const COLUMNS: [&str; 17] = [
 /// A spreadsheet shows a longer number with an exponent, and saves it so.
 const MAX_DIGITS: usize = 11;
 
-/// It writes to standard output. A closed pipe is no error.
+/// It writes to standard output, which keeps any failure for the end.
 pub(super) struct Sheet(Writer<Stdout>);
 
 impl Sheet {
     pub(super) fn start() -> Self {
         // Without the mark, Excel does not take the file for UTF-8.
-        _ = io::stdout().write_all("\u{feff}".as_bytes());
-        let mut writer =
-            WriterBuilder::new().terminator(Terminator::CRLF).from_writer(io::stdout());
+        _ = Stdout.write_all("\u{feff}".as_bytes());
+        let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Stdout);
         _ = writer.write_record(COLUMNS);
         Self(writer)
     }
@@ -70,12 +71,23 @@ impl Sheet {
     }
 }
 
-/// Puts a `'` before what a spreadsheet would run as a formula, or would turn into another number.
+/// Puts a `'` before what a spreadsheet would run as a formula, or would turn into something else.
 fn as_text(cell: String) -> String {
     let is_a_formula =
         cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
-    let is_a_number = cell.starts_with(|c: char| c.is_ascii_digit()) && cell.parse::<f64>().is_ok();
     let stays_as_it_is =
         cell.len() <= MAX_DIGITS && cell.parse::<u64>().is_ok_and(|it| it.to_string() == cell);
-    if is_a_formula || (is_a_number && !stays_as_it_is) { format!("'{cell}") } else { cell }
+    if is_a_formula || (may_be_a_number_or_date(&cell) && !stays_as_it_is) {
+        format!("'{cell}")
+    } else {
+        cell
+    }
+}
+
+/// As `.5`, `50%`, `1E5`, `2026-03` and `MAR-12` may. Which of them are depends on the spreadsheet's locale.
+fn may_be_a_number_or_date(cell: &str) -> bool {
+    let letters: String = cell.chars().filter(|c| c.is_alphabetic()).collect();
+    let has_digit = cell.contains(|c: char| c.is_ascii_digit());
+    has_digit
+        && (letters.is_empty() || letters.parse::<Month>().is_ok() || cell.parse::<f64>().is_ok())
 }

@@ -1,11 +1,13 @@
 //! The lines of a sheet in .xlsx, .xls or .ods. Calamine reads the values.
 //!
-//! A key such as `00007` is often the number 7 with a format. Calamine gives the formats of .xlsx
-//! only, so `xls` and `ods` find out what the other two show.
+//! Values are not all that a sheet shows: a key such as `00007` is often the number 7 with a format.
+//! `xls`, `ods` and `xlsx` each find the rest in their kind of file, as [`Notes`].
 
+mod lines;
 mod ods;
 mod value;
 mod xls;
+mod xlsx;
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -13,13 +15,14 @@ use std::io::{self, BufReader, Read, Seek};
 use std::panic::{self, AssertUnwindSafe};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use calamine::{DataRef, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsx};
+use calamine::{Dimensions, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsx};
 use zip::ZipArchive;
 
-use super::cell::{self, BLANK, Cell, Line, Record};
-use super::header::{self, TITLE_LINES};
+use super::cell::{self, BLANK, Line, Record};
+use super::header;
 use super::table::Table;
 use super::{Problems, Reading, Sink};
+use lines::{Lines, Part};
 use value::Shown;
 
 pub(super) const MAGIC_BYTES: u64 = 4;
@@ -29,11 +32,26 @@ const COMPOUND_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
 
 /// Room for half a million rows of a usual export.
 const MAX_UNPACKED_BYTES: u64 = 256 << 20;
-/// As many as Excel has.
-const MAX_COLUMNS: u32 = 16_384;
 
-/// How each cell that has a number is shown, by its row and column from 0.
-type Looks = HashMap<(u32, u32), Shown>;
+/// A cell's row and column, from 0.
+type Place = (u32, u32);
+
+/// What a sheet shows beyond the values of its cells.
+#[derive(Default)]
+struct Notes {
+    /// How each number is shown. Empty for .xlsx, whose formats come with its cells.
+    looks: HashMap<Place, Shown>,
+    /// The last row of each merged cell, by its first place.
+    merged: HashMap<Place, u32>,
+    /// The formulas that were saved with no value, as a script may write them. They would read as blank.
+    uncomputed: HashSet<Place>,
+}
+
+impl Notes {
+    fn merge(&mut self, areas: Vec<Dimensions>) {
+        self.merged.extend(areas.into_iter().map(|area| (area.start, area.end.0)));
+    }
+}
 
 pub(super) fn has_magic(start: &[u8]) -> bool {
     [ZIP_MAGIC, COMPOUND_MAGIC].contains(&start)
@@ -52,10 +70,10 @@ pub(super) fn read(
     let read = AssertUnwindSafe(|| {
         let mut workbook = Workbook::open(file)?;
         let (sheet, header) = workbook.choose_sheet(reading)?;
-        let width = header.names.len();
+        let (width, header_line) = (header.names.len(), header.line);
+        workbook.complete_notes(&sheet)?;
         let mut table = Table::new(header, reading, problems, sink)?;
-        let uncomputed = workbook.uncomputed(&sheet)?;
-        workbook.lines(&sheet, usize::MAX, &uncomputed, &mut |mut line| {
+        workbook.lines(&sheet, Part::Below(header_line), &mut |mut line| {
             // A sheet has no short rows, only blank cells.
             line.cells.resize(line.cells.len().max(width), BLANK);
             table.add(line)
@@ -99,8 +117,8 @@ fn check_unpacked_size(archive: &mut ZipArchive<&File>) -> Result<()> {
 
 struct Workbook {
     sheets: Sheets<BufReader<File>>,
-    /// By sheet. Empty for .xlsx.
-    looks: Vec<Looks>,
+    /// By the sheet's name.
+    notes: HashMap<String, Notes>,
 }
 
 impl Workbook {
@@ -108,21 +126,26 @@ impl Workbook {
         let mut magic = [0; MAGIC_BYTES as usize];
         file.rewind().and_then(|()| file.read_exact(&mut magic))?;
         if magic == COMPOUND_MAGIC {
-            let looks = xls::looks(&file).map_err(unreadable)?;
+            let notes = xls::notes(&file).map_err(unreadable)?;
             file.rewind()?;
             let sheets = Sheets::Xls(Xls::new(BufReader::new(file)).map_err(unreadable)?);
-            return Ok(Self { sheets, looks });
+            return Ok(Self::with(sheets, notes));
         }
 
         let mut archive = ZipArchive::new(&file).map_err(unreadable)?;
         check_unpacked_size(&mut archive)?;
-        let looks = archive.by_name("content.xml").ok().map(ods::looks).transpose()?;
+        let notes = archive.by_name("content.xml").ok().map(ods::notes).transpose()?;
         let file = BufReader::new(file);
-        let sheets = match looks {
+        let sheets = match notes {
             Some(_) => Sheets::Ods(Ods::new(file).map_err(unreadable)?),
             None => Sheets::Xlsx(Xlsx::new(file).map_err(unreadable)?),
         };
-        Ok(Self { sheets, looks: looks.unwrap_or_default() })
+        Ok(Self::with(sheets, notes.unwrap_or_default()))
+    }
+
+    /// `notes` are in the order of the sheets.
+    fn with(sheets: Sheets<BufReader<File>>, notes: Vec<Notes>) -> Self {
+        Self { notes: sheets.sheet_names().into_iter().zip(notes).collect(), sheets }
     }
 
     fn choose_sheet(&mut self, reading: &Reading) -> Result<(String, header::Header)> {
@@ -143,7 +166,7 @@ impl Workbook {
         let (mut found, mut failures) = (Vec::new(), Vec::new());
         for name in names {
             let mut head = Vec::new();
-            self.lines(&name, TITLE_LINES + 1, &HashSet::new(), &mut |line| {
+            self.lines(&name, Part::Head, &mut |line| {
                 head.push(line);
                 Ok(())
             })?;
@@ -159,82 +182,32 @@ impl Workbook {
         found.pop().ok_or_else(|| anyhow!("{}", failures.join("\n  ")))
     }
 
-    /// The formulas that were saved with no value, as a script may write them. They would read as blank.
-    fn uncomputed(&mut self, sheet: &str) -> Result<HashSet<(u32, u32)>> {
-        let mut places = HashSet::new();
-        if let Sheets::Xlsx(workbook) = &mut self.sheets {
-            let mut reader = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
-            while let Some(cell) = reader.next_cell_with_formula_metadata().map_err(unreadable)? {
-                if cell.formula.is_some() && cell.value == DataRef::Empty {
-                    places.insert(cell.pos);
-                }
+    /// Completes the notes of the one sheet that is read whole.
+    fn complete_notes(&mut self, sheet: &str) -> Result<()> {
+        let notes = self.notes.entry(sheet.to_owned()).or_default();
+        match &mut self.sheets {
+            Sheets::Xlsx(workbook) => *notes = xlsx::notes(workbook, sheet).map_err(unreadable)?,
+            Sheets::Xls(workbook) => {
+                notes.merge(workbook.merge_cells_by_sheet_name(sheet).map_err(unreadable)?);
             }
+            _ => {}
         }
-        Ok(places)
-    }
-
-    /// Gives `sink` the first `limit` lines that are not blank.
-    fn lines(
-        &mut self,
-        sheet: &str,
-        limit: usize,
-        uncomputed: &HashSet<(u32, u32)>,
-        sink: Sink<'_, Line>,
-    ) -> Result<()> {
-        let mut lines = Lines { line: None, left: limit, sink };
-        if let Sheets::Xlsx(workbook) = &mut self.sheets {
-            let mut reader = workbook.worksheet_cells_reader(sheet).map_err(unreadable)?;
-            let looks: Vec<_> = reader.styles().iter().map(Shown::of_style).collect();
-            while lines.left > 0
-                && let Some((cell, style)) = reader.next_cell_with_style_id().map_err(unreadable)?
-            {
-                let value = if uncomputed.contains(&cell.get_position()) {
-                    Cell::Fault("no value until a spreadsheet saves the workbook".to_owned())
-                } else {
-                    value::cell(&cell.get_value().clone().into(), looks.get(style))
-                };
-                lines.add(cell.get_position(), value)?;
-            }
-        } else {
-            let range = self.sheets.worksheet_range(sheet).map_err(unreadable)?;
-            let index = self.sheets.sheet_names().iter().position(|name| name == sheet);
-            let looks = index.and_then(|index| self.looks.get(index));
-            let (top, left) = range.start().unwrap_or_default();
-            for (row, column, data) in range.used_cells() {
-                let place = (top + u32::try_from(row)?, left + u32::try_from(column)?);
-                lines.add(place, value::cell(data, looks.and_then(|looks| looks.get(&place))))?;
-            }
-        }
-        lines.flush()
-    }
-}
-
-/// Gathers cells, which come row by row, into lines.
-struct Lines<'a> {
-    line: Option<Line>,
-    left: usize,
-    sink: Sink<'a, Line>,
-}
-
-impl Lines<'_> {
-    fn add(&mut self, (row, column): (u32, u32), cell: Cell) -> Result<()> {
-        if cell.is_blank() {
-            return Ok(());
-        }
-        ensure!(column < MAX_COLUMNS, unreadable("it has too many columns"));
-        let (number, column) = (u64::from(row) + 1, column as usize);
-        if self.line.as_ref().is_some_and(|line| line.number != number) {
-            self.flush()?;
-        }
-        let cells = &mut self.line.get_or_insert(Line { number, cells: Vec::new() }).cells;
-        cells.resize(cells.len().max(column + 1), BLANK);
-        cells[column] = cell;
         Ok(())
     }
 
-    fn flush(&mut self) -> Result<()> {
-        let Some(line) = self.line.take().filter(|_| self.left > 0) else { return Ok(()) };
-        self.left -= 1;
-        (self.sink)(line)
+    /// Gives `sink` the lines that are not blank.
+    fn lines(&mut self, sheet: &str, part: Part, sink: Sink<'_, Line>) -> Result<()> {
+        let notes = &*self.notes.entry(sheet.to_owned()).or_default();
+        let mut lines = Lines::new(notes, part, sink);
+        if let Sheets::Xlsx(workbook) = &mut self.sheets {
+            return xlsx::read(workbook, sheet, lines);
+        }
+        let range = self.sheets.worksheet_range(sheet).map_err(unreadable)?;
+        let (top, left) = range.start().unwrap_or_default();
+        for (row, column, data) in range.used_cells() {
+            let place = (top + u32::try_from(row)?, left + u32::try_from(column)?);
+            lines.add(place, value::cell(data, notes.looks.get(&place)))?;
+        }
+        lines.finish()
     }
 }

@@ -1,4 +1,4 @@
-//! The text that each number of an .ods shows. The file holds that beside the value.
+//! What an .ods holds beside its values: the text that each number shows, and which cells are merged.
 
 use std::io::{BufReader, Read};
 
@@ -6,13 +6,13 @@ use anyhow::{Result, ensure};
 use quick_xml::events::{BytesStart, Event};
 
 use super::value::Shown;
-use super::{Looks, unreadable};
+use super::{Notes, unreadable};
 
 /// Calamine holds all of an .ods in memory, and one element can stand for millions of cells.
 const MAX_CELLS: u64 = 5_000_000;
 
 /// One for each sheet, in the workbook's order.
-pub(super) fn looks(content: impl Read) -> Result<Vec<Looks>> {
+pub(super) fn notes(content: impl Read) -> Result<Vec<Notes>> {
     let mut reader = quick_xml::Reader::from_reader(BufReader::new(content));
     reader.config_mut().expand_empty_elements = true;
     let (mut scan, mut buffer) = (Scan::default(), Vec::new());
@@ -32,7 +32,7 @@ pub(super) fn looks(content: impl Read) -> Result<Vec<Looks>> {
 
 #[derive(Default)]
 struct Scan {
-    sheets: Vec<Looks>,
+    sheets: Vec<Notes>,
     /// The rows and the columns that the current element stands for.
     rows: std::ops::Range<u32>,
     columns: std::ops::Range<u32>,
@@ -56,7 +56,7 @@ impl Scan {
         };
         match element.name().as_ref() {
             "table:table" => {
-                self.sheets.push(Looks::new());
+                self.sheets.push(Notes::default());
                 self.cells_before += std::mem::take(&mut self.cells);
                 (self.rows, self.width) = (0..0, 0);
             }
@@ -66,6 +66,13 @@ impl Scan {
             "table:table-cell" | "table:covered-table-cell" => {
                 self.columns = next(&self.columns, "table:number-columns-repeated");
                 self.shown = attribute("office:value").map(|_| String::new());
+                if let Some(sheet) = self.sheets.last_mut() {
+                    let place = (self.rows.start, self.columns.start);
+                    let spanned = next(&(0..self.rows.start), "table:number-rows-spanned");
+                    if spanned.len() > 1 {
+                        sheet.merged.insert(place, spanned.end - 1);
+                    }
+                }
                 if element.attributes().flatten().any(|it| it.key.as_ref().starts_with("office:")) {
                     self.width = self.width.max(self.columns.end);
                     self.cells = u64::from(self.width) * u64::from(self.rows.end);
@@ -98,7 +105,9 @@ impl Scan {
                 };
                 for row in self.rows.clone() {
                     let cells = self.columns.clone().map(|column| (row, column));
-                    sheet.extend(cells.map(|place| (place, Shown::As(shown.trim().to_owned()))));
+                    sheet
+                        .looks
+                        .extend(cells.map(|place| (place, Shown::As(shown.trim().to_owned()))));
                 }
             }
             _ => {}

@@ -6,7 +6,7 @@ use std::io::Read;
 
 use anyhow::Result;
 
-use super::Looks;
+use super::Notes;
 use super::value::Shown;
 
 const FORMAT: u16 = 0x041e;
@@ -21,7 +21,7 @@ const NUMBERS: [u16; 3] = [0x0203, 0x027e, 0x0006];
 const MANY_NUMBERS: u16 = 0x00bd;
 
 /// One for each sheet, in the workbook's order.
-pub(super) fn looks(file: &File) -> Result<Vec<Looks>> {
+pub(super) fn notes(file: &File) -> Result<Vec<Notes>> {
     let mut stream = Vec::new();
     match cfb::CompoundFile::open(file)?.open_stream("Workbook") {
         Ok(mut workbook) => workbook.read_to_end(&mut stream)?,
@@ -47,8 +47,8 @@ pub(super) fn looks(file: &File) -> Result<Vec<Looks>> {
     Ok(starts.into_iter().map(|at| sheet(stream.get(at..).unwrap_or_default(), &styles)).collect())
 }
 
-fn sheet(stream: &[u8], styles: &[Shown]) -> Looks {
-    let mut looks = Looks::new();
+fn sheet(stream: &[u8], styles: &[Shown]) -> Notes {
+    let mut notes = Notes::default();
     for (kind, data) in records(stream) {
         let count = match kind {
             MANY_NUMBERS => data.len().saturating_sub(6) / 6,
@@ -57,11 +57,11 @@ fn sheet(stream: &[u8], styles: &[Shown]) -> Looks {
         let (row, first_column) = (u32::from(word(data, 0)), u32::from(word(data, 2)));
         for (column, index) in (first_column..).zip(0..count) {
             if let Some(style @ Shown::By(_)) = styles.get(usize::from(word(data, 4 + index * 6))) {
-                looks.insert((row, column), style.clone());
+                notes.looks.insert((row, column), style.clone());
             }
         }
     }
-    looks
+    notes
 }
 
 /// The kind and the data of each record, up to the end of a sheet or of the workbook's own part.
