@@ -75,7 +75,7 @@ pub fn run(root: &Path, path: &Path) -> Result<(Trial, PathBuf)> {
 
 fn write_runtime(root: &Path, scratch: &Path) -> Result<()> {
     let mut library =
-        "//! A trial of another spec.\n#![allow(dead_code, unused_imports)]\n#![deny(warnings)]\n"
+        "//! A trial of another spec.\n#![allow(dead_code, unused_imports, unused_macros)]\n#![deny(warnings)]\n"
             .to_owned();
     fs::create_dir_all(scratch.join("src"))?;
     for module in MODULES {

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::schemas::{Direction, Place};
+use super::schemas::{Direction, Fails, Place};
 use super::{Diff, Pair, zip};
 use crate::spec::{Body, Operation, members, without};
 
@@ -70,7 +70,11 @@ impl Diff<'_> {
                     if was_required != (after["required"] == true) {
                         let what =
                             if was_required { "becomes optional" } else { "becomes required" };
-                        self.change(&place, what, false, was_required);
+                        self.change(
+                            &place,
+                            what,
+                            Fails { if_sent: false, if_received: was_required },
+                        );
                     }
                     self.schema(&place, &before["schema"], &after["schema"]);
                     self.leftovers(&place.label, before, after, &["schema", "required"]);
@@ -109,7 +113,7 @@ impl Diff<'_> {
                     from.unwrap_or("nothing"),
                     to.unwrap_or("nothing")
                 );
-                self.change(&place, &what, true, from.is_some());
+                self.change(&place, &what, Fails { if_sent: true, if_received: from.is_some() });
             }
             return;
         }
@@ -120,8 +124,12 @@ impl Diff<'_> {
                     self.leftovers(label, before, after, &["schema"]);
                 }
                 // A client chooses the media type, so it can only lose by having fewer.
-                (None, _) => self.change(&place, &format!("may now be {media}"), false, false),
-                (_, None) => self.change(&place, &format!("may no longer be {media}"), true, true),
+                (None, _) => self.change(&place, &format!("may now be {media}"), Fails::NEVER),
+                (_, None) => self.change(
+                    &place,
+                    &format!("may no longer be {media}"),
+                    Fails { if_sent: true, if_received: true },
+                ),
             }
         }
     }

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::schemas::Place;
+use super::schemas::{Fails, Place};
 use super::{Diff, transition};
 use crate::spec::{LOWER_BOUNDS, UPPER_BOUNDS, is_enum, list, rust_format, without_prose};
 
@@ -44,8 +44,7 @@ impl Diff<'_> {
             self.change(
                 &place,
                 &transition(before.as_ref(), after.as_ref()),
-                is_narrower,
-                is_wider,
+                Fails { if_sent: is_narrower, if_received: is_wider },
             );
         }
     }
@@ -69,7 +68,7 @@ fn refuses_more(key: &str, old: &Value, new: &Value) -> bool {
         }
         "uniqueItems" => *rule == true && old[key] != true,
         "multipleOf" => {
-            old[key].as_f64().zip(rule.as_f64()).is_none_or(|(was, is)| was % is != 0.0)
+            old[key].as_f64().zip(rule.as_f64()).is_none_or(|(was, is)| !is_multiple(was, is))
         }
         "enum" => {
             old.get(key).is_none() || list(&old[key]).any(|was| list(rule).all(|is| is != was))
@@ -78,6 +77,13 @@ fn refuses_more(key: &str, old: &Value, new: &Value) -> bool {
         "format" => *rule != "double" || old[key] != "float",
         _ => true,
     }
+}
+
+/// Within rounding: in binary, 0.1 is no exact multiple of 0.01.
+fn is_multiple(number: f64, of: f64) -> bool {
+    const ROUNDING: f64 = 1e-12;
+    let times = number / of;
+    (times - times.round()).abs() <= times.abs() * ROUNDING
 }
 
 /// How tight a number's bound is: the greater, the tighter. `sign` is -1 for an upper bound.

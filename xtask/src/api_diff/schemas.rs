@@ -63,9 +63,21 @@ impl Place {
     }
 }
 
+/// Whether a change makes deployed programs fail. That depends on which way the value goes.
+#[derive(Clone, Copy)]
+pub(super) struct Fails {
+    pub(super) if_sent: bool,
+    pub(super) if_received: bool,
+}
+
+impl Fails {
+    pub(super) const NEVER: Self = Self { if_sent: false, if_received: false };
+    pub(super) const IF_SENT: Self = Self { if_sent: true, if_received: false };
+}
+
 impl Diff<'_> {
-    /// Reports a change, given whether it makes deployed programs fail where it is sent, and where received.
-    pub(super) fn change(&mut self, place: &Place, what: &str, if_sent: bool, if_received: bool) {
+    pub(super) fn change(&mut self, place: &Place, what: &str, fails: Fails) {
+        let Fails { if_sent, if_received } = fails;
         let text = format!("{} {what}", place.label);
         match place.direction {
             Direction::Sent => self.report(text, if_sent, &place.items),
@@ -97,8 +109,16 @@ impl Diff<'_> {
 
     pub(super) fn schema(&mut self, place: &Place, old: &Value, new: &Value) {
         match (is_nullable(old), is_nullable(new)) {
-            (false, true) => self.change(place, "may now be null", false, !place.shuns_null),
-            (true, false) => self.change(place, "may no longer be null", !place.shuns_null, false),
+            (false, true) => self.change(
+                place,
+                "may now be null",
+                Fails { if_sent: false, if_received: !place.shuns_null },
+            ),
+            (true, false) => self.change(
+                place,
+                "may no longer be null",
+                Fails { if_sent: !place.shuns_null, if_received: false },
+            ),
             _ => {}
         }
         self.tags(place, old, new);
@@ -118,7 +138,11 @@ impl Diff<'_> {
                 let [before, after] = [before, after].map(|it| without(it, &["enum", "format"]));
                 self.limits(place, &before, &after);
             }
-            return self.change(place, &what, !takes_old, !reads_new);
+            return self.change(
+                place,
+                &what,
+                Fails { if_sent: !takes_old, if_received: !reads_new },
+            );
         }
         if named(old) != named(new) {
             let [from, to] = [old, new].map(|schema| {
@@ -128,7 +152,7 @@ impl Diff<'_> {
             place.items.extend(
                 named(old).map(|name| (Item::Type(name.to_owned()), Item::Type(name.to_owned()))),
             );
-            self.change(&place, &format!("has its type renamed from {from} to {to}"), false, false);
+            self.change(&place, &format!("has its type renamed from {from} to {to}"), Fails::NEVER);
         }
         let (Some(old_name), Some(new_name)) = (named(old), named(new)) else {
             return self.contents(place, ["", ""], before, after);
@@ -153,8 +177,7 @@ impl Diff<'_> {
             return self.change(
                 place,
                 &format!("changes from {} to {}", kind(old), kind(new)),
-                true,
-                true,
+                Fails { if_sent: true, if_received: true },
             );
         }
         self.values(place, names, old, new);
@@ -171,15 +194,13 @@ impl Diff<'_> {
             (before, after) if before.is_object() || after.is_object() => self.change(
                 place,
                 "changes the type of its values",
-                after.is_object(),
-                before.is_object(),
+                Fails { if_sent: after.is_object(), if_received: before.is_object() },
             ),
             // A struct sends only its own fields. A free-form object may send any.
             (_, after) => self.change(
                 place,
                 "changes whether it allows other fields",
-                *after == false && kind(old) == "map",
-                false,
+                Fails { if_sent: *after == false && kind(old) == "map", if_received: false },
             ),
         }
         if kind(old) == "union" {
@@ -203,10 +224,10 @@ impl Diff<'_> {
             let place = Place::new(place.label.clone(), direction, &[(old_item, new_item)]);
             match (before.contains(value), after.contains(value)) {
                 (false, _) => {
-                    self.change(&place, &format!("gains the value `{value}`"), false, false)
+                    self.change(&place, &format!("gains the value `{value}`"), Fails::NEVER)
                 }
                 (_, false) => {
-                    self.change(&place, &format!("loses the value `{value}`"), true, false)
+                    self.change(&place, &format!("loses the value `{value}`"), Fails::IF_SENT)
                 }
                 _ => self.leftovers(
                     &format!("{} value `{value}`", place.label),
@@ -246,8 +267,7 @@ impl Diff<'_> {
                 self.change(
                     &place,
                     if is_required { "is added, required" } else { "is added, optional" },
-                    is_required,
-                    false,
+                    Fails { if_sent: is_required, if_received: false },
                 );
                 continue;
             };
@@ -255,15 +275,14 @@ impl Diff<'_> {
             place.shuns_null = !was_required || (named(before).is_none() && kind(before) == "map");
             let is_missed = was_required;
             let Some(after) = after else {
-                self.change(&place, "is removed", true, is_missed);
+                self.change(&place, "is removed", Fails { if_sent: true, if_received: is_missed });
                 continue;
             };
             if was_required != is_required {
                 self.change(
                     &place,
                     if is_required { "becomes required" } else { "becomes optional" },
-                    is_required,
-                    !is_required && is_missed,
+                    Fails { if_sent: is_required, if_received: !is_required && is_missed },
                 );
             }
             self.schema(&place, before, after);

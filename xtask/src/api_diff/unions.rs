@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::schemas::{Place, kind};
+use super::schemas::{Fails, Place, kind};
 use super::{Diff, transition};
 use crate::codegen::Item;
 use crate::spec::{Api, alternatives, named, texts, without_prose};
@@ -47,23 +47,27 @@ impl Diff<'_> {
             let variant = named(alternative).unwrap_or_default();
             let [old, new] = names.map(|name| Item::Variant(name.to_owned(), variant.to_owned()));
             let place = Place::new(place.label.clone(), place.direction, &[(old, new)]);
-            self.change(&place, &what, true, false);
+            self.change(&place, &what, Fails::IF_SENT);
         }
         // A generated union keeps an alternative that it doesn't know.
         for alternative in gained {
             let what = format!("gains the alternative {}", label(self.new, alternative));
-            self.change(place, &what, false, false);
+            self.change(place, &what, Fails::NEVER);
         }
 
         let [before, after] = [old, new].map(|union| union["discriminator"].get("propertyName"));
         if before != after {
             let what = format!("has a discriminator that {}", transition(before, after));
-            self.change(place, &what, after.is_some(), before.is_some());
+            self.change(
+                place,
+                &what,
+                Fails { if_sent: after.is_some(), if_received: before.is_some() },
+            );
         }
         // `oneOf` refuses a value that fits two alternatives.
         match (old.get("oneOf").is_some(), new.get("oneOf").is_some()) {
-            (false, true) => self.change(place, "changes from `anyOf` to `oneOf`", true, false),
-            (true, false) => self.change(place, "changes from `oneOf` to `anyOf`", false, false),
+            (false, true) => self.change(place, "changes from `anyOf` to `oneOf`", Fails::IF_SENT),
+            (true, false) => self.change(place, "changes from `oneOf` to `anyOf`", Fails::NEVER),
             _ => {}
         }
     }
@@ -75,7 +79,7 @@ impl Diff<'_> {
             let is_lost =
                 texts(&old["x-tags"]).any(|tag| texts(&new["x-tags"]).all(|it| it != tag));
             let what = format!("has a tag that {}", transition(before, after));
-            self.change(place, &what, is_lost, is_lost);
+            self.change(place, &what, Fails { if_sent: is_lost, if_received: is_lost });
         }
     }
 }

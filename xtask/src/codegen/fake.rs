@@ -60,7 +60,15 @@ fn answer(api: &Api, operation: &Operation) -> Value {
         .or_else(|| members(&body.entry["examples"]).find_map(|(_, example)| example.get("value")))
         .or(schema.get("example"))
         .or(list(&schema["examples"]).next());
-    let example = example.cloned().unwrap_or_else(|| sample(api, body.schema(), "example"));
+    let mut example = example.cloned().unwrap_or_else(|| sample(api, body.schema(), "example"));
+    // The fake has one page. With a next cursor, `items()` would get it again and again.
+    if let (Ok(Some(pages)), Some(page)) = (api.pagination(operation), example.as_object_mut()) {
+        if required(&api.schemas[pages.page]).any(|name| name == pages.next) {
+            page.insert(pages.next.to_owned(), Value::Null);
+        } else {
+            page.remove(pages.next);
+        }
+    }
     let text = match example {
         Value::String(text) if body.format != Format::Json => text,
         json => json.to_string(),

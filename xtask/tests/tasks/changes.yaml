@@ -71,6 +71,7 @@
 - { says: "`pattern` is set", breaks: nobody, at: /components/schemas/Organization/properties/slug, patch: *slug }
 - { says: "`pattern`", breaks: deployed, at: /components/schemas/Organization/properties/slug, patch: *slug, undo: true }
 - { says: "`maxLength`", breaks: deployed, at: /components/schemas/Organization/properties/slug, from: { maxLength: 9 }, patch: { maxLength: 99 } }
+- { says: "`multipleOf`", breaks: nobody, at: /components/schemas/ThumbnailOptions/properties/width, from: { multipleOf: 0.3 }, patch: { multipleOf: 0.1 } }
 
 # Unions and allOf
 - { says: "gains the alternative `Organization`", breaks: nobody, at: /components/schemas/RenderRequest/properties, from: &one { to: { oneOf: [*text, &user { $ref: '#/components/schemas/User' }] } }, patch: &two { to: { oneOf: [*text, *user, { $ref: '#/components/schemas/Organization' }] } } }

@@ -4,6 +4,7 @@ mod api_diff;
 mod codegen;
 mod constructs;
 mod drift;
+mod fuzz;
 mod invariants;
 mod layers;
 mod refusals;

@@ -29,7 +29,7 @@ paths:
                 properties:
                   pets: { type: array, items: { $ref: '#/components/schemas/Pet' } }
                   next: { type: [string, 'null'] }
-              example: { pets: [{ kind: cat, name: Example, lives: 7 }], next: null }
+              example: { pets: [{ kind: cat, name: Example, lives: 7 }], next: more }
     post:
       operationId: addPet
       requestBody:
