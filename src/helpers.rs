@@ -83,9 +83,10 @@ impl Client {
 
     /// Finds the stored documents with this SHA-256: 64 hex digits in either case, with or without `sha256:`.
     pub fn verify_hash<'a>(&'a self, sha256: &'a str) -> Call<'a, IntegrityMatches> {
+        const SHA256_BYTES: usize = 32;
         Call::new(self, "verify_hash", move |scope| async move {
             let hash = download::normalize_hash(sha256);
-            hex::decode_to_slice(&hash, &mut [0; 32])
+            hex::decode_to_slice(&hash, &mut [0; SHA256_BYTES])
                 .map_err(|_| Error::invalid("a SHA-256 must be 64 hex digits"))?;
             self.verify(hash, &scope).await
         })

@@ -71,9 +71,11 @@ pub(crate) fn normalize_hash(hash: &str) -> String {
 
 /// The SHA-256 of a file, in hex.
 pub(crate) async fn hash_file(path: &Path) -> Result<String, Error> {
+    /// Large enough for the hashing, and not the reading, to take the time.
+    const READ_SIZE: usize = 64 << 10;
     let owned = path.to_owned();
     let hashed = unblock(move || {
-        let mut file = BufReader::with_capacity(64 << 10, File::open(owned)?);
+        let mut file = BufReader::with_capacity(READ_SIZE, File::open(owned)?);
         let mut hasher = Sha256::new();
         while let chunk @ [_, ..] = file.fill_buf()? {
             hasher.update(chunk);

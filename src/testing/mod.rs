@@ -54,7 +54,7 @@ pub struct FakeApi {
 }
 
 impl FakeApi {
-    /// The key that [`builder`](Self::builder) sets. Its environment is `sandbox`.
+    /// The API key that [`builder`](Self::builder) sets. Its environment is `sandbox`.
     pub const API_KEY: &str = "pp_sandbox_00000000000000000000000000000000";
 
     /// Starts one on a free port.
@@ -84,7 +84,7 @@ impl FakeApi {
         &self.url
     }
 
-    /// A builder with this API's URL and key set.
+    /// A builder with this API's URL and API key set.
     pub fn builder(&self) -> ClientBuilder {
         Client::builder().base_url(&self.url).api_key(Self::API_KEY)
     }
@@ -136,7 +136,7 @@ impl FakeApi {
     /// - Only published projects and templates exist, and `getting-started/welcome` in the sandbox.
     /// - A publish must keep to the rules and the limits.
     /// - Each API key is an organization, with its own projects, documents, rate limit and quota.
-    /// - A render may have 2 MiB and 200 pages. A key may send 120 a minute, unless
+    /// - A render may have 2 MiB and 200 pages. An API key may send 120 a minute, unless
     ///   [`rate_limit`](Self::rate_limit) says otherwise.
     /// - Links expire.
     pub fn strict(&self, enabled: bool) -> &Self {

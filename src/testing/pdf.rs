@@ -7,9 +7,18 @@ use serde_json::value::RawValue;
 
 use crate::types::RenderRequest;
 
+/// Lengths are in points. The page is A4.
+const PAGE_WIDTH: f32 = 595.0;
+const PAGE_HEIGHT: f32 = 842.0;
+const MARGIN: f32 = 56.0;
+const FONT_SIZE: f32 = 10.0;
+const LINE_HEIGHT: f32 = 14.0;
+/// What fits between the margins, in Courier.
 const LINES_PER_PAGE: usize = 50;
 const LINE_LENGTH: usize = 80;
 const FONT: Name<'static> = Name(b"F1");
+/// Deeper data is listed as JSON, since each level parses all that is below it again.
+const MAX_DEPTH: usize = 8;
 
 /// The file, and how many pages it has.
 pub(super) fn write(id: &str, request: &RenderRequest) -> (Vec<u8>, usize) {
@@ -25,16 +34,16 @@ pub(super) fn write(id: &str, request: &RenderRequest) -> (Vec<u8>, usize) {
     let mut pages = Vec::new();
     for lines in wrapped.chunks(LINES_PER_PAGE) {
         let mut content = Content::new();
-        content.begin_text().set_font(FONT, 10.0).next_line(56.0, 786.0);
+        content.begin_text().set_font(FONT, FONT_SIZE).next_line(MARGIN, PAGE_HEIGHT - MARGIN);
         for line in lines {
-            content.show(Str(line)).next_line(0.0, -14.0);
+            content.show(Str(line)).next_line(0.0, -LINE_HEIGHT);
         }
         content.end_text();
         let (page, contents) = (next.bump(), next.bump());
         pdf.stream(contents, &content.finish());
         pdf.page(page)
             .parent(tree)
-            .media_box(Rect::new(0.0, 0.0, 595.0, 842.0))
+            .media_box(Rect::new(0.0, 0.0, PAGE_WIDTH, PAGE_HEIGHT))
             .contents(contents)
             .resources()
             .fonts()
@@ -67,7 +76,7 @@ fn list(json: &str, path: &str, depth: usize, lines: &mut Vec<String>) {
             let elements = serde_json::from_str::<Vec<_>>(json).unwrap_or_default();
             (1..).map(|number: usize| number.to_string()).zip(elements).collect()
         };
-    if depth > 0 && (children.is_empty() || depth > 8) {
+    if depth > 0 && (children.is_empty() || depth > MAX_DEPTH) {
         let value = serde_json::from_str::<String>(json).unwrap_or_else(|_| json.to_owned());
         return lines.push(format!("{}: {value}", path.trim_end()));
     }

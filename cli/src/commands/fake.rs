@@ -16,7 +16,7 @@ pub(crate) struct Args {
     /// The port of 127.0.0.1 to listen on [default: a free one]
     #[arg(long)]
     port: Option<u16>,
-    /// Refuse what the real API would: unpublished templates, other keys' documents, and what is over a limit
+    /// Refuse what the real API would: unpublished templates, other organizations' documents, and what is over a limit
     #[arg(long)]
     strict: bool,
     /// Refuse requests past this limit, such as 120/min [default with --strict: 120 renders a minute]

@@ -15,7 +15,13 @@ pub(super) fn read(text: &str, decimal_mark: Option<char>) -> Result<String> {
         digits.chars().all(is_allowed) && digits.contains(|c: char| c.is_ascii_digit()),
         "which is no number"
     );
-    let mark = decimal_mark.map_or_else(|| evident_mark(digits), Ok)?;
+    let mark = match decimal_mark {
+        Some(mark) => mark,
+        // Nobody groups thousands before an exponent.
+        None if !exponent.is_empty() && digits.contains(',') && !digits.contains('.') => ',',
+        None if !exponent.is_empty() => '.',
+        None => evident_mark(digits)?,
+    };
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
 
     let groups: Vec<_> = whole.split(|c: char| !c.is_ascii_digit()).collect();
@@ -111,6 +117,8 @@ mod tests {
             ("+007", None, "7"),
             (".5", None, "0.5"),
             ("1.5E-3", None, "1.5E-3"),
+            ("1.999E+01", None, "1.999E+01"),
+            ("1,999E+01", None, "1.999E+01"),
             ("123456789012345678901234", None, "123456789012345678901234"),
         ] {
             assert_eq!(read(text, mark).unwrap(), json, "{text}");

@@ -1,4 +1,4 @@
-//! The store in SQLite or PostgreSQL.
+//! The store in SQLite or PostgreSQL. It keeps entries as it is given them, and decides nothing about a key.
 
 mod engine;
 #[cfg(feature = "postgres")]

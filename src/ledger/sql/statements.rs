@@ -110,20 +110,23 @@ impl Statements {
     /// Each column, and its value from an [`element`].
     fn assignments(&self, old_lease: &str) -> Vec<(&'static str, String)> {
         let now = self.dialect.now;
-        let text = |index: u8| format!("value ->> {index}");
-        let integer = |index: u8| format!("CAST(value ->> {index} AS BIGINT)");
-        let lease = format!("COALESCE({now} + {}, {old_lease})", integer(9));
+        let text = |at: At| format!("value ->> {}", at as u8);
+        let integer = |at: At| format!("CAST({} AS BIGINT)", text(at));
+        let lease = format!("COALESCE({now} + {}, {old_lease})", integer(At::Lease));
         let mut assignments = vec![
-            ("revision", integer(3)),
-            ("input_hash", text(4)),
-            ("document_id", text(5)),
-            ("pdf_sha256", text(6)),
-            ("doubts", integer(7)),
-            ("holder", integer(8)),
-            ("lease_until", format!("CASE WHEN {} IS NULL THEN 0 ELSE {lease} END", text(8))),
+            ("revision", integer(At::NewRevision)),
+            ("input_hash", text(At::InputHash)),
+            ("document_id", text(At::DocumentId)),
+            ("pdf_sha256", text(At::PdfSha256)),
+            ("doubts", integer(At::Doubts)),
+            ("holder", integer(At::Holder)),
+            (
+                "lease_until",
+                format!("CASE WHEN {} IS NULL THEN 0 ELSE {lease} END", text(At::Holder)),
+            ),
             ("updated_at", now.to_owned()),
         ];
-        assignments.extend(self.has_history.then(|| ("history", text(10))));
+        assignments.extend(self.has_history.then(|| ("history", text(At::History))));
         assignments
     }
 
@@ -187,7 +190,20 @@ impl Statements {
     }
 }
 
-/// A row to write, in the order that `assignments` reads it.
+/// Where each value is in an [`element`]. Before them come the scope, the key and the old revision.
+#[derive(Clone, Copy)]
+enum At {
+    NewRevision = 3,
+    InputHash,
+    DocumentId,
+    PdfSha256,
+    Doubts,
+    Holder,
+    Lease,
+    History,
+}
+
+/// A row to write, in the order of [`At`].
 fn element(swap: &Swap, entry: &Entry) -> Value {
     let document = entry.document.as_ref();
     json!([

@@ -130,7 +130,7 @@ pub(super) fn descriptor(state: &State, document: &StoredDocument) -> Value {
         "orientation": request.orientation,
         "locale": request.locale,
         "metadata": request.metadata,
-        "presignedPdfUrl": format!("{}/storage/{id}/document.pdf?{query}", state.url),
+        "presignedPdfUrl": format!("{}{}?{query}", state.url, DOWNLOAD_PATH.replace("{id}", id)),
         "expiresAt": time(expiry),
         "sha256": document.sha256,
     })
