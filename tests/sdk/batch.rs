@@ -198,3 +198,16 @@ async fn jobs_done_earlier_do_not_hide_an_outage() {
     run(&client, 100, directory).await;
     assert_eq!(client.ledger().in_doubt().await.unwrap().len(), 25);
 }
+
+#[tokio::test]
+async fn job_that_is_saved_already_lets_no_other_overtake() {
+    let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());
+    let (client, directory) = (careful(&api), directory.path());
+    run(&client, 2, directory).await;
+    // The first job is slow to find out that its file is damaged.
+    fs::write(directory.join("0.pdf"), vec![0; 32 << 20]).unwrap();
+
+    let earlier = api.requests().len();
+    client.batch(jobs(3, directory)).concurrency(1).overlap(2).run().count().await;
+    assert_eq!(api.requests()[earlier].operation, "get_document");
+}

@@ -38,6 +38,15 @@ async fn debug_shows_no_key_and_no_signature() {
 }
 
 #[tokio::test]
+async fn debug_of_a_preview_shows_no_link_in_it() {
+    let page = format!("<img src='https://127.0.0.1:1/logo?{SIGNATURE}'>");
+    let server = Scripted::start([Reply::new(200, page.as_str())]).await;
+    let html = server.client().preview_document("doc_1").await.unwrap();
+    assert_eq!(html.as_str(), page);
+    assert_clean(&format!("{html:?}"));
+}
+
+#[tokio::test]
 async fn errors_show_no_key_and_no_signature() {
     let link = document()["presignedPdfUrl"].clone();
     for script in [

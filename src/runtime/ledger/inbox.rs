@@ -25,6 +25,8 @@ pub(super) struct Inbox {
     /// The results that the store does not have yet, by the serials of their jobs.
     pub(super) unwritten: BTreeMap<u64, Unwritten>,
     pub(super) next_serial: u64,
+    /// The serial that `newly_unwritten` goes on from.
+    first_untold: u64,
     has_writer: bool,
 }
 
@@ -63,6 +65,12 @@ impl Inbox {
         !std::mem::replace(&mut self.has_writer, true)
     }
 
+    /// The unwritten results that no earlier call of this has given.
+    pub(super) fn newly_unwritten(&mut self) -> Vec<Unwritten> {
+        let first = std::mem::replace(&mut self.first_untold, self.next_serial);
+        self.unwritten.range(first..).map(|(_, result)| result.clone()).collect()
+    }
+
     /// The jobs of the next round, and the serial that the next job to arrive will have.
     pub(super) fn take_round(&mut self) -> Option<(Jobs, u64)> {
         let reads = self.reads.drain(..self.reads.len().min(READS_PER_ROUND));
@@ -95,6 +103,22 @@ impl Inbox {
             while let Some(mut job) = self.reads.pop_front_if(|job| job.serial < end) {
                 job.fail(error.clone());
             }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_unwritten_result_is_told_once_though_it_comes_after_the_first_failure() {
+        let mut inbox = Inbox::default();
+        for text in ["early", "late"] {
+            let key = Key { scope: "".into(), text: text.to_owned() };
+            inbox.add(key, Event::Release(1), None, oneshot::channel().0);
+            let told = Vec::from_iter(inbox.newly_unwritten().into_iter().map(|it| it.key.text));
+            assert_eq!(told, [text]);
         }
     }
 }

@@ -109,7 +109,6 @@ impl Keeper {
     }
 
     async fn write_all(self: Arc<Self>) {
-        let mut first_not_warned_of = 0;
         loop {
             let Some((mut jobs, end)) = lock(&self.inbox).take_round() else { return };
             let done = |job: Job, answer| {
@@ -129,7 +128,7 @@ impl Keeper {
                 Ok(()) if is_overtaken => sleep(PAUSE_WHEN_OVERTAKEN).await,
                 Ok(()) => {}
                 Err(error) => {
-                    first_not_warned_of = self.warn_of_unwritten(first_not_warned_of, error);
+                    self.warn_of_unwritten(error);
                     _ = timeout(PAUSE_AFTER_FAILURE, self.arrival.notified()).await;
                 }
             }
@@ -137,16 +136,10 @@ impl Keeper {
     }
 
     /// Should the process die before the store is back, the log still has the ids.
-    ///
-    /// It warns of the results from the serial `first` on, and gives the serial to go on from.
-    fn warn_of_unwritten(&self, first: u64, error: &Error) -> u64 {
-        let inbox = lock(&self.inbox);
-        let unwritten: Vec<_> = inbox.unwritten.range(first..).map(|(_, it)| it.clone()).collect();
-        let next = inbox.next_serial;
-        drop(inbox);
+    fn warn_of_unwritten(&self, error: &Error) {
+        let unwritten = lock(&self.inbox).newly_unwritten();
         for Unwritten { document_id, .. } in unwritten {
             tracing::warn!(document_id, %error, "recording an outcome failed; retrying");
         }
-        next
     }
 }

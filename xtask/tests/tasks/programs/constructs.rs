@@ -50,7 +50,7 @@ async fn parameters_are_written_in_their_styles_and_text_stays_text() {
     let call = client.list_pets().limit(5).limit(20).timeout_parameter(3).tag(["a&b", "é"]);
     let call = call.ids(["1,5", "2"]).pipes(["x|y", "z"]).words(["p", "q"]);
     let call = call.size(Range::new().with_max(9)).age(Range::new().with_min(1));
-    call.x_kinds(["cat", "dog"]).session("a; b").await.unwrap();
+    call.x_kinds(["cat", "dog"]).x_mood(Value::Null).session("a; b").await.unwrap();
 
     let request = &sent(&server).await[0];
     assert_eq!(
@@ -58,6 +58,7 @@ async fn parameters_are_written_in_their_styles_and_text_stays_text() {
         "limit=20&timeout=3&tag=a%26b&tag=%C3%A9&ids=1%2C5,2&pipes=x%7Cy|z&words=p%20q&size[max]=9&min=1"
     );
     assert_eq!(request.headers["x-kinds"], "cat,dog");
+    assert_eq!(request.headers.get("x-mood"), None);
     assert_eq!(request.headers["cookie"], "session=a%3B%20b");
     assert_eq!(request.headers["accept"], "application/json");
 }

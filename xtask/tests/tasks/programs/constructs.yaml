@@ -16,6 +16,7 @@ paths:
         - { name: size, in: query, style: deepObject, explode: true, schema: { $ref: '#/components/schemas/Range' } }
         - { name: age, in: query, schema: { $ref: '#/components/schemas/Range' } }
         - { name: X-Kinds, in: header, schema: *texts }
+        - { name: X-Mood, in: header, schema: {} }
         - { name: session, in: cookie, schema: *text }
       responses:
         '200':
