@@ -1,7 +1,8 @@
 //! Random calls through every real layer, judged by the server's own count.
 //!
 //! Each seed makes one world: its options, its faults and 500 calls. The clock is paused and there
-//! is one thread, so a seed always gives the same run.
+//! is one thread, so a seed nearly always gives the same run. The client's random ids and the times
+//! in a key's history are not seeded. If a failure does not come back, run its seed again.
 //!
 //! `POLIPAGE_SIMULATED_CALLS` sets how many calls to make, and `POLIPAGE_SEED` the first seed.
 
@@ -78,7 +79,7 @@ fn no_combination_of_features_pays_twice_unreported() {
 }
 
 #[test]
-fn a_seed_always_gives_the_same_run() {
+fn first_seeds_give_the_same_run_twice() {
     for seed in 0..4 {
         assert_eq!(run(seed), run(seed));
     }
