@@ -97,7 +97,8 @@ impl Model for EveryOrder {
                 if outage::is_repeated(health, stores) { Stage::Waiting } else { Stage::Ended };
         } else {
             let is_trial = state.outage.admission(now, PATIENCE) != Admission::Send;
-            next.has_sent_into_an_outage |= !is_trial && state.are_renders_down;
+            let is_down = state.outage != Outage::Over || state.are_renders_down;
+            next.has_sent_into_an_outage |= !is_trial && is_down;
             *stage = Stage::Sent { is_trial };
         }
         let is_in_bounds = !matches!(next.outage, Outage::On(failures) if failures.trials > 3);

@@ -131,10 +131,12 @@ impl Keys {
             };
             bail!("line {line}: the key {:?} is repeated from line {first}{cure}", shown());
         }
+        if args.reading.as_is {
+            return Ok(());
+        }
         // `001` and `1` may well be two invoices, so this is no reason to refuse the file.
         let likeness = key::after_a_spreadsheet(key).to_lowercase();
-        if let Some(first) = self.by_likeness.add(&likeness, *line).filter(|_| !args.reading.as_is)
-        {
+        if let Some(first) = self.by_likeness.add(&likeness, *line) {
             problems.warn(format!(
                 "line {line}: the key {:?} is that of line {first}, but for zeros or letter case: each is a document of its own",
                 shown()

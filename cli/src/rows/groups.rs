@@ -68,6 +68,9 @@ impl Groups {
 /// Refuses a key's record that an earlier part of a joined file has too. Two exports that overlap
 /// would double the items of their documents.
 pub(super) fn check_overlap(records: &[Record]) -> Result<()> {
+    if records.iter().all(|record| record.part == records[0].part) {
+        return Ok(());
+    }
     let mut firsts = HashMap::new();
     for record in records {
         let cells: Vec<_> = record.cells.iter().map(|(_, cell)| cell.shown()).collect();

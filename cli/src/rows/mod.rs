@@ -78,7 +78,7 @@ pub(crate) fn read(
     let mut assembler = Assembler::new(reading)?;
     let mut groups = assembler.has_lists().then(Groups::new).transpose()?;
     let mut take_group = |key: String, records: Vec<cell::Record>| {
-        if records.len() > 1 && !reading.as_is {
+        if !reading.as_is {
             problems.note(groups::check_overlap(&records))?;
         }
         problems.note(assembler.row(key, &records))?.map_or(Ok(()), &mut *sink)
