@@ -34,5 +34,6 @@ pub(crate) fn random_bytes<const N: usize>() -> [u8; N] {
 }
 
 pub(crate) fn random_id() -> i64 {
-    i64::from_ne_bytes(random_bytes())
+    // Calls are woken in the order of their ids, so the simulation has to be able to seed them.
+    if cfg!(test) { fastrand::i64(..) } else { i64::from_ne_bytes(random_bytes()) }
 }

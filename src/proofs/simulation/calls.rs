@@ -28,7 +28,7 @@ pub(super) struct Account {
 }
 
 pub(super) async fn make(client: &Client, dice: &Dice, account: &mut Account) {
-    // The cap is below the shortest backoff, so the client's own jitter changes nothing.
+    // The cap is below the shortest backoff, so the dice alone choose each wait.
     let mut policy = RetryPolicy::default()
         .max_retries(dice.below(4) as u32)
         .delay(Duration::from_hours(1))

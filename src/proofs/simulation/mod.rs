@@ -1,8 +1,7 @@
 //! Random calls through every real layer, judged by the server's own count.
 //!
 //! Each seed makes one world: its options, its faults and 500 calls. The clock is paused and there
-//! is one thread, so a seed nearly always gives the same run. The client's random ids and the times
-//! in a key's history are not seeded. If a failure does not come back, run its seed again.
+//! is one thread, so a seed gives the same run each time.
 //!
 //! `POLIPAGE_SIMULATED_CALLS` sets how many calls to make, and `POLIPAGE_SEED` the first seed.
 
@@ -24,7 +23,7 @@ use crate::runtime::lock;
 
 const CALLS_PER_WORLD: u64 = 500;
 
-/// The one source of chance in a world.
+/// The source of chance for all of a world but the client itself.
 #[derive(Clone)]
 struct Dice(Arc<Mutex<Xoshiro256PlusPlus>>);
 
@@ -48,6 +47,8 @@ impl Dice {
 type Census = BTreeMap<String, u64>;
 
 fn run(seed: u64) -> Census {
+    // The client draws its ids and its jitter from this.
+    fastrand::seed(seed);
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     let dice = Dice(Arc::new(Mutex::new(Xoshiro256PlusPlus::seed_from_u64(seed))));
@@ -79,8 +80,9 @@ fn no_combination_of_features_pays_twice_unreported() {
 }
 
 #[test]
-fn first_seeds_give_the_same_run_twice() {
-    for seed in 0..4 {
-        assert_eq!(run(seed), run(seed));
+fn seed_gives_the_same_run_twice() {
+    // In these, the order of the client's ids changes what happens.
+    for seed in [32, 57, 96, 118] {
+        assert_eq!(run(seed), run(seed), "POLIPAGE_SEED={seed}");
     }
 }
