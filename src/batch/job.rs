@@ -48,7 +48,7 @@ impl Job {
     pub(super) async fn run(
         self,
         index: usize,
-        in_line: InLine,
+        in_line: &mut InLine,
         client: &Client,
         watch: &Watch,
         mut options: CallOptions,
@@ -93,7 +93,11 @@ struct Work<'a> {
 
 impl Work<'_> {
     /// `entry` is the ledger's, if the key was used with this input.
-    async fn deliver(mut self, entry: Option<Entry>, in_line: InLine) -> Result<Delivery, Error> {
+    async fn deliver(
+        mut self,
+        entry: Option<Entry>,
+        in_line: &mut InLine,
+    ) -> Result<Delivery, Error> {
         let Some(path) = &self.job.path else {
             return Ok(delivery(&self.render(None, in_line).await?));
         };
@@ -105,8 +109,6 @@ impl Work<'_> {
             self.outcome.pdf_sha256 = entry.pdf_sha256.as_deref().map(download::normalize_hash);
             self.outcome.request_id.clone_from(&entry.request_id);
             self.outcome.stored_at = Some(entry.updated_at);
-            // Leaving the line now would let the job behind overtake the one ahead.
-            _ = self.scope.call.waiting(in_line.then(async {})).await;
             return Ok(Delivery::AlreadySaved);
         }
 
@@ -121,7 +123,7 @@ impl Work<'_> {
     async fn render(
         &mut self,
         entry: Option<Entry>,
-        in_line: InLine,
+        in_line: &mut InLine,
     ) -> Result<Response<Document>, Error> {
         let Self { job, client, watch, scope, outcome } = self;
         let is_claimed = entry.as_ref().is_some_and(|entry| entry.state == EntryState::Held);

@@ -150,11 +150,12 @@ impl<'a> Batch<'a> {
         let shared = Arc::clone(&watch);
         let mut line = order::Line::default();
         let tasks = jobs.enumerate().map(move |(index, job)| {
-            let in_line = line.join();
+            let mut in_line = line.join();
             let (client, options, watch) = (client.clone(), options.clone(), Arc::clone(&shared));
             let task = async move {
-                let outcome = job.run(index, in_line, &client, &watch, options).await;
+                let outcome = job.run(index, &mut in_line, &client, &watch, options).await;
                 watch.doom.observe(&outcome.result);
+                in_line.leave().await;
                 outcome
             };
             AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))

@@ -200,14 +200,22 @@ async fn jobs_done_earlier_do_not_hide_an_outage() {
 }
 
 #[tokio::test]
-async fn job_that_is_saved_already_lets_no_other_overtake() {
-    let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());
-    let (client, directory) = (careful(&api), directory.path());
-    run(&client, 2, directory).await;
-    // The first job is slow to find out that its file is damaged.
-    fs::write(directory.join("0.pdf"), vec![0; 32 << 20]).unwrap();
+async fn job_that_is_saved_already_or_fails_early_lets_no_other_overtake() {
+    for does_second_fail in [false, true] {
+        let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());
+        let (client, directory) = (careful(&api), directory.path());
+        run(&client, 2, directory).await;
+        // The first job is slow to find out that its file is damaged.
+        fs::write(directory.join("0.pdf"), vec![0; 32 << 20]).unwrap();
+        if does_second_fail {
+            fs::remove_file(directory.join("1.pdf")).unwrap();
+            fs::create_dir(directory.join("1.pdf")).unwrap();
+        }
 
-    let earlier = api.requests().len();
-    client.batch(jobs(3, directory)).concurrency(1).overlap(2).run().count().await;
-    assert_eq!(api.requests()[earlier].operation, "get_document");
+        let earlier = api.requests().len();
+        let batch = client.batch(jobs(3, directory)).concurrency(1).overlap(2);
+        let outcomes: Vec<_> = batch.run().collect().await;
+        assert_eq!(outcomes.iter().any(|outcome| outcome.result.is_err()), does_second_fail);
+        assert_eq!(api.requests()[earlier].operation, "get_document");
+    }
 }
