@@ -63,10 +63,14 @@ fn answer(api: &Api, operation: &Operation) -> Value {
     let mut example = example.cloned().unwrap_or_else(|| sample(api, body.schema(), "example"));
     // The fake has one page. With a next cursor, `items()` would get it again and again.
     if let (Ok(Some(pages)), Some(page)) = (api.pagination(operation), example.as_object_mut()) {
-        if required(&api.schemas[pages.page]).any(|name| name == pages.next) {
-            page.insert(pages.next.to_owned(), Value::Null);
-        } else {
+        let schema = &api.schemas[pages.page];
+        let cursor = &schema["properties"][pages.next];
+        if !required(schema).any(|name| name == pages.next) {
             page.remove(pages.next);
+        } else if is_nullable(cursor) || is_nullable(api.target(cursor)) {
+            page.insert(pages.next.to_owned(), Value::Null);
+        } else if api.target(cursor)["type"] == "string" {
+            page.insert(pages.next.to_owned(), "".into());
         }
     }
     let text = match example {

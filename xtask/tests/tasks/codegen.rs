@@ -1,6 +1,6 @@
 //! `cargo xtask codegen`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 use xtask::spec::SPEC;
 
 use crate::support::{Project, patched, root, spec, stderr, stdout};
@@ -99,6 +99,34 @@ fn spec_spelt_another_way_gives_the_same_code() {
         let changed =
             xtask::codegen::generate(&project.root).unwrap().write(&project.root).unwrap();
         assert_eq!(changed, ["src/generated/fingerprint.txt"], "{respelt}");
+    }
+}
+
+#[test]
+fn page_of_the_fake_ends_the_list_in_a_way_that_its_schema_allows() {
+    let project = Project::copy("last-page");
+    for (required, cursor, last_page) in [
+        (json!([]), json!("string"), json!({ "names": [] })),
+        (json!(["next"]), json!("string"), json!({ "names": [], "next": "" })),
+        (json!(["next"]), json!(["string", "null"]), json!({ "names": [], "next": null })),
+    ] {
+        let names = json!({ "type": "array", "items": { "type": "string" } });
+        let properties = json!({ "names": names, "next": { "type": cursor } });
+        let page = json!({
+            "schema": { "type": "object", "required": required, "properties": properties },
+            "example": { "names": [], "next": "more" },
+        });
+        let list = json!({
+            "operationId": "list_names",
+            "x-pagination": { "items": "names", "next": "next", "parameter": "cursor" },
+            "parameters": [{ "name": "cursor", "in": "query", "schema": { "type": "string" } }],
+            "responses": { "200": { "description": "", "content": { "application/json": page } } },
+        });
+        project.regenerate(&patched(spec(), "/paths", &json!({ "/names": { "get": list } })));
+
+        let fake: Value = project.read("src/generated/fake.json").parse().unwrap();
+        let route = fake["routes"].as_array().unwrap().iter().find(|it| it["id"] == "list_names");
+        assert_eq!(route.unwrap()["answer"]["body"], last_page.to_string());
     }
 }
 
