@@ -7,8 +7,8 @@ use std::{env, iter};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
-/// An API key is `pp_`, an environment and 32 characters. A shorter word may be a row's key.
-const SHORTEST_API_KEY: usize = 32;
+/// An API key is `pp_`, an environment, `_` and a secret of 32 characters. One may be pasted short.
+const SHORTEST_SECRET: usize = 24;
 
 /// Like `eprintln!`, but a closed pipe doesn't end a run that is paying for documents.
 macro_rules! say {
@@ -117,16 +117,21 @@ pub(crate) fn without_secrets(text: &str) -> String {
         if let Some((_, rest)) = argument.split_once("password=") {
             text = text.replace(&format!("password={rest}"), "password=<hidden>");
         }
-        if let Some((_, rest)) =
-            argument.split_once("pp_").filter(|it| it.1.len() >= SHORTEST_API_KEY)
-        {
-            text = text.replace(&format!("pp_{rest}"), "pp_<hidden>");
+        for api_key in api_keys_in(&argument) {
+            text = text.replace(api_key, "pp_<hidden>");
         }
         if let Some((_, query)) = argument.split_once('?').filter(|it| it.0.contains("://")) {
             text = text.replace(&format!("?{query}"), "?<hidden>");
         }
     }
     text
+}
+
+/// A name such as `app_invoices_december` has `pp_` too, but no part as long as a secret.
+fn api_keys_in(argument: &str) -> impl Iterator<Item = &str> {
+    let words = argument.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
+    let candidates = words.filter_map(|word| word.find("pp_").map(|start| &word[start..]));
+    candidates.filter(|word| word.split('_').any(|part| part.len() >= SHORTEST_SECRET))
 }
 
 /// The flag of a command that deletes.

@@ -17,10 +17,7 @@ pub(super) fn read(text: &str, decimal_mark: Option<char>) -> Result<String> {
     );
     let mark = match decimal_mark {
         Some(mark) => mark,
-        // Nobody groups thousands before an exponent.
-        None if !exponent.is_empty() && digits.contains(',') && !digits.contains('.') => ',',
-        None if !exponent.is_empty() => '.',
-        None => evident_mark(digits)?,
+        None => evident_mark(digits, !exponent.is_empty())?,
     };
     let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
 
@@ -77,15 +74,18 @@ fn split_exponent(text: &str) -> (&str, &str) {
 }
 
 /// The decimal mark, where the number itself leaves no doubt.
-fn evident_mark(digits: &str) -> Result<char> {
+fn evident_mark(digits: &str, has_exponent: bool) -> Result<char> {
     let Some(last) = digits.rfind(['.', ',']) else { return Ok('.') };
     let (before, after) = (&digits[..last], &digits[last + 1..]);
     let (mark, other) = if digits[last..].starts_with('.') { ('.', ',') } else { (',', '.') };
     if before.contains(mark) {
         return Ok(other);
     }
-    let could_be_thousands =
-        after.len() == 3 && (1..=3).contains(&before.len()) && !before.starts_with('0');
+    // A spreadsheet writes `1.999E+01` for 19.99, and never for 19,990.
+    let could_be_thousands = !has_exponent
+        && after.len() == 3
+        && (1..=3).contains(&before.len())
+        && !before.starts_with('0');
     ensure!(
         !could_be_thousands,
         "which may have decimals or thousands: pass --decimal-mark . or --decimal-mark ,"
@@ -119,6 +119,8 @@ mod tests {
             ("1.5E-3", None, "1.5E-3"),
             ("1.999E+01", None, "1.999E+01"),
             ("1,999E+01", None, "1.999E+01"),
+            ("1.234,5E3", None, "1234.5E3"),
+            ("1,234.5E3", None, "1234.5E3"),
             ("123456789012345678901234", None, "123456789012345678901234"),
         ] {
             assert_eq!(read(text, mark).unwrap(), json, "{text}");

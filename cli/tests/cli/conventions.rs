@@ -115,6 +115,16 @@ fn api_key_or_link_in_the_wrong_place_is_never_printed() {
     }
 }
 
+#[test]
+fn long_path_is_not_taken_for_an_api_key() {
+    let desk = Desk::new();
+    for path in
+        ["app_exports/december/invoices/of/the/shop", "app_invoices_of_december_2026_final_version"]
+    {
+        desk.run(&format!("report {path}")).expect(2, path);
+    }
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn output_that_a_full_disk_cuts_short_is_a_failure() {
