@@ -67,7 +67,7 @@ fn answer(api: &Api, operation: &Operation) -> Value {
         let cursor = &schema["properties"][pages.next];
         if !required(schema).any(|name| name == pages.next) {
             page.remove(pages.next);
-        } else if is_nullable(cursor) || is_nullable(api.target(cursor)) {
+        } else if is_nullable(cursor) {
             page.insert(pages.next.to_owned(), Value::Null);
         } else if api.target(cursor)["type"] == "string" {
             page.insert(pages.next.to_owned(), "".into());

@@ -105,13 +105,18 @@ fn spec_spelt_another_way_gives_the_same_code() {
 #[test]
 fn page_of_the_fake_ends_the_list_in_a_way_that_its_schema_allows() {
     let project = Project::copy("last-page");
+    let (text, nullable) = (json!({ "type": "string" }), json!({ "type": ["string", "null"] }));
+    let named = json!({ "$ref": "#/components/schemas/Cursor" });
+    let nullable_enum = json!({ "type": ["string", "null"], "enum": ["more", null] });
+    let base = patched(spec(), "/components/schemas", &json!({ "Cursor": nullable_enum }));
     for (required, cursor, last_page) in [
-        (json!([]), json!("string"), json!({ "names": [] })),
-        (json!(["next"]), json!("string"), json!({ "names": [], "next": "" })),
-        (json!(["next"]), json!(["string", "null"]), json!({ "names": [], "next": null })),
+        (json!([]), &text, json!({ "names": [] })),
+        (json!(["next"]), &text, json!({ "names": [], "next": "" })),
+        (json!(["next"]), &nullable, json!({ "names": [], "next": null })),
+        (json!(["next"]), &named, json!({ "names": [], "next": null })),
     ] {
         let names = json!({ "type": "array", "items": { "type": "string" } });
-        let properties = json!({ "names": names, "next": { "type": cursor } });
+        let properties = json!({ "names": names, "next": cursor });
         let page = json!({
             "schema": { "type": "object", "required": required, "properties": properties },
             "example": { "names": [], "next": "more" },
@@ -122,7 +127,7 @@ fn page_of_the_fake_ends_the_list_in_a_way_that_its_schema_allows() {
             "parameters": [{ "name": "cursor", "in": "query", "schema": { "type": "string" } }],
             "responses": { "200": { "description": "", "content": { "application/json": page } } },
         });
-        project.regenerate(&patched(spec(), "/paths", &json!({ "/names": { "get": list } })));
+        project.regenerate(&patched(base.clone(), "/paths", &json!({ "/names": { "get": list } })));
 
         let fake: Value = project.read("src/generated/fake.json").parse().unwrap();
         let route = fake["routes"].as_array().unwrap().iter().find(|it| it["id"] == "list_names");
