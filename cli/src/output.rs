@@ -127,11 +127,17 @@ pub(crate) fn without_secrets(text: &str) -> String {
     text
 }
 
-/// A name such as `app_invoices_december` has `pp_` too, but no part as long as a secret.
+/// The vendor may change a key's shape, so any long word that starts with `pp_` counts. Within a
+/// word, as in `app_invoices_december`, `pp_` counts only before an unbroken part as long as a secret.
 fn api_keys_in(argument: &str) -> impl Iterator<Item = &str> {
-    let words = argument.split(|c: char| !c.is_ascii_alphanumeric() && c != '_');
-    let candidates = words.filter_map(|word| word.find("pp_").map(|start| &word[start..]));
-    candidates.filter(|word| word.split('_').any(|part| part.len() >= SHORTEST_SECRET))
+    let words = argument.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
+    words.filter_map(|word| {
+        let start = word.find("pp_")?;
+        let candidate = &word[start..];
+        let is_long_word = start == 0 && word.len() >= SHORTEST_SECRET;
+        let has_secret = candidate.split(['_', '-']).any(|part| part.len() >= SHORTEST_SECRET);
+        (is_long_word || has_secret).then_some(candidate)
+    })
 }
 
 /// The flag of a command that deletes.

@@ -107,7 +107,9 @@ fn password_is_never_printed() {
 fn api_key_or_link_in_the_wrong_place_is_never_printed() {
     let desk = Desk::new();
     let api_key = format!("pp_live_{}", "hunter22".repeat(4));
-    for secret in [&api_key, "https://127.0.0.1:1/a.pdf?signature=hunter2"] {
+    let other_shape = format!("pp_live{}", "-hunter22".repeat(4));
+    let glued = format!("Bearer{api_key}");
+    for secret in [&api_key, &other_shape, &glued, "https://127.0.0.1:1/a.pdf?signature=hunter2"] {
         for command in ["whoami", "verify", "report"] {
             let ended = desk.run(&format!("{command} {secret}")).expect(2, "<hidden>");
             assert!(!format!("{ended:?}").contains("hunter2"), "{ended:?}");
