@@ -253,7 +253,7 @@ impl ClientBuilder {
         if self.max_in_flight == 0 {
             return Err(Error::invalid("a `max_in_flight` of zero would let no call through"));
         }
-        let desk = self.ledger.map(|ledger| ledger.desk(base_url.as_str())).transpose()?;
+        let ledger = self.ledger.map(|ledger| ledger.open_for(base_url.as_str())).transpose()?;
 
         let driver = Driver(Setup {
             base_url: base_url.as_str().to_owned(),
@@ -274,7 +274,7 @@ impl ClientBuilder {
             configure: self.configure,
             middleware,
         };
-        let tenants = Tenants::new(pacing, self.retry_budget, desk);
+        let tenants = Tenants::new(pacing, self.retry_budget, ledger);
         Client::assemble(api_key, tenants, self.call_options, settings)
     }
 }

@@ -72,7 +72,7 @@ impl Job {
 
     /// What the ledger knows of the key, if there is a ledger and a file that may be saved already.
     async fn entry(&self, client: &Client, options: CallOptions) -> Result<Option<Entry>, Error> {
-        if client.account().is_none() || self.path.is_none() {
+        if client.keys().is_none() || self.path.is_none() {
             return Ok(None);
         }
         Pending::new(client, "batch.lookup", options, |scope| async move {
@@ -177,7 +177,7 @@ impl Work<'_> {
             self.outcome.pdf_sha256 = hashed.ok().and_then(Result::ok);
         }
         if let Some(hash) = self.outcome.pdf_sha256.clone()
-            && self.client.account().is_some()
+            && self.client.keys().is_some()
             && !is_recorded
         {
             let id = document.document_id.clone();

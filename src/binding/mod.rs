@@ -18,7 +18,7 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub(crate) use answer::{json, text};
-pub(crate) use parameter::{Parameter, Place, Style, segment};
+pub(crate) use parameter::{Location, Parameter, Style, segment};
 pub(crate) use progenitor::{ByteStream, ClientHooks, Error, OperationInfo, ResponseValue};
 pub use raw::RawAnswer;
 
@@ -73,11 +73,11 @@ impl Binding {
 
     fn add(&mut self, parameter: &Parameter, value: &Value) -> Result<()> {
         match parameter.place {
-            Place::Query => self.query.extend(parameter.pairs(value)?),
-            Place::Cookie => self.cookies.extend(parameter.pairs(value)?),
+            Location::Query => self.query.extend(parameter.pairs(value)?),
+            Location::Cookie => self.cookies.extend(parameter.pairs(value)?),
             // As in a query, a null is left out.
-            Place::Header if value.is_null() => {}
-            Place::Header => self.headers.push(parameter.header(value)?),
+            Location::Header if value.is_null() => {}
+            Location::Header => self.headers.push(parameter.header(value)?),
         }
         Ok(())
     }

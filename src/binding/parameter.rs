@@ -12,14 +12,14 @@ use crate::runtime::{check_segment, encode_path};
 #[derive(Clone, Copy)]
 pub(crate) struct Parameter<'a> {
     pub(crate) name: &'a str,
-    pub(crate) place: Place,
+    pub(crate) place: Location,
     pub(crate) style: Style,
     /// Whether each element of a list or an object gets a pair of its own.
     pub(crate) explode: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Place {
+pub(crate) enum Location {
     Query,
     Header,
     Cookie,
@@ -95,7 +95,7 @@ pub(super) fn form(body: &Value, styled: &[Parameter<'_>]) -> Result<String, Err
     let mut pairs = Vec::new();
     for (name, value) in body.as_object().into_iter().flatten() {
         let style = if value.is_object() { Style::Json } else { Style::Form };
-        let usual = Parameter { name, place: Place::Query, style, explode: true };
+        let usual = Parameter { name, place: Location::Query, style, explode: true };
         let parameter = styled.iter().find(|parameter| parameter.name == name).unwrap_or(&usual);
         pairs.extend(parameter.pairs(value)?);
     }

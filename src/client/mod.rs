@@ -25,7 +25,7 @@ use transport::Blocking;
 pub(crate) use transport::{Configure, Scope, Settings, Transport};
 
 use crate::error::Error;
-use crate::runtime::ledger::Account;
+use crate::runtime::ledger::Keys;
 use crate::runtime::{ApiKey, CallOptions, Tenant, Tenants};
 
 /// A client of the Poli Page API.
@@ -111,8 +111,8 @@ impl Client {
     }
 
     /// This client's part of the ledger, if it has one.
-    pub(crate) fn account(&self) -> Option<&Account> {
-        self.0.tenant.account.as_ref()
+    pub(crate) fn keys(&self) -> Option<&Keys> {
+        self.0.tenant.keys.as_ref()
     }
 
     #[cfg(feature = "blocking")]

@@ -7,7 +7,7 @@ use std::time::Duration;
 use tokio::time::{Instant, timeout};
 
 use super::{Client, Pending};
-use crate::runtime::ledger::{Desk, Key, Unwritten};
+use crate::runtime::ledger::{Key, OpenLedger, Unwritten};
 
 /// What had not finished when [`Client::shutdown`] ran out of time.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -44,14 +44,17 @@ pub struct Unrecorded {
 
 impl Unrecorded {
     /// One for each document of `results`, and one for each key that has none.
-    pub(crate) fn list(desk: &Desk, results: impl IntoIterator<Item = Unwritten>) -> Vec<Self> {
+    pub(crate) fn list(
+        ledger: &OpenLedger,
+        results: impl IntoIterator<Item = Unwritten>,
+    ) -> Vec<Self> {
         let mut by_key: BTreeMap<Key, BTreeSet<String>> = BTreeMap::new();
         for Unwritten { key, document_id } in results {
             by_key.entry(key).or_default().extend(document_id);
         }
         let mut list = Vec::new();
         for (key, document_ids) in by_key {
-            let tenant = desk.namespace.owner(&key.scope).and_then(|owner| owner.tenant);
+            let tenant = ledger.namespace.owner(&key.scope).and_then(|owner| owner.tenant);
             let one =
                 |document_id| Self { tenant: tenant.clone(), key: key.text.clone(), document_id };
             if document_ids.is_empty() {
@@ -89,13 +92,13 @@ impl Client {
             calls.close();
             _ = timeout(grace, calls.wait()).await;
 
-            let Some(account) = self.account() else {
+            let Some(keys) = self.keys() else {
                 return Ok(Leftovers { calls: calls.len(), keys: Vec::new() });
             };
-            let mut results = account.desk.close(grace.saturating_sub(started.elapsed())).await;
-            let held = account.desk.held_keys().into_iter();
+            let mut results = keys.ledger.close(grace.saturating_sub(started.elapsed())).await;
+            let held = keys.ledger.held_keys().into_iter();
             results.extend(held.map(|key| Unwritten { key, document_id: None }));
-            Ok(Leftovers { calls: calls.len(), keys: Unrecorded::list(&account.desk, results) })
+            Ok(Leftovers { calls: calls.len(), keys: Unrecorded::list(&keys.ledger, results) })
         })
     }
 }
@@ -107,13 +110,14 @@ mod tests {
 
     #[test]
     fn every_unwritten_document_is_listed_and_a_key_without_one_once() {
-        let desk = Ledger::in_memory().desk("http://127.0.0.1:1").unwrap();
+        let ledger = Ledger::in_memory().open_for("http://127.0.0.1:1").unwrap();
         let results = [("a", None), ("a", Some("1")), ("a", Some("2")), ("b", None), ("b", None)];
         let results = results.map(|(key, id)| Unwritten {
             key: Key { scope: "".into(), text: key.to_owned() },
             document_id: id.map(str::to_owned),
         });
-        let list = Vec::from_iter(Unrecorded::list(&desk, results).iter().map(ToString::to_string));
+        let list =
+            Vec::from_iter(Unrecorded::list(&ledger, results).iter().map(ToString::to_string));
         assert_eq!(list, [r#"key "a" (stored as 1)"#, r#"key "a" (stored as 2)"#, r#"key "b""#]);
     }
 }

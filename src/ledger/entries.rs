@@ -7,7 +7,7 @@ use super::entry::{Entry, Record};
 use super::page::{self, Page};
 use crate::client::{Client, Pending, Scope, Unrecorded};
 use crate::error::Error;
-use crate::runtime::ledger::{Account, Filter, PATIENCE, failed};
+use crate::runtime::ledger::{Filter, Keys, PATIENCE, failed};
 use crate::runtime::policy::{Event, Receipt, State, Verdict};
 
 impl Client {
@@ -28,10 +28,10 @@ impl<'a> Entries<'a> {
     /// The entry of a key, or `None` if it is new.
     pub fn lookup(self, key: &str) -> Pending<'a, Option<Entry>> {
         let key = key.to_owned();
-        self.pending("ledger.lookup", |account, _| async move {
-            let (desk, key) = (&account.desk, account.key(&key));
-            let answer = desk.submit(key.clone(), Event::Look).await?;
-            let entry = |entry| Entry::new(&desk.namespace, key, entry, answer.updated_at);
+        self.pending("ledger.lookup", |keys, _| async move {
+            let (ledger, key) = (&keys.ledger, keys.key(&key));
+            let answer = keys.submit(&key.text, Event::Look).await?;
+            let entry = |entry| Entry::new(&ledger.namespace, key, entry, answer.updated_at);
             Ok(answer.entry.and_then(entry))
         })
     }
@@ -41,17 +41,17 @@ impl<'a> Entries<'a> {
     /// Attempts made by a client of ledger format 1 are counted in the entry, but are not here.
     pub fn history(self, key: &str) -> Pending<'a, Vec<Record>> {
         let key = key.to_owned();
-        self.pending("ledger.history", |account, _| async move {
-            let answer = account.desk.submit(account.key(&key), Event::Look).await?;
+        self.pending("ledger.history", |keys, _| async move {
+            let answer = keys.submit(&key, Event::Look).await?;
             Ok(answer.entry.unwrap_or_default().history.into_iter().map(Record::new).collect())
         })
     }
 
     /// The entries in doubt, in order of their keys.
     pub fn in_doubt(self) -> Pending<'a, Vec<Entry>> {
-        self.pending("ledger.in_doubt", |account, _| async move {
-            let filter = Filter { scope: Some(Arc::clone(&account.scope)), only_doubts: true };
-            let mut entries = page::read(account, filter, None, usize::MAX).await?.entries;
+        self.pending("ledger.in_doubt", |keys, _| async move {
+            let filter = Filter { scope: Some(Arc::clone(&keys.scope)), only_doubts: true };
+            let mut entries = page::read(keys, filter, None, usize::MAX).await?.entries;
             // Here, since PostgreSQL's order depends on its locale.
             entries.sort_by(|a, b| a.key.cmp(&b.key));
             Ok(entries)
@@ -63,9 +63,9 @@ impl<'a> Entries<'a> {
     /// Pass no cursor first, and then each page's [`next`](Page::next). A tenant sees only its own.
     pub fn in_doubt_across_tenants(self, cursor: Option<&str>, limit: usize) -> Pending<'a, Page> {
         let cursor = cursor.map(str::to_owned);
-        self.pending("ledger.in_doubt_across_tenants", move |account, scope| async move {
-            let scope = scope.call.tenant.name.is_some().then(|| Arc::clone(&account.scope));
-            page::read(account, Filter { scope, only_doubts: true }, cursor, limit).await
+        self.pending("ledger.in_doubt_across_tenants", move |keys, scope| async move {
+            let scope = scope.call.tenant.name.is_some().then(|| Arc::clone(&keys.scope));
+            page::read(keys, Filter { scope, only_doubts: true }, cursor, limit).await
         })
     }
 
@@ -74,9 +74,9 @@ impl<'a> Entries<'a> {
     /// Pass no cursor first, and then each page's [`next`](Page::next).
     pub fn list(self, cursor: Option<&str>, limit: usize) -> Pending<'a, Page> {
         let cursor = cursor.map(str::to_owned);
-        self.pending("ledger.list", move |account, _| async move {
-            let filter = Filter { scope: Some(Arc::clone(&account.scope)), only_doubts: false };
-            page::read(account, filter, cursor, limit).await
+        self.pending("ledger.list", move |keys, _| async move {
+            let filter = Filter { scope: Some(Arc::clone(&keys.scope)), only_doubts: false };
+            page::read(keys, filter, cursor, limit).await
         })
     }
 
@@ -88,15 +88,15 @@ impl<'a> Entries<'a> {
     /// The check shows only that the document exists. Make sure that it is this key's.
     pub fn resolve(self, key: &str, document_id: Option<&str>) -> Pending<'a, ()> {
         let (key, document_id) = (key.to_owned(), document_id.map(str::to_owned));
-        self.pending("ledger.resolve", move |account, scope| async move {
+        self.pending("ledger.resolve", move |keys, scope| async move {
             let mut receipt = None;
             if let Some(id) = &document_id {
                 let document = self.client.get_document(id).within(&scope).await?.into_inner();
                 let (document_id, pdf_sha256) = (document.document_id, document.sha256);
                 receipt = Some(Receipt { document_id, pdf_sha256 });
             }
-            check_keeps_history(account).await?;
-            match decide(account, &key, Event::Resolve(receipt)).await? {
+            check_keeps_history(keys).await?;
+            match decide(keys, &key, Event::Resolve(receipt)).await? {
                 (_, true) => Ok(()),
                 (State::Free, false) => Err(cannot(&key, State::Free, UNKNOWN_TO_RESOLVE)),
                 (was, false) => Err(cannot(&key, was, "only a key in doubt can be resolved")),
@@ -110,9 +110,9 @@ impl<'a> Entries<'a> {
     /// unless the key is done.
     pub fn reissue(self, key: &str) -> Pending<'a, ()> {
         let key = key.to_owned();
-        self.pending("ledger.reissue", |account, _| async move {
-            check_keeps_history(account).await?;
-            match decide(account, &key, Event::Reissue).await? {
+        self.pending("ledger.reissue", |keys, _| async move {
+            check_keeps_history(keys).await?;
+            match decide(keys, &key, Event::Reissue).await? {
                 (_, true) => Ok(()),
                 (was, false) => Err(cannot(&key, was, "only a key that is done can be reissued")),
             }
@@ -125,8 +125,8 @@ impl<'a> Entries<'a> {
     /// live call holds the key.
     pub fn forget(self, key: &str) -> Pending<'a, bool> {
         let key = key.to_owned();
-        self.pending("ledger.forget", |account, _| async move {
-            match decide(account, &key, Event::Forget).await? {
+        self.pending("ledger.forget", |keys, _| async move {
+            match decide(keys, &key, Event::Forget).await? {
                 (was, true) => Ok(was != State::Free),
                 (was, false) => Err(cannot(&key, was, "wait until that call has ended")),
             }
@@ -135,13 +135,13 @@ impl<'a> Entries<'a> {
 
     /// Forgets the keys that were done at least `age` ago, and says how many. Those in doubt stay.
     pub fn prune(self, age: Duration) -> Pending<'a, u64> {
-        self.pending("ledger.prune", move |account, _| async move {
+        self.pending("ledger.prune", move |keys, _| async move {
             let mut total = 0;
             // In small steps, so that renders go on meanwhile.
             loop {
-                let scope = Arc::clone(&account.scope);
+                let scope = Arc::clone(&keys.scope);
                 let step =
-                    account.desk.step(move |store| async move { store.prune(&scope, age).await });
+                    keys.ledger.step(move |store| async move { store.prune(&scope, age).await });
                 match step.await? {
                     0 => return Ok(total),
                     removed => total += removed,
@@ -155,8 +155,8 @@ impl<'a> Entries<'a> {
     /// Call it last before the process ends: keyed renders fail after it, for all tenants. If writes
     /// are left after 30 s, the error names each key and its document.
     pub fn close(self) -> Pending<'a, ()> {
-        self.pending("ledger.close", |account, _| async move {
-            let left = Unrecorded::list(&account.desk, account.desk.close(PATIENCE).await);
+        self.pending("ledger.close", |keys, _| async move {
+            let left = Unrecorded::list(&keys.ledger, keys.ledger.close(PATIENCE).await);
             if left.is_empty() {
                 return Ok(());
             }
@@ -175,24 +175,24 @@ impl<'a> Entries<'a> {
         hash: String,
     ) -> Pending<'a, ()> {
         let (key, receipt) = (key.to_owned(), Receipt { document_id, pdf_sha256: Some(hash) });
-        self.pending("ledger.record_hash", |account, _| async move {
-            account.desk.submit(account.key(&key), Event::Hashed(receipt)).await.map(drop)
+        self.pending("ledger.record_hash", |keys, _| async move {
+            keys.submit(&key, Event::Hashed(receipt)).await.map(drop)
         })
     }
 
     fn pending<T: 'a, F>(
         self,
         name: &'static str,
-        work: impl FnOnce(&'a Account, Scope) -> F + Send + 'a,
+        work: impl FnOnce(&'a Keys, Scope) -> F + Send + 'a,
     ) -> Pending<'a, T>
     where
         F: Future<Output = Result<T, Error>> + Send + 'a,
     {
         Pending::new(self.client, name, self.client.call_options(), move |scope| async move {
-            let account = self.client.account().ok_or_else(|| {
+            let keys = self.client.keys().ok_or_else(|| {
                 Error::invalid("this client has no ledger: set one with `ClientBuilder::ledger`")
             })?;
-            work(account, scope).await
+            work(keys, scope).await
         })
     }
 }
@@ -201,15 +201,15 @@ const UNKNOWN_TO_RESOLVE: &str =
     "only a key in doubt can be resolved, on a client of its own environment and tenant";
 
 /// The state that a person's word met, and whether it applied.
-async fn decide(account: &Account, key: &str, event: Event) -> Result<(State, bool), Error> {
-    match account.desk.submit(account.key(key), event).await?.verdict {
+async fn decide(keys: &Keys, key: &str, event: Event) -> Result<(State, bool), Error> {
+    match keys.submit(key, event).await?.verdict {
         Verdict::Decided { was, is_applied } => Ok((was, is_applied)),
         other => Err(failed(format!("a decision was answered with {other:?}"))),
     }
 }
 
-async fn check_keeps_history(account: &Account) -> Result<(), Error> {
-    account.desk.step(|store| async move { store.check_keeps_history().await }).await
+async fn check_keeps_history(keys: &Keys) -> Result<(), Error> {
+    keys.ledger.step(|store| async move { store.check_keeps_history().await }).await
 }
 
 fn cannot(key: &str, state: State, advice: &str) -> Error {

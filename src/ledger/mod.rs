@@ -2,10 +2,7 @@
 
 mod entries;
 mod entry;
-mod memory;
 mod page;
-#[cfg(any(feature = "sqlite", feature = "postgres"))]
-mod sql;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
@@ -13,11 +10,12 @@ use std::time::Duration;
 
 pub use entries::Entries;
 pub use entry::{Entry, EntryState, Record, RecordKind};
-pub(crate) use memory::Memory;
 pub use page::Page;
 
 use crate::error::Error;
-use crate::runtime::ledger::{Desk, Keeper, Namespace, Store};
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+use crate::runtime::ledger::sql;
+use crate::runtime::ledger::{Memory, Namespace, OpenLedger, Store, Writer};
 use crate::runtime::lock;
 
 /// Longer than a usual pause of a process, and short enough to wait for after a kill.
@@ -33,34 +31,34 @@ const LONGEST_LEASE: Duration = Duration::from_hours(24);
 #[derive(Clone)]
 #[must_use]
 pub struct Ledger {
-    place: Place,
+    backend: Backend,
     namespace: String,
     lease: Duration,
     /// Alive for as long as a client uses it, or has left it a result to write.
-    keeper: Arc<Mutex<Weak<Keeper>>>,
+    writer: Arc<Mutex<Weak<Writer>>>,
 }
 
 #[derive(Clone)]
-enum Place {
+enum Backend {
     Memory(Arc<Memory>),
     #[cfg(any(feature = "sqlite", feature = "postgres"))]
     Sql(sql::Address),
 }
 
 impl Ledger {
-    fn new(place: Place) -> Self {
-        Self { place, namespace: String::new(), lease: DEFAULT_LEASE, keeper: Arc::default() }
+    fn new(backend: Backend) -> Self {
+        Self { backend, namespace: String::new(), lease: DEFAULT_LEASE, writer: Arc::default() }
     }
 
     /// A ledger that a simulation keeps, on its own clock and with its own faults.
     #[cfg(test)]
-    pub(crate) fn kept_by(keeper: &Arc<Keeper>) -> Self {
-        Self { keeper: Arc::new(Mutex::new(Arc::downgrade(keeper))), ..Self::in_memory() }
+    pub(crate) fn written_by(writer: &Arc<Writer>) -> Self {
+        Self { writer: Arc::new(Mutex::new(Arc::downgrade(writer))), ..Self::in_memory() }
     }
 
     /// A ledger that lasts as long as this process. Its clones share the entries.
     pub fn in_memory() -> Self {
-        Self::new(Place::Memory(Arc::default()))
+        Self::new(Backend::Memory(Arc::default()))
     }
 
     /// A ledger at `sqlite://PATH` (feature `sqlite`) or `postgres://…` (feature `postgres`).
@@ -72,10 +70,10 @@ impl Ledger {
     pub fn open(url: &str) -> Result<Self, Error> {
         match url.trim().split_once(':').map(|(scheme, _)| scheme) {
             #[cfg(feature = "sqlite")]
-            Some("sqlite") => Ok(Self::new(Place::Sql(sql::Address::sqlite_url(url.trim())?))),
+            Some("sqlite") => Ok(Self::new(Backend::Sql(sql::Address::sqlite_url(url.trim())?))),
             #[cfg(feature = "postgres")]
             Some("postgres" | "postgresql") => {
-                Ok(Self::new(Place::Sql(sql::Address::postgres_url(url.trim())?)))
+                Ok(Self::new(Backend::Sql(sql::Address::postgres_url(url.trim())?)))
             }
             Some(scheme) if ["sqlite", "postgres", "postgresql"].contains(&scheme) => {
                 Err(Error::invalid(format!(
@@ -90,7 +88,7 @@ impl Ledger {
     /// A ledger in the SQLite file at `path`, which unlike a URL may hold any character.
     #[cfg(feature = "sqlite")]
     pub fn sqlite(path: impl AsRef<std::path::Path>) -> Self {
-        Self::new(Place::Sql(sql::Address::sqlite_path(path.as_ref())))
+        Self::new(Backend::Sql(sql::Address::sqlite_path(path.as_ref())))
     }
 
     /// Keeps these keys apart from others in the same store, such as another organization's.
@@ -118,25 +116,25 @@ impl Ledger {
         sql::POSTGRES_SCHEMA
     }
 
-    pub(crate) fn desk(&self, base_url: &str) -> Result<Arc<Desk>, Error> {
+    pub(crate) fn open_for(&self, base_url: &str) -> Result<Arc<OpenLedger>, Error> {
         if !(SHORTEST_LEASE..=LONGEST_LEASE).contains(&self.lease) {
             return Err(Error::invalid("a ledger's lease must be from 100 ms to a day"));
         }
-        let mut shared = lock(&self.keeper);
-        let keeper = match shared.upgrade() {
-            Some(keeper) => keeper,
-            None => Keeper::start(|| self.store())?,
+        let mut shared = lock(&self.writer);
+        let writer = match shared.upgrade() {
+            Some(writer) => writer,
+            None => Writer::start(|| self.store())?,
         };
-        *shared = Arc::downgrade(&keeper);
+        *shared = Arc::downgrade(&writer);
         let namespace = Namespace { base_url: base_url.to_owned(), name: self.namespace.clone() };
-        Ok(Desk::open(keeper, namespace, self.lease))
+        Ok(OpenLedger::new(writer, namespace, self.lease))
     }
 
     fn store(&self) -> Arc<dyn Store> {
-        match &self.place {
-            Place::Memory(memory) => Arc::clone(memory) as _,
+        match &self.backend {
+            Backend::Memory(memory) => Arc::clone(memory) as _,
             #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            Place::Sql(address) => Arc::new(address.database()),
+            Backend::Sql(address) => Arc::new(address.database()),
         }
     }
 }

@@ -5,7 +5,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
 use super::entry::{Entry, EntryState};
 use crate::error::Error;
-use crate::runtime::ledger::{Account, Filter, Key};
+use crate::runtime::ledger::{Filter, Key, Keys};
 
 /// How many rows to read at a time, so that renders go on meanwhile.
 const ROWS_PER_STEP: usize = 1000;
@@ -21,7 +21,7 @@ pub struct Page {
 }
 
 pub(super) async fn read(
-    account: &Account,
+    keys: &Keys,
     filter: Filter,
     cursor: Option<String>,
     limit: usize,
@@ -36,13 +36,13 @@ pub(super) async fn read(
     let size = if filter.only_doubts { ROWS_PER_STEP } else { limit.min(ROWS_PER_STEP) + 1 };
     loop {
         let (filter, start) = (filter.clone(), after.clone());
-        let step = account
-            .desk
+        let step = keys
+            .ledger
             .step(move |store| async move { store.list(&filter, start.as_ref(), size).await });
         let rows = step.await?;
         let is_last_step = rows.len() < size;
         for (key, row) in rows {
-            let entry = Entry::new(&account.desk.namespace, key.clone(), row.entry, row.updated_at);
+            let entry = Entry::new(&keys.ledger.namespace, key.clone(), row.entry, row.updated_at);
             if let Some(entry) = entry.filter(is_wanted) {
                 if entries.len() == limit {
                     return Ok(Page { entries, next: after.as_ref().map(write_cursor) });

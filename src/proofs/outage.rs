@@ -19,8 +19,8 @@ use tokio::time::{Instant, sleep};
 use super::simulation::server::{answer, document, lost, refusal};
 use crate::batch::{Job, Outcome};
 use crate::client::Client;
-use crate::ledger::{Ledger, Memory};
-use crate::runtime::ledger::Keeper;
+use crate::ledger::Ledger;
+use crate::runtime::ledger::{Memory, Writer};
 use crate::runtime::policy::outage::{self, Admission, Health, Outage, Step};
 use crate::runtime::{IDEMPOTENCY_KEY, Pacing, RetryPolicy, lock};
 use crate::types::RenderRequest;
@@ -175,11 +175,11 @@ impl Api {
     }
 }
 
-fn client(api: &Arc<Api>, keeper: &Arc<Keeper>) -> Client {
+fn client(api: &Arc<Api>, writer: &Arc<Writer>) -> Client {
     let client = Client::builder()
         .api_key("pp_sandbox_0")
         .base_url("http://127.0.0.1:1")
-        .ledger(Ledger::kept_by(keeper))
+        .ledger(Ledger::written_by(writer))
         .pacing(Pacing::learn())
         .retry(RetryPolicy::default().at_most_once())
         .build_over(Some(Arc::clone(api) as _));
@@ -202,22 +202,22 @@ async fn run(
     (ended, outcomes.stopped_by().is_some())
 }
 
-fn keeper() -> Arc<Keeper> {
-    Keeper::on(Handle::current(), None, Arc::new(Memory::default()))
+fn writer() -> Arc<Writer> {
+    Writer::on(Handle::current(), None, Arc::new(Memory::default()))
 }
 
 /// The replays take longer than the batch's patience, and a render follows them.
 #[tokio::test(start_paused = true)]
 async fn short_outage_does_not_end_a_long_run_of_replays() {
-    let (keeper, now) = (keeper(), Instant::now());
-    run(&client(&Api::new(Kind::Unreachable, now..now), &keeper), 0..1100, 64).await;
+    let (writer, now) = (writer(), Instant::now());
+    run(&client(&Api::new(Kind::Unreachable, now..now), &writer), 0..1100, 64).await;
 
     // The outage meets a replay, and then a render.
     for (first, last) in [(0, 5000), (5001, 5002)] {
         let now = Instant::now();
         let api = Api::new(Kind::GatewayFails, now..now + Duration::from_secs(10));
         let keys = [first].into_iter().chain(1..1100).chain([last]);
-        let (outcomes, has_given_up) = run(&client(&api, &keeper), keys, 1).await;
+        let (outcomes, has_given_up) = run(&client(&api, &writer), keys, 1).await;
         assert_eq!((outcomes.len(), has_given_up), (1101, false), "from key {first}");
         assert!(outcomes[1..].iter().all(|outcome| outcome.result.is_ok()), "from key {first}");
     }
@@ -231,7 +231,7 @@ async fn outage_puts_only_the_jobs_in_flight_in_doubt() {
             let length = Duration::from_mins(minutes);
             let start = Instant::now() + Duration::from_millis(700);
             let api = Api::new(kind, start..start + length);
-            let (outcomes, has_given_up) = run(&client(&api, &keeper()), 0..200, concurrency).await;
+            let (outcomes, has_given_up) = run(&client(&api, &writer()), 0..200, concurrency).await;
             let stored = lock(&api.stored_keys).clone();
             let case = format!("{kind:?} for {minutes} minutes, {concurrency} at once");
 

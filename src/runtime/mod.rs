@@ -3,34 +3,21 @@
 //! A request passes the [`Driver`], the user's middleware and [`Dispatch`]. The driver takes each
 //! call through these steps, and asks the policy what follows:
 //!
-//! | Step | File |
+//! | Step | Folder |
 //! | --- | --- |
-//! | Wait for the rate limit | `pacing` |
-//! | Wait for a place among the calls in flight | `gate` |
-//! | Claim the key | `ledger` |
-//! | Send, and read the answer | `attempt` |
-//! | See what became of the request | `dispatch` |
+//! | 1 and 2. Wait for pacing, and for a slot in flight | `admission` |
+//! | 3. Claim the key | `ledger` |
+//! | 4. Send, read the answer, and see what became of the request | `attempt` |
+//!
+//! `driver` has the loop, and `call` what a call is made of.
 
-mod api_key;
+mod admission;
 mod attempt;
-mod buffer;
-mod call_state;
+mod call;
 pub(crate) mod crypto;
-mod dispatch;
 mod driver;
-mod extras;
-mod failure;
-mod gate;
-mod hooks;
 pub(crate) mod ledger;
-mod operation;
-mod pacing;
-mod payload;
 pub(crate) mod policy;
-mod queue;
-mod retry_policy;
-mod run;
-mod tenant;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -38,22 +25,22 @@ use std::time::Duration;
 use http::HeaderName;
 use tokio::time::Instant;
 
-pub(crate) use api_key::ApiKey;
-pub(crate) use buffer::{Buffer, is_close_delimited};
-pub(crate) use call_state::{CallOptions, CallState, Cutoff, Limit};
-pub(crate) use dispatch::Dispatch;
+pub(crate) use admission::gate::Gate;
+pub use admission::pacing::Pacing;
+pub(crate) use attempt::buffer::{Buffer, is_close_delimited};
+pub(crate) use attempt::dispatch::Dispatch;
+pub(crate) use attempt::failure::{invalid_response, request_id, unwrap};
+pub(crate) use call::api_key::ApiKey;
+pub(crate) use call::extras::header_map;
+pub(crate) use call::hooks::Hooks;
+pub use call::hooks::{FinishEvent, RequestEvent, ResponseEvent, RetryEvent};
+pub(crate) use call::operation::{Operation, Replay, check_segment, encode_path};
+pub(crate) use call::payload::Payload;
+pub use call::retry_policy::RetryPolicy;
+pub(crate) use call::state::{CallOptions, CallState, Cutoff, Limit};
+pub(crate) use call::tenant::{Tenant, Tenants};
+pub(crate) use driver::Setup;
 pub(crate) use driver::{Buffered, Current, Driver};
-pub(crate) use extras::header_map;
-pub(crate) use failure::{invalid_response, request_id, unwrap};
-pub(crate) use gate::Gate;
-pub(crate) use hooks::Hooks;
-pub use hooks::{FinishEvent, RequestEvent, ResponseEvent, RetryEvent};
-pub(crate) use operation::{Operation, Replay, check_segment, encode_path};
-pub use pacing::Pacing;
-pub(crate) use payload::Payload;
-pub use retry_policy::RetryPolicy;
-pub(crate) use run::Setup;
-pub(crate) use tenant::{Tenant, Tenants};
 
 pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 

@@ -9,8 +9,7 @@ use tokio::time::sleep;
 
 use super::Dice;
 use crate::error::Error;
-use crate::ledger::Memory;
-use crate::runtime::ledger::{Filter, Key, Row, Store, Swap, failed};
+use crate::runtime::ledger::{Filter, Key, Memory, Row, Store, Swap, failed};
 use crate::runtime::policy::Holder;
 
 pub(super) struct Flaky {

@@ -13,8 +13,8 @@ use super::server::{Arrival, Meddler, Server};
 use super::store::Flaky;
 use super::{CALLS_PER_WORLD, Census, Dice};
 use crate::client::Client;
-use crate::ledger::{Ledger, Memory};
-use crate::runtime::ledger::Keeper;
+use crate::ledger::Ledger;
+use crate::runtime::ledger::{Memory, Writer};
 use crate::runtime::{Pacing, lock};
 
 const API_KEY: &str = "pp_sandbox_0";
@@ -24,10 +24,10 @@ fn process(dice: &Dice, store: Option<&Arc<Flaky>>, arrivals: &Arc<Mutex<Vec<Arr
         .api_key(API_KEY)
         .base_url("http://127.0.0.1:1")
         .configure_http(|http| http.tls_certs_only([]));
-    let keeper = store.map(|store| Keeper::on(Handle::current(), None, Arc::clone(store) as _));
-    if let Some(keeper) = &keeper {
+    let writer = store.map(|store| Writer::on(Handle::current(), None, Arc::clone(store) as _));
+    if let Some(writer) = &writer {
         let lease = Duration::from_millis(100) + dice.time(10_000);
-        builder = builder.ledger(Ledger::kept_by(keeper).lease(lease));
+        builder = builder.ledger(Ledger::written_by(writer).lease(lease));
     }
     match dice.below(3) {
         0 => builder = builder.pacing(Pacing::learn()),

@@ -7,13 +7,13 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::TryFutureExt;
-use futures_util::future::BoxFuture;
+use futures_util::future::{self, BoxFuture};
 
-use super::desk::{Account, Desk, Pulse};
-use super::round::Sender;
+use super::lease::Pulse;
+use super::open::{Keys, OpenLedger};
+use super::writer::Sender;
 use crate::error::Error;
 use crate::runtime::crypto::random_id;
-use crate::runtime::lock;
 use crate::runtime::policy::{AttemptId, Caller, Effect, Event, Receipt, Report, Verdict};
 
 /// PostgreSQL cannot index much more.
@@ -24,7 +24,7 @@ const MAX_STILLNESS: Duration = Duration::from_mins(1);
 type Written = BoxFuture<'static, Result<Verdict, Error>>;
 
 pub(in crate::runtime) struct Claim<'a> {
-    desk: &'a Desk,
+    ledger: &'a OpenLedger,
     caller: Caller,
     pulse: Arc<Pulse>,
     sender: Arc<Sender>,
@@ -38,7 +38,7 @@ pub(in crate::runtime) struct Claim<'a> {
 
 impl<'a> Claim<'a> {
     pub(in crate::runtime) fn new(
-        account: &'a Account,
+        keys: &'a Keys,
         key: &str,
         input_hash: String,
         is_at_most_once: bool,
@@ -50,10 +50,13 @@ impl<'a> Claim<'a> {
             )));
         }
         Ok(Self {
-            desk: &account.desk,
+            ledger: &keys.ledger,
             caller: Caller { holder: random_id(), input_hash, is_at_most_once },
-            pulse: Arc::new(Pulse::new(account.key(key), timeout.min(MAX_STILLNESS))),
-            sender: Arc::new(Sender { lease: account.desk.lease, may_be_stored: false.into() }),
+            pulse: Arc::new(Pulse::new(keys.key(key), timeout.min(MAX_STILLNESS))),
+            sender: Arc::new(Sender {
+                lease: keys.ledger.leases.length,
+                may_be_stored: false.into(),
+            }),
             open_attempt: None,
             may_hold: false,
             recorded: None,
@@ -66,20 +69,20 @@ impl<'a> Claim<'a> {
 
     /// Asks what the call should do, and claims nothing.
     pub(in crate::runtime) fn ask(&mut self) -> Written {
-        self.submit(Event::Ask(self.caller.clone()))
+        self.submit_if_open(Event::Ask(self.caller.clone()))
     }
 
     /// Claims the key for one attempt. That may leave only if the verdict is to send.
     pub(in crate::runtime) fn begin(&mut self) -> Written {
         let attempt = *self.open_attempt.insert(random_id());
-        lock(&self.desk.claims).insert(self.caller.holder, self.pulse());
-        self.submit(Event::Begin(self.caller.clone(), attempt))
+        self.ledger.leases.add(self.caller.holder, self.pulse());
+        self.submit_if_open(Event::Begin(self.caller.clone(), attempt))
     }
 
     /// The verdict was not to send, so the ledger has no attempt to hear of.
     pub(in crate::runtime) fn was_declined(&mut self) {
         self.open_attempt = None;
-        lock(&self.desk.claims).remove(&self.caller.holder);
+        self.ledger.leases.remove(self.caller.holder);
     }
 
     /// Reports the attempt that has begun, if one has.
@@ -110,14 +113,23 @@ impl<'a> Claim<'a> {
         self.recorded.take().or_else(|| Some(self.submit(Event::Release(self.caller.holder))))
     }
 
+    fn submit_if_open(&self, event: Event) -> Written {
+        match self.ledger.check_is_open() {
+            Ok(()) => self.submit(event),
+            Err(closed) => Box::pin(future::err(closed)),
+        }
+    }
+
     fn submit(&self, event: Event) -> Written {
         let (sender, key) = (Arc::clone(&self.sender), self.pulse.key.clone());
-        Box::pin(self.desk.submit_from(Some(sender), key, event).map_ok(|answer| answer.verdict))
+        Box::pin(
+            self.ledger.writer.submit(key, event, Some(sender)).map_ok(|answer| answer.verdict),
+        )
     }
 }
 
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
-        lock(&self.desk.claims).remove(&self.caller.holder);
+        self.ledger.leases.remove(self.caller.holder);
     }
 }

@@ -22,7 +22,7 @@ pub(crate) fn of_request(path_and_query: &str, body_hash: &str) -> String {
 }
 
 /// Ignores the order of members, white space and how strings are escaped. Numbers count as written:
-/// as floats, two long account numbers could be equal.
+/// as floats, two long keys numbers could be equal.
 fn of(json: &str) -> String {
     let mut hasher = Sha256::new();
     feed(json.trim(), 0, &mut hasher);

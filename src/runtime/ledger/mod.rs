@@ -1,29 +1,36 @@
-//! Carries the policy's events to a ledger's store, and its verdicts back.
+//! Step 3: the ledger. The policy decides what becomes of a key, and this carries it out.
 //!
-//! | Part | One for each | Its job |
+//! A write goes from a call's [`Claim`] to the [`Writer`], which commits it to the [`Store`].
+//!
+//! | File | One for each | Its job |
 //! | --- | --- | --- |
-//! | [`Keeper`] | `Ledger` and its clones | The thread, the store, and the one line of writes |
-//! | [`Desk`] | client that was built | The namespace, and renewing the leases |
-//! | [`Account`] | tenant | The scope of its keys |
-//! | [`Claim`] | keyed call | That call's events |
+//! | `claim` | keyed call | Says what that call's attempts did |
+//! | `lease` | client | Renews the claims of live calls |
+//! | `open` | client | Gives each tenant its keys, and closes |
+//! | `writer/` | `Ledger` and its clones | Queues events, asks the policy, and commits them in rounds |
+//! | `store/` | the same | Holds entries in memory or in SQL. It knows no calls. |
+//!
+//! `namespace` and `fingerprint` define a key's scope and its input's hash. `crate::ledger` is what
+//! users see of all this.
 
 mod claim;
-mod desk;
 pub(crate) mod fingerprint;
-mod inbox;
-mod keeper;
+mod lease;
 mod namespace;
-mod round;
+mod open;
 mod store;
+mod writer;
 
 use std::time::Duration;
 
 pub(super) use claim::Claim;
-pub(crate) use desk::{Account, Desk};
-pub(crate) use inbox::Unwritten;
-pub(crate) use keeper::Keeper;
 pub(crate) use namespace::Namespace;
+pub(crate) use open::{Keys, OpenLedger};
+pub(crate) use store::memory::Memory;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub(crate) use store::sql;
 pub(crate) use store::{Filter, Key, Row, Store, Swap, millis, now_in_millis};
+pub(crate) use writer::{Unwritten, Writer};
 
 use crate::error::{Error, ErrorKind};
 

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::schemas::{Direction, Fails, Place};
+use super::schemas::{Direction, Fails, Subject};
 use super::{Diff, Pair, zip};
 use crate::spec::{Body, Operation, members, without};
 
@@ -66,7 +66,7 @@ impl Diff<'_> {
             let was_required = before.is_some_and(|header| header["required"] == true);
             match (before, after) {
                 (Some(before), Some(after)) => {
-                    let place = Place::new(format!("Header `{name}`"), Direction::Received, &[]);
+                    let place = Subject::new(format!("Header `{name}`"), Direction::Received, &[]);
                     if was_required != (after["required"] == true) {
                         let what =
                             if was_required { "becomes optional" } else { "becomes required" };
@@ -103,7 +103,7 @@ impl Diff<'_> {
         direction: Direction,
         items: &[Pair],
     ) {
-        let place = Place::new(label.to_owned(), direction, items);
+        let place = Subject::new(label.to_owned(), direction, items);
         let offers = || zip(&old["content"], &new["content"]);
         if offers().all(|(_, before, after)| before.is_none() || after.is_none()) {
             let [from, to] = [old, new].map(|it| Body::of(it).map(|body| body.media));

@@ -5,7 +5,7 @@
 
 use serde_json::Value;
 
-use super::schemas::{Fails, Place};
+use super::schemas::{Fails, Subject};
 use super::{Diff, transition};
 use crate::spec::{LOWER_BOUNDS, UPPER_BOUNDS, is_enum, list, rust_format, without_prose};
 
@@ -30,7 +30,7 @@ pub(super) fn keys() -> Vec<&'static str> {
 }
 
 impl Diff<'_> {
-    pub(super) fn limits(&mut self, place: &Place, old: &Value, new: &Value) {
+    pub(super) fn limits(&mut self, place: &Subject, old: &Value, new: &Value) {
         for key in keys() {
             let [before, after] = [old, new].map(|schema| schema.get(key).map(without_prose));
             let has_own_rules =
@@ -40,7 +40,7 @@ impl Diff<'_> {
             }
             let (is_narrower, is_wider) =
                 (refuses_more(key, old, new), refuses_more(key, new, old));
-            let place = Place::new(format!("{}: `{key}`", place.label), place.direction, &[]);
+            let place = Subject::new(format!("{}: `{key}`", place.label), place.direction, &[]);
             self.change(
                 &place,
                 &transition(before.as_ref(), after.as_ref()),

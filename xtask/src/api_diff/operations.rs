@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::schemas::{Direction, Place};
+use super::schemas::{Direction, Subject};
 use super::{Diff, Pair, transition, zip};
 use crate::codegen::Item;
 use crate::spec::{Operation, only, text_of, without_prose};
@@ -167,7 +167,7 @@ impl Diff<'_> {
                         &["name", "required", "schema", "style", "explode"],
                     );
                     self.schema(
-                        &Place::new(label, Direction::Sent, items),
+                        &Subject::new(label, Direction::Sent, items),
                         &before["schema"],
                         &after["schema"],
                     );

@@ -40,7 +40,7 @@ pub(super) enum Direction {
 
 /// Where a schema is used.
 #[derive(Clone)]
-pub(super) struct Place {
+pub(super) struct Subject {
     pub(super) label: String,
     pub(super) direction: Direction,
     /// The generated items that have its type in their signature.
@@ -49,7 +49,7 @@ pub(super) struct Place {
     shuns_null: bool,
 }
 
-impl Place {
+impl Subject {
     pub(super) fn new(label: String, direction: Direction, items: &[Pair]) -> Self {
         Self { label, direction, items: items.to_vec(), shuns_null: false }
     }
@@ -76,7 +76,7 @@ impl Fails {
 }
 
 impl Diff<'_> {
-    pub(super) fn change(&mut self, place: &Place, what: &str, fails: Fails) {
+    pub(super) fn change(&mut self, place: &Subject, what: &str, fails: Fails) {
         let Fails { if_sent, if_received } = fails;
         let text = format!("{} {what}", place.label);
         match place.direction {
@@ -98,7 +98,7 @@ impl Diff<'_> {
                 .filter(|_| self.compared.iter().all(|(old, new, _)| old != name || new != name))
             {
                 self.contents(
-                    &Place::new(format!("`{name}`"), Direction::Unused, &[]),
+                    &Subject::new(format!("`{name}`"), Direction::Unused, &[]),
                     [name, name],
                     before,
                     after,
@@ -107,7 +107,7 @@ impl Diff<'_> {
         }
     }
 
-    pub(super) fn schema(&mut self, place: &Place, old: &Value, new: &Value) {
+    pub(super) fn schema(&mut self, place: &Subject, old: &Value, new: &Value) {
         match (is_nullable(old), is_nullable(new)) {
             (false, true) => self.change(
                 place,
@@ -161,7 +161,7 @@ impl Diff<'_> {
         self.leftovers(&place.label, old, new, &[&OF_THE_USE[..], &limits::keys()].concat());
         if self.compared.insert((old_name.to_owned(), new_name.to_owned(), place.direction)) {
             self.contents(
-                &Place::new(format!("`{new_name}`"), place.direction, &[]),
+                &Subject::new(format!("`{new_name}`"), place.direction, &[]),
                 [old_name, new_name],
                 before,
                 after,
@@ -169,7 +169,7 @@ impl Diff<'_> {
         }
     }
 
-    fn contents(&mut self, place: &Place, names: [&str; 2], old: &Value, new: &Value) {
+    fn contents(&mut self, place: &Subject, names: [&str; 2], old: &Value, new: &Value) {
         if HANDWRITTEN.contains(&names[1]) {
             return self.leftovers(&format!("Handwritten type {}", place.label), old, new, &[]);
         }
@@ -210,7 +210,7 @@ impl Diff<'_> {
         self.leftovers(&place.label, old, new, &handled);
     }
 
-    fn values(&mut self, place: &Place, names: [&str; 2], old: &Value, new: &Value) {
+    fn values(&mut self, place: &Subject, names: [&str; 2], old: &Value, new: &Value) {
         if kind(old) != "enum" {
             return;
         }
@@ -221,7 +221,7 @@ impl Diff<'_> {
         for value in before.union(&after) {
             let [old_item, new_item] =
                 names.map(|name| Item::Variant(name.to_owned(), (*value).to_owned()));
-            let place = Place::new(place.label.clone(), direction, &[(old_item, new_item)]);
+            let place = Subject::new(place.label.clone(), direction, &[(old_item, new_item)]);
             match (before.contains(value), after.contains(value)) {
                 (false, _) => {
                     self.change(&place, &format!("gains the value `{value}`"), Fails::NEVER)
@@ -243,7 +243,7 @@ impl Diff<'_> {
         }
     }
 
-    fn fields(&mut self, place: &Place, names: [&str; 2], old: &Value, new: &Value) {
+    fn fields(&mut self, place: &Subject, names: [&str; 2], old: &Value, new: &Value) {
         let pair =
             |item: &dyn Fn(String) -> Item| (item(names[0].to_owned()), item(names[1].to_owned()));
         for (field, before, after) in zip(&old["properties"], &new["properties"]) {
@@ -262,7 +262,7 @@ impl Diff<'_> {
             ];
             items.extend((was_required || is_required).then(|| pair(&Item::Constructor)));
             let mut place =
-                Place::new(format!("Field `{}.{field}`", names[1]), place.direction, &items);
+                Subject::new(format!("Field `{}.{field}`", names[1]), place.direction, &items);
             let Some(before) = before else {
                 self.change(
                     &place,

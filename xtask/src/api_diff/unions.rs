@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::schemas::{Fails, Place, kind};
+use super::schemas::{Fails, Subject, kind};
 use super::{Diff, transition};
 use crate::codegen::Item;
 use crate::spec::{Api, alternatives, named, texts, without_prose};
@@ -23,7 +23,7 @@ const LIKENESSES: [Likeness; 4] = [
 impl Diff<'_> {
     pub(super) fn alternatives(
         &mut self,
-        place: &Place,
+        place: &Subject,
         names: [&str; 2],
         old: &Value,
         new: &Value,
@@ -46,7 +46,7 @@ impl Diff<'_> {
             let what = format!("loses the alternative {}", label(self.old, alternative));
             let variant = named(alternative).unwrap_or_default();
             let [old, new] = names.map(|name| Item::Variant(name.to_owned(), variant.to_owned()));
-            let place = Place::new(place.label.clone(), place.direction, &[(old, new)]);
+            let place = Subject::new(place.label.clone(), place.direction, &[(old, new)]);
             self.change(&place, &what, Fails::IF_SENT);
         }
         // A generated union keeps an alternative that it doesn't know.
@@ -73,7 +73,7 @@ impl Diff<'_> {
     }
 
     /// The values of the discriminator that stand for one alternative.
-    pub(super) fn tags(&mut self, place: &Place, old: &Value, new: &Value) {
+    pub(super) fn tags(&mut self, place: &Subject, old: &Value, new: &Value) {
         let [before, after] = [old, new].map(|it| it.get("x-tags"));
         if before != after {
             let is_lost =

@@ -58,7 +58,7 @@ pub(super) fn description(wire_name: &str, place: &str, source: &Value) -> Token
     quote! {
         binding::Parameter {
             name: #wire_name,
-            place: binding::Place::#place,
+            place: binding::Location::#place,
             style: binding::Style::#style,
             explode: #explode,
         }

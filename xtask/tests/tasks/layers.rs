@@ -87,13 +87,13 @@ fn files_of_the_runtime_form_no_cycle() {
     for (path, words) in sources("src/runtime").filter(|(path, _)| path != "mod.rs") {
         let module = path.split(['/', '.']).next().unwrap();
         let mut named = named_after("runtime", &words);
-        if !path.contains('/') || path.ends_with("/mod.rs") {
+        if !path.contains('/') || path == format!("{module}/mod.rs") {
             named.extend(named_after("super", &words));
         }
         named.remove(module);
         imports.entry(module.to_owned()).or_default().extend(named);
     }
-    assert!(imports["driver"].contains("run"), "the imports were not found");
+    assert!(imports["driver"].contains("attempt"), "the imports were not found");
     // Takes away those that import none of the rest, until none is left.
     while !imports.is_empty() {
         let leaf =

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
 
-use super::{Notes, Place, unreadable};
+use super::{Notes, Position, unreadable};
 use crate::rows::Sink;
 use crate::rows::cell::{BLANK, Cell, Line};
 use crate::rows::header::TITLE_LINES;
@@ -41,7 +41,7 @@ impl<'a> Lines<'a> {
         matches!(self.part, Part::Below(_)) || self.given <= TITLE_LINES
     }
 
-    pub(super) fn add(&mut self, place: Place, cell: Cell) -> Result<()> {
+    pub(super) fn add(&mut self, place: Position, cell: Cell) -> Result<()> {
         let ((row, column), mut cell) = (place, cell);
         if self.notes.uncomputed.contains(&place) {
             cell = Cell::Fault("no value until a spreadsheet saves the workbook".to_owned());

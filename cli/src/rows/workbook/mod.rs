@@ -34,17 +34,17 @@ const COMPOUND_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
 const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 
 /// A cell's row and column, from 0.
-type Place = (u32, u32);
+type Position = (u32, u32);
 
 /// What a sheet shows beyond the values of its cells.
 #[derive(Default)]
 struct Notes {
     /// How each number is shown. Empty for .xlsx, whose formats come with its cells.
-    looks: HashMap<Place, Shown>,
+    looks: HashMap<Position, Shown>,
     /// The last row of each merged cell, by its first place.
-    merged: HashMap<Place, u32>,
+    merged: HashMap<Position, u32>,
     /// The formulas that were saved with no value, as a script may write them. They would read as blank.
-    uncomputed: HashSet<Place>,
+    uncomputed: HashSet<Position>,
 }
 
 impl Notes {

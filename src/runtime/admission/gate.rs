@@ -1,0 +1,93 @@
+//! Bounds the attempts in flight, and with them the open sockets and the keys that a crash can
+//! leave in doubt.
+
+use std::collections::BTreeSet;
+use std::sync::Mutex;
+use std::time::Duration;
+
+use tokio::time::{Instant, timeout_at};
+
+use super::queue::{Queue, Ticket};
+use crate::runtime::{later, lock};
+
+pub(crate) struct Gate {
+    limit: usize,
+    inside: Mutex<Inside>,
+    queue: Queue,
+}
+
+struct Inside {
+    /// When each slot lapses. One lapses only if its call is kept but no longer polled.
+    slots: BTreeSet<(Instant, Ticket)>,
+    /// When a slot was last taken or given back.
+    last_move: Instant,
+}
+
+/// A place among the attempts in flight. Dropping it lets the next call in.
+pub(in crate::runtime) struct Slot<'a> {
+    gate: &'a Gate,
+    id: (Instant, Ticket),
+}
+
+impl Gate {
+    pub(crate) fn new(limit: usize) -> Self {
+        let inside = Inside { slots: BTreeSet::new(), last_move: Instant::now() };
+        Self { limit, inside: Mutex::new(inside), queue: Queue::default() }
+    }
+
+    /// Waits for a slot, in order of arrival. `at_most` is the longest that its work can take.
+    pub(in crate::runtime) async fn enter(&self, at_most: Duration) -> Slot<'_> {
+        let ticket = self.queue.ticket();
+        if self.queue.len() == 0
+            && let Ok(slot) = self.try_to_enter(ticket, at_most)
+        {
+            return slot;
+        }
+        let waiter = self.queue.join(ticket);
+        loop {
+            waiter.be_first(|| self.idle_since()).await;
+            match self.try_to_enter(ticket, at_most) {
+                Ok(slot) => return slot,
+                Err(next_lapse) => _ = timeout_at(next_lapse, waiter.called()).await,
+            }
+        }
+    }
+
+    /// A slot, or when the first of those that are taken lapses.
+    fn try_to_enter(&self, ticket: Ticket, at_most: Duration) -> Result<Slot<'_>, Instant> {
+        let (mut inside, now) = (lock(&self.inside), Instant::now());
+        if let Some(next_lapse) = self.full_until(&inside) {
+            if next_lapse > now {
+                return Err(next_lapse);
+            }
+            inside.slots.pop_first();
+        }
+        let id = (later(now, at_most), ticket);
+        inside.slots.insert(id);
+        inside.last_move = now;
+        Ok(Slot { gate: self, id })
+    }
+
+    fn full_until(&self, inside: &Inside) -> Option<Instant> {
+        let (next_lapse, _) = inside.slots.first()?;
+        (inside.slots.len() >= self.limit).then_some(*next_lapse)
+    }
+
+    /// From when a call could have entered, and none has.
+    fn idle_since(&self) -> Instant {
+        let inside = lock(&self.inside);
+        let opening = self.full_until(&inside).map(|lapse| lapse.min(Instant::now()));
+        opening.unwrap_or(inside.last_move).max(inside.last_move)
+    }
+}
+
+impl Drop for Slot<'_> {
+    fn drop(&mut self) {
+        {
+            let mut inside = lock(&self.gate.inside);
+            inside.slots.remove(&self.id);
+            inside.last_move = Instant::now();
+        }
+        self.gate.queue.wake_first();
+    }
+}

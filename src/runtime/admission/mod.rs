@@ -1,0 +1,5 @@
+//! Steps 1 and 2: a call waits for its turn under the rate limit, and then for a slot in flight.
+
+pub(super) mod gate;
+pub(super) mod pacing;
+pub(super) mod queue;

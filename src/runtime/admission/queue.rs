@@ -1,0 +1,98 @@
+//! A line of waiting calls, in order of arrival. Pacing and the gate each have one.
+//!
+//! It knows only who is first. When that call may go is for the line's owner to say.
+
+use std::collections::BTreeMap;
+use std::mem;
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::sync::Notify;
+use tokio::time::{Instant, timeout_at};
+
+use crate::runtime::{later, lock};
+
+/// How long a turn may go unused before the calls behind stop waiting for its owner.
+const MAX_UNUSED_TURN: Duration = Duration::from_millis(100);
+
+/// A place in the order of arrival.
+pub(in crate::runtime) type Ticket = u64;
+
+/// A turn wakes only the next in line, so its cost doesn't grow with the line.
+#[derive(Default)]
+pub(super) struct Queue {
+    line: Mutex<BTreeMap<Ticket, Arc<Notify>>>,
+    tickets: AtomicU64,
+}
+
+impl Queue {
+    pub(super) fn len(&self) -> usize {
+        lock(&self.line).len()
+    }
+
+    pub(super) fn ticket(&self) -> Ticket {
+        self.tickets.fetch_add(1, Ordering::Relaxed)
+    }
+
+    pub(super) fn join(&self, ticket: Ticket) -> Waiter<'_> {
+        Waiter { queue: self, ticket, bell: Arc::default() }
+    }
+
+    pub(super) fn wake_first(&self) {
+        if let Some((_, bell)) = lock(&self.line).first_key_value() {
+            bell.notify_one();
+        }
+    }
+
+    /// Empties the line and wakes everyone. Those who are being polled join again, in their order.
+    fn call_the_roll(&self) {
+        let line = mem::take(&mut *lock(&self.line));
+        line.values().for_each(|bell| bell.notify_one());
+    }
+}
+
+/// Dropping it leaves the line, and wakes whoever is first then.
+pub(super) struct Waiter<'a> {
+    queue: &'a Queue,
+    ticket: Ticket,
+    bell: Arc<Notify>,
+}
+
+impl Waiter<'_> {
+    /// Waits until nobody is ahead. `idle_since` says from when a turn has gone unused.
+    ///
+    /// A call ahead may not be polled until this one ends, as when a loop over `buffer_unordered`
+    /// awaits a call in its body. So each waiter looks for a stall, ever less often.
+    pub(super) async fn be_first(&self, idle_since: impl Fn() -> Instant) {
+        let mut patience = MAX_UNUSED_TURN;
+        while !self.is_first() {
+            let check_at = later(idle_since().max(Instant::now()), patience);
+            if timeout_at(check_at, self.called()).await.is_err() {
+                patience = patience.saturating_mul(2);
+                if idle_since().elapsed() >= MAX_UNUSED_TURN {
+                    self.queue.call_the_roll();
+                }
+            }
+        }
+    }
+
+    /// Joins the line if it is not in it, and says whether it is first.
+    fn is_first(&self) -> bool {
+        let mut line = lock(&self.queue.line);
+        line.entry(self.ticket).or_insert_with(|| Arc::clone(&self.bell));
+        line.first_key_value().is_some_and(|(first, _)| *first == self.ticket)
+    }
+
+    /// Ends when it is time to look again.
+    pub(super) async fn called(&self) {
+        self.bell.notified().await;
+    }
+}
+
+impl Drop for Waiter<'_> {
+    fn drop(&mut self) {
+        lock(&self.queue.line).remove(&self.ticket);
+        self.queue.wake_first();
+    }
+}

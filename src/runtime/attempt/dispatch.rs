@@ -1,0 +1,324 @@
+//! The last layer before reqwest. It sees what becomes of a request, whatever middleware reports.
+//!
+//! A timer can't tell a connection that never opened from a slow render. The body can: the server
+//! can do nothing without all of it, and hyper asks for it only as it can write it.
+
+use std::pin::Pin;
+use std::sync::{Arc, Mutex};
+use std::task::{Context, Poll, ready};
+use std::{error, io, iter};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Extensions, HeaderValue, Method};
+use http_body::{Body, Frame, SizeHint};
+use reqwest::{Request, Response};
+use reqwest_middleware::{Middleware, Next};
+
+use super::failure::wrap;
+use crate::error::{Error, ErrorKind};
+use crate::runtime::policy::{Ending, Outcome, Wire};
+use crate::runtime::{IDEMPOTENCY_KEY, lock};
+
+/// A larger body gives out its last byte apart, so that we know if it never left whole. A smaller
+/// one fits a socket's buffer, and goes in one write.
+const SMALL_BODY: usize = 16 << 10;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+enum Stage {
+    /// The user's middleware still has the request.
+    #[default]
+    Unsent,
+    /// Reqwest has it, but not all of its body.
+    Dispatched,
+    Left,
+    /// It did nothing, and never will.
+    Withdrawn,
+}
+
+#[derive(Debug, Default)]
+struct Seen {
+    stage: Stage,
+    status: Option<u16>,
+    /// The status of the last request that middleware made for itself.
+    other_status: Option<u16>,
+    /// Whether one of those could be this request, rebuilt.
+    has_lookalike: bool,
+}
+
+/// How far one attempt has come. Only an operation that stores has one.
+#[derive(Debug)]
+pub(in crate::runtime) struct Departure {
+    method: Method,
+    path: &'static str,
+    key: Option<HeaderValue>,
+    body_length: Option<usize>,
+    seen: Mutex<Seen>,
+}
+
+/// Rides in `Extensions` with every attempt.
+#[derive(Clone)]
+pub(in crate::runtime) struct CurrentDeparture(pub(in crate::runtime) Option<Arc<Departure>>);
+
+impl Departure {
+    /// `path` is the operation's, with its placeholders.
+    pub(in crate::runtime) fn of(request: &Request, path: &'static str) -> Arc<Self> {
+        Arc::new(Self {
+            method: request.method().clone(),
+            path,
+            key: request.headers().get(IDEMPOTENCY_KEY).cloned(),
+            body_length: body_length(request),
+            seen: Mutex::default(),
+        })
+    }
+
+    /// Ends the attempt, whose answer had `status` once middleware was done with it.
+    ///
+    /// A request that has not left whole now never will. Dropping reqwest's future is not enough
+    /// for that: the connection's task may hold the request already.
+    pub(in crate::runtime) fn conclude<'a>(
+        &self,
+        status: Option<u16>,
+        ending: Ending<'a>,
+    ) -> Outcome<'a> {
+        let mut seen = lock(&self.seen);
+        if seen.stage != Stage::Left {
+            seen.stage = Stage::Withdrawn;
+        }
+        let wire = match (seen.stage, seen.status) {
+            (Stage::Left, Some(status @ 200..=299)) => Wire::Answered(status),
+            // Whatever became of the request, its rebuilt copy may have stored.
+            _ if seen.has_lookalike => Wire::Unanswered,
+            (Stage::Left, Some(status)) => Wire::Answered(status),
+            (Stage::Left, None) => Wire::Unanswered,
+            _ => Wire::NotSent,
+        };
+        let is_others_error = status == seen.other_status && ending != Ending::Success;
+        let made_up_status = status.filter(|_| status != seen.status && !is_others_error);
+        Outcome { wire, made_up_status, ending }
+    }
+
+    /// Whether `request` is the attempt's own, and not one that middleware makes for itself.
+    /// Middleware may have changed its host, its path or its headers.
+    fn is_for(&self, request: &Request) -> bool {
+        let has_key =
+            self.key.is_some() && request.headers().get(IDEMPOTENCY_KEY) == self.key.as_ref();
+        let mut segments = request.url().path().rsplit('/');
+        let has_path = self.path.rsplit('/').filter(|part| !part.is_empty()).all(|part| {
+            segments.next().is_some_and(|segment| segment == part || part.contains('{'))
+        });
+        let has_route = has_path && !self.path.is_empty() && request.method() == self.method;
+        (has_key && !request.method().is_safe()) || has_route
+    }
+
+    /// Moves from one stage to the next, and says whether it is there now.
+    fn advance(&self, from: Stage, to: Stage) -> bool {
+        let mut seen = lock(&self.seen);
+        let is_due = seen.stage == from;
+        if is_due {
+            seen.stage = to;
+        }
+        is_due
+    }
+}
+
+fn body_length(request: &Request) -> Option<usize> {
+    Some(request.body()?.as_bytes()?.len())
+}
+
+pub(crate) struct Dispatch;
+
+#[async_trait]
+impl Middleware for Dispatch {
+    async fn handle(
+        &self,
+        request: Request,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> reqwest_middleware::Result<Response> {
+        match extensions.get().cloned() {
+            Some(CurrentDeparture(None)) => next.run(request, extensions).await,
+            Some(CurrentDeparture(Some(departure))) if departure.is_for(&request) => {
+                send_watched(departure, request, extensions, next).await
+            }
+            Some(CurrentDeparture(Some(departure))) => {
+                send_other(&departure, request, extensions, next).await
+            }
+            None if is_never_billed(&request) => next.run(request, extensions).await,
+            None => {
+                let message = "middleware must pass on the `Extensions` that it was given";
+                Err(wrap(Error::new(ErrorKind::Middleware, message)))
+            }
+        }
+    }
+}
+
+/// Each of our own POSTs has a key.
+fn is_never_billed(request: &Request) -> bool {
+    request.method().is_safe()
+        || (request.method() == Method::POST && !request.headers().contains_key(IDEMPOTENCY_KEY))
+}
+
+async fn send_watched(
+    departure: Arc<Departure>,
+    mut request: Request,
+    extensions: &mut Extensions,
+    next: Next<'_>,
+) -> reqwest_middleware::Result<Response> {
+    if !departure.advance(Stage::Unsent, Stage::Dispatched) {
+        let message = "middleware sent a POST a second time, which could bill twice";
+        let error = Error::new(ErrorKind::Middleware, message);
+        return Err(wrap(error.hint("leave retries to `RetryPolicy`")));
+    }
+    match request.body_mut().take().filter(|body| !body.is_end_stream()) {
+        Some(body) => {
+            let watched = Watched::new(body, Arc::clone(&departure));
+            *request.body_mut() = Some(reqwest::Body::wrap(watched));
+        }
+        // With no body to watch, the head alone may be acted on.
+        None => _ = departure.advance(Stage::Dispatched, Stage::Left),
+    }
+
+    let result = next.run(request, extensions).await;
+    let mut seen = lock(&departure.seen);
+    match &result {
+        Ok(response) => {
+            seen.status = Some(response.status().as_u16());
+            if response.status().is_success() {
+                seen.stage = Stage::Left;
+            }
+        }
+        Err(reqwest_middleware::Error::Reqwest(error)) if proves_not_sent(error) => {
+            seen.stage = Stage::Withdrawn;
+        }
+        Err(_) => {}
+    }
+    result
+}
+
+/// A request that middleware makes for itself, such as one for a token.
+async fn send_other(
+    departure: &Departure,
+    request: Request,
+    extensions: &mut Extensions,
+    next: Next<'_>,
+) -> reqwest_middleware::Result<Response> {
+    let is_lookalike =
+        request.method() == departure.method && body_length(&request) == departure.body_length;
+    lock(&departure.seen).has_lookalike |= is_lookalike;
+    let response = next.run(request, extensions).await?;
+    lock(&departure.seen).other_status = Some(response.status().as_u16());
+    Ok(response)
+}
+
+/// Whether the error itself shows that the server did nothing.
+fn proves_not_sent(error: &reqwest::Error) -> bool {
+    let mut causes = iter::successors(Some(error as &dyn error::Error), |error| error.source());
+    // h2 reports the server's GOAWAY only on the streams that it excludes. The others fail, if
+    // they do, with the I/O error of the closing socket.
+    let was_turned_away = |h2: &h2::Error| {
+        h2.is_remote() && (h2.is_go_away() || h2.reason() == Some(h2::Reason::REFUSED_STREAM))
+    };
+    // The socket would not take the rest of an HTTP/1 request. Hyper has no method that asks for
+    // this. Should it reword the error, we would only doubt more.
+    let was_cut_off = |cause: &dyn error::Error| {
+        cause.source().is_some_and(|source| source.is::<io::Error>())
+            && cause.to_string() == "error writing a body to connection"
+    };
+    error.is_connect()
+        || causes
+            .any(|cause| cause.downcast_ref().is_some_and(was_turned_away) || was_cut_off(cause))
+}
+
+/// A body that gives out its end only while its attempt is on.
+struct Watched {
+    body: reqwest::Body,
+    last_byte: Option<Bytes>,
+    has_left: bool,
+    departure: Arc<Departure>,
+}
+
+impl Watched {
+    fn new(body: reqwest::Body, departure: Arc<Departure>) -> Self {
+        Self { body, last_byte: None, has_left: false, departure }
+    }
+}
+
+impl Body for Watched {
+    type Data = Bytes;
+    type Error = io::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
+        let frame = match self.last_byte.take() {
+            Some(last_byte) => Frame::data(last_byte),
+            None => {
+                let is_large = self.body.as_bytes().is_some_and(|all| all.len() > SMALL_BODY);
+                let mut frame = match ready!(Pin::new(&mut self.body).poll_frame(context)) {
+                    Some(frame) => frame.map_err(io::Error::other)?,
+                    None => return Poll::Ready(None),
+                };
+                if let Some(all) = frame.data_mut().filter(|_| is_large) {
+                    self.last_byte = Some(all.split_off(all.len() - 1));
+                    return Poll::Ready(Some(Ok(frame)));
+                }
+                frame
+            }
+        };
+        // Of a stream of unknown length, which only middleware makes, any part may be the last that counts.
+        if self.body.size_hint().exact().is_some_and(|left| left > 0) {
+            return Poll::Ready(Some(Ok(frame)));
+        }
+        self.has_left |= self.departure.advance(Stage::Dispatched, Stage::Left);
+        if self.has_left {
+            Poll::Ready(Some(Ok(frame)))
+        } else {
+            Poll::Ready(Some(Err(io::ErrorKind::ConnectionAborted.into())))
+        }
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.last_byte.is_none() && self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        match self.last_byte {
+            Some(_) => SizeHint::with_exact(1),
+            None => self.body.size_hint(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::task::Waker;
+
+    use super::*;
+
+    /// Takes `before` frames, ends the attempt, and takes the rest. Gives how many bytes came.
+    fn send(length: usize, before: usize) -> (Wire, usize) {
+        let request = Request::new(Method::POST, "http://127.0.0.1/".parse().unwrap());
+        let departure = Departure::of(&request, "/");
+        departure.advance(Stage::Unsent, Stage::Dispatched);
+        let mut body = Watched::new(vec![0; length].into(), Arc::clone(&departure));
+        let mut frames = iter::from_fn(|| {
+            match Pin::new(&mut body).poll_frame(&mut Context::from_waker(Waker::noop())) {
+                Poll::Ready(Some(Ok(frame))) => Some(frame.into_data().unwrap().len()),
+                _ => None,
+            }
+        });
+        let early: usize = frames.by_ref().take(before).sum();
+        let wire = departure.conclude(None, Ending::Lost).wire;
+        (wire, early + frames.sum::<usize>())
+    }
+
+    #[test]
+    fn request_is_not_sent_exactly_if_its_body_never_leaves_whole() {
+        assert_eq!(send(10, 0), (Wire::NotSent, 0));
+        assert_eq!(send(10, 1), (Wire::Unanswered, 10));
+        assert_eq!(send(100_000, 1), (Wire::NotSent, 99_999));
+        assert_eq!(send(100_000, 2), (Wire::Unanswered, 100_000));
+    }
+}

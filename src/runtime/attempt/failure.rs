@@ -1,0 +1,122 @@
+//! From what went wrong to an [`Error`], in the vendor's codes and words.
+
+use std::collections::BTreeMap;
+use std::time::SystemTime;
+
+use http::header::RETRY_AFTER;
+use http::{HeaderMap, StatusCode};
+use serde_json::Value;
+
+use crate::error::{Error, ErrorKind};
+use crate::runtime::call::api_key::ApiKey;
+use crate::runtime::policy::{self, Ending, Progress};
+
+impl Error {
+    /// Says what the call had done when it failed.
+    pub(crate) fn after(self, progress: Progress) -> Self {
+        self.with(|details| {
+            details.attempts = progress.attempts;
+            details.possible_documents = progress.possible_documents;
+        })
+    }
+
+    /// The error of an attempt, in the policy's terms.
+    pub(in crate::runtime) fn ending(&self) -> Ending<'_> {
+        match (self.kind(), self.status()) {
+            (ErrorKind::Api, Some(status)) => Ending::Status {
+                status: status.as_u16(),
+                code: self.code(),
+                retry_after: self.retry_after(),
+            },
+            (ErrorKind::Network | ErrorKind::Timeout, _) => Ending::Lost,
+            (ErrorKind::Aborted, _) => Ending::Cancelled,
+            _ => Ending::Faulty,
+        }
+    }
+}
+
+pub(crate) fn request_id(headers: &HeaderMap) -> Option<&str> {
+    headers.get("x-request-id")?.to_str().ok()
+}
+
+/// An answer other than 2xx. The status decides: whatever the body is, this makes an error of it.
+pub(in crate::runtime) fn from_answer(
+    status: StatusCode,
+    headers: &HeaderMap,
+    body: &[u8],
+    key: &ApiKey,
+    now: SystemTime,
+) -> Error {
+    let json: Option<Value> =
+        serde_json::from_str(&key.redact(&String::from_utf8_lossy(body))).ok();
+    let first_of = |names: &[&str]| {
+        let json = json.as_ref()?;
+        names
+            .iter()
+            .find_map(|name| json[name].as_str().filter(|text| !text.is_empty()))
+            .map(str::to_owned)
+    };
+    let code = if json.is_some() {
+        first_of(&["code", "error"])
+    } else {
+        Some("INTERNAL_ERROR".to_owned())
+    };
+    let message = first_of(&["detail", "title", "message"])
+        .unwrap_or_else(|| format!("HTTP {}", status.as_u16()));
+    let retry_after = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+
+    let error = Error::new(ErrorKind::Api, message).with(|details| {
+        details.api_code = code;
+        details.status = Some(status);
+        details.request_id =
+            request_id(headers).map(|id| key.redact(id)).or_else(|| first_of(&["requestId"]));
+        details.issues = json.as_ref().and_then(|json| issues(&json["issues"]));
+        details.retry_after = retry_after.and_then(|value| policy::parse_retry_after(value, now));
+    });
+    let is_retryable = policy::is_retryable(error.ending());
+    error.with(|details| details.is_retryable = is_retryable)
+}
+
+/// Keeps the messages that it can make out.
+fn issues(json: &Value) -> Option<BTreeMap<String, Vec<String>>> {
+    let fields = json.as_object()?.iter().filter_map(|(field, messages)| {
+        let messages = messages.as_array().map_or(std::slice::from_ref(messages), Vec::as_slice);
+        let messages: Vec<_> =
+            messages.iter().filter_map(Value::as_str).map(str::to_owned).collect();
+        (!messages.is_empty()).then(|| (field.clone(), messages))
+    });
+    Some(fields.collect())
+}
+
+pub(crate) fn invalid_response(status: StatusCode, headers: &HeaderMap, problem: &str) -> Error {
+    Error::new(
+        ErrorKind::InvalidResponse,
+        format!("Invalid response: HTTP {} {problem}", status.as_u16()),
+    )
+    .with(|details| {
+        details.status = Some(status);
+        details.request_id = request_id(headers).map(str::to_owned);
+    })
+}
+
+/// Our errors cross the middleware stack inside its own error type.
+pub(crate) fn wrap(error: impl Into<Error>) -> reqwest_middleware::Error {
+    reqwest_middleware::Error::middleware(error.into())
+}
+
+/// Ours comes out whole. Any other is reqwest's, or from the user's middleware.
+pub(crate) fn unwrap(error: reqwest_middleware::Error) -> Error {
+    let error = match error {
+        reqwest_middleware::Error::Reqwest(error) => Ok(error),
+        reqwest_middleware::Error::Middleware(error) => error.downcast::<reqwest::Error>(),
+    };
+    match error {
+        Ok(error) if error.is_builder() => {
+            Error::invalid("the arguments do not make a valid HTTP request").caused_by_http(error)
+        }
+        Ok(error) => Error::network().caused_by_http(error),
+        Err(error) => error.downcast().unwrap_or_else(|error| {
+            Error::new(ErrorKind::Middleware, "Middleware failed").caused_by(error)
+        }),
+    }
+}

@@ -1,0 +1,169 @@
+//! Step 4: one attempt, from connecting to the last byte of the body.
+
+pub(super) mod buffer;
+pub(super) mod dispatch;
+pub(super) mod failure;
+
+use std::time::SystemTime;
+
+use bytes::Bytes;
+use http::header::{ACCEPT, AUTHORIZATION};
+use http::{Extensions, StatusCode};
+use reqwest::{Request, Response};
+use reqwest_middleware::Next;
+use serde::de::IgnoredAny;
+use tracing::{Instrument, Span, field};
+
+use crate::error::Error;
+use crate::runtime::call::operation::Operation;
+use crate::runtime::call::state::{CallState, Cutoff, Limit};
+use crate::runtime::lock;
+use buffer::{Buffer, is_close_delimited};
+use failure::unwrap;
+
+/// The API's errors are far shorter. A gateway's page may not be, and says nothing more.
+const MAX_ERROR_BODY: usize = 64 << 10;
+
+/// A 2xx, and its whole body.
+pub(in crate::runtime) struct Success {
+    pub(in crate::runtime) head: Response,
+    pub(in crate::runtime) body: Bytes,
+}
+
+/// What an attempt gave.
+pub(in crate::runtime) struct Answer {
+    /// The status, if one came. Middleware may have made it up or replaced it.
+    pub(in crate::runtime) status: Option<StatusCode>,
+    pub(in crate::runtime) result: Result<Success, Error>,
+}
+
+impl Answer {
+    pub(in crate::runtime) fn request_id(&self) -> Option<&str> {
+        match &self.result {
+            Ok(success) => failure::request_id(success.head.headers()),
+            Err(error) => error.request_id(),
+        }
+    }
+}
+
+pub(in crate::runtime) struct Attempt<'a> {
+    pub(in crate::runtime) call: &'a CallState,
+    pub(in crate::runtime) operation: &'a Operation,
+    /// Counted from 1.
+    pub(in crate::runtime) number: u32,
+    pub(in crate::runtime) max_body: usize,
+}
+
+impl Attempt<'_> {
+    /// Sends `request` through the user's middleware, and reads the answer.
+    pub(in crate::runtime) async fn make(
+        &self,
+        request: Request,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> Answer {
+        let span = span(self.operation, &request, self.number);
+        let mut status = None;
+        let exchange = self.exchange(request, extensions, next, &mut status);
+        let result = exchange.instrument(span.clone()).await;
+        if let Some(status) = status {
+            span.record("http.response.status_code", i64::from(status.as_u16()));
+        }
+        if let Err(error) = &result {
+            span.record("error.type", error.code());
+            span.record("otel.status_code", "ERROR");
+        }
+        Answer { status, result }
+    }
+
+    async fn exchange(
+        &self,
+        mut request: Request,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+        status: &mut Option<StatusCode>,
+    ) -> Result<Success, Error> {
+        // Read for each attempt, so a new API key reaches calls that are between two.
+        let api_key = lock(&self.call.tenant.api_key).clone();
+        let headers = request.headers_mut();
+        let wants_json = headers.get(ACCEPT).is_some_and(|accept| accept == "application/json");
+        headers.insert(AUTHORIZATION, api_key.header());
+
+        let (call, limit) = (self.call, self.call.limit());
+        let mut head = call.bounded(limit, next.run(request, extensions)).await?.map_err(unwrap)?;
+        *status = Some(head.status());
+
+        if head.status().is_success() {
+            let body = self.read_success(limit, &mut head, wants_json).await.map_err(|error| {
+                let request_id = failure::request_id(head.headers()).map(str::to_owned);
+                error.with(|details| details.request_id = request_id)
+            })?;
+            return Ok(Success { head, body });
+        }
+        // However this read ends, short of a cancellation, the status stands.
+        let mut body = Buffer::new(MAX_ERROR_BODY);
+        if let Err(Cutoff::Cancelled) = call.bounded(limit, read(&mut head, &mut body)).await {
+            return Err(Error::aborted());
+        }
+        let (body, now) = (body.finish(), SystemTime::now());
+        Err(failure::from_answer(head.status(), head.headers(), &body, &api_key, now))
+    }
+
+    async fn read_success(
+        &self,
+        limit: Limit,
+        response: &mut Response,
+        wants_json: bool,
+    ) -> Result<Bytes, Error> {
+        let too_large = |response: &Response| {
+            let problem = format!("body is over the limit of {} bytes", self.max_body);
+            failure::invalid_response(response.status(), response.headers(), &problem)
+                .hint("`max_response_bytes` raises it")
+        };
+        let may_hide_a_cut = wants_json && is_close_delimited(response);
+        let mut body = Buffer::for_length(response.content_length(), self.max_body)
+            .map_err(|_| too_large(response))?;
+        if !self.call.bounded(limit, read(response, &mut body)).await?? {
+            return Err(too_large(response));
+        }
+        let body = body.finish();
+        if may_hide_a_cut
+            && serde_json::from_slice::<IgnoredAny>(&body).is_err_and(|error| error.is_eof())
+        {
+            return Err(
+                Error::network().caused_by("the connection closed before the end of the JSON")
+            );
+        }
+        Ok(body)
+    }
+}
+
+/// Reads until the body ends or `buffer` is full, and says whether all of it fitted.
+async fn read(response: &mut Response, buffer: &mut Buffer) -> Result<bool, Error> {
+    while let Some(chunk) =
+        response.chunk().await.map_err(|error| Error::network().caused_by_http(error))?
+    {
+        if buffer.push(&chunk).is_err() {
+            return Ok(false);
+        }
+    }
+    Ok(true)
+}
+
+/// The fields are OpenTelemetry's, for an HTTP client. Its integers are signed: exporters turn an
+/// unsigned one into text.
+fn span(operation: &Operation, request: &Request, attempt: u32) -> Span {
+    tracing::info_span!(
+        "polipage.attempt",
+        otel.kind = "client",
+        otel.name = %format_args!("{} {}", request.method(), operation.path),
+        otel.status_code = field::Empty,
+        http.request.method = request.method().as_str(),
+        http.request.resend_count = (attempt > 1).then(|| i64::from(attempt - 1)),
+        http.response.status_code = field::Empty,
+        server.address = request.url().host_str(),
+        server.port = request.url().port_or_known_default().map(i64::from),
+        url.template = operation.path,
+        error.type = field::Empty,
+    )
+}

@@ -1,0 +1,110 @@
+//! The user's callbacks.
+
+use std::panic::{self, AssertUnwindSafe};
+use std::time::Duration;
+
+use http::{Method, StatusCode};
+
+use crate::error::Error;
+
+/// An attempt on the API is about to start.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RequestEvent<'a> {
+    /// The operation's id, such as `get_me`.
+    pub operation: &'a str,
+    /// The name of the [tenant](crate::Client::tenant), if the call is one's.
+    pub tenant: Option<&'a str>,
+    /// The HTTP method.
+    pub method: &'a Method,
+    /// The URL.
+    pub url: &'a str,
+    /// Which attempt this is, counted from 1.
+    pub attempt: u32,
+}
+
+/// An attempt failed, and the call is about to wait for the next.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct RetryEvent<'a> {
+    /// The operation's id, such as `get_me`.
+    pub operation: &'a str,
+    /// The name of the [tenant](crate::Client::tenant), if the call is one's.
+    pub tenant: Option<&'a str>,
+    /// The number of the attempt to come, so 2 or more.
+    pub attempt: u32,
+    /// How long the call will wait. Pacing may hold it longer.
+    pub delay: Duration,
+    /// What went wrong. If it [`may_have_stored`](Error::may_have_stored), the retry risks a duplicate.
+    pub reason: &'a Error,
+}
+
+/// An attempt on the API has ended, with an answer or without one.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ResponseEvent<'a> {
+    /// The operation's id, such as `get_me`.
+    pub operation: &'a str,
+    /// The name of the [tenant](crate::Client::tenant), if the call is one's.
+    pub tenant: Option<&'a str>,
+    /// Which attempt this was, counted from 1.
+    pub attempt: u32,
+    /// The status, if one came.
+    pub status: Option<StatusCode>,
+    /// The id that names the attempt to the vendor's support, if one came.
+    pub request_id: Option<&'a str>,
+    /// What went wrong, unless the attempt succeeded.
+    pub error: Option<&'a Error>,
+    /// From the start of the attempt to the last byte of its answer.
+    pub elapsed: Duration,
+}
+
+/// A call of the API has made its last attempt. Reading the answer's fields, and any download, follow.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct FinishEvent<'a> {
+    /// The operation's id, such as `get_me`.
+    pub operation: &'a str,
+    /// The name of the [tenant](crate::Client::tenant), if the call is one's.
+    pub tenant: Option<&'a str>,
+    /// What went wrong, unless the call succeeded. A call that was dropped has `aborted`.
+    pub error: Option<&'a Error>,
+    /// How many attempts it made.
+    pub attempts: u32,
+    /// How long it took, with all its waits.
+    pub elapsed: Duration,
+    /// How much of that it waited for pacing, or for a place among the calls in flight.
+    pub pacing_wait: Duration,
+    /// How much of that it waited for the ledger, or for another call that held its key.
+    pub ledger_wait: Duration,
+    /// As [`Response::possible_duplicates`](crate::Response::possible_duplicates) or
+    /// [`Error::possible_duplicates`].
+    pub possible_duplicates: u32,
+    /// As [`Response::replayed`](crate::Response::replayed).
+    pub replayed: bool,
+}
+
+type OnRequest = dyn Fn(&RequestEvent<'_>) + Send + Sync;
+type OnResponse = dyn Fn(&ResponseEvent<'_>) + Send + Sync;
+type OnRetry = dyn Fn(&RetryEvent<'_>) + Send + Sync;
+type OnFinish = dyn Fn(&FinishEvent<'_>) + Send + Sync;
+
+#[derive(Default)]
+pub(crate) struct Hooks {
+    pub(crate) on_request: Vec<Box<OnRequest>>,
+    pub(crate) on_response: Vec<Box<OnResponse>>,
+    pub(crate) on_retry: Vec<Box<OnRetry>>,
+    pub(crate) on_finish: Vec<Box<OnFinish>>,
+}
+
+pub(in crate::runtime) fn tell<Event>(hooks: &[impl Fn(&Event)], event: &Event) {
+    for hook in hooks {
+        shielded(|| hook(event));
+    }
+}
+
+/// Runs the user's code. A panic in it must not unwind through a call that may have paid already.
+pub(in crate::runtime) fn shielded<T>(callback: impl FnOnce() -> T) -> Option<T> {
+    let outcome = panic::catch_unwind(AssertUnwindSafe(callback));
+    outcome.inspect_err(|_| tracing::error!("a callback panicked; the call goes on")).ok()
+}

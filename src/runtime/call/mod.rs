@@ -1,0 +1,10 @@
+//! What a call is made of: its operation, body, options, hooks and tenant. Nothing here sends.
+
+pub(super) mod api_key;
+pub(super) mod extras;
+pub(super) mod hooks;
+pub(super) mod operation;
+pub(super) mod payload;
+pub(super) mod retry_policy;
+pub(super) mod state;
+pub(super) mod tenant;

@@ -1,0 +1,81 @@
+//! The retry options, as users set them. `policy` decides by them.
+
+use std::fmt;
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::hooks::shielded;
+use crate::error::Error;
+use crate::runtime::policy::Rules;
+
+type Rule = dyn Fn(&Error) -> bool + Send + Sync;
+
+/// Which failures are retried, how often, and after what wait.
+///
+/// The default is the vendor's: two retries of network errors, timeouts, 5xx and the rate limit.
+/// That can store a document twice. [`at_most_once`](Self::at_most_once) cannot.
+#[derive(Clone, Default)]
+#[must_use]
+pub struct RetryPolicy {
+    pub(in crate::runtime) rules: Rules,
+    own_rule: Option<Arc<Rule>>,
+}
+
+impl RetryPolicy {
+    /// How many attempts may follow the first. The default is 2, and 0 turns retries off.
+    pub fn max_retries(mut self, retries: u32) -> Self {
+        self.rules.max_retries = retries;
+        self
+    }
+
+    /// The wait before the first retry, 500 ms by default.
+    ///
+    /// It doubles for each further one, and is multiplied by a random factor from 0.5 to 1.5. The
+    /// server's `Retry-After` replaces it, up to 30 s.
+    pub fn delay(mut self, delay: Duration) -> Self {
+        self.rules.delay = delay;
+        self
+    }
+
+    /// The most that the doubling may reach, 30 s by default. `Duration::MAX` lifts the cap.
+    pub fn max_backoff(mut self, cap: Duration) -> Self {
+        self.rules.max_backoff = cap;
+        self
+    }
+
+    /// Retries an operation that stores only when it provably did nothing: it was never sent, or it was refused.
+    ///
+    /// A call then never stores a duplicate, at the price of failing where the default would have
+    /// tried again. Other operations are retried as usual.
+    pub fn at_most_once(mut self) -> Self {
+        self.rules.is_at_most_once = true;
+        self
+    }
+
+    /// Replaces [`Error::is_retryable`] as the rule for what is retried.
+    ///
+    /// The rule sees the error of one attempt. It cannot override `max_retries`, `at_most_once` or a
+    /// cancellation, and if it panics the answer is no.
+    pub fn retry_if(mut self, rule: impl Fn(&Error) -> bool + Send + Sync + 'static) -> Self {
+        self.own_rule = Some(Arc::new(rule));
+        self
+    }
+
+    /// What the rule of `retry_if` says of `error`, if there is one.
+    pub(in crate::runtime) fn ask_own_rule(&self, error: &Error) -> Option<bool> {
+        let rule = self.own_rule.as_ref()?;
+        Some(shielded(|| rule(error)).unwrap_or(false))
+    }
+}
+
+impl fmt::Debug for RetryPolicy {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RetryPolicy")
+            .field("max_retries", &self.rules.max_retries)
+            .field("delay", &self.rules.delay)
+            .field("max_backoff", &self.rules.max_backoff)
+            .field("at_most_once", &self.rules.is_at_most_once)
+            .field("has_own_rule", &self.own_rule.is_some())
+            .finish()
+    }
+}

@@ -1,0 +1,191 @@
+//! What one call was asked to do, and when it has to stop.
+
+use std::future;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::HeaderValue;
+use tokio::time::{Instant, sleep_until, timeout_at};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+use tokio_util::task::task_tracker::TaskTrackerToken;
+use tracing::Span;
+
+use super::extras::Extras;
+use super::retry_policy::RetryPolicy;
+use super::tenant::Tenant;
+use crate::error::Error;
+use crate::runtime::later;
+
+/// The vendor's.
+const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
+
+#[derive(Clone, Debug)]
+pub(crate) struct CallOptions {
+    pub(crate) timeout: Duration,
+    pub(crate) deadline: Option<Duration>,
+    pub(crate) retry: RetryPolicy,
+    pub(crate) idempotency_key: Option<String>,
+    pub(crate) cancel: Option<CancellationToken>,
+    /// Like `cancel`, but lets an attempt in flight finish.
+    pub(crate) stop: Option<CancellationToken>,
+    /// Whether the call goes on when its future is dropped.
+    pub(crate) is_detached: bool,
+    /// Whether the ledger has just been seen not to know the key. That only saves asking it twice.
+    pub(crate) is_key_new: bool,
+    pub(crate) extras: Extras,
+}
+
+impl Default for CallOptions {
+    fn default() -> Self {
+        Self {
+            timeout: DEFAULT_TIMEOUT,
+            deadline: None,
+            retry: RetryPolicy::default(),
+            idempotency_key: None,
+            cancel: None,
+            stop: None,
+            is_detached: false,
+            is_key_new: false,
+            extras: Extras::default(),
+        }
+    }
+}
+
+impl CallOptions {
+    pub(crate) fn check(&self) -> Result<(), Error> {
+        if self.timeout.is_zero() {
+            return Err(Error::invalid(
+                "a timeout of zero would fail every attempt: for none, use `Duration::MAX`",
+            ));
+        }
+        Ok(())
+    }
+}
+
+/// Why a step of a call was cut short.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Cutoff {
+    Cancelled,
+    TimedOut(Duration),
+}
+
+impl From<Cutoff> for Error {
+    fn from(cutoff: Cutoff) -> Self {
+        match cutoff {
+            Cutoff::Cancelled => Self::aborted(),
+            Cutoff::TimedOut(after) => Self::timeout(after),
+        }
+    }
+}
+
+/// When a step times out, and the setting to blame.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limit {
+    at: Instant,
+    setting: Duration,
+}
+
+/// All the steps of a call share it, and none can change it.
+pub(crate) struct CallState {
+    pub(crate) options: CallOptions,
+    pub(crate) tenant: Arc<Tenant>,
+    pub(in crate::runtime) own_key: Option<HeaderValue>,
+    pub(in crate::runtime) span: Span,
+    deadline: Option<Limit>,
+    /// A shutdown waits for this to be dropped.
+    _under_way: TaskTrackerToken,
+}
+
+impl CallState {
+    pub(crate) fn start(
+        options: CallOptions,
+        tenant: Arc<Tenant>,
+        span: Span,
+        calls: &TaskTracker,
+    ) -> Result<Self, Error> {
+        options.check()?;
+        let own_key = options.idempotency_key.as_deref().map(key_header).transpose()?;
+        let deadline =
+            options.deadline.map(|setting| Limit { at: later(Instant::now(), setting), setting });
+        Ok(Self { options, tenant, own_key, span, deadline, _under_way: calls.token() })
+    }
+
+    /// The limit of a step that starts now: the timeout, or the deadline if that comes first.
+    pub(crate) fn limit(&self) -> Limit {
+        let setting = self.options.timeout;
+        let timeout = Limit { at: later(Instant::now(), setting), setting };
+        self.deadline.filter(|deadline| deadline.at < timeout.at).unwrap_or(timeout)
+    }
+
+    /// Runs I/O until `limit`, or until the call is cancelled.
+    pub(crate) async fn bounded<T>(
+        &self,
+        limit: Limit,
+        step: impl Future<Output = T>,
+    ) -> Result<T, Cutoff> {
+        tokio::select! {
+            biased;
+            () = cancelled(self.options.cancel.as_ref()) => Err(Cutoff::Cancelled),
+            done = timeout_at(limit.at, step) => done.map_err(|_| Cutoff::TimedOut(limit.setting)),
+        }
+    }
+
+    /// Whether the call could still start an attempt at `when`.
+    pub(crate) fn can_go_on_at(&self, when: Instant) -> Result<(), Cutoff> {
+        if [&self.options.cancel, &self.options.stop]
+            .into_iter()
+            .flatten()
+            .any(CancellationToken::is_cancelled)
+        {
+            return Err(Cutoff::Cancelled);
+        }
+        match self.deadline {
+            Some(deadline) if when >= deadline.at => Err(Cutoff::TimedOut(deadline.setting)),
+            _ => Ok(()),
+        }
+    }
+
+    /// Until the deadline, or `Duration::MAX` if there is none.
+    pub(in crate::runtime) fn time_left(&self) -> Duration {
+        self.deadline.map_or(Duration::MAX, |deadline| deadline.at - Instant::now())
+    }
+
+    /// Waits between attempts, unless the call is cancelled or stopped, or reaches its deadline.
+    pub(crate) async fn waiting<T>(&self, wait: impl Future<Output = T>) -> Result<T, Cutoff> {
+        tokio::select! {
+            biased;
+            () = cancelled(self.options.stop.as_ref()) => Err(Cutoff::Cancelled),
+            outcome = self.finishing(wait) => outcome,
+        }
+    }
+
+    /// Waits for what has to follow an attempt, which a graceful stop lets finish.
+    pub(crate) async fn finishing<T>(&self, wait: impl Future<Output = T>) -> Result<T, Cutoff> {
+        let deadline = async {
+            let Some(Limit { at, setting }) = self.deadline else { return future::pending().await };
+            sleep_until(at).await;
+            setting
+        };
+        tokio::select! {
+            biased;
+            () = cancelled(self.options.cancel.as_ref()) => Err(Cutoff::Cancelled),
+            setting = deadline => Err(Cutoff::TimedOut(setting)),
+            value = wait => Ok(value),
+        }
+    }
+}
+
+fn key_header(key: &str) -> Result<HeaderValue, Error> {
+    if key.trim().is_empty() {
+        return Err(Error::invalid("the idempotency key is empty"));
+    }
+    HeaderValue::from_str(key).map_err(|_| Error::not_a_header("the idempotency key"))
+}
+
+async fn cancelled(token: Option<&CancellationToken>) {
+    match token {
+        Some(token) => token.cancelled().await,
+        None => future::pending().await,
+    }
+}

@@ -1,0 +1,100 @@
+//! The loop that joins the steps of a call. It decides nothing: it asks the policy.
+
+mod run;
+
+use std::sync::Arc;
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::Extensions;
+use reqwest::{Request, Response};
+use reqwest_middleware::{Middleware, Next};
+
+use crate::error::{Error, ErrorKind};
+use crate::runtime::attempt::Success;
+use crate::runtime::attempt::failure::wrap;
+use crate::runtime::call::operation::{Operation, Replay};
+use crate::runtime::call::payload::Payload;
+use crate::runtime::call::state::CallState;
+use crate::runtime::policy::{self, Progress};
+use run::Run;
+pub(crate) use run::Setup;
+
+/// The call that a request belongs to. It comes in the request's `Extensions`.
+#[derive(Clone)]
+pub(crate) struct Current {
+    pub(crate) call: Arc<CallState>,
+    pub(crate) operation: &'static Operation,
+    /// The request has no body of its own: each attempt gets this.
+    pub(crate) payload: Option<Payload>,
+}
+
+/// The body of a 2xx, and what it took to get it. It goes back in the response's `Extensions`.
+#[derive(Clone, Default)]
+pub(crate) struct Buffered {
+    pub(crate) body: Bytes,
+    pub(crate) progress: Progress,
+    /// The link of the operation that was called, which says where the body has its id.
+    pub(crate) replay: Option<&'static Replay>,
+}
+
+/// The outermost middleware. It gives either a 2xx with its whole body, or an [`Error`].
+pub(crate) struct Driver(pub(crate) Setup);
+
+#[async_trait]
+impl Middleware for Driver {
+    async fn handle(
+        &self,
+        request: Request,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> reqwest_middleware::Result<Response> {
+        let Current { call, operation, payload } =
+            extensions.remove().ok_or_else(|| wrap(Error::invalid("a request has no call")))?;
+        let mut run = Run::start(&self.0, &call, operation, request, payload).map_err(wrap)?;
+        let pulse = run.pulse();
+        let result = tokio::select! {
+            biased;
+            result = drive(&mut run, extensions, next) => result,
+            never = pulse => match never {},
+        };
+        let (Success { mut head, body }, progress) = run.finish(result).await.map_err(wrap)?;
+        head.extensions_mut().insert(Buffered {
+            body,
+            progress,
+            replay: operation.replay.as_ref(),
+        });
+        Ok(head)
+    }
+}
+
+async fn drive(
+    run: &mut Run<'_>,
+    extensions: &mut Extensions,
+    next: Next<'_>,
+) -> Result<Success, Error> {
+    let mut last_error = None;
+    loop {
+        let permit = match run.wait_for_permit().await {
+            Ok(permit) => permit,
+            Err(reason) => return Err(held_back(reason, last_error)),
+        };
+        // Boxed, so that a call that only waits does not carry the room for it.
+        let (result, what_next) = Box::pin(run.attempt(permit, extensions, next.clone())).await?;
+        match (result, what_next) {
+            (Err(error), policy::Next::Retry(delay) | policy::Next::Requeue(delay)) => {
+                if let Err(reason) = run.wait_to_retry(delay, &error).await {
+                    return Err(held_back(reason, Some(error)));
+                }
+                last_error = Some(error);
+            }
+            (result, _) => return result,
+        }
+    }
+}
+
+/// The error of a call that could not start its next attempt. At the deadline, the last attempt's
+/// error says more than "timed out".
+fn held_back(reason: Error, last_error: Option<Error>) -> Error {
+    last_error.filter(|_| reason.kind() == ErrorKind::Timeout).unwrap_or(reason)
+}

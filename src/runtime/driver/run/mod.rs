@@ -1,0 +1,214 @@
+//! One call on its way through the driver's loop.
+//!
+//! [`Run`] alone holds the call's progress. `permit` has what comes before an attempt, and `send`
+//! the attempt with what follows from it.
+
+mod permit;
+mod send;
+
+use std::convert::Infallible;
+use std::future;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::{HeaderMap, HeaderValue};
+use reqwest::Request;
+use tokio::time::{Instant, timeout};
+
+use crate::error::Error;
+use crate::runtime::IDEMPOTENCY_KEY;
+use crate::runtime::admission::gate::Gate;
+use crate::runtime::admission::queue::Ticket;
+use crate::runtime::attempt::Success;
+use crate::runtime::attempt::dispatch::Departure;
+use crate::runtime::call::hooks::{FinishEvent, Hooks, tell};
+use crate::runtime::call::operation::{Operation, Replay};
+use crate::runtime::call::payload::Payload;
+use crate::runtime::call::state::CallState;
+use crate::runtime::crypto::random_bytes;
+use crate::runtime::ledger::{Claim, fingerprint};
+use crate::runtime::policy::{self, Ending, Progress, Verdict};
+
+/// How long a cancelled call waits for its last write, so that its caller finds the key settled.
+const LAST_WRITE_WAIT: Duration = Duration::from_millis(250);
+
+/// What the calls of a client and of its tenants share.
+pub(crate) struct Setup {
+    pub(crate) base_url: String,
+    pub(crate) headers: HeaderMap,
+    pub(crate) hooks: Hooks,
+    pub(crate) max_body: usize,
+    pub(crate) gate: Gate,
+    /// Whether the user has middleware, which may want to read a body or to clone it.
+    pub(crate) needs_whole_bodies: bool,
+}
+
+/// However it ends, even by being dropped, the ledger and the hooks are told.
+pub(super) struct Run<'a> {
+    setup: &'a Setup,
+    call: &'a CallState,
+    /// The operation that was called.
+    operation: &'static Operation,
+    /// What each attempt sends a copy of. A replay makes it the request that fetches.
+    request: Request,
+    payload: Option<Payload>,
+    progress: Progress,
+    /// Of a keyed call that the ledger covers.
+    claim: Option<Claim<'a>>,
+    /// The document that is being fetched in place of a new one.
+    replayed_id: Option<String>,
+    /// Of the attempt in flight, if its operation stores.
+    departure: Option<Arc<Departure>>,
+    pacing_ticket: Option<Ticket>,
+    started: Instant,
+    pacing_wait: Duration,
+    ledger_wait: Duration,
+    is_finished: bool,
+}
+
+impl<'a> Run<'a> {
+    pub(super) fn start(
+        setup: &'a Setup,
+        call: &'a CallState,
+        operation: &'static Operation,
+        mut request: Request,
+        mut payload: Option<Payload>,
+    ) -> Result<Self, Error> {
+        if setup.needs_whole_bodies {
+            payload = payload.map(|payload| Payload::Whole(payload.joined()));
+        }
+        if !request.method().is_idempotent() {
+            let key = call.own_key.clone().unwrap_or_else(random_key);
+            request.headers_mut().insert(IDEMPOTENCY_KEY, key);
+        }
+        for (name, value) in &setup.headers {
+            request.headers_mut().append(name, value.clone());
+        }
+        call.options.extras.add_to(&mut request)?;
+        let claim = match (&call.tenant.keys, &call.options.idempotency_key, &operation.replay) {
+            (Some(keys), Some(key), Some(replay)) => {
+                let input_hash = input_hash(&request, payload.as_ref(), replay, &setup.base_url);
+                let is_at_most_once = call.options.retry.rules.is_at_most_once;
+                Some(Claim::new(keys, key, input_hash, is_at_most_once, call.options.timeout)?)
+            }
+            _ => None,
+        };
+        Ok(Self {
+            setup,
+            call,
+            operation,
+            request,
+            payload,
+            progress: Progress::default(),
+            claim,
+            replayed_id: None,
+            departure: None,
+            pacing_ticket: None,
+            started: Instant::now(),
+            pacing_wait: Duration::ZERO,
+            ledger_wait: Duration::ZERO,
+            is_finished: false,
+        })
+    }
+
+    /// Poll this beside the call. The key's lease is renewed only while someone does.
+    pub(super) fn pulse(&self) -> impl Future<Output = Infallible> + use<> {
+        let pulse = self.claim.as_ref().map(Claim::pulse);
+        async move {
+            match pulse {
+                Some(pulse) => pulse.beat().await,
+                None => future::pending().await,
+            }
+        }
+    }
+
+    /// Waits for the ledger to have the call's result. Whatever becomes of that, the caller gets it.
+    pub(super) async fn finish(
+        mut self,
+        result: Result<Success, Error>,
+    ) -> Result<(Success, Progress), Error> {
+        if let Some(written) = self.claim.as_mut().and_then(Claim::release) {
+            let (mut written, since) = (pin!(written), Instant::now());
+            let verdict = match self.call.finishing(&mut written).await {
+                Ok(verdict) => Some(verdict),
+                Err(_) => timeout(LAST_WRITE_WAIT, written).await.ok(),
+            };
+            if let Some(Ok(Verdict::Noted { possible_documents })) = verdict {
+                self.progress = self.progress.learn(possible_documents);
+            }
+            self.ledger_wait += since.elapsed();
+        }
+        let result = result.map_err(|error| self.explain(error));
+        self.report(result.as_ref().err());
+        result.map(|success| (success, self.progress))
+    }
+
+    fn is_paced(&self) -> bool {
+        self.call.tenant.limits.pacer.is_some()
+    }
+
+    fn explain(&self, error: Error) -> Error {
+        match &self.replayed_id {
+            Some(id) => error.after(self.progress).about_document(id),
+            None => error.after(self.progress),
+        }
+    }
+
+    fn report(&mut self, error: Option<&Error>) {
+        self.is_finished = true;
+        let Progress { attempts, possible_documents, is_replayed, .. } = self.progress;
+        self.call.span.record("polipage.attempts", i64::from(attempts));
+        self.call.span.record("polipage.may_have_stored", i64::from(possible_documents));
+        let event = FinishEvent {
+            operation: self.operation.id,
+            tenant: self.call.tenant.name.as_deref(),
+            error,
+            attempts,
+            elapsed: self.started.elapsed(),
+            pacing_wait: self.pacing_wait,
+            ledger_wait: self.ledger_wait,
+            possible_duplicates: error
+                .map_or(possible_documents.saturating_sub(1), Error::possible_duplicates),
+            replayed: is_replayed,
+        };
+        tell(&self.setup.hooks.on_finish, &event);
+    }
+}
+
+impl Drop for Run<'_> {
+    fn drop(&mut self) {
+        if let Some(departure) = self.departure.take() {
+            let outcome = departure.conclude(None, Ending::Cancelled);
+            self.progress = self.progress.count(&outcome);
+            if let Some(claim) = &mut self.claim {
+                claim.end(policy::effect(&outcome), None, None, None);
+            }
+        }
+        drop(self.claim.as_mut().and_then(Claim::release));
+        if !self.is_finished {
+            let error = self.explain(Error::aborted());
+            self.report(Some(&error));
+        }
+    }
+}
+
+fn input_hash(
+    request: &Request,
+    payload: Option<&Payload>,
+    replay: &Replay,
+    base_url: &str,
+) -> String {
+    let body_hash = fingerprint::of_body(&payload.map(Payload::joined).unwrap_or_default());
+    if replay.is_known_by_body && request.url().query().is_none() {
+        return body_hash;
+    }
+    let url = request.url().as_str();
+    fingerprint::of_request(url.strip_prefix(base_url).unwrap_or(url), &body_hash)
+}
+
+fn random_key() -> HeaderValue {
+    let uuid = uuid::Builder::from_random_bytes(random_bytes()).into_uuid();
+    HeaderValue::from_str(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()))
+        .expect("a UUID is plain ASCII")
+}

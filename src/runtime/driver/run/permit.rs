@@ -1,0 +1,141 @@
+//! What a call waits for before each attempt: its turn, a slot, and last its key.
+//!
+//! The key comes last, so that a process that dies while it waits leaves no doubt.
+
+use std::time::Duration;
+
+use http::Method;
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use tokio::time::{Instant, sleep};
+
+use super::Run;
+use crate::error::{Error, ErrorKind};
+use crate::runtime::IDEMPOTENCY_KEY;
+use crate::runtime::admission::gate::Slot;
+use crate::runtime::ledger::{Claim, PATIENCE, failed};
+use crate::runtime::policy::{Serial, Verdict};
+
+/// The pause between two looks at a key that another call holds. It doubles up to the longest.
+const FIRST_PAUSE: Duration = Duration::from_millis(5);
+const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+
+/// Leave to make one attempt.
+pub(in crate::runtime::driver) struct Permit<'a> {
+    /// The turn that pacing gave it.
+    pub(super) turn: Option<Serial>,
+    _slot: Slot<'a>,
+}
+
+impl<'a> Run<'a> {
+    pub(in crate::runtime::driver) async fn wait_for_permit(
+        &mut self,
+    ) -> Result<Permit<'a>, Error> {
+        self.call.can_go_on_at(Instant::now())?;
+        // A turn is too dear to spend on a key that is held, in conflict or in doubt.
+        if self.is_paced() && self.progress.attempts == 0 && !self.call.options.is_key_new {
+            self.wait_for_key().await?;
+        }
+        loop {
+            let permit = self.wait_for_turn_and_slot().await?;
+            if self.ask_ledger(Claim::begin).await? {
+                return Ok(permit);
+            }
+            drop(permit);
+            self.wait_for_key().await?;
+        }
+    }
+
+    async fn wait_for_turn_and_slot(&mut self) -> Result<Permit<'a>, Error> {
+        let (call, gate, ticket) = (self.call, &self.setup.gate, &mut self.pacing_ticket);
+        let wait = async {
+            let turn = match &call.tenant.limits.pacer {
+                Some(pacer) => Some(pacer.turn(ticket, |when| call.can_go_on_at(when)).await?),
+                None => None,
+            };
+            let slot = gate.enter(call.options.timeout.saturating_add(PATIENCE)).await;
+            Ok(Permit { turn, _slot: slot })
+        };
+        let since = Instant::now();
+        let permit = call.waiting(wait).await.flatten();
+        self.pacing_wait += since.elapsed();
+        Ok(permit?)
+    }
+
+    /// Waits until no other call holds the key.
+    async fn wait_for_key(&mut self) -> Result<(), Error> {
+        let mut pause = FIRST_PAUSE;
+        while !self.ask_ledger(Claim::ask).await? {
+            let since = Instant::now();
+            let paused = self.call.waiting(sleep(pause)).await;
+            self.ledger_wait += since.elapsed();
+            paused?;
+            pause = (pause * 2).min(LONGEST_PAUSE);
+        }
+        Ok(())
+    }
+
+    /// Follows the ledger's verdict, and says whether the call may send. If not, it has to wait.
+    async fn ask_ledger<Answer>(
+        &mut self,
+        question: impl FnOnce(&mut Claim<'a>) -> Answer,
+    ) -> Result<bool, Error>
+    where
+        Answer: Future<Output = Result<Verdict, Error>>,
+    {
+        let Some(claim) = self.claim.as_mut().filter(|_| !self.progress.is_replayed) else {
+            return Ok(true);
+        };
+        let since = Instant::now();
+        let verdict = self.call.waiting(question(claim)).await;
+        self.ledger_wait += since.elapsed();
+        let verdict = verdict??;
+        if !matches!(verdict, Verdict::Send { .. }) {
+            claim.was_declined();
+        }
+
+        let key = self.call.options.idempotency_key.as_deref().unwrap_or_default();
+        match verdict {
+            Verdict::Send { possible_documents } => {
+                self.progress = self.progress.learn(possible_documents);
+                Ok(true)
+            }
+            Verdict::Replay { document_id, possible_documents } => {
+                self.progress = self.progress.learn(possible_documents);
+                self.replay(document_id)?;
+                Ok(true)
+            }
+            Verdict::Conflict => {
+                let message = format!("the key {key:?} was already used with other input");
+                Err(Error::new(ErrorKind::Conflict, message)
+                    .hint("send the same input, or use a new key"))
+            }
+            Verdict::InDoubt { possible_documents } => {
+                self.progress = self.progress.learn(possible_documents);
+                let message =
+                    format!("an earlier call with the key {key:?} never learnt its outcome");
+                Err(Error::new(ErrorKind::InDoubt, message))
+            }
+            Verdict::Wait => Ok(false),
+            Verdict::Noted { .. } | Verdict::Decided { .. } => {
+                Err(failed("the ledger answered another question"))
+            }
+        }
+    }
+
+    /// Turns the request into the one that the operation's `replay` link names.
+    fn replay(&mut self, id: String) -> Result<(), Error> {
+        let id = self.replayed_id.insert(id);
+        let link = self.operation.replay.as_ref().ok_or_else(|| failed("there is no replay"))?;
+        let url = format!("{}{}", self.setup.base_url, link.path(id)?);
+        *self.request.url_mut() = url
+            .parse()
+            .map_err(|error| failed("the recorded document's id makes no URL").caused_by(error))?;
+        *self.request.method_mut() = Method::GET;
+        self.payload = None;
+        for header in [CONTENT_TYPE, CONTENT_LENGTH, IDEMPOTENCY_KEY] {
+            self.request.headers_mut().remove(header);
+        }
+        self.progress.is_replayed = true;
+        Ok(())
+    }
+}

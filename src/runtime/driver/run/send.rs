@@ -1,0 +1,141 @@
+//! Makes an attempt, tells everyone how it ended, and asks the policy what follows.
+
+use std::time::Duration;
+
+use http::Extensions;
+use reqwest_middleware::Next;
+use tokio::time::{Instant, sleep_until};
+
+use super::Run;
+use super::permit::Permit;
+use crate::error::Error;
+use crate::runtime::attempt::dispatch::{CurrentDeparture, Departure};
+use crate::runtime::attempt::{Answer, Attempt, Success};
+use crate::runtime::call::hooks::{RequestEvent, ResponseEvent, RetryEvent, tell};
+use crate::runtime::call::operation::Operation;
+use crate::runtime::call::payload::Payload;
+use crate::runtime::policy::{self, Ending, Now, Outcome, Progress, Wire};
+use crate::runtime::{later, lock};
+
+impl Run<'_> {
+    /// The attempt's result, and what the policy says to do next. An error means that none was made.
+    pub(in crate::runtime::driver) async fn attempt(
+        &mut self,
+        permit: Permit<'_>,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> Result<(Result<Success, Error>, policy::Next), Error> {
+        let started = Instant::now();
+        let answer = self.send(extensions, next).await?;
+
+        let status = answer.status.map(|status| status.as_u16());
+        let ending = answer.result.as_ref().map_or_else(Error::ending, |_| Ending::Success);
+        let outcome = match self.departure.take() {
+            Some(departure) => departure.conclude(status, ending),
+            None => Outcome { wire: Wire::Unwatched, made_up_status: None, ending },
+        };
+        self.progress = self.progress.count(&outcome);
+        self.record(&outcome, &answer, permit);
+
+        // Hooks and `retry_if` see the error of this attempt alone.
+        let possible_documents = policy::effect(&outcome).may_have_stored().into();
+        let alone = Progress { possible_documents, ..self.progress };
+        let error = answer.result.as_ref().err().map(|error| error.clone().after(alone));
+        let event = ResponseEvent {
+            operation: self.sent_operation().id,
+            tenant: self.call.tenant.name.as_deref(),
+            attempt: self.progress.attempts,
+            status: answer.status,
+            request_id: answer.request_id(),
+            error: error.as_ref(),
+            elapsed: started.elapsed(),
+        };
+        tell(&self.setup.hooks.on_response, &event);
+
+        let what_next = self.ask_policy(&outcome, error.as_ref());
+        Ok((answer.result.map_err(|error| error.after(alone)), what_next))
+    }
+
+    /// The operation that was called or, in a replay, the one that fetches its result.
+    fn sent_operation(&self) -> &'static Operation {
+        let link = self.operation.replay.as_ref().filter(|_| self.progress.is_replayed);
+        link.map_or(self.operation, |link| link.operation)
+    }
+
+    async fn send(&mut self, extensions: &mut Extensions, next: Next<'_>) -> Result<Answer, Error> {
+        let request = self.request.try_clone();
+        let mut request =
+            request.ok_or_else(|| Error::invalid("a request has a body of its own"))?;
+        *request.body_mut() = self.payload.as_ref().map(Payload::to_body);
+        let (operation, number) = (self.sent_operation(), self.progress.attempts.saturating_add(1));
+        let event = RequestEvent {
+            operation: operation.id,
+            tenant: self.call.tenant.name.as_deref(),
+            method: request.method(),
+            url: request.url().as_str(),
+            attempt: number,
+        };
+        tell(&self.setup.hooks.on_request, &event);
+
+        self.departure = operation.stores.then(|| Departure::of(&request, operation.path));
+        extensions.insert(CurrentDeparture(self.departure.clone()));
+        let attempt = Attempt { call: self.call, operation, number, max_body: self.setup.max_body };
+        Ok(attempt.make(request, extensions, next).await)
+    }
+
+    /// Tells the ledger and pacing. The slot is given back only then, so that this result is in
+    /// line for the ledger before the next call's claim.
+    fn record(&mut self, outcome: &Outcome<'_>, answer: &Answer, permit: Permit<'_>) {
+        if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay) {
+            let receipt = answer.result.as_ref().ok().and_then(|it| link.receipt(&it.body));
+            let status = answer.status.map(|status| status.as_u16());
+            claim.end(policy::effect(outcome), status, answer.request_id(), receipt);
+        }
+        if let (Some(pacer), Some(turn)) = (&self.call.tenant.limits.pacer, permit.turn)
+            && let Some(wait) = policy::rate_limit_wait(outcome.ending)
+        {
+            pacer.refused(turn, wait);
+        }
+    }
+
+    fn ask_policy(&mut self, outcome: &Outcome<'_>, error: Option<&Error>) -> policy::Next {
+        let (retry, limits) = (&self.call.options.retry, &self.call.tenant.limits);
+        // The user's rule runs before the lock is taken.
+        let own_rule = error.and_then(|error| retry.ask_own_rule(error));
+        let mut budget = limits.budget.as_ref().map(lock);
+        let now = Now {
+            time_left: self.call.time_left(),
+            is_paced: self.is_paced(),
+            has_budget: budget.as_ref().is_none_or(|budget| budget.has_a_retry()),
+            own_rule,
+            chance: fastrand::f64(),
+        };
+        let (progress, what_next) = policy::after(&retry.rules, self.progress, outcome, now);
+        self.progress = progress;
+        match (&mut budget, what_next) {
+            (Some(budget), policy::Next::Retry(_)) => budget.spend(),
+            (Some(budget), _) if error.is_none() => budget.earn(),
+            _ => {}
+        }
+        what_next
+    }
+
+    pub(in crate::runtime::driver) async fn wait_to_retry(
+        &mut self,
+        delay: Duration,
+        reason: &Error,
+    ) -> Result<(), Error> {
+        let attempt = self.progress.attempts.saturating_add(1);
+        let code = reason.code();
+        tracing::debug!(attempt = i64::from(attempt), ?delay, "error.type" = code, "retrying");
+        let (operation, tenant) = (self.sent_operation().id, self.call.tenant.name.as_deref());
+        tell(&self.setup.hooks.on_retry, &RetryEvent { operation, tenant, attempt, delay, reason });
+
+        let since = Instant::now();
+        let waited = self.call.waiting(sleep_until(later(since, delay))).await;
+        if self.is_paced() && policy::rate_limit_wait(reason.ending()).is_some() {
+            self.pacing_wait += since.elapsed();
+        }
+        Ok(waited?)
+    }
+}

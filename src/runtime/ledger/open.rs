@@ -1,0 +1,100 @@
+//! A ledger that is open for one base URL and namespace, and each tenant's keys in it.
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
+
+use futures_util::future::{self, BoxFuture};
+use tokio::time::{Instant, timeout};
+
+use super::failed;
+use super::lease::Leases;
+use super::namespace::Namespace;
+use super::store::{Key, Store};
+use super::writer::{Answer, Unwritten, Writer};
+use crate::error::Error;
+use crate::runtime::policy::Event;
+
+/// A client shares it with its tenants.
+pub(crate) struct OpenLedger {
+    pub(super) writer: Arc<Writer>,
+    pub(super) leases: Arc<Leases>,
+    pub(crate) namespace: Namespace,
+    is_closed: AtomicBool,
+}
+
+/// One tenant's keys, in one environment.
+#[derive(Clone)]
+pub(crate) struct Keys {
+    pub(crate) ledger: Arc<OpenLedger>,
+    pub(crate) scope: Arc<str>,
+}
+
+impl OpenLedger {
+    pub(crate) fn new(writer: Arc<Writer>, namespace: Namespace, lease: Duration) -> Arc<Self> {
+        let leases = Leases::start(&writer, lease);
+        Arc::new(Self { writer, leases, namespace, is_closed: AtomicBool::new(false) })
+    }
+
+    pub(crate) fn keys(self: &Arc<Self>, environment: &str, tenant: Option<&str>) -> Keys {
+        Keys { ledger: Arc::clone(self), scope: self.namespace.scope(environment, tenant) }
+    }
+
+    /// A closed ledger takes only the results of the calls in flight.
+    pub(super) fn check_is_open(&self) -> Result<(), Error> {
+        if self.is_closed.load(Ordering::Relaxed) {
+            return Err(failed("the ledger was closed"));
+        }
+        Ok(())
+    }
+
+    /// Runs a step at the store that is not about one key.
+    pub(crate) async fn step<T: Send + 'static, F>(
+        &self,
+        step: impl FnOnce(Arc<dyn Store>) -> F,
+    ) -> Result<T, Error>
+    where
+        F: Future<Output = Result<T, Error>> + Send + 'static,
+    {
+        self.check_is_open()?;
+        self.writer.step(step(Arc::clone(&self.writer.store))).await
+    }
+
+    /// Takes no more claims, waits up to `patience` for the writes, and gives those that are left.
+    pub(crate) async fn close(&self, patience: Duration) -> Vec<Unwritten> {
+        self.is_closed.store(true, Ordering::Relaxed);
+        let started = Instant::now();
+        let mut unwritten = self.writer.flush(patience).await;
+        if unwritten.is_empty() {
+            let store = Arc::clone(&self.writer.store);
+            let time_left = patience.saturating_sub(started.elapsed());
+            let disconnect = async move { Ok(timeout(time_left, store.disconnect()).await) };
+            _ = self.writer.step(disconnect).await;
+        }
+        unwritten.retain(|result| self.namespace.owner(&result.key.scope).is_some());
+        unwritten
+    }
+
+    /// The keys that calls under way have claimed.
+    pub(crate) fn held_keys(&self) -> Vec<Key> {
+        self.leases.keys()
+    }
+}
+
+impl Keys {
+    pub(crate) fn key(&self, text: &str) -> Key {
+        Key { scope: Arc::clone(&self.scope), text: text.to_owned() }
+    }
+
+    /// Puts an event that is not a call's in line, as [`Writer::submit`] does.
+    pub(crate) fn submit(
+        &self,
+        key: &str,
+        event: Event,
+    ) -> BoxFuture<'static, Result<Answer, Error>> {
+        match self.ledger.check_is_open() {
+            Ok(()) => Box::pin(self.ledger.writer.submit(self.key(key), event, None)),
+            Err(closed) => Box::pin(future::err(closed)),
+        }
+    }
+}

@@ -1,0 +1,96 @@
+//! What a store has to do: hold entries, swap them atomically, and time leases. It knows no calls.
+
+pub(crate) mod memory;
+#[cfg(any(feature = "sqlite", feature = "postgres"))]
+pub(crate) mod sql;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::{Duration, SystemTime};
+
+use async_trait::async_trait;
+
+use crate::error::Error;
+use crate::runtime::policy::{Entry, Holder};
+
+/// Names an entry.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) struct Key {
+    /// Whose key it is. `Namespace` makes and reads these.
+    pub(crate) scope: Arc<str>,
+    pub(crate) text: String,
+}
+
+/// An entry as it was read.
+#[derive(Clone, Debug)]
+pub(crate) struct Row {
+    pub(crate) entry: Entry,
+    /// Random, and new with every swap.
+    pub(crate) revision: i64,
+    /// In milliseconds since 1970.
+    pub(crate) updated_at: i64,
+}
+
+/// Replaces a key's row, if that still has the revision. `None` is no row, on either side.
+#[derive(Clone, Debug)]
+pub(crate) struct Swap {
+    pub(crate) key: Key,
+    pub(crate) revision: Option<i64>,
+    pub(crate) entry: Option<Entry>,
+    /// A new lease for the entry's holder. Without one, the old lease runs on.
+    pub(crate) lease: Option<Duration>,
+}
+
+/// Which rows to list.
+#[derive(Clone, Debug)]
+pub(crate) struct Filter {
+    /// Only those of this scope.
+    pub(crate) scope: Option<Arc<str>>,
+    /// Only those that have a doubt and no document.
+    pub(crate) only_doubts: bool,
+}
+
+#[async_trait]
+pub(crate) trait Store: Send + Sync {
+    /// The rows of those keys that have one.
+    async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error>;
+
+    /// Makes the swaps durably, in one commit, and says which of them it made.
+    ///
+    /// After an error, they may have been made all the same.
+    async fn swap(&self, swaps: &[Swap]) -> Result<BTreeSet<Key>, Error>;
+
+    async fn renew(&self, holders: &[Holder], lease: Duration) -> Result<(), Error>;
+
+    /// Up to `limit` rows that pass the filter.
+    ///
+    /// They come in an order of the store's own, from behind the key `after`.
+    async fn list(
+        &self,
+        filter: &Filter,
+        after: Option<&Key>,
+        limit: usize,
+    ) -> Result<Vec<(Key, Row)>, Error>;
+
+    /// Removes some of the rows that are this old and neither held nor in doubt. Returns how many.
+    async fn prune(&self, scope: &str, age: Duration) -> Result<u64, Error>;
+
+    /// Fails, and says what to do, if a key's history would not outlast its call.
+    async fn check_keeps_history(&self) -> Result<(), Error> {
+        Ok(())
+    }
+
+    /// Closes the connections. A later step opens new ones.
+    async fn disconnect(&self) {}
+}
+
+/// Far from overflow, since stores add a duration to the time.
+const MAX_MILLIS: i64 = 1 << 60;
+
+pub(crate) fn millis(duration: Duration) -> i64 {
+    i64::try_from(duration.as_millis()).unwrap_or(i64::MAX).min(MAX_MILLIS)
+}
+
+pub(crate) fn now_in_millis() -> i64 {
+    millis(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default())
+}

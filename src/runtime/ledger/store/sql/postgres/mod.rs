@@ -1,0 +1,159 @@
+//! A ledger in PostgreSQL.
+//!
+//! Each step is one message of the simple protocol, and so one transaction. It sets all that it
+//! relies on for itself alone, so it is right under any default, and behind any pooler.
+
+mod url;
+
+use std::sync::Mutex;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool, Row, raw_sql};
+use tokio::time::timeout;
+
+pub(super) use self::url::from_url;
+use super::engine::{self, Dialect, Engine, WAIT};
+use crate::runtime::lock;
+
+pub(crate) const SCHEMA: &str = include_str!("schema.sql");
+
+/// One for the writer, one to renew leases, and one for lists and pruning.
+const CONNECTIONS: u32 = 3;
+/// A connection that has been idle for this long is pinged first, and has as long to answer.
+const STALE_AFTER: Duration = Duration::from_secs(1);
+
+/// Keeps migrations apart. The number is "polipage" in ASCII.
+const LOCK_FOR_MIGRATION: &str =
+    "SELECT CAST('' AS TEXT) FROM pg_advisory_xact_lock(8101813454775609189);";
+
+/// Makes the commit wait for the disk, and leaves a stronger setting as it is. It gives no row.
+const BE_DURABLE: &str = "SELECT CAST('' AS TEXT) WHERE CASE current_setting('synchronous_commit')
+    WHEN 'off' THEN set_config('synchronous_commit', 'on', true) IS NULL ELSE false END;";
+
+/// The first schema on the search path that has a ledger. Without one, the schema for new tables.
+const FIND_SCHEMA: &str = "
+    SELECT quote_ident(name) FROM unnest(current_schemas(false)) WITH ORDINALITY AS path(name, place)
+    ORDER BY NOT EXISTS (
+        SELECT FROM pg_tables WHERE schemaname = name AND tablename = 'polipage_ledger'
+    ), place LIMIT 1";
+
+const LIST_TABLES: &str = "
+    SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()
+    AND tablename IN ('polipage_ledger', 'polipage_ledger_version', 'polipage_ledger_format')";
+
+const READ_ONLY: &str = "25006";
+const NO_PRIVILEGE: &str = "42501";
+
+static DIALECT: Dialect = Dialect {
+    now: "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
+    text: |hex| format!("convert_from(decode('{hex}', 'hex'), 'UTF8')"),
+    elements: |text| format!("jsonb_array_elements(CAST({text} AS JSONB))"),
+    array: "json_build_array",
+    skip_locked: "FOR UPDATE OF ledger SKIP LOCKED",
+    not_allowed: &[NO_PRIVILEGE, READ_ONLY],
+};
+
+pub(super) struct Postgres {
+    pool: PgPool,
+    /// Where the ledger was found, quoted. A change of the search path cannot move it.
+    schema: Mutex<Option<String>>,
+}
+
+impl Postgres {
+    pub(super) fn new(options: &PgConnectOptions) -> Self {
+        // PgBouncer refuses a connection that sets `extra_float_digits`.
+        let options = options.clone().extra_float_digits(None).disable_statement_logging();
+        let pool = PgPoolOptions::new()
+            .max_connections(CONNECTIONS)
+            .acquire_timeout(WAIT)
+            // Sqlx's own ping has no limit, and a firewall drops an idle connection in silence.
+            .test_before_acquire(false)
+            .before_acquire(|connection, known| {
+                Box::pin(async move {
+                    if known.idle_for >= STALE_AFTER {
+                        let ping = timeout(STALE_AFTER, connection.ping()).await;
+                        ping.map_err(|_| sqlx::Error::PoolTimedOut)??;
+                    }
+                    Ok(true)
+                })
+            });
+        Self { pool: pool.connect_lazy_with(options), schema: Mutex::default() }
+    }
+
+    /// Runs `sql`, on another connection if one turns out to be useless. The store's writes are
+    /// safe to make twice.
+    async fn run(&self, sql: &str) -> sqlx::Result<Vec<String>> {
+        let schema = lock(&self.schema).clone();
+        let path = schema.map(|schema| format!("SET LOCAL search_path = {schema};"));
+        // Under a stricter isolation, two writers of one row would fail rather than take turns.
+        let message = format!(
+            "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; {} {sql}",
+            WAIT.as_millis(),
+            path.unwrap_or_default()
+        );
+        let mut tries_left = CONNECTIONS;
+        loop {
+            let mut connection = self.pool.acquire().await?;
+            match raw_sql(AssertSqlSafe(message.as_str())).fetch_all(&mut *connection).await {
+                Ok(rows) => return rows.iter().map(|row| row.try_get(0)).collect(),
+                Err(error) if is_the_connections_fault(&error) => {
+                    drop(connection.detach());
+                    tries_left = tries_left.checked_sub(1).ok_or(error)?;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+    }
+}
+
+/// It was dropped or ended, or leads to a server that a failover has made a standby.
+fn is_the_connections_fault(error: &sqlx::Error) -> bool {
+    const CONNECTION_EXCEPTION: &str = "08";
+    const SESSION_ENDED: &str = "57P";
+    match error {
+        sqlx::Error::Io(_) | sqlx::Error::Tls(_) | sqlx::Error::Protocol(_) => true,
+        sqlx::Error::Database(error) => error.code().is_some_and(|code| {
+            [CONNECTION_EXCEPTION, SESSION_ENDED, READ_ONLY].iter().any(|it| code.starts_with(it))
+        }),
+        _ => false,
+    }
+}
+
+#[async_trait]
+impl Engine for Postgres {
+    fn dialect(&self) -> &'static Dialect {
+        &DIALECT
+    }
+
+    fn name(&self) -> String {
+        let options = self.pool.connect_options();
+        let database = options.get_database().unwrap_or_default();
+        format!("{}:{}/{database}", options.get_host(), options.get_port())
+    }
+
+    async fn read(&self, sql: &str) -> sqlx::Result<Vec<String>> {
+        self.run(sql).await
+    }
+
+    async fn write(&self, sql: &str) -> sqlx::Result<Vec<String>> {
+        self.run(&format!("{BE_DURABLE} {sql}")).await
+    }
+
+    /// The database may be shared, so only tables with our names count.
+    async fn tables(&self) -> sqlx::Result<Vec<String>> {
+        *lock(&self.schema) = None;
+        let schema = self.read(FIND_SCHEMA).await?.pop();
+        *lock(&self.schema) = schema;
+        self.read(LIST_TABLES).await
+    }
+
+    async fn migrate(&self, _: i64) -> sqlx::Result<()> {
+        self.write(&format!("{LOCK_FOR_MIGRATION} {SCHEMA}")).await.map(drop)
+    }
+
+    async fn disconnect(&self) {
+        engine::disconnect(&self.pool).await;
+    }
+}

@@ -1,0 +1,152 @@
+//! A ledger in one SQLite file.
+
+use std::path::Path;
+
+use async_trait::async_trait;
+use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow, SqliteSynchronous};
+use sqlx::{AssertSqlSafe, ConnectOptions, Row, SqlitePool, raw_sql};
+
+use super::engine::{self, Dialect, Engine, WAIT};
+use crate::error::Error;
+
+/// A ledger of format n has had the first n applied.
+const MIGRATIONS: [&str; 2] = [include_str!("1.sql"), include_str!("2.sql")];
+
+static DIALECT: Dialect = Dialect {
+    now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
+    // The `+` takes the cast's affinity away. With that, a pair of texts would not use the index.
+    text: |hex| format!("+CAST(x'{hex}' AS TEXT)"),
+    elements: |text| format!("json_each({text})"),
+    array: "json_array",
+    // A write has the whole file to itself.
+    skip_locked: "",
+    // SQLITE_READONLY, and its kind for a directory that cannot hold the journal.
+    not_allowed: &["8", "1544"],
+};
+
+pub(super) fn from_url(url: &str) -> Result<SqliteConnectOptions, Error> {
+    let options: SqliteConnectOptions = url
+        .parse()
+        .map_err(|error| Error::invalid(format!("the ledger's URL is not valid: {error}")))?;
+    if options.get_filename().as_os_str().is_empty()
+        || url.contains(":memory:")
+        || url.contains("mode=memory")
+    {
+        return Err(Error::invalid("the ledger's URL names no file: write sqlite://PATH"));
+    }
+    Ok(options)
+}
+
+pub(super) fn from_path(path: &Path) -> SqliteConnectOptions {
+    // SQLite gives a meaning of its own to an empty name, `:memory:` and `file:…`.
+    SqliteConnectOptions::new().filename(Path::new(".").join(path))
+}
+
+pub(super) struct Sqlite(SqlitePool);
+
+impl Sqlite {
+    pub(super) fn new(options: &SqliteConnectOptions) -> Self {
+        let options = options
+            .clone()
+            .create_if_missing(true)
+            // So that a power cut cannot forget that a render was sent. `Extra` also syncs the
+            // removal of the journal, which is the commit. On macOS, only `fullfsync` reaches the disk.
+            .synchronous(SqliteSynchronous::Extra)
+            .pragma("fullfsync", "ON")
+            // While a client of format 1 keeps the file in WAL mode, each commit is copied into it.
+            .pragma("wal_autocheckpoint", "1")
+            .busy_timeout(WAIT)
+            .disable_statement_logging();
+        // SQLite has one writer at a time, and a queue here is fairer than its own polling.
+        let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false);
+        Self(pool.connect_lazy_with(options))
+    }
+}
+
+fn texts(rows: &[SqliteRow]) -> sqlx::Result<Vec<String>> {
+    rows.iter().map(|row| row.try_get(0)).collect()
+}
+
+#[async_trait]
+impl Engine for Sqlite {
+    fn dialect(&self) -> &'static Dialect {
+        &DIALECT
+    }
+
+    fn name(&self) -> String {
+        self.0.connect_options().get_filename().display().to_string()
+    }
+
+    async fn read(&self, sql: &str) -> sqlx::Result<Vec<String>> {
+        texts(&raw_sql(AssertSqlSafe(sql)).fetch_all(&self.0).await?)
+    }
+
+    async fn write(&self, sql: &str) -> sqlx::Result<Vec<String>> {
+        let mut transaction = self.0.begin_with("BEGIN IMMEDIATE").await?;
+        let rows = raw_sql(AssertSqlSafe(sql)).fetch_all(&mut *transaction).await?;
+        transaction.commit().await?;
+        texts(&rows)
+    }
+
+    /// The file is all ours.
+    async fn tables(&self) -> sqlx::Result<Vec<String>> {
+        self.read("SELECT name FROM sqlite_master WHERE type = 'table'").await
+    }
+
+    async fn migrate(&self, from: i64) -> sqlx::Result<()> {
+        let missing = (0..).zip(MIGRATIONS).filter(|(applied_to, _)| *applied_to >= from);
+        self.write(&missing.map(|(_, sql)| sql).collect::<String>()).await.map(drop)
+    }
+
+    /// Leaves the WAL mode of format 1. In that, recent entries are only in a second file, and the
+    /// ledger cannot be on a network share. SQLite refuses while another process has the file open.
+    async fn tune(&self) {
+        _ = self.read("PRAGMA journal_mode = DELETE").await;
+    }
+
+    async fn disconnect(&self) {
+        engine::disconnect(&self.0).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::runtime::ledger::store::sql::statements::Statements;
+    use crate::runtime::ledger::{Filter, Key, Swap};
+    use crate::runtime::policy::Entry;
+
+    /// Otherwise each step of a long list, or each call, would read all the rows before its own.
+    #[tokio::test]
+    async fn statements_seek_to_their_keys() {
+        let folder = tempfile::tempdir().unwrap();
+        let sqlite = Sqlite::new(&from_path(&folder.path().join("ledger.sqlite")));
+        sqlite.migrate(0).await.unwrap();
+
+        let statements = Statements { dialect: &DIALECT, has_history: true };
+        let key = Key { scope: "scope".into(), text: "key".to_owned() };
+        let swap = |entry| Swap { key: key.clone(), revision: Some(1), entry, lease: None };
+        let mut all = vec![
+            statements.read(&[&key]),
+            statements.swap(&[swap(Some(Entry::default()))]),
+            statements.swap(&[swap(None)]),
+            statements.renew(&[1], WAIT),
+        ];
+        for scope in [None, Some(key.scope.clone())] {
+            for only_doubts in [false, true] {
+                let filter = Filter { scope: scope.clone(), only_doubts };
+                all.push(statements.list(&filter, Some(&key), 1));
+            }
+        }
+
+        for sql in all {
+            let explain = raw_sql(AssertSqlSafe(format!("EXPLAIN QUERY PLAN {sql}")));
+            let plan = explain.fetch_all(&sqlite.0).await.unwrap();
+            let steps = plan.iter().map(|step| step.get::<String, _>("detail"));
+            let steps: Vec<_> = steps.filter(|step| step.contains("ledger")).collect();
+            let seeks =
+                |step: &String| step.contains("idempotency_key") || step.contains("holder=");
+            assert!(!steps.is_empty() && steps.iter().all(seeks), "{sql}\n{steps:#?}");
+        }
+    }
+}

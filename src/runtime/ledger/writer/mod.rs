@@ -1,0 +1,151 @@
+//! The one writer of a ledger in this process. It works off the queue, a round at a time.
+
+mod queue;
+mod round;
+
+use std::pin::pin;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::runtime::Handle;
+use tokio::sync::{Notify, oneshot};
+use tokio::time::{sleep, timeout};
+
+use super::store::{Key, Store};
+use super::{PATIENCE, failed, too_slow};
+use crate::background::Background;
+use crate::error::Error;
+use crate::runtime::lock;
+use crate::runtime::policy::Event;
+use queue::Queue;
+pub(crate) use queue::Unwritten;
+pub(crate) use round::Answer;
+use round::Request;
+pub(super) use round::Sender;
+
+/// The pause before results are offered again to a store that failed.
+const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
+/// The pause before a row is read again that another process was writing.
+const PAUSE_WHEN_OVERTAKEN: Duration = Duration::from_millis(2);
+
+/// Runs all the ledger's I/O on a thread of its own. Leases are then renewed even while the caller's
+/// runtime is blocked, and a write ends even if its caller is dropped.
+pub(crate) struct Writer {
+    pub(super) store: Arc<dyn Store>,
+    queue: Mutex<Queue>,
+    /// Rings when a request arrives.
+    arrival: Notify,
+    /// Rings after each round.
+    round_over: Notify,
+    pub(super) runtime: Handle,
+    _thread: Option<Background>,
+}
+
+impl Writer {
+    /// `open` runs within the new thread's runtime.
+    pub(crate) fn start(open: impl FnOnce() -> Arc<dyn Store>) -> Result<Arc<Self>, Error> {
+        let thread = Background::start("polipage-ledger")
+            .map_err(|error| Error::io("Failed to start a thread", error))?;
+        let runtime = thread.handle.clone();
+        let _entered = runtime.enter();
+        Ok(Self::on(runtime.clone(), Some(thread), open()))
+    }
+
+    pub(crate) fn on(
+        runtime: Handle,
+        thread: Option<Background>,
+        store: Arc<dyn Store>,
+    ) -> Arc<Self> {
+        Arc::new(Self {
+            store,
+            queue: Mutex::default(),
+            arrival: Notify::new(),
+            round_over: Notify::new(),
+            runtime,
+            _thread: thread,
+        })
+    }
+
+    /// Puts `event` in line now. It is applied whether or not the future is awaited.
+    ///
+    /// If the store fails, the future says so. A call's result is then kept, and written later.
+    pub(super) fn submit(
+        self: &Arc<Self>,
+        key: Key,
+        event: Event,
+        sender: Option<Arc<Sender>>,
+    ) -> impl Future<Output = Result<Answer, Error>> + use<> {
+        let (reply, answer) = oneshot::channel();
+        let needs_writer = lock(&self.queue).add(key, event, sender, reply);
+        if needs_writer {
+            // The task keeps the thread alive until all is written, though every client is gone.
+            self.runtime.spawn(Arc::clone(self).write_all());
+        }
+        self.arrival.notify_one();
+        async { answer.await.unwrap_or_else(|_| Err(failed("the ledger's thread has ended"))) }
+    }
+
+    /// Runs a step at the store, on the writer's thread and by its clock.
+    pub(super) async fn step<T: Send + 'static>(
+        &self,
+        step: impl Future<Output = Result<T, Error>> + Send + 'static,
+    ) -> Result<T, Error> {
+        match self.runtime.spawn(async { timeout(PATIENCE, step).await }).await {
+            Ok(Ok(result)) => result,
+            Ok(Err(_)) => Err(too_slow()),
+            Err(error) => Err(failed("the ledger's task failed").caused_by(error)),
+        }
+    }
+
+    /// Waits up to `patience` for the results that are in line now, and gives those still unwritten.
+    pub(super) async fn flush(self: &Arc<Self>, patience: Duration) -> Vec<Unwritten> {
+        let (this, end) = (Arc::clone(self), lock(&self.queue).next_serial);
+        let written = async move {
+            loop {
+                let mut round_over = pin!(this.round_over.notified());
+                round_over.as_mut().enable();
+                if lock(&this.queue).unwritten.range(..end).next().is_none() {
+                    return;
+                }
+                round_over.await;
+            }
+        };
+        _ = self.runtime.spawn(async move { timeout(patience, written).await }).await;
+        lock(&self.queue).unwritten.range(..end).map(|(_, result)| result.clone()).collect()
+    }
+
+    async fn write_all(self: Arc<Self>) {
+        loop {
+            let Some((mut requests, end)) = lock(&self.queue).take_round() else { return };
+            let done = |request: Request, answer| {
+                lock(&self.queue).unwritten.remove(&request.serial);
+                if let Some(reply) = request.reply {
+                    _ = reply.send(Ok(answer));
+                }
+            };
+            let round = round::run(&*self.store, &mut requests, done);
+            let outcome = timeout(PATIENCE, round).await.unwrap_or_else(|_| Err(too_slow()));
+            let left: Vec<Request> = requests.into_values().flatten().collect();
+            let is_overtaken = !left.is_empty();
+            lock(&self.queue).put_back(left, outcome.as_ref().err(), end);
+            self.round_over.notify_waiters();
+
+            match &outcome {
+                Ok(()) if is_overtaken => sleep(PAUSE_WHEN_OVERTAKEN).await,
+                Ok(()) => {}
+                Err(error) => {
+                    self.warn_of_unwritten(error);
+                    _ = timeout(PAUSE_AFTER_FAILURE, self.arrival.notified()).await;
+                }
+            }
+        }
+    }
+
+    /// Should the process die before the store is back, the log still has the ids.
+    fn warn_of_unwritten(&self, error: &Error) {
+        let unwritten = lock(&self.queue).newly_unwritten();
+        for Unwritten { document_id, .. } in unwritten {
+            tracing::warn!(document_id, %error, "recording an outcome failed; retrying");
+        }
+    }
+}

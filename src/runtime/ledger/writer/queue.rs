@@ -1,0 +1,131 @@
+//! The events that wait for a ledger's writer.
+//!
+//! Those that change an entry stand in one line, and each round commits all of them together. So a
+//! key's events apply in the order that they were made, and no result waits behind a later claim.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::Arc;
+
+use tokio::sync::oneshot;
+use tokio::time::Instant;
+
+use super::round::{Answer, Request, Requests, Sender};
+use crate::error::Error;
+use crate::runtime::ledger::{Key, PATIENCE, too_slow};
+use crate::runtime::policy::Event;
+
+/// How many reads join one round. A burst of them must not hold up the results for long.
+const READS_PER_ROUND: usize = 500;
+
+#[derive(Default)]
+pub(super) struct Queue {
+    changes: VecDeque<Request>,
+    reads: VecDeque<Request>,
+    /// The results that the store does not have yet, by the serials of their requests.
+    pub(super) unwritten: BTreeMap<u64, Unwritten>,
+    pub(super) next_serial: u64,
+    /// The serial that `newly_unwritten` goes on from.
+    first_untold: u64,
+    has_writer: bool,
+}
+
+/// A key whose call's result the store lacks.
+#[derive(Clone)]
+pub(crate) struct Unwritten {
+    pub(crate) key: Key,
+    pub(crate) document_id: Option<String>,
+}
+
+impl Queue {
+    /// Says whether a writer has to be started.
+    pub(super) fn add(
+        &mut self,
+        key: Key,
+        event: Event,
+        sender: Option<Arc<Sender>>,
+        reply: oneshot::Sender<Result<Answer, Error>>,
+    ) -> bool {
+        let serial = self.next_serial;
+        self.next_serial += 1;
+        let receipt = match &event {
+            Event::End(_, report) => Some(report.receipt.as_ref()),
+            Event::Release(_) => Some(None),
+            _ => None,
+        };
+        if let Some(receipt) = receipt {
+            let document_id = receipt.map(|receipt| receipt.document_id.clone());
+            self.unwritten.insert(serial, Unwritten { key: key.clone(), document_id });
+        }
+        let line = match event {
+            Event::Look | Event::Ask(_) => &mut self.reads,
+            _ => &mut self.changes,
+        };
+        line.push_back(Request {
+            serial,
+            key,
+            event,
+            sender,
+            reply: Some(reply),
+            overtaken_at: None,
+        });
+        !std::mem::replace(&mut self.has_writer, true)
+    }
+
+    /// The unwritten results that no earlier call of this has given.
+    pub(super) fn newly_unwritten(&mut self) -> Vec<Unwritten> {
+        let first = std::mem::replace(&mut self.first_untold, self.next_serial);
+        self.unwritten.range(first..).map(|(_, result)| result.clone()).collect()
+    }
+
+    /// The requests of the next round, and the serial that the next request to arrive will have.
+    pub(super) fn take_round(&mut self) -> Option<(Requests, u64)> {
+        let reads = self.reads.drain(..self.reads.len().min(READS_PER_ROUND));
+        let mut requests = Requests::new();
+        for request in self.changes.drain(..).chain(reads) {
+            requests.entry(request.key.clone()).or_default().push(request);
+        }
+        self.has_writer = !requests.is_empty();
+        self.has_writer.then_some((requests, self.next_serial))
+    }
+
+    /// Puts what a round left at the head of the line. After a `failure`, only results go back, and
+    /// all who were waiting before `end` are told: each would take as long to find out.
+    pub(super) fn put_back(&mut self, left: Vec<Request>, failure: Option<&Error>, end: u64) {
+        for mut request in left.into_iter().rev() {
+            let is_stuck =
+                request.overtaken_at.get_or_insert_with(Instant::now).elapsed() > PATIENCE;
+            let error = failure.cloned().or_else(|| is_stuck.then(too_slow));
+            let is_result = self.unwritten.contains_key(&request.serial);
+            let is_kept = error.is_none() || (is_result && request.may_concern_the_store());
+            if let Some(error) = error {
+                request.fail(error);
+            }
+            if is_kept {
+                self.changes.push_front(request);
+            } else {
+                self.unwritten.remove(&request.serial);
+            }
+        }
+        if let Some(error) = failure {
+            while let Some(mut request) = self.reads.pop_front_if(|request| request.serial < end) {
+                request.fail(error.clone());
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_unwritten_result_is_told_once_though_it_comes_after_the_first_failure() {
+        let mut queue = Queue::default();
+        for text in ["early", "late"] {
+            let key = Key { scope: "".into(), text: text.to_owned() };
+            queue.add(key, Event::Release(1), None, oneshot::channel().0);
+            let told = Vec::from_iter(queue.newly_unwritten().into_iter().map(|it| it.key.text));
+            assert_eq!(told, [text]);
+        }
+    }
+}
