@@ -6,7 +6,7 @@ use std::{env, fmt};
 
 use reqwest_middleware::Middleware;
 
-use crate::client::{BaseUrl, Client, Configure, Settings};
+use crate::client::{BaseUrl, Client, Configure, DownloadLimits, Settings};
 use crate::error::Error;
 use crate::generated::methods::DEFAULT_BASE_URL;
 use crate::ledger::Ledger;
@@ -21,6 +21,8 @@ const DEFAULT_MAX_IN_FLIGHT: usize = 512;
 const DEFAULT_MAX_RESPONSE_BYTES: usize = 256 << 20;
 /// Far past any PDF of 200 pages. It stops a server that never ends its body.
 const DEFAULT_MAX_PDF_BYTES: usize = 1 << 30;
+/// The same for a file, which had better not fill the disk.
+const DEFAULT_MAX_FILE_BYTES: u64 = 2 << 30;
 
 impl Client {
     /// A client with this API key and the default options. It reads no variable.
@@ -59,7 +61,7 @@ pub struct ClientBuilder {
     ledger: Option<Ledger>,
     max_in_flight: usize,
     max_response_bytes: usize,
-    max_pdf_bytes: usize,
+    downloads: DownloadLimits,
     headers: Vec<(String, String)>,
     hooks: Hooks,
     middleware: Vec<Arc<dyn Middleware>>,
@@ -78,7 +80,11 @@ impl Default for ClientBuilder {
             ledger: None,
             max_in_flight: DEFAULT_MAX_IN_FLIGHT,
             max_response_bytes: DEFAULT_MAX_RESPONSE_BYTES,
-            max_pdf_bytes: DEFAULT_MAX_PDF_BYTES,
+            downloads: DownloadLimits {
+                max_pdf_bytes: DEFAULT_MAX_PDF_BYTES,
+                max_file_bytes: DEFAULT_MAX_FILE_BYTES,
+                min_rate: 0,
+            },
             headers: Vec::new(),
             hooks: Hooks::default(),
             middleware: Vec::new(),
@@ -173,9 +179,23 @@ impl ClientBuilder {
         self
     }
 
-    /// The largest PDF to hold in memory, 1 GiB by default. Streams and files have no limit.
+    /// The largest PDF to hold in memory, 1 GiB by default. A stream has no limit.
     pub fn max_pdf_bytes(mut self, limit: usize) -> Self {
-        self.max_pdf_bytes = limit;
+        self.downloads.max_pdf_bytes = limit;
+        self
+    }
+
+    /// The largest PDF to save to a file, 2 GiB by default. One that the API says is larger may have that size.
+    pub fn max_file_bytes(mut self, limit: u64) -> Self {
+        self.downloads.max_file_bytes = limit;
+        self
+    }
+
+    /// Fails a download to a file that brings less than this, on average, over one [`timeout`](Self::timeout).
+    ///
+    /// By default one byte is enough, so a server that drips can hold a download for ever.
+    pub fn min_download_rate(mut self, bytes_per_second: u32) -> Self {
+        self.downloads.min_rate = bytes_per_second;
         self
     }
 
@@ -268,12 +288,8 @@ impl ClientBuilder {
         middleware.push(Arc::new(Dispatch));
         middleware.extend(network);
 
-        let settings = Settings {
-            base_url,
-            max_pdf_bytes: self.max_pdf_bytes,
-            configure: self.configure,
-            middleware,
-        };
+        let settings =
+            Settings { base_url, downloads: self.downloads, configure: self.configure, middleware };
         let tenants = Tenants::new(pacing, self.retry_budget, ledger);
         Client::assemble(api_key, tenants, self.call_options, settings)
     }

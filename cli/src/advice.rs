@@ -1,10 +1,13 @@
 //! What to do next, after an error of the library.
 
+use polipage::ledger::Refusal;
 use polipage::types::ErrorCode;
 use polipage::{Error, ErrorKind};
 
 pub(crate) const FOR_A_DOUBT: &str =
     "see `polipage ledger show`, and decide with `polipage ledger resolve`.";
+
+pub(crate) const FOR_DAMAGE: &str = "remove the entry with `polipage ledger forget`. For a batch's folder, `polipage ledger restore` then writes it anew.";
 
 /// `None` where the error says it itself.
 pub(crate) fn after(error: &Error) -> Option<&'static str> {
@@ -42,6 +45,11 @@ pub(crate) fn after(error: &Error) -> Option<&'static str> {
             "fetch it again, which is free: `polipage documents download ID`."
         }
         (ErrorKind::Io, _) => "check the path, its permissions and the free space.",
+        (ErrorKind::Erased, _) => {
+            "leave it so, unless it was erased by mistake: `polipage ledger forget` lifts that."
+        }
+        (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::Damaged) => FOR_DAMAGE,
+        (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::Changed) => FOR_A_DOUBT,
         (ErrorKind::Ledger, _) => "check the ledger with `polipage ledger list`.",
         _ => return None,
     })

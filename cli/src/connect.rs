@@ -3,11 +3,12 @@
 use std::env;
 
 use anyhow::{Result, ensure};
-use polipage::ledger::{Entry, Ledger};
 use polipage::{Client, ClientBuilder};
 
-/// How many of a ledger's entries are in memory at a time.
-const PAGE_SIZE: usize = 1000;
+/// Far past any invoice. Several downloads that never end must fit on the disk at once.
+const MAX_FILE_BYTES: u64 = 256 << 20;
+/// In bytes a second. Any link that is alive is faster.
+const MIN_DOWNLOAD_RATE: u32 = 1024;
 
 pub(crate) fn has_key() -> bool {
     env::var_os("POLI_PAGE_API_KEY").is_some_and(|key| !key.is_empty())
@@ -18,30 +19,11 @@ pub(crate) fn builder() -> Result<ClientBuilder> {
         has_key(),
         "set POLI_PAGE_API_KEY to your API key or, to try things without one, start `polipage fake`"
     );
-    Ok(ClientBuilder::from_env())
+    Ok(ClientBuilder::from_env()
+        .max_file_bytes(MAX_FILE_BYTES)
+        .min_download_rate(MIN_DOWNLOAD_RATE))
 }
 
 pub(crate) fn client() -> Result<Client> {
     Ok(builder()?.build()?)
-}
-
-/// A client that only looks into a ledger. Its API key is no real one: it just names the environment.
-pub(crate) fn to_ledger(ledger: Ledger, environment: &str, base_url: &str) -> Result<Client> {
-    let builder = Client::builder().api_key(format!("pp_{environment}_{:032}", 0));
-    Ok(builder.base_url(base_url).allow_http(true).ledger(ledger).build()?)
-}
-
-pub(crate) async fn each_entry(
-    client: &Client,
-    mut visit: impl FnMut(Entry) -> Result<()>,
-) -> Result<()> {
-    let mut cursor = None;
-    loop {
-        let page = client.ledger().list(cursor.as_deref(), PAGE_SIZE).await?;
-        page.entries.into_iter().try_for_each(&mut visit)?;
-        cursor = page.next;
-        if cursor.is_none() {
-            return Ok(());
-        }
-    }
 }

@@ -1,13 +1,14 @@
 //! The `polipage` command. It is a thin layer over the library, and decides nothing about a paid call.
 //!
 //! `commands` has a file for each command, and `batch` the largest. `rows` reads users' files.
-//! `record` keeps a batch's folder.
+//! `record` keeps a batch's folder, and `paid` holds that against the ledger.
 
 mod advice;
 mod batch;
 mod commands;
 mod connect;
 mod output;
+mod paid;
 mod record;
 mod rows;
 mod signals;

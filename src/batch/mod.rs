@@ -36,12 +36,13 @@
 //! # assert_eq!(api.documents().len(), 3); Ok(()) }
 //! ```
 
-mod doom;
+mod attempt;
+mod control;
 mod job;
 mod jobs;
 mod order;
 mod outcome;
-mod watch;
+mod work;
 
 use std::fmt;
 use std::pin::Pin;
@@ -58,12 +59,14 @@ use tracing::Instrument;
 use crate::client::Client;
 use crate::error::Error;
 use crate::runtime::CallOptions;
-use doom::Doom;
+pub use crate::runtime::ledger::Stage;
+pub use attempt::AttemptEvent;
+use attempt::OnAttempt;
+use control::Control;
+pub use control::Wait;
 pub use job::Job;
 pub use jobs::Jobs;
 pub use outcome::{Delivery, Outcome};
-pub use watch::Wait;
-use watch::Watch;
 
 /// Enough to use the API's rate limit whole, and few for a kill to put in doubt.
 const DEFAULT_CONCURRENCY: usize = 8;
@@ -77,6 +80,7 @@ impl Client {
             concurrency: DEFAULT_CONCURRENCY,
             overlap: 0,
             patience: None,
+            on_attempt: None,
             options: self.call_options(),
         }
     }
@@ -90,6 +94,7 @@ pub struct Batch<'a> {
     concurrency: usize,
     overlap: usize,
     patience: Option<Duration>,
+    on_attempt: Option<Arc<OnAttempt>>,
     options: CallOptions,
 }
 
@@ -114,8 +119,20 @@ impl<'a> Batch<'a> {
     /// At the first failure that may be an outage, it stops sending renders. It asks a free route
     /// until the API answers, and then tries one job before the rest. A job that failed and cannot
     /// have stored anything is sent again.
+    ///
+    /// A rate limit that refuses every attempt, for `patience` beyond the wait that it asked for, stops
+    /// the batch too.
     pub fn wait_for_api(mut self, patience: Duration) -> Self {
         self.patience = Some(patience);
+        self
+    }
+
+    /// Calls `hook` before each render leaves and when it ends, so that you can keep a [`Note`](crate::ledger::Note).
+    ///
+    /// It hears of a document as soon as the answer comes, before the ledger does and before the
+    /// download. The job waits for it, so keep it short. It needs a ledger.
+    pub fn on_attempt(mut self, hook: impl Fn(&AttemptEvent<'_>) + Send + Sync + 'static) -> Self {
+        self.on_attempt = Some(Arc::new(hook));
         self
     }
 
@@ -134,27 +151,30 @@ impl<'a> Batch<'a> {
 
     /// Gives an outcome for each job that is started, as they end.
     ///
-    /// Jobs are tokio tasks, so a slow reader makes none time out. Dropping the stream aborts them,
+    /// Jobs are tokio tasks, so a slow reader makes none time out. A panic in your middleware fails
+    /// its one job, with `middleware_error`. Dropping the stream aborts them,
     /// which leaves the renders in flight in doubt: to end early, use [`stop_on`](Self::stop_on).
     pub fn run(self) -> Outcomes<'a> {
-        let Self { client, jobs, concurrency, overlap, patience, mut options } = self;
+        let Self { client, jobs, concurrency, overlap, patience, on_attempt, mut options } = self;
         // A child, so that a doomed batch stops without cancelling the caller's token.
         let stop = options.stop.unwrap_or_default().child_token();
         options.stop = Some(stop.clone());
-        let doom = Doom::new(stop.clone(), patience.map_or(0, |_| concurrency));
-        let watch = Arc::new(Watch::new(doom, patience, concurrency));
+        let control = Arc::new(Control::new(stop.clone(), patience, concurrency));
 
         let jobs = jobs
             .take_until(stop.cancelled_owned())
             .take_until(options.cancel.clone().unwrap_or_default().cancelled_owned());
-        let shared = Arc::clone(&watch);
+        let shared = Arc::clone(&control);
         let mut line = order::Line::default();
         let tasks = jobs.enumerate().map(move |(index, job)| {
             let mut in_line = line.join();
-            let (client, options, watch) = (client.clone(), options.clone(), Arc::clone(&shared));
+            let (client, options, control) = (client.clone(), options.clone(), Arc::clone(&shared));
+            let on_attempt = on_attempt.clone();
             let task = async move {
-                let outcome = job.run(index, &mut in_line, &client, &watch, options).await;
-                watch.doom.observe(&outcome.result);
+                let outcome =
+                    work::run(&job, index, &mut in_line, &client, &control, on_attempt, options)
+                        .await;
+                control.job_ended(&outcome.result);
                 in_line.leave().await;
                 outcome
             };
@@ -162,11 +182,11 @@ impl<'a> Batch<'a> {
         });
         let ended = tasks.buffer_unordered(concurrency.saturating_add(overlap));
         let outcomes = ended.filter_map(async |task| outcome_of(task));
-        Outcomes { outcomes: outcomes.boxed(), watch }
+        Outcomes { outcomes: outcomes.boxed(), control }
     }
 }
 
-/// A task fails only by a panic in the user's middleware, which is passed on, or with its runtime.
+/// A task fails only with its runtime, or by a panic of our own, which is passed on.
 fn outcome_of(task: Result<Outcome, JoinError>) -> Option<Outcome> {
     match task {
         Ok(outcome) => Some(outcome),
@@ -179,7 +199,7 @@ fn outcome_of(task: Result<Outcome, JoinError>) -> Option<Outcome> {
 #[must_use = "streams do nothing unless polled"]
 pub struct Outcomes<'a> {
     outcomes: BoxStream<'a, Outcome>,
-    watch: Arc<Watch>,
+    control: Arc<Control>,
 }
 
 impl Outcomes<'_> {
@@ -194,13 +214,13 @@ impl Outcomes<'_> {
     /// So is an outage, after 25 jobs in a row or once [`Batch::wait_for_api`] has run out.
     #[must_use]
     pub fn stopped_by(&self) -> Option<&Error> {
-        self.watch.doom.cause()
+        self.control.stopped_by()
     }
 
     /// What holds the batch up at this moment, to show beside its progress.
     #[must_use]
     pub fn waiting_for(&self) -> Option<Wait> {
-        self.watch.waiting_for()
+        self.control.waiting_for()
     }
 }
 

@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use crate::error::Error;
+use crate::ledger::Note;
 use crate::response::Response;
 use crate::types::{Diagnostic, Document};
 
@@ -42,6 +43,8 @@ pub struct Outcome {
     pub pdf_sha256: Option<String>,
     /// The API's answer, unless the job needed none or got none.
     pub response: Option<Response<Document>>,
+    /// What the ledger knew of the key at the end, if the job saves a file or may have stored.
+    pub note: Option<Note>,
 }
 
 impl Outcome {
@@ -57,6 +60,7 @@ impl Outcome {
             request_id: None,
             pdf_sha256: None,
             response: None,
+            note: None,
         }
     }
 

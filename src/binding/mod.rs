@@ -9,6 +9,7 @@ mod multipart;
 mod parameter;
 mod progenitor;
 mod raw;
+mod replay;
 
 use bytes::Bytes;
 use futures_util::future::{self, BoxFuture};
@@ -21,6 +22,7 @@ pub(crate) use answer::{json, text};
 pub(crate) use parameter::{Location, Parameter, Style, segment};
 pub(crate) use progenitor::{ByteStream, ClientHooks, Error, OperationInfo, ResponseValue};
 pub use raw::RawAnswer;
+pub(crate) use replay::fetch_receipt;
 
 use crate::client::Scope;
 use crate::error;

@@ -1,97 +1,25 @@
-//! Work that starts when it is awaited.
+//! A call of the API, and its options.
 
 use std::fmt;
-use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
-use tracing::{Instrument, field};
 
-use super::pages::Pages;
-use super::{Client, Scope, Transport};
+use super::pending::Task;
+use super::{Client, Scope};
 use crate::error::Error;
 use crate::response::Response;
-use crate::runtime::{CallOptions, CallState, RetryPolicy};
+use crate::runtime::RetryPolicy;
 use crate::wire::to_body;
-
-type Work<'a, T> = Box<dyn FnOnce(Scope) -> BoxFuture<'a, Result<T, Error>> + Send + 'a>;
-
-/// A download or other work that has not started. Await it, or `.wait()` for it (feature `blocking`).
-#[must_use = "nothing happens until this is awaited"]
-pub struct Pending<'a, T> {
-    pub(super) client: &'a Client,
-    pub(super) name: &'static str,
-    pub(super) options: CallOptions,
-    work: Work<'a, T>,
-    /// Of a list that comes in pages.
-    pub(super) pages: Option<Pages<'a, T>>,
-}
-
-impl<'a, T: 'a> Pending<'a, T> {
-    pub(crate) fn new<F>(
-        client: &'a Client,
-        name: &'static str,
-        options: CallOptions,
-        work: impl FnOnce(Scope) -> F + Send + 'a,
-    ) -> Self
-    where
-        F: Future<Output = Result<T, Error>> + Send + 'a,
-    {
-        Self { client, name, options, work: Box::new(|scope| Box::pin(work(scope))), pages: None }
-    }
-
-    /// Blocks this thread until the work is done. It needs no runtime, and does not panic inside one.
-    #[cfg(feature = "blocking")]
-    pub fn wait(self) -> Result<T, Error> {
-        let blocking = self.client.blocking()?;
-        blocking.runtime.block_on(self.run(&blocking.transport))
-    }
-
-    async fn run(self, transport: &Arc<Transport>) -> Result<T, Error> {
-        let Self { client, name, options, work, .. } = self;
-        let span = tracing::info_span!(
-            "polipage.call",
-            polipage.operation = name,
-            polipage.tenant = client.0.tenant.name.as_deref(),
-            polipage.attempts = field::Empty,
-            polipage.may_have_stored = field::Empty,
-            error.type = field::Empty,
-        );
-        let tenant = Arc::clone(&client.0.tenant);
-        let call = CallState::start(options, tenant, span.clone(), &client.0.shared.calls)?;
-        let scope = Scope { transport: Arc::clone(transport), call: Arc::new(call) };
-        let result = work(scope).instrument(span.clone()).await;
-        result.inspect_err(|error| _ = span.record("error.type", error.code()))
-    }
-}
-
-impl<'a, T: 'a> IntoFuture for Pending<'a, T> {
-    type Output = Result<T, Error>;
-    type IntoFuture = BoxFuture<'a, Self::Output>;
-
-    fn into_future(self) -> Self::IntoFuture {
-        let transport = &self.client.0.shared.transport;
-        Box::pin(self.run(transport))
-    }
-}
-
-impl<T> fmt::Debug for Pending<'_, T> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Pending")
-            .field("name", &self.name)
-            .field("options", &self.options)
-            .finish_non_exhaustive()
-    }
-}
 
 /// A call of the API that has not been sent. Await it, or set its options first.
 ///
 /// Dropping its future stops it, but then no error can tell whether a document was stored. Where
 /// that matters, use [`detach`](Self::detach), [`stop_on`](Self::stop_on) or [`cancel_on`](Self::cancel_on).
 #[must_use = "nothing is sent until the call is awaited"]
-pub struct Call<'a, T>(pub(super) Pending<'a, Response<T>>);
+pub struct Call<'a, T>(pub(super) Task<'a, Response<T>>);
 
 impl<'a, T: 'a> Call<'a, T> {
     pub(crate) fn new<F>(
@@ -102,7 +30,7 @@ impl<'a, T: 'a> Call<'a, T> {
     where
         F: Future<Output = Result<Response<T>, Error>> + Send + 'a,
     {
-        Self(Pending::new(client, name, client.call_options(), work))
+        Self(Task::new(client, name, client.call_options(), work))
     }
 
     /// Sets an optional parameter, by the name of its generated setter.
@@ -201,7 +129,7 @@ impl<'a, T: 'a> IntoFuture for Call<'a, T> {
     type IntoFuture = BoxFuture<'a, Self::Output>;
 
     fn into_future(self) -> Self::IntoFuture {
-        self.0.into_future()
+        self.0.start()
     }
 }
 

@@ -7,6 +7,7 @@ mod base_url;
 mod call;
 #[allow(dead_code, reason = "the spec decides whether it is used")]
 mod pages;
+mod pending;
 mod shutdown;
 mod transport;
 
@@ -18,11 +19,12 @@ use std::sync::OnceLock;
 use tokio_util::task::TaskTracker;
 
 pub(crate) use base_url::BaseUrl;
-pub use call::{Call, Pending};
+pub use call::Call;
+pub use pending::Pending;
 pub use shutdown::{Leftovers, Unrecorded};
 #[cfg(feature = "blocking")]
 use transport::Blocking;
-pub(crate) use transport::{Configure, Scope, Settings, Transport};
+pub(crate) use transport::{Configure, DownloadLimits, Scope, Settings, Transport};
 
 use crate::error::Error;
 use crate::runtime::ledger::Keys;

@@ -7,7 +7,8 @@ use futures_util::future::BoxFuture;
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
 
-use super::{Call, Client, Pending, Scope};
+use super::pending::Task;
+use super::{Call, Client, Scope};
 use crate::error::{Error, ErrorKind};
 use crate::response::Response;
 
@@ -60,15 +61,15 @@ async fn fetch_page<'a, T: Send + 'a, Item>(
     split: fn(T) -> (Vec<Item>, Value),
     seen: &mut HashSet<Vec<u8>>,
 ) -> Result<(Vec<Item>, Option<Result<Call<'a, T>, Error>>), Error> {
-    let Call(mut pending) = call?;
-    let pages = pending.pages.take();
-    let (client, name, options) = (pending.client, pending.name, pending.options.clone());
+    let Call(mut task) = call?;
+    let pages = task.pages.take();
+    let (client, name, options) = (task.client, task.name, task.options.clone());
     let pages = pages.ok_or_else(|| Error::invalid(format!("`{name}` has no pages to follow")))?;
     let (setter, fetch) = (pages.cursor, Arc::clone(&pages.fetch));
     let own_cursor = options.extras.given.iter().find(|(name, _)| *name == setter);
     seen.extend(own_cursor.and_then(|(_, json)| Some(json.as_ref().ok()?.to_vec())));
 
-    let (items, cursor) = split(pending.await?.into_inner());
+    let (items, cursor) = split(task.start().await?.into_inner());
     if cursor.is_null() || cursor == "" {
         return Ok((items, None));
     }
@@ -77,9 +78,9 @@ async fn fetch_page<'a, T: Send + 'a, Item>(
         let problem = "Invalid response: a cursor came twice, so the list would never end";
         Err(Error::new(ErrorKind::InvalidResponse, problem))
     } else {
-        let mut pending = Pending::new(client, name, options, move |scope| fetch(scope));
-        pending.pages = Some(pages);
-        Ok(Call(pending).give(setter, Ok(cursor)))
+        let mut task = Task::new(client, name, options, move |scope| fetch(scope));
+        task.pages = Some(pages);
+        Ok(Call(task).give(setter, Ok(cursor)))
     };
     Ok((items, Some(next)))
 }

@@ -32,9 +32,17 @@ const CONNECTION_WINDOW: u32 = 256 << 20;
 
 pub(crate) type Configure = dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync;
 
+#[derive(Clone, Copy)]
+pub(crate) struct DownloadLimits {
+    pub(crate) max_pdf_bytes: usize,
+    pub(crate) max_file_bytes: u64,
+    /// In bytes a second.
+    pub(crate) min_rate: u32,
+}
+
 pub(crate) struct Settings {
     pub(crate) base_url: BaseUrl,
-    pub(crate) max_pdf_bytes: usize,
+    pub(crate) downloads: DownloadLimits,
     pub(crate) configure: Vec<Box<Configure>>,
     /// Outermost first.
     pub(crate) middleware: Vec<Arc<dyn Middleware>>,

@@ -1,8 +1,12 @@
 //! The GET of a presigned URL, and where its bytes go.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
+use http::header::LOCATION;
+use tokio::time::Instant;
+use url::Url;
 
 use super::check::Check;
 use super::file::Target;
@@ -12,6 +16,7 @@ use crate::runtime::{Buffer, CallState, Cutoff, Limit, is_close_delimited};
 use crate::types::Document;
 
 const NOT_A_URL: &str = "the link is not an HTTP URL";
+const MAX_REDIRECTS: u32 = 5;
 
 /// A download whose answer has begun.
 pub(super) struct Fetch {
@@ -29,10 +34,13 @@ impl Fetch {
     ) -> Result<Self, Error> {
         let response = get(scope, document.presigned_pdf_url.as_str(), limit).await;
         let response = response.map_err(|error| error.about_document(&document.document_id))?;
+        // A batch never fetches a saved PDF again, so it asks more of one that has no hash.
+        let needs_end_mark =
+            is_close_delimited(&response) || scope.call.options.supervisor.is_some();
         Ok(Self {
             call: Arc::clone(&scope.call),
             document_id: document.document_id.clone(),
-            check: Check::new(document.sha256.as_deref(), is_close_delimited(&response)),
+            check: Check::new(document.sha256.as_deref(), needs_end_mark),
             response,
         })
     }
@@ -55,19 +63,42 @@ impl Fetch {
     }
 }
 
+/// Follows a few redirects, as storage sends for another region. No request here carries a secret
+/// but its own link.
 async fn get(scope: &Scope, link: &str, limit: Limit) -> Result<reqwest::Response, Error> {
-    let link = link.parse().map_err(|error| failed(NOT_A_URL).caused_by(error))?;
-    let request = scope.transport.http_for(&link)?.get(link);
-    let response = step(&scope.call, limit, request.send()).await?;
-    match response.status() {
-        status if status.is_success() => Ok(response),
-        status => Err(failed(&format!("HTTP {}", status.as_u16()))
-            .with(|details| details.status = Some(status))),
+    let mut link: Url = link.parse().map_err(|error| failed(NOT_A_URL).caused_by(error))?;
+    let mut redirects = 0;
+    loop {
+        let request = scope.transport.http_for(&link)?.get(link.clone());
+        let response = step(&scope.call, limit, request.send()).await?;
+        let status = response.status();
+        let refuse = |reason: &str| {
+            failed(&format!("HTTP {}{reason}", status.as_u16()))
+                .with(|details| details.status = Some(status))
+        };
+        link = match redirect(&link, &response) {
+            _ if status.is_success() => return Ok(response),
+            None => return Err(refuse("")),
+            Some(_) if redirects == MAX_REDIRECTS => {
+                return Err(refuse(", after too many redirects"));
+            }
+            Some(next) if link.scheme() == "https" && next.scheme() != "https" => {
+                return Err(refuse(", which leads away from https"));
+            }
+            Some(next) => next,
+        };
+        redirects += 1;
     }
 }
 
+fn redirect(from: &Url, response: &reqwest::Response) -> Option<Url> {
+    let is_redirect = matches!(response.status().as_u16(), 301..=303 | 307 | 308);
+    let location = response.headers().get(LOCATION).filter(|_| is_redirect)?;
+    from.join(location.to_str().ok()?).ok()
+}
+
 pub(crate) async fn to_memory(scope: &Scope, document: &Document) -> Result<Bytes, Error> {
-    let (limit, max_bytes) = (scope.call.limit(), scope.transport.settings.max_pdf_bytes);
+    let (limit, max_bytes) = (scope.call.limit(), scope.transport.settings.downloads.max_pdf_bytes);
     let too_large = |_| {
         failed(&format!("the body is over the limit of {max_bytes} bytes"))
             .hint("stream or save it, or raise `max_pdf_bytes`")
@@ -88,9 +119,22 @@ pub(crate) async fn to_file(
     target: &Target,
 ) -> Result<(), Error> {
     let save = async {
+        let limits = scope.transport.settings.downloads;
+        let max_bytes = limits.max_file_bytes.max(document.size_bytes);
+        let too_large =
+            || failed(&format!("the body is over the limit of {max_bytes} bytes for a file"));
         let mut fetch = Fetch::open(scope, document, scope.call.limit()).await?;
+        if fetch.response.content_length().is_some_and(|length| length > max_bytes) {
+            return Err(too_large());
+        }
         let mut file = on_disk(&scope.call, target.create()).await?;
+        let (mut pace, mut bytes) = (Pace::new(limits.min_rate, scope.call.options.timeout), 0);
         while let Some(chunk) = fetch.next().await? {
+            bytes += chunk.len() as u64;
+            if bytes > max_bytes {
+                return Err(too_large());
+            }
+            pace.check(bytes)?;
             on_disk(&scope.call, file.write(chunk)).await?;
         }
         on_disk(&scope.call, file.sync()).await?;
@@ -98,6 +142,32 @@ pub(crate) async fn to_file(
         file.commit().await
     };
     save.await.map_err(|error| error.about_document(&document.document_id))
+}
+
+/// Tells a slow download from one that drips.
+struct Pace {
+    min_rate: u32,
+    period: Duration,
+    /// When the period began, and how many bytes had come by then.
+    start: (Instant, u64),
+}
+
+impl Pace {
+    fn new(min_rate: u32, period: Duration) -> Self {
+        Self { min_rate, period, start: (Instant::now(), 0) }
+    }
+
+    fn check(&mut self, bytes: u64) -> Result<(), Error> {
+        let elapsed = self.start.0.elapsed();
+        if elapsed < self.period {
+            return Ok(());
+        }
+        if ((bytes - self.start.1) as f64) < elapsed.as_secs_f64() * f64::from(self.min_rate) {
+            return Err(failed(&format!("it is slower than {} bytes a second", self.min_rate)));
+        }
+        self.start = (Instant::now(), bytes);
+        Ok(())
+    }
 }
 
 async fn step<T>(

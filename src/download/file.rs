@@ -147,6 +147,17 @@ impl Draft<'_> {
     }
 }
 
+/// It is no error if the file is gone already.
+pub(crate) async fn remove_file(path: &Path) -> Result<(), Error> {
+    let owned = path.to_owned();
+    match unblock(move || fs::remove_file(owned)).await {
+        Err(error) if error.kind() != io::ErrorKind::NotFound => {
+            Err(Error::io(format_args!("Failed to delete PDF: {}", path.display()), error))
+        }
+        _ => Ok(()),
+    }
+}
+
 fn directory(file: &Path) -> &Path {
     file.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -11,9 +11,9 @@ use std::time::Duration;
 use bytes::Bytes;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use check::{hash_file, normalize_hash};
+pub(crate) use check::{hash_file, is_whole_file, normalize_hash};
 pub(crate) use fetch::{to_file, to_memory};
-pub(crate) use file::Target;
+pub(crate) use file::{Target, remove_file};
 #[cfg(feature = "blocking")]
 pub use stream::PdfReader;
 pub use stream::PdfStream;
@@ -33,7 +33,7 @@ impl Client {
 
 /// A download that has not started: choose [`bytes`](Self::bytes), [`stream`](Self::stream) or [`save`](Self::save).
 ///
-/// It carries no API key, and is never retried. It fails with `DOWNLOAD_FAILED` if the body is cut
+/// It carries no API key, is never retried, and follows up to five redirects. It fails with `DOWNLOAD_FAILED` if the body is cut
 /// short, is not a PDF, or differs from the document's `sha256`.
 #[derive(Debug)]
 #[must_use = "nothing is fetched until `bytes`, `stream` or `save` is awaited"]

@@ -44,12 +44,37 @@ pub enum ErrorKind {
     Io,
     /// `middleware_error`: middleware of your own failed. The cause is the error's source.
     Middleware,
-    /// `ledger_error`: the ledger could not be opened, read or written.
+    /// `ledger_error`: the ledger could not be opened, read or written, or gave a [`refusal`](Error::refusal).
     Ledger,
     /// `idempotency_conflict`: the ledger knows the key, with other input.
     Conflict,
     /// `in_doubt`: an earlier call with this key may have stored a document, and nobody has its id.
     InDoubt,
+    /// `erased`: a person has [erased](crate::ledger::Entries::erase) the key.
+    Erased,
+}
+
+/// Why a ledger that works has refused something. See [`Error::refusal`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[non_exhaustive]
+pub enum Refusal {
+    /// Only a key in doubt can be resolved.
+    NotInDoubt,
+    /// Only a key that is done can be reissued.
+    NotDone,
+    /// The key has no unused reissue to take back.
+    NotReissued,
+    /// A live call holds the key.
+    Held,
+    /// The entry is no longer the one that was seen.
+    Changed,
+    /// The document is another key's.
+    OtherKeysDocument,
+    /// The key's entry cannot be read. It can be forgotten.
+    Damaged,
+    /// A [note](crate::ledger::Note) says that the key is paid for, and the ledger has forgotten that.
+    Forgotten,
 }
 
 impl fmt::Display for ErrorKind {
@@ -61,6 +86,7 @@ impl fmt::Display for ErrorKind {
 #[derive(Clone)]
 pub(crate) struct Details {
     pub(crate) kind: ErrorKind,
+    pub(crate) refusal: Option<Refusal>,
     pub(crate) api_code: Option<String>,
     pub(crate) message: String,
     /// Our words, where `message` has to be the vendor's.
@@ -72,7 +98,7 @@ pub(crate) struct Details {
     pub(crate) is_retryable: bool,
     pub(crate) document_id: Option<String>,
     pub(crate) attempts: u32,
-    /// How many attempts may have.
+    /// The doubts, and the document if there is one.
     pub(crate) possible_documents: u32,
     source: Option<Arc<dyn error::Error + Send + Sync>>,
 }
@@ -100,7 +126,14 @@ impl Error {
             ErrorKind::Ledger => "ledger_error",
             ErrorKind::Conflict => "idempotency_conflict",
             ErrorKind::InDoubt => "in_doubt",
+            ErrorKind::Erased => "erased",
         }
+    }
+
+    /// Of a `ledger_error`: why the ledger said no to this key. `None` if the ledger itself failed.
+    #[must_use]
+    pub fn refusal(&self) -> Option<Refusal> {
+        self.0.refusal
     }
 
     /// The message alone, as the vendor's SDKs give it. `Display` says more.
@@ -199,6 +232,7 @@ impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             kind,
+            refusal: None,
             api_code: None,
             message: message.into(),
             hint: None,
@@ -216,6 +250,10 @@ impl Error {
 
     pub(crate) fn invalid(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidOptions, message)
+    }
+
+    pub(crate) fn refused(refusal: Refusal, message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::Ledger, message).with(|details| details.refusal = Some(refusal))
     }
 
     /// The value is not quoted: it may be a secret.

@@ -6,7 +6,7 @@ use std::time::Duration;
 use http::StatusCode;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-use super::{Error, ErrorKind};
+use super::{Error, ErrorKind, Refusal};
 
 #[derive(Serialize, Deserialize)]
 struct Fields {
@@ -24,6 +24,8 @@ struct Fields {
     attempts: u32,
     may_have_stored: bool,
     possible_duplicates: u32,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    refusal: Option<Refusal>,
 }
 
 impl Serialize for Error {
@@ -44,6 +46,7 @@ impl Serialize for Error {
             attempts: self.attempts(),
             may_have_stored: self.may_have_stored(),
             possible_duplicates: self.possible_duplicates(),
+            refusal: self.refusal(),
         };
         fields.serialize(serializer)
     }
@@ -55,6 +58,7 @@ impl<'de> Deserialize<'de> for Error {
         let has_document = fields.document_id.is_some() && fields.may_have_stored;
         let error = Self::new(fields.kind, fields.message).with(|details| {
             details.api_code = Some(fields.code);
+            details.refusal = fields.refusal;
             details.hint = fields.hint;
             details.status = fields.status.and_then(|status| StatusCode::from_u16(status).ok());
             details.request_id = fields.request_id;

@@ -78,6 +78,11 @@ static RENDER: Operation = Operation {
     }),
 };
 
+/// The operations that have a `replay` link.
+pub(crate) fn covered_by_the_ledger() -> Vec<&'static Operation> {
+    vec![& RENDER]
+}
+
 /// The operations of the API. Each returns a [`Call`]: await it, or set its options first.
 impl Client {
     /// Describes a stored document, with a fresh link to its PDF.

@@ -1,27 +1,67 @@
-//! Looking into a ledger, deciding what it cannot, and tidying it.
+//! Looking into a ledger, and tidying it. `decisions` has the rest of [`Entries`].
 
+use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
 use super::entry::{Entry, Record};
-use super::page::{self, Page};
+use super::note::{Note, Standing};
+use super::page::{self, Page, Scan};
 use crate::client::{Client, Pending, Scope, Unrecorded};
 use crate::error::Error;
-use crate::runtime::ledger::{Filter, Keys, PATIENCE, failed};
-use crate::runtime::policy::{Event, Receipt, State, Verdict};
+use crate::runtime::ledger::{Filter, Keys, Only, OpenLedger, PATIENCE, Row, Swap, failed};
+use crate::runtime::policy::Event;
 
 impl Client {
     /// The entries of this client's ledger: those of its base URL, environment, namespace and tenant.
     pub fn ledger(&self) -> Entries<'_> {
-        Entries { client: self }
+        Entries { source: Source::Client(self) }
     }
 }
 
-/// The entries of a client's ledger. If it has none, each method fails with `invalid_options`.
+/// The part of a ledger that a client would use, without the client. See [`Ledger::section`](super::Ledger::section).
+#[derive(Clone)]
+pub struct Section {
+    keys: Keys,
+    environment: String,
+}
+
+impl Section {
+    pub(super) fn new(ledger: &Arc<OpenLedger>, environment: &str, tenant: Option<&str>) -> Self {
+        Self { keys: ledger.keys(environment, tenant), environment: environment.to_owned() }
+    }
+
+    /// The section of a [tenant](Client::tenant), in the same environment.
+    #[must_use]
+    pub fn tenant(&self, name: &str) -> Self {
+        Self::new(&self.keys.ledger, &self.environment, Some(name))
+    }
+
+    /// Its entries. Only resolving a doubt with a document needs a client, to check the id.
+    pub fn entries(&self) -> Entries<'_> {
+        Entries { source: Source::Section(self) }
+    }
+}
+
+impl fmt::Debug for Section {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Section").field(&self.keys.scope).finish()
+    }
+}
+
+/// The entries of a ledger. For a client that has none, each method fails with `invalid_options`.
+///
+/// Where the ledger works but says no, the `ledger_error` has a [`refusal`](Error::refusal).
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Entries<'a> {
-    client: &'a Client,
+    source: Source<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+enum Source<'a> {
+    Client(&'a Client),
+    Section(&'a Section),
 }
 
 impl<'a> Entries<'a> {
@@ -29,10 +69,19 @@ impl<'a> Entries<'a> {
     pub fn lookup(self, key: &str) -> Pending<'a, Option<Entry>> {
         let key = key.to_owned();
         self.pending("ledger.lookup", |keys, _| async move {
-            let (ledger, key) = (&keys.ledger, keys.key(&key));
-            let answer = keys.submit(&key.text, Event::Look).await?;
-            let entry = |entry| Entry::new(&ledger.namespace, key, entry, answer.updated_at);
+            let answer = keys.submit(&key, Event::Look).await?;
+            let entry = |entry| {
+                Entry::new(&keys.ledger.namespace, keys.key(&key), Ok(entry), answer.updated_at)
+            };
             Ok(answer.entry.and_then(entry))
+        })
+    }
+
+    /// What holds of a key, by its entry and by your own `note` of it together. It changes nothing.
+    pub fn reconcile(self, key: &str, note: &Note) -> Pending<'a, Standing> {
+        let (key, note) = (key.to_owned(), note.checked());
+        self.pending("ledger.reconcile", |keys, _| async move {
+            Ok(Standing::of(&note?, keys.submit(&key, Event::Look).await?.entry))
         })
     }
 
@@ -47,10 +96,10 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// The entries in doubt, in order of their keys.
+    /// The entries in doubt, in order of their keys. An erased or damaged one may be among them.
     pub fn in_doubt(self) -> Pending<'a, Vec<Entry>> {
         self.pending("ledger.in_doubt", |keys, _| async move {
-            let filter = Filter { scope: Some(Arc::clone(&keys.scope)), only_doubts: true };
+            let filter = Filter { scope: Some(Arc::clone(&keys.scope)), only: Only::Doubts };
             let mut entries = page::read(keys, filter, None, usize::MAX).await?.entries;
             // Here, since PostgreSQL's order depends on its locale.
             entries.sort_by(|a, b| a.key.cmp(&b.key));
@@ -63,9 +112,10 @@ impl<'a> Entries<'a> {
     /// Pass no cursor first, and then each page's [`next`](Page::next). A tenant sees only its own.
     pub fn in_doubt_across_tenants(self, cursor: Option<&str>, limit: usize) -> Pending<'a, Page> {
         let cursor = cursor.map(str::to_owned);
-        self.pending("ledger.in_doubt_across_tenants", move |keys, scope| async move {
-            let scope = scope.call.tenant.name.is_some().then(|| Arc::clone(&keys.scope));
-            page::read(keys, Filter { scope, only_doubts: true }, cursor, limit).await
+        self.pending("ledger.in_doubt_across_tenants", move |keys, _| async move {
+            let tenant = keys.ledger.namespace.owner(&keys.scope).and_then(|owner| owner.tenant);
+            let scope = tenant.is_some().then(|| Arc::clone(&keys.scope));
+            page::read(keys, Filter { scope, only: Only::Doubts }, cursor, limit).await
         })
     }
 
@@ -75,78 +125,38 @@ impl<'a> Entries<'a> {
     pub fn list(self, cursor: Option<&str>, limit: usize) -> Pending<'a, Page> {
         let cursor = cursor.map(str::to_owned);
         self.pending("ledger.list", move |keys, _| async move {
-            let filter = Filter { scope: Some(Arc::clone(&keys.scope)), only_doubts: false };
+            let filter = Filter { scope: Some(Arc::clone(&keys.scope)), only: Only::Any };
             page::read(keys, filter, cursor, limit).await
         })
     }
 
-    /// Ends a key's doubt with the document that was stored, or with `None` if nothing was.
+    /// Forgets the keys that were done at least `age` ago, and says how many.
     ///
-    /// An id is checked with the API first, and the key is then done. With `None` it is free, and
-    /// its next call renders. It fails with `ledger_error` unless the key is in doubt.
-    ///
-    /// The check shows only that the document exists. Make sure that it is this key's.
-    pub fn resolve(self, key: &str, document_id: Option<&str>) -> Pending<'a, ()> {
-        let (key, document_id) = (key.to_owned(), document_id.map(str::to_owned));
-        self.pending("ledger.resolve", move |keys, scope| async move {
-            let mut receipt = None;
-            if let Some(id) = &document_id {
-                let document = self.client.get_document(id).within(&scope).await?.into_inner();
-                let (document_id, pdf_sha256) = (document.document_id, document.sha256);
-                receipt = Some(Receipt { document_id, pdf_sha256 });
-            }
-            check_keeps_history(keys).await?;
-            match decide(keys, &key, Event::Resolve(receipt)).await? {
-                (_, true) => Ok(()),
-                (State::Free, false) => Err(cannot(&key, State::Free, UNKNOWN_TO_RESOLVE)),
-                (was, false) => Err(cannot(&key, was, "only a key in doubt can be resolved")),
-            }
-        })
-    }
-
-    /// Lets a key that is done render once more, with new input. Its old document stays in its history.
-    ///
-    /// Until new input comes, the old input still gets the old document. It fails with `ledger_error`
-    /// unless the key is done.
-    pub fn reissue(self, key: &str) -> Pending<'a, ()> {
-        let key = key.to_owned();
-        self.pending("ledger.reissue", |keys, _| async move {
-            check_keeps_history(keys).await?;
-            match decide(keys, &key, Event::Reissue).await? {
-                (_, true) => Ok(()),
-                (was, false) => Err(cannot(&key, was, "only a key that is done can be reissued")),
-            }
-        })
-    }
-
-    /// Makes a key new again, so that its next call renders, and says whether it was known.
-    ///
-    /// Its history goes too, and its document stays in the API. It fails with `ledger_error` while a
-    /// live call holds the key.
-    pub fn forget(self, key: &str) -> Pending<'a, bool> {
-        let key = key.to_owned();
-        self.pending("ledger.forget", |keys, _| async move {
-            match decide(keys, &key, Event::Forget).await? {
-                (was, true) => Ok(was != State::Free),
-                (was, false) => Err(cannot(&key, was, "wait until that call has ended")),
-            }
-        })
-    }
-
-    /// Forgets the keys that were done at least `age` ago, and says how many. Those in doubt stay.
+    /// Those that are in doubt, erased or damaged stay.
     pub fn prune(self, age: Duration) -> Pending<'a, u64> {
         self.pending("ledger.prune", move |keys, _| async move {
-            let mut total = 0;
-            // In small steps, so that renders go on meanwhile.
-            loop {
-                let scope = Arc::clone(&keys.scope);
-                let step =
-                    keys.ledger.step(move |store| async move { store.prune(&scope, age).await });
-                match step.await? {
-                    0 => return Ok(total),
-                    removed => total += removed,
+            let (mut scan, mut total) = (Scan::of(keys, Only::OlderThan(age)), 0);
+            while let Some(rows) = scan.next().await? {
+                let due = rows
+                    .into_iter()
+                    .filter(|(_, row)| row.entry.as_ref().is_ok_and(|it| it.may_be_pruned()));
+                // A row that has changed since it was read stays.
+                let removal = |(key, row): (_, Row)| Swap {
+                    key,
+                    revision: Some(row.revision),
+                    entry: None,
+                    lease: None,
+                };
+                let swaps: Vec<_> = due.map(removal).collect();
+                if !swaps.is_empty() {
+                    total += keys
+                        .ledger
+                        .step(|store| async move { store.swap(&swaps).await })
+                        .await?
+                        .len() as u64;
                 }
             }
+            Ok(total)
         })
     }
 
@@ -162,62 +172,33 @@ impl<'a> Entries<'a> {
             }
             let left: Vec<_> = left.iter().map(Unrecorded::to_string).collect();
             Err(failed(format!(
-                "the ledger still had writes to make after {PATIENCE:?}: {}",
+                "the ledger still had writes to make after {PATIENCE:?}, or that a damaged entry refused: {}",
                 left.join(", ")
             )))
         })
     }
 
-    pub(crate) fn record_hash(
-        self,
-        key: &str,
-        document_id: String,
-        hash: String,
-    ) -> Pending<'a, ()> {
-        let (key, receipt) = (key.to_owned(), Receipt { document_id, pdf_sha256: Some(hash) });
-        self.pending("ledger.record_hash", |keys, _| async move {
-            keys.submit(&key, Event::Hashed(receipt)).await.map(drop)
-        })
-    }
-
-    fn pending<T: 'a, F>(
+    /// `work` also gets the call, if there is a client.
+    pub(super) fn pending<T: 'a, F>(
         self,
         name: &'static str,
-        work: impl FnOnce(&'a Keys, Scope) -> F + Send + 'a,
+        work: impl FnOnce(&'a Keys, Option<Scope>) -> F + Send + 'a,
     ) -> Pending<'a, T>
     where
         F: Future<Output = Result<T, Error>> + Send + 'a,
     {
-        Pending::new(self.client, name, self.client.call_options(), move |scope| async move {
-            let keys = self.client.keys().ok_or_else(|| {
-                Error::invalid("this client has no ledger: set one with `ClientBuilder::ledger`")
-            })?;
-            work(keys, scope).await
-        })
+        match self.source {
+            Source::Section(section) => Pending::alone(work(&section.keys, None)),
+            Source::Client(client) => {
+                Pending::new(client, name, client.call_options(), move |scope| async move {
+                    let keys = client.keys().ok_or_else(|| {
+                        Error::invalid(
+                            "this client has no ledger: set one with `ClientBuilder::ledger`",
+                        )
+                    })?;
+                    work(keys, Some(scope)).await
+                })
+            }
+        }
     }
-}
-
-const UNKNOWN_TO_RESOLVE: &str =
-    "only a key in doubt can be resolved, on a client of its own environment and tenant";
-
-/// The state that a person's word met, and whether it applied.
-async fn decide(keys: &Keys, key: &str, event: Event) -> Result<(State, bool), Error> {
-    match keys.submit(key, event).await?.verdict {
-        Verdict::Decided { was, is_applied } => Ok((was, is_applied)),
-        other => Err(failed(format!("a decision was answered with {other:?}"))),
-    }
-}
-
-async fn check_keeps_history(keys: &Keys) -> Result<(), Error> {
-    keys.ledger.step(|store| async move { store.check_keeps_history().await }).await
-}
-
-fn cannot(key: &str, state: State, advice: &str) -> Error {
-    let state = match state {
-        State::Free => "is new",
-        State::Held => "is claimed by a live call",
-        State::Done => "is done",
-        State::InDoubt => "is in doubt",
-    };
-    failed(format!("the key {key:?} {state}")).hint(advice)
 }

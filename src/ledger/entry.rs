@@ -3,6 +3,7 @@
 use chrono::{DateTime, Utc};
 use http::StatusCode;
 
+use crate::runtime::crypto::Sha256;
 use crate::runtime::ledger::{Key, Namespace, fingerprint};
 use crate::runtime::policy::{self, Known, State};
 use crate::types::RenderRequest;
@@ -22,15 +23,12 @@ pub struct Entry {
     pub state: EntryState,
     /// The document, once it is done.
     pub document_id: Option<String>,
-    /// How many attempts may have stored a document whose id nobody has.
+    /// Its doubts: how many attempts may have stored a document besides that one.
     pub unaccounted: u32,
     /// When the entry last changed, by the store's clock.
     pub updated_at: DateTime<Utc>,
-    pub(crate) pdf_sha256: Option<String>,
-    /// Of the attempt that stored the document.
-    pub(crate) request_id: Option<String>,
-    input_hash: String,
-    awaits_reissue: bool,
+    /// Settled. Blank if it is damaged.
+    pub(crate) stored: policy::Entry,
 }
 
 /// How far a key's render has come.
@@ -43,56 +41,79 @@ pub enum EntryState {
     Done,
     /// A document may have been stored, and nobody has its id.
     InDoubt,
+    /// A person has [erased](super::Entries::erase) it. It keeps its ids and its doubts.
+    Erased,
+    /// Its row cannot be read. Lists show it so, and all else fails for this key until it is forgotten.
+    Damaged,
 }
 
 impl Entry {
     /// `None` for a key that is free, or is another namespace's.
-    pub(super) fn new(
+    pub(crate) fn new(
         namespace: &Namespace,
         key: Key,
-        entry: policy::Entry,
+        entry: Result<policy::Entry, String>,
         updated_at: i64,
     ) -> Option<Self> {
-        let (owner, entry) = (namespace.owner(&key.scope)?, entry.settled());
-        let state = match entry.state() {
+        let (owner, is_damaged) = (namespace.owner(&key.scope)?, entry.is_err());
+        let stored = entry.unwrap_or_default().settled();
+        let state = match stored.state() {
+            _ if is_damaged => EntryState::Damaged,
+            _ if stored.is_erased() => EntryState::Erased,
             State::Free => return None,
             State::Held => EntryState::Held,
             State::Done => EntryState::Done,
             State::InDoubt => EntryState::InDoubt,
         };
-        let document_id = entry.document.as_ref().map(|document| document.document_id.clone());
-        let request_id = entry.history.iter().find_map(|record| match record {
-            policy::Record::Attempt { document_id: id @ Some(_), request_id, .. } => {
-                request_id.clone().filter(|_| *id == document_id)
-            }
-            _ => None,
-        });
         Some(Self {
-            awaits_reissue: entry.awaits_reissue(),
-            request_id,
             key: key.text,
             tenant: owner.tenant,
             environment: owner.environment,
             state,
-            document_id,
-            unaccounted: entry.doubts,
+            document_id: stored.document_id().map(str::to_owned),
+            unaccounted: stored.doubts,
             updated_at: time(updated_at),
-            pdf_sha256: entry.document.and_then(|document| document.pdf_sha256),
-            input_hash: entry.input_hash,
+            stored,
         })
     }
 
     /// Whether it was [reissued](super::Entries::reissue), so that new input renders once more.
     #[must_use]
     pub fn awaits_reissue(&self) -> bool {
-        self.awaits_reissue
+        self.stored.awaits_reissue()
     }
 
     /// Whether the key was used with this input. With any other, a render is a conflict.
     #[must_use]
     pub fn is_for(&self, request: &RenderRequest) -> bool {
-        to_body(request).is_ok_and(|body| fingerprint::of_body(&body) == self.input_hash)
+        self.stored.is_for(&input_hash(request))
     }
+
+    /// A short text that changes whenever its doubts or its history do. [`resolve_seen`](super::Entries::resolve_seen) takes it.
+    #[must_use]
+    pub fn stamp(&self) -> String {
+        stamp(&self.stored)
+    }
+
+    /// Of the attempt that stored the document.
+    pub(crate) fn request_id(&self) -> Option<String> {
+        self.stored.history.iter().find_map(|record| match record {
+            policy::Record::Attempt { document_id: id @ Some(_), request_id, .. } => {
+                request_id.clone().filter(|_| *id == self.document_id)
+            }
+            _ => None,
+        })
+    }
+}
+
+pub(super) fn stamp(entry: &policy::Entry) -> String {
+    /// Enough to tell two states of one key apart, and short enough to type.
+    const DIGITS: usize = 8;
+    Sha256::of(serde_json::json!([entry.doubts, entry.history]).to_string())[..DIGITS].to_owned()
+}
+
+pub(crate) fn input_hash(request: &RenderRequest) -> String {
+    fingerprint::of_body(&to_body(request).unwrap_or_default())
 }
 
 /// One step of a key's history: an attempt that may have stored a document, or a person's decision.
@@ -125,6 +146,8 @@ pub enum RecordKind {
     Resolved,
     /// A person allowed one more render. The document is the one that the key had until then.
     Reissued,
+    /// A [note](super::Note) gave the ledger a document that it lacked.
+    Restored,
 }
 
 impl Record {
@@ -148,9 +171,11 @@ impl Record {
                 request_id,
                 document_id,
             },
-            policy::Record::Resolved { at, document_id } => {
-                decision(RecordKind::Resolved, at, document_id)
-            }
+            policy::Record::Resolved { at, document_id, is_restored } => decision(
+                if is_restored { RecordKind::Restored } else { RecordKind::Resolved },
+                at,
+                document_id,
+            ),
             policy::Record::Reissued { at, document, .. } => {
                 decision(RecordKind::Reissued, at, Some(document.document_id))
             }

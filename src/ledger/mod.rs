@@ -1,29 +1,32 @@
 #![doc = include_str!("../../docs/ledger.md")]
 
+mod decisions;
 mod entries;
 mod entry;
+mod note;
 mod page;
 
 use std::fmt;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-pub use entries::Entries;
+pub use crate::error::Refusal;
+pub use entries::{Entries, Section};
+pub(crate) use entry::input_hash;
 pub use entry::{Entry, EntryState, Record, RecordKind};
+pub use note::{Note, Prospect, Standing};
 pub use page::Page;
 
+use crate::client::BaseUrl;
 use crate::error::Error;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 use crate::runtime::ledger::sql;
 use crate::runtime::ledger::{Memory, Namespace, OpenLedger, Store, Writer};
 use crate::runtime::lock;
+use crate::runtime::policy::{DEFAULT_LEASE, LONGEST_LEASE};
 
-/// Longer than a usual pause of a process, and short enough to wait for after a kill.
-const DEFAULT_LEASE: Duration = Duration::from_secs(10);
 /// A shorter one could run out during the write that renews it.
 const SHORTEST_LEASE: Duration = Duration::from_millis(100);
-/// A dead process's keys are blocked for this long.
-const LONGEST_LEASE: Duration = Duration::from_hours(24);
 
 /// Where a client records its keyed renders. Give it to [`ClientBuilder::ledger`](crate::ClientBuilder::ledger).
 ///
@@ -114,6 +117,18 @@ impl Ledger {
     #[must_use]
     pub fn postgres_schema() -> &'static str {
         sql::POSTGRES_SCHEMA
+    }
+
+    /// The keys of one base URL and environment, to read and decide on with no client and no API key.
+    ///
+    /// The two are as [`Client::base_url`](crate::Client::base_url) and
+    /// [`Client::environment`](crate::Client::environment) give them.
+    ///
+    /// # Errors
+    /// `invalid_options` if the base URL or the lease is not valid.
+    pub fn section(&self, base_url: &str, environment: &str) -> Result<Section, Error> {
+        let ledger = self.open_for(BaseUrl::parse(base_url, true)?.as_str())?;
+        Ok(Section::new(&ledger, environment, None))
     }
 
     pub(crate) fn open_for(&self, base_url: &str) -> Result<Arc<OpenLedger>, Error> {

@@ -1,11 +1,14 @@
 //! A ledger's entries, a page at a time.
 
+use std::sync::Arc;
+
 use base64::Engine;
 use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
 use super::entry::{Entry, EntryState};
 use crate::error::Error;
-use crate::runtime::ledger::{Filter, Key, Keys};
+use crate::runtime::ledger::{Filter, Key, Keys, Only, Row};
+use crate::runtime::policy::State;
 
 /// How many rows to read at a time, so that renders go on meanwhile.
 const ROWS_PER_STEP: usize = 1000;
@@ -20,6 +23,38 @@ pub struct Page {
     pub next: Option<String>,
 }
 
+/// Reads a store's rows in steps.
+pub(super) struct Scan<'a> {
+    keys: &'a Keys,
+    filter: Filter,
+    after: Option<Key>,
+    size: usize,
+    is_over: bool,
+}
+
+impl<'a> Scan<'a> {
+    /// Of the scope of `keys`.
+    pub(super) fn of(keys: &'a Keys, only: Only) -> Self {
+        let filter = Filter { scope: Some(Arc::clone(&keys.scope)), only };
+        Self { keys, filter, after: None, size: ROWS_PER_STEP, is_over: false }
+    }
+
+    pub(super) async fn next(&mut self) -> Result<Option<Vec<(Key, Row)>>, Error> {
+        if self.is_over {
+            return Ok(None);
+        }
+        let (filter, start, size) = (self.filter.clone(), self.after.take(), self.size);
+        let rows = self
+            .keys
+            .ledger
+            .step(move |store| async move { store.list(&filter, start.as_ref(), size).await })
+            .await?;
+        self.is_over = rows.len() < size;
+        self.after = rows.last().map(|(key, _)| key.clone());
+        Ok(Some(rows))
+    }
+}
+
 pub(super) async fn read(
     keys: &Keys,
     filter: Filter,
@@ -30,17 +65,15 @@ pub(super) async fn read(
         return Err(Error::invalid("a page's limit must be at least 1"));
     }
     let mut after = cursor.as_deref().map(read_cursor).transpose()?;
-    let is_wanted = |entry: &Entry| !filter.only_doubts || entry.state == EntryState::InDoubt;
-    let mut entries = Vec::new();
+    let only_doubts = filter.only == Only::Doubts;
+    let is_wanted = |entry: &Entry| {
+        !only_doubts || entry.state == EntryState::Damaged || entry.stored.state() == State::InDoubt
+    };
     // One row more than the page holds shows whether another page follows.
-    let size = if filter.only_doubts { ROWS_PER_STEP } else { limit.min(ROWS_PER_STEP) + 1 };
-    loop {
-        let (filter, start) = (filter.clone(), after.clone());
-        let step = keys
-            .ledger
-            .step(move |store| async move { store.list(&filter, start.as_ref(), size).await });
-        let rows = step.await?;
-        let is_last_step = rows.len() < size;
+    let size = if only_doubts { ROWS_PER_STEP } else { limit.min(ROWS_PER_STEP) + 1 };
+    let mut scan = Scan { keys, filter, after: after.clone(), size, is_over: false };
+    let mut entries = Vec::new();
+    while let Some(rows) = scan.next().await? {
         for (key, row) in rows {
             let entry = Entry::new(&keys.ledger.namespace, key.clone(), row.entry, row.updated_at);
             if let Some(entry) = entry.filter(is_wanted) {
@@ -51,10 +84,8 @@ pub(super) async fn read(
             }
             after = Some(key);
         }
-        if is_last_step {
-            return Ok(Page { entries, next: None });
-        }
     }
+    Ok(Page { entries, next: None })
 }
 
 fn write_cursor(key: &Key) -> String {

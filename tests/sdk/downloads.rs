@@ -22,7 +22,7 @@ fn failures() -> Vec<(Reply, Reply, &'static str)> {
     let plain = |download, reason| (Reply::document(), download, reason);
     vec![
         plain(Reply::new(500, ""), "HTTP 500"),
-        plain(Reply::new(302, "").header("location", "{{mock}}/elsewhere"), "HTTP 302"),
+        plain(Reply::new(302, ""), "HTTP 302"),
         plain(Reply::none(Ending::Drop), "network error"),
         plain(Reply::pdf().ending(Ending::Cut), "network error"),
         plain(Reply::new(200, &PDF[..20]).ending(Ending::Unframed), "the body is cut short"),

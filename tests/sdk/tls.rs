@@ -11,6 +11,10 @@ use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
 use crate::support::{PDF, Reply, Scripted, builder, ms, quick, request};
 
 async fn server() -> (Scripted, Certificate) {
+    server_of([Reply::document(), Reply::pdf()]).await
+}
+
+async fn server_of(replies: [Reply; 2]) -> (Scripted, Certificate) {
     let signed = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap();
     let key = PrivatePkcs8KeyDer::from(signed.signing_key.serialize_der());
     let config = ServerConfig::builder_with_provider(aws_lc_rs::default_provider().into())
@@ -19,8 +23,7 @@ async fn server() -> (Scripted, Certificate) {
         .with_no_client_auth()
         .with_single_cert(vec![signed.cert.der().clone()], key.into())
         .unwrap();
-    let server =
-        Scripted::with_tls([Reply::document(), Reply::pdf()], Some(Arc::new(config).into())).await;
+    let server = Scripted::with_tls(replies, Some(Arc::new(config).into())).await;
     (server, Certificate::from_der(signed.cert.der()).unwrap())
 }
 
@@ -54,4 +57,17 @@ async fn timeout_in_the_handshake_sent_nothing_so_at_most_once_retries_it() {
         .unwrap();
     let error = client.render(&request()).retry(quick().at_most_once()).await.unwrap_err();
     assert_eq!((error.code(), error.attempts(), error.may_have_stored()), ("timeout", 3, false));
+}
+
+#[tokio::test]
+async fn download_follows_no_redirect_from_https_to_http() {
+    let plain = Scripted::start([Reply::pdf()]).await;
+    let (server, root) =
+        server_of([Reply::document(), Reply::new(307, "").header("location", &plain.url)]).await;
+    let builder = server.builder().configure_http(move |http| http.tls_certs_only([root.clone()]));
+    let error = builder.build().unwrap().render_pdf(&request()).await.unwrap_err();
+    assert!(
+        error.message().ends_with("leads away from https") && plain.seen().is_empty(),
+        "{error}"
+    );
 }

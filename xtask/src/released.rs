@@ -10,16 +10,10 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 /// The last release.
-pub const RELEASE: &str = "32ede2a";
+pub const RELEASE: &str = "e6e03ac";
 const SNAPSHOT: &str = "tests/snapshots/rust_api.snap";
 /// The snapshot of the release, for a checkout that lacks its history.
 const COPY: &str = ".ci/released-api.txt";
-
-/// Signatures of the release, each with one that takes all that it took. A test calls each in the old way.
-const WIDENED: [(&str, &str); 1] = [(
-    "Client::batch<'a>(&self, impl futures::Stream<Item = batch::Job> + Send + 'a) -> batch::Batch<'a>",
-    "Client::batch<'a, Kind>(&self, impl batch::Jobs<'a, Kind>) -> batch::Batch<'a>",
-)];
 
 /// What the release had, and the project at `root` has lost or changed.
 pub fn check(root: &Path) -> Result<Vec<String>> {
@@ -38,13 +32,7 @@ pub fn check(root: &Path) -> Result<Vec<String>> {
 
 /// The facts of the old snapshot that the new one lacks.
 pub fn losses(old: &str, new: &str) -> Vec<String> {
-    let mut kept = facts(new);
-    for (narrow, wide) in WIDENED {
-        if kept.contains(wide) {
-            kept.insert(narrow.to_owned());
-        }
-    }
-    facts(old).difference(&kept).cloned().collect()
+    facts(old).difference(&facts(new)).cloned().collect()
 }
 
 /// Each line, but a line of traits as one fact for each. Gaining a trait is no loss.

@@ -48,7 +48,7 @@ pub(crate) struct Args {
     /// How long one attempt may take. A render that runs out is in doubt
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = duration)]
     pub(super) timeout: Duration,
-    /// How long to wait for the API in an outage
+    /// How long to wait for the API in an outage, or for a rate limit that does not lift
     #[arg(long, value_name = "TIME", default_value = "1m", value_parser = duration)]
     pub(super) wait_for_api: Duration,
     /// A ledger to share with other runs: sqlite://PATH or postgres://… [default: DIR/ledger.sqlite]
@@ -60,6 +60,9 @@ pub(crate) struct Args {
     /// Go on though the folder has live documents of another environment, base URL or ledger. This can pay twice
     #[arg(long)]
     pub(super) allow_switch: bool,
+    /// Render the rows that the report knows as paid and the ledger has forgotten, as after pruning. This pays again
+    #[arg(long)]
+    pub(super) render_forgotten: bool,
     #[command(flatten)]
     pub(super) reading: Reading,
 }

@@ -1,40 +1,43 @@
-//! `--dry-run`: what a run would do, by the ledger.
+//! `--dry-run`: what a run would do, by the report and the ledger.
+
+use std::collections::BTreeMap;
 
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
-use polipage::Client;
-use polipage::ledger::EntryState;
-use serde::Serialize;
+use polipage::ledger::{Note, Prospect, Refusal};
 use serde_json::json;
 
 use super::Args;
-use super::plan::Plan;
+use super::plan::{LineIs, Plan};
 use crate::output::{Stdout, say};
+use crate::paid::Reconciler;
+use crate::record::Book;
 use crate::rows::Row;
 
-/// The ledger answers all that are asked together in one trip.
+/// Each holds its row's data meanwhile.
 const LOOKUPS_AT_ONCE: usize = 32;
 
-#[derive(Clone, Copy, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Standing {
-    New,
-    Paid,
-    Conflict,
-    InDoubt,
-}
-
-pub(super) async fn show(args: &Args, plan: &mut Plan, ledger: Option<&Client>) -> Result<bool> {
-    let (selected, erased) = (plan.selected(), plan.erased);
-    let judge = async |(_, row): (usize, Result<Row>)| -> Result<(Row, Standing)> {
-        let row = row?;
-        let standing = standing(args, &row, ledger).await?;
-        Ok((row, standing))
+pub(super) async fn show(
+    args: &Args,
+    plan: &mut Plan,
+    book: &mut Book,
+    reconciler: Option<&Reconciler>,
+) -> Result<bool> {
+    let (selected, lines) = (plan.selected(), plan.lines.clone());
+    let mut counts = BTreeMap::from([("erased", plan.erased)]);
+    let judge = |(index, row): (usize, Result<Row>)| {
+        let noted = row.and_then(|row| {
+            let line = if lines[index] == LineIs::Note { book.get(&row.key)? } else { None };
+            Ok((row, line.map(|line| line.note()).unwrap_or_default()))
+        });
+        async move {
+            let (row, note) = noted?;
+            anyhow::Ok((prospect(args, &row, &note, reconciler).await?, row))
+        }
     };
     let mut judged = stream::iter(plan.selected_rows()?).map(judge).buffered(LOOKUPS_AT_ONCE);
-    let mut counts = [0; 4];
-    while let Some((row, standing)) = judged.next().await.transpose()? {
-        counts[standing as usize] += 1;
+    while let Some((standing, row)) = judged.next().await.transpose()? {
+        *counts.entry(standing).or_default() += 1;
         // In valid JSON, a line break can only be white space.
         let data: String = row.data.split(['\r', '\n']).map(str::trim).collect();
         let [key, file, locale, standing] =
@@ -44,22 +47,31 @@ pub(super) async fn show(args: &Args, plan: &mut Plan, ledger: Option<&Client>) 
         ));
     }
 
-    let [new, paid, conflict, in_doubt] = counts;
-    let erased = if erased == 0 { String::new() } else { format!(", {erased} erased") };
+    let count = |name| counts.get(name).copied().unwrap_or(0);
+    let [new, paid, conflict, in_doubt] = ["new", "paid", "conflict", "in_doubt"].map(count);
+    let rare = ["erased", "damaged"].into_iter().filter(|name| count(name) > 0);
+    let rare: String = rare.map(|name| format!(", {} {name}", count(name))).collect();
     say!("The file is in order, and nothing was sent. Rows: {selected}.");
-    say!("{new} new, {paid} already paid, {conflict} in conflict, {in_doubt} in doubt{erased}.");
+    say!("{new} new, {paid} already paid, {conflict} in conflict, {in_doubt} in doubt{rare}.");
     Ok(true)
 }
 
-async fn standing(args: &Args, row: &Row, ledger: Option<&Client>) -> Result<Standing> {
-    let Some(client) = ledger else { return Ok(Standing::New) };
-    let Some(entry) = client.ledger().lookup(&args.ledger_key(&row.key)).await? else {
-        return Ok(Standing::New);
+async fn prospect(
+    args: &Args,
+    row: &Row,
+    note: &Note,
+    reconciler: Option<&Reconciler>,
+) -> Result<&'static str> {
+    let Some(reconciler) = reconciler else { return Ok("new") };
+    let standing = match reconciler.standing(&args.ledger_key(&row.key), note).await {
+        Err(error) if error.refusal() == Some(Refusal::Damaged) => return Ok("damaged"),
+        standing => standing?,
     };
-    Ok(match (entry.is_for(&args.request(row)?), entry.state) {
-        (false, _) if entry.awaits_reissue() => Standing::New,
-        (false, _) => Standing::Conflict,
-        (true, EntryState::Done) => Standing::Paid,
-        (true, _) => Standing::InDoubt,
+    Ok(match standing.prospect(&args.request(row)?) {
+        Prospect::New => "new",
+        Prospect::Paid => "paid",
+        Prospect::Conflict => "conflict",
+        Prospect::Erased => "erased",
+        _ => "in_doubt",
     })
 }

@@ -1,12 +1,11 @@
 //! Keeps a run from paying again for what its folder holds, and from writing over it.
 
 use anyhow::{Result, bail, ensure};
-use polipage::Client;
 
 use super::Args;
 use super::first_lines::FirstLines;
 use super::plan::Plan;
-use crate::connect;
+use crate::paid;
 use crate::record::{Book, LedgerAt, Place};
 
 const OVERRIDE: &str = "To go on all the same, which renders every row anew, pass --allow-switch";
@@ -15,21 +14,21 @@ const OVERRIDE: &str = "To go on all the same, which renders every row anew, pas
 pub(super) async fn check_place(
     args: &Args,
     book: &Book,
-    client: &Client,
+    place: &Place,
     ledger: &LedgerAt,
 ) -> Result<()> {
-    let (folder, place) = (args.out.display(), Place::of(client, ledger));
+    let folder = args.out.display();
     let is_live = match book.place() {
         Some(remembered) => {
-            if let Some(difference) = remembered.difference(&place).filter(|_| remembered.is_live())
+            if let Some(difference) = remembered.difference(place).filter(|_| remembered.is_live())
             {
                 bail!("{folder} holds live documents of {difference}. {OVERRIDE}");
             }
             remembered.is_live()
         }
         // A report of ledger format 1 names no place. Its ledger knows the environment.
-        None if place.environment == "sandbox" && !ledger.is_missing() => {
-            let is_live = is_in_live_ledger(args, book, client, ledger).await?;
+        None if !place.is_live() && !ledger.is_missing() => {
+            let is_live = is_in_live_ledger(args, book, place, ledger).await?;
             ensure!(
                 !is_live,
                 "{folder} holds live documents, and this key is for the sandbox. {OVERRIDE}"
@@ -39,8 +38,12 @@ pub(super) async fn check_place(
         None => place.is_live(),
     };
     ensure!(
-        !(is_live && book.first_paid.is_some() && ledger.is_missing()),
-        "{folder} holds documents, but their ledger is missing: put it back, or name it with --ledger. {OVERRIDE}"
+        args.render_forgotten || !(is_live && book.first_paid.is_some() && ledger.is_missing()),
+        "{folder} holds documents, but their ledger is missing: put it back, name it with --ledger, or make it anew with {}. {OVERRIDE}",
+        paid::restore_command(
+            &args.out,
+            book.place().is_none().then(|| args.template.name()).as_deref()
+        )
     );
     Ok(())
 }
@@ -48,12 +51,18 @@ pub(super) async fn check_place(
 async fn is_in_live_ledger(
     args: &Args,
     book: &Book,
-    client: &Client,
+    place: &Place,
     ledger: &LedgerAt,
 ) -> Result<bool> {
     let Some(line) = &book.first_paid else { return Ok(false) };
-    let live = connect::to_ledger(ledger.ledger.clone(), "live", client.base_url())?;
-    Ok(live.ledger().lookup(&args.ledger_key(&line.key)).await?.is_some())
+    // The second is that of an API key of an unknown shape.
+    for environment in ["live", ""] {
+        let section = ledger.ledger.section(&place.base_url, environment)?;
+        if section.entries().lookup(&args.ledger_key(&line.key)).await?.is_some() {
+            return Ok(true);
+        }
+    }
+    Ok(false)
 }
 
 /// With `--name`, one key's file could take the place of another's from an earlier run.

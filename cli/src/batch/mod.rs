@@ -7,15 +7,18 @@ mod guard;
 pub(crate) mod job_file;
 mod plan;
 mod progress;
+mod recorder;
 mod respelt;
 mod run;
 mod summary;
+mod survey;
 
 use anyhow::{Result, ensure};
 use polipage::{Client, Pacing, RetryPolicy};
 
 use crate::connect;
 use crate::output::{Output, say};
+use crate::paid::Reconciler;
 use crate::record::{Book, LedgerAt, Place};
 pub(crate) use args::Args;
 use plan::Plan;
@@ -29,18 +32,17 @@ pub(crate) async fn run(args: Args, output: Output) -> Result<bool> {
     let mut book = Book::read(&args.out)?;
     let ledger = LedgerAt::new(args.ledger.as_deref(), &args.out)?;
 
-    let client = match book.place() {
-        _ if connect::has_key() || !args.dry_run => Some(client(&args, &ledger)?),
-        Some(place) => {
-            Some(connect::to_ledger(ledger.ledger.clone(), &place.environment, &place.base_url)?)
-        }
-        None => None,
-    };
+    let client =
+        (connect::has_key() || !args.dry_run).then(|| client(&args, &ledger)).transpose()?;
     if let Some(client) = client.as_ref().filter(|_| !args.allow_switch) {
-        guard::check_place(&args, &book, client, &ledger).await?;
+        guard::check_place(&args, &book, &Place::of(client, &ledger), &ledger).await?;
     }
-    // A ledger that is not there yet knows nothing, and a refused run should not make one.
-    let consulted = client.as_ref().filter(|_| !ledger.is_missing());
+    let place = match &client {
+        Some(client) => Some(Place::of(client, &ledger)),
+        None => book.place().map(|place| Place { ledger: ledger.name.clone(), ..place.clone() }),
+    };
+    let reconciler = place.map(|place| Reconciler::new(&ledger, place)).transpose()?;
+    let consulted = reconciler.as_ref().and_then(Reconciler::entries);
     if !args.reading.as_is {
         respelt::check(&args, &mut plan, consulted).await?;
         guard::check_names(&args, &mut plan, &mut book)?;
@@ -53,18 +55,24 @@ pub(crate) async fn run(args: Args, output: Output) -> Result<bool> {
         );
     }
 
+    if let Some(reconciler) = &reconciler {
+        // That flag has always gone on without a ledger that is missing.
+        let may_pay_again = args.render_forgotten || (args.allow_switch && ledger.is_missing());
+        survey::check(&args, &mut plan, &mut book, reconciler, may_pay_again).await?;
+    }
+
     match &client {
         Some(client) if !args.dry_run => {
             let place = Place::of(client, &ledger);
             run::Run { args: &args, client, place, output }.execute(plan, book).await
         }
         _ => {
-            if client.is_none() && !ledger.is_missing() {
+            if reconciler.is_none() && !ledger.is_missing() {
                 say!(
                     "warning: the ledger was not consulted: set POLI_PAGE_API_KEY, which names the environment."
                 );
             }
-            dry_run::show(&args, &mut plan, consulted).await
+            dry_run::show(&args, &mut plan, &mut book, reconciler.as_ref()).await
         }
     }
 }

@@ -22,21 +22,39 @@ pub(super) struct Plan {
     rows: Spool<Row>,
     /// For each row, whether this run takes it.
     pub(super) is_selected: Vec<bool>,
+    /// For each row, what its line in the report counts for.
+    pub(super) lines: Vec<LineIs>,
     /// How many of the rows that were asked for are erased, and so are not taken.
     pub(super) erased: usize,
     /// Whether the folder takes names that differ in letter case for one.
     folds_names: bool,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum LineIs {
+    /// It knows of no payment in this run's ledger.
+    NoNote,
+    /// The ledger has to agree with it.
+    Note,
+    /// The ledger has forgotten it, and the user wants the row paid for again.
+    SetAside,
+}
+
 impl Plan {
     pub(super) fn check(args: &Args) -> Result<Self> {
         let folds_names = record::folds_names(&args.out);
-        let mut plan =
-            Self { rows: Spool::new()?, is_selected: Vec::new(), erased: 0, folds_names };
+        let mut plan = Self {
+            rows: Spool::new()?,
+            is_selected: Vec::new(),
+            lines: Vec::new(),
+            erased: 0,
+            folds_names,
+        };
         let (problems, mut keys) = (Problems::default(), Keys::default());
         let read = rows::read(&args.rows, &args.reading, &problems, &mut |row| {
             problems.note(keys.add(&row, args, &problems).and_then(|()| check_size(&row, args)))?;
             plan.is_selected.push(true);
+            plan.lines.push(LineIs::NoNote);
             plan.rows.push(&row).map(drop)
         });
         drop(keys);

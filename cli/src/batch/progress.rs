@@ -46,6 +46,8 @@ impl Progress {
         let what = match wait {
             None => return self.bar.set_message(""),
             Some(Wait::Claim) => "another run's claims to end, which takes 10 s if it was killed",
+            Some(Wait::RateLimit) => "the rate limit to lift",
+            Some(Wait::Download) => "a slow download",
             Some(_) => "the API to answer (--wait-for-api says how long)",
         };
         self.bar.set_message(format!(", waiting for {what}"));
@@ -70,6 +72,7 @@ impl Progress {
         match (outcome, error) {
             (Status::InDoubt, Some(error)) => tell(&format!("is in doubt: {error}")),
             (Status::Failed, Some(error)) => tell(&format!("failed: {error}")),
+            (Status::Erased, _) => tell("was erased in the ledger, so no PDF of it is kept here."),
             _ if has_replaced && self.summary.replaced == 1 => {
                 tell(
                     "replaced a PDF from another template, server or ledger. Ctrl-C spares the rest.",
@@ -81,7 +84,12 @@ impl Progress {
         }
         if self.bar.is_hidden() && self.last_line.is_none_or(|last| last.elapsed() >= LINE_EVERY) {
             let left = self.last_line.replace(Instant::now()).map(|_| time_left(self.bar.eta()));
-            say!("{}/{} rows{}", self.bar.position(), self.summary.rows, left.unwrap_or_default());
+            say!(
+                "{}/{} rows{}",
+                self.bar.position(),
+                self.bar.length().unwrap_or(0),
+                left.unwrap_or_default()
+            );
         }
     }
 

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, anyhow};
-use polipage::Client;
+use polipage::ledger::Entries;
 
 use super::Args;
 use super::first_lines::FirstLines;
 use super::plan::Plan;
-use crate::connect;
+use crate::paid;
 use crate::record::names;
 use crate::rows::{self, Problems, key};
 use crate::spool::Spool;
@@ -25,9 +25,9 @@ struct Findings {
     lookalikes: BTreeMap<u64, String>,
 }
 
-pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<&Client>) -> Result<()> {
+pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<Entries<'_>>) -> Result<()> {
     let Findings { known, lookalikes } = match ledger {
-        Some(client) => consult(args, plan, client).await?,
+        Some(entries) => consult(args, plan, entries).await?,
         None => Findings::default(),
     };
 
@@ -51,12 +51,12 @@ pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<&Client>)
 }
 
 /// It holds one map of the file's keys at a time, so that memory stays small.
-async fn consult(args: &Args, plan: &mut Plan, client: &Client) -> Result<Findings> {
+async fn consult(args: &Args, plan: &mut Plan, entries: Entries<'_>) -> Result<Findings> {
     let mut findings = Findings::default();
     let (mut others, prefix) = (Spool::new()?, args.ledger_key(""));
 
     let lines = first_lines(plan, |key| args.ledger_key(key))?;
-    connect::each_entry(client, |entry| {
+    paid::each_entry(entries, |entry| {
         if let Some(line) = lines.get(&entry.key) {
             findings.known.push(line);
         } else if entry.key.starts_with(&prefix)

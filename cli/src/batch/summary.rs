@@ -4,12 +4,14 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use polipage::batch::Delivery;
+use polipage::ledger::Refusal;
 use polipage::types::ErrorCode;
 use polipage::{Error, ErrorKind};
 use serde::Serialize;
 use serde_json::json;
 
 use super::plan::Plan;
+use crate::advice;
 use crate::output::{Output, describe, shell_word};
 use crate::record::{Line, REPORT, Status};
 
@@ -37,6 +39,8 @@ pub(super) struct Summary {
 enum Step {
     CheckKey,
     CheckTemplate,
+    Restore,
+    MendEntry,
     Mend,
     Resume,
     RenderTheRest,
@@ -58,6 +62,10 @@ impl Summary {
         result: &Result<Delivery, Error>,
         has_replaced: bool,
     ) {
+        if line.outcome == Status::Erased {
+            (self.rows, self.erased) = (self.rows - 1, self.erased + 1);
+            return;
+        }
         self.done += usize::from(line.outcome == Status::Done);
         self.failed += usize::from(line.outcome == Status::Failed);
         self.in_doubt += usize::from(line.outcome == Status::InDoubt);
@@ -130,6 +138,8 @@ impl Step {
             Some(ErrorCode::ProjectNotFound | ErrorCode::TemplateNotFound) => Self::CheckTemplate,
             _ if error.status().is_some_and(|status| status == 401) => Self::CheckKey,
             _ if error.kind() == ErrorKind::Conflict => Self::UndoChange,
+            _ if error.refusal() == Some(Refusal::Forgotten) => Self::Restore,
+            _ if error.refusal() == Some(Refusal::Damaged) => Self::MendEntry,
             _ => Self::Mend,
         }
     }
@@ -140,6 +150,8 @@ impl Step {
             Self::CheckTemplate => {
                 "check --project and --template, or publish them: `polipage publish DIR`.".into()
             }
+            Self::Restore => format!("run `polipage ledger restore {folder}`, and then the same command again."),
+            Self::MendEntry => advice::FOR_DAMAGE.into(),
             Self::Mend => {
                 "mend the cause and run the same command again. Nothing is paid for twice.".into()
             }
@@ -157,8 +169,8 @@ impl Step {
                  to pay for a corrected document, run `polipage ledger reissue {folder} KEY`."
             ),
             Self::ReplaceGone => {
-                "a document that is gone has expired or was deleted. To pay for a new one, \
-                 run it by --only KEY, with a new --out and no --ledger."
+                "a document that is gone has expired or was deleted. Unless it was erased on purpose, \
+                 you can pay for a new one: run it by --only KEY, with a new --out and no --ledger."
                     .into()
             }
             Self::DecideDoubt => format!(

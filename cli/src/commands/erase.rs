@@ -1,17 +1,17 @@
 //! `polipage erase`.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
-use std::{fs, io};
+use std::path::PathBuf;
 
-use anyhow::{Context, Result, ensure};
-use polipage::ledger::EntryState;
+use anyhow::{Context, Result, bail};
+use polipage::ledger::{Note, Refusal};
 use polipage::types::ErrorCode;
 use serde_json::json;
 
 use super::ledger::source::{Opened, Source};
+use crate::connect;
 use crate::output::{self, Consent, Output, say, shell_word};
-use crate::record::{Book, Journal, Line, Status, names};
+use crate::record::{Book, Journal, Line, names};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  polipage erase december 1001")]
@@ -43,28 +43,49 @@ struct Stored {
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let Args { folder, key, ledger, consent } = args;
     Book::check_exists(&folder)?;
-    let mut opened = Source { place: folder.to_string_lossy().into_owned(), ledger }.open(true)?;
+    let source = Source { place: folder.to_string_lossy().into_owned(), ledger };
+    let mut opened = source.open(true)?;
     let line = opened.line(&key)?.with_context(|| {
         format!("the report has no key {key:?}: `polipage report DIR --format csv` lists the keys")
     })?;
-    let count = find(&opened, &line).await?.here.len();
+    let ledger_keys = ledger_keys(&opened, &line).await?;
+    let count = find(&opened, &line, &ledger_keys).await?.here.len();
     consent.ask(&format!(
         "delete the PDF of the key {key:?} and its stored documents, {count} of them"
     ))?;
-    // A run may have stored another while the question stood.
-    let Stored { here, elsewhere, doubts } = find(&opened, &line).await?;
 
-    // The mark comes first, so that no run renders the key meanwhile. It keeps the PDF's name until that is gone.
+    // The ledger comes first. From then on no run renders the key, or keeps a PDF of it that is on its way.
+    for ledger_key in &ledger_keys {
+        match opened.entries().erase(ledger_key).await {
+            Err(error) if error.refusal() == Some(Refusal::Held) => {
+                bail!("a run is rendering the key {key:?}: wait until it has ended")
+            }
+            erased => drop(erased?),
+        }
+    }
+    // A run may have stored another document while the question stood.
     let mut journal = Journal::open(&folder)?;
-    let mark = erased(line, doubts);
-    journal.append(&mark)?;
-    remove_pdf(&mark, &folder)?;
-    journal.append(&Line { saved_as: None, sha256: None, ..mark })?;
+    let mut opened = source.open(true)?;
+    let mut line = opened.line(&key)?.unwrap_or(line);
+    for ledger_key in &ledger_keys {
+        if let Some((own, standing)) = opened.own_line(&key, ledger_key).await? {
+            opened.entries().restore(ledger_key, &own.note()).await?;
+            line = own.with_note(&standing.note());
+        }
+    }
+    let Stored { here, elsewhere, doubts } = find(&opened, &line, &ledger_keys).await?;
+    line.possible_duplicates += doubts.saturating_sub(line.doubts());
+    // A run of an older release that was killed may have saved the PDF, and not yet its name.
+    if line.possible_pdfs(&folder).is_empty() {
+        line.planned_as = Some(names::file(&key));
+    }
+    journal.erase(line)?;
     journal.close()?;
 
+    let client = connect::client()?;
     let (mut deleted, mut failed) = (Vec::new(), Vec::new());
     for id in &here {
-        match opened.client.delete_document(id).await {
+        match client.delete_document(id).await {
             Err(error) if error.api_code() != Some(ErrorCode::DocumentGone) => {
                 output::error(&error);
                 failed.push(id);
@@ -76,7 +97,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let data = json!({ "key": key, "deleted": deleted, "failed": failed, "elsewhere": others, "doubts": doubts });
     output.data(&data, Vec::from_iter(deleted.iter().map(|id| format!("Deleted {id}"))).join("\n"));
 
-    say!("The key's PDF is gone, and no run in this folder will render it again.");
+    say!("The key's PDF is gone, and no run on this ledger will render it again.");
     if !failed.is_empty() {
         say!("Not deleted: {failed:?}. Next: mend the errors above, and run this again.");
     }
@@ -94,68 +115,39 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     Ok(failed.is_empty() && elsewhere.is_empty() && doubts == 0)
 }
 
-async fn find(opened: &Opened, line: &Line) -> Result<Stored> {
-    let (mut stored, environment) = (Stored::default(), opened.client.environment());
+/// Only this folder's templates: in a shared ledger, another may use the same key for someone else.
+async fn ledger_keys(opened: &Opened, line: &Line) -> Result<Vec<String>> {
+    let earlier = line.earlier.iter().filter_map(|earlier| earlier.template.as_deref());
+    let templates: BTreeSet<_> = earlier.map(Some).chain([line.template.as_deref()]).collect();
+    let mut found = Vec::new();
+    for template in templates {
+        for ledger_key in opened.ledger_keys(&line.key, template).await? {
+            // An old line names no template. Then only its document tells its entry from another folder's.
+            let theirs =
+                opened.entries().lookup(&ledger_key).await?.and_then(|entry| entry.document_id);
+            let has_other_document =
+                theirs.zip(line.document_id.as_ref()).is_some_and(|(theirs, ours)| theirs != *ours);
+            if template.is_some() || !has_other_document {
+                found.push(ledger_key);
+            }
+        }
+    }
+    Ok(found)
+}
+
+async fn find(opened: &Opened, line: &Line, ledger_keys: &[String]) -> Result<Stored> {
+    let (mut stored, environment) = (Stored::default(), &opened.reconciler.place.environment);
     for (id, own) in line.documents() {
-        match own.filter(|own| *own != environment) {
+        match own.filter(|own| own != environment) {
             Some(own) => stored.elsewhere.push((id.to_owned(), own.to_owned())),
             None => _ = stored.here.insert(id.to_owned()),
         }
     }
-    // Only this folder's templates: in a shared ledger, another may use the same key for someone else.
-    let earlier = line.earlier.iter().filter_map(|earlier| earlier.template.as_deref());
-    let templates: BTreeSet<_> = earlier.map(Some).chain([line.template.as_deref()]).collect();
-    for template in templates {
-        for entry in opened.entries(&line.key, template).await? {
-            // An old line names no template. Then only its document tells its entry from another folder's.
-            let has_other_document = match (&entry.document_id, &line.document_id) {
-                (Some(theirs), Some(ours)) => theirs != ours,
-                _ => false,
-            };
-            if template.is_none() && has_other_document {
-                continue;
-            }
-            ensure!(
-                entry.state != EntryState::Held,
-                "a run is rendering the key {:?}: wait until it has ended",
-                line.key
-            );
-            let history = opened.client.ledger().history(&entry.key).await?;
-            stored.here.extend(
-                history
-                    .into_iter()
-                    .filter_map(|record| record.document_id)
-                    .chain(entry.document_id),
-            );
-            stored.doubts += entry.unaccounted;
-        }
+    for ledger_key in ledger_keys {
+        let standing = opened.reconciler.standing(ledger_key, &Note::default()).await?;
+        stored.here.extend(standing.document_ids());
+        stored.doubts += standing.note().doubts;
     }
     stored.doubts = stored.doubts.max(line.doubts());
     Ok(stored)
-}
-
-/// The ids stay, as the record of what was deleted. What could quote the data goes.
-fn erased(line: Line, doubts: u32) -> Line {
-    let mut mark = Line {
-        outcome: Status::Erased,
-        file: None,
-        diagnostics: Vec::new(),
-        error_code: None,
-        error: None,
-        mark: None,
-        ..line
-    };
-    mark.possible_duplicates += doubts.saturating_sub(mark.doubts());
-    mark
-}
-
-/// A run that was killed may have saved the PDF, under the key's own name, and not yet its line.
-fn remove_pdf(line: &Line, folder: &Path) -> Result<()> {
-    let path = line.pdf(folder).unwrap_or_else(|| folder.join(names::file(&line.key)));
-    match fs::remove_file(&path) {
-        Err(error) if error.kind() != io::ErrorKind::NotFound => {
-            Err(error).with_context(|| format!("cannot delete {}", path.display()))
-        }
-        _ => Ok(()),
-    }
 }

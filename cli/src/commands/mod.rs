@@ -42,7 +42,7 @@ pub(crate) enum Command {
     Render(render::Args),
     /// Renders a PDF for each row of a file. Safe to kill: run it again to resume
     Batch(Box<batch::Args>),
-    /// Shows a batch's totals, and what needs a decision
+    /// Shows a batch's totals, and what needs a decision. Exits with 0 only if the month is whole
     Report(report::Args),
     /// Looks into a ledger, and decides what it cannot
     #[command(subcommand)]
@@ -69,7 +69,7 @@ impl Command {
             Self::Publish(args) => publish::run(args, output).await,
             Self::Render(args) => render::run(args, output).await,
             Self::Batch(args) => batch::run(*args, output).await,
-            Self::Report(args) => report::run(&args, output),
+            Self::Report(args) => report::run(&args, output).await,
             Self::Ledger(command) => ledger::run(command, output).await,
             Self::Erase(args) => erase::run(args, output).await,
             Self::Documents(command) => documents::run(command, output).await,

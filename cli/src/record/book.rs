@@ -33,7 +33,11 @@ pub(crate) struct Book {
     place: Option<(Place, (bool, Option<String>))>,
     /// The first line that was paid for. It may be too old to name its place.
     pub(crate) first_paid: Option<Line>,
+    /// Of the last line that names one, paid for or not.
+    last_place: Option<Place>,
     pub(crate) has_erased: bool,
+    /// Whether a run of an older release began and did not end. Its rows that were to come are not listed.
+    pub(crate) may_lack_rows: bool,
 }
 
 impl Book {
@@ -60,9 +64,20 @@ impl Book {
             }
             opened => Some(opened.with_context(|| format!("cannot read {}", path.display()))?),
         };
-        let (hasher, offsets, place, first_paid, has_erased) = Default::default();
-        let mut book =
-            Self { report, merged: Spool::new()?, hasher, offsets, place, first_paid, has_erased };
+        let (hasher, offsets, place, first_paid, last_place, has_erased, may_lack_rows) =
+            Default::default();
+        let merged = Spool::new()?;
+        let mut book = Self {
+            report,
+            merged,
+            hasher,
+            offsets,
+            place,
+            first_paid,
+            last_place,
+            has_erased,
+            may_lack_rows,
+        };
         let mut markers = Vec::new();
         book.scan(|book, offset, line| {
             if line.mark == Some(Mark::Started) {
@@ -71,6 +86,7 @@ impl Book {
                 book.remember(&line);
                 book.first_paid.get_or_insert_with(|| line.clone());
             }
+            book.last_place = line.place().or(book.last_place.take());
             book.has_erased |= line.outcome == Status::Erased;
             let (slot, old) = book.find(&line.key)?;
             let offset = match old {
@@ -80,6 +96,7 @@ impl Book {
             book.offsets.insert(slot, offset);
             Ok(())
         })?;
+        book.may_lack_rows = !markers.is_empty();
         // A marker counts only until its row has ended.
         for key in markers {
             book.get(&key)?
@@ -95,6 +112,11 @@ impl Book {
 
     pub(crate) fn place(&self) -> Option<&Place> {
         self.place.as_ref().map(|(place, _)| place)
+    }
+
+    /// Where to look for its keys, even if it knows of no payment yet.
+    pub(crate) fn likely_place(&self) -> Option<&Place> {
+        self.place().or(self.last_place.as_ref())
     }
 
     fn remember(&mut self, line: &Line) {

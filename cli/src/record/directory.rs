@@ -1,10 +1,14 @@
 //! The output directory, which several commands may share.
 
 use std::fs::{self, File, TryLockError};
-use std::io;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+use std::{io, thread};
 
 use tempfile::NamedTempFile;
+
+use super::REPORT;
+use crate::output::say;
 
 const PREFIX: &str = ".polipage-";
 const SUFFIX: &str = ".tmp";
@@ -23,39 +27,95 @@ pub(crate) fn folds_names(folder: &Path) -> bool {
     temporary(nearest).is_ok_and(|probe| probe.path().with_extension("TMP").exists())
 }
 
-/// Each command holds a shared lock on it. One that finds itself alone, at its start or its end,
-/// removes the temporary files of runs that were killed.
+/// How long another command may take to rewrite the report.
+const REPORT_PATIENCE: Duration = Duration::from_mins(1);
+/// An older release rewrites a usual report well within this.
+const DIRECTORY_PATIENCE: Duration = Duration::from_secs(2);
+const PAUSE: Duration = Duration::from_millis(20);
+
+/// Each command holds a shared lock on the report. One that finds itself alone, at its start or its
+/// end, removes the temporary files of runs that were killed.
+///
+/// Older releases lock the directory instead, so that is locked too, where it can be. It cannot under
+/// `flock DIR polipage …`, but then that keeps the older releases out.
 pub(super) struct Directory {
     path: PathBuf,
-    /// `None` where a directory can't be opened, as on Windows.
-    lock: Option<File>,
+    /// Both are `None` where a lock would keep others from writing, as on Windows.
+    report: Option<File>,
+    directory: Option<File>,
 }
 
 impl Directory {
     /// Also says whether no other command is in it.
     pub(super) fn enter(path: &Path) -> io::Result<(Self, bool)> {
         fs::create_dir_all(path)?;
-        let this = Self { path: path.to_owned(), lock: File::open(path).ok() };
+        let mut this = Self { path: path.to_owned(), report: None, directory: None };
+        while cfg!(unix) && !this.holds_the_report() {
+            this.report = Some(File::options().append(true).create(true).open(path.join(REPORT))?);
+            if !lock_shared(&this.report, REPORT_PATIENCE) {
+                let problem =
+                    format!("another program has kept {REPORT} locked for {REPORT_PATIENCE:?}");
+                return Err(io::Error::new(io::ErrorKind::TimedOut, problem));
+            }
+            this.directory = File::open(path).ok();
+            if !lock_shared(&this.directory, DIRECTORY_PATIENCE) {
+                this.directory = None;
+            }
+        }
         let is_alone = this.take_if_alone();
-        _ = this.lock.as_ref().map(File::unlock);
-        _ = this.lock.as_ref().map(File::lock_shared);
+        // Between two locks, another program may have taken one, or have rewritten the report.
+        let is_in = this
+            .locks()
+            .all(|file| !matches!(file.try_lock_shared(), Err(TryLockError::WouldBlock)));
+        if cfg!(unix) && !(is_in && this.holds_the_report()) {
+            drop(this);
+            return Self::enter(path);
+        }
         Ok((this, is_alone))
     }
 
     /// If this is the last command to leave, no other enters until the result is dropped.
     pub(super) fn leave(self) -> Option<Self> {
-        _ = self.lock.as_ref().map(File::unlock);
         self.take_if_alone().then_some(self)
     }
 
-    fn take_if_alone(&self) -> bool {
-        match self.lock.as_ref().map(File::try_lock) {
-            Some(Ok(())) => self.sweep(),
-            Some(Err(TryLockError::WouldBlock)) => return false,
-            // With no locks, nobody can tell. Nothing is swept, and the manual says not to share the folder.
-            Some(Err(TryLockError::Error(_))) | None => {}
+    fn locks(&self) -> impl Iterator<Item = &File> {
+        self.report.iter().chain(&self.directory)
+    }
+
+    /// Whether the file that is locked still has the report's name.
+    fn holds_the_report(&self) -> bool {
+        #[cfg(unix)]
+        if let (Some(Ok(held)), Ok(named)) =
+            (self.report.as_ref().map(File::metadata), fs::metadata(self.path.join(REPORT)))
+        {
+            use std::os::unix::fs::MetadataExt;
+            return (held.dev(), held.ino()) == (named.dev(), named.ino());
         }
-        true
+        false
+    }
+
+    /// If it is not alone, it is left with no lock.
+    fn take_if_alone(&self) -> bool {
+        let unlock = || self.locks().for_each(|file| _ = file.unlock());
+        unlock();
+        for file in self.locks() {
+            match file.try_lock() {
+                Ok(()) => {}
+                Err(TryLockError::WouldBlock) => {
+                    unlock();
+                    return false;
+                }
+                // With no locks, nobody can tell. Nothing is swept, and the manual says not to share the folder.
+                Err(TryLockError::Error(_)) => return true,
+            }
+        }
+        if self.holds_the_report() {
+            self.sweep();
+            return true;
+        }
+        unlock();
+        self.report.is_none()
     }
 
     fn sweep(&self) {
@@ -76,4 +136,19 @@ fn remove_if_abandoned(path: &Path) {
     {
         _ = fs::remove_file(path);
     }
+}
+
+/// Says whether it got the lock, or there is none to get. It tells of a wait that a person would notice.
+fn lock_shared(file: &Option<File>, patience: Duration) -> bool {
+    let (started, mut has_told) = (Instant::now(), false);
+    while let Some(Err(TryLockError::WouldBlock)) = file.as_ref().map(File::try_lock_shared) {
+        if started.elapsed() >= patience {
+            return false;
+        }
+        if started.elapsed() > DIRECTORY_PATIENCE && !std::mem::replace(&mut has_told, true) {
+            say!("Waiting for another program to unlock {REPORT}, for up to {patience:?}.");
+        }
+        thread::sleep(PAUSE);
+    }
+    true
 }

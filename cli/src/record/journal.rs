@@ -1,11 +1,12 @@
 //! Writes a report. Several commands may do so at once.
 
 use std::collections::BTreeSet;
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufWriter, Read, Seek, SeekFrom, Write};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
+use tempfile::NamedTempFile;
 
 use super::REPORT;
 use super::book::Book;
@@ -45,6 +46,21 @@ impl Journal {
         written.with_context(|| format!("cannot write to {}", self.folder.join(REPORT).display()))
     }
 
+    /// Marks a key as erased, and deletes its PDF. The mark has the file's name until that is gone.
+    pub(crate) fn erase(&mut self, line: Line) -> Result<()> {
+        let line = line.erased();
+        self.append(&line)?;
+        for path in line.possible_pdfs(&self.folder) {
+            match fs::remove_file(&path) {
+                Err(error) if error.kind() != io::ErrorKind::NotFound => {
+                    return Err(error).with_context(|| format!("cannot delete {}", path.display()));
+                }
+                _ => {}
+            }
+        }
+        self.append(&Line { saved_as: None, sha256: None, planned_as: None, ..line })
+    }
+
     /// It does not after a kill or a full disk, which can tear the last line.
     fn ends_a_line(&mut self) -> bool {
         let mut last = [b'\n'];
@@ -65,17 +81,17 @@ impl Journal {
         let Self { folder, directory, file, fresh_from } = self;
         file.sync_all()?;
         drop(file);
-        let Some(_alone) = directory.leave() else { return Ok(()) };
+        let Some(alone) = directory.leave() else { return Ok(()) };
 
         let (mut book, mut written) = (Book::read(&folder)?, BTreeSet::new());
-        let mut file = BufWriter::new(directory::temporary(&folder)?);
+        let mut rewrite = Rewrite::start(folder, alone)?;
         // It gives how many keys are written by then.
         let mut copy = |book: &mut Book, key: &str, is_wanted: bool| -> Result<usize> {
             if let (slot, Some(line)) = book.find(key)?
                 && (is_wanted || line.is_lasting())
                 && written.insert(slot)
             {
-                writeln!(file, "{}", serde_json::to_string(&line)?)?;
+                rewrite.add(&line)?;
             }
             Ok(written.len())
         };
@@ -87,10 +103,39 @@ impl Journal {
             book.scan(|book, offset, line| copy(book, &line.key, offset >= fresh_from).map(drop))?;
         }
 
-        let file = file.into_inner()?;
-        file.as_file().sync_all()?;
         drop(book);
-        file.persist(folder.join(REPORT))?;
+        rewrite.finish()
+    }
+}
+
+/// A new report, which takes the old one's place whole or not at all. No other command enters meanwhile.
+pub(crate) struct Rewrite {
+    folder: PathBuf,
+    file: BufWriter<NamedTempFile>,
+    _alone: Directory,
+}
+
+impl Rewrite {
+    pub(crate) fn of(folder: &Path) -> Result<Self> {
+        let alone = Journal::open(folder)?.directory.leave();
+        let alone = alone.with_context(|| {
+            format!("another command is at work in {}: wait until it has ended", folder.display())
+        })?;
+        Self::start(folder.to_owned(), alone)
+    }
+
+    fn start(folder: PathBuf, alone: Directory) -> Result<Self> {
+        Ok(Self { file: BufWriter::new(directory::temporary(&folder)?), folder, _alone: alone })
+    }
+
+    pub(crate) fn add(&mut self, line: &Line) -> Result<()> {
+        Ok(writeln!(self.file, "{}", serde_json::to_string(line)?)?)
+    }
+
+    pub(crate) fn finish(self) -> Result<()> {
+        let file = self.file.into_inner()?;
+        file.as_file().sync_all()?;
+        file.persist(self.folder.join(REPORT))?;
         Ok(())
     }
 }

@@ -1,4 +1,4 @@
-//! One line of the report, and how a newer one takes over from an older without losing anything.
+//! One line of the report.
 
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
@@ -24,13 +24,14 @@ pub(crate) enum Status {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Mark {
-    /// A run began. Should it be killed at once, the folder still knows its place.
+    /// A run began. Only older releases write it, and they list no row before it has ended.
     Started,
     Resolved,
     Reissued,
 }
 
-/// Scripts read these fields: add to them, and change none.
+/// Scripts read these fields: add to them, and change none. Add no value to `outcome` or `mark`
+/// either, since older releases would pass over the line.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Line {
     pub(crate) line: u64,
@@ -57,6 +58,21 @@ pub(crate) struct Line {
     #[serde(default)]
     pub(crate) earlier: Vec<Earlier>,
     pub(crate) mark: Option<Mark>,
+    /// With the next two, what the ledger needs to take the key back. Older reports have none of them.
+    pub(crate) input_hash: Option<String>,
+    #[serde(default)]
+    pub(crate) attempts: Vec<String>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) in_flight: bool,
+    /// The name that its PDF is about to get. After a kill, the file may be there.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) planned_as: Option<String>,
+    /// Whether a person had the ledger forget the key, on purpose.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub(crate) pruned: bool,
+    /// The attempt that stored nothing, and whose line this one takes back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) undoes: Option<String>,
 }
 
 /// A document that the key had before, or a doubt that it had in another ledger.
@@ -73,6 +89,10 @@ pub(crate) struct Earlier {
 
 pub(crate) fn timestamp(time: impl Into<DateTime<Utc>>) -> String {
     time.into().to_rfc3339_opts(SecondsFormat::Millis, true)
+}
+
+fn within(folder: &Path, name: &str) -> Option<PathBuf> {
+    (name.ends_with(".pdf") && !name.contains(['/', '\\', ':'])).then(|| folder.join(name))
 }
 
 impl Line {
@@ -127,124 +147,15 @@ impl Line {
 
     /// Where its PDF is. A name that would lead out of the folder counts as none.
     pub(crate) fn pdf(&self, folder: &Path) -> Option<PathBuf> {
-        let name = self.saved_as.as_ref()?;
-        (name.ends_with(".pdf") && !name.contains(['/', '\\', ':'])).then(|| folder.join(name))
+        within(folder, self.saved_as.as_ref()?)
     }
 
-    /// This line in place of `old`, with every id and every doubt of both.
-    #[must_use]
-    pub(crate) fn after(self, old: Self) -> Self {
-        let is_same_entry = old.place().zip(self.place()).is_none_or(|(one, other)| one.is(&other))
-            && old.template.iter().zip(&self.template).all(|(one, other)| one == other);
-        let has_no_news =
-            !self.is_paid() && self.mark != Some(Mark::Resolved) && self.outcome != Status::Erased;
-        let is_erased = old.outcome == Status::Erased && self.mark != Some(Mark::Reissued);
-
-        let (mut kept, other) = if is_erased && self.outcome != Status::Erased {
-            let counted_by = if self.mark == Some(Mark::Resolved) { &self } else { &old };
-            let possible_duplicates = counted_by.possible_duplicates;
-            (Self { line: self.line, possible_duplicates, ..old }, self)
-        } else if is_same_entry && has_no_news && old.is_paid() {
-            (old.clone().failed_as(&self), Self { earlier: self.earlier, ..old })
-        } else {
-            (self.with_facts_of(&old), old)
-        };
-
-        // The same entry's ledger knows best what became of a doubt.
-        let is_superseded = match &other.document_id {
-            Some(_) => other.document_id != kept.document_id,
-            None => other.outcome == Status::InDoubt && !is_same_entry,
-        };
-        let superseded = is_superseded.then(|| other.as_earlier());
-        for earlier in other.earlier.into_iter().chain(superseded) {
-            let is_it = |known: &Earlier| match &known.document_id {
-                Some(_) => known.document_id == earlier.document_id,
-                None => *known == earlier,
-            };
-            if !kept.earlier.iter().any(is_it) {
-                kept.earlier.push(earlier);
-            }
-        }
-        kept.earlier.retain(|it| it.document_id.is_none() || it.document_id != kept.document_id);
-        kept
-    }
-
-    /// A paid line, after a run that could do nothing for its row. A doubt stays a doubt.
-    fn failed_as(mut self, new: &Self) -> Self {
-        self.line = new.line;
-        if new.outcome == Status::Failed {
-            (self.error_code, self.error, self.file) =
-                (new.error_code.clone(), new.error.clone(), None);
-            self.outcome = if self.document_id.is_some() { Status::Failed } else { self.outcome };
-        }
-        self
-    }
-
-    /// Keeps what only the run that rendered the document could know, and the PDF that it saved.
-    fn with_facts_of(mut self, old: &Self) -> Self {
-        if self.saved_as.is_none() && self.outcome != Status::Erased {
-            (self.saved_as, self.sha256) = (old.saved_as.clone(), old.sha256.clone());
-        }
-        if self.is_paid() && old.is_paid() && self.document_id == old.document_id {
-            self.time = old.time.clone().or(self.time);
-            self.request_id = old.request_id.clone().or(self.request_id);
-            self.template_id = self.template_id.or(old.template_id.clone());
-            self.template_version = self.template_version.or(old.template_version.clone());
-            if self.diagnostics.is_empty() && self.outcome != Status::Erased {
-                self.diagnostics.clone_from(&old.diagnostics);
-            }
-        }
-        self
-    }
-
-    fn as_earlier(&self) -> Earlier {
-        Earlier {
-            document_id: self.document_id.clone(),
-            possible_duplicates: self.possible_duplicates,
-            time: self.time.clone(),
-            environment: self.environment.clone(),
-            template: self.template.clone(),
-            request_id: self.request_id.clone(),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::{Config, RngSeed};
-
-    use super::*;
-
-    fn any_line() -> impl Strategy<Value = Line> {
-        let outcomes = [Status::Done, Status::Failed, Status::InDoubt, Status::NotStarted];
-        (proptest::sample::select(outcomes.to_vec()), 0..4, any::<bool>()).prop_map(
-            |(outcome, id, is_live)| {
-                let environment = if is_live { "live" } else { "sandbox" }.to_owned();
-                let place = Place { environment, base_url: String::new(), ledger: String::new() };
-                let has_id = outcome == Status::Done || (outcome == Status::Failed && id > 1);
-                let document_id = has_id.then(|| format!("{}_{id}", place.environment));
-                Line { outcome, document_id, ..Line::new(1, "k", &place, "p/t") }
-            },
-        )
-    }
-
-    proptest! {
-        #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
-
-        #[test]
-        fn no_run_loses_an_id_and_only_a_document_ends_a_doubt(lines in prop::collection::vec(any_line(), 1..7)) {
-            let mut report = Line::default();
-            for (index, line) in lines.iter().enumerate() {
-                let (old, had_doubt) = (report.clone(), report.doubts() > 0);
-                report = line.clone().after(old.clone());
-                for id in lines[..=index].iter().filter_map(|line| line.document_id.as_deref()) {
-                    prop_assert_eq!(report.documents().filter(|(known, _)| *known == id).count(), 1);
-                }
-                prop_assert!(!had_doubt || line.document_id.is_some() || report.doubts() > 0);
-                // Reading the report again folds the old line into the new one.
-                prop_assert_eq!(report.clone().after(old).documents().count(), report.documents().count());
-            }
-        }
+    /// Everywhere that a PDF of it may be.
+    pub(crate) fn possible_pdfs(&self, folder: &Path) -> Vec<PathBuf> {
+        self.saved_as
+            .iter()
+            .chain(&self.planned_as)
+            .filter_map(|name| within(folder, name))
+            .collect()
     }
 }

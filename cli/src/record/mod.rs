@@ -7,7 +7,9 @@ mod book;
 mod directory;
 mod journal;
 mod line;
+mod merge;
 pub(crate) mod names;
+mod note;
 mod place;
 
 use std::fs::File;
@@ -18,9 +20,9 @@ use sha2::{Digest, Sha256};
 
 pub(crate) use book::Book;
 pub(crate) use directory::folds_names;
-pub(crate) use journal::Journal;
+pub(crate) use journal::{Journal, Rewrite};
 pub(crate) use line::{Line, Mark, Status, timestamp};
-pub(crate) use place::{LedgerAt, Place};
+pub(crate) use place::{LedgerAt, Place, SANDBOX};
 
 pub(crate) const REPORT: &str = "report.jsonl";
 

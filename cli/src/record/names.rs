@@ -36,6 +36,11 @@ pub(crate) fn ledger_key(project: &str, template: &str, key: &str) -> String {
     shortened(format!("{project}/{template}/{key}"), MAX_LEDGER_KEY)
 }
 
+/// `template` is `PROJECT/TEMPLATE`, as a report has it.
+pub(crate) fn ledger_key_in(template: &str, key: &str) -> Option<String> {
+    template.split_once('/').map(|(project, template)| ledger_key(project, template, key))
+}
+
 /// The project, the template and the row's key. `None` for a key that a program has chosen itself.
 ///
 /// A key that was too long comes back shortened.

@@ -10,9 +10,10 @@ use polipage::reqwest::Url;
 
 /// The name of a folder's own ledger. It has no path, so that the folder can move.
 const OWN_LEDGER: &str = "ledger.sqlite";
+pub(crate) const SANDBOX: &str = "sandbox";
 const POSTGRES_PORT: u16 = 5432;
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub(crate) struct Place {
     pub(crate) environment: String,
     pub(crate) base_url: String,
@@ -26,9 +27,9 @@ impl Place {
         Self { environment, base_url, ledger: ledger.name.clone() }
     }
 
-    /// Whether its documents are billed. A key of an unknown shape names no environment.
+    /// Whether its documents are billed. They may be, for an API key that names no environment.
     pub(crate) fn is_live(&self) -> bool {
-        !["sandbox", ""].contains(&self.environment.as_str())
+        self.environment != SANDBOX
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {
@@ -39,9 +40,12 @@ impl Place {
     pub(crate) fn difference(&self, other: &Self) -> Option<String> {
         let Self { environment, base_url, ledger } = self;
         if *environment != other.environment {
-            let other = &other.environment;
+            let [own, other] = [environment, &other.environment].map(|name| match name.as_str() {
+                "" => "unknown, as the API key does not start with `pp_NAME_`".to_owned(),
+                name => format!("`{name}`"),
+            });
             Some(format!(
-                "the environment `{environment}`, and this key is for `{other}`: set POLI_PAGE_API_KEY to a key for `{environment}`"
+                "the environment {own}, and this key is for {other}: set POLI_PAGE_API_KEY to a key like the folder's"
             ))
         } else if *base_url != other.base_url {
             Some(format!(
@@ -108,6 +112,10 @@ impl LedgerAt {
         let remembered =
             place.map(|place| place.ledger.as_str()).filter(|name| *name != OWN_LEDGER);
         Self::new(url.or(remembered), folder)
+    }
+
+    pub(crate) fn is_folders_own(&self) -> bool {
+        self.name == OWN_LEDGER
     }
 
     /// Whether opening it would make a new file.

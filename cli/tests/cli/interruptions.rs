@@ -139,3 +139,13 @@ fn temporary_file_of_a_live_program_is_not_swept() {
     desk.batch("rows.csv").expect(0, "1 of 1");
     assert_eq!((live.exists(), dead.exists()), (true, false));
 }
+
+#[test]
+fn rate_limit_that_does_not_lift_is_told_and_given_up_on() {
+    let desk = Desk::with_rows(3);
+    desk.api
+        .inject(Fault::error("RATE_LIMIT_EXCEEDED").retry_after(Duration::from_secs(1)).always());
+    let ended = desk.batch("rows.csv --wait-for-api 2s").expect(1, "Waiting for the rate limit");
+    ended.expect(1, "would fail too: RATE_LIMIT_EXCEEDED").expect(1, "0 in doubt");
+    assert_eq!(desk.run("report out --json").expect(1, "").json()["doubts"], 0);
+}

@@ -33,6 +33,7 @@ fn assert_transcript(name: &str, desk: &Desk, commands: &[&str]) {
     let filters = vec![
         (r"doc_[0-9a-f]{16}", "DOCUMENT"),
         (r"[0-9a-f]{64}", "HASH"),
+        (r"--seen [0-9a-f]{8}", "--seen STAMP"),
         (r"eyJ[\w.-]+", "JWS"),
         (r"req_\d+", "REQUEST"),
         (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "TIME"),

@@ -95,9 +95,10 @@ fn torn_line_costs_no_other() {
 fn id_that_the_disk_has_no_room_for_is_printed() {
     let desk = Desk::with_rows(30);
     desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
-    // A limit on the size of files stands in for a full disk. Only the report is past it.
+    // A limit on the size of files stands in for a full disk. The report has room for the list of
+    // its rows, and for little more.
     let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
-    desk.write("out/report.jsonl", text + &"\n".repeat(1 << 20));
+    desk.write("out/report.jsonl", text.clone() + &"\n".repeat(1000 * 512 - 2 * text.len() - 1000));
     let batch = desk.batch_command("rows.csv");
     let mut limited = std::process::Command::new("sh");
     limited.args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$@\"", "sh"]);
@@ -106,10 +107,12 @@ fn id_that_the_disk_has_no_room_for_is_printed() {
         Ended::from(limited.envs(batch.get_envs().flat_map(|(k, v)| Some((k, v?)))).output());
 
     let ended = ended.expect(1, "the report is not whole");
-    let documents = desk.api.documents();
+    let (documents, report) =
+        (desk.api.documents(), fs::read_to_string(desk.path("out/report.jsonl")).unwrap());
+    let unwritten: Vec<_> =
+        documents.iter().filter(|it| !report.contains(&it.document_id)).collect();
     assert!(
-        documents.len() > 1
-            && documents[1..].iter().all(|it| ended.stderr.contains(&it.document_id))
+        !unwritten.is_empty() && unwritten.iter().all(|it| ended.stderr.contains(&it.document_id))
     );
 }
 
@@ -161,4 +164,33 @@ fn folder_of_ledger_format_1_is_guarded_and_resumed() {
     desk.batch("rows.csv").expect(2, "this key is for the sandbox");
     live(&desk, "rows.csv").expect(0, "0 rendered now");
     assert_eq!(desk.run("report out --check --json").expect(0, "").json()["intact"], 2);
+}
+
+#[test]
+fn api_key_of_an_unknown_shape_counts_as_live() {
+    let desk = Desk::with_rows(1);
+    let odd = |arguments| {
+        Ended::from(
+            desk.batch_command(arguments).env("POLI_PAGE_API_KEY", "sk-0123456789abcdef").output(),
+        )
+    };
+    odd("rows.csv").expect(0, "1 rendered now");
+    odd("rows.csv --ledger sqlite://other.sqlite")
+        .expect(2, "holds live documents of its own ledger");
+    live(&desk, "rows.csv").expect(2, "the environment unknown");
+    assert_eq!(desk.api.documents().len(), 1);
+}
+
+/// As `flock DIR polipage batch --out DIR` does.
+#[test]
+#[cfg(unix)]
+fn lock_on_the_folder_holds_no_run_up() {
+    let desk = Desk::with_rows(2);
+    fs::create_dir(desk.path("out")).unwrap();
+    let folder = fs::File::open(desk.path("out")).unwrap();
+    folder.lock().unwrap();
+    let mut run = desk.batch_command("rows.csv").spawn().unwrap();
+    crate::support::until(|| run.try_wait().unwrap().is_some());
+    Ended::from(run.wait_with_output()).expect(0, "2 of 2");
+    assert_eq!(desk.report().len(), 2);
 }

@@ -3,12 +3,14 @@
 use std::collections::BTreeMap;
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output, Stdio};
+use std::process::{Child, Command, Output, Stdio};
 use std::thread::sleep;
 use std::time::Duration;
 
 use polipage::testing::FakeApi;
 use serde_json::Value;
+use sqlx::sqlite::SqliteConnectOptions;
+use sqlx::{ConnectOptions, SqliteConnection};
 
 pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
@@ -148,17 +150,42 @@ impl Desk {
     }
 
     pub(crate) fn wait_for_documents(&self, count: usize) {
-        for _ in 0..10_000 {
-            if self.api.documents().len() >= count {
-                return;
-            }
-            sleep(Duration::from_millis(20));
-        }
-        panic!("the API never got to {count} documents");
+        until(|| self.api.documents().len() >= count);
+    }
+
+    pub(crate) fn read(&self, name: &str) -> Vec<u8> {
+        fs::read(self.path(name)).unwrap()
+    }
+
+    /// Runs SQL on the folder's ledger. The connection stays open, with its locks, while the result is kept.
+    pub(crate) fn sql(&self, sql: &'static str) -> SqliteConnection {
+        let options = SqliteConnectOptions::new().filename(self.path("out/ledger.sqlite"));
+        tokio::runtime::Runtime::new().unwrap().block_on(async {
+            let mut connection = options.connect().await.unwrap();
+            sqlx::raw_sql(sql).execute(&mut connection).await.unwrap();
+            connection
+        })
+    }
+
+    /// Kills a run, and saves the wait for its leases.
+    pub(crate) fn kill(&self, mut run: Child) {
+        run.kill().unwrap();
+        run.wait().unwrap();
+        self.sql("UPDATE polipage_ledger SET lease_until = 0");
     }
 }
 
-fn copy(from: &Path, to: &Path) {
+pub(crate) fn until(mut condition: impl FnMut() -> bool) {
+    for _ in 0..40_000 {
+        if condition() {
+            return;
+        }
+        sleep(Duration::from_millis(5));
+    }
+    panic!("the condition never held");
+}
+
+pub(crate) fn copy(from: &Path, to: &Path) {
     fs::create_dir_all(to).unwrap();
     for entry in fs::read_dir(from).unwrap().map(Result::unwrap) {
         if entry.path().is_dir() {

@@ -22,16 +22,19 @@ const fn stored(wire: Wire, made_up_status: Option<u16>, ending: Ending<'static>
     Fate { stores: true, is_doubtful: true, outcome: Outcome { wire, made_up_status, ending } }
 }
 
+/// The first so many differ in what they do to an entry. The others test the policy's view of an answer.
+pub(super) const DISTINCT_FATES: usize = 4;
+
 pub(super) const FATES: [Fate; 13] = [
     harmless(Wire::NotSent, Ending::Lost),
-    harmless(Wire::NotSent, Ending::Cancelled),
-    harmless(Wire::Answered(400), status(400)),
-    harmless(Wire::Answered(429), status(429)),
     // The request is lost on its way.
     Fate { stores: false, ..stored(Wire::Unanswered, None, Ending::Lost) },
     stored(Wire::Answered(200), None, Ending::Success),
-    stored(Wire::Answered(200), None, Ending::Lost),
     stored(Wire::Unanswered, None, Ending::Lost),
+    harmless(Wire::NotSent, Ending::Cancelled),
+    harmless(Wire::Answered(400), status(400)),
+    harmless(Wire::Answered(429), status(429)),
+    stored(Wire::Answered(200), None, Ending::Lost),
     stored(Wire::Unanswered, None, Ending::Cancelled),
     stored(Wire::Answered(500), None, status(500)),
     // A gateway gives up, and the render goes on behind it.

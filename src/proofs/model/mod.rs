@@ -1,16 +1,21 @@
-//! A model check of the real policy: three callers on one key, and a person.
+//! A model check of the real policy: three callers on one key, a person, and a ledger with a backup.
 //!
 //! The model supplies only the world: the server, the store, and what can go wrong. Every decision
-//! in it is made by `effect`, `after` or `apply`.
+//! in it is made by `effect`, `after`, `apply` or `reconcile`.
 
+mod calls;
+mod cast;
 mod fate;
+mod person;
 mod world;
 
 use stateright::{Checker, Model, Property};
 
 use crate::runtime::policy::State;
+use cast::{Cast, Input};
 use fate::FATES;
-use world::{Action, Cast, Input, World};
+use person::Word;
+use world::{Action, World};
 
 struct OneKey(Vec<Cast>);
 
@@ -24,10 +29,10 @@ impl Model for OneKey {
 
     fn actions(&self, _: &World, actions: &mut Vec<Action>) {
         for caller in 0..3 {
-            actions.extend((0..FATES.len()).map(|fate| Action::Attempt { caller, fate }));
+            actions.extend((0..FATES.len()).map(|fate| Action::Send { caller, fate }));
             actions.extend([
+                Action::Claim { caller },
                 Action::GiveUp { caller },
-                Action::GiveUpWhileClaiming { caller },
                 Action::Write { caller },
                 Action::WriteThatSeemsToFail { caller },
                 Action::Crash { caller },
@@ -36,10 +41,11 @@ impl Model for OneKey {
         actions.extend([
             Action::LeaseRunsOut,
             Action::LeaseIsRenewed,
-            Action::ResolveAsNothing,
-            Action::ResolveAsDocument,
-            Action::Reissue,
+            Action::BackUp,
+            Action::RollBack,
+            Action::Look,
         ]);
+        actions.extend(Word::ALL.map(Action::Say));
     }
 
     fn next_state(&self, world: &World, action: Action) -> Option<World> {
@@ -49,32 +55,38 @@ impl Model for OneKey {
     fn properties(&self) -> Vec<Property<Self>> {
         type Rule = Property<OneKey>;
         vec![
-            Rule::always("a call reports every document that is stored", |_, world| {
-                !world.has_unreported_document
-            }),
-            Rule::always("at most once stores no second document", |_, world| {
-                !world.has_forbidden_document
-            }),
-            Rule::always("the entry counts every document that is stored", |_, world| {
-                world.stored_for_entry() <= world.counted_by_entry()
-            }),
-            Rule::always("a doubt ends only by an id or by a person's word", |_, world| {
-                world.doubts_raised == 0 || world.state() != State::Free
+            Rule::always(
+                "a call reports every document that was stored before its claim",
+                |_, world| !world.has_unreported_document,
+            ),
+            Rule::always(
+                "at most once sends nothing for an input that has a document",
+                |_, world| !world.has_forbidden_send,
+            ),
+            Rule::always("the entry counts every attempt that may have stored", |_, world| {
+                world.risks_to_count() <= world.counted_by_entry()
             }),
             Rule::always("an id that was written is never dropped", |_, world| {
                 world.has_every_written_id()
             }),
+            Rule::always("an erased key stays so until a person lifts that", |_, world| {
+                !world.is_erased || world.truth().is_erased()
+            }),
             Rule::always("calls that did nothing leave the key free", |_, world| {
-                world.doubts_raised > 0 || !world.is_at_rest() || world.state() == State::Free
+                world.has_risked || !world.is_at_rest() || world.truth().state() == State::Free
             }),
             // Without these, a model in which nothing happens would pass.
-            Rule::sometimes("a duplicate is stored", |_, world| world.stored.len() > 2),
+            Rule::sometimes("a duplicate is stored", |_, world| world.stored_for(Input::Old) > 2),
             Rule::sometimes("a key is left in doubt", |_, world| {
-                world.is_at_rest() && world.state() == State::InDoubt
+                world.is_at_rest() && world.truth().state() == State::InDoubt
             }),
             Rule::sometimes("a reissued key renders", |_, world| {
-                Input::BOTH.iter().all(|input| world.stored_for(*input) > 0)
+                [Input::Old, Input::New].iter().all(|input| world.stored_for(*input) > 0)
             }),
+            Rule::sometimes("a call stores after a person's word", |_, world| {
+                world.risks.iter().any(|risk| risk.stores && risk.is_overruled)
+            }),
+            Rule::sometimes("a ledger forgets a document", |_, world| world.has_forgotten()),
         ]
     }
 }

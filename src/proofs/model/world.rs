@@ -1,63 +1,23 @@
-//! The model's state, and its steps.
-//!
-//! An attempt is one step, from its claim to its end. That hides no order of events: its report
-//! then waits in the caller's line, where others can overtake it and a crash can lose it.
+//! The model's state, and what can happen to it. `calls` and `person` have their steps.
 
-use std::collections::VecDeque;
-use std::time::Duration;
-
-use super::fate::{FATES, Fate};
-use crate::runtime::policy::{
-    self, AttemptId, Caller, Effect, Ending, Entry, Event, Next, Now, Progress, Receipt, Record,
-    Report, Rules, State, Verdict,
-};
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(super) enum Input {
-    Old,
-    New,
-}
-
-impl Input {
-    pub(super) const BOTH: [Self; 2] = [Self::Old, Self::New];
-
-    fn hash(self) -> &'static str {
-        if self == Self::Old { "o" } else { "n" }
-    }
-}
-
-/// Who the three callers are, and whether a person may decide something.
-pub(super) struct Cast {
-    /// For each: its input, whether it is at most once, and how many attempts its deadline allows.
-    callers: [(Input, bool, u32); 3],
-    has_person: bool,
-}
-
-impl Cast {
-    pub(super) fn all() -> Vec<Self> {
-        use Input::{New, Old};
-        let cast = |callers, has_person| Self { callers, has_person };
-        vec![
-            cast([(Old, true, 2), (Old, true, 2), (Old, true, 1)], false),
-            cast([(Old, false, 2), (Old, false, 1), (Old, true, 1)], false),
-            cast([(Old, false, 1), (Old, false, 1), (New, true, 1)], true),
-        ]
-    }
-}
+use super::calls::Call;
+use super::cast::{Cast, Input};
+use super::fate::{DISTINCT_FATES, FATES};
+use super::person::{Seen, Word};
+use crate::runtime::policy::{self, AttemptId, Entry, Event, Gap, Note, Receipt, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
-    /// Claims the key and, if it may, sends.
-    Attempt {
+    /// Asks for the key. Anything can happen before it sends.
+    Claim {
+        caller: usize,
+    },
+    Send {
         caller: usize,
         fate: usize,
     },
-    /// Is cancelled or dropped between attempts, or finds the ledger down.
+    /// Is cancelled or dropped before it sends, or finds the ledger down.
     GiveUp {
-        caller: usize,
-    },
-    /// The same, but its claim is written all the same.
-    GiveUpWhileClaiming {
         caller: usize,
     },
     /// Its next report reaches the store. Until then the ledger is down, or slow.
@@ -73,118 +33,121 @@ pub(super) enum Action {
     },
     LeaseRunsOut,
     LeaseIsRenewed,
-    ResolveAsNothing,
-    ResolveAsDocument,
-    Reissue,
+    BackUp,
+    /// To the backup or, without one, to an empty ledger.
+    RollBack,
+    /// The person reads the entry, and asks the vendor about its attempts.
+    Look,
+    Say(Word),
 }
 
+/// An attempt that may have stored, for all that a client can know.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Call {
-    caller: Caller,
-    input: Input,
-    /// Zero once it has ended.
-    attempts_left: u32,
-    progress: Progress,
-    /// Its reports, on their way to the store.
-    line: VecDeque<Event>,
+pub(super) struct Risk {
+    pub(super) attempt: AttemptId,
+    pub(super) input: Input,
+    /// What the server did.
+    pub(super) stores: bool,
+    /// Whether its report has reached the store, by itself or in a note.
+    pub(super) is_heard: bool,
+    /// Whether a person freed the key between its claim and its report. Nothing can know of it
+    /// then until that report comes, and so never if its process dies first.
+    pub(super) is_overruled: bool,
+    /// Whether a person has allowed its input once more.
+    pub(super) is_reissued: bool,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct World {
-    entry: Option<Entry>,
-    calls: [Call; 3],
-    /// The server's own list, in order of the attempts' ids.
-    pub(super) stored: Vec<(AttemptId, Input)>,
+    pub(super) entry: Option<Entry>,
+    pub(super) calls: [Call; 3],
+    /// In order of the attempts' ids.
+    pub(super) risks: Vec<Risk>,
     /// The documents whose ids have reached the store, in order.
-    written: Vec<AttemptId>,
-    /// Attempts that may have stored for all that a client can know, and that no person has cleared.
-    pub(super) doubts_raised: u8,
+    pub(super) written: Vec<AttemptId>,
+    /// The folder's, if there is one.
+    pub(super) note: Option<Note>,
+    backup: Option<Entry>,
+    may_roll_back: bool,
+    /// How many of the fates an attempt can meet.
+    fates: usize,
+    pub(super) words_left: u8,
+    pub(super) seen: Option<Seen>,
+    pub(super) is_erased: bool,
+    pub(super) has_risked: bool,
     pub(super) has_unreported_document: bool,
-    pub(super) has_forbidden_document: bool,
-    may_decide: bool,
-    has_crashed: bool,
+    pub(super) has_forbidden_send: bool,
+    /// By a crash, a rollback or a decision that a note has copied. Each may leave a claim's doubt behind.
+    pub(super) is_disturbed: bool,
 }
 
-fn receipt(attempt: AttemptId) -> Receipt {
+pub(super) fn receipt(attempt: AttemptId) -> Receipt {
     Receipt { document_id: attempt.to_string(), pdf_sha256: None }
-}
-
-impl Call {
-    fn next_attempt(&self) -> AttemptId {
-        self.caller.holder * 10 + i64::from(self.progress.attempts)
-    }
-
-    fn report(&mut self, attempt: AttemptId, effect: Effect, receipt: Option<Receipt>) {
-        let report = Report { attempt, effect, status: None, request_id: None, receipt };
-        self.line.push_back(Event::End(self.caller.clone(), report));
-    }
-
-    /// What it has counted is of no more use, and would only tell equal states apart.
-    fn end(&mut self, must_release: bool) {
-        (self.attempts_left, self.progress) = (0, Progress::default());
-        self.line.extend(must_release.then_some(Event::Release(self.caller.holder)));
-    }
 }
 
 impl World {
     pub(super) fn new(cast: &Cast) -> Self {
-        let calls = [0, 1, 2].map(|index| {
-            let (input, is_at_most_once, attempts_left) = cast.callers[index];
-            let input_hash = input.hash().to_owned();
-            let caller = Caller { holder: index as i64, input_hash, is_at_most_once };
-            Call { caller, input, attempts_left, progress: Progress::default(), line: [].into() }
-        });
         Self {
             entry: None,
-            calls,
-            stored: Vec::new(),
+            calls: [0, 1, 2].map(|index| Call::new(index, cast.callers[index])),
+            risks: Vec::new(),
             written: Vec::new(),
-            doubts_raised: 0,
+            note: cast.has_folder.then(Note::default),
+            backup: None,
+            may_roll_back: cast.has_folder,
+            fates: if cast.words > 0 || cast.has_folder { DISTINCT_FATES } else { FATES.len() },
+            words_left: cast.words,
+            seen: None,
+            is_erased: false,
+            has_risked: false,
             has_unreported_document: false,
-            has_forbidden_document: false,
-            may_decide: cast.has_person,
-            has_crashed: false,
+            has_forbidden_send: false,
+            is_disturbed: false,
         }
     }
 
-    pub(super) fn state(&self) -> State {
-        self.settled().state()
-    }
-
-    fn settled(&self) -> Entry {
+    pub(super) fn settled(&self) -> Entry {
         self.entry.clone().unwrap_or_default().settled()
     }
 
-    pub(super) fn stored_for(&self, input: Input) -> u32 {
-        self.stored.iter().filter(|(_, stored)| *stored == input).count() as u32
+    /// What a user is told: the entry, with the folder's note.
+    pub(super) fn truth(&self) -> Entry {
+        let entry = self.settled();
+        self.note.as_ref().map_or(entry.clone(), |note| policy::reconcile(note, &entry, 0).0)
     }
 
-    /// How many documents the server has for the entry's input. With a free key, that is for any.
-    pub(super) fn stored_for_entry(&self) -> u32 {
-        let entry = self.settled();
-        let counts =
-            |input: &Input| entry.state() == State::Free || input.hash() == entry.input_hash;
-        Input::BOTH.into_iter().filter(counts).map(|input| self.stored_for(input)).sum()
+    pub(super) fn has_forgotten(&self) -> bool {
+        self.note
+            .as_ref()
+            .is_some_and(|note| policy::reconcile(note, &self.settled(), 0).1 == Gap::Forgotten)
+    }
+
+    fn knowable_risks(&self) -> impl Iterator<Item = &Risk> {
+        self.risks.iter().filter(|risk| risk.is_heard || !risk.is_overruled)
+    }
+
+    pub(super) fn stored_for(&self, input: Input) -> u32 {
+        self.knowable_risks()
+            .filter(|risk| risk.stores && risk.input == input && !risk.is_reissued)
+            .count() as u32
+    }
+
+    pub(super) fn risks_to_count(&self) -> u32 {
+        self.knowable_risks().count() as u32
     }
 
     pub(super) fn counted_by_entry(&self) -> u32 {
-        let entry = self.settled();
-        entry.doubts + u32::from(entry.document.is_some())
+        crate::proofs::documents_counted_by(&self.truth())
     }
 
     pub(super) fn has_every_written_id(&self) -> bool {
-        let history = self.entry.as_ref().map_or(&[][..], |entry| &entry.history);
-        self.written.iter().all(|id| {
-            history.iter().any(|record| {
-                matches!(record, Record::Attempt { document_id: Some(kept), .. } if *kept == id.to_string())
-            })
-        })
+        let entry = self.truth();
+        self.written.iter().all(|id| entry.knows(&id.to_string()))
     }
 
     /// Whether every call has ended and has been heard.
     pub(super) fn is_at_rest(&self) -> bool {
-        let is_over = |call: &Call| call.attempts_left == 0 && call.line.is_empty();
-        !self.has_crashed && self.calls.iter().all(is_over)
+        !self.is_disturbed && self.calls.iter().all(Call::is_over)
     }
 
     /// The world after `action`, or `None` if that cannot happen now.
@@ -194,13 +157,9 @@ impl World {
         }
         let mut next = self.clone();
         match action {
-            Action::Attempt { caller, fate } => next.attempt(caller, &FATES[fate]),
-            Action::GiveUp { caller } => next.calls[caller].end(true),
-            Action::GiveUpWhileClaiming { caller } => {
-                let attempt = next.begin(caller).0;
-                next.calls[caller].report(attempt, Effect::NotSent, None);
-                next.calls[caller].end(true);
-            }
+            Action::Claim { caller } => next.claim(caller),
+            Action::Send { caller, fate } => next.send(caller, &FATES[fate]),
+            Action::GiveUp { caller } => next.give_up(caller),
             Action::Write { caller } => {
                 let event = next.calls[caller].line.pop_front()?;
                 next.apply(&event);
@@ -209,120 +168,74 @@ impl World {
                 _ = next.apply(self.calls[caller].line.front()?)
             }
             Action::Crash { caller } => {
-                next.calls[caller].end(false);
-                next.calls[caller].line.clear();
-                next.has_crashed = true;
+                next.calls[caller].crash();
+                next.is_disturbed = true;
             }
             Action::LeaseRunsOut => next.entry.as_mut()?.hold.as_mut()?.is_live = false,
             Action::LeaseIsRenewed => next.entry.as_mut()?.hold.as_mut()?.is_live = true,
-            Action::ResolveAsNothing => {
-                next.decide(&Event::Resolve(None))?;
-                next.doubts_raised = 0;
-            }
-            Action::ResolveAsDocument => {
-                let hash = self.settled().input_hash;
-                let (attempt, _) = self.stored.iter().find(|(_, input)| input.hash() == hash)?;
-                next.decide(&Event::Resolve(Some(receipt(*attempt))))?;
-            }
-            Action::Reissue => next.decide(&Event::Reissue)?,
+            Action::BackUp => next.backup.clone_from(&self.entry),
+            Action::RollBack => next.roll_back(),
+            Action::Look => next.look()?,
+            Action::Say(word) => next.say(word)?,
         }
         Some(next)
     }
 
-    fn allows(&self, action: Action) -> bool {
-        let is_alive = |caller: usize| self.calls[caller].attempts_left > 0;
-        let has_reports = |caller: usize| !self.calls[caller].line.is_empty();
-        match action {
-            // A call's events stand in one line, so a claim comes after its earlier reports.
-            Action::Attempt { caller, .. } | Action::GiveUpWhileClaiming { caller } => {
-                is_alive(caller) && !has_reports(caller)
-            }
-            Action::GiveUp { caller } => is_alive(caller),
-            Action::Write { caller } | Action::WriteThatSeemsToFail { caller } => {
-                has_reports(caller)
-            }
-            Action::Crash { caller } => is_alive(caller) || has_reports(caller),
-            Action::LeaseRunsOut | Action::LeaseIsRenewed => self.entry.is_some(),
-            // The person tells the truth.
-            Action::ResolveAsNothing => self.may_decide && self.stored_for_entry() == 0,
-            Action::ResolveAsDocument | Action::Reissue => self.may_decide,
+    fn roll_back(&mut self) {
+        self.entry = self.backup.take();
+        (self.may_roll_back, self.is_disturbed) = (false, true);
+        // Where a person's word has cleared the note, only the ledger had heard the late report.
+        let noted = self.note.clone().unwrap_or_default().attempts;
+        for risk in
+            self.risks.iter_mut().filter(|risk| risk.is_overruled && !noted.contains(&risk.attempt))
+        {
+            risk.is_heard = false;
+            self.written.retain(|id| *id != risk.attempt);
         }
     }
 
-    fn apply(&mut self, event: &Event) -> Verdict {
-        if let Event::End(_, Report { attempt, receipt: Some(_), .. }) = event
-            && let Err(place) = self.written.binary_search(attempt)
-        {
-            self.written.insert(place, *attempt);
+    fn allows(&self, action: Action) -> bool {
+        let call = |caller: usize| &self.calls[caller];
+        match action {
+            Action::Claim { caller } => {
+                let has_turn =
+                    self.note.is_none() || self.calls[..caller].iter().all(Call::is_over);
+                has_turn && call(caller).may_claim()
+            }
+            Action::Send { caller, fate } => call(caller).claimed.is_some() && fate < self.fates,
+            Action::GiveUp { caller } => call(caller).attempts_left > 0,
+            Action::Write { caller } | Action::WriteThatSeemsToFail { caller } => {
+                !call(caller).line.is_empty()
+            }
+            Action::Crash { caller } => {
+                call(caller).claimed.is_some() || call(caller).has_sent_or_reports()
+            }
+            Action::LeaseRunsOut | Action::LeaseIsRenewed => {
+                let hold = self.entry.as_ref().and_then(|entry| entry.hold);
+                hold.is_some_and(|hold| hold.is_live == (action == Action::LeaseRunsOut))
+            }
+            Action::BackUp => self.may_roll_back && self.backup.is_none(),
+            Action::RollBack => self.may_roll_back,
+            Action::Look | Action::Say(_) => self.words_left > 0,
+        }
+    }
+
+    pub(super) fn apply(&mut self, event: &Event) -> Verdict {
+        if let Event::End(_, report) = event {
+            self.risks
+                .iter_mut()
+                .filter(|risk| risk.attempt == report.attempt)
+                .for_each(|risk| risk.is_heard = true);
+            // A person who has forgotten the key has let go of the documents that they knew.
+            if report.receipt.is_some()
+                && self.risks.iter().any(|risk| risk.attempt == report.attempt)
+                && let Err(place) = self.written.binary_search(&report.attempt)
+            {
+                self.written.insert(place, report.attempt);
+            }
         }
         let verdict;
         (self.entry, verdict) = policy::apply(self.entry.as_ref(), event, 0);
         verdict
-    }
-
-    fn decide(&mut self, event: &Event) -> Option<()> {
-        self.may_decide = false;
-        matches!(self.apply(event), Verdict::Decided { is_applied: true, .. }).then_some(())
-    }
-
-    fn begin(&mut self, index: usize) -> (AttemptId, Verdict) {
-        let (caller, attempt) =
-            (self.calls[index].caller.clone(), self.calls[index].next_attempt());
-        (attempt, self.apply(&Event::Begin(caller, attempt)))
-    }
-
-    fn attempt(&mut self, index: usize, fate: &Fate) {
-        let input = self.calls[index].input;
-        match self.begin(index) {
-            (attempt, Verdict::Send { possible_documents }) => {
-                self.calls[index].progress = self.calls[index].progress.learn(possible_documents);
-                self.send(index, attempt, fate);
-            }
-            (_, Verdict::Wait) => {}
-            (
-                _,
-                Verdict::Replay { possible_documents, .. }
-                | Verdict::InDoubt { possible_documents },
-            ) => {
-                self.has_unreported_document |= possible_documents < self.stored_for(input);
-                self.calls[index].end(true);
-            }
-            _ => self.calls[index].end(true),
-        }
-    }
-
-    fn send(&mut self, index: usize, attempt: AttemptId, fate: &Fate) {
-        let Call { input, progress, caller: Caller { is_at_most_once, .. }, .. } =
-            self.calls[index];
-        if fate.stores {
-            self.has_forbidden_document |= is_at_most_once && self.stored_for(input) > 0;
-            let place = self.stored.partition_point(|(other, _)| *other < attempt);
-            self.stored.insert(place, (attempt, input));
-        }
-        self.doubts_raised += u8::from(fate.is_doubtful);
-        let progress = progress.count(&fate.outcome);
-        self.has_unreported_document |= progress.possible_documents < self.stored_for(input);
-
-        let call = &mut self.calls[index];
-        let is_success = fate.outcome.ending == Ending::Success;
-        call.report(attempt, policy::effect(&fate.outcome), is_success.then(|| receipt(attempt)));
-        call.attempts_left -= 1;
-        // All that could say yes to a retry does.
-        let now = Now {
-            time_left: if call.attempts_left > 0 { Duration::MAX } else { Duration::ZERO },
-            is_paced: true,
-            has_budget: true,
-            own_rule: Some(true),
-            chance: 0.5,
-        };
-        let rules = Rules { is_at_most_once, ..Rules::default() };
-        match policy::after(&rules, progress, &fate.outcome, now) {
-            (_, Next::Finish) => call.end(!is_success),
-            (progress, Next::Retry(_) | Next::Requeue(_)) => {
-                // With no ledger to stop it, this retry would be sent.
-                self.has_forbidden_document |= is_at_most_once && fate.stores;
-                call.progress = progress;
-            }
-        }
     }
 }

@@ -17,7 +17,7 @@ pub(super) struct Judge<'a> {
     pub(super) has_ledger: bool,
 }
 
-fn require(holds: bool, rule: &str, evidence: impl std::fmt::Debug) -> Verdict {
+pub(super) fn require(holds: bool, rule: &str, evidence: impl std::fmt::Debug) -> Verdict {
     if holds { Ok(()) } else { Err(format!("{rule}: {evidence:#?}")) }
 }
 

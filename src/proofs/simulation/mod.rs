@@ -1,12 +1,16 @@
 //! Random calls through every real layer, judged by the server's own count.
 //!
-//! Each seed makes one world: its options, its faults and 500 calls. The clock is paused and there
+//! Each seed makes one world: its options, its faults and 500 calls. An even seed's calls meet every
+//! option of a client. An odd seed's are batches in folders, which meet kills, a person and rollbacks.
+//! The clock is paused and there
 //! is one thread, so a seed gives the same run each time.
 //!
 //! `POLIPAGE_SIMULATED_CALLS` sets how many calls to make, and `POLIPAGE_SEED` the first seed.
 
 mod calls;
+mod folders;
 mod judge;
+mod life;
 pub(super) mod server;
 mod store;
 mod world;
@@ -52,7 +56,10 @@ fn run(seed: u64) -> Census {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     let dice = Dice(Arc::new(Mutex::new(Xoshiro256PlusPlus::seed_from_u64(seed))));
-    let world = async { tokio::time::timeout(Duration::from_hours(24), world::run(dice)).await };
+    let world = async {
+        if seed.is_multiple_of(2) { world::run(dice).await } else { folders::run(dice).await }
+    };
+    let world = async { tokio::time::timeout(Duration::from_hours(24), world).await };
     match runtime.unwrap().block_on(world) {
         Ok(Ok(census)) => census,
         Ok(Err(finding)) => panic!("POLIPAGE_SEED={seed}: {finding}"),
@@ -63,7 +70,7 @@ fn run(seed: u64) -> Census {
 #[test]
 fn no_combination_of_features_pays_twice_unreported() {
     let number = |name| env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
-    let worlds = number("POLIPAGE_SIMULATED_CALLS").unwrap_or(20_000).div_ceil(CALLS_PER_WORLD);
+    let worlds = number("POLIPAGE_SIMULATED_CALLS").unwrap_or(30_000).div_ceil(CALLS_PER_WORLD);
     let first = number("POLIPAGE_SEED").unwrap_or(0);
 
     let mut census = Census::new();
@@ -72,10 +79,13 @@ fn no_combination_of_features_pays_twice_unreported() {
     }
     println!("{} calls: {census:#?}", worlds * CALLS_PER_WORLD);
     // Without these, a simulation in which nothing happens would pass.
-    for kind in
-        ["aborted", "dropped", "duplicate", "in_doubt", "ledger_error", "replayed", "timeout"]
-    {
-        assert!(worlds < 20 || census.contains_key(kind), "never met: {kind}");
+    let of_calls =
+        ["aborted", "dropped", "duplicate", "in_doubt", "ledger_error", "replayed", "timeout"];
+    let of_folders =
+        ["erased", "forgotten", "idempotency_conflict", "killed", "resolved", "rolled back"];
+    let stores = cfg!(feature = "sqlite").then_some("worlds on SQLite");
+    for kind in of_calls.into_iter().chain(of_folders).chain(stores) {
+        assert!(worlds < 60 || census.contains_key(kind), "never met: {kind}");
     }
 }
 

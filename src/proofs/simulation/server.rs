@@ -3,6 +3,7 @@
 use std::future::{self, poll_fn};
 use std::pin::Pin;
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use async_trait::async_trait;
 use http::{Extensions, Method};
@@ -10,19 +11,22 @@ use http_body::Body;
 use reqwest::{Request, Response};
 use reqwest_middleware::{Error as Failure, Middleware, Next, Result};
 use serde_json::json;
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 use super::Dice;
+use super::life::Life;
 use crate::error::Error;
 use crate::runtime::lock;
 
-/// The header in which a call gives its number.
+/// The header in which a call gives its number or, in a world of folders, a process.
 pub(super) const CALL: &str = "x-call";
 
 /// A render that arrived whole.
 #[derive(Clone, Debug)]
 pub(super) struct Arrival {
     pub(super) call: usize,
+    pub(super) key: String,
+    pub(super) at: Instant,
     pub(super) is_stored: bool,
     /// Whether its client was told that nothing was done.
     pub(super) is_refused: bool,
@@ -33,6 +37,8 @@ pub(super) struct Server {
     /// One render in so many meets a fault.
     pub(super) fault_rate: u64,
     pub(super) arrivals: Arc<Mutex<Vec<Arrival>>>,
+    /// Of the process that calls, if that may freeze or die.
+    pub(super) life: Option<Life>,
 }
 
 pub(in crate::proofs) fn answer(status: u16, body: impl ToString) -> Result<Response> {
@@ -65,6 +71,13 @@ impl Middleware for Server {
         _: Next<'_>,
     ) -> Result<Response> {
         sleep(self.dice.time(50)).await;
+        if let Some(life) = &self.life {
+            // Between its claim and its send, and for longer than its lease.
+            if self.dice.one_in(8) {
+                life.freeze(Duration::from_secs(3 + self.dice.below(10)));
+            }
+            life.wait_until_it_runs().await;
+        }
         if self.dice.one_in(self.fault_rate * 4) {
             return lost();
         }
@@ -75,12 +88,13 @@ impl Middleware for Server {
         while let Some(frame) = poll_fn(|context| Pin::new(&mut body).poll_frame(context)).await {
             frame?;
         }
-        self.render(request.headers()[CALL].to_str().unwrap().parse().unwrap()).await
+        let header = |name: &str| request.headers()[name].to_str().unwrap();
+        self.render(header(CALL).parse().unwrap(), header("idempotency-key")).await
     }
 }
 
 impl Server {
-    async fn render(&self, call: usize) -> Result<Response> {
+    async fn render(&self, call: usize, key: &str) -> Result<Response> {
         let number = lock(&self.arrivals).len();
         let fault = self.dice.one_in(self.fault_rate).then(|| self.dice.below(12));
         let (is_stored, reply) = match fault {
@@ -97,7 +111,13 @@ impl Server {
             Some(10) => (true, Some(answer(200, "<html>"))),
             Some(_) => (true, None),
         };
-        lock(&self.arrivals).push(Arrival { call, is_stored, is_refused: false });
+        lock(&self.arrivals).push(Arrival {
+            call,
+            key: key.to_owned(),
+            at: Instant::now(),
+            is_stored,
+            is_refused: false,
+        });
         let Some(reply) = reply else { return future::pending().await };
         sleep(self.dice.time(2000)).await;
         lock(&self.arrivals)[number].is_refused = matches!(fault, Some(0..=2));

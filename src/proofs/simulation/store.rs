@@ -1,6 +1,7 @@
-//! The real store in memory, made slow and unreliable.
+//! A real store, in memory or in SQLite, made slow and unreliable.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
@@ -8,19 +9,39 @@ use async_trait::async_trait;
 use tokio::time::sleep;
 
 use super::Dice;
+use super::life::Life;
 use crate::error::Error;
 use crate::runtime::ledger::{Filter, Key, Memory, Row, Store, Swap, failed};
 use crate::runtime::policy::Holder;
 
+/// One world in so many has SQLite, which is slower.
+#[cfg(feature = "sqlite")]
+const SQLITE_RATE: u64 = 8;
+
+/// Gives the store's name too.
+#[cfg_attr(not(feature = "sqlite"), allow(unused_variables))]
+pub(super) fn real(dice: &Dice, folder: &std::path::Path) -> (Arc<dyn Store>, &'static str) {
+    #[cfg(feature = "sqlite")]
+    if dice.one_in(SQLITE_RATE) {
+        let sqlite =
+            crate::runtime::ledger::sql::simulated::Simulated::open(&folder.join("ledger.sqlite"));
+        return (Arc::new(sqlite.store()), "worlds on SQLite");
+    }
+    (Arc::new(Memory::default()), "worlds in memory")
+}
+
+/// One process's way to the store.
 pub(super) struct Flaky {
-    pub(super) memory: Memory,
+    pub(super) real: Arc<dyn Store>,
     pub(super) dice: Dice,
     pub(super) has_faults: AtomicBool,
+    pub(super) life: Life,
 }
 
 impl Flaky {
     /// The way to the store, or back from it.
     async fn trip(&self) -> Result<(), Error> {
+        self.life.wait_until_it_runs().await;
         let has_faults = self.has_faults.load(Ordering::Relaxed);
         let is_slow = has_faults && self.dice.one_in(30);
         sleep(self.dice.time(if is_slow { 4000 } else { 20 })).await;
@@ -32,6 +53,7 @@ impl Flaky {
         step: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
         self.trip().await?;
+        self.life.wait_until_it_runs().await;
         let result = step.await;
         self.trip().await?;
         result
@@ -41,15 +63,15 @@ impl Flaky {
 #[async_trait]
 impl Store for Flaky {
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {
-        self.there_and_back(self.memory.read(keys)).await
+        self.there_and_back(self.real.read(keys)).await
     }
 
     async fn swap(&self, swaps: &[Swap]) -> Result<BTreeSet<Key>, Error> {
-        self.there_and_back(self.memory.swap(swaps)).await
+        self.there_and_back(self.real.swap(swaps)).await
     }
 
     async fn renew(&self, holders: &[Holder], lease: Duration) -> Result<(), Error> {
-        self.there_and_back(self.memory.renew(holders, lease)).await
+        self.there_and_back(self.real.renew(holders, lease)).await
     }
 
     async fn list(
@@ -58,10 +80,6 @@ impl Store for Flaky {
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error> {
-        self.there_and_back(self.memory.list(filter, after, limit)).await
-    }
-
-    async fn prune(&self, scope: &str, age: Duration) -> Result<u64, Error> {
-        self.there_and_back(self.memory.prune(scope, age)).await
+        self.there_and_back(self.real.list(filter, after, limit)).await
     }
 }

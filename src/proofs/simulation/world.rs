@@ -1,4 +1,4 @@
-//! One world: two processes with random options, on one server and one store.
+//! A world of calls: two processes with random options, on one server and one store.
 
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
@@ -9,15 +9,16 @@ use tokio::time::sleep;
 
 use super::calls::{self, Account};
 use super::judge::{Judge, Verdict};
+use super::life::Life;
 use super::server::{Arrival, Meddler, Server};
-use super::store::Flaky;
+use super::store::{self, Flaky};
 use super::{CALLS_PER_WORLD, Census, Dice};
 use crate::client::Client;
 use crate::ledger::Ledger;
-use crate::runtime::ledger::{Memory, Writer};
+use crate::runtime::ledger::Writer;
 use crate::runtime::{Pacing, lock};
 
-const API_KEY: &str = "pp_sandbox_0";
+pub(super) const API_KEY: &str = "pp_sandbox_0";
 
 fn process(dice: &Dice, store: Option<&Arc<Flaky>>, arrivals: &Arc<Mutex<Vec<Arrival>>>) -> Client {
     let mut builder = Client::builder()
@@ -44,13 +45,16 @@ fn process(dice: &Dice, store: Option<&Arc<Flaky>>, arrivals: &Arc<Mutex<Vec<Arr
         builder = builder.middleware(Meddler(dice.clone()));
     }
     let (fault_rate, arrivals) = (1 + dice.below(4), Arc::clone(arrivals));
-    builder.build_over(Some(Arc::new(Server { dice: dice.clone(), fault_rate, arrivals }))).unwrap()
+    builder
+        .build_over(Some(Arc::new(Server { dice: dice.clone(), fault_rate, arrivals, life: None })))
+        .unwrap()
 }
 
 pub(super) async fn run(dice: Dice) -> Verdict<Census> {
+    let folder = tempfile::tempdir().unwrap();
     let store = (!dice.one_in(4)).then(|| {
-        let has_faults = dice.one_in(2).into();
-        Arc::new(Flaky { memory: Memory::default(), dice: dice.clone(), has_faults })
+        let (real, has_faults) = (store::real(&dice, folder.path()).0, dice.one_in(2).into());
+        Arc::new(Flaky { real, dice: dice.clone(), has_faults, life: Life::default() })
     });
     let arrivals = Arc::default();
     let processes = [(); 2].map(|()| process(&dice, store.as_ref(), &arrivals));

@@ -21,7 +21,7 @@ impl Error {
     }
 
     /// The error of an attempt, in the policy's terms.
-    pub(in crate::runtime) fn ending(&self) -> Ending<'_> {
+    pub(crate) fn ending(&self) -> Ending<'_> {
         match (self.kind(), self.status()) {
             (ErrorKind::Api, Some(status)) => Ending::Status {
                 status: status.as_u16(),

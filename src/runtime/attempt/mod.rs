@@ -4,9 +4,11 @@ pub(super) mod buffer;
 pub(super) mod dispatch;
 pub(super) mod failure;
 
+use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::time::SystemTime;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
 use http::header::{ACCEPT, AUTHORIZATION};
 use http::{Extensions, StatusCode};
 use reqwest::{Request, Response};
@@ -14,7 +16,7 @@ use reqwest_middleware::Next;
 use serde::de::IgnoredAny;
 use tracing::{Instrument, Span, field};
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::state::{CallState, Cutoff, Limit};
 use crate::runtime::lock;
@@ -90,7 +92,14 @@ impl Attempt<'_> {
         headers.insert(AUTHORIZATION, api_key.header());
 
         let (call, limit) = (self.call, self.call.limit());
-        let mut head = call.bounded(limit, next.run(request, extensions)).await?.map_err(unwrap)?;
+        let sent = AssertUnwindSafe(next.run(request, extensions)).catch_unwind();
+        let mut head = match call.bounded(limit, sent).await? {
+            Ok(head) => head.map_err(unwrap)?,
+            Err(_) if call.options.supervisor.is_some() => {
+                return Err(Error::new(ErrorKind::Middleware, "Middleware panicked"));
+            }
+            Err(panic) => resume_unwind(panic),
+        };
         *status = Some(head.status());
 
         if head.status().is_success() {

@@ -104,7 +104,7 @@ pub(in crate::runtime) fn tell<Event>(hooks: &[impl Fn(&Event)], event: &Event) 
 }
 
 /// Runs the user's code. A panic in it must not unwind through a call that may have paid already.
-pub(in crate::runtime) fn shielded<T>(callback: impl FnOnce() -> T) -> Option<T> {
+pub(crate) fn shielded<T>(callback: impl FnOnce() -> T) -> Option<T> {
     let outcome = panic::catch_unwind(AssertUnwindSafe(callback));
     outcome.inspect_err(|_| tracing::error!("a callback panicked; the call goes on")).ok()
 }

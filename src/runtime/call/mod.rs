@@ -7,4 +7,5 @@ pub(super) mod operation;
 pub(super) mod payload;
 pub(super) mod retry_policy;
 pub(super) mod state;
+pub(super) mod supervisor;
 pub(super) mod tenant;

@@ -45,7 +45,7 @@ impl Replay {
     }
 
     /// The path that fetches the result with this id.
-    pub(in crate::runtime) fn path(&self, id: &str) -> Result<String, Error> {
+    pub(crate) fn path(&self, id: &str) -> Result<String, Error> {
         check_segment(self.placeholder, id)?;
         Ok(self.operation.path.replace(self.placeholder, &encode_path(id).to_string()))
     }

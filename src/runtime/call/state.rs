@@ -13,6 +13,7 @@ use tracing::Span;
 
 use super::extras::Extras;
 use super::retry_policy::RetryPolicy;
+use super::supervisor::Supervisor;
 use super::tenant::Tenant;
 use crate::error::Error;
 use crate::runtime::later;
@@ -33,6 +34,7 @@ pub(crate) struct CallOptions {
     pub(crate) is_detached: bool,
     /// Whether the ledger has just been seen not to know the key. That only saves asking it twice.
     pub(crate) is_key_new: bool,
+    pub(crate) supervisor: Option<Arc<dyn Supervisor>>,
     pub(crate) extras: Extras,
 }
 
@@ -47,6 +49,7 @@ impl Default for CallOptions {
             stop: None,
             is_detached: false,
             is_key_new: false,
+            supervisor: None,
             extras: Extras::default(),
         }
     }

@@ -6,28 +6,48 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use futures_util::TryFutureExt;
 use futures_util::future::{self, BoxFuture};
 
+use super::check_key;
 use super::lease::Pulse;
 use super::open::{Keys, OpenLedger};
-use super::writer::Sender;
+use super::writer::{Answer, WasOffered};
 use crate::error::Error;
 use crate::runtime::crypto::random_id;
-use crate::runtime::policy::{AttemptId, Caller, Effect, Event, Receipt, Report, Verdict};
+use crate::runtime::policy::{
+    self, AttemptId, Caller, Effect, Entry, Event, Note, Receipt, Report,
+};
 
-/// PostgreSQL cannot index much more.
-const MAX_KEY_BYTES: usize = 1024;
 /// The longest that a call may go unpolled and keep its key, however long its timeout.
 const MAX_STILLNESS: Duration = Duration::from_mins(1);
 
-type Written = BoxFuture<'static, Result<Verdict, Error>>;
+type Written = BoxFuture<'static, Result<Answer, Error>>;
+
+/// How far an attempt has come.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stage {
+    /// It is about to leave. The note counts it as a doubt, and names it last.
+    Sending,
+    /// It has ended, and may have stored. The note has its document, if an id came.
+    MayHaveStored,
+    /// It has stored nothing, so all is as it was before `Sending`.
+    StoredNothing,
+}
+
+/// Keeps a second record of a call's key. It hears of each attempt's end before the ledger does.
+pub(crate) trait Listener: Send + Sync {
+    fn hear(&self, stage: Stage, note: Note, request_id: Option<&str>);
+}
 
 pub(in crate::runtime) struct Claim<'a> {
     ledger: &'a OpenLedger,
     caller: Caller,
     pulse: Arc<Pulse>,
-    sender: Arc<Sender>,
+    was_offered: WasOffered,
+    listener: Option<&'a dyn Listener>,
+    /// For the listener: the entry as the open attempt's claim left it.
+    claimed: Option<Entry>,
     /// The attempt that the ledger may know of, and that has not been reported yet.
     open_attempt: Option<AttemptId>,
     /// Whether the entry may name this call as its holder. A write that fails may have been made.
@@ -37,26 +57,22 @@ pub(in crate::runtime) struct Claim<'a> {
 }
 
 impl<'a> Claim<'a> {
+    /// `caller` gets its holder and its lease here.
     pub(in crate::runtime) fn new(
         keys: &'a Keys,
         key: &str,
-        input_hash: String,
-        is_at_most_once: bool,
+        caller: Caller,
         timeout: Duration,
+        listener: Option<&'a dyn Listener>,
     ) -> Result<Self, Error> {
-        if key.len() > MAX_KEY_BYTES {
-            return Err(Error::invalid(format!(
-                "with a ledger, an idempotency key may have at most {MAX_KEY_BYTES} bytes"
-            )));
-        }
+        check_key(key)?;
         Ok(Self {
             ledger: &keys.ledger,
-            caller: Caller { holder: random_id(), input_hash, is_at_most_once },
+            caller: Caller { holder: random_id(), lease: keys.ledger.leases.length, ..caller },
             pulse: Arc::new(Pulse::new(keys.key(key), timeout.min(MAX_STILLNESS))),
-            sender: Arc::new(Sender {
-                lease: keys.ledger.leases.length,
-                may_be_stored: false.into(),
-            }),
+            was_offered: WasOffered::default(),
+            listener,
+            claimed: None,
             open_attempt: None,
             may_hold: false,
             recorded: None,
@@ -79,6 +95,16 @@ impl<'a> Claim<'a> {
         self.submit_if_open(Event::Begin(self.caller.clone(), attempt))
     }
 
+    /// The verdict was to send, and left this entry.
+    pub(in crate::runtime) fn was_granted(&mut self, entry: Option<Entry>) {
+        if let (Some(listener), Some(entry), Some(_)) = (self.listener, entry, self.open_attempt) {
+            // The entry has all of the note now, and the call's own attempts will outdate it.
+            self.caller.note = None;
+            listener.hear(Stage::Sending, entry.note(), None);
+            self.claimed = Some(entry);
+        }
+    }
+
     /// The verdict was not to send, so the ledger has no attempt to hear of.
     pub(in crate::runtime) fn was_declined(&mut self) {
         self.open_attempt = None;
@@ -96,9 +122,16 @@ impl<'a> Claim<'a> {
         let Some(attempt) = self.open_attempt.take() else { return };
         self.may_hold = true;
         let has_document = receipt.is_some();
-        let request_id = request_id.map(str::to_owned);
-        let report = Report { attempt, effect, status, request_id, receipt };
-        let written = self.submit(Event::End(self.caller.clone(), report));
+        let report =
+            Report { attempt, effect, status, request_id: request_id.map(str::to_owned), receipt };
+        let event = Event::End(self.caller.clone(), report);
+        if let (Some(listener), Some(claimed)) = (self.listener, self.claimed.take()) {
+            let stage =
+                if effect.may_have_stored() { Stage::MayHaveStored } else { Stage::StoredNothing };
+            let (entry, _) = policy::apply(Some(&claimed), &event, 0);
+            listener.hear(stage, entry.unwrap_or_default().note(), request_id);
+        }
+        let written = self.submit(event);
         self.recorded = has_document.then_some(written);
     }
 
@@ -121,10 +154,8 @@ impl<'a> Claim<'a> {
     }
 
     fn submit(&self, event: Event) -> Written {
-        let (sender, key) = (Arc::clone(&self.sender), self.pulse.key.clone());
-        Box::pin(
-            self.ledger.writer.submit(key, event, Some(sender)).map_ok(|answer| answer.verdict),
-        )
+        let was_offered = Some(Arc::clone(&self.was_offered));
+        Box::pin(self.ledger.writer.submit(self.pulse.key.clone(), event, was_offered))
     }
 }
 

@@ -9,6 +9,7 @@ use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::store::Key;
+use super::without_panic;
 use super::writer::Writer;
 use crate::runtime::lock;
 use crate::runtime::policy::Holder;
@@ -61,7 +62,8 @@ async fn keep_renewing(leases: Weak<Leases>, writer: Weak<Writer>, length: Durat
         if live.is_empty() {
             continue;
         }
-        if !matches!(timeout(length, writer.store.renew(&live, length)).await, Ok(Ok(()))) {
+        let renewal = without_panic(writer.store.renew(&live, length));
+        if !matches!(timeout(length, renewal).await, Ok(Ok(()))) {
             tracing::warn!("the ledger's leases could not be renewed");
         }
     }

@@ -21,18 +21,23 @@ mod open;
 mod store;
 mod writer;
 
+use std::panic::AssertUnwindSafe;
 use std::time::Duration;
 
+use futures_util::FutureExt;
+
 pub(super) use claim::Claim;
+pub(crate) use claim::Listener;
+pub use claim::Stage;
 pub(crate) use namespace::Namespace;
 pub(crate) use open::{Keys, OpenLedger};
 pub(crate) use store::memory::Memory;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 pub(crate) use store::sql;
-pub(crate) use store::{Filter, Key, Row, Store, Swap, millis, now_in_millis};
-pub(crate) use writer::{Unwritten, Writer};
+pub(crate) use store::{Filter, Key, Only, Row, Store, Swap, millis, now_in_millis};
+pub(crate) use writer::{Answer, Unwritten, Writer};
 
-use crate::error::{Error, ErrorKind};
+use crate::error::{Error, ErrorKind, Refusal};
 
 /// How long a store may take over one step. It outlasts a database's restart, and is half of an
 /// attempt's default timeout.
@@ -44,4 +49,35 @@ pub(crate) fn failed(message: impl Into<String>) -> Error {
 
 fn too_slow() -> Error {
     failed(format!("the ledger did not answer within {PATIENCE:?}"))
+}
+
+pub(crate) fn erased(key: &str) -> Error {
+    Error::new(ErrorKind::Erased, format!("the key {key:?} was erased"))
+}
+
+pub(crate) fn forgotten(key: &str) -> Error {
+    Error::refused(
+        Refusal::Forgotten,
+        format!("the ledger has forgotten the key {key:?}, which is paid for"),
+    )
+    .hint("restore it from its note")
+}
+
+/// PostgreSQL cannot index much more, and cannot store a NUL. One row that it refuses fails a whole round.
+pub(crate) fn check_key(key: &str) -> Result<(), Error> {
+    const MAX_KEY_BYTES: usize = 1024;
+    if key.len() > MAX_KEY_BYTES || key.contains('\0') {
+        return Err(Error::invalid(format!(
+            "with a ledger, an idempotency key may have at most {MAX_KEY_BYTES} bytes, and no NUL"
+        )));
+    }
+    Ok(())
+}
+
+/// A panic is one more failure of the store. It must not end the task that all calls wait for.
+async fn without_panic(step: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
+    AssertUnwindSafe(step)
+        .catch_unwind()
+        .await
+        .unwrap_or_else(|_| Err(failed("the ledger's writer panicked")))
 }

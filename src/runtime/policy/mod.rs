@@ -7,29 +7,37 @@
 //! | --- | --- | --- |
 //! | May this attempt have stored a document? | [`effect`] | `effect.rs` |
 //! | Does the call send again, and when? | [`after`] | `retry.rs` |
-//! | What becomes of a key in the ledger? | [`apply`] | `entry.rs` |
+//! | What becomes of a key in the ledger? | [`apply`] | `entry.rs`; `claim.rs` for a call, `word.rs` for a person |
+//! | What holds, if a report says otherwise? | [`reconcile`] | `note.rs` |
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
 //! | May we send now? | [`Limiter`] | `limiter.rs` |
-//! | Does a batch go on in an outage? | [`outage::Outage`] | `outage.rs` |
+//! | What does a job's failure show of the API? | [`health::health`] | `health.rs` |
+//! | Does a batch go on, wait or stop? | [`outage::Vitals`] | `outage.rs` |
 //!
 //! The first two apply to every call. The user opts into each of the others: with a ledger, a retry
-//! budget, pacing, and `wait_for_api`.
+//! budget, pacing, and a batch.
 
 mod budget;
+mod claim;
 mod effect;
 mod entry;
+pub(crate) mod health;
 mod history;
 mod limiter;
+mod note;
 pub(crate) mod outage;
 mod retry;
 mod retry_after;
+mod word;
 
 pub(crate) use budget::Budget;
+pub(crate) use claim::{Caller, DEFAULT_LEASE, LONGEST_LEASE, Report};
 pub(crate) use effect::{Effect, Ending, Outcome, Wire, effect};
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub(crate) use entry::Hold;
-pub(crate) use entry::{Caller, Entry, Event, Holder, Report, State, Verdict, apply};
+pub(crate) use entry::{Entry, Event, Holder, Objection, State, Verdict, apply, apply_to_damaged};
 pub(crate) use history::{AttemptId, Known, Receipt, Record};
 pub(crate) use limiter::{Limiter, Serial};
+pub(crate) use note::{Gap, Note, reconcile};
 pub(crate) use retry::{Next, Now, Progress, Rules, after, is_retryable, rate_limit_wait};
 pub(crate) use retry_after::parse_retry_after;

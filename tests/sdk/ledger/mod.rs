@@ -3,7 +3,10 @@
 #[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
 mod cluster;
 #[cfg(all(feature = "sqlite", feature = "postgres"))]
+mod damage;
+#[cfg(all(feature = "sqlite", feature = "postgres"))]
 mod database;
+mod decisions;
 #[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
 mod fleet;
 #[cfg(all(feature = "sqlite", feature = "postgres"))]

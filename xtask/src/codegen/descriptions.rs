@@ -12,7 +12,20 @@ pub(super) fn constant(operation: &Operation) -> Ident {
 }
 
 pub(super) fn generate(api: &Api) -> Result<TokenStream> {
-    api.operations.iter().map(|operation| description(api, operation)).collect()
+    let mut descriptions = TokenStream::new();
+    let mut covered = Vec::new();
+    for operation in &api.operations {
+        descriptions.extend(description(api, operation)?);
+        covered.extend(api.replay(operation)?.map(|_| constant(operation)));
+    }
+    Ok(quote! {
+        #descriptions
+
+        #[doc = " The operations that have a `replay` link."]
+        pub(crate) fn covered_by_the_ledger() -> Vec<&'static Operation> {
+            vec![#(&#covered),*]
+        }
+    })
 }
 
 fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {

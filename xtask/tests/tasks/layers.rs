@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use proc_macro2::{TokenStream, TokenTree};
 
@@ -58,7 +58,9 @@ fn named_after(root: &str, words: &[String]) -> BTreeSet<String> {
 
 fn sources(directory: &str) -> impl Iterator<Item = (String, Vec<String>)> {
     let directory = root().join(directory);
-    let paths = files(&directory).into_iter().filter(|path| path.extension().unwrap() == "rs");
+    let is_source =
+        |path: &PathBuf| path.extension().unwrap() == "rs" && !path.ends_with("tests.rs");
+    let paths = files(&directory).into_iter().filter(is_source);
     paths.map(move |path| (path.display().to_string(), words(&directory.join(path))))
 }
 

@@ -1,18 +1,18 @@
 //! `polipage ledger`. A decision on a batch's folder goes into its report too.
 
+mod restore;
 mod show;
 pub(super) mod source;
 
 use std::time::Duration;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use clap::builder::NonEmptyStringValueParser;
-use polipage::Client;
+use polipage::ledger::EntryState;
 use serde_json::json;
 
-use crate::connect;
 use crate::output::{Consent, Output, say};
-use crate::record::{Line, Mark, Status};
+use crate::record::Mark;
 use crate::values::duration;
 use source::{Key, Source};
 
@@ -33,8 +33,8 @@ pub(crate) enum Command {
     Show(Key),
     /// Ends a doubt, with the document that was stored or with the word that none was
     #[command(after_help = "Examples:
-  polipage ledger resolve december 1001 --document doc_5k2m
-  polipage ledger resolve december 1001 --none")]
+  polipage ledger resolve december 1001 --seen 3fa9c1d2 --document doc_5k2m
+  polipage ledger resolve december 1001 --seen 3fa9c1d2 --none")]
     Resolve {
         #[command(flatten)]
         key: Key,
@@ -44,10 +44,29 @@ pub(crate) enum Command {
         /// Nothing was stored, so the next run renders the row
         #[arg(long, conflicts_with = "document")]
         none: bool,
+        /// The stamp that `ledger show` printed. If the key has changed since, nothing is decided
+        #[arg(long, value_name = "STAMP")]
+        seen: Option<String>,
     },
     /// Lets a key that is done be rendered once more, with corrected data
     #[command(after_help = "Example:\n  polipage ledger reissue december 1001")]
-    Reissue(Key),
+    Reissue {
+        #[command(flatten)]
+        key: Key,
+        /// Take back a reissue that has not been used
+        #[arg(long)]
+        cancel: bool,
+    },
+    /// Gives a ledger what a batch's folder knows, or moves the folder onto another ledger
+    Restore(restore::Args),
+    /// Forgets one key, even if its entry is damaged. Its row could be paid for again
+    #[command(after_help = "Example:\n  polipage ledger forget december 1001")]
+    Forget {
+        #[command(flatten)]
+        key: Key,
+        #[command(flatten)]
+        consent: Consent,
+    },
     /// Forgets old keys that are done. Their rows would be paid for again
     #[command(
         after_help = "Example:\n  polipage ledger prune sqlite://ledger.sqlite --older-than 400d"
@@ -66,87 +85,94 @@ pub(crate) enum Command {
 pub(super) async fn run(command: Command, output: Output) -> Result<bool> {
     match command {
         Command::List { source, in_doubt } => {
-            show::list(&source.open(false)?.client, in_doubt, output).await?
+            show::list(&source.open(false)?, in_doubt, output).await?
         }
         Command::Show(key) => {
             let mut opened = key.source.open(false)?;
-            let entry = key.entry(&mut opened).await?;
-            show::one(&opened.client, &entry, output).await?;
+            let entry = key.entry(&mut opened, false).await?;
+            show::one(opened.entries(), &entry, output).await?;
         }
-        Command::Resolve { key, document, .. } => resolve(&key, document, output).await?,
-        Command::Reissue(key) => reissue(&key, output).await?,
+        Command::Resolve { key, document, seen, .. } => {
+            resolve(&key, document, seen, output).await?
+        }
+        Command::Reissue { key, cancel: false } => reissue(&key, output).await?,
+        Command::Reissue { key, cancel: true } => cancel_reissue(&key, output).await?,
+        Command::Restore(args) => return restore::run(&args, output).await,
+        Command::Forget { key, consent } => forget(&key, &consent, output).await?,
         Command::Prune { source, older_than, consent } => {
-            let client = source.open(false)?.client;
+            let mut opened = source.open(false)?;
             let age = humantime::format_duration(older_than);
             consent.ask(&format!(
                 "forget the keys done over {age} ago, so that their rows would be paid for again"
             ))?;
-            let count = client.ledger().prune(older_than).await?;
+            let count = opened.entries().prune(older_than).await?;
             output.data(&json!({ "forgotten": count }), format!("Keys forgotten: {count}."));
+            opened.mark_pruned(None).await?;
         }
     }
     Ok(true)
 }
 
-async fn resolve(key: &Key, document_id: Option<String>, output: Output) -> Result<()> {
+async fn resolve(
+    key: &Key,
+    document_id: Option<String>,
+    seen: Option<String>,
+    output: Output,
+) -> Result<()> {
     let mut opened = key.source.open(document_id.is_some())?;
-    let entry = key.entry(&mut opened).await?;
-    if let Some(id) = &document_id {
-        check_is_no_other_keys(&opened.client, id, &entry.key).await?;
-    }
-    opened.client.ledger().resolve(&entry.key, document_id.as_deref()).await?;
+    let entry = key.entry(&mut opened, true).await?;
+    let stamp = seen.unwrap_or_else(|| entry.stamp());
+    opened.entries().resolve_seen(&entry.key, &stamp, document_id.as_deref()).await?;
+    opened.amend(&key.key, &entry.key, Some(Mark::Resolved)).await?;
 
-    // A document accounts for one attempt.
-    let possible_duplicates =
-        if document_id.is_some() { entry.unaccounted.saturating_sub(1) } else { 0 };
-    opened.amend(&key.key, &entry, |line| Line {
-        outcome: Status::NotStarted,
-        document_id: document_id.clone(),
-        possible_duplicates,
-        error_code: None,
-        error: None,
-        mark: Some(Mark::Resolved),
-        ..line
-    })?;
     output.data(&json!({ "key": key.key, "document_id": document_id }), "");
     match document_id {
+        _ if entry.state == EntryState::Erased => {
+            say!("The key stays erased. Next: run `polipage erase` again.")
+        }
         Some(id) => say!(
             "The key has the document {id}. Next: run the batch again, which fetches it for free."
         ),
-        None => say!("The key is new again. Next: run the batch again, which renders it."),
+        None => say!(
+            "The key is new again. Doubts ended: {}. Next: run the batch again, which renders it.",
+            entry.unaccounted
+        ),
     }
     Ok(())
-}
-
-/// Or one customer would get another's invoice, and erasing the one key would delete both.
-async fn check_is_no_other_keys(client: &Client, id: &str, key: &str) -> Result<()> {
-    let mut owner = None;
-    connect::each_entry(client, |entry| {
-        if entry.document_id.as_deref() == Some(id) && entry.key != key {
-            owner = Some(entry.key);
-        }
-        Ok(())
-    })
-    .await?;
-    match owner {
-        Some(owner) => bail!(
-            "{id} is the document of the key {owner:?}: look for one that `polipage ledger list` does not show"
-        ),
-        None => Ok(()),
-    }
 }
 
 async fn reissue(key: &Key, output: Output) -> Result<()> {
     let mut opened = key.source.open(false)?;
-    let entry = key.entry(&mut opened).await?;
-    opened.client.ledger().reissue(&entry.key).await?;
-    opened.amend(&key.key, &entry, |line| {
-        let outcome =
-            if line.outcome == Status::Erased { Status::NotStarted } else { line.outcome };
-        Line { outcome, mark: Some(Mark::Reissued), ..line }
-    })?;
+    let entry = key.entry(&mut opened, true).await?;
+    opened.entries().reissue(&entry.key).await?;
+    opened.amend(&key.key, &entry.key, Some(Mark::Reissued)).await?;
     output.data(&json!({ "key": key.key, "replaces": entry.document_id }), "");
     say!("The key may be rendered once more, with other data. Its old document stays stored.");
     say!("Next: correct the row, and run the batch again.");
     Ok(())
+}
+
+async fn cancel_reissue(key: &Key, output: Output) -> Result<()> {
+    let mut opened = key.source.open(false)?;
+    let entry = key.entry(&mut opened, true).await?;
+    opened.entries().cancel_reissue(&entry.key).await?;
+    opened.amend(&key.key, &entry.key, None).await?;
+    output.data(&json!({ "key": key.key, "document_id": entry.document_id }), "");
+    say!("The reissue is taken back, and the key keeps its document.");
+    Ok(())
+}
+
+async fn forget(key: &Key, consent: &Consent, output: Output) -> Result<()> {
+    let mut opened = key.source.open(false)?;
+    let ledger_key = key.ledger_key(&mut opened).await?;
+    consent.ask(&format!(
+        "forget the key {:?} and its history, so that it could be paid for again",
+        key.key
+    ))?;
+    let was_known = opened.entries().forget(&ledger_key).await?;
+    output.data(
+        &json!({ "forgotten": u8::from(was_known) }),
+        format!("Keys forgotten: {}.", u8::from(was_known)),
+    );
+    opened.mark_pruned(Some(&key.key)).await
 }

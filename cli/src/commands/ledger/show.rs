@@ -1,13 +1,13 @@
 //! How a ledger's entries are printed.
 
 use anyhow::Result;
-use polipage::Client;
-use polipage::ledger::{Entry, EntryState, Record, RecordKind};
+use polipage::ledger::{Entries, Entry, EntryState, Record, RecordKind};
 use serde::Serialize;
 use serde_json::json;
 
-use crate::connect;
+use super::source::Opened;
 use crate::output::{Output, say, table};
+use crate::paid;
 use crate::record::{names, timestamp};
 
 #[derive(Serialize)]
@@ -22,6 +22,7 @@ struct Shown<'a> {
     document_id: Option<&'a str>,
     unaccounted: u32,
     updated_at: String,
+    stamp: String,
 }
 
 impl<'a> Shown<'a> {
@@ -35,16 +36,19 @@ impl<'a> Shown<'a> {
             state: match entry.state {
                 EntryState::Done => "done",
                 EntryState::InDoubt => "in_doubt",
+                EntryState::Erased => "erased",
+                EntryState::Damaged => "damaged",
                 _ => "held",
             },
             document_id: entry.document_id.as_deref(),
             unaccounted: entry.unaccounted,
             updated_at: timestamp(entry.updated_at),
+            stamp: entry.stamp(),
         }
     }
 }
 
-pub(super) async fn list(client: &Client, only_doubts: bool, output: Output) -> Result<()> {
+pub(super) async fn list(opened: &Opened, only_doubts: bool, output: Output) -> Result<()> {
     let mut count = 0;
     let mut print = |entry: Entry| {
         let shown = Shown::of(&entry);
@@ -57,16 +61,17 @@ pub(super) async fn list(client: &Client, only_doubts: bool, output: Output) -> 
         Ok(())
     };
     if only_doubts {
-        client.ledger().in_doubt().await?.into_iter().try_for_each(&mut print)?;
+        opened.entries().in_doubt().await?.into_iter().try_for_each(&mut print)?;
     } else {
-        connect::each_entry(client, &mut print).await?;
+        paid::each_entry(opened.entries(), &mut print).await?;
     }
-    say!("Entries for `{}` at {}: {count}.", client.environment(), client.base_url());
+    let place = &opened.reconciler.place;
+    say!("Entries for `{}` at {}: {count}.", place.environment, place.base_url);
     Ok(())
 }
 
-pub(super) async fn one(client: &Client, entry: &Entry, output: Output) -> Result<()> {
-    let (shown, history) = (Shown::of(entry), client.ledger().history(&entry.key).await?);
+pub(super) async fn one(entries: Entries<'_>, entry: &Entry, output: Output) -> Result<()> {
+    let (shown, history) = (Shown::of(entry), entries.history(&entry.key).await?);
     let mut text = table(&[
         ("Key", shown.key.clone()),
         ("Template", shown.template.clone().unwrap_or_default()),
@@ -92,11 +97,14 @@ pub(super) async fn one(client: &Client, entry: &Entry, output: Output) -> Resul
     let mut data = json!(shown);
     data["history"] = records.into();
     output.data(&data, text);
-    if entry.state == EntryState::InDoubt {
+    if entry.state != EntryState::Held && entry.document_id.is_none() && entry.unaccounted > 0 {
         say!(
             "Next: look for the document in the vendor's dashboard, or give these lines to its support."
         );
-        say!("Then run `polipage ledger resolve` with --document ID, or with --none.");
+        say!(
+            "Then run `polipage ledger resolve` with --seen {}, and --document ID or --none.",
+            shown.stamp
+        );
     }
     Ok(())
 }
@@ -107,6 +115,7 @@ fn describe(kind: RecordKind, has_document: bool) -> (&'static str, &'static str
         RecordKind::Resolved if has_document => ("resolved", "a person found"),
         RecordKind::Resolved => ("resolved", "a person found that nothing was stored"),
         RecordKind::Reissued => ("reissued", "a person allowed a new document in place of"),
+        RecordKind::Restored => ("restored", "a report gave"),
         RecordKind::Sent => ("sent", "sent, and its process has not said how that ended"),
         _ => ("unknown", "sent, and may have stored a document"),
     }

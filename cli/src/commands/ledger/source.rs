@@ -3,11 +3,14 @@
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
+use futures_util::StreamExt;
 use polipage::Client;
-use polipage::ledger::Entry;
+use polipage::ledger::{Entries, Entry, Section, Standing};
 
 use crate::connect;
-use crate::record::{Book, Journal, LedgerAt, Line, Place, names};
+use crate::paid::{self, Finding, Reconciler};
+use crate::record::{Book, Journal, LedgerAt, Line, Mark, Place, names};
+use crate::spool::Spool;
 
 #[derive(clap::Args)]
 pub(crate) struct Source {
@@ -32,9 +35,11 @@ pub(crate) struct Key {
 }
 
 pub(in crate::commands) struct Opened {
-    /// It can call the API only if it was opened for that.
-    pub(in crate::commands) client: Client,
-    pub(in crate::commands) folder: Option<(PathBuf, Book)>,
+    pub(in crate::commands) reconciler: Reconciler,
+    section: Section,
+    /// Only if it was opened to call the API.
+    client: Option<Client>,
+    folder: Option<(PathBuf, Book)>,
 }
 
 impl Source {
@@ -47,75 +52,133 @@ impl Source {
         );
         let path = Path::new(if is_url { "." } else { &self.place });
         let book = (!is_url).then(|| Book::of_a_batch(path)).transpose()?;
-        let place = book.as_ref().and_then(Book::place);
+        let remembered = book.as_ref().and_then(Book::likely_place);
         let url = if is_url { Some(self.place.as_str()) } else { self.ledger.as_deref() };
-        let at = LedgerAt::of(place, url, path)?;
+        let at = LedgerAt::of(remembered, url, path)?;
         ensure!(
             !at.is_missing(),
             "there is no ledger at {}: name the right one, as a URL",
             at.name
         );
 
-        let client = match place {
+        let (place, client) = match remembered {
             Some(place) if !calls_the_api => {
-                connect::to_ledger(at.ledger.clone(), &place.environment, &place.base_url)?
+                (Place { ledger: at.name.clone(), ..place.clone() }, None)
             }
-            _ => connect::builder()?.ledger(at.ledger.clone()).build()?,
+            _ => {
+                let client = connect::builder()?.ledger(at.ledger.clone()).build()?;
+                (Place::of(&client, &at), Some(client).filter(|_| calls_the_api))
+            }
         };
-        if let Some(difference) = place.and_then(|place| place.difference(&Place::of(&client, &at)))
-        {
+        if let Some(difference) = book.as_ref().and_then(|book| book.place()?.difference(&place)) {
             bail!("{} holds documents of {difference}", path.display());
         }
-        Ok(Opened { client, folder: book.map(|book| (path.to_owned(), book)) })
+        let section = at.ledger.section(&place.base_url, &place.environment)?;
+        let folder = book.map(|book| (path.to_owned(), book));
+        Ok(Opened { reconciler: Reconciler::new(&at, place)?, section, client, folder })
     }
 }
 
 impl Opened {
+    pub(in crate::commands) fn entries(&self) -> Entries<'_> {
+        self.client.as_ref().map_or(self.section.entries(), Client::ledger)
+    }
+
     pub(in crate::commands) fn line(&mut self, key: &str) -> Result<Option<Line>> {
         self.folder.as_mut().map_or(Ok(None), |(_, book)| book.get(key))
     }
 
-    /// Changes the key's line in the folder's report, if it has one that is about `entry`.
-    pub(super) fn amend(
+    /// The key's line in the folder's report, if it has one that is about this entry, and what holds of it.
+    pub(in crate::commands) async fn own_line(
         &mut self,
         key: &str,
-        entry: &Entry,
-        change: impl FnOnce(Line) -> Line,
-    ) -> Result<()> {
-        let (Some(line), Some((path, _))) = (self.line(key)?, &self.folder) else { return Ok(()) };
-        let template = line.template.as_deref().and_then(|name| name.split_once('/'));
-        if template
-            .is_some_and(|(project, name)| names::ledger_key(project, name, key) != entry.key)
-        {
-            return Ok(());
-        }
-        let append = || {
-            let mut journal = Journal::open(path)?;
-            journal.append(&change(line))?;
-            journal.close()
+        ledger_key: &str,
+    ) -> Result<Option<(Line, Standing)>> {
+        let (Some(line), Some([project, name, _])) =
+            (self.line(key)?, names::split_ledger_key(ledger_key))
+        else {
+            return Ok(None);
         };
-        append().context("the ledger has the decision, but the report lacks it")
+        match self.reconciler.find(&format!("{project}/{name}"), &line).await? {
+            Finding::Elsewhere => Ok(None),
+            Finding::Stands(standing) => Ok(Some((line, standing))),
+            Finding::Damaged(error) => Err(error.into()),
+        }
     }
 
-    /// The entries of a key, one for each template that has it.
-    pub(in crate::commands) async fn entries(
+    /// Before a decision, so that it is made on all that is known.
+    pub(super) async fn catch_up(&mut self, key: &str, ledger_key: &str) -> Result<()> {
+        let (Some((line, standing)), Some((path, _))) =
+            (self.own_line(key, ledger_key).await?, &self.folder)
+        else {
+            return Ok(());
+        };
+        ensure!(
+            !standing.is_forgotten(),
+            "the ledger has forgotten what the report knows of the key {key:?}: run {} first",
+            paid::restore_command(path, None)
+        );
+        self.entries().restore(ledger_key, &line.note()).await?;
+        Ok(())
+    }
+
+    /// After a decision: brings the key's line up to what holds now.
+    pub(super) async fn amend(
+        &mut self,
+        key: &str,
+        ledger_key: &str,
+        mark: Option<Mark>,
+    ) -> Result<()> {
+        let amend = async {
+            let own = self.own_line(key, ledger_key).await?;
+            let lines =
+                own.map(|(line, standing)| Line { mark, ..line }.with_note(&standing.note()));
+            self.append(lines.map(Ok).into_iter())
+        };
+        amend.await.context("the ledger has the decision, but the report lacks it")
+    }
+
+    /// After keys were forgotten on purpose, so that `polipage report` does not take that for a loss.
+    pub(super) async fn mark_pruned(&mut self, key: Option<&str>) -> Result<()> {
+        let Some((_, book)) = &mut self.folder else { return Ok(()) };
+        let (mut lines, mut pruned) = (Spool::new()?, Spool::new()?);
+        book.for_each(|line| {
+            if key.is_none_or(|key| key == line.key) { lines.push(&line).map(drop) } else { Ok(()) }
+        })?;
+        let mut findings = self.reconciler.find_all(&mut lines, None)?;
+        while let Some((line, finding)) = findings.next().await.transpose()? {
+            if matches!(finding, Finding::Stands(standing) if standing.is_forgotten()) {
+                pruned.push(&Line { pruned: true, ..line })?;
+            }
+        }
+        self.append(pruned.iter()?)
+    }
+
+    fn append(&self, lines: impl Iterator<Item = Result<Line>>) -> Result<()> {
+        let mut lines = lines.peekable();
+        let (Some((path, _)), Some(_)) = (&self.folder, lines.peek()) else { return Ok(()) };
+        let mut journal = Journal::open(path)?;
+        lines.try_for_each(|line| journal.append(&line?))?;
+        journal.close()
+    }
+
+    /// The ledger's keys for a key of the user's, one for each template that has it.
+    pub(in crate::commands) async fn ledger_keys(
         &self,
         key: &str,
         template: Option<&str>,
-    ) -> Result<Vec<Entry>> {
-        if let Some((project, template)) = template.and_then(|name| name.split_once('/')) {
-            let entry =
-                self.client.ledger().lookup(&names::ledger_key(project, template, key)).await?;
-            return Ok(Vec::from_iter(entry));
+    ) -> Result<Vec<String>> {
+        if let Some(ledger_key) = template.and_then(|name| names::ledger_key_in(name, key)) {
+            return Ok(vec![ledger_key]);
         }
         let mut found = Vec::new();
-        connect::each_entry(&self.client, |entry| {
+        paid::each_entry(self.entries(), |entry| {
             let is_a_rows = names::split_ledger_key(&entry.key).is_some_and(|[project, own, _]| {
                 template.is_none_or(|it| it == own)
                     && names::ledger_key(&project, &own, key) == entry.key
             });
             if is_a_rows || entry.key == key {
-                found.push(entry);
+                found.push(entry.key);
             }
             Ok(())
         })
@@ -125,19 +188,36 @@ impl Opened {
 }
 
 impl Key {
-    pub(super) async fn entry(&self, opened: &mut Opened) -> Result<Entry> {
+    pub(super) async fn ledger_key(&self, opened: &mut Opened) -> Result<String> {
         let key = &self.key;
         let template = self.template.clone().or(opened.line(key)?.and_then(|line| line.template));
-        let mut entries = opened.entries(key, template.as_deref()).await?;
+        let mut keys = opened.ledger_keys(key, template.as_deref()).await?;
         let templates: Vec<_> =
-            entries.iter().filter_map(|it| it.key.rsplit_once('/')).map(|it| it.0).collect();
+            keys.iter().filter_map(|it| it.rsplit_once('/')).map(|it| it.0).collect();
         ensure!(
-            entries.len() < 2,
+            keys.len() < 2,
             "the ledger has the key {key:?} for {templates:?}: choose one with --template"
         );
-        let environment = opened.client.environment();
-        entries.pop().ok_or_else(|| {
-            anyhow::anyhow!("the ledger has no key {key:?} in `{environment}`: `polipage ledger list` shows those that it has")
-        })
+        keys.pop().with_context(|| self.is_unknown(opened))
+    }
+
+    /// Its entry, which has caught up with the report if a decision follows.
+    pub(super) async fn entry(
+        &self,
+        opened: &mut Opened,
+        is_for_a_decision: bool,
+    ) -> Result<Entry> {
+        let ledger_key = self.ledger_key(opened).await?;
+        if is_for_a_decision {
+            opened.catch_up(&self.key, &ledger_key).await?;
+        }
+        opened.entries().lookup(&ledger_key).await?.with_context(|| self.is_unknown(opened))
+    }
+
+    fn is_unknown(&self, opened: &Opened) -> String {
+        let (key, environment) = (&self.key, &opened.reconciler.place.environment);
+        format!(
+            "the ledger has no key {key:?} in `{environment}`: `polipage ledger list` shows those that it has"
+        )
     }
 }

@@ -1,23 +1,23 @@
-//! `polipage report`. It reads the folder alone, so it needs no API key and no ledger.
+//! `polipage report`. It holds the folder against its ledger, changes neither, and needs no API key.
 
+mod decision;
 mod sheet;
 
 use std::collections::BTreeSet;
-use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
-use anyhow::Result;
+use anyhow::{Result, bail};
+use futures_util::StreamExt;
 use serde::Serialize;
 
-use crate::output::{Output, say, shell_word, table};
-use crate::record::{self, Book, Line, Mark, Status};
+use crate::advice;
+use crate::output::{Output, say, table};
+use crate::paid::{self, Finding, Reconciler};
+use crate::record::{Book, LedgerAt, Line, Mark, Place, Status};
 use sheet::Sheet;
 
 /// How many decisions are printed as text. JSON has all.
 const MAX_LISTED: usize = 50;
-/// The error code of a row that has changed since it was paid for.
-const CONFLICT: &str = "idempotency_conflict";
-const REFETCH: &str = "run the batch again, which fetches it for free";
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -33,6 +33,9 @@ pub(crate) struct Args {
     /// Compare every PDF with its recorded hash
     #[arg(long)]
     check: bool,
+    /// The URL of the folder's ledger, if it needs a password. The folder remembers none
+    #[arg(long, value_name = "URL")]
+    ledger: Option<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -56,7 +59,13 @@ struct Totals {
     environments: BTreeSet<String>,
     /// With `--check`, how many PDFs have their recorded hash.
     intact: Option<usize>,
+    /// The rows that the report knows as paid or in doubt, and the ledger does not.
+    forgotten: usize,
+    #[serde(skip)]
+    may_lack_rows: bool,
     decisions: Vec<Decision>,
+    /// Whether every row is done or erased, and nothing needs a decision.
+    is_whole: bool,
 }
 
 #[derive(Serialize)]
@@ -66,85 +75,62 @@ struct Decision {
     next: String,
 }
 
-pub(super) fn run(args: &Args, output: Output) -> Result<bool> {
+pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
     let mut book = Book::of_a_batch(&args.folder)?;
     let environment = book.place().map(|place| place.environment.clone());
-    let mut totals = Totals { intact: args.check.then_some(0), ..Totals::default() };
-    let mut sheet = (args.format == Format::Csv).then(Sheet::start);
-    book.for_each(|line| {
-        totals.add(&line);
-        if let Some((problem, next)) = decision(&line, &args.folder, environment.as_ref()) {
-            totals.decisions.push(Decision { key: line.key.clone(), problem, next });
-        }
-        if let (Some(intact), Some(pdf)) = (&mut totals.intact, line.pdf(&args.folder)) {
-            match flaw(&pdf, line.sha256.as_deref()) {
-                Some((problem, next)) => {
-                    totals.decisions.push(Decision { key: line.key.clone(), problem, next })
-                }
-                None => *intact += 1,
+    let ledger = LedgerAt::of(book.likely_place(), args.ledger.as_deref(), &args.folder)?;
+    let reconciler = match book.likely_place().cloned() {
+        Some(place) => {
+            if let Some(difference) =
+                place.difference(&Place { ledger: ledger.name.clone(), ..place.clone() })
+            {
+                bail!("{} holds documents of {difference}", args.folder.display());
             }
+            Reconciler::or_report_alone(&ledger, place).await?
+        }
+        None => Reconciler::of_no_place(),
+    };
+
+    let mut totals = Totals {
+        intact: args.check.then_some(0),
+        may_lack_rows: book.may_lack_rows,
+        ..Totals::default()
+    };
+    let mut sheet = (args.format == Format::Csv).then(Sheet::start);
+    let mut lines = reconciler.lines(&mut book).await?;
+    let mut findings = reconciler.find_all(&mut lines, None)?;
+    while let Some((mut line, finding)) = findings.next().await.transpose()? {
+        let mut is_held = false;
+        match finding {
+            Finding::Stands(standing) if reconciler.entries().is_some() => {
+                totals.forgotten += usize::from(standing.is_forgotten() && !line.pruned);
+                is_held = standing.is_held();
+                line = line.with_note(&standing.note());
+                line.mark = standing.awaits_reissue().then_some(Mark::Reissued);
+            }
+            Finding::Damaged(error) => {
+                let next = advice::FOR_DAMAGE.trim_end_matches('.');
+                totals.decide(&line, Some((error.message().to_owned(), next.to_owned())));
+            }
+            _ => {}
+        }
+        totals.add(&line);
+        totals.decide(&line, decision::of_row(&line, is_held, &args.folder, environment.as_ref()));
+        if let (Some(intact), Some(pdf)) = (&mut totals.intact, line.pdf(&args.folder)) {
+            let flaw = decision::of_pdf(&pdf, line.sha256.as_deref());
+            *intact += usize::from(flaw.is_none());
+            totals.decide(&line, flaw);
         }
         sheet.iter_mut().for_each(|sheet| sheet.add(&line));
-        Ok(())
-    })?;
-
-    if sheet.take().is_some() {
-        say!("{}", totals.text());
-    } else {
-        output.data(&totals, totals.text());
     }
-    Ok(totals.decisions.is_empty())
-}
 
-/// What is wrong with a PDF, and what to do.
-fn flaw(pdf: &Path, recorded_hash: Option<&str>) -> Option<(String, String)> {
-    let problem = match (record::hash_file(pdf), recorded_hash) {
-        (Ok(hash), Some(recorded)) if hash == recorded => return None,
-        (Ok(_), Some(_)) => "its PDF differs from its recorded hash",
-        (Ok(_), None) => "its PDF has no recorded hash",
-        (Err(error), _) if error.kind() == ErrorKind::NotFound => "its PDF is missing",
-        (Err(error), _) => {
-            return Some((
-                format!("its PDF cannot be read: {error}"),
-                "mend that, and check again".into(),
-            ));
-        }
-    };
-    Some((problem.into(), REFETCH.into()))
-}
-
-/// What is wrong with a row, and what to do. `environment` is the folder's.
-fn decision(line: &Line, folder: &Path, environment: Option<&String>) -> Option<(String, String)> {
-    let target = format!("{} {}", shell_word(&folder.to_string_lossy()), shell_word(&line.key));
-    let other_environment =
-        line.environment.as_ref().filter(|own| environment.is_some_and(|it| it != *own));
-    let (problem, next) = match (line.outcome, line.error_code.as_deref(), other_environment) {
-        (Status::InDoubt, ..) => (
-            "it is in doubt".into(),
-            format!(
-                "`polipage ledger show {target}`, and then `polipage ledger resolve {target}` with --document ID or --none"
-            ),
-        ),
-        (Status::Failed, Some(CONFLICT), _) if line.mark == Some(Mark::Reissued) => {
-            ("its reissue is not rendered yet".into(), "run the batch again".into())
-        }
-        (Status::Failed, Some(CONFLICT), _) => (
-            "it has changed since it was paid for".into(),
-            format!(
-                "undo the change, or `polipage ledger reissue {target}`, and run the batch again"
-            ),
-        ),
-        (Status::Failed, ..) => (
-            format!("it failed: {}", line.error.as_deref().unwrap_or_default()),
-            "mend the cause, and run the batch again".into(),
-        ),
-        (Status::Done, _, Some(other)) => (
-            format!("it has a PDF from `{other}` only"),
-            "run the batch again, with this row".into(),
-        ),
-        _ => return None,
-    };
-    Some((problem, next))
+    totals.is_whole = totals.decisions.is_empty() && totals.gaps(&args.folder).is_empty();
+    if sheet.take().is_some() {
+        say!("{}", totals.text(&args.folder));
+    } else {
+        output.data(&totals, totals.text(&args.folder));
+    }
+    Ok(totals.is_whole)
 }
 
 impl Totals {
@@ -162,7 +148,31 @@ impl Totals {
         self.environments.extend(line.documents().filter_map(|(_, it)| Some(it?.to_owned())));
     }
 
-    fn text(&self) -> String {
+    fn decide(&mut self, line: &Line, found: Option<(String, String)>) {
+        self.decisions.extend(found.map(|(problem, next)| Decision {
+            key: line.key.clone(),
+            problem,
+            next,
+        }));
+    }
+
+    /// What keeps the month from being whole, and is not one key's.
+    fn gaps(&self, folder: &Path) -> Vec<String> {
+        let mut gaps = Vec::new();
+        if self.forgotten > 0 {
+            let restore = paid::restore_command(folder, None);
+            gaps.push(format!(
+                "Rows that the ledger has forgotten: {}.\nNext: {restore}.",
+                self.forgotten
+            ));
+        }
+        if self.not_started > 0 || self.may_lack_rows || self.rows == 0 {
+            gaps.push("The batch has not come to its end.\nNext: run it again.".to_owned());
+        }
+        gaps
+    }
+
+    fn text(&self, folder: &Path) -> String {
         let Self { rows, done, failed, in_doubt, not_started, erased, .. } = self;
         let mut text = table(&[
             (
@@ -176,6 +186,7 @@ impl Totals {
             ("Environment", Vec::from_iter(self.environments.iter().cloned()).join(", ")),
             ("PDFs intact", self.intact.iter().map(ToString::to_string).collect()),
         ]);
+        text.extend(self.gaps(folder).iter().map(|gap| format!("\n\n{gap}")));
         for Decision { key, problem, next } in self.decisions.iter().take(MAX_LISTED) {
             text += &format!("\n\nKey {key:?}: {problem}.\nNext: {next}.");
         }

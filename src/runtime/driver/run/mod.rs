@@ -27,8 +27,8 @@ use crate::runtime::call::operation::{Operation, Replay};
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
 use crate::runtime::crypto::random_bytes;
-use crate::runtime::ledger::{Claim, fingerprint};
-use crate::runtime::policy::{self, Ending, Progress, Verdict};
+use crate::runtime::ledger::{Answer, Claim, fingerprint};
+use crate::runtime::policy::{self, Caller, Ending, Progress, Verdict};
 
 /// How long a cancelled call waits for its last write, so that its caller finds the key settled.
 const LAST_WRITE_WAIT: Duration = Duration::from_millis(250);
@@ -88,9 +88,16 @@ impl<'a> Run<'a> {
         call.options.extras.add_to(&mut request)?;
         let claim = match (&call.tenant.keys, &call.options.idempotency_key, &operation.replay) {
             (Some(keys), Some(key), Some(replay)) => {
-                let input_hash = input_hash(&request, payload.as_ref(), replay, &setup.base_url);
-                let is_at_most_once = call.options.retry.rules.is_at_most_once;
-                Some(Claim::new(keys, key, input_hash, is_at_most_once, call.options.timeout)?)
+                let supervisor = call.options.supervisor.as_deref();
+                let caller = Caller {
+                    input_hash: input_hash(&request, payload.as_ref(), replay, &setup.base_url),
+                    is_at_most_once: call.options.retry.rules.is_at_most_once,
+                    operation: operation.id.to_owned(),
+                    note: supervisor.and_then(|it| it.note()).map(Box::new),
+                    ..Caller::default()
+                };
+                let listener = supervisor.and_then(|it| it.listener());
+                Some(Claim::new(keys, key, caller, call.options.timeout, listener)?)
             }
             _ => None,
         };
@@ -130,11 +137,12 @@ impl<'a> Run<'a> {
     ) -> Result<(Success, Progress), Error> {
         if let Some(written) = self.claim.as_mut().and_then(Claim::release) {
             let (mut written, since) = (pin!(written), Instant::now());
-            let verdict = match self.call.finishing(&mut written).await {
-                Ok(verdict) => Some(verdict),
+            let answer = match self.call.finishing(&mut written).await {
+                Ok(answer) => Some(answer),
                 Err(_) => timeout(LAST_WRITE_WAIT, written).await.ok(),
             };
-            if let Some(Ok(Verdict::Noted { possible_documents })) = verdict {
+            if let Some(Ok(Answer { verdict: Verdict::Noted { possible_documents }, .. })) = answer
+            {
                 self.progress = self.progress.learn(possible_documents);
             }
             self.ledger_wait += since.elapsed();

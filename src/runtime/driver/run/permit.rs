@@ -12,7 +12,7 @@ use super::Run;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::IDEMPOTENCY_KEY;
 use crate::runtime::admission::gate::Slot;
-use crate::runtime::ledger::{Claim, PATIENCE, failed};
+use crate::runtime::ledger::{Answer, Claim, PATIENCE, erased, failed, forgotten};
 use crate::runtime::policy::{Serial, Verdict};
 
 /// The pause between two looks at a key that another call holds. It doubles up to the longest.
@@ -69,28 +69,34 @@ impl<'a> Run<'a> {
             let paused = self.call.waiting(sleep(pause)).await;
             self.ledger_wait += since.elapsed();
             paused?;
+            if pause < LONGEST_PAUSE && pause * 2 >= LONGEST_PAUSE {
+                tracing::info!(
+                    "waiting for another call that holds the key, or for its lease to end"
+                );
+            }
             pause = (pause * 2).min(LONGEST_PAUSE);
         }
         Ok(())
     }
 
     /// Follows the ledger's verdict, and says whether the call may send. If not, it has to wait.
-    async fn ask_ledger<Answer>(
+    async fn ask_ledger<Reply>(
         &mut self,
-        question: impl FnOnce(&mut Claim<'a>) -> Answer,
+        question: impl FnOnce(&mut Claim<'a>) -> Reply,
     ) -> Result<bool, Error>
     where
-        Answer: Future<Output = Result<Verdict, Error>>,
+        Reply: Future<Output = Result<Answer, Error>>,
     {
         let Some(claim) = self.claim.as_mut().filter(|_| !self.progress.is_replayed) else {
             return Ok(true);
         };
         let since = Instant::now();
-        let verdict = self.call.waiting(question(claim)).await;
+        let answer = self.call.waiting(question(claim)).await;
         self.ledger_wait += since.elapsed();
-        let verdict = verdict??;
-        if !matches!(verdict, Verdict::Send { .. }) {
-            claim.was_declined();
+        let Answer { verdict, entry, .. } = answer??;
+        match verdict {
+            Verdict::Send { .. } => claim.was_granted(entry),
+            _ => claim.was_declined(),
         }
 
         let key = self.call.options.idempotency_key.as_deref().unwrap_or_default();
@@ -116,7 +122,9 @@ impl<'a> Run<'a> {
                 Err(Error::new(ErrorKind::InDoubt, message))
             }
             Verdict::Wait => Ok(false),
-            Verdict::Noted { .. } | Verdict::Decided { .. } => {
+            Verdict::Erased => Err(erased(key)),
+            Verdict::Forgotten => Err(forgotten(key)),
+            Verdict::Noted { .. } | Verdict::Compared(_) | Verdict::Decided { .. } => {
                 Err(failed("the ledger answered another question"))
             }
         }

@@ -14,6 +14,7 @@ use crate::runtime::attempt::{Answer, Attempt, Success};
 use crate::runtime::call::hooks::{RequestEvent, ResponseEvent, RetryEvent, tell};
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::payload::Payload;
+use crate::runtime::policy::health::Step;
 use crate::runtime::policy::{self, Ending, Now, Outcome, Progress, Wire};
 use crate::runtime::{later, lock};
 
@@ -51,6 +52,10 @@ impl Run<'_> {
             elapsed: started.elapsed(),
         };
         tell(&self.setup.hooks.on_response, &event);
+        if let Some(supervisor) = &self.call.options.supervisor {
+            let step = if self.sent_operation().stores { Step::Render } else { Step::Fetch };
+            supervisor.attempt_ended(step, error.as_ref());
+        }
 
         let what_next = self.ask_policy(&outcome, error.as_ref());
         Ok((answer.result.map_err(|error| error.after(alone)), what_next))

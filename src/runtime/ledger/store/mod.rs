@@ -24,11 +24,21 @@ pub(crate) struct Key {
 /// An entry as it was read.
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
-    pub(crate) entry: Entry,
+    /// Or what is wrong with it, if it cannot be read.
+    pub(crate) entry: Result<Entry, String>,
     /// Random, and new with every swap.
     pub(crate) revision: i64,
     /// In milliseconds since 1970.
     pub(crate) updated_at: i64,
+    /// By a clock that can be set back. `None` for a store whose leases go by one that cannot.
+    pub(crate) times: Option<Times>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Times {
+    pub(crate) lease_left: Duration,
+    /// Whether the row was written later than now.
+    pub(crate) is_from_the_future: bool,
 }
 
 /// Replaces a key's row, if that still has the revision. `None` is no row, on either side.
@@ -46,8 +56,19 @@ pub(crate) struct Swap {
 pub(crate) struct Filter {
     /// Only those of this scope.
     pub(crate) scope: Option<Arc<str>>,
-    /// Only those that have a doubt and no document.
-    pub(crate) only_doubts: bool,
+    pub(crate) only: Only,
+}
+
+/// It saves reading the other rows. The caller still judges each row that it gets.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Only {
+    Any,
+    /// Those that have a doubt and no document.
+    Doubts,
+    /// Those that have not changed for this long.
+    OlderThan(Duration),
+    /// Those that may know this document.
+    Mentioning(String),
 }
 
 #[async_trait]
@@ -71,9 +92,6 @@ pub(crate) trait Store: Send + Sync {
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error>;
-
-    /// Removes some of the rows that are this old and neither held nor in doubt. Returns how many.
-    async fn prune(&self, scope: &str, age: Duration) -> Result<u64, Error>;
 
     /// Fails, and says what to do, if a key's history would not outlast its call.
     async fn check_keeps_history(&self) -> Result<(), Error> {

@@ -3,6 +3,7 @@
 mod queue;
 mod round;
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -12,7 +13,7 @@ use tokio::sync::{Notify, oneshot};
 use tokio::time::{sleep, timeout};
 
 use super::store::{Key, Store};
-use super::{PATIENCE, failed, too_slow};
+use super::{PATIENCE, failed, too_slow, without_panic};
 use crate::background::Background;
 use crate::error::Error;
 use crate::runtime::lock;
@@ -21,7 +22,7 @@ use queue::Queue;
 pub(crate) use queue::Unwritten;
 pub(crate) use round::Answer;
 use round::Request;
-pub(super) use round::Sender;
+pub(super) use round::WasOffered;
 
 /// The pause before results are offered again to a store that failed.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
@@ -73,10 +74,10 @@ impl Writer {
         self: &Arc<Self>,
         key: Key,
         event: Event,
-        sender: Option<Arc<Sender>>,
+        was_offered: Option<WasOffered>,
     ) -> impl Future<Output = Result<Answer, Error>> + use<> {
         let (reply, answer) = oneshot::channel();
-        let needs_writer = lock(&self.queue).add(key, event, sender, reply);
+        let needs_writer = lock(&self.queue).add(key, event, was_offered, reply);
         if needs_writer {
             // The task keeps the thread alive until all is written, though every client is gone.
             self.runtime.spawn(Arc::clone(self).write_all());
@@ -111,19 +112,29 @@ impl Writer {
             }
         };
         _ = self.runtime.spawn(async move { timeout(patience, written).await }).await;
-        lock(&self.queue).unwritten.range(..end).map(|(_, result)| result.clone()).collect()
+        let queue = lock(&self.queue);
+        queue
+            .unwritten
+            .range(..end)
+            .map(|(_, result)| result)
+            .chain(&queue.turned_away)
+            .cloned()
+            .collect()
     }
 
     async fn write_all(self: Arc<Self>) {
         loop {
             let Some((mut requests, end)) = lock(&self.queue).take_round() else { return };
-            let done = |request: Request, answer| {
-                lock(&self.queue).unwritten.remove(&request.serial);
-                if let Some(reply) = request.reply {
-                    _ = reply.send(Ok(answer));
+            let done = |mut request: Request, answer: Result<Answer, Error>| {
+                let lost = lock(&self.queue).settle(request.serial, answer.is_ok());
+                request.answer(answer);
+                if let Some(document_id) = lost {
+                    shielded(|| {
+                        tracing::warn!(document_id, "a damaged entry could not record its document")
+                    });
                 }
             };
-            let round = round::run(&*self.store, &mut requests, done);
+            let round = without_panic(round::run(&*self.store, &mut requests, done));
             let outcome = timeout(PATIENCE, round).await.unwrap_or_else(|_| Err(too_slow()));
             let left: Vec<Request> = requests.into_values().flatten().collect();
             let is_overtaken = !left.is_empty();
@@ -134,7 +145,7 @@ impl Writer {
                 Ok(()) if is_overtaken => sleep(PAUSE_WHEN_OVERTAKEN).await,
                 Ok(()) => {}
                 Err(error) => {
-                    self.warn_of_unwritten(error);
+                    shielded(|| self.warn_of_unwritten(error));
                     _ = timeout(PAUSE_AFTER_FAILURE, self.arrival.notified()).await;
                 }
             }
@@ -148,4 +159,9 @@ impl Writer {
             tracing::warn!(document_id, %error, "recording an outcome failed; retrying");
         }
     }
+}
+
+/// The log's subscriber is the user's code. Should it end the writer, every later call would hang.
+fn shielded(log: impl FnOnce()) {
+    _ = catch_unwind(AssertUnwindSafe(log));
 }

@@ -4,12 +4,11 @@
 //! key's events apply in the order that they were made, and no result waits behind a later claim.
 
 use std::collections::{BTreeMap, VecDeque};
-use std::sync::Arc;
 
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use super::round::{Answer, Request, Requests, Sender};
+use super::round::{Answer, Request, Requests, WasOffered};
 use crate::error::Error;
 use crate::runtime::ledger::{Key, PATIENCE, too_slow};
 use crate::runtime::policy::Event;
@@ -23,6 +22,8 @@ pub(super) struct Queue {
     reads: VecDeque<Request>,
     /// The results that the store does not have yet, by the serials of their requests.
     pub(super) unwritten: BTreeMap<u64, Unwritten>,
+    /// The documents that damaged entries could not take. They are not offered again.
+    pub(super) turned_away: Vec<Unwritten>,
     pub(super) next_serial: u64,
     /// The serial that `newly_unwritten` goes on from.
     first_untold: u64,
@@ -42,7 +43,7 @@ impl Queue {
         &mut self,
         key: Key,
         event: Event,
-        sender: Option<Arc<Sender>>,
+        was_offered: Option<WasOffered>,
         reply: oneshot::Sender<Result<Answer, Error>>,
     ) -> bool {
         let serial = self.next_serial;
@@ -64,11 +65,19 @@ impl Queue {
             serial,
             key,
             event,
-            sender,
+            was_offered,
             reply: Some(reply),
             overtaken_at: None,
         });
         !std::mem::replace(&mut self.has_writer, true)
+    }
+
+    /// Takes a request off the books. Gives the document that the store will now never have, if any.
+    pub(super) fn settle(&mut self, serial: u64, is_applied: bool) -> Option<String> {
+        let result = self.unwritten.remove(&serial).filter(|_| !is_applied)?;
+        let document_id = result.document_id.clone()?;
+        self.turned_away.push(result);
+        Some(document_id)
     }
 
     /// The unwritten results that no earlier call of this has given.
@@ -98,7 +107,7 @@ impl Queue {
             let is_result = self.unwritten.contains_key(&request.serial);
             let is_kept = error.is_none() || (is_result && request.may_concern_the_store());
             if let Some(error) = error {
-                request.fail(error);
+                request.answer(Err(error));
             }
             if is_kept {
                 self.changes.push_front(request);
@@ -108,7 +117,7 @@ impl Queue {
         }
         if let Some(error) = failure {
             while let Some(mut request) = self.reads.pop_front_if(|request| request.serial < end) {
-                request.fail(error.clone());
+                request.answer(Err(error.clone()));
             }
         }
     }

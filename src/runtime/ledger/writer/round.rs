@@ -1,24 +1,19 @@
 //! One round of the writer: read the keys, apply their events, and commit all of it together.
 
 use std::collections::BTreeMap;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
 
 use tokio::sync::oneshot;
 use tokio::time::Instant;
 
-use crate::error::Error;
+use crate::error::{Error, Refusal};
 use crate::runtime::ledger::{Key, Row, Store, Swap, now_in_millis};
 use crate::runtime::policy::{self, Entry, Event, Verdict};
 
-/// What the writer knows of a call.
-pub(in crate::runtime::ledger) struct Sender {
-    /// What it gets when it claims its key.
-    pub(in crate::runtime::ledger) lease: Duration,
-    /// Whether a claim of it was ever offered to the store. If not, its reports change nothing.
-    pub(in crate::runtime::ledger) may_be_stored: AtomicBool,
-}
+/// Whether a claim of a call was ever offered to the store. If not, its reports change nothing.
+pub(in crate::runtime::ledger) type WasOffered = Arc<AtomicBool>;
 
 /// An event that waits to be applied.
 pub(super) struct Request {
@@ -27,7 +22,7 @@ pub(super) struct Request {
     pub(super) key: Key,
     pub(super) event: Event,
     /// Of the call that the event is from. `None` for a person's.
-    pub(super) sender: Option<Arc<Sender>>,
+    pub(super) was_offered: Option<WasOffered>,
     /// `None` once it has been told of a failure.
     pub(super) reply: Option<oneshot::Sender<Result<Answer, Error>>>,
     /// When another writer first got to its row before us.
@@ -36,12 +31,12 @@ pub(super) struct Request {
 
 impl Request {
     pub(super) fn may_concern_the_store(&self) -> bool {
-        self.sender.as_ref().is_some_and(|sender| sender.may_be_stored.load(Ordering::Relaxed))
+        self.was_offered.as_ref().is_some_and(|it| it.load(Ordering::Relaxed))
     }
 
-    pub(super) fn fail(&mut self, error: Error) {
+    pub(super) fn answer(&mut self, answer: Result<Answer, Error>) {
         if let Some(reply) = self.reply.take() {
-            _ = reply.send(Err(error));
+            _ = reply.send(answer);
         }
     }
 }
@@ -56,14 +51,16 @@ pub(crate) struct Answer {
 /// The requests of each key, in the order of their arrival.
 pub(super) type Requests = BTreeMap<Key, Vec<Request>>;
 
-/// Takes out of `requests` those that are applied, and gives each to `done`. Without an error, the
-/// others are those whose row another writer changed meanwhile.
+/// Takes out of `requests` those that have an answer, and gives each to `done`. That is an error
+/// only for a damaged entry. If the round succeeds, the others are those whose row another writer
+/// changed meanwhile.
 pub(super) async fn run(
     store: &dyn Store,
     requests: &mut Requests,
-    done: impl Fn(Request, Answer),
+    done: impl Fn(Request, Result<Answer, Error>),
 ) -> Result<(), Error> {
     let rows = store.read(&requests.keys().collect::<Vec<_>>()).await?;
+    cut_leases(store, &rows).await;
     let mut swaps = Vec::new();
     let mut answers_of_swaps = Vec::new();
     requests.retain(|key, requests| {
@@ -91,30 +88,70 @@ pub(super) async fn run(
     Ok(())
 }
 
+/// Or a dead holder would be waited for until the clock has caught up.
+async fn cut_leases(store: &dyn Store, rows: &BTreeMap<Key, Row>) {
+    for row in rows.values() {
+        if let (Ok(entry), Some(times)) = (&row.entry, row.times)
+            && let Some((holder, lease)) =
+                entry.lease_to_cut(times.lease_left, times.is_from_the_future)
+        {
+            // A ledger that can only be read is still read.
+            let is_cut = store.renew(&[holder], lease).await.is_ok();
+            tracing::warn!(?lease, is_cut, "a lease ends too late, as after a clock was set back");
+        }
+    }
+}
+
 /// What to write for one key, if anything, and the answer to each of its requests.
-fn apply_all(key: &Key, row: Option<&Row>, requests: &[Request]) -> (Option<Swap>, Vec<Answer>) {
-    let (found, now) = (row.map(|row| &row.entry), now_in_millis());
-    let mut entry = found.cloned();
+fn apply_all(
+    key: &Key,
+    row: Option<&Row>,
+    requests: &[Request],
+) -> (Option<Swap>, Vec<Result<Answer, Error>>) {
+    let (found, now) = (row.map(|row| row.entry.clone()).transpose(), now_in_millis());
+    let mut entry = found.clone();
     let mut lease = None;
     let mut answers = Vec::new();
     for request in requests {
-        let verdict;
-        (entry, verdict) = policy::apply(entry.as_ref(), &request.event, now);
-        if let (Event::Begin(..), Verdict::Send { .. }, Some(sender)) =
-            (&request.event, &verdict, &request.sender)
-        {
-            lease = Some(sender.lease);
-            sender.may_be_stored.store(true, Ordering::Relaxed);
+        let (after, verdict) = match apply(&entry, &request.event, now) {
+            Ok(applied) => applied,
+            Err(flaw) => {
+                answers.push(Err(damaged(key, &flaw)));
+                continue;
+            }
+        };
+        if let (Event::Begin(caller, _), Verdict::Send { .. }) = (&request.event, &verdict) {
+            lease = Some(caller.lease);
+            request.was_offered.iter().for_each(|it| it.store(true, Ordering::Relaxed));
         }
-        let unchanged = row.filter(|_| entry.as_ref() == found);
-        let updated_at = unchanged.map_or(now, |row| row.updated_at);
-        answers.push(Answer { verdict, entry: entry.clone(), updated_at });
+        entry = Ok(after.clone());
+        let updated_at = row.filter(|_| entry == found).map_or(now, |row| row.updated_at);
+        answers.push(Ok(Answer { verdict, entry: after, updated_at }));
     }
-    let swap = (entry.as_ref() != found).then(|| Swap {
-        key: key.clone(),
-        revision: row.map(|row| row.revision),
-        entry,
-        lease,
-    });
-    (swap, answers)
+    let changed = Some(entry).filter(|entry| *entry != found).and_then(Result::ok);
+    let revision = row.map(|row| row.revision);
+    (changed.map(|entry| Swap { key: key.clone(), revision, entry, lease }), answers)
+}
+
+/// Asks the policy. An entry that cannot be read, or that makes it panic, fails no other key.
+fn apply(
+    entry: &Result<Option<Entry>, String>,
+    event: &Event,
+    now: i64,
+) -> Result<(Option<Entry>, Verdict), String> {
+    match entry {
+        Ok(entry) => catch_unwind(AssertUnwindSafe(|| policy::apply(entry.as_ref(), event, now)))
+            .map_err(|_| "it made polipage panic".to_owned()),
+        Err(flaw) => policy::apply_to_damaged(event)
+            .map(|verdict| (None, verdict))
+            .ok_or_else(|| flaw.clone()),
+    }
+}
+
+fn damaged(key: &Key, flaw: &str) -> Error {
+    Error::refused(
+        Refusal::Damaged,
+        format!("the ledger's entry for the key {:?} is damaged: {flaw}", key.text),
+    )
+    .hint("mend it in the database, or forget the key")
 }

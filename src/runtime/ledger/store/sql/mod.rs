@@ -1,9 +1,13 @@
 //! The store in SQLite or PostgreSQL. It keeps entries as it is given them, and decides nothing about a key.
 
 mod engine;
+mod histories;
 #[cfg(feature = "postgres")]
 mod postgres;
+mod row;
 mod schema;
+#[cfg(all(test, feature = "sqlite"))]
+pub(crate) mod simulated;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod statements;
@@ -17,12 +21,15 @@ use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
 use crate::error::Error;
+use crate::runtime::crypto::random_id;
 use crate::runtime::ledger::{Filter, Key, Row, Store, Swap, failed};
 use crate::runtime::lock;
-use crate::runtime::policy::{Entry, Hold, Holder, Receipt, Record};
+use crate::runtime::policy::Holder;
 use engine::{Engine, WAIT};
+use histories::Histories;
 #[cfg(feature = "postgres")]
 pub(crate) use postgres::SCHEMA as POSTGRES_SCHEMA;
+use row::Columns;
 use schema::Found;
 use statements::Statements;
 
@@ -58,35 +65,21 @@ impl Address {
             #[cfg(feature = "postgres")]
             Self::Postgres(options) => Box::new(postgres::Postgres::new(options)),
         };
-        Database { engine, statements: OnceCell::new(), histories: Mutex::default() }
+        Database::on(engine)
     }
 }
 
 pub(crate) struct Database {
     engine: Box<dyn Engine>,
     statements: OnceCell<Statements>,
-    /// Stands in for the column, in a ledger of format 1 that we may not migrate. A call needs its
-    /// key's history to take back an attempt that stored nothing, so only held keys are here.
-    histories: Mutex<BTreeMap<Key, Vec<Record>>>,
+    histories: Mutex<Histories>,
 }
 
-/// Scope, key, revision, input hash, document, its hash, doubts, holder, what is left of its lease,
-/// the time of the last change, and history.
-type Columns = (
-    String,
-    String,
-    i64,
-    String,
-    Option<String>,
-    Option<String>,
-    u64,
-    Option<Holder>,
-    i64,
-    i64,
-    Option<String>,
-);
-
 impl Database {
+    fn on(engine: Box<dyn Engine>) -> Self {
+        Self { engine, statements: OnceCell::new(), histories: Mutex::default() }
+    }
+
     /// Prepares the tables, if that is still to do.
     async fn statements(&self) -> Result<&Statements, Error> {
         let prepare = async || match schema::prepare(&*self.engine).await {
@@ -105,25 +98,11 @@ impl Database {
 
     async fn rows(&self, sql: &str) -> Result<Vec<(Key, Row)>, Error> {
         let rows = self.engine.read(sql).await.map_err(|error| self.error(error))?;
-        rows.iter().map(|text| self.row(self.parse(text)?)).collect()
-    }
-
-    fn row(&self, columns: Columns) -> Result<(Key, Row), Error> {
-        let (scope, text, revision, input_hash, id, pdf_sha256, doubts, holder, lease, at, history) =
-            columns;
-        let key = Key { scope: scope.into(), text };
-        let history = match history {
-            Some(json) => self.parse(&json)?,
-            None => lock(&self.histories).get(&key).cloned().unwrap_or_default(),
+        let histories = lock(&self.histories);
+        let row = |text| {
+            Ok(self.parse::<Columns>(text)?.read(|key, revision| histories.get(key, revision)))
         };
-        let entry = Entry {
-            input_hash,
-            document: id.map(|document_id| Receipt { document_id, pdf_sha256 }),
-            doubts: u32::try_from(doubts).unwrap_or(u32::MAX),
-            hold: holder.map(|holder| Hold { holder, is_live: lease > 0 }),
-            history,
-        };
-        Ok((key, Row { entry, revision, updated_at: at }))
+        rows.iter().map(String::as_str).map(row).collect()
     }
 
     async fn write(&self, sql: &str) -> Result<Vec<String>, Error> {
@@ -157,19 +136,16 @@ impl Store for Database {
 
     async fn swap(&self, swaps: &[Swap]) -> Result<BTreeSet<Key>, Error> {
         let statements = self.statements().await?;
+        let revision = random_id();
+        let lack_history = || swaps.iter().filter(|_| !statements.has_history);
+        lack_history().for_each(|swap| lock(&self.histories).offer(swap, revision));
         let mut made = BTreeSet::new();
-        for row in self.write(&statements.swap(swaps)).await? {
+        for row in self.write(&statements.swap(swaps, revision)).await? {
             let (scope, text): (String, String) = self.parse(&row)?;
             made.insert(Key { scope: scope.into(), text });
         }
-        if !statements.has_history {
-            let mut histories = lock(&self.histories);
-            for swap in swaps.iter().filter(|swap| made.contains(&swap.key)) {
-                match swap.entry.as_ref().filter(|entry| entry.hold.is_some()) {
-                    Some(entry) => histories.insert(swap.key.clone(), entry.history.clone()),
-                    None => histories.remove(&swap.key),
-                };
-            }
+        for swap in lack_history().filter(|swap| made.contains(&swap.key)) {
+            lock(&self.histories).confirm(swap);
         }
         Ok(made)
     }
@@ -185,10 +161,6 @@ impl Store for Database {
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error> {
         self.rows(&self.statements().await?.list(filter, after, limit)).await
-    }
-
-    async fn prune(&self, scope: &str, age: Duration) -> Result<u64, Error> {
-        Ok(self.write(&self.statements().await?.prune(scope, age)).await?.len() as u64)
     }
 
     async fn check_keeps_history(&self) -> Result<(), Error> {

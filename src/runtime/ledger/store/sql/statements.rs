@@ -8,15 +8,12 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::engine::Dialect;
-use crate::runtime::crypto::random_id;
-use crate::runtime::ledger::{Filter, Key, Swap, millis};
+use super::row;
+use crate::runtime::ledger::{Filter, Key, Only, Swap, millis};
 use crate::runtime::policy::{Entry, Holder};
 
-/// How many rows one step of pruning removes.
-const PRUNE_ROWS: u32 = 5000;
-
 const HAS_KEY: &str = "scope = value ->> 0 AND idempotency_key = value ->> 1";
-const HAS_REVISION: &str = "revision = CAST(value ->> 2 AS BIGINT)";
+const HAS_REVISION: &str = "CAST(revision AS BIGINT) = CAST(value ->> 2 AS BIGINT)";
 
 pub(super) struct Statements {
     pub(super) dialect: &'static Dialect,
@@ -31,10 +28,20 @@ impl Statements {
     }
 
     pub(super) fn list(&self, filter: &Filter, after: Option<&Key>, limit: usize) -> String {
-        let mut conditions = vec!["true".to_owned()];
-        if filter.only_doubts {
-            conditions.push("document_id IS NULL AND doubts > 0".to_owned());
-        }
+        let mut conditions = vec![match &filter.only {
+            Only::Any => "true".to_owned(),
+            Only::Doubts => "document_id IS NULL AND doubts > 0".to_owned(),
+            Only::OlderThan(age) => {
+                format!("updated_at <= {} - {}", self.dialect.now, millis(*age))
+            }
+            Only::Mentioning(id) if self.has_history => {
+                format!(
+                    "(document_id = {0} OR replace(history, {0}, '') <> history)",
+                    self.text(id)
+                )
+            }
+            Only::Mentioning(id) => format!("document_id = {}", self.text(id)),
+        }];
         if let Some(scope) = &filter.scope {
             conditions.push(format!("scope = {}", self.text(scope)));
         }
@@ -58,12 +65,12 @@ impl Statements {
     /// Gives the key of each swap that was made.
     ///
     /// No two writers can wait for each other. Only inserts wait at all, and they come first, in order.
-    pub(super) fn swap(&self, swaps: &[Swap]) -> String {
+    pub(super) fn swap(&self, swaps: &[Swap], new_revision: i64) -> String {
         let (mut inserts, mut updates, mut deletes) = (Vec::new(), Vec::new(), Vec::new());
         for swap in swaps {
             match (&swap.entry, swap.revision) {
-                (Some(entry), None) => inserts.push(element(swap, entry)),
-                (Some(entry), Some(_)) => updates.push(element(swap, entry)),
+                (Some(entry), None) => inserts.push(element(swap, entry, new_revision)),
+                (Some(entry), Some(_)) => updates.push(element(swap, entry, new_revision)),
                 (None, revision) => deletes.push(json!([*swap.key.scope, swap.key.text, revision])),
             }
         }
@@ -152,29 +159,12 @@ impl Statements {
         )
     }
 
-    /// Gives a row for each that it removes.
-    pub(super) fn prune(&self, scope: &str, age: Duration) -> String {
-        let Dialect { now, skip_locked, .. } = self.dialect;
-        format!(
-            "DELETE FROM polipage_ledger WHERE (scope, idempotency_key) IN (
-                SELECT scope, idempotency_key FROM polipage_ledger AS ledger
-                WHERE scope = {} AND updated_at <= {now} - {}
-                    AND (document_id IS NOT NULL OR (doubts = 0 AND lease_until <= {now}))
-                LIMIT {PRUNE_ROWS} {skip_locked})
-            RETURNING CAST('' AS TEXT)",
-            self.text(scope),
-            millis(age)
-        )
-    }
-
     /// In the order of `Columns`.
     fn columns(&self) -> String {
-        self.array(&format!(
-            "scope, idempotency_key, revision, input_hash, document_id, pdf_sha256, doubts, holder,
-            lease_until - {}, updated_at, {}",
-            self.dialect.now,
-            if self.has_history { "history" } else { "NULL" }
-        ))
+        let history = if self.has_history { "history" } else { "NULL" };
+        let columns = row::NAMES.into_iter().chain([self.dialect.now, history]);
+        let columns: Vec<_> = columns.map(|column| format!("CAST({column} AS TEXT)")).collect();
+        self.array(&columns.join(", "))
     }
 
     fn array(&self, values: &str) -> String {
@@ -204,13 +194,13 @@ enum At {
 }
 
 /// A row to write, in the order of [`At`].
-fn element(swap: &Swap, entry: &Entry) -> Value {
+fn element(swap: &Swap, entry: &Entry, new_revision: i64) -> Value {
     let document = entry.document.as_ref();
     json!([
         *swap.key.scope,
         swap.key.text,
         swap.revision,
-        random_id(),
+        new_revision,
         entry.input_hash,
         document.map(|document| &document.document_id),
         document.and_then(|document| document.pdf_sha256.as_ref()),

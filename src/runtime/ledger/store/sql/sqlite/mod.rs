@@ -64,7 +64,10 @@ impl Sqlite {
 }
 
 fn texts(rows: &[SqliteRow]) -> sqlx::Result<Vec<String>> {
-    rows.iter().map(|row| row.try_get(0)).collect()
+    // A damaged row may hold any bytes.
+    let text =
+        |row: &SqliteRow| Ok(String::from_utf8_lossy(row.try_get_unchecked(0)?).into_owned());
+    rows.iter().map(text).collect()
 }
 
 #[async_trait]
@@ -113,7 +116,7 @@ impl Engine for Sqlite {
 mod tests {
     use super::*;
     use crate::runtime::ledger::store::sql::statements::Statements;
-    use crate::runtime::ledger::{Filter, Key, Swap};
+    use crate::runtime::ledger::{Filter, Key, Only, Swap};
     use crate::runtime::policy::Entry;
 
     /// Otherwise each step of a long list, or each call, would read all the rows before its own.
@@ -128,13 +131,15 @@ mod tests {
         let swap = |entry| Swap { key: key.clone(), revision: Some(1), entry, lease: None };
         let mut all = vec![
             statements.read(&[&key]),
-            statements.swap(&[swap(Some(Entry::default()))]),
-            statements.swap(&[swap(None)]),
+            statements.swap(&[swap(Some(Entry::default()))], 2),
+            statements.swap(&[swap(None)], 2),
             statements.renew(&[1], WAIT),
         ];
         for scope in [None, Some(key.scope.clone())] {
-            for only_doubts in [false, true] {
-                let filter = Filter { scope: scope.clone(), only_doubts };
+            for only in
+                [Only::Any, Only::Doubts, Only::OlderThan(WAIT), Only::Mentioning("d".into())]
+            {
+                let filter = Filter { scope: scope.clone(), only };
                 all.push(statements.list(&filter, Some(&key), 1));
             }
         }

@@ -1,4 +1,6 @@
-//! A batch in an outage: every order of the policy's steps, and the real layers on a paused clock.
+//! A batch in an outage, through the real layers on a paused clock. `model` tries the policy alone.
+
+mod model;
 
 use std::collections::BTreeSet;
 use std::future::poll_fn;
@@ -12,7 +14,6 @@ use http::{Extensions, Method};
 use http_body::Body;
 use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
-use stateright::{Checker, Model, Property};
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 
@@ -21,108 +22,11 @@ use crate::batch::{Job, Outcome};
 use crate::client::Client;
 use crate::ledger::Ledger;
 use crate::runtime::ledger::{Memory, Writer};
-use crate::runtime::policy::outage::{self, Admission, Health, Outage, Step};
 use crate::runtime::{IDEMPOTENCY_KEY, Pacing, RetryPolicy, lock};
 use crate::types::RenderRequest;
 use crate::wire::Data;
 
 const PATIENCE: Duration = Duration::from_mins(5);
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-enum Stage {
-    Waiting,
-    Sent { is_trial: bool },
-    Ended,
-}
-
-/// Three jobs. Each has its stage, and how many of its renders may have stored.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-struct Jobs {
-    outage: Outage,
-    jobs: [(Stage, u8); 3],
-    /// Whether a render has failed, and no trial of one has been answered since.
-    are_renders_down: bool,
-    has_sent_into_an_outage: bool,
-}
-
-struct EveryOrder;
-
-impl Model for EveryOrder {
-    type State = Jobs;
-    /// A job, and what its render shows and may have stored. `None` admits it.
-    type Action = (usize, Option<(Health, bool)>);
-
-    fn init_states(&self) -> Vec<Jobs> {
-        let jobs = [(Stage::Waiting, 0); 3];
-        vec![Jobs {
-            outage: Outage::Over,
-            jobs,
-            are_renders_down: false,
-            has_sent_into_an_outage: false,
-        }]
-    }
-
-    fn actions(&self, state: &Jobs, actions: &mut Vec<Self::Action>) {
-        let has_trial = state.jobs.iter().any(|job| job.0 == Stage::Sent { is_trial: true });
-        for (job, (stage, _)) in state.jobs.iter().enumerate() {
-            match stage {
-                Stage::Waiting if !has_trial => actions.push((job, None)),
-                Stage::Sent { .. } => {
-                    let (render, fetch) = (Step::Render, Step::Fetch);
-                    for health in [Health::Well(render), Health::Ill(render), Health::Unknown] {
-                        actions.extend([true, false].map(|stores| (job, Some((health, stores)))));
-                    }
-                    for health in [Health::Well(fetch), Health::Ill(fetch)] {
-                        actions.push((job, Some((health, false))));
-                    }
-                }
-                _ => {}
-            }
-        }
-    }
-
-    fn next_state(&self, state: &Jobs, (job, result): Self::Action) -> Option<Jobs> {
-        let (mut next, now) = (state.clone(), Duration::ZERO);
-        let (stage, stored) = &mut next.jobs[job];
-        if let Some((health, stores)) = result {
-            let is_trial = *stage == Stage::Sent { is_trial: true };
-            next.outage = state.outage.after(health, is_trial, now);
-            match health {
-                Health::Ill(Step::Render) => next.are_renders_down = true,
-                Health::Well(Step::Render) if is_trial => next.are_renders_down = false,
-                _ => {}
-            }
-            *stored += u8::from(stores);
-            *stage =
-                if outage::is_repeated(health, stores) { Stage::Waiting } else { Stage::Ended };
-        } else {
-            let is_trial = state.outage.admission(now, PATIENCE) != Admission::Send;
-            let is_down = state.outage != Outage::Over || state.are_renders_down;
-            next.has_sent_into_an_outage |= !is_trial && is_down;
-            *stage = Stage::Sent { is_trial };
-        }
-        let is_in_bounds = !matches!(next.outage, Outage::On(failures) if failures.trials > 3);
-        (is_in_bounds && next.jobs[job].1 <= 2).then_some(next)
-    }
-
-    fn properties(&self) -> Vec<Property<Self>> {
-        vec![
-            Property::always("no job stores twice", |_, it: &Jobs| {
-                it.jobs.iter().all(|j| j.1 <= 1)
-            }),
-            Property::always("only a trial is sent", |_, it: &Jobs| !it.has_sent_into_an_outage),
-            Property::sometimes(
-                "a trial fails",
-                |_, it: &Jobs| matches!(it.outage, Outage::On(failures) if failures.trials == 1),
-            ),
-        ]
-    }
-}
-
-#[test]
-fn no_order_of_jobs_stores_twice_or_sends_into_a_known_outage() {
-    EveryOrder.checker().spawn_bfs().join().assert_properties();
-}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
@@ -132,6 +36,8 @@ enum Kind {
     Migrating,
     /// The free route answers all along.
     OnlyRendersFail,
+    /// Every answer asks for a wait of 10 s.
+    RateLimited,
 }
 
 struct Api {
@@ -153,6 +59,11 @@ impl Middleware for Api {
         match kind {
             Some(Kind::Unreachable) => return lost(),
             Some(Kind::Migrating) => return refusal(503, "ORGANIZATION_MIGRATING"),
+            Some(Kind::RateLimited) => {
+                let mut refused = refusal(429, "RATE_LIMIT_EXCEEDED")?;
+                refused.headers_mut().insert(http::header::RETRY_AFTER, 10.into());
+                return Ok(refused);
+            }
             _ => {}
         }
         if let Some(mut body) = request.body_mut().take() {
@@ -225,8 +136,8 @@ async fn short_outage_does_not_end_a_long_run_of_replays() {
 
 #[tokio::test(start_paused = true)]
 async fn outage_puts_only_the_jobs_in_flight_in_doubt() {
-    use Kind::{GatewayFails, LosesAnswers, Migrating, OnlyRendersFail, Unreachable};
-    for kind in [Unreachable, LosesAnswers, GatewayFails, Migrating, OnlyRendersFail] {
+    use Kind::{GatewayFails, LosesAnswers, Migrating, OnlyRendersFail, RateLimited, Unreachable};
+    for kind in [Unreachable, LosesAnswers, GatewayFails, Migrating, OnlyRendersFail, RateLimited] {
         for (minutes, concurrency) in [(2, 1), (2, 8), (2, 64), (60, 8)] {
             let length = Duration::from_mins(minutes);
             let start = Instant::now() + Duration::from_millis(700);

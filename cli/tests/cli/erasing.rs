@@ -1,0 +1,55 @@
+//! `erase` holds, whatever else is at work.
+
+use std::time::Duration;
+
+use polipage::testing::Fault;
+
+use crate::support::{Desk, Ended, until};
+
+#[test]
+fn running_batch_neither_renders_an_erased_key_nor_brings_its_pdf_back() {
+    let desk = Desk::with_rows(3);
+    desk.api.inject(Fault::latency(Duration::from_secs(5)).on("download"));
+    let run = desk.batch_command("rows.csv --concurrency 1").spawn().unwrap();
+    until(|| desk.api.requests().iter().any(|request| request.operation == "download"));
+    for key in [2, 0] {
+        desk.run(&format!("erase out {key} --yes")).expect(0, "");
+    }
+    Ended::from(run.wait_with_output()).expect(0, "erased, and are not rendered again: 2");
+    assert_eq!(Vec::from_iter(desk.pdfs("out").into_keys()), ["1.pdf"]);
+    assert_eq!(Vec::from_iter(desk.api.documents().iter().map(|it| it.is_deleted)), [true, false]);
+    desk.run("report out").expect(0, "2 erased");
+}
+
+#[test]
+fn pdf_that_a_killed_run_saved_under_another_name_is_erased() {
+    let desk = Desk::with_rows(1);
+    desk.api.inject(Fault::latency(Duration::from_secs(600)).on("download"));
+    let run = desk.batch_command("rows.csv --name 'Ada {id}'").spawn().unwrap();
+    until(|| desk.api.requests().len() == 2);
+    desk.kill(run);
+    // As if the kill had come just after the file was renamed.
+    desk.write("out/Ada 0.pdf", &desk.api.documents()[0].pdf);
+    desk.run("erase out 0 --yes").expect(0, "Deleted");
+    assert!(desk.pdfs("out").is_empty() && !desk.report()[0].to_string().contains("Ada"));
+}
+
+#[test]
+fn colleagues_folder_learns_of_the_erasure() {
+    let desk = Desk::with_rows(2);
+    let batch =
+        |out: &str| desk.batch(&format!("rows.csv --out {out} --ledger sqlite://shared.sqlite"));
+    batch("out").expect(0, "2 rendered now");
+    batch("theirs").expect(0, "0 rendered now");
+    desk.run("erase out 0 --yes").expect(0, "Deleted");
+
+    desk.run("report theirs").expect(1, "it was erased, and its PDF is still here");
+    batch("theirs --dry-run").expect(0, "1 erased");
+    for out in ["theirs", "new"] {
+        let ended = batch(out).expect(0, "key \"0\", was erased");
+        assert!(!ended.stdout.contains("Next:"), "{ended:?}");
+        assert_eq!(Vec::from_iter(desk.pdfs(out).into_keys()), ["1.pdf"]);
+        desk.run(&format!("report {out}")).expect(0, "1 erased");
+    }
+    assert_eq!(desk.api.documents().len(), 2);
+}

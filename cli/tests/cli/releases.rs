@@ -1,0 +1,81 @@
+//! Folders that releases wrote. Never remake a fixture: a new release gets one more beside it.
+//!
+//! In both, the keys 0 and 1 are done and 2 is in doubt. In e6e03ac's, 1 was reissued and 3 erased.
+
+use std::fs;
+use std::path::Path;
+
+use crate::support::{Desk, ROOT, copy, json_lines};
+
+/// The base URL is in the report and in the ledger's scopes. Any port that the fake gets is as long.
+fn open(release: &str, rows: usize) -> Desk {
+    let desk = Desk::with_rows(rows);
+    copy(&Path::new(ROOT).join(format!("cli/tests/fixtures/folder-{release}")), &desk.path("out"));
+    let (old, new) = (b"http://127.0.0.1:40404", desk.api.url().as_bytes());
+    for name in ["out/report.jsonl", "out/ledger.sqlite"] {
+        let mut bytes = desk.read(name);
+        let starts: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(old)).collect();
+        starts.into_iter().for_each(|at| bytes[at..at + old.len()].copy_from_slice(new));
+        desk.write(name, bytes);
+    }
+    desk
+}
+
+#[test]
+fn folder_of_each_release_opens_whole_and_pays_for_nothing() {
+    for (release, rows, documents) in [("32ede2a", 3, 2), ("e6e03ac", 4, 4)] {
+        let desk = open(release, rows);
+        let pdfs = desk.pdfs("out");
+        for _ in 0..2 {
+            let report = desk.run("report out --json").expect(1, "").json();
+            assert_eq!(
+                [&report["documents"], &report["doubts"], &report["done"]],
+                [documents, 1, 2]
+            );
+            desk.batch("rows.csv")
+                .expect(1, "2 of 3 rows done (0 rendered now), 0 failed, 1 in doubt");
+        }
+        assert!(desk.pdfs("out") == pdfs && desk.api.requests().is_empty(), "{release}");
+        assert!(desk.report()[..3].iter().all(|line| line["input_hash"].is_string()), "{release}");
+    }
+}
+
+#[test]
+fn older_report_has_no_input_hash_and_still_pays_for_nothing() {
+    let desk = open("e6e03ac", 4);
+    desk.write("out/ledger.sqlite", "");
+    desk.batch("rows.csv").expect(2, "has forgotten: 3");
+    desk.run("ledger restore out")
+        .expect(0, "Keys restored: 4.")
+        .expect(0, "the input's hash of 3");
+    assert!(String::from_utf8_lossy(&desk.read("out/ledger.sqlite")).contains("invoice/0unknown"));
+    desk.batch("rows.csv").expect(1, "2 of 3 rows done (0 rendered now), 0 failed, 1 in doubt");
+    let listed = json_lines(&desk.run("ledger list out --json").stdout);
+    assert_eq!(
+        Vec::from_iter(listed.iter().map(|it| &it["state"])),
+        ["done", "done", "in_doubt", "erased"]
+    );
+
+    // Ledgers store this mark, so it must never change.
+    desk.sql("UPDATE polipage_ledger SET input_hash = 'erased' WHERE idempotency_key LIKE '%/1'");
+    assert_eq!(desk.run("ledger show out 1 --json").json()["state"], "erased");
+
+    // The first run has told it the input.
+    desk.write("changed.csv", "id,total\n0,7\n");
+    desk.batch("changed.csv").expect(1, "a conflict");
+    assert!(desk.api.requests().is_empty());
+}
+
+#[test]
+fn report_of_format_1_is_restored_with_its_template() {
+    let desk = open("32ede2a", 3);
+    fs::remove_file(desk.path("out/ledger.sqlite")).unwrap();
+    desk.batch("rows.csv").expect(2, "`polipage ledger restore out --template billing/invoice`");
+    // This fake has none of the folder's documents, as another environment would not.
+    desk.run("ledger restore out --template billing/invoice")
+        .expect(1, "cannot fetch the folder's documents");
+    desk.api.inject(polipage::testing::Fault::error("DOCUMENT_GONE").times(2));
+    desk.run("ledger restore out").expect(2, "add --template");
+    desk.run("ledger restore out --template billing/invoice").expect(0, "Keys restored: 3.");
+    desk.batch("rows.csv --dry-run").expect(0, "0 new, 2 already paid, 0 in conflict, 1 in doubt");
+}

@@ -1,0 +1,249 @@
+//! Lets a batch's jobs use the API, a few at a time and not while it is down.
+//!
+//! The policy's `health` and `outage` decide, and this waits or stops.
+
+use std::error::Error as _;
+use std::io;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, OnceLock};
+use std::time::Duration;
+
+use tokio::sync::{MutexGuard, Semaphore};
+use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
+
+use super::outcome::Delivery;
+use crate::client::{Client, Scope};
+use crate::error::{Error, ErrorKind, Refusal};
+use crate::response::Response;
+use crate::runtime::policy::health::{self, Cause, Failure, Health, Step};
+use crate::runtime::policy::outage::{Admission, Course, Vitals};
+use crate::runtime::{RetryPolicy, later, lock, policy};
+
+/// Half of the API's rate limit, should probes count towards that.
+const PROBE_INTERVAL: Duration = Duration::from_secs(1);
+/// A route that does no work answers well within this.
+const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
+
+/// What holds a batch up.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Wait {
+    /// The API has failed, and has not been seen to work since.
+    Api,
+    /// Another process has claimed a job's key. If it has died, its lease has to run out.
+    ///
+    /// Only a job that saves a file looks its key up first, so only such a job shows this.
+    Claim,
+    /// The last attempt met the API's rate limit.
+    RateLimit,
+    /// A PDF has been downloading for some seconds.
+    Download,
+}
+
+pub(super) struct Control {
+    start: Instant,
+    /// With the error that last showed an outage.
+    vitals: Mutex<(Vitals, Option<Error>)>,
+    stop: CancellationToken,
+    stopped_by: OnceLock<Error>,
+    /// The one job that probes, and then makes the trial.
+    turn: tokio::sync::Mutex<()>,
+    /// One permit for each job that may render at once.
+    pub(super) places: Semaphore,
+    /// How many jobs have found their key claimed.
+    pub(super) claimed: AtomicUsize,
+    pub(super) slow_downloads: AtomicUsize,
+}
+
+/// Leave for a job to use the API.
+enum Admitted<'a> {
+    WithOthers,
+    /// No other job goes until this is dropped.
+    AsTrial {
+        _turn: MutexGuard<'a, ()>,
+    },
+}
+
+impl Control {
+    pub(super) fn new(
+        stop: CancellationToken,
+        patience: Option<Duration>,
+        concurrency: usize,
+    ) -> Self {
+        let vitals =
+            Mutex::new((Vitals::new(patience, concurrency.try_into().unwrap_or(u32::MAX)), None));
+        let (stopped_by, turn, claimed, slow_downloads) = Default::default();
+        let places = Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS));
+        Self {
+            start: Instant::now(),
+            vitals,
+            stop,
+            stopped_by,
+            turn,
+            places,
+            claimed,
+            slow_downloads,
+        }
+    }
+
+    pub(super) fn stopped_by(&self) -> Option<&Error> {
+        self.stopped_by.get()
+    }
+
+    pub(super) fn waiting_for(&self) -> Option<Wait> {
+        let vitals = lock(&self.vitals).0;
+        let waits = [
+            (vitals.outage.is_some(), Wait::Api),
+            (self.claimed.load(Ordering::Relaxed) > 0, Wait::Claim),
+            (vitals.is_rate_limited(), Wait::RateLimit),
+            (self.slow_downloads.load(Ordering::Relaxed) > 0, Wait::Download),
+        ];
+        waits.into_iter().find_map(|(holds, wait)| holds.then_some(wait))
+    }
+
+    /// A stop is graceful: cutting off the renders in flight would put them in doubt.
+    fn follow(&self, course: Course, cause: Option<&Error>) {
+        if course == Course::Stop {
+            self.stopped_by.get_or_init(|| cause.cloned().unwrap_or_else(Error::network));
+            self.stop.cancel();
+        }
+    }
+
+    pub(super) fn attempt_ended(&self, step: Step, error: Option<&Error>) {
+        let wait = error.and_then(|error| policy::rate_limit_wait(error.ending()));
+        let course = lock(&self.vitals).0.after_attempt(step, wait, self.start.elapsed());
+        self.follow(course, error);
+    }
+
+    pub(super) fn job_ended(&self, result: &Result<Delivery, Error>) {
+        let health = match result {
+            Ok(Delivery::AlreadySaved) => Health::Unknown,
+            Ok(Delivery::Replayed) => Health::Well(Step::Fetch),
+            Ok(Delivery::Rendered) => Health::Well(Step::Render),
+            Err(error) => health::health(Step::Render, &failure(error)),
+        };
+        let course = lock(&self.vitals).0.after_job(health);
+        self.follow(course, result.as_ref().err());
+    }
+
+    /// Makes a step when the API is up. If it meets an outage and did no harm, makes it again later.
+    pub(super) async fn make<T, Work: Future<Output = Result<Response<T>, Error>>>(
+        &self,
+        step: Step,
+        client: &Client,
+        scope: &Scope,
+        work: impl Fn() -> Work,
+    ) -> Result<Response<T>, Error> {
+        let mut failed: Option<(Duration, Error)> = None;
+        loop {
+            let admitted = match scope.call.waiting(self.admit(client)).await {
+                Ok(Some(admitted)) => admitted,
+                Ok(None) => return Err(failed.map_or_else(Error::aborted, |(_, error)| error)),
+                Err(cutoff) => return Err(failed.map_or(cutoff.into(), |(_, error)| error)),
+            };
+            let result = work().await;
+            let health = match &result {
+                Ok(response) => Health::Well(if response.replayed() { Step::Fetch } else { step }),
+                Err(error) => health::health(step, &failure(error)),
+            };
+            self.step_ended(
+                health,
+                matches!(admitted, Admitted::AsTrial { .. }),
+                result.as_ref().err(),
+            );
+
+            let Err(error) = result else { return result };
+            let now = self.start.elapsed();
+            let since = failed.map_or(now, |(since, _)| since);
+            let has_patience = lock(&self.vitals).0.has_patience_for(since, now);
+            if !(has_patience && health::is_repeated(health, error.may_have_stored())) {
+                return Err(error);
+            }
+            failed = Some((since, error));
+        }
+    }
+
+    /// Waits until a job may send. `None` if the batch gives up.
+    async fn admit(&self, client: &Client) -> Option<Admitted<'_>> {
+        let admission = || lock(&self.vitals).0.admission(self.start.elapsed());
+        if admission() == Admission::Send {
+            return Some(Admitted::WithOthers);
+        }
+        let turn = self.turn.lock().await;
+        match admission() {
+            Admission::Send => return Some(Admitted::WithOthers),
+            Admission::Trial { pause, time_left } => {
+                let end = later(Instant::now(), time_left);
+                sleep(pause).await;
+                if answers_by(client, end).await {
+                    return Some(Admitted::AsTrial { _turn: turn });
+                }
+            }
+            Admission::GiveUp => {}
+        }
+        let cause = lock(&self.vitals).1.clone();
+        self.follow(Course::Stop, cause.as_ref());
+        None
+    }
+
+    fn step_ended(&self, health: Health, is_trial: bool, error: Option<&Error>) {
+        let (vitals, cause) = &mut *lock(&self.vitals);
+        if matches!(health, Health::Ill(_)) {
+            *cause = error.cloned();
+        }
+        self.follow(vitals.after_step(health, is_trial, self.start.elapsed()), error);
+    }
+}
+
+/// Asks the API whose API key this is, which is free, until it answers. It asks at least once.
+async fn answers_by(client: &Client, end: Instant) -> bool {
+    loop {
+        let probe = client.get_me().retry(RetryPolicy::default().max_retries(0));
+        match probe.timeout(PROBE_TIMEOUT).deadline(PROBE_TIMEOUT).await {
+            Err(error) if error.is_retryable() && Instant::now() >= end => return false,
+            Err(error) if error.is_retryable() => sleep(PROBE_INTERVAL).await,
+            _ => return true,
+        }
+    }
+}
+
+/// An error, in the policy's terms.
+fn failure(error: &Error) -> Failure<'_> {
+    let io =
+        error.source().and_then(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind);
+    let cause = match (error.kind(), error.status()) {
+        (ErrorKind::Api, Some(status)) => {
+            Cause::Status { status: status.as_u16(), code: error.code() }
+        }
+        (ErrorKind::InvalidResponse, _) => Cause::BadAnswer,
+        (ErrorKind::Download, _) => Cause::Download,
+        (ErrorKind::Ledger, _) if error.refusal() != Some(Refusal::Damaged) => Cause::Ledger,
+        _ if matches!(io, Some(io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)) => {
+            Cause::FullDisk
+        }
+        _ => Cause::Other,
+    };
+    Failure {
+        cause,
+        is_retryable: error.is_retryable(),
+        was_attempted: error.attempts() > 0,
+        may_have_stored: error.may_have_stored(),
+        has_document: error.document_id().is_some(),
+        has_request_id: error.request_id().is_some(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::health::FATAL_CODES;
+    use crate::types::ErrorCode;
+
+    /// The policy has them as text, since it knows no generated type.
+    #[test]
+    fn codes_that_stop_a_batch_are_the_specs() {
+        for code in FATAL_CODES {
+            assert!(!format!("{:?}", ErrorCode::from(code)).contains(code), "{code} is unknown");
+        }
+    }
+}

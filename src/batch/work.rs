@@ -1,0 +1,269 @@
+//! One job of a batch, from its key to its file.
+
+use std::path::Path;
+use std::pin::pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::time::Duration;
+
+use tokio::time::{sleep, timeout};
+
+use super::attempt::{JobSupervisor, OnAttempt};
+use super::control::Control;
+use super::job::Job;
+use super::order::InLine;
+use super::outcome::{Delivery, Outcome};
+use crate::client::{Client, Pending, Scope};
+use crate::download::{self, Target};
+use crate::error::{Error, ErrorKind};
+use crate::ledger::{Entry, EntryState, Note, input_hash};
+use crate::response::Response;
+use crate::runtime::CallOptions;
+use crate::runtime::ledger::{check_key, erased, forgotten};
+use crate::runtime::policy::health::Step;
+use crate::runtime::policy::{self, Event, Gap, Receipt, State, Verdict};
+use crate::types::Document;
+
+/// The waits before each further download, in milliseconds. The first is none, since the usual cause
+/// is a link that has expired. The rest outlast a fault of a few seconds at the storage.
+const DOWNLOAD_WAITS: [u64; 5] = [0, 100, 300, 1000, 3000];
+/// From when a download counts as holding the batch up.
+const SLOW_DOWNLOAD: Duration = Duration::from_secs(3);
+/// How long a job that has its result waits for one more look at the ledger.
+const LAST_LOOK: Duration = Duration::from_secs(5);
+
+pub(super) async fn run(
+    job: &Job,
+    index: usize,
+    in_line: &mut InLine,
+    client: &Client,
+    control: &Arc<Control>,
+    on_attempt: Option<Arc<OnAttempt>>,
+    mut options: CallOptions,
+) -> Outcome {
+    let mut outcome = Outcome::not_started(index, job.key.clone());
+    let known = &mut outcome;
+    let result = async {
+        let note = job.note.as_ref().map(Note::checked).transpose()?;
+        let entry = first_look(job, note.clone(), client, options.clone()).await?;
+        let supervisor = JobSupervisor {
+            index,
+            key: job.key.clone(),
+            note,
+            control: Arc::clone(control),
+            on_attempt,
+        };
+        options.supervisor = Some(Arc::new(supervisor));
+        options.idempotency_key = Some(job.key.clone());
+        options.is_key_new = job.path.is_some() && entry.is_none();
+        let entry = entry.filter(|entry| entry.is_for(&job.request));
+        Pending::new(client, "batch", options, move |scope| async move {
+            let mut work = Work { job, client, control, scope, outcome: known };
+            let delivered = work.deliver(entry, in_line).await;
+            work.last_look(delivered).await
+        })
+        .await
+    };
+    let result = result.await;
+    outcome.end(result);
+    outcome
+}
+
+/// What the ledger knows of the key, if it has to catch up with a note or the file may be saved already.
+async fn first_look(
+    job: &Job,
+    note: Option<policy::Note>,
+    client: &Client,
+    options: CallOptions,
+) -> Result<Option<Entry>, Error> {
+    let (keys, event) = match (client.keys(), note) {
+        (Some(keys), Some(note)) => (keys, check_key(&job.key).map(|()| Event::CatchUp(note))?),
+        (Some(keys), None) if job.path.is_some() => (keys, Event::Look),
+        (None, Some(_)) => {
+            return Err(Error::invalid("a job with a note needs a client with a ledger"));
+        }
+        (_, None) => return Ok(None),
+    };
+    Pending::new(client, "batch.lookup", options, |scope| async move {
+        let answer = scope.call.waiting(async { keys.submit(&job.key, event).await }).await??;
+        if answer.verdict == Verdict::Compared(Gap::Forgotten) {
+            return Err(forgotten(&job.key));
+        }
+        let entry = |entry| {
+            Entry::new(&keys.ledger.namespace, keys.key(&job.key), Ok(entry), answer.updated_at)
+        };
+        Ok(answer.entry.and_then(entry))
+    })
+    .await
+}
+
+/// A job under way. It writes what it learns into `outcome` at once, so that no failure loses it.
+struct Work<'a> {
+    job: &'a Job,
+    client: &'a Client,
+    control: &'a Control,
+    scope: Scope,
+    outcome: &'a mut Outcome,
+}
+
+impl Work<'_> {
+    /// `entry` is the ledger's, if the key was used with this input.
+    async fn deliver(
+        &mut self,
+        entry: Option<Entry>,
+        in_line: &mut InLine,
+    ) -> Result<Delivery, Error> {
+        let Some(path) = &self.job.path else {
+            return Ok(delivery(&self.render(None, in_line).await?));
+        };
+        if let Some(entry) = &entry
+            && let Some(hash) = entry.stored.document.as_ref().and_then(|it| it.pdf_sha256.as_deref())
+            // A file alone proves nothing: it may be damaged, or from another environment or other data.
+            && self.scope.call.waiting(download::is_whole_file(path, hash)).await?
+        {
+            self.outcome.document_id.clone_from(&entry.document_id);
+            self.outcome.possible_duplicates = entry.unaccounted;
+            self.outcome.pdf_sha256 = Some(download::normalize_hash(hash));
+            self.outcome.request_id = entry.request_id();
+            self.outcome.note = self.note_of(&entry.stored);
+            self.outcome.stored_at = Some(entry.updated_at);
+            return Ok(Delivery::AlreadySaved);
+        }
+
+        let target = self.scope.call.waiting(Target::check(path.clone())).await??;
+        let document = self.render(entry, in_line).await?;
+        let saved = self.save(&document, &target).await;
+        saved.map_err(|error| error.about_document(&document.document_id))?;
+        self.note_hash(&document, path).await;
+        Ok(delivery(&document))
+    }
+
+    async fn render(
+        &mut self,
+        entry: Option<Entry>,
+        in_line: &mut InLine,
+    ) -> Result<Response<Document>, Error> {
+        let Self { job, client, control, scope, outcome } = self;
+        let is_claimed = entry.as_ref().is_some_and(|entry| entry.state == EntryState::Held);
+        let _counted = is_claimed.then(|| Counted::new(&control.claimed));
+        let render = || client.render(&job.request).within(scope);
+        let _place = scope.call.waiting(in_line.then(control.places.acquire())).await?;
+        let document = control.make(Step::Render, client, scope, render).await?;
+
+        outcome.document_id = Some(document.document_id.clone());
+        outcome.possible_duplicates = document.possible_duplicates();
+        outcome.diagnostics.clone_from(&document.diagnostics);
+        outcome.stored_at = Some(document.created_at);
+        outcome.request_id = if document.replayed() {
+            entry.and_then(|entry| entry.request_id())
+        } else {
+            document.request_id().map(str::to_owned)
+        };
+        outcome.response = Some(document.clone());
+        Ok(document)
+    }
+
+    async fn save(&self, rendered: &Response<Document>, target: &Target) -> Result<(), Error> {
+        let Self { client, control, scope, .. } = self;
+        let mut progress = rendered.progress;
+        let mut result = self.download(rendered, target).await;
+        for wait in DOWNLOAD_WAITS.map(Duration::from_millis) {
+            let has_failed = result.as_ref().is_err_and(|it| it.kind() == ErrorKind::Download);
+            if !has_failed || scope.call.waiting(sleep(wait)).await.is_err() {
+                break;
+            }
+            let fetch = || client.get_document(&rendered.document_id).within(scope);
+            let fresh = control.make(Step::Fetch, client, scope, fetch).await;
+            progress.attempts += fresh.as_ref().map_or_else(Error::attempts, Response::attempts);
+            result = match fresh {
+                Ok(fresh) => self.download(&fresh, target).await,
+                Err(error) => Err(error),
+            };
+        }
+        result.map_err(|error| error.after(progress))
+    }
+
+    async fn download(&self, document: &Document, target: &Target) -> Result<(), Error> {
+        let mut saved = pin!(download::to_file(&self.scope, document, target));
+        if let Ok(result) = timeout(SLOW_DOWNLOAD, &mut saved).await {
+            return result;
+        }
+        let _counted = Counted::new(&self.control.slow_downloads);
+        saved.await
+    }
+
+    /// Finds out what the key has come to. It may have been erased while its PDF was on the way.
+    async fn last_look(&mut self, result: Result<Delivery, Error>) -> Result<Delivery, Error> {
+        let has_news = match &result {
+            Ok(delivery) => *delivery != Delivery::AlreadySaved && self.job.path.is_some(),
+            Err(error) => error.may_have_stored() || error.kind() == ErrorKind::Erased,
+        };
+        let Some(keys) = self.client.keys().filter(|_| has_news) else { return result };
+        let look = timeout(LAST_LOOK, keys.submit(&self.job.key, Event::Look));
+        // The result stands if the ledger has failed since. The next run looks again.
+        let Ok(Ok(Ok(answer))) = self.scope.call.finishing(look).await else { return result };
+        let entry = answer.entry.unwrap_or_default().settled();
+        self.outcome.note = self.note_of(&entry);
+        if !entry.is_erased() {
+            return result;
+        }
+        if let (Ok(_), Some(path)) = (&result, &self.job.path) {
+            download::remove_file(path).await?;
+        }
+        Err(erased(&self.job.key).with(|details| {
+            details.document_id = entry.document_id().map(str::to_owned);
+            details.possible_documents = entry.possible_documents();
+        }))
+    }
+
+    /// `None` if the entry is not this job's result: it is another input's, or another call holds it.
+    fn note_of(&self, entry: &policy::Entry) -> Option<Note> {
+        let input_hash = input_hash(&self.job.request);
+        if entry.is_erased() {
+            return Some(Note::new(entry.note()));
+        }
+        let is_own =
+            entry.is_for(&input_hash) && matches!(entry.state(), State::Done | State::InDoubt);
+        is_own.then(|| Note { input_hash: Some(input_hash), ..Note::new(entry.note()) })
+    }
+
+    /// The API need not give a PDF's hash, and the next run tells by that whether the file is saved.
+    async fn note_hash(&mut self, document: &Response<Document>, path: &Path) {
+        let given = document.sha256.as_deref().map(download::normalize_hash);
+        self.outcome.pdf_sha256 = given.filter(|hash| !hash.is_empty());
+        let is_recorded = !document.replayed() && self.outcome.pdf_sha256.is_some();
+        if self.outcome.pdf_sha256.is_none() {
+            let hashed = self.scope.call.finishing(download::hash_file(path)).await;
+            self.outcome.pdf_sha256 = hashed.ok().and_then(Result::ok);
+        }
+        if let Some(hash) = self.outcome.pdf_sha256.clone()
+            && let Some(keys) = self.client.keys()
+            && !is_recorded
+        {
+            let receipt =
+                Receipt { document_id: document.document_id.clone(), pdf_sha256: Some(hash) };
+            // Should this fail, the next run only downloads the PDF again.
+            _ = self.scope.call.finishing(keys.submit(&self.job.key, Event::Hashed(receipt))).await;
+        }
+    }
+}
+
+fn delivery(document: &Response<Document>) -> Delivery {
+    if document.replayed() { Delivery::Replayed } else { Delivery::Rendered }
+}
+
+/// Adds one to a count, for as long as it lives.
+struct Counted<'a>(&'a AtomicUsize);
+
+impl<'a> Counted<'a> {
+    fn new(count: &'a AtomicUsize) -> Self {
+        count.fetch_add(1, Ordering::Relaxed);
+        Self(count)
+    }
+}
+
+impl Drop for Counted<'_> {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::Relaxed);
+    }
+}

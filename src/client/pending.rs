@@ -1,0 +1,136 @@
+//! Work that starts when it is awaited.
+
+use std::fmt;
+use std::sync::Arc;
+
+use futures_util::future::BoxFuture;
+use tracing::{Instrument, field};
+
+use super::pages::Pages;
+use super::{Client, Scope, Transport};
+use crate::error::Error;
+use crate::runtime::{CallOptions, CallState};
+
+type Work<'a, T> = Box<dyn FnOnce(Scope) -> BoxFuture<'a, Result<T, Error>> + Send + 'a>;
+
+/// A download or other work that has not started. Await it, or `.wait()` for it (feature `blocking`).
+#[must_use = "nothing happens until this is awaited"]
+pub struct Pending<'a, T> {
+    kind: Kind<'a, T>,
+}
+
+#[allow(clippy::large_enum_variant, reason = "it lives only until it is awaited")]
+enum Kind<'a, T> {
+    OnClient(Task<'a, T>),
+    /// It needs neither a client nor a runtime.
+    Alone(BoxFuture<'a, Result<T, Error>>),
+}
+
+impl<'a, T: 'a> Pending<'a, T> {
+    pub(crate) fn new<F>(
+        client: &'a Client,
+        name: &'static str,
+        options: CallOptions,
+        work: impl FnOnce(Scope) -> F + Send + 'a,
+    ) -> Self
+    where
+        F: Future<Output = Result<T, Error>> + Send + 'a,
+    {
+        Self { kind: Kind::OnClient(Task::new(client, name, options, work)) }
+    }
+
+    pub(crate) fn alone(work: impl Future<Output = Result<T, Error>> + Send + 'a) -> Self {
+        Self { kind: Kind::Alone(Box::pin(work)) }
+    }
+
+    /// Blocks this thread until the work is done. It needs no runtime, and does not panic inside one.
+    #[cfg(feature = "blocking")]
+    pub fn wait(self) -> Result<T, Error> {
+        match self.kind {
+            Kind::OnClient(task) => task.wait(),
+            Kind::Alone(work) => pollster::block_on(tokio::task::unconstrained(work)),
+        }
+    }
+}
+
+impl<'a, T: 'a> IntoFuture for Pending<'a, T> {
+    type Output = Result<T, Error>;
+    type IntoFuture = BoxFuture<'a, Self::Output>;
+
+    fn into_future(self) -> Self::IntoFuture {
+        match self.kind {
+            Kind::OnClient(task) => task.start(),
+            Kind::Alone(work) => work,
+        }
+    }
+}
+
+impl<T> fmt::Debug for Pending<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.kind {
+            Kind::OnClient(task) => task.fmt(f),
+            Kind::Alone(_) => f.debug_struct("Pending").finish_non_exhaustive(),
+        }
+    }
+}
+
+/// Work on a client, with its options.
+pub(super) struct Task<'a, T> {
+    pub(super) client: &'a Client,
+    pub(super) name: &'static str,
+    pub(super) options: CallOptions,
+    pub(super) work: Work<'a, T>,
+    /// Of a list that comes in pages.
+    pub(super) pages: Option<Pages<'a, T>>,
+}
+
+impl<'a, T: 'a> Task<'a, T> {
+    pub(crate) fn new<F>(
+        client: &'a Client,
+        name: &'static str,
+        options: CallOptions,
+        work: impl FnOnce(Scope) -> F + Send + 'a,
+    ) -> Self
+    where
+        F: Future<Output = Result<T, Error>> + Send + 'a,
+    {
+        Self { client, name, options, work: Box::new(|scope| Box::pin(work(scope))), pages: None }
+    }
+
+    pub(super) fn start(self) -> BoxFuture<'a, Result<T, Error>> {
+        let transport = &self.client.0.shared.transport;
+        Box::pin(self.run(transport))
+    }
+
+    #[cfg(feature = "blocking")]
+    pub(super) fn wait(self) -> Result<T, Error> {
+        let blocking = self.client.blocking()?;
+        blocking.runtime.block_on(self.run(&blocking.transport))
+    }
+
+    async fn run(self, transport: &Arc<Transport>) -> Result<T, Error> {
+        let Self { client, name, options, work, .. } = self;
+        let span = tracing::info_span!(
+            "polipage.call",
+            polipage.operation = name,
+            polipage.tenant = client.0.tenant.name.as_deref(),
+            polipage.attempts = field::Empty,
+            polipage.may_have_stored = field::Empty,
+            error.type = field::Empty,
+        );
+        let tenant = Arc::clone(&client.0.tenant);
+        let call = CallState::start(options, tenant, span.clone(), &client.0.shared.calls)?;
+        let scope = Scope { transport: Arc::clone(transport), call: Arc::new(call) };
+        let result = work(scope).instrument(span.clone()).await;
+        result.inspect_err(|error| _ = span.record("error.type", error.code()))
+    }
+}
+
+impl<T> fmt::Debug for Task<'_, T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Pending")
+            .field("name", &self.name)
+            .field("options", &self.options)
+            .finish_non_exhaustive()
+    }
+}

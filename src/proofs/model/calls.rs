@@ -1,0 +1,183 @@
+//! A call's steps in the model: it claims, it sends, and its report is written.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use super::cast::Input;
+use super::fate::Fate;
+use super::world::{Risk, World, receipt};
+use crate::runtime::policy::{
+    self, AttemptId, Caller, Effect, Ending, Entry, Event, Next, Note, Now, Progress, Receipt,
+    Report, Rules, Verdict,
+};
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Call {
+    caller: Caller,
+    input: Input,
+    /// Zero once it has ended.
+    pub(super) attempts_left: u32,
+    progress: Progress,
+    pub(super) claimed: Option<Claimed>,
+    /// Its reports, on their way to the store.
+    pub(super) line: VecDeque<Event>,
+}
+
+/// An attempt that may leave, and has not.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Claimed {
+    attempt: AttemptId,
+    pub(super) is_overruled: bool,
+    /// With a folder: its note before the claim, and the entry after it.
+    noted: Option<(Note, Entry)>,
+}
+
+impl Call {
+    pub(super) fn new(
+        index: usize,
+        (input, is_at_most_once, attempts_left): (Input, bool, u32),
+    ) -> Self {
+        let input_hash = input.hash().to_owned();
+        let caller =
+            Caller { holder: index as i64, input_hash, is_at_most_once, ..Caller::default() };
+        Self {
+            caller,
+            input,
+            attempts_left,
+            progress: Progress::default(),
+            claimed: None,
+            line: [].into(),
+        }
+    }
+
+    /// A call's events stand in one line, so a claim comes after its earlier reports.
+    pub(super) fn may_claim(&self) -> bool {
+        self.attempts_left > 0 && self.claimed.is_none() && self.line.is_empty()
+    }
+
+    /// Before that, a crash is no different from giving up.
+    pub(super) fn has_sent_or_reports(&self) -> bool {
+        self.progress.attempts > 0 || !self.line.is_empty()
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        self.attempts_left == 0 && self.line.is_empty()
+    }
+
+    pub(super) fn crash(&mut self) {
+        self.end(false);
+        self.line.clear();
+    }
+
+    /// What it has counted is of no more use, and would only tell equal states apart.
+    fn end(&mut self, must_release: bool) {
+        (self.attempts_left, self.progress, self.claimed) = (0, Progress::default(), None);
+        self.line.extend(must_release.then_some(Event::Release(self.caller.holder)));
+    }
+}
+
+impl World {
+    pub(super) fn claim(&mut self, index: usize) {
+        let Call { input, progress, ref caller, .. } = self.calls[index];
+        let (attempt, is_at_most_once) =
+            (caller.holder * 10 + i64::from(progress.attempts), caller.is_at_most_once);
+        let caller = Caller { note: self.note.clone().map(Box::new), ..caller.clone() };
+        let stored = self.stored_for(input);
+        match self.apply(&Event::Begin(caller, attempt)) {
+            Verdict::Send { possible_documents } => {
+                self.has_unreported_document |= possible_documents < stored;
+                self.has_forbidden_send |= (is_at_most_once && stored > 0) || self.is_erased;
+                let entry = self.settled();
+                let noted =
+                    self.note.as_mut().map(|note| (std::mem::replace(note, entry.note()), entry));
+                let call = &mut self.calls[index];
+                call.progress = progress.learn(possible_documents);
+                call.claimed = Some(Claimed { attempt, is_overruled: false, noted });
+            }
+            Verdict::Wait => {}
+            Verdict::Replay { possible_documents, .. }
+            | Verdict::InDoubt { possible_documents } => {
+                self.has_unreported_document |= possible_documents < stored;
+                self.calls[index].end(progress.attempts > 0);
+            }
+            // Its user does as the error says.
+            Verdict::Forgotten => _ = self.apply(&Event::Restore(self.note.clone().unwrap())),
+            _ => self.calls[index].end(progress.attempts > 0),
+        }
+    }
+
+    pub(super) fn give_up(&mut self, index: usize) {
+        let may_hold =
+            self.calls[index].claimed.is_some() || self.calls[index].progress.attempts > 0;
+        self.report(index, Effect::NotSent, None);
+        self.calls[index].end(may_hold);
+    }
+
+    /// The folder hears at once, and the store later.
+    fn report(&mut self, index: usize, effect: Effect, receipt: Option<Receipt>) {
+        let call = &mut self.calls[index];
+        let Some(Claimed { attempt, noted, .. }) = call.claimed.take() else { return };
+        let event = Event::End(
+            call.caller.clone(),
+            Report { attempt, effect, status: None, request_id: None, receipt },
+        );
+        let was_erased = self.note.as_ref().is_some_and(|note| note.is_erased);
+        match noted {
+            Some((_, entry)) if effect.may_have_stored() => {
+                self.note = policy::apply(Some(&entry), &event, 0).0.map(|entry| entry.note());
+            }
+            Some((before, _))
+                if self.note.as_ref().is_some_and(|it| it.attempts.last() == Some(&attempt)) =>
+            {
+                self.note = Some(before);
+            }
+            _ => {}
+        }
+        // A report keeps its mark of an erasure, whatever a run writes later.
+        self.note.iter_mut().for_each(|note| note.is_erased |= was_erased);
+        call.line.push_back(event);
+    }
+
+    pub(super) fn send(&mut self, index: usize, fate: &Fate) {
+        let Call { input, progress, caller: Caller { is_at_most_once, .. }, .. } =
+            self.calls[index];
+        let Some(Claimed { attempt, is_overruled, .. }) = self.calls[index].claimed else { return };
+        if fate.is_doubtful {
+            let risk = Risk {
+                attempt,
+                input,
+                stores: fate.stores,
+                is_heard: false,
+                is_overruled,
+                is_reissued: false,
+            };
+            self.risks.insert(self.risks.partition_point(|other| other.attempt < attempt), risk);
+            self.has_risked = true;
+        }
+        let counted = progress.count(&fate.outcome);
+        self.has_unreported_document |=
+            fate.stores && counted.possible_documents == progress.possible_documents;
+
+        let is_success = fate.outcome.ending == Ending::Success;
+        self.report(index, policy::effect(&fate.outcome), is_success.then(|| receipt(attempt)));
+        let call = &mut self.calls[index];
+        call.attempts_left -= 1;
+        // All that could say yes to a retry does.
+        let now = Now {
+            time_left: if call.attempts_left > 0 { Duration::MAX } else { Duration::ZERO },
+            is_paced: true,
+            has_budget: true,
+            own_rule: Some(true),
+            chance: 0.5,
+        };
+        let rules = Rules { is_at_most_once, ..Rules::default() };
+        match policy::after(&rules, counted, &fate.outcome, now) {
+            (_, Next::Finish) => call.end(!is_success),
+            (progress, Next::Retry(_) | Next::Requeue(_)) => {
+                // With no ledger to stop it, this retry would be sent.
+                self.has_forbidden_send |= is_at_most_once && fate.stores;
+                call.progress = progress;
+            }
+        }
+    }
+}

@@ -1,0 +1,40 @@
+//! Who takes part. All of it at once would be too many states, so each cast has a part.
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Input {
+    Old,
+    New,
+}
+
+impl Input {
+    pub(super) fn hash(self) -> &'static str {
+        if self == Self::Old { "o" } else { "n" }
+    }
+}
+
+pub(super) struct Cast {
+    /// For each: its input, whether it is at most once, and how many attempts its deadline allows.
+    pub(super) callers: [(Input, bool, u32); 3],
+    /// How many decisions the person may make.
+    pub(super) words: u8,
+    /// Whether the callers are runs in one folder, one after the other. Then they keep a note, and
+    /// the ledger may be rolled back.
+    pub(super) has_folder: bool,
+}
+
+impl Cast {
+    pub(super) fn all() -> Vec<Self> {
+        use Input::{New, Old};
+        let cast = |callers, words, has_folder| Self { callers, words, has_folder };
+        let nobody = (Old, true, 0);
+        vec![
+            cast([(Old, true, 2), (Old, true, 2), (Old, true, 1)], 0, false),
+            cast([(Old, false, 2), (Old, false, 1), (Old, true, 1)], 0, false),
+            cast([(Old, false, 1), (Old, false, 1), (New, true, 1)], 1, false),
+            cast([(Old, false, 1), (Old, true, 1), nobody], 2, false),
+            cast([(Old, true, 1), (New, true, 1), nobody], 2, false),
+            cast([(Old, true, 1), (Old, false, 1), (Old, true, 1)], 0, true),
+            cast([(Old, true, 1), (New, true, 1), (New, true, 1)], 1, true),
+        ]
+    }
+}

@@ -1,0 +1,53 @@
+//! Holds what the ledger and the folders' notes say against what the server stored.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::runs::Folder;
+use super::{Deed, Word, World};
+use crate::proofs::documents_counted_by;
+use crate::proofs::simulation::judge::{Verdict, require};
+use crate::proofs::simulation::server::Arrival;
+use crate::runtime::{RetryPolicy, lock};
+
+pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
+    let auditor = world.client(usize::MAX, RetryPolicy::default(), None);
+    let mut stored: BTreeMap<String, Vec<Arrival>> = BTreeMap::new();
+    for arrival in lock(&world.arrivals).iter().filter(|arrival| arrival.is_stored) {
+        stored.entry(arrival.key.clone()).or_default().push(arrival.clone());
+    }
+
+    for (key, stored) in &stored {
+        // Unless it was rolled back, the ledger has to know by itself.
+        let notes =
+            folders.iter().filter(|_| world.has_rollbacks).filter_map(|folder| folder.get(key));
+        for note in notes.flatten() {
+            auditor.ledger().restore(key, note).await.unwrap();
+        }
+        let entry = auditor.ledger().lookup(key).await.unwrap().map(|entry| entry.stored);
+        let counted = entry.as_ref().map_or(0, documents_counted_by) as usize;
+
+        let (words, processes) = (lock(&world.words), lock(&world.processes));
+        let words: Vec<&Word> = words.iter().filter(|word| word.key == *key).collect();
+        let is_written_off = |arrival: &&Arrival| {
+            words.iter().any(|word| match (word.deed, processes[arrival.call].killed_in_job_of) {
+                (Deed::Reissued, _) => false,
+                (Deed::Forgot, _) if word.at >= arrival.at => true,
+                // It was overruled, and died before it could report.
+                (_, killed_in_job_of) => {
+                    killed_in_job_of.is_some_and(|start| start <= word.at.min(arrival.at))
+                }
+            })
+        };
+        let to_count = stored.len() - stored.iter().filter(is_written_off).count();
+        let evidence = (key, &entry, stored, &words);
+        require(to_count <= counted, "a document went unreported", evidence)?;
+
+        // Only a person can make a folder pay twice at most once, or the ledger if that is whole.
+        let careful = stored.iter().map(|it| &processes[it.call]).filter(|it| it.is_at_most_once);
+        let payers: Vec<_> =
+            careful.map(|it| if world.has_rollbacks { it.folder } else { 0 }).collect();
+        let has_paid_twice = BTreeSet::from_iter(&payers).len() < payers.len();
+        require(!has_paid_twice || !words.is_empty(), "at most once stored a duplicate", evidence)?;
+    }
+    Ok(())
+}

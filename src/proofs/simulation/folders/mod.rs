@@ -1,0 +1,134 @@
+//! A world of folders: each runs one job after another, and keeps a note of every key.
+//!
+//! Their processes freeze and die. A person decides on keys meanwhile, and the ledger is rolled back.
+
+mod judge;
+mod person;
+mod runs;
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use futures_util::future::join_all;
+use tokio::runtime::Handle;
+use tokio::time::{Instant, sleep};
+
+use super::judge::Verdict;
+use super::life::Life;
+use super::server::{Arrival, CALL, Server};
+use super::store::{self, Flaky};
+use super::world::API_KEY;
+use super::{Census, Dice};
+use crate::client::Client;
+use crate::ledger::Ledger;
+use crate::runtime::ledger::{Store, Writer};
+use crate::runtime::{RetryPolicy, lock};
+
+const FOLDERS: usize = 4;
+
+struct World {
+    dice: Dice,
+    store: Arc<dyn Store>,
+    has_faults: bool,
+    has_rollbacks: bool,
+    fault_rate: u64,
+    arrivals: Arc<Mutex<Vec<Arrival>>>,
+    processes: Mutex<Vec<Process>>,
+    words: Mutex<Vec<Word>>,
+    /// The lowest of the few keys that are in use now.
+    first_key: Mutex<u64>,
+    census: Mutex<Census>,
+}
+
+#[derive(Debug)]
+struct Process {
+    folder: usize,
+    is_at_most_once: bool,
+    /// If it was killed: when its last job had started.
+    killed_in_job_of: Option<Instant>,
+}
+
+/// A decision that lets a key be rendered again.
+#[derive(Debug)]
+struct Word {
+    key: String,
+    at: Instant,
+    deed: Deed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+enum Deed {
+    FoundNothing,
+    Forgot,
+    Reissued,
+}
+
+impl World {
+    fn count(&self, kind: &str) {
+        *lock(&self.census).entry(kind.to_owned()).or_default() += 1;
+    }
+
+    fn key_in_use(&self) -> String {
+        (*lock(&self.first_key) + self.dice.below(3)).to_string()
+    }
+
+    /// Without a life it is the person's, and neither freezes nor meets a fault of the store.
+    fn client(&self, process: usize, retry: RetryPolicy, life: Option<Life>) -> Client {
+        let (dice, has_faults) = (self.dice.clone(), (self.has_faults && life.is_some()).into());
+        let store = Flaky {
+            real: Arc::clone(&self.store),
+            dice: dice.clone(),
+            has_faults,
+            life: life.clone().unwrap_or_default(),
+        };
+        let writer = Writer::on(Handle::current(), None, Arc::new(store));
+        let server = Server {
+            dice,
+            fault_rate: self.fault_rate,
+            arrivals: Arc::clone(&self.arrivals),
+            life,
+        };
+        let builder = Client::builder()
+            .api_key(API_KEY)
+            .base_url("http://127.0.0.1:1")
+            .configure_http(|http| http.tls_certs_only([]))
+            .header(CALL, process.to_string())
+            .timeout(Duration::from_secs(20))
+            // The cap is below the shortest backoff, so no wait is left to the client's own chance.
+            .retry(retry.delay(Duration::from_hours(1)).max_backoff(Duration::from_millis(300)))
+            .ledger(Ledger::written_by(&writer).lease(Duration::from_secs(1)));
+        builder.build_over(Some(Arc::new(server))).unwrap()
+    }
+}
+
+pub(super) async fn run(dice: Dice) -> Verdict<Census> {
+    let directory = tempfile::tempdir().unwrap();
+    let (store, name) = store::real(&dice, directory.path());
+    let (arrivals, processes, words, first_key, census) = Default::default();
+    let (has_faults, has_rollbacks, fault_rate) =
+        (dice.one_in(2), dice.one_in(2), 1 + dice.below(3));
+    let world = World {
+        dice,
+        store,
+        has_faults,
+        has_rollbacks,
+        fault_rate,
+        arrivals,
+        processes,
+        words,
+        first_key,
+        census,
+    };
+    world.count(name);
+
+    let folders = tokio::select! {
+        biased;
+        folders = join_all((0..FOLDERS).map(|folder| runs::fill_folder(&world, folder))) => folders,
+        never = person::decide(&world) => match never {},
+        never = person::roll_back(&world) => match never {},
+    };
+    // For the last leases to run out.
+    sleep(Duration::from_secs(5)).await;
+    judge::judge(&world, &folders).await?;
+    Ok(lock(&world.census).clone())
+}

@@ -1,0 +1,85 @@
+//! What people do to the ledger while the folders run.
+
+use std::convert::Infallible;
+use std::future;
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep};
+
+use super::{Deed, Word, World};
+use crate::client::Client;
+use crate::error::Error;
+use crate::ledger::EntryState;
+use crate::runtime::ledger::{Filter, Only, Swap};
+use crate::runtime::{RetryPolicy, lock};
+
+pub(super) async fn decide(world: &World) -> Infallible {
+    let client = world.client(usize::MAX, RetryPolicy::default(), None);
+    loop {
+        sleep(world.dice.time(3000)).await;
+        let (key, entries) = (world.key_in_use(), client.ledger());
+        let deed = match world.dice.below(30) {
+            0 => entries.forget(&key).await.map(|_| Some(Deed::Forgot)),
+            1 => entries.erase(&key).await.map(|_| None),
+            2 => entries.cancel_reissue(&key).await.map(|()| None),
+            3..=5 => entries.reissue(&key).await.map(|()| Some(Deed::Reissued)),
+            _ => resolve(world, &client, &key).await,
+        };
+        if let Ok(Some(deed)) = deed {
+            lock(&world.words).push(Word { key, at: Instant::now(), deed });
+        }
+    }
+}
+
+/// Looks, asks the vendor, and only later says what that found.
+async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<Deed>, Error> {
+    let entry = client.ledger().lookup(key).await?;
+    let Some(entry) = entry.filter(|entry| entry.state == EntryState::InDoubt) else {
+        return Ok(None);
+    };
+    let arrivals = lock(&world.arrivals).clone();
+    let stored = arrivals.iter().enumerate().filter(|(_, it)| it.key == key && it.is_stored);
+    let earlier = entry.stored.note().earlier;
+    let found = stored
+        .map(|(number, _)| format!("doc_{number}"))
+        .rfind(|id| earlier.iter().all(|(it, _)| it != id));
+    // After a rollback, that may be the document of an attempt that the entry does not show.
+    if found.is_some() && world.has_rollbacks {
+        return Ok(None);
+    }
+
+    sleep(world.dice.time(5000)).await;
+    client.ledger().resolve_seen(key, &entry.stamp(), found.as_deref()).await?;
+    world.count("resolved");
+    Ok(found.is_none().then_some(Deed::FoundNothing))
+}
+
+/// Puts an older backup in the ledger's place now and then, under the running processes.
+pub(super) async fn roll_back(world: &World) -> Infallible {
+    if !world.has_rollbacks {
+        return future::pending().await;
+    }
+    let everything = Filter { scope: None, only: Only::Any };
+    let rows = async || world.store.list(&everything, None, 100_000).await.unwrap();
+    loop {
+        let backup = rows().await;
+        sleep(Duration::from_secs(1) + world.dice.time(20_000)).await;
+        let swaps = rows().await.into_iter().filter_map(|(key, row)| {
+            let old = backup
+                .iter()
+                .find(|(old, _)| *old == key)
+                .map(|(_, old)| old.entry.clone().unwrap());
+            (old != row.entry.ok()).then_some(Swap {
+                key,
+                revision: Some(row.revision),
+                entry: old,
+                lease: None,
+            })
+        });
+        let swaps: Vec<_> = swaps.collect();
+        if !swaps.is_empty() {
+            world.store.swap(&swaps).await.unwrap();
+            world.count("rolled back");
+        }
+    }
+}

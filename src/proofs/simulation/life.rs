@@ -1,0 +1,48 @@
+//! Whether a process runs, is frozen, or has died.
+
+use std::future;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::{Instant, sleep_until};
+
+use crate::runtime::lock;
+
+/// A process's tasks go on whatever it is. But nothing of theirs reaches the store or the server.
+#[derive(Clone, Default)]
+pub(super) struct Life(Arc<Mutex<State>>);
+
+#[derive(Clone, Copy, Default)]
+enum State {
+    #[default]
+    Running,
+    FrozenUntil(Instant),
+    Dead,
+}
+
+impl Life {
+    pub(super) fn freeze(&self, time: Duration) {
+        if !self.is_over() {
+            *lock(&self.0) = State::FrozenUntil(Instant::now() + time);
+        }
+    }
+
+    pub(super) fn kill(&self) {
+        *lock(&self.0) = State::Dead;
+    }
+
+    pub(super) fn is_over(&self) -> bool {
+        matches!(*lock(&self.0), State::Dead)
+    }
+
+    pub(super) async fn wait_until_it_runs(&self) {
+        loop {
+            let state = *lock(&self.0);
+            match state {
+                State::FrozenUntil(end) if end > Instant::now() => sleep_until(end).await,
+                State::Dead => future::pending().await,
+                _ => return,
+            }
+        }
+    }
+}
