@@ -22,7 +22,7 @@ pub(crate) struct Reconciler {
     /// `None` for a file that is not there. Asking it would make it.
     ledger: Option<Section>,
     sandbox: Option<Section>,
-    is_folders_own: bool,
+    pub(crate) is_folders_own: bool,
 }
 
 /// What holds of a line.
@@ -30,6 +30,8 @@ pub(crate) enum Finding {
     /// The line is about another ledger or environment, or is too old to say which entry is its own.
     Elsewhere,
     Stands(Standing),
+    /// The line has gone to another template or environment. This is of what it keeps in `earlier`.
+    Earlier(Standing),
     Damaged(Error),
 }
 
@@ -65,7 +67,9 @@ impl Reconciler {
 
     /// For a report of ledger format 1, whose lines name neither their place nor their template.
     pub(crate) fn of_no_place() -> Self {
-        say!("warning: this goes by the report alone: it is too old to name its ledger");
+        say!(
+            "warning: this goes by the report alone: it is too old to name its environment and template. POLI_PAGE_API_KEY names the first"
+        );
         Self { place: Place::default(), ledger: None, sandbox: None, is_folders_own: false }
     }
 
@@ -89,12 +93,15 @@ impl Reconciler {
             }
             (None, None) => false,
         };
-        if is_elsewhere {
-            return Ok(Finding::Elsewhere);
-        }
-        match self.standing(&key, &line.note()).await {
+        let earlier = line.earlier_note(&self.place.environment, template).filter(|_| is_elsewhere);
+        let standing = match &earlier {
+            Some(note) => self.standing(&key, note).await.map(Finding::Earlier),
+            None if is_elsewhere => Ok(Finding::Elsewhere),
+            None => self.standing(&key, &line.note()).await.map(Finding::Stands),
+        };
+        match standing {
             Err(error) if error.refusal() == Some(Refusal::Damaged) => Ok(Finding::Damaged(error)),
-            standing => Ok(Finding::Stands(standing?)),
+            standing => Ok(standing?),
         }
     }
 
@@ -122,30 +129,59 @@ impl Reconciler {
         Ok(stream::iter(lines.iter()?).map(find).buffered(LOOKUPS_AT_ONCE))
     }
 
-    /// The report's lines, and then a blank one for each key that only the folder's own ledger knows.
-    pub(crate) async fn lines(&self, book: &mut Book) -> Result<Spool<Line>> {
-        let (mut lines, mut templates) = (Spool::new()?, BTreeSet::new());
-        book.for_each(|line| {
-            templates.extend(line.template.clone());
-            lines.push(&line).map(drop)
-        })?;
-        let Some(entries) = self.entries().filter(|_| self.is_folders_own) else {
-            return Ok(lines);
-        };
+    /// The report's lines. A run of an older release that was killed has left keys that only the
+    /// ledger knows. In the folder's own ledger they can only be the folder's, so each gets a blank line.
+    pub(crate) async fn lines(
+        &self,
+        book: &mut Book,
+        template: Option<&str>,
+    ) -> Result<Spool<Line>> {
+        let mut lines = Spool::new()?;
+        book.for_each(|line| lines.push(&line).map(drop))?;
+        if self.is_folders_own {
+            self.add_unlisted(book, template, &mut lines).await?;
+        }
+        Ok(lines)
+    }
+
+    /// Adds a blank line for each key of the folder's templates that the ledger has and the report lacks.
+    pub(crate) async fn add_unlisted(
+        &self,
+        book: &mut Book,
+        template: Option<&str>,
+        lines: &mut Spool<Line>,
+    ) -> Result<()> {
+        let Some(entries) = self.entries() else { return Ok(()) };
         each_entry(entries, |entry| {
             let Some([project, name, key]) = names::split_ledger_key(&entry.key) else {
                 return Ok(());
             };
-            let template = format!("{project}/{name}");
+            let own = format!("{project}/{name}");
+            let is_folders = template == Some(&own) || book.templates.contains(&own);
             // A key that is too long comes back shortened, and cannot be looked for.
             let is_whole = names::ledger_key(&project, &name, &key) == entry.key;
-            if is_whole && templates.contains(&template) && book.get(&key)?.is_none() {
-                lines.push(&Line::new(0, &key, &self.place, &template))?;
+            if is_whole && is_folders && book.get(&key)?.is_none() {
+                lines.push(&Line::new(0, &key, &self.place, &own))?;
             }
             Ok(())
         })
+        .await
+    }
+
+    /// The template of all the ledger's keys, if they have one and the same.
+    pub(crate) async fn only_template(&self) -> Result<Option<String>> {
+        let (Some(entries), mut templates) = (self.entries(), BTreeSet::new()) else {
+            return Ok(None);
+        };
+        each_entry(entries, |entry| {
+            templates.extend(
+                names::split_ledger_key(&entry.key)
+                    .map(|[project, name, _]| format!("{project}/{name}")),
+            );
+            Ok(())
+        })
         .await?;
-        Ok(lines)
+        Ok(templates.pop_first().filter(|_| templates.is_empty()))
     }
 }
 

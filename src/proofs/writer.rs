@@ -51,16 +51,20 @@ async fn commit_whose_reply_is_lost_takes_back_no_other_doubt_on_format_1() {
     let folder = tempfile::tempdir().unwrap();
     let sqlite = Simulated::open(&folder.path().join("ledger.sqlite"));
     let keys = keys(sqlite.store_of_format_1());
-    for event in attempt(1, Effect::Unknown).into_iter().chain([Event::Release(1)]) {
-        keys.submit("k", event).await.unwrap();
+    // The claim or the report of a second attempt is committed, seems to fail, and comes again.
+    for (key, lost) in [("claim", 0), ("report", 1)] {
+        for event in attempt(1, Effect::Unknown).into_iter().chain([Event::Release(1)]) {
+            keys.submit(key, event).await.unwrap();
+        }
+        for (step, event) in attempt(2, Effect::Refused).into_iter().enumerate() {
+            if step == lost {
+                sqlite.loses_next_reply.store(true, Ordering::Relaxed);
+                assert!(keys.submit(key, event.clone()).await.is_err());
+            }
+            keys.submit(key, event).await.unwrap();
+        }
+        assert_eq!(keys.submit(key, Event::Look).await.unwrap().entry.unwrap().doubts, 1, "{key}");
     }
-    // Each event of a second attempt is committed, seems to fail, and comes again.
-    for event in attempt(2, Effect::Refused) {
-        sqlite.loses_next_reply.store(true, Ordering::Relaxed);
-        assert!(keys.submit("k", event.clone()).await.is_err());
-        keys.submit("k", event).await.unwrap();
-    }
-    assert_eq!(keys.submit("k", Event::Look).await.unwrap().entry.unwrap().doubts, 1);
 }
 
 #[derive(Default)]

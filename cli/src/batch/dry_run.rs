@@ -8,7 +8,7 @@ use polipage::ledger::{Note, Prospect, Refusal};
 use serde_json::json;
 
 use super::Args;
-use super::plan::{LineIs, Plan};
+use super::plan::Plan;
 use crate::output::{Stdout, say};
 use crate::paid::Reconciler;
 use crate::record::Book;
@@ -27,8 +27,10 @@ pub(super) async fn show(
     let mut counts = BTreeMap::from([("erased", plan.erased)]);
     let judge = |(index, row): (usize, Result<Row>)| {
         let noted = row.and_then(|row| {
-            let line = if lines[index] == LineIs::Note { book.get(&row.key)? } else { None };
-            Ok((row, line.map(|line| line.note()).unwrap_or_default()))
+            let line = book.get(&row.key)?.zip(reconciler);
+            let note = line
+                .and_then(|(line, it)| lines[index].note(&line, &it.place, &args.template.name()));
+            Ok((row, note.unwrap_or_default()))
         });
         async move {
             let (row, note) = noted?;

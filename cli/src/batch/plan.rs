@@ -3,12 +3,13 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Result, anyhow, bail, ensure};
+use polipage::ledger::Note;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Args;
 use super::first_lines::FirstLines;
 use crate::output::say;
-use crate::record::{self, Book, Status};
+use crate::record::{self, Book, Line, Place, Status};
 use crate::rows::{self, Problems, Row, key};
 use crate::spool::Spool;
 
@@ -38,6 +39,14 @@ pub(super) enum LineIs {
     Note,
     /// The ledger has forgotten it, and the user wants the row paid for again.
     SetAside,
+}
+
+impl LineIs {
+    /// What the row's job has to tell the ledger.
+    pub(super) fn note(self, line: &Line, place: &Place, template: &str) -> Option<Note> {
+        (self == Self::Note)
+            .then(|| line.earlier_note(&place.environment, template).unwrap_or_else(|| line.note()))
+    }
 }
 
 impl Plan {

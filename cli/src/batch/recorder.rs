@@ -47,8 +47,8 @@ impl Recorder {
     }
 
     /// As [`Journal::close_in_order`].
-    pub(super) fn close(&mut self, keys: impl Iterator<Item = Result<String>>) -> Result<()> {
-        self.journal.take().map_or(Ok(()), |journal| journal.close_in_order(keys))
+    pub(super) fn close(&mut self, keys: impl Iterator<Item = Result<String>>) -> Result<usize> {
+        self.journal.take().map_or(Ok(0), |journal| journal.close_in_order(keys))
     }
 
     pub(super) fn start(&mut self, index: usize, row: Started) {

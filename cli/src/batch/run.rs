@@ -74,6 +74,11 @@ impl Run<'_> {
         drop(book);
         let keys = plan.rows().map(|rows| rows.map(|row| Ok(row?.key)));
         let closed = keys.and_then(|keys| lock(&shared.recorder).close(keys));
+        if let Ok(dropped @ 1..) = closed {
+            say!(
+                "warning: rows that were not done and are not in this file, and so have left the report: {dropped}."
+            );
+        }
         let trouble = std::mem::replace(&mut *lock(&shared.trouble), Ok(()));
         let trouble = trouble.and(closed).context("the report is not whole");
         let flushed = cancel.run_until_cancelled(self.client.ledger().close().into_future()).await;
@@ -131,10 +136,13 @@ impl Run<'_> {
             }
             say!("warning: {error}");
         }
-        if !line.possible_pdfs(&self.args.out).is_empty() || self.args.out.join(row.file()).exists()
-        {
+        // With --as-is, a file of that name may be another key's.
+        let left = Some(row.file())
+            .filter(|name| !self.args.reading.as_is && self.args.out.join(name).exists());
+        let line = Line { planned_as: left.or(line.planned_as), ..line };
+        if !line.possible_pdfs(&self.args.out).is_empty() {
             say!("line {}, key {:?}, was erased, so its PDF is deleted.", row.line, row.key);
-            journal.erase(Line { planned_as: Some(row.file()), ..line })?;
+            journal.erase(line)?;
         }
         Ok(())
     }
@@ -228,6 +236,9 @@ impl Run<'_> {
             number,
             Started { blank, file, settled, attempt_in_flight: None, would_replace },
         );
-        Ok(if is == LineIs::Note { job.noted(old.note()) } else { job })
+        Ok(match is.note(&old, &self.place, &self.args.template.name()) {
+            Some(note) => job.noted(note),
+            None => job,
+        })
     }
 }

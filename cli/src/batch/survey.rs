@@ -17,7 +17,7 @@ pub(super) async fn check(
     reconciler: &Reconciler,
     may_pay_again: bool,
 ) -> Result<()> {
-    if book.first_paid.is_none() && !book.has_erased {
+    if book.is_empty() {
         return Ok(());
     }
     let (template, is_selected, mut lines) =
@@ -26,7 +26,8 @@ pub(super) async fn check(
         let line = row.and_then(|row| book.get(&row.key));
         let matters = is_selected[index];
         async move {
-            let line = line?.filter(|it| it.outcome == Status::Erased || (matters && it.is_paid()));
+            let line =
+                line?.filter(|it| it.outcome == Status::Erased || (matters && it.is_lasting()));
             let Some(line) = line else { return anyhow::Ok(None) };
             Ok(Some((index, reconciler.find(template, &line).await?, line)))
         }
@@ -38,13 +39,19 @@ pub(super) async fn check(
         let Some((index, finding, line)) = found? else { continue };
         lines[index] = match finding {
             Finding::Elsewhere => LineIs::NoNote,
-            Finding::Stands(standing) if standing.is_forgotten() => {
+            Finding::Stands(ref standing) | Finding::Earlier(ref standing)
+                if standing.is_forgotten() =>
+            {
                 count += 1;
                 first.get_or_insert(line);
-                LineIs::SetAside
+                if matches!(finding, Finding::Stands(_)) {
+                    LineIs::SetAside
+                } else {
+                    LineIs::NoNote
+                }
             }
             // A damaged entry fails its own row, when its turn comes.
-            Finding::Stands(_) | Finding::Damaged(_) => LineIs::Note,
+            Finding::Stands(_) | Finding::Earlier(_) | Finding::Damaged(_) => LineIs::Note,
         };
     }
     drop(findings);

@@ -11,7 +11,7 @@ use serde_json::json;
 use super::ledger::source::{Opened, Source};
 use crate::connect;
 use crate::output::{self, Consent, Output, say, shell_word};
-use crate::record::{Book, Journal, Line, names};
+use crate::record::{Book, Journal, Line, Status, names};
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  polipage erase december 1001")]
@@ -67,6 +67,10 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let mut journal = Journal::open(&folder)?;
     let mut opened = source.open(true)?;
     let mut line = opened.line(&key)?.unwrap_or(line);
+    // A run of an older release that was killed may have saved the PDF, and not yet its name.
+    if line.outcome != Status::Erased && line.possible_pdfs(&folder).is_empty() {
+        line.planned_as = Some(names::file(&key));
+    }
     for ledger_key in &ledger_keys {
         if let Some((own, standing)) = opened.own_line(&key, ledger_key).await? {
             opened.entries().restore(ledger_key, &own.note()).await?;
@@ -75,12 +79,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     }
     let Stored { here, elsewhere, doubts } = find(&opened, &line, &ledger_keys).await?;
     line.possible_duplicates += doubts.saturating_sub(line.doubts());
-    // A run of an older release that was killed may have saved the PDF, and not yet its name.
-    if line.possible_pdfs(&folder).is_empty() {
-        line.planned_as = Some(names::file(&key));
-    }
-    journal.erase(line)?;
-    journal.close()?;
+    journal.erase(Line { undeleted: Some(true), ..line.clone() })?;
 
     let client = connect::client()?;
     let (mut deleted, mut failed) = (Vec::new(), Vec::new());
@@ -93,6 +92,11 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
             _ => deleted.push(id),
         }
     }
+    let (saved_as, sha256, planned_as) = (None, None, None);
+    let undeleted = Some(!failed.is_empty());
+    journal.append(&Line { saved_as, sha256, planned_as, undeleted, ..line.erased() })?;
+    journal.close()?;
+
     let others: Vec<_> = elsewhere.iter().map(|(id, _)| id).collect();
     let data = json!({ "key": key, "deleted": deleted, "failed": failed, "elsewhere": others, "doubts": doubts });
     output.data(&data, Vec::from_iter(deleted.iter().map(|id| format!("Deleted {id}"))).join("\n"));

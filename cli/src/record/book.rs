@@ -1,6 +1,6 @@
 //! Reads a report, and gives each key's one line. Memory holds only where that is.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
 use std::hash::{BuildHasher, RandomState};
 use std::io::{BufRead, BufReader, ErrorKind};
@@ -35,9 +35,10 @@ pub(crate) struct Book {
     pub(crate) first_paid: Option<Line>,
     /// Of the last line that names one, paid for or not.
     last_place: Option<Place>,
+    pub(crate) templates: BTreeSet<String>,
     pub(crate) has_erased: bool,
-    /// Whether a run of an older release began and did not end. Its rows that were to come are not listed.
-    pub(crate) may_lack_rows: bool,
+    /// Of a run of an older release that began and did not end. Its rows that were to come are not listed.
+    pub(crate) unfinished: Option<Line>,
 }
 
 impl Book {
@@ -64,7 +65,7 @@ impl Book {
             }
             opened => Some(opened.with_context(|| format!("cannot read {}", path.display()))?),
         };
-        let (hasher, offsets, place, first_paid, last_place, has_erased, may_lack_rows) =
+        let (hasher, offsets, place, first_paid, last_place, templates, has_erased, unfinished) =
             Default::default();
         let merged = Spool::new()?;
         let mut book = Self {
@@ -75,18 +76,21 @@ impl Book {
             place,
             first_paid,
             last_place,
+            templates,
             has_erased,
-            may_lack_rows,
+            unfinished,
         };
         let mut markers = Vec::new();
         book.scan(|book, offset, line| {
             if line.mark == Some(Mark::Started) {
                 markers.push(line.key.clone());
+                book.unfinished = Some(line.clone());
             } else if line.is_paid() {
                 book.remember(&line);
                 book.first_paid.get_or_insert_with(|| line.clone());
             }
             book.last_place = line.place().or(book.last_place.take());
+            book.templates.extend(line.template.clone());
             book.has_erased |= line.outcome == Status::Erased;
             let (slot, old) = book.find(&line.key)?;
             let offset = match old {
@@ -96,7 +100,6 @@ impl Book {
             book.offsets.insert(slot, offset);
             Ok(())
         })?;
-        book.may_lack_rows = !markers.is_empty();
         // A marker counts only until its row has ended.
         for key in markers {
             book.get(&key)?
@@ -108,6 +111,10 @@ impl Book {
 
     pub(super) fn len(&self) -> usize {
         self.offsets.len()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.offsets.is_empty()
     }
 
     pub(crate) fn place(&self) -> Option<&Place> {
@@ -151,7 +158,7 @@ impl Book {
 
     /// Gives each key's line, in the order of the report.
     pub(crate) fn for_each(&mut self, mut visit: impl FnMut(Line) -> Result<()>) -> Result<()> {
-        let mut seen = std::collections::BTreeSet::new();
+        let mut seen = BTreeSet::new();
         self.scan(|book, _, line| match book.find(&line.key)? {
             (slot, Some(line)) if seen.insert(slot) => visit(line),
             _ => Ok(()),

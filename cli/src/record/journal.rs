@@ -71,20 +71,35 @@ impl Journal {
     /// After a command that is no batch. Every line stays, and in its order.
     pub(crate) fn close(mut self) -> Result<()> {
         self.fresh_from = 0;
-        self.close_in_order(std::iter::empty())
+        self.leave(std::iter::empty(), false).map(drop)
     }
 
-    /// Leaves the folder. If no other command is in it, the report gets one line for each key.
+    /// After a batch. Its `keys` come first. Any other key stays if it was paid for, or if its line is fresh.
     ///
-    /// `keys` come first. Any other key stays if it was paid for, or if its line is fresh.
-    pub(crate) fn close_in_order(self, keys: impl Iterator<Item = Result<String>>) -> Result<()> {
+    /// Gives how many keys have left the report.
+    pub(crate) fn close_in_order(
+        self,
+        keys: impl Iterator<Item = Result<String>>,
+    ) -> Result<usize> {
+        self.leave(keys, true)
+    }
+
+    /// If no other command is in the folder, the report gets one line for each key.
+    fn leave(
+        self,
+        keys: impl Iterator<Item = Result<String>>,
+        has_listed_all_rows: bool,
+    ) -> Result<usize> {
         let Self { folder, directory, file, fresh_from } = self;
         file.sync_all()?;
         drop(file);
-        let Some(alone) = directory.leave() else { return Ok(()) };
+        let Some(alone) = directory.leave() else { return Ok(0) };
 
         let (mut book, mut written) = (Book::read(&folder)?, BTreeSet::new());
         let mut rewrite = Rewrite::start(folder, alone)?;
+        if let Some(marker) = book.unfinished.as_ref().filter(|_| !has_listed_all_rows) {
+            rewrite.add(marker)?;
+        }
         // It gives how many keys are written by then.
         let mut copy = |book: &mut Book, key: &str, is_wanted: bool| -> Result<usize> {
             if let (slot, Some(line)) = book.find(key)?
@@ -103,8 +118,9 @@ impl Journal {
             book.scan(|book, offset, line| copy(book, &line.key, offset >= fresh_from).map(drop))?;
         }
 
+        let dropped = book.len() - written.len();
         drop(book);
-        rewrite.finish()
+        rewrite.finish().map(|()| dropped)
     }
 }
 

@@ -70,6 +70,9 @@ pub(crate) struct Line {
     /// Whether a person had the ledger forget the key, on purpose.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub(crate) pruned: bool,
+    /// Of an erased key: whether it has a document that `erase` has yet to delete. `None` is no news.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) undeleted: Option<bool>,
     /// The attempt that stored nothing, and whose line this one takes back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) undoes: Option<String>,

@@ -13,6 +13,8 @@ impl Line {
         {
             return self;
         }
+        self.undeleted =
+            self.undeleted.or(old.undeleted).filter(|_| self.outcome == Status::Erased);
         let is_same_entry = old.place().zip(self.place()).is_none_or(|(one, other)| one.is(&other))
             && old.template.iter().zip(&self.template).all(|(one, other)| one == other);
         // A run that stalled may tell of a doubt that another run's document has ended since.

@@ -4,6 +4,7 @@ use polipage::chrono::DateTime;
 use polipage::ledger::Note;
 
 use super::line::{Earlier, Line, Mark, Status};
+use super::place::SANDBOX;
 
 impl Line {
     pub(crate) fn note(&self) -> Note {
@@ -30,6 +31,37 @@ impl Line {
             .collect();
         note.is_erased = self.outcome == Status::Erased;
         note
+    }
+
+    /// What `earlier` knows of another entry of the key, if the line has since gone to another
+    /// template or environment. A rehearsal's documents are not billed, and count for nothing later.
+    pub(crate) fn earlier_note(&self, environment: &str, template: &str) -> Option<Note> {
+        let is_its = |own: &Option<String>, other: &str| own.as_deref() == Some(other);
+        let is_same_environment = is_its(&self.environment, environment);
+        let is_own = is_same_environment && is_its(&self.template, template);
+        if is_own
+            || self.outcome == Status::Erased
+            || (environment == SANDBOX && !is_same_environment)
+        {
+            return None;
+        }
+        let of_entry =
+            |it: &&Earlier| is_its(&it.environment, environment) && is_its(&it.template, template);
+        let mut earlier: Vec<_> = self.earlier.iter().filter(of_entry).cloned().collect();
+        let Earlier { document_id, possible_duplicates, time, environment, template, .. } =
+            earlier.pop()?;
+        let outcome = if document_id.is_some() { Status::Done } else { Status::InDoubt };
+        let line = Self {
+            outcome,
+            document_id,
+            possible_duplicates,
+            time,
+            environment,
+            template,
+            earlier,
+            ..Self::default()
+        };
+        Some(line.note())
     }
 
     /// This line, with what `note` says is paid for. A document that it had until now stays in `earlier`.

@@ -29,6 +29,8 @@ struct Month {
     /// Of the ledger, and of the report.
     backups: [Vec<Vec<u8>>; 2],
     last_put_back: usize,
+    /// What has happened, in this month and those before.
+    happened: BTreeSet<&'static str>,
 }
 
 impl Month {
@@ -55,9 +57,11 @@ impl Month {
         until(|| self.desk.api.documents().len() >= kill_at || run.try_wait().unwrap().is_some());
         if run.try_wait().unwrap().is_none() {
             self.desk.kill(run);
+            self.happened.insert("kill");
             // For the server to read what the run had sent.
             thread::sleep(Duration::from_millis(100));
         } else if Ended::from(run.wait_with_output()).stderr.contains("has forgotten") {
+            self.happened.insert("forgotten");
             self.desk.run("ledger restore out").expect(0, "Keys restored");
         }
     }
@@ -67,11 +71,13 @@ impl Month {
         let key = self.dice.usize(..ROWS / 2);
         match self.dice.u8(..4) {
             0 if self.desk.run(&format!("erase out {key} --yes")).code != Some(2) => {
+                self.happened.insert("erase");
                 self.erased.insert(key, self.stored(key).len());
             }
             1 if !self.erased.contains_key(&key)
                 && self.desk.run(&format!("ledger reissue out {key}")).code == Some(0) =>
             {
+                self.happened.insert("reissue");
                 self.totals[key] += 1;
             }
             _ => {
@@ -81,13 +87,15 @@ impl Month {
         }
     }
 
-    fn resolve(&self, entry: &Value) {
+    fn resolve(&mut self, entry: &Value) {
         let key: usize = entry["key"].as_str().unwrap().parse().unwrap();
         let known = self.desk.run(&format!("ledger show out {key}")).stdout;
         // The vendor finds the key's last document, unless that is one from before a reissue.
         let found = self.stored(key).pop().filter(|(id, _)| !known.contains(id));
         let word = found.map_or("--none".to_owned(), |(id, _)| format!("--document {id}"));
-        self.desk.run(&format!("ledger resolve out {key} --seen {} {word}", entry["stamp"]));
+        let ended =
+            self.desk.run(&format!("ledger resolve out {key} --seen {} {word}", entry["stamp"]));
+        self.happened.extend((ended.code == Some(0)).then_some("resolve"));
     }
 
     /// One of the two at a time. What both have lost, nothing can know.
@@ -96,6 +104,7 @@ impl Month {
         if std::mem::replace(&mut self.last_put_back, which) != which {
             self.desk.run("ledger restore out").expect(0, "Keys restored");
         }
+        self.happened.insert(FILES[which]);
         self.desk.write(FILES[which], self.dice.choice(&self.backups[which]).unwrap());
     }
 
@@ -108,8 +117,16 @@ impl Month {
             self.desk.api.documents().len() as u64 <= told,
             "a document went unreported: {report}"
         );
+        let sheet = self.desk.run("report out --format csv").stdout;
         for key in 0..ROWS {
             let stored = self.stored(key);
+            let mut rows = sheet.lines().map(|row| Vec::from_iter(row.split(',')));
+            let row = rows.find(|row| row[1] == key.to_string()).unwrap();
+            let unknown =
+                stored.iter().filter(|(id, _)| row[4] != id && !row[6].contains(id)).count();
+            let doubts = row[5].parse::<usize>().unwrap() + usize::from(row[2] == "in_doubt");
+            // The doubts of a document that was replaced are only in the totals.
+            assert!(unknown <= doubts || !row[6].is_empty(), "unreported: {stored:?} in {row:?}");
             let inputs: BTreeSet<_> = stored.iter().map(|(_, data)| data).collect();
             assert!(
                 self.retries_in_doubt || inputs.len() == stored.len(),
@@ -160,13 +177,22 @@ impl Month {
 
 #[test]
 fn nothing_is_paid_twice_unreported_and_only_a_whole_month_is_called_so() {
+    let mut happened = BTreeSet::new();
     for seed in 0..env::var("POLIPAGE_MONTHS").map_or(4, |count| count.parse().unwrap()) {
         println!("seed {seed}");
         let (desk, dice, (erased, backups, last_put_back)) =
             (Desk::new(), Rng::with_seed(seed), Default::default());
         let (retries_in_doubt, totals) = (seed % 2 == 1, vec![0; ROWS]);
-        let mut month =
-            Month { desk, dice, retries_in_doubt, totals, erased, backups, last_put_back };
+        let mut month = Month {
+            desk,
+            dice,
+            retries_in_doubt,
+            totals,
+            erased,
+            backups,
+            last_put_back,
+            happened,
+        };
         month.export();
         month.desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
         for fault in
@@ -189,5 +215,11 @@ fn nothing_is_paid_twice_unreported_and_only_a_whole_month_is_called_so() {
             month.judge();
         }
         month.finish();
+        happened = month.happened;
     }
+    // Without these, a month in which nothing happens would pass.
+    assert_eq!(
+        Vec::from_iter(happened),
+        ["erase", "forgotten", "kill", FILES[0], FILES[1], "reissue", "resolve"]
+    );
 }

@@ -53,3 +53,32 @@ fn colleagues_folder_learns_of_the_erasure() {
     }
     assert_eq!(desk.api.documents().len(), 2);
 }
+
+#[test]
+fn month_is_not_whole_while_an_erased_keys_document_is_stored() {
+    let desk = Desk::with_rows(2);
+    desk.api.inject(Fault::lost_answer());
+    desk.batch("rows.csv --concurrency 1").expect(1, "1 in doubt");
+    desk.run("erase out 0 --yes").expect(1, "there may be another document");
+    desk.run(&format!("ledger resolve out 0 --document {}", desk.api.documents()[0].document_id))
+        .expect(0, "stays erased");
+    desk.api.inject(Fault::error("FORBIDDEN"));
+    desk.run("erase out 1 --yes").expect(1, "Not deleted");
+    for key in [0, 1] {
+        desk.run("report out")
+            .expect(1, &format!("\"{key}\": it was erased, and a document of it is still stored"));
+        desk.run(&format!("erase out {key} --yes")).expect(0, "Deleted");
+    }
+    desk.run("report out").expect(0, "2 erased");
+}
+
+#[test]
+fn erasing_again_deletes_no_other_keys_pdf() {
+    let desk = Desk::new();
+    desk.write("rows.csv", "id,name\na,b\nb,c\n");
+    desk.batch("rows.csv --name {name}").expect(0, "2 of 2");
+    for _ in 0..2 {
+        desk.run("erase out b --yes").expect(0, "Deleted");
+    }
+    assert_eq!(Vec::from_iter(desk.pdfs("out").into_keys()), ["b.pdf"]);
+}

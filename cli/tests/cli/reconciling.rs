@@ -160,3 +160,45 @@ fn damaged_entry_fails_its_row_and_is_cured_from_the_report() {
     desk.run("ledger restore out").expect(0, "Keys restored: 1.");
     desk.batch("rows.csv").expect(0, "3 of 3 rows done (0 rendered now)");
 }
+
+#[test]
+fn document_that_another_template_has_replaced_is_not_paid_for_again() {
+    let desk = Desk::with_rows(2);
+    desk.batch("rows.csv").expect(0, "2 of 2");
+    desk.write(LEDGER, "");
+    desk.run("batch rows.csv --project billing --template note --key id --out out")
+        .expect(0, "2 rendered now");
+    desk.batch("rows.csv").expect(2, "has forgotten: 2");
+    desk.run("ledger restore out").expect(0, "Keys restored: 2.");
+    desk.batch("rows.csv").expect(0, "0 rendered now");
+    assert_eq!(totals(&desk, 0, ["documents", "doubts"]), [4, 0]);
+}
+
+#[test]
+fn move_takes_an_unused_reissue_and_the_doubts_that_the_report_lacks_along() {
+    let desk = Desk::with_rows(2);
+    let batch = |ledger: &str, flags: &str| {
+        desk.batch(&format!("rows.csv --ledger sqlite://{ledger} {flags}"))
+    };
+    batch("old.sqlite", "--limit 1").expect(0, "1 of 1");
+    desk.api.inject(Fault::lost_answer());
+    batch("old.sqlite", "").expect(1, "1 in doubt");
+    desk.run("ledger reissue out 0").expect(0, "");
+    // As a killed run of an older release leaves it.
+    desk.write("out/report.jsonl", format!("{}\n", desk.report()[0]));
+
+    desk.run("ledger restore out --ledger sqlite://new.sqlite").expect(0, "Keys restored: 2.");
+    desk.run("report out").expect(1, "its reissue is not rendered yet");
+    batch("new.sqlite", "").expect(1, "(0 rendered now), 0 failed, 1 in doubt");
+    desk.run("ledger reissue out 0").expect(0, "");
+    desk.write("new.sqlite", "");
+    desk.run("ledger restore out").expect(0, "need `polipage ledger reissue` again: 1");
+}
+
+#[test]
+fn rows_that_are_not_done_do_not_leave_the_report_in_silence() {
+    let desk = Desk::with_rows(3);
+    desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
+    desk.write("one.csv", "id,total\n0,0.50\n");
+    desk.batch("one.csv").expect(0, "have left the report: 2");
+}

@@ -79,3 +79,36 @@ fn report_of_format_1_is_restored_with_its_template() {
     desk.run("ledger restore out --template billing/invoice").expect(0, "Keys restored: 3.");
     desk.batch("rows.csv --dry-run").expect(0, "0 new, 2 already paid, 0 in conflict, 1 in doubt");
 }
+
+/// Those releases gave a row no line until it had ended.
+#[test]
+fn killed_run_of_a_release_is_not_whole_and_its_doubt_moves_with_its_folder() {
+    for (release, template) in [("32ede2a", "--template billing/invoice"), ("e6e03ac", "")] {
+        let desk = open(release, 3);
+        let lines = desk.report().into_iter().filter(|line| line["key"] != "2");
+        desk.write("out/report.jsonl", lines.map(|line| format!("{line}\n")).collect::<String>());
+        desk.run("report out").expect(1, "1 in doubt");
+        desk.api.inject(polipage::testing::Fault::error("DOCUMENT_GONE"));
+        desk.run(&format!("ledger restore out --ledger sqlite://new.sqlite {template}"))
+            .expect(0, "Keys restored");
+        desk.batch("rows.csv --ledger sqlite://new.sqlite --dry-run")
+            .expect(0, "0 new, 2 already paid, 0 in conflict, 1 in doubt");
+    }
+}
+
+#[test]
+fn mark_of_a_run_that_did_not_end_outlasts_other_commands() {
+    let desk = open("e6e03ac", 2);
+    let done = desk.report().remove(0);
+    let mut marker = done.clone();
+    (marker["mark"], marker["outcome"], marker["document_id"]) =
+        ("started".into(), "not_started".into(), ().into());
+    desk.write("out/report.jsonl", format!("{marker}\n{done}\n"));
+    for command in ["ledger reissue out 0", "ledger reissue out 0 --cancel", "ledger restore out"] {
+        desk.run(command).expect(0, "");
+    }
+    assert_eq!(desk.report()[0]["mark"], "started");
+    desk.run("report out").expect(1, "has not come to its end");
+    desk.batch("rows.csv").expect(0, "2 of 2");
+    assert!(desk.report().iter().all(|line| line["mark"] != "started"));
+}

@@ -126,7 +126,10 @@ fn uncounted(note: &Note, entry: &Entry, has_new_document: bool, starts_anew: bo
 
     // Without them, the two sides' doubts are taken to be the same ones.
     let all = note.doubts.saturating_add(note.document.is_some().into());
-    let is_decided = entry.history.last().is_some_and(Record::clears);
+    let is_decided = matches!(
+        entry.history.last(),
+        Some(Record::Resolved { at, document_id: None, .. }) if note.at.is_none_or(|sent| sent <= *at)
+    );
     match (&note.document, entry.document_id()) {
         (None, _) if is_decided => 0,
         (None, _) if starts_anew => all,

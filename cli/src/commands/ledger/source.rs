@@ -9,7 +9,7 @@ use polipage::ledger::{Entries, Entry, Section, Standing};
 
 use crate::connect;
 use crate::paid::{self, Finding, Reconciler};
-use crate::record::{Book, Journal, LedgerAt, Line, Mark, Place, names};
+use crate::record::{Book, Journal, LedgerAt, Line, Mark, Place, Status, names};
 use crate::spool::Spool;
 
 #[derive(clap::Args)]
@@ -100,7 +100,7 @@ impl Opened {
             return Ok(None);
         };
         match self.reconciler.find(&format!("{project}/{name}"), &line).await? {
-            Finding::Elsewhere => Ok(None),
+            Finding::Elsewhere | Finding::Earlier(_) => Ok(None),
             Finding::Stands(standing) => Ok(Some((line, standing))),
             Finding::Damaged(error) => Err(error.into()),
         }
@@ -131,9 +131,12 @@ impl Opened {
     ) -> Result<()> {
         let amend = async {
             let own = self.own_line(key, ledger_key).await?;
-            let lines =
-                own.map(|(line, standing)| Line { mark, ..line }.with_note(&standing.note()));
-            self.append(lines.map(Ok).into_iter())
+            let Some((old, standing)) = own else { return Ok(()) };
+            let mut line = Line { mark, ..old.clone() }.with_note(&standing.note());
+            if line.outcome == Status::Erased && line.document_id != old.document_id {
+                line.undeleted = Some(true);
+            }
+            self.append([Ok(line)].into_iter())
         };
         amend.await.context("the ledger has the decision, but the report lacks it")
     }

@@ -46,6 +46,10 @@ pub(super) fn of_row(
             "it was erased, and its PDF is still here".into(),
             format!("`polipage erase {target}`, or run the batch again, which deletes it"),
         ),
+        (Status::Erased, ..) if line.undeleted == Some(true) => (
+            "it was erased, and a document of it is still stored".into(),
+            format!("`polipage erase {target}`"),
+        ),
         (Status::InDoubt, ..) => (
             "it is in doubt".into(),
             format!(

@@ -10,10 +10,10 @@ use anyhow::{Result, bail};
 use futures_util::StreamExt;
 use serde::Serialize;
 
-use crate::advice;
 use crate::output::{Output, say, table};
 use crate::paid::{self, Finding, Reconciler};
 use crate::record::{Book, LedgerAt, Line, Mark, Place, Status};
+use crate::{advice, connect};
 use sheet::Sheet;
 
 /// How many decisions are printed as text. JSON has all.
@@ -78,27 +78,16 @@ struct Decision {
 pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
     let mut book = Book::of_a_batch(&args.folder)?;
     let environment = book.place().map(|place| place.environment.clone());
-    let ledger = LedgerAt::of(book.likely_place(), args.ledger.as_deref(), &args.folder)?;
-    let reconciler = match book.likely_place().cloned() {
-        Some(place) => {
-            if let Some(difference) =
-                place.difference(&Place { ledger: ledger.name.clone(), ..place.clone() })
-            {
-                bail!("{} holds documents of {difference}", args.folder.display());
-            }
-            Reconciler::or_report_alone(&ledger, place).await?
-        }
-        None => Reconciler::of_no_place(),
-    };
+    let (reconciler, template) = reconciler(args, &book).await?;
 
     let mut totals = Totals {
         intact: args.check.then_some(0),
-        may_lack_rows: book.may_lack_rows,
+        may_lack_rows: book.unfinished.is_some(),
         ..Totals::default()
     };
     let mut sheet = (args.format == Format::Csv).then(Sheet::start);
-    let mut lines = reconciler.lines(&mut book).await?;
-    let mut findings = reconciler.find_all(&mut lines, None)?;
+    let mut lines = reconciler.lines(&mut book, template.as_deref()).await?;
+    let mut findings = reconciler.find_all(&mut lines, template.as_deref())?;
     while let Some((mut line, finding)) = findings.next().await.transpose()? {
         let mut is_held = false;
         match finding {
@@ -106,7 +95,9 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
                 totals.forgotten += usize::from(standing.is_forgotten() && !line.pruned);
                 is_held = standing.is_held();
                 line = line.with_note(&standing.note());
-                line.mark = standing.awaits_reissue().then_some(Mark::Reissued);
+                // A colleague's reissue does not lift this folder's erasure.
+                let is_reissued = standing.awaits_reissue() && line.outcome != Status::Erased;
+                line.mark = is_reissued.then_some(Mark::Reissued);
             }
             Finding::Damaged(error) => {
                 let next = advice::FOR_DAMAGE.trim_end_matches('.');
@@ -131,6 +122,26 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
         output.data(&totals, totals.text(&args.folder));
     }
     Ok(totals.is_whole)
+}
+
+/// With the template of a report that is too old to name one.
+async fn reconciler(args: &Args, book: &Book) -> Result<(Reconciler, Option<String>)> {
+    let ledger = LedgerAt::of(book.likely_place(), args.ledger.as_deref(), &args.folder)?;
+    if let Some(place) = book.likely_place().cloned() {
+        if let Some(difference) =
+            place.difference(&Place { ledger: ledger.name.clone(), ..place.clone() })
+        {
+            bail!("{} holds documents of {difference}", args.folder.display());
+        }
+        return Ok((Reconciler::or_report_alone(&ledger, place).await?, None));
+    }
+    if let Ok(client) = connect::client() {
+        let reconciler = Reconciler::or_report_alone(&ledger, Place::of(&client, &ledger)).await?;
+        if let Some(template) = reconciler.only_template().await? {
+            return Ok((reconciler, Some(template)));
+        }
+    }
+    Ok((Reconciler::of_no_place(), None))
 }
 
 impl Totals {

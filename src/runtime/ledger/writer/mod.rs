@@ -1,4 +1,4 @@
-//! The one writer of a ledger in this process. It works off the queue, a round at a time.
+//! The one writer of a `Ledger` and its clones. It works off the queue, a round at a time.
 
 mod queue;
 mod round;

@@ -118,6 +118,11 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, backup, a stores, old-note, rollback, lapse, catch-up", "Behind", "Done a"),
     ("a claims, lapse, old-note, rollback, b claims", "Forgotten", "none"),
     ("a claims, lapse, old-note, look, nothing, catch-up", "None", "Free"),
+    (
+        "a claims, lapse, look, nothing, backup, b claims, lapse, old-note, rollback, catch-up",
+        "Forgotten",
+        "Free",
+    ),
 ];
 
 #[derive(Default)]
@@ -136,7 +141,7 @@ fn receipt(id: &str) -> Option<Receipt> {
 impl Story {
     fn of(steps: &str) -> Self {
         let mut story = Self::default();
-        for step in steps.split(", ") {
+        for (now, step) in (0..).zip(steps.split(", ")) {
             let entry = story.entry.clone().unwrap_or_default();
             match step {
                 "lapse" => story
@@ -153,7 +158,7 @@ impl Story {
                         Some(Note { input_hash: None, attempts: Vec::new(), ..entry.note() })
                 }
                 _ => {
-                    let (entry, verdict) = apply(story.entry.as_ref(), &story.event(step), 0);
+                    let (entry, verdict) = apply(story.entry.as_ref(), &story.event(step), now);
                     (story.entry, story.verdict) = (entry, Some(verdict));
                 }
             }
