@@ -117,9 +117,9 @@ impl Work<'_> {
             return Ok(delivery(&self.render(None, in_line).await?));
         };
         if let Some(entry) = &entry
-            && let Some(hash) = entry.stored.document.as_ref().and_then(|it| it.pdf_sha256.as_deref())
-            // A file alone proves nothing: it may be damaged, or from another environment or other data.
-            && self.scope.call.waiting(download::is_whole_file(path, hash)).await?
+            && let Some(hash) =
+                entry.stored.document.as_ref().and_then(|it| it.pdf_sha256.as_deref())
+            && self.scope.call.waiting(is_saved(path, hash)).await?
         {
             self.outcome.document_id.clone_from(&entry.document_id);
             self.outcome.possible_duplicates = entry.unaccounted;
@@ -250,6 +250,13 @@ impl Work<'_> {
 
 fn delivery(document: &Response<Document>) -> Delivery {
     if document.replayed() { Delivery::Replayed } else { Delivery::Rendered }
+}
+
+/// A file alone proves nothing: it may be damaged, or from another environment or other data.
+async fn is_saved(path: &Path, recorded_hash: &str) -> bool {
+    download::hash_file(path)
+        .await
+        .is_ok_and(|hash| hash == download::normalize_hash(recorded_hash))
 }
 
 /// Adds one to a count, for as long as it lives.

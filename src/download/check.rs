@@ -71,29 +71,18 @@ pub(crate) fn normalize_hash(hash: &str) -> String {
 
 /// The SHA-256 of a file, in hex.
 pub(crate) async fn hash_file(path: &Path) -> Result<String, Error> {
-    Ok(read_file(path).await?.0)
-}
-
-/// Whether the file has this hash, and is a PDF to its end. The hash may have been taken from the file itself.
-pub(crate) async fn is_whole_file(path: &Path, sha256: &str) -> bool {
-    read_file(path).await.is_ok_and(|(hash, is_pdf)| is_pdf && hash == normalize_hash(sha256))
-}
-
-/// A file's hash, and whether it starts and ends as a PDF does.
-async fn read_file(path: &Path) -> Result<(String, bool), Error> {
     /// Large enough for the hashing, and not the reading, to take the time.
     const READ_SIZE: usize = 64 << 10;
     let owned = path.to_owned();
     let hashed = unblock(move || {
         let mut file = BufReader::with_capacity(READ_SIZE, File::open(owned)?);
-        let (mut hasher, mut check, mut is_pdf) = (Sha256::new(), Check::new(None, true), true);
+        let mut hasher = Sha256::new();
         while let chunk @ [_, ..] = file.fill_buf()? {
             hasher.update(chunk);
-            is_pdf &= check.update(chunk).is_ok();
             let length = chunk.len();
             file.consume(length);
         }
-        Ok((hasher.finish(), is_pdf && check.finish().is_ok()))
+        Ok(hasher.finish())
     });
     hashed
         .await

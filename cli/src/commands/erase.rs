@@ -67,15 +67,16 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let mut journal = Journal::open(&folder)?;
     let mut opened = source.open(true)?;
     let mut line = opened.line(&key)?.unwrap_or(line);
-    // A run of an older release that was killed may have saved the PDF, and not yet its name.
-    if line.outcome != Status::Erased && line.possible_pdfs(&folder).is_empty() {
-        line.planned_as = Some(names::file(&key));
-    }
+    let was_erased = line.outcome == Status::Erased;
     for ledger_key in &ledger_keys {
         if let Some((own, standing)) = opened.own_line(&key, ledger_key).await? {
             opened.entries().restore(ledger_key, &own.note()).await?;
             line = own.with_note(&standing.note());
         }
+    }
+    // A run of an older release that was killed may have saved the PDF, and not yet its name.
+    if !was_erased && line.possible_pdfs(&folder).is_empty() {
+        line.planned_as = Some(names::file(&key));
     }
     let Stored { here, elsewhere, doubts } = find(&opened, &line, &ledger_keys).await?;
     line.possible_duplicates += doubts.saturating_sub(line.doubts());

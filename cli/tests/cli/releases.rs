@@ -112,3 +112,11 @@ fn mark_of_a_run_that_did_not_end_outlasts_other_commands() {
     desk.batch("rows.csv").expect(0, "2 of 2");
     assert!(desk.report().iter().all(|line| line["mark"] != "started"));
 }
+
+#[test]
+fn pdf_that_an_older_line_does_not_name_is_erased() {
+    let desk = open("e6e03ac", 3);
+    desk.write("out/2.pdf", "%PDF-");
+    desk.run("erase out 2 --yes").expect(1, "there may be another document");
+    assert_eq!(Vec::from_iter(desk.pdfs("out").into_keys()), ["0.pdf", "1.pdf"]);
+}

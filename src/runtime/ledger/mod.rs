@@ -34,7 +34,7 @@ pub(crate) use open::{Keys, OpenLedger};
 pub(crate) use store::memory::Memory;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 pub(crate) use store::sql;
-pub(crate) use store::{Filter, Key, Only, Row, Store, Swap, millis, now_in_millis};
+pub(crate) use store::{Filter, Key, Only, Row, Store, Swap, now_in_millis};
 pub(crate) use writer::{Answer, Unwritten, Writer};
 
 use crate::error::{Error, ErrorKind, Refusal};

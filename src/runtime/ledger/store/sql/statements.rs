@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::engine::Dialect;
 use super::row;
-use crate::runtime::ledger::{Filter, Key, Only, Swap, millis};
+use crate::runtime::ledger::store::{Filter, Key, Only, Swap, millis};
 use crate::runtime::policy::{Entry, Holder};
 
 const HAS_KEY: &str = "scope = value ->> 0 AND idempotency_key = value ->> 1";
