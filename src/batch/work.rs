@@ -76,7 +76,7 @@ async fn first_look(
     client: &Client,
     options: CallOptions,
 ) -> Result<Option<Entry>, Error> {
-    let (keys, event) = match (client.keys(), note) {
+    let (keys, event) = match (client.ledger_keys(), note) {
         (Some(keys), Some(note)) => (keys, check_key(&job.key).map(|()| Event::CatchUp(note))?),
         (Some(keys), None) if job.path.is_some() => (keys, Event::Look),
         (None, Some(_)) => {
@@ -198,7 +198,7 @@ impl Work<'_> {
             Ok(delivery) => *delivery != Delivery::AlreadySaved && self.job.path.is_some(),
             Err(error) => error.may_have_stored() || error.kind() == ErrorKind::Erased,
         };
-        let Some(keys) = self.client.keys().filter(|_| has_news) else { return result };
+        let Some(keys) = self.client.ledger_keys().filter(|_| has_news) else { return result };
         let look = timeout(LAST_LOOK, keys.submit(&self.job.key, Event::Look));
         // The result stands if the ledger has failed since. The next run looks again.
         let Ok(Ok(Ok(answer))) = self.scope.call.finishing(look).await else { return result };
@@ -237,7 +237,7 @@ impl Work<'_> {
             self.outcome.pdf_sha256 = hashed.ok().and_then(Result::ok);
         }
         if let Some(hash) = self.outcome.pdf_sha256.clone()
-            && let Some(keys) = self.client.keys()
+            && let Some(keys) = self.client.ledger_keys()
             && !is_recorded
         {
             let receipt =

@@ -113,7 +113,7 @@ impl Client {
     }
 
     /// This client's part of the ledger, if it has one.
-    pub(crate) fn keys(&self) -> Option<&Keys> {
+    pub(crate) fn ledger_keys(&self) -> Option<&Keys> {
         self.0.tenant.keys.as_ref()
     }
 

@@ -92,7 +92,7 @@ impl Client {
             calls.close();
             _ = timeout(grace, calls.wait()).await;
 
-            let Some(keys) = self.keys() else {
+            let Some(keys) = self.ledger_keys() else {
                 return Ok(Leftovers { calls: calls.len(), keys: Vec::new() });
             };
             let mut results = keys.ledger.close(grace.saturating_sub(started.elapsed())).await;

@@ -191,7 +191,7 @@ impl<'a> Entries<'a> {
             Source::Section(section) => Pending::alone(work(&section.keys, None)),
             Source::Client(client) => {
                 Pending::new(client, name, client.call_options(), move |scope| async move {
-                    let keys = client.keys().ok_or_else(|| {
+                    let keys = client.ledger_keys().ok_or_else(|| {
                         Error::invalid(
                             "this client has no ledger: set one with `ClientBuilder::ledger`",
                         )

@@ -54,6 +54,7 @@ pub(crate) const PROSE: [&str; 9] = [
 const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
 /// The handwritten methods of `Client`, and what generated code defines or calls beside its own.
+/// A name stays once it is here: taking it out would rename a released method.
 const TAKEN_METHODS: &[&str] = &[
     "account",
     "assemble",
@@ -69,6 +70,7 @@ const TAKEN_METHODS: &[&str] = &[
     "from_env",
     "into",
     "ledger",
+    "ledger_keys",
     "new",
     "publish_folder",
     "render_and_save",
