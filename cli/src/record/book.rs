@@ -145,7 +145,7 @@ impl Book {
             let line = match (self.offsets.get(&slot), &self.report) {
                 (Some(Offset::InMerged(offset)), _) => Some(self.merged.get(*offset)?),
                 (Some(Offset::InReport(offset)), Some(file)) => {
-                    parse(&spool::line_at(file, *offset)?)
+                    parse(&spool::line_at(file, *offset)?)?
                 }
                 _ => return Ok((slot, None)),
             };
@@ -174,9 +174,13 @@ impl Book {
             return Ok(());
         };
         let mut offset = 0;
-        for text in BufReader::new(At { file: &file, offset }).split(b'\n') {
+        for (number, text) in (1_u64..).zip(BufReader::new(At { file: &file, offset }).split(b'\n'))
+        {
             let text = text.context("cannot read the report")?;
-            if let Some(line) = parse(&text) {
+            let line = parse(&text).with_context(|| {
+                format!("line {number} of {REPORT} may tell of a payment, and cannot be read: mend it, or put back a copy")
+            })?;
+            if let Some(line) = line {
                 visit(self, offset, line)?;
             }
             offset += text.len() as u64 + 1;
@@ -185,14 +189,26 @@ impl Book {
     }
 }
 
-/// `None` for what is no line of a report, such as one that a kill has torn. A whole line that
-/// follows a torn one with no line end between is still found.
-fn parse(text: &[u8]) -> Option<Line> {
-    let after_a_tear = || {
-        let start = text.windows(LINE_START.len()).rposition(|window| window == LINE_START)?;
-        serde_json::from_slice(&text[start..]).ok()
+/// `None` for what a kill or a power cut leaves, such as a torn line. A whole line that follows a
+/// torn one with no line end between is still found. A line that was damaged otherwise is an error.
+fn parse(text: &[u8]) -> serde_json::Result<Option<Line>> {
+    let mut line: Line = match serde_json::from_slice(text) {
+        Ok(line) => line,
+        Err(error) => match text.windows(LINE_START.len()).rposition(|window| window == LINE_START)
+        {
+            Some(start @ 1..) if is_debris(&text[..start]) => return parse(&text[start..]),
+            _ if is_debris(text) => return Ok(None),
+            _ => return Err(error),
+        },
     };
-    let mut line: Line = serde_json::from_slice(text).ok().or_else(after_a_tear)?;
     line.saved_as = line.saved_as.or(line.file.clone());
-    Some(line)
+    Ok(Some(line))
+}
+
+/// Whether it is the start of a line and no more, or is no part of one.
+fn is_debris(text: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(text);
+    let is_torn =
+        |part: &str| serde_json::from_str::<Line>(part).is_err_and(|error| error.is_eof());
+    text.split('\0').all(|part| !part.contains(r#""outcome""#) || is_torn(part))
 }

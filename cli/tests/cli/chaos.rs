@@ -167,6 +167,9 @@ impl Month {
                     "its reissue is not rendered yet" => {
                         _ = self.desk.run(&format!("ledger reissue out {key} --cancel"))
                     }
+                    _ if problem.starts_with("it was erased") => {
+                        _ = self.desk.run(&format!("erase out {key} --yes"))
+                    }
                     _ => panic!("{decision}"),
                 }
             }
