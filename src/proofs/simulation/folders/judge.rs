@@ -29,25 +29,37 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
         let (words, processes) = (lock(&world.words), lock(&world.processes));
         let words: Vec<&Word> = words.iter().filter(|word| word.key == *key).collect();
         let is_written_off = |arrival: &&Arrival| {
-            words.iter().any(|word| match (word.deed, processes[arrival.call].killed_in_job_of) {
-                (Deed::Reissued, _) => false,
-                (Deed::Forgot, _) if word.at >= arrival.at => true,
-                // It was overruled, and died before it could report.
-                (_, killed_in_job_of) => {
-                    killed_in_job_of.is_some_and(|start| start <= word.at.min(arrival.at))
-                }
+            let process = &processes[arrival.call];
+            words.iter().any(|word| match word.deed {
+                Deed::Reissued => false,
+                Deed::Forgot if word.at >= arrival.at => true,
+                // It may have been overruled, and it died before it could report.
+                _ => process.unreported_keys.contains(key) && word.at >= process.started,
             })
         };
         let to_count = stored.len() - stored.iter().filter(is_written_off).count();
-        let evidence = (key, &entry, stored, &words);
-        require(to_count <= counted, "a document went unreported", evidence)?;
+        let senders: Vec<_> = stored.iter().map(|it| &processes[it.call]).collect();
+        let evidence = (
+            key,
+            &entry,
+            stored,
+            senders,
+            &words,
+            ("rollbacks", world.has_rollbacks),
+            ("faults", world.has_faults),
+        );
+        require(to_count <= counted, "a document went unreported", &evidence)?;
 
         // Only a person can make a folder pay twice at most once, or the ledger if that is whole.
         let careful = stored.iter().map(|it| &processes[it.call]).filter(|it| it.is_at_most_once);
         let payers: Vec<_> =
             careful.map(|it| if world.has_rollbacks { it.folder } else { 0 }).collect();
         let has_paid_twice = BTreeSet::from_iter(&payers).len() < payers.len();
-        require(!has_paid_twice || !words.is_empty(), "at most once stored a duplicate", evidence)?;
+        require(
+            !has_paid_twice || !words.is_empty(),
+            "at most once stored a duplicate",
+            &evidence,
+        )?;
     }
     Ok(())
 }

@@ -44,8 +44,9 @@ struct World {
 struct Process {
     folder: usize,
     is_at_most_once: bool,
-    /// If it was killed: when its last job had started.
-    killed_in_job_of: Option<Instant>,
+    started: Instant,
+    /// If it was killed: the keys whose results the ledger did not have by then.
+    unreported_keys: Vec<String>,
 }
 
 /// A decision that lets a key be rendered again.

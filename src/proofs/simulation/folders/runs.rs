@@ -36,7 +36,12 @@ pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
     while jobs_left > 0 {
         let (life, is_at_most_once) = (Life::default(), !dice.one_in(4));
         let number = lock(&world.processes).len();
-        lock(&world.processes).push(Process { folder, is_at_most_once, killed_in_job_of: None });
+        lock(&world.processes).push(Process {
+            folder,
+            is_at_most_once,
+            started: Instant::now(),
+            unreported_keys: Vec::new(),
+        });
         let retry = if is_at_most_once {
             RetryPolicy::default().at_most_once()
         } else {
@@ -49,11 +54,13 @@ pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
             *lock(&world.first_key) += u64::from(dice.one_in(6));
             sleep(dice.time(2000)).await;
             let time = if dice.one_in(4) { dice.time(8000) } else { Duration::MAX };
-            let (started, mut job) =
-                (Instant::now(), Box::pin(run_job(world, &client, &life, &notes)));
+            let mut job = Box::pin(run_job(world, &client, &life, &notes));
             if timeout(time, &mut job).await.is_err() {
                 life.kill();
-                lock(&world.processes)[number].killed_in_job_of = Some(started);
+                let left = client.shutdown(Duration::ZERO).await.unwrap().keys;
+                lock(&world.processes)[number]
+                    .unreported_keys
+                    .extend(left.into_iter().map(|it| it.key));
                 world.count("killed");
             }
         }
