@@ -210,5 +210,7 @@ fn is_debris(text: &[u8]) -> bool {
     let text = String::from_utf8_lossy(text);
     let is_torn =
         |part: &str| serde_json::from_str::<Line>(part).is_err_and(|error| error.is_eof());
-    text.split('\0').all(|part| !part.contains(r#""outcome""#) || is_torn(part))
+    // A power cut leaves a run of zero bytes. Single ones must not hide a line, as UTF-16's would.
+    let mut parts = text.split("\0\0").map(|part| part.replace('\0', ""));
+    parts.all(|part| !part.contains(r#""outcome""#) || is_torn(&part))
 }

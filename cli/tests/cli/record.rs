@@ -200,12 +200,15 @@ fn line_that_was_damaged_and_not_torn_is_refused_by_its_number() {
     let desk = Desk::with_rows(2);
     desk.batch("rows.csv").expect(0, "2 of 2");
     let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
-    for (damaged, number) in
-        [(text.replace(r#""line":3"#, r#""line":"3""#), 2), (text.replace('\n', "\r"), 1)]
-    {
+    let utf16 = Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
+    for (damaged, number) in [
+        (text.replace(r#""line":3"#, r#""line":"3""#).into_bytes(), 2),
+        (text.replace('\n', "\r").into_bytes(), 1),
+        (utf16, 1),
+    ] {
         desk.write("out/report.jsonl", &damaged);
         desk.batch("rows.csv").expect(2, &format!("line {number} of report.jsonl"));
-        assert_eq!(desk.read("out/report.jsonl"), damaged.as_bytes());
+        assert_eq!(desk.read("out/report.jsonl"), damaged);
     }
     for torn in [100, 101, 200] {
         desk.write("out/report.jsonl", format!("\u{feff}{text}{}\0\0\0\n", &text[..torn]));
