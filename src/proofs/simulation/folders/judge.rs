@@ -43,23 +43,19 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
             key,
             &entry,
             stored,
-            senders,
+            &senders,
             &words,
             ("rollbacks", world.has_rollbacks),
             ("faults", world.has_faults),
         );
-        require(to_count <= counted, "a document went unreported", &evidence)?;
+        require(to_count <= counted, "a document went unreported", evidence)?;
 
         // Only a person can make a folder pay twice at most once, or the ledger if that is whole.
-        let careful = stored.iter().map(|it| &processes[it.call]).filter(|it| it.is_at_most_once);
+        let careful = senders.iter().filter(|it| it.is_at_most_once);
         let payers: Vec<_> =
             careful.map(|it| if world.has_rollbacks { it.folder } else { 0 }).collect();
         let has_paid_twice = BTreeSet::from_iter(&payers).len() < payers.len();
-        require(
-            !has_paid_twice || !words.is_empty(),
-            "at most once stored a duplicate",
-            &evidence,
-        )?;
+        require(!has_paid_twice || !words.is_empty(), "at most once stored a duplicate", evidence)?;
     }
     Ok(())
 }
