@@ -4,8 +4,9 @@
 mod fingerprint;
 
 use std::fs;
+use std::path::Path;
 
-const SPEC: &str = "openapi/poli-page.yaml";
+const SPEC: &str = "openapi";
 const STAMP: &str = "src/generated/fingerprint.txt";
 
 fn main() -> Result<(), String> {
@@ -13,10 +14,10 @@ fn main() -> Result<(), String> {
     println!("cargo::rerun-if-changed={STAMP}");
     // A missing stamp is a stale one, with the same cure.
     let stamp = fs::read_to_string(STAMP).unwrap_or_default();
-    let spec = fs::read(SPEC).map_err(|error| format!("{SPEC}: {error}"))?;
-    if stamp.trim() != fingerprint::of(&spec) {
+    let spec = fingerprint::of(Path::new(SPEC)).map_err(|error| format!("{SPEC}: {error}"))?;
+    if stamp.trim() != spec {
         println!(
-            "cargo::error=src/generated is out of date with {SPEC}: run `cargo xtask codegen`"
+            "cargo::error=src/generated is out of date with {SPEC}/: run `cargo xtask codegen`"
         );
     }
     Ok(())

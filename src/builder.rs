@@ -8,7 +8,7 @@ use reqwest_middleware::Middleware;
 
 use crate::client::{BaseUrl, Client, Configure, DownloadLimits, Settings};
 use crate::error::Error;
-use crate::generated::methods::DEFAULT_BASE_URL;
+use crate::generated::methods::{DEFAULT_BASE_URL, NEVER_RETRIED};
 use crate::ledger::Ledger;
 use crate::runtime::{
     ApiKey, CallOptions, Dispatch, Driver, FinishEvent, Gate, Hooks, Pacing, RequestEvent,
@@ -280,6 +280,7 @@ impl ClientBuilder {
             headers,
             hooks: self.hooks,
             max_body: self.max_response_bytes,
+            never_retried: NEVER_RETRIED,
             gate: Gate::new(self.max_in_flight),
             needs_whole_bodies: !self.middleware.is_empty(),
         });

@@ -4,10 +4,13 @@ use std::fmt;
 use std::path::PathBuf;
 
 use bytes::Bytes;
+use http::Method;
 
+use crate::binding::{RawAnswer, UnknownRoutes};
 use crate::client::{Call, Client, Scope};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
+use crate::generated::methods::USUAL_CREDENTIALS;
 use crate::response::Response;
 use crate::runtime::crypto::Sha256;
 use crate::types::{
@@ -31,6 +34,18 @@ impl fmt::Debug for Pdf {
             .field("bytes", &self.bytes.len())
             .field("document", &self.document)
             .finish()
+    }
+}
+
+impl Client {
+    /// Calls a route that this version does not know, under the same policy as the others.
+    ///
+    /// `path` starts with `/`, and follows the base URL. It is sent as it is, so percent-encode any
+    /// text that you put in it. A POST or a PATCH counts as one that may store. A ledger does not
+    /// cover this call.
+    pub fn request(&self, method: Method, path: impl Into<String>) -> Call<'_, RawAnswer> {
+        static ROUTES: UnknownRoutes = UnknownRoutes::new(USUAL_CREDENTIALS);
+        ROUTES.call(self, method, path.into())
     }
 }
 

@@ -35,6 +35,22 @@ pub mod types {
     pub use crate::wire::{Blob, Html, MetadataValue, PresignedUrl};
 }
 
+/// The headers that the spec declares on answers, for [`Response::header`] and [`Error::header`].
+pub mod headers {
+    pub use crate::generated::headers::*;
+    pub use crate::wire::Header;
+}
+
+/// A marker for each operation, as the last parameter of its [`Call`]. The first nine have none.
+pub mod operations {
+    #[allow(
+        unreachable_pub,
+        unused_imports,
+        reason = "the spec decides whether there are any"
+    )]
+    pub use crate::generated::markers::*;
+}
+
 pub use binding::RawAnswer;
 pub use builder::ClientBuilder;
 pub use bytes::Bytes;

@@ -1,13 +1,14 @@
-//! Reading the body of a 2xx.
+//! Reading an answer's body and its headers, as their types.
 
 use std::mem;
 
 use bytes::Bytes;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
-use crate::error::Error;
+use crate::error::{Error, ErrorKind};
 use crate::response::Response;
 use crate::runtime::{self, Buffered};
+use crate::wire::{self, Header};
 
 /// The answer as the driver left it.
 pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
@@ -21,22 +22,35 @@ pub(crate) fn text(body: Bytes) -> String {
 }
 
 pub(crate) fn json<T: DeserializeOwned>(answer: &Response<impl Sized>) -> Result<T, Error> {
-    serde_json::from_slice(&answer.body).map_err(|error| {
-        let problem = match serde_json::from_slice::<IgnoredAny>(&answer.body) {
-            Ok(_) => format!("body does not match the spec: {}", without_value(&error)),
-            Err(_) => "body is not JSON".to_owned(),
-        };
-        runtime::invalid_response(answer.status, &answer.headers, &problem).after(answer.progress)
-    })
+    read_json(&answer.body).map_err(|problem| answer.invalid(&problem))
 }
 
-/// Serde quotes the value that it rejects, and that may be a presigned URL.
-fn without_value(error: &serde_json::Error) -> String {
-    let text = error.to_string();
-    text.rfind(", expected ").map_or(text.as_str(), |at| &text[at + 2..]).to_owned()
+/// Nearly every body is read in one pass. Only one that fails it is read the slow way.
+fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
+    let error = match serde_json::from_slice(body) {
+        Ok(value) => return Ok(value),
+        Err(error) => error,
+    };
+    serde_json::from_slice::<IgnoredAny>(body).map_err(|_| "body is not JSON")?;
+    // Valid JSON can be too deep, or its numbers too large, for a `Value`.
+    let json = serde_json::from_slice(body).map_err(|_| wire::without_value(&error));
+    let value = json.and_then(|json| wire::decode(&json));
+    value.map_err(|problem| format!("body does not match the spec: {problem}"))
 }
 
 impl<T> Response<T> {
+    /// One of the [`headers`](crate::headers) that the spec declares, as its type. `None` if it did not come.
+    ///
+    /// # Errors
+    /// `invalid_response` if it is not of that type.
+    pub fn header<V: DeserializeOwned>(&self, header: Header<V>) -> Result<Option<V>, Error> {
+        header.read(&self.headers).map_err(|problem| self.invalid(&problem))
+    }
+
+    fn invalid(&self, problem: &str) -> Error {
+        runtime::invalid_response(self.status, &self.headers, problem).after(self.progress)
+    }
+
     /// Reads the value from the whole answer, for an operation whose status says what the body is.
     pub(crate) fn try_map<U>(
         self,
@@ -44,5 +58,37 @@ impl<T> Response<T> {
     ) -> Result<Response<U>, Error> {
         let value = read(&self)?;
         Ok(self.map(|_| value))
+    }
+}
+
+impl Error {
+    /// The API's error answer as a `T`. Each operation's documentation names the types of its errors.
+    ///
+    /// # Errors
+    /// `invalid_response` if there is no [`raw_body`](Self::raw_body), or it is no `T`. A gateway
+    /// may answer with anything.
+    pub fn body<T: DeserializeOwned>(&self) -> Result<T, Self> {
+        let body = self.raw_body().ok_or_else(|| self.unreadable("the error has no body"))?;
+        read_json(body).map_err(|problem| self.unreadable(&problem))
+    }
+
+    /// One of the [`headers`](crate::headers) that the spec declares, as its type. `None` if it did not come.
+    ///
+    /// # Errors
+    /// `invalid_response` if it is not of that type.
+    pub fn header<V: DeserializeOwned>(&self, header: Header<V>) -> Result<Option<V>, Self> {
+        let Some(headers) = self.headers() else { return Ok(None) };
+        header.read(headers).map_err(|problem| self.unreadable(&problem))
+    }
+
+    /// It may be passed on in place of this error, so it keeps what the call may have stored.
+    fn unreadable(&self, problem: &str) -> Self {
+        let message = format!("Invalid response: {problem}");
+        Self::new(ErrorKind::InvalidResponse, message).with(|details| {
+            (details.status, details.attempts) = (self.status(), self.attempts());
+            details.request_id.clone_from(&self.0.request_id);
+            details.document_id.clone_from(&self.0.document_id);
+            details.possible_documents = self.0.possible_documents;
+        })
     }
 }

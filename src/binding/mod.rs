@@ -19,9 +19,10 @@ use serde::Serialize;
 use serde_json::Value;
 
 pub(crate) use answer::{json, text};
-pub(crate) use parameter::{Location, Parameter, Style, segment};
+pub(crate) use parameter::{Encoding, Location, Parameter, Style, json_segment, segment};
 pub(crate) use progenitor::{ByteStream, ClientHooks, Error, OperationInfo, ResponseValue};
 pub use raw::RawAnswer;
+pub(crate) use raw::UnknownRoutes;
 pub(crate) use replay::fetch_receipt;
 
 use crate::client::Scope;
@@ -31,6 +32,9 @@ use crate::runtime::{self, Current, Operation, Payload};
 use crate::wire::{to_body, to_payload};
 
 type Result<T> = std::result::Result<T, error::Error>;
+
+/// The name of the setter of an optional body.
+pub(crate) const BODY: &str = "body";
 
 /// All of a request but its route. The body is in memory, so that a retry can send it again.
 pub(crate) struct Binding {
@@ -42,6 +46,8 @@ pub(crate) struct Binding {
     headers: Vec<(HeaderName, HeaderValue)>,
     /// With its media type.
     body: Option<(HeaderValue, Payload)>,
+    /// What the setter of an optional body was given, until the operation takes it.
+    given_body: Option<Result<Bytes>>,
 }
 
 impl Binding {
@@ -54,18 +60,22 @@ impl Binding {
         let given = scope.call.options.extras.given.clone();
         let mut binding = Self::empty(scope, operation);
         for (setter, json) in given {
+            if setter == BODY {
+                binding.given_body = Some(json);
+                continue;
+            }
             let Some((_, parameter)) = optional.iter().find(|(name, _)| *name == setter) else {
                 let problem = format!("`{}` has no parameter `{setter}`", operation.id);
                 return Err(error::Error::invalid(problem));
             };
-            binding.add(parameter, &serde_json::from_slice(&json?).map_err(not_json)?)?;
+            binding.add(parameter, &parse(&json?)?)?;
         }
         Ok(binding)
     }
 
     fn empty(scope: Scope, operation: &'static Operation) -> Self {
         let (query, cookies, headers) = Default::default();
-        Self { scope, operation, query, cookies, headers, body: None }
+        Self { scope, operation, query, cookies, headers, body: None, given_body: None }
     }
 
     pub(crate) fn argument(mut self, parameter: Parameter, value: &impl Serialize) -> Result<Self> {
@@ -78,7 +88,7 @@ impl Binding {
             Location::Query => self.query.extend(parameter.pairs(value)?),
             Location::Cookie => self.cookies.extend(parameter.pairs(value)?),
             // As in a query, a null is left out.
-            Location::Header if value.is_null() => {}
+            Location::Header if value.is_null() && parameter.style != Style::Json => {}
             Location::Header => self.headers.push(parameter.header(value)?),
         }
         Ok(())
@@ -89,14 +99,23 @@ impl Binding {
         Ok(self)
     }
 
-    /// `styled` has the fields that the spec gives a style of their own.
-    pub(crate) fn form(self, body: &impl Serialize, styled: &[Parameter]) -> Result<Self> {
-        let form = parameter::form(&to_value(body)?, styled)?;
-        Ok(self.bytes("application/x-www-form-urlencoded", form.into()))
+    pub(crate) fn form(
+        self,
+        media: &'static str,
+        body: &impl Serialize,
+        encodings: &[Encoding],
+    ) -> Result<Self> {
+        let form = parameter::form(&to_value(body)?, encodings)?;
+        Ok(self.bytes(media, form.into()))
     }
 
-    pub(crate) fn multipart(mut self, body: &impl Serialize) -> Result<Self> {
-        let (media, bytes) = multipart::write(&to_value(body)?)?;
+    pub(crate) fn multipart(
+        mut self,
+        media: &'static str,
+        body: &impl Serialize,
+        encodings: &[Encoding],
+    ) -> Result<Self> {
+        let (media, bytes) = multipart::write(media, &to_value(body)?, encodings)?;
         self.body = Some((media, Payload::Whole(bytes)));
         Ok(self)
     }
@@ -108,6 +127,17 @@ impl Binding {
     pub(crate) fn bytes(mut self, media: &'static str, body: Bytes) -> Self {
         self.body = Some((HeaderValue::from_static(media), Payload::Whole(body)));
         self
+    }
+
+    /// Has `write` add the optional body, if its setter was called.
+    pub(crate) fn optional_body(
+        mut self,
+        write: impl FnOnce(Self, Bytes) -> Result<Self>,
+    ) -> Result<Self> {
+        match self.given_body.take() {
+            Some(body) => write(self, body?),
+            None => Ok(self),
+        }
     }
 
     pub(crate) fn accept(mut self, media: &'static str) -> Self {
@@ -141,18 +171,29 @@ impl Binding {
     }
 
     fn complete(&self, request: &mut reqwest::Request) -> Result<()> {
+        if self.given_body.is_some() {
+            return Err(error::Error::invalid(format!(
+                "`{}` has no optional body",
+                self.operation.id
+            )));
+        }
         if !self.query.is_empty() {
-            request.url_mut().set_query(Some(&self.query.join("&")));
+            // The path may have a fixed query of its own.
+            let pairs =
+                request.url().query().into_iter().chain(self.query.iter().map(String::as_str));
+            let query = Vec::from_iter(pairs).join("&");
+            request.url_mut().set_query(Some(&query));
         }
         let headers = request.headers_mut();
+        // First, since a parameter names the media type where the spec gives only a range.
+        if let Some((media, _)) = &self.body {
+            headers.insert(CONTENT_TYPE, media.clone());
+        }
         if !self.cookies.is_empty() {
             headers.insert(COOKIE, parameter::header_value("a cookie", self.cookies.join("; "))?);
         }
         for (name, value) in &self.headers {
             headers.insert(name, value.clone());
-        }
-        if let Some((media, _)) = &self.body {
-            headers.insert(CONTENT_TYPE, media.clone());
         }
         Ok(())
     }
@@ -161,6 +202,11 @@ impl Binding {
 /// By way of a body, which leaves out the fields that only answers have.
 fn to_value(value: &impl Serialize) -> Result<Value> {
     to_body(value).and_then(|json| serde_json::from_slice(&json)).map_err(not_json)
+}
+
+/// What a setter was given.
+pub(crate) fn parse(json: &[u8]) -> Result<Value> {
+    serde_json::from_slice(json).map_err(not_json)
 }
 
 fn not_json(error: serde_json::Error) -> error::Error {

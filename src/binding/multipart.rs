@@ -3,47 +3,92 @@
 //! Reqwest's own is a stream, which cannot be sent twice. Its boundary is random too, so a ledger
 //! would take the same form for other input.
 
+use std::slice;
+
 use bytes::Bytes;
 use http::HeaderValue;
 use serde::Deserialize;
 use serde_json::Value;
+use url::form_urlencoded;
 
-use super::parameter::{header_value, plain};
+use super::parameter::{Encoding, header_value, plain};
 use crate::error::Error;
 use crate::runtime::crypto::Sha256;
 use crate::wire::Upload;
 
+struct Part {
+    name: String,
+    file_name: Option<String>,
+    media: Option<String>,
+    content: Vec<u8>,
+}
+
 /// The `Content-Type`, and the body.
-pub(super) fn write(form: &Value) -> Result<(HeaderValue, Bytes), Error> {
+pub(super) fn write(
+    media: &str,
+    form: &Value,
+    encodings: &[Encoding<'_>],
+) -> Result<(HeaderValue, Bytes), Error> {
     // No content can hold its own hash.
     let boundary = Sha256::of(form.to_string());
     let mut body = Vec::new();
     for (name, field) in form.as_object().into_iter().flatten() {
-        let values = field.as_array().map_or(std::slice::from_ref(field), Vec::as_slice);
-        for value in values.iter().filter(|value| !value.is_null()) {
-            let (headers, content) = part(value)?;
-            let disposition = format!("Content-Disposition: form-data; name=\"{}\"", escape(name));
-            body.extend(format!("--{boundary}\r\n{disposition}{headers}\r\n\r\n").into_bytes());
-            body.extend(content);
+        for part in parts(name, field, Encoding::find(encodings, name))? {
+            body.extend(format!("--{boundary}\r\n{}\r\n\r\n", part.headers()?).into_bytes());
+            body.extend(part.content);
             body.extend(b"\r\n");
         }
     }
     body.extend(format!("--{boundary}--\r\n").into_bytes());
-    let media = header_value("the boundary", format!("multipart/form-data; boundary={boundary}"))?;
-    Ok((media, body.into()))
+    Ok((header_value("the boundary", format!("{media}; boundary={boundary}"))?, body.into()))
 }
 
-/// What follows the field's name in a part's headers, and the part's content.
-fn part(value: &Value) -> Result<(String, Vec<u8>), Error> {
-    if !value.is_object() && !value.is_array() {
-        return Ok((String::new(), plain(value).into_bytes()));
-    }
-    let Ok(Upload { file_name, content_type, content }) = Upload::deserialize(value) else {
-        return Ok(("\r\nContent-Type: application/json".to_owned(), value.to_string().into()));
+/// A list has a part for each of its items.
+fn parts(name: &str, field: &Value, encoding: Option<Encoding<'_>>) -> Result<Vec<Part>, Error> {
+    let (media, is_json) = match encoding {
+        Some(Encoding::Styled(parameter)) => {
+            let query = parameter.pairs(field)?.join("&");
+            let pairs = form_urlencoded::parse(query.as_bytes()).into_owned();
+            return Ok(pairs.map(|(name, text)| Part::of_text(name, None, text)).collect());
+        }
+        Some(Encoding::Typed { media, is_json, .. }) => (Some(media), is_json),
+        None => (None, false),
     };
-    header_value("a file's content type", content_type.clone())?;
-    let headers = format!("; filename=\"{}\"\r\nContent-Type: {content_type}", escape(&file_name));
-    Ok((headers, content.into()))
+    let values = field.as_array().map_or(slice::from_ref(field), Vec::as_slice);
+    let parts = values.iter().filter(|value| is_json || !value.is_null()).map(|value| {
+        let name = name.to_owned();
+        match Upload::deserialize(value).ok().filter(|_| value.is_object()) {
+            Some(Upload { file_name, content_type, content }) => {
+                let usual = media.unwrap_or("application/octet-stream");
+                let media = Some(content_type.unwrap_or_else(|| usual.to_owned()));
+                Part { name, file_name: Some(file_name), media, content: content.into() }
+            }
+            None if is_json || value.is_object() || value.is_array() => {
+                Part::of_text(name, media.or(Some("application/json")), value.to_string())
+            }
+            None => Part::of_text(name, media, plain(value)),
+        }
+    });
+    Ok(parts.collect())
+}
+
+impl Part {
+    fn of_text(name: String, media: Option<&str>, text: String) -> Self {
+        Self { name, file_name: None, media: media.map(str::to_owned), content: text.into() }
+    }
+
+    fn headers(&self) -> Result<String, Error> {
+        let mut headers =
+            format!("Content-Disposition: form-data; name=\"{}\"", escape(&self.name));
+        if let Some(file_name) = &self.file_name {
+            headers += &format!("; filename=\"{}\"", escape(file_name));
+        }
+        if let Some(media) = &self.media {
+            header_value("a file's content type", media.clone())?;
+            headers += &format!("\r\nContent-Type: {media}");
+        }
+        Ok(headers)
+    }
 }
 
 /// As browsers do, and a backslash too, which some servers take for an escape.

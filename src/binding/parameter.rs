@@ -1,8 +1,12 @@
 //! Writing a value into a path, a query, a header or a form, in OpenAPI's styles.
 //!
-//! A user's text is percent-encoded and the separators are not, so text never becomes structure.
+//! A user's text never becomes structure. It is percent-encoded or, where that cannot hide a
+//! separator, refused.
+
+use std::slice;
 
 use http::{HeaderName, HeaderValue};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
 use serde_json::Value;
 
@@ -16,6 +20,28 @@ pub(crate) struct Parameter<'a> {
     pub(crate) style: Style,
     /// Whether each element of a list or an object gets a pair of its own.
     pub(crate) explode: bool,
+    /// Whether a value keeps the reserved characters that mean nothing within a query.
+    pub(crate) allow_reserved: bool,
+}
+
+/// What the spec's `encoding` says of a form's field.
+#[derive(Clone, Copy)]
+pub(crate) enum Encoding<'a> {
+    /// It is written as a query's parameter is.
+    Styled(Parameter<'a>),
+    Typed {
+        name: &'a str,
+        media: &'a str,
+        is_json: bool,
+    },
+}
+
+impl<'a> Encoding<'a> {
+    pub(super) fn find(encodings: &[Self], field: &str) -> Option<Self> {
+        encodings.iter().copied().find(|encoding| match encoding {
+            Self::Styled(Parameter { name, .. }) | Self::Typed { name, .. } => *name == field,
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -40,24 +66,29 @@ impl Parameter<'_> {
     /// Each `name=value` of a query, a form or a cookie.
     pub(super) fn pairs(&self, value: &Value) -> Result<Vec<String>, Error> {
         let name = encode(self.name);
-        let pair = |name: &str, value: &Value| format!("{name}={}", encode(&plain(value)));
+        let pair = |name: &str, value: &Value| format!("{name}={}", self.encode(&plain(value)));
         Ok(match (self.style, value) {
+            (Style::Json, _) => vec![format!("{name}={}", self.encode(&value.to_string()))],
             (_, Value::Null) => Vec::new(),
-            (Style::Json, _) => vec![format!("{name}={}", encode(&value.to_string()))],
-            (Style::DeepObject, _) => bracketed(name, value),
+            (Style::DeepObject, _) => self.bracketed(name, value),
             (_, Value::Array(items)) if self.explode || items.is_empty() => {
-                items.iter().map(|item| pair(&name, item)).collect()
+                items.iter().filter(|item| !item.is_null()).map(|item| pair(&name, item)).collect()
             }
             (_, Value::Object(members)) if self.explode => {
-                members.iter().map(|(key, member)| pair(&encode(key), member)).collect()
+                // A member that is a list is repeated, as a parameter of its own would be.
+                let each = members.iter().flat_map(|(key, member)| {
+                    let items = member.as_array().map_or(slice::from_ref(member), Vec::as_slice);
+                    items.iter().filter(|item| !item.is_null()).map(|item| pair(&encode(key), item))
+                });
+                each.collect()
             }
             (_, Value::Array(_) | Value::Object(_)) => {
                 let separator = match self.style {
                     Style::SpaceDelimited => "%20",
-                    Style::PipeDelimited => "|",
+                    Style::PipeDelimited => "%7C",
                     _ => ",",
                 };
-                let items = elements(value).iter().map(|item| encode(item)).collect();
+                let items = elements(value).iter().map(|item| self.encode(item)).collect();
                 vec![format!("{name}={}", self.join(items, separator)?)]
             }
             _ => vec![pair(&name, value)],
@@ -79,10 +110,53 @@ impl Parameter<'_> {
         Ok((name, header_value(&what, text)?))
     }
 
-    /// In a header, or between spaces, an element has no way to hide a separator of its own.
+    fn encode(&self, text: &str) -> String {
+        /// All but the unreserved characters and `:/?@!$'()*,;`.
+        const STRUCTURE: &AsciiSet = &CONTROLS
+            .add(b' ')
+            .add(b'"')
+            .add(b'#')
+            .add(b'%')
+            .add(b'&')
+            .add(b'+')
+            .add(b'<')
+            .add(b'=')
+            .add(b'>')
+            .add(b'[')
+            .add(b'\\')
+            .add(b']')
+            .add(b'^')
+            .add(b'`')
+            .add(b'{')
+            .add(b'|')
+            .add(b'}');
+        if self.allow_reserved {
+            utf8_percent_encode(text, STRUCTURE).to_string()
+        } else {
+            encode(text)
+        }
+    }
+
+    /// `filter[size][max]=9`, at any depth.
+    fn bracketed(&self, name: String, value: &Value) -> Vec<String> {
+        let inner =
+            |key: &str, value| self.bracketed(format!("{name}%5B{}%5D", encode(key)), value);
+        match value {
+            Value::Null => Vec::new(),
+            Value::Object(members) => members.iter().flat_map(|(key, it)| inner(key, it)).collect(),
+            Value::Array(items) => items
+                .iter()
+                .enumerate()
+                .flat_map(|(index, it)| inner(&index.to_string(), it))
+                .collect(),
+            _ => vec![format!("{name}={}", self.encode(&plain(value)))],
+        }
+    }
+
+    /// In a header, or between spaces or pipes, an element has no way to hide a separator of its own.
     fn join(&self, items: Vec<String>, separator: &str) -> Result<String, Error> {
         if items.iter().any(|item| item.contains(separator)) {
-            let (name, separator) = (self.name, separator.replace("%20", " "));
+            let (name, separator) = (self.name, separator.replace("%20", " ").replace("%7C", "|"));
             let problem = format!("an element of `{name}` has {separator:?}, which separates them");
             return Err(Error::invalid(problem));
         }
@@ -91,15 +165,27 @@ impl Parameter<'_> {
 }
 
 /// The body of `application/x-www-form-urlencoded`.
-pub(super) fn form(body: &Value, styled: &[Parameter<'_>]) -> Result<String, Error> {
+pub(super) fn form(body: &Value, encodings: &[Encoding<'_>]) -> Result<String, Error> {
     let mut pairs = Vec::new();
     for (name, value) in body.as_object().into_iter().flatten() {
-        let style = if value.is_object() { Style::Json } else { Style::Form };
-        let usual = Parameter { name, place: Location::Query, style, explode: true };
-        let parameter = styled.iter().find(|parameter| parameter.name == name).unwrap_or(&usual);
+        let (place, explode, allow_reserved) = (Location::Query, true, false);
+        let usual = Parameter { name, place, style: Style::Form, explode, allow_reserved };
+        let parameter = match Encoding::find(encodings, name) {
+            Some(Encoding::Styled(parameter)) => parameter,
+            Some(Encoding::Typed { is_json: true, .. }) => {
+                Parameter { style: Style::Json, ..usual }
+            }
+            _ if value.is_object() => Parameter { style: Style::Json, ..usual },
+            _ => usual,
+        };
         pairs.extend(parameter.pairs(value)?);
     }
     Ok(pairs.join("&"))
+}
+
+/// As [`segment`], for a parameter whose `content` is JSON.
+pub(crate) fn json_segment(name: &str, value: &impl Serialize) -> Result<String, Error> {
+    segment(name, &super::to_value(value)?.to_string())
 }
 
 /// A path parameter as text. Progenitor's function encodes it.
@@ -134,18 +220,5 @@ fn elements(value: &Value) -> Vec<String> {
             members.iter().flat_map(|(key, member)| [key.clone(), plain(member)]).collect()
         }
         _ => value.as_array().into_iter().flatten().map(plain).collect(),
-    }
-}
-
-/// `filter[size][max]=9`, at any depth.
-fn bracketed(name: String, value: &Value) -> Vec<String> {
-    let inner = |key: &str, value| bracketed(format!("{name}[{}]", encode(key)), value);
-    match value {
-        Value::Null => Vec::new(),
-        Value::Object(members) => members.iter().flat_map(|(key, it)| inner(key, it)).collect(),
-        Value::Array(items) => {
-            items.iter().enumerate().flat_map(|(index, it)| inner(&index.to_string(), it)).collect()
-        }
-        _ => vec![format!("{name}={}", encode(&plain(value)))],
     }
 }

@@ -9,14 +9,11 @@ use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{Binding, answer};
+use super::{BODY, Binding, answer};
 use crate::client::{Call, Client};
 use crate::error::Error;
 use crate::response::Response;
-use crate::runtime::Operation;
-
-static STORING: Operation = Operation { id: "request", path: "", stores: true, replay: None };
-static HARMLESS: Operation = Operation { id: "request", path: "", stores: false, replay: None };
+use crate::runtime::{Credentials, Operation, Stores};
 
 /// The body that [`Client::request`] gets back. It derefs to `[u8]`.
 #[derive(Clone, PartialEq, Eq)]
@@ -37,18 +34,28 @@ impl fmt::Debug for RawAnswer {
     }
 }
 
-impl Client {
-    /// Calls a route that this version does not know, under the same policy as the others.
-    ///
-    /// `path` starts with `/`, and follows the base URL. It is sent as it is, so percent-encode any
-    /// text that you put in it. A POST or a PATCH counts as one that may store. A ledger does not
-    /// cover this call.
-    pub fn request(&self, method: Method, path: impl Into<String>) -> Call<'_, RawAnswer> {
-        let path = path.into();
-        let operation = if method.is_idempotent() { &HARMLESS } else { &STORING };
-        Call::new(self, operation.id, move |scope| async move {
+/// What the runtime is told of routes that the spec lacks: of one that may store, and of one that does not.
+pub(crate) struct UnknownRoutes([Operation; 2]);
+
+impl UnknownRoutes {
+    pub(crate) const fn new(credentials: Credentials) -> Self {
+        let stores = Stores::EachTime;
+        let storing = Operation { id: "request", path: "", stores, credentials, replay: None };
+        Self([storing, Operation { stores: Stores::Never, ..storing }])
+    }
+
+    /// The call of [`Client::request`].
+    pub(crate) fn call<'a>(
+        &'static self,
+        client: &'a Client,
+        method: Method,
+        path: String,
+    ) -> Call<'a, RawAnswer> {
+        let [storing, harmless] = &self.0;
+        let operation = if method.is_idempotent() { harmless } else { storing };
+        Call::new(client, operation.id, move |scope| async move {
             check_path(&path)?;
-            let body = scope.call.options.extras.given.last().map(|(_, json)| json.clone());
+            let body = scope.call.options.extras.given(BODY);
             let mut binding = Binding::empty(scope, operation).accept("application/json");
             if let Some(body) = body {
                 binding = binding.bytes("application/json", body?);
@@ -65,7 +72,7 @@ impl Client {
 impl Call<'_, RawAnswer> {
     /// Sends `body` as JSON.
     pub fn json<T: Serialize + ?Sized>(self, body: &T) -> Self {
-        self.give("json", serde_json::to_vec(body))
+        self.give(BODY, serde_json::to_vec(body))
     }
 }
 

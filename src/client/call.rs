@@ -1,8 +1,10 @@
 //! A call of the API, and its options.
 
 use std::fmt;
+use std::marker::PhantomData;
 use std::time::Duration;
 
+use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -18,10 +20,16 @@ use crate::wire::to_body;
 ///
 /// Dropping its future stops it, but then no error can tell whether a document was stored. Where
 /// that matters, use [`detach`](Self::detach), [`stop_on`](Self::stop_on) or [`cancel_on`](Self::cancel_on).
+///
+/// `Op` names its operation, as one of the [`operations`](crate::operations). So the setter of an
+/// optional parameter is a method of that operation's calls alone.
 #[must_use = "nothing is sent until the call is awaited"]
-pub struct Call<'a, T>(pub(super) Task<'a, Response<T>>);
+pub struct Call<'a, T, Op = ()>(
+    pub(super) Task<'a, Response<T>>,
+    pub(super) PhantomData<fn() -> Op>,
+);
 
-impl<'a, T: 'a> Call<'a, T> {
+impl<'a, T: 'a, Op> Call<'a, T, Op> {
     pub(crate) fn new<F>(
         client: &'a Client,
         name: &'static str,
@@ -30,20 +38,24 @@ impl<'a, T: 'a> Call<'a, T> {
     where
         F: Future<Output = Result<Response<T>, Error>> + Send + 'a,
     {
-        Self(Task::new(client, name, client.call_options(), work))
+        Self(Task::new(client, name, client.call_options(), work), PhantomData)
     }
 
-    /// Sets an optional parameter, by the name of its generated setter.
+    /// Sets an optional parameter or body, by the name of its generated setter.
     #[allow(dead_code, reason = "the spec decides whether it is used")]
     pub(crate) fn set<V: Serialize>(self, setter: &'static str, value: V) -> Self {
         self.give(setter, to_body(&value))
     }
 
-    pub(crate) fn give(mut self, setter: &'static str, json: serde_json::Result<Vec<u8>>) -> Self {
+    pub(crate) fn give(
+        mut self,
+        setter: &'static str,
+        value: serde_json::Result<impl Into<Bytes>>,
+    ) -> Self {
         let refuse = |error| Error::invalid(format!("`{setter}` got no valid JSON: {error}"));
         let given = &mut self.0.options.extras.given;
         given.retain(|(earlier, _)| *earlier != setter);
-        given.push((setter, json.map(Into::into).map_err(refuse)));
+        given.push((setter, value.map(Into::into).map_err(refuse)));
         self
     }
 
@@ -124,7 +136,7 @@ impl<'a, T: 'a> Call<'a, T> {
     }
 }
 
-impl<'a, T: 'a> IntoFuture for Call<'a, T> {
+impl<'a, T: 'a, Op> IntoFuture for Call<'a, T, Op> {
     type Output = Result<Response<T>, Error>;
     type IntoFuture = BoxFuture<'a, Self::Output>;
 
@@ -133,7 +145,7 @@ impl<'a, T: 'a> IntoFuture for Call<'a, T> {
     }
 }
 
-impl<T> fmt::Debug for Call<'_, T> {
+impl<T, Op> fmt::Debug for Call<'_, T, Op> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Call").field(&self.0).finish()
     }

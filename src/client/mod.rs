@@ -20,6 +20,8 @@ use tokio_util::task::TaskTracker;
 
 pub(crate) use base_url::BaseUrl;
 pub use call::Call;
+#[allow(unused_imports, reason = "the spec decides whether it is used")]
+pub(crate) use pages::{Page, Paging};
 pub use pending::Pending;
 pub use shutdown::{Leftovers, Unrecorded};
 #[cfg(feature = "blocking")]

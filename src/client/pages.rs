@@ -1,8 +1,10 @@
 //! A list that comes page by page, as one stream of its items.
 
 use std::collections::HashSet;
+use std::marker::PhantomData;
 use std::sync::Arc;
 
+use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
@@ -16,16 +18,37 @@ type Fetch<'a, T> = dyn Fn(Scope) -> BoxFuture<'a, Result<T, Error>> + Send + Sy
 
 /// How to make a call again, for another page.
 pub(super) struct Pages<'a, T> {
-    /// The setter of the parameter that takes the cursor.
-    cursor: &'static str,
+    /// The setter of the parameter that chooses the page.
+    setter: &'static str,
+    paging: Paging,
     fetch: Arc<Fetch<'a, T>>,
 }
 
-impl<'a, T: Send + 'a> Call<'a, T> {
+/// What that parameter takes.
+#[derive(Clone, Copy)]
+pub(crate) enum Paging {
+    /// What the page before gave.
+    Cursor,
+    /// The page's number.
+    Number { first: i64 },
+    /// The place of the page's first item.
+    Offset { first: i64 },
+}
+
+/// An answer, taken apart.
+pub(crate) struct Page<Item> {
+    pub(crate) items: Vec<Item>,
+    /// The cursor of the next page, or null.
+    pub(crate) next: Value,
+    /// How many items the whole list has, or null.
+    pub(crate) total: Value,
+}
+
+impl<'a, T: Send + 'a, Op: 'a> Call<'a, T, Op> {
     pub(crate) fn paged<F>(
         client: &'a Client,
         name: &'static str,
-        cursor: &'static str,
+        (setter, paging): (&'static str, Paging),
         work: impl Fn(Scope) -> F + Send + Sync + 'a,
     ) -> Self
     where
@@ -34,53 +57,121 @@ impl<'a, T: Send + 'a> Call<'a, T> {
         let fetch: Arc<Fetch<'a, Response<T>>> = Arc::new(move |scope| Box::pin(work(scope)));
         let first = Arc::clone(&fetch);
         let mut call = Self::new(client, name, move |scope| first(scope));
-        call.0.pages = Some(Pages { cursor, fetch });
+        call.0.pages = Some(Pages { setter, paging, fetch });
         call
     }
 
-    /// `split` takes a page apart into its items and the cursor of the next.
     pub(crate) fn walk<Item: Send + 'a>(
         self,
-        split: fn(T) -> (Vec<Item>, Value),
+        split: fn(T) -> Page<Item>,
     ) -> impl Stream<Item = Result<Item, Error>> + Send + Unpin + 'a {
-        let first = Some(Ok(self));
-        let pages = stream::unfold((first, HashSet::new()), move |(next, mut seen)| async move {
-            let (items, next) = match fetch_page(next?, split, &mut seen).await {
+        let start = (Some(Ok(self)), Trail::default());
+        let pages = stream::unfold(start, move |(next, mut trail)| async move {
+            let fetched = match next? {
+                Ok(call) => call.fetch_page(split, &mut trail).await,
+                Err(error) => Err(error),
+            };
+            let (items, next) = match fetched {
                 Ok((items, next)) => (items.into_iter().map(Ok).collect(), next),
                 Err(error) => (vec![Err(error)], None),
             };
-            Some((stream::iter(items), (next, seen)))
+            Some((stream::iter(items), (next, trail)))
         });
         Box::pin(pages.flatten().fuse())
     }
+
+    /// The items of one page, and what follows them: nothing, the next call, or an error.
+    async fn fetch_page<Item>(
+        mut self,
+        split: fn(T) -> Page<Item>,
+        trail: &mut Trail,
+    ) -> Result<(Vec<Item>, Option<Result<Self, Error>>), Error> {
+        let (client, name, options) = (self.0.client, self.0.name, self.0.options.clone());
+        let pages = self.0.pages.take();
+        let pages =
+            pages.ok_or_else(|| Error::invalid(format!("`{name}` has no pages to follow")))?;
+        let (setter, paging, fetch) = (pages.setter, pages.paging, Arc::clone(&pages.fetch));
+        let given = options.extras.given(setter).transpose()?;
+        let mut place: Value =
+            given.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+        if let (Value::Null, Paging::Number { first } | Paging::Offset { first }) = (&place, paging)
+        {
+            place = first.into();
+            self = self.set(setter, first);
+        }
+
+        let answer = self.await?;
+        let (body, page) = (answer.body.clone(), split(answer.into_inner()));
+        let next = match paging {
+            Paging::Cursor => trail.next_cursor(&place, &page.next),
+            Paging::Number { first } => trail.next_number(&place, first, body, &page)?.map(Ok),
+            Paging::Offset { first } => trail.next_offset(&place, first, body, &page)?.map(Ok),
+        };
+        let call_of = |place: Value| {
+            let mut task = Task::new(client, name, options, move |scope| fetch(scope));
+            task.pages = Some(pages);
+            Self(task, PhantomData).set(setter, place)
+        };
+        Ok((page.items, next.map(|place| place.map(call_of))))
+    }
 }
 
-/// The items of one page, and what follows them: nothing, the next call, or an error.
-async fn fetch_page<'a, T: Send + 'a, Item>(
-    call: Result<Call<'a, T>, Error>,
-    split: fn(T) -> (Vec<Item>, Value),
-    seen: &mut HashSet<Vec<u8>>,
-) -> Result<(Vec<Item>, Option<Result<Call<'a, T>, Error>>), Error> {
-    let Call(mut task) = call?;
-    let pages = task.pages.take();
-    let (client, name, options) = (task.client, task.name, task.options.clone());
-    let pages = pages.ok_or_else(|| Error::invalid(format!("`{name}` has no pages to follow")))?;
-    let (setter, fetch) = (pages.cursor, Arc::clone(&pages.fetch));
-    let own_cursor = options.extras.given.iter().find(|(name, _)| *name == setter);
-    seen.extend(own_cursor.and_then(|(_, json)| Some(json.as_ref().ok()?.to_vec())));
+/// What the pages so far have shown. Each method gives the place of the next page, if there is one.
+#[derive(Default)]
+struct Trail {
+    cursors: HashSet<String>,
+    last_body: Option<Bytes>,
+    /// How many items have come. Unknown if the walk did not start at the first page.
+    count: Option<i64>,
+}
 
-    let (items, cursor) = split(task.start().await?.into_inner());
-    if cursor.is_null() || cursor == "" {
-        return Ok((items, None));
+impl Trail {
+    fn next_cursor(&mut self, own: &Value, next: &Value) -> Option<Result<Value, Error>> {
+        if next.is_null() || next == "" {
+            return None;
+        }
+        self.cursors.insert(own.to_string());
+        let is_repeated = self.cursors.contains(&next.to_string());
+        Some(if is_repeated { Err(endless("a cursor")) } else { Ok(next.clone()) })
     }
-    let cursor = cursor.to_string().into_bytes();
-    let next = if seen.contains(&cursor) {
-        let problem = "Invalid response: a cursor came twice, so the list would never end";
-        Err(Error::new(ErrorKind::InvalidResponse, problem))
-    } else {
-        let mut task = Task::new(client, name, options, move |scope| fetch(scope));
-        task.pages = Some(pages);
-        Ok(Call(task).give(setter, Ok(cursor)))
-    };
-    Ok((items, Some(next)))
+
+    fn next_number<Item>(
+        &mut self,
+        own: &Value,
+        first: i64,
+        body: Bytes,
+        page: &Page<Item>,
+    ) -> Result<Option<Value>, Error> {
+        let number = own.as_i64().unwrap_or(i64::MAX);
+        let before = if number == first { Some(0) } else { self.count };
+        self.count = before.map(|before| before.saturating_add(page.items.len() as i64));
+        Ok(self.goes_on(body, page)?.then(|| number.saturating_add(1).into()))
+    }
+
+    fn next_offset<Item>(
+        &mut self,
+        own: &Value,
+        first: i64,
+        body: Bytes,
+        page: &Page<Item>,
+    ) -> Result<Option<Value>, Error> {
+        let next = own.as_i64().unwrap_or(i64::MAX).saturating_add(page.items.len() as i64);
+        self.count = Some(next.saturating_sub(first));
+        Ok(self.goes_on(body, page)?.then(|| next.into()))
+    }
+
+    /// A server that ignores the parameter gives the same answer again. Its items are not passed on.
+    fn goes_on<Item>(&mut self, body: Bytes, page: &Page<Item>) -> Result<bool, Error> {
+        if self.last_body.as_ref() == Some(&body) {
+            return Err(endless("the same page"));
+        }
+        self.last_body = Some(body);
+        let has_all = self.count.zip(page.total.as_i64()).is_some_and(|(count, all)| count >= all);
+        Ok(!page.items.is_empty() && !has_all)
+    }
+}
+
+fn endless(what: &str) -> Error {
+    let problem = format!("Invalid response: {what} came twice, so the list would never end");
+    Error::new(ErrorKind::InvalidResponse, problem)
 }

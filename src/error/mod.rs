@@ -7,7 +7,8 @@ use std::sync::Arc;
 use std::time::Duration;
 use std::{error, fmt, io, iter};
 
-use http::StatusCode;
+use bytes::Bytes;
+use http::{HeaderMap, StatusCode};
 use serde::{Deserialize, Serialize};
 
 /// Why a call failed, and whether it may have stored a document all the same.
@@ -96,6 +97,10 @@ pub(crate) struct Details {
     pub(crate) issues: Option<BTreeMap<String, Vec<String>>>,
     pub(crate) retry_after: Option<Duration>,
     pub(crate) is_retryable: bool,
+    /// Whether the spec marks the code `neverRetried`.
+    pub(crate) is_never_retried: bool,
+    /// The headers and the body of an error answer, with no secret in them.
+    pub(crate) answer: Option<Arc<(HeaderMap, Bytes)>>,
     pub(crate) document_id: Option<String>,
     pub(crate) attempts: u32,
     /// The doubts, and the document if there is one.
@@ -158,6 +163,23 @@ impl Error {
     #[must_use]
     pub fn issues(&self) -> Option<&BTreeMap<String, Vec<String>>> {
         self.0.issues.as_ref()
+    }
+
+    /// The first 64 KiB of the API's error answer. [`body`](Self::body) decodes them.
+    ///
+    /// The API key and the query of any link are hidden. It is `None` for the other kinds of
+    /// error, and for one that was deserialized.
+    #[must_use]
+    pub fn raw_body(&self) -> Option<&[u8]> {
+        self.0.answer.as_deref().map(|(_, body)| &body[..])
+    }
+
+    /// The headers of the API's error answer, where it has a [`raw_body`](Self::raw_body).
+    ///
+    /// The same is hidden in them, and so are cookies and credentials.
+    #[must_use]
+    pub fn headers(&self) -> Option<&HeaderMap> {
+        self.0.answer.as_deref().map(|(headers, _)| headers)
     }
 
     /// How long the server asked to wait, unclamped. On a quota error, that is until the monthly reset.
@@ -241,6 +263,8 @@ impl Error {
             issues: None,
             retry_after: None,
             is_retryable: matches!(kind, ErrorKind::Network | ErrorKind::Timeout),
+            is_never_retried: false,
+            answer: None,
             document_id: None,
             attempts: 0,
             possible_documents: 0,

@@ -2,73 +2,92 @@
 
 //! One public method for each operation.
 #![allow(clippy::all, deprecated, unused_imports)]
-use super::{operations, types};
+use super::{markers, operations, types};
 use crate::binding::{self, Binding};
-use crate::client::{Call, Client};
-use crate::runtime::Operation;
+use crate::client::{Call, Client, Page, Paging};
+use crate::runtime::{Credentials, Operation, Stores};
 
 pub(crate) const DEFAULT_BASE_URL: &str = "https://api.poli.page";
+
+/// How a route that the spec lacks takes the key.
+pub(crate) const USUAL_CREDENTIALS: Credentials = Credentials::Bearer;
+
+/// The error codes that are marked `neverRetried`.
+pub(crate) const NEVER_RETRIED: &[&str] = &[
+    "OVERAGE_CAP_EXCEEDED",
+    "QUOTA_EXCEEDED",
+    "STORAGE_ACCESS_DENIED",
+];
 
 static GET_DOCUMENT: Operation = Operation {
     id: "get_document",
     path: "/v1/documents/{id}",
-    stores: false,
+    stores: Stores::Never,
+    credentials: Credentials::Bearer,
     replay: None,
 };
 
 static DELETE_DOCUMENT: Operation = Operation {
     id: "delete_document",
     path: "/v1/documents/{id}",
-    stores: false,
+    stores: Stores::Never,
+    credentials: Credentials::Bearer,
     replay: None,
 };
 
 static PREVIEW_DOCUMENT: Operation = Operation {
     id: "preview_document",
     path: "/v1/documents/{id}/preview",
-    stores: false,
+    stores: Stores::Never,
+    credentials: Credentials::Bearer,
     replay: None,
 };
 
 static GET_DOCUMENT_PROOF: Operation = Operation {
     id: "get_document_proof",
     path: "/v1/documents/{id}/proof",
-    stores: false,
+    stores: Stores::Never,
+    credentials: Credentials::Bearer,
     replay: None,
 };
 
 static CREATE_THUMBNAILS: Operation = Operation {
     id: "create_thumbnails",
     path: "/v1/documents/{id}/thumbnails",
-    stores: true,
+    stores: Stores::EachTime,
+    credentials: Credentials::Bearer,
     replay: None,
 };
 
 static VERIFY_INTEGRITY: Operation = Operation {
     id: "verify_integrity",
     path: "/v1/integrity/verify",
-    stores: false,
+    stores: Stores::Never,
+    credentials: Credentials::Bearer,
     replay: None,
 };
 
 static GET_ME: Operation = Operation {
     id: "get_me",
     path: "/v1/me",
-    stores: false,
+    stores: Stores::Never,
+    credentials: Credentials::Bearer,
     replay: None,
 };
 
 static PUBLISH_PROJECT: Operation = Operation {
     id: "publish_project",
     path: "/v1/projects/{project}/publish",
-    stores: true,
+    stores: Stores::EachTime,
+    credentials: Credentials::Bearer,
     replay: None,
 };
 
 static RENDER: Operation = Operation {
     id: "render",
     path: "/v1/render",
-    stores: true,
+    stores: Stores::EachTime,
+    credentials: Credentials::Bearer,
     replay: Some(crate::runtime::Replay {
         operation: &GET_DOCUMENT,
         placeholder: "{id}",
@@ -90,6 +109,10 @@ impl Client {
     /// Nothing is rendered. A document that was deleted or has expired gives `DOCUMENT_GONE`.
     ///
     /// - `id`: The document's id.
+    ///
+    /// Its answers may have the headers `X_REQUEST_ID`.
+    ///
+    /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// Sends `GET /v1/documents/{id}`.
     pub fn get_document<'a>(&'a self, id: &'a str) -> Call<'a, types::Document> {
@@ -113,6 +136,10 @@ impl Client {
     /// Deleting it a second time succeeds too.
     ///
     /// - `id`: The document's id.
+    ///
+    /// Its answers may have the headers `X_REQUEST_ID`.
+    ///
+    /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// Sends `DELETE /v1/documents/{id}`.
     pub fn delete_document<'a>(&'a self, id: &'a str) -> Call<'a, ()> {
@@ -138,6 +165,10 @@ impl Client {
     ///
     /// - `id`: The document's id.
     ///
+    /// Its answers may have the headers `CONTENT_SECURITY_POLICY`, `X_DOCUMENT_PAGE_COUNT`, `X_REQUEST_ID`.
+    ///
+    /// `Error::body` reads its errors as `ErrorBody`.
+    ///
     /// Sends `GET /v1/documents/{id}/preview`.
     pub fn preview_document<'a>(&'a self, id: &'a str) -> Call<'a, crate::wire::Html> {
         Call::new(
@@ -161,6 +192,10 @@ impl Client {
     /// This SDK does not verify the signature. The answer's shape is inferred.
     ///
     /// - `id`: The document's id.
+    ///
+    /// Its answers may have the headers `RETRY_AFTER`, `X_REQUEST_ID`.
+    ///
+    /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// Sends `GET /v1/documents/{id}/proof`.
     pub fn get_document_proof<'a>(
@@ -187,6 +222,10 @@ impl Client {
     /// Billed as a render, outside the sandbox. Only paid plans have them.
     ///
     /// - `id`: The document's id.
+    ///
+    /// Its answers may have the headers `RETRY_AFTER`, `X_REQUEST_ID`.
+    ///
+    /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// A ledger does not cover this call, since its result cannot be fetched again.
     ///
@@ -216,6 +255,10 @@ impl Client {
     ///
     /// A match shows that a PDF is, byte for byte, one that the API rendered.
     ///
+    /// Its answers may have the headers `X_REQUEST_ID`.
+    ///
+    /// `Error::body` reads its errors as `ErrorBody`.
+    ///
     /// Sends `POST /v1/integrity/verify`.
     pub fn verify_integrity<'a>(
         &'a self,
@@ -236,6 +279,10 @@ impl Client {
     ///
     /// A way to check a key, and its environment, without rendering.
     ///
+    /// Its answers may have the headers `X_REQUEST_ID`.
+    ///
+    /// `Error::body` reads its errors as `ErrorBody`.
+    ///
     /// Sends `GET /v1/me`.
     pub fn get_me<'a>(&'a self) -> Call<'a, types::Me> {
         Call::new(
@@ -253,6 +300,10 @@ impl Client {
     /// Only a service key may publish. A body may be 5 MiB, with 1,000 files and 4 MiB of assets.
     ///
     /// - `project`: The project's slug.
+    ///
+    /// Its answers may have the headers `X_REQUEST_ID`.
+    ///
+    /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// A ledger does not cover this call, since its result cannot be fetched again.
     ///
@@ -285,6 +336,10 @@ impl Client {
     /// As of API 0.10, a body may be 2 MB, a document 200 pages, and a key may send 120 requests
     /// per 60 s. While the project is being published, a render waits up to 10 s and is then
     /// refused with `PUBLISH_IN_PROGRESS`.
+    ///
+    /// Its answers may have the headers `RETRY_AFTER`, `X_REQUEST_ID`.
+    ///
+    /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// Sends `POST /v1/render`.
     pub fn render<'a>(

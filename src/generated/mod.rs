@@ -9,6 +9,10 @@
     clippy::doc_overindented_list_items
 )]
 #![allow(clippy::doc_markdown, clippy::tabs_in_doc_comments)]
+pub(crate) mod headers;
+
+pub(crate) mod markers;
+
 pub(crate) mod methods;
 mod operations;
 

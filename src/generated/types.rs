@@ -226,6 +226,27 @@ pub struct DocumentProof {
     pub proof: serde_json::Map<String, serde_json::Value>,
 }
 
+/// Why a request failed. It may have more fields, such as `requiredRole`.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
+#[non_exhaustive]
+pub struct ErrorBody {
+    /// The cause, in words.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub detail: Option<String>,
+    /// The code. The set is open, so expect others than those listed.
+    pub error: ErrorCode,
+    /// Messages, by the name of the field at fault.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub issues: Option<std::collections::BTreeMap<String, Vec<String>>>,
+    /// The same as the `X-Request-Id` header.
+    #[serde(rename = "requestId")]
+    pub request_id: String,
+    /// The members that have no field of their own.
+    #[serde(flatten, deserialize_with = "crate::wire::decode_buffered")]
+    pub other_fields: std::collections::BTreeMap<String, serde_json::Value>,
+}
+
 /// Why the API refused or failed a request.
 ///
 /// The set is open. A code's description tells its usual cause, and it may have others.

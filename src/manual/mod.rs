@@ -12,6 +12,7 @@ macro_rules! pages {
 
 pages! {
     architecture: "architecture.md",
+    bindings: "bindings.md",
     calling: "calling.md",
     command_line: "command-line.md",
     errors: "errors.md",

@@ -1,9 +1,8 @@
 //! A request's way through the fake API: the key, the rate limit, scripted faults, the spec, the handler.
 
 use bytes::Bytes;
-use http::header::AUTHORIZATION;
 use http::request::Parts;
-use http::{HeaderName, Method, StatusCode};
+use http::{HeaderName, Method, StatusCode, Uri};
 
 use super::answer::{Answer, Refusal};
 use super::fault::{DOWNLOAD, Fault, Kind};
@@ -15,6 +14,7 @@ use crate::runtime::ApiKey;
 use crate::types::ErrorCode;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
+const USUAL_KEY: (&str, &str) = ("authorization", "Bearer ");
 
 enum Destination {
     Api(Found),
@@ -24,10 +24,20 @@ enum Destination {
 }
 
 impl Destination {
-    fn of(method: &Method, path: &str) -> Self {
+    fn of(method: &Method, uri: &Uri) -> Self {
+        let (path, query) = (uri.path(), uri.query().unwrap_or_default());
         match spec::fit(DOWNLOAD_PATH, path).and_then(|mut values| values.pop()) {
             Some((_, id)) if method == Method::GET => Self::Storage(id),
-            _ => spec::find(method, path).map_or(Self::Nowhere, Self::Api),
+            _ => spec::find(method, path, query).map_or(Self::Nowhere, Self::Api),
+        }
+    }
+
+    /// The header that must have the key, and what stands before it there.
+    fn key(&self) -> Option<(&'static str, &'static str)> {
+        match self {
+            Self::Api(found) => found.route.key.as_ref().map(|(name, scheme)| (&**name, &**scheme)),
+            Self::Storage(_) => None,
+            Self::Nowhere => Some(USUAL_KEY),
         }
     }
 
@@ -42,10 +52,11 @@ impl Destination {
 
 pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, Answer) {
     let Parts { method, uri, mut headers, .. } = head;
-    let destination = Destination::of(&method, uri.path());
-    let secret = headers.get_mut(AUTHORIZATION).and_then(|header| {
+    let destination = Destination::of(&method, &uri);
+    let (name, scheme) = destination.key().unwrap_or(USUAL_KEY);
+    let secret = headers.get_mut(name).and_then(|header| {
         header.set_sensitive(true);
-        Some(header.to_str().ok()?.strip_prefix("Bearer ")?.to_owned())
+        Some(header.to_str().ok()?.strip_prefix(scheme)?.to_owned())
     });
     let api_key = secret.as_deref().and_then(|secret| ApiKey::parse(secret).ok());
     let organization = state.organization_id(secret.unwrap_or_default().as_bytes());
@@ -53,7 +64,10 @@ pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, An
     let body = Bytes::copy_from_slice(body);
     let request = SentRequest { operation, method, path, headers, body };
 
-    let admission = admit(state, operation, api_key.as_ref().map(|_| organization.as_str()));
+    let admission = match destination.key() {
+        Some(_) => admit(state, operation, api_key.as_ref().map(|_| organization.as_str())),
+        None => Ok(()),
+    };
     let drawn = if admission.is_ok() { state.draw_faults(operation) } else { Drawn::default() };
     let environment = api_key.as_ref().map(ApiKey::environment).filter(|name| !name.is_empty());
     let incoming = Incoming {
@@ -78,9 +92,6 @@ pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, An
 
 /// `organization` is missing if the request has no key.
 fn admit(state: &mut State, operation: &str, organization: Option<&str>) -> Result<(), Refusal> {
-    if operation == DOWNLOAD {
-        return Ok(());
-    }
     let organization = organization.ok_or(ErrorCode::MissingApiKey)?;
     let usual = (state.is_strict && operation == "render").then_some(RENDER_LIMIT);
     let Some(limit) = state.rate_limit.or(usual) else { return Ok(()) };
@@ -110,6 +121,6 @@ fn work(state: &mut State, destination: &Destination, incoming: Incoming<'_>) ->
     let parameter = found.values.first().map_or("", |(_, value)| value);
     match handlers::of(&found.route.id) {
         Some(handler) => handler(state, &Incoming { parameter, ..incoming }),
-        None => Ok(found.route.example()),
+        None => Ok(found.example(incoming.query, &incoming.request.headers)),
     }
 }

@@ -1,5 +1,7 @@
 //! What the spec says of each route: how to find it, what it accepts, and an example of its answer.
 
+use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use http::header::CONTENT_TYPE;
@@ -10,6 +12,7 @@ use percent_encoding::percent_decode_str;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
+use url::form_urlencoded;
 
 use super::answer::{Answer, Refusal};
 use crate::response::Response;
@@ -36,9 +39,15 @@ pub(super) struct Route {
     pub(super) id: String,
     method: String,
     path: String,
+    /// The path's fixed query.
+    query: String,
+    /// The header that has the API key, and what stands before it there.
+    pub(super) key: Option<(String, String)>,
+    deduplicates: bool,
     parameters: Vec<Parameter>,
     /// The schema of its body, if that is JSON.
     body: Option<Value>,
+    is_body_required: bool,
     answer: Example,
 }
 
@@ -58,6 +67,15 @@ struct Example {
     body: String,
     /// The schema of the body, if that is JSON.
     rules: Option<Value>,
+    later: Option<LaterPage>,
+}
+
+/// What a list answers when its parameter asks for another page than the first.
+#[derive(Deserialize)]
+struct LaterPage {
+    parameter: String,
+    first: i64,
+    body: String,
 }
 
 /// A request's route, and the values of its path's parameters.
@@ -69,6 +87,11 @@ pub(super) struct Found {
 
 pub(super) fn operation_ids() -> impl Iterator<Item = &'static str> {
     SPEC.routes.iter().map(|route| route.id.as_str())
+}
+
+/// Whether the spec says that the operation with this id deduplicates.
+pub(super) fn deduplicates(operation: &str) -> bool {
+    SPEC.routes.iter().any(|route| route.id == operation && route.deduplicates)
 }
 
 /// How a successful answer differs from what the spec says of the operation with this id.
@@ -104,11 +127,15 @@ pub fn compare_with_spec<T>(operation: &str, answer: &Response<T>) -> Vec<String
 }
 
 /// Of two routes that fit, such as `/a/{id}` and `/a/new`, the one with fewer parameters wins.
-pub(super) fn find(method: &Method, path: &str) -> Option<Found> {
+/// Then the one with the longer fixed query does.
+pub(super) fn find(method: &Method, path: &str, query: &str) -> Option<Found> {
+    let pairs =
+        |query: &str| BTreeSet::from_iter(form_urlencoded::parse(query.as_bytes()).into_owned());
     let routes = SPEC.routes.iter().enumerate().filter(|(_, it)| it.method == method.as_str());
     let fits = routes
+        .filter(|(_, route)| pairs(&route.query).is_subset(&pairs(query)))
         .filter_map(|(index, route)| Some(Found { index, route, values: fit(&route.path, path)? }));
-    fits.min_by_key(|found| found.values.len())
+    fits.min_by_key(|found| (found.values.len(), Reverse(found.route.query.len())))
 }
 
 /// The value of each `{placeholder}` of `template`, if `path` fits it.
@@ -144,19 +171,24 @@ impl Route {
             },
         })
     }
+}
 
-    pub(super) fn example(&self) -> Answer {
-        let Example { status, media, body, .. } = &self.answer;
+impl Found {
+    pub(super) fn example(&self, query: &str, headers: &HeaderMap) -> Answer {
+        let Example { status, media, body, later, .. } = &self.route.answer;
+        let later = later.as_ref().filter(|later| {
+            let parameter = self.route.parameters.iter().find(|it| it.name == later.parameter);
+            let asked = parameter.and_then(|it| self.text_of(it, query, headers));
+            asked.is_some_and(|asked| asked != later.first.to_string())
+        });
         let media = media.iter().filter_map(|media| Some((CONTENT_TYPE, media.parse().ok()?)));
         Answer {
             status: StatusCode::from_u16(*status).unwrap_or_default(),
             headers: media.collect(),
-            body: body.clone().into(),
+            body: later.map_or(body, |later| &later.body).clone().into(),
         }
     }
-}
 
-impl Found {
     /// Holds a request against the spec.
     pub(super) fn check(
         &self,
@@ -170,7 +202,7 @@ impl Found {
             let typed = serde_json::from_str(&text).ok().filter(|_| !parameter.is_text);
             request["parameters"][&parameter.name] = typed.unwrap_or(Value::String(text));
         }
-        if self.route.body.is_some() {
+        if self.route.body.is_some() && (self.route.is_body_required || !body.is_empty()) {
             serde_json::from_slice::<IgnoredAny>(body)
                 .map_err(|error| Refusal::invalid("body", &error.to_string()))?;
             // Valid JSON can be too deep, or its numbers too large, for a `Value`. That passes unchecked.
@@ -200,7 +232,7 @@ impl Found {
         match parameter.place.as_str() {
             "path" => self.values.iter().find(|(name, _)| *name == wanted).map(|it| it.1.clone()),
             "header" => Some(headers.get(wanted)?.to_str().ok()?.to_owned()),
-            _ => url::form_urlencoded::parse(query.as_bytes())
+            _ => form_urlencoded::parse(query.as_bytes())
                 .find_map(|(name, value)| (name == wanted).then(|| value.into_owned())),
         }
     }

@@ -130,7 +130,7 @@ impl State {
             is_strict: false,
             rate_limit: None,
             quota: None,
-            deduplicates: false,
+            deduplicates: super::spec::deduplicates("render"),
             link_generation: 0,
             link_lifetime: LINK_LIFETIME,
             dice: SmallRng::seed_from_u64(1),

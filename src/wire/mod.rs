@@ -4,7 +4,11 @@ mod any_format;
 mod blob;
 mod body;
 mod data;
+mod decode;
+mod header;
 mod html;
+#[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
+mod maybe;
 mod metadata;
 mod presigned_url;
 #[allow(dead_code, reason = "the spec decides whether it is used")]
@@ -12,12 +16,19 @@ pub(crate) mod union;
 #[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
 mod upload;
 
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer};
 
 pub use blob::Blob;
 pub(crate) use body::{to_body, to_payload};
 pub use data::Data;
+#[allow(unused_imports, reason = "the spec decides whether it is used")]
+pub(crate) use decode::decode_buffered;
+pub(crate) use decode::{decode, without_value};
+pub use header::Header;
+pub(crate) use header::Spelling;
 pub use html::Html;
+#[allow(unreachable_pub, unused_imports, reason = "the spec decides whether it is used")]
+pub use maybe::Maybe;
 pub use metadata::MetadataValue;
 pub use presigned_url::PresignedUrl;
 #[allow(unreachable_pub, reason = "the spec decides whether it is used")]
@@ -31,16 +42,10 @@ where
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
-/// Whether to leave out an optional field that has no `Option` of its own, such as any JSON.
-#[allow(dead_code, reason = "the spec decides whether it is used")]
-pub(crate) fn is_empty(value: &impl Serialize) -> bool {
-    serde_json::to_vec(value).is_ok_and(|json| matches!(&json[..], b"null" | b"[]" | b"{}"))
-}
-
 /// Whether to leave out a `readOnly` field. An answer that is stored or passed on keeps it.
 #[allow(dead_code, reason = "the spec decides whether it is used")]
-pub(crate) fn is_in_request_or_empty(value: &impl Serialize) -> bool {
-    body::is_in_request() || is_empty(value)
+pub(crate) fn is_in_request_or_absent<T: Default + PartialEq>(value: &T) -> bool {
+    body::is_in_request() || *value == T::default()
 }
 
 /// Implements `JsonSchema` as the schema given.

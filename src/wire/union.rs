@@ -1,5 +1,6 @@
 //! Reading and writing the enum of a `oneOf`.
 
+use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::de::DeserializeOwned;
@@ -7,7 +8,7 @@ use serde::{Serialize, Serializer, de, ser};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::body;
+use super::{body, decode};
 
 /// Writes an alternative with its tag. It keeps a tag that it has, if that is one of `tags`.
 pub(crate) fn write_tagged<S: Serializer>(
@@ -31,25 +32,67 @@ pub(crate) fn write_tagged<S: Serializer>(
 }
 
 pub(crate) fn read<T: DeserializeOwned, E: de::Error>(json: &Value) -> Result<T, E> {
-    T::deserialize(json).map_err(E::custom)
+    decode(json).map_err(E::custom)
 }
 
-/// The variant, if `json` can be read as one, and how many of its members that keeps.
+/// The fields of an alternative, each with the only texts that it may be, if the spec lists any.
+pub(crate) type Fields = &'static [(&'static str, &'static [&'static str])];
+
+/// A variant that some JSON can be read as.
+pub(crate) struct Fit<Union> {
+    variant: Union,
+    fields: Fields,
+    /// What the variant makes of the JSON.
+    kept: Value,
+}
+
+/// The variant, if `json` can be read as one.
 pub(crate) fn fit<T: DeserializeOwned + Serialize, Union>(
     json: &Value,
     variant: impl FnOnce(T) -> Union,
-) -> Option<(usize, Union)> {
-    let value = T::deserialize(json).ok()?;
-    let kept = shared_members(json, &serde_json::to_value(&value).ok()?);
+    fields: Fields,
+) -> Option<Fit<Union>> {
+    let value: T = decode(json).ok()?;
+    let kept = serde_json::to_value(&value).ok()?;
     // An object with none of a struct's fields is not that struct, even if all are optional.
-    let is_a_stranger = kept == 0 && json.as_object().is_some_and(|members| !members.is_empty());
-    (!is_a_stranger).then(|| (kept, variant(value)))
+    let is_a_stranger = shared_members(json, &kept) == 0
+        && json.as_object().is_some_and(|members| !members.is_empty());
+    (!is_a_stranger).then(|| Fit { variant: variant(value), fields, kept })
 }
 
-/// The first of the variants that keep most.
-pub(crate) fn best<Union>(fits: impl IntoIterator<Item = Option<(usize, Union)>>) -> Option<Union> {
-    let fits = fits.into_iter().flatten();
-    fits.min_by_key(|(kept, _)| std::cmp::Reverse(*kept)).map(|(_, variant)| variant)
+/// The variant that keeps most of `json`. Among equals, the first that has fields for most of it.
+///
+/// `None` if that one lacks a member which another has a field for. The JSON is then several
+/// alternatives at once, and no variant would hold all of it.
+pub(crate) fn best<Union>(
+    json: &Value,
+    fits: impl IntoIterator<Item = Option<Fit<Union>>>,
+) -> Option<Union> {
+    let mut fits: Vec<_> = fits.into_iter().flatten().collect();
+    // An enum reads any text, so a value outside its list rules a variant out only here.
+    if fits.iter().any(|fit| fit.has_listed_values(json)) {
+        fits.retain(|fit| fit.has_listed_values(json));
+    }
+    fits.sort_by_cached_key(|fit| {
+        Reverse((shared_members(json, &fit.kept), fit.known(json).count()))
+    });
+    let (first, others) = fits.split_first()?;
+    let is_lost = |name| !json[name].is_null() && first.kept.get(name).is_none();
+    let loses_some = others.iter().any(|other| other.known(json).any(is_lost));
+    fits.into_iter().next().filter(|_| !loses_some).map(|fit| fit.variant)
+}
+
+impl<Union> Fit<Union> {
+    /// The members of `json` that the variant has fields for.
+    fn known(&self, json: &Value) -> impl Iterator<Item = &'static str> {
+        self.fields.iter().map(|(name, _)| *name).filter(|name| json.get(name).is_some())
+    }
+
+    fn has_listed_values(&self, json: &Value) -> bool {
+        self.fields.iter().all(|(name, listed)| {
+            listed.is_empty() || json[name].as_str().is_none_or(|text| listed.contains(&text))
+        })
+    }
 }
 
 fn shared_members(given: &Value, kept: &Value) -> usize {

@@ -12,26 +12,22 @@ pub struct Upload {
     #[serde(rename = "$fileName")]
     pub(crate) file_name: String,
     #[serde(rename = "$contentType")]
-    pub(crate) content_type: String,
+    pub(crate) content_type: Option<String>,
     #[serde(rename = "$base64")]
     pub(crate) content: Blob,
 }
 
 impl Upload {
-    /// A file of the type `application/octet-stream`.
+    /// A file of the first media type that the spec gives its field, or else of `application/octet-stream`.
     #[must_use]
     pub fn new(file_name: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
-        Self {
-            file_name: file_name.into(),
-            content_type: "application/octet-stream".to_owned(),
-            content: content.into().into(),
-        }
+        Self { file_name: file_name.into(), content_type: None, content: content.into().into() }
     }
 
     /// Sets its media type, such as `image/png`.
     #[must_use]
     pub fn with_content_type(mut self, content_type: impl Into<String>) -> Self {
-        self.content_type = content_type.into();
+        self.content_type = Some(content_type.into());
         self
     }
 }

@@ -1,7 +1,7 @@
 //! Answers from a newer API, a proxy, or a server gone wrong.
 
-use polipage::Error;
-use polipage::types::{DiagnosticKind, PageFormat};
+use polipage::types::{DiagnosticKind, ErrorBody, ErrorCode, PageFormat};
+use polipage::{Error, ErrorKind, headers};
 use serde_json::{Value, json};
 
 use crate::support::{Ending, Reply, Scripted, document, document_with, quick, request};
@@ -41,6 +41,47 @@ async fn null_passes_for_absent() {
         let server = Scripted::start([Reply::json(200, &document_with(field, Value::Null))]).await;
         assert_eq!(server.client().render(&request()).await.unwrap().document_id, "doc_1");
     }
+}
+
+#[tokio::test]
+async fn whole_float_is_an_integer() {
+    let mut answer = document_with("pageCount", json!(3.0));
+    answer["metadata"] = json!({ "ratio": 2.0 });
+    let server = Scripted::start([Reply::json(200, &answer)]).await;
+    let document = server.client().render(&request()).await.unwrap();
+    assert_eq!((document.page_count, &document.metadata["ratio"]), (3, &json!(2.0)));
+}
+
+#[tokio::test]
+async fn answer_that_cannot_be_decoded_names_the_field() {
+    let flaws = json!([{ "kind": "clipped", "message": "m" }, { "kind": "clipped" }]);
+    for (field, value, says) in [
+        ("pageCount", json!(3.5), "`pageCount`: expected u32"),
+        ("pageCount", json!(-1.0), "`pageCount`: expected u32"),
+        ("createdAt", json!("noon"), "`createdAt`: "),
+        ("diagnostics", flaws, "`diagnostics[1]`: missing field `message`"),
+    ] {
+        let error = error_from(Reply::json(200, &document_with(field, value))).await;
+        assert!(error.message().contains(says), "{error}");
+        assert_eq!(error.document_id(), Some("doc_1"));
+    }
+}
+
+#[tokio::test]
+async fn error_gives_its_body_and_its_headers_as_their_types() {
+    let body =
+        json!({ "error": "PROJECT_ROLE_REQUIRED", "requestId": "r", "requiredRole": "admin" });
+    let error = error_from(Reply::json(403, &body).header("retry-after", "7")).await;
+    let typed: ErrorBody = error.body().unwrap();
+    assert_eq!(typed.error, ErrorCode::ProjectRoleRequired);
+    assert_eq!(typed.other_fields["requiredRole"], "admin");
+    assert_eq!(error.header(headers::RETRY_AFTER).unwrap().as_deref(), Some("7"));
+
+    // Passed on with `?`, this must still tell of the doubt.
+    let gateway = error_from(Reply::new(504, "<html>")).await;
+    assert_eq!(gateway.raw_body(), Some(&b"<html>"[..]));
+    let unread = gateway.body::<ErrorBody>().unwrap_err();
+    assert_eq!((unread.kind(), unread.may_have_stored()), (ErrorKind::InvalidResponse, true));
 }
 
 #[tokio::test]

@@ -70,6 +70,24 @@ async fn errors_show_no_key_and_no_signature() {
     }
 }
 
+#[tokio::test]
+async fn answer_of_an_error_is_whole_but_for_its_secrets() {
+    let link = format!("https://storage.example/a.pdf?signature={SIGNATURE}");
+    let body =
+        json!({ "error": "FORBIDDEN", "detail": format!("{KEY} at {link} failed"), "to": link });
+    let reply = Reply::json(403, &body).header("location", &link).header("x-echo", KEY);
+    let server = Scripted::start([reply.header("set-cookie", SIGNATURE)]).await;
+    let error = server.client().render(&request()).await.unwrap_err();
+
+    let hidden = "https://storage.example/a.pdf?<hidden>";
+    assert_eq!(
+        serde_json::from_slice::<serde_json::Value>(error.raw_body().unwrap()).unwrap(),
+        json!({ "error": "FORBIDDEN", "detail": format!("<API key> at {hidden} failed"), "to": hidden })
+    );
+    assert_eq!(error.headers().unwrap()["location"], hidden);
+    assert_clean(&format!("{:?} {} {}", error.headers(), every_form(&error), json!(error)));
+}
+
 #[derive(Clone, Default)]
 struct Log(Arc<Mutex<Vec<u8>>>);
 

@@ -31,7 +31,11 @@ pub(crate) struct Wire {
 }
 
 impl Wire {
-    pub(crate) async fn send<T: Debug + 'static>(&mut self, operation: &str, call: Call<'_, T>) {
+    pub(crate) async fn send<T: Debug + 'static, Op>(
+        &mut self,
+        operation: &str,
+        call: Call<'_, T, Op>,
+    ) {
         let error = call.idempotency_key("IDEMPOTENCY-KEY").await.unwrap_err();
         assert_eq!(
             error.status().map(u16::from),

@@ -3,6 +3,7 @@
 pub mod api_diff;
 pub mod codegen;
 pub mod drift;
+pub mod judge;
 pub mod released;
 pub mod spec;
 pub mod trial;

@@ -6,7 +6,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
 use clap::Parser;
-use xtask::spec::{Api, SPEC};
+use xtask::judge::Hearing;
+use xtask::spec::{Api, Document, SPEC};
 use xtask::{api_diff, codegen, drift, released, trial};
 
 /// Generates polipage's bindings from the spec, and reviews changes to it.
@@ -33,6 +34,12 @@ enum Task {
     },
     /// Generates any OpenAPI file beside the runtime, compiles it, and says what came through
     Try {
+        /// The files, in YAML or JSON
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Sends each operation of any OpenAPI file to a server on loopback, where openapi-core checks it
+    Judge {
         /// The files, in YAML or JSON
         #[arg(required = true)]
         files: Vec<PathBuf>,
@@ -68,13 +75,20 @@ fn run(task: Task) -> Result<bool> {
             _ => diff(&spec_at(root, &base)?, &Api::load(root)?),
         },
         Task::Try { files } => try_specs(root, &files),
+        Task::Judge { files } => judge_specs(root, &files),
         Task::Released => check_released(root),
         Task::Drift => check_drift(root),
     }
 }
 
+fn generate(root: &Path) -> Result<codegen::Files> {
+    let (files, notes) = codegen::generate(root)?;
+    notes.iter().for_each(|note| eprintln!("note: {note}"));
+    Ok(files)
+}
+
 fn regenerate(root: &Path, no_snapshots: bool) -> Result<bool> {
-    let changed = codegen::generate(root)?.write(root)?;
+    let changed = generate(root)?.write(root)?;
     changed.iter().for_each(|path| eprintln!("updated {path}"));
     if changed.is_empty() {
         eprintln!("the generated code is up to date");
@@ -110,6 +124,18 @@ fn try_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
     Ok(is_whole)
 }
 
+fn judge_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
+    let mut is_right = true;
+    for file in files {
+        let mut hearing = Hearing::prepare(root, file)?;
+        // `try` has those.
+        hearing.trial.notes.clear();
+        print!("{}: {}", file.display(), hearing.trial);
+        is_right &= hearing.command()?.status()?.success() && hearing.trial.is_whole();
+    }
+    Ok(is_right)
+}
+
 fn check_released(root: &Path) -> Result<bool> {
     let losses = released::check(root)?;
     losses.iter().for_each(|loss| println!("lost or changed: {loss}"));
@@ -120,22 +146,30 @@ fn check_released(root: &Path) -> Result<bool> {
 }
 
 fn read_spec(path: &Path) -> Result<Api> {
-    let read = || Api::parse(&fs::read_to_string(path)?);
-    read().with_context(|| path.display().to_string())
+    Ok(Api::of(Document::open(path)?))
 }
 
 fn spec_at(root: &Path, base: &str) -> Result<Api> {
-    let git = Command::new("git")
-        .args(["show", "--end-of-options", &format!("{base}:./{SPEC}")])
-        .current_dir(root)
-        .output()
-        .context("cannot run git")?;
+    let git = |arguments: &[&str]| {
+        Command::new("git").args(arguments).current_dir(root).output().context("cannot run git")
+    };
+    let revision = git(&["rev-parse", "--verify", "--end-of-options", base])?;
     ensure!(
-        git.status.success(),
+        revision.status.success(),
         "no spec at `{base}`: {}",
-        String::from_utf8_lossy(&git.stderr).trim()
+        String::from_utf8_lossy(&revision.stderr).trim()
     );
-    Api::parse(&String::from_utf8(git.stdout)?).with_context(|| format!("{SPEC} at `{base}`"))
+    let spec = Path::new(SPEC);
+    let read = |file: &Path| {
+        let shown = git(&[
+            "show",
+            "--end-of-options",
+            &format!("{base}:./{}", spec.with_file_name(file).display()),
+        ])?;
+        Ok(shown.status.success().then(|| String::from_utf8(shown.stdout)).transpose()?)
+    };
+    let document = Document::read(Path::new(spec.file_name().unwrap_or_default()), &read);
+    Ok(Api::of(document.with_context(|| format!("{SPEC} at `{base}`"))?))
 }
 
 fn diff(old: &Api, new: &Api) -> Result<bool> {
@@ -160,7 +194,7 @@ fn check_drift(root: &Path) -> Result<bool> {
 }
 
 fn check(root: &Path) -> Result<bool> {
-    let diff = codegen::generate(root)?.diff(root);
+    let diff = generate(root)?.diff(root);
     if !diff.is_empty() {
         print!("{diff}");
         eprintln!("error: the generated code is out of date: run `cargo xtask codegen`");

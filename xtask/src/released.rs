@@ -32,7 +32,14 @@ pub fn check(root: &Path) -> Result<Vec<String>> {
 
 /// The facts of the old snapshot that the new one lacks.
 pub fn losses(old: &str, new: &str) -> Vec<String> {
-    facts(old).difference(&facts(new)).cloned().collect()
+    let [old, new] = [old, new].map(|snapshot| facts(&with_default_marker(snapshot)));
+    old.difference(&new).cloned().collect()
+}
+
+/// A snapshot as a program sees it that never names `Call`'s marker. It shows no default, but the
+/// released methods' own lines would change without one.
+fn with_default_marker(snapshot: &str) -> String {
+    snapshot.replace(", T, Op>(_, _)", ", T>(_)").replace(", T, Op>", ", T>")
 }
 
 /// Each line, but a line of traits as one fact for each. Gaining a trait is no loss.

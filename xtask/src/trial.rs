@@ -1,13 +1,14 @@
 //! `cargo xtask try`: generates any OpenAPI file beside our runtime, and compiles it.
 
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::codegen::{self, Refusal};
-use crate::spec::Api;
+use crate::codegen::{self, Refusal, own_spec};
+use crate::spec::{Api, Document};
 
 /// The modules that generated code builds on. The others know this API's own types.
 const MODULES: [&str; 7] =
@@ -22,6 +23,8 @@ pub struct Trial {
     pub refusals: Vec<Refusal>,
     /// What is wrong outside any operation.
     pub problems: Vec<String>,
+    /// What was left out, and does no harm on the wire.
+    pub notes: Vec<String>,
 }
 
 impl Trial {
@@ -41,39 +44,81 @@ impl fmt::Display for Trial {
         for Refusal { route, reasons } in &self.refusals {
             reasons.iter().try_for_each(|reason| writeln!(f, "- {route}: {reason}"))?;
         }
-        Ok(())
+        self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))
     }
 }
 
 /// Generates what it can of a spec, in memory.
-pub fn generate(text: &str) -> Result<(codegen::Files, Trial)> {
-    let (api, refusals) = codegen::sift(&Api::parse(text)?);
-    let (files, _) = codegen::bindings(&api)?;
-    Ok((files, Trial { generated: api.operations.len(), refusals, problems: api.problems }))
+pub fn generate(document: Document) -> Result<(codegen::Files, Trial)> {
+    let (api, trial) = sift(document);
+    Ok((codegen::bindings(&api)?.0, trial))
+}
+
+/// The part of a spec that can be generated.
+pub(crate) fn sift(document: Document) -> (Api, Trial) {
+    let api = Api::of(document);
+    let mut problems = if own_spec::is_ours(&api) { own_spec::problems(&api) } else { Vec::new() };
+    let (api, refusals) = codegen::sift(&api);
+    problems.extend(api.findings.problems.iter().cloned());
+    let trial = Trial {
+        generated: api.operations.len(),
+        refusals,
+        problems,
+        notes: api.findings.notes.clone(),
+    };
+    (api, trial)
 }
 
 /// Makes a crate of the spec at `path`, in a scratch folder, and compiles it. Gives the folder too.
 pub fn run(root: &Path, path: &Path) -> Result<(Trial, PathBuf)> {
-    let place = || path.display().to_string();
     let (files, trial) =
-        generate(&fs::read_to_string(path).with_context(place)?).with_context(place)?;
-
-    let target = env::var_os("CARGO_TARGET_DIR").map_or(root.join("target/try"), PathBuf::from);
-    let scratch = target.join("specs").join(path.file_name().with_context(place)?);
-    _ = fs::remove_dir_all(&scratch);
-    write_runtime(root, &scratch)?;
-    files.write(&scratch)?;
-
-    let cargo = Command::new(env!("CARGO"))
-        .args(["check", "--quiet", "--features", "schemars"])
-        .current_dir(&scratch)
-        .env("CARGO_TARGET_DIR", std::path::absolute(&target)?)
-        .status()?;
-    ensure!(cargo.success(), "the code in {} does not compile: that is a bug", scratch.display());
-    Ok((trial, scratch))
+        generate(Document::open(path)?).with_context(|| path.display().to_string())?;
+    let scratch = Scratch::new(root, "specs", path, "")?;
+    files.write(&scratch.folder)?;
+    scratch.cargo(&["check", "--features", "schemars"])?;
+    Ok((trial, scratch.folder))
 }
 
-fn write_runtime(root: &Path, scratch: &Path) -> Result<()> {
+/// A crate with our runtime in it, and no generated code yet.
+#[derive(Debug)]
+pub(crate) struct Scratch {
+    pub(crate) folder: PathBuf,
+    /// Cargo's, which all such crates share.
+    pub(crate) target: PathBuf,
+    /// Its own for each folder. Cargo would take a second crate of one name for the first, and not compile it.
+    pub(crate) package: String,
+}
+
+impl Scratch {
+    /// `more` has further lines for its `lib.rs`.
+    pub(crate) fn new(root: &Path, purpose: &str, spec: &Path, more: &str) -> Result<Self> {
+        let target = env::var_os("CARGO_TARGET_DIR").map_or(root.join("target/try"), PathBuf::from);
+        let target = std::path::absolute(target)?;
+        let folder = target.join(purpose).join(spec.file_name().context("name a spec's file")?);
+        _ = fs::remove_dir_all(&folder);
+        let package =
+            format!("trial-{:x}", BuildHasherDefault::<DefaultHasher>::new().hash_one(&folder));
+        write_runtime(root, &folder, &package, more)?;
+        Ok(Self { folder, target, package })
+    }
+
+    pub(crate) fn cargo(&self, arguments: &[&str]) -> Result<()> {
+        let cargo = Command::new(env!("CARGO"))
+            .arg("--quiet")
+            .args(arguments)
+            .current_dir(&self.folder)
+            .env("CARGO_TARGET_DIR", &self.target)
+            .status()?;
+        ensure!(
+            cargo.success(),
+            "the code in {} does not compile: that is a bug",
+            self.folder.display()
+        );
+        Ok(())
+    }
+}
+
+fn write_runtime(root: &Path, scratch: &Path, package: &str, more: &str) -> Result<()> {
     let mut library =
         "//! A trial of another spec.\n#![allow(dead_code, unused_imports, unused_macros)]\n#![deny(warnings)]\n"
             .to_owned();
@@ -86,14 +131,17 @@ fn write_runtime(root: &Path, scratch: &Path) -> Result<()> {
     }
     library += "mod generated;\npub mod types { pub use crate::generated::types::*; }\n";
     library += "pub use client::{Call, Client};\n";
-    fs::write(scratch.join("src/lib.rs"), library)?;
+    fs::write(scratch.join("src/lib.rs"), library + more)?;
 
     // The SDK's own features and dependencies, at the versions of its lock file.
     let manifest = fs::read_to_string(root.join("Cargo.toml"))?;
     let needs =
         manifest.split_once("[features]").and_then(|(_, it)| it.split_once("[dev-dependencies]"));
     let (needs, _) = needs.context("Cargo.toml has changed its layout")?;
-    let package = "[package]\nname = \"trial\"\nedition = \"2024\"\n[workspace]\n[profile.dev]\ndebug = false";
+    let package = format!(
+        "[package]\nname = {package:?}\nedition = \"2024\"\n[lib]\nname = \"trial\"\n[workspace]"
+    );
+    let package = package + "\n[profile.dev]\ndebug = false\nincremental = false";
     fs::write(scratch.join("Cargo.toml"), format!("{package}\n[features]{needs}"))?;
     fs::copy(root.join("Cargo.lock"), scratch.join("Cargo.lock"))?;
     Ok(())

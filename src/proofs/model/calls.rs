@@ -7,8 +7,8 @@ use super::cast::Input;
 use super::fate::Fate;
 use super::world::{Risk, World, receipt};
 use crate::runtime::policy::{
-    self, AttemptId, Caller, Effect, Ending, Entry, Event, Next, Note, Now, Progress, Receipt,
-    Report, Rules, Verdict,
+    self, AttemptId, Caller, Effect, Ending, Entry, Event, Next, Note, Now, Outcome, Progress,
+    Receipt, Report, Rules, Verdict,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -109,7 +109,8 @@ impl World {
     pub(super) fn give_up(&mut self, index: usize) {
         let may_hold =
             self.calls[index].claimed.is_some() || self.calls[index].progress.attempts > 0;
-        self.report(index, Effect::NotSent, None);
+        let effect = self.calls[index].progress.shared_effect.unwrap_or(Effect::NotSent);
+        self.report(index, effect, None);
         self.calls[index].end(may_hold);
     }
 
@@ -142,7 +143,13 @@ impl World {
         let Call { input, progress, caller: Caller { is_at_most_once, .. }, .. } =
             self.calls[index];
         let Some(Claimed { attempt, is_overruled, .. }) = self.calls[index].claimed else { return };
-        if fate.is_doubtful {
+        let outcome = Outcome { is_deduplicated: self.deduplicates, ..fate.outcome };
+        let is_own = |risk: &&mut Risk| risk.attempt / 10 == index as i64;
+        let earlier = self.risks.iter_mut().find(is_own).filter(|_| outcome.is_deduplicated);
+        let is_repeat = earlier.is_some();
+        if let Some(earlier) = earlier {
+            earlier.stores |= fate.stores;
+        } else if fate.is_doubtful {
             let risk = Risk {
                 attempt,
                 input,
@@ -154,12 +161,15 @@ impl World {
             self.risks.insert(self.risks.partition_point(|other| other.attempt < attempt), risk);
             self.has_risked = true;
         }
-        let counted = progress.count(&fate.outcome);
-        self.has_unreported_document |=
-            fate.stores && counted.possible_documents == progress.possible_documents;
+        let counted = progress.count(&outcome);
+        let is_counted = counted.possible_documents > progress.possible_documents;
+        self.has_unreported_document |= fate.stores && !is_counted && !is_repeat;
+        self.has_needless_caution |= is_counted && is_repeat;
 
-        let is_success = fate.outcome.ending == Ending::Success;
-        self.report(index, policy::effect(&fate.outcome), is_success.then(|| receipt(attempt)));
+        let is_success = outcome.ending == Ending::Success;
+        if let Some(effect) = counted.effect_to_report(&outcome) {
+            self.report(index, effect, is_success.then(|| receipt(attempt)));
+        }
         let call = &mut self.calls[index];
         call.attempts_left -= 1;
         // All that could say yes to a retry does.
@@ -171,11 +181,19 @@ impl World {
             chance: 0.5,
         };
         let rules = Rules { is_at_most_once, ..Rules::default() };
-        match policy::after(&rules, counted, &fate.outcome, now) {
-            (_, Next::Finish) => call.end(!is_success),
+        match policy::after(&rules, counted, &outcome, now) {
+            (progress, Next::Finish) => {
+                let could_go_on = call.attempts_left > 0 && outcome.ending == Ending::Lost;
+                self.has_needless_caution |= outcome.is_deduplicated && could_go_on;
+                if let Some(effect) = progress.shared_effect {
+                    self.report(index, effect, None);
+                }
+                self.calls[index].end(!is_success);
+            }
             (progress, Next::Retry(_) | Next::Requeue(_)) => {
                 // With no ledger to stop it, this retry would be sent.
-                self.has_forbidden_send |= is_at_most_once && fate.stores;
+                self.has_forbidden_send |=
+                    is_at_most_once && fate.stores && !outcome.is_deduplicated;
                 call.progress = progress;
             }
         }

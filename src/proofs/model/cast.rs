@@ -20,12 +20,16 @@ pub(super) struct Cast {
     /// Whether the callers are runs in one folder, one after the other. Then they keep a note, and
     /// the ledger may be rolled back.
     pub(super) has_folder: bool,
+    /// Whether the server stores at most one document for all the attempts of a call.
+    pub(super) deduplicates: bool,
 }
 
 impl Cast {
     pub(super) fn all() -> Vec<Self> {
         use Input::{New, Old};
-        let cast = |callers, words, has_folder| Self { callers, words, has_folder };
+        let cast =
+            |callers, words, has_folder| Self { callers, words, has_folder, deduplicates: false };
+        let deduplicating = |cast| Self { deduplicates: true, ..cast };
         let nobody = (Old, true, 0);
         vec![
             cast([(Old, true, 2), (Old, true, 2), (Old, true, 1)], 0, false),
@@ -35,6 +39,9 @@ impl Cast {
             cast([(Old, true, 1), (New, true, 1), nobody], 2, false),
             cast([(Old, true, 1), (Old, false, 1), (Old, true, 1)], 0, true),
             cast([(Old, true, 1), (New, true, 1), (New, true, 1)], 1, true),
+            deduplicating(cast([(Old, true, 3), (Old, false, 2), (Old, true, 1)], 0, false)),
+            deduplicating(cast([(Old, true, 2), (Old, false, 2), nobody], 1, false)),
+            deduplicating(cast([(Old, true, 2), (Old, false, 2), nobody], 0, true)),
         ]
     }
 }

@@ -10,16 +10,20 @@ pub(super) struct Fate {
 }
 
 const fn status(status: u16) -> Ending<'static> {
-    Ending::Status { status, code: "", retry_after: None }
+    Ending::Status { status, code: "", is_never_retried: false, retry_after: None }
 }
 
 const fn harmless(wire: Wire, ending: Ending<'static>) -> Fate {
-    let outcome = Outcome { wire, made_up_status: None, ending };
+    let outcome = Outcome { wire, made_up_status: None, is_deduplicated: false, ending };
     Fate { stores: false, is_doubtful: false, outcome }
 }
 
 const fn stored(wire: Wire, made_up_status: Option<u16>, ending: Ending<'static>) -> Fate {
-    Fate { stores: true, is_doubtful: true, outcome: Outcome { wire, made_up_status, ending } }
+    Fate {
+        stores: true,
+        is_doubtful: true,
+        outcome: Outcome { wire, made_up_status, is_deduplicated: false, ending },
+    }
 }
 
 /// The first so many differ in what they do to an entry. The others test the policy's view of an answer.

@@ -75,6 +75,9 @@ impl Model for OneKey {
             Rule::always("calls that did nothing leave the key free", |_, world| {
                 world.has_risked || !world.is_at_rest() || world.truth().state() == State::Free
             }),
+            Rule::always("a deduplicated retry is allowed, and counts no duplicate", |_, world| {
+                !world.has_needless_caution
+            }),
             // Without these, a model in which nothing happens would pass.
             Rule::sometimes("a duplicate is stored", |_, world| world.stored_for(Input::Old) > 2),
             Rule::sometimes("a key is left in doubt", |_, world| {

@@ -71,12 +71,15 @@ pub(super) struct World {
     may_roll_back: bool,
     /// How many of the fates an attempt can meet.
     fates: usize,
+    pub(super) deduplicates: bool,
     pub(super) words_left: u8,
     pub(super) seen: Option<Seen>,
     pub(super) is_erased: bool,
     pub(super) has_risked: bool,
     pub(super) has_unreported_document: bool,
     pub(super) has_forbidden_send: bool,
+    /// Whether a retry that the server deduplicates was counted as a duplicate, or was not made.
+    pub(super) has_needless_caution: bool,
     /// By a crash, a rollback or a decision that a note has copied. Each may leave a claim's doubt behind.
     pub(super) is_disturbed: bool,
 }
@@ -96,12 +99,14 @@ impl World {
             backup: None,
             may_roll_back: cast.has_folder,
             fates: if cast.words > 0 || cast.has_folder { DISTINCT_FATES } else { FATES.len() },
+            deduplicates: cast.deduplicates,
             words_left: cast.words,
             seen: None,
             is_erased: false,
             has_risked: false,
             has_unreported_document: false,
             has_forbidden_send: false,
+            has_needless_caution: false,
             is_disturbed: false,
         }
     }

@@ -5,8 +5,8 @@ use std::time::Duration;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::Dice;
 use super::server::CALL;
+use super::{Dice, deduplicating};
 use crate::client::Client;
 use crate::error::Error;
 use crate::response::Response;
@@ -21,6 +21,8 @@ pub(super) struct Account {
     pub(super) tenant: String,
     pub(super) key: String,
     pub(super) is_at_most_once: bool,
+    /// Whether the server takes all its attempts for one.
+    pub(super) is_deduplicated: bool,
     /// How many renders had arrived, of any call, when it started.
     pub(super) arrivals_before: usize,
     /// `None` if it was dropped.
@@ -41,8 +43,12 @@ pub(super) async fn make(client: &Client, dice: &Dice, account: &mut Account) {
     }
 
     let request = RenderRequest::new("p", "t", Data::from_json("{}").unwrap());
-    let mut call = client
-        .render(&request)
+    let call = if account.is_deduplicated {
+        deduplicating::render(client, &request)
+    } else {
+        client.render(&request)
+    };
+    let mut call = call
         .idempotency_key(&account.key)
         .header(CALL, account.number.to_string())
         .timeout(Duration::from_secs(1 + dice.below(5)))

@@ -55,6 +55,9 @@ impl Judge<'_> {
             }
             _ => return Ok(()),
         };
+        if account.is_deduplicated && !self.has_ledger {
+            require(reported <= 1, "a deduplicated retry counted as a duplicate", evidence)?;
+        }
         require(own + earlier <= reported as usize, "a document went unreported", evidence)
     }
 
@@ -77,8 +80,16 @@ impl Judge<'_> {
         if calls.iter().any(|call| matches!(call.result, Some(Ok(_)))) {
             require(state == Some(EntryState::Done), "the ledger lost an id", evidence)?;
         }
-        let risks = arrivals.iter().filter(|arrival| !arrival.is_refused).count();
-        require(counted <= risks, "a doubt was raised for nothing", evidence)
+        // The attempts of a call that the server deduplicates are one risk.
+        let risks =
+            arrivals.iter().enumerate().filter(|(_, it)| !it.is_refused).map(|(place, it)| {
+                (it.call, if self.accounts[it.call].is_deduplicated { 0 } else { place })
+            });
+        require(
+            counted <= BTreeSet::from_iter(risks).len(),
+            "a doubt was raised for nothing",
+            evidence,
+        )
     }
 
     pub(super) fn census(&self) -> Census {
@@ -88,6 +99,7 @@ impl Judge<'_> {
                 None => "dropped",
                 Some(Ok(document)) if document.replayed() => "replayed",
                 Some(Ok(document)) if document.possible_duplicates() > 0 => "duplicate",
+                Some(Ok(it)) if account.is_deduplicated && it.attempts() > 1 => "deduplicated",
                 Some(Ok(_)) => "rendered",
                 Some(Err(error)) => error.code(),
             };

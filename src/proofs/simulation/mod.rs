@@ -8,6 +8,7 @@
 //! `POLIPAGE_SIMULATED_CALLS` sets how many calls to make, and `POLIPAGE_SEED` the first seed.
 
 mod calls;
+mod deduplicating;
 mod folders;
 mod judge;
 mod life;
@@ -79,8 +80,16 @@ fn no_combination_of_features_pays_twice_unreported() {
     }
     println!("{} calls: {census:#?}", worlds * CALLS_PER_WORLD);
     // Without these, a simulation in which nothing happens would pass.
-    let of_calls =
-        ["aborted", "dropped", "duplicate", "in_doubt", "ledger_error", "replayed", "timeout"];
+    let of_calls = [
+        "aborted",
+        "deduplicated",
+        "dropped",
+        "duplicate",
+        "in_doubt",
+        "ledger_error",
+        "replayed",
+        "timeout",
+    ];
     let of_folders =
         ["erased", "forgotten", "idempotency_conflict", "killed", "resolved", "rolled back"];
     let stores = cfg!(feature = "sqlite").then_some("worlds on SQLite");

@@ -14,6 +14,7 @@ use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::Dice;
+use super::deduplicating::DEDUPLICATE;
 use super::life::Life;
 use crate::error::Error;
 use crate::runtime::lock;
@@ -89,16 +90,19 @@ impl Middleware for Server {
             frame?;
         }
         let header = |name: &str| request.headers()[name].to_str().unwrap();
-        self.render(header(CALL).parse().unwrap(), header("idempotency-key")).await
+        let deduplicates = request.headers().contains_key(DEDUPLICATE);
+        self.render(header(CALL).parse().unwrap(), header("idempotency-key"), deduplicates).await
     }
 }
 
 impl Server {
-    async fn render(&self, call: usize, key: &str) -> Result<Response> {
+    async fn render(&self, call: usize, key: &str, deduplicates: bool) -> Result<Response> {
         let number = lock(&self.arrivals).len();
+        let is_earlier = |it: &Arrival| deduplicates && it.call == call && it.is_stored;
+        let earlier = lock(&self.arrivals).iter().position(is_earlier);
         let fault = self.dice.one_in(self.fault_rate).then(|| self.dice.below(12));
         let (is_stored, reply) = match fault {
-            None => (true, Some(document(&format!("doc_{number}")))),
+            None => (true, Some(document(&format!("doc_{}", earlier.unwrap_or(number))))),
             Some(0 | 1) => (false, Some(refusal(429, "RATE_LIMIT_EXCEEDED"))),
             Some(2) => (false, Some(refusal(400, "TEMPLATE_ERROR"))),
             Some(3) => (false, Some(refusal(503, "PUBLISH_IN_PROGRESS"))),
@@ -115,7 +119,7 @@ impl Server {
             call,
             key: key.to_owned(),
             at: Instant::now(),
-            is_stored,
+            is_stored: is_stored && earlier.is_none(),
             is_refused: false,
         });
         let Some(reply) = reply else { return future::pending().await };

@@ -69,6 +69,7 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
             // A few keys are in use at a time, so that calls meet.
             key: (number as u64 / 8 + dice.below(2)).to_string(),
             is_at_most_once: is_all_at_most_once || dice.one_in(3),
+            is_deduplicated: dice.one_in(4),
             arrivals_before: lock(&arrivals).len(),
             result: None,
         };

@@ -17,6 +17,7 @@ use reqwest_middleware::{Middleware, Next};
 
 use super::failure::wrap;
 use crate::error::{Error, ErrorKind};
+use crate::runtime::call::operation::{Operation, Stores};
 use crate::runtime::policy::{Ending, Outcome, Wire};
 use crate::runtime::{IDEMPOTENCY_KEY, lock};
 
@@ -52,6 +53,7 @@ pub(in crate::runtime) struct Departure {
     method: Method,
     path: &'static str,
     key: Option<HeaderValue>,
+    is_deduplicated: bool,
     body_length: Option<usize>,
     seen: Mutex<Seen>,
 }
@@ -61,11 +63,11 @@ pub(in crate::runtime) struct Departure {
 pub(in crate::runtime) struct CurrentDeparture(pub(in crate::runtime) Option<Arc<Departure>>);
 
 impl Departure {
-    /// `path` is the operation's, with its placeholders.
-    pub(in crate::runtime) fn of(request: &Request, path: &'static str) -> Arc<Self> {
+    pub(in crate::runtime) fn of(request: &Request, operation: &Operation) -> Arc<Self> {
         Arc::new(Self {
             method: request.method().clone(),
-            path,
+            path: operation.path.split('?').next().unwrap_or_default(),
+            is_deduplicated: operation.stores == Stores::OnceForEachKey,
             key: request.headers().get(IDEMPOTENCY_KEY).cloned(),
             body_length: body_length(request),
             seen: Mutex::default(),
@@ -95,20 +97,34 @@ impl Departure {
         };
         let is_others_error = status == seen.other_status && ending != Ending::Success;
         let made_up_status = status.filter(|_| status != seen.status && !is_others_error);
-        Outcome { wire, made_up_status, ending }
+        Outcome { wire, made_up_status, is_deduplicated: self.is_deduplicated, ending }
     }
 
     /// Whether `request` is the attempt's own, and not one that middleware makes for itself.
     /// Middleware may have changed its host, its path or its headers.
     fn is_for(&self, request: &Request) -> bool {
-        let has_key =
-            self.key.is_some() && request.headers().get(IDEMPOTENCY_KEY) == self.key.as_ref();
         let mut segments = request.url().path().rsplit('/');
         let has_path = self.path.rsplit('/').filter(|part| !part.is_empty()).all(|part| {
             segments.next().is_some_and(|segment| segment == part || part.contains('{'))
         });
         let has_route = has_path && !self.path.is_empty() && request.method() == self.method;
-        (has_key && !request.method().is_safe()) || has_route
+        (self.has_key(request) && !request.method().is_safe()) || has_route
+    }
+
+    fn has_key(&self, request: &Request) -> bool {
+        self.key.is_some() && request.headers().get(IDEMPOTENCY_KEY) == self.key.as_ref()
+    }
+
+    /// Whether `request` could be the attempt's own, rebuilt past recognition.
+    fn looks_like(&self, request: &Request) -> bool {
+        request.method() == self.method && body_length(request) == self.body_length
+    }
+
+    /// Whether `request` could store a document that the API takes for another call's.
+    fn escapes_deduplication(&self, request: &Request) -> bool {
+        self.is_deduplicated
+            && !self.has_key(request)
+            && (self.is_for(request) || self.looks_like(request))
     }
 
     /// Moves from one stage to the next, and says whether it is there now.
@@ -138,6 +154,10 @@ impl Middleware for Dispatch {
     ) -> reqwest_middleware::Result<Response> {
         match extensions.get().cloned() {
             Some(CurrentDeparture(None)) => next.run(request, extensions).await,
+            Some(CurrentDeparture(Some(it))) if it.escapes_deduplication(&request) => {
+                let message = "middleware changed the `Idempotency-Key`, which could bill twice";
+                Err(wrap(Error::new(ErrorKind::Middleware, message)))
+            }
             Some(CurrentDeparture(Some(departure))) if departure.is_for(&request) => {
                 send_watched(departure, request, extensions, next).await
             }
@@ -203,9 +223,7 @@ async fn send_other(
     extensions: &mut Extensions,
     next: Next<'_>,
 ) -> reqwest_middleware::Result<Response> {
-    let is_lookalike =
-        request.method() == departure.method && body_length(&request) == departure.body_length;
-    lock(&departure.seen).has_lookalike |= is_lookalike;
+    lock(&departure.seen).has_lookalike |= departure.looks_like(&request);
     let response = next.run(request, extensions).await?;
     lock(&departure.seen).other_status = Some(response.status().as_u16());
     Ok(response)
@@ -300,7 +318,9 @@ mod tests {
     /// Takes `before` frames, ends the attempt, and takes the rest. Gives how many bytes came.
     fn send(length: usize, before: usize) -> (Wire, usize) {
         let request = Request::new(Method::POST, "http://127.0.0.1/".parse().unwrap());
-        let departure = Departure::of(&request, "/");
+        let (stores, credentials) = (Stores::EachTime, crate::runtime::Credentials::Bearer);
+        let operation = Operation { id: "", path: "/", stores, credentials, replay: None };
+        let departure = Departure::of(&request, &operation);
         departure.advance(Stage::Unsent, Stage::Dispatched);
         let mut body = Watched::new(vec![0; length].into(), Arc::clone(&departure));
         let mut frames = iter::from_fn(|| {

@@ -1,12 +1,14 @@
 //! From what went wrong to an [`Error`], in the vendor's codes and words.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::time::SystemTime;
 
 use http::header::RETRY_AFTER;
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
+use super::secrets::{clean_bytes, clean_headers};
 use crate::error::{Error, ErrorKind};
 use crate::runtime::call::api_key::ApiKey;
 use crate::runtime::policy::{self, Ending, Progress};
@@ -26,6 +28,7 @@ impl Error {
             (ErrorKind::Api, Some(status)) => Ending::Status {
                 status: status.as_u16(),
                 code: self.code(),
+                is_never_retried: self.0.is_never_retried,
                 retry_after: self.retry_after(),
             },
             (ErrorKind::Network | ErrorKind::Timeout, _) => Ending::Lost,
@@ -45,10 +48,11 @@ pub(in crate::runtime) fn from_answer(
     headers: &HeaderMap,
     body: &[u8],
     key: &ApiKey,
+    never_retried: &[&str],
     now: SystemTime,
 ) -> Error {
-    let json: Option<Value> =
-        serde_json::from_str(&key.redact(&String::from_utf8_lossy(body))).ok();
+    let (headers, body) = (clean_headers(headers, key), clean_bytes(body, key));
+    let json: Option<Value> = serde_json::from_str(&String::from_utf8_lossy(&body)).ok();
     let first_of = |names: &[&str]| {
         let json = json.as_ref()?;
         names
@@ -64,14 +68,17 @@ pub(in crate::runtime) fn from_answer(
     let message = first_of(&["detail", "title", "message"])
         .unwrap_or_else(|| format!("HTTP {}", status.as_u16()));
     let retry_after = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
+    let retry_after = retry_after.and_then(|value| policy::parse_retry_after(value, now));
 
     let error = Error::new(ErrorKind::Api, message).with(|details| {
+        details.is_never_retried = code.as_deref().is_some_and(|it| never_retried.contains(&it));
         details.api_code = code;
         details.status = Some(status);
         details.request_id =
-            request_id(headers).map(|id| key.redact(id)).or_else(|| first_of(&["requestId"]));
+            request_id(&headers).map(str::to_owned).or_else(|| first_of(&["requestId"]));
         details.issues = json.as_ref().and_then(|json| issues(&json["issues"]));
-        details.retry_after = retry_after.and_then(|value| policy::parse_retry_after(value, now));
+        details.retry_after = retry_after;
+        details.answer = Some(Arc::new((headers, body)));
     });
     let is_retryable = policy::is_retryable(error.ending());
     error.with(|details| details.is_retryable = is_retryable)

@@ -3,14 +3,15 @@
 pub(super) mod buffer;
 pub(super) mod dispatch;
 pub(super) mod failure;
+pub(super) mod secrets;
 
 use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::time::SystemTime;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
-use http::header::{ACCEPT, AUTHORIZATION};
-use http::{Extensions, StatusCode};
+use http::header::ACCEPT;
+use http::{Extensions, HeaderValue, StatusCode};
 use reqwest::{Request, Response};
 use reqwest_middleware::Next;
 use serde::de::IgnoredAny;
@@ -54,6 +55,7 @@ pub(in crate::runtime) struct Attempt<'a> {
     /// Counted from 1.
     pub(in crate::runtime) number: u32,
     pub(in crate::runtime) max_body: usize,
+    pub(in crate::runtime) never_retried: &'a [&'a str],
 }
 
 impl Attempt<'_> {
@@ -88,8 +90,10 @@ impl Attempt<'_> {
         // Read for each attempt, so a new API key reaches calls that are between two.
         let api_key = lock(&self.call.tenant.api_key).clone();
         let headers = request.headers_mut();
-        let wants_json = headers.get(ACCEPT).is_some_and(|accept| accept == "application/json");
-        headers.insert(AUTHORIZATION, api_key.header());
+        let wants_json = headers.get(ACCEPT).is_some_and(asks_only_for_json);
+        if let Some((name, value)) = api_key.header(self.operation.credentials) {
+            headers.insert(name, value);
+        }
 
         let (call, limit) = (self.call, self.call.limit());
         let sent = AssertUnwindSafe(next.run(request, extensions)).catch_unwind();
@@ -115,7 +119,14 @@ impl Attempt<'_> {
             return Err(Error::aborted());
         }
         let (body, now) = (body.finish(), SystemTime::now());
-        Err(failure::from_answer(head.status(), head.headers(), &body, &api_key, now))
+        Err(failure::from_answer(
+            head.status(),
+            head.headers(),
+            &body,
+            &api_key,
+            self.never_retried,
+            now,
+        ))
     }
 
     async fn read_success(
@@ -145,6 +156,11 @@ impl Attempt<'_> {
         }
         Ok(body)
     }
+}
+
+fn asks_only_for_json(accept: &HeaderValue) -> bool {
+    let is_json = |media: &str| media.split(';').next().is_some_and(|it| it.ends_with("json"));
+    accept.to_str().is_ok_and(|accept| accept.split(',').all(is_json))
 }
 
 /// Reads until the body ends or `buffer` is full, and says whether all of it fitted.

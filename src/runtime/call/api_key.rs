@@ -1,6 +1,9 @@
 //! The API key, in a form that no `Debug` shows.
 
-use http::HeaderValue;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use http::header::AUTHORIZATION;
+use http::{HeaderName, HeaderValue};
 
 use crate::error::Error;
 
@@ -9,6 +12,18 @@ const SCHEME: &str = "Bearer ";
 const RANDOM_DIGITS: usize = 32;
 /// A shorter key, such as "test", is no secret, and is a part of too many words to hide.
 const MIN_SECRET_BYTES: usize = 12;
+
+/// How an operation takes the API key.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(dead_code, reason = "the spec decides which are used")]
+pub(crate) enum Credentials {
+    None,
+    Bearer,
+    /// The key is `user:password`, or a user that has no password.
+    Basic,
+    /// As it is, in the header of this name, which is in lower case.
+    Header(&'static str),
+}
 
 #[derive(Clone, Debug)]
 pub(crate) struct ApiKey(HeaderValue);
@@ -26,8 +41,25 @@ impl ApiKey {
         Ok(Self(header))
     }
 
-    pub(in crate::runtime) fn header(&self) -> HeaderValue {
-        self.0.clone()
+    /// The header that has the key, if the operation takes one.
+    pub(in crate::runtime) fn header(
+        &self,
+        credentials: Credentials,
+    ) -> Option<(HeaderName, HeaderValue)> {
+        let (name, text) = match credentials {
+            Credentials::None => return None,
+            Credentials::Bearer => return Some((AUTHORIZATION, self.0.clone())),
+            Credentials::Basic => (AUTHORIZATION, format!("Basic {}", self.basic())),
+            Credentials::Header(name) => (HeaderName::from_static(name), self.secret().to_owned()),
+        };
+        let mut value = HeaderValue::try_from(text).expect("it is base64, or a part of a header");
+        value.set_sensitive(true);
+        Some((name, value))
+    }
+
+    fn basic(&self) -> String {
+        let secret = self.secret();
+        STANDARD.encode(if secret.contains(':') { secret.to_owned() } else { format!("{secret}:") })
     }
 
     fn secret(&self) -> &str {
@@ -47,7 +79,9 @@ impl ApiKey {
     /// `text` without the key, which a server or a proxy may echo.
     pub(in crate::runtime) fn redact(&self, text: &str) -> String {
         match self.secret() {
-            secret if secret.len() >= MIN_SECRET_BYTES => text.replace(secret, "<API key>"),
+            secret if secret.len() >= MIN_SECRET_BYTES => {
+                text.replace(secret, "<API key>").replace(&self.basic(), "<API key>")
+            }
             _ => text.to_owned(),
         }
     }

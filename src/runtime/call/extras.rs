@@ -15,11 +15,16 @@ use crate::runtime::IDEMPOTENCY_KEY;
 pub(crate) struct Extras {
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) query: Vec<(String, String)>,
-    /// What the call's generated setters were given, as JSON, by the setter's name.
+    /// What the call's generated setters were given, by the setter's name. All but a body of
+    /// text or bytes is JSON.
     pub(crate) given: Vec<(&'static str, Result<Bytes, Error>)>,
 }
 
 impl Extras {
+    pub(crate) fn given(&self, setter: &str) -> Option<Result<Bytes, Error>> {
+        self.given.iter().find(|(name, _)| *name == setter).map(|(_, value)| value.clone())
+    }
+
     /// A call's header replaces any that the request has by that name.
     pub(in crate::runtime) fn add_to(&self, request: &mut Request) -> Result<(), Error> {
         let headers = header_map(&self.headers)?;

@@ -5,22 +5,34 @@ use std::collections::BTreeMap;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, PercentEncode, utf8_percent_encode};
 use serde_json::value::RawValue;
 
+use super::api_key::Credentials;
 use crate::error::Error;
 use crate::runtime::policy::Receipt;
 
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Operation {
     pub(crate) id: &'static str,
-    /// With its `{placeholders}`. Empty for a route that the spec lacks.
+    /// With its `{placeholders}`, and any fixed query. Empty for a route that the spec lacks.
     pub(crate) path: &'static str,
     /// Its `x-effect`.
-    pub(crate) stores: bool,
+    pub(crate) stores: Stores,
+    /// Its `security`.
+    pub(crate) credentials: Credentials,
     /// The ledger covers the operations that have one.
     pub(crate) replay: Option<Replay>,
 }
 
+/// When an operation stores, and bills.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Stores {
+    Never,
+    EachTime,
+    /// The API takes the requests with one `Idempotency-Key` for one.
+    OnceForEachKey,
+}
+
 /// How the result of an operation is fetched again: its `replay` link.
-#[derive(Debug)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Replay {
     /// A GET with the same answer.
     pub(crate) operation: &'static Operation,

@@ -12,6 +12,8 @@ pub(crate) struct Outcome<'a> {
     pub(crate) wire: Wire,
     /// The status of an answer that middleware made up. It may have sent the request another way.
     pub(crate) made_up_status: Option<u16>,
+    /// Whether the API takes all of the call's attempts for one: `x-effect: deduplicates`.
+    pub(crate) is_deduplicated: bool,
     /// What the caller would get.
     pub(crate) ending: Ending<'a>,
 }
@@ -35,7 +37,13 @@ pub(crate) enum Ending<'a> {
     /// A 2xx with its whole body.
     Success,
     /// Any other status, with the API's error code.
-    Status { status: u16, code: &'a str, retry_after: Option<Duration> },
+    Status {
+        status: u16,
+        code: &'a str,
+        /// Whether the spec marks the code `neverRetried`.
+        is_never_retried: bool,
+        retry_after: Option<Duration>,
+    },
     /// A network error or a timeout.
     Lost,
     /// The call was cancelled or dropped.

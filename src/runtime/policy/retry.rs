@@ -4,10 +4,6 @@ use std::time::Duration;
 
 use super::effect::{Effect, Ending, Outcome, effect};
 
-/// These last until the monthly reset, or until someone restores access.
-const NEVER_RETRIED: [&str; 3] =
-    ["QUOTA_EXCEEDED", "OVERAGE_CAP_EXCEEDED", "STORAGE_ACCESS_DENIED"];
-
 /// The most of a `Retry-After` that a retry waits. It is the vendor's figure.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(30);
 
@@ -48,17 +44,32 @@ pub(crate) struct Progress {
     /// those of other calls with the same key count too.
     pub(crate) possible_documents: u32,
     pub(crate) is_replayed: bool,
+    /// Where the API deduplicates: the gravest effect of the call's attempts, once one may have
+    /// stored. From then on they are one attempt to the ledger. Its claim and its doubt stand for
+    /// the retries too, and it is reported when the call ends.
+    pub(crate) shared_effect: Option<Effect>,
 }
 
 impl Progress {
     /// With one more attempt.
     #[must_use]
     pub(crate) fn count(self, outcome: &Outcome<'_>) -> Self {
-        let possible_documents = u32::from(effect(outcome).may_have_stored());
+        let risked = Some(effect(outcome)).filter(|effect| effect.may_have_stored());
+        let is_another_document = risked.is_some() && self.shared_effect.is_none();
         Self {
             attempts: self.attempts.saturating_add(1),
-            possible_documents: self.possible_documents.saturating_add(possible_documents),
+            possible_documents: self.possible_documents.saturating_add(is_another_document.into()),
+            shared_effect: self.shared_effect.max(risked).filter(|_| outcome.is_deduplicated),
             ..self
+        }
+    }
+
+    /// What to tell the ledger now of an attempt that is counted. Nothing, if a retry would be a
+    /// part of it.
+    pub(crate) fn effect_to_report(self, outcome: &Outcome<'_>) -> Option<Effect> {
+        match self.shared_effect {
+            None => Some(effect(outcome)),
+            Some(shared) => (outcome.ending == Ending::Success).then_some(shared),
         }
     }
 
@@ -107,7 +118,9 @@ pub(crate) fn after(
     }
 
     // At most once has the last word, so it is asked before all that could say yes.
-    let could_duplicate = effect != Effect::Harmless && progress.possible_documents > 0;
+    // A retry that the API deduplicates is no danger to the call's own document.
+    let own_document = u32::from(progress.shared_effect.is_some());
+    let could_duplicate = effect != Effect::Harmless && progress.possible_documents > own_document;
     if rules.is_at_most_once && could_duplicate {
         return finish;
     }
@@ -138,7 +151,7 @@ pub(crate) fn after(
 pub(crate) fn is_retryable(ending: Ending<'_>) -> bool {
     match ending {
         Ending::Lost => true,
-        Ending::Status { status: 429 | 500..=599, code, .. } => !NEVER_RETRIED.contains(&code),
+        Ending::Status { status: 429 | 500..=599, is_never_retried, .. } => !is_never_retried,
         Ending::Status { .. } | Ending::Success | Ending::Cancelled | Ending::Faulty => false,
     }
 }

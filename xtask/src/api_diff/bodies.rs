@@ -1,9 +1,11 @@
 //! Rules for statuses, media types and the headers of answers.
 
+use heck::ToShoutySnakeCase;
 use serde_json::Value;
 
 use super::schemas::{Direction, Fails, Subject};
 use super::{Diff, Pair, zip};
+use crate::codegen::Item;
 use crate::spec::{Body, Operation, members, without};
 
 impl Diff<'_> {
@@ -63,10 +65,13 @@ impl Diff<'_> {
         for (_, before, after) in zip(&before, &after) {
             let Some(name) = before.or(after).and_then(|it| it[0].as_str()) else { continue };
             let (before, after) = (before.map(|it| &it[1]), after.map(|it| &it[1]));
+            let constant = Item::Header(name.to_shouty_snake_case());
+            let constant = &[(constant.clone(), constant)];
             let was_required = before.is_some_and(|header| header["required"] == true);
             match (before, after) {
                 (Some(before), Some(after)) => {
-                    let place = Subject::new(format!("Header `{name}`"), Direction::Received, &[]);
+                    let place =
+                        Subject::new(format!("Header `{name}`"), Direction::Received, constant);
                     if was_required != (after["required"] == true) {
                         let what =
                             if was_required { "becomes optional" } else { "becomes required" };
@@ -81,10 +86,10 @@ impl Diff<'_> {
                 }
                 (None, _) => self.report(format!("{label} gains header `{name}`"), false, &[]),
                 (_, None) if was_required => {
-                    self.report(format!("{label} loses header `{name}`"), true, &[])
+                    self.report(format!("{label} loses header `{name}`"), true, constant)
                 }
-                // Only handwritten code reads headers, and the spec doesn't say which.
-                (_, None) => self.no_rule(format!("{label} loses header `{name}`"), &[]),
+                // The runtime reads some by hand, and the spec doesn't say which.
+                (_, None) => self.no_rule(format!("{label} loses header `{name}`"), constant),
             }
         }
         let [old, new] = [old, new].map(|answer| {

@@ -22,7 +22,7 @@ const OPAQUE: [&str; 12] = [
     "patternProperties",
     "propertyNames",
     "then",
-    "x-one-of-these",
+    "$oneOfThese",
 ];
 
 pub(super) fn keys() -> Vec<&'static str> {

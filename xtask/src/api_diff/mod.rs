@@ -106,7 +106,7 @@ impl Diff<'_> {
             let change = transition(Some(&before.into()), Some(&after.into()));
             self.record(format!("The list of servers, the default first, {change}"), deployed, &[]);
         }
-        for problem in self.new.problems.clone() {
+        for problem in self.new.findings.problems.clone() {
             self.no_rule(format!("The new spec cannot be read whole: {problem}"), &[]);
         }
         self.leftovers("The API", old, new, &["openapi", "servers"]);

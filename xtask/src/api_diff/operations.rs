@@ -5,7 +5,7 @@ use serde_json::Value;
 use super::schemas::{Direction, Subject};
 use super::{Diff, Pair, transition, zip};
 use crate::codegen::Item;
-use crate::spec::{Operation, only, text_of, without_prose};
+use crate::spec::{Effect, Operation, only, text_of, without_prose};
 
 impl Diff<'_> {
     pub(super) fn operations(&mut self) {
@@ -82,21 +82,17 @@ impl Diff<'_> {
         self.responses(old, new, &items);
         self.effects(&place, old, new);
         self.leftovers(&place, &old.rest, &new.rest, &["x-effect", "x-pagination"]);
-        for problem in &new.problems {
+        for problem in &new.findings.problems {
             self.no_rule(format!("{place} cannot be read whole: {problem}"), &[]);
         }
     }
 
     fn effects(&mut self, place: &str, old: &Operation, new: &Operation) {
-        match (old.stores().unwrap_or(true), new.stores().unwrap_or(true)) {
-            // Deployed programs go on retrying it, and report no duplicate.
-            (false, true) => {
-                self.report(format!("{place}: `x-effect` changes from none to stores"), true, &[])
-            }
-            (true, false) => {
-                self.report(format!("{place}: `x-effect` changes from stores to none"), false, &[])
-            }
-            _ => {}
+        let [before, after] = [old, new].map(|it| it.effect().unwrap_or(Effect::Stores));
+        if before != after {
+            let change = format!("from {before:?} to {after:?}").to_lowercase();
+            // If it is graver, deployed programs go on retrying it, and report no duplicate.
+            self.report(format!("{place}: `x-effect` changes {change}"), after > before, &[]);
         }
         let [before, after] = [old, new].map(|it| it.replay_link().map(without_prose));
         if before != after {

@@ -15,7 +15,7 @@ use crate::spec::{
 };
 
 /// What the place of use says of a value. `schema` and `fields` have the rules for these.
-const OF_THE_USE: [&str; 5] = ["$ref", "nullable", "readOnly", "writeOnly", "x-tags"];
+const OF_THE_USE: [&str; 5] = ["$ref", "nullable", "readOnly", "writeOnly", "$tags"];
 const HANDLED: [&str; 9] = [
     "type",
     "x-values",
@@ -32,7 +32,7 @@ const HANDLED: [&str; 9] = [
 pub(super) enum Direction {
     Sent,
     Received,
-    /// An error's body. Handwritten code reads it, so the rules can't tell that a change is safe.
+    /// An error's body. The runtime reads it by hand too, so the rules can't tell that a change is safe.
     Error,
     /// Nothing on the wire has this type.
     Unused,
@@ -122,7 +122,7 @@ impl Diff<'_> {
             _ => {}
         }
         self.tags(place, old, new);
-        if let Some(problem) = new["x-problem"].as_str().filter(|_| old != new) {
+        if let Some(problem) = new["$problem"].as_str().filter(|_| old != new) {
             return self.no_rule(format!("{} cannot be read: {problem}", place.label), &[]);
         }
         let (before, after) = (self.old.target(old), self.new.target(new));
@@ -236,7 +236,7 @@ impl Diff<'_> {
                     &[],
                 ),
             }
-            // The runtime's own list has to follow, and deployed programs lack it.
+            // Deployed programs lack it, and go on retrying.
             if !before.contains(value) && new["x-values"][value]["neverRetried"] == true {
                 self.no_rule(format!("{} value `{value}` must never be retried", place.label), &[]);
             }

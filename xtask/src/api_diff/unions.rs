@@ -11,11 +11,11 @@ type Likeness = fn((&Api, &Value), (&Api, &Value)) -> bool;
 
 /// Ways to tell that two alternatives are one and the same, the surest first.
 const LIKENESSES: [Likeness; 4] = [
-    |(_, old), (_, new)| texts(&old["x-tags"]).any(|tag| texts(&new["x-tags"]).any(|it| it == tag)),
+    |(_, old), (_, new)| texts(&old["$tags"]).any(|tag| texts(&new["$tags"]).any(|it| it == tag)),
     |(one, old), (other, new)| without_prose(one.target(old)) == without_prose(other.target(new)),
     |(_, old), (_, new)| named(old).is_some() && named(old) == named(new),
     |(one, old), (other, new)| {
-        let is_untagged = old.get("x-tags").is_none();
+        let is_untagged = old.get("$tags").is_none();
         is_untagged && kind(one.target(old)) == kind(other.target(new))
     },
 ];
@@ -74,10 +74,9 @@ impl Diff<'_> {
 
     /// The values of the discriminator that stand for one alternative.
     pub(super) fn tags(&mut self, place: &Subject, old: &Value, new: &Value) {
-        let [before, after] = [old, new].map(|it| it.get("x-tags"));
+        let [before, after] = [old, new].map(|it| it.get("$tags"));
         if before != after {
-            let is_lost =
-                texts(&old["x-tags"]).any(|tag| texts(&new["x-tags"]).all(|it| it != tag));
+            let is_lost = texts(&old["$tags"]).any(|tag| texts(&new["$tags"]).all(|it| it != tag));
             let what = format!("has a tag that {}", transition(before, after));
             self.change(place, &what, Fails { if_sent: is_lost, if_received: is_lost });
         }

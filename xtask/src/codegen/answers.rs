@@ -45,7 +45,7 @@ fn untyped(format: Format) -> (Type, Option<TokenStream>) {
     }
 }
 
-fn variant_name(status: &str) -> Ident {
+pub(super) fn variant_name(status: &str) -> Ident {
     match status {
         "200" => format_ident!("Ok"),
         "201" => format_ident!("Created"),

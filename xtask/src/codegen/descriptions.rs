@@ -1,11 +1,11 @@
-//! What the runtime is told of each operation.
+//! What the runtime is told of the API, and of each operation.
 
 use anyhow::Result;
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use crate::spec::{Api, Operation};
+use crate::spec::{Api, Credentials, ERROR_CODE, Effect, Operation, members};
 
 pub(super) fn constant(operation: &Operation) -> Ident {
     format_ident!("{}", operation.name.to_uppercase())
@@ -18,7 +18,18 @@ pub(super) fn generate(api: &Api) -> Result<TokenStream> {
         descriptions.extend(description(api, operation)?);
         covered.extend(api.replay(operation)?.map(|_| constant(operation)));
     }
+    let codes = api.schemas.get(ERROR_CODE).into_iter().flat_map(|it| members(&it["x-values"]));
+    let never_retried = codes.filter(|(_, it)| it["neverRetried"] == true).map(|(code, _)| code);
+    let (base_url, usual) = (&api.base_url, credentials(&api.usual_credentials));
     Ok(quote! {
+        pub(crate) const DEFAULT_BASE_URL: &str = #base_url;
+
+        #[doc = " How a route that the spec lacks takes the key."]
+        pub(crate) const USUAL_CREDENTIALS: Credentials = #usual;
+
+        #[doc = " The error codes that are marked `neverRetried`."]
+        pub(crate) const NEVER_RETRIED: &[&str] = &[#(#never_retried),*];
+
         #descriptions
 
         #[doc = " The operations that have a `replay` link."]
@@ -30,7 +41,12 @@ pub(super) fn generate(api: &Api) -> Result<TokenStream> {
 
 fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {
     let (name, id, path) = (constant(operation), &operation.name, &operation.path);
-    let stores = operation.stores()?;
+    let stores = match operation.effect()? {
+        Effect::None => quote!(Stores::Never),
+        Effect::Deduplicates => quote!(Stores::OnceForEachKey),
+        Effect::Stores => quote!(Stores::EachTime),
+    };
+    let credentials = credentials(&operation.credentials);
     let replay = api.replay(operation)?.map_or(quote!(None), |link| {
         let (target, placeholder) = (constant(link.target), format!("{{{}}}", link.parameter));
         let sha256 = link.sha256.map_or(quote!(None), |members| quote!(Some(&[#(#members),*])));
@@ -44,6 +60,15 @@ fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {
         }))
     });
     Ok(quote! {
-        static #name: Operation = Operation { id: #id, path: #path, stores: #stores, replay: #replay };
+        static #name: Operation = Operation { id: #id, path: #path, stores: #stores, credentials: #credentials, replay: #replay };
     })
+}
+
+fn credentials(credentials: &Credentials) -> TokenStream {
+    match credentials {
+        Credentials::None => quote!(Credentials::None),
+        Credentials::Bearer => quote!(Credentials::Bearer),
+        Credentials::Basic => quote!(Credentials::Basic),
+        Credentials::Header(name) => quote!(Credentials::Header(#name)),
+    }
 }

@@ -6,8 +6,8 @@ use serde_json::{Value, json};
 
 use super::samples::sample;
 use crate::spec::{
-    Api, Body, Format, Operation, is_nullable, list, members, named, required, text_of, union_key,
-    without, without_prose,
+    Api, Body, Credentials, Effect, Format, Operation, Paging, is_nullable, list, members, named,
+    overlaid, required, text_of, union_key, without, without_prose,
 };
 
 pub(super) fn generate(api: &Api) -> String {
@@ -38,12 +38,24 @@ fn route(api: &Api, operation: &Operation) -> Value {
         })
     });
     let json_body = operation.request().filter(|body| body.format == Format::Json);
+    let (path, query) = operation.path.split_once('?').unwrap_or((&operation.path, ""));
+    // The header that has the key, and what stands before it there.
+    let key = match &operation.credentials {
+        Credentials::None => None,
+        Credentials::Bearer => Some(["authorization", "Bearer "]),
+        Credentials::Basic => Some(["authorization", "Basic "]),
+        Credentials::Header(name) => Some([name, ""]),
+    };
     json!({
         "id": operation.name,
         "method": operation.method,
-        "path": operation.path,
+        "path": path,
+        "query": query,
+        "key": key,
+        "deduplicates": operation.effect().is_ok_and(|it| it == Effect::Deduplicates),
         "parameters": parameters.collect::<Value>(),
         "body": json_body.map(|body| rules(body.schema(), Side::Request)),
+        "is_body_required": operation.body.as_ref().is_some_and(|body| body["required"] == true),
         "answer": answer(api, operation),
     })
 }
@@ -62,23 +74,36 @@ fn answer(api: &Api, operation: &Operation) -> Value {
         .or(list(&schema["examples"]).next());
     let mut example = example.cloned().unwrap_or_else(|| sample(api, body.schema(), "example"));
     // The fake has one page. With a next cursor, `items()` would get it again and again.
-    if let (Ok(Some(pages)), Some(page)) = (api.pagination(operation), example.as_object_mut()) {
-        let schema = &api.schemas[pages.page];
-        let cursor = &schema["properties"][pages.next];
-        if !required(schema).any(|name| name == pages.next) {
-            page.remove(pages.next);
+    if let (Ok(Some(pages)), Some(page)) = (api.pagination(operation), example.as_object_mut())
+        && let Paging::Cursor(next) = pages.by
+    {
+        let cursor = &schema["properties"][next];
+        if !required(schema).any(|name| name == next) {
+            page.remove(next);
         } else if is_nullable(cursor) {
-            page.insert(pages.next.to_owned(), Value::Null);
+            page.insert(next.to_owned(), Value::Null);
         } else if api.target(cursor)["type"] == "string" {
-            page.insert(pages.next.to_owned(), "".into());
+            page.insert(next.to_owned(), "".into());
         }
     }
+    let later = later_page(api, operation, &example);
     let text = match example {
         Value::String(text) if body.format != Format::Json => text,
         json => json.to_string(),
     };
     let rules = body.typed().map(|schema| rules(schema, Side::Answer));
-    json!({ "status": status, "media": body.concrete_media(), "body": text, "rules": rules })
+    json!({ "status": status, "media": body.concrete_media(), "body": text, "rules": rules, "later": later })
+}
+
+/// For a list that is paged by number or by offset: the empty page that follows the first.
+fn later_page(api: &Api, operation: &Operation, first_page: &Value) -> Option<Value> {
+    let pages = api.pagination(operation).ok()??;
+    let (Paging::Number(first) | Paging::Offset(first)) = pages.by else { return None };
+    let body = match pages.items {
+        Some((_, items)) => overlaid(first_page, &json!({ items: [] })),
+        None => json!([]),
+    };
+    Some(json!({ "parameter": pages.parameter["name"], "first": first, "body": body.to_string() }))
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -93,9 +118,19 @@ fn rules(schema: &Value, side: Side) -> Value {
     let mut rules =
         without(&without_prose(schema), &["nullable", "default", "discriminator", "$ref"]);
     if let Some(members) = rules.as_object_mut() {
-        members.retain(|key, _| !key.starts_with("x-"));
+        // A key such as `not` is not in normal form, so a reference within it leads nowhere here.
+        let is_normal = |key: &str| {
+            ["properties", "items", "additionalProperties", "oneOf", "anyOf"].contains(&key)
+        };
+        members.retain(|key, value| {
+            !key.starts_with("x-")
+                && !key.starts_with('$')
+                && (is_normal(key) || !value.to_string().contains("\"$ref\""))
+        });
     }
-    if let Some(name) = named(schema) {
+    if schema["$anyText"] == true {
+        rules = json!({ "type": "string" });
+    } else if let Some(name) = named(schema) {
         rules["$ref"] = format!("#/$defs/{name}").into();
     }
     for (name, property) in members(&schema["properties"]) {

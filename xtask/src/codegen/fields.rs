@@ -4,7 +4,8 @@ use quote::format_ident;
 use serde_json::Value;
 use syn::Ident;
 
-use crate::spec::{Api, Names, members, requires};
+use super::frozen;
+use crate::spec::{Api, Names, is_any, is_nullable, members, named, requires};
 
 /// The field that holds an object's members beyond its properties.
 pub(super) const OTHERS: &str = "other_fields";
@@ -14,6 +15,23 @@ pub(super) struct Field<'a> {
     pub(super) wire_name: &'a str,
     pub(super) schema: &'a Value,
     is_required: bool,
+    has_two_states: bool,
+}
+
+/// How a field says that it has no value. That goes by its schema alone, and not by whether it is
+/// sent: a new operation must not change the type of an old field.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Absence {
+    /// It always has one.
+    Never,
+    /// `None` is null.
+    Null,
+    /// `None` is left out.
+    LeftOut,
+    /// It is a `Maybe`.
+    LeftOutOrNull,
+    /// An empty list or map is left out.
+    Empty,
 }
 
 impl Field<'_> {
@@ -21,9 +39,19 @@ impl Field<'_> {
         self.schema["readOnly"] == true
     }
 
-    /// Whether it is in every request and in every answer.
-    pub(super) fn is_always_there(&self) -> bool {
-        self.is_in_every_request() && self.schema["writeOnly"] != true
+    pub(super) fn absence(&self) -> Absence {
+        let is_always_there = self.is_in_every_request() && self.schema["writeOnly"] != true;
+        let is_collection = named(self.schema).is_none()
+            && (self.schema["type"] == "array" || self.schema["type"] == "object");
+        match (is_nullable(self.schema), is_any(self.schema)) {
+            // Any JSON has null in it already.
+            (true, false) if is_always_there => Absence::Null,
+            _ if is_always_there => Absence::Never,
+            _ if self.has_two_states && is_collection => Absence::Empty,
+            _ if self.has_two_states => Absence::LeftOut,
+            (false, false) => Absence::LeftOut,
+            _ => Absence::LeftOutOrNull,
+        }
     }
 
     pub(super) fn is_in_every_request(&self) -> bool {
@@ -32,7 +60,8 @@ impl Field<'_> {
 }
 
 /// In order of their Rust names.
-pub(super) fn of<'a>(api: &Api, object: &'a Value) -> Vec<Field<'a>> {
+pub(super) fn of<'a>(api: &'a Api, owner: &str) -> Vec<Field<'a>> {
+    let object = &api.schemas[owner];
     let mut properties: Vec<_> = members(&object["properties"]).collect();
     properties.sort_by_key(|(name, _)| api.order.of(name));
     let mut names = Names::snake(&[OTHERS], "field");
@@ -43,6 +72,7 @@ pub(super) fn of<'a>(api: &Api, object: &'a Value) -> Vec<Field<'a>> {
             wire_name,
             schema,
             is_required: requires(object, wire_name),
+            has_two_states: frozen::has_two_states(owner, wire_name),
         })
         .collect();
     fields.sort_by(|one, other| one.name.cmp(&other.name));

@@ -21,8 +21,13 @@ struct Stale<'a> {
 }
 
 impl Files {
-    pub(super) fn add(&mut self, path: &str, text: String) {
+    pub(crate) fn add(&mut self, path: &str, text: String) {
         self.0.insert(path.to_owned(), text);
+    }
+
+    /// Each path, with its text.
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(path, text)| (path.as_str(), text.as_str()))
     }
 
     /// What [`write`](Self::write) would change, as a unified diff. Empty if nothing.

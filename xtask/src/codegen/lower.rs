@@ -13,7 +13,9 @@ use serde_json::{Value, json};
 
 use super::fields;
 use super::rust_type::{handwritten, leaf_type};
-use crate::spec::{Api, Format, HANDWRITTEN, Operation, is_nullable, named, rust_format, text_of};
+use crate::spec::{
+    Api, Format, HANDWRITTEN, Operation, is_nullable, named, rust_format, text_of, without,
+};
 
 pub(super) struct Lowered {
     pub(super) document: Value,
@@ -63,17 +65,14 @@ impl Lowerer<'_> {
     fn definition(&self, name: &str) -> Value {
         let mut lowered =
             json!({ "type": "object", "properties": { "opaque": { "type": "string" } } });
-        let Some(source) = self.api.schemas.get(name).filter(|it| it.get("properties").is_some())
-        else {
+        if self.api.schemas.get(name).is_none_or(|it| it.get("properties").is_none()) {
             return lowered;
-        };
-        let fields = fields::of(self.api, source);
-        let numbered =
-            || fields.iter().enumerate().map(|(index, field)| (field_name(index), field));
-        lowered["properties"] =
-            numbered().map(|(name, it)| (name, self.schema(it.schema))).collect();
-        lowered["required"] =
-            numbered().filter(|(_, it)| it.is_always_there()).map(|(name, _)| name).collect();
+        }
+        // Typify gives the type of a value that is there. `structs` adds how it may be absent.
+        let fields = fields::of(self.api, name);
+        let present = fields.iter().map(|field| self.schema(&without(field.schema, &["nullable"])));
+        lowered["properties"] = (0..).map(field_name).zip(present).collect();
+        lowered["required"] = (0..fields.len()).map(field_name).collect();
         lowered
     }
 
@@ -109,6 +108,12 @@ impl Lowerer<'_> {
     /// Its path's parameters are text by now. The binding adds its other parameters and its body.
     fn operation(&self, source: &Operation) -> (String, Value) {
         let mut path = source.wire_route().split_once(' ').unwrap_or_default().1.to_owned();
+        if let Some((before, query)) = path.split_once('?') {
+            path = format!(
+                "{before}?{}",
+                query.replace('|', "%7C").replace('[', "%5B").replace(']', "%5D")
+            );
+        }
         let mut parameters = Vec::new();
         for number in 1..=source.placeholders().count() {
             let name = format!("segment_{number}");

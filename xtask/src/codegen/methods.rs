@@ -1,18 +1,19 @@
 //! The public methods on `Client`, one for each operation.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Ident, Type, parse_quote};
+use syn::{Ident, Type};
 
 use super::docs::{deprecation, docs};
+use super::headers::Headers;
 use super::parameters::{self, AllSetters, Parameter};
 use super::progenitor::Output;
-use super::rust_type::{borrowed, present};
-use super::{Item, Surface, answers, descriptions, lower, pages};
-use crate::spec::{Api, Body, Format, Operation, members, text_of};
+use super::rust_type::borrowed;
+use super::{Item, Surface, answers, bodies, descriptions, lower, markers, pages};
+use crate::spec::{Api, Body, Format, Operation, essence, members, named, text_of};
 
 const PASSES_THE_LEDGER_BY: &str =
     "A ledger does not cover this call, since its result cannot be fetched again.";
@@ -23,7 +24,9 @@ pub(super) struct Method<'a> {
     pub(super) name: Ident,
     pub(super) required: Vec<Parameter<'a>>,
     pub(super) optional: Vec<Parameter<'a>>,
-    answer: Type,
+    pub(super) answer: Type,
+    /// The arguments of its `Call`, after the lifetime.
+    pub(super) call: TokenStream,
     /// What makes `answer` of the result of progenitor's function.
     decode: TokenStream,
 }
@@ -31,14 +34,20 @@ pub(super) struct Method<'a> {
 /// In the order of `api.operations`.
 pub(super) fn plan<'a>(api: &'a Api, output: &Output) -> Result<(Vec<Method<'a>>, AllSetters<'a>)> {
     let (mut by_name, mut setters) = (BTreeMap::new(), AllSetters::default());
+    let markers = markers::names(api);
     for operation in parameters::in_order(api) {
         let (answer, decode) = answers::of(operation, output).context(operation.route())?;
+        let call = match markers.get(operation.name.as_str()) {
+            Some(marker) => quote!(#answer, markers::#marker),
+            None => quote!(#answer),
+        };
         let method = Method {
             operation,
             name: format_ident!("{}", operation.name),
             required: parameters::required(operation),
-            optional: setters.add(operation, &answer),
+            optional: setters.add(operation, &call),
             answer,
+            call,
             decode,
         };
         by_name.insert(&operation.name, method);
@@ -51,30 +60,30 @@ pub(super) fn generate(
     output: &Output,
     methods: &[Method],
     setters: &AllSetters,
+    headers: &Headers,
     surface: &mut Surface,
 ) -> Result<TokenStream> {
-    let mut functions = Vec::new();
+    let (mut functions, mut of_calls) = (Vec::new(), TokenStream::new());
     for method in methods {
         let (Method { operation, name, answer, .. }, (names, types)) = (method, method.arguments());
         let signature = quote!(#name(#(#types),*) -> #answer).to_string();
         surface.insert(Item::Method(operation.name.clone()), signature);
         let names: Vec<_> = names.iter().map(Ident::to_string).collect();
         surface.insert(Item::Arguments(operation.name.clone()), names.join(", "));
-        functions.push(method.function(api)?);
+        functions.push(method.function(api, headers)?);
+        of_calls.extend(bodies::setter(operation, &method.call, surface));
+        of_calls.extend(pages::items(api, output, method, surface)?);
     }
     let descriptions = descriptions::generate(api)?;
-    let (setters, pages) = (setters.generate(surface), pages::generate(api, output, surface)?);
-    let server = text_of(&api.rest["servers"][0]["url"]);
+    let setters = setters.generate(surface);
     Ok(quote! {
         #![doc = " One public method for each operation."]
         #![allow(clippy::all, deprecated, unused_imports)]
 
-        use super::{operations, types};
+        use super::{markers, operations, types};
         use crate::binding::{self, Binding};
-        use crate::client::{Call, Client};
-        use crate::runtime::Operation;
-
-        pub(crate) const DEFAULT_BASE_URL: &str = #server;
+        use crate::client::{Call, Client, Page, Paging};
+        use crate::runtime::{Credentials, Operation, Stores};
 
         #descriptions
 
@@ -84,38 +93,41 @@ pub(super) fn generate(
         }
 
         #setters
-        #pages
+        #of_calls
     })
 }
 
 impl Method<'_> {
     fn arguments(&self) -> (Vec<Ident>, Vec<Type>) {
-        let body = self.operation.request().map(|body| match body.format {
-            Format::Html | Format::Text => parse_quote!(&'a str),
-            Format::Binary => parse_quote!(impl Into<bytes::Bytes>),
-            _ => borrowed(&present(body.schema())),
-        });
+        let body = self
+            .operation
+            .request()
+            .filter(|_| bodies::is_argument(self.operation))
+            .map(bodies::ty);
         let parameters = self.required.iter().map(|it| (it.name.clone(), borrowed(&it.ty)));
         parameters.chain(body.map(|ty| (format_ident!("body"), ty))).unzip()
     }
 
-    fn docs(&self) -> Result<TokenStream> {
+    fn docs(&self, headers: &Headers) -> Result<TokenStream> {
         let operation = self.operation;
         let arguments = self.required.iter().filter_map(|argument| {
             let description = argument.source["description"].as_str()?;
             Some(format!("- `{}`: {}\n", argument.name, description.trim().replace('\n', "\n  ")))
         });
-        let setters: Vec<_> = self.optional.iter().map(|it| format!("`{}`", it.name)).collect();
+        let body = operation
+            .request()
+            .filter(|_| !bodies::is_argument(operation))
+            .map(|_| "body".to_owned());
+        let setters = self.optional.iter().map(|it| it.name.to_string()).chain(body);
+        let errors = operation.errors().filter_map(|(_, schema)| named(schema).map(str::to_owned));
         let is_unguarded = operation.stores()? && operation.replay_link().is_none();
         let paragraphs = [
             text_of(&operation.rest["summary"]),
             text_of(&operation.rest["description"]),
             &arguments.collect::<String>(),
-            &if setters.is_empty() {
-                String::new()
-            } else {
-                format!("The call also takes {}.", setters.join(", "))
-            },
+            &listing("The call also takes", setters),
+            &listing("Its answers may have the headers", headers.constants(operation)),
+            &listing("`Error::body` reads its errors as", BTreeSet::from_iter(errors)),
             if is_unguarded { PASSES_THE_LEDGER_BY } else { "" },
             &format!("Sends `{}`.", operation.route()),
         ];
@@ -124,10 +136,10 @@ impl Method<'_> {
         Ok(docs(&paragraphs.join("\n\n")))
     }
 
-    fn function(&self, api: &Api) -> Result<TokenStream> {
-        let Self { operation, name, answer, decode, .. } = self;
+    fn function(&self, api: &Api, headers: &Headers) -> Result<TokenStream> {
+        let Self { operation, name, call: call_type, decode, .. } = self;
         let (names, types) = self.arguments();
-        let (docs, deprecation) = (self.docs()?, deprecation(&operation.rest));
+        let (docs, deprecation) = (self.docs(headers)?, deprecation(&operation.rest));
         let (constant, send) = (
             descriptions::constant(operation),
             format_ident!("{}", lower::function_name(operation)),
@@ -136,9 +148,11 @@ impl Method<'_> {
         let in_path = |wire_name| {
             let is_it =
                 |it: &&Parameter| it.source["in"] == "path" && it.source["name"] == wire_name;
-            let (name, label) =
-                self.required.iter().find(is_it).map(|it| (&it.name, it.name.to_string()))?;
-            Some(quote!(&binding::segment(#label, &#name)?))
+            let Parameter { name, source, .. } = self.required.iter().find(is_it)?;
+            let write =
+                if source["style"] == "json" { quote!(json_segment) } else { quote!(segment) };
+            let label = name.to_string();
+            Some(quote!(&binding::#write(#label, &#name)?))
         };
         let segments = operation.placeholders().map(in_path).collect::<Option<Vec<_>>>();
         let segments = segments.context("a placeholder of the path has no parameter")?;
@@ -148,21 +162,23 @@ impl Method<'_> {
             Ok(operations::Client::new(request).#send(#(#segments),*).await?.0 #decode)
         };
 
-        let is_binary = operation.request().is_some_and(|body| body.format == Format::Binary);
+        let is_binary = bodies::is_argument(operation)
+            && operation.request().is_some_and(|body| body.format == Format::Binary);
         let convert = is_binary.then(|| quote!(let body: bytes::Bytes = body.into();));
         let call = match api.pagination(operation)? {
             None => quote!(Call::new(self, #constant.id, move |scope| async move { #work })),
             Some(pages) => {
-                let cursor = self.optional.iter().find(|it| it.source == pages.parameter);
-                let cursor = cursor.context("the cursor has no setter")?.name.to_string();
+                let setter = self.optional.iter().find(|it| it.source == pages.parameter);
+                let setter = setter.context("the page's parameter has no setter")?.name.to_string();
+                let paging = pages::paging(pages.by);
                 let copy = is_binary.then(|| quote!(let body = body.clone();));
-                quote!(Call::paged(self, #constant.id, #cursor, move |scope| { #copy async move { #work } }))
+                quote!(Call::paged(self, #constant.id, (#setter, #paging), move |scope| { #copy async move { #work } }))
             }
         };
         Ok(quote! {
             #docs
             #deprecation
-            pub fn #name<'a>(&'a self, #(#names: #types),*) -> Call<'a, #answer> {
+            pub fn #name<'a>(&'a self, #(#names: #types),*) -> Call<'a, #call_type> {
                 #convert
                 #call
             }
@@ -179,31 +195,15 @@ impl Method<'_> {
             let (name, description) = (&it.name, it.description());
             quote!(.argument(#description, &#name)?)
         });
-        let (body, accept) = (self.operation.request().map(body), accept(self.operation));
+        let (body, accept) = (bodies::write(self.operation), accept(self.operation));
         quote!(Binding::new(scope, &#constant, &[#(#optional),*])? #(#required)* #body #accept)
     }
 }
 
-fn body(body: Body) -> TokenStream {
-    let media = body.concrete_media();
-    match body.format {
-        Format::Json => quote!(.json(#media, &body)?),
-        Format::Form => {
-            let styled = members(&body.entry["encoding"]).filter_map(|(field, encoding)| {
-                let style = ["deepObject", "spaceDelimited", "pipeDelimited", "form"]
-                    .into_iter()
-                    .find(|style| encoding["style"] == *style)
-                    .or(encoding.get("explode").map(|_| "form"))?;
-                let explode = encoding["explode"].as_bool().unwrap_or(style == "form");
-                let source = serde_json::json!({ "style": style, "explode": explode });
-                Some(parameters::description(field, "query", &source))
-            });
-            quote!(.form(&body, &[#(#styled),*])?)
-        }
-        Format::Multipart => quote!(.multipart(&body)?),
-        Format::Html | Format::Text => quote!(.text(#media, body)),
-        Format::Binary => quote!(.bytes(#media, body)),
-    }
+/// A sentence that ends with the names, or nothing if there are none.
+fn listing(start: &str, names: impl IntoIterator<Item = String>) -> String {
+    let names: Vec<_> = names.into_iter().map(|name| format!("`{name}`")).collect();
+    if names.is_empty() { String::new() } else { format!("{start} {}.", names.join(", ")) }
 }
 
 /// Progenitor asks for `application/json` by itself. This asks for any other JSON, or makes a choice.
@@ -217,7 +217,7 @@ fn accept(operation: &Operation) -> Option<TokenStream> {
         must_say |= if is_json {
             media != "application/json"
         } else {
-            members(&answer["content"]).count() > 1
+            members(&answer["content"]).count() > 1 || media != essence(media)
         };
         if !wanted.contains(&media) {
             wanted.push(media);

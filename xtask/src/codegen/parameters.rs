@@ -1,7 +1,8 @@
 //! Parameters: the required ones are a method's arguments, and the optional ones setters on its call.
 //!
-//! A method returns `Call<'a, T>`, and that must never change. So a setter is a method of all calls
-//! with the same `T`. On one whose operation lacks the parameter, it fails before anything is sent.
+//! A setter is a method of its call's type. That has the operation's marker, so no other call has the
+//! setter. The frozen operations have no marker, and two of them share a type. There, a setter on
+//! the wrong one fails before anything is sent.
 
 use std::collections::BTreeMap;
 
@@ -17,10 +18,12 @@ use crate::spec::{Api, Names, Operation, text_of};
 
 /// The handwritten methods of `Call`, and those that traits give it.
 const CALL_METHODS: &[&str] = &[
+    "body",
     "borrow",
     "cancel_on",
     "deadline",
     "detach",
+    "fetch_page",
     "fmt",
     "give",
     "header",
@@ -54,13 +57,14 @@ pub(super) struct Parameter<'a> {
 pub(super) fn description(wire_name: &str, place: &str, source: &Value) -> TokenStream {
     let style = format_ident!("{}", heck::AsUpperCamelCase(text_of(&source["style"])).to_string());
     let place = format_ident!("{}", heck::AsUpperCamelCase(place).to_string());
-    let explode = source["explode"] == true;
+    let (explode, allow_reserved) = (source["explode"] == true, source["allowReserved"] == true);
     quote! {
         binding::Parameter {
             name: #wire_name,
             place: binding::Location::#place,
             style: binding::Style::#style,
             explode: #explode,
+            allow_reserved: #allow_reserved,
         }
     }
 }
@@ -90,9 +94,10 @@ pub(super) fn required(operation: &Operation) -> Vec<Parameter<'_>> {
     parameters.collect()
 }
 
-/// The setters of the calls with one type of answer.
+/// The setters of one type of call.
 struct Setters<'a> {
-    answer: Type,
+    /// The arguments of `Call`, after its lifetime.
+    call: TokenStream,
     names: Names,
     /// Each with the operations that have it.
     list: Vec<(Parameter<'a>, Vec<&'a str>)>,
@@ -104,9 +109,13 @@ pub(super) struct AllSetters<'a>(BTreeMap<String, Setters<'a>>);
 
 impl<'a> AllSetters<'a> {
     /// Gives the optional parameters of an operation their setters.
-    pub(super) fn add(&mut self, operation: &'a Operation, answer: &Type) -> Vec<Parameter<'a>> {
-        let setters = self.0.entry(quote!(#answer).to_string()).or_insert_with(|| Setters {
-            answer: answer.clone(),
+    pub(super) fn add(
+        &mut self,
+        operation: &'a Operation,
+        call: &TokenStream,
+    ) -> Vec<Parameter<'a>> {
+        let setters = self.0.entry(call.to_string()).or_insert_with(|| Setters {
+            call: call.clone(),
             names: Names::snake(CALL_METHODS, "parameter"),
             list: Vec::new(),
         });
@@ -116,10 +125,10 @@ impl<'a> AllSetters<'a> {
 
     pub(super) fn generate(&self, surface: &mut Surface) -> TokenStream {
         let blocks = self.0.values().filter(|setters| !setters.list.is_empty()).map(|setters| {
-            let answer = &setters.answer;
+            let call = &setters.call;
             let functions: Vec<_> =
                 setters.list.iter().map(|(it, users)| setter(it, users, surface)).collect();
-            quote!(impl Call<'_, #answer> { #(#functions)* })
+            quote!(impl Call<'_, #call> { #(#functions)* })
         });
         blocks.collect()
     }

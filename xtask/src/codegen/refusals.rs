@@ -1,11 +1,16 @@
-//! What cannot be generated, each with its place in the spec and what to write instead.
+//! What cannot be generated, each with its place in the spec and what to write instead. Also the
+//! notes on what is left out of the rest.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use crate::spec::{Api, ERROR_CODE, Operation, children, is_enum, members, text_of};
+use super::fields::{self, Absence};
+use super::unions;
+use crate::spec::{
+    Api, Body, Findings, Operation, Webhook, account, is_nullable, members, only, text_of,
+};
 
 /// An operation that cannot be generated.
 #[derive(Debug)]
@@ -16,103 +21,140 @@ pub struct Refusal {
     pub reasons: Vec<String>,
 }
 
-/// The part of `api` that can be generated, and why the rest cannot.
+/// The part of `api` that can be generated, and why the other operations cannot. Its `findings`
+/// have all else that there is to say.
 pub(crate) fn sift(api: &Api) -> (Api, Vec<Refusal>) {
+    let types = Types::of(api);
     let (mut kept, mut refusals) = (api.clone(), Vec::new());
     // Leaving one out can break another's `replay` link, so this goes on until none falls.
     loop {
-        let reasons: Vec<_> = kept.operations.iter().map(|it| reasons(&kept, it)).collect();
-        if reasons.iter().all(Vec::is_empty) {
-            return (kept, refusals);
+        let all: Vec<_> =
+            kept.operations.iter().map(|it| of_operation(&kept, it, &types)).collect();
+        if all.iter().all(|findings| findings.problems.is_empty()) {
+            kept.operations
+                .iter()
+                .zip(all)
+                .for_each(|(it, notes)| kept.findings.add(it.route(), notes));
+            break;
         }
-        for (operation, reasons) in std::mem::take(&mut kept.operations).into_iter().zip(reasons) {
-            if reasons.is_empty() {
+        for (operation, findings) in std::mem::take(&mut kept.operations).into_iter().zip(all) {
+            if findings.problems.is_empty() {
                 kept.operations.push(operation);
             } else {
-                refusals.push(Refusal { route: operation.route(), reasons });
+                refusals.push(Refusal { route: operation.route(), reasons: findings.problems });
             }
         }
     }
+
+    for webhook in std::mem::take(&mut kept.webhooks) {
+        let findings = of_webhook(api, &webhook, &types);
+        kept.webhooks.extend(findings.problems.is_empty().then(|| webhook.clone()));
+        kept.findings.add(&webhook.label, findings);
+    }
+    let of_types = kept.generated_types().into_iter().flat_map(|name| types.0[name].notes.clone());
+    let notes: Vec<_> = of_types.chain(frozen_nulls(&kept)).collect();
+    kept.findings.notes.extend(notes);
+    (kept, refusals)
 }
 
-/// All that is wrong with `api` as this SDK's own spec.
-pub(super) fn of_own_spec(api: &Api) -> BTreeSet<String> {
-    let mut problems = BTreeSet::from_iter(api.problems.iter().cloned());
-    for Refusal { route, reasons } in sift(api).1 {
-        let place = |reason: String| {
-            if reason.starts_with("components.") { reason } else { format!("{route}: {reason}") }
-        };
-        problems.extend(reasons.into_iter().map(place));
+/// What there is to say of each named type.
+struct Types<'a>(BTreeMap<&'a str, Findings>);
+
+impl<'a> Types<'a> {
+    fn of(api: &'a Api) -> Self {
+        let each = api.schemas.iter().map(|(name, schema)| {
+            let (mut own, mut placed) = (account(schema, name), Findings::default());
+            own.ok(unions::check(api, name));
+            placed.add(format!("components.schemas.{name}"), own);
+            (name.as_str(), placed)
+        });
+        Self(each.collect())
     }
-    let server = text_of(&api.rest["servers"][0]["url"]);
-    if !server.starts_with("https://") || server.contains('{') {
-        let problem =
-            "servers: the first is the default base URL, so it must be https, with no variables";
-        problems.insert(problem.to_owned());
+
+    /// The problems of the types that `roots` lead to.
+    fn problems<'b>(&self, api: &'b Api, roots: impl Iterator<Item = &'b Value>) -> Vec<String> {
+        api.reachable(roots).into_iter().flat_map(|name| self.0[name].problems.clone()).collect()
     }
-    for operation in api.operations.iter().filter(|it| it.rest.get("servers").is_some()) {
-        let route = operation.route();
-        problems.insert(format!(
-            "{route}: servers: a client has one base URL for all, so leave them out"
-        ));
-    }
-    if !api.schemas.get(ERROR_CODE).is_some_and(is_enum) {
-        problems.insert(format!("components.schemas: add the enum `{ERROR_CODE}`"));
-    }
-    problems
 }
 
-fn reasons(api: &Api, operation: &Operation) -> Vec<String> {
-    let mut checks = vec![
-        path(api, operation),
-        operation.stores().map(drop),
-        api.replay(operation).map(drop),
-        pages(api, operation),
-        media_types(operation),
-    ];
-    checks.extend(operation.arguments().map(|it| {
-        parameter(api, it).map_err(|problem| problem.context(format!("parameter {}", it["name"])))
-    }));
-    let mut reasons = operation.problems.clone();
-    reasons
-        .extend(checks.into_iter().filter_map(Result::err).map(|problem| format!("{problem:#}")));
+fn of_webhook(api: &Api, webhook: &Webhook, types: &Types) -> Findings {
+    let mut findings = webhook.findings.clone();
+    webhook.payload.iter().for_each(|payload| findings.add("requestBody", account(payload, "")));
+    findings.problems.extend(types.problems(api, webhook.payload.iter()));
+    findings
+}
 
-    for parameter in operation.arguments() {
-        unread(&parameter["schema"], &format!("parameter {}", parameter["name"]), &mut reasons);
+fn of_operation(api: &Api, operation: &Operation, types: &Types) -> Findings {
+    let mut findings = operation.findings.clone();
+    findings.ok(path(api, operation));
+    findings.ok(operation.effect());
+    findings.ok(api.replay(operation));
+    findings.ok(api.pagination(operation));
+
+    for source in operation.arguments() {
+        let mut of_parameter = account(&source["schema"], "");
+        of_parameter.ok(parameter(api, source));
+        findings.add(format!("parameter {}", source["name"]), of_parameter);
     }
     if let Some(body) = operation.request() {
-        unread(body.schema(), "requestBody", &mut reasons);
+        findings.add("requestBody", of_body(body));
     }
-    for (status, answer) in operation.successes() {
-        let body = crate::spec::Body::of(answer);
-        body.inspect(|body| unread(body.schema(), &format!("response {status}"), &mut reasons));
-    }
-    for name in api.reachable(operation.inputs().chain(operation.outputs())) {
-        unread(&api.schemas[name], &format!("components.schemas.{name}"), &mut reasons);
-        if let Err(problem) = super::unions::check(api, name) {
-            reasons.push(format!("components.schemas.{name}: {problem}"));
+    for (status, answer) in &operation.responses {
+        let mut of_answer = Body::of_answer(answer).map(of_body).unwrap_or_default();
+        for (name, header) in members(&answer["headers"]) {
+            of_answer.add(format!("header `{name}`"), account(&header["schema"], ""));
         }
+        findings.add(format!("response {status}"), of_answer);
     }
-    reasons
+    if operation.successes().next().is_none() {
+        findings.notes.push("it has no 2xx, so the body of a success is given as bytes".to_owned());
+    }
+    findings.problems.extend(types.problems(api, operation.schemas()));
+    findings
 }
 
-/// The problems that the normalizer has left in a schema.
-fn unread(schema: &Value, place: &str, reasons: &mut Vec<String>) {
-    reasons.extend(schema["x-problem"].as_str().map(|problem| format!("{place}: {problem}")));
-    for (field, property) in members(&schema["properties"]) {
-        unread(property, &format!("{place}: property `{field}`"), reasons);
+/// The schema of text or of bytes is not generated. It must be one that can be read, all the same.
+fn of_body(body: Body) -> Findings {
+    match body.typed() {
+        Some(schema) => account(schema, ""),
+        None => account(&only(body.schema(), &["$problem"]), ""),
     }
-    for child in children(schema).skip(members(&schema["properties"]).count()) {
-        unread(child, place, reasons);
+}
+
+/// A note for each field that could be sent as null, had it not been released without that.
+fn frozen_nulls(api: &Api) -> Vec<String> {
+    let mut notes = Vec::new();
+    for name in api.sent_types() {
+        for field in fields::of(api, name).iter().filter(|field| is_nullable(field.schema)) {
+            if [Absence::LeftOut, Absence::Empty].contains(&field.absence()) {
+                let place = format!("components.schemas.{name}: property `{}`", field.wire_name);
+                notes.push(format!(
+                    "{place}: null cannot be sent, since the field was released without it"
+                ));
+            }
+        }
     }
+    notes
 }
 
 fn path(api: &Api, operation: &Operation) -> Result<()> {
     let route = operation.wire_route();
     ensure!(
-        !route.replace("{}", "").contains(['{', '}', '?', '#', '\\']) && !route.contains("{}{}"),
-        "write a path with no query, no fragment, and text between its parameters"
+        !route.replace("{}", "").contains(['{', '}', '#', '\\']) && !route.contains("{}{}"),
+        "write a path with no fragment, and with text between its parameters"
     );
+    let fixed = route.split_once('?').map_or("", |(_, query)| query);
+    ensure!(
+        !fixed.contains('{'),
+        "a path's query must be fixed: make the rest parameters `in: query`"
+    );
+    for name in fixed.split('&').filter_map(|pair| pair.split('=').next()) {
+        let is_it = |it: &&Value| it["in"] == "query" && it["name"] == name;
+        ensure!(
+            operation.arguments().find(is_it).is_none(),
+            "`{name}` is in the path's query, and a parameter too: leave one out"
+        );
+    }
     let in_path = operation.parameters.iter().filter(|parameter| parameter["in"] == "path");
     let declared: BTreeSet<_> = in_path.map(|parameter| text_of(&parameter["name"])).collect();
     let placeholders: BTreeSet<_> = operation.placeholders().collect();
@@ -120,8 +162,9 @@ fn path(api: &Api, operation: &Operation) -> Result<()> {
         declared == placeholders,
         "the path has {placeholders:?}, but the path parameters are {declared:?}: make them agree"
     );
-    let first =
-        api.operations.iter().find(|other| other.wire_route() == route).unwrap_or(operation);
+    let is_same =
+        |other: &&Operation| other.method == operation.method && other.wire_route() == route;
+    let first = api.operations.iter().find(is_same).unwrap_or(operation);
     ensure!(
         first.path == operation.path,
         "it is the same route as {}: join the two",
@@ -131,49 +174,10 @@ fn path(api: &Api, operation: &Operation) -> Result<()> {
 }
 
 fn parameter(api: &Api, source: &Value) -> Result<()> {
-    let (place, name) = (text_of(&source["in"]), text_of(&source["name"]));
-    let styles: &[&str] = match place {
-        "query" => &["form", "spaceDelimited", "pipeDelimited", "deepObject", "json"],
-        "header" => &["simple", "json"],
-        "cookie" => &["form", "json"],
-        "path" => &["simple"],
-        _ => anyhow::bail!("`in` must be path, query, header or cookie"),
-    };
-    ensure!(
-        styles.contains(&text_of(&source["style"])),
-        "in a {place}, use the style {}",
-        styles[0]
-    );
     let is_scalar = !["array", "object"].contains(&text_of(&api.target(&source["schema"])["type"]));
     ensure!(
-        is_scalar || place != "path",
+        is_scalar || source["in"] != "path" || source["style"] == "json",
         "a list or an object cannot be in a path: make it a string"
-    );
-    let is_token = |c: char| c.is_ascii_alphanumeric() || "!#$%&'*+-.^_`|~".contains(c);
-    ensure!(
-        place != "header" || (!name.is_empty() && name.chars().all(is_token)),
-        "write a header's name in letters, digits and `-`"
-    );
-    Ok(())
-}
-
-fn media_types(operation: &Operation) -> Result<()> {
-    for body in operation.request().into_iter().chain(operation.answer()) {
-        let is_valid = body.media.contains('/') && body.media.chars().all(|c| c.is_ascii_graphic());
-        ensure!(is_valid, "`{}` is no media type: write one such as application/json", body.media);
-    }
-    Ok(())
-}
-
-/// `items` is a method of the call's type, so operations that share a page type must agree on it.
-fn pages(api: &Api, operation: &Operation) -> Result<()> {
-    let Some(own) = api.pagination(operation)? else { return Ok(()) };
-    let all = api.operations.iter().filter_map(|other| api.pagination(other).ok().flatten());
-    let first = all.into_iter().find(|other| other.page == own.page);
-    ensure!(
-        first.is_none_or(|first| (first.items, first.next) == (own.items, own.next)),
-        "x-pagination: another operation reads `{}` by other fields: give this one its own schema",
-        own.page
     );
     Ok(())
 }

@@ -5,6 +5,7 @@ use quote::{format_ident, quote};
 use serde_json::{Value, json};
 use syn::Type;
 
+use super::bodies;
 use super::methods::Method;
 use super::rust_type::{borrowed, present};
 use super::source::inside;
@@ -25,6 +26,12 @@ pub(super) fn generate(api: &Api, methods: &[Method]) -> TokenStream {
             None => quote!("body"),
         });
         let arguments = method.required.iter().map(|it| argument(&it.ty, &value_of(it.source)));
+        let (body, body_setter) = match body {
+            Some(body) if !bodies::is_argument(method.operation) => {
+                (None, Some(quote!(.body(#body))))
+            }
+            body => (body, None),
+        };
         let arguments = arguments.chain(body);
         let setters = method.optional.iter().map(|it| {
             let (setter, value) = (&it.name, owned(&it.ty, &value_of(it.source)));
@@ -39,7 +46,7 @@ pub(super) fn generate(api: &Api, methods: &[Method]) -> TokenStream {
             Some(quote!(wire.schema::<#module::#ty>(#label, #role);))
         });
         quote! {
-            wire.send(#label, client.#name(#(#arguments),*) #(#setters)*).await;
+            wire.send(#label, client.#name(#(#arguments),*) #(#setters)* #body_setter).await;
             #(#schemas)*
         }
     });
@@ -109,8 +116,9 @@ impl Sampler<'_> {
         let mut child = first_child.map(|child| self.value(child, label, &inner));
         if let (Some(Value::Object(members)), Some(variant)) = (&mut child, first_child)
             && let Some(property) = schema["discriminator"]["propertyName"].as_str()
+            && let Some(tag) = variant["$tags"].get(0)
         {
-            members.insert(property.to_owned(), variant["x-tags"][0].clone());
+            members.insert(property.to_owned(), tag.clone());
         }
         match (text_of(&schema["type"]), text_of(&schema["format"])) {
             ("array", _) => child.into_iter().collect(),

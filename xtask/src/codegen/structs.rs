@@ -6,17 +6,18 @@ use quote::{format_ident, quote};
 use serde_json::Value;
 use syn::{Ident, Type, parse_quote};
 
-use super::docs::{deprecation, described};
-use super::fields::{self, Field, OTHERS};
+use super::docs::{deprecation, described, docs};
+use super::fields::{self, Absence, Field, OTHERS};
 use super::progenitor::Output;
 use super::rust_type::{lenient, nullable};
-use super::source::{arguments_of, inside};
+use super::source::arguments_of;
 use super::{Item, Surface};
-use crate::spec::{Api, required, without_prose};
+use crate::spec::{Api, required};
 
 struct Typed<'a> {
     field: Field<'a>,
-    ty: &'a Type,
+    /// Of a value that is there.
+    present: &'a Type,
 }
 
 pub(super) fn generate(
@@ -28,18 +29,20 @@ pub(super) fn generate(
 ) -> Result<TokenStream> {
     let (owner, schema) = (name.to_string(), &api.schemas[&name.to_string()]);
     let mut fields = Vec::new();
-    for (index, field) in fields::of(api, schema).into_iter().enumerate() {
-        let (ident, ty) = (&field.name, output.field(&owner, index)?);
-        let item = Item::Field(owner.clone(), field.wire_name.to_owned());
+    for (index, field) in fields::of(api, &owner).into_iter().enumerate() {
+        let typed = Typed { field, present: output.field(&owner, index)? };
+        let (ident, ty) = (&typed.field.name, typed.ty());
+        let item = Item::Field(owner.clone(), typed.field.wire_name.to_owned());
         surface.insert(item, quote!(#ident: #ty).to_string());
-        fields.push(Typed { field, ty });
+        fields.push(typed);
     }
     let others = other_fields(schema);
     let mut declarations: Vec<_> = fields.iter().map(Typed::declaration).collect();
     if let Some((ident, ty)) = &others {
         surface.insert(Item::Field(owner, OTHERS.to_owned()), quote!(#ty).to_string());
         let docs = quote!(#[doc = " The members that have no field of their own."]);
-        declarations.push(quote!(#docs #[serde(flatten)] pub #ident: #ty));
+        let serde = quote!(#[serde(flatten, deserialize_with = "crate::wire::decode_buffered")]);
+        declarations.push(quote!(#docs #serde pub #ident: #ty));
     }
 
     let needs_nothing = fields.iter().all(|it| !it.field.is_in_every_request());
@@ -47,7 +50,8 @@ pub(super) fn generate(
     let methods = is_sent.then(|| {
         let new = constructor(name, schema, &fields, others.as_ref(), surface);
         let setters = setters(name, &fields, others.as_ref(), surface);
-        quote!(impl #name { #new #setters })
+        let clearers = clearers(name, &fields, surface);
+        quote!(impl #name { #new #setters #clearers })
     });
     Ok(quote! {
         #[derive(Clone, Debug, #default PartialEq, Serialize, Deserialize)]
@@ -58,10 +62,12 @@ pub(super) fn generate(
     })
 }
 
-/// The map for an object's further members, if the spec gives those a type.
+/// The map for an object's further members, if the spec says that it has any.
 fn other_fields(schema: &Value) -> Option<(Ident, Type)> {
     let values = &schema["additionalProperties"];
-    without_prose(values).as_object().filter(|rules| !rules.is_empty())?;
+    if !values.is_object() && *values != true {
+        return None;
+    }
     let value = nullable(values);
     Some((format_ident!("{OTHERS}"), parse_quote!(std::collections::BTreeMap<String, #value>)))
 }
@@ -74,46 +80,53 @@ impl Typed<'_> {
         quote!(#docs #deprecation)
     }
 
+    fn ty(&self) -> TokenStream {
+        let present = self.present;
+        match self.field.absence() {
+            Absence::Never | Absence::Empty => quote!(#present),
+            Absence::Null | Absence::LeftOut => quote!(Option<#present>),
+            Absence::LeftOutOrNull => quote!(Maybe<#present>),
+        }
+    }
+
     fn declaration(&self) -> TokenStream {
-        let Self { field: Field { name, wire_name, .. }, ty } = self;
-        let is = |container| arguments_of(ty, container).is_some();
-        let is_optional = !self.field.is_always_there();
+        let (Field { name, wire_name, .. }, absence) = (&self.field, self.field.absence());
+        let is = |container| arguments_of(self.present, container).is_some();
         let mut serde = Vec::new();
         if name != wire_name {
             serde.push(quote!(rename = #wire_name));
         }
         // A paid answer is not thrown away for a null, or for a map left out.
-        if is("Map") || is("BTreeMap") || (is_optional && !is("Option")) {
+        if absence == Absence::Empty || (absence == Absence::Never && (is("Map") || is("BTreeMap")))
+        {
             serde.push(quote!(default, deserialize_with = "crate::wire::null_as_default"));
+        } else if absence == Absence::LeftOutOrNull {
+            serde.push(quote!(default));
         }
-        let emptiness = [
-            ("Option", "Option::is_none"),
-            ("Vec", "Vec::is_empty"),
-            ("Map", "serde_json::Map::is_empty"),
-            ("BTreeMap", "std::collections::BTreeMap::is_empty"),
-        ];
-        let test = match emptiness.into_iter().find(|(container, _)| is(container)) {
-            _ if self.field.is_read_only() => Some("crate::wire::is_in_request_or_empty"),
-            Some((_, test)) if !self.field.is_in_every_request() || is("Option") && is_optional => {
-                Some(test)
-            }
-            None if is_optional => Some("crate::wire::is_empty"),
-            _ => None,
+        let is_left_out = match absence {
+            Absence::Never | Absence::Null => None,
+            _ if self.field.is_read_only() => Some("crate::wire::is_in_request_or_absent"),
+            Absence::LeftOut => Some("Option::is_none"),
+            Absence::LeftOutOrNull => Some("Maybe::is_absent"),
+            Absence::Empty if is("Vec") => Some("Vec::is_empty"),
+            Absence::Empty if is("Map") => Some("serde_json::Map::is_empty"),
+            Absence::Empty => Some("std::collections::BTreeMap::is_empty"),
         };
-        serde.extend(test.map(|test| quote!(skip_serializing_if = #test)));
-        let (docs, serde) =
-            (self.docs(), (!serde.is_empty()).then(|| quote!(#[serde(#(#serde),*)])));
+        serde.extend(is_left_out.map(|test| quote!(skip_serializing_if = #test)));
+        let serde = (!serde.is_empty()).then(|| quote!(#[serde(#(#serde),*)]));
+        let (docs, ty) = (self.docs(), self.ty());
         quote!(#docs #serde pub #name: #ty)
     }
 
     /// The type of an argument that sets this field, and the expression that converts it.
     fn argument(&self) -> (TokenStream, TokenStream) {
-        match inside(self.ty, "Option").filter(|_| !self.field.is_always_there()) {
-            Some(inner) => {
-                let (ty, value) = lenient(inner, &self.field.name);
-                (ty, quote!(Some(#value)))
-            }
-            None => lenient(self.ty, &self.field.name),
+        let name = &self.field.name;
+        let (ty, value) = lenient(self.present, name);
+        match self.field.absence() {
+            Absence::Never | Absence::Empty => (ty, value),
+            Absence::Null => (self.ty(), quote!(#name)),
+            Absence::LeftOut => (ty, quote!(Some(#value))),
+            Absence::LeftOutOrNull => (ty, quote!(Maybe::Value(#value))),
         }
     }
 }
@@ -176,4 +189,27 @@ fn setters(
         }
     });
     setters.collect()
+}
+
+/// `clear_*`, for each field that can be sent as null.
+fn clearers(owner: &Ident, fields: &[Typed], surface: &mut Surface) -> TokenStream {
+    let fields = fields.iter().map(|it| &it.field);
+    let nullable = fields.filter(|it| it.absence() == Absence::LeftOutOrNull && !it.is_read_only());
+    let clearers = nullable.map(|Field { name, wire_name, schema, .. }| {
+        let clearer = format_ident!("clear_{}", name.to_string().trim_end_matches('_'));
+        let item = Item::Setter(owner.to_string(), format!("{wire_name} as null"));
+        surface.insert(item, clearer.to_string());
+        let (docs, deprecation) =
+            (docs(&format!("Sends `{wire_name}` as `null`.")), deprecation(schema));
+        quote! {
+            #docs
+            #deprecation
+            #[must_use]
+            pub fn #clearer(mut self) -> Self {
+                self.#name = Maybe::Null;
+                self
+            }
+        }
+    });
+    clearers.collect()
 }

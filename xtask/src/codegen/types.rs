@@ -5,10 +5,10 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 
-use super::docs::{deprecation, described};
+use super::docs::{deprecation, described, docs};
 use super::progenitor::Output;
 use super::{Item, Surface, answers, enums, structs, unions};
-use crate::spec::{Api, is_enum, union_key};
+use crate::spec::{Api, is_enum, named, union_key};
 
 pub(super) fn generate(api: &Api, output: &Output, surface: &mut Surface) -> Result<TokenStream> {
     let sent = api.sent_types();
@@ -16,7 +16,16 @@ pub(super) fn generate(api: &Api, output: &Output, surface: &mut Surface) -> Res
     for name in api.generated_types() {
         let (schema, ident) = (&api.schemas[name], format_ident!("{name}"));
         surface.insert(Item::Type(name.to_owned()), name.to_owned());
-        items.extend([described(schema, || format!("The API's `{name}`.")), deprecation(schema)]);
+        items.extend(described(schema, || format!("The API's `{name}`.")));
+        for webhook in
+            api.webhooks.iter().filter(|it| it.payload.as_ref().and_then(named) == Some(name))
+        {
+            items.extend([
+                quote!(#[doc = ""]),
+                docs(&format!("It is the payload of the {}.", webhook.label)),
+            ]);
+        }
+        items.extend(deprecation(schema));
         items.extend(if schema.get("properties").is_some() {
             structs::generate(api, &ident, output, sent.contains(name), surface)?
         } else if union_key(schema).is_some() && !is_enum(schema) {
@@ -29,12 +38,11 @@ pub(super) fn generate(api: &Api, output: &Output, surface: &mut Surface) -> Res
         items.extend(answers::enumeration(operation, surface));
     }
 
-    let has_uploads = items.to_string().contains("wire :: Upload");
-    let uploads = has_uploads.then(|| {
-        quote!(
-            pub use crate::wire::Upload;
-        )
-    });
+    // These are public only once the spec needs them.
+    let text = items.to_string();
+    let handwritten = [("Maybe", ": Maybe <"), ("Upload", "wire :: Upload")].into_iter();
+    let needed = handwritten.filter(|(_, sign)| text.contains(sign));
+    let needed = needed.map(|(name, _)| format_ident!("{name}"));
     let mut file: syn::File = syn::parse2(quote! {
         #![doc = " The types that the API sends and receives."]
         #![allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments)]
@@ -42,7 +50,7 @@ pub(super) fn generate(api: &Api, output: &Output, surface: &mut Surface) -> Res
 
         use serde::{Deserialize, Serialize};
         use crate::wire::open_enum;
-        #uploads
+        #(pub use crate::wire::#needed;)*
 
         #items
     })?;

@@ -10,7 +10,7 @@ use syn::{Ident, Type, parse_quote};
 
 use super::docs::described;
 use super::rust_type::present;
-use super::{Item, Surface};
+use super::{Item, Surface, tags};
 use crate::spec::{Api, Names, alternatives, members, named, text_of, texts};
 
 struct Variant<'a> {
@@ -20,7 +20,6 @@ struct Variant<'a> {
 }
 
 pub(super) fn check(api: &Api, name: &str) -> Result<()> {
-    check_tags(&api.schemas[name])?;
     // Reading it would try itself for ever.
     let (mut pending, mut seen) = (vec![name], BTreeSet::new());
     while let Some(next) = pending.pop() {
@@ -29,19 +28,6 @@ pub(super) fn check(api: &Api, name: &str) -> Result<()> {
         );
     }
     ensure!(!seen.contains(name), "it is one of its own alternatives: leave that one out");
-    Ok(())
-}
-
-/// A discriminator must tell each alternative from the others.
-fn check_tags(union: &Value) -> Result<()> {
-    let mut seen = BTreeSet::new();
-    for alternative in alternatives(union).filter(|it| it.get("x-tags").is_some()) {
-        let tags: Vec<_> = texts(&alternative["x-tags"]).collect();
-        ensure!(
-            !tags.is_empty() && tags.iter().all(|tag| !tag.is_empty() && seen.insert(*tag)),
-            "discriminator: give each alternative a string of its own, by `mapping` or by `const`"
-        );
-    }
     Ok(())
 }
 
@@ -55,9 +41,11 @@ pub(super) fn generate(api: &Api, name: &Ident, surface: &mut Surface) -> TokenS
         quote!(#docs #variant(#ty))
     });
     let declarations: Vec<_> = declarations.collect();
-    let (write, read) = match tags(api, union) {
-        Some((property, tags)) => by_tag(&variants, property, &tags),
-        None => by_shape(&variants),
+    let property = tags::property(api, union);
+    let write = variants.iter().map(|variant| write(api, variant, property));
+    let read = match property {
+        Some(property) => by_tag(api, &variants, property),
+        None => by_shape(api, &Vec::from_iter(&variants)),
     };
     quote! {
         #[derive(Clone, Debug, PartialEq)]
@@ -82,7 +70,7 @@ pub(super) fn generate(api: &Api, name: &Ident, surface: &mut Surface) -> TokenS
         impl Serialize for #name {
             fn serialize<Ser: serde::Serializer>(&self, serializer: Ser) -> Result<Ser::Ok, Ser::Error> {
                 match self {
-                    #write
+                    #(#write,)*
                     Self::Unrecognized(json) => json.serialize(serializer),
                 }
             }
@@ -130,44 +118,67 @@ fn holds(api: &Api, schema: &Value, name: &str) -> bool {
     seen.contains(name)
 }
 
-/// The property that tells the alternatives apart, and its values for each. Without a
-/// discriminator, that is one which all have as an enum, with no value in common.
-fn tags<'a>(api: &'a Api, union: &'a Value) -> Option<(&'a str, Vec<Vec<&'a str>>)> {
-    if let Some(property) = union["discriminator"]["propertyName"].as_str() {
-        let tags = alternatives(union).map(|it| texts(&it["x-tags"]).collect());
-        return Some((property, tags.collect()));
+/// The arm that writes a variant. A union within has written its own tag.
+fn write(api: &Api, Variant { name, schema, .. }: &Variant, property: Option<&str>) -> TokenStream {
+    let tagged =
+        property.filter(|property| tags::property(api, api.target(schema)) != Some(property));
+    let tagged = tagged.map(|property| (property, tags::own(api, schema, property)));
+    match tagged.filter(|(_, tags)| !tags.is_empty()) {
+        Some((property, tags)) => quote! {
+            Self::#name(value) => crate::wire::union::write_tagged(value, #property, &[#(#tags),*], serializer)
+        },
+        None => quote!(Self::#name(value) => value.serialize(serializer)),
     }
-    let first = api.target(alternatives(union).next()?);
-    members(&first["properties"]).find_map(|(property, _)| {
-        let values =
-            |it| texts(&api.target(&api.target(it)["properties"][property])["enum"]).collect();
-        let tags: Vec<Vec<_>> = alternatives(union).map(values).collect();
-        let is_required = |it| crate::spec::requires(api.target(it), property);
-        let are_distinct = BTreeSet::from_iter(tags.concat()).len() == tags.concat().len();
-        let tell_apart = are_distinct && tags.iter().all(|values| !values.is_empty());
-        (tell_apart && alternatives(union).all(is_required)).then_some((property.as_str(), tags))
-    })
 }
 
-/// The arms that write each variant, and the expression that reads one from `json`.
-fn by_tag(variants: &[Variant], property: &str, tags: &[Vec<&str>]) -> (TokenStream, TokenStream) {
-    let (mut write, mut read) = (TokenStream::new(), TokenStream::new());
-    // `tags` has one list for each alternative, as `variants` has one item.
-    for (Variant { name, .. }, tags) in variants.iter().zip(tags) {
-        write.extend(quote! {
-            Self::#name(value) => crate::wire::union::write_tagged(value, #property, &[#(#tags),*], serializer),
-        });
-        read.extend(quote!(Some(#(#tags)|*) => crate::wire::union::read(&json).map(Self::#name),));
-    }
-    (write, quote!(match json[#property].as_str() { #read _ => Ok(Self::Unrecognized(json)) }))
-}
-
-fn by_shape(variants: &[Variant]) -> (TokenStream, TokenStream) {
-    let names: Vec<_> = variants.iter().map(|variant| &variant.name).collect();
-    let write = quote!(#(Self::#names(value) => value.serialize(serializer),)*);
-    let read = quote! {
-        let fits = [#(crate::wire::union::fit(&json, Self::#names)),*];
-        Ok(crate::wire::union::best(fits).unwrap_or(Self::Unrecognized(json)))
+/// The expression that reads a variant from `json`. Those that share a tag, or have none, go by their shape.
+fn by_tag(api: &Api, variants: &[Variant], property: &str) -> TokenStream {
+    let tags: Vec<_> = variants.iter().map(|it| tags::all(api, it.schema, property)).collect();
+    let those = |has: &dyn Fn(&[&str]) -> bool| -> Vec<_> {
+        variants
+            .iter()
+            .zip(&tags)
+            .filter(|(_, tags)| has(tags))
+            .map(|(variant, _)| variant)
+            .collect()
     };
-    (write, read)
+    let arms = BTreeSet::from_iter(tags.concat()).into_iter().map(|tag| {
+        match those(&|tags| tags.contains(&tag))[..] {
+            [Variant { name, .. }] => {
+                quote!(Some(#tag) => crate::wire::union::read(&json).map(Self::#name),)
+            }
+            ref several => {
+                let read = by_shape(api, several);
+                quote!(Some(#tag) => { #read })
+            }
+        }
+    });
+    let otherwise = by_shape(api, &those(&|tags| tags.is_empty()));
+    quote!(match json[#property].as_str() { #(#arms)* _ => { #otherwise } })
+}
+
+fn by_shape(api: &Api, variants: &[&Variant]) -> TokenStream {
+    if variants.is_empty() {
+        return quote!(Ok(Self::Unrecognized(json)));
+    }
+    let fields_of = |variant: &Variant<'_>| api.target(variant.schema)["properties"].clone();
+    let all_fields: Vec<_> = variants.iter().map(|variant| fields_of(variant)).collect();
+    let listed =
+        |field: &Value| Vec::from_iter(texts(&api.target(field)["enum"]).map(str::to_owned));
+    let fits = variants.iter().zip(&all_fields).map(|(Variant { name, .. }, fields)| {
+        let fields = members(fields).map(|(field, schema)| {
+            // A list that no other differs from tells nothing, and the API may add to it.
+            let mut values = listed(schema);
+            let mut rivals = all_fields.iter().filter_map(|other| other.get(field));
+            if rivals.all(|rival| listed(rival) == values) {
+                values.clear();
+            }
+            quote!((#field, &[#(#values),*]))
+        });
+        quote!(crate::wire::union::fit(&json, Self::#name, &[#(#fields),*]))
+    });
+    quote! {
+        let fits = [#(#fits),*];
+        Ok(crate::wire::union::best(&json, fits).unwrap_or(Self::Unrecognized(json)))
+    }
 }

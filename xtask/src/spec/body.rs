@@ -1,21 +1,16 @@
-//! The bodies of requests and answers: which media type is taken, and how it is written.
+//! The bodies of requests and answers: which media type is taken, and with what schema.
 
-use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::json::{members, overlaid, text_of};
+use super::encoding;
+use super::json::{list, members, overlaid, text_of, without};
+use super::keys::{Findings, Keys};
+use super::media::{self, Format, format_of};
 use super::normalizer::Normalizer;
+use super::vocabulary::Kind;
 
-/// In order of preference, where there is a choice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Format {
-    Json,
-    Form,
-    Multipart,
-    Html,
-    Text,
-    Binary,
-}
+/// A union may be its own alternative, which is refused later.
+const MAX_UNION_DEPTH: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Body<'a> {
@@ -33,7 +28,7 @@ impl<'a> Body<'a> {
             format: format_of(media, &entry["schema"]),
             entry,
         });
-        offers.min_by_key(|body| (body.format, body.media != "application/json"))
+        offers.min_by_key(|body| (body.format, media::essence(body.media) != "application/json"))
     }
 
     /// As [`of`](Self::of), for an answer. The SDK reads no forms.
@@ -56,11 +51,21 @@ impl<'a> Body<'a> {
     /// What to send as its `Content-Type`, or to ask for. That cannot be a range such as `image/*`.
     pub(crate) fn concrete_media(&self) -> &'a str {
         match self.format {
-            _ if !self.media.contains('*') => self.media,
+            // The boundary is the SDK's to choose.
+            Format::Multipart if media::parameter(self.media, "boundary").is_some() => {
+                media::essence(self.media)
+            }
+            _ if !media::essence(self.media).contains('*') => self.media,
             Format::Json => "application/json",
             Format::Text => "text/plain",
             _ => "application/octet-stream",
         }
+    }
+
+    /// Whether only the caller can say what its media type is, as with `image/*`.
+    pub(super) fn needs_media_type(&self) -> bool {
+        let range = media::essence(self.media).strip_suffix('*');
+        range.is_some_and(|start| start != "*/" && !self.concrete_media().starts_with(start))
     }
 
     /// Whether two bodies are the same Rust type.
@@ -70,76 +75,109 @@ impl<'a> Body<'a> {
     }
 }
 
-fn format_of(media: &str, schema: &Value) -> Format {
-    let is_bytes = schema["format"] == "binary";
-    let has_fields = schema.get("$ref").is_some() || schema["type"] == "object";
-    match media {
-        _ if is_bytes => Format::Binary,
-        _ if media.ends_with("/json") || media.ends_with("+json") => Format::Json,
-        "*/*" | "application/*" if has_fields || schema["type"] == "array" => Format::Json,
-        "application/x-www-form-urlencoded" if has_fields => Format::Form,
-        "multipart/form-data" if has_fields => Format::Multipart,
-        "text/html" => Format::Html,
-        _ if media.starts_with("text/") => Format::Text,
-        _ => Format::Binary,
-    }
+/// Which way a body goes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Way {
+    Sent,
+    Received,
 }
 
-/// A request's body or an answer, in normal form. `name` is for its type, should it need one.
-pub(super) fn read(source: &Value, name: &str, normalizer: &mut Normalizer) -> Result<Value> {
-    let document = normalizer.document;
-    let mut message = document.resolve(source)?.clone();
-
+/// The `content` of a request or an answer, in normal form. `name` is for its type, should it need one.
+pub(super) fn read(
+    source: &Value,
+    name: &str,
+    way: Way,
+    normalizer: &mut Normalizer,
+    findings: &mut Findings,
+) -> Value {
     // JSON goes first, so that its type gets the plain name.
-    let mut offers: Vec<_> = members(&message["content"]).collect();
+    let mut offers: Vec<_> = members(source).collect();
     offers.sort_by_key(|(media, _)| !media.contains("json"));
     let mut content = json!({});
     for (media, entry) in offers {
-        // Without `; charset=utf-8` and the like.
-        let media = media.split(';').next().unwrap_or_default().trim().to_lowercase();
-        let mut schema = entry["schema"].clone();
-        if media == "multipart/form-data" {
-            schema = with_uploads(schema, normalizer);
+        let (media, mut schema) = (media::respell(media), entry["schema"].clone());
+        if media::essence(&media) == "multipart/form-data" {
+            schema = with_uploads(schema, normalizer, 0);
         }
         let mut entry = overlaid(entry, &json!({ "schema": normalizer.schema(&schema, name) }));
         let examples = members(&entry["examples"]).map(|(key, example)| {
-            (key.clone(), document.resolve(example).cloned().unwrap_or_default())
+            (key.clone(), normalizer.document.resolve(example).cloned().unwrap_or_default())
         });
         entry["examples"] = examples.collect();
         content[media] = entry;
     }
-    message["content"] = content;
 
-    let mut headers = json!({});
-    for (header, source) in members(&message["headers"]) {
-        let source = document.resolve(source)?;
-        let schema = normalizer.schema(&source["schema"], &format!("{name} {header}"));
-        headers[header] = overlaid(source, &json!({ "schema": schema }));
+    let message = json!({ "content": content });
+    let taken = if way == Way::Sent { Body::of(&message) } else { Body::of_answer(&message) };
+    let Some(body) = taken else { return content };
+    for (other, _) in members(&message["content"]).filter(|(media, _)| *media != body.media) {
+        findings.notes.push(format!("`{other}` is not generated: the SDK uses `{}`", body.media));
     }
-    message["headers"] = headers;
-    Ok(message)
+    if !media::is_valid(body.media) {
+        let cure = "write one such as application/json";
+        findings.problems.push(format!("`{}` is no media type: {cure}", body.media));
+    }
+
+    let mut keys = Keys::of(Kind::MediaType, body.entry);
+    let schema = keys.take("schema");
+    let has_shape =
+        schema.get("$ref").is_some() || schema.get("type").is_some_and(|it| it != "string");
+    if body.typed().is_none() && has_shape {
+        keys.findings
+            .notes
+            .push("`schema` is not generated: the body is given as it is on the wire".into());
+    }
+    if body.typed().is_some() && way == Way::Sent && schema["nullable"] == true {
+        keys.findings
+            .notes
+            .push("`nullable` is not generated: the whole body is never null".into());
+    }
+    if [Format::Form, Format::Multipart].contains(&body.format) {
+        let form =
+            normalizer.composer.expand(&source_schema(source, body.media)).unwrap_or_default();
+        let encodings =
+            encoding::read(keys.take("encoding"), &form, normalizer, &mut keys.findings);
+        content[body.media]["encoding"] = encodings;
+    }
+    keys.note("encoding", "has no effect: the SDK writes no form here");
+    findings.add(body.media, keys.finish());
+    content
+}
+
+fn source_schema(content: &Value, media: &str) -> Value {
+    let entry = members(content).find(|(spelt, _)| media::respell(spelt) == media);
+    entry.map(|(_, entry)| entry["schema"].clone()).unwrap_or_default()
 }
 
 /// A form with its files marked as `format: upload`. It becomes a type of its own, since the same
 /// field is text where the schema is used as JSON.
-fn with_uploads(schema: Value, normalizer: &Normalizer) -> Value {
+fn with_uploads(schema: Value, normalizer: &Normalizer, depth: usize) -> Value {
     let expand = |schema: &Value| normalizer.composer.expand(schema).unwrap_or_default();
     let is_file = |schema: &Value| text_of(&schema["format"]) == "binary";
-    let upload = json!({ "type": "string", "format": "upload" });
+    let upload = |file: &Value| {
+        let file = overlaid(&without(file, &["contentMediaType"]), &json!({ "format": "upload" }));
+        overlaid(&file, &json!({ "type": "string" }))
+    };
 
     let mut form = expand(&schema);
     let mut has_files = false;
     for (name, field) in members(&form["properties"].clone()) {
         let field = expand(field);
-        let change = if is_file(&field) {
-            upload.clone()
-        } else if field["type"] == "array" && is_file(&expand(&field["items"])) {
-            json!({ "items": upload })
+        let items = expand(&field["items"]);
+        form["properties"][name] = if is_file(&field) {
+            upload(&field)
+        } else if field["type"] == "array" && is_file(&items) {
+            overlaid(&field, &json!({ "items": upload(&items) }))
         } else {
             continue;
         };
-        form["properties"][name] = overlaid(&field, &change);
         has_files = true;
+    }
+    for key in ["oneOf", "anyOf"].into_iter().filter(|_| depth < MAX_UNION_DEPTH) {
+        for (index, choice) in list(&form[key].clone()).enumerate() {
+            form[key][index] = with_uploads(choice.clone(), normalizer, depth + 1);
+            has_files |= form[key][index] != *choice;
+        }
     }
     if has_files { form } else { schema }
 }

@@ -8,13 +8,14 @@ use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::PROSE;
-use super::dialect::{is_only_null, respell};
+use super::dialect::{is_only_null, keys_of_other_types, respell};
 use super::document::Document;
-use super::json::{has_any, list, members, only, overlaid, text_of, without};
-use super::schema::{LOWER_BOUNDS, UPPER_BOUNDS, alternatives, required, union_key};
+use super::json::{has_any, list, members, only, overlaid, text_of, texts, without};
+use super::schema::{LOWER_BOUNDS, UPPER_BOUNDS, alternatives, is_enum, required, union_key};
+use super::subtypes::{inherits, mapped_reference};
 
 /// Keys that give a schema a shape. All others are remarks on one.
-const SHAPE: [&str; 9] = [
+const SHAPE: [&str; 14] = [
     "$ref",
     "additionalProperties",
     "allOf",
@@ -24,6 +25,25 @@ const SHAPE: [&str; 9] = [
     "oneOf",
     "properties",
     "required",
+    "patternProperties",
+    "unevaluatedProperties",
+    "dependentSchemas",
+    "then",
+    "else",
+];
+
+/// What a union says of each of its alternatives.
+const SHARED: [&str; 10] = [
+    "type",
+    "properties",
+    "required",
+    "items",
+    "additionalProperties",
+    "patternProperties",
+    "unevaluatedProperties",
+    "dependentSchemas",
+    "then",
+    "else",
 ];
 
 const MAX_DEPTH: usize = 32;
@@ -43,12 +63,20 @@ impl<'a> Composer<'a> {
     pub(super) fn simplify(&self, source: &Value) -> Result<Value> {
         let schema = self.merge(source, 0)?;
         let schema = self.tag_alternatives(schema);
-        Ok(self.share_properties(schema, source))
+        Ok(keys_of_other_types(self.share_properties(schema, source)))
     }
 
     /// As [`simplify`](Self::simplify), and with no `$ref` at the top.
     pub(super) fn expand(&self, source: &Value) -> Result<Value> {
         self.part(source, 0)
+    }
+
+    /// Whether it is an alternative of its own parent. It is then a type of its own, even if it adds nothing.
+    fn is_a_subtype(&self, schema: &Value) -> bool {
+        let parents = list(&schema["allOf"]).filter_map(|it| self.document.resolve(it).ok());
+        let mut siblings =
+            parents.flat_map(alternatives).filter_map(|it| self.document.resolve(it).ok());
+        siblings.any(|sibling| std::ptr::eq(sibling, schema))
     }
 
     fn merge(&self, source: &Value, depth: usize) -> Result<Value> {
@@ -61,7 +89,7 @@ impl<'a> Composer<'a> {
             depth == 0 || self.merges.get() < MAX_MERGES,
             "the spec's `allOf`s are too many to join"
         );
-        let schema = self.drop_null_alternative(respell(source)?);
+        let schema = self.drop_null_alternative(self.drop_any_text(respell(source)?));
 
         let mut parts: Vec<Value> = list(&schema["allOf"]).cloned().collect();
         parts.extend(schema.get("$ref").map(|reference| json!({ "$ref": reference })));
@@ -72,7 +100,9 @@ impl<'a> Composer<'a> {
 
         // One shape with remarks on it is that shape, and keeps its name.
         let (shapes, remarks): (Vec<_>, Vec<_>) = parts.iter().partition(|it| has_any(it, &SHAPE));
-        if let [shape] = shapes[..] {
+        if let [shape] = shapes[..]
+            && !self.is_a_subtype(source)
+        {
             let is_plain_reference = members(shape).count() == 1 && shape.get("$ref").is_some();
             let mut whole =
                 if is_plain_reference { shape.clone() } else { self.merge(shape, depth + 1)? };
@@ -86,12 +116,21 @@ impl<'a> Composer<'a> {
 
         let own_remarks = only(&schema, &[&PROSE[..], &["nullable", "deprecated"]].concat());
         let mut whole = json!({});
-        for part in &parts {
-            let part = self.part(part, depth + 1)?;
+        let mut all_allow_null = true;
+        for source in &parts {
+            let part = self.part(source, depth + 1)?;
+            all_allow_null &=
+                part["nullable"] == true || !has_any(&part, &["type", "oneOf", "anyOf"]);
+            if part["nullable"] == true {
+                whole["nullable"] = true.into();
+            }
             join(
                 &mut whole,
                 &without(&without(&part, &PROSE), &["nullable", "deprecated", "x-rust-name"]),
             )?;
+        }
+        if !all_allow_null {
+            whole = without(&whole, &["nullable"]);
         }
         Ok(overlaid(&whole, &overlaid(&own_remarks, &only(&schema, &["x-rust-name"]))))
     }
@@ -103,7 +142,7 @@ impl<'a> Composer<'a> {
         let target = self.document.target(reference)?;
         let mut part = self.part(target, depth + 1)?;
         // A parent that lists its children does not make each child a choice of them.
-        if alternatives(&part).any(|child| self.inherits(child, target)) {
+        if alternatives(&part).any(|child| inherits(self.document, child, target)) {
             part = without(&part, &["oneOf", "anyOf"]);
         }
         if union_key(&part).is_none() {
@@ -112,9 +151,18 @@ impl<'a> Composer<'a> {
         Ok(overlaid(&part, &without(&schema, &["$ref"])))
     }
 
-    fn inherits(&self, child: &Value, parent: &Value) -> bool {
-        let is_parent = |part| self.document.resolve(part).is_ok_and(|part| part == parent);
-        self.document.resolve(child).is_ok_and(|child| list(&child["allOf"]).any(is_parent))
+    /// "One of these values, or any text" is what each generated enum is already.
+    fn drop_any_text(&self, mut schema: Value) -> Value {
+        let is_text = |it: &&Value| without(it, &PROSE) == json!({ "type": "string" });
+        let is_enum = |it: &&Value| self.document.resolve(it).is_ok_and(is_enum);
+        let choices: Vec<_> = list(&schema["anyOf"]).collect();
+        if choices.len() == 2
+            && choices.iter().any(is_text)
+            && let Some(listed) = choices.into_iter().find(is_enum)
+        {
+            (schema["anyOf"], schema["$anyText"]) = (json!([listed]), true.into());
+        }
+        schema
     }
 
     /// "This or null" becomes `nullable`, and a choice of one becomes that one.
@@ -134,60 +182,96 @@ impl<'a> Composer<'a> {
         without(&schema, &[key])
     }
 
-    /// Notes on each alternative, as `x-tags`, the values of the discriminator that stand for it.
+    /// Notes on each alternative, as `$tags`, the values of the discriminator that stand for it.
     fn tag_alternatives(&self, mut schema: Value) -> Value {
         let (Some(key), Some(property)) =
             (union_key(&schema), schema["discriminator"].get("propertyName"))
         else {
             return schema;
         };
+        let mapping = &schema["discriminator"]["mapping"].clone();
         let tagged = alternatives(&schema).map(|alternative| {
-            let reference = text_of(&alternative["$ref"]);
-            let name = reference.rsplit('/').next().unwrap_or_default();
-            let mapped = members(&schema["discriminator"]["mapping"])
-                .filter(|(_, target)| **target == reference || **target == name);
-            let mut tags: Vec<Value> = mapped.map(|(tag, _)| tag.as_str().into()).collect();
-            if tags.is_empty() {
-                let field =
-                    self.expand(alternative).map(|it| it["properties"][text_of(property)].clone());
-                let values = field.and_then(|field| self.expand(&field)).unwrap_or_default();
-                let values =
-                    values["enum"].as_array().filter(|it| it.len() == 1 || name.is_empty());
-                tags = values.cloned().unwrap_or_else(|| vec![name.into()]);
+            if alternative.get("$tags").is_some() {
+                return alternative.clone();
             }
-            overlaid(alternative, &json!({ "x-tags": tags }))
+            let tags = self.tags_of(alternative, text_of(property), mapping);
+            overlaid(alternative, &json!({ "$tags": tags }))
         });
+        let is_listed =
+            |target| alternatives(&schema).any(|it| it["$ref"] == mapped_reference(target));
+        let is_own =
+            |tag: &str| alternatives(&schema).any(|it| texts(&it["$tags"]).any(|it| it == tag));
+        let strays = members(mapping).filter(|(tag, target)| !is_listed(target) && !is_own(tag));
+        let strays: Vec<_> = strays.map(|(tag, _)| tag.clone()).collect();
         let (tagged, property) = (tagged.collect(), property.clone());
         (schema[key], schema["discriminator"]) = (tagged, json!({ "propertyName": property }));
+        if !strays.is_empty() {
+            // A stray may be meant for one of these, which would then be sent with the wrong tag.
+            let is_mapped = |it: &Value| texts(&it["$tags"]).any(|tag| mapping.get(tag).is_some());
+            if !alternatives(&schema).all(is_mapped) {
+                let problem =
+                    format!("discriminator: map `{}` to one of the alternatives", strays[0]);
+                schema["$problem"] = problem.into();
+            }
+            schema["$strayTags"] = strays.into();
+        }
         schema
+    }
+
+    /// Those of the mapping. Else its component's name, unless its own schema rules that out.
+    fn tags_of(&self, alternative: &Value, property: &str, mapping: &Value) -> Vec<String> {
+        let reference = text_of(&alternative["$ref"]);
+        let mapped = members(mapping).filter(|(_, target)| mapped_reference(target) == reference);
+        let mapped: Vec<_> = mapped.map(|(tag, _)| tag.clone()).collect();
+        let object = self.expand(alternative).unwrap_or_default();
+        let field = self.expand(&object["properties"][property]).unwrap_or_default();
+        let is_not = |schema: &Value, kind| schema.get("type").is_some_and(|it| it != kind);
+        let name = reference.rsplit('/').next().unwrap_or_default();
+        if is_not(&object, "object") || is_not(&field, "string") {
+            // Only text in an object is a tag. Any other alternative is told by its shape.
+            Vec::new()
+        } else if !mapped.is_empty() {
+            mapped
+        } else if union_key(&object).is_some() {
+            // Its own alternatives have the tags.
+            Vec::new()
+        } else if field.get("enum").is_some() && texts(&field["enum"]).all(|it| it != name) {
+            texts(&field["enum"]).map(str::to_owned).collect()
+        } else {
+            Vec::from_iter((!name.is_empty()).then(|| name.to_owned()))
+        }
     }
 
     /// Properties beside a union go into each alternative.
     fn share_properties(&self, mut schema: Value, source: &Value) -> Value {
-        let Some(key) = union_key(&schema) else { return schema };
-        let adds_a_shape = |it: &Value| {
-            has_any(&without(it, &["required"]), &SHAPE)
-                || has_any(it, &["const"])
-                || (schema.get("type").is_none() && has_any(it, &["type"]))
-        };
-        if !alternatives(&schema).any(adds_a_shape) {
-            // It only says which fields go together. That is for the server to check.
-            schema["x-one-of-these"] = schema[key].clone();
-            return without(&schema, &[key]);
+        for key in ["oneOf", "anyOf"] {
+            let adds_a_shape = |it: &Value| {
+                has_any(&without(it, &["required"]), &SHAPE)
+                    || has_any(it, &["const"])
+                    || (schema.get("type").is_none() && has_any(it, &["type"]))
+            };
+            if schema.get(key).is_some() && !list(&schema[key]).any(adds_a_shape) {
+                // It only says which fields go together. That is for the server to check.
+                schema["$oneOfThese"] = schema[key].clone();
+                schema = without(&schema, &[key]);
+            }
         }
-        if schema.get("properties").is_none() {
+        let Some(key) = union_key(&schema) else { return schema };
+        let shared = only(&schema, &SHARED);
+        let is_a_limit =
+            |(key, value): (&String, &Value)| key == "type" || key == "required" || *value == false;
+        if members(&shared).all(is_a_limit) {
             return without(&schema, &["type"]);
         }
-        let shared = only(&schema, &["type", "properties", "required"]);
         let joined = alternatives(&schema).map(|alternative| {
-            if self.inherits(alternative, source) {
+            if inherits(self.document, alternative, source) {
                 return alternative.clone();
             }
-            let joined = json!({ "allOf": [shared, without(alternative, &["x-tags"])] });
-            overlaid(&joined, &only(alternative, &["x-tags"]))
+            let joined = json!({ "allOf": [shared, without(alternative, &["$tags"])] });
+            overlaid(&joined, &only(alternative, &["$tags"]))
         });
         schema[key] = joined.collect();
-        without(&schema, &["type", "properties", "required"])
+        without(&schema, &SHARED)
     }
 }
 
@@ -206,7 +290,10 @@ fn join(whole: &mut Value, part: &Value) -> Result<()> {
                 required(whole).chain(added).collect()
             }
             "enum" => list(old).filter(|value| list(new).any(|it| it == *value)).cloned().collect(),
-            "items" => json!({ "allOf": [old, new] }),
+            "additionalProperties" if *old == false || *new == true => continue,
+            "additionalProperties" if *old == true || *new == false => new.clone(),
+            "items" | "additionalProperties" => json!({ "allOf": [old, new] }),
+            "x-values" | "$ignored" => overlaid(old, new),
             "type" if [old, new].iter().all(|it| *it == "integer" || *it == "number") => {
                 "integer".into()
             }

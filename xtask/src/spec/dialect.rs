@@ -5,13 +5,14 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::json::{has_any, list, members, only, text_of, texts, without};
+use super::json::{has_any, list, members, only, overlaid, text_of, texts, without};
+use super::schema::is_enum;
 
 const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
 
 pub(super) fn respell(source: &Value) -> Result<Value> {
     let mut schema = match source {
-        Value::Object(_) => source.clone(),
+        Value::Object(_) => without_blanks(source),
         Value::Null | Value::Bool(true) => json!({}),
         Value::Bool(false) => json!({ "not": {} }),
         other => bail!("a schema must be a mapping, not `{other}`"),
@@ -25,10 +26,18 @@ pub(super) fn respell(source: &Value) -> Result<Value> {
         encoding_as_format,
         exclusive_bounds_as_numbers,
         implied_type,
+        keys_of_other_types,
     ] {
         schema = pass(schema);
     }
     Ok(schema)
+}
+
+/// A key with no value says nothing. That is how an overlay takes one out.
+fn without_blanks(schema: &Value) -> Value {
+    let can_be_null = |key: &str| ["const", "default", "example", "type"].contains(&key);
+    let kept = members(schema).filter(|(key, value)| !value.is_null() || can_be_null(key));
+    kept.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
 fn check_shape(schema: &Value) -> Result<()> {
@@ -71,14 +80,14 @@ fn list_of_types_as_union(schema: Value) -> Value {
         [kind] => respelt["type"] = kind.clone(),
         _ if has_any(&schema, &["enum", "oneOf", "anyOf"]) => {}
         _ => {
-            let inner = ["properties", "required", "additionalProperties", "items"];
+            let inner = ["properties", "required", "additionalProperties", "items", "format"];
             let variant = |kind: &&Value| {
                 let keys = if *kind == "object" {
                     &inner[..3]
                 } else if *kind == "array" {
-                    &inner[3..]
+                    &inner[3..4]
                 } else {
-                    &[]
+                    &inner[4..]
                 };
                 let mut variant = only(&schema, keys);
                 variant["type"] = (*kind).clone();
@@ -135,12 +144,13 @@ fn encoding_as_format(mut schema: Value) -> Value {
     let media = text_of(&schema["contentMediaType"]);
     let is_binary = !media.is_empty() && !media.starts_with("text/") && !media.ends_with("json");
     let format = match schema["contentEncoding"].as_str() {
+        _ if schema.get("type").is_some_and(|kind| kind != "string") => return schema,
         Some("base64") => "byte",
-        None if is_binary => "binary",
+        None if is_binary && schema["format"] != "byte" && schema["format"] != "upload" => "binary",
         _ => return schema,
     };
     (schema["type"], schema["format"]) = ("string".into(), format.into());
-    without(&schema, &["contentEncoding", "contentMediaType"])
+    without(&schema, &["contentEncoding"])
 }
 
 /// In 3.0, `exclusiveMinimum` is a flag on `minimum`.
@@ -156,14 +166,33 @@ fn exclusive_bounds_as_numbers(mut schema: Value) -> Value {
     schema
 }
 
+/// Sets aside, as `$ignored`, the keys that JSON Schema gives no effect on the schema's type.
+pub(super) fn keys_of_other_types(schema: Value) -> Value {
+    let of_others: &[&str] = match text_of(&schema["type"]) {
+        "" => &[],
+        "object" => &["items", "prefixItems"],
+        // Specs often list the items' values on the list itself.
+        "array" if is_enum(&schema) => &["enum", "properties", "required", "additionalProperties"],
+        "array" => &["properties", "required", "additionalProperties"],
+        _ => &["properties", "required", "additionalProperties", "items", "prefixItems"],
+    };
+    if !has_any(&schema, of_others) {
+        return schema;
+    }
+    overlaid(&without(&schema, of_others), &json!({ "$ignored": only(&schema, of_others) }))
+}
+
 fn implied_type(mut schema: Value) -> Value {
     if schema["properties"] == json!({}) {
         schema = without(&schema, &["properties"]);
-        schema["type"] = "object".into();
+        if schema.get("type").is_none() {
+            schema["type"] = "object".into();
+        }
     }
-    let implied = if has_any(&schema, &["properties", "additionalProperties"]) {
+    let implied = if has_any(&schema, &["properties", "additionalProperties", "patternProperties"])
+    {
         "object"
-    } else if has_any(&schema, &["items"]) {
+    } else if has_any(&schema, &["items", "prefixItems"]) {
         "array"
     } else if list(&schema["enum"]).next().is_some() && list(&schema["enum"]).all(Value::is_string)
     {

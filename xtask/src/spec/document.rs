@@ -1,75 +1,62 @@
-//! The spec's text as JSON, and the references within it.
+//! The spec as one JSON document, and the references within it.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use percent_encoding::percent_decode_str;
 use serde_json::Value;
-use serde_norway::Value as Yaml;
 
-use super::json::{members, text_of};
+use super::bundle::{Read, bundle};
+use super::json::text_of;
+use super::overlay;
+use super::yaml::{self, Order};
 
-pub(super) struct Document {
-    pub(super) root: Value,
+/// A spec with its other files joined to it, and its overlay applied.
+#[derive(Clone, Debug)]
+pub struct Document {
+    pub(crate) root: Value,
     pub(super) order: Order,
-}
-
-/// Where each key or string first stands in the file. Of two names that collide, the earlier wins.
-#[derive(Clone, Debug, Default)]
-pub(crate) struct Order(BTreeMap<String, usize>);
-
-impl Order {
-    pub(crate) fn of(&self, text: &str) -> usize {
-        self.0.get(text).copied().unwrap_or(usize::MAX)
-    }
-
-    fn note(&mut self, value: &Yaml) {
-        match value {
-            Yaml::String(text) => {
-                let place = self.0.len();
-                self.0.entry(text.clone()).or_insert(place);
-            }
-            Yaml::Sequence(elements) => elements.iter().for_each(|element| self.note(element)),
-            Yaml::Mapping(pairs) => pairs.iter().for_each(|(key, value)| {
-                self.note(key);
-                self.note(value);
-            }),
-            _ => {}
-        }
-    }
+    /// What it was read from, by the paths from the main file's folder.
+    pub(crate) files: Vec<PathBuf>,
 }
 
 impl Document {
-    pub(super) fn parse(text: &str) -> Result<Self> {
-        let text = text.trim_start_matches('\u{feff}');
-        // By way of a YAML value, which refuses a key written twice. JSON has escapes that YAML lacks.
-        let mut yaml: Yaml =
-            serde_json::from_str(text).or_else(|_| serde_norway::from_str(text))?;
-        // One pass leaves the `<<` of a mapping that was itself merged in.
-        let mut before = Yaml::Null;
-        while before != yaml {
-            before = yaml.clone();
-            yaml.apply_merge()?;
-        }
-        let mut order = Order::default();
-        order.note(&yaml);
-        let root = serde_json::to_value(yaml)?;
+    /// Reads the spec whose main file is at `path`.
+    pub fn open(path: &Path) -> Result<Self> {
+        let read = |file: &Path| match std::fs::read_to_string(path.with_file_name(file)) {
+            Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(None),
+            text => Ok(Some(text?)),
+        };
+        let main = Path::new(path.file_name().unwrap_or_default());
+        Self::read(main, &read).with_context(|| path.display().to_string())
+    }
 
-        let version = root["openapi"].to_string();
-        ensure!(
-            ["3.0", "3.1"].iter().any(|known| version.trim_matches('"').starts_with(known)),
-            "openapi: write version 3.0.x or 3.1.x. Convert a Swagger 2.0 file first"
-        );
-        Ok(Self { root, order })
+    /// Reads a spec that is one text, in YAML or JSON.
+    pub fn parse(text: &str) -> Result<Self> {
+        let main = Path::new("spec");
+        Self::read(main, &|file| Ok((file == main).then(|| text.to_owned())))
+    }
+
+    /// It fails only if the files make no OpenAPI document at all.
+    pub fn read(main: &Path, read: &Read) -> Result<Self> {
+        let mut order = Order::default();
+        let (mut root, files) = bundle(main, read, &mut order)?;
+        let path = overlay::path_of(main);
+        let mut apply = || match read(&path)? {
+            Some(text) => overlay::apply(yaml::parse(&text, &mut order)?, &mut root),
+            None => Ok(()),
+        };
+        apply().with_context(|| path.display().to_string())?;
+        Ok(Self { root, order, files })
     }
 
     /// What one `$ref` names.
     pub(super) fn target(&self, reference: &str) -> Result<&Value> {
-        let pointer = reference.strip_prefix('#').with_context(|| {
-            format!("$ref `{reference}` is in another file: bundle the spec into one")
+        let pointer = pointer_of(reference).with_context(|| {
+            format!("$ref `{reference}` is not followed: refer to a local file by a relative path, or in an overlay by `#/`")
         })?;
-        let found = self.root.pointer(&percent_decode_str(pointer).decode_utf8_lossy());
-        found.with_context(|| format!("$ref `{reference}` names nothing in this file"))
+        self.root.pointer(&pointer).with_context(|| format!("$ref `{reference}` names nothing"))
     }
 
     /// Follows `$ref`s to a mapping.
@@ -85,10 +72,7 @@ impl Document {
     }
 }
 
-/// Refuses a misspelt key, which would otherwise leave out all that stands under it.
-pub(super) fn expect_keys(object: &Value, known: &[&str]) -> Result<()> {
-    for (key, _) in members(object).filter(|(key, _)| !key.starts_with("x-")) {
-        ensure!(known.contains(&key.as_str()), "`{key}` is none of {}", known.join(", "));
-    }
-    Ok(())
+/// The JSON pointer of a `$ref` that stays within the document.
+pub(super) fn pointer_of(reference: &str) -> Option<String> {
+    Some(percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy().into_owned())
 }

@@ -1,10 +1,11 @@
-//! What the spec tells the runtime: whether an operation stores, how its result is fetched again,
-//! and how its pages follow each other.
+//! What the spec tells the policy: whether an operation stores, and how its result is fetched again.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
-use super::{Api, Operation, is_nullable, members, named, text_of};
+use super::keys::Keys;
+use super::vocabulary::Kind;
+use super::{Api, Operation, members, text_of};
 
 const FROM_BODY: &str = "$response.body#/";
 
@@ -22,26 +23,31 @@ pub(crate) struct Replay<'a> {
     pub(crate) is_known_by_body: bool,
 }
 
-/// An operation's `x-pagination`.
-#[derive(PartialEq)]
-pub(crate) struct Pagination<'a> {
-    /// The answer's type, and its fields for the page's items and for the next cursor.
-    pub(crate) page: &'a str,
-    pub(crate) items: &'a str,
-    pub(crate) next: &'a str,
-    /// The parameter that takes the cursor.
-    pub(crate) parameter: &'a Value,
+/// An operation's `x-effect`. The later ones are the graver.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Effect {
+    None,
+    Deduplicates,
+    Stores,
 }
 
 impl Operation {
-    /// Whether sending it twice may store, and bill, twice.
-    pub(crate) fn stores(&self) -> Result<bool> {
+    pub(crate) fn effect(&self) -> Result<Effect> {
         match self.rest.get("x-effect") {
-            None => Ok(["POST", "PATCH"].contains(&self.method.as_str())),
-            Some(effect) if effect == "stores" => Ok(true),
-            Some(effect) if effect == "none" => Ok(false),
-            Some(effect) => bail!("x-effect: write `stores` or `none`, not {effect}"),
+            None if ["POST", "PATCH"].contains(&self.method.as_str()) => Ok(Effect::Stores),
+            None => Ok(Effect::None),
+            Some(effect) if effect == "stores" => Ok(Effect::Stores),
+            Some(effect) if effect == "deduplicates" => Ok(Effect::Deduplicates),
+            Some(effect) if effect == "none" => Ok(Effect::None),
+            Some(effect) => {
+                bail!("x-effect: write `stores`, `deduplicates` or `none`, not {effect}")
+            }
         }
+    }
+
+    /// Whether it may store, and bill.
+    pub(crate) fn stores(&self) -> Result<bool> {
+        Ok(self.effect()? != Effect::None)
     }
 
     /// Its `replay` link as written, if it has one.
@@ -56,37 +62,12 @@ impl Api {
         link.transpose().context("links.replay")
     }
 
-    pub(crate) fn pagination<'a>(
-        &'a self,
-        source: &'a Operation,
-    ) -> Result<Option<Pagination<'a>>> {
-        let marks =
-            source.rest.get("x-pagination").map(|marks| self.read_pagination(source, marks));
-        marks.transpose().context("x-pagination")
-    }
-
-    fn read_pagination<'a>(
-        &'a self,
-        source: &'a Operation,
-        marks: &'a Value,
-    ) -> Result<Pagination<'a>> {
-        let [items, next, name] = ["items", "next", "parameter"].map(|key| text_of(&marks[key]));
-        let answer = source.answer().and_then(|body| body.typed()).filter(|it| !is_nullable(it));
-        let page = answer.and_then(named).context("the answer must be one JSON object")?;
-        let fields = &self.schemas[page]["properties"];
-        ensure!(fields[items]["type"] == "array", "`items` must name a list in the answer");
-        ensure!(
-            ["string", "integer"].contains(&text_of(&self.target(&fields[next])["type"])),
-            "`next` must name a string or an integer in the answer"
-        );
-        let parameter = source.arguments().find(|it| it["name"] == name && it["required"] == false);
-        let parameter = parameter.context("`parameter` must name an optional parameter")?;
-        Ok(Pagination { page, items, next, parameter })
-    }
-
     fn read_link<'a>(&'a self, source: &Operation, link: &'a Value) -> Result<Replay<'a>> {
         ensure!(source.stores()?, "the operation stores nothing: leave the link out");
-        let id = link["operationId"].as_str().context("name the GET by its `operationId`")?;
+        let mut links = source.successes().filter_map(|(_, answer)| answer["links"].get("replay"));
+        ensure!(links.all(|other| other == link), "each success that has it must have the same");
+        let mut keys = Keys::of(Kind::Link, link);
+        let id = keys.take("operationId").as_str().context("name the GET by its `operationId`")?;
         let target = self.operations.iter().find(|operation| operation.id == id);
         let target = target.with_context(|| format!("no operation has the id `{id}`"))?;
         ensure!(
@@ -99,7 +80,7 @@ impl Api {
         );
 
         let required: Vec<_> = target.arguments().filter(|it| it["required"] == true).collect();
-        let given: Vec<_> = members(&link["parameters"]).collect();
+        let given: Vec<_> = members(keys.take("parameters")).collect();
         let ([required], [(name, expression)]) = (&required[..], &given[..]) else {
             bail!("`{id}` must require one parameter, the result's id, and the link must give it");
         };
@@ -109,12 +90,15 @@ impl Api {
             "`{name}` is not the path parameter of `{id}`"
         );
 
-        let is_known_by_body = match link.get("x-input") {
-            None => false,
-            Some(input) if input == "body" && source.placeholders().next().is_none() => true,
-            Some(_) => bail!("x-input: it can only be `body`, on a path with no parameter"),
+        let is_known_by_body = match keys.take("x-input") {
+            Value::Null => false,
+            input if input == "body" && !source.path.contains(['{', '?']) => true,
+            _ => bail!("x-input: it can only be `body`, on a path with no parameter"),
         };
-        let sha256 = link.get("x-sha256").map(|expression| self.members_of(source, expression));
+        let sha256 = Some(keys.take("x-sha256")).filter(|it| !it.is_null());
+        let sha256 = sha256.map(|expression| self.members_of(source, expression));
+        let left = keys.finish().problems;
+        ensure!(left.is_empty(), "{}", left.join("; "));
         Ok(Replay {
             target,
             parameter,

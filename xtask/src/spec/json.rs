@@ -42,3 +42,8 @@ pub(crate) fn overlaid(object: &Value, over: &Value) -> Value {
 pub(crate) fn has_any(object: &Value, keys: &[&str]) -> bool {
     keys.iter().any(|key| object.get(key).is_some())
 }
+
+/// The JSON pointer of a member of the object at `pointer`.
+pub(crate) fn pointer_to(pointer: &str, key: &str) -> String {
+    format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
+}

@@ -1,42 +1,74 @@
 //! The spec, read into one normal form that the generator and the reviews share.
 //!
-//! It reads any valid OpenAPI 3.0 or 3.1 file, also one that cannot be generated. A schema goes
-//! through `dialect`, `compose` and `normalizer`, in that order.
+//! It reads any valid OpenAPI 3.0 or 3.1 spec, also one that cannot be generated.
+//!
+//! 1. `document` makes one JSON document of the files, by `yaml`, `bundle` and `overlay`.
+//! 2. `spelling` holds each key against the `vocabulary`.
+//! 3. `routes` and `webhooks` read the operations. They take each key as they use it, and `keys`
+//!    reports what is left.
+//! 4. A schema goes through `subtypes`, `dialect`, `compose` and `normalizer`. Then `account` takes its keys.
 
+mod account;
 mod body;
+mod bundle;
 mod compose;
 mod dialect;
 mod document;
 mod effects;
+mod encoding;
 mod json;
+mod keys;
+mod media;
 mod names;
 mod normalizer;
 mod operation;
+mod overlay;
+mod pagination;
+mod parameter;
+mod routes;
 mod schema;
+mod security;
+mod servers;
+mod spelling;
+mod subtypes;
+mod unused;
+mod vocabulary;
+mod webhooks;
+mod yaml;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::Result;
 use serde_json::Value;
 
-pub(crate) use body::{Body, Format};
-use document::{Document, Order, expect_keys};
-pub(crate) use json::{list, members, only, text_of, texts, without};
+pub(crate) use account::of_schema as account;
+pub(crate) use body::Body;
+pub use bundle::Read;
+pub use document::Document;
+pub(crate) use effects::Effect;
+use json::pointer_to;
+pub(crate) use json::{list, members, only, overlaid, text_of, texts, without};
+pub(crate) use keys::Findings;
+use keys::Keys;
+pub use keys::REMARKS_AND_LIMITS;
+pub(crate) use media::{Format, essence, is_json};
 pub(crate) use names::Names;
 use normalizer::Normalizer;
 pub(crate) use operation::Operation;
+pub(crate) use pagination::Paging;
 pub(crate) use schema::{
-    HANDWRITTEN, LOWER_BOUNDS, UPPER_BOUNDS, alternatives, children, is_enum, is_nullable, named,
-    required, requires, rust_format, union_key,
+    ERROR_CODE, HANDWRITTEN, LOWER_BOUNDS, UPPER_BOUNDS, alternatives, children, is_any, is_enum,
+    is_nullable, named, required, requires, rust_format, union_key,
 };
+pub(crate) use security::Credentials;
+use spelling::{Spelling, is_within};
+use vocabulary::{Kind, METHODS};
+pub(crate) use webhooks::Webhook;
+use yaml::Order;
 
 /// Where the spec is, from the project's root.
 pub const SPEC: &str = "openapi/poli-page.yaml";
-
-/// The enum behind `Error::api_code`. No successful answer leads to it.
-pub(crate) const ERROR_CODE: &str = "ErrorCode";
 
 /// Keys that only describe. Changing them changes nothing but the docs.
 pub(crate) const PROSE: [&str; 9] = [
@@ -50,8 +82,6 @@ pub(crate) const PROSE: [&str; 9] = [
     "info",
     "$comment",
 ];
-
-const METHODS: [&str; 8] = ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
 /// The handwritten methods of `Client`, and what generated code defines or calls beside its own.
 /// A name stays once it is here: taking it out would rename a released method.
@@ -96,46 +126,65 @@ const TAKEN_METHODS: &[&str] = &[
 pub struct Api {
     pub(crate) operations: Vec<Operation>,
     pub(crate) schemas: BTreeMap<String, Value>,
+    pub(crate) webhooks: Vec<Webhook>,
+    pub(crate) base_url: String,
+    /// How a route that the spec lacks takes the key.
+    pub(crate) usual_credentials: Credentials,
     /// The document without its paths and reusable components.
     pub(crate) rest: Value,
     pub(crate) order: Order,
-    /// What could not be read, outside any operation.
-    pub(crate) problems: Vec<String>,
+    /// Those that belong to no operation.
+    pub(crate) findings: Findings,
 }
 
 impl Api {
     /// Reads the spec of the project at `root`.
     pub fn load(root: &Path) -> Result<Self> {
-        let text = fs::read_to_string(root.join(SPEC)).context(SPEC)?;
-        Self::parse(&text).context(SPEC)
+        Ok(Self::of(Document::open(&root.join(SPEC))?))
     }
 
-    /// Reads a spec in YAML or JSON. It fails only if that is no OpenAPI document at all.
+    /// Reads a spec that is one text, in YAML or JSON.
     pub fn parse(text: &str) -> Result<Self> {
-        let document = Document::parse(text)?;
-        let (mut found, problems) = find_operations(&document);
+        Ok(Self::of(Document::parse(text)?))
+    }
 
-        // An id is someone's choice, so those go first. Then the earlier in the file wins.
-        let place =
-            |it: &Operation| document.order.of(if it.id.is_empty() { &it.path } else { &it.id });
-        found.sort_by_key(|(operation, _)| (operation.id.is_empty(), place(operation)));
-        let mut names = Names::snake(TAKEN_METHODS, "operation");
+    /// Brings a document to normal form.
+    #[must_use]
+    pub fn of(mut document: Document) -> Self {
+        let spelling = Spelling::of(&document.root);
+        subtypes::list_subtypes(&mut document);
+        let mut keys = Keys::of(Kind::Root, &document.root);
+        keys.take("openapi");
+        keys.findings.extend(spelling.findings());
+        let unused = unused::components(keys.take("components"), &document.root);
+        keys.findings.notes.extend(unused);
+        let base_url = servers::base_url(keys.take("servers"), &mut keys.findings);
+        // Each operation that goes by it reports what there is to say.
+        let usual_credentials =
+            match security::read(keys.take("security"), &document, &mut Findings::default()) {
+                Credentials::None => Credentials::Bearer,
+                credentials => credentials,
+            };
+
         let mut normalizer = Normalizer::new(&document);
-        let mut operations = Vec::new();
-        for (mut operation, item) in found {
-            let by_route = operation.route().replace('{', " by ");
-            let wanted = if operation.id.is_empty() { &by_route } else { &operation.id };
-            operation.name = names.give(wanted, &item[operation.method.to_lowercase()]);
-            operation.read(item, &mut normalizer);
-            operations.push(operation);
+        let found = routes::find(keys.take("paths"), &document, &mut keys.findings);
+        let (mut operations, mut webhooks) = read_operations(found, &mut normalizer);
+        for (name, item) in members(keys.take("webhooks")) {
+            webhooks.extend(webhooks::read(
+                &format!("webhook `{name}`"),
+                name,
+                item,
+                &mut normalizer,
+            ));
         }
-        let rank = |method: &str| METHODS.iter().position(|it| it.eq_ignore_ascii_case(method));
-        operations.sort_by_key(|operation| (operation.path.clone(), rank(&operation.method)));
+        let mut findings = keys.finish();
+        blame(&spelling, &mut operations, &mut findings);
 
         let schemas = normalizer.finish();
         let mut rest = without(&document.root, &["paths", "components"]);
         rest["securitySchemes"] = document.root["components"]["securitySchemes"].clone();
-        Ok(Self { operations, schemas, rest, order: document.order, problems })
+        let order = document.order;
+        Self { operations, schemas, webhooks, base_url, usual_credentials, rest, order, findings }
     }
 
     /// The names of the types that `roots` lead to.
@@ -161,8 +210,9 @@ impl Api {
 
     /// The types that are generated: those that users send or get back, and the error codes.
     pub(crate) fn generated_types(&self) -> BTreeSet<&str> {
-        let mut names = self.reachable(self.operations.iter().flat_map(Operation::outputs));
-        names.extend(self.sent_types());
+        let payloads = self.webhooks.iter().filter_map(|webhook| webhook.payload.as_ref());
+        let mut names =
+            self.reachable(self.operations.iter().flat_map(Operation::schemas).chain(payloads));
         names.extend(self.schemas.get(ERROR_CODE).filter(|it| is_enum(it)).map(|_| ERROR_CODE));
         names.retain(|name| !HANDWRITTEN.contains(name));
         names
@@ -174,26 +224,46 @@ impl Api {
     }
 }
 
-/// Each operation with only its route and id, and its path's item. Also the paths that are at fault.
-fn find_operations(document: &Document) -> (Vec<(Operation, &Value)>, Vec<String>) {
-    let (mut found, mut problems) = (Vec::new(), Vec::new());
-    for (path, item) in members(&document.root["paths"]).filter(|(it, _)| !it.starts_with("x-")) {
-        let mut read = || -> Result<()> {
-            ensure!(path.starts_with('/'), "a path must start with `/`");
-            let item = document.resolve(item)?;
-            for method in METHODS.into_iter().filter(|method| item.get(method).is_some()) {
-                let id = text_of(&item[method]["operationId"]).to_owned();
-                let (method, path) = (method.to_uppercase(), path.clone());
-                found.push((Operation { id, method, path, ..Operation::default() }, item));
-            }
-            expect_keys(
-                item,
-                &[&METHODS[..], &["summary", "description", "servers", "parameters"]].concat(),
-            )
-        };
-        problems.extend(read().err().map(|problem| format!("{path}: {problem:#}")));
+/// The operations in order of their routes, and their callbacks.
+fn read_operations(
+    mut found: Vec<routes::Found>,
+    normalizer: &mut Normalizer,
+) -> (Vec<Operation>, Vec<Webhook>) {
+    // An id is someone's choice, so those go first. Then the earlier in the file wins.
+    let order = &normalizer.document.order;
+    let place = |it: &Operation| order.of(if it.id.is_empty() { &it.path } else { &it.id });
+    found.sort_by_key(|it| (it.operation.id.is_empty(), place(&it.operation)));
+    let mut names = Names::snake(TAKEN_METHODS, "operation");
+    let (mut operations, mut callbacks) = (Vec::new(), Vec::new());
+    for mut found in found {
+        let (id, by_route) = (&found.operation.id, found.operation.route().replace('{', " by "));
+        found.operation.name = names.give(if id.is_empty() { &by_route } else { id }, found.source);
+        let (operation, own_callbacks) = found.read(normalizer);
+        operations.push(operation);
+        callbacks.extend(own_callbacks);
     }
-    (found, problems)
+    let rank = |method: &str| METHODS.iter().position(|it| it.eq_ignore_ascii_case(method));
+    operations.sort_by_key(|operation| (operation.path.clone(), rank(&operation.method)));
+    (operations, callbacks)
+}
+
+/// Moves each misspelling from the document's `findings` to the operations that lead to it.
+fn blame(spelling: &Spelling, operations: &mut [Operation], findings: &mut Findings) {
+    for (problem, reach) in spelling.reach_of_problems() {
+        for operation in operations.iter_mut() {
+            let path = pointer_to("/paths", &operation.path);
+            let [own, shared] =
+                [&operation.method.to_lowercase(), "parameters"].map(|key| pointer_to(&path, key));
+            // A path that is a `$ref` stands for all its operations. A misspelt method spoils none.
+            let is_reference = reach.len() > 1 && reach.contains(path.as_str());
+            if is_reference || reach.iter().any(|at| is_within(at, &own) || is_within(at, &shared))
+            {
+                let within = problem.strip_prefix(&format!("{}: ", operation.route()));
+                operation.findings.problems.push(within.unwrap_or(&problem).to_owned());
+                findings.problems.retain(|other| *other != problem);
+            }
+        }
+    }
 }
 
 /// `value` without all that only describes, at any depth.

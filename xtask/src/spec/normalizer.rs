@@ -1,6 +1,6 @@
 //! Brings schemas to normal form: structs, enums and unions get names, and mere aliases lose theirs.
 //!
-//! It never fails. A schema that it cannot read becomes `{"x-problem": …}`, so that one run finds
+//! It never fails. A schema that it cannot read becomes `{"$problem": …}`, so that one run finds
 //! every problem, and the rest of the spec can still be used.
 
 use std::collections::BTreeMap;
@@ -10,9 +10,10 @@ use serde_json::{Value, json};
 
 use super::compose::Composer;
 use super::document::Document;
-use super::json::{list, members, only, overlaid, text_of, texts, without};
+use super::json::{has_any, list, members, only, overlaid, text_of, texts, without};
 use super::names::Names;
 use super::schema::{PREFIX, is_enum, is_handwritten, required, union_key};
+use super::subtypes::reference_to;
 
 /// Names that generated code uses for something else.
 const TAKEN_TYPES: &[&str] = &[
@@ -25,6 +26,7 @@ const TAKEN_TYPES: &[&str] = &[
     "Html",
     "Into",
     "IntoIterator",
+    "Maybe",
     "MetadataValue",
     "Option",
     "PresignedUrl",
@@ -36,7 +38,7 @@ const TAKEN_TYPES: &[&str] = &[
 ];
 
 /// These are about one use of a type, and not about the type.
-const OF_THE_USE: [&str; 5] = ["nullable", "readOnly", "writeOnly", "x-tags", "default"];
+const OF_THE_USE: [&str; 6] = ["nullable", "readOnly", "writeOnly", "$tags", "$anyText", "default"];
 
 const MAX_DEPTH: usize = 100;
 const MAX_STEPS: usize = 1_000_000;
@@ -88,8 +90,7 @@ impl<'a> Normalizer<'a> {
         components.sort_by_key(|(name, _)| document.order.of(name));
         for (name, source) in components {
             if let Ok(schema) = this.composer.simplify(source) {
-                let pointer = name.replace('~', "~0").replace('/', "~1");
-                this.name_of(&format!("{PREFIX}{pointer}"), &schema);
+                this.name_of(&reference_to(name), &schema);
             }
         }
         this.define_pending();
@@ -110,10 +111,15 @@ impl<'a> Normalizer<'a> {
 
     /// Normalizes a schema at its place of use. `name` is for the type, should it need one.
     pub(super) fn schema(&mut self, source: &Value, name: &str) -> Value {
+        self.member(source, source["x-rust-name"].as_str().unwrap_or(name))
+    }
+
+    /// As [`schema`](Self::schema), where `x-rust-name` names a field or a variant, and not the type.
+    fn member(&mut self, source: &Value, name: &str) -> Value {
         (self.depth, self.steps) = (self.depth + 1, self.steps + 1);
         let schema = self.try_schema(source, name);
         self.depth -= 1;
-        schema.unwrap_or_else(|problem| json!({ "x-problem": format!("{problem:#}") }))
+        schema.unwrap_or_else(|problem| json!({ "$problem": format!("{problem:#}") }))
     }
 
     fn try_schema(&mut self, source: &Value, name: &str) -> Result<Value> {
@@ -185,7 +191,7 @@ impl<'a> Normalizer<'a> {
 
     /// `source` with the schemas inside it normalized.
     fn contents(&mut self, source: &Value, name: &str) -> Value {
-        let mut schema = without(source, &["$defs", "definitions", "$schema", "$id"]);
+        let mut schema = without(source, &["$defs", "definitions", "$schema"]);
         if source.get("properties").is_some() {
             for field in required(source).filter(|field| source["properties"].get(field).is_none())
             {
@@ -193,35 +199,39 @@ impl<'a> Normalizer<'a> {
             }
         }
         for (field, property) in members(&source["properties"]) {
-            schema["properties"][field] = self.schema(property, &format!("{name} {field}"));
+            schema["properties"][field] = self.member(property, &format!("{name} {field}"));
         }
         if source["type"] == "array" {
             // Each place of a tuple has a type of its own, so its elements are any JSON.
             let is_tuple = source.get("prefixItems").is_some() || source["items"].is_array();
             let items = if is_tuple { &Value::Null } else { &source["items"] };
             schema["items"] = self.schema(items, &format!("{name} item"));
-        } else {
-            schema = without(&schema, &["items"]);
+            if source["items"].is_array() {
+                schema["prefixItems"] = source["items"].clone();
+            }
         }
-        if source["additionalProperties"].is_object() {
-            let values = self.schema(&source["additionalProperties"], &format!("{name} value"));
-            schema["additionalProperties"] = values;
+        match further_members(source) {
+            Value::Null => {}
+            Value::Bool(are_allowed) => schema["additionalProperties"] = are_allowed.into(),
+            values => {
+                schema["additionalProperties"] = self.schema(&values, &format!("{name} value"))
+            }
         }
         if let Some(key) = union_key(source) {
             let variants = list(&source[key]).enumerate().map(|(index, variant)| {
                 let label = self.tag_of(variant).unwrap_or_else(|| format!("variant{index}"));
-                self.schema(variant, &format!("{name} {label}"))
+                // A parent is one of its own alternatives.
+                let label = if self.names.plain(&label) == name { "base" } else { &label };
+                self.member(variant, &format!("{name} {label}"))
             });
-            let variants = variants.collect();
-            schema = without(&schema, &["oneOf", "anyOf"]);
-            schema[key] = variants;
+            schema[key] = variants.collect();
         }
         schema
     }
 
     /// The one value that tells an alternative from the others. A name made of it outlasts a new order.
     fn tag_of(&self, variant: &Value) -> Option<String> {
-        if let Some(tag) = texts(&variant["x-tags"]).find(|tag| !tag.is_empty()) {
+        if let Some(tag) = texts(&variant["$tags"]).find(|tag| !tag.is_empty()) {
             return Some(tag.to_owned());
         }
         let variant = self.composer.expand(variant).ok()?;
@@ -232,6 +242,23 @@ impl<'a> Normalizer<'a> {
                 _ => None,
             }
         })
+    }
+}
+
+/// What an object may hold beyond its properties. Where that depends on a member's name, or on a
+/// condition, it is any JSON. So it is with a discriminator whose subtypes the spec lacks.
+fn further_members(object: &Value) -> Value {
+    let (declared, unevaluated) =
+        (&object["additionalProperties"], &object["unevaluatedProperties"]);
+    let is_conditional = has_any(object, &["then", "else", "dependentSchemas", "discriminator"]);
+    if object["type"] != "object" {
+        declared.clone()
+    } else if has_any(object, &["patternProperties"]) || (is_conditional && declared.is_null()) {
+        true.into()
+    } else if declared.is_null() && *unevaluated != false {
+        unevaluated.clone()
+    } else {
+        declared.clone()
     }
 }
 

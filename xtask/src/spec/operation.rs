@@ -2,40 +2,16 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::body::{self, Body};
-use super::document::expect_keys;
-use super::json::{list, members, overlaid, text_of, without};
-use super::normalizer::Normalizer;
+use super::body::Body;
+use super::json::{members, text_of};
+use super::keys::Findings;
+use super::security::Credentials;
 
-const KEYS: [&str; 12] = [
-    "operationId",
-    "summary",
-    "description",
-    "externalDocs",
-    "tags",
-    "deprecated",
-    "security",
-    "servers",
-    "parameters",
-    "requestBody",
-    "responses",
-    "callbacks",
-];
-
-/// The request headers that the SDK sets on every call that needs them.
-const OWN_HEADERS: [&str; 8] = [
-    "accept",
-    "authorization",
-    "content-length",
-    "content-type",
-    "host",
-    "idempotency-key",
-    "transfer-encoding",
-    "user-agent",
-];
+/// The request headers that are never the caller's to give.
+const OWN_HEADERS: [&str; 6] =
+    ["accept", "authorization", "content-length", "host", "transfer-encoding", "user-agent"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Operation {
@@ -45,6 +21,7 @@ pub(crate) struct Operation {
     pub(crate) name: String,
     /// In upper case.
     pub(crate) method: String,
+    /// With any fixed query.
     pub(crate) path: String,
     pub(crate) parameters: Vec<Value>,
     pub(crate) body: Option<Value>,
@@ -53,58 +30,11 @@ pub(crate) struct Operation {
     pub(crate) answer_enum: Option<String>,
     /// The operation object without the parts above.
     pub(crate) rest: Value,
-    /// What could not be read.
-    pub(crate) problems: Vec<String>,
+    pub(crate) credentials: Credentials,
+    pub(crate) findings: Findings,
 }
 
 impl Operation {
-    /// Fills in all but the names. `item` is its path's.
-    pub(super) fn read(&mut self, item: &Value, normalizer: &mut Normalizer) {
-        let source = &item[self.method.to_lowercase()];
-        self.note(expect_keys(source, &KEYS));
-        for parameter in list(&item["parameters"]).chain(list(&source["parameters"])) {
-            let parameter = read_parameter(parameter, &self.name, normalizer);
-            if let Some(parameter) = self.note(parameter) {
-                // The operation's own parameter overrides the path's.
-                self.parameters.retain(|it| {
-                    [&it["name"], &it["in"]] != [&parameter["name"], &parameter["in"]]
-                });
-                self.parameters.push(parameter);
-            }
-        }
-        if let Some(source) = source.get("requestBody") {
-            let body = body::read(source, &format!("{} request", self.name), normalizer);
-            self.body = self.note(body.context("requestBody"));
-        }
-        for (status, source) in
-            members(&source["responses"]).filter(|(it, _)| !it.starts_with("x-"))
-        {
-            let role = if status.starts_with('2') { "response" } else { &format!("error{status}") };
-            let response = body::read(source, &format!("{} {role}", self.name), normalizer);
-            let response = self.note(response.with_context(|| format!("response {status}")));
-            self.responses.extend(response.map(|response| (status.clone(), response)));
-        }
-
-        let bodies: Vec<_> = self.successes().map(|(_, answer)| Body::of_answer(answer)).collect();
-        let are_alike = bodies.windows(2).all(|pair| match pair {
-            [Some(one), Some(other)] => one.is_like(other),
-            _ => pair.iter().all(Option::is_none),
-        });
-        if !are_alike {
-            let name = format!("{} answer", self.name);
-            self.answer_enum = Some(normalizer.names.give(&name, &Value::Null));
-        }
-
-        self.rest = without(source, &["operationId", "parameters", "requestBody", "responses"]);
-        if let (None, Some(servers)) = (source.get("servers"), item.get("servers")) {
-            self.rest["servers"] = servers.clone();
-        }
-    }
-
-    fn note<T>(&mut self, result: Result<T>) -> Option<T> {
-        result.map_err(|problem| self.problems.push(format!("{problem:#}"))).ok()
-    }
-
     pub(crate) fn route(&self) -> String {
         format!("{} {}", self.method, self.path)
     }
@@ -122,10 +52,23 @@ impl Operation {
 
     /// The parameters that the caller gives.
     pub(crate) fn arguments(&self) -> impl Iterator<Item = &Value> {
-        self.parameters.iter().filter(|parameter| {
-            let name = text_of(&parameter["name"]).to_lowercase();
-            parameter["in"] != "header" || !OWN_HEADERS.contains(&name.as_str())
-        })
+        self.parameters.iter().filter(|parameter| !self.sets_itself(parameter))
+    }
+
+    /// Whether a parameter is a header that the SDK sets.
+    pub(crate) fn sets_itself(&self, parameter: &Value) -> bool {
+        let name = text_of(&parameter["name"]).to_lowercase();
+        let has_key = ["POST", "PATCH"].contains(&self.method.as_str())
+            || self.rest["x-effect"] == "deduplicates";
+        let is_own = match name.as_str() {
+            "content-type" => !self.request().is_some_and(|body| body.needs_media_type()),
+            "idempotency-key" => has_key,
+            _ => {
+                OWN_HEADERS.contains(&name.as_str())
+                    || self.credentials == Credentials::Header(name)
+            }
+        };
+        parameter["in"] == "header" && is_own
     }
 
     /// The 2xx answers, each with its status.
@@ -153,24 +96,21 @@ impl Operation {
     pub(crate) fn outputs(&self) -> impl Iterator<Item = &Value> {
         self.successes().filter_map(|(_, answer)| Body::of_answer(answer)?.typed())
     }
-}
 
-/// A parameter with its `style` and `explode` spelt out. One that has `content` gets the style `json`.
-fn read_parameter(source: &Value, operation: &str, normalizer: &mut Normalizer) -> Result<Value> {
-    let source = normalizer.document.resolve(source).context("parameters")?;
-    let name = source["name"].as_str().context("a parameter has no `name`")?;
-    let content = members(&source["content"]).next().map(|(_, entry)| &entry["schema"]);
-    let schema = content.unwrap_or(&source["schema"]);
-    let style = match text_of(&source["in"]) {
-        _ if content.is_some() => "json",
-        "query" | "cookie" => source["style"].as_str().unwrap_or("form"),
-        _ => source["style"].as_str().unwrap_or("simple"),
-    };
-    let normal = json!({
-        "schema": normalizer.schema(schema, &format!("{operation} {name}")),
-        "style": style,
-        "explode": source["explode"].as_bool().unwrap_or(style == "form"),
-        "required": source["required"] == true || source["in"] == "path",
-    });
-    Ok(overlaid(&without(source, &["content"]), &normal))
+    /// The schema of each other answer that has one, with its status.
+    pub(crate) fn errors(&self) -> impl Iterator<Item = (&String, &Value)> {
+        let errors = self.responses.iter().filter(|(status, _)| !status.starts_with('2'));
+        errors.filter_map(|(status, answer)| Some((status, Body::of_answer(answer)?.typed()?)))
+    }
+
+    /// The headers of all its answers, each with its name.
+    pub(crate) fn headers(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.responses.values().flat_map(|answer| members(&answer["headers"]))
+    }
+
+    /// All the schemas that become Rust types.
+    pub(crate) fn schemas(&self) -> impl Iterator<Item = &Value> {
+        let headers = self.headers().map(|(_, header)| &header["schema"]);
+        self.inputs().chain(self.outputs()).chain(self.errors().map(|(_, it)| it)).chain(headers)
+    }
 }

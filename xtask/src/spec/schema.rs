@@ -6,6 +6,9 @@ use super::json::{has_any, list, members, text_of, texts};
 
 pub(super) const PREFIX: &str = "#/components/schemas/";
 
+/// The enum behind `Error::api_code`.
+pub(crate) const ERROR_CODE: &str = "ErrorCode";
+
 /// Schemas whose Rust type is the one of the same name in `src/wire`.
 pub(crate) const HANDWRITTEN: [&str; 3] = ["Data", "MetadataValue", "PresignedUrl"];
 
@@ -33,6 +36,11 @@ pub(crate) fn named(schema: &Value) -> Option<&str> {
 
 pub(crate) fn is_nullable(schema: &Value) -> bool {
     schema["nullable"] == true
+}
+
+/// Whether its Rust type is any JSON.
+pub(crate) fn is_any(schema: &Value) -> bool {
+    !has_any(schema, &["$ref", "type"])
 }
 
 /// Whether it becomes an enum in Rust. One of numbers stays a number.

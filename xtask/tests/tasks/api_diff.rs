@@ -43,6 +43,7 @@ fn each_change_is_named_and_gets_the_right_verdicts() {
             "deployed" => (Breaks, Safe),
             "source" => (Safe, Breaks),
             "both" => (Breaks, Breaks),
+            "source, and no rule" => (NoRule, Breaks),
             _ => (NoRule, Safe),
         };
         let report = diff(&old, &new);

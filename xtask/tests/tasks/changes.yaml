@@ -5,7 +5,7 @@
 #   rename      a text to replace throughout the spec, and what replaces it
 #   undo        compare the other way: from the patched spec to the real one
 #   says        words that the report must have
-#   breaks      "deployed", "source", "both", "nobody" or "no rule"
+#   breaks      "deployed", "source", "both", "nobody", "no rule" or "source, and no rule"
 #   program     statements that compile before the change; the compiler must agree with the verdict
 
 # Operations
@@ -15,6 +15,7 @@
 - { says: "moves from `GET /v1/me` to `GET /v2/me`", breaks: deployed, rename: [/v1/me, /v2/me], program: "let _ = client.get_me();" }
 - { says: "to `PUT /v1/documents/{id}`", breaks: deployed, rename: ['"delete":', '"put":'] }
 - { says: "now takes a body", breaks: both, at: "/paths/~1v1~1documents~1{id}/delete", patch: { requestBody: { required: true, content: { application/json: { schema: { type: string } } } } } }
+- { says: "now takes a body", breaks: nobody, at: "/paths/~1v1~1documents~1{id}/delete", patch: { requestBody: { content: { application/json: { schema: { type: string } } } } }, program: 'let _ = client.delete_document("d");' }
 - { says: "may now answer 429", breaks: nobody, at: /paths/~1v1~1me/get/responses, patch: { '429': { description: '' } } }
 - { says: "changes from text/html to text/plain", breaks: both, rename: [text/html, text/plain] }
 - { says: "`deprecated` is set", breaks: nobody, at: /paths/~1v1~1me/get, patch: { deprecated: true } }
@@ -82,6 +83,8 @@
 # Effects
 - { says: "`x-effect` changes from none to stores", breaks: deployed, at: /paths/~1v1~1integrity~1verify/post, patch: { x-effect: null } }
 - { says: "`x-effect` changes from stores to none", breaks: nobody, at: /paths/~1v1~1integrity~1verify/post, patch: { x-effect: null }, undo: true }
+- { says: "`x-effect` changes from stores to deduplicates", breaks: nobody, at: /paths/~1v1~1render/post, patch: { x-effect: deduplicates } }
+- { says: "`x-effect` changes from deduplicates to stores", breaks: deployed, at: /paths/~1v1~1render/post, patch: { x-effect: deduplicates }, undo: true }
 
 # Enums
 - { says: "`Orientation` gains the value `square`", breaks: nobody, at: /components/schemas/Orientation, patch: { enum: [square, portrait, landscape] }, program: "let _ = |o: Orientation| match o { Orientation::Portrait => 1, _ => 2 };" }
@@ -99,7 +102,7 @@
 - { says: "`default` changes from `400` to `800`", breaks: no rule, at: /components/schemas/ThumbnailOptions/properties/width, patch: { default: 800 } }
 - { says: "`securitySchemes` changes", breaks: no rule, at: /components/securitySchemes/apiKey, patch: { scheme: basic } }
 - { says: "`x-billing` is set", breaks: no rule, at: /paths/~1v1~1me/get, patch: { x-billing: true } }
-- { says: "`ErrorBody.detail` is removed", breaks: no rule, at: /components/schemas/ErrorBody/properties, patch: { detail: null } }
+- { says: "`ErrorBody.detail` is removed", breaks: 'source, and no rule', at: /components/schemas/ErrorBody/properties, patch: { detail: null } }
 - { says: "`neverRetried` is set", breaks: no rule, at: /components/schemas/ErrorCode/x-values/STORAGE_ERROR, patch: { neverRetried: true } }
-- { says: "loses header `X-Document-Page-Count`", breaks: no rule, at: "/paths/~1v1~1documents~1{id}~1preview/get/responses/200/headers", patch: { X-Document-Page-Count: null } }
+- { says: "loses header `X-Document-Page-Count`", breaks: 'source, and no rule', at: "/paths/~1v1~1documents~1{id}~1preview/get/responses/200/headers", patch: { X-Document-Page-Count: null } }
 - { says: "Handwritten type `Data`", breaks: no rule, at: /components/schemas/Data, patch: { maxProperties: 9 } }

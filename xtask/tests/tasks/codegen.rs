@@ -7,9 +7,10 @@ use crate::support::{Project, patched, root, spec, stderr, stdout};
 
 #[test]
 fn checked_in_code_is_what_the_spec_gives_every_time() {
-    let files = xtask::codegen::generate(root()).unwrap();
+    let (files, notes) = xtask::codegen::generate(root()).unwrap();
     assert_eq!(files.diff(root()), "", "run `cargo xtask codegen`");
-    assert_eq!(files, xtask::codegen::generate(root()).unwrap());
+    assert_eq!(files, xtask::codegen::generate(root()).unwrap().0);
+    assert_eq!(notes, [""; 0]);
 }
 
 #[test]
@@ -42,7 +43,7 @@ fn checkout_with_crlf_is_up_to_date() {
 fn spec_with_a_byte_order_mark_gives_the_same_code() {
     let project = Project::copy("bom");
     project.write(SPEC, format!("\u{feff}{}", project.read(SPEC)));
-    let changed = xtask::codegen::generate(&project.root).unwrap().write(&project.root).unwrap();
+    let changed = xtask::codegen::generate(&project.root).unwrap().0.write(&project.root).unwrap();
     assert_eq!(changed, ["src/generated/fingerprint.txt"]);
 }
 
@@ -56,7 +57,7 @@ fn rewording_changes_only_doc_comments_and_so_no_snapshot() {
             .filter(|line| !line.trim_start().starts_with("///"))
             .collect::<String>()
     };
-    let paths = ["src/generated/methods.rs", "src/generated/types.rs"];
+    let paths = ["src/generated/headers.rs", "src/generated/methods.rs", "src/generated/types.rs"];
     let before = paths.map(code);
     let reworded = spec()
         .to_string()
@@ -64,7 +65,7 @@ fn rewording_changes_only_doc_comments_and_so_no_snapshot() {
         .replace("doc_5k2m", "doc_1");
     let changed = project.regenerate(&serde_json::from_str(&reworded).unwrap());
     let examples = "src/generated/fake.json";
-    assert_eq!(changed, [examples, "src/generated/fingerprint.txt", paths[0], paths[1]]);
+    assert_eq!(changed, [examples, "src/generated/fingerprint.txt", paths[0], paths[1], paths[2]]);
     assert_eq!(paths.map(code), before);
 }
 
@@ -84,6 +85,7 @@ fn stale_build_stops_and_names_the_cure() {
 fn spec_spelt_another_way_gives_the_same_code() {
     let project = Project::copy("respelt");
     let me = "      operationId: get_me\n";
+    let render = "      operationId: render\n";
     let chained = "      <<: { <<: { operationId: get_me } }\n";
     let own_headers = "      parameters:
         - { name: Idempotency-Key, in: header, required: true, schema: { type: string } }
@@ -91,13 +93,13 @@ fn spec_spelt_another_way_gives_the_same_code() {
     let original = project.read(SPEC);
     for (text, respelt) in [
         (me, chained),
-        (me, &format!("{me}{own_headers}")),
-        ("application/json:", "application/json; charset=utf-8:"),
+        (render, &format!("{render}{own_headers}")),
+        ("application/json:", "Application/JSON:"),
     ] {
         assert!(original.contains(text));
         project.write(SPEC, original.replace(text, respelt));
         let changed =
-            xtask::codegen::generate(&project.root).unwrap().write(&project.root).unwrap();
+            xtask::codegen::generate(&project.root).unwrap().0.write(&project.root).unwrap();
         assert_eq!(changed, ["src/generated/fingerprint.txt"], "{respelt}");
     }
 }

@@ -1,17 +1,29 @@
 //! What real specs use, from the spec to the bytes on the wire.
 
+use std::fs;
+
 use serde_json::Value;
+use xtask::judge::Hearing;
+use xtask::spec::Document;
 use xtask::trial;
 
-use crate::support::{Project, patched, spec, stderr, stdout};
+use crate::support::{Project, patched, root, spec, stderr, stdout};
 
 const CONSTRUCTS: &str = include_str!("programs/constructs.yaml");
+
+fn with_all_constructs() -> Value {
+    let layers = [CONSTRUCTS, include_str!("programs/details.yaml")];
+    layers
+        .iter()
+        .fold(spec(), |spec, layer| patched(spec, "", &serde_norway::from_str(layer).unwrap()))
+}
 
 #[test]
 fn each_construct_is_sent_and_read_as_the_spec_says() {
     let project = Project::copy("constructs");
-    let constructs: Value = serde_norway::from_str(CONSTRUCTS).unwrap();
-    project.regenerate(&patched(spec(), "", &constructs));
+    project.regenerate(&with_all_constructs());
+    project.write("user/src/details.rs", include_str!("programs/details.rs"));
+    project.write("user/src/server.rs", include_str!("programs/server.rs"));
     let more = r#"
         dependencies.polipage.features = ["testing"]
         dependencies.futures-util = { version = "0.3", default-features = false }
@@ -24,10 +36,27 @@ fn each_construct_is_sent_and_read_as_the_spec_says() {
 }
 
 #[test]
+fn setter_of_another_operation_does_not_compile() {
+    let project = Project::copy("misuse");
+    project.regenerate(&with_all_constructs());
+    // All three answer with nothing.
+    let check = |call| {
+        project.cargo(
+            &["check"],
+            &format!("fn _f(client: polipage::Client) {{ _ = client.{call}; }} fn main() {{}}"),
+        )
+    };
+    assert!(check(r#"search_files().word("w")"#).status.success());
+    for call in [r#"search_users().word("w")"#, r#"delete_document("d").word("w")"#] {
+        assert!(stderr(&check(call)).contains("no method named `word`"), "{call}");
+    }
+}
+
+#[test]
 fn json_gives_the_same_code_as_yaml() {
     let spec = patched(spec(), "", &serde_norway::from_str(CONSTRUCTS).unwrap());
     let [yaml, json] = [serde_norway::to_string(&spec).unwrap(), format!("{spec:#}")]
-        .map(|text| trial::generate(&text).unwrap().0);
+        .map(|text| trial::generate(Document::parse(&text).unwrap()).unwrap().0);
     assert!(yaml == json);
 }
 
@@ -39,7 +68,29 @@ fn trial_counts_what_came_through_and_says_why_the_rest_did_not() {
           /a: { get: { responses: { '204': { description: '' } } } }
           /b: { get: { x-effect: maybe, responses: { '204': { description: '' } } } }";
     assert_eq!(
-        trial::generate(spec).unwrap().1.to_string(),
-        "1 of 2 operations came through\n- GET /b: x-effect: write `stores` or `none`, not \"maybe\"\n"
+        trial::generate(Document::parse(spec).unwrap()).unwrap().1.to_string(),
+        "1 of 2 operations came through\n- GET /b: x-effect: write `stores`, `deduplicates` or `none`, not \"maybe\"\n"
+    );
+}
+
+#[test]
+#[ignore = "it installs the judge's Python packages"]
+fn judge_finds_an_empty_list_that_is_dropped() {
+    let details = root().join("xtask/tests/tasks/programs/details.yaml");
+    let hearing = Hearing::prepare(root(), &details).unwrap();
+    let path = hearing.folder().join("src/generated/types.rs");
+    let types = fs::read_to_string(&path).unwrap();
+    let dropping =
+        types.replace("\"Option::is_none\")]\n    pub tags", "\"is_empty\")]\n    pub tags");
+    let is_empty =
+        "fn is_empty(list: &Option<Vec<String>>) -> bool { list.iter().all(Vec::is_empty) }";
+    fs::write(&path, dropping + is_empty).unwrap();
+
+    let output = hearing.command().unwrap().output().unwrap();
+    assert_eq!(output.status.code(), Some(1), "{}", stderr(&output));
+    assert!(
+        stdout(&output).contains("PATCH /profiles/{id}: body/tags: [] is lost"),
+        "{}",
+        stdout(&output)
     );
 }

@@ -8,7 +8,7 @@ use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::{Config, RngSeed};
 use serde_json::Value;
-use xtask::spec::Api;
+use xtask::spec::{Api, Document};
 use xtask::{api_diff, trial};
 
 const SPEC: &str = include_str!("programs/constructs.yaml");
@@ -129,7 +129,7 @@ proptest! {
         let text = spec.to_string();
         if let Ok(api) = Api::parse(&text) {
             // What cannot be generated is refused by its operation, and the rest comes through.
-            if let Err(error) = trial::generate(&text) {
+            if let Err(error) = trial::generate(Document::parse(&text).unwrap()) {
                 panic!("{error:#}\n{text}");
             }
             _ = api_diff::compare(&Api::parse(SPEC).unwrap(), &api);

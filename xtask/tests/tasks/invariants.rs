@@ -94,11 +94,12 @@ fn additions_break_no_program() {
         stderr(&before)
     );
 
-    // A parameter, an operation, a variant, a field, an enum's value and an error code.
+    // A parameter, a body, an operation, a variant, a field, an enum's value and an error code.
     let optional =
         |name, place| json!({ "name": name, "in": place, "schema": { "type": "string" } });
     spec["paths"]["/v1/render"]["post"]["parameters"] =
         json!([optional("timeout", "query"), optional("X-Trace", "header")]);
+    spec["paths"]["/v1/documents/{id}"]["delete"]["requestBody"] = json!({ "content": { "application/json": { "schema": { "$ref": "#/components/schemas/Document" } } } });
     spec["paths"]["/v1/ping"] = json!({ "get": { "responses": { "204": { "description": "" } } } });
     let schemas = &mut spec["components"]["schemas"];
     schemas["Document"]["properties"]["owner"] = owner(&["ApiKeyInfo", "User", "Organization"]);

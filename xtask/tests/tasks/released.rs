@@ -18,3 +18,13 @@ fn change_is_a_loss_and_an_addition_is_not() {
         ["A implements Send", "A::f(u8)", "A::g()"]
     );
 }
+
+#[test]
+fn marker_of_a_call_is_a_loss_only_where_a_program_must_name_it() {
+    let old = "Call<'a, T>::f(self)\ng() -> Call<'a, u8>\n";
+    assert_eq!(losses(old, "Call<'a, T, Op>::f(self)\ng() -> Call<'a, u8>\n"), [""; 0]);
+    assert_eq!(
+        losses(old, "Call<'a, T, Op>::f(self)\ng() -> Call<'a, u8, G>\n"),
+        ["g() -> Call<'a, u8>"]
+    );
+}

@@ -93,7 +93,7 @@ impl Project {
     /// Returns the paths that changed.
     pub(crate) fn regenerate(&self, spec: &Value) -> Vec<String> {
         self.set_spec(spec);
-        xtask::codegen::generate(&self.root).unwrap().write(&self.root).unwrap()
+        xtask::codegen::generate(&self.root).unwrap().0.write(&self.root).unwrap()
     }
 
     pub(crate) fn xtask(&self, arguments: &[&str]) -> Output {

@@ -23,12 +23,12 @@ use crate::runtime::admission::queue::Ticket;
 use crate::runtime::attempt::Success;
 use crate::runtime::attempt::dispatch::Departure;
 use crate::runtime::call::hooks::{FinishEvent, Hooks, tell};
-use crate::runtime::call::operation::{Operation, Replay};
+use crate::runtime::call::operation::{Operation, Replay, Stores};
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
 use crate::runtime::crypto::random_bytes;
 use crate::runtime::ledger::{Answer, Claim, fingerprint};
-use crate::runtime::policy::{self, Caller, Ending, Progress, Verdict};
+use crate::runtime::policy::{Caller, Ending, Progress, Verdict};
 
 /// How long a cancelled call waits for its last write, so that its caller finds the key settled.
 const LAST_WRITE_WAIT: Duration = Duration::from_millis(250);
@@ -39,6 +39,8 @@ pub(crate) struct Setup {
     pub(crate) headers: HeaderMap,
     pub(crate) hooks: Hooks,
     pub(crate) max_body: usize,
+    /// The error codes that the spec marks `neverRetried`.
+    pub(crate) never_retried: &'static [&'static str],
     pub(crate) gate: Gate,
     /// Whether the user has middleware, which may want to read a body or to clone it.
     pub(crate) needs_whole_bodies: bool,
@@ -78,7 +80,7 @@ impl<'a> Run<'a> {
         if setup.needs_whole_bodies {
             payload = payload.map(|payload| Payload::Whole(payload.joined()));
         }
-        if !request.method().is_idempotent() {
+        if !request.method().is_idempotent() || operation.stores == Stores::OnceForEachKey {
             let key = call.own_key.clone().unwrap_or_else(random_key);
             request.headers_mut().insert(IDEMPOTENCY_KEY, key);
         }
@@ -135,6 +137,7 @@ impl<'a> Run<'a> {
         mut self,
         result: Result<Success, Error>,
     ) -> Result<(Success, Progress), Error> {
+        self.report_shared_attempt(result.as_ref().err());
         if let Some(written) = self.claim.as_mut().and_then(Claim::release) {
             let (mut written, since) = (pin!(written), Instant::now());
             let answer = match self.call.finishing(&mut written).await {
@@ -150,6 +153,14 @@ impl<'a> Run<'a> {
         let result = result.map_err(|error| self.explain(error));
         self.report(result.as_ref().err());
         result.map(|success| (success, self.progress))
+    }
+
+    /// Tells the ledger of the attempts that the API took for one, if no success has done so.
+    fn report_shared_attempt(&mut self, error: Option<&Error>) {
+        if let (Some(claim), Some(effect)) = (&mut self.claim, self.progress.shared_effect) {
+            let status = error.and_then(Error::status).map(|status| status.as_u16());
+            claim.end(effect, status, error.and_then(Error::request_id), None);
+        }
     }
 
     fn is_paced(&self) -> bool {
@@ -189,10 +200,13 @@ impl Drop for Run<'_> {
         if let Some(departure) = self.departure.take() {
             let outcome = departure.conclude(None, Ending::Cancelled);
             self.progress = self.progress.count(&outcome);
-            if let Some(claim) = &mut self.claim {
-                claim.end(policy::effect(&outcome), None, None, None);
+            if let Some(claim) = &mut self.claim
+                && let Some(effect) = self.progress.effect_to_report(&outcome)
+            {
+                claim.end(effect, None, None, None);
             }
         }
+        self.report_shared_attempt(None);
         drop(self.claim.as_mut().and_then(Claim::release));
         if !self.is_finished {
             let error = self.explain(Error::aborted());

@@ -87,7 +87,8 @@ impl<'a> Run<'a> {
     where
         Reply: Future<Output = Result<Answer, Error>>,
     {
-        let Some(claim) = self.claim.as_mut().filter(|_| !self.progress.is_replayed) else {
+        let needs_no_claim = self.progress.is_replayed || self.progress.shared_effect.is_some();
+        let Some(claim) = self.claim.as_mut().filter(|_| !needs_no_claim) else {
             return Ok(true);
         };
         let since = Instant::now();

@@ -6,13 +6,13 @@ use http::Extensions;
 use reqwest_middleware::Next;
 use tokio::time::{Instant, sleep_until};
 
-use super::Run;
 use super::permit::Permit;
+use super::{Run, Setup};
 use crate::error::Error;
 use crate::runtime::attempt::dispatch::{CurrentDeparture, Departure};
 use crate::runtime::attempt::{Answer, Attempt, Success};
 use crate::runtime::call::hooks::{RequestEvent, ResponseEvent, RetryEvent, tell};
-use crate::runtime::call::operation::Operation;
+use crate::runtime::call::operation::{Operation, Stores};
 use crate::runtime::call::payload::Payload;
 use crate::runtime::policy::health::Step;
 use crate::runtime::policy::{self, Ending, Now, Outcome, Progress, Wire};
@@ -33,7 +33,12 @@ impl Run<'_> {
         let ending = answer.result.as_ref().map_or_else(Error::ending, |_| Ending::Success);
         let outcome = match self.departure.take() {
             Some(departure) => departure.conclude(status, ending),
-            None => Outcome { wire: Wire::Unwatched, made_up_status: None, ending },
+            None => Outcome {
+                wire: Wire::Unwatched,
+                made_up_status: None,
+                is_deduplicated: false,
+                ending,
+            },
         };
         self.progress = self.progress.count(&outcome);
         self.record(&outcome, &answer, permit);
@@ -53,7 +58,8 @@ impl Run<'_> {
         };
         tell(&self.setup.hooks.on_response, &event);
         if let Some(supervisor) = &self.call.options.supervisor {
-            let step = if self.sent_operation().stores { Step::Render } else { Step::Fetch };
+            let stores = self.sent_operation().stores != Stores::Never;
+            let step = if stores { Step::Render } else { Step::Fetch };
             supervisor.attempt_ended(step, error.as_ref());
         }
 
@@ -82,19 +88,23 @@ impl Run<'_> {
         };
         tell(&self.setup.hooks.on_request, &event);
 
-        self.departure = operation.stores.then(|| Departure::of(&request, operation.path));
+        self.departure =
+            (operation.stores != Stores::Never).then(|| Departure::of(&request, operation));
         extensions.insert(CurrentDeparture(self.departure.clone()));
-        let attempt = Attempt { call: self.call, operation, number, max_body: self.setup.max_body };
+        let Setup { max_body, never_retried, .. } = *self.setup;
+        let attempt = Attempt { call: self.call, operation, number, max_body, never_retried };
         Ok(attempt.make(request, extensions, next).await)
     }
 
     /// Tells the ledger and pacing. The slot is given back only then, so that this result is in
     /// line for the ledger before the next call's claim.
     fn record(&mut self, outcome: &Outcome<'_>, answer: &Answer, permit: Permit<'_>) {
-        if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay) {
+        if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay)
+            && let Some(effect) = self.progress.effect_to_report(outcome)
+        {
             let receipt = answer.result.as_ref().ok().and_then(|it| link.receipt(&it.body));
             let status = answer.status.map(|status| status.as_u16());
-            claim.end(policy::effect(outcome), status, answer.request_id(), receipt);
+            claim.end(effect, status, answer.request_id(), receipt);
         }
         if let (Some(pacer), Some(turn)) = (&self.call.tenant.limits.pacer, permit.turn)
             && let Some(wait) = policy::rate_limit_wait(outcome.ending)

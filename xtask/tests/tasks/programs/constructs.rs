@@ -1,42 +1,20 @@
 //! Calls the operations of `constructs.yaml`, and checks the bytes that the server gets.
 #![cfg(test)]
 
-use std::time::Duration;
+mod details;
+mod server;
 
 use futures_util::{StreamExt, TryStreamExt};
 use polipage::serde_json::{self, Value, json};
 use polipage::testing::FakeApi;
 use polipage::types::{AddPetAnswer, Cat, Pet, PostLoginRequest, Range, Upload, UploadRequest};
-use polipage::{Client, RetryPolicy};
-use wiremock::matchers::any;
-use wiremock::{Mock, MockServer, Request, ResponseTemplate};
+use wiremock::ResponseTemplate;
 
-/// A server that gives these answers in turn, and a client of it.
-async fn serve<const N: usize>(answers: [ResponseTemplate; N]) -> (MockServer, Client) {
-    let server = MockServer::start().await;
-    for answer in answers {
-        Mock::given(any()).respond_with(answer).up_to_n_times(1).mount(&server).await;
-    }
-    let quick = RetryPolicy::default().delay(Duration::ZERO);
-    let client = Client::builder().api_key("key").base_url(server.uri()).retry(quick).build();
-    (server, client.unwrap())
-}
-
-fn status(status: u16) -> ResponseTemplate {
-    ResponseTemplate::new(status)
-}
+use server::{body, sent, serve, status};
 
 fn page(names: &[&str], next: Value) -> ResponseTemplate {
     let pets: Value = names.iter().map(|name| json!({ "kind": "cat", "name": name })).collect();
     status(200).set_body_json(json!({ "pets": pets, "next": next }))
-}
-
-async fn sent(server: &MockServer) -> Vec<Request> {
-    server.received_requests().await.unwrap()
-}
-
-fn body(request: &Request) -> &str {
-    str::from_utf8(&request.body).unwrap()
 }
 
 fn name(pet: Pet) -> String {
@@ -48,14 +26,14 @@ fn name(pet: Pet) -> String {
 async fn parameters_are_written_in_their_styles_and_text_stays_text() {
     let (server, client) = serve([page(&[], Value::Null)]).await;
     let call = client.list_pets().limit(5).limit(20).timeout_parameter(3).tag(["a&b", "é"]);
-    let call = call.ids(["1,5", "2"]).pipes(["x|y", "z"]).words(["p", "q"]);
+    let call = call.ids(["1,5", "2"]).pipes(["x,y", "z"]).words(["p", "q"]);
     let call = call.size(Range::new().with_max(9)).age(Range::new().with_min(1));
     call.x_kinds(["cat", "dog"]).x_mood(Value::Null).session("a; b").await.unwrap();
 
     let request = &sent(&server).await[0];
     assert_eq!(
         request.url.query().unwrap(),
-        "limit=20&timeout=3&tag=a%26b&tag=%C3%A9&ids=1%2C5,2&pipes=x%7Cy|z&words=p%20q&size[max]=9&min=1"
+        "limit=20&timeout=3&tag=a%26b&tag=%C3%A9&ids=1%2C5,2&pipes=x%2Cy%7Cz&words=p%20q&size%5Bmax%5D=9&min=1"
     );
     assert_eq!(request.headers["x-kinds"], "cat,dog");
     assert_eq!(request.headers.get("x-mood"), None);
@@ -66,7 +44,11 @@ async fn parameters_are_written_in_their_styles_and_text_stays_text() {
 #[tokio::test]
 async fn element_that_holds_its_separator_is_refused() {
     let (server, client) = serve([]).await;
-    for call in [client.list_pets().words(["a b"]), client.list_pets().x_kinds(["a,b"])] {
+    for call in [
+        client.list_pets().words(["a b"]),
+        client.list_pets().pipes(["a|b"]),
+        client.list_pets().x_kinds(["a,b"]),
+    ] {
         assert!(call.await.unwrap_err().message().contains("which separates them"));
     }
     assert!(sent(&server).await.is_empty());
@@ -129,7 +111,8 @@ async fn union_is_tagged_and_each_status_has_its_own_body() {
 #[tokio::test]
 async fn form_is_encoded_and_sent_again_on_a_retry() {
     let (server, client) = serve([status(500), status(200).set_body_string("héllo")]).await;
-    let greeting = client.post_login(&PostLoginRequest::new("a&b=c").with_scopes(["r", "w"])).await;
+    let greeting =
+        client.post_login().body(&PostLoginRequest::new("a&b=c").with_scopes(["r", "w"])).await;
     let greeting = greeting.unwrap();
     assert_eq!((greeting.as_str(), greeting.possible_duplicates()), ("héllo", 1));
     for request in sent(&server).await {
@@ -163,7 +146,7 @@ async fn multipart_is_the_same_bytes_on_a_retry() {
 #[expect(deprecated, reason = "the spec says so, and this warns if the method does not")]
 async fn bytes_go_and_come_as_they_are() {
     let (server, client) = serve([status(500), status(200).set_body_bytes([0xff, 0])]).await;
-    assert_eq!(client.type_(vec![0, 0xfe]).await.unwrap()[..], [0xff, 0]);
+    assert_eq!(client.type_().body(vec![0, 0xfe]).await.unwrap()[..], [0xff, 0]);
     for request in sent(&server).await {
         assert_eq!(request.headers["content-type"], "image/png");
         assert_eq!(request.body, [0, 0xfe]);

@@ -34,6 +34,7 @@ paths:
     post:
       operationId: addPet
       requestBody:
+        required: true
         content:
           application/x-www-form-urlencoded: { schema: { $ref: '#/components/schemas/Range' } }
           application/json: { schema: { $ref: '#/components/schemas/Pet' } }
@@ -53,6 +54,7 @@ paths:
     post:
       operationId: upload
       requestBody:
+        required: true
         content:
           multipart/form-data:
             schema:
@@ -72,6 +74,7 @@ paths:
     put:
       operationId: get_me
       requestBody:
+        required: true
         content: { application/json: { schema: { $ref: '#/components/schemas/Result' } } }
       responses:
         '200': { description: The tree., content: { application/json: { schema: { $ref: '#/components/schemas/Result' } } } }

@@ -15,6 +15,13 @@ fn _call<'a>(client: &'a Client, request: &'a RenderRequest) -> Call<'a, Documen
     client.render(request).timeout(Duration::from_secs(1))
 }
 
+fn _delete<'a>(
+    client: &'a Client,
+    Document { sha256, .. }: Document,
+) -> (Call<'a, ()>, Option<String>) {
+    (client.delete_document("d"), sha256)
+}
+
 fn _name(owner: DocumentOwner) -> Option<String> {
     match owner {
         DocumentOwner::User(user) => Some(user.name),

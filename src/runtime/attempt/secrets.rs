@@ -1,0 +1,73 @@
+//! Takes the secrets out of an error answer, which a server or a proxy may have echoed into it.
+
+use bytes::Bytes;
+use http::header::{AUTHORIZATION, COOKIE, PROXY_AUTHORIZATION, SET_COOKIE};
+use http::{HeaderMap, HeaderValue};
+
+use crate::runtime::call::api_key::ApiKey;
+
+const HIDDEN: &str = "<hidden>";
+
+/// `bytes` without the API key, and without the query of any link. All else stays, text or not.
+pub(super) fn clean_bytes(bytes: &[u8], key: &ApiKey) -> Bytes {
+    let mut clean = Vec::with_capacity(bytes.len());
+    for chunk in bytes.utf8_chunks() {
+        clean.extend(key.redact(&without_queries(chunk.valid())).into_bytes());
+        clean.extend(chunk.invalid());
+    }
+    clean.into()
+}
+
+pub(super) fn clean_headers(headers: &HeaderMap, key: &ApiKey) -> HeaderMap {
+    let cleaned = headers.iter().map(|(name, value)| {
+        let is_secret = [AUTHORIZATION, PROXY_AUTHORIZATION, COOKIE, SET_COOKIE].contains(name);
+        let clean = HeaderValue::from_maybe_shared(clean_bytes(value.as_bytes(), key)).ok();
+        (name.clone(), clean.filter(|_| !is_secret).unwrap_or(HeaderValue::from_static(HIDDEN)))
+    });
+    cleaned.collect()
+}
+
+/// Hides the query of each link in `text`: nothing tells a presigned one from another.
+/// JSON stays valid, and so does a `Link` header.
+pub(crate) fn without_queries(text: &str) -> String {
+    let (mut clean, mut rest) = (String::new(), text);
+    while let Some((before, after)) = rest.split_once('?') {
+        clean.extend([before, "?"]);
+        let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
+        let query = &after[..query_length(after)];
+        let is_link = word.contains('/') && !query.is_empty();
+        clean.push_str(if is_link { HIDDEN } else { query });
+        rest = &after[query.len()..];
+    }
+    clean + rest
+}
+
+/// A query ends where a URL must. JSON may escape its `/` and its `&`; any other escape ends it.
+fn query_length(text: &str) -> usize {
+    let is_end = |&(at, c): &(usize, char)| match c {
+        '\\' => !text[at + 1..].starts_with(['/', 'u']),
+        _ => c.is_whitespace() || "\"<>".contains(c),
+    };
+    text.char_indices().find(is_end).map_or(text.len(), |(at, _)| at)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::without_queries;
+
+    #[test]
+    fn only_the_queries_of_links_are_hidden() {
+        for (text, clean) in [
+            ("see https://s.example/a?sig=1&b=2 now", "see https://s.example/a?<hidden> now"),
+            (
+                r#"{"u":"https:\/\/s\/a?x=1\u0026sig=a\/b","v":1}"#,
+                r#"{"u":"https:\/\/s\/a?<hidden>","v":1}"#,
+            ),
+            (r#"{"d":"\"/a?sig=1\" failed\n"}"#, r#"{"d":"\"/a?<hidden>\" failed\n"}"#),
+            ("</a?sig=1>; rel=next", "</a?<hidden>>; rel=next"),
+            ("Is it? a=b. This and/or?", "Is it? a=b. This and/or?"),
+        ] {
+            assert_eq!(without_queries(text), clean);
+        }
+    }
+}

@@ -1,0 +1,105 @@
+//! Makes the calls that the judge asks for. It is a module of the crate that `cargo xtask judge` builds.
+//!
+//! Each line of its input is a case, in JSON. For each, it prints what the call gave, or why it failed.
+
+use std::collections::BTreeMap;
+use std::env;
+use std::io::stdin;
+use std::sync::Arc;
+
+use futures_util::future::LocalBoxFuture;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use crate::client::{BaseUrl, Client, DownloadLimits, Settings};
+use crate::error::{Error, ErrorKind};
+use crate::generated::methods::NEVER_RETRIED;
+use crate::response::Response;
+use crate::runtime::{ApiKey, CallOptions, Dispatch, Driver, Gate, RetryPolicy, Setup, Tenants};
+
+pub(crate) type Outcome<T = Value> = Result<T, String>;
+pub(crate) type Run = for<'a> fn(&'a Client, Case) -> LocalBoxFuture<'a, Outcome>;
+
+#[derive(Deserialize)]
+pub(crate) struct Case {
+    /// A route, or a webhook.
+    subject: String,
+    /// Such as `query limit`, and `body`.
+    inputs: BTreeMap<String, Value>,
+    /// The answer that will come, as the spec names it.
+    pub(crate) status: String,
+}
+
+impl Case {
+    pub(crate) fn optional<T: DeserializeOwned>(&mut self, input: &str) -> Outcome<Option<T>> {
+        let value = self.inputs.remove(input).map(|value| crate::wire::decode(&value));
+        value.transpose().map_err(|problem| format!("the type of {input} refuses it: {problem}"))
+    }
+
+    pub(crate) fn required<T: DeserializeOwned>(&mut self, input: &str) -> Outcome<T> {
+        self.optional(input)?.ok_or_else(|| format!("the client requires {input}"))
+    }
+
+    pub(crate) fn check_all_is_used(&self) -> Outcome<()> {
+        self.inputs.keys().next().map_or(Ok(()), |it| Err(format!("the client cannot send {it}")))
+    }
+}
+
+pub(crate) fn json<T: Serialize + ?Sized>(value: &T) -> Outcome {
+    serde_json::to_value(value).map_err(|error| error.to_string())
+}
+
+pub(crate) fn success<T>(result: &Result<Response<T>, Error>) -> Outcome<&Response<T>> {
+    result.as_ref().map_err(Error::to_string)
+}
+
+pub(crate) fn failure<T>(result: &Result<Response<T>, Error>) -> Outcome<&Error> {
+    match result {
+        Err(error) if error.kind() == ErrorKind::Api => Ok(error),
+        Err(error) => Err(error.to_string()),
+        Ok(_) => Err("an error was taken for a success".to_owned()),
+    }
+}
+
+pub(crate) fn answer<const N: usize>(body: Value, headers: [(&str, Value); N]) -> Value {
+    json!({ "body": body, "headers": Value::from_iter(headers) })
+}
+
+/// As `ClientBuilder` would, which needs this API's own types.
+fn client(base_url: &str, api_key: &str) -> Result<Client, Error> {
+    let base_url = BaseUrl::parse(base_url, false)?;
+    let driver = Driver(Setup {
+        base_url: base_url.as_str().to_owned(),
+        headers: Default::default(),
+        hooks: Default::default(),
+        max_body: usize::MAX,
+        never_retried: NEVER_RETRIED,
+        gate: Gate::new(1),
+        needs_whole_bodies: false,
+    });
+    let settings = Settings {
+        base_url,
+        downloads: DownloadLimits { max_pdf_bytes: 0, max_file_bytes: 0, min_rate: 0 },
+        configure: Vec::new(),
+        middleware: vec![Arc::new(driver), Arc::new(Dispatch)],
+    };
+    let options =
+        CallOptions { retry: RetryPolicy::default().max_retries(0), ..Default::default() };
+    Client::assemble(ApiKey::parse(api_key)?, Tenants::new(None, None, None), options, settings)
+}
+
+/// Its arguments are the base URL and the API key.
+#[tokio::main(flavor = "current_thread")]
+pub async fn main() {
+    let arguments: Vec<_> = env::args().collect();
+    let client = client(&arguments[1], &arguments[2]).expect("the judge gives valid options");
+    for line in stdin().lines() {
+        let case: Case = serde_json::from_str(&line.expect("a line")).expect("a case");
+        let outcome = match crate::calls::of(&case.subject) {
+            Some(run) => run(&client, case).await,
+            None => Err("it was not generated".to_owned()),
+        };
+        println!("{}", json!(outcome));
+    }
+}

@@ -1,0 +1,93 @@
+"""The spec as it is written. Nothing here knows the generator's normal form, so it shares no blind spot."""
+
+from collections.abc import Iterator
+from itertools import groupby
+from typing import Any, Literal
+from urllib.parse import unquote
+
+from jsonschema import Draft202012Validator, validators
+from openapi_schema_validator import OAS30ReadValidator, OAS30WriteValidator, oas30_format_checker
+
+Json = Any
+Object = dict[str, Any]
+Way = Literal["request", "answer"]
+
+SCHEMAS = "#/components/schemas/"
+
+
+def one_of(validator: Any, choices: Json, value: Json, schema: Object) -> Iterator[Any]:
+    """With a discriminator, the alternatives themselves may well overlap."""
+    yield from PLAIN["anyOf" if "discriminator" in schema else "oneOf"](
+        validator, choices, value, schema
+    )
+
+
+# These say whether a value that was made is valid. Its discriminator is right already, so they don't follow one.
+PLAIN = Draft202012Validator.VALIDATORS
+UNIONS = {"allOf": PLAIN["allOf"], "anyOf": PLAIN["anyOf"], "oneOf": one_of}
+VALIDATORS = {
+    "request": validators.extend(OAS30WriteValidator, UNIONS),
+    "answer": validators.extend(OAS30ReadValidator, UNIONS),
+    "3.1": validators.extend(Draft202012Validator, UNIONS),
+}
+
+
+class Spec:
+    def __init__(self, root: Object) -> None:
+        self.root = root
+        self.is_3_1 = str(root["openapi"]).startswith("3.1")
+        self.schemas: Object = root.get("components", {}).get("schemas", {})
+        self._subtypes: dict[int, list[str]] = {}
+
+    def target(self, reference: str) -> Json:
+        value: Json = self.root
+        for step in unquote(reference).split("/")[1:]:
+            key = step.replace("~1", "/").replace("~0", "~")
+            value = value[int(key)] if isinstance(value, list) else value[key]
+        return value
+
+    def resolve(self, value: Json) -> Json:
+        while isinstance(value, dict) and "$ref" in value:
+            value = self.target(value["$ref"])
+        return value
+
+    def subtypes(self, parent: Object) -> list[str]:
+        """The references of the components that have `parent` in their `allOf`, at any depth."""
+        if id(parent) not in self._subtypes:
+            names = [name for name, it in self.schemas.items() if self.inherits(it, parent)]
+            self._subtypes[id(parent)] = [SCHEMAS + name for name in names]
+        return self._subtypes[id(parent)]
+
+    def inherits(self, child: Json, parent: Object) -> bool:
+        child = self.resolve(child)
+        parts = child.get("allOf", []) if isinstance(child, dict) else []
+        return any(self.resolve(it) is parent or self.inherits(it, parent) for it in parts)
+
+    def allows(self, schema: Json, value: Json, way: Way) -> bool:
+        kind = VALIDATORS["3.1" if self.is_3_1 else way]
+        validator = kind(self.root, format_checker=oas30_format_checker)
+        errors = validator.descend(value, schema)
+        # 3.1 leaves it to us that a field which goes the other way is not required.
+        return all(self.is_excused(error, way) for error in errors)
+
+    def is_excused(self, error: Any, way: Way) -> bool:
+        if error.context:
+            by_choice = groupby(error.context, lambda it: it.relative_schema_path[0])
+            return any(all(self.is_excused(it, way) for it in errors) for _, errors in by_choice)
+        if error.validator != "required":
+            return False
+        missing = [name for name in error.validator_value if name not in error.instance]
+        return all(
+            self.goes_the_other_way(error.schema.get("properties", {}).get(name), way)
+            for name in missing
+        )
+
+    def goes_the_other_way(self, field: Json, way: Way) -> bool:
+        if not isinstance(field, dict):
+            return False
+        parts = [
+            *field.get("allOf", []),
+            *([self.target(field["$ref"])] if "$ref" in field else []),
+        ]
+        is_marked = field.get("readOnly" if way == "request" else "writeOnly") is True
+        return is_marked or any(self.goes_the_other_way(part, way) for part in parts)

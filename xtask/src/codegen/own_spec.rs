@@ -1,0 +1,49 @@
+//! What the SDK's handwritten parts need of its own spec, beyond what any spec must be.
+
+use std::path::{Component, Path};
+
+use crate::spec::{Api, ERROR_CODE, is_enum};
+
+/// Whether a spec is this API's, such as one that the vendor has published.
+pub(crate) fn is_ours(api: &Api) -> bool {
+    api.operations.iter().any(|operation| operation.route() == "POST /v1/render")
+}
+
+pub(crate) fn problems(api: &Api) -> Vec<String> {
+    let mut problems = Vec::new();
+    let mut need =
+        |holds: bool, problem: &str| problems.extend((!holds).then(|| problem.to_owned()));
+    need(
+        api.base_url.starts_with("https://") && !api.base_url.contains('{'),
+        "servers: the first is the default base URL, so it must be https, with a default for each variable",
+    );
+    need(
+        api.schemas.get(ERROR_CODE).is_some_and(is_enum),
+        "components.schemas: add the enum `ErrorCode`",
+    );
+
+    let render = api.operations.iter().find(|operation| operation.name == "render");
+    let link = render.and_then(|render| render.replay_link());
+    need(
+        render.is_some(),
+        "paths: no operation is named `render`: give the render that `operationId`",
+    );
+    need(
+        render.is_none() || link.is_some(),
+        "render: it has lost its `replay` link, and without that no ledger covers it: put the link back",
+    );
+    need(
+        link.is_none_or(|link| link["x-input"] == "body"),
+        "render: its `replay` link has lost `x-input: body`, which stored ledgers go by: put that back",
+    );
+    problems
+}
+
+/// The fingerprint and the packaged crate have only these files.
+pub(super) fn check_file(file: &Path) -> Option<String> {
+    let is_inside = file.components().all(|step| matches!(step, Component::Normal(_)));
+    let is_covered = is_inside && super::fingerprint::covers(file);
+    (!is_covered).then(|| {
+        format!("{}: keep the spec's files in openapi/, as .yaml, .yml or .json", file.display())
+    })
+}

@@ -1,0 +1,87 @@
+//! `cargo xtask judge`: has an implementation that is not ours check what a spec's client sends.
+//!
+//! This builds the client, with a driver around it. `xtask/judge/` has the rest, in Python: it makes
+//! values from the spec as written, and holds each request against the spec with openapi-core.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
+
+use crate::codegen;
+use crate::spec::Document;
+use crate::trial::{self, Scratch, Trial};
+
+/// A spec's client, as source that is ready to be built.
+#[derive(Debug)]
+pub struct Hearing {
+    /// What was generated. The judge sees only that.
+    pub trial: Trial,
+    scratch: Scratch,
+    /// `xtask/judge/`.
+    home: PathBuf,
+}
+
+impl Hearing {
+    /// Generates the client of the spec at `path`.
+    pub fn prepare(root: &Path, path: &Path) -> Result<Self> {
+        let document = Document::open(path)?;
+        let spec = document.root.clone();
+        let (api, trial) = trial::sift(document);
+        let (mut files, _) = codegen::bindings(&api)?;
+        let (calls, plan) = codegen::for_the_judge(&api)?;
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        files.add("plan.json", json!({ "name": name, "spec": spec, "plan": plan }).to_string());
+        files.add("src/calls.rs", calls);
+        files.add("src/main.rs", "fn main() {\n    trial::driver::main();\n}\n".to_owned());
+
+        let home = std::path::absolute(root.join("xtask/judge"))?;
+        let modules =
+            format!("mod calls;\n#[path = {:?}]\npub mod driver;\n", home.join("driver.rs"));
+        let scratch = Scratch::new(root, "judged", path, &modules)?;
+        files.write(&scratch.folder)?;
+        Ok(Self { trial, scratch, home })
+    }
+
+    /// Where the client's crate is.
+    #[must_use]
+    pub fn folder(&self) -> &Path {
+        &self.scratch.folder
+    }
+
+    /// Builds the client, and gives the judge's command. That prints its findings, and exits with 1 if it has any.
+    pub fn command(&self) -> Result<Command> {
+        self.scratch.cargo(&["build"])?;
+        let driver = self.scratch.target.join("debug").join(&self.scratch.package);
+        let mut command = Command::new(self.python()?);
+        command
+            .arg("-B")
+            .arg(self.home.join("judge.py"))
+            .arg(self.folder().join("plan.json"))
+            .arg(driver);
+        Ok(command)
+    }
+
+    /// A Python that has the judge's packages. They are installed when their list has changed.
+    fn python(&self) -> Result<PathBuf> {
+        let environment = self.scratch.target.join("python");
+        let (python, installed) =
+            (environment.join("bin/python"), environment.join("installed.txt"));
+        let requirements = self.home.join("requirements.txt");
+        if !python.exists() || fs::read(&installed).ok() != Some(fs::read(&requirements)?) {
+            let made =
+                Command::new("python3").args(["-m", "venv", "--clear"]).arg(&environment).status();
+            ensure!(
+                made.context("the judge needs python3")?.success(),
+                "python3 cannot make a venv"
+            );
+            let pip = ["-m", "pip", "install", "--quiet", "--disable-pip-version-check", "-r"];
+            let status = Command::new(&python).args(pip).arg(&requirements).status()?;
+            ensure!(status.success(), "pip cannot install {}", requirements.display());
+            fs::copy(requirements, installed)?;
+        }
+        Ok(python)
+    }
+}

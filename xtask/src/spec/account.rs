@@ -1,0 +1,115 @@
+//! Takes the keys of a schema in normal form, as the Rust type of its shape uses them.
+//!
+//! `dialect`, `compose` and `normalizer` have taken their own, such as `const` and `allOf`. They
+//! pass on all others. Keys that they add start with `$`.
+
+use serde_json::Value;
+
+use super::json::{list, members, text_of, texts};
+use super::keys::{Findings, Keys};
+use super::schema::{ERROR_CODE, is_enum, named, union_key};
+use super::vocabulary::Kind;
+
+/// What there is to say of a schema and of those inside it. `name` is its type's, or empty.
+pub(crate) fn of_schema(schema: &Value, name: &str) -> Findings {
+    let mut keys = Keys::of(Kind::Schema, schema);
+    keys.findings.problems.extend(schema["$problem"].as_str().map(str::to_owned));
+    for key in ["nullable", "readOnly", "writeOnly", "x-rust-name"] {
+        keys.take(key);
+    }
+    let kind = text_of(keys.take("type"));
+    if named(schema).is_some() {
+        keys.take("$ref");
+    } else if let Some(key) = union_key(schema).filter(|_| !is_enum(schema)) {
+        of_union(schema, key, &mut keys);
+    } else if is_enum(schema) {
+        if !["string", ""].contains(&kind) {
+            keys.findings.problems.push(format!(
+                "enum: its values are text, and its type is {kind}: make them agree"
+            ));
+        }
+        of_enum(name, &mut keys);
+    } else if kind == "object" {
+        of_object(schema, &mut keys);
+    } else if kind == "array" {
+        let items = of_schema(keys.take("items"), "");
+        keys.findings.extend(items);
+        keys.note("prefixItems", "is not generated: the elements are any JSON");
+    }
+
+    for (key, _) in members(&schema["$ignored"]) {
+        keys.findings.notes.push(format!("`{key}` has no effect on the type {kind}"));
+    }
+    if schema.get("$oneOfThese").is_some() {
+        keys.findings
+            .notes
+            .push("its alternatives add only limits, which the server checks".into());
+    }
+    keys.note("discriminator", "is not generated: it has no alternatives, and no subtypes");
+    for key in ["$dynamicRef", "$recursiveRef"] {
+        keys.note(key, "is not followed: the value is any JSON");
+    }
+    for key in ["$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"] {
+        keys.note(key, "is not read: a `$ref` goes by its file and its JSON pointer");
+    }
+    for key in ["contentEncoding", "contentMediaType", "contentSchema"] {
+        keys.note(key, "is not generated: what the string holds is not decoded");
+    }
+    // Where its shape has not used one of these, it can only narrow what is valid.
+    for key in ["required", "unevaluatedItems", "then", "else", "dependentSchemas"] {
+        keys.note(key, "is not generated: the server checks it");
+    }
+    for key in ["additionalProperties", "unevaluatedProperties"] {
+        if schema[key].is_boolean() {
+            keys.take(key);
+        }
+    }
+    keys.finish()
+}
+
+fn of_union(schema: &Value, key: &str, keys: &mut Keys) {
+    keys.take("discriminator");
+    for alternative in list(keys.take(key)) {
+        keys.findings.extend(of_schema(alternative, ""));
+    }
+    keys.refuse("anyOf", "it stands beside `oneOf`: write the choices out as one list");
+    for tag in texts(&schema["$strayTags"]) {
+        let note = format!(
+            "discriminator: `{tag}` is mapped to none of the alternatives, so it is unrecognized"
+        );
+        keys.findings.notes.push(note);
+    }
+}
+
+fn of_enum(name: &str, keys: &mut Keys) {
+    for key in ["oneOf", "anyOf"] {
+        keys.note(key, "is not generated: the `enum` beside it has all the values");
+    }
+    for (value, details) in members(keys.take("x-values")) {
+        let mut details = Keys::of(Kind::EnumValue, details);
+        details.take("x-rust-name");
+        if name == ERROR_CODE {
+            details.take("statuses");
+            details.take("neverRetried");
+        }
+        keys.findings.add(format!("x-values: `{value}`"), details.finish());
+    }
+}
+
+fn of_object(schema: &Value, keys: &mut Keys) {
+    for (field, property) in members(keys.take("properties")) {
+        keys.findings.add(format!("property `{field}`"), of_schema(property, ""));
+    }
+    if schema.get("properties").is_some() {
+        keys.take("required");
+    }
+    // The normalizer has joined these two.
+    keys.take("unevaluatedProperties");
+    let further = keys.take("additionalProperties");
+    keys.findings.extend(of_schema(further, ""));
+    if *further == true {
+        for key in ["patternProperties", "then", "else", "dependentSchemas"] {
+            keys.note(key, "is not generated: the members that it adds are kept as any JSON");
+        }
+    }
+}

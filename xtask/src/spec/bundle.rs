@@ -1,0 +1,210 @@
+//! Joins a spec that is in several files into one document.
+//!
+//! What a component of the main file refers to takes that component's place. Any other schema
+//! becomes a component, under its own name or its file's. All else is copied to where it is used.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Component, Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use percent_encoding::percent_decode_str;
+use serde_json::{Map, Value, json};
+
+use super::json::{list, members, overlaid, pointer_to, text_of, without};
+use super::spelling::{is_within, place};
+use super::vocabulary::{Holds, Kind};
+use super::yaml::{self, Order};
+
+/// Gives a file's text, by its path from the main file's folder. `None` if there is no such file.
+pub type Read<'a> = dyn Fn(&Path) -> Result<Option<String>> + 'a;
+
+/// A file, and a JSON pointer within it.
+type Target = (PathBuf, String);
+
+const SCHEMAS: &str = "/components/schemas";
+
+struct Bundler<'a> {
+    read: &'a Read<'a>,
+    order: &'a mut Order,
+    main: &'a Path,
+    files: BTreeMap<PathBuf, Value>,
+    /// The pointer in the bundle of each target that has a place of its own there.
+    homes: BTreeMap<Target, String>,
+    /// The pointers of the bundle's components.
+    taken: BTreeSet<String>,
+    /// The schemas that are still to become components, by their names.
+    pending: Vec<(String, Target)>,
+    /// The targets that are being copied.
+    copying: Vec<Target>,
+}
+
+/// The bundle, and the files that went into it.
+pub(super) fn bundle(main: &Path, read: &Read, order: &mut Order) -> Result<(Value, Vec<PathBuf>)> {
+    let (files, homes, taken, pending, copying) = Default::default();
+    let mut bundler = Bundler { read, order, main, files, homes, taken, pending, copying };
+    let root = bundler.fetch(&(main.to_owned(), String::new()))?;
+    check_version(&root)?;
+    bundler.homes.insert((main.to_owned(), String::new()), String::new());
+    bundler.give_homes(&root["components"], main, "/components")?;
+
+    let mut bundle = bundler.copy(&root, main, Holds::One(Kind::Root), "")?;
+    let mut added = Map::new();
+    while let Some((name, target)) = bundler.pending.pop() {
+        let at = pointer_to(SCHEMAS, &name);
+        let source = bundler.fetch(&target)?;
+        let schema = bundler.copy(&source, &target.0, Holds::One(Kind::Schema), &at)?;
+        added.insert(name, schema);
+    }
+    if !added.is_empty() {
+        let schemas = overlaid(&bundle["components"]["schemas"], &added.into());
+        bundle["components"] = overlaid(&bundle["components"], &json!({ "schemas": schemas }));
+    }
+    Ok((bundle, bundler.files.into_keys().collect()))
+}
+
+fn check_version(root: &Value) -> Result<()> {
+    let version = root["openapi"].to_string();
+    ensure!(
+        ["3.0", "3.1"].iter().any(|known| version.trim_matches('"').starts_with(known)),
+        "openapi: write version 3.0.x or 3.1.x. Convert a Swagger 2.0 file first"
+    );
+    Ok(())
+}
+
+impl Bundler<'_> {
+    fn fetch(&mut self, (file, pointer): &Target) -> Result<Value> {
+        if !self.files.contains_key(file) {
+            let text = (self.read)(file)?.context("there is no such file")?;
+            self.files.insert(file.clone(), yaml::parse(&text, self.order)?);
+        }
+        self.files[file].pointer(pointer).cloned().context("it names nothing in that file")
+    }
+
+    /// As [`fetch`](Self::fetch), for the `$ref` that is at `at`.
+    fn follow(&mut self, target: &Target, at: &str) -> Result<Value> {
+        let (file, pointer) = (target.0.display(), &target.1);
+        let fragment = if pointer.is_empty() { String::new() } else { format!("#{pointer}") };
+        self.fetch(target).with_context(|| format!("{}: $ref `{file}{fragment}`", place(at)))
+    }
+
+    /// Makes each component the home of what it refers to. So it is with `components` itself, and its lists.
+    fn give_homes(&mut self, value: &Value, file: &Path, at: &str) -> Result<()> {
+        if let Some(target) = target_of(text_of(&value["$ref"]), file) {
+            if target.0 == self.main || self.homes.contains_key(&target) {
+                return Ok(());
+            }
+            self.homes.insert(target.clone(), at.to_owned());
+            let value = self.follow(&target, at)?;
+            return self.give_homes(&value, &target.0, at);
+        }
+        let is_a_component = at.matches('/').count() == 3;
+        for (name, member) in
+            members(value).filter(|(name, _)| !is_a_component && !name.starts_with("x-"))
+        {
+            self.taken.insert(pointer_to(at, name));
+            self.give_homes(member, file, &pointer_to(at, name))?;
+        }
+        Ok(())
+    }
+
+    fn home_of(&self, (file, pointer): &Target) -> Option<String> {
+        let around =
+            self.homes.iter().filter(|((it, outer), _)| it == file && is_within(pointer, outer));
+        let ((_, outer), home) = around.max_by_key(|((_, outer), _)| outer.len())?;
+        Some(format!("{home}{}", &pointer[outer.len()..]))
+    }
+
+    /// `value`, which is in `file`, as it is to stand at `at` in the bundle.
+    fn copy(&mut self, value: &Value, file: &Path, holds: Holds, at: &str) -> Result<Value> {
+        let (Holds::One(kind) | Holds::Many(kind) | Holds::Named(kind)) = holds else {
+            return Ok(value.clone());
+        };
+        let reference = text_of(&value["$ref"]);
+        let is_local = file == self.main && reference.starts_with('#');
+        if let Some(target) = target_of(reference, file).filter(|_| !is_local) {
+            let beside = self.copy(&without(value, &["$ref"]), file, holds, at)?;
+            let copied = self.reference(target, holds, at)?;
+            return Ok(if copied.is_object() { overlaid(&copied, &beside) } else { copied });
+        }
+
+        let mut copied = value.clone();
+        for (index, element) in list(value).enumerate() {
+            copied[index] = self.copy(element, file, Holds::One(kind), &format!("{at}/{index}"))?;
+        }
+        for (key, member) in members(value) {
+            let inner =
+                if holds == Holds::Named(kind) { Some(Holds::One(kind)) } else { kind.holds(key) };
+            copied[key] =
+                self.copy(member, file, inner.unwrap_or(Holds::Any), &pointer_to(at, key))?;
+        }
+        // A discriminator's mapping holds references too, or else the names of components.
+        for (tag, schema) in members(&value["mapping"]).filter(|_| kind == Kind::Discriminator) {
+            let text = text_of(schema);
+            if text.contains(['/', '#'])
+                || [".yaml", ".yml", ".json"].iter().any(|it| text.ends_with(it))
+            {
+                // Bundlers often leave one that leads nowhere. `compose` reports such a one.
+                let is_there = target_of(text, file).is_some_and(|it| self.fetch(&it).is_ok());
+                if is_there {
+                    let schema =
+                        self.copy(&json!({ "$ref": text }), file, Holds::One(Kind::Schema), at)?;
+                    copied["mapping"][tag] = schema["$ref"].clone();
+                }
+            }
+        }
+        Ok(copied)
+    }
+
+    /// What stands in the bundle for a `$ref` to `target`.
+    fn reference(&mut self, target: Target, holds: Holds, at: &str) -> Result<Value> {
+        let value = self.follow(&target, at)?;
+        let home = match self.home_of(&target) {
+            None if holds == Holds::One(Kind::Schema) => Some(self.make_component(&target)),
+            home => home,
+        };
+        let can_stay = matches!(holds, Holds::One(kind) if kind.can_be_referenced());
+        if let Some(home) = home.filter(|home| can_stay && home != at) {
+            return Ok(json!({ "$ref": format!("#{}", home.replace('%', "%25")) }));
+        }
+        ensure!(!self.copying.contains(&target), "{}: its $ref leads back to itself", place(at));
+        self.copying.push(target.clone());
+        let copied = self.copy(&value, &target.0, holds, at);
+        self.copying.pop();
+        copied
+    }
+
+    /// Gives a schema a name that is free, and returns its home.
+    fn make_component(&mut self, target: &Target) -> String {
+        let (file, pointer) = target;
+        let stem = file.file_stem().unwrap_or_default().to_string_lossy();
+        let wanted = pointer.rsplit_once('/').map_or(&*stem, |(_, last)| last).to_owned();
+        let mut names = [wanted.clone()].into_iter().chain((2..).map(|n| format!("{wanted}{n}")));
+        let name =
+            names.find(|name| self.taken.insert(pointer_to(SCHEMAS, name))).unwrap_or_default();
+        let home = pointer_to(SCHEMAS, &name);
+        self.homes.insert(target.clone(), home.clone());
+        self.pending.push((name, target.clone()));
+        home
+    }
+}
+
+/// What a `$ref` in `file` names. `None` for one that is no relative path: nothing is fetched.
+fn target_of(reference: &str, file: &Path) -> Option<Target> {
+    let (path, pointer) = reference.split_once('#').unwrap_or((reference, ""));
+    if reference.is_empty() || path.contains(':') || path.starts_with('/') {
+        return None;
+    }
+    let [path, pointer] = [path, pointer].map(|it| percent_decode_str(it).decode_utf8_lossy());
+    let mut target = file.to_owned();
+    if !path.is_empty() {
+        target.pop();
+    }
+    for step in Path::new(&*path).components() {
+        match step {
+            Component::CurDir => {}
+            Component::ParentDir if target.file_name().is_some() => _ = target.pop(),
+            step => target.push(step),
+        }
+    }
+    Some((target, pointer.into_owned()))
+}

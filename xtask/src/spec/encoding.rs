@@ -1,0 +1,74 @@
+//! How each field of a form is written: its `encoding`.
+
+use serde_json::{Value, json};
+
+use super::json::{has_any, members, text_of};
+use super::keys::{Findings, Keys};
+use super::media;
+use super::normalizer::Normalizer;
+use super::parameter::{QUERY_STYLES, read_style};
+use super::schema::union_key;
+use super::vocabulary::Kind;
+
+/// For each field that is not written the usual way: a parameter's style, or one `contentType`.
+/// `form` is the schema, expanded.
+pub(super) fn read(
+    source: &Value,
+    form: &Value,
+    normalizer: &Normalizer,
+    findings: &mut Findings,
+) -> Value {
+    let expand = |schema: &Value| normalizer.composer.expand(schema).unwrap_or_default();
+    let mut encodings = json!({});
+    for (name, field) in members(&form["properties"]) {
+        let field = expand(field);
+        if field["nullable"] == true {
+            findings
+                .notes
+                .push(format!("property `{name}`: a form has no null, so one is left out"));
+        }
+        // This is where OpenAPI 3.1 gives a file's media type.
+        let file = if field["type"] == "array" { expand(&field["items"]) } else { field };
+        if let Some(media) = first_concrete(text_of(&file["contentMediaType"]))
+            .filter(|_| file["format"] == "binary")
+        {
+            encodings[name] = json!({ "contentType": media });
+        }
+    }
+
+    for (name, encoding) in members(source) {
+        let mut keys = Keys::of(Kind::Encoding, encoding);
+        let is_closed = form.get("properties").is_some() && union_key(form).is_none();
+        if is_closed && form["properties"].get(name).is_none() {
+            keys.findings.problems.push("the form has no such field".to_owned());
+        }
+        if has_any(encoding, &["style", "explode", "allowReserved"]) {
+            encodings[name] = read_style(&mut keys, &QUERY_STYLES, "a form");
+            encodings[name]["allowReserved"] = (keys.take("allowReserved") == true).into();
+            keys.note("contentType", "has no effect beside a style");
+        }
+        let offered = text_of(keys.take("contentType"));
+        match first_concrete(offered) {
+            Some(media) => encodings[name] = json!({ "contentType": media }),
+            None if offered.is_empty() => {}
+            None => keys
+                .findings
+                .notes
+                .push(format!("`contentType` is `{offered}`: give each file its own")),
+        }
+        for (header, source) in members(keys.take("headers")) {
+            let text = format!("header `{header}` is not sent: a part has no headers of its own");
+            match normalizer.document.resolve(source) {
+                Ok(header) if header["required"] != true => keys.findings.notes.push(text),
+                _ => keys.findings.problems.push(text),
+            }
+        }
+        findings.add(format!("encoding `{name}`"), keys.finish());
+    }
+    encodings
+}
+
+/// The first in a list of media types that is no range.
+fn first_concrete(offered: &str) -> Option<String> {
+    offered.split(',').map(media::respell).find(|it| media::is_valid(it) && !it.contains('*'))
+}

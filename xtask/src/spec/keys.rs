@@ -1,0 +1,89 @@
+//! Accounting for every key. A reader takes each key out of an object as it uses it, and what is
+//! left over is reported. So a key that nobody has thought of is refused, and is never ignored.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+
+use serde_json::Value;
+
+use super::json::members;
+use super::vocabulary::Kind;
+
+/// The keys that need no code. Remarks are for a reader, and limits are for the server to check.
+pub const REMARKS_AND_LIMITS: [&str; 2] = [
+    "description summary title example examples externalDocs tags info xml default deprecated
+     bearerFormat allowEmptyValue $comment $schema $vocabulary jsonSchemaDialect",
+    "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern format
+     enum minItems maxItems uniqueItems contains minContains maxContains minProperties maxProperties
+     propertyNames dependentRequired not if",
+];
+
+/// What the reader has to say of a part of the spec. Each line starts with its place there.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Findings {
+    /// To ignore one would put wrong bytes on the wire, or lose data.
+    pub(crate) problems: Vec<String>,
+    /// What was left out, and does no such harm.
+    pub(crate) notes: Vec<String>,
+}
+
+impl Findings {
+    /// Adds those of a part that is at `place`.
+    pub(crate) fn add(&mut self, place: impl Display, part: Self) {
+        self.problems.extend(part.problems.iter().map(|text| format!("{place}: {text}")));
+        self.notes.extend(part.notes.iter().map(|text| format!("{place}: {text}")));
+    }
+
+    pub(crate) fn extend(&mut self, more: Self) {
+        self.problems.extend(more.problems);
+        self.notes.extend(more.notes);
+    }
+
+    /// The value, or else its error as a problem.
+    pub(crate) fn ok<T>(&mut self, result: anyhow::Result<T>) -> Option<T> {
+        result.map_err(|problem| self.problems.push(format!("{problem:#}"))).ok()
+    }
+}
+
+/// The keys of one object that are not taken yet.
+pub(super) struct Keys<'a> {
+    left: BTreeMap<&'a str, &'a Value>,
+    pub(super) findings: Findings,
+}
+
+impl<'a> Keys<'a> {
+    /// `spelling` has reported the keys that an object of this kind cannot have.
+    pub(super) fn of(kind: Kind, object: &'a Value) -> Self {
+        let known = members(object).filter(|(key, it)| kind.holds(key).is_some() && !it.is_null());
+        let left = known.map(|(key, value)| (key.as_str(), value)).collect();
+        Self { left, findings: Findings::default() }
+    }
+
+    /// The key's value, or null.
+    pub(super) fn take(&mut self, key: &str) -> &'a Value {
+        self.left.remove(key).unwrap_or(&Value::Null)
+    }
+
+    /// Takes a key that is not generated, and says what follows from that.
+    pub(super) fn note(&mut self, key: &str, consequence: &str) {
+        if self.left.remove(key).is_some() {
+            self.findings.notes.push(format!("`{key}` {consequence}"));
+        }
+    }
+
+    /// Takes a key that cannot be generated, and says what to do instead.
+    pub(super) fn refuse(&mut self, key: &str, cure: &str) {
+        if self.left.remove(key).is_some() {
+            self.findings.problems.push(format!("{key}: {cure}"));
+        }
+    }
+
+    pub(super) fn finish(mut self) -> Findings {
+        let needs_no_code =
+            |key| REMARKS_AND_LIMITS.iter().any(|it| it.split_whitespace().any(|it| it == key));
+        for key in self.left.into_keys().filter(|key| !needs_no_code(*key)) {
+            self.findings.problems.push(format!("`{key}` cannot be generated here: take it out"));
+        }
+        self.findings
+    }
+}

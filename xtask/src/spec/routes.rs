@@ -1,0 +1,227 @@
+//! Reads the operations under `paths`.
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::body::{self, Body, Way};
+use super::document::Document;
+use super::json::{list, members, overlaid, text_of, without};
+use super::keys::{Findings, Keys};
+use super::normalizer::Normalizer;
+use super::operation::Operation;
+use super::security::{self, Credentials};
+use super::vocabulary::{Kind, METHODS};
+use super::webhooks::{self, Webhook};
+use super::{parameter, servers};
+
+/// An operation with only its route and its id, and what it is read from.
+pub(super) struct Found<'a> {
+    pub(super) operation: Operation,
+    pub(super) source: &'a Value,
+    /// Its path's.
+    parameters: &'a Value,
+    servers: &'a Value,
+}
+
+pub(super) fn find<'a>(
+    paths: &'a Value,
+    document: &'a Document,
+    findings: &mut Findings,
+) -> Vec<Found<'a>> {
+    let mut found = Vec::new();
+    for (path, item) in members(paths).filter(|(path, _)| !path.starts_with("x-")) {
+        let resolve = || {
+            ensure!(path.starts_with('/'), "a path must start with `/`");
+            document.resolve(item)
+        };
+        let Some(item) = findings.ok(resolve().with_context(|| path.clone())) else { continue };
+        let mut keys = Keys::of(Kind::PathItem, item);
+        let (parameters, servers) = (keys.take("parameters"), keys.take("servers"));
+        for method in METHODS {
+            let source = keys.take(method);
+            let (id, method) = (text_of(&source["operationId"]).to_owned(), method.to_uppercase());
+            let operation = Operation { id, method, path: path.clone(), ..Operation::default() };
+            found.extend((!source.is_null()).then_some(Found {
+                operation,
+                source,
+                parameters,
+                servers,
+            }));
+        }
+        findings.add(path, keys.finish());
+    }
+    found
+}
+
+impl Found<'_> {
+    /// Fills in all but the names, and gives the operation's callbacks too.
+    pub(super) fn read(self, normalizer: &mut Normalizer) -> (Operation, Vec<Webhook>) {
+        let Self { mut operation, source, parameters, servers } = self;
+        let (document, name) = (normalizer.document, operation.name.clone());
+        let mut keys = Keys::of(Kind::Operation, source);
+        // These have named it. `effects` and `pagination` read the last two from `rest`.
+        for key in ["operationId", "x-rust-name", "x-effect", "x-pagination"] {
+            keys.take(key);
+        }
+        operation.rest =
+            without(source, &["operationId", "parameters", "requestBody", "responses"]);
+        operation
+            .rest
+            .as_object_mut()
+            .into_iter()
+            .for_each(|rest| rest.retain(|_, it| !it.is_null()));
+
+        for source in list(parameters).chain(list(keys.take("parameters"))) {
+            let parameter = parameter::read(source, &name, normalizer, &mut keys.findings);
+            if let Some(parameter) = keys.findings.ok(parameter) {
+                operation.set_parameter(parameter);
+            }
+        }
+        if let Some(source) = Some(keys.take("requestBody")).filter(|it| !it.is_null()) {
+            let body = read_request(source, &name, normalizer, &mut keys.findings);
+            operation.body = keys.findings.ok(body.context("requestBody"));
+        }
+        for (status, source) in
+            members(keys.take("responses")).filter(|(it, _)| !it.starts_with("x-"))
+        {
+            let answer = read_answer(status, source, &operation, normalizer, &mut keys.findings);
+            let answer = keys.findings.ok(answer.with_context(|| format!("response {status}")));
+            operation.responses.extend(answer.map(|answer| (status.clone(), answer)));
+        }
+        if !operation.are_successes_alike() {
+            operation.answer_enum =
+                Some(normalizer.names.give(&format!("{name} answer"), &Value::Null));
+        }
+
+        let requirements = Some(keys.take("security")).filter(|it| !it.is_null());
+        let requirements = requirements.unwrap_or(&document.root["security"]);
+        operation.credentials = security::read(requirements, document, &mut keys.findings);
+        let servers = Some(keys.take("servers")).filter(|it| !it.is_null()).unwrap_or(servers);
+        if !servers.is_null() {
+            operation.rest["servers"] = servers.clone();
+        }
+        servers::check_own(servers, document, &mut keys.findings);
+        operation.settle_own_headers(&mut keys.findings);
+
+        let callbacks = webhooks::read_callbacks(keys.take("callbacks"), &name, normalizer);
+        operation.findings.extend(keys.finish());
+        (operation, callbacks)
+    }
+}
+
+impl Operation {
+    /// The operation's own parameter overrides the path's.
+    fn set_parameter(&mut self, parameter: Value) {
+        self.parameters
+            .retain(|it| [&it["name"], &it["in"]] != [&parameter["name"], &parameter["in"]]);
+        self.parameters.push(parameter);
+    }
+
+    fn are_successes_alike(&self) -> bool {
+        let bodies: Vec<_> = self.successes().map(|(_, answer)| Body::of_answer(answer)).collect();
+        bodies.windows(2).all(|pair| match pair {
+            [Some(one), Some(other)] => one.is_like(other),
+            _ => pair.iter().all(Option::is_none),
+        })
+    }
+
+    fn settle_own_headers(&mut self, findings: &mut Findings) {
+        let has_header = |this: &Self, name: &str| {
+            this.parameters
+                .iter()
+                .any(|it| it["in"] == "header" && text_of(&it["name"]).eq_ignore_ascii_case(name))
+        };
+        // OpenAPI says to ignore such a parameter, but it is how some specs ask for the key.
+        if self.credentials == Credentials::None && has_header(self, "authorization") {
+            self.credentials = Credentials::Bearer;
+        }
+        let range = self.request().filter(Body::needs_media_type).map(|body| body.media.to_owned());
+        if let Some(range) = range.filter(|_| !has_header(self, "content-type")) {
+            self.parameters.push(json!({
+                "name": "Content-Type", "in": "header", "style": "simple", "explode": false,
+                "required": self.body.as_ref().is_some_and(|body| body["required"] == true),
+                "description": format!("The body's media type, within `{range}`."),
+                "schema": { "type": "string" },
+            }));
+        }
+        for own in self.parameters.iter().filter(|it| self.sets_itself(it)) {
+            findings
+                .notes
+                .push(format!("parameter {}: the SDK sets this header itself", own["name"]));
+        }
+    }
+}
+
+fn read_request(
+    source: &Value,
+    owner: &str,
+    normalizer: &mut Normalizer,
+    findings: &mut Findings,
+) -> Result<Value> {
+    let source = normalizer.document.resolve(source)?;
+    let mut keys = Keys::of(Kind::RequestBody, source);
+    let name = format!("{owner} request");
+    let content =
+        body::read(keys.take("content"), &name, Way::Sent, normalizer, &mut keys.findings);
+    let is_required = keys.take("required") == true;
+    if members(&content).count() == 0 {
+        keys.findings.notes.push("it has no `content`, so no body is sent".to_owned());
+    }
+    findings.add("requestBody", keys.finish());
+    Ok(overlaid(source, &json!({ "content": content, "required": is_required })))
+}
+
+fn read_answer(
+    status: &str,
+    source: &Value,
+    operation: &Operation,
+    normalizer: &mut Normalizer,
+    findings: &mut Findings,
+) -> Result<Value> {
+    let is_status = matches!(
+        status.as_bytes(),
+        [b'1'..=b'5', b'0'..=b'9', b'0'..=b'9']
+            | [b'1'..=b'5', b'X', b'X']
+            | [b'1'..=b'5', b'x', b'x']
+    );
+    ensure!(is_status || status == "default", "write a status such as 200, 4XX or `default`");
+    let document = normalizer.document;
+    let source = document.resolve(source)?;
+    let mut keys = Keys::of(Kind::Response, source);
+    let (owner, is_success) = (&operation.name, status.starts_with('2'));
+    if operation.method == "HEAD" || ["204", "205", "304"].contains(&status) {
+        keys.note("content", "has no effect: HTTP gives this answer no body");
+    }
+    let name =
+        if is_success { format!("{owner} response") } else { format!("{owner} error{status}") };
+    let content =
+        body::read(keys.take("content"), &name, Way::Received, normalizer, &mut keys.findings);
+    if status.starts_with(['1', '3']) {
+        keys.findings
+            .notes
+            .push("the SDK follows no redirect, and gives all but a 2xx as an error".to_owned());
+    }
+
+    let mut headers = json!({});
+    for (header, source) in members(keys.take("headers")) {
+        headers[header] =
+            parameter::read_header(header, source, &name, normalizer, &mut keys.findings)?;
+    }
+    let mut links = json!({});
+    for (link, source) in members(keys.take("links")) {
+        let source = document.resolve(source)?;
+        links[link] = source.clone();
+        if link == "replay" && is_success {
+            continue;
+        }
+        let is_meant_as_replay = link == "replay"
+            || members(source).any(|(key, _)| ["x-input", "x-sha256"].contains(&&**key));
+        ensure!(
+            !is_meant_as_replay,
+            "link `{link}`: a ledger follows only the link `replay` of a 2xx"
+        );
+        keys.findings.notes.push(format!("link `{link}` is not generated: only `replay` is"));
+    }
+    findings.add(format!("response {status}"), keys.finish());
+    Ok(overlaid(source, &json!({ "content": content, "headers": headers, "links": links })))
+}

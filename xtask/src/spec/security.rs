@@ -1,0 +1,92 @@
+//! How an operation takes the API key: its `security`.
+
+use anyhow::{Context, Result, bail, ensure};
+use serde_json::Value;
+
+use super::document::Document;
+use super::json::{list, members, text_of};
+use super::keys::{Findings, Keys};
+use super::parameter::check_header_name;
+use super::vocabulary::Kind;
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Credentials {
+    #[default]
+    None,
+    Bearer,
+    Basic,
+    /// Its name is in lower case.
+    Header(String),
+}
+
+/// The first of the requirements that one key can meet.
+pub(super) fn read(
+    requirements: &Value,
+    document: &Document,
+    findings: &mut Findings,
+) -> Credentials {
+    // An empty one makes the key optional. A client has one, so it is sent.
+    let is_optional = list(requirements).any(|it| *it == serde_json::json!({}));
+    let requirements: Vec<_> =
+        list(requirements).filter(|it| members(it).count() > 0 || !it.is_object()).collect();
+    let mut obstacles = Vec::new();
+    for requirement in &requirements {
+        match meet(requirement, document) {
+            Ok((name, credentials, said)) => {
+                findings.add(format!("security: `{name}`"), said);
+                if requirements.len() > 1 {
+                    findings
+                        .notes
+                        .push(format!("security: of several ways, only `{name}` is generated"));
+                }
+                return credentials;
+            }
+            Err(obstacle) => obstacles.push(format!("security: {obstacle:#}")),
+        }
+    }
+    if is_optional { &mut findings.notes } else { &mut findings.problems }.extend(obstacles);
+    Credentials::None
+}
+
+fn meet<'a>(
+    requirement: &'a Value,
+    document: &Document,
+) -> Result<(&'a str, Credentials, Findings)> {
+    // A scheme's scopes are limits, which the server checks.
+    let names: Vec<_> = members(requirement).map(|(name, _)| name).collect();
+    let [name] = names[..] else { bail!("a client has one key, so name one scheme at a time") };
+    let scheme = document.root["components"]["securitySchemes"].get(name);
+    let scheme =
+        scheme.with_context(|| format!("`{name}` is not in `components.securitySchemes`"))?;
+
+    let mut keys = Keys::of(Kind::SecurityScheme, document.resolve(scheme)?);
+    let credentials = match text_of(keys.take("type")) {
+        "http" => match text_of(keys.take("scheme")).to_lowercase().as_str() {
+            "bearer" => Credentials::Bearer,
+            "basic" => Credentials::Basic,
+            other => bail!("`{name}` has the scheme `{other}`: use bearer or basic"),
+        },
+        "apiKey" => {
+            ensure!(
+                keys.take("in") == "header",
+                "`{name}` must be in a header, which no log shows"
+            );
+            let header = text_of(keys.take("name"));
+            check_header_name(header, &mut keys.findings);
+            Credentials::Header(header.to_lowercase())
+        }
+        "oauth2" | "openIdConnect" => {
+            for key in ["flows", "openIdConnectUrl"] {
+                keys.note(key, "is not generated: give the client an access token as its key");
+            }
+            Credentials::Bearer
+        }
+        other => {
+            bail!("`{name}` has the type `{other}`: use http, apiKey, oauth2 or openIdConnect")
+        }
+    };
+    for key in ["name", "in", "scheme", "flows", "openIdConnectUrl"] {
+        keys.note(key, "has no effect on a scheme of this type");
+    }
+    Ok((name, credentials, keys.finish()))
+}

@@ -1,0 +1,88 @@
+//! A discriminator on an `allOf` parent. Wherever the parent is used, any of its subtypes may
+//! come. So the parent is given them as a `oneOf`, and is a union like any other from there on.
+
+use std::collections::BTreeSet;
+
+use serde_json::{Value, json};
+
+use super::document::Document;
+use super::json::{has_any, list, members, pointer_to, text_of};
+use super::schema::{PREFIX, union_key};
+
+pub(super) fn list_subtypes(document: &mut Document) {
+    let components = &document.root["components"]["schemas"];
+    let mut unions = Vec::new();
+    for (name, parent) in members(components).filter(|(_, it)| union_key(it).is_none()) {
+        let Some(discriminator) = discriminator_of(parent) else { continue };
+        let mut subtypes: Vec<_> = members(components)
+            .filter(|(_, it)| inherits(document, it, parent))
+            .map(|it| it.0)
+            .collect();
+        subtypes.sort_by_key(|name| document.order.of(name));
+
+        let own = reference_to(name);
+        let mapped =
+            members(&discriminator["mapping"]).map(|(tag, it)| (tag, mapped_reference(it)));
+        let (mut references, mut own_tags) =
+            (Vec::from_iter(subtypes.iter().map(|it| reference_to(it))), Vec::new());
+        for (tag, reference) in mapped {
+            if reference == own {
+                own_tags.push(tag.clone());
+            } else if !references.contains(&reference) {
+                references.push(reference);
+            }
+        }
+        if references.is_empty() {
+            continue;
+        }
+        let mut alternatives: Vec<_> = references.iter().map(|it| json!({ "$ref": it })).collect();
+        // The parent is a choice too if the mapping says so or, without one, by its own name.
+        let tag = &parent["properties"][text_of(&discriminator["propertyName"])];
+        if discriminator.get("mapping").is_none() && !has_any(tag, &["enum", "$ref", "allOf"]) {
+            own_tags.push(name.clone());
+        }
+        if !own_tags.is_empty() {
+            alternatives.push(json!({ "type": "object", "$tags": own_tags }));
+        }
+        unions.push((name.clone(), discriminator.clone(), alternatives));
+    }
+
+    for (name, discriminator, alternatives) in unions {
+        let parent = &mut document.root["components"]["schemas"][&name];
+        (parent["oneOf"], parent["discriminator"]) = (alternatives.into(), discriminator);
+    }
+}
+
+/// A schema's own discriminator, which may stand in a part of its `allOf`.
+fn discriminator_of(schema: &Value) -> Option<&Value> {
+    let parts = list(&schema["allOf"]).filter(|part| union_key(part).is_none());
+    [schema]
+        .into_iter()
+        .chain(parts)
+        .find_map(|it| it.get("discriminator").filter(|it| it.is_object()))
+}
+
+pub(super) fn reference_to(component: &str) -> String {
+    pointer_to(PREFIX.trim_end_matches('/'), component)
+}
+
+/// A value of `mapping` is a reference, or a component's name.
+pub(super) fn mapped_reference(target: &Value) -> String {
+    let target = text_of(target);
+    if target.contains(['#', '/']) { target.to_owned() } else { reference_to(target) }
+}
+
+/// Whether `parent` is a part of the `allOf` of `child`, or of such a part's.
+pub(super) fn inherits(document: &Document, child: &Value, parent: &Value) -> bool {
+    let (mut pending, mut seen) = (vec![child], BTreeSet::new());
+    while let Some(schema) = pending.pop() {
+        let parts = document.resolve(schema).into_iter().flat_map(|it| list(&it["allOf"]));
+        for part in parts.filter_map(|part| document.resolve(part).ok()) {
+            if std::ptr::eq(part, parent) {
+                return true;
+            }
+            pending.extend(seen.insert(std::ptr::from_ref(part)).then_some(part));
+        }
+    }
+    false
+}

@@ -1,0 +1,34 @@
+//! The components that nothing refers to. No code comes of them.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::document::pointer_of;
+use super::json::{list, members, pointer_to, text_of};
+use super::schema::ERROR_CODE;
+use super::spelling::place;
+
+/// A note for each.
+pub(super) fn components(components: &Value, root: &Value) -> Vec<String> {
+    let mut used = BTreeSet::from([pointer_to("/components/schemas", ERROR_CODE)]);
+    let mut pending = vec![root];
+    while let Some(value) = pending.pop() {
+        let target = pointer_of(text_of(&value["$ref"])).unwrap_or_default();
+        used.insert(Vec::from_iter(target.split('/').take(4)).join("/"));
+        let schemes = list(&value["security"]).flat_map(members);
+        used.extend(schemes.map(|(name, _)| pointer_to("/components/securitySchemes", name)));
+        pending.extend(members(value).map(|(_, member)| member).chain(list(value)));
+    }
+
+    // An example is a remark wherever it stands.
+    let groups =
+        members(components).filter(|(kind, _)| !kind.starts_with("x-") && *kind != "examples");
+    let all = groups.flat_map(|(kind, group)| {
+        members(group).map(move |(name, _)| pointer_to(&pointer_to("/components", kind), name))
+    });
+    let unused = all.filter(|pointer| !used.contains(pointer));
+    unused
+        .map(|pointer| format!("{}: nothing refers to it, so it is not generated", place(&pointer)))
+        .collect()
+}

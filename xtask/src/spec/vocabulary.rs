@@ -1,0 +1,196 @@
+//! The keys that OpenAPI 3.0 and 3.1, JSON Schema and our extensions have, and what each holds.
+//!
+//! It says only what a spec may write. What becomes of a key is for the reader to say, in `keys`.
+
+use Holds::{Any, Flag, List, Many, Named, Number, One, Text};
+
+/// A kind of object in a spec.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Kind {
+    Root,
+    Server,
+    ServerVariable,
+    Components,
+    Paths,
+    PathItem,
+    Operation,
+    Parameter,
+    RequestBody,
+    MediaType,
+    Encoding,
+    Responses,
+    Response,
+    Callback,
+    Example,
+    Link,
+    Header,
+    SecurityScheme,
+    Schema,
+    Discriminator,
+    /// An entry of `x-values`.
+    EnumValue,
+    /// `x-pagination`.
+    Pagination,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Holds {
+    /// Data or prose, in which no key means anything.
+    Any,
+    Text,
+    Flag,
+    Number,
+    List,
+    One(Kind),
+    Many(Kind),
+    /// A mapping from names that the spec chooses.
+    Named(Kind),
+}
+
+pub(super) const METHODS: [&str; 8] =
+    ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
+
+pub(super) const EXTENSIONS: [&str; 6] =
+    ["x-effect", "x-input", "x-pagination", "x-rust-name", "x-sha256", "x-values"];
+
+impl Kind {
+    /// Each key, with what it holds.
+    pub(super) fn keys(self) -> impl Iterator<Item = (&'static str, Holds)> {
+        let rows = self.rows().iter();
+        rows.flat_map(|(holds, keys)| keys.split_whitespace().map(move |key| (key, *holds)))
+    }
+
+    pub(super) fn holds(self, key: &str) -> Option<Holds> {
+        match self {
+            Self::Paths | Self::Callback | Self::Responses if key.starts_with("x-") => None,
+            Self::Paths | Self::Callback => Some(One(Self::PathItem)),
+            Self::Responses => Some(One(Self::Response)),
+            _ => self.keys().find(|(known, _)| *known == key).map(|(_, holds)| holds),
+        }
+    }
+
+    /// Whether OpenAPI lets a `$ref` stand for it.
+    pub(super) fn can_be_referenced(self) -> bool {
+        Self::Components.keys().any(|(_, holds)| holds == Named(self))
+    }
+
+    fn rows(self) -> &'static [(Holds, &'static str)] {
+        match self {
+            Self::Root => &[
+                (Any, "openapi info tags externalDocs jsonSchemaDialect"),
+                (List, "security"),
+                (Many(Self::Server), "servers"),
+                (One(Self::Paths), "paths"),
+                (Named(Self::PathItem), "webhooks"),
+                (One(Self::Components), "components"),
+            ],
+            Self::Server => {
+                &[(Text, "url"), (Any, "description"), (Named(Self::ServerVariable), "variables")]
+            }
+            Self::ServerVariable => &[(Any, "default description enum")],
+            Self::Components => &[
+                (Named(Self::Schema), "schemas"),
+                (Named(Self::Response), "responses"),
+                (Named(Self::Parameter), "parameters"),
+                (Named(Self::Example), "examples"),
+                (Named(Self::RequestBody), "requestBodies"),
+                (Named(Self::Header), "headers"),
+                (Named(Self::SecurityScheme), "securitySchemes"),
+                (Named(Self::Link), "links"),
+                (Named(Self::Callback), "callbacks"),
+                (Named(Self::PathItem), "pathItems"),
+            ],
+            Self::Paths | Self::Responses | Self::Callback => &[],
+            Self::PathItem => &[
+                (One(Self::Operation), "get put post delete options head patch trace"),
+                (Any, "summary description"),
+                (Many(Self::Server), "servers"),
+                (Many(Self::Parameter), "parameters"),
+            ],
+            Self::Operation => &[
+                (Text, "operationId x-effect x-rust-name"),
+                (Any, "summary description externalDocs tags"),
+                (Flag, "deprecated"),
+                (List, "security"),
+                (Many(Self::Server), "servers"),
+                (Many(Self::Parameter), "parameters"),
+                (One(Self::RequestBody), "requestBody"),
+                (One(Self::Responses), "responses"),
+                (Named(Self::Callback), "callbacks"),
+                (One(Self::Pagination), "x-pagination"),
+            ],
+            Self::Parameter => &[
+                (Text, "name in style x-rust-name"),
+                (Any, "description example"),
+                (Flag, "required deprecated allowEmptyValue explode allowReserved"),
+                (One(Self::Schema), "schema"),
+                (Named(Self::Example), "examples"),
+                (Named(Self::MediaType), "content"),
+            ],
+            Self::Header => &[
+                (Text, "style x-rust-name"),
+                (Any, "description example"),
+                (Flag, "required deprecated allowEmptyValue explode allowReserved"),
+                (One(Self::Schema), "schema"),
+                (Named(Self::Example), "examples"),
+                (Named(Self::MediaType), "content"),
+            ],
+            Self::RequestBody => {
+                &[(Any, "description"), (Flag, "required"), (Named(Self::MediaType), "content")]
+            }
+            Self::MediaType => &[
+                (One(Self::Schema), "schema"),
+                (Any, "example"),
+                (Named(Self::Example), "examples"),
+                (Named(Self::Encoding), "encoding"),
+            ],
+            Self::Encoding => &[
+                (Text, "contentType style"),
+                (Flag, "explode allowReserved"),
+                (Named(Self::Header), "headers"),
+            ],
+            Self::Response => &[
+                (Any, "description"),
+                (Named(Self::Header), "headers"),
+                (Named(Self::MediaType), "content"),
+                (Named(Self::Link), "links"),
+            ],
+            Self::Example => &[(Any, "summary description value externalValue")],
+            Self::Link => &[
+                (Text, "operationRef operationId x-input x-sha256"),
+                (Any, "description parameters requestBody"),
+                (One(Self::Server), "server"),
+            ],
+            Self::SecurityScheme => &[
+                (Text, "type name in scheme bearerFormat openIdConnectUrl"),
+                (Any, "description flows"),
+            ],
+            Self::Schema => &[
+                (Text, "$ref $id $schema $anchor $dynamicRef $dynamicAnchor $recursiveRef"),
+                (Text, "format pattern contentEncoding contentMediaType x-rust-name"),
+                (Any, "type enum const required default title description example examples"),
+                (Any, "externalDocs xml $comment $vocabulary $recursiveAnchor"),
+                (Any, "exclusiveMinimum exclusiveMaximum dependentRequired"),
+                (Flag, "nullable readOnly writeOnly deprecated uniqueItems"),
+                (Number, "minimum maximum multipleOf minLength maxLength minItems maxItems"),
+                (Number, "minProperties maxProperties minContains maxContains"),
+                (One(Self::Schema), "items additionalProperties not if then else contains"),
+                (One(Self::Schema), "propertyNames unevaluatedItems unevaluatedProperties"),
+                (One(Self::Schema), "contentSchema"),
+                (Many(Self::Schema), "allOf oneOf anyOf prefixItems"),
+                (Named(Self::Schema), "properties patternProperties dependentSchemas"),
+                (Named(Self::Schema), "$defs definitions"),
+                (One(Self::Discriminator), "discriminator"),
+                (Named(Self::EnumValue), "x-values"),
+            ],
+            Self::Discriminator => &[(Text, "propertyName"), (Any, "mapping")],
+            Self::EnumValue => &[
+                (Any, "description"),
+                (List, "statuses"),
+                (Flag, "neverRetried"),
+                (Text, "x-rust-name"),
+            ],
+            Self::Pagination => &[(Text, "by items next parameter total")],
+        }
+    }
+}

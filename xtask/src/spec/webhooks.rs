@@ -1,0 +1,79 @@
+//! What the API sends to its users, by `webhooks` and `callbacks`. The SDK has no server, so only
+//! the payloads are generated.
+
+use serde_json::{Value, json};
+
+use super::body::{self, Body, Way};
+use super::json::members;
+use super::keys::{Findings, Keys};
+use super::normalizer::Normalizer;
+use super::vocabulary::{Kind, METHODS};
+
+#[derive(Clone, Debug)]
+pub(crate) struct Webhook {
+    /// Such as "webhook `paid`".
+    pub(crate) label: String,
+    /// The schema of its payload, if that is JSON.
+    pub(crate) payload: Option<Value>,
+    pub(crate) findings: Findings,
+}
+
+/// One for each method of a path item.
+pub(super) fn read(
+    label: &str,
+    name: &str,
+    item: &Value,
+    normalizer: &mut Normalizer,
+) -> Vec<Webhook> {
+    let (document, mut findings) = (normalizer.document, Findings::default());
+    let item = findings.ok(document.resolve(item)).unwrap_or(&Value::Null);
+    let mut item = Keys::of(Kind::PathItem, item);
+    let mut webhooks = Vec::new();
+    for source in METHODS.map(|method| item.take(method)).into_iter().filter(|it| !it.is_null()) {
+        let mut keys = Keys::of(Kind::Operation, source);
+        let name = keys.take("x-rust-name").as_str().unwrap_or(name);
+        let mut payload = None;
+        let request = Some(keys.take("requestBody")).filter(|it| !it.is_null());
+        if let Some(request) = request.and_then(|it| keys.findings.ok(document.resolve(it))) {
+            let name = format!("{name} payload");
+            let content = body::read(
+                &request["content"],
+                &name,
+                Way::Received,
+                normalizer,
+                &mut keys.findings,
+            );
+            payload =
+                Body::of_answer(&json!({ "content": content })).and_then(|it| it.typed().cloned());
+        }
+        for key in ["operationId", "parameters", "responses", "security", "servers", "callbacks"] {
+            keys.note(key, ONLY_THE_PAYLOAD);
+        }
+        webhooks.push(Webhook { label: label.to_owned(), payload, findings: keys.finish() });
+    }
+    item.note("parameters", ONLY_THE_PAYLOAD);
+    item.note("servers", ONLY_THE_PAYLOAD);
+    findings.extend(item.finish());
+    webhooks.push(Webhook { label: label.to_owned(), payload: None, findings });
+    webhooks
+}
+
+const ONLY_THE_PAYLOAD: &str = "is not generated: only the payload's type is";
+
+pub(super) fn read_callbacks(
+    callbacks: &Value,
+    owner: &str,
+    normalizer: &mut Normalizer,
+) -> Vec<Webhook> {
+    let mut webhooks = Vec::new();
+    for (name, callback) in members(callbacks) {
+        let (label, mut findings) =
+            (format!("callback `{name}` of `{owner}`"), Findings::default());
+        let callback = findings.ok(normalizer.document.resolve(callback)).unwrap_or(&Value::Null);
+        for (_, item) in members(callback).filter(|(url, _)| !url.starts_with("x-")) {
+            webhooks.extend(read(&label, &format!("{owner} {name}"), item, normalizer));
+        }
+        webhooks.push(Webhook { label, payload: None, findings });
+    }
+    webhooks
+}
