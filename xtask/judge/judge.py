@@ -26,25 +26,22 @@ Finding = tuple[str, str]
 TARGET = re.compile(r"([\w\-.~!$&'()*+,;=:@/?]|%[0-9A-Fa-f]{2})*", re.ASCII)
 
 
-def differences(
-    place: str, wanted: Json, found: Json, has_defaults: bool = False
-) -> Iterator[Finding]:
-    """With `has_defaults`, what was found may have more members: openapi-core fills those in."""
+def differences(place: str, wanted: Json, found: Json) -> Iterator[Finding]:
     if isinstance(found, bytes):
         found = found.decode(errors="replace")
     elif isinstance(found, date | UUID) and isinstance(wanted, str):
         wanted = type(found).fromisoformat(wanted) if isinstance(found, date) else UUID(wanted)
     if isinstance(wanted, dict) and isinstance(found, dict):
-        for name in sorted(wanted if has_defaults else {*wanted, *found}):
+        for name in sorted({*wanted, *found}):
             if name not in found:
                 yield f"{place}/{name}", f"{json.dumps(wanted[name])} is lost"
             elif name not in wanted:
                 yield f"{place}/{name}", f"{found[name]!r} is added"
             else:
-                yield from differences(f"{place}/{name}", wanted[name], found[name], has_defaults)
+                yield from differences(f"{place}/{name}", wanted[name], found[name])
     elif isinstance(wanted, list) and isinstance(found, list) and len(wanted) == len(found):
         for one, other in zip(wanted, found):
-            yield from differences(f"{place}/*", one, other, has_defaults)
+            yield from differences(f"{place}/*", one, other)
     elif wanted != found or isinstance(wanted, bool) != isinstance(found, bool):
         yield place, f"{wanted!r} became {found!r}"
 
@@ -66,13 +63,13 @@ def judge_request(operation: Operation, inputs: Object, request: Request) -> Ite
 
     for key in inputs.keys() & operation.parameters.keys():
         value, errors = reader.parameter(key)
-        yield from [(key, error) for error in errors] or differences(key, inputs[key], value, True)
+        yield from [(key, error) for error in errors] or differences(key, inputs[key], value)
     if "body" in inputs:
         value, errors = reader.body()
         is_json = plan["request"]["format"] == "json"
         yield from (("body, as openapi-core reads it", error) for error in errors)
         if is_json or not errors:
-            yield from differences("body", inputs["body"], value, not is_json)
+            yield from differences("body", inputs["body"], value)
         wanted, sent = plan["request"]["media"], request.headers.get("content-type", "")
         if not set(wanted.split("; ")[1:]) <= set(sent.split("; ")):
             yield "body", f"its type is {sent}, and not {wanted}"
@@ -101,11 +98,10 @@ def judge_operation(
             continue
         counts["calls"] += 1
         yield from judge_request(operation, inputs, exchange.request)
-        yield from (
-            judge_answer(answer, outcome["Ok"])
-            if "Ok" in outcome
-            else [(f"answer {answer.status}", outcome["Err"])]
-        )
+        if "Ok" in outcome:
+            yield from judge_answer(answer, outcome["Ok"])
+        elif answer.status or not operation.gaps:
+            yield f"answer {answer.status}", outcome["Err"]
     yield from ((gap, "the judge can make no valid value for it") for gap in operation.gaps)
 
 

@@ -3,7 +3,8 @@
 import json
 import re
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import cache
 from typing import Any
 from urllib.parse import parse_qsl, unquote
 
@@ -14,9 +15,10 @@ from werkzeug.datastructures import MultiDict
 
 from cases import Operation, entry_of
 from exchange import Request
-from spec import Json, Object
+from spec import Json, Object, Spec
 
 HOST = "http://judge.invalid"
+FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
 
 # It does not check OAuth, and warns of that each time.
 warnings.filterwarnings("ignore", "Unsupported scheme type")
@@ -34,31 +36,42 @@ class Reader:
 
     def parameter(self, key: str) -> tuple[Json, list[str]]:
         source = self.operation.parameters[key]
-        result = self.read({"parameters": [source]})
+        result = self.read({"parameters": [without_defaults(source)]})
         found = getattr(result.parameters, source["in"]).get(source["name"])
         is_encoded = source["in"] == "path" and isinstance(found, str)
         return unquote(found) if is_encoded else found, list(causes(result.errors))
 
     def body(self) -> tuple[Json, list[str]]:
         assert self.operation.body is not None
-        media, kind = (
-            self.operation.plan["request"]["media"],
-            self.operation.plan["request"]["format"],
-        )
-        entry = (
-            entry_of(self.operation.body, media) if kind in ("json", "form", "multipart") else {}
-        )
-        # It matches a media type without its parameters.
-        result = self.read({"requestBody": {"content": {media.split(";")[0]: entry}}})
-        # It fills in defaults, so JSON is read as it came.
-        body = (
-            json.loads(self.request.body)
-            if kind == "json"
-            else result.body
-            if entry
-            else self.request.body
-        )
-        return body, list(causes(result.errors))
+        choice = self.operation.plan["request"]
+        entry = without_defaults(entry_of(self.operation.body, choice["media"]))
+        if choice["format"] == "multipart":
+            entry["encoding"] = self.encodings(entry)
+        elif choice["format"] not in ("json", "form"):
+            entry = {}
+        # It matches a media type without its parameters, and knows few of them.
+        offered = [self.request.headers.get("content-type", "")]
+        offered += [it.get("contentType", "") for it in entry.get("encoding", {}).values()]
+        if self.operation.spec.is_3_1:  # There it takes bytes for no string.
+            offered.append("application/octet-stream")
+        readers = {essence(it): reader_of(it) for it in offered if essence(it) not in FORMS}
+        result = self.read({"requestBody": {"content": {essence(choice["media"]): entry}}}, readers)
+
+        errors = list(causes(result.errors))
+        if choice["format"] == "json":
+            return json.loads(self.request.body), errors
+        return result.body if entry else self.request.body, errors
+
+    def encodings(self, entry: Object) -> Object:
+        """It reads no number from a part that is plain text. JSON spells one alike."""
+        spec = self.operation.spec
+        fields = spec.resolve(entry.get("schema", {})).get("properties", {})
+        kinds = {name: spec.resolve(it).get("type") for name, it in fields.items()}
+        numbers = [name for name, it in kinds.items() if it in ("integer", "number", "boolean")]
+        return {
+            **dict.fromkeys(numbers, {"contentType": "application/json"}),
+            **entry.get("encoding", {}),
+        }
 
     def security(self) -> list[str]:
         requirements = self.operation.source.get(
@@ -66,27 +79,16 @@ class Reader:
         )
         return list(causes(self.read({"security": requirements}).errors))
 
-    def read(self, part: Object) -> Any:
+    def read(self, part: Object, readers: dict[str, Any] | None = None) -> Any:
         """Holds the request against its own route, with only this part of the operation."""
         spec, plan, headers = self.operation.spec, self.operation.plan, self.request.headers
         route = {plan["path"].partition("?")[0]: {plan["method"].lower(): part}}
-        root = {**spec.root, "servers": [{"url": HOST}], "security": [], "paths": route}
-        media = headers.get("content-type", "")
+        root = {"openapi": spec.root["openapi"], "servers": [{"url": HOST}], "paths": route}
+        root["components"] = components_of(spec)
+        # A `$ref` may lead into another route.
+        if "#/paths/" in text_of(spec):
+            root["paths"] = {**spec.root["paths"], **route}
         kind = V31RequestUnmarshaller if spec.is_3_1 else V30RequestUnmarshaller
-        # It knows few media types, and none for a part.
-        parts = (
-            entry_of(self.operation.body, plan["request"]["media"]).get("encoding", {})
-            if self.operation.body
-            else {}
-        )
-        offered = [
-            media,
-            *(it for part in parts.values() for it in part.get("contentType", "").split(",")),
-        ]
-        readers: dict[str, Any] = {}
-        for essence in (it.split(";")[0].strip() for it in offered):
-            if essence not in ("application/x-www-form-urlencoded", "multipart/form-data"):
-                readers[essence] = read_json if essence.endswith("json") else read_as_it_is
         unmarshaller = kind(SchemaPath.from_dict(root), extra_media_type_deserializers=readers)
         cookies = [it.split("=", 1) for it in headers.get("cookie", "").split("; ") if it]
         request = MockRequest(
@@ -97,17 +99,44 @@ class Reader:
             headers=dict(headers.items()),
             cookies=MultiDict((unquote(name), unquote(value)) for name, value in cookies),
             data=self.request.body,
-            content_type=media,
+            content_type=headers.get("content-type", ""),
         )
         return unmarshaller.unmarshal(request)
 
 
-def read_json(body: str | bytes, **_: str) -> Json:
-    return json.loads(body)
+@cache
+def components_of(spec: Spec) -> Json:
+    return without_defaults(spec.root.get("components", {}))
 
 
-def read_as_it_is(body: str | bytes, **_: str) -> str:
-    return body.decode() if isinstance(body, bytes) else body
+@cache
+def text_of(spec: Spec) -> str:
+    return json.dumps(spec.root)
+
+
+def without_defaults(value: Json, is_names: bool = False) -> Json:
+    """It puts a default in for what is absent, and then finds fault with that default."""
+    if isinstance(value, list):
+        return [without_defaults(it) for it in value]
+    if not isinstance(value, dict):
+        return value
+    kept = {key: it for key, it in value.items() if is_names or key != "default"}
+    return {
+        key: without_defaults(it, not is_names and key in ("properties", "schemas"))
+        for key, it in kept.items()
+    }
+
+
+def essence(media: str) -> str:
+    return media.split(";")[0].strip()
+
+
+def reader_of(media: str) -> Callable[..., Json]:
+    def read(body: str | bytes, **_: str) -> Json:
+        text = body.decode() if isinstance(body, bytes) else body
+        return json.loads(text) if essence(media).endswith("json") else text
+
+    return read
 
 
 def causes(errors: Any) -> Iterator[str]:

@@ -37,6 +37,10 @@ class Spec:
         self.root = root
         self.is_3_1 = str(root["openapi"]).startswith("3.1")
         self.schemas: Object = root.get("components", {}).get("schemas", {})
+        self.validators = {
+            name: kind(root, format_checker=oas30_format_checker)
+            for name, kind in VALIDATORS.items()
+        }
         self._subtypes: dict[int, list[str]] = {}
 
     def target(self, reference: str) -> Json:
@@ -64,9 +68,7 @@ class Spec:
         return any(self.resolve(it) is parent or self.inherits(it, parent) for it in parts)
 
     def allows(self, schema: Json, value: Json, way: Way) -> bool:
-        kind = VALIDATORS["3.1" if self.is_3_1 else way]
-        validator = kind(self.root, format_checker=oas30_format_checker)
-        errors = validator.descend(value, schema)
+        errors = self.validators["3.1" if self.is_3_1 else way].descend(value, schema)
         # 3.1 leaves it to us that a field which goes the other way is not required.
         return all(self.is_excused(error, way) for error in errors)
 

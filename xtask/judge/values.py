@@ -147,13 +147,22 @@ class Maker:
         }.items():
             if (is_brief and name not in required) or self.spec.goes_the_other_way(field, self.way):
                 continue
-            is_null = self.mode == "nulls" and self.spec.allows(field, None, self.way)
+            is_null = self.is_null(field)
             value[name] = None if is_null else self.make(field, depth + 1)
         is_a_map = not schema.get("properties")
         further = schema.get("additionalProperties", is_a_map)
         if further is not False and not is_brief and self.mode != "empty lists":
             value["further"] = self.make(further, depth + 1)
         return value
+
+    def is_null(self, schema: Json) -> bool:
+        if self.mode != "nulls" or not self.spec.allows(schema, None, self.way):
+            return False
+        # An object or a list that leaves out its `type` does not mean to allow all else.
+        means_any = self.spec.allows(schema, 0, self.way) and self.spec.allows(schema, "", self.way)
+        return not means_any or not {"properties", "items", "additionalProperties"} & set(
+            self.flatten(schema, [])
+        )
 
     def make_array(self, schema: Object, depth: int) -> list[Json]:
         if "prefixItems" in schema:
@@ -162,7 +171,7 @@ class Maker:
         usual = 0 if is_empty else 1 if schema.get("uniqueItems") or depth > 1 else 2
         count = min(max(usual, schema.get("minItems", 0)), schema.get("maxItems", math.inf))
         items = schema.get("items")
-        if self.mode == "nulls" and items and self.spec.allows(items, None, self.way):
+        if items and self.is_null(items):
             return [None] * count
         return [self.make(items, depth + 1) for _ in range(count)]
 

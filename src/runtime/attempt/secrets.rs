@@ -34,10 +34,9 @@ pub(crate) fn without_queries(text: &str) -> String {
     while let Some((before, after)) = rest.split_once('?') {
         clean.extend([before, "?"]);
         let word = before.rsplit(char::is_whitespace).next().unwrap_or_default();
-        let query = &after[..query_length(after)];
-        let is_link = word.contains('/') && !query.is_empty();
-        clean.push_str(if is_link { HIDDEN } else { query });
-        rest = &after[query.len()..];
+        let query = if word.contains('/') { query_length(after) } else { 0 };
+        clean.extend((query > 0).then_some(HIDDEN));
+        rest = &after[query..];
     }
     clean + rest
 }
@@ -64,6 +63,7 @@ mod tests {
                 r#"{"u":"https:\/\/s\/a?<hidden>","v":1}"#,
             ),
             (r#"{"d":"\"/a?sig=1\" failed\n"}"#, r#"{"d":"\"/a?<hidden>\" failed\n"}"#),
+            ("Gone?/a?sig=1", "Gone?/a?<hidden>"),
             ("</a?sig=1>; rel=next", "</a?<hidden>>; rel=next"),
             ("Is it? a=b. This and/or?", "Is it? a=b. This and/or?"),
         ] {

@@ -68,7 +68,10 @@ pub(crate) fn of_schema(schema: &Value, name: &str) -> Findings {
 }
 
 fn of_union(schema: &Value, key: &str, keys: &mut Keys) {
-    keys.take("discriminator");
+    let discriminator = keys.take("discriminator");
+    if !discriminator.is_null() && !discriminator["propertyName"].is_string() {
+        keys.findings.problems.push("discriminator: give it a `propertyName`".to_owned());
+    }
     for alternative in list(keys.take(key)) {
         keys.findings.extend(of_schema(alternative, ""));
     }

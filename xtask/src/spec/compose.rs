@@ -10,9 +10,9 @@ use serde_json::{Value, json};
 use super::PROSE;
 use super::dialect::{is_only_null, keys_of_other_types, respell};
 use super::document::Document;
-use super::json::{has_any, list, members, only, overlaid, text_of, texts, without};
+use super::json::{has_any, list, members, only, overlaid, without};
 use super::schema::{LOWER_BOUNDS, UPPER_BOUNDS, alternatives, is_enum, required, union_key};
-use super::subtypes::{inherits, mapped_reference};
+use super::subtypes::inherits;
 
 /// Keys that give a schema a shape. All others are remarks on one.
 const SHAPE: [&str; 14] = [
@@ -51,7 +51,7 @@ const MAX_DEPTH: usize = 32;
 const MAX_MERGES: usize = 200_000;
 
 pub(super) struct Composer<'a> {
-    document: &'a Document,
+    pub(super) document: &'a Document,
     merges: Cell<usize>,
 }
 
@@ -170,7 +170,11 @@ impl<'a> Composer<'a> {
         let Some(key) = union_key(&schema) else { return schema };
         let is_null = |it: &Value| self.document.resolve(it).is_ok_and(is_only_null);
         let (nulls, rest): (Vec<_>, Vec<_>) = list(&schema[key]).cloned().partition(is_null);
-        if !nulls.is_empty() {
+        let allows_null = |it: &Value| {
+            let spellings = [Some(it), self.document.resolve(it).ok()].into_iter().flatten();
+            spellings.filter_map(|it| respell(it).ok()).any(|it| it["nullable"] == true)
+        };
+        if !nulls.is_empty() || rest.iter().any(allows_null) {
             schema["nullable"] = true.into();
         }
         // With a discriminator it is meant to grow, so it stays a union.
@@ -180,66 +184,6 @@ impl<'a> Composer<'a> {
         }
         schema["allOf"] = list(&schema["allOf"]).cloned().chain(rest).collect();
         without(&schema, &[key])
-    }
-
-    /// Notes on each alternative, as `$tags`, the values of the discriminator that stand for it.
-    fn tag_alternatives(&self, mut schema: Value) -> Value {
-        let (Some(key), Some(property)) =
-            (union_key(&schema), schema["discriminator"].get("propertyName"))
-        else {
-            return schema;
-        };
-        let mapping = &schema["discriminator"]["mapping"].clone();
-        let tagged = alternatives(&schema).map(|alternative| {
-            if alternative.get("$tags").is_some() {
-                return alternative.clone();
-            }
-            let tags = self.tags_of(alternative, text_of(property), mapping);
-            overlaid(alternative, &json!({ "$tags": tags }))
-        });
-        let is_listed =
-            |target| alternatives(&schema).any(|it| it["$ref"] == mapped_reference(target));
-        let is_own =
-            |tag: &str| alternatives(&schema).any(|it| texts(&it["$tags"]).any(|it| it == tag));
-        let strays = members(mapping).filter(|(tag, target)| !is_listed(target) && !is_own(tag));
-        let strays: Vec<_> = strays.map(|(tag, _)| tag.clone()).collect();
-        let (tagged, property) = (tagged.collect(), property.clone());
-        (schema[key], schema["discriminator"]) = (tagged, json!({ "propertyName": property }));
-        if !strays.is_empty() {
-            // A stray may be meant for one of these, which would then be sent with the wrong tag.
-            let is_mapped = |it: &Value| texts(&it["$tags"]).any(|tag| mapping.get(tag).is_some());
-            if !alternatives(&schema).all(is_mapped) {
-                let problem =
-                    format!("discriminator: map `{}` to one of the alternatives", strays[0]);
-                schema["$problem"] = problem.into();
-            }
-            schema["$strayTags"] = strays.into();
-        }
-        schema
-    }
-
-    /// Those of the mapping. Else its component's name, unless its own schema rules that out.
-    fn tags_of(&self, alternative: &Value, property: &str, mapping: &Value) -> Vec<String> {
-        let reference = text_of(&alternative["$ref"]);
-        let mapped = members(mapping).filter(|(_, target)| mapped_reference(target) == reference);
-        let mapped: Vec<_> = mapped.map(|(tag, _)| tag.clone()).collect();
-        let object = self.expand(alternative).unwrap_or_default();
-        let field = self.expand(&object["properties"][property]).unwrap_or_default();
-        let is_not = |schema: &Value, kind| schema.get("type").is_some_and(|it| it != kind);
-        let name = reference.rsplit('/').next().unwrap_or_default();
-        if is_not(&object, "object") || is_not(&field, "string") {
-            // Only text in an object is a tag. Any other alternative is told by its shape.
-            Vec::new()
-        } else if !mapped.is_empty() {
-            mapped
-        } else if union_key(&object).is_some() {
-            // Its own alternatives have the tags.
-            Vec::new()
-        } else if field.get("enum").is_some() && texts(&field["enum"]).all(|it| it != name) {
-            texts(&field["enum"]).map(str::to_owned).collect()
-        } else {
-            Vec::from_iter((!name.is_empty()).then(|| name.to_owned()))
-        }
     }
 
     /// Properties beside a union go into each alternative.

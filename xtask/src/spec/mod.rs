@@ -13,6 +13,7 @@ mod body;
 mod bundle;
 mod compose;
 mod dialect;
+mod discriminator;
 mod document;
 mod effects;
 mod encoding;

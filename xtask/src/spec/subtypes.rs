@@ -1,13 +1,11 @@
 //! A discriminator on an `allOf` parent. Wherever the parent is used, any of its subtypes may
 //! come. So the parent is given them as a `oneOf`, and is a union like any other from there on.
 
-use std::collections::BTreeSet;
-
 use serde_json::{Value, json};
 
 use super::document::Document;
 use super::json::{has_any, list, members, pointer_to, text_of};
-use super::schema::{PREFIX, union_key};
+use super::schema::{PREFIX, alternatives, union_key};
 
 pub(super) fn list_subtypes(document: &mut Document) {
     let components = &document.root["components"]["schemas"];
@@ -62,6 +60,17 @@ fn discriminator_of(schema: &Value) -> Option<&Value> {
         .find_map(|it| it.get("discriminator").filter(|it| it.is_object()))
 }
 
+/// For a union whose alternatives are all subtypes of one parent: that parent's discriminator.
+pub(super) fn inherited_discriminator(document: &Document, union: &Value) -> Option<Value> {
+    let ancestors = ancestors(document, alternatives(union).next()?);
+    let is_common = |parent: &&Value| alternatives(union).all(|it| inherits(document, it, parent));
+    let discriminator = ancestors.into_iter().filter(is_common).find_map(discriminator_of)?;
+    let is_here = |target| alternatives(union).any(|it| it["$ref"] == mapped_reference(target));
+    let mapping = members(&discriminator["mapping"]).filter(|(_, target)| is_here(target));
+    let mapping: Value = mapping.map(|(tag, target)| (tag, target.clone())).collect();
+    Some(json!({ "propertyName": discriminator.get("propertyName")?, "mapping": mapping }))
+}
+
 pub(super) fn reference_to(component: &str) -> String {
     pointer_to(PREFIX.trim_end_matches('/'), component)
 }
@@ -72,17 +81,21 @@ pub(super) fn mapped_reference(target: &Value) -> String {
     if target.contains(['#', '/']) { target.to_owned() } else { reference_to(target) }
 }
 
-/// Whether `parent` is a part of the `allOf` of `child`, or of such a part's.
 pub(super) fn inherits(document: &Document, child: &Value, parent: &Value) -> bool {
-    let (mut pending, mut seen) = (vec![child], BTreeSet::new());
+    ancestors(document, child).into_iter().any(|it| std::ptr::eq(it, parent))
+}
+
+/// The parts of a schema's `allOf`, and then theirs.
+fn ancestors<'a>(document: &'a Document, child: &'a Value) -> Vec<&'a Value> {
+    let (mut found, mut pending) = (Vec::<&Value>::new(), vec![child]);
     while let Some(schema) = pending.pop() {
         let parts = document.resolve(schema).into_iter().flat_map(|it| list(&it["allOf"]));
         for part in parts.filter_map(|part| document.resolve(part).ok()) {
-            if std::ptr::eq(part, parent) {
-                return true;
+            if !found.iter().any(|it| std::ptr::eq(*it, part)) {
+                found.push(part);
+                pending.push(part);
             }
-            pending.extend(seen.insert(std::ptr::from_ref(part)).then_some(part));
         }
     }
-    false
+    found
 }

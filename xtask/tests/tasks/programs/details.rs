@@ -8,7 +8,7 @@ use polipage::reqwest_middleware::{self, Middleware, Next};
 use polipage::serde_json::{self, Value, json};
 use polipage::testing::FakeApi;
 use polipage::types::{
-    AddScanRequest, Dot, Maybe, Message, Profile, ProfileChangedPayload, Ring, Shape, Span,
+    AddScanRequest, Dot, DrawnPayload, Maybe, Message, Profile, ProfileChangedPayload, Ring, Shape, Span,
     StopRequest, TagScanRequest, UpdateProfileError409, Upload,
 };
 use polipage::{Client, ErrorKind, RetryPolicy, headers, http};
@@ -70,6 +70,13 @@ async fn subtype_keeps_its_fields_and_is_tagged_by_its_name() {
     let requests = sent(&server).await;
     assert_eq!(body(&requests[0]), r#"{"shape":"Dot"}"#);
     assert_eq!(requests[1].body_json::<Value>().unwrap(), ring);
+}
+
+#[test]
+fn choice_of_subtypes_goes_by_their_parents_discriminator() {
+    let dot: DrawnPayload = serde_json::from_value(json!({ "shape": "Dot", "radius": 1 })).unwrap();
+    assert!(matches!(dot, DrawnPayload::Dot(_)));
+    assert_eq!(json!(DrawnPayload::Dot(Dot::new(""))), json!({ "shape": "Dot" }));
 }
 
 #[test]

@@ -114,6 +114,10 @@ webhooks:
     post:
       requestBody:
         content: { application/json: { schema: { type: object, required: [profile], properties: { profile: *profile } } } }
+  drawn:
+    post:
+      requestBody:
+        content: { application/json: { schema: { oneOf: [{ $ref: '#/components/schemas/Circle' }, { $ref: '#/components/schemas/Dot' }] } } }
 components:
   securitySchemes:
     named: { type: apiKey, in: header, name: X-Api-Key }
@@ -129,6 +133,7 @@ components:
         tags: *texts
         scores: { type: object, additionalProperties: *integer }
         extra: {}
+        stop: { oneOf: [{ type: [string, 'null'] }, *texts] }
     Shape:
       type: object
       required: [shape]
