@@ -10,7 +10,9 @@ from urllib.parse import parse_qsl, unquote
 
 from jsonschema_path import SchemaPath
 from openapi_core import V30RequestUnmarshaller, V31RequestUnmarshaller
+from openapi_core.exceptions import OpenAPIError
 from openapi_core.testing import MockRequest
+from openapi_core.unmarshalling.request.datatypes import RequestUnmarshalResult
 from werkzeug.datastructures import MultiDict
 
 from cases import Operation, entry_of
@@ -36,7 +38,7 @@ class Reader:
 
     def parameter(self, key: str) -> tuple[Json, list[str]]:
         source = self.operation.parameters[key]
-        result = self.read({"parameters": [without_defaults(source)]})
+        result = self.read({"parameters": [prepared(source)]})
         found = getattr(result.parameters, source["in"]).get(source["name"])
         is_encoded = source["in"] == "path" and isinstance(found, str)
         return unquote(found) if is_encoded else found, list(causes(result.errors))
@@ -44,7 +46,7 @@ class Reader:
     def body(self) -> tuple[Json, list[str]]:
         assert self.operation.body is not None
         choice = self.operation.plan["request"]
-        entry = without_defaults(entry_of(self.operation.body, choice["media"]))
+        entry = prepared(entry_of(self.operation.body, choice["media"]))
         if choice["format"] == "multipart":
             entry["encoding"] = self.encodings(entry)
         elif choice["format"] not in ("json", "form"):
@@ -83,11 +85,7 @@ class Reader:
         """Holds the request against its own route, with only this part of the operation."""
         spec, plan, headers = self.operation.spec, self.operation.plan, self.request.headers
         route = {plan["path"].partition("?")[0]: {plan["method"].lower(): part}}
-        root = {"openapi": spec.root["openapi"], "servers": [{"url": HOST}], "paths": route}
-        root["components"] = components_of(spec)
-        # A `$ref` may lead into another route.
-        if "#/paths/" in text_of(spec):
-            root["paths"] = {**spec.root["paths"], **route}
+        root = {**shared_part(spec), "servers": [{"url": HOST}], "paths": route}
         kind = V31RequestUnmarshaller if spec.is_3_1 else V30RequestUnmarshaller
         unmarshaller = kind(SchemaPath.from_dict(root), extra_media_type_deserializers=readers)
         cookies = [it.split("=", 1) for it in headers.get("cookie", "").split("; ") if it]
@@ -101,30 +99,33 @@ class Reader:
             data=self.request.body,
             content_type=headers.get("content-type", ""),
         )
-        return unmarshaller.unmarshal(request)
+        try:
+            return unmarshaller.unmarshal(request)
+        except Exception as error:  # It is one finding, and the other cases are still judged.
+            return RequestUnmarshalResult(errors=[OpenAPIError(f"it failed with {error!r}")])
 
 
 @cache
-def components_of(spec: Spec) -> Json:
-    return without_defaults(spec.root.get("components", {}))
+def shared_part(spec: Spec) -> Object:
+    """All that a `$ref` may lead to."""
+    parts = {"components": spec.root.get("components", {}), "x-paths": spec.root.get("paths", {})}
+    return {"openapi": spec.root["openapi"], **prepared(parts)}
 
 
-@cache
-def text_of(spec: Spec) -> str:
-    return json.dumps(spec.root)
+def prepared(value: Json, is_names: bool = False) -> Json:
+    """A part of the spec with no defaults, and with its references into `paths` led to `x-paths`.
 
-
-def without_defaults(value: Json, is_names: bool = False) -> Json:
-    """It puts a default in for what is absent, and then finds fault with that default."""
+    openapi-core puts a default in for what is absent, and then finds fault with that default.
+    """
+    if isinstance(value, str) and value.startswith("#/paths/"):
+        return value.replace("paths", "x-paths", 1)
     if isinstance(value, list):
-        return [without_defaults(it) for it in value]
+        return [prepared(it) for it in value]
     if not isinstance(value, dict):
         return value
     kept = {key: it for key, it in value.items() if is_names or key != "default"}
-    return {
-        key: without_defaults(it, not is_names and key in ("properties", "schemas"))
-        for key, it in kept.items()
-    }
+    of_names = () if is_names else ("properties", "responses", "schemas")
+    return {key: prepared(it, key in of_names) for key, it in kept.items()}
 
 
 def essence(media: str) -> str:

@@ -11,7 +11,8 @@ use serde_json::Value;
 use xtask::spec::{Api, Document};
 use xtask::{api_diff, trial};
 
-const SPEC: &str = include_str!("programs/constructs.yaml");
+const SPECS: [&str; 2] =
+    [include_str!("programs/constructs.yaml"), include_str!("programs/details.yaml")];
 /// Few, since progenitor takes long over each when it is built without optimization.
 const DEFAULT_CASES: u32 = 12;
 
@@ -24,7 +25,8 @@ const VALUES: &str = "[null, true, 0, -1, 1.5, 1e99, '', ' ', self, Self, 1a, é
 const NAMES: &str = "$ref type format enum const default example nullable required properties items allOf oneOf
     anyOf not additionalProperties discriminator readOnly minimum pattern title description name in style
     schema content parameters requestBody operationId x-rust-name x-effect x-pagination links get delete 200
-    2XX self Self Option Vec String Client new 1a é /a/{b} application/json text/html */*";
+    2XX self Self Option Vec String Client new 1a é /a/{b} application/json text/html */*
+    encoding contentType headers security mapping propertyName patternProperties then const webhooks by total";
 
 #[derive(Clone, Debug)]
 enum Edit {
@@ -122,9 +124,10 @@ proptest! {
 
     #[test]
     fn spec_that_can_be_read_is_generated_and_compared(
+        original in prop::sample::select(&SPECS[..]),
         edits in prop::collection::vec((any::<Index>(), edit()), 1..6),
     ) {
-        let mut spec: Value = serde_norway::from_str(SPEC).unwrap();
+        let mut spec: Value = serde_norway::from_str(original).unwrap();
         edits.iter().for_each(|(place, edit)| apply(&mut spec, *place, edit));
         let text = spec.to_string();
         if let Ok(api) = Api::parse(&text) {
@@ -132,7 +135,7 @@ proptest! {
             if let Err(error) = trial::generate(Document::parse(&text).unwrap()) {
                 panic!("{error:#}\n{text}");
             }
-            _ = api_diff::compare(&Api::parse(SPEC).unwrap(), &api);
+            _ = api_diff::compare(&Api::parse(original).unwrap(), &api);
         }
     }
 }
