@@ -41,7 +41,8 @@ pub mod headers {
     pub use crate::wire::Header;
 }
 
-/// A marker for each operation, as the last parameter of its [`Call`]. The first nine have none.
+/// A marker for each operation, as the last parameter of its [`Call`]. A method whose
+/// signature names no marker has none.
 pub mod operations {
     #[allow(
         unreachable_pub,

@@ -129,7 +129,7 @@ class Operation:
 
 def valid_values(spec: Spec, schema: Json, way: Way, text: str, is_flat: bool) -> list[Json]:
     values: list[Json] = []
-    for _, value in Maker(spec, way, text, is_flat).values(schema):
+    for value in Maker(spec, way, text, is_flat).values(schema):
         # A query and a form have no way to say an empty object.
         if (
             value not in values

@@ -46,16 +46,17 @@ class Maker:
         # For each list of choices, how often it was chosen from, and how long it is.
         self.turns: dict[int, tuple[int, int]] = {}
 
-    def values(self, schema: Json) -> Iterator[tuple[Mode, Json]]:
+    def values(self, schema: Json) -> Iterator[Json]:
         """Some may not be valid. The caller asks a validator."""
         self.mode = "all fields"
         for _ in range(MAX_ROUNDS):
-            yield self.mode, self.make(schema, 0)
+            yield self.make(schema, 0)
             if all(taken >= count for taken, count in self.turns.values()):
                 break
         modes: list[Mode] = ["only the required", "nulls", "empty lists"]
-        for self.mode in modes[:1] if self.is_flat else modes:
-            yield self.mode, self.make(schema, 0)
+        for mode in modes[:1] if self.is_flat else modes:
+            self.mode = mode
+            yield self.make(schema, 0)
 
     def choose(self, key: object, choices: list[Json]) -> Json:
         taken, _ = self.turns.get(id(key), (0, 0))

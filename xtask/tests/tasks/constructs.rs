@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 use xtask::judge::Hearing;
 use xtask::spec::Document;
 use xtask::trial;
@@ -12,10 +12,12 @@ use crate::support::{Project, patched, root, spec, stderr, stdout};
 const CONSTRUCTS: &str = include_str!("programs/constructs.yaml");
 
 fn with_all_constructs() -> Value {
-    let layers = [CONSTRUCTS, include_str!("programs/details.yaml")];
-    layers
-        .iter()
-        .fold(spec(), |spec, layer| patched(spec, "", &serde_norway::from_str(layer).unwrap()))
+    let mut spec = spec();
+    for layer in [CONSTRUCTS, include_str!("programs/details.yaml")] {
+        spec = patched(spec, "", &serde_norway::from_str(layer).unwrap());
+    }
+    let code = "/components/schemas/ErrorCode/x-values/STORAGE_ERROR";
+    patched(spec, code, &json!({ "neverRetried": true }))
 }
 
 #[test]

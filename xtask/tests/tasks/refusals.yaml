@@ -48,3 +48,4 @@
 - { at: *fields, patch: { x: { type: string, enum: [a], x-values: { b: {} } } }, says: "components.schemas.User: property `x`: x-values: `b` is not in the enum" }
 - { at: *fields, patch: { x: { allOf: [{ properties: { a: *text } }, { properties: { a: { type: integer } } }] } }, says: "components.schemas.UserX: property `a`: allOf: nothing is both" }
 - { at: /components/schemas, patch: { Loop: { $ref: '#/components/schemas/Loop' }, User: { properties: { x: { $ref: '#/components/schemas/Loop' } } } }, says: "leads back to itself" }
+- { at: /components/schemas/ErrorCode, patch: { x-values: null }, says: "no code is `neverRetried`" }

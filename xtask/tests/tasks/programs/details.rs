@@ -8,8 +8,8 @@ use polipage::reqwest_middleware::{self, Middleware, Next};
 use polipage::serde_json::{self, Value, json};
 use polipage::testing::FakeApi;
 use polipage::types::{
-    AddScanRequest, Dot, DrawnPayload, Maybe, Message, Profile, ProfileChangedPayload, Ring, Shape, Span,
-    StopRequest, TagScanRequest, UpdateProfileError409, Upload,
+    AddScanRequest, Dot, DrawnPayload, Maybe, Message, Profile, ProfileChangedPayload, Ring, Shape,
+    Span, StopRequest, TagScanRequest, UpdateProfileError409, Upload,
 };
 use polipage::{Client, ErrorKind, RetryPolicy, headers, http};
 use wiremock::{MockServer, ResponseTemplate};
@@ -208,6 +208,14 @@ async fn deduplicated_retry_is_allowed_at_most_once_and_counts_no_duplicate() {
     assert_eq!(requests[0].headers["idempotency-key"], requests[2].headers["idempotency-key"]);
     assert_eq!((body(&requests[2]), body(&requests[3])), (r#"{"reason":"r"}"#, ""));
     assert_eq!(requests[3].headers.get("content-type"), None);
+}
+
+#[tokio::test]
+async fn code_that_the_spec_marks_is_never_retried() {
+    let failure = |code| status(500).set_body_json(json!({ "error": code }));
+    let (_server, client) = serve([failure("INTERNAL_ERROR"), failure("STORAGE_ERROR")]).await;
+    let error = client.search_users().await.unwrap_err();
+    assert_eq!((error.code(), error.attempts(), error.is_retryable()), ("STORAGE_ERROR", 2, false));
 }
 
 struct Rekey;
