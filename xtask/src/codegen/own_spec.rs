@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use crate::spec::{Api, ERROR_CODE, is_enum, members};
+use crate::spec::{Api, Credentials, ERROR_CODE, is_enum, members};
 
 /// Whether a spec is this API's, such as one that the vendor has published.
 pub(crate) fn is_ours(api: &Api) -> bool {
@@ -32,6 +32,10 @@ pub(crate) fn problems(api: &Api) -> Vec<String> {
     need(
         render.is_some(),
         "paths: no operation is named `render`: give the render that `operationId`",
+    );
+    need(
+        render.is_none_or(|render| render.credentials != Credentials::None),
+        "render: it has no `security`, so the API key would not be sent: say how it takes the key",
     );
     need(
         render.is_none() || link.is_some(),

@@ -172,7 +172,8 @@ impl<'a> Composer<'a> {
         let (nulls, rest): (Vec<_>, Vec<_>) = list(&schema[key]).cloned().partition(is_null);
         let allows_null = |it: &Value| {
             let spellings = [Some(it), self.document.resolve(it).ok()].into_iter().flatten();
-            spellings.filter_map(|it| respell(it).ok()).any(|it| it["nullable"] == true)
+            let mut spellings = spellings.filter_map(|it| respell(it).ok());
+            spellings.any(|it| it["nullable"] == true || without(&it, &PROSE) == json!({}))
         };
         if !nulls.is_empty() || rest.iter().any(allows_null) {
             schema["nullable"] = true.into();

@@ -49,3 +49,4 @@
 - { at: *fields, patch: { x: { allOf: [{ properties: { a: *text } }, { properties: { a: { type: integer } } }] } }, says: "components.schemas.UserX: property `a`: allOf: nothing is both" }
 - { at: /components/schemas, patch: { Loop: { $ref: '#/components/schemas/Loop' }, User: { properties: { x: { $ref: '#/components/schemas/Loop' } } } }, says: "leads back to itself" }
 - { at: /components/schemas/ErrorCode, patch: { x-values: null }, says: "no code is `neverRetried`" }
+- { at: '', patch: { security: null }, says: "render: it has no `security`" }

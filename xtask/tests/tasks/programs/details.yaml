@@ -133,6 +133,7 @@ components:
         tags: *texts
         scores: { type: object, additionalProperties: *integer }
         extra: {}
+        limit: { anyOf: [*integer, {}] }
         stop: { oneOf: [{ type: [string, 'null'] }, *texts] }
     Shape:
       type: object
