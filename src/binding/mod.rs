@@ -201,10 +201,10 @@ impl Binding {
 
 /// By way of a body, which leaves out the fields that only answers have.
 fn to_value(value: &impl Serialize) -> Result<Value> {
-    to_body(value).and_then(|json| serde_json::from_slice(&json)).map_err(not_json)
+    parse(&to_body(value).map_err(not_json)?)
 }
 
-/// What a setter was given.
+/// JSON that the SDK has written, such as what a setter was given.
 pub(crate) fn parse(json: &[u8]) -> Result<Value> {
     serde_json::from_slice(json).map_err(not_json)
 }

@@ -131,9 +131,10 @@ pub fn compare_with_spec<T>(operation: &str, answer: &Response<T>) -> Vec<String
 pub(super) fn find(method: &Method, path: &str, query: &str) -> Option<Found> {
     let pairs =
         |query: &str| BTreeSet::from_iter(form_urlencoded::parse(query.as_bytes()).into_owned());
+    let given = pairs(query);
     let routes = SPEC.routes.iter().enumerate().filter(|(_, it)| it.method == method.as_str());
     let fits = routes
-        .filter(|(_, route)| pairs(&route.query).is_subset(&pairs(query)))
+        .filter(|(_, route)| pairs(&route.query).is_subset(&given))
         .filter_map(|(index, route)| Some(Found { index, route, values: fit(&route.path, path)? }));
     fits.min_by_key(|found| (found.values.len(), Reverse(found.route.query.len())))
 }

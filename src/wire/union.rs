@@ -44,6 +44,8 @@ pub(crate) struct Fit<Union> {
     fields: Fields,
     /// What the variant makes of the JSON.
     kept: Value,
+    /// How many of the JSON's members `kept` has, at any depth.
+    shared: usize,
 }
 
 /// The variant, if `json` can be read as one.
@@ -54,10 +56,10 @@ pub(crate) fn fit<T: DeserializeOwned + Serialize, Union>(
 ) -> Option<Fit<Union>> {
     let value: T = decode(json).ok()?;
     let kept = serde_json::to_value(&value).ok()?;
+    let shared = shared_members(json, &kept);
     // An object with none of a struct's fields is not that struct, even if all are optional.
-    let is_a_stranger = shared_members(json, &kept) == 0
-        && json.as_object().is_some_and(|members| !members.is_empty());
-    (!is_a_stranger).then(|| Fit { variant: variant(value), fields, kept })
+    let is_a_stranger = shared == 0 && json.as_object().is_some_and(|members| !members.is_empty());
+    (!is_a_stranger).then(|| Fit { variant: variant(value), fields, kept, shared })
 }
 
 /// The variant that keeps most of `json`. Among equals, the first that has fields for most of it.
@@ -73,9 +75,7 @@ pub(crate) fn best<Union>(
     if fits.iter().any(|fit| fit.has_listed_values(json)) {
         fits.retain(|fit| fit.has_listed_values(json));
     }
-    fits.sort_by_cached_key(|fit| {
-        Reverse((shared_members(json, &fit.kept), fit.known(json).count()))
-    });
+    fits.sort_by_cached_key(|fit| Reverse((fit.shared, fit.known(json).count())));
     let (first, others) = fits.split_first()?;
     let is_lost = |name| !json[name].is_null() && first.kept.get(name).is_none();
     let loses_some = others.iter().any(|other| other.known(json).any(is_lost));

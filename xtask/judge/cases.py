@@ -37,6 +37,7 @@ class Operation:
         self.route = f"{plan['method']} {plan['path']}"
         item = spec.resolve(spec.root["paths"][plan["path"]])
         self.source: Object = item[plan["method"].lower()]
+        self.security = self.source.get("security", spec.root.get("security", []))
         parameters = map(
             spec.resolve, [*item.get("parameters", []), *self.source.get("parameters", [])]
         )

@@ -56,8 +56,8 @@ def judge_request(operation: Operation, inputs: Object, request: Request) -> Ite
         yield "URL", f"{request.target} lacks the path's own query"
 
     yield from (("security", error) for error in reader.security())
-    requirements = operation.source.get("security", operation.spec.root.get("security", []))
-    wants_key = any(requirements or []) or "authorization" in map(str.lower, plan["own_headers"])
+    own_headers = map(str.lower, plan["own_headers"])
+    wants_key = any(operation.security or []) or "authorization" in own_headers
     if not wants_key and any(API_KEY in value for value in request.headers.values()):
         yield "security", "the key is sent, and the operation takes none"
 

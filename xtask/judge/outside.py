@@ -76,10 +76,7 @@ class Reader:
         }
 
     def security(self) -> list[str]:
-        requirements = self.operation.source.get(
-            "security", self.operation.spec.root.get("security", [])
-        )
-        return list(causes(self.read({"security": requirements}).errors))
+        return list(causes(self.read({"security": self.operation.security}).errors))
 
     def read(self, part: Object, readers: dict[str, Any] | None = None) -> Any:
         """Holds the request against its own route, with only this part of the operation."""

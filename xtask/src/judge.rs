@@ -30,11 +30,9 @@ impl Hearing {
         let document = Document::open(path)?;
         let spec = document.root.clone();
         let (api, trial) = trial::sift(document);
-        let (mut files, _) = codegen::bindings(&api)?;
-        let (calls, plan) = codegen::for_the_judge(&api)?;
+        let (mut files, plan) = codegen::for_the_judge(&api)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         files.add("plan.json", json!({ "name": name, "spec": spec, "plan": plan }).to_string());
-        files.add("src/calls.rs", calls);
         files.add("src/main.rs", "fn main() {\n    trial::driver::main();\n}\n".to_owned());
 
         let home = std::path::absolute(root.join("xtask/judge"))?;

@@ -10,8 +10,8 @@ use super::{Item, Surface, frozen, parameters};
 use crate::spec::{Body, Format, Operation, is_json, members};
 
 pub(super) fn is_argument(operation: &Operation) -> bool {
-    let is_required = operation.body.as_ref().is_some_and(|body| body["required"] == true);
-    operation.request().is_some() && (is_required || frozen::has_body_argument(operation))
+    operation.request().is_some()
+        && (operation.requires_body() || frozen::has_body_argument(operation))
 }
 
 /// The type of the argument, or of the setter's.

@@ -10,12 +10,14 @@ use super::headers::Headers;
 use super::methods::{self, Method};
 use super::parameters::Parameter;
 use super::rust_type::{borrowed, nullable, present};
-use super::{answers, bodies, progenitor, source};
+use super::{Files, answers, bindings_around, bodies, progenitor, source};
 use crate::spec::{Api, Body, Format, Operation, members, text_of};
 
-/// The text of `calls.rs`, and the plan. `api` must have been sifted.
-pub(crate) fn for_the_judge(api: &Api) -> Result<(String, Value)> {
-    let (methods, _) = methods::plan(api, &progenitor::run(api)?)?;
+/// The bindings with `src/calls.rs` among them, and the plan. `api` must have been sifted.
+pub(crate) fn for_the_judge(api: &Api) -> Result<(Files, Value)> {
+    let output = progenitor::run(api)?;
+    let (mut files, _) = bindings_around(api, &output)?;
+    let (methods, _) = methods::plan(api, &output)?;
     let headers = Headers::of(api);
     let calls = methods.iter().map(|method| {
         let (route, call) = (method.operation.route(), call(method, &headers));
@@ -39,8 +41,8 @@ pub(crate) fn for_the_judge(api: &Api) -> Result<(String, Value)> {
             })
         }
     };
-    let operations: Value = api.operations.iter().map(plan).collect();
-    Ok((source::print(calls)?, operations))
+    files.add("src/calls.rs", source::print(calls)?);
+    Ok((files, api.operations.iter().map(plan).collect()))
 }
 
 fn plan(operation: &Operation) -> Value {

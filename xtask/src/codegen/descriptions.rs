@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use crate::spec::{Api, Credentials, ERROR_CODE, Effect, Operation, members};
+use crate::spec::{Api, Credentials, Effect, Operation};
 
 pub(super) fn constant(operation: &Operation) -> Ident {
     format_ident!("{}", operation.name.to_uppercase())
@@ -18,8 +18,7 @@ pub(super) fn generate(api: &Api) -> Result<TokenStream> {
         descriptions.extend(description(api, operation)?);
         covered.extend(api.replay(operation)?.map(|_| constant(operation)));
     }
-    let codes = api.schemas.get(ERROR_CODE).into_iter().flat_map(|it| members(&it["x-values"]));
-    let never_retried = codes.filter(|(_, it)| it["neverRetried"] == true).map(|(code, _)| code);
+    let never_retried = api.never_retried();
     let (base_url, usual) = (&api.base_url, credentials(&api.usual_credentials));
     Ok(quote! {
         pub(crate) const DEFAULT_BASE_URL: &str = #base_url;

@@ -55,7 +55,7 @@ fn route(api: &Api, operation: &Operation) -> Value {
         "deduplicates": operation.effect().is_ok_and(|it| it == Effect::Deduplicates),
         "parameters": parameters.collect::<Value>(),
         "body": json_body.map(|body| rules(body.schema(), Side::Request)),
-        "is_body_required": operation.body.as_ref().is_some_and(|body| body["required"] == true),
+        "is_body_required": operation.requires_body(),
         "answer": answer(api, operation),
     })
 }

@@ -119,7 +119,7 @@ impl Method<'_> {
             .filter(|_| !bodies::is_argument(operation))
             .map(|_| "body".to_owned());
         let setters = self.optional.iter().map(|it| it.name.to_string()).chain(body);
-        let errors = operation.errors().filter_map(|(_, schema)| named(schema).map(str::to_owned));
+        let errors = operation.errors().filter_map(named).map(str::to_owned);
         let is_unguarded = operation.stores()? && operation.replay_link().is_none();
         let paragraphs = [
             text_of(&operation.rest["summary"]),

@@ -131,9 +131,12 @@ pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
 
 /// `api` must hold nothing that [`sift`] would take out.
 pub(crate) fn bindings(api: &Api) -> Result<(Files, Surface)> {
-    let output = progenitor::run(api)?;
+    bindings_around(api, &progenitor::run(api)?)
+}
+
+fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<(Files, Surface)> {
     let mut surface = Surface::new();
-    let (methods, setters) = methods::plan(api, &output)?;
+    let (methods, setters) = methods::plan(api, output)?;
     let headers = Headers::of(api);
     let modules = quote! {
         #![doc = " Everything that follows from the spec."]
@@ -151,13 +154,13 @@ pub(crate) fn bindings(api: &Api) -> Result<(Files, Surface)> {
     let mut files = Files::default();
     for (path, tokens) in [
         ("src/generated/mod.rs", modules),
-        ("src/generated/types.rs", types::generate(api, &output, &mut surface)?),
+        ("src/generated/types.rs", types::generate(api, output, &mut surface)?),
         ("src/generated/headers.rs", headers.generate(&mut surface)),
         ("src/generated/markers.rs", markers::generate(api)),
-        ("src/generated/operations.rs", operations::generate(api, &output)?),
+        ("src/generated/operations.rs", operations::generate(api, output)?),
         (
             "src/generated/methods.rs",
-            methods::generate(api, &output, &methods, &setters, &headers, &mut surface)?,
+            methods::generate(api, output, &methods, &setters, &headers, &mut surface)?,
         ),
         ("tests/snapshots/generated.rs", samples::generate(api, &methods)),
     ] {

@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path};
 
-use crate::spec::{Api, Credentials, ERROR_CODE, is_enum, members};
+use crate::spec::{Api, Credentials, ERROR_CODE, is_enum};
 
 /// Whether a spec is this API's, such as one that the vendor has published.
 pub(crate) fn is_ours(api: &Api) -> bool {
@@ -21,9 +21,8 @@ pub(crate) fn problems(api: &Api) -> Vec<String> {
         api.schemas.get(ERROR_CODE).is_some_and(is_enum),
         "components.schemas: add the enum `ErrorCode`",
     );
-    let mut codes = api.schemas.get(ERROR_CODE).into_iter().flat_map(|it| members(&it["x-values"]));
     need(
-        codes.any(|(_, code)| code["neverRetried"] == true),
+        !api.never_retried().is_empty(),
         "components.schemas.ErrorCode: no code is `neverRetried`, so a spent quota would be retried: put its `x-values` back",
     );
 

@@ -143,7 +143,7 @@ impl Bundler<'_> {
             if text.contains(['/', '#'])
                 || [".yaml", ".yml", ".json"].iter().any(|it| text.ends_with(it))
             {
-                // Bundlers often leave one that leads nowhere. `compose` reports such a one.
+                // Bundlers often leave one that leads nowhere. `discriminator` reports such a one.
                 let is_there = target_of(text, file).is_some_and(|it| self.fetch(&it).is_ok());
                 if is_there {
                     let schema =

@@ -1,11 +1,12 @@
-//! What the spec tells the policy: whether an operation stores, and how its result is fetched again.
+//! What the spec tells the policy: whether an operation stores, how its result is fetched again,
+//! and which errors are never retried.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::keys::Keys;
 use super::vocabulary::Kind;
-use super::{Api, Operation, members, text_of};
+use super::{Api, ERROR_CODE, Operation, members, text_of};
 
 const FROM_BODY: &str = "$response.body#/";
 
@@ -57,6 +58,13 @@ impl Operation {
 }
 
 impl Api {
+    /// The error codes that are marked `neverRetried`.
+    pub(crate) fn never_retried(&self) -> Vec<&String> {
+        let codes =
+            self.schemas.get(ERROR_CODE).into_iter().flat_map(|it| members(&it["x-values"]));
+        codes.filter(|(_, it)| it["neverRetried"] == true).map(|(code, _)| code).collect()
+    }
+
     pub(crate) fn replay<'a>(&'a self, source: &'a Operation) -> Result<Option<Replay<'a>>> {
         let link = source.replay_link().map(|link| self.read_link(source, link));
         link.transpose().context("links.replay")
@@ -95,8 +103,8 @@ impl Api {
             input if input == "body" && !source.path.contains(['{', '?']) => true,
             _ => bail!("x-input: it can only be `body`, on a path with no parameter"),
         };
-        let sha256 = Some(keys.take("x-sha256")).filter(|it| !it.is_null());
-        let sha256 = sha256.map(|expression| self.members_of(source, expression));
+        let sha256 =
+            keys.take_if_given("x-sha256").map(|expression| self.members_of(source, expression));
         let left = keys.finish().problems;
         ensure!(left.is_empty(), "{}", left.join("; "));
         Ok(Replay {

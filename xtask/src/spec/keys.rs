@@ -61,7 +61,12 @@ impl<'a> Keys<'a> {
 
     /// The key's value, or null.
     pub(super) fn take(&mut self, key: &str) -> &'a Value {
-        self.left.remove(key).unwrap_or(&Value::Null)
+        self.take_if_given(key).unwrap_or(&Value::Null)
+    }
+
+    /// The key's value. A null counts as not given.
+    pub(super) fn take_if_given(&mut self, key: &str) -> Option<&'a Value> {
+        self.left.remove(key)
     }
 
     /// Takes a key that is not generated, and says what follows from that.

@@ -80,6 +80,10 @@ impl Operation {
         Body::of(self.body.as_ref()?)
     }
 
+    pub(crate) fn requires_body(&self) -> bool {
+        self.body.as_ref().is_some_and(|body| body["required"] == true)
+    }
+
     /// The body that all its successes have.
     pub(crate) fn answer(&self) -> Option<Body<'_>> {
         let (_, first) = self.successes().next().filter(|_| self.answer_enum.is_none())?;
@@ -97,10 +101,10 @@ impl Operation {
         self.successes().filter_map(|(_, answer)| Body::of_answer(answer)?.typed())
     }
 
-    /// The schema of each other answer that has one, with its status.
-    pub(crate) fn errors(&self) -> impl Iterator<Item = (&String, &Value)> {
+    /// The schema of each other answer that has one.
+    pub(crate) fn errors(&self) -> impl Iterator<Item = &Value> {
         let errors = self.responses.iter().filter(|(status, _)| !status.starts_with('2'));
-        errors.filter_map(|(status, answer)| Some((status, Body::of_answer(answer)?.typed()?)))
+        errors.filter_map(|(_, answer)| Body::of_answer(answer)?.typed())
     }
 
     /// The headers of all its answers, each with its name.
@@ -111,6 +115,6 @@ impl Operation {
     /// All the schemas that become Rust types.
     pub(crate) fn schemas(&self) -> impl Iterator<Item = &Value> {
         let headers = self.headers().map(|(_, header)| &header["schema"]);
-        self.inputs().chain(self.outputs()).chain(self.errors().map(|(_, it)| it)).chain(headers)
+        self.inputs().chain(self.outputs()).chain(self.errors()).chain(headers)
     }
 }

@@ -38,15 +38,10 @@ pub(super) fn find<'a>(
         let mut keys = Keys::of(Kind::PathItem, item);
         let (parameters, servers) = (keys.take("parameters"), keys.take("servers"));
         for method in METHODS {
-            let source = keys.take(method);
+            let Some(source) = keys.take_if_given(method) else { continue };
             let (id, method) = (text_of(&source["operationId"]).to_owned(), method.to_uppercase());
             let operation = Operation { id, method, path: path.clone(), ..Operation::default() };
-            found.extend((!source.is_null()).then_some(Found {
-                operation,
-                source,
-                parameters,
-                servers,
-            }));
+            found.push(Found { operation, source, parameters, servers });
         }
         findings.add(path, keys.finish());
     }
@@ -65,11 +60,9 @@ impl Found<'_> {
         }
         operation.rest =
             without(source, &["operationId", "parameters", "requestBody", "responses"]);
-        operation
-            .rest
-            .as_object_mut()
-            .into_iter()
-            .for_each(|rest| rest.retain(|_, it| !it.is_null()));
+        if let Some(rest) = operation.rest.as_object_mut() {
+            rest.retain(|_, it| !it.is_null());
+        }
 
         for source in list(parameters).chain(list(keys.take("parameters"))) {
             let parameter = parameter::read(source, &name, normalizer, &mut keys.findings);
@@ -77,7 +70,7 @@ impl Found<'_> {
                 operation.set_parameter(parameter);
             }
         }
-        if let Some(source) = Some(keys.take("requestBody")).filter(|it| !it.is_null()) {
+        if let Some(source) = keys.take_if_given("requestBody") {
             let body = read_request(source, &name, normalizer, &mut keys.findings);
             operation.body = keys.findings.ok(body.context("requestBody"));
         }
@@ -93,10 +86,9 @@ impl Found<'_> {
                 Some(normalizer.names.give(&format!("{name} answer"), &Value::Null));
         }
 
-        let requirements = Some(keys.take("security")).filter(|it| !it.is_null());
-        let requirements = requirements.unwrap_or(&document.root["security"]);
+        let requirements = keys.take_if_given("security").unwrap_or(&document.root["security"]);
         operation.credentials = security::read(requirements, document, &mut keys.findings);
-        let servers = Some(keys.take("servers")).filter(|it| !it.is_null()).unwrap_or(servers);
+        let servers = keys.take_if_given("servers").unwrap_or(servers);
         if !servers.is_null() {
             operation.rest["servers"] = servers.clone();
         }
@@ -139,7 +131,7 @@ impl Operation {
         if let Some(range) = range.filter(|_| !has_header(self, "content-type")) {
             self.parameters.push(json!({
                 "name": "Content-Type", "in": "header", "style": "simple", "explode": false,
-                "required": self.body.as_ref().is_some_and(|body| body["required"] == true),
+                "required": self.requires_body(),
                 "description": format!("The body's media type, within `{range}`."),
                 "schema": { "type": "string" },
             }));

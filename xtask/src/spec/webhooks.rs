@@ -29,11 +29,11 @@ pub(super) fn read(
     let item = findings.ok(document.resolve(item)).unwrap_or(&Value::Null);
     let mut item = Keys::of(Kind::PathItem, item);
     let mut webhooks = Vec::new();
-    for source in METHODS.map(|method| item.take(method)).into_iter().filter(|it| !it.is_null()) {
+    for source in METHODS.into_iter().filter_map(|method| item.take_if_given(method)) {
         let mut keys = Keys::of(Kind::Operation, source);
         let name = keys.take("x-rust-name").as_str().unwrap_or(name);
         let mut payload = None;
-        let request = Some(keys.take("requestBody")).filter(|it| !it.is_null());
+        let request = keys.take_if_given("requestBody");
         if let Some(request) = request.and_then(|it| keys.findings.ok(document.resolve(it))) {
             let name = format!("{name} payload");
             let content = body::read(
