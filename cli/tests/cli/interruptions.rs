@@ -33,18 +33,31 @@ fn hang_up_and_the_two_signals_of_timeout_stop_as_cleanly_as_ctrl_c() {
     }
 }
 
+/// The first failure holds back the rows that have not left yet. So how many of the four meet an
+/// outage depends on the machine's load.
 #[test]
 fn run_waits_out_an_outage_or_gives_up_with_few_doubts() {
     let desk = Desk::with_rows(60);
+    let renders = || desk.api.requests().iter().filter(|it| it.operation == "render").count();
     desk.api.inject(Fault::outage(Duration::from_secs(600)));
     let ended = desk.batch("rows.csv --concurrency 4 --wait-for-api 2s").expect(1, "Stopped early");
-    ended.expect(1, "4 in doubt, 56 not started").expect(1, "Waiting for the API");
+    let lost = renders();
+    assert!((1..=4).contains(&lost), "{lost} renders met the outage");
+    ended.expect(1, &format!("0 failed, {lost} in doubt, {} not started", 60 - lost));
 
-    desk.api.clear_faults().inject(Fault::outage(Duration::from_secs(3)));
-    let ended = desk.batch("rows.csv --concurrency 4 --wait-for-api 5m --json");
-    let summary = ended.expect(1, "Waiting for the API").json();
-    assert!(summary["in_doubt"].as_u64() <= Some(8) && summary["not_started"] == 0, "{summary}");
-    assert_eq!(summary["failed"], 0);
+    let mut command = desk.batch_command("rows.csv --concurrency 4 --wait-for-api 5m --json");
+    let mut run = command.spawn().unwrap();
+    let mut log = BufReader::new(run.stderr.take().unwrap()).lines();
+    assert!(log.any(|line| line.unwrap().contains("Waiting for the API")));
+    desk.api.clear_faults();
+    let summary = Ended::from(run.wait_with_output()).expect(1, "in_doubt").json();
+    let stored = desk.api.documents().len();
+    let lost_in_all = renders() - stored;
+    assert!((1..=4).contains(&(lost_in_all - lost)), "{lost_in_all} renders met the outage");
+    assert_eq!(
+        [&summary["done"], &summary["in_doubt"], &summary["failed"], &summary["not_started"]],
+        [stored, lost_in_all, 0, 0]
+    );
 }
 
 #[test]
