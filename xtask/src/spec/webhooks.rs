@@ -32,20 +32,9 @@ pub(super) fn read(
     for source in METHODS.into_iter().filter_map(|method| item.take_if_given(method)) {
         let mut keys = Keys::of(Kind::Operation, source);
         let name = keys.take("x-rust-name").as_str().unwrap_or(name);
-        let mut payload = None;
         let request = keys.take_if_given("requestBody");
-        if let Some(request) = request.and_then(|it| keys.findings.ok(document.resolve(it))) {
-            let name = format!("{name} payload");
-            let content = body::read(
-                &request["content"],
-                &name,
-                Way::Received,
-                normalizer,
-                &mut keys.findings,
-            );
-            payload =
-                Body::of_answer(&json!({ "content": content })).and_then(|it| it.typed().cloned());
-        }
+        let request = request.and_then(|it| keys.findings.ok(document.resolve(it)));
+        let payload = request.and_then(|it| read_payload(it, name, normalizer, &mut keys.findings));
         for key in ["operationId", "parameters", "responses", "security", "servers", "callbacks"] {
             keys.note(key, ONLY_THE_PAYLOAD);
         }
@@ -59,6 +48,21 @@ pub(super) fn read(
 }
 
 const ONLY_THE_PAYLOAD: &str = "is not generated: only the payload's type is";
+
+fn read_payload(
+    request: &Value,
+    owner: &str,
+    normalizer: &mut Normalizer,
+    findings: &mut Findings,
+) -> Option<Value> {
+    let mut keys = Keys::of(Kind::RequestBody, request);
+    let name = format!("{owner} payload");
+    let content =
+        body::read(keys.take("content"), &name, Way::Received, normalizer, &mut keys.findings);
+    keys.note("required", ONLY_THE_PAYLOAD);
+    findings.add("requestBody", keys.finish());
+    Body::of_answer(&json!({ "content": content }))?.typed().cloned()
+}
 
 pub(super) fn read_callbacks(
     callbacks: &Value,

@@ -20,6 +20,8 @@ spec:
         operationId: get
         parameters: [{ name: id, in: path, required: true, schema: &text { type: string } }]
         responses: { '200': { content: *thing } }
+  webhooks:
+    added: { post: { requestBody: { content: *thing } } }
   components:
     securitySchemes: { key: { type: apiKey, in: header, name: X-Key } }
     parameters: { Tags: { name: tags, in: query, schema: &texts { type: array, items: *text } } }
@@ -99,6 +101,24 @@ objects:
       deprecated: true
       security: []
       servers: *elsewhere
+  - at: /webhooks/added
+    keys: { summary: S, description: D, put: { requestBody: { content: *thing } }, servers: *elsewhere, parameters: [*page] }
+  - at: /webhooks/added/post
+    keys:
+      tags: [t]
+      summary: S
+      description: D
+      externalDocs: *docs
+      operationId: other
+      parameters: [*page]
+      requestBody: null
+      responses: { '204': {} }
+      callbacks: { done: { '{$request.query.url}': *hook } }
+      deprecated: true
+      security: []
+      servers: *elsewhere
+  - at: /webhooks/added/post/requestBody
+    keys: { description: D, content: { text/csv: {} }, required: true }
   - at: /components/parameters/Tags
     keys:
       name: other
