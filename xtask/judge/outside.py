@@ -106,7 +106,12 @@ class Reader:
 def shared_part(spec: Spec) -> Object:
     """All that a `$ref` may lead to."""
     parts = {"components": spec.root.get("components", {}), "x-paths": spec.root.get("paths", {})}
-    return {"openapi": spec.root["openapi"], **prepared(parts)}
+    shared: Object = {"openapi": spec.root["openapi"], **prepared(parts)}
+    # HTTP ignores the case of a scheme such as `Bearer`. It wants the spec's in lower case.
+    for way in shared["components"].get("securitySchemes", {}).values():
+        if "scheme" in way:
+            way["scheme"] = way["scheme"].lower()
+    return shared
 
 
 def prepared(value: Json, is_names: bool = False) -> Json:

@@ -121,7 +121,7 @@ webhooks:
 components:
   securitySchemes:
     named: { type: apiKey, in: header, name: X-Api-Key }
-    basic: { type: http, scheme: basic }
+    basic: { type: http, scheme: Basic }
   schemas:
     Span: { type: object, required: [from], properties: { from: *integer } }
     Profile:
