@@ -7,6 +7,7 @@ use futures_util::{StreamExt, stream};
 use polipage::ledger::Ledger;
 use polipage::testing::{FakeApi, Fault};
 use polipage::{CancellationToken, Client, ErrorKind};
+use rustix::process::Signal;
 use sqlx::{Connection, PgConnection};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::time::sleep;
@@ -139,7 +140,7 @@ async fn postgres_crash_and_a_rolling_deploy_lose_no_id_and_leave_no_doubt() {
             let before = world.stored();
             until(|| world.stored() > before).await;
             new.push(start_replica(&world).await);
-            replica.signal("TERM").await;
+            replica.signal(Signal::TERM);
             let line = replica.next_line().await;
             assert!(line.ends_with("clean: true") && !line.starts_with("2400"), "{line}");
         }

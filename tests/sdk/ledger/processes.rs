@@ -10,8 +10,9 @@ use polipage::reqwest_middleware::{self, Middleware, Next};
 use polipage::testing::{FakeApi, Fault};
 use polipage::types::ErrorCode;
 use polipage::{Client, ErrorKind, async_trait};
+use rustix::process::Signal;
 
-use super::database::try_execute;
+use super::database::{execute, file, try_execute};
 use super::worker::{self, Worker};
 use super::{World, on_stores, render, settled_state, state};
 use crate::support::{builder, ms, quick, until};
@@ -82,14 +83,16 @@ fn start(world: &World, role: &str) -> Worker {
 
 /// Pauses it at a moment when it doesn't have SQLite's lock, which would stop everyone.
 async fn pause(worker: &Worker, world: &World) {
+    // A paused worker never gives the lock up, and its answer would come while we waited.
+    let lock_at_once = "PRAGMA busy_timeout = 0; BEGIN EXCLUSIVE";
     for _ in 0..20 {
-        worker.signal("STOP").await;
-        if !world.url.starts_with("sqlite")
-            || try_execute(&world.url, "BEGIN EXCLUSIVE").await.is_ok()
-        {
+        worker.stop();
+        if file(world).is_none() || try_execute(&world.url, lock_at_once).await.is_ok() {
             return;
         }
-        worker.signal("CONT").await;
+        worker.signal(Signal::CONT);
+        // This waits for the end of its transaction.
+        execute(&world.url, "BEGIN EXCLUSIVE").await;
     }
     panic!("the worker always had the lock");
 }
@@ -159,7 +162,7 @@ async fn holder_paused_before_sending_finds_its_key_taken_and_does_not_send(worl
     pause(&worker, &world).await;
 
     assert!(!render(&client, "k").await.unwrap().replayed());
-    worker.signal("CONT").await;
+    worker.signal(Signal::CONT);
     assert_eq!((&*worker.next_line().await, world.stored()), ("replayed=true duplicates=0", 1));
 }
 
@@ -174,7 +177,7 @@ async fn paused_in_flight(world: &World) -> Worker {
 
 async fn holder_paused_in_flight_is_in_doubt_until_it_wakes_and_records(world: World) {
     let mut worker = paused_in_flight(&world).await;
-    worker.signal("CONT").await;
+    worker.signal(Signal::CONT);
     assert_eq!(worker.next_line().await, "replayed=false duplicates=0");
     assert_eq!((state(&world.client(), "k").await, world.stored()), (Some(EntryState::Done), 1));
 }
@@ -182,7 +185,7 @@ async fn holder_paused_in_flight_is_in_doubt_until_it_wakes_and_records(world: W
 async fn holder_paused_in_flight_and_overtaken_reports_the_duplicate(world: World) {
     let mut worker = paused_in_flight(&world).await;
     let second = render(&world.client(), "k").await.unwrap();
-    worker.signal("CONT").await;
+    worker.signal(Signal::CONT);
     assert_eq!(
         (second.possible_duplicates(), &*worker.next_line().await),
         (1, "replayed=false duplicates=1")

@@ -4,6 +4,7 @@ use std::env;
 use std::process::Stdio;
 use std::time::Duration;
 
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, kill_process, waitid};
 use tokio::io::{AsyncBufReadExt, BufReader, Lines};
 use tokio::process::{Child, ChildStdout, Command};
 use tokio::time::timeout;
@@ -48,11 +49,18 @@ impl Worker {
         timeout(Duration::from_mins(5), read).await.expect("the worker fell silent")
     }
 
-    pub(super) async fn signal(&self, name: &str) {
-        let kill = Command::new("sh")
-            .args(["-c", &format!("kill -{name} {}", self.child.id().unwrap())])
-            .status();
-        assert!(kill.await.unwrap().success());
+    fn pid(&self) -> Pid {
+        Pid::from_raw(self.child.id().unwrap().try_into().unwrap()).unwrap()
+    }
+
+    pub(super) fn signal(&self, signal: Signal) {
+        kill_process(self.pid(), signal).unwrap();
+    }
+
+    /// Returns once all its threads have stopped. They run on for a moment after the signal.
+    pub(super) fn stop(&self) {
+        self.signal(Signal::STOP);
+        waitid(WaitId::Pid(self.pid()), WaitIdOptions::STOPPED).unwrap();
     }
 
     pub(super) async fn kill(&mut self) {
