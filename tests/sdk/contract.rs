@@ -16,7 +16,7 @@ use tokio::net::TcpListener;
 
 use crate::app;
 use crate::idempotency::is_lowercase_uuid_v4;
-use crate::support::{Ending, KEY, Reply, Scripted, Seen, ms, quick};
+use crate::support::{Ending, KEY, Reply, Scripted, Seen, ms, quick, until};
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs the vendor's contract.json, named by POLI_CONTRACT"]
@@ -75,9 +75,12 @@ async fn run_sdk(case: &Value, server: &Scripted, expect: &mut Value) {
 
     let start = Instant::now();
     if let Some(wait) = case["call"]["cancelAfterMs"].as_u64() {
-        let token = token.clone();
+        let (token, server, sent) =
+            (token.clone(), server.clone(), list(&expect["requests"]).len());
         tokio::spawn(async move {
             tokio::time::sleep(ms(wait)).await;
+            // On a busy machine, the attempt that is to be cancelled may not have left by then.
+            until(|| server.seen().len() >= sent).await;
             token.cancel();
         });
     }

@@ -11,7 +11,9 @@ use polipage::{CancellationToken, ErrorKind};
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::support::{Ending, PDF, Reply, Scripted, document_with, ms, request, until};
+use crate::support::{
+    Ending, PDF, Reply, Scripted, document_with, ms, request, timeout_for, until,
+};
 
 fn hashed(sha256: &str) -> Reply {
     Reply::json(200, &document_with("sha256", json!(sha256)))
@@ -51,7 +53,8 @@ fn names(directory: &Path) -> Vec<String> {
 async fn failed_download_is_not_retried_and_names_the_paid_document() {
     for (descriptor, download, reason) in failures() {
         let server = Scripted::start([descriptor, download]).await;
-        let error = server.client().render_pdf(&request()).timeout(ms(400)).await.unwrap_err();
+        let timeout = timeout_for(reason == "timeout");
+        let error = server.client().render_pdf(&request()).timeout(timeout).await.unwrap_err();
         assert_eq!(
             (error.code(), error.message()),
             ("DOWNLOAD_FAILED", &*format!("Failed to download PDF: {reason}"))
@@ -69,7 +72,8 @@ async fn stream_reports_a_failure_as_its_last_item() {
     for (descriptor, download, reason) in failures() {
         let client = Scripted::start([descriptor, download]).await.client();
         let document = client.render(&request()).await.unwrap();
-        let last = match client.download(&document).timeout(ms(400)).stream().await {
+        let timeout = timeout_for(reason == "timeout");
+        let last = match client.download(&document).timeout(timeout).stream().await {
             Ok(stream) => stream.collect::<Vec<_>>().await.pop().unwrap().map(drop),
             Err(error) => Err(error),
         };
@@ -79,13 +83,14 @@ async fn stream_reports_a_failure_as_its_last_item() {
 
 #[tokio::test]
 async fn failure_leaves_the_old_file_and_no_other() {
-    for (descriptor, download, _) in failures() {
+    for (descriptor, download, reason) in failures() {
         let (server, directory) =
             (Scripted::start([descriptor, download]).await, tempfile::tempdir().unwrap());
         let path = directory.path().join("a.pdf");
         fs::write(&path, "old").unwrap();
+        let timeout = timeout_for(reason == "timeout");
         let error =
-            server.client().render_to_file(&request(), &path).timeout(ms(400)).await.unwrap_err();
+            server.client().render_to_file(&request(), &path).timeout(timeout).await.unwrap_err();
         assert_eq!(error.kind(), ErrorKind::Download);
         assert_eq!(
             (names(directory.path()), fs::read(&path).unwrap()),

@@ -6,7 +6,7 @@ use polipage::testing::{FakeApi, Fault};
 use polipage::types::{ErrorCode, PageFormat};
 use serde_json::{Value, json};
 
-use crate::support::{ms, quick, request, spec};
+use crate::support::{ms, quick, request, spec, timeout_for};
 
 /// OpenAPI 3.0's `nullable`, as JSON Schema has it. Objects are closed, to catch a stray field.
 fn to_json_schema(value: &mut Value) {
@@ -114,14 +114,10 @@ async fn each_fault_does_what_it_says() {
         (Fault::latency(ms(60_000)), "timeout", None, 1),
     ] {
         let api = FakeApi::start().unwrap();
-        let client = api
-            .inject(fault.clone())
-            .builder()
-            .timeout(ms(500))
-            .retry(quick().max_retries(0))
-            .build()
-            .unwrap();
-        let error = client.render(&request()).await.unwrap_err();
+        let client =
+            api.inject(fault.clone()).builder().retry(quick().max_retries(0)).build().unwrap();
+        let timeout = timeout_for(code == "timeout");
+        let error = client.render(&request()).timeout(timeout).await.unwrap_err();
         assert_eq!(
             (error.code(), error.status().map(|status| status.as_u16()), api.documents().len()),
             (code, status, stored)

@@ -9,7 +9,7 @@ use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use crate::support::{
-    Ending, Reply, Scripted, builder, document, ms, quick, refusing, request, spec,
+    Ending, Reply, Scripted, builder, document, ms, quick, refusing, request, spec, timeout_for,
 };
 
 fn error(status: u16, code: &str) -> ResponseTemplate {
@@ -120,7 +120,7 @@ async fn broken_2xx_is_retried_as_a_network_error_or_a_timeout() {
         let log = Arc::clone(&reasons);
         let client = server
             .builder()
-            .timeout(ms(400))
+            .timeout(timeout_for(kind == ErrorKind::Timeout))
             .on_retry(move |e| log.lock().unwrap().push(e.reason.kind()))
             .build()
             .unwrap();
@@ -139,7 +139,8 @@ async fn whole_json_with_no_length_is_accepted() {
 async fn error_status_decides_whatever_becomes_of_its_body() {
     for ending in [Ending::Cut, Ending::Stall] {
         let server = Scripted::start([Reply::error(400, "VALIDATION_ERROR").ending(ending)]).await;
-        let error = server.client().render(&request()).timeout(ms(400)).await.unwrap_err();
+        let timeout = timeout_for(ending == Ending::Stall);
+        let error = server.client().render(&request()).timeout(timeout).await.unwrap_err();
         assert!(error.is_validation_error() && !error.may_have_stored(), "{error}");
         assert_eq!(server.seen().len(), 1);
     }

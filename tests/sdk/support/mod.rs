@@ -24,6 +24,11 @@ pub(crate) const fn ms(millis: u64) -> Duration {
     Duration::from_millis(millis)
 }
 
+/// Short only for a case that is meant to run out, since a busy machine may make any case slow.
+pub(crate) const fn timeout_for(is_meant_to_run_out: bool) -> Duration {
+    ms(if is_meant_to_run_out { 500 } else { 60_000 })
+}
+
 /// The default policy, without its waits.
 pub(crate) fn quick() -> RetryPolicy {
     RetryPolicy::default().delay(Duration::ZERO)
