@@ -43,7 +43,8 @@ fn run_waits_out_an_outage_or_gives_up_with_few_doubts() {
     let ended = desk.batch("rows.csv --concurrency 4 --wait-for-api 2s").expect(1, "Stopped early");
     let lost = renders();
     assert!((1..=4).contains(&lost), "{lost} renders met the outage");
-    ended.expect(1, &format!("0 failed, {lost} in doubt, {} not started", 60 - lost));
+    let counts = format!("0 failed, {lost} in doubt, {} not started", 60 - lost);
+    ended.expect(1, &counts).expect(1, "Waiting for the API");
 
     let mut command = desk.batch_command("rows.csv --concurrency 4 --wait-for-api 5m --json");
     let mut run = command.spawn().unwrap();
