@@ -21,6 +21,8 @@ fn rust_api() {
     assert!(rustdoc.unwrap().success());
     let api = public_api::Builder::from_rustdoc_json(target.join("doc/polipage.json"))
         .omit_blanket_impls(true)
+        // Two strings that trade places still compile, and then do the wrong thing.
+        .include_function_parameter_names(true)
         .build()
         .expect("public-api cannot read this toolchain's rustdoc JSON: update it in Cargo.toml");
 

@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use crate::codegen;
-use crate::spec::Document;
+use crate::spec::{Api, Document};
 use crate::trial::{self, Scratch, Trial};
 
 /// A spec's client, as source that is ready to be built.
@@ -29,7 +29,7 @@ impl Hearing {
     pub fn prepare(root: &Path, path: &Path) -> Result<Self> {
         let document = Document::open(path)?;
         let spec = document.root.clone();
-        let (api, trial) = trial::sift(document);
+        let (api, trial) = trial::sift(&Api::of(document));
         let (mut files, plan) = codegen::for_the_judge(&api)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         files.add("plan.json", json!({ "name": name, "spec": spec, "plan": plan }).to_string());

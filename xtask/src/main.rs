@@ -5,7 +5,7 @@ use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
 use anyhow::{Context, Result, ensure};
-use clap::Parser;
+use clap::{Parser, ValueEnum};
 use xtask::judge::Hearing;
 use xtask::spec::{Api, Document, SPEC};
 use xtask::{api_diff, codegen, drift, released, trial};
@@ -28,9 +28,15 @@ enum Task {
         /// The git revision to compare with
         #[arg(long, value_name = "REV", default_value = "HEAD")]
         base: String,
+        /// Compare with the last release, and let the changes pass that have been accepted since
+        #[arg(long, conflicts_with = "base")]
+        released: bool,
         /// Compare these two files instead. They may be any OpenAPI files
-        #[arg(num_args = 2, value_names = ["OLD", "NEW"], conflicts_with = "base")]
+        #[arg(num_args = 2, value_names = ["OLD", "NEW"], conflicts_with_all = ["base", "released"])]
         files: Vec<PathBuf>,
+        /// Markdown is for a pull request, and JSON for a program
+        #[arg(long, value_enum, default_value = "markdown")]
+        format: Format,
     },
     /// Generates any OpenAPI file beside the runtime, compiles it, and says what came through
     Try {
@@ -48,6 +54,12 @@ enum Task {
     Released,
     /// Holds the spec against the vendor's contract, in the file that POLI_CONTRACT names
     Drift,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Markdown,
+    Json,
 }
 
 fn main() -> ExitCode {
@@ -70,10 +82,18 @@ fn run(task: Task) -> Result<bool> {
     match task {
         Task::Codegen { check: true, .. } => check(root),
         Task::Codegen { no_snapshots, .. } => regenerate(root, no_snapshots),
-        Task::ApiDiff { base, files } => match &files[..] {
-            [old, new] => diff(&read_spec(old)?, &read_spec(new)?),
-            _ => diff(&spec_at(root, &base)?, &Api::load(root)?),
-        },
+        Task::ApiDiff { base, released, files, format } => {
+            let report = match &files[..] {
+                [old, new] => api_diff::compare(&read_spec(old)?, &read_spec(new)?)?,
+                _ if released => since_the_release(root)?,
+                _ => api_diff::compare(&spec_at(root, &base)?, &Api::load(root)?)?,
+            };
+            match format {
+                Format::Markdown => print!("{report}"),
+                Format::Json => println!("{:#}", report.json()),
+            }
+            Ok(report.passes())
+        }
         Task::Try { files } => try_specs(root, &files),
         Task::Judge { files } => judge_specs(root, &files),
         Task::Released => check_released(root),
@@ -172,10 +192,14 @@ fn spec_at(root: &Path, base: &str) -> Result<Api> {
     Ok(Api::of(document.with_context(|| format!("{SPEC} at `{base}`"))?))
 }
 
-fn diff(old: &Api, new: &Api) -> Result<bool> {
-    let report = api_diff::compare(old, new)?;
-    print!("{report}");
-    Ok(report.is_safe())
+fn since_the_release(root: &Path) -> Result<api_diff::Report> {
+    let mut report = api_diff::compare(&released::spec(root)?, &Api::load(root)?)?;
+    let accepted = fs::read_to_string(root.join(released::ACCEPTED)).context(released::ACCEPTED)?;
+    report.accept(&accepted).context(released::ACCEPTED)?;
+    if !report.passes() && report.verdicts().1 == api_diff::Verdict::Safe {
+        eprintln!("error: undo the change, or give the reason in {}", released::ACCEPTED);
+    }
+    Ok(report)
 }
 
 fn check_drift(root: &Path) -> Result<bool> {

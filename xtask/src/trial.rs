@@ -1,5 +1,6 @@
 //! `cargo xtask try`: generates any OpenAPI file beside our runtime, and compiles it.
 
+use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -32,6 +33,12 @@ impl Trial {
     pub fn is_whole(&self) -> bool {
         self.refusals.is_empty() && self.problems.is_empty()
     }
+
+    /// All that keeps a part from being generated, each told once.
+    pub(crate) fn obstacles(&self) -> BTreeSet<String> {
+        let refused = self.refusals.iter().flat_map(Refusal::problems);
+        self.problems.iter().cloned().chain(refused).collect()
+    }
 }
 
 impl fmt::Display for Trial {
@@ -50,15 +57,14 @@ impl fmt::Display for Trial {
 
 /// Generates what it can of a spec, in memory.
 pub fn generate(document: Document) -> Result<(codegen::Files, Trial)> {
-    let (api, trial) = sift(document);
-    Ok((codegen::bindings(&api)?.0, trial))
+    let (api, trial) = sift(&Api::of(document));
+    Ok((codegen::bindings(&api)?, trial))
 }
 
 /// The part of a spec that can be generated.
-pub(crate) fn sift(document: Document) -> (Api, Trial) {
-    let api = Api::of(document);
-    let mut problems = if own_spec::is_ours(&api) { own_spec::problems(&api) } else { Vec::new() };
-    let (api, refusals) = codegen::sift(&api);
+pub(crate) fn sift(api: &Api) -> (Api, Trial) {
+    let mut problems = if own_spec::is_ours(api) { own_spec::problems(api) } else { Vec::new() };
+    let (api, refusals) = codegen::sift(api);
     problems.extend(api.findings.problems.iter().cloned());
     let trial = Trial {
         generated: api.operations.len(),

@@ -1,141 +1,126 @@
-//! Rules for statuses, media types and the headers of answers.
+//! Rules for a request's body, and for the media types of any body.
 
-use heck::ToShoutySnakeCase;
 use serde_json::Value;
 
-use super::schemas::{Direction, Fails, Subject};
-use super::{Diff, Pair, zip};
-use crate::codegen::Item;
-use crate::spec::{Body, Operation, members, without};
+use super::differences::zip;
+use super::message::Direction;
+use super::operations::{is_required, need, pair};
+use super::samples::{Carrier, Part, failure};
+use super::subject::Subject;
+use super::{Diff, Finding, Pair};
+use crate::codegen::Origin;
+use crate::spec::{Body, Format, Operation, members};
 
-impl Diff<'_> {
-    pub(super) fn responses(&mut self, old: &Operation, new: &Operation, items: &[Pair]) {
-        let name = &old.name;
-        // If all its successes had one body, deployed programs read a new status as that.
-        let any_before =
-            old.successes().next().map(|(_, it)| it).filter(|_| old.answer_enum.is_none());
-        for (status, after) in new.successes() {
-            let Some(before) = old.responses.get(status).or(any_before) else { continue };
-            let which = if old.answer_enum.is_some() {
-                format!("{status} answer")
-            } else {
-                "answer".into()
-            };
-            self.answer(
-                &format!("The {which} of `{name}`"),
-                before,
-                after,
-                Direction::Received,
-                items,
-            );
-        }
-        for status in new.responses.keys().filter(|status| !old.responses.contains_key(*status)) {
-            self.report(format!("Operation `{name}` may now answer {status}"), false, &[]);
-        }
-        for (status, before) in &old.responses {
-            match new.responses.get(status) {
-                None => self.report(
-                    format!("Operation `{name}` no longer answers {status}"),
-                    false,
-                    &[],
-                ),
-                Some(_) if status.starts_with('2') => {}
-                Some(after) => {
-                    let label = format!("The {status} answer of `{name}`");
-                    self.answer(&label, before, after, Direction::Error, &[]);
+impl<'a> Diff<'a> {
+    pub(super) fn request(&mut self, label: &str, old: &'a Operation, new: &'a Operation) {
+        let (carrier, own) = (Carrier::Request(old), pair(old, new, Origin::Body));
+        let method = pair(old, new, Origin::Operation);
+        let if_left_out = |body| {
+            let reason = "The old spec allows this, and the new one misses a body.";
+            if is_required(body) { failure(self.old, carrier, None, reason) } else { Finding::Safe }
+        };
+        match (&old.body, &new.body) {
+            (Some(before), Some(after)) => {
+                let label = format!("The request of `{}`", old.name);
+                if is_required(before) != is_required(after) {
+                    self.record(
+                        format!("{label} becomes {}", need(after)),
+                        if_left_out(after),
+                        &[own.clone(), method],
+                    );
                 }
+                self.body(&label, carrier, [before, after], &[own]);
+                self.leftovers(&label, before, after, &["content", "required"]);
             }
+            (None, Some(body)) => {
+                self.record(format!("{label} now takes a body"), if_left_out(body), &[method]);
+            }
+            (Some(body), None) => {
+                let finding =
+                    self.failure_of(carrier, Body::of(body), "The new spec takes no body.");
+                self.record(format!("{label} no longer takes a body"), finding, &[(own.0, None)]);
+            }
+            (None, None) => {}
         }
     }
 
-    fn answer(
-        &mut self,
-        label: &str,
-        old: &Value,
-        new: &Value,
-        direction: Direction,
-        items: &[Pair],
-    ) {
-        self.body(label, old, new, direction, items);
-        let [before, after] = [old, new].map(|answer| -> Value {
-            members(&answer["headers"])
-                .map(|(name, it)| (name.to_lowercase(), serde_json::json!([name, it])))
-                .collect()
-        });
-        for (_, before, after) in zip(&before, &after) {
-            let Some(name) = before.or(after).and_then(|it| it[0].as_str()) else { continue };
-            let (before, after) = (before.map(|it| &it[1]), after.map(|it| &it[1]));
-            let constant = Item::Header(name.to_shouty_snake_case());
-            let constant = &[(constant.clone(), constant)];
-            let was_required = before.is_some_and(|header| header["required"] == true);
-            match (before, after) {
-                (Some(before), Some(after)) => {
-                    let place =
-                        Subject::new(format!("Header `{name}`"), Direction::Received, constant);
-                    if was_required != (after["required"] == true) {
-                        let what =
-                            if was_required { "becomes optional" } else { "becomes required" };
-                        self.change(
-                            &place,
-                            what,
-                            Fails { if_sent: false, if_received: was_required },
-                        );
-                    }
-                    self.schema(&place, &before["schema"], &after["schema"]);
-                    self.leftovers(&place.label, before, after, &["schema", "required"]);
-                }
-                (None, _) => self.report(format!("{label} gains header `{name}`"), false, &[]),
-                (_, None) if was_required => {
-                    self.report(format!("{label} loses header `{name}`"), true, constant)
-                }
-                // The runtime reads some by hand, and the spec doesn't say which.
-                (_, None) => self.no_rule(format!("{label} loses header `{name}`"), constant),
-            }
-        }
-        let [old, new] = [old, new].map(|answer| {
-            let mut rest = without(answer, &["content", "headers"]);
-            rest["links"] = without(&answer["links"], &["replay"]);
-            rest
-        });
-        self.leftovers(label, &old, &new, &[]);
-    }
-
+    /// `carrier` is the sender's. `old` and `new` each have a `content`.
     pub(super) fn body(
         &mut self,
         label: &str,
-        old: &Value,
-        new: &Value,
-        direction: Direction,
-        items: &[Pair],
+        carrier: Carrier<'a>,
+        [old, new]: [&'a Value; 2],
+        origins: &[Pair],
     ) {
-        let place = Subject::new(label.to_owned(), direction, items);
         let offers = || zip(&old["content"], &new["content"]);
         if offers().all(|(_, before, after)| before.is_none() || after.is_none()) {
-            let [from, to] = [old, new].map(|it| Body::of(it).map(|body| body.media));
-            if from != to {
-                let what = format!(
-                    "changes from {} to {}",
-                    from.unwrap_or("nothing"),
-                    to.unwrap_or("nothing")
-                );
-                self.change(&place, &what, Fails { if_sent: true, if_received: from.is_some() });
-            }
-            return;
+            return self.other_media(label, carrier, [old, new], origins);
         }
+        let is_sent = carrier.direction() == Direction::Sent;
         for (media, before, after) in offers() {
             match (before, after) {
                 (Some(before), Some(after)) => {
-                    self.schema(&place, &before["schema"], &after["schema"]);
+                    let message = self.message(carrier, Part::Body(media), [before, after]);
+                    self.compare_message(&Subject::of(label, message, origins));
                     self.leftovers(label, before, after, &["schema"]);
                 }
                 // A client chooses the media type, so it can only lose by having fewer.
-                (None, _) => self.change(&place, &format!("may now be {media}"), Fails::NEVER),
-                (_, None) => self.change(
-                    &place,
-                    &format!("may no longer be {media}"),
-                    Fails { if_sent: true, if_received: true },
-                ),
+                (None, _) => {
+                    let is_json = Body::of(old).is_some_and(|body| body.format == Format::Json);
+                    let finding = if is_sent || is_json || members(&old["content"]).count() > 1 {
+                        Finding::Safe
+                    } else {
+                        Finding::Undecided(
+                            "Deployed programs do not say which media type they accept.",
+                        )
+                    };
+                    self.record(format!("{label} may now be {media}"), finding, origins);
+                }
+                (Some(before), None) => {
+                    let reason = format!("The new spec has no `{media}` here.");
+                    let finding = if is_sent {
+                        failure(self.old, carrier, Some((Part::Body(media), before)), &reason)
+                    } else {
+                        failure(self.new, carrier, None, &reason)
+                    };
+                    self.record(format!("{label} may no longer be {media}"), finding, origins);
+                }
             }
         }
+    }
+
+    /// The two have no media type in common.
+    fn other_media(
+        &mut self,
+        label: &str,
+        carrier: Carrier,
+        [old, new]: [&Value; 2],
+        origins: &[Pair],
+    ) {
+        let [before, after] = [old, new].map(Body::of);
+        let [from, to] = [before, after].map(|body| body.map_or("nothing", |body| body.media));
+        let finding = match carrier.direction() {
+            _ if from == to => return,
+            Direction::Sent if before.is_none() && !is_required(new) => Finding::Safe,
+            Direction::Sent => {
+                self.failure_of(carrier, before, &format!("The new spec takes {to} here."))
+            }
+            Direction::Received if before.is_none() => Finding::Safe,
+            Direction::Received => {
+                self.failure_of(carrier, after, &format!("Deployed programs expect {from} here."))
+            }
+        };
+        self.record(format!("{label} changes from {from} to {to}"), finding, origins);
+    }
+
+    /// A failure that the sender's body shows.
+    fn failure_of(&self, carrier: Carrier, body: Option<Body>, reason: &str) -> Finding {
+        let [sender, _] = carrier.direction().order(self.old, self.new);
+        failure(
+            sender,
+            carrier,
+            body.map(|body| (Part::Body(body.concrete_media()), body.entry)),
+            reason,
+        )
     }
 }

@@ -3,92 +3,112 @@
 //! A narrower request breaks programs that send what it now refuses. A wider answer breaks those
 //! that relied on the limit. Their opposites break nobody.
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::schemas::{Fails, Subject};
-use super::{Diff, transition};
-use crate::spec::{LOWER_BOUNDS, UPPER_BOUNDS, is_enum, list, rust_format, without_prose};
+use super::differences::{differ_as_written, transition};
+use super::message::Demand;
+use super::subject::Subject;
+use super::values::knows_format;
+use super::{Diff, Finding};
+use crate::spec::{
+    LOWER_BOUNDS, OTHER_LIMITS, UPPER_BOUNDS, is_enum, list, members, only, rust_format, text_of,
+};
 
-/// Rules of which one can only tell whether they are the same.
-const OPAQUE: [&str; 12] = [
-    "contains",
-    "dependentRequired",
-    "dependentSchemas",
-    "else",
-    "format",
-    "if",
-    "not",
-    "pattern",
-    "patternProperties",
-    "propertyNames",
-    "then",
-    "$oneOfThese",
-];
+/// The formats that are checked by other rules, and those that allow every value.
+const KNOWN_FORMATS: [&str; 9] =
+    ["binary", "byte", "double", "int32", "int64", "password", "uint32", "uint64", "upload"];
 
-pub(super) fn keys() -> Vec<&'static str> {
-    [&LOWER_BOUNDS[..], &UPPER_BOUNDS, &OPAQUE, &["enum", "multipleOf", "uniqueItems"]].concat()
+/// The keys of a group have a meaning only together.
+fn groups() -> impl Iterator<Item = &'static [&'static str]> {
+    const SINGLE: [&str; 3] = ["enum", "required", "$oneOfThese"];
+    let single = LOWER_BOUNDS.iter().chain(&UPPER_BOUNDS).chain(&SINGLE).map(std::slice::from_ref);
+    single.chain(OTHER_LIMITS)
+}
+
+pub(super) fn keys() -> impl Iterator<Item = &'static str> {
+    groups().flatten().copied()
 }
 
 impl Diff<'_> {
     pub(super) fn limits(&mut self, place: &Subject, old: &Value, new: &Value) {
-        for key in keys() {
-            let [before, after] = [old, new].map(|schema| schema.get(key).map(without_prose));
-            let has_own_rules =
-                (key == "enum" && is_enum(old)) || (key == "format" && rust_format(old).is_some());
-            if before == after || has_own_rules {
+        for group in groups() {
+            // The values of an enum and the fields of a struct have their own rules.
+            let has_own_rules = match group {
+                ["enum"] => is_enum(old),
+                ["required"] => old.get("properties").is_some(),
+                _ => false,
+            };
+            if has_own_rules || group.iter().all(|key| old.get(key).or(new.get(key)).is_none()) {
                 continue;
             }
-            let (is_narrower, is_wider) =
-                (refuses_more(key, old, new), refuses_more(key, new, old));
-            let place = Subject::new(format!("{}: `{key}`", place.label), place.direction, &[]);
-            self.change(
-                &place,
-                &transition(before.as_ref(), after.as_ref()),
-                Fails { if_sent: is_narrower, if_received: is_wider },
-            );
+            let [before, after] = [old, new].map(|schema| limit(schema, group));
+            if differ_as_written((self.old, &before), (self.new, &after)) {
+                let key =
+                    group.iter().find(|key| all(old, key) != all(new, key)).unwrap_or(&group[0]);
+                let place = place.key(if *key == "$oneOfThese" { "oneOf" } else { key });
+                let what = transition(all(old, key).as_ref(), all(new, key).as_ref());
+                self.found(
+                    &place,
+                    format!("{} {what}", place.label),
+                    judge(&place, group, old, new),
+                );
+            }
         }
     }
 }
 
-/// Whether `new` refuses, by its rule `key`, a value that `old` allows.
-fn refuses_more(key: &str, old: &Value, new: &Value) -> bool {
-    let Some(rule) = new.get(key) else { return false };
-    match key {
-        "minimum" | "exclusiveMinimum" => {
-            bound(new, "minimum", "exclusiveMinimum", 1.0)
-                > bound(old, "minimum", "exclusiveMinimum", 1.0)
-        }
-        "maximum" | "exclusiveMaximum" => {
-            bound(new, "maximum", "exclusiveMaximum", -1.0)
-                > bound(old, "maximum", "exclusiveMaximum", -1.0)
-        }
-        _ if LOWER_BOUNDS.contains(&key) => rule.as_f64() > Some(old[key].as_f64().unwrap_or(0.0)),
-        _ if UPPER_BOUNDS.contains(&key) => {
-            old[key].as_f64().is_none_or(|was| rule.as_f64() < Some(was))
-        }
-        "uniqueItems" => *rule == true && old[key] != true,
-        "multipleOf" => {
-            old[key].as_f64().zip(rule.as_f64()).is_none_or(|(was, is)| !is_multiple(was, is))
-        }
-        "enum" => {
-            old.get(key).is_none() || list(&old[key]).any(|was| list(rule).all(|is| is != was))
-        }
-        "pattern" => !["", ".*", "^.*$"].iter().any(|any_text| rule == any_text),
-        "format" => *rule != "double" || old[key] != "float",
-        _ => true,
+fn judge(place: &Subject, group: &[&str], old: &Value, new: &Value) -> Finding {
+    let Some(message) = &place.message else { return Finding::Safe };
+    let [sent, taken] = message.direction.order(old, new);
+    let mut rules = limit(taken, group);
+    if group == ["unevaluatedProperties"] {
+        rules["properties"] =
+            members(&taken["properties"]).map(|(name, _)| (name, json!({}))).collect();
+    }
+    let rules = message.of_receiver().written(&rules, message.direction.stance());
+    match place.judge(&[Demand::new(sent, rules)]) {
+        Finding::Safe if group == ["format"] => unchecked_format(place, old, new),
+        Finding::Safe if group[0] == "contentEncoding" => Finding::NO_RULE,
+        finding => finding,
     }
 }
 
-/// Within rounding: in binary, 0.1 is no exact multiple of 0.01.
-fn is_multiple(number: f64, of: f64) -> bool {
-    const ROUNDING: f64 = 1e-12;
-    let times = number / of;
-    (times - times.round()).abs() <= times.abs() * ROUNDING
+/// The keys of one group, with those of other parts of an `allOf`.
+fn limit(schema: &Value, group: &[&str]) -> Value {
+    let mut limit = only(schema, group);
+    limit["$also"] = only(&schema["$also"], group);
+    limit
 }
 
-/// How tight a number's bound is: the greater, the tighter. `sign` is -1 for an upper bound.
-fn bound(schema: &Value, inclusive: &str, exclusive: &str, sign: f64) -> Option<(f64, bool)> {
-    let read = |key: &str, is_exclusive| Some((schema[key].as_f64()? * sign, is_exclusive));
-    let (one, other) = (read(inclusive, false), read(exclusive, true));
-    if one > other { one } else { other }
+/// A key's value, or the list of them if several parts have it.
+fn all(schema: &Value, key: &str) -> Option<Value> {
+    let all: Vec<_> = list(&schema["$also"][key]).chain(schema.get(key)).cloned().collect();
+    if all.len() > 1 { Some(all.into()) } else { all.into_iter().next() }
+}
+
+/// The verdict on formats, as far as the validator cannot give it.
+pub(super) fn unchecked_format(place: &Subject, old: &Value, new: &Value) -> Finding {
+    let [sent, taken] = place.direction().order(old, new);
+    let [sent_formats, taken_formats] = [sent, taken].map(|schema| {
+        Vec::from_iter(list(&schema["$also"]["format"]).chain(schema.get("format")).map(text_of))
+    });
+    let mut new_formats = taken_formats.iter().filter(|format| !sent_formats.contains(format));
+    if let Some(format) = new_formats.find(|it| !knows_format(it) && !KNOWN_FORMATS.contains(it)) {
+        return Finding::fails(&format!(
+            "No example can be made: the validator does not know the format `{format}`."
+        ));
+    }
+    let is_unbounded = sent.get("maximum").is_none() && sent.get("exclusiveMaximum").is_none();
+    let is_signed = rust_format(taken) == Some("int64") || taken["format"] == "int64";
+    if sent["format"] == "uint64" && is_unbounded && is_signed {
+        return Finding::fails(
+            "No example can be checked, but 9223372036854775808 is a `uint64` and no `int64`.",
+        );
+    }
+    if (sent["format"] == "upload") != (taken["format"] == "upload") {
+        return Finding::fails(
+            "No example can be checked, but a file is another part of a form than a plain field.",
+        );
+    }
+    Finding::Safe
 }

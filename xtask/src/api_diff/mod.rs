@@ -1,151 +1,188 @@
 //! `cargo xtask api-diff`: what a change of the spec does to users.
 //!
-//! Whether deployed programs fail follows from rules, in `operations` and `schemas`. Whether source
-//! stops compiling does not: both specs go through the generator, and the signatures are compared.
-//! An operation that cannot be generated has no signature, and is judged by the rules alone.
+//! 1. Rules walk both specs in normal form, and make a row of each difference. Where it is about
+//!    values, a rule only says what the receiver now demands. `values` finds out whether the sender
+//!    may miss that, and `message` makes an example and has it validated.
+//! 2. The normal form and the rules may overlook something. So `whole` also compares each body,
+//!    parameter and header as it is written. What it cannot prove safe is not called safe.
+//! 3. Both specs go through the generator. `source` compares the Rust, and finds each loss its row.
 
+mod accepted;
+mod answers;
 mod bodies;
+mod differences;
+mod effects;
+mod enums;
+mod example;
+mod fields;
 mod limits;
+mod markdown;
+mod message;
 mod operations;
+mod parameters;
+mod renames;
 mod report;
+mod samples;
 mod schemas;
+mod security;
+mod servers;
+mod source;
+mod subject;
 mod unions;
+mod values;
+mod webhooks;
+mod whole;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use anyhow::{Context, Result};
 use serde_json::Value;
 
-use crate::codegen::{self, Item, Surface};
-use crate::spec::{Api, list, members, text_of, without, without_prose};
-pub use report::{Change, Report, Verdict};
-use schemas::Direction;
+use crate::codegen::{Origin, Surface};
+use crate::spec::Api;
+use crate::trial;
+pub use example::{Example, Parameter};
+use message::Direction;
+pub use report::{Change, Proof, Report, Verdict};
 
 /// Names every change from `old` to `new`.
 pub fn compare(old: &Api, new: &Api) -> Result<Report> {
-    let mut diff = Diff {
-        old,
-        new,
-        old_surface: codegen::bindings(&codegen::sift(old).0).context("the base spec")?.1,
-        new_surface: codegen::bindings(&codegen::sift(new).0).context("the working spec")?.1,
-        changes: BTreeMap::new(),
-        explained: BTreeSet::new(),
-        compared: BTreeSet::new(),
+    let [(old_kept, old_trial), (new_kept, new_trial)] = [old, new].map(trial::sift);
+    let obstacles = Vec::from_iter(&new_trial.obstacles() - &old_trial.obstacles());
+    let rows = Diff::run(old, new, !obstacles.is_empty());
+
+    // Where an operation has no Rust, all that it had would look lost.
+    let is_whole = new_trial.refusals.is_empty() && new_kept.findings.problems.is_empty();
+    let changes = if obstacles.is_empty() || is_whole {
+        let old = Surface::of(&old_kept).context("the base spec")?;
+        source::judge(rows, &old, &Surface::of(&new_kept).context("the working spec")?)
+    } else {
+        rows.into_iter().map(|row| row.change).collect()
     };
-    diff.document();
-    diff.operations();
-    diff.remaining_types();
-    diff.remaining_signatures();
-    Ok(Report { changes: diff.changes.into_values().collect() })
+    Ok(Report::new(obstacles, changes))
 }
 
-/// A generated item, as the old spec and the new one name it.
-type Pair = (Item, Item);
+/// As [`compare`], but it generates nothing, and so has no verdict on source.
+pub fn compare_the_wire(old: &Api, new: &Api) -> Report {
+    Report::new(Vec::new(), Diff::run(old, new, false).into_iter().map(|row| row.change).collect())
+}
+
+/// A part of the old spec, and what has become of it in the new one.
+type Pair = (Origin, Option<Origin>);
+
+struct Row {
+    change: Change,
+    /// The parts of the spec whose Rust this change could alter.
+    origins: Vec<Pair>,
+}
+
+/// What a change does to deployed programs.
+enum Finding {
+    Safe,
+    /// With what keeps the rules from an answer.
+    Undecided(&'static str),
+    Fails(Proof),
+}
+
+impl Finding {
+    const NO_RULE: Self = Self::Undecided("No rule covers it.");
+
+    /// A failure with no example.
+    fn fails(reason: &str) -> Self {
+        Self::Fails(Proof { example: None, reason: reason.to_owned() })
+    }
+
+    fn verdict(&self) -> Verdict {
+        match self {
+            Self::Safe => Verdict::Safe,
+            Self::Undecided(_) => Verdict::Undecided,
+            Self::Fails(_) => Verdict::Breaks,
+        }
+    }
+}
 
 struct Diff<'a> {
     old: &'a Api,
     new: &'a Api,
-    old_surface: Surface,
-    new_surface: Surface,
+    /// The report starts with why the new spec cannot be generated, so no row need repeat that.
+    has_obstacles: bool,
     /// By their text. A type that is both sent and received comes up twice, and the worse verdict holds.
-    changes: BTreeMap<String, Change>,
-    /// The old items that some change accounts for.
-    explained: BTreeSet<Item>,
+    rows: BTreeMap<String, Row>,
     /// Old and new type names, so that a recursive type ends.
     compared: BTreeSet<(String, String, Direction)>,
+    /// Each old name of an operation or a type, the new one, and the text of its row.
+    renames: Vec<(String, String, String)>,
+    /// The new name of each operation that both specs have, by its old name.
+    heirs: BTreeMap<&'a str, &'a str>,
+    memory: whole::Memory,
 }
 
-impl Diff<'_> {
-    /// `items` are those whose signature this change could alter.
-    fn report(&mut self, text: String, breaks_deployed: bool, items: &[Pair]) {
-        self.record(text, breaks_deployed.into(), items);
-    }
-
-    fn record(&mut self, text: String, deployed: Verdict, items: &[Pair]) {
-        let is_altered = |(old, new): &Pair| {
-            self.old_surface.get(old).is_some_and(|was| self.new_surface.get(new) != Some(was))
+impl<'a> Diff<'a> {
+    fn run(old: &'a Api, new: &'a Api, has_obstacles: bool) -> Vec<Row> {
+        let mut diff = Self {
+            old,
+            new,
+            has_obstacles,
+            rows: BTreeMap::new(),
+            compared: BTreeSet::new(),
+            renames: Vec::new(),
+            heirs: BTreeMap::new(),
+            memory: whole::Memory::default(),
         };
-        let source = items.iter().any(is_altered).into();
-        self.explained.extend(items.iter().map(|(old, _)| old.clone()));
-        let change = self.changes.entry(text.clone()).or_insert(Change { text, deployed, source });
-        (change.deployed, change.source) =
-            (change.deployed.max(deployed), change.source.max(source));
+        diff.servers();
+        diff.security_schemes();
+        diff.never_retried();
+        diff.operations();
+        diff.webhooks();
+        diff.remaining_types();
+
+        let roots = [old, new].map(|api| &api.document.root);
+        let handled = ["openapi", "servers", "security", "paths", "webhooks", "components"];
+        diff.leftovers("The API", roots[0], roots[1], &handled);
+        for key in ["paths", "components"] {
+            diff.extensions(&format!("`{key}`"), &roots[0][key], &roots[1][key]);
+        }
+        diff.unread("The API", [&old.findings.problems, &new.findings.problems], roots);
+        diff.rows.into_values().collect()
     }
 
-    fn no_rule(&mut self, text: String, items: &[Pair]) {
-        self.record(text, Verdict::NoRule, items);
+    fn record(&mut self, text: String, finding: Finding, origins: &[Pair]) -> &mut Change {
+        let row = self.rows.entry(text.clone());
+        let row = row.or_insert_with(|| Row { change: Change::new(text), origins: Vec::new() });
+        row.origins.extend_from_slice(origins);
+        let has_an_example = row.change.proof.as_ref().is_some_and(|it| it.example.is_some());
+        if finding.verdict() >= row.change.deployed && !has_an_example {
+            row.change.deployed = finding.verdict();
+            row.change.proof = match finding {
+                Finding::Safe => None,
+                Finding::Undecided(reason) => Some(Proof { example: None, reason: reason.into() }),
+                Finding::Fails(proof) => Some(proof),
+            };
+        }
+        &mut row.change
     }
 
     /// Reports each difference between two objects that is neither prose nor under a key in `handled`.
-    fn leftovers(&mut self, place: &str, old: &Value, new: &Value, handled: &[&str]) {
-        let (old, new) =
-            (without_prose(&without(old, handled)), without_prose(&without(new, handled)));
-        for (key, old, new) in zip(&old, &new).filter(|(_, old, new)| old != new) {
-            let text = format!("{place}: `{key}` {}", transition(old, new));
-            match key {
-                "deprecated" | "x-rust-name" | "xml" => self.report(text, false, &[]),
-                _ => self.no_rule(text, &[]),
-            }
+    fn leftovers(&mut self, label: &str, old: &Value, new: &Value, handled: &[&str]) {
+        for (text, finding) in differences::leftovers(label, old, new, handled) {
+            self.record(text, finding, &[]);
         }
     }
 
-    fn document(&mut self) {
-        let [old, new] = [self.old, self.new].map(|api| &api.rest);
-        let [before, after] = [old, new].map(|document| {
-            let urls = list(&document["servers"]).map(|server| text_of(&server["url"]));
-            urls.map(|url| url.trim_end_matches('/')).collect::<Vec<_>>()
-        });
-        if before != after {
-            // The first is the default base URL.
-            let deployed = match after.iter().position(|url| Some(url) == before.first()) {
-                None if before.is_empty() => Verdict::Safe,
-                None => Verdict::Breaks,
-                Some(0) => Verdict::Safe,
-                Some(_) => Verdict::NoRule,
-            };
-            let change = transition(Some(&before.into()), Some(&after.into()));
-            self.record(format!("The list of servers, the default first, {change}"), deployed, &[]);
-        }
-        for problem in self.new.findings.problems.clone() {
-            self.no_rule(format!("The new spec cannot be read whole: {problem}"), &[]);
-        }
-        self.leftovers("The API", old, new, &["openapi", "servers"]);
+    /// As [`leftovers`](Self::leftovers), for objects in which all but the extensions has rules.
+    fn extensions(&mut self, label: &str, old: &Value, new: &Value) {
+        let keys = differences::zip(old, new).map(|(key, ..)| key);
+        self.leftovers(label, old, new, &Vec::from_iter(keys.filter(|key| !key.starts_with("x-"))));
     }
 
-    /// A safety net: a signature that changed, and that no rule above accounted for.
-    fn remaining_signatures(&mut self) {
-        for (item, was) in self.old_surface.clone() {
-            let owner_is_gone = item
-                .owner()
-                .is_some_and(|name| !self.new_surface.contains_key(&Item::Type(name.to_owned())));
-            if !self.explained.contains(&item)
-                && !owner_is_gone
-                && self.new_surface.get(&item) != Some(&was)
-            {
-                let what = if self.new_surface.contains_key(&item) {
-                    "has another signature"
-                } else {
-                    "is no longer generated"
-                };
-                self.report(format!("{item} {what}"), false, &[(item.clone(), item)]);
-            }
+    /// The rules have not seen what the reader had `problems` with. So any change near it is open.
+    fn unread(&mut self, label: &str, problems: [&[String]; 2], [old, new]: [&Value; 2]) {
+        let problem = problems[1].first().or(problems[0].first());
+        if let Some(problem) = problem.filter(|_| !self.has_obstacles)
+            && differences::differ_as_written((self.old, old), (self.new, new))
+        {
+            let text = format!("{label} changes, and cannot be read whole: {problem}");
+            self.record(text, Finding::NO_RULE, &[]);
         }
-    }
-}
-
-/// Each key of either object, with its value in each.
-fn zip<'a>(
-    old: &'a Value,
-    new: &'a Value,
-) -> impl Iterator<Item = (&'a str, Option<&'a Value>, Option<&'a Value>)> {
-    let keys: BTreeSet<_> = members(old).chain(members(new)).map(|(key, _)| key.as_str()).collect();
-    keys.into_iter().map(|key| (key, old.get(key), new.get(key)))
-}
-
-fn transition(old: Option<&Value>, new: Option<&Value>) -> String {
-    match (old, new) {
-        (Some(old), Some(new)) => format!("changes from `{old}` to `{new}`"),
-        (None, Some(new)) => format!("is set to `{new}`"),
-        _ => "is removed".to_owned(),
     }
 }

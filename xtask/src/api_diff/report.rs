@@ -1,96 +1,171 @@
-//! The verdicts, and how they read in a pull request.
+//! The verdicts, their order, and the rows that they fold into.
 
 use std::cmp::Reverse;
-use std::fmt;
+
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use super::Example;
+
+/// From so many changes of one kind on, they share a row.
+const MANY: usize = 4;
 
 /// Whether a change breaks one group of users. Ordered from best to worst.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum Verdict {
     /// It does not.
     Safe,
-    /// No rule covers the change, so a person has to judge it.
-    NoRule,
+    /// A person has to judge it.
+    Undecided,
     /// It does, for at least some of them.
     Breaks,
 }
 
-impl From<bool> for Verdict {
-    fn from(breaks: bool) -> Self {
-        if breaks { Self::Breaks } else { Self::Safe }
-    }
-}
-
 /// One difference between two specs.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
     /// What changed, in plain words.
     pub text: String,
     /// Do programs already deployed fail against the new server?
     pub deployed: Verdict,
-    /// Does users' source stop compiling against the new SDK?
+    /// Does users' source stop compiling against the new SDK, or come to mean something else?
     pub source: Verdict,
+    /// Whether it bears on what may be paid twice.
+    pub is_about_billing: bool,
+    /// Why `deployed` is not safe.
+    pub proof: Option<Proof>,
+    /// What the Rust loses by it.
+    pub rust: Vec<String>,
+    /// The maintainer's reason for accepting what it does to deployed programs.
+    pub accepted: Option<String>,
+}
+
+/// Why deployed programs fail, or why that is open.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+pub struct Proof {
+    /// A request or an answer that shows it.
+    pub example: Option<Example>,
+    /// What is wrong with the example, or why there is none.
+    pub reason: String,
+}
+
+impl Change {
+    pub(super) fn new(text: String) -> Self {
+        Self {
+            text,
+            deployed: Verdict::Safe,
+            source: Verdict::Undecided,
+            is_about_billing: false,
+            proof: None,
+            rust: Vec::new(),
+            accepted: None,
+        }
+    }
+
+    fn gravity(&self) -> impl Ord + use<> {
+        let (deployed, source) = (self.deployed, self.source);
+        (self.is_about_billing, deployed.max(source), deployed, source, self.accepted.is_none())
+    }
+
+    /// Its text without the names, the numbers and the values in it. A keyword stays.
+    fn kind(&self) -> String {
+        let parts: Vec<_> = self.text.split('`').collect();
+        let is_kept = |index: &usize| index.is_multiple_of(2) || parts[index - 1].ends_with(": ");
+        let words: String = (0..parts.len()).filter(is_kept).map(|index| parts[index]).collect();
+        words.replace(|c: char| c.is_ascii_digit(), "")
+    }
 }
 
 /// Every difference between two specs. `Display` gives Markdown.
 #[derive(Debug)]
 pub struct Report {
-    /// In order of their text.
+    /// Why the new spec cannot be generated, as far as the old one could.
+    pub obstacles: Vec<String>,
+    /// The gravest first.
     pub changes: Vec<Change>,
 }
 
 impl Report {
+    pub(super) fn new(obstacles: Vec<String>, changes: Vec<Change>) -> Self {
+        let mut this = Self { obstacles, changes };
+        this.sort();
+        this
+    }
+
+    pub(super) fn sort(&mut self) {
+        self.changes.sort_by_cached_key(|change| (Reverse(change.gravity()), change.text.clone()));
+    }
+
     /// The worst verdict for deployed programs, and the worst for source.
     pub fn verdicts(&self) -> (Verdict, Verdict) {
+        let at_best = if self.obstacles.is_empty() { Verdict::Safe } else { Verdict::Undecided };
         let worst = |verdict: fn(&Change) -> Verdict| {
-            self.changes.iter().map(verdict).max().unwrap_or(Verdict::Safe)
+            self.changes.iter().map(verdict).fold(at_best, Ord::max)
         };
         (worst(|change| change.deployed), worst(|change| change.source))
     }
 
-    /// Whether nothing breaks, and nothing is left to judge.
-    pub fn is_safe(&self) -> bool {
-        self.verdicts() == (Verdict::Safe, Verdict::Safe)
+    /// Whether no source breaks, and all that is not safe for deployed programs has been accepted.
+    pub fn passes(&self) -> bool {
+        let is_settled = |it: &Change| it.deployed == Verdict::Safe || it.accepted.is_some();
+        self.verdicts().1 == Verdict::Safe && self.changes.iter().all(is_settled)
     }
 
-    fn conclusion(&self) -> &'static str {
-        match self.verdicts() {
-            (Verdict::Breaks, Verdict::Breaks) => {
-                "**Breaking**, for deployed programs and for source. Version bump: **major**."
-            }
-            (_, Verdict::Breaks) => "**Breaking**, for source. Version bump: **major**.",
-            (Verdict::Breaks, _) => {
-                "**Breaking**, for deployed programs. Version bump: **minor**, so that `cargo update` delivers the cure. Release it before the server changes."
-            }
-            (Verdict::NoRule, _) => {
-                "**Not decided**: judge each change that has no rule. Version bump: at least **minor**."
-            }
-            _ => "**Purely additive**: nothing breaks. Version bump: **minor**.",
+    /// `major`, `minor` or `none`. It is not known while the new spec cannot be generated.
+    pub(super) fn bump(&self) -> Option<&'static str> {
+        match self.verdicts().1 {
+            Verdict::Breaks => Some("major"),
+            Verdict::Undecided => None,
+            Verdict::Safe if self.changes.is_empty() => Some("none"),
+            Verdict::Safe => Some("minor"),
         }
+    }
+
+    /// The changes of each row. Many of one kind share one, unless they are about billing.
+    pub fn rows(&self) -> Vec<Vec<&Change>> {
+        let mut rows = Vec::new();
+        for equally_grave in self.changes.chunk_by(|one, other| one.gravity() == other.gravity()) {
+            let mut kinds: Vec<(String, Vec<&Change>)> = Vec::new();
+            for change in equally_grave {
+                let kind = change.kind();
+                match kinds.iter_mut().find(|(other, _)| *other == kind) {
+                    Some((_, changes)) => changes.push(change),
+                    None => kinds.push((kind, vec![change])),
+                }
+            }
+            for (_, changes) in kinds {
+                if changes.len() >= MANY && !changes[0].is_about_billing {
+                    rows.push(changes);
+                } else {
+                    rows.extend(changes.into_iter().map(|change| vec![change]));
+                }
+            }
+        }
+        rows
+    }
+
+    /// What the Markdown says, for a program.
+    pub fn json(&self) -> Value {
+        let rows = self.rows().into_iter().map(|changes| {
+            let (text, Change { deployed, source, .. }) = (row_text(&changes), changes[0]);
+            json!({ "text": text, "deployed": deployed, "source": source, "changes": changes })
+        });
+        let (deployed, source) = self.verdicts();
+        json!({
+            "obstacles": self.obstacles,
+            "rows": rows.collect::<Value>(),
+            "deployed": deployed,
+            "source": source,
+            "bump": self.bump(),
+            "passes": self.passes(),
+        })
     }
 }
 
-impl fmt::Display for Report {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "## API changes\n")?;
-        if self.changes.is_empty() {
-            return writeln!(f, "None, other than wording. Version bump: **none**.");
-        }
-        writeln!(f, "| Change | Deployed programs | Users' source |\n| --- | --- | --- |")?;
-        let mut changes: Vec<_> = self.changes.iter().collect();
-        changes.sort_by_key(|change| Reverse(change.deployed.max(change.source)));
-        for Change { text, deployed, source } in changes {
-            let deployed = match deployed {
-                Verdict::Safe => "keep working",
-                Verdict::NoRule => "**no rule: judge by hand**",
-                Verdict::Breaks => "**fail**",
-            };
-            let source = if *source == Verdict::Safe { "compiles" } else { "**breaks**" };
-            writeln!(
-                f,
-                "| {} | {deployed} | {source} |",
-                text.replace('|', "\\|").replace('\n', " ")
-            )?;
-        }
-        writeln!(f, "\n{}", self.conclusion())
+pub(super) fn row_text(changes: &[&Change]) -> String {
+    match changes {
+        [change] => change.text.clone(),
+        _ => format!("{} changes like this one: {}", changes.len(), changes[0].text),
     }
 }

@@ -1,104 +1,54 @@
-//! Rules for types, fields and values.
-//!
-//! A deployed program fails if it may send what the new server refuses, or if the new server may
-//! send what the program's SDK cannot read.
+//! The walk through two schemas, and the rules for what kind of value each is.
 
 use std::collections::BTreeSet;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Diff, Pair, limits, zip};
-use crate::codegen::Item;
+use super::differences::{leftovers, transition};
+use super::message::Demand;
+use super::subject::{Step, Subject};
+use super::{Diff, Finding, Pair, Verdict, limits};
+use crate::codegen::Origin;
 use crate::spec::{
-    ERROR_CODE, HANDWRITTEN, alternatives, is_enum, is_nullable, named, required, requires,
-    rust_format, text_of, texts, union_key, without, without_prose,
+    Api, is_any, is_enum, is_nullable, named, overlaid, rust_format, text_of, union_key,
+    without_prose,
 };
 
-/// What the place of use says of a value. `schema` and `fields` have the rules for these.
-const OF_THE_USE: [&str; 5] = ["$ref", "nullable", "readOnly", "writeOnly", "$tags"];
-const HANDLED: [&str; 9] = [
-    "type",
-    "x-values",
-    "properties",
-    "required",
-    "items",
-    "additionalProperties",
-    "oneOf",
-    "anyOf",
-    "discriminator",
-];
+/// The keys that have rules, beside those of `limits`.
+const HANDLED: &str =
+    "$also $anyText $ignored $problem $ref $strayTags $tags additionalProperties anyOf
+    default discriminator items nullable oneOf properties readOnly type writeOnly x-values";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Direction {
-    Sent,
-    Received,
-    /// An error's body. The runtime reads it by hand too, so the rules can't tell that a change is safe.
-    Error,
-    /// Nothing on the wire has this type.
-    Unused,
-}
-
-/// Where a schema is used.
-#[derive(Clone)]
-pub(super) struct Subject {
-    pub(super) label: String,
-    pub(super) direction: Direction,
-    /// The generated items that have its type in their signature.
-    items: Vec<Pair>,
-    /// Whether the old SDK reads a null here, and never sends one.
-    shuns_null: bool,
-}
-
-impl Subject {
-    pub(super) fn new(label: String, direction: Direction, items: &[Pair]) -> Self {
-        Self { label, direction, items: items.to_vec(), shuns_null: false }
-    }
-
-    pub(super) fn inside(&self, part: &str) -> Self {
-        Self::new(
-            format!("{}, in its {part},", self.label.trim_end_matches(',')),
-            self.direction,
-            &self.items,
-        )
-    }
-}
-
-/// Whether a change makes deployed programs fail. That depends on which way the value goes.
-#[derive(Clone, Copy)]
-pub(super) struct Fails {
-    pub(super) if_sent: bool,
-    pub(super) if_received: bool,
-}
-
-impl Fails {
-    pub(super) const NEVER: Self = Self { if_sent: false, if_received: false };
-    pub(super) const IF_SENT: Self = Self { if_sent: true, if_received: false };
-}
-
-impl Diff<'_> {
-    pub(super) fn change(&mut self, place: &Subject, what: &str, fails: Fails) {
-        let Fails { if_sent, if_received } = fails;
-        let text = format!("{} {what}", place.label);
-        match place.direction {
-            Direction::Sent => self.report(text, if_sent, &place.items),
-            Direction::Received => self.report(text, if_received, &place.items),
-            Direction::Error if if_received => self.report(text, true, &place.items),
-            Direction::Error => self.no_rule(text, &place.items),
-            Direction::Unused => self.report(text, false, &place.items),
-        }
-    }
-
-    /// The types that no operation led to in both specs.
+impl<'a> Diff<'a> {
+    /// The types that both specs have, and that the walk has not come to.
     pub(super) fn remaining_types(&mut self) {
         let (old, new) = (self.old, self.new);
+        let on_the_wire = &old.types_on_the_wire() & &new.types_on_the_wire();
+        let compared = BTreeSet::from_iter(self.compared.iter().map(|(old, ..)| old.clone()));
         for (name, before) in &old.schemas {
-            if let Some(after) = new
-                .schemas
-                .get(name)
-                .filter(|_| self.compared.iter().all(|(old, new, _)| old != name || new != name))
-            {
+            let is_compared = compared.contains(name);
+            let Some(after) = new.schemas.get(name).filter(|_| !is_compared) else { continue };
+            if without_prose(before) == without_prose(after) || self.has_obstacles {
+                continue;
+            }
+            let label = format!("`{name}`");
+            if kind(before) != kind(after) {
+                // On the wire, each place of use has its row.
+                if !on_the_wire.contains(name.as_str()) {
+                    let text = format!("{label} changes from {} to {}", kind(before), kind(after));
+                    self.record(text, Finding::Safe, &[pair([name, name], Origin::Type)]);
+                }
+            } else if on_the_wire.contains(name.as_str()) {
+                let reason =
+                    "The rules compare a type only where both specs have it in the same place.";
+                self.record(
+                    format!("{label} changes, and so does each place that has it"),
+                    Finding::Undecided(reason),
+                    &[],
+                );
+            } else {
                 self.contents(
-                    &Subject::new(format!("`{name}`"), Direction::Unused, &[]),
+                    &Subject { label, ..Subject::default() },
                     [name, name],
                     before,
                     after,
@@ -107,200 +57,133 @@ impl Diff<'_> {
         }
     }
 
-    pub(super) fn schema(&mut self, place: &Subject, old: &Value, new: &Value) {
-        match (is_nullable(old), is_nullable(new)) {
-            (false, true) => self.change(
-                place,
-                "may now be null",
-                Fails { if_sent: false, if_received: !place.shuns_null },
-            ),
-            (true, false) => self.change(
-                place,
-                "may no longer be null",
-                Fails { if_sent: !place.shuns_null, if_received: false },
-            ),
-            _ => {}
-        }
-        self.tags(place, old, new);
-        if let Some(problem) = new["$problem"].as_str().filter(|_| old != new) {
-            return self.no_rule(format!("{} cannot be read: {problem}", place.label), &[]);
-        }
+    pub(super) fn schema(&mut self, place: &Subject<'a>, old: &'a Value, new: &'a Value) {
         let (before, after) = (self.old.target(old), self.new.target(new));
-        let (old_kind, new_kind) = (kind(before), kind(after));
-        if old_kind != new_kind {
-            let what = format!("changes from {old_kind} to {new_kind}");
-            let takes_old = fits(old_kind, new_kind) || is_alternative(old, after);
-            let reads_new = fits(new_kind, old_kind)
-                || is_alternative(new, before)
-                || reads_any_text(old_kind, new_kind);
-            // Such a change hides none of the limits that come with it.
-            if takes_old || reads_new {
-                let [before, after] = [before, after].map(|it| without(it, &["enum", "format"]));
-                self.limits(place, &before, &after);
+        if [old, new, before, after].iter().any(|it| it.get("$problem").is_some()) {
+            // Unless the report starts with the problem, the check of the whole has the last word.
+            if self.has_obstacles {
+                self.memory.note(place, Verdict::Undecided);
             }
-            return self.change(
+            return;
+        }
+        self.null(place, old, new);
+        self.default(place, old, new);
+        let [old_kind, new_kind] = [kind_of_use(self.old, old), kind_of_use(self.new, new)];
+        if old_kind != new_kind {
+            return self.other_kind(
                 place,
-                &what,
-                Fails { if_sent: !takes_old, if_received: !reads_new },
+                [old, new],
+                &format!("changes from {old_kind} to {new_kind}"),
             );
         }
         if named(old) != named(new) {
-            let [from, to] = [old, new].map(|schema| {
-                named(schema).map_or_else(|| old_kind.to_owned(), |name| format!("`{name}`"))
-            });
-            let mut place = place.clone();
-            place.items.extend(
-                named(old).map(|name| (Item::Type(name.to_owned()), Item::Type(name.to_owned()))),
-            );
-            self.change(&place, &format!("has its type renamed from {from} to {to}"), Fails::NEVER);
+            self.other_type(place, [old, new]);
         }
-        let (Some(old_name), Some(new_name)) = (named(old), named(new)) else {
+        if named(old).and(named(new)).is_none() {
             return self.contents(place, ["", ""], before, after);
-        };
+        }
         self.limits(place, old, new);
-        self.leftovers(&place.label, old, new, &[&OF_THE_USE[..], &limits::keys()].concat());
-        if self.compared.insert((old_name.to_owned(), new_name.to_owned(), place.direction)) {
-            self.contents(
-                &Subject::new(format!("`{new_name}`"), place.direction, &[]),
-                [old_name, new_name],
-                before,
-                after,
-            );
+        self.other_keys(place, old, new);
+        self.named_types(place, old, new);
+    }
+
+    /// Compares the types that two schemas refer to, unless that has been done.
+    pub(super) fn named_types(&mut self, place: &Subject<'a>, old: &'a Value, new: &'a Value) {
+        let Some((old_name, new_name)) = named(old).zip(named(new)) else { return };
+        if self.compared.insert((old_name.to_owned(), new_name.to_owned(), place.direction())) {
+            let mut place = place.called(format!("`{new_name}`"), &[]);
+            place.owner = Some(place.direction().order(old_name, new_name)[0]);
+            self.contents(&place, [old_name, new_name], self.old.target(old), self.new.target(new));
         }
     }
 
-    fn contents(&mut self, place: &Subject, names: [&str; 2], old: &Value, new: &Value) {
-        if HANDWRITTEN.contains(&names[1]) {
-            return self.leftovers(&format!("Handwritten type {}", place.label), old, new, &[]);
-        }
-        if kind(old) != kind(new) {
-            return self.change(
-                place,
-                &format!("changes from {} to {}", kind(old), kind(new)),
-                Fails { if_sent: true, if_received: true },
-            );
-        }
-        self.values(place, names, old, new);
-        self.fields(place, names, old, new);
-        self.limits(place, old, new);
-        if old.get("items").is_some() {
-            self.schema(&place.inside("elements"), &old["items"], &new["items"]);
-        }
-        match (&old["additionalProperties"], &new["additionalProperties"]) {
-            (before, after) if before.is_object() && after.is_object() => {
-                self.schema(&place.inside("values"), before, after)
-            }
-            (before, after) if before == after => {}
-            (before, after) if before.is_object() || after.is_object() => self.change(
-                place,
-                "changes the type of its values",
-                Fails { if_sent: after.is_object(), if_received: before.is_object() },
-            ),
-            // A struct sends only its own fields. A free-form object may send any.
-            (_, after) => self.change(
-                place,
-                "changes whether it allows other fields",
-                Fails { if_sent: *after == false && kind(old) == "map", if_received: false },
-            ),
-        }
-        if kind(old) == "union" {
-            self.alternatives(place, names, old, new);
-        }
-        let handled = [&HANDLED[..], &OF_THE_USE, &limits::keys()].concat();
-        self.leftovers(&place.label, old, new, &handled);
-    }
-
-    fn values(&mut self, place: &Subject, names: [&str; 2], old: &Value, new: &Value) {
-        if kind(old) != "enum" {
+    fn null(&mut self, place: &Subject, old: &Value, new: &Value) {
+        if is_nullable(old) == is_nullable(new) {
             return;
         }
-        let [before, after] =
-            [old, new].map(|schema| texts(&schema["enum"]).collect::<BTreeSet<_>>());
-        // The runtime takes any code, so for these the rules do hold.
-        let direction = if names[1] == ERROR_CODE { Direction::Received } else { place.direction };
-        for value in before.union(&after) {
-            let [old_item, new_item] =
-                names.map(|name| Item::Variant(name.to_owned(), (*value).to_owned()));
-            let place = Subject::new(place.label.clone(), direction, &[(old_item, new_item)]);
-            match (before.contains(value), after.contains(value)) {
-                (false, _) => {
-                    self.change(&place, &format!("gains the value `{value}`"), Fails::NEVER)
-                }
-                (_, false) => {
-                    self.change(&place, &format!("loses the value `{value}`"), Fails::IF_SENT)
-                }
-                _ => self.leftovers(
-                    &format!("{} value `{value}`", place.label),
-                    &old["x-values"][value],
-                    &new["x-values"][value],
-                    &[],
-                ),
-            }
-            // Deployed programs lack it, and go on retrying.
-            if !before.contains(value) && new["x-values"][value]["neverRetried"] == true {
-                self.no_rule(format!("{} value `{value}` must never be retried", place.label), &[]);
-            }
-        }
+        let [sent, taken] = place.direction().order(old, new);
+        let is_taken = is_nullable(taken) || is_any(taken) || place.reads_null;
+        let demand = (!is_taken).then(|| Demand::new(sent, json!({ "not": { "type": "null" } })));
+        let what = if is_nullable(new) { "may now be null" } else { "may no longer be null" };
+        self.change(place, what, demand.as_slice());
     }
 
-    fn fields(&mut self, place: &Subject, names: [&str; 2], old: &Value, new: &Value) {
-        let pair =
-            |item: &dyn Fn(String) -> Item| (item(names[0].to_owned()), item(names[1].to_owned()));
-        for (field, before, after) in zip(&old["properties"], &new["properties"]) {
-            // A field that only goes the other way is not there at all.
-            let other_way =
-                if place.direction == Direction::Sent { "readOnly" } else { "writeOnly" };
-            let [before, after] = [before, after].map(|it| it.filter(|it| it[other_way] != true));
-            if before.is_none() && after.is_none() {
-                continue;
-            }
-            let [was_required, is_required] = [(old, before), (new, after)]
-                .map(|(object, property)| property.is_some() && requires(object, field));
-            let mut items = vec![
-                pair(&|name| Item::Field(name, field.to_owned())),
-                pair(&|name| Item::Setter(name, field.to_owned())),
-            ];
-            items.extend((was_required || is_required).then(|| pair(&Item::Constructor)));
-            let mut place =
-                Subject::new(format!("Field `{}.{field}`", names[1]), place.direction, &items);
-            let Some(before) = before else {
-                self.change(
-                    &place,
-                    if is_required { "is added, required" } else { "is added, optional" },
-                    Fails { if_sent: is_required, if_received: false },
-                );
-                continue;
-            };
-            // As `codegen::types` reads them.
-            place.shuns_null = !was_required || (named(before).is_none() && kind(before) == "map");
-            let is_missed = was_required;
-            let Some(after) = after else {
-                self.change(&place, "is removed", Fails { if_sent: true, if_received: is_missed });
-                continue;
-            };
-            if was_required != is_required {
-                self.change(
-                    &place,
-                    if is_required { "becomes required" } else { "becomes optional" },
-                    Fails { if_sent: is_required, if_received: !is_required && is_missed },
-                );
-            }
-            self.schema(&place, before, after);
+    /// A default is what both sides take an absent value for. With none, the spec promised nothing.
+    fn default(&mut self, place: &Subject, old: &Value, new: &Value) {
+        let [before, after] = [old, new].map(|schema| schema.get("default"));
+        if before == after {
+            return;
         }
-
-        let order = |of: &Value, also_in: &Value| {
-            required(of).filter(|name| requires(also_in, name)).collect::<Vec<_>>().join(", ")
+        let finding = match (&place.message, before) {
+            (Some(message), Some(_)) if place.is_optional => {
+                message.without_the_value(&place.steps)
+            }
+            _ => Finding::Safe,
         };
-        if order(old, new) != order(new, old) && place.direction == Direction::Sent {
-            let text = format!(
-                "The arguments of `{}::new` change order, from ({}) to ({})",
-                names[1],
-                order(old, new),
-                order(new, old)
-            );
-            self.report(text, false, &[pair(&Item::Constructor)]);
+        let place = place.key("default");
+        self.found(&place, format!("{} {}", place.label, transition(before, after)), finding);
+    }
+
+    fn other_kind(&mut self, place: &Subject<'a>, [old, new]: [&'a Value; 2], what: &str) {
+        let mut place = place.clone();
+        place.origins.extend(named(old).map(|name| pair([name, name], Origin::Type)));
+        let [sent, taken] = place.direction().order(old, new);
+        // Null has a row of its own, unless any JSON has it in it.
+        let skips_null = place.reads_null || is_nullable(sent) || is_nullable(taken);
+        let taken = overlaid(taken, &json!({ "nullable": skips_null }));
+        let finding = match place.judge(&[Demand::new(sent, place.taken(&taken))]) {
+            Finding::Safe => limits::unchecked_format(&place, old, new),
+            finding => finding,
+        };
+        let finding = match finding {
+            Finding::Safe => self.struct_and_union(&place, old, new),
+            finding => finding,
+        };
+        self.found(&place, format!("{} {what}", place.label), finding);
+        self.other_keys(&place, self.old.target(old), self.new.target(new));
+    }
+
+    fn contents(&mut self, place: &Subject<'a>, names: [&str; 2], old: &'a Value, new: &'a Value) {
+        let [sent, _] = place.direction().order(old, new);
+        match kind(old) {
+            "enum" => self.enum_values(place, names, old, new),
+            "union" => self.alternatives(place, names, old, new),
+            "object" => self.fields(place, names, old, new),
+            "array" => {
+                let elements = place.inside("elements", Step::Element(sent));
+                self.schema(&elements, &old["items"], &new["items"]);
+            }
+            _ => {}
+        }
+        self.other_members(place, names, old, new);
+        self.limits(place, old, new);
+        self.other_keys(place, old, new);
+    }
+
+    fn other_keys(&mut self, place: &Subject, old: &Value, new: &Value) {
+        let handled = Vec::from_iter(HANDLED.split_whitespace().chain(limits::keys()));
+        let place = place.called(place.label.trim_end_matches(',').to_owned(), &[]);
+        for (text, finding) in leftovers(&place.label, old, new, &handled) {
+            self.found(&place, text, finding);
         }
     }
+}
+
+/// A part that a type or an operation has once, by its owner's old and new name.
+pub(super) fn pair([old, new]: [&str; 2], origin: fn(String) -> Origin) -> Pair {
+    (origin(old.to_owned()), Some(origin(new.to_owned())))
+}
+
+/// The types that may go when the last of their uses does.
+pub(super) fn types_of<'v>(
+    api: &'v Api,
+    schemas: impl IntoIterator<Item = &'v Value>,
+) -> Vec<Pair> {
+    api.reachable(schemas).into_iter().map(|name| (Origin::Type(name.to_owned()), None)).collect()
+}
+
+fn kind_of_use<'a>(api: &'a Api, schema: &'a Value) -> &'a str {
+    if schema["$anyText"] == true { "open enum" } else { kind(api.target(schema)) }
 }
 
 /// What a schema is, at the level that picks its Rust type.
@@ -310,31 +193,9 @@ pub(super) fn kind(schema: &Value) -> &str {
         _ if schema.get("properties").is_some() => "object",
         _ if union_key(schema).is_some() => "union",
         "string" if schema["format"] == "byte" => "base64",
+        "string" if schema["format"] == "upload" => "file",
         "object" => "map",
         "" => "any JSON",
         other => rust_format(schema).unwrap_or(other),
     }
-}
-
-/// Whether every value of one kind is also a value of the other.
-fn fits(kind: &str, into: &str) -> bool {
-    matches!(
-        (kind, into),
-        (_, "any JSON")
-            | ("enum" | "date" | "date-time" | "base64", "string")
-            | ("object", "map")
-            | ("uint32", "uint64" | "int64")
-            | ("int32", "int64")
-            | ("int32" | "int64" | "uint32" | "uint64", "number")
-    )
-}
-
-/// Whether `schema` is, but for its wording, one of those that `union` allows.
-fn is_alternative(schema: &Value, union: &Value) -> bool {
-    alternatives(union).any(|alternative| without_prose(alternative) == without_prose(schema))
-}
-
-/// Generated enums read any text.
-fn reads_any_text(old: &str, new: &str) -> bool {
-    old == "enum" && (new == "string" || fits(new, "string"))
 }

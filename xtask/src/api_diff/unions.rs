@@ -1,11 +1,16 @@
-//! Rules for `oneOf` and `anyOf`.
+//! Rules for `oneOf` and `anyOf`. A generated union keeps an alternative that it doesn't know.
 
-use serde_json::Value;
+use std::collections::BTreeSet;
 
-use super::schemas::{Fails, Subject, kind};
-use super::{Diff, transition};
-use crate::codegen::Item;
-use crate::spec::{Api, alternatives, named, texts, without_prose};
+use serde_json::{Value, json};
+
+use super::differences::transition;
+use super::message::{Demand, Direction};
+use super::schemas::kind;
+use super::subject::{Step, Subject};
+use super::{Diff, Finding, Pair};
+use crate::codegen::Origin;
+use crate::spec::{Api, alternatives, members, named, only, overlaid, texts, without_prose};
 
 type Likeness = fn((&Api, &Value), (&Api, &Value)) -> bool;
 
@@ -20,67 +25,180 @@ const LIKENESSES: [Likeness; 4] = [
     },
 ];
 
-impl Diff<'_> {
+impl<'a> Diff<'a> {
     pub(super) fn alternatives(
         &mut self,
-        place: &Subject,
+        place: &Subject<'a>,
         names: [&str; 2],
-        old: &Value,
-        new: &Value,
+        old: &'a Value,
+        new: &'a Value,
     ) {
         let [mut lost, mut gained] =
-            [old, new].map(|union| alternatives(union).collect::<Vec<_>>());
+            [old, new].map(|union| Vec::from_iter(alternatives(union).enumerate()));
         let mut pairs = Vec::new();
         for is_like in LIKENESSES {
             lost.retain(|before| {
-                let twin =
-                    gained.iter().position(|after| is_like((self.old, before), (self.new, after)));
+                let twin = gained
+                    .iter()
+                    .position(|after| is_like((self.old, before.1), (self.new, after.1)));
                 pairs.extend(twin.map(|twin| (*before, gained.remove(twin))));
                 twin.is_none()
             });
         }
-        for (before, after) in pairs {
-            self.schema(&place.inside("alternatives"), before, after);
-        }
-        for alternative in lost {
-            let what = format!("loses the alternative {}", label(self.old, alternative));
-            let variant = named(alternative).unwrap_or_default();
-            let [old, new] = names.map(|name| Item::Variant(name.to_owned(), variant.to_owned()));
-            let place = Subject::new(place.label.clone(), place.direction, &[(old, new)]);
-            self.change(&place, &what, Fails::IF_SENT);
-        }
-        // A generated union keeps an alternative that it doesn't know.
-        for alternative in gained {
-            let what = format!("gains the alternative {}", label(self.new, alternative));
-            self.change(place, &what, Fails::NEVER);
-        }
+        let direction = place.direction();
+        let is_sent = direction == Direction::Sent;
+        let [sent, _] = direction.order(old, new);
+        let origins = |before: usize, after: Option<usize>| -> [Pair; 1] {
+            let after = after.map(|index| Origin::Alternative(names[1].into(), index));
+            [(Origin::Alternative(names[0].into(), before), after)]
+        };
 
+        for (index, alternative) in lost {
+            let mut place = place.about(&origins(index, None));
+            place.steps.push(Step::Alternative(old, alternative));
+            let demand = is_sent.then(|| Demand::new(alternative, false.into()));
+            let what = format!("loses the alternative {}", label(self.old, alternative));
+            self.change(&place, &what, demand.as_slice());
+        }
+        for (index, alternative) in gained {
+            let alone =
+                overlaid(&only(new, &["discriminator"]), &json!({ "anyOf": [alternative] }));
+            let demand = if is_sent {
+                // `oneOf` refuses a value that fits two alternatives.
+                let is_exclusive = new.get("oneOf").is_some() && new.get("discriminator").is_none();
+                is_exclusive.then(|| Demand::new(old, negated(place.taken(alternative))))
+            } else {
+                self.memory.unrecognized.insert((names[1].to_owned(), index));
+                // With none of the old alternatives left, it is another union, and not one that has grown.
+                let unknown = json!({ "not": { "anyOf": outlines(self.old, old) } });
+                let taken =
+                    if pairs.is_empty() { old } else { &json!({ "anyOf": [old, unknown] }) };
+                Some(Demand::new(&alone, place.taken(taken)))
+            };
+            let what = format!("gains the alternative {}", label(self.new, alternative));
+            self.change(place, &what, demand.as_slice());
+        }
+        for ((old_index, before), (new_index, after)) in pairs {
+            self.tags(place, [old, new], [before, after]);
+            let step = Step::Alternative(sent, direction.order(before, after)[0]);
+            let place = place.about(&origins(old_index, Some(new_index)));
+            self.schema(&place.inside("alternatives", step), before, after);
+        }
+        self.way_of_choosing(place, old, new);
+    }
+
+    /// Where a struct gives way to a union or comes of one, all values may stay valid while a field
+    /// goes, or a default changes. So the struct is compared with its alternative.
+    pub(super) fn struct_and_union(
+        &mut self,
+        place: &Subject<'a>,
+        old: &'a Value,
+        new: &'a Value,
+    ) -> Finding {
+        let (before, after) = (self.old.target(old), self.new.target(new));
+        let (api, union, own) = match [kind(before), kind(after)] {
+            ["object", "union"] => (self.new, after, old),
+            ["union", "object"] => (self.old, before, new),
+            _ => return Finding::Safe,
+        };
+        let structs =
+            alternatives(union).filter(|it| ["object", "union"].contains(&kind(api.target(it))));
+        let structs: Vec<_> = structs.collect();
+        let twin = match (structs.iter().find(|it| named(it) == named(own)), &structs[..]) {
+            (Some(twin), _) | (None, [twin]) if kind(api.target(twin)) == "object" => *twin,
+            (_, []) => return Finding::Safe,
+            _ => {
+                return Finding::Undecided(
+                    "Each value stays valid. See that its fields keep their meaning.",
+                );
+            }
+        };
+        let pair = if kind(before) == "union" { [twin, new] } else { [old, twin] };
+        let mut place = place.about(&[]);
+        if std::ptr::eq(place.direction().order(before, after)[0], union) {
+            place.steps.push(Step::Alternative(union, twin));
+        }
+        self.named_types(&place, pair[0], pair[1]);
+        Finding::Safe
+    }
+
+    fn way_of_choosing(&mut self, place: &Subject, old: &Value, new: &Value) {
+        let [sent, taken] = place.direction().order(old, new);
+        let is_sent = place.direction() == Direction::Sent;
+        let as_a_whole = || is_sent.then(|| Demand::new(sent, place.taken(taken)));
         let [before, after] = [old, new].map(|union| union["discriminator"].get("propertyName"));
         if before != after {
-            let what = format!("has a discriminator that {}", transition(before, after));
-            self.change(
-                place,
-                &what,
-                Fails { if_sent: after.is_some(), if_received: before.is_some() },
-            );
+            // A deployed program goes by the old one, whatever else it could read.
+            let old_tag = before.map(|tag| Demand::new(sent, json!({ "required": [tag] })));
+            let demand = as_a_whole().or(old_tag);
+            self.change(&place.key("discriminator"), &transition(before, after), demand.as_slice());
         }
-        // `oneOf` refuses a value that fits two alternatives.
         match (old.get("oneOf").is_some(), new.get("oneOf").is_some()) {
-            (false, true) => self.change(place, "changes from `anyOf` to `oneOf`", Fails::IF_SENT),
-            (true, false) => self.change(place, "changes from `oneOf` to `anyOf`", Fails::NEVER),
+            (false, true) => {
+                self.change(place, "changes from `anyOf` to `oneOf`", as_a_whole().as_slice())
+            }
+            (true, false) => self.change(place, "changes from `oneOf` to `anyOf`", &[]),
             _ => {}
         }
     }
 
     /// The values of the discriminator that stand for one alternative.
-    pub(super) fn tags(&mut self, place: &Subject, old: &Value, new: &Value) {
-        let [before, after] = [old, new].map(|it| it.get("$tags"));
-        if before != after {
-            let is_lost = texts(&old["$tags"]).any(|tag| texts(&new["$tags"]).all(|it| it != tag));
-            let what = format!("has a tag that {}", transition(before, after));
-            self.change(place, &what, Fails { if_sent: is_lost, if_received: is_lost });
+    fn tags(&mut self, place: &Subject, unions: [&Value; 2], [old, new]: [&Value; 2]) {
+        let [sent, taken] = place.direction().order(unions[0], unions[1]);
+        let [before, after] = [old, new].map(|it| BTreeSet::from_iter(texts(&it["$tags"])));
+        let Some(property) = sent["discriminator"]["propertyName"].as_str() else { return };
+        if before == after || before.is_empty() || after.is_empty() {
+            return;
         }
+        let [sent_tags, taken_tags] = place.direction().order(&before, &after);
+        let strays = sent_tags - taken_tags;
+        let is_anothers =
+            alternatives(taken).flat_map(|it| texts(&it["$tags"])).any(|tag| strays.contains(tag));
+        let finding = if is_anothers {
+            Finding::fails("A tag now stands for another alternative. No example could be made.")
+        } else if strays.is_empty() || after.is_superset(&before) {
+            // A tag that is only gained is like a new alternative.
+            Finding::Safe
+        } else {
+            let rules = json!({ "properties": { property: { "not": { "enum": strays } } } });
+            place.judge(&[Demand::new(sent, rules)])
+        };
+        let what = transition(old.get("$tags"), new.get("$tags"));
+        let text = format!("{} has a tag for {} that {what}", place.label, label(self.new, new));
+        self.found(place, text, finding);
     }
+}
+
+/// What deployed programs may take for each of a union's variants, in normal form. They go by a tag
+/// or by the types, and then rely on the limits.
+fn outlines(api: &Api, union: &Value) -> Vec<Value> {
+    let of_its_type = |schema: &Value| {
+        let mut outline = only(api.target(schema), &["type"]);
+        outline["nullable"] = true.into();
+        outline
+    };
+    let each = alternatives(union).map(|alternative| {
+        let (schema, tags) = (api.target(alternative), &alternative["$tags"]);
+        let tag = union["discriminator"]["propertyName"].as_str();
+        if let Some(tag) = tag.filter(|_| texts(tags).count() > 0) {
+            return json!({ "type": "object", "required": [tag], "properties": { tag: { "enum": tags } } });
+        }
+        let mut outline = only(schema, &["type", "required"]);
+        for (name, field) in members(&schema["properties"]) {
+            outline["properties"][name] = of_its_type(field);
+        }
+        for key in ["items", "additionalProperties"].into_iter().filter(|key| schema[key].is_object()) {
+            outline[key] = of_its_type(&schema[key]);
+        }
+        outline
+    });
+    each.collect()
+}
+
+/// Of a translated schema, which has its definitions beside its one part.
+fn negated(mut rules: Value) -> Value {
+    rules["allOf"] = json!([{ "not": { "allOf": rules["allOf"] } }]);
+    rules
 }
 
 fn label(api: &Api, alternative: &Value) -> String {

@@ -9,7 +9,6 @@ use super::docs::described;
 use super::progenitor::Output;
 use super::rust_type::nullable;
 use super::source::inside;
-use super::{Item, Surface};
 use crate::spec::{Body, Format, Operation};
 
 /// The type that a call gives, and the method that makes it of what progenitor's function returns.
@@ -59,15 +58,13 @@ pub(super) fn variant_name(status: &str) -> Ident {
 }
 
 /// The enum of an operation whose successes have different bodies.
-pub(super) fn enumeration(operation: &Operation, surface: &mut Surface) -> TokenStream {
+pub(super) fn enumeration(operation: &Operation) -> TokenStream {
     let Some(name) = &operation.answer_enum else { return TokenStream::new() };
-    surface.insert(Item::Type(name.clone()), name.clone());
     let mut variants = Vec::new();
     for (status, answer) in operation.successes() {
         let ty = Body::of_answer(answer)
             .map(|body| body.typed().map_or(untyped(body.format).0, nullable));
         let (variant, fields) = (variant_name(status), ty.map(|ty| quote!((#ty))));
-        surface.insert(Item::Variant(name.clone(), status.clone()), quote!(#fields).to_string());
         let docs = described(answer, || format!("Status {status}."));
         variants.push(quote!(#docs #variant #fields));
     }

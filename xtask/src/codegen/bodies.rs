@@ -6,7 +6,7 @@ use syn::{Type, parse_quote};
 
 use super::docs::described;
 use super::rust_type::{borrowed, present};
-use super::{Item, Surface, frozen, parameters};
+use super::{frozen, parameters};
 use crate::spec::{Body, Format, Operation, is_json, members};
 
 pub(super) fn is_argument(operation: &Operation) -> bool {
@@ -59,14 +59,9 @@ fn encodings(body: Body) -> TokenStream {
 }
 
 /// `call` has the arguments of the operation's `Call`, after its lifetime.
-pub(super) fn setter(
-    operation: &Operation,
-    call: &TokenStream,
-    surface: &mut Surface,
-) -> Option<TokenStream> {
+pub(super) fn setter(operation: &Operation, call: &TokenStream) -> Option<TokenStream> {
     let body = operation.request().filter(|_| !is_argument(operation))?;
     let ty = ty(body);
-    surface.insert(Item::Parameter(operation.name.clone(), "body".into()), quote!(#ty).to_string());
     let set = match body.format {
         Format::Html | Format::Text => quote!(self.give(binding::BODY, Ok(body.to_owned()))),
         Format::Binary => quote!(self.give(binding::BODY, Ok(body))),

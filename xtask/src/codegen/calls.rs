@@ -16,7 +16,7 @@ use crate::spec::{Api, Body, Format, Operation, members, text_of};
 /// The bindings with `src/calls.rs` among them, and the plan. `api` must have been sifted.
 pub(crate) fn for_the_judge(api: &Api) -> Result<(Files, Value)> {
     let output = progenitor::run(api)?;
-    let (mut files, _) = bindings_around(api, &output)?;
+    let mut files = bindings_around(api, &output)?;
     let (methods, _) = methods::plan(api, &output)?;
     let headers = Headers::of(api);
     let calls = methods.iter().map(|method| {
@@ -24,7 +24,7 @@ pub(crate) fn for_the_judge(api: &Api) -> Result<(Files, Value)> {
         quote!(#route => |client, mut case| Box::pin(async move { #call }),)
     });
     let payloads = api.webhooks.iter().filter_map(|webhook| {
-        let (label, ty) = (&webhook.label, nullable(webhook.payload.as_ref()?));
+        let (label, ty) = (webhook.label(), nullable(webhook.payload()?));
         Some(quote!(#label => |_, mut case| Box::pin(async move { driver::json(&case.required::<#ty>("body")?) }),))
     });
     let calls = quote! {

@@ -6,19 +6,19 @@ use serde_json::Value;
 use syn::Ident;
 
 use super::docs::described;
-use super::{Item, Surface};
 use crate::spec::{ERROR_CODE, Names, texts};
 
-pub(super) fn generate(name: &Ident, schema: &Value, surface: &mut Surface) -> TokenStream {
+/// The variant for each value, in their order.
+pub(super) fn variants(schema: &Value) -> Vec<Ident> {
+    let mut names = Names::camel(&["Unrecognized"], "value");
+    let names = texts(&schema["enum"]).map(|value| names.give(value, &schema["x-values"][value]));
+    names.map(|name| format_ident!("{name}")).collect()
+}
+
+pub(super) fn generate(name: &Ident, schema: &Value) -> TokenStream {
     let details = |value: &str| &schema["x-values"][value];
     let values: Vec<_> = texts(&schema["enum"]).collect();
-    let mut names = Names::camel(&["Unrecognized"], "value");
-    let mut variants = Vec::new();
-    for value in &values {
-        let variant = names.give(value, details(value));
-        surface.insert(Item::Variant(name.to_string(), (*value).to_owned()), variant.clone());
-        variants.push(format_ident!("{variant}"));
-    }
+    let variants = variants(schema);
     let docs =
         values.iter().map(|value| described(details(value), || format!("`{value}` on the wire.")));
 

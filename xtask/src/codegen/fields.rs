@@ -59,11 +59,20 @@ impl Field<'_> {
     }
 }
 
+pub(super) fn setter(field: &Ident) -> Ident {
+    format_ident!("with_{}", field.to_string().trim_end_matches('_'))
+}
+
+/// The method that sends a field as null.
+pub(super) fn clearer(field: &Ident) -> Ident {
+    format_ident!("clear_{}", field.to_string().trim_end_matches('_'))
+}
+
 /// In order of their Rust names.
 pub(super) fn of<'a>(api: &'a Api, owner: &str) -> Vec<Field<'a>> {
     let object = &api.schemas[owner];
     let mut properties: Vec<_> = members(&object["properties"]).collect();
-    properties.sort_by_key(|(name, _)| api.order.of(name));
+    properties.sort_by_key(|(name, _)| api.document.order.of(name));
     let mut names = Names::snake(&[OTHERS], "field");
     let mut fields: Vec<_> = properties
         .into_iter()

@@ -8,8 +8,8 @@ use serde_json::Value;
 use syn::{Ident, Type};
 
 use super::docs::{deprecation, described};
+use super::parameters;
 use super::rust_type::present;
-use super::{Item, Surface, parameters};
 use crate::spec::{Api, Names, Operation};
 
 pub(super) struct Header<'a> {
@@ -81,10 +81,9 @@ impl<'a> Headers<'a> {
         found.map(|header| header.constant.to_string()).collect()
     }
 
-    pub(super) fn generate(&self, surface: &mut Surface) -> TokenStream {
+    pub(super) fn generate(&self) -> TokenStream {
         let constants =
             self.0.iter().map(|Header { constant, wire_name, ty, spelling, source }| {
-                surface.insert(Item::Header(constant.to_string()), quote!(#ty).to_string());
                 let (docs, deprecation) = (
                     described(source, || format!("`{wire_name}` on the wire.")),
                     deprecation(source),

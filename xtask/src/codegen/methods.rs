@@ -12,7 +12,7 @@ use super::headers::Headers;
 use super::parameters::{self, AllSetters, Parameter};
 use super::progenitor::Output;
 use super::rust_type::borrowed;
-use super::{Item, Surface, answers, bodies, descriptions, lower, markers, pages};
+use super::{answers, bodies, descriptions, lower, markers, pages};
 use crate::spec::{Api, Body, Format, Operation, essence, members, named, text_of};
 
 const PASSES_THE_LEDGER_BY: &str =
@@ -61,21 +61,15 @@ pub(super) fn generate(
     methods: &[Method],
     setters: &AllSetters,
     headers: &Headers,
-    surface: &mut Surface,
 ) -> Result<TokenStream> {
     let (mut functions, mut of_calls) = (Vec::new(), TokenStream::new());
     for method in methods {
-        let (Method { operation, name, answer, .. }, (names, types)) = (method, method.arguments());
-        let signature = quote!(#name(#(#types),*) -> #answer).to_string();
-        surface.insert(Item::Method(operation.name.clone()), signature);
-        let names: Vec<_> = names.iter().map(Ident::to_string).collect();
-        surface.insert(Item::Arguments(operation.name.clone()), names.join(", "));
         functions.push(method.function(api, headers)?);
-        of_calls.extend(bodies::setter(operation, &method.call, surface));
-        of_calls.extend(pages::items(api, output, method, surface)?);
+        of_calls.extend(bodies::setter(method.operation, &method.call));
+        of_calls.extend(pages::items(api, output, method)?);
     }
     let descriptions = descriptions::generate(api)?;
-    let setters = setters.generate(surface);
+    let setters = setters.generate();
     Ok(quote! {
         #![doc = " One public method for each operation."]
         #![allow(clippy::all, deprecated, unused_imports)]

@@ -2,7 +2,8 @@
 //!
 //! `refusals` stops what cannot be generated, and `lower` gives progenitor only what it handles
 //! well. Each file of the output is made by the module of its name: `types`, `operations`, `methods`,
-//! `markers`, `headers`, `samples` and `fake`. `calls` writes the judge's.
+//! `markers`, `headers`, `samples` and `fake`. `calls` writes the judge's. `surface` and `origins`
+//! tell the review what was generated.
 
 mod answers;
 mod bodies;
@@ -21,6 +22,7 @@ mod lower;
 mod markers;
 mod methods;
 mod operations;
+mod origins;
 pub(crate) mod own_spec;
 mod pages;
 mod parameters;
@@ -30,12 +32,12 @@ mod rust_type;
 mod samples;
 mod source;
 mod structs;
+mod surface;
 mod tags;
 mod types;
 mod unions;
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt;
+use std::collections::BTreeSet;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -45,61 +47,10 @@ use crate::spec::{Api, Document, SPEC};
 pub(crate) use calls::for_the_judge;
 pub use files::Files;
 use headers::Headers;
+pub(crate) use origins::Origin;
 pub use refusals::Refusal;
 pub(crate) use refusals::sift;
-
-/// Something generated that a user's source can name, identified by its name in the spec.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Item {
-    Method(String),
-    /// The names of a method's arguments, in order.
-    Arguments(String),
-    /// The setter of an operation's optional parameter.
-    Parameter(String, String),
-    Type(String),
-    /// By the name of its constant.
-    Header(String),
-    Constructor(String),
-    Field(String, String),
-    Setter(String, String),
-    Variant(String, String),
-}
-
-impl Item {
-    /// The type that it is a part of.
-    pub(crate) fn owner(&self) -> Option<&str> {
-        match self {
-            Self::Method(_)
-            | Self::Arguments(_)
-            | Self::Parameter(..)
-            | Self::Type(_)
-            | Self::Header(_) => None,
-            Self::Constructor(name)
-            | Self::Field(name, _)
-            | Self::Setter(name, _)
-            | Self::Variant(name, _) => Some(name),
-        }
-    }
-}
-
-impl fmt::Display for Item {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Method(name) => write!(f, "`Client::{name}`"),
-            Self::Arguments(name) => write!(f, "The arguments of `Client::{name}`"),
-            Self::Parameter(name, it) => write!(f, "The method for `{it}` on the call of `{name}`"),
-            Self::Type(name) => write!(f, "Type `{name}`"),
-            Self::Header(name) => write!(f, "`headers::{name}`"),
-            Self::Constructor(name) => write!(f, "`{name}::new`"),
-            Self::Field(name, field) => write!(f, "Field `{name}.{field}`"),
-            Self::Setter(name, field) => write!(f, "The setter of `{name}.{field}`"),
-            Self::Variant(name, value) => write!(f, "The variant of `{name}` for `{value}`"),
-        }
-    }
-}
-
-/// The signature of each generated item. Source keeps compiling while none changes or goes away.
-pub(crate) type Surface = BTreeMap<Item, String>;
+pub(crate) use surface::{Signature, Surface};
 
 /// Generates every file for the project at `root`, in memory. Gives the notes too.
 pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
@@ -111,31 +62,25 @@ pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
     problems.extend(own_spec::problems(&api));
     let (api, refusals) = sift(&api);
     problems.extend(api.findings.problems.iter().cloned());
-    for Refusal { route, reasons } in refusals {
-        // A component's problem is told once, however many operations lead to it.
-        let place =
-            |it: String| if it.starts_with("components.") { it } else { format!("{route}: {it}") };
-        problems.extend(reasons.into_iter().map(place));
-    }
+    problems.extend(refusals.iter().flat_map(Refusal::problems));
     ensure!(
         problems.is_empty(),
         "{SPEC} cannot be generated:\n- {}",
         Vec::from_iter(problems).join("\n- ")
     );
 
-    let (mut files, _) = bindings(&api).context(SPEC)?;
+    let mut files = bindings(&api).context(SPEC)?;
     let stamp = fingerprint::of(spec.parent().unwrap_or(root))?;
     files.add("src/generated/fingerprint.txt", stamp + "\n");
     Ok((files, api.findings.notes))
 }
 
 /// `api` must hold nothing that [`sift`] would take out.
-pub(crate) fn bindings(api: &Api) -> Result<(Files, Surface)> {
+pub(crate) fn bindings(api: &Api) -> Result<Files> {
     bindings_around(api, &progenitor::run(api)?)
 }
 
-fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<(Files, Surface)> {
-    let mut surface = Surface::new();
+fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<Files> {
     let (methods, setters) = methods::plan(api, output)?;
     let headers = Headers::of(api);
     let modules = quote! {
@@ -154,18 +99,15 @@ fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<(Files, Sur
     let mut files = Files::default();
     for (path, tokens) in [
         ("src/generated/mod.rs", modules),
-        ("src/generated/types.rs", types::generate(api, output, &mut surface)?),
-        ("src/generated/headers.rs", headers.generate(&mut surface)),
+        ("src/generated/types.rs", types::generate(api, output)?),
+        ("src/generated/headers.rs", headers.generate()),
         ("src/generated/markers.rs", markers::generate(api)),
         ("src/generated/operations.rs", operations::generate(api, output)?),
-        (
-            "src/generated/methods.rs",
-            methods::generate(api, output, &methods, &setters, &headers, &mut surface)?,
-        ),
+        ("src/generated/methods.rs", methods::generate(api, output, &methods, &setters, &headers)?),
         ("tests/snapshots/generated.rs", samples::generate(api, &methods)),
     ] {
         files.add(path, source::print(tokens).context(path)?);
     }
     files.add("src/generated/fake.json", fake::generate(api));
-    Ok((files, surface))
+    Ok(files)
 }

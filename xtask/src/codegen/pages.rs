@@ -8,7 +8,6 @@ use super::fields::{self, Absence};
 use super::methods::Method;
 use super::progenitor::Output;
 use super::source::inside;
-use super::{Item, Surface};
 use crate::spec::{Api, Paging};
 
 /// What the runtime is told.
@@ -22,12 +21,7 @@ pub(super) fn paging(by: Paging) -> TokenStream {
     quote!(Paging::#variant { first: #first })
 }
 
-pub(super) fn items(
-    api: &Api,
-    output: &Output,
-    method: &Method,
-    surface: &mut Surface,
-) -> Result<TokenStream> {
+pub(super) fn items(api: &Api, output: &Output, method: &Method) -> Result<TokenStream> {
     let Some(pages) = api.pagination(method.operation)? else { return Ok(TokenStream::new()) };
     let fields = pages.items.map(|(page, _)| fields::of(api, page)).unwrap_or_default();
     let find = |wire_name: &str| fields.iter().position(|field| field.wire_name == wire_name);
@@ -53,10 +47,6 @@ pub(super) fn items(
         }
     };
     let item = inside(list, "Vec").context("x-pagination: `items` must name a list")?;
-    surface.insert(
-        Item::Parameter(method.operation.name.clone(), "items".into()),
-        quote!(#item).to_string(),
-    );
 
     let call = &method.call;
     Ok(quote! {

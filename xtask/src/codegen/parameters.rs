@@ -13,7 +13,6 @@ use syn::{Ident, Type};
 
 use super::docs::{deprecation, docs};
 use super::rust_type::{lenient, present};
-use super::{Item, Surface};
 use crate::spec::{Api, Names, Operation, text_of};
 
 /// The handwritten methods of `Call`, and those that traits give it.
@@ -123,11 +122,11 @@ impl<'a> AllSetters<'a> {
         optional.map(|source| setters.add(operation, source)).collect()
     }
 
-    pub(super) fn generate(&self, surface: &mut Surface) -> TokenStream {
+    pub(super) fn generate(&self) -> TokenStream {
         let blocks = self.0.values().filter(|setters| !setters.list.is_empty()).map(|setters| {
             let call = &setters.call;
             let functions: Vec<_> =
-                setters.list.iter().map(|(it, users)| setter(it, users, surface)).collect();
+                setters.list.iter().map(|(it, users)| setter(it, users)).collect();
             quote!(impl Call<'_, #call> { #(#functions)* })
         });
         blocks.collect()
@@ -162,14 +161,10 @@ impl<'a> Setters<'a> {
     }
 }
 
-fn setter(parameter: &Parameter, operations: &[&str], surface: &mut Surface) -> TokenStream {
+fn setter(parameter: &Parameter, operations: &[&str]) -> TokenStream {
     let Parameter { name, ty, source } = parameter;
     let (place, wire_name) = (text_of(&source["in"]), text_of(&source["name"]));
     let (argument, value) = lenient(ty, &format_ident!("value"));
-    for operation in operations {
-        let item = Item::Parameter((*operation).to_owned(), format!("{place} {wire_name}"));
-        surface.insert(item, quote!(#name(#argument)).to_string());
-    }
     let sets =
         format!("Sets the {place} parameter `{wire_name}` of `{}`.", operations.join("`, `"));
     let docs = docs(&format!("{}\n\n{sets}", text_of(&source["description"])));
@@ -186,6 +181,7 @@ fn setter(parameter: &Parameter, operations: &[&str], surface: &mut Surface) -> 
 /// The operations in the order of the file. Of two setters that collide, the earlier keeps the plain name.
 pub(super) fn in_order(api: &Api) -> Vec<&Operation> {
     let mut operations: Vec<_> = api.operations.iter().collect();
-    operations.sort_by_key(|it| api.order.of(if it.id.is_empty() { &it.path } else { &it.id }));
+    operations
+        .sort_by_key(|it| api.document.order.of(if it.id.is_empty() { &it.path } else { &it.id }));
     operations
 }

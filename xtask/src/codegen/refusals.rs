@@ -21,6 +21,15 @@ pub struct Refusal {
     pub reasons: Vec<String>,
 }
 
+impl Refusal {
+    /// Each reason with its place. A component's is the same, however many operations lead to it.
+    pub(crate) fn problems(&self) -> impl Iterator<Item = String> {
+        self.reasons.iter().map(|it| {
+            if it.starts_with("components.") { it.clone() } else { format!("{}: {it}", self.route) }
+        })
+    }
+}
+
 /// The part of `api` that can be generated, and why the other operations cannot. Its `findings`
 /// have all else that there is to say.
 pub(crate) fn sift(api: &Api) -> (Api, Vec<Refusal>) {
@@ -49,7 +58,7 @@ pub(crate) fn sift(api: &Api) -> (Api, Vec<Refusal>) {
     for webhook in std::mem::take(&mut kept.webhooks) {
         let findings = of_webhook(api, &webhook, &types);
         kept.webhooks.extend(findings.problems.is_empty().then(|| webhook.clone()));
-        kept.findings.add(&webhook.label, findings);
+        kept.findings.add(webhook.label(), findings);
     }
     let of_types = kept.generated_types().into_iter().flat_map(|name| types.0[name].notes.clone());
     let notes: Vec<_> = of_types.chain(frozen_nulls(&kept)).collect();
@@ -79,8 +88,10 @@ impl<'a> Types<'a> {
 
 fn of_webhook(api: &Api, webhook: &Webhook, types: &Types) -> Findings {
     let mut findings = webhook.findings.clone();
-    webhook.payload.iter().for_each(|payload| findings.add("requestBody", account(payload, "")));
-    findings.problems.extend(types.problems(api, webhook.payload.iter()));
+    if let Some(payload) = webhook.payload() {
+        findings.add("requestBody", account(payload, ""));
+        findings.problems.extend(types.problems(api, [payload].into_iter()));
+    }
     findings
 }
 

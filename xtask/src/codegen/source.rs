@@ -2,6 +2,7 @@
 
 use anyhow::Result;
 use proc_macro2::TokenStream;
+use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
 use syn::{GenericArgument, PathArguments, Type};
 
@@ -24,6 +25,20 @@ pub(super) fn arguments_of<'a>(ty: &'a Type, name: &str) -> Option<Vec<&'a Type>
 /// The `T` of a `name<T>`.
 pub(super) fn inside<'a>(ty: &'a Type, name: &str) -> Option<&'a Type> {
     arguments_of(ty, name)?.first().copied()
+}
+
+/// A type or a signature on one line, as the generated files spell it.
+pub(super) fn text(tokens: impl ToTokens) -> String {
+    let spaces = [(" :: ", "::"), (" < ", "<"), (" >", ">"), (" ,", ","), ("& ", "&")];
+    let last_commas = [(",>", ">"), (",)", ")")];
+    let text = tokens.to_token_stream().to_string();
+    spaces.iter().chain(&last_commas).fold(text, |text, (from, to)| text.replace(from, to))
+}
+
+/// A type as [`print`] writes it.
+pub(super) fn printed(mut ty: Type) -> String {
+    ShortPaths.visit_type_mut(&mut ty);
+    text(ty)
 }
 
 /// A whole file, formatted. Prettyplease is in the lock file, so no toolchain changes the result.

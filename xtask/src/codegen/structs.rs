@@ -11,7 +11,6 @@ use super::fields::{self, Absence, Field, OTHERS};
 use super::progenitor::Output;
 use super::rust_type::{lenient, nullable};
 use super::source::arguments_of;
-use super::{Item, Surface};
 use crate::spec::{Api, required};
 
 struct Typed<'a> {
@@ -25,21 +24,15 @@ pub(super) fn generate(
     name: &Ident,
     output: &Output,
     is_sent: bool,
-    surface: &mut Surface,
 ) -> Result<TokenStream> {
     let (owner, schema) = (name.to_string(), &api.schemas[&name.to_string()]);
     let mut fields = Vec::new();
     for (index, field) in fields::of(api, &owner).into_iter().enumerate() {
-        let typed = Typed { field, present: output.field(&owner, index)? };
-        let (ident, ty) = (&typed.field.name, typed.ty());
-        let item = Item::Field(owner.clone(), typed.field.wire_name.to_owned());
-        surface.insert(item, quote!(#ident: #ty).to_string());
-        fields.push(typed);
+        fields.push(Typed { field, present: output.field(&owner, index)? });
     }
     let others = other_fields(schema);
     let mut declarations: Vec<_> = fields.iter().map(Typed::declaration).collect();
     if let Some((ident, ty)) = &others {
-        surface.insert(Item::Field(owner, OTHERS.to_owned()), quote!(#ty).to_string());
         let docs = quote!(#[doc = " The members that have no field of their own."]);
         let serde = quote!(#[serde(flatten, deserialize_with = "crate::wire::decode_buffered")]);
         declarations.push(quote!(#docs #serde pub #ident: #ty));
@@ -48,9 +41,9 @@ pub(super) fn generate(
     let needs_nothing = fields.iter().all(|it| !it.field.is_in_every_request());
     let default = (is_sent && needs_nothing).then(|| quote!(Default,));
     let methods = is_sent.then(|| {
-        let new = constructor(name, schema, &fields, others.as_ref(), surface);
-        let setters = setters(name, &fields, others.as_ref(), surface);
-        let clearers = clearers(name, &fields, surface);
+        let new = constructor(schema, &fields, others.as_ref());
+        let setters = setters(&fields, others.as_ref());
+        let clearers = clearers(&fields);
         quote!(impl #name { #new #setters #clearers })
     });
     Ok(quote! {
@@ -131,20 +124,12 @@ impl Typed<'_> {
     }
 }
 
-fn constructor(
-    name: &Ident,
-    schema: &Value,
-    fields: &[Typed],
-    others: Option<&(Ident, Type)>,
-    surface: &mut Surface,
-) -> TokenStream {
+fn constructor(schema: &Value, fields: &[Typed], others: Option<&(Ident, Type)>) -> TokenStream {
     // The order of `required` is the one that someone chose.
     let mut arguments: Vec<_> = fields.iter().filter(|it| it.field.is_in_every_request()).collect();
     arguments.sort_by_key(|it| required(schema).position(|name| name == it.field.wire_name));
     let names: Vec<_> = arguments.iter().map(|it| &it.field.name).collect();
     let types: Vec<_> = arguments.iter().map(|it| it.argument().0).collect();
-    // With the names: two strings that trade places still compile, and then do the wrong thing.
-    surface.insert(Item::Constructor(name.to_string()), quote!(#(#names: #types),*).to_string());
 
     let values = fields.iter().map(|it| match (&it.field.name, it.argument().1) {
         (name, _) if !it.field.is_in_every_request() => quote!(#name: Default::default()),
@@ -161,24 +146,16 @@ fn constructor(
     }
 }
 
-fn setters(
-    owner: &Ident,
-    fields: &[Typed],
-    others: Option<&(Ident, Type)>,
-    surface: &mut Surface,
-) -> TokenStream {
+fn setters(fields: &[Typed], others: Option<&(Ident, Type)>) -> TokenStream {
     let optional =
         fields.iter().filter(|it| !it.field.is_in_every_request() && !it.field.is_read_only());
-    let optional =
-        optional.map(|it| (&it.field.name, it.field.wire_name, it.docs(), it.argument()));
+    let optional = optional.map(|it| (&it.field.name, it.docs(), it.argument()));
     let others = others.map(|(name, ty)| {
         let docs = quote!(#[doc = " Sets the members that have no field of their own."]);
-        (name, OTHERS, docs, lenient(ty, name))
+        (name, docs, lenient(ty, name))
     });
-    let setters = optional.chain(others).map(|(name, wire_name, docs, (ty, value))| {
-        let setter = format_ident!("with_{}", name.to_string().trim_end_matches('_'));
-        let item = Item::Setter(owner.to_string(), wire_name.to_owned());
-        surface.insert(item, quote!(#setter(#ty)).to_string());
+    let setters = optional.chain(others).map(|(name, docs, (ty, value))| {
+        let setter = fields::setter(name);
         quote! {
             #docs
             #[must_use]
@@ -192,13 +169,11 @@ fn setters(
 }
 
 /// `clear_*`, for each field that can be sent as null.
-fn clearers(owner: &Ident, fields: &[Typed], surface: &mut Surface) -> TokenStream {
+fn clearers(fields: &[Typed]) -> TokenStream {
     let fields = fields.iter().map(|it| &it.field);
     let nullable = fields.filter(|it| it.absence() == Absence::LeftOutOrNull && !it.is_read_only());
     let clearers = nullable.map(|Field { name, wire_name, schema, .. }| {
-        let clearer = format_ident!("clear_{}", name.to_string().trim_end_matches('_'));
-        let item = Item::Setter(owner.to_string(), format!("{wire_name} as null"));
-        surface.insert(item, clearer.to_string());
+        let clearer = fields::clearer(name);
         let (docs, deprecation) =
             (docs(&format!("Sends `{wire_name}` as `null`.")), deprecation(schema));
         quote! {

@@ -7,35 +7,32 @@ use syn::visit_mut::{self, VisitMut};
 
 use super::docs::{deprecation, described, docs};
 use super::progenitor::Output;
-use super::{Item, Surface, answers, enums, structs, unions};
+use super::{answers, enums, structs, unions};
 use crate::spec::{Api, is_enum, named, union_key};
 
-pub(super) fn generate(api: &Api, output: &Output, surface: &mut Surface) -> Result<TokenStream> {
+pub(super) fn generate(api: &Api, output: &Output) -> Result<TokenStream> {
     let sent = api.sent_types();
     let mut items = TokenStream::new();
     for name in api.generated_types() {
         let (schema, ident) = (&api.schemas[name], format_ident!("{name}"));
-        surface.insert(Item::Type(name.to_owned()), name.to_owned());
         items.extend(described(schema, || format!("The API's `{name}`.")));
-        for webhook in
-            api.webhooks.iter().filter(|it| it.payload.as_ref().and_then(named) == Some(name))
-        {
+        for webhook in api.webhooks.iter().filter(|it| it.payload().and_then(named) == Some(name)) {
             items.extend([
                 quote!(#[doc = ""]),
-                docs(&format!("It is the payload of the {}.", webhook.label)),
+                docs(&format!("It is the payload of the {}.", webhook.label())),
             ]);
         }
         items.extend(deprecation(schema));
         items.extend(if schema.get("properties").is_some() {
-            structs::generate(api, &ident, output, sent.contains(name), surface)?
+            structs::generate(api, &ident, output, sent.contains(name))?
         } else if union_key(schema).is_some() && !is_enum(schema) {
-            unions::generate(api, &ident, surface)
+            unions::generate(api, &ident)
         } else {
-            enums::generate(&ident, schema, surface)
+            enums::generate(&ident, schema)
         });
     }
     for operation in &api.operations {
-        items.extend(answers::enumeration(operation, surface));
+        items.extend(answers::enumeration(operation));
     }
 
     // These are public only once the spec needs them.

@@ -10,11 +10,11 @@ use syn::{Ident, Type, parse_quote};
 
 use super::docs::described;
 use super::rust_type::present;
-use super::{Item, Surface, tags};
+use super::tags;
 use crate::spec::{Api, Names, alternatives, members, named, text_of, texts};
 
-struct Variant<'a> {
-    name: Ident,
+pub(super) struct Variant<'a> {
+    pub(super) name: Ident,
     ty: Type,
     schema: &'a Value,
 }
@@ -31,12 +31,10 @@ pub(super) fn check(api: &Api, name: &str) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn generate(api: &Api, name: &Ident, surface: &mut Surface) -> TokenStream {
+pub(super) fn generate(api: &Api, name: &Ident) -> TokenStream {
     let union = &api.schemas[&name.to_string()];
     let variants = variants(api, &name.to_string(), union);
     let declarations = variants.iter().map(|Variant { name: variant, ty, schema }| {
-        surface
-            .insert(Item::Variant(name.to_string(), variant.to_string()), quote!(#ty).to_string());
         let docs = described(api.target(schema), || format!("The alternative `{variant}`."));
         quote!(#docs #variant(#ty))
     });
@@ -85,7 +83,7 @@ pub(super) fn generate(api: &Api, name: &Ident, surface: &mut Surface) -> TokenS
     }
 }
 
-fn variants<'a>(api: &Api, union_name: &str, union: &'a Value) -> Vec<Variant<'a>> {
+pub(super) fn variants<'a>(api: &Api, union_name: &str, union: &'a Value) -> Vec<Variant<'a>> {
     let mut names = Names::camel(&["Unrecognized"], "variant");
     let variants = alternatives(union).map(|schema| {
         let wanted = match (named(schema), text_of(&schema["type"])) {

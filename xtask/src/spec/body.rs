@@ -99,7 +99,8 @@ pub(super) fn read(
         if media::essence(&media) == "multipart/form-data" {
             schema = with_uploads(schema, normalizer, 0);
         }
-        let mut entry = overlaid(entry, &json!({ "schema": normalizer.schema(&schema, name) }));
+        let schema = normalizer.schema(&schema, name);
+        let mut entry = overlaid(entry, &json!({ "schema": schema, "$written": entry["schema"] }));
         let examples = members(&entry["examples"]).map(|(key, example)| {
             (key.clone(), normalizer.document.resolve(example).cloned().unwrap_or_default())
         });
@@ -133,8 +134,7 @@ pub(super) fn read(
             .push("`nullable` is not generated: the whole body is never null".into());
     }
     if [Format::Form, Format::Multipart].contains(&body.format) {
-        let form =
-            normalizer.composer.expand(&source_schema(source, body.media)).unwrap_or_default();
+        let form = normalizer.composer.expand(&body.entry["$written"]).unwrap_or_default();
         let encodings =
             encoding::read(keys.take("encoding"), &form, normalizer, &mut keys.findings);
         content[body.media]["encoding"] = encodings;
@@ -142,11 +142,6 @@ pub(super) fn read(
     keys.note("encoding", "has no effect: the SDK writes no form here");
     findings.add(body.media, keys.finish());
     content
-}
-
-fn source_schema(content: &Value, media: &str) -> Value {
-    let entry = members(content).find(|(spelt, _)| media::respell(spelt) == media);
-    entry.map(|(_, entry)| entry["schema"].clone()).unwrap_or_default()
 }
 
 /// A form with its files marked as `format: upload`. It becomes a type of its own, since the same

@@ -11,7 +11,8 @@ use super::PROSE;
 use super::dialect::{is_only_null, keys_of_other_types, respell};
 use super::document::Document;
 use super::json::{has_any, list, members, only, overlaid, without};
-use super::schema::{LOWER_BOUNDS, UPPER_BOUNDS, alternatives, is_enum, required, union_key};
+use super::limits::{is_limit, narrow, with_remarks};
+use super::schema::{alternatives, is_enum, required, union_key};
 use super::subtypes::inherits;
 
 /// Keys that give a schema a shape. All others are remarks on one.
@@ -109,7 +110,8 @@ impl<'a> Composer<'a> {
             for remark in remarks {
                 let remark = respell(remark)?;
                 let has_type = whole.get("$ref").is_some();
-                whole = overlaid(&whole, &without(&remark, if has_type { &["type"] } else { &[] }));
+                whole =
+                    with_remarks(&whole, &without(&remark, if has_type { &["type"] } else { &[] }));
             }
             return Ok(whole);
         }
@@ -117,10 +119,16 @@ impl<'a> Composer<'a> {
         let own_remarks = only(&schema, &[&PROSE[..], &["nullable", "deprecated"]].concat());
         let mut whole = json!({});
         let mut all_allow_null = true;
-        for source in &parts {
-            let part = self.part(source, depth + 1)?;
-            all_allow_null &=
-                part["nullable"] == true || !has_any(&part, &["type", "oneOf", "anyOf"]);
+        for (index, written) in parts.iter().enumerate() {
+            let part = self.part(written, depth + 1)?;
+            // A type that only `properties` implies says nothing against null.
+            let has_no_type = if index + 1 == parts.len() {
+                !has_any(source, &["type", "enum", "const"])
+            } else {
+                !has_any(written, &["type", "enum", "const", "allOf", "$ref"])
+            };
+            all_allow_null &= part["nullable"] == true
+                || (union_key(&part).is_none() && (has_no_type || part.get("type").is_none()));
             if part["nullable"] == true {
                 whole["nullable"] = true.into();
             }
@@ -148,7 +156,7 @@ impl<'a> Composer<'a> {
         if union_key(&part).is_none() {
             part = without(&part, &["discriminator"]);
         }
-        Ok(overlaid(&part, &without(&schema, &["$ref"])))
+        Ok(with_remarks(&part, &without(&schema, &["$ref"])))
     }
 
     /// "One of these values, or any text" is what each generated enum is already.
@@ -223,11 +231,14 @@ impl<'a> Composer<'a> {
 /// Narrows `whole` by all that `part` says.
 fn join(whole: &mut Value, part: &Value) -> Result<()> {
     for (key, new) in members(part) {
+        if is_limit(key) {
+            narrow(whole, key, new);
+            continue;
+        }
         let Some(old) = whole.get(key).filter(|old| *old != new) else {
             whole[key] = new.clone();
             continue;
         };
-        let is_less = new.as_f64() < old.as_f64();
         whole[key] = match key.as_str() {
             "properties" => join_properties(old, new),
             "required" => {
@@ -246,8 +257,6 @@ fn join(whole: &mut Value, part: &Value) -> Result<()> {
             "oneOf" | "anyOf" => {
                 bail!("allOf: two parts have `{key}`: write the choices out as one list")
             }
-            key if LOWER_BOUNDS.contains(&key) && is_less => continue,
-            key if UPPER_BOUNDS.contains(&key) && !is_less => continue,
             _ => new.clone(),
         };
     }

@@ -1,6 +1,6 @@
 //! The spec as one JSON document, and the references within it.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
@@ -8,15 +8,16 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::bundle::{Read, bundle};
-use super::json::text_of;
+use super::compose::Composer;
+use super::json::{list, members, text_of};
 use super::overlay;
 use super::yaml::{self, Order};
 
 /// A spec with its other files joined to it, and its overlay applied.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Document {
     pub(crate) root: Value,
-    pub(super) order: Order,
+    pub(crate) order: Order,
     /// What it was read from, by the paths from the main file's folder.
     pub(crate) files: Vec<PathBuf>,
 }
@@ -52,7 +53,7 @@ impl Document {
     }
 
     /// What one `$ref` names.
-    pub(super) fn target(&self, reference: &str) -> Result<&Value> {
+    pub(crate) fn target(&self, reference: &str) -> Result<&Value> {
         let pointer = pointer_of(reference).with_context(|| {
             format!("$ref `{reference}` is not followed: refer to a local file by a relative path, or in an overlay by `#/`")
         })?;
@@ -60,7 +61,7 @@ impl Document {
     }
 
     /// Follows `$ref`s to a mapping.
-    pub(super) fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value> {
+    pub(crate) fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value> {
         let mut seen = BTreeSet::new();
         while value.get("$ref").is_some() {
             let reference = text_of(&value["$ref"]);
@@ -69,6 +70,27 @@ impl Document {
         }
         ensure!(value.is_object(), "expected a mapping, found `{value}`");
         Ok(value)
+    }
+
+    /// What the `$ref`s in `value` name, then what theirs do, and so on.
+    pub(crate) fn targets<'a>(&'a self, value: &'a Value) -> BTreeMap<&'a str, &'a Value> {
+        let (mut found, mut pending) = (BTreeMap::new(), vec![value]);
+        while let Some(value) = pending.pop() {
+            if let Some(reference) = value["$ref"].as_str()
+                && !found.contains_key(reference)
+                && let Ok(target) = self.target(reference)
+            {
+                found.insert(reference, target);
+                pending.push(target);
+            }
+            pending.extend(members(value).map(|(_, member)| member).chain(list(value)));
+        }
+        found
+    }
+
+    /// A union as written, with the discriminator's values for each alternative as its `$tags`.
+    pub(crate) fn tagged(&self, union: &Value) -> Value {
+        Composer::new(self).tag_alternatives(union.clone())
     }
 }
 

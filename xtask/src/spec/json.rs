@@ -22,6 +22,11 @@ pub(crate) fn text_of(value: &Value) -> &str {
     value.as_str().unwrap_or_default()
 }
 
+/// The string in `value`, or else its JSON.
+pub(crate) fn as_text(value: &Value) -> String {
+    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
+}
+
 /// A copy of an object without some of its members.
 pub(crate) fn without(object: &Value, keys: &[&str]) -> Value {
     let kept = members(object).filter(|(key, _)| !keys.contains(&key.as_str()));

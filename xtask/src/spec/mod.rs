@@ -19,6 +19,7 @@ mod effects;
 mod encoding;
 mod json;
 mod keys;
+mod limits;
 mod media;
 mod names;
 mod normalizer;
@@ -39,6 +40,7 @@ mod yaml;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
+use std::sync::Arc;
 
 use anyhow::Result;
 use serde_json::Value;
@@ -49,24 +51,24 @@ pub use bundle::Read;
 pub use document::Document;
 pub(crate) use effects::Effect;
 use json::pointer_to;
-pub(crate) use json::{list, members, only, overlaid, text_of, texts, without};
+pub(crate) use json::{as_text, list, members, only, overlaid, text_of, texts, without};
 pub(crate) use keys::Findings;
 use keys::Keys;
 pub use keys::REMARKS_AND_LIMITS;
+pub(crate) use limits::{LOWER_BOUNDS, OTHER_LIMITS, UPPER_BOUNDS};
 pub(crate) use media::{Format, essence, is_json};
 pub(crate) use names::Names;
 use normalizer::Normalizer;
 pub(crate) use operation::Operation;
 pub(crate) use pagination::Paging;
 pub(crate) use schema::{
-    ERROR_CODE, HANDWRITTEN, LOWER_BOUNDS, UPPER_BOUNDS, alternatives, children, is_any, is_enum,
-    is_nullable, named, required, requires, rust_format, union_key,
+    ERROR_CODE, HANDWRITTEN, alternatives, children, is_any, is_enum, is_nullable, named, required,
+    requires, rust_format, union_key,
 };
-pub(crate) use security::Credentials;
+pub(crate) use security::{Credentials, credentials_for};
 use spelling::{Spelling, is_within};
 use vocabulary::{Kind, METHODS};
 pub(crate) use webhooks::Webhook;
-use yaml::Order;
 
 /// Where the spec is, from the project's root.
 pub const SPEC: &str = "openapi/poli-page.yaml";
@@ -131,9 +133,9 @@ pub struct Api {
     pub(crate) base_url: String,
     /// How a route that the spec lacks takes the key.
     pub(crate) usual_credentials: Credentials,
-    /// The document without its paths and reusable components.
-    pub(crate) rest: Value,
-    pub(crate) order: Order,
+    /// What it was read from. Each parameter, header and media type has its own part of that too:
+    /// its schema, as `$written`.
+    pub(crate) document: Arc<Document>,
     /// Those that belong to no operation.
     pub(crate) findings: Findings,
 }
@@ -171,21 +173,15 @@ impl Api {
         let found = routes::find(keys.take("paths"), &document, &mut keys.findings);
         let (mut operations, mut webhooks) = read_operations(found, &mut normalizer);
         for (name, item) in members(keys.take("webhooks")) {
-            webhooks.extend(webhooks::read(
-                &format!("webhook `{name}`"),
-                name,
-                item,
-                &mut normalizer,
-            ));
+            let blank = Webhook { name: name.clone(), ..Webhook::default() };
+            webhooks.extend(webhooks::read(&blank, item, &mut normalizer));
         }
         let mut findings = keys.finish();
         blame(&spelling, &mut operations, &mut findings);
 
         let schemas = normalizer.finish();
-        let mut rest = without(&document.root, &["paths", "components"]);
-        rest["securitySchemes"] = document.root["components"]["securitySchemes"].clone();
-        let order = document.order;
-        Self { operations, schemas, webhooks, base_url, usual_credentials, rest, order, findings }
+        let document = Arc::new(document);
+        Self { operations, schemas, webhooks, base_url, usual_credentials, document, findings }
     }
 
     /// The names of the types that `roots` lead to.
@@ -209,11 +205,15 @@ impl Api {
         self.reachable(self.operations.iter().flat_map(Operation::inputs))
     }
 
-    /// The types that are generated: those that users send or get back, and the error codes.
+    /// The types that users send or get back.
+    pub(crate) fn types_on_the_wire(&self) -> BTreeSet<&str> {
+        let payloads = self.webhooks.iter().filter_map(Webhook::payload);
+        self.reachable(self.operations.iter().flat_map(Operation::schemas).chain(payloads))
+    }
+
+    /// The types that are generated: those on the wire, and the error codes.
     pub(crate) fn generated_types(&self) -> BTreeSet<&str> {
-        let payloads = self.webhooks.iter().filter_map(|webhook| webhook.payload.as_ref());
-        let mut names =
-            self.reachable(self.operations.iter().flat_map(Operation::schemas).chain(payloads));
+        let mut names = self.types_on_the_wire();
         names.extend(self.schemas.get(ERROR_CODE).filter(|it| is_enum(it)).map(|_| ERROR_CODE));
         names.retain(|name| !HANDWRITTEN.contains(name));
         names
@@ -273,11 +273,15 @@ pub(crate) fn without_prose(value: &Value) -> Value {
         Value::Object(_) => members(&without(value, &PROSE))
             .map(|(key, value)| match key.as_str() {
                 // The keys of these are names, and a field may well be called "description".
-                "properties" | "x-values" => (
+                "properties" | "x-values" | "patternProperties" | "dependentSchemas" | "$defs"
+                | "definitions" | "schemas" | "headers" | "encoding" | "variables" => (
                     key.clone(),
                     members(value).map(|(name, value)| (name, without_prose(value))).collect(),
                 ),
-                "default" | "enum" => (key.clone(), value.clone()),
+                "default" | "enum" | "const" | "dependentRequired" | "mapping" | "security" => {
+                    (key.clone(), value.clone())
+                }
+                key if key.starts_with("x-") => (key.to_owned(), value.clone()),
                 _ => (key.clone(), without_prose(value)),
             })
             .collect(),

@@ -44,9 +44,14 @@ impl Names {
         Self { case: Case::Camel, ..Self::snake(reserved, suffix) }
     }
 
-    /// A name for `text` that is not taken yet. `x-rust-name` on `part` replaces the text.
+    /// The name that a part asks for. `x-rust-name` on it replaces the text.
+    pub(crate) fn wanted(&self, text: &str, part: &Value) -> String {
+        self.plain(part["x-rust-name"].as_str().unwrap_or(text))
+    }
+
+    /// The [`wanted`](Self::wanted) name, or one like it that is not taken yet.
     pub(crate) fn give(&mut self, text: &str, part: &Value) -> String {
-        let base = self.plain(part["x-rust-name"].as_str().unwrap_or(text));
+        let base = self.wanted(text, part);
         let numbered = (2..).map(|number| match self.case {
             Case::Snake => format!("{}_{number}", base.trim_end_matches('_')),
             Case::Camel => format!("{base}{number}"),

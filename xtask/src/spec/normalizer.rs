@@ -11,6 +11,7 @@ use serde_json::{Value, json};
 use super::compose::Composer;
 use super::document::Document;
 use super::json::{has_any, list, members, only, overlaid, text_of, texts, without};
+use super::limits::with_remarks;
 use super::names::Names;
 use super::schema::{PREFIX, is_enum, is_handwritten, required, union_key};
 use super::subtypes::reference_to;
@@ -126,7 +127,7 @@ impl<'a> Normalizer<'a> {
         ensure!(self.depth < MAX_DEPTH && self.steps < MAX_STEPS, "it is nested too deeply");
         let schema = self.composer.simplify(source)?;
         if let Some(reference) = schema["$ref"].as_str() {
-            return Ok(overlaid(&self.reference(reference)?, &without(&schema, &["$ref"])));
+            return Ok(with_remarks(&self.reference(reference)?, &without(&schema, &["$ref"])));
         }
         if !needs_name(&schema) {
             return Ok(self.contents(&schema, name));

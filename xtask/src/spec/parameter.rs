@@ -89,7 +89,9 @@ fn read_value(
     let offers: Vec<_> = members(keys.take("content")).collect();
     let [(media, entry), others @ ..] = &offers[..] else {
         let mut normal = read_style(keys, styles, &format!("a {place}"));
-        normal["schema"] = normalizer.schema(keys.take("schema"), type_name);
+        let source = keys.take("schema");
+        normal["schema"] = normalizer.schema(source, type_name);
+        normal["$written"] = source.clone();
         return normal;
     };
     if !others.is_empty() {
@@ -112,7 +114,7 @@ fn read_value(
     }
     entry.note("encoding", "has no effect: the SDK writes no form here");
     keys.findings.add(media, entry.finish());
-    json!({ "schema": schema, "style": style, "explode": false })
+    json!({ "schema": schema, "$written": source, "style": style, "explode": false })
 }
 
 /// Takes `style` and `explode`. The first of `styles` is the default.

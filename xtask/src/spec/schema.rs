@@ -12,11 +12,6 @@ pub(crate) const ERROR_CODE: &str = "ErrorCode";
 /// Schemas whose Rust type is the one of the same name in `src/wire`.
 pub(crate) const HANDWRITTEN: [&str; 3] = ["Data", "MetadataValue", "PresignedUrl"];
 
-pub(crate) const LOWER_BOUNDS: [&str; 5] =
-    ["minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"];
-pub(crate) const UPPER_BOUNDS: [&str; 5] =
-    ["maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"];
-
 /// Whether a component has both the name and the shape of a handwritten type.
 pub(super) fn is_handwritten(name: &str, schema: &Value) -> bool {
     let is_flat = |it: &Value| ["string", "number", "boolean"].contains(&text_of(&it["type"]));

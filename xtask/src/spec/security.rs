@@ -48,6 +48,11 @@ pub(super) fn read(
     Credentials::None
 }
 
+/// How the SDK would send the key under one requirement, if it can meet that.
+pub(crate) fn credentials_for(requirement: &Value, document: &Document) -> Option<Credentials> {
+    meet(requirement, document).ok().map(|(_, credentials, _)| credentials)
+}
+
 fn meet<'a>(
     requirement: &'a Value,
     document: &Document,

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::document::Document;
-use super::json::{list, members, text_of};
+use super::json::{as_text, list, members, text_of};
 use super::keys::{Findings, Keys};
 use super::vocabulary::Kind;
 
@@ -14,8 +14,7 @@ pub(super) fn base_url(servers: &Value, findings: &mut Findings) -> String {
     for (name, variable) in members(keys.take("variables")) {
         let default = &variable["default"];
         if !default.is_null() {
-            let text = default.as_str().map_or_else(|| default.to_string(), str::to_owned);
-            url = url.replace(&format!("{{{name}}}"), &text);
+            url = url.replace(&format!("{{{name}}}"), &as_text(default));
         }
     }
     findings.add("servers", keys.finish());

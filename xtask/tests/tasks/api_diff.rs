@@ -1,10 +1,11 @@
 //! `cargo xtask api-diff`.
 
 use std::process::Command;
+use std::thread;
 
 use serde_json::{Value, json};
-use xtask::api_diff::Verdict::{Breaks, NoRule, Safe};
-use xtask::api_diff::{Report, compare};
+use xtask::api_diff::Verdict::{Breaks, Safe, Undecided};
+use xtask::api_diff::{Change, Proof, Report, Verdict, compare};
 use xtask::spec::Api;
 
 use crate::support::{Project, patched, spec, stderr, stdout};
@@ -15,76 +16,81 @@ fn diff(old: &Value, new: &Value) -> Report {
 }
 
 /// Each case of `changes.yaml`, with its old and its new spec.
-fn cases() -> impl Iterator<Item = (Value, Value, Value)> {
-    let (real, cases) =
-        (spec(), serde_norway::from_str::<Vec<Value>>(include_str!("changes.yaml")).unwrap());
-    cases.into_iter().map(move |case| {
-        let at = case["at"].as_str().unwrap_or_default();
-        let real = case.get("from").map_or(real.clone(), |from| patched(real.clone(), at, from));
-        let edited = match case["rename"].as_array() {
-            Some(pairs) => {
-                let replace = |text: String, pair: &[Value]| {
-                    text.replace(pair[0].as_str().unwrap(), pair[1].as_str().unwrap())
-                };
-                serde_json::from_str(&pairs.chunks(2).fold(real.to_string(), replace)).unwrap()
-            }
-            None => patched(real.clone(), at, &case["patch"]),
+pub(crate) fn cases() -> Vec<(Value, Value, Value)> {
+    let (real, cases) = (spec(), include_str!("changes.yaml"));
+    let cases = serde_norway::from_str::<Vec<Value>>(cases).unwrap().into_iter().map(|case| {
+        let apply = |spec: Value, key: &str| match case.get(key) {
+            Some(patch) => patched(spec, case["at"].as_str().unwrap(), patch),
+            None => spec,
         };
-        if case["undo"] == true { (case, edited, real) } else { (case, real, edited) }
-    })
+        let before = apply(real.clone(), "from");
+        let mut text = before.to_string();
+        for pair in case["rename"].as_array().into_iter().flat_map(|it| it.chunks(2)) {
+            text = text.replace(pair[0].as_str().unwrap(), pair[1].as_str().unwrap());
+        }
+        let after = apply(serde_json::from_str(&text).unwrap(), "patch");
+        if case["undo"] == true { (case, after, before) } else { (case, before, after) }
+    });
+    cases.collect()
+}
+
+/// For deployed programs, and for source.
+pub(crate) fn verdicts(breaks: &Value) -> (Verdict, Verdict) {
+    match breaks.as_str().unwrap() {
+        "nobody" => (Safe, Safe),
+        "deployed" => (Breaks, Safe),
+        "source" => (Safe, Breaks),
+        "both" => (Breaks, Breaks),
+        "by hand" => (Undecided, Safe),
+        other => panic!("no such verdict: {other}"),
+    }
 }
 
 #[test]
 fn each_change_is_named_and_gets_the_right_verdicts() {
-    let mut wrong = Vec::new();
-    for (case, old, new) in cases() {
-        let verdicts = match case["breaks"].as_str().unwrap() {
-            "nobody" => (Safe, Safe),
-            "deployed" => (Breaks, Safe),
-            "source" => (Safe, Breaks),
-            "both" => (Breaks, Breaks),
-            "source, and no rule" => (NoRule, Breaks),
-            _ => (NoRule, Safe),
-        };
-        let report = diff(&old, &new);
-        let named = report
-            .changes
-            .iter()
-            .find(|change| change.text.contains(case["says"].as_str().unwrap()));
-        if named.map(|change| (change.deployed, change.source)) != Some(verdicts)
-            || report.verdicts() != verdicts
-        {
-            wrong.push(format!("{} should break {}\n{report}", case["says"], case["breaks"]));
-        }
-    }
-    assert!(wrong.is_empty(), "{}", wrong.join("\n"));
+    let check = |(case, old, new): &(Value, Value, Value)| {
+        let report = diff(old, new);
+        let fault = fault_of(case, &report)?;
+        Some(format!("{} {fault}\n{report}", case["says"]))
+    };
+    let cases = cases();
+    let faults = thread::scope(|scope| {
+        let halves = cases.chunks(cases.len().div_ceil(2));
+        let halves =
+            halves.map(|half| scope.spawn(move || Vec::from_iter(half.iter().filter_map(check))));
+        Vec::from_iter(halves).into_iter().flat_map(|it| it.join().unwrap()).collect::<Vec<_>>()
+    });
+    assert!(faults.is_empty(), "{}", faults.join("\n"));
 }
 
-#[test]
-fn compiler_confirms_the_source_verdicts() {
-    let (project, mut confirmed) = (Project::copy("verdicts"), Vec::new());
-    for (case, old, new) in cases().filter(|(case, ..)| case["program"].is_string()) {
-        let statements = case["program"].as_str().unwrap();
-        let program = format!(
-            "use polipage::types::*; fn f(client: polipage::Client, data: polipage::Data) {{ {statements} }} fn main() {{}}"
-        );
-        let [before, after] = [&old, &new].map(|spec| {
-            project.regenerate(spec);
-            project.cargo(&["check"], &program)
-        });
-        assert!(before.status.success(), "{statements}\n{}", stderr(&before));
-        let verdict = diff(&old, &new).verdicts().1;
-        // It must be the user's program that fails, not the SDK.
-        assert_eq!(
-            stderr(&after).contains("could not compile `user-of-verdicts`"),
-            verdict == Breaks,
-            "{statements}\n{}",
-            stderr(&after)
-        );
-        assert_eq!(after.status.success(), verdict == Safe, "{statements}\n{}", stderr(&after));
-        confirmed.push(verdict);
-    }
-    assert!(confirmed.contains(&Safe) && confirmed.contains(&Breaks));
+fn fault_of(case: &Value, report: &Report) -> Option<String> {
+    let Some(change) =
+        report.changes.iter().find(|it| it.text.contains(case["says"].as_str().unwrap()))
+    else {
+        return Some("is not named".to_owned());
+    };
+    let example = change.proof.as_ref().and_then(|proof| proof.example.as_ref());
+    let example = example.map(ToString::to_string).unwrap_or_default();
+    let is_unproved = |change: &Change| {
+        let says_why =
+            |proof: &Proof| proof.example.is_some() || proof.reason.contains("No example");
+        change.deployed == Breaks && !change.proof.as_ref().is_some_and(says_why)
+    };
+    let faults = [
+        ((change.deployed, change.source) != verdicts(&case["breaks"]), "has other verdicts"),
+        (
+            report.verdicts() != verdicts(case.get("overall").unwrap_or(&case["breaks"])),
+            "has other verdicts overall",
+        ),
+        (!example.contains(case["shows"].as_str().unwrap_or_default()), "shows something else"),
+        (case.get("rows").is_some_and(|rows| *rows != report.changes.len()), "has other rows"),
+        (
+            report.changes.iter().any(is_unproved),
+            "has a break with no example, and does not say so",
+        ),
+        (report.changes.iter().any(|it| it.text.contains(['"', '\n'])), "has JSON in a cell"),
+    ];
+    faults.into_iter().find(|(is_so, _)| *is_so).map(|(_, fault)| fault.to_owned())
 }
 
 #[test]
@@ -123,16 +129,75 @@ fn order_of_named_alternatives_is_no_change() {
 }
 
 #[test]
+fn spec_that_cannot_be_generated_says_so_first_and_shows_no_false_removal() {
+    let misspelt = json!({ "locale": { "maxLenght": 5 } });
+    let dangling = json!({ "locale": { "$ref": "#/components/schemas/Locale" } });
+    let unreadable = json!({ "responses": { "200": { "$ref": "#/components/responses/None" } } });
+    for (at, patch, reason) in [
+        ("/components/schemas/Document/properties", misspelt, "maxLenght"),
+        (
+            "/components/schemas/Document/properties",
+            dangling,
+            "`#/components/schemas/Locale` names nothing",
+        ),
+        ("/paths/~1v1~1me/get", unreadable, "`#/components/responses/None` names nothing"),
+        ("/paths/~1v1~1me", json!({ "$ref": "#/nowhere" }), "`#/nowhere` names nothing"),
+    ] {
+        let report = diff(&spec(), &patched(spec(), at, &patch));
+        let text = report.to_string();
+        assert!(
+            text.starts_with("## API changes\n\n**The new spec cannot be generated.**\n\n- "),
+            "{text}"
+        );
+        assert!(text.contains(reason) && report.changes.is_empty() && !report.passes(), "{text}");
+    }
+}
+
+#[test]
+fn billing_comes_first_then_the_gravest_and_many_of_a_kind_fold() {
+    let text = json!({ "type": "string" });
+    let edits = json!({
+        "paths": {
+            "/v1/render": { "post": { "responses": { "200": { "links": null } } } },
+            "/v1/documents/{id}/thumbnails": { "post": { "x-effect": "none" } },
+            "/v1/me": { "get": { "x-audit": { "kept": ["for", { "years": 7 }] } } },
+        },
+        "components": { "schemas": {
+            "User": { "properties": { "a": text, "b": text, "c": text, "d": text } },
+            "Diagnostic": { "properties": { "path": null } },
+            "RenderRequest": { "properties": { "locale": null } },
+            "ThumbnailOptions": { "properties": { "quality": { "maximum": 90 } } },
+        } },
+    });
+    let report = diff(&spec(), &patched(spec(), "", &edits)).to_string();
+    let table: Vec<_> = report.lines().filter(|line| line.starts_with('|')).skip(2).collect();
+    let expected = [
+        "| **Billing.** Operation `render` loses its `replay` link, so no ledger keeps it from being paid twice | **fail** | compiles |",
+        "| **Billing.** Operation `create_thumbnails`: `x-effect` changes from stores to none, so the new SDK counts fewer duplicates | keep working | compiles |",
+        "| Field `RenderRequest.locale` is removed | **fail** | **breaks** |",
+        "| Field `ThumbnailOptions.quality`: `maximum` changes from `100` to `90` | **fail** | compiles |",
+        "| Field `Diagnostic.path` is removed | keep working | **breaks** |",
+        "| Operation `get_me`: `x-audit` is set | **judge by hand** | compiles |",
+        "| 4 changes like this one: Field `User.a` is added, optional | keep working | compiles |",
+    ];
+    assert_eq!(table, expected, "{report}");
+    assert!(report.contains("\n- Field `User.d` is added, optional\n"), "{report}");
+}
+
+#[test]
 fn vendors_addition_of_hashes_proof_and_integrity_is_purely_additive() {
     let removed = json!({
-        "paths": { "/v1/documents/{id}/proof": null, "/v1/integrity/verify": null },
+        "paths": {
+            "/v1/documents/{id}/proof": null, "/v1/integrity/verify": null,
+            "/v1/render": { "post": { "responses": { "200": { "links": { "replay": { "x-sha256": null } } } } } },
+        },
         "components": { "schemas": {
             "Document": { "properties": { "sha256": null } },
             "DocumentProof": null, "IntegrityRequest": null, "IntegrityMatches": null,
         } },
     });
     let report = diff(&patched(spec(), "", &removed), &spec());
-    assert_eq!((report.changes.len(), report.is_safe()), (3, true), "{report}");
+    assert_eq!((report.changes.len(), report.passes()), (4, true), "{report}");
     assert!(
         report
             .to_string()
@@ -164,15 +229,48 @@ fn vendors_removal_of_version_is_breaking_and_exits_with_1() {
     project.set_spec(&spec());
 
     let output = project.xtask(&["api-diff"]);
-    let expected = "## API changes
+    let expected = r#"## API changes
 
 | Change | Deployed programs | Users' source |
 | --- | --- | --- |
 | Field `RenderRequest.version` is removed | **fail** | **breaks** |
 
 **Breaking**, for deployed programs and for source. Version bump: **major**.
-";
+
+### Field `RenderRequest.version` is removed
+
+```http
+POST /v1/render
+Content-Type: application/json
+
+{"data":{},"project":"a","template":"a","version":"a"}
+```
+
+The old spec allows this, and the new one refuses it.
+
+In Rust:
+
+- `types::RenderRequest.version` is no longer generated
+"#;
     assert_eq!((output.status.code(), stdout(&output)), (Some(1), expected));
+
+    let output = project.xtask(&["api-diff", "--format", "json"]);
+    let example = json!({
+        "route": "POST /v1/render", "status": null, "parameters": [], "media": "application/json",
+        "body": { "data": {}, "project": "a", "template": "a", "version": "a" },
+    });
+    let text = "Field `RenderRequest.version` is removed";
+    let change = json!({
+        "text": text, "deployed": "breaks", "source": "breaks", "is_about_billing": false, "accepted": null,
+        "proof": { "example": example, "reason": "The old spec allows this, and the new one refuses it." },
+        "rust": ["`types::RenderRequest.version` is no longer generated"],
+    });
+    let expected = json!({
+        "obstacles": [], "deployed": "breaks", "source": "breaks", "bump": "major", "passes": false,
+        "rows": [{ "text": text, "deployed": "breaks", "source": "breaks", "changes": [change] }],
+    });
+    let printed: Value = serde_json::from_slice(&output.stdout).unwrap();
+    assert_eq!((output.status.code(), printed), (Some(1), expected));
 
     git("commit -am new");
     let exit = |base| project.xtask(&["api-diff", "--base", base]).status.code();

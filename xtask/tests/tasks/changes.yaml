@@ -2,59 +2,64 @@
 #
 #   at, patch   a JSON merge patch, and where it applies
 #   from        a patch, at the same place, that makes the old spec; `patch` then applies to that
-#   rename      a text to replace throughout the spec, and what replaces it
+#   rename      a text to replace throughout the spec, and what replaces it; `patch` may follow
 #   undo        compare the other way: from the patched spec to the real one
 #   says        words that the report must have
-#   breaks      "deployed", "source", "both", "nobody", "no rule" or "source, and no rule"
-#   program     statements that compile before the change; the compiler must agree with the verdict
+#   breaks      "deployed", "source", "both", "nobody" or "by hand"
+#   overall     the same for the whole report, where that is worse than for the change
+#   shows       words that its example must have
+#   rows        how many changes the report has, where that matters
+#   sends       a call that compiles before and after the change, and then sends other bytes
 
 # Operations
 - { says: "`ping` (`GET /v1/ping`) is added", breaks: nobody, at: /paths, patch: &ping { /v1/ping: { get: { operationId: ping, responses: { '204': { description: '' } } } } } }
-- { says: "`ping` (`GET /v1/ping`) is removed", breaks: both, at: /paths, patch: *ping, undo: true, program: "let _ = client.ping();" }
-- { says: "is renamed to `erase`", breaks: source, at: "/paths/~1v1~1documents~1{id}/delete", patch: { operationId: erase }, program: 'let _ = client.delete_document("d");' }
-- { says: "moves from `GET /v1/me` to `GET /v2/me`", breaks: deployed, rename: [/v1/me, /v2/me], program: "let _ = client.get_me();" }
+- { says: "`ping` (`GET /v1/ping`) is removed", breaks: both, at: /paths, patch: *ping, undo: true }
+- { says: "is renamed to `erase`", breaks: source, at: "/paths/~1v1~1documents~1{id}/delete", patch: { operationId: erase } }
+- { says: "moves from `GET /v1/me` to `GET /v2/me`", breaks: deployed, shows: GET /v1/me, rename: [/v1/me, /v2/me] }
 - { says: "to `PUT /v1/documents/{id}`", breaks: deployed, rename: ['"delete":', '"put":'] }
 - { says: "now takes a body", breaks: both, at: "/paths/~1v1~1documents~1{id}/delete", patch: { requestBody: { required: true, content: { application/json: { schema: { type: string } } } } } }
-- { says: "now takes a body", breaks: nobody, at: "/paths/~1v1~1documents~1{id}/delete", patch: { requestBody: { content: { application/json: { schema: { type: string } } } } }, program: 'let _ = client.delete_document("d");' }
+- { says: "now takes a body", breaks: nobody, at: "/paths/~1v1~1documents~1{id}/delete", patch: { requestBody: { content: { application/json: { schema: { type: string } } } } } }
 - { says: "may now answer 429", breaks: nobody, at: /paths/~1v1~1me/get/responses, patch: { '429': { description: '' } } }
 - { says: "changes from text/html to text/plain", breaks: both, rename: [text/html, text/plain] }
 - { says: "`deprecated` is set", breaks: nobody, at: /paths/~1v1~1me/get, patch: { deprecated: true } }
-- { says: "list of servers", breaks: deployed, at: /servers/0, patch: { url: 'https://api.example' } }
-- { says: "list of servers", breaks: nobody, at: '', patch: { servers: [{ url: 'https://api.poli.page/' }, { url: 'https://api.example' }] } }
+- { says: "moves its default server", breaks: deployed, at: /servers/0, patch: { url: 'https://api.example' } }
+- { says: "gains the server `https://api.example`", breaks: nobody, at: '', patch: { servers: [{ url: 'https://api.poli.page/' }, { url: 'https://api.example' }] } }
 - { says: "The request of `render` becomes optional", breaks: nobody, at: /paths/~1v1~1render/post/requestBody, patch: { required: false } }
 - { says: "gains header `X-Late`", breaks: nobody, at: "/paths/~1v1~1documents~1{id}/delete/responses", from: { '299': { description: '' } }, patch: { '299': { headers: { X-Late: { schema: &text { type: string } } } } } }
 
 # Parameters
-- { says: "query parameter `full` of `get_me` is added, optional", breaks: nobody, at: /paths/~1v1~1me/get, patch: &full { parameters: [{ name: full, in: query, schema: { type: boolean } }] }, program: "let _ = client.get_me();" }
+- { says: "query parameter `full` of `get_me` is added, optional", breaks: nobody, at: /paths/~1v1~1me/get, patch: &full { parameters: [{ name: full, in: query, schema: { type: boolean } }] } }
 - { says: "query parameter `full` of `get_me` is removed", breaks: both, at: /paths/~1v1~1me/get, patch: *full, undo: true }
 - { says: "header parameter `X-Org` of `get_me` is added, required", breaks: both, at: /paths/~1v1~1me/get, patch: { parameters: [{ name: X-Org, in: header, required: true, schema: { type: string } }] } }
 - { says: "`id` of `get_document` changes from string to int64", breaks: both, at: /components/parameters/DocumentId/schema, patch: { type: integer } }
 - { says: "`Idempotency-Key` of `render` is added", breaks: nobody, at: /paths/~1v1~1render/post, patch: { parameters: [{ name: Idempotency-Key, in: header, required: true, schema: *text }] } }
 - { says: "`full` of `get_me` becomes required", breaks: both, at: /paths/~1v1~1me/get, from: *full, patch: { parameters: [{ name: full, in: query, required: true, schema: { type: boolean } }] } }
-- { says: '"explode":false', breaks: deployed, at: /paths/~1v1~1me/get, from: { parameters: [{ name: ids, in: query, schema: &list { type: array, items: *text } }] }, patch: { parameters: [{ name: ids, in: query, explode: false, schema: *list }] } }
+- { says: "`explode` changes from `true` to `false`", breaks: deployed, shows: "?ids=a&ids=a", at: /paths/~1v1~1me/get, from: { parameters: [{ name: ids, in: query, schema: &list { type: array, items: *text } }] }, patch: { parameters: [{ name: ids, in: query, explode: false, schema: *list }] } }
 - { says: "renames a path parameter", breaks: nobody, rename: ['{project}', '{slug}', '"name":"project"', '"name":"slug"'] }
+- { says: "`size` of `get_me` changes from int64 to string", breaks: source, at: /paths/~1v1~1me/get, from: { parameters: [{ name: size, in: query, schema: { type: integer } }] }, patch: { parameters: [{ name: size, in: query, schema: *text }] } }
+- { says: "`Client::get_me` change places", breaks: source, overall: both, sends: 'get_me("1", "2")', at: /paths/~1v1~1me/get, from: { parameters: [&from { name: from, in: query, required: true, schema: *text }, &to { name: to, in: query, required: true, schema: *text }] }, rename: ['"name":"from"', '"name":"until"'] }
 
 # Fields that are sent
-- { says: "`RenderRequest.dpi` is added, optional", breaks: nobody, at: /components/schemas/RenderRequest/properties, patch: { dpi: { type: integer } }, program: "RenderRequest::new(\"p\", \"t\", data).locale = None;" }
-- { says: "`RenderRequest.dpi` is added, required", breaks: both, at: /components/schemas/RenderRequest, patch: { required: [project, template, data, dpi], properties: { dpi: { type: integer } } }, program: "let _ = RenderRequest::new(\"p\", \"t\", data);" }
+- { says: "`RenderRequest.dpi` is added, optional", breaks: nobody, at: /components/schemas/RenderRequest/properties, patch: { dpi: { type: integer } } }
+- { says: "`RenderRequest.dpi` is added, required", breaks: both, at: /components/schemas/RenderRequest, patch: { required: [project, template, data, dpi], properties: { dpi: { type: integer } } } }
 - { says: "`RenderRequest.locale` is removed", breaks: both, at: /components/schemas/RenderRequest/properties, patch: { locale: null } }
 - { says: "`RenderRequest.locale` becomes required", breaks: both, at: /components/schemas/RenderRequest, patch: { required: [project, template, data, locale] } }
 - { says: "`RenderRequest.template` becomes optional", breaks: source, at: /components/schemas/RenderRequest, patch: { required: [project, data] } }
-- { says: "`RenderRequest::new` change order", breaks: source, at: /components/schemas/RenderRequest, patch: { required: [template, project, data] } }
-- { says: "`RenderRequest.locale` may now be null", breaks: nobody, at: /components/schemas/RenderRequest/properties/locale, patch: { nullable: true }, program: "let _ = RenderRequest::new(\"p\", \"t\", data).with_locale(\"fr\");" }
+- { says: "`types::RenderRequest::new` change places", breaks: source, sends: 'render(&RenderRequest::new("p", "t", Data::default()))', at: /components/schemas/RenderRequest, patch: { required: [template, project, data] } }
+- { says: "`RenderRequest.locale` may now be null", breaks: nobody, at: /components/schemas/RenderRequest/properties/locale, patch: { nullable: true } }
 - { says: "`RenderRequest.locale` changes from string to enum", breaks: both, at: /components/schemas/RenderRequest/properties/locale, patch: { enum: [en, fr] } }
 - { says: "`RenderRequest.locale` changes from string to union", breaks: source, at: /components/schemas/RenderRequest/properties/locale, patch: { type: null, oneOf: [*text, { type: integer }] } }
-- { says: "`maximum` changes from `2000` to `1000`", breaks: deployed, at: /components/schemas/ThumbnailOptions/properties/width, patch: { maximum: 1000 } }
+- { says: "`maximum` changes from `2000` to `1000`", breaks: deployed, shows: '{"thumbnails":{"width":1001}}', at: /components/schemas/ThumbnailOptions/properties/width, patch: { maximum: 1000 } }
 - { says: "`maximum` changes from `2000` to `4000`", breaks: nobody, at: /components/schemas/ThumbnailOptions/properties/width, patch: { maximum: 4000 } }
 - { says: "`ThumbnailOptions.pages`, in its elements, changes from uint32 to number", breaks: source, at: /components/schemas/ThumbnailOptions/properties/pages/items, patch: { type: number } }
 
 # Fields that are received
 - { says: "`Document.title` is added, required", breaks: nobody, at: /components/schemas/Document, patch: { required: [documentId, organizationId, projectId, projectSlug, templateId, templateSlug, environment, apiKeyId, createdAt, pageCount, sizeBytes, format, orientation, locale, metadata, presignedPdfUrl, expiresAt, title], properties: { title: { type: string } } } }
 - { says: "`DocumentProof.jws` is removed", breaks: both, at: /components/schemas/DocumentProof, patch: { required: [proof], properties: { jws: null } } }
-- { says: "`Diagnostic.path` is removed", breaks: source, at: /components/schemas/Diagnostic/properties, patch: { path: null }, program: "let _ = |flaw: Diagnostic| flaw.path;" }
+- { says: "`Diagnostic.path` is removed", breaks: source, at: /components/schemas/Diagnostic/properties, patch: { path: null } }
 - { says: "`Diagnostic.message` becomes optional", breaks: both, at: /components/schemas/Diagnostic, patch: { required: [kind] } }
 - { says: "`Diagnostic.path` becomes required", breaks: source, at: /components/schemas/Diagnostic, patch: { required: [kind, message, path] } }
-- { says: "`Organization.tier` may now be null", breaks: both, at: /components/schemas/Organization/properties/tier, patch: { nullable: true }, program: "let _ = |org: Organization| -> String { org.tier };" }
+- { says: "`Organization.tier` may now be null", breaks: both, shows: '"tier":null', at: /components/schemas/Organization/properties/tier, patch: { nullable: true } }
 - { says: "`Diagnostic.path` may now be null", breaks: nobody, at: /components/schemas/Diagnostic/properties/path, patch: { nullable: true } }
 - { says: "`User.username` may no longer be null", breaks: source, at: /components/schemas/User/properties/username, patch: { nullable: null } }
 - { says: "`Me.org` may no longer be null", breaks: source, at: /components/schemas/Me/properties/org, patch: { oneOf: null, $ref: '#/components/schemas/Organization' } }
@@ -67,14 +72,31 @@
 - { says: "`User.description` is added", breaks: nobody, at: /components/schemas/User/properties, patch: { description: { type: string } } }
 
 # Limits: a narrower request and a wider answer break, and their opposites don't
-- { says: "`pattern` is set", breaks: deployed, at: /components/schemas/RenderRequest/properties/project, patch: &slug { pattern: '^[a-z|]+$' } }
+- { says: "`pattern` is set", breaks: deployed, shows: '"project":"0"', at: /components/schemas/RenderRequest/properties/project, patch: &slug { pattern: '^[a-z|]+$' } }
 - { says: "`pattern`", breaks: nobody, at: /components/schemas/RenderRequest/properties/project, patch: *slug, undo: true }
 - { says: "`pattern` is set", breaks: nobody, at: /components/schemas/Organization/properties/slug, patch: *slug }
 - { says: "`pattern`", breaks: deployed, at: /components/schemas/Organization/properties/slug, patch: *slug, undo: true }
 - { says: "`maxLength`", breaks: deployed, at: /components/schemas/Organization/properties/slug, from: { maxLength: 9 }, patch: { maxLength: 99 } }
 - { says: "`multipleOf`", breaks: nobody, at: /components/schemas/ThumbnailOptions/properties/width, from: { multipleOf: 0.3 }, patch: { multipleOf: 0.1 } }
+- { says: "`maxLength` changes from `64` to `8`", breaks: deployed, shows: '"locale":"aaaaaaaaa"', at: /components/schemas, from: { Tag: { type: string, maxLength: 64 }, RenderRequest: { properties: { locale: { type: null, allOf: [&tag { $ref: '#/components/schemas/Tag' }, { maxLength: 100 }] } } } }, patch: { Tag: { maxLength: 8 } } }
+- { says: "`pattern` changes", breaks: deployed, at: /components/schemas/RenderRequest/properties/locale, from: { allOf: [{ pattern: '^[a-z]+' }, &short { pattern: '^.{2,5}$' }] }, patch: { allOf: [{ pattern: '^[a-f]+' }, *short] } }
+- { says: "`pattern` changes", breaks: nobody, at: /components/schemas/RenderRequest/properties/locale, from: { pattern: '^[a-z]{2}$' }, patch: { pattern: '^[a-z]{2}(-[A-Z]{2})?$' } }
+- { says: "`pattern` changes", breaks: deployed, at: /components/schemas/RenderRequest/properties/locale, from: { pattern: '^(?!x)[a-z]+$' }, patch: { pattern: '^(?!y)[a-z]+$' } }
+- { says: "`format` is set to `bcp47`", breaks: deployed, at: /components/schemas/RenderRequest/properties/locale, patch: { format: bcp47 } }
+- { says: "`not` changes", breaks: deployed, shows: '"locale":"fr"', at: /components/schemas, from: { Tag: { enum: [xx] }, RenderRequest: { properties: { locale: { not: *tag } } } }, patch: { Tag: { enum: [xx, fr] } } }
+- { says: "`maxProperties` is set to `1`", breaks: deployed, shows: '"key2"', at: /components/schemas/Data, patch: { maxProperties: 1 } }
+- { says: "`maxLength` is set to `20`", breaks: nobody, at: /components/schemas/PageFormat, patch: { maxLength: 20 } }
 
 # Unions and allOf
+- { says: "Field `Card.holder` is added, required", breaks: both, shows: '"pay":{"kind":"Card"}', at: /components/schemas, from: &subtypes { Payment: { required: [kind], properties: { kind: *text }, discriminator: { propertyName: kind } }, Card: { allOf: [&payment { $ref: '#/components/schemas/Payment' }, { properties: { number: *text } }] }, RenderRequest: { properties: { pay: *payment } } }, patch: { Card: { allOf: [*payment, { required: [holder], properties: { number: *text, holder: *text } }] } } }
+- { says: "gains the alternative `Cash`", breaks: nobody, at: /components/schemas, from: *subtypes, patch: { Cash: { allOf: [*payment, { properties: { till: *text } }] } } }
+- { says: "gains the alternative `string`", breaks: deployed, shows: '"to":"aaaaa"', at: /components/schemas/User/properties, from: { to: { anyOf: [&brief { type: string, maxLength: 4 }, { type: integer }] } }, patch: { to: { anyOf: [*brief, { type: integer }, { type: string, minLength: 5 }] } } }
+- { says: "`User.to` may now be null", breaks: source, at: /components/schemas/User/properties, from: { to: { allOf: [{ type: object, properties: { a: *text } }, { properties: { b: *text } }] } }, patch: { to: { allOf: [{ type: object, nullable: true, properties: { a: *text } }, { properties: { b: *text } }] } } }
+- { says: "b` is removed", breaks: both, shows: '"b":"a"', at: /components/schemas/RenderRequest/properties, from: { to: { properties: { a: *text, b: *text } } }, patch: { to: { properties: null, anyOf: [{ properties: { a: *text } }, *text] } } }
+- { says: "`maxLength` changes from `64` to `8`", breaks: deployed, at: /components/schemas/RenderRequest/properties, from: { to: { oneOf: [{ properties: { a: { type: string, maxLength: 64 } } }, { properties: { b: *text } }] } }, rename: ['"maxLength":64', '"maxLength":8'] }
+- { says: "has a tag for `User` that changes", breaks: deployed, at: /components/schemas/Me/properties, from: { by: { oneOf: [{ $ref: '#/components/schemas/User' }, { $ref: '#/components/schemas/Organization' }], discriminator: { propertyName: kind, mapping: { a: User, b: Organization, c: Organization } } } }, patch: { by: { discriminator: { mapping: { c: User } } } } }
+- { says: "The request of `render` is narrower as a whole", breaks: deployed, shows: '"to":"aaaaa"', at: /components/schemas/RenderRequest/properties, from: { to: { oneOf: [{ type: string, maxLength: 4 }, &long { type: string, minLength: 5 }] } }, patch: { to: { oneOf: [{ type: string, maxLength: 6 }, *long] } } }
+- { says: "The answer of `get_me` is wider as a whole", breaks: deployed, at: /components/schemas/Organization, patch: { type: null } }
 - { says: "gains the alternative `Organization`", breaks: nobody, at: /components/schemas/RenderRequest/properties, from: &one { to: { oneOf: [*text, &user { $ref: '#/components/schemas/User' }] } }, patch: &two { to: { oneOf: [*text, *user, { $ref: '#/components/schemas/Organization' }] } } }
 - { says: "loses the alternative `Organization`", breaks: both, at: /components/schemas/RenderRequest/properties, from: *one, patch: *two, undo: true }
 - { says: "loses the alternative `Organization`", breaks: source, at: /components/schemas/Document/properties, from: *one, patch: *two, undo: true }
@@ -85,24 +107,71 @@
 - { says: "`x-effect` changes from stores to none", breaks: nobody, at: /paths/~1v1~1integrity~1verify/post, patch: { x-effect: null }, undo: true }
 - { says: "`x-effect` changes from stores to deduplicates", breaks: nobody, at: /paths/~1v1~1render/post, patch: { x-effect: deduplicates } }
 - { says: "`x-effect` changes from deduplicates to stores", breaks: deployed, at: /paths/~1v1~1render/post, patch: { x-effect: deduplicates }, undo: true }
+- { says: "loses its `replay` link", breaks: deployed, at: /paths, from: &copy { /v1/copy: { post: { operationId: copy, responses: { '200': { description: '', content: &document { application/json: { schema: { $ref: '#/components/schemas/Document' } } }, links: { replay: { operationId: get_document, parameters: { id: '$response.body#/documentId' } } } } } } } }, patch: { /v1/copy: { post: { responses: { '200': { links: null } } } } } }
+- { says: "has a `replay` link with another id", breaks: deployed, rename: ['body#/documentId', 'body#/organizationId'] }
+- { says: "`STORAGE_ERROR` must now never be retried", breaks: deployed, at: /components/schemas/ErrorCode/x-values/STORAGE_ERROR, patch: { neverRetried: true } }
+- { says: "`next` of `x-pagination` changes", breaks: deployed, at: /paths, from: &pages { /v1/all: { get: { operationId: all, x-pagination: { items: ids, next: next, parameter: at }, parameters: [{ name: at, in: query, schema: *text }], responses: { '200': { description: '', content: { application/json: { schema: { properties: { ids: *list, next: *text, after: *text } } } } } } } } }, patch: { /v1/all: { get: { x-pagination: { next: after } } } } }
+- { says: "`x-pagination` is removed", breaks: source, at: /paths, from: *pages, patch: { /v1/all: { get: { x-pagination: null } } } }
+
+# Defaults
+- { says: "`default` changes from `400` to `800`", breaks: deployed, shows: '{"thumbnails":{}}', at: /components/schemas/ThumbnailOptions/properties/width, patch: { default: 800 } }
+- { says: "`default` changes from `false` to `true`", breaks: deployed, shows: GET /v1/me, at: /paths/~1v1~1me/get, from: &off { parameters: [{ name: full, in: query, schema: { type: boolean, default: false } }] }, patch: { parameters: [{ name: full, in: query, schema: { type: boolean, default: true } }] } }
+- { says: "`default` is set to `false`", breaks: nobody, at: /paths/~1v1~1me/get, from: *full, patch: *off }
+
+# Servers and security
+- { says: "from `https://us.poli.page` to `https://eu.poli.page`", breaks: deployed, at: /servers/0, from: { url: 'https://{region}.poli.page', variables: { region: { default: us } } }, patch: { variables: { region: { default: eu } } } }
+- { says: "loses the server `https://eu.poli.page`", breaks: deployed, at: /servers/0, from: { url: 'https://{region}.poli.page', variables: { region: { default: us, enum: [us, eu] } } }, patch: { variables: { region: { enum: [us] } } } }
+- { says: "takes `apiKey` (basic), where it took `apiKey` (bearer)", breaks: deployed, at: /components/securitySchemes/apiKey, patch: { scheme: basic } }
+- { says: "takes `apiKey` (bearer, `admin`), where it took `apiKey` (bearer)", breaks: deployed, shows: GET /v1/me, at: /paths/~1v1~1me/get, patch: &admin { security: [{ apiKey: [admin] }] } }
+- { says: "takes `apiKey` (bearer), where it took `apiKey` (bearer, `admin`)", breaks: nobody, at: /paths/~1v1~1me/get, patch: *admin, undo: true }
+- { says: "takes no key", breaks: nobody, at: /paths/~1v1~1me/get, patch: &open { security: [] } }
+- { says: "where it took no key", breaks: deployed, at: /paths/~1v1~1me/get, patch: *open, undo: true }
+- { says: "takes `serviceKey` (bearer)", breaks: deployed, at: '', patch: { components: { securitySchemes: { serviceKey: { type: http, scheme: bearer } } }, paths: { /v1/me: { get: { security: [{ serviceKey: [] }] } } } } }
+- { says: "takes `token` (bearer)", breaks: nobody, rename: ['"apiKey"', '"token"'] }
+
+# Statuses, error bodies and headers
+- { says: "may now answer 202", breaks: both, rows: 1, shows: '{"job":"a"}', at: /paths/~1v1~1me/get/responses, patch: { '202': { description: '', content: { application/json: { schema: { type: object, required: [job], properties: { job: *text } } } } } } }
+- { says: "may now answer 201", breaks: nobody, rows: 1, at: "/paths/~1v1~1documents~1{id}/get/responses", patch: { '201': { description: '', content: *document } } }
+- { says: "no longer answers 200", breaks: both, shows: GET /v1/me, at: /paths/~1v1~1me/get/responses, patch: { '200': null } }
+- { says: "may now answer 204", breaks: both, rows: 1, at: /paths/~1v1~1me/get/responses, patch: { '204': { description: '' } } }
+- { says: "may now answer 429", breaks: deployed, at: /paths/~1v1~1me/get/responses, patch: { '429': { description: '', content: { application/json: { schema: *text } } } } }
+- { says: "`ErrorBody.requestId` becomes optional", breaks: both, shows: '{"error":"a"}', at: /components/schemas/ErrorBody, patch: { required: [error] } }
+- { says: "`ErrorBody.hint` is added, optional", breaks: nobody, at: /components/schemas/ErrorBody/properties, patch: { hint: *text } }
+- { says: "`ErrorBody.detail` is removed", breaks: source, at: /components/schemas/ErrorBody, patch: { additionalProperties: false, properties: { detail: null } } }
+- { says: "loses header `X-Document-Page-Count`", breaks: source, at: &headers "/paths/~1v1~1documents~1{id}~1preview/get/responses/200/headers", patch: { X-Document-Page-Count: null } }
+- { says: "loses header `X-Pages`", breaks: both, at: *headers, patch: { X-Pages: { required: true, x-rust-name: pages, schema: *text } }, undo: true }
+- { says: "Header `X-Document-Page-Count` changes from uint64 to string", breaks: both, shows: "X-Document-Page-Count: a", at: *headers, patch: { X-Document-Page-Count: { schema: { type: string, minimum: null } } } }
+
+# Webhooks, which the API sends and programs answer
+- { says: "The webhook `paid` (`POST`) is added", breaks: nobody, at: '', patch: &paid { webhooks: { paid: { post: { parameters: [{ name: Signature, in: header, required: true, schema: *text }], requestBody: { content: { application/json: { schema: { type: object, required: [id], properties: { id: { type: string, maxLength: 9 } } } } } }, responses: { '200': { description: '' } } } } } } }
+- { says: "The webhook `paid` (`POST`) is removed", breaks: both, at: '', patch: *paid, undo: true }
+- { says: "`maxLength` changes from `9` to `12`", breaks: deployed, shows: '{"id":"aaaaaaaaaa"}', at: '', from: *paid, rename: ['"maxLength":9', '"maxLength":12'] }
+- { says: "`maxLength` changes from `9` to `5`", breaks: nobody, at: '', from: *paid, rename: ['"maxLength":9', '"maxLength":5'] }
+- { says: "`signature` of the webhook `paid` is removed", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { parameters: [] } } } } }
+- { says: "The 200 answer to the webhook `paid` is removed", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { responses: { '200': null, '204': { description: '' } } } } } } }
 
 # Enums
-- { says: "`Orientation` gains the value `square`", breaks: nobody, at: /components/schemas/Orientation, patch: { enum: [square, portrait, landscape] }, program: "let _ = |o: Orientation| match o { Orientation::Portrait => 1, _ => 2 };" }
-- { says: "`ImageFormat` loses the value `bmp`", breaks: both, undo: true, at: /components/schemas/ImageFormat, patch: { enum: [jpeg, webp, png, bmp] }, program: "let _ = ImageFormat::Bmp;" }
+- { says: "`Orientation` gains the value `square`", breaks: nobody, at: /components/schemas/Orientation, patch: { enum: [square, portrait, landscape] } }
+- { says: "`ImageFormat` loses the value `bmp`", breaks: both, shows: '"format":"bmp"', undo: true, at: /components/schemas/ImageFormat, patch: { enum: [jpeg, webp, png, bmp] } }
 - { says: "`Role` loses the value `admin`", breaks: source, at: /components/schemas/Role, patch: { enum: [owner, developer] } }
 - { says: "`ErrorCode` gains the value `NEW`", breaks: nobody, rename: ['"enum":["API_KEY_EXPIRED"', '"enum":["NEW","API_KEY_EXPIRED"'] }
 - { says: "`ErrorCode` loses the value `OLD`", breaks: source, undo: true, rename: ['"enum":["API_KEY_EXPIRED"', '"enum":["OLD","API_KEY_EXPIRED"'] }
 
 # Renames
-- { says: "renamed from `DocumentProof` to `Proof`", breaks: source, rename: [DocumentProof, Proof], program: "let _: Option<DocumentProof> = None;" }
-- { says: "`Publication.logId` is removed", breaks: both, rename: [logId, entryId] }
+- { says: "Type `DocumentProof` is renamed to `Proof`", breaks: source, rows: 1, rename: [DocumentProof, Proof] }
+- { says: "`Publication.logId` is renamed to `entryId`", breaks: both, rows: 1, shows: '"entryId":"a"', rename: [logId, entryId] }
+- { says: "`Publication.logId` is renamed to `entryId`", breaks: deployed, rows: 1, rename: [logId, entryId], at: /components/schemas/Publication/properties/entryId, patch: { x-rust-name: log_id } }
+- { says: "`RenderRequest.project` is renamed to `slug`", breaks: deployed, rows: 1, shows: '"project":"a"', at: /components/schemas/RenderRequest, patch: { required: [slug, template, data], properties: { project: null, slug: { type: string, x-rust-name: project } } } }
+- { says: "renames the value `png` to `PNG`", breaks: deployed, rows: 1, at: /components/schemas/ImageFormat, patch: { enum: [jpeg, webp, PNG] } }
+- { says: "`full` of `get_me` is renamed to `all`", breaks: deployed, rows: 1, shows: "?full=", at: /paths/~1v1~1me/get, from: *full, patch: { parameters: [{ name: all, x-rust-name: full, in: query, schema: { type: boolean } }] } }
+- { says: "`full` of `get_me` is renamed to `all`", breaks: both, rows: 1, at: /paths/~1v1~1me/get, from: *full, rename: ['"full"', '"all"'] }
+- { says: "Operation `all` is renamed to `every`", breaks: source, rows: 1, at: /paths, from: *pages, patch: { /v1/all: { get: { operationId: every } } } }
+- { says: "Operation `get_document` is renamed to `fetch`", breaks: source, rows: 1, rename: ['"get_document"', '"fetch"'] }
+- { says: "is now `types::User.mail`", breaks: source, rows: 1, at: /components/schemas/User/properties/email, patch: { x-rust-name: mail } }
+- { says: "What `types::RenderRequest.locale` stood for", breaks: source, sends: 'render(&RenderRequest::new("p", "t", Data::default()).with_locale("fr"))', at: /components/schemas/RenderRequest/properties, patch: { locale: { x-rust-name: environment }, environment: { x-rust-name: locale } } }
 
 # No rule
-- { says: "list of servers", breaks: no rule, at: '', patch: { servers: [{ url: 'https://api.example' }, { url: 'https://api.poli.page' }] } }
-- { says: "`default` changes from `400` to `800`", breaks: no rule, at: /components/schemas/ThumbnailOptions/properties/width, patch: { default: 800 } }
-- { says: "`securitySchemes` changes", breaks: no rule, at: /components/securitySchemes/apiKey, patch: { scheme: basic } }
-- { says: "`x-billing` is set", breaks: no rule, at: /paths/~1v1~1me/get, patch: { x-billing: true } }
-- { says: "`ErrorBody.detail` is removed", breaks: 'source, and no rule', at: /components/schemas/ErrorBody/properties, patch: { detail: null } }
-- { says: "`neverRetried` is set", breaks: no rule, at: /components/schemas/ErrorCode/x-values/STORAGE_ERROR, patch: { neverRetried: true } }
-- { says: "loses header `X-Document-Page-Count`", breaks: 'source, and no rule', at: "/paths/~1v1~1documents~1{id}~1preview/get/responses/200/headers", patch: { X-Document-Page-Count: null } }
-- { says: "Handwritten type `Data`", breaks: no rule, at: /components/schemas/Data, patch: { maxProperties: 9 } }
+- { says: "moves its default server", breaks: by hand, at: '', patch: { servers: [{ url: 'https://api.example' }, { url: 'https://api.poli.page' }] } }
+- { says: "`x-billing` is set", breaks: by hand, at: /paths/~1v1~1me/get, patch: { x-billing: true } }
+- { says: "The path `/v1/me`: `x-rate` is set to `5`", breaks: by hand, at: /paths/~1v1~1me, patch: { x-rate: 5 } }
+- { says: "gains `code`, which hides `error`", breaks: by hand, at: /components/schemas/ErrorBody/properties, patch: { code: *text } }

@@ -1,0 +1,196 @@
+//! Rules for statuses, and for the headers and links of answers.
+
+use serde_json::Value;
+
+use super::message::OLD_NAME;
+use super::operations::{is_required, need, pair};
+use super::renames::Matching;
+use super::samples::{Carrier, Part, failure};
+use super::subject::Subject;
+use super::{Diff, Finding, Pair};
+use crate::codegen::Origin;
+use crate::spec::{Api, Body, Operation, members, without, without_prose};
+
+/// An answer, with its status as the spec writes it.
+type Answer<'a> = (&'a String, &'a Value);
+
+impl<'a> Diff<'a> {
+    pub(super) fn answers(&mut self, old: &'a Operation, new: &'a Operation) {
+        // With one success, deployed programs do not look at which it is.
+        let has_one = old.successes().count() == 1;
+        let Matching { pairs, lost, gained } = Matching::of([&old.responses, &new.responses])
+            .by(|old, new| old.0.eq_ignore_ascii_case(new.0))
+            .by(|old, new| has_one && is_success(old.0) && is_success(new.0));
+
+        let label = format!("Operation `{}`", old.name);
+        for (before, after) in pairs {
+            if !before.0.eq_ignore_ascii_case(after.0) {
+                let text = format!("{label} answers {} in place of {}", after.0, before.0);
+                self.record(text, Finding::Safe, &[]);
+            }
+            self.answer([old, new], before, after);
+        }
+        for before in lost {
+            let finding = match covering(new, before.0) {
+                Some(after) => self.read_as(new, before, after),
+                None if is_success(before.0) && new.successes().next().is_none() => {
+                    let reason =
+                        "The old spec lets this succeed, and the new one has no success for it.";
+                    failure(self.old, Carrier::Request(old), None, reason)
+                }
+                None => Finding::Safe,
+            };
+            let variant = Origin::Status(old.name.clone(), before.0.clone());
+            self.record(
+                format!("{label} no longer answers {}", before.0),
+                finding,
+                &[(variant, None)],
+            );
+        }
+        for after in gained {
+            let any_success =
+                old.successes().next().filter(|_| old.answer_enum.is_none() && is_success(after.0));
+            let expected = any_success.or(covering(old, after.0));
+            let finding = expected.map_or(Finding::Safe, |before| self.read_as(new, before, after));
+            let method = is_success(after.0).then(|| pair(old, new, Origin::Operation));
+            self.record(format!("{label} may now answer {}", after.0), finding, method.as_slice());
+        }
+    }
+
+    /// Whether deployed programs can take one answer for another. Its fields get no rows of their own.
+    fn read_as(&self, new: &'a Operation, before: Answer<'a>, after: Answer<'a>) -> Finding {
+        let carrier = Carrier::Answer(new, after.0);
+        let required =
+            |answer: Answer<'a>| members(&answer.1["headers"]).filter(|(_, it)| is_required(it));
+        if required(before)
+            .any(|(name, _)| required(after).all(|(it, _)| !it.eq_ignore_ascii_case(name)))
+        {
+            return self.without_a_header(carrier);
+        }
+        match [before, after].map(|(_, answer)| Body::of_answer(answer)) {
+            [None, _] => Finding::Safe,
+            // The runtime makes an error of any body.
+            [_, None] if !is_success(after.0) => Finding::Safe,
+            [Some(expected), Some(body)] if expected.format == body.format => {
+                let message =
+                    self.message(carrier, Part::Body(body.media), [expected.entry, body.entry]);
+                self.judge_the_whole(&message, true)
+            }
+            [Some(expected), _] => {
+                let reason = format!("Deployed programs expect {} here.", expected.media);
+                failure(self.new, carrier, None, &reason)
+            }
+        }
+    }
+
+    fn answer(&mut self, [old, new]: [&'a Operation; 2], before: Answer<'a>, after: Answer<'a>) {
+        let is_the_answer = is_success(before.0) && old.answer_enum.is_none();
+        let which =
+            if is_the_answer { "answer".to_owned() } else { format!("{} answer", before.0) };
+        let label = format!("The {which} of `{}`", old.name);
+        let own = Origin::Status(old.name.clone(), before.0.clone());
+        let origins: [Pair; 1] = [(own, Some(Origin::Status(new.name.clone(), after.0.clone())))];
+        self.body(&label, Carrier::Answer(new, after.0), [before.1, after.1], &origins);
+        if !is_success(before.0) {
+            self.error_code(before.1, after.1);
+        }
+        self.headers(&label, [old, new], before, after);
+
+        // `effects` has the rules for `replay`.
+        let links =
+            [before.1, after.1].map(|it| without_prose(&without(&it["links"], &["replay"])));
+        if links[0] != links[1] {
+            self.record(
+                format!("{label} has other links, which the SDK does not follow"),
+                Finding::Safe,
+                &[],
+            );
+        }
+        self.leftovers(&label, before.1, after.1, &["content", "headers", "links"]);
+    }
+
+    /// The runtime reads an error's `code` if it has one, and else its `error`.
+    fn error_code(&mut self, old: &Value, new: &Value) {
+        let has = |api: &Api, answer, field: &str| {
+            let body = Body::of_answer(answer);
+            body.is_some_and(|body| api.target(body.schema())["properties"].get(field).is_some())
+        };
+        if has(self.old, old, "error") && !has(self.old, old, "code") && has(self.new, new, "code")
+        {
+            let reason = "Deployed programs decide on a retry by `code`, if it is text. See that it has the values of `error`.";
+            self.about_billing(
+                "An error's body gains `code`, which hides `error`".to_owned(),
+                Finding::Undecided(reason),
+            );
+        }
+    }
+
+    fn headers(
+        &mut self,
+        label: &str,
+        [old, new]: [&'a Operation; 2],
+        before: Answer<'a>,
+        after: Answer<'a>,
+    ) {
+        let Matching { pairs, lost, gained } =
+            Matching::of([before.1, after.1].map(|it| members(&it["headers"])))
+                .by(|old, new| old.0.eq_ignore_ascii_case(new.0))
+                .by_rust_name(|(name, header)| (name, header));
+        let carrier = Carrier::Answer(new, after.0);
+        let origin = |name: &String| {
+            [(Origin::Header(old.name.clone(), before.0.clone(), name.clone()), None)]
+        };
+        // Each is read as an `Option`, so only a required one is missed.
+        let if_left_out = |this: &Self, header| {
+            if is_required(header) { this.without_a_header(carrier) } else { Finding::Safe }
+        };
+
+        for ((old_name, was), (name, is)) in pairs {
+            let (label, part) = (format!("Header `{old_name}`"), Part::Parameter(name, is));
+            if !old_name.eq_ignore_ascii_case(name) {
+                let finding = failure(self.new, carrier, Some((part, is)), OLD_NAME);
+                self.record(format!("{label} is renamed to `{name}`"), finding, &origin(old_name));
+            }
+            if is_required(was) != is_required(is) {
+                self.record(format!("{label} becomes {}", need(is)), if_left_out(self, was), &[]);
+            }
+            self.leftovers(&label, was, is, &["schema", "required"]);
+            let place =
+                Subject::of(&label, self.message(carrier, part, [was, is]), &origin(old_name));
+            self.compare_message(&Subject {
+                is_optional: !is_required(was) && !is_required(is),
+                ..place
+            });
+        }
+        for (name, header) in lost {
+            self.record(
+                format!("{label} loses header `{name}`"),
+                if_left_out(self, header),
+                &origin(name),
+            );
+        }
+        for (name, _) in gained {
+            self.record(format!("{label} gains header `{name}`"), Finding::Safe, &[]);
+        }
+    }
+
+    fn without_a_header(&self, carrier: Carrier) -> Finding {
+        let reason = "The new spec allows this, and the old one promised a header that it lacks.";
+        failure(self.new, carrier, None, reason)
+    }
+}
+
+fn is_success(status: &str) -> bool {
+    status.starts_with('2')
+}
+
+/// The answer that stands for a status which an operation does not list: its range, or `default`.
+fn covering<'a>(operation: &'a Operation, status: &str) -> Option<Answer<'a>> {
+    let range = operation.responses.iter().find(|(range, _)| is_in_range(status, range));
+    range.or(operation.responses.get_key_value("default").filter(|_| !is_success(status)))
+}
+
+/// As 404 is in `4XX`.
+pub(super) fn is_in_range(status: &str, range: &str) -> bool {
+    range.get(..1) == status.get(..1) && range.to_uppercase().ends_with("XX")
+}

@@ -1,0 +1,66 @@
+//! Rules for the values of an enum. A generated enum keeps a value that it doesn't know.
+
+use serde_json::{Value, json};
+
+use super::Diff;
+use super::differences::{leftovers, transition};
+use super::message::{Demand, Direction};
+use super::renames::Matching;
+use super::subject::Subject;
+use crate::codegen::Origin;
+use crate::spec::texts;
+
+impl Diff<'_> {
+    pub(super) fn enum_values(
+        &mut self,
+        place: &Subject,
+        names: [&str; 2],
+        old: &Value,
+        new: &Value,
+    ) {
+        let values =
+            [old, new].map(|it| texts(&it["enum"]).map(|value| (value, &it["x-values"][value])));
+        let Matching { pairs, lost, gained } =
+            Matching::of(values).by(|old, new| old.0 == new.0).by_rust_name(|value| value);
+        let direction = place.direction();
+        let [sent, _] = direction.order(old, new);
+        let refused = |value: &str| Demand::new(sent, json!({ "not": { "const": value } }));
+        let subject = |before: &str, after: Option<&str>| {
+            let after = after.map(|value| Origin::Value(names[1].into(), value.into()));
+            place.about(&[(Origin::Value(names[0].into(), before.into()), after)])
+        };
+
+        for ((before, was), (after, is)) in pairs {
+            if before != after {
+                let what = format!("renames the value `{before}` to `{after}`");
+                let demand = refused(direction.order(before, after)[0]);
+                let is_dropped = direction == Direction::Received;
+                self.change(
+                    &subject(before, Some(after)),
+                    &what,
+                    &[Demand { is_dropped, ..demand }],
+                );
+            }
+            // Only the fake API goes by the statuses. `effects` has the rule for `neverRetried`.
+            let place = place.called(format!("{} value `{after}`", place.label), &[]);
+            let statuses = [was, is].map(|details| details.get("statuses"));
+            if statuses[0] != statuses[1] {
+                self.change(&place.key("statuses"), &transition(statuses[0], statuses[1]), &[]);
+            }
+            for (text, finding) in leftovers(&place.label, was, is, &["neverRetried", "statuses"]) {
+                self.found(&place, text, finding);
+            }
+        }
+        for (value, _) in lost {
+            let demand = (direction == Direction::Sent).then(|| refused(value));
+            self.change(
+                &subject(value, None),
+                &format!("loses the value `{value}`"),
+                demand.as_slice(),
+            );
+        }
+        for (value, _) in gained {
+            self.change(place, &format!("gains the value `{value}`"), &[]);
+        }
+    }
+}

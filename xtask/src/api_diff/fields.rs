@@ -1,0 +1,183 @@
+//! Rules for an object's fields, and for its other members.
+
+use serde_json::{Value, json};
+
+use super::Diff;
+use super::message::{Demand, Direction};
+use super::renames::Matching;
+use super::schemas::{kind, pair, types_of};
+use super::subject::{Step, Subject};
+use crate::codegen::Origin;
+use crate::spec::{Api, members, named, requires, without, without_prose};
+
+/// A field in one spec.
+#[derive(Clone, Copy)]
+struct Field<'a> {
+    api: &'a Api,
+    name: &'a str,
+    schema: &'a Value,
+    is_required: bool,
+}
+
+impl Field<'_> {
+    /// All but its names and its wording.
+    fn shape(self) -> (bool, [Value; 2]) {
+        let parts = [self.schema, self.api.target(self.schema)];
+        (self.is_required, parts.map(|it| without_prose(&without(it, &["$ref", "x-rust-name"]))))
+    }
+}
+
+/// An object in both specs.
+struct Object<'a, 'n> {
+    place: &'n Subject<'a>,
+    names: [&'n str; 2],
+    sent: &'a Value,
+    taken: &'a Value,
+}
+
+impl<'a> Object<'a, '_> {
+    /// The subject for a field, at the place of its object.
+    fn subject(&self, old: Option<Field>, new: Option<Field>) -> Subject<'a> {
+        let origin = |owner: &str, field: Field| Origin::Field(owner.into(), field.name.into());
+        let heir = new.map(|new| origin(self.names[1], new));
+        let mut origins = Vec::from_iter(old.map(|old| (origin(self.names[0], old), heir)));
+        let [was_required, is_required] = [old, new].map(|it| it.is_some_and(|it| it.is_required));
+        if was_required != is_required {
+            origins.push(pair(self.names, Origin::Required));
+        }
+        let name = old.or(new).map_or("", |field| field.name);
+        self.place.called(format!("Field `{}.{name}`", self.names[1]), &origins)
+    }
+
+    /// For a field that only the sender has. Generated types pass over one in an answer.
+    fn unknown(&self, field: Field) -> Vec<Demand<'a>> {
+        let others = &self.taken["additionalProperties"];
+        match self.place.direction() {
+            Direction::Sent => vec![self.dropped(field)],
+            Direction::Received => {
+                Vec::from_iter(others.is_object().then(|| self.member(field.name, others)))
+            }
+        }
+    }
+
+    /// For a field that only the receiver has. The sender may have it among its other members.
+    fn expected(&self, field: Field) -> Vec<Demand<'a>> {
+        let required = field.is_required.then(|| self.required(field));
+        required.into_iter().chain([self.member(field.name, field.schema)]).collect()
+    }
+
+    fn dropped(&self, field: Field) -> Demand<'a> {
+        let rules = json!({ "properties": { field.name: false } });
+        Demand { of: self.sent, rules, is_dropped: true }
+    }
+
+    fn required(&self, field: Field) -> Demand<'a> {
+        Demand::new(self.sent, json!({ "required": [field.name] }))
+    }
+
+    fn member(&self, name: &str, schema: &Value) -> Demand<'a> {
+        Demand::new(self.sent, self.place.taken(&json!({ "properties": { name: schema } })))
+    }
+}
+
+impl<'a> Diff<'a> {
+    pub(super) fn fields(
+        &mut self,
+        place: &Subject<'a>,
+        names: [&str; 2],
+        old: &'a Value,
+        new: &'a Value,
+    ) {
+        let direction = place.direction();
+        let [sent, taken] = direction.order(old, new);
+        let object = Object { place, names, sent, taken };
+        let fields = [(self.old, old), (self.new, new)].map(|(api, object)| {
+            // A field that only goes the other way is not there at all.
+            let all =
+                members(&object["properties"]).filter(|(_, it)| it[direction.other_way()] != true);
+            all.map(move |(name, schema)| Field {
+                api,
+                name,
+                schema,
+                is_required: requires(object, name),
+            })
+        });
+        let Matching { pairs, lost, gained } = Matching::of(fields)
+            .by(|old, new| old.name == new.name)
+            .by_rust_name(|field| (field.name, field.schema))
+            .by_shape(Field::shape);
+
+        for (old, new) in pairs {
+            self.field(&object, old, new);
+        }
+        let is_sent = direction == Direction::Sent;
+        for old in lost {
+            let demands = if is_sent { object.unknown(old) } else { object.expected(old) };
+            let mut place = object.subject(Some(old), None);
+            place.origins.extend(types_of(self.old, [old.schema]));
+            self.change(&place, "is removed", &demands);
+        }
+        for new in gained {
+            let demands = if is_sent { object.expected(new) } else { object.unknown(new) };
+            let what = if new.is_required { "is added, required" } else { "is added, optional" };
+            self.change(&object.subject(None, Some(new)), what, &demands);
+        }
+    }
+
+    fn field(&mut self, object: &Object<'a, '_>, old: Field<'a>, new: Field<'a>) {
+        let mut place = object.subject(Some(old), Some(new));
+        let [sent, taken] = place.direction().order(old, new);
+        if old.name != new.name {
+            let what = format!("is renamed to `{}`", new.name);
+            self.change(&place, &what, &[object.dropped(sent)]);
+            let [from, to] = [(object.names[0], old), (object.names[1], new)]
+                .map(|(owner, it)| format!("{owner} {}", it.name));
+            self.renamed(&from, &to, format!("{} {what}", place.label));
+        }
+        if old.is_required != new.is_required {
+            let what = if new.is_required { "becomes required" } else { "becomes optional" };
+            self.change(&place, what, taken.is_required.then(|| object.required(sent)).as_slice());
+        }
+
+        place.origins.truncate(1);
+        place.steps.push(Step::Field(object.sent, sent.name));
+        place.is_optional = !sent.is_required && !taken.is_required;
+        // As `codegen::structs` reads them.
+        let is_a_map = named(old.schema).is_none() && kind(old.schema) == "map";
+        place.reads_null =
+            place.direction() == Direction::Received && (!old.is_required || is_a_map);
+        self.schema(&place, old.schema, new.schema);
+    }
+
+    /// What an object or a map holds beyond its fields.
+    pub(super) fn other_members(
+        &mut self,
+        place: &Subject<'a>,
+        names: [&str; 2],
+        old: &'a Value,
+        new: &'a Value,
+    ) {
+        let [before, after] = [old, new].map(|object| &object["additionalProperties"]);
+        let [sent, taken] = place.direction().order(old, new);
+        let place =
+            place.about(&[&place.origins[..], &[pair(names, Origin::OtherFields)]].concat());
+        if before.is_object() && after.is_object() {
+            return self.schema(&place.inside("values", Step::Member(sent)), before, after);
+        }
+        if before == after {
+            return;
+        }
+        // A field that only one of them has is not this row's.
+        let fields = members(&old["properties"]).chain(members(&new["properties"]));
+        let fields: Value = fields.map(|(name, _)| (name, json!({}))).collect();
+        let rules =
+            json!({ "properties": fields, "additionalProperties": taken["additionalProperties"] });
+        let what = match after {
+            Value::Bool(false) => "no longer allows other fields",
+            Value::Bool(true) => "now allows other fields, of any type",
+            Value::Null => "no longer says which other fields it allows",
+            _ => "now allows other fields, of one type",
+        };
+        self.change(&place, what, &[Demand::new(sent, place.taken(&rules))]);
+    }
+}

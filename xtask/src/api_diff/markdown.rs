@@ -1,0 +1,109 @@
+//! How a report reads in a pull request.
+
+use std::fmt::{self, Formatter};
+
+use super::report::row_text;
+use super::{Change, Report, Verdict};
+
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
+        writeln!(f, "## API changes\n")?;
+        if !self.obstacles.is_empty() {
+            writeln!(f, "**The new spec cannot be generated.**\n")?;
+            self.obstacles.iter().try_for_each(|obstacle| writeln!(f, "- {obstacle}"))?;
+            writeln!(f)?;
+        }
+        let rows = self.rows();
+        if !rows.is_empty() {
+            writeln!(f, "| Change | Deployed programs | Users' source |\n| --- | --- | --- |")?;
+            rows.iter().try_for_each(|changes| row(f, changes))?;
+            writeln!(f)?;
+        }
+        writeln!(f, "{}", conclusion(self))?;
+
+        for changes in &rows {
+            details(f, changes[0])?;
+            if changes.len() > 1 {
+                writeln!(
+                    f,
+                    "\n<details><summary>\n\n{}\n\n</summary>\n",
+                    one_line(&row_text(changes))
+                )?;
+                changes
+                    .iter()
+                    .try_for_each(|change| writeln!(f, "- {}", one_line(&change.text)))?;
+                changes[1..].iter().try_for_each(|change| details(f, change))?;
+                writeln!(f, "\n</details>")?;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn row(f: &mut Formatter, changes: &[&Change]) -> fmt::Result {
+    let Change { deployed, source, accepted, is_about_billing, .. } = changes[0];
+    let deployed = match (deployed, accepted.is_some()) {
+        (Verdict::Safe, _) => "keep working",
+        (Verdict::Undecided, false) => "**judge by hand**",
+        (Verdict::Undecided, true) => "judged by hand: accepted",
+        (Verdict::Breaks, false) => "**fail**",
+        (Verdict::Breaks, true) => "fail: accepted",
+    };
+    let source = match source {
+        Verdict::Safe => "compiles",
+        Verdict::Undecided => "not known",
+        Verdict::Breaks => "**breaks**",
+    };
+    let mark = if *is_about_billing { "**Billing.** " } else { "" };
+    let text = one_line(&row_text(changes)).replace('|', "\\|");
+    writeln!(f, "| {mark}{text} | {deployed} | {source} |")
+}
+
+fn conclusion(report: &Report) -> &'static str {
+    match report.verdicts() {
+        _ if !report.obstacles.is_empty() => "**Not decided**: mend the spec first.",
+        _ if report.changes.is_empty() => "None, other than wording. Version bump: **none**.",
+        (Verdict::Breaks, Verdict::Breaks) => {
+            "**Breaking**, for deployed programs and for source. Version bump: **major**."
+        }
+        (_, Verdict::Breaks) => "**Breaking**, for source. Version bump: **major**.",
+        (Verdict::Breaks, _) => {
+            "**Breaking**, for deployed programs. Version bump: **minor**, so that `cargo update` delivers the cure. Release it before the server changes."
+        }
+        (Verdict::Undecided, _) if report.passes() => {
+            "**Judged by hand**: nothing else breaks. Version bump: **minor**."
+        }
+        (Verdict::Undecided, _) => {
+            "**Not decided**: judge each change that says so. Version bump: at least **minor**."
+        }
+        _ if report.changes.iter().any(|change| change.is_about_billing) => {
+            "Nothing breaks, if the spec is right about **billing**: check that with the vendor. Version bump: **minor**."
+        }
+        _ => "**Purely additive**: nothing breaks. Version bump: **minor**.",
+    }
+}
+
+/// Why a change is not safe.
+fn details(f: &mut Formatter, change: &Change) -> fmt::Result {
+    if change.proof.is_none() && change.rust.is_empty() {
+        return Ok(());
+    }
+    writeln!(f, "\n### {}", one_line(&change.text))?;
+    if let Some(proof) = &change.proof {
+        if let Some(example) = &proof.example {
+            writeln!(f, "\n```http\n{example}\n```")?;
+        }
+        writeln!(f, "\n{}", proof.reason)?;
+    }
+    if let Some(reason) = &change.accepted {
+        writeln!(f, "\nAccepted: {reason}")?;
+    }
+    if !change.rust.is_empty() {
+        writeln!(f, "\nIn Rust:\n")?;
+    }
+    change.rust.iter().try_for_each(|loss| writeln!(f, "- {loss}"))
+}
+
+fn one_line(text: &str) -> String {
+    text.replace(['\n', '\r'], " ")
+}

@@ -1,0 +1,229 @@
+//! One body, parameter or header in both specs, and the proof that a change in it breaks.
+//!
+//! A request is sent by the old spec and taken by the new one. An answer goes the other way.
+
+use std::cell::OnceCell;
+use std::collections::BTreeSet;
+
+use jsonschema::Validator;
+use serde_json::{Value, json};
+
+use super::samples::{self, Carrier, Part};
+use super::subject::Step;
+use super::values::{self, Search, Stance, Translator};
+use super::{Finding, Proof};
+use crate::spec::{Api, named, text_of, without};
+
+pub(super) const NO_EXAMPLE: &str = "No example could be made, and none could be ruled out.";
+pub(super) const OLD_NAME: &str =
+    "The new spec allows this. Deployed programs look for the old name, and miss the value.";
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Direction {
+    Sent,
+    Received,
+}
+
+impl Direction {
+    /// The sender's and the receiver's, of the old and the new. It also turns them back.
+    pub(super) fn order<T>(self, old: T, new: T) -> [T; 2] {
+        if self == Self::Sent { [old, new] } else { [new, old] }
+    }
+
+    /// The mark of a field that only goes the other way.
+    pub(super) fn other_way(self) -> &'static str {
+        if self == Self::Sent { "readOnly" } else { "writeOnly" }
+    }
+
+    /// What the receiver takes: a server goes by its spec, and generated types read more.
+    pub(super) fn stance(self) -> Stance {
+        if self == Self::Sent { Stance::Allowed } else { Stance::Readable }
+    }
+
+    pub(super) fn translator(self, api: &Api) -> Translator<'_> {
+        const NONE: &BTreeSet<(String, usize)> = &BTreeSet::new();
+        Translator { api, other_way: self.other_way(), is_text: false, without: NONE }
+    }
+}
+
+/// What a rule asks of the sender.
+pub(super) struct Demand<'v> {
+    /// The sender's schema at that place, in normal form.
+    pub(super) of: &'v Value,
+    /// As JSON Schema.
+    pub(super) rules: Value,
+    /// A value that misses it may still be valid, but a part of it is lost.
+    pub(super) is_dropped: bool,
+}
+
+impl<'v> Demand<'v> {
+    pub(super) fn new(of: &'v Value, rules: Value) -> Self {
+        Self { of, rules, is_dropped: false }
+    }
+}
+
+/// A parameter, a header or a media type, in one spec.
+#[derive(Clone, Copy)]
+pub(super) struct Side<'a> {
+    pub(super) api: &'a Api,
+    pub(super) entry: &'a Value,
+}
+
+pub(super) struct Message<'a> {
+    pub(super) direction: Direction,
+    pub(super) sender: Side<'a>,
+    pub(super) receiver: Side<'a>,
+    /// The sender's request or answer, and where in that it is.
+    carrier: Carrier<'a>,
+    part: Part<'a>,
+    allowed: OnceCell<[Value; 2]>,
+    validators: OnceCell<Option<[Validator; 2]>>,
+}
+
+impl<'a> Message<'a> {
+    pub(super) fn new(carrier: Carrier<'a>, part: Part<'a>, old: Side<'a>, new: Side<'a>) -> Self {
+        let direction = carrier.direction();
+        let [sender, receiver] = direction.order(old, new);
+        let (allowed, validators) = (OnceCell::new(), OnceCell::new());
+        Self { direction, sender, receiver, carrier, part, allowed, validators }
+    }
+
+    pub(super) fn of_sender(&self) -> Translator<'a> {
+        self.direction.translator(self.sender.api)
+    }
+
+    pub(super) fn of_receiver(&self) -> Translator<'a> {
+        let is_text = !matches!(self.part, Part::Body(_)) && self.receiver.entry["style"] != "json";
+        Translator { is_text, ..self.direction.translator(self.receiver.api) }
+    }
+
+    /// What may really be sent at one place of it.
+    pub(super) fn sent(&self, schema: &Value) -> Value {
+        let is_the_whole = std::ptr::eq(schema, &self.sender.entry["schema"]);
+        // The SDK sends no null for a whole body or parameter.
+        let is_never_null = is_the_whole && self.direction == Direction::Sent;
+        let schema = without(schema, if is_never_null { &["nullable"] } else { &[] });
+        self.of_sender().normal(&schema, Stance::Sent)
+    }
+
+    /// All that the sender's spec allows here, and all that the receiver's does.
+    pub(super) fn allowed(&self) -> &[Value; 2] {
+        self.allowed.get_or_init(|| {
+            let sides = [(self.of_sender(), self.sender), (self.of_receiver(), self.receiver)];
+            sides.map(|(translator, side)| {
+                translator.written(&side.entry["$written"], Stance::Allowed)
+            })
+        })
+    }
+
+    /// Whether the sender may miss what the receiver now demands at the end of the steps.
+    pub(super) fn judge(&self, steps: &[Step], demand: &Demand) -> Finding {
+        let Search::Candidates(values) = values::lost(&[&self.sent(demand.of)], &demand.rules)
+        else {
+            return Finding::Safe;
+        };
+        // Where the subtraction gave up, these are just any values of the sender.
+        let rules = values::validator(&demand.rules);
+        let misses = |value: &Value| rules.as_ref().is_some_and(|rules| !rules.is_valid(value));
+        let values = self.around(steps, values.into_iter().filter(misses).collect());
+        if let Some(proof) = self.prove(values, demand.is_dropped) {
+            return Finding::Fails(proof);
+        }
+
+        // Its surroundings may rule such a value out, or take it in another way. But that a
+        // struct is valid as another alternative, which is silent on its field, is no comfort.
+        let is_in_a_choice = steps
+            .iter()
+            .any(|step| matches!(step, Step::Alternative(_, it) if named(it).is_some()));
+        let sent = self.sent(&self.sender.entry["schema"]);
+        let is_harmless =
+            !demand.is_dropped && !is_in_a_choice && values::covers(&self.allowed()[1], &sent);
+        if is_harmless { Finding::Safe } else { Finding::fails(NO_EXAMPLE) }
+    }
+
+    /// The first of the values that the sender's spec allows, and the receiver's does not.
+    /// With `is_dropped`, it is enough that the receiver has no use for a part of it.
+    pub(super) fn prove(&self, values: Vec<Value>, is_dropped: bool) -> Option<Proof> {
+        let validators = self.validators.get_or_init(|| {
+            let [sender, receiver] = self.allowed().each_ref().map(values::validator);
+            Some([sender?, receiver?])
+        });
+        let [sender, receiver] = validators.as_ref()?;
+        let is_taken = |value: &Value| {
+            // In a URL, the text `1` is a number too.
+            let as_meant = serde_json::from_str(text_of(value)).ok();
+            let as_meant = as_meant.filter(|_| self.of_receiver().is_text);
+            receiver.is_valid(value) || as_meant.is_some_and(|it: Value| receiver.is_valid(&it))
+        };
+        let is_a_proof = |value: &Value| sender.is_valid(value) && (is_dropped || !is_taken(value));
+        let value = values.into_iter().find(is_a_proof)?;
+        let reason = match (self.direction, is_taken(&value)) {
+            (Direction::Sent, false) => "The old spec allows this, and the new one refuses it.",
+            (Direction::Sent, true) => {
+                "The old spec allows this. The new one has no such field, so its value may be ignored."
+            }
+            (Direction::Received, false) => {
+                "The new spec allows this, and the old one ruled it out."
+            }
+            (Direction::Received, true) => OLD_NAME,
+        };
+        let example = samples::with(self.sender.api, self.carrier, self.part, value)?;
+        Some(Proof { example: Some(example), reason: reason.to_owned() })
+    }
+
+    /// The failure of leaving out the value at the end of the steps, whose default has changed.
+    pub(super) fn without_the_value(&self, steps: &[Step]) -> Finding {
+        const REASON: &str = "With the value left out, the message now means something else.";
+        let [around @ .., Step::Field(parent, name)] = steps else {
+            return samples::failure(self.sender.api, self.carrier, None, REASON);
+        };
+        let rules = json!({ "type": "object", "properties": { *name: false } });
+        let objects = values::within(&[&self.sent(parent), &rules]).candidates();
+        let proof = self.prove(self.around(around, objects), true);
+        samples::shown_by(proof.and_then(|proof| proof.example), REASON)
+    }
+
+    /// Whole values that each have one of `inner` at the end of the steps.
+    fn around(&self, steps: &[Step], mut inner: Vec<Value>) -> Vec<Value> {
+        const FEW: usize = 24;
+        for step in steps.iter().rev() {
+            let (parent, rules, key) = match *step {
+                Step::Field(parent, name) => {
+                    (parent, json!({ "type": "object", "required": [name] }), name)
+                }
+                Step::Member(parent) => (parent, json!({ "type": "object" }), "key1"),
+                Step::Element(parent) => (parent, json!({ "type": "array", "minItems": 1 }), ""),
+                Step::Alternative(union, alternative) => {
+                    inner.iter_mut().for_each(|value| set_tag(value, union, alternative));
+                    continue;
+                }
+            };
+            let mut wholes = Vec::new();
+            for outer in values::within(&[&self.sent(parent), &rules]).candidates().iter().take(3) {
+                for value in &inner {
+                    let mut whole = outer.clone();
+                    match &mut whole {
+                        Value::Array(elements) if !elements.is_empty() => {
+                            elements[0] = value.clone()
+                        }
+                        Value::Object(members) => _ = members.insert(key.to_owned(), value.clone()),
+                        _ => continue,
+                    }
+                    wholes.push(whole);
+                }
+            }
+            wholes.truncate(FEW);
+            inner = wholes;
+        }
+        inner
+    }
+}
+
+fn set_tag(value: &mut Value, union: &Value, alternative: &Value) {
+    let tags = alternative["$tags"].as_array().filter(|tags| !tags.is_empty() && value.is_object());
+    if let Some((property, tags)) = union["discriminator"]["propertyName"].as_str().zip(tags)
+        && !tags.contains(&value[property])
+    {
+        value[property] = tags[0].clone();
+    }
+}

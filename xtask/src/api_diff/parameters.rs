@@ -1,0 +1,147 @@
+//! Rules for an operation's parameters.
+
+use serde_json::{Value, json};
+
+use super::differences::transition;
+use super::operations::{is_required, need, pair};
+use super::renames::Matching;
+use super::samples::{Carrier, Part, failure};
+use super::subject::Subject;
+use super::{Diff, Finding, Pair};
+use crate::codegen::Origin;
+use crate::spec::{Credentials, Operation, text_of, without, without_prose};
+
+const IS_UNKNOWN: &str =
+    "The old spec allows this. The new one has no such parameter, so its value may be ignored.";
+/// How a value is written.
+const SPELLING: [&str; 4] = ["style", "explode", "allowReserved", "allowEmptyValue"];
+
+impl<'a> Diff<'a> {
+    pub(super) fn parameters(&mut self, old: &'a Operation, new: &'a Operation) {
+        let Matching { pairs, lost, gained } = Matching::of([&old.parameters, &new.parameters])
+            .by(|before, after| wire_name(old, before) == wire_name(new, after))
+            .by_rust_name(|parameter| (text_of(&parameter["name"]), parameter))
+            .by_shape(|it| without_prose(&without(it, &["name", "x-rust-name", "$written"])));
+        for (before, after) in pairs {
+            self.parameter([old, new], before, after);
+        }
+        for before in lost {
+            let finding = self.failure_with(old, before, IS_UNKNOWN);
+            self.record(
+                format!("{} is removed", label(old, before)),
+                finding,
+                &[(origin(old, before), None)],
+            );
+        }
+        for after in gained {
+            let is_any_text = without_prose(&after["schema"]) == json!({ "type": "string" });
+            let finding = if old.sets_itself(after) && !is_any_text {
+                Finding::Undecided("The SDK sets this header itself. See that its value fits.")
+            } else {
+                self.if_left_out(old, after)
+            };
+            let method = is_required(after).then(|| pair(old, new, Origin::Operation));
+            self.record(
+                format!("{} is added, {}", label(old, after), need(after)),
+                finding,
+                method.as_slice(),
+            );
+        }
+    }
+
+    fn parameter(&mut self, [old, new]: [&'a Operation; 2], before: &'a Value, after: &'a Value) {
+        let label = label(old, before);
+        let origins: [Pair; 1] = [(origin(old, before), Some(origin(new, after)))];
+        if wire_name(old, before) != wire_name(new, after) {
+            let [place, name] = ["in", "name"].map(|key| text_of(&after[key]));
+            let what = if before["in"] == place {
+                "is renamed to"
+            } else {
+                &format!("becomes the {place} parameter")
+            };
+            self.record(
+                format!("{label} {what} `{name}`"),
+                self.failure_with(old, before, IS_UNKNOWN),
+                &origins,
+            );
+        }
+        if is_required(before) != is_required(after) {
+            let origins = [origins[0].clone(), pair(old, new, Origin::Operation)];
+            self.record(
+                format!("{label} becomes {}", need(after)),
+                self.if_left_out(old, after),
+                &origins,
+            );
+        }
+
+        // One value is written alike in every style but JSON.
+        let kind = text_of(&self.old.target(&before["schema"])["type"]);
+        let has_a_style = ["array", "object", ""].contains(&kind)
+            || [before, after].iter().any(|it| it["style"] == "json");
+        for key in SPELLING
+            .into_iter()
+            .filter(|key| before[key] != after[key] && before["in"] == after["in"])
+        {
+            let shows = if key.starts_with("allow") { before[key] == true } else { has_a_style };
+            let reason = format!("The new spec reads this parameter by another `{key}`.");
+            let finding =
+                if shows { self.failure_with(old, before, &reason) } else { Finding::Safe };
+            self.record(
+                format!("{label}: `{key}` {}", transition(before.get(key), after.get(key))),
+                finding,
+                &[],
+            );
+        }
+        self.leftovers(
+            &label,
+            before,
+            after,
+            &[&SPELLING[..], &["in", "name", "required", "schema"]].concat(),
+        );
+
+        let message = self.message(Carrier::Request(old), part(before), [before, after]);
+        let is_optional = !is_required(before) && !is_required(after);
+        self.compare_message(&Subject { is_optional, ..Subject::of(&label, message, &origins) });
+    }
+
+    /// What becomes of a request that lacks a parameter of the new spec.
+    fn if_left_out(&self, old: &Operation, parameter: &Value) -> Finding {
+        let is_the_key = text_of(&parameter["name"]).eq_ignore_ascii_case("authorization");
+        let is_sent_anyway =
+            old.sets_itself(parameter) && !(is_the_key && old.credentials == Credentials::None);
+        if is_sent_anyway || !is_required(parameter) {
+            return Finding::Safe;
+        }
+        let reason = "The old spec allows this, and the new one misses a parameter in it.";
+        failure(self.old, Carrier::Request(old), None, reason)
+    }
+
+    /// A failure that a request with this parameter shows.
+    fn failure_with(&self, old: &Operation, parameter: &Value, reason: &str) -> Finding {
+        failure(self.old, Carrier::Request(old), Some((part(parameter), parameter)), reason)
+    }
+}
+
+pub(super) fn part(parameter: &Value) -> Part<'_> {
+    Part::Parameter(text_of(&parameter["name"]), parameter)
+}
+
+fn label(operation: &Operation, parameter: &Value) -> String {
+    let [place, name] = ["in", "name"].map(|key| text_of(&parameter[key]));
+    format!("The {place} parameter `{name}` of `{}`", operation.name)
+}
+
+fn origin(operation: &Operation, parameter: &Value) -> Origin {
+    let [place, name] = ["in", "name"].map(|key| text_of(&parameter[key]).to_owned());
+    Origin::Parameter(operation.name.clone(), place, name)
+}
+
+/// The server knows a path parameter by its position, and a header in any letter case.
+fn wire_name(operation: &Operation, parameter: &Value) -> String {
+    let name = text_of(&parameter["name"]);
+    match text_of(&parameter["in"]) {
+        "path" => format!("path {:?}", operation.placeholders().position(|other| other == name)),
+        "header" => format!("header {}", name.to_lowercase()),
+        place => format!("{place} {name}"),
+    }
+}

@@ -1,0 +1,133 @@
+//! Making the smallest request or answer that a spec allows. A validator checks each value in it.
+
+use serde_json::{Value, json};
+
+use super::message::Direction;
+use super::operations::is_required;
+use super::values::{self, Stance};
+use super::{Example, Finding, Parameter, Proof};
+use crate::spec::{Api, Body, Operation, Webhook, members, text_of};
+
+/// The request or the answer that a value travels in.
+#[derive(Clone, Copy)]
+pub(super) enum Carrier<'a> {
+    Request(&'a Operation),
+    /// By its status.
+    Answer(&'a Operation, &'a str),
+    Webhook(&'a Webhook),
+    WebhookAnswer(&'a Webhook, &'a str),
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Part<'a> {
+    /// By its media type.
+    Body(&'a str),
+    /// Or an answer's header. By its name.
+    Parameter(&'a str, &'a Value),
+}
+
+impl Carrier<'_> {
+    pub(super) fn direction(self) -> Direction {
+        match self {
+            Self::Request(_) | Self::WebhookAnswer(..) => Direction::Sent,
+            Self::Answer(..) | Self::Webhook(_) => Direction::Received,
+        }
+    }
+}
+
+/// A failure that the smallest example shows. That has `part` too, with a value of its entry.
+pub(super) fn failure(
+    api: &Api,
+    carrier: Carrier,
+    part: Option<(Part, &Value)>,
+    reason: &str,
+) -> Finding {
+    let with_part =
+        |(part, entry)| with(api, carrier, part, sample(api, carrier.direction(), entry)?);
+    shown_by(part.map_or_else(|| smallest(api, carrier), with_part), reason)
+}
+
+pub(super) fn shown_by(example: Option<Example>, reason: &str) -> Finding {
+    let lack = if example.is_none() { " No example could be made." } else { "" };
+    Finding::Fails(Proof { example, reason: format!("{reason}{lack}") })
+}
+
+/// The smallest example that has `value` as one of its parts.
+pub(super) fn with(api: &Api, carrier: Carrier, part: Part, value: Value) -> Option<Example> {
+    match part {
+        Part::Body(media) => Some(Example {
+            media: Some(media.to_owned()),
+            body: Some(value),
+            ..head(api, carrier)?
+        }),
+        Part::Parameter(name, source) => {
+            let (mut example, own) = (smallest(api, carrier)?, parameter(name, source, value));
+            example.parameters.retain(|it| (&it.place, &it.name) != (&own.place, &own.name));
+            example.parameters.push(own);
+            Some(example)
+        }
+    }
+}
+
+/// With only what is required.
+fn smallest(api: &Api, carrier: Carrier) -> Option<Example> {
+    let body = match carrier {
+        Carrier::Request(operation) => operation.request().filter(|_| operation.requires_body()),
+        Carrier::Answer(operation, status) => Body::of_answer(operation.responses.get(status)?),
+        Carrier::Webhook(webhook) => Body::of_answer(&webhook.body),
+        Carrier::WebhookAnswer(..) => None,
+    };
+    let Some(body) = body else { return head(api, carrier) };
+    let value = sample(api, carrier.direction(), body.entry)?;
+    with(api, carrier, Part::Body(body.concrete_media()), value)
+}
+
+/// All but the body.
+fn head(api: &Api, carrier: Carrier) -> Option<Example> {
+    let of_webhook = |webhook: &Webhook| format!("{} {}", webhook.method, webhook.label());
+    let (route, status, parameters): (_, _, Vec<_>) = match carrier {
+        Carrier::Request(operation) => {
+            let arguments = operation.arguments().map(|it| (text_of(&it["name"]), it));
+            (operation.route(), None, arguments.collect())
+        }
+        Carrier::Answer(operation, status) => {
+            let headers = members(&operation.responses.get(status)?["headers"]);
+            (
+                operation.route(),
+                Some(status),
+                headers.map(|(name, it)| (name.as_str(), it)).collect(),
+            )
+        }
+        Carrier::Webhook(webhook) => (of_webhook(webhook), None, Vec::new()),
+        Carrier::WebhookAnswer(webhook, status) => (of_webhook(webhook), Some(status), Vec::new()),
+    };
+    let mut example = Example { route, status: status.map(str::to_owned), ..Example::default() };
+    for (name, source) in parameters.into_iter().filter(|(_, it)| is_required(it)) {
+        example.parameters.push(parameter(name, source, sample(api, carrier.direction(), source)?));
+    }
+    Some(example)
+}
+
+/// A value that a parameter, header or media type allows.
+fn sample(api: &Api, direction: Direction, entry: &Value) -> Option<Value> {
+    let translator = direction.translator(api);
+    let allowed = translator.written(&entry["$written"], Stance::Allowed);
+    let sent = translator.normal(&entry["schema"], Stance::Sent);
+    let validator = values::validator(&allowed)?;
+    // A parameter's style shows only where it has something to spread.
+    let spread = json!({ "minItems": 2, "minProperties": 1 });
+    let first = if entry.get("style").is_some() { vec![&sent, &spread] } else { vec![&sent] };
+    let tries = [first, vec![&sent, &allowed], vec![&allowed]];
+    let mut candidates = tries.iter().flat_map(|all| values::within(all).candidates());
+    candidates.find(|value| validator.is_valid(value))
+}
+
+fn parameter(name: &str, source: &Value, value: Value) -> Parameter {
+    Parameter {
+        place: source["in"].as_str().unwrap_or("header").to_owned(),
+        name: name.to_owned(),
+        value,
+        style: text_of(&source["style"]).to_owned(),
+        explode: source["explode"] == true,
+    }
+}

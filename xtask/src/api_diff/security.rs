@@ -1,0 +1,151 @@
+//! Rules for `security`: each way in that deployed programs may use must still be open.
+
+use serde_json::{Value, json};
+
+use super::differences::zip;
+use super::message::Direction;
+use super::samples::{Carrier, failure};
+use super::{Diff, Finding};
+use crate::spec::{
+    Api, Credentials, Operation, credentials_for, list, members, only, text_of, texts,
+};
+
+impl Diff<'_> {
+    pub(super) fn security(&mut self, label: &str, old: &Operation, new: &Operation) {
+        let [before, after] = [(self.old, old), (self.new, new)].map(|(api, operation)| {
+            ways(operation.rest.get("security").unwrap_or(&api.document.root["security"]))
+        });
+        // The SDK sends its key in one form. Where it can meet no way, any may be in use.
+        let form_of = |way: &Value| {
+            if *way == json!({}) {
+                Some(Credentials::None)
+            } else {
+                credentials_for(way, &self.old.document)
+            }
+        };
+        let used = before.iter().filter(|way| form_of(way).as_ref() == Some(&old.credentials));
+        let used: Vec<_> = used.cloned().collect();
+        let used = if used.is_empty() { &before } else { &used };
+        self.ways_in(label, Carrier::Request(old), [&before, &after], used);
+    }
+
+    /// `used` are those of the sender's ways that it may really take.
+    pub(super) fn ways_in(
+        &mut self,
+        label: &str,
+        carrier: Carrier,
+        [old, new]: [&[Value]; 2],
+        used: &[Value],
+    ) {
+        let [was, is] = [(self.old, old), (self.new, new)].map(|(api, ways)| {
+            Vec::from_iter(ways.iter().map(|way| describe(api, way))).join(" or ")
+        });
+        if was == is {
+            return;
+        }
+        let direction = carrier.direction();
+        let ([sender, _], [_, taken]) =
+            (direction.order(self.old, self.new), direction.order(old, new));
+        let is_closed = |way: &&Value| taken.iter().all(|needs| !self.meets(way, needs, direction));
+        let finding = used.iter().find(is_closed).map_or(Finding::Safe, |way| {
+            let reason = format!("With {}, a request is not let in.", describe(sender, way));
+            failure(sender, carrier, None, &reason)
+        });
+        self.record(format!("{label} takes {is}, where it took {was}"), finding, &[]);
+    }
+
+    /// Whether a sender that comes with `has` meets the receiver's `needs`.
+    fn meets(&self, has: &Value, needs: &Value, direction: Direction) -> bool {
+        let [sender, receiver] = direction.order(self.old, self.new);
+        let is_the_scheme = |held: &str, needed: &str| {
+            let [own, other] = [scheme(sender, held), scheme(receiver, needed)];
+            // Two schemes of one form may be for different keys, so only a rename joins them.
+            let is_renamed = scheme(receiver, held).is_null() && scheme(sender, needed).is_null();
+            form(own) == form(other)
+                && (held == needed || (is_renamed && offers(own) == offers(other)))
+        };
+        members(needs).all(|(needed, scopes)| {
+            let mut granted = members(has).filter(|(held, _)| is_the_scheme(held, needed));
+            granted
+                .any(|(_, granted)| texts(scopes).all(|scope| texts(granted).any(|it| it == scope)))
+        })
+    }
+
+    /// What the schemes themselves say. A change of their form shows at the operations.
+    pub(super) fn security_schemes(&mut self) {
+        let [old, new] =
+            [self.old, self.new].map(|api| &api.document.root["components"]["securitySchemes"]);
+        for (name, ..) in zip(old, new) {
+            let [old, new] = [self.old, self.new].map(|api| scheme(api, name));
+            if form(old) != form(new) {
+                continue;
+            }
+            let (label, [before, after]) =
+                (format!("Security scheme `{name}`"), [old, new].map(offers));
+            for lost in before.iter().filter(|it| !after.contains(it)) {
+                let reason = "Programs may get their tokens by it. No example can be made: that is no request to the API.";
+                self.record(format!("{label} loses {lost}"), Finding::fails(reason), &[]);
+            }
+            for gained in after.iter().filter(|it| !before.contains(it)) {
+                self.record(format!("{label} gains {gained}"), Finding::Safe, &[]);
+            }
+            self.leftovers(
+                &label,
+                old,
+                new,
+                &["type", "scheme", "in", "name", "flows", "openIdConnectUrl"],
+            );
+        }
+        if self.old.usual_credentials != self.new.usual_credentials {
+            let text = "On the new SDK, `Client::request` sends the key in another way";
+            self.record(text.to_owned(), Finding::Safe, &[]);
+        }
+    }
+}
+
+/// The requirements, of which one must be met. No requirement is one that needs nothing.
+pub(super) fn ways(security: &Value) -> Vec<Value> {
+    if list(security).count() == 0 { vec![json!({})] } else { list(security).cloned().collect() }
+}
+
+fn scheme<'a>(api: &'a Api, name: &str) -> &'a Value {
+    let document = &api.document;
+    document.resolve(&document.root["components"]["securitySchemes"][name]).unwrap_or(&Value::Null)
+}
+
+/// How a scheme's key goes on the wire.
+fn form(scheme: &Value) -> String {
+    let [kind, http, place, name] =
+        ["type", "scheme", "in", "name"].map(|key| text_of(&scheme[key]));
+    match kind {
+        "http" => http.to_lowercase(),
+        "apiKey" if place == "header" => format!("header {}", name.to_lowercase()),
+        "apiKey" => format!("{place} {name}"),
+        other => other.to_owned(),
+    }
+}
+
+/// Where programs get their tokens, and for which scopes.
+fn offers(scheme: &Value) -> Vec<String> {
+    let discovery = scheme["openIdConnectUrl"].as_str();
+    let mut offers = Vec::from_iter(discovery.map(|url| format!("the `openIdConnectUrl` `{url}`")));
+    for (name, flow) in members(&scheme["flows"]) {
+        for (key, url) in members(&only(flow, &["authorizationUrl", "tokenUrl", "refreshUrl"])) {
+            offers.push(format!("the `{key}` `{}` of its flow `{name}`", text_of(url)));
+        }
+        let scopes = members(&flow["scopes"]);
+        offers.extend(scopes.map(|(scope, _)| format!("the scope `{scope}` of its flow `{name}`")));
+    }
+    offers
+}
+
+fn describe(api: &Api, way: &Value) -> String {
+    let schemes = members(way).map(|(name, scopes)| {
+        let mut details = Vec::from_iter(texts(scopes).map(|scope| format!("`{scope}`")));
+        details.sort();
+        details.insert(0, form(scheme(api, name)));
+        format!("`{name}` ({})", details.join(", "))
+    });
+    let schemes: Vec<_> = schemes.collect();
+    if schemes.is_empty() { "no key".to_owned() } else { schemes.join(" and ") }
+}

@@ -1,0 +1,109 @@
+//! The verdict on source: what the old generated Rust has, and the new one lacks.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Change, Row, Verdict};
+use crate::codegen::{Origin, Signature, Surface};
+use crate::released::trade_places;
+
+/// What has become of each item that a program can no longer use as it did, by its path.
+type Losses = BTreeMap<String, String>;
+
+/// Gives each row its verdict on source. A loss that no row accounts for gets one of its own.
+pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> Vec<Change> {
+    let losses = losses(old, new);
+    let (mut changes, mut told) = (Vec::new(), consequences(old, &losses));
+    for Row { mut change, origins } in rows {
+        let mut rust = BTreeSet::new();
+        for (before, after) in &origins {
+            let paths = old.origins.get(before).map_or(&[][..], Vec::as_slice);
+            told.extend(paths.iter().cloned());
+            let loss = paths.iter().find_map(|path| losses.get(path)).cloned();
+            rust.extend(loss.or_else(|| moved(old, before, new, after.as_ref()?)));
+        }
+        change.source = if rust.is_empty() { Verdict::Safe } else { Verdict::Breaks };
+        change.rust = Vec::from_iter(rust);
+        changes.push(change);
+    }
+
+    let untold = losses.iter().filter(|(path, _)| !told.contains(*path));
+    for text in untold.map(|(_, loss)| loss.clone()).chain(swaps(old, new)) {
+        changes.push(Change { source: Verdict::Breaks, ..Change::new(text) });
+    }
+    changes
+}
+
+fn losses(old: &Surface, new: &Surface) -> Losses {
+    let mut losses = Losses::new();
+    for (path, before) in &old.items {
+        let loss = match new.items.get(path) {
+            None => format!("`{path}` is no longer generated"),
+            Some(after) if after.types == before.types || is_a_swap(before, after) => continue,
+            Some(after) => format!("`{path}` changes from `{}` to `{}`", before.types, after.types),
+        };
+        losses.insert(path.clone(), loss);
+    }
+    for (origin, paths) in &old.origins {
+        losses.extend(moved(old, origin, new, origin).map(|loss| (paths[0].clone(), loss)));
+    }
+    losses
+}
+
+/// A part of the spec has another name in Rust. The old name may still compile, and mean another part.
+fn moved(old: &Surface, before: &Origin, new: &Surface, after: &Origin) -> Option<String> {
+    let (path, heir) = (old.origins.get(before)?.first()?, new.origins.get(after)?.first()?);
+    let own_name = |path: &str| path.rsplit([':', '.']).next().unwrap_or_default().to_owned();
+    let is_named = match before {
+        // An argument has its method's path.
+        Origin::Parameter(..) => !(path.starts_with("Client::") && heir.starts_with("Client::")),
+        Origin::Operation(_) | Origin::Field(..) | Origin::Value(..) => true,
+        _ => false,
+    };
+    let has_moved = is_named && own_name(path) != own_name(heir);
+    has_moved.then(|| format!("What `{path}` stood for is now `{heir}`"))
+}
+
+/// The losses that follow from another: a lost type's parts, a lost field's setter, and so on.
+fn consequences(old: &Surface, losses: &Losses) -> BTreeSet<String> {
+    let paths_of = |origin: &Origin| old.origins.get(origin).into_iter().flatten();
+    let is_lost =
+        |origin: &Origin| paths_of(origin).next().is_some_and(|it| losses.contains_key(it));
+    let mut consequences = BTreeSet::new();
+    for origin in old.origins.keys().filter(|origin| is_lost(origin)) {
+        consequences.extend(paths_of(origin).skip(1).cloned());
+        match origin {
+            Origin::Parameter(name, ..) | Origin::Body(name) | Origin::Pagination(name)
+                if is_lost(&Origin::Operation(name.clone())) =>
+            {
+                consequences
+                    .extend(paths_of(origin).filter(|path| path.starts_with("Call<")).cloned());
+            }
+            Origin::Field(owner, _) => {
+                consequences.extend(paths_of(&Origin::Required(owner.clone())).cloned())
+            }
+            _ => {}
+        }
+    }
+    let is_a_lost_types = |path: &&String| {
+        let Some((module, rest)) = path.split_once("::") else { return false };
+        let owner = rest.split_once([':', '.']).map(|(owner, _)| format!("{module}::{owner}"));
+        owner.is_some_and(|owner| losses.contains_key(&owner))
+    };
+    consequences.extend(losses.keys().filter(is_a_lost_types).cloned());
+    consequences
+}
+
+/// Two strings that trade places still compile, and then do the wrong thing.
+fn swaps(old: &Surface, new: &Surface) -> Vec<String> {
+    let swaps = old.items.iter().filter_map(|(path, before)| {
+        let after = new.items.get(path).filter(|after| is_a_swap(before, after))?;
+        let [from, to] = [before, after].map(|it| it.arguments.join("`, `"));
+        Some(format!("The arguments of `{path}` change places, from (`{from}`) to (`{to}`)"))
+    });
+    swaps.collect()
+}
+
+fn is_a_swap(old: &Signature, new: &Signature) -> bool {
+    let has_the_same = BTreeSet::from_iter(&old.arguments) == BTreeSet::from_iter(&new.arguments);
+    (has_the_same || old.types == new.types) && trade_places(&old.arguments, &new.arguments)
+}

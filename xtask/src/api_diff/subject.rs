@@ -1,0 +1,111 @@
+//! The place that the walk through two schemas has come to, and the rows that it makes there.
+
+use std::rc::Rc;
+
+use serde_json::{Value, json};
+
+use super::message::{Demand, Direction, Message, Side};
+use super::samples::{Carrier, Part};
+use super::{Diff, Finding, Pair};
+
+/// One step into a value. It holds the sender's schema of what is around that place.
+#[derive(Clone, Copy)]
+pub(super) enum Step<'a> {
+    Field(&'a Value, &'a str),
+    /// Of a map.
+    Member(&'a Value),
+    Element(&'a Value),
+    /// The union, and then the alternative.
+    Alternative(&'a Value, &'a Value),
+}
+
+/// Where a schema is used.
+#[derive(Clone, Default)]
+pub(super) struct Subject<'a> {
+    pub(super) label: String,
+    /// `None` for a type that nothing on the wire has.
+    pub(super) message: Option<Rc<Message<'a>>>,
+    pub(super) steps: Vec<Step<'a>>,
+    /// The parts of the spec whose Rust has its type in their signature.
+    pub(super) origins: Vec<Pair>,
+    /// The sender's name for the type that it is a part of.
+    pub(super) owner: Option<&'a str>,
+    /// Whether the sender may leave it out.
+    pub(super) is_optional: bool,
+    /// Whether deployed programs read a null here, whatever their spec says.
+    pub(super) reads_null: bool,
+}
+
+impl<'a> Subject<'a> {
+    pub(super) fn of(label: &str, message: Message<'a>, origins: &[Pair]) -> Self {
+        Self { message: Some(Rc::new(message)), ..Self::default() }
+            .called(label.to_owned(), origins)
+    }
+
+    pub(super) fn direction(&self) -> Direction {
+        self.message.as_ref().map_or(Direction::Received, |message| message.direction)
+    }
+
+    /// The same place under another name, for other Rust.
+    pub(super) fn called(&self, label: String, origins: &[Pair]) -> Self {
+        let origins = origins.to_vec();
+        Self { label, origins, is_optional: false, reads_null: false, ..self.clone() }
+    }
+
+    /// The same place under the same name, for other Rust.
+    pub(super) fn about(&self, origins: &[Pair]) -> Self {
+        self.called(self.label.clone(), origins)
+    }
+
+    pub(super) fn inside(&self, part: &str, step: Step<'a>) -> Self {
+        let label = format!("{}, in its {part},", self.label.trim_end_matches(','));
+        let mut inside = self.called(label, &self.origins);
+        inside.steps.push(step);
+        inside
+    }
+
+    /// The same place, for a change that is about one key and alters no Rust type.
+    pub(super) fn key(&self, key: &str) -> Self {
+        self.called(format!("{}: `{key}`", self.label.trim_end_matches(',')), &[])
+    }
+
+    /// What the receiver takes for one of its schemas, as JSON Schema.
+    pub(super) fn taken(&self, schema: &Value) -> Value {
+        let taken = |it: &Rc<Message>| it.of_receiver().normal(schema, it.direction.stance());
+        self.message.as_ref().map_or(json!({}), taken)
+    }
+
+    /// Deployed programs fail if the sender may miss one of the demands.
+    pub(super) fn judge(&self, demands: &[Demand]) -> Finding {
+        let Some(message) = &self.message else { return Finding::Safe };
+        let mut findings = demands.iter().map(|demand| message.judge(&self.steps, demand));
+        findings.find(|it| !matches!(it, Finding::Safe)).unwrap_or(Finding::Safe)
+    }
+}
+
+impl<'a> Diff<'a> {
+    /// `carrier` and `part` are the sender's.
+    pub(super) fn message<'m>(
+        &self,
+        carrier: Carrier<'m>,
+        part: Part<'m>,
+        [old, new]: [&'m Value; 2],
+    ) -> Message<'m>
+    where
+        'a: 'm,
+    {
+        let (old, new) = (Side { api: self.old, entry: old }, Side { api: self.new, entry: new });
+        Message::new(carrier, part, old, new)
+    }
+
+    /// Adds a row about a schema, and judges it by what the receiver now demands.
+    pub(super) fn change(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
+        self.found(place, format!("{} {what}", place.label), place.judge(demands));
+    }
+
+    /// Adds a row about a schema, with its verdict.
+    pub(super) fn found(&mut self, place: &Subject, text: String, finding: Finding) {
+        self.memory.note(place, finding.verdict());
+        self.record(text, finding, &place.origins);
+    }
+}

@@ -1,0 +1,91 @@
+//! Schemas as sets of values: whether one has a value that another lacks, and which.
+//!
+//! `translate` makes JSON Schema of a spec's schema. The crate `jsonschema` subtracts one from
+//! another. `emptiness` proves that nothing is left, or `search` looks for values in what is. Both
+//! ask `texts` about patterns.
+
+mod emptiness;
+mod plain_keys;
+mod search;
+mod texts;
+mod translate;
+
+use jsonschema::canonical::CanonicalSchema;
+use jsonschema::{Draft, Validator};
+use serde_json::{Number, Value};
+
+use emptiness::is_empty;
+pub(super) use translate::{Stance, Translator};
+
+/// What a search has come to.
+pub(super) enum Search {
+    /// It is proved that there is no such value.
+    Impossible,
+    /// Some small values that may do. A validator has yet to check them, and there may be none.
+    Candidates(Vec<Value>),
+}
+
+impl Search {
+    pub(super) fn candidates(self) -> Vec<Value> {
+        match self {
+            Self::Impossible => Vec::new(),
+            Self::Candidates(values) => values,
+        }
+    }
+
+    fn of(schema: Option<CanonicalSchema>) -> Self {
+        match schema {
+            Some(schema) if is_empty(&schema) => Self::Impossible,
+            Some(schema) => Self::Candidates(search::candidates(&schema)),
+            None => Self::Candidates(Vec::new()),
+        }
+    }
+}
+
+/// The values that all of the JSON Schemas allow.
+pub(super) fn within(all: &[&Value]) -> Search {
+    let mut schemas = all.iter().map(|schema| canonical(schema));
+    let first = schemas.next().flatten();
+    Search::of(schemas.fold(first, |both, next| both?.intersect(&next?).ok()))
+}
+
+/// The values that all of `sent` allow, and `taken` does not.
+pub(super) fn lost(sent: &[&Value], taken: &Value) -> Search {
+    let (Some(first), Some(taken)) = (canonical(sent[0]), canonical(taken)) else {
+        return within(sent);
+    };
+    let Ok(mut rest) = first.subtract(&taken) else { return within(sent) };
+    for schema in &sent[1..] {
+        if !is_empty(&rest) {
+            rest = canonical(schema).and_then(|it| rest.intersect(&it).ok()).unwrap_or(rest);
+        }
+    }
+    Search::of(Some(rest))
+}
+
+/// Whether it is proved that `taken` allows all that `sent` does.
+pub(super) fn covers(taken: &Value, sent: &Value) -> bool {
+    let rest = || canonical(sent)?.subtract(&canonical(taken)?).ok();
+    taken == sent || rest().is_some_and(|rest| is_empty(&rest))
+}
+
+/// `None` for a schema that is not valid, as with a pattern that is no regular expression.
+pub(super) fn validator(schema: &Value) -> Option<Validator> {
+    let options = jsonschema::options().with_draft(Draft::Draft202012).offline();
+    options.should_validate_formats(true).build(schema).ok()
+}
+
+/// Whether the validator checks a format of text.
+pub(super) fn knows_format(format: &str) -> bool {
+    jsonschema::options().is_known_format(Draft::Draft202012, format)
+}
+
+fn canonical(schema: &Value) -> Option<CanonicalSchema> {
+    let options = jsonschema::canonical::options().with_draft(Draft::Draft202012).offline();
+    options.should_validate_formats(true).canonicalize(schema).ok()
+}
+
+/// A limit on a length or a size.
+fn count(number: &Option<Number>, otherwise: usize) -> usize {
+    number.as_ref().and_then(Number::as_u64).map_or(otherwise, |count| count as usize)
+}

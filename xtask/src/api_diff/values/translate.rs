@@ -1,0 +1,309 @@
+//! A spec's schema as JSON Schema 2020-12, which a validator can read.
+//!
+//! It takes a schema as written, or in normal form. The normal form is what the Rust types are made
+//! of, so it says what a program can send. Only the written one says all that the spec demands.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::{Map, Value, json};
+
+use super::plain_keys;
+use crate::spec::{Api, alternatives, list, members, named, overlaid, requires, texts, union_key};
+
+/// Which values the translation is to allow.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(in crate::api_diff) enum Stance {
+    /// All that the spec does.
+    Allowed,
+    /// Those with no member that the spec is silent on. It takes the normal form.
+    Sent,
+    /// Also what generated types read beyond the spec: new values, new fields, and null for none.
+    Readable,
+}
+
+/// What a schema's surroundings add to its meaning.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
+struct Context {
+    stance: Stance,
+    is_normal: bool,
+    /// It is a part of one of its own subtypes, and so no choice among them.
+    is_a_parent: bool,
+    /// The fields of this object that only go the other way.
+    hidden: BTreeSet<String>,
+    /// The discriminators that choose this object, whether it declares them or not.
+    tags: BTreeSet<String>,
+}
+
+impl Context {
+    fn new(stance: Stance, is_normal: bool) -> Self {
+        Self { stance, is_normal, is_a_parent: false, hidden: [].into(), tags: [].into() }
+    }
+
+    /// For a member or an element.
+    fn inside(&self) -> Self {
+        Self::new(self.stance, self.is_normal)
+    }
+
+    /// For a key that the normal form leaves as written, and where allowing more may refuse more.
+    fn exact() -> Self {
+        Self::new(Stance::Allowed, false)
+    }
+}
+
+pub(in crate::api_diff) struct Translator<'a> {
+    pub(in crate::api_diff) api: &'a Api,
+    /// `readOnly` or `writeOnly`: the mark of a field that only goes the other way.
+    pub(in crate::api_diff) other_way: &'static str,
+    /// In a URL or a header, where a number is text too.
+    pub(in crate::api_diff) is_text: bool,
+    /// Alternatives to leave out, each by its union's name and its position.
+    pub(in crate::api_diff) without: &'a BTreeSet<(String, usize)>,
+}
+
+impl Translator<'_> {
+    pub(in crate::api_diff) fn normal(&self, schema: &Value, stance: Stance) -> Value {
+        self.whole(schema, &Context::new(stance, true))
+    }
+
+    pub(in crate::api_diff) fn written(&self, schema: &Value, stance: Stance) -> Value {
+        self.whole(schema, &Context::new(stance, false))
+    }
+
+    fn whole(&self, schema: &Value, context: &Context) -> Value {
+        let mut run = Run { of: self, numbers: BTreeMap::new(), pending: Vec::new() };
+        let mut whole = json!({ "allOf": [run.schema(schema, context)] });
+        while let Some((number, reference, context)) = run.pending.pop() {
+            whole["$defs"][number.to_string()] = run.definition(&reference, &context);
+        }
+        whole
+    }
+}
+
+/// One translation. Definitions go by numbers, so a rename leaves no trace.
+struct Run<'a> {
+    of: &'a Translator<'a>,
+    numbers: BTreeMap<(String, Context), usize>,
+    pending: Vec<(usize, String, Context)>,
+}
+
+impl Run<'_> {
+    fn reference(&mut self, reference: &str, context: Context) -> Value {
+        let next = self.numbers.len();
+        let number = *self.numbers.entry((reference.to_owned(), context.clone())).or_insert(next);
+        if number == next {
+            self.pending.push((number, reference.to_owned(), context));
+        }
+        format!("#/$defs/{number}").into()
+    }
+
+    /// What cannot be read allows anything. The review reports it as a problem.
+    fn definition(&mut self, reference: &str, context: &Context) -> Value {
+        let api = self.of.api;
+        if !context.is_normal {
+            return api.document.target(reference).map_or(json!({}), |it| self.schema(it, context));
+        }
+        let name = named(&json!({ "$ref": reference })).unwrap_or_default().to_owned();
+        let mut schema = api.schemas.get(&name).cloned().unwrap_or_default();
+        if let Some(key) = union_key(&schema) {
+            let all = alternatives(&schema).enumerate();
+            let kept = all.filter(|(index, _)| !self.of.without.contains(&(name.clone(), *index)));
+            schema[key] = kept.map(|(_, alternative)| alternative.clone()).collect();
+        }
+        self.schema(&schema, context)
+    }
+
+    fn schema(&mut self, source: &Value, context: &Context) -> Value {
+        if *source == false {
+            return false.into();
+        }
+        let mut context = context.clone();
+        context.hidden.extend(self.hidden_fields(source, context.is_normal));
+
+        let mut rules = plain_keys::translate(source, context.stance);
+        self.object(source, &context, &mut rules);
+        self.array(source, &context, &mut rules);
+        self.exact_keys(source, &["not"], &mut rules);
+        // The conditions of several parts would be mixed up here.
+        if source["$also"].get("if").is_none() {
+            self.exact_keys(source, &["if", "then", "else"], &mut rules);
+        }
+        let mut parts = self.parts(source, &context);
+        parts.extend(plain_keys::of_format(source));
+        if !context.is_a_parent {
+            parts.extend(self.unions(source, &context));
+        }
+        if !parts.is_empty() {
+            rules.insert("allOf".into(), parts.into());
+        }
+        if self.of.is_text && rules.len() == 1 && source["type"] == "string" {
+            rules.insert("type".into(), json!(["string", "number", "boolean"]));
+        }
+        if source["nullable"] == true { or_null(rules.into()) } else { rules.into() }
+    }
+
+    fn object(&mut self, source: &Value, context: &Context, rules: &mut Map<String, Value>) {
+        let mut properties = Map::new();
+        for (name, property) in members(&source["properties"]) {
+            let mut rules = self.schema(property, &context.inside());
+            // As written, another part may be the one that requires it.
+            let is_optional = !context.is_normal || !requires(source, name);
+            match context.stance {
+                Stance::Sent if context.hidden.contains(name) => rules = false.into(),
+                Stance::Readable if is_optional => rules = or_null(rules),
+                _ => {}
+            }
+            properties.insert(name.clone(), rules);
+        }
+        let required = texts(&source["required"]).filter(|it| !context.hidden.contains(*it));
+        let required: BTreeSet<_> = required.collect();
+        if !required.is_empty() {
+            rules.insert("required".into(), json!(required));
+        }
+
+        let others = &source["additionalProperties"];
+        let is_a_struct = source.get("properties").is_some();
+        if context.stance == Stance::Sent && (*others == false || (others.is_null() && is_a_struct))
+        {
+            for tag in &context.tags {
+                properties.entry(tag).or_insert(json!({}));
+            }
+            rules.insert("additionalProperties".into(), false.into());
+        } else if !others.is_null() && (*others != false || context.stance != Stance::Readable) {
+            rules.insert("additionalProperties".into(), self.schema(others, &context.inside()));
+        }
+        if !properties.is_empty() {
+            rules.insert("properties".into(), properties.into());
+        }
+
+        for key in ["patternProperties", "dependentSchemas"] {
+            let each =
+                members(&source[key]).map(|(name, it)| (name, self.schema(it, &Context::exact())));
+            let each: Value = each.collect();
+            rules.extend(source[key].is_object().then(|| (key.into(), each)));
+        }
+        // In the normal form, `additionalProperties` says this too.
+        let unevaluated = &source["unevaluatedProperties"];
+        let is_read_past = *unevaluated == false && context.stance == Stance::Readable;
+        if !context.is_normal && !is_read_past {
+            self.exact_keys(source, &["unevaluatedProperties"], rules);
+        }
+        self.exact_keys(source, &["propertyNames"], rules);
+    }
+
+    fn array(&mut self, source: &Value, context: &Context, rules: &mut Map<String, Value>) {
+        let items = &source["items"];
+        let tuple = if items.is_array() { items } else { &source["prefixItems"] };
+        if list(tuple).count() > 0 {
+            let places = list(tuple).map(|place| self.schema(place, &Context::exact()));
+            rules.insert("prefixItems".into(), places.collect());
+        }
+        if items.is_object() || items.is_boolean() {
+            rules.insert("items".into(), self.schema(items, &context.inside()));
+        }
+        self.exact_keys(source, &["contains", "unevaluatedItems"], rules);
+    }
+
+    fn exact_keys(&mut self, source: &Value, keys: &[&str], rules: &mut Map<String, Value>) {
+        for key in keys.iter().filter(|key| !source[key].is_null()) {
+            rules.insert((*key).into(), self.schema(&source[key], &Context::exact()));
+        }
+    }
+
+    /// The other schemas that the same value must fit.
+    fn parts(&mut self, source: &Value, context: &Context) -> Vec<Value> {
+        let document = &self.of.api.document;
+        let mut parts = Vec::new();
+        if source["$anyText"] == true {
+            parts.push(json!({ "type": "string" }));
+        } else if let Some(reference) = source["$ref"].as_str() {
+            parts.push(json!({ "$ref": self.reference(reference, context.clone()) }));
+        }
+        for part in list(&source["allOf"]) {
+            let siblings = document.resolve(part).into_iter().flat_map(alternatives);
+            let mut siblings = siblings.filter_map(|it| document.resolve(it).ok());
+            let is_a_parent = siblings.any(|sibling| std::ptr::eq(sibling, source));
+            parts.push(self.schema(part, &Context { is_a_parent, ..context.clone() }));
+        }
+        for (key, values) in members(&source["$also"]) {
+            if ["format", "multipleOf", "not", "pattern", "uniqueItems"].contains(&key.as_str()) {
+                parts.extend(
+                    list(values).map(|it| self.schema(&json!({ key: it }), &Context::exact())),
+                );
+            }
+        }
+        if let Some(choices) = source["$oneOfThese"].as_array().filter(|it| !it.is_empty()) {
+            let choices = choices.iter().map(|it| self.schema(it, &Context::exact()));
+            parts.push(json!({ "anyOf": choices.collect::<Value>() }));
+        }
+        parts
+    }
+
+    /// A discriminator chooses the alternative, so those that have one may overlap.
+    fn unions(&mut self, source: &Value, context: &Context) -> Vec<Value> {
+        let mut unions = Vec::new();
+        for key in ["oneOf", "anyOf"].into_iter().filter(|key| source[key].is_array()) {
+            let is_main = union_key(source) == Some(key);
+            let mut context = context.clone();
+            context.is_normal &= is_main;
+            let tagged = if context.is_normal {
+                source.clone()
+            } else {
+                self.of.api.document.tagged(source)
+            };
+            let tag = tagged["discriminator"]["propertyName"].as_str().filter(|_| is_main);
+            context.tags.extend(tag.map(str::to_owned));
+
+            let mut choices = Vec::new();
+            for (alternative, marked) in list(&source[key]).zip(list(&tagged[key])) {
+                let choice = self.schema(alternative, &context);
+                let values = &marked["$tags"];
+                choices.push(match tag.filter(|_| texts(values).count() > 0) {
+                    // As written, a reader's tags would refuse a new one.
+                    Some(tag) if context.stance != Stance::Readable || context.is_normal => {
+                        let rules =
+                            json!({ "required": [tag], "properties": { tag: { "enum": values } } });
+                        overlaid(&rules, &json!({ "type": "object", "allOf": [choice] }))
+                    }
+                    _ => choice,
+                });
+            }
+            let is_exclusive = key == "oneOf" && tag.is_none() && context.stance == Stance::Allowed;
+            let key = if is_exclusive { "oneOf" } else { "anyOf" };
+            unions.push(if choices.is_empty() { false.into() } else { json!({ key: choices }) });
+        }
+        unions
+    }
+
+    /// The fields that only go the other way. As written, any part of an `allOf` may say so.
+    fn hidden_fields(&self, source: &Value, is_normal: bool) -> Vec<String> {
+        let is_marked = |it: &&Value| it[self.of.other_way] == true;
+        let mut hidden = Vec::new();
+        for part in self.all_parts(source, is_normal) {
+            for (name, property) in members(&part["properties"]) {
+                if self.all_parts(property, is_normal).iter().any(is_marked) {
+                    hidden.push(name.clone());
+                }
+            }
+        }
+        hidden
+    }
+
+    fn all_parts<'v>(&'v self, source: &'v Value, is_normal: bool) -> Vec<&'v Value> {
+        let (mut found, mut next) = (vec![source], 0);
+        while !is_normal && let Some(schema) = found.get(next).copied() {
+            let target =
+                schema["$ref"].as_str().and_then(|it| self.of.api.document.target(it).ok());
+            for part in list(&schema["allOf"]).chain(target) {
+                if !found.iter().any(|other| std::ptr::eq(*other, part)) {
+                    found.push(part);
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+}
+
+fn or_null(rules: Value) -> Value {
+    json!({ "anyOf": [rules, { "type": "null" }] })
+}

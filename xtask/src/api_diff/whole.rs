@@ -1,0 +1,104 @@
+//! The second opinion on a body, parameter or header in which the rules have found no break.
+//!
+//! It holds all that may be sent against the receiver's schema as it is written. So it sees what
+//! the normal form has lost, and what comes only of two parts together, as when alternatives overlap.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::message::{Direction, Message, NO_EXAMPLE};
+use super::subject::Subject;
+use super::values::{self, Search, Stance, Translator};
+use super::{Diff, Finding, Verdict};
+
+/// What the rules have found so far.
+#[derive(Default)]
+pub(super) struct Memory {
+    /// The worst verdict of the rows of the message at hand.
+    worst: Option<Verdict>,
+    /// The same for each type, by the sender's name for it. A type is walked only once.
+    of_types: BTreeMap<(String, Direction), Verdict>,
+    /// The new alternatives of answers, which deployed programs keep as unrecognized.
+    pub(super) unrecognized: BTreeSet<(String, usize)>,
+    /// The pairs of schemas that have had their second opinion.
+    checked: BTreeSet<(String, Direction)>,
+}
+
+impl Memory {
+    pub(super) fn note(&mut self, place: &Subject, verdict: Verdict) {
+        self.worst = self.worst.max(Some(verdict));
+        if let Some(owner) = place.owner {
+            let worst = self.of_types.entry((owner.to_owned(), place.direction()));
+            worst.and_modify(|worst| *worst = verdict.max(*worst)).or_insert(verdict);
+        }
+    }
+}
+
+impl<'a> Diff<'a> {
+    /// Compares the subject's message by the rules, and then as a whole.
+    pub(super) fn compare_message(&mut self, place: &Subject<'a>) {
+        let Some(message) = place.message.as_deref() else { return };
+        let [sent, taken] = [message.sender, message.receiver].map(|side| &side.entry["schema"]);
+        let [old, new] = message.direction.order(sent, taken);
+        self.memory.worst = None;
+        self.schema(place, old, new);
+
+        let types = message.sender.api.reachable([sent]).into_iter();
+        let types = types.map(|name| (name.to_owned(), message.direction));
+        let of_types = types.filter_map(|key| self.memory.of_types.get(&key)).max();
+        let worst = of_types.copied().max(self.memory.worst);
+        if worst <= Some(Verdict::Safe) {
+            self.check_the_whole(&place.label, message, worst.is_some());
+        }
+    }
+
+    /// `has_rows` if the rules have found changes in it, all of them safe.
+    pub(super) fn check_the_whole(&mut self, label: &str, message: &Message, has_rows: bool) {
+        let [one, other] = [message.sender, message.receiver].map(|side| {
+            (&side.entry["$written"], side.api.document.targets(&side.entry["$written"]))
+        });
+        let key = format!("{} {} {}", one.0, other.0, message.of_receiver().is_text);
+        if one == other || !self.memory.checked.insert((key, message.direction)) {
+            return;
+        }
+        let finding = self.judge_the_whole(message, has_rows);
+        let is_the_same = || {
+            let taken = message
+                .direction
+                .translator(message.receiver.api)
+                .written(other.0, Stance::Allowed);
+            values::covers(&message.allowed()[0], &taken)
+        };
+        let what = match finding {
+            Finding::Safe if has_rows || is_the_same() => return,
+            Finding::Safe => "has other rules, and no value is lost by them",
+            Finding::Undecided(_) => "changes in a way that cannot be proved safe",
+            Finding::Fails(_) if message.direction == Direction::Sent => "is narrower as a whole",
+            Finding::Fails(_) => "is wider as a whole",
+        };
+        self.record(format!("{label} {what}"), finding, &[]);
+    }
+
+    /// With `is_lenient`, an answer may have what generated types read beyond their spec.
+    pub(super) fn judge_the_whole(&self, message: &Message, is_lenient: bool) -> Finding {
+        let [allowed, taken] = message.allowed();
+        if values::covers(taken, allowed) {
+            return Finding::Safe;
+        }
+        let search = match (message.sender.entry.get("schema"), message.direction) {
+            (Some(schema), Direction::Sent) => {
+                values::lost(&[&message.sent(schema), allowed], taken)
+            }
+            (Some(schema), Direction::Received) if is_lenient => {
+                let sender =
+                    Translator { without: &self.memory.unrecognized, ..message.of_sender() };
+                let read = message
+                    .of_receiver()
+                    .written(&message.receiver.entry["$written"], Stance::Readable);
+                values::lost(&[&sender.normal(schema, Stance::Sent), allowed], &read)
+            }
+            _ => values::lost(&[allowed], taken),
+        };
+        let Search::Candidates(values) = search else { return Finding::Safe };
+        message.prove(values, false).map_or(Finding::Undecided(NO_EXAMPLE), Finding::Fails)
+    }
+}

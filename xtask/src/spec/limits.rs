@@ -1,0 +1,79 @@
+//! The keys that narrow a value without giving it a shape, and how those of several parts are joined.
+//!
+//! Of two bounds, the tighter holds. Of two other limits, such as two patterns, both do. The later
+//! then has the key, and the earlier ones are listed under that key in `$also`.
+
+use serde_json::{Value, json};
+
+use super::json::{list, members, overlaid};
+
+pub(crate) const LOWER_BOUNDS: [&str; 5] =
+    ["minimum", "exclusiveMinimum", "minLength", "minItems", "minProperties"];
+pub(crate) const UPPER_BOUNDS: [&str; 5] =
+    ["maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"];
+
+/// The limits that are no bounds. Those of one group have a meaning only together.
+pub(crate) const OTHER_LIMITS: [&[&str]; 15] = [
+    &["contains", "minContains", "maxContains"],
+    &["contentEncoding", "contentMediaType", "contentSchema"],
+    &["dependentRequired"],
+    &["dependentSchemas"],
+    &["format"],
+    &["if", "then", "else"],
+    &["multipleOf"],
+    &["not"],
+    &["pattern"],
+    &["patternProperties"],
+    &["prefixItems"],
+    &["propertyNames"],
+    &["unevaluatedItems"],
+    &["unevaluatedProperties"],
+    &["uniqueItems"],
+];
+
+pub(super) fn is_limit(key: &str) -> bool {
+    let mut groups = OTHER_LIMITS.into_iter().chain([&LOWER_BOUNDS[..], &UPPER_BOUNDS, &["$also"]]);
+    groups.any(|group| group.contains(&key))
+}
+
+/// `schema` with the keys of `remarks`. Its limits only narrow, and its other keys replace.
+pub(super) fn with_remarks(schema: &Value, remarks: &Value) -> Value {
+    let mut whole = schema.clone();
+    for (key, value) in members(remarks) {
+        if is_limit(key) {
+            narrow(&mut whole, key, value);
+        } else {
+            whole[key] = value.clone();
+        }
+    }
+    whole
+}
+
+/// Adds one limit to those that `whole` has.
+pub(super) fn narrow(whole: &mut Value, key: &str, new: &Value) {
+    if key == "$also" {
+        for (key, values) in members(new) {
+            list(values).for_each(|value| keep_also(whole, key, value));
+        }
+        return;
+    }
+    let old = whole.get(key).unwrap_or(new).clone();
+    let is_less = new.as_f64() < old.as_f64();
+    let takes_the_new = if LOWER_BOUNDS.contains(&key) {
+        !is_less
+    } else if UPPER_BOUNDS.contains(&key) {
+        is_less
+    } else {
+        if old != *new {
+            keep_also(whole, key, &old);
+        }
+        true
+    };
+    whole[key] = if takes_the_new { new.clone() } else { old };
+}
+
+fn keep_also(whole: &mut Value, key: &str, value: &Value) {
+    let others = list(&whole["$also"][key]).filter(|other| *other != value);
+    let all: Value = others.chain([value]).cloned().collect();
+    whole["$also"] = overlaid(&whole["$also"], &json!({ key: all }));
+}
