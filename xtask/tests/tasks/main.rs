@@ -11,4 +11,5 @@ mod keys;
 mod layers;
 mod refusals;
 mod released;
+mod source_verdicts;
 mod support;
