@@ -11,5 +11,6 @@ mod keys;
 mod layers;
 mod refusals;
 mod released;
+mod soundness;
 mod source_verdicts;
 mod support;
