@@ -6,7 +6,7 @@ use super::differences::{changed, transition};
 use super::operations::pair;
 use super::{Diff, Finding};
 use crate::codegen::Origin;
-use crate::spec::{Api, ERROR_CODE, Effect, Operation, overlaid, texts};
+use crate::spec::{Api, ERROR_CODE, Effect, Operation, overlaid, texts, without};
 
 impl Diff<'_> {
     pub(super) fn effects(&mut self, label: &str, old: &Operation, new: &Operation) {
@@ -26,6 +26,10 @@ impl Diff<'_> {
     }
 
     fn replay(&mut self, label: &str, old: &Operation, new: &Operation) {
+        if let Some((before, after)) = old.replay_link().zip(new.replay_link()) {
+            let [before, after] = [before, after].map(|it| without(it, &["x-input", "x-sha256"]));
+            self.extensions(&format!("{label}, in its `replay` link"), &before, &after);
+        }
         let (what, finding) = match [link(self.old, old), link(self.new, new)] {
             [before, after] if before == after => return,
             // The report starts with why it cannot be followed.

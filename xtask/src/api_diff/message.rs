@@ -101,7 +101,7 @@ impl<'a> Message<'a> {
     pub(super) fn sent(&self, schema: &Value) -> Value {
         let is_the_whole = std::ptr::eq(schema, &self.sender.entry["schema"]);
         // The SDK sends no null for a whole body or parameter.
-        let is_never_null = is_the_whole && self.direction == Direction::Sent;
+        let is_never_null = is_the_whole && matches!(self.carrier, Carrier::Request(_));
         let schema = without(schema, if is_never_null { &["nullable"] } else { &[] });
         self.of_sender().normal(&schema, Stance::Sent)
     }

@@ -11,7 +11,7 @@ use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
 use crate::spec::{Credentials, Operation, text_of, without, without_prose};
 
-const IS_UNKNOWN: &str =
+pub(super) const IS_UNKNOWN: &str =
     "The old spec allows this. The new one has no such parameter, so its value may be ignored.";
 /// How a value is written.
 const SPELLING: [&str; 4] = ["style", "explode", "allowReserved", "allowEmptyValue"];
@@ -122,7 +122,7 @@ impl<'a> Diff<'a> {
     }
 }
 
-pub(super) fn part(parameter: &Value) -> Part<'_> {
+fn part(parameter: &Value) -> Part<'_> {
     Part::Parameter(text_of(&parameter["name"]), parameter)
 }
 

@@ -75,7 +75,7 @@ fn smallest(api: &Api, carrier: Carrier) -> Option<Example> {
         Carrier::Request(operation) => operation.request().filter(|_| operation.requires_body()),
         Carrier::Answer(operation, status) => Body::of_answer(operation.responses.get(status)?),
         Carrier::Webhook(webhook) => Body::of_answer(&webhook.body),
-        Carrier::WebhookAnswer(..) => None,
+        Carrier::WebhookAnswer(webhook, status) => Body::of(webhook.responses.get(status)?),
     };
     let Some(body) = body else { return head(api, carrier) };
     let value = sample(api, carrier.direction(), body.entry)?;
@@ -87,25 +87,31 @@ fn head(api: &Api, carrier: Carrier) -> Option<Example> {
     let of_webhook = |webhook: &Webhook| format!("{} {}", webhook.method, webhook.label());
     let (route, status, parameters): (_, _, Vec<_>) = match carrier {
         Carrier::Request(operation) => {
-            let arguments = operation.arguments().map(|it| (text_of(&it["name"]), it));
-            (operation.route(), None, arguments.collect())
+            (operation.route(), None, operation.arguments().map(with_its_name).collect())
         }
         Carrier::Answer(operation, status) => {
-            let headers = members(&operation.responses.get(status)?["headers"]);
-            (
-                operation.route(),
-                Some(status),
-                headers.map(|(name, it)| (name.as_str(), it)).collect(),
-            )
+            (operation.route(), Some(status), headers(operation.responses.get(status)?))
         }
-        Carrier::Webhook(webhook) => (of_webhook(webhook), None, Vec::new()),
-        Carrier::WebhookAnswer(webhook, status) => (of_webhook(webhook), Some(status), Vec::new()),
+        Carrier::Webhook(webhook) => {
+            (of_webhook(webhook), None, webhook.parameters.iter().map(with_its_name).collect())
+        }
+        Carrier::WebhookAnswer(webhook, status) => {
+            (of_webhook(webhook), Some(status), headers(webhook.responses.get(status)?))
+        }
     };
     let mut example = Example { route, status: status.map(str::to_owned), ..Example::default() };
     for (name, source) in parameters.into_iter().filter(|(_, it)| is_required(it)) {
         example.parameters.push(parameter(name, source, sample(api, carrier.direction(), source)?));
     }
     Some(example)
+}
+
+fn with_its_name(parameter: &Value) -> (&str, &Value) {
+    (text_of(&parameter["name"]), parameter)
+}
+
+fn headers(answer: &Value) -> Vec<(&str, &Value)> {
+    members(&answer["headers"]).map(|(name, header)| (name.as_str(), header)).collect()
 }
 
 /// A value that a parameter, header or media type allows.

@@ -48,12 +48,14 @@ impl Diff<'_> {
             return;
         }
         for (before, after) in list(old).flat_map(|it| list(new).map(move |other| (it, other))) {
-            if before["url"] == after["url"] {
-                self.extensions(
-                    &format!("The server `{}`", text_of(&before["url"])),
-                    before,
-                    after,
-                );
+            if before["url"] != after["url"] {
+                continue;
+            }
+            let label = format!("The server `{}`", text_of(&before["url"]));
+            self.extensions(&label, before, after);
+            for (name, variable) in members(&before["variables"]) {
+                let label = format!("{label}, in its variable `{name}`");
+                self.extensions(&label, variable, &after["variables"][name]);
             }
         }
         let gone = |url: &str| {

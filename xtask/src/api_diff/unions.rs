@@ -20,7 +20,7 @@ const LIKENESSES: [Likeness; 4] = [
     |(one, old), (other, new)| without_prose(one.target(old)) == without_prose(other.target(new)),
     |(_, old), (_, new)| named(old).is_some() && named(old) == named(new),
     |(one, old), (other, new)| {
-        let is_untagged = old.get("$tags").is_none();
+        let is_untagged = texts(&old["$tags"]).count() == 0;
         is_untagged && kind(one.target(old)) == kind(other.target(new))
     },
 ];
@@ -125,18 +125,21 @@ impl<'a> Diff<'a> {
     fn way_of_choosing(&mut self, place: &Subject, old: &Value, new: &Value) {
         let [sent, taken] = place.direction().order(old, new);
         let is_sent = place.direction() == Direction::Sent;
-        let as_a_whole = || is_sent.then(|| Demand::new(sent, place.taken(taken)));
+        let as_a_whole = |matters: bool| matters.then(|| Demand::new(sent, place.taken(taken)));
         let [before, after] = [old, new].map(|union| union["discriminator"].get("propertyName"));
         if before != after {
             // A deployed program goes by the old one, whatever else it could read.
-            let old_tag = before.map(|tag| Demand::new(sent, json!({ "required": [tag] })));
-            let demand = as_a_whole().or(old_tag);
+            let demand = as_a_whole(is_sent || before.is_some());
             self.change(&place.key("discriminator"), &transition(before, after), demand.as_slice());
         }
+        let label = place.key("discriminator").label;
+        self.extensions(&label, &old["discriminator"], &new["discriminator"]);
         match (old.get("oneOf").is_some(), new.get("oneOf").is_some()) {
-            (false, true) => {
-                self.change(place, "changes from `anyOf` to `oneOf`", as_a_whole().as_slice())
-            }
+            (false, true) => self.change(
+                place,
+                "changes from `anyOf` to `oneOf`",
+                as_a_whole(is_sent).as_slice(),
+            ),
             (true, false) => self.change(place, "changes from `oneOf` to `anyOf`", &[]),
             _ => {}
         }

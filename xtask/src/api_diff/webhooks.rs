@@ -1,18 +1,20 @@
 //! Rules for webhooks and callbacks, which run the other way: the API sends, and programs answer.
-//!
-//! Only a payload is generated, and has a normal form. The other parts are compared as written.
 
-use serde_json::{Value, json};
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
 
 use super::answers::is_in_range;
-use super::differences::zip;
+use super::message::Direction;
 use super::operations::{is_required, need};
+use super::parameters::IS_UNKNOWN;
 use super::renames::Matching;
 use super::samples::{Carrier, Part, failure};
 use super::schemas::types_of;
 use super::security::ways;
-use super::{Diff, Finding, parameters};
-use crate::spec::{Api, Webhook, list, members, overlaid, text_of, without};
+use super::subject::Subject;
+use super::{Diff, Finding};
+use crate::spec::{Webhook, members, text_of};
 
 impl<'a> Diff<'a> {
     pub(super) fn webhooks(&mut self) {
@@ -64,93 +66,101 @@ impl<'a> Diff<'a> {
         }
         self.leftovers(&payload, &old.body, &new.body, &["content", "required"]);
 
-        self.webhook_parameters(old, new);
+        let parameters = [old, new].map(|webhook| {
+            by_label(webhook.parameters.iter().map(|it| (text_of(&it["name"]), it)))
+        });
+        self.plain_values(&format!("the {}", old.label()), carrier, parameters);
         self.webhook_answers(old, new);
-        let [before, after] = [old, new].map(|it| ways(&it.source["security"]));
-        self.ways_in(&label, carrier, [&before, &after], &after);
+
+        // Specs differ on whether the API's `security` is its webhooks' too. One that opts out says so.
+        if old.source.get("security").or(new.source.get("security")).is_some() {
+            let [before, after] = [(self.old, old), (self.new, new)].map(|(api, webhook)| {
+                ways(webhook.source.get("security").unwrap_or(&api.document.root["security"]))
+            });
+            self.ways_in(&label, carrier, [&before, &after], &after);
+        }
         let handled = ["requestBody", "parameters", "responses", "security", "operationId"];
         self.leftovers(&label, &old.source, &new.source, &handled);
-        self.unread(
-            &label,
-            [&old.findings.problems, &new.findings.problems],
-            [&old.source, &new.source],
-        );
+        let problems = [old, new].map(|it| [&it.findings.problems[..], &it.unread].concat());
+        self.unread(&label, [&problems[0], &problems[1]], [&old.source, &new.source]);
     }
 
-    fn webhook_parameters(&mut self, old: &Webhook, new: &Webhook) {
-        let [before, after] = [(self.old, old), (self.new, new)].map(|(api, webhook)| -> Value {
-            let all = list(&webhook.source["parameters"]).map(|it| as_written(api, it));
-            let name = |it: &Value| match text_of(&it["in"]) {
-                "header" => format!("header parameter `{}`", text_of(&it["name"]).to_lowercase()),
-                place => format!("{place} parameter `{}`", text_of(&it["name"])),
+    fn webhook_answers(&mut self, old: &'a Webhook, new: &'a Webhook) {
+        let name = |status: &str| format!("{status} answer to the {}", old.label());
+        for (status, before) in &old.responses {
+            let label = format!("The {}", name(status));
+            let carrier = Carrier::WebhookAnswer(old, status);
+            let range = new.responses.iter().find(|(range, _)| is_in_range(status, range));
+            let Some(after) = new.responses.get(status).or(range.map(|(_, answer)| answer)) else {
+                let reason = "The new spec does not say what such an answer means.";
+                let finding = failure(self.old, carrier, None, reason);
+                self.record(format!("{label} is removed"), finding, &[]);
+                continue;
             };
-            all.map(|it| (name(&it), it)).collect()
-        });
-        let carrier = Carrier::Webhook(new);
-        for (name, before, after) in zip(&before, &after) {
-            let label = format!("The {name} of the {}", old.label());
-            let is_missed = before.is_some_and(is_required) && !after.is_some_and(is_required);
-            let reason =
-                "The new spec allows this, and the old one promised a parameter that it lacks.";
-            let finding =
-                if is_missed { failure(self.new, carrier, None, reason) } else { Finding::Safe };
-            let (Some(before), Some(after)) = (before, after) else {
+            self.body(&label, carrier, [before, after], &[]);
+            let headers = [before, after].map(|answer| {
+                by_label(members(&answer["headers"]).map(|(name, it)| (name.as_str(), it)))
+            });
+            self.plain_values(&format!("the {}", name(status)), carrier, headers);
+            self.leftovers(&label, before, after, &["content", "headers"]);
+        }
+        for status in new.responses.keys().filter(|it| !old.responses.contains_key(*it)) {
+            self.record(format!("The {} is added", name(status)), Finding::Safe, &[]);
+        }
+        let label = format!("The answers to the {}", old.label());
+        self.extensions(&label, &old.source["responses"], &new.source["responses"]);
+    }
+
+    /// The parameters of a webhook, or the headers of an answer to it. `carrier` is the sender's.
+    fn plain_values(
+        &mut self,
+        owner: &str,
+        carrier: Carrier<'a>,
+        [old, new]: [PlainValues<'a>; 2],
+    ) {
+        let direction = carrier.direction();
+        let [sender, _] = direction.order(self.old, self.new);
+        for key in BTreeSet::from_iter(old.keys().chain(new.keys())) {
+            let label = format!("The {key} of {owner}");
+            let [before, after] = [&old, &new].map(|all| all.get(key).copied());
+            let [sent, taken] = direction.order(before, after);
+            let [is_always_sent, is_needed] =
+                [sent, taken].map(|it| it.is_some_and(|(_, it)| is_required(it)));
+            let finding = match (sent, taken) {
+                _ if is_needed && !is_always_sent => {
+                    failure(sender, carrier, None, &format!("The receiver misses the {key}."))
+                }
+                (Some((name, value)), None) if direction == Direction::Sent => {
+                    let part = Part::Parameter(name, value);
+                    failure(sender, carrier, Some((part, value)), IS_UNKNOWN)
+                }
+                _ => Finding::Safe,
+            };
+            let (Some((_, before)), Some((_, after)), Some((name, sent))) = (before, after, sent)
+            else {
                 let what = if after.is_some() { "added" } else { "removed" };
                 self.record(format!("{label} is {what}"), finding, &[]);
                 continue;
             };
-            if is_required(before) != is_required(after) {
+            if is_always_sent != is_needed {
                 self.record(format!("{label} becomes {}", need(after)), finding, &[]);
             }
-            self.leftovers(&label, before, after, &["name", "required"]);
-            self.check_the_whole(
-                &label,
-                &self.message(carrier, parameters::part(after), [before, after]),
-                false,
-            );
-        }
-    }
-
-    fn webhook_answers(&mut self, old: &Webhook, new: &Webhook) {
-        for (status, before, after) in zip(&old.source["responses"], &new.source["responses"]) {
-            let label = format!("The {status} answer to the {}", old.label());
-            let carrier = Carrier::WebhookAnswer(old, status);
-            let Some(before) = before else {
-                self.record(format!("{label} is added"), Finding::Safe, &[]);
-                continue;
-            };
-            let range =
-                members(&new.source["responses"]).find(|(range, _)| is_in_range(status, range));
-            let Some(after) = after.or(range.map(|(_, answer)| answer)) else {
-                let reason = "The new spec does not say what such an answer means.";
-                self.record(
-                    format!("{label} is removed"),
-                    failure(self.old, carrier, None, reason),
-                    &[],
-                );
-                continue;
-            };
-            let (before, after) = (as_written(self.old, before), as_written(self.new, after));
-            self.leftovers(&label, &before, &after, &["content"]);
-            for (media, before, after) in zip(&before["content"], &after["content"]) {
-                let Some((before, after)) = before.zip(after) else {
-                    let what = if after.is_some() { "may now be" } else { "may no longer be" };
-                    self.record(format!("{label} {what} {media}"), Finding::NO_RULE, &[]);
-                    continue;
-                };
-                let entries = [as_written(self.old, before), as_written(self.new, after)];
-                self.check_the_whole(
-                    &label,
-                    &self.message(carrier, Part::Body(media), entries.each_ref()),
-                    false,
-                );
-            }
+            self.leftovers(&label, before, after, &["name", "required", "schema"]);
+            let message = self.message(carrier, Part::Parameter(name, sent), [before, after]);
+            let is_optional = !is_always_sent && !is_needed;
+            self.compare_message(&Subject { is_optional, ..Subject::of(&label, message, &[]) });
         }
     }
 }
 
-/// A part with its `$ref` followed. Its schema is `$written`, and it has none in normal form.
-fn as_written(api: &Api, part: &Value) -> Value {
-    let part = api.document.resolve(part).unwrap_or(part);
-    overlaid(&without(part, &["schema"]), &json!({ "$written": part["schema"] }))
+/// Parameters or headers, each with its name, by words such as "query parameter `id`".
+type PlainValues<'a> = BTreeMap<String, (&'a str, &'a Value)>;
+
+/// Of two that are the same on the wire, the later holds.
+fn by_label<'a>(all: impl Iterator<Item = (&'a str, &'a Value)>) -> PlainValues<'a> {
+    let label = |name: &str, value: &Value| match value["in"].as_str() {
+        None | Some("header") => format!("header `{}`", name.to_lowercase()),
+        Some(place) => format!("{place} parameter `{name}`"),
+    };
+    all.map(|(name, value)| (label(name, value), (name, value))).collect()
 }

@@ -52,7 +52,7 @@ impl<'a> Diff<'a> {
     }
 
     /// `has_rows` if the rules have found changes in it, all of them safe.
-    pub(super) fn check_the_whole(&mut self, label: &str, message: &Message, has_rows: bool) {
+    fn check_the_whole(&mut self, label: &str, message: &Message, has_rows: bool) {
         let [one, other] = [message.sender, message.receiver].map(|side| {
             (&side.entry["$written"], side.api.document.targets(&side.entry["$written"]))
         });
@@ -84,11 +84,10 @@ impl<'a> Diff<'a> {
         if values::covers(taken, allowed) {
             return Finding::Safe;
         }
-        let search = match (message.sender.entry.get("schema"), message.direction) {
-            (Some(schema), Direction::Sent) => {
-                values::lost(&[&message.sent(schema), allowed], taken)
-            }
-            (Some(schema), Direction::Received) if is_lenient => {
+        let schema = &message.sender.entry["schema"];
+        let search = match message.direction {
+            Direction::Sent => values::lost(&[&message.sent(schema), allowed], taken),
+            Direction::Received if is_lenient => {
                 let sender =
                     Translator { without: &self.memory.unrecognized, ..message.of_sender() };
                 let read = message
@@ -96,7 +95,7 @@ impl<'a> Diff<'a> {
                     .written(&message.receiver.entry["$written"], Stance::Readable);
                 values::lost(&[&sender.normal(schema, Stance::Sent), allowed], &read)
             }
-            _ => values::lost(&[allowed], taken),
+            Direction::Received => values::lost(&[allowed], taken),
         };
         let Search::Candidates(values) = search else { return Finding::Safe };
         message.prove(values, false).map_or(Finding::Undecided(NO_EXAMPLE), Finding::Fails)

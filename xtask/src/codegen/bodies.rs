@@ -47,7 +47,7 @@ pub(super) fn write(operation: &Operation) -> Option<TokenStream> {
 }
 
 fn encodings(body: Body) -> TokenStream {
-    let encodings = members(&body.entry["encoding"]).map(|(name, encoding)| {
+    let encodings = members(&body.entry["$encoding"]).map(|(name, encoding)| {
         if let Some(media) = encoding["contentType"].as_str() {
             let is_json = is_json(media);
             return quote!(binding::Encoding::Typed { name: #name, media: #media, is_json: #is_json });

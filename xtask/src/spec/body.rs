@@ -16,7 +16,7 @@ const MAX_UNION_DEPTH: usize = 3;
 pub(crate) struct Body<'a> {
     pub(crate) media: &'a str,
     pub(crate) format: Format,
-    /// The media type object: the schema, examples and encoding.
+    /// The media type object. A form's has `$encoding` too: how the SDK writes its fields.
     pub(crate) entry: &'a Value,
 }
 
@@ -137,7 +137,7 @@ pub(super) fn read(
         let form = normalizer.composer.expand(&body.entry["$written"]).unwrap_or_default();
         let encodings =
             encoding::read(keys.take("encoding"), &form, normalizer, &mut keys.findings);
-        content[body.media]["encoding"] = encodings;
+        content[body.media]["$encoding"] = encodings;
     }
     keys.note("encoding", "has no effect: the SDK writes no form here");
     findings.add(body.media, keys.finish());

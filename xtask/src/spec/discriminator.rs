@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::compose::Composer;
-use super::json::{members, overlaid, text_of, texts};
+use super::json::{members, overlaid, text_of, texts, without};
 use super::schema::{alternatives, union_key};
 use super::subtypes::{inherited_discriminator, mapped_reference};
 
@@ -34,8 +34,8 @@ impl Composer<'_> {
             |tag: &str| alternatives(&schema).any(|it| texts(&it["$tags"]).any(|it| it == tag));
         let strays = members(mapping).filter(|(tag, target)| !is_listed(target) && !is_own(tag));
         let strays: Vec<_> = strays.map(|(tag, _)| tag.clone()).collect();
-        let (tagged, property) = (tagged.collect(), property.clone());
-        (schema[key], schema["discriminator"]) = (tagged, json!({ "propertyName": property }));
+        let discriminator = without(&schema["discriminator"], &["mapping"]);
+        (schema[key], schema["discriminator"]) = (tagged.collect(), discriminator);
         if !strays.is_empty() {
             // A stray may be meant for one of these, which would then be sent with the wrong tag.
             let is_mapped = |it: &Value| texts(&it["$tags"]).any(|tag| mapping.get(tag).is_some());

@@ -179,6 +179,8 @@ impl Api {
         let mut findings = keys.finish();
         blame(&spelling, &mut operations, &mut findings);
 
+        normalizer.define_pending();
+        webhooks.iter_mut().for_each(|it| it.read_parameters_and_answers(&mut normalizer));
         let schemas = normalizer.finish();
         let document = Arc::new(document);
         Self { operations, schemas, webhooks, base_url, usual_credentials, document, findings }

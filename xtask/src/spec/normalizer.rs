@@ -103,7 +103,7 @@ impl<'a> Normalizer<'a> {
         self.schemas
     }
 
-    fn define_pending(&mut self) {
+    pub(super) fn define_pending(&mut self) {
         while let Some((name, schema)) = self.pending.pop() {
             let contents = self.contents(&without(&schema, &OF_THE_USE), &name);
             self.schemas.insert(name, contents);

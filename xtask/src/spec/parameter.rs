@@ -48,7 +48,7 @@ pub(super) fn read(
             .push("`nullable` is not generated: the parameter has a value, or is left out".into());
     }
     findings.add(format!("parameter {name:?}"), keys.finish());
-    Ok(overlaid(&without(source, &["content"]), &normal))
+    Ok(overlaid(source, &normal))
 }
 
 pub(super) fn read_header(
@@ -75,7 +75,7 @@ pub(super) fn read_header(
     keys.take("x-rust-name");
     keys.note("allowReserved", "has no effect outside a query");
     findings.add(format!("header `{name}`"), keys.finish());
-    Ok(overlaid(&without(source, &["content"]), &normal))
+    Ok(overlaid(source, &normal))
 }
 
 /// Takes the `schema` and its style, or else the `content`.
@@ -101,6 +101,7 @@ fn read_value(
     keys.note("style", "has no effect beside `content`");
     keys.note("explode", "has no effect beside `content`");
 
+    let content = json!({ *media: without(entry, &["schema"]) });
     let mut entry = Keys::of(Kind::MediaType, entry);
     let source = entry.take("schema");
     let (mut schema, mut style) = (normalizer.schema(source, type_name), "json");
@@ -114,7 +115,7 @@ fn read_value(
     }
     entry.note("encoding", "has no effect: the SDK writes no form here");
     keys.findings.add(media, entry.finish());
-    json!({ "schema": schema, "$written": source, "style": style, "explode": false })
+    json!({ "schema": schema, "$written": source, "style": style, "explode": false, "content": content })
 }
 
 /// Takes `style` and `explode`. The first of `styles` is the default.

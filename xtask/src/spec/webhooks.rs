@@ -1,12 +1,16 @@
 //! What the API sends to its users, by `webhooks` and `callbacks`. The SDK has no server, so only
 //! the payloads are generated.
 
+use std::collections::BTreeMap;
+
+use anyhow::Result;
 use serde_json::{Value, json};
 
 use super::body::{self, Body, Way};
-use super::json::{list, members, overlaid};
+use super::json::{list, members, overlaid, without};
 use super::keys::{Findings, Keys};
 use super::normalizer::Normalizer;
+use super::parameter;
 use super::vocabulary::{Kind, METHODS};
 
 #[derive(Clone, Debug, Default)]
@@ -16,11 +20,16 @@ pub(crate) struct Webhook {
     pub(crate) callback: Option<(String, String)>,
     /// In upper case. It is empty in an entry that only holds findings.
     pub(crate) method: String,
-    /// Its operation object as written, with its path item's parameters before its own.
+    /// Its operation object as written, with all that its path item and its callback say of it.
     pub(crate) source: Value,
     /// Its `requestBody`, in normal form.
     pub(crate) body: Value,
     pub(crate) findings: Findings,
+    /// In normal form, as `responses` are. Neither is generated, but both are reviewed.
+    pub(crate) parameters: Vec<Value>,
+    pub(crate) responses: BTreeMap<String, Value>,
+    /// The problems of those two. They stop no generation.
+    pub(crate) unread: Vec<String>,
 }
 
 impl Webhook {
@@ -36,9 +45,25 @@ impl Webhook {
     pub(crate) fn payload(&self) -> Option<&Value> {
         Body::of_answer(&self.body)?.typed()
     }
+
+    /// Call it after all that is generated has been read, so that its types take no other's name.
+    pub(super) fn read_parameters_and_answers(&mut self, normalizer: &mut Normalizer) {
+        let mut findings = Findings::default();
+        for source in list(&self.source["parameters"]) {
+            let parameter = parameter::read(source, &self.name, normalizer, &mut findings);
+            self.parameters.extend(findings.ok(parameter));
+        }
+        let answers = members(&self.source["responses"]);
+        for (status, source) in answers.filter(|(status, _)| !status.starts_with("x-")) {
+            let name = format!("{} answer{status}", self.name);
+            let answer = read_answer(source, &name, normalizer, &mut findings);
+            self.responses.extend(findings.ok(answer).map(|answer| (status.clone(), answer)));
+        }
+        self.unread = findings.problems;
+    }
 }
 
-/// One for each method of a path item. `blank` has only the names.
+/// One for each method of a path item. `blank` has only the names, and what its callback says.
 pub(super) fn read(blank: &Webhook, item: &Value, normalizer: &mut Normalizer) -> Vec<Webhook> {
     let name = match &blank.callback {
         Some((owner, _)) => format!("{owner} {}", blank.name),
@@ -46,7 +71,7 @@ pub(super) fn read(blank: &Webhook, item: &Value, normalizer: &mut Normalizer) -
     };
     let (document, mut findings) = (normalizer.document, Findings::default());
     let item = findings.ok(document.resolve(item)).unwrap_or(&Value::Null);
-    let shared = &item["parameters"];
+    let shared = overlaid(&blank.source, &without(item, &METHODS));
     let mut item = Keys::of(Kind::PathItem, item);
     let mut webhooks = Vec::new();
     for method in METHODS {
@@ -59,10 +84,11 @@ pub(super) fn read(blank: &Webhook, item: &Value, normalizer: &mut Normalizer) -
         for key in ["operationId", "parameters", "responses", "security", "servers", "callbacks"] {
             keys.note(key, ONLY_THE_PAYLOAD);
         }
-        let parameters = Vec::from_iter(list(shared).chain(list(&source["parameters"])));
+        let parameters =
+            Vec::from_iter(list(&shared["parameters"]).chain(list(&source["parameters"])));
         webhooks.push(Webhook {
             method: method.to_uppercase(),
-            source: overlaid(source, &json!({ "parameters": parameters })),
+            source: overlaid(&overlaid(&shared, source), &json!({ "parameters": parameters })),
             body: body.unwrap_or_default(),
             findings: keys.finish(),
             ..blank.clone()
@@ -92,6 +118,22 @@ fn read_body(
     overlaid(request, &json!({ "content": content }))
 }
 
+/// Programs send it, so its body is like that of a request.
+fn read_answer(
+    source: &Value,
+    name: &str,
+    normalizer: &mut Normalizer,
+    findings: &mut Findings,
+) -> Result<Value> {
+    let source = normalizer.document.resolve(source)?;
+    let content = body::read(&source["content"], name, Way::Sent, normalizer, findings);
+    let mut headers = json!({});
+    for (header, source) in members(&source["headers"]) {
+        headers[header] = parameter::read_header(header, source, name, normalizer, findings)?;
+    }
+    Ok(overlaid(source, &json!({ "content": content, "headers": headers, "required": true })))
+}
+
 pub(super) fn read_callbacks(
     callbacks: &Value,
     owner: &str,
@@ -99,14 +141,17 @@ pub(super) fn read_callbacks(
 ) -> Vec<Webhook> {
     let mut webhooks = Vec::new();
     for (name, callback) in members(callbacks) {
+        let mut findings = Findings::default();
+        let callback = findings.ok(normalizer.document.resolve(callback)).unwrap_or(&Value::Null);
+        let (extensions, items): (Vec<_>, Vec<_>) =
+            members(callback).partition(|(key, _)| key.starts_with("x-"));
         let at = |url: &str| Webhook {
             name: name.clone(),
             callback: Some((owner.to_owned(), url.to_owned())),
+            source: extensions.iter().map(|(key, value)| (*key, (*value).clone())).collect(),
             ..Webhook::default()
         };
-        let mut findings = Findings::default();
-        let callback = findings.ok(normalizer.document.resolve(callback)).unwrap_or(&Value::Null);
-        for (url, item) in members(callback).filter(|(url, _)| !url.starts_with("x-")) {
+        for (url, item) in items {
             webhooks.extend(read(&at(url), item, normalizer));
         }
         webhooks.push(Webhook { findings, ..at("") });

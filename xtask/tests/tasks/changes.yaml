@@ -95,6 +95,7 @@
 - { says: "b` is removed", breaks: both, shows: '"b":"a"', at: /components/schemas/RenderRequest/properties, from: { to: { properties: { a: *text, b: *text } } }, patch: { to: { properties: null, anyOf: [{ properties: { a: *text } }, *text] } } }
 - { says: "`maxLength` changes from `64` to `8`", breaks: deployed, at: /components/schemas/RenderRequest/properties, from: { to: { oneOf: [{ properties: { a: { type: string, maxLength: 64 } } }, { properties: { b: *text } }] } }, rename: ['"maxLength":64', '"maxLength":8'] }
 - { says: "has a tag for `User` that changes", breaks: deployed, at: /components/schemas/Me/properties, from: { by: { oneOf: [{ $ref: '#/components/schemas/User' }, { $ref: '#/components/schemas/Organization' }], discriminator: { propertyName: kind, mapping: { a: User, b: Organization, c: Organization } } } }, patch: { by: { discriminator: { mapping: { c: User } } } } }
+- { says: "`discriminator` changes from `kind` to `sort`", breaks: deployed, shows: '"sort":"Card"', at: /components/schemas, from: { Card: &both { required: [kind, sort], properties: { kind: *text, sort: *text } }, Cash: *both, User: { properties: { pay: { oneOf: [{ $ref: '#/components/schemas/Card' }, { $ref: '#/components/schemas/Cash' }], discriminator: { propertyName: kind } } } } }, rename: ['"propertyName":"kind"', '"propertyName":"sort"'] }
 - { says: "The request of `render` is narrower as a whole", breaks: deployed, shows: '"to":"aaaaa"', at: /components/schemas/RenderRequest/properties, from: { to: { oneOf: [{ type: string, maxLength: 4 }, &long { type: string, minLength: 5 }] } }, patch: { to: { oneOf: [{ type: string, maxLength: 6 }, *long] } } }
 - { says: "The answer of `get_me` is wider as a whole", breaks: deployed, at: /components/schemas/Organization, patch: { type: null } }
 - { says: "gains the alternative `Organization`", breaks: nobody, at: /components/schemas/RenderRequest/properties, from: &one { to: { oneOf: [*text, &user { $ref: '#/components/schemas/User' }] } }, patch: &two { to: { oneOf: [*text, *user, { $ref: '#/components/schemas/Organization' }] } } }
@@ -149,6 +150,14 @@
 - { says: "`maxLength` changes from `9` to `5`", breaks: nobody, at: '', from: *paid, rename: ['"maxLength":9', '"maxLength":5'] }
 - { says: "`signature` of the webhook `paid` is removed", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { parameters: [] } } } } }
 - { says: "The 200 answer to the webhook `paid` is removed", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { responses: { '200': null, '204': { description: '' } } } } } } }
+- { says: "`retry` of the webhook `paid`: `default` changes", breaks: deployed, at: '', from: { webhooks: { paid: { post: { parameters: [{ name: retry, in: query, schema: { type: string, default: never } }] } } } }, rename: ['"default":"never"', '"default":"soon"'] }
+- { says: "`Receipt.state` becomes required", breaks: deployed, shows: "200, in answer to POST webhook `paid`", at: '', from: &receipt { webhooks: { paid: { post: { responses: { '200': { description: '', content: { application/json: { schema: { $ref: '#/components/schemas/Receipt' } } } } } } } }, components: { schemas: { Receipt: { properties: { state: *text } } } } }, patch: { components: { schemas: { Receipt: { required: [state] } } } } }
+- { says: "`Receipt.note` is added, optional", breaks: nobody, at: '', from: *receipt, patch: { components: { schemas: { Receipt: { properties: { note: *text } } } } } }
+- { says: "webhook `paid` changes from nothing to application/json", breaks: deployed, at: '', from: *paid, patch: *receipt }
+- { says: "`x-seen` of the 200 answer to the webhook `paid` is added", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { responses: { '200': { headers: { X-Seen: { required: true, schema: *text } } } } } } } } }
+# The parameter's type asks for the name that the other webhook's payload has.
+- { says: "`late_payload` of the webhook `paid` is added", breaks: nobody, at: '', from: { webhooks: { paid: { post: {} }, paid_late: { post: { requestBody: { content: { application/json: { schema: { properties: { id: *text } } } } } } } } }, patch: { webhooks: { paid: { post: { parameters: [{ name: late_payload, in: query, schema: { enum: [a] } }] } } } } }
+- { says: "The webhook `paid` takes no key", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { security: [] } } } } }
 
 # Enums
 - { says: "`Orientation` gains the value `square`", breaks: nobody, at: /components/schemas/Orientation, patch: { enum: [square, portrait, landscape] } }
@@ -174,4 +183,5 @@
 - { says: "moves its default server", breaks: by hand, at: '', patch: { servers: [{ url: 'https://api.example' }, { url: 'https://api.poli.page' }] } }
 - { says: "`x-billing` is set", breaks: by hand, at: /paths/~1v1~1me/get, patch: { x-billing: true } }
 - { says: "The path `/v1/me`: `x-rate` is set to `5`", breaks: by hand, at: /paths/~1v1~1me, patch: { x-rate: 5 } }
+- { says: "`encoding` changes", breaks: by hand, at: /paths, from: { /v1/logo: { put: { operationId: set_logo, requestBody: { content: { multipart/form-data: { schema: { properties: { file: { type: string, format: binary } } }, encoding: { file: { contentType: 'image/png, image/gif' } } } } }, responses: { '204': { description: '' } } } } }, rename: [', image/gif', ''] }
 - { says: "gains `code`, which hides `error`", breaks: by hand, at: /components/schemas/ErrorBody/properties, patch: { code: *text } }

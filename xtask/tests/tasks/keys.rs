@@ -17,7 +17,7 @@ fn outcome(spec: &Value) -> (String, String) {
     (rust.map(|(_, text)| text).collect(), trial.to_string())
 }
 
-fn cases() -> Value {
+pub(crate) fn cases() -> Value {
     serde_norway::from_str(include_str!("keys.yaml")).unwrap()
 }
 

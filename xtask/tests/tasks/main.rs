@@ -14,3 +14,4 @@ mod released;
 mod soundness;
 mod source_verdicts;
 mod support;
+mod wording;
