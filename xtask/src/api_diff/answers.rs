@@ -1,15 +1,17 @@
 //! Rules for statuses, and for the headers and links of answers.
 
+use std::collections::BTreeMap;
+
 use serde_json::Value;
 
 use super::message::OLD_NAME;
-use super::operations::{is_required, need, pair};
+use super::operations::{need, pair};
 use super::renames::Matching;
 use super::samples::{Carrier, Part, failure};
 use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
-use crate::spec::{Api, Body, Operation, members, without, without_prose};
+use crate::spec::{Api, Body, Operation, is_required, is_success, members, without, without_prose};
 
 /// An answer, with its status as the spec writes it.
 type Answer<'a> = (&'a String, &'a Value);
@@ -180,17 +182,18 @@ impl<'a> Diff<'a> {
     }
 }
 
-fn is_success(status: &str) -> bool {
-    status.starts_with('2')
-}
-
 /// The answer that stands for a status which an operation does not list: its range, or `default`.
 fn covering<'a>(operation: &'a Operation, status: &str) -> Option<Answer<'a>> {
-    let range = operation.responses.iter().find(|(range, _)| is_in_range(status, range));
+    let range = range_of(&operation.responses, status);
     range.or(operation.responses.get_key_value("default").filter(|_| !is_success(status)))
 }
 
-/// As 404 is in `4XX`.
-pub(super) fn is_in_range(status: &str, range: &str) -> bool {
-    range.get(..1) == status.get(..1) && range.to_uppercase().ends_with("XX")
+/// The answer for the range that a status is in, as 404 is in `4XX`.
+pub(super) fn range_of<'a>(
+    answers: &'a BTreeMap<String, Value>,
+    status: &str,
+) -> Option<Answer<'a>> {
+    answers.iter().find(|(range, _)| {
+        range.get(..1) == status.get(..1) && range.to_uppercase().ends_with("XX")
+    })
 }

@@ -4,12 +4,12 @@ use serde_json::Value;
 
 use super::differences::zip;
 use super::message::Direction;
-use super::operations::{is_required, need, pair};
+use super::operations::{need, pair};
 use super::samples::{Carrier, Part, failure};
 use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
-use crate::spec::{Body, Format, Operation, members};
+use crate::spec::{Body, Format, Operation, is_required, members};
 
 impl<'a> Diff<'a> {
     pub(super) fn request(&mut self, label: &str, old: &'a Operation, new: &'a Operation) {

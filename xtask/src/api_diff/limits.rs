@@ -80,18 +80,22 @@ fn limit(schema: &Value, group: &[&str]) -> Value {
     limit
 }
 
+/// A key's value in each part of an `allOf` that has it.
+fn values_of<'a>(schema: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
+    list(&schema["$also"][key]).chain(schema.get(key))
+}
+
 /// A key's value, or the list of them if several parts have it.
 fn all(schema: &Value, key: &str) -> Option<Value> {
-    let all: Vec<_> = list(&schema["$also"][key]).chain(schema.get(key)).cloned().collect();
+    let all: Vec<_> = values_of(schema, key).cloned().collect();
     if all.len() > 1 { Some(all.into()) } else { all.into_iter().next() }
 }
 
 /// The verdict on formats, as far as the validator cannot give it.
 pub(super) fn unchecked_format(place: &Subject, old: &Value, new: &Value) -> Finding {
     let [sent, taken] = place.direction().order(old, new);
-    let [sent_formats, taken_formats] = [sent, taken].map(|schema| {
-        Vec::from_iter(list(&schema["$also"]["format"]).chain(schema.get("format")).map(text_of))
-    });
+    let [sent_formats, taken_formats] =
+        [sent, taken].map(|schema| Vec::from_iter(values_of(schema, "format").map(text_of)));
     let mut new_formats = taken_formats.iter().filter(|format| !sent_formats.contains(format));
     if let Some(format) = new_formats.find(|it| !knows_format(it) && !KNOWN_FORMATS.contains(it)) {
         return Finding::fails(&format!(

@@ -6,7 +6,7 @@ use super::renames::Matching;
 use super::samples::{Carrier, failure};
 use super::{Diff, Finding, Pair, schemas};
 use crate::codegen::Origin;
-use crate::spec::Operation;
+use crate::spec::{Operation, is_required};
 
 const NO_ROUTE: &str = "The old spec allows this, and the new one has no such route.";
 
@@ -102,11 +102,6 @@ impl<'a> Diff<'a> {
 /// A part that an operation has once, in both specs.
 pub(super) fn pair(old: &Operation, new: &Operation, origin: fn(String) -> Origin) -> Pair {
     schemas::pair([&old.name, &new.name], origin)
-}
-
-/// Of a parameter, a header or a request's body.
-pub(super) fn is_required(input: &Value) -> bool {
-    input["required"] == true
 }
 
 pub(super) fn need(input: &Value) -> &'static str {

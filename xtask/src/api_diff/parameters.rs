@@ -3,13 +3,13 @@
 use serde_json::{Value, json};
 
 use super::differences::transition;
-use super::operations::{is_required, need, pair};
+use super::operations::{need, pair};
 use super::renames::Matching;
 use super::samples::{Carrier, Part, failure};
 use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
-use crate::spec::{Credentials, Operation, text_of, without, without_prose};
+use crate::spec::{Credentials, Operation, is_required, text_of, without, without_prose};
 
 pub(super) const IS_UNKNOWN: &str =
     "The old spec allows this. The new one has no such parameter, so its value may be ignored.";

@@ -3,10 +3,9 @@
 use serde_json::{Value, json};
 
 use super::message::Direction;
-use super::operations::is_required;
 use super::values::{self, Stance};
 use super::{Example, Finding, Parameter, Proof};
-use crate::spec::{Api, Body, Operation, Webhook, members, text_of};
+use crate::spec::{Api, Body, Operation, Webhook, is_required, members, text_of};
 
 /// The request or the answer that a value travels in.
 #[derive(Clone, Copy)]
@@ -106,11 +105,11 @@ fn head(api: &Api, carrier: Carrier) -> Option<Example> {
     Some(example)
 }
 
-fn with_its_name(parameter: &Value) -> (&str, &Value) {
+pub(super) fn with_its_name(parameter: &Value) -> (&str, &Value) {
     (text_of(&parameter["name"]), parameter)
 }
 
-fn headers(answer: &Value) -> Vec<(&str, &Value)> {
+pub(super) fn headers(answer: &Value) -> Vec<(&str, &Value)> {
     members(&answer["headers"]).map(|(name, header)| (name.as_str(), header)).collect()
 }
 

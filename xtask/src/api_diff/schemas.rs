@@ -22,13 +22,16 @@ const HANDLED: &str =
 impl<'a> Diff<'a> {
     /// The types that both specs have, and that the walk has not come to.
     pub(super) fn remaining_types(&mut self) {
+        if self.has_obstacles {
+            return;
+        }
         let (old, new) = (self.old, self.new);
         let on_the_wire = &old.types_on_the_wire() & &new.types_on_the_wire();
         let compared = BTreeSet::from_iter(self.compared.iter().map(|(old, ..)| old.clone()));
         for (name, before) in &old.schemas {
             let is_compared = compared.contains(name);
             let Some(after) = new.schemas.get(name).filter(|_| !is_compared) else { continue };
-            if without_prose(before) == without_prose(after) || self.has_obstacles {
+            if without_prose(before) == without_prose(after) {
                 continue;
             }
             let label = format!("`{name}`");

@@ -12,9 +12,7 @@ use crate::spec::{
 
 impl Diff<'_> {
     pub(super) fn security(&mut self, label: &str, old: &Operation, new: &Operation) {
-        let [before, after] = [(self.old, old), (self.new, new)].map(|(api, operation)| {
-            ways(operation.rest.get("security").unwrap_or(&api.document.root["security"]))
-        });
+        let [before, after] = [ways(self.old, &old.rest), ways(self.new, &new.rest)];
         // The SDK sends its key in one form. Where it can meet no way, any may be in use.
         let form_of = |way: &Value| {
             if *way == json!({}) {
@@ -108,8 +106,10 @@ impl Diff<'_> {
     }
 }
 
-/// The requirements, of which one must be met. No requirement is one that needs nothing.
-pub(super) fn ways(security: &Value) -> Vec<Value> {
+/// An operation's requirements, or else the API's. One of them must be met. No requirement is one
+/// that needs nothing.
+pub(super) fn ways(api: &Api, operation: &Value) -> Vec<Value> {
+    let security = operation.get("security").unwrap_or(&api.document.root["security"]);
     if list(security).count() == 0 { vec![json!({})] } else { list(security).cloned().collect() }
 }
 

@@ -4,17 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::answers::is_in_range;
+use super::answers::range_of;
 use super::message::Direction;
-use super::operations::{is_required, need};
+use super::operations::need;
 use super::parameters::IS_UNKNOWN;
 use super::renames::Matching;
-use super::samples::{Carrier, Part, failure};
+use super::samples::{Carrier, Part, failure, headers, with_its_name};
 use super::schemas::types_of;
 use super::security::ways;
 use super::subject::Subject;
 use super::{Diff, Finding};
-use crate::spec::{Webhook, members, text_of};
+use crate::spec::{Webhook, is_required};
 
 impl<'a> Diff<'a> {
     pub(super) fn webhooks(&mut self) {
@@ -66,17 +66,14 @@ impl<'a> Diff<'a> {
         }
         self.leftovers(&payload, &old.body, &new.body, &["content", "required"]);
 
-        let parameters = [old, new].map(|webhook| {
-            by_label(webhook.parameters.iter().map(|it| (text_of(&it["name"]), it)))
-        });
+        let parameters =
+            [old, new].map(|webhook| by_label(webhook.parameters.iter().map(with_its_name)));
         self.plain_values(&format!("the {}", old.label()), carrier, parameters);
         self.webhook_answers(old, new);
 
         // Specs differ on whether the API's `security` is its webhooks' too. One that opts out says so.
         if old.source.get("security").or(new.source.get("security")).is_some() {
-            let [before, after] = [(self.old, old), (self.new, new)].map(|(api, webhook)| {
-                ways(webhook.source.get("security").unwrap_or(&api.document.root["security"]))
-            });
+            let [before, after] = [ways(self.old, &old.source), ways(self.new, &new.source)];
             self.ways_in(&label, carrier, [&before, &after], &after);
         }
         let handled = ["requestBody", "parameters", "responses", "security", "operationId"];
@@ -90,7 +87,7 @@ impl<'a> Diff<'a> {
         for (status, before) in &old.responses {
             let label = format!("The {}", name(status));
             let carrier = Carrier::WebhookAnswer(old, status);
-            let range = new.responses.iter().find(|(range, _)| is_in_range(status, range));
+            let range = range_of(&new.responses, status);
             let Some(after) = new.responses.get(status).or(range.map(|(_, answer)| answer)) else {
                 let reason = "The new spec does not say what such an answer means.";
                 let finding = failure(self.old, carrier, None, reason);
@@ -98,9 +95,7 @@ impl<'a> Diff<'a> {
                 continue;
             };
             self.body(&label, carrier, [before, after], &[]);
-            let headers = [before, after].map(|answer| {
-                by_label(members(&answer["headers"]).map(|(name, it)| (name.as_str(), it)))
-            });
+            let headers = [before, after].map(|answer| by_label(headers(answer)));
             self.plain_values(&format!("the {}", name(status)), carrier, headers);
             self.leftovers(&label, before, after, &["content", "headers"]);
         }
@@ -157,10 +152,10 @@ impl<'a> Diff<'a> {
 type PlainValues<'a> = BTreeMap<String, (&'a str, &'a Value)>;
 
 /// Of two that are the same on the wire, the later holds.
-fn by_label<'a>(all: impl Iterator<Item = (&'a str, &'a Value)>) -> PlainValues<'a> {
+fn by_label<'a>(all: impl IntoIterator<Item = (&'a str, &'a Value)>) -> PlainValues<'a> {
     let label = |name: &str, value: &Value| match value["in"].as_str() {
         None | Some("header") => format!("header `{}`", name.to_lowercase()),
         Some(place) => format!("{place} parameter `{name}`"),
     };
-    all.map(|(name, value)| (label(name, value), (name, value))).collect()
+    all.into_iter().map(|(name, value)| (label(name, value), (name, value))).collect()
 }

@@ -11,7 +11,7 @@ use super::methods::{self, Method};
 use super::parameters::Parameter;
 use super::rust_type::{borrowed, nullable, present};
 use super::{Files, answers, bindings_around, bodies, progenitor, source};
-use crate::spec::{Api, Body, Format, Operation, members, text_of};
+use crate::spec::{Api, Body, Format, Operation, is_success, members, text_of};
 
 /// The bindings with `src/calls.rs` among them, and the plan. `api` must have been sifted.
 pub(crate) fn for_the_judge(api: &Api) -> Result<(Files, Value)> {
@@ -99,7 +99,7 @@ fn call(method: &Method, headers: &Headers) -> TokenStream {
     }
 
     let answers = operation.responses.iter().map(|(status, answer)| {
-        let source = if status.starts_with('2') { quote!(driver::success(&result)?) } else { quote!(driver::failure(&result)?) };
+        let source = if is_success(status) { quote!(driver::success(&result)?) } else { quote!(driver::failure(&result)?) };
         let headers = members(&answer["headers"]).filter_map(|(name, source)| {
             let constant = &headers.find(name, source)?.constant;
             Some(quote!((#name, driver::json(&answer.header(headers::#constant).map_err(|it| it.to_string())?)?)))
@@ -123,7 +123,7 @@ fn call(method: &Method, headers: &Headers) -> TokenStream {
 /// The expression that encodes the body of `answer` again.
 fn body_again(operation: &Operation, status: &str, body: Option<Body>) -> TokenStream {
     let Some(body) = body else { return quote!(Default::default()) };
-    if !status.starts_with('2') {
+    if !is_success(status) {
         return match body.typed().map(nullable) {
             Some(ty) => quote!(driver::json(&answer.body::<#ty>().map_err(|it| it.to_string())?)?),
             None => quote!(driver::json(&answer.raw_body())?),

@@ -11,7 +11,7 @@ use super::headers::Headers;
 use super::methods::{self, Method};
 use super::progenitor::Output;
 use super::{answers, bodies, enums, markers, source, unions};
-use crate::spec::{Api, is_enum, members, text_of, texts};
+use crate::spec::{Api, is_enum, is_required, members, text_of, texts};
 
 /// A part of the spec. The first name is that of its operation, or of its type.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -60,8 +60,11 @@ fn of_inputs(method: &Method, origins: &mut Origins) {
     let setter = |setter: &str| vec![format!("{call}::{setter}")];
     for parameter in method.required.iter().chain(&method.optional) {
         let [place, wire_name] = ["in", "name"].map(|key| text_of(&parameter.source[key]).into());
-        let is_required = parameter.source["required"] == true;
-        let paths = if is_required { argument() } else { setter(&parameter.name.to_string()) };
+        let paths = if is_required(parameter.source) {
+            argument()
+        } else {
+            setter(&parameter.name.to_string())
+        };
         origins.insert(Origin::Parameter(name.clone(), place, wire_name), paths);
     }
     if method.operation.request().is_some() {

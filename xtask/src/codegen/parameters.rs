@@ -13,7 +13,7 @@ use syn::{Ident, Type};
 
 use super::docs::{deprecation, docs};
 use super::rust_type::{lenient, present};
-use crate::spec::{Api, Names, Operation, text_of};
+use crate::spec::{Api, Names, Operation, is_required, text_of};
 
 /// The handwritten methods of `Call`, and those that traits give it.
 const CALL_METHODS: &[&str] = &[
@@ -76,7 +76,7 @@ impl Parameter<'_> {
 
 /// Those of the path in the path's order, then the query's, the headers' and the cookies', by name.
 pub(super) fn required(operation: &Operation) -> Vec<Parameter<'_>> {
-    let mut sources: Vec<_> = operation.arguments().filter(|it| it["required"] == true).collect();
+    let mut sources: Vec<_> = operation.arguments().filter(|it| is_required(it)).collect();
     sources.sort_by_key(|source| {
         let name = text_of(&source["name"]);
         let place = ["path", "query", "header"].iter().position(|place| source["in"] == *place);

@@ -6,7 +6,7 @@ use serde_json::Value;
 
 use super::keys::Keys;
 use super::vocabulary::Kind;
-use super::{Api, ERROR_CODE, Operation, members, text_of};
+use super::{Api, ERROR_CODE, Operation, is_required, members, text_of};
 
 const FROM_BODY: &str = "$response.body#/";
 
@@ -87,7 +87,7 @@ impl Api {
             "`{id}` must answer with the same schema as this operation"
         );
 
-        let required: Vec<_> = target.arguments().filter(|it| it["required"] == true).collect();
+        let required: Vec<_> = target.arguments().filter(|it| is_required(it)).collect();
         let given: Vec<_> = members(keys.take("parameters")).collect();
         let ([required], [(name, expression)]) = (&required[..], &given[..]) else {
             bail!("`{id}` must require one parameter, the result's id, and the link must give it");

@@ -6,6 +6,7 @@ use super::json::{has_any, members, text_of};
 use super::keys::{Findings, Keys};
 use super::media;
 use super::normalizer::Normalizer;
+use super::operation::is_required;
 use super::parameter::{QUERY_STYLES, read_style};
 use super::schema::union_key;
 use super::vocabulary::Kind;
@@ -59,7 +60,7 @@ pub(super) fn read(
         for (header, source) in members(keys.take("headers")) {
             let text = format!("header `{header}` is not sent: a part has no headers of its own");
             match normalizer.document.resolve(source) {
-                Ok(header) if header["required"] != true => keys.findings.notes.push(text),
+                Ok(header) if !is_required(header) => keys.findings.notes.push(text),
                 _ => keys.findings.problems.push(text),
             }
         }

@@ -59,7 +59,7 @@ pub(crate) use limits::{LOWER_BOUNDS, OTHER_LIMITS, UPPER_BOUNDS};
 pub(crate) use media::{Format, essence, is_json};
 pub(crate) use names::Names;
 use normalizer::Normalizer;
-pub(crate) use operation::Operation;
+pub(crate) use operation::{Operation, is_required, is_success};
 pub(crate) use pagination::Paging;
 pub(crate) use schema::{
     ERROR_CODE, HANDWRITTEN, alternatives, children, is_any, is_enum, is_nullable, named, required,

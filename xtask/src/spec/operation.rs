@@ -73,7 +73,7 @@ impl Operation {
 
     /// The 2xx answers, each with its status.
     pub(crate) fn successes(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.responses.iter().filter(|(status, _)| status.starts_with('2'))
+        self.responses.iter().filter(|(status, _)| is_success(status))
     }
 
     pub(crate) fn request(&self) -> Option<Body<'_>> {
@@ -81,7 +81,7 @@ impl Operation {
     }
 
     pub(crate) fn requires_body(&self) -> bool {
-        self.body.as_ref().is_some_and(|body| body["required"] == true)
+        self.body.as_ref().is_some_and(is_required)
     }
 
     /// The body that all its successes have.
@@ -103,7 +103,7 @@ impl Operation {
 
     /// The schema of each other answer that has one.
     pub(crate) fn errors(&self) -> impl Iterator<Item = &Value> {
-        let errors = self.responses.iter().filter(|(status, _)| !status.starts_with('2'));
+        let errors = self.responses.iter().filter(|(status, _)| !is_success(status));
         errors.filter_map(|(_, answer)| Body::of_answer(answer)?.typed())
     }
 
@@ -117,4 +117,14 @@ impl Operation {
         let headers = self.headers().map(|(_, header)| &header["schema"]);
         self.inputs().chain(self.outputs()).chain(self.errors()).chain(headers)
     }
+}
+
+/// Of a status as the spec writes it, such as `201` or `2XX`.
+pub(crate) fn is_success(status: &str) -> bool {
+    status.starts_with('2')
+}
+
+/// Of a parameter, a header or a request's body.
+pub(crate) fn is_required(part: &Value) -> bool {
+    part["required"] == true
 }

@@ -8,7 +8,7 @@ use super::document::Document;
 use super::json::{list, members, overlaid, text_of, without};
 use super::keys::{Findings, Keys};
 use super::normalizer::Normalizer;
-use super::operation::Operation;
+use super::operation::{Operation, is_success};
 use super::security::{self, Credentials};
 use super::vocabulary::{Kind, METHODS};
 use super::webhooks::{self, Webhook};
@@ -180,12 +180,15 @@ fn read_answer(
     let document = normalizer.document;
     let source = document.resolve(source)?;
     let mut keys = Keys::of(Kind::Response, source);
-    let (owner, is_success) = (&operation.name, status.starts_with('2'));
+    let owner = &operation.name;
     if operation.method == "HEAD" || ["204", "205", "304"].contains(&status) {
         keys.note("content", "has no effect: HTTP gives this answer no body");
     }
-    let name =
-        if is_success { format!("{owner} response") } else { format!("{owner} error{status}") };
+    let name = if is_success(status) {
+        format!("{owner} response")
+    } else {
+        format!("{owner} error{status}")
+    };
     let content =
         body::read(keys.take("content"), &name, Way::Received, normalizer, &mut keys.findings);
     if status.starts_with(['1', '3']) {
@@ -203,7 +206,7 @@ fn read_answer(
     for (link, source) in members(keys.take("links")) {
         let source = document.resolve(source)?;
         links[link] = source.clone();
-        if link == "replay" && is_success {
+        if link == "replay" && is_success(status) {
             continue;
         }
         let is_meant_as_replay = link == "replay"
