@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::differences::transition;
 use super::operations::{need, pair};
 use super::renames::Matching;
-use super::samples::{Carrier, Part, failure};
+use super::samples::{Carrier, Part, failure, with_its_name};
 use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
@@ -20,7 +20,7 @@ impl<'a> Diff<'a> {
     pub(super) fn parameters(&mut self, old: &'a Operation, new: &'a Operation) {
         let Matching { pairs, lost, gained } = Matching::of([&old.parameters, &new.parameters])
             .by(|before, after| wire_name(old, before) == wire_name(new, after))
-            .by_rust_name(|parameter| (text_of(&parameter["name"]), parameter))
+            .by_rust_name(with_its_name)
             .by_shape(|it| without_prose(&without(it, &["name", "x-rust-name", "$written"])));
         for (before, after) in pairs {
             self.parameter([old, new], before, after);

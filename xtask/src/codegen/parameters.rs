@@ -118,7 +118,7 @@ impl<'a> AllSetters<'a> {
             names: Names::snake(CALL_METHODS, "parameter"),
             list: Vec::new(),
         });
-        let optional = operation.arguments().filter(|it| it["required"] == false);
+        let optional = operation.arguments().filter(|it| !is_required(it));
         optional.map(|source| setters.add(operation, source)).collect()
     }
 

@@ -5,7 +5,7 @@ use serde_json::Value;
 
 use super::keys::Keys;
 use super::vocabulary::Kind;
-use super::{Api, Operation, is_nullable, named, text_of};
+use super::{Api, Operation, is_nullable, is_required, named, text_of};
 
 pub(crate) struct Pagination<'a> {
     /// The answer's type, and its field for the items. `None` if the answer is the list itself.
@@ -54,8 +54,7 @@ impl Api {
             _ => bail!("`items` must name a list in the answer, unless the answer is the list"),
         };
         let name = keys.take("parameter");
-        let parameter =
-            source.arguments().find(|it| it["name"] == *name && it["required"] == false);
+        let parameter = source.arguments().find(|it| it["name"] == *name && !is_required(it));
         let parameter = parameter.context("`parameter` must name an optional parameter")?;
         let first =
             parameter["schema"]["default"].as_i64().or(parameter["schema"]["minimum"].as_i64());

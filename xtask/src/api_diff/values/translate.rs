@@ -8,7 +8,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::{Map, Value, json};
 
 use super::plain_keys;
-use crate::spec::{Api, alternatives, list, members, named, overlaid, requires, texts, union_key};
+use crate::spec::{
+    Api, alternatives, list, members, named, overlaid, required, requires, texts, union_key,
+};
 
 /// Which values the translation is to allow.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -154,7 +156,7 @@ impl Run<'_> {
             }
             properties.insert(name.clone(), rules);
         }
-        let required = texts(&source["required"]).filter(|it| !context.hidden.contains(*it));
+        let required = required(source).filter(|it| !context.hidden.contains(*it));
         let required: BTreeSet<_> = required.collect();
         if !required.is_empty() {
             rules.insert("required".into(), json!(required));
