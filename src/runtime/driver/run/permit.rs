@@ -113,8 +113,9 @@ impl<'a> Run<'a> {
             }
             Verdict::Conflict => {
                 let message = format!("the key {key:?} was already used with other input");
-                Err(Error::new(ErrorKind::Conflict, message)
-                    .hint("send the same input, or use a new key"))
+                Err(Error::new(ErrorKind::Conflict, message).hint(
+                    "send the same input, or reissue the key to pay for a corrected document",
+                ))
             }
             Verdict::InDoubt { possible_documents } => {
                 self.progress = self.progress.learn(possible_documents);
