@@ -73,6 +73,19 @@ pub(crate) fn table(rows: &[(&str, String)]) -> String {
     Vec::from_iter(rows.map(|(label, value)| format!("{label:width$}  {value}"))).join("\n")
 }
 
+/// `1 line`, or `2 lines`.
+pub(crate) fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
+/// The first few of `all`, with commas between, and how many more there are.
+pub(crate) fn some_of(all: impl ExactSizeIterator<Item = String>) -> String {
+    const SHOWN: usize = 20;
+    let more = all.len().checked_sub(SHOWN).filter(|more| *more > 0);
+    let more = more.map(|more| format!("and {more} more, which --json lists"));
+    Vec::from_iter(all.take(SHOWN).chain(more)).join(", ")
+}
+
 /// Text from a file or a server must not be able to steer the terminal.
 fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")

@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use clap::Args;
 use clap::builder::{NonEmptyStringValueParser, PossibleValuesParser, TypedValueParser};
+use indexmap::IndexSet;
 use polipage::Data;
 use polipage::types::{Orientation, PageFormat, RenderRequest};
 
@@ -37,6 +38,21 @@ impl Template {
         (request.format, request.orientation, request.locale) =
             (self.page_format.clone(), self.orientation.clone(), self.locale.clone());
         request
+    }
+}
+
+/// A first key may start with `-`. These may not, or they would swallow the flags after them.
+#[derive(Args)]
+pub(crate) struct MoreKeys {
+    /// More keys. One that starts with - goes first, or after --
+    #[arg(value_name = "MORE", allow_negative_numbers = true)]
+    more: Vec<String>,
+}
+
+impl MoreKeys {
+    /// Each key once.
+    pub(crate) fn after(&self, first: &str) -> IndexSet<String> {
+        std::iter::once(first.to_owned()).chain(self.more.iter().cloned()).collect()
     }
 }
 

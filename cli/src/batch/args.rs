@@ -30,16 +30,19 @@ pub(crate) struct Args {
     /// Check the file against the ledger, and print each document. Needs no key, and sends nothing
     #[arg(long)]
     pub(super) dry_run: bool,
+    /// A dry run for a script: it prints only its summary, and exits with 1 on a conflict or a doubt
+    #[arg(long)]
+    pub(super) check: bool,
     /// Render only the first N documents, as a proof
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub(super) limit: Option<u64>,
     /// Render only the document with this key. It may be given more than once
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     pub(super) only: Vec<String>,
-    /// Fail a row that the API warns about, as for clipped text. It is paid for all the same
+    /// Fail a document that the API warns about, as for clipped text. It is paid for all the same
     #[arg(long)]
     pub(super) deny_diagnostics: bool,
-    /// How many rows to work on at once
+    /// How many documents to work on at once
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u16).range(1..=1024))]
     pub(super) concurrency: u16,
     /// The most requests to send, such as 120/min [default: learn the limit]
@@ -60,7 +63,7 @@ pub(crate) struct Args {
     /// Go on though the folder has live documents of another environment, base URL or ledger. This can pay twice
     #[arg(long)]
     pub(super) allow_switch: bool,
-    /// Render the rows that the report knows as paid and the ledger has forgotten, as after pruning. This pays again
+    /// Render the documents that the report knows as paid and the ledger has forgotten, as after pruning. This pays again
     #[arg(long)]
     pub(super) render_forgotten: bool,
     #[command(flatten)]
@@ -68,6 +71,10 @@ pub(crate) struct Args {
 }
 
 impl Args {
+    pub(super) fn sends_nothing(&self) -> bool {
+        self.dry_run || self.check
+    }
+
     pub(super) fn request(&self, row: &Row) -> Result<RenderRequest> {
         let mut request = self.template.request(Data::from_json(row.data.as_str())?);
         request.locale = row.locale.clone().or(request.locale);

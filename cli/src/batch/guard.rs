@@ -5,10 +5,12 @@ use anyhow::{Result, bail, ensure};
 use super::Args;
 use super::first_lines::FirstLines;
 use super::plan::Plan;
-use crate::paid;
+use crate::output::say;
+use crate::paid::{self, Reconciler};
 use crate::record::{Book, LedgerAt, Place};
 
-const OVERRIDE: &str = "To go on all the same, which renders every row anew, pass --allow-switch";
+const OVERRIDE: &str =
+    "To go on all the same, which renders every document anew, pass --allow-switch";
 
 /// A folder of live documents stays with its environment, base URL and ledger.
 pub(super) async fn check_place(
@@ -88,15 +90,24 @@ pub(super) fn check_names(args: &Args, plan: &mut Plan, book: &mut Book) -> Resu
     })
 }
 
-/// Whether earlier runs paid for some rows, and none of those is in `plan`.
-pub(super) fn is_of_other_keys(plan: &mut Plan, book: &mut Book) -> Result<bool> {
-    if book.first_paid.is_none() {
-        return Ok(false);
+/// A new ledger knows of no payment, so a wrong path or a colleague's own folder would pay again.
+pub(super) async fn tell_of_a_new_ledger(args: &Args, reconciler: &Reconciler) -> Result<()> {
+    if !reconciler.place.is_live() {
+        return Ok(());
     }
-    for row in plan.rows()? {
-        if book.get(&row?.key)?.is_some_and(|line| line.is_paid()) {
-            return Ok(false);
-        }
+    if let Some(entries) = reconciler.entries()
+        && !entries.list(None, 1).await?.entries.is_empty()
+    {
+        return Ok(());
     }
-    Ok(true)
+    let name = if reconciler.is_folders_own {
+        format!("in {}", args.out.display())
+    } else {
+        reconciler.place.ledger.clone()
+    };
+    say!(
+        "warning: a live run here starts a new ledger, {name}. It knows of no earlier payment, so a key that \
+         another folder has is paid for again. To share one ledger, name it with --ledger."
+    );
+    Ok(())
 }

@@ -56,12 +56,14 @@ fn read(path: &Path) -> Result<Table> {
 
 fn words(flag: &Arg, value: &Value, folder: &Path) -> Result<Vec<OsString>> {
     let (id, long) = (flag.get_id().as_str(), flag.get_long().unwrap_or_default());
+    let takes_pairs =
+        flag.get_value_names().is_some_and(|names| names.iter().any(|it| it.contains('=')));
     let texts = match value {
         Value::Boolean(is_set) if !flag.get_action().takes_values() => {
             return Ok(Vec::from_iter(is_set.then(|| format!("--{long}").into())));
         }
         Value::Array(values) => values.iter().map(text).collect::<Result<_>>()?,
-        Value::Table(fields) if id == "map" => {
+        Value::Table(fields) if takes_pairs => {
             let pairs =
                 fields.iter().map(|(column, field)| Ok(format!("{column}={}", text(field)?)));
             pairs.collect::<Result<_>>()?
@@ -73,6 +75,15 @@ fn words(flag: &Arg, value: &Value, folder: &Path) -> Result<Vec<OsString>> {
             OsString::from(if flag.is_positional() { String::new() } else { format!("--{long}=") });
         match text.strip_prefix("sqlite://").filter(|_| id == "ledger") {
             Some(file) => word.extend(["sqlite://".into(), folder.join(file).into_os_string()]),
+            // A sheet's name gets the folder too. The lookup takes its last part if there is no such file.
+            None if id == "lookup"
+                && let Some((column, source)) = text.split_once('=') =>
+            {
+                word.extend([
+                    format!("{column}=").into(),
+                    folder.join(source.trim()).into_os_string(),
+                ]);
+            }
             None if PATHS.contains(&id) && text != "-" => word.push(folder.join(text)),
             None => word.push(text),
         }

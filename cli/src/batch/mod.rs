@@ -5,6 +5,8 @@ mod dry_run;
 mod first_lines;
 mod guard;
 pub(crate) mod job_file;
+mod misread;
+mod missing;
 mod plan;
 mod progress;
 mod recorder;
@@ -27,13 +29,23 @@ use plan::Plan;
 const MAX_RETRIES: u32 = 4;
 
 pub(crate) async fn run(args: Args, output: Output) -> Result<bool> {
+    let is_check = args.check;
+    let outcome = check_and_run(args, output).await;
+    if let Some(error) = outcome.as_ref().err().filter(|_| is_check) {
+        dry_run::print_refusal(error, output);
+    }
+    outcome
+}
+
+async fn check_and_run(args: Args, output: Output) -> Result<bool> {
     let mut plan = Plan::check(&args)?;
     ensure!(!args.out.is_file(), "--out must be a directory, and {} is a file", args.out.display());
     let mut book = Book::read(&args.out)?;
     let ledger = LedgerAt::new(args.ledger.as_deref(), &args.out)?;
 
-    let client =
-        (connect::has_key() || !args.dry_run).then(|| client(&args, &ledger)).transpose()?;
+    let client = (connect::has_key() || !args.sends_nothing())
+        .then(|| client(&args, &ledger))
+        .transpose()?;
     if let Some(client) = client.as_ref().filter(|_| !args.allow_switch) {
         guard::check_place(&args, &book, &Place::of(client, &ledger), &ledger).await?;
     }
@@ -43,36 +55,33 @@ pub(crate) async fn run(args: Args, output: Output) -> Result<bool> {
     };
     let reconciler = place.map(|place| Reconciler::new(&ledger, place)).transpose()?;
     let consulted = reconciler.as_ref().and_then(Reconciler::entries);
+    misread::keep_keys(&args, &mut plan, &mut book, consulted).await?;
     if !args.reading.as_is {
         respelt::check(&args, &mut plan, consulted).await?;
         guard::check_names(&args, &mut plan, &mut book)?;
     }
     plan.select(&args, &mut book)?;
-    if guard::is_of_other_keys(&mut plan, &mut book)? {
-        say!(
-            "warning: {} has documents for other keys only. If --key is wrong, press Ctrl-C: every row will be paid for.",
-            args.out.display()
-        );
-    }
+    missing::find(&args, &mut plan, &mut book)?;
 
     if let Some(reconciler) = &reconciler {
         // That flag has always gone on without a ledger that is missing.
         let may_pay_again = args.render_forgotten || (args.allow_switch && ledger.is_missing());
         survey::check(&args, &mut plan, &mut book, reconciler, may_pay_again).await?;
+        guard::tell_of_a_new_ledger(&args, reconciler).await?;
     }
 
     match &client {
-        Some(client) if !args.dry_run => {
+        Some(client) if !args.sends_nothing() => {
             let place = Place::of(client, &ledger);
             run::Run { args: &args, client, place, output }.execute(plan, book).await
         }
         _ => {
             if reconciler.is_none() && !ledger.is_missing() {
-                say!(
-                    "warning: the ledger was not consulted: set POLI_PAGE_API_KEY, which names the environment."
-                );
+                let problem = "the ledger was not consulted: set POLI_PAGE_API_KEY, which names the environment";
+                ensure!(!args.check, problem);
+                say!("warning: {problem}.");
             }
-            dry_run::show(&args, &mut plan, &mut book, reconciler.as_ref()).await
+            dry_run::show(&args, &mut plan, &mut book, reconciler.as_ref(), output).await
         }
     }
 }

@@ -10,7 +10,7 @@ use super::Args;
 use super::first_lines::FirstLines;
 use crate::output::say;
 use crate::record::{self, Book, Line, Place, Status};
-use crate::rows::{self, Problems, Row, key};
+use crate::rows::{self, Account, Problems, Row, key};
 use crate::spool::Spool;
 
 /// The API's limit on a render, as of its version 0.10. A real run leaves it to the API, as it may change.
@@ -21,12 +21,19 @@ const REQUEST_OVERHEAD: usize = 4096;
 /// The rows wait in a file. So what runs is what was checked, even if the input is edited meanwhile.
 pub(super) struct Plan {
     rows: Spool<Row>,
+    pub(super) account: Account,
     /// For each row, whether this run takes it.
     pub(super) is_selected: Vec<bool>,
     /// For each row, what its line in the report counts for.
     pub(super) lines: Vec<LineIs>,
     /// How many of the rows that were asked for are erased, and so are not taken.
     pub(super) erased: usize,
+    /// For each row, whether a correction is about to replace its PDF.
+    pub(super) is_superseded: Vec<bool>,
+    /// Whether an earlier release would have read any key otherwise.
+    pub(super) has_former_keys: bool,
+    /// The keys that the folder has paid for, and that are not among the rows.
+    pub(super) missing: Vec<String>,
     /// Whether the folder takes names that differ in letter case for one.
     folds_names: bool,
 }
@@ -54,9 +61,13 @@ impl Plan {
         let folds_names = record::folds_names(&args.out);
         let mut plan = Self {
             rows: Spool::new()?,
+            account: Account::default(),
             is_selected: Vec::new(),
             lines: Vec::new(),
             erased: 0,
+            is_superseded: Vec::new(),
+            has_former_keys: false,
+            missing: Vec::new(),
             folds_names,
         };
         let (problems, mut keys) = (Problems::default(), Keys::default());
@@ -64,19 +75,29 @@ impl Plan {
             problems.note(keys.add(&row, args, &problems).and_then(|()| check_size(&row, args)))?;
             plan.is_selected.push(true);
             plan.lines.push(LineIs::NoNote);
+            plan.is_superseded.push(false);
+            plan.has_former_keys |= row.former_key.is_some();
             plan.rows.push(&row).map(drop)
         });
         drop(keys);
-        let read = read.and_then(|()| plan.check_names(args, &problems));
-        let is_empty = plan.is_selected.is_empty() && !problems.has_errors();
-        let fatal = read.err().or(is_empty.then(|| anyhow!("there are no rows")));
-        let warnings = problems.finish(&rows::name(&args.rows), fatal)?;
+        let read = read.and_then(|account| {
+            plan.account = account;
+            plan.check_names(args, &problems)
+        });
+        let file = rows::name(&args.rows);
+        let warnings = problems.finish(&file, read.err())?;
         warnings.iter().for_each(|warning| say!("warning: {warning}"));
+        say!("{}", plan.account.text(&file));
         Ok(plan)
     }
 
     pub(super) fn rows(&mut self) -> Result<impl Iterator<Item = Result<Row>> + Send + '_> {
         self.rows.iter()
+    }
+
+    /// `rows` are the same, in the same order, but for their keys.
+    pub(super) fn replace_rows(&mut self, rows: Spool<Row>) {
+        self.rows = rows;
     }
 
     /// Each with its place among all the rows.
@@ -130,7 +151,7 @@ impl Plan {
             self.erased += usize::from(is_erased);
         }
         if let Some(key) = unseen.first() {
-            bail!("--only: no row has the key {key:?}: --dry-run lists the keys");
+            bail!("--only: no document has the key {key:?}: --dry-run lists the keys");
         }
         Ok(())
     }
@@ -174,7 +195,7 @@ impl Keys {
 }
 
 fn check_size(row: &Row, args: &Args) -> Result<()> {
-    if args.dry_run && row.data.len() + REQUEST_OVERHEAD > MAX_REQUEST_BYTES {
+    if args.sends_nothing() && row.data.len() + REQUEST_OVERHEAD > MAX_REQUEST_BYTES {
         let bytes = serde_json::to_vec(&args.request(row)?)?.len();
         ensure!(
             bytes <= MAX_REQUEST_BYTES,

@@ -28,8 +28,9 @@ impl Progress {
     pub(super) fn new(plan: &Plan) -> Self {
         let bar = ProgressBar::new(plan.selected() as u64);
         if io::stderr().is_terminal() {
-            let style =
-                ProgressStyle::with_template("{wide_bar} {human_pos}/{human_len} rows{left}{msg}");
+            let style = ProgressStyle::with_template(
+                "{wide_bar} {human_pos}/{human_len} documents{left}{msg}",
+            );
             let left = |state: &ProgressState, text: &mut dyn Write| {
                 _ = text.write_str(&time_left(state.eta()))
             };
@@ -85,7 +86,7 @@ impl Progress {
         if self.bar.is_hidden() && self.last_line.is_none_or(|last| last.elapsed() >= LINE_EVERY) {
             let left = self.last_line.replace(Instant::now()).map(|_| time_left(self.bar.eta()));
             say!(
-                "{}/{} rows{}",
+                "{}/{} documents{}",
                 self.bar.position(),
                 self.bar.length().unwrap_or(0),
                 left.unwrap_or_default()

@@ -11,7 +11,7 @@ use polipage::{Error, ErrorKind};
 use serde::Deserialize;
 
 use crate::output::describe;
-use crate::record::{self, Journal, Line, Status};
+use crate::record::{self, Journal, Line, Status, fields};
 
 pub(super) struct Recorder {
     /// `None` once it is closed.
@@ -90,6 +90,12 @@ impl Recorder {
                 journal.erase(Line { saved_as, ..line.clone().after(settled) })
             });
             return Some((line, false, written));
+        }
+        if outcome.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict) {
+            if settled.is_paid() {
+                line.changed = fields::changed(&settled.fields, &line.fields);
+            }
+            line.error = Some(fields::conflict(&line.changed));
         }
         if line.diagnostics.is_empty() && settled.document_id == line.document_id {
             line.diagnostics.clone_from(&settled.diagnostics);

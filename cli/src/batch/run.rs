@@ -15,12 +15,12 @@ use super::plan::{LineIs, Plan};
 use super::progress::Progress;
 use super::recorder::{Recorder, Started};
 use crate::output::{self, Output, say};
-use crate::record::{self, Book, Journal, Line, Mark, Place, Status};
+use crate::record::{self, Book, Journal, Line, Mark, Place, Status, fields};
 use crate::rows::Row;
 use crate::signals;
 
 const STOPPING: &str =
-    "Stopping after the rows in flight. Ctrl-C again stops at once, and leaves them in doubt.";
+    "Stopping after the documents in flight. Ctrl-C again stops at once, and leaves them in doubt.";
 /// So many rows may be looked up or saved beside those that render.
 const OVERLAP: usize = 24;
 /// How often to look at what the batch waits for, while no row ends.
@@ -76,7 +76,7 @@ impl Run<'_> {
         let closed = keys.and_then(|keys| lock(&shared.recorder).close(keys));
         if let Ok(dropped @ 1..) = closed {
             say!(
-                "warning: rows that were not done and are not in this file, and so have left the report: {dropped}."
+                "warning: documents that were not done and are not in this file, and so have left the report: {dropped}."
             );
         }
         let trouble = std::mem::replace(&mut *lock(&shared.trouble), Ok(()));
@@ -95,7 +95,7 @@ impl Run<'_> {
 
     fn not_started(&self, row: &Row) -> Line {
         let line = Line::new(row.line, &row.key, &self.place, &self.args.template.name());
-        Line { planned_as: Some(row.file()), ..line }
+        Line { planned_as: Some(row.file()), carried: row.carried.clone(), ..line }
     }
 
     /// Gives every row a line before any is sent, so that after a kill the report shows what is left.
@@ -140,7 +140,7 @@ impl Run<'_> {
         let left = Some(row.file())
             .filter(|name| !self.args.reading.as_is && self.args.out.join(name).exists());
         let line = Line { planned_as: left.or(line.planned_as), ..line };
-        if !line.possible_pdfs(&self.args.out).is_empty() {
+        if !line.all_pdfs(&self.args.out).is_empty() {
             say!("line {}, key {:?}, was erased, so its PDF is deleted.", row.line, row.key);
             journal.erase(line)?;
         }
@@ -156,15 +156,19 @@ impl Run<'_> {
         progress: &mut Progress,
         cancel: CancellationToken,
     ) -> Option<Error> {
-        let lines = plan.lines.clone();
-        let jobs =
-            shared.stop_if_failed(plan.selected_rows())?.enumerate().map_while(
-                |(number, (index, row))| {
-                    shared.stop_if_failed(row.and_then(|row| {
-                        self.start(number, &row, lines[index], book, &shared.recorder)
-                    }))
-                },
-            );
+        let (lines, is_superseded) = (plan.lines.clone(), plan.is_superseded.clone());
+        let jobs = shared.stop_if_failed(plan.selected_rows())?.enumerate().map_while(
+            |(number, (index, row))| {
+                shared.stop_if_failed(row.and_then(|row| {
+                    if is_superseded[index]
+                        && let Some(line) = book.get(&row.key)?
+                    {
+                        line.keep_superseded(&self.args.out)?;
+                    }
+                    self.start(number, &row, lines[index], book, &shared.recorder)
+                }))
+            },
+        );
 
         let batch = self.client.batch(stream::iter(jobs)).concurrency(self.args.concurrency.into());
         // With one at a time, a user who is looking for a fault expects nothing to overlap.
@@ -206,10 +210,8 @@ impl Run<'_> {
         recorder: &Mutex<Recorder>,
     ) -> Result<Job> {
         let (request, file) = (self.args.request(row)?, row.file());
-        let (path, blank) = (
-            self.args.out.join(&file),
-            Line { locale: request.locale.clone(), ..self.not_started(row) },
-        );
+        let (path, fields) = (self.args.out.join(&file), fields::of(&row.key, &request));
+        let blank = Line { locale: request.locale.clone(), fields, ..self.not_started(row) };
         let old = book.get(&row.key)?.filter(Line::is_lasting).unwrap_or_else(|| blank.clone());
 
         let mut settled = if is == LineIs::SetAside { old.set_aside() } else { old.clone() };
@@ -229,7 +231,10 @@ impl Run<'_> {
             _ = fs::rename(saved, &path);
         }
 
-        let is_expected = is == LineIs::SetAside || old.mark == Some(Mark::Reissued);
+        let is_own_pdf = old.is_lasting()
+            && old.template == blank.template
+            && old.place().is_some_and(|place| place.is(&self.place));
+        let is_expected = is_own_pdf || is == LineIs::SetAside || old.mark == Some(Mark::Reissued);
         let would_replace = !is_expected && path.exists();
         let job = Job::new(self.args.ledger_key(&row.key), request).save_to(path);
         lock(recorder).start(

@@ -14,6 +14,7 @@ use super::plan::Plan;
 use crate::advice;
 use crate::output::{Output, describe, shell_word};
 use crate::record::{Line, REPORT, Status};
+use crate::rows::Account;
 
 #[derive(Default, Serialize)]
 pub(super) struct Summary {
@@ -30,6 +31,9 @@ pub(super) struct Summary {
     pub(super) replaced: usize,
     with_diagnostics: usize,
     possible_duplicates: usize,
+    file: Account,
+    /// The keys that the folder has paid for, and that the file lacks.
+    missing: Vec<String>,
     #[serde(skip)]
     steps: BTreeSet<Step>,
 }
@@ -53,7 +57,9 @@ enum Step {
 impl Summary {
     pub(super) fn new(plan: &Plan) -> Self {
         let (rows, erased) = (plan.selected(), plan.erased);
-        Self { rows, erased, left_out: plan.is_selected.len() - rows - erased, ..Self::default() }
+        let left_out = plan.is_selected.len() - rows - erased;
+        let (file, missing) = (plan.account.clone(), plan.missing.clone());
+        Self { rows, erased, left_out, file, missing, ..Self::default() }
     }
 
     pub(super) fn add(
@@ -91,13 +97,13 @@ impl Summary {
         let Self { rows, done, rendered, failed, in_doubt, .. } = self;
         let (not_started, report) = (rows - done - failed - in_doubt, folder.join(REPORT));
         let mut text = format!(
-            "{done} of {rows} rows done ({rendered} rendered now), {failed} failed, {in_doubt} in doubt, {not_started} not started.\nReport: {}",
+            "{done} of {rows} documents done ({rendered} rendered now), {failed} failed, {in_doubt} in doubt, {not_started} not started.\nReport: {}",
             report.display()
         );
         for (what, count) in [
-            ("Rows left out by --limit or --only", self.left_out),
-            ("Rows that were erased, and are not rendered again", self.erased),
-            ("Rows with diagnostics, such as clipped text", self.with_diagnostics),
+            ("Documents left out by --limit or --only", self.left_out),
+            ("Documents that were erased, and are not rendered again", self.erased),
+            ("Documents with diagnostics, such as clipped text", self.with_diagnostics),
             ("Possible duplicates, which may have been paid for too", self.possible_duplicates),
             ("PDFs from another template, server or ledger that were replaced", self.replaced),
         ] {
@@ -107,10 +113,8 @@ impl Summary {
         }
 
         if let Some(error) = stopped_by {
-            text += &format!(
-                "\nStopped early, since the other rows would fail too: {}",
-                describe(error)
-            );
+            text +=
+                &format!("\nStopped early, since the others would fail too: {}", describe(error));
             self.steps.insert(Step::after(error));
         } else if not_started > 0 && !self.steps.contains(&Step::Mend) {
             self.steps.insert(Step::Resume);
@@ -164,7 +168,7 @@ impl Step {
                  To pay for one with corrected data, run `polipage ledger reissue {folder} KEY`."
             ),
             Self::UndoChange => format!(
-                "a conflict is a row that changed after it was sent, or that had another --locale, \
+                "a conflict is a document that changed after it was sent, or that had another --locale, \
                  --page-format or --orientation then. Its PDF is still the old one. Undo the change or, \
                  to pay for a corrected document, run `polipage ledger reissue {folder} KEY`."
             ),
@@ -174,7 +178,7 @@ impl Step {
                     .into()
             }
             Self::DecideDoubt => format!(
-                "a row in doubt may have been stored and billed. `polipage report {folder}` lists them, and \
+                "a document in doubt may have been stored and billed. `polipage report {folder}` lists them, and \
                  says how to decide each. To render them again, at the risk of paying twice, add --retry-in-doubt."
             ),
         }

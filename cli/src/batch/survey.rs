@@ -22,6 +22,7 @@ pub(super) async fn check(
     }
     let (template, is_selected, mut lines) =
         (&args.template.name(), plan.is_selected.clone(), plan.lines.clone());
+    let mut is_superseded = plan.is_superseded.clone();
     let rows = plan.rows()?.enumerate().map(|(index, row)| {
         let line = row.and_then(|row| book.get(&row.key));
         let matters = is_selected[index];
@@ -37,6 +38,9 @@ pub(super) async fn check(
     let mut findings = stream::iter(rows).buffered(LOOKUPS_AT_ONCE);
     while let Some(found) = findings.next().await {
         let Some((index, finding, line)) = found? else { continue };
+        // The correction may have been allowed, or even rendered, through another folder.
+        is_superseded[index] = matches!(&finding, Finding::Stands(standing)
+            if standing.awaits_reissue() || standing.note().document_id != line.document_id);
         lines[index] = match finding {
             Finding::Elsewhere => LineIs::NoNote,
             Finding::Stands(ref standing) | Finding::Earlier(ref standing)
@@ -55,15 +59,17 @@ pub(super) async fn check(
         };
     }
     drop(findings);
-    plan.lines = lines;
+    (plan.lines, plan.is_superseded) = (lines, is_superseded);
 
     let Some(first) = first else { return Ok(()) };
     if may_pay_again {
-        say!("warning: rows that the ledger has forgotten, and that are paid for again: {count}.");
+        say!(
+            "warning: documents that the ledger has forgotten, and that are paid for again: {count}."
+        );
         return Ok(());
     }
     bail!(
-        "the report knows rows as paid or in doubt that the ledger has forgotten: {count}, the first with the key {:?}. \
+        "the report knows documents as paid or in doubt that the ledger has forgotten: {count}, the first with the key {:?}. \
          The ledger may be an older backup, a new database or in another schema. Nothing was sent. \
          Put the right one back, or give it what the folder knows: {}. \
          If the keys were pruned or forgotten on purpose, --render-forgotten pays for them again",

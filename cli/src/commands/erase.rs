@@ -1,7 +1,7 @@
 //! `polipage erase`.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
 use polipage::ledger::{Note, Refusal};
@@ -12,9 +12,10 @@ use super::ledger::source::{Opened, Source};
 use crate::connect;
 use crate::output::{self, Consent, Output, say, shell_word};
 use crate::record::{Book, Journal, Line, Status, names};
+use crate::values::MoreKeys;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  polipage erase december 1001")]
+#[command(after_help = "Example:\n  polipage erase december 1001 1007")]
 pub(crate) struct Args {
     /// The batch's folder
     #[arg(value_name = "DIR")]
@@ -22,6 +23,8 @@ pub(crate) struct Args {
     /// The key, as in your file. That of two columns is FIRST+SECOND
     #[arg(allow_hyphen_values = true)]
     key: String,
+    #[command(flatten)]
+    more: MoreKeys,
     /// The URL of the folder's ledger, if it needs a password. The folder remembers none
     #[arg(long, value_name = "URL")]
     ledger: Option<String>,
@@ -41,19 +44,42 @@ struct Stored {
 }
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
-    let Args { folder, key, ledger, consent } = args;
+    let Args { folder, key, more, ledger, consent } = args;
     Book::check_exists(&folder)?;
     let source = Source { place: folder.to_string_lossy().into_owned(), ledger };
     let mut opened = source.open(true)?;
-    let line = opened.line(&key)?.with_context(|| {
-        format!("the report has no key {key:?}: `polipage report DIR --format csv` lists the keys")
-    })?;
-    let ledger_keys = ledger_keys(&opened, &line).await?;
-    let count = find(&opened, &line, &ledger_keys).await?.here.len();
-    consent.ask(&format!(
-        "delete the PDF of the key {key:?} and its stored documents, {count} of them"
-    ))?;
 
+    // Every key is found before any is erased.
+    let (mut found, mut count) = (Vec::new(), 0);
+    for key in more.after(&key) {
+        let line = opened.line(&key)?.with_context(|| {
+            format!(
+                "the report has no key {key:?}: `polipage report DIR --format csv` lists the keys"
+            )
+        })?;
+        let ledger_keys = ledger_keys(&opened, &line).await?;
+        count += find(&opened, &line, &ledger_keys).await?.here.len();
+        found.push((line, ledger_keys));
+    }
+    let keys = Vec::from_iter(found.iter().map(|(line, _)| format!("{:?}", line.key))).join(", ");
+    consent.ask(&format!("delete the PDFs of {keys} and the stored documents, {count} of them"))?;
+
+    let mut is_done = true;
+    for (line, ledger_keys) in found {
+        is_done &= erase(&source, &opened, line, ledger_keys, output).await?;
+    }
+    Ok(is_done)
+}
+
+/// Says whether nothing of the key is left.
+async fn erase(
+    source: &Source,
+    opened: &Opened,
+    line: Line,
+    ledger_keys: Vec<String>,
+    output: Output,
+) -> Result<bool> {
+    let (folder, key) = (Path::new(&source.place), line.key.clone());
     // The ledger comes first. From then on no run renders the key, or keeps a PDF of it that is on its way.
     for ledger_key in &ledger_keys {
         match opened.entries().erase(ledger_key).await {
@@ -64,7 +90,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
         }
     }
     // A run may have stored another document while the question stood.
-    let mut journal = Journal::open(&folder)?;
+    let mut journal = Journal::open(folder)?;
     let mut opened = source.open(true)?;
     let mut line = opened.line(&key)?.unwrap_or(line);
     let was_erased = line.outcome == Status::Erased;
@@ -75,7 +101,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
         }
     }
     // A run of an older release that was killed may have saved the PDF, and not yet its name.
-    if !was_erased && line.possible_pdfs(&folder).is_empty() {
+    if !was_erased && line.possible_pdfs(folder).is_empty() {
         line.planned_as = Some(names::file(&key));
     }
     let Stored { here, elsewhere, doubts } = find(&opened, &line, &ledger_keys).await?;
@@ -102,7 +128,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let data = json!({ "key": key, "deleted": deleted, "failed": failed, "elsewhere": others, "doubts": doubts });
     output.data(&data, Vec::from_iter(deleted.iter().map(|id| format!("Deleted {id}"))).join("\n"));
 
-    say!("The key's PDF is gone, and no run on this ledger will render it again.");
+    say!("The PDF of the key {key:?} is gone, and no run on this ledger will render it again.");
     if !failed.is_empty() {
         say!("Not deleted: {failed:?}. Next: mend the errors above, and run this again.");
     }

@@ -40,14 +40,14 @@ pub(crate) enum Command {
     Publish(publish::Args),
     /// Renders one PDF from one JSON object, at most once
     Render(render::Args),
-    /// Renders a PDF for each row of a file. Safe to kill: run it again to resume
+    /// Renders a PDF for each document of an export. Safe to kill: run it again to resume
     Batch(Box<batch::Args>),
-    /// Shows a batch's totals, and what needs a decision. Exits with 0 only if the month is whole
+    /// Shows the totals of batches, and what needs a decision. Exits with 0 only if each is whole
     Report(report::Args),
     /// Looks into a ledger, and decides what it cannot
     #[command(subcommand)]
     Ledger(ledger::Command),
-    /// Deletes every document of one key of a batch, and its PDF
+    /// Deletes every document of some keys of a batch, their PDFs, and what the report carries of them
     Erase(erase::Args),
     /// Works with a stored document
     #[command(subcommand)]

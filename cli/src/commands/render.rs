@@ -105,12 +105,7 @@ fn request(args: &Args) -> Result<RenderRequest> {
             .template
             .request(Data::from_json(json).with_context(|| rows::name(input))?));
     }
-    let Mock { locale, data } = serde_json::from_str(&json).with_context(|| {
-        format!(
-            "{} is no mock file, with `data` and `locale` (bare data needs no --mock)",
-            rows::name(input)
-        )
-    })?;
+    let Mock { locale, data } = Mock::parse(&json).with_context(|| rows::name(input))?;
     let mut request = args.template.request(data);
     request.locale = request.locale.or(locale);
     Ok(request)

@@ -109,7 +109,7 @@ impl Book {
         Ok(book)
     }
 
-    pub(super) fn len(&self) -> usize {
+    pub(crate) fn len(&self) -> usize {
         self.offsets.len()
     }
 
@@ -132,6 +132,11 @@ impl Book {
         if self.place.as_ref().is_none_or(|(_, best)| rank >= *best) {
             self.place = Some((place, rank));
         }
+    }
+
+    /// Without reading its line. It goes by 64 bits of the key.
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.offsets.contains_key(&self.hasher.hash_one(key))
     }
 
     pub(crate) fn get(&mut self, key: &str) -> Result<Option<Line>> {

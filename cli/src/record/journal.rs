@@ -8,10 +8,10 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use tempfile::NamedTempFile;
 
-use super::REPORT;
 use super::book::Book;
 use super::directory::{self, Directory};
 use super::line::Line;
+use super::{REPORT, superseded};
 use crate::output::say;
 
 pub(crate) struct Journal {
@@ -46,11 +46,11 @@ impl Journal {
         written.with_context(|| format!("cannot write to {}", self.folder.join(REPORT).display()))
     }
 
-    /// Marks a key as erased, and deletes its PDF. The mark has the file's name until that is gone.
+    /// Marks a key as erased, and deletes its PDFs. The mark has the file's name until that is gone.
     pub(crate) fn erase(&mut self, line: Line) -> Result<()> {
         let line = line.erased();
         self.append(&line)?;
-        for path in line.possible_pdfs(&self.folder) {
+        for path in line.all_pdfs(&self.folder) {
             match fs::remove_file(&path) {
                 Err(error) if error.kind() != io::ErrorKind::NotFound => {
                     return Err(error).with_context(|| format!("cannot delete {}", path.display()));
@@ -58,6 +58,8 @@ impl Journal {
                 _ => {}
             }
         }
+        // It stays if it has others.
+        _ = fs::remove_dir(self.folder.join(superseded::FOLDER));
         self.append(&Line { saved_as: None, sha256: None, planned_as: None, ..line })
     }
 

@@ -3,10 +3,12 @@
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
+use indexmap::IndexMap;
 use polipage::chrono::{DateTime, SecondsFormat, Utc};
 use polipage::types::Diagnostic;
 use serde::{Deserialize, Serialize};
 
+use super::fields::Fields;
 use super::place::Place;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -76,6 +78,14 @@ pub(crate) struct Line {
     /// The attempt that stored nothing, and whose line this one takes back.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub(crate) undoes: Option<String>,
+    /// From `--carry`, by column. With `fields`, it is of the row that the document was made from.
+    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    pub(crate) carried: IndexMap<String, String>,
+    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    pub(crate) fields: Fields,
+    /// Of a conflict: the fields that differ from those.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) changed: Vec<String>,
 }
 
 /// A document that the key had before, or a doubt that it had in another ledger.
@@ -160,5 +170,10 @@ impl Line {
             .chain(&self.planned_as)
             .filter_map(|name| within(folder, name))
             .collect()
+    }
+
+    /// With those that corrections have replaced.
+    pub(crate) fn all_pdfs(&self, folder: &Path) -> Vec<PathBuf> {
+        [self.possible_pdfs(folder), self.superseded_pdfs(folder)].concat()
     }
 }

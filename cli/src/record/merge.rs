@@ -61,6 +61,7 @@ impl Line {
         if new.outcome == Status::Failed {
             (self.error_code, self.error, self.file) =
                 (new.error_code.clone(), new.error.clone(), None);
+            self.changed.clone_from(&new.changed);
             self.outcome = if self.document_id.is_some() { Status::Failed } else { self.outcome };
         }
         self
@@ -76,6 +77,13 @@ impl Line {
             if is_same_entry && self.input_hash.is_none() && self.outcome != Status::Erased {
                 (self.input_hash, self.attempts) = (old.input_hash.clone(), old.attempts.clone());
                 self.in_flight = old.in_flight;
+            }
+            if self.outcome != Status::Erased {
+                if self.fields.is_empty() {
+                    self.fields.clone_from(&old.fields);
+                }
+                let newer = std::mem::replace(&mut self.carried, old.carried.clone());
+                self.carried.extend(newer);
             }
             self.time = old.time.clone().or(self.time);
             self.request_id = old.request_id.clone().or(self.request_id);

@@ -5,12 +5,14 @@
 
 mod book;
 mod directory;
+pub(crate) mod fields;
 mod journal;
 mod line;
 mod merge;
 pub(crate) mod names;
 mod note;
 mod place;
+mod superseded;
 
 use std::fs::File;
 use std::io::{self, Read};

@@ -1,8 +1,10 @@
 //! A line as the ledger's note of its key, and back. The library says what holds of the two.
 
+use indexmap::IndexMap;
 use polipage::chrono::DateTime;
 use polipage::ledger::Note;
 
+use super::fields::Fields;
 use super::line::{Earlier, Line, Mark, Status};
 use super::place::SANDBOX;
 
@@ -84,6 +86,7 @@ impl Line {
         if has_other_document && self.document_id.is_some() {
             line.earlier.push(self.as_earlier());
             (line.time, line.request_id, line.diagnostics) = (None, None, Vec::new());
+            (line.carried, line.fields, line.changed) = Default::default();
         }
         line.document_id.clone_from(&note.document_id);
         line.possible_duplicates = note.doubts - u32::from(outcome == Status::InDoubt);
@@ -128,6 +131,9 @@ impl Line {
             error: None,
             mark: None,
             input_hash: None,
+            carried: IndexMap::new(),
+            fields: Fields::new(),
+            changed: Vec::new(),
             ..self
         }
     }

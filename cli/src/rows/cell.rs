@@ -1,7 +1,12 @@
 //! The values that the steps of reading hand on.
 
+use std::rc::Rc;
+
+use anyhow::{Result, bail};
 use serde::{Deserialize, Serialize};
-use unicode_normalization::UnicodeNormalization;
+
+use super::columns::Columns;
+use super::number::{self, Unread};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) enum Cell {
@@ -14,7 +19,7 @@ pub(super) enum Cell {
     Bool(bool),
     /// A workbook's date or time, in ISO 8601.
     Date(String),
-    /// What a workbook shows for a formula that failed, such as `#N/A`.
+    /// What a workbook shows for a formula that failed, such as `#N/A`, and the cure.
     Fault(String),
     /// A value of a JSON file that is not a string, as it is written.
     Json(String),
@@ -33,6 +38,26 @@ impl Cell {
         }
     }
 
+    /// What two cells are compared by.
+    pub(super) fn value(&self) -> &str {
+        match self {
+            Self::Number { json, .. } => json,
+            other => other.shown().trim(),
+        }
+    }
+
+    /// Its number, as JSON.
+    pub(super) fn number(&self, decimal_mark: Option<char>) -> Result<String, Unread> {
+        match self {
+            Self::Number { json, .. } => Ok(json.clone()),
+            Self::Json(json) if json.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => {
+                Ok(json.clone())
+            }
+            Self::Text(text) => number::read(text, decimal_mark),
+            _ => Err(Unread::NoNumber),
+        }
+    }
+
     pub(super) fn is_blank(&self) -> bool {
         match self {
             Self::Text(text) => text.trim().is_empty(),
@@ -42,11 +67,16 @@ impl Cell {
     }
 }
 
+/// By column: the text that earlier releases read in a key's cell, where that was wrong.
+pub(super) type Misread = Vec<(usize, String)>;
+
 /// A line of a table, before its header gives the cells their names.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(super) struct Line {
     pub(super) number: u64,
     pub(super) cells: Vec<Cell>,
+    pub(super) is_hidden: bool,
+    pub(super) misread: Misread,
 }
 
 impl Line {
@@ -56,39 +86,66 @@ impl Line {
 }
 
 /// A row of a table, or an object of a JSON file.
-#[derive(Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 pub(super) struct Record {
     pub(super) line: u64,
     /// How often the header was repeated above it, as it is where files were joined.
     pub(super) part: u64,
-    /// Each with its column's name.
-    pub(super) cells: Vec<(String, Cell)>,
+    #[serde(skip)]
+    pub(super) columns: Rc<Columns>,
+    /// One for each column.
+    pub(super) cells: Vec<Cell>,
     /// The object as it is written, if the file is JSON.
+    #[serde(skip)]
     pub(super) json: Option<String>,
+    #[serde(skip)]
+    pub(super) is_hidden: bool,
+    #[serde(skip)]
+    pub(super) misread: Misread,
+    /// Why it does not fit its header. That does not matter if it is left out.
+    #[serde(skip)]
+    pub(super) flaw: Option<String>,
 }
 
 impl Record {
     pub(super) fn get(&self, column: &str) -> Option<&Cell> {
-        let names = self.cells.iter().map(|(name, _)| name.as_str());
-        position(names, column).map(|index| &self.cells[index].1)
+        self.columns.position(column).map(|index| &self.cells[index])
+    }
+
+    /// Its cell in `column`, unless that is blank.
+    pub(super) fn filled(&self, column: &str) -> Option<&Cell> {
+        self.get(column).filter(|cell| !cell.is_blank())
+    }
+
+    pub(super) fn named_cells(&self) -> impl Iterator<Item = (&String, &Cell)> {
+        self.columns.names().iter().zip(&self.cells)
+    }
+
+    /// Refuses a cell that shows an error in place of a value.
+    pub(super) fn check_cell(&self, column: usize) -> Result<()> {
+        if let Cell::Fault(fault) = &self.cells[column] {
+            bail!("line {}: `{}` shows {fault}", self.line, self.columns.names()[column]);
+        }
+        Ok(())
     }
 }
 
-/// Where the column `wanted` is. Its own spelling wins over one in another letter case.
-pub(super) fn position<'a>(
-    mut names: impl Iterator<Item = &'a str> + Clone,
-    wanted: &str,
-) -> Option<usize> {
-    names.clone().position(|name| name == wanted).or_else(|| {
-        let wanted = fold(wanted);
-        names.position(|name| fold(name) == wanted)
-    })
-}
-
-/// A column's name without its letter case, its Unicode form and its spacing.
-pub(super) fn fold(name: &str) -> String {
-    let name: String = name.nfkc().collect();
-    name.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+/// The one value that a document's records give a column. They may repeat it, or leave it blank.
+pub(super) fn shared_cell<'a>(
+    records: &'a [Record],
+    column: &str,
+) -> Result<Option<(&'a Cell, u64)>> {
+    let cells = || records.iter().filter_map(|record| Some((record.get(column)?, record.line)));
+    let mut filled = cells().filter(|(cell, _)| !cell.is_blank());
+    let Some((first, first_line)) = filled.next() else { return Ok(cells().next()) };
+    if let Some((other, line)) = filled.find(|(other, _)| other.value() != first.value()) {
+        bail!(
+            "line {first_line} and line {line} have one key, but `{column}` is {} in one and {} in the other: make them agree",
+            quoted(first.value()),
+            quoted(other.value())
+        );
+    }
+    Ok(Some((first, first_line)))
 }
 
 /// The start of a user's text, in quotes, for a message.

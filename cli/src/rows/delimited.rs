@@ -9,9 +9,11 @@ use anyhow::{Result, bail, ensure};
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
 use super::cell::{Cell, Line};
+use super::columns::MAX_COLUMNS;
 use super::header::{self, Header, TITLE_LINES};
+use super::input::{HEAD_BYTES, Wanted};
 use super::text::{NOT_UNICODE, Text};
-use super::{Reading, Sink, key};
+use super::{Sink, key};
 
 /// With one column any fits, and the last is taken.
 const SEPARATORS: [u8; 4] = *b"|\t;,";
@@ -27,27 +29,39 @@ pub(super) struct Layout {
 }
 
 /// Finds the header in the start of a file. That also tells the separator.
-pub(super) fn layout(head: &[u8], reading: &Reading) -> Result<Layout> {
+pub(super) fn layout(head: &[u8], wanted: &Wanted<'_>) -> Result<Layout> {
     let (mut lines, mut places) = (Vec::new(), Vec::new());
     for (number, offset) in line_starts(head).take(TITLE_LINES + 1) {
         for separator in SEPARATORS {
-            let record = parser(&head[offset..], separator).into_byte_records().next();
-            let cells =
-                record.and_then(Result::ok).iter().flat_map(cells).map(Cell::Text).collect();
-            lines.push(Line { number, cells });
-            places.push((offset, separator));
+            let (mut parser, mut record) = (parser(&head[offset..], separator), ByteRecord::new());
+            parser.read_byte_record(&mut record)?;
+            // One more than the limit shows that it is over.
+            record.truncate(MAX_COLUMNS + 1);
+            let cells = cells(&record).into_iter().map(Cell::Text).collect();
+            lines.push(Line { number, cells, ..Line::default() });
+            let is_cut = offset + parser.position().byte() as usize == HEAD_BYTES;
+            places.push((offset, separator, is_cut));
         }
     }
-    let found = header::find(&lines, reading);
-    let lacks_a_column =
-        |(_, it): &(_, Header)| reading.columns().any(|c| it.position(c).is_none());
+    let found = header::find(&lines, wanted);
+    let lacks_a_column = |(_, it): &(_, Header)| wanted.columns().any(|c| it.position(c).is_none());
     let is_unicode = !str::from_utf8(head).is_err_and(|error| error.error_len().is_some());
     ensure!(is_unicode || !found.as_ref().map_or(true, lacks_a_column), NOT_UNICODE);
 
+    let is_cut = match &found {
+        Ok((index, _)) => places[*index].2,
+        Err(_) => places.last().is_some_and(|(.., is_cut)| *is_cut),
+    };
+    ensure!(
+        !is_cut,
+        "no header ends within the limit of the file's first {} MiB",
+        HEAD_BYTES >> 20
+    );
+
     let (index, header) = found?;
-    let ((offset, separator), cells) = (places[index], &lines[index].cells);
+    let ((offset, separator, _), cells) = (places[index], &lines[index].cells);
     let is_spaced = cells.len() > 1 && cells[1..].iter().all(|cell| cell.shown().starts_with(' '));
-    let key_column = header.position(&reading.key[0]).unwrap_or_default();
+    let key_column = header.position(wanted.key[0]).unwrap_or_default();
     Ok(Layout { header, offset, separator, key_column, is_spaced })
 }
 
@@ -102,7 +116,7 @@ impl Layout {
             }
             Cell::Text(if cell.contains('\r') { cell.replace("\r\n", "\n") } else { cell })
         });
-        Line { number, cells: cells.collect() }
+        Line { number, cells: cells.collect(), ..Line::default() }
     }
 
     /// Refuses quoting that is valid, but is hardly what was meant.

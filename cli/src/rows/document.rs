@@ -1,17 +1,24 @@
 //! From the records of one key to a document's data.
 
+use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
+use anyhow::{Context, Result, anyhow, ensure};
+use indexmap::IndexMap;
 
-use super::cell::{self, Cell, Record, quoted};
+use super::cell::{Cell, Record, quoted, shared_cell};
+use super::columns::Columns;
+use super::key::Key;
 use super::mapping::{self, Mapping};
 use super::sample::Sample;
 use super::tree::{Members, Node};
-use super::{Reading, Row, read_whole};
+use super::{Reading, Row, checks, read_whole};
 
 pub(super) struct Assembler<'a> {
     reading: &'a Reading,
+    key_columns: Columns,
+    /// By the path of a list: the mappings into its elements.
+    lists: HashMap<&'a [String], Vec<&'a Mapping>>,
     sample: Option<Sample>,
     common: Option<Node>,
 }
@@ -19,29 +26,36 @@ pub(super) struct Assembler<'a> {
 impl<'a> Assembler<'a> {
     pub(super) fn new(reading: &'a Reading) -> Result<Self> {
         mapping::check(&reading.map)?;
+        let mut lists = HashMap::<_, Vec<_>>::new();
+        for mapping in reading.map.iter().filter(|it| it.field.in_element.is_some()) {
+            lists.entry(&mapping.field.path[..]).or_default().push(mapping);
+        }
         let sample = reading.like.as_deref().map(Sample::read).transpose().context("--like")?;
         let common = reading.with.as_deref().map(read_common).transpose().context("--with")?;
-        Ok(Self { reading, sample, common })
-    }
-
-    /// Whether records with the same key make one document.
-    pub(super) fn has_lists(&self) -> bool {
-        self.reading.map.iter().any(|mapping| mapping.in_element.is_some())
+        Ok(Self { reading, key_columns: Columns::new(reading.key.clone()), lists, sample, common })
     }
 
     pub(super) fn warnings(&self) -> Vec<String> {
         self.sample.iter().flat_map(Sample::warnings).collect()
     }
 
-    pub(super) fn row(&mut self, key: String, records: &[Record]) -> Result<Row> {
-        let Reading { map, like, with, name, locale_column, .. } = self.reading;
+    pub(super) fn row(&mut self, key: Key, records: &[Record]) -> Result<Row> {
+        let Reading { map, like, with, name, locale_column, require, carry, .. } = self.reading;
         let line = records[0].line;
         let locale = locale_column.as_deref().map(|column| locale(records, column)).transpose()?;
-        let mut row = Row { line, key, data: String::new(), locale: locale.flatten(), name: None };
+        let mut row = Row {
+            line,
+            key: key.text,
+            former_key: key.former,
+            data: String::new(),
+            locale: locale.flatten(),
+            name: None,
+            carried: carried(records, carry)?,
+        };
 
         let is_unchanged = map.is_empty() && like.is_none() && with.is_none();
         let as_written = records[0].json.clone().filter(|_| is_unchanged);
-        if let (Some(json), None) = (&as_written, name) {
+        if let (Some(json), None, []) = (&as_written, name, &require[..]) {
             return Ok(Row { data: json.clone(), ..row });
         }
 
@@ -50,6 +64,7 @@ impl<'a> Assembler<'a> {
         if let Some(common) = &self.common {
             data.fill_from(common);
         }
+        require.iter().try_for_each(|field| checks::require(field, &data, &row.key, line))?;
         if let Some(sample) = &mut self.sample {
             sample.apply(&mut data, line, self.reading)?;
         }
@@ -61,12 +76,14 @@ impl<'a> Assembler<'a> {
     /// Each column goes to the field of its name, as the sample spells that.
     fn unmapped(&self, record: &Record) -> Result<Node> {
         let mut data = Node::Object(Members::with_capacity(record.cells.len()));
-        let names = || record.cells.iter().map(|(name, _)| name.as_str());
-        for (column, cell) in &record.cells {
+        let is_a_column = |name: &String| {
+            record.columns.position(name).is_some_and(|at| record.columns.names()[at] == *name)
+        };
+        for (column, cell) in record.named_cells() {
             let spelt = self.sample.as_ref().and_then(|sample| sample.path_of(column));
             let is_free = |path: &Vec<String>| {
                 data.get(path.iter().map(String::as_str)).is_none()
-                    && !names().any(|other| other != column && *other == path[0])
+                    && (path[0] == *column || !is_a_column(&path[0]))
             };
             let path = spelt.filter(is_free).unwrap_or_else(|| vec![column.clone()]);
             *data.at(&path) = self.leaf(column, cell, record.line)?;
@@ -76,13 +93,13 @@ impl<'a> Assembler<'a> {
 
     fn mapped(&self, records: &[Record]) -> Result<Node> {
         let mut data = Node::empty();
-        for (index, Mapping { column, path, in_element }) in self.reading.map.iter().enumerate() {
-            let is_same_list = |other: &Mapping| other.path == *path;
-            if in_element.is_none() {
+        for Mapping { column, field } in &self.reading.map {
+            let path = &field.path;
+            if field.in_element.is_none() {
                 if let Some((cell, line)) = shared_cell(records, column)? {
                     *data.at(path) = self.leaf(column, cell, line)?;
                 }
-            } else if !self.reading.map[..index].iter().any(is_same_list) {
+            } else if data.get(path.iter().map(String::as_str)).is_none() {
                 *data.at(path) = self.list(records, path)?;
             }
         }
@@ -99,9 +116,9 @@ impl<'a> Assembler<'a> {
         let mut elements = Vec::new();
         for record in records {
             let mut element = Node::empty();
-            for mapping in self.reading.map.iter().filter(|mapping| mapping.path == path) {
+            for mapping in &self.lists[path] {
                 if let (Some(cell), Some(inner)) =
-                    (record.get(&mapping.column), &mapping.in_element)
+                    (record.get(&mapping.column), &mapping.field.in_element)
                 {
                     *element.at(inner) = self.leaf(&mapping.column, cell, record.line)?;
                 }
@@ -113,10 +130,8 @@ impl<'a> Assembler<'a> {
 
     /// A workbook's number in the key's column is text, with the digits that the sheet shows.
     fn leaf(&self, column: &str, cell: &Cell, line: u64) -> Result<Node> {
-        let is_key =
-            || cell::position(self.reading.key.iter().map(String::as_str), column).is_some();
         match cell {
-            Cell::Number { shown, .. } if self.sample.is_none() && is_key() => {
+            Cell::Number { shown, .. } if self.sample.is_none() && self.key_columns.has(column) => {
                 Ok(Node::Leaf(Cell::Text(shown.clone()), line))
             }
             _ => Node::of(cell.clone(), line),
@@ -124,26 +139,12 @@ impl<'a> Assembler<'a> {
     }
 }
 
-/// The one value that a document's records give a column. They may repeat it, or leave it blank.
-pub(super) fn shared_cell<'a>(
-    records: &'a [Record],
-    column: &str,
-) -> Result<Option<(&'a Cell, u64)>> {
-    let cells = || records.iter().filter_map(|record| Some((record.get(column)?, record.line)));
-    let mut filled = cells().filter(|(cell, _)| !cell.is_blank());
-    let Some((first, first_line)) = filled.next() else { return Ok(cells().next()) };
-    let value = |cell: &'a Cell| match cell {
-        Cell::Number { json, .. } => json.as_str(),
-        other => other.shown().trim(),
+fn carried(records: &[Record], columns: &[String]) -> Result<IndexMap<String, String>> {
+    let value = |column: &String| {
+        let cell = shared_cell(records, column)?.map(|(cell, _)| cell).filter(|it| !it.is_blank());
+        Ok((column.clone(), cell.map_or("", |cell| cell.shown().trim()).to_owned()))
     };
-    if let Some((other, line)) = filled.find(|(other, _)| value(other) != value(first)) {
-        bail!(
-            "line {first_line} and line {line} have one key, but `{column}` is {} in one and {} in the other: make them agree",
-            quoted(value(first)),
-            quoted(value(other))
-        );
-    }
-    Ok(Some((first, first_line)))
+    columns.iter().map(value).collect()
 }
 
 fn locale(records: &[Record], column: &str) -> Result<Option<String>> {

@@ -27,7 +27,8 @@ struct Flags {
 
 fn files() -> Vec<Vec<u8>> {
     let fixture = |name| format!("{}/tests/fixtures/december.{name}", env!("CARGO_MANIFEST_DIR"));
-    let workbooks = [format!("{EXAMPLE}/december.xlsx"), fixture("xls"), fixture("ods")];
+    let workbooks =
+        [format!("{EXAMPLE}/december.xlsx"), fixture("xls"), fixture("ods"), fixture("xlsb")];
     let texts = [CSV.to_owned(), CSV.replace(';', "\t"), JSON.to_owned()].map(String::into_bytes);
     texts.into_iter().chain(workbooks.map(|path| fs::read(path).unwrap())).collect()
 }
@@ -39,7 +40,7 @@ proptest! {
     fn no_file_panics_or_gives_bad_data(
         file in any::<Index>(),
         edits in prop::collection::vec((any::<Index>(), select(&PIECES[..]), any::<Option<u8>>()), 0..6),
-        flags in select(&["", "--as-is", "--skip-totals --name {Item}", "--map Date=date --map Price=items[].price --like"][..]),
+        flags in select(&["", "--as-is", "--skip-totals --name {Item}", "--lookup Customer=Customers --skip-hidden --where Status=Final --map Name=name", "--skip Item=Cup --total Price=1 --sum Price=Price --skip-totals --map Item=items[] --require items[]", "--map Date=date --map Price=items[].price --like"][..]),
     ) {
         let mut bytes = file.get(&files()).clone();
         for (place, piece, byte) in edits {

@@ -1,6 +1,7 @@
 //! JSON Lines, and a JSON array.
 
 use std::io;
+use std::rc::Rc;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
@@ -8,21 +9,23 @@ use serde::de::IgnoredAny;
 
 use super::Sink;
 use super::cell::Record;
+use super::columns::Columns;
 use super::text::Text;
 use super::tree;
 
 /// The array's own punctuation is read here, so that each row has a line and none waits in memory.
 pub(super) fn read(mut text: Text, sink: Sink<'_, Record>) -> Result<()> {
+    let columns = &mut Rc::default();
     if !take(&mut text, b'[')? {
         while next_byte(&mut text)?.is_some() {
-            sink(object(&mut text)?)?;
+            sink(object(&mut text, columns)?)?;
         }
         return Ok(());
     }
     if !take(&mut text, b']')? {
-        sink(object(&mut text)?)?;
+        sink(object(&mut text, columns)?)?;
         while take(&mut text, b',')? {
-            sink(object(&mut text)?)?;
+            sink(object(&mut text, columns)?)?;
         }
         ensure!(
             take(&mut text, b']')?,
@@ -38,7 +41,8 @@ pub(super) fn read(mut text: Text, sink: Sink<'_, Record>) -> Result<()> {
     Ok(())
 }
 
-fn object(text: &mut Text) -> Result<Record> {
+/// `columns` are those of the record before, which most share.
+fn object(text: &mut Text, columns: &mut Rc<Columns>) -> Result<Record> {
     let (first, line) = (next_byte(text)?, text.line());
     ensure!(
         first == Some(b'{'),
@@ -60,8 +64,12 @@ fn object(text: &mut Text) -> Result<Record> {
         }
     }
     let (_, json) = text.cut(text.kept())?;
-    let cells = tree::members(&json).with_context(|| format!("line {line}: bad JSON"))?;
-    Ok(Record { line, part: 0, cells, json: Some(json) })
+    let members = tree::members(&json).with_context(|| format!("line {line}: bad JSON"))?;
+    let (names, cells): (Vec<_>, _) = members.into_iter().unzip();
+    if columns.names() != names {
+        *columns = Rc::new(Columns::new(names));
+    }
+    Ok(Record { line, columns: Rc::clone(columns), cells, json: Some(json), ..Record::default() })
 }
 
 /// The next byte that is not white space, left unread.

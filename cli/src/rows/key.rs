@@ -9,24 +9,44 @@ use super::cell::{Cell, Record, quoted};
 /// A spreadsheet keeps no more digits of a number.
 const SPREADSHEET_DIGITS: usize = 15;
 
+pub(super) struct Key {
+    pub(super) text: String,
+    /// What earlier releases read in its place, if that was something else. They may have paid under it.
+    pub(super) former: Option<String>,
+}
+
 /// The key of a record. That of two columns is `2026+001`.
 ///
-/// Ledgers and file names hold it, so it must never change.
-pub(super) fn of(record: &Record, reading: &Reading) -> Result<String> {
-    let part = |column: &String| part(record, column, reading.as_is);
-    if let [column] = &reading.key[..] {
-        return part(column);
+/// Ledgers and file names hold it, so it must never change. Where a cell's reading is corrected,
+/// `workbook::former` keeps the old one.
+pub(super) fn of(record: &Record, reading: &Reading) -> Result<Key> {
+    let parts = reading.key.iter().map(|column| part(record, column, reading.as_is));
+    let mut parts = parts.collect::<Result<Vec<_>>>()?;
+    let text = joined(&parts);
+    if record.misread.is_empty() {
+        return Ok(Key { text, former: None });
     }
-    let escaped = |column| Ok(part(column)?.replace('%', "%25").replace('+', "%2B"));
-    Ok(reading.key.iter().map(escaped).collect::<Result<Vec<_>>>()?.join("+"))
+    for (part, column) in parts.iter_mut().zip(&reading.key) {
+        let column = record.columns.position(column.trim());
+        if let Some((_, former)) = record.misread.iter().find(|(at, _)| Some(*at) == column) {
+            part.clone_from(former);
+        }
+    }
+    Ok(Key { text, former: Some(joined(&parts)) })
+}
+
+fn joined(parts: &[String]) -> String {
+    if let [part] = parts {
+        return part.clone();
+    }
+    Vec::from_iter(parts.iter().map(|part| part.replace('%', "%25").replace('+', "%2B"))).join("+")
 }
 
 fn part(record: &Record, column: &str, as_is: bool) -> Result<String> {
     let line = record.line;
     let Some(cell) = record.get(column).or_else(|| record.get(column.trim())) else {
-        let names: Vec<_> =
-            record.cells.iter().take(10).map(|it| format!("{:.40}", it.0)).collect();
-        bail!("line {line}: the key `{column}` is missing: the row's fields are {names:?}");
+        let names = record.columns.listed();
+        bail!("line {line}: the key `{column}` is missing: the row's fields are {names}");
     };
     ensure!(!cell.is_blank(), "line {line}: the key `{column}` is missing: write it on every row");
     let text = cell.shown();
@@ -89,9 +109,9 @@ pub(crate) fn look(key: &str) -> String {
     key.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// As [`look`], and the same once a spreadsheet has taken the key for a number.
+/// As [`look`], and the same once a spreadsheet has taken the key for a number, with either mark.
 pub(crate) fn after_a_spreadsheet(key: &str) -> String {
-    let key = look(key);
+    let key = look(key).replace(',', ".");
     let parts = key.split('+').map(str::trim).map(|part| {
         let whole = part.strip_suffix(".0").unwrap_or(part);
         if is_digits(whole) { whole.trim_start_matches('0') } else { part }

@@ -1,5 +1,7 @@
 //! `--map`: which column goes to which field.
 
+use std::fmt;
+
 use anyhow::{Result, ensure};
 
 use super::tree::MAX_DEPTH;
@@ -7,6 +9,12 @@ use super::tree::MAX_DEPTH;
 #[derive(Clone, Debug)]
 pub(super) struct Mapping {
     pub(super) column: String,
+    pub(super) field: Field,
+}
+
+/// A place in a document's data, such as `customer.name` or `items[].price`.
+#[derive(Clone, Debug)]
+pub(super) struct Field {
     /// The names that lead to the field or, with `[]`, to its list.
     pub(super) path: Vec<String>,
     /// With `[]`, the names that lead to the field within an element of the list.
@@ -19,18 +27,25 @@ impl Mapping {
             "write COLUMN=FIELD, as in 'Billing Name=customer.name' or 'Item=items[].name'";
         let (column, field) =
             text.rsplit_once('=').filter(|it| !it.0.trim().is_empty()).ok_or(FORM)?;
+        Ok(Self { column: column.trim().to_owned(), field: Field::parse(field)? })
+    }
+}
+
+impl Field {
+    pub(super) fn parse(text: &str) -> Result<Self, &'static str> {
+        const FORM: &str = "write a field as in customer.name or items[].name";
         let names = |path: &str| {
             let names: Vec<_> = path.split('.').map(|name| name.trim().to_owned()).collect();
             let is_name = |name: &String| !name.is_empty() && !name.contains(['[', ']']);
             (names.len() < MAX_DEPTH && names.iter().all(is_name)).then_some(names).ok_or(FORM)
         };
-        let (path, in_element) = match field.trim().split_once("[]") {
-            None => (names(field)?, None),
+        let (path, in_element) = match text.trim().split_once("[]") {
+            None => (names(text)?, None),
             Some((_, rest)) if rest.contains("[]") => return Err("a field may have only one []"),
             Some((list, "")) => (names(list)?, Some(Vec::new())),
             Some((list, rest)) => (names(list)?, Some(names(rest.strip_prefix('.').ok_or(FORM)?)?)),
         };
-        Ok(Self { column: column.trim().to_owned(), path, in_element })
+        Ok(Self { path, in_element })
     }
 
     fn steps(&self) -> Vec<&str> {
@@ -42,18 +57,23 @@ impl Mapping {
     }
 }
 
+impl fmt::Display for Field {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&self.steps().join(".").replace(".[]", "[]"))
+    }
+}
+
 /// No two columns may go to one field, or to a field and a part of it.
 pub(super) fn check(mappings: &[Mapping]) -> Result<()> {
-    for (index, one) in mappings.iter().enumerate() {
-        for other in &mappings[..index] {
-            let fork = one.steps().into_iter().zip(other.steps()).find(|(a, b)| a != b);
-            ensure!(
-                fork.is_some_and(|(a, b)| a != "[]" && b != "[]"),
-                "--map sends `{}` and `{}` to fields that overlap: give each its own",
-                other.column,
-                one.column
-            );
-        }
+    // In this order, if any two overlap then two neighbours do.
+    let mut sorted: Vec<_> = mappings.iter().map(|it| (it.field.steps(), &it.column)).collect();
+    sorted.sort();
+    for ((one, first), (other, second)) in sorted.iter().zip(sorted.iter().skip(1)) {
+        let fork = one.iter().zip(other).find(|(a, b)| a != b);
+        ensure!(
+            fork.is_some_and(|(a, b)| *a != "[]" && *b != "[]"),
+            "--map sends `{first}` and `{second}` to fields that overlap: give each its own"
+        );
     }
     Ok(())
 }

@@ -2,50 +2,62 @@
 //!
 //! | Step | From | To | Files |
 //! | --- | --- | --- | --- |
-//! | Cells | the file | lines of cells | `text`, `delimited`, `workbook/`, `json` |
-//! | Records | lines | the cells that count, by column | `header`, `table`, `totals` |
-//! | Groups | records | the records of each key | `key`, `groups` |
-//! | Typed data | groups | a JSON object | `mapping`, `tree`, `sample`, `number`, `date`, `document` |
+//! | Records | the file | each row's cells, by column | `input`, `text`, `delimited`, `workbook/`, `json`, `header`, `table` |
+//! | Sieve | records | those that count, with their keys | `sieve`, `rules`, `guesses/`, `lookup`, `key` |
+//! | Groups | records | the records of each key | `groups` |
+//! | Checks | groups | the same, once the user's figures hold | `checks` |
+//! | Typed data | groups | a JSON object | `document`, `mapping`, `tree`, `sample`, `number`, `date` |
 //!
 //! The checks across rows follow in `batch::plan`.
 
+mod account;
 mod cell;
+mod checks;
+mod columns;
+mod currency;
 mod date;
 mod delimited;
 mod document;
 mod groups;
+mod guesses;
 mod header;
+mod input;
 mod json;
 pub(crate) mod key;
+mod lookup;
 mod mapping;
 mod name;
 mod number;
 mod options;
 mod problems;
+mod rules;
 mod sample;
+mod shelf;
+mod sieve;
 mod table;
 mod text;
-mod totals;
 mod tree;
 mod workbook;
 
-use std::io::{BufRead, Cursor, Read};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
+use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use account::Account;
+use cell::Record;
+use checks::Checks;
 use document::Assembler;
 use groups::Groups;
+use input::{Input, Wanted};
+use key::Key;
+use lookup::Lookup;
 pub(crate) use options::Reading;
-pub(crate) use problems::Problems;
+pub(crate) use problems::{Problems, Unusable};
 pub(crate) use sample::Mock;
-use table::Table;
-use text::Text;
+use sieve::{SKIP_TOTALS, Sieve, Sieved};
 pub(crate) use text::{encoding, read_whole};
-
-/// How far into a file its first row or its header may be.
-const HEAD_BYTES: u64 = 256 << 10;
 
 /// One document to render.
 #[derive(Serialize, Deserialize)]
@@ -53,12 +65,16 @@ pub(crate) struct Row {
     /// Where it starts, from 1.
     pub(crate) line: u64,
     pub(crate) key: String,
+    /// What earlier releases read in place of `key`, if that was something else.
+    pub(crate) former_key: Option<String>,
     /// A JSON object.
     pub(crate) data: String,
     /// From `--locale-column`.
     pub(crate) locale: Option<String>,
     /// From `--name`.
     pub(crate) name: Option<String>,
+    /// From `--carry`.
+    pub(crate) carried: IndexMap<String, String>,
 }
 
 /// Takes the result of a step. Its error ends the reading.
@@ -68,71 +84,72 @@ pub(crate) fn name(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
 
-/// Gives each row of a file to `sink`. What is wrong with one row goes to `problems`.
+/// Gives each document of a file to `sink`. What is wrong with one row goes to `problems`.
+///
+/// A check may fail after the last document, so `sink` must not act on any.
 pub(crate) fn read(
     path: &Path,
     reading: &Reading,
     problems: &Problems,
     sink: Sink<'_, Row>,
-) -> Result<()> {
-    let mut assembler = Assembler::new(reading)?;
-    let mut groups = assembler.has_lists().then(Groups::new).transpose()?;
-    let mut take_group = |key: String, records: Vec<cell::Record>| {
-        if !reading.as_is {
-            problems.note(groups::check_overlap(&records))?;
-        }
-        problems.note(assembler.row(key, &records))?.map_or(Ok(()), &mut *sink)
+) -> Result<Account> {
+    let (mut assembler, mut checks) = (Assembler::new(reading)?, Checks::new(reading)?);
+    let mut input = Input::open(path)?;
+    let lookups = reading.lookup.iter().map(|pair| Lookup::read(pair, reading, &mut input));
+    let lookups = lookups.collect::<Result<Vec<_>>>()?;
+    let wanted = wanted(reading, &lookups);
+
+    let mut documents = 0;
+    let mut take = |key: Key, records: &[Record], lookups: &[Lookup]| {
+        documents += 1;
+        let row = (lookups.iter().try_for_each(|lookup| lookup.check(records)))
+            .and_then(|()| groups::check_overlap(records, reading))
+            .and_then(|()| checks.add(&key.text, records))
+            .and_then(|()| assembler.row(key, records));
+        problems.note(row)?.map_or(Ok(()), &mut *sink)
     };
-    read_records(path, reading, problems, &mut |record| match (
-        problems.note(key::of(&record, reading))?,
-        &mut groups,
-    ) {
-        (Some(key), Some(groups)) => groups.add(key, &record),
-        (Some(key), None) => take_group(key, vec![record]),
-        (None, _) => Ok(()),
+
+    let mut sieve = Sieve::new(reading, &wanted, lookups, problems);
+    let mut groups = Groups::new()?;
+    let passed_over = input.read(&wanted, problems, &mut |record| match problems
+        .note(sieve.pass(record))?
+        .flatten()
+    {
+        Some((key, record)) if reading.has_lists() => groups.add(key, record),
+        Some((key, record)) => take(key, &[record], sieve.lookups()),
+        None => Ok(()),
     })?;
-    groups.map_or(Ok(()), |groups| groups.for_each(&mut take_group))?;
+    let Sieved { mut account, lookups, findings } = sieve.finish(passed_over)?;
+    groups.for_each(&mut |key, mut records| {
+        if problems.note(findings.apply(&key.text, &mut records))? == Some(true) {
+            account.leave_out(SKIP_TOTALS, 1);
+        }
+        take(key, &records, &lookups)
+    })?;
     assembler.warnings().into_iter().for_each(|warning| problems.warn(warning));
-    Ok(())
-}
 
-fn read_records(
-    path: &Path,
-    reading: &Reading,
-    problems: &Problems,
-    sink: Sink<'_, cell::Record>,
-) -> Result<()> {
-    let (mut bytes, mut start) = (text::open(path)?, Vec::new());
-    bytes.by_ref().take(workbook::MAGIC_BYTES).read_to_end(&mut start)?;
-    let is_workbook = workbook::has_magic(&start);
-    let bytes = Cursor::new(start).chain(bytes);
-    if is_workbook {
-        return workbook::read(bytes, reading, problems, sink);
+    account.documents = documents;
+    // A total that lacks the bad rows would only mislead.
+    if !problems.has_errors() {
+        ensure!(account.lines > 0, "there are no rows");
+        ensure!(documents > 0, "no row is left: {account}");
+        for held in checks.finish() {
+            account.checks.extend(problems.note(held)?);
+        }
     }
-    ensure!(reading.sheet.is_none(), "--sheet is for a workbook, and this is text: leave it out");
-
-    let (mut decoded, encoding) = text::decode(bytes, reading.encoding)?;
-    let mut head = Vec::new();
-    decoded.by_ref().take(HEAD_BYTES).read_to_end(&mut head)?;
-    ensure!(
-        !head.contains(&0),
-        "the file has NUL bytes: if it is UTF-16 with no byte-order mark, pass --encoding utf-16le or utf-16be"
-    );
-    ensure!(!head.trim_ascii().is_empty(), "there are no rows");
-
-    let layout = if is_json(path, &head) { None } else { Some(delimited::layout(&head, reading)?) };
-    let text = Text::new(Box::new(Cursor::new(head).chain(decoded)) as Box<dyn BufRead>, encoding);
-    let Some(layout) = layout else { return json::read(text, sink) };
-    let mut table = Table::new(layout.header.clone(), reading, problems, sink)?;
-    delimited::read(text, &layout, reading.as_is, &mut |line| table.add(line))?;
-    table.finish()
+    Ok(account)
 }
 
-fn is_json(path: &Path, head: &[u8]) -> bool {
-    match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
-        Some("json" | "jsonl" | "ndjson") => true,
-        Some("csv" | "tsv" | "tab") => false,
-        _ => matches!(head.trim_ascii_start(), [b'{' | b'[', ..]),
+/// What the rows' own file must have, since no lookup adds it.
+fn wanted<'a>(reading: &'a Reading, lookups: &[Lookup]) -> Wanted<'a> {
+    let is_own = |column: &&str| !lookups.iter().any(|lookup| lookup.adds(column));
+    Wanted {
+        key: reading.key.iter().map(String::as_str).collect(),
+        required: reading.columns().filter(is_own).collect(),
+        sheet: reading.sheet.as_deref(),
+        other_sheets: lookups.iter().filter_map(|lookup| lookup.sheet.clone()).collect(),
+        header_line: reading.header_line,
+        ..reading.for_any_file()
     }
 }
 

@@ -1,20 +1,55 @@
 //! Numbers as people write them. Their digits are kept, so `4.50` stays `4.50`.
 
-use anyhow::{Result, bail, ensure};
+use std::fmt;
 
-const CURRENCIES: &str = "$€£¥₹₩₽₺";
+use super::currency;
+
 /// What may stand between the thousands, besides the mark that is not the decimal one.
 const GAPS: &str = " \u{a0}\u{202f}\u{2009}'’";
+const DASHES: [char; 4] = ['-', '−', '–', '—'];
 
-/// The number as JSON. An error goes on from `… is "1,234", `.
-pub(super) fn read(text: &str, decimal_mark: Option<char>) -> Result<String> {
+/// Why a text gives no number. It goes on from `… is "1,234", `.
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Unread {
+    NoNumber,
+    NotWithMark(char),
+    TwoMeanings,
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoNumber => write!(formatter, "which is no number"),
+            Self::NotWithMark(mark) => {
+                write!(formatter, "which is no number with --decimal-mark {mark}")
+            }
+            Self::TwoMeanings => write!(
+                formatter,
+                "which may have decimals or thousands: pass --decimal-mark . or --decimal-mark ,"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Unread {}
+
+/// The number as JSON.
+pub(super) fn read(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
     let (sign, unsigned) = split_sign(text);
-    let (digits, exponent) = split_exponent(unsigned);
+    if let Some((whole, mark)) = before_a_dash(unsigned) {
+        let mark = if mark == ':' { ',' } else { mark };
+        let json = unsigned_json(whole, Some(mark)).ok().filter(|_| !whole.contains(mark));
+        return json.map(|json| format!("{sign}{json}")).ok_or(Unread::NoNumber);
+    }
+    Ok(format!("{sign}{}", unsigned_json(unsigned, decimal_mark)?))
+}
+
+fn unsigned_json(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
+    let (digits, exponent) = split_exponent(text);
     let is_allowed = |c: char| c.is_ascii_digit() || ".,".contains(c) || GAPS.contains(c);
-    ensure!(
-        digits.chars().all(is_allowed) && digits.contains(|c: char| c.is_ascii_digit()),
-        "which is no number"
-    );
+    if !digits.chars().all(is_allowed) || !digits.contains(|c: char| c.is_ascii_digit()) {
+        return Err(Unread::NoNumber);
+    }
     let mark = match decimal_mark {
         Some(mark) => mark,
         None => evident_mark(digits, !exponent.is_empty())?,
@@ -33,39 +68,45 @@ pub(super) fn read(text: &str, decimal_mark: Option<char>) -> Result<String> {
         _ => true,
     };
     if !is_well_grouped || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
-        match decimal_mark {
-            Some(mark) => bail!("which is no number with --decimal-mark {mark}"),
-            None => bail!("which is no number"),
-        }
+        return Err(decimal_mark.map_or(Unread::NoNumber, Unread::NotWithMark));
     }
 
     let whole = groups.concat();
     let whole = Some(whole.trim_start_matches('0')).filter(|it| !it.is_empty()).unwrap_or("0");
     let point = if fraction.is_empty() { "" } else { "." };
-    Ok(format!("{sign}{whole}{point}{fraction}{exponent}"))
+    Ok(format!("{whole}{point}{fraction}{exponent}"))
 }
 
 /// The value of a cell that may be an amount, to compare with a sum. `1,234` counts as over a thousand.
-pub(super) fn roughly(text: &str) -> Option<f64> {
-    // Most cells are no numbers, and making an error for each would be slow.
-    if text.contains(char::is_alphabetic) {
+pub(super) fn roughly(text: &str, decimal_mark: Option<char>) -> Option<f64> {
+    if !text.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
-    let json = read(text, None).or_else(|_| read(&text.replace(['.', ','], ""), None));
+    let json = match read(text, decimal_mark) {
+        Err(Unread::TwoMeanings) => read(&text.replace(['.', ','], ""), None),
+        Err(Unread::NotWithMark(_)) => read(text, None),
+        read => read,
+    };
     json.ok()?.parse().ok()
 }
 
-/// Accounts write a debit as `-5`, `5-` or `(5)`, with the currency on either side.
+/// Accounts write a debit as `-5`, `5-` or `(5)`, with the currency inside or outside of that.
 fn split_sign(text: &str) -> (&'static str, &str) {
-    fn bare(text: &str) -> &str {
-        text.trim_matches(|c: char| c.is_whitespace() || CURRENCIES.contains(c))
-    }
-    let (text, minus) = (bare(text), ['-', '−']);
+    let text = currency::strip(text);
     let in_brackets = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
-    match in_brackets.or(text.strip_prefix(minus)).or(text.strip_suffix(minus)) {
-        Some(unsigned) => ("-", bare(unsigned)),
-        None => ("", bare(text.strip_prefix('+').unwrap_or(text))),
+    let before_minus = text.strip_suffix(['-', '−']).filter(|_| before_a_dash(text).is_none());
+    match in_brackets.or(text.strip_prefix(['-', '−', '–'])).or(before_minus) {
+        Some(unsigned) => ("-", currency::strip(unsigned)),
+        None => ("", text.strip_prefix('+').map_or(text, currency::strip)),
     }
+}
+
+/// The digits and the mark of `12,-`, `12.–` or `12:-`. The dash says that there are no cents.
+fn before_a_dash(text: &str) -> Option<(&str, char)> {
+    let marked = text.strip_suffix(DASHES)?.trim_end_matches(DASHES).trim_end();
+    let mark = marked.chars().next_back().filter(|mark| ".,:".contains(*mark))?;
+    let whole = &marked[..marked.len() - 1];
+    whole.ends_with(|c: char| c.is_ascii_digit()).then_some((whole, mark))
 }
 
 fn split_exponent(text: &str) -> (&str, &str) {
@@ -74,7 +115,7 @@ fn split_exponent(text: &str) -> (&str, &str) {
 }
 
 /// The decimal mark, where the number itself leaves no doubt.
-fn evident_mark(digits: &str, has_exponent: bool) -> Result<char> {
+fn evident_mark(digits: &str, has_exponent: bool) -> Result<char, Unread> {
     let Some(last) = digits.rfind(['.', ',']) else { return Ok('.') };
     let (before, after) = (&digits[..last], &digits[last + 1..]);
     let (mark, other) = if digits[last..].starts_with('.') { ('.', ',') } else { (',', '.') };
@@ -86,11 +127,7 @@ fn evident_mark(digits: &str, has_exponent: bool) -> Result<char> {
         && after.len() == 3
         && (1..=3).contains(&before.len())
         && !before.starts_with('0');
-    ensure!(
-        !could_be_thousands,
-        "which may have decimals or thousands: pass --decimal-mark . or --decimal-mark ,"
-    );
-    Ok(mark)
+    if could_be_thousands { Err(Unread::TwoMeanings) } else { Ok(mark) }
 }
 
 #[cfg(test)]
@@ -114,6 +151,24 @@ mod tests {
             ("($5.00)", None, "-5.00"),
             ("-$5", None, "-5"),
             ("5,10-", None, "-5.10"),
+            ("12,-", None, "12"),
+            ("12,--", Some('.'), "12"),
+            ("12, -", None, "12"),
+            ("1.280,- €", None, "1280"),
+            ("Fr. 1'280.–", None, "1280"),
+            ("1 280:- kr", None, "1280"),
+            ("-12,-", None, "-12"),
+            ("(12,-)", None, "-12"),
+            ("–5", None, "-5"),
+            ("12.50 EUR", None, "12.50"),
+            ("CHF 1'280.50", None, "1280.50"),
+            ("-USD5", None, "-5"),
+            ("EUR -5", None, "-5"),
+            ("5,10 EUR-", None, "-5.10"),
+            ("R$ 4,50", None, "4.50"),
+            ("4,50 kr.", None, "4.50"),
+            ("Fr.12.50", None, "12.50"),
+            ("$.50", None, "0.50"),
             ("+007", None, "7"),
             (".5", None, "0.5"),
             ("1.5E-3", None, "1.5E-3"),
@@ -134,7 +189,27 @@ mod tests {
         {
             assert!(read(text, mark).unwrap_err().to_string().contains("--decimal-mark"), "{text}");
         }
-        for text in ["twenty", "20%", "1.2.3", "-", "--5", "1 2", "1e", "NaN", "01.12.2026"] {
+        for text in [
+            "twenty",
+            "20%",
+            "1.2.3",
+            "-",
+            "--5",
+            "1 2",
+            "1e",
+            "NaN",
+            "01.12.2026",
+            "12.50 CR",
+            "DR 5",
+            "12 PCS",
+            "2 cup",
+            "50¢",
+            "5k",
+            "kr.50",
+            "EUR",
+            "12,50,-",
+            ",-",
+        ] {
             assert_eq!(read(text, None).unwrap_err().to_string(), "which is no number", "{text}");
         }
     }

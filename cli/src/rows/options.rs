@@ -6,9 +6,12 @@ use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use encoding_rs::Encoding;
 
-use super::mapping::Mapping;
+use super::columns::Columns;
+use super::input::Wanted;
+use super::mapping::{Field, Mapping};
 use super::name::Pattern;
 use super::{date, text};
+use crate::output::shell_word;
 
 #[derive(Args)]
 #[command(next_help_heading = "Reading the rows")]
@@ -25,8 +28,14 @@ pub(crate) struct Reading {
     /// A JSON object that is added to every document
     #[arg(long, value_name = "FILE")]
     pub(super) with: Option<PathBuf>,
-    /// What stands before the decimals of a number, for --like
-    #[arg(long, value_name = "MARK", value_parser = decimal_mark, requires = "like")]
+    /// Add the columns of the row with the same COLUMN in another file, or in another sheet
+    #[arg(long, value_name = "COLUMN=FILE|SHEET", value_parser = Pair::whole)]
+    pub(super) lookup: Vec<Pair>,
+    /// Keep a column in the report, for a mailing list or a register
+    #[arg(long, value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
+    pub(super) carry: Vec<String>,
+    /// What stands before the decimals of a number
+    #[arg(long, value_name = "MARK", value_parser = decimal_mark)]
     pub(super) decimal_mark: Option<char>,
     /// How dates are written, for --like, such as %d/%m/%Y
     #[arg(long, value_name = "FORMAT", value_parser = date::format, requires = "like")]
@@ -46,19 +55,136 @@ pub(crate) struct Reading {
     /// The line that holds the header [default: the first that has the key's column]
     #[arg(long, value_name = "N")]
     pub(super) header_line: Option<u64>,
-    /// Leave out the rows that look like totals, and do not refuse the file
-    #[arg(long)]
-    pub(super) skip_totals: bool,
     /// Take the file as it is, though a row looks like a total, or a key or a quote like a mistake
     #[arg(long)]
     pub(crate) as_is: bool,
+
+    /// Leave out the rows that have this value. Letter case does not count
+    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::parse, help_heading = LEAVING_OUT)]
+    pub(super) skip: Vec<Pair>,
+    /// Leave out the rows that lack this value. Of several for one column, one is enough
+    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::parse, help_heading = LEAVING_OUT)]
+    pub(super) r#where: Vec<Pair>,
+    /// Leave out a sheet's hidden rows, as in a filtered view
+    #[arg(long, help_heading = LEAVING_OUT)]
+    pub(super) skip_hidden: bool,
+    /// Leave out the rows that look like totals, or like notes under the table
+    #[arg(long, help_heading = LEAVING_OUT)]
+    pub(super) skip_totals: bool,
+
+    /// The column must add up to this. One that is mapped outside the items counts once for each document
+    #[arg(long, value_name = "COLUMN=AMOUNT", value_parser = Pair::whole, help_heading = CHECKS)]
+    pub(super) total: Vec<Pair>,
+    /// In each document, the first column must add up to the second, as in 'Amount=Invoice total'
+    #[arg(long, value_name = "COLUMN=COLUMN", value_parser = Pair::whole, help_heading = CHECKS)]
+    pub(super) sum: Vec<Pair>,
+    /// Every document must have a value for the field, such as customer.name or 'items[].price'
+    #[arg(long, value_name = "FIELD", value_parser = Field::parse, help_heading = CHECKS)]
+    pub(super) require: Vec<Field>,
+}
+
+const LEAVING_OUT: &str = "Leaving rows out";
+const CHECKS: &str = "Checks before anything is sent";
+
+/// A flag's `COLUMN=VALUE`.
+#[derive(Clone, Debug)]
+pub(super) struct Pair {
+    pub(super) column: String,
+    pub(super) value: String,
+}
+
+/// What a column's cells are about.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Scope {
+    /// Each is about its own row.
+    Item,
+    /// A document's rows have one value, which they may repeat or leave blank.
+    Document,
+    /// No flag says.
+    Unknown,
 }
 
 impl Reading {
-    /// The columns that the file must have.
+    /// Whether records with the same key make one document.
+    pub(super) fn has_lists(&self) -> bool {
+        self.map.iter().any(|mapping| mapping.field.in_element.is_some())
+    }
+
+    /// The columns that a table must have, beside the key's, unless a lookup adds them.
     pub(super) fn columns(&self) -> impl Iterator<Item = &str> {
-        let mapped = self.map.iter().map(|mapping| &mapping.column);
-        self.key.iter().chain(mapped).chain(&self.locale_column).map(String::as_str)
+        let mapped = self.map.iter().map(|mapping| &mapping.column).chain(&self.locale_column);
+        mapped.map(String::as_str).chain(self.declared_columns())
+    }
+
+    /// Those that rules, checks, lookups and `--carry` name.
+    pub(super) fn declared_columns(&self) -> impl Iterator<Item = &str> {
+        let pairs = [&self.skip, &self.r#where, &self.total, &self.sum, &self.lookup];
+        let columns = pairs.into_iter().flatten().map(|pair| &pair.column);
+        columns
+            .chain(self.sum.iter().map(|pair| &pair.value))
+            .chain(&self.carry)
+            .map(|it| it.trim())
+    }
+
+    /// What holds for the rows' file and for those of lookups alike.
+    pub(super) fn for_any_file(&self) -> Wanted<'_> {
+        let in_name = self.name.iter().flat_map(Pattern::fields);
+        Wanted {
+            optional: self.columns().chain(in_name).collect(),
+            takes_all: self.map.is_empty(),
+            encoding: self.encoding,
+            decimal_mark: self.decimal_mark,
+            as_is: self.as_is,
+            ..Wanted::default()
+        }
+    }
+
+    /// One for each of `columns`.
+    pub(super) fn scopes(&self, columns: &Columns) -> Vec<Scope> {
+        let rest = if self.has_lists() { Scope::Unknown } else { Scope::Item };
+        let mut scopes = vec![rest; columns.names().len()];
+        if !self.has_lists() {
+            return scopes;
+        }
+        let mut set =
+            |column: &String, scope| columns.position(column).map(|at| scopes[at] = scope);
+        let (in_items, outside): (Vec<_>, Vec<_>) =
+            self.map.iter().partition(|mapping| mapping.field.in_element.is_some());
+        let added_up = self.sum.iter().map(|pair| &pair.column);
+        for column in in_items.iter().map(|mapping| &mapping.column).chain(added_up) {
+            set(column, Scope::Item);
+        }
+        let own_totals = self.sum.iter().map(|pair| &pair.value);
+        let outside = outside.iter().map(|mapping| &mapping.column).chain(own_totals);
+        for column in outside.chain(&self.locale_column).chain(&self.carry) {
+            set(column, Scope::Document);
+        }
+        scopes
+    }
+
+    pub(super) fn scope(&self, column: &str) -> Scope {
+        self.scopes(&Columns::new(vec![column.to_owned()]))[0]
+    }
+}
+
+impl Pair {
+    /// The value may be empty, which stands for a blank cell.
+    fn parse(text: &str) -> Result<Self, &'static str> {
+        let (column, value) =
+            (text.split_once('=').filter(|(column, _)| !column.trim().is_empty()))
+                .ok_or("write a column's name, and then =")?;
+        Ok(Self { column: column.trim().to_owned(), value: value.trim().to_owned() })
+    }
+
+    fn whole(text: &str) -> Result<Self, &'static str> {
+        Some(Self::parse(text)?)
+            .filter(|pair| !pair.value.is_empty())
+            .ok_or("nothing follows the =")
+    }
+
+    /// As it is typed after `flag`.
+    pub(super) fn typed(&self, flag: &str) -> String {
+        format!("{flag} {}", shell_word(&format!("{}={}", self.column, self.value)))
     }
 }
 

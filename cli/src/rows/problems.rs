@@ -1,6 +1,7 @@
 //! What is wrong with a file. Reading goes on past a bad row, so that one run names many.
 
 use std::cell::RefCell;
+use std::fmt;
 
 use anyhow::{Error, Result, ensure};
 
@@ -35,12 +36,37 @@ impl Problems {
         }
     }
 
-    /// The warnings, or all the errors as one. `fatal` is the error that ended the reading.
-    pub(crate) fn finish(self, file: &str, fatal: Option<Error>) -> Result<Vec<String>> {
+    /// `fatal` is the error that ended the reading.
+    pub(super) fn into_errors(self, fatal: Option<Error>) -> Vec<String> {
         let mut errors = self.errors.into_inner();
         errors.extend(fatal.map(|error| format!("{error:#}")));
-        let list = errors.join("\n  ");
-        ensure!(errors.is_empty(), "{file} cannot be used, so nothing was sent:\n  {list}");
-        Ok(self.warnings.into_inner())
+        errors
+    }
+
+    /// The warnings, or all the errors as one.
+    pub(crate) fn finish(self, file: &str, fatal: Option<Error>) -> Result<Vec<String>> {
+        let (warnings, problems) = (self.warnings.take(), self.into_errors(fatal));
+        ensure!(problems.is_empty(), Unusable { file: file.to_owned(), problems });
+        Ok(warnings)
     }
 }
+
+/// The error of a file that has problems.
+#[derive(Debug)]
+pub(crate) struct Unusable {
+    file: String,
+    pub(crate) problems: Vec<String>,
+}
+
+impl fmt::Display for Unusable {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { file, problems } = self;
+        write!(
+            formatter,
+            "{file} cannot be used, so nothing was sent:\n  {}",
+            problems.join("\n  ")
+        )
+    }
+}
+
+impl std::error::Error for Unusable {}

@@ -2,18 +2,19 @@
 //!
 //! Only its shape is used. No value of it ever reaches a document.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
 use anyhow::{Context, Result, anyhow, bail};
 use indexmap::IndexMap;
 use polipage::Data;
-use serde::Deserialize;
 use serde_json::Value;
+use serde_json::value::RawValue;
 
-use super::cell::{self, Cell, quoted};
+use super::cell::{Cell, quoted};
+use super::columns::Columns;
 use super::tree::Node;
-use super::{Reading, date, number, read_whole};
+use super::{Reading, date, read_whole};
 
 /// What spreadsheets and exports write, in lower case, in the commonest languages.
 const TRUE: [&str; 13] =
@@ -22,11 +23,24 @@ const FALSE: [&str; 11] =
     ["false", "no", "n", "0", "falsch", "nein", "faux", "non", "falso", "onwaar", "nee"];
 
 /// A template's mock file.
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
 pub(crate) struct Mock {
     pub(crate) locale: Option<String>,
     pub(crate) data: Data,
+}
+
+impl Mock {
+    /// As the vendor's tool has it: a file whose `data` is an object is an envelope, whatever else it
+    /// has. Any other is the data itself.
+    pub(crate) fn parse(json: &str) -> Result<Self> {
+        let whole = Data::from_json(json)?;
+        let members: HashMap<String, &RawValue> = serde_json::from_str(json)?;
+        let Some(data) = members.get("data").filter(|data| data.get().starts_with('{')) else {
+            return Ok(Self { locale: None, data: whole });
+        };
+        let locale = members.get("locale").map(|locale| serde_json::from_str(locale.get()));
+        let locale: Option<Option<String>> = locale.transpose().context("`locale` must be text")?;
+        Ok(Self { locale: locale.flatten(), data: Data::from_json(data.get())? })
+    }
 }
 
 enum Shape {
@@ -36,7 +50,8 @@ enum Shape {
     Bool,
     Date,
     DateAndTime,
-    Object(IndexMap<String, Shape>),
+    /// With the fields' names, to find one in any letter case.
+    Object(IndexMap<String, Shape>, Box<Columns>),
     List(Box<Shape>),
 }
 
@@ -50,9 +65,8 @@ impl Sample {
     /// Reads a mock file, or the bare data of one.
     pub(super) fn read(path: &Path) -> Result<Self> {
         let text = read_whole(path, None)?;
-        let mock = serde_json::from_str::<Mock>(&text);
-        let json = mock.as_ref().map_or(text.as_str(), |mock| mock.data.as_json());
-        let data = serde_json::from_str(json).with_context(|| path.display().to_string())?;
+        let data = Mock::parse(&text).and_then(|it| Ok(serde_json::from_str(it.data.as_json())?));
+        let data = data.with_context(|| path.display().to_string())?;
         Ok(Self { shape: Shape::of(&[&Value::Object(data)]), remarks: BTreeMap::new() })
     }
 
@@ -60,9 +74,8 @@ impl Sample {
     pub(super) fn path_of(&self, column: &str) -> Option<Vec<String>> {
         let (mut shape, mut path) = (&self.shape, Vec::new());
         for part in column.split('.') {
-            let Shape::Object(fields) = shape else { return None };
-            let index = cell::position(fields.keys().map(String::as_str), part)?;
-            let (name, inner) = fields.get_index(index)?;
+            let Shape::Object(fields, names) = shape else { return None };
+            let (name, inner) = fields.get_index(names.position(part)?)?;
             path.push(name.clone());
             shape = inner;
         }
@@ -100,9 +113,9 @@ impl Shape {
                 {
                     fields.entry(name).or_default().push(value);
                 }
-                Self::Object(
-                    fields.into_iter().map(|(name, it)| (name.clone(), Self::of(&it))).collect(),
-                )
+                let names = Columns::new(fields.keys().map(|name| (*name).clone()).collect());
+                let fields = fields.into_iter().map(|(name, it)| (name.clone(), Self::of(&it)));
+                Self::Object(fields.collect(), Box::new(names))
             }
             Some(Value::Null) | None => Self::Any,
         }
@@ -110,7 +123,7 @@ impl Shape {
 
     fn name(&self) -> &'static str {
         match self {
-            Self::Object(_) => "an object",
+            Self::Object(..) => "an object",
             Self::List(_) => "a list",
             _ => "one value",
         }
@@ -129,7 +142,7 @@ impl Typist<'_> {
         match (node, shape) {
             (_, Shape::Any) => {}
             (Node::Leaf(cell, _), _) if cell.is_blank() => {}
-            (Node::Object(members), Shape::Object(fields)) => {
+            (Node::Object(members), Shape::Object(fields, _)) => {
                 let inner =
                     |name: &str| format!("{path}.{name}").trim_start_matches('.').to_owned();
                 // A blank cell is no number, and a template takes "" for false. So it is left out.
@@ -157,7 +170,7 @@ impl Typist<'_> {
                 let path = format!("{path}[]");
                 elements.iter_mut().try_for_each(|node| self.node(node, element, &path))?;
             }
-            (Node::Leaf(cell, line), _) if !matches!(shape, Shape::Object(_) | Shape::List(_)) => {
+            (Node::Leaf(cell, line), _) if !matches!(shape, Shape::Object(..) | Shape::List(_)) => {
                 let place = if *line == 0 { "--with".to_owned() } else { format!("line {line}") };
                 *cell = self.cell(cell, shape).map_err(|problem| {
                     anyhow!("{place}: `{path}` is {}, {problem}", quoted(cell.shown()))
@@ -174,14 +187,9 @@ impl Typist<'_> {
 
     fn cell(&self, cell: &Cell, shape: &Shape) -> Result<Cell> {
         let text = cell.shown().trim();
-        let is_json_number = text.starts_with(|c: char| c == '-' || c.is_ascii_digit());
         Ok(match (shape, cell) {
             (Shape::Number, Cell::Number { .. }) => cell.clone(),
-            (Shape::Number, Cell::Json(_)) if is_json_number => cell.clone(),
-            (Shape::Number, Cell::Text(_)) => {
-                Cell::Json(number::read(text, self.reading.decimal_mark)?)
-            }
-            (Shape::Number, _) => bail!("which is no number"),
+            (Shape::Number, _) => Cell::Json(cell.number(self.reading.decimal_mark)?),
             (Shape::Bool, _) if TRUE.contains(&&*text.to_lowercase()) => Cell::Bool(true),
             (Shape::Bool, _) if FALSE.contains(&&*text.to_lowercase()) => Cell::Bool(false),
             (Shape::Bool, _) => bail!("which is neither true nor false"),

@@ -1,23 +1,30 @@
-//! From the lines below a header to records. It passes over what is no row, and refuses what is doubtful.
+//! From the lines below a header to records. It passes over what is no row.
 
-use anyhow::{Result, anyhow, bail, ensure};
+use std::collections::HashSet;
+use std::rc::Rc;
 
-use super::cell::{BLANK, Cell, Line, Record, fold};
+use anyhow::{Result, ensure};
+
+use super::cell::{BLANK, Cell, Line, Record};
+use super::columns::fold;
 use super::header::{Header, unmarked};
-use super::totals::{Kind, Totals};
-use super::{Problems, Reading, Sink};
+use super::input::Wanted;
+use super::{Problems, Sink};
+
+/// The lines below a header that are neither rows nor blank.
+#[derive(Clone, Copy, Default)]
+pub(super) struct PassedOver {
+    pub(super) headers: u64,
+    /// Such as `-----`.
+    pub(super) strokes: u64,
+}
 
 pub(super) struct Table<'a> {
     header: Header,
-    folded_names: Vec<String>,
-    /// The columns that go into a record.
-    used: Vec<usize>,
     /// How many cells the first row has.
     first_length: Option<usize>,
-    /// How often the header was repeated so far.
-    part: u64,
-    totals: Totals,
-    reading: &'a Reading,
+    passed_over: PassedOver,
+    takes_all: bool,
     problems: &'a Problems,
     sink: Sink<'a, Record>,
 }
@@ -25,139 +32,89 @@ pub(super) struct Table<'a> {
 impl<'a> Table<'a> {
     pub(super) fn new(
         header: Header,
-        reading: &'a Reading,
+        wanted: &Wanted<'_>,
         problems: &'a Problems,
         sink: Sink<'a, Record>,
     ) -> Result<Self> {
-        let find = |column: &str| {
-            let (line, names) = (header.line, header.listed());
-            let missing =
-                || anyhow!("line {line}: no column is called `{column}`: there are {names}");
-            header.position(column).ok_or_else(missing)
-        };
-        let mut used = reading.columns().map(find).collect::<Result<Vec<_>>>()?;
-        let totals = Totals::new(used[..reading.key.len()].to_vec(), header.names.len());
-        used.extend(
-            reading.name.iter().flat_map(|it| it.fields()).flat_map(|it| header.position(it)),
-        );
-        if reading.map.is_empty() {
-            used = (0..header.names.len()).filter(|it| !header.names[*it].is_empty()).collect();
-        }
-        used.sort_unstable();
-        used.dedup();
-
-        let mut sorted: Vec<_> = header.names.iter().collect();
-        sorted.sort_unstable();
-        for pair in sorted.windows(2).filter(|pair| pair[0] == pair[1]) {
-            let is_used = used.iter().any(|column| header.names[*column] == *pair[0]);
-            ensure!(!is_used, "line {}: two columns are called `{}`", header.line, pair[0]);
-        }
-        let folded_names = header.names.iter().map(|name| fold(name)).collect();
-        Ok(Self {
-            header,
-            folded_names,
-            used,
-            first_length: None,
-            part: 0,
-            totals,
-            reading,
-            problems,
-            sink,
-        })
-    }
-
-    pub(super) fn add(&mut self, line: Line) -> Result<()> {
-        if line.number <= self.header.line || line.filled().next().is_none() || is_rule(&line) {
-            return Ok(());
-        }
-        let number = line.number;
-        let record = self.record(line).map_err(|problem| anyhow!("line {number}: {problem}"));
-        self.problems.note(record)?.flatten().map_or(Ok(()), &mut *self.sink)
-    }
-
-    /// Some totals show only once all rows are known.
-    pub(super) fn finish(self) -> Result<()> {
-        if let Some(line) = self.totals.finish().filter(|_| !self.reading.as_is) {
-            bail!(
-                "line {line}: the row looks like a total: remove it, or pass --as-is to render it"
+        let Header { line, columns } = &header;
+        for column in wanted.columns() {
+            ensure!(
+                columns.has(column),
+                "line {line}: no column is called `{column}`: there are {}",
+                columns.listed()
             );
         }
-        Ok(())
+        let names = columns.names();
+        let used: HashSet<_> = wanted.used(columns).into_iter().map(|at| &names[at]).collect();
+        for (at, name) in names.iter().enumerate() {
+            let is_repeated = used.contains(name) && columns.position(name) != Some(at);
+            ensure!(!is_repeated, "line {line}: two columns are called `{name}`");
+        }
+        let (passed_over, takes_all) = (PassedOver::default(), wanted.takes_all);
+        Ok(Self { header, first_length: None, passed_over, takes_all, problems, sink })
     }
 
-    fn record(&mut self, mut line: Line) -> Result<Option<Record>> {
+    pub(super) fn add(&mut self, mut line: Line) -> Result<()> {
+        if line.number <= self.header.line || line.filled().next().is_none() {
+            return Ok(());
+        }
+        if is_stroke(&line) {
+            self.passed_over.strokes += 1;
+            return Ok(());
+        }
         if let Some(Cell::Text(first)) = line.cells.first_mut().filter(|it| is_marked(it)) {
             *first = unmarked(first);
         }
-        if self.is_header_again(&line)? {
-            self.part += 1;
-            return Ok(None);
+        if self.is_header_again(&line) {
+            self.passed_over.headers += 1;
+            return self.problems.note(self.check_order(&line)).map(drop);
         }
-        let length = line.cells.len();
-        line.cells.resize(length.max(self.header.names.len()), BLANK);
 
-        let is_guessing = self.reading.skip_totals || !self.reading.as_is;
-        match if is_guessing { self.totals.kind_of(&line) } else { Kind::Ordinary } {
-            Kind::Total if self.reading.skip_totals => {
-                let warning = format!("line {}: left out, as it looks like a total", line.number);
-                self.problems.warn(warning);
-                return Ok(None);
-            }
-            Kind::Total => bail!(
-                "the row looks like a total: pass --skip-totals to leave it out, or --as-is to render it"
-            ),
-            Kind::ItemOrSubtotal if !self.reading.as_is => bail!(
-                "the row adds up those of its key, and may be a subtotal: remove it, or pass --as-is if it is an item"
-            ),
-            Kind::ItemOrSubtotal | Kind::Ordinary => {}
-        }
-        self.check_length(&line, length)?;
+        let flaw = self.flaw(&line);
+        let Line { number, mut cells, is_hidden, misread } = line;
+        let (columns, part) = (Rc::clone(&self.header.columns), self.passed_over.headers);
+        cells.resize(columns.names().len(), BLANK);
+        let json = None;
+        (self.sink)(Record { line: number, part, columns, cells, json, is_hidden, misread, flaw })
+    }
 
-        let mut cells = Vec::with_capacity(self.used.len());
-        for column in &self.used {
-            let name = self.header.names[*column].clone();
-            match std::mem::replace(&mut line.cells[*column], BLANK) {
-                Cell::Fault(fault) => bail!("`{name}` shows {fault}: mend its formula"),
-                cell => cells.push((name, cell)),
-            }
-        }
-        Ok(Some(Record { line: line.number, part: self.part, cells, json: None }))
+    pub(super) fn finish(self) -> PassedOver {
+        self.passed_over
     }
 
     /// Files that were joined each bring their header.
-    fn is_header_again(&self, line: &Line) -> Result<bool> {
-        let is_a_name = |cell: &Cell| self.folded_names.contains(&fold(cell.shown()));
-        if line.filled().count() != self.header.width() || !line.filled().all(is_a_name) {
-            return Ok(false);
-        }
-        let mut pairs = line.cells.iter().zip(&self.folded_names);
-        ensure!(
-            pairs.all(|(cell, name)| fold(cell.shown()) == *name),
-            "the header is repeated here with its columns in another order: run the two parts apart"
-        );
-        Ok(true)
+    fn is_header_again(&self, line: &Line) -> bool {
+        let columns = &self.header.columns;
+        line.filled().all(|cell| columns.has(cell.shown()))
+            && line.filled().count() == columns.width()
     }
 
-    /// `length` is how many cells the line was written with.
-    fn check_length(&mut self, line: &Line, length: usize) -> Result<()> {
-        let names = &self.header.names;
-        let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
-        // A separator may end every row. On one row alone, it shows a cell that has split in two.
-        let is_like_the_first = *self.first_length.get_or_insert(length) == length;
-        let has_only_blanks_over = line.cells[names.len()..].iter().all(Cell::is_blank);
+    fn check_order(&self, line: &Line) -> Result<()> {
+        let mut pairs = line.cells.iter().zip(self.header.columns.names());
         ensure!(
-            length >= named
-                && (length <= names.len() || (is_like_the_first && has_only_blanks_over)),
-            "the header has {} cells, but the row has {length}",
-            names.len()
+            pairs.all(|(cell, name)| fold(cell.shown()) == fold(name)),
+            "line {}: the header is repeated here with its columns in another order: run the two parts apart",
+            line.number
         );
-        let is_nameless = |(name, cell): (&String, &Cell)| name.is_empty() && !cell.is_blank();
-        match names.iter().zip(&line.cells).position(is_nameless) {
-            Some(column) if self.reading.map.is_empty() => {
-                bail!("column {} has a value, but no name in the header", column + 1)
-            }
-            _ => Ok(()),
+        Ok(())
+    }
+
+    fn flaw(&mut self, line: &Line) -> Option<String> {
+        let (names, length) = (self.header.columns.names(), line.cells.len());
+        let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
+        let fits = length >= named && {
+            // A separator may end every row. On one row alone, it shows a cell that has split in two.
+            let is_like_the_first = *self.first_length.get_or_insert(length) == length;
+            let has_only_blanks_over = line.cells.iter().skip(names.len()).all(Cell::is_blank);
+            length <= names.len() || (is_like_the_first && has_only_blanks_over)
+        };
+        if !fits {
+            return Some(format!("the header has {} cells, but the row has {length}", names.len()));
         }
+        let is_nameless = |(name, cell): (&String, &Cell)| name.is_empty() && !cell.is_blank();
+        let column =
+            names.iter().zip(&line.cells).position(is_nameless).filter(|_| self.takes_all)?;
+        Some(format!("column {} has a value, but no name in the header", column + 1))
     }
 }
 
@@ -165,9 +122,9 @@ fn is_marked(cell: &Cell) -> bool {
     cell.shown().starts_with('\u{feff}')
 }
 
-/// A line that is drawn across a table, such as `-----`.
-fn is_rule(line: &Line) -> bool {
-    let is_stroke = |c: char| "-=_*+|: –—─═".contains(c);
-    line.filled().all(|cell| cell.shown().chars().all(is_stroke))
+/// A line that is drawn across a table.
+fn is_stroke(line: &Line) -> bool {
+    let is_part = |c: char| "-=_*+|: –—─═".contains(c);
+    line.filled().all(|cell| cell.shown().chars().all(is_part))
         && line.filled().map(|cell| cell.shown().trim().chars().count()).sum::<usize>() > 1
 }

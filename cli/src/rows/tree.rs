@@ -85,6 +85,15 @@ impl Node {
         }
     }
 
+    /// The line of its first cell.
+    pub(super) fn first_line(&self) -> Option<u64> {
+        match self {
+            Self::Leaf(_, line) => Some(*line).filter(|line| *line > 0),
+            Self::Object(members) => members.values().find_map(Self::first_line),
+            Self::List(elements) => elements.iter().find_map(Self::first_line),
+        }
+    }
+
     pub(super) fn is_blank(&self) -> bool {
         match self {
             Self::Leaf(cell, _) => cell.is_blank(),

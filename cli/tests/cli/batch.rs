@@ -18,7 +18,7 @@ fn outcomes(desk: &Desk) -> Vec<Value> {
 #[test]
 fn second_run_sends_nothing_and_reports_the_same() {
     let desk = Desk::with_rows(30);
-    desk.batch("rows.csv").expect(0, "30 of 30 rows done (30 rendered now)");
+    desk.batch("rows.csv").expect(0, "30 of 30 documents done (30 rendered now)");
     let (report, requests) = (desk.report(), desk.api.requests().len());
     let id = desk
         .api
@@ -35,7 +35,7 @@ fn second_run_sends_nothing_and_reports_the_same() {
         assert_eq!(report[7].get(field), Some(value));
     }
 
-    desk.batch("rows.csv").expect(0, "30 of 30 rows done (0 rendered now)");
+    desk.batch("rows.csv").expect(0, "30 of 30 documents done (0 rendered now)");
     assert_eq!(
         (desk.report(), desk.api.requests().len(), desk.pdfs("out").len()),
         (report, requests, 30)
@@ -63,7 +63,7 @@ fn key_stays_text_inside_the_directory_and_no_two_share_a_file() {
         "rows.json",
         cases.iter().map(|(key, ..)| json!({ "id": key })).collect::<Value>().to_string(),
     );
-    desk.batch("rows.json --concurrency 1").expect(0, "10 of 10 rows done");
+    desk.batch("rows.json --concurrency 1").expect(0, "10 of 10 documents done");
 
     let pdfs = desk.pdfs("out");
     assert_eq!((pdfs.len(), fs::read_dir(desk.path("")).unwrap().count()), (10, 2));
@@ -85,7 +85,8 @@ fn failed_and_doubtful_rows_exit_with_1_and_name_the_next_step() {
         .expect(1, "add --retry-in-doubt");
     assert_eq!(outcomes(&desk), ["failed", "in_doubt", "done"]);
 
-    desk.batch("rows.csv").expect(1, "2 of 3 rows done (1 rendered now), 0 failed, 1 in doubt");
+    desk.batch("rows.csv")
+        .expect(1, "2 of 3 documents done (1 rendered now), 0 failed, 1 in doubt");
     desk.batch("rows.csv --retry-in-doubt")
         .expect(0, "Possible duplicates, which may have been paid for too: 1.");
     assert_eq!(
@@ -99,7 +100,7 @@ fn changed_row_is_a_conflict_but_another_template_or_file_format_is_not() {
     let desk = Desk::with_rows(2);
     desk.batch("rows.csv").expect(0, "2 rendered now");
     desk.write("rows.jsonl", r#"{"total":"0.50","id":"0"} {"id":"1","total":"9.99"}"#);
-    desk.batch("rows.jsonl").expect(1, "a conflict is a row that changed");
+    desk.batch("rows.jsonl").expect(1, "a conflict is a document that changed");
     assert_eq!(
         (outcomes(&desk), desk.api.documents().len()),
         (vec![json!("done"), json!("failed")], 2)
@@ -150,7 +151,7 @@ fn missing_template_stops_the_run_at_once() {
     let desk = Desk::with_rows(500);
     desk.api.inject(Fault::error(ErrorCode::TemplateNotFound).always());
     desk.batch("rows.csv --concurrency 4")
-        .expect(1, "Stopped early, since the other rows would fail too: TEMPLATE_NOT_FOUND");
+        .expect(1, "Stopped early, since the others would fail too: TEMPLATE_NOT_FOUND");
     assert!(desk.api.requests().len() <= 4);
     assert_eq!((desk.report().len(), &outcomes(&desk)[499]), (500, &json!("not_started")));
 }
@@ -198,7 +199,7 @@ async fn report_keeps_the_diagnostics_of_an_earlier_run() {
         Ended::from(
             desk.batch_command("rows.csv").env("POLI_PAGE_BASE_URL", server.uri()).output(),
         )
-        .expect(0, "Rows with diagnostics, such as clipped text: 1.");
+        .expect(0, "Documents with diagnostics, such as clipped text: 1.");
         assert_eq!(desk.report()[0]["diagnostics"], diagnostics);
     }
 }
@@ -208,7 +209,7 @@ fn unstated_rate_limit_fails_no_row() {
     // How many requests and how long it takes depend on the machine's load, so `bench/` has those.
     let desk = Desk::with_rows(500);
     desk.api.rate_limit(50, Duration::from_secs(1));
-    desk.batch("rows.csv --concurrency 256").expect(0, "500 of 500 rows done");
+    desk.batch("rows.csv --concurrency 256").expect(0, "500 of 500 documents done");
     assert_eq!(desk.api.documents().len(), 500);
 }
 
@@ -217,7 +218,7 @@ fn check_sharing(desk: &Desk, ledger: &str) {
         desk.batch_command(&format!("rows.csv --out {out} --ledger {ledger}")).spawn().unwrap()
     });
     for run in runs {
-        Ended::from(run.wait_with_output()).expect(0, "200 of 200 rows done");
+        Ended::from(run.wait_with_output()).expect(0, "200 of 200 documents done");
     }
     assert_eq!((desk.api.documents().len(), desk.pdfs("a").len()), (200, 200));
     assert!(desk.pdfs("a") == desk.pdfs("b"));

@@ -66,6 +66,6 @@ fn fake_prints_the_variables_that_make_a_batch_work() {
     let ended = Ended::from(desk.batch_command("rows.csv").envs(variables).output());
     fake.kill().unwrap();
     fake.wait().unwrap();
-    ended.expect(0, "3 of 3 rows done");
+    ended.expect(0, "3 of 3 documents done");
     assert!(desk.api.requests().is_empty());
 }

@@ -48,6 +48,17 @@ fn sample_types_json_and_unmapped_columns_too() {
 }
 
 #[test]
+fn mock_is_unwrapped_whenever_its_data_is_an_object() {
+    let desk = desk("id,n\n1,2\n");
+    for mock in [r#"{"_note": "x", "data": {"n": 0}}"#, r#"{"n": 0, "data": [1]}"#] {
+        desk.write("mock.json", mock);
+        assert_eq!(desk.data("rows.csv --like mock.json")[0]["n"], 2, "{mock}");
+        desk.run("render --mock mock.json --project p --template t --out a.pdf").expect(0, "");
+        assert!(desk.api.documents().pop().unwrap().request.data.as_json().starts_with(r#"{"n""#));
+    }
+}
+
+#[test]
 fn mistake_is_named_before_anything_is_paid_for() {
     let header = "No,Zip,Item name,Price\n";
     for (rows, flags, words) in [
@@ -75,7 +86,7 @@ fn mistake_is_named_before_anything_is_paid_for() {
             "line 3: the file \"01.pdf\" is that of line 2 too",
         ),
         ("7,01,a,1\n", "--name {nothing}", "--name has {nothing}"),
-        ("7,01,a,1\n", "--only 9", "no row has the key \"9\""),
+        ("7,01,a,1\n", "--only 9", "no document has the key \"9\""),
     ] {
         let desk = desk(&format!("{header}{rows}"));
         desk.batch(&format!("rows.csv --key No --like mock.json {MAP} {flags}")).expect(2, words);
@@ -131,8 +142,9 @@ fn job_file_holds_flags_and_the_command_line_wins() {
     let job = "\u{feff}rows = '../rows.csv'\nproject = 'p'\ntemplate = 't'\nkey = ['id']\nout = 'pdfs'\n\
         limit = 1\nretry_in_doubt = false\nmap = ['n=name']\n";
     desk.write("jobs/job.toml", job);
-    desk.run("batch --job jobs/job.toml").expect(0, "1 of 1 rows done");
-    desk.run("batch --limit 2 --job jobs/job.toml").expect(0, "2 of 2 rows done (1 rendered now)");
+    desk.run("batch --job jobs/job.toml").expect(0, "1 of 1 documents done");
+    desk.run("batch --limit 2 --job jobs/job.toml")
+        .expect(0, "2 of 2 documents done (1 rendered now)");
     assert_eq!(desk.pdfs("jobs/pdfs").len(), 2);
     assert_eq!(desk.api.documents()[0].request.data.as_json(), r#"{"name":"a"}"#);
 
@@ -175,7 +187,7 @@ fn proof_comes_first_and_a_warning_can_fail_its_row_for_good() {
     let outcomes: Vec<_> =
         desk.report().into_iter().map(|mut line| line["outcome"].take()).collect();
     assert_eq!(outcomes, ["not_started", "failed", "not_started"]);
-    desk.batch("rows.csv").expect(0, "3 of 3 rows done (2 rendered now)");
+    desk.batch("rows.csv").expect(0, "3 of 3 documents done (2 rendered now)");
 }
 
 #[test]

@@ -111,9 +111,42 @@ fn key_column_tells_the_separator() {
 fn json_numbers_keep_their_digits_as_data_and_as_keys() {
     let (desk, row) = (Desk::new(), r#"{"id":123456789012345678901234,"total":19.90}"#);
     desk.write("rows.jsonl", row);
-    desk.batch("rows.jsonl").expect(0, "1 of 1 rows done");
+    desk.batch("rows.jsonl").expect(0, "1 of 1 documents done");
     assert_eq!(desk.api.documents()[0].request.data.as_json(), row);
     assert!(desk.path("out/123456789012345678901234.pdf").exists());
+}
+
+#[test]
+fn header_is_read_whole_up_to_its_limits() {
+    let table = |columns: usize, padding: usize| {
+        let names: String = (1..columns).map(|number| format!(",{number:0padding$}")).collect();
+        format!("id{names}\nA-1{}\n", ",x".repeat(columns - 1))
+    };
+    let data = read("rows.csv", table(16_384, 20).as_bytes(), "");
+    assert_eq!(data[0].as_object().unwrap().len(), 16_384);
+    assert_eq!(data[0]["00000000000000016383"], "x");
+
+    let desk = Desk::new();
+    for (text, words) in
+        [(table(16_385, 1), "limit of 16384 columns"), (table(100, 50_000), "first 4 MiB")]
+    {
+        desk.write("rows.csv", text);
+        desk.batch("rows.csv").expect(2, words);
+    }
+}
+
+#[test]
+fn markup_that_is_named_as_a_workbook_is_called_what_it_is() {
+    let desk = Desk::new();
+    for (text, kind) in [
+        ("\u{feff}\n<HTML><table><tr><td>id</td></tr></table>", "HTML"),
+        ("<meta charset=utf-8>\n<table border=1>", "HTML"),
+        ("<?xml version=\"1.0\"?>\n<Workbook><Table>", "XML"),
+    ] {
+        desk.write("rows.xls", text);
+        desk.batch("rows.xls --sheet One").expect(2, &format!("the file is {kind}"));
+    }
+    assert_eq!(read("rows.csv", b"<b>,id\n1,A-1\n", "").len(), 1);
 }
 
 #[test]

@@ -17,7 +17,7 @@ fn by_value(json: &Value) -> Value {
     }
 }
 
-fn sorted(documents: impl Iterator<Item = Value>) -> Vec<String> {
+pub(crate) fn sorted(documents: impl Iterator<Item = Value>) -> Vec<String> {
     let mut texts: Vec<_> = documents.map(|json| by_value(&json).to_string()).collect();
     texts.sort();
     texts
@@ -41,7 +41,7 @@ fn each_export_gives_its_stated_result() {
         };
         if let Some(earlier) = case["earlier"].as_str() {
             desk.write("earlier.csv", earlier);
-            run(desk.path("earlier.csv")).expect(0, "rows done");
+            run(desk.path("earlier.csv")).expect(0, "documents done");
         }
         let before = desk.api.documents().len();
         let ended = run(case["file"].as_str().unwrap().into());

@@ -69,10 +69,10 @@ fn ctrl_c_finishes_what_is_in_flight_and_the_next_run_resumes() {
     desk.wait_for_documents(4);
     interrupt(&mut run);
     Ended::from(run.wait_with_output())
-        .expect(1, "4 of 20 rows done (4 rendered now), 0 failed, 0 in doubt, 16 not started")
+        .expect(1, "4 of 20 documents done (4 rendered now), 0 failed, 0 in doubt, 16 not started")
         .expect(1, "again to resume");
 
-    desk.batch("rows.csv").expect(0, "20 of 20 rows done (16 rendered now)");
+    desk.batch("rows.csv").expect(0, "20 of 20 documents done (16 rendered now)");
 }
 
 #[test]
@@ -131,7 +131,7 @@ fn five_kills_under_faults_pay_for_no_row_twice_and_leave_no_bad_file() {
         }
     }
 
-    desk.batch("rows.csv --retry-in-doubt").expect(0, "5000 of 5000 rows done");
+    desk.batch("rows.csv --retry-in-doubt").expect(0, "5000 of 5000 documents done");
     let (stored, pdfs) = (desk.stored(), desk.pdfs("out"));
     for (id, line) in desk.report().iter().enumerate() {
         let documents = &stored[&id.to_string()];

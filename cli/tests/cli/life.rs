@@ -38,7 +38,7 @@ fn assert_transcript(name: &str, desk: &Desk, commands: &[&str]) {
         (r"req_\d+", "REQUEST"),
         (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "TIME"),
         (r"127\.0\.0\.1:\d+", "ADDRESS"),
-        (r"! \d+/\d+ rows.*\n|! Waiting for.*\n|\u{feff}|\r", ""),
+        (r"! \d+/\d+ documents.*\n|! Waiting for.*\n|\u{feff}|\r", ""),
         (r"Network request failed[^;]*", "…"),
     ];
     insta::with_settings!({ filters => filters, prepend_module_to_snapshot => false, omit_expression => true }, {
@@ -73,7 +73,7 @@ fn from_publishing_to_the_exported_report() {
             .expect(0, "for free");
     }
     assert_accounted(&desk, 3, 0);
-    desk.run(BATCH).expect(0, "3 of 3 rows done (0 rendered now)");
+    desk.run(BATCH).expect(0, "3 of 3 documents done (0 rendered now)");
     assert_accounted(&desk, 3, 0);
 
     let corrected = BATCH.replace("december", "december-corrected");

@@ -1,9 +1,11 @@
 //! The `polipage` command, run as users run it.
 
+mod afterwards;
 mod batch;
 #[cfg(unix)]
 mod chaos;
 mod check_api;
+mod checks;
 mod commands;
 mod conventions;
 #[cfg(unix)]
@@ -14,12 +16,17 @@ mod guesses;
 mod inputs;
 #[cfg(unix)]
 mod interruptions;
+mod libreoffice;
 mod life;
+mod lookups;
 #[cfg(unix)]
 mod manual;
+mod months;
 #[cfg(unix)]
 mod reconciling;
 mod record;
 mod releases;
+mod rules;
+mod sheets;
 mod support;
 mod workbooks;

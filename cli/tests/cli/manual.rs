@@ -25,14 +25,37 @@ fn run_page(desk: &Desk, page: &str) -> Ended {
 }
 
 #[test]
-fn month_end_runs_from_the_workbook_to_the_report() {
+fn three_months_run_from_the_workbooks_to_the_register() {
     let desk = Desk::with_month_end();
     desk.api.inject(Fault::error("RATE_LIMIT_EXCEEDED").on("render"));
-    run_page(&desk, "month-end.md").expect(0, "3 of 3 rows done (2 rendered now)");
+    run_page(&desk, "month-end.md")
+        .expect(0, "(0 by --skip 'Status=Void', 1 by --skip-totals), 3 documents.")
+        .expect(0, "paid for once: \"00043\" in december and january.")
+        .expect(0, "Gaps in the numbering: 00047.");
     let names = ["00041 Example Café.pdf", "00042 Sample & Co.pdf"];
     assert_eq!(Vec::from_iter(desk.pdfs("december").into_keys()), names);
-    assert_eq!(fs::read_to_string(desk.path("december.csv")).unwrap().lines().count(), 4);
-    assert_eq!(desk.api.documents().len(), 4);
+    assert_eq!(desk.pdfs("december/superseded").len(), 1);
+    // Seven invoices, and one correction.
+    assert_eq!(desk.api.documents().len(), 8);
+
+    let mut register = csv::Reader::from_path(desk.path("register.csv")).unwrap();
+    let rows = register.records().map(|row| {
+        let row = row.unwrap();
+        Vec::from_iter(row.iter().skip(1).take(2).chain(row.iter().skip(17))).join("|")
+    });
+    let expected = [
+        "'00041|done|december|2026-12-01|Example Café|cafe@example.com|Final|71.46",
+        "'00042|done|december|2026-12-02|Sample & Co|sample@example.com|Final|1,280.00",
+        "'00043|erased|december|||||",
+        "'00044|done|january|2027-01-05|Example Café|cafe@example.com|Final|74.00",
+        "'00045|done|january|2027-01-12|Sample & Co|sample@example.com|Final|39.90",
+        "'00046|done|february|2027-02-02|Sample & Co|sample@example.com|Final|111.00",
+        "'00048|done|february|2027-02-09|Example Café|cafe@example.com|Final|7.98",
+    ];
+    assert_eq!(Vec::from_iter(rows), expected);
+
+    let page = fs::read_to_string(format!("{ROOT}/docs/month-end.md")).unwrap();
+    assert!(page.contains(&fs::read_to_string(desk.path("month-end.toml")).unwrap()));
 }
 
 #[test]

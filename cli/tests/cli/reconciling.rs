@@ -39,7 +39,7 @@ fn ledger_that_has_forgotten_pays_for_nothing_until_it_is_restored() {
         desk.batch("changed.csv --dry-run").expect(0, "1 in conflict");
     }
     assert_eq!(desk.api.documents().len(), 3);
-    desk.batch("rows.csv").expect(0, "4 of 4 rows done (1 rendered now)");
+    desk.batch("rows.csv").expect(0, "4 of 4 documents done (1 rendered now)");
     desk.write(LEDGER, "");
     assert_eq!(totals(&desk, 1, ["done", "forgotten"]), [4, 4]);
 }
@@ -105,7 +105,7 @@ fn id_reaches_the_report_while_the_ledger_stalls_and_ends_its_doubt() {
     assert_eq!(json_lines(&desk.run("ledger list out --in-doubt --json").stdout).len(), 4);
     assert_eq!(totals(&desk, 1, ["documents", "doubts"]), [4, 0]);
     desk.batch("rows.csv --dry-run").expect(0, "4 already paid");
-    desk.batch("rows.csv --retry-in-doubt").expect(0, "4 of 4 rows done (0 rendered now)");
+    desk.batch("rows.csv --retry-in-doubt").expect(0, "4 of 4 documents done (0 rendered now)");
     assert_eq!(totals(&desk, 0, ["documents", "doubts"]), [4, 0]);
 }
 
@@ -152,13 +152,13 @@ fn damaged_entry_fails_its_row_and_is_cured_from_the_report() {
     desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
     desk.sql("UPDATE polipage_ledger SET history = '['");
     desk.batch("rows.csv")
-        .expect(1, "2 of 3 rows done")
+        .expect(1, "2 of 3 documents done")
         .expect(1, "billing/invoice/0\" is damaged");
     desk.run("ledger list out").expect(0, "damaged");
     desk.run("report out").expect(1, "`polipage ledger forget`");
     desk.run("ledger forget out 0 --yes").expect(0, "Keys forgotten: 1.");
     desk.run("ledger restore out").expect(0, "Keys restored: 1.");
-    desk.batch("rows.csv").expect(0, "3 of 3 rows done (0 rendered now)");
+    desk.batch("rows.csv").expect(0, "3 of 3 documents done (0 rendered now)");
 }
 
 #[test]

@@ -70,7 +70,7 @@ fn two_runs_in_one_folder_keep_each_others_lines() {
         desk.batch_command(name).spawn().unwrap()
     });
     for run in runs {
-        Ended::from(run.wait_with_output()).expect(0, "rows done");
+        Ended::from(run.wait_with_output()).expect(0, "documents done");
     }
     let report = desk.report();
     assert_eq!(

@@ -33,7 +33,7 @@ fn folder_of_each_release_opens_whole_and_pays_for_nothing() {
                 [documents, 1, 2]
             );
             desk.batch("rows.csv")
-                .expect(1, "2 of 3 rows done (0 rendered now), 0 failed, 1 in doubt");
+                .expect(1, "2 of 3 documents done (0 rendered now), 0 failed, 1 in doubt");
         }
         assert!(desk.pdfs("out") == pdfs && desk.api.requests().is_empty(), "{release}");
         assert!(desk.report()[..3].iter().all(|line| line["input_hash"].is_string()), "{release}");
@@ -49,7 +49,8 @@ fn older_report_has_no_input_hash_and_still_pays_for_nothing() {
         .expect(0, "Keys restored: 4.")
         .expect(0, "the input's hash of 3");
     assert!(String::from_utf8_lossy(&desk.read("out/ledger.sqlite")).contains("invoice/0unknown"));
-    desk.batch("rows.csv").expect(1, "2 of 3 rows done (0 rendered now), 0 failed, 1 in doubt");
+    desk.batch("rows.csv")
+        .expect(1, "2 of 3 documents done (0 rendered now), 0 failed, 1 in doubt");
     let listed = json_lines(&desk.run("ledger list out --json").stdout);
     assert_eq!(
         Vec::from_iter(listed.iter().map(|it| &it["state"])),

@@ -123,10 +123,10 @@ impl Desk {
         json_lines(&fs::read_to_string(self.path("out/report.jsonl")).unwrap())
     }
 
-    /// The PDFs in a directory, which may hold nothing else but the report and the ledger.
+    /// The PDFs in a directory, which may hold nothing else but the report, the ledger and `superseded`.
     pub(crate) fn pdfs(&self, directory: &str) -> BTreeMap<String, Vec<u8>> {
         let entries = fs::read_dir(self.path(directory)).unwrap().map(Result::unwrap);
-        let files = entries.map(|entry| {
+        let files = entries.filter(|entry| entry.file_name() != "superseded").map(|entry| {
             (entry.file_name().into_string().unwrap(), fs::read(entry.path()).unwrap())
         });
         let pdfs: BTreeMap<_, _> = files

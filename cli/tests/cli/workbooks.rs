@@ -1,4 +1,4 @@
-//! .xlsx, .xls and .ods.
+//! .xlsx, .xlsb, .xls and .ods.
 
 use std::fs::{self, File};
 use std::io::{self, Read, Write};
@@ -7,6 +7,7 @@ use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook};
 use serde_json::json;
 use zip::write::{SimpleFileOptions, ZipWriter};
 
+use crate::sheets;
 use crate::support::{Desk, Ended, ROOT, json_lines};
 
 #[test]
@@ -23,9 +24,14 @@ fn each_format_gives_the_same_documents() {
             "customer": { "name": "Example Café", "zip": "01067" },
         },
     });
-    // LibreOffice saved the other two from the first.
+    // From the first, LibreOffice saved the .xls and the .ods, and SheetJS the .xlsb.
     let fixture = |name| format!("{ROOT}/cli/tests/fixtures/{name}").into();
-    for path in [desk.path("december.xlsx"), fixture("december.xls"), fixture("december.ods")] {
+    for path in [
+        desk.path("december.xlsx"),
+        fixture("december.xls"),
+        fixture("december.ods"),
+        fixture("december.xlsb"),
+    ] {
         let mut command = desk.command("batch - --job month-end.toml --out out --dry-run");
         let ended =
             Ended::from(command.stdin(File::open(&path).unwrap()).output()).expect(0, "3 new");
@@ -59,6 +65,32 @@ fn number_keeps_its_value_and_a_key_its_digits() {
         json!({ "id": "400123456789", "a": 0.3, "b": "" }),
     ];
     assert_eq!(desk.data("rows.xlsx"), expected);
+}
+
+#[test]
+fn word_in_a_format_makes_no_date_of_a_number() {
+    let desk = Desk::new();
+    let cases = [
+        ("#,##0.00 EUR", "1.50 EUR"),
+        ("USD 0.0;USD -0.0", "USD 1.5"),
+        ("0.0 h", "1.5 h"),
+        ("General DKK", "1.5 DKK"),
+        ("RE-0000", "RE-0002"),
+        ("0.0E+00", "1.5E+00"),
+        ("[s].00", "36:00:00"),
+        ("mm:ss.0", "1900-01-01T12:00:00"),
+        ("yyyy 00", "1900-01-01T12:00:00"),
+    ];
+    workbook(&desk, &["One"], |sheet| {
+        for (row, (code, _)) in (1..).zip(cases) {
+            sheet.write(row, 0, row).unwrap();
+            sheet.write_with_format(row, 1, 1.5, &Format::new().set_num_format(code)).unwrap();
+        }
+    });
+    desk.write("mock.json", r#"{"a": "text"}"#);
+    let shown = desk.data("rows.xlsx --like mock.json").into_iter().map(|mut row| row["a"].take());
+    assert_eq!(Vec::from_iter(shown), cases.map(|(_, shown)| shown));
+    assert_eq!(desk.data("rows.xlsx")[0]["a"], 1.5);
 }
 
 #[test]
@@ -118,26 +150,121 @@ fn doubtful_workbook_is_refused_with_the_cause() {
 }
 
 #[test]
-fn formula_that_was_never_computed_is_no_blank() {
-    let desk = Desk::new();
-    workbook(&desk, &["One"], |sheet| {
-        sheet.set_formula_result_default("");
-        sheet.write(1, 0, 1).unwrap().write(1, 1, Formula::new("=2*3")).unwrap();
-    });
-    assert_eq!(desk.data("rows.xlsx")[0]["a"], "");
-
-    // That formula's value is empty text. Without its type, it has no value at all.
-    let saved = io::Cursor::new(fs::read(desk.path("rows.xlsx")).unwrap());
-    let mut saved = zip::ZipArchive::new(saved).unwrap();
-    let mut changed = ZipWriter::new(File::create(desk.path("rows.xlsx")).unwrap());
-    for index in 0..saved.len() {
-        let part = saved.by_index(index).unwrap();
-        changed.start_file(part.name().unwrap(), SimpleFileOptions::default()).unwrap();
-        let text = io::read_to_string(part).unwrap().replace(r#" t="str""#, "");
-        changed.write_all(text.as_bytes()).unwrap();
+fn formula_that_was_never_computed_is_neither_blank_nor_zero() {
+    let (desk, refusal) = (Desk::new(), "line 2: `a` shows no value until its formula is computed");
+    let save = |results: [&str; 2]| {
+        workbook(&desk, &["One"], |sheet| {
+            sheet.set_formula_result_default(results[0]);
+            sheet.write(1, 0, 1).unwrap().write(1, 1, Formula::new("=2*3")).unwrap();
+            sheet.write(1, 2, Formula::new("=2*4").set_result(results[1])).unwrap();
+        });
+    };
+    let edit = |from, to| sheets::edit_parts(&desk.path("rows.xlsx"), from, to);
+    for placeholder in ["", "0"] {
+        save([placeholder, placeholder]);
+        desk.batch("rows.xlsx --as-is").expect(2, refusal);
+        edit("<calcPr", "<other");
+        desk.batch("rows.xlsx").expect(2, refusal);
+        // As a spreadsheet saves it.
+        edit("<other", "<calcPr");
+        edit(r#" fullCalcOnLoad="1""#, "");
+        assert_eq!(desk.data("rows.xlsx")[0]["a"].to_string().trim_matches('"'), placeholder);
     }
-    changed.finish().unwrap();
-    desk.batch("rows.xlsx").expect(2, "line 2: `a` shows no value until");
+
+    save(["0", "8"]);
+    desk.batch("rows.xlsx").expect(2, refusal);
+    assert_eq!(desk.data("rows.xlsx --as-is")[0]["a"], 0);
+
+    // Without its type, empty text is no value at all.
+    save(["", "8"]);
+    edit(r#" t="str""#, "");
+    desk.batch("rows.xlsx --as-is").expect(2, refusal);
+
+    // xlwt wrote this.
+    fs::copy(format!("{ROOT}/cli/tests/fixtures/uncomputed.xls"), desk.path("rows.xls")).unwrap();
+    desk.batch("rows.xls").expect(2, refusal);
+}
+
+/// An .ods with nothing but its content. The header is `id` and `a`, and `cells` are its one row.
+fn bare_ods(desk: &Desk, cells: &str) {
+    let text = |it| {
+        format!(
+            r#"<table:table-cell office:value-type="string"><text:p>{it}</text:p></table:table-cell>"#
+        )
+    };
+    let row = |cells: &str| format!("<table:table-row>{cells}</table:table-row>");
+    let rows = row(&(text("id") + &text("a"))) + &row(cells);
+    let content = format!(r#"<table:table table:name="One">{rows}</table:table>"#);
+    sheets::pack(&desk.path("rows.ods"), [("content.xml", content.into_bytes())]);
+}
+
+const SEVEN: &str = r#"<table:table-cell office:value="7"><text:p>R&amp;D<text:s/>&#48;7</text:p></table:table-cell>"#;
+
+#[test]
+fn cell_of_an_ods_is_what_it_shows() {
+    let desk = Desk::new();
+    bare_ods(&desk, SEVEN);
+    assert_eq!(desk.data("rows.ods"), [json!({ "id": "R&D 07", "a": "" })]);
+
+    for (rest, shows) in [
+        (r#" office:value="0"><text:p>#DIV/0!</text:p></table:table-cell>"#, "#DIV/0!"),
+        (r#" office:value="0"><text:p>Err:502</text:p></table:table-cell>"#, "Err:502"),
+        (r#" office:value="0"/>"#, "no value"),
+        ("/>", "no value"),
+    ] {
+        bare_ods(&desk, &format!(r#"{SEVEN}<table:table-cell table:formula="of:=1/0"{rest}"#));
+        desk.batch("rows.ods").expect(2, &format!("line 2: `a` shows {shows}"));
+    }
+}
+
+#[test]
+fn key_that_an_earlier_release_misread_is_not_paid_for_again() {
+    let key_in = |desk: &Desk, value: f64, code: &str| {
+        workbook(desk, &["One"], |sheet| {
+            sheet.write_with_format(1, 0, value, &Format::new().set_num_format(code)).unwrap();
+            sheet.write(1, 1, "x").unwrap();
+        });
+    };
+    // Each first spelling is what the last release printed for the file.
+    for (misread, right, saved, flags) in [
+        ("RD7", "R&D 07", None, ""),
+        ("1.00", "1.01", Some((1.005, "0.00")), ""),
+        ("1,234", "1.234", Some((1234.0, "#,##0")), "--decimal-mark ,"),
+        ("1900-01-07", "0007 DE", Some((7.0, "0000 DE")), ""),
+        ("2026-12-01T23:59:59", "2026-12-02", Some((46_357.999_999, "yyyy-mm-dd hh:mm:ss")), ""),
+    ] {
+        let desk = Desk::new();
+        match saved {
+            Some((value, code)) => key_in(&desk, value, code),
+            None => bare_ods(&desk, SEVEN),
+        }
+        let file = if saved.is_some() { "rows.xlsx" } else { "rows.ods" };
+        let rest = format!("--map id=id --ledger sqlite://all.sqlite --as-is {flags}");
+        let ended = desk.batch(&format!("{file} {rest} --dry-run"));
+        assert_eq!(ended.json()["key"], right);
+
+        desk.write("paid.json", json!({ "id": misread }).to_string());
+        desk.batch(&format!("paid.json {rest}")).expect(0, "1 rendered now");
+        for out in ["out", "other"] {
+            (desk.batch(&format!("{file} {rest} --out {out}")))
+                .expect(1, &format!("such as {misread:?} for {right:?}"))
+                .expect(1, "it has changed since it was paid for");
+        }
+        assert_eq!(desk.api.documents().len(), 1, "{right}");
+    }
+}
+
+#[test]
+fn archive_whose_two_timestamps_differ_is_read() {
+    let desk = Desk::new();
+    workbook(&desk, &["One"], |sheet| _ = sheet.write_row(1, 0, ["A-1", "x", "y"]).unwrap());
+    let mut bytes = desk.read("rows.xlsx");
+    // A part's own header has the time 10 bytes in.
+    let headers: Vec<_> =
+        (0..bytes.len()).filter(|at| bytes[*at..].starts_with(b"PK\x03\x04")).collect();
+    headers.into_iter().for_each(|at| bytes[at + 10] ^= 1);
+    desk.write("rows.xlsx", bytes);
+    assert_eq!(desk.data("rows.xlsx"), [json!({ "id": "A-1", "a": "x", "b": "y" })]);
 }
 
 #[test]

@@ -13,7 +13,7 @@ use serde_json::json;
 
 use crate::output::{Consent, Output, say};
 use crate::record::Mark;
-use crate::values::duration;
+use crate::values::{MoreKeys, duration};
 use source::{Key, Source};
 
 #[derive(clap::Subcommand)]
@@ -41,25 +41,27 @@ pub(crate) enum Command {
         /// The id of the document that was stored. It is checked with the API
         #[arg(long, value_name = "ID", required_unless_present = "none", value_parser = NonEmptyStringValueParser::new())]
         document: Option<String>,
-        /// Nothing was stored, so the next run renders the row
+        /// Nothing was stored, so the next run renders it
         #[arg(long, conflicts_with = "document")]
         none: bool,
         /// The stamp that `ledger show` printed. If the key has changed since, nothing is decided
         #[arg(long, value_name = "STAMP")]
         seen: Option<String>,
     },
-    /// Lets a key that is done be rendered once more, with corrected data
-    #[command(after_help = "Example:\n  polipage ledger reissue december 1001")]
+    /// Lets keys that are done be rendered once more, with corrected data
+    #[command(after_help = "Example:\n  polipage ledger reissue december 1001 1007")]
     Reissue {
         #[command(flatten)]
         key: Key,
+        #[command(flatten)]
+        more: MoreKeys,
         /// Take back a reissue that has not been used
         #[arg(long)]
         cancel: bool,
     },
     /// Gives a ledger what a batch's folder knows, or moves the folder onto another ledger
     Restore(restore::Args),
-    /// Forgets one key, even if its entry is damaged. Its row could be paid for again
+    /// Forgets one key, even if its entry is damaged. It could be paid for again
     #[command(after_help = "Example:\n  polipage ledger forget december 1001")]
     Forget {
         #[command(flatten)]
@@ -67,7 +69,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         consent: Consent,
     },
-    /// Forgets old keys that are done. Their rows would be paid for again
+    /// Forgets old keys that are done. They would be paid for again
     #[command(
         after_help = "Example:\n  polipage ledger prune sqlite://ledger.sqlite --older-than 400d"
     )]
@@ -95,15 +97,14 @@ pub(super) async fn run(command: Command, output: Output) -> Result<bool> {
         Command::Resolve { key, document, seen, .. } => {
             resolve(&key, document, seen, output).await?
         }
-        Command::Reissue { key, cancel: false } => reissue(&key, output).await?,
-        Command::Reissue { key, cancel: true } => cancel_reissue(&key, output).await?,
+        Command::Reissue { key, more, cancel } => reissue(&key.and(&more), cancel, output).await?,
         Command::Restore(args) => return restore::run(&args, output).await,
         Command::Forget { key, consent } => forget(&key, &consent, output).await?,
         Command::Prune { source, older_than, consent } => {
             let mut opened = source.open(false)?;
             let age = humantime::format_duration(older_than);
             consent.ask(&format!(
-                "forget the keys done over {age} ago, so that their rows would be paid for again"
+                "forget the keys done over {age} ago, so that they would be paid for again"
             ))?;
             let count = opened.entries().prune(older_than).await?;
             output.data(&json!({ "forgotten": count }), format!("Keys forgotten: {count}."));
@@ -141,24 +142,35 @@ async fn resolve(
     Ok(())
 }
 
-async fn reissue(key: &Key, output: Output) -> Result<()> {
-    let mut opened = key.source.open(false)?;
-    let entry = key.entry(&mut opened, true).await?;
-    opened.entries().reissue(&entry.key).await?;
-    opened.amend(&key.key, &entry.key, Some(Mark::Reissued)).await?;
-    output.data(&json!({ "key": key.key, "replaces": entry.document_id }), "");
-    say!("The key may be rendered once more, with other data. Its old document stays stored.");
-    say!("Next: correct the row, and run the batch again.");
-    Ok(())
-}
+async fn reissue(keys: &[Key], is_cancel: bool, output: Output) -> Result<()> {
+    let mut opened = keys[0].source.open(false)?;
+    let mut entries = Vec::new();
+    for key in keys {
+        entries.push((&key.key, key.entry(&mut opened, true).await?));
+    }
+    // One that the ledger will refuse goes first, so that a slip leaves all keys as they were.
+    entries.sort_by_key(
+        |(_, it)| if is_cancel { it.awaits_reissue() } else { it.state == EntryState::Done },
+    );
 
-async fn cancel_reissue(key: &Key, output: Output) -> Result<()> {
-    let mut opened = key.source.open(false)?;
-    let entry = key.entry(&mut opened, true).await?;
-    opened.entries().cancel_reissue(&entry.key).await?;
-    opened.amend(&key.key, &entry.key, None).await?;
-    output.data(&json!({ "key": key.key, "document_id": entry.document_id }), "");
-    say!("The reissue is taken back, and the key keeps its document.");
+    for (key, entry) in entries {
+        if is_cancel {
+            opened.entries().cancel_reissue(&entry.key).await?;
+            opened.amend(key, &entry.key, None).await?;
+            output.data(&json!({ "key": key, "document_id": entry.document_id }), "");
+            say!("The reissue is taken back, and the key {key:?} keeps its document.");
+        } else {
+            opened.entries().reissue(&entry.key).await?;
+            opened.amend(key, &entry.key, Some(Mark::Reissued)).await?;
+            output.data(&json!({ "key": key, "replaces": entry.document_id }), "");
+            say!(
+                "The key {key:?} may be rendered once more, with other data. Its old document stays stored."
+            );
+        }
+    }
+    if !is_cancel {
+        say!("Next: correct the export, and run the batch again.");
+    }
     Ok(())
 }
 

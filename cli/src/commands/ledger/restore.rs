@@ -255,7 +255,7 @@ impl Counts {
         if *without_input_hash > 0 {
             say!(
                 "warning: the report lacks the input's hash of {without_input_hash} of them. \
-                 The next batch takes their rows as unchanged, so run it with the file that was paid for."
+                 The next batch takes their data as unchanged, so run it with the file that was paid for."
             );
         }
         if *elsewhere > 0 {

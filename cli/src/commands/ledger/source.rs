@@ -11,8 +11,9 @@ use crate::connect;
 use crate::paid::{self, Finding, Reconciler};
 use crate::record::{Book, Journal, LedgerAt, Line, Mark, Place, Status, names};
 use crate::spool::Spool;
+use crate::values::MoreKeys;
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Source {
     /// A batch's folder, or a ledger's URL. With a URL, POLI_PAGE_API_KEY names the environment
     #[arg(value_name = "DIR|URL")]
@@ -22,7 +23,7 @@ pub(crate) struct Source {
     pub(in crate::commands) ledger: Option<String>,
 }
 
-#[derive(clap::Args)]
+#[derive(Clone, clap::Args)]
 pub(crate) struct Key {
     #[command(flatten)]
     pub(super) source: Source,
@@ -191,6 +192,11 @@ impl Opened {
 }
 
 impl Key {
+    /// The same for each of its own key and `more`.
+    pub(super) fn and(&self, more: &MoreKeys) -> Vec<Self> {
+        more.after(&self.key).into_iter().map(|key| Self { key, ..self.clone() }).collect()
+    }
+
     pub(super) async fn ledger_key(&self, opened: &mut Opened) -> Result<String> {
         let key = &self.key;
         let template = self.template.clone().or(opened.line(key)?.and_then(|line| line.template));

@@ -42,9 +42,13 @@ pub(super) fn of_row(
             "a run is rendering it, or was killed in the last seconds".into(),
             "wait, and ask for the report again".into(),
         ),
-        (Status::Erased, ..) if line.possible_pdfs(folder).iter().any(|path| path.exists()) => (
+        (Status::Erased, ..) if line.all_pdfs(folder).iter().any(|path| path.exists()) => (
             "it was erased, and its PDF is still here".into(),
             format!("`polipage erase {target}`, or run the batch again, which deletes it"),
+        ),
+        (Status::Erased, ..) if !line.carried.is_empty() => (
+            "it was erased, and the report still carries its values".into(),
+            format!("`polipage erase {target}`"),
         ),
         (Status::Erased, ..) if line.undeleted == Some(true) => (
             "it was erased, and a document of it is still stored".into(),

@@ -1,32 +1,30 @@
-//! `polipage report`. It holds the folder against its ledger, changes neither, and needs no API key.
+//! `polipage report`. It holds each folder against its ledger, changes neither, and needs no API key.
 
+mod across;
 mod decision;
+mod folder;
+mod numbering;
 mod sheet;
 
-use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::collections::HashSet;
+use std::path::PathBuf;
 
-use anyhow::{Result, bail};
-use futures_util::StreamExt;
-use serde::Serialize;
+use anyhow::{Result, ensure};
+use serde_json::json;
 
-use crate::output::{Output, say, table};
-use crate::paid::{self, Finding, Reconciler};
-use crate::record::{Book, LedgerAt, Line, Mark, Place, Status};
-use crate::{advice, connect};
+use crate::output::{Output, say};
+use crate::record::Book;
+use across::Keys;
 use sheet::Sheet;
-
-/// How many decisions are printed as text. JSON has all.
-const MAX_LISTED: usize = 50;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   polipage report december --check
-  polipage report december --format csv > december.csv")]
+  polipage report december january february --format csv > register.csv")]
 pub(crate) struct Args {
-    /// The batch's folder
-    #[arg(value_name = "DIR")]
-    folder: PathBuf,
+    /// A batch's folder. With several, it also finds the keys that were paid for in more than one
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
     /// With csv, a row for each key, for a spreadsheet
     #[arg(long, value_enum, default_value_t = Format::Text, conflicts_with = "json")]
     format: Format,
@@ -44,166 +42,41 @@ enum Format {
     Csv,
 }
 
-#[derive(Default, Serialize)]
-struct Totals {
-    rows: usize,
-    done: usize,
-    failed: usize,
-    in_doubt: usize,
-    not_started: usize,
-    erased: usize,
-    /// All whose id is known, replaced and erased ones too.
-    documents: usize,
-    /// How many more may be stored.
-    doubts: u32,
-    environments: BTreeSet<String>,
-    /// With `--check`, how many PDFs have their recorded hash.
-    intact: Option<usize>,
-    /// The rows that the report knows as paid or in doubt, and the ledger does not.
-    forgotten: usize,
-    #[serde(skip)]
-    may_lack_rows: bool,
-    decisions: Vec<Decision>,
-    /// Whether every row is done or erased, and nothing needs a decision.
-    is_whole: bool,
-}
-
-#[derive(Serialize)]
-struct Decision {
-    key: String,
-    problem: String,
-    next: String,
-}
-
 pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
-    let mut book = Book::of_a_batch(&args.folder)?;
-    let environment = book.place().map(|place| place.environment.clone());
-    let (reconciler, template) = reconciler(args, &book).await?;
-
-    let mut totals = Totals {
-        intact: args.check.then_some(0),
-        may_lack_rows: book.unfinished.is_some(),
-        ..Totals::default()
-    };
-    let mut sheet = (args.format == Format::Csv).then(Sheet::start);
-    let mut lines = reconciler.lines(&mut book, template.as_deref()).await?;
-    let mut findings = reconciler.find_all(&mut lines, template.as_deref())?;
-    while let Some((mut line, finding)) = findings.next().await.transpose()? {
-        let mut is_held = false;
-        match finding {
-            Finding::Stands(standing) if reconciler.entries().is_some() => {
-                totals.forgotten += usize::from(standing.is_forgotten() && !line.pruned);
-                is_held = standing.is_held();
-                line = line.with_note(&standing.note());
-                // A colleague's reissue does not lift this folder's erasure.
-                let is_reissued = standing.awaits_reissue() && line.outcome != Status::Erased;
-                line.mark = is_reissued.then_some(Mark::Reissued);
-            }
-            Finding::Damaged(error) => {
-                let next = advice::FOR_DAMAGE.trim_end_matches('.');
-                totals.decide(&line, Some((error.message().to_owned(), next.to_owned())));
-            }
-            _ => {}
-        }
-        totals.add(&line);
-        totals.decide(&line, decision::of_row(&line, is_held, &args.folder, environment.as_ref()));
-        if let (Some(intact), Some(pdf)) = (&mut totals.intact, line.pdf(&args.folder)) {
-            let flaw = decision::of_pdf(&pdf, line.sha256.as_deref());
-            *intact += usize::from(flaw.is_none());
-            totals.decide(&line, flaw);
-        }
-        sheet.iter_mut().for_each(|sheet| sheet.add(&line));
+    let mut seen = HashSet::new();
+    for folder in &args.folders {
+        Book::check_exists(folder)?;
+        ensure!(seen.insert(folder.canonicalize()?), "{} is named twice", folder.display());
     }
 
-    totals.is_whole = totals.decisions.is_empty() && totals.gaps(&args.folder).is_empty();
-    if sheet.take().is_some() {
-        say!("{}", totals.text(&args.folder));
+    let (mut all, mut keys) = (Vec::new(), Keys::new(&args.folders));
+    let mut sheet = (args.format == Format::Csv).then(Sheet::new).transpose()?;
+    for (index, folder) in args.folders.iter().enumerate() {
+        let totals = folder::read(args, folder, |line, is_current| {
+            keys.add(index, &line, is_current);
+            sheet.as_mut().map_or(Ok(()), |sheet| sheet.add(index, line))
+        });
+        all.push(totals.await?);
+    }
+    let across = keys.across(&args.folders);
+    let is_whole = all.iter().all(|totals| totals.is_whole) && across.paid_twice.is_empty();
+
+    let texts = all.iter().zip(&args.folders).map(|(totals, folder)| match all.len() {
+        1 => totals.text(folder),
+        _ => format!("{}:\n{}", folder.display(), totals.text(folder)),
+    });
+    let text = Vec::from_iter(texts.chain(across.paragraphs())).join("\n\n");
+    if let Some(sheet) = sheet {
+        sheet.print(&args.folders, &keys)?;
+        say!("{text}");
+    } else if let [totals] = &all[..] {
+        let mut data = json!(totals);
+        data["gaps"] = json!(across.gaps);
+        output.data(&data, text);
     } else {
-        output.data(&totals, totals.text(&args.folder));
+        let mut data = json!(across);
+        (data["folders"], data["is_whole"]) = (json!(all), json!(is_whole));
+        output.data(&data, text);
     }
-    Ok(totals.is_whole)
-}
-
-/// With the template of a report that is too old to name one.
-async fn reconciler(args: &Args, book: &Book) -> Result<(Reconciler, Option<String>)> {
-    let ledger = LedgerAt::of(book.likely_place(), args.ledger.as_deref(), &args.folder)?;
-    if let Some(place) = book.likely_place().cloned() {
-        if let Some(difference) =
-            place.difference(&Place { ledger: ledger.name.clone(), ..place.clone() })
-        {
-            bail!("{} holds documents of {difference}", args.folder.display());
-        }
-        return Ok((Reconciler::or_report_alone(&ledger, place).await?, None));
-    }
-    if let Ok(client) = connect::client() {
-        let reconciler = Reconciler::or_report_alone(&ledger, Place::of(&client, &ledger)).await?;
-        if let Some(template) = reconciler.only_template().await? {
-            return Ok((reconciler, Some(template)));
-        }
-    }
-    Ok((Reconciler::of_no_place(), None))
-}
-
-impl Totals {
-    fn add(&mut self, line: &Line) {
-        self.rows += 1;
-        *match line.outcome {
-            Status::Done => &mut self.done,
-            Status::Failed => &mut self.failed,
-            Status::InDoubt => &mut self.in_doubt,
-            Status::NotStarted => &mut self.not_started,
-            Status::Erased => &mut self.erased,
-        } += 1;
-        self.documents += line.documents().count();
-        self.doubts += line.doubts();
-        self.environments.extend(line.documents().filter_map(|(_, it)| Some(it?.to_owned())));
-    }
-
-    fn decide(&mut self, line: &Line, found: Option<(String, String)>) {
-        self.decisions.extend(found.map(|(problem, next)| Decision {
-            key: line.key.clone(),
-            problem,
-            next,
-        }));
-    }
-
-    /// What keeps the month from being whole, and is not one key's.
-    fn gaps(&self, folder: &Path) -> Vec<String> {
-        let mut gaps = Vec::new();
-        if self.forgotten > 0 {
-            let restore = paid::restore_command(folder, None);
-            gaps.push(format!(
-                "Rows that the ledger has forgotten: {}.\nNext: {restore}.",
-                self.forgotten
-            ));
-        }
-        if self.not_started > 0 || self.may_lack_rows || self.rows == 0 {
-            gaps.push("The batch has not come to its end.\nNext: run it again.".to_owned());
-        }
-        gaps
-    }
-
-    fn text(&self, folder: &Path) -> String {
-        let Self { rows, done, failed, in_doubt, not_started, erased, .. } = self;
-        let mut text = table(&[
-            (
-                "Rows",
-                format!(
-                    "{rows}: {done} done, {failed} failed, {in_doubt} in doubt, {not_started} not started, {erased} erased"
-                ),
-            ),
-            ("Documents stored", self.documents.to_string()),
-            ("Doubts", self.doubts.to_string()),
-            ("Environment", Vec::from_iter(self.environments.iter().cloned()).join(", ")),
-            ("PDFs intact", self.intact.iter().map(ToString::to_string).collect()),
-        ]);
-        text.extend(self.gaps(folder).iter().map(|gap| format!("\n\n{gap}")));
-        for Decision { key, problem, next } in self.decisions.iter().take(MAX_LISTED) {
-            text += &format!("\n\nKey {key:?}: {problem}.\nNext: {next}.");
-        }
-        if let Some(more @ 1..) = self.decisions.len().checked_sub(MAX_LISTED) {
-            text += &format!("\n\n{more} more need a decision. --json lists all.");
-        }
-        text
-    }
+    Ok(is_whole)
 }

@@ -1,12 +1,17 @@
 //! The report as CSV that a spreadsheet opens cleanly.
 
 use std::io::Write;
+use std::path::PathBuf;
 
-use csv::{Terminator, Writer, WriterBuilder};
-use polipage::chrono::Month;
+use anyhow::Result;
+use csv::{Terminator, WriterBuilder};
+use indexmap::IndexSet;
+use polipage::chrono::{Month, NaiveDate};
 
+use super::across::Keys;
 use crate::output::Stdout;
-use crate::record::Line;
+use crate::record::{Line, Status};
+use crate::spool::Spool;
 
 const COLUMNS: [&str; 17] = [
     "line",
@@ -30,45 +35,107 @@ const COLUMNS: [&str; 17] = [
 /// A spreadsheet shows a longer number with an exponent, and saves it so.
 const MAX_DIGITS: usize = 11;
 
-/// It writes to standard output, which keeps any failure for the end.
-pub(super) struct Sheet(Writer<Stdout>);
+/// The lines wait in a file, since the header names every column that any of them carries.
+pub(super) struct Sheet {
+    /// Each with the index of its folder.
+    lines: Spool<(usize, Line)>,
+    carried: IndexSet<String>,
+}
 
 impl Sheet {
-    pub(super) fn start() -> Self {
-        // Without the mark, Excel does not take the file for UTF-8.
-        _ = Stdout.write_all("\u{feff}".as_bytes());
-        let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Stdout);
-        _ = writer.write_record(COLUMNS);
-        Self(writer)
+    pub(super) fn new() -> Result<Self> {
+        Ok(Self { lines: Spool::new()?, carried: IndexSet::new() })
     }
 
-    pub(super) fn add(&mut self, line: &Line) {
-        let text = |field: &Option<String>| field.clone().unwrap_or_default();
-        let earlier: Vec<_> =
-            line.earlier.iter().filter_map(|it| it.document_id.as_deref()).collect();
-        let diagnostics: Vec<_> =
-            line.diagnostics.iter().map(|it| format!("{}: {}", it.kind, it.message)).collect();
-        let cells: [String; COLUMNS.len()] = [
-            line.line.to_string(),
-            line.key.clone(),
-            serde_json::json!(line.outcome).as_str().unwrap_or_default().to_owned(),
-            text(&line.saved_as),
-            text(&line.document_id),
-            line.possible_duplicates.to_string(),
-            earlier.join(" "),
-            text(&line.time),
-            text(&line.environment),
-            text(&line.template),
-            text(&line.template_version),
-            text(&line.locale),
-            text(&line.request_id),
-            text(&line.sha256),
-            diagnostics.join(" / "),
-            text(&line.error_code),
-            text(&line.error),
-        ];
-        _ = self.0.write_record(cells.map(as_text));
+    pub(super) fn add(&mut self, folder: usize, mut line: Line) -> Result<()> {
+        // It may have been erased through another folder.
+        if line.outcome == Status::Erased {
+            (line.saved_as, line.carried) = Default::default();
+        }
+        self.carried.extend(line.carried.keys().cloned());
+        self.lines.push(&(folder, line)).map(drop)
     }
+
+    /// It writes to standard output, which keeps any failure for the end.
+    pub(super) fn print(mut self, folders: &[PathBuf], keys: &Keys) -> Result<()> {
+        // Without the mark, Excel does not take the file for UTF-8.
+        Stdout.write_all("\u{feff}".as_bytes())?;
+        let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Stdout);
+        let are_several = folders.len() > 1;
+        let own: Vec<_> = COLUMNS.into_iter().chain(are_several.then_some("folder")).collect();
+        let carried = self.carried.iter().map(|name| {
+            if own.contains(&name.as_str()) {
+                format!("{name} (carried)")
+            } else {
+                as_text(name.clone())
+            }
+        });
+        writer.write_record(own.iter().map(|name| (*name).to_owned()).chain(carried))?;
+
+        for listed in self.lines.iter()? {
+            let (folder, line) = listed?;
+            if keys.is_repeat(folder, &line) {
+                continue;
+            }
+            let folder = are_several.then(|| folders[folder].display().to_string());
+            let carried =
+                self.carried.iter().map(|name| line.carried.get(name).cloned().unwrap_or_default());
+            let carried = carried.map(|cell| {
+                if is_an_amount(&cell) || is_a_day(&cell) { cell } else { as_text(cell) }
+            });
+            writer
+                .write_record(cells(&line).into_iter().chain(folder).map(as_text).chain(carried))?;
+        }
+        Ok(writer.flush()?)
+    }
+}
+
+fn cells(line: &Line) -> [String; COLUMNS.len()] {
+    let text = |field: &Option<String>| field.clone().unwrap_or_default();
+    let earlier: Vec<_> = line.earlier.iter().filter_map(|it| it.document_id.as_deref()).collect();
+    let diagnostics: Vec<_> =
+        line.diagnostics.iter().map(|it| format!("{}: {}", it.kind, it.message)).collect();
+    [
+        line.line.to_string(),
+        line.key.clone(),
+        serde_json::json!(line.outcome).as_str().unwrap_or_default().to_owned(),
+        text(&line.saved_as),
+        text(&line.document_id),
+        line.possible_duplicates.to_string(),
+        earlier.join(" "),
+        text(&line.time),
+        text(&line.environment),
+        text(&line.template),
+        text(&line.template_version),
+        text(&line.locale),
+        text(&line.request_id),
+        text(&line.sha256),
+        diagnostics.join(" / "),
+        text(&line.error_code),
+        text(&line.error),
+    ]
+}
+
+/// As `-1280.50`, `1,280.50` or `1.280,50`. A register is added up, so these stay numbers.
+fn is_an_amount(cell: &str) -> bool {
+    let Some((whole, cents)) = cell.strip_prefix('-').unwrap_or(cell).rsplit_once(['.', ','])
+    else {
+        return false;
+    };
+    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
+    let mut groups = whole.split(['.', ',']);
+    cents.len() == 2
+        && is_digits(cents)
+        && groups
+            .next()
+            .is_some_and(|first| is_digits(first) && (whole == "0" || !first.starts_with('0')))
+        && groups.all(|group| group.len() == 3 && is_digits(group))
+}
+
+/// In ISO 8601, which every spreadsheet reads as that day.
+fn is_a_day(cell: &str) -> bool {
+    cell.parse::<NaiveDate>()
+        .is_ok_and(|day| day.to_string() == cell && !cell.starts_with(['+', '-']))
 }
 
 /// Puts a `'` before what a spreadsheet would run as a formula, or would turn into something else.

@@ -3,66 +3,94 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
+use calamine::Data;
 
-use super::{Notes, Position, unreadable};
+use super::format::Shown;
+use super::guard::unreadable;
+use super::notes::{Notes, Position};
+use super::{former, value};
 use crate::rows::Sink;
 use crate::rows::cell::{BLANK, Cell, Line};
-use crate::rows::header::TITLE_LINES;
-
-/// As many as Excel has.
-const MAX_COLUMNS: u32 = 16_384;
-
-/// Which lines of a sheet are wanted.
-#[derive(Clone, Copy)]
-pub(super) enum Part {
-    /// The first few, among which the header is.
-    Head,
-    /// The rows below a header on this line.
-    Below(u64),
-}
+use crate::rows::columns::MAX_COLUMNS;
+use crate::rows::header::{Header, TITLE_LINES};
+use crate::rows::input::Wanted;
 
 pub(super) struct Lines<'a> {
-    notes: &'a Notes,
-    part: Part,
+    pub(super) notes: &'a Notes,
+    wanted: &'a Wanted<'a>,
+    /// `None` while only the first few lines are wanted, among which the header is.
+    header: Option<&'a Header>,
+    key_columns: Vec<usize>,
     line: Option<Line>,
     /// How many lines the sink has had.
     given: usize,
     /// By column: a merged cell from above, and the last line that it covers.
-    merged: BTreeMap<u32, (Cell, u64)>,
+    merged: BTreeMap<usize, (Read, u64)>,
     sink: Sink<'a, Line>,
 }
 
+#[derive(Clone)]
+struct Read {
+    cell: Cell,
+    /// Of a key's cell that earlier releases read otherwise.
+    former: Option<String>,
+}
+
 impl<'a> Lines<'a> {
-    pub(super) fn new(notes: &'a Notes, part: Part, sink: Sink<'a, Line>) -> Self {
-        Self { notes, part, line: None, given: 0, merged: BTreeMap::new(), sink }
+    pub(super) fn new(
+        notes: &'a Notes,
+        wanted: &'a Wanted<'a>,
+        header: Option<&'a Header>,
+        sink: Sink<'a, Line>,
+    ) -> Self {
+        let key_columns = wanted.key.iter().filter_map(|key| header?.position(key)).collect();
+        Self {
+            notes,
+            wanted,
+            header,
+            key_columns,
+            line: None,
+            given: 0,
+            merged: BTreeMap::new(),
+            sink,
+        }
     }
 
     pub(super) fn wants_more(&self) -> bool {
-        matches!(self.part, Part::Below(_)) || self.given <= TITLE_LINES
+        self.header.is_some() || self.given <= TITLE_LINES
     }
 
-    pub(super) fn add(&mut self, place: Position, cell: Cell) -> Result<()> {
-        let ((row, column), mut cell) = (place, cell);
-        if self.notes.uncomputed.contains(&place) {
-            cell = Cell::Fault("no value until a spreadsheet saves the workbook".to_owned());
-        }
+    pub(super) fn add(
+        &mut self,
+        place: Position,
+        data: &Data,
+        shown: Option<&Shown>,
+    ) -> Result<()> {
+        let (row, column) = (place.0, place.1 as usize);
+        let cell = match self.notes.fault(place, self.wanted.as_is) {
+            Some(fault) => Cell::Fault(fault.to_owned()),
+            None => value::cell(data, shown, self.wanted.decimal_mark)?,
+        };
         if cell.is_blank() {
             return Ok(());
         }
         ensure!(column < MAX_COLUMNS, unreadable("it has too many columns"));
+        let former =
+            if self.key_columns.contains(&column) { former::text(data, shown)? } else { None };
+        let read = Read { former: former.filter(|former| former != cell.shown()), cell };
 
         let number = line_number(row);
         if self.line.as_ref().is_none_or(|line| line.number != number) {
             self.flush()?;
-            self.line = Some(self.start_line(number));
+            self.line = Some(self.start_line(row));
         }
         // A header may be two lines high. Its names must not become the cells of a row.
-        let is_in_a_row = matches!(self.part, Part::Below(header) if number > header);
+        let is_in_a_row = self.header.is_some_and(|header| number > header.line);
         if let Some(last_row) = self.notes.merged.get(&place).filter(|_| is_in_a_row) {
-            self.merged.insert(column, (cell.clone(), line_number(*last_row)));
+            self.merged.insert(column, (read.clone(), line_number(*last_row)));
         }
         if let Some(line) = &mut self.line {
-            put(line, column, cell);
+            put(line, column, read);
         }
         Ok(())
     }
@@ -72,11 +100,12 @@ impl<'a> Lines<'a> {
     }
 
     /// A cell that is merged over several rows is in each of them.
-    fn start_line(&mut self, number: u64) -> Line {
-        let mut line = Line { number, cells: Vec::new() };
+    fn start_line(&mut self, row: u32) -> Line {
+        let (number, is_hidden) = (line_number(row), self.notes.is_hidden(row));
+        let mut line = Line { number, is_hidden, ..Line::default() };
         self.merged.retain(|_, (_, last)| *last >= number);
-        for (column, (cell, _)) in &self.merged {
-            put(&mut line, *column, cell.clone());
+        for (column, (read, _)) in &self.merged {
+            put(&mut line, *column, read.clone());
         }
         line
     }
@@ -92,8 +121,9 @@ fn line_number(row: u32) -> u64 {
     u64::from(row) + 1
 }
 
-fn put(line: &mut Line, column: u32, cell: Cell) {
-    let column = column as usize;
+fn put(line: &mut Line, column: usize, Read { cell, former }: Read) {
     line.cells.resize(line.cells.len().max(column + 1), BLANK);
     line.cells[column] = cell;
+    line.misread.retain(|(at, _)| *at != column);
+    line.misread.extend(former.map(|former| (column, former)));
 }

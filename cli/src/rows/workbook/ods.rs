@@ -1,15 +1,21 @@
-//! What an .ods holds beside its values: the text that each number shows, and which cells are merged.
+//! What an .ods holds beside its values: the text that each number shows, merged cells and hidden rows.
 
 use std::io::{BufReader, Read};
+use std::rc::Rc;
 
 use anyhow::{Result, ensure};
+use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::value::Shown;
-use super::{Notes, unreadable};
+use super::format::{Shown, Text};
+use super::guard::unreadable;
+use super::notes::{Notes, UNCOMPUTED};
+use super::value;
 
 /// Calamine holds all of an .ods in memory, and one element can stand for millions of cells.
 const MAX_CELLS: u64 = 5_000_000;
+/// One element can stand for as many spaces. No number is shown with more.
+const MAX_SPACES: usize = 255;
 
 /// One for each sheet, in the workbook's order.
 pub(super) fn notes(content: impl Read) -> Result<Vec<Notes>> {
@@ -21,8 +27,10 @@ pub(super) fn notes(content: impl Read) -> Result<Vec<Notes>> {
         match reader.read_event_into(&mut buffer).map_err(unreadable)? {
             Event::Start(element) => scan.start(&element)?,
             Event::End(element) => scan.end(element.name().as_ref()),
-            Event::Text(text) if scan.is_in_paragraph && !scan.is_in_note => {
-                scan.shown.iter_mut().for_each(|shown| shown.push_str(&text.xml10_content()));
+            Event::Text(text) => scan.add_text(&text.xml10_content(), true),
+            Event::GeneralRef(name) => {
+                let entity = format!("&{};", name.as_ref());
+                scan.add_text(&unescape(&entity).map_err(unreadable)?, false);
             }
             Event::Eof => return Ok(scan.sheets),
             _ => {}
@@ -41,8 +49,10 @@ struct Scan {
     /// The area that this sheet's values span, and that of the sheets before it.
     cells: u64,
     cells_before: u64,
-    /// The text so far, if the current cell has a number.
-    shown: Option<String>,
+    /// The text so far, if that of the current cell matters.
+    shown: Option<Text>,
+    /// Whether the current cell is a formula with no value but a 0, and no text so far.
+    is_uncomputed: bool,
     is_in_paragraph: bool,
     is_in_note: bool,
 }
@@ -62,10 +72,22 @@ impl Scan {
             }
             "table:table-row" => {
                 (self.rows, self.columns) = (next(&self.rows, "table:number-rows-repeated"), 0..0);
+                let is_hidden =
+                    attribute("table:visibility").is_some_and(|it| it.value != "visible");
+                if let Some(sheet) = self.sheets.last_mut().filter(|_| is_hidden) {
+                    sheet.hidden.push(self.rows.clone());
+                }
             }
             "table:table-cell" | "table:covered-table-cell" => {
                 self.columns = next(&self.columns, "table:number-columns-repeated");
-                self.shown = attribute("office:value").map(|_| String::new());
+                let number = attribute("office:value");
+                let is_late = attribute("office:date-value")
+                    .is_some_and(|it| it.value.contains("T23:59:59."));
+                self.shown = (number.is_some() || is_late).then(Text::default);
+                let is_a_value = |key: &str| key.starts_with("office:") && key.ends_with("-value");
+                self.is_uncomputed = attribute("table:formula").is_some()
+                    && number.is_none_or(|it| it.value.parse() == Ok(0.0))
+                    && !element.attributes().flatten().any(|it| is_a_value(it.key.as_ref()));
                 if let Some(sheet) = self.sheets.last_mut() {
                     let place = (self.rows.start, self.columns.start);
                     let spanned = next(&(0..self.rows.start), "table:number-rows-spanned");
@@ -73,7 +95,12 @@ impl Scan {
                         sheet.merged.insert(place, spanned.end - 1);
                     }
                 }
-                if element.attributes().flatten().any(|it| it.key.as_ref().starts_with("office:")) {
+                if self.is_uncomputed
+                    || element
+                        .attributes()
+                        .flatten()
+                        .any(|it| it.key.as_ref().starts_with("office:"))
+                {
                     self.width = self.width.max(self.columns.end);
                     self.cells = u64::from(self.width) * u64::from(self.rows.end);
                     ensure!(
@@ -82,35 +109,60 @@ impl Scan {
                     );
                 }
             }
-            "text:p" => self.is_in_paragraph = true,
+            "text:p" => {
+                self.is_in_paragraph = true;
+                self.is_uncomputed &= self.is_in_note;
+            }
+            "text:s" => {
+                let count = attribute("text:c").and_then(|it| it.value.parse().ok()).unwrap_or(1);
+                self.add_text(&" ".repeat(MAX_SPACES.min(count)), false);
+            }
             "office:annotation" => self.is_in_note = true,
             _ => {}
         }
         Ok(())
     }
 
+    fn add_text(&mut self, text: &str, is_bare: bool) {
+        if let Some(shown) =
+            self.shown.as_mut().filter(|_| self.is_in_paragraph && !self.is_in_note)
+        {
+            shown.whole += text;
+            shown.bare += if is_bare { text } else { "" };
+        }
+    }
+
     fn end(&mut self, name: &str) {
         match name {
             "text:p" => self.is_in_paragraph = false,
             "office:annotation" => self.is_in_note = false,
-            "table:table-cell" | "table:covered-table-cell" => {
-                // A column that is too narrow shows `###`, or an exponent, in place of the digits.
-                let is_whole = |text: &String| {
-                    !text.is_empty() && !text.contains("##") && !text.contains("E+")
-                };
-                let (Some(shown), Some(sheet)) =
-                    (self.shown.take().filter(is_whole), self.sheets.last_mut())
-                else {
-                    return;
-                };
-                for row in self.rows.clone() {
-                    let cells = self.columns.clone().map(|column| (row, column));
-                    sheet
-                        .looks
-                        .extend(cells.map(|place| (place, Shown::As(shown.trim().to_owned()))));
-                }
-            }
+            "table:table-cell" | "table:covered-table-cell" => self.end_cell(),
             _ => {}
         }
     }
+
+    fn end_cell(&mut self) {
+        let (shown, Some(sheet)) = (self.shown.take(), self.sheets.last_mut()) else { return };
+        let places =
+            self.rows.clone().flat_map(|row| self.columns.clone().map(move |it| (row, it)));
+        let text = shown.as_ref().map_or("", |shown| shown.whole.trim());
+        if std::mem::take(&mut self.is_uncomputed) {
+            sheet.faults.extend(places.map(|place| (place, UNCOMPUTED.to_owned())));
+        } else if is_an_error(text) {
+            sheet.faults.extend(places.map(|place| (place, value::fault(text))));
+        // A column that is too narrow shows `###`, or an exponent, in place of the digits.
+        } else if !text.is_empty() && !text.contains("##") && !text.contains("E+") {
+            let shown = Shown::As(Rc::new(shown.unwrap_or_default()));
+            sheet.looks.extend(places.map(|place| (place, shown.clone())));
+        }
+    }
+}
+
+/// As `#DIV/0!`, `#N/A`, `#NV` or `Err:502`, in any language. `#INV-7` and `#1001` are numbers with a format.
+fn is_an_error(text: &str) -> bool {
+    let name = text.strip_prefix('#').filter(|name| name.contains(char::is_alphabetic));
+    let is_named =
+        name.is_some_and(|it| it.ends_with(['!', '?']) || !it.contains(char::is_numeric));
+    let coded = text.split_once(':').filter(|(word, _)| ["Err", "Fehler"].contains(&word.trim()));
+    is_named || coded.is_some()
 }

@@ -1,0 +1,87 @@
+//! A short hash of each field of a request. With them a conflict can say what changed, and the report keeps no data.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use polipage::types::RenderRequest;
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+
+/// By the field's path, such as `items[].price`. Reports store them, so the hash must never change.
+pub(crate) type Fields = BTreeMap<String, String>;
+
+/// So few that many values have each hash, and it tells little of a name or an amount.
+const HASH_BYTES: usize = 2;
+/// Data may have any number of fields. Those beyond these count as one, with the name `…`.
+const MAX_FIELDS: usize = 100;
+/// What is deeper counts as written.
+const MAX_DEPTH: usize = 8;
+
+pub(crate) fn of(key: &str, request: &RenderRequest) -> Fields {
+    let mut hashers = Hashers { key, by_path: BTreeMap::new() };
+    let options = [
+        ("--locale", request.locale.clone()),
+        ("--page-format", request.format.as_ref().map(ToString::to_string)),
+        ("--orientation", request.orientation.as_ref().map(ToString::to_string)),
+    ];
+    for (flag, value) in options {
+        value.inspect(|value| hashers.add_value(flag, "", value));
+    }
+    hashers.add(request.data.as_json().trim(), "", "", 0);
+    let short = |hasher: Sha256| hex::encode(&hasher.finalize()[..HASH_BYTES]);
+    hashers.by_path.into_iter().map(|(path, hasher)| (path, short(hasher))).collect()
+}
+
+/// Empty if `paid` is, as in the report of an older release.
+pub(crate) fn changed(paid: &Fields, now: &Fields) -> Vec<String> {
+    let paths: BTreeSet<_> = paid.keys().chain(now.keys().filter(|_| !paid.is_empty())).collect();
+    paths.into_iter().filter(|path| paid.get(*path) != now.get(*path)).cloned().collect()
+}
+
+/// What a conflict is called, with the fields that `changed`.
+pub(crate) fn conflict(changed: &[String]) -> String {
+    let list = Vec::from_iter(changed.iter().map(|path| format!("`{path}`"))).join(", ");
+    let place = if changed.is_empty() { "; this folder does not know where" } else { ", in " };
+    format!("it has changed since it was paid for{place}{list}")
+}
+
+struct Hashers<'a> {
+    key: &'a str,
+    by_path: BTreeMap<String, Sha256>,
+}
+
+impl Hashers<'_> {
+    /// `indexes` tell the elements of lists apart, which share a path.
+    fn add(&mut self, json: &str, path: &str, indexes: &str, depth: usize) {
+        let opens_with = |bracket| depth < MAX_DEPTH && json.starts_with(bracket);
+        if opens_with('{')
+            && let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json)
+        {
+            for (name, value) in members {
+                let inner = if depth == 0 { name } else { format!("{path}.{name}") };
+                self.add(value.get(), &inner, indexes, depth + 1);
+            }
+        } else if opens_with('[')
+            && let Ok(elements) = serde_json::from_str::<Vec<&RawValue>>(json)
+        {
+            let path = format!("{path}[]");
+            for (index, element) in elements.iter().enumerate() {
+                self.add(element.get(), &path, &format!("{indexes}/{index}"), depth + 1);
+            }
+        } else if opens_with('"')
+            && let Ok(text) = serde_json::from_str::<String>(json)
+        {
+            self.add_value(path, indexes, &format!("\"{text}"));
+        } else {
+            self.add_value(path, indexes, json);
+        }
+    }
+
+    fn add_value(&mut self, path: &str, indexes: &str, value: &str) {
+        let has_room = self.by_path.len() < MAX_FIELDS || self.by_path.contains_key(path);
+        let name = if has_room { path } else { "…" };
+        // With the key, so that equal values of two documents do not show.
+        let start = || Sha256::new_with_prefix(self.key);
+        let hasher = self.by_path.entry(name.to_owned()).or_insert_with(start);
+        hasher.update(format!("\0{path}{indexes}\0{value}"));
+    }
+}

@@ -1,0 +1,52 @@
+//! What became of a file's lines.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::output::counted;
+
+/// Scripts read these fields: add to them, and change none.
+#[derive(Clone, Default, Serialize)]
+pub(crate) struct Account {
+    /// Below the header, and not blank.
+    pub(super) lines: u64,
+    pub(super) left_out: Vec<LeftOut>,
+    pub(super) documents: u64,
+    /// The declared checks that held.
+    pub(super) checks: Vec<String>,
+}
+
+#[derive(Clone, Serialize)]
+pub(super) struct LeftOut {
+    rule: String,
+    lines: u64,
+}
+
+impl Account {
+    /// With no lines, it lists the rule. One that leaves out nothing may be misspelt.
+    pub(super) fn leave_out(&mut self, rule: &str, lines: u64) {
+        match self.left_out.iter_mut().find(|it| it.rule == rule) {
+            Some(known) => known.lines += lines,
+            None => self.left_out.push(LeftOut { rule: rule.to_owned(), lines }),
+        }
+    }
+
+    /// As a run prints it.
+    pub(crate) fn text(&self, file: &str) -> String {
+        let checks = self.checks.iter().map(|check| format!("\nChecked: {check}."));
+        format!("{file}: {self}.{}", String::from_iter(checks))
+    }
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let left_out: u64 = self.left_out.iter().map(|it| it.lines).sum();
+        write!(formatter, "{} read, {left_out} left out", counted(self.lines, "line"))?;
+        if !self.left_out.is_empty() {
+            let rules = self.left_out.iter().map(|it| format!("{} by {}", it.lines, it.rule));
+            write!(formatter, " ({})", Vec::from_iter(rules).join(", "))?;
+        }
+        write!(formatter, ", {}", counted(self.documents, "document"))
+    }
+}

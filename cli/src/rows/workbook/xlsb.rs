@@ -1,0 +1,124 @@
+//! The cells of an .xlsb. Their formats and the hidden rows come from its records, as [MS-XLSB] describes them.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{BufReader, Read};
+
+use anyhow::Result;
+use calamine::Xlsb;
+
+use super::format::Shown;
+use super::guard::{library, unreadable};
+use super::lines::Lines;
+use super::notes::Notes;
+use super::package::{Package, attribute};
+use super::xls::word;
+
+/// The part that only an .xlsb has.
+pub(super) const WORKBOOK: &str = "xl/workbook.bin";
+const STYLES: &str = "xl/styles.bin";
+
+/// Two numbers, and then the id of the sheet's part and the sheet's name.
+const SHEET: u32 = 0x9c;
+const FORMAT: u32 = 0x2c;
+/// The styles of cells follow. Those before it are named styles.
+const START_OF_CELL_STYLES: u32 = 0x269;
+const END_OF_CELL_STYLES: u32 = 0x26a;
+const STYLE: u32 = 0x2f;
+const ROW: u32 = 0x00;
+/// In the twelfth byte of a row.
+const IS_HIDDEN: u8 = 0x10;
+
+type Workbook = Xlsb<BufReader<File>>;
+
+pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str) -> Result<Notes> {
+    let mut notes = Notes::default();
+    notes.merge(library(|| workbook.merge_cells_by_sheet_name(sheet))?);
+    let styles = if package.has(STYLES) { styles(&whole(package, STYLES)?) } else { Vec::new() };
+
+    let id =
+        records(&whole(package, WORKBOOK)?).filter(|it| it.0 == SHEET).find_map(|(_, data)| {
+            let (id, rest) = text(data.get(8..)?)?;
+            (text(rest)?.0 == sheet).then_some(id)
+        });
+    let part = package.target(WORKBOOK, |it| attribute(it, "Id") == id)?;
+
+    let (mut row, mut next_column) = (0, 0);
+    for (kind, data) in records(&whole(package, &part)?) {
+        // A cell starts with its column and its style. A short one leaves out the column, which is the next.
+        let (column, style) = match kind {
+            0x01..=0x0b => (number(data, 0), number(data, 4)),
+            0x0c..=0x12 => (next_column, number(data, 0)),
+            ROW => {
+                (row, next_column) = (number(data, 0), 0);
+                if data.get(11).is_some_and(|flags| flags & IS_HIDDEN != 0) {
+                    notes.hide(row);
+                }
+                continue;
+            }
+            _ => continue,
+        };
+        next_column = column.saturating_add(1);
+        if let Some(style @ Shown::By(_)) = styles.get((style & 0xff_ffff) as usize) {
+            notes.looks.insert((row, column), style.clone());
+        }
+    }
+    Ok(notes)
+}
+
+fn styles(part: &[u8]) -> Vec<Shown> {
+    let (mut codes, mut formats) = (HashMap::new(), Vec::new());
+    for (kind, data) in records(part) {
+        match kind {
+            FORMAT => codes.extend(data.get(2..).and_then(text).map(|it| (word(data, 0), it.0))),
+            START_OF_CELL_STYLES => formats.clear(),
+            STYLE => formats.push(word(data, 2)),
+            END_OF_CELL_STYLES => break,
+            _ => {}
+        }
+    }
+    Shown::of_ids(formats, &codes)
+}
+
+pub(super) fn read(workbook: &mut Workbook, sheet: &str, mut lines: Lines<'_>) -> Result<()> {
+    let (mut reader, notes) =
+        (library(move || workbook.worksheet_cells_reader(sheet))?, lines.notes);
+    while lines.wants_more()
+        && let Some(cell) = library(|| reader.next_cell())?
+    {
+        let place = cell.get_position();
+        lines.add(place, &cell.get_value().clone().into(), notes.looks.get(&place))?;
+    }
+    lines.finish()
+}
+
+fn whole(package: &mut Package, name: &str) -> Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    package.part(name)?.read_to_end(&mut bytes).map_err(unreadable)?;
+    Ok(bytes)
+}
+
+/// The kind and the data of each record.
+fn records(mut part: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
+    /// Seven bits in each byte, the lowest first. The eighth says that another byte follows.
+    fn take_number(bytes: &mut &[u8]) -> Option<u32> {
+        let length = bytes.iter().take(4).position(|byte| byte & 0x80 == 0)? + 1;
+        let digits = bytes.split_off(..length)?.iter().rev();
+        Some(digits.fold(0, |number, byte| number << 7 | u32::from(byte & 0x7f)))
+    }
+    std::iter::from_fn(move || {
+        let (kind, length) = (take_number(&mut part)?, take_number(&mut part)?);
+        Some((kind, part.split_off(..length as usize)?))
+    })
+}
+
+fn number(data: &[u8], at: usize) -> u32 {
+    u32::from(word(data, at)) | u32::from(word(data, at + 2)) << 16
+}
+
+/// A count and so many units of UTF-16. It also gives what follows.
+fn text(data: &[u8]) -> Option<(String, &[u8])> {
+    let length = (number(data, 0) as usize).checked_mul(2)?;
+    let (units, rest) = data.get(4..)?.split_at_checked(length)?;
+    Some((encoding_rs::UTF_16LE.decode_without_bom_handling(units).0.into_owned(), rest))
+}

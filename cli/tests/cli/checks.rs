@@ -1,0 +1,105 @@
+//! `--total`, `--sum` and `--require`, and the account of a file.
+
+use serde_json::json;
+
+use crate::support::Desk;
+
+const RUN: &str =
+    "rows.csv --map name=to.name --map due=due --map item=items[].name --map price=items[].price";
+
+fn desk(rows: &str) -> Desk {
+    let desk = Desk::new();
+    desk.write("rows.csv", format!("id;name;item;price;due\n{rows}"));
+    desk
+}
+
+#[test]
+fn checks_that_hold_are_named_and_sums_are_exact() {
+    let desk = desk("1;Ada;Tea;0,10;0,30 €\n2;Bo;Pot;1.280,- EUR;1280\n1;;Cup;0,20;0,30 €\n");
+    let checks = "--total price=1280.30 --total 'due=1.280,3' --sum price=due --require to.name --require items[].price";
+    (desk.batch(&format!("{RUN} {checks} --decimal-mark ,")))
+        .expect(0, "rows.csv: 3 lines read, 0 left out, 2 documents.")
+        .expect(0, "Checked: `price` adds up to 1280.30.")
+        .expect(0, "Checked: `due` adds up to 1280.3.")
+        .expect(0, "Checked: each document's `price` adds up to its `due`.")
+        .expect(0, "Checked: no document lacks `to.name`, `items[].price`.");
+}
+
+#[test]
+fn check_that_fails_names_the_place_and_both_figures_and_nothing_is_sent() {
+    let rows = "1;Ada;Tea;20;25\n1;;Cup;5;\n";
+    for (more, flags, words) in [
+        (
+            rows,
+            "--total price=25.00",
+            "`price` adds up to 50, but --total says 25.00: they are 25.00 apart",
+        ),
+        // As doubles, these two are one number.
+        (
+            "2;Bo;Pot;9007199254740968;\n",
+            "--total price=9007199254740992",
+            "adds up to 9007199254740993",
+        ),
+        ("2;Bo;Pot;7;7\n", "--total price=25 --limit 1", "adds up to 32"),
+        (
+            "2;Bo;Pot;7;7.01\n",
+            "--sum price=due",
+            "line 4, key \"2\": `price` adds up to 7, but `due` is 7.01",
+        ),
+        ("2;Bo;Pot;0;\n", "--sum price=due", "but `due` is blank"),
+        ("2;Bo;Pot;19%;\n", "--total price=25", "line 4: `price` is \"19%\", which is no number"),
+        ("2;Bo;Pot;1,234;\n", "--total price=25", "pass --decimal-mark"),
+        ("2; ;Pot;7;7\n", "--require to.name", "line 4, key \"2\": `to.name` has no value"),
+        (
+            "1;;Lid;;\n",
+            "--require items[].price",
+            "line 4, key \"1\": `items[].price` has no value",
+        ),
+        ("2;Bo;;;\n", "--require items[].price", "line 4, key \"2\""),
+        ("", "--require to.nmae", "`to.nmae` has no value"),
+        ("", "--total prize=25", "no column is called `prize`"),
+        ("", "--total price=much", "--total says that `price` is \"much\", which is no number"),
+    ] {
+        let desk = desk(&format!("{rows}{more}"));
+        desk.batch(&format!("{RUN} {flags} --as-is")).expect(2, words);
+        assert!(desk.api.requests().is_empty() && !desk.path("out").exists());
+    }
+}
+
+#[test]
+fn checks_hold_for_json_too() {
+    let desk = Desk::new();
+    desk.write(
+        "rows.jsonl",
+        "{\"id\":1,\"n\":1e2,\"items\":[{\"a\":1}]}\n{\"id\":2,\"items\":[{\"a\":null}]}\n",
+    );
+    assert_eq!(desk.data("rows.jsonl --total n=100").len(), 2);
+    desk.batch("rows.jsonl --require items[].a").expect(2, "line 2, key \"2\"");
+    desk.batch("rows.jsonl --skip m=1").expect(2, "no row has a field called `m`");
+    desk.write("rows.jsonl", "{\"id\":1,\"n\":1e999999999}");
+    desk.batch("rows.jsonl --total n=1").expect(2, "which is no number");
+}
+
+#[test]
+fn every_line_is_accounted_for() {
+    let desk = desk(
+        "1;Ada;Tea;5;\n\n---;---\nid;name;item;price;due\n2;Bo;Gift;0;\n3;Cy;Pot;7;\nTotal;;;12;\n",
+    );
+    desk.write(
+        "job.toml",
+        "skip-totals = true\n[skip]\nitem = 'gift'\nname = 'Nobody'\n[total]\nprice = '12'",
+    );
+    let file = desk.batch(&format!("{RUN} --job job.toml --json")).json()["file"].take();
+    let left_out = [
+        ("--skip 'item=gift'", 1),
+        ("--skip 'name=Nobody'", 0),
+        ("--skip-totals", 1),
+        ("repeating the header", 1),
+        ("being a row of dashes", 1),
+    ];
+    let left_out = left_out.map(|(rule, lines)| json!({ "rule": rule, "lines": lines }));
+    assert_eq!(
+        file,
+        json!({ "lines": 6, "left_out": left_out, "documents": 2, "checks": ["`price` adds up to 12"] })
+    );
+}

@@ -1,0 +1,145 @@
+//! A month as some accounting system lays it out, and the flags that its user has written.
+
+use fastrand::Rng;
+
+use super::{CUSTOMERS, Invoice};
+use crate::sheets::{Cell, Sheet};
+
+pub(super) const KEY: &str = "\"R&D-\"0000";
+pub(super) const DATE: &str = "dd.mm.yyyy";
+pub(super) const ZIP: &str = "00000";
+pub(super) const AMOUNT: &str = "#,##0.00 \"EUR\"";
+/// The serial number of the day before the month's first.
+pub(super) const DAY_ZERO: u32 = 46_356;
+
+const HEADER: [&str; 10] =
+    ["No", "Date", "Customer", "Status", "Due", "Item", "Count", "Price", "Name", "Zip"];
+const CUSTOMER_COLUMNS: usize = 2;
+
+pub(super) struct Export {
+    /// The invoices and, if they are apart, the customers.
+    pub(super) sheets: Vec<Sheet>,
+    pub(super) flags: String,
+    /// Whether the flags leave something to a guess, or the export is faulty.
+    pub(super) may_be_refused: bool,
+    /// Whether it has lines that only a table can have.
+    pub(super) is_decorated: bool,
+}
+
+struct Layout {
+    /// Whether an invoice's own cells are on all of its rows, or on its first only.
+    repeats: bool,
+    has_subtotals: bool,
+    /// Whether void invoices are hidden, or have that status.
+    hides: bool,
+}
+
+fn text(text: &str) -> Cell {
+    Cell::Text(text.to_owned())
+}
+
+fn amount(cents: i64) -> Cell {
+    Cell::Number(cents as f64 / 100.0, AMOUNT)
+}
+
+fn customer(index: usize) -> [Cell; 3] {
+    let (name, zip) = CUSTOMERS[index];
+    [Cell::Number(index as f64 + 1.0, ZIP), text(name), Cell::Number(zip.into(), ZIP)]
+}
+
+impl Layout {
+    fn rows(&self, invoice: &Invoice) -> Vec<(Vec<Cell>, bool)> {
+        let count =
+            |count: Option<u32>| count.map_or(text(""), |it| Cell::Number(it.into(), "General"));
+        let items =
+            invoice.items.iter().map(|it| [text(it.name), count(it.count), amount(it.cents)]);
+        let subtotal =
+            self.has_subtotals.then(|| [text("Subtotal"), text(""), amount(invoice.cents())]);
+        let rows = items.chain(subtotal).enumerate().map(|(index, item)| {
+            let own = |cell: Cell| if self.repeats || index == 0 { cell } else { text("") };
+            let [number, name, zip] = customer(invoice.customer).map(own);
+            let status = own(text(if invoice.is_void && !self.hides { "Void" } else { "Final" }));
+            let day = own(Cell::Number((DAY_ZERO + invoice.day).into(), DATE));
+            let start = [
+                Cell::Number(invoice.number.into(), KEY),
+                day,
+                number,
+                status,
+                own(amount(invoice.cents())),
+            ];
+            ([&start[..], &item, &[name, zip]].concat(), invoice.is_void && self.hides)
+        });
+        rows.collect()
+    }
+}
+
+impl Export {
+    pub(super) fn of(invoices: &[Invoice], rng: &mut Rng) -> Self {
+        let layout =
+            Layout { repeats: rng.bool(), has_subtotals: rng.u8(..3) == 0, hides: rng.bool() };
+        let mut rows: Vec<_> = invoices.iter().flat_map(|invoice| layout.rows(invoice)).collect();
+        if !layout.has_subtotals && rng.u8(..4) == 0 {
+            // Sorted by item, so that an invoice's rows stand apart.
+            let order = ["Tea", "Cup, large", "Pot", "Lid", "Box", "Freight"].map(text);
+            rows.sort_by_key(|(cells, _)| order.iter().position(|name| *name == cells[5]));
+        }
+
+        let mut flags = vec![
+            ["--skip Status=Void --carry Status", "--where Status=Final --carry Status"]
+                [rng.usize(..2)]
+            .to_owned(),
+        ];
+        let (has_total, has_sum, names_subtotals) = (rng.bool(), rng.bool(), rng.bool());
+        let cents: i64 = invoices.iter().filter(|it| !it.is_void).map(Invoice::cents).sum();
+        flags.extend(has_total.then(|| format!("--total Price={:.2}", cents as f64 / 100.0)));
+        flags.extend(has_sum.then(|| "--sum Price=Due".to_owned()));
+        flags.extend(names_subtotals.then(|| "--skip Item=Subtotal".to_owned()));
+
+        // A slip that only a declared check can find.
+        let has_slip = has_total && rng.u8(..6) == 0;
+        if has_slip && rng.bool() {
+            rows.extend(rows.clone());
+        } else if has_slip {
+            rows.remove(rng.usize(..rows.len()));
+        }
+
+        let header = (HEADER.map(text).to_vec(), false);
+        let is_decorated = rng.bool();
+        if is_decorated {
+            let mut total = vec![text(""); HEADER.len()];
+            (total[0], total[7]) =
+                (text("Total"), amount(invoices.iter().map(Invoice::cents).sum()));
+            rows.insert(rng.usize(..=rows.len()), header.clone());
+            rows.extend([(vec![], false), (total, false), (vec![text("Page 1 of 1")], false)]);
+        }
+        flags.extend((is_decorated || rng.bool()).then(|| "--skip-totals".to_owned()));
+        let title = is_decorated.then(|| (vec![text("Invoices, December")], false));
+        let mut sheets = vec![Sheet {
+            name: "Invoices",
+            rows: title.into_iter().chain([header]).chain(rows).collect(),
+        }];
+
+        if rng.bool() {
+            sheets[0]
+                .rows
+                .iter_mut()
+                .for_each(|(cells, _)| cells.truncate(HEADER.len() - CUSTOMER_COLUMNS));
+            let rows = [["Customer", "Name", "Zip"].map(text)]
+                .into_iter()
+                .chain((0..CUSTOMERS.len()).map(customer));
+            sheets.push(Sheet {
+                name: "Customers",
+                rows: rows.map(|cells| (cells.into(), false)).collect(),
+            });
+        }
+        // JSON is not guessed at, so its user has to name the subtotals.
+        let is_decorated = is_decorated || (layout.has_subtotals && !names_subtotals);
+        let is_declared = (has_total || has_sum) && (names_subtotals || !layout.has_subtotals);
+        Self {
+            sheets,
+            flags: flags.join(" "),
+            may_be_refused: has_slip || !is_declared,
+            is_decorated,
+        }
+    }
+}

@@ -1,0 +1,205 @@
+//! Rows are left out by rule. A guess refuses, or follows a pattern of the whole file.
+
+use crate::sheets::{self, Cell, Sheet};
+use crate::support::Desk;
+
+const MAP: &str = "--map name=name --map zip=zip --map item=items[].name --map count=items[].count --map price=items[].price";
+
+/// The items of each document, as in `Tea Cup / Pot`, or the refusal. `|` ends a row.
+fn outcome(rows: &str, flags: &str) -> Result<String, String> {
+    let desk = Desk::new();
+    desk.write(
+        "rows.csv",
+        format!("id,name,zip,kind,item,count,price\n{}", rows.replace('|', "\n")),
+    );
+    let ended = desk.batch(&format!("rows.csv {MAP} {flags} --dry-run"));
+    if ended.code != Some(0) {
+        return Err(ended.expect(2, "error").stderr);
+    }
+    let documents = crate::support::json_lines(&ended.stdout).into_iter().map(|row| {
+        let items = row["data"]["items"].as_array().unwrap().iter();
+        Vec::from_iter(items.map(|item| item["name"].as_str().unwrap())).join(" ")
+    });
+    Ok(Vec::from_iter(documents).join(" / "))
+}
+
+#[track_caller]
+fn assert_outcomes(cases: &[(&str, &str, Result<&str, &str>)]) {
+    for (rows, flags, expected) in cases {
+        let found = outcome(rows, flags);
+        let is_right = match (&found, expected) {
+            (Ok(items), Ok(expected)) => items == expected,
+            (Err(refusal), Err(words)) => refusal.contains(words),
+            _ => false,
+        };
+        assert!(is_right, "{rows} with {flags}: expected {expected:?}, and found {found:?}");
+    }
+}
+
+#[test]
+fn rules_choose_rows_by_their_values() {
+    let rows =
+        "1,Ada,,Sale,Tea,1,5|1,Ada,,Sale,Gift,1,0|2,Bo,,Credit note,Pot,1,7|3,Cy,,Draft,Cup,1,9";
+    assert_outcomes(&[
+        (rows, "--skip 'ITEM= gift' --skip kind=Draft", Ok("Tea / Pot")),
+        (rows, "--where 'kind=credit note'", Ok("Pot")),
+        (rows, "--where kind=Sale --where kind=Draft", Ok("Tea Gift / Cup")),
+        (rows, "--where kind=Sale --where price=5", Ok("Tea")),
+        (
+            rows,
+            "--where kind=Sal",
+            Err("no row is left: 4 lines read, 4 left out (4 by --where 'kind=Sal')"),
+        ),
+        (rows, "--skip sort=Sale", Err("no column is called `sort`")),
+        (
+            &format!("{rows}|Total,,,,,,21|Printed today"),
+            "--skip id=Total --skip 'id=Printed today'",
+            Ok("Tea Gift / Pot / Cup"),
+        ),
+        // The total counts the row that is left out.
+        (&format!("{rows}|,,,,,,21"), "--skip kind=Draft --skip-totals", Ok("Tea Gift / Pot")),
+    ]);
+}
+
+#[test]
+fn rule_never_takes_half_a_document_by_a_blank_cell() {
+    let rows = "1,Ada,,Sale,Tea,1,5|2,Bo,,Void,Pot,1,7|1,,,,Cup,1,9|2,,,,Lid,1,2";
+    assert_outcomes(&[
+        (rows, "--where name=Ada", Ok("Tea Cup")),
+        (rows, "--skip name=Ada", Ok("Pot Lid")),
+        (rows, "--skip kind=Void --carry kind", Ok("Tea Cup")),
+        (rows, "--skip kind=Void", Err("line 5: `kind` is blank, and line 3 has its key")),
+        (rows, "--where kind=Sale", Err("line 4: `kind` is blank, and line 2 has its key")),
+        (rows, "--skip kind=Void --as-is", Ok("Tea Cup / Lid")),
+        (rows, "--skip kind=", Ok("Tea / Pot")),
+        (
+            "1,,,,Tea,1,5|1,Ada,,,Cup,1,9",
+            "--where name=Ada",
+            Err("line 3: `name` is blank on line 2"),
+        ),
+        ("1,Ada,,,Tea,1,5|,,,,Cup,1,9", "--where name=Ada", Err("line 3: the key `id` is missing")),
+        (
+            "1,Ada,,Sale,Tea,1,5|2,Bo, Ltd,,Sale,Cup,1,9",
+            "--where kind=Sale",
+            Err("line 3: the header has 7 cells"),
+        ),
+    ]);
+}
+
+#[test]
+fn subtotals_are_left_out_only_where_every_document_has_one() {
+    let first = "1,Ada,10115,,Tea,1,20|1,Ada,10115,,Cup,1,10";
+    let second = "2,Bo,20095,,Pot,1,40|2,Bo,20095,,Lid,1,5";
+    let (ends_first, ends_second) = ("1,Ada,10115,,Subtotal,,30", "2,Bo,20095,,Subtotal,,45");
+    let all = format!("{first}|{ends_first}|{second}|{ends_second}");
+    let freight = format!("{first}|1,,,,Freight,,30|{second}");
+    let (items, with_freight) = (Ok("Tea Cup / Pot Lid"), Ok("Tea Cup Freight / Pot Lid"));
+    let refusal = Err("line 4: the row adds up the others of its key");
+    assert_outcomes(&[
+        (&all, "--skip-totals", items),
+        (&format!("{all}|,,,,,,75"), "--skip-totals", items),
+        (&all, "--skip item=Subtotal", items),
+        (
+            "1,Ada,,,Tea,1,5|1,,,,Cup,1,5|1,,,,Subtotal,,10|2,Bo,,,Pot,1,7|,,,,,,17",
+            "--skip-totals",
+            Ok("Tea Cup / Pot"),
+        ),
+        (&all, "", Err("leave such rows out with --skip 'item=Subtotal'")),
+        (&all, "--total price=75", Err("adds up to 150")),
+        (&all, "--total count=4", refusal),
+        (
+            &format!("{all}|3,Cy,,,Jug,1,8|3,Cy,,,Subtotal,,8|4,Di,,,Mug,1,3"),
+            "--skip-totals",
+            Ok("Tea Cup / Pot Lid / Jug / Mug"),
+        ),
+        (
+            &all.replace("Subtotal,,30", "Sum of 1,,30").replace("Subtotal", "Sum of 2"),
+            "--skip-totals",
+            items,
+        ),
+        (&freight, "--skip-totals", refusal),
+        (&freight, "--skip-totals --as-is", refusal),
+        (&freight, "--as-is", with_freight),
+        (&freight, "--skip-totals --total price=105", with_freight),
+        (&format!("{freight}|{ends_second}"), "--skip-totals", refusal),
+        (
+            &format!("{all}|1,,,,Jug,1,8"),
+            "--skip-totals",
+            Err("line 2: this document does not end in one subtotal"),
+        ),
+        (&format!("{first}|1,Ada,10115,,Subtotal,2,30"), "", refusal),
+        (&format!("{first}|1,Ada,10115,,Jug,2,30|{second}"), "", Ok("Tea Cup Jug / Pot Lid")),
+        // Nothing but the pattern tells these from items.
+        (&all.replace("Subtotal,,", "Subtotal,1,"), "--skip-totals", refusal),
+        ("1,Ada,,,Tea,1,20|1,Ada,,,Subtotal,,20", "--skip-totals", Err("line 3: the row adds up")),
+        (
+            "1,Ada,,,,,30|1,,,,Tea,1,20|1,,,,Cup,1,10",
+            "--skip-totals",
+            Err("line 2: the row adds up"),
+        ),
+    ]);
+}
+
+#[test]
+fn items_that_add_up_by_chance_are_items() {
+    assert_outcomes(&[
+        ("1,Ada,,,Tea,1,10|1,,,,Cup,1,10", "--skip-totals", Ok("Tea Cup")),
+        ("1,Ada,,,Tea,1,10|1,,,,Cup,1,10|1,,,,Pot,1,20", "--skip-totals", Ok("Tea Cup Pot")),
+        (
+            "1,Ada,,,Tea,1,5|1,,,,Freight,,5|2,Bo,,,Pot,1,7",
+            "--skip-totals",
+            Ok("Tea Freight / Pot"),
+        ),
+    ]);
+}
+
+#[test]
+fn total_is_no_document_and_no_part_of_one() {
+    let unclear = Err("line 3: the row looks like a total, but may be a document");
+    assert_outcomes(&[
+        ("1,Ada,,,Tea,1,5|CASH,,,,Cup,2,4", "--skip-totals", unclear),
+        ("1,Ada,,,Tea,1,5|CASH,Bo,,,Cup,1,4", "--skip-totals", unclear),
+        ("1,Ada,,,Tea,1,5|CASH,Bo,,,Cup,1,5", "--skip-totals", unclear),
+        (
+            "1,Ada,30,,Tea,1,5|1,Ada,30,,Cup,1,4|Total 1,Ada,30,,,,9|Average,,,,,,4.5",
+            "--skip-totals",
+            Ok("Tea Cup"),
+        ),
+    ]);
+    let alone = Err("line 2: the file has no rows but what looks like a total");
+    assert_outcomes(&[
+        ("Total,,,,,,0", "", alone),
+        ("Total 2026,,,,,,1250", "--skip-totals --as-is", alone),
+        ("Net,,,,,0,0.00|Gross,,,,,0,0.00", "--skip-totals", alone),
+        (
+            "1,Ada,,,Tea,1,5|B-2,,,,Cup,1,5|B-2,Bo,,,Pot,2,7",
+            "--skip-totals",
+            Err("is the key of a document too"),
+        ),
+    ]);
+}
+
+#[test]
+fn hidden_rows_are_counted_or_left_out() {
+    let desk = Desk::new();
+    let rows = [("id", false), ("A-1", true), ("A-2", false), ("A-3", true)];
+    let rows = rows.map(|(text, is_hidden)| (vec![Cell::Text(text.to_owned())], is_hidden));
+    let sheets = [Sheet { name: "R&D", rows: rows.into() }];
+    sheets::save_xlsx(&desk.path("rows.xlsx"), &sheets);
+    sheets::save_xlsb(&desk.path("rows.xlsb"), &sheets);
+    for file in ["rows.xlsx", "rows.xlsb"] {
+        (desk.batch(&format!("{file} --dry-run")))
+            .expect(0, "hidden rows that are read like any other: 2, the first on line 2")
+            .expect(0, "3 new");
+        assert_eq!(
+            desk.data(&format!("{file} --skip-hidden")),
+            [serde_json::json!({ "id": "A-2" })]
+        );
+    }
+
+    let rows = [("id", false), ("A-1", false), ("A-1", true)];
+    let rows = rows.map(|(text, is_hidden)| (vec![Cell::Text(text.to_owned())], is_hidden));
+    sheets::save_xlsx(&desk.path("rows.xlsx"), &[Sheet { name: "One", rows: rows.into() }]);
+    (desk.batch("rows.xlsx --skip-hidden --map id=items[] --dry-run"))
+        .expect(0, "line 3: only some rows of the key \"A-1\" are hidden");
+}

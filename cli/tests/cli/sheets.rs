@@ -1,0 +1,164 @@
+//! Writes workbooks for the tests, and has LibreOffice convert them.
+
+use std::fs::{self, File};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use rust_xlsxwriter::{Format, Workbook};
+use zip::write::{SimpleFileOptions, ZipWriter};
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Cell {
+    Text(String),
+    /// With the code of its format.
+    Number(f64, &'static str),
+}
+
+pub(crate) struct Sheet {
+    pub(crate) name: &'static str,
+    /// Each with whether it is hidden.
+    pub(crate) rows: Vec<(Vec<Cell>, bool)>,
+}
+
+pub(crate) fn save_xlsx(path: &Path, sheets: &[Sheet]) {
+    let mut workbook = Workbook::new();
+    for Sheet { name, rows } in sheets {
+        let sheet = workbook.add_worksheet().set_name(*name).unwrap();
+        // A narrow column shows `###`.
+        sheet.set_column_range_width(0, 20, 30).unwrap();
+        for (row, (cells, is_hidden)) in (0..).zip(rows) {
+            for (column, cell) in (0..).zip(cells) {
+                let written = match cell {
+                    Cell::Text(text) => sheet.write(row, column, text),
+                    Cell::Number(value, code) => sheet.write_with_format(
+                        row,
+                        column,
+                        *value,
+                        &Format::new().set_num_format(*code),
+                    ),
+                };
+                written.unwrap();
+            }
+            if *is_hidden {
+                sheet.set_row_hidden(row).unwrap();
+            }
+        }
+    }
+    workbook.save(path).unwrap();
+}
+
+/// No library writes .xlsb. These are the fewest records of [MS-XLSB] that LibreOffice opens too.
+pub(crate) fn save_xlsb(path: &Path, sheets: &[Sheet]) {
+    let (mut codes, mut parts) = (vec!["General"], Vec::new());
+    let mut workbook = [record(0x83, &[]), record(0x8f, &[])].concat();
+    let mut targets = vec![("styles", "styles.bin".to_owned())];
+    for (id, sheet) in (1..).zip(sheets) {
+        let name = format!("worksheets/sheet{id}.bin");
+        parts.push((format!("xl/{name}"), xlsb_sheet(sheet, &mut codes)));
+        targets.push(("worksheet", name));
+        workbook
+            .extend(record(0x9c, &[numbers(&[0, id]), text(&format!("r{id}")), text(sheet.name)]));
+    }
+    workbook.extend([record(0x90, &[]), record(0x9d, &[vec![0; 26]]), record(0x84, &[])].concat());
+
+    let (count, ids) = (numbers(&[codes.len() as u32]), (164_u16..).zip(&codes));
+    let mut styles = [record(0x116, &[]), record(0x267, std::slice::from_ref(&count))].concat();
+    styles.extend(
+        ids.clone().flat_map(|(id, code)| record(0x2c, &[id.to_le_bytes().into(), text(code)])),
+    );
+    styles.extend([record(0x268, &[]), record(0x269, &[count])].concat());
+    styles.extend(
+        ids.flat_map(|(id, _)| record(0x2f, &[numbers(&[u32::from(id) << 16, 0, 0, 1 << 16])])),
+    );
+    styles.extend([record(0x26a, &[]), record(0x117, &[])].concat());
+
+    let types = r#"<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
+        <Default Extension="bin" ContentType="application/vnd.ms-excel.sheet.binary.macroEnabled.main"/></Types>"#;
+    let fixed = [
+        ("[Content_Types].xml", types.into()),
+        ("_rels/.rels", relationships(&[("officeDocument", "xl/workbook.bin".to_owned())])),
+        ("xl/_rels/workbook.bin.rels", relationships(&targets)),
+        ("xl/workbook.bin", workbook),
+        ("xl/styles.bin", styles),
+    ];
+    pack(path, fixed.into_iter().chain(parts.iter().map(|(name, part)| (&**name, part.clone()))));
+}
+
+/// It adds the sheet's formats to `codes`, whose indexes are the styles.
+fn xlsb_sheet(sheet: &Sheet, codes: &mut Vec<&'static str>) -> Vec<u8> {
+    let area = numbers(&[0, sheet.rows.len() as u32, 0, 20]);
+    let mut part = [record(0x81, &[]), record(0x94, &[area]), record(0x91, &[])].concat();
+    for (row, (cells, is_hidden)) in (0..).zip(&sheet.rows) {
+        part.extend(record(
+            0x00,
+            &[numbers(&[row, 0, 300 | u32::from(*is_hidden) << 28, 0]), vec![0]],
+        ));
+        for (column, cell) in (0..).zip(cells) {
+            part.extend(match cell {
+                Cell::Text(words) => record(0x06, &[numbers(&[column, 0]), text(words)]),
+                Cell::Number(value, code) => {
+                    codes.extend((!codes.contains(code)).then_some(code));
+                    let style = codes.iter().position(|it| it == code).unwrap() as u32;
+                    record(0x05, &[numbers(&[column, style]), value.to_le_bytes().into()])
+                }
+            });
+        }
+    }
+    [part, record(0x92, &[]), record(0x82, &[])].concat()
+}
+
+fn record(kind: usize, fields: &[Vec<u8>]) -> Vec<u8> {
+    let short =
+        |it: usize| if it < 0x80 { vec![it as u8] } else { vec![it as u8 | 0x80, (it >> 7) as u8] };
+    let data = fields.concat();
+    [short(kind), short(data.len()), data].concat()
+}
+
+fn numbers(all: &[u32]) -> Vec<u8> {
+    all.iter().flat_map(|number| number.to_le_bytes()).collect()
+}
+
+fn text(words: &str) -> Vec<u8> {
+    let units: Vec<_> = words.encode_utf16().flat_map(u16::to_le_bytes).collect();
+    [numbers(&[units.len() as u32 / 2]), units].concat()
+}
+
+fn relationships(targets: &[(&str, String)]) -> Vec<u8> {
+    const SCHEMAS: &str = "http://schemas.openxmlformats.org";
+    let each = targets.iter().enumerate().map(|(id, (kind, target))| {
+        format!(r#"<Relationship Id="r{id}" Type="{SCHEMAS}/officeDocument/2006/relationships/{kind}" Target="{target}"/>"#)
+    });
+    let all = String::from_iter(each);
+    format!(r#"<Relationships xmlns="{SCHEMAS}/package/2006/relationships">{all}</Relationships>"#)
+        .into()
+}
+
+pub(crate) fn pack<'a>(path: &Path, parts: impl IntoIterator<Item = (&'a str, Vec<u8>)>) {
+    let mut archive = ZipWriter::new(File::create(path).unwrap());
+    for (name, part) in parts {
+        archive.start_file(name, SimpleFileOptions::default()).unwrap();
+        archive.write_all(&part).unwrap();
+    }
+    archive.finish().unwrap();
+}
+
+/// Replaces a text in every part of an .xlsx.
+pub(crate) fn edit_parts(path: &Path, from: &str, to: &str) {
+    let mut archive = zip::ZipArchive::new(io::Cursor::new(fs::read(path).unwrap())).unwrap();
+    let names: Vec<_> = archive.file_names().map(|name| name.unwrap().into_owned()).collect();
+    let mut edited =
+        |name| io::read_to_string(archive.by_name(name).unwrap()).unwrap().replace(from, to);
+    pack(path, names.iter().map(|name| (&**name, edited(name).into_bytes())));
+}
+
+/// Has LibreOffice save each file in `folder`. `filter` is an extension, and may go on with options.
+pub(crate) fn convert(files: &[PathBuf], filter: &str, folder: &Path) {
+    // With a profile of its own, it does not hand the work to another that is running.
+    let profile = tempfile::tempdir().unwrap();
+    let mut command = Command::new("soffice");
+    command.arg(format!("-env:UserInstallation=file://{}", profile.path().display()));
+    command.args(["--headless", "--convert-to", filter, "--outdir"]).arg(folder).args(files);
+    let output = command.env("LC_ALL", "en_US.UTF-8").output().unwrap();
+    assert!(output.status.success(), "{output:?}");
+}
