@@ -16,10 +16,13 @@ use crate::{DISK, ROOT, TMPFS};
 
 const PDF_BYTES: usize = 10_000;
 
-pub async fn run() -> Result<()> {
+pub fn build() -> Result<()> {
     let build = ["build", "--release", "--package=polipage-cli", "--target-dir=bench/target"];
-    output(Command::new(env!("CARGO")).args(build).current_dir(ROOT))?;
+    output(Command::new(env!("CARGO")).args(build).current_dir(ROOT)).map(drop)
+}
 
+pub async fn run() -> Result<()> {
+    build()?;
     println!(
         "| Rows | At once | Folder | Seconds | CPU seconds | Peak MiB | Resumed: seconds | Peak MiB |"
     );
@@ -29,14 +32,15 @@ pub async fn run() -> Result<()> {
     {
         let server = Server::start(&Config { pdf_bytes, has_sha256: true, ..Config::default() })?;
         let folder = with_rows(place, rows)?;
-        let first = timed(&server.url, &folder, concurrency)?;
+        let flags = [format!("--concurrency={concurrency}")];
+        let first = timed(&server.url, &folder, &flags)?;
         let files = fs::read_dir(folder.path().join("out"))?.count();
         ensure!(files == rows + 2 && server.renders().await? == rows, "not one PDF for each row");
 
         // With no server, any request would fail the run.
         let url = server.url.clone();
         drop(server);
-        let again = timed(&url, &folder, concurrency)?;
+        let again = timed(&url, &folder, &flags)?;
         println!(
             "| {rows} | {concurrency} | {} | {:.1} | {:.1} | {:.0} | {:.1} | {:.0} |",
             if place == DISK { "disk" } else { "tmpfs" },
@@ -52,10 +56,10 @@ pub async fn run() -> Result<()> {
 }
 
 /// From GNU time.
-struct Cost {
-    seconds: f64,
+pub struct Cost {
+    pub seconds: f64,
     cpu: f64,
-    peak_mib: f64,
+    pub peak_mib: f64,
 }
 
 fn with_rows(place: &str, rows: usize) -> Result<TempDir> {
@@ -66,11 +70,12 @@ fn with_rows(place: &str, rows: usize) -> Result<TempDir> {
     Ok(folder)
 }
 
-fn timed(url: &str, folder: &TempDir, concurrency: usize) -> Result<Cost> {
+/// Runs a batch on the folder's `rows.csv`.
+pub fn timed(url: &str, folder: &TempDir, flags: &[String]) -> Result<Cost> {
     let mut command = Command::new("time");
     command.arg("--format=%e %U %S %M").arg(Path::new(ROOT).join("bench/target/release/polipage"));
     command.args(["batch", "rows.csv", "--project=billing", "--template=invoice", "--key=number"]);
-    command.args(["--out=out", &format!("--concurrency={concurrency}")]).current_dir(folder);
+    command.arg("--out=out").args(flags).current_dir(folder);
     let (_, log) = output(command.env("POLI_PAGE_API_KEY", "key").env("POLI_PAGE_BASE_URL", url))?;
 
     let figures = log.lines().last().unwrap_or_default().split(' ').map(str::parse);

@@ -8,6 +8,7 @@ mod clients;
 mod crates;
 mod downloads;
 mod duplicates;
+mod exports;
 mod floor;
 mod ledger;
 mod link;
@@ -28,8 +29,8 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const MB: usize = 1_000_000;
 /// The vendor's crate, at the version that `Cargo.toml` pins.
 const PEER: &str = "poli-page 0.11.0";
-const SECTIONS: [&str; 7] =
-    ["duplicates", "calls", "downloads", "load", "ledger", "batch", "crates"];
+const SECTIONS: [&str; 8] =
+    ["duplicates", "calls", "downloads", "load", "ledger", "batch", "exports", "crates"];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -54,6 +55,7 @@ async fn main() -> Result<()> {
             "load" => load::run().await?,
             "ledger" => ledger::run().await?,
             "batch" => batch::run().await?,
+            "exports" => exports::run()?,
             "crates" => crates::run()?,
             other => bail!("no section `{other}`: there are {}", SECTIONS.join(", ")),
         }
