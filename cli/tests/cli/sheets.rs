@@ -156,9 +156,15 @@ pub(crate) fn edit_parts(path: &Path, from: &str, to: &str) {
 pub(crate) fn convert(files: &[PathBuf], filter: &str, folder: &Path) {
     // With a profile of its own, it does not hand the work to another that is running.
     let profile = tempfile::tempdir().unwrap();
-    let mut command = Command::new("soffice");
-    command.arg(format!("-env:UserInstallation=file://{}", profile.path().display()));
-    command.args(["--headless", "--convert-to", filter, "--outdir"]).arg(folder).args(files);
-    let output = command.env("LC_ALL", "en_US.UTF-8").output().unwrap();
-    assert!(output.status.success(), "{output:?}");
+    // It ignores what follows its first 250 arguments or so, and exits with 0 whatever it has saved.
+    for some in files.chunks(200) {
+        let mut command = Command::new("soffice");
+        command.arg(format!("-env:UserInstallation=file://{}", profile.path().display()));
+        command.args(["--headless", "--convert-to", filter, "--outdir"]).arg(folder).args(some);
+        let output = command.env("LC_ALL", "en_US.UTF-8").output().unwrap();
+        let extension = filter.split(':').next().unwrap();
+        let saved =
+            |file: &PathBuf| folder.join(file.file_name().unwrap()).with_extension(extension);
+        assert!(some.iter().all(|file| saved(file).exists()), "{output:?}");
+    }
 }
