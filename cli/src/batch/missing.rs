@@ -3,7 +3,6 @@
 use anyhow::Result;
 
 use super::Args;
-use super::first_lines::FirstLines;
 use super::plan::Plan;
 use crate::output::{say, some_of};
 use crate::record::{Book, Status};
@@ -22,11 +21,7 @@ pub(super) fn find(args: &Args, plan: &mut Plan, book: &mut Book) -> Result<()> 
         return Ok(());
     }
 
-    let mut in_file = FirstLines::default();
-    for row in plan.rows()? {
-        let row = row?;
-        in_file.add(&row.key, row.line);
-    }
+    let in_file = plan.first_lines(str::to_owned)?;
     let mut has_a_paid_key = false;
     book.for_each(|line| {
         match in_file.get(&line.key) {

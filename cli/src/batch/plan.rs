@@ -95,6 +95,16 @@ impl Plan {
         self.rows.iter()
     }
 
+    /// The line of each key, as `spelling` gives it.
+    pub(super) fn first_lines(&mut self, spelling: impl Fn(&str) -> String) -> Result<FirstLines> {
+        let mut lines = FirstLines::default();
+        for row in self.rows()? {
+            let row = row?;
+            lines.add(&spelling(&row.key), row.line);
+        }
+        Ok(lines)
+    }
+
     /// `rows` are the same, in the same order, but for their keys.
     pub(super) fn replace_rows(&mut self, rows: Spool<Row>) {
         self.rows = rows;

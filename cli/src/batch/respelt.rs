@@ -6,7 +6,6 @@ use anyhow::{Result, anyhow};
 use polipage::ledger::Entries;
 
 use super::Args;
-use super::first_lines::FirstLines;
 use super::plan::Plan;
 use crate::paid;
 use crate::record::names;
@@ -55,7 +54,7 @@ async fn consult(args: &Args, plan: &mut Plan, entries: Entries<'_>) -> Result<F
     let mut findings = Findings::default();
     let (mut others, prefix) = (Spool::new()?, args.ledger_key(""));
 
-    let lines = first_lines(plan, |key| args.ledger_key(key))?;
+    let lines = plan.first_lines(|key| args.ledger_key(key))?;
     paid::each_entry(entries, |entry| {
         if let Some(line) = lines.get(&entry.key) {
             findings.known.push(line);
@@ -73,7 +72,7 @@ async fn consult(args: &Args, plan: &mut Plan, entries: Entries<'_>) -> Result<F
         return Ok(findings);
     }
 
-    let lines = first_lines(plan, key::after_a_spreadsheet)?;
+    let lines = plan.first_lines(key::after_a_spreadsheet)?;
     for other in others.iter()? {
         let other = other?;
         if let Some(line) = lines.get(&key::after_a_spreadsheet(&other))
@@ -84,13 +83,4 @@ async fn consult(args: &Args, plan: &mut Plan, entries: Entries<'_>) -> Result<F
         }
     }
     Ok(findings)
-}
-
-fn first_lines(plan: &mut Plan, spelling: impl Fn(&str) -> String) -> Result<FirstLines> {
-    let mut lines = FirstLines::default();
-    for row in plan.rows()? {
-        let row = row?;
-        lines.add(&spelling(&row.key), row.line);
-    }
-    Ok(lines)
 }

@@ -82,6 +82,9 @@ impl Line {
                 if self.fields.is_empty() {
                     self.fields.clone_from(&old.fields);
                 }
+                if self.diagnostics.is_empty() {
+                    self.diagnostics.clone_from(&old.diagnostics);
+                }
                 let newer = std::mem::replace(&mut self.carried, old.carried.clone());
                 self.carried.extend(newer);
             }
@@ -89,9 +92,6 @@ impl Line {
             self.request_id = old.request_id.clone().or(self.request_id);
             self.template_id = self.template_id.or(old.template_id.clone());
             self.template_version = self.template_version.or(old.template_version.clone());
-            if self.diagnostics.is_empty() && self.outcome != Status::Erased {
-                self.diagnostics.clone_from(&old.diagnostics);
-            }
         }
         self
     }

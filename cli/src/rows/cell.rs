@@ -117,6 +117,10 @@ impl Record {
         self.get(column).filter(|cell| !cell.is_blank())
     }
 
+    pub(super) fn count_filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_blank()).count()
+    }
+
     pub(super) fn named_cells(&self) -> impl Iterator<Item = (&String, &Cell)> {
         self.columns.names().iter().zip(&self.cells)
     }
@@ -146,6 +150,14 @@ pub(super) fn shared_cell<'a>(
         );
     }
     Ok(Some((first, first_line)))
+}
+
+/// As [`shared_cell`], unless that is blank.
+pub(super) fn shared_value<'a>(
+    records: &'a [Record],
+    column: &str,
+) -> Result<Option<(&'a Cell, u64)>> {
+    Ok(shared_cell(records, column)?.filter(|(cell, _)| !cell.is_blank()))
 }
 
 /// The start of a user's text, in quotes, for a message.

@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow, bail, ensure};
 use bigdecimal::BigDecimal;
 
 use super::Reading;
-use super::cell::{Cell, Record, quoted, shared_cell};
+use super::cell::{Cell, Record, quoted, shared_value};
 use super::mapping::Field;
 use super::number::{self, Unread};
 use super::options::{Pair, Scope};
@@ -114,7 +114,7 @@ fn shared_amount(
     column: &str,
     mark: Option<char>,
 ) -> Result<Option<BigDecimal>> {
-    let cell = shared_cell(records, column)?.filter(|(cell, _)| !cell.is_blank());
+    let cell = shared_value(records, column)?;
     cell.map(|(cell, line)| amount(cell, column, line, mark)).transpose()
 }
 

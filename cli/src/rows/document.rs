@@ -6,7 +6,7 @@ use std::path::Path;
 use anyhow::{Context, Result, anyhow, ensure};
 use indexmap::IndexMap;
 
-use super::cell::{Cell, Record, quoted, shared_cell};
+use super::cell::{Cell, Record, quoted, shared_cell, shared_value};
 use super::columns::Columns;
 use super::key::Key;
 use super::mapping::{self, Mapping};
@@ -141,14 +141,14 @@ impl<'a> Assembler<'a> {
 
 fn carried(records: &[Record], columns: &[String]) -> Result<IndexMap<String, String>> {
     let value = |column: &String| {
-        let cell = shared_cell(records, column)?.map(|(cell, _)| cell).filter(|it| !it.is_blank());
-        Ok((column.clone(), cell.map_or("", |cell| cell.shown().trim()).to_owned()))
+        let cell = shared_value(records, column)?;
+        Ok((column.clone(), cell.map_or("", |(cell, _)| cell.shown().trim()).to_owned()))
     };
     columns.iter().map(value).collect()
 }
 
 fn locale(records: &[Record], column: &str) -> Result<Option<String>> {
-    let Some((cell, line)) = shared_cell(records, column)?.filter(|it| !it.0.is_blank()) else {
+    let Some((cell, line)) = shared_value(records, column)? else {
         return Ok(None);
     };
     // Many systems write `fr_FR`.

@@ -51,7 +51,7 @@ fn part(record: &Record, column: &str, as_is: bool) -> Result<String> {
     ensure!(!cell.is_blank(), "line {line}: the key `{column}` is missing: write it on every row");
     let text = cell.shown();
     let is_rounded = match cell {
-        Cell::Json(json) if !json.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => {
+        Cell::Json(_) if cell.number(None).is_err() => {
             bail!("line {line}: the key `{column}` must be text or a number")
         }
         Cell::Number { json, .. } if json.len() > SPREADSHEET_DIGITS => true,
@@ -74,7 +74,7 @@ fn has_exponent(text: &str) -> bool {
         && is_digits(exponent.trim_start_matches('+'))
 }
 
-fn is_digits(text: &str) -> bool {
+pub(crate) fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
 

@@ -8,7 +8,7 @@ use std::rc::Rc;
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use indexmap::IndexSet;
 
-use super::cell::{BLANK, Record, quoted};
+use super::cell::{BLANK, Cell, Record, quoted};
 use super::columns::Columns;
 use super::input::{Input, Wanted};
 use super::options::{Pair, Scope};
@@ -89,8 +89,8 @@ impl Lookup {
         // Such as a note under the table. No record can ask for it.
         let Some(value) = record.filled(&self.column) else { return Ok(()) };
         ensure!(self.by_value.len() < MAX_RECORDS, "line {line}: it has over {MAX_RECORDS} rows");
-        let is_a_note = record.cells.iter().filter(|cell| !cell.is_blank()).count() == 1;
         if let Some(flaw) = &record.flaw {
+            let is_a_note = record.count_filled() == 1;
             let noted = if is_a_note { Ok(()) } else { Err(anyhow!("line {line}: {flaw}")) };
             return problems.note(noted).map(drop);
         }
@@ -99,14 +99,8 @@ impl Lookup {
                 place.insert(Match { offset: self.shelf.put(record)?, rival: None });
             }
             Entry::Occupied(mut known) => {
-                let (known, texts) = (known.get_mut(), |record: &Record| {
-                    Vec::from_iter(
-                        record
-                            .named_cells()
-                            .map(|(name, it)| (name.clone(), it.value().to_owned())),
-                    )
-                });
-                if texts(&self.shelf.get(known.offset)?) != texts(&record) {
+                let known = known.get_mut();
+                if !are_alike(&self.shelf.get(known.offset)?, &record) {
                     known.rival.get_or_insert(line);
                 }
             }
@@ -195,6 +189,11 @@ impl Lookup {
             _ => Ok(()),
         }
     }
+}
+
+fn are_alike(one: &Record, other: &Record) -> bool {
+    one.columns.names() == other.columns.names()
+        && one.cells.iter().map(Cell::value).eq(other.cells.iter().map(Cell::value))
 }
 
 /// `path` is a file, a workbook's file and then a sheet, or ends in a sheet of `rows`. In that

@@ -110,22 +110,25 @@ pub(crate) fn read(
     };
 
     let mut sieve = Sieve::new(reading, &wanted, lookups, problems);
-    let mut groups = Groups::new()?;
-    let passed_over = input.read(&wanted, problems, &mut |record| match problems
-        .note(sieve.pass(record))?
-        .flatten()
-    {
-        Some((key, record)) if reading.has_lists() => groups.add(key, record),
-        Some((key, record)) => take(key, &[record], sieve.lookups()),
-        None => Ok(()),
+    let mut groups = reading.has_lists().then(Groups::new).transpose()?;
+    let passed_over = input.read(&wanted, problems, &mut |record| {
+        let Some((key, record)) = problems.note(sieve.pass(record))?.flatten() else {
+            return Ok(());
+        };
+        match &mut groups {
+            Some(groups) => groups.add(key, record),
+            None => take(key, &[record], sieve.lookups()),
+        }
     })?;
     let Sieved { mut account, lookups, findings } = sieve.finish(passed_over)?;
-    groups.for_each(&mut |key, mut records| {
-        if problems.note(findings.apply(&key.text, &mut records))? == Some(true) {
-            account.leave_out(SKIP_TOTALS, 1);
-        }
-        take(key, &records, &lookups)
-    })?;
+    if let Some(groups) = groups {
+        groups.for_each(&mut |key, mut records| {
+            if problems.note(findings.apply(&key.text, &mut records))? == Some(true) {
+                account.leave_out(SKIP_TOTALS, 1);
+            }
+            take(key, &records, &lookups)
+        })?;
+    }
     assembler.warnings().into_iter().for_each(|warning| problems.warn(warning));
 
     account.documents = documents;

@@ -141,11 +141,10 @@ impl Reading {
 
     /// One for each of `columns`.
     pub(super) fn scopes(&self, columns: &Columns) -> Vec<Scope> {
-        let rest = if self.has_lists() { Scope::Unknown } else { Scope::Item };
-        let mut scopes = vec![rest; columns.names().len()];
         if !self.has_lists() {
-            return scopes;
+            return vec![Scope::Item; columns.names().len()];
         }
+        let mut scopes = vec![Scope::Unknown; columns.names().len()];
         let mut set =
             |column: &String, scope| columns.position(column).map(|at| scopes[at] = scope);
         let (in_items, outside): (Vec<_>, Vec<_>) =

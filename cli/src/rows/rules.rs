@@ -129,8 +129,7 @@ impl Column {
         let own = Seen { line: record.line, is_blank: cell.is_none(), verdict: self.by_cell(cell) };
 
         // These may be items that have lost their key, or their place. A later step refuses them.
-        let filled = || record.cells.iter().filter(|cell| !cell.is_blank()).count();
-        let is_out_of_place = record.flaw.is_some() && filled() > CELLS_OF_A_NOTE;
+        let is_out_of_place = record.flaw.is_some() && record.count_filled() > CELLS_OF_A_NOTE;
         let has_lost_key = key.is_none() && own.is_blank && self.scope != Scope::Item;
         if own.verdict == Verdict::NotWanted && (is_out_of_place || has_lost_key) {
             return Ok(Verdict::Kept);

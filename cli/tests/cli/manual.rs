@@ -29,12 +29,14 @@ fn three_months_run_from_the_workbooks_to_the_register() {
     let desk = Desk::with_month_end();
     desk.api.inject(Fault::error("RATE_LIMIT_EXCEEDED").on("render"));
     run_page(&desk, "month-end.md")
+        .expect(0, "3 of 3 documents done (2 rendered now)")
         .expect(0, "(0 by --skip 'Status=Void', 1 by --skip-totals), 3 documents.")
         .expect(0, "paid for once: \"00043\" in december and january.")
         .expect(0, "Gaps in the numbering: 00047.");
     let names = ["00041 Example Café.pdf", "00042 Sample & Co.pdf"];
     assert_eq!(Vec::from_iter(desk.pdfs("december").into_keys()), names);
     assert_eq!(desk.pdfs("december/superseded").len(), 1);
+    assert_eq!(fs::read_to_string(desk.path("december.csv")).unwrap().lines().count(), 4);
     // Seven invoices, and one correction.
     assert_eq!(desk.api.documents().len(), 8);
 

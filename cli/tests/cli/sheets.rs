@@ -48,7 +48,7 @@ pub(crate) fn save_xlsx(path: &Path, sheets: &[Sheet]) {
     workbook.save(path).unwrap();
 }
 
-/// No library writes .xlsb. These are the fewest records of [MS-XLSB] that LibreOffice opens too.
+/// `rust_xlsxwriter` and LibreOffice write no .xlsb. These are the fewest records of [MS-XLSB] that LibreOffice opens too.
 pub(crate) fn save_xlsb(path: &Path, sheets: &[Sheet]) {
     let (mut codes, mut parts) = (vec!["General"], Vec::new());
     let mut workbook = [record(0x83, &[]), record(0x8f, &[])].concat();

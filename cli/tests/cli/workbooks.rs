@@ -1,11 +1,9 @@
 //! .xlsx, .xlsb, .xls and .ods.
 
 use std::fs::{self, File};
-use std::io::{self, Read, Write};
 
 use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook};
 use serde_json::json;
-use zip::write::{SimpleFileOptions, ZipWriter};
 
 use crate::sheets;
 use crate::support::{Desk, Ended, ROOT, json_lines};
@@ -225,7 +223,7 @@ fn key_that_an_earlier_release_misread_is_not_paid_for_again() {
             sheet.write(1, 1, "x").unwrap();
         });
     };
-    // Each first spelling is what the last release printed for the file.
+    // Each first spelling is what the last release reads in such a cell.
     for (misread, right, saved, flags) in [
         ("RD7", "R&D 07", None, ""),
         ("1.00", "1.01", Some((1.005, "0.00")), ""),
@@ -270,15 +268,9 @@ fn archive_whose_two_timestamps_differ_is_read() {
 #[test]
 fn workbook_that_unpacks_to_too_much_is_refused() {
     let desk = Desk::new();
-    let pack = |name: &str, content: &mut dyn Read| {
-        let mut archive = ZipWriter::new(File::create(desk.path("rows.ods")).unwrap());
-        archive.start_file(name, SimpleFileOptions::default().compression_level(Some(1))).unwrap();
-        io::copy(content, &mut archive).unwrap();
-        archive.finish().unwrap().flush().unwrap();
-    };
     let cells = r#"<table:table><table:table-row table:number-rows-repeated="1000000">
         <table:table-cell office:value="1" table:number-columns-repeated="99"/></table:table-row></table:table>"#;
-    pack("content.xml", &mut cells.as_bytes());
+    sheets::pack(&desk.path("rows.ods"), [("content.xml", cells.into())]);
     desk.batch("rows.ods").expect(2, "spans over 5000000 cells");
 
     // The archive's directory says how large a part is, 24 bytes into its entry.

@@ -18,7 +18,7 @@ const MAX_LISTED: usize = 50;
 
 #[derive(Default, Serialize)]
 pub(super) struct Totals {
-    folder: String,
+    pub(super) folder: String,
     rows: usize,
     done: usize,
     failed: usize,
@@ -96,7 +96,7 @@ pub(super) async fn read(
         visit(line, is_current)?;
     }
 
-    totals.is_whole = totals.decisions.is_empty() && totals.lacks(folder).is_empty();
+    totals.is_whole = totals.decisions.is_empty() && totals.lacks().is_empty();
     Ok(totals)
 }
 
@@ -149,10 +149,10 @@ impl Totals {
     }
 
     /// What keeps the month from being whole, and is not one key's.
-    fn lacks(&self, folder: &Path) -> Vec<String> {
+    fn lacks(&self) -> Vec<String> {
         let mut lacks = Vec::new();
         if self.forgotten > 0 {
-            let restore = paid::restore_command(folder, None);
+            let restore = paid::restore_command(Path::new(&self.folder), None);
             lacks.push(format!(
                 "Documents that the ledger has forgotten: {}.\nNext: {restore}.",
                 self.forgotten
@@ -164,7 +164,7 @@ impl Totals {
         lacks
     }
 
-    pub(super) fn text(&self, folder: &Path) -> String {
+    pub(super) fn text(&self) -> String {
         let Self { rows, done, failed, in_doubt, not_started, erased, .. } = self;
         let mut text = table(&[
             (
@@ -178,7 +178,7 @@ impl Totals {
             ("Environment", Vec::from_iter(self.environments.iter().cloned()).join(", ")),
             ("PDFs intact", self.intact.iter().map(ToString::to_string).collect()),
         ]);
-        text.extend(self.lacks(folder).iter().map(|lack| format!("\n\n{lack}")));
+        text.extend(self.lacks().iter().map(|lack| format!("\n\n{lack}")));
         for Decision { key, problem, next, changed } in self.decisions.iter().take(MAX_LISTED) {
             let changed = Some(changed.join(", ")).filter(|fields| !fields.is_empty());
             let changed = changed.map(|fields| format!("\nChanged: {fields}.")).unwrap_or_default();

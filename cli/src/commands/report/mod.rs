@@ -61,9 +61,9 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
     let across = keys.across(&args.folders);
     let is_whole = all.iter().all(|totals| totals.is_whole) && across.paid_twice.is_empty();
 
-    let texts = all.iter().zip(&args.folders).map(|(totals, folder)| match all.len() {
-        1 => totals.text(folder),
-        _ => format!("{}:\n{}", folder.display(), totals.text(folder)),
+    let texts = all.iter().map(|totals| match all.len() {
+        1 => totals.text(),
+        _ => format!("{}:\n{}", totals.folder, totals.text()),
     });
     let text = Vec::from_iter(texts.chain(across.paragraphs())).join("\n\n");
     if let Some(sheet) = sheet {

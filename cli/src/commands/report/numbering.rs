@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, HashSet};
 use serde::Serialize;
 
 /// The first and the last key that are missing in a row.
-#[derive(Debug, PartialEq, Serialize)]
+#[derive(Serialize)]
 pub(super) struct Gap {
     pub(super) from: String,
     pub(super) to: String,

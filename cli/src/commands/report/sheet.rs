@@ -11,6 +11,7 @@ use polipage::chrono::{Month, NaiveDate};
 use super::across::Keys;
 use crate::output::Stdout;
 use crate::record::{Line, Status};
+use crate::rows::key::is_digits;
 use crate::spool::Spool;
 
 const COLUMNS: [&str; 17] = [
@@ -122,7 +123,6 @@ fn is_an_amount(cell: &str) -> bool {
     else {
         return false;
     };
-    let is_digits = |part: &str| !part.is_empty() && part.bytes().all(|byte| byte.is_ascii_digit());
     let mut groups = whole.split(['.', ',']);
     cents.len() == 2
         && is_digits(cents)

@@ -130,8 +130,6 @@ impl Subtotals {
 
     fn as_sum(&self, run: &Run, record: &Record, row: &Outline) -> Option<Sum> {
         let item_gap = run.all.gaps(row).find(|column| self.scopes[*column] == Scope::Item);
-        let gap = item_gap.or(self.ordinary.gaps(row).next());
-        let has_file_gap = self.ordinary.gaps(row).next().is_some();
 
         // The document's own numbers, such as its postcode, say nothing. Nor does a rate that repeats.
         let (mut sums, mut others) = (0, 0);
@@ -157,14 +155,15 @@ impl Subtotals {
         };
         let labelled = (0..record.cells.len()).filter(is_new);
         let labelled = labelled.min_by_key(|column| self.scopes[*column] != Scope::Item);
-        let column = labelled.or(gap)?;
+        let file_gap = self.ordinary.gaps(row).next();
+        let column = labelled.or(item_gap).or(file_gap)?;
         let value = record.cells[column].shown().trim().to_owned();
 
+        let (has_item_gap, has_file_gap) = (item_gap.is_some(), file_gap.is_some());
         let adds_several = run.all.rows > 1;
         let has_two_sums = adds_several && sums > 1 && others == 0;
         let has_only_sums = has_two_sums && sums == row.amounts().count();
         let is_suspect = (adds_several && has_file_gap) || has_only_sums;
-        let has_item_gap = item_gap.is_some();
         Some(Sum {
             ending: Ending {
                 line: row.line,

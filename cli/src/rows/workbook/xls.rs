@@ -44,9 +44,7 @@ pub(super) fn notes(file: &File) -> Result<Vec<Notes>> {
             RECALC_ID => saver = Saver::Spreadsheet,
             FORMAT => _ = codes.insert(word(data, 0), text(data.get(4..).unwrap_or_default())),
             XF => styles.push(word(data, 2)),
-            BOUND_SHEET => {
-                starts.push(usize::from(word(data, 0)) | usize::from(word(data, 2)) << 16)
-            }
+            BOUND_SHEET => starts.push(double_word(data, 0) as usize),
             _ => {}
         }
     }
@@ -93,6 +91,10 @@ fn records(mut stream: &[u8]) -> impl Iterator<Item = (u16, &[u8])> {
 
 pub(super) fn word(data: &[u8], at: usize) -> u16 {
     data.get(at..at + 2).map_or(0, |bytes| u16::from_le_bytes([bytes[0], bytes[1]]))
+}
+
+pub(super) fn double_word(data: &[u8], at: usize) -> u32 {
+    u32::from(word(data, at)) | u32::from(word(data, at + 2)) << 16
 }
 
 /// A flag says whether each character has two bytes or one.

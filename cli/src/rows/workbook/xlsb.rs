@@ -12,7 +12,7 @@ use super::guard::{library, unreadable};
 use super::lines::Lines;
 use super::notes::Notes;
 use super::package::{Package, attribute};
-use super::xls::word;
+use super::xls::{double_word, word};
 
 /// The part that only an .xlsb has.
 pub(super) const WORKBOOK: &str = "xl/workbook.bin";
@@ -47,10 +47,10 @@ pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str)
     for (kind, data) in records(&whole(package, &part)?) {
         // A cell starts with its column and its style. A short one leaves out the column, which is the next.
         let (column, style) = match kind {
-            0x01..=0x0b => (number(data, 0), number(data, 4)),
-            0x0c..=0x12 => (next_column, number(data, 0)),
+            0x01..=0x0b => (double_word(data, 0), double_word(data, 4)),
+            0x0c..=0x12 => (next_column, double_word(data, 0)),
             ROW => {
-                (row, next_column) = (number(data, 0), 0);
+                (row, next_column) = (double_word(data, 0), 0);
                 if data.get(11).is_some_and(|flags| flags & IS_HIDDEN != 0) {
                     notes.hide(row);
                 }
@@ -112,13 +112,9 @@ fn records(mut part: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
     })
 }
 
-fn number(data: &[u8], at: usize) -> u32 {
-    u32::from(word(data, at)) | u32::from(word(data, at + 2)) << 16
-}
-
 /// A count and so many units of UTF-16. It also gives what follows.
 fn text(data: &[u8]) -> Option<(String, &[u8])> {
-    let length = (number(data, 0) as usize).checked_mul(2)?;
+    let length = (double_word(data, 0) as usize).checked_mul(2)?;
     let (units, rest) = data.get(4..)?.split_at_checked(length)?;
     Some((encoding_rs::UTF_16LE.decode_without_bom_handling(units).0.into_owned(), rest))
 }
