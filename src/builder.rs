@@ -1,6 +1,7 @@
 //! The options of a client.
 
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 use std::{env, fmt};
 
@@ -144,6 +145,13 @@ impl ClientBuilder {
         self
     }
 
+    /// Makes every call of this client and of its tenants [at most once](RetryPolicy::at_most_once),
+    /// so that no retry can bill twice. No retry policy lifts this, the client's or a call's.
+    pub fn at_most_once(mut self) -> Self {
+        self.call_options.is_guarded = true;
+        self
+    }
+
     /// Lets all calls together make only so many retries, so that an outage does not triple the load.
     ///
     /// Five successes earn one retry back. 100 suits most services; by default there is no budget.
@@ -283,6 +291,7 @@ impl ClientBuilder {
             never_retried: NEVER_RETRIED,
             gate: Gate::new(self.max_in_flight),
             needs_whole_bodies: !self.middleware.is_empty(),
+            has_warned_of_key: AtomicBool::new(false),
         });
         let mut middleware: Vec<Arc<dyn Middleware>> = vec![Arc::new(driver)];
         middleware.extend(self.middleware);
@@ -302,6 +311,7 @@ impl fmt::Debug for ClientBuilder {
         f.debug_struct("ClientBuilder")
             .field("timeout", &self.call_options.timeout)
             .field("retry", &self.call_options.retry)
+            .field("at_most_once", &self.call_options.rules().is_at_most_once)
             .finish_non_exhaustive()
     }
 }

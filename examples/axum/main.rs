@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use polipage::ledger::Ledger;
 use polipage::testing::FakeApi;
-use polipage::{CancellationToken, ClientBuilder, RetryPolicy};
+use polipage::{CancellationToken, ClientBuilder};
 use tokio::net::TcpListener;
 
 #[tokio::main]
@@ -26,7 +26,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         Ok(url) => Ledger::open(&url)?,
         Err(_) => Ledger::in_memory(),
     };
-    let client = builder.ledger(ledger).retry(RetryPolicy::default().at_most_once()).build()?;
+    let client = builder.ledger(ledger).at_most_once().build()?;
 
     let stop = CancellationToken::new();
     tokio::spawn(stop_when_told(stop.clone()));

@@ -7,13 +7,12 @@
 //! use polipage::batch::Job;
 //! use polipage::ledger::Ledger;
 //! use polipage::types::RenderRequest;
-//! use polipage::{Data, Pacing, RetryPolicy};
+//! use polipage::{Data, Pacing};
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! # let (api, directory) = (polipage::testing::FakeApi::start()?, tempfile::tempdir()?);
 //! # let (builder, out) = (api.builder(), directory.path());
-//! let once = RetryPolicy::default().at_most_once();
-//! let client = builder.ledger(Ledger::in_memory()).pacing(Pacing::learn()).retry(once).build()?;
+//! let client = builder.ledger(Ledger::in_memory()).pacing(Pacing::learn()).at_most_once().build()?;
 //!
 //! let mut jobs = Vec::new();
 //! for number in 1..=3 {

@@ -62,7 +62,8 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
     /// Sends `key` as the `Idempotency-Key` of a POST, in place of a random one. It must be plain ASCII.
     ///
     /// **The API does not deduplicate on it**: two calls with one key are two renders, unless the
-    /// client has a [ledger](crate::ledger).
+    /// client has a [ledger](crate::ledger). A client logs a warning for the first key that no
+    /// ledger covers.
     pub fn idempotency_key(mut self, key: impl Into<String>) -> Self {
         self.0.options.idempotency_key = Some(key.into());
         self
@@ -97,8 +98,18 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
     }
 
     /// Replaces the client's retry policy, all of it, for this call.
+    ///
+    /// It does not lift [`at_most_once`](Self::at_most_once), or the
+    /// [client's](crate::ClientBuilder::at_most_once).
     pub fn retry(mut self, policy: RetryPolicy) -> Self {
         self.0.options.retry = policy;
+        self
+    }
+
+    /// Makes this call [at most once](RetryPolicy::at_most_once), so that no retry can bill twice.
+    /// The rest of its retry policy stays.
+    pub fn at_most_once(mut self) -> Self {
+        self.0.options.is_guarded = true;
         self
     }
 

@@ -3,15 +3,14 @@
 //! ```
 //! use polipage::testing::{FakeApi, Fault};
 //! use polipage::types::RenderRequest;
-//! use polipage::{Data, RetryPolicy};
+//! use polipage::Data;
 //!
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! let api = FakeApi::start()?;
 //! api.inject(Fault::lost_answer());
 //!
 //! let request = RenderRequest::new("billing", "invoice", Data::from_json("{}")?);
-//! let once = RetryPolicy::default().at_most_once();
-//! let error = api.client().render(&request).retry(once).await.unwrap_err();
+//! let error = api.client().render(&request).at_most_once().await.unwrap_err();
 //!
 //! assert!(error.may_have_stored());
 //! assert_eq!(api.documents().len(), 1);

@@ -16,6 +16,7 @@ mod duplicates;
 mod ecosystem;
 mod extras;
 mod fake;
+mod guard;
 mod http2;
 mod idempotency;
 mod ledger;

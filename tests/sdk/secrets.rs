@@ -1,17 +1,15 @@
 //! What must not show, and what traces do show.
 
 use std::error::Error as _;
-use std::sync::{Arc, Mutex};
-use std::{io, iter};
+use std::iter;
 
 use polipage::types::RenderRequest;
 use polipage::{Data, Error};
 use serde_json::json;
-use tracing::Level;
-use tracing::instrument::WithSubscriber;
-use tracing_subscriber::fmt::format::FmtSpan;
 
-use crate::support::{Ending, KEY, Reply, SIGNATURE, Scripted, document, document_with, request};
+use crate::support::{
+    Ending, KEY, Reply, SIGNATURE, Scripted, document, document_with, log_of, request,
+};
 
 #[track_caller]
 fn assert_clean(text: &str) {
@@ -88,19 +86,6 @@ async fn answer_of_an_error_is_whole_but_for_its_secrets() {
     assert_clean(&format!("{:?} {} {}", error.headers(), every_form(&error), json!(error)));
 }
 
-#[derive(Clone, Default)]
-struct Log(Arc<Mutex<Vec<u8>>>);
-
-impl io::Write for Log {
-    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.0.lock().unwrap().write(bytes)
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        Ok(())
-    }
-}
-
 #[tokio::test]
 async fn trace_has_a_span_per_call_and_attempt_and_no_secret_or_data() {
     let server = Scripted::start([
@@ -110,14 +95,7 @@ async fn trace_has_a_span_per_call_and_attempt_and_no_secret_or_data() {
         Reply::document(),
     ])
     .await;
-    let (client, log) = (server.client(), Log::default());
-    let writer = log.clone();
-    let subscriber = tracing_subscriber::fmt()
-        .with_max_level(Level::TRACE)
-        .with_span_events(FmtSpan::CLOSE)
-        .with_writer(move || writer.clone());
-    // With one subscriber alone, tracing lets another test's thread cache "nobody is listening".
-    let _second = tracing::Dispatch::new(tracing_subscriber::registry());
+    let client = server.client();
     let calls = async {
         client
             .render_pdf(&RenderRequest::new(
@@ -129,9 +107,8 @@ async fn trace_has_a_span_per_call_and_attempt_and_no_secret_or_data() {
             .unwrap();
         client.get_document("doc_1").await.unwrap();
     };
-    calls.with_subscriber(subscriber.finish()).await;
 
-    let log = String::from_utf8(log.0.lock().unwrap().clone()).unwrap();
+    let log = log_of(calls).await;
     assert_clean(&log);
     assert!(!log.contains("Private"), "{log}");
     let closed: Vec<_> =

@@ -7,7 +7,7 @@ use percent_encoding::utf8_percent_encode;
 use polipage::http::Method;
 use polipage::testing::compare_with_spec;
 use polipage::types::{Document, ErrorCode};
-use polipage::{CancellationToken, Client, RetryPolicy};
+use polipage::{CancellationToken, Client};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -39,8 +39,7 @@ struct Check {
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     const ONLY_SANDBOX: &str =
         "this renders, so it takes only a sandbox API key: set POLI_PAGE_API_KEY to one";
-    let once = RetryPolicy::default().at_most_once();
-    let client = connect::builder()?.base_url(&args.base_url).retry(once).build()?;
+    let client = connect::builder()?.base_url(&args.base_url).at_most_once().build()?;
     ensure!(client.environment() == "sandbox", ONLY_SANDBOX);
     let (stop, cancel) = signals::watch(|| say!("Stopping, once the document is deleted."))?;
     let mut check = Check { client, output, cancel, is_as_specified: true };

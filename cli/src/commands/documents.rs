@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use clap::builder::NonEmptyStringValueParser;
+use polipage::Client;
 use polipage::types::{ImageFormat, ThumbnailOptions, ThumbnailsRequest};
-use polipage::{Client, RetryPolicy};
 use serde_json::json;
 
 use crate::connect;
@@ -165,9 +165,8 @@ async fn thumbnails(client: &Client, args: Thumbnails, output: Output) -> Result
 
     let mut options = ThumbnailOptions::new().with_pages(args.page);
     (options.width, options.format) = (args.width, args.format.clone());
-    let (request, once) =
-        (ThumbnailsRequest::new().with_thumbnails(options), RetryPolicy::default().at_most_once());
-    let images = client.create_thumbnails(&args.document.id, &request).retry(once).await?;
+    let request = ThumbnailsRequest::new().with_thumbnails(options);
+    let images = client.create_thumbnails(&args.document.id, &request).at_most_once().await?;
 
     let extension = args.format.unwrap_or(ImageFormat::Jpeg);
     let mut files = Vec::new();

@@ -9,7 +9,7 @@ use clap::builder::NonEmptyStringValueParser;
 use encoding_rs::Encoding;
 use polipage::ledger::Ledger;
 use polipage::types::{ErrorCode, RenderRequest};
-use polipage::{Data, Error, ErrorKind, RetryPolicy};
+use polipage::{Data, Error, ErrorKind};
 use serde_json::json;
 
 use crate::output::{self, Output, say, shell_word};
@@ -46,7 +46,7 @@ pub(crate) struct Args {
 }
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
-    let mut builder = connect::builder()?.retry(RetryPolicy::default().at_most_once());
+    let mut builder = connect::builder()?.at_most_once();
     if let Some(url) = &args.ledger {
         builder = builder.ledger(Ledger::open(url)?);
     }

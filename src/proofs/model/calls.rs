@@ -180,7 +180,7 @@ impl World {
             own_rule: Some(true),
             chance: 0.5,
         };
-        let rules = Rules { is_at_most_once, ..Rules::default() };
+        let rules = Rules::default().under_guard(is_at_most_once);
         match policy::after(&rules, counted, &outcome, now) {
             (progress, Next::Finish) => {
                 let could_go_on = call.attempts_left > 0 && outcome.ending == Ending::Lost;

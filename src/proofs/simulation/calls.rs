@@ -29,13 +29,16 @@ pub(super) struct Account {
     pub(super) result: Option<Result<Response<Document>, Error>>,
 }
 
-pub(super) async fn make(client: &Client, dice: &Dice, account: &mut Account) {
+/// `is_guarded` says whether the client was built at most once.
+pub(super) async fn make(client: &Client, is_guarded: bool, dice: &Dice, account: &mut Account) {
     // The cap is below the shortest backoff, so the dice alone choose each wait.
     let mut policy = RetryPolicy::default()
         .max_retries(dice.below(4) as u32)
         .delay(Duration::from_hours(1))
         .max_backoff(dice.time(2000));
-    if account.is_at_most_once {
+    let must_ask = account.is_at_most_once && !is_guarded;
+    let has_own_guard = must_ask && dice.one_in(2);
+    if must_ask && !has_own_guard {
         policy = policy.at_most_once();
     }
     if dice.one_in(4) {
@@ -48,6 +51,7 @@ pub(super) async fn make(client: &Client, dice: &Dice, account: &mut Account) {
     } else {
         client.render(&request)
     };
+    let call = if has_own_guard { call.at_most_once() } else { call };
     let mut call = call
         .idempotency_key(&account.key)
         .header(CALL, account.number.to_string())

@@ -20,11 +20,19 @@ use crate::runtime::{Pacing, lock};
 
 pub(super) const API_KEY: &str = "pp_sandbox_0";
 
-fn process(dice: &Dice, store: Option<&Arc<Flaky>>, arrivals: &Arc<Mutex<Vec<Arrival>>>) -> Client {
+fn process(
+    dice: &Dice,
+    store: Option<&Arc<Flaky>>,
+    arrivals: &Arc<Mutex<Vec<Arrival>>>,
+    is_guarded: bool,
+) -> Client {
     let mut builder = Client::builder()
         .api_key(API_KEY)
         .base_url("http://127.0.0.1:1")
         .configure_http(|http| http.tls_certs_only([]));
+    if is_guarded {
+        builder = builder.at_most_once();
+    }
     let writer = store.map(|store| Writer::on(Handle::current(), None, Arc::clone(store) as _));
     if let Some(writer) = &writer {
         let lease = Duration::from_millis(100) + dice.time(10_000);
@@ -57,8 +65,8 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
         Arc::new(Flaky { real, dice: dice.clone(), has_faults, life: Life::default() })
     });
     let arrivals = Arc::default();
-    let processes = [(); 2].map(|()| process(&dice, store.as_ref(), &arrivals));
-    let is_all_at_most_once = dice.one_in(3);
+    let is_guarded = dice.one_in(3);
+    let processes = [(); 2].map(|()| process(&dice, store.as_ref(), &arrivals, is_guarded));
 
     let mut tasks = Vec::new();
     for number in 0..CALLS_PER_WORLD as usize {
@@ -68,7 +76,7 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
             tenant: dice.below(2).to_string(),
             // A few keys are in use at a time, so that calls meet.
             key: (number as u64 / 8 + dice.below(2)).to_string(),
-            is_at_most_once: is_all_at_most_once || dice.one_in(3),
+            is_at_most_once: is_guarded || dice.one_in(3),
             is_deduplicated: dice.one_in(4),
             arrivals_before: lock(&arrivals).len(),
             result: None,
@@ -76,7 +84,7 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
         let client = processes[dice.below(2) as usize].tenant(&account.tenant, API_KEY).unwrap();
         let dice = dice.clone();
         tasks.push(tokio::spawn(async move {
-            calls::make(&client, &dice, &mut account).await;
+            calls::make(&client, is_guarded, &dice, &mut account).await;
             account
         }));
     }
@@ -99,7 +107,7 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
     let judge = Judge { accounts: &accounts, arrivals: &arrivals, has_ledger: store.is_some() };
     judge.calls()?;
     if store.is_some() {
-        let auditor = process(&dice, store.as_ref(), &Arc::default());
+        let auditor = process(&dice, store.as_ref(), &Arc::default(), true);
         for (tenant, key) in judge.keys() {
             let entry = auditor.tenant(tenant, API_KEY).unwrap().ledger().lookup(key).await;
             judge.entry(tenant, key, entry.unwrap())?;

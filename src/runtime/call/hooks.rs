@@ -82,6 +82,9 @@ pub struct FinishEvent<'a> {
     pub possible_duplicates: u32,
     /// As [`Response::replayed`](crate::Response::replayed).
     pub replayed: bool,
+    /// The document that a render stored or replayed, if its id is known. A
+    /// [detached](crate::Call::detach) call whose future was dropped has nobody else to tell.
+    pub document_id: Option<&'a str>,
 }
 
 type OnRequest = dyn Fn(&RequestEvent<'_>) + Send + Sync;

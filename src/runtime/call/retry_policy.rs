@@ -17,7 +17,7 @@ type Rule = dyn Fn(&Error) -> bool + Send + Sync;
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RetryPolicy {
-    pub(in crate::runtime) rules: Rules,
+    rules: Rules,
     own_rule: Option<Arc<Rule>>,
 }
 
@@ -47,6 +47,9 @@ impl RetryPolicy {
     ///
     /// A call then never stores a duplicate, at the price of failing where the default would have
     /// tried again. Other operations are retried as usual.
+    ///
+    /// A call's own policy replaces the client's, and this with it. Nothing replaces
+    /// [`ClientBuilder::at_most_once`](crate::ClientBuilder::at_most_once).
     pub fn at_most_once(mut self) -> Self {
         self.rules.is_at_most_once = true;
         self
@@ -59,6 +62,10 @@ impl RetryPolicy {
     pub fn retry_if(mut self, rule: impl Fn(&Error) -> bool + Send + Sync + 'static) -> Self {
         self.own_rule = Some(Arc::new(rule));
         self
+    }
+
+    pub(super) fn rules_under_guard(&self, is_guarded: bool) -> Rules {
+        self.rules.under_guard(is_guarded)
     }
 
     /// What the rule of `retry_if` says of `error`, if there is one.

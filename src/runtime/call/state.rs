@@ -17,6 +17,7 @@ use super::supervisor::Supervisor;
 use super::tenant::Tenant;
 use crate::error::Error;
 use crate::runtime::later;
+use crate::runtime::policy::Rules;
 
 /// The vendor's.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -26,6 +27,8 @@ pub(crate) struct CallOptions {
     pub(crate) timeout: Duration,
     pub(crate) deadline: Option<Duration>,
     pub(crate) retry: RetryPolicy,
+    /// Whether the call is at most once, whatever `retry` says. Nothing unsets it.
+    pub(crate) is_guarded: bool,
     pub(crate) idempotency_key: Option<String>,
     pub(crate) cancel: Option<CancellationToken>,
     /// Like `cancel`, but lets an attempt in flight finish.
@@ -44,6 +47,7 @@ impl Default for CallOptions {
             timeout: DEFAULT_TIMEOUT,
             deadline: None,
             retry: RetryPolicy::default(),
+            is_guarded: false,
             idempotency_key: None,
             cancel: None,
             stop: None,
@@ -56,6 +60,11 @@ impl Default for CallOptions {
 }
 
 impl CallOptions {
+    /// What the policy decides by.
+    pub(crate) fn rules(&self) -> Rules {
+        self.retry.rules_under_guard(self.is_guarded)
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         if self.timeout.is_zero() {
             return Err(Error::invalid(

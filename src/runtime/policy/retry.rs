@@ -167,6 +167,12 @@ pub(crate) fn rate_limit_wait(ending: Ending<'_>) -> Option<Duration> {
 }
 
 impl Rules {
+    /// The rules that hold for a call. A guard, of its client or its own, outranks any policy.
+    #[must_use]
+    pub(crate) fn under_guard(self, is_guarded: bool) -> Self {
+        Self { is_at_most_once: self.is_at_most_once || is_guarded, ..self }
+    }
+
     fn backoff(&self, retries: u32, jitter: f64) -> Duration {
         // Past 2^128, even a nanosecond has outgrown `Duration`. Infinity times zero would be NaN.
         let factor = f64::from(retries.min(128)).exp2() * jitter;

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod canned;
+mod log;
 mod scripted;
 mod window;
 
@@ -13,6 +14,7 @@ use polipage::{Client, ClientBuilder, Data, RetryPolicy};
 use serde_json::{Value, json};
 
 pub(crate) use canned::Canned;
+pub(crate) use log::{log_of, warnings_of};
 pub(crate) use scripted::{Ending, Reply, Scripted, Seen};
 pub(crate) use window::Window;
 

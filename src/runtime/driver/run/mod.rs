@@ -10,6 +10,7 @@ use std::convert::Infallible;
 use std::future;
 use std::pin::pin;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderValue};
@@ -44,6 +45,25 @@ pub(crate) struct Setup {
     pub(crate) gate: Gate,
     /// Whether the user has middleware, which may want to read a body or to clone it.
     pub(crate) needs_whole_bodies: bool,
+    pub(crate) has_warned_of_key: AtomicBool,
+}
+
+impl Setup {
+    /// Whoever sets a key expects it to prevent a duplicate. The key stays out of the log, since it
+    /// may name a customer.
+    fn warn_of_uncovered_key(&self, operation: &Operation) {
+        if self.has_warned_of_key.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let cause = match operation.replay {
+            Some(_) => "give the client a ledger",
+            None => "no ledger covers this operation",
+        };
+        tracing::warn!(
+            polipage.operation = operation.id,
+            "the API does not deduplicate on the idempotency key, so each call with it is carried out anew: {cause}"
+        );
+    }
 }
 
 /// However it ends, even by being dropped, the ledger and the hooks are told.
@@ -93,13 +113,17 @@ impl<'a> Run<'a> {
                 let supervisor = call.options.supervisor.as_deref();
                 let caller = Caller {
                     input_hash: input_hash(&request, payload.as_ref(), replay, &setup.base_url),
-                    is_at_most_once: call.options.retry.rules.is_at_most_once,
+                    is_at_most_once: call.options.rules().is_at_most_once,
                     operation: operation.id.to_owned(),
                     note: supervisor.and_then(|it| it.note()).map(Box::new),
                     ..Caller::default()
                 };
                 let listener = supervisor.and_then(|it| it.listener());
                 Some(Claim::new(keys, key, caller, call.options.timeout, listener)?)
+            }
+            (_, Some(_), _) if operation.stores == Stores::EachTime => {
+                setup.warn_of_uncovered_key(operation);
+                None
             }
             _ => None,
         };
@@ -151,7 +175,7 @@ impl<'a> Run<'a> {
             self.ledger_wait += since.elapsed();
         }
         let result = result.map_err(|error| self.explain(error));
-        self.report(result.as_ref().err());
+        self.report(result.as_ref());
         result.map(|success| (success, self.progress))
     }
 
@@ -174,11 +198,24 @@ impl<'a> Run<'a> {
         }
     }
 
-    fn report(&mut self, error: Option<&Error>) {
+    /// The id of the document that the call stored or replayed.
+    fn document_id(&self, result: Result<&Success, &Error>) -> Option<String> {
+        if self.replayed_id.is_some() {
+            return self.replayed_id.clone();
+        }
+        let receipt = self.operation.replay.as_ref()?.receipt(&result.ok()?.body)?;
+        Some(receipt.document_id)
+    }
+
+    fn report(&mut self, result: Result<&Success, &Error>) {
         self.is_finished = true;
         let Progress { attempts, possible_documents, is_replayed, .. } = self.progress;
         self.call.span.record("polipage.attempts", i64::from(attempts));
         self.call.span.record("polipage.may_have_stored", i64::from(possible_documents));
+        if self.setup.hooks.on_finish.is_empty() {
+            return;
+        }
+        let (error, document_id) = (result.err(), self.document_id(result));
         let event = FinishEvent {
             operation: self.operation.id,
             tenant: self.call.tenant.name.as_deref(),
@@ -190,6 +227,7 @@ impl<'a> Run<'a> {
             possible_duplicates: error
                 .map_or(possible_documents.saturating_sub(1), Error::possible_duplicates),
             replayed: is_replayed,
+            document_id: document_id.as_deref(),
         };
         tell(&self.setup.hooks.on_finish, &event);
     }
@@ -210,7 +248,7 @@ impl Drop for Run<'_> {
         drop(self.claim.as_mut().and_then(Claim::release));
         if !self.is_finished {
             let error = self.explain(Error::aborted());
-            self.report(Some(&error));
+            self.report(Err(&error));
         }
     }
 }

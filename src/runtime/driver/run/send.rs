@@ -125,7 +125,8 @@ impl Run<'_> {
             own_rule,
             chance: fastrand::f64(),
         };
-        let (progress, what_next) = policy::after(&retry.rules, self.progress, outcome, now);
+        let (progress, what_next) =
+            policy::after(&self.call.options.rules(), self.progress, outcome, now);
         self.progress = progress;
         match (&mut budget, what_next) {
             (Some(budget), policy::Next::Retry(_)) => budget.spend(),
