@@ -174,8 +174,10 @@ impl ClientBuilder {
 
     /// How many attempts may be in flight at once, for this client and its tenants together.
     ///
-    /// The default is 512. Further calls wait in order, and claim no key until they can go. So this
-    /// bounds the open sockets, and the keys that a crash can leave in doubt. Downloads don't count.
+    /// The default is 512. Further calls wait, and claim no key until they can go. So this bounds
+    /// the open sockets, and the keys that a crash can leave in doubt. Downloads don't count.
+    ///
+    /// Tenants with waiting calls take turns, and each one's calls go in their order of arrival.
     pub fn max_in_flight(mut self, attempts: usize) -> Self {
         self.max_in_flight = attempts;
         self

@@ -30,5 +30,6 @@ mod service;
 mod simulation;
 mod strict;
 mod support;
+mod tenants;
 mod timing;
 mod tls;

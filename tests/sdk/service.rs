@@ -1,4 +1,4 @@
-//! A service's needs: tenants, bursts, disconnects, deploys and what it reports.
+//! A service's needs: bursts, disconnects, deploys and what it reports.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -20,31 +20,6 @@ use crate::support::{Canned, Ending, KEY, Reply, Scripted, in_child, ms, quick, 
 
 fn with_ledger(api: &FakeApi) -> Client {
     api.builder().ledger(Ledger::in_memory()).retry(quick().at_most_once()).build().unwrap()
-}
-
-#[tokio::test(start_paused = true)]
-async fn tenant_has_its_own_key_pacing_and_budget_however_often_it_is_made() {
-    let server = Canned::new([Reply::error(500, "INTERNAL_ERROR")]);
-    let client = server.builder().pacing(Pacing::limit(2, ms(60_000))).retry_budget(1);
-    let client = client.build().unwrap();
-    let attempts = async |name| {
-        client
-            .tenant(name, format!("key of {name}"))
-            .unwrap()
-            .get_me()
-            .await
-            .unwrap_err()
-            .attempts()
-    };
-    assert_eq!([attempts("a").await, attempts("b").await, attempts("a").await], [2, 2, 1]);
-
-    let times = server.times();
-    assert!(times[2] == times[1] && times[4] >= times[0] + ms(60_000), "{times:?}");
-    let keys = server.each(|request| request.headers()["authorization"].clone());
-    assert_eq!([&keys[0], &keys[2]], ["Bearer key of a", "Bearer key of b"]);
-    for (name, key) in [(" ", KEY), (&*"x".repeat(257), KEY), ("a", "")] {
-        assert_eq!(client.tenant(name, key).unwrap_err().kind(), ErrorKind::InvalidOptions);
-    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -7,7 +7,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::queue::{Queue, Ticket};
+use super::line::{Lane, Ticket};
+use super::queue::Queue;
 use crate::runtime::{later, lock};
 
 pub(crate) struct Gate {
@@ -35,19 +36,23 @@ impl Gate {
         Self { limit, inside: Mutex::new(inside), queue: Queue::default() }
     }
 
-    /// Waits for a slot, in order of arrival. `at_most` is the longest that its work can take.
-    pub(in crate::runtime) async fn enter(&self, at_most: Duration) -> Slot<'_> {
+    /// Waits for a slot. Each tenant has a `lane`, and the lanes get slots in turn. `at_most` is the
+    /// longest that the call's work can take.
+    pub(in crate::runtime) async fn enter(&self, lane: Lane, at_most: Duration) -> Slot<'_> {
         let ticket = self.queue.ticket();
         if self.queue.len() == 0
             && let Ok(slot) = self.try_to_enter(ticket, at_most)
         {
             return slot;
         }
-        let waiter = self.queue.join(ticket);
+        let waiter = self.queue.join(lane, ticket);
         loop {
             waiter.be_first(|| self.idle_since()).await;
             match self.try_to_enter(ticket, at_most) {
-                Ok(slot) => return slot,
+                Ok(slot) => {
+                    waiter.take_turn();
+                    return slot;
+                }
                 Err(next_lapse) => _ = timeout_at(next_lapse, waiter.called()).await,
             }
         }

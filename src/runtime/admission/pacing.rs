@@ -5,10 +5,14 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use super::queue::{Queue, Ticket};
+use super::line::{Lane, Ticket};
+use super::queue::Queue;
 use crate::error::Error;
 use crate::runtime::policy::{Limiter, Serial};
 use crate::runtime::{later, lock};
+
+/// A pacer serves one tenant.
+const ONLY_LANE: Lane = 0;
 
 /// How a client and its clones keep to the API's rate limit.
 ///
@@ -32,6 +36,11 @@ impl Pacing {
     /// It counts a request at its turn. Calls that then wait for a slot or for the ledger may leave together.
     pub fn limit(requests: u32, period: Duration) -> Self {
         Self { stated: Some((requests, period)) }
+    }
+
+    /// The period of a stated limit, or zero.
+    pub(in crate::runtime) fn period(self) -> Duration {
+        self.stated.map_or(Duration::ZERO, |(_, period)| period)
     }
 
     pub(crate) fn check(self) -> Result<Self, Error> {
@@ -73,7 +82,7 @@ impl Pacer {
             limiter.ready_at() + limiter.least_gap() * calls_ahead as f64
         };
         can_wait_until(self.instant(soonest))?;
-        let waiter = self.queue.join(*ticket.get_or_insert_with(|| self.queue.ticket()));
+        let waiter = self.queue.join(ONLY_LANE, *ticket.get_or_insert_with(|| self.queue.ticket()));
         loop {
             waiter.be_first(|| self.instant(lock(&self.limiter).idle_since())).await;
             let ready_at = {

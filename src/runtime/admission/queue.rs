@@ -1,8 +1,7 @@
-//! A line of waiting calls, in order of arrival. Pacing and the gate each have one.
+//! Calls that wait in a [`Line`], and how they are woken. Pacing and the gate each have one.
 //!
 //! It knows only who is first. When that call may go is for the line's owner to say.
 
-use std::collections::BTreeMap;
 use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
@@ -11,18 +10,16 @@ use std::time::Duration;
 use tokio::sync::Notify;
 use tokio::time::{Instant, timeout_at};
 
+use super::line::{Lane, Line, Ticket};
 use crate::runtime::{later, lock};
 
 /// How long a turn may go unused before the calls behind stop waiting for its owner.
 const MAX_UNUSED_TURN: Duration = Duration::from_millis(100);
 
-/// A place in the order of arrival.
-pub(in crate::runtime) type Ticket = u64;
-
 /// A turn wakes only the next in line, so its cost doesn't grow with the line.
 #[derive(Default)]
 pub(super) struct Queue {
-    line: Mutex<BTreeMap<Ticket, Arc<Notify>>>,
+    line: Mutex<Line<Arc<Notify>>>,
     tickets: AtomicU64,
 }
 
@@ -35,12 +32,12 @@ impl Queue {
         self.tickets.fetch_add(1, Ordering::Relaxed)
     }
 
-    pub(super) fn join(&self, ticket: Ticket) -> Waiter<'_> {
-        Waiter { queue: self, ticket, bell: Arc::default() }
+    pub(super) fn join(&self, lane: Lane, ticket: Ticket) -> Waiter<'_> {
+        Waiter { queue: self, lane, ticket, bell: Arc::default() }
     }
 
     pub(super) fn wake_first(&self) {
-        if let Some((_, bell)) = lock(&self.line).first_key_value() {
+        if let Some((_, bell)) = lock(&self.line).first() {
             bell.notify_one();
         }
     }
@@ -55,6 +52,7 @@ impl Queue {
 /// Dropping it leaves the line, and wakes whoever is first then.
 pub(super) struct Waiter<'a> {
     queue: &'a Queue,
+    lane: Lane,
     ticket: Ticket,
     bell: Arc<Notify>,
 }
@@ -80,19 +78,24 @@ impl Waiter<'_> {
     /// Joins the line if it is not in it, and says whether it is first.
     fn is_first(&self) -> bool {
         let mut line = lock(&self.queue.line);
-        line.entry(self.ticket).or_insert_with(|| Arc::clone(&self.bell));
-        line.first_key_value().is_some_and(|(first, _)| *first == self.ticket)
+        line.join(self.lane, self.ticket, Arc::clone(&self.bell));
+        line.first().is_some_and(|(first, _)| *first == self.ticket)
     }
 
     /// Ends when it is time to look again.
     pub(super) async fn called(&self) {
         self.bell.notified().await;
     }
+
+    /// Leaves the line to go ahead. The other lanes now come before its own.
+    pub(super) fn take_turn(self) {
+        lock(&self.queue.line).send_to_the_back(self.lane);
+    }
 }
 
 impl Drop for Waiter<'_> {
     fn drop(&mut self) {
-        lock(&self.queue.line).remove(&self.ticket);
+        lock(&self.queue.line).leave(self.lane, self.ticket);
         self.queue.wake_first();
     }
 }

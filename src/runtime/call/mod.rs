@@ -3,6 +3,7 @@
 pub(super) mod api_key;
 pub(super) mod extras;
 pub(super) mod hooks;
+mod limits;
 pub(super) mod operation;
 pub(super) mod payload;
 pub(super) mod retry_policy;

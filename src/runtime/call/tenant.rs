@@ -1,14 +1,13 @@
 //! What one organization has to itself: its API key, its limits and its part of the ledger.
 
-use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 
 use super::api_key::ApiKey;
+use super::limits::{Limits, LimitsByName};
 use crate::error::Error;
-use crate::runtime::admission::pacing::{Pacer, Pacing};
+use crate::runtime::admission::pacing::Pacing;
 use crate::runtime::ledger::{Keys, OpenLedger};
 use crate::runtime::lock;
-use crate::runtime::policy::Budget;
 
 /// The name is a part of each of the tenant's keys, and PostgreSQL cannot index much more.
 const MAX_NAME_BYTES: usize = 256;
@@ -19,11 +18,6 @@ pub(crate) struct Tenant {
     pub(in crate::runtime) api_key: Mutex<ApiKey>,
     pub(in crate::runtime) limits: Arc<Limits>,
     pub(crate) keys: Option<Keys>,
-}
-
-pub(in crate::runtime) struct Limits {
-    pub(in crate::runtime) pacer: Option<Pacer>,
-    pub(in crate::runtime) budget: Option<Mutex<Budget>>,
 }
 
 impl Tenant {
@@ -43,13 +37,17 @@ impl Tenant {
     }
 }
 
+/// Each of its clients and calls holds it, so it is idle only from now.
+impl Drop for Tenant {
+    fn drop(&mut self) {
+        self.limits.mark_as_used();
+    }
+}
+
 /// Makes the tenants of one client.
 pub(crate) struct Tenants {
-    pacing: Option<Pacing>,
-    retry_budget: Option<u32>,
     ledger: Option<Arc<OpenLedger>>,
-    /// Kept by name, so that a tenant that is made anew for each request still keeps to its limits.
-    limits: Mutex<HashMap<Option<String>, Arc<Limits>>>,
+    limits: Mutex<LimitsByName>,
 }
 
 impl Tenants {
@@ -58,7 +56,7 @@ impl Tenants {
         retry_budget: Option<u32>,
         ledger: Option<Arc<OpenLedger>>,
     ) -> Self {
-        Self { pacing, retry_budget, ledger, limits: Mutex::default() }
+        Self { ledger, limits: Mutex::new(LimitsByName::new(pacing, retry_budget)) }
     }
 
     pub(crate) fn get(&self, name: Option<&str>, api_key: ApiKey) -> Result<Arc<Tenant>, Error> {
@@ -69,18 +67,7 @@ impl Tenants {
         }
         let keys = self.ledger.as_ref().map(|ledger| ledger.keys(api_key.environment(), name));
         let name = name.map(str::to_owned);
-        let limits = self.limits_of(name.clone());
+        let limits = lock(&self.limits).get(name.clone());
         Ok(Arc::new(Tenant { name, api_key: Mutex::new(api_key), limits, keys }))
-    }
-
-    fn limits_of(&self, name: Option<String>) -> Arc<Limits> {
-        let mut by_name = lock(&self.limits);
-        let limits = by_name.entry(name).or_insert_with(|| {
-            Arc::new(Limits {
-                pacer: self.pacing.map(Pacer::new),
-                budget: self.retry_budget.map(|retries| Mutex::new(Budget::new(retries))),
-            })
-        });
-        Arc::clone(limits)
     }
 }

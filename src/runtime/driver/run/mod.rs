@@ -20,7 +20,7 @@ use tokio::time::{Instant, timeout};
 use crate::error::Error;
 use crate::runtime::IDEMPOTENCY_KEY;
 use crate::runtime::admission::gate::Gate;
-use crate::runtime::admission::queue::Ticket;
+use crate::runtime::admission::line::Ticket;
 use crate::runtime::attempt::Success;
 use crate::runtime::attempt::dispatch::Departure;
 use crate::runtime::call::hooks::{FinishEvent, Hooks, tell};

@@ -52,7 +52,8 @@ impl<'a> Run<'a> {
                 Some(pacer) => Some(pacer.turn(ticket, |when| call.can_go_on_at(when)).await?),
                 None => None,
             };
-            let slot = gate.enter(call.options.timeout.saturating_add(PATIENCE)).await;
+            let at_most = call.options.timeout.saturating_add(PATIENCE);
+            let slot = gate.enter(call.tenant.limits.lane, at_most).await;
             Ok(Permit { turn, _slot: slot })
         };
         let since = Instant::now();

@@ -1,0 +1,94 @@
+//! The order of waiting calls: lanes take turns, and each lane goes in order of arrival.
+
+use std::collections::{BTreeMap, HashMap};
+
+/// A place in the order of arrival.
+pub(in crate::runtime) type Ticket = u64;
+
+/// Names the calls that share a turn.
+pub(in crate::runtime) type Lane = u64;
+
+/// Lanes with a lower one go first.
+type Rank = u64;
+
+pub(super) struct Line<T> {
+    /// None is empty.
+    lanes: BTreeMap<Rank, BTreeMap<Ticket, T>>,
+    ranks: HashMap<Lane, Rank>,
+    last_rank: Rank,
+    len: usize,
+}
+
+impl<T> Default for Line<T> {
+    fn default() -> Self {
+        Self { lanes: BTreeMap::new(), ranks: HashMap::new(), last_rank: 0, len: 0 }
+    }
+}
+
+impl<T> Line<T> {
+    pub(super) fn len(&self) -> usize {
+        self.len
+    }
+
+    pub(super) fn first(&self) -> Option<(&Ticket, &T)> {
+        self.lanes.values().next()?.first_key_value()
+    }
+
+    /// All that wait, lane by lane.
+    pub(super) fn values(&self) -> impl Iterator<Item = &T> {
+        self.lanes.values().flat_map(BTreeMap::values)
+    }
+
+    /// A lane that had nobody waiting starts at the back. Joining twice changes nothing.
+    pub(super) fn join(&mut self, lane: Lane, ticket: Ticket, value: T) {
+        let rank = *self.ranks.entry(lane).or_insert_with(|| {
+            self.last_rank += 1;
+            self.last_rank
+        });
+        let is_new = self.lanes.entry(rank).or_default().insert(ticket, value).is_none();
+        self.len += usize::from(is_new);
+    }
+
+    /// The lane keeps its place, so a call that gives up costs the next one no turn.
+    pub(super) fn leave(&mut self, lane: Lane, ticket: Ticket) {
+        let Some(&rank) = self.ranks.get(&lane) else { return };
+        let Some(calls) = self.lanes.get_mut(&rank) else { return };
+        self.len -= usize::from(calls.remove(&ticket).is_some());
+        if calls.is_empty() {
+            self.lanes.remove(&rank);
+            self.ranks.remove(&lane);
+        }
+    }
+
+    pub(super) fn send_to_the_back(&mut self, lane: Lane) {
+        let Some(rank) = self.ranks.get_mut(&lane) else { return };
+        let Some(calls) = self.lanes.remove(rank) else { return };
+        self.last_rank += 1;
+        *rank = self.last_rank;
+        self.lanes.insert(*rank, calls);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lanes_take_turns_and_a_call_that_gives_up_spends_none() {
+        let mut line = Line::default();
+        for (ticket, lane) in [(0, 7), (1, 7), (2, 7), (3, 7), (4, 2), (5, 9), (6, 2), (1, 7)] {
+            line.join(lane, ticket, lane);
+        }
+        line.leave(7, 0);
+        assert_eq!(line.len(), 6);
+
+        let mut order = Vec::new();
+        while let Some((&ticket, &lane)) = line.first() {
+            order.push(ticket);
+            line.send_to_the_back(lane);
+            line.leave(lane, ticket);
+        }
+        assert_eq!(order, [1, 4, 5, 2, 6, 3]);
+        assert_eq!((line.len(), line.ranks.len()), (0, 0));
+    }
+}

@@ -1,0 +1,74 @@
+//! The limits of each tenant. They go by its name, so that a tenant that is made anew for each
+//! request still keeps to them.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::runtime::admission::line::Lane;
+use crate::runtime::admission::pacing::{Pacer, Pacing};
+use crate::runtime::lock;
+use crate::runtime::policy::Budget;
+
+/// After so long with no client and no call, a tenant starts afresh. It is far past any wait that
+/// pacing believes, and past the time for which it trusts what it has learnt.
+const FORGET_AFTER: Duration = Duration::from_hours(1);
+
+pub(in crate::runtime) struct Limits {
+    /// Where its calls wait for a slot in flight.
+    pub(in crate::runtime) lane: Lane,
+    pub(in crate::runtime) pacer: Option<Pacer>,
+    pub(in crate::runtime) budget: Option<Mutex<Budget>>,
+    last_used: Mutex<Instant>,
+}
+
+impl Limits {
+    pub(super) fn mark_as_used(&self) {
+        *lock(&self.last_used) = Instant::now();
+    }
+}
+
+pub(super) struct LimitsByName {
+    pacing: Option<Pacing>,
+    retry_budget: Option<u32>,
+    known: HashMap<Option<String>, Arc<Limits>>,
+    last_lane: Lane,
+    last_sweep: Instant,
+}
+
+impl LimitsByName {
+    pub(super) fn new(pacing: Option<Pacing>, retry_budget: Option<u32>) -> Self {
+        let (known, last_sweep) = (HashMap::new(), Instant::now());
+        Self { pacing, retry_budget, known, last_lane: 0, last_sweep }
+    }
+
+    pub(super) fn get(&mut self, name: Option<String>) -> Arc<Limits> {
+        if self.last_sweep.elapsed() >= FORGET_AFTER {
+            self.forget_the_idle();
+        }
+        let limits = self.known.entry(name).or_insert_with(|| {
+            self.last_lane += 1;
+            Arc::new(Limits {
+                lane: self.last_lane,
+                pacer: self.pacing.map(Pacer::new),
+                budget: self.retry_budget.map(|retries| Mutex::new(Budget::new(retries))),
+                last_used: Mutex::new(Instant::now()),
+            })
+        });
+        Arc::clone(limits)
+    }
+
+    fn forget_the_idle(&mut self) {
+        // A stated limit, such as one for each day, still counts the requests of its last period.
+        let period = self.pacing.map_or(Duration::ZERO, Pacing::period);
+        let long = FORGET_AFTER.saturating_add(period);
+        self.known.retain(|_, limits| {
+            let is_held = Arc::strong_count(limits) > 1;
+            is_held || lock(&limits.last_used).elapsed() < long
+        });
+        self.known.shrink_to_fit();
+        self.last_sweep = Instant::now();
+    }
+}
