@@ -256,7 +256,8 @@ impl ClientBuilder {
     /// Adjusts the HTTP client, for a proxy or other root certificates. This applies to downloads too.
     ///
     /// Reqwest's own retries and redirects stay off, since either can resend a render. `configure`
-    /// runs for each pool of connections: blocking calls have their own.
+    /// runs for each pool of connections. There is one for each 100 requests at once, and blocking
+    /// calls have their own.
     pub fn configure_http(
         mut self,
         configure: impl Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync + 'static,

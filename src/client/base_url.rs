@@ -1,12 +1,13 @@
 //! Where the API is.
 
-use url::{Host, Url};
+use url::{Host, Origin, Url};
 
 use crate::error::Error;
 
 /// A checked base URL, with no slash at its end.
 pub(crate) struct BaseUrl {
     text: String,
+    pub(super) origin: Origin,
     pub(super) is_loopback: bool,
 }
 
@@ -47,7 +48,8 @@ impl BaseUrl {
                 Err(refuse("would send the API key unencrypted: use https, or set `allow_http`"))
             }
             "http" | "https" => {
-                Ok(Self { text: url.as_str().trim_end_matches('/').to_owned(), is_loopback })
+                let text = url.as_str().trim_end_matches('/').to_owned();
+                Ok(Self { text, origin: url.origin(), is_loopback })
             }
             _ => Err(refuse("must start with https://")),
         }

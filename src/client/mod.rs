@@ -8,6 +8,7 @@ mod call;
 #[allow(dead_code, reason = "the spec decides whether it is used")]
 mod pages;
 mod pending;
+mod pools;
 mod shutdown;
 mod transport;
 

@@ -12,6 +12,7 @@ use tracing::Instrument;
 use url::Url;
 
 use super::base_url::{BaseUrl, is_loopback};
+use super::pools::{Pool, Pools};
 #[cfg(feature = "blocking")]
 use crate::background::Background;
 use crate::error::Error;
@@ -83,30 +84,41 @@ impl Settings {
     }
 }
 
-/// One pool of connections.
+/// The connections of one runtime.
 pub(crate) struct Transport {
     pub(crate) settings: Arc<Settings>,
     /// With no middleware.
     pub(crate) http: reqwest::Client,
     pub(crate) api: ClientWithMiddleware,
+    pools: Arc<Pools>,
     /// For links that are on loopback while the API is not, or the other way round.
     across: OnceLock<Result<reqwest::Client, Error>>,
 }
 
 impl Transport {
     pub(super) fn new(settings: Arc<Settings>) -> Result<Arc<Self>, Error> {
-        let http = settings.http_client(settings.base_url.is_loopback)?;
-        let api = ClientWithMiddleware::new(http.clone(), settings.middleware.clone());
-        Ok(Arc::new(Self { settings, http, api, across: OnceLock::new() }))
+        let shared = Arc::clone(&settings);
+        let build = move || shared.http_client(shared.base_url.is_loopback);
+        let http = build()?;
+        let pools = Arc::new(Pools::new(http.clone(), build));
+        let mut middleware = settings.middleware.clone();
+        middleware.push(Arc::clone(&pools) as _);
+        let api = ClientWithMiddleware::new(http.clone(), middleware);
+        Ok(Arc::new(Self { settings, http, api, pools, across: OnceLock::new() }))
     }
 
-    /// The HTTP client for a download. The link's own host decides whether a proxy applies.
-    pub(crate) fn http_for(&self, link: &Url) -> Result<&reqwest::Client, Error> {
+    /// The pool for a download, which holds it until it ends. The link's own host decides whether a
+    /// proxy applies.
+    pub(crate) fn pool_for(&self, link: &Url) -> Result<Pool, Error> {
+        if link.origin() == self.settings.base_url.origin {
+            // It shares a connection with the renders, so it is counted with them.
+            return self.pools.with_room();
+        }
         if is_loopback(link) == self.settings.base_url.is_loopback {
-            return Ok(&self.http);
+            return Ok(Pool::new(self.http.clone()));
         }
         let across = self.across.get_or_init(|| self.settings.http_client(is_loopback(link)));
-        across.as_ref().map_err(Error::clone)
+        across.clone().map(Pool::new)
     }
 }
 

@@ -69,8 +69,9 @@ async fn get(scope: &Scope, link: &str, limit: Limit) -> Result<reqwest::Respons
     let mut link: Url = link.parse().map_err(|error| failed(NOT_A_URL).caused_by(error))?;
     let mut redirects = 0;
     loop {
-        let request = scope.transport.http_for(&link)?.get(link.clone());
-        let response = step(&scope.call, limit, request.send()).await?;
+        let pool = scope.transport.pool_for(&link)?;
+        let mut response = step(&scope.call, limit, pool.get(link.clone()).send()).await?;
+        response.extensions_mut().insert(pool);
         let status = response.status();
         let refuse = |reason: &str| {
             failed(&format!("HTTP {}{reason}", status.as_u16()))

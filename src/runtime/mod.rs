@@ -29,7 +29,7 @@ pub(crate) use admission::gate::Gate;
 pub use admission::pacing::Pacing;
 pub(crate) use attempt::buffer::{Buffer, is_close_delimited};
 pub(crate) use attempt::dispatch::Dispatch;
-pub(crate) use attempt::failure::{invalid_response, request_id, unwrap};
+pub(crate) use attempt::failure::{invalid_response, request_id, unwrap, wrap};
 pub(crate) use attempt::secrets::without_queries;
 pub(crate) use call::api_key::{ApiKey, Credentials};
 pub(crate) use call::extras::header_map;

@@ -18,6 +18,7 @@ mod extras;
 mod fake;
 mod guard;
 mod http2;
+mod http2_limits;
 mod idempotency;
 mod ledger;
 mod notes;

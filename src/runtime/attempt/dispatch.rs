@@ -1,29 +1,23 @@
-//! The last layer before reqwest. It sees what becomes of a request, whatever middleware reports.
+//! The layer below the user's middleware. It sees what becomes of a request, whatever middleware reports.
 //!
 //! A timer can't tell a connection that never opened from a slow render. The body can: the server
-//! can do nothing without all of it, and hyper asks for it only as it can write it.
+//! can do nothing without all of it, and `watched` sees whether hyper was given its end.
 
-use std::pin::Pin;
 use std::sync::{Arc, Mutex};
-use std::task::{Context, Poll, ready};
 use std::{error, io, iter};
 
 use async_trait::async_trait;
-use bytes::Bytes;
 use http::{Extensions, HeaderValue, Method};
-use http_body::{Body, Frame, SizeHint};
+use http_body::Body;
 use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
 
 use super::failure::wrap;
+use super::watched::Watched;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::call::operation::{Operation, Stores};
 use crate::runtime::policy::{Ending, Outcome, Wire};
 use crate::runtime::{IDEMPOTENCY_KEY, lock};
-
-/// A larger body gives out its last byte apart, so that we know if it never left whole. A smaller
-/// one fits a socket's buffer, and goes in one write.
-const SMALL_BODY: usize = 16 << 10;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 enum Stage {
@@ -127,6 +121,11 @@ impl Departure {
             && (self.is_for(request) || self.looks_like(request))
     }
 
+    /// Marks the request as having left, unless its attempt has ended.
+    fn leave(&self) -> bool {
+        self.advance(Stage::Dispatched, Stage::Left)
+    }
+
     /// Moves from one stage to the next, and says whether it is there now.
     fn advance(&self, from: Stage, to: Stage) -> bool {
         let mut seen = lock(&self.seen);
@@ -192,11 +191,12 @@ async fn send_watched(
     }
     match request.body_mut().take().filter(|body| !body.is_end_stream()) {
         Some(body) => {
-            let watched = Watched::new(body, Arc::clone(&departure));
+            let departure = Arc::clone(&departure);
+            let watched = Watched::new(body, move || departure.leave());
             *request.body_mut() = Some(reqwest::Body::wrap(watched));
         }
         // With no body to watch, the head alone may be acted on.
-        None => _ = departure.advance(Stage::Dispatched, Stage::Left),
+        None => _ = departure.leave(),
     }
 
     let result = next.run(request, extensions).await;
@@ -248,97 +248,27 @@ fn proves_not_sent(error: &reqwest::Error) -> bool {
             .any(|cause| cause.downcast_ref().is_some_and(was_turned_away) || was_cut_off(cause))
 }
 
-/// A body that gives out its end only while its attempt is on.
-struct Watched {
-    body: reqwest::Body,
-    last_byte: Option<Bytes>,
-    has_left: bool,
-    departure: Arc<Departure>,
-}
-
-impl Watched {
-    fn new(body: reqwest::Body, departure: Arc<Departure>) -> Self {
-        Self { body, last_byte: None, has_left: false, departure }
-    }
-}
-
-impl Body for Watched {
-    type Data = Bytes;
-    type Error = io::Error;
-
-    fn poll_frame(
-        mut self: Pin<&mut Self>,
-        context: &mut Context<'_>,
-    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
-        let frame = match self.last_byte.take() {
-            Some(last_byte) => Frame::data(last_byte),
-            None => {
-                let is_large = self.body.as_bytes().is_some_and(|all| all.len() > SMALL_BODY);
-                let mut frame = match ready!(Pin::new(&mut self.body).poll_frame(context)) {
-                    Some(frame) => frame.map_err(io::Error::other)?,
-                    None => return Poll::Ready(None),
-                };
-                if let Some(all) = frame.data_mut().filter(|_| is_large) {
-                    self.last_byte = Some(all.split_off(all.len() - 1));
-                    return Poll::Ready(Some(Ok(frame)));
-                }
-                frame
-            }
-        };
-        // Of a stream of unknown length, which only middleware makes, any part may be the last that counts.
-        if self.body.size_hint().exact().is_some_and(|left| left > 0) {
-            return Poll::Ready(Some(Ok(frame)));
-        }
-        self.has_left |= self.departure.advance(Stage::Dispatched, Stage::Left);
-        if self.has_left {
-            Poll::Ready(Some(Ok(frame)))
-        } else {
-            Poll::Ready(Some(Err(io::ErrorKind::ConnectionAborted.into())))
-        }
-    }
-
-    fn is_end_stream(&self) -> bool {
-        self.last_byte.is_none() && self.body.is_end_stream()
-    }
-
-    fn size_hint(&self) -> SizeHint {
-        match self.last_byte {
-            Some(_) => SizeHint::with_exact(1),
-            None => self.body.size_hint(),
-        }
-    }
-}
-
 #[cfg(test)]
 mod tests {
-    use std::task::Waker;
-
     use super::*;
 
-    /// Takes `before` frames, ends the attempt, and takes the rest. Gives how many bytes came.
-    fn send(length: usize, before: usize) -> (Wire, usize) {
+    fn dispatched() -> Arc<Departure> {
         let request = Request::new(Method::POST, "http://127.0.0.1/".parse().unwrap());
         let (stores, credentials) = (Stores::EachTime, crate::runtime::Credentials::Bearer);
         let operation = Operation { id: "", path: "/", stores, credentials, replay: None };
         let departure = Departure::of(&request, &operation);
         departure.advance(Stage::Unsent, Stage::Dispatched);
-        let mut body = Watched::new(vec![0; length].into(), Arc::clone(&departure));
-        let mut frames = iter::from_fn(|| {
-            match Pin::new(&mut body).poll_frame(&mut Context::from_waker(Waker::noop())) {
-                Poll::Ready(Some(Ok(frame))) => Some(frame.into_data().unwrap().len()),
-                _ => None,
-            }
-        });
-        let early: usize = frames.by_ref().take(before).sum();
-        let wire = departure.conclude(None, Ending::Lost).wire;
-        (wire, early + frames.sum::<usize>())
+        departure
     }
 
     #[test]
-    fn request_is_not_sent_exactly_if_its_body_never_leaves_whole() {
-        assert_eq!(send(10, 0), (Wire::NotSent, 0));
-        assert_eq!(send(10, 1), (Wire::Unanswered, 10));
-        assert_eq!(send(100_000, 1), (Wire::NotSent, 99_999));
-        assert_eq!(send(100_000, 2), (Wire::Unanswered, 100_000));
+    fn request_is_not_sent_exactly_if_its_body_never_gets_leave() {
+        let early = dispatched();
+        assert!(early.leave());
+        assert_eq!(early.conclude(None, Ending::Lost).wire, Wire::Unanswered);
+
+        let late = dispatched();
+        assert_eq!(late.conclude(None, Ending::Lost).wire, Wire::NotSent);
+        assert!(!late.leave());
     }
 }

@@ -4,6 +4,7 @@ pub(super) mod buffer;
 pub(super) mod dispatch;
 pub(super) mod failure;
 pub(super) mod secrets;
+mod watched;
 
 use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::time::SystemTime;

@@ -1,0 +1,131 @@
+//! A request's body that asks for leave before it gives out its end.
+//!
+//! Hyper asks for a piece before it can write it. Over HTTP/2 it then waits until the server's window
+//! has room for a byte of that piece, behind all earlier ones. Only then does it ask for the next.
+//! So the last two bytes go one at a time: the last is asked for only if all others fit the window.
+
+use std::io;
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
+use http_body::{Body, Frame, SizeHint};
+
+/// A body up to this size fits a socket's buffer and a first window, so it is not split.
+const SMALL_BODY: u64 = 16 << 10;
+/// How many bytes at the end of a larger one go alone.
+const SINGLE_BYTES: u64 = 2;
+
+pub(super) struct Watched<MayLeave> {
+    body: reqwest::Body,
+    /// Taken from `body`, and not given out yet.
+    held: Bytes,
+    /// How many bytes are still to give out, if the body knows its length.
+    remaining: Option<u64>,
+    is_large: bool,
+    has_left: bool,
+    may_leave: MayLeave,
+}
+
+impl<MayLeave: Fn() -> bool> Watched<MayLeave> {
+    /// `may_leave` is asked before the end goes out. If it says no, the body fails.
+    pub(super) fn new(body: reqwest::Body, may_leave: MayLeave) -> Self {
+        let remaining = body.size_hint().exact();
+        let is_large = remaining.is_some_and(|length| length > SMALL_BODY);
+        Self { body, held: Bytes::new(), remaining, is_large, has_left: false, may_leave }
+    }
+
+    fn next_piece(&mut self) -> Bytes {
+        let mut length = self.held.len() as u64;
+        if let Some(remaining) = &mut self.remaining {
+            if self.is_large {
+                length = length.min(remaining.saturating_sub(SINGLE_BYTES).max(1));
+            }
+            *remaining = remaining.saturating_sub(length);
+        }
+        if length == self.held.len() as u64 {
+            return std::mem::take(&mut self.held);
+        }
+        self.held.split_to(length as usize)
+    }
+
+    fn give_out(&mut self, frame: Frame<Bytes>) -> io::Result<Frame<Bytes>> {
+        // Of a stream of unknown length, which only middleware makes, any part may be the last that counts.
+        let may_be_last = self.remaining.is_none_or(|remaining| remaining == 0);
+        if may_be_last && !self.has_left {
+            if !(self.may_leave)() {
+                return Err(io::ErrorKind::ConnectionAborted.into());
+            }
+            self.has_left = true;
+        }
+        Ok(frame)
+    }
+}
+
+impl<MayLeave: Fn() -> bool + Unpin> Body for Watched<MayLeave> {
+    type Data = Bytes;
+    type Error = io::Error;
+
+    fn poll_frame(
+        mut self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<io::Result<Frame<Bytes>>>> {
+        if self.held.is_empty() {
+            let Some(frame) = ready!(Pin::new(&mut self.body).poll_frame(context)) else {
+                return Poll::Ready(None);
+            };
+            match frame.map_err(io::Error::other)?.into_data() {
+                Ok(data) => self.held = data,
+                Err(trailers) => return Poll::Ready(Some(self.give_out(trailers))),
+            }
+        }
+        let piece = self.next_piece();
+        Poll::Ready(Some(self.give_out(Frame::data(piece))))
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.held.is_empty() && self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.remaining.map_or_else(|| self.body.size_hint(), SizeHint::with_exact)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+    use std::task::Waker;
+
+    use super::*;
+    use crate::runtime::Payload;
+
+    /// The length of each piece that comes out, and how many bytes had come when leave was asked.
+    fn send(lengths: &[usize], is_allowed: bool) -> (Vec<usize>, Option<usize>) {
+        let payload = match lengths {
+            [length] => Payload::Whole(vec![0; *length].into()),
+            _ => Payload::Pieces(lengths.iter().map(|length| vec![0; *length].into()).collect()),
+        };
+        let (sent, asked_at) = (Cell::new(0), Cell::new(None));
+        let mut body = Watched::new(payload.to_body(), || {
+            asked_at.set(Some(sent.get()));
+            is_allowed
+        });
+        let (mut pieces, mut context) = (Vec::new(), Context::from_waker(Waker::noop()));
+        while let Poll::Ready(Some(Ok(frame))) = Pin::new(&mut body).poll_frame(&mut context) {
+            pieces.push(frame.into_data().unwrap().len());
+            sent.set(pieces.iter().sum());
+        }
+        (pieces, asked_at.get())
+    }
+
+    #[test]
+    fn body_never_leaves_whole_without_leave() {
+        assert_eq!(send(&[10], true), (vec![10], Some(0)));
+        assert_eq!(send(&[10], false), (vec![], Some(0)));
+        assert_eq!(send(&[100_000], true), (vec![99_998, 1, 1], Some(99_999)));
+        assert_eq!(send(&[100_000], false), (vec![99_998, 1], Some(99_999)));
+        assert_eq!(send(&[9, 99_990, 1], true), (vec![9, 99_989, 1, 1], Some(99_999)));
+        assert_eq!(send(&[9, 99_961, 30], false), (vec![9, 99_961, 28, 1], Some(99_999)));
+    }
+}
