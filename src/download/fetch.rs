@@ -6,13 +6,14 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::header::LOCATION;
 use tokio::time::Instant;
+use tracing::{Instrument, Span};
 use url::Url;
 
 use super::check::Check;
 use super::file::Target;
 use crate::client::Scope;
 use crate::error::{Error, ErrorKind};
-use crate::runtime::{Buffer, CallState, Cutoff, Limit, is_close_delimited};
+use crate::runtime::{Buffer, CallState, Cutoff, Limit, is_close_delimited, span};
 use crate::types::Document;
 
 const NOT_A_URL: &str = "the link is not an HTTP URL";
@@ -24,6 +25,7 @@ pub(super) struct Fetch {
     document_id: String,
     response: reqwest::Response,
     check: Check,
+    span: Span,
 }
 
 impl Fetch {
@@ -33,7 +35,8 @@ impl Fetch {
         limit: Limit,
     ) -> Result<Self, Error> {
         let response = get(scope, document.presigned_pdf_url.as_str(), limit).await;
-        let response = response.map_err(|error| error.about_document(&document.document_id))?;
+        let (response, span) =
+            response.map_err(|error| error.about_document(&document.document_id))?;
         // A batch never fetches a saved PDF again, so it asks more of one that has no hash.
         let needs_end_mark =
             is_close_delimited(&response) || scope.call.options.supervisor.is_some();
@@ -42,6 +45,7 @@ impl Fetch {
             document_id: document.document_id.clone(),
             check: Check::new(document.sha256.as_deref(), needs_end_mark),
             response,
+            span,
         })
     }
 
@@ -59,37 +63,54 @@ impl Fetch {
             .map_err(failed)?;
             Ok(chunk)
         });
-        chunk.map_err(|error| error.about_document(&self.document_id))
+        chunk.map_err(|error| self.fail(error))
+    }
+
+    fn fail(&self, error: Error) -> Error {
+        span::record_error(&self.span, &error);
+        error.about_document(&self.document_id)
     }
 }
 
 /// Follows a few redirects, as storage sends for another region. No request here carries a secret
-/// but its own link.
-async fn get(scope: &Scope, link: &str, limit: Limit) -> Result<reqwest::Response, Error> {
+/// but its own link. Each has a span, and the last one's lasts while its body is read.
+async fn get(scope: &Scope, link: &str, limit: Limit) -> Result<(reqwest::Response, Span), Error> {
     let mut link: Url = link.parse().map_err(|error| failed(NOT_A_URL).caused_by(error))?;
     let mut redirects = 0;
     loop {
-        let pool = scope.transport.pool_for(&link)?;
-        let mut response = step(&scope.call, limit, pool.get(link.clone()).send()).await?;
-        response.extensions_mut().insert(pool);
-        let status = response.status();
-        let refuse = |reason: &str| {
-            failed(&format!("HTTP {}{reason}", status.as_u16()))
-                .with(|details| details.status = Some(status))
-        };
-        link = match redirect(&link, &response) {
-            _ if status.is_success() => return Ok(response),
-            None => return Err(refuse("")),
-            Some(_) if redirects == MAX_REDIRECTS => {
-                return Err(refuse(", after too many redirects"));
-            }
-            Some(next) if link.scheme() == "https" && next.scheme() != "https" => {
-                return Err(refuse(", which leads away from https"));
-            }
-            Some(next) => next,
-        };
+        let span = span::of_download(&link, redirects);
+        let record = |error: &Error| span::record_error(&span, error);
+        let response = send(scope, &link, limit).instrument(span.clone()).await;
+        let response = response.inspect_err(record)?;
+        span::record_status(&span, response.status());
+        if response.status().is_success() {
+            return Ok((response, span));
+        }
+        link = next_link(&link, &response, redirects).inspect_err(record)?;
         redirects += 1;
     }
+}
+
+async fn send(scope: &Scope, link: &Url, limit: Limit) -> Result<reqwest::Response, Error> {
+    let pool = scope.transport.pool_for(link)?;
+    let mut response = step(&scope.call, limit, pool.get(link.clone()).send()).await?;
+    response.extensions_mut().insert(pool);
+    Ok(response)
+}
+
+/// Where an answer other than 2xx leads, after so many `redirects`.
+fn next_link(link: &Url, response: &reqwest::Response, redirects: u32) -> Result<Url, Error> {
+    let status = response.status();
+    let reason = match redirect(link, response) {
+        None => "",
+        Some(_) if redirects == MAX_REDIRECTS => ", after too many redirects",
+        Some(next) if link.scheme() == "https" && next.scheme() != "https" => {
+            ", which leads away from https"
+        }
+        Some(next) => return Ok(next),
+    };
+    let error = failed(&format!("HTTP {}{reason}", status.as_u16()));
+    Err(error.with(|details| details.status = Some(status)))
 }
 
 fn redirect(from: &Url, response: &reqwest::Response) -> Option<Url> {
@@ -100,16 +121,15 @@ fn redirect(from: &Url, response: &reqwest::Response) -> Option<Url> {
 
 pub(crate) async fn to_memory(scope: &Scope, document: &Document) -> Result<Bytes, Error> {
     let (limit, max_bytes) = (scope.call.limit(), scope.transport.settings.downloads.max_pdf_bytes);
-    let too_large = |_| {
+    let too_large = || {
         failed(&format!("the body is over the limit of {max_bytes} bytes"))
             .hint("stream or save it, or raise `max_pdf_bytes`")
-            .about_document(&document.document_id)
     };
     let mut fetch = Fetch::open(scope, document, limit).await?;
-    let mut buffer =
-        Buffer::for_length(fetch.response.content_length(), max_bytes).map_err(too_large)?;
+    let mut buffer = Buffer::for_length(fetch.response.content_length(), max_bytes)
+        .map_err(|_| fetch.fail(too_large()))?;
     while let Some(chunk) = fetch.next_within(limit).await? {
-        buffer.push(&chunk).map_err(too_large)?;
+        buffer.push(&chunk).map_err(|_| fetch.fail(too_large()))?;
     }
     Ok(buffer.finish())
 }
@@ -126,16 +146,16 @@ pub(crate) async fn to_file(
             || failed(&format!("the body is over the limit of {max_bytes} bytes for a file"));
         let mut fetch = Fetch::open(scope, document, scope.call.limit()).await?;
         if fetch.response.content_length().is_some_and(|length| length > max_bytes) {
-            return Err(too_large());
+            return Err(fetch.fail(too_large()));
         }
         let mut file = on_disk(&scope.call, target.create()).await?;
         let (mut pace, mut bytes) = (Pace::new(limits.min_rate, scope.call.options.timeout), 0);
         while let Some(chunk) = fetch.next().await? {
             bytes += chunk.len() as u64;
             if bytes > max_bytes {
-                return Err(too_large());
+                return Err(fetch.fail(too_large()));
             }
-            pace.check(bytes)?;
+            pace.check(bytes).map_err(|error| fetch.fail(error))?;
             on_disk(&scope.call, file.write(chunk)).await?;
         }
         on_disk(&scope.call, file.sync()).await?;

@@ -31,6 +31,7 @@ pub(crate) use attempt::buffer::{Buffer, is_close_delimited};
 pub(crate) use attempt::dispatch::Dispatch;
 pub(crate) use attempt::failure::{invalid_response, request_id, unwrap, wrap};
 pub(crate) use attempt::secrets::without_queries;
+pub(crate) use attempt::span;
 pub(crate) use call::api_key::{ApiKey, Credentials};
 pub(crate) use call::extras::header_map;
 pub(crate) use call::hooks::Hooks;

@@ -87,7 +87,7 @@ async fn answer_of_an_error_is_whole_but_for_its_secrets() {
 }
 
 #[tokio::test]
-async fn trace_has_a_span_per_call_and_attempt_and_no_secret_or_data() {
+async fn trace_has_a_span_per_call_attempt_and_download_and_no_secret_or_data() {
     let server = Scripted::start([
         Reply::error(503, "PUBLISH_IN_PROGRESS"),
         Reply::document(),
@@ -105,7 +105,7 @@ async fn trace_has_a_span_per_call_and_attempt_and_no_secret_or_data() {
             ))
             .await
             .unwrap();
-        client.get_document("doc_1").await.unwrap();
+        client.get_document("doc_1").query("name", "Private").await.unwrap();
     };
 
     let log = log_of(calls).await;
@@ -113,7 +113,7 @@ async fn trace_has_a_span_per_call_and_attempt_and_no_secret_or_data() {
     assert!(!log.contains("Private"), "{log}");
     let closed: Vec<_> =
         log.lines().filter(|line| line.contains(": close ") && line.contains(" INFO ")).collect();
-    let expected: [&[&str]; 5] = [
+    let expected: [&[&str]; 6] = [
         &[
             "polipage.attempt{",
             r#"url.template="/v1/render""#,
@@ -126,12 +126,52 @@ async fn trace_has_a_span_per_call_and_attempt_and_no_secret_or_data() {
             "http.request.resend_count=1",
             "http.response.status_code=200",
         ],
+        &[
+            "polipage.download{",
+            &format!("url.full={}/doc_1.pdf ", server.url),
+            "http.response.status_code=200",
+        ],
         &[r#"polipage.operation="render_pdf""#, "polipage.attempts=2"],
-        &["polipage.call{", r#"url.template="/v1/documents/{id}""#],
+        &[
+            "polipage.call{",
+            r#"url.template="/v1/documents/{id}""#,
+            &format!("url.full={}/v1/documents/doc_1 ", server.url),
+        ],
         &[r#"polipage.operation="get_document""#],
     ];
     assert_eq!(closed.len(), expected.len(), "{log}");
     for (line, fields) in closed.iter().zip(expected) {
         assert!(fields.iter().all(|field| line.contains(field)), "{line}");
+    }
+}
+
+#[tokio::test]
+async fn each_request_of_a_download_has_a_span_with_its_outcome_and_no_secret() {
+    let storage = Scripted::start([Reply::pdf().ending(Ending::Cut), Reply::new(403, "")]).await;
+    let with_login = storage.url.replace("//", &format!("//me:{SIGNATURE}@"));
+    let link = format!("{with_login}/b.pdf?signature={SIGNATURE}#{SIGNATURE}");
+    let moved = || Reply::new(307, "").header("location", &link);
+    let server = Scripted::start([Reply::document(), moved(), moved()]).await;
+    let client = server.client();
+    let log = log_of(async {
+        let document = client.render(&request()).await.unwrap();
+        for _ in 0..2 {
+            client.download(&document).bytes().await.unwrap_err();
+        }
+    });
+
+    let log = log.await;
+    assert_clean(&log);
+    let is_download =
+        |line: &&str| line.contains("polipage.download{") && line.contains(": close ");
+    let spans: Vec<_> =
+        log.lines().filter(is_download).filter(|it| it.contains(" INFO ")).collect();
+    assert_eq!(spans.len(), 4, "{log}");
+    for (span, status) in spans.into_iter().zip([307, 200, 307, 403]) {
+        let is_redirected = span.contains(&format!("url.full={}/b.pdf ", storage.url));
+        assert!(span.contains(&format!("http.response.status_code={status}")), "{span}");
+        assert_eq!(is_redirected, status != 307, "{span}");
+        assert_eq!(span.contains("http.request.resend_count=1"), is_redirected, "{span}");
+        assert_eq!(span.contains(r#"otel.status_code="ERROR""#), is_redirected, "{span}");
     }
 }

@@ -4,6 +4,7 @@ pub(super) mod buffer;
 pub(super) mod dispatch;
 pub(super) mod failure;
 pub(super) mod secrets;
+pub(crate) mod span;
 mod watched;
 
 use std::panic::{AssertUnwindSafe, resume_unwind};
@@ -16,7 +17,7 @@ use http::{Extensions, HeaderValue, StatusCode};
 use reqwest::{Request, Response};
 use reqwest_middleware::Next;
 use serde::de::IgnoredAny;
-use tracing::{Instrument, Span, field};
+use tracing::Instrument;
 
 use crate::error::{Error, ErrorKind};
 use crate::runtime::call::operation::Operation;
@@ -67,16 +68,16 @@ impl Attempt<'_> {
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> Answer {
-        let span = span(self.operation, &request, self.number);
+        let span =
+            span::of_attempt(request.method(), request.url(), self.operation.path, self.number - 1);
         let mut status = None;
         let exchange = self.exchange(request, extensions, next, &mut status);
         let result = exchange.instrument(span.clone()).await;
         if let Some(status) = status {
-            span.record("http.response.status_code", i64::from(status.as_u16()));
+            span::record_status(&span, status);
         }
         if let Err(error) = &result {
-            span.record("error.type", error.code());
-            span.record("otel.status_code", "ERROR");
+            span::record_error(&span, error);
         }
         Answer { status, result }
     }
@@ -174,22 +175,4 @@ async fn read(response: &mut Response, buffer: &mut Buffer) -> Result<bool, Erro
         }
     }
     Ok(true)
-}
-
-/// The fields are OpenTelemetry's, for an HTTP client. Its integers are signed: exporters turn an
-/// unsigned one into text.
-fn span(operation: &Operation, request: &Request, attempt: u32) -> Span {
-    tracing::info_span!(
-        "polipage.attempt",
-        otel.kind = "client",
-        otel.name = %format_args!("{} {}", request.method(), operation.path),
-        otel.status_code = field::Empty,
-        http.request.method = request.method().as_str(),
-        http.request.resend_count = (attempt > 1).then(|| i64::from(attempt - 1)),
-        http.response.status_code = field::Empty,
-        server.address = request.url().host_str(),
-        server.port = request.url().port_or_known_default().map(i64::from),
-        url.template = operation.path,
-        error.type = field::Empty,
-    )
 }
