@@ -9,7 +9,7 @@ use super::note::{Note, Standing};
 use super::page::{self, Page, Scan};
 use crate::client::{Client, Pending, Scope, Unrecorded};
 use crate::error::Error;
-use crate::runtime::ledger::{Filter, Keys, Only, OpenLedger, PATIENCE, Row, Swap, failed};
+use crate::runtime::ledger::{Filter, Keys, Only, OpenLedger, Row, Swap, failed};
 use crate::runtime::policy::Event;
 
 impl Client {
@@ -163,16 +163,17 @@ impl<'a> Entries<'a> {
     /// Waits for the writes that dropped or failed calls left to make, and closes the database.
     ///
     /// Call it last before the process ends: keyed renders fail after it, for all tenants. If writes
-    /// are left after 30 s, the error names each key and its document.
+    /// are left after 30 s, the error names each key and its document. A long `connect_timeout` adds to that.
     pub fn close(self) -> Pending<'a, ()> {
         self.pending("ledger.close", |keys, _| async move {
-            let left = Unrecorded::list(&keys.ledger, keys.ledger.close(PATIENCE).await);
+            let patience = keys.ledger.patience();
+            let left = Unrecorded::list(&keys.ledger, keys.ledger.close(patience).await);
             if left.is_empty() {
                 return Ok(());
             }
             let left: Vec<_> = left.iter().map(Unrecorded::to_string).collect();
             Err(failed(format!(
-                "the ledger still had writes to make after {PATIENCE:?}, or that a damaged entry refused: {}",
+                "the ledger still had writes to make after {patience:?}, or that a damaged entry refused: {}",
                 left.join(", ")
             )))
         })

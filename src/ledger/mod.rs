@@ -76,7 +76,9 @@ impl Ledger {
             Some("sqlite") => Ok(Self::new(Backend::Sql(sql::Address::sqlite_url(url.trim())?))),
             #[cfg(feature = "postgres")]
             Some("postgres" | "postgresql") => {
-                Ok(Self::new(Backend::Sql(sql::Address::postgres_url(url.trim())?)))
+                let ledger = Self::new(Backend::Sql(sql::Address::postgres_url(url.trim())?));
+                ledger.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
+                Ok(ledger)
             }
             Some(scheme) if ["sqlite", "postgres", "postgresql"].contains(&scheme) => {
                 Err(Error::invalid(format!(
@@ -92,6 +94,17 @@ impl Ledger {
     #[cfg(feature = "sqlite")]
     pub fn sqlite(path: impl AsRef<std::path::Path>) -> Self {
         Self::new(Backend::Sql(sql::Address::sqlite_path(path.as_ref())))
+    }
+
+    /// Where the ledger does less than its URL asks, such as a weaker check of the server's
+    /// certificate. [`open`](Self::open) logs these too.
+    #[must_use]
+    pub fn warnings(&self) -> &[String] {
+        match &self.backend {
+            Backend::Memory(_) => &[],
+            #[cfg(any(feature = "sqlite", feature = "postgres"))]
+            Backend::Sql(address) => address.warnings(),
+        }
     }
 
     /// Keeps these keys apart from others in the same store, such as another organization's.

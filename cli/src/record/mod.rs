@@ -12,6 +12,7 @@ mod merge;
 pub(crate) mod names;
 mod note;
 mod place;
+mod postgres;
 mod superseded;
 
 use std::fs::File;

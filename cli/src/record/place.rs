@@ -6,12 +6,13 @@ use anyhow::{Result, bail};
 use percent_encoding::percent_decode_str;
 use polipage::Client;
 use polipage::ledger::Ledger;
-use polipage::reqwest::Url;
+
+use super::postgres::{database, without_password};
+use crate::connect;
 
 /// The name of a folder's own ledger. It has no path, so that the folder can move.
 const OWN_LEDGER: &str = "ledger.sqlite";
 pub(crate) const SANDBOX: &str = "sandbox";
-const POSTGRES_PORT: u16 = 5432;
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Place {
@@ -64,13 +65,6 @@ impl Place {
     }
 }
 
-/// The host, port and name of a PostgreSQL database. Who logs in, and how, makes no difference.
-fn database(name: &str) -> Option<(String, u16, String)> {
-    let url = Url::parse(name).ok().filter(|url| url.scheme().starts_with("postgres"))?;
-    let host = url.host_str()?.to_lowercase();
-    Some((host, url.port().unwrap_or(POSTGRES_PORT), url.path().to_owned()))
-}
-
 /// A ledger, with a name that a report can hold.
 pub(crate) struct LedgerAt {
     pub(crate) ledger: Ledger,
@@ -87,7 +81,7 @@ impl LedgerAt {
             let ledger = Ledger::sqlite(folder.join(OWN_LEDGER));
             return Ok(Self { ledger, name: OWN_LEDGER.to_owned(), file: Some(own) });
         };
-        let ledger = Ledger::open(url)?;
+        let ledger = connect::ledger(url)?;
         if let Some(rest) = url.strip_prefix("sqlite:") {
             let path =
                 rest.strip_prefix("//").unwrap_or(rest).split('?').next().unwrap_or_default();
@@ -96,15 +90,8 @@ impl LedgerAt {
             let name = if file == own { OWN_LEDGER.to_owned() } else { format!("sqlite://{path}") };
             return Ok(Self { ledger, name, file: Some(file) });
         }
-        let Ok(mut url) = Url::parse(url) else { bail!("the ledger's URL is not valid") };
-        _ = url.set_password(None);
-        let query = url.query().unwrap_or_default().split('&');
-        let query: Vec<_> = query
-            .filter(|pair| !percent_decode_str(pair).decode_utf8_lossy().contains("password"))
-            .collect();
-        let query = query.join("&");
-        url.set_query(Some(query.as_str()).filter(|query| !query.is_empty()));
-        Ok(Self { ledger, name: url.into(), file: None })
+        let Some(name) = without_password(url) else { bail!("the ledger's URL is not valid") };
+        Ok(Self { ledger, name, file: None })
     }
 
     /// The ledger that a folder remembers, unless `url` names one.

@@ -39,16 +39,16 @@ pub(crate) use writer::{Answer, Unwritten, Writer};
 
 use crate::error::{Error, ErrorKind, Refusal};
 
-/// How long a store may take over one step. It outlasts a database's restart, and is half of an
-/// attempt's default timeout.
+/// How long a store may take over one step, unless it asks for more. It outlasts a database's
+/// restart, and is half of an attempt's default timeout.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 pub(crate) fn failed(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Ledger, message)
 }
 
-fn too_slow() -> Error {
-    failed(format!("the ledger did not answer within {PATIENCE:?}"))
+fn too_slow(patience: Duration) -> Error {
+    failed(format!("the ledger did not answer within {patience:?}"))
 }
 
 pub(crate) fn erased(key: &str) -> Error {

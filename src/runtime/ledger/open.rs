@@ -40,6 +40,11 @@ impl OpenLedger {
         Keys { ledger: Arc::clone(self), scope: self.namespace.scope(environment, tenant) }
     }
 
+    /// How long its store may take over one step.
+    pub(crate) fn patience(&self) -> Duration {
+        self.writer.store.patience()
+    }
+
     /// A closed ledger takes only the results of the calls in flight.
     pub(super) fn check_is_open(&self) -> Result<(), Error> {
         if self.is_closed.load(Ordering::Relaxed) {

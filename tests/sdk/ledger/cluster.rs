@@ -10,7 +10,7 @@ use crate::support::until;
 
 pub(super) struct Cluster {
     directory: tempfile::TempDir,
-    port: u16,
+    pub(super) port: u16,
 }
 
 fn free_port() -> u16 {
@@ -49,6 +49,11 @@ impl Cluster {
 
     pub(super) fn pg_ctl(&self, action: &str) {
         assert!(self.try_pg_ctl(action), "pg_ctl {action} failed");
+    }
+
+    /// Signals the process that takes new connections.
+    pub(super) fn signal(&self, signal: &str) {
+        assert!(self.run(&format!("kill -{signal} $(head -n 1 data/postmaster.pid)")));
     }
 
     fn try_pg_ctl(&self, action: &str) -> bool {

@@ -18,6 +18,8 @@ mod operated;
 mod processes;
 mod table;
 #[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
+mod urls;
+#[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
 mod worker;
 
 use polipage::ledger::{EntryState, Ledger};

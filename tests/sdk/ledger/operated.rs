@@ -1,7 +1,6 @@
 //! PostgreSQL as it is really operated. Each test starts a server of its own.
 
 use futures_util::future::try_join_all;
-use polipage::ErrorKind;
 use polipage::ledger::{EntryState, Ledger};
 use polipage::testing::Fault;
 use polipage::types::ErrorCode;
@@ -124,25 +123,6 @@ async fn postgres_role_that_may_not_migrate_goes_on_with_format_1() {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "starts PostgreSQL"]
-async fn postgres_require_checks_a_root_certificate_that_is_given() {
-    let cluster = Cluster::start();
-    let [own, other] =
-        [(); 2].map(|()| rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()]).unwrap());
-    let right = cluster.write("data/server.crt", &own.cert.pem());
-    let wrong = cluster.write("other.crt", &other.cert.pem());
-    cluster.write("data/server.key", &own.signing_key.serialize_pem());
-    cluster.configure("ssl = on");
-    cluster.pg_ctl("restart");
-
-    for (root, failure) in [(right, None), (wrong, Some(ErrorKind::Ledger))] {
-        let url = format!("{}?sslmode=require&sslrootcert={}", cluster.url(), root.display());
-        let result = render(&World::at(&url).client(), "k").await;
-        assert_eq!(result.err().map(|error| error.kind()), failure);
-    }
-}
-
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "starts PostgreSQL"]
 async fn postgres_that_stays_down_leaves_shutdown_to_name_the_document() {
     let (cluster, world) = start().await;
     let client = world.client();
@@ -153,12 +133,4 @@ async fn postgres_that_stays_down_leaves_shutdown_to_name_the_document() {
     });
     let left = client.shutdown(crate::support::ms(100)).await.unwrap();
     assert_eq!(left.keys[0].document_id.as_ref(), Some(&document.unwrap().document_id));
-}
-
-#[test]
-fn misspelt_parameter_of_a_postgres_url_is_refused() {
-    let open = |query| Ledger::open(&format!("postgres://me@127.0.0.1/db?{query}"));
-    assert!(open("ssl_mode=require").unwrap_err().message().contains("`ssl_mode`"));
-    assert!(open("sslmode=requier").is_err());
-    assert!(open("sslmode=require&channel_binding=prefer&connect_timeout=5").is_ok());
 }

@@ -85,7 +85,7 @@ pub(crate) fn in_child(test: &str, base_url: &str, variables: &[(&str, &str)]) -
         return true;
     }
     let child = Command::new(env::current_exe().unwrap())
-        .arg(test)
+        .args([test, "--include-ignored"])
         .envs([
             ("POLIPAGE_TEST_CHILD", "1"),
             ("POLI_PAGE_API_KEY", KEY),
@@ -94,7 +94,7 @@ pub(crate) fn in_child(test: &str, base_url: &str, variables: &[(&str, &str)]) -
         .envs(variables.iter().copied())
         .output()
         .unwrap();
-    assert!(child.status.success(), "{child:?}");
+    assert!(String::from_utf8_lossy(&child.stdout).contains("ok. 1 passed"), "{child:?}");
     false
 }
 

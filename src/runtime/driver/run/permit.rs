@@ -52,7 +52,8 @@ impl<'a> Run<'a> {
                 Some(pacer) => Some(pacer.turn(ticket, |when| call.can_go_on_at(when)).await?),
                 None => None,
             };
-            let at_most = call.options.timeout.saturating_add(PATIENCE);
+            let for_claim = call.tenant.keys.as_ref().map_or(PATIENCE, |it| it.ledger.patience());
+            let at_most = call.options.timeout.saturating_add(for_claim);
             let slot = gate.enter(call.tenant.limits.lane, at_most).await;
             Ok(Permit { turn, _slot: slot })
         };

@@ -73,6 +73,11 @@ pub(crate) enum Only {
 
 #[async_trait]
 pub(crate) trait Store: Send + Sync {
+    /// How long it may take over one step.
+    fn patience(&self) -> Duration {
+        super::PATIENCE
+    }
+
     /// The rows of those keys that have one.
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error>;
 

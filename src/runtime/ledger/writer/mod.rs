@@ -13,7 +13,7 @@ use tokio::sync::{Notify, oneshot};
 use tokio::time::{sleep, timeout};
 
 use super::store::{Key, Store};
-use super::{PATIENCE, failed, too_slow, without_panic};
+use super::{failed, too_slow, without_panic};
 use crate::background::Background;
 use crate::error::Error;
 use crate::runtime::lock;
@@ -91,9 +91,10 @@ impl Writer {
         &self,
         step: impl Future<Output = Result<T, Error>> + Send + 'static,
     ) -> Result<T, Error> {
-        match self.runtime.spawn(async { timeout(PATIENCE, step).await }).await {
+        let patience = self.store.patience();
+        match self.runtime.spawn(async move { timeout(patience, step).await }).await {
             Ok(Ok(result)) => result,
-            Ok(Err(_)) => Err(too_slow()),
+            Ok(Err(_)) => Err(too_slow(patience)),
             Err(error) => Err(failed("the ledger's task failed").caused_by(error)),
         }
     }
@@ -123,6 +124,7 @@ impl Writer {
     }
 
     async fn write_all(self: Arc<Self>) {
+        let patience = self.store.patience();
         loop {
             let Some((mut requests, end)) = lock(&self.queue).take_round() else { return };
             let done = |mut request: Request, answer: Result<Answer, Error>| {
@@ -135,7 +137,8 @@ impl Writer {
                 }
             };
             let round = without_panic(round::run(&*self.store, &mut requests, done));
-            let outcome = timeout(PATIENCE, round).await.unwrap_or_else(|_| Err(too_slow()));
+            let outcome =
+                timeout(patience, round).await.unwrap_or_else(|_| Err(too_slow(patience)));
             let left: Vec<Request> = requests.into_values().flatten().collect();
             let is_overtaken = !left.is_empty();
             lock(&self.queue).put_back(left, outcome.as_ref().err(), end);

@@ -103,7 +103,7 @@ impl Queue {
         for mut request in left.into_iter().rev() {
             let is_stuck =
                 request.overtaken_at.get_or_insert_with(Instant::now).elapsed() > PATIENCE;
-            let error = failure.cloned().or_else(|| is_stuck.then(too_slow));
+            let error = failure.cloned().or_else(|| is_stuck.then(|| too_slow(PATIENCE)));
             let is_result = self.unwritten.contains_key(&request.serial);
             let is_kept = error.is_none() || (is_result && request.may_concern_the_store());
             if let Some(error) = error {

@@ -4,8 +4,8 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 
-/// How long to wait for a connection, or for another process's lock. It is short enough for a step
-/// to fail with its own cause, before `PATIENCE` runs out.
+/// How long to wait for another process's lock and, by default, for a connection. It is short enough
+/// for a step to fail with its own cause, before `PATIENCE` runs out.
 pub(super) const WAIT: Duration = Duration::from_secs(5);
 
 /// Runs SQL that has no parameters, and whose rows are one column of text.
@@ -15,6 +15,11 @@ pub(super) trait Engine: Send + Sync {
 
     /// A name for the database that holds no password.
     fn name(&self) -> String;
+
+    /// How long it waits for a connection.
+    fn connect_wait(&self) -> Duration {
+        WAIT
+    }
 
     async fn read(&self, sql: &str) -> sqlx::Result<Vec<String>>;
 

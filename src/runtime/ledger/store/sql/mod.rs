@@ -22,7 +22,7 @@ use tokio::sync::OnceCell;
 
 use crate::error::Error;
 use crate::runtime::crypto::random_id;
-use crate::runtime::ledger::{Filter, Key, Row, Store, Swap, failed};
+use crate::runtime::ledger::{Filter, Key, PATIENCE, Row, Store, Swap, failed};
 use crate::runtime::lock;
 use crate::runtime::policy::Holder;
 use engine::{Engine, WAIT};
@@ -38,7 +38,7 @@ pub(crate) enum Address {
     #[cfg(feature = "sqlite")]
     Sqlite(Box<sqlx::sqlite::SqliteConnectOptions>),
     #[cfg(feature = "postgres")]
-    Postgres(Box<sqlx::postgres::PgConnectOptions>),
+    Postgres(Box<postgres::Settings>),
 }
 
 impl Address {
@@ -57,13 +57,22 @@ impl Address {
         Ok(Self::Postgres(Box::new(postgres::from_url(url)?)))
     }
 
+    pub(crate) fn warnings(&self) -> &[String] {
+        match self {
+            #[cfg(feature = "sqlite")]
+            Self::Sqlite(_) => &[],
+            #[cfg(feature = "postgres")]
+            Self::Postgres(settings) => &settings.warnings,
+        }
+    }
+
     /// It connects when it is first used.
     pub(crate) fn database(&self) -> Database {
         let engine: Box<dyn Engine> = match self {
             #[cfg(feature = "sqlite")]
             Self::Sqlite(options) => Box::new(sqlite::Sqlite::new(options)),
             #[cfg(feature = "postgres")]
-            Self::Postgres(options) => Box::new(postgres::Postgres::new(options)),
+            Self::Postgres(settings) => Box::new(postgres::Postgres::new(settings)),
         };
         Database::on(engine)
     }
@@ -117,7 +126,8 @@ impl Database {
         let cause = match &error {
             sqlx::Error::Database(error) => error.message().to_owned(),
             sqlx::Error::PoolTimedOut => {
-                format!("no connection to the database, after {WAIT:?} or more")
+                let wait = self.engine.connect_wait();
+                format!("no connection to the database, after {wait:?} or more")
             }
             other => other.to_string(),
         };
@@ -127,6 +137,10 @@ impl Database {
 
 #[async_trait]
 impl Store for Database {
+    fn patience(&self) -> Duration {
+        PATIENCE + self.engine.connect_wait().saturating_sub(WAIT)
+    }
+
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {
         // No stored key has a NUL, and PostgreSQL would refuse to look for all the others too.
         let keys: Vec<_> = keys.iter().copied().filter(|key| !key.text.contains('\0')).collect();

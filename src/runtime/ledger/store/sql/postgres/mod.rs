@@ -3,16 +3,18 @@
 //! Each step is one message of the simple protocol, and so one transaction. It sets all that it
 //! relies on for itself alone, so it is right under any default, and behind any pooler.
 
+mod tls;
 mod url;
 
 use std::sync::Mutex;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use sqlx::postgres::{PgConnectOptions, PgPoolOptions};
+use sqlx::postgres::PgPoolOptions;
 use sqlx::{AssertSqlSafe, ConnectOptions, Connection, PgPool, Row, raw_sql};
 use tokio::time::timeout;
 
+pub(crate) use self::url::Settings;
 pub(super) use self::url::from_url;
 use super::engine::{self, Dialect, Engine, WAIT};
 use crate::runtime::lock;
@@ -62,12 +64,12 @@ pub(super) struct Postgres {
 }
 
 impl Postgres {
-    pub(super) fn new(options: &PgConnectOptions) -> Self {
+    pub(super) fn new(settings: &Settings) -> Self {
         // PgBouncer refuses a connection that sets `extra_float_digits`.
-        let options = options.clone().extra_float_digits(None).disable_statement_logging();
+        let options = settings.options.clone().extra_float_digits(None).disable_statement_logging();
         let pool = PgPoolOptions::new()
             .max_connections(CONNECTIONS)
-            .acquire_timeout(WAIT)
+            .acquire_timeout(settings.connect_wait)
             // Sqlx's own ping has no limit, and a firewall drops an idle connection in silence.
             .test_before_acquire(false)
             .before_acquire(|connection, known| {
@@ -130,7 +132,12 @@ impl Engine for Postgres {
     fn name(&self) -> String {
         let options = self.pool.connect_options();
         let database = options.get_database().unwrap_or_default();
-        format!("{}:{}/{database}", options.get_host(), options.get_port())
+        let host = tls::socket_folder(&options).unwrap_or_else(|| options.get_host().to_owned());
+        format!("{host}:{}/{database}", options.get_port())
+    }
+
+    fn connect_wait(&self) -> Duration {
+        self.pool.options().get_acquire_timeout()
     }
 
     async fn read(&self, sql: &str) -> sqlx::Result<Vec<String>> {
