@@ -23,6 +23,8 @@ mod response;
 mod runtime;
 #[cfg(feature = "testing")]
 pub mod testing;
+#[cfg(feature = "axum")]
+mod web;
 mod wire;
 
 /// The types that the API sends and receives, generated from the spec.
@@ -67,5 +69,7 @@ pub use runtime::{FinishEvent, Pacing, RequestEvent, ResponseEvent, RetryEvent, 
 #[cfg(feature = "schemars")]
 pub use schemars;
 pub use tokio_util::sync::CancellationToken;
+#[cfg(feature = "axum")]
+pub use web::PdfResponse;
 pub use wire::Data;
 pub use {async_trait::async_trait, chrono, http, reqwest, reqwest_middleware, serde_json};

@@ -3,14 +3,13 @@
 //! `/invoices/{number}` shows how to render for a browser. The others are those that the vendor's
 //! contract asks of an example app.
 
-use axum::body::Body;
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Json, Router};
-use polipage::types::{Document, RenderRequest};
-use polipage::{CancellationToken, Client, Data, Error, ErrorKind};
+use polipage::types::RenderRequest;
+use polipage::{CancellationToken, Client, Data, Error, ErrorKind, PdfResponse, PdfStream};
 use serde_json::json;
 
 #[derive(Clone)]
@@ -29,7 +28,7 @@ pub(crate) fn router(client: Client, stop: CancellationToken) -> Router {
         .with_state(App { client, stop })
 }
 
-async fn invoice(State(app): State<App>, Path(number): Path<u64>) -> Result<Response, AppError> {
+async fn invoice(State(app): State<App>, Path(number): Path<u64>) -> Result<PdfResponse, AppError> {
     let data = Data::new(&json!({ "name": "World", "number": number }))?;
     let request = RenderRequest::new("getting-started", "welcome", data);
     let document = app
@@ -42,24 +41,17 @@ async fn invoice(State(app): State<App>, Path(number): Path<u64>) -> Result<Resp
         // During a deploy, the attempt in flight finishes, and no other starts.
         .stop_on(app.stop)
         .await?;
-    pdf(&app.client, &document).await
+    // The PDF passes chunk by chunk, so its size costs no memory.
+    let pdf = app.client.download(&document).stream().await?;
+    Ok(pdf.inline(format!("Invoice № {number}.pdf")))
 }
 
 /// The contract wants a generated key here, so each visit is a render of its own.
-async fn sample(app: App, template: &str) -> Result<Response, AppError> {
+async fn sample(app: App, template: &str) -> Result<PdfStream, AppError> {
     let data = Data::new(&json!({ "name": "World" }))?;
     let request = RenderRequest::new("getting-started", template, data);
     let document = app.client.render(&request).stop_on(app.stop).await?;
-    pdf(&app.client, &document).await
-}
-
-async fn pdf(client: &Client, document: &Document) -> Result<Response, AppError> {
-    // The PDF passes chunk by chunk, so its size costs no memory. If the download fails midway the
-    // connection is cut, and the browser doesn't take half a file for a whole one.
-    let chunks = client.download(document).stream().await?;
-    let headers =
-        [(header::CONTENT_TYPE, "application/pdf"), (header::CACHE_CONTROL, "private, no-store")];
-    Ok((headers, Body::from_stream(chunks)).into_response())
+    Ok(app.client.download(&document).stream().await?)
 }
 
 async fn redirect_to_pdf(

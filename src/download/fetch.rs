@@ -22,7 +22,7 @@ const MAX_REDIRECTS: u32 = 5;
 /// A download whose answer has begun.
 pub(super) struct Fetch {
     call: Arc<CallState>,
-    document_id: String,
+    pub(super) document_id: String,
     response: reqwest::Response,
     check: Check,
     span: Span,
@@ -47,6 +47,11 @@ impl Fetch {
             response,
             span,
         })
+    }
+
+    /// What the storage says is still to come.
+    pub(super) fn length(&self) -> Option<u64> {
+        self.response.content_length()
     }
 
     /// The next chunk, with the timeout started anew. `None` means that the PDF is whole and right.
@@ -126,8 +131,8 @@ pub(crate) async fn to_memory(scope: &Scope, document: &Document) -> Result<Byte
             .hint("stream or save it, or raise `max_pdf_bytes`")
     };
     let mut fetch = Fetch::open(scope, document, limit).await?;
-    let mut buffer = Buffer::for_length(fetch.response.content_length(), max_bytes)
-        .map_err(|_| fetch.fail(too_large()))?;
+    let mut buffer =
+        Buffer::for_length(fetch.length(), max_bytes).map_err(|_| fetch.fail(too_large()))?;
     while let Some(chunk) = fetch.next_within(limit).await? {
         buffer.push(&chunk).map_err(|_| fetch.fail(too_large()))?;
     }
@@ -145,7 +150,7 @@ pub(crate) async fn to_file(
         let too_large =
             || failed(&format!("the body is over the limit of {max_bytes} bytes for a file"));
         let mut fetch = Fetch::open(scope, document, scope.call.limit()).await?;
-        if fetch.response.content_length().is_some_and(|length| length > max_bytes) {
+        if fetch.length().is_some_and(|length| length > max_bytes) {
             return Err(fetch.fail(too_large()));
         }
         let mut file = on_disk(&scope.call, target.create()).await?;

@@ -15,14 +15,31 @@ use crate::error::Error;
 /// A cut or a wrong hash shows only at the end, as the last item: the PDF is good only if the stream
 /// ends without an error.
 #[must_use = "streams do nothing unless polled"]
-pub struct PdfStream(BoxStream<'static, Result<Bytes, Error>>);
+pub struct PdfStream {
+    chunks: BoxStream<'static, Result<Bytes, Error>>,
+    document_id: String,
+    length: Option<u64>,
+}
 
 impl PdfStream {
     pub(super) fn new(fetch: Fetch) -> Self {
+        let (document_id, length) = (fetch.document_id.clone(), fetch.length());
         let chunks = stream::try_unfold(fetch, |mut fetch| async move {
             Ok(fetch.next().await?.map(|chunk| (chunk, fetch)))
         });
-        Self(chunks.fuse().boxed())
+        Self { chunks: chunks.fuse().boxed(), document_id, length }
+    }
+
+    /// The document that this is the PDF of.
+    #[must_use]
+    pub fn document_id(&self) -> &str {
+        &self.document_id
+    }
+
+    /// The length of the whole PDF, if its storage said.
+    #[must_use]
+    pub fn content_length(&self) -> Option<u64> {
+        self.length
     }
 
     /// The next chunk, or `None` at the end. It saves importing a `Stream` extension trait.
@@ -30,7 +47,7 @@ impl PdfStream {
     /// # Errors
     /// `DOWNLOAD_FAILED` or `aborted`, after which the stream has ended.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
-        self.0.next().await.transpose()
+        self.chunks.next().await.transpose()
     }
 }
 
@@ -38,7 +55,7 @@ impl Stream for PdfStream {
     type Item = Result<Bytes, Error>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        self.0.poll_next_unpin(context)
+        self.chunks.poll_next_unpin(context)
     }
 }
 

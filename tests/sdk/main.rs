@@ -34,3 +34,4 @@ mod support;
 mod tenants;
 mod timing;
 mod tls;
+mod web;

@@ -9,11 +9,12 @@ use proc_macro2::{TokenStream, TokenTree};
 use crate::support::{files, root};
 
 /// The modules of the SDK. Each may import only those after it.
-const LAYERS: [&str; 17] = [
+const LAYERS: [&str; 18] = [
     "proofs",
     "testing",
     "batch",
     "project",
+    "web",
     "helpers",
     "download",
     "builder",
