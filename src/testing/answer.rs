@@ -5,10 +5,12 @@ use std::collections::BTreeMap;
 use bytes::Bytes;
 use http::header::{CONTENT_TYPE, RETRY_AFTER};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use serde_json::{Value, json};
+use serde::Serialize;
 
-use crate::types::ErrorCode;
+use super::spec::sample;
+use crate::types::{ErrorBody, ErrorCode};
 
+#[derive(Clone)]
 pub(super) struct Answer {
     pub(super) status: StatusCode,
     pub(super) headers: HeaderMap,
@@ -22,8 +24,8 @@ impl Answer {
         Self { status: StatusCode::OK, headers, body: body.into() }
     }
 
-    pub(super) fn json(body: &Value) -> Self {
-        Self::new("application/json", body.to_string())
+    pub(super) fn json(body: &impl Serialize) -> Self {
+        Self::new("application/json", serde_json::to_vec(body).expect("the API's types are JSON"))
     }
 
     /// A gateway's page, with none of the API's fields or headers.
@@ -77,18 +79,19 @@ impl Refusal {
     }
 
     pub(super) fn into_answer(self, request_id: &str) -> Answer {
-        let mut body =
-            json!({ "error": self.code, "requestId": request_id, "detail": self.detail });
         let mut issues: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (field, problem) in self.issues {
             issues.entry(field).or_default().push(problem);
         }
-        if !issues.is_empty() {
-            body["issues"] = json!(issues);
-        }
         let usual_status =
             self.code.usual_status().and_then(|status| StatusCode::from_u16(status).ok());
-        let mut answer = Answer::json(&body);
+        let mut answer = Answer::json(&ErrorBody {
+            error: self.code,
+            request_id: request_id.to_owned(),
+            detail: Some(self.detail),
+            issues: Some(issues).filter(|issues| !issues.is_empty()),
+            ..sample()
+        });
         answer.status = self.status.or(usual_status).unwrap_or(StatusCode::BAD_REQUEST);
         answer.headers.extend(self.retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
         answer

@@ -6,6 +6,7 @@ use http::StatusCode;
 use rand::{Rng, RngExt};
 
 use super::answer::Refusal;
+use super::spec::sample;
 use crate::types::{Diagnostic, DiagnosticKind, ErrorCode};
 
 /// The name of the one route that is not an operation of the API.
@@ -66,7 +67,7 @@ impl Fault {
     /// Lets a render succeed, with this among its diagnostics. It adds to any other fault.
     pub fn diagnostic(kind: impl Into<DiagnosticKind>, message: impl Into<String>) -> Self {
         let (kind, message) = (kind.into(), message.into());
-        let diagnostic = Diagnostic { kind, message, element_id: None, path: None };
+        let diagnostic = Diagnostic { kind, message, ..sample() };
         Self::new(Kind::Diagnostic(diagnostic)).on("render")
     }
 

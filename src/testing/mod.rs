@@ -26,16 +26,20 @@ mod reception;
 mod server;
 mod spec;
 mod state;
+mod stubs;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fmt, io};
 
+use serde::Serialize;
+
 pub use fault::Fault;
-pub use spec::compare_with_spec;
+pub use spec::{compare_with_spec, sample};
 use state::State;
 pub use state::{SentRequest, StoredDocument};
+use stubs::Stubs;
 
 use crate::background::Background;
 use crate::builder::ClientBuilder;
@@ -122,6 +126,47 @@ impl FakeApi {
         self
     }
 
+    /// Answers the operation with this id with `answer`, and does none of its work.
+    ///
+    /// `answer` is what the operation's method returns, such as a changed [`sample`]. For HTML, text or
+    /// a file it is a `str` or bytes, and for no body `()`. An operation's stubs are given once each, in
+    /// order, and the last from then on. A request is still checked, and still meets the faults.
+    ///
+    /// ```
+    /// use polipage::testing::{FakeApi, sample};
+    /// use polipage::types::{KeyType, Me};
+    ///
+    /// # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
+    /// let api = FakeApi::start()?;
+    /// let mut me: Me = sample();
+    /// me.auth.key_type = Some(KeyType::Service);
+    /// api.stub("get_me", &me);
+    /// assert_eq!(*api.client().get_me().await?, me);
+    /// # Ok(()) }
+    /// ```
+    ///
+    /// # Panics
+    /// If there is no such operation, or `answer` is not of a type that it answers with.
+    #[track_caller]
+    pub fn stub(&self, operation: &str, answer: &(impl Serialize + ?Sized)) -> &Self {
+        let Some(route) = spec::route(operation) else {
+            let known: Vec<_> = spec::operation_ids().collect();
+            panic!("no operation `{operation}`: there are {}", known.join(", "));
+        };
+        let json = serde_json::to_value(answer).map_err(|error| error.to_string());
+        match json.and_then(|json| route.answer_with(&json)) {
+            Ok(answer) => lock(&self.state).stubs.add(&route.id, answer),
+            Err(reason) => panic!("`{operation}` cannot answer with that: {reason}"),
+        }
+        self
+    }
+
+    /// Removes all stubs, so that the operations do their work again.
+    pub fn clear_stubs(&self) -> &Self {
+        lock(&self.state).stubs = Stubs::default();
+        self
+    }
+
     /// Answers 429, with `Retry-After`, past `requests` in any `period`. Downloads don't count.
     pub fn rate_limit(&self, requests: u32, period: Duration) -> &Self {
         let mut state = lock(&self.state);
@@ -135,6 +180,7 @@ impl FakeApi {
     /// - Only published projects and templates exist, and `getting-started/welcome` in the sandbox.
     /// - A publish must keep to the rules and the limits.
     /// - Each API key is an organization, with its own projects, documents, rate limit and quota.
+    ///   Another's document gives 403 `FORBIDDEN`.
     /// - A render may have 2 MiB and 200 pages. An API key may send 120 a minute, unless
     ///   [`rate_limit`](Self::rate_limit) says otherwise.
     /// - Links expire.

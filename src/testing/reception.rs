@@ -1,8 +1,9 @@
-//! A request's way through the fake API: the key, the rate limit, scripted faults, the spec, the handler.
+//! A request's way through the fake API: the key, the rate limit, scripted faults, the spec, and a stub or the handler.
 
 use bytes::Bytes;
 use http::request::Parts;
 use http::{HeaderName, Method, StatusCode, Uri};
+use url::form_urlencoded;
 
 use super::answer::{Answer, Refusal};
 use super::fault::{DOWNLOAD, Fault, Kind};
@@ -62,7 +63,9 @@ pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, An
     let organization = state.organization_id(secret.unwrap_or_default().as_bytes());
     let (operation, path) = (destination.operation(), uri.path().to_owned());
     let body = Bytes::copy_from_slice(body);
-    let request = SentRequest { operation, method, path, headers, body };
+    let query = form_urlencoded::parse(uri.query().unwrap_or_default().as_bytes());
+    let query = query.into_owned().collect();
+    let request = SentRequest { operation, method, path, query, headers, body };
 
     let admission = match destination.key() {
         Some(_) => admit(state, operation, api_key.as_ref().map(|_| organization.as_str())),
@@ -86,6 +89,9 @@ pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, An
     let mut answer = outcome.unwrap_or_else(|refusal| refusal.into_answer(&request_id));
     if !matches!(drawn.fault, Some(Fault { kind: Kind::Gateway, .. })) {
         answer.headers.extend(request_id.parse().ok().map(|id| (REQUEST_ID, id)));
+        if let Destination::Api(found) = &destination {
+            found.route.add_required_headers(&mut answer);
+        }
     }
     (drawn, answer)
 }
@@ -117,10 +123,13 @@ fn work(state: &mut State, destination: &Destination, incoming: Incoming<'_>) ->
         Destination::Storage(id) => return handlers::download(state, id, incoming.query),
         Destination::Nowhere => return Err(ErrorCode::NotFound.into()),
     };
-    found.check(incoming.query, &incoming.request.headers, &incoming.request.body)?;
+    let values = found.check(incoming.request, incoming.query)?;
+    if let Some(answer) = state.stubs.next(&found.route.id) {
+        return Ok(answer);
+    }
     let parameter = found.values.first().map_or("", |(_, value)| value);
     match handlers::of(&found.route.id) {
         Some(handler) => handler(state, &Incoming { parameter, ..incoming }),
-        None => Ok(found.example(incoming.query, &incoming.request.headers)),
+        None => Ok(found.route.example(&values)),
     }
 }

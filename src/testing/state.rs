@@ -11,6 +11,7 @@ use rand::rngs::SmallRng;
 
 use super::fault::{Fault, Kind};
 use super::rate_limit::Window;
+use super::stubs::Stubs;
 use crate::runtime::IDEMPOTENCY_KEY;
 use crate::runtime::crypto::Sha256;
 use crate::types::{Diagnostic, RenderRequest};
@@ -28,6 +29,8 @@ pub struct SentRequest {
     pub method: Method,
     /// The path, as encoded, without the query.
     pub path: String,
+    /// The names and values of the query, decoded, in their order.
+    pub query: Vec<(String, String)>,
     /// The headers.
     pub headers: HeaderMap,
     /// The body.
@@ -35,6 +38,12 @@ pub struct SentRequest {
 }
 
 impl SentRequest {
+    /// The first value of `name` in its [`query`](Self::query).
+    #[must_use]
+    pub fn query_value(&self, name: &str) -> Option<&str> {
+        self.query.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
+    }
+
     /// Its `Idempotency-Key`.
     #[must_use]
     pub fn idempotency_key(&self) -> Option<&str> {
@@ -91,6 +100,7 @@ pub(super) struct State {
     /// Places in `documents`.
     pub(super) by_id: HashMap<String, usize>,
     pub(super) faults: Vec<Fault>,
+    pub(super) stubs: Stubs,
     organizations: HashMap<String, Organization>,
     pub(super) is_strict: bool,
     /// So many requests in so long a period.
@@ -126,6 +136,7 @@ impl State {
             documents: Vec::new(),
             by_id: HashMap::new(),
             faults: Vec::new(),
+            stubs: Stubs::default(),
             organizations: HashMap::new(),
             is_strict: false,
             rate_limit: None,

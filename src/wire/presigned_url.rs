@@ -13,6 +13,11 @@ use serde::{Deserialize, Serialize};
 pub struct PresignedUrl(String);
 
 impl PresignedUrl {
+    #[cfg(feature = "testing")]
+    pub(crate) fn new(link: String) -> Self {
+        Self(link)
+    }
+
     /// The whole link, signature included.
     #[must_use]
     pub fn as_str(&self) -> &str {

@@ -30,6 +30,7 @@ mod secrets;
 mod service;
 mod simulation;
 mod strict;
+mod stubs;
 mod support;
 mod tenants;
 mod timing;

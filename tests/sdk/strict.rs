@@ -72,8 +72,10 @@ async fn each_key_has_its_own_documents_quota_and_rate_limit() {
     let [one, other] = ["pp_sandbox_a", "pp_sandbox_b"].map(|key| client(&api, key));
     let pdf = one.render_pdf(&welcome()).await.unwrap();
     let id = &pdf.document.document_id;
-    assert_eq!(code(other.get_document(id).await), "DOCUMENT_NOT_FOUND");
-    assert_eq!(code(other.delete_document(id).await), "DOCUMENT_NOT_FOUND");
+    assert_eq!(code(other.get_document(id).await), "FORBIDDEN");
+    assert_eq!(other.preview_document(id).await.unwrap_err().status().unwrap(), 403);
+    assert_eq!(code(other.get_document("doc_none").await), "DOCUMENT_NOT_FOUND");
+    assert_eq!(code(other.delete_document(id).await), "FORBIDDEN");
     assert!(other.verify_bytes(&pdf.bytes).await.unwrap().matches.is_empty());
 
     api.quota(1);

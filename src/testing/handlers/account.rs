@@ -12,25 +12,42 @@ use crate::project::manifest::Manifest;
 use crate::project::rules::{self, Tally};
 use crate::runtime::crypto::Sha256;
 use crate::testing::answer::{Answer, Refusal};
+use crate::testing::spec::sample;
 use crate::testing::state::State;
-use crate::types::{ErrorCode, FileEncoding, ProjectFile, PublishRequest};
+use crate::types::{
+    ApiKeyInfo, Auth, AuthMode, ErrorCode, FileEncoding, KeyType, Me, Organization, ProjectFile,
+    Publication, PublishRequest,
+};
+
+/// All API keys have the same id.
+pub(super) const KEY_ID: &str = "key_fake";
 
 pub(super) fn me(_: &mut State, incoming: &Incoming<'_>) -> Outcome {
-    let (environment, prefix) = (incoming.environment, format!("pp_{}_", incoming.environment));
-    Ok(Answer::json(&json!({
-        "auth": {
-            "mode": "api-key", "keyType": "service", "environment": environment, "role": null,
-        },
-        "user": null,
-        "key": {
-            "id": "key_fake", "name": "Fake", "prefix": prefix, "preview": "…",
-            "createdAt": time(SystemTime::UNIX_EPOCH), "lastUsedAt": null,
-        },
-        "org": {
-            "id": incoming.organization, "slug": "fake", "name": "Fake", "tier": "fake",
-            "lifecycleStatus": "active",
-        },
-    })))
+    let auth = Auth {
+        mode: AuthMode::ApiKey,
+        key_type: Some(KeyType::Service),
+        environment: Some(incoming.environment.to_owned()),
+        role: None,
+        ..sample()
+    };
+    let key = ApiKeyInfo {
+        id: KEY_ID.to_owned(),
+        name: "Fake".to_owned(),
+        prefix: format!("pp_{}_", incoming.environment),
+        preview: "…".to_owned(),
+        created_at: time(SystemTime::UNIX_EPOCH),
+        last_used_at: None,
+        ..sample()
+    };
+    let org = Organization {
+        id: incoming.organization.to_owned(),
+        slug: "fake".to_owned(),
+        name: "Fake".to_owned(),
+        tier: "fake".to_owned(),
+        lifecycle_status: "active".to_owned(),
+        ..sample()
+    };
+    Ok(Answer::json(&Me { auth, user: None, key: Some(key), org: Some(org), ..sample() }))
 }
 
 pub(super) fn publish(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
@@ -47,15 +64,16 @@ pub(super) fn publish(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     projects.insert(incoming.parameter.to_owned(), templates.collect());
 
     let hash = Sha256::of(json!(request.files).to_string());
-    Ok(Answer::json(&json!({
-        "environment": request.environment,
-        "project": incoming.parameter,
-        "publishedAt": time(SystemTime::now()),
-        "bundleHash": format!("sha256:{hash}"),
-        "logId": format!("log_{}", state.requests.len() + 1),
-        "fileCount": request.files.len(),
-        "totalBytes": total_bytes,
-    })))
+    Ok(Answer::json(&Publication {
+        environment: request.environment,
+        project: incoming.parameter.to_owned(),
+        published_at: time(SystemTime::now()),
+        bundle_hash: format!("sha256:{hash}"),
+        log_id: format!("log_{}", state.requests.len() + 1),
+        file_count: request.files.len() as u32,
+        total_bytes: total_bytes as u64,
+        ..sample()
+    }))
 }
 
 fn size(file: &ProjectFile) -> Result<usize, Refusal> {

@@ -5,13 +5,18 @@ use std::time::{SystemTime, UNIX_EPOCH};
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use http::HeaderValue;
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
+use super::account::KEY_ID;
 use super::{Incoming, Outcome, time};
 use crate::testing::answer::{Answer, Refusal};
 use crate::testing::pdf;
+use crate::testing::spec::sample;
 use crate::testing::state::{State, StoredDocument};
-use crate::types::{Blob, ErrorCode, ImageFormat, IntegrityRequest, PageFormat, ThumbnailsRequest};
+use crate::types::{
+    Document, DocumentProof, ErrorCode, ImageFormat, IntegrityMatches, IntegrityRequest,
+    PageFormat, PresignedUrl, Thumbnail, Thumbnails, ThumbnailsRequest,
+};
 
 pub(in crate::testing) const DOWNLOAD_PATH: &str = "/storage/{id}/document.pdf";
 
@@ -64,25 +69,29 @@ pub(super) fn thumbnails(state: &mut State, incoming: &Incoming<'_>) -> Outcome 
     }
     // A4 is 210 by 297 mm.
     let height = width.saturating_mul(297) / 210;
-    let data = Blob::encode(image);
-    let thumbnails = pages.into_iter().map(|page| {
-        json!({ "page": page, "width": width, "height": height, "contentType": media, "data": data })
+    let thumbnails = pages.into_iter().map(|page| Thumbnail {
+        page: page as u32,
+        width,
+        height,
+        content_type: media.to_owned(),
+        data: image.to_vec().into(),
+        ..sample()
     });
-    Ok(Answer::json(&json!({ "thumbnails": thumbnails.collect::<Value>() })))
+    Ok(Answer::json(&Thumbnails { thumbnails: thumbnails.collect(), ..sample() }))
 }
 
 pub(super) fn proof(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let proof = summary(stored(state, incoming)?);
-    let [header, payload] = [json!({ "alg": "none" }), proof.clone()]
+    let [header, payload] = [json!({ "alg": "none" }), json!(proof)]
         .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()));
-    Ok(Answer::json(&json!({ "proof": proof, "jws": format!("{header}.{payload}.") })))
+    Ok(Answer::json(&DocumentProof { proof, jws: format!("{header}.{payload}."), ..sample() }))
 }
 
 pub(super) fn verify(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let IntegrityRequest { sha256, .. } = incoming.body()?;
     let own = state.documents.iter().filter(|it| it.organization == incoming.organization);
     let matches = own.filter(|document| !document.is_deleted && document.sha256 == sha256);
-    Ok(Answer::json(&json!({ "matches": matches.map(summary).collect::<Value>() })))
+    Ok(Answer::json(&IntegrityMatches { matches: matches.map(summary).collect(), ..sample() }))
 }
 
 /// The storage knows no organization: whoever has the link gets the file.
@@ -96,10 +105,11 @@ pub(in crate::testing) fn download(state: &State, id: &str, query: &str) -> Outc
     Ok(Answer::new("application/pdf", unless_deleted(&state.documents[place])?.pdf.clone()))
 }
 
-/// Where the document is in `state.documents`. Another organization's is not found.
+/// Where the document is in `state.documents`.
 fn place(state: &State, incoming: &Incoming<'_>) -> Result<usize, ErrorCode> {
-    let is_own = |place: &usize| state.documents[*place].organization == incoming.organization;
-    state.by_id.get(incoming.parameter).copied().filter(is_own).ok_or(ErrorCode::DocumentNotFound)
+    let place = *state.by_id.get(incoming.parameter).ok_or(ErrorCode::DocumentNotFound)?;
+    let is_own = state.documents[place].organization == incoming.organization;
+    if is_own { Ok(place) } else { Err(ErrorCode::Forbidden) }
 }
 
 fn stored<'a>(state: &'a State, incoming: &Incoming<'_>) -> Result<&'a StoredDocument, ErrorCode> {
@@ -110,35 +120,38 @@ fn unless_deleted(document: &StoredDocument) -> Result<&StoredDocument, ErrorCod
     if document.is_deleted { Err(ErrorCode::DocumentGone) } else { Ok(document) }
 }
 
-pub(super) fn descriptor(state: &State, document: &StoredDocument) -> Value {
+pub(super) fn descriptor(state: &State, document: &StoredDocument) -> Document {
     let StoredDocument { document_id: id, request, .. } = document;
     let expiry = SystemTime::now() + state.link_lifetime;
     let query = format!("{}.{}", signature(state), millis(expiry));
-    json!({
-        "documentId": id,
-        "organizationId": document.organization,
-        "projectId": format!("prj_{}", request.project),
-        "projectSlug": request.project,
-        "templateId": format!("tpl_{}", request.template),
-        "templateSlug": request.template,
-        "environment": document.environment,
-        "apiKeyId": "key_fake",
-        "createdAt": time(document.created_at),
-        "pageCount": document.page_count,
-        "sizeBytes": document.pdf.len(),
-        "format": request.format.as_ref().unwrap_or(&PageFormat::A4),
-        "orientation": request.orientation,
-        "locale": request.locale,
-        "metadata": request.metadata,
-        "presignedPdfUrl": format!("{}{}?{query}", state.url, DOWNLOAD_PATH.replace("{id}", id)),
-        "expiresAt": time(expiry),
-        "sha256": document.sha256,
-    })
+    let link = format!("{}{}?{query}", state.url, DOWNLOAD_PATH.replace("{id}", id));
+    Document {
+        document_id: id.clone(),
+        organization_id: document.organization.clone(),
+        project_id: Some(format!("prj_{}", request.project)),
+        project_slug: Some(request.project.clone()),
+        template_id: Some(format!("tpl_{}", request.template)),
+        template_slug: Some(request.template.clone()),
+        environment: document.environment.clone(),
+        api_key_id: Some(KEY_ID.to_owned()),
+        created_at: time(document.created_at),
+        page_count: document.page_count as u32,
+        size_bytes: document.pdf.len() as u64,
+        format: request.format.clone().unwrap_or(PageFormat::A4),
+        orientation: request.orientation.clone(),
+        locale: request.locale.clone(),
+        metadata: request.metadata.iter().map(|(name, it)| (name.clone(), json!(it))).collect(),
+        presigned_pdf_url: PresignedUrl::new(link),
+        expires_at: time(expiry),
+        sha256: Some(document.sha256.clone()),
+        ..sample()
+    }
 }
 
 /// The spec leaves the fields of a proof and of a match open. These are made up.
-fn summary(document: &StoredDocument) -> Value {
-    json!({ "documentId": document.document_id, "sha256": document.sha256 })
+fn summary(document: &StoredDocument) -> Map<String, Value> {
+    let fields = [("documentId", &document.document_id), ("sha256", &document.sha256)];
+    fields.into_iter().map(|(name, value)| (name.to_owned(), json!(value))).collect()
 }
 
 fn signature(state: &State) -> String {

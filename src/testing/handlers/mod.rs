@@ -1,6 +1,7 @@
 //! What the operations of the fake API do. One that has no handler answers with the spec's example.
 //!
-//! A handler gets only requests that the spec accepts.
+//! A handler gets only requests that the spec accepts. It builds the generated types, so the spec
+//! alone says what a field is called on the wire. `..sample()` fills in those that the spec gains.
 
 mod account;
 mod documents;
@@ -8,7 +9,7 @@ mod render;
 
 use std::time::SystemTime;
 
-use chrono::{DateTime, SecondsFormat, Utc};
+use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use serde::de::DeserializeOwned;
 
 use super::answer::{Answer, Refusal};
@@ -54,6 +55,8 @@ pub(super) fn of(operation: &str) -> Option<Handler> {
     })
 }
 
-fn time(time: SystemTime) -> String {
-    DateTime::<Utc>::from(time).to_rfc3339_opts(SecondsFormat::Millis, true)
+/// The API's times always have milliseconds, and chrono writes none for a whole second.
+fn time(time: SystemTime) -> DateTime<Utc> {
+    let time = DateTime::<Utc>::from(time).trunc_subsecs(3);
+    time + TimeDelta::milliseconds((time.timestamp_subsec_millis() == 0).into())
 }

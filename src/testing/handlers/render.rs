@@ -11,7 +11,7 @@ use crate::runtime::crypto::Sha256;
 use crate::testing::answer::{Answer, Refusal};
 use crate::testing::pdf;
 use crate::testing::state::{State, StoredDocument};
-use crate::types::{ErrorCode, RenderRequest};
+use crate::types::{Document, ErrorCode, RenderRequest};
 
 /// The API's limits, as of its version 0.10.
 const MAX_BODY_BYTES: usize = 2 << 20;
@@ -53,8 +53,12 @@ pub(super) fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
         created_at: SystemTime::now(),
         page_count,
     };
-    let mut answer = descriptor(state, &document);
-    answer["diagnostics"] = json!(incoming.diagnostics);
+    let diagnostics = incoming.diagnostics.to_vec();
+    let mut answer = json!(Document { diagnostics, ..descriptor(state, &document) });
+    if incoming.diagnostics.is_empty() {
+        // The type leaves an empty list out, and the API does not.
+        answer["diagnostics"] = json!([]);
+    }
     state.organization(incoming.organization).renders += 1;
     state.by_id.insert(document.document_id.clone(), state.documents.len());
     state.documents.push(document);

@@ -20,10 +20,27 @@ fn with_all_constructs() -> Value {
     patched(spec, code, &json!({ "neverRetried": true }))
 }
 
+/// With limits, and with a document whose `pageCount` is now `pages` and that has a new field.
+fn for_the_fake(spec: Value) -> Value {
+    let limits = serde_norway::from_str(include_str!("programs/limits.yaml")).unwrap();
+    let mut spec = patched(spec, "", &limits);
+    let document = &mut spec["components"]["schemas"]["Document"];
+    let fields = document["properties"].as_object_mut().unwrap();
+    let mut pages = fields.remove("pageCount").unwrap();
+    pages["x-rust-name"] = json!("page_count");
+    fields
+        .extend([("pages".to_owned(), pages), ("region".to_owned(), json!({ "type": "string" }))]);
+    let required = document["required"].as_array_mut().unwrap();
+    required.retain(|name| name != "pageCount");
+    required.extend([json!("pages"), json!("region")]);
+    spec
+}
+
 #[test]
 fn each_construct_is_sent_and_read_as_the_spec_says() {
     let project = Project::copy("constructs");
-    project.regenerate(&with_all_constructs());
+    project.regenerate(&for_the_fake(with_all_constructs()));
+    project.write("user/src/fake.rs", include_str!("programs/fake.rs"));
     project.write("user/src/details.rs", include_str!("programs/details.rs"));
     project.write("user/src/server.rs", include_str!("programs/server.rs"));
     let more = r#"

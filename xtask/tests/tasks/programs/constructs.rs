@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod details;
+mod fake;
 mod server;
 
 use futures_util::{StreamExt, TryStreamExt};

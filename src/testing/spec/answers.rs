@@ -1,0 +1,161 @@
+//! Answers that follow from the spec, and holding an answer against it.
+
+use std::any::type_name;
+
+use http::header::CONTENT_TYPE;
+use http::{HeaderName, StatusCode};
+use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{Route, SPEC, route};
+use crate::response::Response;
+use crate::testing::answer::Answer;
+
+#[derive(Deserialize)]
+pub(super) struct Example {
+    status: u16,
+    media: Option<String>,
+    body: String,
+    /// The schema of the body, if that is JSON.
+    rules: Option<Value>,
+    later: Option<LaterPage>,
+}
+
+/// What a list answers when its parameter asks for another page than the first.
+#[derive(Deserialize)]
+struct LaterPage {
+    parameter: String,
+    first: i64,
+    body: String,
+}
+
+/// A value of one of the [types](crate::types) that the API answers with, to change and give to
+/// [`FakeApi::stub`](crate::testing::FakeApi::stub).
+///
+/// Its required fields hold placeholders, and its optional ones are empty.
+///
+/// # Panics
+/// If `T` is not a struct or an enum that an answer can hold.
+#[must_use]
+#[track_caller]
+pub fn sample<T: DeserializeOwned>() -> T {
+    let name = type_name::<T>().rsplit("::").next().unwrap_or_default();
+    let Some(json) = SPEC.samples.get(name) else {
+        panic!("no answer of the API has a `{}`", type_name::<T>());
+    };
+    T::deserialize(json).unwrap_or_else(|error| panic!("the sample is no `{name}`: {error}"))
+}
+
+impl Example {
+    fn with_body(&self, body: impl Into<bytes::Bytes>) -> Answer {
+        let media = self.media.iter().filter_map(|it| Some((CONTENT_TYPE, it.parse().ok()?)));
+        let status = StatusCode::from_u16(self.status).unwrap_or_default();
+        Answer { status, headers: media.collect(), body: body.into() }
+    }
+
+    fn validator(rules: &Value) -> Result<Validator, String> {
+        let rules = json!({ "$defs": SPEC.answer_types, "allOf": [rules] });
+        let validator = jsonschema::options().should_validate_formats(true).build(&rules);
+        validator.map_err(|error| format!("the spec's rules are not valid: {error}"))
+    }
+
+    /// This answer with `value` as its body, or why that cannot be.
+    fn with_value(&self, value: &Value) -> Result<Answer, String> {
+        let Some(rules) = &self.rules else {
+            return match (&self.media, value) {
+                (None, Value::Null) => Ok(self.with_body("")),
+                (None, _) => Err("it has no body, so give `()`".to_owned()),
+                (Some(_), Value::String(text)) => Ok(self.with_body(text.clone())),
+                (Some(media), _) => Vec::<u8>::deserialize(value)
+                    .map(|bytes| self.with_body(bytes))
+                    .map_err(|_| format!("it is {media}, so give text or bytes")),
+            };
+        };
+        let validator = Self::validator(rules)?;
+        // A value that is out of range, or that a newer API might send, is a test's to choose.
+        let mut misfits = validator.iter_errors(value).filter(|error| {
+            match error.kind() {
+                ValidationErrorKind::Required { .. } | ValidationErrorKind::Type { .. } => true,
+                // A new variant of a union is an object. All else may be another status's body.
+                ValidationErrorKind::AnyOf { .. } => !error.instance().is_object(),
+                _ => false,
+            }
+        });
+        match misfits.next() {
+            Some(it) => Err(format!("body{}: {}", it.instance_path(), it.masked())),
+            None => Ok(self.with_body(value.to_string())),
+        }
+    }
+}
+
+impl Route {
+    /// The first success, with the spec's example. `request` is as [`Found::check`](super::Found::check) gives it.
+    pub(in crate::testing) fn example(&self, request: &Value) -> Answer {
+        let example = &self.answers[0];
+        let later = example.later.as_ref().filter(|later| {
+            let field = self.fields.iter().find(|field| field.name == later.parameter);
+            let asked = field.and_then(|field| request[&field.place].get(&field.name));
+            asked.is_some_and(|asked| *asked != later.first)
+        });
+        example.with_body(later.map_or(&example.body, |later| &later.body).clone())
+    }
+
+    /// The first success whose body `value` can be, or why it is none's.
+    pub(in crate::testing) fn answer_with(&self, value: &Value) -> Result<Answer, String> {
+        let mut reasons = Vec::new();
+        for example in &self.answers {
+            match example.with_value(value) {
+                Ok(answer) => return Ok(answer),
+                Err(reason) => reasons.push(format!("status {}: {reason}", example.status)),
+            }
+        }
+        Err(reasons.join("; "))
+    }
+
+    /// Adds those that the spec requires with its status, and that it lacks.
+    pub(in crate::testing) fn add_required_headers(&self, answer: &mut Answer) {
+        let status = answer.status.as_str();
+        let range = format!("{}XX", &status[..1]);
+        let declared = [status, &range, "default"].into_iter().find_map(|wanted| {
+            self.required_headers.iter().find(|(status, _)| status.eq_ignore_ascii_case(wanted))
+        });
+        for (name, value) in declared.into_iter().flat_map(|(_, headers)| headers) {
+            if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), value.parse()) {
+                answer.headers.entry(name).or_insert(value);
+            }
+        }
+    }
+}
+
+/// How a successful answer differs from what the spec says of the operation with this id.
+///
+/// Each line names a place and a rule. None quotes a value, so none can hold a secret.
+#[must_use]
+pub fn compare_with_spec<T>(operation: &str, answer: &Response<T>) -> Vec<String> {
+    let Some(route) = route(operation) else {
+        return vec![format!("the spec has no operation `{operation}`")];
+    };
+    let (Example { status, media, rules, .. }, mut differences) = (&route.answers[0], Vec::new());
+    if answer.status() != *status {
+        differences.push(format!("the status is {}, not {status}", answer.status().as_u16()));
+    }
+    let own_media = answer.headers().get(CONTENT_TYPE).and_then(|media| media.to_str().ok());
+    if let Some(media) = media.as_ref().filter(|it| !own_media.unwrap_or_default().starts_with(*it))
+    {
+        differences.push(format!("the body is not {media}"));
+    }
+    let Some(rules) = rules else { return differences };
+    match (Example::validator(rules), serde_json::from_slice(answer.raw_body())) {
+        (Ok(validator), Ok(body)) => differences.extend(
+            validator
+                .iter_errors(&body)
+                .map(|it| format!("body{}: {}", it.instance_path(), it.masked())),
+        ),
+        (Ok(_), Err(_)) => differences.push("the body is not JSON".to_owned()),
+        (Err(error), _) => differences.push(error),
+    }
+    differences
+}

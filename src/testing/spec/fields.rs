@@ -1,0 +1,145 @@
+//! Reads a parameter or a form's field back from its text, in OpenAPI's styles.
+
+use std::collections::BTreeMap;
+
+use percent_encoding::percent_decode_str;
+use serde::Deserialize;
+use serde_json::{Map, Value};
+
+#[derive(Deserialize)]
+pub(super) struct Field {
+    pub(super) name: String,
+    /// `path`, `query`, `header`, `cookie` or `form`.
+    pub(super) place: String,
+    pub(super) is_required: bool,
+    pub(super) rules: Value,
+    style: String,
+    explode: bool,
+    shape: Shape,
+}
+
+/// What the text of a value stands for.
+#[derive(Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum Shape {
+    Text,
+    /// A number, a boolean, or a whole value that is written as JSON.
+    Json,
+    File,
+    List(Box<Shape>),
+    Object(BTreeMap<String, Shape>),
+}
+
+/// A name and its value, as a request has them.
+pub(super) struct Pair {
+    name: String,
+    value: Vec<u8>,
+    /// The value, split at the commas that separate. An encoded comma does not.
+    between_commas: Vec<String>,
+}
+
+impl Pair {
+    /// Of a path, a header or a multipart form, where nothing is encoded.
+    pub(super) fn plain(name: &str, value: &[u8]) -> Self {
+        let text = String::from_utf8_lossy(value);
+        let between_commas = text.split(',').map(|item| item.trim().to_owned()).collect();
+        Self { name: name.to_owned(), value: value.to_vec(), between_commas }
+    }
+
+    /// From `name=value`, percent-encoded.
+    pub(super) fn encoded(pair: &str) -> Self {
+        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
+        let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
+        let between_commas = value.split(',').map(decode).collect();
+        Self { name: decode(name), value: decode(value).into(), between_commas }
+    }
+}
+
+impl Field {
+    /// Its value among the `pairs` of its place, if it is there.
+    pub(super) fn read(&self, pairs: &[Pair]) -> Option<Value> {
+        let is_spread = self.explode && self.style != "simple";
+        match &self.shape {
+            _ if self.style == "deepObject" => self.shape.bracketed(&self.name, pairs),
+            Shape::Object(members) if is_spread => {
+                object(members, |name, member| member.repeated(name, pairs))
+            }
+            Shape::Object(members) => {
+                let mut elements = self.elements(pairs)?;
+                if self.explode {
+                    let halves = elements.iter().flat_map(|element| element.splitn(2, '='));
+                    elements = halves.map(str::to_owned).collect();
+                }
+                object(members, |name, member| {
+                    let entry = elements.chunks_exact(2).find(|entry| entry[0] == name)?;
+                    Some(member.value(entry[1].as_bytes()))
+                })
+            }
+            Shape::List(item) if !is_spread => {
+                Some(self.elements(pairs)?.iter().map(|text| item.value(text.as_bytes())).collect())
+            }
+            shape => shape.repeated(&self.name, pairs),
+        }
+    }
+
+    /// Of a list or an object that is written as one value.
+    fn elements(&self, pairs: &[Pair]) -> Option<Vec<String>> {
+        let pair = pairs.iter().find(|pair| pair.name == self.name)?;
+        let text = String::from_utf8_lossy(&pair.value);
+        Some(match self.style.as_str() {
+            _ if text.is_empty() => Vec::new(),
+            "spaceDelimited" => text.split(' ').map(str::to_owned).collect(),
+            "pipeDelimited" => text.split('|').map(str::to_owned).collect(),
+            _ => pair.between_commas.clone(),
+        })
+    }
+}
+
+impl Shape {
+    /// Text that is not the JSON that it should be stays text, and so breaks the rule of its type.
+    fn value(&self, bytes: &[u8]) -> Value {
+        let text = || Value::from(String::from_utf8_lossy(bytes));
+        match self {
+            Self::Text => text(),
+            // Its limits count bytes, and the validator counts characters.
+            Self::File => "x".repeat(bytes.len()).into(),
+            _ => serde_json::from_slice(bytes).unwrap_or_else(|_| text()),
+        }
+    }
+
+    /// `name=1`, or for a list `name=1&name=2`.
+    fn repeated(&self, name: &str, pairs: &[Pair]) -> Option<Value> {
+        let mut own = pairs.iter().filter(|pair| pair.name == name);
+        match self {
+            Self::List(item) => list(own.map(|pair| item.value(&pair.value))),
+            _ => Some(self.value(&own.next()?.value)),
+        }
+    }
+
+    /// `name[size][0]=1`, at any depth.
+    fn bracketed(&self, name: &str, pairs: &[Pair]) -> Option<Value> {
+        match self {
+            Self::Object(members) => {
+                object(members, |key, member| member.bracketed(&format!("{name}[{key}]"), pairs))
+            }
+            Self::List(item) => list(
+                (0_usize..).map_while(|index| item.bracketed(&format!("{name}[{index}]"), pairs)),
+            ),
+            _ => self.repeated(name, pairs),
+        }
+    }
+}
+
+fn list(items: impl Iterator<Item = Value>) -> Option<Value> {
+    let items: Vec<_> = items.collect();
+    (!items.is_empty()).then(|| items.into())
+}
+
+fn object(
+    members: &BTreeMap<String, Shape>,
+    read: impl Fn(&str, &Shape) -> Option<Value>,
+) -> Option<Value> {
+    let found = members.iter().filter_map(|(name, shape)| Some((name.clone(), read(name, shape)?)));
+    let found: Map<_, _> = found.collect();
+    (!found.is_empty()).then(|| found.into())
+}

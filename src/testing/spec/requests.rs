@@ -1,0 +1,129 @@
+//! Holds a request against the spec.
+
+use std::convert::Infallible;
+use std::sync::LazyLock;
+
+use futures_util::{FutureExt, stream};
+use http::header::{CONTENT_TYPE, COOKIE};
+use jsonschema::Validator;
+use jsonschema::error::ValidationErrorKind;
+use serde::de::IgnoredAny;
+use serde_json::{Value, json};
+
+use super::fields::Pair;
+use super::{Found, Route, SPEC};
+use crate::testing::answer::Refusal;
+use crate::testing::state::SentRequest;
+
+const PLACES: [&str; 5] = ["path", "query", "header", "cookie", "form"];
+
+/// One for each route, in the same order.
+static VALIDATORS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
+    let compile = |route: &Route| jsonschema::validator_for(&route.rules());
+    SPEC.routes.iter().map(compile).collect::<Result<_, _>>().expect("the spec's rules are valid")
+});
+
+impl Route {
+    /// The schema of a whole request: each field by its place and its name, and the JSON `body`.
+    fn rules(&self) -> Value {
+        let mut properties = json!({ "body": self.body.as_ref().unwrap_or(&Value::Bool(true)) });
+        for place in PLACES {
+            let fields = || self.fields.iter().filter(|field| field.place == place);
+            let rules: Value = fields().map(|it| (it.name.as_str(), it.rules.clone())).collect();
+            let required: Vec<_> =
+                fields().filter(|it| it.is_required).map(|it| &it.name).collect();
+            properties[place] = json!({ "properties": rules, "required": required });
+        }
+        json!({ "$defs": SPEC.request_types, "properties": properties })
+    }
+}
+
+impl Found {
+    /// Gives the request as values, in the form of [`Route::rules`]. `query` is still encoded.
+    pub(in crate::testing) fn check(
+        &self,
+        request: &SentRequest,
+        query: &str,
+    ) -> Result<Value, Refusal> {
+        let values = self.read(request, query)?;
+        let mut issues = Vec::new();
+        for error in VALIDATORS[self.index].iter_errors(&values) {
+            let path = error.instance_path().to_string();
+            let innermost = path.rsplit('/').find(|name| name.parse::<usize>().is_err());
+            let fields = match error.kind() {
+                ValidationErrorKind::AdditionalProperties { unexpected } => unexpected.clone(),
+                ValidationErrorKind::Required { property } => {
+                    vec![property.as_str().unwrap_or_default().to_owned()]
+                }
+                _ => vec![innermost.unwrap_or_default().to_owned()],
+            };
+            issues.extend(fields.into_iter().map(|field| (field, error.masked().to_string())));
+        }
+        if issues.is_empty() { Ok(values) } else { Err(Refusal::with_issues(issues)) }
+    }
+
+    fn read(&self, request: &SentRequest, query: &str) -> Result<Value, Refusal> {
+        let has_body = self.route.is_body_required || !request.body.is_empty();
+        let mut values = json!({});
+        for place in PLACES {
+            let fields = Vec::from_iter(self.route.fields.iter().filter(|it| it.place == place));
+            if fields.is_empty() || (place == "form" && !has_body) {
+                continue;
+            }
+            let pairs = self.pairs(place, request, query)?;
+            let found = fields.iter().filter_map(|it| Some((it.name.as_str(), it.read(&pairs)?)));
+            values[place] = found.collect();
+        }
+        if self.route.body.is_some() && has_body {
+            serde_json::from_slice::<IgnoredAny>(&request.body)
+                .map_err(|error| Refusal::invalid("body", &error.to_string()))?;
+            // Valid JSON can be too deep, or its numbers too large, for a `Value`. That passes unchecked.
+            if let Ok(body) = serde_json::from_slice(&request.body) {
+                values["body"] = body;
+            }
+        }
+        Ok(values)
+    }
+
+    fn pairs(&self, place: &str, request: &SentRequest, query: &str) -> Result<Vec<Pair>, Refusal> {
+        let url_encoded =
+            |text: &str| text.replace('+', " ").split('&').map(Pair::encoded).collect();
+        Ok(match place {
+            "path" => {
+                self.values.iter().map(|(name, it)| Pair::plain(name, it.as_bytes())).collect()
+            }
+            "query" => url_encoded(query),
+            "header" => {
+                // By the spec's spelling of their names.
+                let names = self.route.fields.iter().map(|field| field.name.as_str());
+                let pair = |name| Some(Pair::plain(name, request.headers.get(name)?.as_bytes()));
+                names.filter_map(pair).collect()
+            }
+            "cookie" => {
+                let lines =
+                    request.headers.get_all(COOKIE).iter().filter_map(|it| it.to_str().ok());
+                lines.flat_map(|line| line.split(';')).map(str::trim).map(Pair::encoded).collect()
+            }
+            _ if self.route.is_multipart => {
+                parts(request).map_err(|error| Refusal::invalid("body", &error.to_string()))?
+            }
+            _ => url_encoded(&String::from_utf8_lossy(&request.body)),
+        })
+    }
+}
+
+fn parts(request: &SentRequest) -> multer::Result<Vec<Pair>> {
+    let media = request.headers.get(CONTENT_TYPE).and_then(|media| media.to_str().ok());
+    let boundary = multer::parse_boundary(media.unwrap_or_default())?;
+    let body = stream::iter([Ok::<_, Infallible>(request.body.clone())]);
+    let read = async {
+        let (mut form, mut pairs) = (multer::Multipart::new(body, boundary), Vec::new());
+        while let Some(part) = form.next_field().await? {
+            let name = part.name().unwrap_or_default().to_owned();
+            pairs.push(Pair::plain(&name, &part.bytes().await?));
+        }
+        Ok(pairs)
+    };
+    // The whole body is there, so the reader has nothing to wait for.
+    read.now_or_never().unwrap_or(Err(multer::Error::IncompleteStream))
+}
