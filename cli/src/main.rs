@@ -9,6 +9,7 @@ mod commands;
 mod connect;
 mod output;
 mod paid;
+mod preview;
 mod record;
 mod rows;
 mod signals;

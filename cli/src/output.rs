@@ -168,10 +168,15 @@ impl Consent {
             return Ok(());
         }
         ensure!(io::stdin().is_terminal(), "this would {deed}: to go ahead, add --yes");
-        say!("This will {deed}. Go ahead? [y/N]");
-        let mut answer = String::new();
-        io::stdin().read_line(&mut answer)?;
-        ensure!(["y", "yes"].contains(&&*answer.trim().to_lowercase()), "nothing was deleted");
+        ensure!(is_agreed_to(deed)?, "nothing was deleted");
         Ok(())
     }
+}
+
+/// Asks on the terminal.
+pub(crate) fn is_agreed_to(deed: &str) -> Result<bool> {
+    say!("This will {deed}. Go ahead? [y/N]");
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
 }

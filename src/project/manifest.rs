@@ -3,9 +3,10 @@
 //! Its `cloud.apiUrl` is never read: a cloned repository must not be able to redirect an API key.
 
 use serde::Deserialize;
+use serde_json::Value;
 
 use super::rules::{MANIFEST, is_slug};
-use crate::types::ProjectFile;
+use crate::types::{Orientation, PageFormat, ProjectFile};
 
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Manifest {
@@ -24,12 +25,18 @@ pub(super) struct About {
 pub(super) struct Cloud {
     pub(super) project_slug: Option<String>,
     pub(super) org_id: Option<String>,
+    org_slug: Option<Value>,
+    project_id: Option<Value>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
 struct Template {
     name: String,
     template: Option<String>,
+    // Only the warnings read these, so no value of them stops a publish.
+    mock: Option<Value>,
+    format: Option<Value>,
+    orientation: Option<Value>,
 }
 
 impl Manifest {
@@ -40,7 +47,7 @@ impl Manifest {
         let file = find(MANIFEST).ok_or(format!("the project has no {MANIFEST}"))?;
         let manifest: Self = serde_json::from_str(&file.content)
             .map_err(|error| format!("{MANIFEST} is not valid: {error}"))?;
-        for Template { name, template } in manifest.templates.iter().flatten() {
+        for Template { name, template, .. } in manifest.templates.iter().flatten() {
             if !is_slug(name) {
                 let cure = "name it in lower-case letters, digits and hyphens";
                 return Err(format!("{MANIFEST} lists the template {name:?}: {cure}"));
@@ -57,4 +64,48 @@ impl Manifest {
         }
         Ok(manifest)
     }
+
+    /// What the vendor's command line would refuse. What the server does with it is not known.
+    pub(super) fn warnings(&self) -> Vec<String> {
+        let mut faults = Vec::new();
+        if let Some(Cloud { org_slug, project_id, .. }) = &self.cloud {
+            for (name, value) in [("orgSlug", org_slug), ("projectId", project_id)] {
+                if !is_text(value.as_ref()) {
+                    faults.push(format!("`cloud` has no `{name}`"));
+                }
+            }
+        }
+        for template in self.templates.iter().flatten() {
+            let name = &template.name;
+            faults.extend(template.faults().iter().map(|it| format!("the template {name:?} {it}")));
+        }
+        let warning = |fault| format!("the vendor's command line would refuse {MANIFEST}: {fault}");
+        faults.into_iter().map(warning).collect()
+    }
+}
+
+impl Template {
+    fn faults(&self) -> Vec<String> {
+        let mut faults = Vec::new();
+        if self.template.is_none() {
+            faults.push("has no `template`".to_owned());
+        }
+        if !is_text(self.mock.as_ref()) {
+            faults.push("has no `mock`".to_owned());
+        }
+        for (field, value, known) in [
+            ("format", &self.format, PageFormat::KNOWN),
+            ("orientation", &self.orientation, Orientation::KNOWN),
+        ] {
+            if let Some(value) = value.as_ref().filter(|value| !known.iter().any(|it| value == it))
+            {
+                faults.push(format!("has the `{field}` {value}, not one of {}", known.join(", ")));
+            }
+        }
+        faults
+    }
+}
+
+fn is_text(value: Option<&Value>) -> bool {
+    value.is_some_and(Value::is_string)
 }

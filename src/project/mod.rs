@@ -103,14 +103,26 @@ impl Project {
         &self.skipped
     }
 
-    /// The environment that this API key publishes to, if it may publish this project.
-    fn environment_for(&self, me: Me) -> Result<String, Error> {
+    /// What the vendor's command line would refuse in the manifest. None of it stops a publish here.
+    #[must_use]
+    pub fn warnings(&self) -> Vec<String> {
+        self.manifest.warnings()
+    }
+
+    /// What [`Client::publish_folder`] sends for the API key that `me` describes.
+    ///
+    /// Its `environment` says what would be replaced. To confirm that first, call this and then
+    /// [`Client::publish_project`].
+    ///
+    /// # Errors
+    /// `invalid_options` if the API key may not publish this project.
+    pub fn request_for(&self, me: &Me) -> Result<PublishRequest, Error> {
         if me.auth.key_type != Some(KeyType::Service) {
             return Err(Error::invalid(
                 "only a service key may publish, and this API key is not one",
             ));
         }
-        let own = me.org.map(|org| org.id).unwrap_or_default();
+        let own = me.org.as_ref().map_or("", |org| &org.id);
         let wanted = self.manifest.cloud.as_ref().and_then(|cloud| cloud.org_id.as_ref());
         if let Some(wanted) = wanted.filter(|wanted| **wanted != own) {
             let problem =
@@ -119,7 +131,10 @@ impl Project {
                 Error::invalid(problem).hint("use an API key of the project's organization")
             );
         }
-        me.auth.environment.ok_or_else(|| Error::invalid("the API key is tied to no environment"))
+        let Some(environment) = me.auth.environment.clone() else {
+            return Err(Error::invalid("the API key is tied to no environment"));
+        };
+        Ok(PublishRequest { environment, ..self.request.clone() })
     }
 }
 
@@ -142,9 +157,8 @@ impl Client {
             let slug = project.slug().ok_or_else(|| {
                 Error::invalid("the project has no slug: set `cloud.projectSlug` in its manifest")
             })?;
-            let me = self.get_me().within(&scope).await?.into_inner();
-            let mut request = project.request.clone();
-            request.environment = project.environment_for(me)?;
+            let me = self.get_me().within(&scope).await?;
+            let request = project.request_for(&me)?;
             self.publish_project(slug, &request).within(&scope).await
         })
     }

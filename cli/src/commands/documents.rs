@@ -10,10 +10,10 @@ use polipage::Client;
 use polipage::types::{ImageFormat, ThumbnailOptions, ThumbnailsRequest};
 use serde_json::json;
 
-use crate::connect;
 use crate::output::{self, Consent, Output, Stdout, say, table};
 use crate::record::{names, timestamp};
 use crate::values::one_of;
+use crate::{connect, preview};
 
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  polipage documents get doc_5k2m")]
@@ -41,7 +41,7 @@ pub(crate) enum Command {
     Preview {
         #[command(flatten)]
         document: Id,
-        /// The file to write [default: standard output]
+        /// The file to write. It gets a policy that loads nothing remote [default: standard output]
         #[arg(long, short, value_name = "FILE")]
         out: Option<PathBuf>,
     },
@@ -144,7 +144,7 @@ async fn preview(client: &Client, id: &str, out: Option<PathBuf>, output: Output
     let html = client.preview_document(id).await?;
     match out {
         Some(file) => {
-            write(&file, html.as_str().as_bytes())?;
+            write(&file, preview::as_file(html.as_str()).as_bytes())?;
             let file = file.to_string_lossy();
             output.data(&json!({ "file": file, "page_count": html.page_count() }), &file);
         }

@@ -1,16 +1,18 @@
 //! `polipage publish`.
 
+use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use polipage::project::Project;
 use serde_json::json;
 
 use crate::connect;
-use crate::output::{Output, say, table};
+use crate::output::{Output, is_agreed_to, say, table};
+use crate::record::SANDBOX;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  polipage publish billing --dry-run")]
+#[command(after_help = "Example:\n  polipage publish billing --env sandbox")]
 pub(crate) struct Args {
     /// The folder that holds poli-page.json
     #[arg(value_name = "DIR")]
@@ -18,6 +20,12 @@ pub(crate) struct Args {
     /// The project's slug [default: the manifest's cloud.projectSlug]
     #[arg(long)]
     project: Option<String>,
+    /// The environment to publish to. An API key of another is refused [default: the API key's]
+    #[arg(long, value_name = "NAME")]
+    env: Option<String>,
+    /// Don't ask first. It asks only on a terminal, and never for the sandbox
+    #[arg(long, short)]
+    yes: bool,
     /// A note for the publish log
     #[arg(long, short)]
     message: Option<String>,
@@ -35,20 +43,40 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
         project = project.with_message(message)?;
     }
     project.skipped().iter().for_each(|path| say!("Left out: {path:?}"));
+    let warnings = project.warnings();
+    warnings.iter().for_each(|warning| say!("warning: {warning}."));
     if args.dry_run {
         let (bytes, skipped) = (project.total_bytes(), project.skipped());
         let files: Vec<_> = project.files().iter().map(|file| file.path.as_str()).collect();
-        let data = json!({ "project": project.slug(), "files": files, "skipped": skipped, "total_bytes": bytes });
+        let data = json!({ "project": project.slug(), "files": files, "skipped": skipped, "total_bytes": bytes, "warnings": warnings });
         output.data(&data, files.join("\n"));
         say!("{} files of {bytes} bytes are within the limits. Nothing was sent.", files.len());
         return Ok(true);
     }
 
-    ensure!(
-        project.slug().is_some(),
-        "the manifest has no `cloud.projectSlug`: add it, or pass --project SLUG"
+    let slug = project.slug();
+    let slug =
+        slug.context("the manifest has no `cloud.projectSlug`: add it, or pass --project SLUG")?;
+    let client = connect::client()?;
+    let request = project.request_for(&client.get_me().await?.into_inner())?;
+    let environment = &request.environment;
+    if let Some(wanted) = &args.env {
+        ensure!(
+            wanted == environment,
+            "--env is `{wanted}`, and the API key is for `{environment}`: set POLI_PAGE_API_KEY to a key of that environment"
+        );
+    }
+    say!(
+        "Publishing the project `{slug}` to the environment `{environment}`, at {}.",
+        client.base_url()
     );
-    let receipt = connect::client()?.publish_folder(&project).await?.into_inner();
+    if environment != SANDBOX && !args.yes && io::stdin().is_terminal() {
+        let deed =
+            format!("replace all the templates of `{slug}` in `{environment}`, with no way back");
+        ensure!(is_agreed_to(&deed)?, "nothing was published");
+    }
+
+    let receipt = client.publish_project(slug, &request).await?.into_inner();
     let text = table(&[
         ("Project", receipt.project.clone()),
         ("Environment", receipt.environment.clone()),

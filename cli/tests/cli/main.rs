@@ -23,6 +23,7 @@ mod lookups;
 mod manual;
 mod months;
 #[cfg(unix)]
+mod publishing;
 mod reconciling;
 mod record;
 mod releases;
