@@ -15,7 +15,9 @@ use crate::error::Error;
 /// A cut or a wrong hash shows only at the end, as the last item: the PDF is good only if the stream
 /// ends without an error.
 #[must_use = "streams do nothing unless polled"]
-pub struct PdfStream {
+pub struct PdfStream(Parts);
+
+struct Parts {
     chunks: BoxStream<'static, Result<Bytes, Error>>,
     document_id: String,
     length: Option<u64>,
@@ -27,19 +29,19 @@ impl PdfStream {
         let chunks = stream::try_unfold(fetch, |mut fetch| async move {
             Ok(fetch.next().await?.map(|chunk| (chunk, fetch)))
         });
-        Self { chunks: chunks.fuse().boxed(), document_id, length }
+        Self(Parts { chunks: chunks.fuse().boxed(), document_id, length })
     }
 
     /// The document that this is the PDF of.
     #[must_use]
     pub fn document_id(&self) -> &str {
-        &self.document_id
+        &self.0.document_id
     }
 
     /// The length of the whole PDF, if its storage said.
     #[must_use]
     pub fn content_length(&self) -> Option<u64> {
-        self.length
+        self.0.length
     }
 
     /// The next chunk, or `None` at the end. It saves importing a `Stream` extension trait.
@@ -47,7 +49,7 @@ impl PdfStream {
     /// # Errors
     /// `DOWNLOAD_FAILED` or `aborted`, after which the stream has ended.
     pub async fn chunk(&mut self) -> Result<Option<Bytes>, Error> {
-        self.chunks.next().await.transpose()
+        self.0.chunks.next().await.transpose()
     }
 }
 
@@ -55,7 +57,7 @@ impl Stream for PdfStream {
     type Item = Result<Bytes, Error>;
 
     fn poll_next(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<Option<Self::Item>> {
-        self.chunks.poll_next_unpin(context)
+        self.0.chunks.poll_next_unpin(context)
     }
 }
 

@@ -1,7 +1,7 @@
 //! A publish says where it goes, and a saved preview loads nothing remote.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
+#[cfg(unix)]
+use std::{fs::File, io::Write};
 
 use crate::support::{Desk, Ended};
 
@@ -29,31 +29,34 @@ fn key_of_another_environment_is_refused_and_a_script_is_not_asked() {
     assert_eq!(published(&desk), 2);
 }
 
-/// `script` gives the command a terminal.
+/// A terminal's two ends: its keyboard, and what a command has as its input.
+#[cfg(unix)]
+fn terminal() -> (File, File) {
+    use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+    let keyboard = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    grantpt(&keyboard).and_then(|()| unlockpt(&keyboard)).unwrap();
+    let name = ptsname(&keyboard, Vec::new()).unwrap();
+    let flags = rustix::fs::OFlags::RDONLY | rustix::fs::OFlags::NOCTTY;
+    let input = rustix::fs::open(name, flags, rustix::fs::Mode::empty()).unwrap();
+    (keyboard.into(), input.into())
+}
+
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg(unix)]
 fn terminal_is_asked_first_outside_the_sandbox() {
     for (key, flags, typed, is_asked, is_published) in [
         (LIVE_KEY, "", "\n", true, false),
         (LIVE_KEY, "--env live", "no\n", true, false),
         (LIVE_KEY, "", "y\n", true, true),
-        (LIVE_KEY, "--yes", "", false, true),
-        ("pp_sandbox_1", "", "", false, true),
+        (LIVE_KEY, "--yes", "no\n", false, true),
+        ("pp_sandbox_1", "", "no\n", false, true),
     ] {
-        let desk = Desk::with_month_end();
-        let mut terminal = Command::new("script")
-            .args(["-qec", &format!("\"$POLIPAGE\" publish billing {flags}"), "/dev/null"])
-            .env("POLIPAGE", env!("CARGO_BIN_EXE_polipage"))
-            .envs([("POLI_PAGE_API_KEY", key), ("POLI_PAGE_BASE_URL", desk.api.url())])
-            .current_dir(desk.path(""))
-            .stdin(Stdio::piped())
-            .stdout(Stdio::piped())
-            .spawn()
-            .unwrap();
-        terminal.stdin.as_mut().unwrap().write_all(typed.as_bytes()).unwrap();
-        let code = if is_published { 0 } else { 2 };
-        let ended = Ended::from(terminal.wait_with_output()).expect(code, "Publishing the project");
-        assert_eq!(ended.stdout.contains("no way back. Go ahead?"), is_asked, "{ended:?}");
+        let (desk, (mut keyboard, input)) = (Desk::with_month_end(), terminal());
+        keyboard.write_all(typed.as_bytes()).unwrap();
+        let mut command = desk.command(&format!("publish billing {flags}"));
+        let ended = Ended::from(command.env("POLI_PAGE_API_KEY", key).stdin(input).output());
+        let ended = ended.expect(if is_published { 0 } else { 2 }, "Publishing the project");
+        assert_eq!(ended.stderr.contains("no way back. Go ahead?"), is_asked, "{ended:?}");
         assert_eq!(published(&desk), usize::from(is_published), "{ended:?}");
     }
 }

@@ -51,7 +51,8 @@ async fn until(condition: impl AsyncFn() -> bool) {
 async fn run_a_bad_day(url: &str, pool: &PgPool, api: &FakeApi) -> BTreeSet<i64> {
     assert!(start(&["issue", "0", "Ada", "100"], url, api).wait().await.unwrap().success());
     let mut workers = [(); 3].map(|()| start(&["work"], url, api));
-    let (mut dice, mut numbers, mut committed) = (fastrand::Rng::with_seed(1), 1.., [0].into());
+    let (mut dice, mut numbers) = (fastrand::Rng::with_seed(1), 1..);
+    let mut committed = BTreeSet::from([0]);
     for _ in 0..KILLS {
         let stored_before = api.documents().len();
         for number in numbers.by_ref().take(INVOICES_PER_KILL) {
@@ -61,7 +62,7 @@ async fn run_a_bad_day(url: &str, pool: &PgPool, api: &FakeApi) -> BTreeSet<i64>
                 transaction.rollback().await.unwrap();
             } else {
                 transaction.commit().await.unwrap();
-                BTreeSet::insert(&mut committed, number);
+                committed.insert(number);
             }
         }
         until(async || api.documents().len() > stored_before).await;
