@@ -77,6 +77,7 @@ fn client(base_url: &str, api_key: &str) -> Result<Client, Error> {
         never_retried: NEVER_RETRIED,
         gate: Gate::new(1),
         needs_whole_bodies: false,
+        has_warned_of_key: Default::default(),
     });
     let settings = Settings {
         base_url,
