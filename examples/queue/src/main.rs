@@ -2,6 +2,11 @@
 //!
 //! `DATABASE_URL` names the database, which holds the invoices, the jobs and the ledger. Workers
 //! need `POLI_PAGE_API_KEY`, and `polipage fake` prints one that costs nothing.
+//!
+//! ```sh
+//! cargo run -p polipage-queue-example -- issue 42 "Example Café" 9200
+//! cargo run -p polipage-queue-example -- work
+//! ```
 
 mod invoices;
 mod worker;
