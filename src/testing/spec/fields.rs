@@ -34,25 +34,25 @@ enum Shape {
 pub(super) struct Pair {
     name: String,
     value: Vec<u8>,
-    /// The value, split at the commas that separate. An encoded comma does not.
-    between_commas: Vec<String>,
+    /// The value as it came, if that was percent-encoded.
+    encoded: Option<String>,
 }
 
 impl Pair {
     /// Of a path, a header or a multipart form, where nothing is encoded.
     pub(super) fn plain(name: &str, value: &[u8]) -> Self {
-        let text = String::from_utf8_lossy(value);
-        let between_commas = text.split(',').map(|item| item.trim().to_owned()).collect();
-        Self { name: name.to_owned(), value: value.to_vec(), between_commas }
+        Self { name: name.to_owned(), value: value.to_vec(), encoded: None }
     }
 
     /// From `name=value`, percent-encoded.
     pub(super) fn encoded(pair: &str) -> Self {
-        let decode = |text| percent_decode_str(text).decode_utf8_lossy().into_owned();
         let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
-        let between_commas = value.split(',').map(decode).collect();
-        Self { name: decode(name), value: decode(value).into(), between_commas }
+        Self { name: decode(name), value: decode(value).into(), encoded: Some(value.to_owned()) }
     }
+}
+
+fn decode(text: &str) -> String {
+    percent_decode_str(text).decode_utf8_lossy().into_owned()
 }
 
 impl Field {
@@ -90,7 +90,11 @@ impl Field {
             _ if text.is_empty() => Vec::new(),
             "spaceDelimited" => text.split(' ').map(str::to_owned).collect(),
             "pipeDelimited" => text.split('|').map(str::to_owned).collect(),
-            _ => pair.between_commas.clone(),
+            _ => match &pair.encoded {
+                // An encoded comma does not separate.
+                Some(encoded) => encoded.split(',').map(decode).collect(),
+                None => text.split(',').map(|item| item.trim().to_owned()).collect(),
+            },
         })
     }
 }

@@ -26,8 +26,7 @@ pub(super) fn ty(body: Body) -> Type {
 /// The method of `Binding` that adds the body.
 pub(super) fn write(operation: &Operation) -> Option<TokenStream> {
     let body = operation.request()?;
-    let is_form = [Format::Form, Format::Multipart].contains(&body.format);
-    let (media, encodings) = (body.concrete_media(), is_form.then(|| encodings(body)));
+    let (media, encodings) = (body.concrete_media(), body.is_form().then(|| encodings(body)));
     if is_argument(operation) {
         return Some(match body.format {
             Format::Json => quote!(.json(#media, &body)?),

@@ -33,10 +33,13 @@ impl<'a> Body<'a> {
 
     /// As [`of`](Self::of), for an answer. The SDK reads no forms.
     pub(crate) fn of_answer(message: &'a Value) -> Option<Self> {
-        Self::of(message).map(|body| match body.format {
-            Format::Form | Format::Multipart => Self { format: Format::Binary, ..body },
-            _ => body,
-        })
+        let body = Self::of(message)?;
+        Some(if body.is_form() { Self { format: Format::Binary, ..body } } else { body })
+    }
+
+    /// Whether it is a form, URL-encoded or multipart.
+    pub(crate) fn is_form(&self) -> bool {
+        matches!(self.format, Format::Form | Format::Multipart)
     }
 
     pub(crate) fn schema(&self) -> &'a Value {
@@ -133,7 +136,7 @@ pub(super) fn read(
             .notes
             .push("`nullable` is not generated: the whole body is never null".into());
     }
-    if [Format::Form, Format::Multipart].contains(&body.format) {
+    if body.is_form() {
         let form = normalizer.composer.expand(&body.entry["$written"]).unwrap_or_default();
         let encodings =
             encoding::read(keys.take("encoding"), &form, normalizer, &mut keys.findings);

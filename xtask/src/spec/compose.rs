@@ -12,7 +12,7 @@ use super::dialect::{is_only_null, keys_of_other_types, respell};
 use super::document::Document;
 use super::json::{has_any, list, members, only, overlaid, without};
 use super::limits::{is_limit, narrow, with_remarks};
-use super::schema::{alternatives, is_enum, required, union_key};
+use super::schema::{alternatives, is_enum, required, requires, union_key};
 use super::subtypes::inherits;
 
 /// Keys that give a schema a shape. All others are remarks on one.
@@ -242,7 +242,7 @@ fn join(whole: &mut Value, part: &Value) -> Result<()> {
         whole[key] = match key.as_str() {
             "properties" => join_properties(old, new),
             "required" => {
-                let added = required(part).filter(|name| !required(whole).any(|it| it == *name));
+                let added = required(part).filter(|name| !requires(whole, name));
                 required(whole).chain(added).collect()
             }
             "enum" => list(old).filter(|value| list(new).any(|it| it == *value)).cloned().collect(),

@@ -5,8 +5,8 @@ use serde_json::{Value, json};
 use super::rules::{Side, rules};
 use crate::codegen::samples::sample;
 use crate::spec::{
-    Api, Body, Format, Operation, Paging, is_nullable, is_required, list, members, overlaid,
-    required, requires,
+    Api, Body, Format, Operation, Paging, as_text, is_nullable, is_required, list, members,
+    overlaid, requires,
 };
 
 /// One for each success, and at least one.
@@ -17,7 +17,7 @@ pub(super) fn successes(api: &Api, operation: &Operation) -> Value {
     operation.successes().map(|(status, answer)| success(api, operation, status, answer)).collect()
 }
 
-/// For each status that has some, as the spec writes it: the required headers, each with a value.
+/// The required headers of each status, each with a value. Empty if no status has any.
 pub(super) fn required_headers(api: &Api, operation: &Operation) -> Value {
     let of_answer = |answer: &Value| -> Value {
         let headers = members(&answer["headers"]).filter(|(_, header)| is_required(header));
@@ -31,11 +31,10 @@ pub(super) fn required_headers(api: &Api, operation: &Operation) -> Value {
 }
 
 fn header_text(api: &Api, name: &str, header: &Value) -> String {
-    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
     match example(api, header, name) {
         json if header["style"] == "json" => json.to_string(),
-        Value::Array(items) => Vec::from_iter(items.iter().map(plain)).join(","),
-        value => plain(&value),
+        Value::Array(items) => Vec::from_iter(items.iter().map(as_text)).join(","),
+        value => as_text(&value),
     }
 }
 
@@ -71,7 +70,7 @@ fn success(api: &Api, operation: &Operation, status: &str, answer: &Value) -> Va
         && let Paging::Cursor(next) = pages.by
     {
         let cursor = &schema["properties"][next];
-        if !required(schema).any(|name| name == next) {
+        if !requires(schema, next) {
             page.remove(next);
         } else if is_nullable(cursor) {
             page.insert(next.to_owned(), Value::Null);

@@ -22,8 +22,7 @@ pub(super) fn of(api: &Api, operation: &Operation) -> Value {
             "shape": shape, "rules": rules(schema, Side::Request),
         }))
     });
-    let form =
-        operation.request().filter(|it| [Format::Form, Format::Multipart].contains(&it.format));
+    let form = operation.request().filter(Body::is_form);
     parameters.chain(form.into_iter().flat_map(|form| of_form(api, form))).collect()
 }
 

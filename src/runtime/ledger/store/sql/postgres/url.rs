@@ -82,9 +82,10 @@ pub(in crate::runtime::ledger::store::sql) fn from_url(url: &str) -> Result<Sett
     };
     let mut url = url.filter(|url| !has_stray_password(url)).ok_or_else(|| Error::invalid(FORM))?;
     let parameters: Vec<(String, String)> = url.query_pairs().into_owned().collect();
+    let known =
+        [&ROOT_CERTIFICATE[..], &SSL_MODE, &[CONNECT_TIMEOUT], &HONOURED, &IGNORED].concat();
     for (name, _) in &parameters {
-        let known = [&ROOT_CERTIFICATE[..], &SSL_MODE, &[CONNECT_TIMEOUT], &HONOURED, &IGNORED];
-        if !known.concat().contains(&name.as_str()) && !name.starts_with("options[") {
+        if !known.contains(&name.as_str()) && !name.starts_with("options[") {
             // Passing over `ssl_mode=require` would connect in the clear.
             return Err(Error::invalid(format!(
                 "the ledger's URL has `{name}`, which is not supported"
