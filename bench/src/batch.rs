@@ -1,13 +1,15 @@
 //! `polipage batch`, as a whole process.
 
+use std::env;
 use std::fmt::Write as _;
 use std::fs::{self, File};
 use std::io::Write as _;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Instant;
 
 use anyhow::{Result, bail, ensure};
+use polipage::testing::FakeApi;
 use tempfile::TempDir;
 
 use crate::process::{Server, output};
@@ -16,7 +18,18 @@ use crate::{DISK, ROOT, TMPFS};
 
 const PDF_BYTES: usize = 10_000;
 
+/// Names another build of the command to measure, such as the last release's.
+const OTHER_COMMAND: &str = "POLIPAGE_BENCH_COMMAND";
+
+pub fn command() -> PathBuf {
+    let own = || Path::new(ROOT).join("bench/target/release/polipage");
+    env::var_os(OTHER_COMMAND).map_or_else(own, PathBuf::from)
+}
+
 pub fn build() -> Result<()> {
+    if env::var_os(OTHER_COMMAND).is_some() {
+        return Ok(());
+    }
     let build = ["build", "--release", "--package=polipage-cli", "--target-dir=bench/target"];
     output(Command::new(env!("CARGO")).args(build).current_dir(ROOT)).map(drop)
 }
@@ -62,7 +75,7 @@ pub struct Cost {
     pub peak_mib: f64,
 }
 
-fn with_rows(place: &str, rows: usize) -> Result<TempDir> {
+pub fn with_rows(place: &str, rows: usize) -> Result<TempDir> {
     let folder = tempfile::tempdir_in(place)?;
     let mut csv = String::from("number,customer,total\n");
     (0..rows).try_for_each(|n| writeln!(csv, "INV-{n:06},Customer {n},{n}.50"))?;
@@ -72,11 +85,13 @@ fn with_rows(place: &str, rows: usize) -> Result<TempDir> {
 
 /// Runs a batch on the folder's `rows.csv`.
 pub fn timed(url: &str, folder: &TempDir, flags: &[String]) -> Result<Cost> {
-    let mut command = Command::new("time");
-    command.arg("--format=%e %U %S %M").arg(Path::new(ROOT).join("bench/target/release/polipage"));
-    command.args(["batch", "rows.csv", "--project=billing", "--template=invoice", "--key=number"]);
-    command.arg("--out=out").args(flags).current_dir(folder);
-    let (_, log) = output(command.env("POLI_PAGE_API_KEY", "key").env("POLI_PAGE_BASE_URL", url))?;
+    let mut time = Command::new("time");
+    time.arg("--format=%e %U %S %M").arg(command());
+    // The one template that a strict fake has from the start.
+    time.args(["batch", "rows.csv", "--project=getting-started", "--template=welcome"]);
+    time.args(["--key=number", "--out=out"]).args(flags).current_dir(folder);
+    time.env("POLI_PAGE_API_KEY", FakeApi::API_KEY).env("POLI_PAGE_BASE_URL", url);
+    let (_, log) = output(&mut time)?;
 
     let figures = log.lines().last().unwrap_or_default().split(' ').map(str::parse);
     let [seconds, user, system, kib] = figures.collect::<Result<Vec<f64>, _>>()?[..] else {

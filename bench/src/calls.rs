@@ -20,8 +20,8 @@ pub fn run() -> Result<()> {
     println!("| Work | Link | Client | Instructions | × floor | Allocations | CPU µs | Peak MiB |");
     println!("| --- | --- | --- | --: | --: | --: | --: | --: |");
     let clients = [
-        ("floor", Who::Floor),
-        ("typed floor", Who::TypedFloor),
+        ("bare floor", Who::Floor),
+        ("full floor", Who::FullFloor),
         (PEER, Who::Peer),
         ("polipage", Who::Ours),
     ];
@@ -31,7 +31,7 @@ pub fn run() -> Result<()> {
             let job = |who| Job { data_bytes, calls, ..Job::new(who, Work::Render, &server) };
             // Reading the answer is nothing beside writing a megabyte.
             let clients =
-                clients.iter().filter(|it| data_bytes < MB || !matches!(it.1, Who::TypedFloor));
+                clients.iter().filter(|it| data_bytes < MB || !matches!(it.1, Who::FullFloor));
             print_rows(
                 &format!("{name} | {link}"),
                 clients.map(|(client, who)| (*client, job(*who))),

@@ -13,7 +13,7 @@ use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use polipage::ledger::Ledger;
 use polipage::types::{RenderRequest, ThumbnailsRequest};
-use polipage::{Data, Pacing, reqwest};
+use polipage::{Data, Pacing};
 use serde::{Deserialize, Serialize};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
@@ -30,8 +30,8 @@ pub const KEY: &str = "pp_sandbox_00000000000000000000000000000000";
 pub enum Who {
     /// A bare reqwest call.
     Floor,
-    /// As `Floor`, but it reads every field of the answer, as a typed client has to.
-    TypedFloor,
+    /// A reqwest call that also does what any client of this API has to.
+    FullFloor,
     Peer,
     PeerWithRetries(u32),
     Ours,
@@ -78,7 +78,6 @@ pub struct Usage {
     pub cpu: f64,
     pub time: f64,
     pub peak_mib: f64,
-    pub idle_mib: f64,
 }
 
 #[derive(Serialize)]
@@ -113,11 +112,8 @@ pub async fn run(job: Job) -> Result<()> {
     }
     let peer = poli_page::PoliPage::builder().api_key(KEY).base_url(&job.url);
     let client = match job.who {
-        Who::Floor | Who::TypedFloor => Client::Floor(Floor {
-            http: reqwest::Client::new(),
-            url: job.url.clone(),
-            is_typed: matches!(job.who, Who::TypedFloor),
-        }),
+        Who::Floor => Client::Floor(Floor::bare(&job.url)),
+        Who::FullFloor => Client::Floor(Floor::full(&job.url)?),
         Who::Peer => Client::Peer(peer.build()?),
         Who::PeerWithRetries(retries) => Client::Peer(peer.max_retries(retries).build()?),
         Who::Ours => Client::Ours(ours.build()?),
@@ -134,7 +130,7 @@ pub async fn run(job: Job) -> Result<()> {
         // Opening the ledger is no part of a call's cost.
         client.ledger().lookup("").await?;
     }
-    let (start, (cpu_before, idle_mib), allocations_before) =
+    let (start, (cpu_before, _), allocations_before) =
         (Instant::now(), resources()?, allocations());
     let mut results = stream::iter(0..job.calls)
         .map(|_| client.call(&job.work, &invoice))
@@ -154,10 +150,15 @@ pub async fn run(job: Job) -> Result<()> {
             cpu: cpu - cpu_before,
             time,
             peak_mib,
-            idle_mib
         })?
     );
     Ok(())
+}
+
+/// On the heap, as asked for.
+pub fn bytes_in_use() -> usize {
+    let stats = ALLOCATOR.stats();
+    stats.bytes_allocated - stats.bytes_deallocated
 }
 
 fn allocations() -> usize {

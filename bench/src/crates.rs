@@ -24,6 +24,8 @@ pub fn run() -> Result<()> {
     println!("| {} | {} | {} |", floor.len(), peer.len(), ours.len());
     let more: Vec<_> = ours.difference(&floor).filter_map(|name| name.split(' ').next()).collect();
     println!("\nBeyond the floor's: {}.", more.join(", "));
+    let testing = crates(&format!("polipage = {{ path = {ROOT:?}, features = ['testing'] }}"))?;
+    println!("\nThe feature `testing` adds {}.", testing.len() - ours.len());
     Ok(())
 }
 

@@ -1,21 +1,25 @@
-//! The same work in bare reqwest, with no retries, idempotency key or timeout.
+//! The same work in reqwest alone, with no retries.
+//!
+//! The bare floor sends and reads only what it must. The full one also sends the contract's headers,
+//! sets a timeout, and parses the whole answer with its times.
 
 use std::fs::File;
 use std::io::Write;
+use std::time::Duration;
 
 use anyhow::{Result, ensure};
 use aws_lc_rs::digest::{Context, SHA256};
 use polipage::reqwest::{Client, RequestBuilder};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use uuid::Uuid;
 
 use crate::clients::{Invoice, KEY, Work, decoded_size, size_on_disk};
 
 pub struct Floor {
-    pub http: Client,
-    pub url: String,
-    /// Whether it reads all of a render's answer, and not only the fields that it needs.
-    pub is_typed: bool,
+    http: Client,
+    url: String,
+    is_full: bool,
 }
 
 #[derive(Serialize)]
@@ -44,9 +48,18 @@ struct Thumbnail {
 }
 
 impl Floor {
+    pub fn bare(url: &str) -> Self {
+        Self { http: Client::new(), url: url.to_owned(), is_full: false }
+    }
+
+    pub fn full(url: &str) -> Result<Self> {
+        let http = Client::builder().user_agent("floor/0.1.0").timeout(Duration::from_mins(1));
+        Ok(Self { http: http.build()?, url: url.to_owned(), is_full: true })
+    }
+
     pub async fn call(&self, work: &Work, invoice: &Invoice) -> Result<usize> {
         Ok(match work {
-            Work::Render if self.is_typed => {
+            Work::Render if self.is_full => {
                 self.render::<polipage::types::Document>(invoice).await?.page_count as usize
             }
             Work::Render | Work::KeyedRender(_) => {
@@ -69,7 +82,12 @@ impl Floor {
     }
 
     fn post(&self, path: &str) -> RequestBuilder {
-        self.http.post(format!("{}{path}", self.url)).bearer_auth(KEY)
+        let request = self.http.post(format!("{}{path}", self.url)).bearer_auth(KEY);
+        if !self.is_full {
+            return request;
+        }
+        let key = Uuid::new_v4().to_string();
+        request.header("accept", "application/json").header("idempotency-key", key)
     }
 
     async fn render<T: DeserializeOwned>(&self, data: &Invoice) -> Result<T> {

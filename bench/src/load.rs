@@ -1,7 +1,5 @@
 //! Many calls at once: under a rate limit, in an outage, and in a long queue.
 
-use std::thread;
-
 use anyhow::Result;
 
 use crate::PEER;
@@ -12,7 +10,7 @@ use crate::window::Window;
 
 pub const CALLS: usize = 1000;
 
-pub fn shortest_time() -> f64 {
+fn shortest_time() -> f64 {
     Window::new(1.0, None).shortest_time(CALLS, |_| 50)
 }
 
@@ -45,28 +43,6 @@ pub async fn run() -> Result<()> {
         println!();
     }
 
-    println!(
-        "\n| Four processes learning that limit | Requests | × shortest time |\n| --- | --: | --: |"
-    );
-    for (name, is_fixed) in [("Sliding window", false), ("Fixed window", true)] {
-        let server = Server::start(&Config { limit: Some((50, is_fixed)), ..Config::default() })?;
-        let job = Job {
-            calls: CALLS / 4,
-            at_once: 64,
-            ..Job::new(Who::OursPaced(None), Work::Render, &server)
-        };
-        let usages = thread::scope(|scope| {
-            [(); 4].map(|()| scope.spawn(|| usage(&job))).map(|it| it.join())
-        });
-        let mut time: f64 = 0.0;
-        for usage in usages {
-            let usage = usage.expect("a thread only waits for its process")?;
-            anyhow::ensure!(usage.succeeded == job.calls, "some calls failed");
-            time = time.max(usage.time);
-        }
-        println!("| {name} | {} | {:.2} |", server.renders().await?, time / shortest_time());
-    }
-
     print!(
         "\n| | {PEER} | The same, no retries | polipage, budget of 100 |\n| --- | --- | --- | --- |\n| Outage |"
     );
@@ -74,9 +50,7 @@ pub async fn run() -> Result<()> {
         print!("{}", outcome(&Config { is_down: true, ..Config::default() }, who).await?);
     }
 
-    println!(
-        "\n\n| Calls waiting, at 2,000/s | CPU µs per call | KiB per call |\n| --: | --: | --: |"
-    );
+    println!("\n\n| Calls waiting, at 2,000/s | CPU µs per call |\n| --: | --: |");
     let server = Server::start(&Config::default())?;
     for calls in [1000, 10_000] {
         let usage = median_usage(
@@ -88,11 +62,7 @@ pub async fn run() -> Result<()> {
             3,
         )?;
         anyhow::ensure!(usage.succeeded == calls, "some calls failed");
-        println!(
-            "| {calls} | {:.0} | {:.1} |",
-            usage.cpu * 1e6 / calls as f64,
-            (usage.peak_mib - usage.idle_mib) * 1024.0 / calls as f64
-        );
+        println!("| {calls} | {:.0} |", usage.cpu * 1e6 / calls as f64,);
     }
     Ok(())
 }

@@ -13,8 +13,10 @@ mod floor;
 mod ledger;
 mod link;
 mod load;
+mod pacing;
 mod process;
 mod server;
+mod waiting;
 #[path = "../../tests/sdk/support/window.rs"]
 mod window;
 
@@ -29,8 +31,19 @@ const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 const MB: usize = 1_000_000;
 /// The vendor's crate, at the version that `Cargo.toml` pins.
 const PEER: &str = "poli-page 0.11.0";
-const SECTIONS: [&str; 8] =
-    ["duplicates", "calls", "downloads", "load", "ledger", "batch", "exports", "crates"];
+const SECTIONS: [&str; 11] = [
+    "duplicates",
+    "calls",
+    "waiting",
+    "downloads",
+    "load",
+    "pacing",
+    "real-limit",
+    "ledger",
+    "batch",
+    "exports",
+    "crates",
+];
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() -> Result<()> {
@@ -53,6 +66,9 @@ async fn main() -> Result<()> {
             "calls" => calls::run()?,
             "downloads" => downloads::run()?,
             "load" => load::run().await?,
+            "waiting" => waiting::run().await?,
+            "pacing" => pacing::run().await?,
+            "real-limit" => pacing::run_at_the_real_limit()?,
             "ledger" => ledger::run().await?,
             "batch" => batch::run().await?,
             "exports" => exports::run()?,
