@@ -10,7 +10,7 @@
 //! | What becomes of a key in the ledger? | [`apply`] | `entry.rs`; `claim.rs` for a call, `word.rs` for a person |
 //! | What holds, if a report says otherwise? | [`reconcile`] | `note.rs` |
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
-//! | May we send now? | [`Limiter`] | `limiter.rs` |
+//! | May we send now? | [`Limiter`] | `limiter/` |
 //! | What does a job's failure show of the API? | [`health::health`] | `health.rs` |
 //! | Does a batch go on, wait or stop? | [`outage::Vitals`] | `outage.rs` |
 //!
