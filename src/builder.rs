@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::generated::methods::{DEFAULT_BASE_URL, NEVER_RETRIED};
 use crate::ledger::Ledger;
 use crate::runtime::{
-    ApiKey, CallOptions, Dispatch, Driver, FinishEvent, Gate, Hooks, Pacing, RequestEvent,
+    ApiKey, CallOptions, Dispatch, Driver, FinishEvent, Gate, Hooks, Pacing, Random, RequestEvent,
     ResponseEvent, RetryEvent, RetryPolicy, Setup, Tenants, header_map,
 };
 
@@ -271,11 +271,15 @@ impl ClientBuilder {
     /// # Errors
     /// `invalid_options`, naming the option at fault.
     pub fn build(self) -> Result<Client, Error> {
-        self.build_over(None)
+        self.build_over(None, Random::of_the_system())
     }
 
     /// `network` stands in for reqwest, so that a simulation can run all the layers above it.
-    pub(crate) fn build_over(self, network: Option<Arc<dyn Middleware>>) -> Result<Client, Error> {
+    pub(crate) fn build_over(
+        self,
+        network: Option<Arc<dyn Middleware>>,
+        random: Random,
+    ) -> Result<Client, Error> {
         let api_key = ApiKey::parse(&self.api_key)?;
         let base_url = BaseUrl::parse(&self.base_url, self.allow_http)?;
         let headers = header_map(&self.headers)?;
@@ -293,6 +297,7 @@ impl ClientBuilder {
             max_body: self.max_response_bytes,
             never_retried: NEVER_RETRIED,
             gate: Gate::new(self.max_in_flight),
+            random,
             needs_whole_bodies: !self.middleware.is_empty(),
             has_warned_of_key: AtomicBool::new(false),
         });

@@ -18,6 +18,7 @@ pub(crate) mod crypto;
 mod driver;
 pub(crate) mod ledger;
 pub(crate) mod policy;
+mod random;
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -45,6 +46,7 @@ pub(crate) use call::supervisor::Supervisor;
 pub(crate) use call::tenant::{Tenant, Tenants};
 pub(crate) use driver::Setup;
 pub(crate) use driver::{Buffered, Current, Driver};
+pub(crate) use random::Random;
 
 pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
@@ -55,7 +57,7 @@ pub(crate) fn later(start: Instant, wait: Duration) -> Instant {
 }
 
 /// None of the user's code runs under our locks, so a poisoned one still holds a sound value.
-pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 

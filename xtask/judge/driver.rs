@@ -16,7 +16,7 @@ use crate::client::{BaseUrl, Client, DownloadLimits, Settings};
 use crate::error::{Error, ErrorKind};
 use crate::generated::methods::NEVER_RETRIED;
 use crate::response::Response;
-use crate::runtime::{ApiKey, CallOptions, Dispatch, Driver, Gate, RetryPolicy, Setup, Tenants};
+use crate::runtime::{ApiKey, CallOptions, Dispatch, Driver, Gate, Random, RetryPolicy, Setup, Tenants};
 
 pub(crate) type Outcome<T = Value> = Result<T, String>;
 pub(crate) type Run = for<'a> fn(&'a Client, Case) -> LocalBoxFuture<'a, Outcome>;
@@ -76,6 +76,7 @@ fn client(base_url: &str, api_key: &str) -> Result<Client, Error> {
         max_body: usize::MAX,
         never_retried: NEVER_RETRIED,
         gate: Gate::new(1),
+        random: Random::of_the_system(),
         needs_whole_bodies: false,
         has_warned_of_key: Default::default(),
     });

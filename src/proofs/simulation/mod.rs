@@ -24,17 +24,22 @@ use std::time::Duration;
 use rand::rngs::Xoshiro256PlusPlus;
 use rand::{RngExt, SeedableRng};
 
-use crate::runtime::lock;
+use crate::runtime::{Random, lock};
 
 const CALLS_PER_WORLD: u64 = 500;
 
-/// The source of chance for all of a world but the client itself.
+/// The source of chance for all of a world.
 #[derive(Clone)]
 struct Dice(Arc<Mutex<Xoshiro256PlusPlus>>);
 
 impl Dice {
     fn below(&self, end: u64) -> u64 {
         lock(&self.0).random_range(0..end)
+    }
+
+    /// For a client's ids and its jitter. Calls are woken in the order of their ids.
+    fn for_a_client(&self) -> Random {
+        Random::new(Xoshiro256PlusPlus::from_rng(&mut *lock(&self.0)))
     }
 
     fn one_in(&self, cases: u64) -> bool {
@@ -52,8 +57,6 @@ impl Dice {
 type Census = BTreeMap<String, u64>;
 
 fn run(seed: u64) -> Census {
-    // The client draws its ids and its jitter from this.
-    fastrand::seed(seed);
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
     let dice = Dice(Arc::new(Mutex::new(Xoshiro256PlusPlus::seed_from_u64(seed))));

@@ -53,9 +53,8 @@ fn process(
         builder = builder.middleware(Meddler(dice.clone()));
     }
     let (fault_rate, arrivals) = (1 + dice.below(4), Arc::clone(arrivals));
-    builder
-        .build_over(Some(Arc::new(Server { dice: dice.clone(), fault_rate, arrivals, life: None })))
-        .unwrap()
+    let server = Server { dice: dice.clone(), fault_rate, arrivals, life: None };
+    builder.build_over(Some(Arc::new(server)), dice.for_a_client()).unwrap()
 }
 
 pub(super) async fn run(dice: Dice) -> Verdict<Census> {

@@ -13,7 +13,7 @@ use super::lease::Pulse;
 use super::open::{Keys, OpenLedger};
 use super::writer::{Answer, WasOffered};
 use crate::error::Error;
-use crate::runtime::crypto::random_id;
+use crate::runtime::Random;
 use crate::runtime::policy::{
     self, AttemptId, Caller, Effect, Entry, Event, Note, Receipt, Report,
 };
@@ -46,6 +46,7 @@ pub(in crate::runtime) struct Claim<'a> {
     pulse: Arc<Pulse>,
     was_offered: WasOffered,
     listener: Option<&'a dyn Listener>,
+    random: &'a Random,
     /// For the listener: the entry as the open attempt's claim left it.
     claimed: Option<Entry>,
     /// The attempt that the ledger may know of, and that has not been reported yet.
@@ -64,14 +65,16 @@ impl<'a> Claim<'a> {
         caller: Caller,
         timeout: Duration,
         listener: Option<&'a dyn Listener>,
+        random: &'a Random,
     ) -> Result<Self, Error> {
         check_key(key)?;
         Ok(Self {
             ledger: &keys.ledger,
-            caller: Caller { holder: random_id(), lease: keys.ledger.leases.length, ..caller },
+            caller: Caller { holder: random.id(), lease: keys.ledger.leases.length, ..caller },
             pulse: Arc::new(Pulse::new(keys.key(key), timeout.min(MAX_STILLNESS))),
             was_offered: WasOffered::default(),
             listener,
+            random,
             claimed: None,
             open_attempt: None,
             may_hold: false,
@@ -90,7 +93,7 @@ impl<'a> Claim<'a> {
 
     /// Claims the key for one attempt. That may leave only if the verdict is to send.
     pub(in crate::runtime) fn begin(&mut self) -> Written {
-        let attempt = *self.open_attempt.insert(random_id());
+        let attempt = *self.open_attempt.insert(self.random.id());
         self.ledger.leases.add(self.caller.holder, self.pulse());
         self.submit_if_open(Event::Begin(self.caller.clone(), attempt))
     }

@@ -7,6 +7,7 @@ use serde_json::json;
 
 use super::documents::descriptor;
 use super::{Incoming, Outcome};
+use crate::runtime::Random;
 use crate::runtime::crypto::Sha256;
 use crate::testing::answer::{Answer, Refusal};
 use crate::testing::pdf;
@@ -36,7 +37,7 @@ pub(super) fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     }
 
     // Random, so that a ledger from an earlier run never names a document of this one.
-    let id = format!("doc_{:016x}", rand::random::<u64>());
+    let id = format!("doc_{:016x}", Random::of_the_system().id());
     let (pdf, page_count) = pdf::write(&id, &request);
     if state.is_strict && page_count > MAX_PAGES {
         return Err(ErrorCode::DocumentTooLarge.into());

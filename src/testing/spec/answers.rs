@@ -4,12 +4,11 @@ use std::any::type_name;
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderName, StatusCode};
-use jsonschema::Validator;
-use jsonschema::error::ValidationErrorKind;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
+use super::validator::{Breach, Formats, Rule, Validator};
 use super::{Route, SPEC, route};
 use crate::response::Response;
 use crate::testing::answer::Answer;
@@ -56,10 +55,9 @@ impl Example {
         Answer { status, headers: media.collect(), body: body.into() }
     }
 
-    fn validator(rules: &Value) -> Result<Validator, String> {
+    fn breaches(rules: &Value, body: &Value) -> Result<Vec<Breach>, String> {
         let rules = json!({ "$defs": SPEC.answer_types, "allOf": [rules] });
-        let validator = jsonschema::options().should_validate_formats(true).build(&rules);
-        validator.map_err(|error| format!("the spec's rules are not valid: {error}"))
+        Ok(Validator::new(rules, Formats::Checked)?.breaches(body))
     }
 
     /// This answer with `value` as its body, or why that cannot be.
@@ -74,18 +72,15 @@ impl Example {
                     .map_err(|_| format!("it is {media}, so give text or bytes")),
             };
         };
-        let validator = Self::validator(rules)?;
         // A value that is out of range, or that a newer API might send, is a test's to choose.
-        let mut misfits = validator.iter_errors(value).filter(|error| {
-            match error.kind() {
-                ValidationErrorKind::Required { .. } | ValidationErrorKind::Type { .. } => true,
-                // A new variant of a union is an object. All else may be another status's body.
-                ValidationErrorKind::AnyOf { .. } => !error.instance().is_object(),
-                _ => false,
-            }
+        let misfit = Self::breaches(rules, value)?.into_iter().find(|breach| match breach.rule {
+            Rule::Required(_) | Rule::Type => true,
+            // A new variant of a union is an object. All else may be another status's body.
+            Rule::Union => !value.pointer(&breach.at).is_some_and(Value::is_object),
+            Rule::Unexpected(_) | Rule::Other => false,
         });
-        match misfits.next() {
-            Some(it) => Err(format!("body{}: {}", it.instance_path(), it.masked())),
+        match misfit {
+            Some(breach) => Err(describe(&breach)),
             None => Ok(self.with_body(value.to_string())),
         }
     }
@@ -148,14 +143,14 @@ pub fn compare_with_spec<T>(operation: &str, answer: &Response<T>) -> Vec<String
         differences.push(format!("the body is not {media}"));
     }
     let Some(rules) = rules else { return differences };
-    match (Example::validator(rules), serde_json::from_slice(answer.raw_body())) {
-        (Ok(validator), Ok(body)) => differences.extend(
-            validator
-                .iter_errors(&body)
-                .map(|it| format!("body{}: {}", it.instance_path(), it.masked())),
-        ),
-        (Ok(_), Err(_)) => differences.push("the body is not JSON".to_owned()),
-        (Err(error), _) => differences.push(error),
+    match serde_json::from_slice(answer.raw_body()).map(|body| Example::breaches(rules, &body)) {
+        Ok(Ok(breaches)) => differences.extend(breaches.iter().map(describe)),
+        Ok(Err(error)) => differences.push(error),
+        Err(_) => differences.push("the body is not JSON".to_owned()),
     }
     differences
+}
+
+fn describe(breach: &Breach) -> String {
+    format!("body{}: {}", breach.at, breach.message)
 }

@@ -3,6 +3,7 @@
 mod answers;
 mod fields;
 mod requests;
+mod validator;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};

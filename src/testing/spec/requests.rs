@@ -1,27 +1,24 @@
 //! Holds a request against the spec.
 
 use std::convert::Infallible;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock};
 
 use futures_util::{FutureExt, stream};
 use http::header::{CONTENT_TYPE, COOKIE};
-use jsonschema::Validator;
-use jsonschema::error::ValidationErrorKind;
 use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::fields::Pair;
+use super::validator::{Breach, Formats, Rule, Validator};
 use super::{Found, Route, SPEC};
 use crate::testing::answer::Refusal;
 use crate::testing::state::SentRequest;
 
 const PLACES: [&str; 5] = ["path", "query", "header", "cookie", "form"];
 
-/// One for each route, in the same order.
-static VALIDATORS: LazyLock<Vec<Validator>> = LazyLock::new(|| {
-    let compile = |route: &Route| jsonschema::validator_for(&route.rules());
-    SPEC.routes.iter().map(compile).collect::<Result<_, _>>().expect("the spec's rules are valid")
-});
+/// One for each route, in the same order. Each is made when its route is first called.
+static VALIDATORS: LazyLock<Vec<OnceLock<Validator>>> =
+    LazyLock::new(|| SPEC.routes.iter().map(|_| OnceLock::new()).collect());
 
 impl Route {
     /// The schema of a whole request: each field by its place and its name, and the JSON `body`.
@@ -46,19 +43,11 @@ impl Found {
         query: &str,
     ) -> Result<Value, Refusal> {
         let values = self.read(request, query)?;
-        let mut issues = Vec::new();
-        for error in VALIDATORS[self.index].iter_errors(&values) {
-            let path = error.instance_path().to_string();
-            let innermost = path.rsplit('/').find(|name| name.parse::<usize>().is_err());
-            let fields = match error.kind() {
-                ValidationErrorKind::AdditionalProperties { unexpected } => unexpected.clone(),
-                ValidationErrorKind::Required { property } => {
-                    vec![property.as_str().unwrap_or_default().to_owned()]
-                }
-                _ => vec![innermost.unwrap_or_default().to_owned()],
-            };
-            issues.extend(fields.into_iter().map(|field| (field, error.masked().to_string())));
-        }
+        let validator = VALIDATORS[self.index].get_or_init(|| {
+            Validator::new(self.route.rules(), Formats::Unchecked)
+                .expect("the generator wrote them")
+        });
+        let issues = Vec::from_iter(validator.breaches(&values).into_iter().map(issue));
         if issues.is_empty() { Ok(values) } else { Err(Refusal::with_issues(issues)) }
     }
 
@@ -109,6 +98,15 @@ impl Found {
             }
             _ => url_encoded(&String::from_utf8_lossy(&request.body)),
         })
+    }
+}
+
+/// The name of the field at fault, and what is wrong with it.
+fn issue(Breach { at, rule, message }: Breach) -> (String, String) {
+    let innermost = at.rsplit('/').find(|name| name.parse::<usize>().is_err());
+    match rule {
+        Rule::Required(name) | Rule::Unexpected(name) => (name, message),
+        _ => (innermost.unwrap_or_default().to_owned(), message),
     }
 }
 

@@ -124,7 +124,7 @@ fn users_compile_no_generator_and_no_feature_that_they_did_not_ask_for() {
         "openapiv3",
         "axum",
         "axum_core",
-        "jsonschema",
+        "boon",
         "multer",
         "pdf_writer",
         "progenitor_client",

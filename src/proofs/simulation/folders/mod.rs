@@ -95,10 +95,10 @@ impl World {
             .configure_http(|http| http.tls_certs_only([]))
             .header(CALL, process.to_string())
             .timeout(Duration::from_secs(20))
-            // The cap is below the shortest backoff, so no wait is left to the client's own chance.
+            // The cap is below the shortest backoff, so every wait is that long.
             .retry(retry.delay(Duration::from_hours(1)).max_backoff(Duration::from_millis(300)))
             .ledger(Ledger::written_by(&writer).lease(Duration::from_secs(1)));
-        builder.build_over(Some(Arc::new(server))).unwrap()
+        builder.build_over(Some(Arc::new(server)), self.dice.for_a_client()).unwrap()
     }
 }
 

@@ -18,7 +18,6 @@ use reqwest::Request;
 use tokio::time::{Instant, timeout};
 
 use crate::error::Error;
-use crate::runtime::IDEMPOTENCY_KEY;
 use crate::runtime::admission::gate::Gate;
 use crate::runtime::admission::line::Ticket;
 use crate::runtime::attempt::Success;
@@ -27,9 +26,9 @@ use crate::runtime::call::hooks::{FinishEvent, Hooks, tell};
 use crate::runtime::call::operation::{Operation, Replay, Stores};
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
-use crate::runtime::crypto::random_bytes;
 use crate::runtime::ledger::{Answer, Claim, fingerprint};
 use crate::runtime::policy::{Caller, Ending, Progress, Verdict};
+use crate::runtime::{IDEMPOTENCY_KEY, Random};
 
 /// How long a cancelled call waits for its last write, so that its caller finds the key settled.
 const LAST_WRITE_WAIT: Duration = Duration::from_millis(250);
@@ -43,6 +42,7 @@ pub(crate) struct Setup {
     /// The error codes that the spec marks `neverRetried`.
     pub(crate) never_retried: &'static [&'static str],
     pub(crate) gate: Gate,
+    pub(crate) random: Random,
     /// Whether the user has middleware, which may want to read a body or to clone it.
     pub(crate) needs_whole_bodies: bool,
     pub(crate) has_warned_of_key: AtomicBool,
@@ -101,7 +101,7 @@ impl<'a> Run<'a> {
             payload = payload.map(|payload| Payload::Whole(payload.joined()));
         }
         if !request.method().is_idempotent() || operation.stores == Stores::OnceForEachKey {
-            let key = call.own_key.clone().unwrap_or_else(random_key);
+            let key = call.own_key.clone().unwrap_or_else(|| random_key(&setup.random));
             request.headers_mut().insert(IDEMPOTENCY_KEY, key);
         }
         for (name, value) in &setup.headers {
@@ -119,7 +119,7 @@ impl<'a> Run<'a> {
                     ..Caller::default()
                 };
                 let listener = supervisor.and_then(|it| it.listener());
-                Some(Claim::new(keys, key, caller, call.options.timeout, listener)?)
+                Some(Claim::new(keys, key, caller, call.options.timeout, listener, &setup.random)?)
             }
             (_, Some(_), _) if operation.stores == Stores::EachTime => {
                 setup.warn_of_uncovered_key(operation);
@@ -267,8 +267,7 @@ fn input_hash(
     fingerprint::of_request(url.strip_prefix(base_url).unwrap_or(url), &body_hash)
 }
 
-fn random_key() -> HeaderValue {
-    let uuid = uuid::Builder::from_random_bytes(random_bytes()).into_uuid();
-    HeaderValue::from_str(uuid.hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()))
+fn random_key(random: &Random) -> HeaderValue {
+    HeaderValue::from_str(random.uuid().hyphenated().encode_lower(&mut uuid::Uuid::encode_buffer()))
         .expect("a UUID is plain ASCII")
 }

@@ -123,7 +123,8 @@ impl Run<'_> {
             is_paced: self.is_paced(),
             has_budget: budget.as_ref().is_none_or(|budget| budget.has_a_retry()),
             own_rule,
-            chance: fastrand::f64(),
+            // Only a failure is followed by a wait, and a draw is a system call.
+            chance: error.map_or(0.0, |_| self.setup.random.chance()),
         };
         let (progress, what_next) =
             policy::after(&self.call.options.rules(), self.progress, outcome, now);

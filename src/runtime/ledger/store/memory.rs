@@ -10,7 +10,6 @@ use tokio::time::Instant;
 
 use super::{Filter, Key, Only, Row, Store, Swap, millis, now_in_millis};
 use crate::error::Error;
-use crate::runtime::crypto::random_id;
 use crate::runtime::policy::{Entry, Holder};
 use crate::runtime::{later, lock};
 
@@ -22,6 +21,7 @@ struct Tables {
     rows: BTreeMap<Key, Kept>,
     /// When the lease of each row's holder ends.
     leases: BTreeMap<Holder, Instant>,
+    last_revision: i64,
 }
 
 struct Kept {
@@ -62,7 +62,8 @@ impl Tables {
         let old_holder = self.rows.remove(&swap.key).as_ref().and_then(Kept::holder);
         let old_lease = old_holder.and_then(|holder| self.leases.remove(&holder));
         if let Some(entry) = swap.entry.clone() {
-            let kept = Kept { entry, revision: random_id(), updated_at: now_in_millis() };
+            self.last_revision += 1;
+            let kept = Kept { entry, revision: self.last_revision, updated_at: now_in_millis() };
             let lease = swap.lease.map(|lease| later(Instant::now(), lease)).or(old_lease);
             self.leases.extend(kept.holder().zip(lease));
             self.rows.insert(swap.key.clone(), kept);
@@ -74,7 +75,7 @@ impl Tables {
 #[async_trait]
 impl Store for Memory {
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {
-        let Tables { rows, leases } = &*lock(&self.0);
+        let Tables { rows, leases, .. } = &*lock(&self.0);
         let found = keys.iter().filter_map(|key| rows.get_key_value(*key));
         Ok(found.map(|(key, kept)| (key.clone(), kept.row(leases))).collect())
     }
@@ -98,7 +99,7 @@ impl Store for Memory {
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error> {
-        let Tables { rows, leases } = &*lock(&self.0);
+        let Tables { rows, leases, .. } = &*lock(&self.0);
         let found = rows
             .range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded))
             .filter(|(key, _)| filter.scope.as_ref().is_none_or(|scope| key.scope == *scope))

@@ -26,7 +26,7 @@ pub(crate) struct Key {
 pub(crate) struct Row {
     /// Or what is wrong with it, if it cannot be read.
     pub(crate) entry: Result<Entry, String>,
-    /// Random, and new with every swap.
+    /// New with every swap, and never one that the key has had.
     pub(crate) revision: i64,
     /// In milliseconds since 1970.
     pub(crate) updated_at: i64,

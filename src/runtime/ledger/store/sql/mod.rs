@@ -21,10 +21,9 @@ use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
 use crate::error::Error;
-use crate::runtime::crypto::random_id;
 use crate::runtime::ledger::{Filter, Key, PATIENCE, Row, Store, Swap, failed};
-use crate::runtime::lock;
 use crate::runtime::policy::Holder;
+use crate::runtime::{Random, lock};
 use engine::{Engine, WAIT};
 use histories::Histories;
 #[cfg(feature = "postgres")]
@@ -82,11 +81,14 @@ pub(crate) struct Database {
     engine: Box<dyn Engine>,
     statements: OnceCell<Statements>,
     histories: Mutex<Histories>,
+    /// For revisions. A count would repeat after a backup is put back.
+    random: Random,
 }
 
 impl Database {
     fn on(engine: Box<dyn Engine>) -> Self {
-        Self { engine, statements: OnceCell::new(), histories: Mutex::default() }
+        let (statements, histories) = Default::default();
+        Self { engine, statements, histories, random: Random::of_the_system() }
     }
 
     /// Prepares the tables, if that is still to do.
@@ -150,7 +152,7 @@ impl Store for Database {
 
     async fn swap(&self, swaps: &[Swap]) -> Result<BTreeSet<Key>, Error> {
         let statements = self.statements().await?;
-        let revision = random_id();
+        let revision = self.random.id();
         let lack_history = || swaps.iter().filter(|_| !statements.has_history);
         lack_history().for_each(|swap| lock(&self.histories).offer(swap, revision));
         let mut made = BTreeSet::new();

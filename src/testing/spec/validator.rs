@@ -1,0 +1,168 @@
+//! Holds a value against a JSON Schema, and says what is wrong without quoting the value.
+
+use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, ValidationError};
+use serde_json::{Value, json};
+
+pub(super) struct Validator {
+    schemas: Schemas,
+    root: SchemaIndex,
+}
+
+/// Whether to check `format`. The API's own check of a request may be more lenient than ours.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Formats {
+    Checked,
+    Unchecked,
+}
+
+/// A rule that a value breaks.
+pub(super) struct Breach {
+    /// A JSON Pointer to the part at fault.
+    pub(super) at: String,
+    pub(super) rule: Rule,
+    pub(super) message: String,
+}
+
+pub(super) enum Rule {
+    Type,
+    /// The member of this name is missing.
+    Required(String),
+    /// The member of this name is not allowed.
+    Unexpected(String),
+    /// It is none of a union's alternatives.
+    Union,
+    Other,
+}
+
+impl Validator {
+    pub(super) fn new(mut rules: Value, formats: Formats) -> Result<Self, String> {
+        lift_unreadable_patterns(&mut rules);
+        Self::compile(rules, formats)
+    }
+
+    fn compile(rules: Value, formats: Formats) -> Result<Self, String> {
+        const NAME: &str = "urn:polipage:rules";
+        let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+        if formats == Formats::Checked {
+            compiler.enable_format_assertions();
+        }
+        let root =
+            compiler.add_resource(NAME, rules).and_then(|()| compiler.compile(NAME, &mut schemas));
+        let root = root.map_err(|error| format!("the spec's rules are not valid: {error:#}"))?;
+        Ok(Self { schemas, root })
+    }
+
+    pub(super) fn breaches(&self, value: &Value) -> Vec<Breach> {
+        let mut breaches = Vec::new();
+        if let Err(error) = self.schemas.validate(value, self.root) {
+            collect(&error, &mut breaches);
+        }
+        breaches
+    }
+}
+
+fn collect(error: &ValidationError<'_, '_>, breaches: &mut Vec<Breach>) {
+    let at = error.instance_location.to_string();
+    let mut add = |rule, message| breaches.push(Breach { at: at.clone(), rule, message });
+    match &error.kind {
+        ErrorKind::Group
+        | ErrorKind::Schema { .. }
+        | ErrorKind::Reference { .. }
+        | ErrorKind::AllOf => error.causes.iter().for_each(|cause| collect(cause, breaches)),
+        ErrorKind::Required { want } => {
+            for name in want {
+                add(Rule::Required((*name).to_owned()), format!("{name:?} is a required property"));
+            }
+        }
+        ErrorKind::AdditionalProperties { got } => {
+            for name in got {
+                add(Rule::Unexpected(name.to_string()), format!("'{name}' was unexpected"));
+            }
+        }
+        ErrorKind::Type { want, .. } => {
+            let types = Vec::from_iter(want.iter().map(|it| format!("\"{it}\""))).join(" or ");
+            add(Rule::Type, format!("value is not of type {types}"));
+        }
+        ErrorKind::AnyOf => add(Rule::Union, "value is none of the alternatives".to_owned()),
+        other => add(Rule::Other, without_the_value(other)),
+    }
+}
+
+/// Boon quotes the value in these messages, and it may be a presigned URL.
+fn without_the_value(kind: &ErrorKind<'_, '_>) -> String {
+    match kind {
+        ErrorKind::Format { want, .. } => format!("value is not of the format {want:?}"),
+        ErrorKind::Pattern { want, .. } => format!("value does not match {want:?}"),
+        ErrorKind::Minimum { want, .. } => format!("value must be at least {want}"),
+        ErrorKind::Maximum { want, .. } => format!("value must be at most {want}"),
+        ErrorKind::ExclusiveMinimum { want, .. } => format!("value must be above {want}"),
+        ErrorKind::ExclusiveMaximum { want, .. } => format!("value must be below {want}"),
+        ErrorKind::MultipleOf { want, .. } => format!("value must be a multiple of {want}"),
+        other => other.to_string(),
+    }
+}
+
+/// Boon refuses a whole schema for one pattern that looks around or refers back. Such a pattern
+/// is made to allow anything.
+fn lift_unreadable_patterns(rules: &mut Value) {
+    let is_readable = |pattern: &str| {
+        let compiled = Validator::compile(json!({ "pattern": pattern }), Formats::Unchecked);
+        if compiled.is_err() {
+            tracing::warn!(pattern, "the fake API cannot read this pattern, and does not check it");
+        }
+        compiled.is_ok()
+    };
+    match rules {
+        Value::Array(items) => items.iter_mut().for_each(lift_unreadable_patterns),
+        Value::Object(members) => {
+            if members.get("pattern").and_then(Value::as_str).is_some_and(|it| !is_readable(it)) {
+                members.remove("pattern");
+            }
+            if let Some(Value::Object(by_pattern)) = members.get_mut("patternProperties")
+                && !by_pattern.keys().all(|pattern| is_readable(pattern))
+            {
+                members.insert("patternProperties".to_owned(), json!({ "": true }));
+            }
+            members.values_mut().for_each(lift_unreadable_patterns);
+        }
+        _ => {}
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn messages(rules: Value, value: &Value) -> Vec<String> {
+        let breaches = Validator::new(rules, Formats::Checked).unwrap().breaches(value);
+        breaches.into_iter().map(|it| format!("{}: {}", it.at, it.message)).collect()
+    }
+
+    #[test]
+    fn no_message_quotes_the_value() {
+        let of_text = json!({
+            "format": "date", "pattern": "^a", "minLength": 99, "maxLength": 1, "enum": ["a", "b"],
+            "const": "a", "type": "null", "not": {}, "anyOf": [false], "oneOf": [false],
+        });
+        let of_a_number = json!({
+            "minimum": 9e9, "maximum": 1, "exclusiveMinimum": 9e9, "exclusiveMaximum": 1, "multipleOf": 2,
+        });
+        for (rules, value) in [(of_text, json!("7654321")), (of_a_number, json!(7_654_321))] {
+            for (keyword, rule) in rules.as_object().unwrap() {
+                let found = messages(json!({ keyword: rule }), &value);
+                assert!(found.len() == 1 && !found[0].contains("7654321"), "{keyword}: {found:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn pattern_that_looks_ahead_allows_anything_and_the_other_rules_hold() {
+        let rules = json!({
+            "properties": { "pattern": { "pattern": "^(?!x)", "maxLength": 2 }, "b": { "pattern": "^b" } },
+            "patternProperties": { "^(?=c)": { "type": "null" } },
+            "additionalProperties": false,
+        });
+        assert_eq!(messages(rules.clone(), &json!({ "pattern": "x", "b": "b", "c": 1 })), [""; 0]);
+        assert_eq!(messages(rules, &json!({ "pattern": "xxx", "b": "c" })).len(), 2);
+    }
+}
