@@ -4,7 +4,7 @@
 //! A refusal cuts the rate. It then climbs back to the rate that was refused, lingers there, and rises
 //! ever faster beyond it. So a client stays near a limit that holds, and soon takes up what others leave.
 //!
-//! Clients that share a limit come to equal shares. A cut takes most from the fastest, and the climb
+//! The shares of clients on one limit even out. A cut takes most from the fastest, and the climb
 //! adds as much to the slowest.
 
 /// With no stated rate, start at so many a second. A faster start is refused more often.
