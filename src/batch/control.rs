@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::outcome::Delivery;
 use crate::client::{Client, Scope};
+use crate::download::Target;
 use crate::error::{Error, ErrorKind, Refusal};
 use crate::response::Response;
 use crate::runtime::policy::health::{self, Cause, Failure, Health, Step};
@@ -54,6 +55,8 @@ pub(super) struct Control {
     /// How many jobs have found their key claimed.
     pub(super) claimed: AtomicUsize,
     pub(super) slow_downloads: AtomicUsize,
+    /// The latest file that a job tried to save, if it could.
+    pub(super) last_saved: Mutex<Option<Target>>,
 }
 
 /// Leave for a job to use the API.
@@ -73,7 +76,7 @@ impl Control {
     ) -> Self {
         let vitals =
             Mutex::new((Vitals::new(patience, concurrency.try_into().unwrap_or(u32::MAX)), None));
-        let (stopped_by, turn, claimed, slow_downloads) = Default::default();
+        let (stopped_by, turn, claimed, slow_downloads, last_saved) = Default::default();
         let places = Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS));
         Self {
             start: Instant::now(),
@@ -84,6 +87,7 @@ impl Control {
             places,
             claimed,
             slow_downloads,
+            last_saved,
         }
     }
 

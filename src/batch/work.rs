@@ -2,8 +2,8 @@
 
 use std::path::Path;
 use std::pin::pin;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
@@ -18,10 +18,10 @@ use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
 use crate::ledger::{Entry, EntryState, Note, input_hash};
 use crate::response::Response;
-use crate::runtime::CallOptions;
 use crate::runtime::ledger::{check_key, erased, forgotten};
 use crate::runtime::policy::health::Step;
 use crate::runtime::policy::{self, Event, Gap, Receipt, State, Verdict};
+use crate::runtime::{CallOptions, lock};
 use crate::types::Document;
 
 /// The waits before each further download, in milliseconds. The first is none, since the usual cause
@@ -56,9 +56,10 @@ pub(super) async fn run(
         options.supervisor = Some(Arc::new(supervisor));
         options.idempotency_key = Some(job.key.clone());
         options.is_key_new = job.path.is_some() && entry.is_none();
-        let entry = entry.filter(|entry| entry.is_for(&job.request));
+        let input_hash = OnceLock::new();
         Pending::new(client, "batch", options, move |scope| async move {
-            let mut work = Work { job, client, control, scope, outcome: known };
+            let mut work = Work { job, client, control, scope, input_hash, outcome: known };
+            let entry = entry.filter(|entry| entry.stored.is_for(work.input_hash()));
             let delivered = work.deliver(entry, in_line).await;
             work.last_look(delivered).await
         })
@@ -103,6 +104,7 @@ struct Work<'a> {
     client: &'a Client,
     control: &'a Control,
     scope: Scope,
+    input_hash: OnceLock<String>,
     outcome: &'a mut Outcome,
 }
 
@@ -130,9 +132,11 @@ impl Work<'_> {
             return Ok(Delivery::AlreadySaved);
         }
 
-        let target = self.scope.call.waiting(Target::check(path.clone())).await??;
+        let checked = Target::check_after(path.clone(), lock(&self.control.last_saved).clone());
+        let target = self.scope.call.waiting(checked).await??;
         let document = self.render(entry, in_line).await?;
         let saved = self.save(&document, &target).await;
+        *lock(&self.control.last_saved) = saved.is_ok().then_some(target);
         saved.map_err(|error| error.about_document(&document.document_id))?;
         self.note_hash(&document, path).await;
         Ok(delivery(&document))
@@ -143,7 +147,7 @@ impl Work<'_> {
         entry: Option<Entry>,
         in_line: &mut InLine,
     ) -> Result<Response<Document>, Error> {
-        let Self { job, client, control, scope, outcome } = self;
+        let Self { job, client, control, scope, outcome, .. } = self;
         let is_claimed = entry.as_ref().is_some_and(|entry| entry.state == EntryState::Held);
         let _counted = is_claimed.then(|| Counted::new(&control.claimed));
         let render = || client.render(&job.request).within(scope);
@@ -218,13 +222,17 @@ impl Work<'_> {
 
     /// `None` if the entry is not this job's result: it is another input's, or another call holds it.
     fn note_of(&self, entry: &policy::Entry) -> Option<Note> {
-        let input_hash = input_hash(&self.job.request);
         if entry.is_erased() {
             return Some(Note::new(entry.note()));
         }
-        let is_own =
-            entry.is_for(&input_hash) && matches!(entry.state(), State::Done | State::InDoubt);
-        is_own.then(|| Note { input_hash: Some(input_hash), ..Note::new(entry.note()) })
+        let is_own = entry.is_for(self.input_hash())
+            && matches!(entry.state(), State::Done | State::InDoubt);
+        let input_hash = Some(self.input_hash().to_owned());
+        is_own.then(|| Note { input_hash, ..Note::new(entry.note()) })
+    }
+
+    fn input_hash(&self) -> &str {
+        self.input_hash.get_or_init(|| input_hash(&self.job.request))
     }
 
     /// The API need not give a PDF's hash, and the next run tells by that whether the file is saved.

@@ -24,6 +24,7 @@ pub use call::Call;
 #[allow(unused_imports, reason = "the spec decides whether it is used")]
 pub(crate) use pages::{Page, Paging};
 pub use pending::Pending;
+pub(crate) use pools::counted_in;
 pub use shutdown::{Leftovers, Unrecorded};
 #[cfg(feature = "blocking")]
 use transport::Blocking;

@@ -7,7 +7,7 @@ use std::sync::{Arc, Mutex};
 
 use async_trait::async_trait;
 use http::Extensions;
-use reqwest::{Request, Response};
+use reqwest::{Request, Response, Version};
 use reqwest_middleware::{Middleware, Next};
 
 use crate::error::Error;
@@ -57,9 +57,15 @@ impl Middleware for Pools {
         _: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
         let pool = self.with_room().map_err(wrap)?;
-        let mut response = pool.execute(request).await?;
-        // The stream stays open while the body is read.
-        response.extensions_mut().insert(pool);
-        Ok(response)
+        let response = pool.execute(request).await?;
+        Ok(counted_in(pool, response))
     }
+}
+
+/// An HTTP/2 stream stays open while its body is read, so the response holds on to its pool.
+pub(crate) fn counted_in(pool: Pool, mut response: Response) -> Response {
+    if response.version() >= Version::HTTP_2 {
+        response.extensions_mut().insert(pool);
+    }
+    response
 }

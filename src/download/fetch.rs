@@ -10,8 +10,9 @@ use tracing::{Instrument, Span};
 use url::Url;
 
 use super::check::Check;
+use super::draft::Draft;
 use super::file::Target;
-use crate::client::Scope;
+use crate::client::{Scope, counted_in};
 use crate::error::{Error, ErrorKind};
 use crate::runtime::{Buffer, CallState, Cutoff, Limit, is_close_delimited, span};
 use crate::types::Document;
@@ -98,9 +99,8 @@ async fn get(scope: &Scope, link: &str, limit: Limit) -> Result<(reqwest::Respon
 
 async fn send(scope: &Scope, link: &Url, limit: Limit) -> Result<reqwest::Response, Error> {
     let pool = scope.transport.pool_for(link)?;
-    let mut response = step(&scope.call, limit, pool.get(link.clone()).send()).await?;
-    response.extensions_mut().insert(pool);
-    Ok(response)
+    let response = step(&scope.call, limit, pool.get(link.clone()).send()).await?;
+    Ok(counted_in(pool, response))
 }
 
 /// Where an answer other than 2xx leads, after so many `redirects`.
@@ -153,7 +153,7 @@ pub(crate) async fn to_file(
         if fetch.length().is_some_and(|length| length > max_bytes) {
             return Err(fetch.fail(too_large()));
         }
-        let mut file = on_disk(&scope.call, target.create()).await?;
+        let mut file = Draft::new(target);
         let (mut pace, mut bytes) = (Pace::new(limits.min_rate, scope.call.options.timeout), 0);
         while let Some(chunk) = fetch.next().await? {
             bytes += chunk.len() as u64;
@@ -163,9 +163,7 @@ pub(crate) async fn to_file(
             pace.check(bytes).map_err(|error| fetch.fail(error))?;
             on_disk(&scope.call, file.write(chunk)).await?;
         }
-        on_disk(&scope.call, file.sync()).await?;
-        // Not cut short: the rename may happen all the same, and an error says that the old file stands.
-        file.commit().await
+        file.commit(&scope.call).await
     };
     save.await.map_err(|error| error.about_document(&document.document_id))
 }

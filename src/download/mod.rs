@@ -1,6 +1,7 @@
 //! Fetching a stored document's PDF from its presigned URL. It never sends the API key, and never renders.
 
 mod check;
+mod draft;
 mod fetch;
 mod file;
 mod stream;

@@ -219,3 +219,22 @@ async fn job_that_is_saved_already_or_fails_early_lets_no_other_overtake() {
         assert_eq!(api.requests()[earlier].operation, "get_document");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[tokio::test]
+async fn saved_file_vouches_for_its_own_directory_alone() {
+    let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());
+    let folder = directory.path();
+    fs::create_dir(folder.join("taken.pdf")).unwrap();
+    // Not even root can make a file in /proc.
+    let paths = ["a.pdf", "/proc/b.pdf", "taken.pdf", "d.pdf"].map(|name| folder.join(name));
+    let jobs = paths.into_iter().enumerate();
+    let jobs =
+        jobs.map(|(number, path)| Job::new(number.to_string(), invoice(number)).save_to(path));
+    let client = careful(&api);
+    let outcomes: Vec<_> = client.batch(Vec::from_iter(jobs)).concurrency(1).run().collect().await;
+
+    let (rendered, refused) = (Ok(Delivery::Rendered), Err("io_error"));
+    assert_eq!(results(&outcomes), [rendered, refused, refused, rendered]);
+    assert_eq!(api.documents().len(), 2);
+}

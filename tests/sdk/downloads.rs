@@ -102,7 +102,9 @@ async fn failure_leaves_the_old_file_and_no_other() {
 #[tokio::test]
 async fn save_keeps_its_temporary_file_locked_and_removes_it_when_cancelled_or_dropped() {
     for is_dropped in [false, true] {
-        let server = Scripted::start([Reply::document(), Reply::pdf().ending(Ending::Stall)]).await;
+        // A small PDF gets its temporary file only once it is whole.
+        let large = Reply::new(200, format!("%PDF-{}", " ".repeat(4 << 20)));
+        let server = Scripted::start([Reply::document(), large.ending(Ending::Stall)]).await;
         let client = server.client();
         let (directory, token) = (tempfile::tempdir().unwrap(), CancellationToken::new());
         let document = client.render(&request()).await.unwrap();

@@ -107,6 +107,10 @@ impl Run<'_> {
     ) -> Result<()> {
         let (is_selected, lines) = (plan.is_selected.clone(), plan.lines.clone());
         for (index, row) in plan.rows()?.enumerate() {
+            // Its line is a lasting one, and need not be read again.
+            if lines[index] == LineIs::Note && !book.has_erased {
+                continue;
+            }
             let row = row?;
             match book.get(&row.key)? {
                 Some(old) if old.outcome == Status::Erased => {

@@ -1,0 +1,148 @@
+//! A file that appears whole or not at all.
+//!
+//! Each trip to a blocking thread costs more than a small PDF's writing. So chunks are gathered, and
+//! most PDFs are created, written, synced and renamed in one trip.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::mem;
+use std::sync::Arc;
+
+use bytes::Bytes;
+use tempfile::TempPath;
+use tokio::sync::oneshot;
+use tokio::task::{JoinHandle, spawn_blocking};
+
+use super::fetch::on_disk;
+use super::file::{Target, failed, unblock};
+use crate::error::Error;
+use crate::runtime::CallState;
+
+/// How much to gather for one trip.
+const WRITE_SIZE: usize = 1 << 20;
+/// A small chunk keeps the whole of a larger read buffer alive, so their number counts too.
+const MAX_CHUNKS: usize = 64;
+
+/// Dropping it leaves the target as it was.
+pub(super) struct Draft<'a> {
+    target: &'a Target,
+    gathered: Vec<Bytes>,
+    /// Made for the first write.
+    temporary: Option<Temporary>,
+    /// The write that goes on while the next chunks arrive and are hashed.
+    writing: Option<JoinHandle<io::Result<()>>>,
+}
+
+/// Dropping it removes the file at once, even during a write.
+struct Temporary {
+    path: TempPath,
+    file: Arc<File>,
+}
+
+impl Temporary {
+    fn beside(target: &Target) -> io::Result<Self> {
+        let (file, path) = target.temporary()?.into_parts();
+        Ok(Self { path, file: Arc::new(file) })
+    }
+}
+
+impl<'a> Draft<'a> {
+    pub(super) fn new(target: &'a Target) -> Self {
+        Self { target, gathered: Vec::new(), temporary: None, writing: None }
+    }
+
+    pub(super) async fn write(&mut self, chunk: Bytes) -> Result<(), Error> {
+        self.gathered.push(chunk);
+        let bytes: usize = self.gathered.iter().map(Bytes::len).sum();
+        if self.gathered.len() < MAX_CHUNKS && bytes < WRITE_SIZE {
+            return Ok(());
+        }
+        self.finish_writing().await?;
+        let (file, chunks) = (self.file().await?, mem::take(&mut self.gathered));
+        self.writing = Some(spawn_blocking(move || write_all(&file, &chunks)));
+        Ok(())
+    }
+
+    async fn file(&mut self) -> Result<Arc<File>, Error> {
+        if let Some(temporary) = &self.temporary {
+            return Ok(Arc::clone(&temporary.file));
+        }
+        let target = self.target.clone();
+        let created = unblock(move || Temporary::beside(&target)).await;
+        let created = created.map_err(|error| failed(&self.target.path, error))?;
+        Ok(Arc::clone(&self.temporary.insert(created).file))
+    }
+
+    async fn finish_writing(&mut self) -> Result<(), Error> {
+        let Some(writing) = self.writing.take() else { return Ok(()) };
+        let written = writing.await.map_err(io::Error::from).flatten();
+        written.map_err(|error| failed(&self.target.path, error))
+    }
+
+    /// Writes the rest, and gives the file its name. After an error, the old file stands.
+    pub(super) async fn commit(mut self, call: &CallState) -> Result<(), Error> {
+        on_disk(call, self.finish_writing()).await?;
+        let Self { target, gathered, temporary, .. } = self;
+        let (renaming, mut is_renaming) = oneshot::channel();
+        let owned = target.clone();
+        let mut trip = spawn_blocking(move || finish(&owned, temporary, &gathered, renaming));
+
+        let ended = match on_disk(call, async { Ok((&mut trip).await) }).await {
+            Ok(ended) => ended,
+            Err(cut_short) => {
+                // From here on no rename begins. One that has begun decides the result.
+                is_renaming.close();
+                is_renaming.try_recv().map_err(|_| cut_short)?;
+                trip.await
+            }
+        };
+        ended.map_err(io::Error::from).flatten().map_err(|error| failed(&target.path, error))
+    }
+}
+
+/// It renames the file only if `renaming` still has someone to tell.
+fn finish(
+    target: &Target,
+    temporary: Option<Temporary>,
+    chunks: &[Bytes],
+    renaming: oneshot::Sender<()>,
+) -> io::Result<()> {
+    let Temporary { path, file } = temporary.map_or_else(|| Temporary::beside(target), Ok)?;
+    write_all(&file, chunks)?;
+    // Before the rename, or a power cut could leave the new name on an empty file.
+    file.sync_all()?;
+    if renaming.send(()).is_ok() {
+        path.persist(&target.path)?;
+    }
+    Ok(())
+}
+
+fn write_all(mut file: &File, chunks: &[Bytes]) -> io::Result<()> {
+    chunks.iter().try_for_each(|chunk| file.write_all(chunk))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn trip_that_nobody_waits_for_leaves_the_old_file_and_no_other() {
+        let folder = tempfile::tempdir().unwrap();
+        let path = folder.path().join("a.pdf");
+        fs::write(&path, "old").unwrap();
+        let target = Target::check(path.clone()).await.unwrap();
+
+        for (is_awaited, content) in [(false, "old"), (true, "new")] {
+            let (renaming, mut is_renaming) = oneshot::channel();
+            if !is_awaited {
+                is_renaming.close();
+            }
+            finish(&target, None, &["new".into()], renaming).unwrap();
+            assert_eq!(is_renaming.try_recv().is_ok(), is_awaited);
+            assert_eq!(fs::read_to_string(&path).unwrap(), content);
+            assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+        }
+    }
+}
