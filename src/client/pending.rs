@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use futures_util::future::BoxFuture;
+use futures_util::TryFutureExt;
+use futures_util::future::{self, BoxFuture};
 use tracing::{Instrument, field};
 
 use super::pages::Pages;
@@ -108,7 +109,15 @@ impl<'a, T: 'a> Task<'a, T> {
         blocking.runtime.block_on(self.run(&blocking.transport))
     }
 
-    async fn run(self, transport: &Arc<Transport>) -> Result<T, Error> {
+    /// It starts when it is first polled. An `async fn` would keep the room for `self` to the end.
+    fn run(self, transport: &'a Arc<Transport>) -> impl Future<Output = Result<T, Error>> + 'a {
+        future::lazy(move |_| self.begin(transport)).try_flatten()
+    }
+
+    fn begin(
+        self,
+        transport: &Arc<Transport>,
+    ) -> Result<impl Future<Output = Result<T, Error>> + use<'a, T>, Error> {
         let Self { client, name, options, work, .. } = self;
         let span = tracing::info_span!(
             "polipage.call",
@@ -121,8 +130,8 @@ impl<'a, T: 'a> Task<'a, T> {
         let tenant = Arc::clone(&client.0.tenant);
         let call = CallState::start(options, tenant, span.clone(), &client.0.shared.calls)?;
         let scope = Scope { transport: Arc::clone(transport), call: Arc::new(call) };
-        let result = work(scope).instrument(span.clone()).await;
-        result.inspect_err(|error| _ = span.record("error.type", error.code()))
+        let work = work(scope).instrument(span.clone());
+        Ok(work.inspect_err(move |error| _ = span.record("error.type", error.code())))
     }
 }
 

@@ -97,12 +97,14 @@ impl Departure {
     /// Whether `request` is the attempt's own, and not one that middleware makes for itself.
     /// Middleware may have changed its host, its path or its headers.
     fn is_for(&self, request: &Request) -> bool {
+        if self.has_key(request) && !request.method().is_safe() {
+            return true;
+        }
         let mut segments = request.url().path().rsplit('/');
         let has_path = self.path.rsplit('/').filter(|part| !part.is_empty()).all(|part| {
             segments.next().is_some_and(|segment| segment == part || part.contains('{'))
         });
-        let has_route = has_path && !self.path.is_empty() && request.method() == self.method;
-        (self.has_key(request) && !request.method().is_safe()) || has_route
+        has_path && !self.path.is_empty() && request.method() == self.method
     }
 
     fn has_key(&self, request: &Request) -> bool {

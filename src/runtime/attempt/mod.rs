@@ -8,6 +8,7 @@ pub(crate) mod span;
 mod watched;
 
 use std::panic::{AssertUnwindSafe, resume_unwind};
+use std::pin::pin;
 use std::time::SystemTime;
 
 use bytes::Bytes;
@@ -71,8 +72,9 @@ impl Attempt<'_> {
         let span =
             span::of_attempt(request.method(), request.url(), self.operation.path, self.number - 1);
         let mut status = None;
-        let exchange = self.exchange(request, extensions, next, &mut status);
-        let result = exchange.instrument(span.clone()).await;
+        let result = pin!(self.exchange(request, extensions, next, &mut status))
+            .instrument(span.clone())
+            .await;
         if let Some(status) = status {
             span::record_status(&span, status);
         }
@@ -92,7 +94,7 @@ impl Attempt<'_> {
         // Read for each attempt, so a new API key reaches calls that are between two.
         let api_key = lock(&self.call.tenant.api_key).clone();
         let headers = request.headers_mut();
-        let wants_json = headers.get(ACCEPT).is_some_and(asks_only_for_json);
+        let accept = headers.get(ACCEPT).cloned();
         if let Some((name, value)) = api_key.header(self.operation.credentials) {
             headers.insert(name, value);
         }
@@ -109,7 +111,7 @@ impl Attempt<'_> {
         *status = Some(head.status());
 
         if head.status().is_success() {
-            let body = self.read_success(limit, &mut head, wants_json).await.map_err(|error| {
+            let body = self.read_success(limit, &mut head, accept).await.map_err(|error| {
                 let request_id = failure::request_id(head.headers()).map(str::to_owned);
                 error.with(|details| details.request_id = request_id)
             })?;
@@ -117,7 +119,8 @@ impl Attempt<'_> {
         }
         // However this read ends, short of a cancellation, the status stands.
         let mut body = Buffer::new(MAX_ERROR_BODY);
-        if let Err(Cutoff::Cancelled) = call.bounded(limit, read(&mut head, &mut body)).await {
+        if let Err(Cutoff::Cancelled) = call.bounded(limit, pin!(read(&mut head, &mut body))).await
+        {
             return Err(Error::aborted());
         }
         let (body, now) = (body.finish(), SystemTime::now());
@@ -135,17 +138,18 @@ impl Attempt<'_> {
         &self,
         limit: Limit,
         response: &mut Response,
-        wants_json: bool,
+        accept: Option<HeaderValue>,
     ) -> Result<Bytes, Error> {
         let too_large = |response: &Response| {
             let problem = format!("body is over the limit of {} bytes", self.max_body);
             failure::invalid_response(response.status(), response.headers(), &problem)
                 .hint("`max_response_bytes` raises it")
         };
-        let may_hide_a_cut = wants_json && is_close_delimited(response);
+        let may_hide_a_cut =
+            is_close_delimited(response) && accept.as_ref().is_some_and(asks_only_for_json);
         let mut body = Buffer::for_length(response.content_length(), self.max_body)
             .map_err(|_| too_large(response))?;
-        if !self.call.bounded(limit, read(response, &mut body)).await?? {
+        if !self.call.bounded(limit, pin!(read(response, &mut body))).await?? {
             return Err(too_large(response));
         }
         let body = body.finish();

@@ -99,6 +99,8 @@ pub(crate) struct Limit {
 }
 
 /// All the steps of a call share it, and none can change it.
+///
+/// Its methods that run a future keep room for several copies of it. So a large one is given with `pin!`.
 pub(crate) struct CallState {
     pub(crate) options: CallOptions,
     pub(crate) tenant: Arc<Tenant>,

@@ -8,7 +8,6 @@ mod send;
 
 use std::convert::Infallible;
 use std::future;
-use std::pin::pin;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -77,7 +76,7 @@ pub(super) struct Run<'a> {
     payload: Option<Payload>,
     progress: Progress,
     /// Of a keyed call that the ledger covers.
-    claim: Option<Claim<'a>>,
+    claim: Option<Box<Claim<'a>>>,
     /// The document that is being fetched in place of a new one.
     replayed_id: Option<String>,
     /// Of the attempt in flight, if its operation stores.
@@ -119,7 +118,9 @@ impl<'a> Run<'a> {
                     ..Caller::default()
                 };
                 let listener = supervisor.and_then(|it| it.listener());
-                Some(Claim::new(keys, key, caller, call.options.timeout, listener, &setup.random)?)
+                let claim =
+                    Claim::new(keys, key, caller, call.options.timeout, listener, &setup.random)?;
+                Some(Box::new(claim))
             }
             (_, Some(_), _) if operation.stores == Stores::EachTime => {
                 setup.warn_of_uncovered_key(operation);
@@ -147,7 +148,7 @@ impl<'a> Run<'a> {
 
     /// Poll this beside the call. The key's lease is renewed only while someone does.
     pub(super) fn pulse(&self) -> impl Future<Output = Infallible> + use<> {
-        let pulse = self.claim.as_ref().map(Claim::pulse);
+        let pulse = self.claim.as_deref().map(Claim::pulse);
         async move {
             match pulse {
                 Some(pulse) => pulse.beat().await,
@@ -158,12 +159,12 @@ impl<'a> Run<'a> {
 
     /// Waits for the ledger to have the call's result. Whatever becomes of that, the caller gets it.
     pub(super) async fn finish(
-        mut self,
+        &mut self,
         result: Result<Success, Error>,
     ) -> Result<(Success, Progress), Error> {
         self.report_shared_attempt(result.as_ref().err());
-        if let Some(written) = self.claim.as_mut().and_then(Claim::release) {
-            let (mut written, since) = (pin!(written), Instant::now());
+        if let Some(mut written) = self.claim.as_deref_mut().and_then(Claim::release) {
+            let since = Instant::now();
             let answer = match self.call.finishing(&mut written).await {
                 Ok(answer) => Some(answer),
                 Err(_) => timeout(LAST_WRITE_WAIT, written).await.ok(),
@@ -245,7 +246,7 @@ impl Drop for Run<'_> {
             }
         }
         self.report_shared_attempt(None);
-        drop(self.claim.as_mut().and_then(Claim::release));
+        drop(self.claim.as_deref_mut().and_then(Claim::release));
         if !self.is_finished {
             let error = self.explain(Error::aborted());
             self.report(Err(&error));

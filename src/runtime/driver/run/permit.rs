@@ -2,6 +2,7 @@
 //!
 //! The key comes last, so that a process that dies while it waits leaves no doubt.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use http::Method;
@@ -47,7 +48,7 @@ impl<'a> Run<'a> {
 
     async fn wait_for_turn_and_slot(&mut self) -> Result<Permit<'a>, Error> {
         let (call, gate, ticket) = (self.call, &self.setup.gate, &mut self.pacing_ticket);
-        let wait = async {
+        let wait = pin!(async {
             let turn = match &call.tenant.limits.pacer {
                 Some(pacer) => Some(pacer.turn(ticket, |when| call.can_go_on_at(when)).await?),
                 None => None,
@@ -56,7 +57,7 @@ impl<'a> Run<'a> {
             let at_most = call.options.timeout.saturating_add(for_claim);
             let slot = gate.enter(call.tenant.limits.lane, at_most).await;
             Ok(Permit { turn, _slot: slot })
-        };
+        });
         let since = Instant::now();
         let permit = call.waiting(wait).await.flatten();
         self.pacing_wait += since.elapsed();
@@ -68,7 +69,7 @@ impl<'a> Run<'a> {
         let mut pause = FIRST_PAUSE;
         while !self.ask_ledger(Claim::ask).await? {
             let since = Instant::now();
-            let paused = self.call.waiting(sleep(pause)).await;
+            let paused = self.call.waiting(pin!(sleep(pause))).await;
             self.ledger_wait += since.elapsed();
             paused?;
             if pause < LONGEST_PAUSE && pause * 2 >= LONGEST_PAUSE {

@@ -1,5 +1,6 @@
 //! Makes an attempt, tells everyone how it ended, and asks the policy what follows.
 
+use std::pin::pin;
 use std::time::Duration;
 
 use http::Extensions;
@@ -149,7 +150,7 @@ impl Run<'_> {
         tell(&self.setup.hooks.on_retry, &RetryEvent { operation, tenant, attempt, delay, reason });
 
         let since = Instant::now();
-        let waited = self.call.waiting(sleep_until(later(since, delay))).await;
+        let waited = self.call.waiting(pin!(sleep_until(later(since, delay)))).await;
         if self.is_paced() && policy::rate_limit_wait(reason.ending()).is_some() {
             self.pacing_wait += since.elapsed();
         }
