@@ -70,6 +70,7 @@ fn rewording_changes_only_doc_comments_and_so_no_snapshot() {
 }
 
 #[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
 fn stale_build_stops_and_names_the_cure() {
     let project = Project::copy("stale");
     project.set_spec(&patched(spec(), "/info", &json!({ "version": "next" })));
@@ -138,6 +139,7 @@ fn page_of_the_fake_ends_the_list_in_a_way_that_its_schema_allows() {
 }
 
 #[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
 fn markdown_in_a_description_makes_no_doctest_and_no_warning() {
     let project = Project::copy("markdown");
     let description = "See items[0], <id> and https://example.com.\n\n\

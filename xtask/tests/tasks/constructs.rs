@@ -37,6 +37,7 @@ fn for_the_fake(spec: Value) -> Value {
 }
 
 #[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
 fn each_construct_is_sent_and_read_as_the_spec_says() {
     let project = Project::copy("constructs");
     project.regenerate(&for_the_fake(with_all_constructs()));
@@ -55,6 +56,7 @@ fn each_construct_is_sent_and_read_as_the_spec_says() {
 }
 
 #[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
 fn setter_of_another_operation_does_not_compile() {
     let project = Project::copy("misuse");
     project.regenerate(&with_all_constructs());

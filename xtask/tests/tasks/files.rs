@@ -63,6 +63,7 @@ fn refusal(project: &Project) -> String {
 }
 
 #[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
 fn split_and_stripped_spec_with_an_overlay_gives_the_same_code() {
     let project = Project::copy("split");
     let actions = split(&project);

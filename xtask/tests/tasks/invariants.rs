@@ -39,6 +39,7 @@ fn grown() -> Value {
 }
 
 #[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
 fn new_operation_is_on_the_client_documented_and_under_the_policy() {
     let project = Project::copy("grown");
     let changed = project.regenerate(&grown());
@@ -63,6 +64,7 @@ fn new_operation_is_on_the_client_documented_and_under_the_policy() {
 }
 
 #[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
 fn manuals_new_list_gives_the_methods_that_it_says() {
     let page = fs::read_to_string(root().join("docs/regenerating.md")).unwrap();
     let yaml = page.split("```yaml\n").nth(1).unwrap().split("```").next().unwrap();
@@ -74,6 +76,7 @@ fn manuals_new_list_gives_the_methods_that_it_says() {
 }
 
 #[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
 fn additions_break_no_program() {
     let project = Project::copy("additive");
     let owner = |kinds: &[&str]| {
