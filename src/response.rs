@@ -27,8 +27,9 @@ impl<T> Response<T> {
 
     /// How many earlier attempts may have stored, and billed, a document besides this one.
     ///
-    /// Never an undercount, and always 0 under [`at_most_once`](crate::RetryPolicy::at_most_once)
-    /// and for an operation that stores nothing. With a ledger, it includes earlier calls with the same key.
+    /// It is never an undercount, and is 0 for an operation that stores nothing. With a ledger, it includes
+    /// earlier calls with the same key. So under [`at_most_once`](crate::RetryPolicy::at_most_once), which
+    /// adds none, a [replay](Self::replayed) may still have some.
     #[must_use]
     pub fn possible_duplicates(&self) -> u32 {
         self.progress.possible_documents.saturating_sub(1)

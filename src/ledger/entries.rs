@@ -162,8 +162,11 @@ impl<'a> Entries<'a> {
 
     /// Waits for the writes that dropped or failed calls left to make, and closes the database.
     ///
-    /// Call it last before the process ends: keyed renders fail after it, for all tenants. If writes
-    /// are left after 30 s, the error names each key and its document. A long `connect_timeout` adds to that.
+    /// Unlike [`shutdown`](crate::Client::shutdown), it waits for no call. So it suits a program that has
+    /// awaited all of its own, or has no client. Keyed renders fail after it, for all tenants.
+    ///
+    /// If writes are left after 30 s, the error names each key and its document. A long
+    /// `connect_timeout` adds to that.
     pub fn close(self) -> Pending<'a, ()> {
         self.pending("ledger.close", |keys, _| async move {
             let patience = keys.ledger.patience();
