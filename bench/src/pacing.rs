@@ -26,8 +26,12 @@ pub async fn run() -> Result<()> {
     batch::build()?;
     println!("| Runs | `--concurrency` | Requests | Seconds |\n| --: | --: | --- | --- |");
     for (runs, concurrency) in CROWDS {
-        let config =
-            Config { pdf_bytes: 100, limit: Some((PER_SECOND, true)), ..Config::default() };
+        let config = Config {
+            pdf_bytes: 100,
+            has_sha256: true,
+            limit: Some((PER_SECOND, true)),
+            ..Config::default()
+        };
         let servers = (0..TRIALS).map(|_| Server::start(&config)).collect::<Result<Vec<_>>>()?;
         let seconds = side_by_side(TRIALS, |trial| {
             thread::sleep(STAGGER * trial as u32);
