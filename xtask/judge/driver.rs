@@ -16,7 +16,9 @@ use crate::client::{BaseUrl, Client, DownloadLimits, Settings};
 use crate::error::{Error, ErrorKind};
 use crate::generated::methods::NEVER_RETRIED;
 use crate::response::Response;
-use crate::runtime::{ApiKey, CallOptions, Dispatch, Driver, Gate, Random, RetryPolicy, Setup, Tenants};
+use crate::runtime::{
+    ApiKey, CallOptions, Dispatch, Driver, Gate, Random, RetryPolicy, Setup, Tenants,
+};
 
 pub(crate) type Outcome<T = Value> = Result<T, String>;
 pub(crate) type Run = for<'a> fn(&'a Client, Case) -> LocalBoxFuture<'a, Outcome>;
