@@ -46,9 +46,9 @@ impl Validator {
         if formats == Formats::Checked {
             compiler.enable_format_assertions();
         }
-        let root =
-            compiler.add_resource(NAME, rules).and_then(|()| compiler.compile(NAME, &mut schemas));
-        let root = root.map_err(|error| format!("the spec's rules are not valid: {error:#}"))?;
+        let invalid = |error| format!("the spec's rules are not valid: {error:#}");
+        compiler.add_resource(NAME, rules).map_err(invalid)?;
+        let root = compiler.compile(NAME, &mut schemas).map_err(invalid)?;
         Ok(Self { schemas, root })
     }
 
