@@ -28,7 +28,6 @@ mod spec;
 mod state;
 mod stubs;
 
-use std::net::{Ipv4Addr, TcpListener};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 use std::{fmt, io};
@@ -73,11 +72,11 @@ impl FakeApi {
     /// # Errors
     /// If the port is taken, or the system gives no thread.
     pub fn start_on(port: u16) -> io::Result<Self> {
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, port))?;
+        let runtime = Background::start("polipage-fake")?;
+        let listener = server::listen(&runtime.handle, port)?;
         let url = format!("http://{}", listener.local_addr()?);
         let state = Arc::new(Mutex::new(State::new(url.clone())));
-        let runtime = Background::start("polipage-fake")?;
-        server::spawn(&runtime.handle, listener, Arc::clone(&state))?;
+        server::spawn(&runtime.handle, listener, Arc::clone(&state));
         Ok(Self { url, state, _runtime: runtime })
     }
 

@@ -1,6 +1,7 @@
 //! The fake API's HTTP side: where an answer is held back, cut or lost.
 
 use std::io;
+use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex};
 
 use axum::Router;
@@ -12,6 +13,7 @@ use bytes::Bytes;
 use futures_util::{StreamExt, stream};
 use http::header::CONTENT_LENGTH;
 use http::request::Parts;
+use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Handle;
 
 use super::fault::Kind;
@@ -19,18 +21,23 @@ use super::reception::receive;
 use super::state::State;
 use crate::runtime::lock;
 
-pub(super) fn spawn(
-    runtime: &Handle,
-    listener: std::net::TcpListener,
-    state: Arc<Mutex<State>>,
-) -> io::Result<()> {
+/// How many connections may wait to be accepted. With the usual 128, the system drops some of a
+/// burst's, and a test meets a fault that it did not inject.
+const BACKLOG: u32 = 4096;
+
+pub(super) fn listen(runtime: &Handle, port: u16) -> io::Result<TcpListener> {
     let _entered = runtime.enter();
-    listener.set_nonblocking(true)?;
-    let listener =
-        tokio::net::TcpListener::from_std(listener)?.tap_io(|socket| _ = socket.set_nodelay(true));
+    let socket = TcpSocket::new_v4()?;
+    // So that a port can be used again at once. On Windows this would share a port that is in use.
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
+    socket.listen(BACKLOG)
+}
+
+pub(super) fn spawn(runtime: &Handle, listener: TcpListener, state: Arc<Mutex<State>>) {
+    let listener = listener.tap_io(|socket| _ = socket.set_nodelay(true));
     let router = Router::new().fallback(serve).layer(DefaultBodyLimit::disable()).with_state(state);
     runtime.spawn(axum::serve(listener, router).into_future());
-    Ok(())
 }
 
 async fn serve(
@@ -60,4 +67,23 @@ async fn serve(
         _ => answer.body.into(),
     };
     (answer.status, answer.headers, body).into_response()
+}
+
+// Other systems allow no more than 128 by default.
+#[cfg(all(test, target_os = "linux"))]
+mod tests {
+    use std::net::TcpStream;
+    use std::time::Duration;
+
+    use super::*;
+
+    #[tokio::test]
+    async fn burst_of_connections_waits_while_the_fake_is_busy() {
+        let listener = listen(&Handle::current(), 0).unwrap();
+        let address = listener.local_addr().unwrap();
+        for number in 0..1000 {
+            let connection = TcpStream::connect_timeout(&address, Duration::from_secs(10));
+            assert!(connection.is_ok(), "connection {number}: {connection:?}");
+        }
+    }
 }
