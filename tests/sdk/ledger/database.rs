@@ -1,6 +1,5 @@
 //! Stored ledgers: old, newer, foreign, locked, read-only and gone.
 
-use std::process::Command;
 use std::{env, fs};
 
 use futures_util::stream;
@@ -195,19 +194,18 @@ async fn graceful_stop_waits_for_a_slow_ledger_to_record_the_document() {
     assert_eq!(state, Some(EntryState::Done));
 }
 
+#[cfg(unix)]
 #[tokio::test(flavor = "multi_thread")]
-#[ignore = "stops the server, with the pg_ctl command in POLIPAGE_TEST_PG_CTL"]
+#[ignore = "starts PostgreSQL"]
 async fn postgres_restarting_gives_a_clear_error_and_loses_no_document() {
-    let world = World::new("postgres").await;
-    let control = |action| {
-        let command = format!("{} {action}", env::var("POLIPAGE_TEST_PG_CTL").unwrap());
-        assert!(Command::new("sh").args(["-c", &command]).status().unwrap().success());
-    };
+    // A server of its own. After a crash, the shared one would sync every other test's database.
+    let cluster = super::cluster::Cluster::start();
+    let world = World::at(&cluster.url());
     check_outage(
         &world,
         "no connection to the database",
-        async || control("stop -m immediate"),
-        async |()| control("start"),
+        async || cluster.pg_ctl("stop -m immediate"),
+        async |()| cluster.pg_ctl("start"),
     )
     .await;
 }
