@@ -104,7 +104,7 @@ fn no_combination_of_features_pays_twice_unreported() {
 #[test]
 fn seed_gives_the_same_run_twice() {
     // In these, the order of the client's ids changes what happens.
-    for seed in [32, 57, 96, 118] {
+    for seed in [24, 32, 48, 120] {
         assert_eq!(run(seed), run(seed), "POLIPAGE_SEED={seed}");
     }
 }
