@@ -23,6 +23,9 @@ impl Job {
 
     /// Also saves the PDF, as [`Download::save`](crate::Download::save) does.
     ///
+    /// The path is checked before the render. Whether its directory takes a new file is not tried
+    /// again if the batch's latest save there succeeded.
+    ///
     /// A failed download is tried up to five more times, each with a fresh link, and never rendered again.
     pub fn save_to(mut self, path: impl Into<PathBuf>) -> Self {
         self.path = Some(path.into());
