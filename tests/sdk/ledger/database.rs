@@ -139,7 +139,7 @@ async fn lock(world: &World) -> SqliteConnection {
 }
 
 /// The store fails while one render is in flight and another is yet to start.
-async fn check_outage<T>(
+pub(super) async fn check_outage<T>(
     world: &World,
     cause: &str,
     fail: impl AsyncFnOnce() -> T,
@@ -192,22 +192,6 @@ async fn graceful_stop_waits_for_a_slow_ledger_to_record_the_document() {
         connection.close().await.unwrap();
     });
     assert_eq!(state, Some(EntryState::Done));
-}
-
-#[cfg(unix)]
-#[tokio::test(flavor = "multi_thread")]
-#[ignore = "starts PostgreSQL"]
-async fn postgres_restarting_gives_a_clear_error_and_loses_no_document() {
-    // A server of its own. After a crash, the shared one would sync every other test's database.
-    let cluster = super::cluster::Cluster::start();
-    let world = World::at(&cluster.url());
-    check_outage(
-        &world,
-        "no connection to the database",
-        async || cluster.pg_ctl("stop -m immediate"),
-        async |()| cluster.pg_ctl("start"),
-    )
-    .await;
 }
 
 #[test]

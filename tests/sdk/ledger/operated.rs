@@ -6,7 +6,7 @@ use polipage::testing::Fault;
 use polipage::types::ErrorCode;
 
 use super::cluster::Cluster;
-use super::database::execute;
+use super::database::{check_outage, execute};
 use super::{World, render, state};
 use crate::support::until;
 
@@ -133,4 +133,18 @@ async fn postgres_that_stays_down_leaves_shutdown_to_name_the_document() {
     });
     let left = client.shutdown(crate::support::ms(100)).await.unwrap();
     assert_eq!(left.keys[0].document_id.as_ref(), Some(&document.unwrap().document_id));
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "starts PostgreSQL"]
+async fn postgres_restarting_gives_a_clear_error_and_loses_no_document() {
+    // After a crash, the shared server would sync every other test's database.
+    let (cluster, world) = start().await;
+    check_outage(
+        &world,
+        "no connection to the database",
+        async || cluster.pg_ctl("stop -m immediate"),
+        async |()| cluster.pg_ctl("start"),
+    )
+    .await;
 }
