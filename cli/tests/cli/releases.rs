@@ -1,42 +1,85 @@
 //! Folders that releases wrote. Never remake a fixture: a new release gets one more beside it.
 //!
-//! In both, the keys 0 and 1 are done and 2 is in doubt. In e6e03ac's, 1 was reissued and 3 erased.
+//! In each, the keys 0 and 1 are done and 2 is in doubt. In all but 32ede2a's, 1 was reissued and 3 erased.
 
-use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
+use std::{env, fs};
+
+use polipage::testing::Fault;
 
 use crate::support::{Desk, ROOT, copy, json_lines};
 
-/// The base URL is in the report and in the ledger's scopes. Any port that the fake gets is as long.
-fn open(release: &str, rows: usize) -> Desk {
-    let desk = Desk::with_rows(rows);
-    copy(&Path::new(ROOT).join(format!("cli/tests/fixtures/folder-{release}")), &desk.path("out"));
-    let (old, new) = (b"http://127.0.0.1:40404", desk.api.url().as_bytes());
-    for name in ["out/report.jsonl", "out/ledger.sqlite"] {
-        let mut bytes = desk.read(name);
+/// The base URL that the fixtures have. Any port that the fake gets is as long.
+const FIXTURES_URL: &str = "http://127.0.0.1:40404";
+
+fn fixtures() -> PathBuf {
+    Path::new(ROOT).join("cli/tests/fixtures")
+}
+
+/// The base URL is in the report and in the ledger's scopes.
+fn replace_base_url(folder: &Path, old: &str, new: &str) {
+    let (old, new) = (old.as_bytes(), new.as_bytes());
+    for path in ["report.jsonl", "ledger.sqlite"].map(|name| folder.join(name)) {
+        let mut bytes = fs::read(&path).unwrap();
         let starts: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(old)).collect();
         starts.into_iter().for_each(|at| bytes[at..at + old.len()].copy_from_slice(new));
-        desk.write(name, bytes);
+        fs::write(path, bytes).unwrap();
     }
+}
+
+fn open(release: &str, rows: usize) -> Desk {
+    open_folder(&fixtures().join(format!("folder-{release}")), rows)
+}
+
+fn open_folder(folder: &Path, rows: usize) -> Desk {
+    let desk = Desk::with_rows(rows);
+    copy(folder, &desk.path("out"));
+    replace_base_url(&desk.path("out"), FIXTURES_URL, desk.api.url());
     desk
+}
+
+fn assert_opens_whole(folder: &Path, rows: usize, documents: usize) {
+    let desk = open_folder(folder, rows);
+    let pdfs = desk.pdfs("out");
+    for _ in 0..2 {
+        let report = desk.run("report out --json").expect(1, "").json();
+        assert_eq!([&report["documents"], &report["doubts"], &report["done"]], [documents, 1, 2]);
+        desk.batch("rows.csv")
+            .expect(1, "2 of 3 documents done (0 rendered now), 0 failed, 1 in doubt");
+    }
+    assert!(desk.pdfs("out") == pdfs && desk.api.requests().is_empty(), "{folder:?}");
+    assert!(desk.report()[..3].iter().all(|line| line["input_hash"].is_string()), "{folder:?}");
 }
 
 #[test]
 fn folder_of_each_release_opens_whole_and_pays_for_nothing() {
-    for (release, rows, documents) in [("32ede2a", 3, 2), ("e6e03ac", 4, 4)] {
-        let desk = open(release, rows);
-        let pdfs = desk.pdfs("out");
-        for _ in 0..2 {
-            let report = desk.run("report out --json").expect(1, "").json();
-            assert_eq!(
-                [&report["documents"], &report["doubts"], &report["done"]],
-                [documents, 1, 2]
-            );
-            desk.batch("rows.csv")
-                .expect(1, "2 of 3 documents done (0 rendered now), 0 failed, 1 in doubt");
-        }
-        assert!(desk.pdfs("out") == pdfs && desk.api.requests().is_empty(), "{release}");
-        assert!(desk.report()[..3].iter().all(|line| line["input_hash"].is_string()), "{release}");
+    let paths = fs::read_dir(fixtures()).unwrap().map(|entry| entry.unwrap().path());
+    let folders: Vec<_> = paths.filter(|path| path.is_dir()).collect();
+    assert!(folders.len() >= 3, "{folders:?}");
+    for folder in folders {
+        let (rows, documents) = if folder.ends_with("folder-32ede2a") { (3, 2) } else { (4, 4) };
+        assert_opens_whole(&folder, rows, documents);
+    }
+}
+
+/// `cargo xtask release` sets `POLIPAGE_RELEASE`, and the folder is then kept as that release's.
+#[test]
+fn folder_of_this_version_opens_whole_too() {
+    let desk = Desk::with_rows(4);
+    desk.write("first.csv", "id,total\n0,0.50\n1,9.50\n3,3.50\n");
+    desk.batch("first.csv --carry total").expect(0, "3 of 3");
+    desk.run("ledger reissue out 1").expect(0, "");
+    desk.write("corrected.csv", "id,total\n0,0.50\n1,1.50\n3,3.50\n");
+    desk.batch("corrected.csv --carry total").expect(0, "1 rendered now");
+    desk.run("erase out 3 --yes").expect(0, "Deleted");
+    desk.api.inject(Fault::lost_answer().on("render"));
+    desk.batch("rows.csv --carry total").expect(1, "1 in doubt");
+
+    let folder = desk.path("out");
+    replace_base_url(&folder, desk.api.url(), FIXTURES_URL);
+    assert_opens_whole(&folder, 4, 4);
+    if let Ok(release) = env::var("POLIPAGE_RELEASE") {
+        copy(&folder, &fixtures().join(format!("folder-{release}")));
     }
 }
 
@@ -75,7 +118,7 @@ fn report_of_format_1_is_restored_with_its_template() {
     // This fake has none of the folder's documents, as another environment would not.
     desk.run("ledger restore out --template billing/invoice")
         .expect(1, "cannot fetch the folder's documents");
-    desk.api.inject(polipage::testing::Fault::error("DOCUMENT_GONE").times(2));
+    desk.api.inject(Fault::error("DOCUMENT_GONE").times(2));
     desk.run("ledger restore out").expect(2, "add --template");
     desk.run("ledger restore out --template billing/invoice").expect(0, "Keys restored: 3.");
     desk.batch("rows.csv --dry-run").expect(0, "0 new, 2 already paid, 0 in conflict, 1 in doubt");
@@ -89,7 +132,7 @@ fn killed_run_of_a_release_is_not_whole_and_its_doubt_moves_with_its_folder() {
         let lines = desk.report().into_iter().filter(|line| line["key"] != "2");
         desk.write("out/report.jsonl", lines.map(|line| format!("{line}\n")).collect::<String>());
         desk.run("report out").expect(1, "1 in doubt");
-        desk.api.inject(polipage::testing::Fault::error("DOCUMENT_GONE"));
+        desk.api.inject(Fault::error("DOCUMENT_GONE"));
         desk.run(&format!("ledger restore out --ledger sqlite://new.sqlite {template}"))
             .expect(0, "Keys restored");
         desk.batch("rows.csv --ledger sqlite://new.sqlite --dry-run")
