@@ -1013,6 +1013,7 @@ components:
         CLIENT_VERSION_UNSUPPORTED:
           description: The API no longer serves this client version.
           statuses: [426]
+          stopsBatch: true
         DOCUMENT_GONE:
           description: The document was deleted, or has expired.
           statuses: [410]
@@ -1031,9 +1032,11 @@ components:
         ENVIRONMENT_MISMATCH:
           description: The environment in the request is not the key's.
           statuses: [400]
+          stopsBatch: true
         ENVIRONMENT_NOT_FOUND:
           description: No environment has this name.
           statuses: [404]
+          stopsBatch: true
         ENVIRONMENT_PROTECTED:
           description: The environment is protected against this change, such as a publish or a delete.
           statuses: [403]
@@ -1043,6 +1046,7 @@ components:
         FORBIDDEN:
           description: The caller may not do this.
           statuses: [403]
+          perDocument: true
         INTERNAL_ERROR:
           description: The API failed.
           statuses: [500]
@@ -1058,43 +1062,52 @@ components:
         MISSING_ORG_CONTEXT:
           description: The request is tied to no organization.
           statuses: [400]
+          stopsBatch: true
         MISSING_TEMPLATE_SLUG:
           description: The render's `template` is missing or empty.
           statuses: [400]
+          stopsBatch: true
         NOT_A_MEMBER:
           description: The caller is not in the organization.
           statuses: [403]
         NOT_FOUND:
           description: What the request names does not exist, such as its route.
           statuses: [404]
+          stopsBatch: true
         ORGANIZATION_CANCELLED:
           description: The organization's subscription has ended.
           statuses: [403]
         ORGANIZATION_MIGRATING:
           description: The organization is being moved. Sent before any work (inferred).
           statuses: [503]
+          beforeAnyWork: true
         ORGANIZATION_PAYMENT_GRACE:
           description: The organization has a payment overdue.
           statuses: [403]
         ORGANIZATION_PURGED:
           description: The organization's data was erased.
           statuses: [410]
+          stopsBatch: true
         OVERAGE_CAP_EXCEEDED:
           description: Spending past the quota has reached its cap for the month.
           statuses: [429]
           neverRetried: true
+          stopsBatch: true
         PROJECT_NOT_FOUND:
           description: No project has this slug.
           statuses: [404]
+          stopsBatch: true
         PROJECT_NOT_IN_ENVIRONMENT:
           description: The project is not published to the key's environment.
           statuses: [404]
+          stopsBatch: true
         PROJECT_OUT_OF_SCOPE:
           description: The key is limited to other projects.
           statuses: [403]
         PROJECT_REQUIRED_FOR_DOCUMENT:
           description: The render's `project` is missing or empty.
           statuses: [400]
+          stopsBatch: true
         PROJECT_ROLE_REQUIRED:
           description: This takes a higher role on the project.
           statuses: [403]
@@ -1107,10 +1120,12 @@ components:
         PUBLISH_IN_PROGRESS:
           description: The project is being published. A render gets 503, before any work; a publish gets 409.
           statuses: [503, 409]
+          beforeAnyWork: true
         QUOTA_EXCEEDED:
           description: The month's quota is used up.
           statuses: [429]
           neverRetried: true
+          stopsBatch: true
         RATE_LIMIT_EXCEEDED:
           description: Too many requests came in a short time.
           statuses: [429]
@@ -1127,6 +1142,7 @@ components:
           description: The customer's own storage bucket refuses access.
           statuses: [502]
           neverRetried: true
+          stopsBatch: true
         STORAGE_ERROR:
           description: Document storage failed.
           statuses: [500]
@@ -1136,12 +1152,15 @@ components:
         TEMPLATE_HTML_MISSING:
           description: The published template's HTML cannot be found.
           statuses: [500]
+          stopsBatch: true
         TEMPLATE_NOT_FOUND:
           description: The project has no template with this slug.
           statuses: [404]
+          stopsBatch: true
         TEMPLATE_UNSAFE:
           description: The template holds something that the API refuses to run.
           statuses: [400]
+          stopsBatch: true
         THUMBNAILS_NOT_AVAILABLE:
           description: Thumbnails are not available to this caller, as on a free plan.
           statuses: [403]

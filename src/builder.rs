@@ -9,7 +9,7 @@ use reqwest_middleware::Middleware;
 
 use crate::client::{BaseUrl, Client, Configure, DownloadLimits, Settings};
 use crate::error::Error;
-use crate::generated::methods::{DEFAULT_BASE_URL, NEVER_RETRIED};
+use crate::generated::methods::{DEFAULT_BASE_URL, ERROR_CODES};
 use crate::ledger::Ledger;
 use crate::runtime::{
     ApiKey, CallOptions, Dispatch, Driver, FinishEvent, Gate, Hooks, Pacing, Random, RequestEvent,
@@ -295,7 +295,7 @@ impl ClientBuilder {
             headers,
             hooks: self.hooks,
             max_body: self.max_response_bytes,
-            never_retried: NEVER_RETRIED,
+            codes: ERROR_CODES,
             gate: Gate::new(self.max_in_flight),
             random,
             needs_whole_bodies: !self.middleware.is_empty(),

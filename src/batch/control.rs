@@ -16,6 +16,7 @@ use super::outcome::Delivery;
 use crate::client::{Client, Scope};
 use crate::download::Target;
 use crate::error::{Error, ErrorKind, Refusal};
+use crate::generated::methods::ERROR_CODES;
 use crate::response::Response;
 use crate::runtime::policy::health::{self, Cause, Failure, Health, Step};
 use crate::runtime::policy::outage::{Admission, Course, Vitals};
@@ -115,7 +116,7 @@ impl Control {
     }
 
     pub(super) fn attempt_ended(&self, step: Step, error: Option<&Error>) {
-        let wait = error.and_then(|error| policy::rate_limit_wait(error.ending()));
+        let wait = error.and_then(|error| policy::rate_limit_wait(error.ending(ERROR_CODES)));
         let course = lock(&self.vitals).0.after_attempt(step, wait, self.start.elapsed());
         self.follow(course, error);
     }
@@ -213,12 +214,12 @@ async fn answers_by(client: &Client, end: Instant) -> bool {
 }
 
 /// An error, in the policy's terms.
-fn failure(error: &Error) -> Failure<'_> {
+fn failure(error: &Error) -> Failure {
     let io =
         error.source().and_then(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind);
     let cause = match (error.kind(), error.status()) {
         (ErrorKind::Api, Some(status)) => {
-            Cause::Status { status: status.as_u16(), code: error.code() }
+            Cause::Status { status: status.as_u16(), facts: ERROR_CODES.facts(error.code()) }
         }
         (ErrorKind::InvalidResponse, _) => Cause::BadAnswer,
         (ErrorKind::Download, _) => Cause::Download,
@@ -235,19 +236,5 @@ fn failure(error: &Error) -> Failure<'_> {
         may_have_stored: error.may_have_stored(),
         has_document: error.document_id().is_some(),
         has_request_id: error.request_id().is_some(),
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::health::FATAL_CODES;
-    use crate::types::ErrorCode;
-
-    /// The policy has them as text, since it knows no generated type.
-    #[test]
-    fn codes_that_stop_a_batch_are_the_specs() {
-        for code in FATAL_CODES {
-            assert!(!format!("{:?}", ErrorCode::from(code)).contains(code), "{code} is unknown");
-        }
     }
 }

@@ -97,8 +97,6 @@ pub(crate) struct Details {
     pub(crate) issues: Option<BTreeMap<String, Vec<String>>>,
     pub(crate) retry_after: Option<Duration>,
     pub(crate) is_retryable: bool,
-    /// Whether the spec marks the code `neverRetried`.
-    pub(crate) is_never_retried: bool,
     /// The headers and the body of an error answer, with no secret in them.
     pub(crate) answer: Option<Arc<(HeaderMap, Bytes)>>,
     pub(crate) document_id: Option<String>,
@@ -263,7 +261,6 @@ impl Error {
             issues: None,
             retry_after: None,
             is_retryable: matches!(kind, ErrorKind::Network | ErrorKind::Timeout),
-            is_never_retried: false,
             answer: None,
             document_id: None,
             attempts: 0,

@@ -5,6 +5,7 @@
 use super::{markers, operations, types};
 use crate::binding::{self, Binding};
 use crate::client::{Call, Client, Page, Paging};
+use crate::runtime::policy::{CodeFacts, Codes};
 use crate::runtime::{Credentials, Operation, Stores};
 
 pub(crate) const DEFAULT_BASE_URL: &str = "https://api.poli.page";
@@ -12,12 +13,181 @@ pub(crate) const DEFAULT_BASE_URL: &str = "https://api.poli.page";
 /// How a route that the spec lacks takes the key.
 pub(crate) const USUAL_CREDENTIALS: Credentials = Credentials::Bearer;
 
-/// The error codes that are marked `neverRetried`.
-pub(crate) const NEVER_RETRIED: &[&str] = &[
-    "OVERAGE_CAP_EXCEEDED",
-    "QUOTA_EXCEEDED",
-    "STORAGE_ACCESS_DENIED",
-];
+pub(crate) const ERROR_CODES: Codes = Codes(
+    &[
+        (
+            "CLIENT_VERSION_UNSUPPORTED",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "ENVIRONMENT_MISMATCH",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "ENVIRONMENT_NOT_FOUND",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "FORBIDDEN",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: false,
+                is_per_document: true,
+            },
+        ),
+        (
+            "MISSING_ORG_CONTEXT",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "MISSING_TEMPLATE_SLUG",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "NOT_FOUND",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "ORGANIZATION_MIGRATING",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[503],
+                stops_batch: false,
+                is_per_document: false,
+            },
+        ),
+        (
+            "ORGANIZATION_PURGED",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "OVERAGE_CAP_EXCEEDED",
+            CodeFacts {
+                is_never_retried: true,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "PROJECT_NOT_FOUND",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "PROJECT_NOT_IN_ENVIRONMENT",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "PROJECT_REQUIRED_FOR_DOCUMENT",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "PUBLISH_IN_PROGRESS",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[503, 409],
+                stops_batch: false,
+                is_per_document: false,
+            },
+        ),
+        (
+            "QUOTA_EXCEEDED",
+            CodeFacts {
+                is_never_retried: true,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "STORAGE_ACCESS_DENIED",
+            CodeFacts {
+                is_never_retried: true,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "TEMPLATE_HTML_MISSING",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "TEMPLATE_NOT_FOUND",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+        (
+            "TEMPLATE_UNSAFE",
+            CodeFacts {
+                is_never_retried: false,
+                before_any_work: &[],
+                stops_batch: true,
+                is_per_document: false,
+            },
+        ),
+    ],
+);
 
 static GET_DOCUMENT: Operation = Operation {
     id: "get_document",

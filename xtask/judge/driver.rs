@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use crate::client::{BaseUrl, Client, DownloadLimits, Settings};
 use crate::error::{Error, ErrorKind};
-use crate::generated::methods::NEVER_RETRIED;
+use crate::generated::methods::ERROR_CODES;
 use crate::response::Response;
 use crate::runtime::{
     ApiKey, CallOptions, Dispatch, Driver, Gate, Random, RetryPolicy, Setup, Tenants,
@@ -76,7 +76,7 @@ fn client(base_url: &str, api_key: &str) -> Result<Client, Error> {
         headers: Default::default(),
         hooks: Default::default(),
         max_body: usize::MAX,
-        never_retried: NEVER_RETRIED,
+        codes: ERROR_CODES,
         gate: Gate::new(1),
         random: Random::of_the_system(),
         needs_whole_bodies: false,

@@ -1,24 +1,30 @@
 //! What can become of an attempt. Whether it stores is a fact of the world, not the policy's view.
 
-use crate::runtime::policy::{Ending, Outcome, Wire};
+use crate::runtime::policy::{CodeFacts, Ending, Outcome, Wire};
 
 pub(super) struct Fate {
     pub(super) stores: bool,
     /// Whether a client cannot know that nothing was stored.
     pub(super) is_doubtful: bool,
-    pub(super) outcome: Outcome<'static>,
+    pub(super) outcome: Outcome,
 }
 
-const fn status(status: u16) -> Ending<'static> {
-    Ending::Status { status, code: "", is_never_retried: false, retry_after: None }
+const fn status(status: u16) -> Ending {
+    Ending::Status { status, facts: CodeFacts::NONE, retry_after: None }
 }
 
-const fn harmless(wire: Wire, ending: Ending<'static>) -> Fate {
+/// With a code that comes before any work where its status is 503.
+const fn early_code(status: u16) -> Ending {
+    let facts = CodeFacts { before_any_work: &[503], ..CodeFacts::NONE };
+    Ending::Status { status, facts, retry_after: None }
+}
+
+const fn harmless(wire: Wire, ending: Ending) -> Fate {
     let outcome = Outcome { wire, made_up_status: None, is_deduplicated: false, ending };
     Fate { stores: false, is_doubtful: false, outcome }
 }
 
-const fn stored(wire: Wire, made_up_status: Option<u16>, ending: Ending<'static>) -> Fate {
+const fn stored(wire: Wire, made_up_status: Option<u16>, ending: Ending) -> Fate {
     Fate {
         stores: true,
         is_doubtful: true,
@@ -29,7 +35,7 @@ const fn stored(wire: Wire, made_up_status: Option<u16>, ending: Ending<'static>
 /// The first so many differ in what they do to an entry. The others test the policy's view of an answer.
 pub(super) const DISTINCT_FATES: usize = 4;
 
-pub(super) const FATES: [Fate; 13] = [
+pub(super) const FATES: [Fate; 15] = [
     harmless(Wire::NotSent, Ending::Lost),
     // The request is lost on its way.
     Fate { stores: false, ..stored(Wire::Unanswered, None, Ending::Lost) },
@@ -41,6 +47,8 @@ pub(super) const FATES: [Fate; 13] = [
     stored(Wire::Answered(200), None, Ending::Lost),
     stored(Wire::Unanswered, None, Ending::Cancelled),
     stored(Wire::Answered(500), None, status(500)),
+    harmless(Wire::Answered(503), early_code(503)),
+    stored(Wire::Answered(500), None, early_code(500)),
     // A gateway gives up, and the render goes on behind it.
     stored(Wire::Answered(408), None, status(408)),
     stored(Wire::Answered(499), None, status(499)),

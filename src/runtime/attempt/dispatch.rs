@@ -72,11 +72,7 @@ impl Departure {
     ///
     /// A request that has not left whole now never will. Dropping reqwest's future is not enough
     /// for that: the connection's task may hold the request already.
-    pub(in crate::runtime) fn conclude<'a>(
-        &self,
-        status: Option<u16>,
-        ending: Ending<'a>,
-    ) -> Outcome<'a> {
+    pub(in crate::runtime) fn conclude(&self, status: Option<u16>, ending: Ending) -> Outcome {
         let mut seen = lock(&self.seen);
         if seen.stage != Stage::Left {
             seen.stage = Stage::Withdrawn;

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::secrets::{clean_bytes, clean_headers};
 use crate::error::{Error, ErrorKind};
 use crate::runtime::call::api_key::ApiKey;
-use crate::runtime::policy::{self, Ending, Progress};
+use crate::runtime::policy::{self, Codes, Ending, Progress};
 
 impl Error {
     /// Says what the call had done when it failed.
@@ -23,12 +23,11 @@ impl Error {
     }
 
     /// The error of an attempt, in the policy's terms.
-    pub(crate) fn ending(&self) -> Ending<'_> {
+    pub(crate) fn ending(&self, codes: Codes) -> Ending {
         match (self.kind(), self.status()) {
             (ErrorKind::Api, Some(status)) => Ending::Status {
                 status: status.as_u16(),
-                code: self.code(),
-                is_never_retried: self.0.is_never_retried,
+                facts: codes.facts(self.code()),
                 retry_after: self.retry_after(),
             },
             (ErrorKind::Network | ErrorKind::Timeout, _) => Ending::Lost,
@@ -48,7 +47,7 @@ pub(in crate::runtime) fn from_answer(
     headers: &HeaderMap,
     body: &[u8],
     key: &ApiKey,
-    never_retried: &[&str],
+    codes: Codes,
     now: SystemTime,
 ) -> Error {
     let (headers, body) = (clean_headers(headers, key), clean_bytes(body, key));
@@ -71,7 +70,6 @@ pub(in crate::runtime) fn from_answer(
     let retry_after = retry_after.and_then(|value| policy::parse_retry_after(value, now));
 
     let error = Error::new(ErrorKind::Api, message).with(|details| {
-        details.is_never_retried = code.as_deref().is_some_and(|it| never_retried.contains(&it));
         details.api_code = code;
         details.status = Some(status);
         details.request_id =
@@ -80,7 +78,7 @@ pub(in crate::runtime) fn from_answer(
         details.retry_after = retry_after;
         details.answer = Some(Arc::new((headers, body)));
     });
-    let is_retryable = policy::is_retryable(error.ending());
+    let is_retryable = policy::is_retryable(error.ending(codes));
     error.with(|details| details.is_retryable = is_retryable)
 }
 

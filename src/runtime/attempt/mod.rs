@@ -24,6 +24,7 @@ use crate::error::{Error, ErrorKind};
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::state::{CallState, Cutoff, Limit};
 use crate::runtime::lock;
+use crate::runtime::policy::Codes;
 use buffer::{Buffer, is_close_delimited};
 use failure::unwrap;
 
@@ -58,7 +59,7 @@ pub(in crate::runtime) struct Attempt<'a> {
     /// Counted from 1.
     pub(in crate::runtime) number: u32,
     pub(in crate::runtime) max_body: usize,
-    pub(in crate::runtime) never_retried: &'a [&'a str],
+    pub(in crate::runtime) codes: Codes,
 }
 
 impl Attempt<'_> {
@@ -124,14 +125,7 @@ impl Attempt<'_> {
             return Err(Error::aborted());
         }
         let (body, now) = (body.finish(), SystemTime::now());
-        Err(failure::from_answer(
-            head.status(),
-            head.headers(),
-            &body,
-            &api_key,
-            self.never_retried,
-            now,
-        ))
+        Err(failure::from_answer(head.status(), head.headers(), &body, &api_key, self.codes, now))
     }
 
     async fn read_success(

@@ -2,12 +2,11 @@
 
 use std::time::Duration;
 
-/// The API answers 503 with these before it starts to render.
-const REFUSED_WITH_503: [&str; 2] = ["PUBLISH_IN_PROGRESS", "ORGANIZATION_MIGRATING"];
+use super::codes::CodeFacts;
 
 /// All that is known of an attempt once it is over.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Outcome<'a> {
+pub(crate) struct Outcome {
     /// What became of the request, whatever the user's middleware said of it.
     pub(crate) wire: Wire,
     /// The status of an answer that middleware made up. It may have sent the request another way.
@@ -15,7 +14,7 @@ pub(crate) struct Outcome<'a> {
     /// Whether the API takes all of the call's attempts for one: `x-effect: deduplicates`.
     pub(crate) is_deduplicated: bool,
     /// What the caller would get.
-    pub(crate) ending: Ending<'a>,
+    pub(crate) ending: Ending,
 }
 
 /// What became of a request on the connection.
@@ -33,17 +32,11 @@ pub(crate) enum Wire {
 
 /// How an attempt ended for its caller.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Ending<'a> {
+pub(crate) enum Ending {
     /// A 2xx with its whole body.
     Success,
-    /// Any other status, with the API's error code.
-    Status {
-        status: u16,
-        code: &'a str,
-        /// Whether the spec marks the code `neverRetried`.
-        is_never_retried: bool,
-        retry_after: Option<Duration>,
-    },
+    /// Any other status, with what the spec says of its error code.
+    Status { status: u16, facts: CodeFacts, retry_after: Option<Duration> },
     /// A network error or a timeout.
     Lost,
     /// The call was cancelled or dropped.
@@ -71,7 +64,7 @@ impl Effect {
     }
 }
 
-pub(crate) fn effect(outcome: &Outcome<'_>) -> Effect {
+pub(crate) fn effect(outcome: &Outcome) -> Effect {
     let on_the_wire = match outcome.wire {
         Wire::Unwatched => return Effect::Harmless,
         Wire::NotSent => Effect::NotSent,
@@ -85,18 +78,18 @@ pub(crate) fn effect(outcome: &Outcome<'_>) -> Effect {
     }
 }
 
-fn effect_of_status(status: u16, ending: Ending<'_>) -> Effect {
+fn effect_of_status(status: u16, ending: Ending) -> Effect {
     let came_before_any_work = matches!(
         ending,
-        Ending::Status { status: 503, code, .. } if REFUSED_WITH_503.contains(&code)
+        Ending::Status { status: own, facts, .. } if own == status && facts.before_any_work.contains(&status)
     );
     match status {
         200..=299 => Effect::Done,
+        _ if came_before_any_work => Effect::Refused,
         // A gateway says this when it tires of waiting, while the render goes on behind it.
         408 => Effect::Unknown,
         // The 4xx that IANA has registered. Only gateways use the others, such as 444, 460 and 499.
         400..=418 | 421..=426 | 428 | 429 | 431 | 451 => Effect::Refused,
-        503 if came_before_any_work => Effect::Refused,
         _ => Effect::Unknown,
     }
 }

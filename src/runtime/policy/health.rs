@@ -1,24 +1,6 @@
 //! What does the end of a batch's job show of the API?
 
-/// No other job would fare better.
-pub(crate) const FATAL_CODES: [&str; 16] = [
-    "QUOTA_EXCEEDED",
-    "OVERAGE_CAP_EXCEEDED",
-    "STORAGE_ACCESS_DENIED",
-    "TEMPLATE_NOT_FOUND",
-    "TEMPLATE_HTML_MISSING",
-    "TEMPLATE_UNSAFE",
-    "MISSING_TEMPLATE_SLUG",
-    "PROJECT_NOT_FOUND",
-    "PROJECT_NOT_IN_ENVIRONMENT",
-    "PROJECT_REQUIRED_FOR_DOCUMENT",
-    "ENVIRONMENT_NOT_FOUND",
-    "ENVIRONMENT_MISMATCH",
-    "MISSING_ORG_CONTEXT",
-    "ORGANIZATION_PURGED",
-    "CLIENT_VERSION_UNSUPPORTED",
-    "NOT_FOUND",
-];
+use super::codes::CodeFacts;
 
 /// What a job asked of the API. An API that can render can also fetch, but not the other way round.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,8 +12,8 @@ pub(crate) enum Step {
 
 /// What is known of a step that failed.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Failure<'a> {
-    pub(crate) cause: Cause<'a>,
+pub(crate) struct Failure {
+    pub(crate) cause: Cause,
     pub(crate) is_retryable: bool,
     pub(crate) was_attempted: bool,
     pub(crate) may_have_stored: bool,
@@ -41,10 +23,10 @@ pub(crate) struct Failure<'a> {
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Cause<'a> {
+pub(crate) enum Cause {
     Status {
         status: u16,
-        code: &'a str,
+        facts: CodeFacts,
     },
     /// A 2xx that could not be read.
     BadAnswer,
@@ -71,7 +53,7 @@ pub(crate) enum Health {
 }
 
 /// The first line that fits decides.
-pub(crate) fn health(step: Step, failure: &Failure<'_>) -> Health {
+pub(crate) fn health(step: Step, failure: &Failure) -> Health {
     // A render whose key has a document is a replay, and only fetches that.
     let step = if failure.has_document { Step::Fetch } else { step };
     let is_answer = matches!(failure.cause, Cause::Status { .. } | Cause::BadAnswer);
@@ -79,9 +61,10 @@ pub(crate) fn health(step: Step, failure: &Failure<'_>) -> Health {
         is_answer && failure.may_have_stored && !failure.has_document && !failure.has_request_id;
     match failure.cause {
         Cause::Ledger | Cause::FullDisk => Health::Fatal,
-        Cause::Status { code, .. } if FATAL_CODES.contains(&code) => Health::Fatal,
-        // Being refused one stored document says nothing of the others.
-        Cause::Status { code: "FORBIDDEN", .. } if failure.has_document => Health::Refusing(step),
+        Cause::Status { facts, .. } if facts.stops_batch => Health::Fatal,
+        Cause::Status { facts, .. } if facts.is_per_document && failure.has_document => {
+            Health::Refusing(step)
+        }
         Cause::Status { status: 401 | 403, .. } => Health::Fatal,
         _ if failure.was_attempted && (failure.is_retryable || is_gateways_doubt) => {
             Health::Ill(step)

@@ -19,6 +19,7 @@
 
 mod budget;
 mod claim;
+mod codes;
 mod effect;
 mod entry;
 pub(crate) mod health;
@@ -32,6 +33,7 @@ mod word;
 
 pub(crate) use budget::Budget;
 pub(crate) use claim::{Caller, DEFAULT_LEASE, LONGEST_LEASE, Report};
+pub(crate) use codes::{CodeFacts, Codes};
 pub(crate) use effect::{Effect, Ending, Outcome, Wire, effect};
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub(crate) use entry::Hold;

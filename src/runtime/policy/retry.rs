@@ -53,7 +53,7 @@ pub(crate) struct Progress {
 impl Progress {
     /// With one more attempt.
     #[must_use]
-    pub(crate) fn count(self, outcome: &Outcome<'_>) -> Self {
+    pub(crate) fn count(self, outcome: &Outcome) -> Self {
         let risked = Some(effect(outcome)).filter(|effect| effect.may_have_stored());
         let is_another_document = risked.is_some() && self.shared_effect.is_none();
         Self {
@@ -66,7 +66,7 @@ impl Progress {
 
     /// What to tell the ledger now of an attempt that is counted. Nothing, if a retry would be a
     /// part of it.
-    pub(crate) fn effect_to_report(self, outcome: &Outcome<'_>) -> Option<Effect> {
+    pub(crate) fn effect_to_report(self, outcome: &Outcome) -> Option<Effect> {
         match self.shared_effect {
             None => Some(effect(outcome)),
             Some(shared) => (outcome.ending == Ending::Success).then_some(shared),
@@ -108,7 +108,7 @@ pub(crate) enum Next {
 pub(crate) fn after(
     rules: &Rules,
     progress: Progress,
-    outcome: &Outcome<'_>,
+    outcome: &Outcome,
     now: Now,
 ) -> (Progress, Next) {
     let finish = (progress, Next::Finish);
@@ -148,16 +148,16 @@ pub(crate) fn after(
 }
 
 /// Whether a later attempt might succeed. This is the vendor's table.
-pub(crate) fn is_retryable(ending: Ending<'_>) -> bool {
+pub(crate) fn is_retryable(ending: Ending) -> bool {
     match ending {
         Ending::Lost => true,
-        Ending::Status { status: 429 | 500..=599, is_never_retried, .. } => !is_never_retried,
+        Ending::Status { status: 429 | 500..=599, facts, .. } => !facts.is_never_retried,
         Ending::Status { .. } | Ending::Success | Ending::Cancelled | Ending::Faulty => false,
     }
 }
 
 /// The wait that an answer asks for, if it is the rate limit and not a quota.
-pub(crate) fn rate_limit_wait(ending: Ending<'_>) -> Option<Duration> {
+pub(crate) fn rate_limit_wait(ending: Ending) -> Option<Duration> {
     match ending {
         Ending::Status { status: 429, retry_after, .. } if is_retryable(ending) => {
             Some(retry_after.unwrap_or_default().min(MAX_RATE_LIMIT_WAIT))

@@ -82,10 +82,12 @@ impl Diff<'_> {
     }
 
     pub(super) fn never_retried(&mut self) {
-        let [before, after] = [self.old, self.new].map(Api::never_retried);
+        let [before, after] = [self.old, self.new].map(Api::error_codes);
         for code in self.new.schemas.get(ERROR_CODE).into_iter().flat_map(|it| texts(&it["enum"])) {
             let text = format!("The error `{code}`");
-            match [&before, &after].map(|codes| codes.iter().any(|it| *it == code)) {
+            match [&before, &after]
+                .map(|codes| codes.get(code).is_some_and(|it| it.is_never_retried))
+            {
                 [false, true] => {
                     let finding = over_time("Deployed programs go on retrying it.");
                     self.about_billing(text + " must now never be retried", finding);

@@ -10,6 +10,10 @@ use super::subject::Subject;
 use crate::codegen::Origin;
 use crate::spec::texts;
 
+/// The keys of `x-values` that have rules of their own.
+const OF_AN_ERROR_CODE: [&str; 5] =
+    ["beforeAnyWork", "neverRetried", "perDocument", "statuses", "stopsBatch"];
+
 impl Diff<'_> {
     pub(super) fn enum_values(
         &mut self,
@@ -41,13 +45,12 @@ impl Diff<'_> {
                     &[Demand { is_dropped, ..demand }],
                 );
             }
-            // Only the fake API goes by the statuses. `effects` has the rule for `neverRetried`.
             let place = place.called(format!("{} value `{after}`", place.label), &[]);
             let statuses = [was, is].map(|details| details.get("statuses"));
             if statuses[0] != statuses[1] {
                 self.change(&place.key("statuses"), &transition(statuses[0], statuses[1]), &[]);
             }
-            for (text, finding) in leftovers(&place.label, was, is, &["neverRetried", "statuses"]) {
+            for (text, finding) in leftovers(&place.label, was, is, &OF_AN_ERROR_CODE) {
                 self.found(&place, text, finding);
             }
         }

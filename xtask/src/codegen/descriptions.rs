@@ -1,11 +1,11 @@
 //! What the runtime is told of the API, and of each operation.
 
 use anyhow::Result;
-use proc_macro2::TokenStream;
+use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use crate::spec::{Api, Credentials, Effect, Operation};
+use crate::spec::{Api, CodeFacts, Credentials, Effect, Operation};
 
 pub(super) fn constant(operation: &Operation) -> Ident {
     format_ident!("{}", operation.name.to_uppercase())
@@ -18,7 +18,8 @@ pub(super) fn generate(api: &Api) -> Result<TokenStream> {
         descriptions.extend(description(api, operation)?);
         covered.extend(api.replay(operation)?.map(|_| constant(operation)));
     }
-    let never_retried = api.never_retried();
+    let codes = api.error_codes().into_iter().filter(|(_, facts)| *facts != CodeFacts::default());
+    let codes = codes.map(|(code, facts)| error_code(code, &facts));
     let (base_url, usual) = (&api.base_url, credentials(&api.usual_credentials));
     Ok(quote! {
         pub(crate) const DEFAULT_BASE_URL: &str = #base_url;
@@ -26,8 +27,7 @@ pub(super) fn generate(api: &Api) -> Result<TokenStream> {
         #[doc = " How a route that the spec lacks takes the key."]
         pub(crate) const USUAL_CREDENTIALS: Credentials = #usual;
 
-        #[doc = " The error codes that are marked `neverRetried`."]
-        pub(crate) const NEVER_RETRIED: &[&str] = &[#(#never_retried),*];
+        pub(crate) const ERROR_CODES: Codes = Codes(&[#(#codes),*]);
 
         #descriptions
 
@@ -36,6 +36,19 @@ pub(super) fn generate(api: &Api) -> Result<TokenStream> {
             vec![#(&#covered),*]
         }
     })
+}
+
+fn error_code(code: &str, facts: &CodeFacts) -> TokenStream {
+    let CodeFacts { is_never_retried, before_any_work, stops_batch, is_per_document } = facts;
+    let statuses = before_any_work.iter().copied().map(Literal::u16_unsuffixed);
+    quote! {
+        (#code, CodeFacts {
+            is_never_retried: #is_never_retried,
+            before_any_work: &[#(#statuses),*],
+            stops_batch: #stops_batch,
+            is_per_document: #is_per_document,
+        })
+    }
 }
 
 fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {

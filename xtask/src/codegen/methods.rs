@@ -77,6 +77,7 @@ pub(super) fn generate(
         use super::{markers, operations, types};
         use crate::binding::{self, Binding};
         use crate::client::{Call, Client, Page, Paging};
+        use crate::runtime::policy::{CodeFacts, Codes};
         use crate::runtime::{Credentials, Operation, Stores};
 
         #descriptions

@@ -22,7 +22,7 @@ pub(crate) fn problems(api: &Api) -> Vec<String> {
         "components.schemas: add the enum `ErrorCode`",
     );
     need(
-        !api.never_retried().is_empty(),
+        api.error_codes().values().any(|facts| facts.is_never_retried),
         "components.schemas.ErrorCode: no code is `neverRetried`, so a spent quota would be retried: put its `x-values` back",
     );
 

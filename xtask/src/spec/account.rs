@@ -92,10 +92,22 @@ fn of_enum(name: &str, keys: &mut Keys) {
         let mut details = Keys::of(Kind::EnumValue, details);
         details.take("x-rust-name");
         if name == ERROR_CODE {
-            details.take("statuses");
-            details.take("neverRetried");
+            of_error_code(&mut details);
         }
         keys.findings.add(format!("x-values: `{value}`"), details.finish());
+    }
+}
+
+fn of_error_code(details: &mut Keys) {
+    for key in ["neverRetried", "stopsBatch", "perDocument"] {
+        details.take(key);
+    }
+    let statuses: Vec<_> = list(details.take("statuses")).collect();
+    let is_an_error = |status: &&Value| status.as_u64().is_some_and(|it| (400..600).contains(&it));
+    let has_statuses = !statuses.is_empty() && statuses.iter().all(is_an_error);
+    if *details.take("beforeAnyWork") == true && !has_statuses {
+        let problem = "beforeAnyWork: list the `statuses` that it holds for, each from 400 to 599";
+        details.findings.problems.push(problem.to_owned());
     }
 }
 

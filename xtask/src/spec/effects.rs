@@ -1,12 +1,15 @@
 //! What the spec tells the policy: whether an operation stores, how its result is fetched again,
-//! and which errors are never retried.
+//! and what each error code shows.
+
+use std::collections::BTreeMap;
+use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::keys::Keys;
 use super::vocabulary::Kind;
-use super::{Api, ERROR_CODE, Operation, is_required, members, text_of};
+use super::{Api, ERROR_CODE, Operation, is_required, list, members, text_of, texts};
 
 const FROM_BODY: &str = "$response.body#/";
 
@@ -30,6 +33,39 @@ pub(crate) enum Effect {
     None,
     Deduplicates,
     Stores,
+}
+
+impl fmt::Display for Effect {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::None => "none",
+            Self::Deduplicates => "deduplicates",
+            Self::Stores => "stores",
+        })
+    }
+}
+
+/// What `x-values` says of an error code.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct CodeFacts {
+    pub(crate) is_never_retried: bool,
+    /// Its statuses, if it is marked `beforeAnyWork`.
+    pub(crate) before_any_work: Vec<u16>,
+    pub(crate) stops_batch: bool,
+    pub(crate) is_per_document: bool,
+}
+
+impl CodeFacts {
+    fn of(details: &Value) -> Self {
+        let statuses = list(&details["statuses"]).filter(|_| details["beforeAnyWork"] == true);
+        let statuses = statuses.filter_map(|status| u16::try_from(status.as_u64()?).ok());
+        Self {
+            is_never_retried: details["neverRetried"] == true,
+            before_any_work: statuses.collect(),
+            stops_batch: details["stopsBatch"] == true,
+            is_per_document: details["perDocument"] == true,
+        }
+    }
 }
 
 impl Operation {
@@ -58,11 +94,11 @@ impl Operation {
 }
 
 impl Api {
-    /// The error codes that are marked `neverRetried`.
-    pub(crate) fn never_retried(&self) -> Vec<&String> {
-        let codes =
-            self.schemas.get(ERROR_CODE).into_iter().flat_map(|it| members(&it["x-values"]));
-        codes.filter(|(_, it)| it["neverRetried"] == true).map(|(code, _)| code).collect()
+    /// Every value of `ErrorCode`.
+    pub(crate) fn error_codes(&self) -> BTreeMap<&str, CodeFacts> {
+        let schema = self.schemas.get(ERROR_CODE).unwrap_or(&Value::Null);
+        let codes = texts(&schema["enum"]);
+        codes.map(|code| (code, CodeFacts::of(&schema["x-values"][code]))).collect()
     }
 
     pub(crate) fn replay<'a>(&'a self, source: &'a Operation) -> Result<Option<Replay<'a>>> {

@@ -187,7 +187,7 @@ impl Kind {
             Self::EnumValue => &[
                 (Any, "description"),
                 (List, "statuses"),
-                (Flag, "neverRetried"),
+                (Flag, "neverRetried beforeAnyWork stopsBatch perDocument"),
                 (Text, "x-rust-name"),
             ],
             Self::Pagination => &[(Text, "by items next parameter total")],

@@ -16,8 +16,11 @@ fn with_all_constructs() -> Value {
     for layer in [CONSTRUCTS, include_str!("programs/details.yaml")] {
         spec = patched(spec, "", &serde_norway::from_str(layer).unwrap());
     }
-    let code = "/components/schemas/ErrorCode/x-values/STORAGE_ERROR";
-    patched(spec, code, &json!({ "neverRetried": true }))
+    let facts = json!({
+        "STORAGE_ERROR": { "neverRetried": true },
+        "RENDER_TIMEOUT": { "beforeAnyWork": true },
+    });
+    patched(spec, "/components/schemas/ErrorCode/x-values", &facts)
 }
 
 /// With limits, and with a document whose `pageCount` is now `pages` and that has a new field.

@@ -31,6 +31,20 @@ fn runtime_names_no_route_and_no_generated_type() {
     }
 }
 
+#[test]
+fn runtime_spells_no_error_code_but_that_of_an_answer_which_is_not_json() {
+    let (spec, runtime) = (spec(), root().join("src/runtime"));
+    let codes = spec["components"]["schemas"]["ErrorCode"]["enum"].as_array().unwrap();
+    let mut spelt = Vec::new();
+    for path in files(&runtime) {
+        let text = fs::read_to_string(runtime.join(&path)).unwrap();
+        let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
+        let found = words.filter(|word| codes.iter().any(|code| code == word));
+        spelt.extend(found.map(|code| format!("{}: {code}", path.display())));
+    }
+    assert_eq!(spelt, ["attempt/failure.rs: INTERNAL_ERROR"]);
+}
+
 /// The spec with more operations, in as many shapes as the generator is likely to meet.
 fn grown() -> Value {
     let additions: Value =

@@ -41,6 +41,7 @@
 - { at: *fields, patch: { x: { $ref: 'https://example.com/a.yaml' } }, says: "is not followed: refer to a local file" }
 - { at: *fields, patch: { x: { type: string, maxLenght: 3 } }, says: "components.schemas.User.properties.x: `maxLenght` is misspelt: write `maxLength`" }
 - { at: /components/schemas/ErrorCode/x-values/FORBIDDEN, patch: { neverRetry: true }, says: "`neverRetry` is none of" }
+- { at: /components/schemas/ErrorCode/x-values/FORBIDDEN, patch: { beforeAnyWork: true, statuses: null }, says: "beforeAnyWork: list the `statuses`" }
 - { at: /components/schemas/KeyType/x-values/service, patch: { neverRetried: true }, says: "x-values: `service`: `neverRetried` cannot be generated here" }
 - { at: *fields, patch: { x: { type: integer, enum: [a] } }, says: "UserX: enum: its values are text" }
 - { at: *fields, patch: { x: { oneOf: [{ $ref: '#/components/schemas/Auth' }], discriminator: { propertyName: k, mapping: { a: gone.yaml } } } }, says: "discriminator: map `a` to one of the alternatives" }

@@ -26,7 +26,7 @@ use crate::runtime::call::operation::{Operation, Replay, Stores};
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
 use crate::runtime::ledger::{Answer, Claim, fingerprint};
-use crate::runtime::policy::{Caller, Ending, Progress, Verdict};
+use crate::runtime::policy::{Caller, Codes, Ending, Progress, Verdict};
 use crate::runtime::{IDEMPOTENCY_KEY, Random};
 
 /// How long a cancelled call waits for its last write, so that its caller finds the key settled.
@@ -38,8 +38,7 @@ pub(crate) struct Setup {
     pub(crate) headers: HeaderMap,
     pub(crate) hooks: Hooks,
     pub(crate) max_body: usize,
-    /// The error codes that the spec marks `neverRetried`.
-    pub(crate) never_retried: &'static [&'static str],
+    pub(crate) codes: Codes,
     pub(crate) gate: Gate,
     pub(crate) random: Random,
     /// Whether the user has middleware, which may want to read a body or to clone it.

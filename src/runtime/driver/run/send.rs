@@ -31,7 +31,10 @@ impl Run<'_> {
         let answer = self.send(extensions, next).await?;
 
         let status = answer.status.map(|status| status.as_u16());
-        let ending = answer.result.as_ref().map_or_else(Error::ending, |_| Ending::Success);
+        let ending = match &answer.result {
+            Ok(_) => Ending::Success,
+            Err(error) => error.ending(self.setup.codes),
+        };
         let outcome = match self.departure.take() {
             Some(departure) => departure.conclude(status, ending),
             None => Outcome {
@@ -92,14 +95,14 @@ impl Run<'_> {
         self.departure =
             (operation.stores != Stores::Never).then(|| Departure::of(&request, operation));
         extensions.insert(CurrentDeparture(self.departure.clone()));
-        let Setup { max_body, never_retried, .. } = *self.setup;
-        let attempt = Attempt { call: self.call, operation, number, max_body, never_retried };
+        let Setup { max_body, codes, .. } = *self.setup;
+        let attempt = Attempt { call: self.call, operation, number, max_body, codes };
         Ok(attempt.make(request, extensions, next).await)
     }
 
     /// Tells the ledger and pacing. The slot is given back only then, so that this result is in
     /// line for the ledger before the next call's claim.
-    fn record(&mut self, outcome: &Outcome<'_>, answer: &Answer, permit: Permit<'_>) {
+    fn record(&mut self, outcome: &Outcome, answer: &Answer, permit: Permit<'_>) {
         if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay)
             && let Some(effect) = self.progress.effect_to_report(outcome)
         {
@@ -114,7 +117,7 @@ impl Run<'_> {
         }
     }
 
-    fn ask_policy(&mut self, outcome: &Outcome<'_>, error: Option<&Error>) -> policy::Next {
+    fn ask_policy(&mut self, outcome: &Outcome, error: Option<&Error>) -> policy::Next {
         let (retry, limits) = (&self.call.options.retry, &self.call.tenant.limits);
         // The user's rule runs before the lock is taken.
         let own_rule = error.and_then(|error| retry.ask_own_rule(error));
@@ -151,7 +154,7 @@ impl Run<'_> {
 
         let since = Instant::now();
         let waited = self.call.waiting(pin!(sleep_until(later(since, delay)))).await;
-        if self.is_paced() && policy::rate_limit_wait(reason.ending()).is_some() {
+        if self.is_paced() && policy::rate_limit_wait(reason.ending(self.setup.codes)).is_some() {
             self.pacing_wait += since.elapsed();
         }
         Ok(waited?)

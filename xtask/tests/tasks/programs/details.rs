@@ -218,6 +218,15 @@ async fn code_that_the_spec_marks_is_never_retried() {
     assert_eq!((error.code(), error.attempts(), error.is_retryable()), ("STORAGE_ERROR", 2, false));
 }
 
+#[tokio::test]
+async fn code_that_comes_before_any_work_stores_nothing_with_the_status_that_the_spec_gives() {
+    let failure = |code| status(code).set_body_json(json!({ "error": "RENDER_TIMEOUT" }));
+    let (_server, client) = serve([failure(504), failure(500)]).await;
+    let request = polipage::types::RenderRequest::new("p", "t", polipage::Data::default());
+    let error = client.render(&request).at_most_once().await.unwrap_err();
+    assert_eq!((error.attempts(), error.possible_duplicates()), (2, 1));
+}
+
 struct Rekey;
 
 #[polipage::async_trait]
