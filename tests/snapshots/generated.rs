@@ -1,6 +1,6 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
-//! Calls every operation, with every field set.
+//! A call of every operation with every field set, and what the spec tells the policy.
 #![allow(deprecated)]
 use polipage::{Client, types};
 use crate::wire::{Wire, sample};
@@ -60,3 +60,42 @@ pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
     wire.schema::<types::RenderRequest>("render", "request");
     wire.schema::<types::Document>("render", "answer");
 }
+
+pub(crate) const POLICY: &[&str] = &[
+    "get_document: effect none",
+    "delete_document: effect none",
+    "preview_document: effect none",
+    "get_document_proof: effect none",
+    "create_thumbnails: effect stores",
+    "verify_integrity: effect none",
+    "get_me: effect none",
+    "publish_project: effect stores",
+    "render: effect stores",
+    "render: replay by GET /v1/documents/{id}",
+    "render: replay takes id from /documentId",
+    "render: replay hashes the body",
+    "render: replay takes the SHA-256 from /sha256",
+    "CLIENT_VERSION_UNSUPPORTED: stops a batch",
+    "ENVIRONMENT_MISMATCH: stops a batch",
+    "ENVIRONMENT_NOT_FOUND: stops a batch",
+    "FORBIDDEN: is about one document",
+    "MISSING_ORG_CONTEXT: stops a batch",
+    "MISSING_TEMPLATE_SLUG: stops a batch",
+    "NOT_FOUND: stops a batch",
+    "ORGANIZATION_MIGRATING: comes before any work with 503",
+    "ORGANIZATION_PURGED: stops a batch",
+    "OVERAGE_CAP_EXCEEDED: is never retried",
+    "OVERAGE_CAP_EXCEEDED: stops a batch",
+    "PROJECT_NOT_FOUND: stops a batch",
+    "PROJECT_NOT_IN_ENVIRONMENT: stops a batch",
+    "PROJECT_REQUIRED_FOR_DOCUMENT: stops a batch",
+    "PUBLISH_IN_PROGRESS: comes before any work with 503",
+    "PUBLISH_IN_PROGRESS: comes before any work with 409",
+    "QUOTA_EXCEEDED: is never retried",
+    "QUOTA_EXCEEDED: stops a batch",
+    "STORAGE_ACCESS_DENIED: is never retried",
+    "STORAGE_ACCESS_DENIED: stops a batch",
+    "TEMPLATE_HTML_MISSING: stops a batch",
+    "TEMPLATE_NOT_FOUND: stops a batch",
+    "TEMPLATE_UNSAFE: stops a batch",
+];

@@ -1,4 +1,4 @@
-//! What users and the server see of the SDK, as sorted lines of one fact each.
+//! What users and the server see of the SDK, and what its policy goes by, as sorted lines of one fact each.
 //!
 //! When one of these fails, `cargo insta review` shows the change and takes your verdict.
 
@@ -8,6 +8,11 @@ mod rust_api;
 mod wire;
 
 use std::collections::BTreeSet;
+
+#[test]
+fn policy() {
+    assert_lines("policy", generated::POLICY.iter().map(ToString::to_string).collect());
+}
 
 fn assert_lines(name: &str, lines: BTreeSet<String>) {
     insta::with_settings!({ snapshot_path => ".", prepend_module_to_snapshot => false, omit_expression => true }, {

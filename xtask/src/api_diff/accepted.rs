@@ -6,7 +6,7 @@
 use anyhow::{Result, bail, ensure};
 use serde::Deserialize;
 
-use super::{Report, Verdict};
+use super::Report;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -22,7 +22,7 @@ impl Report {
         for Entry { reason, changes } in entries.unwrap_or_default() {
             ensure!(!reason.trim().is_empty(), "give each entry a reason");
             for text in changes {
-                let mut open = self.changes.iter_mut().filter(|it| it.deployed != Verdict::Safe);
+                let mut open = self.changes.iter_mut().filter(|it| it.needs_a_reason());
                 match open.find(|change| change.text == text) {
                     Some(change) => change.accepted = Some(reason.trim().to_owned()),
                     // A spec that cannot be generated may lack rows, and does not pass anyway.

@@ -9,7 +9,7 @@ use super::operations::{need, pair};
 use super::renames::Matching;
 use super::samples::{Carrier, Part, failure};
 use super::subject::Subject;
-use super::{Diff, Finding, Pair};
+use super::{Billing, Diff, Finding, Pair};
 use crate::codegen::Origin;
 use crate::spec::{Api, Body, Operation, is_required, is_success, members, without, without_prose};
 
@@ -98,7 +98,7 @@ impl<'a> Diff<'a> {
         }
         self.headers(&label, [old, new], before, after);
 
-        // `effects` has the rules for `replay`.
+        // `billing` has the rules for `replay`.
         let links =
             [before.1, after.1].map(|it| without_prose(&without(&it["links"], &["replay"])));
         if links[0] != links[1] {
@@ -123,6 +123,7 @@ impl<'a> Diff<'a> {
             self.about_billing(
                 "An error's body gains `code`, which hides `error`".to_owned(),
                 Finding::Undecided(reason),
+                Billing::Riskier,
             );
         }
     }

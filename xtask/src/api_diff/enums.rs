@@ -38,6 +38,7 @@ impl Diff<'_> {
             if before != after {
                 let what = format!("renames the value `{before}` to `{after}`");
                 let demand = refused(direction.order(before, after)[0]);
+                self.other_bytes(place, &what);
                 let is_dropped = direction == Direction::Received;
                 self.change(
                     &subject(before, Some(after)),
@@ -45,6 +46,7 @@ impl Diff<'_> {
                     &[Demand { is_dropped, ..demand }],
                 );
             }
+            // `billing` has the rules for what the statuses mean to the policy.
             let place = place.called(format!("{} value `{after}`", place.label), &[]);
             let statuses = [was, is].map(|details| details.get("statuses"));
             if statuses[0] != statuses[1] {

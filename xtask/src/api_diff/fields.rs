@@ -116,11 +116,16 @@ impl<'a> Diff<'a> {
             let mut place = object.subject(Some(old), None);
             place.origins.extend(types_of(self.old, [old.schema]));
             self.change(&place, "is removed", &demands);
+            self.other_bytes(&place, "is removed");
         }
         for new in gained {
             let demands = if is_sent { object.expected(new) } else { object.unknown(new) };
             let what = if new.is_required { "is added, required" } else { "is added, optional" };
-            self.change(&object.subject(None, Some(new)), what, &demands);
+            let place = object.subject(None, Some(new));
+            self.change(&place, what, &demands);
+            if new.is_required {
+                self.other_bytes(&place, what);
+            }
         }
     }
 
@@ -130,6 +135,7 @@ impl<'a> Diff<'a> {
         if old.name != new.name {
             let what = format!("is renamed to `{}`", new.name);
             self.change(&place, &what, &[object.dropped(sent)]);
+            self.other_bytes(&place, &what);
             let [from, to] = [(object.names[0], old), (object.names[1], new)]
                 .map(|(owner, it)| format!("{owner} {}", it.name));
             self.renamed(&from, &to, format!("{} {what}", place.label));
@@ -137,6 +143,9 @@ impl<'a> Diff<'a> {
         if old.is_required != new.is_required {
             let what = if new.is_required { "becomes required" } else { "becomes optional" };
             self.change(&place, what, taken.is_required.then(|| object.required(sent)).as_slice());
+            if new.is_required {
+                self.other_bytes(&place, what);
+            }
         }
 
         place.origins.truncate(1);

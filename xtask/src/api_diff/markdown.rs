@@ -3,7 +3,7 @@
 use std::fmt::{self, Formatter};
 
 use super::report::row_text;
-use super::{Change, Report, Verdict};
+use super::{Billing, Change, Report, Verdict};
 
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut Formatter<'_>) -> fmt::Result {
@@ -41,7 +41,7 @@ impl fmt::Display for Report {
 }
 
 fn row(f: &mut Formatter, changes: &[&Change]) -> fmt::Result {
-    let Change { deployed, source, accepted, is_about_billing, .. } = changes[0];
+    let Change { deployed, source, accepted, billing, .. } = changes[0];
     let deployed = match (deployed, accepted.is_some()) {
         (Verdict::Safe, _) => "keep working",
         (Verdict::Undecided, false) => "**judge by hand**",
@@ -54,7 +54,12 @@ fn row(f: &mut Formatter, changes: &[&Change]) -> fmt::Result {
         Verdict::Undecided => "not known",
         Verdict::Breaks => "**breaks**",
     };
-    let mark = if *is_about_billing { "**Billing.** " } else { "" };
+    let mark = match (billing, accepted.is_some()) {
+        (None, _) => "",
+        (Some(Billing::NoRiskier), _) => "Billing. ",
+        (Some(Billing::Riskier), false) => "**Billing: needs a reason.** ",
+        (Some(Billing::Riskier), true) => "Billing: accepted. ",
+    };
     let text = one_line(&row_text(changes)).replace('|', "\\|");
     writeln!(f, "| {mark}{text} | {deployed} | {source} |")
 }
@@ -76,7 +81,10 @@ fn conclusion(report: &Report) -> &'static str {
         (Verdict::Undecided, _) => {
             "**Not decided**: judge each change that says so. Version bump: at least **minor**."
         }
-        _ if report.changes.iter().any(|change| change.is_about_billing) => {
+        _ if !report.passes() => {
+            "**Not decided**: ask the vendor about each change of **billing** that needs a reason. Version bump: **minor**."
+        }
+        _ if report.changes.iter().any(|change| change.billing.is_some()) => {
             "Nothing breaks, if the spec is right about **billing**: check that with the vendor. Version bump: **minor**."
         }
         _ => "**Purely additive**: nothing breaks. Version bump: **minor**.",
@@ -85,7 +93,7 @@ fn conclusion(report: &Report) -> &'static str {
 
 /// Why a change is not safe.
 fn details(f: &mut Formatter, change: &Change) -> fmt::Result {
-    if change.proof.is_none() && change.rust.is_empty() {
+    if change.proof.is_none() && change.rust.is_empty() && change.accepted.is_none() {
         return Ok(());
     }
     writeln!(f, "\n### {}", one_line(&change.text))?;

@@ -9,16 +9,18 @@
 
 mod accepted;
 mod answers;
+mod billing;
 mod bodies;
 mod differences;
-mod effects;
 mod enums;
 mod example;
 mod fields;
+mod hashes;
 mod limits;
 mod markdown;
 mod message;
 mod operations;
+mod pages;
 mod parameters;
 mod renames;
 mod report;
@@ -43,7 +45,7 @@ use crate::spec::Api;
 use crate::trial;
 pub use example::{Example, Parameter};
 use message::Direction;
-pub use report::{Change, Proof, Report, Verdict};
+pub use report::{Billing, Change, Proof, Report, Verdict};
 
 /// Names every change from `old` to `new`.
 pub fn compare(old: &Api, new: &Api) -> Result<Report> {
@@ -92,6 +94,11 @@ impl Finding {
         Self::Fails(Proof { example: None, reason: reason.to_owned() })
     }
 
+    /// A failure that no one request or answer shows.
+    fn over_time(reason: &str) -> Self {
+        Self::fails(&format!("{reason} No example can be made: it takes more than one request."))
+    }
+
     fn verdict(&self) -> Verdict {
         match self {
             Self::Safe => Verdict::Safe,
@@ -114,6 +121,7 @@ struct Diff<'a> {
     renames: Vec<(String, String, String)>,
     /// The new name of each operation that both specs have, by its old name.
     heirs: BTreeMap<&'a str, &'a str>,
+    hashed_types: BTreeSet<&'a str>,
     memory: whole::Memory,
 }
 
@@ -127,11 +135,12 @@ impl<'a> Diff<'a> {
             compared: BTreeSet::new(),
             renames: Vec::new(),
             heirs: BTreeMap::new(),
+            hashed_types: hashes::hashed_types(old, new),
             memory: whole::Memory::default(),
         };
         diff.servers();
         diff.security_schemes();
-        diff.never_retried();
+        diff.error_codes();
         diff.operations();
         diff.webhooks();
         diff.remaining_types();

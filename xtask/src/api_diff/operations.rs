@@ -35,8 +35,7 @@ impl<'a> Diff<'a> {
             self.record(text, finding, &origins);
         }
         for new in gained {
-            let text = format!("Operation `{}` (`{}`) is added", new.name, new.route());
-            self.record(text, Finding::Safe, &[]);
+            self.new_operation(new);
         }
     }
 
@@ -53,6 +52,8 @@ impl<'a> Diff<'a> {
             self.route(&label, old, new);
         }
         self.effects(&label, old, new);
+        self.replay(&label, old, new);
+        self.pagination(&label, old, new);
         self.security(&label, old, new);
         self.own_servers(&label, old, new);
         let handled = ["x-effect", "x-pagination", "security", "servers", "callbacks"];
@@ -91,11 +92,11 @@ impl<'a> Diff<'a> {
         } else {
             ("renames a path parameter,", Finding::Safe)
         };
-        self.record(
-            format!("{label} {verb} from `{}` to `{}`", old.route(), new.route()),
-            finding,
-            &[],
-        );
+        let text = format!("{label} {verb} from `{}` to `{}`", old.route(), new.route());
+        if verb == "moves" && old.path != new.path {
+            self.other_url([old, new], true, &text);
+        }
+        self.record(text, finding, &[]);
     }
 }
 

@@ -27,11 +27,11 @@ impl<'a> Diff<'a> {
         }
         for before in lost {
             let finding = self.failure_with(old, before, IS_UNKNOWN);
-            self.record(
-                format!("{} is removed", label(old, before)),
-                finding,
-                &[(origin(old, before), None)],
-            );
+            let text = format!("{} is removed", label(old, before));
+            if before["in"] == "query" {
+                self.other_url([old, new], false, &text);
+            }
+            self.record(text, finding, &[(origin(old, before), None)]);
         }
         for after in gained {
             let is_any_text = without_prose(&after["schema"]) == json!({ "type": "string" });
@@ -41,11 +41,11 @@ impl<'a> Diff<'a> {
                 self.if_left_out(old, after)
             };
             let method = is_required(after).then(|| pair(old, new, Origin::Operation));
-            self.record(
-                format!("{} is added, {}", label(old, after), need(after)),
-                finding,
-                method.as_slice(),
-            );
+            let text = format!("{} is added, {}", label(old, after), need(after));
+            if after["in"] == "query" && is_required(after) {
+                self.other_url([old, new], false, &text);
+            }
+            self.record(text, finding, method.as_slice());
         }
     }
 
@@ -59,11 +59,11 @@ impl<'a> Diff<'a> {
             } else {
                 &format!("becomes the {place} parameter")
             };
-            self.record(
-                format!("{label} {what} `{name}`"),
-                self.failure_with(old, before, IS_UNKNOWN),
-                &origins,
-            );
+            let text = format!("{label} {what} `{name}`");
+            if before["in"] == "query" || place == "query" {
+                self.other_url([old, new], false, &text);
+            }
+            self.record(text, self.failure_with(old, before, IS_UNKNOWN), &origins);
         }
         if is_required(before) != is_required(after) {
             let origins = [origins[0].clone(), pair(old, new, Origin::Operation)];
@@ -86,11 +86,11 @@ impl<'a> Diff<'a> {
             let reason = format!("The new spec reads this parameter by another `{key}`.");
             let finding =
                 if shows { self.failure_with(old, before, &reason) } else { Finding::Safe };
-            self.record(
-                format!("{label}: `{key}` {}", transition(before.get(key), after.get(key))),
-                finding,
-                &[],
-            );
+            let text = format!("{label}: `{key}` {}", transition(before.get(key), after.get(key)));
+            if shows && before["in"] == "query" {
+                self.other_url([old, new], false, &text);
+            }
+            self.record(text, finding, &[]);
         }
         self.leftovers(
             &label,

@@ -22,6 +22,16 @@ pub enum Verdict {
     Breaks,
 }
 
+/// Which way a change moves the risk of paying twice.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Billing {
+    /// The new SDK is at least as careful as the old one.
+    NoRiskier,
+    /// It retries more, or records less, or no longer knows what ledgers hold.
+    Riskier,
+}
+
 /// One difference between two specs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
@@ -31,13 +41,13 @@ pub struct Change {
     pub deployed: Verdict,
     /// Does users' source stop compiling against the new SDK, or come to mean something else?
     pub source: Verdict,
-    /// Whether it bears on what may be paid twice.
-    pub is_about_billing: bool,
+    /// `None` unless it bears on what may be paid twice.
+    pub billing: Option<Billing>,
     /// Why `deployed` is not safe.
     pub proof: Option<Proof>,
     /// What the Rust loses by it.
     pub rust: Vec<String>,
-    /// The maintainer's reason for accepting what it does to deployed programs.
+    /// The maintainer's reason for accepting it, where it [needs one](Self::needs_a_reason).
     pub accepted: Option<String>,
 }
 
@@ -56,16 +66,24 @@ impl Change {
             text,
             deployed: Verdict::Safe,
             source: Verdict::Undecided,
-            is_about_billing: false,
+            billing: None,
             proof: None,
             rust: Vec::new(),
             accepted: None,
         }
     }
 
+    /// Whether someone must accept it. Nobody need accept that the SDK becomes more careful.
+    pub fn needs_a_reason(&self) -> bool {
+        match self.billing {
+            Some(billing) => billing == Billing::Riskier,
+            None => self.deployed != Verdict::Safe,
+        }
+    }
+
     fn gravity(&self) -> impl Ord + use<> {
         let (deployed, source) = (self.deployed, self.source);
-        (self.is_about_billing, deployed.max(source), deployed, source, self.accepted.is_none())
+        (self.billing, deployed.max(source), deployed, source, self.accepted.is_none())
     }
 
     /// Its text without the names, the numbers and the values in it. A keyword stays.
@@ -106,9 +124,9 @@ impl Report {
         (worst(|change| change.deployed), worst(|change| change.source))
     }
 
-    /// Whether no source breaks, and all that is not safe for deployed programs has been accepted.
+    /// Whether no source breaks, and all that needs a reason has one.
     pub fn passes(&self) -> bool {
-        let is_settled = |it: &Change| it.deployed == Verdict::Safe || it.accepted.is_some();
+        let is_settled = |it: &Change| !it.needs_a_reason() || it.accepted.is_some();
         self.verdicts().1 == Verdict::Safe && self.changes.iter().all(is_settled)
     }
 
@@ -135,7 +153,7 @@ impl Report {
                 }
             }
             for (_, changes) in kinds {
-                if changes.len() >= MANY && !changes[0].is_about_billing {
+                if changes.len() >= MANY && changes[0].billing.is_none() {
                     rows.push(changes);
                 } else {
                     rows.extend(changes.into_iter().map(|change| vec![change]));

@@ -143,6 +143,9 @@ impl<'a> Diff<'a> {
             finding => finding,
         };
         self.found(&place, format!("{} {what}", place.label), finding);
+        if writing(kind_of_use(self.old, old)) != writing(kind_of_use(self.new, new)) {
+            self.other_bytes(&place, what);
+        }
         self.other_keys(&place, self.old.target(old), self.new.target(new));
     }
 
@@ -187,6 +190,15 @@ pub(super) fn types_of<'v>(
 
 fn kind_of_use<'a>(api: &'a Api, schema: &'a Value) -> &'a str {
     if schema["$anyText"] == true { "open enum" } else { kind(api.target(schema)) }
+}
+
+/// Two kinds that give the same here write a value that they share alike.
+fn writing(kind: &str) -> &str {
+    match kind {
+        "enum" | "open enum" => "string",
+        "int32" | "int64" | "uint32" | "uint64" => "integer",
+        other => other,
+    }
 }
 
 /// What a schema is, at the level that picks its Rust type.

@@ -130,7 +130,9 @@ impl<'a> Diff<'a> {
         if before != after {
             // A deployed program goes by the old one, whatever else it could read.
             let demand = as_a_whole(is_sent || before.is_some());
-            self.change(&place.key("discriminator"), &transition(before, after), demand.as_slice());
+            let (place, what) = (place.key("discriminator"), transition(before, after));
+            self.change(&place, &what, demand.as_slice());
+            self.other_bytes(&place, &what);
         }
         let label = place.key("discriminator").label;
         self.extensions(&label, &old["discriminator"], &new["discriminator"]);
@@ -167,8 +169,11 @@ impl<'a> Diff<'a> {
             place.judge(&[Demand::new(sent, rules)])
         };
         let what = transition(old.get("$tags"), new.get("$tags"));
-        let text = format!("{} has a tag for {} that {what}", place.label, label(self.new, new));
-        self.found(place, text, finding);
+        let what = format!("has a tag for {} that {what}", label(self.new, new));
+        self.found(place, format!("{} {what}", place.label), finding);
+        if old["$tags"][0] != new["$tags"][0] {
+            self.other_bytes(place, &what);
+        }
     }
 }
 

@@ -2,8 +2,8 @@
 //!
 //! `refusals` stops what cannot be generated, and `lower` gives progenitor only what it handles
 //! well. Each file of the output is made by the module of its name: `types`, `operations`, `methods`,
-//! `markers`, `headers`, `samples` and `fake`. `calls` writes the judge's. `surface` and `origins`
-//! tell the review what was generated.
+//! `markers`, `headers` and `fake`. `samples` and `policy` write for the snapshots, and `calls` for the
+//! judge. `surface` and `origins` tell the review what was generated.
 
 mod answers;
 mod bodies;
@@ -26,6 +26,7 @@ mod origins;
 pub(crate) mod own_spec;
 mod pages;
 mod parameters;
+mod policy;
 mod progenitor;
 mod refusals;
 mod rust_type;
@@ -96,6 +97,8 @@ fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<Files> {
         pub(crate) mod types;
     };
 
+    let (calls, policy) = (samples::generate(api, &methods), policy::generate(api)?);
+
     let mut files = Files::default();
     for (path, tokens) in [
         ("src/generated/mod.rs", modules),
@@ -104,7 +107,7 @@ fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<Files> {
         ("src/generated/markers.rs", markers::generate(api)),
         ("src/generated/operations.rs", operations::generate(api, output)?),
         ("src/generated/methods.rs", methods::generate(api, output, &methods, &setters, &headers)?),
-        ("tests/snapshots/generated.rs", samples::generate(api, &methods)),
+        ("tests/snapshots/generated.rs", quote!(#calls #policy)),
     ] {
         files.add(path, source::print(tokens).context(path)?);
     }

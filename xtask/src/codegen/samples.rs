@@ -51,7 +51,7 @@ pub(super) fn generate(api: &Api, methods: &[Method]) -> TokenStream {
         }
     });
     quote! {
-        #![doc = " Calls every operation, with every field set."]
+        #![doc = " A call of every operation with every field set, and what the spec tells the policy."]
         #![allow(deprecated)]
 
         use polipage::{Client, types};

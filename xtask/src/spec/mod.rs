@@ -49,7 +49,7 @@ pub(crate) use account::of_schema as account;
 pub(crate) use body::Body;
 pub use bundle::Read;
 pub use document::Document;
-pub(crate) use effects::{CodeFacts, Effect};
+pub(crate) use effects::{CodeFacts, Effect, Replay};
 use json::pointer_to;
 pub(crate) use json::{as_text, list, members, only, overlaid, text_of, texts, without};
 pub(crate) use keys::Findings;

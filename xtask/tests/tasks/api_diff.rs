@@ -64,9 +64,10 @@ fn each_change_is_named_and_gets_the_right_verdicts() {
 }
 
 fn fault_of(case: &Value, report: &Report) -> Option<String> {
-    let Some(change) =
-        report.changes.iter().find(|it| it.text.contains(case["says"].as_str().unwrap()))
-    else {
+    // A row about the input's hash begins with the text of its cause.
+    let mut named =
+        report.changes.iter().filter(|it| !it.text.contains("the input's hash changes"));
+    let Some(change) = named.find(|it| it.text.contains(case["says"].as_str().unwrap())) else {
         return Some("is not named".to_owned());
     };
     let example = change.proof.as_ref().and_then(|proof| proof.example.as_ref());
@@ -172,8 +173,8 @@ fn billing_comes_first_then_the_gravest_and_many_of_a_kind_fold() {
     let report = diff(&spec(), &patched(spec(), "", &edits)).to_string();
     let table: Vec<_> = report.lines().filter(|line| line.starts_with('|')).skip(2).collect();
     let expected = [
-        "| **Billing.** Operation `render` loses its `replay` link, so no ledger keeps it from being paid twice | **fail** | compiles |",
-        "| **Billing.** Operation `create_thumbnails`: `x-effect` changes from stores to none, so the new SDK counts fewer duplicates | keep working | compiles |",
+        "| **Billing: needs a reason.** Operation `render` loses its `replay` link, so no ledger keeps it from being paid twice | **fail** | compiles |",
+        "| **Billing: needs a reason.** Operation `create_thumbnails`: `x-effect` changes from stores to none, so the new SDK retries it even under `at_most_once` | keep working | compiles |",
         "| Field `RenderRequest.locale` is removed | **fail** | **breaks** |",
         "| Field `ThumbnailOptions.quality`: `maximum` changes from `100` to `90` | **fail** | compiles |",
         "| Field `Diagnostic.path` is removed | keep working | **breaks** |",
@@ -233,6 +234,7 @@ fn vendors_removal_of_version_is_breaking_and_exits_with_1() {
 
 | Change | Deployed programs | Users' source |
 | --- | --- | --- |
+| **Billing: needs a reason.** Field `RenderRequest.version` is removed, so the input's hash changes, and a ledger takes a key that was paid before for a conflict | keep working | compiles |
 | Field `RenderRequest.version` is removed | **fail** | **breaks** |
 
 **Breaking**, for deployed programs and for source. Version bump: **major**.
@@ -261,7 +263,7 @@ In Rust:
     });
     let text = "Field `RenderRequest.version` is removed";
     let change = json!({
-        "text": text, "deployed": "breaks", "source": "breaks", "is_about_billing": false, "accepted": null,
+        "text": text, "deployed": "breaks", "source": "breaks", "billing": null, "accepted": null,
         "proof": { "example": example, "reason": "The old spec allows this, and the new one refuses it." },
         "rust": ["`types::RenderRequest.version` is no longer generated"],
     });
@@ -269,7 +271,9 @@ In Rust:
         "obstacles": [], "deployed": "breaks", "source": "breaks", "bump": "major", "passes": false,
         "rows": [{ "text": text, "deployed": "breaks", "source": "breaks", "changes": [change] }],
     });
-    let printed: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let mut printed: Value = serde_json::from_slice(&output.stdout).unwrap();
+    let of_the_hash = printed["rows"].as_array_mut().unwrap().remove(0);
+    assert_eq!(of_the_hash["changes"][0]["billing"], "riskier");
     assert_eq!((output.status.code(), printed), (Some(1), expected));
 
     git("commit -am new");

@@ -170,7 +170,7 @@
 - { says: "Type `DocumentProof` is renamed to `Proof`", breaks: source, rows: 1, rename: [DocumentProof, Proof] }
 - { says: "`Publication.logId` is renamed to `entryId`", breaks: both, rows: 1, shows: '"entryId":"a"', rename: [logId, entryId] }
 - { says: "`Publication.logId` is renamed to `entryId`", breaks: deployed, rows: 1, rename: [logId, entryId], at: /components/schemas/Publication/properties/entryId, patch: { x-rust-name: log_id } }
-- { says: "`RenderRequest.project` is renamed to `slug`", breaks: deployed, rows: 1, shows: '"project":"a"', at: /components/schemas/RenderRequest, patch: { required: [slug, template, data], properties: { project: null, slug: { type: string, x-rust-name: project } } } }
+- { says: "`RenderRequest.project` is renamed to `slug`", breaks: deployed, rows: 2, shows: '"project":"a"', at: /components/schemas/RenderRequest, patch: { required: [slug, template, data], properties: { project: null, slug: { type: string, x-rust-name: project } } } }
 - { says: "renames the value `png` to `PNG`", breaks: deployed, rows: 1, at: /components/schemas/ImageFormat, patch: { enum: [jpeg, webp, PNG] } }
 - { says: "`full` of `get_me` is renamed to `all`", breaks: deployed, rows: 1, shows: "?full=", at: /paths/~1v1~1me/get, from: *full, patch: { parameters: [{ name: all, x-rust-name: full, in: query, schema: { type: boolean } }] } }
 - { says: "`full` of `get_me` is renamed to `all`", breaks: both, rows: 1, at: /paths/~1v1~1me/get, from: *full, rename: ['"full"', '"all"'] }

@@ -131,7 +131,9 @@ fn policy_is_pure() {
     ];
     assert!(sources("src/runtime/policy").count() > 5);
     for (path, words) in sources("src/runtime/policy") {
-        let impure = words.iter().find(|word| IMPURE.contains(&word.as_str()));
+        // The lifetime `'static` is no state.
+        let mut names = words.windows(2).filter(|pair| pair[0] != "'").map(|pair| &pair[1]);
+        let impure = names.find(|word| IMPURE.contains(&word.as_str()));
         assert_eq!(impure, None, "{path}");
         // That rules out files, sockets, threads, locks and the environment.
         let mut from_std = named_after("std", &words);

@@ -1,0 +1,149 @@
+//! Rules for what the spec tells the policy: effects, the `replay` link, and the facts of error codes.
+
+use std::collections::BTreeSet;
+
+use super::Billing::{self, NoRiskier, Riskier};
+use super::{Diff, Finding};
+use crate::spec::{Api, CodeFacts, Effect, Operation, Replay, without};
+
+impl Diff<'_> {
+    pub(super) fn about_billing(&mut self, text: String, finding: Finding, billing: Billing) {
+        self.record(text, finding, &[]).billing = Some(billing);
+    }
+
+    pub(super) fn new_operation(&mut self, new: &Operation) {
+        let text = format!("Operation `{}` (`{}`) is added", new.name, new.route());
+        if effect(new) == Effect::None {
+            self.record(text + ". It is not billed", Finding::Safe, &[]);
+        } else {
+            let cover = if link(self.new, new).is_some() { "the" } else { "no" };
+            let text = format!("{text}. It is billed, and {cover} ledger covers it");
+            self.about_billing(text, Finding::Safe, NoRiskier);
+        }
+    }
+
+    pub(super) fn effects(&mut self, label: &str, old: &Operation, new: &Operation) {
+        let [before, after] = [old, new].map(effect);
+        let text = format!("{label}: `x-effect` changes from {before} to {after}");
+        if after > before {
+            let reason = "Deployed programs go on retrying it, and report no duplicate.";
+            self.about_billing(text, Finding::over_time(reason), NoRiskier);
+        } else if after < before {
+            let text = text + ", so the new SDK retries it even under `at_most_once`";
+            self.about_billing(text, Finding::Safe, Riskier);
+        }
+    }
+
+    pub(super) fn replay(&mut self, label: &str, old: &Operation, new: &Operation) {
+        if let Some((before, after)) = old.replay_link().zip(new.replay_link()) {
+            let [before, after] = [before, after].map(|it| without(it, &["x-input", "x-sha256"]));
+            self.extensions(&format!("{label}, in its `replay` link"), &before, &after);
+        }
+        match (link(self.old, old), link(self.new, new)) {
+            (None, None) => {}
+            (None, Some(_)) => {
+                let text = format!("{label} gains a `replay` link, so a ledger covers it");
+                self.about_billing(text, Finding::Safe, NoRiskier);
+            }
+            // The report starts with why it cannot be followed.
+            (Some(_), None) if new.replay_link().is_some() && self.has_obstacles => {}
+            (Some(_), None) => {
+                let text = format!(
+                    "{label} loses its `replay` link, so no ledger keeps it from being paid twice"
+                );
+                let reason = "Ledgers hold ids that the new spec gives no way to fetch.";
+                self.about_billing(text, Finding::over_time(reason), Riskier);
+            }
+            (Some(before), Some(after)) => self.other_link(label, &before, &after),
+        }
+    }
+
+    fn other_link(&mut self, label: &str, old: &Replay, new: &Replay) {
+        let text = |what: &str| format!("{label} has a `replay` link {what}");
+        let fails =
+            || Finding::over_time("Deployed programs and their ledgers go by the old link.");
+        if old.target.wire_route() != new.target.wire_route() {
+            self.about_billing(text("with another route"), fails(), Riskier);
+        }
+        if old.is_known_by_body != new.is_known_by_body {
+            self.about_billing(text("with another `x-input`"), fails(), Riskier);
+        }
+        let mut places = vec![("id", &old.id, &new.id)];
+        match (&old.sha256, &new.sha256) {
+            (None, None) => {}
+            (None, Some(_)) => {
+                self.record(text("that now names the file's hash"), Finding::Safe, &[]);
+            }
+            (Some(_), None) => {
+                let text = text("that no longer names the file's hash, so no ledger records that");
+                self.about_billing(text, Finding::Safe, Riskier);
+            }
+            (Some(before), Some(after)) => places.push(("hash", before, after)),
+        }
+        for (what, before, after) in places {
+            if before != after {
+                self.about_billing(text(&format!("with another {what}")), fails(), Riskier);
+            }
+        }
+    }
+
+    /// A code that a spec lacks has no facts there.
+    pub(super) fn error_codes(&mut self) {
+        let [old, new] = [self.old, self.new].map(Api::error_codes);
+        for code in BTreeSet::from_iter(old.keys().chain(new.keys())) {
+            let [before, after] =
+                [&old, &new].map(|all| all.get(code).cloned().unwrap_or_default());
+            let label = format!("The error `{code}`");
+            self.retries(&label, &before, &after, new.contains_key(code));
+            self.batches(&label, &before, &after);
+        }
+    }
+
+    fn retries(&mut self, label: &str, old: &CodeFacts, new: &CodeFacts, is_still_sent: bool) {
+        if new.is_never_retried && !old.is_never_retried {
+            let finding = Finding::over_time("Deployed programs go on retrying it.");
+            self.about_billing(format!("{label} must now never be retried"), finding, NoRiskier);
+        }
+        if old.is_never_retried && !new.is_never_retried {
+            let text = format!("{label} may be retried by the new SDK");
+            self.about_billing(text, Finding::Safe, Riskier);
+        }
+
+        let [before, after] = [old, new].map(|it| BTreeSet::from_iter(it.before_any_work.clone()));
+        for status in &after - &before {
+            let text = format!("{label} with HTTP {status} now counts as having stored nothing");
+            self.about_billing(text, Finding::Safe, Riskier);
+        }
+        for status in &before - &after {
+            let reason = "Deployed programs go on retrying it, and report no duplicate.";
+            let finding = if is_still_sent { Finding::over_time(reason) } else { Finding::Safe };
+            let text = format!("{label} with HTTP {status} no longer comes before any work");
+            self.about_billing(text, finding, NoRiskier);
+        }
+    }
+
+    fn batches(&mut self, label: &str, old: &CodeFacts, new: &CodeFacts) {
+        let stop = match (old.stops_batch, new.stops_batch) {
+            (false, true) => Some(("now stops a batch", NoRiskier)),
+            (true, false) => Some(("no longer stops a batch", Riskier)),
+            _ => None,
+        };
+        let reach = match (old.is_per_document, new.is_per_document) {
+            (false, true) => Some(("is now about one document, so a batch goes on", Riskier)),
+            (true, false) => Some(("is no longer about one document alone", NoRiskier)),
+            _ => None,
+        };
+        for (what, billing) in stop.into_iter().chain(reach) {
+            self.about_billing(format!("{label} {what}"), Finding::Safe, billing);
+        }
+    }
+}
+
+fn effect(operation: &Operation) -> Effect {
+    operation.effect().unwrap_or(Effect::Stores)
+}
+
+/// One that cannot be followed is as none.
+pub(super) fn link<'a>(api: &'a Api, operation: &'a Operation) -> Option<Replay<'a>> {
+    api.replay(operation).ok()?
+}

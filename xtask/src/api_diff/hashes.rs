@@ -1,0 +1,52 @@
+//! Ledgers hold a hash of each input. These rows say where the same input would get another.
+
+use std::collections::BTreeSet;
+
+use super::billing::link;
+use super::message::Direction;
+use super::subject::Subject;
+use super::{Billing, Diff, Finding};
+use crate::spec::{Api, Operation};
+
+/// The old types that are a part of an input which ledgers cover in both specs.
+pub(super) fn hashed_types<'a>(old: &'a Api, new: &Api) -> BTreeSet<&'a str> {
+    let is_still_covered = |before: &Operation| {
+        let is_heir = |it: &&Operation| it.name == before.name || it.route() == before.route();
+        new.operations.iter().filter(is_heir).any(|heir| link(new, heir).is_some())
+    };
+    let covered =
+        old.operations.iter().filter(|it| link(old, it).is_some() && is_still_covered(it));
+    let inputs = covered.flat_map(|operation| {
+        let in_the_url =
+            operation.arguments().filter(|it| it["in"] == "query" || it["in"] == "path");
+        in_the_url.map(|it| &it["schema"]).chain(operation.request().map(|body| body.schema()))
+    });
+    old.reachable(inputs).into_iter().collect()
+}
+
+impl Diff<'_> {
+    /// For a change by which a value is written in another way.
+    pub(super) fn other_bytes(&mut self, place: &Subject, what: &str) {
+        let is_hashed = place.owner.is_some_and(|owner| self.hashed_types.contains(owner));
+        if is_hashed && place.direction() == Direction::Sent {
+            self.other_hash(&format!("{} {what}", place.label));
+        }
+    }
+
+    /// For a change of an operation's path, or else of its query.
+    pub(super) fn other_url(&mut self, [old, new]: [&Operation; 2], is_path: bool, text: &str) {
+        let Some(before) = link(self.old, old).filter(|_| link(self.new, new).is_some()) else {
+            return;
+        };
+        if !(is_path && before.is_known_by_body) {
+            self.other_hash(text);
+        }
+    }
+
+    fn other_hash(&mut self, cause: &str) {
+        let text = format!(
+            "{cause}, so the input's hash changes, and a ledger takes a key that was paid before for a conflict"
+        );
+        self.about_billing(text, Finding::Safe, Billing::Riskier);
+    }
+}
