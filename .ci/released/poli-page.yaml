@@ -925,6 +925,7 @@ components:
     ErrorBody:
       description: Why a request failed. It may have more fields, such as `requiredRole`.
       type: object
+      additionalProperties: true
       required: [error, requestId]
       properties:
         error:

@@ -28,3 +28,8 @@ pages! {
     service: "service.md",
     testing: "testing.md",
 }
+
+/// A program that follows the last release's manual must keep working.
+#[cfg(doctest)]
+#[doc = include_str!("../../.ci/released/examples.md")]
+mod released {}

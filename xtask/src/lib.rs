@@ -4,6 +4,6 @@ pub mod api_diff;
 pub mod codegen;
 pub mod drift;
 pub mod judge;
-pub mod released;
+pub mod release;
 pub mod spec;
 pub mod trial;

@@ -7,8 +7,9 @@ use std::{env, fs};
 use anyhow::{Context, Result, ensure};
 use clap::{Parser, ValueEnum};
 use xtask::judge::Hearing;
+use xtask::release::Gate;
 use xtask::spec::{Api, Document, SPEC};
-use xtask::{api_diff, codegen, drift, released, trial};
+use xtask::{api_diff, codegen, drift, release, trial};
 
 /// Generates polipage's bindings from the spec, and reviews changes to it.
 #[derive(Parser)]
@@ -28,7 +29,7 @@ enum Task {
         /// The git revision to compare with
         #[arg(long, value_name = "REV", default_value = "HEAD")]
         base: String,
-        /// Compare with the last release, and let the changes pass that have been accepted since
+        /// Compare with the last release, the Rust API too, and let pass what the changelog accepts
         #[arg(long, conflicts_with = "base")]
         released: bool,
         /// Compare these two files instead. They may be any OpenAPI files
@@ -50,8 +51,12 @@ enum Task {
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
-    /// Fails if the Rust API's snapshot has lost or changed anything since the last release
-    Released,
+    /// Raises the version and drafts the changelog as the review says, and then makes a release of HEAD
+    Release {
+        /// Stop after the draft
+        #[arg(long)]
+        draft: bool,
+    },
     /// Holds the spec against the vendor's contract, in the file that POLI_CONTRACT names
     Drift,
 }
@@ -96,7 +101,7 @@ fn run(task: Task) -> Result<bool> {
         }
         Task::Try { files } => try_specs(root, &files),
         Task::Judge { files } => judge_specs(root, &files),
-        Task::Released => check_released(root),
+        Task::Release { draft } => make_release(root, draft),
         Task::Drift => check_drift(root),
     }
 }
@@ -114,7 +119,7 @@ fn regenerate(root: &Path, no_snapshots: bool) -> Result<bool> {
         eprintln!("the generated code is up to date");
     } else if !no_snapshots {
         eprintln!("preparing the snapshots (--no-snapshots skips this)");
-        let test = Command::new(env!("CARGO"))
+        let test = cargo()
             .args(["test", "--workspace", "--all-features", "--test", "snapshots"])
             .envs([("INSTA_UPDATE", "new"), ("INSTA_FORCE_PASS", "1"), ("INSTA_OUTPUT", "none")])
             .current_dir(root)
@@ -156,13 +161,21 @@ fn judge_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
     Ok(is_right)
 }
 
-fn check_released(root: &Path) -> Result<bool> {
-    let losses = released::check(root)?;
-    losses.iter().for_each(|loss| println!("lost or changed: {loss}"));
-    if losses.is_empty() {
-        println!("the Rust API has all that {} had", released::RELEASE);
+fn make_release(root: &Path, is_a_draft: bool) -> Result<bool> {
+    release::draft(root)?;
+    let gate = Gate::check(root)?;
+    gate.wants.iter().for_each(|want| eprintln!("to do: {want}"));
+    if is_a_draft || !gate.report.passes() {
+        eprintln!("the draft is in {}", release::CHANGELOG);
+        return Ok(is_a_draft);
     }
-    Ok(losses.is_empty())
+    eprintln!("released {}: commit what this has changed", release::finish(root, &mut cargo())?);
+    Ok(true)
+}
+
+/// The cargo that runs this task.
+fn cargo() -> Command {
+    Command::new(env::var_os("CARGO").unwrap_or(env!("CARGO").into()))
 }
 
 fn read_spec(path: &Path) -> Result<Api> {
@@ -193,11 +206,10 @@ fn spec_at(root: &Path, base: &str) -> Result<Api> {
 }
 
 fn since_the_release(root: &Path) -> Result<api_diff::Report> {
-    let mut report = api_diff::compare(&released::spec(root)?, &Api::load(root)?)?;
-    let accepted = fs::read_to_string(root.join(released::ACCEPTED)).context(released::ACCEPTED)?;
-    report.accept(&accepted).context(released::ACCEPTED)?;
-    if !report.passes() && report.verdicts().1 == api_diff::Verdict::Safe {
-        eprintln!("error: undo the change, or give the reason in {}", released::ACCEPTED);
+    let Gate { report, wants } = Gate::check(root)?;
+    wants.iter().for_each(|want| eprintln!("error: {want}"));
+    if !wants.is_empty() {
+        eprintln!("undo the change, or run `cargo xtask release --draft` and fill in the draft");
     }
     Ok(report)
 }

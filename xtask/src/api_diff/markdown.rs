@@ -41,7 +41,7 @@ impl fmt::Display for Report {
 }
 
 fn row(f: &mut Formatter, changes: &[&Change]) -> fmt::Result {
-    let Change { deployed, source, accepted, billing, .. } = changes[0];
+    let Change { deployed, source, accepted, upgrade, billing, .. } = changes[0];
     let deployed = match (deployed, accepted.is_some()) {
         (Verdict::Safe, _) => "keep working",
         (Verdict::Undecided, false) => "**judge by hand**",
@@ -52,6 +52,7 @@ fn row(f: &mut Formatter, changes: &[&Change]) -> fmt::Result {
     let source = match source {
         Verdict::Safe => "compiles",
         Verdict::Undecided => "not known",
+        Verdict::Breaks if upgrade.is_some() => "breaks: has an upgrade step",
         Verdict::Breaks => "**breaks**",
     };
     let mark = match (billing, accepted.is_some()) {
@@ -93,7 +94,8 @@ fn conclusion(report: &Report) -> &'static str {
 
 /// Why a change is not safe.
 fn details(f: &mut Formatter, change: &Change) -> fmt::Result {
-    if change.proof.is_none() && change.rust.is_empty() && change.accepted.is_none() {
+    let is_accepted = change.accepted.is_some() || change.upgrade.is_some();
+    if change.proof.is_none() && change.rust.is_empty() && !is_accepted {
         return Ok(());
     }
     writeln!(f, "\n### {}", one_line(&change.text))?;
@@ -105,6 +107,9 @@ fn details(f: &mut Formatter, change: &Change) -> fmt::Result {
     }
     if let Some(reason) = &change.accepted {
         writeln!(f, "\nAccepted: {reason}")?;
+    }
+    if let Some(step) = &change.upgrade {
+        writeln!(f, "\nUpgrade: {step}")?;
     }
     if !change.rust.is_empty() {
         writeln!(f, "\nIn Rust:\n")?;

@@ -6,8 +6,8 @@
 //! 2. The normal form and the rules may overlook something. So `whole` also compares each body,
 //!    parameter and header as it is written. What it cannot prove safe is not called safe.
 //! 3. Both specs go through the generator. `source` compares the Rust, and finds each loss its row.
+//!    Against a release, `snapshot` adds what the handwritten Rust has lost.
 
-mod accepted;
 mod answers;
 mod billing;
 mod bodies;
@@ -28,6 +28,7 @@ mod samples;
 mod schemas;
 mod security;
 mod servers;
+mod snapshot;
 mod source;
 mod subject;
 mod unions;
@@ -45,7 +46,7 @@ use crate::spec::Api;
 use crate::trial;
 pub use example::{Example, Parameter};
 use message::Direction;
-pub use report::{Billing, Change, Proof, Report, Verdict};
+pub use report::{Billing, Bump, Change, Proof, Report, Verdict};
 
 /// Names every change from `old` to `new`.
 pub fn compare(old: &Api, new: &Api) -> Result<Report> {
@@ -55,13 +56,13 @@ pub fn compare(old: &Api, new: &Api) -> Result<Report> {
 
     // Where an operation has no Rust, all that it had would look lost.
     let is_whole = new_trial.refusals.is_empty() && new_kept.findings.problems.is_empty();
-    let changes = if obstacles.is_empty() || is_whole {
+    let (changes, lost_paths) = if obstacles.is_empty() || is_whole {
         let old = Surface::of(&old_kept).context("the base spec")?;
         source::judge(rows, &old, &Surface::of(&new_kept).context("the working spec")?)
     } else {
-        rows.into_iter().map(|row| row.change).collect()
+        (rows.into_iter().map(|row| row.change).collect(), Vec::new())
     };
-    Ok(Report::new(obstacles, changes))
+    Ok(Report { lost_paths, ..Report::new(obstacles, changes) })
 }
 
 /// As [`compare`], but it generates nothing, and so has no verdict on source.

@@ -32,6 +32,18 @@ pub enum Billing {
     Riskier,
 }
 
+/// How far the version must rise.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Bump {
+    /// The spec asks for none.
+    None,
+    /// To one that `cargo update` takes.
+    Minor,
+    /// To one that it does not.
+    Major,
+}
+
 /// One difference between two specs.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Change {
@@ -49,6 +61,8 @@ pub struct Change {
     pub rust: Vec<String>,
     /// The maintainer's reason for accepting it, where it [needs one](Self::needs_a_reason).
     pub accepted: Option<String>,
+    /// What users do about a break of their source. It counts only in a version that is raised for it.
+    pub upgrade: Option<String>,
 }
 
 /// Why deployed programs fail, or why that is open.
@@ -70,6 +84,7 @@ impl Change {
             proof: None,
             rust: Vec::new(),
             accepted: None,
+            upgrade: None,
         }
     }
 
@@ -81,9 +96,15 @@ impl Change {
         }
     }
 
+    fn is_settled(&self) -> bool {
+        (self.accepted.is_some() || !self.needs_a_reason())
+            && (self.upgrade.is_some() || self.source == Verdict::Safe)
+    }
+
     fn gravity(&self) -> impl Ord + use<> {
         let (deployed, source) = (self.deployed, self.source);
-        (self.billing, deployed.max(source), deployed, source, self.accepted.is_none())
+        let open = (self.accepted.is_none(), self.upgrade.is_none());
+        (self.billing, deployed.max(source), deployed, source, open)
     }
 
     /// Its text without the names, the numbers and the values in it. A keyword stays.
@@ -102,16 +123,18 @@ pub struct Report {
     pub obstacles: Vec<String>,
     /// The gravest first.
     pub changes: Vec<Change>,
+    /// The generated items whose loss the changes tell of.
+    pub(super) lost_paths: Vec<String>,
 }
 
 impl Report {
     pub(super) fn new(obstacles: Vec<String>, changes: Vec<Change>) -> Self {
-        let mut this = Self { obstacles, changes };
+        let mut this = Self { obstacles, changes, lost_paths: Vec::new() };
         this.sort();
         this
     }
 
-    pub(super) fn sort(&mut self) {
+    pub(crate) fn sort(&mut self) {
         self.changes.sort_by_cached_key(|change| (Reverse(change.gravity()), change.text.clone()));
     }
 
@@ -124,19 +147,18 @@ impl Report {
         (worst(|change| change.deployed), worst(|change| change.source))
     }
 
-    /// Whether no source breaks, and all that needs a reason has one.
+    /// Whether each break of source has its upgrade step, and all that needs a reason has one.
     pub fn passes(&self) -> bool {
-        let is_settled = |it: &Change| !it.needs_a_reason() || it.accepted.is_some();
-        self.verdicts().1 == Verdict::Safe && self.changes.iter().all(is_settled)
+        self.obstacles.is_empty() && self.changes.iter().all(Change::is_settled)
     }
 
-    /// `major`, `minor` or `none`. It is not known while the new spec cannot be generated.
-    pub(super) fn bump(&self) -> Option<&'static str> {
+    /// It is not known while the new spec cannot be generated.
+    pub fn bump(&self) -> Option<Bump> {
         match self.verdicts().1 {
-            Verdict::Breaks => Some("major"),
+            Verdict::Breaks => Some(Bump::Major),
             Verdict::Undecided => None,
-            Verdict::Safe if self.changes.is_empty() => Some("none"),
-            Verdict::Safe => Some("minor"),
+            Verdict::Safe if self.changes.is_empty() => Some(Bump::None),
+            Verdict::Safe => Some(Bump::Minor),
         }
     }
 

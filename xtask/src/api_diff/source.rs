@@ -4,13 +4,13 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Change, Row, Verdict};
 use crate::codegen::{Origin, Signature, Surface};
-use crate::released::trade_places;
 
 /// What has become of each item that a program can no longer use as it did, by its path.
 type Losses = BTreeMap<String, String>;
 
 /// Gives each row its verdict on source. A loss that no row accounts for gets one of its own.
-pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> Vec<Change> {
+/// The paths of all that is lost or changed come second.
+pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change>, Vec<String>) {
     let losses = losses(old, new);
     let (mut changes, mut told) = (Vec::new(), consequences(old, &losses));
     for Row { mut change, origins } in rows {
@@ -30,7 +30,10 @@ pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> Vec<Change>
     for text in untold.map(|(_, loss)| loss.clone()).chain(swaps(old, new)) {
         changes.push(Change { source: Verdict::Breaks, ..Change::new(text) });
     }
-    changes
+    let swapped = old.items.iter().filter(|(path, before)| {
+        new.items.get(*path).is_some_and(|after| is_a_swap(before, after))
+    });
+    (changes, losses.into_keys().chain(swapped.map(|(path, _)| path.clone())).collect())
 }
 
 fn losses(old: &Surface, new: &Surface) -> Losses {
@@ -106,4 +109,9 @@ fn swaps(old: &Surface, new: &Surface) -> Vec<String> {
 fn is_a_swap(old: &Signature, new: &Signature) -> bool {
     let has_the_same = BTreeSet::from_iter(&old.arguments) == BTreeSet::from_iter(&new.arguments);
     (has_the_same || old.types == new.types) && trade_places(&old.arguments, &new.arguments)
+}
+
+/// Whether an argument's name is now that of another.
+pub(super) fn trade_places(old: &[String], new: &[String]) -> bool {
+    old.iter().enumerate().any(|(place, name)| new.contains(name) && new.get(place) != Some(name))
 }

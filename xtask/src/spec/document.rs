@@ -43,7 +43,7 @@ impl Document {
     pub fn read(main: &Path, read: &Read) -> Result<Self> {
         let mut order = Order::default();
         let (mut root, files) = bundle(main, read, &mut order)?;
-        let path = overlay::path_of(main);
+        let path = overlay::overlay_of(main);
         let mut apply = || match read(&path)? {
             Some(text) => overlay::apply(yaml::parse(&text, &mut order)?, &mut root),
             None => Ok(()),

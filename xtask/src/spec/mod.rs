@@ -60,6 +60,7 @@ pub(crate) use media::{Format, essence, is_json};
 pub(crate) use names::Names;
 use normalizer::Normalizer;
 pub(crate) use operation::{Operation, is_required, is_success};
+pub(crate) use overlay::overlay_of;
 pub(crate) use pagination::Paging;
 pub(crate) use schema::{
     ERROR_CODE, HANDWRITTEN, alternatives, children, is_any, is_enum, is_nullable, named, required,

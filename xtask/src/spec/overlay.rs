@@ -13,7 +13,7 @@ use serde_json::Value;
 use super::json::{list, members, text_of};
 
 /// The overlay of `api.yaml`, or of `api.json`, is `api.overlay.yaml` beside it.
-pub(super) fn path_of(spec: &Path) -> PathBuf {
+pub(crate) fn overlay_of(spec: &Path) -> PathBuf {
     spec.with_extension("overlay.yaml")
 }
 

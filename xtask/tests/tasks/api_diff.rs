@@ -1,6 +1,5 @@
 //! `cargo xtask api-diff`.
 
-use std::process::Command;
 use std::thread;
 
 use serde_json::{Value, json};
@@ -8,7 +7,7 @@ use xtask::api_diff::Verdict::{Breaks, Safe, Undecided};
 use xtask::api_diff::{Change, Proof, Report, Verdict, compare};
 use xtask::spec::Api;
 
-use crate::support::{Project, patched, spec, stderr, stdout};
+use crate::support::{Project, patched, spec, stdout};
 
 fn diff(old: &Value, new: &Value) -> Report {
     let [old, new] = [old, new].map(|spec| Api::parse(&spec.to_string()).unwrap());
@@ -209,16 +208,7 @@ fn vendors_addition_of_hashes_proof_and_integrity_is_purely_additive() {
 #[test]
 fn vendors_removal_of_version_is_breaking_and_exits_with_1() {
     let project = Project::copy("history");
-    let git = |arguments: &str| {
-        let settings = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false";
-        let output = Command::new("git")
-            .args(settings.split(' '))
-            .args(arguments.split(' '))
-            .current_dir(&project.root)
-            .output()
-            .unwrap();
-        assert!(output.status.success(), "{}", stderr(&output));
-    };
+    let git = |arguments| project.git(arguments);
     git("init");
     project.set_spec(&patched(
         spec(),
@@ -263,7 +253,7 @@ In Rust:
     });
     let text = "Field `RenderRequest.version` is removed";
     let change = json!({
-        "text": text, "deployed": "breaks", "source": "breaks", "billing": null, "accepted": null,
+        "text": text, "deployed": "breaks", "source": "breaks", "billing": null, "accepted": null, "upgrade": null,
         "proof": { "example": example, "reason": "The old spec allows this, and the new one refuses it." },
         "rust": ["`types::RenderRequest.version` is no longer generated"],
     });

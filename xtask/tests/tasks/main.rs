@@ -1,6 +1,7 @@
 //! The maintainer's tools, on edited copies of the real spec.
 
 mod api_diff;
+mod billing;
 mod codegen;
 mod constructs;
 mod drift;
@@ -10,7 +11,7 @@ mod invariants;
 mod keys;
 mod layers;
 mod refusals;
-mod released;
+mod releases;
 mod soundness;
 mod source_verdicts;
 mod support;

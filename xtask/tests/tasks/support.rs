@@ -5,6 +5,7 @@ use std::process::{Command, Output};
 use std::{env, fs};
 
 use serde_json::Value;
+use xtask::release::CHANGELOG;
 use xtask::spec::SPEC;
 
 pub(crate) fn root() -> &'static Path {
@@ -96,9 +97,63 @@ impl Project {
         xtask::codegen::generate(&self.root).unwrap().0.write(&self.root).unwrap()
     }
 
+    /// A copy that was released as it is, as 1.2.3, and has its own history.
+    pub(crate) fn released(name: &str) -> Self {
+        let this = Self::copy(name);
+        for path in ["Cargo.toml", "Cargo.lock", "cli/Cargo.toml", "bench/Cargo.lock"] {
+            let text = fs::read_to_string(root().join(path)).unwrap();
+            this.write(path, text.replace('\r', ""));
+        }
+        this.write(".gitignore", "/user\n");
+        this.write(".ci/released/poli-page.yaml", this.read(SPEC));
+        this.write(".ci/released/rust_api.snap", this.read("tests/snapshots/rust_api.snap"));
+        let sections = "## 1.2.3 (unreleased)\n\n- All.\n\n## 0.0.1 (0000000)\n";
+        this.write(CHANGELOG, format!("# Changelog\n\n{sections}"));
+        this.expect(0, "release --draft");
+        this.git("init");
+        this.commit();
+        this.expect(0, "release");
+        this.commit();
+        this
+    }
+
+    /// Replaces a text that the file has once.
+    pub(crate) fn edit(&self, path: &str, old: &str, new: &str) {
+        let text = self.read(path).replace('\r', "");
+        assert_eq!(text.matches(old).count(), 1, "{path}: {old}");
+        self.write(path, text.replace(old, new));
+    }
+
+    pub(crate) fn git(&self, arguments: &str) -> String {
+        let settings = "-c user.name=test -c user.email=test@example.com -c commit.gpgsign=false";
+        let output = Command::new("git")
+            .args(settings.split(' '))
+            .args(arguments.split(' '))
+            .current_dir(&self.root)
+            .output()
+            .unwrap();
+        assert!(output.status.success(), "{}", stderr(&output));
+        stdout(&output).to_owned()
+    }
+
+    pub(crate) fn commit(&self) {
+        self.git("add --all");
+        self.git("commit -m work");
+    }
+
+    /// The copy has none of the tests that a task would run, so `echo` stands in for cargo.
     pub(crate) fn xtask(&self, arguments: &[&str]) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
-        command.args(arguments).env("CARGO_MANIFEST_DIR", self.root.join("xtask")).output().unwrap()
+        command.env("CARGO", "echo").env("CARGO_MANIFEST_DIR", self.root.join("xtask"));
+        command.args(arguments).output().unwrap()
+    }
+
+    /// Runs a task, which must exit with `code`. Gives all that it has said.
+    pub(crate) fn expect(&self, code: i32, task: &str) -> String {
+        let output = self.xtask(&Vec::from_iter(task.split(' ')));
+        let said = stdout(&output).to_owned() + stderr(&output);
+        assert_eq!(output.status.code(), Some(code), "{task}: {said}");
+        said
     }
 
     /// Runs cargo on a user's crate that has `program` as its `main.rs`.

@@ -1,0 +1,72 @@
+//! What is kept of the last release, so that a checkout needs no history to be held against it.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+
+use super::changelog::Changelog;
+use super::files;
+use crate::api_diff::{self, Report};
+use crate::spec::{Api, Document, SPEC, overlay_of};
+
+const FOLDER: &str = ".ci/released";
+const SNAPSHOT: &str = "tests/snapshots/rust_api.snap";
+const COPY_OF_SNAPSHOT: &str = ".ci/released/rust_api.snap";
+const COPY_OF_SPEC: &str = ".ci/released/poli-page.yaml";
+/// The SDK compiles these as doc tests.
+const EXAMPLES: &str = ".ci/released/examples.md";
+
+/// All that the spec and the Rust API have changed since the release.
+pub(super) fn review(root: &Path, changelog: &Changelog) -> Result<Report> {
+    let document = Document::open(&root.join(COPY_OF_SPEC))?;
+    for file in &document.files {
+        let [copy, original] =
+            [COPY_OF_SPEC, SPEC].map(|main| Path::new(main).with_file_name(file));
+        true_copy(root, &changelog.commit, &copy, &original)?;
+    }
+    let snapshot =
+        true_copy(root, &changelog.commit, COPY_OF_SNAPSHOT.as_ref(), SNAPSHOT.as_ref())?;
+
+    let mut report = api_diff::compare(&Api::of(document), &Api::load(root)?)?;
+    report.add_rust_losses(&snapshot, &files::read(root, SNAPSHOT)?);
+    Ok(report)
+}
+
+/// Reads a copy. Where git has the release, the copy must be that of its file.
+fn true_copy(root: &Path, commit: &str, copy: &Path, original: &Path) -> Result<String> {
+    let text = files::read(root, copy)?;
+    let original = files::git(root, &["show", &format!("{commit}:./{}", original.display())]).ok();
+    ensure!(original.is_none_or(|it| it == text), "{} is not that of {commit}", copy.display());
+    Ok(text)
+}
+
+/// Keeps the project as it is now.
+pub(super) fn replace(root: &Path) -> Result<()> {
+    let spec = Path::new(SPEC);
+    let mut parts = Document::open(&root.join(spec))?.files;
+    let overlay = overlay_of(Path::new(spec.file_name().unwrap_or_default()));
+    parts.extend(root.join(spec.with_file_name(&overlay)).exists().then_some(overlay));
+
+    let mut copies = vec![
+        (COPY_OF_SNAPSHOT.into(), files::read(root, SNAPSHOT)?),
+        (EXAMPLES.into(), examples(root)?),
+    ];
+    for part in parts {
+        copies.push((Path::new(FOLDER).join(&part), files::read(root, spec.with_file_name(part))?));
+    }
+    fs::remove_dir_all(root.join(FOLDER)).context(FOLDER)?;
+    copies.iter().try_for_each(|(path, text)| files::write(root, path, text))
+}
+
+/// Each block of Rust in the manual, under the name of its page.
+fn examples(root: &Path) -> Result<String> {
+    let mut examples = String::new();
+    for page in files::git(root, &["ls-files", "README.md", "docs/*.md"])?.lines() {
+        for block in files::read(root, page)?.split("\n```rust").skip(1) {
+            let code = block.split("\n```").next().unwrap_or_default();
+            examples += &format!("From `{page}`:\n\n```rust{code}\n```\n\n");
+        }
+    }
+    Ok(examples.trim_end().to_owned() + "\n")
+}

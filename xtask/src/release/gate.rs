@@ -1,0 +1,59 @@
+//! Whether the project may follow the last release as it stands.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+
+use super::changelog::{CHANGELOG, Changelog, REASON, UPGRADE};
+use super::{baseline, version};
+use crate::api_diff::{Bump, Report, Verdict};
+
+/// The review against the last release, with what the changelog says of each change.
+#[derive(Debug)]
+pub struct Gate {
+    /// It [passes](Report::passes) if the gate does.
+    pub report: Report,
+    /// What it would take to pass.
+    pub wants: Vec<String>,
+}
+
+impl Gate {
+    /// It is an error if the changelog tells of a change or of a version that the project lacks.
+    pub fn check(root: &Path) -> Result<Self> {
+        let (changelog, version) = (Changelog::read(root)?, version::read(root)?);
+        let newest = changelog.unreleased.as_ref().unwrap_or(&changelog.released);
+        if *newest != version {
+            bail!(
+                "{CHANGELOG} is at {newest}, and Cargo.toml at {version}: run `cargo xtask release --draft`"
+            );
+        }
+        let mut report = baseline::review(root, &changelog)?;
+        // A spec that cannot be generated may lack rows, and does not pass anyway.
+        for entry in changelog.entries.iter().filter(|_| report.obstacles.is_empty()) {
+            if !report.changes.iter().any(|change| entry.names(change)) {
+                bail!("{CHANGELOG}: the review has no such row, so take it out: {}", entry.title());
+            }
+        }
+
+        let least = version::raised(&changelog.released, Bump::Major);
+        let mut wants = Vec::new();
+        if report.bump() == Some(Bump::Major) && version < least {
+            wants.push(format!("users' source breaks, so the version must be {least} or later"));
+        }
+        for change in &mut report.changes {
+            let entries = Vec::from_iter(changelog.entries.iter().filter(|it| it.names(change)));
+            let mut said = |is_needed: bool, label: &str| {
+                let text = entries.iter().find_map(|entry| entry.under(label));
+                if is_needed && text.is_none() {
+                    wants.push(format!("{CHANGELOG} has no `{label}` for: {}", change.text));
+                }
+                text.filter(|_| is_needed)
+            };
+            let accepted = said(change.needs_a_reason(), REASON);
+            let upgrade = said(change.source == Verdict::Breaks, UPGRADE);
+            (change.accepted, change.upgrade) = (accepted, upgrade.filter(|_| version >= least));
+        }
+        report.sort();
+        Ok(Self { report, wants })
+    }
+}

@@ -1,0 +1,63 @@
+//! Releases: the gate against the last one, and `cargo xtask release`, which makes the next.
+//!
+//! The changelog is their one record. It names the last release, and accepts each change since.
+
+mod baseline;
+mod changelog;
+mod files;
+mod gate;
+mod version;
+
+use std::path::Path;
+use std::process::Command;
+
+use anyhow::{Context, Result, ensure};
+
+use crate::api_diff::Bump;
+pub use changelog::CHANGELOG;
+use changelog::Changelog;
+pub use gate::Gate;
+
+/// Raises the version as the review says, and adds an entry for each row that the changelog lacks.
+pub fn draft(root: &Path) -> Result<()> {
+    let changelog = Changelog::read(root)?;
+    let report = baseline::review(root, &changelog)?;
+    let bump =
+        report.bump().context("the spec cannot be generated: `cargo xtask api-diff` says why")?;
+    ensure!(
+        bump != Bump::None || changelog.unreleased.is_some(),
+        "nothing has changed in the API since {}. To release something else, describe it in {CHANGELOG}, under `## VERSION (unreleased)`",
+        changelog.released
+    );
+    let current = version::read(root)?;
+    let least = version::raised(&changelog.released, bump);
+    let next =
+        least.max(current.clone()).max(changelog.unreleased.clone().unwrap_or(current.clone()));
+    version::write(root, &current, &next)?;
+    files::write(root, CHANGELOG, &changelog.with_draft(&next, &report))
+}
+
+/// Makes a release of `HEAD`. Gives its name.
+pub fn finish(root: &Path, cargo: &mut Command) -> Result<String> {
+    let edits = files::git(root, &["status", "--porcelain"])?;
+    ensure!(
+        edits.is_empty(),
+        "a release is a commit, so read these and commit them first:\n{edits}"
+    );
+    let commit = files::git(root, &["rev-parse", "--short=7", "HEAD"])?.trim().to_owned();
+
+    // Every later version must open the folder that this test leaves.
+    let test = cargo
+        .args(["test", "--workspace", "--all-features", "--test", "cli", "--", "--exact"])
+        .arg("releases::folder_of_this_version_opens_whole_too")
+        .env("POLIPAGE_RELEASE", &commit)
+        .current_dir(root);
+    ensure!(
+        test.status().context("cannot run cargo")?.success(),
+        "no folder could be kept of {commit}"
+    );
+
+    baseline::replace(root)?;
+    files::write(root, CHANGELOG, &Changelog::read(root)?.released_as(&commit))?;
+    Ok(format!("{} ({commit})", version::read(root)?))
+}
