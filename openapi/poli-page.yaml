@@ -37,6 +37,7 @@ paths:
         refused with `PUBLISH_IN_PROGRESS`.
       requestBody:
         required: true
+        x-rust-argument: true
         content:
           application/json:
             schema: { $ref: '#/components/schemas/RenderRequest' }
@@ -143,6 +144,7 @@ paths:
       description: Billed as a render, outside the sandbox. Only paid plans have them.
       requestBody:
         required: true
+        x-rust-argument: true
         content:
           application/json:
             schema: { $ref: '#/components/schemas/ThumbnailsRequest' }
@@ -195,6 +197,7 @@ paths:
       description: A match shows that a PDF is, byte for byte, one that the API rendered.
       requestBody:
         required: true
+        x-rust-argument: true
         content:
           application/json:
             schema: { $ref: '#/components/schemas/IntegrityRequest' }
@@ -246,6 +249,7 @@ paths:
           example: billing
       requestBody:
         required: true
+        x-rust-argument: true
         content:
           application/json:
             schema: { $ref: '#/components/schemas/PublishRequest' }
@@ -424,6 +428,7 @@ components:
           type: string
         metadata:
           description: Your own labels, stored with the document and returned with it.
+          x-empty-is-absent: true
           type: object
           additionalProperties: { $ref: '#/components/schemas/MetadataValue' }
         environment:
@@ -531,10 +536,12 @@ components:
           format: date-time
         sha256:
           description: The SHA-256 of the PDF, in hex (inferred). Sent from API 0.19 on.
+          x-empty-is-absent: true
           type: string
           nullable: true
         diagnostics:
           description: What went wrong on the page without failing the render. Only the answer to a render has these.
+          x-empty-is-absent: true
           type: array
           items: { $ref: '#/components/schemas/Diagnostic' }
       example:
@@ -622,6 +629,7 @@ components:
           maximum: 100
         pages:
           description: The pages to show, counted from 1.
+          x-empty-is-absent: true
           type: array
           items: { type: integer, format: int32, minimum: 1 }
 

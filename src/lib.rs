@@ -43,14 +43,8 @@ pub mod headers {
     pub use crate::wire::Header;
 }
 
-/// A marker for each operation, as the last parameter of its [`Call`]. A method whose
-/// signature names no marker has none.
+/// A marker for each operation, as the last parameter of its [`Call`].
 pub mod operations {
-    #[allow(
-        unreachable_pub,
-        unused_imports,
-        reason = "the spec decides whether there are any"
-    )]
     pub use crate::generated::markers::*;
 }
 

@@ -23,3 +23,11 @@ actions:
       TEMPLATE_HTML_MISSING: { stopsBatch: true }
       TEMPLATE_NOT_FOUND: { stopsBatch: true }
       TEMPLATE_UNSAFE: { stopsBatch: true }
+  - target: $.paths.*.post.requestBody
+    update: { x-rust-argument: true }
+  - target: $.components.schemas.Document.properties['diagnostics','sha256']
+    update: { x-empty-is-absent: true }
+  - target: $.components.schemas.RenderRequest.properties.metadata
+    update: { x-empty-is-absent: true }
+  - target: $.components.schemas.ThumbnailOptions.properties.pages
+    update: { x-empty-is-absent: true }

@@ -46,8 +46,6 @@ pub(crate) struct Binding {
     headers: Vec<(HeaderName, HeaderValue)>,
     /// With its media type.
     body: Option<(HeaderValue, Payload)>,
-    /// What the setter of an optional body was given, until the operation takes it.
-    given_body: Option<Result<Bytes>>,
 }
 
 impl Binding {
@@ -60,22 +58,16 @@ impl Binding {
         let given = scope.call.options.extras.given.clone();
         let mut binding = Self::empty(scope, operation);
         for (setter, json) in given {
-            if setter == BODY {
-                binding.given_body = Some(json);
-                continue;
+            if let Some((_, parameter)) = optional.iter().find(|(name, _)| *name == setter) {
+                binding.add(parameter, &parse(&json?)?)?;
             }
-            let Some((_, parameter)) = optional.iter().find(|(name, _)| *name == setter) else {
-                let problem = format!("`{}` has no parameter `{setter}`", operation.id);
-                return Err(error::Error::invalid(problem));
-            };
-            binding.add(parameter, &parse(&json?)?)?;
         }
         Ok(binding)
     }
 
     fn empty(scope: Scope, operation: &'static Operation) -> Self {
         let (query, cookies, headers) = Default::default();
-        Self { scope, operation, query, cookies, headers, body: None, given_body: None }
+        Self { scope, operation, query, cookies, headers, body: None }
     }
 
     pub(crate) fn argument(mut self, parameter: Parameter, value: &impl Serialize) -> Result<Self> {
@@ -131,10 +123,10 @@ impl Binding {
 
     /// Has `write` add the optional body, if its setter was called.
     pub(crate) fn optional_body(
-        mut self,
+        self,
         write: impl FnOnce(Self, Bytes) -> Result<Self>,
     ) -> Result<Self> {
-        match self.given_body.take() {
+        match self.scope.call.options.extras.given(BODY) {
             Some(body) => write(self, body?),
             None => Ok(self),
         }
@@ -171,12 +163,6 @@ impl Binding {
     }
 
     fn complete(&self, request: &mut reqwest::Request) -> Result<()> {
-        if self.given_body.is_some() {
-            return Err(error::Error::invalid(format!(
-                "`{}` has no optional body",
-                self.operation.id
-            )));
-        }
         if !self.query.is_empty() {
             // The path may have a fixed query of its own.
             let pairs =

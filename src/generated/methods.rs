@@ -285,7 +285,10 @@ impl Client {
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// Sends `GET /v1/documents/{id}`.
-    pub fn get_document<'a>(&'a self, id: &'a str) -> Call<'a, types::Document> {
+    pub fn get_document<'a>(
+        &'a self,
+        id: &'a str,
+    ) -> Call<'a, types::Document, markers::GetDocument> {
         Call::new(
             self,
             GET_DOCUMENT.id,
@@ -312,7 +315,10 @@ impl Client {
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// Sends `DELETE /v1/documents/{id}`.
-    pub fn delete_document<'a>(&'a self, id: &'a str) -> Call<'a, ()> {
+    pub fn delete_document<'a>(
+        &'a self,
+        id: &'a str,
+    ) -> Call<'a, (), markers::DeleteDocument> {
         Call::new(
             self,
             DELETE_DOCUMENT.id,
@@ -340,7 +346,10 @@ impl Client {
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// Sends `GET /v1/documents/{id}/preview`.
-    pub fn preview_document<'a>(&'a self, id: &'a str) -> Call<'a, crate::wire::Html> {
+    pub fn preview_document<'a>(
+        &'a self,
+        id: &'a str,
+    ) -> Call<'a, crate::wire::Html, markers::PreviewDocument> {
         Call::new(
             self,
             PREVIEW_DOCUMENT.id,
@@ -371,7 +380,7 @@ impl Client {
     pub fn get_document_proof<'a>(
         &'a self,
         id: &'a str,
-    ) -> Call<'a, types::DocumentProof> {
+    ) -> Call<'a, types::DocumentProof, markers::GetDocumentProof> {
         Call::new(
             self,
             GET_DOCUMENT_PROOF.id,
@@ -404,7 +413,7 @@ impl Client {
         &'a self,
         id: &'a str,
         body: &'a types::ThumbnailsRequest,
-    ) -> Call<'a, types::Thumbnails> {
+    ) -> Call<'a, types::Thumbnails, markers::CreateThumbnails> {
         Call::new(
             self,
             CREATE_THUMBNAILS.id,
@@ -433,7 +442,7 @@ impl Client {
     pub fn verify_integrity<'a>(
         &'a self,
         body: &'a types::IntegrityRequest,
-    ) -> Call<'a, types::IntegrityMatches> {
+    ) -> Call<'a, types::IntegrityMatches, markers::VerifyIntegrity> {
         Call::new(
             self,
             VERIFY_INTEGRITY.id,
@@ -454,7 +463,7 @@ impl Client {
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
     /// Sends `GET /v1/me`.
-    pub fn get_me<'a>(&'a self) -> Call<'a, types::Me> {
+    pub fn get_me<'a>(&'a self) -> Call<'a, types::Me, markers::GetMe> {
         Call::new(
             self,
             GET_ME.id,
@@ -482,7 +491,7 @@ impl Client {
         &'a self,
         project: &'a str,
         body: &'a types::PublishRequest,
-    ) -> Call<'a, types::Publication> {
+    ) -> Call<'a, types::Publication, markers::PublishProject> {
         Call::new(
             self,
             PUBLISH_PROJECT.id,
@@ -515,7 +524,7 @@ impl Client {
     pub fn render<'a>(
         &'a self,
         body: &'a types::RenderRequest,
-    ) -> Call<'a, types::Document> {
+    ) -> Call<'a, types::Document, markers::Render> {
         Call::new(
             self,
             RENDER.id,

@@ -36,8 +36,8 @@
     details.yaml: ['PATCH /scans: body, as openapi-core reads it']
 
 - reason: >
-    The judge is right, and the client stays as it is. These fields were released with two states,
-    and ledgers hold hashes of the bytes that they make.
+    The judge is right, and the client stays as it is. These fields are marked `x-empty-is-absent`,
+    and ledgers hold hashes of the bytes that those of a render make.
   finds: ^(null|\[\]|\{\}) is lost$
   cases:
     poli-page.yaml:

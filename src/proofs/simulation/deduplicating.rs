@@ -6,6 +6,7 @@ use http::Method;
 
 use crate::binding::{Binding, ClientHooks, OperationInfo, ResponseValue};
 use crate::client::{Call, Client};
+use crate::generated::markers::Render;
 use crate::generated::methods::covered_by_the_ledger;
 use crate::runtime::{Operation, Stores};
 use crate::types::{Document, RenderRequest};
@@ -24,7 +25,10 @@ impl ClientHooks for Hooks {
     }
 }
 
-pub(super) fn render<'a>(client: &'a Client, request: &'a RenderRequest) -> Call<'a, Document> {
+pub(super) fn render<'a>(
+    client: &'a Client,
+    request: &'a RenderRequest,
+) -> Call<'a, Document, Render> {
     let call = Call::new(client, RENDER.id, move |scope| async move {
         let hooks = Hooks(Binding::new(scope, &RENDER, &[])?.json("application/json", request)?);
         let url = format!("{}{}", client.base_url(), RENDER.path).parse().unwrap();

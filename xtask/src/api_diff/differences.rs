@@ -32,8 +32,8 @@ pub(super) fn leftovers(
     new: &Value,
     handled: &[&str],
 ) -> Vec<(String, Finding)> {
-    // What `x-rust-name` changes shows in the Rust.
-    let skipped = [handled, &["x-rust-name", "$written"]].concat();
+    // What the first two change shows in the Rust.
+    let skipped = [handled, &["x-rust-argument", "x-rust-name", "$written"]].concat();
     let [old, new] = [old, new].map(|object| without_prose(&without(object, &skipped)));
     let rows = changed(&old, &new).map(|(key, old, new)| {
         let finding = if key == "deprecated" { Finding::Safe } else { Finding::NO_RULE };

@@ -8,7 +8,7 @@ use super::renames::Matching;
 use super::schemas::{kind, pair, types_of};
 use super::subject::{Step, Subject};
 use crate::codegen::Origin;
-use crate::spec::{Api, members, named, requires, without, without_prose};
+use crate::spec::{Api, empty_is_absent, members, named, requires, without, without_prose};
 
 /// A field in one spec.
 #[derive(Clone, Copy)]
@@ -23,7 +23,10 @@ impl Field<'_> {
     /// All but its names and its wording.
     fn shape(self) -> (bool, [Value; 2]) {
         let parts = [self.schema, self.api.target(self.schema)];
-        (self.is_required, parts.map(|it| without_prose(&without(it, &["$ref", "x-rust-name"]))))
+        (
+            self.is_required,
+            parts.map(|it| without_prose(&without(it, &["$field", "$ref", "x-rust-name"]))),
+        )
     }
 }
 
@@ -149,6 +152,12 @@ impl<'a> Diff<'a> {
         }
 
         place.origins.truncate(1);
+        if empty_is_absent(old.schema) != empty_is_absent(new.schema) {
+            let verb = if empty_is_absent(new.schema) { "is now" } else { "is no longer" };
+            let what = format!("{verb} left out when it is empty");
+            self.change(&place, &what, &[]);
+            self.other_bytes(&place, &what);
+        }
         place.steps.push(Step::Field(object.sent, sent.name));
         place.is_optional = !sent.is_required && !taken.is_required;
         // As `codegen::structs` reads them.

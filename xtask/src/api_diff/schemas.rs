@@ -16,7 +16,7 @@ use crate::spec::{
 
 /// The keys that have rules, beside those of `limits`.
 const HANDLED: &str =
-    "$also $anyText $ignored $problem $ref $strayTags $tags additionalProperties anyOf
+    "$also $anyText $field $ignored $problem $ref $strayTags $tags additionalProperties anyOf
     default discriminator items nullable oneOf properties readOnly type writeOnly x-values";
 
 impl<'a> Diff<'a> {

@@ -1,17 +1,18 @@
-//! A request's body: an argument if it is required, and otherwise the setter `body` on the call.
+//! A request's body: an argument if it is required or marked `x-rust-argument`, and otherwise the
+//! setter `body` on the call.
 
 use proc_macro2::TokenStream;
 use quote::quote;
 use syn::{Type, parse_quote};
 
 use super::docs::described;
+use super::parameters;
 use super::rust_type::{borrowed, present};
-use super::{frozen, parameters};
 use crate::spec::{Body, Format, Operation, is_json, members};
 
 pub(super) fn is_argument(operation: &Operation) -> bool {
-    operation.request().is_some()
-        && (operation.requires_body() || frozen::has_body_argument(operation))
+    let is_marked = operation.body.as_ref().is_some_and(|body| body["x-rust-argument"] == true);
+    operation.request().is_some() && (operation.requires_body() || is_marked)
 }
 
 /// The type of the argument, or of the setter's.

@@ -17,7 +17,7 @@ use crate::spec::{Api, Body, Format, Operation, is_success, members, text_of};
 pub(crate) fn for_the_judge(api: &Api) -> Result<(Files, Value)> {
     let output = progenitor::run(api)?;
     let mut files = bindings_around(api, &output)?;
-    let (methods, _) = methods::plan(api, &output)?;
+    let methods = methods::plan(api, &output)?;
     let headers = Headers::of(api);
     let calls = methods.iter().map(|method| {
         let (route, call) = (method.operation.route(), call(method, &headers));

@@ -4,8 +4,7 @@ use quote::format_ident;
 use serde_json::Value;
 use syn::Ident;
 
-use super::frozen;
-use crate::spec::{Api, Names, is_any, is_nullable, members, named, requires};
+use crate::spec::{Api, Names, empty_is_absent, is_any, is_nullable, members, named, requires};
 
 /// The field that holds an object's members beyond its properties.
 pub(super) const OTHERS: &str = "other_fields";
@@ -15,7 +14,6 @@ pub(super) struct Field<'a> {
     pub(super) wire_name: &'a str,
     pub(super) schema: &'a Value,
     is_required: bool,
-    has_two_states: bool,
 }
 
 /// How a field says that it has no value. That goes by its schema alone, and not by whether it is
@@ -47,8 +45,8 @@ impl Field<'_> {
             // Any JSON has null in it already.
             (true, false) if is_always_there => Absence::Null,
             _ if is_always_there => Absence::Never,
-            _ if self.has_two_states && is_collection => Absence::Empty,
-            _ if self.has_two_states => Absence::LeftOut,
+            _ if empty_is_absent(self.schema) && is_collection => Absence::Empty,
+            _ if empty_is_absent(self.schema) => Absence::LeftOut,
             (false, false) => Absence::LeftOut,
             _ => Absence::LeftOutOrNull,
         }
@@ -81,7 +79,6 @@ pub(super) fn of<'a>(api: &'a Api, owner: &str) -> Vec<Field<'a>> {
             wire_name,
             schema,
             is_required: requires(object, wire_name),
-            has_two_states: frozen::has_two_states(owner, wire_name),
         })
         .collect();
     fields.sort_by(|one, other| one.name.cmp(&other.name));

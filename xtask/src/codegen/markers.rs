@@ -7,14 +7,14 @@ use quote::{format_ident, quote};
 use serde_json::Value;
 use syn::Ident;
 
-use super::{frozen, parameters};
+use super::parameters;
 use crate::spec::{Api, Names};
 
 /// By the name of the operation.
 pub(super) fn names(api: &Api) -> BTreeMap<&str, Ident> {
     let mut names = Names::camel(&[], "operation");
-    let marked = parameters::in_order(api).into_iter().filter(|it| !frozen::has_no_marker(it));
-    marked
+    parameters::in_order(api)
+        .into_iter()
         .map(|it| (it.name.as_str(), format_ident!("{}", names.give(&it.name, &Value::Null))))
         .collect()
 }

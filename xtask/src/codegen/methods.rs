@@ -1,6 +1,6 @@
 //! The public methods on `Client`, one for each operation.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use anyhow::{Context, Result};
 use proc_macro2::TokenStream;
@@ -9,7 +9,7 @@ use syn::{Ident, Type};
 
 use super::docs::{deprecation, docs};
 use super::headers::Headers;
-use super::parameters::{self, AllSetters, Parameter};
+use super::parameters::{self, Parameter};
 use super::progenitor::Output;
 use super::rust_type::borrowed;
 use super::{answers, bodies, descriptions, lower, markers, pages};
@@ -32,44 +32,38 @@ pub(super) struct Method<'a> {
 }
 
 /// In the order of `api.operations`.
-pub(super) fn plan<'a>(api: &'a Api, output: &Output) -> Result<(Vec<Method<'a>>, AllSetters<'a>)> {
-    let (mut by_name, mut setters) = (BTreeMap::new(), AllSetters::default());
-    let markers = markers::names(api);
-    for operation in parameters::in_order(api) {
+pub(super) fn plan<'a>(api: &'a Api, output: &Output) -> Result<Vec<Method<'a>>> {
+    let (mut methods, markers) = (Vec::new(), markers::names(api));
+    for operation in &api.operations {
         let (answer, decode) = answers::of(operation, output).context(operation.route())?;
-        let call = match markers.get(operation.name.as_str()) {
-            Some(marker) => quote!(#answer, markers::#marker),
-            None => quote!(#answer),
-        };
-        let method = Method {
+        let marker = &markers[operation.name.as_str()];
+        methods.push(Method {
             operation,
             name: format_ident!("{}", operation.name),
             required: parameters::required(operation),
-            optional: setters.add(operation, &call),
+            optional: parameters::optional(operation),
+            call: quote!(#answer, markers::#marker),
             answer,
-            call,
             decode,
-        };
-        by_name.insert(&operation.name, method);
+        });
     }
-    Ok((api.operations.iter().filter_map(|it| by_name.remove(&it.name)).collect(), setters))
+    Ok(methods)
 }
 
 pub(super) fn generate(
     api: &Api,
     output: &Output,
     methods: &[Method],
-    setters: &AllSetters,
     headers: &Headers,
 ) -> Result<TokenStream> {
     let (mut functions, mut of_calls) = (Vec::new(), TokenStream::new());
     for method in methods {
         functions.push(method.function(api, headers)?);
+        of_calls.extend(parameters::setters(method.operation, &method.optional, &method.call));
         of_calls.extend(bodies::setter(method.operation, &method.call));
         of_calls.extend(pages::items(api, output, method)?);
     }
     let descriptions = descriptions::generate(api)?;
-    let setters = setters.generate();
     Ok(quote! {
         #![doc = " One public method for each operation."]
         #![allow(clippy::all, deprecated, unused_imports)]
@@ -87,7 +81,6 @@ pub(super) fn generate(
             #(#functions)*
         }
 
-        #setters
         #of_calls
     })
 }

@@ -16,7 +16,6 @@ mod fields;
 mod files;
 #[path = "../../../openapi/fingerprint.rs"]
 mod fingerprint;
-mod frozen;
 mod headers;
 mod lower;
 mod markers;
@@ -82,7 +81,7 @@ pub(crate) fn bindings(api: &Api) -> Result<Files> {
 }
 
 fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<Files> {
-    let (methods, setters) = methods::plan(api, output)?;
+    let methods = methods::plan(api, output)?;
     let headers = Headers::of(api);
     let modules = quote! {
         #![doc = " Everything that follows from the spec."]
@@ -106,7 +105,7 @@ fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<Files> {
         ("src/generated/headers.rs", headers.generate()),
         ("src/generated/markers.rs", markers::generate(api)),
         ("src/generated/operations.rs", operations::generate(api, output)?),
-        ("src/generated/methods.rs", methods::generate(api, output, &methods, &setters, &headers)?),
+        ("src/generated/methods.rs", methods::generate(api, output, &methods, &headers)?),
         ("tests/snapshots/generated.rs", quote!(#calls #policy)),
     ] {
         files.add(path, source::print(tokens).context(path)?);

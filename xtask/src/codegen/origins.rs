@@ -38,7 +38,7 @@ type Origins = BTreeMap<Origin, Vec<String>>;
 
 pub(super) fn of(api: &Api, output: &Output) -> Result<Origins> {
     let (mut origins, headers, markers) = (Origins::new(), Headers::of(api), markers::names(api));
-    for method in methods::plan(api, output)?.0 {
+    for method in methods::plan(api, output)? {
         let name = &method.operation.name;
         let marker = markers.get(name.as_str()).map(|marker| format!("operations::{marker}"));
         let paths = [format!("Client::{name}")].into_iter().chain(marker);

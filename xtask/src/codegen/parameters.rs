@@ -1,10 +1,7 @@
 //! Parameters: the required ones are a method's arguments, and the optional ones setters on its call.
 //!
 //! A setter is a method of its call's type. That has the operation's marker, so no other call has the
-//! setter. The frozen operations have no marker, and two of them share a type. There, a setter on
-//! the wrong one fails before anything is sent.
-
-use std::collections::BTreeMap;
+//! setter.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -69,7 +66,12 @@ pub(super) fn description(wire_name: &str, place: &str, source: &Value) -> Token
     }
 }
 
-impl Parameter<'_> {
+impl<'a> Parameter<'a> {
+    fn of(source: &'a Value, names: &mut Names) -> Self {
+        let name = format_ident!("{}", names.give(text_of(&source["name"]), source));
+        Self { name, ty: present(&source["schema"]), source }
+    }
+
     pub(super) fn description(&self) -> TokenStream {
         description(text_of(&self.source["name"]), text_of(&self.source["in"]), self.source)
     }
@@ -86,88 +88,31 @@ pub(super) fn required(operation: &Operation) -> Vec<Parameter<'_>> {
         (place.unwrap_or(3), in_path, name.to_lowercase())
     });
     let mut names = Names::snake(&["body", "scope", "request"], "parameter");
-    let parameters = sources.into_iter().map(|source| Parameter {
-        name: format_ident!("{}", names.give(text_of(&source["name"]), source)),
-        ty: present(&source["schema"]),
-        source,
-    });
-    parameters.collect()
+    sources.into_iter().map(|source| Parameter::of(source, &mut names)).collect()
 }
 
-/// The setters of one type of call.
-struct Setters<'a> {
-    /// The arguments of `Call`, after its lifetime.
-    call: TokenStream,
-    names: Names,
-    /// Each with the operations that have it.
-    list: Vec<(Parameter<'a>, Vec<&'a str>)>,
+/// The optional ones, each with the name of its setter.
+pub(super) fn optional(operation: &Operation) -> Vec<Parameter<'_>> {
+    let mut names = Names::snake(CALL_METHODS, "parameter");
+    let sources = operation.arguments().filter(|it| !is_required(it));
+    sources.map(|source| Parameter::of(source, &mut names)).collect()
 }
 
-/// The setters of every call.
-#[derive(Default)]
-pub(super) struct AllSetters<'a>(BTreeMap<String, Setters<'a>>);
-
-impl<'a> AllSetters<'a> {
-    /// Gives the optional parameters of an operation their setters.
-    pub(super) fn add(
-        &mut self,
-        operation: &'a Operation,
-        call: &TokenStream,
-    ) -> Vec<Parameter<'a>> {
-        let setters = self.0.entry(call.to_string()).or_insert_with(|| Setters {
-            call: call.clone(),
-            names: Names::snake(CALL_METHODS, "parameter"),
-            list: Vec::new(),
-        });
-        let optional = operation.arguments().filter(|it| !is_required(it));
-        optional.map(|source| setters.add(operation, source)).collect()
-    }
-
-    pub(super) fn generate(&self) -> TokenStream {
-        let blocks = self.0.values().filter(|setters| !setters.list.is_empty()).map(|setters| {
-            let call = &setters.call;
-            let functions: Vec<_> =
-                setters.list.iter().map(|(it, users)| setter(it, users)).collect();
-            quote!(impl Call<'_, #call> { #(#functions)* })
-        });
-        blocks.collect()
-    }
+/// `call` has the arguments of the operation's `Call`, after its lifetime.
+pub(super) fn setters(
+    operation: &Operation,
+    optional: &[Parameter],
+    call: &TokenStream,
+) -> Option<TokenStream> {
+    let functions = optional.iter().map(|it| setter(it, &operation.name));
+    (!optional.is_empty()).then(|| quote!(impl Call<'_, #call> { #(#functions)* }))
 }
 
-impl<'a> Setters<'a> {
-    fn add(&mut self, operation: &'a Operation, source: &'a Value) -> Parameter<'a> {
-        let (wire_name, ty) = (text_of(&source["name"]), present(&source["schema"]));
-        let text = |ty: &Type| quote!(#ty).to_string();
-        let identity = |source: &'a Value| (&source["name"], &source["in"], &source["x-rust-name"]);
-        let twin = self.list.iter_mut().find(|(other, _)| {
-            identity(other.source) == identity(source) && text(&other.ty) == text(&ty)
-        });
-        if let Some((twin, users)) = twin {
-            users.push(&operation.name);
-            return Parameter { name: twin.name.clone(), ty, source };
-        }
-
-        let plain = self.names.plain(wire_name);
-        let is_anothers = |(other, users): &(Parameter, Vec<&str>)| {
-            other.name == plain && !users.contains(&operation.name.as_str())
-        };
-        let qualified = format!("{} {wire_name}", operation.name);
-        let wanted = if self.list.iter().any(is_anothers) { &qualified } else { wire_name };
-        let name = format_ident!("{}", self.names.give(wanted, source));
-        self.list.push((
-            Parameter { name: name.clone(), ty: ty.clone(), source },
-            vec![&operation.name],
-        ));
-        Parameter { name, ty, source }
-    }
-}
-
-fn setter(parameter: &Parameter, operations: &[&str]) -> TokenStream {
+fn setter(parameter: &Parameter, operation: &str) -> TokenStream {
     let Parameter { name, ty, source } = parameter;
     let (place, wire_name) = (text_of(&source["in"]), text_of(&source["name"]));
     let (argument, value) = lenient(ty, &format_ident!("value"));
-    let sets =
-        format!("Sets the {place} parameter `{wire_name}` of `{}`.", operations.join("`, `"));
+    let sets = format!("Sets the {place} parameter `{wire_name}` of `{operation}`.");
     let docs = docs(&format!("{}\n\n{sets}", text_of(&source["description"])));
     let (deprecation, label) = (deprecation(source), name.to_string());
     quote! {
@@ -179,7 +124,7 @@ fn setter(parameter: &Parameter, operations: &[&str]) -> TokenStream {
     }
 }
 
-/// The operations in the order of the file. Of two setters that collide, the earlier keeps the plain name.
+/// The operations in the order of the file. Of two markers that collide, the earlier keeps the plain name.
 pub(super) fn in_order(api: &Api) -> Vec<&Operation> {
     let mut operations: Vec<_> = api.operations.iter().collect();
     operations

@@ -6,11 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::fields::{self, Absence};
 use super::unions;
-use crate::spec::{
-    Api, Body, Findings, Operation, Webhook, account, is_nullable, members, only, text_of,
-};
+use crate::spec::{Api, Body, Findings, Operation, Webhook, account, members, only, text_of};
 
 /// An operation that cannot be generated.
 #[derive(Debug)]
@@ -61,7 +58,7 @@ pub(crate) fn sift(api: &Api) -> (Api, Vec<Refusal>) {
         kept.findings.add(webhook.label(), findings);
     }
     let of_types = kept.generated_types().into_iter().flat_map(|name| types.0[name].notes.clone());
-    let notes: Vec<_> = of_types.chain(frozen_nulls(&kept)).collect();
+    let notes: Vec<_> = of_types.collect();
     kept.findings.notes.extend(notes);
     (kept, refusals)
 }
@@ -130,22 +127,6 @@ fn of_body(body: Body) -> Findings {
         Some(schema) => account(schema, ""),
         None => account(&only(body.schema(), &["$problem"]), ""),
     }
-}
-
-/// A note for each field that could be sent as null, had it not been released without that.
-fn frozen_nulls(api: &Api) -> Vec<String> {
-    let mut notes = Vec::new();
-    for name in api.sent_types() {
-        for field in fields::of(api, name).iter().filter(|field| is_nullable(field.schema)) {
-            if [Absence::LeftOut, Absence::Empty].contains(&field.absence()) {
-                let place = format!("components.schemas.{name}: property `{}`", field.wire_name);
-                notes.push(format!(
-                    "{place}: null cannot be sent, since the field was released without it"
-                ));
-            }
-        }
-    }
-    notes
 }
 
 fn path(api: &Api, operation: &Operation) -> Result<()> {

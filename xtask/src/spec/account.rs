@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::json::{list, members, text_of, texts};
 use super::keys::{Findings, Keys};
-use super::schema::{ERROR_CODE, is_enum, named, union_key};
+use super::schema::{ERROR_CODE, empty_is_absent, is_enum, named, requires, union_key};
 use super::vocabulary::Kind;
 
 /// What there is to say of a schema and of those inside it. `name` is its type's, or empty.
@@ -114,6 +114,10 @@ fn of_error_code(details: &mut Keys) {
 fn of_object(schema: &Value, keys: &mut Keys) {
     for (field, property) in members(keys.take("properties")) {
         keys.findings.add(format!("property `{field}`"), of_schema(property, ""));
+        if empty_is_absent(property) && requires(schema, field) {
+            let problem = "x-empty-is-absent: a required field is never left out: take it out";
+            keys.findings.problems.push(format!("property `{field}`: {problem}"));
+        }
     }
     if schema.get("properties").is_some() {
         keys.take("required");

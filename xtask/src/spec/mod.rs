@@ -63,8 +63,8 @@ pub(crate) use operation::{Operation, is_required, is_success};
 pub(crate) use overlay::overlay_of;
 pub(crate) use pagination::Paging;
 pub(crate) use schema::{
-    ERROR_CODE, HANDWRITTEN, alternatives, children, is_any, is_enum, is_nullable, named, required,
-    requires, rust_format, union_key,
+    ERROR_CODE, HANDWRITTEN, alternatives, children, empty_is_absent, is_any, is_enum, is_nullable,
+    named, required, requires, rust_format, union_key,
 };
 pub(crate) use security::{Credentials, credentials_for};
 use spelling::{Spelling, is_within};

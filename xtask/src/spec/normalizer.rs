@@ -41,6 +41,9 @@ const TAKEN_TYPES: &[&str] = &[
 /// These are about one use of a type, and not about the type.
 const OF_THE_USE: [&str; 6] = ["nullable", "readOnly", "writeOnly", "$tags", "$anyText", "default"];
 
+/// These are about a field, and mean nothing on any other schema. They move into its `$field`.
+const OF_THE_FIELD: [&str; 1] = ["x-empty-is-absent"];
+
 const MAX_DEPTH: usize = 100;
 const MAX_STEPS: usize = 1_000_000;
 
@@ -113,6 +116,15 @@ impl<'a> Normalizer<'a> {
     /// Normalizes a schema at its place of use. `name` is for the type, should it need one.
     pub(super) fn schema(&mut self, source: &Value, name: &str) -> Value {
         self.member(source, source["x-rust-name"].as_str().unwrap_or(name))
+    }
+
+    fn field(&mut self, source: &Value, owner: &str, name: &str) -> Value {
+        let type_name = format!("{owner} {name}");
+        if !has_any(source, &OF_THE_FIELD) {
+            return self.member(source, &type_name);
+        }
+        let schema = self.member(&without(source, &OF_THE_FIELD), &type_name);
+        overlaid(&schema, &json!({ "$field": only(source, &OF_THE_FIELD) }))
     }
 
     /// As [`schema`](Self::schema), where `x-rust-name` names a field or a variant, and not the type.
@@ -200,7 +212,7 @@ impl<'a> Normalizer<'a> {
             }
         }
         for (field, property) in members(&source["properties"]) {
-            schema["properties"][field] = self.member(property, &format!("{name} {field}"));
+            schema["properties"][field] = self.field(property, name, field);
         }
         if source["type"] == "array" {
             // Each place of a tuple has a type of its own, so its elements are any JSON.

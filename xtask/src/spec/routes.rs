@@ -156,6 +156,7 @@ fn read_request(
     let content =
         body::read(keys.take("content"), &name, Way::Sent, normalizer, &mut keys.findings);
     let is_required = keys.take("required") == true;
+    keys.take("x-rust-argument");
     if members(&content).count() == 0 {
         keys.findings.notes.push("it has no `content`, so no body is sent".to_owned());
     }

@@ -33,6 +33,11 @@ pub(crate) fn is_nullable(schema: &Value) -> bool {
     schema["nullable"] == true
 }
 
+/// Whether a field takes null, an empty list and an empty map for left out.
+pub(crate) fn empty_is_absent(field: &Value) -> bool {
+    field["$field"]["x-empty-is-absent"] == true
+}
+
 /// Whether its Rust type is any JSON.
 pub(crate) fn is_any(schema: &Value) -> bool {
     !has_any(schema, &["$ref", "type"])

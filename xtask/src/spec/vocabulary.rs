@@ -50,8 +50,16 @@ pub(super) enum Holds {
 pub(super) const METHODS: [&str; 8] =
     ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
-pub(super) const EXTENSIONS: [&str; 6] =
-    ["x-effect", "x-input", "x-pagination", "x-rust-name", "x-sha256", "x-values"];
+pub(super) const EXTENSIONS: [&str; 8] = [
+    "x-effect",
+    "x-empty-is-absent",
+    "x-input",
+    "x-pagination",
+    "x-rust-argument",
+    "x-rust-name",
+    "x-sha256",
+    "x-values",
+];
 
 impl Kind {
     /// Each key, with what it holds.
@@ -135,9 +143,11 @@ impl Kind {
                 (Named(Self::Example), "examples"),
                 (Named(Self::MediaType), "content"),
             ],
-            Self::RequestBody => {
-                &[(Any, "description"), (Flag, "required"), (Named(Self::MediaType), "content")]
-            }
+            Self::RequestBody => &[
+                (Any, "description"),
+                (Flag, "required x-rust-argument"),
+                (Named(Self::MediaType), "content"),
+            ],
             Self::MediaType => &[
                 (One(Self::Schema), "schema"),
                 (Any, "example"),
@@ -171,7 +181,7 @@ impl Kind {
                 (Any, "type enum const required default title description example examples"),
                 (Any, "externalDocs xml $comment $vocabulary $recursiveAnchor"),
                 (Any, "exclusiveMinimum exclusiveMaximum dependentRequired"),
-                (Flag, "nullable readOnly writeOnly deprecated uniqueItems"),
+                (Flag, "nullable readOnly writeOnly deprecated uniqueItems x-empty-is-absent"),
                 (Number, "minimum maximum multipleOf minLength maxLength minItems maxItems"),
                 (Number, "minProperties maxProperties minContains maxContains"),
                 (One(Self::Schema), "items additionalProperties not if then else contains"),

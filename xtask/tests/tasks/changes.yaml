@@ -25,6 +25,7 @@
 - { says: "moves its default server", breaks: deployed, at: /servers/0, patch: { url: 'https://api.example' } }
 - { says: "gains the server `https://api.example`", breaks: nobody, at: '', patch: { servers: [{ url: 'https://api.poli.page/' }, { url: 'https://api.example' }] } }
 - { says: "The request of `render` becomes optional", breaks: nobody, at: /paths/~1v1~1render/post/requestBody, patch: { required: false } }
+- { says: "The request of `render` becomes optional", breaks: source, at: /paths/~1v1~1render/post/requestBody, patch: { required: false, x-rust-argument: null } }
 - { says: "gains header `X-Late`", breaks: nobody, at: "/paths/~1v1~1documents~1{id}/delete/responses", from: { '299': { description: '' } }, patch: { '299': { headers: { X-Late: { schema: &text { type: string } } } } } }
 
 # Parameters
@@ -46,7 +47,8 @@
 - { says: "`RenderRequest.locale` becomes required", breaks: both, at: /components/schemas/RenderRequest, patch: { required: [project, template, data, locale] } }
 - { says: "`RenderRequest.template` becomes optional", breaks: source, at: /components/schemas/RenderRequest, patch: { required: [project, data] } }
 - { says: "`types::RenderRequest::new` change places", breaks: source, sends: 'render(&RenderRequest::new("p", "t", Data::default()))', at: /components/schemas/RenderRequest, patch: { required: [template, project, data] } }
-- { says: "`RenderRequest.locale` may now be null", breaks: nobody, at: /components/schemas/RenderRequest/properties/locale, patch: { nullable: true } }
+- { says: "`RenderRequest.locale` may now be null", breaks: source, at: /components/schemas/RenderRequest/properties/locale, patch: { nullable: true } }
+- { says: "`RenderRequest.metadata` is no longer left out when it is empty", breaks: source, rows: 2, at: /components/schemas/RenderRequest/properties/metadata, patch: { x-empty-is-absent: null } }
 - { says: "`RenderRequest.locale` changes from string to enum", breaks: both, at: /components/schemas/RenderRequest/properties/locale, patch: { enum: [en, fr] } }
 - { says: "`RenderRequest.locale` changes from string to union", breaks: source, at: /components/schemas/RenderRequest/properties/locale, patch: { type: null, oneOf: [*text, { type: integer }] } }
 - { says: "`maximum` changes from `2000` to `1000`", breaks: deployed, shows: '{"thumbnails":{"width":1001}}', at: /components/schemas/ThumbnailOptions/properties/width, patch: { maximum: 1000 } }
@@ -60,7 +62,7 @@
 - { says: "`Diagnostic.message` becomes optional", breaks: both, at: /components/schemas/Diagnostic, patch: { required: [kind] } }
 - { says: "`Diagnostic.path` becomes required", breaks: source, at: /components/schemas/Diagnostic, patch: { required: [kind, message, path] } }
 - { says: "`Organization.tier` may now be null", breaks: both, shows: '"tier":null', at: /components/schemas/Organization/properties/tier, patch: { nullable: true } }
-- { says: "`Diagnostic.path` may now be null", breaks: nobody, at: /components/schemas/Diagnostic/properties/path, patch: { nullable: true } }
+- { says: "`Diagnostic.path` may now be null", breaks: nobody, at: /components/schemas/Diagnostic/properties/path, patch: { nullable: true, x-empty-is-absent: true } }
 - { says: "`User.username` may no longer be null", breaks: source, at: /components/schemas/User/properties/username, patch: { nullable: null } }
 - { says: "`Me.org` may no longer be null", breaks: source, at: /components/schemas/Me/properties/org, patch: { oneOf: null, $ref: '#/components/schemas/Organization' } }
 - { says: "`Publication.fileCount` changes from uint32 to string", breaks: both, at: /components/schemas/Publication/properties/fileCount, patch: { type: string, format: null, minimum: null } }
