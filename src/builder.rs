@@ -293,7 +293,7 @@ impl ClientBuilder {
         let driver = Driver(Setup {
             base_url: base_url.as_str().to_owned(),
             headers,
-            hooks: self.hooks,
+            hooks: Arc::new(self.hooks),
             max_body: self.max_response_bytes,
             codes: ERROR_CODES,
             gate: Gate::new(self.max_in_flight),

@@ -50,15 +50,6 @@ impl<T> Response<T> {
     fn invalid(&self, problem: &str) -> Error {
         runtime::invalid_response(self.status, &self.headers, problem).after(self.progress)
     }
-
-    /// Reads the value from the whole answer, for an operation whose status says what the body is.
-    pub(crate) fn try_map<U>(
-        self,
-        read: impl FnOnce(&Self) -> Result<U, Error>,
-    ) -> Result<Response<U>, Error> {
-        let value = read(&self)?;
-        Ok(self.map(|_| value))
-    }
 }
 
 impl Error {

@@ -4,6 +4,7 @@
 //! each request through the runtime and keep its errors whole.
 
 use std::marker::PhantomData;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
@@ -11,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::{Binding, answer};
 use crate::error;
 use crate::response::Response;
-use crate::runtime::{self, Buffered};
+use crate::runtime::{self, Buffered, Finish};
 
 pub(crate) struct OperationInfo {
     pub(crate) operation_id: &'static str,
@@ -71,28 +72,34 @@ impl From<Error<()>> for error::Error {
 
 pub(crate) type ByteStream = Bytes;
 
-pub(crate) struct ResponseValue<T>(pub(crate) Response<T>);
+/// An answer, and the end of its call.
+pub(crate) struct ResponseValue<T>(pub(crate) Response<T>, Option<Arc<Finish>>);
 
 impl ResponseValue<ByteStream> {
     pub(crate) fn stream(response: reqwest::Response) -> Self {
+        let finish = response.extensions().get::<Buffered>().and_then(|it| it.finish.clone());
         let answer = answer::take(response);
         let body = answer.body.clone();
-        Self(answer.map(|()| body))
+        Self(answer.map(|()| body), finish)
+    }
+
+    /// Reads the value from the whole answer. If that fails, so does the call.
+    pub(crate) fn decode<T>(
+        self,
+        read: impl FnOnce(&Response<Bytes>) -> Result<T, error::Error>,
+    ) -> Result<Response<T>, error::Error> {
+        let Self(answer, finish) = self;
+        match (read(&answer), finish) {
+            (Ok(value), _) => Ok(answer.map(|_| value)),
+            (Err(error), Some(finish)) => Err(finish.unreadable(error, &answer.headers)),
+            (Err(error), None) => Err(error),
+        }
     }
 }
 
 impl<T: DeserializeOwned> ResponseValue<T> {
     pub(crate) async fn from_response(response: reqwest::Response) -> Result<Self, Error<()>> {
-        let replay = response.extensions().get::<Buffered>().and_then(|buffered| buffered.replay);
-        let answer = answer::take(response);
-        match answer::json(&answer) {
-            Ok(value) => Ok(Self(answer.map(|()| value))),
-            Err(error) => {
-                // The document is paid for, whatever else is wrong with the answer.
-                let receipt = replay.and_then(|link| link.receipt(&answer.body));
-                let id = receipt.map(|receipt| receipt.document_id);
-                Err(Error::new(error.with(|details| details.document_id = id)))
-            }
-        }
+        let answer = ResponseValue::stream(response).decode(answer::json).map_err(Error::new)?;
+        Ok(Self(answer, None))
     }
 }

@@ -97,7 +97,7 @@ pub(crate) struct Details {
     pub(crate) issues: Option<BTreeMap<String, Vec<String>>>,
     pub(crate) retry_after: Option<Duration>,
     pub(crate) is_retryable: bool,
-    /// The headers and the body of an error answer, with no secret in them.
+    /// The headers and the body of an answer that failed the call, with no secret in them.
     pub(crate) answer: Option<Arc<(HeaderMap, Bytes)>>,
     pub(crate) document_id: Option<String>,
     pub(crate) attempts: u32,
@@ -163,16 +163,17 @@ impl Error {
         self.0.issues.as_ref()
     }
 
-    /// The first 64 KiB of the API's error answer. [`body`](Self::body) decodes them.
+    /// The first 64 KiB of the API's error answer, or all of a 2xx that could not be decoded.
+    /// [`body`](Self::body) decodes them.
     ///
-    /// The API key and the query of any link are hidden. It is `None` for the other kinds of
+    /// The API key and the query of any link are hidden. It is `None` for any other
     /// error, and for one that was deserialized.
     #[must_use]
     pub fn raw_body(&self) -> Option<&[u8]> {
         self.0.answer.as_deref().map(|(_, body)| &body[..])
     }
 
-    /// The headers of the API's error answer, where it has a [`raw_body`](Self::raw_body).
+    /// The headers of the API's answer, where it has a [`raw_body`](Self::raw_body).
     ///
     /// The same is hidden in them, and so are cookies and credentials.
     #[must_use]

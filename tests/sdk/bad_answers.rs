@@ -1,5 +1,7 @@
 //! Answers from a newer API, a proxy, or a server gone wrong.
 
+use std::sync::mpsc;
+
 use polipage::types::{DiagnosticKind, ErrorBody, ErrorCode, PageFormat};
 use polipage::{Error, ErrorKind, headers};
 use serde_json::{Value, json};
@@ -150,6 +152,28 @@ async fn answer_of_another_shape_names_the_cause_and_keeps_the_documents_id() {
     let error = error_from(Reply::json(200, &answer)).await;
     assert!(error.message().contains("missing field `pageCount`"), "{error}");
     assert_eq!((error.code(), error.document_id()), ("invalid_response", Some("doc_1")));
+}
+
+#[tokio::test]
+async fn answer_that_cannot_be_decoded_is_kept_without_its_secrets_and_counts_as_a_failure() {
+    let mut answer = document_with("pageCount", json!("three"));
+    answer["presignedPdfUrl"] = json!("https://storage.example/a.pdf?signature=secret");
+    let server = Scripted::start([Reply::json(200, &answer), Reply::document()]).await;
+    let (told, events) = mpsc::channel();
+    let builder = server.builder().on_finish(move |event| {
+        let (kind, id) = (event.error.map(Error::kind), event.document_id.map(str::to_owned));
+        told.send((kind, id, event.possible_duplicates)).unwrap();
+    });
+    let client = builder.build().unwrap();
+
+    let error = client.render(&request()).await.unwrap_err();
+    answer["presignedPdfUrl"] = json!("https://storage.example/a.pdf?<hidden>");
+    assert_eq!(serde_json::from_slice::<Value>(error.raw_body().unwrap()).unwrap(), answer);
+
+    let _held = client.render(&request()).await.unwrap();
+    let id = Some("doc_1".to_owned());
+    let expected = [(Some(ErrorKind::InvalidResponse), id.clone(), 0), (None, id, 0)];
+    assert_eq!(Vec::from_iter(events.try_iter()), expected);
 }
 
 #[tokio::test]

@@ -1,4 +1,4 @@
-//! Takes the secrets out of an error answer, which a server or a proxy may have echoed into it.
+//! Takes the secrets out of an answer that an error keeps.
 
 use bytes::Bytes;
 use http::header::{AUTHORIZATION, COOKIE, PROXY_AUTHORIZATION, SET_COOKIE};
@@ -9,7 +9,7 @@ use crate::runtime::call::api_key::ApiKey;
 const HIDDEN: &str = "<hidden>";
 
 /// `bytes` without the API key, and without the query of any link. All else stays, text or not.
-pub(super) fn clean_bytes(bytes: &[u8], key: &ApiKey) -> Bytes {
+pub(in crate::runtime) fn clean_bytes(bytes: &[u8], key: &ApiKey) -> Bytes {
     let mut clean = Vec::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
         clean.extend(key.redact(&without_queries(chunk.valid())).into_bytes());
@@ -18,7 +18,7 @@ pub(super) fn clean_bytes(bytes: &[u8], key: &ApiKey) -> Bytes {
     clean.into()
 }
 
-pub(super) fn clean_headers(headers: &HeaderMap, key: &ApiKey) -> HeaderMap {
+pub(in crate::runtime) fn clean_headers(headers: &HeaderMap, key: &ApiKey) -> HeaderMap {
     let cleaned = headers.iter().map(|(name, value)| {
         let is_secret = [AUTHORIZATION, PROXY_AUTHORIZATION, COOKIE, SET_COOKIE].contains(name);
         let clean = HeaderValue::from_maybe_shared(clean_bytes(value.as_bytes(), key)).ok();

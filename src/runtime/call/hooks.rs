@@ -59,7 +59,7 @@ pub struct ResponseEvent<'a> {
     pub elapsed: Duration,
 }
 
-/// A call of the API has made its last attempt. Reading the answer's fields, and any download, follow.
+/// A call of the API has ended, and its answer has been decoded. Only a download may follow.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct FinishEvent<'a> {

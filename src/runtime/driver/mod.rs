@@ -1,5 +1,6 @@
 //! The loop that joins the steps of a call. It decides nothing: it asks the policy.
 
+mod finish;
 mod run;
 
 use std::sync::Arc;
@@ -13,10 +14,11 @@ use reqwest_middleware::{Middleware, Next};
 use crate::error::{Error, ErrorKind};
 use crate::runtime::attempt::Success;
 use crate::runtime::attempt::failure::wrap;
-use crate::runtime::call::operation::{Operation, Replay};
+use crate::runtime::call::operation::Operation;
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
 use crate::runtime::policy::{self, Progress};
+pub(crate) use finish::Finish;
 use run::Run;
 pub(crate) use run::Setup;
 
@@ -34,8 +36,8 @@ pub(crate) struct Current {
 pub(crate) struct Buffered {
     pub(crate) body: Bytes,
     pub(crate) progress: Progress,
-    /// The link of the operation that was called, which says where the body has its id.
-    pub(crate) replay: Option<&'static Replay>,
+    /// Hold it until the body has been decoded.
+    pub(crate) finish: Option<Arc<Finish>>,
 }
 
 /// The outermost middleware. It gives either a 2xx with its whole body, or an [`Error`].
@@ -58,12 +60,9 @@ impl Middleware for Driver {
             result = drive(&mut run, extensions, next) => result,
             never = pulse => match never {},
         };
-        let (Success { mut head, body }, progress) = run.finish(result).await.map_err(wrap)?;
-        head.extensions_mut().insert(Buffered {
-            body,
-            progress,
-            replay: operation.replay.as_ref(),
-        });
+        let (Success { mut head, body }, finish) = run.finish(result).await.map_err(wrap)?;
+        let (progress, finish) = (finish.progress, Some(Arc::new(finish)));
+        head.extensions_mut().insert(Buffered { body, progress, finish });
         Ok(head)
     }
 }

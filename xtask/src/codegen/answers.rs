@@ -11,7 +11,7 @@ use super::rust_type::nullable;
 use super::source::inside;
 use crate::spec::{Body, Format, Operation};
 
-/// The type that a call gives, and the method that makes it of what progenitor's function returns.
+/// The type that a call gives, and what makes it of what progenitor's function returns.
 pub(super) fn of(operation: &Operation, output: &Output) -> Result<(Type, TokenStream)> {
     if let Some(name) = &operation.answer_enum {
         let name = format_ident!("{name}");
@@ -23,15 +23,15 @@ pub(super) fn of(operation: &Operation, output: &Output) -> Result<(Type, TokenS
                 anyhow::bail!("progenitor's function returns nothing");
             };
             let ty = inside(result, "Result").and_then(|it| inside(it, "ResponseValue"));
-            (ty.context("progenitor's signature has changed")?.clone(), TokenStream::new())
+            (ty.context("progenitor's signature has changed")?.clone(), quote!(.0))
         }
         Some(body) => {
             let (ty, decode) = untyped(body.format);
-            (ty, decode.map(|decode| quote!(.map(#decode))).unwrap_or_default())
+            (ty, decode.map_or(quote!(.0), |decode| quote!(.0.map(#decode))))
         }
         // The spec names no success, so any body is given as it comes.
-        None if operation.successes().next().is_none() => (untyped(Format::Binary).0, quote!()),
-        None => (parse_quote!(()), quote!(.map(drop))),
+        None if operation.successes().next().is_none() => (untyped(Format::Binary).0, quote!(.0)),
+        None => (parse_quote!(()), quote!(.0.map(drop))),
     })
 }
 
@@ -99,5 +99,5 @@ fn by_status(operation: &Operation, name: &Ident) -> TokenStream {
             Err(_) => otherwise = quote!(types::#name::#variant #value),
         }
     }
-    quote!(.try_map(|answer| Ok(match answer.status.as_u16() { #arms _ => #otherwise }))?)
+    quote!(.decode(|answer| Ok(match answer.status.as_u16() { #arms _ => #otherwise }))?)
 }

@@ -147,7 +147,7 @@ impl Method<'_> {
         let binding = self.binding(&constant);
         let work = quote! {
             let request = #binding;
-            Ok(operations::Client::new(request).#send(#(#segments),*).await?.0 #decode)
+            Ok(operations::Client::new(request).#send(#(#segments),*).await? #decode)
         };
 
         let is_binary = bodies::is_argument(operation)

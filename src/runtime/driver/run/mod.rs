@@ -8,20 +8,21 @@ mod send;
 
 use std::convert::Infallible;
 use std::future;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderValue};
 use reqwest::Request;
 use tokio::time::{Instant, timeout};
 
+use super::Finish;
 use crate::error::Error;
 use crate::runtime::admission::gate::Gate;
 use crate::runtime::admission::line::Ticket;
 use crate::runtime::attempt::Success;
 use crate::runtime::attempt::dispatch::Departure;
-use crate::runtime::call::hooks::{FinishEvent, Hooks, tell};
+use crate::runtime::call::hooks::Hooks;
 use crate::runtime::call::operation::{Operation, Replay, Stores};
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
@@ -36,7 +37,7 @@ const LAST_WRITE_WAIT: Duration = Duration::from_millis(250);
 pub(crate) struct Setup {
     pub(crate) base_url: String,
     pub(crate) headers: HeaderMap,
-    pub(crate) hooks: Hooks,
+    pub(crate) hooks: Arc<Hooks>,
     pub(crate) max_body: usize,
     pub(crate) codes: Codes,
     pub(crate) gate: Gate,
@@ -67,7 +68,7 @@ impl Setup {
 /// However it ends, even by being dropped, the ledger and the hooks are told.
 pub(super) struct Run<'a> {
     setup: &'a Setup,
-    call: &'a CallState,
+    call: &'a Arc<CallState>,
     /// The operation that was called.
     operation: &'static Operation,
     /// What each attempt sends a copy of. A replay makes it the request that fetches.
@@ -90,7 +91,7 @@ pub(super) struct Run<'a> {
 impl<'a> Run<'a> {
     pub(super) fn start(
         setup: &'a Setup,
-        call: &'a CallState,
+        call: &'a Arc<CallState>,
         operation: &'static Operation,
         mut request: Request,
         mut payload: Option<Payload>,
@@ -160,7 +161,7 @@ impl<'a> Run<'a> {
     pub(super) async fn finish(
         &mut self,
         result: Result<Success, Error>,
-    ) -> Result<(Success, Progress), Error> {
+    ) -> Result<(Success, Finish), Error> {
         self.report_shared_attempt(result.as_ref().err());
         if let Some(mut written) = self.claim.as_deref_mut().and_then(Claim::release) {
             let since = Instant::now();
@@ -175,8 +176,8 @@ impl<'a> Run<'a> {
             self.ledger_wait += since.elapsed();
         }
         let result = result.map_err(|error| self.explain(error));
-        self.report(result.as_ref());
-        result.map(|success| (success, self.progress))
+        let finish = self.end(result.as_ref());
+        result.map(|success| (success, finish))
     }
 
     /// Tells the ledger of the attempts that the API took for one, if no success has done so.
@@ -198,38 +199,23 @@ impl<'a> Run<'a> {
         }
     }
 
-    /// The id of the document that the call stored or replayed.
-    fn document_id(&self, result: Result<&Success, &Error>) -> Option<String> {
-        if self.replayed_id.is_some() {
-            return self.replayed_id.clone();
-        }
-        let receipt = self.operation.replay.as_ref()?.receipt(&result.ok()?.body)?;
-        Some(receipt.document_id)
-    }
-
-    fn report(&mut self, result: Result<&Success, &Error>) {
+    fn end(&mut self, result: Result<&Success, &Error>) -> Finish {
         self.is_finished = true;
-        let Progress { attempts, possible_documents, is_replayed, .. } = self.progress;
+        let Progress { attempts, possible_documents, .. } = self.progress;
         self.call.span.record("polipage.attempts", i64::from(attempts));
         self.call.span.record("polipage.may_have_stored", i64::from(possible_documents));
-        if self.setup.hooks.on_finish.is_empty() {
-            return;
-        }
-        let (error, document_id) = (result.err(), self.document_id(result));
-        let event = FinishEvent {
-            operation: self.operation.id,
-            tenant: self.call.tenant.name.as_deref(),
-            error,
-            attempts,
+        Finish {
+            hooks: Arc::clone(&self.setup.hooks),
+            call: Arc::clone(self.call),
+            operation: self.operation,
+            progress: self.progress,
             elapsed: self.started.elapsed(),
             pacing_wait: self.pacing_wait,
             ledger_wait: self.ledger_wait,
-            possible_duplicates: error
-                .map_or(possible_documents.saturating_sub(1), Error::possible_duplicates),
-            replayed: is_replayed,
-            document_id: document_id.as_deref(),
-        };
-        tell(&self.setup.hooks.on_finish, &event);
+            replayed_id: self.replayed_id.take(),
+            body: result.map(|success| success.body.clone()).unwrap_or_default(),
+            error: result.err().cloned().map_or_else(OnceLock::new, OnceLock::from),
+        }
     }
 }
 
@@ -248,7 +234,7 @@ impl Drop for Run<'_> {
         drop(self.claim.as_deref_mut().and_then(Claim::release));
         if !self.is_finished {
             let error = self.explain(Error::aborted());
-            self.report(Err(&error));
+            drop(self.end(Err(&error)));
         }
     }
 }
