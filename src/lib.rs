@@ -22,6 +22,7 @@ mod proofs;
 mod response;
 mod runtime;
 #[cfg(feature = "testing")]
+#[allow(deprecated, reason = "the fake serves all that the spec has")]
 pub mod testing;
 #[cfg(feature = "axum")]
 mod web;

@@ -261,8 +261,8 @@ static RENDER: Operation = Operation {
     replay: Some(crate::runtime::Replay {
         operation: &GET_DOCUMENT,
         placeholder: "{id}",
-        id: &["documentId"],
-        sha256: Some(&["sha256"]),
+        id: &[&["documentId"]],
+        sha256: Some(&[&["sha256"]]),
         is_known_by_body: true,
     }),
 };

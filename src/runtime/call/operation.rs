@@ -39,12 +39,15 @@ pub(crate) struct Replay {
     /// The one placeholder of its path, braces included.
     pub(crate) placeholder: &'static str,
     /// The members that lead to the id in the answer.
-    pub(crate) id: &'static [&'static str],
+    pub(crate) id: &'static [Member],
     /// The members that lead to the hash of the stored file.
-    pub(crate) sha256: Option<&'static [&'static str]>,
+    pub(crate) sha256: Option<&'static [Member]>,
     /// Whether the input's hash leaves out the path.
     pub(crate) is_known_by_body: bool,
 }
+
+/// The names that one member of an answer is read by: its own, and then any former one.
+type Member = &'static [&'static str];
 
 impl Replay {
     /// Finds the id in an answer, whatever else is wrong with it: the document is paid for.
@@ -64,10 +67,10 @@ impl Replay {
 }
 
 /// The string or integer that `members` lead to.
-fn text_at(mut json: &RawValue, members: &[&str]) -> Option<String> {
-    for member in members {
-        json =
-            serde_json::from_str::<BTreeMap<String, &RawValue>>(json.get()).ok()?.get(*member)?;
+fn text_at(mut json: &RawValue, members: &[Member]) -> Option<String> {
+    for names in members {
+        let object: BTreeMap<String, &RawValue> = serde_json::from_str(json.get()).ok()?;
+        json = names.iter().filter_map(|name| object.get(*name)).find(|it| it.get() != "null")?;
     }
     let integer = || Some(json.get().parse::<i128>().ok()?.to_string());
     // PostgreSQL cannot store a NUL, and one row that it refuses would hold up all the others.

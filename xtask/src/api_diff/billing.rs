@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::Billing::{self, NoRiskier, Riskier};
 use super::{Diff, Finding};
-use crate::spec::{Api, CodeFacts, Effect, Operation, Replay, without};
+use crate::spec::{Api, CodeFacts, Effect, Member, Operation, Replay, without};
 
 impl Diff<'_> {
     pub(super) fn about_billing(&mut self, text: String, finding: Finding, billing: Billing) {
@@ -81,8 +81,10 @@ impl Diff<'_> {
             (Some(before), Some(after)) => places.push(("hash", before, after)),
         }
         for (what, before, after) in places {
-            if before != after {
-                self.about_billing(text(&format!("with another {what}")), fails(), Riskier);
+            let finding = if reads(before, after) { Finding::Safe } else { fails() };
+            let billing = if reads(after, before) { NoRiskier } else { Riskier };
+            if !before.iter().map(|names| &names[0]).eq(after.iter().map(|names| &names[0])) {
+                self.about_billing(text(&format!("with another {what}")), finding, billing);
             }
         }
     }
@@ -137,6 +139,12 @@ impl Diff<'_> {
             self.about_billing(format!("{label} {what}"), Finding::Safe, billing);
         }
     }
+}
+
+/// Whether one link finds a value where the other says that it is.
+fn reads(reader: &[Member], sender: &[Member]) -> bool {
+    reader.len() == sender.len()
+        && reader.iter().zip(sender).all(|(read, sent)| read.contains(&sent[0]))
 }
 
 fn effect(operation: &Operation) -> Effect {

@@ -8,7 +8,9 @@ use super::renames::Matching;
 use super::schemas::{kind, pair, types_of};
 use super::subject::{Step, Subject};
 use crate::codegen::Origin;
-use crate::spec::{Api, empty_is_absent, members, named, requires, without, without_prose};
+use crate::spec::{
+    Api, empty_is_absent, formerly, members, named, requires, without, without_prose,
+};
 
 /// A field in one spec.
 #[derive(Clone, Copy)]
@@ -20,6 +22,10 @@ struct Field<'a> {
 }
 
 impl Field<'_> {
+    fn was_called(self, name: &str) -> bool {
+        formerly(self.schema) == Some(name)
+    }
+
     /// All but its names and its wording.
     fn shape(self) -> (bool, [Value; 2]) {
         let parts = [self.schema, self.api.target(self.schema)];
@@ -107,7 +113,8 @@ impl<'a> Diff<'a> {
         });
         let Matching { pairs, lost, gained } = Matching::of(fields)
             .by(|old, new| old.name == new.name)
-            .by_rust_name(|field| (field.name, field.schema))
+            .by(|old, new| old.was_called(new.name) || new.was_called(old.name))
+            .by_rust_name(|field| (formerly(field.schema).unwrap_or(field.name), field.schema))
             .by_shape(Field::shape);
 
         for (old, new) in pairs {
@@ -137,11 +144,18 @@ impl<'a> Diff<'a> {
         let [sent, taken] = place.direction().order(old, new);
         if old.name != new.name {
             let what = format!("is renamed to `{}`", new.name);
-            self.change(&place, &what, &[object.dropped(sent)]);
+            let is_read = place.direction() == Direction::Received && taken.was_called(sent.name);
+            self.change(&place, &what, (!is_read).then(|| object.dropped(sent)).as_slice());
             self.other_bytes(&place, &what);
             let [from, to] = [(object.names[0], old), (object.names[1], new)]
                 .map(|(owner, it)| format!("{owner} {}", it.name));
             self.renamed(&from, &to, format!("{} {what}", place.label));
+        } else if formerly(old.schema) != formerly(new.schema) {
+            let what = match formerly(new.schema) {
+                Some(name) => format!("is now also read as `{name}`"),
+                None => "is no longer read by its former name".to_owned(),
+            };
+            self.change(&place, &what, &[]);
         }
         if old.is_required != new.is_required {
             let what = if new.is_required { "becomes required" } else { "becomes optional" };

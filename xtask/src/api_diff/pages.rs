@@ -1,12 +1,12 @@
 //! Rules for `x-pagination`.
 
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::differences::{changed, transition};
 use super::operations::pair;
 use super::{Diff, Finding};
 use crate::codegen::Origin;
-use crate::spec::{Operation, overlaid};
+use crate::spec::{Operation, formerly, overlaid, text_of};
 
 impl Diff<'_> {
     pub(super) fn pagination(&mut self, label: &str, old: &Operation, new: &Operation) {
@@ -18,6 +18,7 @@ impl Diff<'_> {
                 for (key, before, after) in changed(&before, &after) {
                     let finding = match key {
                         "total" => Finding::Safe,
+                        "items" | "next" if self.is_still_read(old, before, after) => Finding::Safe,
                         _ => Finding::over_time(
                             "Deployed programs go from page to page in the old way.",
                         ),
@@ -35,5 +36,19 @@ impl Diff<'_> {
                 self.record(text, Finding::Safe, &origins);
             }
         }
+    }
+
+    /// Whether deployed programs read a field of the page by the name that it now has.
+    fn is_still_read(
+        &self,
+        old: &Operation,
+        before: Option<&Value>,
+        after: Option<&Value>,
+    ) -> bool {
+        let Some(((page, before), after)) = old.answer().zip(before).zip(after) else {
+            return false;
+        };
+        let field = &self.old.target(page.schema())["properties"][text_of(before)];
+        formerly(field) == Some(text_of(after))
     }
 }

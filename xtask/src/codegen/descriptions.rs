@@ -5,7 +5,7 @@ use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use crate::spec::{Api, CodeFacts, Credentials, Effect, Operation};
+use crate::spec::{Api, CodeFacts, Credentials, Effect, Member, Operation};
 
 pub(super) fn constant(operation: &Operation) -> Ident {
     format_ident!("{}", operation.name.to_uppercase())
@@ -61,12 +61,13 @@ fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {
     let credentials = credentials(&operation.credentials);
     let replay = api.replay(operation)?.map_or(quote!(None), |link| {
         let (target, placeholder) = (constant(link.target), format!("{{{}}}", link.parameter));
-        let sha256 = link.sha256.map_or(quote!(None), |members| quote!(Some(&[#(#members),*])));
-        let (id, is_known_by_body) = (link.id, link.is_known_by_body);
+        let sha256 =
+            link.sha256.as_deref().map(members).map_or(quote!(None), |it| quote!(Some(#it)));
+        let (id, is_known_by_body) = (members(&link.id), link.is_known_by_body);
         quote!(Some(crate::runtime::Replay {
             operation: &#target,
             placeholder: #placeholder,
-            id: &[#(#id),*],
+            id: #id,
             sha256: #sha256,
             is_known_by_body: #is_known_by_body,
         }))
@@ -74,6 +75,11 @@ fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {
     Ok(quote! {
         static #name: Operation = Operation { id: #id, path: #path, stores: #stores, credentials: #credentials, replay: #replay };
     })
+}
+
+fn members(members: &[Member]) -> TokenStream {
+    let members = members.iter().map(|names| quote!(&[#(#names),*]));
+    quote!(&[#(#members),*])
 }
 
 fn credentials(credentials: &Credentials) -> TokenStream {

@@ -5,14 +5,27 @@ use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use quote::quote;
 use serde_json::Value;
 
+use crate::spec::text_of;
+
 /// The description of a part of the spec, or else `fallback`.
 pub(super) fn described(part: &Value, fallback: impl FnOnce() -> String) -> TokenStream {
     let description = part["description"].as_str().filter(|text| !text.trim().is_empty());
     docs(&description.map_or_else(fallback, str::to_owned))
 }
 
+/// OpenAPI has no key for the reason. It is the paragraph of the description that starts with
+/// "Deprecated", or else the whole description.
 pub(super) fn deprecation(part: &Value) -> TokenStream {
-    if part["deprecated"] == true { quote!(#[deprecated]) } else { TokenStream::new() }
+    if part["deprecated"] != true {
+        return TokenStream::new();
+    }
+    let description = text_of(&part["description"]);
+    let own = description.split("\n\n").map(str::trim).find(|it| it.starts_with("Deprecated"));
+    let reason = own.map_or(description, |it| it.strip_prefix("Deprecated:").unwrap_or(it));
+    match Vec::from_iter(reason.split_whitespace()).join(" ") {
+        note if note.is_empty() => quote!(#[deprecated]),
+        note => quote!(#[deprecated(note = #note)]),
+    }
 }
 
 /// One attribute a line, so that they print as `///`.

@@ -4,7 +4,9 @@ use quote::format_ident;
 use serde_json::Value;
 use syn::Ident;
 
-use crate::spec::{Api, Names, empty_is_absent, is_any, is_nullable, members, named, requires};
+use crate::spec::{
+    Api, Names, empty_is_absent, formerly, is_any, is_nullable, members, named, requires,
+};
 
 /// The field that holds an object's members beyond its properties.
 pub(super) const OTHERS: &str = "other_fields";
@@ -37,6 +39,10 @@ impl Field<'_> {
         self.schema["readOnly"] == true
     }
 
+    pub(super) fn former_name(&self) -> Option<&str> {
+        formerly(self.schema)
+    }
+
     pub(super) fn absence(&self) -> Absence {
         let is_always_there = self.is_in_every_request() && self.schema["writeOnly"] != true;
         let is_collection = named(self.schema).is_none()
@@ -66,7 +72,7 @@ pub(super) fn clearer(field: &Ident) -> Ident {
     format_ident!("clear_{}", field.to_string().trim_end_matches('_'))
 }
 
-/// In order of their Rust names.
+/// In order of their Rust names. One that is renamed on the wire keeps its name in Rust.
 pub(super) fn of<'a>(api: &'a Api, owner: &str) -> Vec<Field<'a>> {
     let object = &api.schemas[owner];
     let mut properties: Vec<_> = members(&object["properties"]).collect();
@@ -75,7 +81,7 @@ pub(super) fn of<'a>(api: &'a Api, owner: &str) -> Vec<Field<'a>> {
     let mut fields: Vec<_> = properties
         .into_iter()
         .map(|(wire_name, schema)| Field {
-            name: format_ident!("{}", names.give(wire_name, schema)),
+            name: format_ident!("{}", names.give(formerly(schema).unwrap_or(wire_name), schema)),
             wire_name,
             schema,
             is_required: requires(object, wire_name),

@@ -28,6 +28,7 @@ mod parameters;
 mod policy;
 mod progenitor;
 mod refusals;
+mod renamed;
 mod rust_type;
 mod samples;
 mod source;

@@ -4,7 +4,7 @@ use anyhow::Result;
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::spec::{Api, CodeFacts, Replay};
+use crate::spec::{Api, CodeFacts, Member, Replay};
 
 pub(super) fn generate(api: &Api) -> Result<TokenStream> {
     let mut lines = Vec::new();
@@ -24,11 +24,15 @@ fn of_link(link: Replay) -> Vec<String> {
     let Replay { target, parameter, id, sha256, is_known_by_body } = link;
     let mut facts = vec![
         format!("by {}", target.route()),
-        format!("takes {parameter} from /{}", id.join("/")),
+        format!("takes {parameter} from {}", pointer(&id)),
         format!("hashes {}", if is_known_by_body { "the body" } else { "the URL and the body" }),
     ];
-    facts.extend(sha256.map(|members| format!("takes the SHA-256 from /{}", members.join("/"))));
+    facts.extend(sha256.map(|members| format!("takes the SHA-256 from {}", pointer(&members))));
     facts
+}
+
+fn pointer(members: &[Member]) -> String {
+    members.iter().map(|names| format!("/{}", names.join("|"))).collect()
 }
 
 fn of_code(facts: CodeFacts) -> Vec<String> {

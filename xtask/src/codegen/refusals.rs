@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, ensure};
 use serde_json::Value;
 
-use super::unions;
+use super::{renamed, unions};
 use crate::spec::{Api, Body, Findings, Operation, Webhook, account, members, only, text_of};
 
 /// An operation that cannot be generated.
@@ -71,6 +71,7 @@ impl<'a> Types<'a> {
         let each = api.schemas.iter().map(|(name, schema)| {
             let (mut own, mut placed) = (account(schema, name), Findings::default());
             own.ok(unions::check(api, name));
+            own.ok(renamed::check(api, name));
             placed.add(format!("components.schemas.{name}"), own);
             (name.as_str(), placed)
         });

@@ -9,14 +9,15 @@ use syn::{Ident, Type, parse_quote};
 use super::docs::{deprecation, described, docs};
 use super::fields::{self, Absence, Field, OTHERS};
 use super::progenitor::Output;
+use super::renamed;
 use super::rust_type::{lenient, nullable};
 use super::source::arguments_of;
 use crate::spec::{Api, required};
 
-struct Typed<'a> {
-    field: Field<'a>,
+pub(super) struct Typed<'a> {
+    pub(super) field: Field<'a>,
     /// Of a value that is there.
-    present: &'a Type,
+    pub(super) present: &'a Type,
 }
 
 pub(super) fn generate(
@@ -31,12 +32,20 @@ pub(super) fn generate(
         fields.push(Typed { field, present: output.field(&owner, index)? });
     }
     let others = other_fields(schema);
-    let mut declarations: Vec<_> = fields.iter().map(Typed::declaration).collect();
-    if let Some((ident, ty)) = &others {
-        let docs = quote!(#[doc = " The members that have no field of their own."]);
-        let serde = quote!(#[serde(flatten, deserialize_with = "crate::wire::decode_buffered")]);
-        declarations.push(quote!(#docs #serde pub #ident: #ty));
-    }
+    let of_others = others.as_ref().map(|(ident, ty)| {
+        quote!(#[serde(flatten, deserialize_with = "crate::wire::decode_buffered")] pub #ident: #ty)
+    });
+    let documented = fields.iter().map(|it| (it.docs(), it.declaration()));
+    let docs = quote!(#[doc = " The members that have no field of their own."]);
+    let documented = documented.chain(of_others.clone().map(|declaration| (docs, declaration)));
+    let declarations = documented.map(|(docs, declaration)| quote!(#docs #declaration));
+
+    let (derived, by_hand) = if fields.iter().any(|it| it.field.former_name().is_some()) {
+        let others = others.as_ref().map(|(ident, _)| ident).zip(of_others.as_ref());
+        (None, Some(renamed::deserialize(name, &fields, others)))
+    } else {
+        (Some(quote!(Deserialize)), None)
+    };
 
     let needs_nothing = fields.iter().all(|it| !it.field.is_in_every_request());
     let default = (is_sent && needs_nothing).then(|| quote!(Default,));
@@ -47,10 +56,11 @@ pub(super) fn generate(
         quote!(impl #name { #new #setters #clearers })
     });
     Ok(quote! {
-        #[derive(Clone, Debug, #default PartialEq, Serialize, Deserialize)]
+        #[derive(Clone, Debug, #default PartialEq, Serialize, #derived)]
         #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
         #[non_exhaustive]
         pub struct #name { #(#declarations),* }
+        #by_hand
         #methods
     })
 }
@@ -82,16 +92,22 @@ impl Typed<'_> {
         }
     }
 
-    fn declaration(&self) -> TokenStream {
+    /// A paid answer is not thrown away for a null, or for a map left out.
+    pub(super) fn reads_null_as_empty(&self) -> bool {
+        let is_a_map =
+            ["Map", "BTreeMap"].iter().any(|it| arguments_of(self.present, it).is_some());
+        let absence = self.field.absence();
+        absence == Absence::Empty || (absence == Absence::Never && is_a_map)
+    }
+
+    pub(super) fn declaration(&self) -> TokenStream {
         let (Field { name, wire_name, .. }, absence) = (&self.field, self.field.absence());
         let is = |container| arguments_of(self.present, container).is_some();
         let mut serde = Vec::new();
         if name != wire_name {
             serde.push(quote!(rename = #wire_name));
         }
-        // A paid answer is not thrown away for a null, or for a map left out.
-        if absence == Absence::Empty || (absence == Absence::Never && (is("Map") || is("BTreeMap")))
-        {
+        if self.reads_null_as_empty() {
             serde.push(quote!(default, deserialize_with = "crate::wire::null_as_default"));
         } else if absence == Absence::LeftOutOrNull {
             serde.push(quote!(default));
@@ -107,8 +123,8 @@ impl Typed<'_> {
         };
         serde.extend(is_left_out.map(|test| quote!(skip_serializing_if = #test)));
         let serde = (!serde.is_empty()).then(|| quote!(#[serde(#(#serde),*)]));
-        let (docs, ty) = (self.docs(), self.ty());
-        quote!(#docs #serde pub #name: #ty)
+        let ty = self.ty();
+        quote!(#serde pub #name: #ty)
     }
 
     /// The type of an argument that sets this field, and the expression that converts it.

@@ -98,7 +98,9 @@ impl Surface {
     fn block(&mut self, module: &str, block: &ItemImpl) {
         let owner = source::text(&block.self_ty).replace("<'_, ", "<").replace("<'a, ", "<");
         if let Some((name, ..)) = &block.trait_ {
-            return self.add(format!("{module}{owner}: {}", source::text(name)), quote!());
+            // As it would be derived.
+            let name = source::text(name).replace("<'de>", "");
+            return self.add(format!("{module}{owner}: {name}"), quote!());
         }
         for item in &block.items {
             match item {

@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::keys::Keys;
 use super::vocabulary::Kind;
-use super::{Api, ERROR_CODE, Operation, is_required, list, members, text_of, texts};
+use super::{Api, ERROR_CODE, Operation, formerly, is_required, list, members, text_of, texts};
 
 const FROM_BODY: &str = "$response.body#/";
 
@@ -20,12 +20,15 @@ pub(crate) struct Replay<'a> {
     /// Its one path parameter.
     pub(crate) parameter: &'a str,
     /// The members that lead to the result's id in the answer.
-    pub(crate) id: Vec<String>,
+    pub(crate) id: Vec<Member>,
     /// The members that lead to the hash of the stored file: `x-sha256`.
-    pub(crate) sha256: Option<Vec<String>>,
+    pub(crate) sha256: Option<Vec<Member>>,
     /// Whether a ledger tells inputs apart by the body alone: `x-input: body`.
     pub(crate) is_known_by_body: bool,
 }
+
+/// The names that one member of an answer is read by: its own, and then any former one.
+pub(crate) type Member = Vec<String>;
 
 /// An operation's `x-effect`. The later ones are the graver.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -153,21 +156,21 @@ impl Api {
     }
 
     /// The members that a runtime expression names in the operation's answer.
-    fn members_of(&self, source: &Operation, expression: &Value) -> Result<Vec<String>> {
+    fn members_of(&self, source: &Operation, expression: &Value) -> Result<Vec<Member>> {
         let pointer = text_of(expression).strip_prefix(FROM_BODY);
         let pointer =
             pointer.with_context(|| format!("write `{FROM_BODY}FIELD`, not {expression}"))?;
-        let names: Vec<_> =
-            pointer.split('/').map(|name| name.replace("~1", "/").replace("~0", "~")).collect();
+        let mut members = Vec::new();
         let mut schema = source.outputs().next().unwrap_or(&Value::Null);
-        for name in &names {
-            let property = self.target(schema)["properties"].get(name);
+        for name in pointer.split('/').map(|name| name.replace("~1", "/").replace("~0", "~")) {
+            let property = self.target(schema)["properties"].get(&name);
             schema = property.with_context(|| format!("the answer has no field `{name}`"))?;
+            members.push([name].into_iter().chain(formerly(schema).map(str::to_owned)).collect());
         }
         ensure!(
             ["string", "integer"].contains(&text_of(&self.target(schema)["type"])),
             "{expression} must be a string or an integer"
         );
-        Ok(names)
+        Ok(members)
     }
 }

@@ -49,7 +49,7 @@ pub(crate) use account::of_schema as account;
 pub(crate) use body::Body;
 pub use bundle::Read;
 pub use document::Document;
-pub(crate) use effects::{CodeFacts, Effect, Replay};
+pub(crate) use effects::{CodeFacts, Effect, Member, Replay};
 use json::pointer_to;
 pub(crate) use json::{as_text, list, members, only, overlaid, text_of, texts, without};
 pub(crate) use keys::Findings;
@@ -63,8 +63,8 @@ pub(crate) use operation::{Operation, is_required, is_success};
 pub(crate) use overlay::overlay_of;
 pub(crate) use pagination::Paging;
 pub(crate) use schema::{
-    ERROR_CODE, HANDWRITTEN, alternatives, children, empty_is_absent, is_any, is_enum, is_nullable,
-    named, required, requires, rust_format, union_key,
+    ERROR_CODE, HANDWRITTEN, alternatives, children, empty_is_absent, formerly, is_any, is_enum,
+    is_nullable, named, required, requires, rust_format, union_key,
 };
 pub(crate) use security::{Credentials, credentials_for};
 use spelling::{Spelling, is_within};

@@ -42,7 +42,7 @@ const TAKEN_TYPES: &[&str] = &[
 const OF_THE_USE: [&str; 6] = ["nullable", "readOnly", "writeOnly", "$tags", "$anyText", "default"];
 
 /// These are about a field, and mean nothing on any other schema. They move into its `$field`.
-const OF_THE_FIELD: [&str; 1] = ["x-empty-is-absent"];
+const OF_THE_FIELD: [&str; 2] = ["x-empty-is-absent", "x-formerly"];
 
 const MAX_DEPTH: usize = 100;
 const MAX_STEPS: usize = 1_000_000;
@@ -119,7 +119,7 @@ impl<'a> Normalizer<'a> {
     }
 
     fn field(&mut self, source: &Value, owner: &str, name: &str) -> Value {
-        let type_name = format!("{owner} {name}");
+        let type_name = format!("{owner} {}", source["x-formerly"].as_str().unwrap_or(name));
         if !has_any(source, &OF_THE_FIELD) {
             return self.member(source, &type_name);
         }

@@ -38,6 +38,11 @@ pub(crate) fn empty_is_absent(field: &Value) -> bool {
     field["$field"]["x-empty-is-absent"] == true
 }
 
+/// The name that a field had on the wire, and is still read by.
+pub(crate) fn formerly(field: &Value) -> Option<&str> {
+    field["$field"]["x-formerly"].as_str()
+}
+
 /// Whether its Rust type is any JSON.
 pub(crate) fn is_any(schema: &Value) -> bool {
     !has_any(schema, &["$ref", "type"])

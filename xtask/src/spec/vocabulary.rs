@@ -50,9 +50,10 @@ pub(super) enum Holds {
 pub(super) const METHODS: [&str; 8] =
     ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
-pub(super) const EXTENSIONS: [&str; 8] = [
+pub(super) const EXTENSIONS: [&str; 9] = [
     "x-effect",
     "x-empty-is-absent",
+    "x-formerly",
     "x-input",
     "x-pagination",
     "x-rust-argument",
@@ -177,7 +178,7 @@ impl Kind {
             ],
             Self::Schema => &[
                 (Text, "$ref $id $schema $anchor $dynamicRef $dynamicAnchor $recursiveRef"),
-                (Text, "format pattern contentEncoding contentMediaType x-rust-name"),
+                (Text, "format pattern contentEncoding contentMediaType x-formerly x-rust-name"),
                 (Any, "type enum const required default title description example examples"),
                 (Any, "externalDocs xml $comment $vocabulary $recursiveAnchor"),
                 (Any, "exclusiveMinimum exclusiveMaximum dependentRequired"),

@@ -23,19 +23,29 @@ fn with_all_constructs() -> Value {
     patched(spec, "/components/schemas/ErrorCode/x-values", &facts)
 }
 
-/// With limits, and with a document whose `pageCount` is now `pages` and that has a new field.
+/// With limits, and with a document that has a new field, a deprecated one and some that are renamed.
 fn for_the_fake(spec: Value) -> Value {
     let limits = serde_norway::from_str(include_str!("programs/limits.yaml")).unwrap();
-    let mut spec = patched(spec, "", &limits);
-    let document = &mut spec["components"]["schemas"]["Document"];
-    let fields = document["properties"].as_object_mut().unwrap();
-    let mut pages = fields.remove("pageCount").unwrap();
-    pages["x-rust-name"] = json!("page_count");
-    fields
-        .extend([("pages".to_owned(), pages), ("region".to_owned(), json!({ "type": "string" }))]);
-    let required = document["required"].as_array_mut().unwrap();
-    required.retain(|name| name != "pageCount");
-    required.extend([json!("pages"), json!("region")]);
+    let mut text = patched(spec, "", &limits).to_string();
+    let mut fields = json!({
+        "region": { "type": "string" },
+        "templateId": { "deprecated": true, "description": "An id.\n\nDeprecated: it\nwill go." },
+    });
+    for (old, new) in [
+        ("pageCount", "pages"),
+        ("documentId", "uid"),
+        ("apiKeyId", "keyId"),
+        ("diagnostics", "flaws"),
+    ] {
+        text = text.replace(&format!("{old}\""), &format!("{new}\""));
+        fields[new] = json!({ "x-formerly": old });
+    }
+    let mut spec =
+        patched(text.parse().unwrap(), "/components/schemas/Document/properties", &fields);
+    spec["components"]["schemas"]["Document"]["required"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!("region"));
     spec
 }
 
@@ -44,6 +54,8 @@ fn for_the_fake(spec: Value) -> Value {
 fn each_construct_is_sent_and_read_as_the_spec_says() {
     let project = Project::copy("constructs");
     project.regenerate(&for_the_fake(with_all_constructs()));
+    let note = "#[deprecated(note = \"it will go.\")]\n    #[serde(rename = \"templateId\")]";
+    assert!(project.read("src/generated/types.rs").contains(note));
     project.write("user/src/fake.rs", include_str!("programs/fake.rs"));
     project.write("user/src/details.rs", include_str!("programs/details.rs"));
     project.write("user/src/server.rs", include_str!("programs/server.rs"));

@@ -44,6 +44,9 @@
 - { at: /components/schemas/ErrorCode/x-values/FORBIDDEN, patch: { beforeAnyWork: true, statuses: null }, says: "beforeAnyWork: list the `statuses`" }
 - { at: /components/schemas/User/properties/id, patch: { x-empty-is-absent: true }, says: "property `id`: x-empty-is-absent: a required field is never left out" }
 - { at: /components/schemas/User, patch: { x-empty-is-absent: true }, says: "`x-empty-is-absent` cannot be generated here" }
+- { at: /components/schemas/User/properties/id, patch: { x-formerly: email }, says: "x-formerly: `email` would stand for two fields" }
+- { at: /components/schemas/User, patch: { x-formerly: Person }, says: "`x-formerly` cannot be generated here" }
+- { at: *fields, patch: { x: { oneOf: [{ properties: { a: { type: string, x-formerly: b } } }, { type: string }] } }, says: "`UserX` tells its alternatives by the names of their fields" }
 - { at: /components/schemas/KeyType/x-values/service, patch: { neverRetried: true }, says: "x-values: `service`: `neverRetried` cannot be generated here" }
 - { at: *fields, patch: { x: { type: integer, enum: [a] } }, says: "UserX: enum: its values are text" }
 - { at: *fields, patch: { x: { oneOf: [{ $ref: '#/components/schemas/Auth' }], discriminator: { propertyName: k, mapping: { a: gone.yaml } } } }, says: "discriminator: map `a` to one of the alternatives" }

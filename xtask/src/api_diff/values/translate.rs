@@ -9,7 +9,8 @@ use serde_json::{Map, Value, json};
 
 use super::plain_keys;
 use crate::spec::{
-    Api, alternatives, list, members, named, overlaid, required, requires, texts, union_key,
+    Api, alternatives, formerly, list, members, named, overlaid, required, requires, texts,
+    union_key,
 };
 
 /// Which values the translation is to allow.
@@ -19,7 +20,8 @@ pub(in crate::api_diff) enum Stance {
     Allowed,
     /// Those with no member that the spec is silent on. It takes the normal form.
     Sent,
-    /// Also what generated types read beyond the spec: new values, new fields, and null for none.
+    /// Also what generated types read beyond the spec: new values, new fields, former names, and
+    /// null for none.
     Readable,
 }
 
@@ -122,14 +124,14 @@ impl Run<'_> {
         context.hidden.extend(self.hidden_fields(source, context.is_normal));
 
         let mut rules = plain_keys::translate(source, context.stance);
-        self.object(source, &context, &mut rules);
+        let mut parts = self.object(source, &context, &mut rules);
         self.array(source, &context, &mut rules);
         self.exact_keys(source, &["not"], &mut rules);
         // The conditions of several parts would be mixed up here.
         if source["$also"].get("if").is_none() {
             self.exact_keys(source, &["if", "then", "else"], &mut rules);
         }
-        let mut parts = self.parts(source, &context);
+        parts.extend(self.parts(source, &context));
         parts.extend(plain_keys::of_format(source));
         if !context.is_a_parent {
             parts.extend(self.unions(source, &context));
@@ -143,8 +145,16 @@ impl Run<'_> {
         if source["nullable"] == true { or_null(rules.into()) } else { rules.into() }
     }
 
-    fn object(&mut self, source: &Value, context: &Context, rules: &mut Map<String, Value>) {
-        let mut properties = Map::new();
+    /// Gives the rules that cannot stand beside the others.
+    fn object(
+        &mut self,
+        source: &Value,
+        context: &Context,
+        rules: &mut Map<String, Value>,
+    ) -> Vec<Value> {
+        let required = required(source).filter(|it| !context.hidden.contains(*it));
+        let mut required: BTreeSet<_> = required.collect();
+        let (mut properties, mut parts) = (Map::new(), Vec::new());
         for (name, property) in members(&source["properties"]) {
             let mut rules = self.schema(property, &context.inside());
             // As written, another part may be the one that requires it.
@@ -154,10 +164,14 @@ impl Run<'_> {
                 Stance::Readable if is_optional => rules = or_null(rules),
                 _ => {}
             }
+            let former = formerly(property).or(property["x-formerly"].as_str());
+            if let Some(former) = former.filter(|_| context.stance == Stance::Readable) {
+                properties.insert(former.to_owned(), rules.clone());
+                let either = json!({ "anyOf": [{ "required": [name] }, { "required": [former] }] });
+                parts.extend(required.remove(name.as_str()).then_some(either));
+            }
             properties.insert(name.clone(), rules);
         }
-        let required = required(source).filter(|it| !context.hidden.contains(*it));
-        let required: BTreeSet<_> = required.collect();
         if !required.is_empty() {
             rules.insert("required".into(), json!(required));
         }
@@ -190,6 +204,7 @@ impl Run<'_> {
             self.exact_keys(source, &["unevaluatedProperties"], rules);
         }
         self.exact_keys(source, &["propertyNames"], rules);
+        parts
     }
 
     fn array(&mut self, source: &Value, context: &Context, rules: &mut Map<String, Value>) {

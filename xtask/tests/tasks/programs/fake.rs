@@ -1,12 +1,16 @@
 //! The fake API on a spec that has changed: `limits.yaml`, and fields that were renamed and added.
 
 use polipage::http::Method;
-use polipage::serde_json::{self, Value};
+use polipage::ledger::Ledger;
+use polipage::serde_json::{self, Value, json};
 use polipage::testing::{FakeApi, sample};
 use polipage::types::{
-    AddPetAnswer, Crate, Pet, RenderRequest, SubmitLimitedRequest, Upload, UploadLimitedRequest,
+    AddPetAnswer, Crate, Document, Pet, RenderRequest, SubmitLimitedRequest, Upload,
+    UploadLimitedRequest,
 };
-use polipage::{Data, Error, headers};
+use polipage::{Client, Data, Error, headers};
+use wiremock::matchers::any;
+use wiremock::{Mock, MockServer, ResponseTemplate};
 
 /// The fields that the fake complained of.
 fn refused<T>(result: Result<T, Error>) -> String {
@@ -111,4 +115,44 @@ async fn render_follows_a_field_that_was_renamed_and_one_that_was_added() {
     let sent: Value = serde_json::from_slice(pdf.raw_body()).unwrap();
     assert_eq!((&sent["pages"], sent.get("pageCount")), (&Value::from(1), None));
     assert_eq!((pdf.document.page_count, pdf.document.region.as_str()), (1, "region"));
+}
+
+#[test]
+fn renamed_field_is_read_by_either_name_or_by_both() {
+    let read = |fields: Value| {
+        let mut json = json!(sample::<Document>());
+        let all = json.as_object_mut().unwrap();
+        all.retain(|name, _| !["pages", "keyId", "flaws"].contains(&name.as_str()));
+        all.extend(fields.as_object().unwrap().clone());
+        let document = serde_json::from_value::<Document>(json).map_err(|it| it.to_string())?;
+        Ok((document.page_count, document.api_key_id, document.diagnostics.len()))
+    };
+    let flaws = json!([{ "kind": "clipped", "message": "m" }]);
+    for fields in [
+        json!({ "pages": 3, "keyId": "k", "flaws": flaws }),
+        json!({ "pageCount": 3, "apiKeyId": "k", "diagnostics": flaws }),
+        json!({ "pages": 3, "pageCount": 2, "keyId": null, "apiKeyId": "k", "flaws": flaws, "diagnostics": [] }),
+    ] {
+        assert_eq!(read(fields), Ok((3, Some("k".to_owned()), 1)));
+    }
+    assert_eq!(read(json!({ "pages": 3, "flaws": null })), Ok((3, None, 0)));
+    assert_eq!(read(json!({})), Err("missing field `pages`".to_owned()));
+}
+
+#[tokio::test]
+async fn ledger_finds_the_id_by_its_former_name() {
+    let mut answer = json!(sample::<Document>());
+    answer.as_object_mut().unwrap().remove("uid");
+    answer["documentId"] = json!("doc_old");
+    let server = MockServer::start().await;
+    Mock::given(any())
+        .respond_with(ResponseTemplate::new(200).set_body_json(answer))
+        .mount(&server)
+        .await;
+    let builder = Client::builder().api_key(FakeApi::API_KEY).base_url(server.uri());
+    let client = builder.ledger(Ledger::in_memory()).build().unwrap();
+    let request = RenderRequest::new("billing", "invoice", Data::default());
+    assert_eq!(client.render(&request).idempotency_key("k").await.unwrap().document_id, "doc_old");
+    let entry = client.ledger().lookup("k").await.unwrap().unwrap();
+    assert_eq!(entry.document_id.as_deref(), Some("doc_old"));
 }
