@@ -25,7 +25,7 @@ impl<'a> Diff<'a> {
                 if is_required(before) != is_required(after) {
                     self.record(
                         format!("{label} becomes {}", need(after)),
-                        if_left_out(after),
+                        if_left_out(after).if_used(),
                         &[own.clone(), method],
                     );
                 }
@@ -38,6 +38,7 @@ impl<'a> Diff<'a> {
             (Some(body), None) => {
                 let finding =
                     self.failure_of(carrier, Body::of(body), "The new spec takes no body.");
+                let finding = if is_required(body) { finding } else { finding.if_used() };
                 self.record(format!("{label} no longer takes a body"), finding, &[(own.0, None)]);
             }
             (None, None) => {}

@@ -58,7 +58,7 @@ impl Diff<'_> {
         }
         for (value, _) in lost {
             let demand = (direction == Direction::Sent).then(|| refused(value));
-            self.change(
+            self.narrowing(
                 &subject(value, None),
                 &format!("loses the value `{value}`"),
                 demand.as_slice(),

@@ -2,11 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::Diff;
 use super::message::{Demand, Direction};
 use super::renames::Matching;
 use super::schemas::{kind, pair, types_of};
 use super::subject::{Step, Subject};
+use super::{Diff, Finding};
 use crate::codegen::Origin;
 use crate::spec::{
     Api, empty_is_absent, formerly, members, named, requires, without, without_prose,
@@ -125,16 +125,22 @@ impl<'a> Diff<'a> {
             let demands = if is_sent { object.unknown(old) } else { object.expected(old) };
             let mut place = object.subject(Some(old), None);
             place.origins.extend(types_of(self.old, [old.schema]));
-            self.change(&place, "is removed", &demands);
+            if old.is_required {
+                self.change(&place, "is removed", &demands);
+            } else {
+                self.narrowing(&place, "is removed", &demands);
+            }
             self.other_bytes(&place, "is removed");
         }
         for new in gained {
             let demands = if is_sent { object.expected(new) } else { object.unknown(new) };
             let what = if new.is_required { "is added, required" } else { "is added, optional" };
             let place = object.subject(None, Some(new));
-            self.change(&place, what, &demands);
             if new.is_required {
+                self.change(&place, what, &demands);
                 self.other_bytes(&place, what);
+            } else {
+                self.narrowing(&place, what, &demands);
             }
         }
     }
@@ -143,13 +149,7 @@ impl<'a> Diff<'a> {
         let mut place = object.subject(Some(old), Some(new));
         let [sent, taken] = place.direction().order(old, new);
         if old.name != new.name {
-            let what = format!("is renamed to `{}`", new.name);
-            let is_read = place.direction() == Direction::Received && taken.was_called(sent.name);
-            self.change(&place, &what, (!is_read).then(|| object.dropped(sent)).as_slice());
-            self.other_bytes(&place, &what);
-            let [from, to] = [(object.names[0], old), (object.names[1], new)]
-                .map(|(owner, it)| format!("{owner} {}", it.name));
-            self.renamed(&from, &to, format!("{} {what}", place.label));
+            self.rename(object, &place, old, new);
         } else if formerly(old.schema) != formerly(new.schema) {
             let what = match formerly(new.schema) {
                 Some(name) => format!("is now also read as `{name}`"),
@@ -159,7 +159,11 @@ impl<'a> Diff<'a> {
         }
         if old.is_required != new.is_required {
             let what = if new.is_required { "becomes required" } else { "becomes optional" };
-            self.change(&place, what, taken.is_required.then(|| object.required(sent)).as_slice());
+            self.narrowing(
+                &place,
+                what,
+                taken.is_required.then(|| object.required(sent)).as_slice(),
+            );
             if new.is_required {
                 self.other_bytes(&place, what);
             }
@@ -179,6 +183,26 @@ impl<'a> Diff<'a> {
         place.reads_null =
             place.direction() == Direction::Received && (!old.is_required || is_a_map);
         self.schema(&place, old.schema, new.schema);
+    }
+
+    fn rename(&mut self, object: &Object<'a, '_>, place: &Subject, old: Field<'a>, new: Field<'a>) {
+        let is_received = place.direction() == Direction::Received;
+        let [sent, taken] = place.direction().order(old, new);
+        let is_read = is_received && taken.was_called(sent.name);
+        let what = format!("is renamed to `{}`", new.name);
+        self.change(place, &what, (!is_read).then(|| object.dropped(sent)).as_slice());
+        self.other_bytes(place, &what);
+
+        let [from, to] = [(object.names[0], old), (object.names[1], new)]
+            .map(|(owner, it)| format!("{owner} {}", it.name));
+        let text = format!("{} {what}", place.label);
+        self.renamed(&from, &to, text.clone());
+        if is_received && !new.was_called(old.name) {
+            self.record(text, Finding::Safe, &[]).cure = Some(format!(
+                "Write `x-formerly: {}` on `{}.{}`. The new SDK then reads both names, and can go first.",
+                old.name, object.names[1], new.name
+            ));
+        }
     }
 
     /// What an object or a map holds beyond its fields.
@@ -210,6 +234,6 @@ impl<'a> Diff<'a> {
             Value::Null => "no longer says which other fields it allows",
             _ => "now allows other fields, of one type",
         };
-        self.change(&place, what, &[Demand::new(sent, place.taken(&rules))]);
+        self.narrowing(&place, what, &[Demand::new(sent, place.taken(&rules))]);
     }
 }

@@ -50,7 +50,7 @@ impl Diff<'_> {
                 self.found(
                     &place,
                     format!("{} {what}", place.label),
-                    judge(&place, group, old, new),
+                    place.if_sent(judge(&place, group, old, new)),
                 );
             }
         }

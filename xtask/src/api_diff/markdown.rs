@@ -20,6 +20,9 @@ impl fmt::Display for Report {
             writeln!(f)?;
         }
         writeln!(f, "{}", conclusion(self))?;
+        if self.obstacles.is_empty() && !rows.is_empty() {
+            self.write_order(f)?;
+        }
 
         for changes in &rows {
             details(f, changes[0])?;
@@ -74,7 +77,7 @@ fn conclusion(report: &Report) -> &'static str {
         }
         (_, Verdict::Breaks) => "**Breaking**, for source. Version bump: **major**.",
         (Verdict::Breaks, _) => {
-            "**Breaking**, for deployed programs. Version bump: **minor**, so that `cargo update` delivers the cure. Release it before the server changes."
+            "**Breaking**, for deployed programs. Version bump: **minor**, so that `cargo update` delivers the cure."
         }
         (Verdict::Undecided, _) if report.passes() => {
             "**Judged by hand**: nothing else breaks. Version bump: **minor**."
@@ -117,6 +120,6 @@ fn details(f: &mut Formatter, change: &Change) -> fmt::Result {
     change.rust.iter().try_for_each(|loss| writeln!(f, "- {loss}"))
 }
 
-fn one_line(text: &str) -> String {
+pub(super) fn one_line(text: &str) -> String {
     text.replace(['\n', '\r'], " ")
 }

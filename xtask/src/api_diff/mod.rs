@@ -7,6 +7,7 @@
 //!    parameter and header as it is written. What it cannot prove safe is not called safe.
 //! 3. Both specs go through the generator. `source` compares the Rust, and finds each loss its row.
 //!    Against a release, `snapshot` adds what the handwritten Rust has lost.
+//! 4. `order` runs the rules from the new spec to the old too, and says which side to deploy first.
 
 mod answers;
 mod billing;
@@ -15,11 +16,13 @@ mod differences;
 mod enums;
 mod example;
 mod fields;
+mod finding;
 mod hashes;
 mod limits;
 mod markdown;
 mod message;
 mod operations;
+mod order;
 mod pages;
 mod parameters;
 mod renames;
@@ -45,7 +48,10 @@ use crate::codegen::{Origin, Surface};
 use crate::spec::Api;
 use crate::trial;
 pub use example::{Example, Parameter};
+use finding::Finding;
 use message::Direction;
+use order::OldServer;
+pub use order::Order;
 pub use report::{Billing, Bump, Change, Proof, Report, Verdict};
 
 /// Names every change from `old` to `new`.
@@ -53,6 +59,8 @@ pub fn compare(old: &Api, new: &Api) -> Result<Report> {
     let [(old_kept, old_trial), (new_kept, new_trial)] = [old, new].map(trial::sift);
     let obstacles = Vec::from_iter(&new_trial.obstacles() - &old_trial.obstacles());
     let rows = Diff::run(old, new, !obstacles.is_empty());
+    let is_comparable = obstacles.is_empty() && !rows.is_empty();
+    let old_server = if is_comparable { OldServer::of(old, new) } else { OldServer::default() };
 
     // Where an operation has no Rust, all that it had would look lost.
     let is_whole = new_trial.refusals.is_empty() && new_kept.findings.problems.is_empty();
@@ -62,10 +70,11 @@ pub fn compare(old: &Api, new: &Api) -> Result<Report> {
     } else {
         (rows.into_iter().map(|row| row.change).collect(), Vec::new())
     };
-    Ok(Report { lost_paths, ..Report::new(obstacles, changes) })
+    Ok(Report { lost_paths, old_server, ..Report::new(obstacles, changes) })
 }
 
-/// As [`compare`], but it generates nothing, and so has no verdict on source.
+/// As [`compare`], but it generates nothing, and so has no verdict on source. Nor has it
+/// one on the new SDK.
 pub fn compare_the_wire(old: &Api, new: &Api) -> Report {
     Report::new(Vec::new(), Diff::run(old, new, false).into_iter().map(|row| row.change).collect())
 }
@@ -77,36 +86,8 @@ struct Row {
     change: Change,
     /// The parts of the spec whose Rust this change could alter.
     origins: Vec<Pair>,
-}
-
-/// What a change does to deployed programs.
-enum Finding {
-    Safe,
-    /// With what keeps the rules from an answer.
-    Undecided(&'static str),
-    Fails(Proof),
-}
-
-impl Finding {
-    const NO_RULE: Self = Self::Undecided("No rule covers it.");
-
-    /// A failure with no example.
-    fn fails(reason: &str) -> Self {
-        Self::Fails(Proof { example: None, reason: reason.to_owned() })
-    }
-
-    /// A failure that no one request or answer shows.
-    fn over_time(reason: &str) -> Self {
-        Self::fails(&format!("{reason} No example can be made: it takes more than one request."))
-    }
-
-    fn verdict(&self) -> Verdict {
-        match self {
-            Self::Safe => Verdict::Safe,
-            Self::Undecided(_) => Verdict::Undecided,
-            Self::Fails(_) => Verdict::Breaks,
-        }
-    }
+    /// Whether a program fails by it whatever it sends.
+    is_unavoidable: bool,
 }
 
 struct Diff<'a> {
@@ -158,16 +139,17 @@ impl<'a> Diff<'a> {
 
     fn record(&mut self, text: String, finding: Finding, origins: &[Pair]) -> &mut Change {
         let row = self.rows.entry(text.clone());
-        let row = row.or_insert_with(|| Row { change: Change::new(text), origins: Vec::new() });
+        let row = row.or_insert_with(|| Row {
+            change: Change::new(text),
+            origins: Vec::new(),
+            is_unavoidable: false,
+        });
+        row.is_unavoidable |= matches!(finding, Finding::Undecided(_) | Finding::Fails(_));
         row.origins.extend_from_slice(origins);
         let has_an_example = row.change.proof.as_ref().is_some_and(|it| it.example.is_some());
         if finding.verdict() >= row.change.deployed && !has_an_example {
             row.change.deployed = finding.verdict();
-            row.change.proof = match finding {
-                Finding::Safe => None,
-                Finding::Undecided(reason) => Some(Proof { example: None, reason: reason.into() }),
-                Finding::Fails(proof) => Some(proof),
-            };
+            row.change.proof = finding.proof();
         }
         &mut row.change
     }

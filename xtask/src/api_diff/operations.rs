@@ -32,7 +32,7 @@ impl<'a> Diff<'a> {
             let mut origins = schemas::types_of(self.old, old.schemas());
             origins.extend(old.answer_enum.clone().map(|name| (Origin::Type(name), None)));
             origins.push((Origin::Operation(old.name.clone()), None));
-            self.record(text, finding, &origins);
+            self.record(text, finding.if_used(), &origins);
         }
         for new in gained {
             self.new_operation(new);

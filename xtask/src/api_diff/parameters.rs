@@ -27,6 +27,8 @@ impl<'a> Diff<'a> {
         }
         for before in lost {
             let finding = self.failure_with(old, before, IS_UNKNOWN);
+            let is_chosen = !is_required(before) || old.sets_itself(before);
+            let finding = if is_chosen { finding.if_used() } else { finding };
             let text = format!("{} is removed", label(old, before));
             if before["in"] == "query" {
                 self.other_url([old, new], false, &text);
@@ -69,7 +71,7 @@ impl<'a> Diff<'a> {
             let origins = [origins[0].clone(), pair(old, new, Origin::Operation)];
             self.record(
                 format!("{label} becomes {}", need(after)),
-                self.if_left_out(old, after),
+                self.if_left_out(old, after).if_used(),
                 &origins,
             );
         }

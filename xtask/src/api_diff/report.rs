@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::Example;
+use super::{Example, OldServer};
 
 /// From so many changes of one kind on, they share a row.
 const MANY: usize = 4;
@@ -57,6 +57,8 @@ pub struct Change {
     pub billing: Option<Billing>,
     /// Why `deployed` is not safe.
     pub proof: Option<Proof>,
+    /// What would let the new SDK work with the old server, where a rule knows that.
+    pub cure: Option<String>,
     /// What the Rust loses by it.
     pub rust: Vec<String>,
     /// The maintainer's reason for accepting it, where it [needs one](Self::needs_a_reason).
@@ -82,6 +84,7 @@ impl Change {
             source: Verdict::Undecided,
             billing: None,
             proof: None,
+            cure: None,
             rust: Vec::new(),
             accepted: None,
             upgrade: None,
@@ -125,11 +128,13 @@ pub struct Report {
     pub changes: Vec<Change>,
     /// The generated items whose loss the changes tell of.
     pub(super) lost_paths: Vec<String>,
+    pub(super) old_server: OldServer,
 }
 
 impl Report {
     pub(super) fn new(obstacles: Vec<String>, changes: Vec<Change>) -> Self {
-        let mut this = Self { obstacles, changes, lost_paths: Vec::new() };
+        let mut this =
+            Self { obstacles, changes, lost_paths: Vec::new(), old_server: OldServer::default() };
         this.sort();
         this
     }
@@ -197,6 +202,8 @@ impl Report {
             "rows": rows.collect::<Value>(),
             "deployed": deployed,
             "source": source,
+            "new_sdk_on_old_server": self.new_sdk_on_old_server(),
+            "order": self.order(),
             "bump": self.bump(),
             "passes": self.passes(),
         })

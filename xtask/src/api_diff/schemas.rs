@@ -108,7 +108,7 @@ impl<'a> Diff<'a> {
         let is_taken = is_nullable(taken) || is_any(taken) || place.reads_null;
         let demand = (!is_taken).then(|| Demand::new(sent, json!({ "not": { "type": "null" } })));
         let what = if is_nullable(new) { "may now be null" } else { "may no longer be null" };
-        self.change(place, what, demand.as_slice());
+        self.narrowing(place, what, demand.as_slice());
     }
 
     /// A default is what both sides take an absent value for. With none, the spec promised nothing.

@@ -82,7 +82,7 @@ impl Diff<'_> {
                 (format!("Security scheme `{name}`"), [old, new].map(offers));
             for lost in before.iter().filter(|it| !after.contains(it)) {
                 let reason = "Programs may get their tokens by it. No example can be made: that is no request to the API.";
-                self.record(format!("{label} loses {lost}"), Finding::fails(reason), &[]);
+                self.record(format!("{label} loses {lost}"), Finding::fails(reason).if_used(), &[]);
             }
             for gained in after.iter().filter(|it| !before.contains(it)) {
                 self.record(format!("{label} gains {gained}"), Finding::Safe, &[]);

@@ -77,7 +77,7 @@ impl Diff<'_> {
         }
         let has_a_row = |url: &String| moved.is_some_and(|(from, to)| url == from || url == to);
         for url in before.iter().filter(|url| !after.contains(url) && !has_a_row(url)) {
-            self.record(format!("{label} loses the server `{url}`"), gone(url), &[]);
+            self.record(format!("{label} loses the server `{url}`"), gone(url).if_used(), &[]);
         }
         for url in after.iter().filter(|url| !before.contains(url) && !has_a_row(url)) {
             self.record(format!("{label} gains the server `{url}`"), Finding::Safe, &[]);

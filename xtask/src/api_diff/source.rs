@@ -13,7 +13,7 @@ type Losses = BTreeMap<String, String>;
 pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change>, Vec<String>) {
     let losses = losses(old, new);
     let (mut changes, mut told) = (Vec::new(), consequences(old, &losses));
-    for Row { mut change, origins } in rows {
+    for Row { mut change, origins, .. } in rows {
         let mut rust = BTreeSet::new();
         for (before, after) in &origins {
             let paths = old.origins.get(before).map_or(&[][..], Vec::as_slice);

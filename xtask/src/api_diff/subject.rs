@@ -75,6 +75,11 @@ impl<'a> Subject<'a> {
         self.message.as_ref().map_or(json!({}), taken)
     }
 
+    /// For a value that the receiver no longer takes. A program is free not to send it.
+    pub(super) fn if_sent(&self, finding: Finding) -> Finding {
+        if self.direction() == Direction::Sent { finding.if_used() } else { finding }
+    }
+
     /// Deployed programs fail if the sender may miss one of the demands.
     pub(super) fn judge(&self, demands: &[Demand]) -> Finding {
         let Some(message) = &self.message else { return Finding::Safe };
@@ -101,6 +106,11 @@ impl<'a> Diff<'a> {
     /// Adds a row about a schema, and judges it by what the receiver now demands.
     pub(super) fn change(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
         self.found(place, format!("{} {what}", place.label), place.judge(demands));
+    }
+
+    /// As [`change`](Self::change), where a program can keep to the values that both specs allow.
+    pub(super) fn narrowing(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
+        self.found(place, format!("{} {what}", place.label), place.if_sent(place.judge(demands)));
     }
 
     /// Adds a row about a schema, with its verdict.

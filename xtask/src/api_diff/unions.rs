@@ -58,7 +58,7 @@ impl<'a> Diff<'a> {
             place.steps.push(Step::Alternative(old, alternative));
             let demand = is_sent.then(|| Demand::new(alternative, false.into()));
             let what = format!("loses the alternative {}", label(self.old, alternative));
-            self.change(&place, &what, demand.as_slice());
+            self.narrowing(&place, &what, demand.as_slice());
         }
         for (index, alternative) in gained {
             let alone =

@@ -39,7 +39,7 @@ impl<'a> Diff<'a> {
         };
         for old in lost {
             let reason = "Deployed programs wait for such a request, and it no longer comes.";
-            let finding = failure(self.old, Carrier::Webhook(old), None, reason);
+            let finding = failure(self.old, Carrier::Webhook(old), None, reason).if_used();
             self.record(
                 format!("{} is removed", label(old)),
                 finding,
@@ -91,7 +91,7 @@ impl<'a> Diff<'a> {
             let Some(after) = new.responses.get(status).or(range.map(|(_, answer)| answer)) else {
                 let reason = "The new spec does not say what such an answer means.";
                 let finding = failure(self.old, carrier, None, reason);
-                self.record(format!("{label} is removed"), finding, &[]);
+                self.record(format!("{label} is removed"), finding.if_used(), &[]);
                 continue;
             };
             self.body(&label, carrier, [before, after], &[]);

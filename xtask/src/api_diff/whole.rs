@@ -72,9 +72,11 @@ impl<'a> Diff<'a> {
             Finding::Safe if has_rows || is_the_same() => return,
             Finding::Safe => "has other rules, and no value is lost by them",
             Finding::Undecided(_) => "changes in a way that cannot be proved safe",
-            Finding::Fails(_) if message.direction == Direction::Sent => "is narrower as a whole",
-            Finding::Fails(_) => "is wider as a whole",
+            _ if message.direction == Direction::Sent => "is narrower as a whole",
+            _ => "is wider as a whole",
         };
+        let finding =
+            if message.direction == Direction::Sent { finding.if_used() } else { finding };
         self.record(format!("{label} {what}"), finding, &[]);
     }
 

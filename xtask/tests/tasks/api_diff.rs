@@ -76,7 +76,12 @@ fn fault_of(case: &Value, report: &Report) -> Option<String> {
             |proof: &Proof| proof.example.is_some() || proof.reason.contains("No example");
         change.deployed == Breaks && !change.proof.as_ref().is_some_and(says_why)
     };
+    let usual_order = if report.verdicts().0 == Safe { "any" } else { "sdk_first" };
     let faults = [
+        (
+            report.json()["order"] != case["order"].as_str().unwrap_or(usual_order),
+            "has another order",
+        ),
         ((change.deployed, change.source) != verdicts(&case["breaks"]), "has other verdicts"),
         (
             report.verdicts() != verdicts(case.get("overall").unwrap_or(&case["breaks"])),
@@ -198,11 +203,8 @@ fn vendors_addition_of_hashes_proof_and_integrity_is_purely_additive() {
     });
     let report = diff(&patched(spec(), "", &removed), &spec());
     assert_eq!((report.changes.len(), report.passes()), (4, true), "{report}");
-    assert!(
-        report
-            .to_string()
-            .ends_with("**Purely additive**: nothing breaks. Version bump: **minor**.\n")
-    );
+    let end = "**Purely additive**: nothing breaks. Version bump: **minor**.\n\nDeploy in **any order**. Use what is new only once the server has it.\n";
+    assert!(report.to_string().ends_with(end), "{report}");
 }
 
 #[test]
@@ -229,6 +231,8 @@ fn vendors_removal_of_version_is_breaking_and_exits_with_1() {
 
 **Breaking**, for deployed programs and for source. Version bump: **major**.
 
+Deploy **the SDK first**: every program needs it before the server changes.
+
 ### Field `RenderRequest.version` is removed
 
 ```http
@@ -253,12 +257,13 @@ In Rust:
     });
     let text = "Field `RenderRequest.version` is removed";
     let change = json!({
-        "text": text, "deployed": "breaks", "source": "breaks", "billing": null, "accepted": null, "upgrade": null,
+        "text": text, "deployed": "breaks", "source": "breaks", "billing": null, "accepted": null, "upgrade": null, "cure": null,
         "proof": { "example": example, "reason": "The old spec allows this, and the new one refuses it." },
         "rust": ["`types::RenderRequest.version` is no longer generated"],
     });
     let expected = json!({
         "obstacles": [], "deployed": "breaks", "source": "breaks", "bump": "major", "passes": false,
+        "new_sdk_on_old_server": "safe", "order": "sdk_first",
         "rows": [{ "text": text, "deployed": "breaks", "source": "breaks", "changes": [change] }],
     });
     let mut printed: Value = serde_json::from_slice(&output.stdout).unwrap();
