@@ -21,6 +21,7 @@ pages! {
     month_end: "month-end.md",
     performance: "performance.md",
     regenerating: "regenerating.md",
+    releasing: "releasing.md",
     report: "report.md",
     retries: "retries.md",
     reviewing: "reviewing.md",

@@ -10,6 +10,7 @@ mod fuzz;
 mod invariants;
 mod keys;
 mod layers;
+mod plays;
 mod refusals;
 mod releases;
 mod soundness;
