@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use polipage::operations::{DeleteDocument, Render};
 use polipage::types::{
     Document, DocumentOwner, ErrorCode, PageFormat, RenderRequest, ThumbnailOptions,
 };
@@ -11,14 +12,14 @@ fn _read(Document { page_count, .. }: Document) -> u32 {
     page_count
 }
 
-fn _call<'a>(client: &'a Client, request: &'a RenderRequest) -> Call<'a, Document> {
+fn _call<'a>(client: &'a Client, request: &'a RenderRequest) -> Call<'a, Document, Render> {
     client.render(request).timeout(Duration::from_secs(1))
 }
 
 fn _delete<'a>(
     client: &'a Client,
     Document { sha256, .. }: Document,
-) -> (Call<'a, ()>, Option<String>) {
+) -> (Call<'a, (), DeleteDocument>, Option<String>) {
     (client.delete_document("d"), sha256)
 }
 
