@@ -1,7 +1,7 @@
 //! Reading and drafting CHANGELOG.md.
 //!
 //! A section is headed `## 0.2.0 (unreleased)`, or `## 0.1.0 (COMMIT)`. An entry is an item of a list.
-//! It names a row of the review by having the row's text as its first line, or as an item of its own.
+//! It names a row of the review by starting with the row's text, or by having that as an item of its own.
 
 use std::ops::Range;
 use std::path::Path;
@@ -43,19 +43,37 @@ impl Entry {
         self.0.lines().next().unwrap_or_default()
     }
 
+    /// However its lines are wrapped.
     pub(super) fn names(&self, change: &Change) -> bool {
-        let mut items = self.0.lines().filter_map(|line| line.trim().strip_prefix(['-', '*', '+']));
-        items.any(|item| item.trim().trim_end_matches('.') == change.text)
+        let lines = Vec::from_iter(self.0.lines().map(str::trim));
+        let goes_on = |line: &&str| !line.is_empty() && item(line).is_none() && !has_a_label(line);
+        lines.iter().enumerate().any(|(at, line)| {
+            let rest = lines[at + 1..].iter().copied().take_while(goes_on);
+            let text = item(line).map(|first| joined([first].into_iter().chain(rest)));
+            text.is_some_and(|text| text.trim_end_matches('.') == joined([&*change.text]))
+        })
     }
 
     /// What follows a label, up to the next. `None` if that is nothing.
     pub(super) fn under(&self, label: &str) -> Option<String> {
         let mut lines = self.0.lines().map(str::trim);
         let first = lines.find_map(|line| line.strip_prefix(label))?;
-        let rest = lines.take_while(|line| !line.starts_with(REASON) && !line.starts_with(UPGRADE));
-        let words = Vec::from_iter([first].into_iter().chain(rest).flat_map(str::split_whitespace));
-        (!words.is_empty()).then(|| words.join(" "))
+        let rest = lines.take_while(|line| !has_a_label(line));
+        Some(joined([first].into_iter().chain(rest))).filter(|text| !text.is_empty())
     }
+}
+
+/// What follows the bullet, if the line starts an item.
+fn item(line: &str) -> Option<&str> {
+    line.strip_prefix(['-', '*', '+']).filter(|rest| rest.starts_with(char::is_whitespace))
+}
+
+fn has_a_label(line: &str) -> bool {
+    line.starts_with(REASON) || line.starts_with(UPGRADE)
+}
+
+fn joined<'a>(lines: impl IntoIterator<Item = &'a str>) -> String {
+    Vec::from_iter(lines.into_iter().flat_map(str::split_whitespace)).join(" ")
 }
 
 impl Changelog {

@@ -52,10 +52,9 @@ pub fn finish(root: &Path, cargo: &mut Command) -> Result<String> {
         .arg("releases::folder_of_this_version_opens_whole_too")
         .env("POLIPAGE_RELEASE", &commit)
         .current_dir(root);
-    ensure!(
-        test.status().context("cannot run cargo")?.success(),
-        "no folder could be kept of {commit}"
-    );
+    let has_passed = test.status().context("cannot run cargo")?.success();
+    let folder = format!("cli/tests/fixtures/folder-{commit}");
+    ensure!(has_passed && root.join(&folder).is_dir(), "the test has not left {folder}");
 
     baseline::replace(root)?;
     files::write(root, CHANGELOG, &Changelog::read(root)?.released_as(&commit))?;

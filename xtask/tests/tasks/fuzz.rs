@@ -24,7 +24,8 @@ const VALUES: &str = "[null, true, 0, -1, 1.5, 1e99, '', ' ', self, Self, 1a, é
     '#/components/schemas/Cat', '#/components/schemas/Pet', '#/components/schemas/None', 'other.yaml#/A']";
 const NAMES: &str = "$ref type format enum const default example nullable required properties items allOf oneOf
     anyOf not additionalProperties discriminator readOnly minimum pattern title description name in style
-    schema content parameters requestBody operationId x-rust-name x-effect x-pagination links get delete 200
+    schema content parameters requestBody operationId x-rust-name x-formerly x-empty-is-absent x-rust-argument
+    x-effect x-pagination links get delete 200
     2XX self Self Option Vec String Client new 1a é /a/{b} application/json text/html */*
     encoding contentType headers security mapping propertyName patternProperties then const webhooks by total";
 

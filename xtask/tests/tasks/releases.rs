@@ -63,8 +63,10 @@ fn break_of_source_passes_with_a_raised_version_and_an_upgrade_step_and_with_not
     project.edit(CHANGELOG, entry, &format!("{entry} read it\n  from the key."));
     assert!(project.expect(0, GATE).contains("Upgrade: read it from the key."));
 
-    // As an editor on Windows saves it.
+    // Wrapped, and as an editor on Windows saves it.
     let changelog = project.read(CHANGELOG);
+    project.edit(CHANGELOG, "` is removed\n\n", "` is\n  removed.\n");
+    project.expect(0, GATE);
     project.write(CHANGELOG, format!("\u{feff}{}", changelog.replace('\n', "\r\n")));
     project.expect(0, GATE);
 
@@ -105,7 +107,7 @@ fn release_drafts_the_changelog_raises_the_version_and_moves_the_baseline() {
     project.commit();
 
     let commit = project.git("rev-parse --short=7 HEAD");
-    assert!(project.expect(0, "release").contains("--exact releases::folder_of_this_version"));
+    project.expect(0, "release");
     let (commit, entry) = (commit.trim(), "- Field `User.age` is added, optional");
     let start =
         format!("# Changelog\n\n## 1.3.0 ({commit})\n\n### API changes\n\n{entry}\n\n## 1.2.3 (");
@@ -123,6 +125,17 @@ fn release_drafts_the_changelog_raises_the_version_and_moves_the_baseline() {
 
     project.write(".ci/released/poli-page.yaml", project.read(SPEC) + "# Mended.\n");
     assert!(project.expect(2, GATE).contains(&format!("poli-page.yaml is not that of {commit}")));
+}
+
+#[test]
+fn release_fails_if_no_folder_of_it_is_kept() {
+    let project = Project::released("no-folder");
+    project.write("test", "echo 0 passed");
+    project.edit(CHANGELOG, "## 1.2.3", "## 1.2.4 (unreleased)\n\n## 1.2.3");
+    project.expect(0, "release --draft");
+    project.commit();
+    assert!(project.expect(2, "release").contains("has not left cli/tests/fixtures/folder-"));
+    assert_eq!(project.git("status --porcelain"), "");
 }
 
 #[test]

@@ -104,6 +104,7 @@ impl Project {
             let text = fs::read_to_string(root().join(path)).unwrap();
             this.write(path, text.replace('\r', ""));
         }
+        this.write("test", "mkdir -p cli/tests/fixtures/folder-$POLIPAGE_RELEASE");
         this.write(".gitignore", "/user\n");
         this.write(".ci/released/poli-page.yaml", this.read(SPEC));
         this.write(".ci/released/rust_api.snap", this.read("tests/snapshots/rust_api.snap"));
@@ -141,10 +142,11 @@ impl Project {
         self.git("commit -m work");
     }
 
-    /// The copy has none of the tests that a task would run, so `echo` stands in for cargo.
+    /// The copy has none of the tests that a task would run. With `sh` for cargo, `cargo test` runs
+    /// its script `test`.
     pub(crate) fn xtask(&self, arguments: &[&str]) -> Output {
         let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
-        command.env("CARGO", "echo").env("CARGO_MANIFEST_DIR", self.root.join("xtask"));
+        command.env("CARGO", "sh").env("CARGO_MANIFEST_DIR", self.root.join("xtask"));
         command.args(arguments).output().unwrap()
     }
 
