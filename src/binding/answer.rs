@@ -1,18 +1,20 @@
 //! Reading an answer's body and its headers, as their types.
 
 use std::mem;
+use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::de::{DeserializeOwned, IgnoredAny};
 
 use crate::error::{Error, ErrorKind};
 use crate::response::Response;
-use crate::runtime::{self, Buffered};
+use crate::runtime::{self, Finish};
 use crate::wire::{self, Header};
 
 /// The answer as the driver left it.
 pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
-    let Buffered { body, progress, .. } = response.extensions_mut().remove().unwrap_or_default();
+    let finish = response.extensions().get::<Arc<Finish>>();
+    let (body, progress) = finish.map(|it| (it.body.clone(), it.progress)).unwrap_or_default();
     let headers = mem::take(response.headers_mut());
     Response { value: (), status: response.status(), headers, body, progress }
 }

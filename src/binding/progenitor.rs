@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use super::{Binding, answer};
 use crate::error;
 use crate::response::Response;
-use crate::runtime::{self, Buffered, Finish};
+use crate::runtime::{self, Finish};
 
 pub(crate) struct OperationInfo {
     pub(crate) operation_id: &'static str,
@@ -77,7 +77,7 @@ pub(crate) struct ResponseValue<T>(pub(crate) Response<T>, Option<Arc<Finish>>);
 
 impl ResponseValue<ByteStream> {
     pub(crate) fn stream(response: reqwest::Response) -> Self {
-        let finish = response.extensions().get::<Buffered>().and_then(|it| it.finish.clone());
+        let finish = response.extensions().get::<Arc<Finish>>().cloned();
         let answer = answer::take(response);
         let body = answer.body.clone();
         Self(answer.map(|()| body), finish)

@@ -45,7 +45,7 @@ pub(crate) use call::state::{CallOptions, CallState, Cutoff, Limit};
 pub(crate) use call::supervisor::Supervisor;
 pub(crate) use call::tenant::{Tenant, Tenants};
 pub(crate) use driver::Setup;
-pub(crate) use driver::{Buffered, Current, Driver, Finish};
+pub(crate) use driver::{Current, Driver, Finish};
 pub(crate) use random::Random;
 
 pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");

@@ -20,13 +20,13 @@ pub(crate) struct Finish {
     pub(super) hooks: Arc<Hooks>,
     pub(super) call: Arc<CallState>,
     pub(super) operation: &'static Operation,
-    pub(super) progress: Progress,
+    pub(crate) progress: Progress,
     pub(super) elapsed: Duration,
     pub(super) pacing_wait: Duration,
     pub(super) ledger_wait: Duration,
     pub(super) replayed_id: Option<String>,
     /// Empty unless the answer was a 2xx.
-    pub(super) body: Bytes,
+    pub(crate) body: Bytes,
     pub(super) error: OnceLock<Error>,
 }
 

@@ -6,7 +6,6 @@ mod run;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use bytes::Bytes;
 use http::Extensions;
 use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
@@ -17,7 +16,7 @@ use crate::runtime::attempt::failure::wrap;
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
-use crate::runtime::policy::{self, Progress};
+use crate::runtime::policy;
 pub(crate) use finish::Finish;
 use run::Run;
 pub(crate) use run::Setup;
@@ -31,16 +30,8 @@ pub(crate) struct Current {
     pub(crate) payload: Option<Payload>,
 }
 
-/// The body of a 2xx, and what it took to get it. It goes back in the response's `Extensions`.
-#[derive(Clone, Default)]
-pub(crate) struct Buffered {
-    pub(crate) body: Bytes,
-    pub(crate) progress: Progress,
-    /// Hold it until the body has been decoded.
-    pub(crate) finish: Option<Arc<Finish>>,
-}
-
-/// The outermost middleware. It gives either a 2xx with its whole body, or an [`Error`].
+/// The outermost middleware. It gives either a 2xx with an `Arc<Finish>` in its `Extensions`, which has
+/// its whole body, or an [`Error`].
 pub(crate) struct Driver(pub(crate) Setup);
 
 #[async_trait]
@@ -60,9 +51,8 @@ impl Middleware for Driver {
             result = drive(&mut run, extensions, next) => result,
             never = pulse => match never {},
         };
-        let (Success { mut head, body }, finish) = run.finish(result).await.map_err(wrap)?;
-        let (progress, finish) = (finish.progress, Some(Arc::new(finish)));
-        head.extensions_mut().insert(Buffered { body, progress, finish });
+        let (mut head, finish) = run.finish(result).await.map_err(wrap)?;
+        head.extensions_mut().insert(Arc::new(finish));
         Ok(head)
     }
 }

@@ -13,7 +13,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use http::{HeaderMap, HeaderValue};
-use reqwest::Request;
+use reqwest::{Request, Response};
 use tokio::time::{Instant, timeout};
 
 use super::Finish;
@@ -161,7 +161,7 @@ impl<'a> Run<'a> {
     pub(super) async fn finish(
         &mut self,
         result: Result<Success, Error>,
-    ) -> Result<(Success, Finish), Error> {
+    ) -> Result<(Response, Finish), Error> {
         self.report_shared_attempt(result.as_ref().err());
         if let Some(mut written) = self.claim.as_deref_mut().and_then(Claim::release) {
             let since = Instant::now();
@@ -177,7 +177,7 @@ impl<'a> Run<'a> {
         }
         let result = result.map_err(|error| self.explain(error));
         let finish = self.end(result.as_ref());
-        result.map(|success| (success, finish))
+        result.map(|success| (success.head, finish))
     }
 
     /// Tells the ledger of the attempts that the API took for one, if no success has done so.
