@@ -3,6 +3,7 @@
 pub mod api_diff;
 pub mod codegen;
 pub mod drift;
+pub mod git;
 pub mod judge;
 pub mod release;
 pub mod spec;

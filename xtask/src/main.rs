@@ -4,12 +4,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
 use xtask::judge::Hearing;
 use xtask::release::Gate;
 use xtask::spec::{Api, Document, SPEC};
-use xtask::{api_diff, codegen, drift, release, trial};
+use xtask::{api_diff, codegen, drift, git, release, trial};
 
 /// Generates polipage's bindings from the spec, and reviews changes to it.
 #[derive(Parser)]
@@ -162,8 +162,7 @@ fn judge_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
 }
 
 fn make_release(root: &Path, is_a_draft: bool) -> Result<bool> {
-    release::draft(root)?;
-    let gate = Gate::check(root)?;
+    let gate = release::draft(root)?;
     gate.wants.iter().for_each(|want| eprintln!("to do: {want}"));
     if is_a_draft || !gate.report.passes() {
         eprintln!("the draft is in {}", release::CHANGELOG);
@@ -183,24 +182,10 @@ fn read_spec(path: &Path) -> Result<Api> {
 }
 
 fn spec_at(root: &Path, base: &str) -> Result<Api> {
-    let git = |arguments: &[&str]| {
-        Command::new("git").args(arguments).current_dir(root).output().context("cannot run git")
-    };
-    let revision = git(&["rev-parse", "--verify", "--end-of-options", base])?;
-    ensure!(
-        revision.status.success(),
-        "no spec at `{base}`: {}",
-        String::from_utf8_lossy(&revision.stderr).trim()
-    );
+    git::run(root, &["rev-parse", "--verify", "--end-of-options", base])
+        .with_context(|| format!("no spec at `{base}`"))?;
     let spec = Path::new(SPEC);
-    let read = |file: &Path| {
-        let shown = git(&[
-            "show",
-            "--end-of-options",
-            &format!("{base}:./{}", spec.with_file_name(file).display()),
-        ])?;
-        Ok(shown.status.success().then(|| String::from_utf8(shown.stdout)).transpose()?)
-    };
+    let read = |file: &Path| git::show(root, base, &spec.with_file_name(file));
     let document = Document::read(Path::new(spec.file_name().unwrap_or_default()), &read);
     Ok(Api::of(document.with_context(|| format!("{SPEC} at `{base}`"))?))
 }

@@ -8,6 +8,7 @@ use anyhow::{Context, Result, ensure};
 use super::changelog::Changelog;
 use super::files;
 use crate::api_diff::{self, Report};
+use crate::git;
 use crate::spec::{Api, Document, SPEC, overlay_of};
 
 const FOLDER: &str = ".ci/released";
@@ -36,7 +37,7 @@ pub(super) fn review(root: &Path, changelog: &Changelog) -> Result<Report> {
 /// Reads a copy. Where git has the release, the copy must be that of its file.
 fn true_copy(root: &Path, commit: &str, copy: &Path, original: &Path) -> Result<String> {
     let text = files::read(root, copy)?;
-    let original = files::git(root, &["show", &format!("{commit}:./{}", original.display())]).ok();
+    let original = git::show(root, commit, original).ok().flatten();
     ensure!(original.is_none_or(|it| it == text), "{} is not that of {commit}", copy.display());
     Ok(text)
 }
@@ -62,7 +63,7 @@ pub(super) fn replace(root: &Path) -> Result<()> {
 /// Each block of Rust in the manual, under the name of its page.
 fn examples(root: &Path) -> Result<String> {
     let mut examples = String::new();
-    for page in files::git(root, &["ls-files", "README.md", "docs/*.md"])?.lines() {
+    for page in git::run(root, &["ls-files", "README.md", "docs/*.md"])?.lines() {
         for block in files::read(root, page)?.split("\n```rust").skip(1) {
             let code = block.split("\n```").next().unwrap_or_default();
             examples += &format!("From `{page}`:\n\n```rust{code}\n```\n\n");

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Result, bail};
+use semver::Version;
 
 use super::changelog::{CHANGELOG, Changelog, REASON, UPGRADE};
 use super::{baseline, version};
@@ -27,7 +28,10 @@ impl Gate {
                 "{CHANGELOG} is at {newest}, and Cargo.toml at {version}: run `cargo xtask release --draft`"
             );
         }
-        let mut report = baseline::review(root, &changelog)?;
+        Self::of(baseline::review(root, &changelog)?, &changelog, &version)
+    }
+
+    pub(super) fn of(mut report: Report, changelog: &Changelog, version: &Version) -> Result<Self> {
         // A spec that cannot be generated may lack rows, and does not pass anyway.
         for entry in changelog.entries.iter().filter(|_| report.obstacles.is_empty()) {
             if !report.changes.iter().any(|change| entry.names(change)) {
@@ -37,7 +41,7 @@ impl Gate {
 
         let least = version::raised(&changelog.released, Bump::Major);
         let mut wants = Vec::new();
-        if report.bump() == Some(Bump::Major) && version < least {
+        if report.bump() == Some(Bump::Major) && *version < least {
             wants.push(format!("users' source breaks, so the version must be {least} or later"));
         }
         for change in &mut report.changes {
@@ -51,7 +55,7 @@ impl Gate {
             };
             let accepted = said(change.needs_a_reason(), REASON);
             let upgrade = said(change.source == Verdict::Breaks, UPGRADE);
-            (change.accepted, change.upgrade) = (accepted, upgrade.filter(|_| version >= least));
+            (change.accepted, change.upgrade) = (accepted, upgrade.filter(|_| *version >= least));
         }
         report.sort();
         Ok(Self { report, wants })

@@ -14,12 +14,14 @@ use std::process::Command;
 use anyhow::{Context, Result, ensure};
 
 use crate::api_diff::Bump;
+use crate::git;
 pub use changelog::CHANGELOG;
 use changelog::Changelog;
 pub use gate::Gate;
 
 /// Raises the version as the review says, and adds an entry for each row that the changelog lacks.
-pub fn draft(root: &Path) -> Result<()> {
+/// Gives the gate as it then stands.
+pub fn draft(root: &Path) -> Result<Gate> {
     let changelog = Changelog::read(root)?;
     let report = baseline::review(root, &changelog)?;
     let bump =
@@ -34,17 +36,18 @@ pub fn draft(root: &Path) -> Result<()> {
     let next =
         least.max(current.clone()).max(changelog.unreleased.clone().unwrap_or(current.clone()));
     version::write(root, &current, &next)?;
-    files::write(root, CHANGELOG, &changelog.with_draft(&next, &report))
+    files::write(root, CHANGELOG, &changelog.with_draft(&next, &report))?;
+    Gate::of(report, &Changelog::read(root)?, &next)
 }
 
 /// Makes a release of `HEAD`. Gives its name.
 pub fn finish(root: &Path, cargo: &mut Command) -> Result<String> {
-    let edits = files::git(root, &["status", "--porcelain"])?;
+    let edits = git::run(root, &["status", "--porcelain"])?;
     ensure!(
         edits.is_empty(),
         "a release is a commit, so read these and commit them first:\n{edits}"
     );
-    let commit = files::git(root, &["rev-parse", "--short=7", "HEAD"])?.trim().to_owned();
+    let commit = git::run(root, &["rev-parse", "--short=7", "HEAD"])?.trim().to_owned();
 
     // Every later version must open the folder that this test leaves.
     let test = cargo
