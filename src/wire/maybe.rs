@@ -34,6 +34,11 @@ impl<T> Maybe<T> {
     pub fn is_absent(&self) -> bool {
         matches!(self, Self::Absent)
     }
+
+    /// For a field with `x-formerly`. A server may send both names, and a value under the new one wins.
+    pub(crate) fn or_former(self, former: Self) -> Self {
+        if self.value().is_some() || former.is_absent() { self } else { former }
+    }
 }
 
 /// Its struct leaves it out if it is absent.

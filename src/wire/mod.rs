@@ -12,8 +12,6 @@ mod maybe;
 mod metadata;
 mod presigned_url;
 #[allow(dead_code, reason = "the spec decides whether it is used")]
-pub(crate) mod renamed;
-#[allow(dead_code, reason = "the spec decides whether it is used")]
 pub(crate) mod union;
 #[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
 mod upload;

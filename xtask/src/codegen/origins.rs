@@ -40,9 +40,9 @@ pub(super) fn of(api: &Api, output: &Output) -> Result<Origins> {
     let (mut origins, headers, markers) = (Origins::new(), Headers::of(api), markers::names(api));
     for method in methods::plan(api, output)? {
         let name = &method.operation.name;
-        let marker = markers.get(name.as_str()).map(|marker| format!("operations::{marker}"));
-        let paths = [format!("Client::{name}")].into_iter().chain(marker);
-        origins.insert(Origin::Operation(name.clone()), paths.collect());
+        let marker = &markers[name.as_str()];
+        let paths = vec![format!("Client::{name}"), format!("operations::{marker}")];
+        origins.insert(Origin::Operation(name.clone()), paths);
         of_inputs(&method, &mut origins);
         of_answers(&method, &headers, &mut origins);
     }

@@ -124,7 +124,7 @@ fn setter(parameter: &Parameter, operation: &str) -> TokenStream {
     }
 }
 
-/// The operations in the order of the file. Of two markers that collide, the earlier keeps the plain name.
+/// The operations in the order of the file. Of two names that collide, the earlier keeps the plain name.
 pub(super) fn in_order(api: &Api) -> Vec<&Operation> {
     let mut operations: Vec<_> = api.operations.iter().collect();
     operations

@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use super::fields::Absence;
+use super::fields::{Absence, OTHERS};
 use super::structs::Typed;
 use crate::spec::{Api, alternatives, formerly, is_any, members, named};
 
@@ -31,11 +31,11 @@ pub(super) fn check(api: &Api, name: &str) -> Result<()> {
 }
 
 /// Serde's `alias` refuses an answer that has both names. So this reads a struct that has a field
-/// for each. `others` is the name and the declaration of the field for further members.
+/// for each. `others` is the declaration of the field for further members.
 pub(super) fn deserialize(
     name: &Ident,
     fields: &[Typed],
-    others: Option<(&Ident, &TokenStream)>,
+    others: Option<&TokenStream>,
 ) -> TokenStream {
     let (mut declarations, mut values) = (Vec::new(), Vec::new());
     for typed in fields {
@@ -49,7 +49,7 @@ pub(super) fn deserialize(
         // No other field's name starts so.
         let former = format_ident!("_{own}");
         for (ident, name) in [(own, wire_name), (&former, former_name)] {
-            let ty = quote!(crate::wire::renamed::ByName<#present>);
+            let ty = quote!(crate::wire::Maybe<#present>);
             declarations.push(quote!(#[serde(default, rename = #name)] #ident: #ty));
         }
         let convert = match field.absence() {
@@ -60,9 +60,10 @@ pub(super) fn deserialize(
             }
             _ => quote!(.into_value().ok_or_else(|| serde::de::Error::missing_field(#wire_name))?),
         };
-        values.push(quote!(#own: crate::wire::renamed::either(read.#own, read.#former) #convert));
+        values.push(quote!(#own: read.#own.or_former(read.#former) #convert));
     }
-    if let Some((own, declaration)) = others {
+    if let Some(declaration) = others {
+        let own = format_ident!("{OTHERS}");
         declarations.push(declaration.clone());
         values.push(quote!(#own: read.#own));
     }

@@ -35,14 +35,18 @@ pub(super) fn generate(
     let of_others = others.as_ref().map(|(ident, ty)| {
         quote!(#[serde(flatten, deserialize_with = "crate::wire::decode_buffered")] pub #ident: #ty)
     });
-    let documented = fields.iter().map(|it| (it.docs(), it.declaration()));
-    let docs = quote!(#[doc = " The members that have no field of their own."]);
-    let documented = documented.chain(of_others.clone().map(|declaration| (docs, declaration)));
-    let declarations = documented.map(|(docs, declaration)| quote!(#docs #declaration));
+    let mut declarations = Vec::new();
+    for field in &fields {
+        let (docs, declaration) = (field.docs(), field.declaration());
+        declarations.push(quote!(#docs #declaration));
+    }
+    if let Some(declaration) = &of_others {
+        let docs = quote!(#[doc = " The members that have no field of their own."]);
+        declarations.push(quote!(#docs #declaration));
+    }
 
     let (derived, by_hand) = if fields.iter().any(|it| it.field.former_name().is_some()) {
-        let others = others.as_ref().map(|(ident, _)| ident).zip(of_others.as_ref());
-        (None, Some(renamed::deserialize(name, &fields, others)))
+        (None, Some(renamed::deserialize(name, &fields, of_others.as_ref())))
     } else {
         (Some(quote!(Deserialize)), None)
     };

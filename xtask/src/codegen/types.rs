@@ -6,6 +6,7 @@ use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 
 use super::docs::{deprecation, described, docs};
+use super::fields::{self, Absence};
 use super::progenitor::Output;
 use super::{answers, enums, structs, unions};
 use crate::spec::{Api, is_enum, named, union_key};
@@ -36,10 +37,12 @@ pub(super) fn generate(api: &Api, output: &Output) -> Result<TokenStream> {
     }
 
     // These are public only once the spec needs them.
-    let text = items.to_string();
-    let handwritten = [("Maybe", ": Maybe <"), ("Upload", "wire :: Upload")].into_iter();
-    let needed = handwritten.filter(|(_, sign)| text.contains(sign));
-    let needed = needed.map(|(name, _)| format_ident!("{name}"));
+    let mut all_fields = api.generated_types().into_iter().flat_map(|name| fields::of(api, name));
+    let has_maybe = all_fields.any(|field| field.absence() == Absence::LeftOutOrNull);
+    let has_upload = items.to_string().contains("wire :: Upload");
+    let needed = [("Maybe", has_maybe), ("Upload", has_upload)].into_iter();
+    let needed =
+        needed.filter(|(_, is_needed)| *is_needed).map(|(name, _)| format_ident!("{name}"));
     let mut file: syn::File = syn::parse2(quote! {
         #![doc = " The types that the API sends and receives."]
         #![allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments)]
