@@ -2,6 +2,8 @@
 
 use std::collections::BTreeSet;
 
+use serde_json::Value;
+
 use super::billing::link;
 use super::message::Direction;
 use super::subject::Subject;
@@ -33,12 +35,22 @@ impl Diff<'_> {
         }
     }
 
-    /// For a change of an operation's path, or else of its query.
-    pub(super) fn other_url(&mut self, [old, new]: [&Operation; 2], is_path: bool, text: &str) {
-        let Some(before) = link(self.old, old).filter(|_| link(self.new, new).is_some()) else {
-            return;
-        };
-        if !(is_path && before.is_known_by_body) {
+    /// For a change of an operation's path.
+    pub(super) fn other_path(&mut self, [old, new]: [&Operation; 2], text: &str) {
+        let links = link(self.old, old).zip(link(self.new, new));
+        if links.is_some_and(|(before, _)| !before.is_known_by_body) {
+            self.other_hash(text);
+        }
+    }
+
+    /// For a change of how a parameter is sent. Of those, the hash has only the query.
+    pub(super) fn other_parameter(
+        &mut self,
+        [old, new]: [&Operation; 2],
+        parameter: &Value,
+        text: &str,
+    ) {
+        if parameter["in"] == "query" && link(self.old, old).and(link(self.new, new)).is_some() {
             self.other_hash(text);
         }
     }

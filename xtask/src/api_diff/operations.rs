@@ -94,7 +94,7 @@ impl<'a> Diff<'a> {
         };
         let text = format!("{label} {verb} from `{}` to `{}`", old.route(), new.route());
         if verb == "moves" && old.path != new.path {
-            self.other_url([old, new], true, &text);
+            self.other_path([old, new], &text);
         }
         self.record(text, finding, &[]);
     }

@@ -48,8 +48,7 @@ impl OldServer {
 impl Report {
     /// Whether programs on the new SDK fail against the old server, though they use nothing new.
     pub fn new_sdk_on_old_server(&self) -> Verdict {
-        let at_best = if self.obstacles.is_empty() { Verdict::Safe } else { Verdict::Undecided };
-        self.old_server.failures.iter().map(|change| change.deployed).fold(at_best, Ord::max)
+        self.worst(self.old_server.failures.iter().map(|change| change.deployed))
     }
 
     /// An order is named only if it is proved safe.

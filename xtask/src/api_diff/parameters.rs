@@ -30,9 +30,7 @@ impl<'a> Diff<'a> {
             let is_chosen = !is_required(before) || old.sets_itself(before);
             let finding = if is_chosen { finding.if_used() } else { finding };
             let text = format!("{} is removed", label(old, before));
-            if before["in"] == "query" {
-                self.other_url([old, new], false, &text);
-            }
+            self.other_parameter([old, new], before, &text);
             self.record(text, finding, &[(origin(old, before), None)]);
         }
         for after in gained {
@@ -44,8 +42,8 @@ impl<'a> Diff<'a> {
             };
             let method = is_required(after).then(|| pair(old, new, Origin::Operation));
             let text = format!("{} is added, {}", label(old, after), need(after));
-            if after["in"] == "query" && is_required(after) {
-                self.other_url([old, new], false, &text);
+            if is_required(after) {
+                self.other_parameter([old, new], after, &text);
             }
             self.record(text, finding, method.as_slice());
         }
@@ -62,9 +60,8 @@ impl<'a> Diff<'a> {
                 &format!("becomes the {place} parameter")
             };
             let text = format!("{label} {what} `{name}`");
-            if before["in"] == "query" || place == "query" {
-                self.other_url([old, new], false, &text);
-            }
+            self.other_parameter([old, new], before, &text);
+            self.other_parameter([old, new], after, &text);
             self.record(text, self.failure_with(old, before, IS_UNKNOWN), &origins);
         }
         if is_required(before) != is_required(after) {
@@ -89,8 +86,8 @@ impl<'a> Diff<'a> {
             let finding =
                 if shows { self.failure_with(old, before, &reason) } else { Finding::Safe };
             let text = format!("{label}: `{key}` {}", transition(before.get(key), after.get(key)));
-            if shows && before["in"] == "query" {
-                self.other_url([old, new], false, &text);
+            if shows {
+                self.other_parameter([old, new], before, &text);
             }
             self.record(text, finding, &[]);
         }

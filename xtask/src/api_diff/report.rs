@@ -145,11 +145,14 @@ impl Report {
 
     /// The worst verdict for deployed programs, and the worst for source.
     pub fn verdicts(&self) -> (Verdict, Verdict) {
+        let changes = || self.changes.iter();
+        (self.worst(changes().map(|it| it.deployed)), self.worst(changes().map(|it| it.source)))
+    }
+
+    /// Nothing is safe while the new spec cannot be generated.
+    pub(super) fn worst(&self, verdicts: impl Iterator<Item = Verdict>) -> Verdict {
         let at_best = if self.obstacles.is_empty() { Verdict::Safe } else { Verdict::Undecided };
-        let worst = |verdict: fn(&Change) -> Verdict| {
-            self.changes.iter().map(verdict).fold(at_best, Ord::max)
-        };
-        (worst(|change| change.deployed), worst(|change| change.source))
+        verdicts.fold(at_best, Ord::max)
     }
 
     /// Whether each break of source has its upgrade step, and all that needs a reason has one.

@@ -11,7 +11,7 @@ type Losses = BTreeMap<String, String>;
 /// Gives each row its verdict on source. A loss that no row accounts for gets one of its own.
 /// The paths of all that is lost or changed come second.
 pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change>, Vec<String>) {
-    let losses = losses(old, new);
+    let (losses, swaps) = (losses(old, new), swaps(old, new));
     let (mut changes, mut told) = (Vec::new(), consequences(old, &losses));
     for Row { mut change, origins, .. } in rows {
         let mut rust = BTreeSet::new();
@@ -27,13 +27,10 @@ pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change
     }
 
     let untold = losses.iter().filter(|(path, _)| !told.contains(*path));
-    for text in untold.map(|(_, loss)| loss.clone()).chain(swaps(old, new)) {
+    for text in untold.chain(&swaps).map(|(_, loss)| loss.clone()) {
         changes.push(Change { source: Verdict::Breaks, ..Change::new(text) });
     }
-    let swapped = old.items.iter().filter(|(path, before)| {
-        new.items.get(*path).is_some_and(|after| is_a_swap(before, after))
-    });
-    (changes, losses.into_keys().chain(swapped.map(|(path, _)| path.clone())).collect())
+    (changes, losses.into_keys().chain(swaps.into_keys()).collect())
 }
 
 fn losses(old: &Surface, new: &Surface) -> Losses {
@@ -97,11 +94,12 @@ fn consequences(old: &Surface, losses: &Losses) -> BTreeSet<String> {
 }
 
 /// Two strings that trade places still compile, and then do the wrong thing.
-fn swaps(old: &Surface, new: &Surface) -> Vec<String> {
+fn swaps(old: &Surface, new: &Surface) -> Losses {
     let swaps = old.items.iter().filter_map(|(path, before)| {
         let after = new.items.get(path).filter(|after| is_a_swap(before, after))?;
         let [from, to] = [before, after].map(|it| it.arguments.join("`, `"));
-        Some(format!("The arguments of `{path}` change places, from (`{from}`) to (`{to}`)"))
+        let loss = format!("The arguments of `{path}` change places, from (`{from}`) to (`{to}`)");
+        Some((path.clone(), loss))
     });
     swaps.collect()
 }

@@ -47,12 +47,12 @@ impl<'a> Diff<'a> {
         let of_types = types.filter_map(|key| self.memory.of_types.get(&key)).max();
         let worst = of_types.copied().max(self.memory.worst);
         if worst <= Some(Verdict::Safe) {
-            self.check_the_whole(&place.label, message, worst.is_some());
+            self.check_the_whole(place, message, worst.is_some());
         }
     }
 
     /// `has_rows` if the rules have found changes in it, all of them safe.
-    fn check_the_whole(&mut self, label: &str, message: &Message, has_rows: bool) {
+    fn check_the_whole(&mut self, place: &Subject, message: &Message, has_rows: bool) {
         let [one, other] = [message.sender, message.receiver].map(|side| {
             (&side.entry["$written"], side.api.document.targets(&side.entry["$written"]))
         });
@@ -75,9 +75,7 @@ impl<'a> Diff<'a> {
             _ if message.direction == Direction::Sent => "is narrower as a whole",
             _ => "is wider as a whole",
         };
-        let finding =
-            if message.direction == Direction::Sent { finding.if_used() } else { finding };
-        self.record(format!("{label} {what}"), finding, &[]);
+        self.record(format!("{} {what}", place.label), place.if_sent(finding), &[]);
     }
 
     /// With `is_lenient`, an answer may have what generated types read beyond their spec.

@@ -9,7 +9,7 @@ use xtask::spec::Api;
 
 use crate::support::{Project, patched, spec, stdout};
 
-fn diff(old: &Value, new: &Value) -> Report {
+pub(crate) fn diff(old: &Value, new: &Value) -> Report {
     let [old, new] = [old, new].map(|spec| Api::parse(&spec.to_string()).unwrap());
     compare(&old, &new).unwrap()
 }

@@ -3,20 +3,15 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use xtask::api_diff::{Billing, Report, compare};
+use xtask::api_diff::Billing;
 use xtask::release::CHANGELOG;
-use xtask::spec::Api;
 
+use crate::api_diff::diff;
 use crate::support::{Project, patched, spec};
 
 const CODES: &str = "/components/schemas/ErrorCode/x-values";
 const THUMBNAILS: &str = "/paths/~1v1~1documents~1{id}~1thumbnails/post";
 const LINK: &str = "/paths/~1v1~1render/post/responses/200/links/replay";
-
-fn review(old: &Value, new: &Value) -> Report {
-    let [old, new] = [old, new].map(|spec| Api::parse(&spec.to_string()).unwrap());
-    compare(&old, &new).unwrap()
-}
 
 /// Each is a place in the spec, a patch, and words of its row.
 fn loosenings() -> Vec<(&'static str, Value, &'static str)> {
@@ -63,7 +58,7 @@ fn loosening_changes_a_snapshot_and_fails_the_gate_until_it_has_a_reason() {
 fn change_in_the_safe_direction_passes() {
     // Another id is as risky on the way back.
     for (at, patch, _) in loosenings().into_iter().filter(|it| it.2 != "with another id") {
-        let report = review(&patched(spec(), at, &patch), &spec());
+        let report = diff(&patched(spec(), at, &patch), &spec());
         assert!(report.passes() && !report.changes.is_empty(), "{report}");
     }
 }
@@ -73,7 +68,7 @@ fn code_that_goes_with_its_mark_is_a_loosening() {
     let mut new = patched(spec(), CODES, &json!({ "QUOTA_EXCEEDED": null }));
     let codes = new["components"]["schemas"]["ErrorCode"]["enum"].as_array_mut().unwrap();
     codes.retain(|code| code != "QUOTA_EXCEEDED");
-    let report = review(&spec(), &new);
+    let report = diff(&spec(), &new);
     assert_eq!(report.changes[0].text, "The error `QUOTA_EXCEEDED` may be retried by the new SDK");
 }
 
@@ -86,7 +81,7 @@ fn new_operation_says_whether_it_is_billed_and_whether_the_ledger_covers_it() {
         "/v1/b": { "post": { "operationId": "b", "responses": plain } },
         "/v1/c": { "post": { "operationId": "c", "responses": plain, "x-effect": "none" } },
     });
-    let report = review(&spec(), &patched(spec(), "/paths", &paths));
+    let report = diff(&spec(), &patched(spec(), "/paths", &paths));
     let expected = [
         "Operation `a` (`POST /v1/a`) is added. It is billed, and the ledger covers it",
         "Operation `b` (`POST /v1/b`) is added. It is billed, and no ledger covers it",
@@ -105,10 +100,31 @@ fn other_bytes_get_a_row_where_a_ledger_has_hashed_them() {
         ("\"quality\"", "\"level\"", false),
         ("/v1/render", "/v2/render", false),
     ] {
-        let report = review(&spec(), &spec().to_string().replace(old, new).parse().unwrap());
+        let report = diff(&spec(), &spec().to_string().replace(old, new).parse().unwrap());
         let first = &report.changes[0];
         let has_its_row = first.billing == Some(Billing::Riskier)
             && first.text.ends_with("a ledger takes a key that was paid before for a conflict");
         assert_eq!(has_its_row, is_hashed, "{report}");
+    }
+}
+
+#[test]
+fn other_url_gets_a_row_where_the_hash_has_it() {
+    let link = json!({ "operationId": "get_document", "parameters": { "id": "$response.body#/documentId" } });
+    let mut answer = spec()["paths"]["/v1/render"]["post"]["responses"]["200"].clone();
+    answer["links"] = json!({ "replay": link });
+    let parameters = json!([
+        { "name": "copies", "in": "query", "schema": { "type": "integer" } },
+        { "name": "X-Shelf", "in": "header", "schema": { "type": "string" } },
+    ]);
+    let copy =
+        json!({ "operationId": "copy", "parameters": parameters, "responses": { "200": answer } });
+    let old = patched(spec(), "/paths", &json!({ "/v1/copy": { "post": copy } }));
+    for (from, to, is_hashed) in
+        [("/v1/copy", "/v2/copy", true), ("copies", "times", true), ("X-Shelf", "X-Box", false)]
+    {
+        let report = diff(&old, &old.to_string().replace(from, to).parse().unwrap());
+        let of_the_hash = report.changes.iter().filter(|it| it.text.contains("hash changes"));
+        assert_eq!(of_the_hash.count(), usize::from(is_hashed), "{report}");
     }
 }

@@ -132,8 +132,8 @@ fn policy_is_pure() {
     assert!(sources("src/runtime/policy").count() > 5);
     for (path, words) in sources("src/runtime/policy") {
         // The lifetime `'static` is no state.
-        let mut names = words.windows(2).filter(|pair| pair[0] != "'").map(|pair| &pair[1]);
-        let impure = names.find(|word| IMPURE.contains(&word.as_str()));
+        let text = words.join(" ").replace("' static", "");
+        let impure = text.split(' ').find(|word| IMPURE.contains(word));
         assert_eq!(impure, None, "{path}");
         // That rules out files, sockets, threads, locks and the environment.
         let mut from_std = named_after("std", &words);
