@@ -11,6 +11,7 @@ use crate::client::{BaseUrl, Client, Configure, DownloadLimits, Settings};
 use crate::error::Error;
 use crate::generated::methods::{DEFAULT_BASE_URL, ERROR_CODES};
 use crate::ledger::Ledger;
+use crate::runtime::policy::Duplicates;
 use crate::runtime::{
     ApiKey, CallOptions, Dispatch, Driver, FinishEvent, Gate, Hooks, Pacing, Random, RequestEvent,
     ResponseEvent, RetryEvent, RetryPolicy, Setup, Tenants, header_map,
@@ -145,10 +146,10 @@ impl ClientBuilder {
         self
     }
 
-    /// Makes every call of this client and of its tenants [at most once](RetryPolicy::at_most_once),
-    /// so that no retry can bill twice. No retry policy lifts this, the client's or a call's.
+    /// Makes every call of this client and of its tenants [at most once](crate::Call::at_most_once),
+    /// so that no retry can bill twice. Only a call's [`allow_duplicates`](crate::Call::allow_duplicates) lifts this.
     pub fn at_most_once(mut self) -> Self {
-        self.call_options.is_guarded = true;
+        self.call_options.duplicates = Duplicates::Forbidden;
         self
     }
 
@@ -166,7 +167,8 @@ impl ClientBuilder {
         self
     }
 
-    /// Makes renders with the same idempotency key and input give the same document. See [`ledger`](crate::ledger).
+    /// Makes renders with the same idempotency key and input give the same document, and pay
+    /// [at most once](crate::Call::at_most_once). See [`ledger`](crate::ledger).
     pub fn ledger(mut self, ledger: Ledger) -> Self {
         self.ledger = Some(ledger);
         self
@@ -319,7 +321,7 @@ impl fmt::Debug for ClientBuilder {
         f.debug_struct("ClientBuilder")
             .field("timeout", &self.call_options.timeout)
             .field("retry", &self.call_options.retry)
-            .field("at_most_once", &self.call_options.rules().is_at_most_once)
+            .field("duplicates", &self.call_options.duplicates)
             .finish_non_exhaustive()
     }
 }

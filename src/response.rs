@@ -28,7 +28,7 @@ impl<T> Response<T> {
     /// How many earlier attempts may have stored, and billed, a document besides this one.
     ///
     /// It is never an undercount, and is 0 for an operation that stores nothing. With a ledger, it includes
-    /// earlier calls with the same key. So under [`at_most_once`](crate::RetryPolicy::at_most_once), which
+    /// earlier calls with the same key. So under [`at_most_once`](crate::Call::at_most_once), which
     /// adds none, a [replay](Self::replayed) may still have some.
     #[must_use]
     pub fn possible_duplicates(&self) -> u32 {

@@ -2,9 +2,9 @@
 
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
+use polipage::Data;
 use polipage::testing::{FakeApi, Fault};
 use polipage::types::RenderRequest;
-use polipage::{Data, RetryPolicy};
 
 use crate::load::CALLS;
 
@@ -35,12 +35,10 @@ pub async fn run() -> Result<()> {
     }
 
     let request = RenderRequest::new("billing", "invoice", Data::from_json("{}")?);
-    for (name, policy) in [
-        ("polipage", RetryPolicy::default()),
-        ("polipage, at most once", RetryPolicy::default().at_most_once()),
-    ] {
+    for (name, is_at_most_once) in [("polipage", false), ("polipage, at most once", true)] {
         let api = FakeApi::start()?;
-        let client = api.builder().retry(policy).build()?;
+        let builder = if is_at_most_once { api.builder().at_most_once() } else { api.builder() };
+        let client = builder.build()?;
         let call = async || match client.render(&request).await {
             Ok(document) => Ending { is_ok: true, warns: document.possible_duplicates() > 0 },
             Err(error) => Ending { is_ok: false, warns: error.may_have_stored() },

@@ -231,7 +231,7 @@ fn failure(error: &Error) -> Failure {
     };
     Failure {
         cause,
-        is_retryable: error.is_retryable(),
+        is_transient: policy::is_retryable(error.ending(ERROR_CODES)),
         was_attempted: error.attempts() > 0,
         may_have_stored: error.may_have_stored(),
         has_document: error.document_id().is_some(),

@@ -13,12 +13,13 @@ pub struct Job {
     pub(super) request: RenderRequest,
     pub(super) path: Option<PathBuf>,
     pub(super) note: Option<Note>,
+    pub(super) allows_duplicates: bool,
 }
 
 impl Job {
     /// A job that renders, and downloads nothing. The key must be plain ASCII.
     pub fn new(key: impl Into<String>, request: RenderRequest) -> Self {
-        Self { key: key.into(), request, path: None, note: None }
+        Self { key: key.into(), request, path: None, note: None, allows_duplicates: false }
     }
 
     /// Also saves the PDF, as [`Download::save`](crate::Download::save) does.
@@ -29,6 +30,12 @@ impl Job {
     /// A failed download is tried up to five more times, each with a fresh link, and never rendered again.
     pub fn save_to(mut self, path: impl Into<PathBuf>) -> Self {
         self.path = Some(path.into());
+        self
+    }
+
+    /// As [`Call::allow_duplicates`](crate::Call::allow_duplicates): the job renders though its key is in doubt.
+    pub fn allow_duplicates(mut self) -> Self {
+        self.allows_duplicates = true;
         self
     }
 

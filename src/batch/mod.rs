@@ -12,7 +12,7 @@
 //! # #[tokio::main] async fn main() -> Result<(), Box<dyn std::error::Error>> {
 //! # let (api, directory) = (polipage::testing::FakeApi::start()?, tempfile::tempdir()?);
 //! # let (builder, out) = (api.builder(), directory.path());
-//! let client = builder.ledger(Ledger::in_memory()).pacing(Pacing::learn()).at_most_once().build()?;
+//! let client = builder.ledger(Ledger::in_memory()).pacing(Pacing::learn()).build()?;
 //!
 //! let mut jobs = Vec::new();
 //! for number in 1..=3 {

@@ -20,7 +20,7 @@ use crate::ledger::{Entry, EntryState, Note, input_hash};
 use crate::response::Response;
 use crate::runtime::ledger::{check_key, erased, forgotten};
 use crate::runtime::policy::health::Step;
-use crate::runtime::policy::{self, Event, Gap, Receipt, State, Verdict};
+use crate::runtime::policy::{self, Duplicates, Event, Gap, Receipt, State, Verdict};
 use crate::runtime::{CallOptions, lock};
 use crate::types::Document;
 
@@ -56,6 +56,9 @@ pub(super) async fn run(
         options.supervisor = Some(Arc::new(supervisor));
         options.idempotency_key = Some(job.key.clone());
         options.is_key_new = job.path.is_some() && entry.is_none();
+        if job.allows_duplicates {
+            options.duplicates = Duplicates::Allowed;
+        }
         let input_hash = OnceLock::new();
         Pending::new(client, "batch", options, move |scope| async move {
             let mut work = Work { job, client, control, scope, input_hash, outcome: known };

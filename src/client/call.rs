@@ -14,6 +14,7 @@ use super::{Client, Scope};
 use crate::error::Error;
 use crate::response::Response;
 use crate::runtime::RetryPolicy;
+use crate::runtime::policy::Duplicates;
 use crate::wire::to_body;
 
 /// A call of the API that has not been sent. Await it, or set its options first.
@@ -98,18 +99,27 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
     }
 
     /// Replaces the client's retry policy, all of it, for this call.
-    ///
-    /// It does not lift [`at_most_once`](Self::at_most_once), or the
-    /// [client's](crate::ClientBuilder::at_most_once).
     pub fn retry(mut self, policy: RetryPolicy) -> Self {
         self.0.options.retry = policy;
         self
     }
 
-    /// Makes this call [at most once](RetryPolicy::at_most_once), so that no retry can bill twice.
-    /// The rest of its retry policy stays.
+    /// Retries an operation that stores only when it provably did nothing: it was never sent, or it was refused.
+    ///
+    /// The call then never stores a duplicate, at the price of failing where the vendor's policy would
+    /// have tried again. Other operations are retried as usual. A call that a [ledger](crate::ledger)
+    /// covers is at most once without this.
     pub fn at_most_once(mut self) -> Self {
-        self.0.options.is_guarded = true;
+        self.0.options.duplicates = Duplicates::Forbidden;
+        self
+    }
+
+    /// Lifts [at most once](Self::at_most_once) for this call, whether that comes from a ledger or from the client.
+    ///
+    /// The call retries after a lost answer, and renders a key that is in doubt. That can bill twice,
+    /// and [`Response::possible_duplicates`] says when. A key that has a document is still replayed.
+    pub fn allow_duplicates(mut self) -> Self {
+        self.0.options.duplicates = Duplicates::Allowed;
         self
     }
 

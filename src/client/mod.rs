@@ -138,7 +138,7 @@ impl fmt::Debug for Client {
             .field("tenant", &self.0.tenant.name)
             .field("timeout", &self.0.shared.call_options.timeout)
             .field("retry", &self.0.shared.call_options.retry)
-            .field("at_most_once", &self.0.shared.call_options.rules().is_at_most_once)
+            .field("duplicates", &self.0.shared.call_options.duplicates)
             .finish_non_exhaustive()
     }
 }

@@ -218,7 +218,10 @@ impl Error {
         self.0.possible_documents.saturating_sub(self.0.document_id.is_some().into())
     }
 
-    /// Whether a later attempt might succeed. Whether one is safe is [`may_have_stored`](Self::may_have_stored).
+    /// Whether a later attempt might succeed.
+    ///
+    /// For a call that is [at most once](crate::Call::at_most_once), that attempt must be safe too:
+    /// an error that [`may_have_stored`](Self::may_have_stored) is not retryable.
     #[must_use]
     pub fn is_retryable(&self) -> bool {
         self.0.is_retryable

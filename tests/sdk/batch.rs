@@ -22,7 +22,7 @@ fn jobs(count: usize, directory: &Path) -> impl futures_util::Stream<Item = Job>
 }
 
 fn careful(api: &FakeApi) -> Client {
-    api.builder().ledger(Ledger::in_memory()).retry(quick().at_most_once()).build().unwrap()
+    api.builder().ledger(Ledger::in_memory()).retry(quick()).build().unwrap()
 }
 
 /// One at a time, so in order.

@@ -26,7 +26,7 @@ async fn giving_up_a_retry_while_its_claim_is_written_keeps_the_doubt() {
 
     for key in 0..100 {
         let token = CancellationToken::new();
-        let retry = first.render(&request).idempotency_key(key.to_string());
+        let retry = first.render(&request).idempotency_key(key.to_string()).allow_duplicates();
         let mut retry = retry.cancel_on(token.clone()).into_future();
         if (&mut retry).now_or_never().is_none() && key % 2 == 0 {
             token.cancel();
@@ -40,7 +40,7 @@ async fn giving_up_a_retry_while_its_claim_is_written_keeps_the_doubt() {
 #[tokio::test]
 async fn gateways_4xx_may_have_stored_and_leaves_the_key_in_doubt() {
     let api = FakeApi::start().unwrap();
-    let client = api.builder().ledger(Ledger::in_memory()).retry(quick().at_most_once());
+    let client = api.builder().ledger(Ledger::in_memory()).retry(quick());
     let (client, request) = (client.build().unwrap(), request());
     for status in [408, 419, 440, 444, 460, 499] {
         let fault = Fault::error_after_storing("GATEWAY");
@@ -93,10 +93,11 @@ impl Middleware for Layer {
 
 #[tokio::test]
 async fn pacing_resends_nothing_that_the_policy_forbids() {
-    for (policy, stored) in [(quick().at_most_once(), 1), (quick(), 3)] {
+    for (is_at_most_once, stored) in [(true, 1), (false, 3)] {
         let api = FakeApi::start().unwrap();
         let client = api.builder().pacing(Pacing::learn()).middleware(Layer::LateLimit);
-        let client = client.retry(policy).deadline(ms(10_000)).build().unwrap();
+        let client = if is_at_most_once { client.at_most_once() } else { client };
+        let client = client.retry(quick()).deadline(ms(10_000)).build().unwrap();
         let error = client.render(&request()).await.unwrap_err();
         assert_eq!((api.documents().len(), error.possible_duplicates()), (stored, stored as u32));
     }
@@ -108,7 +109,7 @@ async fn middlewares_own_request_is_not_taken_for_the_render() {
         let (token, refusal) = (Reply::new(200, "t"), Reply::error(503, "PUBLISH_IN_PROGRESS"));
         let server = Scripted::start([token.clone(), refusal, token, Reply::document()]).await;
         let layer = Layer::Token(method, format!("{}/token", server.url));
-        let client = server.builder().middleware(layer).retry(quick().at_most_once());
+        let client = server.builder().middleware(layer).at_most_once();
         let document = client.build().unwrap().render(&request()).await.unwrap();
         assert_eq!((document.attempts(), document.possible_duplicates()), (2, 0));
     }
@@ -121,7 +122,7 @@ async fn copy_that_middleware_sends_after_a_refusal_or_no_connection_is_a_doubt(
         let standby = Scripted::start(vec![Reply::none(Ending::Drop); 3]).await;
         let layer = Layer::Failover(format!("{}/standby", standby.url));
         let client = standby.builder().base_url(first).middleware(layer);
-        let client = client.retry(quick().at_most_once()).build().unwrap();
+        let client = client.at_most_once().build().unwrap();
         let error = client.render(&request()).await.unwrap_err();
         assert_eq!((standby.seen().len(), error.may_have_stored()), (1, true), "{first}");
     }
@@ -130,7 +131,7 @@ async fn copy_that_middleware_sends_after_a_refusal_or_no_connection_is_a_doubt(
 #[tokio::test]
 async fn operation_that_stores_nothing_raises_no_doubt_though_it_is_a_post() {
     let server = Scripted::start(vec![Reply::none(Ending::Drop); 3]).await;
-    let client = server.builder().retry(quick().at_most_once()).build().unwrap();
+    let client = server.builder().at_most_once().build().unwrap();
     let error = client.verify_hash(&"0".repeat(64)).await.unwrap_err();
     assert_eq!((error.attempts(), error.may_have_stored()), (3, false));
     assert!(server.seen()[0].headers.contains_key("idempotency-key"));
@@ -140,7 +141,7 @@ async fn operation_that_stores_nothing_raises_no_doubt_though_it_is_a_post() {
 async fn call_that_is_kept_but_never_polled_loses_its_key() {
     let (api, request) = (FakeApi::start().unwrap(), request());
     let ledger = Ledger::in_memory().lease(ms(200));
-    let client = api.builder().ledger(ledger).retry(quick().at_most_once()).build().unwrap();
+    let client = api.builder().ledger(ledger).retry(quick()).build().unwrap();
     api.inject(Fault::latency(ms(100)));
     let mut kept = client.render(&request).idempotency_key("k").timeout(ms(2000)).into_future();
     tokio::select! {

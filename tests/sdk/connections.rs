@@ -54,7 +54,7 @@ async fn connection_is_not_used_after_servers_usually_drop_it() {
         }
         socket.read_u8().await.map(drop)
     });
-    let client = builder(&url.await).retry(quick().at_most_once()).build().unwrap();
+    let client = builder(&url.await).at_most_once().build().unwrap();
     for pause in [ms(5000), ms(0)] {
         assert!(!client.render(&request()).await.unwrap_err().may_have_stored());
         sleep(pause).await;

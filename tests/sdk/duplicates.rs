@@ -29,8 +29,7 @@ fn risks() -> [Reply; 6] {
 async fn refusal_is_no_duplicate_and_at_most_once_still_retries_it() {
     for reply in refusals() {
         let server = Scripted::start([reply, Reply::document()]).await;
-        let document =
-            server.client().render(&request()).retry(quick().at_most_once()).await.unwrap();
+        let document = server.client().render(&request()).at_most_once().await.unwrap();
         assert_eq!((document.attempts(), document.possible_duplicates()), (2, 0));
     }
 }
@@ -47,8 +46,9 @@ async fn each_earlier_attempt_that_may_have_stored_is_counted() {
 async fn at_most_once_stops_after_anything_that_may_have_stored() {
     for reply in risks().into_iter().chain([Reply::new(307, "")]) {
         let server = Scripted::start([reply, Reply::document()]).await;
-        let policy = quick().at_most_once().retry_if(|_| true);
-        let error = server.client().render(&request()).retry(policy).await.unwrap_err();
+        let policy = quick().retry_if(|_| true);
+        let error =
+            server.client().render(&request()).retry(policy).at_most_once().await.unwrap_err();
         assert!(
             error.may_have_stored()
                 && error.to_string().ends_with("a document may have been stored"),
@@ -63,7 +63,7 @@ async fn at_most_once_stops_after_anything_that_may_have_stored() {
 async fn timeout_after_sending_may_have_stored() {
     let server = Scripted::start([Reply::none(Ending::Hang)]).await;
     let (client, request) = (server.client(), request());
-    let (result, ()) = tokio::join!(client.render(&request).retry(quick().at_most_once()), async {
+    let (result, ()) = tokio::join!(client.render(&request).at_most_once(), async {
         until(|| server.seen().len() == 1).await;
         tokio::time::pause();
     });
@@ -83,13 +83,7 @@ async fn error_remembers_an_earlier_attempt_that_may_have_stored() {
 #[tokio::test]
 async fn refused_connection_stored_nothing() {
     let (url, _socket) = refusing();
-    let error = builder(&url)
-        .build()
-        .unwrap()
-        .render(&request())
-        .retry(quick().at_most_once())
-        .await
-        .unwrap_err();
+    let error = builder(&url).build().unwrap().render(&request()).at_most_once().await.unwrap_err();
     assert_eq!((error.attempts(), error.may_have_stored()), (3, false));
 }
 
@@ -112,7 +106,7 @@ async fn get_and_delete_never_count_and_are_retried_as_usual() {
     let lost = Reply::none(Ending::Drop);
     let server =
         Scripted::start([lost.clone(), Reply::document(), lost.clone(), lost.clone(), lost]).await;
-    let client = server.builder().retry(quick().at_most_once()).build().unwrap();
+    let client = server.builder().at_most_once().build().unwrap();
     let document = client.get_document("doc_1").await.unwrap();
     assert_eq!((document.attempts(), document.possible_duplicates()), (2, 0));
     let error = client.delete_document("doc_1").await.unwrap_err();
@@ -125,7 +119,7 @@ async fn rule_covers_every_operation_that_stores() {
     let error = server
         .client()
         .create_thumbnails("doc_1", &ThumbnailsRequest::new())
-        .retry(quick().at_most_once())
+        .at_most_once()
         .await
         .unwrap_err();
     assert_eq!((error.attempts(), error.may_have_stored()), (1, true));

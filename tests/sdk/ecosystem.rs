@@ -194,7 +194,7 @@ async fn middleware_cannot_pass_a_sent_render_off_as_unsent_or_refused() {
     ] {
         let server = Scripted::start([reply]).await;
         let client = server.builder().middleware(layer).build().unwrap();
-        let error = client.render(&request()).retry(quick().at_most_once()).await.unwrap_err();
+        let error = client.render(&request()).retry(quick()).at_most_once().await.unwrap_err();
         assert_eq!((error.may_have_stored(), server.seen().len()), (true, 1));
     }
 }

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
-use crate::support::{KEY, builder, document, quick, request};
+use crate::support::{KEY, builder, document, request};
 
 /// It fails once, and then answers with a document.
 async fn server() -> MockServer {
@@ -51,7 +51,7 @@ async fn raw_post_is_under_the_policy() {
 async fn at_most_once_holds_back_a_raw_post_and_not_a_raw_get() {
     for (method, attempts) in [(Method::POST, 1), (Method::PATCH, 1), (Method::GET, 2)] {
         let server = server().await;
-        let client = builder(&server.uri()).retry(quick().at_most_once()).build().unwrap();
+        let client = builder(&server.uri()).at_most_once().build().unwrap();
         let result = client.request(method, "/v2/stamps").await;
         assert_eq!(result.map_or_else(|error| error.attempts(), |it| it.attempts()), attempts);
     }

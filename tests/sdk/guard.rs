@@ -31,15 +31,49 @@ async fn no_retry_policy_lifts_the_guard_of_a_client_or_of_a_call() {
 }
 
 #[tokio::test]
-async fn guard_holds_against_a_doubt_in_the_ledger() {
+async fn call_that_a_ledger_covers_is_at_most_once_with_no_option_set() {
     let (api, request) = (FakeApi::start().unwrap(), request());
-    let client = api.builder().ledger(Ledger::in_memory()).at_most_once().build().unwrap();
+    let client = api.builder().ledger(Ledger::in_memory()).build().unwrap();
     api.inject(Fault::lost_answer());
     for kind in [ErrorKind::Network, ErrorKind::InDoubt] {
         let call = client.render_pdf(&request).idempotency_key("k").retry(quick());
         assert_eq!(call.await.unwrap_err().kind(), kind);
     }
     assert_eq!(api.documents().len(), 1);
+
+    // With no key the ledger does not cover it, so the vendor's policy holds.
+    api.inject(Fault::lost_answer());
+    assert_eq!(client.render(&request).retry(quick()).await.unwrap().possible_duplicates(), 1);
+}
+
+#[tokio::test]
+async fn allow_duplicates_lifts_the_ledgers_rule_and_the_clients_for_its_own_call_alone() {
+    let (api, request) = (FakeApi::start().unwrap(), request());
+    let client = api.builder().ledger(Ledger::in_memory()).at_most_once().retry(quick());
+    let client = client.build().unwrap();
+    let keyed = |key| client.render(&request).idempotency_key(key);
+    for call in [keyed("a"), client.render(&request)] {
+        api.inject(Fault::lost_answer());
+        assert_eq!(call.allow_duplicates().await.unwrap().possible_duplicates(), 1);
+    }
+    for call in [keyed("b"), keyed("c").allow_duplicates().at_most_once()] {
+        api.inject(Fault::lost_answer());
+        assert_eq!(call.await.unwrap_err().attempts(), 1);
+    }
+    assert!(keyed("a").allow_duplicates().await.unwrap().replayed());
+    assert_eq!(api.documents().len(), 6);
+}
+
+#[tokio::test]
+async fn callers_own_loop_on_is_retryable_pays_once_under_at_most_once() {
+    let (api, request) = (FakeApi::start().unwrap(), request());
+    let client = api.builder().at_most_once().retry(quick().max_retries(0)).build().unwrap();
+    let faults = [Fault::lost_answer(), Fault::error_after_storing("STORAGE_ERROR")];
+    for (earlier, fault) in faults.into_iter().enumerate() {
+        api.inject(Fault::error("PUBLISH_IN_PROGRESS")).inject(fault);
+        while client.render(&request).await.is_err_and(|error| error.is_retryable()) {}
+        assert_eq!((api.requests().len(), api.documents().len()), (2 * earlier + 2, earlier + 1));
+    }
 }
 
 #[tokio::test]

@@ -77,7 +77,8 @@ async fn check(response: Response, policy: RetryPolicy, attempts: u32) -> Error 
         }
     });
     let client = builder(&url).configure_http(|http| http.http2_prior_knowledge()).build().unwrap();
-    let error = client.render(&request()).retry(policy.delay(ms(20))).await.unwrap_err();
+    let error =
+        client.render(&request()).retry(policy.delay(ms(20))).at_most_once().await.unwrap_err();
     assert_eq!(
         (error.code(), error.attempts(), posts.load(Ordering::SeqCst)),
         ("network_error", attempts, attempts),
@@ -89,33 +90,25 @@ async fn check(response: Response, policy: RetryPolicy, attempts: u32) -> Error 
 #[tokio::test]
 async fn refused_stream_uses_one_retry_and_stored_nothing() {
     check(Response::Reset(REFUSED_STREAM), quick().max_retries(0), 1).await;
-    assert!(
-        !check(Response::Reset(REFUSED_STREAM), quick().at_most_once(), 3).await.may_have_stored()
-    );
+    assert!(!check(Response::Reset(REFUSED_STREAM), quick(), 3).await.may_have_stored());
 }
 
 #[tokio::test]
 async fn goaway_that_excludes_the_request_uses_one_retry_and_stored_nothing() {
     for code in [NO_ERROR, INTERNAL_ERROR] {
         check(Response::Exclude(code), quick().max_retries(0), 1).await;
-        assert!(!check(Response::Exclude(code), quick().at_most_once(), 3).await.may_have_stored());
+        assert!(!check(Response::Exclude(code), quick(), 3).await.may_have_stored());
     }
 }
 
 #[tokio::test]
 async fn goaway_that_includes_the_request_may_have_stored() {
     for code in [NO_ERROR, INTERNAL_ERROR] {
-        assert!(
-            check(Response::IncludeAndClose(code), quick().at_most_once(), 1)
-                .await
-                .may_have_stored()
-        );
+        assert!(check(Response::IncludeAndClose(code), quick(), 1).await.may_have_stored());
     }
 }
 
 #[tokio::test]
 async fn any_other_reset_may_have_stored() {
-    assert!(
-        check(Response::Reset(INTERNAL_ERROR), quick().at_most_once(), 1).await.may_have_stored()
-    );
+    assert!(check(Response::Reset(INTERNAL_ERROR), quick(), 1).await.may_have_stored());
 }

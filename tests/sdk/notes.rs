@@ -27,7 +27,7 @@ async fn note_keeps_a_ledger_that_has_forgotten_from_paying_and_restores_it() {
     let (api, heard) = (FakeApi::start().unwrap(), Arc::new(Mutex::new(Vec::new())));
     api.inject(Fault::error(ErrorCode::RateLimitExceeded)).inject(Fault::lost_answer());
     let (job, list) = (Job::new("k", request()), Arc::clone(&heard));
-    let batch = client(&api).batch(vec![job.clone()]);
+    let batch = client(&api).batch(vec![job.clone().allow_duplicates()]);
     let batch =
         batch.on_attempt(move |event| list.lock().unwrap().push((event.stage, event.note.clone())));
     let id = batch.run().next().await.unwrap().document_id;

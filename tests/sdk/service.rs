@@ -19,7 +19,7 @@ use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 use crate::support::{Canned, Ending, KEY, Reply, Scripted, in_child, ms, quick, request, until};
 
 fn with_ledger(api: &FakeApi) -> Client {
-    api.builder().ledger(Ledger::in_memory()).retry(quick().at_most_once()).build().unwrap()
+    api.builder().ledger(Ledger::in_memory()).retry(quick()).build().unwrap()
 }
 
 #[tokio::test(start_paused = true)]
@@ -154,7 +154,7 @@ async fn hooks_tell_of_each_attempt_and_of_each_call() {
 
     api.inject(Fault::lost_answer());
     for _ in 0..2 {
-        tenant.render(&request).idempotency_key("k").await.unwrap();
+        tenant.render(&request).idempotency_key("k").allow_duplicates().await.unwrap();
     }
     api.inject(Fault::latency(ms(60_000)));
     tokio::select! {

@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use futures_util::{StreamExt, stream};
 use polipage::testing::{FakeApi, Fault};
 use polipage::types::{Document, ErrorCode};
-use polipage::{CancellationToken, Error, Response, RetryPolicy};
+use polipage::{CancellationToken, Error, Response};
 use rand::rngs::SmallRng;
 use rand::{RngExt, SeedableRng};
 
@@ -16,7 +16,7 @@ use crate::support::{invoice, ms, quick};
 const CALLS: usize = 10_000;
 
 /// Each call's result, and how many documents it stored.
-async fn simulate(policy: RetryPolicy) -> Vec<(Result<Response<Document>, Error>, u32)> {
+async fn simulate(is_at_most_once: bool) -> Vec<(Result<Response<Document>, Error>, u32)> {
     let api = FakeApi::start().unwrap();
     for fault in [
         Fault::lost_request(),
@@ -31,8 +31,8 @@ async fn simulate(policy: RetryPolicy) -> Vec<(Result<Response<Document>, Error>
     ] {
         api.inject(fault.on("render").sometimes(0.04));
     }
-    let (client, mut dice) =
-        (api.builder().retry(policy).build().unwrap(), SmallRng::seed_from_u64(7));
+    let builder = if is_at_most_once { api.builder().at_most_once() } else { api.builder() };
+    let (client, mut dice) = (builder.retry(quick()).build().unwrap(), SmallRng::seed_from_u64(7));
 
     let calls = stream::iter(0..CALLS).map(|number| {
         let (client, fate, moment) =
@@ -88,7 +88,7 @@ async fn simulate(policy: RetryPolicy) -> Vec<(Result<Response<Document>, Error>
 
 #[tokio::test(flavor = "multi_thread")]
 async fn at_most_once_stores_no_duplicate() {
-    let outcomes = simulate(quick().at_most_once()).await;
+    let outcomes = simulate(true).await;
     assert!(outcomes.iter().all(|(_, stored)| *stored <= 1));
     assert!(
         outcomes
@@ -99,6 +99,6 @@ async fn at_most_once_stores_no_duplicate() {
 
 #[tokio::test(flavor = "multi_thread")]
 async fn default_policy_stores_no_duplicate_that_it_does_not_report() {
-    let outcomes = simulate(quick()).await;
+    let outcomes = simulate(false).await;
     assert!(outcomes.iter().filter(|(_, stored)| *stored > 1).count() > 100);
 }

@@ -8,7 +8,7 @@ use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::crypto::aws_lc_rs;
 use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
 
-use crate::support::{PDF, Reply, Scripted, builder, ms, quick, request};
+use crate::support::{PDF, Reply, Scripted, builder, ms, request};
 
 async fn server() -> (Scripted, Certificate) {
     server_of([Reply::document(), Reply::pdf()]).await
@@ -55,7 +55,7 @@ async fn timeout_in_the_handshake_sent_nothing_so_at_most_once_retries_it() {
         .timeout(ms(50))
         .build()
         .unwrap();
-    let error = client.render(&request()).retry(quick().at_most_once()).await.unwrap_err();
+    let error = client.render(&request()).at_most_once().await.unwrap_err();
     assert_eq!((error.code(), error.attempts(), error.may_have_stored()), ("timeout", 3, false));
 }
 

@@ -90,7 +90,6 @@ fn client(args: &Args, ledger: &LedgerAt) -> Result<Client> {
     let pacing =
         args.rate.map_or(Pacing::learn(), |(requests, period)| Pacing::limit(requests, period));
     let retry = RetryPolicy::default().max_retries(MAX_RETRIES);
-    let retry = if args.retry_in_doubt { retry } else { retry.at_most_once() };
     let builder = connect::builder()?.ledger(ledger.ledger.clone()).timeout(args.timeout);
     Ok(builder.pacing(pacing).retry(retry).build()?)
 }

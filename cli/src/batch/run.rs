@@ -241,6 +241,7 @@ impl Run<'_> {
         let is_expected = is_own_pdf || is == LineIs::SetAside || old.mark == Some(Mark::Reissued);
         let would_replace = !is_expected && path.exists();
         let job = Job::new(self.args.ledger_key(&row.key), request).save_to(path);
+        let job = if self.args.retry_in_doubt { job.allow_duplicates() } else { job };
         lock(recorder).start(
             number,
             Started { blank, file, settled, attempt_in_flight: None, would_replace },

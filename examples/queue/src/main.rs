@@ -34,7 +34,6 @@ async fn main() -> Result<(), BoxDynError> {
         ["work"] => {
             let client = ClientBuilder::from_env()
                 .ledger(Ledger::open(&url)?)
-                .at_most_once()
                 .pacing(Pacing::learn())
                 .build()?;
             worker::run(pool, client).await

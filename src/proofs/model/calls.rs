@@ -7,14 +7,16 @@ use super::cast::Input;
 use super::fate::Fate;
 use super::world::{Risk, World, receipt};
 use crate::runtime::policy::{
-    self, AttemptId, Caller, Effect, Ending, Entry, Event, Next, Note, Now, Outcome, Progress,
-    Receipt, Report, Rules, Verdict,
+    self, AttemptId, Caller, Duplicates, Effect, Ending, Entry, Event, Next, Note, Now, Outcome,
+    Progress, Receipt, Report, Rules, Verdict,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Call {
     caller: Caller,
     input: Input,
+    /// What its user asked for. The policy's own view of that is what the model checks.
+    allows_duplicates: bool,
     /// Zero once it has ended.
     pub(super) attempts_left: u32,
     progress: Progress,
@@ -35,16 +37,18 @@ pub(super) struct Claimed {
 impl Call {
     pub(super) fn new(
         index: usize,
-        (input, is_at_most_once, attempts_left): (Input, bool, u32),
+        (input, duplicates, attempts_left): (Input, Duplicates, u32),
     ) -> Self {
-        let input_hash = input.hash().to_owned();
+        let progress = Progress::start(duplicates, true);
+        let (input_hash, is_at_most_once) = (input.hash().to_owned(), progress.is_at_most_once);
         let caller =
             Caller { holder: index as i64, input_hash, is_at_most_once, ..Caller::default() };
         Self {
             caller,
             input,
+            allows_duplicates: duplicates == Duplicates::Allowed,
             attempts_left,
-            progress: Progress::default(),
+            progress,
             claimed: None,
             line: [].into(),
         }
@@ -78,15 +82,14 @@ impl Call {
 
 impl World {
     pub(super) fn claim(&mut self, index: usize) {
-        let Call { input, progress, ref caller, .. } = self.calls[index];
-        let (attempt, is_at_most_once) =
-            (caller.holder * 10 + i64::from(progress.attempts), caller.is_at_most_once);
+        let Call { input, progress, allows_duplicates, ref caller, .. } = self.calls[index];
+        let attempt = caller.holder * 10 + i64::from(progress.attempts);
         let caller = Caller { note: self.note.clone().map(Box::new), ..caller.clone() };
         let stored = self.stored_for(input);
         match self.apply(&Event::Begin(caller, attempt)) {
             Verdict::Send { possible_documents } => {
                 self.has_unreported_document |= possible_documents < stored;
-                self.has_forbidden_send |= (is_at_most_once && stored > 0) || self.is_erased;
+                self.has_forbidden_send |= (!allows_duplicates && stored > 0) || self.is_erased;
                 let entry = self.settled();
                 let noted =
                     self.note.as_mut().map(|note| (std::mem::replace(note, entry.note()), entry));
@@ -140,8 +143,7 @@ impl World {
     }
 
     pub(super) fn send(&mut self, index: usize, fate: &Fate) {
-        let Call { input, progress, caller: Caller { is_at_most_once, .. }, .. } =
-            self.calls[index];
+        let Call { input, progress, allows_duplicates, .. } = self.calls[index];
         let Some(Claimed { attempt, is_overruled, .. }) = self.calls[index].claimed else { return };
         let outcome = Outcome { is_deduplicated: self.deduplicates, ..fate.outcome };
         let is_own = |risk: &&mut Risk| risk.attempt / 10 == index as i64;
@@ -180,9 +182,11 @@ impl World {
             own_rule: Some(true),
             chance: 0.5,
         };
-        let rules = Rules::default().under_guard(is_at_most_once);
-        match policy::after(&rules, counted, &outcome, now) {
+        match policy::after(&Rules::default(), counted, &outcome, now) {
             (progress, Next::Finish) => {
+                // Its caller would send again if the error were retryable.
+                self.has_forbidden_send |=
+                    !allows_duplicates && fate.stores && !progress.forbids_another_call();
                 let could_go_on = call.attempts_left > 0 && outcome.ending == Ending::Lost;
                 self.has_needless_caution |= outcome.is_deduplicated && could_go_on;
                 if let Some(effect) = progress.shared_effect {
@@ -193,7 +197,7 @@ impl World {
             (progress, Next::Retry(_) | Next::Requeue(_)) => {
                 // With no ledger to stop it, this retry would be sent.
                 self.has_forbidden_send |=
-                    is_at_most_once && fate.stores && !outcome.is_deduplicated;
+                    !allows_duplicates && fate.stores && !outcome.is_deduplicated;
                 call.progress = progress;
             }
         }

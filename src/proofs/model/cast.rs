@@ -1,5 +1,7 @@
 //! Who takes part. All of it at once would be too many states, so each cast has a part.
 
+use crate::runtime::policy::Duplicates;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Input {
     Old,
@@ -13,8 +15,8 @@ impl Input {
 }
 
 pub(super) struct Cast {
-    /// For each: its input, whether it is at most once, and how many attempts its deadline allows.
-    pub(super) callers: [(Input, bool, u32); 3],
+    /// For each: its input, what it has said of duplicates, and how many attempts its deadline allows.
+    pub(super) callers: [(Input, Duplicates, u32); 3],
     /// How many decisions the person may make.
     pub(super) words: u8,
     /// Whether the callers are runs in one folder, one after the other. Then they keep a note, and
@@ -26,22 +28,27 @@ pub(super) struct Cast {
 
 impl Cast {
     pub(super) fn all() -> Vec<Self> {
+        use Duplicates::{Allowed, Forbidden, Unstated};
         use Input::{New, Old};
         let cast =
             |callers, words, has_folder| Self { callers, words, has_folder, deduplicates: false };
         let deduplicating = |cast| Self { deduplicates: true, ..cast };
-        let nobody = (Old, true, 0);
+        let nobody = (Old, Unstated, 0);
         vec![
-            cast([(Old, true, 2), (Old, true, 2), (Old, true, 1)], 0, false),
-            cast([(Old, false, 2), (Old, false, 1), (Old, true, 1)], 0, false),
-            cast([(Old, false, 1), (Old, false, 1), (New, true, 1)], 1, false),
-            cast([(Old, false, 1), (Old, true, 1), nobody], 2, false),
-            cast([(Old, true, 1), (New, true, 1), nobody], 2, false),
-            cast([(Old, true, 1), (Old, false, 1), (Old, true, 1)], 0, true),
-            cast([(Old, true, 1), (New, true, 1), (New, true, 1)], 1, true),
-            deduplicating(cast([(Old, true, 3), (Old, false, 2), (Old, true, 1)], 0, false)),
-            deduplicating(cast([(Old, true, 2), (Old, false, 2), nobody], 1, false)),
-            deduplicating(cast([(Old, true, 2), (Old, false, 2), nobody], 0, true)),
+            cast([(Old, Unstated, 2), (Old, Forbidden, 2), (Old, Unstated, 1)], 0, false),
+            cast([(Old, Allowed, 2), (Old, Allowed, 1), (Old, Unstated, 1)], 0, false),
+            cast([(Old, Allowed, 1), (Old, Allowed, 1), (New, Unstated, 1)], 1, false),
+            cast([(Old, Allowed, 1), (Old, Unstated, 1), nobody], 2, false),
+            cast([(Old, Unstated, 1), (New, Unstated, 1), nobody], 2, false),
+            cast([(Old, Unstated, 1), (Old, Allowed, 1), (Old, Unstated, 1)], 0, true),
+            cast([(Old, Unstated, 1), (New, Unstated, 1), (New, Unstated, 1)], 1, true),
+            deduplicating(cast(
+                [(Old, Unstated, 3), (Old, Allowed, 2), (Old, Unstated, 1)],
+                0,
+                false,
+            )),
+            deduplicating(cast([(Old, Unstated, 2), (Old, Allowed, 2), nobody], 1, false)),
+            deduplicating(cast([(Old, Unstated, 2), (Old, Allowed, 2), nobody], 0, true)),
         ]
     }
 }

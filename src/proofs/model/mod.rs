@@ -60,7 +60,7 @@ impl Model for OneKey {
                 |_, world| !world.has_unreported_document,
             ),
             Rule::always(
-                "at most once sends nothing for an input that has a document",
+                "only a call that allows duplicates sends an input that has a document",
                 |_, world| !world.has_forbidden_send,
             ),
             Rule::always("the entry counts every attempt that may have stored", |_, world| {

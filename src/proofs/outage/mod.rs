@@ -22,7 +22,7 @@ use crate::batch::{Job, Outcome};
 use crate::client::Client;
 use crate::ledger::Ledger;
 use crate::runtime::ledger::{Memory, Writer};
-use crate::runtime::{IDEMPOTENCY_KEY, Pacing, Random, RetryPolicy, lock};
+use crate::runtime::{IDEMPOTENCY_KEY, Pacing, Random, lock};
 use crate::types::RenderRequest;
 use crate::wire::Data;
 
@@ -92,7 +92,6 @@ fn client(api: &Arc<Api>, writer: &Arc<Writer>) -> Client {
         .base_url("http://127.0.0.1:1")
         .ledger(Ledger::written_by(writer))
         .pacing(Pacing::learn())
-        .retry(RetryPolicy::default().at_most_once())
         .build_over(Some(Arc::clone(api) as _), Random::of_the_system());
     client.unwrap()
 }

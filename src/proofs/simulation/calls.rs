@@ -29,18 +29,13 @@ pub(super) struct Account {
     pub(super) result: Option<Result<Response<Document>, Error>>,
 }
 
-/// `is_guarded` says whether the client was built at most once.
+/// `is_guarded` says whether the client has a ledger, or was built at most once.
 pub(super) async fn make(client: &Client, is_guarded: bool, dice: &Dice, account: &mut Account) {
     // The cap is below the shortest backoff, so the dice alone choose each wait.
     let mut policy = RetryPolicy::default()
         .max_retries(dice.below(4) as u32)
         .delay(Duration::from_hours(1))
         .max_backoff(dice.time(2000));
-    let must_ask = account.is_at_most_once && !is_guarded;
-    let has_own_guard = must_ask && dice.one_in(2);
-    if must_ask && !has_own_guard {
-        policy = policy.at_most_once();
-    }
     if dice.one_in(4) {
         policy = policy.retry_if(|_| true);
     }
@@ -51,7 +46,12 @@ pub(super) async fn make(client: &Client, is_guarded: bool, dice: &Dice, account
     } else {
         client.render(&request)
     };
-    let call = if has_own_guard { call.at_most_once() } else { call };
+    // It sets no option where the default gives what it wants.
+    let call = match (account.is_at_most_once, is_guarded) {
+        (true, false) => call.at_most_once(),
+        (false, true) => call.allow_duplicates(),
+        _ => call,
+    };
     let mut call = call
         .idempotency_key(&account.key)
         .header(CALL, account.number.to_string())

@@ -47,6 +47,9 @@ impl Judge<'_> {
         if account.is_at_most_once && own > 0 {
             require(own + earlier == 1, "at most once stored a duplicate", evidence)?;
         }
+        if let (true, Some(Err(error))) = (account.is_at_most_once && own > 0, &account.result) {
+            require(!error.is_retryable(), "an error invites a second document", evidence)?;
+        }
         let reported = match &account.result {
             Some(Ok(document)) => 1 + document.possible_duplicates(),
             // A call that ended before the ledger had answered knows nothing, and stored nothing.

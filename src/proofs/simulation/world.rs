@@ -75,13 +75,13 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
             tenant: dice.below(2).to_string(),
             // A few keys are in use at a time, so that calls meet.
             key: (number as u64 / 8 + dice.below(2)).to_string(),
-            is_at_most_once: is_guarded || dice.one_in(3),
+            is_at_most_once: dice.one_in(2),
             is_deduplicated: dice.one_in(4),
             arrivals_before: lock(&arrivals).len(),
             result: None,
         };
         let client = processes[dice.below(2) as usize].tenant(&account.tenant, API_KEY).unwrap();
-        let dice = dice.clone();
+        let (dice, is_guarded) = (dice.clone(), is_guarded || store.is_some());
         tasks.push(tokio::spawn(async move {
             calls::make(&client, is_guarded, &dice, &mut account).await;
             account

@@ -19,6 +19,7 @@ impl Error {
         self.with(|details| {
             details.attempts = progress.attempts;
             details.possible_documents = progress.possible_documents;
+            details.is_retryable &= !progress.forbids_another_call();
         })
     }
 

@@ -13,11 +13,11 @@ type Rule = dyn Fn(&Error) -> bool + Send + Sync;
 /// Which failures are retried, how often, and after what wait.
 ///
 /// The default is the vendor's: two retries of network errors, timeouts, 5xx and the rate limit.
-/// That can store a document twice. [`at_most_once`](Self::at_most_once) cannot.
+/// That can store a document twice, unless the call is [at most once](crate::Call::at_most_once).
 #[derive(Clone, Default)]
 #[must_use]
 pub struct RetryPolicy {
-    rules: Rules,
+    pub(in crate::runtime) rules: Rules,
     own_rule: Option<Arc<Rule>>,
 }
 
@@ -43,18 +43,6 @@ impl RetryPolicy {
         self
     }
 
-    /// Retries an operation that stores only when it provably did nothing: it was never sent, or it was refused.
-    ///
-    /// A call then never stores a duplicate, at the price of failing where the default would have
-    /// tried again. Other operations are retried as usual.
-    ///
-    /// A call's own policy replaces the client's, and this with it. Nothing replaces
-    /// [`ClientBuilder::at_most_once`](crate::ClientBuilder::at_most_once).
-    pub fn at_most_once(mut self) -> Self {
-        self.rules.is_at_most_once = true;
-        self
-    }
-
     /// Replaces [`Error::is_retryable`] as the rule for what is retried.
     ///
     /// The rule sees the error of one attempt. It cannot override `max_retries`, `at_most_once` or a
@@ -62,10 +50,6 @@ impl RetryPolicy {
     pub fn retry_if(mut self, rule: impl Fn(&Error) -> bool + Send + Sync + 'static) -> Self {
         self.own_rule = Some(Arc::new(rule));
         self
-    }
-
-    pub(super) fn rules_under_guard(&self, is_guarded: bool) -> Rules {
-        self.rules.under_guard(is_guarded)
     }
 
     /// What the rule of `retry_if` says of `error`, if there is one.
@@ -81,7 +65,6 @@ impl fmt::Debug for RetryPolicy {
             .field("max_retries", &self.rules.max_retries)
             .field("delay", &self.rules.delay)
             .field("max_backoff", &self.rules.max_backoff)
-            .field("at_most_once", &self.rules.is_at_most_once)
             .field("has_own_rule", &self.own_rule.is_some())
             .finish()
     }

@@ -12,12 +12,14 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::Span;
 
 use super::extras::Extras;
+use super::operation::{Operation, Replay};
 use super::retry_policy::RetryPolicy;
 use super::supervisor::Supervisor;
 use super::tenant::Tenant;
 use crate::error::Error;
 use crate::runtime::later;
-use crate::runtime::policy::Rules;
+use crate::runtime::ledger::Keys;
+use crate::runtime::policy::Duplicates;
 
 /// The vendor's.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -27,8 +29,7 @@ pub(crate) struct CallOptions {
     pub(crate) timeout: Duration,
     pub(crate) deadline: Option<Duration>,
     pub(crate) retry: RetryPolicy,
-    /// Whether the call is at most once, whatever `retry` says. Nothing unsets it.
-    pub(crate) is_guarded: bool,
+    pub(crate) duplicates: Duplicates,
     pub(crate) idempotency_key: Option<String>,
     pub(crate) cancel: Option<CancellationToken>,
     /// Like `cancel`, but lets an attempt in flight finish.
@@ -47,7 +48,7 @@ impl Default for CallOptions {
             timeout: DEFAULT_TIMEOUT,
             deadline: None,
             retry: RetryPolicy::default(),
-            is_guarded: false,
+            duplicates: Duplicates::default(),
             idempotency_key: None,
             cancel: None,
             stop: None,
@@ -60,11 +61,6 @@ impl Default for CallOptions {
 }
 
 impl CallOptions {
-    /// What the policy decides by.
-    pub(crate) fn rules(&self) -> Rules {
-        self.retry.rules_under_guard(self.is_guarded)
-    }
-
     pub(crate) fn check(&self) -> Result<(), Error> {
         if self.timeout.is_zero() {
             return Err(Error::invalid(
@@ -123,6 +119,15 @@ impl CallState {
         let deadline =
             options.deadline.map(|setting| Limit { at: later(Instant::now(), setting), setting });
         Ok(Self { options, tenant, own_key, span, deadline, _under_way: calls.token() })
+    }
+
+    /// If a ledger covers this call of `operation`: that ledger, the key, and how to replay it.
+    pub(crate) fn coverage<'a>(
+        &'a self,
+        operation: &'a Operation,
+    ) -> Option<(&'a Keys, &'a str, &'a Replay)> {
+        let key = self.options.idempotency_key.as_deref()?;
+        Some((self.tenant.keys.as_ref()?, key, operation.replay.as_ref()?))
     }
 
     /// The limit of a step that starts now: the timeout, or the deadline if that comes first.

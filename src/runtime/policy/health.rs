@@ -14,7 +14,8 @@ pub(crate) enum Step {
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Failure {
     pub(crate) cause: Cause,
-    pub(crate) is_retryable: bool,
+    /// Whether it may pass by itself. It need not be safe to send again.
+    pub(crate) is_transient: bool,
     pub(crate) was_attempted: bool,
     pub(crate) may_have_stored: bool,
     pub(crate) has_document: bool,
@@ -66,13 +67,13 @@ pub(crate) fn health(step: Step, failure: &Failure) -> Health {
             Health::Refusing(step)
         }
         Cause::Status { status: 401 | 403, .. } => Health::Fatal,
-        _ if failure.was_attempted && (failure.is_retryable || is_gateways_doubt) => {
+        _ if failure.was_attempted && (failure.is_transient || is_gateways_doubt) => {
             Health::Ill(step)
         }
         Cause::Status { status: 300..=399, .. } | Cause::BadAnswer | Cause::Download => {
             Health::Poor(step)
         }
-        _ if failure.is_retryable => Health::Poor(step),
+        _ if failure.is_transient => Health::Poor(step),
         Cause::Status { .. } => Health::Refusing(step),
         Cause::Other => Health::Unknown,
     }

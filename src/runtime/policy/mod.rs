@@ -41,5 +41,7 @@ pub(crate) use entry::{Entry, Event, Holder, Objection, State, Verdict, apply, a
 pub(crate) use history::{AttemptId, Known, Receipt, Record};
 pub(crate) use limiter::{Limiter, Serial};
 pub(crate) use note::{Gap, Note, reconcile};
-pub(crate) use retry::{Next, Now, Progress, Rules, after, is_retryable, rate_limit_wait};
+pub(crate) use retry::{
+    Duplicates, Next, Now, Progress, Rules, after, is_retryable, rate_limit_wait,
+};
 pub(crate) use retry_after::parse_retry_after;

@@ -19,7 +19,6 @@ pub(crate) struct Rules {
     pub(crate) max_retries: u32,
     pub(crate) delay: Duration,
     pub(crate) max_backoff: Duration,
-    pub(crate) is_at_most_once: bool,
 }
 
 /// The vendor's.
@@ -29,14 +28,27 @@ impl Default for Rules {
             max_retries: 2,
             delay: Duration::from_millis(500),
             max_backoff: Duration::from_secs(30),
-            is_at_most_once: false,
         }
     }
+}
+
+/// What the user has said about a call that could store a second document.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub(crate) enum Duplicates {
+    /// Nothing was said, so a ledger forbids it and the vendor's policy allows it.
+    #[default]
+    Unstated,
+    /// `at_most_once`, on the client or on the call.
+    Forbidden,
+    /// The call's own `allow_duplicates`.
+    Allowed,
 }
 
 /// What a call has done so far.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Progress {
+    /// Whether the call may send again only while nothing can have been stored.
+    pub(crate) is_at_most_once: bool,
     pub(crate) attempts: u32,
     /// How many of `max_retries` are spent.
     pub(crate) retries: u32,
@@ -51,6 +63,21 @@ pub(crate) struct Progress {
 }
 
 impl Progress {
+    /// A call that has made no attempt. `is_covered` says whether a ledger records its key.
+    pub(crate) fn start(duplicates: Duplicates, is_covered: bool) -> Self {
+        let is_at_most_once = match duplicates {
+            Duplicates::Unstated => is_covered,
+            Duplicates::Forbidden => true,
+            Duplicates::Allowed => false,
+        };
+        Self { is_at_most_once, ..Self::default() }
+    }
+
+    /// Whether a caller's own retry would break the rule that the call was made under.
+    pub(crate) fn forbids_another_call(self) -> bool {
+        self.is_at_most_once && self.possible_documents > 0
+    }
+
     /// With one more attempt.
     #[must_use]
     pub(crate) fn count(self, outcome: &Outcome) -> Self {
@@ -121,7 +148,7 @@ pub(crate) fn after(
     // A retry that the API deduplicates is no danger to the call's own document.
     let own_document = u32::from(progress.shared_effect.is_some());
     let could_duplicate = effect != Effect::Harmless && progress.possible_documents > own_document;
-    if rules.is_at_most_once && could_duplicate {
+    if progress.is_at_most_once && could_duplicate {
         return finish;
     }
 
@@ -167,12 +194,6 @@ pub(crate) fn rate_limit_wait(ending: Ending) -> Option<Duration> {
 }
 
 impl Rules {
-    /// The rules that hold for a call. A guard, of its client or its own, outranks any policy.
-    #[must_use]
-    pub(crate) fn under_guard(self, is_guarded: bool) -> Self {
-        Self { is_at_most_once: self.is_at_most_once || is_guarded, ..self }
-    }
-
     fn backoff(&self, retries: u32, jitter: f64) -> Duration {
         // Past 2^128, even a nanosecond has outgrown `Duration`. Infinity times zero would be NaN.
         let factor = f64::from(retries.min(128)).exp2() * jitter;

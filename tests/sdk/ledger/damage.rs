@@ -96,11 +96,7 @@ async fn render_stalled(
     let bells = Arc::new([Notify::new(), Notify::new()]);
     // So long that no renewal comes during the test.
     let builder = world.api.builder().ledger(world.ledger.clone().lease(ms(3_600_000)));
-    let client = builder
-        .retry(quick().at_most_once())
-        .middleware(Stall(Arc::clone(&bells)))
-        .build()
-        .unwrap();
+    let client = builder.retry(quick()).middleware(Stall(Arc::clone(&bells))).build().unwrap();
     let (result, ()) = tokio::join!(render(&client, "k"), async {
         bells[0].notified().await;
         meanwhile.await;
@@ -128,7 +124,7 @@ async fn call_that_sends_after_the_word_that_nothing_was_stored_is_a_doubt_again
 }
 
 async fn lease_far_in_the_future_runs_out_as_any_other(world: World) {
-    let client = world.careful_client();
+    let client = world.client();
     world.api.inject(Fault::lost_answer());
     render(&client, "k").await.unwrap_err();
     // A claim of 100 ms, whose process has died. Then the clock was set back by an hour.

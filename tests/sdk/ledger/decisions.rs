@@ -4,7 +4,7 @@ use polipage::ledger::{EntryState, Refusal};
 use polipage::testing::Fault;
 use polipage::{Error, ErrorKind};
 
-use super::{World, on_stores, render, state};
+use super::{World, on_stores, render, render_despite_doubt, state};
 use crate::support::{KEY, invoice, ms, quick};
 
 on_stores!([memory, sqlite, postgres]: [
@@ -28,7 +28,7 @@ async fn word_covers_no_doubt_that_arose_after_the_look(world: World) {
     world.api.inject(Fault::lost_request()).inject(Fault::lost_answer());
     render(&client, "k").await.unwrap_err();
     let seen = look().await.stamp();
-    render(&client, "k").await.unwrap_err();
+    render_despite_doubt(&client, "k").await.unwrap_err();
 
     assert_eq!(
         refusal(client.ledger().resolve_seen("k", &seen, None).await),
@@ -41,7 +41,7 @@ async fn word_covers_no_doubt_that_arose_after_the_look(world: World) {
 }
 
 async fn document_of_another_key_is_refused_even_once_it_is_replaced(world: World) {
-    let client = world.careful_client();
+    let client = world.client();
     render(&client, "other").await.unwrap();
     client.ledger().reissue("other").await.unwrap();
     client.render(&invoice(2)).idempotency_key("other").await.unwrap();
@@ -54,7 +54,7 @@ async fn document_of_another_key_is_refused_even_once_it_is_replaced(world: Worl
 }
 
 async fn ledger_is_read_and_decided_on_without_a_client(world: World) {
-    let client = world.careful_client();
+    let client = world.client();
     render(&client.tenant("acme", KEY).unwrap(), "done").await.unwrap();
     world.api.inject(Fault::lost_request());
     render(&client, "k").await.unwrap_err();

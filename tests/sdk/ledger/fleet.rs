@@ -27,7 +27,7 @@ const BOUND: usize = 100;
 async fn worker() {
     let Some([role, url, ledger]) = worker::job() else { return };
     let ledger = Ledger::open(&ledger).unwrap();
-    let builder = builder(&url).api_key(FakeApi::API_KEY).retry(quick().at_most_once());
+    let builder = builder(&url).api_key(FakeApi::API_KEY).retry(quick());
     if role == "burst" {
         let builder = builder.ledger(ledger.lease(ms(1000))).max_in_flight(BOUND);
         burst(&builder.build().unwrap()).await;
@@ -165,7 +165,7 @@ async fn check_burst(world: impl AsyncFn() -> World) {
         assert!((1..=BOUND).contains(&doubts), "{doubts} in doubt");
     }
     let world = world().await;
-    burst(&world.careful_client()).await;
+    burst(&world.client()).await;
     assert_eq!(world.stored(), BURST);
 }
 

@@ -5,7 +5,7 @@ use polipage::testing::Fault;
 use polipage::types::ErrorCode;
 use polipage::{Client, ErrorKind};
 
-use super::{World, on_stores, render, state};
+use super::{World, on_stores, render, render_despite_doubt, state};
 use crate::support::{KEY, invoice};
 
 on_stores!([memory, sqlite, postgres]: [
@@ -25,7 +25,7 @@ async fn history_has_each_attempt_that_may_have_stored_and_no_other(world: World
     let client = world.client();
     world.api.inject(Fault::error_after_storing(ErrorCode::StorageError));
     world.api.inject(Fault::error(ErrorCode::RateLimitExceeded));
-    let document = render(&client, "k").await.unwrap();
+    let document = render_despite_doubt(&client, "k").await.unwrap();
     render(&client, "k").await.unwrap();
 
     let history = client.ledger().history("k").await.unwrap();
@@ -44,7 +44,7 @@ async fn history_has_each_attempt_that_may_have_stored_and_no_other(world: World
 }
 
 async fn in_doubt(world: &World) -> Client {
-    let client = world.careful_client();
+    let client = world.client();
     world.api.inject(Fault::lost_answer());
     render(&client, "k").await.unwrap_err();
     client
@@ -88,7 +88,7 @@ async fn doubt_is_resolved_by_the_word_that_nothing_was_stored(world: World) {
 }
 
 async fn reissue_allows_one_render_with_new_input_and_keeps_the_old_document(world: World) {
-    let client = world.careful_client();
+    let client = world.client();
     let send = async |number| client.render(&invoice(number)).idempotency_key("k").await;
     assert_eq!(client.ledger().reissue("k").await.unwrap_err().kind(), ErrorKind::Ledger);
     let old = send(1).await.unwrap().into_inner().document_id;
@@ -113,7 +113,7 @@ async fn reissue_allows_one_render_with_new_input_and_keeps_the_old_document(wor
 }
 
 async fn tenants_have_keys_of_their_own_and_doubts_are_listed_across_them(world: World) {
-    let client = world.careful_client();
+    let client = world.client();
     let [acme, odd] = ["acme", "o'd\"d\n\0é"].map(|name| client.tenant(name, KEY).unwrap());
     let elsewhere = world.builder().base_url(format!("{}/other", world.api.url())).build().unwrap();
     render(&acme, "done").await.unwrap();

@@ -66,10 +66,6 @@ impl World {
         self.builder().build().unwrap()
     }
 
-    fn careful_client(&self) -> Client {
-        self.builder().retry(quick().at_most_once()).build().unwrap()
-    }
-
     fn renders_sent(&self) -> usize {
         self.api.requests().iter().filter(|request| request.operation == "render").count()
     }
@@ -81,6 +77,10 @@ impl World {
 
 async fn render(client: &Client, key: &str) -> Result<Response<Document>, Error> {
     client.render(&request()).idempotency_key(key).await
+}
+
+async fn render_despite_doubt(client: &Client, key: &str) -> Result<Response<Document>, Error> {
+    client.render(&request()).idempotency_key(key).allow_duplicates().await
 }
 
 async fn state(client: &Client, key: &str) -> Option<EntryState> {

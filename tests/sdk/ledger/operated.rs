@@ -113,7 +113,7 @@ async fn postgres_role_that_may_not_migrate_goes_on_with_format_1() {
     let fixture = include_str!("../../fixtures/ledger-1.postgres.sql");
     execute(&cluster.url(), &format!("{fixture} {GRANT}")).await;
 
-    let client = world.careful_client();
+    let client = world.client();
     world.api.inject(Fault::error(ErrorCode::RateLimitExceeded));
     let document = render(&client, "k").await.unwrap();
     assert_eq!((document.attempts(), document.possible_duplicates()), (2, 0));

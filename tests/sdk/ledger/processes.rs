@@ -14,7 +14,7 @@ use rustix::process::Signal;
 
 use super::database::{execute, file, try_execute};
 use super::worker::{self, Worker};
-use super::{World, on_stores, render, settled_state, state};
+use super::{World, on_stores, render, render_despite_doubt, settled_state, state};
 use crate::support::{builder, ms, quick, until};
 
 on_stores!([sqlite, postgres]: [
@@ -50,7 +50,7 @@ async fn worker() {
     let builder = builder(&url)
         .api_key(FakeApi::API_KEY)
         .ledger(ledger)
-        .retry(quick().at_most_once())
+        .retry(quick())
         .on_retry(|_| println!("> waiting"));
     let builder = match &*role {
         "stop before sending" => builder.on_request(|_| {
@@ -118,7 +118,7 @@ async fn eight_processes_racing_over_200_keys_store_200_documents(world: World) 
 }
 
 async fn killed_process_leaves_a_state_of_the_table_and_nothing_is_stored_twice(world: World) {
-    let client = world.careful_client();
+    let client = world.client();
     for (role, fault, expected, stored) in [
         (
             "stop in a wait",
@@ -156,7 +156,7 @@ async fn killed_process_leaves_a_state_of_the_table_and_nothing_is_stored_twice(
 
 async fn holder_paused_before_sending_finds_its_key_taken_and_does_not_send(world: World) {
     world.api.inject(Fault::error(ErrorCode::RateLimitExceeded).retry_after(ms(3000)));
-    let (client, mut worker) = (world.careful_client(), start(&world, "k"));
+    let (client, mut worker) = (world.client(), start(&world, "k"));
     assert_eq!(worker.next_line().await, "waiting");
     until_refusal_is_written(&client, "k").await;
     pause(&worker, &world).await;
@@ -171,7 +171,7 @@ async fn paused_in_flight(world: &World) -> Worker {
     let worker = start(world, "k");
     until(|| world.stored() == 1).await;
     pause(&worker, world).await;
-    assert_eq!(render(&world.careful_client(), "k").await.unwrap_err().kind(), ErrorKind::InDoubt);
+    assert_eq!(render(&world.client(), "k").await.unwrap_err().kind(), ErrorKind::InDoubt);
     worker
 }
 
@@ -184,7 +184,7 @@ async fn holder_paused_in_flight_is_in_doubt_until_it_wakes_and_records(world: W
 
 async fn holder_paused_in_flight_and_overtaken_reports_the_duplicate(world: World) {
     let mut worker = paused_in_flight(&world).await;
-    let second = render(&world.client(), "k").await.unwrap();
+    let second = render_despite_doubt(&world.client(), "k").await.unwrap();
     worker.signal(Signal::CONT);
     assert_eq!(
         (second.possible_duplicates(), &*worker.next_line().await),

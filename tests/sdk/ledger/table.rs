@@ -9,7 +9,7 @@ use polipage::types::{ErrorCode, RenderRequest, ThumbnailsRequest};
 use polipage::{CancellationToken, Data, ErrorKind};
 use serde_json::json;
 
-use super::{World, on_stores, render, settled_state, state};
+use super::{World, on_stores, render, render_despite_doubt, settled_state, state};
 use crate::support::{Reply, Scripted, document_with, invoice, ms, request, until};
 
 on_stores!([memory, sqlite, postgres]: [
@@ -136,18 +136,18 @@ async fn live_holder_keeps_its_key_past_the_lease(world: World) {
 }
 
 async fn lost_answer_puts_the_key_in_doubt(world: World) {
-    let careful = world.careful_client();
+    let client = world.client();
     world.api.inject(Fault::lost_answer().times(2));
     for key in ["b", "a"] {
-        assert_eq!(render(&careful, key).await.unwrap_err().kind(), ErrorKind::Network);
+        assert_eq!(render(&client, key).await.unwrap_err().kind(), ErrorKind::Network);
     }
-    let doubted = careful.ledger().in_doubt().await.unwrap();
+    let doubted = client.ledger().in_doubt().await.unwrap();
     assert_eq!(
         doubted.iter().map(|entry| (&*entry.key, entry.unaccounted)).collect::<Vec<_>>(),
         [("a", 1), ("b", 1)]
     );
 
-    let error = render(&careful, "a").await.unwrap_err();
+    let error = render(&client, "a").await.unwrap_err();
     assert_eq!(
         (error.kind(), error.may_have_stored(), world.renders_sent()),
         (ErrorKind::InDoubt, true, 2)
@@ -159,21 +159,21 @@ async fn lost_answer_puts_the_key_in_doubt(world: World) {
 
     // A refusal does not clear an earlier doubt.
     world.api.inject(Fault::error(ErrorCode::QuotaExceeded));
-    assert!(render(&world.client(), "a").await.unwrap_err().may_have_stored());
+    assert!(render_despite_doubt(&world.client(), "a").await.unwrap_err().may_have_stored());
     for is_replay in [false, true] {
-        let document = render(&world.client(), "a").await.unwrap();
+        let document = render_despite_doubt(&world.client(), "a").await.unwrap();
         assert_eq!((document.replayed(), document.possible_duplicates()), (is_replay, 1));
     }
 
     assert_eq!(
-        [careful.ledger().forget("b").await.unwrap(), careful.ledger().forget("b").await.unwrap()],
+        [client.ledger().forget("b").await.unwrap(), client.ledger().forget("b").await.unwrap()],
         [true, false]
     );
-    assert_eq!(render(&careful, "b").await.unwrap().possible_duplicates(), 0);
+    assert_eq!(render(&client, "b").await.unwrap().possible_duplicates(), 0);
 }
 
 async fn refused_call_frees_its_key(world: World) {
-    let client = world.careful_client();
+    let client = world.client();
     world
         .api
         .inject(Fault::error(ErrorCode::RateLimitExceeded))
@@ -185,7 +185,7 @@ async fn refused_call_frees_its_key(world: World) {
 
 async fn failed_download_leaves_the_key_done(world: World) {
     world.api.inject(Fault::cut_body().on("download"));
-    let client = world.careful_client();
+    let client = world.client();
     client.render_pdf(&request()).idempotency_key("k").await.unwrap_err();
     assert!(client.render_pdf(&request()).idempotency_key("k").await.unwrap().replayed());
     assert_eq!(world.stored(), 1);
@@ -251,7 +251,7 @@ async fn keys_are_scoped_by_url_environment_and_namespace(world: World) {
 }
 
 async fn pruning_removes_only_what_is_done_and_old(world: World) {
-    let client = world.careful_client();
+    let client = world.client();
     render(&client, "done").await.unwrap();
     world.api.inject(Fault::lost_answer());
     render(&client, "doubt").await.unwrap_err();

@@ -14,6 +14,7 @@ use crate::spec::{Api, Names, Operation, is_required, text_of};
 
 /// The handwritten methods of `Call`, and those that traits give it.
 const CALL_METHODS: &[&str] = &[
+    "allow_duplicates",
     "at_most_once",
     "body",
     "borrow",

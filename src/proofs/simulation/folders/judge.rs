@@ -7,10 +7,10 @@ use super::{Deed, Word, World};
 use crate::proofs::documents_counted_by;
 use crate::proofs::simulation::judge::{Verdict, require};
 use crate::proofs::simulation::server::Arrival;
-use crate::runtime::{RetryPolicy, lock};
+use crate::runtime::lock;
 
 pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
-    let auditor = world.client(usize::MAX, RetryPolicy::default(), None);
+    let auditor = world.client(usize::MAX, None);
     let mut stored: BTreeMap<String, Vec<Arrival>> = BTreeMap::new();
     for arrival in lock(&world.arrivals).iter().filter(|arrival| arrival.is_stored) {
         stored.entry(arrival.key.clone()).or_default().push(arrival.clone());

@@ -74,7 +74,7 @@ impl World {
     }
 
     /// Without a life it is the person's, and neither freezes nor meets a fault of the store.
-    fn client(&self, process: usize, retry: RetryPolicy, life: Option<Life>) -> Client {
+    fn client(&self, process: usize, life: Option<Life>) -> Client {
         let (dice, has_faults) = (self.dice.clone(), (self.has_faults && life.is_some()).into());
         let store = Flaky {
             real: Arc::clone(&self.store),
@@ -96,7 +96,11 @@ impl World {
             .header(CALL, process.to_string())
             .timeout(Duration::from_secs(20))
             // The cap is below the shortest backoff, so every wait is that long.
-            .retry(retry.delay(Duration::from_hours(1)).max_backoff(Duration::from_millis(300)))
+            .retry(
+                RetryPolicy::default()
+                    .delay(Duration::from_hours(1))
+                    .max_backoff(Duration::from_millis(300)),
+            )
             .ledger(Ledger::written_by(&writer).lease(Duration::from_secs(1)));
         builder.build_over(Some(Arc::new(server)), self.dice.for_a_client()).unwrap()
     }

@@ -11,10 +11,10 @@ use crate::client::Client;
 use crate::error::Error;
 use crate::ledger::EntryState;
 use crate::runtime::ledger::{Filter, Only, Swap};
-use crate::runtime::{RetryPolicy, lock};
+use crate::runtime::lock;
 
 pub(super) async fn decide(world: &World) -> Infallible {
-    let client = world.client(usize::MAX, RetryPolicy::default(), None);
+    let client = world.client(usize::MAX, None);
     loop {
         sleep(world.dice.time(3000)).await;
         let (key, entries) = (world.key_in_use(), client.ledger());

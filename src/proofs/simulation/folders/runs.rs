@@ -13,7 +13,7 @@ use crate::error::Refusal;
 use crate::ledger::Note;
 use crate::proofs::simulation::CALLS_PER_WORLD;
 use crate::proofs::simulation::life::Life;
-use crate::runtime::{RetryPolicy, lock};
+use crate::runtime::lock;
 use crate::types::RenderRequest;
 use crate::wire::Data;
 
@@ -42,19 +42,14 @@ pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
             started: Instant::now(),
             unreported_keys: Vec::new(),
         });
-        let retry = if is_at_most_once {
-            RetryPolicy::default().at_most_once()
-        } else {
-            RetryPolicy::default()
-        };
-        let client = world.client(number, retry, Some(life.clone()));
+        let client = world.client(number, Some(life.clone()));
 
         while jobs_left > 0 && !life.is_over() {
             jobs_left -= 1;
             *lock(&world.first_key) += u64::from(dice.one_in(6));
             sleep(dice.time(2000)).await;
             let time = if dice.one_in(4) { dice.time(8000) } else { Duration::MAX };
-            let mut job = Box::pin(run_job(world, &client, &life, &notes));
+            let mut job = Box::pin(run_job(world, &client, is_at_most_once, &life, &notes));
             if timeout(time, &mut job).await.is_err() {
                 life.kill();
                 let left = client.shutdown(Duration::ZERO).await.unwrap().keys;
@@ -71,11 +66,18 @@ pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
     lock(&notes).clone()
 }
 
-async fn run_job(world: &World, client: &Client, life: &Life, notes: &Arc<Mutex<Folder>>) {
+async fn run_job(
+    world: &World,
+    client: &Client,
+    is_at_most_once: bool,
+    life: &Life,
+    notes: &Arc<Mutex<Folder>>,
+) {
     let key = world.key_in_use();
     let data = Data::from_json(if world.dice.one_in(4) { r#"{"n":2}"# } else { "{}" }).unwrap();
     let note = lock(notes).get(&key).and_then(|notes| notes.last().cloned()).unwrap_or_default();
     let job = Job::new(&key, RenderRequest::new("p", "t", data)).noted(note.clone());
+    let job = if is_at_most_once { job } else { job.allow_duplicates() };
 
     let (life, notes) = (life.clone(), Arc::clone(notes));
     let batch = client.batch(vec![job]).on_attempt(move |event| {

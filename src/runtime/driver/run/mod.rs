@@ -107,12 +107,14 @@ impl<'a> Run<'a> {
             request.headers_mut().append(name, value.clone());
         }
         call.options.extras.add_to(&mut request)?;
-        let claim = match (&call.tenant.keys, &call.options.idempotency_key, &operation.replay) {
-            (Some(keys), Some(key), Some(replay)) => {
+        let coverage = call.coverage(operation);
+        let progress = Progress::start(call.options.duplicates, coverage.is_some());
+        let claim = match coverage {
+            Some((keys, key, replay)) => {
                 let supervisor = call.options.supervisor.as_deref();
                 let caller = Caller {
                     input_hash: input_hash(&request, payload.as_ref(), replay, &setup.base_url),
-                    is_at_most_once: call.options.rules().is_at_most_once,
+                    is_at_most_once: progress.is_at_most_once,
                     operation: operation.id.to_owned(),
                     note: supervisor.and_then(|it| it.note()).map(Box::new),
                     ..Caller::default()
@@ -122,11 +124,11 @@ impl<'a> Run<'a> {
                     Claim::new(keys, key, caller, call.options.timeout, listener, &setup.random)?;
                 Some(Box::new(claim))
             }
-            (_, Some(_), _) if operation.stores == Stores::EachTime => {
+            None if call.own_key.is_some() && operation.stores == Stores::EachTime => {
                 setup.warn_of_uncovered_key(operation);
                 None
             }
-            _ => None,
+            None => None,
         };
         Ok(Self {
             setup,
@@ -134,7 +136,7 @@ impl<'a> Run<'a> {
             operation,
             request,
             payload,
-            progress: Progress::default(),
+            progress,
             claim,
             replayed_id: None,
             departure: None,

@@ -48,8 +48,11 @@ impl Run<'_> {
         self.record(&outcome, &answer, permit);
 
         // Hooks and `retry_if` see the error of this attempt alone.
-        let possible_documents = policy::effect(&outcome).may_have_stored().into();
-        let alone = Progress { possible_documents, ..self.progress };
+        let alone = Progress {
+            possible_documents: policy::effect(&outcome).may_have_stored().into(),
+            is_at_most_once: self.progress.is_at_most_once && !outcome.is_deduplicated,
+            ..self.progress
+        };
         let error = answer.result.as_ref().err().map(|error| error.clone().after(alone));
         let event = ResponseEvent {
             operation: self.sent_operation().id,
@@ -130,8 +133,7 @@ impl Run<'_> {
             // Only a failure is followed by a wait, and a draw is a system call.
             chance: error.map_or(0.0, |_| self.setup.random.chance()),
         };
-        let (progress, what_next) =
-            policy::after(&self.call.options.rules(), self.progress, outcome, now);
+        let (progress, what_next) = policy::after(&retry.rules, self.progress, outcome, now);
         self.progress = progress;
         match (&mut budget, what_next) {
             (Some(budget), policy::Next::Retry(_)) => budget.spend(),

@@ -197,11 +197,11 @@ async fn server_that_ignores_the_page_gives_no_item_twice() {
 async fn deduplicated_retry_is_allowed_at_most_once_and_counts_no_duplicate() {
     let answers = [status(500), status(500), status(204), status(500), status(409)];
     let (server, client) = serve(answers).await;
-    let once = || RetryPolicy::default().delay(Duration::ZERO).at_most_once();
-    let done =
-        client.stop().body(&StopRequest::new().with_reason("r")).retry(once()).await.unwrap();
+    let quick = || RetryPolicy::default().delay(Duration::ZERO);
+    let call = client.stop().body(&StopRequest::new().with_reason("r"));
+    let done = call.retry(quick()).at_most_once().await.unwrap();
     assert_eq!((done.attempts(), done.possible_duplicates()), (3, 0));
-    let error = client.stop().retry(once()).await.unwrap_err();
+    let error = client.stop().retry(quick()).at_most_once().await.unwrap_err();
     assert_eq!((error.attempts(), error.possible_duplicates()), (2, 1));
 
     let requests = sent(&server).await;
