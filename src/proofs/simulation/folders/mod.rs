@@ -9,9 +9,10 @@ mod runs;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use futures_util::future::join_all;
+use futures_util::future::{join, join_all};
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
 
 use super::judge::Verdict;
 use super::life::Life;
@@ -126,12 +127,16 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
     };
     world.count(name);
 
-    let folders = tokio::select! {
-        biased;
-        folders = join_all((0..FOLDERS).map(|folder| runs::fill_folder(&world, folder))) => folders,
-        never = person::decide(&world) => match never {},
-        never = person::roll_back(&world) => match never {},
+    let is_over = CancellationToken::new();
+    let fill = async {
+        let _when_done = is_over.drop_guard_ref();
+        tokio::select! {
+            biased;
+            folders = join_all((0..FOLDERS).map(|folder| runs::fill_folder(&world, folder))) => folders,
+            never = person::roll_back(&world) => match never {},
+        }
     };
+    let (folders, ()) = join(fill, person::decide(&world, &is_over)).await;
     // For the last leases to run out.
     sleep(Duration::from_secs(5)).await;
     judge::judge(&world, &folders).await?;

@@ -5,6 +5,7 @@ use std::future;
 use std::time::Duration;
 
 use tokio::time::{Instant, sleep};
+use tokio_util::sync::CancellationToken;
 
 use super::{Deed, Word, World};
 use crate::client::Client;
@@ -13,10 +14,10 @@ use crate::ledger::EntryState;
 use crate::runtime::ledger::{Filter, Only, Swap};
 use crate::runtime::lock;
 
-pub(super) async fn decide(world: &World) -> Infallible {
+/// It ends only between two decisions, so that the judge knows of each one that was made.
+pub(super) async fn decide(world: &World, is_over: &CancellationToken) {
     let client = world.client(usize::MAX, None);
-    loop {
-        sleep(world.dice.time(3000)).await;
+    while is_over.run_until_cancelled(sleep(world.dice.time(3000))).await.is_some() {
         let (key, entries) = (world.key_in_use(), client.ledger());
         let deed = match world.dice.below(30) {
             0 => entries.forget(&key).await.map(|_| Some(Deed::Forgot)),
