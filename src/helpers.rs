@@ -7,7 +7,7 @@ use bytes::Bytes;
 use http::Method;
 
 use crate::binding::{RawAnswer, UnknownRoutes};
-use crate::client::{Call, Client, Scope};
+use crate::client::{Call, Client, Scope, in_task};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
 use crate::generated::methods::USUAL_CREDENTIALS;
@@ -78,8 +78,7 @@ impl Client {
             }
             // The file is a part of the result, so the download has to outlive the caller too.
             let (client, request, inner) = (self.clone(), request.clone(), scope.clone());
-            Scope::detached(async move { client.render_and_save(&request, path, &inner).await })
-                .await
+            in_task(async move { client.render_and_save(&request, path, &inner).await }, None).await
         })
     }
 

@@ -34,10 +34,9 @@ async fn invoice(State(app): State<App>, Path(number): Path<u64>) -> Result<PdfR
     let document = app
         .client
         .render(&request)
-        // The key names the document, not the click. So a second click pays nothing.
+        // The key names the document, not the click. So a second click pays nothing, even if the
+        // browser has dropped the first.
         .idempotency_key(format!("invoice-{number}"))
-        // If the browser goes away, the render still finishes and is recorded.
-        .detach()
         // During a deploy, the attempt in flight finishes, and no other starts.
         .stop_on(app.stop)
         .await?;

@@ -21,7 +21,6 @@
 //!     jobs.push(job.save_to(out.join(format!("{number}.pdf"))));
 //! }
 //! let mut outcomes = client.batch(jobs).concurrency(4).run();
-//! // Read to the end: leaving at the first error would put the renders in flight in doubt.
 //! while let Some(outcome) = outcomes.next().await {
 //!     match outcome.result {
 //!         Ok(delivery) => println!("{}: {delivery:?}", outcome.key),
@@ -151,8 +150,8 @@ impl<'a> Batch<'a> {
     /// Gives an outcome for each job that is started, as they end.
     ///
     /// Jobs are tokio tasks, so a slow reader makes none time out. A panic in your middleware fails
-    /// its one job, with `middleware_error`. Dropping the stream aborts them,
-    /// which leaves the renders in flight in doubt: to end early, use [`stop_on`](Self::stop_on).
+    /// its one job, with `middleware_error`. Dropping the stream ends them as it ends any
+    /// [call](crate::Call). To end early and still get their outcomes and files, use [`stop_on`](Self::stop_on).
     pub fn run(self) -> Outcomes<'a> {
         let Self { client, jobs, concurrency, overlap, patience, on_attempt, mut options } = self;
         // A child, so that a doomed batch stops without cancelling the caller's token.

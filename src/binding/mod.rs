@@ -25,9 +25,10 @@ pub use raw::RawAnswer;
 pub(crate) use raw::UnknownRoutes;
 pub(crate) use replay::fetch_receipt;
 
-use crate::client::Scope;
+use crate::client::{Scope, in_task};
 use crate::error;
 pub(crate) use crate::runtime::encode_path;
+use crate::runtime::policy::{self, OnDrop};
 use crate::runtime::{self, Current, Operation, Payload};
 use crate::wire::{to_body, to_payload};
 
@@ -153,13 +154,20 @@ impl Binding {
             return Box::pin(future::err(error));
         }
         let (Scope { transport, call }, operation) = (self.scope.clone(), self.operation);
-        let (is_detached, mut extensions) = (call.options.is_detached, Extensions::new());
+        let mut extensions = Extensions::new();
         extensions.insert(Current { call, operation, payload: self.body.clone().map(|it| it.1) });
         let send = async move {
             let result = transport.api.execute_with_extensions(request, &mut extensions).await;
             result.map_err(runtime::unwrap)
         };
-        if is_detached { Box::pin(Scope::detached(send)) } else { Box::pin(send) }
+        let (call, options) = (&self.scope.call, &self.scope.call.options);
+        match policy::on_drop(options.is_detached, call.coverage(operation).is_some()) {
+            // The user's hooks stay on the blocked thread, where they may block in turn.
+            _ if options.is_blocking => Box::pin(send),
+            OnDrop::CutOff => Box::pin(send),
+            OnDrop::FinishAttempt => Box::pin(in_task(send, options.stop.clone())),
+            OnDrop::GoOn => Box::pin(in_task(send, None)),
+        }
     }
 
     fn complete(&self, request: &mut reqwest::Request) -> Result<()> {

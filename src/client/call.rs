@@ -19,8 +19,8 @@ use crate::wire::to_body;
 
 /// A call of the API that has not been sent. Await it, or set its options first.
 ///
-/// Dropping its future stops it, but then no error can tell whether a document was stored. Where
-/// that matters, use [`detach`](Self::detach), [`stop_on`](Self::stop_on) or [`cancel_on`](Self::cancel_on).
+/// Dropping its future starts no further attempt. If a [ledger](crate::ledger) covers the call, it runs
+/// as a tokio task, so the attempt in flight finishes and is recorded. Any other call is cut off.
 ///
 /// `Op` names its operation, as one of the [`operations`](crate::operations). So the setter of an
 /// optional parameter is a method of that operation's calls alone.
@@ -137,7 +137,7 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
         self
     }
 
-    /// Lets the call finish, and record its result in the ledger, even if its future is dropped.
+    /// Lets the call go on when its future is dropped, with its retries, and with its download if that is to a file.
     ///
     /// It starts when it is first polled, and then runs as a tokio task. [`Client::shutdown`] waits for it.
     pub fn detach(mut self) -> Self {

@@ -10,6 +10,7 @@ mod pages;
 mod pending;
 mod pools;
 mod shutdown;
+mod task;
 mod transport;
 
 use std::fmt;
@@ -26,6 +27,7 @@ pub(crate) use pages::{Page, Paging};
 pub use pending::Pending;
 pub(crate) use pools::counted_in;
 pub use shutdown::{Leftovers, Unrecorded};
+pub(crate) use task::in_task;
 #[cfg(feature = "blocking")]
 use transport::Blocking;
 pub(crate) use transport::{Configure, DownloadLimits, Scope, Settings, Transport};

@@ -104,8 +104,9 @@ impl<'a, T: 'a> Task<'a, T> {
     }
 
     #[cfg(feature = "blocking")]
-    pub(super) fn wait(self) -> Result<T, Error> {
+    pub(super) fn wait(mut self) -> Result<T, Error> {
         let blocking = self.client.blocking()?;
+        self.options.is_blocking = true;
         blocking.runtime.block_on(self.run(&blocking.transport))
     }
 

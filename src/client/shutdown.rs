@@ -80,7 +80,7 @@ impl fmt::Display for Unrecorded {
 }
 
 impl Client {
-    /// Waits up to `grace` for the calls under way, detached ones too, and for the ledger's writes.
+    /// Waits up to `grace` for the calls under way, dropped ones too, and for the ledger's writes.
     ///
     /// It covers the client that was built, its clones and all its tenants. It stops no call: for
     /// that, give them [`stop_on`](crate::Call::stop_on). Keyed renders fail after it, if there is a ledger.

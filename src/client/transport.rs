@@ -2,13 +2,10 @@
 //!
 //! It sets how connections are made and kept. It decides no retry.
 
-use std::panic;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use futures_util::FutureExt;
 use reqwest_middleware::{ClientWithMiddleware, Middleware};
-use tracing::Instrument;
 use url::Url;
 
 use super::base_url::{BaseUrl, is_loopback};
@@ -147,18 +144,4 @@ impl Blocking {
 pub(crate) struct Scope {
     pub(crate) transport: Arc<Transport>,
     pub(crate) call: Arc<CallState>,
-}
-
-impl Scope {
-    /// Runs `work` as a task, which goes on when this future is dropped.
-    pub(crate) fn detached<T: Send + 'static>(
-        work: impl Future<Output = Result<T, Error>> + Send + 'static,
-    ) -> impl Future<Output = Result<T, Error>> {
-        tokio::spawn(work.in_current_span()).map(|joined| match joined {
-            Ok(result) => result,
-            Err(error) if error.is_panic() => panic::resume_unwind(error.into_panic()),
-            // Its runtime has ended, and taken with it what the call knew.
-            Err(_) => Err(Error::aborted().with(|details| details.possible_documents = 1)),
-        })
-    }
 }

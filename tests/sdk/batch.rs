@@ -238,3 +238,19 @@ async fn saved_file_vouches_for_its_own_directory_alone() {
     assert_eq!(results(&outcomes), [rendered, refused, refused, rendered]);
     assert_eq!(api.documents().len(), 2);
 }
+
+#[tokio::test]
+async fn dropped_batch_leaves_no_render_in_doubt() {
+    let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());
+    let client = careful(&api);
+    api.inject(Fault::latency(ms(1000)).always());
+    tokio::select! {
+        _ = client.batch(jobs(100, directory.path())).concurrency(3).run().count() => panic!("ended early"),
+        () = until(|| api.documents().len() == 3) => {}
+    }
+    for key in ["0", "1", "2"] {
+        let request = invoice(key.parse().unwrap());
+        assert!(client.render(&request).idempotency_key(key).await.unwrap().replayed());
+    }
+    assert_eq!(api.documents().len(), 3);
+}

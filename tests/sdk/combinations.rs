@@ -5,7 +5,7 @@ use std::{fs, thread};
 
 use futures_util::FutureExt;
 use polipage::http::{self, Extensions, Method, StatusCode};
-use polipage::ledger::{EntryState, Ledger};
+use polipage::ledger::Ledger;
 use polipage::reqwest::{Request, Response};
 use polipage::reqwest_middleware::{self, Middleware, Next};
 use polipage::testing::{FakeApi, Fault};
@@ -138,23 +138,34 @@ async fn operation_that_stores_nothing_raises_no_doubt_though_it_is_a_post() {
 }
 
 #[tokio::test]
-async fn call_that_is_kept_but_never_polled_loses_its_key() {
+async fn call_that_is_kept_but_never_polled_still_records_its_document() {
+    let (api, request) = (FakeApi::start().unwrap(), request());
+    let client = api.builder().ledger(Ledger::in_memory()).build().unwrap();
+    let mut kept = client.render(&request).idempotency_key("k").into_future();
+    assert!((&mut kept).now_or_never().is_none());
+    until(|| api.documents().len() == 1).await;
+
+    let waiter = client.render(&request).idempotency_key("k").deadline(ms(20_000)).await.unwrap();
+    assert!(waiter.replayed() && waiter.document_id == kept.await.unwrap().document_id);
+}
+
+#[test]
+fn call_in_a_runtime_that_nobody_drives_loses_its_key_after_its_timeout() {
+    let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let (api, request) = (FakeApi::start().unwrap(), request());
     let ledger = Ledger::in_memory().lease(ms(200));
-    let client = api.builder().ledger(ledger).retry(quick()).build().unwrap();
-    api.inject(Fault::latency(ms(100)));
-    let mut kept = client.render(&request).idempotency_key("k").timeout(ms(2000)).into_future();
-    tokio::select! {
-        biased;
-        () = until(|| api.documents().len() == 1) => {}
-        result = &mut kept => panic!("ended early: {result:?}"),
-    }
+    let [first, second] = [(); 2].map(|()| api.builder().ledger(ledger.clone()).build().unwrap());
+    api.inject(Fault::latency(ms(60_000)));
+    let idle = runtime();
+    idle.block_on(async {
+        tokio::select! {
+            _ = first.render(&request).idempotency_key("k").timeout(ms(2000)) => panic!("ended early"),
+            () = until(|| api.documents().len() == 1) => {}
+        }
+    });
 
-    let waiter = client.render(&request).idempotency_key("k").deadline(ms(20_000)).await;
-    assert_eq!(waiter.unwrap_err().kind(), ErrorKind::InDoubt);
-    // Should it be polled after all, its document still counts.
-    kept.await.unwrap();
-    assert_eq!(client.ledger().lookup("k").await.unwrap().unwrap().state, EntryState::Done);
+    let waiter = second.render(&request).idempotency_key("k").deadline(ms(20_000));
+    assert_eq!(runtime().block_on(waiter.into_future()).unwrap_err().kind(), ErrorKind::InDoubt);
 }
 
 /// The runtime's one thread for file I/O is kept busy, as by a disk that hangs.

@@ -156,11 +156,12 @@ async fn hooks_tell_of_each_attempt_and_of_each_call() {
     for _ in 0..2 {
         tenant.render(&request).idempotency_key("k").allow_duplicates().await.unwrap();
     }
-    api.inject(Fault::latency(ms(60_000)));
+    api.inject(Fault::latency(ms(500)));
     tokio::select! {
         _ = tenant.render(&request).idempotency_key("dropped") => panic!("ended early"),
         () = until(|| api.documents().len() == 3) => {}
     }
+    assert!(tenant.shutdown(ms(30_000)).await.unwrap().is_empty());
     assert_eq!(
         *lines.lock().unwrap(),
         [
@@ -169,7 +170,8 @@ async fn hooks_tell_of_each_attempt_and_of_each_call() {
             "= render acme ok (2, 1, false)",
             r#"get_document 1 (Some(200), None) Some("req_3")"#,
             "= render acme ok (1, 1, true)",
-            "= render acme aborted (1, 1, false)",
+            r#"render 1 (Some(200), None) Some("req_4")"#,
+            "= render acme ok (1, 0, false)",
         ]
     );
 }

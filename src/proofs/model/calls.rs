@@ -7,8 +7,8 @@ use super::cast::Input;
 use super::fate::Fate;
 use super::world::{Risk, World, receipt};
 use crate::runtime::policy::{
-    self, AttemptId, Caller, Duplicates, Effect, Ending, Entry, Event, Next, Note, Now, Outcome,
-    Progress, Receipt, Report, Rules, Verdict,
+    self, AttemptId, Caller, Duplicates, Effect, Ending, Entry, Event, Next, Note, Now, OnDrop,
+    Outcome, Progress, Receipt, Report, Rules, Verdict,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -140,6 +140,21 @@ impl World {
         // A report keeps its mark of an erasure, whatever a run writes later.
         self.note.iter_mut().for_each(|note| note.is_erased |= was_erased);
         call.line.push_back(event);
+    }
+
+    pub(super) fn send_and_drop(&mut self, index: usize, fate: &Fate) {
+        let on_drop = policy::on_drop(false, true);
+        if on_drop != OnDrop::GoOn {
+            self.calls[index].attempts_left = 1;
+        }
+        let cancelled = Outcome { ending: Ending::Cancelled, ..fate.outcome };
+        let outcome = if on_drop == OnDrop::CutOff { cancelled } else { fate.outcome };
+        self.send(index, &Fate { outcome, ..*fate });
+
+        let call = &self.calls[index];
+        let has_id = |event: &Event| matches!(event, Event::End(_, it) if it.receipt.is_some());
+        let is_lost = fate.outcome.ending == Ending::Success && !call.line.iter().any(has_id);
+        self.has_mishandled_a_drop |= is_lost || call.attempts_left > 0;
     }
 
     pub(super) fn send(&mut self, index: usize, fate: &Fate) {

@@ -1,7 +1,7 @@
 //! A model check of the real policy: three callers on one key, a person, and a ledger with a backup.
 //!
 //! The model supplies only the world: the server, the store, and what can go wrong. Every decision
-//! in it is made by `effect`, `after`, `apply` or `reconcile`.
+//! in it is made by `effect`, `after`, `on_drop`, `apply` or `reconcile`.
 
 mod calls;
 mod cast;
@@ -13,7 +13,7 @@ use stateright::{Checker, Model, Property};
 
 use crate::runtime::policy::State;
 use cast::{Cast, Input};
-use fate::FATES;
+use fate::{DISTINCT_FATES, FATES};
 use person::Word;
 use world::{Action, World};
 
@@ -30,6 +30,7 @@ impl Model for OneKey {
     fn actions(&self, _: &World, actions: &mut Vec<Action>) {
         for caller in 0..3 {
             actions.extend((0..FATES.len()).map(|fate| Action::Send { caller, fate }));
+            actions.extend((0..DISTINCT_FATES).map(|fate| Action::SendAndDrop { caller, fate }));
             actions.extend([
                 Action::Claim { caller },
                 Action::GiveUp { caller },
@@ -77,6 +78,9 @@ impl Model for OneKey {
             }),
             Rule::always("a deduplicated retry is allowed, and counts no duplicate", |_, world| {
                 !world.has_needless_caution
+            }),
+            Rule::always("a dropped call records its answer, and sends no more", |_, world| {
+                !world.has_mishandled_a_drop
             }),
             // Without these, a model in which nothing happens would pass.
             Rule::sometimes("a duplicate is stored", |_, world| world.stored_for(Input::Old) > 2),

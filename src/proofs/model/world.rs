@@ -16,6 +16,11 @@ pub(super) enum Action {
         caller: usize,
         fate: usize,
     },
+    /// Its future is dropped while the attempt is in flight.
+    SendAndDrop {
+        caller: usize,
+        fate: usize,
+    },
     /// Is cancelled or dropped before it sends, or finds the ledger down.
     GiveUp {
         caller: usize,
@@ -80,6 +85,8 @@ pub(super) struct World {
     pub(super) has_forbidden_send: bool,
     /// Whether a retry that the server deduplicates was counted as a duplicate, or was not made.
     pub(super) has_needless_caution: bool,
+    /// Whether a dropped call has lost a document that was on its way, or has gone on to retry.
+    pub(super) has_mishandled_a_drop: bool,
     /// By a crash, a rollback or a decision that a note has copied. Each may leave a claim's doubt behind.
     pub(super) is_disturbed: bool,
 }
@@ -107,6 +114,7 @@ impl World {
             has_unreported_document: false,
             has_forbidden_send: false,
             has_needless_caution: false,
+            has_mishandled_a_drop: false,
             is_disturbed: false,
         }
     }
@@ -164,6 +172,7 @@ impl World {
         match action {
             Action::Claim { caller } => next.claim(caller),
             Action::Send { caller, fate } => next.send(caller, &FATES[fate]),
+            Action::SendAndDrop { caller, fate } => next.send_and_drop(caller, &FATES[fate]),
             Action::GiveUp { caller } => next.give_up(caller),
             Action::Write { caller } => {
                 let event = next.calls[caller].line.pop_front()?;
@@ -207,7 +216,9 @@ impl World {
                     self.note.is_none() || self.calls[..caller].iter().all(Call::is_over);
                 has_turn && call(caller).may_claim()
             }
-            Action::Send { caller, fate } => call(caller).claimed.is_some() && fate < self.fates,
+            Action::Send { caller, fate } | Action::SendAndDrop { caller, fate } => {
+                call(caller).claimed.is_some() && fate < self.fates
+            }
             Action::GiveUp { caller } => call(caller).attempts_left > 0,
             Action::Write { caller } | Action::WriteThatSeemsToFail { caller } => {
                 !call(caller).line.is_empty()

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::server::CALL;
@@ -27,6 +27,10 @@ pub(super) struct Account {
     pub(super) arrivals_before: usize,
     /// `None` if it was dropped.
     pub(super) result: Option<Result<Response<Document>, Error>>,
+    /// When it was dropped, unless it was detached.
+    pub(super) dropped_at: Option<Instant>,
+    /// Whether its timeout outlasts any answer, and it has no deadline.
+    pub(super) waits_for_answers: bool,
 }
 
 /// `is_guarded` says whether the client has a ledger, or was built at most once.
@@ -52,15 +56,18 @@ pub(super) async fn make(client: &Client, is_guarded: bool, dice: &Dice, account
         (false, true) => call.allow_duplicates(),
         _ => call,
     };
+    let (limit, has_deadline) = (Duration::from_secs(1 + dice.below(5)), dice.one_in(5));
     let mut call = call
         .idempotency_key(&account.key)
         .header(CALL, account.number.to_string())
-        .timeout(Duration::from_secs(1 + dice.below(5)))
+        .timeout(limit)
         .retry(policy);
-    if dice.one_in(5) {
+    if has_deadline {
         call = call.deadline(dice.time(4000));
     }
-    if dice.one_in(8) {
+    account.waits_for_answers = limit >= Duration::from_secs(3) && !has_deadline;
+    let is_detached = dice.one_in(8);
+    if is_detached {
         call = call.detach();
     }
 
@@ -72,9 +79,12 @@ pub(super) async fn make(client: &Client, is_guarded: bool, dice: &Dice, account
         return;
     }
     match dice.below(8) {
-        0 => return,
+        0 => {
+            account.dropped_at = (!is_detached).then(Instant::now);
+            return;
+        }
         1 | 2 => token.cancel(),
-        // It is kept, and not polled for so long that it may lose its key.
+        // It is kept, and not polled for a long time.
         3 => sleep(dice.time(60_000)).await,
         _ => {}
     }

@@ -15,6 +15,8 @@ pub(super) struct Judge<'a> {
     pub(super) accounts: &'a [Account],
     pub(super) arrivals: &'a [Arrival],
     pub(super) has_ledger: bool,
+    /// Whether middleware may delay a request, or swallow its answer.
+    pub(super) has_meddler: bool,
 }
 
 pub(super) fn require(holds: bool, rule: &str, evidence: impl std::fmt::Debug) -> Verdict {
@@ -50,6 +52,10 @@ impl Judge<'_> {
         if let (true, Some(Err(error))) = (account.is_at_most_once && own > 0, &account.result) {
             require(!error.is_retryable(), "an error invites a second document", evidence)?;
         }
+        if let Some(dropped_at) = account.dropped_at.filter(|_| !self.has_meddler) {
+            let is_late = |it: &Arrival| it.call == account.number && it.sent_at > dropped_at;
+            require(!self.arrivals.iter().any(is_late), "a dropped call sent again", evidence)?;
+        }
         let reported = match &account.result {
             Some(Ok(document)) => 1 + document.possible_duplicates(),
             // A call that ended before the ledger had answered knows nothing, and stored nothing.
@@ -62,6 +68,12 @@ impl Judge<'_> {
             require(reported <= 1, "a deduplicated retry counted as a duplicate", evidence)?;
         }
         require(own + earlier <= reported as usize, "a document went unreported", evidence)
+    }
+
+    fn was_answered_though_dropped(&self, account: &Account) -> bool {
+        let is_answered = |it: &Arrival| it.call == account.number && it.is_answered;
+        let can_hear = account.waits_for_answers && self.has_ledger && !self.has_meddler;
+        account.dropped_at.is_some() && can_hear && self.arrivals.iter().any(is_answered)
     }
 
     pub(super) fn entry(&self, tenant: &str, key: &str, entry: Option<Entry>) -> Verdict {
@@ -80,7 +92,10 @@ impl Judge<'_> {
         if calls.iter().all(|call| call.is_at_most_once) {
             require(stored <= 1, "calls at most once stored a duplicate between them", evidence)?;
         }
-        if calls.iter().any(|call| matches!(call.result, Some(Ok(_)))) {
+        let has_id = |call: &&Account| {
+            matches!(call.result, Some(Ok(_))) || self.was_answered_though_dropped(call)
+        };
+        if calls.iter().any(has_id) {
             require(state == Some(EntryState::Done), "the ledger lost an id", evidence)?;
         }
         // The attempts of a call that the server deduplicates are one risk.
@@ -99,6 +114,7 @@ impl Judge<'_> {
         let mut census = Census::new();
         for account in self.accounts {
             let kind = match &account.result {
+                None if self.was_answered_though_dropped(account) => "dropped and recorded",
                 None => "dropped",
                 Some(Ok(document)) if document.replayed() => "replayed",
                 Some(Ok(document)) if document.possible_duplicates() > 0 => "duplicate",

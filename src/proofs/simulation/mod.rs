@@ -87,6 +87,7 @@ fn no_combination_of_features_pays_twice_unreported() {
         "aborted",
         "deduplicated",
         "dropped",
+        "dropped and recorded",
         "duplicate",
         "in_doubt",
         "ledger_error",

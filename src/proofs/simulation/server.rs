@@ -27,10 +27,14 @@ pub(super) const CALL: &str = "x-call";
 pub(super) struct Arrival {
     pub(super) call: usize,
     pub(super) key: String,
+    /// When it was handed to the network.
+    pub(super) sent_at: Instant,
     pub(super) at: Instant,
     pub(super) is_stored: bool,
     /// Whether its client was told that nothing was done.
     pub(super) is_refused: bool,
+    /// Whether the server answers with the document's id, to a client that waits for it.
+    pub(super) is_answered: bool,
 }
 
 pub(super) struct Server {
@@ -71,6 +75,7 @@ impl Middleware for Server {
         _: &mut Extensions,
         _: Next<'_>,
     ) -> Result<Response> {
+        let sent_at = Instant::now();
         sleep(self.dice.time(50)).await;
         if let Some(life) = &self.life {
             // Between its claim and its send, and for longer than its lease.
@@ -91,12 +96,19 @@ impl Middleware for Server {
         }
         let header = |name: &str| request.headers()[name].to_str().unwrap();
         let deduplicates = request.headers().contains_key(DEDUPLICATE);
-        self.render(header(CALL).parse().unwrap(), header("idempotency-key"), deduplicates).await
+        let call = header(CALL).parse().unwrap();
+        self.render(call, header("idempotency-key"), deduplicates, sent_at).await
     }
 }
 
 impl Server {
-    async fn render(&self, call: usize, key: &str, deduplicates: bool) -> Result<Response> {
+    async fn render(
+        &self,
+        call: usize,
+        key: &str,
+        deduplicates: bool,
+        sent_at: Instant,
+    ) -> Result<Response> {
         let number = lock(&self.arrivals).len();
         let is_earlier = |it: &Arrival| deduplicates && it.call == call && it.is_stored;
         let earlier = lock(&self.arrivals).iter().position(is_earlier);
@@ -118,9 +130,11 @@ impl Server {
         lock(&self.arrivals).push(Arrival {
             call,
             key: key.to_owned(),
+            sent_at,
             at: Instant::now(),
             is_stored: is_stored && earlier.is_none(),
             is_refused: false,
+            is_answered: fault.is_none(),
         });
         let Some(reply) = reply else { return future::pending().await };
         sleep(self.dice.time(2000)).await;

@@ -25,6 +25,7 @@ fn process(
     store: Option<&Arc<Flaky>>,
     arrivals: &Arc<Mutex<Vec<Arrival>>>,
     is_guarded: bool,
+    has_meddler: bool,
 ) -> Client {
     let mut builder = Client::builder()
         .api_key(API_KEY)
@@ -49,7 +50,7 @@ fn process(
     if dice.one_in(3) {
         builder = builder.max_in_flight(1 + dice.below(8) as usize);
     }
-    if dice.one_in(2) {
+    if has_meddler {
         builder = builder.middleware(Meddler(dice.clone()));
     }
     let (fault_rate, arrivals) = (1 + dice.below(4), Arc::clone(arrivals));
@@ -64,8 +65,9 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
         Arc::new(Flaky { real, dice: dice.clone(), has_faults, life: Life::default() })
     });
     let arrivals = Arc::default();
-    let is_guarded = dice.one_in(3);
-    let processes = [(); 2].map(|()| process(&dice, store.as_ref(), &arrivals, is_guarded));
+    let (is_guarded, has_meddler) = (dice.one_in(3), dice.one_in(2));
+    let processes =
+        [(); 2].map(|()| process(&dice, store.as_ref(), &arrivals, is_guarded, has_meddler));
 
     let mut tasks = Vec::new();
     for number in 0..CALLS_PER_WORLD as usize {
@@ -79,6 +81,8 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
             is_deduplicated: dice.one_in(4),
             arrivals_before: lock(&arrivals).len(),
             result: None,
+            dropped_at: None,
+            waits_for_answers: false,
         };
         let client = processes[dice.below(2) as usize].tenant(&account.tenant, API_KEY).unwrap();
         let (dice, is_guarded) = (dice.clone(), is_guarded || store.is_some());
@@ -103,10 +107,15 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
     }
 
     let arrivals = lock(&arrivals).clone();
-    let judge = Judge { accounts: &accounts, arrivals: &arrivals, has_ledger: store.is_some() };
+    let judge = Judge {
+        accounts: &accounts,
+        arrivals: &arrivals,
+        has_ledger: store.is_some(),
+        has_meddler,
+    };
     judge.calls()?;
     if store.is_some() {
-        let auditor = process(&dice, store.as_ref(), &Arc::default(), true);
+        let auditor = process(&dice, store.as_ref(), &Arc::default(), true, false);
         for (tenant, key) in judge.keys() {
             let entry = auditor.tenant(tenant, API_KEY).unwrap().ledger().lookup(key).await;
             judge.entry(tenant, key, entry.unwrap())?;

@@ -67,7 +67,7 @@ pub struct FinishEvent<'a> {
     pub operation: &'a str,
     /// The name of the [tenant](crate::Client::tenant), if the call is one's.
     pub tenant: Option<&'a str>,
-    /// What went wrong, unless the call succeeded. A call that was dropped has `aborted`.
+    /// What went wrong, unless the call succeeded. A call that was cut off by being dropped has `aborted`.
     pub error: Option<&'a Error>,
     /// How many attempts it made.
     pub attempts: u32,
@@ -82,8 +82,8 @@ pub struct FinishEvent<'a> {
     pub possible_duplicates: u32,
     /// As [`Response::replayed`](crate::Response::replayed).
     pub replayed: bool,
-    /// The document that a render stored or replayed, if its id is known. A
-    /// [detached](crate::Call::detach) call whose future was dropped has nobody else to tell.
+    /// The document that a render stored or replayed, if its id is known. A call that finishes after
+    /// its future was dropped has nobody else to tell.
     pub document_id: Option<&'a str>,
 }
 

@@ -36,6 +36,8 @@ pub(crate) struct CallOptions {
     pub(crate) stop: Option<CancellationToken>,
     /// Whether the call goes on when its future is dropped.
     pub(crate) is_detached: bool,
+    /// Whether a thread waits for the call, so that its future cannot be dropped.
+    pub(crate) is_blocking: bool,
     /// Whether the ledger has just been seen not to know the key. That only saves asking it twice.
     pub(crate) is_key_new: bool,
     pub(crate) supervisor: Option<Arc<dyn Supervisor>>,
@@ -53,6 +55,7 @@ impl Default for CallOptions {
             cancel: None,
             stop: None,
             is_detached: false,
+            is_blocking: false,
             is_key_new: false,
             supervisor: None,
             extras: Extras::default(),
@@ -109,13 +112,17 @@ pub(crate) struct CallState {
 
 impl CallState {
     pub(crate) fn start(
-        options: CallOptions,
+        mut options: CallOptions,
         tenant: Arc<Tenant>,
         span: Span,
         calls: &TaskTracker,
     ) -> Result<Self, Error> {
         options.check()?;
         let own_key = options.idempotency_key.as_deref().map(key_header).transpose()?;
+        if tenant.keys.is_some() && own_key.is_some() {
+            // Dropping such a call cancels this token, which must not reach the user's own.
+            options.stop = Some(options.stop.map(|stop| stop.child_token()).unwrap_or_default());
+        }
         let deadline =
             options.deadline.map(|setting| Limit { at: later(Instant::now(), setting), setting });
         Ok(Self { options, tenant, own_key, span, deadline, _under_way: calls.token() })

@@ -45,12 +45,7 @@ impl Middleware for Driver {
         let Current { call, operation, payload } =
             extensions.remove().ok_or_else(|| wrap(Error::invalid("a request has no call")))?;
         let mut run = Run::start(&self.0, &call, operation, request, payload).map_err(wrap)?;
-        let pulse = run.pulse();
-        let result = tokio::select! {
-            biased;
-            result = drive(&mut run, extensions, next) => result,
-            never = pulse => match never {},
-        };
+        let result = drive(&mut run, extensions, next).await;
         let (mut head, finish) = run.finish(result).await.map_err(wrap)?;
         head.extensions_mut().insert(Arc::new(finish));
         Ok(head)

@@ -7,19 +7,17 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::{self, BoxFuture};
+use tokio::time::Instant;
 
 use super::check_key;
-use super::lease::Pulse;
 use super::open::{Keys, OpenLedger};
+use super::store::Key;
 use super::writer::{Answer, WasOffered};
 use crate::error::Error;
-use crate::runtime::Random;
 use crate::runtime::policy::{
     self, AttemptId, Caller, Effect, Entry, Event, Note, Receipt, Report,
 };
-
-/// The longest that a call may go unpolled and keep its key, however long its timeout.
-const MAX_STILLNESS: Duration = Duration::from_mins(1);
+use crate::runtime::{Random, later};
 
 type Written = BoxFuture<'static, Result<Answer, Error>>;
 
@@ -43,7 +41,9 @@ pub(crate) trait Listener: Send + Sync {
 pub(in crate::runtime) struct Claim<'a> {
     ledger: &'a OpenLedger,
     caller: Caller,
-    pulse: Arc<Pulse>,
+    key: Key,
+    /// Of one attempt.
+    timeout: Duration,
     was_offered: WasOffered,
     listener: Option<&'a dyn Listener>,
     random: &'a Random,
@@ -71,7 +71,8 @@ impl<'a> Claim<'a> {
         Ok(Self {
             ledger: &keys.ledger,
             caller: Caller { holder: random.id(), lease: keys.ledger.leases.length, ..caller },
-            pulse: Arc::new(Pulse::new(keys.key(key), timeout.min(MAX_STILLNESS))),
+            key: keys.key(key),
+            timeout,
             was_offered: WasOffered::default(),
             listener,
             random,
@@ -82,8 +83,10 @@ impl<'a> Claim<'a> {
         })
     }
 
-    pub(in crate::runtime) fn pulse(&self) -> Arc<Pulse> {
-        Arc::clone(&self.pulse)
+    /// Renews the lease through `wait`, and through one attempt after that.
+    pub(in crate::runtime) fn keep_through(&self, wait: Duration) {
+        let until = later(Instant::now(), wait.saturating_add(self.timeout));
+        self.ledger.leases.extend(self.caller.holder, until);
     }
 
     /// Asks what the call should do, and claims nothing.
@@ -94,7 +97,8 @@ impl<'a> Claim<'a> {
     /// Claims the key for one attempt. That may leave only if the verdict is to send.
     pub(in crate::runtime) fn begin(&mut self) -> Written {
         let attempt = *self.open_attempt.insert(self.random.id());
-        self.ledger.leases.add(self.caller.holder, self.pulse());
+        let until = later(Instant::now(), self.timeout);
+        self.ledger.leases.add(self.caller.holder, self.key.clone(), until);
         self.submit_if_open(Event::Begin(self.caller.clone(), attempt))
     }
 
@@ -158,7 +162,7 @@ impl<'a> Claim<'a> {
 
     fn submit(&self, event: Event) -> Written {
         let was_offered = Some(Arc::clone(&self.was_offered));
-        Box::pin(self.ledger.writer.submit(self.pulse.key.clone(), event, was_offered))
+        Box::pin(self.ledger.writer.submit(self.key.clone(), event, was_offered))
     }
 }
 

@@ -1,11 +1,9 @@
 //! Keeps the claims of live calls alive.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
-use tokio::sync::Notify;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::store::Key;
@@ -20,7 +18,9 @@ const RENEWALS_PER_LEASE: u32 = 4;
 /// The leases of one client's calls.
 pub(super) struct Leases {
     pub(super) length: Duration,
-    claims: Mutex<BTreeMap<Holder, Arc<Pulse>>>,
+    /// Each holder's key, and when its present step must have ended. A call that is past that is
+    /// stuck, as in a runtime that nobody drives, and is not renewed.
+    claims: Mutex<BTreeMap<Holder, (Key, Instant)>>,
 }
 
 impl Leases {
@@ -35,8 +35,12 @@ impl Leases {
         leases
     }
 
-    pub(super) fn add(&self, holder: Holder, pulse: Arc<Pulse>) {
-        lock(&self.claims).insert(holder, pulse);
+    pub(super) fn add(&self, holder: Holder, key: Key, until: Instant) {
+        lock(&self.claims).insert(holder, (key, until));
+    }
+
+    pub(super) fn extend(&self, holder: Holder, until: Instant) {
+        lock(&self.claims).entry(holder).and_modify(|(_, end)| *end = until);
     }
 
     pub(super) fn remove(&self, holder: Holder) {
@@ -45,12 +49,12 @@ impl Leases {
 
     /// The keys that calls under way have claimed.
     pub(super) fn keys(&self) -> Vec<Key> {
-        lock(&self.claims).values().map(|pulse| pulse.key.clone()).collect()
+        lock(&self.claims).values().map(|(key, _)| key.clone()).collect()
     }
 
     fn live_holders(&self) -> Vec<Holder> {
-        let claims = lock(&self.claims).clone();
-        claims.into_iter().filter(|(_, pulse)| pulse.take()).map(|(holder, _)| holder).collect()
+        let (claims, now) = (lock(&self.claims), Instant::now());
+        claims.iter().filter(|(_, (_, until))| *until > now).map(|(holder, _)| *holder).collect()
     }
 }
 
@@ -66,35 +70,5 @@ async fn keep_renewing(leases: Weak<Leases>, writer: Weak<Writer>, length: Durat
         if !matches!(timeout(length, renewal).await, Ok(Ok(()))) {
             tracing::warn!("the ledger's leases could not be renewed");
         }
-    }
-}
-
-/// Shows that a call is still being polled. A future that is only kept must not hold its key for ever.
-pub(in crate::runtime) struct Pulse {
-    pub(super) key: Key,
-    /// How long the call may go unpolled. A runtime that is blocked for a moment is not dead.
-    patience: Duration,
-    bell: Notify,
-    unanswered_since: Mutex<Option<Instant>>,
-}
-
-impl Pulse {
-    pub(super) fn new(key: Key, patience: Duration) -> Self {
-        Self { key, patience, bell: Notify::new(), unanswered_since: Mutex::default() }
-    }
-
-    /// Answers for the call, for as long as it is polled.
-    pub(in crate::runtime) async fn beat(&self) -> Infallible {
-        loop {
-            self.bell.notified().await;
-            *lock(&self.unanswered_since) = None;
-        }
-    }
-
-    /// Wakes the call, and says whether it has answered lately.
-    fn take(&self) -> bool {
-        let since = *lock(&self.unanswered_since).get_or_insert_with(Instant::now);
-        self.bell.notify_one();
-        since.elapsed() < self.patience
     }
 }

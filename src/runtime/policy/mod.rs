@@ -7,6 +7,7 @@
 //! | --- | --- | --- |
 //! | May this attempt have stored a document? | [`effect`] | `effect.rs` |
 //! | Does the call send again, and when? | [`after`] | `retry.rs` |
+//! | What does a dropped call do? | [`on_drop`] | `end.rs` |
 //! | What becomes of a key in the ledger? | [`apply`] | `entry.rs`; `claim.rs` for a call, `word.rs` for a person |
 //! | What holds, if a report says otherwise? | [`reconcile`] | `note.rs` |
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
@@ -14,13 +15,14 @@
 //! | What does a job's failure show of the API? | [`health::health`] | `health.rs` |
 //! | Does a batch go on, wait or stop? | [`outage::Vitals`] | `outage.rs` |
 //!
-//! The first two apply to every call. The user opts into each of the others: with a ledger, a retry
+//! The first three apply to every call. The user opts into each of the others: with a ledger, a retry
 //! budget, pacing, and a batch.
 
 mod budget;
 mod claim;
 mod codes;
 mod effect;
+mod end;
 mod entry;
 pub(crate) mod health;
 mod history;
@@ -35,6 +37,7 @@ pub(crate) use budget::Budget;
 pub(crate) use claim::{Caller, DEFAULT_LEASE, LONGEST_LEASE, Report};
 pub(crate) use codes::{CodeFacts, Codes};
 pub(crate) use effect::{Effect, Ending, Outcome, Wire, effect};
+pub(crate) use end::{OnDrop, on_drop};
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub(crate) use entry::Hold;
 pub(crate) use entry::{Entry, Event, Holder, Objection, State, Verdict, apply, apply_to_damaged};

@@ -22,7 +22,8 @@ on_stores!([memory, sqlite, postgres]: [
     lost_answer_puts_the_key_in_doubt,
     refused_call_frees_its_key,
     failed_download_leaves_the_key_done,
-    dropped_or_cancelled_call_is_in_doubt_only_if_it_was_in_flight,
+    cancelled_call_is_in_doubt_only_if_it_was_in_flight,
+    dropped_call_records_the_attempt_in_flight_and_starts_no_other,
     keys_are_scoped_by_url_environment_and_namespace,
     pruning_removes_only_what_is_done_and_old,
 ]);
@@ -191,42 +192,41 @@ async fn failed_download_leaves_the_key_done(world: World) {
     assert_eq!(world.stored(), 1);
 }
 
-async fn dropped_or_cancelled_call_is_in_doubt_only_if_it_was_in_flight(world: World) {
+async fn cancelled_call_is_in_doubt_only_if_it_was_in_flight(world: World) {
     let (in_flight, waiting) = (
         Fault::latency(ms(60_000)),
         Fault::error(ErrorCode::RateLimitExceeded).retry_after(ms(30_000)),
     );
     for (fault, expected) in [(in_flight, Some(EntryState::InDoubt)), (waiting, None)] {
-        for is_dropped in [true, false] {
-            let (key, stored, token, is_waiting) = (
-                format!("{expected:?} {is_dropped}"),
-                world.stored(),
-                CancellationToken::new(),
-                CancellationToken::new(),
-            );
-            let signal = is_waiting.clone();
-            let (client, request) =
-                (world.builder().on_retry(move |_| signal.cancel()).build().unwrap(), request());
-            world.api.inject(fault.clone());
-            let mut call = client
-                .render(&request)
-                .idempotency_key(&key)
-                .cancel_on(token.clone())
-                .into_future();
-            tokio::select! {
-                result = &mut call => panic!("ended early: {result:?}"),
-                () = until(|| world.stored() > stored || is_waiting.is_cancelled()) => {}
-            }
-            if is_dropped {
-                drop(call);
-                client.ledger().close().await.unwrap();
-                assert_eq!(state(&world.client(), &key).await, expected);
-            } else {
-                token.cancel();
-                assert_eq!(call.await.unwrap_err().may_have_stored(), expected.is_some());
-                assert_eq!(settled_state(&client, &key).await, expected);
-            }
+        let (key, stored) = (format!("{expected:?}"), world.stored());
+        let (token, is_waiting) = (CancellationToken::new(), CancellationToken::new());
+        let signal = is_waiting.clone();
+        let (client, request) =
+            (world.builder().on_retry(move |_| signal.cancel()).build().unwrap(), request());
+        world.api.inject(fault);
+        let call = client.render(&request).idempotency_key(&key).cancel_on(token.clone());
+        let (result, ()) = tokio::join!(call, async {
+            until(|| world.stored() > stored || is_waiting.is_cancelled()).await;
+            token.cancel();
+        });
+        assert_eq!(result.unwrap_err().may_have_stored(), expected.is_some());
+        assert_eq!(settled_state(&client, &key).await, expected);
+    }
+}
+
+async fn dropped_call_records_the_attempt_in_flight_and_starts_no_other(world: World) {
+    let refusal = Fault::error(ErrorCode::RateLimitExceeded).retry_after(ms(1000));
+    for (fault, expected) in [(Fault::latency(ms(1000)), Some(EntryState::Done)), (refusal, None)] {
+        let (key, sent) = (format!("{expected:?}"), world.renders_sent());
+        let (client, request, stop) = (world.client(), request(), CancellationToken::new());
+        world.api.inject(fault);
+        tokio::select! {
+            _ = client.render(&request).idempotency_key(&key).stop_on(stop.clone()) => panic!("ended early"),
+            () = until(|| world.renders_sent() > sent) => {}
         }
+        assert!(client.shutdown(ms(30_000)).await.unwrap().is_empty());
+        assert_eq!(state(&world.client(), &key).await, expected);
+        assert_eq!((world.renders_sent(), stop.is_cancelled()), (sent + 1, false));
     }
 }
 

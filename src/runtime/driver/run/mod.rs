@@ -6,8 +6,6 @@
 mod permit;
 mod send;
 
-use std::convert::Infallible;
-use std::future;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
@@ -146,17 +144,6 @@ impl<'a> Run<'a> {
             ledger_wait: Duration::ZERO,
             is_finished: false,
         })
-    }
-
-    /// Poll this beside the call. The key's lease is renewed only while someone does.
-    pub(super) fn pulse(&self) -> impl Future<Output = Infallible> + use<> {
-        let pulse = self.claim.as_deref().map(Claim::pulse);
-        async move {
-            match pulse {
-                Some(pulse) => pulse.beat().await,
-                None => future::pending().await,
-            }
-        }
     }
 
     /// Waits for the ledger to have the call's result. Whatever becomes of that, the caller gets it.

@@ -95,6 +95,7 @@ impl Run<'_> {
         };
         tell(&self.setup.hooks.on_request, &event);
 
+        self.claim.iter().for_each(|claim| claim.keep_through(Duration::ZERO));
         self.departure =
             (operation.stores != Stores::Never).then(|| Departure::of(&request, operation));
         extensions.insert(CurrentDeparture(self.departure.clone()));
@@ -154,6 +155,7 @@ impl Run<'_> {
         let (operation, tenant) = (self.sent_operation().id, self.call.tenant.name.as_deref());
         tell(&self.setup.hooks.on_retry, &RetryEvent { operation, tenant, attempt, delay, reason });
 
+        self.claim.iter().for_each(|claim| claim.keep_through(delay));
         let since = Instant::now();
         let waited = self.call.waiting(pin!(sleep_until(later(since, delay)))).await;
         if self.is_paced() && policy::rate_limit_wait(reason.ending(self.setup.codes)).is_some() {
