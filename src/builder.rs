@@ -1,5 +1,6 @@
 //! The options of a client.
 
+use std::any::Any;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
@@ -10,6 +11,7 @@ use reqwest_middleware::Middleware;
 use crate::client::{BaseUrl, Client, Configure, DownloadLimits, Settings};
 use crate::error::Error;
 use crate::generated::methods::{DEFAULT_BASE_URL, ERROR_CODES};
+use crate::generated::types::Document;
 use crate::ledger::Ledger;
 use crate::runtime::policy::Duplicates;
 use crate::runtime::{
@@ -25,6 +27,10 @@ const DEFAULT_MAX_RESPONSE_BYTES: usize = 256 << 20;
 const DEFAULT_MAX_PDF_BYTES: usize = 1 << 30;
 /// The same for a file, which had better not fill the disk.
 const DEFAULT_MAX_FILE_BYTES: u64 = 2 << 30;
+
+fn count_diagnostics(answer: &dyn Any) -> usize {
+    answer.downcast_ref::<Document>().map_or(0, |document| document.diagnostics.len())
+}
 
 impl Client {
     /// A client with this API key and the default options. It reads no variable.
@@ -88,7 +94,7 @@ impl Default for ClientBuilder {
                 min_rate: 0,
             },
             headers: Vec::new(),
-            hooks: Hooks::default(),
+            hooks: Hooks { count_diagnostics: Some(count_diagnostics), ..Hooks::default() },
             middleware: Vec::new(),
             configure: Vec::new(),
         }

@@ -13,8 +13,8 @@ use crate::wire::{self, Header};
 
 /// The answer as the driver left it.
 pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
-    let finish = response.extensions().get::<Arc<Finish>>();
-    let (body, progress) = finish.map(|it| (it.body.clone(), it.progress)).unwrap_or_default();
+    let charge = response.extensions().get::<Arc<Finish>>().map(|finish| &finish.charge);
+    let (body, progress) = charge.map(|it| (it.body.clone(), it.progress)).unwrap_or_default();
     let headers = mem::take(response.headers_mut());
     Response { value: (), status: response.status(), headers, body, progress }
 }

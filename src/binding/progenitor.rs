@@ -84,20 +84,23 @@ impl ResponseValue<ByteStream> {
     }
 
     /// Reads the value from the whole answer. If that fails, so does the call.
-    pub(crate) fn decode<T>(
+    pub(crate) fn decode<T: 'static>(
         self,
         read: impl FnOnce(&Response<Bytes>) -> Result<T, error::Error>,
     ) -> Result<Response<T>, error::Error> {
         let Self(answer, finish) = self;
         match (read(&answer), finish) {
-            (Ok(value), _) => Ok(answer.map(|_| value)),
+            (Ok(value), finish) => {
+                finish.inspect(|finish| finish.decoded(&value));
+                Ok(answer.map(|_| value))
+            }
             (Err(error), Some(finish)) => Err(finish.unreadable(error, &answer.headers)),
             (Err(error), None) => Err(error),
         }
     }
 }
 
-impl<T: DeserializeOwned> ResponseValue<T> {
+impl<T: DeserializeOwned + 'static> ResponseValue<T> {
     pub(crate) async fn from_response(response: reqwest::Response) -> Result<Self, Error<()>> {
         let answer = ResponseValue::stream(response).decode(answer::json).map_err(Error::new)?;
         Ok(Self(answer, None))

@@ -3,8 +3,8 @@
 use std::fmt;
 use std::sync::Arc;
 
-use futures_util::TryFutureExt;
 use futures_util::future::{self, BoxFuture};
+use futures_util::{FutureExt, TryFutureExt};
 use tracing::{Instrument, field};
 
 use super::pages::Pages;
@@ -129,10 +129,10 @@ impl<'a, T: 'a> Task<'a, T> {
             error.type = field::Empty,
         );
         let tenant = Arc::clone(&client.0.tenant);
-        let call = CallState::start(options, tenant, span.clone(), &client.0.shared.calls)?;
-        let scope = Scope { transport: Arc::clone(transport), call: Arc::new(call) };
-        let work = work(scope).instrument(span.clone());
-        Ok(work.inspect_err(move |error| _ = span.record("error.type", error.code())))
+        let call = CallState::start(name, options, tenant, span.clone(), &client.0.shared.calls)?;
+        let call = Arc::new(call);
+        let scope = Scope { transport: Arc::clone(transport), call: Arc::clone(&call) };
+        Ok(work(scope).instrument(span).inspect(move |result| call.returned(result.as_ref().err())))
     }
 }
 

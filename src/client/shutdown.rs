@@ -87,7 +87,7 @@ impl Client {
     pub fn shutdown(&self, grace: Duration) -> Pending<'_, Leftovers> {
         Pending::new(self, "shutdown", self.call_options(), move |scope| async move {
             // Or this would wait for itself.
-            drop(scope);
+            scope.call.untrack();
             let (calls, started) = (&self.0.shared.calls, Instant::now());
             calls.close();
             _ = timeout(grace, calls.wait()).await;

@@ -35,4 +35,5 @@ mod support;
 mod tenants;
 mod timing;
 mod tls;
+mod warnings;
 mod web;

@@ -1,5 +1,6 @@
 //! The user's callbacks.
 
+use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
@@ -98,6 +99,8 @@ pub(crate) struct Hooks {
     pub(crate) on_response: Vec<Box<OnResponse>>,
     pub(crate) on_retry: Vec<Box<OnRetry>>,
     pub(crate) on_finish: Vec<Box<OnFinish>>,
+    /// How many diagnostics a decoded answer has. The runtime cannot tell, since it knows no generated type.
+    pub(crate) count_diagnostics: Option<fn(&dyn Any) -> usize>,
 }
 
 pub(in crate::runtime) fn tell<Event>(hooks: &[impl Fn(&Event)], event: &Event) {

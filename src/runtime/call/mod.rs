@@ -1,6 +1,7 @@
 //! What a call is made of: its operation, body, options, hooks and tenant. Nothing here sends.
 
 pub(super) mod api_key;
+pub(super) mod charge;
 pub(super) mod extras;
 pub(super) mod hooks;
 mod limits;

@@ -22,6 +22,12 @@ pub(crate) struct Operation {
     pub(crate) replay: Option<Replay>,
 }
 
+impl Operation {
+    pub(in crate::runtime) fn may_store(&self) -> bool {
+        self.stores != Stores::Never
+    }
+}
+
 /// When an operation stores, and bills.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stores {

@@ -1,7 +1,7 @@
 //! What one call was asked to do, and when it has to stop.
 
 use std::future;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use http::HeaderValue;
@@ -11,15 +11,16 @@ use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use tracing::Span;
 
+use super::charge::Summary;
 use super::extras::Extras;
 use super::operation::{Operation, Replay};
 use super::retry_policy::RetryPolicy;
 use super::supervisor::Supervisor;
 use super::tenant::Tenant;
 use crate::error::Error;
-use crate::runtime::later;
 use crate::runtime::ledger::Keys;
-use crate::runtime::policy::Duplicates;
+use crate::runtime::policy::{Duplicates, Received};
+use crate::runtime::{later, lock};
 
 /// The vendor's.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
@@ -97,21 +98,30 @@ pub(crate) struct Limit {
     setting: Duration,
 }
 
-/// All the steps of a call share it, and none can change it.
+/// All the steps of a call share it. It lasts until the last of them ends, even if that outlives the caller.
 ///
 /// Its methods that run a future keep room for several copies of it. So a large one is given with `pin!`.
 pub(crate) struct CallState {
+    name: &'static str,
     pub(crate) options: CallOptions,
     pub(crate) tenant: Arc<Tenant>,
     pub(in crate::runtime) own_key: Option<HeaderValue>,
     pub(in crate::runtime) span: Span,
     deadline: Option<Limit>,
+    pub(in crate::runtime) summary: Mutex<Summary>,
     /// A shutdown waits for this to be dropped.
-    _under_way: TaskTrackerToken,
+    under_way: Mutex<Option<TaskTrackerToken>>,
+}
+
+impl Drop for CallState {
+    fn drop(&mut self) {
+        lock(&self.summary).warn_if_due(self.name, self.tenant.name.as_deref(), &self.span);
+    }
 }
 
 impl CallState {
     pub(crate) fn start(
+        name: &'static str,
         mut options: CallOptions,
         tenant: Arc<Tenant>,
         span: Span,
@@ -125,7 +135,21 @@ impl CallState {
         }
         let deadline =
             options.deadline.map(|setting| Limit { at: later(Instant::now(), setting), setting });
-        Ok(Self { options, tenant, own_key, span, deadline, _under_way: calls.token() })
+        let (summary, under_way) = (Mutex::default(), Mutex::new(Some(calls.token())));
+        Ok(Self { name, options, tenant, own_key, span, deadline, summary, under_way })
+    }
+
+    /// Notes that the caller has got the call's value, or this error.
+    pub(crate) fn returned(&self, error: Option<&Error>) {
+        error.inspect(|error| _ = self.span.record("error.type", error.code()));
+        let mut summary = lock(&self.summary);
+        summary.received = if error.is_some() { Received::Error } else { Received::Value };
+        summary.error_code = error.map(|error| error.code().to_owned());
+    }
+
+    /// Takes the call off those that a shutdown waits for.
+    pub(crate) fn untrack(&self) {
+        lock(&self.under_way).take();
     }
 
     /// If a ledger covers this call of `operation`: that ledger, the key, and how to replay it.

@@ -1,13 +1,14 @@
 //! The end of a call, as `on_finish` is told of it.
 
+use std::any::Any;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use bytes::Bytes;
 use http::HeaderMap;
 
 use crate::error::Error;
 use crate::runtime::attempt::secrets::{clean_bytes, clean_headers};
+use crate::runtime::call::charge::Charge;
 use crate::runtime::call::hooks::{FinishEvent, Hooks, tell};
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::state::CallState;
@@ -20,13 +21,10 @@ pub(crate) struct Finish {
     pub(super) hooks: Arc<Hooks>,
     pub(super) call: Arc<CallState>,
     pub(super) operation: &'static Operation,
-    pub(crate) progress: Progress,
+    pub(crate) charge: Charge,
     pub(super) elapsed: Duration,
     pub(super) pacing_wait: Duration,
     pub(super) ledger_wait: Duration,
-    pub(super) replayed_id: Option<String>,
-    /// Empty unless the answer was a 2xx.
-    pub(crate) body: Bytes,
     pub(super) error: OnceLock<Error>,
 }
 
@@ -35,20 +33,19 @@ impl Finish {
     /// that can be saved of it.
     pub(crate) fn unreadable(&self, error: Error, headers: &HeaderMap) -> Error {
         let key = lock(&self.call.tenant.api_key).clone();
-        let answer = (clean_headers(headers, &key), clean_bytes(&self.body, &key));
+        let answer = (clean_headers(headers, &key), clean_bytes(&self.charge.body, &key));
         let error = error.with(|details| {
-            details.document_id = self.document_id();
+            details.document_id = self.charge.document_id();
             details.answer = Some(Arc::new(answer));
         });
         self.error.get_or_init(|| error).clone()
     }
 
-    /// The id of the document that the call stored or replayed.
-    fn document_id(&self) -> Option<String> {
-        if self.replayed_id.is_some() {
-            return self.replayed_id.clone();
+    /// Notes what the answer was decoded to, for the call's warning.
+    pub(crate) fn decoded(&self, value: &dyn Any) {
+        if let Some(count) = self.hooks.count_diagnostics.filter(|_| self.operation.may_store()) {
+            lock(&self.call.summary).diagnostics = count(value);
         }
-        Some(self.operation.replay.as_ref()?.receipt(&self.body)?.document_id)
     }
 }
 
@@ -57,8 +54,8 @@ impl Drop for Finish {
         if self.hooks.on_finish.is_empty() {
             return;
         }
-        let Progress { attempts, possible_documents, is_replayed, .. } = self.progress;
-        let (error, document_id) = (self.error.get(), self.document_id());
+        let Progress { attempts, possible_documents, is_replayed, .. } = self.charge.progress;
+        let (error, document_id) = (self.error.get(), self.charge.document_id());
         let event = FinishEvent {
             operation: self.operation.id,
             tenant: self.call.tenant.name.as_deref(),

@@ -7,7 +7,7 @@
 //! | --- | --- | --- |
 //! | May this attempt have stored a document? | [`effect`] | `effect.rs` |
 //! | Does the call send again, and when? | [`after`] | `retry.rs` |
-//! | What does a dropped call do? | [`on_drop`] | `end.rs` |
+//! | What does a dropped call do, and which end is warned of? | [`on_drop`], [`warning`] | `end.rs` |
 //! | What becomes of a key in the ledger? | [`apply`] | `entry.rs`; `claim.rs` for a call, `word.rs` for a person |
 //! | What holds, if a report says otherwise? | [`reconcile`] | `note.rs` |
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
@@ -37,7 +37,7 @@ pub(crate) use budget::Budget;
 pub(crate) use claim::{Caller, DEFAULT_LEASE, LONGEST_LEASE, Report};
 pub(crate) use codes::{CodeFacts, Codes};
 pub(crate) use effect::{Effect, Ending, Outcome, Wire, effect};
-pub(crate) use end::{OnDrop, on_drop};
+pub(crate) use end::{OnDrop, Received, on_drop, warning};
 #[cfg(any(feature = "postgres", feature = "sqlite"))]
 pub(crate) use entry::Hold;
 pub(crate) use entry::{Entry, Event, Holder, Objection, State, Verdict, apply, apply_to_damaged};

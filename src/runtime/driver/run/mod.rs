@@ -20,13 +20,14 @@ use crate::runtime::admission::gate::Gate;
 use crate::runtime::admission::line::Ticket;
 use crate::runtime::attempt::Success;
 use crate::runtime::attempt::dispatch::Departure;
+use crate::runtime::call::charge::Charge;
 use crate::runtime::call::hooks::Hooks;
 use crate::runtime::call::operation::{Operation, Replay, Stores};
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
 use crate::runtime::ledger::{Answer, Claim, fingerprint};
 use crate::runtime::policy::{Caller, Codes, Ending, Progress, Verdict};
-use crate::runtime::{IDEMPOTENCY_KEY, Random};
+use crate::runtime::{IDEMPOTENCY_KEY, Random, lock};
 
 /// How long a cancelled call waits for its last write, so that its caller finds the key settled.
 const LAST_WRITE_WAIT: Duration = Duration::from_millis(250);
@@ -193,16 +194,23 @@ impl<'a> Run<'a> {
         let Progress { attempts, possible_documents, .. } = self.progress;
         self.call.span.record("polipage.attempts", i64::from(attempts));
         self.call.span.record("polipage.may_have_stored", i64::from(possible_documents));
+        let charge = Charge {
+            progress: self.progress,
+            replay: self.operation.replay.as_ref(),
+            replayed_id: self.replayed_id.take(),
+            body: result.map(|success| success.body.clone()).unwrap_or_default(),
+        };
+        if self.operation.may_store() {
+            lock(&self.call.summary).charge = charge.clone();
+        }
         Finish {
             hooks: Arc::clone(&self.setup.hooks),
             call: Arc::clone(self.call),
             operation: self.operation,
-            progress: self.progress,
+            charge,
             elapsed: self.started.elapsed(),
             pacing_wait: self.pacing_wait,
             ledger_wait: self.ledger_wait,
-            replayed_id: self.replayed_id.take(),
-            body: result.map(|success| success.body.clone()).unwrap_or_default(),
             error: result.err().cloned().map_or_else(OnceLock::new, OnceLock::from),
         }
     }

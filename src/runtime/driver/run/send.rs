@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::runtime::attempt::dispatch::{CurrentDeparture, Departure};
 use crate::runtime::attempt::{Answer, Attempt, Success};
 use crate::runtime::call::hooks::{RequestEvent, ResponseEvent, RetryEvent, tell};
-use crate::runtime::call::operation::{Operation, Stores};
+use crate::runtime::call::operation::Operation;
 use crate::runtime::call::payload::Payload;
 use crate::runtime::policy::health::Step;
 use crate::runtime::policy::{self, Ending, Now, Outcome, Progress, Wire};
@@ -65,7 +65,7 @@ impl Run<'_> {
         };
         tell(&self.setup.hooks.on_response, &event);
         if let Some(supervisor) = &self.call.options.supervisor {
-            let stores = self.sent_operation().stores != Stores::Never;
+            let stores = self.sent_operation().may_store();
             let step = if stores { Step::Render } else { Step::Fetch };
             supervisor.attempt_ended(step, error.as_ref());
         }
@@ -96,15 +96,14 @@ impl Run<'_> {
         tell(&self.setup.hooks.on_request, &event);
 
         self.claim.iter().for_each(|claim| claim.keep_through(Duration::ZERO));
-        self.departure =
-            (operation.stores != Stores::Never).then(|| Departure::of(&request, operation));
+        self.departure = operation.may_store().then(|| Departure::of(&request, operation));
         extensions.insert(CurrentDeparture(self.departure.clone()));
         let Setup { max_body, codes, .. } = *self.setup;
         let attempt = Attempt { call: self.call, operation, number, max_body, codes };
         Ok(attempt.make(request, extensions, next).await)
     }
 
-    /// Tells the ledger and pacing. The slot is given back only then, so that this result is in
+    /// Tells the ledger, the call's summary and pacing. The slot is given back only then, so that this result is in
     /// line for the ledger before the next call's claim.
     fn record(&mut self, outcome: &Outcome, answer: &Answer, permit: Permit<'_>) {
         if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay)
@@ -113,6 +112,12 @@ impl Run<'_> {
             let receipt = answer.result.as_ref().ok().and_then(|it| link.receipt(&it.body));
             let status = answer.status.map(|status| status.as_u16());
             claim.end(effect, status, answer.request_id(), receipt);
+        }
+        if let Some(id) = answer.request_id().filter(|_| policy::effect(outcome).may_have_stored())
+        {
+            let ids = &mut lock(&self.call.summary).request_ids;
+            ids.reserve(id.len() + 1);
+            ids.extend([id, " "]);
         }
         if let (Some(pacer), Some(turn)) = (&self.call.tenant.limits.pacer, permit.turn)
             && let Some(wait) = policy::rate_limit_wait(outcome.ending)
