@@ -192,7 +192,7 @@ impl World {
         // All that could say yes to a retry does.
         let now = Now {
             time_left: if call.attempts_left > 0 { Duration::MAX } else { Duration::ZERO },
-            is_paced: true,
+            pacing_time_left: Some(Duration::MAX),
             has_budget: true,
             own_rule: Some(true),
             chance: 0.5,

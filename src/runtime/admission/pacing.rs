@@ -16,9 +16,9 @@ const ONLY_LANE: Lane = 0;
 
 /// How a client and its clones keep to the API's rate limit.
 ///
-/// Calls wait their turn, in order, and a 429 sends one back to wait without spending a retry. That
-/// has no end of its own, so set a [`deadline`](crate::ClientBuilder::deadline) if you need one.
-/// Quota errors are never waited for, and downloads are not paced.
+/// Calls wait their turn, in order, and a 429 sends one back to wait without spending a retry. A call
+/// fails with the 429 once it has waited ten minutes in which no request of its tenant got through, or at
+/// once if `Retry-After` is that long. Quota errors are never waited for, and downloads are not paced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Pacing {
@@ -58,6 +58,8 @@ pub(in crate::runtime) struct Pacer {
     /// The zero of the limiter's clock.
     origin: Instant,
     limiter: Mutex<Limiter>,
+    /// The error for the calls that give up waiting.
+    last_refusal: Mutex<Error>,
     queue: Queue,
 }
 
@@ -65,17 +67,24 @@ impl Pacer {
     pub(in crate::runtime) fn new(pacing: Pacing) -> Self {
         let limiter =
             Limiter::new(pacing.stated.map(|(requests, period)| (requests, period.as_secs_f64())));
-        Self { origin: Instant::now(), limiter: Mutex::new(limiter), queue: Queue::default() }
+        Self {
+            origin: Instant::now(),
+            limiter: Mutex::new(limiter),
+            last_refusal: Mutex::new(Error::aborted()),
+            queue: Queue::default(),
+        }
     }
 
-    /// Waits for a call's turn, unless `can_wait_until` says that it comes too late.
+    /// Waits for the turn of a call that began at `started`. It fails if `can_wait_until` says that
+    /// the turn comes too late, or if the limit does not lift.
     ///
     /// A call keeps its `ticket`, so that after a 429 it goes before the calls that came later.
-    pub(in crate::runtime) async fn turn<Late>(
+    pub(in crate::runtime) async fn turn(
         &self,
         ticket: &mut Option<Ticket>,
-        can_wait_until: impl Fn(Instant) -> Result<(), Late>,
-    ) -> Result<Serial, Late> {
+        started: Instant,
+        can_wait_until: impl Fn(Instant) -> Result<(), Error>,
+    ) -> Result<Serial, Error> {
         let calls_ahead = if ticket.is_none() { self.queue.len() } else { 0 };
         let soonest = {
             let limiter = lock(&self.limiter);
@@ -85,6 +94,11 @@ impl Pacer {
         let waiter = self.queue.join(ONLY_LANE, *ticket.get_or_insert_with(|| self.queue.ticket()));
         loop {
             waiter.be_first(|| self.instant(lock(&self.limiter).idle_since())).await;
+            // The first in line has waited longest, so nobody behind it needs a timer for this.
+            let gives_up_at = self.gives_up_at(started);
+            if gives_up_at <= Instant::now() {
+                return Err(lock(&self.last_refusal).clone().hint("the rate limit did not lift"));
+            }
             let ready_at = {
                 let mut limiter = lock(&self.limiter);
                 let ready_at = self.instant(limiter.ready_at());
@@ -94,13 +108,22 @@ impl Pacer {
                 ready_at
             };
             can_wait_until(ready_at)?;
-            sleep_until(ready_at).await;
+            sleep_until(ready_at.min(gives_up_at)).await;
         }
     }
 
-    /// The rate limit refused the request of this turn, and asked for a wait.
-    pub(in crate::runtime) fn refused(&self, turn: Serial, wait: Duration) {
+    pub(in crate::runtime) fn gives_up_at(&self, started: Instant) -> Instant {
+        self.instant(lock(&self.limiter).gives_up_at((started - self.origin).as_secs_f64()))
+    }
+
+    /// The rate limit refused the request of this turn with `error`, and asked for a wait.
+    pub(in crate::runtime) fn refused(&self, turn: Serial, wait: Duration, error: &Error) {
+        lock(&self.last_refusal).clone_from(error);
         lock(&self.limiter).refused(turn, self.now(), wait.as_secs_f64());
+    }
+
+    pub(in crate::runtime) fn passed(&self) {
+        lock(&self.limiter).passed();
     }
 
     fn now(&self) -> f64 {

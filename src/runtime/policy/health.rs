@@ -67,7 +67,9 @@ pub(crate) fn health(step: Step, failure: &Failure) -> Health {
             Health::Refusing(step)
         }
         Cause::Status { status: 401 | 403, .. } => Health::Fatal,
-        _ if failure.was_attempted && (failure.is_transient || is_gateways_doubt) => {
+        _ if (failure.was_attempted || is_answer)
+            && (failure.is_transient || is_gateways_doubt) =>
+        {
             Health::Ill(step)
         }
         Cause::Status { status: 300..=399, .. } | Cause::BadAnswer | Cause::Download => {

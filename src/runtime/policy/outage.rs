@@ -109,7 +109,7 @@ impl Vitals {
     }
 
     /// `wait` is what the attempt's answer asked for, if it was the rate limit. Pacing waits for
-    /// that without end. But a limit that outlasts the wait that it asked for is an outage.
+    /// that. But a limit that outlasts the wait that it asked for is an outage.
     pub(crate) fn after_attempt(
         &mut self,
         step: Step,

@@ -3,12 +3,10 @@
 use std::time::Duration;
 
 use super::effect::{Effect, Ending, Outcome, effect};
+use super::limiter::MAX_BLOCKED;
 
 /// The most of a `Retry-After` that a retry waits. It is the vendor's figure.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(30);
-
-/// The most of a rate limit's `Retry-After` that pacing believes: five of the API's windows.
-const MAX_RATE_LIMIT_WAIT: Duration = Duration::from_mins(5);
 
 /// A backoff is multiplied by a random factor from this to one more. It is the vendor's range.
 const LEAST_JITTER: f64 = 0.5;
@@ -112,7 +110,8 @@ impl Progress {
 pub(crate) struct Now {
     /// Until the call's deadline, or `Duration::MAX` if it has none.
     pub(crate) time_left: Duration,
-    pub(crate) is_paced: bool,
+    /// With pacing: until the call gives up on a rate limit that lets nothing through.
+    pub(crate) pacing_time_left: Option<Duration>,
     /// Whether the retry budget has a retry left.
     pub(crate) has_budget: bool,
     /// What the user's `retry_if` says of the error, if there is such a rule.
@@ -154,10 +153,11 @@ pub(crate) fn after(
 
     // Waiting for the rate limit is free only if the attempt was. Else nothing would bound the bill.
     if let Some(wait) = rate_limit_wait(outcome.ending)
-        && now.is_paced
+        && let Some(left) = now.pacing_time_left
         && !effect.may_have_stored()
     {
-        return if wait < now.time_left { (progress, Next::Requeue(wait)) } else { finish };
+        let may_lift_in_time = !left.is_zero() && wait < MAX_BLOCKED.min(now.time_left);
+        return if may_lift_in_time { (progress, Next::Requeue(wait.min(left))) } else { finish };
     }
 
     let is_wanted = now.own_rule.unwrap_or(is_retryable(outcome.ending));
@@ -187,7 +187,7 @@ pub(crate) fn is_retryable(ending: Ending) -> bool {
 pub(crate) fn rate_limit_wait(ending: Ending) -> Option<Duration> {
     match ending {
         Ending::Status { status: 429, retry_after, .. } if is_retryable(ending) => {
-            Some(retry_after.unwrap_or_default().min(MAX_RATE_LIMIT_WAIT))
+            Some(retry_after.unwrap_or_default())
         }
         _ => None,
     }

@@ -1,5 +1,6 @@
 //! Keeping to the rate limit, on a simulated clock.
 
+mod giving_up;
 mod loads;
 
 use std::time::Duration;

@@ -54,18 +54,19 @@ impl<'a> Run<'a> {
             self.call.options.timeout.saturating_mul(2)
         };
         let (call, gate, ticket) = (self.call, &self.setup.gate, &mut self.pacing_ticket);
+        let (started, can_wait_until) = (self.started, |when| Ok(call.can_go_on_at(when)?));
         let wait = pin!(async {
             let turn = match &call.tenant.limits.pacer {
-                Some(pacer) => Some(pacer.turn(ticket, |when| call.can_go_on_at(when)).await?),
+                Some(pacer) => Some(pacer.turn(ticket, started, can_wait_until).await?),
                 None => None,
             };
             let slot = gate.enter(call.tenant.limits.lane, at_most).await;
             Ok(Permit { turn, _slot: slot })
         });
         let since = Instant::now();
-        let permit = call.waiting(wait).await.flatten();
+        let permit = call.waiting(wait).await;
         self.pacing_wait += since.elapsed();
-        Ok(permit?)
+        permit?
     }
 
     /// Waits until no other call holds the key.

@@ -119,10 +119,12 @@ impl Run<'_> {
             ids.reserve(id.len() + 1);
             ids.extend([id, " "]);
         }
-        if let (Some(pacer), Some(turn)) = (&self.call.tenant.limits.pacer, permit.turn)
-            && let Some(wait) = policy::rate_limit_wait(outcome.ending)
-        {
-            pacer.refused(turn, wait);
+        if let (Some(pacer), Some(turn)) = (&self.call.tenant.limits.pacer, permit.turn) {
+            match (policy::rate_limit_wait(outcome.ending), &answer.result) {
+                (Some(wait), Err(error)) => pacer.refused(turn, wait, error),
+                _ if outcome.ending == Ending::Cancelled => {}
+                _ => pacer.passed(),
+            }
         }
     }
 
@@ -131,9 +133,10 @@ impl Run<'_> {
         // The user's rule runs before the lock is taken.
         let own_rule = error.and_then(|error| retry.ask_own_rule(error));
         let mut budget = limits.budget.as_ref().map(lock);
+        let gives_up_at = limits.pacer.as_ref().map(|pacer| pacer.gives_up_at(self.started));
         let now = Now {
             time_left: self.call.time_left(),
-            is_paced: self.is_paced(),
+            pacing_time_left: gives_up_at.map(|at| at - Instant::now()),
             has_budget: budget.as_ref().is_none_or(|budget| budget.has_a_retry()),
             own_rule,
             // Only a failure is followed by a wait, and a draw is a system call.

@@ -6,8 +6,12 @@
 mod pace;
 
 use std::collections::VecDeque;
+use std::time::Duration;
 
 use pace::{LEAST_RATE, Pace};
+
+/// How long a call waits for a limit that lets nothing through. It is ten of the API's windows.
+pub(super) const MAX_BLOCKED: Duration = Duration::from_mins(10);
 
 /// With no stated rate, so many may go at once until the first refusal.
 const FIRST_BURST: f64 = 10.0;
@@ -63,6 +67,14 @@ struct Shutout {
     probe: Serial,
 }
 
+/// The refusals since a request was last seen to pass the limit.
+#[derive(Clone, Copy, Debug)]
+struct Blocked {
+    since: f64,
+    /// When one last asked for a longer wait than any call would make.
+    hopeless_at: Option<f64>,
+}
+
 #[derive(Debug)]
 pub(crate) struct Limiter {
     stated: Option<Stated>,
@@ -74,6 +86,7 @@ pub(crate) struct Limiter {
     admitted: VecDeque<Sent>,
     /// The latest one, even if it is over.
     shutout: Option<Shutout>,
+    blocked: Option<Blocked>,
 }
 
 impl Limiter {
@@ -84,7 +97,7 @@ impl Limiter {
             period: period * MARGIN,
         });
         let (pace, admitted) = (Pace::new(stated.map(Stated::rate)), VecDeque::new());
-        Self { stated, pace, due: 0.0, next_serial: 0, admitted, shutout: None }
+        Self { stated, pace, due: 0.0, next_serial: 0, admitted, shutout: None, blocked: None }
     }
 
     /// The gap that the stated rate asks for, or zero.
@@ -139,14 +152,32 @@ impl Limiter {
         serial
     }
 
+    /// When a call that began at `started` stops waiting for its turn, unless a request passes first.
+    pub(crate) fn gives_up_at(&self, started: f64) -> f64 {
+        match self.blocked {
+            None => f64::INFINITY,
+            Some(Blocked { hopeless_at: Some(at), .. }) if started < at => at,
+            Some(Blocked { since, .. }) => since.max(started) + MAX_BLOCKED.as_secs_f64(),
+        }
+    }
+
+    /// A request has ended in another way than by the rate limit, so the queue is moving.
+    pub(crate) fn passed(&mut self) {
+        self.blocked = None;
+    }
+
     /// The rate limit has refused a request, with `retry_after` seconds in its header, or zero.
     pub(crate) fn refused(&mut self, serial: Serial, now: f64, retry_after: f64) {
         if let Ok(index) = self.admitted.binary_search_by_key(&serial, |sent| sent.serial) {
             self.admitted.remove(index);
         }
         let mut shutout = self.shutout_after(serial, now);
-        // A "1" may mean a moment, so only the refused call waits that out. For longer, all do.
-        if retry_after > ONE_SECOND {
+        let blocked = self.blocked.get_or_insert(Blocked { since: now, hopeless_at: None });
+        if retry_after >= MAX_BLOCKED.as_secs_f64() {
+            // The calls that wait now give up. A later one may ask again, so nobody is held that long.
+            blocked.hopeless_at = Some(now);
+        } else if retry_after > ONE_SECOND {
+            // A "1" may mean a moment, so only the refused call waits that out. For longer, all do.
             shutout.until = shutout.until.max(now + retry_after);
         }
 
