@@ -70,11 +70,7 @@ enum Admitted<'a> {
 }
 
 impl Control {
-    pub(super) fn new(
-        stop: CancellationToken,
-        patience: Option<Duration>,
-        concurrency: usize,
-    ) -> Self {
+    pub(super) fn new(stop: CancellationToken, patience: Duration, concurrency: usize) -> Self {
         let vitals =
             Mutex::new((Vitals::new(patience, concurrency.try_into().unwrap_or(u32::MAX)), None));
         let (stopped_by, turn, claimed, slow_downloads, last_saved) = Default::default();

@@ -68,6 +68,8 @@ pub use outcome::{Delivery, Outcome};
 
 /// Enough to use the API's rate limit whole, and few for a kill to put in doubt.
 const DEFAULT_CONCURRENCY: usize = 8;
+/// Longer than a deploy of the API.
+const DEFAULT_WAIT_FOR_API: Duration = Duration::from_mins(1);
 
 impl Client {
     /// Prepares to render each of `jobs`: a `Vec` or a `Stream`. See [`batch`](crate::batch).
@@ -77,7 +79,7 @@ impl Client {
             jobs: jobs.into_job_stream(),
             concurrency: DEFAULT_CONCURRENCY,
             overlap: 0,
-            patience: None,
+            patience: DEFAULT_WAIT_FOR_API,
             on_attempt: None,
             options: self.call_options(),
         }
@@ -91,7 +93,7 @@ pub struct Batch<'a> {
     jobs: BoxStream<'a, Job>,
     concurrency: usize,
     overlap: usize,
-    patience: Option<Duration>,
+    patience: Duration,
     on_attempt: Option<Arc<OnAttempt>>,
     options: CallOptions,
 }
@@ -112,7 +114,7 @@ impl<'a> Batch<'a> {
         self
     }
 
-    /// Waits out an outage of up to `patience`. By default a batch does not wait.
+    /// How long to wait out an outage, one minute by default.
     ///
     /// At the first failure that may be an outage, it stops sending renders. It asks a free route
     /// until the API answers, and then tries one job before the rest. A job that failed and cannot
@@ -121,7 +123,7 @@ impl<'a> Batch<'a> {
     /// A rate limit that refuses every attempt, for `patience` beyond the wait that it asked for, stops
     /// the batch too.
     pub fn wait_for_api(mut self, patience: Duration) -> Self {
-        self.patience = Some(patience);
+        self.patience = patience;
         self
     }
 
@@ -209,7 +211,7 @@ impl Outcomes<'_> {
     /// The error that stopped the batch because it would have failed every job, if there was one.
     ///
     /// That is a refused API key, a quota, a missing project or template, a broken ledger or a full disk.
-    /// So is an outage, after 25 jobs in a row or once [`Batch::wait_for_api`] has run out.
+    /// So is an outage that outlasts [`Batch::wait_for_api`], or 25 failed jobs in a row beyond those in flight.
     #[must_use]
     pub fn stopped_by(&self) -> Option<&Error> {
         self.control.stopped_by()

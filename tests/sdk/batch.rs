@@ -82,12 +82,7 @@ async fn failed_download_gets_a_fresh_link_and_keeps_the_diagnostics() {
 
 #[tokio::test]
 async fn error_that_dooms_every_job_stops_the_run() {
-    for (code, started) in [
-        (ErrorCode::InvalidApiKey, 1),
-        (ErrorCode::QuotaExceeded, 1),
-        (ErrorCode::TemplateNotFound, 1),
-        (ErrorCode::InternalError, 25),
-    ] {
+    for code in [ErrorCode::InvalidApiKey, ErrorCode::QuotaExceeded, ErrorCode::TemplateNotFound] {
         let (api, directory, token) =
             (FakeApi::start().unwrap(), tempfile::tempdir().unwrap(), CancellationToken::new());
         api.inject(Fault::error(code.clone()).always());
@@ -96,7 +91,7 @@ async fn error_that_dooms_every_job_stops_the_run() {
             .concurrency(1)
             .stop_on(token.clone())
             .run();
-        assert_eq!((outcomes.by_ref().count().await, api.requests().len()), (started, started));
+        assert_eq!((outcomes.by_ref().count().await, api.requests().len()), (1, 1));
         assert_eq!(
             (outcomes.stopped_by().unwrap().api_code(), token.is_cancelled()),
             (Some(code), false)
@@ -190,13 +185,18 @@ async fn another_pdf_is_not_taken_for_done_where_the_api_gives_no_hash() {
 async fn jobs_done_earlier_do_not_hide_an_outage() {
     let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());
     let (client, directory) = (careful(&api), directory.path());
-    let every_tenth = jobs(100, directory).chunks(10).map(|mut ten| ten.remove(0));
-    assert_eq!(client.batch(every_tenth).run().count().await, 10);
-    fs::remove_file(directory.join("20.pdf")).unwrap();
+    let every_other = jobs(100, directory).chunks(2).map(|mut two| two.remove(0));
+    assert_eq!(client.batch(every_other).run().count().await, 50);
+    fs::remove_file(directory.join("2.pdf")).unwrap();
 
     api.inject(Fault::lost_answer().on("render").always());
-    run(&client, 100, directory).await;
-    assert_eq!(client.ledger().in_doubt().await.unwrap().len(), 25);
+    let batch = client.batch(jobs(100, directory)).concurrency(1).wait_for_api(ms(1000));
+    let mut outcomes = batch.run();
+    outcomes.by_ref().count().await;
+    // The first failure, and the trials at once, after 250 ms and at the end.
+    assert!(
+        client.ledger().in_doubt().await.unwrap().len() <= 4 && outcomes.stopped_by().is_some()
+    );
 }
 
 #[tokio::test]

@@ -10,6 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
+use futures_util::StreamExt;
 use http::{Extensions, Method};
 use http_body::Body;
 use reqwest::{Request, Response};
@@ -157,4 +158,14 @@ async fn outage_puts_only_the_jobs_in_flight_in_doubt() {
             }
         }
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn batch_waits_out_a_short_outage_with_no_option_set() {
+    let start = Instant::now() + Duration::from_millis(700);
+    let api = Api::new(Kind::LosesAnswers, start..start + Duration::from_secs(40));
+    let job = |key: u32| Job::new(key.to_string(), RenderRequest::new("p", "t", Data::default()));
+    let outcomes = client(&api, &writer()).batch(Vec::from_iter((0..200).map(job))).run();
+    let failed: Vec<bool> = outcomes.map(|outcome| outcome.result.is_err()).collect().await;
+    assert_eq!((failed.len(), failed.iter().filter(|it| **it).count()), (200, 8));
 }

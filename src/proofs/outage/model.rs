@@ -87,7 +87,7 @@ impl Model for EveryOrder {
 
     fn init_states(&self) -> Vec<Jobs> {
         vec![Jobs {
-            vitals: Vitals::new(Some(PATIENCE), 3),
+            vitals: Vitals::new(PATIENCE, 3),
             now: Duration::ZERO,
             jobs: [(Stage::Waiting, 0); 3],
             down_since: None,

@@ -1,8 +1,8 @@
 //! Does a batch go on, wait or stop?
 //!
-//! Each render that meets an outage may be left in doubt. So in a batch that waits for the API, the
+//! Each render that meets an outage may be left in doubt. So the
 //! first failure holds them all. Once a free route answers, one job goes alone, as a trial. Its
-//! success lets the rest go. Any batch stops once every further job would fail too.
+//! success lets the rest go. A batch stops once every further job would fail too.
 //!
 //! Times are counted from the start of the batch.
 
@@ -22,8 +22,8 @@ const FAILURES_IN_A_ROW: u32 = 25;
 /// documents may be served while no render works.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Vitals {
-    /// How long an outage is waited for. `None` if the batch waits for none.
-    patience: Option<Duration>,
+    /// How long an outage is waited for.
+    patience: Duration,
     pub(crate) outage: Option<Outage>,
     failed_jobs: [u32; 2],
     max_failed_jobs: u32,
@@ -68,9 +68,9 @@ impl Course {
 }
 
 impl Vitals {
-    pub(crate) fn new(patience: Option<Duration>, concurrency: u32) -> Self {
-        // The jobs in flight when an outage begins must not stop a batch that would wait for it.
-        let max_failed_jobs = FAILURES_IN_A_ROW.saturating_add(patience.map_or(0, |_| concurrency));
+    pub(crate) fn new(patience: Duration, concurrency: u32) -> Self {
+        // The jobs in flight when an outage begins must not stop the batch.
+        let max_failed_jobs = FAILURES_IN_A_ROW.saturating_add(concurrency);
         Self {
             patience,
             outage: None,
@@ -82,10 +82,8 @@ impl Vitals {
 
     /// What the next job does.
     pub(crate) fn admission(&self, now: Duration) -> Admission {
-        let Some((outage, patience)) = self.outage.zip(self.patience) else {
-            return Admission::Send;
-        };
-        let end = outage.first_at.saturating_add(patience);
+        let Some(outage) = self.outage else { return Admission::Send };
+        let end = outage.first_at.saturating_add(self.patience);
         // Time alone is no reason to give up: the jobs since then may have needed no render.
         if outage.latest_at >= end {
             return Admission::GiveUp;
@@ -101,7 +99,7 @@ impl Vitals {
     /// Whether a job that first failed at `since` may try again. Others' successes may end each
     /// outage that it alone starts, so it needs a bound of its own.
     pub(crate) fn has_patience_for(&self, since: Duration, now: Duration) -> bool {
-        self.patience.is_some_and(|patience| now.saturating_sub(since) < patience)
+        now.saturating_sub(since) < self.patience
     }
 
     pub(crate) fn is_rate_limited(&self) -> bool {
@@ -118,7 +116,7 @@ impl Vitals {
     ) -> Course {
         let lifts_at = &mut self.limit_lifts_at[step as usize];
         *lifts_at = wait.map(|wait| lifts_at.unwrap_or(now.saturating_add(wait)));
-        let end = lifts_at.zip(self.patience).map(|(at, patience)| at.saturating_add(patience));
+        let end = lifts_at.map(|at| at.saturating_add(self.patience));
         Course::stop_if(end.is_some_and(|end| now > end))
     }
 
@@ -127,7 +125,7 @@ impl Vitals {
     /// Only a trial ends an outage. Any other job was sent before it was known.
     pub(crate) fn after_step(&mut self, health: Health, is_trial: bool, now: Duration) -> Course {
         match (&mut self.outage, health) {
-            (None, Health::Ill(step)) if self.patience.is_some() => {
+            (None, Health::Ill(step)) => {
                 self.outage =
                     Some(Outage { first_at: now, latest_at: now, trials: 0, hardest_step: step });
             }
