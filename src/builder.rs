@@ -27,6 +27,8 @@ const DEFAULT_MAX_RESPONSE_BYTES: usize = 256 << 20;
 const DEFAULT_MAX_PDF_BYTES: usize = 1 << 30;
 /// The same for a file, which had better not fill the disk.
 const DEFAULT_MAX_FILE_BYTES: u64 = 2 << 30;
+/// In bytes a second. Any link that is alive is faster.
+const DEFAULT_MIN_DOWNLOAD_RATE: u32 = 1024;
 
 fn count_diagnostics(answer: &dyn Any) -> usize {
     answer.downcast_ref::<Document>().map_or(0, |document| document.diagnostics.len())
@@ -91,7 +93,7 @@ impl Default for ClientBuilder {
             downloads: DownloadLimits {
                 max_pdf_bytes: DEFAULT_MAX_PDF_BYTES,
                 max_file_bytes: DEFAULT_MAX_FILE_BYTES,
-                min_rate: 0,
+                min_rate: DEFAULT_MIN_DOWNLOAD_RATE,
             },
             headers: Vec::new(),
             hooks: Hooks { count_diagnostics: Some(count_diagnostics), ..Hooks::default() },
@@ -209,9 +211,10 @@ impl ClientBuilder {
         self
     }
 
-    /// Fails a download to a file that brings less than this, on average, over one [`timeout`](Self::timeout).
+    /// Fails a download to a file or a stream that brings less than this, 1,024 by default.
     ///
-    /// By default one byte is enough, so a server that drips can hold a download for ever.
+    /// It is the average over one [`timeout`](Self::timeout), and at least 5 s, of waiting for the
+    /// server. The time that a stream's reader takes does not count.
     pub fn min_download_rate(mut self, bytes_per_second: u32) -> Self {
         self.downloads.min_rate = bytes_per_second;
         self

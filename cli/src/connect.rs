@@ -10,8 +10,6 @@ use crate::output::say;
 
 /// Far past any invoice. Several downloads that never end must fit on the disk at once.
 const MAX_FILE_BYTES: u64 = 256 << 20;
-/// In bytes a second. Any link that is alive is faster.
-const MIN_DOWNLOAD_RATE: u32 = 1024;
 
 pub(crate) fn has_key() -> bool {
     env::var_os("POLI_PAGE_API_KEY").is_some_and(|key| !key.is_empty())
@@ -22,9 +20,7 @@ pub(crate) fn builder() -> Result<ClientBuilder> {
         has_key(),
         "set POLI_PAGE_API_KEY to your API key or, to try things without one, start `polipage fake`"
     );
-    Ok(ClientBuilder::from_env()
-        .max_file_bytes(MAX_FILE_BYTES)
-        .min_download_rate(MIN_DOWNLOAD_RATE))
+    Ok(ClientBuilder::from_env().max_file_bytes(MAX_FILE_BYTES))
 }
 
 pub(crate) fn client() -> Result<Client> {

@@ -1,7 +1,6 @@
 //! The GET of a presigned URL, and where its bytes go.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::LOCATION;
@@ -12,6 +11,7 @@ use url::Url;
 use super::check::Check;
 use super::draft::Draft;
 use super::file::Target;
+use super::rate::Rate;
 use crate::client::{Scope, counted_in};
 use crate::error::{Error, ErrorKind};
 use crate::runtime::{Buffer, CallState, Cutoff, Limit, is_close_delimited, span};
@@ -26,6 +26,7 @@ pub(super) struct Fetch {
     pub(super) document_id: String,
     response: reqwest::Response,
     check: Check,
+    rate: Rate,
     span: Span,
 }
 
@@ -41,10 +42,12 @@ impl Fetch {
         // A batch never fetches a saved PDF again, so it asks more of one that has no hash.
         let needs_end_mark =
             is_close_delimited(&response) || scope.call.options.supervisor.is_some();
+        let min_rate = scope.transport.settings.downloads.min_rate;
         Ok(Self {
             call: Arc::clone(&scope.call),
             document_id: document.document_id.clone(),
             check: Check::new(document.sha256.as_deref(), needs_end_mark),
+            rate: Rate::new(min_rate, scope.call.options.timeout),
             response,
             span,
         })
@@ -57,7 +60,10 @@ impl Fetch {
 
     /// The next chunk, with the timeout started anew. `None` means that the PDF is whole and right.
     pub(super) async fn next(&mut self) -> Result<Option<Bytes>, Error> {
-        self.next_within(self.call.limit()).await
+        let since = Instant::now();
+        let Some(chunk) = self.next_within(self.call.limit()).await? else { return Ok(None) };
+        self.rate.add(chunk.len(), since.elapsed()).map_err(|reason| self.fail(failed(&reason)))?;
+        Ok(Some(chunk))
     }
 
     async fn next_within(&mut self, limit: Limit) -> Result<Option<Bytes>, Error> {
@@ -153,45 +159,17 @@ pub(crate) async fn to_file(
         if fetch.length().is_some_and(|length| length > max_bytes) {
             return Err(fetch.fail(too_large()));
         }
-        let mut file = Draft::new(target);
-        let (mut pace, mut bytes) = (Pace::new(limits.min_rate, scope.call.options.timeout), 0);
+        let (mut file, mut bytes) = (Draft::new(target), 0);
         while let Some(chunk) = fetch.next().await? {
             bytes += chunk.len() as u64;
             if bytes > max_bytes {
                 return Err(fetch.fail(too_large()));
             }
-            pace.check(bytes).map_err(|error| fetch.fail(error))?;
             on_disk(&scope.call, file.write(chunk)).await?;
         }
         file.commit(&scope.call).await
     };
     save.await.map_err(|error| error.about_document(&document.document_id))
-}
-
-/// Tells a slow download from one that drips.
-struct Pace {
-    min_rate: u32,
-    period: Duration,
-    /// When the period began, and how many bytes had come by then.
-    start: (Instant, u64),
-}
-
-impl Pace {
-    fn new(min_rate: u32, period: Duration) -> Self {
-        Self { min_rate, period, start: (Instant::now(), 0) }
-    }
-
-    fn check(&mut self, bytes: u64) -> Result<(), Error> {
-        let elapsed = self.start.0.elapsed();
-        if elapsed < self.period {
-            return Ok(());
-        }
-        if ((bytes - self.start.1) as f64) < elapsed.as_secs_f64() * f64::from(self.min_rate) {
-            return Err(failed(&format!("it is slower than {} bytes a second", self.min_rate)));
-        }
-        self.start = (Instant::now(), bytes);
-        Ok(())
-    }
 }
 
 async fn step<T>(

@@ -4,6 +4,7 @@ mod check;
 mod draft;
 mod fetch;
 mod file;
+mod rate;
 mod stream;
 
 use std::path::PathBuf;
@@ -46,7 +47,7 @@ pub struct Download<'a> {
 
 impl<'a> Download<'a> {
     /// Replaces the client's timeout. It bounds all of `bytes`; for `stream` and `save`, the wait
-    /// for the first byte and each gap.
+    /// for the first byte and each gap. Those two also have a [least rate](crate::ClientBuilder::min_download_rate).
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.options.timeout = timeout;
         self

@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use futures_util::StreamExt;
+use futures_util::{StreamExt, TryStreamExt};
 use polipage::batch::{Delivery, Job};
 use polipage::ledger::Ledger;
 use serde_json::json;
@@ -49,16 +49,37 @@ async fn file_has_a_limit_which_the_documents_own_size_raises() {
 }
 
 #[tokio::test]
-async fn download_that_drips_fails_under_a_least_rate() {
-    let body = [PDF, &[b' '; 100_000]].concat();
-    let server =
-        Scripted::start([Reply::document(), Reply::new(200, body).ending(Ending::Drip(ms(10)))])
-            .await;
-    let client = server.builder().timeout(ms(2000)).min_download_rate(1024).build().unwrap();
-    let directory = tempfile::tempdir().unwrap();
-    let error =
-        client.render_to_file(&request(), directory.path().join("a.pdf")).await.unwrap_err();
-    assert_eq!(error.message(), "Failed to download PDF: it is slower than 1024 bytes a second");
+async fn download_that_drips_ends_with_no_option_set() {
+    let drip = Reply::new(200, [PDF, &[b' '; 100_000]].concat()).ending(Ending::Drip(ms(10)));
+    let server = Scripted::start([Reply::document(), drip.clone(), drip]).await;
+    let client = server.builder().timeout(ms(2000)).build().unwrap();
+    let (document, directory) = (client.render(&request()).await.unwrap(), tempfile::tempdir());
+    let directory = directory.unwrap();
+    let download = || client.download(&document).deadline(ms(30_000));
+    let (saved, streamed) = tokio::join!(download().save(directory.path().join("a.pdf")), async {
+        download().stream().await?.try_for_each(async |_| Ok(())).await
+    });
+    for error in [saved.unwrap_err(), streamed.unwrap_err()] {
+        assert_eq!(
+            error.message(),
+            "Failed to download PDF: it is slower than 1024 bytes a second"
+        );
+    }
+}
+
+#[tokio::test]
+async fn slow_reader_of_a_stream_is_no_drip() {
+    let slow = Reply::pdf().ending(Ending::Drip(ms(5)));
+    let client = Scripted::start([Reply::document(), slow]).await.client();
+    let document = client.render(&request()).await.unwrap();
+    let (mut stream, mut pdf) = (client.download(&document).stream().await.unwrap(), Vec::new());
+    while let Some(chunk) = stream.chunk().await.unwrap() {
+        pdf.extend(chunk);
+        tokio::time::pause();
+        tokio::time::advance(ms(600_000)).await;
+        tokio::time::resume();
+    }
+    assert_eq!(pdf, PDF);
 }
 
 #[tokio::test]
