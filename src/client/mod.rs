@@ -25,7 +25,6 @@ pub use call::Call;
 #[allow(unused_imports, reason = "the spec decides whether it is used")]
 pub(crate) use pages::{Page, Paging};
 pub use pending::Pending;
-pub(crate) use pools::counted_in;
 pub use shutdown::{Leftovers, Unrecorded};
 pub(crate) use task::in_task;
 #[cfg(feature = "blocking")]

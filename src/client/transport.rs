@@ -2,7 +2,7 @@
 //!
 //! It sets how connections are made and kept. It decides no retry.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 use std::time::Duration;
 
 use reqwest_middleware::{ClientWithMiddleware, Middleware};
@@ -19,10 +19,6 @@ const USER_AGENT: &str = concat!("polipage-rust/", env!("CARGO_PKG_VERSION"));
 
 /// Servers often close a connection after 5 s without a request. A render that meets that is in doubt.
 const MAX_IDLE: Duration = Duration::from_secs(4);
-/// An HTTP/2 connection that has been silent this long gets a ping.
-const PING_INTERVAL: Duration = Duration::from_secs(2);
-/// With no answer for this long it is dead. That fails all its calls, so it leaves time for a slow link.
-const PING_TIMEOUT: Duration = Duration::from_secs(6);
 
 /// How much may be under way on one HTTP/2 connection. Hyper's 5 MiB are 100 MB/s at 50 ms, for all
 /// calls together. Each call still has its own window of 2 MiB, which bounds the memory.
@@ -51,10 +47,7 @@ impl Settings {
         let mut builder = reqwest::Client::builder()
             .user_agent(USER_AGENT)
             .pool_idle_timeout(MAX_IDLE)
-            .http2_initial_connection_window_size(CONNECTION_WINDOW)
-            .http2_keep_alive_interval(PING_INTERVAL)
-            .http2_keep_alive_timeout(PING_TIMEOUT)
-            .http2_keep_alive_while_idle(true);
+            .http2_initial_connection_window_size(CONNECTION_WINDOW);
         if is_loopback {
             // `HTTP_PROXY` applies even to loopback, and the proxy would see the API key.
             builder = builder.no_proxy();
@@ -88,34 +81,32 @@ pub(crate) struct Transport {
     pub(crate) http: reqwest::Client,
     pub(crate) api: ClientWithMiddleware,
     pools: Arc<Pools>,
-    /// For links that are on loopback while the API is not, or the other way round.
-    across: OnceLock<Result<reqwest::Client, Error>>,
+    /// For links to other hosts: those off loopback, and those on it.
+    storage: [Pools; 2],
 }
 
 impl Transport {
     pub(super) fn new(settings: Arc<Settings>) -> Result<Arc<Self>, Error> {
-        let shared = Arc::clone(&settings);
-        let build = move || shared.http_client(shared.base_url.is_loopback);
-        let http = build()?;
-        let pools = Arc::new(Pools::new(http.clone(), build));
+        let pools_for = |is_loopback, first| {
+            let settings = Arc::clone(&settings);
+            Pools::new(first, move || settings.http_client(is_loopback))
+        };
+        let http = settings.http_client(settings.base_url.is_loopback)?;
+        let pools = Arc::new(pools_for(settings.base_url.is_loopback, Some(http.clone())));
+        let storage = [false, true].map(|is_loopback| pools_for(is_loopback, None));
         let mut middleware = settings.middleware.clone();
         middleware.push(Arc::clone(&pools) as _);
         let api = ClientWithMiddleware::new(http.clone(), middleware);
-        Ok(Arc::new(Self { settings, http, api, pools, across: OnceLock::new() }))
+        Ok(Arc::new(Self { settings, http, api, pools, storage }))
     }
 
-    /// The pool for a download, which holds it until it ends. The link's own host decides whether a
-    /// proxy applies.
-    pub(crate) fn pool_for(&self, link: &Url) -> Result<Pool, Error> {
+    /// The pool for a download. The link's own host decides whether a proxy applies.
+    pub(crate) fn pool_for(&self, link: &Url) -> Result<Arc<Pool>, Error> {
         if link.origin() == self.settings.base_url.origin {
             // It shares a connection with the renders, so it is counted with them.
             return self.pools.with_room();
         }
-        if is_loopback(link) == self.settings.base_url.is_loopback {
-            return Ok(Pool::new(self.http.clone()));
-        }
-        let across = self.across.get_or_init(|| self.settings.http_client(is_loopback(link)));
-        across.clone().map(Pool::new)
+        self.storage[usize::from(is_loopback(link))].with_room()
     }
 }
 

@@ -12,7 +12,7 @@ use super::check::Check;
 use super::draft::Draft;
 use super::file::Target;
 use super::rate::Rate;
-use crate::client::{Scope, counted_in};
+use crate::client::Scope;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::{Buffer, CallState, Cutoff, Limit, is_close_delimited, span};
 use crate::types::Document;
@@ -105,8 +105,8 @@ async fn get(scope: &Scope, link: &str, limit: Limit) -> Result<(reqwest::Respon
 
 async fn send(scope: &Scope, link: &Url, limit: Limit) -> Result<reqwest::Response, Error> {
     let pool = scope.transport.pool_for(link)?;
-    let response = step(&scope.call, limit, pool.get(link.clone()).send()).await?;
-    Ok(counted_in(pool, response))
+    let request = pool.http.get(link.clone()).build();
+    step(&scope.call, limit, async { pool.send(request?).await }).await
 }
 
 /// Where an answer other than 2xx leads, after so many `redirects`.

@@ -10,7 +10,7 @@ use tokio::net::{TcpListener, TcpStream};
 use tokio::time::{sleep, timeout};
 
 use crate::support::{
-    PDF, Reply, Scripted, builder, document_with, in_child, ms, quick, refusing, request,
+    PDF, Reply, Scripted, builder, document, document_with, in_child, ms, quick, refusing, request,
 };
 
 /// Serves each connection, with its number, and gives the URL.
@@ -43,6 +43,34 @@ async fn dead_http2_connection_is_given_up() {
     let client = builder(&url.await).configure_http(|http| http.http2_prior_knowledge());
     let client = client.timeout(ms(2000)).retry(quick().max_retries(12)).build().unwrap();
     assert_eq!(client.get_me().await.unwrap_err().status().map(|it| it.as_u16()), Some(400));
+}
+
+/// The server has a thread of its own, and the client's is blocked as if its process were stopped.
+#[test]
+fn pause_of_our_own_process_loses_no_answer_that_has_arrived() {
+    let server = tokio::runtime::Runtime::new().unwrap();
+    let url = server.block_on(serve(async |socket, _| {
+        let mut connection = h2::server::handshake(socket).await.map_err(io::Error::other)?;
+        let (_request, mut reply) = connection.accept().await.unwrap().unwrap();
+        // It reads nothing meanwhile, so a ping would be outstanding when the pause begins.
+        sleep(ms(4000)).await;
+        let mut body = reply.send_response(Default::default(), false).unwrap();
+        body.send_data(document().to_string().into(), true).unwrap();
+        connection.accept().await;
+        Ok(())
+    }));
+
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+    let client =
+        || builder(&url).configure_http(|http| http.http2_prior_knowledge()).at_most_once();
+    let (request, [patient, hasty]) = (request(), [(); 2].map(|()| client().build().unwrap()));
+    let (first, second, ()) = runtime.block_on(async {
+        tokio::join!(patient.render(&request), hasty.render(&request).timeout(ms(6000)), async {
+            sleep(ms(3000)).await;
+            std::thread::sleep(ms(7000));
+        })
+    });
+    assert_eq!([first.unwrap().attempts(), second.unwrap().attempts()], [1, 1]);
 }
 
 #[tokio::test]

@@ -100,11 +100,11 @@ impl Attempt<'_> {
             headers.insert(name, value);
         }
 
-        let (call, limit) = (self.call, self.call.limit());
+        let limit = &mut self.call.limit();
         let sent = AssertUnwindSafe(next.run(request, extensions)).catch_unwind();
-        let mut head = match call.bounded(limit, sent).await? {
+        let mut head = match self.within(limit, sent).await? {
             Ok(head) => head.map_err(unwrap)?,
-            Err(_) if call.options.supervisor.is_some() => {
+            Err(_) if self.call.options.supervisor.is_some() => {
                 return Err(Error::new(ErrorKind::Middleware, "Middleware panicked"));
             }
             Err(panic) => resume_unwind(panic),
@@ -120,17 +120,29 @@ impl Attempt<'_> {
         }
         // However this read ends, short of a cancellation, the status stands.
         let mut body = Buffer::new(MAX_ERROR_BODY);
-        if let Err(Cutoff::Cancelled) = call.bounded(limit, pin!(read(&mut head, &mut body))).await
-        {
+        if let Err(Cutoff::Cancelled) = self.within(limit, pin!(read(&mut head, &mut body))).await {
             return Err(Error::aborted());
         }
         let (body, now) = (body.finish(), SystemTime::now());
         Err(failure::from_answer(head.status(), head.headers(), &body, &api_key, self.codes, now))
     }
 
+    async fn within<T>(
+        &self,
+        limit: &mut Limit,
+        mut step: impl Future<Output = T> + Unpin,
+    ) -> Result<T, Cutoff> {
+        loop {
+            match self.call.bounded(*limit, &mut step).await {
+                Err(Cutoff::TimedOut(_)) if limit.extend_after_pause() => {}
+                outcome => return outcome,
+            }
+        }
+    }
+
     async fn read_success(
         &self,
-        limit: Limit,
+        limit: &mut Limit,
         response: &mut Response,
         accept: Option<HeaderValue>,
     ) -> Result<Bytes, Error> {
@@ -143,7 +155,7 @@ impl Attempt<'_> {
             is_close_delimited(response) && accept.as_ref().is_some_and(asks_only_for_json);
         let mut body = Buffer::for_length(response.content_length(), self.max_body)
             .map_err(|_| too_large(response))?;
-        if !self.call.bounded(limit, pin!(read(response, &mut body))).await?? {
+        if !self.within(limit, pin!(read(response, &mut body))).await?? {
             return Err(too_large(response));
         }
         let body = body.finish();

@@ -98,6 +98,19 @@ pub(crate) struct Limit {
     setting: Duration,
 }
 
+impl Limit {
+    /// Whether its timer has fired late, as after a pause of our own process. An answer may then be
+    /// waiting in a socket, so the limit moves to leave time for reading that.
+    pub(in crate::runtime) fn extend_after_pause(&mut self) -> bool {
+        const PAUSE: Duration = Duration::from_millis(250);
+        let was_paused = self.at.elapsed() > PAUSE;
+        if was_paused {
+            self.at = Instant::now() + PAUSE;
+        }
+        was_paused
+    }
+}
+
 /// All the steps of a call share it. It lasts until the last of them ends, even if that outlives the caller.
 ///
 /// Its methods that run a future keep room for several copies of it. So a large one is given with `pin!`.
