@@ -14,6 +14,7 @@ use crate::client::{Call, Client};
 use crate::error::Error;
 use crate::response::Response;
 use crate::runtime::{Credentials, Operation, Stores};
+use crate::wire::write_finite;
 
 /// The body that [`Client::request`] gets back. It derefs to `[u8]`.
 #[derive(Clone, PartialEq, Eq)]
@@ -72,7 +73,7 @@ impl UnknownRoutes {
 impl Call<'_, RawAnswer> {
     /// Sends `body` as JSON.
     pub fn json<T: Serialize + ?Sized>(self, body: &T) -> Self {
-        self.give(BODY, serde_json::to_vec(body))
+        self.give(BODY, write_finite(body, |body| serde_json::to_vec(body)))
     }
 }
 

@@ -5,11 +5,13 @@
 
 use std::fmt;
 
-use serde::de::{Error, MapAccess, Visitor};
-use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
-use serde_json::Value;
+use serde::de::value::MapDeserializer;
+use serde::de::{DeserializeSeed, Error, MapAccess, SeqAccess, Visitor};
+use serde::{Deserializer, forward_to_deserialize_any};
+use serde_json::json;
+use serde_json::value::RawValue;
 
-/// Takes the text as written where there is one, and goes by way of a [`Value`] otherwise.
+/// Takes the text as written where there is one, and writes it anew otherwise.
 pub(super) struct AnyFormat<D>(pub(super) D);
 
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for AnyFormat<D> {
@@ -50,7 +52,80 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for TextOrValue<V> {
     }
 
     fn visit_newtype_struct<D: Deserializer<'de>>(self, other: D) -> Result<V::Value, D::Error> {
-        let value = Value::deserialize(other)?;
-        value.deserialize_newtype_struct(self.name, self.raw).map_err(Error::custom)
+        let text = Rewrite("").deserialize(other)?;
+        self.raw.visit_map(MapDeserializer::new([(self.name, text)].into_iter()))
+    }
+}
+
+/// Gives the JSON text of a value, which is in the member of this name.
+struct Rewrite<'a>(&'a str);
+
+impl<'de> DeserializeSeed<'de> for Rewrite<'_> {
+    type Value = String;
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<String, D::Error> {
+        deserializer.deserialize_any(self)
+    }
+}
+
+impl<'de> Visitor<'de> for Rewrite<'_> {
+    type Value = String;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("a JSON value")
+    }
+
+    /// Nothing shows whether it was `4.5` or `4.50`, and an invoice and its hash would differ by that.
+    fn visit_f64<E: Error>(self, _: f64) -> Result<String, E> {
+        Err(E::custom(format_args!(
+            "the number in `{}` would lose its digits: read template data from JSON, and outside \
+             `#[serde(tag)]`, `untagged` and `flatten`, or write the number as text",
+            self.0
+        )))
+    }
+
+    fn visit_unit<E: Error>(self) -> Result<String, E> {
+        Ok("null".to_owned())
+    }
+
+    fn visit_none<E: Error>(self) -> Result<String, E> {
+        self.visit_unit()
+    }
+
+    fn visit_bool<E: Error>(self, value: bool) -> Result<String, E> {
+        Ok(value.to_string())
+    }
+
+    fn visit_i64<E: Error>(self, value: i64) -> Result<String, E> {
+        Ok(value.to_string())
+    }
+
+    fn visit_u64<E: Error>(self, value: u64) -> Result<String, E> {
+        Ok(value.to_string())
+    }
+
+    fn visit_str<E: Error>(self, value: &str) -> Result<String, E> {
+        Ok(json!(value).to_string())
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut list: A) -> Result<String, A::Error> {
+        let mut items = Vec::new();
+        while let Some(item) = list.next_element_seed(Rewrite(self.0))? {
+            items.push(item);
+        }
+        Ok(format!("[{}]", items.join(",")))
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<String, A::Error> {
+        let mut members = Vec::new();
+        while let Some(name) = map.next_key::<String>()? {
+            // This is how serde_json passes JSON text, or a number's digits, through another format.
+            if name.starts_with("$serde_json::private::") && members.is_empty() {
+                let text = RawValue::from_string(map.next_value()?).map_err(Error::custom)?;
+                return Ok(text.get().to_owned());
+            }
+            members.push(format!("{}:{}", json!(name), map.next_value_seed(Rewrite(&name))?));
+        }
+        Ok(format!("{{{}}}", members.join(",")))
     }
 }

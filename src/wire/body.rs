@@ -14,6 +14,7 @@ use serde::{Serialize, Serializer, ser};
 use serde_json::ser::Formatter;
 use serde_json::value::RawValue;
 
+use super::write_finite;
 use crate::runtime::Payload;
 
 /// Smaller data is copied into the body: that is cheaper than a piece of its own.
@@ -67,7 +68,7 @@ fn write(request: &impl Serialize, writing: Writing) -> serde_json::Result<(Vec<
     let mut serializer =
         serde_json::Serializer::with_formatter(Text(Vec::with_capacity(ROOM)), Verbatim);
     let outer = WRITING.replace(writing);
-    let written = request.serialize(&mut serializer);
+    let written = write_finite(request, |request| request.serialize(&mut serializer));
     let writing = WRITING.replace(outer);
     written.map(|()| (serializer.into_inner().0, writing))
 }

@@ -7,21 +7,25 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 use serde_json::value::RawValue;
 
 use super::any_format::AnyFormat;
+use super::write_finite;
 use crate::error::Error;
 
 /// The values that fill a template: a JSON object, serialized once.
 ///
 /// Clones share the text, and equality compares it. `Debug` shows only its size, since invoices hold personal data.
+///
+/// It deserializes with its digits and its order. Inside `#[serde(tag)]`, `untagged` or `flatten`, and from
+/// formats other than JSON, serde does not hand over the digits. There a number with a fraction is an error.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Data(Arc<String>);
 
 impl Data {
-    /// Serializes `value`. As in serde_json, a NaN or an infinity becomes `null`.
+    /// Serializes `value`.
     ///
     /// # Errors
-    /// `invalid_options` if it fails to serialize, or makes anything but a JSON object.
+    /// `invalid_options` if it has a NaN or an infinity, fails to serialize, or makes anything but a JSON object.
     pub fn new<T: Serialize + ?Sized>(value: &T) -> Result<Self, Error> {
-        Self::checked(serde_json::to_string(value))
+        Self::checked(write_finite(value, |value| serde_json::to_string(value)))
     }
 
     /// Takes JSON text as it is, so numbers keep their digits and members their order.

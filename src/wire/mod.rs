@@ -5,6 +5,7 @@ mod blob;
 mod body;
 mod data;
 mod decode;
+mod finite;
 mod header;
 mod html;
 #[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
@@ -24,6 +25,7 @@ pub use data::Data;
 #[allow(unused_imports, reason = "the spec decides whether it is used")]
 pub(crate) use decode::decode_buffered;
 pub(crate) use decode::{decode, without_value};
+pub(crate) use finite::write_finite;
 pub use header::Header;
 pub(crate) use header::Spelling;
 pub use html::Html;

@@ -177,14 +177,3 @@ async fn raw_json_keeps_its_digits_and_order() {
 fn default_data_is_the_empty_object() {
     assert_eq!(Data::default(), Data::new(&json!({})).unwrap());
 }
-
-#[test]
-fn request_is_read_back_from_inside_a_tagged_enum() {
-    #[derive(Debug, PartialEq, serde::Serialize, serde::Deserialize)]
-    #[serde(tag = "type")]
-    enum Queued {
-        Render { request: RenderRequest },
-    }
-    let job = Queued::Render { request: request() };
-    assert_eq!(serde_json::from_str::<Queued>(&serde_json::to_string(&job).unwrap()).unwrap(), job);
-}

@@ -10,6 +10,7 @@ mod blocking;
 mod combinations;
 mod connections;
 mod contract;
+mod data;
 mod download_limits;
 mod downloads;
 mod duplicates;
