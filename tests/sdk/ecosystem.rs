@@ -198,3 +198,10 @@ async fn middleware_cannot_pass_a_sent_render_off_as_unsent_or_refused() {
         assert_eq!((error.may_have_stored(), server.seen().len()), (true, 1));
     }
 }
+
+#[tokio::test]
+async fn response_serializes_as_its_value() {
+    let server = Scripted::start([Reply::document()]).await;
+    let document = server.client().render(&request()).await.unwrap();
+    assert_eq!(serde_json::json!(document), serde_json::json!(*document));
+}
