@@ -9,6 +9,16 @@ pub(crate) const FOR_A_DOUBT: &str =
 
 pub(crate) const FOR_DAMAGE: &str = "remove the entry with `polipage ledger forget`. For a batch's folder, `polipage ledger restore` then writes it anew.";
 
+pub(crate) const FOR_A_GATEWAY: &str = "a proxy or a gateway has refused this, and not the API: check POLI_PAGE_BASE_URL and HTTPS_PROXY.";
+
+/// Whether a refusal has none of the API's codes.
+pub(crate) fn is_a_gateways(error: &Error) -> bool {
+    let is_refusal = error.status().is_some_and(|status| !status.is_server_error());
+    is_refusal
+        && !error.is_retryable()
+        && ["INTERNAL_ERROR", "unknown_error"].contains(&error.code())
+}
+
 /// `None` where the error says it itself.
 pub(crate) fn after(error: &Error) -> Option<&'static str> {
     Some(match (error.kind(), error.api_code()) {
@@ -29,6 +39,8 @@ pub(crate) fn after(error: &Error) -> Option<&'static str> {
         (_, Some(ErrorCode::QuotaExceeded | ErrorCode::OverageCapExceeded)) => {
             "raise the quota with the vendor, or wait until it is reset."
         }
+        _ if is_a_gateways(error) => FOR_A_GATEWAY,
+        _ if error.to_string().contains("SSL_CERT_FILE") => return None,
         (ErrorKind::Api, _) if error.is_auth_error() => {
             "check POLI_PAGE_API_KEY. `polipage whoami` shows whose it is."
         }

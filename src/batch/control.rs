@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Mutex, OnceLock};
 use std::time::Duration;
 
+use serde::de::IgnoredAny;
 use tokio::sync::{MutexGuard, Semaphore};
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
@@ -202,9 +203,10 @@ async fn answers_by(client: &Client, end: Instant) -> bool {
     loop {
         let probe = client.get_me().retry(RetryPolicy::default().max_retries(0));
         match probe.timeout(PROBE_TIMEOUT).deadline(PROBE_TIMEOUT).await {
-            Err(error) if error.is_retryable() && Instant::now() >= end => return false,
-            Err(error) if error.is_retryable() => sleep(PROBE_INTERVAL).await,
-            _ => return true,
+            Ok(_) => return true,
+            Err(error) if health::is_back(&failure(&error)) => return true,
+            Err(_) if Instant::now() >= end => return false,
+            Err(_) => sleep(PROBE_INTERVAL).await,
         }
     }
 }
@@ -217,6 +219,7 @@ fn failure(error: &Error) -> Failure {
         (ErrorKind::Api, Some(status)) => {
             Cause::Status { status: status.as_u16(), facts: ERROR_CODES.facts(error.code()) }
         }
+        _ if error.is_unknown_ca() => Cause::UnknownCa,
         (ErrorKind::InvalidResponse, _) => Cause::BadAnswer,
         (ErrorKind::Download, _) => Cause::Download,
         (ErrorKind::Ledger, _) if error.refusal() != Some(Refusal::Damaged) => Cause::Ledger,
@@ -232,5 +235,6 @@ fn failure(error: &Error) -> Failure {
         may_have_stored: error.may_have_stored(),
         has_document: error.document_id().is_some(),
         has_request_id: error.request_id().is_some(),
+        has_json_body: error.body::<IgnoredAny>().is_ok(),
     }
 }

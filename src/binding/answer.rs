@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use crate::error::{Error, ErrorKind};
 use crate::response::Response;
 use crate::runtime::{self, Finish};
-use crate::wire::{self, Header};
+use crate::wire::{self, Header, Html};
 
 /// The answer as the driver left it.
 pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
@@ -19,12 +19,22 @@ pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
     Response { value: (), status: response.status(), headers, body, progress }
 }
 
-pub(crate) fn text(body: Bytes) -> String {
-    String::from_utf8_lossy(&body).into_owned()
+pub(crate) fn text(answer: &Response<Bytes>) -> Result<String, Error> {
+    match runtime::decode_text(&answer.headers, &answer.body) {
+        (text, None) => Ok(text.into_owned()),
+        (_, Some(flaw)) => Err(answer.invalid(&flaw)),
+    }
 }
 
+pub(crate) fn html(answer: &Response<Bytes>) -> Result<Html, Error> {
+    text(answer).map(Html)
+}
+
+/// JSON is UTF-8, whatever charset its answer names.
 pub(crate) fn json<T: DeserializeOwned>(answer: &Response<impl Sized>) -> Result<T, Error> {
-    read_json(&answer.body).map_err(|problem| answer.invalid(&problem))
+    read_json(&answer.body).map_err(|problem| {
+        answer.invalid(&runtime::compression(&answer.headers).unwrap_or(problem))
+    })
 }
 
 /// Nearly every body is read in one pass. Only one that fails it is read the slow way.

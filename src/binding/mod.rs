@@ -18,7 +18,7 @@ use http::{Extensions, HeaderName, HeaderValue};
 use serde::Serialize;
 use serde_json::Value;
 
-pub(crate) use answer::{json, text};
+pub(crate) use answer::{html, json, text};
 pub(crate) use parameter::{Encoding, Location, Parameter, Style, json_segment, segment};
 pub(crate) use progenitor::{ByteStream, ClientHooks, Error, OperationInfo, ResponseValue};
 pub use raw::RawAnswer;

@@ -1,6 +1,7 @@
 //! The GET of a presigned URL, and where its bytes go.
 
 use std::sync::Arc;
+use std::time::SystemTime;
 
 use bytes::Bytes;
 use http::header::LOCATION;
@@ -14,7 +15,9 @@ use super::file::Target;
 use super::rate::Rate;
 use crate::client::Scope;
 use crate::error::{Error, ErrorKind};
-use crate::runtime::{Buffer, CallState, Cutoff, Limit, is_close_delimited, span};
+use crate::runtime::{
+    Buffer, CallState, Cutoff, Limit, compression, is_close_delimited, span, time_of,
+};
 use crate::types::Document;
 
 const NOT_A_URL: &str = "the link is not an HTTP URL";
@@ -36,7 +39,7 @@ impl Fetch {
         document: &Document,
         limit: Limit,
     ) -> Result<Self, Error> {
-        let response = get(scope, document.presigned_pdf_url.as_str(), limit).await;
+        let response = get(scope, document, limit).await;
         let (response, span) =
             response.map_err(|error| error.about_document(&document.document_id))?;
         // A batch never fetches a saved PDF again, so it asks more of one that has no hash.
@@ -72,7 +75,10 @@ impl Fetch {
                 Some(chunk) => self.check.update(chunk),
                 None => self.check.finish(),
             }
-            .map_err(failed)?;
+            .map_err(|reason| {
+                let hint = compression(self.response.headers()).map(|it| format!("the {it}"));
+                failed(reason).with(|details| details.hint = hint)
+            })?;
             Ok(chunk)
         });
         chunk.map_err(|error| self.fail(error))
@@ -86,7 +92,12 @@ impl Fetch {
 
 /// Follows a few redirects, as storage sends for another region. No request here carries a secret
 /// but its own link. Each has a span, and the last one's lasts while its body is read.
-async fn get(scope: &Scope, link: &str, limit: Limit) -> Result<(reqwest::Response, Span), Error> {
+async fn get(
+    scope: &Scope,
+    document: &Document,
+    limit: Limit,
+) -> Result<(reqwest::Response, Span), Error> {
+    let link = document.presigned_pdf_url.as_str();
     let mut link: Url = link.parse().map_err(|error| failed(NOT_A_URL).caused_by(error))?;
     let mut redirects = 0;
     loop {
@@ -98,7 +109,8 @@ async fn get(scope: &Scope, link: &str, limit: Limit) -> Result<(reqwest::Respon
         if response.status().is_success() {
             return Ok((response, span));
         }
-        link = next_link(&link, &response, redirects).inspect_err(record)?;
+        let next = next_link(&link, &response, redirects).inspect_err(record);
+        link = next.map_err(|error| with_expiry(error, document, &response))?;
         redirects += 1;
     }
 }
@@ -122,6 +134,17 @@ fn next_link(link: &Url, response: &reqwest::Response, redirects: u32) -> Result
     };
     let error = failed(&format!("HTTP {}{reason}", status.as_u16()));
     Err(error.with(|details| details.status = Some(status)))
+}
+
+/// Storage answers an expired link with a 403 or a 400, whose message has to be the vendor's.
+fn with_expiry(error: Error, document: &Document, response: &reqwest::Response) -> Error {
+    let has_expired = SystemTime::from(document.expires_at) <= time_of(response.headers());
+    let cause = match (response.status().as_u16(), has_expired) {
+        (400 | 403, true) => "the link has expired",
+        (403, false) => "the storage refuses the link, which may have expired early",
+        _ => return error,
+    };
+    error.hint(format!("{cause}: fetch the document again for a fresh one, which is free"))
 }
 
 fn redirect(from: &Url, response: &reqwest::Response) -> Option<Url> {

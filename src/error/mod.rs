@@ -331,7 +331,20 @@ impl Error {
 
     /// Reqwest's errors hold the URL, whose query may be a signature.
     pub(crate) fn caused_by_http(self, cause: reqwest::Error) -> Self {
-        self.caused_by(cause.without_url())
+        let error = self.caused_by(cause.without_url());
+        if !error.is_unknown_ca() {
+            return error;
+        }
+        error.hint(
+            "the server's certificate is from a CA that is not trusted here: if that is your \
+             proxy's or your own, name its file in SSL_CERT_FILE",
+        )
+    }
+
+    /// Reqwest does not export the TLS library's errors, so this goes by the words of rustls.
+    pub(crate) fn is_unknown_ca(&self) -> bool {
+        self.root_cause()
+            .is_some_and(|cause| cause.to_string().ends_with("certificate: UnknownIssuer"))
     }
 }
 
@@ -345,8 +358,9 @@ impl fmt::Display for Error {
         for (field, messages) in details.issues.iter().flatten() {
             write!(f, " [{field}: {}]", messages.join("; "))?;
         }
+        let status = details.status.map(|status| format!("HTTP {}", status.as_u16()));
         let facts = [
-            details.status.map(|status| format!("HTTP {}", status.as_u16())),
+            status.filter(|status| !details.message.contains(status)),
             details.request_id.as_ref().map(|id| format!("request {id}")),
             (details.attempts > 1).then(|| format!("{} attempts", details.attempts)),
         ];

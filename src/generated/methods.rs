@@ -359,8 +359,7 @@ impl Client {
                     operations::Client::new(request)
                         .send_preview_document(&binding::segment("id", &id)?)
                         .await?
-                        .0
-                        .map(crate::wire::Html::decode),
+                        .decode(binding::html)?,
                 )
             },
         )

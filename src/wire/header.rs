@@ -45,7 +45,8 @@ impl<T: DeserializeOwned> Header<T> {
     /// The error says what was expected, and quotes no value.
     pub(crate) fn read(&self, headers: &HeaderMap) -> Result<Option<T>, String> {
         let lines = headers.get_all(self.name).iter();
-        let lines: Vec<_> = lines.map(|line| String::from_utf8_lossy(line.as_bytes())).collect();
+        let lines: Result<Vec<_>, _> = lines.map(|line| str::from_utf8(line.as_bytes())).collect();
+        let lines = lines.map_err(|_| format!("header `{}` is not valid UTF-8", self.name))?;
         if lines.is_empty() {
             return Ok(None);
         }

@@ -2,17 +2,11 @@
 
 use std::fmt;
 
-use bytes::Bytes;
-
 /// An answer in HTML. `Debug` gives only its length, since a page may hold presigned links.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub struct Html(String);
+pub struct Html(pub(crate) String);
 
 impl Html {
-    pub(crate) fn decode(body: Bytes) -> Self {
-        Self(String::from_utf8_lossy(&body).into_owned())
-    }
-
     /// The markup.
     #[must_use]
     pub fn as_str(&self) -> &str {

@@ -7,6 +7,7 @@ mod bad_input;
 mod batch;
 #[cfg(feature = "blocking")]
 mod blocking;
+mod causes;
 mod combinations;
 mod connections;
 mod contract;

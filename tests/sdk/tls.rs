@@ -1,9 +1,13 @@
 //! Real TLS handshakes, on loopback.
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use futures_util::StreamExt;
+use polipage::batch::Job;
 use polipage::reqwest::Certificate;
 use tokio::net::TcpListener;
+use tokio::time::timeout;
 use tokio_rustls::rustls::ServerConfig;
 use tokio_rustls::rustls::crypto::aws_lc_rs;
 use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
@@ -39,13 +43,20 @@ async fn renders_and_downloads_over_tls_with_the_users_root() {
 }
 
 #[tokio::test]
-async fn untrusted_certificate_sends_nothing() {
+async fn unknown_ca_sends_nothing_names_the_cure_and_is_no_outage_to_wait_out() {
     let (server, _) = server().await;
     let error = server.client().render(&request()).await.unwrap_err();
     assert_eq!(
         (error.code(), error.may_have_stored(), server.seen().len()),
         ("network_error", false, 0)
     );
+    assert!(error.to_string().contains("SSL_CERT_FILE"), "{error}");
+
+    let jobs = Vec::from_iter((0..100).map(|key| Job::new(key.to_string(), request())));
+    let batch = server.client().batch(jobs).concurrency(1).wait_for_api(Duration::MAX);
+    let mut outcomes = batch.run();
+    assert_eq!(timeout(ms(30_000), outcomes.by_ref().count()).await, Ok(1));
+    assert!(outcomes.stopped_by().unwrap().to_string().contains("SSL_CERT_FILE"));
 }
 
 #[tokio::test]

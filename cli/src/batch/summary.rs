@@ -42,6 +42,7 @@ pub(super) struct Summary {
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
     CheckKey,
+    CheckGateway,
     CheckTemplate,
     Restore,
     MendEntry,
@@ -140,6 +141,7 @@ impl Step {
         match error.api_code() {
             Some(ErrorCode::DocumentGone | ErrorCode::DocumentNotFound) => Self::ReplaceGone,
             Some(ErrorCode::ProjectNotFound | ErrorCode::TemplateNotFound) => Self::CheckTemplate,
+            _ if advice::is_a_gateways(error) => Self::CheckGateway,
             _ if error.status().is_some_and(|status| status == 401) => Self::CheckKey,
             _ if error.kind() == ErrorKind::Conflict => Self::UndoChange,
             _ if error.refusal() == Some(Refusal::Forgotten) => Self::Restore,
@@ -151,6 +153,7 @@ impl Step {
     fn text(&self, folder: &str) -> String {
         match self {
             Self::CheckKey => "check POLI_PAGE_API_KEY, and run the same command again.".into(),
+            Self::CheckGateway => advice::FOR_A_GATEWAY.into(),
             Self::CheckTemplate => {
                 "check --project and --template, or publish them: `polipage publish DIR`.".into()
             }

@@ -2,6 +2,9 @@
 
 use std::process::Stdio;
 
+use polipage::http::StatusCode;
+use polipage::testing::Fault;
+
 use crate::support::{Desk, Ended};
 
 /// The help of a command, and then that of each command below it.
@@ -150,5 +153,17 @@ fn output_that_a_full_disk_cuts_short_is_a_failure() {
         let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
         Ended::from(desk.command(command).stdout(full).output())
             .expect(1, "the output is not whole");
+    }
+}
+
+#[test]
+fn gateways_refusal_does_not_blame_the_api_key() {
+    let desk = Desk::with_rows(1);
+    for status in [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN] {
+        desk.api.inject(Fault::gateway_error(status).times(2));
+        for ended in [desk.run("whoami"), desk.batch("rows.csv")] {
+            let ended = ended.expect(1, "a proxy or a gateway has refused this");
+            assert!(!format!("{ended:?}").contains("POLI_PAGE_API_KEY"), "{ended:?}");
+        }
     }
 }

@@ -15,6 +15,7 @@ use http::{Extensions, Method};
 use http_body::Body;
 use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
+use serde_json::json;
 use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 
@@ -24,7 +25,8 @@ use crate::client::Client;
 use crate::ledger::Ledger;
 use crate::runtime::ledger::{Memory, Writer};
 use crate::runtime::{IDEMPOTENCY_KEY, Pacing, Random, lock};
-use crate::types::RenderRequest;
+use crate::testing::sample;
+use crate::types::{Me, RenderRequest};
 use crate::wire::Data;
 
 const PATIENCE: Duration = Duration::from_mins(5);
@@ -34,6 +36,8 @@ enum Kind {
     Unreachable,
     LosesAnswers,
     GatewayFails,
+    /// Every request gets a 200 with a page to sign in.
+    Portal,
     Migrating,
     /// The free route answers all along.
     OnlyRendersFail,
@@ -75,6 +79,8 @@ impl Middleware for Api {
         match kind {
             Some(Kind::LosesAnswers) => lost(),
             Some(Kind::GatewayFails) => answer(502, "<html>"),
+            Some(Kind::Portal) => answer(200, "<html>"),
+            _ if request.url().path() == "/v1/me" => answer(200, json!(sample::<Me>())),
             Some(_) if request.method() == Method::POST => refusal(500, "RENDERING_ENGINE_ERROR"),
             _ => document(&format!("doc_{}", lock(&self.stored_keys).len())),
         }
@@ -136,8 +142,12 @@ async fn short_outage_does_not_end_a_long_run_of_replays() {
 
 #[tokio::test(start_paused = true)]
 async fn outage_puts_only_the_jobs_in_flight_in_doubt() {
-    use Kind::{GatewayFails, LosesAnswers, Migrating, OnlyRendersFail, RateLimited, Unreachable};
-    for kind in [Unreachable, LosesAnswers, GatewayFails, Migrating, OnlyRendersFail, RateLimited] {
+    use Kind::{
+        GatewayFails, LosesAnswers, Migrating, OnlyRendersFail, Portal, RateLimited, Unreachable,
+    };
+    for kind in
+        [Unreachable, LosesAnswers, GatewayFails, Portal, Migrating, OnlyRendersFail, RateLimited]
+    {
         for (minutes, concurrency) in [(2, 1), (2, 8), (2, 64), (60, 8)] {
             let length = Duration::from_mins(minutes);
             let start = Instant::now() + Duration::from_millis(700);

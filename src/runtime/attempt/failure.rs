@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use http::header::RETRY_AFTER;
+use http::header::{DATE, RETRY_AFTER};
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
 use super::secrets::{clean_bytes, clean_headers};
+use super::text::decode_text;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::call::api_key::ApiKey;
 use crate::runtime::policy::{self, Codes, Ending, Progress};
@@ -42,6 +43,13 @@ pub(crate) fn request_id(headers: &HeaderMap) -> Option<&str> {
     headers.get("x-request-id")?.to_str().ok()
 }
 
+/// When an answer was made, by its sender's clock if it has a `Date`. Ours may be wrong.
+pub(crate) fn time_of(headers: &HeaderMap) -> SystemTime {
+    let date =
+        headers.get(DATE).and_then(|date| httpdate::parse_http_date(date.to_str().ok()?).ok());
+    date.unwrap_or_else(SystemTime::now)
+}
+
 /// An answer other than 2xx. The status decides: whatever the body is, this makes an error of it.
 pub(in crate::runtime) fn from_answer(
     status: StatusCode,
@@ -49,16 +57,16 @@ pub(in crate::runtime) fn from_answer(
     body: &[u8],
     key: &ApiKey,
     codes: Codes,
-    now: SystemTime,
 ) -> Error {
-    let (headers, body) = (clean_headers(headers, key), clean_bytes(body, key));
-    let json: Option<Value> = serde_json::from_str(&String::from_utf8_lossy(&body)).ok();
+    let headers = clean_headers(headers, key);
+    let (text, flaw) = decode_text(&headers, body);
+    let json: Option<Value> = serde_json::from_slice(&clean_bytes(text.as_bytes(), key)).ok();
+    // The code decides the retry, so a damaged message must not take the code with it.
+    let is_intact = |text: &str| flaw.is_none() || !text.contains(char::REPLACEMENT_CHARACTER);
     let first_of = |names: &[&str]| {
         let json = json.as_ref()?;
-        names
-            .iter()
-            .find_map(|name| json[name].as_str().filter(|text| !text.is_empty()))
-            .map(str::to_owned)
+        let mut texts = names.iter().filter_map(|name| json[name].as_str());
+        texts.find(|text| !text.is_empty() && is_intact(text)).map(str::to_owned)
     };
     let code = if json.is_some() {
         first_of(&["code", "error"])
@@ -67,17 +75,27 @@ pub(in crate::runtime) fn from_answer(
     };
     let message = first_of(&["detail", "title", "message"])
         .unwrap_or_else(|| format!("HTTP {}", status.as_u16()));
+    let hint = match (&flaw, &json) {
+        (Some(flaw), _) => Some(format!("the {flaw}")),
+        (None, None) => {
+            Some("the body is not JSON, so a proxy or a gateway may have answered".into())
+        }
+        (None, Some(_)) => None,
+    };
     let retry_after = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());
-    let retry_after = retry_after.and_then(|value| policy::parse_retry_after(value, now));
+    let retry_after =
+        retry_after.and_then(|value| policy::parse_retry_after(value, time_of(&headers)));
 
     let error = Error::new(ErrorKind::Api, message).with(|details| {
         details.api_code = code;
+        details.hint = hint;
         details.status = Some(status);
         details.request_id =
             request_id(&headers).map(str::to_owned).or_else(|| first_of(&["requestId"]));
-        details.issues = json.as_ref().and_then(|json| issues(&json["issues"]));
+        details.issues =
+            json.as_ref().filter(|_| flaw.is_none()).and_then(|json| issues(&json["issues"]));
         details.retry_after = retry_after;
-        details.answer = Some(Arc::new((headers, body)));
+        details.answer = Some(Arc::new((headers, clean_bytes(body, key))));
     });
     let is_retryable = policy::is_retryable(error.ending(codes));
     error.with(|details| details.is_retryable = is_retryable)

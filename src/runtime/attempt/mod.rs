@@ -5,11 +5,11 @@ pub(super) mod dispatch;
 pub(super) mod failure;
 pub(super) mod secrets;
 pub(crate) mod span;
+pub(super) mod text;
 mod watched;
 
 use std::panic::{AssertUnwindSafe, resume_unwind};
 use std::pin::pin;
-use std::time::SystemTime;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -123,8 +123,8 @@ impl Attempt<'_> {
         if let Err(Cutoff::Cancelled) = self.within(limit, pin!(read(&mut head, &mut body))).await {
             return Err(Error::aborted());
         }
-        let (body, now) = (body.finish(), SystemTime::now());
-        Err(failure::from_answer(head.status(), head.headers(), &body, &api_key, self.codes, now))
+        let body = body.finish();
+        Err(failure::from_answer(head.status(), head.headers(), &body, &api_key, self.codes))
     }
 
     async fn within<T>(

@@ -21,6 +21,7 @@ pub(crate) struct Failure {
     pub(crate) has_document: bool,
     /// Without one, the answer was a gateway's and not the API's.
     pub(crate) has_request_id: bool,
+    pub(crate) has_json_body: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +36,8 @@ pub(crate) enum Cause {
     /// The ledger as a whole, and not one entry.
     Ledger,
     FullDisk,
+    /// The server's certificate is from a CA that this machine does not trust.
+    UnknownCa,
     Other,
 }
 
@@ -61,7 +64,7 @@ pub(crate) fn health(step: Step, failure: &Failure) -> Health {
     let is_gateways_doubt =
         is_answer && failure.may_have_stored && !failure.has_document && !failure.has_request_id;
     match failure.cause {
-        Cause::Ledger | Cause::FullDisk => Health::Fatal,
+        Cause::Ledger | Cause::FullDisk | Cause::UnknownCa => Health::Fatal,
         Cause::Status { facts, .. } if facts.stops_batch => Health::Fatal,
         Cause::Status { facts, .. } if facts.is_per_document && failure.has_document => {
             Health::Refusing(step)
@@ -79,6 +82,11 @@ pub(crate) fn health(step: Step, failure: &Failure) -> Health {
         Cause::Status { .. } => Health::Refusing(step),
         Cause::Other => Health::Unknown,
     }
+}
+
+/// Whether a probe that failed still shows that the API is back. A portal's page does not.
+pub(crate) fn is_back(failure: &Failure) -> bool {
+    !failure.is_transient && failure.has_request_id && failure.has_json_body
 }
 
 /// Whether a step that failed is made again once the API is back. A doubt never is.

@@ -27,7 +27,7 @@ pub(super) fn of(operation: &Operation, output: &Output) -> Result<(Type, TokenS
         }
         Some(body) => {
             let (ty, decode) = untyped(body.format);
-            (ty, decode.map_or(quote!(.0), |decode| quote!(.0.map(#decode))))
+            (ty, decode.map_or(quote!(.0), |decode| quote!(.decode(#decode)?)))
         }
         // The spec names no success, so any body is given as it comes.
         None if operation.successes().next().is_none() => (untyped(Format::Binary).0, quote!(.0)),
@@ -35,10 +35,10 @@ pub(super) fn of(operation: &Operation, output: &Output) -> Result<(Type, TokenS
     })
 }
 
-/// The type of a body that is not JSON, and the function that makes it of the bytes.
+/// The type of a body that is not JSON, and the function that makes it of the answer.
 fn untyped(format: Format) -> (Type, Option<TokenStream>) {
     match format {
-        Format::Html => (parse_quote!(crate::wire::Html), Some(quote!(crate::wire::Html::decode))),
+        Format::Html => (parse_quote!(crate::wire::Html), Some(quote!(binding::html))),
         Format::Text => (parse_quote!(String), Some(quote!(binding::text))),
         _ => (parse_quote!(bytes::Bytes), None),
     }
@@ -91,7 +91,7 @@ fn by_status(operation: &Operation, name: &Ident) -> TokenStream {
         let variant = variant_name(status);
         let value = Body::of_answer(answer).map(|body| match untyped(body.format).1 {
             _ if body.format == Format::Json => quote!((binding::json(answer)?)),
-            Some(decode) => quote!((#decode(answer.body.clone()))),
+            Some(decode) => quote!((#decode(answer)?)),
             None => quote!((answer.body.clone())),
         });
         match status.parse().map(proc_macro2::Literal::u16_unsuffixed) {
