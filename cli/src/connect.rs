@@ -3,10 +3,7 @@
 use std::env;
 
 use anyhow::{Result, ensure};
-use polipage::ledger::Ledger;
 use polipage::{Client, ClientBuilder};
-
-use crate::output::say;
 
 /// Far past any invoice. Several downloads that never end must fit on the disk at once.
 const MAX_FILE_BYTES: u64 = 256 << 20;
@@ -25,10 +22,4 @@ pub(crate) fn builder() -> Result<ClientBuilder> {
 
 pub(crate) fn client() -> Result<Client> {
     Ok(builder()?.build()?)
-}
-
-pub(crate) fn ledger(url: &str) -> Result<Ledger> {
-    let ledger = Ledger::open(url)?;
-    ledger.warnings().iter().for_each(|warning| say!("warning: {warning}."));
-    Ok(ledger)
 }

@@ -69,16 +69,15 @@ impl Ledger {
     /// Nothing is opened until the first use, which also creates the file and the tables.
     ///
     /// # Errors
-    /// `invalid_options` if the URL is not valid, or its feature is off. The URL is not shown.
+    /// `invalid_options` if the URL is not valid, demands protection that the ledger cannot give, or
+    /// its feature is off. The URL is not shown.
     pub fn open(url: &str) -> Result<Self, Error> {
         match url.trim().split_once(':').map(|(scheme, _)| scheme) {
             #[cfg(feature = "sqlite")]
             Some("sqlite") => Ok(Self::new(Backend::Sql(sql::Address::sqlite_url(url.trim())?))),
             #[cfg(feature = "postgres")]
             Some("postgres" | "postgresql") => {
-                let ledger = Self::new(Backend::Sql(sql::Address::postgres_url(url.trim())?));
-                ledger.warnings().iter().for_each(|warning| tracing::warn!("{warning}"));
-                Ok(ledger)
+                Ok(Self::new(Backend::Sql(sql::Address::postgres_url(url.trim())?)))
             }
             Some(scheme) if ["sqlite", "postgres", "postgresql"].contains(&scheme) => {
                 Err(Error::invalid(format!(
@@ -94,17 +93,6 @@ impl Ledger {
     #[cfg(feature = "sqlite")]
     pub fn sqlite(path: impl AsRef<std::path::Path>) -> Self {
         Self::new(Backend::Sql(sql::Address::sqlite_path(path.as_ref())))
-    }
-
-    /// Where the ledger does less than its URL asks, such as a weaker check of the server's
-    /// certificate. [`open`](Self::open) logs these too.
-    #[must_use]
-    pub fn warnings(&self) -> &[String] {
-        match &self.backend {
-            Backend::Memory(_) => &[],
-            #[cfg(any(feature = "sqlite", feature = "postgres"))]
-            Backend::Sql(address) => address.warnings(),
-        }
     }
 
     /// Keeps these keys apart from others in the same store, such as another organization's.

@@ -7,6 +7,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use encoding_rs::Encoding;
+use polipage::ledger::Ledger;
 use polipage::types::{ErrorCode, RenderRequest};
 use polipage::{Data, Error, ErrorKind};
 use serde_json::json;
@@ -47,7 +48,7 @@ pub(crate) struct Args {
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let mut builder = connect::builder()?.at_most_once();
     if let Some(url) = &args.ledger {
-        builder = builder.ledger(connect::ledger(url)?);
+        builder = builder.ledger(Ledger::open(url)?);
     }
     let (client, request) = (builder.build()?, request(&args)?);
     let (interrupted, insisted) = signals::watch(|| {})?;

@@ -8,7 +8,6 @@ use polipage::Client;
 use polipage::ledger::Ledger;
 
 use super::postgres::{database, without_password};
-use crate::connect;
 
 /// The name of a folder's own ledger. It has no path, so that the folder can move.
 const OWN_LEDGER: &str = "ledger.sqlite";
@@ -81,7 +80,7 @@ impl LedgerAt {
             let ledger = Ledger::sqlite(folder.join(OWN_LEDGER));
             return Ok(Self { ledger, name: OWN_LEDGER.to_owned(), file: Some(own) });
         };
-        let ledger = connect::ledger(url)?;
+        let ledger = Ledger::open(url)?;
         if let Some(rest) = url.strip_prefix("sqlite:") {
             let path =
                 rest.strip_prefix("//").unwrap_or(rest).split('?').next().unwrap_or_default();

@@ -111,14 +111,6 @@ fn password_is_never_printed() {
 }
 
 #[test]
-fn weak_check_of_the_ledgers_certificate_is_warned_of() {
-    let desk = Desk::with_rows(1);
-    let url = "postgres://ada@127.0.0.1:1/db?sslmode=require&sslrootcert=ca.pem";
-    let ended = desk.batch(&format!("rows.csv --ledger {url}"));
-    ended.expect(2, "warning: the ledger accepts").expect(2, "sslmode=verify-full");
-}
-
-#[test]
 fn api_key_or_link_in_the_wrong_place_is_never_printed() {
     let desk = Desk::new();
     let api_key = format!("pp_live_{}", "hunter22".repeat(4));

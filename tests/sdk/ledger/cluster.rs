@@ -47,6 +47,10 @@ impl Cluster {
         fs::write(&path, fs::read_to_string(&path).unwrap() + settings + "\n").unwrap();
     }
 
+    pub(super) fn log(&self) -> String {
+        fs::read_to_string(self.directory.path().join("log")).unwrap()
+    }
+
     pub(super) fn pg_ctl(&self, action: &str) {
         assert!(self.try_pg_ctl(action), "pg_ctl {action} failed");
     }

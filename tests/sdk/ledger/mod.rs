@@ -16,6 +16,8 @@ mod history;
 mod operated;
 #[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
 mod processes;
+#[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
+mod protection;
 mod table;
 #[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
 mod urls;

@@ -11,7 +11,7 @@ use tokio::time::sleep;
 use super::cluster::Cluster;
 use super::database::execute;
 use super::{World, render};
-use crate::support::{in_child, warnings_of};
+use crate::support::in_child;
 
 async fn try_url(url: &str) -> Result<(), Error> {
     render(&World::at(url).client(), "k").await.map(drop)
@@ -30,21 +30,41 @@ fn with_tls() -> (Cluster, PathBuf, PathBuf) {
     (cluster, right, wrong)
 }
 
+/// Sqlx also trusts the public roots, so without the name anybody's certificate would pass.
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "starts PostgreSQL"]
-async fn postgres_require_checks_a_root_certificate_and_warns_that_it_checks_no_name() {
+async fn postgres_certificate_that_is_checked_at_all_is_checked_for_its_name() {
     let (cluster, right, wrong) = with_tls();
     for mode in ["require", "verify-ca", "verify-full"] {
         let url = |root: &PathBuf| {
             format!("{}?sslmode={mode}&sslrootcert={}", cluster.url(), root.display())
         };
         try_url(&url(&right)).await.unwrap();
-        assert_eq!(try_url(&url(&wrong)).await.unwrap_err().kind(), ErrorKind::Ledger);
-
-        let warnings = warnings_of(async { drop(Ledger::open(&url(&right)).unwrap()) }).await;
-        assert_eq!(warnings.len(), usize::from(mode != "verify-full"), "{warnings:?}");
-        assert!(warnings.iter().all(|warning| warning.contains("sslmode=verify-full")));
+        let other_name = format!("{}&host=other.invalid&hostaddr=127.0.0.1", url(&right));
+        for (url, hint) in [(url(&wrong), "in `sslrootcert`"), (other_name, "subjectAltName")] {
+            let error = try_url(&url).await.unwrap_err();
+            assert!(
+                error.kind() == ErrorKind::Ledger && error.to_string().contains(hint),
+                "{error}"
+            );
+        }
     }
+}
+
+/// `openssl req -x509`, as in PostgreSQL's manual, makes such a certificate.
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "starts PostgreSQL"]
+async fn postgres_certificate_that_is_its_own_ca_gets_a_hint() {
+    let (cluster, key) = (Cluster::start(), rcgen::KeyPair::generate().unwrap());
+    let mut params = rcgen::CertificateParams::new(["127.0.0.1".to_owned()]).unwrap();
+    params.is_ca = rcgen::IsCa::Ca(rcgen::BasicConstraints::Unconstrained);
+    let root = cluster.write("data/server.crt", &params.self_signed(&key).unwrap().pem());
+    cluster.write("data/server.key", &key.serialize_pem());
+    cluster.configure("ssl = on");
+    cluster.pg_ctl("restart");
+    let url = format!("{}?sslmode=verify-full&sslrootcert={}", cluster.url(), root.display());
+    let error = try_url(&url).await.unwrap_err();
+    assert!(error.to_string().contains("CA:FALSE"), "{error}");
 }
 
 /// `SSL_CERT_FILE` names the system's roots, so each case is a process of its own.
@@ -101,6 +121,20 @@ async fn postgres_url_with_a_password_and_no_host_uses_the_socket() {
         assert!(error.message().contains("password authentication failed"), "{error}");
         assert!(error.message().contains(&folder.to_string()), "{error}");
     }
+    let in_query =
+        format!("postgres://app@/postgres?host={folder}&port={port}&password=p@ss+/w%20rd%26%25");
+    try_url(&in_query).await.unwrap();
+}
+
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "starts PostgreSQL"]
+async fn postgres_hostaddr_with_no_host_does_not_end_on_a_local_socket() {
+    let cluster = Cluster::start();
+    let url = format!("postgres://polipage@/postgres?hostaddr=127.0.0.1&port={}", cluster.port);
+    try_url(&format!("{url}&host=/no/such/folder")).await.unwrap();
+    if in_child("postgres_hostaddr_with_no_host", "", &[("PGHOST", "/no/such/folder")]) {
+        try_url(&url).await.unwrap();
+    }
 }
 
 #[tokio::test(flavor = "multi_thread")]
@@ -125,4 +159,15 @@ fn misspelt_parameter_of_a_postgres_url_is_refused() {
     assert!(open("ssl_mode=require").unwrap_err().message().contains("`ssl_mode`"));
     assert!(open("sslmode=requier").is_err());
     assert!(open("sslmode=require&channel_binding=prefer&connect_timeout=5").is_ok());
+}
+
+#[test]
+fn demand_that_the_ledger_cannot_meet_is_refused_by_name() {
+    let socket = "channel_binding=require&host=/folder";
+    for query in
+        ["require_auth=md5", "sslcrl=a", "sslcrldir=a", "requirepeer=a", "sslsni=0", socket]
+    {
+        let error = Ledger::open(&format!("postgres://me@127.0.0.1/db?{query}")).unwrap_err();
+        assert!(error.message().contains(query.split('=').next().unwrap()), "{error}");
+    }
 }

@@ -16,6 +16,11 @@ pub(super) trait Engine: Send + Sync {
     /// A name for the database that holds no password.
     fn name(&self) -> String;
 
+    /// What to do about `error`, where its own words do not say.
+    fn hint(&self, _error: &sqlx::Error) -> Option<&'static str> {
+        None
+    }
+
     /// How long it waits for a connection.
     fn connect_wait(&self) -> Duration {
         WAIT

@@ -56,15 +56,6 @@ impl Address {
         Ok(Self::Postgres(Box::new(postgres::from_url(url)?)))
     }
 
-    pub(crate) fn warnings(&self) -> &[String] {
-        match self {
-            #[cfg(feature = "sqlite")]
-            Self::Sqlite(_) => &[],
-            #[cfg(feature = "postgres")]
-            Self::Postgres(settings) => &settings.warnings,
-        }
-    }
-
     /// It connects when it is first used.
     pub(crate) fn database(&self) -> Database {
         let engine: Box<dyn Engine> = match self {
@@ -133,7 +124,9 @@ impl Database {
             }
             other => other.to_string(),
         };
-        failed(format!("the ledger at {} failed: {cause}", self.engine.name())).caused_by(error)
+        failed(format!("the ledger at {} failed: {cause}", self.engine.name()))
+            .with(|details| details.hint = self.engine.hint(&error).map(str::to_owned))
+            .caused_by(error)
     }
 }
 

@@ -3,6 +3,7 @@
 //! Each step is one message of the simple protocol, and so one transaction. It sets all that it
 //! relies on for itself alone, so it is right under any default, and behind any pooler.
 
+mod parameters;
 mod tls;
 mod url;
 
@@ -134,6 +135,10 @@ impl Engine for Postgres {
         let database = options.get_database().unwrap_or_default();
         let host = tls::socket_folder(&options).unwrap_or_else(|| options.get_host().to_owned());
         format!("{host}:{}/{database}", options.get_port())
+    }
+
+    fn hint(&self, error: &sqlx::Error) -> Option<&'static str> {
+        tls::hint(error)
     }
 
     fn connect_wait(&self) -> Duration {

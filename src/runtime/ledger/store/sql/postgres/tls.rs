@@ -1,46 +1,93 @@
-//! Which certificate a PostgreSQL server must show, by libpq's rules as far as sqlx allows.
+//! Meets a URL's demands on TLS, with no less protection than libpq gives.
 //!
-//! Sqlx always trusts Mozilla's public roots, and can only add to them.
+//! Sqlx binds no channel, and always trusts Mozilla's public roots beside the given one. A chain alone
+//! then proves nothing, so every demand that the server be genuine is met by `verify-full`.
+
+use std::env;
+use std::path::PathBuf;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
-use rustls::RootCertStore;
+use rustls::{CertificateError, RootCertStore};
 use sqlx::postgres::{PgConnectOptions, PgSslMode};
 
+use super::parameters::Parameters;
 use crate::error::Error;
 
-const ANY_PUBLIC_CERTIFICATE: &str = "the ledger accepts a publicly signed certificate of any \
-    host, whatever its `sslrootcert`: set `sslmode=verify-full`, which checks the host's name";
-
-/// `root` is the `sslrootcert`, and `has_mode` says whether an `sslmode` was given.
-pub(super) fn as_libpq(
-    mut options: PgConnectOptions,
-    root: Option<&str>,
-    has_mode: bool,
-    warnings: &mut Vec<String>,
+pub(super) fn protect(
+    options: PgConnectOptions,
+    parameters: &Parameters,
 ) -> Result<PgConnectOptions, Error> {
-    let wants_system_roots = root == Some("system");
-    if wants_system_roots && has_mode && !matches!(options.get_ssl_mode(), PgSslMode::VerifyFull) {
+    let has = |name, value| parameters.get(name) == Some(value);
+    let (mode, root) = (parameters.get("sslmode"), parameters.get("sslrootcert"));
+    let needs_binding = has("channel_binding", "require");
+    if root == Some("system") && mode.is_some_and(|mode| mode != "verify-full") {
         // Anybody can get a certificate that the system trusts, for a name of their own.
         return Err(Error::invalid(
             "the ledger's `sslrootcert=system` needs `sslmode=verify-full`",
         ));
     }
     if socket_folder(&options).is_some() {
+        if needs_binding {
+            let problem =
+                "the ledger's `channel_binding=require` needs TLS, and a Unix socket has none";
+            return Err(Error::invalid(problem));
+        }
         return Ok(options.ssl_mode(PgSslMode::Disable));
     }
-    if wants_system_roots {
-        return Ok(options.ssl_mode(PgSslMode::VerifyFull).ssl_root_cert_from_pem(system_roots()?));
-    }
 
-    if root.is_some() && matches!(options.get_ssl_mode(), PgSslMode::Require) {
-        // A root certificate is given so that it is checked.
-        options = options.ssl_mode(PgSslMode::VerifyCa);
+    let needs_check = needs_binding || matches!(mode, Some("verify-ca" | "verify-full"));
+    let needs_tls = needs_check
+        || mode == Some("require")
+        || has("requiressl", "1")
+        || has("sslnegotiation", "direct");
+    if mode == Some("disable") && !needs_tls {
+        return Ok(options.ssl_mode(PgSslMode::Disable));
     }
-    if matches!(options.get_ssl_mode(), PgSslMode::VerifyCa) {
-        warnings.push(ANY_PUBLIC_CERTIFICATE.to_owned());
+    let options = match (root, default_file("root.crt").filter(|_| needs_tls)) {
+        (Some("system"), _) => options.ssl_root_cert_from_pem(system_roots()),
+        (Some(file), _) => options.ssl_root_cert(file),
+        (None, Some(file)) => options.ssl_root_cert(file),
+        (None, None) if needs_check => options.ssl_root_cert_from_pem(system_roots()),
+        (None, None) if needs_tls => return Ok(options.ssl_mode(PgSslMode::Require)),
+        (None, None) => return Ok(options.ssl_mode(PgSslMode::Prefer)),
+    };
+    if let Some(list) = default_file("root.crl") {
+        let problem = format!("the ledger cannot check the revocations in {}", list.display());
+        return Err(Error::invalid(problem).hint("move that file away, to connect without it"));
     }
-    Ok(options)
+    Ok(options.ssl_mode(PgSslMode::VerifyFull))
+}
+
+/// A file that libpq uses without being told to, if it is there.
+fn default_file(name: &str) -> Option<PathBuf> {
+    Some(env::home_dir()?.join(".postgresql").join(name)).filter(|file| file.exists())
+}
+
+/// What to do, if `error` is that of a certificate which rustls has refused.
+pub(super) fn hint(error: &sqlx::Error) -> Option<&'static str> {
+    let cause = match error {
+        sqlx::Error::Io(error) => error.get_ref()?.downcast_ref(),
+        sqlx::Error::Tls(error) => error.downcast_ref(),
+        _ => None,
+    };
+    let rustls::Error::InvalidCertificate(flaw) = cause? else { return None };
+    match flaw {
+        CertificateError::UnknownIssuer | CertificateError::BadSignature => {
+            Some("name the file of the server's CA in `sslrootcert`")
+        }
+        CertificateError::NotValidForName | CertificateError::NotValidForNameContext { .. } => {
+            Some(
+                "`host` must be in the certificate's subjectAltName, since a common name does not count. \
+             To connect by address, give that as `hostaddr`",
+            )
+        }
+        CertificateError::BadEncoding | CertificateError::Other(_) => Some(
+            "rustls is stricter about a certificate's form than libpq: issue one of version 3, \
+             with a subjectAltName and with CA:FALSE",
+        ),
+        _ => None,
+    }
 }
 
 /// The folder of the Unix socket, if sqlx will connect to one. PostgreSQL speaks no TLS there.
@@ -50,7 +97,7 @@ pub(super) fn socket_folder(options: &PgConnectOptions) -> Option<String> {
 }
 
 /// In PEM.
-fn system_roots() -> Result<Vec<u8>, Error> {
+fn system_roots() -> Vec<u8> {
     let mut pem = String::new();
     for root in rustls_native_certs::load_native_certs().certs {
         // A system may list a root that rustls cannot read, and sqlx would fail on that one.
@@ -59,10 +106,5 @@ fn system_roots() -> Result<Vec<u8>, Error> {
             pem += &format!("-----BEGIN CERTIFICATE-----\n{root}\n-----END CERTIFICATE-----\n");
         }
     }
-    if pem.is_empty() {
-        let error =
-            Error::invalid("the ledger has `sslrootcert=system`, and the system has no roots");
-        return Err(error.hint("install its CA certificates, or name a file"));
-    }
-    Ok(pem.into_bytes())
+    pem.into_bytes()
 }

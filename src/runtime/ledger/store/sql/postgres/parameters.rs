@@ -1,0 +1,128 @@
+//! Libpq's parameters and their variables, and what the ledger does with each.
+
+use std::collections::BTreeMap;
+use std::env;
+
+use crate::error::Error;
+use Use::{Ignored, OneOf, Own, Sqlx};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Use {
+    /// Sqlx acts on it.
+    Sqlx,
+    /// `tls` or `url` acts on it.
+    Own,
+    /// It demands no protection, and providers put it in their URLs.
+    Ignored,
+    /// These values are met. Any other is misspelt, or demands what sqlx cannot do.
+    OneOf(&'static [&'static str]),
+}
+
+/// Only the empty value, which libpq takes for none.
+const REFUSED: Use = OneOf(&[""]);
+
+/// Each with its variable, unless sqlx reads that by itself or it has no effect.
+const KNOWN: &[(&str, Option<&str>, Use)] = &[
+    ("host", Some("PGHOST"), Sqlx),
+    ("hostaddr", Some("PGHOSTADDR"), Sqlx),
+    ("port", Some("PGPORT"), Sqlx),
+    ("application_name", None, Sqlx),
+    ("dbname", None, Sqlx),
+    ("options", None, Sqlx),
+    ("password", None, Sqlx),
+    ("sslcert", None, Sqlx),
+    ("sslkey", None, Sqlx),
+    ("user", None, Sqlx),
+    ("connect_timeout", Some("PGCONNECT_TIMEOUT"), Own),
+    ("sslrootcert", Some("PGSSLROOTCERT"), Own),
+    ("sslmode", Some("PGSSLMODE"), OneOf(SSL_MODES)),
+    ("channel_binding", Some("PGCHANNELBINDING"), OneOf(&["disable", "prefer", "require"])),
+    ("requiressl", Some("PGREQUIRESSL"), OneOf(&["", "0", "1"])),
+    ("sslnegotiation", Some("PGSSLNEGOTIATION"), OneOf(&["postgres", "direct"])),
+    ("gssencmode", Some("PGGSSENCMODE"), OneOf(&["disable", "prefer"])),
+    ("ssl_min_protocol_version", Some("PGSSLMINPROTOCOLVERSION"), OneOf(UP_TO_TLS_1_2)),
+    ("sslcertmode", Some("PGSSLCERTMODE"), OneOf(&["allow"])),
+    ("sslsni", Some("PGSSLSNI"), OneOf(&["1"])),
+    ("target_session_attrs", Some("PGTARGETSESSIONATTRS"), OneOf(WRITABLE)),
+    ("require_auth", Some("PGREQUIREAUTH"), REFUSED),
+    ("requirepeer", Some("PGREQUIREPEER"), REFUSED),
+    ("sslcrl", Some("PGSSLCRL"), REFUSED),
+    ("sslcrldir", Some("PGSSLCRLDIR"), REFUSED),
+    // Its file may name another server, or hold any of the demands above.
+    ("service", Some("PGSERVICE"), REFUSED),
+    ("client_encoding", None, Ignored),
+    ("fallback_application_name", None, Ignored),
+    ("gssdelegation", None, Ignored),
+    ("gsslib", None, Ignored),
+    ("keepalives", None, Ignored),
+    ("keepalives_count", None, Ignored),
+    ("keepalives_idle", None, Ignored),
+    ("keepalives_interval", None, Ignored),
+    ("krbsrvname", None, Ignored),
+    ("load_balance_hosts", None, Ignored),
+    ("passfile", None, Ignored),
+    ("ssl_max_protocol_version", None, Ignored),
+    ("sslcompression", None, Ignored),
+    ("tcp_user_timeout", None, Ignored),
+];
+
+const SSL_MODES: &[&str] = &["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
+/// Rustls speaks nothing older than 1.2, and sqlx cannot ask it for 1.3 alone.
+const UP_TO_TLS_1_2: &[&str] = &["", "TLSv1", "TLSv1.1", "TLSv1.2"];
+/// A standby refuses the ledger's writes, so nothing is rendered on its word.
+const WRITABLE: &[&str] = &["any", "read-write", "primary", "prefer-standby"];
+
+/// The parameters that have a value, from the URL or else from their variables.
+pub(super) struct Parameters(BTreeMap<&'static str, String>);
+
+impl Parameters {
+    /// Of a parameter that the URL has twice, the last counts.
+    pub(super) fn new(in_url: &[(String, String)]) -> Result<Self, Error> {
+        let is_known = |name: &str| KNOWN.iter().any(|(known, ..)| *known == name);
+        if let Some((name, _)) = in_url.iter().find(|(name, _)| !is_known(name)) {
+            // Passing over `ssl_mode=require` would connect in the clear.
+            let problem = format!("the ledger's URL has `{name}`, which is not supported");
+            return Err(Error::invalid(problem).hint("check its spelling, or leave it out"));
+        }
+
+        let mut values = BTreeMap::new();
+        for &(name, variable, used) in KNOWN {
+            let own = in_url.iter().rfind(|(given, _)| given == name);
+            let inherited = || {
+                let value = env::var_os(variable?)?;
+                Some((variable?, value.to_string_lossy().into_owned()))
+            };
+            let Some((source, value)) = own.map(|it| (name, it.1.clone())).or_else(inherited)
+            else {
+                continue;
+            };
+            if let OneOf(met) = used
+                && !met.contains(&value.as_str())
+            {
+                return Err(cannot_meet(source, met));
+            }
+            if !value.is_empty() {
+                values.insert(name, value);
+            }
+        }
+        Ok(Self(values))
+    }
+
+    pub(super) fn get(&self, name: &str) -> Option<&str> {
+        self.0.get(name).map(String::as_str)
+    }
+
+    pub(super) fn for_sqlx(&self) -> impl Iterator<Item = (&str, &str)> {
+        let names = KNOWN.iter().filter(|(.., used)| *used == Sqlx).map(|(name, ..)| *name);
+        names.filter_map(|name| Some((name, self.get(name)?)))
+    }
+}
+
+fn cannot_meet(source: &str, met: &[&str]) -> Error {
+    let met = Vec::from_iter(met.iter().copied().filter(|value| !value.is_empty())).join(", ");
+    if met.is_empty() {
+        return Error::invalid(format!("the ledger cannot do what `{source}` demands"))
+            .hint("leave it out, and let `sslmode=verify-full` prove who the server is");
+    }
+    Error::invalid(format!("the ledger's `{source}` must be one of {met}"))
+}
