@@ -55,7 +55,8 @@ const CASES: &[(&str, &str, bool)] = &[
     ("sslmode=require&ssl_min_protocol_version=TLSv1.3", "", false),
     ("sslmode=require&ssl_min_protocol_version=TLSv1.2", "", true),
     ("sslmode=require&sslcertmode=require", "", false),
-    ("", "PGSSLNEGOTIATION=direct", true),
+    ("", "PGSSLNEGOTIATION=direct", false),
+    ("sslnegotiation=direct&sslmode=verify-full&sslrootcert={ca}", "", true),
     ("", "PGSERVICE=billing", false),
 ];
 

@@ -37,10 +37,10 @@ pub(super) fn protect(
     }
 
     let needs_check = needs_binding || matches!(mode, Some("verify-ca" | "verify-full"));
-    let needs_tls = needs_check
-        || mode == Some("require")
-        || has("requiressl", "1")
-        || has("sslnegotiation", "direct");
+    let needs_tls = needs_check || mode == Some("require") || has("requiressl", "1");
+    if has("sslnegotiation", "direct") && !needs_tls && root != Some("system") {
+        return Err(Error::invalid("the ledger's `sslnegotiation=direct` needs `sslmode=require`"));
+    }
     if mode == Some("disable") && !needs_tls {
         return Ok(options.ssl_mode(PgSslMode::Disable));
     }
