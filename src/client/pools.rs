@@ -43,9 +43,8 @@ impl Pool {
 
     pub(crate) async fn send(self: Arc<Self>, request: Request) -> reqwest::Result<Response> {
         lock(&self.waiting_since).get_or_insert_with(Instant::now);
-        let result = self.http.execute(request).await;
+        let mut response = self.http.execute(request).await?;
         *lock(&self.waiting_since) = None;
-        let mut response = result?;
         // An HTTP/2 stream stays open while its body is read, so the response holds on to its pool.
         if response.version() >= Version::HTTP_2 {
             response.extensions_mut().insert(self);

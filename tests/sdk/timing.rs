@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, SystemTime};
 
+use futures_util::FutureExt;
 use polipage::{CancellationToken, ErrorKind, RetryPolicy};
 use tokio::time::{sleep, timeout};
 
@@ -188,4 +189,16 @@ async fn budget_stops_retries_in_an_outage_and_successes_bring_them_back() {
         [render().await.unwrap_err().attempts(), render().await.unwrap_err().attempts()],
         [3, 1]
     );
+}
+
+#[tokio::test(start_paused = true)]
+async fn call_that_is_always_polled_late_still_times_out() {
+    let server = Canned::new([Reply::none(Ending::Hang)]);
+    let client = server.builder().build().unwrap();
+    let mut call = client.get_me().deadline(ms(500)).into_future();
+    for _ in 0..2 {
+        assert!((&mut call).now_or_never().is_none());
+        sleep(ms(1000)).await;
+    }
+    assert_eq!(call.now_or_never().unwrap().unwrap_err().kind(), ErrorKind::Timeout);
 }

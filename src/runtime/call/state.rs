@@ -96,18 +96,23 @@ impl From<Cutoff> for Error {
 pub(crate) struct Limit {
     at: Instant,
     setting: Duration,
+    was_extended: bool,
 }
 
 impl Limit {
+    fn from_now(setting: Duration) -> Self {
+        Self { at: later(Instant::now(), setting), setting, was_extended: false }
+    }
+
     /// Whether its timer has fired late, as after a pause of our own process. An answer may then be
-    /// waiting in a socket, so the limit moves to leave time for reading that.
+    /// waiting in a socket, so the limit moves once to leave time for reading that.
     pub(in crate::runtime) fn extend_after_pause(&mut self) -> bool {
         const PAUSE: Duration = Duration::from_millis(250);
-        let was_paused = self.at.elapsed() > PAUSE;
-        if was_paused {
-            self.at = Instant::now() + PAUSE;
+        let is_due = !self.was_extended && self.at.elapsed() > PAUSE;
+        if is_due {
+            (self.at, self.was_extended) = (Instant::now() + PAUSE, true);
         }
-        was_paused
+        is_due
     }
 }
 
@@ -146,8 +151,7 @@ impl CallState {
             // Dropping such a call cancels this token, which must not reach the user's own.
             options.stop = Some(options.stop.map(|stop| stop.child_token()).unwrap_or_default());
         }
-        let deadline =
-            options.deadline.map(|setting| Limit { at: later(Instant::now(), setting), setting });
+        let deadline = options.deadline.map(Limit::from_now);
         let (summary, under_way) = (Mutex::default(), Mutex::new(Some(calls.token())));
         Ok(Self { name, options, tenant, own_key, span, deadline, summary, under_way })
     }
@@ -176,8 +180,7 @@ impl CallState {
 
     /// The limit of a step that starts now: the timeout, or the deadline if that comes first.
     pub(crate) fn limit(&self) -> Limit {
-        let setting = self.options.timeout;
-        let timeout = Limit { at: later(Instant::now(), setting), setting };
+        let timeout = Limit::from_now(self.options.timeout);
         self.deadline.filter(|deadline| deadline.at < timeout.at).unwrap_or(timeout)
     }
 
@@ -226,7 +229,9 @@ impl CallState {
     /// Waits for what has to follow an attempt, which a graceful stop lets finish.
     pub(crate) async fn finishing<T>(&self, wait: impl Future<Output = T>) -> Result<T, Cutoff> {
         let deadline = async {
-            let Some(Limit { at, setting }) = self.deadline else { return future::pending().await };
+            let Some(Limit { at, setting, .. }) = self.deadline else {
+                return future::pending().await;
+            };
             sleep_until(at).await;
             setting
         };
