@@ -45,6 +45,7 @@ pub(crate) use history::{AttemptId, Known, Receipt, Record};
 pub(crate) use limiter::{Limiter, Serial};
 pub(crate) use note::{Gap, Note, reconcile};
 pub(crate) use retry::{
-    Duplicates, Next, Now, Progress, Rules, after, is_retryable, rate_limit_wait,
+    Duplicates, Next, Now, Progress, Rules, after, has_passed_the_limit, is_retryable,
+    rate_limit_wait,
 };
 pub(crate) use retry_after::parse_retry_after;

@@ -1,8 +1,8 @@
 //! Does a batch go on, wait or stop?
 //!
-//! Each render that meets an outage may be left in doubt. So the
-//! first failure holds them all. Once a free route answers, one job goes alone, as a trial. Its
-//! success lets the rest go. A batch stops once every further job would fail too.
+//! Each render that meets an outage may be left in doubt. So the first failure holds them all. Once
+//! a free route answers, one job goes alone, as a trial. Its success lets the rest go. A batch stops
+//! once every further job would fail too.
 //!
 //! Times are counted from the start of the batch.
 

@@ -193,6 +193,15 @@ pub(crate) fn rate_limit_wait(ending: Ending) -> Option<Duration> {
     }
 }
 
+/// Whether an attempt shows that the rate limit lets requests through. A lost one or a 5xx does not.
+pub(crate) fn has_passed_the_limit(ending: Ending) -> bool {
+    match ending {
+        Ending::Success => true,
+        Ending::Status { status: 400..=499, .. } => rate_limit_wait(ending).is_none(),
+        _ => false,
+    }
+}
+
 impl Rules {
     fn backoff(&self, retries: u32, jitter: f64) -> Duration {
         // Past 2^128, even a nanosecond has outgrown `Duration`. Infinity times zero would be NaN.

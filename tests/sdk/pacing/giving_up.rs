@@ -35,6 +35,15 @@ async fn limit_that_lets_nothing_through_ends_every_call_after_ten_minutes() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn failure_of_another_kind_does_not_start_the_ten_minutes_anew() {
+    let server = Canned::serving(|number, _| {
+        (if number % 50 == 49 { Reply::new(502, "<html>") } else { too_many(None) }, ms(50))
+    });
+    assert_eq!(errors_of(500, &client(&server)).await.len(), 500);
+    assert_eq!(server.elapsed().as_secs() / 60, 10);
+}
+
+#[tokio::test(start_paused = true)]
 async fn retry_after_of_days_ends_the_waiting_calls_at_once_and_holds_no_later_one() {
     let days = 3.0 * 86_400.0;
     let server = Canned::serving(move |_, now| {

@@ -103,8 +103,8 @@ impl Run<'_> {
         Ok(attempt.make(request, extensions, next).await)
     }
 
-    /// Tells the ledger, the call's summary and pacing. The slot is given back only then, so that this result is in
-    /// line for the ledger before the next call's claim.
+    /// Tells the ledger, the call's summary and pacing. The slot is given back only then, so that
+    /// this result is in line for the ledger before the next call's claim.
     fn record(&mut self, outcome: &Outcome, answer: &Answer, permit: Permit<'_>) {
         if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay)
             && let Some(effect) = self.progress.effect_to_report(outcome)
@@ -122,8 +122,8 @@ impl Run<'_> {
         if let (Some(pacer), Some(turn)) = (&self.call.tenant.limits.pacer, permit.turn) {
             match (policy::rate_limit_wait(outcome.ending), &answer.result) {
                 (Some(wait), Err(error)) => pacer.refused(turn, wait, error),
-                _ if outcome.ending == Ending::Cancelled => {}
-                _ => pacer.passed(),
+                _ if policy::has_passed_the_limit(outcome.ending) => pacer.passed(),
+                _ => {}
             }
         }
     }

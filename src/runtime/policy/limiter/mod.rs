@@ -161,7 +161,7 @@ impl Limiter {
         }
     }
 
-    /// A request has ended in another way than by the rate limit, so the queue is moving.
+    /// A request has got through the rate limit, so the queue is moving.
     pub(crate) fn passed(&mut self) {
         self.blocked = None;
     }
