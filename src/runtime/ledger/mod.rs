@@ -41,7 +41,7 @@ use crate::error::{Error, ErrorKind, Refusal};
 
 /// How long a store may take over one step, unless it asks for more. It outlasts a database's
 /// restart, and is half of an attempt's default timeout.
-const PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 pub(crate) fn failed(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Ledger, message)

@@ -13,7 +13,7 @@ use super::Run;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::IDEMPOTENCY_KEY;
 use crate::runtime::admission::gate::Slot;
-use crate::runtime::ledger::{Answer, Claim, erased, failed, forgotten};
+use crate::runtime::ledger::{Answer, Claim, PATIENCE, erased, failed, forgotten};
 use crate::runtime::policy::{Serial, Verdict};
 
 /// The pause between two looks at a key that another call holds. It doubles up to the longest.
@@ -47,12 +47,6 @@ impl<'a> Run<'a> {
     }
 
     async fn wait_for_turn_and_slot(&mut self) -> Result<Permit<'a>, Error> {
-        // A call with a claim runs as a task or on a thread, so it always gives its slot back.
-        let at_most = if self.claim.is_some() {
-            Duration::MAX
-        } else {
-            self.call.options.timeout.saturating_mul(2)
-        };
         let (call, gate, ticket) = (self.call, &self.setup.gate, &mut self.pacing_ticket);
         let (started, can_wait_until) = (self.started, |when| Ok(call.can_go_on_at(when)?));
         let wait = pin!(async {
@@ -60,6 +54,8 @@ impl<'a> Run<'a> {
                 Some(pacer) => Some(pacer.turn(ticket, started, can_wait_until).await?),
                 None => None,
             };
+            let for_claim = call.tenant.keys.as_ref().map_or(PATIENCE, |it| it.ledger.patience());
+            let at_most = call.options.timeout.saturating_add(for_claim);
             let slot = gate.enter(call.tenant.limits.lane, at_most).await;
             Ok(Permit { turn, _slot: slot })
         });
@@ -129,7 +125,8 @@ impl<'a> Run<'a> {
                 self.progress = self.progress.learn(possible_documents);
                 let message =
                     format!("an earlier call with the key {key:?} never learnt its outcome");
-                Err(Error::new(ErrorKind::InDoubt, message))
+                let error = Error::new(ErrorKind::InDoubt, message);
+                Err(error.hint("resolve that doubt in the ledger, or allow a duplicate"))
             }
             Verdict::Wait => Ok(false),
             Verdict::Erased => Err(erased(key)),
