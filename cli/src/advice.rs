@@ -15,8 +15,14 @@ pub(crate) const FOR_A_GATEWAY: &str = "a proxy or a gateway has refused this, a
 pub(crate) fn is_a_gateways(error: &Error) -> bool {
     let is_refusal = error.status().is_some_and(|status| !status.is_server_error());
     is_refusal
-        && !error.is_retryable()
+        && !error.is_rate_limit_error()
         && ["INTERNAL_ERROR", "unknown_error"].contains(&error.code())
+}
+
+/// The library calls no error retryable that names a paid document, though a fetch of that is free.
+fn is_a_fetch_that_may_pass(error: &Error) -> bool {
+    let is_busy = error.status().is_some_and(|status| status.is_server_error() || status == 429);
+    is_busy && error.document_id().is_some()
 }
 
 /// `None` where the error says it itself.
@@ -47,7 +53,12 @@ pub(crate) fn after(error: &Error) -> Option<&'static str> {
         (ErrorKind::Network | ErrorKind::Timeout | ErrorKind::InvalidResponse, _) => {
             "check POLI_PAGE_BASE_URL and the network, with `polipage whoami`."
         }
-        (ErrorKind::Api, _) if error.is_retryable() => "try again in a moment.",
+        (ErrorKind::Api, _) if error.may_have_stored() && error.document_id().is_none() => {
+            "it may have been carried out and billed. Ask the vendor by its request id before you run it again."
+        }
+        (ErrorKind::Api, _) if error.is_retryable() || is_a_fetch_that_may_pass(error) => {
+            "try again in a moment."
+        }
         (ErrorKind::Api, _) => "mend what the API names. Its support will ask for the request id.",
         (ErrorKind::Conflict, _) => {
             "to pay for a corrected document, use `polipage ledger reissue`."

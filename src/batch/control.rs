@@ -219,7 +219,7 @@ fn failure(error: &Error) -> Failure {
         (ErrorKind::Api, Some(status)) => {
             Cause::Status { status: status.as_u16(), facts: ERROR_CODES.facts(error.code()) }
         }
-        _ if error.is_unknown_ca() => Cause::UnknownCa,
+        _ if error.cure_for_unknown_ca().is_some() => Cause::UnknownCa,
         (ErrorKind::InvalidResponse, _) => Cause::BadAnswer,
         (ErrorKind::Download, _) => Cause::Download,
         (ErrorKind::Ledger, _) if error.refusal() != Some(Refusal::Damaged) => Cause::Ledger,

@@ -68,7 +68,7 @@ pub use outcome::{Delivery, Outcome};
 
 /// Enough to use the API's rate limit whole, and few for a kill to put in doubt.
 const DEFAULT_CONCURRENCY: usize = 8;
-/// Longer than a deploy of the API.
+/// It outlasts the restart of a server.
 const DEFAULT_WAIT_FOR_API: Duration = Duration::from_mins(1);
 
 impl Client {
@@ -210,7 +210,8 @@ impl Outcomes<'_> {
 
     /// The error that stopped the batch because it would have failed every job, if there was one.
     ///
-    /// That is a refused API key, a quota, a missing project or template, a broken ledger or a full disk.
+    /// That is a refused API key, a quota, a missing project or template, a broken ledger, a full disk
+    /// or a certificate of an unknown CA.
     /// So is an outage that outlasts [`Batch::wait_for_api`], or 25 failed jobs in a row beyond those in flight.
     #[must_use]
     pub fn stopped_by(&self) -> Option<&Error> {

@@ -332,19 +332,22 @@ impl Error {
     /// Reqwest's errors hold the URL, whose query may be a signature.
     pub(crate) fn caused_by_http(self, cause: reqwest::Error) -> Self {
         let error = self.caused_by(cause.without_url());
-        if !error.is_unknown_ca() {
-            return error;
+        match error.cure_for_unknown_ca() {
+            Some(cure) => error.hint(cure),
+            None => error,
         }
-        error.hint(
-            "the server's certificate is from a CA that is not trusted here: if that is your \
-             proxy's or your own, name its file in SSL_CERT_FILE",
-        )
     }
 
     /// Reqwest does not export the TLS library's errors, so this goes by the words of rustls.
-    pub(crate) fn is_unknown_ca(&self) -> bool {
-        self.root_cause()
-            .is_some_and(|cause| cause.to_string().ends_with("certificate: UnknownIssuer"))
+    pub(crate) fn cure_for_unknown_ca(&self) -> Option<&'static str> {
+        let cause = self.root_cause()?.to_string();
+        if cause.contains("UnknownIssuer") {
+            return Some("if you trust the CA of that certificate, name its file in SSL_CERT_FILE");
+        }
+        cause.contains("CaUsedAsEndEntity").then_some(
+            "the server shows a CA's own certificate: give it one with CA:FALSE, and name \
+             the file of its CA in SSL_CERT_FILE",
+        )
     }
 }
 

@@ -1,6 +1,7 @@
 //! What all commands have in common.
 
 use std::process::Stdio;
+use std::time::Duration;
 
 use polipage::http::StatusCode;
 use polipage::testing::Fault;
@@ -158,4 +159,15 @@ fn gateways_refusal_does_not_blame_the_api_key() {
             assert!(!format!("{ended:?}").contains("POLI_PAGE_API_KEY"), "{ended:?}");
         }
     }
+}
+
+#[test]
+fn replay_that_meets_a_busy_api_may_be_tried_again() {
+    let desk = Desk::new();
+    desk.write("data.json", "{}");
+    let render =
+        "render data.json --project p --template t -o a.pdf --key k --ledger sqlite://l.db";
+    desk.run(render).expect(0, "Rendered");
+    desk.api.inject(Fault::error("RATE_LIMIT_EXCEEDED").retry_after(Duration::ZERO).always());
+    desk.run(render).expect(1, "try again in a moment");
 }
