@@ -27,7 +27,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         Ok(url) => Ledger::open(&url)?,
         Err(_) => Ledger::in_memory(),
     };
-    let client = builder.ledger(ledger).build()?;
+    let client = builder.ledger(ledger).at_most_once().build()?;
 
     let stop = CancellationToken::new();
     tokio::spawn(stop_when_told(stop.clone()));

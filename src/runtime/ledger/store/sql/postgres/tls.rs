@@ -1,4 +1,4 @@
-//! Meets a URL's demands on TLS, with no less protection than libpq gives.
+//! Meets a URL's demands on TLS, or refuses them.
 //!
 //! Sqlx binds no channel, and always trusts Mozilla's public roots beside the given one. A chain alone
 //! then proves nothing, so every demand that the server be genuine is met by `verify-full`.
