@@ -27,7 +27,7 @@ pub(crate) fn on_drop(is_detached: bool, is_covered: bool) -> OnDrop {
 pub(crate) enum Received {
     /// Its future was dropped.
     #[default]
-    Nothing,
+    NoResult,
     Error,
     Value,
 }
@@ -40,7 +40,7 @@ pub(crate) fn warning(
 ) -> Option<&'static str> {
     match (received, progress.possible_documents) {
         (_, 0) => None,
-        (Received::Nothing, _) => Some("the call was dropped after it may have stored a document"),
+        (Received::NoResult, _) => Some("the call was dropped after it may have stored a document"),
         (Received::Error, _) => Some("the call failed after it may have stored a document"),
         (Received::Value, 2..) => Some("the call may have stored a duplicate"),
         (Received::Value, _) => (diagnostics > 0).then_some("the document has diagnostics"),
