@@ -98,7 +98,10 @@ impl Entry {
             return self.noted();
         }
         let stored = report.receipt.as_ref().map(|receipt| receipt.document_id.clone());
-        if !stored.as_ref().is_some_and(|id| self.knows(id)) {
+        // If a person ended another attempt's doubt with this document, that doubt stands again.
+        let is_counted_already =
+            |id: &String| self.knows(id) && !history::was_found(&self.history, id);
+        if !stored.as_ref().is_some_and(is_counted_already) {
             self.doubt_again_if_overruled(caller, report.attempt, now);
         }
 

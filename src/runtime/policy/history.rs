@@ -121,6 +121,13 @@ pub(super) fn is_overruled(history: &[Record], index: usize) -> bool {
         && history[index..].iter().any(Record::clears)
 }
 
+/// Whether a person has resolved a doubt with this document.
+pub(super) fn was_found(history: &[Record], id: &str) -> bool {
+    let is_a_persons =
+        |record: &&Record| matches!(record, Record::Resolved { is_restored: false, .. });
+    history.iter().filter(is_a_persons).any(|record| record.document_id() == Some(id))
+}
+
 /// The input, document and doubts that the key had at its last reissue.
 pub(super) fn last_reissued(history: &[Record]) -> Option<(&str, &Receipt, u32)> {
     history.iter().rev().find_map(|record| match record {

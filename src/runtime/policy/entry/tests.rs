@@ -46,6 +46,12 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, lapse, look, nothing, a stores", "Noted 1", "Done a"),
     ("a claims, lapse, look, nothing, a is-refused", "Noted 0", "Free"),
     ("a claims, lapse, look, nothing, B claims, B stores, a loses", "Noted 2", "Done b, 1 doubts"),
+    ("a claims, lapse, look, found-a, a stores", "Noted 1", "Done a"),
+    (
+        "a claims, lapse, look, nothing, B claims, lapse, look, found-a, a stores, a stores",
+        "Noted 2",
+        "Done a, 1 doubts",
+    ),
     ("a claims, lapse, forget, a loses", "Noted 1", "InDoubt, 1 doubts"),
     ("a claims, a stores, reissue, c claims, lapse, look, nothing, c stores", "Noted 1", "Done c"),
     // Reissuing, erasing and forgetting.
@@ -193,6 +199,7 @@ impl Story {
             "releases" => Event::Release(holder),
             "nothing" => Event::Resolve { seen: self.seen.clone(), document: None },
             "found" => Event::Resolve { seen: self.seen.clone(), document: receipt("found") },
+            "found-a" => Event::Resolve { seen: self.seen.clone(), document: receipt("a") },
             "reissue" => Event::Reissue,
             "cancel" => Event::CancelReissue,
             "erase" => Event::Erase,
