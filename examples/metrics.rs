@@ -47,7 +47,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let acme = client.tenant("acme", FakeApi::API_KEY)?;
     let request = RenderRequest::new("billing", "invoice", Data::from_json("{}")?);
     for _ in 0..2 {
-        acme.render(&request).idempotency_key("invoice-42").await?;
+        // With a ledger, only a call that allows it is retried after the lost answer.
+        acme.render(&request).idempotency_key("invoice-42").allow_duplicates().await?;
     }
 
     for (metric, _, _, value) in recorded.snapshot().into_vec() {
