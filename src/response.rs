@@ -33,7 +33,7 @@ impl<T> Response<T> {
     /// adds none, a [replay](Self::replayed) may still have some.
     #[must_use]
     pub fn possible_duplicates(&self) -> u32 {
-        self.progress.possible_documents.saturating_sub(1)
+        self.progress.possible_duplicates(true)
     }
 
     /// Whether the [ledger](crate::ledger) knew the key, so that an earlier call's document was

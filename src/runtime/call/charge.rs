@@ -45,7 +45,7 @@ impl Summary {
         };
         let document_id = charge.document_id();
         let has_document = document_id.is_some() || *received == Received::Value;
-        let duplicates = charge.progress.possible_documents.saturating_sub(has_document.into());
+        let duplicates = charge.progress.possible_duplicates(has_document);
         let _entered = span.enter();
         tracing::warn!(
             polipage.operation = operation,

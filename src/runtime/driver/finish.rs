@@ -13,7 +13,6 @@ use crate::runtime::call::hooks::{FinishEvent, Hooks, tell};
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::state::CallState;
 use crate::runtime::lock;
-use crate::runtime::policy::Progress;
 
 /// It tells the hooks when it is dropped. That of a 2xx goes with the answer until it has been
 /// decoded, since the call can still fail there.
@@ -54,19 +53,19 @@ impl Drop for Finish {
         if self.hooks.on_finish.is_empty() {
             return;
         }
-        let Progress { attempts, possible_documents, is_replayed, .. } = self.charge.progress;
+        let progress = self.charge.progress;
         let (error, document_id) = (self.error.get(), self.charge.document_id());
         let event = FinishEvent {
             operation: self.operation.id,
             tenant: self.call.tenant.name.as_deref(),
             error,
-            attempts,
+            attempts: progress.attempts,
             elapsed: self.elapsed,
             pacing_wait: self.pacing_wait,
             ledger_wait: self.ledger_wait,
             possible_duplicates: error
-                .map_or(possible_documents.saturating_sub(1), Error::possible_duplicates),
-            replayed: is_replayed,
+                .map_or(progress.possible_duplicates(true), Error::possible_duplicates),
+            replayed: progress.is_replayed,
             document_id: document_id.as_deref(),
         };
         tell(&self.hooks.on_finish, &event);

@@ -76,6 +76,11 @@ impl Progress {
         self.is_at_most_once && self.possible_documents > 0
     }
 
+    /// How many documents may be stored besides the one that the call has, if it has one.
+    pub(crate) fn possible_duplicates(self, has_document: bool) -> u32 {
+        self.possible_documents.saturating_sub(has_document.into())
+    }
+
     /// With one more attempt.
     #[must_use]
     pub(crate) fn count(self, outcome: &Outcome) -> Self {
