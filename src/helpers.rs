@@ -13,6 +13,7 @@ use crate::error::{Error, ErrorKind};
 use crate::generated::methods::USUAL_CREDENTIALS;
 use crate::response::Response;
 use crate::runtime::crypto::Sha256;
+use crate::runtime::crypto::normalize_hash;
 use crate::types::{
     Blob, Document, ErrorCode, FileEncoding, Html, IntegrityMatches, IntegrityRequest, ProjectFile,
     RenderRequest,
@@ -99,7 +100,7 @@ impl Client {
     pub fn verify_hash<'a>(&'a self, sha256: &'a str) -> Call<'a, IntegrityMatches> {
         const SHA256_BYTES: usize = 32;
         Call::new(self, "verify_hash", move |scope| async move {
-            let hash = download::normalize_hash(sha256);
+            let hash = normalize_hash(sha256);
             hex::decode_to_slice(&hash, &mut [0; SHA256_BYTES])
                 .map_err(|_| Error::invalid("a SHA-256 must be 64 hex digits"))?;
             self.verify(hash, &scope).await

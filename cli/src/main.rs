@@ -1,7 +1,7 @@
 //! The `polipage` command. It is a thin layer over the library, and decides nothing about a paid call.
 //!
 //! `commands` has a file for each command, and `batch` the largest. `rows` reads users' files.
-//! `record` keeps a batch's folder, and `paid` holds that against the ledger.
+//! `record` keeps a batch's folder, and `paid` merges that with the ledger.
 
 mod advice;
 mod batch;

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::control::Control;
 use crate::error::Error;
-use crate::ledger::Note;
-use crate::runtime::ledger::{Listener, Stage};
+use crate::ledger::Entry;
+use crate::runtime::ledger::Listener;
 use crate::runtime::policy::health::Step;
-use crate::runtime::{Supervisor, policy, shielded};
+use crate::runtime::policy::{self, Facts, Id};
+use crate::runtime::{Supervisor, shielded};
 
 /// A render of a job is about to leave, or has ended. See [`Batch::on_attempt`](super::Batch::on_attempt).
 #[derive(Clone, Debug)]
@@ -17,12 +18,8 @@ pub struct AttemptEvent<'a> {
     pub index: usize,
     /// The job's key.
     pub key: &'a str,
-    /// How far the attempt has come.
-    pub stage: Stage,
-    /// What is known of the key now.
-    pub note: Note,
-    /// The id that names the attempt to the vendor's support, if one came.
-    pub request_id: Option<&'a str>,
+    /// What is known of the key now. [`merge`](Entry::merge) it into your own record.
+    pub entry: Entry,
 }
 
 pub(super) type OnAttempt = dyn Fn(&AttemptEvent<'_>) + Send + Sync;
@@ -30,14 +27,19 @@ pub(super) type OnAttempt = dyn Fn(&AttemptEvent<'_>) + Send + Sync;
 pub(super) struct JobSupervisor {
     pub(super) index: usize,
     pub(super) key: String,
-    pub(super) note: Option<policy::Note>,
+    pub(super) known: Facts,
+    pub(super) accepted_doubts: Vec<Id>,
     pub(super) control: Arc<Control>,
     pub(super) on_attempt: Option<Arc<OnAttempt>>,
 }
 
 impl Supervisor for JobSupervisor {
-    fn note(&self) -> Option<policy::Note> {
-        self.note.clone()
+    fn known(&self) -> Facts {
+        self.known.clone()
+    }
+
+    fn accepted_doubts(&self) -> Vec<Id> {
+        self.accepted_doubts.clone()
     }
 
     fn listener(&self) -> Option<&dyn Listener> {
@@ -50,14 +52,9 @@ impl Supervisor for JobSupervisor {
 }
 
 impl Listener for JobSupervisor {
-    fn hear(&self, stage: Stage, note: policy::Note, request_id: Option<&str>) {
-        let event = AttemptEvent {
-            index: self.index,
-            key: &self.key,
-            stage,
-            note: Note::new(note),
-            request_id,
-        };
+    fn hear(&self, facts: &Facts) {
+        let entry = Entry::new(&self.key).with(policy::Entry { facts: facts.clone(), hold: None });
+        let event = AttemptEvent { index: self.index, key: &self.key, entry };
         shielded(|| self.on_attempt.as_ref().map(|hook| hook(&event)));
     }
 }

@@ -2,7 +2,8 @@
 
 use std::path::PathBuf;
 
-use crate::ledger::Note;
+use crate::ledger::Entry;
+use crate::runtime::policy::Id;
 use crate::types::RenderRequest;
 
 /// A render with its idempotency key.
@@ -12,14 +13,16 @@ pub struct Job {
     pub(super) key: String,
     pub(super) request: RenderRequest,
     pub(super) path: Option<PathBuf>,
-    pub(super) note: Option<Note>,
+    pub(super) noted: Option<Entry>,
+    pub(super) accepted_doubts: Vec<Id>,
     pub(super) allows_duplicates: bool,
 }
 
 impl Job {
     /// A job that renders, and downloads nothing. The key must be plain ASCII.
     pub fn new(key: impl Into<String>, request: RenderRequest) -> Self {
-        Self { key: key.into(), request, path: None, note: None, allows_duplicates: false }
+        let (path, noted, accepted_doubts) = Default::default();
+        Self { key: key.into(), request, path, noted, accepted_doubts, allows_duplicates: false }
     }
 
     /// Also saves the PDF, as [`Download::save`](crate::Download::save) does.
@@ -39,12 +42,20 @@ impl Job {
         self
     }
 
-    /// Gives the job what your own record says of its key. That needs a ledger, which catches up with it.
+    /// Allows one more render, in spite of the doubts of the entry that you have `seen`.
     ///
-    /// If the ledger has forgotten what the note knows, nothing is sent. The job fails with the
+    /// Any other doubt stops the job, and so does one that this render raises.
+    pub fn retry_in_doubt(mut self, seen: &Entry) -> Self {
+        self.accepted_doubts = seen.payments().into_iter().flat_map(|it| it.attempts).collect();
+        self
+    }
+
+    /// Gives the job your `own` record of its key. That needs a ledger, which merges it into its entry.
+    ///
+    /// If the ledger has forgotten what the record knows, nothing is sent. The job fails with the
     /// refusal [`Forgotten`](crate::ledger::Refusal::Forgotten), and the batch stops.
-    pub fn noted(mut self, note: Note) -> Self {
-        self.note = Some(note);
+    pub fn noted(mut self, own: Entry) -> Self {
+        self.noted = Some(own);
         self
     }
 }

@@ -57,7 +57,6 @@ use tracing::Instrument;
 use crate::client::Client;
 use crate::error::Error;
 use crate::runtime::CallOptions;
-pub use crate::runtime::ledger::Stage;
 pub use attempt::AttemptEvent;
 use attempt::OnAttempt;
 use control::Control;
@@ -127,7 +126,7 @@ impl<'a> Batch<'a> {
         self
     }
 
-    /// Calls `hook` before each render leaves and when it ends, so that you can keep a [`Note`](crate::ledger::Note).
+    /// Calls `hook` before each render leaves and when it ends, so that you can keep a record of each key.
     ///
     /// It hears of a document as soon as the answer comes, before the ledger does and before the
     /// download. The job waits for it, so keep it short. It needs a ledger.

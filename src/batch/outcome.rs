@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 
 use crate::error::Error;
-use crate::ledger::Note;
+use crate::ledger::Entry;
 use crate::response::Response;
 use crate::types::{Diagnostic, Document};
 
@@ -44,7 +44,7 @@ pub struct Outcome {
     /// The API's answer, unless the job needed none or got none.
     pub response: Option<Response<Document>>,
     /// What the ledger knew of the key at the end, if the job saves a file or may have stored.
-    pub note: Option<Note>,
+    pub entry: Option<Entry>,
 }
 
 impl Outcome {
@@ -60,7 +60,7 @@ impl Outcome {
             request_id: None,
             pdf_sha256: None,
             response: None,
-            note: None,
+            entry: None,
         }
     }
 

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 use std::pin::pin;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
-use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use tokio::time::{sleep, timeout};
@@ -16,12 +16,13 @@ use super::outcome::{Delivery, Outcome};
 use crate::client::{Client, Pending, Scope};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
-use crate::ledger::{Entry, EntryState, Note, input_hash};
+use crate::ledger::{Entry, EntryState, Payment, entry_after, input_hash};
 use crate::response::Response;
+use crate::runtime::crypto::normalize_hash;
 use crate::runtime::ledger::{check_key, erased, forgotten};
 use crate::runtime::policy::health::Step;
-use crate::runtime::policy::{self, Duplicates, Event, Gap, Receipt, State, Verdict};
-use crate::runtime::{CallOptions, lock};
+use crate::runtime::policy::{Duplicates, Event, Facts, Id, Receipt, Verdict};
+use crate::runtime::{CallOptions, Random, lock};
 use crate::types::Document;
 
 /// The waits before each further download, in milliseconds. The first is none, since the usual cause
@@ -44,26 +45,26 @@ pub(super) async fn run(
     let mut outcome = Outcome::not_started(index, job.key.clone());
     let known = &mut outcome;
     let result = async {
-        let note = job.note.as_ref().map(Note::checked).transpose()?;
-        let entry = first_look(job, note.clone(), client, options.clone()).await?;
+        let entry = first_look(job, client, options.clone()).await?;
+        let state = entry.as_ref().map(|entry| entry.state);
         let supervisor = JobSupervisor {
             index,
             key: job.key.clone(),
-            note,
+            known: job.noted.as_ref().map_or_else(Facts::default, |own| own.stored.facts.clone()),
+            accepted_doubts: job.accepted_doubts.clone(),
             control: Arc::clone(control),
             on_attempt,
         };
         options.supervisor = Some(Arc::new(supervisor));
         options.idempotency_key = Some(job.key.clone());
-        options.is_key_new = job.path.is_some() && entry.is_none();
+        options.is_key_new = state == Some(EntryState::Free);
+        known.entry = entry;
         if job.allows_duplicates {
             options.duplicates = Duplicates::Allowed;
         }
-        let input_hash = OnceLock::new();
         Pending::new(client, "batch", options, move |scope| async move {
-            let mut work = Work { job, client, control, scope, input_hash, outcome: known };
-            let entry = entry.filter(|entry| entry.stored.is_for(work.input_hash()));
-            let delivered = work.deliver(entry, in_line).await;
+            let mut work = Work { job, client, control, scope, outcome: known };
+            let delivered = work.deliver(in_line).await;
             work.last_look(delivered).await
         })
         .await
@@ -73,30 +74,33 @@ pub(super) async fn run(
     outcome
 }
 
-/// What the ledger knows of the key, if it has to catch up with a note or the file may be saved already.
+/// What the ledger knows of the key, if it has to catch up with the job's record or the file may be saved already.
 async fn first_look(
     job: &Job,
-    note: Option<policy::Note>,
     client: &Client,
     options: CallOptions,
 ) -> Result<Option<Entry>, Error> {
-    let (keys, event) = match (client.ledger_keys(), note) {
-        (Some(keys), Some(note)) => (keys, check_key(&job.key).map(|()| Event::CatchUp(note))?),
+    let (keys, event) = match (client.ledger_keys(), &job.noted) {
+        (_, Some(own)) if own.key != job.key => {
+            return Err(Error::invalid("a job was given the record of another key"));
+        }
+        (Some(keys), Some(own)) => {
+            (keys, check_key(&job.key).map(|()| Event::CatchUp(own.stored.facts.clone()))?)
+        }
         (Some(keys), None) if job.path.is_some() => (keys, Event::Look),
         (None, Some(_)) => {
-            return Err(Error::invalid("a job with a note needs a client with a ledger"));
+            return Err(Error::invalid(
+                "a job with a record of its key needs a client with a ledger",
+            ));
         }
         (_, None) => return Ok(None),
     };
     Pending::new(client, "batch.lookup", options, |scope| async move {
         let answer = scope.call.waiting(async { keys.submit(&job.key, event).await }).await??;
-        if answer.verdict == Verdict::Compared(Gap::Forgotten) {
+        if answer.verdict == Verdict::Forgotten {
             return Err(forgotten(&job.key));
         }
-        let entry = |entry| {
-            Entry::new(&keys.ledger.namespace, keys.key(&job.key), Ok(entry), answer.updated_at)
-        };
-        Ok(answer.entry.and_then(entry))
+        Ok(Some(entry_after(keys, &job.key, answer)))
     })
     .await
 }
@@ -107,37 +111,29 @@ struct Work<'a> {
     client: &'a Client,
     control: &'a Control,
     scope: Scope,
-    input_hash: OnceLock<String>,
     outcome: &'a mut Outcome,
 }
 
 impl Work<'_> {
-    /// `entry` is the ledger's, if the key was used with this input.
-    async fn deliver(
-        &mut self,
-        entry: Option<Entry>,
-        in_line: &mut InLine,
-    ) -> Result<Delivery, Error> {
+    async fn deliver(&mut self, in_line: &mut InLine) -> Result<Delivery, Error> {
         let Some(path) = &self.job.path else {
-            return Ok(delivery(&self.render(None, in_line).await?));
+            return Ok(delivery(&self.render(in_line).await?));
         };
-        if let Some(entry) = &entry
-            && let Some(hash) =
-                entry.stored.document.as_ref().and_then(|it| it.pdf_sha256.as_deref())
-            && self.scope.call.waiting(is_saved(path, hash)).await?
+        if let Some(entry) = self.outcome.entry.as_ref().filter(|it| it.document_id.is_some())
+            && let Ok(Some(paid)) = entry.document_for(&input_hash(&self.job.request))
+            && self.scope.call.waiting(is_saved(path, &paid)).await?
         {
-            self.outcome.document_id.clone_from(&entry.document_id);
-            self.outcome.possible_duplicates = entry.unaccounted;
-            self.outcome.pdf_sha256 = Some(download::normalize_hash(hash));
-            self.outcome.request_id = entry.request_id();
-            self.outcome.note = self.note_of(&entry.stored);
-            self.outcome.stored_at = Some(entry.updated_at);
+            self.outcome.possible_duplicates = entry.possible_duplicates;
+            self.outcome.stored_at = Some(paid.sent_at());
+            self.outcome.document_id = paid.document_id;
+            self.outcome.pdf_sha256 = paid.pdf_sha256;
+            self.outcome.request_id = paid.request_id;
             return Ok(Delivery::AlreadySaved);
         }
 
         let checked = Target::check_after(path.clone(), lock(&self.control.last_saved).clone());
         let target = self.scope.call.waiting(checked).await??;
-        let document = self.render(entry, in_line).await?;
+        let document = self.render(in_line).await?;
         let saved = self.save(&document, &target).await;
         *lock(&self.control.last_saved) = saved.is_ok().then_some(target);
         saved.map_err(|error| error.about_document(&document.document_id))?;
@@ -145,13 +141,10 @@ impl Work<'_> {
         Ok(delivery(&document))
     }
 
-    async fn render(
-        &mut self,
-        entry: Option<Entry>,
-        in_line: &mut InLine,
-    ) -> Result<Response<Document>, Error> {
+    async fn render(&mut self, in_line: &mut InLine) -> Result<Response<Document>, Error> {
         let Self { job, client, control, scope, outcome, .. } = self;
-        let is_claimed = entry.as_ref().is_some_and(|entry| entry.state == EntryState::Held);
+        let is_claimed =
+            outcome.entry.as_ref().is_some_and(|entry| entry.state == EntryState::Held);
         let _counted = is_claimed.then(|| Counted::new(&control.claimed));
         let render = || client.render(&job.request).within(scope);
         let _place = scope.call.waiting(in_line.then(control.places.acquire())).await?;
@@ -162,7 +155,8 @@ impl Work<'_> {
         outcome.diagnostics.clone_from(&document.diagnostics);
         outcome.stored_at = Some(document.created_at);
         outcome.request_id = if document.replayed() {
-            entry.and_then(|entry| entry.request_id())
+            let mut known = outcome.entry.iter().flat_map(Entry::payments);
+            known.find(|it| it.document_id == outcome.document_id).and_then(|it| it.request_id)
         } else {
             document.request_id().map(str::to_owned)
         };
@@ -209,38 +203,22 @@ impl Work<'_> {
         let look = timeout(LAST_LOOK, keys.submit(&self.job.key, Event::Look));
         // The result stands if the ledger has failed since. The next run looks again.
         let Ok(Ok(Ok(answer))) = self.scope.call.finishing(look).await else { return result };
-        let entry = answer.entry.unwrap_or_default().settled();
-        self.outcome.note = self.note_of(&entry);
-        if !entry.is_erased() {
+        let entry = self.outcome.entry.insert(entry_after(keys, &self.job.key, answer));
+        if entry.state != EntryState::Erased {
             return result;
         }
         if let (Ok(_), Some(path)) = (&result, &self.job.path) {
             download::remove_file(path).await?;
         }
         Err(erased(&self.job.key).with(|details| {
-            details.document_id = entry.document_id().map(str::to_owned);
-            details.possible_documents = entry.possible_documents();
+            details.document_id = entry.document_id.clone();
+            details.possible_documents = entry.stored.state().possible_documents();
         }))
-    }
-
-    /// `None` if the entry is not this job's result: it is another input's, or another call holds it.
-    fn note_of(&self, entry: &policy::Entry) -> Option<Note> {
-        if entry.is_erased() {
-            return Some(Note::new(entry.note()));
-        }
-        let is_own = entry.is_for(self.input_hash())
-            && matches!(entry.state(), State::Done | State::InDoubt);
-        let input_hash = Some(self.input_hash().to_owned());
-        is_own.then(|| Note { input_hash, ..Note::new(entry.note()) })
-    }
-
-    fn input_hash(&self) -> &str {
-        self.input_hash.get_or_init(|| input_hash(&self.job.request))
     }
 
     /// The API need not give a PDF's hash, and the next run tells by that whether the file is saved.
     async fn note_hash(&mut self, document: &Response<Document>, path: &Path) {
-        let given = document.sha256.as_deref().map(download::normalize_hash);
+        let given = document.sha256.as_deref().map(normalize_hash);
         self.outcome.pdf_sha256 = given.filter(|hash| !hash.is_empty());
         let is_recorded = !document.replayed() && self.outcome.pdf_sha256.is_some();
         if self.outcome.pdf_sha256.is_none() {
@@ -254,7 +232,8 @@ impl Work<'_> {
             let receipt =
                 Receipt { document_id: document.document_id.clone(), pdf_sha256: Some(hash) };
             // Should this fail, the next run only downloads the PDF again.
-            _ = self.scope.call.finishing(keys.submit(&self.job.key, Event::Hashed(receipt))).await;
+            let hashed = Event::Hashed(Id(Random::of_the_system().id()), receipt);
+            _ = self.scope.call.finishing(keys.submit(&self.job.key, hashed)).await;
         }
     }
 }
@@ -264,10 +243,8 @@ fn delivery(document: &Response<Document>) -> Delivery {
 }
 
 /// A file alone proves nothing: it may be damaged, or from another environment or other data.
-async fn is_saved(path: &Path, recorded_hash: &str) -> bool {
-    download::hash_file(path)
-        .await
-        .is_ok_and(|hash| hash == download::normalize_hash(recorded_hash))
+async fn is_saved(path: &Path, paid: &Payment) -> bool {
+    paid.pdf_sha256.is_some() && download::hash_file(path).await.ok() == paid.pdf_sha256
 }
 
 /// Adds one to a count, for as long as it lives.

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::file::unblock;
 use crate::error::Error;
-use crate::runtime::crypto::Sha256;
+use crate::runtime::crypto::{Sha256, normalize_hash};
 
 const MAGIC: &[u8] = b"%PDF-";
 const END_MARK: &[u8] = b"%%EOF";
@@ -61,12 +61,6 @@ impl Check {
             Ok(())
         }
     }
-}
-
-/// In lower case, and without a `sha256:` prefix.
-pub(crate) fn normalize_hash(hash: &str) -> String {
-    let hash = hash.trim().to_ascii_lowercase();
-    hash.strip_prefix("sha256:").unwrap_or(&hash).to_owned()
 }
 
 /// The SHA-256 of a file, in hex.

@@ -13,7 +13,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use tokio_util::sync::CancellationToken;
 
-pub(crate) use check::{hash_file, normalize_hash};
+pub(crate) use check::hash_file;
 pub(crate) use fetch::{to_file, to_memory};
 pub(crate) use file::{Target, remove_file};
 #[cfg(feature = "blocking")]

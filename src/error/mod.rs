@@ -62,19 +62,23 @@ pub enum ErrorKind {
 pub enum Refusal {
     /// Only a key in doubt can be resolved.
     NotInDoubt,
-    /// Only a key that is done can be reissued.
+    /// Only a key that is done can be reissued, or kept for other input.
     NotDone,
     /// The key has no unused reissue to take back.
     NotReissued,
+    /// The key has an unused reissue, which would render the input that is to be kept.
+    Reissued,
     /// A live call holds the key.
     Held,
     /// The entry is no longer the one that was seen.
     Changed,
     /// The document is another key's.
     OtherKeysDocument,
+    /// The document is one that the key has had before, such as the one that a correction was to replace.
+    KnownDocument,
     /// The key's entry cannot be read. It can be forgotten.
     Damaged,
-    /// A [note](crate::ledger::Note) says that the key is paid for, and the ledger has forgotten that.
+    /// Your own [record](crate::batch::Job::noted) says that the key is paid for, and the ledger has forgotten that.
     Forgotten,
 }
 

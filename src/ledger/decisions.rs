@@ -1,105 +1,102 @@
 //! What a person can decide about a key.
 
-use super::entries::Entries;
-use super::entry::stamp;
-use super::note::{Note, Standing};
+use super::entries::{Entries, entry_after, look};
+use super::entry::Entry;
 use super::page::Scan;
 use crate::binding::fetch_receipt;
 use crate::client::{Pending, Scope};
 use crate::error::{Error, Refusal};
 use crate::generated::methods::covered_by_the_ledger;
-use crate::runtime::ledger::{Answer, Keys, Only, check_key, failed};
-use crate::runtime::policy::{self, Event, Gap, Objection, Receipt, Record, State, Verdict};
+use crate::runtime::Random;
+use crate::runtime::ledger::{Keys, Only, check_key, failed};
+use crate::runtime::policy::{Decision, Event, Id, Objection, Phase, Receipt, Verdict, What};
 
 impl<'a> Entries<'a> {
-    /// Ends a key's doubts with the document that was stored, or with `None` if nothing was.
+    /// Ends the doubts of the entry that you have `seen`: with the document that was stored, or with
+    /// `None` if nothing was. It is refused unless the key has just those doubts, and no document.
     ///
     /// With an id the key is then done. With `None` it is free, and its next call renders. The API
-    /// must know the id, and no other key may have it. That still leaves it to you to make sure that
-    /// it is this key's. It is refused unless the key is in doubt.
-    ///
-    /// This covers the doubts that the key has now. If you looked at it earlier, as before asking the
-    /// vendor, use [`resolve_seen`](Self::resolve_seen).
-    pub fn resolve(self, key: &str, document_id: Option<&str>) -> Pending<'a, ()> {
-        self.resolve_if(key, None, document_id)
+    /// must know the id, and no key may have had it. That still leaves it to you to make sure that
+    /// it is this key's.
+    pub fn resolve(self, seen: &Entry, document_id: Option<&str>) -> Pending<'a, ()> {
+        self.resolve_seen(&seen.key, &seen.stamp(), document_id)
     }
 
-    /// As [`resolve`](Self::resolve), but refused if anything has happened to the key since its
-    /// entry had this [`stamp`](super::Entry::stamp). So your word covers only what you saw.
+    /// As [`resolve`](Self::resolve), where only the entry's [`stamp`](Entry::stamp) was kept, as in a form.
     pub fn resolve_seen(
         self,
         key: &str,
         stamp: &str,
         document_id: Option<&str>,
     ) -> Pending<'a, ()> {
-        self.resolve_if(key, Some(stamp.to_owned()), document_id)
-    }
-
-    fn resolve_if(
-        self,
-        key: &str,
-        seen_as: Option<String>,
-        document_id: Option<&str>,
-    ) -> Pending<'a, ()> {
-        let (key, document_id) = (key.to_owned(), document_id.map(str::to_owned));
+        let (key, stamp) = (key.to_owned(), stamp.to_owned());
+        let document_id = document_id.map(str::to_owned);
         self.pending("ledger.resolve", move |keys, scope| async move {
-            let seen = keys.submit(&key, Event::Look).await?.entry.unwrap_or_default().settled();
-            if seen_as.is_some_and(|it| it != stamp(&seen)) {
-                return Err(refusal(&key, seen.state(), Objection::Changed));
+            let entry = look(keys, &key).await?;
+            let state = entry.stored.state();
+            match entry.stored.phase(&state) {
+                phase @ Phase::InDoubt if stamp != entry.stamp() => {
+                    return Err(refusal(&key, phase, Objection::Changed));
+                }
+                Phase::InDoubt => {}
+                phase => return Err(refusal(&key, phase, Objection::NotInDoubt)),
             }
             let mut document = None;
             if let Some(id) = &document_id {
-                let receipt = ask_the_api(scope, &seen, id).await?;
+                let receipt = ask_the_api(scope, &entry, id).await?;
                 check_is_no_other_keys(keys, &key, &receipt.document_id).await?;
                 document = Some(receipt);
             }
-            check_keeps_history(keys).await?;
-            decide(keys, &key, Event::Resolve { seen, document }).await.map(drop)
+            decide(keys, &key, Decision::Resolve { seen: state.doubts(), document }).await.map(drop)
         })
     }
 
-    /// Lets a key that is done render once more, with new input. Its old document stays in its history.
+    /// Lets a key that is done render once more, with input that it has never had.
     ///
-    /// Until new input comes, the old input still gets the old document. It is refused unless the key
-    /// has a document.
+    /// Until that comes, the old input still gets the old document, which then stays in the history.
     pub fn reissue(self, key: &str) -> Pending<'a, ()> {
-        let key = key.to_owned();
-        self.pending("ledger.reissue", |keys, _| async move {
-            check_keeps_history(keys).await?;
-            decide(keys, &key, Event::Reissue).await.map(drop)
-        })
+        self.decide("ledger.reissue", key, Decision::Reissue { input_hash: None })
+    }
+
+    /// Lets a key that is done render once more, with just this [input](super::input_hash).
+    ///
+    /// It may be the input that the key has, as after a fix of the template, or one that it had before.
+    pub fn reissue_for(self, key: &str, input_hash: &str) -> Pending<'a, ()> {
+        let input_hash = Some(input_hash.to_owned());
+        self.decide("ledger.reissue", key, Decision::Reissue { input_hash })
     }
 
     /// Takes back a [`reissue`](Self::reissue). It is refused if that has been used.
     pub fn cancel_reissue(self, key: &str) -> Pending<'a, ()> {
-        let key = key.to_owned();
-        self.pending("ledger.cancel_reissue", |keys, _| async move {
-            decide(keys, &key, Event::CancelReissue).await.map(drop)
-        })
+        self.decide("ledger.cancel_reissue", key, Decision::CancelReissue)
+    }
+
+    /// Lets a key's document stand for this [input](super::input_hash) too, as when a customer has
+    /// moved since. A call with it then replays the document, and is no conflict.
+    pub fn keep(self, key: &str, input_hash: &str) -> Pending<'a, ()> {
+        self.decide("ledger.keep", key, Decision::Keep { input_hash: input_hash.to_owned() })
     }
 
     /// Bars a key: its calls fail with `erased`, unsent, until it is reissued or forgotten.
     ///
-    /// It deletes no document. Do that next, with the [`document_ids`](Standing::document_ids) that
-    /// it gives. It is refused while a live call holds the key.
-    pub fn erase(self, key: &str) -> Pending<'a, Standing> {
+    /// It deletes no document. Do that next, with the [`payments`](Entry::payments) of the entry
+    /// that it gives. It is refused while a live call holds the key.
+    pub fn erase(self, key: &str) -> Pending<'a, Entry> {
         let key = key.to_owned();
         self.pending("ledger.erase", |keys, _| async move {
             check_key(&key)?;
-            let (_, entry) = decide(keys, &key, Event::Erase).await?;
-            Ok(Standing::of(&policy::Note::default(), entry))
+            Ok(decide(keys, &key, Decision::Erase).await?.1)
         })
     }
 
-    /// Gives a key's entry all that `note` knows, and says whether it lacked anything.
+    /// Merges your `own` record of a key into the ledger's entry, and says whether that lacked anything.
     ///
-    /// The entry loses nothing. The note is trusted: its document is not checked with the API.
-    pub fn restore(self, key: &str, note: &Note) -> Pending<'a, bool> {
-        let (key, note) = (key.to_owned(), note.checked());
+    /// The record is trusted: its documents are not checked with the API.
+    pub fn restore(self, own: &Entry) -> Pending<'a, bool> {
+        let (key, event) = (own.key.clone(), Event::Restore(own.stored.facts.clone()));
         self.pending("ledger.restore", |keys, _| async move {
             check_key(&key)?;
-            Ok(keys.submit(&key, Event::Restore(note?)).await?.verdict
-                != Verdict::Compared(Gap::None))
+            Ok(keys.submit(&key, event).await?.verdict == Verdict::Merged { has_changed: true })
         })
     }
 
@@ -110,62 +107,67 @@ impl<'a> Entries<'a> {
     pub fn forget(self, key: &str) -> Pending<'a, bool> {
         let key = key.to_owned();
         self.pending("ledger.forget", |keys, _| async move {
-            Ok(decide(keys, &key, Event::Forget).await?.0 != State::Free)
+            Ok(decide(keys, &key, Decision::Forget).await?.0 != Phase::Free)
         })
+    }
+
+    fn decide(self, name: &'static str, key: &str, decision: Decision) -> Pending<'a, ()> {
+        let key = key.to_owned();
+        self.pending(name, |keys, _| async move { decide(keys, &key, decision).await.map(drop) })
     }
 }
 
-/// The state that a person's word met, and the entry that it left.
-async fn decide(
-    keys: &Keys,
-    key: &str,
-    event: Event,
-) -> Result<(State, Option<policy::Entry>), Error> {
-    let Answer { verdict, entry, .. } = keys.submit(key, event).await?;
-    match verdict {
-        Verdict::Decided { was, objection: None } => Ok((was, entry)),
+/// The phase that a decision met, and the entry that it left.
+async fn decide(keys: &Keys, key: &str, decision: Decision) -> Result<(Phase, Entry), Error> {
+    let id = Id(Random::of_the_system().id());
+    let answer = keys.submit(key, Event::Decide(id, decision)).await?;
+    match answer.verdict {
+        Verdict::Decided { was, objection: None } => Ok((was, entry_after(keys, key, answer))),
         Verdict::Decided { was, objection: Some(objection) } => Err(refusal(key, was, objection)),
         other => Err(failed(format!("a decision was answered with {other:?}"))),
     }
 }
 
-fn refusal(key: &str, state: State, objection: Objection) -> Error {
-    let (refusal, advice) = match (objection, state) {
-        (Objection::NotInDoubt, State::Free) => (
+fn refusal(key: &str, phase: Phase, objection: Objection) -> Error {
+    let (refusal, advice) = match (objection, phase) {
+        (Objection::NotInDoubt, Phase::Free) => (
             Refusal::NotInDoubt,
             "only a key in doubt can be resolved, on a client of its own environment and tenant",
         ),
         (Objection::NotInDoubt, _) => (Refusal::NotInDoubt, "only a key in doubt can be resolved"),
-        (Objection::NotDone, _) => (Refusal::NotDone, "only a key that is done can be reissued"),
+        (Objection::NotDone, _) => {
+            (Refusal::NotDone, "only a key that is done can be reissued, or keep its document")
+        }
         (Objection::NotReissued, _) => {
             (Refusal::NotReissued, "it has no unused reissue to take back")
         }
+        (Objection::Reissued, _) => (Refusal::Reissued, "take back its unused reissue first"),
+        (Objection::KnownDocument, _) => (
+            Refusal::KnownDocument,
+            "it has had that document since before this doubt, so look for a later one",
+        ),
         (Objection::Held, _) => (Refusal::Held, "wait until that call has ended"),
         (Objection::Changed, _) => {
             (Refusal::Changed, "it has changed since you saw it, so look at it again")
         }
     };
-    let state = match state {
-        State::Free => "is new",
-        State::Held => "is claimed by a live call",
-        State::Done => "is done",
-        State::InDoubt => "is in doubt",
+    let state = match phase {
+        Phase::Free => "is new",
+        Phase::Held => "is claimed by a live call",
+        Phase::Done => "is done",
+        Phase::InDoubt => "is in doubt",
     };
     Error::refused(refusal, format!("the key {key:?} {state}")).hint(advice)
 }
 
-/// Fetches `id` by the `replay` link of the operation that the key was used with. Where an older
-/// client has not recorded that, any link that finds it will do.
-async fn ask_the_api(
-    scope: Option<Scope>,
-    entry: &policy::Entry,
-    id: &str,
-) -> Result<Receipt, Error> {
+/// Fetches `id` by the `replay` link of the operation that the key was used with. Where that is
+/// not recorded, any link that finds it will do.
+async fn ask_the_api(scope: Option<Scope>, entry: &Entry, id: &str) -> Result<Receipt, Error> {
     let scope = scope.ok_or_else(|| {
         Error::invalid("a document's id is checked with the API, so this needs `Client::ledger`")
     })?;
-    let used = entry.history.iter().rev().find_map(|record| match record {
-        Record::Attempt { operation, .. } => operation.as_deref(),
+    let used = entry.stored.facts.iter().rev().find_map(|fact| match &fact.what {
+        What::Sent { operation, .. } => operation.as_deref(),
         _ => None,
     });
     let operations =
@@ -180,13 +182,13 @@ async fn ask_the_api(
     found
 }
 
-/// Or one customer would get another's invoice, and erasing the one key would delete both.
+/// Rejects a document that belongs to another key. One customer would get another's invoice.
 async fn check_is_no_other_keys(keys: &Keys, key: &str, id: &str) -> Result<(), Error> {
     let mut scan = Scan::of(keys, Only::Mentioning(id.to_owned()));
     while let Some(rows) = scan.next().await? {
         let mut others = rows.iter().filter(|(other, _)| other.text != key);
         if let Some((owner, _)) =
-            others.find(|(_, row)| row.entry.as_ref().is_ok_and(|it| it.knows(id)))
+            others.find(|(_, row)| row.entry.as_ref().is_ok_and(|it| it.state().knows(id)))
         {
             let message = format!("{id} is the document of the key {:?}", owner.text);
             return Err(Error::refused(Refusal::OtherKeysDocument, message)
@@ -194,8 +196,4 @@ async fn check_is_no_other_keys(keys: &Keys, key: &str, id: &str) -> Result<(), 
         }
     }
     Ok(())
-}
-
-async fn check_keeps_history(keys: &Keys) -> Result<(), Error> {
-    keys.ledger.step(|store| async move { store.check_keeps_history().await }).await
 }

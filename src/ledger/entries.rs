@@ -4,12 +4,12 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::entry::{Entry, Record};
-use super::note::{Note, Standing};
+use super::entry::{Entry, EntryState};
+use super::history::Record;
 use super::page::{self, Page, Scan};
 use crate::client::{Client, Pending, Scope, Unrecorded};
 use crate::error::Error;
-use crate::runtime::ledger::{Filter, Keys, Only, OpenLedger, Row, Swap, failed};
+use crate::runtime::ledger::{Answer, Filter, Keys, Only, OpenLedger, Row, Swap, failed};
 use crate::runtime::policy::Event;
 
 impl Client {
@@ -69,31 +69,29 @@ impl<'a> Entries<'a> {
     pub fn lookup(self, key: &str) -> Pending<'a, Option<Entry>> {
         let key = key.to_owned();
         self.pending("ledger.lookup", |keys, _| async move {
-            let answer = keys.submit(&key, Event::Look).await?;
-            let entry = |entry| {
-                Entry::new(&keys.ledger.namespace, keys.key(&key), Ok(entry), answer.updated_at)
-            };
-            Ok(answer.entry.and_then(entry))
+            Ok(Some(look(keys, &key).await?).filter(|entry| entry.state != EntryState::Free))
         })
     }
 
-    /// What holds of a key, by its entry and by your own `note` of it together. It changes nothing.
-    pub fn reconcile(self, key: &str, note: &Note) -> Pending<'a, Standing> {
-        let (key, note) = (key.to_owned(), note.checked());
+    /// The ledger's entry of a key, merged with your `own` record of it. It changes nothing.
+    pub fn reconcile(self, own: &Entry) -> Pending<'a, Entry> {
+        let own = own.clone();
         self.pending("ledger.reconcile", |keys, _| async move {
-            Ok(Standing::of(&note?, keys.submit(&key, Event::Look).await?.entry))
+            let mut entry = look(keys, &own.key).await?;
+            let in_ledger = entry.stored.facts.clone();
+            entry.merge(&own);
+            entry.in_ledger = Some(in_ledger).filter(|facts| *facts != entry.stored.facts);
+            Ok(entry)
         })
     }
 
-    /// Each attempt with this key that may have stored a document, and each decision, oldest first.
-    ///
-    /// Attempts made by a client of ledger format 1 are counted in the entry, but are not here.
+    /// The [history](Entry::history) of a key, even if it is new again.
     pub fn history(self, key: &str) -> Pending<'a, Vec<Record>> {
         let key = key.to_owned();
-        self.pending("ledger.history", |keys, _| async move {
-            let answer = keys.submit(&key, Event::Look).await?;
-            Ok(answer.entry.unwrap_or_default().history.into_iter().map(Record::new).collect())
-        })
+        self.pending(
+            "ledger.history",
+            |keys, _| async move { Ok(look(keys, &key).await?.history()) },
+        )
     }
 
     /// The entries in doubt, in order of their keys. An erased or damaged one may be among them.
@@ -205,4 +203,15 @@ impl<'a> Entries<'a> {
             }
         }
     }
+}
+
+pub(super) async fn look(keys: &Keys, key: &str) -> Result<Entry, Error> {
+    Ok(entry_after(keys, key, keys.submit(key, Event::Look).await?))
+}
+
+/// The entry that an event has left.
+pub(crate) fn entry_after(keys: &Keys, key: &str, answer: Answer) -> Entry {
+    let stored = Ok(answer.entry.unwrap_or_default());
+    Entry::of(&keys.ledger.namespace, keys.key(key), stored, answer.updated_at)
+        .unwrap_or_else(|| Entry::new(key))
 }

@@ -1,16 +1,21 @@
-//! A key and its history, as users see them.
+//! A key's record, as users see it.
 
 use chrono::{DateTime, Utc};
-use http::StatusCode;
+use serde::{Deserialize, Serialize};
 
-use crate::runtime::crypto::Sha256;
+use crate::error::ErrorKind;
+use crate::runtime::crypto::{Sha256, normalize_hash};
 use crate::runtime::ledger::{Key, Namespace, fingerprint};
-use crate::runtime::policy::{self, Known, State};
+use crate::runtime::policy::{self, Caller, Facts, Payment, Phase, Verdict};
 use crate::types::RenderRequest;
 use crate::wire::to_body;
 
-/// What a ledger knows of a key.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// What is known of a key: a set of facts, and what follows from them.
+///
+/// A ledger has one for each key. You can keep a copy, as a batch's report does: its JSON opens in
+/// every later version. Two copies [`merge`](Self::merge) into one that has all of both.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(into = "Json", from = "Json")]
 #[non_exhaustive]
 pub struct Entry {
     /// The idempotency key.
@@ -23,18 +28,32 @@ pub struct Entry {
     pub state: EntryState,
     /// The document, once it is done.
     pub document_id: Option<String>,
-    /// Its doubts: how many attempts may have stored a document besides that one.
-    pub unaccounted: u32,
-    /// When the entry last changed, by the store's clock.
+    /// How many documents may be stored besides that one. Those from before a reissue do not count.
+    pub possible_duplicates: u32,
+    /// When the entry last changed, by the store's clock. In a copy, the time of its last fact.
     pub updated_at: DateTime<Utc>,
-    /// Settled. Blank if it is damaged.
+    /// Blank if it is damaged.
     pub(crate) stored: policy::Entry,
+    /// What the ledger had by itself, if that was less.
+    pub(super) in_ledger: Option<Facts>,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Json {
+    key: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    tenant: Option<String>,
+    #[serde(default)]
+    environment: String,
+    facts: Facts,
 }
 
 /// How far a key's render has come.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EntryState {
+    /// Nothing is stored, so a call renders it. Lookups and lists leave such a key out.
+    Free,
     /// A live call is rendering it.
     Held,
     /// The document's id is recorded.
@@ -48,141 +67,169 @@ pub enum EntryState {
 }
 
 impl Entry {
-    /// `None` for a key that is free, or is another namespace's.
-    pub(crate) fn new(
-        namespace: &Namespace,
-        key: Key,
-        entry: Result<policy::Entry, String>,
-        updated_at: i64,
-    ) -> Option<Self> {
-        let (owner, is_damaged) = (namespace.owner(&key.scope)?, entry.is_err());
-        let stored = entry.unwrap_or_default().settled();
-        let state = match stored.state() {
-            _ if is_damaged => EntryState::Damaged,
-            _ if stored.is_erased() => EntryState::Erased,
-            State::Free => return None,
-            State::Held => EntryState::Held,
-            State::Done => EntryState::Done,
-            State::InDoubt => EntryState::InDoubt,
-        };
-        Some(Self {
-            key: key.text,
-            tenant: owner.tenant,
-            environment: owner.environment,
-            state,
-            document_id: stored.document_id().map(str::to_owned),
-            unaccounted: stored.doubts,
-            updated_at: time(updated_at),
-            stored,
-        })
+    /// A record that knows nothing of `key`.
+    pub fn new(key: impl Into<String>) -> Self {
+        let (tenant, environment, facts) = Default::default();
+        Self::from(Json { key: key.into(), tenant, environment, facts })
     }
 
-    /// Whether it was [reissued](super::Entries::reissue), so that new input renders once more.
+    /// Of a row that was read. `None` if that is another namespace's.
+    pub(crate) fn of(
+        namespace: &Namespace,
+        key: Key,
+        stored: Result<policy::Entry, String>,
+        updated_at: i64,
+    ) -> Option<Self> {
+        let (owner, is_damaged) = (namespace.owner(&key.scope)?, stored.is_err());
+        let mut entry = Self::new(key.text).with(stored.unwrap_or_default());
+        (entry.tenant, entry.environment) = (owner.tenant, owner.environment);
+        entry.updated_at = time(updated_at);
+        if is_damaged {
+            entry.state = EntryState::Damaged;
+        }
+        Some(entry)
+    }
+
+    /// The same key's, with other facts.
+    pub(crate) fn with(self, stored: policy::Entry) -> Self {
+        let state = stored.state();
+        let document_id = state.document_id().map(str::to_owned);
+        let last_fact = stored.facts.iter().next_back().map_or(0, |fact| fact.at);
+        Self {
+            state: match stored.phase(&state) {
+                _ if state.is_erased => EntryState::Erased,
+                Phase::Free => EntryState::Free,
+                Phase::Held => EntryState::Held,
+                Phase::Done => EntryState::Done,
+                Phase::InDoubt => EntryState::InDoubt,
+            },
+            possible_duplicates: state.possible_documents() - u32::from(document_id.is_some()),
+            document_id,
+            updated_at: self.updated_at.max(time(last_fact)),
+            stored,
+            ..self
+        }
+    }
+
+    /// Gains all the facts of another record of the same key. It does not matter which is the older.
+    pub fn merge(&mut self, other: &Self) {
+        let mut stored = std::mem::take(&mut self.stored);
+        stored.facts.merge(&other.stored.facts);
+        stored.hold = stored.hold.or(other.stored.hold);
+        if self.environment.is_empty() {
+            (self.tenant, self.environment) = (other.tenant.clone(), other.environment.clone());
+        }
+        *self = self.clone().with(stored);
+    }
+
+    /// Every document that the key has had, oldest first, and then its doubts.
+    #[must_use]
+    pub fn payments(&self) -> Vec<Payment> {
+        let mut payments = self.stored.state().payments;
+        for payment in &mut payments {
+            let hash = payment.pdf_sha256.as_deref().map(normalize_hash);
+            payment.pdf_sha256 = hash.filter(|hash| !hash.is_empty());
+        }
+        payments
+    }
+
+    /// The document that a call with this [input](input_hash) would replay, or `None` if it would render.
+    ///
+    /// # Errors
+    /// The kind that the call would fail with: `Conflict`, `Erased`, or `InDoubt`, also for a held key.
+    pub fn document_for(&self, input_hash: &str) -> Result<Option<Payment>, ErrorKind> {
+        let input_hash = input_hash.to_owned();
+        let caller = Caller { input_hash, is_at_most_once: true, ..Caller::default() };
+        match self.stored.verdict_for(&caller) {
+            Verdict::Send { .. } => Ok(None),
+            Verdict::Replay { document_id: id, .. } => {
+                Ok(self.payments().into_iter().find(|it| it.document_id.as_ref() == Some(&id)))
+            }
+            Verdict::Conflict => Err(ErrorKind::Conflict),
+            Verdict::Erased => Err(ErrorKind::Erased),
+            _ => Err(ErrorKind::InDoubt),
+        }
+    }
+
+    /// Whether it was [reissued](super::Entries::reissue), and that is not used yet.
     #[must_use]
     pub fn awaits_reissue(&self) -> bool {
-        self.stored.awaits_reissue()
+        !self.stored.state().reissues.is_empty()
     }
 
     /// Whether the key was used with this input. With any other, a render is a conflict.
     #[must_use]
     pub fn is_for(&self, request: &RenderRequest) -> bool {
-        self.stored.is_for(&input_hash(request))
+        let input_hash = input_hash(request);
+        self.stored.state().current().any(|it| it.is_for(&input_hash) && !it.is_erased)
     }
 
-    /// A short text that changes whenever its doubts or its history do. [`resolve_seen`](super::Entries::resolve_seen) takes it.
+    /// Of what [`reconcile`](super::Entries::reconcile) gives: whether the ledger lacks any of it.
+    #[must_use]
+    pub fn is_ahead_of_the_ledger(&self) -> bool {
+        self.in_ledger.is_some()
+    }
+
+    /// Of the same: whether the ledger has lost a payment or a decision, as after a rollback.
+    #[must_use]
+    pub fn is_forgotten(&self) -> bool {
+        self.in_ledger.as_ref().is_some_and(|own| policy::has_forgotten(own, &self.stored.facts))
+    }
+
+    /// A short text that changes whenever its doubts do. [`resolve_seen`](super::Entries::resolve_seen) takes it.
     #[must_use]
     pub fn stamp(&self) -> String {
-        stamp(&self.stored)
-    }
-
-    /// Of the attempt that stored the document.
-    pub(crate) fn request_id(&self) -> Option<String> {
-        self.stored.history.iter().find_map(|record| match record {
-            policy::Record::Attempt { document_id: id @ Some(_), request_id, .. } => {
-                request_id.clone().filter(|_| *id == self.document_id)
-            }
-            _ => None,
-        })
+        /// Enough to tell two states of one key apart, and short enough to type.
+        const DIGITS: usize = 8;
+        Sha256::of(serde_json::json!(self.stored.state().doubts()).to_string())[..DIGITS].to_owned()
     }
 }
 
-pub(super) fn stamp(entry: &policy::Entry) -> String {
-    /// Enough to tell two states of one key apart, and short enough to type.
-    const DIGITS: usize = 8;
-    Sha256::of(serde_json::json!([entry.doubts, entry.history]).to_string())[..DIGITS].to_owned()
+impl Payment {
+    /// When its attempt was sent, by the clock of the machine that sent it.
+    #[must_use]
+    pub fn sent_at(&self) -> DateTime<Utc> {
+        time(self.at)
+    }
+
+    /// The id of its attempt, as the entry's JSON has it.
+    #[must_use]
+    pub fn attempt_id(&self) -> String {
+        self.attempts.first().copied().unwrap_or_default().into()
+    }
 }
 
-pub(crate) fn input_hash(request: &RenderRequest) -> String {
+impl From<Json> for Entry {
+    fn from(Json { key, tenant, environment, facts }: Json) -> Self {
+        let (document_id, possible_duplicates, updated_at, stored, in_ledger) = Default::default();
+        let state = EntryState::Free;
+        Self {
+            key,
+            tenant,
+            environment,
+            state,
+            document_id,
+            possible_duplicates,
+            updated_at,
+            stored,
+            in_ledger,
+        }
+        .with(policy::Entry { facts, hold: None })
+    }
+}
+
+impl From<Entry> for Json {
+    fn from(Entry { key, tenant, environment, stored, .. }: Entry) -> Self {
+        Self { key, tenant, environment, facts: stored.facts }
+    }
+}
+
+/// The hash by which a ledger tells whether two renders have the same input.
+#[must_use]
+pub fn input_hash(request: &RenderRequest) -> String {
     fingerprint::of_body(&to_body(request).unwrap_or_default())
 }
 
-/// One step of a key's history: an attempt that may have stored a document, or a person's decision.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Record {
-    /// What happened.
-    pub kind: RecordKind,
-    /// When the attempt was sent or the decision made, by the clock of the machine that did it.
-    pub at: DateTime<Utc>,
-    /// The status of the attempt's answer, if one came.
-    pub status: Option<StatusCode>,
-    /// The id that names the attempt to the vendor's support, if one came.
-    pub request_id: Option<String>,
-    /// The document that it is about, if its id is known.
-    pub document_id: Option<String>,
-}
-
-/// What a [`Record`] tells of.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum RecordKind {
-    /// An attempt whose call has not said how it ended. It is in flight, or its process died.
-    Sent,
-    /// An attempt that ended with no way to tell whether it stored a document.
-    Unknown,
-    /// An attempt that stored a document.
-    Done,
-    /// A person ended a doubt. With no document, their word was that none was stored.
-    Resolved,
-    /// A person allowed one more render. The document is the one that the key had until then.
-    Reissued,
-    /// A [note](super::Note) gave the ledger a document that it lacked.
-    Restored,
-}
-
-impl Record {
-    pub(super) fn new(record: policy::Record) -> Self {
-        let decision = |kind, at, document_id| Self {
-            kind,
-            at: time(at),
-            status: None,
-            request_id: None,
-            document_id,
-        };
-        match record {
-            policy::Record::Attempt { at, known, status, request_id, document_id, .. } => Self {
-                kind: match known {
-                    Known::Sent => RecordKind::Sent,
-                    Known::Unknown => RecordKind::Unknown,
-                    Known::Done => RecordKind::Done,
-                },
-                at: time(at),
-                status: status.and_then(|status| StatusCode::from_u16(status).ok()),
-                request_id,
-                document_id,
-            },
-            policy::Record::Resolved { at, document_id, is_restored } => decision(
-                if is_restored { RecordKind::Restored } else { RecordKind::Resolved },
-                at,
-                document_id,
-            ),
-            policy::Record::Reissued { at, document, .. } => {
-                decision(RecordKind::Reissued, at, Some(document.document_id))
-            }
-        }
-    }
-}
-
-fn time(millis: i64) -> DateTime<Utc> {
+pub(super) fn time(millis: i64) -> DateTime<Utc> {
     DateTime::from_timestamp_millis(millis).unwrap_or_default()
 }

@@ -3,7 +3,7 @@
 mod decisions;
 mod entries;
 mod entry;
-mod note;
+mod history;
 mod page;
 
 use std::fmt;
@@ -11,10 +11,11 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 pub use crate::error::Refusal;
+pub use crate::runtime::policy::Payment;
+pub(crate) use entries::entry_after;
 pub use entries::{Entries, Section};
-pub(crate) use entry::input_hash;
-pub use entry::{Entry, EntryState, Record, RecordKind};
-pub use note::{Note, Prospect, Standing};
+pub use entry::{Entry, EntryState, input_hash};
+pub use history::{Record, RecordKind};
 pub use page::Page;
 
 use crate::client::BaseUrl;
@@ -113,11 +114,11 @@ impl Ledger {
     /// The SQL that makes a ledger's tables in PostgreSQL, or brings older ones up to date.
     ///
     /// A client runs it by itself. If its role may not, give this to the database's administrator.
-    /// It is safe to run twice, and while clients are at work.
+    /// It is safe to run twice.
     #[cfg(feature = "postgres")]
     #[must_use]
     pub fn postgres_schema() -> &'static str {
-        sql::POSTGRES_SCHEMA
+        &sql::POSTGRES_SCHEMA
     }
 
     /// The keys of one base URL and environment, to read and decide on with no client and no API key.

@@ -8,7 +8,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 use super::entry::{Entry, EntryState};
 use crate::error::Error;
 use crate::runtime::ledger::{Filter, Key, Keys, Only, Row};
-use crate::runtime::policy::State;
+use crate::runtime::policy::Phase;
 
 /// How many rows to read at a time, so that renders go on meanwhile.
 const ROWS_PER_STEP: usize = 1000;
@@ -66,8 +66,10 @@ pub(super) async fn read(
     }
     let mut after = cursor.as_deref().map(read_cursor).transpose()?;
     let only_doubts = filter.only == Only::Doubts;
-    let is_wanted = |entry: &Entry| {
-        !only_doubts || entry.state == EntryState::Damaged || entry.stored.state() == State::InDoubt
+    let is_wanted = |entry: &Entry| match entry.state {
+        EntryState::Damaged => true,
+        EntryState::Free => false,
+        _ => !only_doubts || entry.stored.phase(&entry.stored.state()) == Phase::InDoubt,
     };
     // One row more than the page holds shows whether another page follows.
     let size = if only_doubts { ROWS_PER_STEP } else { limit.min(ROWS_PER_STEP) + 1 };
@@ -75,7 +77,7 @@ pub(super) async fn read(
     let mut entries = Vec::new();
     while let Some(rows) = scan.next().await? {
         for (key, row) in rows {
-            let entry = Entry::new(&keys.ledger.namespace, key.clone(), row.entry, row.updated_at);
+            let entry = Entry::of(&keys.ledger.namespace, key.clone(), row.entry, row.updated_at);
             if let Some(entry) = entry.filter(is_wanted) {
                 if entries.len() == limit {
                     return Ok(Page { entries, next: after.as_ref().map(write_cursor) });

@@ -13,7 +13,7 @@ use crate::error::Error;
 use crate::runtime::ledger::{
     Filter, Key, Keys, Memory, Namespace, OpenLedger, Row, Store, Swap, Writer,
 };
-use crate::runtime::policy::{Caller, Effect, Event, Holder, Report};
+use crate::runtime::policy::{Caller, Effect, Event, Holder, Id, Report};
 
 fn keys(store: impl Store + 'static) -> Keys {
     let writer = Writer::on(Handle::current(), None, Arc::new(store));
@@ -24,8 +24,15 @@ fn keys(store: impl Store + 'static) -> Keys {
 /// The claim and the report of an attempt, whose id is its holder's.
 fn attempt(holder: Holder, effect: Effect) -> [Event; 2] {
     let caller = Caller { holder, lease: Duration::from_mins(1), ..Caller::default() };
-    let report = Report { attempt: holder, effect, status: None, request_id: None, receipt: None };
-    [Event::Begin(caller.clone(), holder), Event::End(caller, report)]
+    let report = Report {
+        attempt: Id(holder),
+        empty_before: 0,
+        effect,
+        status: None,
+        request_id: None,
+        receipt: None,
+    };
+    [Event::Begin(caller, Id(holder)), Event::End(report.facts(None, 0))]
 }
 
 /// However the runtime schedules its tasks.
@@ -40,17 +47,25 @@ async fn claim_is_never_overtaken_by_its_own_report() {
 
     let looks =
         try_join_all((0..2000).map(|number| keys.submit(&number.to_string(), Event::Look))).await;
-    assert!(looks.unwrap().iter().all(|answer| answer.entry.is_none()));
+    assert!(
+        looks.unwrap().iter().all(|answer| answer
+            .entry
+            .as_ref()
+            .unwrap()
+            .state()
+            .payments
+            .is_empty())
+    );
 }
 
 #[cfg(feature = "sqlite")]
 #[tokio::test(start_paused = true)]
-async fn commit_whose_reply_is_lost_takes_back_no_other_doubt_on_format_1() {
+async fn commit_whose_reply_is_lost_takes_back_no_other_doubt() {
     use crate::runtime::ledger::sql::simulated::Simulated;
 
     let folder = tempfile::tempdir().unwrap();
     let sqlite = Simulated::open(&folder.path().join("ledger.sqlite"));
-    let keys = keys(sqlite.store_of_format_1());
+    let keys = keys(sqlite.store());
     // The claim or the report of a second attempt is committed, seems to fail, and comes again.
     for (key, lost) in [("claim", 0), ("report", 1)] {
         for event in attempt(1, Effect::Unknown).into_iter().chain([Event::Release(1)]) {
@@ -63,7 +78,8 @@ async fn commit_whose_reply_is_lost_takes_back_no_other_doubt_on_format_1() {
             }
             keys.submit(key, event).await.unwrap();
         }
-        assert_eq!(keys.submit(key, Event::Look).await.unwrap().entry.unwrap().doubts, 1, "{key}");
+        let entry = keys.submit(key, Event::Look).await.unwrap().entry.unwrap();
+        assert_eq!(entry.state().possible_documents(), 1, "{key}");
     }
 }
 

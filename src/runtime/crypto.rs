@@ -25,3 +25,9 @@ impl Sha256 {
         hex::encode(self.0.finish())
     }
 }
+
+/// In lower case, and without a `sha256:` prefix.
+pub(crate) fn normalize_hash(hash: &str) -> String {
+    let hash = hash.trim().to_ascii_lowercase();
+    hash.strip_prefix("sha256:").unwrap_or(&hash).to_owned()
+}

@@ -8,7 +8,7 @@ use clap::value_parser;
 use polipage::Data;
 use polipage::types::RenderRequest;
 
-use crate::record::names;
+use crate::record::{Hints, KeyRecord, Place, Report, names};
 use crate::rows::{Reading, Row};
 use crate::values::{Template, duration, rate};
 
@@ -57,7 +57,7 @@ pub(crate) struct Args {
     /// A ledger to share with other runs: sqlite://PATH or postgres://… [default: DIR/ledger.sqlite]
     #[arg(long, value_name = "URL")]
     pub(super) ledger: Option<String>,
-    /// Render again where an earlier attempt may have been stored. This can pay twice, and the report says where
+    /// Render once more for each key that is in doubt now. This can pay twice, and the report says where
     #[arg(long)]
     pub(super) retry_in_doubt: bool,
     /// Go on though the folder has live documents of another environment, base URL or ledger. This can pay twice
@@ -79,6 +79,21 @@ impl Args {
         let mut request = self.template.request(Data::from_json(row.data.as_str())?);
         request.locale = row.locale.clone().or(request.locale);
         Ok(request)
+    }
+
+    pub(super) fn hints(&self) -> Hints {
+        Hints { ledger: self.ledger.clone(), template: Some(self.template.name()) }
+    }
+
+    /// The row's record, as this run goes by it. An erased key stays where it is, and so stays erased.
+    pub(super) fn record(&self, row: &Row, report: &Report, place: &Place) -> Result<KeyRecord> {
+        let template = self.template.name();
+        let blank = || KeyRecord::new(row.line, &row.key, place, &template);
+        let mut record = report.get(&row.key)?.unwrap_or_else(blank);
+        if !record.is_erased() {
+            record.switch_to(place, &template);
+        }
+        Ok(KeyRecord { line: row.line, ..record })
     }
 
     pub(super) fn ledger_key(&self, key: &str) -> String {

@@ -2,15 +2,16 @@
 
 use anyhow::{Error, Result};
 use futures_util::{StreamExt, stream};
-use polipage::ledger::{Note, Prospect, Refusal};
+use polipage::ErrorKind;
+use polipage::ledger::input_hash;
 use serde::Serialize;
 use serde_json::json;
 
 use super::Args;
-use super::plan::Plan;
+use super::plan::{Plan, Turn};
 use crate::output::{self, Output, Stdout, say};
 use crate::paid::Reconciler;
-use crate::record::{Book, fields};
+use crate::record::{Failure, Report, fields};
 use crate::rows::{Row, Unusable};
 
 /// Each holds its row's data meanwhile.
@@ -48,43 +49,33 @@ struct Decision {
     key: String,
     ledger: Standing,
     changed: Vec<String>,
+    #[serde(skip)]
+    message: String,
 }
 
 /// Says whether the command has succeeded.
 pub(super) async fn show(
     args: &Args,
     plan: &mut Plan,
-    book: &mut Book,
+    report: &Report,
     reconciler: Option<&Reconciler>,
     output: Output,
 ) -> Result<bool> {
-    let mut forecast =
-        Forecast { documents: plan.selected(), erased: plan.erased, ..Forecast::default() };
-    let lines = plan.lines.clone();
-    let judge = |(index, row): (usize, Result<Row>)| {
-        let known = row.and_then(|row| Ok((book.get(&row.key)?, row)));
-        let is = lines[index];
-        async move {
-            let (line, row) = known?;
-            let note = (line.as_ref().zip(reconciler))
-                .and_then(|(line, it)| is.note(line, &it.place, &args.template.name()));
-            let standing = standing(args, &row, &note.unwrap_or_default(), reconciler).await?;
-            let changed = match line.filter(|line| standing == Standing::Conflict && line.is_paid())
-            {
-                Some(line) => {
-                    fields::changed(&line.fields, &fields::of(&row.key, &args.request(&row)?))
-                }
-                None => Vec::new(),
-            };
-            anyhow::Ok((row, standing, changed))
-        }
+    let (documents, erased) = (plan.count(Turn::Taken), plan.count(Turn::Erased));
+    let mut forecast = Forecast { documents, erased, ..Forecast::default() };
+    let rows =
+        plan.rows_with_turns()?.filter(|row| !matches!(row, Ok((_, turn)) if *turn != Turn::Taken));
+    let judge = async |row: Result<(Row, Turn)>| {
+        let (row, _) = row?;
+        let (standing, problem) = standing(args, &row, report, reconciler).await?;
+        anyhow::Ok((row, standing, problem))
     };
-    let mut judged = stream::iter(plan.selected_rows()?).map(judge).buffered(LOOKUPS_AT_ONCE);
-    while let Some((row, standing, changed)) = judged.next().await.transpose()? {
+    let mut judged = stream::iter(rows).map(judge).buffered(LOOKUPS_AT_ONCE);
+    while let Some((row, standing, conflict)) = judged.next().await.transpose()? {
         if !args.check {
             print_document(&row, standing);
         }
-        forecast.add(row, standing, changed);
+        forecast.add(row, standing, conflict);
     }
     drop(judged);
 
@@ -120,7 +111,7 @@ fn print_document(row: &Row, standing: Standing) {
 }
 
 impl Forecast {
-    fn add(&mut self, row: Row, standing: Standing, changed: Vec<String>) {
+    fn add(&mut self, row: Row, standing: Standing, conflict: Failure) {
         *match standing {
             Standing::New => &mut self.new,
             Standing::Paid => &mut self.paid,
@@ -134,15 +125,16 @@ impl Forecast {
                 line: row.line,
                 key: row.key,
                 ledger: standing,
-                changed,
+                changed: conflict.changed,
+                message: conflict.message,
             });
         }
     }
 
     fn tell(&self) {
-        for Decision { line, key, ledger, changed } in self.decisions.iter().take(MAX_NAMED) {
+        for Decision { line, key, ledger, message, .. } in self.decisions.iter().take(MAX_NAMED) {
             let problem = match ledger {
-                Standing::Conflict => fields::conflict(changed),
+                Standing::Conflict => message.clone(),
                 Standing::Damaged => "its entry in the ledger is damaged".to_owned(),
                 _ => "it is in doubt".to_owned(),
             };
@@ -156,22 +148,31 @@ impl Forecast {
     }
 }
 
+/// With what a run would say of a conflict.
 async fn standing(
     args: &Args,
     row: &Row,
-    note: &Note,
+    report: &Report,
     reconciler: Option<&Reconciler>,
-) -> Result<Standing> {
-    let Some(reconciler) = reconciler else { return Ok(Standing::New) };
-    let standing = match reconciler.standing(&args.ledger_key(&row.key), note).await {
-        Err(error) if error.refusal() == Some(Refusal::Damaged) => return Ok(Standing::Damaged),
-        standing => standing?,
+) -> Result<(Standing, Failure)> {
+    let Some(reconciler) = reconciler else { return Ok((Standing::New, Failure::default())) };
+    let merged = reconciler.merge(args.record(row, report, &reconciler.place)?).await?;
+    let (record, request) = (merged.record, args.request(row)?);
+    let input_hash = input_hash(&request);
+    let standing = match record.document_for(&input_hash) {
+        _ if merged.damage.is_some() => Standing::Damaged,
+        Err(ErrorKind::Erased) => Standing::Erased,
+        // The run has got this far, so it has --render-forgotten.
+        _ if record.account.entry.is_forgotten() || reconciler.entries().is_none() => Standing::New,
+        Ok(None) => Standing::New,
+        Ok(Some(_)) => Standing::Paid,
+        Err(ErrorKind::Conflict) => {
+            return Ok((
+                Standing::Conflict,
+                record.conflict(&input_hash, &fields::of(&row.key, &request)),
+            ));
+        }
+        Err(_) => Standing::InDoubt,
     };
-    Ok(match standing.prospect(&args.request(row)?) {
-        Prospect::New => Standing::New,
-        Prospect::Paid => Standing::Paid,
-        Prospect::Conflict => Standing::Conflict,
-        Prospect::Erased => Standing::Erased,
-        _ => Standing::InDoubt,
-    })
+    Ok((standing, Failure::default()))
 }

@@ -7,21 +7,21 @@ use super::Args;
 use super::first_lines::FirstLines;
 use super::plan::Plan;
 use crate::output::say;
-use crate::record::Book;
+use crate::record::Report;
 use crate::spool::Spool;
 
 pub(super) async fn keep_keys(
     args: &Args,
     plan: &mut Plan,
-    book: &mut Book,
+    report: &Report,
     ledger: Option<Entries<'_>>,
 ) -> Result<()> {
     if !plan.has_former_keys {
         return Ok(());
     }
-    let mut is_known = async |key: &str| -> Result<bool> {
+    let is_known = async |key: &str| -> Result<bool> {
         Ok(match ledger {
-            _ if book.get(key)?.is_some_and(|line| line.is_lasting()) => true,
+            _ if report.get(key)?.is_some_and(|record| record.is_lasting()) => true,
             Some(entries) => entries.lookup(&args.ledger_key(key)).await?.is_some(),
             None => false,
         })

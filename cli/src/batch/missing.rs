@@ -5,32 +5,25 @@ use anyhow::Result;
 use super::Args;
 use super::plan::Plan;
 use crate::output::{say, some_of};
-use crate::record::{Book, Status};
+use crate::record::Report;
 
 /// Warns of them, and notes them in `plan`.
-pub(super) fn find(args: &Args, plan: &mut Plan, book: &mut Book) -> Result<()> {
-    if book.first_paid.is_none() {
+pub(super) fn find(args: &Args, plan: &mut Plan, report: &Report) -> Result<()> {
+    if report.place().is_none() {
         return Ok(());
     }
-    // Most runs end here, and need no memory for the file's keys.
-    let mut shared = 0;
-    for row in plan.rows()? {
-        shared += usize::from(book.has(&row?.key));
-    }
-    if shared == book.len() {
-        return Ok(());
-    }
-
-    let in_file = plan.first_lines(str::to_owned)?;
-    let mut has_a_paid_key = false;
-    book.for_each(|line| {
-        match in_file.get(&line.key) {
-            Some(_) => has_a_paid_key |= line.is_paid(),
-            None if line.is_paid() && line.outcome != Status::Erased => plan.missing.push(line.key),
-            None => {}
+    let (in_file, mut has_a_paid_key) = (plan.first_lines(str::to_owned)?, false);
+    for key in report.keys() {
+        let is_in_file = in_file.get(key).is_some();
+        if is_in_file && has_a_paid_key {
+            continue;
         }
-        Ok(())
-    })?;
+        match report.get(key)?.filter(|record| record.is_lasting()) {
+            Some(_) if is_in_file => has_a_paid_key = true,
+            Some(record) if !record.is_erased() => plan.missing.push(record.key),
+            _ => {}
+        }
+    }
     if !has_a_paid_key {
         say!(
             "warning: {} has documents for other keys only. If --key is wrong, press Ctrl-C: every document will be paid for.",

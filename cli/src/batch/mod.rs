@@ -21,7 +21,7 @@ use polipage::{Client, Pacing, RetryPolicy};
 use crate::connect;
 use crate::output::{Output, say};
 use crate::paid::Reconciler;
-use crate::record::{Book, LedgerAt, Place};
+use crate::record::{LedgerAt, Place, Report};
 pub(crate) use args::Args;
 use plan::Plan;
 
@@ -40,40 +40,36 @@ pub(crate) async fn run(args: Args, output: Output) -> Result<bool> {
 async fn check_and_run(args: Args, output: Output) -> Result<bool> {
     let mut plan = Plan::check(&args)?;
     ensure!(!args.out.is_file(), "--out must be a directory, and {} is a file", args.out.display());
-    let mut book = Book::read(&args.out)?;
     let ledger = LedgerAt::new(args.ledger.as_deref(), &args.out)?;
+    let report = Report::read(&args.out, &args.hints()).await?;
 
     let client = (connect::has_key() || !args.sends_nothing())
         .then(|| client(&args, &ledger))
         .transpose()?;
     if let Some(client) = client.as_ref().filter(|_| !args.allow_switch) {
-        guard::check_place(&args, &book, &Place::of(client, &ledger), &ledger).await?;
+        guard::check_place(&args, &report, &Place::of(client, &ledger))?;
     }
     let place = match &client {
         Some(client) => Some(Place::of(client, &ledger)),
-        None => book.place().map(|place| Place { ledger: ledger.name.clone(), ..place.clone() }),
+        None => report.place().map(|place| Place { ledger: ledger.name.clone(), ..place.clone() }),
     };
     let reconciler = place.map(|place| Reconciler::new(&ledger, place)).transpose()?;
     let consulted = reconciler.as_ref().and_then(Reconciler::entries);
-    misread::keep_keys(&args, &mut plan, &mut book, consulted).await?;
+    misread::keep_keys(&args, &mut plan, &report, consulted).await?;
     if !args.reading.as_is {
         respelt::check(&args, &mut plan, consulted).await?;
-        guard::check_names(&args, &mut plan, &mut book)?;
+        guard::check_names(&mut plan, &report)?;
     }
-    plan.select(&args, &mut book)?;
-    missing::find(&args, &mut plan, &mut book)?;
-
+    survey::check(&args, &mut plan, &report, reconciler.as_ref()).await?;
+    missing::find(&args, &mut plan, &report)?;
     if let Some(reconciler) = &reconciler {
-        // That flag has always gone on without a ledger that is missing.
-        let may_pay_again = args.render_forgotten || (args.allow_switch && ledger.is_missing());
-        survey::check(&args, &mut plan, &mut book, reconciler, may_pay_again).await?;
         guard::tell_of_a_new_ledger(&args, reconciler).await?;
     }
 
     match &client {
         Some(client) if !args.sends_nothing() => {
             let place = Place::of(client, &ledger);
-            run::Run { args: &args, client, place, output }.execute(plan, book).await
+            run::execute(&args, client, place, plan, report, output).await
         }
         _ => {
             if reconciler.is_none() && !ledger.is_missing() {
@@ -81,7 +77,7 @@ async fn check_and_run(args: Args, output: Output) -> Result<bool> {
                 ensure!(!args.check, problem);
                 say!("warning: {problem}.");
             }
-            dry_run::show(&args, &mut plan, &mut book, reconciler.as_ref(), output).await
+            dry_run::show(&args, &mut plan, &report, reconciler.as_ref(), output).await
         }
     }
 }

@@ -1,15 +1,15 @@
 //! The documents of a file, checked against each other, and those of them that this run takes.
 
-use std::collections::BTreeSet;
+use std::collections::HashMap;
 
 use anyhow::{Result, anyhow, bail, ensure};
-use polipage::ledger::Note;
+use polipage::ledger::Entry;
 use unicode_normalization::UnicodeNormalization;
 
 use super::Args;
 use super::first_lines::FirstLines;
 use crate::output::say;
-use crate::record::{self, Book, Line, Place, Status};
+use crate::record;
 use crate::rows::{self, Account, Problems, Row, key};
 use crate::spool::Spool;
 
@@ -22,14 +22,10 @@ const REQUEST_OVERHEAD: usize = 4096;
 pub(super) struct Plan {
     rows: Spool<Row>,
     pub(super) account: Account,
-    /// For each row, whether this run takes it.
-    pub(super) is_selected: Vec<bool>,
-    /// For each row, what its line in the report counts for.
-    pub(super) lines: Vec<LineIs>,
-    /// How many of the rows that were asked for are erased, and so are not taken.
-    pub(super) erased: usize,
-    /// For each row, whether a correction is about to replace its PDF.
-    pub(super) is_superseded: Vec<bool>,
+    /// For each row, what this run does with it.
+    pub(super) turns: Vec<Turn>,
+    /// With `--retry-in-doubt`, the entries that were in doubt when the run started, by their rows' keys.
+    pub(super) doubts: HashMap<String, Entry>,
     /// Whether an earlier release would have read any key otherwise.
     pub(super) has_former_keys: bool,
     /// The keys that the folder has paid for, and that are not among the rows.
@@ -39,21 +35,12 @@ pub(super) struct Plan {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-pub(super) enum LineIs {
-    /// It knows of no payment in this run's ledger.
-    NoNote,
-    /// The ledger has to agree with it.
-    Note,
-    /// The ledger has forgotten it, and the user wants the row paid for again.
-    SetAside,
-}
-
-impl LineIs {
-    /// What the row's job has to tell the ledger.
-    pub(super) fn note(self, line: &Line, place: &Place, template: &str) -> Option<Note> {
-        (self == Self::Note)
-            .then(|| line.earlier_note(&place.environment, template).unwrap_or_else(|| line.note()))
-    }
+pub(super) enum Turn {
+    Taken,
+    /// By `--only` or `--limit`.
+    LeftOut,
+    /// The folder has it as erased.
+    Erased,
 }
 
 impl Plan {
@@ -62,10 +49,8 @@ impl Plan {
         let mut plan = Self {
             rows: Spool::new()?,
             account: Account::default(),
-            is_selected: Vec::new(),
-            lines: Vec::new(),
-            erased: 0,
-            is_superseded: Vec::new(),
+            turns: Vec::new(),
+            doubts: HashMap::new(),
             has_former_keys: false,
             missing: Vec::new(),
             folds_names,
@@ -73,9 +58,6 @@ impl Plan {
         let (problems, mut keys) = (Problems::default(), Keys::default());
         let read = rows::read(&args.rows, &args.reading, &problems, &mut |row| {
             problems.note(keys.add(&row, args, &problems).and_then(|()| check_size(&row, args)))?;
-            plan.is_selected.push(true);
-            plan.lines.push(LineIs::NoNote);
-            plan.is_superseded.push(false);
             plan.has_former_keys |= row.former_key.is_some();
             plan.rows.push(&row).map(drop)
         });
@@ -110,15 +92,14 @@ impl Plan {
         self.rows = rows;
     }
 
-    /// Each with its place among all the rows.
-    pub(super) fn selected_rows(
+    pub(super) fn rows_with_turns(
         &mut self,
-    ) -> Result<impl Iterator<Item = (usize, Result<Row>)> + Send + '_> {
-        Ok(self.rows.iter()?.enumerate().filter(|(index, _)| self.is_selected[*index]))
+    ) -> Result<impl Iterator<Item = Result<(Row, Turn)>> + Send + '_> {
+        Ok(self.rows.iter()?.zip(&self.turns).map(|(row, turn)| Ok((row?, *turn))))
     }
 
-    pub(super) fn selected(&self) -> usize {
-        self.is_selected.iter().filter(|is_selected| **is_selected).count()
+    pub(super) fn count(&self, turn: Turn) -> usize {
+        self.turns.iter().filter(|own| **own == turn).count()
     }
 
     /// The same for two names that are one file.
@@ -140,28 +121,6 @@ impl Plan {
                     "line {line}: the file {file:?} is that of line {first} too: {cure}"
                 )))?;
             }
-        }
-        Ok(())
-    }
-
-    /// Applies `--only` and `--limit`, and leaves out what was erased.
-    pub(super) fn select(&mut self, args: &Args, book: &mut Book) -> Result<()> {
-        if args.only.is_empty() && args.limit.is_none() && !book.has_erased {
-            return Ok(());
-        }
-        let mut unseen: BTreeSet<_> = args.only.iter().collect();
-        let mut left = args.limit.unwrap_or(u64::MAX);
-        for (row, is_selected) in self.rows.iter()?.zip(&mut self.is_selected) {
-            let key = row?.key;
-            let is_asked_for = (unseen.remove(&key) || args.only.is_empty()) && left > 0;
-            let is_erased =
-                is_asked_for && book.get(&key)?.is_some_and(|it| it.outcome == Status::Erased);
-            *is_selected = is_asked_for && !is_erased;
-            left -= u64::from(*is_selected);
-            self.erased += usize::from(is_erased);
-        }
-        if let Some(key) = unseen.first() {
-            bail!("--only: no document has the key {key:?}: --dry-run lists the keys");
         }
         Ok(())
     }

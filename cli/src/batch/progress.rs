@@ -5,10 +5,10 @@ use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
 use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
-use polipage::Error;
 use polipage::batch::{Delivery, Wait};
 
-use super::plan::Plan;
+use super::plan::{Plan, Turn};
+use super::recorder::Ended;
 use super::summary::Summary;
 use crate::output::say;
 use crate::record::{Line, Status};
@@ -26,7 +26,7 @@ pub(super) struct Progress {
 
 impl Progress {
     pub(super) fn new(plan: &Plan) -> Self {
-        let bar = ProgressBar::new(plan.selected() as u64);
+        let bar = ProgressBar::new(plan.count(Turn::Taken) as u64);
         if io::stderr().is_terminal() {
             let style = ProgressStyle::with_template(
                 "{wide_bar} {human_pos}/{human_len} documents{left}{msg}",
@@ -57,13 +57,9 @@ impl Progress {
         }
     }
 
-    pub(super) fn add(
-        &mut self,
-        line: &Line,
-        result: &Result<Delivery, Error>,
-        has_replaced: bool,
-    ) {
-        self.summary.add(line, result, has_replaced);
+    pub(super) fn add(&mut self, ended: &Ended) {
+        let Ended { line, result, has_replaced, .. } = ended;
+        self.summary.add(ended);
         self.bar.inc(1);
         if matches!(result, Ok(Delivery::Rendered)) {
             self.waits_for(None);
@@ -74,7 +70,7 @@ impl Progress {
             (Status::InDoubt, Some(error)) => tell(&format!("is in doubt: {error}")),
             (Status::Failed, Some(error)) => tell(&format!("failed: {error}")),
             (Status::Erased, _) => tell("was erased in the ledger, so no PDF of it is kept here."),
-            _ if has_replaced && self.summary.replaced == 1 => {
+            _ if *has_replaced && self.summary.replaced == 1 => {
                 tell(
                     "replaced a PDF from another template, server or ledger. Ctrl-C spares the rest.",
                 );

@@ -1,161 +1,227 @@
-//! Writes into the report what becomes of each row, as it happens.
+//! Writes into the report what becomes of each row, as it happens, and gives its PDF its name.
 //!
 //! A row is written down as a doubt before its render leaves, and its id as soon as the answer comes.
 //! So the report alone is truthful whenever the run is killed, whatever has become of the ledger.
 
 use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::time::SystemTime;
 
-use anyhow::{Context, Result};
-use polipage::batch::{AttemptEvent, Outcome, Stage};
+use anyhow::Result;
+use polipage::batch::{AttemptEvent, Delivery, Outcome};
+use polipage::ledger::Payment;
 use polipage::{Error, ErrorKind};
 use serde::Deserialize;
 
-use crate::output::describe;
-use crate::record::{self, Journal, Line, Status, fields};
+use crate::output::{describe, say};
+use crate::record::{self, Answer, Failure, KeyRecord, Line, Pdf, Report, Status, Values};
 
 pub(super) struct Recorder {
-    /// `None` once it is closed.
-    journal: Option<Journal>,
+    pub(super) report: Report,
     /// By the job's index.
-    rows: HashMap<usize, Started>,
+    jobs: HashMap<usize, Started>,
     denies_diagnostics: bool,
 }
 
-/// A row that the batch has taken.
+/// A row that the run has taken.
 pub(super) struct Started {
-    /// What this run knows of the row before it is sent.
-    pub(super) blank: Line,
+    /// Its record when it was taken, with what the ledger had then.
+    pub(super) record: KeyRecord,
+    pub(super) input_hash: String,
+    pub(super) values: Values,
+    /// The name that the row gives its PDF.
     pub(super) file: String,
-    /// Its line in the report, without the doubt of an attempt in flight.
-    pub(super) settled: Line,
-    pub(super) attempt_in_flight: Option<String>,
-    /// Whether a PDF of another template, server or ledger has its name.
-    pub(super) would_replace: bool,
+    /// Where its job saves the PDF.
+    pub(super) staged: PathBuf,
+}
+
+/// What this run made of a row.
+pub(super) struct Ended {
+    pub(super) line: Line,
+    pub(super) result: Result<Delivery, Error>,
+    /// Whether its PDF took the place of one from another template, server or ledger.
+    pub(super) has_replaced: bool,
+    /// Of a conflict: whether the row is as it was before a correction.
+    pub(super) is_outdated: bool,
+}
+
+impl Started {
+    /// Its record as the report has it now. Another command may have changed that meanwhile.
+    fn latest(&self, report: &Report) -> Result<KeyRecord> {
+        let (own, mut record) = (&self.record.account, report.get(&self.record.key)?);
+        let record = record.get_or_insert_with(|| self.record.clone());
+        if !record.is_erased() {
+            record.switch_to(&own.place, &own.template);
+        }
+        if record.account.is(&own.place, &own.template) {
+            record.account.learn(&own.entry);
+        }
+        record.line = self.record.line;
+        record.note_row(self.values.clone());
+        Ok(record.clone())
+    }
+
+    /// The row's document, and the file in the folder that is its PDF already.
+    pub(super) fn find_saved(&self, record: &KeyRecord, folder: &Path) -> Option<(PathBuf, Pdf)> {
+        let document = record.document_for(&self.input_hash).ok()??;
+        let recorded = record
+            .pdf
+            .as_ref()
+            .filter(|pdf| document.document_id.as_ref() == Some(&pdf.document_id));
+        let hash = document.pdf_sha256.clone().or(recorded.and_then(|pdf| pdf.sha256.clone()))?;
+        let mut paths =
+            recorded.and_then(|pdf| pdf.path(folder)).into_iter().chain([folder.join(&self.file)]);
+        let path = paths.find(|path| record::hash_file(path).is_ok_and(|found| found == hash))?;
+        Some((path, self.pdf(record, document, Some(hash))?))
+    }
+
+    /// A document that was only kept for the row keeps its name, since the row's may be another customer's.
+    fn pdf(&self, record: &KeyRecord, document: Payment, sha256: Option<String>) -> Option<Pdf> {
+        let document_id = document.document_id?;
+        let is_kept = document.input_hash.is_some_and(|own| own != self.input_hash);
+        let old = record.pdf.as_ref().filter(|pdf| is_kept && pdf.document_id == document_id);
+        Some(Pdf { name: old.map_or(&self.file, |pdf| &pdf.name).clone(), document_id, sha256 })
+    }
 }
 
 impl Recorder {
-    pub(super) fn new(journal: Journal, denies_diagnostics: bool) -> Self {
-        Self { journal: Some(journal), rows: HashMap::new(), denies_diagnostics }
-    }
-
-    fn journal(&mut self) -> Result<&mut Journal> {
-        self.journal.as_mut().context("the report is closed")
-    }
-
-    pub(super) fn append(&mut self, line: &Line) -> Result<()> {
-        self.journal()?.append(line)
-    }
-
-    /// As [`Journal::close_in_order`].
-    pub(super) fn close(&mut self, keys: impl Iterator<Item = Result<String>>) -> Result<usize> {
-        self.journal.take().map_or(Ok(0), |journal| journal.close_in_order(keys))
+    pub(super) fn new(report: Report, denies_diagnostics: bool) -> Self {
+        Self { report, jobs: HashMap::new(), denies_diagnostics }
     }
 
     pub(super) fn start(&mut self, index: usize, row: Started) {
-        self.rows.insert(index, row);
+        self.jobs.insert(index, row);
     }
 
     pub(super) fn attempt(&mut self, event: &AttemptEvent<'_>) -> Result<()> {
-        let Some(row) = self.rows.get_mut(&event.index) else { return Ok(()) };
-        let mut line = row.blank.clone().with_note(&event.note);
-        line.request_id = event.request_id.map(str::to_owned);
-        // The API's own time follows, with the rest of its answer.
-        line.time =
-            event.note.sent_at.filter(|_| line.document_id.is_none()).map(record::timestamp);
-        let line = line.after(row.settled.clone());
-        let line = match event.stage {
-            Stage::Sending => {
-                row.attempt_in_flight = line.attempts.last().cloned();
-                line
-            }
-            Stage::StoredNothing => {
-                Line { undoes: row.attempt_in_flight.take(), ..row.settled.clone() }
-            }
-            _ => {
-                row.settled.clone_from(&line);
-                line
-            }
-        };
-        self.append(&line)
+        let Some(row) = self.jobs.get_mut(&event.index) else { return Ok(()) };
+        row.record.account.learn(&event.entry);
+        let written = self.report.lock().and_then(|mut report| {
+            let record = row.latest(&report)?;
+            report.put(KeyRecord { failure: None, ..record })
+        });
+        if let (Err(_), Some(id)) = (&written, &event.entry.document_id) {
+            say!(
+                "The report lacks this, so keep it: the key {:?} has the document {id}.",
+                row.record.key
+            );
+        }
+        written
     }
 
-    /// Gives what this run made of the row, whether its PDF would replace another, and how the writing went.
-    pub(super) fn end(&mut self, outcome: &Outcome) -> Option<(Line, bool, Result<()>)> {
-        let Started { blank, file, settled, would_replace, .. } =
-            self.rows.remove(&outcome.index)?;
-        let mut line = with_outcome(blank, file, outcome);
-        if line.outcome == Status::Erased {
-            let saved_as = settled.saved_as.clone();
-            let written = self.journal().and_then(|journal| {
-                journal.erase(Line { saved_as, ..line.clone().after(settled) })
-            });
-            return Some((line, false, written));
+    /// Ends a row that needs no job. It is erased, or its PDF is `saved` already.
+    pub(super) fn settle(&mut self, row: &Started, saved: Option<(PathBuf, Pdf)>) -> Result<Ended> {
+        let mut report = self.report.lock()?;
+        let mut record = row.latest(&report)?;
+        if let Some((path, pdf)) = saved.filter(|(path, _)| !record.is_erased() && path.exists()) {
+            report.save(&mut record, &path, pdf)?;
         }
-        if outcome.result.as_ref().is_err_and(|error| error.kind() == ErrorKind::Conflict) {
-            if settled.is_paid() {
-                line.changed = fields::changed(&settled.fields, &line.fields);
+        record.failure = diagnostics_failure(&record).filter(|_| self.denies_diagnostics);
+        let line = Line::of(&record);
+        report.put(record)?;
+        Ok(Ended {
+            line,
+            result: Ok(Delivery::AlreadySaved),
+            has_replaced: false,
+            is_outdated: false,
+        })
+    }
+
+    pub(super) fn end(&mut self, outcome: Outcome) -> Result<Option<Ended>> {
+        let Some(mut row) = self.jobs.remove(&outcome.index) else { return Ok(None) };
+        let error = outcome.result.as_ref().err();
+        let is_conflict = error.is_some_and(|error| error.kind() == ErrorKind::Conflict);
+        let mut report = self.report.lock()?;
+        let mut record = row.latest(&report)?;
+        // The document of a conflict is another row's, so a folder that does not have it learns nothing.
+        if let Some(entry) = &outcome.entry {
+            row.record.account.learn(entry);
+            if record.account.entry.key == entry.key
+                && (!is_conflict || record.account.is_lasting())
+            {
+                record.account.learn(entry);
             }
-            line.error = Some(fields::conflict(&line.changed));
         }
-        if line.diagnostics.is_empty() && settled.document_id == line.document_id {
-            line.diagnostics.clone_from(&settled.diagnostics);
+        note_answer(&mut record, &outcome);
+
+        let mut has_replaced = false;
+        let mut documents = record.account.entry.payments().into_iter();
+        let document = documents.find(|it| it.document_id == outcome.document_id && !it.is_erased);
+        let pdf = document.and_then(|it| row.pdf(&record, it, outcome.pdf_sha256.clone()));
+        match (error, pdf) {
+            (None, Some(pdf)) => {
+                has_replaced = report.save(&mut record, &row.staged, pdf)?;
+                record.failure = diagnostics_failure(&record).filter(|_| self.denies_diagnostics);
+            }
+            (None, None) => _ = fs::remove_file(&row.staged),
+            // Another run in this folder has finished the key meanwhile.
+            (Some(_), _)
+                if record.pdf.is_some() && row.find_saved(&record, &report.folder).is_some() => {}
+            (Some(_), _) if is_conflict => {
+                record.failure = Some(row.record.conflict(&row.input_hash, &row.values.fields));
+            }
+            (Some(error), _) => record.failure = failure(error, &outcome).or(record.failure),
         }
-        if self.denies_diagnostics && line.outcome == Status::Done {
-            deny_diagnostics(&mut line);
+
+        let mut line = Line::of(&record);
+        if let Some(error) = error.filter(|_| line.outcome != Status::Erased) {
+            line.outcome = status_after(error, &outcome);
+            line.error = line.error.filter(|_| is_conflict).or(Some(describe(error)));
         }
-        let merged = line.clone().after(settled.clone());
-        let written = if merged == settled { Ok(()) } else { self.append(&merged) };
-        Some((line, would_replace, written))
+        report.put(record)?;
+        let is_outdated = row.record.is_outdated(&row.input_hash);
+        Ok(Some(Ended { line, result: outcome.result, has_replaced, is_outdated }))
     }
 }
 
-fn with_outcome(line: Line, file: String, outcome: &Outcome) -> Line {
+fn status_after(error: &Error, outcome: &Outcome) -> Status {
+    match error.kind() {
+        ErrorKind::Erased => Status::Erased,
+        _ if outcome.document_id.is_some() => Status::Failed,
+        _ if error.may_have_stored() => Status::InDoubt,
+        ErrorKind::Aborted => Status::NotStarted,
+        _ => Status::Failed,
+    }
+}
+
+/// `None` for a job that was only stopped.
+fn failure(error: &Error, outcome: &Outcome) -> Option<Failure> {
+    let status = status_after(error, outcome);
+    (status != Status::NotStarted).then(|| Failure {
+        code: error.code().to_owned(),
+        message: describe(error),
+        time: Some(record::timestamp(SystemTime::now())),
+        request_id: outcome.request_id.clone(),
+        is_doubt: status == Status::InDoubt,
+        ..Failure::default()
+    })
+}
+
+fn note_answer(record: &mut KeyRecord, outcome: &Outcome) {
     /// The API has had no versions of templates since 0.10. Should it name one again, it is recorded.
     #[derive(Deserialize)]
     struct Versioned {
         version: String,
     }
-    let (error, response) = (outcome.result.as_ref().err(), outcome.response.as_ref());
-    let versioned = response.and_then(|it| serde_json::from_slice::<Versioned>(it.raw_body()).ok());
-    let file = error.is_none().then_some(file);
-    let doubts =
-        error.filter(|_| outcome.document_id.is_none()).map_or(0, Error::possible_duplicates);
-    let note = outcome.note.as_ref().filter(|note| note.document_id == outcome.document_id);
-    let is_erased = error.is_some_and(|error| error.kind() == ErrorKind::Erased);
-    Line {
-        outcome: match error {
-            None => Status::Done,
-            Some(_) if is_erased => Status::Erased,
-            Some(_) if outcome.document_id.is_some() => Status::Failed,
-            Some(error) if error.may_have_stored() => Status::InDoubt,
-            Some(error) if error.kind() == ErrorKind::Aborted => Status::NotStarted,
-            Some(_) => Status::Failed,
-        },
-        saved_as: file.clone(),
-        planned_as: line.planned_as.filter(|_| file.is_none()),
-        input_hash: note.and_then(|note| note.input_hash.clone()),
-        in_flight: note.is_some_and(|note| note.is_in_flight),
-        attempts: note.map(|note| note.attempts.clone()).unwrap_or_default(),
-        file,
-        document_id: outcome.document_id.clone(),
-        // One doubt is in the outcome `in_doubt` itself.
-        possible_duplicates: outcome.possible_duplicates
-            + doubts.saturating_sub((!is_erased).into()),
-        diagnostics: outcome.diagnostics.clone(),
-        error_code: error.map(|error| error.code().to_owned()),
-        error: error.map(|error| describe(error)),
-        time: outcome.stored_at.map(record::timestamp).or(line.time),
-        template_id: response.and_then(|document| document.template_id.clone()),
-        template_version: versioned.map(|it| it.version),
-        request_id: outcome.request_id.clone(),
-        sha256: outcome.pdf_sha256.clone(),
-        ..line
+    let Some(document) = &outcome.response else { return };
+    // Only the answer to the render has diagnostics, so that of a replay changes nothing.
+    record.answers.entry(document.document_id.clone()).or_insert_with(|| Answer {
+        time: Some(record::timestamp(document.created_at)),
+        template_id: document.template_id.clone(),
+        template_version: serde_json::from_slice(document.raw_body())
+            .ok()
+            .map(|it: Versioned| it.version),
+        diagnostics: Vec::new(),
+    });
+    if !outcome.diagnostics.is_empty() {
+        let answer = record.answers.entry(document.document_id.clone());
+        answer.and_modify(|answer| answer.diagnostics.clone_from(&outcome.diagnostics));
     }
 }
 
-fn deny_diagnostics(line: &mut Line) {
-    let Some(first) = line.diagnostics.first() else { return };
-    line.error = Some(format!("the API warns of its PDF: {}: {}", first.kind, first.message));
-    (line.outcome, line.file, line.error_code) =
-        (Status::Failed, None, Some("diagnostics".to_owned()));
+fn diagnostics_failure(record: &KeyRecord) -> Option<Failure> {
+    let first = record.answers.get(&record.pdf.as_ref()?.document_id)?.diagnostics.first()?;
+    let message = format!("the API warns of its PDF: {}: {}", first.kind, first.message);
+    Some(Failure { code: "diagnostics".to_owned(), message, ..Failure::default() })
 }

@@ -1,21 +1,22 @@
 //! Hands the rows to the library's batch, and has the recorder write down what becomes of them.
 
-use std::fs;
+use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use anyhow::{Context, Result};
-use futures_util::stream;
-use polipage::batch::{Delivery, Job};
-use polipage::ledger::Refusal;
+use futures_util::{StreamExt, future, stream};
+use polipage::batch::Job;
+use polipage::ledger::{Entry, Refusal, input_hash};
 use polipage::{CancellationToken, Client, Error};
 
 use super::Args;
-use super::plan::{LineIs, Plan};
+use super::plan::{Plan, Turn};
 use super::progress::Progress;
 use super::recorder::{Recorder, Started};
 use crate::output::{self, Output, say};
-use crate::record::{self, Book, Journal, Line, Mark, Place, Status, fields};
+use crate::record::{KeyRecord, Place, Report, Staging, Values, fields};
 use crate::rows::Row;
 use crate::signals;
 
@@ -26,17 +27,23 @@ const OVERLAP: usize = 24;
 /// How often to look at what the batch waits for, while no row ends.
 const TICK: Duration = Duration::from_millis(500);
 
-pub(super) struct Run<'a> {
-    pub(super) args: &'a Args,
-    pub(super) client: &'a Client,
-    pub(super) place: Place,
-    pub(super) output: Output,
+struct Run<'a> {
+    args: &'a Args,
+    client: &'a Client,
+    place: Place,
+    /// As [`Plan::doubts`].
+    doubts: HashMap<String, Entry>,
+    staging: Staging,
+    /// How many names in it are given out.
+    staged: AtomicUsize,
+    progress: Mutex<Progress>,
+    shared: Arc<Shared>,
 }
 
 /// What the jobs' tasks share with the run.
 struct Shared {
     recorder: Mutex<Recorder>,
-    /// The first trouble with our own files.
+    /// The first trouble with our own files, or with the ledger between two jobs.
     trouble: Mutex<Result<()>>,
     stop: CancellationToken,
 }
@@ -57,130 +64,101 @@ impl Shared {
     }
 }
 
-impl Run<'_> {
-    pub(super) async fn execute(self, mut plan: Plan, mut book: Book) -> Result<bool> {
-        let mut journal = Journal::open(&self.args.out)?;
-        // A ledger that can't be opened is bad usage, found here with nothing sent.
-        self.client.ledger().lookup("").await?;
-        self.list_rows(&mut plan, &mut book, &mut journal).await?;
-        let mut progress = Progress::new(&plan);
-        let bar = progress.bar.clone();
-        let (stop, cancel) = signals::watch(move || bar.suspend(|| say!("{STOPPING}")))?;
+pub(super) async fn execute(
+    args: &Args,
+    client: &Client,
+    place: Place,
+    mut plan: Plan,
+    mut report: Report,
+    output: Output,
+) -> Result<bool> {
+    report.open_for_writing(&args.hints()).await?;
+    // A ledger that can't be opened is bad usage, found here with nothing sent.
+    client.ledger().lookup("").await?;
+    let (staging, leaving) = list_rows(args, &place, &mut plan, &mut report)?;
+    let progress = Progress::new(&plan);
+    let bar = progress.bar.clone();
+    let (stop, cancel) = signals::watch(move || bar.suspend(|| say!("{STOPPING}")))?;
 
-        let recorder = Mutex::new(Recorder::new(journal, self.args.deny_diagnostics));
-        let shared = Arc::new(Shared { recorder, trouble: Mutex::new(Ok(())), stop });
-        let stopped_by =
-            self.render(&mut plan, &mut book, &shared, &mut progress, cancel.clone()).await;
-        drop(book);
-        let keys = plan.rows().map(|rows| rows.map(|row| Ok(row?.key)));
-        let closed = keys.and_then(|keys| lock(&shared.recorder).close(keys));
-        if let Ok(dropped @ 1..) = closed {
-            say!(
-                "warning: documents that were not done and are not in this file, and so have left the report: {dropped}."
-            );
+    let recorder = Mutex::new(Recorder::new(report, args.deny_diagnostics));
+    let shared = Arc::new(Shared { recorder, trouble: Mutex::new(Ok(())), stop });
+    let (doubts, progress) = (std::mem::take(&mut plan.doubts), Mutex::new(progress));
+    let run = Run { args, client, place, doubts, staging, staged: 0.into(), progress, shared };
+    let stopped_by = run.render(&mut plan, cancel.clone()).await;
+    let Run { staging, progress, shared, .. } = run;
+    drop(staging);
+
+    let closed = close(&mut plan, &mut lock(&shared.recorder).report, &leaving);
+    let trouble = std::mem::replace(&mut *lock(&shared.trouble), Ok(()));
+    let trouble = trouble.and(closed).context("the report is not whole");
+    let flushed = cancel.run_until_cancelled(client.ledger().close().into_future()).await;
+
+    let summary = progress.into_inner().unwrap_or_else(PoisonError::into_inner).finish();
+    let is_done = summary.print(&args.out, stopped_by.as_ref(), output);
+    let problems: Vec<_> =
+        trouble.err().into_iter().chain(flushed.and_then(Result::err).map(Into::into)).collect();
+    problems.iter().for_each(|problem| output::error(problem.as_ref()));
+    Ok(is_done && problems.is_empty())
+}
+
+/// Gives every row a line before any is sent, so that after a kill the report shows what is left.
+///
+/// Also gives the keys that the file no longer has, unless they may be those of another run.
+fn list_rows(
+    args: &Args,
+    place: &Place,
+    plan: &mut Plan,
+    report: &mut Report,
+) -> Result<(Staging, HashSet<String>)> {
+    let (mut report, in_file) = (report.lock()?, plan.first_lines(str::to_owned)?);
+    let is_alone = !report.sweep();
+    let leaving = report.keys().filter(|key| is_alone && in_file.get(key).is_none());
+    let leaving = leaving.map(str::to_owned).collect();
+    for row in plan.rows_with_turns()? {
+        let (row, turn) = row?;
+        if report.get(&row.key)?.is_none_or(|old| !old.is_lasting() && turn == Turn::Taken) {
+            let mut record = KeyRecord { failure: None, ..args.record(&row, &report, place)? };
+            record.note_row(Values { carried: row.carried, ..Values::default() });
+            report.put(record)?;
         }
-        let trouble = std::mem::replace(&mut *lock(&shared.trouble), Ok(()));
-        let trouble = trouble.and(closed).context("the report is not whole");
-        let flushed = cancel.run_until_cancelled(self.client.ledger().close().into_future()).await;
-
-        let is_done = progress.finish().print(&self.args.out, stopped_by.as_ref(), self.output);
-        let problems: Vec<_> = trouble
-            .err()
-            .into_iter()
-            .chain(flushed.and_then(Result::err).map(Into::into))
-            .collect();
-        problems.iter().for_each(|problem| output::error(problem.as_ref()));
-        Ok(is_done && problems.is_empty())
     }
+    Ok((report.staging()?, leaving))
+}
 
-    fn not_started(&self, row: &Row) -> Line {
-        let line = Line::new(row.line, &row.key, &self.place, &self.args.template.name());
-        Line { planned_as: Some(row.file()), carried: row.carried.clone(), ..line }
-    }
-
-    /// Gives every row a line before any is sent, so that after a kill the report shows what is left.
-    async fn list_rows(
-        &self,
-        plan: &mut Plan,
-        book: &mut Book,
-        journal: &mut Journal,
-    ) -> Result<()> {
-        let (is_selected, lines) = (plan.is_selected.clone(), plan.lines.clone());
-        for (index, row) in plan.rows()?.enumerate() {
-            // Its line is a lasting one, and need not be read again.
-            if lines[index] == LineIs::Note && !book.has_erased {
-                continue;
-            }
-            let row = row?;
-            match book.get(&row.key)? {
-                Some(old) if old.outcome == Status::Erased => {
-                    self.uphold_erasure(&row, old, lines[index], journal).await?
-                }
-                Some(old) if old.is_lasting() || !is_selected[index] => {}
-                _ => journal.append(&self.not_started(&row))?,
-            }
-        }
-        Ok(())
-    }
-
-    /// The ledger may not know of it, and a run that was killed may have left its PDF.
-    async fn uphold_erasure(
-        &self,
-        row: &Row,
-        line: Line,
-        is: LineIs,
-        journal: &mut Journal,
-    ) -> Result<()> {
-        if is == LineIs::Note
-            && let Err(error) =
-                self.client.ledger().restore(&self.args.ledger_key(&row.key), &line.note()).await
-        {
-            if error.refusal() != Some(Refusal::Damaged) {
-                return Err(error.into());
-            }
-            say!("warning: {error}");
-        }
-        // With --as-is, a file of that name may be another key's.
-        let left = Some(row.file())
-            .filter(|name| !self.args.reading.as_is && self.args.out.join(name).exists());
-        let line = Line { planned_as: left.or(line.planned_as), ..line };
-        if !line.all_pdfs(&self.args.out).is_empty() {
-            say!("line {}, key {:?}, was erased, so its PDF is deleted.", row.line, row.key);
-            journal.erase(line)?;
-        }
-        Ok(())
-    }
-
-    /// Returns the error that stopped the batch, if one did.
-    async fn render(
-        &self,
-        plan: &mut Plan,
-        book: &mut Book,
-        shared: &Arc<Shared>,
-        progress: &mut Progress,
-        cancel: CancellationToken,
-    ) -> Option<Error> {
-        let (lines, is_superseded) = (plan.lines.clone(), plan.is_superseded.clone());
-        let jobs = shared.stop_if_failed(plan.selected_rows())?.enumerate().map_while(
-            |(number, (index, row))| {
-                shared.stop_if_failed(row.and_then(|row| {
-                    if is_superseded[index]
-                        && let Some(line) = book.get(&row.key)?
-                    {
-                        line.keep_superseded(&self.args.out)?;
-                    }
-                    self.start(number, &row, lines[index], book, &shared.recorder)
-                }))
-            },
+/// Puts the report into the file's order. Those of the `leaving` keys that were never paid for go.
+fn close(plan: &mut Plan, report: &mut Report, leaving: &HashSet<String>) -> Result<()> {
+    let (report, mut dropped) = (report.lock()?, 0);
+    let is_alone = !report.sweep();
+    report.rewrite(plan.rows()?.map(|row| Ok(row?.key)), |record| {
+        let goes = is_alone && leaving.contains(&record.key) && !record.is_lasting();
+        dropped += usize::from(goes);
+        (!goes).then_some(record)
+    })?;
+    if dropped > 0 {
+        say!(
+            "warning: documents that were not done and are not in this file, and so have left the report: {dropped}."
         );
+    }
+    Ok(())
+}
 
-        let batch = self.client.batch(stream::iter(jobs)).concurrency(self.args.concurrency.into());
+impl Run<'_> {
+    /// Returns the error that stopped the batch, if one did.
+    async fn render(&self, plan: &mut Plan, cancel: CancellationToken) -> Option<Error> {
+        let Self { args, shared, .. } = self;
         // With one at a time, a user who is looking for a fault expects nothing to overlap.
-        let batch = batch.overlap(if self.args.concurrency == 1 { 0 } else { OVERLAP });
-        let batch = batch
-            .wait_for_api(self.args.wait_for_api)
-            .stop_on(shared.stop.clone())
-            .cancel_on(cancel);
+        let overlap = if args.concurrency == 1 { 0 } else { OVERLAP };
+        let rows = shared.stop_if_failed(plan.rows_with_turns())?;
+        let prepared = stream::iter(rows).map(|row| self.prepare(row)).buffered(overlap + 1);
+        let jobs = prepared.filter_map(|job| future::ready(shared.stop_if_failed(job).flatten()));
+        let jobs = jobs.enumerate().map(|(index, (job, row))| {
+            lock(&shared.recorder).start(index, row);
+            job
+        });
+
+        let batch = self.client.batch(jobs).concurrency(args.concurrency.into()).overlap(overlap);
+        let batch =
+            batch.wait_for_api(args.wait_for_api).stop_on(shared.stop.clone()).cancel_on(cancel);
         let in_tasks = Arc::clone(shared);
         let mut outcomes = batch
             .on_attempt(move |event| {
@@ -188,67 +166,91 @@ impl Run<'_> {
             })
             .run();
         loop {
-            let outcome = match tokio::time::timeout(TICK, outcomes.next()).await {
-                Ok(Some(outcome)) => outcome,
-                Ok(None) => return outcomes.stopped_by().cloned(),
-                Err(_) => {
-                    progress.waits_for(outcomes.waiting_for());
-                    continue;
+            match tokio::time::timeout(TICK, outcomes.next()).await {
+                Ok(Some(outcome)) => {
+                    let ended = lock(&shared.recorder).end(outcome);
+                    shared
+                        .stop_if_failed(ended)
+                        .flatten()
+                        .inspect(|it| lock(&self.progress).add(it));
                 }
-            };
-            let Some((line, would_replace, written)) = lock(&shared.recorder).end(&outcome) else {
-                continue;
-            };
-            shared.stop_if_failed(written);
-            let is_rendered = matches!(outcome.result, Ok(Delivery::Rendered));
-            progress.add(&line, &outcome.result, would_replace && is_rendered);
+                Ok(None) => return outcomes.stopped_by().cloned(),
+                Err(_) => lock(&self.progress).waits_for(outcomes.waiting_for()),
+            }
         }
     }
 
-    fn start(
-        &self,
-        number: usize,
-        row: &Row,
-        is: LineIs,
-        book: &mut Book,
-        recorder: &Mutex<Recorder>,
-    ) -> Result<Job> {
-        let (request, file) = (self.args.request(row)?, row.file());
-        let (path, fields) = (self.args.out.join(&file), fields::of(&row.key, &request));
-        let blank = Line { locale: request.locale.clone(), fields, ..self.not_started(row) };
-        let old = book.get(&row.key)?.filter(Line::is_lasting).unwrap_or_else(|| blank.clone());
-
-        let mut settled = if is == LineIs::SetAside { old.set_aside() } else { old.clone() };
-        if settled.saved_as.as_ref() != Some(&file) {
-            settled.planned_as = Some(file.clone());
+    /// Makes the row's job, or ends the row here if it is erased or its PDF is in the folder.
+    async fn prepare(&self, row: Result<(Row, Turn)>) -> Result<Option<(Job, Started)>> {
+        let (Self { args, shared, .. }, (row, turn)) = (self, row?);
+        if turn == Turn::LeftOut {
+            return Ok(None);
         }
-        if settled != old {
-            lock(recorder).append(&settled)?;
-        }
-        // With a changed --name, the PDF moves. If that fails, it is downloaded again, which is free.
-        if let Some(saved) = old.possible_pdfs(&self.args.out).into_iter().next()
-            && saved != path
-            && !path.exists()
-            && record::hash_file(&saved)
-                .is_ok_and(|hash| old.sha256.as_ref().is_none_or(|it| *it == hash))
-        {
-            _ = fs::rename(saved, &path);
+        let (request, file) = (args.request(&row)?, row.file());
+        let input_hash = input_hash(&request);
+        let mut record = args.record(&row, &lock(&shared.recorder).report, &self.place)?;
+        let mut is_known = record.account.is_lasting() || args.out.join(&file).exists();
+        if is_known && record.account.place.is(&self.place) {
+            match self.catch_up(&record.account.entry, &input_hash).await {
+                // The job fails with it, under its own key.
+                Err(error) if error.refusal() == Some(Refusal::Damaged) => is_known = false,
+                Ok(entry) if record.account.is_lasting() || entry.is_for(&request) => {
+                    record.account.entry = entry
+                }
+                other => _ = other?,
+            }
         }
 
-        let is_own_pdf = old.is_lasting()
-            && old.template == blank.template
-            && old.place().is_some_and(|place| place.is(&self.place));
-        let is_expected = is_own_pdf || is == LineIs::SetAside || old.mark == Some(Mark::Reissued);
-        let would_replace = !is_expected && path.exists();
-        let job = Job::new(self.args.ledger_key(&row.key), request).save_to(path);
-        let job = if self.args.retry_in_doubt { job.allow_duplicates() } else { job };
-        lock(recorder).start(
-            number,
-            Started { blank, file, settled, attempt_in_flight: None, would_replace },
-        );
-        Ok(match is.note(&old, &self.place, &self.args.template.name()) {
-            Some(note) => job.noted(note),
+        let (locale, fields) = (request.locale.clone(), fields::of(&row.key, &request));
+        let values =
+            Values { input_hash: Some(input_hash.clone()), locale, carried: row.carried, fields };
+        let staged = self
+            .staging
+            .directory
+            .path()
+            .join(format!("{}.pdf", self.staged.fetch_add(1, Ordering::Relaxed)));
+        let started = Started { record, input_hash, values, file, staged };
+        let entry = &started.record.account.entry;
+        let saved = (is_known && !entry.is_forgotten())
+            .then(|| started.find_saved(&started.record, &args.out))
+            .flatten();
+        if saved.is_some() || started.record.is_erased() {
+            let ended = lock(&shared.recorder).settle(&started, saved)?;
+            if turn == Turn::Taken {
+                lock(&self.progress).add(&ended);
+            }
+            return Ok(None);
+        }
+
+        let job = Job::new(&entry.key, request).save_to(&started.staged).noted(entry.clone());
+        let job = match self.doubts.get(&row.key) {
+            Some(seen) => job.retry_in_doubt(seen),
             None => job,
-        })
+        };
+        Ok(Some((job, started)))
+    }
+
+    /// Gives the ledger what only the folder knows of a key, and returns what the two know together.
+    async fn catch_up(&self, own: &Entry, input_hash: &str) -> Result<Entry, Error> {
+        let (entries, key) = (self.client.ledger(), &own.key);
+        let entry = entries.reconcile(own).await?;
+        let is_unhashed = |entry: &Entry| matches!(entry.document_for(input_hash), Ok(Some(it)) if it.input_hash.is_none());
+        if entry.is_forgotten() && self.args.render_forgotten {
+            // Paying again is a reissue like any other, so the old document stays in the key's history.
+            let alone = entries.reconcile(&Entry::new(key)).await?;
+            entries.restore(&entry).await?;
+            if entry.document_id.is_some() && matches!(alone.document_for(input_hash), Ok(None)) {
+                entries.reissue_for(key, input_hash).await?;
+            }
+        } else if entry.is_forgotten() || !(entry.is_ahead_of_the_ledger() || is_unhashed(&entry)) {
+            return Ok(entry);
+        } else {
+            entries.restore(&entry).await?;
+            // A report without the input's hash was restored. From now on, a change is a conflict.
+            if is_unhashed(&entry) {
+                entries.keep(key, input_hash).await?;
+            }
+        }
+        entries.reconcile(&entry).await
     }
 }

@@ -10,10 +10,11 @@ use polipage::{Error, ErrorKind};
 use serde::Serialize;
 use serde_json::json;
 
-use super::plan::Plan;
+use super::plan::{Plan, Turn};
+use super::recorder::Ended;
 use crate::advice;
 use crate::output::{Output, describe, shell_word};
-use crate::record::{Line, REPORT, Status};
+use crate::record::{REPORT, Status};
 use crate::rows::Account;
 
 #[derive(Default, Serialize)]
@@ -29,6 +30,7 @@ pub(super) struct Summary {
     left_out: usize,
     /// Files that gave way to a new document.
     pub(super) replaced: usize,
+    corrected_elsewhere: usize,
     with_diagnostics: usize,
     possible_duplicates: usize,
     file: Account,
@@ -51,24 +53,21 @@ enum Step {
     RenderTheRest,
     LookAtDiagnostics,
     UndoChange,
+    UseCorrection,
     ReplaceGone,
     DecideDoubt,
 }
 
 impl Summary {
     pub(super) fn new(plan: &Plan) -> Self {
-        let (rows, erased) = (plan.selected(), plan.erased);
-        let left_out = plan.is_selected.len() - rows - erased;
+        let [rows, erased, left_out] =
+            [Turn::Taken, Turn::Erased, Turn::LeftOut].map(|it| plan.count(it));
         let (file, missing) = (plan.account.clone(), plan.missing.clone());
         Self { rows, erased, left_out, file, missing, ..Self::default() }
     }
 
-    pub(super) fn add(
-        &mut self,
-        line: &Line,
-        result: &Result<Delivery, Error>,
-        has_replaced: bool,
-    ) {
+    pub(super) fn add(&mut self, ended: &Ended) {
+        let Ended { line, result, has_replaced, is_outdated } = ended;
         if line.outcome == Status::Erased {
             (self.rows, self.erased) = (self.rows - 1, self.erased + 1);
             return;
@@ -77,10 +76,14 @@ impl Summary {
         self.failed += usize::from(line.outcome == Status::Failed);
         self.in_doubt += usize::from(line.outcome == Status::InDoubt);
         self.rendered += usize::from(matches!(result, Ok(Delivery::Rendered)));
-        self.replaced += usize::from(has_replaced);
+        self.replaced += usize::from(*has_replaced && matches!(result, Ok(Delivery::Rendered)));
+        self.corrected_elsewhere += usize::from(line.corrected_by.is_some());
         self.with_diagnostics += usize::from(!line.diagnostics.is_empty());
         self.possible_duplicates += line.possible_duplicates as usize;
         self.steps.extend(match (line.outcome, result) {
+            (Status::Failed, Err(error)) if *is_outdated && error.kind() == ErrorKind::Conflict => {
+                Some(Step::UseCorrection)
+            }
             (Status::Failed, Err(error)) => Some(Step::after(error)),
             (Status::Failed, Ok(_)) => Some(Step::LookAtDiagnostics),
             (Status::InDoubt, _) => Some(Step::DecideDoubt),
@@ -104,6 +107,10 @@ impl Summary {
         for (what, count) in [
             ("Documents left out by --limit or --only", self.left_out),
             ("Documents that were erased, and are not rendered again", self.erased),
+            (
+                "Documents that were corrected through another folder, which has the new PDF",
+                self.corrected_elsewhere,
+            ),
             ("Documents with diagnostics, such as clipped text", self.with_diagnostics),
             ("Possible duplicates, which may have been paid for too", self.possible_duplicates),
             ("PDFs from another template, server or ledger that were replaced", self.replaced),
@@ -157,7 +164,9 @@ impl Step {
             Self::CheckTemplate => {
                 "check --project and --template, or publish them: `polipage publish DIR`.".into()
             }
-            Self::Restore => format!("run `polipage ledger restore {folder}`, and then the same command again."),
+            Self::Restore => {
+                format!("run `polipage ledger restore {folder}`, and then the same command again.")
+            }
             Self::MendEntry => advice::FOR_DAMAGE.into(),
             Self::Mend => {
                 "mend the cause and run the same command again. Nothing is paid for twice.".into()
@@ -173,16 +182,20 @@ impl Step {
             Self::UndoChange => format!(
                 "a conflict is a document that changed after it was sent, or that had another --locale, \
                  --page-format or --orientation then. Its PDF is still the old one. Undo the change or, \
-                 to pay for a corrected document, run `polipage ledger reissue {folder} KEY`."
+                 to pay for a corrected document, run `polipage ledger reissue {folder} KEY`. \
+                 If the old one is still right, run `polipage ledger keep {folder} KEY`."
             ),
-            Self::ReplaceGone => {
+            Self::UseCorrection => format!(
+                "a row has the data that a correction has replaced. Use the corrected export or, \
+                 to pay for going back, run `polipage ledger reissue {folder} KEY --revert`."
+            ),
+            Self::ReplaceGone => format!(
                 "a document that is gone has expired or was deleted. Unless it was erased on purpose, \
-                 you can pay for a new one: run it by --only KEY, with a new --out and no --ledger."
-                    .into()
-            }
+                 you can pay for a new one: `polipage ledger reissue {folder} KEY --unchanged`."
+            ),
             Self::DecideDoubt => format!(
                 "a document in doubt may have been stored and billed. `polipage report {folder}` lists them, and \
-                 says how to decide each. To render them again, at the risk of paying twice, add --retry-in-doubt."
+                 says how to decide each. To render each once more, at the risk of paying twice, add --retry-in-doubt."
             ),
         }
     }

@@ -1,79 +1,85 @@
-//! Stops a run, before it sends anything, if its ledger has forgotten rows that the report knows as paid.
+//! Chooses the rows that a run takes. It stops the run, before anything is sent, if the ledger has
+//! forgotten one that the report knows as paid.
+
+use std::collections::{BTreeSet, HashMap};
 
 use anyhow::{Result, bail};
 use futures_util::{StreamExt, stream};
+use polipage::ledger::EntryState;
 
 use super::Args;
-use super::plan::{LineIs, Plan};
+use super::plan::{Plan, Turn};
 use crate::output::say;
-use crate::paid::{self, Finding, LOOKUPS_AT_ONCE, Reconciler};
-use crate::record::{Book, Line, Status};
+use crate::paid::{self, LOOKUPS_AT_ONCE, Reconciler};
+use crate::record::{KeyRecord, Report};
 
-/// It also notes in `plan` what each row's line counts for.
 pub(super) async fn check(
     args: &Args,
     plan: &mut Plan,
-    book: &mut Book,
-    reconciler: &Reconciler,
-    may_pay_again: bool,
+    report: &Report,
+    reconciler: Option<&Reconciler>,
 ) -> Result<()> {
-    if book.is_empty() {
-        return Ok(());
-    }
-    let (template, is_selected, mut lines) =
-        (&args.template.name(), plan.is_selected.clone(), plan.lines.clone());
-    let mut is_superseded = plan.is_superseded.clone();
-    let rows = plan.rows()?.enumerate().map(|(index, row)| {
-        let line = row.and_then(|row| book.get(&row.key));
-        let matters = is_selected[index];
-        async move {
-            let line =
-                line?.filter(|it| it.outcome == Status::Erased || (matters && it.is_lasting()));
-            let Some(line) = line else { return anyhow::Ok(None) };
-            Ok(Some((index, reconciler.find(template, &line).await?, line)))
+    let rows = plan.rows()?.map(async |row| {
+        let row = row?;
+        let Some(reconciler) = reconciler else {
+            return anyhow::Ok((report.get(&row.key)?, false, row.key));
+        };
+        let record = args.record(&row, report, &reconciler.place)?;
+        let (was_erased, is_ours) =
+            (record.is_erased(), record.account.place.is(&reconciler.place));
+        let is_unbacked = is_ours && record.account.is_lasting() && reconciler.entries().is_none();
+        if !record.account.is_lasting() && !args.retry_in_doubt {
+            return Ok((None, false, row.key));
         }
+        let record = reconciler.merge(record).await?.record;
+        let is_forgotten = record.account.entry.is_forgotten() || (is_unbacked && !was_erased);
+        // An erasure that is news to the folder is told when the row's turn comes.
+        Ok((Some(record).filter(|it| was_erased || !it.is_erased()), is_forgotten, row.key))
     });
 
-    let (mut count, mut first) = (0, None::<Line>);
-    let mut findings = stream::iter(rows).buffered(LOOKUPS_AT_ONCE);
-    while let Some(found) = findings.next().await {
-        let Some((index, finding, line)) = found? else { continue };
-        // The correction may have been allowed, or even rendered, through another folder.
-        is_superseded[index] = matches!(&finding, Finding::Stands(standing)
-            if standing.awaits_reissue() || standing.note().document_id != line.document_id);
-        lines[index] = match finding {
-            Finding::Elsewhere => LineIs::NoNote,
-            Finding::Stands(ref standing) | Finding::Earlier(ref standing)
-                if standing.is_forgotten() =>
-            {
-                count += 1;
-                first.get_or_insert(line);
-                if matches!(finding, Finding::Stands(_)) {
-                    LineIs::SetAside
-                } else {
-                    LineIs::NoNote
-                }
-            }
-            // A damaged entry fails its own row, when its turn comes.
-            Finding::Stands(_) | Finding::Earlier(_) | Finding::Damaged(_) => LineIs::Note,
+    let (mut turns, mut doubts, mut forgotten, mut first) = (Vec::new(), HashMap::new(), 0, None);
+    let (mut unseen, mut left) = (BTreeSet::from_iter(&args.only), args.limit.unwrap_or(u64::MAX));
+    let mut rows = stream::iter(rows).buffered(LOOKUPS_AT_ONCE);
+    while let Some((record, is_forgotten, key)) = rows.next().await.transpose()? {
+        let turn = match (unseen.remove(&key) || args.only.is_empty()) && left > 0 {
+            false => Turn::LeftOut,
+            true if record.as_ref().is_some_and(KeyRecord::is_erased) => Turn::Erased,
+            true => Turn::Taken,
         };
+        turns.push(turn);
+        if turn != Turn::Taken {
+            continue;
+        }
+        left -= 1;
+        if is_forgotten {
+            forgotten += 1;
+            first.get_or_insert_with(|| key.clone());
+        }
+        // A run that was killed a moment ago still holds its keys.
+        let entry = record.map(|record| record.account.entry);
+        let entry = entry.filter(|it| matches!(it.state, EntryState::InDoubt | EntryState::Held));
+        doubts.extend(
+            entry.filter(|_| args.retry_in_doubt || is_forgotten).map(|entry| (key, entry)),
+        );
     }
-    drop(findings);
-    (plan.lines, plan.is_superseded) = (lines, is_superseded);
+    drop(rows);
+    (plan.turns, plan.doubts) = (turns, doubts);
 
+    if let Some(key) = unseen.first() {
+        bail!("--only: no document has the key {key:?}: --dry-run lists the keys");
+    }
     let Some(first) = first else { return Ok(()) };
-    if may_pay_again {
+    if args.render_forgotten {
         say!(
-            "warning: documents that the ledger has forgotten, and that are paid for again: {count}."
+            "warning: documents that the ledger has forgotten, and that are paid for again: {forgotten}."
         );
         return Ok(());
     }
     bail!(
-        "the report knows documents as paid or in doubt that the ledger has forgotten: {count}, the first with the key {:?}. \
+        "the report knows documents as paid or in doubt that the ledger has forgotten: {forgotten}, the first with the key {first:?}. \
          The ledger may be an older backup, a new database or in another schema. Nothing was sent. \
          Put the right one back, or give it what the folder knows: {}. \
          If the keys were pruned or forgotten on purpose, --render-forgotten pays for them again",
-        first.key,
-        paid::restore_command(&args.out, first.template.is_none().then_some(template))
+        paid::restore_command(&args.out)
     )
 }

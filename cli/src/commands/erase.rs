@@ -4,15 +4,19 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail};
-use polipage::ledger::{Note, Refusal};
+use futures_util::{StreamExt, TryStreamExt, stream};
+use polipage::ledger::Refusal;
 use polipage::types::ErrorCode;
+use polipage::{Client, Error};
 use serde_json::json;
 
 use super::ledger::source::{Opened, Source};
 use crate::connect;
 use crate::output::{self, Consent, Output, say, shell_word};
-use crate::record::{Book, Journal, Line, Status, names};
+use crate::record::{KeyRecord, Place, Report};
 use crate::values::MoreKeys;
+
+const FETCHES_AT_ONCE: usize = 8;
 
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  polipage erase december 1001 1007")]
@@ -32,10 +36,10 @@ pub(crate) struct Args {
     consent: Consent,
 }
 
-/// What the report and the ledger know to be stored for a key.
+/// What is known to be stored for a key.
 #[derive(Default)]
 struct Stored {
-    /// In this key's environment, as far as is known.
+    /// With this API key's environment and base URL.
     here: BTreeSet<String>,
     /// Each with its environment.
     elsewhere: Vec<(String, String)>,
@@ -43,86 +47,111 @@ struct Stored {
     doubts: u32,
 }
 
+impl Stored {
+    fn of(record: &KeyRecord, place: &Place) -> Self {
+        let mut stored = Self::default();
+        for (account, payment) in record.payments() {
+            let Place { environment, base_url, .. } = &account.place;
+            match payment.document_id {
+                None => stored.doubts += 1,
+                Some(id) if (environment, base_url) == (&place.environment, &place.base_url) => {
+                    stored.here.insert(id);
+                }
+                Some(id) => stored.elsewhere.push((id, environment.clone())),
+            }
+        }
+        stored
+    }
+}
+
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let Args { folder, key, more, ledger, consent } = args;
-    Book::check_exists(&folder)?;
+    Report::check_exists(&folder)?;
     let source = Source { place: folder.to_string_lossy().into_owned(), ledger };
-    let mut opened = source.open(true)?;
+    let (mut opened, client) = (source.open(true).await?, connect::client()?);
 
-    // Every key is found before any is erased.
-    let (mut found, mut count) = (Vec::new(), 0);
-    for key in more.after(&key) {
-        let line = opened.line(&key)?.with_context(|| {
-            format!(
-                "the report has no key {key:?}: `polipage report DIR --format csv` lists the keys"
-            )
-        })?;
-        let ledger_keys = ledger_keys(&opened, &line).await?;
-        count += find(&opened, &line, &ledger_keys).await?.here.len();
-        found.push((line, ledger_keys));
+    // Every key is found, and every document, before any is erased.
+    let (keys, mut documents) = (more.after(&key), Vec::new());
+    for key in &keys {
+        documents.extend(Stored::of(&find(&opened, key).await?, &opened.reconciler.place).here);
     }
-    let keys = Vec::from_iter(found.iter().map(|(line, _)| format!("{:?}", line.key))).join(", ");
-    consent.ask(&format!("delete the PDFs of {keys} and the stored documents, {count} of them"))?;
+    let names = Vec::from_iter(keys.iter().map(|key| format!("{key:?}"))).join(", ");
+    consent.ask(&format!(
+        "delete the PDFs of {names} and the stored documents, {} of them",
+        documents.len()
+    ))?;
+    check_are_ours(&client, &documents).await?;
 
-    let mut is_done = true;
-    for (line, ledger_keys) in found {
-        is_done &= erase(&source, &opened, line, ledger_keys, output).await?;
+    opened.open_for_writing().await?;
+    let mut is_done = Ok(true);
+    for key in &keys {
+        let Ok(so_far) = is_done else { break };
+        is_done = erase(&mut opened, &client, &folder, key, output).await.map(|it| it && so_far);
     }
-    Ok(is_done)
+    // This also drops the keys' older lines, so it comes after a failure too.
+    let closed = opened.close();
+    is_done.and_then(|is_done| closed.map(|()| is_done))
+}
+
+/// The key's record, with all that the ledger knows. Only this folder's templates count: in a shared
+/// ledger, another may use the same key for someone else.
+async fn find(opened: &Opened, key: &str) -> Result<KeyRecord> {
+    let mut record = opened.record(key)?.with_context(|| {
+        format!("the report has no key {key:?}: `polipage report DIR --format csv` lists the keys")
+    })?;
+    record.switch_to(&opened.reconciler.place, &record.account.template.clone());
+    let merged = opened.reconciler.merge(record).await?;
+    merged.damage.map_or(Ok(merged.record), |error| Err(error.into()))
+}
+
+fn is_gone(error: &Error) -> bool {
+    error.api_code() == Some(ErrorCode::DocumentGone)
+}
+
+/// A ledger does not know the organization. An erasure by another would make every folder on it delete our PDF.
+async fn check_are_ours(client: &Client, documents: &[String]) -> Result<()> {
+    let fetch = async |id: &String| match client.get_document(id).await {
+        Err(error) if !is_gone(&error) => Err(error)
+            .with_context(|| format!("nothing was erased, as this API key cannot fetch {id}")),
+        _ => Ok(()),
+    };
+    stream::iter(documents).map(fetch).buffered(FETCHES_AT_ONCE).try_collect().await
 }
 
 /// Says whether nothing of the key is left.
 async fn erase(
-    source: &Source,
-    opened: &Opened,
-    line: Line,
-    ledger_keys: Vec<String>,
+    opened: &mut Opened,
+    client: &Client,
+    folder: &Path,
+    key: &str,
     output: Output,
 ) -> Result<bool> {
-    let (folder, key) = (Path::new(&source.place), line.key.clone());
     // The ledger comes first. From then on no run renders the key, or keeps a PDF of it that is on its way.
-    for ledger_key in &ledger_keys {
-        match opened.entries().erase(ledger_key).await {
+    let (mut record, place) = (find(opened, key).await?, opened.reconciler.place.clone());
+    for account in record.accounts_mut().filter(|it| it.place.is(&place)) {
+        opened.entries().restore(&account.entry).await?;
+        match opened.entries().erase(&account.entry.key).await {
             Err(error) if error.refusal() == Some(Refusal::Held) => {
                 bail!("a run is rendering the key {key:?}: wait until it has ended")
             }
-            erased => drop(erased?),
+            erased => account.learn(&erased?),
         }
     }
-    // A run may have stored another document while the question stood.
-    let mut journal = Journal::open(folder)?;
-    let mut opened = source.open(true)?;
-    let mut line = opened.line(&key)?.unwrap_or(line);
-    let was_erased = line.outcome == Status::Erased;
-    for ledger_key in &ledger_keys {
-        if let Some((own, standing)) = opened.own_line(&key, ledger_key).await? {
-            opened.entries().restore(ledger_key, &own.note()).await?;
-            line = own.with_note(&standing.note());
-        }
-    }
-    // A run of an older release that was killed may have saved the PDF, and not yet its name.
-    if !was_erased && line.possible_pdfs(folder).is_empty() {
-        line.planned_as = Some(names::file(&key));
-    }
-    let Stored { here, elsewhere, doubts } = find(&opened, &line, &ledger_keys).await?;
-    line.possible_duplicates += doubts.saturating_sub(line.doubts());
-    journal.erase(Line { undeleted: Some(true), ..line.clone() })?;
+    let report = opened.report.as_mut().context("there is no report")?;
+    let record = note_deleted(report, &record, &[])?;
 
-    let client = connect::client()?;
+    let Stored { here, elsewhere, doubts } = Stored::of(&record, &place);
     let (mut deleted, mut failed) = (Vec::new(), Vec::new());
-    for id in &here {
-        match client.delete_document(id).await {
-            Err(error) if error.api_code() != Some(ErrorCode::DocumentGone) => {
+    for id in here {
+        match client.delete_document(&id).await {
+            Err(error) if !is_gone(&error) => {
                 output::error(&error);
                 failed.push(id);
             }
             _ => deleted.push(id),
         }
     }
-    let (saved_as, sha256, planned_as) = (None, None, None);
-    let undeleted = Some(!failed.is_empty());
-    journal.append(&Line { saved_as, sha256, planned_as, undeleted, ..line.erased() })?;
-    journal.close()?;
+    note_deleted(report, &record, &deleted)?;
 
     let others: Vec<_> = elsewhere.iter().map(|(id, _)| id).collect();
     let data = json!({ "key": key, "deleted": deleted, "failed": failed, "elsewhere": others, "doubts": doubts });
@@ -139,46 +168,20 @@ async fn erase(
         );
     }
     if doubts > 0 {
-        let (folder, key) = (shell_word(&folder.to_string_lossy()), shell_word(&key));
+        let (folder, key) = (shell_word(&folder.to_string_lossy()), shell_word(key));
         say!("The key has a doubt, so there may be another document, whose id nobody has.");
         say!("Next: give the vendor's support what `polipage ledger show {folder} {key}` prints.");
     }
     Ok(failed.is_empty() && elsewhere.is_empty() && doubts == 0)
 }
 
-/// Only this folder's templates: in a shared ledger, another may use the same key for someone else.
-async fn ledger_keys(opened: &Opened, line: &Line) -> Result<Vec<String>> {
-    let earlier = line.earlier.iter().filter_map(|earlier| earlier.template.as_deref());
-    let templates: BTreeSet<_> = earlier.map(Some).chain([line.template.as_deref()]).collect();
-    let mut found = Vec::new();
-    for template in templates {
-        for ledger_key in opened.ledger_keys(&line.key, template).await? {
-            // An old line names no template. Then only its document tells its entry from another folder's.
-            let theirs =
-                opened.entries().lookup(&ledger_key).await?.and_then(|entry| entry.document_id);
-            let has_other_document =
-                theirs.zip(line.document_id.as_ref()).is_some_and(|(theirs, ours)| theirs != *ours);
-            if template.is_some() || !has_other_document {
-                found.push(ledger_key);
-            }
-        }
-    }
-    Ok(found)
-}
-
-async fn find(opened: &Opened, line: &Line, ledger_keys: &[String]) -> Result<Stored> {
-    let (mut stored, environment) = (Stored::default(), &opened.reconciler.place.environment);
-    for (id, own) in line.documents() {
-        match own.filter(|own| own != environment) {
-            Some(own) => stored.elsewhere.push((id.to_owned(), own.to_owned())),
-            None => _ = stored.here.insert(id.to_owned()),
-        }
-    }
-    for ledger_key in ledger_keys {
-        let standing = opened.reconciler.standing(ledger_key, &Note::default()).await?;
-        stored.here.extend(standing.document_ids());
-        stored.doubts += standing.note().doubts;
-    }
-    stored.doubts = stored.doubts.max(line.doubts());
-    Ok(stored)
+/// Gives the report the erasure, which deletes the key's PDFs and values.
+fn note_deleted(report: &mut Report, erased: &KeyRecord, ids: &[String]) -> Result<KeyRecord> {
+    let mut report = report.lock()?;
+    let mut record = report.learn(erased)?;
+    record.switch_to(&erased.account.place, &erased.account.template);
+    record.account.learn(&erased.account.entry);
+    record.deleted.get_or_insert_default().extend(ids.iter().cloned());
+    report.put(record.clone())?;
+    Ok(record)
 }

@@ -31,14 +31,14 @@ pub(crate) fn of(key: &str, request: &RenderRequest) -> Fields {
     hashers.by_path.into_iter().map(|(path, hasher)| (path, short(hasher))).collect()
 }
 
-/// Empty if `paid` is, as in the report of an older release.
-pub(crate) fn changed(paid: &Fields, now: &Fields) -> Vec<String> {
+/// Empty if `paid` is, since the folder does not know the document's fields.
+pub(super) fn changed(paid: &Fields, now: &Fields) -> Vec<String> {
     let paths: BTreeSet<_> = paid.keys().chain(now.keys().filter(|_| !paid.is_empty())).collect();
     paths.into_iter().filter(|path| paid.get(*path) != now.get(*path)).cloned().collect()
 }
 
 /// What a conflict is called, with the fields that `changed`.
-pub(crate) fn conflict(changed: &[String]) -> String {
+pub(super) fn conflict(changed: &[String]) -> String {
     let list = Vec::from_iter(changed.iter().map(|path| format!("`{path}`"))).join(", ");
     let place = if changed.is_empty() { "; this folder does not know where" } else { ", in " };
     format!("it has changed since it was paid for{place}{list}")

@@ -1,17 +1,15 @@
-//! One line of the report.
-
-use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+//! What a line of the report tells its readers. All of it follows from the key's record, and none is read back.
 
 use indexmap::IndexMap;
 use polipage::chrono::{DateTime, SecondsFormat, Utc};
+use polipage::ledger::{EntryState, Payment};
 use polipage::types::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use super::fields::Fields;
-use super::place::Place;
+use super::key::{Failure, KeyRecord};
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Status {
     Done,
@@ -22,19 +20,8 @@ pub(crate) enum Status {
     Erased,
 }
 
-/// Why a line was written, if not for the end of its row.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Mark {
-    /// A run began. Only older releases write it, and they list no row before it has ended.
-    Started,
-    Resolved,
-    Reissued,
-}
-
-/// Scripts read these fields: add to them, and change none. Add no value to `outcome` or `mark`
-/// either, since older releases would pass over the line.
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+/// Scripts read these fields: add to them, and change none.
+#[derive(Serialize)]
 pub(crate) struct Line {
     pub(crate) line: u64,
     pub(crate) key: String,
@@ -52,128 +39,160 @@ pub(crate) struct Line {
     pub(crate) template_version: Option<String>,
     pub(crate) locale: Option<String>,
     pub(crate) request_id: Option<String>,
-    /// The key's PDF in the folder, whatever the outcome, and its hash.
     pub(crate) saved_as: Option<String>,
     pub(crate) sha256: Option<String>,
-    pub(crate) base_url: Option<String>,
-    pub(crate) ledger: Option<String>,
-    #[serde(default)]
+    base_url: Option<String>,
+    ledger: Option<String>,
     pub(crate) earlier: Vec<Earlier>,
-    pub(crate) mark: Option<Mark>,
-    /// With the next two, what the ledger needs to take the key back. Older reports have none of them.
-    pub(crate) input_hash: Option<String>,
-    #[serde(default)]
-    pub(crate) attempts: Vec<String>,
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) in_flight: bool,
-    /// The name that its PDF is about to get. After a kill, the file may be there.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) planned_as: Option<String>,
-    /// Whether a person had the ledger forget the key, on purpose.
-    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
-    pub(crate) pruned: bool,
-    /// Of an erased key: whether it has a document that `erase` has yet to delete. `None` is no news.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub(crate) corrected_by: Option<String>,
+    input_hash: Option<String>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pruned: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub(crate) undeleted: Option<bool>,
-    /// The attempt that stored nothing, and whose line this one takes back.
-    #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub(crate) undoes: Option<String>,
-    /// From `--carry`, by column. With `fields`, it is of the row that the document was made from.
-    #[serde(default, skip_serializing_if = "IndexMap::is_empty")]
+    #[serde(skip_serializing_if = "IndexMap::is_empty")]
     pub(crate) carried: IndexMap<String, String>,
-    #[serde(default, skip_serializing_if = "Fields::is_empty")]
+    #[serde(skip_serializing_if = "Fields::is_empty")]
     pub(crate) fields: Fields,
-    /// Of a conflict: the fields that differ from those.
-    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) changed: Vec<String>,
 }
 
-/// A document that the key had before, or a doubt that it had in another ledger.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+/// A document that the key had before or, with no id, a doubt that it had.
+#[derive(Serialize)]
 pub(crate) struct Earlier {
-    /// `None` for a doubt.
     pub(crate) document_id: Option<String>,
-    pub(crate) possible_duplicates: u32,
-    pub(crate) time: Option<String>,
-    pub(crate) environment: Option<String>,
-    pub(crate) template: Option<String>,
-    pub(crate) request_id: Option<String>,
+    possible_duplicates: u32,
+    time: Option<String>,
+    environment: String,
+    template: String,
+    request_id: Option<String>,
 }
 
 pub(crate) fn timestamp(time: impl Into<DateTime<Utc>>) -> String {
     time.into().to_rfc3339_opts(SecondsFormat::Millis, true)
 }
 
-fn within(folder: &Path, name: &str) -> Option<PathBuf> {
-    (name.ends_with(".pdf") && !name.contains(['/', '\\', ':'])).then(|| folder.join(name))
-}
-
 impl Line {
-    /// A row that has not started.
-    pub(crate) fn new(line: u64, key: &str, place: &Place, template: &str) -> Self {
+    pub(crate) fn of(record: &KeyRecord) -> Self {
+        let (account, entry) = (&record.account, &record.account.entry);
+        let (payment, failure) = (record.shown_payment(), record.standing_failure());
+        let document_id = payment.as_ref().and_then(|it| it.document_id.clone());
+        let pdf = record.pdf.as_ref().filter(|_| !record.is_erased());
+        let outcome = match entry.state {
+            EntryState::Erased => Status::Erased,
+            EntryState::InDoubt | EntryState::Held => Status::InDoubt,
+            _ if failure.is_some() => Status::Failed,
+            _ if pdf.is_some_and(|pdf| Some(&pdf.document_id) == document_id.as_ref()) => {
+                Status::Done
+            }
+            _ => Status::NotStarted,
+        };
+        let others = entry.payments().into_iter();
+        let duplicates =
+            others.filter(|other| payment.as_ref().is_some_and(|it| it.duplicates(other)));
+        let is_erased_doubt =
+            outcome == Status::Erased && payment.is_some() && document_id.is_none();
+
+        let values = match &payment {
+            Some(payment) => record.values_of(payment).filter(|_| !payment.is_erased),
+            None => record.values.last().filter(|_| !record.is_erased()),
+        };
+        let values = values.cloned().unwrap_or_default();
+        let answer = document_id.as_ref().and_then(|id| record.answers.get(id));
+        let answer = answer.cloned().unwrap_or_default();
+        let named = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
+        let is_deleted = |id: &String| record.deleted.as_ref().is_some_and(|all| all.contains(id));
+        let stored = record.payments().filter(|(own, _)| own.place.is(&account.place));
+        let is_undeleted = stored.filter_map(|(_, it)| it.document_id).any(|id| !is_deleted(&id));
+
         Self {
-            line,
-            key: key.to_owned(),
-            time: Some(timestamp(SystemTime::now())),
-            environment: Some(place.environment.clone()),
-            template: Some(template.to_owned()),
-            base_url: Some(place.base_url.clone()),
-            ledger: Some(place.ledger.clone()),
-            ..Self::default()
+            line: record.line,
+            key: record.key.clone(),
+            outcome,
+            file: pdf.filter(|_| outcome == Status::Done).map(|pdf| pdf.name.clone()),
+            possible_duplicates: duplicates.count() as u32 + u32::from(is_erased_doubt),
+            diagnostics: if outcome == Status::Erased { Vec::new() } else { answer.diagnostics },
+            error_code: failure.map(|it| it.code.clone()),
+            error: failure.map(|it| it.message.clone()),
+            time: payment
+                .as_ref()
+                .map_or(failure.and_then(|it| it.time.clone()), |it| record.time_of(it)),
+            environment: named(&account.place.environment),
+            template: named(&account.template),
+            template_id: answer.template_id,
+            template_version: answer.template_version,
+            locale: values.locale,
+            request_id: (payment.as_ref())
+                .map_or(failure.and_then(|it| it.request_id.clone()), |it| it.request_id.clone()),
+            saved_as: pdf.map(|pdf| pdf.name.clone()),
+            sha256: pdf.and_then(|pdf| pdf.sha256.clone()),
+            base_url: named(&account.place.base_url),
+            ledger: named(&account.place.ledger),
+            earlier: record.earlier_than(payment.as_ref()),
+            corrected_by: entry
+                .document_id
+                .clone()
+                .filter(|_| payment.as_ref().is_some_and(|it| it.is_replaced)),
+            input_hash: payment.filter(|it| !it.is_erased).and_then(|it| it.input_hash),
+            document_id,
+            pruned: account.is_pruned,
+            undeleted: (record.is_erased() && record.deleted.is_some()).then_some(is_undeleted),
+            carried: values.carried,
+            fields: values.fields,
+            changed: failure.map(|it| it.changed.clone()).unwrap_or_default(),
         }
     }
+}
 
-    /// `None` in a report of ledger format 1.
-    pub(crate) fn place(&self) -> Option<Place> {
-        Some(Place {
-            environment: self.environment.clone()?,
-            base_url: self.base_url.clone()?,
-            ledger: self.ledger.clone()?,
+impl KeyRecord {
+    /// The key's document or doubt. The folder's own PDF goes first, unless the folder has had the row
+    /// that replaced it.
+    pub(crate) fn shown_payment(&self) -> Option<Payment> {
+        let current = self.account.entry.payments().into_iter().find(|it| !it.is_replaced)?;
+        let is_another_folders =
+            current.document_id.is_some() && self.values_of(&current).is_none();
+        self.saved().filter(|saved| !saved.is_replaced || is_another_folders).or(Some(current))
+    }
+
+    /// The latest run's failure, unless a decision or another folder has ended its cause.
+    pub(crate) fn standing_failure(&self) -> Option<&Failure> {
+        let entry = &self.account.entry;
+        self.failure.as_ref().filter(|failure| match &failure.input_hash {
+            _ if self.is_erased() => false,
+            _ if failure.is_doubt => entry.document_id.is_none() && entry.possible_duplicates > 0,
+            Some(input_hash) => !matches!(entry.document_for(input_hash), Ok(Some(_))),
+            None => true,
         })
     }
 
-    /// Whether it has a document, or a doubt, of its own.
-    pub(crate) fn is_paid(&self) -> bool {
-        self.document_id.is_some() || self.outcome == Status::InDoubt
+    fn time_of(&self, payment: &Payment) -> Option<String> {
+        let answer = payment.document_id.as_ref().and_then(|id| self.answers.get(id));
+        let sent_at = Some(payment.sent_at()).filter(|time| time.timestamp() > 0);
+        answer.and_then(|it| it.time.clone()).or(sent_at.map(timestamp))
     }
 
-    /// Whether it must stay though its row is no longer in the file.
-    pub(crate) fn is_lasting(&self) -> bool {
-        self.is_paid() || !self.earlier.is_empty() || self.outcome == Status::Erased
-    }
-
-    /// The id of each document that the key has had, with its environment.
-    pub(crate) fn documents(&self) -> impl Iterator<Item = (&str, Option<&str>)> {
-        let earlier = self.earlier.iter().map(|it| (&it.document_id, &it.environment));
-        let all = earlier.chain([(&self.document_id, &self.environment)]);
-        all.filter_map(|(id, environment)| Some((id.as_deref()?, environment.as_deref())))
-    }
-
-    /// How many more documents may be stored for the key, with no id known.
-    pub(crate) fn doubts(&self) -> u32 {
-        let earlier = self
-            .earlier
-            .iter()
-            .map(|it| it.possible_duplicates + u32::from(it.document_id.is_none()));
-        earlier.sum::<u32>() + self.possible_duplicates + u32::from(self.outcome == Status::InDoubt)
-    }
-
-    /// Where its PDF is. A name that would lead out of the folder counts as none.
-    pub(crate) fn pdf(&self, folder: &Path) -> Option<PathBuf> {
-        within(folder, self.saved_as.as_ref()?)
-    }
-
-    /// Everywhere that a PDF of it may be.
-    pub(crate) fn possible_pdfs(&self, folder: &Path) -> Vec<PathBuf> {
-        self.saved_as
-            .iter()
-            .chain(&self.planned_as)
-            .filter_map(|name| within(folder, name))
-            .collect()
-    }
-
-    /// With those that corrections have replaced.
-    pub(crate) fn all_pdfs(&self, folder: &Path) -> Vec<PathBuf> {
-        [self.possible_pdfs(folder), self.superseded_pdfs(folder)].concat()
+    /// One for each issue of the key but the one that is `shown`, and its correction.
+    fn earlier_than(&self, shown: Option<&Payment>) -> Vec<Earlier> {
+        let mut earlier = Vec::new();
+        for account in self.accounts() {
+            let mut rest = account.entry.payments();
+            if let Some(shown) = shown.filter(|_| std::ptr::eq(account, &self.account)) {
+                rest.retain(|it| it.is_replaced && !it.is(shown) && !it.duplicates(shown));
+            }
+            while !rest.is_empty() {
+                let first = rest.remove(0);
+                earlier.push(Earlier {
+                    possible_duplicates: rest.extract_if(.., |it| it.duplicates(&first)).count()
+                        as u32,
+                    time: self.time_of(&first),
+                    environment: account.place.environment.clone(),
+                    template: account.template.clone(),
+                    document_id: first.document_id,
+                    request_id: first.request_id,
+                });
+            }
+        }
+        earlier
     }
 }

@@ -1,39 +1,27 @@
-//! A batch's folder: its PDFs' names, and `report.jsonl`. It sends nothing.
+//! A batch's folder: `report.jsonl`, and the PDFs that follow from it. It pays for nothing.
 //!
-//! The report only grows while commands run, and a key's last line counts. The last command to
-//! leave the folder rewrites it with one line for each key.
+//! The report has a [`KeyRecord`] for each key. That holds a copy of the ledger's entry, and the two
+//! come together only by `Entry::merge`. A command changes a record by appending it anew under a lock,
+//! so a key's last line counts. At its end it rewrites the report with one line for each key.
 
-mod book;
 mod directory;
 pub(crate) mod fields;
-mod journal;
+mod key;
 mod line;
-mod merge;
+mod lines;
 pub(crate) mod names;
-mod note;
+mod pdfs;
 mod place;
 mod postgres;
-mod superseded;
+mod report;
+mod upgrade;
 
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::Path;
-
-use sha2::{Digest, Sha256};
-
-pub(crate) use book::Book;
-pub(crate) use directory::folds_names;
-pub(crate) use journal::{Journal, Rewrite};
-pub(crate) use line::{Line, Mark, Status, timestamp};
+pub(crate) use directory::{Staging, folds_names};
+pub(crate) use key::{Answer, CONFLICT, Failure, KeyRecord, Pdf, Values};
+pub(crate) use line::{Line, Status, timestamp};
+pub(crate) use pdfs::hash_file;
 pub(crate) use place::{LedgerAt, Place, SANDBOX};
+pub(crate) use report::Report;
+pub(crate) use upgrade::Hints;
 
 pub(crate) const REPORT: &str = "report.jsonl";
-
-/// A file's SHA-256, in hex.
-pub(crate) fn hash_file(path: &Path) -> io::Result<String> {
-    let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), [0; 1 << 16]);
-    while let length @ 1.. = file.read(&mut buffer)? {
-        hasher.update(&buffer[..length]);
-    }
-    Ok(hex::encode(hasher.finalize()))
-}

@@ -5,7 +5,8 @@ use std::path::{self, Path, PathBuf};
 use anyhow::{Result, bail};
 use percent_encoding::percent_decode_str;
 use polipage::Client;
-use polipage::ledger::Ledger;
+use polipage::ledger::{Ledger, Section};
+use serde::{Deserialize, Serialize};
 
 use super::postgres::{database, without_password};
 
@@ -13,7 +14,7 @@ use super::postgres::{database, without_password};
 const OWN_LEDGER: &str = "ledger.sqlite";
 pub(crate) const SANDBOX: &str = "sandbox";
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub(crate) struct Place {
     pub(crate) environment: String,
     pub(crate) base_url: String,
@@ -30,6 +31,10 @@ impl Place {
     /// Whether its documents are billed. They may be, for an API key that names no environment.
     pub(crate) fn is_live(&self) -> bool {
         self.environment != SANDBOX
+    }
+
+    pub(crate) fn has_own_ledger(&self) -> bool {
+        self.ledger == OWN_LEDGER
     }
 
     pub(crate) fn is(&self, other: &Self) -> bool {
@@ -100,8 +105,10 @@ impl LedgerAt {
         Self::new(url.or(remembered), folder)
     }
 
-    pub(crate) fn is_folders_own(&self) -> bool {
-        self.name == OWN_LEDGER
+    /// `None` for a file that is not there. Asking it would make it.
+    pub(crate) fn section(&self, place: &Place) -> Result<Option<Section>> {
+        let section = || self.ledger.section(&place.base_url, &place.environment);
+        Ok((!self.is_missing()).then(section).transpose()?)
     }
 
     /// Whether opening it would make a new file.

@@ -142,8 +142,9 @@ fn document_that_is_gone_names_the_way_to_a_new_one() {
     desk.batch("rows.csv").expect(0, "1 rendered now");
     fs::remove_file(desk.path("out/0.pdf")).unwrap();
     desk.api.inject(Fault::error(ErrorCode::DocumentGone));
-    desk.batch("rows.csv").expect(1, "with a new --out");
-    desk.batch("rows.csv --out again").expect(0, "1 rendered now");
+    desk.batch("rows.csv").expect(1, "`polipage ledger reissue out KEY --unchanged`");
+    desk.run("ledger reissue out 0 --unchanged").expect(0, "with the same data");
+    desk.batch("rows.csv").expect(0, "1 rendered now");
 }
 
 #[test]

@@ -123,7 +123,7 @@ impl Month {
             let mut rows = sheet.lines().map(|row| Vec::from_iter(row.split(',')));
             let row = rows.find(|row| row[1] == key.to_string()).unwrap();
             let unknown =
-                stored.iter().filter(|(id, _)| row[4] != id && !row[6].contains(id)).count();
+                stored.iter().filter(|(id, _)| !row.iter().any(|cell| cell.contains(id))).count();
             let doubts = row[5].parse::<usize>().unwrap() + usize::from(row[2] == "in_doubt");
             // The doubts of a document that was replaced are only in the totals.
             assert!(unknown <= doubts || !row[6].is_empty(), "unreported: {stored:?} in {row:?}");

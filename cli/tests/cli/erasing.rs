@@ -60,9 +60,9 @@ fn month_is_not_whole_while_an_erased_keys_document_is_stored() {
     desk.api.inject(Fault::lost_answer());
     desk.batch("rows.csv --concurrency 1").expect(1, "1 in doubt");
     desk.run("erase out 0 --yes").expect(1, "there may be another document");
-    desk.run(&format!("ledger resolve out 0 --document {}", desk.api.documents()[0].document_id))
+    desk.resolve("out 0", &format!("--document {}", desk.api.documents()[0].document_id))
         .expect(0, "stays erased");
-    desk.api.inject(Fault::error("FORBIDDEN"));
+    desk.api.inject(Fault::error("FORBIDDEN").on("delete_document"));
     desk.run("erase out 1 --yes").expect(1, "Not deleted");
     for key in [0, 1] {
         desk.run("report out")

@@ -131,6 +131,7 @@ fn five_kills_under_faults_pay_for_no_row_twice_and_leave_no_bad_file() {
         }
     }
 
+    desk.api.clear_faults();
     desk.batch("rows.csv --retry-in-doubt").expect(0, "5000 of 5000 documents done");
     let (stored, pdfs) = (desk.stored(), desk.pdfs("out"));
     for (id, line) in desk.report().iter().enumerate() {

@@ -65,11 +65,10 @@ fn from_publishing_to_the_exported_report() {
     );
     assert_accounted(&desk, 1, 2);
     for (key, index) in [("00042", 1), ("00043", 2)] {
-        desk.run(&format!("ledger resolve out {key} --document doc_none"))
-            .expect(1, "DOCUMENT_NOT_FOUND");
-        desk.run(&format!("ledger resolve out {key} --document {}", id_of(&desk, 0)))
+        desk.resolve(&format!("out {key}"), "--document doc_none").expect(1, "DOCUMENT_NOT_FOUND");
+        desk.resolve(&format!("out {key}"), &format!("--document {}", id_of(&desk, 0)))
             .expect(2, "is the document of the key");
-        desk.run(&format!("ledger resolve out {key} --document {}", id_of(&desk, index)))
+        desk.resolve(&format!("out {key}"), &format!("--document {}", id_of(&desk, index)))
             .expect(0, "for free");
     }
     assert_accounted(&desk, 3, 0);
@@ -136,7 +135,7 @@ fn erased_doubt_is_told_and_is_never_retried() {
     desk.batch("rows.csv --retry-in-doubt").expect(0, "erased, and are not rendered again: 1");
     assert_accounted(&desk, 0, 1);
 
-    desk.run(&format!("ledger resolve out 0 --document {}", id_of(&desk, 0))).expect(0, "");
+    desk.resolve("out 0", &format!("--document {}", id_of(&desk, 0))).expect(0, "");
     desk.batch("rows.csv").expect(0, "erased, and are not rendered again: 1");
     desk.run("erase out 0 --yes").expect(0, "Deleted");
     assert!(desk.api.documents()[0].is_deleted);
@@ -148,8 +147,9 @@ fn doubt_that_stored_nothing_is_rendered_and_pruning_asks_first() {
     desk.api.inject(Fault::lost_request());
     desk.batch("rows.csv --concurrency 1").expect(1, "1 in doubt");
     assert_eq!(desk.run("ledger list out --in-doubt --json").json()["key"], "0");
-    desk.run("ledger resolve out 1 --none").expect(2, "only a key in doubt");
-    desk.run("ledger resolve out 0 --none").expect(0, "new again");
+    desk.resolve("out 1", "--none").expect(2, "only a key in doubt");
+    desk.run("ledger resolve out 0 --none").expect(2, "may have stored").expect(2, "add --seen ");
+    desk.resolve("out 0", "--none").expect(0, "new again");
     assert_accounted(&desk, 1, 0);
     desk.batch("rows.csv").expect(0, "1 rendered now");
 
@@ -200,7 +200,7 @@ fn decision_on_another_templates_key_leaves_the_report_alone() {
     desk.run("batch rows.csv --project billing --template note --key id -o notes --ledger sqlite://out/ledger.sqlite")
         .expect(1, "1 in doubt");
     let before = desk.report();
-    desk.run("ledger resolve out 0 --template note --none").expect(0, "new again");
+    desk.resolve("out 0 --template note", "--none").expect(0, "new again");
     assert_eq!(desk.report(), before);
 }
 

@@ -85,7 +85,7 @@ fn restore_moves_a_folder_onto_a_shared_ledger_with_its_doubts() {
         desk.batch(&format!("rows.csv --out {out} --ledger sqlite://shared.sqlite"))
             .expect(1, "(0 rendered now), 0 failed, 1 in doubt");
     }
-    desk.run("ledger resolve out 0 --none").expect(0, "new again");
+    desk.resolve("out 0", "--none").expect(0, "new again");
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn report_counts_every_doubt_and_a_word_covers_only_those_that_were_seen() {
     desk.batch("rows.csv").expect(1, "1 in doubt");
     let seen = desk.run("ledger show out 0 --json").json()["stamp"].take();
     desk.batch("rows.csv --retry-in-doubt").expect(1, "1 in doubt");
-    assert_eq!(totals(&desk, 1, ["in_doubt", "doubts"]), [1, 6]);
+    assert_eq!(totals(&desk, 1, ["in_doubt", "doubts"]), [1, 2]);
     desk.run(&format!("ledger resolve out 0 --none --seen {seen}"))
         .expect(2, "changed since you saw it");
 }
@@ -150,7 +150,7 @@ fn unused_reissue_is_listed_and_can_be_taken_back() {
 fn damaged_entry_fails_its_row_and_is_cured_from_the_report() {
     let desk = Desk::with_rows(3);
     desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
-    desk.sql("UPDATE polipage_ledger SET history = '['");
+    desk.sql("UPDATE polipage_ledger SET facts = '['");
     desk.batch("rows.csv")
         .expect(1, "2 of 3 documents done")
         .expect(1, "billing/invoice/0\" is damaged");
@@ -184,15 +184,14 @@ fn move_takes_an_unused_reissue_and_the_doubts_that_the_report_lacks_along() {
     desk.api.inject(Fault::lost_answer());
     batch("old.sqlite", "").expect(1, "1 in doubt");
     desk.run("ledger reissue out 0").expect(0, "");
-    // As a killed run of an older release leaves it.
+    // As an older copy of the report has it.
     desk.write("out/report.jsonl", format!("{}\n", desk.report()[0]));
 
     desk.run("ledger restore out --ledger sqlite://new.sqlite").expect(0, "Keys restored: 2.");
     desk.run("report out").expect(1, "its reissue is not rendered yet");
     batch("new.sqlite", "").expect(1, "(0 rendered now), 0 failed, 1 in doubt");
-    desk.run("ledger reissue out 0").expect(0, "");
     desk.write("new.sqlite", "");
-    desk.run("ledger restore out").expect(0, "need `polipage ledger reissue` again: 1");
+    desk.run("ledger restore out").expect(0, "that this folder knows as unused: 1");
 }
 
 #[test]

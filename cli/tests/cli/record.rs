@@ -131,7 +131,7 @@ fn live_folder_refuses_another_environment_server_or_ledger() {
     Ended::from(elsewhere.output()).expect(2, "set POLI_PAGE_BASE_URL");
     live(&desk, "rows.csv --ledger sqlite://./out/../shared.sqlite").expect(0, "0 rendered now");
     fs::remove_file(desk.path("shared.sqlite")).unwrap();
-    live(&desk, shared).expect(2, "their ledger is missing");
+    live(&desk, shared).expect(2, "`polipage ledger restore out`");
     assert!(
         desk.pdfs("out") == pdfs && desk.api.documents().len() == 4 && other.requests().is_empty()
     );
@@ -160,8 +160,7 @@ fn folder_of_ledger_format_1_is_guarded_and_resumed() {
     let desk = Desk::with_rows(2);
     live(&desk, "rows.csv").expect(0, "2 rendered now");
     age_the_report(&desk);
-    desk.run("report out --check").expect(1, "has no recorded hash");
-    desk.batch("rows.csv").expect(2, "this key is for the sandbox");
+    desk.batch("rows.csv").expect(2, "this key is for `sandbox`");
     live(&desk, "rows.csv").expect(0, "0 rendered now");
     assert_eq!(desk.run("report out --check --json").expect(0, "").json()["intact"], 2);
 }

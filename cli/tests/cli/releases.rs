@@ -91,7 +91,6 @@ fn older_report_has_no_input_hash_and_still_pays_for_nothing() {
     desk.run("ledger restore out")
         .expect(0, "Keys restored: 4.")
         .expect(0, "the input's hash of 3");
-    assert!(String::from_utf8_lossy(&desk.read("out/ledger.sqlite")).contains("invoice/0unknown"));
     desk.batch("rows.csv")
         .expect(1, "2 of 3 documents done (0 rendered now), 0 failed, 1 in doubt");
     let listed = json_lines(&desk.run("ledger list out --json").stdout);
@@ -99,10 +98,6 @@ fn older_report_has_no_input_hash_and_still_pays_for_nothing() {
         Vec::from_iter(listed.iter().map(|it| &it["state"])),
         ["done", "done", "in_doubt", "erased"]
     );
-
-    // Ledgers store this mark, so it must never change.
-    desk.sql("UPDATE polipage_ledger SET input_hash = 'erased' WHERE idempotency_key LIKE '%/1'");
-    assert_eq!(desk.run("ledger show out 1 --json").json()["state"], "erased");
 
     // The first run has told it the input.
     desk.write("changed.csv", "id,total\n0,7\n");
@@ -114,12 +109,12 @@ fn older_report_has_no_input_hash_and_still_pays_for_nothing() {
 fn report_of_format_1_is_restored_with_its_template() {
     let desk = open("32ede2a", 3);
     fs::remove_file(desk.path("out/ledger.sqlite")).unwrap();
-    desk.batch("rows.csv").expect(2, "`polipage ledger restore out --template billing/invoice`");
+    desk.batch("rows.csv").expect(2, "`polipage ledger restore out`");
     // This fake has none of the folder's documents, as another environment would not.
     desk.run("ledger restore out --template billing/invoice")
         .expect(1, "cannot fetch the folder's documents");
     desk.api.inject(Fault::error("DOCUMENT_GONE").times(2));
-    desk.run("ledger restore out").expect(2, "add --template");
+    desk.run("ledger restore out").expect(2, "with --template");
     desk.run("ledger restore out --template billing/invoice").expect(0, "Keys restored: 3.");
     desk.batch("rows.csv --dry-run").expect(0, "0 new, 2 already paid, 0 in conflict, 1 in doubt");
 }
@@ -151,16 +146,21 @@ fn mark_of_a_run_that_did_not_end_outlasts_other_commands() {
     for command in ["ledger reissue out 0", "ledger reissue out 0 --cancel", "ledger restore out"] {
         desk.run(command).expect(0, "");
     }
-    assert_eq!(desk.report()[0]["mark"], "started");
     desk.run("report out").expect(1, "has not come to its end");
     desk.batch("rows.csv").expect(0, "2 of 2");
-    assert!(desk.report().iter().all(|line| line["mark"] != "started"));
+    desk.run("report out").expect(1, "2 done, 0 failed");
 }
 
 #[test]
 fn pdf_that_an_older_line_does_not_name_is_erased() {
     let desk = open("e6e03ac", 3);
-    desk.write("out/2.pdf", "%PDF-");
-    desk.run("erase out 2 --yes").expect(1, "there may be another document");
-    assert_eq!(Vec::from_iter(desk.pdfs("out").into_keys()), ["0.pdf", "1.pdf"]);
+    let mut line = desk.report().remove(0);
+    for field in ["file", "saved_as", "sha256", "document_id"] {
+        line[field] = ().into();
+    }
+    line["outcome"] = "not_started".into();
+    desk.write("out/report.jsonl", format!("{line}\n"));
+    desk.api.inject(Fault::error("DOCUMENT_GONE").always());
+    desk.run("erase out 0 --yes").expect(0, "Deleted");
+    assert_eq!(Vec::from_iter(desk.pdfs("out").into_keys()), ["1.pdf"]);
 }

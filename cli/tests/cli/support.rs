@@ -108,6 +108,12 @@ impl Desk {
         self.command(arguments).output().into()
     }
 
+    /// Looks at a key, such as `out 0`, and resolves what that shows.
+    pub(crate) fn resolve(&self, key: &str, finding: &str) -> Ended {
+        let stamp = self.run(&format!("ledger show {key} --json")).json()["stamp"].take();
+        self.run(&format!("ledger resolve {key} --seen {stamp} {finding}"))
+    }
+
     /// The data of each document that a dry run finds.
     #[track_caller]
     pub(crate) fn data(&self, arguments: &str) -> Vec<Value> {

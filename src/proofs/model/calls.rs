@@ -3,12 +3,12 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::cast::Input;
+use super::cast::{Input, Said};
 use super::fate::Fate;
 use super::world::{Risk, World, receipt};
 use crate::runtime::policy::{
-    self, AttemptId, Caller, Duplicates, Effect, Ending, Entry, Event, Next, Note, Now, OnDrop,
-    Outcome, Progress, Receipt, Report, Rules, Verdict,
+    self, Caller, Duplicates, Effect, Ending, Event, Fact, Id, Next, Now, OnDrop, Outcome,
+    Progress, Receipt, Report, Rules, Verdict,
 };
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -16,10 +16,11 @@ pub(super) struct Call {
     caller: Caller,
     input: Input,
     /// What its user asked for. The policy's own view of that is what the model checks.
-    allows_duplicates: bool,
+    said: Said,
     /// Zero once it has ended.
     pub(super) attempts_left: u32,
     progress: Progress,
+    empty_in_a_row: u32,
     pub(super) claimed: Option<Claimed>,
     /// Its reports, on their way to the store.
     pub(super) line: VecDeque<Event>,
@@ -28,17 +29,19 @@ pub(super) struct Call {
 /// An attempt that may leave, and has not.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Claimed {
-    attempt: AttemptId,
+    attempt: i64,
     pub(super) is_overruled: bool,
-    /// With a folder: its note before the claim, and the entry after it.
-    noted: Option<(Note, Entry)>,
+    pub(super) is_reissued: bool,
+    sent: Option<Fact>,
 }
 
 impl Call {
-    pub(super) fn new(
-        index: usize,
-        (input, duplicates, attempts_left): (Input, Duplicates, u32),
-    ) -> Self {
+    pub(super) fn new(index: usize, (input, said, attempts_left): (Input, Said, u32)) -> Self {
+        let duplicates = match said {
+            Said::Unstated | Said::RetryInDoubt => Duplicates::Unstated,
+            Said::Forbidden => Duplicates::Forbidden,
+            Said::Allowed => Duplicates::Allowed,
+        };
         let progress = Progress::start(duplicates, true);
         let (input_hash, is_at_most_once) = (input.hash().to_owned(), progress.is_at_most_once);
         let caller =
@@ -46,9 +49,10 @@ impl Call {
         Self {
             caller,
             input,
-            allows_duplicates: duplicates == Duplicates::Allowed,
+            said,
             attempts_left,
             progress,
+            empty_in_a_row: 0,
             claimed: None,
             line: [].into(),
         }
@@ -76,26 +80,40 @@ impl Call {
     /// What it has counted is of no more use, and would only tell equal states apart.
     fn end(&mut self, must_release: bool) {
         (self.attempts_left, self.progress, self.claimed) = (0, Progress::default(), None);
+        self.empty_in_a_row = 0;
         self.line.extend(must_release.then_some(Event::Release(self.caller.holder)));
     }
 }
 
 impl World {
     pub(super) fn claim(&mut self, index: usize) {
-        let Call { input, progress, allows_duplicates, ref caller, .. } = self.calls[index];
+        let Call { input, progress, said, ref caller, .. } = self.calls[index];
         let attempt = caller.holder * 10 + i64::from(progress.attempts);
-        let caller = Caller { note: self.note.clone().map(Box::new), ..caller.clone() };
-        let stored = self.stored_for(input);
-        match self.apply(&Event::Begin(caller, attempt)) {
+        let seen = self.seen.as_ref().filter(|_| said == Said::RetryInDoubt);
+        let accepted_doubts = seen.map(|seen| seen.attempts.clone()).unwrap_or_default();
+        let known = self.folder.clone().unwrap_or_default();
+        let caller = Caller { known, accepted_doubts: accepted_doubts.clone(), ..caller.clone() };
+        let (stored, had_document) =
+            (self.stored_for(input), self.truth().state().document().is_some());
+        match self.apply(&Event::Begin(caller, Id(attempt))) {
             Verdict::Send { possible_documents } => {
                 self.has_unreported_document |= possible_documents < stored;
-                self.has_forbidden_send |= (!allows_duplicates && stored > 0) || self.is_erased;
-                let entry = self.settled();
-                let noted =
-                    self.note.as_mut().map(|note| (std::mem::replace(note, entry.note()), entry));
+                let unaccepted = self.stored_for_but(input, &accepted_doubts);
+                self.has_forbidden_send |=
+                    (said != Said::Allowed && unaccepted > 0) || self.is_erased;
+                self.has_overspent |= had_document
+                    && self.reissued_at.is_none_or(|known| self.has_risk_beyond(known));
+                self.has_retried_a_doubt |= said == Said::RetryInDoubt && possible_documents > 0;
+                let facts = self.entry.clone().unwrap_or_default().facts;
+                self.folder.iter_mut().for_each(|folder| folder.merge(&facts));
                 let call = &mut self.calls[index];
-                call.progress = progress.learn(possible_documents);
-                call.claimed = Some(Claimed { attempt, is_overruled: false, noted });
+                call.progress = progress.granted(possible_documents);
+                call.claimed = Some(Claimed {
+                    attempt,
+                    is_overruled: false,
+                    is_reissued: false,
+                    sent: facts.get(Id(attempt)).cloned(),
+                });
             }
             Verdict::Wait => {}
             Verdict::Replay { possible_documents, .. }
@@ -104,7 +122,7 @@ impl World {
                 self.calls[index].end(progress.attempts > 0);
             }
             // Its user does as the error says.
-            Verdict::Forgotten => _ = self.apply(&Event::Restore(self.note.clone().unwrap())),
+            Verdict::Forgotten => _ = self.apply(&Event::Restore(self.folder.clone().unwrap())),
             _ => self.calls[index].end(progress.attempts > 0),
         }
     }
@@ -120,26 +138,20 @@ impl World {
     /// The folder hears at once, and the store later.
     fn report(&mut self, index: usize, effect: Effect, receipt: Option<Receipt>) {
         let call = &mut self.calls[index];
-        let Some(Claimed { attempt, noted, .. }) = call.claimed.take() else { return };
-        let event = Event::End(
-            call.caller.clone(),
-            Report { attempt, effect, status: None, request_id: None, receipt },
-        );
-        let was_erased = self.note.as_ref().is_some_and(|note| note.is_erased);
-        match noted {
-            Some((_, entry)) if effect.may_have_stored() => {
-                self.note = policy::apply(Some(&entry), &event, 0).0.map(|entry| entry.note());
-            }
-            Some((before, _))
-                if self.note.as_ref().is_some_and(|it| it.attempts.last() == Some(&attempt)) =>
-            {
-                self.note = Some(before);
-            }
-            _ => {}
-        }
-        // A report keeps its mark of an erasure, whatever a run writes later.
-        self.note.iter_mut().for_each(|note| note.is_erased |= was_erased);
-        call.line.push_back(event);
+        let Some(Claimed { attempt, sent, .. }) = call.claimed.take() else { return };
+        let empty_before = call.empty_in_a_row;
+        call.empty_in_a_row = if effect.may_have_stored() { 0 } else { empty_before + 1 };
+        let report = Report {
+            attempt: Id(attempt),
+            empty_before,
+            effect,
+            status: None,
+            request_id: None,
+            receipt,
+        };
+        let facts = report.facts(sent, 0);
+        self.folder.iter_mut().for_each(|folder| folder.merge(&facts));
+        call.line.push_back(Event::End(facts));
     }
 
     pub(super) fn send_and_drop(&mut self, index: usize, fate: &Fate) {
@@ -152,14 +164,18 @@ impl World {
         self.send(index, &Fate { outcome, ..*fate });
 
         let call = &self.calls[index];
-        let has_id = |event: &Event| matches!(event, Event::End(_, it) if it.receipt.is_some());
+        let has_id = |event: &Event| matches!(event, Event::End(it) if policy::state(it).document().is_some());
         let is_lost = fate.outcome.ending == Ending::Success && !call.line.iter().any(has_id);
         self.has_mishandled_a_drop |= is_lost || call.attempts_left > 0;
     }
 
     pub(super) fn send(&mut self, index: usize, fate: &Fate) {
-        let Call { input, progress, allows_duplicates, .. } = self.calls[index];
-        let Some(Claimed { attempt, is_overruled, .. }) = self.calls[index].claimed else { return };
+        let Call { input, progress, said, .. } = self.calls[index];
+        let allows_duplicates = said == Said::Allowed;
+        let Some(Claimed { attempt, is_overruled, is_reissued, .. }) = self.calls[index].claimed
+        else {
+            return;
+        };
         let outcome = Outcome { is_deduplicated: self.deduplicates, ..fate.outcome };
         let is_own = |risk: &&mut Risk| risk.attempt / 10 == index as i64;
         let earlier = self.risks.iter_mut().find(is_own).filter(|_| outcome.is_deduplicated);
@@ -173,7 +189,7 @@ impl World {
                 stores: fate.stores,
                 is_heard: false,
                 is_overruled,
-                is_reissued: false,
+                is_reissued,
             };
             self.risks.insert(self.risks.partition_point(|other| other.attempt < attempt), risk);
             self.has_risked = true;

@@ -1,6 +1,14 @@
 //! Who takes part. All of it at once would be too many states, so each cast has a part.
 
-use crate::runtime::policy::Duplicates;
+/// What a call's user has said of duplicates.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Said {
+    Unstated,
+    Forbidden,
+    Allowed,
+    /// One more render, in spite of the doubts that the person has looked at.
+    RetryInDoubt,
+}
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Input {
@@ -16,10 +24,10 @@ impl Input {
 
 pub(super) struct Cast {
     /// For each: its input, what it has said of duplicates, and how many attempts its deadline allows.
-    pub(super) callers: [(Input, Duplicates, u32); 3],
+    pub(super) callers: [(Input, Said, u32); 3],
     /// How many decisions the person may make.
     pub(super) words: u8,
-    /// Whether the callers are runs in one folder, one after the other. Then they keep a note, and
+    /// Whether the callers are runs in one folder, one after the other. Then they keep a record, and
     /// the ledger may be rolled back.
     pub(super) has_folder: bool,
     /// Whether the server stores at most one document for all the attempts of a call.
@@ -28,8 +36,8 @@ pub(super) struct Cast {
 
 impl Cast {
     pub(super) fn all() -> Vec<Self> {
-        use Duplicates::{Allowed, Forbidden, Unstated};
         use Input::{New, Old};
+        use Said::{Allowed, Forbidden, RetryInDoubt, Unstated};
         let cast =
             |callers, words, has_folder| Self { callers, words, has_folder, deduplicates: false };
         let deduplicating = |cast| Self { deduplicates: true, ..cast };
@@ -42,6 +50,7 @@ impl Cast {
             cast([(Old, Unstated, 1), (New, Unstated, 1), nobody], 2, false),
             cast([(Old, Unstated, 1), (Old, Allowed, 1), (Old, Unstated, 1)], 0, true),
             cast([(Old, Unstated, 1), (New, Unstated, 1), (New, Unstated, 1)], 1, true),
+            cast([(Old, Unstated, 1), (Old, RetryInDoubt, 2), (Old, RetryInDoubt, 1)], 1, false),
             deduplicating(cast(
                 [(Old, Unstated, 3), (Old, Allowed, 2), (Old, Unstated, 1)],
                 0,

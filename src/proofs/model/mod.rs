@@ -1,7 +1,7 @@
 //! A model check of the real policy: three callers on one key, a person, and a ledger with a backup.
 //!
 //! The model supplies only the world: the server, the store, and what can go wrong. Every decision
-//! in it is made by `effect`, `after`, `on_drop`, `apply` or `reconcile`.
+//! in it is made by `effect`, `after`, `on_drop`, `apply` or `Facts::merge`. The command merges by the same.
 
 mod calls;
 mod cast;
@@ -11,7 +11,7 @@ mod world;
 
 use stateright::{Checker, Model, Property};
 
-use crate::runtime::policy::State;
+use crate::runtime::policy::Phase;
 use cast::{Cast, Input};
 use fate::{DISTINCT_FATES, FATES};
 use person::Word;
@@ -71,10 +71,10 @@ impl Model for OneKey {
                 world.has_every_written_id()
             }),
             Rule::always("an erased key stays so until a person lifts that", |_, world| {
-                !world.is_erased || world.truth().is_erased()
+                !world.is_erased || world.truth().state().is_erased
             }),
             Rule::always("calls that did nothing leave the key free", |_, world| {
-                world.has_risked || !world.is_at_rest() || world.truth().state() == State::Free
+                world.has_risked || !world.is_at_rest() || world.phase() == Phase::Free
             }),
             Rule::always("a deduplicated retry is allowed, and counts no duplicate", |_, world| {
                 !world.has_needless_caution
@@ -82,16 +82,26 @@ impl Model for OneKey {
             Rule::always("a dropped call records its answer, and sends no more", |_, world| {
                 !world.has_mishandled_a_drop
             }),
+            Rule::always("each reissue and each accepted doubt allows one render", |_, world| {
+                !world.has_overspent
+            }),
             // Without these, a model in which nothing happens would pass.
             Rule::sometimes("a duplicate is stored", |_, world| world.stored_for(Input::Old) > 2),
             Rule::sometimes("a key is left in doubt", |_, world| {
-                world.is_at_rest() && world.truth().state() == State::InDoubt
+                world.is_at_rest() && world.phase() == Phase::InDoubt
             }),
             Rule::sometimes("a reissued key renders", |_, world| {
                 [Input::Old, Input::New].iter().all(|input| world.stored_for(*input) > 0)
             }),
             Rule::sometimes("a call stores after a person's word", |_, world| {
                 world.risks.iter().any(|risk| risk.stores && risk.is_overruled)
+            }),
+            Rule::sometimes("the same input is reissued", |_, world| {
+                world.risks.iter().any(|risk| risk.is_reissued && risk.input == Input::Old)
+                    && world.stored_for(Input::Old) > 0
+            }),
+            Rule::sometimes("a call renders in spite of a doubt that was seen", |_, world| {
+                world.has_retried_a_doubt
             }),
             Rule::sometimes("a ledger forgets a document", |_, world| world.has_forgotten()),
         ]

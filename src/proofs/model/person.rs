@@ -1,62 +1,80 @@
 //! The person's steps in the model. They tell the truth, as it was when they looked.
 
+use super::cast::Input;
 use super::world::{World, receipt};
-use crate::runtime::policy::{AttemptId, Entry, Event, Note, State, Verdict};
+use crate::runtime::policy::{Decision, Event, Id, Phase, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Word {
     Resolve,
     Reissue,
+    ReissueUnchanged,
     CancelReissue,
+    Keep,
     Erase,
     Forget,
 }
 
 impl Word {
-    pub(super) const ALL: [Self; 5] =
-        [Self::Resolve, Self::Reissue, Self::CancelReissue, Self::Erase, Self::Forget];
+    pub(super) const ALL: [Self; 7] = [
+        Self::Resolve,
+        Self::Reissue,
+        Self::ReissueUnchanged,
+        Self::CancelReissue,
+        Self::Keep,
+        Self::Erase,
+        Self::Forget,
+    ];
 }
 
 /// An entry in doubt, and the document that the vendor then had for one of its attempts.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Seen(Entry, Option<AttemptId>);
+pub(super) struct Seen {
+    doubts: Vec<Id>,
+    pub(super) attempts: Vec<Id>,
+    found: Option<i64>,
+}
 
 impl World {
     /// With a folder, the commands do this first.
     fn catch_up(&mut self) {
-        if let Some(note) = self.note.clone() {
-            let reported = note.attempts.last().filter(|_| !note.is_in_flight);
-            self.risks.iter_mut().for_each(|risk| risk.is_heard |= Some(&risk.attempt) == reported);
-            self.apply(&Event::Restore(note));
+        if let Some(folder) = self.folder.clone() {
+            self.apply(&Event::Restore(folder));
         }
     }
 
     pub(super) fn look(&mut self) -> Option<()> {
         self.catch_up();
-        let entry = Some(self.settled())
-            .filter(|entry| entry.state() == State::InDoubt && self.seen.is_none())?;
-        let attempts = entry.note().attempts;
-        let found = self.risks.iter().find(|risk| risk.stores && attempts.contains(&risk.attempt));
-        self.seen = Some(Seen(entry, found.map(|risk| risk.attempt)));
+        let state = (self.phase() == Phase::InDoubt && self.seen.is_none())
+            .then(|| self.truth().state())?;
+        let attempts = Vec::from_iter(state.current().map(|it| it.attempts[0]));
+        let found =
+            self.risks.iter().find(|risk| risk.stores && attempts.contains(&Id(risk.attempt)));
+        self.seen =
+            Some(Seen { doubts: state.doubts(), attempts, found: found.map(|risk| risk.attempt) });
         Some(())
     }
 
     pub(super) fn say(&mut self, word: Word) -> Option<()> {
         self.catch_up();
-        let before = self.settled();
-        let event = match word {
+        let before = self.truth();
+        let input = before.state().document().and_then(|it| it.input_hash.clone());
+        let decision = match word {
             Word::Resolve => {
-                let Seen(seen, found) = self.seen.take()?;
-                Event::Resolve { seen, document: found.map(receipt) }
+                let Seen { doubts, found, .. } = self.seen.take()?;
+                Decision::Resolve { seen: doubts, document: found.map(receipt) }
             }
-            Word::Reissue => Event::Reissue,
-            Word::CancelReissue => Event::CancelReissue,
-            Word::Erase => Event::Erase,
-            Word::Forget => Event::Forget,
+            Word::Reissue => Decision::Reissue { input_hash: None },
+            Word::ReissueUnchanged => Decision::Reissue { input_hash: input.clone() },
+            Word::CancelReissue => Decision::CancelReissue,
+            Word::Keep => Decision::Keep { input_hash: Input::New.hash().to_owned() },
+            Word::Erase => Decision::Erase,
+            Word::Forget => Decision::Forget,
         };
-        if !matches!(self.apply(&event), Verdict::Decided { objection: None, .. })
-            || self.settled() == before
-        {
+        let event = Event::Decide(Id(100 + i64::from(self.words_left)), decision.clone());
+        let is_applied = matches!(self.apply(&event), Verdict::Decided { objection: None, .. });
+        let facts = self.entry.clone().unwrap_or_default().facts;
+        if !is_applied || facts == before.facts {
             return None;
         }
         self.words_left -= 1;
@@ -64,29 +82,36 @@ impl World {
             self.seen = None;
         }
 
-        match event {
-            Event::Resolve { document: None, .. } => {
+        match decision {
+            Decision::Resolve { document: None, .. } => {
                 self.risks.retain(|risk| risk.stores || !risk.is_heard);
                 self.overrule_the_unheard();
             }
-            Event::Forget => {
+            Decision::Forget => {
                 self.risks.retain(|risk| !risk.is_heard);
                 self.overrule_the_unheard();
-                (self.written, self.is_erased) = (Vec::new(), false);
+                (self.written, self.is_erased, self.reissued_at) = (Vec::new(), false, None);
+                // Otherwise the folder would stop every later run.
+                self.folder.iter_mut().for_each(|folder| *folder = facts.clone());
             }
-            Event::Reissue => {
-                self.risks
+            Decision::Reissue { input_hash } => {
+                // An erased document is deleted, so its input may be sent again too.
+                let allows_the_same = input_hash.is_some() || self.is_erased;
+                for risk in &mut self.risks {
+                    risk.is_reissued |=
+                        allows_the_same || input.as_deref() != Some(risk.input.hash());
+                }
+                self.calls
                     .iter_mut()
-                    .for_each(|risk| risk.is_reissued |= !before.is_for(risk.input.hash()));
-                self.is_erased = false;
+                    .flat_map(|call| &mut call.claimed)
+                    .for_each(|it| it.is_reissued = true);
+                (self.is_erased, self.reissued_at) = (false, Some(self.attempts()));
             }
-            Event::Erase => self.is_erased = true,
-            _ => {}
+            Decision::CancelReissue => self.reissued_at = None,
+            Decision::Erase => self.is_erased = true,
+            Decision::Resolve { .. } | Decision::Keep { .. } => {}
         }
-        if self.note.is_some() {
-            self.note = Some(self.entry.as_ref().map_or_else(Note::default, Entry::note));
-            self.is_disturbed = true;
-        }
+        self.folder.iter_mut().for_each(|folder| folder.merge(&facts));
         Some(())
     }
 

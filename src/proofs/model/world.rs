@@ -4,7 +4,9 @@ use super::calls::Call;
 use super::cast::{Cast, Input};
 use super::fate::{DISTINCT_FATES, FATES};
 use super::person::{Seen, Word};
-use crate::runtime::policy::{self, AttemptId, Entry, Event, Gap, Note, Receipt, Verdict};
+use crate::runtime::policy::{
+    self, Entry, Event, Facts, Id, Phase, Receipt, Stored, Verdict, What,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
@@ -49,11 +51,11 @@ pub(super) enum Action {
 /// An attempt that may have stored, for all that a client can know.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Risk {
-    pub(super) attempt: AttemptId,
+    pub(super) attempt: i64,
     pub(super) input: Input,
     /// What the server did.
     pub(super) stores: bool,
-    /// Whether its report has reached the store, by itself or in a note.
+    /// Whether its report has reached the store, by itself or from the folder.
     pub(super) is_heard: bool,
     /// Whether a person freed the key between its claim and its report. Nothing can know of it
     /// then until that report comes, and so never if its process dies first.
@@ -69,9 +71,9 @@ pub(super) struct World {
     /// In order of the attempts' ids.
     pub(super) risks: Vec<Risk>,
     /// The documents whose ids have reached the store, in order.
-    pub(super) written: Vec<AttemptId>,
+    pub(super) written: Vec<i64>,
     /// The folder's, if there is one.
-    pub(super) note: Option<Note>,
+    pub(super) folder: Option<Facts>,
     backup: Option<Entry>,
     may_roll_back: bool,
     /// How many of the fates an attempt can meet.
@@ -80,6 +82,11 @@ pub(super) struct World {
     pub(super) words_left: u8,
     pub(super) seen: Option<Seen>,
     pub(super) is_erased: bool,
+    /// If a reissue stands: the attempts that were on record when it was given, as a set of bits.
+    pub(super) reissued_at: Option<u32>,
+    /// Whether a key with a document was rendered with no reissue, or twice for one.
+    pub(super) has_overspent: bool,
+    pub(super) has_retried_a_doubt: bool,
     pub(super) has_risked: bool,
     pub(super) has_unreported_document: bool,
     pub(super) has_forbidden_send: bool,
@@ -87,11 +94,11 @@ pub(super) struct World {
     pub(super) has_needless_caution: bool,
     /// Whether a dropped call has lost a document that was on its way, or has gone on to retry.
     pub(super) has_mishandled_a_drop: bool,
-    /// By a crash, a rollback or a decision that a note has copied. Each may leave a claim's doubt behind.
+    /// By a crash or a rollback. Each may leave a claim's doubt behind.
     pub(super) is_disturbed: bool,
 }
 
-pub(super) fn receipt(attempt: AttemptId) -> Receipt {
+pub(super) fn receipt(attempt: i64) -> Receipt {
     Receipt { document_id: attempt.to_string(), pdf_sha256: None }
 }
 
@@ -102,7 +109,7 @@ impl World {
             calls: [0, 1, 2].map(|index| Call::new(index, cast.callers[index])),
             risks: Vec::new(),
             written: Vec::new(),
-            note: cast.has_folder.then(Note::default),
+            folder: cast.has_folder.then(Facts::default),
             backup: None,
             may_roll_back: cast.has_folder,
             fates: if cast.words > 0 || cast.has_folder { DISTINCT_FATES } else { FATES.len() },
@@ -110,6 +117,9 @@ impl World {
             words_left: cast.words,
             seen: None,
             is_erased: false,
+            reissued_at: None,
+            has_overspent: false,
+            has_retried_a_doubt: false,
             has_risked: false,
             has_unreported_document: false,
             has_forbidden_send: false,
@@ -119,20 +129,35 @@ impl World {
         }
     }
 
-    pub(super) fn settled(&self) -> Entry {
-        self.entry.clone().unwrap_or_default().settled()
+    /// What a user is told: the entry, merged with the folder's record.
+    pub(super) fn truth(&self) -> Entry {
+        let mut entry = self.entry.clone().unwrap_or_default();
+        self.folder.iter().for_each(|folder| entry.facts.merge(folder));
+        entry
     }
 
-    /// What a user is told: the entry, with the folder's note.
-    pub(super) fn truth(&self) -> Entry {
-        let entry = self.settled();
-        self.note.as_ref().map_or(entry.clone(), |note| policy::reconcile(note, &entry, 0).0)
+    pub(super) fn phase(&self) -> Phase {
+        let entry = self.truth();
+        entry.phase(&entry.state())
     }
 
     pub(super) fn has_forgotten(&self) -> bool {
-        self.note
-            .as_ref()
-            .is_some_and(|note| policy::reconcile(note, &self.settled(), 0).1 == Gap::Forgotten)
+        let ledger = self.entry.clone().unwrap_or_default().facts;
+        self.folder.as_ref().is_some_and(|folder| policy::has_forgotten(&ledger, folder))
+    }
+
+    /// The attempts that are on record, as a set of bits.
+    pub(super) fn attempts(&self) -> u32 {
+        self.truth()
+            .facts
+            .iter()
+            .filter(|it| matches!(it.what, What::Sent { .. }))
+            .map(|it| 1 << it.id.0)
+            .sum()
+    }
+
+    pub(super) fn has_risk_beyond(&self, known: u32) -> bool {
+        self.knowable_risks().any(|risk| risk.stores && known & (1 << risk.attempt) == 0)
     }
 
     fn knowable_risks(&self) -> impl Iterator<Item = &Risk> {
@@ -140,9 +165,13 @@ impl World {
     }
 
     pub(super) fn stored_for(&self, input: Input) -> u32 {
-        self.knowable_risks()
-            .filter(|risk| risk.stores && risk.input == input && !risk.is_reissued)
-            .count() as u32
+        self.stored_for_but(input, &[])
+    }
+
+    pub(super) fn stored_for_but(&self, input: Input, accepted: &[Id]) -> u32 {
+        let stored = self.knowable_risks().filter(|risk| risk.stores && risk.input == input);
+        stored.filter(|risk| !risk.is_reissued && !accepted.contains(&Id(risk.attempt))).count()
+            as u32
     }
 
     pub(super) fn risks_to_count(&self) -> u32 {
@@ -150,12 +179,12 @@ impl World {
     }
 
     pub(super) fn counted_by_entry(&self) -> u32 {
-        crate::proofs::documents_counted_by(&self.truth())
+        self.truth().state().payments.len() as u32
     }
 
     pub(super) fn has_every_written_id(&self) -> bool {
-        let entry = self.truth();
-        self.written.iter().all(|id| entry.knows(&id.to_string()))
+        let state = self.truth().state();
+        self.written.iter().all(|id| state.knows(&id.to_string()))
     }
 
     /// Whether every call has ended and has been heard.
@@ -198,11 +227,11 @@ impl World {
     fn roll_back(&mut self) {
         self.entry = self.backup.take();
         (self.may_roll_back, self.is_disturbed) = (false, true);
-        // Where a person's word has cleared the note, only the ledger had heard the late report.
-        let noted = self.note.clone().unwrap_or_default().attempts;
-        for risk in
-            self.risks.iter_mut().filter(|risk| risk.is_overruled && !noted.contains(&risk.attempt))
-        {
+        // Where a person has forgotten the key, only the ledger had heard the late report.
+        let folder = self.folder.clone().unwrap_or_default();
+        let is_lost =
+            |risk: &&mut Risk| risk.is_overruled && folder.get(Id(risk.attempt)).is_none();
+        for risk in self.risks.iter_mut().filter(is_lost) {
             risk.is_heard = false;
             self.written.retain(|id| *id != risk.attempt);
         }
@@ -213,7 +242,7 @@ impl World {
         match action {
             Action::Claim { caller } => {
                 let has_turn =
-                    self.note.is_none() || self.calls[..caller].iter().all(Call::is_over);
+                    self.folder.is_none() || self.calls[..caller].iter().all(Call::is_over);
                 has_turn && call(caller).may_claim()
             }
             Action::Send { caller, fate } | Action::SendAndDrop { caller, fate } => {
@@ -237,17 +266,19 @@ impl World {
     }
 
     pub(super) fn apply(&mut self, event: &Event) -> Verdict {
-        if let Event::End(_, report) = event {
-            self.risks
-                .iter_mut()
-                .filter(|risk| risk.attempt == report.attempt)
-                .for_each(|risk| risk.is_heard = true);
-            // A person who has forgotten the key has let go of the documents that they knew.
-            if report.receipt.is_some()
-                && self.risks.iter().any(|risk| risk.attempt == report.attempt)
-                && let Err(place) = self.written.binary_search(&report.attempt)
-            {
-                self.written.insert(place, report.attempt);
+        if let Event::End(facts) | Event::Restore(facts) = event {
+            for fact in facts.iter() {
+                let What::Ended { attempt: Id(attempt), stored, .. } = &fact.what else { continue };
+                // A person who has forgotten the key has let go of the documents that they knew.
+                let Some(risk) = self.risks.iter_mut().find(|risk| risk.attempt == *attempt) else {
+                    continue;
+                };
+                risk.is_heard = true;
+                if let (Stored::Document(_), Err(place)) =
+                    (stored, self.written.binary_search(attempt))
+                {
+                    self.written.insert(place, *attempt);
+                }
             }
         }
         let verdict;

@@ -83,7 +83,7 @@ impl Judge<'_> {
         let stored = arrivals.iter().filter(|arrival| arrival.is_stored).count();
         let state = entry.as_ref().map(|entry| entry.state);
         let counted = entry.as_ref().map_or(0, |entry| {
-            entry.unaccounted as usize + usize::from(entry.document_id.is_some())
+            entry.possible_duplicates as usize + usize::from(entry.document_id.is_some())
         });
         let evidence = (&entry, &arrivals, &calls);
 

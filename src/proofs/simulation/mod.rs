@@ -94,8 +94,15 @@ fn no_combination_of_features_pays_twice_unreported() {
         "replayed",
         "timeout",
     ];
-    let of_folders =
-        ["erased", "forgotten", "idempotency_conflict", "killed", "resolved", "rolled back"];
+    let of_folders = [
+        "accepted a doubt",
+        "erased",
+        "forgotten",
+        "idempotency_conflict",
+        "killed",
+        "resolved",
+        "rolled back",
+    ];
     let stores = cfg!(feature = "sqlite").then_some("worlds on SQLite");
     for kind in of_calls.into_iter().chain(of_folders).chain(stores) {
         assert!(worlds < 60 || census.contains_key(kind), "never met: {kind}");

@@ -11,31 +11,17 @@ use tokio::time::Instant;
 
 use super::check_key;
 use super::open::{Keys, OpenLedger};
-use super::store::Key;
+use super::store::{Key, now_in_millis};
 use super::writer::{Answer, WasOffered};
 use crate::error::Error;
-use crate::runtime::policy::{
-    self, AttemptId, Caller, Effect, Entry, Event, Note, Receipt, Report,
-};
+use crate::runtime::policy::{Caller, Effect, Entry, Event, Facts, Id, Receipt, Report};
 use crate::runtime::{Random, later};
 
 type Written = BoxFuture<'static, Result<Answer, Error>>;
 
-/// How far an attempt has come.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Stage {
-    /// It is about to leave. The note counts it as a doubt, and names it last.
-    Sending,
-    /// It has ended, and may have stored. The note has its document, if an id came.
-    MayHaveStored,
-    /// It has stored nothing, so all is as it was before `Sending`.
-    StoredNothing,
-}
-
 /// Keeps a second record of a call's key. It hears of each attempt's end before the ledger does.
 pub(crate) trait Listener: Send + Sync {
-    fn hear(&self, stage: Stage, note: Note, request_id: Option<&str>);
+    fn hear(&self, facts: &Facts);
 }
 
 pub(in crate::runtime) struct Claim<'a> {
@@ -46,11 +32,13 @@ pub(in crate::runtime) struct Claim<'a> {
     timeout: Duration,
     was_offered: WasOffered,
     listener: Option<&'a dyn Listener>,
-    random: &'a Random,
-    /// For the listener: the entry as the open attempt's claim left it.
-    claimed: Option<Entry>,
+    /// They count up, so that the end of one can stand for those before it.
+    next_attempt: Id,
+    empty_in_a_row: u32,
+    /// The key's facts as the open attempt's claim left them.
+    claimed: Facts,
     /// The attempt that the ledger may know of, and that has not been reported yet.
-    open_attempt: Option<AttemptId>,
+    open_attempt: Option<Id>,
     /// Whether the entry may name this call as its holder. A write that fails may have been made.
     may_hold: bool,
     /// The write of a document's id, which frees the key by itself.
@@ -65,7 +53,7 @@ impl<'a> Claim<'a> {
         caller: Caller,
         timeout: Duration,
         listener: Option<&'a dyn Listener>,
-        random: &'a Random,
+        random: &Random,
     ) -> Result<Self, Error> {
         check_key(key)?;
         Ok(Self {
@@ -75,8 +63,9 @@ impl<'a> Claim<'a> {
             timeout,
             was_offered: WasOffered::default(),
             listener,
-            random,
-            claimed: None,
+            next_attempt: Id(random.id()),
+            empty_in_a_row: 0,
+            claimed: Facts::default(),
             open_attempt: None,
             may_hold: false,
             recorded: None,
@@ -96,7 +85,7 @@ impl<'a> Claim<'a> {
 
     /// Claims the key for one attempt. That may leave only if the verdict is to send.
     pub(in crate::runtime) fn begin(&mut self) -> Written {
-        let attempt = *self.open_attempt.insert(self.random.id());
+        let attempt = *self.open_attempt.insert(self.next_attempt);
         let until = later(Instant::now(), self.timeout);
         self.ledger.leases.add(self.caller.holder, self.key.clone(), until);
         self.submit_if_open(Event::Begin(self.caller.clone(), attempt))
@@ -104,11 +93,11 @@ impl<'a> Claim<'a> {
 
     /// The verdict was to send, and left this entry.
     pub(in crate::runtime) fn was_granted(&mut self, entry: Option<Entry>) {
-        if let (Some(listener), Some(entry), Some(_)) = (self.listener, entry, self.open_attempt) {
-            // The entry has all of the note now, and the call's own attempts will outdate it.
-            self.caller.note = None;
-            listener.hear(Stage::Sending, entry.note(), None);
-            self.claimed = Some(entry);
+        if let (Some(entry), Some(_)) = (entry, self.open_attempt) {
+            // The entry has all that the caller knew, and the call's own attempts will outdate that.
+            self.caller.known = Facts::default();
+            self.listener.inspect(|listener| listener.hear(&entry.facts));
+            self.claimed = entry.facts;
         }
     }
 
@@ -129,16 +118,25 @@ impl<'a> Claim<'a> {
         let Some(attempt) = self.open_attempt.take() else { return };
         self.may_hold = true;
         let has_document = receipt.is_some();
-        let report =
-            Report { attempt, effect, status, request_id: request_id.map(str::to_owned), receipt };
-        let event = Event::End(self.caller.clone(), report);
-        if let (Some(listener), Some(claimed)) = (self.listener, self.claimed.take()) {
-            let stage =
-                if effect.may_have_stored() { Stage::MayHaveStored } else { Stage::StoredNothing };
-            let (entry, _) = policy::apply(Some(&claimed), &event, 0);
-            listener.hear(stage, entry.unwrap_or_default().note(), request_id);
+        let empty_before = self.empty_in_a_row;
+        self.empty_in_a_row =
+            if effect.may_have_stored() { 0 } else { empty_before.saturating_add(1) };
+        self.next_attempt = Id(attempt.0.wrapping_add(1));
+        let report = Report {
+            attempt,
+            empty_before,
+            effect,
+            status,
+            request_id: request_id.map(str::to_owned),
+            receipt,
+        };
+        let mut claimed = std::mem::take(&mut self.claimed);
+        let facts = report.facts(claimed.get(attempt).cloned(), now_in_millis());
+        if let Some(listener) = self.listener.filter(|_| !claimed.is_empty()) {
+            claimed.merge(&facts);
+            listener.hear(&claimed);
         }
-        let written = self.submit(event);
+        let written = self.submit(Event::End(facts));
         self.recorded = has_document.then_some(written);
     }
 

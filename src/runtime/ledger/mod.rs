@@ -28,7 +28,6 @@ use futures_util::FutureExt;
 
 pub(super) use claim::Claim;
 pub(crate) use claim::Listener;
-pub use claim::Stage;
 pub(crate) use namespace::Namespace;
 pub(crate) use open::{Keys, OpenLedger};
 pub(crate) use store::memory::Memory;
@@ -60,7 +59,7 @@ pub(crate) fn forgotten(key: &str) -> Error {
         Refusal::Forgotten,
         format!("the ledger has forgotten the key {key:?}, which is paid for"),
     )
-    .hint("restore it from its note")
+    .hint("restore it from your own record")
 }
 
 /// PostgreSQL cannot index much more, and cannot store a NUL. One row that it refuses fails a whole round.

@@ -1,44 +1,39 @@
 //! What becomes of a key in the ledger?
 //!
-//! An attempt is written down as a doubt before it leaves. So whenever a process dies, its entry
-//! already tells the truth. Only three things take a doubt back: that attempt's own report, a
-//! document's id, or a person's word.
+//! An attempt is written down before it leaves, and is a doubt until another fact says more. So
+//! whenever a process dies, its entry already tells the truth.
 //!
-//! A write that fails may have been made all the same, so a call's events are safe to apply twice.
+//! A write that fails may have been made all the same, so every event is safe to apply twice.
 
-use super::claim::{Caller, Report};
-use super::history::{self, AttemptId, Receipt, Record};
-use super::note::{Gap, Note, reconcile};
+use std::time::Duration;
+
+use super::claim::Caller;
+use super::decision::{Decision, Objection};
+use super::fact::{Facts, Id, Receipt, What};
+use super::state::{State, has_forgotten, state};
 
 /// Names one call's claim. Random, so no two processes share one.
 pub(crate) type Holder = i64;
 
-/// In place of the input's hash, once a key is erased. Released clients take that for other input,
-/// so they neither render the key nor fetch it. Ledgers store this and the next.
-pub(super) const ERASED: &str = "erased";
-/// In place of the input's hash, for a key that was restored from a note that had none.
-pub(super) const UNKNOWN_INPUT: &str = "unknown";
-
 /// What a ledger knows of a key. The default is a key that it has never seen.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Entry {
-    pub(crate) input_hash: String,
-    pub(crate) document: Option<Receipt>,
-    /// How many attempts may have stored a document besides that one.
-    pub(crate) doubts: u32,
+    pub(crate) facts: Facts,
+    /// This is no fact: it says who may send now, and only the ledger has it.
     pub(crate) hold: Option<Hold>,
-    pub(crate) history: Vec<Record>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Hold {
     pub(crate) holder: Holder,
-    /// Whether the holder's lease still runs.
+    /// How long the holder's lease is after each renewal.
+    pub(crate) lease: Duration,
+    /// Whether it still runs.
     pub(crate) is_live: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum State {
+pub(crate) enum Phase {
     Free,
     Held,
     Done,
@@ -52,30 +47,22 @@ pub(crate) enum Event {
     /// A call asks what it should do. Nothing changes.
     Ask(Caller),
     /// A call claims the key, for an attempt that is about to leave.
-    Begin(Caller, AttemptId),
-    /// An attempt has ended.
-    End(Caller, Report),
+    Begin(Caller, Id),
+    /// An attempt has ended. These are its [facts](super::Report::facts).
+    End(Facts),
     /// A call has ended without a document.
     Release(Holder),
-    /// A recorded document's PDF was downloaded, and has this hash.
-    Hashed(Receipt),
-    /// The entry learns what a note adds to it, unless it has forgotten the key.
-    CatchUp(Note),
-    /// A person has the entry learn all of a note.
-    Restore(Note),
-    /// A person ends the doubts of the entry that they saw: this document was stored, or none was.
-    Resolve { seen: Entry, document: Option<Receipt> },
-    /// A person allows one more render, with new input.
-    Reissue,
-    /// A person takes that back.
-    CancelReissue,
-    /// A person bars the key from being rendered or fetched.
-    Erase,
-    /// A person makes the key new again.
-    Forget,
+    /// A document's PDF was downloaded, and has this hash.
+    Hashed(Id, Receipt),
+    /// The entry gains the facts of another record, unless they show that it has forgotten the key.
+    CatchUp(Facts),
+    /// A person has the entry gain them in any case.
+    Restore(Facts),
+    /// A person decides. The fact that this makes gets the id.
+    Decide(Id, Decision),
 }
 
-/// The answer to an event. Each count is [`Entry::possible_documents`].
+/// The answer to an event. Each count is [`State::possible_documents`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Verdict {
     /// The call may send. So many attempts before this one may have stored.
@@ -90,166 +77,102 @@ pub(crate) enum Verdict {
     InDoubt { possible_documents: u32 },
     /// A person has erased the key.
     Erased,
-    /// The call's note says that the key is paid for, and the ledger would pay again.
+    /// The caller's own record shows that the ledger has forgotten the key.
     Forgotten,
-    /// A call's report was taken.
+    /// The entry was read, or a call's report was taken.
     Noted { possible_documents: u32 },
-    /// What the entry lacked of a note.
-    Compared(Gap),
-    /// The state that a person's word met, and why it did not apply to that, if it did not.
-    Decided { was: State, objection: Option<Objection> },
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Objection {
-    NotInDoubt,
-    NotDone,
-    NotReissued,
-    Held,
-    /// The entry is no longer the one that the person saw.
-    Changed,
+    /// Another record was merged into the entry.
+    Merged { has_changed: bool },
+    /// The phase that a decision met, and why it did not apply to that, if it did not.
+    Decided { was: Phase, objection: Option<Objection> },
 }
 
 /// The entry after `event`, and the answer to it. `now` is in milliseconds since 1970.
 pub(crate) fn apply(found: Option<&Entry>, event: &Event, now: i64) -> (Option<Entry>, Verdict) {
-    let unchanged = |verdict| (found.cloned(), verdict);
-    let mut entry = found.cloned().unwrap_or_default().settled();
-    if let Event::Ask(caller) | Event::Begin(caller, _) = event
-        && let Some(note) = &caller.note
+    let mut entry = found.cloned().unwrap_or_default();
+    if let Event::Ask(Caller { known, .. })
+    | Event::Begin(Caller { known, .. }, _)
+    | Event::CatchUp(known) = event
+        && !known.is_empty()
     {
-        match reconcile(note, &entry, now) {
-            (_, Gap::Forgotten) => return unchanged(Verdict::Forgotten),
-            (reconciled, _) => entry = reconciled,
+        if has_forgotten(&entry.facts, known) {
+            return (found.cloned(), Verdict::Forgotten);
         }
+        entry.facts.merge(known);
     }
+
     let verdict = match event {
-        Event::Look => return unchanged(entry.noted()),
-        Event::Ask(caller) => return unchanged(entry.verdict_for(caller)),
+        Event::Look => return (found.cloned(), entry.noted()),
+        Event::Ask(caller) => return (found.cloned(), entry.verdict_for(caller)),
         Event::Begin(caller, attempt) => entry.begin(caller, *attempt, now),
-        Event::End(caller, report) => entry.end(caller, report, now),
-        Event::Release(holder) => entry.release(*holder),
-        Event::Hashed(receipt) => entry.hashed(receipt),
-        Event::CatchUp(note) | Event::Restore(note) => {
-            let gap;
-            (entry, gap) = reconcile(note, &entry, now);
-            if gap == Gap::None || (gap == Gap::Forgotten && matches!(event, Event::CatchUp(_))) {
-                return unchanged(Verdict::Compared(gap));
-            }
-            Verdict::Compared(gap)
+        Event::End(facts) => {
+            entry.facts.merge(facts);
+            entry.noted()
         }
-        Event::Resolve { seen, document } => entry.resolve(seen, document.as_ref(), now),
-        Event::Reissue => entry.reissue(now),
-        Event::CancelReissue => entry.cancel_reissue(),
-        Event::Erase => entry.erase(),
-        Event::Forget => entry.forget(),
+        Event::Release(holder) => {
+            entry.hold.take_if(|hold| hold.holder == *holder);
+            entry.noted()
+        }
+        Event::Hashed(id, receipt) => entry.hashed(*id, receipt, now),
+        Event::CatchUp(facts) | Event::Restore(facts) => {
+            entry.facts.merge(facts);
+            let before = found.map(|it| &it.facts);
+            Verdict::Merged { has_changed: *before.unwrap_or(&Facts::default()) != entry.facts }
+        }
+        Event::Decide(id, decision) => entry.decide(*id, decision, now),
     };
-    let entry = entry.settled();
-    let is_blank = entry.state() == State::Free && entry.history.is_empty() && !entry.is_erased();
-    ((!is_blank).then_some(entry), verdict)
+    if entry.hold.is_some() && entry.state().document().is_some() {
+        entry.hold = None;
+    }
+    (Some(entry).filter(|entry| !entry.facts.is_empty()), verdict)
 }
 
 /// The answer to the one event that applies to an entry that cannot be read. It removes the entry.
 pub(crate) fn apply_to_damaged(event: &Event) -> Option<Verdict> {
-    (*event == Event::Forget).then_some(Verdict::Decided { was: State::InDoubt, objection: None })
+    matches!(event, Event::Decide(_, Decision::Forget))
+        .then_some(Verdict::Decided { was: Phase::InDoubt, objection: None })
 }
 
 impl Entry {
     pub(crate) fn state(&self) -> State {
-        if self.document.is_some() {
-            State::Done
+        state(&self.facts)
+    }
+
+    /// `state` is this entry's.
+    pub(crate) fn phase(&self, state: &State) -> Phase {
+        if state.document().is_some() {
+            Phase::Done
         } else if self.hold.is_some_and(|hold| hold.is_live) {
-            State::Held
-        } else if self.doubts > 0 {
-            State::InDoubt
+            Phase::Held
+        } else if state.possible_documents() > 0 {
+            Phase::InDoubt
         } else {
-            State::Free
+            Phase::Free
         }
-    }
-
-    /// A reissue that has stored nothing leaves the key as it found it: done, and still to reissue.
-    #[must_use]
-    pub(crate) fn settled(mut self) -> Self {
-        if self.state() == State::Free
-            && let Some((input_hash, document, doubts)) = history::last_reissued(&self.history)
-        {
-            self.input_hash = input_hash.to_owned();
-            self.document = Some(document.clone());
-            self.doubts = doubts;
-            self.hold = None;
-        }
-        self
-    }
-
-    pub(crate) fn document_id(&self) -> Option<&str> {
-        self.document.as_ref().map(|document| document.document_id.as_str())
-    }
-
-    /// Every document that the key has had. One may come more than once.
-    pub(crate) fn document_ids(&self) -> impl Iterator<Item = &str> {
-        self.history.iter().filter_map(Record::document_id).chain(self.document_id())
-    }
-
-    pub(crate) fn knows(&self, document_id: &str) -> bool {
-        self.document_ids().any(|known| known == document_id)
-    }
-
-    /// The doubts, and the document if there is one.
-    pub(crate) fn possible_documents(&self) -> u32 {
-        self.doubts.saturating_add(self.document.is_some().into())
-    }
-
-    pub(crate) fn awaits_reissue(&self) -> bool {
-        history::last_reissued(&self.history)
-            .is_some_and(|(_, reissued, _)| self.document_id() == Some(&reissued.document_id))
-    }
-
-    /// A reissue lifts an erasure.
-    pub(crate) fn is_erased(&self) -> bool {
-        self.input_hash == ERASED && !self.awaits_reissue()
-    }
-
-    /// Where the input is unknown, any counts as the same: that fetches, and pays nothing.
-    pub(crate) fn is_for(&self, input_hash: &str) -> bool {
-        self.input_hash == input_hash
-            || (self.input_hash == UNKNOWN_INPUT && !self.awaits_reissue())
     }
 
     /// Whether age alone may remove it. A doubt or an erasure has to outlast any age.
     pub(crate) fn may_be_pruned(&self) -> bool {
-        matches!(self.state(), State::Done | State::Free) && !self.is_erased()
+        let state = self.state();
+        matches!(self.phase(&state), Phase::Done | Phase::Free) && !state.is_erased
     }
 
-    /// Whether a render of this input would be the key's first, or its reissue's.
-    pub(super) fn is_new_for(&self, input_hash: &str) -> bool {
-        let is_reissue = self.awaits_reissue() && !self.is_for(input_hash);
-        !self.is_erased() && (self.state() == State::Free || is_reissue)
+    fn noted(&self) -> Verdict {
+        let state = self.state();
+        // A correction that has stored nothing must not count the document that it was to replace.
+        let count = if state.reissues.is_empty() { state.possible_documents() } else { 0 };
+        Verdict::Noted { possible_documents: count }
     }
 
-    /// Makes way for a new document. An old one and its doubts stay in the history.
-    pub(super) fn start_afresh(&mut self, input_hash: &str, now: i64) {
-        if let Some(document) = self.document.clone() {
-            let (input_hash, doubts) = (self.input_hash.clone(), self.doubts);
-            let reissued = |at| Record::Reissued { at, input_hash, document, doubts };
-            match self.unused_reissue() {
-                // It may have gained a doubt since it was reissued.
-                Some((index, at)) => self.history[index] = reissued(at),
-                None => self.history.push(reissued(now)),
-            }
-        }
-        (self.input_hash, self.document, self.doubts) = (input_hash.to_owned(), None, 0);
-    }
-
-    /// Where it is in the history, and its time.
-    pub(super) fn unused_reissue(&self) -> Option<(usize, i64)> {
-        let last = self.history.iter().enumerate().rev().find_map(|(index, record)| match record {
-            Record::Reissued { at, .. } => Some((index, *at)),
-            _ => None,
+    fn hashed(&mut self, id: Id, receipt: &Receipt, now: i64) -> Verdict {
+        let is_news = self.state().payments.iter().any(|it| {
+            it.document_id.as_ref() == Some(&receipt.document_id)
+                && it.pdf_sha256 != receipt.pdf_sha256
         });
-        last.filter(|_| self.awaits_reissue())
-    }
-
-    pub(super) fn noted(&self) -> Verdict {
-        Verdict::Noted { possible_documents: self.possible_documents() }
+        if is_news {
+            self.facts.push(id, What::Hashed(receipt.clone()), now);
+        }
+        self.noted()
     }
 }
 

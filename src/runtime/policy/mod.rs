@@ -8,8 +8,8 @@
 //! | May this attempt have stored a document? | [`effect`] | `effect.rs` |
 //! | Does the call send again, and when? | [`after`] | `retry.rs` |
 //! | What does a dropped call do, and which end is warned of? | [`on_drop`], [`warning`] | `end.rs` |
-//! | What becomes of a key in the ledger? | [`apply`] | `entry.rs`; `claim.rs` for a call, `word.rs` for a person |
-//! | What holds, if a report says otherwise? | [`reconcile`] | `note.rs` |
+//! | What has a key paid for? | [`state`], of its [`Facts`] | `state.rs`, `fact.rs` |
+//! | What becomes of a key in the ledger? | [`apply`] | `entry.rs`; `claim.rs` for a call, `decision.rs` for a person |
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
 //! | May we send now? | [`Limiter`] | `limiter/` |
 //! | What does a job's failure show of the API? | [`health::health`] | `health.rs` |
@@ -21,31 +21,31 @@
 mod budget;
 mod claim;
 mod codes;
+mod decision;
 mod effect;
 mod end;
 mod entry;
+mod fact;
 pub(crate) mod health;
-mod history;
 mod limiter;
-mod note;
 pub(crate) mod outage;
 mod retry;
 mod retry_after;
-mod word;
+mod state;
 
 pub(crate) use budget::Budget;
 pub(crate) use claim::{Caller, DEFAULT_LEASE, LONGEST_LEASE, Report};
 pub(crate) use codes::{CodeFacts, Codes};
+pub(crate) use decision::{Decision, Objection};
 pub(crate) use effect::{Effect, Ending, Outcome, Wire, effect};
 pub(crate) use end::{OnDrop, Received, on_drop, warning};
-#[cfg(any(feature = "postgres", feature = "sqlite"))]
-pub(crate) use entry::Hold;
-pub(crate) use entry::{Entry, Event, Holder, Objection, State, Verdict, apply, apply_to_damaged};
-pub(crate) use history::{AttemptId, Known, Receipt, Record};
+pub(crate) use entry::{Entry, Event, Hold, Holder, Phase, Verdict, apply, apply_to_damaged};
+pub(crate) use fact::{Fact, Facts, Id, Receipt, Stored, What};
 pub(crate) use limiter::{Limiter, Serial};
-pub(crate) use note::{Gap, Note, reconcile};
 pub(crate) use retry::{
     Duplicates, Next, Now, Progress, Rules, after, has_passed_the_limit, is_retryable,
     rate_limit_wait,
 };
 pub(crate) use retry_after::parse_retry_after;
+pub use state::Payment;
+pub(crate) use state::{has_forgotten, state};

@@ -53,6 +53,8 @@ pub(crate) struct Progress {
     /// How many attempts may have stored a document, a successful one included. With a ledger,
     /// those of other calls with the same key count too.
     pub(crate) possible_documents: u32,
+    /// How many of those the ledger has let the call send in spite of, as a person accepted them.
+    pub(crate) accepted_doubts: u32,
     pub(crate) is_replayed: bool,
     /// Where the API deduplicates: the gravest effect of the call's attempts, once one may have
     /// stored. From then on they are one attempt to the ledger. Its claim and its doubt stand for
@@ -108,6 +110,12 @@ impl Progress {
     pub(crate) fn learn(self, possible_documents: u32) -> Self {
         Self { possible_documents: self.possible_documents.max(possible_documents), ..self }
     }
+
+    /// With the ledger's leave to send, which it gave with this count.
+    #[must_use]
+    pub(crate) fn granted(self, possible_documents: u32) -> Self {
+        Self { accepted_doubts: possible_documents, ..self.learn(possible_documents) }
+    }
 }
 
 /// How things stand at the end of an attempt.
@@ -150,8 +158,8 @@ pub(crate) fn after(
 
     // At most once has the last word, so it is asked before all that could say yes.
     // A retry that the API deduplicates is no danger to the call's own document.
-    let own_document = u32::from(progress.shared_effect.is_some());
-    let could_duplicate = effect != Effect::Harmless && progress.possible_documents > own_document;
+    let allowed = progress.accepted_doubts.saturating_add(progress.shared_effect.is_some().into());
+    let could_duplicate = effect != Effect::Harmless && progress.possible_documents > allowed;
     if progress.is_at_most_once && could_duplicate {
         return finish;
     }

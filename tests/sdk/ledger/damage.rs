@@ -36,11 +36,12 @@ async fn set(world: &World, assignment: &str) {
 async fn damaged_entry_fails_its_own_key_by_name_and_no_other(world: World) {
     let client = world.client();
     let other = client.tenant("other", KEY).unwrap();
-    let mut damages = vec!["history = '[{'", r#"history = '[{"type":"new"}]'"#, "doubts = -1"];
+    let mut damages =
+        vec!["facts = '[{'", r#"facts = '[{"at":0,"id":"1","what":"new"}]'"#, "lease = -1"];
     if file(&world).is_some() {
         damages.extend([
-            "history = x'ff00'",
-            "doubts = 'many'",
+            "facts = x'ff00'",
+            "holder = 'many'",
             "lease_until = x'00', revision = 'r'",
         ]);
     }
@@ -106,7 +107,7 @@ async fn render_stalled(
 }
 
 async fn document_that_a_damaged_entry_cannot_take_is_named_and_holds_nobody_up(world: World) {
-    let (client, id) = render_stalled(&world, set(&world, "history = '?'")).await;
+    let (client, id) = render_stalled(&world, set(&world, "facts = '?'")).await;
     assert_eq!(state(&client, "other").await, None);
     let error = client.ledger().close().await.unwrap_err();
     assert!(error.message().contains(&id.unwrap()), "{error}");
@@ -116,7 +117,7 @@ async fn call_that_sends_after_the_word_that_nothing_was_stored_is_a_doubt_again
     world.api.inject(Fault::lost_answer());
     let (client, result) = render_stalled(&world, async {
         set(&world, "lease_until = 0").await;
-        world.client().ledger().resolve("k", None).await.unwrap();
+        super::resolve(world.client().ledger(), "k", None).await.unwrap();
     })
     .await;
     assert!(result.unwrap_err().may_have_stored());
@@ -128,9 +129,6 @@ async fn lease_far_in_the_future_runs_out_as_any_other(world: World) {
     world.api.inject(Fault::lost_answer());
     render(&client, "k").await.unwrap_err();
     // A claim of 100 ms, whose process has died. Then the clock was set back by an hour.
-    let claim =
-        r#"[{"type":"attempt","id":1,"at":0,"known":"sent","lease":{"secs":0,"nanos":100000000}}]"#;
-    set(&world, &format!("holder = 1, lease_until = updated_at + 3600000, history = '{claim}'"))
-        .await;
+    set(&world, "holder = 1, lease = 100, lease_until = updated_at + 3600000").await;
     assert_eq!(settled_state(&client, "k").await, Some(EntryState::InDoubt));
 }

@@ -80,28 +80,12 @@ async fn file_that_is_no_database_is_refused_and_left_untouched() {
 #[tokio::test]
 async fn copy_of_the_one_file_has_every_entry() {
     let (world, copy) = (World::new("sqlite").await, World::new("sqlite").await);
-    fs::write(file(&world).unwrap(), include_bytes!("../../fixtures/ledger-1.sqlite")).unwrap();
-    // A client of format 1 that has the file open keeps it in WAL mode.
-    let mut old_client = SqliteConnection::connect(&world.url).await.unwrap();
-    raw_sql("PRAGMA journal_mode = WAL; SELECT * FROM polipage_ledger")
-        .execute(&mut old_client)
-        .await
-        .unwrap();
-    let mut old_client = Some(old_client);
-
-    for key in ["beside an old client", "alone"] {
-        let client = world.client();
-        render(&client, key).await.unwrap();
-        fs::copy(file(&world).unwrap(), file(&copy).unwrap()).unwrap();
-        let restored = world.builder().ledger(Ledger::open(&copy.url).unwrap()).build().unwrap();
-        assert!(render(&restored, key).await.unwrap().replayed(), "{key}");
-        for client in [client, restored] {
-            client.ledger().close().await.unwrap();
-        }
-        if let Some(connection) = old_client.take() {
-            connection.close().await.unwrap();
-        }
-    }
+    execute(&world.url, "PRAGMA journal_mode = WAL").await;
+    let client = world.client();
+    render(&client, "k").await.unwrap();
+    fs::copy(file(&world).unwrap(), file(&copy).unwrap()).unwrap();
+    let restored = world.builder().ledger(Ledger::open(&copy.url).unwrap()).build().unwrap();
+    assert!(render(&restored, "k").await.unwrap().replayed());
     // Bytes 18 and 19 of the header are 2 in WAL mode.
     assert_eq!(fs::read(file(&world).unwrap()).unwrap()[18..20], [1, 1]);
 }

@@ -89,7 +89,7 @@ async fn assert_all_paid_once(world: &World) {
         let tenant = client.tenant(tenant, FakeApi::API_KEY).unwrap();
         let entry = tenant.ledger().lookup(key).await.unwrap().unwrap();
         assert_eq!(
-            (entry.document_id.as_ref(), entry.unaccounted),
+            (entry.document_id.as_ref(), entry.possible_duplicates),
             (Some(&document.document_id), 0)
         );
     });

@@ -6,13 +6,14 @@ use futures_util::future::join_all;
 use polipage::Client;
 use polipage::ledger::{EntryState, Ledger, RecordKind};
 
-use super::database::{execute, file};
-use super::{World, on_stores, render, state};
+use super::database::{execute, file, try_execute};
+use super::{World, on_stores, render};
 use crate::support::{builder, request};
 
 on_stores!([sqlite, postgres]: [
     ledger_of_format_1_opens_whole_though_many_open_it_at_once,
-    client_of_format_1_can_still_use_a_migrated_ledger,
+    statements_of_an_older_client_fail_on_an_upgraded_ledger,
+    upgrade_that_fails_changes_nothing,
 ]);
 
 async fn load_format_1(world: &World) {
@@ -28,15 +29,15 @@ fn fixture_client(url: &str) -> Client {
 }
 
 async fn assert_is_whole(client: &Client) {
-    for (key, state, document_id, unaccounted) in [
+    for (key, state, document_id, duplicates) in [
         ("done", EntryState::Done, Some("doc_1"), 0),
         ("done after a retry", EntryState::Done, Some("doc_1"), 1),
         ("in doubt", EntryState::InDoubt, None, 1),
         ("died in flight", EntryState::InDoubt, None, 1),
     ] {
         let entry = client.ledger().lookup(key).await.unwrap().unwrap();
-        let found = (entry.state, entry.document_id.as_deref(), entry.unaccounted);
-        assert_eq!((found, entry.is_for(&request())), ((state, document_id, unaccounted), true));
+        let found = (entry.state, entry.document_id.as_deref(), entry.possible_duplicates);
+        assert_eq!((found, entry.is_for(&request())), ((state, document_id, duplicates), true));
     }
 }
 
@@ -44,29 +45,48 @@ async fn ledger_of_format_1_opens_whole_though_many_open_it_at_once(world: World
     load_format_1(&world).await;
     let clients = [(); 8].map(|()| fixture_client(&world.url));
     join_all(clients.iter().map(assert_is_whole)).await;
-    clients[0].ledger().resolve("in doubt", None).await.unwrap();
-    assert_eq!(clients[1].ledger().history("in doubt").await.unwrap().len(), 1);
+    super::resolve(clients[0].ledger(), "in doubt", None).await.unwrap();
+    assert_eq!(clients[1].ledger().history("in doubt").await.unwrap().len(), 2);
 }
 
-/// It reads the version, and names the columns that it knows.
-async fn client_of_format_1_can_still_use_a_migrated_ledger(world: World) {
+/// It has checked the version when it started, and names `input_hash` whenever it reads or claims a key.
+async fn statements_of_an_older_client_fail_on_an_upgraded_ledger(world: World) {
     load_format_1(&world).await;
-    let client = world.client();
-    render(&client, "new").await.unwrap();
-    let insert = "
-        INSERT INTO polipage_ledger (scope, idempotency_key, input_hash, document_id, pdf_sha256,
-            doubts, holder, lease_until, updated_at, revision)
-        SELECT scope, 'old', input_hash, document_id, NULL, 0, NULL, 0, 0, 1
-        FROM polipage_ledger, polipage_ledger_version WHERE idempotency_key = 'new' AND version = 1";
-    execute(&world.url, insert).await;
-    assert_eq!(state(&client, "old").await, Some(EntryState::Done));
+    let read = "SELECT input_hash FROM polipage_ledger";
+    execute(&world.url, read).await;
+    render(&world.client(), "new").await.unwrap();
+    assert!(try_execute(&world.url, read).await.is_err());
+    // One that starts now is refused by the version.
+    execute(&world.url, "INSERT INTO polipage_ledger_version SELECT NULL FROM polipage_ledger_version WHERE version <> 3").await;
+}
+
+/// A trigger stands in for a kill or a full disk, at the upgrade's last step.
+async fn upgrade_that_fails_changes_nothing(world: World) {
+    load_format_1(&world).await;
+    let (fail, mend) = match file(&world) {
+        Some(_) => (
+            "CREATE TRIGGER fail BEFORE UPDATE ON polipage_ledger_version BEGIN SELECT RAISE(FAIL, 'scripted'); END",
+            "DROP TRIGGER fail",
+        ),
+        None => (
+            "ALTER TABLE polipage_ledger_version ADD CONSTRAINT scripted CHECK (version = 1)",
+            "ALTER TABLE polipage_ledger_version DROP CONSTRAINT scripted",
+        ),
+    };
+    execute(&world.url, fail).await;
+    let client = fixture_client(&world.url);
+    assert!(client.ledger().lookup("done").await.unwrap_err().message().contains("scripted"));
+    execute(&world.url, "SELECT input_hash, pdf_sha256 FROM polipage_ledger").await;
+    execute(&world.url, mend).await;
+    assert_is_whole(&client).await;
 }
 
 #[tokio::test]
-async fn read_only_ledger_of_format_1_opens_whole() {
+async fn read_only_ledger_that_needs_an_upgrade_names_the_cure() {
     let world = World::new("sqlite").await;
     load_format_1(&world).await;
-    assert_is_whole(&fixture_client(&format!("{}?mode=ro", world.url))).await;
+    let client = fixture_client(&format!("{}?mode=ro", world.url));
+    assert!(client.ledger().lookup("done").await.unwrap_err().message().contains("use a copy"));
 }
 
 #[tokio::test]

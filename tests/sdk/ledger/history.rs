@@ -52,12 +52,12 @@ async fn in_doubt(world: &World) -> Client {
 
 async fn doubt_is_resolved_by_an_id_that_the_api_knows(world: World) {
     let client = in_doubt(&world).await;
-    let unknown = client.ledger().resolve("k", Some("doc_typo")).await.unwrap_err();
+    let unknown = super::resolve(client.ledger(), "k", Some("doc_typo")).await.unwrap_err();
     assert_eq!(unknown.api_code(), Some(ErrorCode::DocumentNotFound));
     assert_eq!(state(&client, "k").await, Some(EntryState::InDoubt));
 
     let id = world.api.documents()[0].document_id.clone();
-    client.ledger().resolve("k", Some(&id)).await.unwrap();
+    super::resolve(client.ledger(), "k", Some(&id)).await.unwrap();
     let document = render(&client, "k").await.unwrap();
     assert_eq!(
         (&document.document_id, document.possible_duplicates(), world.stored()),
@@ -69,13 +69,19 @@ async fn doubt_is_resolved_by_an_id_that_the_api_knows(world: World) {
     );
 
     for (key, cause) in [("k", "is done"), ("other", "is new")] {
-        assert!(client.ledger().resolve(key, None).await.unwrap_err().message().ends_with(cause));
+        assert!(
+            super::resolve(client.ledger(), key, None)
+                .await
+                .unwrap_err()
+                .message()
+                .ends_with(cause)
+        );
     }
 }
 
 async fn doubt_is_resolved_by_the_word_that_nothing_was_stored(world: World) {
     let client = in_doubt(&world).await;
-    client.ledger().resolve("k", None).await.unwrap();
+    super::resolve(client.ledger(), "k", None).await.unwrap();
     assert_eq!(state(&client, "k").await, None);
 
     let document = render(&client, "k").await.unwrap();
@@ -96,7 +102,7 @@ async fn reissue_allows_one_render_with_new_input_and_keeps_the_old_document(wor
 
     // A correction that is refused uses nothing up, and the old input still pays nothing.
     world.api.inject(Fault::error(ErrorCode::TemplateError));
-    send(2).await.unwrap_err();
+    assert!(!send(2).await.unwrap_err().may_have_stored());
     assert_eq!(send(1).await.unwrap().document_id, old);
 
     let new = send(2).await.unwrap().into_inner().document_id;

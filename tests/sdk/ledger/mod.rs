@@ -24,7 +24,7 @@ mod urls;
 #[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
 mod worker;
 
-use polipage::ledger::{EntryState, Ledger};
+use polipage::ledger::{Entries, Entry, EntryState, Ledger};
 use polipage::testing::FakeApi;
 use polipage::types::Document;
 use polipage::{Client, ClientBuilder, Error, Response};
@@ -87,6 +87,12 @@ async fn render_despite_doubt(client: &Client, key: &str) -> Result<Response<Doc
 
 async fn state(client: &Client, key: &str) -> Option<EntryState> {
     client.ledger().lookup(key).await.unwrap().map(|entry| entry.state)
+}
+
+/// Resolves a key as it stands now.
+async fn resolve(entries: Entries<'_>, key: &str, found: Option<&str>) -> Result<(), Error> {
+    let seen = entries.lookup(key).await?.unwrap_or_else(|| Entry::new(key));
+    entries.resolve(&seen, found).await
 }
 
 /// The state of a key, once nobody holds it.

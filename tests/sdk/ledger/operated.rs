@@ -3,7 +3,6 @@
 use futures_util::future::try_join_all;
 use polipage::ledger::{EntryState, Ledger};
 use polipage::testing::Fault;
-use polipage::types::ErrorCode;
 
 use super::cluster::Cluster;
 use super::database::{check_outage, execute};
@@ -77,9 +76,8 @@ async fn postgres_ledger_works_under_a_publication_of_all_tables() {
     let (_cluster, world) = start().await;
     execute(&world.url, "CREATE PUBLICATION everything FOR ALL TABLES").await;
     render(&world.client(), "k").await.unwrap();
-    // Either fails on a table with no key.
-    let touch =
-        "UPDATE polipage_ledger_version SET version = 1; DELETE FROM polipage_ledger_format";
+    // This fails on a table with no key.
+    let touch = "UPDATE polipage_ledger_version SET version = 3";
     execute(&world.url, touch).await;
 }
 
@@ -107,18 +105,25 @@ async fn postgres_role_that_may_not_create_tables_is_told_of_the_schema() {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "starts PostgreSQL"]
-async fn postgres_role_that_may_not_migrate_goes_on_with_format_1() {
+async fn postgres_role_that_may_not_upgrade_is_told_of_the_sql_and_keeps_its_grants() {
     let cluster = Cluster::start();
     let world = as_role_that_owns_nothing(&cluster).await;
     let fixture = include_str!("../../fixtures/ledger-1.postgres.sql");
-    execute(&cluster.url(), &format!("{fixture} {GRANT}")).await;
+    execute(
+        &cluster.url(),
+        &format!("{fixture} {GRANT}; CREATE PUBLICATION everything FOR ALL TABLES"),
+    )
+    .await;
 
     let client = world.client();
-    world.api.inject(Fault::error(ErrorCode::RateLimitExceeded));
-    let document = render(&client, "k").await.unwrap();
-    assert_eq!((document.attempts(), document.possible_duplicates()), (2, 0));
+    let error = render(&client, "k").await.unwrap_err();
+    assert!(
+        error.message().contains("cannot be upgraded") && world.api.requests().is_empty(),
+        "{error}"
+    );
+    execute(&cluster.url(), &Ledger::postgres_schema().repeat(2)).await;
+    render(&client, "k").await.unwrap();
     assert_eq!(state(&client, "k").await, Some(EntryState::Done));
-    assert!(client.ledger().reissue("k").await.unwrap_err().message().contains("format 1"));
 }
 
 #[tokio::test(flavor = "multi_thread")]

@@ -100,7 +100,13 @@ async fn pause(worker: &Worker, world: &World) {
 /// A refusal is written down a moment after it arrives.
 async fn until_refusal_is_written(client: &Client, key: &str) {
     for _ in 0..3000 {
-        if client.ledger().lookup(key).await.unwrap().is_none_or(|entry| entry.unaccounted == 0) {
+        if client
+            .ledger()
+            .lookup(key)
+            .await
+            .unwrap()
+            .is_none_or(|entry| entry.possible_duplicates == 0)
+        {
             return;
         }
         tokio::time::sleep(ms(20)).await;

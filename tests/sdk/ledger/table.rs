@@ -144,7 +144,7 @@ async fn lost_answer_puts_the_key_in_doubt(world: World) {
     }
     let doubted = client.ledger().in_doubt().await.unwrap();
     assert_eq!(
-        doubted.iter().map(|entry| (&*entry.key, entry.unaccounted)).collect::<Vec<_>>(),
+        doubted.iter().map(|entry| (&*entry.key, entry.possible_duplicates)).collect::<Vec<_>>(),
         [("a", 1), ("b", 1)]
     );
 

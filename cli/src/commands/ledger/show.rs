@@ -1,9 +1,9 @@
 //! How a ledger's entries are printed.
 
 use anyhow::Result;
-use polipage::ledger::{Entries, Entry, EntryState, Record, RecordKind};
+use polipage::ledger::{Entry, EntryState, Record, RecordKind};
 use serde::Serialize;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::source::Opened;
 use crate::output::{Output, say, table};
@@ -20,7 +20,7 @@ struct Shown<'a> {
     environment: &'a str,
     state: &'static str,
     document_id: Option<&'a str>,
-    unaccounted: u32,
+    possible_duplicates: u32,
     updated_at: String,
     stamp: String,
 }
@@ -41,7 +41,7 @@ impl<'a> Shown<'a> {
                 _ => "held",
             },
             document_id: entry.document_id.as_deref(),
-            unaccounted: entry.unaccounted,
+            possible_duplicates: entry.possible_duplicates,
             updated_at: timestamp(entry.updated_at),
             stamp: entry.stamp(),
         }
@@ -70,8 +70,26 @@ pub(super) async fn list(opened: &Opened, only_doubts: bool, output: Output) -> 
     Ok(())
 }
 
-pub(super) async fn one(entries: Entries<'_>, entry: &Entry, output: Output) -> Result<()> {
-    let (shown, history) = (Shown::of(entry), entries.history(&entry.key).await?);
+pub(super) fn one(entry: &Entry, output: Output) {
+    let (data, text) = story(entry);
+    output.data(&data, text);
+    if entry.state != EntryState::Held
+        && entry.document_id.is_none()
+        && entry.possible_duplicates > 0
+    {
+        say!(
+            "Next: look for the document in the vendor's dashboard, or give these lines to its support."
+        );
+        say!(
+            "Then run `polipage ledger resolve` with --seen {}, and --document ID or --none.",
+            entry.stamp()
+        );
+    }
+}
+
+/// The entry with its history, as JSON and as text.
+pub(super) fn story(entry: &Entry) -> (Value, String) {
+    let (shown, history) = (Shown::of(entry), entry.history());
     let mut text = table(&[
         ("Key", shown.key.clone()),
         ("Template", shown.template.clone().unwrap_or_default()),
@@ -79,7 +97,7 @@ pub(super) async fn one(entries: Entries<'_>, entry: &Entry, output: Output) -> 
         ("Idempotency-Key", entry.key.clone()),
         ("State", shown.state.replace('_', " ")),
         ("Document", entry.document_id.clone().unwrap_or_default()),
-        ("Doubts", entry.unaccounted.to_string()),
+        ("Doubts", entry.possible_duplicates.to_string()),
         ("Changed", shown.updated_at.clone()),
     ]);
     let mut records = Vec::new();
@@ -96,17 +114,7 @@ pub(super) async fn one(entries: Entries<'_>, entry: &Entry, output: Output) -> 
     }
     let mut data = json!(shown);
     data["history"] = records.into();
-    output.data(&data, text);
-    if entry.state != EntryState::Held && entry.document_id.is_none() && entry.unaccounted > 0 {
-        say!(
-            "Next: look for the document in the vendor's dashboard, or give these lines to its support."
-        );
-        say!(
-            "Then run `polipage ledger resolve` with --seen {}, and --document ID or --none.",
-            shown.stamp
-        );
-    }
-    Ok(())
+    (data, text)
 }
 
 fn describe(kind: RecordKind, has_document: bool) -> (&'static str, &'static str) {
@@ -115,7 +123,9 @@ fn describe(kind: RecordKind, has_document: bool) -> (&'static str, &'static str
         RecordKind::Resolved if has_document => ("resolved", "a person found"),
         RecordKind::Resolved => ("resolved", "a person found that nothing was stored"),
         RecordKind::Reissued => ("reissued", "a person allowed a new document in place of"),
-        RecordKind::Restored => ("restored", "a report gave"),
+        RecordKind::Cancelled => ("cancelled", "a person took that back"),
+        RecordKind::Kept => ("kept", "other data is taken to belong to"),
+        RecordKind::Erased => ("erased", "a person erased the key"),
         RecordKind::Sent => ("sent", "sent, and its process has not said how that ended"),
         _ => ("unknown", "sent, and may have stored a document"),
     }

@@ -1,16 +1,14 @@
 //! Finds a ledger from a batch's folder or a URL, and an entry from a key as the user's file spells it.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use anyhow::{Context, Result, bail, ensure};
-use futures_util::StreamExt;
 use polipage::Client;
-use polipage::ledger::{Entries, Entry, Section, Standing};
+use polipage::ledger::{Entries, Entry, Section};
 
 use crate::connect;
-use crate::paid::{self, Finding, Reconciler};
-use crate::record::{Book, Journal, LedgerAt, Line, Mark, Place, Status, names};
-use crate::spool::Spool;
+use crate::paid::{self, Reconciler};
+use crate::record::{Hints, KeyRecord, LedgerAt, Place, Report, names};
 use crate::values::MoreKeys;
 
 #[derive(Clone, clap::Args)]
@@ -40,20 +38,29 @@ pub(in crate::commands) struct Opened {
     section: Section,
     /// Only if it was opened to call the API.
     client: Option<Client>,
-    folder: Option<(PathBuf, Book)>,
+    /// Of a folder.
+    pub(in crate::commands) report: Option<Report>,
+    hints: Hints,
 }
 
 impl Source {
-    pub(in crate::commands) fn open(&self, calls_the_api: bool) -> Result<Opened> {
-        let is_url =
-            ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| self.place.starts_with(it));
+    pub(super) fn is_url(&self) -> bool {
+        ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| self.place.starts_with(it))
+    }
+
+    pub(in crate::commands) async fn open(&self, calls_the_api: bool) -> Result<Opened> {
+        let is_url = self.is_url();
         ensure!(
             !is_url || self.ledger.is_none(),
             "two ledgers are named: --ledger goes with a folder"
         );
         let path = Path::new(if is_url { "." } else { &self.place });
-        let book = (!is_url).then(|| Book::of_a_batch(path)).transpose()?;
-        let remembered = book.as_ref().and_then(Book::likely_place);
+        let (hints, mut report) = (Hints { ledger: self.ledger.clone(), template: None }, None);
+        if !is_url {
+            Report::check_exists(path)?;
+            report = Some(Report::read(path, &hints).await?);
+        }
+        let remembered = report.as_ref().and_then(Report::likely_place);
         let url = if is_url { Some(self.place.as_str()) } else { self.ledger.as_deref() };
         let at = LedgerAt::of(remembered, url, path)?;
         ensure!(
@@ -71,12 +78,13 @@ impl Source {
                 (Place::of(&client, &at), Some(client).filter(|_| calls_the_api))
             }
         };
-        if let Some(difference) = book.as_ref().and_then(|book| book.place()?.difference(&place)) {
+        if let Some(difference) =
+            report.as_ref().and_then(|report| report.place()?.difference(&place))
+        {
             bail!("{} holds documents of {difference}", path.display());
         }
         let section = at.ledger.section(&place.base_url, &place.environment)?;
-        let folder = book.map(|book| (path.to_owned(), book));
-        Ok(Opened { reconciler: Reconciler::new(&at, place)?, section, client, folder })
+        Ok(Opened { reconciler: Reconciler::new(&at, place)?, section, client, report, hints })
     }
 }
 
@@ -85,93 +93,49 @@ impl Opened {
         self.client.as_ref().map_or(self.section.entries(), Client::ledger)
     }
 
-    pub(in crate::commands) fn line(&mut self, key: &str) -> Result<Option<Line>> {
-        self.folder.as_mut().map_or(Ok(None), |(_, book)| book.get(key))
+    pub(in crate::commands) fn record(&self, key: &str) -> Result<Option<KeyRecord>> {
+        self.report.as_ref().map_or(Ok(None), |report| report.get(key))
     }
 
-    /// The key's line in the folder's report, if it has one that is about this entry, and what holds of it.
-    pub(in crate::commands) async fn own_line(
-        &mut self,
-        key: &str,
-        ledger_key: &str,
-    ) -> Result<Option<(Line, Standing)>> {
-        let (Some(line), Some([project, name, _])) =
-            (self.line(key)?, names::split_ledger_key(ledger_key))
-        else {
-            return Ok(None);
-        };
-        match self.reconciler.find(&format!("{project}/{name}"), &line).await? {
-            Finding::Elsewhere | Finding::Earlier(_) => Ok(None),
-            Finding::Stands(standing) => Ok(Some((line, standing))),
-            Finding::Damaged(error) => Err(error.into()),
-        }
+    /// Has to come before a decision, so that the folder can take it.
+    pub(in crate::commands) async fn open_for_writing(&mut self) -> Result<()> {
+        let Some(report) = &mut self.report else { return Ok(()) };
+        report.open_for_writing(&self.hints).await?;
+        report.lock().map(drop)
     }
 
     /// Before a decision, so that it is made on all that is known.
-    pub(super) async fn catch_up(&mut self, key: &str, ledger_key: &str) -> Result<()> {
-        let (Some((line, standing)), Some((path, _))) =
-            (self.own_line(key, ledger_key).await?, &self.folder)
-        else {
-            return Ok(());
-        };
-        ensure!(
-            !standing.is_forgotten(),
-            "the ledger has forgotten what the report knows of the key {key:?}: run {} first",
-            paid::restore_command(path, None)
-        );
-        self.entries().restore(ledger_key, &line.note()).await?;
+    async fn catch_up(&self, key: &str) -> Result<()> {
+        let (Some(record), Some(report)) = (self.record(key)?, &self.report) else { return Ok(()) };
+        for account in self.reconciler.merge(record).await?.record.accounts() {
+            ensure!(
+                !account.entry.is_forgotten(),
+                "the ledger has forgotten what the report knows of the key {key:?}: run {} first",
+                paid::restore_command(&report.folder)
+            );
+            if account.entry.is_ahead_of_the_ledger() {
+                self.entries().restore(&account.entry).await?;
+            }
+        }
         Ok(())
     }
 
-    /// After a decision: brings the key's line up to what holds now.
-    pub(super) async fn amend(
-        &mut self,
-        key: &str,
-        ledger_key: &str,
-        mark: Option<Mark>,
-    ) -> Result<()> {
+    /// After a decision: gives the key's record the fact of it.
+    pub(super) async fn amend(&mut self, key: &str) -> Result<()> {
         let amend = async {
-            let own = self.own_line(key, ledger_key).await?;
-            let Some((old, standing)) = own else { return Ok(()) };
-            let mut line = Line { mark, ..old.clone() }.with_note(&standing.note());
-            if line.outcome == Status::Erased && line.document_id != old.document_id {
-                line.undeleted = Some(true);
-            }
-            self.append([Ok(line)].into_iter())
+            let Some(record) = self.record(key)? else { return anyhow::Ok(()) };
+            let record = self.reconciler.merge(record).await?.record;
+            self.report.as_mut().map_or(Ok(()), |report| report.lock()?.learn(&record).map(drop))
         };
         amend.await.context("the ledger has the decision, but the report lacks it")
     }
 
-    /// After keys were forgotten on purpose, so that `polipage report` does not take that for a loss.
-    pub(super) async fn mark_pruned(&mut self, key: Option<&str>) -> Result<()> {
-        let Some((_, book)) = &mut self.folder else { return Ok(()) };
-        let (mut lines, mut pruned) = (Spool::new()?, Spool::new()?);
-        book.for_each(|line| {
-            if key.is_none_or(|key| key == line.key) { lines.push(&line).map(drop) } else { Ok(()) }
-        })?;
-        let mut findings = self.reconciler.find_all(&mut lines, None)?;
-        while let Some((line, finding)) = findings.next().await.transpose()? {
-            if matches!(finding, Finding::Stands(standing) if standing.is_forgotten()) {
-                pruned.push(&Line { pruned: true, ..line })?;
-            }
-        }
-        self.append(pruned.iter()?)
-    }
-
-    fn append(&self, lines: impl Iterator<Item = Result<Line>>) -> Result<()> {
-        let mut lines = lines.peekable();
-        let (Some((path, _)), Some(_)) = (&self.folder, lines.peek()) else { return Ok(()) };
-        let mut journal = Journal::open(path)?;
-        lines.try_for_each(|line| journal.append(&line?))?;
-        journal.close()
+    pub(in crate::commands) fn close(self) -> Result<()> {
+        self.report.map_or(Ok(()), |mut report| report.lock()?.close())
     }
 
     /// The ledger's keys for a key of the user's, one for each template that has it.
-    pub(in crate::commands) async fn ledger_keys(
-        &self,
-        key: &str,
-        template: Option<&str>,
-    ) -> Result<Vec<String>> {
+    async fn ledger_keys(&self, key: &str, template: Option<&str>) -> Result<Vec<String>> {
         if let Some(ledger_key) = template.and_then(|name| names::ledger_key_in(name, key)) {
             return Ok(vec![ledger_key]);
         }
@@ -197,10 +161,11 @@ impl Key {
         more.after(&self.key).into_iter().map(|key| Self { key, ..self.clone() }).collect()
     }
 
-    pub(super) async fn ledger_key(&self, opened: &mut Opened) -> Result<String> {
+    pub(super) async fn ledger_key(&self, opened: &Opened) -> Result<String> {
         let key = &self.key;
-        let template = self.template.clone().or(opened.line(key)?.and_then(|line| line.template));
-        let mut keys = opened.ledger_keys(key, template.as_deref()).await?;
+        let template = self.template.clone().or(opened.record(key)?.map(|it| it.account.template));
+        let mut keys =
+            opened.ledger_keys(key, template.as_deref().filter(|it| !it.is_empty())).await?;
         let templates: Vec<_> =
             keys.iter().filter_map(|it| it.rsplit_once('/')).map(|it| it.0).collect();
         ensure!(
@@ -211,14 +176,10 @@ impl Key {
     }
 
     /// Its entry, which has caught up with the report if a decision follows.
-    pub(super) async fn entry(
-        &self,
-        opened: &mut Opened,
-        is_for_a_decision: bool,
-    ) -> Result<Entry> {
+    pub(super) async fn entry(&self, opened: &Opened, is_for_a_decision: bool) -> Result<Entry> {
         let ledger_key = self.ledger_key(opened).await?;
         if is_for_a_decision {
-            opened.catch_up(&self.key, &ledger_key).await?;
+            opened.catch_up(&self.key).await?;
         }
         opened.entries().lookup(&ledger_key).await?.with_context(|| self.is_unknown(opened))
     }

@@ -3,11 +3,12 @@
 use std::path::PathBuf;
 
 use indexmap::{IndexMap, IndexSet};
+use polipage::ledger::Entry;
 use serde::Serialize;
 
 use super::numbering::{self, Gap};
 use crate::output::some_of;
-use crate::record::Line;
+use crate::record::KeyRecord;
 
 #[derive(Default)]
 pub(super) struct Keys {
@@ -16,15 +17,20 @@ pub(super) struct Keys {
     /// With one folder, the rest stays empty.
     has_several_folders: bool,
     /// Each environment and template, so that a key holds only their index.
-    scopes: IndexSet<(Option<String>, Option<String>)>,
+    scopes: IndexSet<(String, String)>,
     sightings: IndexMap<(usize, Box<str>), Vec<Sighting>>,
 }
 
 /// A key in one folder.
 struct Sighting {
     folder: usize,
-    /// Those of its documents and attempts. Two folders that share one tell of one payment.
+    /// Those of the documents and attempts that the folder itself knows. Two folders that share one
+    /// tell of one payment.
     ids: Box<[Box<str>]>,
+    /// Whether two documents of it are known with no reissue between them, as after a rollback.
+    has_two_documents: bool,
+    /// The document whose PDF the folder has.
+    saved: Option<Box<str>>,
     /// Whether the folder has the key's latest document, and not one that was corrected elsewhere.
     is_current: bool,
 }
@@ -49,26 +55,36 @@ impl Keys {
         Self { has_several_folders: folders.len() > 1, ..Self::default() }
     }
 
-    pub(super) fn add(&mut self, folder: usize, line: &Line, is_current: bool) {
-        if !line.is_lasting() {
+    /// `own` is what the folder knows by itself, and `record` has the ledger's facts too.
+    pub(super) fn add(&mut self, folder: usize, own: &Entry, record: &KeyRecord) {
+        if !record.is_lasting() {
             return;
         }
-        self.all.push(line.key.as_str().into());
+        self.all.push(record.key.as_str().into());
         if !self.has_several_folders {
             return;
         }
-        let (scope, _) = self.scopes.insert_full((line.environment.clone(), line.template.clone()));
-        let ids =
-            line.documents().map(|(id, _)| id).chain(line.attempts.iter().map(String::as_str));
-        let sighting = Sighting { folder, ids: ids.map(Box::from).collect(), is_current };
-        let key = (scope, line.key.as_str().into());
+        let ids = own.payments().into_iter().flat_map(|it| [Some(it.attempt_id()), it.document_id]);
+        let mut documents = record.account.entry.payments();
+        documents.retain(|it| it.document_id.is_some());
+        let saved = record.saved();
+        let sighting = Sighting {
+            folder,
+            ids: ids.flatten().map(Box::from).collect(),
+            has_two_documents: documents
+                .iter()
+                .any(|one| documents.iter().any(|it| it.duplicates(one))),
+            is_current: saved.as_ref().is_some_and(|it| !it.is_replaced),
+            saved: saved.and_then(|it| it.document_id).map(Box::from),
+        };
+        let key = (self.scopes.insert_full(scope(record)).0, record.key.as_str().into());
         self.sightings.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(sighting);
     }
 
     /// Whether another folder's line stands for this one in a register: the first that is current.
-    pub(super) fn is_repeat(&self, folder: usize, line: &Line) -> bool {
-        let scope = self.scopes.get_index_of(&(line.environment.clone(), line.template.clone()));
-        let all = scope.and_then(|scope| self.sightings.get(&(scope, line.key.as_str().into())));
+    pub(super) fn is_repeat(&self, folder: usize, record: &KeyRecord) -> bool {
+        let scope = self.scopes.get_index_of(&scope(record));
+        let all = scope.and_then(|scope| self.sightings.get(&(scope, record.key.as_str().into())));
         let all = all.map(Vec::as_slice).unwrap_or_default();
         all.iter().find(|it| it.folder == folder).is_some_and(|own| {
             let rank = |it: &Sighting| (!it.is_current, it.folder);
@@ -80,7 +96,9 @@ impl Keys {
         let (mut paid_twice, mut repeated) = (Vec::new(), Vec::new());
         for ((_, key), all) in self.sightings.iter().filter(|(_, all)| all.len() > 1) {
             let folders = all.iter().map(|it| folders[it.folder].display().to_string()).collect();
-            let is_once = all.iter().all(|it| it.is_one_payment_with(&all[0]));
+            let is_once = all.iter().all(|one| {
+                !one.has_two_documents && all.iter().all(|it| it.is_one_payment_with(one))
+            });
             let list = if is_once { &mut repeated } else { &mut paid_twice };
             list.push(InFolders { key: key.to_string(), folders });
         }
@@ -88,12 +106,16 @@ impl Keys {
     }
 }
 
+fn scope(record: &KeyRecord) -> (String, String) {
+    (record.account.place.environment.clone(), record.account.template.clone())
+}
+
 impl Sighting {
-    /// A key that was erased before it was paid for has no id.
+    /// A folder has no id of a key that it has not got to, or that was erased before it was paid for.
     fn is_one_payment_with(&self, other: &Self) -> bool {
-        self.ids.is_empty()
-            || other.ids.is_empty()
-            || self.ids.iter().any(|id| other.ids.contains(id))
+        let share_one = self.ids.iter().any(|id| other.ids.contains(id));
+        let have_two = self.is_current && other.is_current && self.saved != other.saved;
+        (self.ids.is_empty() || other.ids.is_empty() || share_one) && !have_two
     }
 }
 
@@ -112,7 +134,7 @@ impl Across {
         let mut paragraphs = Vec::new();
         if !self.paid_twice.is_empty() {
             paragraphs.push(format!(
-                "Keys that were paid for in more than one folder: {}.\nNext: give all runs one ledger, with --ledger.",
+                "Keys that were paid for in more than one folder: {}.\nNext: give all runs one ledger, with --ledger. After a rollback, restore each folder.",
                 keys(&self.paid_twice)
             ));
         }

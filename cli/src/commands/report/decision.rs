@@ -3,11 +3,11 @@
 use std::io::ErrorKind;
 use std::path::Path;
 
-use crate::output::shell_word;
-use crate::record::{self, Line, Mark, Status};
+use polipage::ledger::EntryState;
 
-/// The error code of a row that has changed since it was paid for.
-const CONFLICT: &str = "idempotency_conflict";
+use crate::output::shell_word;
+use crate::record::{self, CONFLICT, KeyRecord, Line, Report, Status};
+
 const REFETCH: &str = "run the batch again, which fetches it for free";
 
 /// What is wrong with a PDF, and what to do.
@@ -27,29 +27,36 @@ pub(super) fn of_pdf(pdf: &Path, recorded_hash: Option<&str>) -> Option<(String,
     Some((problem.into(), REFETCH.into()))
 }
 
-/// What is wrong with a row, and what to do. `environment` is the folder's.
-pub(super) fn of_row(
-    line: &Line,
-    is_held: bool,
-    folder: &Path,
-    environment: Option<&String>,
-) -> Option<(String, String)> {
+/// What is wrong with a row, and what to do.
+pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option<(String, String)> {
+    let (folder, entry) = (&report.folder, &record.account.entry);
+    let environment = report.place().map(|place| &place.environment);
+    let is_outdated = record
+        .standing_failure()
+        .and_then(|it| it.input_hash.as_ref())
+        .is_some_and(|it| record.is_outdated(it));
     let target = format!("{} {}", shell_word(&folder.to_string_lossy()), shell_word(&line.key));
     let other_environment =
         line.environment.as_ref().filter(|own| environment.is_some_and(|it| it != *own));
     let (problem, next) = match (line.outcome, line.error_code.as_deref(), other_environment) {
-        _ if is_held => (
+        _ if entry.state == EntryState::Held => (
             "a run is rendering it, or was killed in the last seconds".into(),
             "wait, and ask for the report again".into(),
         ),
-        (Status::Erased, ..) if line.all_pdfs(folder).iter().any(|path| path.exists()) => (
+        _ if !record.erased_pdfs(folder).is_empty() => (
             "it was erased, and its PDF is still here".into(),
             format!("`polipage erase {target}`, or run the batch again, which deletes it"),
         ),
-        (Status::Erased, ..) if !line.carried.is_empty() => (
-            "it was erased, and the report still carries its values".into(),
-            format!("`polipage erase {target}`"),
-        ),
+        (Status::Erased, ..)
+            if record.values.iter().any(|it| !it.carried.is_empty())
+                || record.pdf.is_some()
+                || report.is_unscrubbed(&record.key) =>
+        {
+            (
+                "it was erased, and the report still carries its values".into(),
+                format!("`polipage erase {target}`"),
+            )
+        }
         (Status::Erased, ..) if line.undeleted == Some(true) => (
             "it was erased, and a document of it is still stored".into(),
             format!("`polipage erase {target}`"),
@@ -60,16 +67,20 @@ pub(super) fn of_row(
                 "`polipage ledger show {target}`, and then `polipage ledger resolve {target}` with --document ID or --none"
             ),
         ),
-        _ if line.mark == Some(Mark::Reissued) => (
+        _ if entry.awaits_reissue() => (
             "its reissue is not rendered yet".into(),
             format!(
                 "run the batch again with the corrected row, or `polipage ledger reissue {target} --cancel`"
             ),
         ),
+        (Status::Failed, ..) if is_outdated => (
+            "its row has the data from before its correction".into(),
+            "run the batch again, with the corrected export".into(),
+        ),
         (Status::Failed, Some(CONFLICT), _) => (
             "it has changed since it was paid for".into(),
             format!(
-                "undo the change, or `polipage ledger reissue {target}`, and run the batch again"
+                "undo the change, or `polipage ledger reissue {target}`, and run the batch again. If the old document is still right, `polipage ledger keep {target}`"
             ),
         ),
         (Status::Failed, ..) => (

@@ -2,16 +2,18 @@
 
 use std::collections::BTreeSet;
 use std::path::Path;
+use std::pin::pin;
 
 use anyhow::{Result, bail};
-use futures_util::StreamExt;
+use futures_util::{StreamExt, stream};
+use polipage::ledger::Entry;
 use serde::Serialize;
 
 use super::{Args, decision};
-use crate::output::table;
-use crate::paid::{self, Finding, Reconciler};
-use crate::record::{Book, LedgerAt, Line, Mark, Place, Status};
-use crate::{advice, connect};
+use crate::advice;
+use crate::output::{some_of, table};
+use crate::paid::{self, LOOKUPS_AT_ONCE, Reconciler};
+use crate::record::{Hints, KeyRecord, LedgerAt, Line, Place, Report, Status};
 
 /// How many decisions are printed as text. JSON has all.
 const MAX_LISTED: usize = 50;
@@ -34,8 +36,8 @@ pub(super) struct Totals {
     intact: Option<usize>,
     /// The rows that the report knows as paid or in doubt, and the ledger does not.
     forgotten: usize,
-    #[serde(skip)]
-    may_lack_rows: bool,
+    /// The keys whose PDFs here are from before a correction that another folder has.
+    corrected_elsewhere: Vec<String>,
     decisions: Vec<Decision>,
     /// Whether every row is done or erased, and nothing needs a decision.
     pub(super) is_whole: bool,
@@ -50,82 +52,55 @@ struct Decision {
     changed: Vec<String>,
 }
 
-/// Gives `visit` each line as it stands by the ledger too, and whether the folder itself knew its document.
+/// Gives `visit` each key's entry as the folder itself has it, and its record with the ledger's facts too.
 pub(super) async fn read(
     args: &Args,
     folder: &Path,
-    mut visit: impl FnMut(Line, bool) -> Result<()>,
+    mut visit: impl FnMut(&Entry, KeyRecord) -> Result<()>,
 ) -> Result<Totals> {
-    let mut book = Book::of_a_batch(folder)?;
-    let environment = book.place().map(|place| place.environment.clone());
-    let (reconciler, template) = reconciler(args, folder, &book).await?;
+    let report =
+        Report::read(folder, &Hints { ledger: args.ledger.clone(), template: None }).await?;
+    let place = report.likely_place();
+    let ledger = LedgerAt::of(place, args.ledger.as_deref(), folder)?;
+    if let Some(difference) =
+        place.and_then(|it| it.difference(&Place { ledger: ledger.name.clone(), ..it.clone() }))
+    {
+        bail!("{} holds documents of {difference}", folder.display());
+    }
+    let reconciler = Reconciler::or_report_alone(&ledger, place.cloned()).await?;
 
-    let mut totals = Totals {
-        folder: folder.display().to_string(),
-        intact: args.check.then_some(0),
-        may_lack_rows: book.unfinished.is_some(),
-        ..Totals::default()
+    let intact = args.check.then_some(0);
+    let mut totals = Totals { folder: folder.display().to_string(), intact, ..Totals::default() };
+    let merge = async |record: Result<KeyRecord>| {
+        let record = record?;
+        anyhow::Ok((record.account.entry.clone(), reconciler.merge(record).await?))
     };
-    let mut lines = reconciler.lines(&mut book, template.as_deref()).await?;
-    let mut findings = reconciler.find_all(&mut lines, template.as_deref())?;
-    while let Some((mut line, finding)) = findings.next().await.transpose()? {
-        let (mut is_held, own_document) = (false, line.document_id.clone());
-        match finding {
-            Finding::Stands(standing) if reconciler.entries().is_some() => {
-                totals.forgotten += usize::from(standing.is_forgotten() && !line.pruned);
-                is_held = standing.is_held();
-                line = line.with_note(&standing.note());
-                // A colleague's reissue does not lift this folder's erasure.
-                let is_reissued = standing.awaits_reissue() && line.outcome != Status::Erased;
-                line.mark = is_reissued.then_some(Mark::Reissued);
-            }
-            Finding::Damaged(error) => {
-                let next = advice::FOR_DAMAGE.trim_end_matches('.');
-                totals.decide(&line, Some((error.message().to_owned(), next.to_owned())));
-            }
-            _ => {}
-        }
-        totals.add(&line);
-        totals.decide(&line, decision::of_row(&line, is_held, folder, environment.as_ref()));
-        if let (Some(intact), Some(pdf)) = (&mut totals.intact, line.pdf(folder)) {
+    let mut records =
+        pin!(stream::iter(reconciler.records(&report).await?).map(merge).buffered(LOOKUPS_AT_ONCE));
+    while let Some((own, merged)) = records.next().await.transpose()? {
+        let (record, line) = (&merged.record, &Line::of(&merged.record));
+        totals.forgotten += usize::from(merged.is_forgotten);
+        let next = advice::FOR_DAMAGE.trim_end_matches('.');
+        totals
+            .decide(line, merged.damage.map(|error| (error.message().to_owned(), next.to_owned())));
+        totals.add(record, line);
+        totals.decide(line, decision::of_row(record, line, &report));
+        let pdf =
+            record.pdf.as_ref().filter(|_| !record.is_erased()).and_then(|pdf| pdf.path(folder));
+        if let (Some(intact), Some(pdf)) = (&mut totals.intact, pdf) {
             let flaw = decision::of_pdf(&pdf, line.sha256.as_deref());
             *intact += usize::from(flaw.is_none());
-            totals.decide(&line, flaw);
+            totals.decide(line, flaw);
         }
-        let is_current = own_document == line.document_id;
-        visit(line, is_current)?;
+        visit(&own, merged.record)?;
     }
 
     totals.is_whole = totals.decisions.is_empty() && totals.lacks().is_empty();
     Ok(totals)
 }
 
-/// With the template of a report that is too old to name one.
-async fn reconciler(
-    args: &Args,
-    folder: &Path,
-    book: &Book,
-) -> Result<(Reconciler, Option<String>)> {
-    let ledger = LedgerAt::of(book.likely_place(), args.ledger.as_deref(), folder)?;
-    if let Some(place) = book.likely_place().cloned() {
-        if let Some(difference) =
-            place.difference(&Place { ledger: ledger.name.clone(), ..place.clone() })
-        {
-            bail!("{} holds documents of {difference}", folder.display());
-        }
-        return Ok((Reconciler::or_report_alone(&ledger, place).await?, None));
-    }
-    if let Ok(client) = connect::client() {
-        let reconciler = Reconciler::or_report_alone(&ledger, Place::of(&client, &ledger)).await?;
-        if let Some(template) = reconciler.only_template().await? {
-            return Ok((reconciler, Some(template)));
-        }
-    }
-    Ok((Reconciler::of_no_place(), None))
-}
-
 impl Totals {
-    fn add(&mut self, line: &Line) {
+    fn add(&mut self, record: &KeyRecord, line: &Line) {
         self.rows += 1;
         *match line.outcome {
             Status::Done => &mut self.done,
@@ -134,9 +109,18 @@ impl Totals {
             Status::NotStarted => &mut self.not_started,
             Status::Erased => &mut self.erased,
         } += 1;
-        self.documents += line.documents().count();
-        self.doubts += line.doubts();
-        self.environments.extend(line.documents().filter_map(|(_, it)| Some(it?.to_owned())));
+        self.corrected_elsewhere.extend(line.corrected_by.as_ref().map(|_| line.key.clone()));
+        // A document that was moved to another ledger by a new run is in two accounts.
+        let mut documents = BTreeSet::new();
+        for (account, payment) in record.payments() {
+            self.doubts += u32::from(payment.document_id.is_none());
+            if let Some(id) = payment.document_id {
+                documents.insert(id);
+                self.environments.insert(account.place.environment.clone());
+            }
+        }
+        self.documents += documents.len();
+        self.environments.remove("");
     }
 
     fn decide(&mut self, line: &Line, found: Option<(String, String)>) {
@@ -152,13 +136,13 @@ impl Totals {
     fn lacks(&self) -> Vec<String> {
         let mut lacks = Vec::new();
         if self.forgotten > 0 {
-            let restore = paid::restore_command(Path::new(&self.folder), None);
+            let restore = paid::restore_command(Path::new(&self.folder));
             lacks.push(format!(
                 "Documents that the ledger has forgotten: {}.\nNext: {restore}.",
                 self.forgotten
             ));
         }
-        if self.not_started > 0 || self.may_lack_rows || self.rows == 0 {
+        if self.not_started > 0 || self.rows == 0 {
             lacks.push("The batch has not come to its end.\nNext: run it again.".to_owned());
         }
         lacks
@@ -178,6 +162,12 @@ impl Totals {
             ("Environment", Vec::from_iter(self.environments.iter().cloned()).join(", ")),
             ("PDFs intact", self.intact.iter().map(ToString::to_string).collect()),
         ]);
+        if !self.corrected_elsewhere.is_empty() {
+            let keys = some_of(self.corrected_elsewhere.iter().map(|key| format!("{key:?}")));
+            text += &format!(
+                "\n\nKeys that were corrected through another folder, which has the new PDF: {keys}."
+            );
+        }
         text.extend(self.lacks().iter().map(|lack| format!("\n\n{lack}")));
         for Decision { key, problem, next, changed } in self.decisions.iter().take(MAX_LISTED) {
             let changed = Some(changed.join(", ")).filter(|fields| !fields.is_empty());

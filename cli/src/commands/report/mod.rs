@@ -13,7 +13,7 @@ use anyhow::{Result, ensure};
 use serde_json::json;
 
 use crate::output::{Output, say};
-use crate::record::Book;
+use crate::record::Report;
 use across::Keys;
 use sheet::Sheet;
 
@@ -45,16 +45,16 @@ enum Format {
 pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
     let mut seen = HashSet::new();
     for folder in &args.folders {
-        Book::check_exists(folder)?;
+        Report::check_exists(folder)?;
         ensure!(seen.insert(folder.canonicalize()?), "{} is named twice", folder.display());
     }
 
     let (mut all, mut keys) = (Vec::new(), Keys::new(&args.folders));
     let mut sheet = (args.format == Format::Csv).then(Sheet::new).transpose()?;
     for (index, folder) in args.folders.iter().enumerate() {
-        let totals = folder::read(args, folder, |line, is_current| {
-            keys.add(index, &line, is_current);
-            sheet.as_mut().map_or(Ok(()), |sheet| sheet.add(index, line))
+        let totals = folder::read(args, folder, |own, record| {
+            keys.add(index, own, &record);
+            sheet.as_mut().map_or(Ok(()), |sheet| sheet.add(index, record))
         });
         all.push(totals.await?);
     }

@@ -10,7 +10,7 @@ use polipage::chrono::{Month, NaiveDate};
 
 use super::across::Keys;
 use crate::output::Stdout;
-use crate::record::{Line, Status};
+use crate::record::{KeyRecord, Line};
 use crate::rows::key::is_digits;
 use crate::spool::Spool;
 
@@ -39,22 +39,22 @@ const MAX_DIGITS: usize = 11;
 /// The lines wait in a file, since the header names every column that any of them carries.
 pub(super) struct Sheet {
     /// Each with the index of its folder.
-    lines: Spool<(usize, Line)>,
+    lines: Spool<(usize, KeyRecord)>,
     carried: IndexSet<String>,
+    /// Whether a key was corrected through another folder. Only then is there a column for that.
+    has_corrected: bool,
 }
 
 impl Sheet {
     pub(super) fn new() -> Result<Self> {
-        Ok(Self { lines: Spool::new()?, carried: IndexSet::new() })
+        Ok(Self { lines: Spool::new()?, carried: IndexSet::new(), has_corrected: false })
     }
 
-    pub(super) fn add(&mut self, folder: usize, mut line: Line) -> Result<()> {
-        // It may have been erased through another folder.
-        if line.outcome == Status::Erased {
-            (line.saved_as, line.carried) = Default::default();
-        }
-        self.carried.extend(line.carried.keys().cloned());
-        self.lines.push(&(folder, line)).map(drop)
+    pub(super) fn add(&mut self, folder: usize, record: KeyRecord) -> Result<()> {
+        let line = Line::of(&record);
+        self.has_corrected |= line.corrected_by.is_some();
+        self.carried.extend(line.carried.into_keys());
+        self.lines.push(&(folder, record)).map(drop)
     }
 
     /// It writes to standard output, which keeps any failure for the end.
@@ -71,21 +71,26 @@ impl Sheet {
                 as_text(name.clone())
             }
         });
-        writer.write_record(own.iter().map(|name| (*name).to_owned()).chain(carried))?;
+        let last = self.has_corrected.then(|| "corrected_by".to_owned());
+        writer
+            .write_record(own.iter().map(|name| (*name).to_owned()).chain(carried).chain(last))?;
 
         for listed in self.lines.iter()? {
-            let (folder, line) = listed?;
-            if keys.is_repeat(folder, &line) {
+            let (folder, record) = listed?;
+            if keys.is_repeat(folder, &record) {
                 continue;
             }
+            let line = Line::of(&record);
             let folder = are_several.then(|| folders[folder].display().to_string());
             let carried =
                 self.carried.iter().map(|name| line.carried.get(name).cloned().unwrap_or_default());
             let carried = carried.map(|cell| {
                 if is_an_amount(&cell) || is_a_day(&cell) { cell } else { as_text(cell) }
             });
-            writer
-                .write_record(cells(&line).into_iter().chain(folder).map(as_text).chain(carried))?;
+            let last =
+                self.has_corrected.then(|| as_text(line.corrected_by.clone().unwrap_or_default()));
+            let own = cells(&line).into_iter().chain(folder).map(as_text);
+            writer.write_record(own.chain(carried).chain(last))?;
         }
         Ok(writer.flush()?)
     }

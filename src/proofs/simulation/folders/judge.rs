@@ -1,10 +1,9 @@
-//! Holds what the ledger and the folders' notes say against what the server stored.
+//! Holds what the ledger and the folders' records say against what the server stored.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::runs::Folder;
 use super::{Deed, Word, World};
-use crate::proofs::documents_counted_by;
 use crate::proofs::simulation::judge::{Verdict, require};
 use crate::proofs::simulation::server::Arrival;
 use crate::runtime::lock;
@@ -18,20 +17,20 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
 
     for (key, stored) in &stored {
         // Unless it was rolled back, the ledger has to know by itself.
-        let notes =
-            folders.iter().filter(|_| world.has_rollbacks).filter_map(|folder| folder.get(key));
-        for note in notes.flatten() {
-            auditor.ledger().restore(key, note).await.unwrap();
+        for own in
+            folders.iter().filter(|_| world.has_rollbacks).filter_map(|folder| folder.get(key))
+        {
+            auditor.ledger().restore(own).await.unwrap();
         }
-        let entry = auditor.ledger().lookup(key).await.unwrap().map(|entry| entry.stored);
-        let counted = entry.as_ref().map_or(0, documents_counted_by) as usize;
+        let entry = auditor.ledger().lookup(key).await.unwrap();
+        let counted = entry.as_ref().map_or(0, |entry| entry.payments().len());
 
         let (words, processes) = (lock(&world.words), lock(&world.processes));
         let words: Vec<&Word> = words.iter().filter(|word| word.key == *key).collect();
         let is_written_off = |arrival: &&Arrival| {
             let process = &processes[arrival.call];
             words.iter().any(|word| match word.deed {
-                Deed::Reissued => false,
+                Deed::Reissued | Deed::AcceptedDoubt => false,
                 Deed::Forgot if word.at >= arrival.at => true,
                 // It may have been overruled, and it died before it could report.
                 _ => process.unreported_keys.contains(key) && word.at >= process.started,
@@ -56,6 +55,15 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
             careful.map(|it| if world.has_rollbacks { it.folder } else { 0 }).collect();
         let has_paid_twice = BTreeSet::from_iter(&payers).len() < payers.len();
         require(!has_paid_twice || !words.is_empty(), "at most once stored a duplicate", evidence)?;
+
+        // Each decision pays for one more document, and no more.
+        let careful = senders.iter().filter(|it| it.is_at_most_once).count();
+        let allowed = words.iter().map(|word| if word.deed == Deed::Forgot { careful } else { 1 });
+        require(
+            world.has_rollbacks || careful <= 1 + allowed.sum::<usize>(),
+            "a decision paid twice",
+            evidence,
+        )?;
     }
     Ok(())
 }

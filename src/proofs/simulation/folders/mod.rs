@@ -1,4 +1,4 @@
-//! A world of folders: each runs one job after another, and keeps a note of every key.
+//! A world of folders: each runs one job after another, and keeps a record of every key.
 //!
 //! Their processes freeze and die. A person decides on keys meanwhile, and the ledger is rolled back.
 
@@ -63,6 +63,7 @@ enum Deed {
     FoundNothing,
     Forgot,
     Reissued,
+    AcceptedDoubt,
 }
 
 impl World {

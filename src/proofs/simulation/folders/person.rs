@@ -7,10 +7,11 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
+use super::runs::request;
 use super::{Deed, Word, World};
 use crate::client::Client;
 use crate::error::Error;
-use crate::ledger::EntryState;
+use crate::ledger::{EntryState, input_hash};
 use crate::runtime::ledger::{Filter, Only, Swap};
 use crate::runtime::lock;
 
@@ -24,6 +25,11 @@ pub(super) async fn decide(world: &World, is_over: &CancellationToken) {
             1 => entries.erase(&key).await.map(|_| None),
             2 => entries.cancel_reissue(&key).await.map(|()| None),
             3..=5 => entries.reissue(&key).await.map(|()| Some(Deed::Reissued)),
+            6 => entries
+                .reissue_for(&key, &input_hash(&request(world)))
+                .await
+                .map(|()| Some(Deed::Reissued)),
+            7 => entries.keep(&key, &input_hash(&request(world))).await.map(|()| None),
             _ => resolve(world, &client, &key).await,
         };
         if let Ok(Some(deed)) = deed {
@@ -40,17 +46,17 @@ async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<Dee
     };
     let arrivals = lock(&world.arrivals).clone();
     let stored = arrivals.iter().enumerate().filter(|(_, it)| it.key == key && it.is_stored);
-    let earlier = entry.stored.note().earlier;
+    let earlier = entry.payments();
     let found = stored
         .map(|(number, _)| format!("doc_{number}"))
-        .rfind(|id| earlier.iter().all(|(it, _)| it != id));
+        .rfind(|id| earlier.iter().all(|it| it.document_id.as_ref() != Some(id)));
     // After a rollback, that may be the document of an attempt that the entry does not show.
     if found.is_some() && world.has_rollbacks {
         return Ok(None);
     }
 
     sleep(world.dice.time(5000)).await;
-    client.ledger().resolve_seen(key, &entry.stamp(), found.as_deref()).await?;
+    client.ledger().resolve(&entry, found.as_deref()).await?;
     world.count("resolved");
     Ok(found.is_none().then_some(Deed::FoundNothing))
 }

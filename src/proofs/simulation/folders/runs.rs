@@ -6,32 +6,27 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{FOLDERS, Process, World};
-use crate::batch::{AttemptEvent, Job, Stage};
+use super::{Deed, FOLDERS, Process, Word, World};
+use crate::batch::Job;
 use crate::client::Client;
 use crate::error::Refusal;
-use crate::ledger::Note;
+use crate::ledger::{Entry, EntryState};
 use crate::proofs::simulation::CALLS_PER_WORLD;
 use crate::proofs::simulation::life::Life;
 use crate::runtime::lock;
 use crate::types::RenderRequest;
 use crate::wire::Data;
 
-/// For each key, the notes of its attempts that may have stored. The last one counts.
-pub(super) type Folder = BTreeMap<String, Vec<Note>>;
+/// Its record of each key.
+pub(super) type Folder = BTreeMap<String, Entry>;
 
-fn write_down(folder: &mut Folder, event: &AttemptEvent<'_>) {
-    let notes = folder.entry(event.key.to_owned()).or_default();
-    if event.stage != Stage::Sending {
-        notes.pop();
-    }
-    if event.stage != Stage::StoredNothing {
-        notes.push(event.note.clone());
-    }
+pub(super) fn request(world: &World) -> RenderRequest {
+    let data = Data::from_json(if world.dice.one_in(4) { r#"{"n":2}"# } else { "{}" });
+    RenderRequest::new("p", "t", data.unwrap())
 }
 
 pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
-    let (dice, notes) = (&world.dice, Arc::new(Mutex::new(Folder::new())));
+    let (dice, records) = (&world.dice, Arc::new(Mutex::new(Folder::new())));
     let mut jobs_left = CALLS_PER_WORLD as usize / FOLDERS;
     while jobs_left > 0 {
         let (life, is_at_most_once) = (Life::default(), !dice.one_in(4));
@@ -49,7 +44,7 @@ pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
             *lock(&world.first_key) += u64::from(dice.one_in(6));
             sleep(dice.time(2000)).await;
             let time = if dice.one_in(4) { dice.time(8000) } else { Duration::MAX };
-            let mut job = Box::pin(run_job(world, &client, is_at_most_once, &life, &notes));
+            let mut job = Box::pin(run_job(world, &client, is_at_most_once, &life, &records));
             if timeout(time, &mut job).await.is_err() {
                 life.kill();
                 let left = client.shutdown(Duration::ZERO).await.unwrap().keys;
@@ -63,7 +58,7 @@ pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
             client.ledger().close().await.unwrap();
         }
     }
-    lock(&notes).clone()
+    lock(&records).clone()
 }
 
 async fn run_job(
@@ -71,25 +66,41 @@ async fn run_job(
     client: &Client,
     is_at_most_once: bool,
     life: &Life,
-    notes: &Arc<Mutex<Folder>>,
+    records: &Arc<Mutex<Folder>>,
 ) {
     let key = world.key_in_use();
-    let data = Data::from_json(if world.dice.one_in(4) { r#"{"n":2}"# } else { "{}" }).unwrap();
-    let note = lock(notes).get(&key).and_then(|notes| notes.last().cloned()).unwrap_or_default();
-    let job = Job::new(&key, RenderRequest::new("p", "t", data)).noted(note.clone());
-    let job = if is_at_most_once { job } else { job.allow_duplicates() };
+    let own = lock(records).get(&key).cloned().unwrap_or_else(|| Entry::new(&key));
+    let mut job = Job::new(&key, request(world)).noted(own.clone());
+    if !is_at_most_once {
+        job = job.allow_duplicates();
+    } else if world.dice.one_in(4)
+        && let Ok(Some(seen)) = client.ledger().lookup(&key).await
+        && seen.state == EntryState::InDoubt
+    {
+        job = job.retry_in_doubt(&seen);
+        world.count("accepted a doubt");
+        lock(&world.words).push(Word {
+            key: key.clone(),
+            at: Instant::now(),
+            deed: Deed::AcceptedDoubt,
+        });
+    }
 
-    let (life, notes) = (life.clone(), Arc::clone(notes));
+    let (life, records) = (life.clone(), Arc::clone(records));
     let batch = client.batch(vec![job]).on_attempt(move |event| {
         if !life.is_over() {
-            write_down(&mut lock(&notes), event);
+            let mut records = lock(&records);
+            records
+                .entry(event.key.to_owned())
+                .or_insert_with(|| Entry::new(event.key))
+                .merge(&event.entry);
         }
     });
     match batch.run().next().await.unwrap().result {
         Ok(_) => world.count("delivered"),
         Err(error) if error.refusal() == Some(Refusal::Forgotten) => {
             world.count("forgotten");
-            _ = client.ledger().restore(&key, &note).await;
+            _ = client.ledger().restore(&own).await;
         }
         Err(error) => world.count(error.code()),
     }

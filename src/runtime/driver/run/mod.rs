@@ -115,7 +115,8 @@ impl<'a> Run<'a> {
                     input_hash: input_hash(&request, payload.as_ref(), replay, &setup.base_url),
                     is_at_most_once: progress.is_at_most_once,
                     operation: operation.id.to_owned(),
-                    note: supervisor.and_then(|it| it.note()).map(Box::new),
+                    accepted_doubts: supervisor.map(|it| it.accepted_doubts()).unwrap_or_default(),
+                    known: supervisor.map(|it| it.known()).unwrap_or_default(),
                     ..Caller::default()
                 };
                 let listener = supervisor.and_then(|it| it.listener());

@@ -107,7 +107,7 @@ impl<'a> Run<'a> {
         let key = self.call.options.idempotency_key.as_deref().unwrap_or_default();
         match verdict {
             Verdict::Send { possible_documents } => {
-                self.progress = self.progress.learn(possible_documents);
+                self.progress = self.progress.granted(possible_documents);
                 Ok(true)
             }
             Verdict::Replay { document_id, possible_documents } => {
@@ -131,7 +131,7 @@ impl<'a> Run<'a> {
             Verdict::Wait => Ok(false),
             Verdict::Erased => Err(erased(key)),
             Verdict::Forgotten => Err(forgotten(key)),
-            Verdict::Noted { .. } | Verdict::Compared(_) | Verdict::Decided { .. } => {
+            Verdict::Noted { .. } | Verdict::Merged { .. } | Verdict::Decided { .. } => {
                 Err(failed("the ledger answered another question"))
             }
         }

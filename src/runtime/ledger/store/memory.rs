@@ -38,9 +38,9 @@ impl Kept {
     fn passes(&self, only: &Only) -> bool {
         match only {
             Only::Any => true,
-            Only::Doubts => self.entry.document.is_none() && self.entry.doubts > 0,
+            Only::Doubts => !self.entry.state().doubts().is_empty(),
             Only::OlderThan(age) => self.updated_at <= now_in_millis() - millis(*age),
-            Only::Mentioning(id) => self.entry.knows(id),
+            Only::Mentioning(id) => self.entry.state().knows(id),
         }
     }
 
@@ -50,7 +50,8 @@ impl Kept {
         if let Some(hold) = &mut entry.hold {
             hold.is_live = leases.get(&hold.holder).is_some_and(|end| *end > Instant::now());
         }
-        Row { entry: Ok(entry), revision: self.revision, updated_at: self.updated_at, times: None }
+        let (revision, updated_at) = (self.revision, self.updated_at);
+        Row { entry: Ok(entry), revision, updated_at, lease_left: Duration::ZERO }
     }
 }
 

@@ -30,15 +30,8 @@ pub(crate) struct Row {
     pub(crate) revision: i64,
     /// In milliseconds since 1970.
     pub(crate) updated_at: i64,
-    /// By a clock that can be set back. `None` for a store whose leases go by one that cannot.
-    pub(crate) times: Option<Times>,
-}
-
-#[derive(Clone, Copy, Debug)]
-pub(crate) struct Times {
+    /// What is left of its holder's lease. Zero in a store whose clock cannot be set back.
     pub(crate) lease_left: Duration,
-    /// Whether the row was written later than now.
-    pub(crate) is_from_the_future: bool,
 }
 
 /// Replaces a key's row, if that still has the revision. `None` is no row, on either side.
@@ -97,11 +90,6 @@ pub(crate) trait Store: Send + Sync {
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error>;
-
-    /// Fails, and says what to do, if a key's history would not outlast its call.
-    async fn check_keeps_history(&self) -> Result<(), Error> {
-        Ok(())
-    }
 
     /// Closes the connections. A later step opens new ones.
     async fn disconnect(&self) {}

@@ -11,7 +11,7 @@ use tokio::time::Instant;
 use super::round::{Answer, Request, Requests, WasOffered};
 use crate::error::Error;
 use crate::runtime::ledger::{Key, PATIENCE, too_slow};
-use crate::runtime::policy::Event;
+use crate::runtime::policy::{Event, state};
 
 /// How many reads join one round. A burst of them must not hold up the results for long.
 const READS_PER_ROUND: usize = 500;
@@ -48,13 +48,12 @@ impl Queue {
     ) -> bool {
         let serial = self.next_serial;
         self.next_serial += 1;
-        let receipt = match &event {
-            Event::End(_, report) => Some(report.receipt.as_ref()),
+        let result = match &event {
+            Event::End(facts) => Some(state(facts).document_id().map(str::to_owned)),
             Event::Release(_) => Some(None),
             _ => None,
         };
-        if let Some(receipt) = receipt {
-            let document_id = receipt.map(|receipt| receipt.document_id.clone());
+        if let Some(document_id) = result {
             self.unwritten.insert(serial, Unwritten { key: key.clone(), document_id });
         }
         let line = match event {

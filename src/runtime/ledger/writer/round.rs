@@ -10,7 +10,7 @@ use tokio::time::Instant;
 
 use crate::error::{Error, Refusal};
 use crate::runtime::ledger::{Key, Row, Store, Swap, now_in_millis};
-use crate::runtime::policy::{self, Entry, Event, Verdict};
+use crate::runtime::policy::{self, Entry, Event, Hold, Verdict};
 
 /// Whether a claim of a call was ever offered to the store. If not, its reports change nothing.
 pub(in crate::runtime::ledger) type WasOffered = Arc<AtomicBool>;
@@ -91,9 +91,8 @@ pub(super) async fn run(
 /// Or a dead holder would be waited for until the clock has caught up.
 async fn cut_leases(store: &dyn Store, rows: &BTreeMap<Key, Row>) {
     for row in rows.values() {
-        if let (Ok(entry), Some(times)) = (&row.entry, row.times)
-            && let Some((holder, lease)) =
-                entry.lease_to_cut(times.lease_left, times.is_from_the_future)
+        if let Ok(entry) = &row.entry
+            && let Some(Hold { holder, lease, .. }) = entry.lease_to_cut(row.lease_left)
         {
             // A ledger that can only be read is still read.
             let is_cut = store.renew(&[holder], lease).await.is_ok();

@@ -1,12 +1,12 @@
 //! A table of cases. Each is a story of one key, the last step's verdict, and the entry that is left.
 //!
 //! In a story, `a` and `b` are calls with one input and `c` a call with another. A capital letter is
-//! a call at most once. Each call makes one attempt, whose document has the call's name.
+//! a call at most once, and `d` has a third input. Each call makes one attempt, whose document has the call's name.
 
 use std::time::Duration;
 
 use super::*;
-use crate::runtime::policy::Effect;
+use crate::runtime::policy::{Effect, Report};
 
 const CASES: &[(&str, &str, &str)] = &[
     // A call.
@@ -14,10 +14,11 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, a claims", "Send 0", "Held, 1 doubts"),
     ("a claims, a stores", "Noted 1", "Done a"),
     ("a claims, a stores, a stores", "Noted 1", "Done a"),
-    ("a claims, a is-refused, a releases", "Noted 0", "none"),
+    ("a claims, a is-refused, a releases", "Noted 0", "Free"),
     ("a claims, a loses, a releases", "Noted 1", "InDoubt, 1 doubts"),
     ("a claims, b claims", "Wait", "Held, 1 doubts"),
     ("a claims, c claims", "Conflict", "Held, 1 doubts"),
+    ("a claims, a is-refused, c claims", "Conflict", "Held"),
     ("a claims, a stores, B claims", "Replay a 1", "Done a"),
     ("a claims, a stores, c claims", "Conflict", "Done a"),
     ("a claims, lapse, B claims", "InDoubt 1", "InDoubt, 1 doubts"),
@@ -29,6 +30,14 @@ const CASES: &[(&str, &str, &str)] = &[
     ),
     ("a claims, lapse, b claims, b stores, a is-refused", "Noted 1", "Done b"),
     ("a claims, lapse, b claims, b stores, a stores", "Noted 2", "Done b, 1 doubts"),
+    // One more render, in spite of the doubts that were seen.
+    ("a claims, lapse, look, B retries", "Send 1", "Held, 2 doubts"),
+    (
+        "a claims, lapse, look, B retries, B loses, B releases, E retries",
+        "InDoubt 2",
+        "InDoubt, 2 doubts",
+    ),
+    ("look, a claims, lapse, B retries", "InDoubt 1", "InDoubt, 1 doubts"),
     // Resolving.
     ("a claims, lapse, look, nothing", "Applied", "Free"),
     ("a claims, lapse, look, nothing, nothing", "Applied", "Free"),
@@ -40,7 +49,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "InDoubt, 2 doubts",
     ),
     ("a claims, lapse, look, a loses, nothing", "Changed", "InDoubt, 1 doubts"),
-    // A call that a person has overruled.
+    // A call that reports after a person has decided.
     ("a claims, lapse, look, nothing, a loses", "Noted 1", "InDoubt, 1 doubts"),
     ("a claims, lapse, look, nothing, a loses, a loses", "Noted 1", "InDoubt, 1 doubts"),
     ("a claims, lapse, look, nothing, a stores", "Noted 1", "Done a"),
@@ -56,6 +65,37 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, a stores, reissue, c claims, lapse, look, nothing, c stores", "Noted 1", "Done c"),
     // Reissuing, erasing and forgetting.
     ("reissue", "NotDone", "none"),
+    (
+        "a claims, a stores, reissue, c claims, lapse, look, found-a",
+        "KnownDocument",
+        "InDoubt, 1 doubts",
+    ),
+    (
+        "a claims, a stores, reissue, c claims, c stores, reissue, b claims",
+        "Conflict",
+        "Done c, reissued",
+    ),
+    (
+        "a claims, a stores, reissue, c claims, c stores, reissue, D claims, D stores",
+        "Noted 1",
+        "Done d",
+    ),
+    (
+        "a claims, a stores, reissue, c claims, c stores, reissue-for-a, B claims",
+        "Send 0",
+        "Held, 1 doubts",
+    ),
+    ("a claims, a stores, reissue-for-a, B claims, B stores, E claims", "Replay b 1", "Done b"),
+    ("a claims, a stores, reissue-for-a, c claims", "Conflict", "Done a, reissued"),
+    (
+        "a claims, lapse, b claims, b stores, reissue, c claims, c stores, a stores",
+        "Noted 1",
+        "Done c",
+    ),
+    ("a claims, a stores, keep-for-c, C claims", "Replay a 1", "Done a"),
+    ("a claims, a stores, keep-for-c, D claims", "Conflict", "Done a"),
+    ("a claims, a stores, keep-for-c, reissue, C claims", "Send 0", "Held, 1 doubts"),
+    ("a claims, a stores, reissue, keep-for-c", "Reissued", "Done a, reissued"),
     ("a claims, a stores, reissue, B claims", "Replay a 1", "Done a, reissued"),
     ("a claims, a stores, reissue, C claims, C stores", "Noted 1", "Done c"),
     (
@@ -70,73 +110,72 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, lapse, erase, a stores, b claims", "Erased", "Done a, erased"),
     ("a claims, lapse, erase, look, nothing, b claims", "Erased", "Free, erased"),
     ("a claims, a stores, reissue, erase, c claims", "Erased", "Done a, erased"),
-    ("a claims, a stores, reissue, c claims, lapse, erase", "Applied", "Done a, 1 doubts, erased"),
+    ("a claims, a stores, reissue, c claims, lapse, erase", "Applied", "InDoubt, 1 doubts, erased"),
     ("a claims, a stores, erase, reissue, B claims", "Send 0", "Held, 1 doubts"),
     ("a claims, a stores, erase, reissue, cancel", "Applied", "Done a, erased"),
     ("a claims, forget", "Held", "Held, 1 doubts"),
     ("a claims, a stores, forget", "Applied", "none"),
-    // A note, and a ledger that is rolled back to its backup. Without a backup it is then empty.
-    ("a claims, a stores, note, catch-up", "None", "Done a"),
-    ("a claims, a stores, note, rollback, catch-up", "Forgotten", "none"),
-    ("a claims, a stores, note, rollback, b claims", "Forgotten", "none"),
-    ("a claims, a stores, note, rollback, restore, restore", "None", "Done a"),
-    ("a claims, a stores, note, rollback, restore, c claims", "Conflict", "Done a"),
-    ("a claims, a loses, note, rollback, restore, B claims", "InDoubt 1", "InDoubt, 1 doubts"),
-    ("a claims, backup, a stores, note, rollback, lapse, b claims", "Replay a 1", "Done a"),
+    // A folder's copy, and a ledger that is rolled back to its backup. Without a backup it is then empty.
+    ("a claims, a stores, copy, catch-up", "Unchanged", "Done a"),
+    ("a claims, a stores, copy, rollback, catch-up", "Forgotten", "none"),
+    ("a claims, a stores, copy, rollback, b claims", "Forgotten", "none"),
+    ("a claims, a stores, copy, rollback, restore, restore", "Unchanged", "Done a"),
+    ("a claims, a stores, copy, rollback, restore, c claims", "Conflict", "Done a"),
+    ("a claims, a loses, copy, rollback, restore, B claims", "InDoubt 1", "InDoubt, 1 doubts"),
+    ("a claims, backup, a stores, copy, rollback, lapse, b claims", "Replay a 1", "Done a"),
     (
-        "a claims, a stores, note, rollback, b claims-alone, lapse, catch-up",
-        "Behind",
+        "a claims, a stores, copy, rollback, b claims-alone, b stores, catch-up",
+        "Forgotten",
+        "Done b",
+    ),
+    (
+        "a claims, a stores, copy, rollback, b claims-alone, b stores, restore",
+        "Changed",
         "Done a, 1 doubts",
     ),
     (
-        "a claims, a stores, note, rollback, b claims-alone, b stores, catch-up",
-        "Behind",
-        "Done b, 1 doubts",
+        "a claims, a stores, copy, rollback, c claims-alone, c stores, restore, c2 claims",
+        "Replay c 2",
+        "Done a, 1 doubts",
     ),
     (
-        "a claims, a stores, reissue, backup, c claims, c stores, note, rollback, c claims",
+        "a claims, a stores, reissue, backup, c claims, c stores, copy, rollback, c claims",
         "Forgotten",
         "Done a, reissued",
     ),
     (
-        "a claims, a stores, backup, reissue, c claims, c stores, note, rollback, restore",
-        "Forgotten",
+        "a claims, a stores, backup, reissue, c claims, c stores, copy, rollback, restore",
+        "Changed",
         "Done c",
     ),
-    ("a claims, a stores, backup, erase, note, rollback, b claims", "Erased", "Done a, erased"),
+    ("a claims, a stores, backup, reissue, copy, rollback, c claims", "Forgotten", "Done a"),
     (
-        "a claims, lapse, look, nothing, backup, a loses, note, rollback, restore, look, nothing, catch-up",
-        "None",
-        "Free",
-    ),
-    (
-        "a claims, lapse, look, nothing, backup, a loses, note, rollback, B claims",
+        "a claims, lapse, backup, look, nothing, copy, rollback, B claims",
         "Forgotten",
-        "Free",
+        "InDoubt, 1 doubts",
     ),
-    // The note is the older side.
-    ("a claims, note, a stores, catch-up", "None", "Done a"),
-    ("a claims, lapse, note, look, nothing, B claims", "Send 0", "Held, 1 doubts"),
-    ("a claims, a stores, note, reissue, c claims, c stores, catch-up", "None", "Done c"),
-    ("a claims, a stores, erase, note, reissue, catch-up", "None", "Done a, reissued"),
-    // The note of an older report has no hash and no attempts.
-    ("a claims, a stores, old-note, rollback, restore, c claims", "Replay a 1", "Done a"),
-    ("a claims, backup, a stores, old-note, rollback, lapse, catch-up", "Behind", "Done a"),
-    ("a claims, lapse, old-note, rollback, b claims", "Forgotten", "none"),
-    ("a claims, lapse, old-note, look, nothing, catch-up", "None", "Free"),
+    ("a claims, a stores, backup, erase, copy, rollback, b claims", "Erased", "Done a, erased"),
     (
-        "a claims, lapse, look, nothing, backup, b claims, lapse, old-note, rollback, catch-up",
-        "Forgotten",
-        "Free",
+        "a claims, lapse, look, nothing, backup, a loses, copy, rollback, B claims",
+        "InDoubt 1",
+        "InDoubt, 1 doubts",
     ),
+    // The copy is the older side.
+    ("a claims, copy, a stores, catch-up", "Unchanged", "Done a"),
+    ("a claims, copy, a is-refused, a releases, B claims", "Send 0", "Held, 1 doubts"),
+    ("a claims, lapse, copy, look, nothing, B claims", "Send 0", "Held, 1 doubts"),
+    ("a claims, a stores, copy, reissue, c claims, c stores, catch-up", "Unchanged", "Done c"),
+    ("a claims, a stores, erase, copy, reissue, catch-up", "Unchanged", "Done a, reissued"),
 ];
 
 #[derive(Default)]
 struct Story {
     entry: Option<Entry>,
     backup: Option<Entry>,
-    seen: Entry,
-    note: Option<Note>,
+    seen: State,
+    copy: Facts,
+    /// Of each call.
+    sent: Facts,
     verdict: Option<Verdict>,
 }
 
@@ -144,12 +183,18 @@ fn receipt(id: &str) -> Option<Receipt> {
     Some(Receipt { document_id: id.to_lowercase(), pdf_sha256: None })
 }
 
+fn input_of(name: &str) -> String {
+    name[..1].to_lowercase().replace(['b', 'e'], "a")
+}
+
 impl Story {
     fn of(steps: &str) -> Self {
         let mut story = Self::default();
-        for (now, step) in (0..).zip(steps.split(", ")) {
+        let steps = Vec::from_iter(steps.split(", "));
+        for ((number, step), now) in steps.iter().enumerate().zip((0..).step_by(10)) {
             let entry = story.entry.clone().unwrap_or_default();
-            match step {
+            story.sent.merge(&entry.facts);
+            match *step {
                 "lapse" => story
                     .entry
                     .iter_mut()
@@ -157,14 +202,13 @@ impl Story {
                     .for_each(|it| it.is_live = false),
                 "backup" => story.backup = Some(entry),
                 "rollback" => story.entry = story.backup.take(),
-                "look" => story.seen = entry,
-                "note" => story.note = Some(entry.note()),
-                "old-note" => {
-                    story.note =
-                        Some(Note { input_hash: None, attempts: Vec::new(), ..entry.note() })
-                }
+                "look" => story.seen = entry.state(),
+                "copy" => story.copy = entry.facts,
                 _ => {
-                    let (entry, verdict) = apply(story.entry.as_ref(), &story.event(step), now);
+                    // A step that is repeated is one event that is applied twice.
+                    let is_repeat = number > 0 && steps[number - 1] == *step;
+                    let at = if is_repeat { now - 10 } else { now };
+                    let (entry, verdict) = apply(story.entry.as_ref(), &story.event(step, at), at);
                     (story.entry, story.verdict) = (entry, Some(verdict));
                 }
             }
@@ -172,40 +216,51 @@ impl Story {
         story
     }
 
-    fn event(&self, step: &str) -> Event {
+    fn event(&self, step: &str, now: i64) -> Event {
         let (name, deed) = step.split_once(' ').unwrap_or(("a", step));
-        let holder = name.to_lowercase().as_bytes()[0].into();
+        let holder = name.to_lowercase().bytes().map(i64::from).sum();
+        let (attempt, decision) = (Id(holder), |decision| Event::Decide(Id(1000 + now), decision));
         let caller = Caller {
             holder,
-            input_hash: name.eq_ignore_ascii_case("c").to_string(),
+            input_hash: input_of(name),
             is_at_most_once: name != name.to_lowercase(),
             lease: Duration::from_secs(30),
             ..Caller::default()
         };
         let end = |effect, receipt| {
-            Event::End(
-                caller.clone(),
-                Report { attempt: holder, effect, status: None, request_id: None, receipt },
-            )
+            let report = Report {
+                attempt,
+                empty_before: 0,
+                effect,
+                status: None,
+                request_id: None,
+                receipt,
+            };
+            Event::End(report.facts(self.sent.get(attempt).cloned(), now))
         };
+        let resolve = |document| decision(Decision::Resolve { seen: self.seen.doubts(), document });
         match deed {
-            "claims" => {
-                Event::Begin(Caller { note: self.note.clone().map(Box::new), ..caller }, holder)
+            "claims" => Event::Begin(Caller { known: self.copy.clone(), ..caller }, attempt),
+            "claims-alone" => Event::Begin(caller, attempt),
+            "retries" => {
+                let accepted_doubts = self.seen.payments.iter().map(|it| it.attempts[0]).collect();
+                Event::Begin(Caller { accepted_doubts, ..caller }, attempt)
             }
-            "claims-alone" => Event::Begin(caller, holder),
             "stores" => end(Effect::Done, receipt(name)),
             "loses" => end(Effect::Unknown, None),
             "is-refused" => end(Effect::Refused, None),
             "releases" => Event::Release(holder),
-            "nothing" => Event::Resolve { seen: self.seen.clone(), document: None },
-            "found" => Event::Resolve { seen: self.seen.clone(), document: receipt("found") },
-            "found-a" => Event::Resolve { seen: self.seen.clone(), document: receipt("a") },
-            "reissue" => Event::Reissue,
-            "cancel" => Event::CancelReissue,
-            "erase" => Event::Erase,
-            "forget" => Event::Forget,
-            "catch-up" => Event::CatchUp(self.note.clone().unwrap()),
-            "restore" => Event::Restore(self.note.clone().unwrap()),
+            "nothing" => resolve(None),
+            "found" => resolve(receipt("found")),
+            "found-a" => resolve(receipt("a")),
+            "reissue" => decision(Decision::Reissue { input_hash: None }),
+            "reissue-for-a" => decision(Decision::Reissue { input_hash: Some(input_of("a")) }),
+            "keep-for-c" => decision(Decision::Keep { input_hash: input_of("c") }),
+            "cancel" => decision(Decision::CancelReissue),
+            "erase" => decision(Decision::Erase),
+            "forget" => decision(Decision::Forget),
+            "catch-up" => Event::CatchUp(self.copy.clone()),
+            "restore" => Event::Restore(self.copy.clone()),
             _ => panic!("no such step: {step}"),
         }
     }
@@ -218,7 +273,8 @@ impl Story {
             }
             Verdict::InDoubt { possible_documents } => format!("InDoubt {possible_documents}"),
             Verdict::Noted { possible_documents } => format!("Noted {possible_documents}"),
-            Verdict::Compared(gap) => format!("{gap:?}"),
+            Verdict::Merged { has_changed: true } => "Changed".to_owned(),
+            Verdict::Merged { has_changed: false } => "Unchanged".to_owned(),
             Verdict::Decided { objection, .. } => {
                 objection.map_or("Applied".to_owned(), |it| format!("{it:?}"))
             }
@@ -228,11 +284,13 @@ impl Story {
 
     fn entry(&self) -> String {
         let Some(entry) = &self.entry else { return "none".to_owned() };
-        let mut text = format!("{:?}", entry.state());
-        text.extend(entry.document_id().map(|id| format!(" {id}")));
-        text.extend((entry.doubts > 0).then(|| format!(", {} doubts", entry.doubts)));
-        text.extend(entry.awaits_reissue().then_some(", reissued"));
-        text.extend(entry.is_erased().then_some(", erased"));
+        let state = entry.state();
+        let doubts = state.possible_documents() - u32::from(state.document().is_some());
+        let mut text = format!("{:?}", entry.phase(&state));
+        text.extend(state.document_id().map(|id| format!(" {id}")));
+        text.extend((doubts > 0).then(|| format!(", {doubts} doubts")));
+        text.extend((!state.reissues.is_empty()).then_some(", reissued"));
+        text.extend(state.is_erased.then_some(", erased"));
         text
     }
 }
@@ -262,18 +320,7 @@ fn only_a_key_that_is_done_or_free_is_pruned() {
 
 #[test]
 fn lease_is_cut_only_if_its_holder_cannot_have_been_given_it() {
-    // Between two attempts, a call's lease is not in the history.
-    for (steps, seconds_left, is_from_the_future, cut_to) in [
-        ("a claims", 30, true, None),
-        ("a claims", 3600, false, Some(30)),
-        ("a claims, a loses", 3600, false, None),
-        ("a claims, a loses", 3600, true, Some(10)),
-        ("a claims, a loses", 90_000, false, Some(10)),
-    ] {
-        let cut = Story::of(steps)
-            .entry
-            .unwrap()
-            .lease_to_cut(Duration::from_secs(seconds_left), is_from_the_future);
-        assert_eq!(cut.map(|(_, lease)| lease.as_secs()), cut_to, "{steps}, {seconds_left} s");
-    }
+    let entry = Story::of("a claims").entry.unwrap();
+    let cut_to = |left| entry.lease_to_cut(Duration::from_secs(left)).map(|it| it.lease.as_secs());
+    assert_eq!([30, 3600].map(cut_to), [None, Some(30)]);
 }

@@ -57,6 +57,7 @@ pub(super) struct Dialect {
     pub(super) skip_locked: &'static str,
     /// The error codes that say that this session may not change the tables.
     pub(super) not_allowed: &'static [&'static str],
+    pub(super) cure_if_not_allowed: &'static str,
 }
 
 /// Closes a pool's connections, and leaves the pool open.

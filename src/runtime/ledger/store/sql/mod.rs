@@ -1,7 +1,6 @@
 //! The store in SQLite or PostgreSQL. It keeps entries as it is given them, and decides nothing about a key.
 
 mod engine;
-mod histories;
 #[cfg(feature = "postgres")]
 mod postgres;
 mod row;
@@ -11,9 +10,9 @@ pub(crate) mod simulated;
 #[cfg(feature = "sqlite")]
 mod sqlite;
 mod statements;
+mod upgrade;
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::Mutex;
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -21,15 +20,13 @@ use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
 use crate::error::Error;
+use crate::runtime::Random;
 use crate::runtime::ledger::{Filter, Key, PATIENCE, Row, Store, Swap, failed};
 use crate::runtime::policy::Holder;
-use crate::runtime::{Random, lock};
 use engine::{Engine, WAIT};
-use histories::Histories;
 #[cfg(feature = "postgres")]
 pub(crate) use postgres::SCHEMA as POSTGRES_SCHEMA;
 use row::Columns;
-use schema::Found;
 use statements::Statements;
 
 #[derive(Clone)]
@@ -71,25 +68,23 @@ impl Address {
 pub(crate) struct Database {
     engine: Box<dyn Engine>,
     statements: OnceCell<Statements>,
-    histories: Mutex<Histories>,
     /// For revisions. A count would repeat after a backup is put back.
     random: Random,
 }
 
 impl Database {
     fn on(engine: Box<dyn Engine>) -> Self {
-        let (statements, histories) = Default::default();
-        Self { engine, statements, histories, random: Random::of_the_system() }
+        Self { engine, statements: OnceCell::new(), random: Random::of_the_system() }
     }
 
     /// Prepares the tables, if that is still to do.
     async fn statements(&self) -> Result<&Statements, Error> {
         let prepare = async || match schema::prepare(&*self.engine).await {
-            Ok(Found::Ledger { has_history }) => {
+            Ok(None) => {
                 self.engine.tune().await;
-                Ok(Statements { dialect: self.engine.dialect(), has_history })
+                Ok(Statements { dialect: self.engine.dialect() })
             }
-            Ok(Found::Refused(reason)) => Err(failed(format!(
+            Ok(Some(reason)) => Err(failed(format!(
                 "the ledger at {} was left untouched, as {reason}",
                 self.engine.name()
             ))),
@@ -100,11 +95,7 @@ impl Database {
 
     async fn rows(&self, sql: &str) -> Result<Vec<(Key, Row)>, Error> {
         let rows = self.engine.read(sql).await.map_err(|error| self.error(error))?;
-        let histories = lock(&self.histories);
-        let row = |text| {
-            Ok(self.parse::<Columns>(text)?.read(|key, revision| histories.get(key, revision)))
-        };
-        rows.iter().map(String::as_str).map(row).collect()
+        rows.iter().map(|text| Ok(self.parse::<Columns>(text)?.read())).collect()
     }
 
     async fn write(&self, sql: &str) -> Result<Vec<String>, Error> {
@@ -144,17 +135,11 @@ impl Store for Database {
     }
 
     async fn swap(&self, swaps: &[Swap]) -> Result<BTreeSet<Key>, Error> {
-        let statements = self.statements().await?;
-        let revision = self.random.id();
-        let lack_history = || swaps.iter().filter(|_| !statements.has_history);
-        lack_history().for_each(|swap| lock(&self.histories).offer(swap, revision));
+        let sql = self.statements().await?.swap(swaps, self.random.id());
         let mut made = BTreeSet::new();
-        for row in self.write(&statements.swap(swaps, revision)).await? {
+        for row in self.write(&sql).await? {
             let (scope, text): (String, String) = self.parse(&row)?;
             made.insert(Key { scope: scope.into(), text });
-        }
-        for swap in lack_history().filter(|swap| made.contains(&swap.key)) {
-            lock(&self.histories).confirm(swap);
         }
         Ok(made)
     }
@@ -170,15 +155,6 @@ impl Store for Database {
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error> {
         self.rows(&self.statements().await?.list(filter, after, limit)).await
-    }
-
-    async fn check_keeps_history(&self) -> Result<(), Error> {
-        if self.statements().await?.has_history {
-            return Ok(());
-        }
-        let name = self.engine.name();
-        Err(failed(format!("the ledger at {name} has format 1, which keeps no decisions"))
-            .hint("open it once with the right to change its tables"))
     }
 
     async fn disconnect(&self) {

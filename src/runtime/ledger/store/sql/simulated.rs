@@ -39,13 +39,6 @@ impl Simulated {
         Database::on(Box::new(Arc::clone(self)))
     }
 
-    /// A store as one process has it, that may not use the history's column.
-    pub(crate) fn store_of_format_1(self: &Arc<Self>) -> Database {
-        _ = self.run(include_str!("sqlite/1.sql"), true);
-        let statements = super::Statements { dialect: self.sqlite.dialect(), has_history: false };
-        Database { statements: statements.into(), ..self.store() }
-    }
-
     fn run(&self, sql: &str, is_write: bool) -> sqlx::Result<Vec<String>> {
         let now = self.origin.elapsed().as_millis().to_string();
         let sql = sql.replace(self.sqlite.dialect().now, &now);

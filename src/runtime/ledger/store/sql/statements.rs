@@ -17,8 +17,6 @@ const HAS_REVISION: &str = "CAST(revision AS BIGINT) = CAST(value ->> 2 AS BIGIN
 
 pub(super) struct Statements {
     pub(super) dialect: &'static Dialect,
-    /// Whether the table has the column of format 2.
-    pub(super) has_history: bool,
 }
 
 impl Statements {
@@ -34,13 +32,7 @@ impl Statements {
             Only::OlderThan(age) => {
                 format!("updated_at <= {} - {}", self.dialect.now, millis(*age))
             }
-            Only::Mentioning(id) if self.has_history => {
-                format!(
-                    "(document_id = {0} OR replace(history, {0}, '') <> history)",
-                    self.text(id)
-                )
-            }
-            Only::Mentioning(id) => format!("document_id = {}", self.text(id)),
+            Only::Mentioning(id) => format!("replace(facts, {}, '') <> facts", self.text(id)),
         }];
         if let Some(scope) = &filter.scope {
             conditions.push(format!("scope = {}", self.text(scope)));
@@ -119,22 +111,20 @@ impl Statements {
         let now = self.dialect.now;
         let text = |at: At| format!("value ->> {}", at as u8);
         let integer = |at: At| format!("CAST({} AS BIGINT)", text(at));
-        let lease = format!("COALESCE({now} + {}, {old_lease})", integer(At::Lease));
-        let mut assignments = vec![
+        let lease = format!("COALESCE({now} + {}, {old_lease})", integer(At::NewLease));
+        vec![
             ("revision", integer(At::NewRevision)),
-            ("input_hash", text(At::InputHash)),
+            ("facts", text(At::Facts)),
             ("document_id", text(At::DocumentId)),
-            ("pdf_sha256", text(At::PdfSha256)),
             ("doubts", integer(At::Doubts)),
             ("holder", integer(At::Holder)),
+            ("lease", integer(At::Lease)),
             (
                 "lease_until",
                 format!("CASE WHEN {} IS NULL THEN 0 ELSE {lease} END", text(At::Holder)),
             ),
             ("updated_at", now.to_owned()),
-        ];
-        assignments.extend(self.has_history.then(|| ("history", text(At::History))));
-        assignments
+        ]
     }
 
     /// Selects from the rows that still have the revision that their element names.
@@ -161,8 +151,7 @@ impl Statements {
 
     /// In the order of `Columns`.
     fn columns(&self) -> String {
-        let history = if self.has_history { "history" } else { "NULL" };
-        let columns = row::NAMES.into_iter().chain([self.dialect.now, history]);
+        let columns = row::NAMES.into_iter().chain([self.dialect.now]);
         let columns: Vec<_> = columns.map(|column| format!("CAST({column} AS TEXT)")).collect();
         self.array(&columns.join(", "))
     }
@@ -184,29 +173,28 @@ impl Statements {
 #[derive(Clone, Copy)]
 enum At {
     NewRevision = 3,
-    InputHash,
+    Facts,
     DocumentId,
-    PdfSha256,
     Doubts,
     Holder,
     Lease,
-    History,
+    NewLease,
 }
 
 /// A row to write, in the order of [`At`].
 fn element(swap: &Swap, entry: &Entry, new_revision: i64) -> Value {
-    let document = entry.document.as_ref();
+    let state = entry.state();
     json!([
         *swap.key.scope,
         swap.key.text,
         swap.revision,
         new_revision,
-        entry.input_hash,
-        document.map(|document| &document.document_id),
-        document.and_then(|document| document.pdf_sha256.as_ref()),
-        entry.doubts,
+        serde_json::to_string(&entry.facts).ok(),
+        // PostgreSQL cannot store a NUL, and one row that it refuses would hold up all the others.
+        state.document_id().map(|id| id.replace('\0', "")),
+        state.doubts().len(),
         entry.hold.map(|hold| hold.holder),
+        entry.hold.map(|hold| millis(hold.lease)),
         swap.lease.map(millis),
-        json!(entry.history).to_string(),
     ])
 }

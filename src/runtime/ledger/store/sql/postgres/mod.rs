@@ -7,7 +7,7 @@ mod parameters;
 mod tls;
 mod url;
 
-use std::sync::Mutex;
+use std::sync::{LazyLock, Mutex};
 use std::time::Duration;
 
 use async_trait::async_trait;
@@ -18,9 +18,19 @@ use tokio::time::timeout;
 pub(crate) use self::url::Settings;
 pub(super) use self::url::from_url;
 use super::engine::{self, Dialect, Engine, WAIT};
+use super::{schema, upgrade};
 use crate::runtime::lock;
 
-pub(crate) const SCHEMA: &str = include_str!("schema.sql");
+pub(crate) static SCHEMA: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "-- This makes a polipage ledger, or upgrades an older one. Run it in one transaction, with the
+-- ledger's schema first on the search_path. For a new ledger, then run:
+--   GRANT SELECT ON polipage_ledger_version TO <role>;
+--   GRANT SELECT, INSERT, UPDATE, DELETE ON polipage_ledger TO <role>;\n\n{}\n{}",
+        upgrade::for_postgres(),
+        schema::TABLES
+    )
+});
 
 /// One for the writer, one to renew leases, and one for lists and pruning.
 const CONNECTIONS: u32 = 3;
@@ -44,7 +54,7 @@ const FIND_SCHEMA: &str = "
 
 const LIST_TABLES: &str = "
     SELECT CAST(tablename AS TEXT) FROM pg_tables WHERE schemaname = current_schema()
-    AND tablename IN ('polipage_ledger', 'polipage_ledger_version', 'polipage_ledger_format')";
+    AND starts_with(tablename, 'polipage_ledger')";
 
 const READ_ONLY: &str = "25006";
 const NO_PRIVILEGE: &str = "42501";
@@ -56,6 +66,8 @@ static DIALECT: Dialect = Dialect {
     array: "json_build_array",
     skip_locked: "FOR UPDATE OF ledger SKIP LOCKED",
     not_allowed: &[NO_PRIVILEGE, READ_ONLY],
+    cure_if_not_allowed: "have an administrator run the SQL that `polipage ledger schema` prints, \
+        and that `Ledger::postgres_schema` gives",
 };
 
 pub(super) struct Postgres {
@@ -162,7 +174,7 @@ impl Engine for Postgres {
     }
 
     async fn migrate(&self, _: i64) -> sqlx::Result<()> {
-        self.write(&format!("{LOCK_FOR_MIGRATION} {SCHEMA}")).await.map(drop)
+        self.write(&format!("{LOCK_FOR_MIGRATION} {}", *SCHEMA)).await.map(drop)
     }
 
     async fn disconnect(&self) {

@@ -7,10 +7,8 @@ use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow, SqliteSyn
 use sqlx::{AssertSqlSafe, ConnectOptions, Row, SqlitePool, raw_sql};
 
 use super::engine::{self, Dialect, Engine, WAIT};
+use super::{schema, upgrade};
 use crate::error::Error;
-
-/// A ledger of format n has had the first n applied.
-const MIGRATIONS: [&str; 2] = [include_str!("1.sql"), include_str!("2.sql")];
 
 static DIALECT: Dialect = Dialect {
     now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
@@ -22,6 +20,7 @@ static DIALECT: Dialect = Dialect {
     skip_locked: "",
     // SQLITE_READONLY, and its kind for a directory that cannot hold the journal.
     not_allowed: &["8", "1544"],
+    cure_if_not_allowed: "make the file and its folder writable, or use a copy",
 };
 
 pub(super) fn from_url(url: &str) -> Result<SqliteConnectOptions, Error> {
@@ -53,8 +52,6 @@ impl Sqlite {
             // removal of the journal, which is the commit. On macOS, only `fullfsync` reaches the disk.
             .synchronous(SqliteSynchronous::Extra)
             .pragma("fullfsync", "ON")
-            // While a client of format 1 keeps the file in WAL mode, each commit is copied into it.
-            .pragma("wal_autocheckpoint", "1")
             .busy_timeout(WAIT)
             .disable_statement_logging();
         // SQLite has one writer at a time, and a queue here is fairer than its own polling.
@@ -97,11 +94,10 @@ impl Engine for Sqlite {
     }
 
     async fn migrate(&self, from: i64) -> sqlx::Result<()> {
-        let missing = (0..).zip(MIGRATIONS).filter(|(applied_to, _)| *applied_to >= from);
-        self.write(&missing.map(|(_, sql)| sql).collect::<String>()).await.map(drop)
+        self.write(&(upgrade::for_sqlite(from) + schema::TABLES)).await.map(drop)
     }
 
-    /// Leaves the WAL mode of format 1. In that, recent entries are only in a second file, and the
+    /// Leaves WAL mode, if the file is in it. In that, recent entries are only in a second file, and the
     /// ledger cannot be on a network share. SQLite refuses while another process has the file open.
     async fn tune(&self) {
         _ = self.read("PRAGMA journal_mode = DELETE").await;
@@ -126,7 +122,7 @@ mod tests {
         let sqlite = Sqlite::new(&from_path(&folder.path().join("ledger.sqlite")));
         sqlite.migrate(0).await.unwrap();
 
-        let statements = Statements { dialect: &DIALECT, has_history: true };
+        let statements = Statements { dialect: &DIALECT };
         let key = Key { scope: "scope".into(), text: "key".to_owned() };
         let swap = |entry| Swap { key: key.clone(), revision: Some(1), entry, lease: None };
         let mut all = vec![

@@ -1,11 +1,11 @@
-//! A batch that keeps notes of its keys, and what costs it only one job.
+//! A batch that keeps records of its keys, and what costs it only one job.
 
 use std::sync::{Arc, Mutex};
 
 use futures_util::StreamExt;
-use polipage::batch::{Delivery, Job, Outcome, Stage};
+use polipage::batch::{Delivery, Job, Outcome};
 use polipage::http::Extensions;
-use polipage::ledger::{EntryState, Ledger, Note, Prospect, Refusal};
+use polipage::ledger::{Entry, EntryState, Ledger, Refusal, input_hash};
 use polipage::reqwest::{Request, Response};
 use polipage::reqwest_middleware::{self, Middleware, Next};
 use polipage::testing::{FakeApi, Fault};
@@ -23,41 +23,35 @@ async fn run(client: &Client, job: Job) -> Outcome {
 }
 
 #[tokio::test]
-async fn note_keeps_a_ledger_that_has_forgotten_from_paying_and_restores_it() {
+async fn own_record_keeps_a_ledger_that_has_forgotten_from_paying_and_restores_it() {
     let (api, heard) = (FakeApi::start().unwrap(), Arc::new(Mutex::new(Vec::new())));
     api.inject(Fault::error(ErrorCode::RateLimitExceeded)).inject(Fault::lost_answer());
     let (job, list) = (Job::new("k", request()), Arc::clone(&heard));
     let batch = client(&api).batch(vec![job.clone().allow_duplicates()]);
-    let batch =
-        batch.on_attempt(move |event| list.lock().unwrap().push((event.stage, event.note.clone())));
+    let batch = batch.on_attempt(move |event| list.lock().unwrap().push(event.entry.clone()));
     let id = batch.run().next().await.unwrap().document_id;
 
     let heard = heard.lock().unwrap().clone();
-    let stages =
-        heard.iter().map(|(stage, note)| (*stage, note.doubts, note.document_id.is_some()));
-    let (sending, stored) = (Stage::Sending, Stage::MayHaveStored);
+    let counts = heard.iter().map(|entry| (entry.possible_duplicates, entry.document_id.is_some()));
     assert_eq!(
-        Vec::from_iter(stages),
-        [
-            (sending, 1, false),
-            (Stage::StoredNothing, 0, false),
-            (sending, 1, false),
-            (stored, 1, false),
-            (sending, 2, false),
-            (stored, 1, true)
-        ]
+        Vec::from_iter(counts),
+        [(1, false), (0, false), (1, false), (1, false), (2, false), (1, true)]
     );
+    let mut own = Entry::new("k");
+    heard.iter().rev().for_each(|entry| own.merge(entry));
+    assert_eq!(own, heard[5]);
 
-    let (empty, note) = (client(&api), &heard[5].1);
-    let standing = empty.ledger().reconcile("k", note).await.unwrap();
-    let prospects = [request(), invoice(2)].map(|it| standing.prospect(&it));
-    assert_eq!((standing.is_forgotten(), prospects), (true, [Prospect::Paid, Prospect::Conflict]));
-    let refused = run(&empty, job.clone().noted(note.clone())).await.result.unwrap_err();
+    let empty = client(&api);
+    let both = empty.ledger().reconcile(&own).await.unwrap();
+    let [paid, changed] = [request(), invoice(2)].map(|it| both.document_for(&input_hash(&it)));
+    assert_eq!(paid.unwrap().unwrap().document_id, id);
+    assert_eq!((both.is_forgotten(), changed), (true, Err(ErrorKind::Conflict)));
+    let refused = run(&empty, job.clone().noted(own.clone())).await.result.unwrap_err();
     assert_eq!(refused.refusal(), Some(Refusal::Forgotten));
 
-    assert!(empty.ledger().restore("k", note).await.unwrap());
-    assert!(!empty.ledger().restore("k", note).await.unwrap());
-    let again = run(&empty, job.noted(note.clone())).await;
+    assert!(empty.ledger().restore(&own).await.unwrap());
+    assert!(!empty.ledger().restore(&own).await.unwrap());
+    let again = run(&empty, job.noted(own)).await;
     assert_eq!(
         (again.result.unwrap(), again.document_id, again.possible_duplicates),
         (Delivery::Replayed, id, 1)
@@ -66,14 +60,28 @@ async fn note_keeps_a_ledger_that_has_forgotten_from_paying_and_restores_it() {
 }
 
 #[tokio::test]
-async fn note_that_cannot_be_used_is_refused_unsent() {
-    let (api, mut odd) = (FakeApi::start().unwrap(), Note::default());
-    odd.attempts.push("no id".into());
-    for (client, note) in [(api.client(), Note::default()), (client(&api), odd)] {
-        let outcome = run(&client, Job::new("k", request()).noted(note)).await;
+async fn record_that_cannot_be_used_is_refused_unsent() {
+    let api = FakeApi::start().unwrap();
+    for (client, key) in [(api.client(), "k"), (client(&api), "another key")] {
+        let outcome = run(&client, Job::new("k", request()).noted(Entry::new(key))).await;
         assert_eq!(outcome.result.unwrap_err().kind(), ErrorKind::InvalidOptions);
     }
     assert!(api.requests().is_empty());
+}
+
+#[tokio::test]
+async fn job_that_retries_a_doubt_outlasts_a_refusal_and_risks_one_document() {
+    let api = FakeApi::start().unwrap();
+    let (client, job) = (client(&api), Job::new("k", request()));
+    api.inject(Fault::lost_answer().on("render"));
+    let seen = run(&client, job.clone()).await.entry.unwrap();
+
+    api.inject(Fault::error(ErrorCode::RateLimitExceeded).on("render"));
+    api.inject(Fault::lost_answer().on("render").always());
+    for (kind, attempts) in [(ErrorKind::Network, 2), (ErrorKind::InDoubt, 0)] {
+        let error = run(&client, job.clone().retry_in_doubt(&seen)).await.result.unwrap_err();
+        assert_eq!((error.kind(), error.attempts(), api.documents().len()), (kind, attempts, 2));
+    }
 }
 
 #[tokio::test]
@@ -88,7 +96,7 @@ async fn key_that_is_erased_during_its_download_leaves_no_file() {
     let (outcome, erased) =
         tokio::join!(run(&client, Job::new("k", request()).save_to(&path)), erase);
     assert_eq!((outcome.result.unwrap_err().kind(), path.exists()), (ErrorKind::Erased, false));
-    assert_eq!(Vec::from_iter(erased.document_ids()), [outcome.document_id.unwrap()]);
+    assert_eq!(erased.payments()[0].document_id, outcome.document_id);
 }
 
 /// Panics before it sends the key `before`, and after it has sent the key `after`.

@@ -1,0 +1,222 @@
+//! What a folder knows of one key. Reports store this, so a name or a meaning here must never change.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use indexmap::IndexMap;
+use polipage::ErrorKind;
+use polipage::ledger::{Entry, EntryState, Payment};
+use polipage::types::Diagnostic;
+use serde::{Deserialize, Serialize};
+
+use super::fields::{self, Fields};
+use super::names;
+use super::place::Place;
+
+/// The error code of a row that has changed since it was paid for.
+pub(crate) const CONFLICT: &str = "idempotency_conflict";
+
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct KeyRecord {
+    /// It comes first, so that only a line of the report starts with `line`.
+    pub(crate) key: String,
+    pub(crate) line: u64,
+    /// Where the latest run took the key.
+    pub(crate) account: Account,
+    /// Its other templates, environments and ledgers, where it was paid for.
+    pub(crate) earlier: Vec<Account>,
+    pub(crate) values: Vec<Values>,
+    /// By the document's id.
+    pub(crate) answers: BTreeMap<String, Answer>,
+    pub(crate) pdf: Option<Pdf>,
+    /// Of the latest run.
+    pub(crate) failure: Option<Failure>,
+    /// Once `erase` has run in this folder, the documents that it has deleted.
+    pub(crate) deleted: Option<BTreeSet<String>>,
+}
+
+/// The key's entry in one ledger, for one template.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Account {
+    pub(crate) place: Place,
+    pub(crate) template: String,
+    pub(crate) entry: Entry,
+    /// Whether the ledger was seen to drop the entry on purpose, by `prune` or `forget`.
+    pub(crate) is_pruned: bool,
+}
+
+/// What a row had. They belong to the documents with this input, so a changed row cannot alter them.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Values {
+    pub(crate) input_hash: Option<String>,
+    pub(crate) locale: Option<String>,
+    pub(crate) carried: IndexMap<String, String>,
+    pub(crate) fields: Fields,
+}
+
+/// What the API said of a document.
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Answer {
+    pub(crate) time: Option<String>,
+    pub(crate) template_id: Option<String>,
+    pub(crate) template_version: Option<String>,
+    pub(crate) diagnostics: Vec<Diagnostic>,
+}
+
+/// The key's file in the folder.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Pdf {
+    pub(crate) name: String,
+    pub(crate) document_id: String,
+    pub(crate) sha256: Option<String>,
+}
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub(crate) struct Failure {
+    pub(crate) code: String,
+    pub(crate) message: String,
+    pub(crate) time: Option<String>,
+    pub(crate) request_id: Option<String>,
+    /// Whether it left the key in doubt. It is over once that doubt is.
+    pub(crate) is_doubt: bool,
+    /// Of a conflict: the row's input, and the fields in which that differs from the document's.
+    pub(crate) input_hash: Option<String>,
+    pub(crate) changed: Vec<String>,
+}
+
+impl Account {
+    fn new(place: &Place, template: &str, key: &str) -> Self {
+        let entry = Entry::new(names::ledger_key_in(template, key).unwrap_or_default());
+        Self { place: place.clone(), template: template.to_owned(), entry, is_pruned: false }
+    }
+
+    pub(crate) fn is(&self, place: &Place, template: &str) -> bool {
+        self.place.is(place) && self.template == template
+    }
+
+    /// Whether it has a document, a doubt or an erasure.
+    pub(crate) fn is_lasting(&self) -> bool {
+        self.entry.state != EntryState::Free
+    }
+
+    /// `entry` is the ledger's, or one that a job has heard from the ledger.
+    pub(crate) fn learn(&mut self, entry: &Entry) {
+        self.entry.merge(entry);
+        self.is_pruned &= entry.is_forgotten();
+    }
+}
+
+impl KeyRecord {
+    /// Of a row that has not started.
+    pub(crate) fn new(line: u64, key: &str, place: &Place, template: &str) -> Self {
+        let (earlier, values, answers, pdf, failure, deleted) = Default::default();
+        let (key, account) = (key.to_owned(), Account::new(place, template, key));
+        Self { line, key, account, earlier, values, answers, pdf, failure, deleted }
+    }
+
+    pub(crate) fn accounts(&self) -> impl Iterator<Item = &Account> {
+        self.earlier.iter().chain([&self.account])
+    }
+
+    pub(crate) fn accounts_mut(&mut self) -> impl Iterator<Item = &mut Account> {
+        self.earlier.iter_mut().chain([&mut self.account])
+    }
+
+    /// Makes this the account that the key goes by.
+    pub(crate) fn switch_to(&mut self, place: &Place, template: &str) {
+        let is_it = |account: &Account| account.is(place, template);
+        if !is_it(&self.account) {
+            let known = self.earlier.iter().position(is_it).map(|index| self.earlier.remove(index));
+            let account = known.unwrap_or_else(|| Account::new(place, template, &self.key));
+            let old = std::mem::replace(&mut self.account, account);
+            self.earlier.extend(Some(old).filter(Account::is_lasting));
+            self.failure = None;
+        }
+    }
+
+    /// Whether it must stay though its row is no longer in the file.
+    pub(crate) fn is_lasting(&self) -> bool {
+        self.accounts().any(Account::is_lasting)
+    }
+
+    pub(crate) fn is_erased(&self) -> bool {
+        self.account.entry.state == EntryState::Erased
+    }
+
+    /// Every document and every doubt. An erasure reaches those of all the key's accounts.
+    pub(crate) fn payments(&self) -> impl Iterator<Item = (&Account, Payment)> {
+        self.accounts().flat_map(move |account| {
+            account.entry.payments().into_iter().map(move |mut payment| {
+                payment.is_erased |= self.is_erased();
+                (account, payment)
+            })
+        })
+    }
+
+    /// The document whose PDF the folder has, if it is of the key's present account.
+    pub(crate) fn saved(&self) -> Option<Payment> {
+        let id = &self.pdf.as_ref()?.document_id;
+        let mut payments = self.account.entry.payments().into_iter();
+        payments.find(|it| it.document_id.as_ref() == Some(id) && !it.is_erased)
+    }
+
+    /// As [`Entry::document_for`], but the folder keeps to the PDF that it has. That may be one of two
+    /// duplicates, or one that was corrected through another folder.
+    pub(crate) fn document_for(&self, input_hash: &str) -> Result<Option<Payment>, ErrorKind> {
+        let saved = self.saved().filter(|saved| saved.is_for(input_hash));
+        match (self.account.entry.document_for(input_hash), saved) {
+            (Ok(Some(_)), Some(saved)) if !saved.is_replaced => Ok(Some(saved)),
+            (Err(ErrorKind::Conflict), Some(saved)) if self.account.entry.document_id.is_some() => {
+                Ok(Some(saved))
+            }
+            (found, _) => found,
+        }
+    }
+
+    /// Whether a correction has replaced the document of this input.
+    pub(crate) fn is_outdated(&self, input_hash: &str) -> bool {
+        let is_it = |it: &Payment| it.input_hash.is_some() && it.is_for(input_hash);
+        self.account.entry.payments().iter().any(|it| it.is_replaced && !it.is_erased && is_it(it))
+    }
+
+    /// The failure of a row with this input and these fields, which the key's document was not made from.
+    pub(crate) fn conflict(&self, input_hash: &str, now: &Fields) -> Failure {
+        let paid = self.shown_payment().and_then(|it| self.values_of(&it));
+        let changed = paid.map(|paid| fields::changed(&paid.fields, now)).unwrap_or_default();
+        let message = if self.is_outdated(input_hash) {
+            "it has the data from before its correction".to_owned()
+        } else {
+            fields::conflict(&changed)
+        };
+        let (code, input_hash) = (CONFLICT.to_owned(), Some(input_hash.to_owned()));
+        Failure { code, message, input_hash, changed, ..Failure::default() }
+    }
+
+    pub(crate) fn values_of(&self, payment: &Payment) -> Option<&Values> {
+        self.values.iter().find(|values| values.input_hash == payment.input_hash)
+    }
+
+    /// A column that this run does not carry keeps its value.
+    pub(crate) fn note_row(&mut self, mut row: Values) {
+        let same = |it: &Values| it.input_hash.is_some() && it.input_hash == row.input_hash;
+        if let Some(index) = self.values.iter().position(same) {
+            let newer = std::mem::replace(&mut row.carried, self.values.remove(index).carried);
+            row.carried.extend(newer);
+        }
+        self.values.push(row);
+    }
+
+    /// Drops what could quote a row that is erased, or that nothing was sent for and a newer has followed.
+    pub(super) fn tidy(&mut self) {
+        let (erased, kept): (Vec<_>, Vec<_>) =
+            self.payments().map(|(_, it)| it).partition(|it| it.is_erased);
+        let latest = self.values.pop_if(|_| !self.account.is_lasting());
+        self.values.retain(|values| kept.iter().any(|it| it.input_hash == values.input_hash));
+        self.values.extend(latest);
+        for id in erased.iter().filter_map(|it| it.document_id.as_ref()) {
+            self.answers.entry(id.clone()).and_modify(|answer| answer.diagnostics.clear());
+        }
+        if self.is_erased() {
+            self.failure = None;
+        }
+    }
+}

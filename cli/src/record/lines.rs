@@ -1,0 +1,93 @@
+//! A report's lines as text, with what a kill or a power cut leaves between them.
+
+use std::fs::File;
+use std::io::{BufRead, BufReader, Write};
+
+use anyhow::{Context, Result};
+use serde::de::{DeserializeOwned, IgnoredAny};
+use serde::{Deserialize, Serialize};
+
+use super::REPORT;
+use super::key::KeyRecord;
+use super::line::Line;
+use crate::spool::{self, At};
+
+/// How every line of a report starts.
+const LINE_START: &[u8] = br#"{"line":"#;
+
+/// What is read of a line.
+#[derive(Deserialize)]
+pub(super) struct Stored {
+    #[serde(rename = "key")]
+    _key: IgnoredAny,
+    /// `None` in a line that has to be upgraded.
+    pub(super) record: Option<KeyRecord>,
+}
+
+/// How far a report has been read. That is always to the end of a line.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Position {
+    pub(super) offset: u64,
+    lines: u64,
+}
+
+pub(super) fn write(record: &KeyRecord, out: &mut impl Write) -> Result<()> {
+    #[derive(Serialize)]
+    struct Whole<'a> {
+        #[serde(flatten)]
+        line: Line,
+        record: &'a KeyRecord,
+    }
+    serde_json::to_writer(&mut *out, &Whole { line: Line::of(record), record })?;
+    Ok(out.write_all(b"\n")?)
+}
+
+/// Gives each line from `position` on, with its offset.
+pub(super) fn scan<T: DeserializeOwned>(
+    file: &File,
+    position: &mut Position,
+    mut visit: impl FnMut(u64, T),
+) -> Result<()> {
+    let (mut reader, mut text) = (BufReader::new(At { file, offset: position.offset }), Vec::new());
+    loop {
+        text.clear();
+        reader.read_until(b'\n', &mut text).context("cannot read the report")?;
+        let Position { offset, lines } = *position;
+        let line = parse(&text).with_context(|| {
+            format!("line {} of {REPORT} may tell of a payment, and cannot be read: mend it, or put back a copy", lines + 1)
+        })?;
+        line.into_iter().for_each(|line| visit(offset, line));
+        if !text.ends_with(b"\n") {
+            return Ok(());
+        }
+        *position = Position { offset: offset + text.len() as u64, lines: lines + 1 };
+    }
+}
+
+pub(super) fn at<T: DeserializeOwned>(file: &File, offset: u64) -> Result<T> {
+    let line = parse(&spool::line_at(file, offset)?).ok().flatten();
+    line.with_context(|| format!("{REPORT} was changed while this command was reading it"))
+}
+
+/// `None` for what a kill or a power cut leaves, such as a torn line. A whole line that follows a
+/// torn one with no line end between is still found. A line that was damaged otherwise is an error.
+fn parse<T: DeserializeOwned>(text: &[u8]) -> serde_json::Result<Option<T>> {
+    let text = text.strip_suffix(b"\n").unwrap_or(text);
+    serde_json::from_slice(text).map(Some).or_else(|error| {
+        match text.windows(LINE_START.len()).rposition(|window| window == LINE_START) {
+            Some(start @ 1..) if is_debris(&text[..start]) => parse(&text[start..]),
+            _ if is_debris(text) => Ok(None),
+            _ => Err(error),
+        }
+    })
+}
+
+/// Whether it is the start of a line and no more, or is no part of one.
+fn is_debris(text: &[u8]) -> bool {
+    let text = String::from_utf8_lossy(text);
+    let is_torn =
+        |part: &str| serde_json::from_str::<IgnoredAny>(part).is_err_and(|it| it.is_eof());
+    // A power cut leaves a run of zero bytes. Single ones must not hide a line, as UTF-16's would.
+    let mut parts = text.split("\0\0").map(|part| part.replace('\0', ""));
+    parts.all(|part| !part.contains(r#""outcome""#) || is_torn(&part))
+}

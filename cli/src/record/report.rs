@@ -1,0 +1,321 @@
+//! Reads and writes a report. Several commands may do so at once. Memory holds only where each line is.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::fs::{self, File};
+use std::io::{BufWriter, ErrorKind, Write};
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use indexmap::IndexMap;
+use polipage::chrono::{DateTime, Utc};
+use tempfile::NamedTempFile;
+
+use super::REPORT;
+use super::directory::{self, Staging};
+use super::key::KeyRecord;
+use super::lines::{self, Position, Stored};
+use super::place::Place;
+use super::upgrade::{self, Hints};
+
+pub(crate) struct Report {
+    pub(crate) folder: PathBuf,
+    /// `None` if the folder has no report yet.
+    file: Option<File>,
+    index: Index,
+}
+
+#[derive(Default)]
+struct Index {
+    position: Position,
+    /// Of each key's last line, in the order of the report.
+    offsets: IndexMap<Box<str>, u64>,
+    /// By a PDF's name in lower case, the place in `offsets` of the key that last had it.
+    owners: HashMap<Box<str>, usize>,
+    /// Where it has paid, and the rank of that: live goes first, and then the latest.
+    place: Option<(Place, (bool, DateTime<Utc>))>,
+    last_place: Option<Place>,
+    templates: BTreeSet<String>,
+    /// The erased keys that have older lines too.
+    unscrubbed: HashSet<usize>,
+    needs_upgrade: bool,
+}
+
+impl Index {
+    fn catch_up(&mut self, file: &File) -> Result<()> {
+        let mut position = self.position;
+        let scanned = lines::scan(file, &mut position, |offset, line: Stored| match line.record {
+            Some(record) => self.add(offset, record),
+            None => self.needs_upgrade = true,
+        });
+        self.position = position;
+        scanned
+    }
+
+    fn add(&mut self, offset: u64, record: KeyRecord) {
+        let (index, older) = self.offsets.insert_full(record.key.as_str().into(), offset);
+        self.owners.extend(record.pdf.as_ref().map(|pdf| (pdf.name.to_lowercase().into(), index)));
+        if record.is_erased() && older.is_some_and(|older| older != offset) {
+            self.unscrubbed.insert(index);
+        }
+        // An upgrade that is only read may have found no place.
+        let account = Some(&record.account).filter(|it| !it.place.base_url.is_empty());
+        let Some(account) = account else { return };
+        let rank = (account.place.is_live(), account.entry.updated_at);
+        if account.is_lasting() && self.place.as_ref().is_none_or(|(_, best)| rank >= *best) {
+            self.place = Some((account.place.clone(), rank));
+        }
+        self.last_place = Some(record.account.place);
+        self.templates.insert(record.account.template);
+    }
+}
+
+impl Report {
+    /// Reads a folder's report, and changes nothing in it. It is empty if the folder has none.
+    pub(crate) async fn read(folder: &Path, hints: &Hints) -> Result<Self> {
+        let mut this = Self { folder: folder.to_owned(), file: None, index: Index::default() };
+        let file = match File::open(this.path()) {
+            Err(error)
+                if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&error.kind()) =>
+            {
+                return Ok(this);
+            }
+            opened => opened.with_context(|| format!("cannot read {}", this.path().display()))?,
+        };
+        this.index.catch_up(&file)?;
+        if this.index.needs_upgrade {
+            let copy =
+                tempfile::tempfile().context("cannot make a temporary file: check TMPDIR")?;
+            upgrade::write(&file, &copy, folder, hints, false).await?;
+            this.index = Index::default();
+            this.index.catch_up(this.file.insert(copy))?;
+        }
+        this.file.get_or_insert(file);
+        Ok(this)
+    }
+
+    pub(crate) fn check_exists(folder: &Path) -> Result<()> {
+        let cure = "name the folder that `polipage batch` had as --out";
+        ensure!(folder.join(REPORT).is_file(), "{} has no {REPORT}: {cure}", folder.display());
+        Ok(())
+    }
+
+    /// Makes the folder and its report, or upgrades that. It has to come before [`lock`](Self::lock).
+    pub(crate) async fn open_for_writing(&mut self, hints: &Hints) -> Result<()> {
+        let opened = fs::create_dir_all(&self.folder).and_then(|()| self.open(true));
+        let file = opened.with_context(|| format!("cannot write to {}", self.folder.display()))?;
+        // Both are open, so another file cannot have been given the first one's inode.
+        if !self.file.as_ref().is_some_and(|it| directory::is_at(it, &self.path()).unwrap_or(false))
+        {
+            self.index = Index::default();
+        }
+        self.file = Some(file);
+        let locked = self.lock_in_any_format()?;
+        if locked.index.needs_upgrade {
+            let new = locked.new_file()?;
+            upgrade::write(locked.file()?, new.as_file(), &locked.folder, hints, true).await?;
+            locked.replace_with(new)?;
+        }
+        Ok(())
+    }
+
+    fn path(&self) -> PathBuf {
+        self.folder.join(REPORT)
+    }
+
+    fn open(&self, may_create: bool) -> std::io::Result<File> {
+        File::options().read(true).append(true).create(may_create).open(self.path())
+    }
+
+    fn file(&self) -> Result<&File> {
+        self.file.as_ref().context("the report is not open")
+    }
+
+    /// Keeps other commands out, and reads what they have written.
+    pub(crate) fn lock(&mut self) -> Result<Locked<'_>> {
+        let locked = self.lock_in_any_format()?;
+        ensure!(
+            !locked.index.needs_upgrade,
+            "another program has written to {REPORT}: run this again"
+        );
+        Ok(locked)
+    }
+
+    fn lock_in_any_format(&mut self) -> Result<Locked<'_>> {
+        let gone = |path: PathBuf| format!("{} was moved or deleted meanwhile", path.display());
+        loop {
+            directory::lock(self.file()?)?;
+            if directory::is_at(self.file()?, &self.path()).unwrap_or(false) {
+                break;
+            }
+            // It was rewritten.
+            _ = self.file()?.unlock();
+            self.file = Some(self.open(false).with_context(|| gone(self.path()))?);
+            self.index = Index::default();
+        }
+        let locked = Locked(self);
+        locked.0.file.as_ref().map(|file| locked.0.index.catch_up(file)).transpose()?;
+        Ok(locked)
+    }
+
+    /// The place that the folder has paid in.
+    pub(crate) fn place(&self) -> Option<&Place> {
+        self.index.place.as_ref().map(|(place, _)| place)
+    }
+
+    /// Where to look for its keys, even if it knows of no payment yet.
+    pub(crate) fn likely_place(&self) -> Option<&Place> {
+        self.place().or(self.index.last_place.as_ref())
+    }
+
+    pub(crate) fn has_template(&self, template: &str) -> bool {
+        self.index.templates.contains(template)
+    }
+
+    /// Whether the key is erased, and a command that was killed has left its older lines in the file.
+    pub(crate) fn is_unscrubbed(&self, key: &str) -> bool {
+        self.index.offsets.get_index_of(key).is_some_and(|it| self.index.unscrubbed.contains(&it))
+    }
+
+    pub(crate) fn keys(&self) -> impl Iterator<Item = &str> {
+        self.index.offsets.keys().map(|key| &**key)
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.index.offsets.contains_key(key)
+    }
+
+    pub(crate) fn get(&self, key: &str) -> Result<Option<KeyRecord>> {
+        let Some(offset) = self.index.offsets.get(key) else { return Ok(None) };
+        Ok(lines::at::<Stored>(self.file()?, *offset)?.record)
+    }
+
+    pub(crate) fn records(&self) -> impl Iterator<Item = Result<KeyRecord>> {
+        self.keys().filter_map(|key| self.get(key).transpose())
+    }
+
+    /// The key whose PDF has this name.
+    pub(crate) fn owner(&self, name: &str) -> Result<Option<KeyRecord>> {
+        let index = self.index.owners.get(name.to_lowercase().as_str());
+        let key = index.and_then(|index| self.index.offsets.get_index(*index));
+        let Some((key, _)) = key else { return Ok(None) };
+        let is_it = |own: &str| {
+            own == name
+                || (own.to_lowercase() == name.to_lowercase()
+                    && directory::folds_names(&self.folder))
+        };
+        Ok(self.get(key)?.filter(|it| it.pdf.as_ref().is_some_and(|pdf| is_it(&pdf.name))))
+    }
+}
+
+/// A report that no other command can change meanwhile.
+pub(crate) struct Locked<'a>(&'a mut Report);
+
+impl Locked<'_> {
+    /// Makes this the key's record, and deletes what it says is erased.
+    pub(crate) fn put(&mut self, mut record: KeyRecord) -> Result<()> {
+        record.tidy();
+        record.delete_erased_pdfs(&self.folder)?;
+        let (mut file, mut text) = (self.file()?, Vec::new());
+        lines::write(&record, &mut text)?;
+        if let Some(offset) = self.index.offsets.get(record.key.as_str())
+            && crate::spool::line_at(file, *offset)? == text
+        {
+            return Ok(());
+        }
+        // A kill or a full disk can tear the last line.
+        if file.metadata()?.len() > self.index.position.offset {
+            text.insert(0, b'\n');
+        }
+        file.write_all(&text)
+            .with_context(|| format!("cannot write to {}", self.path().display()))?;
+        self.0.file.as_ref().map_or(Ok(()), |file| self.0.index.catch_up(file))
+    }
+
+    /// Gives the key's record the facts that `other`, a copy of it, has gained from the ledger.
+    pub(crate) fn learn(&mut self, other: &KeyRecord) -> Result<KeyRecord> {
+        let mut record = self.get(&other.key)?.unwrap_or_else(|| other.clone());
+        for own in record.accounts_mut() {
+            let same = other.accounts().find(|it| it.is(&own.place, &own.template));
+            same.inspect(|same| own.learn(&same.entry));
+        }
+        let key = record.key.clone();
+        self.put(record)?;
+        self.get(&key)?.context("a record that was just written is not there")
+    }
+
+    /// Removes what killed programs have left, and says whether a run is at work in the folder.
+    pub(crate) fn sweep(&self) -> bool {
+        directory::sweep(&self.folder)
+    }
+
+    pub(crate) fn staging(&self) -> Result<Staging> {
+        Staging::new(&self.folder)
+            .with_context(|| format!("cannot write to {}", self.folder.display()))
+    }
+
+    /// Leaves one line for each key, as it stands and in its place.
+    pub(crate) fn close(self) -> Result<()> {
+        self.rewrite(std::iter::empty(), Some)
+    }
+
+    /// Leaves one line for each key that `change` keeps, with the keys that come `first` at the top.
+    pub(crate) fn rewrite(
+        self,
+        first: impl Iterator<Item = Result<String>>,
+        mut change: impl FnMut(KeyRecord) -> Option<KeyRecord>,
+    ) -> Result<()> {
+        self.sweep();
+        let new = self.new_file()?;
+        let mut out = BufWriter::new(new.as_file());
+        let (mut is_written, mut erased) = (vec![false; self.index.offsets.len()], HashSet::new());
+        for key in first.chain(self.keys().map(|key| Ok(key.to_owned()))) {
+            let key = key?;
+            if let Some(index) = self.index.offsets.get_index_of(key.as_str())
+                && !std::mem::replace(&mut is_written[index], true)
+                && let Some(record) = self.get(&key)?.and_then(&mut change)
+            {
+                let payments = record.payments().filter(|(_, it)| it.is_erased);
+                erased.extend(payments.filter_map(|(_, it)| it.pdf_sha256));
+                lines::write(&record, &mut out)?;
+            }
+        }
+        out.flush()?;
+        drop(out);
+        self.delete_strays(&erased)?;
+        self.replace_with(new)
+    }
+
+    /// With the report's permissions, since it may have been closed to others.
+    fn new_file(&self) -> Result<NamedTempFile> {
+        let new = directory::temporary(&self.folder)?;
+        new.as_file().set_permissions(self.file()?.metadata()?.permissions())?;
+        Ok(new)
+    }
+
+    /// The new report takes the old one's place whole or not at all.
+    fn replace_with(self, new: NamedTempFile) -> Result<()> {
+        new.as_file().sync_all()?;
+        // Windows replaces no file that is open.
+        self.0.file.take_if(|_| cfg!(windows));
+        new.persist(self.path())?;
+        // That and the PDFs' names have to outlast a power cut. Not every system can sync a directory.
+        _ = File::open(&self.folder).and_then(|folder| folder.sync_all());
+        (self.0.file, self.0.index) = (Some(self.open(false)?), Index::default());
+        Ok(())
+    }
+}
+
+impl Deref for Locked<'_> {
+    type Target = Report;
+
+    fn deref(&self) -> &Report {
+        self.0
+    }
+}
+
+impl Drop for Locked<'_> {
+    fn drop(&mut self) {
+        self.0.file.as_ref().inspect(|file| _ = file.unlock());
+    }
+}

@@ -1,0 +1,474 @@
+//! Turns the lines of older releases into records. No other file knows of those.
+//!
+//! Such a line has ids and counts in place of facts. So each is read beside its ledger's entry, and
+//! only what that lacks becomes new facts. The oldest lines do not even name their place or template.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use futures_util::{StreamExt, stream};
+use indexmap::IndexMap;
+use polipage::chrono::{DateTime, Utc};
+use polipage::ledger::{Entry, EntryState, RecordKind, Section};
+use polipage::types::{Diagnostic, ErrorCode};
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sha2::{Digest, Sha256};
+
+use super::fields::Fields;
+use super::key::{Answer, Failure, KeyRecord, Pdf, Values};
+use super::line::Status;
+use super::lines::{self, Position};
+use super::names;
+use super::place::{LedgerAt, Place};
+use crate::connect;
+use crate::paid::{self, LOOKUPS_AT_ONCE};
+
+/// What the command line says of a folder.
+#[derive(Default)]
+pub(crate) struct Hints {
+    pub(crate) ledger: Option<String>,
+    pub(crate) template: Option<String>,
+}
+
+/// A line of any release, or an element of its `earlier`.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Old {
+    record: Option<KeyRecord>,
+    line: u64,
+    key: String,
+    outcome: Option<Status>,
+    file: Option<String>,
+    document_id: Option<String>,
+    possible_duplicates: u16,
+    diagnostics: Vec<Diagnostic>,
+    error_code: Option<String>,
+    error: Option<String>,
+    time: Option<String>,
+    environment: Option<String>,
+    template: Option<String>,
+    template_id: Option<String>,
+    template_version: Option<String>,
+    locale: Option<String>,
+    request_id: Option<String>,
+    saved_as: Option<String>,
+    sha256: Option<String>,
+    base_url: Option<String>,
+    ledger: Option<String>,
+    earlier: Vec<Old>,
+    mark: Option<String>,
+    input_hash: Option<String>,
+    attempts: Vec<String>,
+    /// An attempt that stored nothing.
+    undoes: Option<String>,
+    pruned: bool,
+    undeleted: Option<bool>,
+    carried: IndexMap<String, String>,
+    fields: Fields,
+    changed: Vec<String>,
+}
+
+/// Where keys may have been paid for. It has no section if its ledger is missing.
+struct Home {
+    place: Place,
+    template: String,
+    section: Option<Section>,
+}
+
+/// Writes all of a report to `new`. One that `is_to_stay` may rest on no guess.
+pub(super) async fn write(
+    old: &File,
+    new: &File,
+    folder: &Path,
+    hints: &Hints,
+    is_to_stay: bool,
+) -> Result<()> {
+    let (mut offsets, mut homes, mut unplaced) =
+        (IndexMap::<_, Vec<_>>::new(), Vec::<Home>::new(), None::<Old>);
+    lines::scan(old, &mut Position::default(), |offset, line: Old| {
+        if line.outcome.is_none() {
+            return;
+        }
+        offsets.entry(line.key.clone()).or_default().push(offset);
+        match line.place().zip(line.template.clone()) {
+            Some((place, template)) if !homes.iter().any(|it| it.is(&line)) => {
+                homes.push(Home::new(place, template, folder, hints));
+            }
+            None if unplaced.as_ref().is_none_or(|it| it.document_id.is_none()) => {
+                unplaced = Some(line)
+            }
+            _ => {}
+        }
+    })?;
+    let guesses = match &unplaced {
+        Some(line) => guess_homes(line, folder, hints, is_to_stay).await?,
+        None => Vec::new(),
+    };
+
+    let records = offsets.values().map(|offsets| async {
+        let lines = offsets.iter().map(|offset| lines::at(old, *offset)).collect::<Result<_>>()?;
+        record_of(lines, &homes, &guesses).await
+    });
+    let (mut records, mut out) =
+        (stream::iter(records).buffered(LOOKUPS_AT_ONCE), BufWriter::new(new));
+    while let Some(record) = records.next().await {
+        lines::write(&record?, &mut out)?;
+    }
+    Ok(out.flush()?)
+}
+
+impl Home {
+    fn new(place: Place, template: String, folder: &Path, hints: &Hints) -> Self {
+        // The URL on the command line has the password, if it is this ledger's.
+        let given = LedgerAt::new(hints.ledger.as_deref(), folder).ok();
+        let given =
+            given.filter(|it| place.is(&Place { ledger: it.name.clone(), ..place.clone() }));
+        let ledger = given.or_else(|| LedgerAt::of(Some(&place), None, folder).ok());
+        let section = ledger.and_then(|it| it.section(&place).ok().flatten());
+        Self { place, template, section }
+    }
+
+    fn is(&self, line: &Old) -> bool {
+        line.place().is_some_and(|it| it.is(&self.place))
+            && line.template.as_ref() == Some(&self.template)
+    }
+
+    /// Blank if the ledger does not answer. All that the line has then becomes facts, so nothing is lost.
+    async fn entry(&self, key: &str) -> Entry {
+        let blank = Entry::new(names::ledger_key_in(&self.template, key).unwrap_or_default());
+        let Some(section) = &self.section else { return blank };
+        section.entries().reconcile(&blank).await.unwrap_or(blank)
+    }
+}
+
+/// The homes that a line with no place may have, by the API key and the ledger. The likeliest is first.
+async fn guess_homes(
+    line: &Old,
+    folder: &Path,
+    hints: &Hints,
+    is_to_stay: bool,
+) -> Result<Vec<Home>> {
+    let (client, mut template) = (connect::client(), hints.template.clone().unwrap_or_default());
+    if client.is_err() && !is_to_stay {
+        return Ok(vec![Home { place: Place::default(), template, section: None }]);
+    }
+    let client = client.context("the report is too old to name its environment")?;
+    let given = Place::of(&client, &LedgerAt::new(hints.ledger.as_deref(), folder)?);
+
+    let mut homes = Vec::<Home>::new();
+    for ledger in [given.ledger.clone(), LedgerAt::new(None, folder)?.name] {
+        // The last is that of an API key of an unknown shape.
+        for environment in [&given.environment, "live", "sandbox", ""].map(str::to_owned) {
+            let place = Place { environment, ledger: ledger.clone(), ..given.clone() };
+            let Some(section) = Home::new(place.clone(), String::new(), folder, hints).section
+            else {
+                continue;
+            };
+            paid::each_entry(section.entries(), |entry| {
+                let Some([project, name, key]) = names::split_ledger_key(&entry.key) else {
+                    return Ok(());
+                };
+                let home = Home {
+                    place: place.clone(),
+                    template: format!("{project}/{name}"),
+                    section: Some(section.clone()),
+                };
+                if key == line.key && line.is_in(&entry) {
+                    homes.insert(0, home);
+                } else if !homes
+                    .iter()
+                    .any(|it| it.place.is(&place) && it.template == home.template)
+                {
+                    homes.push(home);
+                }
+                Ok(())
+            })
+            .await?;
+        }
+    }
+    if let Some(home) = homes.first()
+        && line.is_in(&home.entry(&line.key).await)
+    {
+        return Ok(homes);
+    }
+
+    if is_to_stay {
+        let mut named = None;
+        if let Some(id) = &line.document_id {
+            match client.get_document(id).await {
+                Ok(found) => named = found.project_slug.clone().zip(found.template_slug.clone()),
+                Err(error) if error.api_code() == Some(ErrorCode::DocumentGone) => {}
+                Err(error) => {
+                    return Err(error).context("this API key cannot fetch the folder's documents");
+                }
+            }
+        }
+        template = named.map_or(template, |(project, name)| format!("{project}/{name}"));
+        ensure!(
+            template.contains('/'),
+            "the report is too old to name its template: run `polipage ledger restore` with --template PROJECT/TEMPLATE"
+        );
+    }
+    homes.insert(0, Home::new(given, template, folder, hints));
+    Ok(homes)
+}
+
+/// `lines` are those of one key. A run that was killed has left several.
+async fn record_of(mut lines: Vec<Old>, homes: &[Home], guesses: &[Home]) -> Result<KeyRecord> {
+    let undone = Vec::from_iter(lines.iter().filter_map(|line| line.undoes.clone()));
+    lines.retain(|line| {
+        line.undoes.is_some() || !line.attempts.iter().any(|id| undone.contains(id))
+    });
+    let is_unfinished = lines.iter().any(|line| line.mark.as_deref() == Some("started"));
+
+    let mut record = None;
+    for line in lines {
+        if line.record.is_some() {
+            record = line.record;
+            continue;
+        }
+        let mut home = homes.iter().find(|home| home.is(&line));
+        for guess in guesses {
+            if home.is_none() && line.is_in(&guess.entry(&line.key).await) {
+                home = Some(guess);
+            }
+        }
+        let home = home.or(guesses.first()).context("a line has no place")?;
+        let blank = || KeyRecord::new(0, &line.key, &home.place, &home.template);
+        line.add_to(record.get_or_insert_with(blank), home).await?;
+    }
+    let mut record = record.context("a key has no line")?;
+    record.tidy();
+    // That run gave no line to the rows that were still to come, so the month must not look whole.
+    if is_unfinished {
+        let message = "a run that began with it has not come to its end".to_owned();
+        record.failure =
+            Some(Failure { code: "aborted".to_owned(), message, ..Failure::default() });
+    }
+    Ok(record)
+}
+
+impl Old {
+    fn place(&self) -> Option<Place> {
+        let (environment, base_url) = self.environment.clone().zip(self.base_url.clone())?;
+        Some(Place { environment, base_url, ledger: self.ledger.clone()? })
+    }
+
+    /// Whether the entry has its document or, if it has none, anything.
+    fn is_in(&self, entry: &Entry) -> bool {
+        entry
+            .payments()
+            .iter()
+            .any(|it| self.document_id.is_none() || it.document_id == self.document_id)
+    }
+
+    /// An element of `earlier` has no outcome. With no id it is a doubt, as a line in doubt is.
+    fn doubts(&self) -> usize {
+        let is_a_doubt =
+            self.outcome.map_or(self.document_id.is_none(), |it| it == Status::InDoubt);
+        usize::from(self.possible_duplicates) + usize::from(is_a_doubt)
+    }
+
+    fn sent_at(&self) -> DateTime<Utc> {
+        self.time.as_ref().and_then(|time| time.parse().ok()).unwrap_or_default()
+    }
+
+    async fn add_to(&self, record: &mut KeyRecord, home: &Home) -> Result<()> {
+        let mut chains = IndexMap::<_, Vec<_>>::new();
+        for old in self.earlier.iter().chain([self]) {
+            let environment = old.environment.as_ref().unwrap_or(&home.place.environment);
+            let template = old.template.as_ref().unwrap_or(&home.template);
+            chains.entry((environment, template)).or_default().push(old);
+            if let Some(id) = &old.document_id {
+                let answer = record.answers.entry(id.clone()).or_default();
+                let Answer { time, template_id, template_version, diagnostics } =
+                    std::mem::take(answer);
+                *answer = Answer {
+                    time: old.time.clone().or(time),
+                    template_id: old.template_id.clone().or(template_id),
+                    template_version: old.template_version.clone().or(template_version),
+                    diagnostics: if diagnostics.is_empty() {
+                        old.diagnostics.clone()
+                    } else {
+                        diagnostics
+                    },
+                };
+            }
+        }
+        let is_erased = self.outcome == Some(Status::Erased);
+        let is_paid = self.document_id.is_some() || self.doubts() > 0;
+        let is_own = is_paid || is_erased || self.mark.is_some() || home.place.has_own_ledger();
+        for ((environment, template), chain) in chains {
+            let place = Place { environment: environment.clone(), ..home.place.clone() };
+            record.switch_to(&place, template);
+            if place.is(&home.place) && (is_own || chain.len() > 1 || *template != home.template) {
+                let home =
+                    Home { place, template: template.clone(), section: home.section.clone() };
+                record.account.entry.merge(&home.entry(&self.key).await);
+            }
+            add_what_it_lacks(&mut record.account.entry, &chain)?;
+        }
+        record.switch_to(&home.place, &home.template);
+        let (entry, payments) = (&record.account.entry, record.account.entry.payments());
+        if is_erased && entry.state != EntryState::Erased && !payments.iter().any(|it| it.is_erased)
+        {
+            let attempts = Vec::from_iter(payments.iter().map(|it| it.attempt_id()));
+            let erased =
+                fact(self, &id_for("erased"), json!({ "erased": { "attempts": attempts } }));
+            merge(&mut record.account.entry, vec![erased])?;
+        }
+
+        let by_id = payments.iter().find(|it| it.document_id == self.document_id && is_paid);
+        if let Some(name) = self.saved_as.clone().or(self.file.clone()) {
+            // Unless the row is done, the file may be that of an earlier document.
+            let by_hash = record
+                .payments()
+                .map(|it| it.1)
+                .find(|it| it.pdf_sha256.is_some() && it.pdf_sha256 == self.sha256);
+            let last = || self.earlier.iter().rev().find_map(|it| it.document_id.clone());
+            let id =
+                by_hash.and_then(|it| it.document_id).or(self.document_id.clone()).or_else(last);
+            let sha256 = self.sha256.clone().or(by_id.and_then(|it| it.pdf_sha256.clone()));
+            record.pdf = id.map(|document_id| Pdf { name, document_id, sha256 });
+        }
+        // A line whose document was corrected through another folder has the new id, and no values.
+        let has_other_pdf = record
+            .pdf
+            .as_ref()
+            .is_some_and(|pdf| Some(&pdf.document_id) != self.document_id.as_ref());
+        if !has_other_pdf || !self.fields.is_empty() {
+            let (locale, carried, fields) =
+                (self.locale.clone(), self.carried.clone(), self.fields.clone());
+            record.note_row(Values {
+                input_hash: by_id.and_then(|it| it.input_hash.clone()),
+                locale,
+                carried,
+                fields,
+            });
+        }
+        record.failure =
+            self.error_code.clone().zip(self.error.clone()).map(|(code, message)| Failure {
+                code,
+                message,
+                time: self.time.clone(),
+                request_id: self.request_id.clone(),
+                is_doubt: self.outcome == Some(Status::InDoubt),
+                input_hash: None,
+                changed: self.changed.clone(),
+            });
+        let deleted = record.payments().filter(|_| self.undeleted == Some(false));
+        let deleted = deleted.filter_map(|(_, it)| it.document_id).collect();
+        record.deleted = self.undeleted.map(|_| deleted).or(record.deleted.take());
+        (record.line, record.account.is_pruned) = (self.line, self.pruned);
+        Ok(())
+    }
+
+    /// The ids for those of its doubts that the entry lacks. `is_correction` says that it has none of them.
+    fn doubts_not_in(&self, entry: &Entry, is_correction: bool) -> Vec<String> {
+        if !self.attempts.is_empty() {
+            let known = json!(entry).to_string();
+            let unknown = self.attempts.iter().filter(|id| !known.contains(&format!("\"{id}\"")));
+            return unknown.take(self.doubts()).cloned().collect();
+        }
+        // With no ids, the doubts of the two are taken to be the same ones.
+        let is_cleared = entry.history().iter().any(|it| {
+            it.kind == RecordKind::Resolved && it.document_id.is_none() && it.at >= self.sent_at()
+        });
+        let is_replaced = self.document_id.is_some()
+            && self.is_in(entry)
+            && entry.document_id != self.document_id;
+        let counted = match (&self.document_id, &entry.document_id) {
+            _ if is_cleared || is_replaced => self.doubts(),
+            _ if is_correction => 0,
+            (None, Some(_)) => entry.possible_duplicates as usize + 1,
+            (Some(_), None) => (entry.possible_duplicates as usize).saturating_sub(1),
+            _ => entry.possible_duplicates as usize,
+        };
+        let id = |number| id_for(&format!("{:?} {:?} {number}", self.document_id, self.time));
+        (counted..self.doubts()).map(id).collect()
+    }
+}
+
+/// Each of `chain` has replaced the one before it.
+fn add_what_it_lacks(entry: &mut Entry, chain: &[&Old]) -> Result<()> {
+    let Some((last, earlier)) = chain.split_last() else { return Ok(()) };
+    let is_correction =
+        earlier.iter().any(|it| it.document_id.is_some() && it.document_id == entry.document_id);
+    let lacks_document = |old: &Old| old.document_id.is_some() && !old.is_in(entry);
+    let last_doubts = last.doubts_not_in(entry, is_correction);
+    let lacks_earlier = earlier.iter().any(|it| it.document_id.is_none() || lacks_document(it));
+    if last_doubts.is_empty() && !lacks_document(last) && !lacks_earlier {
+        return Ok(());
+    }
+    // The line may have the document of an attempt that the ledger still doubts.
+    let ended_doubt = entry
+        .payments()
+        .iter()
+        .rev()
+        .map(|it| (it.document_id.is_none(), it.attempt_id()))
+        .find_map(|(is_doubt, id)| {
+            let is_its = last.attempts.last().map_or(entry.document_id.is_none(), |own| *own == id);
+            (is_doubt && is_its && lacks_document(last)).then_some(id)
+        });
+
+    let (mut facts, mut covers, mut replaced) = (Vec::new(), Vec::new(), "");
+    for (number, old) in chain.iter().enumerate() {
+        let is_last = number == earlier.len();
+        let doubts = match &old.document_id {
+            _ if is_last => last_doubts.clone(),
+            Some(_) if old.is_in(entry) => Vec::new(),
+            _ => old.doubts_not_in(&Entry::new(""), false),
+        };
+        let mut attempts = Vec::from_iter(doubts.into_iter().map(|id| (id, json!("unknown"))));
+        if let Some(id) = &old.document_id {
+            let pdf_sha256 = old.sha256.as_ref().filter(|_| old.outcome == Some(Status::Done));
+            let attempt = ended_doubt.clone().filter(|_| is_last).unwrap_or_else(|| id_for(id));
+            attempts.push((
+                attempt,
+                json!({ "document": { "document_id": id, "pdf_sha256": pdf_sha256 } }),
+            ));
+        }
+        let reissue =
+            (!covers.is_empty() && !attempts.is_empty()).then(|| id_for(&format!("{covers:?}")));
+        if let Some(id) = &reissue {
+            facts.push(fact(
+                old,
+                id,
+                json!({ "reissued": { "document_id": replaced, "covers": covers } }),
+            ));
+        }
+        for (id, stored) in attempts {
+            facts.push(fact(
+                old,
+                &id,
+                json!({ "sent": { "input_hash": old.input_hash, "reissue": reissue } }),
+            ));
+            let end = format!(
+                "{:x}",
+                !u64::from_str_radix(&id, 16).context("an attempt's id is not valid")?
+            );
+            facts.push(fact(old, &end, json!({ "ended": { "attempt": id, "stored": stored, "request_id": old.request_id } })));
+            covers.push(id);
+        }
+        replaced = old.document_id.as_deref().unwrap_or(replaced);
+    }
+    merge(entry, facts)
+}
+
+/// The ledger's own upgrade gives a document's attempt the same.
+fn id_for(seed: &str) -> String {
+    hex::encode(&Sha256::digest(seed)[..8])
+}
+
+/// In the form in which entries store it.
+fn fact(line: &Old, id: &str, what: Value) -> Value {
+    json!({ "at": line.sent_at().timestamp_millis(), "id": id, "what": what })
+}
+
+fn merge(entry: &mut Entry, facts: Vec<Value>) -> Result<()> {
+    entry.merge(&serde_json::from_value(json!({ "key": entry.key, "facts": facts }))?);
+    Ok(())
+}

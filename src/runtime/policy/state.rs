@@ -1,0 +1,243 @@
+//! What a key's facts come to. This is the only place that counts documents and doubts.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::fact::{Facts, Id, Receipt, Stored, What};
+
+/// A document that was stored for a key, or an attempt that may have stored one: a doubt.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Payment {
+    /// `None` for a doubt.
+    pub document_id: Option<String>,
+    /// The SHA-256 of its PDF, if that is known.
+    pub pdf_sha256: Option<String>,
+    /// The [hash](crate::ledger::input_hash) of what was sent. If it is not known, any input counts as that.
+    pub input_hash: Option<String>,
+    /// The hashes of other input that a person has [kept](crate::ledger::Entries::keep) the document for.
+    pub kept_for: Vec<String>,
+    /// The id that names the attempt to the vendor's support, if one came.
+    pub request_id: Option<String>,
+    /// Whether a correction has taken its place, or may have.
+    pub is_replaced: bool,
+    /// Whether it was erased, even if the key has been reissued since.
+    pub is_erased: bool,
+    /// One, unless two records have told of the document under different ids.
+    pub(crate) attempts: Vec<Id>,
+    /// What a person must have seen to clear it.
+    pub(crate) last_fact: Id,
+    pub(crate) reissue: Option<Id>,
+    pub(crate) at: i64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct State {
+    /// The documents, oldest first, and then the doubts.
+    pub(crate) payments: Vec<Payment>,
+    /// The reissues that can still be used, each with the input that it is for.
+    pub(crate) reissues: Vec<(Id, Option<String>)>,
+    pub(crate) is_erased: bool,
+}
+
+pub(crate) fn state(facts: &Facts) -> State {
+    let mut state = State { payments: payments(facts), ..State::default() };
+
+    // A reissue is used once an attempt that names it may have stored. What it covers is then replaced.
+    let used: BTreeSet<Id> = state.payments.iter().filter_map(|it| it.reissue).collect();
+    let (mut lifted, mut cancelled) = (BTreeSet::<Id>::new(), BTreeSet::<Id>::new());
+    for fact in facts.iter() {
+        match &fact.what {
+            What::Reissued { covers, .. } if used.contains(&fact.id) => {
+                state.payments.iter_mut().for_each(|it| it.is_replaced |= it.is_among(covers));
+                lifted.extend(covers);
+            }
+            What::Cancelled { reissues } => cancelled.extend(reissues),
+            _ => {}
+        }
+    }
+    // Two records may disagree on which document replaced which. That must not make the key new.
+    if state.payments.iter().all(|it| it.is_replaced) {
+        state.payments.iter_mut().for_each(|it| it.is_replaced = false);
+    }
+
+    // A reissue holds only for as long as it covers all that is current.
+    for fact in facts.iter().filter(|fact| !cancelled.contains(&fact.id)) {
+        if let What::Reissued { covers, input_hash, .. } = &fact.what
+            && (state.document().is_some() && state.current().all(|it| it.is_among(covers)))
+        {
+            state.reissues.push((fact.id, input_hash.clone()));
+            lifted.extend(covers);
+        }
+    }
+
+    for fact in facts.iter() {
+        if let What::Erased { attempts } = &fact.what {
+            state.is_erased |= !lifted.contains(&fact.id);
+            state.payments.iter_mut().for_each(|it| it.is_erased |= it.is_among(attempts));
+        }
+    }
+    if state.is_erased {
+        state.reissues.clear();
+        state.payments.iter_mut().for_each(|it| it.is_erased = true);
+    }
+    state
+}
+
+/// Each document once, and each attempt that has none and is not known to have stored nothing.
+fn payments(facts: &Facts) -> Vec<Payment> {
+    let mut attempts = BTreeMap::new();
+    for fact in facts.iter() {
+        if let What::Sent { input_hash, reissue, .. } = &fact.what {
+            let attempt = attempts.entry(fact.id).or_insert_with(|| Payment::of(fact.id, fact.at));
+            attempt.input_hash = attempt.input_hash.take().or(input_hash.clone());
+            attempt.reissue = attempt.reissue.or(*reissue);
+        }
+    }
+
+    let (mut documents, mut settled) = (Vec::new(), BTreeSet::<Id>::new());
+    for fact in facts.iter() {
+        if let What::Ended { attempt: id, stored, request_id, .. } = &fact.what {
+            let attempt = attempts.entry(*id).or_insert_with(|| Payment::of(*id, fact.at));
+            (attempt.last_fact, attempt.request_id) = (fact.id, request_id.clone());
+            match stored {
+                Stored::Nothing { .. } => _ = settled.insert(fact.id),
+                Stored::Unknown => {}
+                Stored::Document(receipt) => add(&mut documents, attempt, receipt),
+            }
+        }
+    }
+    for fact in facts.iter() {
+        match &fact.what {
+            // If another attempt has turned out to have stored that document, this one stays in doubt.
+            What::Found { attempt, document }
+                if find(&mut documents, &document.document_id).is_none() =>
+            {
+                let unknown = Payment::of(*attempt, fact.at);
+                add(&mut documents, attempts.get(attempt).unwrap_or(&unknown), document);
+            }
+            What::Cleared { seen } => settled.extend(seen),
+            _ => {}
+        }
+    }
+    for fact in facts.iter() {
+        if let What::Hashed(Receipt { document_id, pdf_sha256 }) = &fact.what
+            && let Some(document) = find(&mut documents, document_id)
+        {
+            document.pdf_sha256.clone_from(pdf_sha256);
+        } else if let What::Kept { document_id, input_hash } = &fact.what
+            && let Some(document) = find(&mut documents, document_id)
+        {
+            document.input_hash.get_or_insert_with(|| input_hash.clone());
+            document.kept_for.push(input_hash.clone());
+        }
+    }
+
+    let has_document = |id: &Id| documents.iter().any(|it| it.attempts.contains(id));
+    attempts.retain(|id, attempt| !has_document(id) && !settled.contains(&attempt.last_fact));
+    let mut doubts = Vec::from_iter(attempts.into_values());
+    doubts.sort_by_key(|doubt| doubt.at);
+    documents.append(&mut doubts);
+    documents
+}
+
+fn find<'a>(documents: &'a mut [Payment], id: &str) -> Option<&'a mut Payment> {
+    documents.iter_mut().find(|it| it.document_id.as_deref() == Some(id))
+}
+
+fn add(documents: &mut Vec<Payment>, attempt: &Payment, receipt: &Receipt) {
+    let Receipt { document_id, pdf_sha256 } = receipt.clone();
+    match find(documents, &document_id) {
+        Some(known) => {
+            known.attempts.extend(&attempt.attempts);
+            known.pdf_sha256 = known.pdf_sha256.take().or(pdf_sha256);
+            known.input_hash = known.input_hash.take().or(attempt.input_hash.clone());
+            known.reissue = known.reissue.or(attempt.reissue);
+        }
+        None => documents.push(Payment {
+            document_id: Some(document_id),
+            pdf_sha256,
+            ..attempt.clone()
+        }),
+    }
+}
+
+/// Whether a ledger has lost what it once had, as the `other` record of the key shows.
+///
+/// A payment or a permission to pay is written to the ledger first, so only a rollback leaves it
+/// without one. It would then pay for what is paid for, here or under keys that nobody has compared.
+pub(crate) fn has_forgotten(ledger: &Facts, other: &Facts) -> bool {
+    let mut both = ledger.clone();
+    both.merge(other);
+    let (own, all) = (state(ledger), state(&both));
+    let lacks = |id: &Id| ledger.get(*id).is_none();
+
+    let lacks_payment = all.current().any(|payment| {
+        payment.attempts.iter().all(lacks)
+            && !payment.document_id.as_ref().is_some_and(|id| own.knows(id))
+    });
+    let lacks_reissue = all.reissues.iter().any(|(id, _)| lacks(id));
+    let lacks_clearing = other.iter().any(|fact| {
+        matches!(&fact.what, What::Cleared { seen } if lacks(&fact.id) && !seen.iter().all(lacks))
+    });
+    !all.is_erased && (lacks_payment || lacks_reissue || lacks_clearing)
+}
+
+impl State {
+    /// The payments that no correction has replaced.
+    pub(crate) fn current(&self) -> impl Iterator<Item = &Payment> {
+        self.payments.iter().filter(|it| !it.is_replaced)
+    }
+
+    /// The first current document. Any other is a duplicate.
+    pub(crate) fn document(&self) -> Option<&Payment> {
+        self.current().find(|it| it.document_id.is_some())
+    }
+
+    pub(crate) fn document_id(&self) -> Option<&str> {
+        self.document()?.document_id.as_deref()
+    }
+
+    /// The last fact of each current doubt.
+    pub(crate) fn doubts(&self) -> Vec<Id> {
+        self.current().filter(|it| it.document_id.is_none()).map(|it| it.last_fact).collect()
+    }
+
+    pub(crate) fn possible_documents(&self) -> u32 {
+        self.current().count().try_into().unwrap_or(u32::MAX)
+    }
+
+    pub(crate) fn knows(&self, document_id: &str) -> bool {
+        self.payments.iter().any(|it| it.document_id.as_deref() == Some(document_id))
+    }
+}
+
+impl Payment {
+    fn of(attempt: Id, at: i64) -> Self {
+        Self { attempts: vec![attempt], last_fact: attempt, at, ..Self::default() }
+    }
+
+    pub(super) fn is_among(&self, attempts: &[Id]) -> bool {
+        self.attempts.iter().any(|id| attempts.contains(id))
+    }
+
+    /// Whether it was sent with this input, or was kept for it.
+    #[must_use]
+    pub fn is_for(&self, input_hash: &str) -> bool {
+        self.input_hash.as_deref().is_none_or(|own| own == input_hash)
+            || self.kept_for.iter().any(|kept| kept == input_hash)
+    }
+
+    /// Whether the two, which are of one key, are the same document or the same attempt.
+    #[must_use]
+    pub fn is(&self, other: &Self) -> bool {
+        self.is_among(&other.attempts)
+            || (self.document_id.is_some() && self.document_id == other.document_id)
+    }
+
+    /// Whether the two, which are of one entry, are two payments with no reissue between them.
+    #[must_use]
+    pub fn duplicates(&self, other: &Self) -> bool {
+        let are_current = !self.is_replaced && !other.is_replaced;
+        !self.is(other) && (are_current || self.reissue == other.reissue)
+    }
+}
