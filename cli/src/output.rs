@@ -168,7 +168,7 @@ impl Consent {
             return Ok(());
         }
         ensure!(io::stdin().is_terminal(), "this would {deed}: to go ahead, add --yes");
-        ensure!(is_agreed_to(deed)?, "nothing was deleted");
+        ensure!(is_agreed_to(deed)?, "nothing was done");
         Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use futures_util::{Stream, StreamExt, stream};
 use polipage::Error;
 use polipage::ledger::{Entries, Entry, Refusal, Section};
@@ -57,6 +57,34 @@ impl Reconciler {
 
     pub(crate) fn entries(&self) -> Option<Entries<'_>> {
         self.section.as_ref().map(Section::entries)
+    }
+
+    /// The library would refuse each render too. This says so before the run, and makes no file.
+    pub(crate) async fn check_is_created(&self, folder: &Path) -> Result<()> {
+        let Place { base_url, ledger, .. } = &self.place;
+        let known = match self.entries() {
+            _ if !self.place.is_live() => return Ok(()),
+            Some(entries) => entries.base_urls().await?,
+            None => Vec::new(),
+        };
+        let name = shell_word(&if self.place.has_own_ledger() {
+            folder.to_string_lossy()
+        } else {
+            ledger.into()
+        });
+        match known.first() {
+            _ if known.contains(base_url) => Ok(()),
+            Some(old) => bail!(
+                "the ledger {name} is for {}, and this goes to {base_url}, where every key would be paid for again. \
+                 Check POLI_PAGE_BASE_URL or, if the API has moved, run `polipage ledger move {name} --from {}`",
+                known.join(" and "),
+                shell_word(old)
+            ),
+            None => bail!(
+                "{name} has no ledger for live documents, so every key would be paid for as new. \
+                 Name the ledger that has your payments with --ledger or, to start one, run `polipage ledger create {name}`"
+            ),
+        }
     }
 
     /// It changes neither side.

@@ -80,6 +80,10 @@ pub enum Refusal {
     Damaged,
     /// Your own [record](crate::batch::Job::noted) says that the key is paid for, and the ledger has forgotten that.
     Forgotten,
+    /// The ledger was not [created](crate::ledger::Entries::create) for this base URL.
+    NotCreated,
+    /// The keys of this base URL have [moved](crate::ledger::Entries::move_from) to another.
+    Moved,
 }
 
 impl fmt::Display for ErrorKind {

@@ -9,7 +9,7 @@ use super::history::Record;
 use super::page::{self, Page, Scan};
 use crate::client::{Client, Pending, Scope, Unrecorded};
 use crate::error::Error;
-use crate::runtime::ledger::{Answer, Filter, Keys, Only, OpenLedger, Row, Swap, failed};
+use crate::runtime::ledger::{Answer, Filter, Keys, Only, OpenLedger, failed};
 use crate::runtime::policy::Event;
 
 impl Client {
@@ -138,21 +138,7 @@ impl<'a> Entries<'a> {
                 let due = rows
                     .into_iter()
                     .filter(|(_, row)| row.entry.as_ref().is_ok_and(|it| it.may_be_pruned()));
-                // A row that has changed since it was read stays.
-                let removal = |(key, row): (_, Row)| Swap {
-                    key,
-                    revision: Some(row.revision),
-                    entry: None,
-                    lease: None,
-                };
-                let swaps: Vec<_> = due.map(removal).collect();
-                if !swaps.is_empty() {
-                    total += keys
-                        .ledger
-                        .step(|store| async move { store.swap(&swaps).await })
-                        .await?
-                        .len() as u64;
-                }
+                total += page::swap(keys, due.map(page::removal).collect()).await? as u64;
             }
             Ok(total)
         })

@@ -1,5 +1,6 @@
 #![doc = include_str!("../../docs/ledger.md")]
 
+mod base_urls;
 mod decisions;
 mod entries;
 mod entry;
@@ -67,7 +68,8 @@ impl Ledger {
 
     /// A ledger at `sqlite://PATH` (feature `sqlite`) or `postgres://…` (feature `postgres`).
     ///
-    /// Nothing is opened until the first use, which also creates the file and the tables.
+    /// Nothing is opened until the first use, which also makes the file and the tables. Outside the
+    /// sandbox, a new ledger renders nothing until it is [created](Entries::create).
     ///
     /// # Errors
     /// `invalid_options` if the URL is not valid, demands protection that the ledger cannot give, or

@@ -1,4 +1,4 @@
-//! A ledger's entries, a page at a time.
+//! A ledger's rows, read or removed a page at a time.
 
 use std::sync::Arc;
 
@@ -7,7 +7,7 @@ use base64::prelude::BASE64_URL_SAFE_NO_PAD;
 
 use super::entry::{Entry, EntryState};
 use crate::error::Error;
-use crate::runtime::ledger::{Filter, Key, Keys, Only, Row};
+use crate::runtime::ledger::{Filter, Key, Keys, Only, Row, Swap};
 use crate::runtime::policy::Phase;
 
 /// How many rows to read at a time, so that renders go on meanwhile.
@@ -35,7 +35,10 @@ pub(super) struct Scan<'a> {
 impl<'a> Scan<'a> {
     /// Of the scope of `keys`.
     pub(super) fn of(keys: &'a Keys, only: Only) -> Self {
-        let filter = Filter { scope: Some(Arc::clone(&keys.scope)), only };
+        Self::with(keys, Filter { scope: Some(Arc::clone(&keys.scope)), only })
+    }
+
+    pub(super) fn with(keys: &'a Keys, filter: Filter) -> Self {
         Self { keys, filter, after: None, size: ROWS_PER_STEP, is_over: false }
     }
 
@@ -101,4 +104,16 @@ fn read_cursor(cursor: &str) -> Result<Key, Error> {
         .and_then(|text| text.split_once('\n'))
         .ok_or_else(|| Error::invalid("the cursor is not one that a page of this list gave"))?;
     Ok(Key { scope: scope.into(), text: key.to_owned() })
+}
+
+pub(super) fn removal((key, row): (Key, Row)) -> Swap {
+    Swap { key, revision: Some(row.revision), entry: None, lease: None }
+}
+
+/// Says how many were made. A row that has changed since it was read stays.
+pub(super) async fn swap(keys: &Keys, swaps: Vec<Swap>) -> Result<usize, Error> {
+    if swaps.is_empty() {
+        return Ok(0);
+    }
+    Ok(keys.ledger.step(|store| async move { store.swap(&swaps).await }).await?.len())
 }

@@ -4,8 +4,6 @@ use anyhow::{Result, bail};
 
 use super::Args;
 use super::plan::Plan;
-use crate::output::say;
-use crate::paid::Reconciler;
 use crate::record::{Place, Report};
 
 /// A folder of live documents stays with its environment, base URL and ledger.
@@ -33,27 +31,5 @@ pub(super) fn check_names(plan: &mut Plan, report: &Report) -> Result<()> {
             );
         }
     }
-    Ok(())
-}
-
-/// A new ledger knows of no payment, so a wrong path or a colleague's own folder would pay again.
-pub(super) async fn tell_of_a_new_ledger(args: &Args, reconciler: &Reconciler) -> Result<()> {
-    if !reconciler.place.is_live() {
-        return Ok(());
-    }
-    if let Some(entries) = reconciler.entries()
-        && !entries.list(None, 1).await?.entries.is_empty()
-    {
-        return Ok(());
-    }
-    let name = if reconciler.place.has_own_ledger() {
-        format!("in {}", args.out.display())
-    } else {
-        reconciler.place.ledger.clone()
-    };
-    say!(
-        "warning: a live run here starts a new ledger, {name}. It knows of no earlier payment, so a key that \
-         another folder has is paid for again. To share one ledger, name it with --ledger."
-    );
     Ok(())
 }

@@ -63,7 +63,7 @@ async fn check_and_run(args: Args, output: Output) -> Result<bool> {
     survey::check(&args, &mut plan, &report, reconciler.as_ref()).await?;
     missing::find(&args, &mut plan, &report)?;
     if let Some(reconciler) = &reconciler {
-        guard::tell_of_a_new_ledger(&args, reconciler).await?;
+        reconciler.check_is_created(&args.out).await?;
     }
 
     match &client {

@@ -7,13 +7,13 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use clap::builder::NonEmptyStringValueParser;
 use encoding_rs::Encoding;
-use polipage::ledger::Ledger;
 use polipage::types::{ErrorCode, RenderRequest};
 use polipage::{Data, Error, ErrorKind};
 use serde_json::json;
 
 use crate::output::{self, Output, say, shell_word};
-use crate::record::names;
+use crate::paid::Reconciler;
+use crate::record::{LedgerAt, Place, names};
 use crate::rows::{self, Mock};
 use crate::values::Template;
 use crate::{advice, connect, signals};
@@ -47,10 +47,16 @@ pub(crate) struct Args {
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let mut builder = connect::builder()?.at_most_once();
-    if let Some(url) = &args.ledger {
-        builder = builder.ledger(Ledger::open(url)?);
+    // No folder has the ledger as its own, so it is always named by its URL.
+    let ledger =
+        args.ledger.as_deref().map(|url| LedgerAt::new(Some(url), &args.out)).transpose()?;
+    if let Some(ledger) = &ledger {
+        builder = builder.ledger(ledger.ledger.clone());
     }
     let (client, request) = (builder.build()?, request(&args)?);
+    if let Some(ledger) = &ledger {
+        Reconciler::new(ledger, Place::of(&client, ledger))?.check_is_created(&args.out).await?;
+    }
     let (interrupted, insisted) = signals::watch(|| {})?;
     let mut call = client.render_to_file(&request, &args.out).cancel_on(interrupted);
     if let Some(key) = &args.key {

@@ -54,7 +54,7 @@ impl Place {
             ))
         } else if *base_url != other.base_url {
             Some(format!(
-                "{base_url}, and this goes to {}: set POLI_PAGE_BASE_URL to that",
+                "{base_url}, and this goes to {}: set POLI_PAGE_BASE_URL to that or, if the API has moved, run `polipage ledger move`",
                 other.base_url
             ))
         } else if *ledger == other.ledger
@@ -66,6 +66,27 @@ impl Place {
         } else {
             Some(format!("another ledger: add --ledger {ledger}"))
         }
+    }
+
+    /// This place as it is called now, should the API have moved, and its keys. `url` is from the command
+    /// line, and has the password if it is this ledger's. With no ledger to be had, it gives no keys.
+    pub(super) async fn open(
+        mut self,
+        url: Option<&str>,
+        folder: &Path,
+    ) -> (Self, Option<Section>) {
+        let given = LedgerAt::new(url, folder).ok();
+        let given = given.filter(|it| self.is(&Self { ledger: it.name.clone(), ..self.clone() }));
+        let ledger = given.or_else(|| LedgerAt::of(Some(&self), None, folder).ok());
+        let open = |place: &Self| ledger.as_ref().and_then(|it| it.section(place).ok().flatten());
+        let Some(section) = open(&self) else { return (self, None) };
+        match section.entries().moved_to().await {
+            Ok(Some(base_url)) if self.is_live() => self.base_url = base_url,
+            Ok(_) => return (self, Some(section)),
+            Err(_) => return (self, None),
+        }
+        let section = open(&self);
+        (self, section)
     }
 }
 

@@ -23,6 +23,8 @@ pub(crate) struct Report {
     /// `None` if the folder has no report yet.
     file: Option<File>,
     index: Index,
+    /// The folder's place as its lines name it, and as it is called since the API has moved.
+    moved: Option<[Place; 2]>,
 }
 
 #[derive(Default)]
@@ -73,7 +75,8 @@ impl Index {
 impl Report {
     /// Reads a folder's report, and changes nothing in it. It is empty if the folder has none.
     pub(crate) async fn read(folder: &Path, hints: &Hints) -> Result<Self> {
-        let mut this = Self { folder: folder.to_owned(), file: None, index: Index::default() };
+        let mut this =
+            Self { folder: folder.to_owned(), file: None, index: Index::default(), moved: None };
         let file = match File::open(this.path()) {
             Err(error)
                 if [ErrorKind::NotFound, ErrorKind::NotADirectory].contains(&error.kind()) =>
@@ -91,6 +94,10 @@ impl Report {
             this.index.catch_up(this.file.insert(copy))?;
         }
         this.file.get_or_insert(file);
+        if let Some(old) = this.likely_place().filter(|place| place.is_live()).cloned() {
+            let (new, _) = old.clone().open(hints.ledger.as_deref(), folder).await;
+            this.moved = (!new.is(&old)).then_some([old, new]);
+        }
         Ok(this)
     }
 
@@ -160,12 +167,16 @@ impl Report {
 
     /// The place that the folder has paid in.
     pub(crate) fn place(&self) -> Option<&Place> {
-        self.index.place.as_ref().map(|(place, _)| place)
+        self.index.place.as_ref().map(|(place, _)| self.as_called_now(place))
     }
 
     /// Where to look for its keys, even if it knows of no payment yet.
     pub(crate) fn likely_place(&self) -> Option<&Place> {
-        self.place().or(self.index.last_place.as_ref())
+        self.place().or(self.index.last_place.as_ref().map(|place| self.as_called_now(place)))
+    }
+
+    fn as_called_now<'a>(&'a self, place: &'a Place) -> &'a Place {
+        self.moved.as_ref().filter(|[old, _]| old.is(place)).map_or(place, |[_, new]| new)
     }
 
     pub(crate) fn has_template(&self, template: &str) -> bool {
@@ -187,7 +198,13 @@ impl Report {
 
     pub(crate) fn get(&self, key: &str) -> Result<Option<KeyRecord>> {
         let Some(offset) = self.index.offsets.get(key) else { return Ok(None) };
-        Ok(lines::at::<Stored>(self.file()?, *offset)?.record)
+        let mut record = lines::at::<Stored>(self.file()?, *offset)?.record;
+        for account in
+            record.iter_mut().flat_map(KeyRecord::accounts_mut).filter(|_| self.moved.is_some())
+        {
+            account.place = self.as_called_now(&account.place).clone();
+        }
+        Ok(record)
     }
 
     pub(crate) fn records(&self) -> impl Iterator<Item = Result<KeyRecord>> {

@@ -72,6 +72,7 @@ struct Old {
 }
 
 /// Where keys may have been paid for. It has no section if its ledger is missing.
+#[derive(Clone)]
 struct Home {
     place: Place,
     template: String,
@@ -95,7 +96,7 @@ pub(super) async fn write(
         offsets.entry(line.key.clone()).or_default().push(offset);
         match line.place().zip(line.template.clone()) {
             Some((place, template)) if !homes.iter().any(|it| it.is(&line)) => {
-                homes.push(Home::new(place, template, folder, hints));
+                homes.push(Home { place, template, section: None });
             }
             None if unplaced.as_ref().is_none_or(|it| it.document_id.is_none()) => {
                 unplaced = Some(line)
@@ -103,10 +104,19 @@ pub(super) async fn write(
             _ => {}
         }
     })?;
-    let guesses = match &unplaced {
-        Some(line) => guess_homes(line, folder, hints, is_to_stay).await?,
-        None => Vec::new(),
-    };
+    let mut guesses = Vec::new();
+    for home in &mut homes {
+        home.section = home.place.clone().open(hints.ledger.as_deref(), folder).await.1;
+        // A later release may have kept a line of the oldest.
+        if let Some(line) = &unplaced
+            && line.is_in(&home.entry(&line.key).await)
+        {
+            guesses.push(home.clone());
+        }
+    }
+    if let Some(line) = unplaced.filter(|_| guesses.is_empty()) {
+        guesses = guess_homes(&line, folder, hints, is_to_stay).await?;
+    }
 
     let records = offsets.values().map(|offsets| async {
         let lines = offsets.iter().map(|offset| lines::at(old, *offset)).collect::<Result<_>>()?;
@@ -121,16 +131,6 @@ pub(super) async fn write(
 }
 
 impl Home {
-    fn new(place: Place, template: String, folder: &Path, hints: &Hints) -> Self {
-        // The URL on the command line has the password, if it is this ledger's.
-        let given = LedgerAt::new(hints.ledger.as_deref(), folder).ok();
-        let given =
-            given.filter(|it| place.is(&Place { ledger: it.name.clone(), ..place.clone() }));
-        let ledger = given.or_else(|| LedgerAt::of(Some(&place), None, folder).ok());
-        let section = ledger.and_then(|it| it.section(&place).ok().flatten());
-        Self { place, template, section }
-    }
-
     fn is(&self, line: &Old) -> bool {
         line.place().is_some_and(|it| it.is(&self.place))
             && line.template.as_ref() == Some(&self.template)
@@ -163,7 +163,7 @@ async fn guess_homes(
         // The last is that of an API key of an unknown shape.
         for environment in [&given.environment, "live", "sandbox", ""].map(str::to_owned) {
             let place = Place { environment, ledger: ledger.clone(), ..given.clone() };
-            let Some(section) = Home::new(place.clone(), String::new(), folder, hints).section
+            let (_, Some(section)) = place.clone().open(hints.ledger.as_deref(), folder).await
             else {
                 continue;
             };
@@ -212,7 +212,8 @@ async fn guess_homes(
             "the report is too old to name its template: run `polipage ledger restore` with --template PROJECT/TEMPLATE"
         );
     }
-    homes.insert(0, Home::new(given, template, folder, hints));
+    let (place, section) = given.open(hints.ledger.as_deref(), folder).await;
+    homes.insert(0, Home { place, template, section });
     Ok(homes)
 }
 

@@ -178,18 +178,3 @@ fn check_is_a_gate_with_one_line_of_json() {
     let lines = problems.as_array().unwrap().iter().filter_map(Value::as_str).map(|it| &it[..6]);
     assert_eq!(Vec::from_iter(lines), ["line 3", "line 4"]);
 }
-
-#[test]
-fn live_run_says_when_it_starts_a_ledger() {
-    let desk = Desk::with_rows(1);
-    let says_so = |environment: &str, flags: &str| {
-        let api_key = format!("pp_{environment}_{}", "k".repeat(32));
-        let mut command = desk.batch_command(&format!("rows.csv {flags}"));
-        let ended = Ended::from(command.env("POLI_PAGE_API_KEY", api_key).output());
-        ended.expect(0, "").stderr.contains("starts a new ledger")
-    };
-    assert!(!says_so("sandbox", SHARED));
-    assert!(says_so("live", &format!("{SHARED} --dry-run")) && says_so("live", SHARED));
-    assert!(!says_so("live", &format!("{SHARED} --out next")));
-    assert!(says_so("live", "--out own"));
-}

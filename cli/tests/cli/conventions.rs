@@ -46,6 +46,8 @@ fn with_json_standard_output_is_json() {
         "batch december.xlsx --job month-end.toml --out out --limit 1 --dry-run",
         "batch december.xlsx --job month-end.toml --out out --limit 1",
         "ledger restore out",
+        "ledger create out",
+        "ledger schema",
         "ledger list out",
         "ledger show out 00041",
         "ledger reissue out 00041",

@@ -23,6 +23,7 @@ mod lookups;
 mod manual;
 mod months;
 #[cfg(unix)]
+mod paying_again;
 mod publishing;
 mod reconciling;
 mod record;

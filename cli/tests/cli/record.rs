@@ -7,9 +7,7 @@ use polipage::testing::{FakeApi, Fault};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::support::{Desk, Ended};
-
-const LIVE_KEY: &str = "pp_live_00000000000000000000000000000000";
+use crate::support::{Desk, Ended, LIVE_KEY};
 
 fn live(desk: &Desk, arguments: &str) -> Ended {
     desk.batch_command(arguments).env("POLI_PAGE_API_KEY", LIVE_KEY).output().into()
@@ -121,6 +119,9 @@ fn live_folder_refuses_another_environment_server_or_ledger() {
     let (desk, other) = (Desk::with_rows(2), FakeApi::start().unwrap());
     let shared = "rows.csv --ledger sqlite://shared.sqlite";
     desk.batch("rows.csv").expect(0, "2 rendered now");
+    for ledger in ["out", "sqlite://shared.sqlite"] {
+        desk.run(&format!("ledger create {ledger}")).expect(0, "is created");
+    }
     live(&desk, shared).expect(0, "2 rendered now");
     let pdfs = desk.pdfs("out");
 
@@ -143,6 +144,9 @@ fn live_folder_refuses_another_environment_server_or_ledger() {
 #[test]
 fn run_that_was_killed_at_once_binds_its_folder_and_one_that_stored_nothing_does_not() {
     let desk = Desk::with_rows(1);
+    for ledger in ["wrong", "shared"] {
+        desk.run(&format!("ledger create sqlite://{ledger}.sqlite")).expect(0, "");
+    }
     desk.api.inject(Fault::error("INVALID_API_KEY"));
     live(&desk, "rows.csv --ledger sqlite://wrong.sqlite").expect(1, "INVALID_API_KEY");
 
@@ -158,6 +162,7 @@ fn run_that_was_killed_at_once_binds_its_folder_and_one_that_stored_nothing_does
 #[test]
 fn folder_of_ledger_format_1_is_guarded_and_resumed() {
     let desk = Desk::with_rows(2);
+    desk.run("ledger create out").expect(0, "");
     live(&desk, "rows.csv").expect(0, "2 rendered now");
     age_the_report(&desk);
     desk.batch("rows.csv").expect(2, "this key is for `sandbox`");
@@ -173,6 +178,8 @@ fn api_key_of_an_unknown_shape_counts_as_live() {
             desk.batch_command(arguments).env("POLI_PAGE_API_KEY", "sk-0123456789abcdef").output(),
         )
     };
+    odd("rows.csv").expect(2, "`polipage ledger create out`");
+    desk.run("ledger create out").expect(0, "");
     odd("rows.csv").expect(0, "1 rendered now");
     odd("rows.csv --ledger sqlite://other.sqlite")
         .expect(2, "holds live documents of its own ledger");

@@ -14,6 +14,8 @@ use sqlx::{ConnectOptions, SqliteConnection};
 
 pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
+pub(crate) const LIVE_KEY: &str = "pp_live_00000000000000000000000000000000";
+
 pub(crate) struct Desk {
     pub(crate) api: FakeApi,
     directory: tempfile::TempDir,

@@ -92,7 +92,12 @@ impl World {
         let seen = self.seen.as_ref().filter(|_| said == Said::RetryInDoubt);
         let accepted_doubts = seen.map(|seen| seen.attempts.clone()).unwrap_or_default();
         let known = self.folder.clone().unwrap_or_default();
-        let caller = Caller { known, accepted_doubts: accepted_doubts.clone(), ..caller.clone() };
+        let caller = Caller {
+            known,
+            lacks_a_ledger: !self.is_created,
+            accepted_doubts: accepted_doubts.clone(),
+            ..caller.clone()
+        };
         let (stored, had_document) =
             (self.stored_for(input), self.truth().state().document().is_some());
         match self.apply(&Event::Begin(caller, Id(attempt))) {
@@ -103,6 +108,7 @@ impl World {
                     (said != Said::Allowed && unaccepted > 0) || self.is_erased;
                 self.has_overspent |= had_document
                     && self.reissued_at.is_none_or(|known| self.has_risk_beyond(known));
+                self.has_forbidden_send |= !self.is_created;
                 self.has_retried_a_doubt |= said == Said::RetryInDoubt && possible_documents > 0;
                 let facts = self.entry.clone().unwrap_or_default().facts;
                 self.folder.iter_mut().for_each(|folder| folder.merge(&facts));
@@ -122,6 +128,7 @@ impl World {
                 self.calls[index].end(progress.attempts > 0);
             }
             // Its user does as the error says.
+            Verdict::NotCreated => self.is_created = true,
             Verdict::Forgotten => _ = self.apply(&Event::Restore(self.folder.clone().unwrap())),
             _ => self.calls[index].end(progress.attempts > 0),
         }

@@ -76,6 +76,8 @@ pub(super) struct World {
     pub(super) folder: Option<Facts>,
     backup: Option<Entry>,
     may_roll_back: bool,
+    /// An empty ledger that takes the real one's place was not created.
+    pub(super) is_created: bool,
     /// How many of the fates an attempt can meet.
     fates: usize,
     pub(super) deduplicates: bool,
@@ -111,6 +113,7 @@ impl World {
             written: Vec::new(),
             folder: cast.has_folder.then(Facts::default),
             backup: None,
+            is_created: true,
             may_roll_back: cast.has_folder,
             fates: if cast.words > 0 || cast.has_folder { DISTINCT_FATES } else { FATES.len() },
             deduplicates: cast.deduplicates,
@@ -226,6 +229,7 @@ impl World {
 
     fn roll_back(&mut self) {
         self.entry = self.backup.take();
+        self.is_created = self.entry.is_some();
         (self.may_roll_back, self.is_disturbed) = (false, true);
         // Where a person has forgotten the key, only the ledger had heard the late report.
         let folder = self.folder.clone().unwrap_or_default();

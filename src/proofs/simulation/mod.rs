@@ -100,6 +100,7 @@ fn no_combination_of_features_pays_twice_unreported() {
         "forgotten",
         "idempotency_conflict",
         "killed",
+        "not created",
         "resolved",
         "rolled back",
     ];

@@ -18,7 +18,7 @@ use crate::ledger::Ledger;
 use crate::runtime::ledger::Writer;
 use crate::runtime::{Pacing, lock};
 
-pub(super) const API_KEY: &str = "pp_sandbox_0";
+const API_KEY: &str = "pp_sandbox_0";
 
 fn process(
     dice: &Dice,

@@ -28,7 +28,7 @@ use futures_util::FutureExt;
 
 pub(super) use claim::Claim;
 pub(crate) use claim::Listener;
-pub(crate) use namespace::Namespace;
+pub(crate) use namespace::{Namespace, marker, moved_scope};
 pub(crate) use open::{Keys, OpenLedger};
 pub(crate) use store::memory::Memory;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
@@ -60,6 +60,14 @@ pub(crate) fn forgotten(key: &str) -> Error {
         format!("the ledger has forgotten the key {key:?}, which is paid for"),
     )
     .hint("restore it from your own record")
+}
+
+pub(crate) fn not_created(base_url: &str) -> Error {
+    let message = format!("the ledger was not created for {base_url}, so every key would be new");
+    Error::refused(Refusal::NotCreated, message).hint(
+        "check the ledger's address. If it is meant to be new, run `polipage ledger create` or \
+         `client.ledger().create()` once. If the API has moved, use `polipage ledger move` or `move_from`",
+    )
 }
 
 /// PostgreSQL cannot index much more, and cannot store a NUL. One row that it refuses fails a whole round.

@@ -4,6 +4,11 @@
 
 use std::sync::Arc;
 
+use super::store::Key;
+
+/// Its documents are not billed, so any ledger will do for it.
+const SANDBOX: &str = "sandbox";
+
 pub(crate) struct Namespace {
     pub(crate) base_url: String,
     /// The one that the user gave the ledger, or empty.
@@ -38,6 +43,31 @@ impl Namespace {
         };
         (*base_url == self.base_url).then(|| Owner { environment: environment.clone(), tenant })
     }
+}
+
+/// A row with no facts, in a scope of its own. With a base URL as its text, it says that the ledger
+/// was created for that. With two, and a space between, that the keys of the first have moved to the second.
+pub(crate) fn marker(text: &str) -> Key {
+    Key { scope: "".into(), text: text.to_owned() }
+}
+
+/// The parts of a scope, unless it is the sandbox's.
+fn billed(scope: &str) -> Option<Vec<String>> {
+    serde_json::from_str(scope)
+        .ok()
+        .filter(|parts: &Vec<String>| parts.len() > 1 && parts[1] != SANDBOX)
+}
+
+/// The marker that has to be there for a key of this scope to be rendered, if one has to.
+pub(super) fn marker_for(scope: &str) -> Option<Key> {
+    billed(scope).map(|parts| marker(&parts[0]))
+}
+
+/// What a scope becomes when the API moves. `None` if it stays.
+pub(crate) fn moved_scope(scope: &str, from: &str, to: &str) -> Option<Arc<str>> {
+    let mut parts = billed(scope).filter(|parts| parts[0] == from)?;
+    to.clone_into(&mut parts[0]);
+    Some(serde_json::json!(parts).to_string().into())
 }
 
 #[cfg(test)]

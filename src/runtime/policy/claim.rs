@@ -25,6 +25,8 @@ pub(crate) struct Caller {
     pub(crate) lease: Duration,
     /// What its caller's own record has of the key.
     pub(crate) known: Facts,
+    /// Whether it is outside the sandbox, and nobody has created the ledger for its base URL.
+    pub(crate) lacks_a_ledger: bool,
 }
 
 /// How an attempt ended.
@@ -62,8 +64,16 @@ impl Entry {
         if state.is_erased {
             return Verdict::Erased;
         }
+        // In the wrong ledger, or under another spelling of the base URL, every key would be new.
+        let send = |possible_documents| {
+            if caller.lacks_a_ledger {
+                Verdict::NotCreated
+            } else {
+                Verdict::Send { possible_documents }
+            }
+        };
         if reissue_for(&state, input).is_some() {
-            return Verdict::Send { possible_documents: 0 };
+            return send(0);
         }
 
         let own = || state.current().filter(|it| it.is_for(input) && !it.is_erased);
@@ -84,7 +94,7 @@ impl Entry {
         {
             return Verdict::InDoubt { possible_documents };
         }
-        Verdict::Send { possible_documents }
+        send(possible_documents)
     }
 
     pub(super) fn begin(&mut self, caller: &Caller, attempt: Id, now: i64) -> Verdict {

@@ -79,6 +79,8 @@ pub(crate) enum Verdict {
     Erased,
     /// The caller's own record shows that the ledger has forgotten the key.
     Forgotten,
+    /// The call would send, but the ledger was not created for it.
+    NotCreated,
     /// The entry was read, or a call's report was taken.
     Noted { possible_documents: u32 },
     /// Another record was merged into the entry.

@@ -14,6 +14,7 @@ on_stores!([sqlite, postgres]: [
     ledger_of_format_1_opens_whole_though_many_open_it_at_once,
     statements_of_an_older_client_fail_on_an_upgraded_ledger,
     upgrade_that_fails_changes_nothing,
+    ledger_that_has_live_entries_needs_no_creating,
 ]);
 
 async fn load_format_1(world: &World) {
@@ -58,6 +59,14 @@ async fn statements_of_an_older_client_fail_on_an_upgraded_ledger(world: World) 
     assert!(try_execute(&world.url, read).await.is_err());
     // One that starts now is refused by the version.
     execute(&world.url, "INSERT INTO polipage_ledger_version SELECT NULL FROM polipage_ledger_version WHERE version <> 3").await;
+}
+
+async fn ledger_that_has_live_entries_needs_no_creating(world: World) {
+    load_format_1(&world).await;
+    let scope = r#"'["https://live.example","live","a\u0000"]'"#;
+    execute(&world.url, &format!("UPDATE polipage_ledger SET scope = {scope} WHERE doubts > 0"))
+        .await;
+    assert_eq!(world.client().ledger().base_urls().await.unwrap(), ["https://live.example"]);
 }
 
 /// A trigger stands in for a kill or a full disk, at the upgrade's last step.

@@ -1,5 +1,7 @@
 //! The ledger: one suite, run on each store.
 
+#[cfg(all(feature = "sqlite", feature = "postgres"))]
+mod base_urls;
 #[cfg(all(unix, feature = "sqlite", feature = "postgres"))]
 mod cluster;
 #[cfg(all(feature = "sqlite", feature = "postgres"))]

@@ -234,6 +234,7 @@ async fn keys_are_scoped_by_url_environment_and_namespace(world: World) {
     let (client, elsewhere) = (world.client(), FakeApi::start().unwrap());
     let [rotated, live] =
         ["sandbox", "live"].map(|environment| format!("pp_{environment}_{}", "f".repeat(32)));
+    client.ledger().create().await.unwrap();
     render(&client, "k").await.unwrap();
     for (builder, is_shared) in [
         (world.builder().api_key(&rotated), true),

@@ -1,5 +1,6 @@
 //! `polipage ledger`.
 
+mod base_url;
 mod decide;
 mod forget;
 mod restore;
@@ -20,6 +21,16 @@ use source::{Key, Source};
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  polipage ledger list december --in-doubt")]
 pub(crate) enum Command {
+    /// Starts a ledger for live documents. No render does that by itself
+    #[command(after_help = "Examples:
+  polipage ledger create sqlite://company.sqlite
+  polipage ledger create december")]
+    Create {
+        #[command(flatten)]
+        source: Source,
+        #[command(flatten)]
+        consent: Consent,
+    },
     /// Lists the keys, each with its state and its document
     #[command(after_help = "Example:\n  polipage ledger list december --in-doubt")]
     List {
@@ -69,6 +80,17 @@ pub(crate) enum Command {
     },
     /// Gives a ledger what a batch's folder knows, or moves the folder onto another ledger
     Restore(restore::Args),
+    /// Says that the API has moved to POLI_PAGE_BASE_URL, and keeps the ledger's live keys
+    #[command(
+        after_help = "Example:\n  polipage ledger move sqlite://company.sqlite --from https://old.example.com"
+    )]
+    Move {
+        #[command(flatten)]
+        source: Source,
+        /// The base URL that it had [default: the folder's]
+        #[arg(long, value_name = "BASE_URL")]
+        from: Option<String>,
+    },
     /// Forgets one key, even if its entry is damaged. It could be paid for again
     #[command(after_help = "Example:\n  polipage ledger forget december 1001")]
     Forget {
@@ -97,6 +119,8 @@ pub(crate) enum Command {
 
 pub(super) async fn run(command: Command, output: Output) -> Result<bool> {
     match command {
+        Command::Create { source, consent } => base_url::create(&source, &consent, output).await?,
+        Command::Move { source, from } => base_url::move_here(&source, from, output).await?,
         Command::List { source, in_doubt } => {
             show::list(&source.open(false).await?, in_doubt, output).await?
         }

@@ -54,6 +54,9 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
     let place = Place { ledger: target.name.clone(), ..old_place.clone() };
     let section = target.ledger.section(&place.base_url, &place.environment)?;
     section.entries().lookup("").await?;
+    if place.is_live() {
+        section.entries().create().await?;
+    }
 
     // A ledger that the folder leaves may know more than the report.
     let is_move = !place.is(&old_place);

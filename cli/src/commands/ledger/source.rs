@@ -44,24 +44,24 @@ pub(in crate::commands) struct Opened {
 }
 
 impl Source {
-    pub(super) fn is_url(&self) -> bool {
-        ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| self.place.starts_with(it))
+    /// The folder, if it is one, and the ledger's URL, if one is given.
+    pub(super) fn parts(&self) -> Result<(Option<&Path>, Option<&str>)> {
+        if ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| self.place.starts_with(it)) {
+            ensure!(self.ledger.is_none(), "two ledgers are named: --ledger goes with a folder");
+            return Ok((None, Some(&self.place)));
+        }
+        Ok((Some(Path::new(&self.place)), self.ledger.as_deref()))
     }
 
     pub(in crate::commands) async fn open(&self, calls_the_api: bool) -> Result<Opened> {
-        let is_url = self.is_url();
-        ensure!(
-            !is_url || self.ledger.is_none(),
-            "two ledgers are named: --ledger goes with a folder"
-        );
-        let path = Path::new(if is_url { "." } else { &self.place });
+        let (folder, url) = self.parts()?;
+        let path = folder.unwrap_or(Path::new("."));
         let (hints, mut report) = (Hints { ledger: self.ledger.clone(), template: None }, None);
-        if !is_url {
+        if folder.is_some() {
             Report::check_exists(path)?;
             report = Some(Report::read(path, &hints).await?);
         }
         let remembered = report.as_ref().and_then(Report::likely_place);
-        let url = if is_url { Some(self.place.as_str()) } else { self.ledger.as_deref() };
         let at = LedgerAt::of(remembered, url, path)?;
         ensure!(
             !at.is_missing(),

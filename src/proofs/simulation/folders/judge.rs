@@ -15,6 +15,10 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
         stored.entry(arrival.key.clone()).or_default().push(arrival.clone());
     }
 
+    let is_early = |it: &&Arrival| world.created_at.get().is_none_or(|at| it.sent_at < *at);
+    let early = stored.values().flatten().find(is_early);
+    require(early.is_none(), "a render started the ledger", early)?;
+
     for (key, stored) in &stored {
         // Unless it was rolled back, the ledger has to know by itself.
         for own in

@@ -6,7 +6,7 @@ mod judge;
 mod person;
 mod runs;
 
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::{join, join_all};
@@ -18,7 +18,6 @@ use super::judge::Verdict;
 use super::life::Life;
 use super::server::{Arrival, CALL, Server};
 use super::store::{self, Flaky};
-use super::world::API_KEY;
 use super::{Census, Dice};
 use crate::client::Client;
 use crate::ledger::Ledger;
@@ -26,6 +25,8 @@ use crate::runtime::ledger::{Store, Writer};
 use crate::runtime::{RetryPolicy, lock};
 
 const FOLDERS: usize = 4;
+/// Outside the sandbox, so that the ledger has to be created.
+const API_KEY: &str = "pp_live_0";
 
 struct World {
     dice: Dice,
@@ -38,6 +39,8 @@ struct World {
     words: Mutex<Vec<Word>>,
     /// The lowest of the few keys that are in use now.
     first_key: Mutex<u64>,
+    /// When a person was first about to create the ledger.
+    created_at: OnceLock<Instant>,
     census: Mutex<Census>,
 }
 
@@ -111,7 +114,7 @@ impl World {
 pub(super) async fn run(dice: Dice) -> Verdict<Census> {
     let directory = tempfile::tempdir().unwrap();
     let (store, name) = store::real(&dice, directory.path());
-    let (arrivals, processes, words, first_key, census) = Default::default();
+    let (arrivals, processes, words, first_key, created_at, census) = Default::default();
     let (has_faults, has_rollbacks, fault_rate) =
         (dice.one_in(2), dice.one_in(2), 1 + dice.below(3));
     let world = World {
@@ -124,6 +127,7 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
         processes,
         words,
         first_key,
+        created_at,
         census,
     };
     world.count(name);

@@ -102,6 +102,11 @@ async fn run_job(
             world.count("forgotten");
             _ = client.ledger().restore(&own).await;
         }
+        Err(error) if error.refusal() == Some(Refusal::NotCreated) => {
+            world.count("not created");
+            world.created_at.get_or_init(Instant::now);
+            _ = client.ledger().create().await;
+        }
         Err(error) => world.count(error.code()),
     }
 }

@@ -13,7 +13,7 @@ use super::Run;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::IDEMPOTENCY_KEY;
 use crate::runtime::admission::gate::Slot;
-use crate::runtime::ledger::{Answer, Claim, PATIENCE, erased, failed, forgotten};
+use crate::runtime::ledger::{Answer, Claim, PATIENCE, erased, failed, forgotten, not_created};
 use crate::runtime::policy::{Serial, Verdict};
 
 /// The pause between two looks at a key that another call holds. It doubles up to the longest.
@@ -131,6 +131,7 @@ impl<'a> Run<'a> {
             Verdict::Wait => Ok(false),
             Verdict::Erased => Err(erased(key)),
             Verdict::Forgotten => Err(forgotten(key)),
+            Verdict::NotCreated => Err(not_created(&self.setup.base_url)),
             Verdict::Noted { .. } | Verdict::Merged { .. } | Verdict::Decided { .. } => {
                 Err(failed("the ledger answered another question"))
             }

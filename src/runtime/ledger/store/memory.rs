@@ -75,6 +75,10 @@ impl Tables {
 
 #[async_trait]
 impl Store for Memory {
+    fn needs_creating(&self) -> bool {
+        false
+    }
+
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {
         let Tables { rows, leases, .. } = &*lock(&self.0);
         let found = keys.iter().filter_map(|key| rows.get_key_value(*key));

@@ -71,6 +71,11 @@ pub(crate) trait Store: Send + Sync {
         super::PATIENCE
     }
 
+    /// Whether it outlasts the process, so that an empty one may be the wrong one.
+    fn needs_creating(&self) -> bool {
+        true
+    }
+
     /// The rows of those keys that have one.
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error>;
 

@@ -1,6 +1,6 @@
 //! One round of the writer: read the keys, apply their events, and commit all of it together.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -9,6 +9,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use crate::error::{Error, Refusal};
+use crate::runtime::ledger::namespace::marker_for;
 use crate::runtime::ledger::{Key, Row, Store, Swap, now_in_millis};
 use crate::runtime::policy::{self, Entry, Event, Hold, Verdict};
 
@@ -59,7 +60,7 @@ pub(super) async fn run(
     requests: &mut Requests,
     done: impl Fn(Request, Result<Answer, Error>),
 ) -> Result<(), Error> {
-    let rows = store.read(&requests.keys().collect::<Vec<_>>()).await?;
+    let rows = read(store, requests).await?;
     cut_leases(store, &rows).await;
     let mut swaps = Vec::new();
     let mut answers_of_swaps = Vec::new();
@@ -88,7 +89,26 @@ pub(super) async fn run(
     Ok(())
 }
 
-/// Or a dead holder would be waited for until the clock has caught up.
+/// Reads the keys' rows, and tells each caller whether the ledger was created for it. That is read anew
+/// in each round, since the ledger may be replaced or moved under a running process.
+async fn read(store: &dyn Store, requests: &mut Requests) -> Result<BTreeMap<Key, Row>, Error> {
+    let scopes = BTreeSet::from_iter(requests.keys().map(|key| Arc::clone(&key.scope)));
+    let scopes = scopes.into_iter().filter(|_| store.needs_creating());
+    let markers = BTreeMap::from_iter(
+        scopes.filter_map(|scope| Some((Arc::clone(&scope), marker_for(&scope)?))),
+    );
+    let keys = Vec::from_iter(requests.keys().chain(BTreeSet::from_iter(markers.values())));
+    let rows = store.read(&keys).await?;
+    for request in requests.values_mut().flatten() {
+        if let Event::Ask(caller) | Event::Begin(caller, _) = &mut request.event {
+            let marker = markers.get(&request.key.scope);
+            caller.lacks_a_ledger = marker.is_some_and(|marker| !rows.contains_key(marker));
+        }
+    }
+    Ok(rows)
+}
+
+/// Otherwise a dead holder would be waited for until the clock has caught up.
 async fn cut_leases(store: &dyn Store, rows: &BTreeMap<Key, Row>) {
     for row in rows.values() {
         if let Ok(entry) = &row.entry

@@ -3,7 +3,7 @@ INSERT INTO polipage_ledger_version
     SELECT 3 WHERE NOT EXISTS (SELECT 1 FROM polipage_ledger_version);
 
 CREATE TABLE IF NOT EXISTS polipage_ledger (
-    scope           TEXT   NOT NULL, -- JSON: [base URL, environment, namespace or tenant]
+    scope           TEXT   NOT NULL, -- JSON: [base URL, environment, namespace or tenant]. Empty for a marker.
     idempotency_key TEXT   NOT NULL,
     facts           TEXT,            -- JSON
     document_id     TEXT,            -- This and the next follow from the facts, and serve only queries.

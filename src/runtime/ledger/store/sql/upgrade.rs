@@ -19,8 +19,9 @@ pub(super) fn format_with(tables: &[String]) -> i64 {
     if tables.iter().any(|table| table == "polipage_ledger_format") { 2 } else { 1 }
 }
 
-/// From format 2. `object` is the database's function that makes a JSON object.
-fn statements(object: &str) -> String {
+/// From format 2. `object` is the database's function that makes a JSON object. A base URL that has
+/// keys outside the sandbox gets its marker, so nobody has to create the ledger for it.
+fn statements(object: &str, base_url: &str, environment: &str) -> String {
     format!(
         "ALTER TABLE polipage_ledger ADD COLUMN lease BIGINT;
 UPDATE polipage_ledger SET history = CAST({object}(
@@ -30,6 +31,8 @@ UPDATE polipage_ledger SET history = CAST({object}(
 ALTER TABLE polipage_ledger RENAME COLUMN history TO facts;
 ALTER TABLE polipage_ledger DROP COLUMN input_hash;
 ALTER TABLE polipage_ledger DROP COLUMN pdf_sha256;
+INSERT INTO polipage_ledger (scope, idempotency_key, facts, doubts, lease_until, updated_at, revision)
+    SELECT DISTINCT '', {base_url}, '[]', 0, 0, 0, 0 FROM polipage_ledger WHERE {environment} <> 'sandbox';
 DROP TABLE IF EXISTS polipage_ledger_format;
 UPDATE polipage_ledger_version SET version = 3;
 "
@@ -42,7 +45,7 @@ pub(super) fn for_sqlite(format: i64) -> String {
     match format {
         0 => String::new(),
         1 => format!("ALTER TABLE polipage_ledger ADD COLUMN history TEXT; {}", for_sqlite(2)),
-        _ => statements("json_object"),
+        _ => statements("json_object", "scope ->> 0", "scope ->> 1"),
     }
 }
 
@@ -59,7 +62,12 @@ ALTER TABLE polipage_ledger_version REPLICA IDENTITY FULL;
 {}END IF;
 END $$;
 ",
-        statements("json_build_object")
+        // Its JSON cannot hold the NUL that a tenant's name may have.
+        statements(
+            "json_build_object",
+            r#"split_part(scope, '"', 2)"#,
+            r#"split_part(scope, '"', 4)"#
+        )
     )
 }
 

@@ -1,0 +1,65 @@
+//! `polipage ledger create` and `move`. The base URL is that of POLI_PAGE_BASE_URL.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result, ensure};
+use polipage::Client;
+use serde_json::json;
+
+use super::source::Source;
+use crate::connect;
+use crate::output::{Consent, Output};
+use crate::record::{Hints, LedgerAt, Place, Report};
+
+/// A client on the source's ledger, which need not be there, and the place that a folder remembers.
+async fn open(source: &Source) -> Result<(Client, LedgerAt, Option<Place>)> {
+    let (folder, url) = source.parts()?;
+    let mut place = None;
+    if let Some(folder) = folder {
+        let report =
+            Report::read(folder, &Hints { ledger: source.ledger.clone(), template: None }).await?;
+        place = report.place().filter(|place| place.is_live()).cloned();
+    }
+    let ledger = LedgerAt::of(place.as_ref(), url, folder.unwrap_or(Path::new(".")))?;
+    Ok((connect::builder()?.ledger(ledger.ledger.clone()).build()?, ledger, place))
+}
+
+pub(super) async fn create(source: &Source, consent: &Consent, output: Output) -> Result<()> {
+    let (client, ..) = open(source).await?;
+    if let (Some(folder), _) = source.parts()? {
+        fs::create_dir_all(folder).with_context(|| format!("cannot make {}", folder.display()))?;
+    }
+    let (base_url, known) = (client.base_url(), client.ledger().base_urls().await?);
+    if !known.is_empty() && !known.iter().any(|url| url == base_url) {
+        consent.ask(&format!(
+            "take {base_url} for another service than {}, so that its keys are paid for as new \
+             (if it is the same, use `polipage ledger move`)",
+            known.join(" and ")
+        ))?;
+    }
+    let is_new = client.ledger().create().await?;
+    let text = if is_new { "is created" } else { "was there already" };
+    output.data(
+        &json!({ "base_url": base_url, "is_new": is_new }),
+        format!("The ledger for {base_url} {text}."),
+    );
+    Ok(client.ledger().close().await?)
+}
+
+pub(super) async fn move_here(source: &Source, from: Option<String>, output: Output) -> Result<()> {
+    let (client, ledger, place) = open(source).await?;
+    ensure!(
+        !ledger.is_missing(),
+        "there is no ledger at {}: name the right one, as a URL",
+        ledger.name
+    );
+    let from =
+        from.or(place.map(|place| place.base_url)).context("name the old base URL with --from")?;
+    let (count, to) = (client.ledger().move_from(&from).await?, client.base_url());
+    output.data(
+        &json!({ "from": from, "to": to, "moved": count }),
+        format!("Keys moved from {from} to {to}: {count}. Every folder on this ledger follows by itself."),
+    );
+    Ok(client.ledger().close().await?)
+}

@@ -1,0 +1,174 @@
+//! Paying again is always a decision.
+
+use polipage::testing::Fault;
+
+use crate::support::{Desk, Ended, LIVE_KEY};
+
+const SHARED: &str = "--ledger sqlite://all.sqlite";
+
+fn live(desk: &Desk, base_url: &str, command: &str) -> Ended {
+    let mut command = match command.strip_prefix("batch ") {
+        Some(flags) => desk.batch_command(&format!("rows.csv {flags}")),
+        None => desk.command(command),
+    };
+    command.env("POLI_PAGE_API_KEY", LIVE_KEY).env("POLI_PAGE_BASE_URL", base_url).output().into()
+}
+
+#[test]
+fn live_run_starts_no_ledger() {
+    let desk = Desk::with_rows(1);
+    let live = |command: &str| live(&desk, desk.api.url(), command);
+    desk.write("data.json", "{}");
+    let render = "render data.json --project p --template t --out a.pdf --key k";
+    for command in ["batch --limit 1", "batch --dry-run", "batch --check", render] {
+        live(&format!("{command} {SHARED}")).expect(2, "run `polipage ledger create sqlite:///");
+    }
+    live("batch --out own").expect(2, "run `polipage ledger create own`");
+    assert_eq!(std::fs::read_dir(desk.path("")).unwrap().count(), 2);
+
+    // A rehearsal makes the file, and does not start it.
+    desk.batch(&format!("rows.csv {SHARED}")).expect(0, "1 rendered now");
+    live(&format!("batch {SHARED}")).expect(2, "has no ledger for live documents");
+    live("ledger create sqlite://all.sqlite").expect(0, "is created");
+    live(&format!("batch {SHARED}")).expect(0, "1 rendered now");
+    live(&format!("batch {SHARED} --out next")).expect(0, "0 rendered now");
+    live("batch --ledger sqlite://al.sqlite --out misspelt").expect(2, "ledger create");
+    assert_eq!(desk.api.documents().len(), 2);
+}
+
+#[test]
+fn every_folder_follows_when_the_api_has_moved() {
+    let desk = Desk::with_rows(2);
+    let (old, new) = (desk.api.url(), &desk.api.url().replace("127.0.0.1", "localhost"));
+    live(&desk, old, "ledger create sqlite://all.sqlite").expect(0, "");
+    for out in ["out", "theirs"] {
+        live(&desk, old, &format!("batch {SHARED} --out {out}")).expect(0, "2 of 2");
+    }
+    live(&desk, new, &format!("batch {SHARED}")).expect(2, "`polipage ledger move`");
+    live(&desk, new, &format!("batch {SHARED} --out next")).expect(2, &format!("--from {old}`"));
+    live(&desk, new, "ledger create sqlite://all.sqlite").expect(2, "`polipage ledger move`");
+
+    live(&desk, new, "ledger move out").expect(0, &format!("to {new}: 2."));
+    live(&desk, new, "report out theirs").expect(0, "paid for once");
+    for out in ["out", "theirs", "next"] {
+        live(&desk, new, &format!("batch {SHARED} --out {out}")).expect(0, "(0 rendered now)");
+    }
+    live(&desk, old, &format!("batch {SHARED} --out late")).expect(2, &format!("is for {new}"));
+    assert_eq!(
+        (&desk.report()[0]["base_url"], desk.api.documents().len()),
+        (&new.as_str().into(), 2)
+    );
+}
+
+#[test]
+fn retry_in_doubt_pays_once_more_for_each_key_that_was_in_doubt_and_for_no_other() {
+    let desk = Desk::with_rows(2);
+    desk.api.inject(Fault::lost_answer().on("render").always());
+    desk.batch("rows.csv --only 0").expect(1, "1 in doubt");
+    desk.batch("rows.csv --retry-in-doubt").expect(1, "2 in doubt");
+    assert_eq!(Vec::from_iter(desk.stored().values().map(Vec::len)), [2, 1]);
+}
+
+#[test]
+fn unchanged_row_is_rendered_once_more_and_its_old_pdf_is_kept() {
+    let desk = Desk::with_rows(2);
+    desk.batch("rows.csv --concurrency 1").expect(0, "2 rendered now");
+    desk.run("ledger reissue out 0 --unchanged").expect(0, "with the same data");
+    desk.batch("rows.csv --check").expect(0, "1 new, 1 already paid");
+    for rendered in ["(1 rendered now)", "(0 rendered now)"] {
+        desk.batch("rows.csv").expect(0, rendered);
+    }
+    let documents = desk.api.documents();
+    assert_eq!(desk.read("out/0.pdf"), documents[2].pdf);
+    assert_eq!(
+        desk.read(&format!("out/superseded/{}.pdf", documents[0].document_id)),
+        documents[0].pdf
+    );
+    desk.run("report out --check").expect(0, "2 done");
+}
+
+#[test]
+fn kept_document_keeps_its_name_and_values_and_a_further_change_is_a_conflict() {
+    let desk = Desk::new();
+    let run = |town: &str| {
+        desk.write("rows.csv", format!("id,town\n1,{town}\n"));
+        desk.batch("rows.csv --name '{id} {town}' --carry town")
+    };
+    run("Bath").expect(0, "1 rendered now");
+    desk.run("ledger keep out 1").expect(2, "had no conflict in the last run");
+    run("York").expect(1, "`polipage ledger keep out KEY`");
+    desk.run("ledger keep out 1").expect(0, "keeps its document");
+    desk.run("report out").expect(0, "1 done");
+
+    std::fs::remove_file(desk.path("out/1 Bath.pdf")).unwrap();
+    for _ in 0..2 {
+        run("York").expect(0, "(0 rendered now)");
+        assert_eq!(Vec::from_iter(desk.pdfs("out").into_keys()), ["1 Bath.pdf"]);
+        assert_eq!(desk.report()[0]["carried"]["town"], "Bath");
+    }
+    run("Hull").expect(1, "in `town`");
+    assert_eq!(desk.api.documents().len(), 1);
+}
+
+#[test]
+fn key_that_was_corrected_through_another_folder_is_done_and_its_old_row_never_pays() {
+    let desk = Desk::with_rows(1);
+    desk.write("corrected.csv", "id,total\n0,7\n");
+    let batch = |rows: &str, out: &str| desk.batch(&format!("{rows}.csv {SHARED} --out {out}"));
+    batch("rows", "out").expect(0, "1 rendered now");
+    batch("corrected", "january").expect(1, "a conflict");
+    desk.run("ledger reissue january 0").expect(0, "");
+    batch("corrected", "january").expect(0, "1 rendered now");
+
+    let new = &desk.api.documents()[1].document_id;
+    desk.run("report out --check --format csv")
+        .expect(0, "corrected through another folder")
+        .expect(0, new);
+    desk.run("ledger reissue out 0").expect(0, "");
+    batch("rows", "out").expect(0, "(0 rendered now)").expect(0, "through another folder");
+    batch("rows", "january").expect(1, "the data from before its correction");
+    assert_eq!(
+        (desk.api.documents().len(), &desk.report()[0]["corrected_by"]),
+        (2, &new.as_str().into())
+    );
+
+    desk.run("ledger reissue january 0 --revert").expect(0, "");
+    batch("rows", "january").expect(0, "1 rendered now");
+    batch("rows", "out").expect(0, "(0 rendered now)");
+    desk.run("report out january --check").expect(0, "paid for once");
+}
+
+#[test]
+fn payment_after_a_rollback_is_reported_as_a_second_one() {
+    let desk = Desk::with_rows(2);
+    let batch = |flags: &str| desk.batch(&format!("rows.csv {SHARED} {flags}"));
+    batch("--only 0").expect(0, "1 rendered now");
+    let backup = desk.read("all.sqlite");
+    batch("").expect(0, "1 rendered now");
+    desk.write("all.sqlite", backup);
+    batch("--out january").expect(0, "1 rendered now");
+
+    let twice = "paid for in more than one folder: \"1\" in out and january";
+    desk.run("report out january").expect(1, twice).expect(1, "has forgotten: 1");
+    batch("").expect(2, "has forgotten: 1");
+    for out in ["out", "january"] {
+        desk.run(&format!("ledger restore {out}")).expect(0, "");
+        batch(&format!("--out {out}")).expect(0, "(0 rendered now)");
+    }
+    desk.run("report out january").expect(1, twice);
+    assert_eq!(desk.run("report january --json").json()["documents"], 3);
+}
+
+#[test]
+fn pruning_or_forgetting_hides_no_rollback() {
+    let desk = Desk::with_rows(2);
+    desk.batch("rows.csv --only 0").expect(0, "");
+    let backup = desk.read("out/ledger.sqlite");
+    desk.batch("rows.csv").expect(0, "");
+    desk.write("out/ledger.sqlite", backup);
+    desk.run("ledger prune out --older-than 400d --yes").expect(2, "`polipage ledger restore out`");
+    for key in [0, 1] {
+        desk.run(&format!("ledger forget out {key} --yes")).expect(0, "");
+    }
+    assert_eq!(desk.run("report out --json").expect(1, "").json()["forgotten"], 1);
+}

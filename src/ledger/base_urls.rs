@@ -1,0 +1,119 @@
+//! The base URLs that a ledger is for: creating it for one, and moving its keys to another.
+
+use std::sync::Arc;
+
+use futures_util::future::try_join_all;
+
+use super::entries::Entries;
+use super::page::{Scan, removal, swap};
+use crate::client::{BaseUrl, Pending};
+use crate::error::{Error, Refusal};
+use crate::runtime::ledger::{
+    Filter, Key, Keys, Only, Row, Swap, failed, marker, moved_scope, not_created,
+};
+use crate::runtime::policy::{self, Event};
+
+impl<'a> Entries<'a> {
+    /// Starts the ledger for this base URL, and says whether that was still to do.
+    ///
+    /// An empty ledger makes every key new. So outside the sandbox, one in a file or a database
+    /// renders nothing before this. Call it once, in a step of its own. In a service's start-up it
+    /// would start a ledger at any misspelt address.
+    pub fn create(self) -> Pending<'a, bool> {
+        self.pending("ledger.create", |keys, _| async move {
+            let own = &keys.ledger.namespace.base_url;
+            if let Some(new) = moved_to(&markers(keys).await?, own) {
+                let message = format!("the ledger's keys of {own} have moved to {new}");
+                return Err(Error::refused(Refusal::Moved, message).hint("use that base URL"));
+            }
+            swap(keys, vec![addition(own)]).await.map(|made| made > 0)
+        })
+    }
+
+    /// The base URLs that the ledger was [created](Self::create) for.
+    pub fn base_urls(self) -> Pending<'a, Vec<String>> {
+        self.pending("ledger.base_urls", |keys, _| async move {
+            let texts = markers(keys).await?.into_iter().map(|(key, _)| key.text);
+            Ok(texts.filter(|text| !text.contains(' ')).collect())
+        })
+    }
+
+    /// Where the keys of this base URL are now, if they have [moved](Self::move_from).
+    pub fn moved_to(self) -> Pending<'a, Option<String>> {
+        self.pending("ledger.moved_to", |keys, _| async move {
+            Ok(moved_to(&markers(keys).await?, &keys.ledger.namespace.base_url))
+        })
+    }
+
+    /// Says that the API has moved here from the `old` base URL, and how many keys move with it.
+    ///
+    /// Those are all that are outside the sandbox, of every namespace and tenant. Stop the old
+    /// URL's clients first: they can render nothing from now on. If this is cut short, call it again.
+    pub fn move_from(self, old: &str) -> Pending<'a, u64> {
+        let old = BaseUrl::parse(old, true).map(|url| url.as_str().to_owned());
+        self.pending("ledger.move_from", |keys, _| async move {
+            let (old, own, markers) = (old?, &keys.ledger.namespace.base_url, markers(keys).await?);
+            if old == *own {
+                return Err(Error::invalid("the old base URL is the same as the new one"));
+            }
+            let is_known = markers.iter().any(|(key, _)| key.text == old);
+            if !is_known && moved_to(&markers, &old).as_ref() != Some(own) {
+                return Err(not_created(&old));
+            }
+            // Neither URL renders until all keys are here, however this ends.
+            let is_outdated = |text: &str| text == old || text.split(' ').next() == Some(own);
+            let outdated = markers.into_iter().filter(|(key, _)| is_outdated(&key.text));
+            swap(keys, outdated.map(removal).chain([addition(&format!("{old} {own}"))]).collect())
+                .await?;
+
+            let count = move_keys(keys, &old, own).await?;
+            swap(keys, vec![addition(own)]).await?;
+            Ok(count)
+        })
+    }
+}
+
+/// Each is merged with what its new scope has, and is then removed.
+async fn move_keys(keys: &Keys, from: &str, to: &str) -> Result<u64, Error> {
+    let (mut scan, mut count) = (Scan::with(keys, Filter { scope: None, only: Only::Any }), 0);
+    while let Some(mut rows) = scan.next().await? {
+        let mut copies = Vec::new();
+        rows.retain(|(key, _)| moved_scope(&key.scope, from, to).is_some());
+        for (key, row) in &rows {
+            let Ok(entry) = &row.entry else {
+                let message =
+                    format!("the key {:?} cannot move, since its entry is damaged", key.text);
+                return Err(
+                    Error::refused(Refusal::Damaged, message).hint("forget it, and move again")
+                );
+            };
+            let scope = moved_scope(&key.scope, from, to).unwrap_or_default();
+            let target = Keys { ledger: Arc::clone(&keys.ledger), scope };
+            copies.push(target.submit(&key.text, Event::Restore(entry.facts.clone())));
+        }
+        let copied = try_join_all(copies).await?.len();
+        if swap(keys, rows.into_iter().map(removal).collect()).await? < copied {
+            return Err(failed(format!("a client of {from} is still writing"))
+                .hint("stop it, and move again"));
+        }
+        count += copied as u64;
+    }
+    Ok(count)
+}
+
+async fn markers(keys: &Keys) -> Result<Vec<(Key, Row)>, Error> {
+    let filter = Filter { scope: Some(marker("").scope), only: Only::Any };
+    Ok(Scan::with(keys, filter).next().await?.unwrap_or_default())
+}
+
+/// It follows one move after another.
+fn moved_to(markers: &[(Key, Row)], base_url: &str) -> Option<String> {
+    let next = |from: &&str| {
+        markers.iter().find_map(|(key, _)| key.text.strip_prefix(*from)?.strip_prefix(' '))
+    };
+    std::iter::successors(next(&base_url), next).take(markers.len()).last().map(str::to_owned)
+}
+
+fn addition(text: &str) -> Swap {
+    Swap { key: marker(text), revision: None, entry: Some(policy::Entry::default()), lease: None }
+}
