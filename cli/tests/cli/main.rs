@@ -12,6 +12,7 @@ mod conventions;
 mod erasing;
 mod exports;
 mod files;
+mod folders;
 mod guesses;
 mod inputs;
 #[cfg(unix)]
