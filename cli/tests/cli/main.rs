@@ -32,4 +32,5 @@ mod releases;
 mod rules;
 mod sheets;
 mod support;
+mod upgrades;
 mod workbooks;

@@ -10,17 +10,17 @@ use polipage::testing::Fault;
 use crate::support::{Desk, ROOT, copy, json_lines};
 
 /// The base URL that the fixtures have. Any port that the fake gets is as long.
-const FIXTURES_URL: &str = "http://127.0.0.1:40404";
+pub(crate) const FIXTURES_URL: &str = "http://127.0.0.1:40404";
 
-fn fixtures() -> PathBuf {
+pub(crate) fn fixtures() -> PathBuf {
     Path::new(ROOT).join("cli/tests/fixtures")
 }
 
 /// The base URL is in the report and in the ledger's scopes.
-fn replace_base_url(folder: &Path, old: &str, new: &str) {
+pub(crate) fn replace_base_url(folder: &Path, old: &str, new: &str) {
     let (old, new) = (old.as_bytes(), new.as_bytes());
     for path in ["report.jsonl", "ledger.sqlite"].map(|name| folder.join(name)) {
-        let mut bytes = fs::read(&path).unwrap();
+        let Ok(mut bytes) = fs::read(&path) else { continue };
         let starts: Vec<_> = (0..bytes.len()).filter(|at| bytes[*at..].starts_with(old)).collect();
         starts.into_iter().for_each(|at| bytes[at..at + old.len()].copy_from_slice(new));
         fs::write(path, bytes).unwrap();
@@ -54,7 +54,9 @@ fn assert_opens_whole(folder: &Path, rows: usize, documents: usize) {
 #[test]
 fn folder_of_each_release_opens_whole_and_pays_for_nothing() {
     let paths = fs::read_dir(fixtures()).unwrap().map(|entry| entry.unwrap().path());
-    let folders: Vec<_> = paths.filter(|path| path.is_dir()).collect();
+    let folders: Vec<_> = paths
+        .filter(|path| path.file_name().unwrap().to_string_lossy().starts_with("folder-"))
+        .collect();
     assert!(folders.len() >= 3, "{folders:?}");
     for folder in folders {
         let (rows, documents) = if folder.ends_with("folder-32ede2a") { (3, 2) } else { (4, 4) };
