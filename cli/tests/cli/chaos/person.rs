@@ -1,0 +1,119 @@
+//! What a person decides. Any of it may be refused, as when a run holds the key.
+
+use super::{FOLDERS, Month};
+use crate::support::json_lines;
+
+impl Month {
+    pub(super) fn decide(&mut self) {
+        let folder = self.dice.usize(..3);
+        let keys = Vec::from_iter(self.exports[folder].keys().copied().take(8));
+        let key = self.dice.choice(keys).unwrap();
+        self.last_change += 1;
+        match self.dice.u8(..8) {
+            0 => self.erase(folder, key),
+            _ if self.erased.contains_key(&key) => {}
+            1 | 2 => {
+                self.exports[folder].get_mut(&key).unwrap().name = self.last_change;
+                // Now and then the row changes with no reissue, and is a conflict.
+                if self.dice.u8(..4) > 0 {
+                    self.reissue(folder, key, "");
+                }
+            }
+            3 => self.reissue(folder, key, "--unchanged"),
+            4 => self.exports[folder].get_mut(&key).unwrap().total = self.last_change,
+            _ => {
+                let doubts = json_lines(&self.desk.run("ledger list out --in-doubt --json").stdout);
+                for doubt in doubts.iter().take(2) {
+                    self.resolve(0, doubt["key"].as_str().unwrap().parse().unwrap());
+                }
+            }
+        }
+    }
+
+    fn erase(&mut self, folder: usize, key: usize) {
+        if self
+            .desk
+            .run(&format!("erase {} {key} --yes", FOLDERS[folder]))
+            .stderr
+            .contains("is gone")
+        {
+            self.happened.insert("erase");
+            let count = self.documents().iter().filter(|it| it.key == key).count();
+            self.erased.entry(key).or_insert((count, [].into())).1.insert(folder);
+            // Putting one of these back would bring the data back.
+            self.reports[folder].clear();
+        }
+    }
+
+    fn reissue(&mut self, folder: usize, key: usize, flag: &str) {
+        if self.desk.run(&format!("ledger reissue {} {key} {flag}", FOLDERS[folder])).code
+            == Some(0)
+        {
+            self.happened.insert("reissue");
+            self.allowed[key] += 1;
+        }
+    }
+
+    /// The vendor finds the key's last document that the ledger does not show.
+    fn resolve(&mut self, folder: usize, key: usize) {
+        let target = format!("{} {key}", FOLDERS[folder]);
+        let shown = self.desk.run(&format!("ledger show {target} --json"));
+        let mut unknown = self.documents();
+        unknown.retain(|it| it.key == key && !shown.stdout.contains(&it.id));
+        let finding = match &unknown[..] {
+            _ if shown.code != Some(0) => return,
+            [] => "--none".to_owned(),
+            [.., last] => format!("--document {}", last.id),
+        };
+        let ended = self
+            .desk
+            .run(&format!("ledger resolve {target} --seen {} {finding}", shown.json()["stamp"]));
+        self.happened.extend((ended.code == Some(0)).then_some("resolve"));
+    }
+
+    /// Does as each folder's report says, until all are whole.
+    pub(super) fn finish(&mut self) {
+        self.desk.api.clear_faults();
+        for _ in 0..6 {
+            (0..3).for_each(|folder| _ = self.run_to_its_end(folder, ""));
+            if self.judge() {
+                return;
+            }
+            for (folder, name) in FOLDERS.into_iter().enumerate() {
+                let report = self.desk.run(&format!("report {name} --json")).json();
+                for decision in report["decisions"].as_array().unwrap() {
+                    let key = decision["key"].as_str().unwrap().parse().unwrap();
+                    self.follow(folder, key, decision["problem"].as_str().unwrap());
+                }
+            }
+        }
+        panic!("the month never became whole: {:?}", self.desk.run("report out january february"));
+    }
+
+    fn follow(&mut self, folder: usize, key: usize, problem: &str) {
+        let target = format!("{} {key}", FOLDERS[folder]);
+        let latest =
+            self.desk.run(&format!("ledger show {target} --json")).json()["document_id"].take();
+        let paid = self.documents().into_iter().find(|it| it.id == latest).map(|it| it.row);
+        let row = self.exports[folder].get_mut(&key).unwrap();
+        match (problem, paid) {
+            ("it is in doubt", _) => self.resolve(folder, key),
+            ("its reissue is not rendered yet", _) => {
+                _ = self.desk.run(&format!("ledger reissue {target} --cancel"))
+            }
+            ("it has changed since it was paid for", Some(paid)) if paid.name == row.name => {
+                let is_kept = self.desk.run(&format!("ledger keep {target}")).code == Some(0);
+                self.happened.extend(is_kept.then_some("keep"));
+            }
+            (
+                "it has changed since it was paid for"
+                | "its row has the data from before its correction",
+                Some(paid),
+            ) => *row = paid,
+            _ if problem.starts_with("it was erased") => self.erase(folder, key),
+            // Another folder's decision has changed the key since the report.
+            (_, None) => {}
+            _ => panic!("{target}: {problem}"),
+        }
+    }
+}
