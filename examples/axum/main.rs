@@ -1,7 +1,7 @@
 //! A web app that streams PDFs to a browser, and pays for each once.
 //!
 //! It needs the feature `axum`. Without `POLI_PAGE_API_KEY` it uses the fake API.
-//! `LEDGER_URL` names a ledger that outlasts it.
+//! `LEDGER_URL` names a ledger that outlasts it. For a live key, `polipage ledger create` starts that.
 
 mod app;
 

@@ -1,7 +1,8 @@
 //! A billing service on a job queue in PostgreSQL. It pays for each invoice at most once.
 //!
 //! `DATABASE_URL` names the database, which holds the invoices, the jobs and the ledger. Workers
-//! need `POLI_PAGE_API_KEY`, and `polipage fake` prints one that costs nothing.
+//! need `POLI_PAGE_API_KEY`, and `polipage fake` prints one that costs nothing. For a live one, first
+//! run `polipage ledger create "$DATABASE_URL"`.
 //!
 //! ```sh
 //! cargo run -p polipage-queue-example -- issue 42 "Example Café" 9200
