@@ -41,7 +41,7 @@ pub async fn run() -> Result<()> {
     );
     println!("| --: | --: | --- | --: | --: | --: | --: | --: |");
     for (rows, concurrency, place, pdf_bytes) in
-        [(50_000, 8, DISK, PDF_BYTES), (50_000, 64, DISK, PDF_BYTES), (500_000, 64, TMPFS, 100)]
+        [(50_000, 8, DISK, PDF_BYTES), (50_000, 64, DISK, PDF_BYTES), (200_000, 64, TMPFS, 100)]
     {
         let server = Server::start(&Config { pdf_bytes, has_sha256: true, ..Config::default() })?;
         let folder = with_rows(place, rows)?;

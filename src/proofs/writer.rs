@@ -18,7 +18,7 @@ use crate::runtime::policy::{Caller, Effect, Event, Holder, Id, Report};
 fn keys(store: impl Store + 'static) -> Keys {
     let writer = Writer::on(Handle::current(), None, Arc::new(store));
     let namespace = Namespace { base_url: String::new(), name: String::new() };
-    OpenLedger::new(writer, namespace, Duration::from_mins(1)).keys("", None)
+    OpenLedger::new(writer, namespace, Duration::from_mins(1)).keys("sandbox", None)
 }
 
 /// The claim and the report of an attempt, whose id is its holder's.
