@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use futures_util::{StreamExt, future, stream};
 use polipage::batch::Job;
-use polipage::ledger::{Entry, Refusal, input_hash};
+use polipage::ledger::{Entry, EntryState, Refusal, input_hash};
 use polipage::{CancellationToken, Client, Error};
 
 use super::Args;
@@ -234,20 +234,23 @@ impl Run<'_> {
     async fn catch_up(&self, own: &Entry, input_hash: &str) -> Result<Entry, Error> {
         let (entries, key) = (self.client.ledger(), &own.key);
         let entry = entries.reconcile(own).await?;
-        let is_unhashed = |entry: &Entry| matches!(entry.document_for(input_hash), Ok(Some(it)) if it.input_hash.is_none());
-        if entry.is_forgotten() && self.args.render_forgotten {
+        let document = entry.document_for(input_hash).ok().flatten();
+        let is_unhashed = document.is_some_and(|it| it.input_hash.is_none());
+        // An erasure can only prevent a payment, so it needs nobody's leave.
+        let is_forgotten = entry.is_forgotten() && entry.state != EntryState::Erased;
+        if is_forgotten && self.args.render_forgotten {
             // Paying again is a reissue like any other, so the old document stays in the key's history.
             let alone = entries.reconcile(&Entry::new(key)).await?;
             entries.restore(&entry).await?;
             if entry.document_id.is_some() && matches!(alone.document_for(input_hash), Ok(None)) {
                 entries.reissue_for(key, input_hash).await?;
             }
-        } else if entry.is_forgotten() || !(entry.is_ahead_of_the_ledger() || is_unhashed(&entry)) {
+        } else if is_forgotten || !(entry.is_ahead_of_the_ledger() || is_unhashed) {
             return Ok(entry);
         } else {
             entries.restore(&entry).await?;
             // A report without the input's hash was restored. From now on, a change is a conflict.
-            if is_unhashed(&entry) {
+            if is_unhashed {
                 entries.keep(key, input_hash).await?;
             }
         }

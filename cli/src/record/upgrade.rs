@@ -320,6 +320,10 @@ impl Old {
             let erased =
                 fact(self, &id_for("erased"), json!({ "erased": { "attempts": attempts } }));
             merge(&mut record.account.entry, vec![erased])?;
+            // One release marked an erasure only in the report. A ledger that cannot take it shows as forgetful.
+            if let Some(section) = &home.section {
+                _ = section.entries().restore(&record.account.entry).await;
+            }
         }
 
         let by_id = payments.iter().find(|it| it.document_id == self.document_id && is_paid);

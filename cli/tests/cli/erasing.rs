@@ -82,3 +82,17 @@ fn erasing_again_deletes_no_other_keys_pdf() {
     }
     assert_eq!(Vec::from_iter(desk.pdfs("out").into_keys()), ["b.pdf"]);
 }
+
+#[test]
+fn ledger_that_has_forgotten_an_erasure_is_found_out() {
+    let desk = Desk::with_rows(1);
+    desk.batch("rows.csv").expect(0, "1 of 1");
+    let backup = desk.read("out/ledger.sqlite");
+    desk.run("erase out 0 --yes").expect(0, "Deleted");
+    for older in [backup, Vec::new()] {
+        desk.write("out/ledger.sqlite", older);
+        desk.run("report out").expect(1, "`polipage ledger restore out`");
+        desk.batch("rows.csv --render-forgotten").expect(0, "(0 rendered now)");
+        desk.run("report out").expect(0, "1 erased");
+    }
+}

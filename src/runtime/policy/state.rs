@@ -163,7 +163,7 @@ fn add(documents: &mut Vec<Payment>, attempt: &Payment, receipt: &Receipt) {
 
 /// Whether a ledger has lost what it once had, as the `other` record of the key shows.
 ///
-/// A payment or a permission to pay is written to the ledger first, so only a rollback leaves it
+/// A payment or a decision is written to the ledger first, so only a rollback leaves it
 /// without one. It would then pay for what is paid for, here or under keys that nobody has compared.
 pub(crate) fn has_forgotten(ledger: &Facts, other: &Facts) -> bool {
     let mut both = ledger.clone();
@@ -179,7 +179,7 @@ pub(crate) fn has_forgotten(ledger: &Facts, other: &Facts) -> bool {
     let lacks_clearing = other.iter().any(|fact| {
         matches!(&fact.what, What::Cleared { seen } if lacks(&fact.id) && !seen.iter().all(lacks))
     });
-    !all.is_erased && (lacks_payment || lacks_reissue || lacks_clearing)
+    lacks_payment || lacks_reissue || lacks_clearing || (all.is_erased && !own.is_erased)
 }
 
 impl State {

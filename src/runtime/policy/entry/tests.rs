@@ -154,7 +154,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "Forgotten",
         "InDoubt, 1 doubts",
     ),
-    ("a claims, a stores, backup, erase, copy, rollback, b claims", "Erased", "Done a, erased"),
+    ("a claims, a stores, backup, erase, copy, rollback, b claims", "Forgotten", "Done a"),
     (
         "a claims, lapse, look, nothing, backup, a loses, copy, rollback, B claims",
         "InDoubt 1",
