@@ -8,6 +8,7 @@ use clap::value_parser;
 use polipage::Data;
 use polipage::types::RenderRequest;
 
+use crate::paid::{Merged, Reconciler};
 use crate::record::{Hints, KeyRecord, Place, Report, names};
 use crate::rows::{Reading, Row};
 use crate::values::{Template, duration, rate};
@@ -94,6 +95,20 @@ impl Args {
             record.switch_to(place, &template);
         }
         Ok(KeyRecord { line: row.line, ..record })
+    }
+
+    /// The same, with what the ledger knows. That may be that an erasure was lifted.
+    pub(super) async fn merged(
+        &self,
+        record: KeyRecord,
+        reconciler: &Reconciler,
+    ) -> Result<Merged> {
+        let (mut merged, template) = (reconciler.merge(record).await?, self.template.name());
+        if merged.record.is_erased() || merged.record.account.is(&reconciler.place, &template) {
+            return Ok(merged);
+        }
+        merged.record.switch_to(&reconciler.place, &template);
+        reconciler.merge(merged.record).await
     }
 
     pub(super) fn ledger_key(&self, key: &str) -> String {

@@ -156,7 +156,7 @@ async fn standing(
     reconciler: Option<&Reconciler>,
 ) -> Result<(Standing, Failure)> {
     let Some(reconciler) = reconciler else { return Ok((Standing::New, Failure::default())) };
-    let merged = reconciler.merge(args.record(row, report, &reconciler.place)?).await?;
+    let merged = args.merged(args.record(row, report, &reconciler.place)?, reconciler).await?;
     let (record, request) = (merged.record, args.request(row)?);
     let input_hash = input_hash(&request);
     let standing = match record.document_for(&input_hash) {

@@ -10,12 +10,12 @@ use std::time::SystemTime;
 
 use anyhow::Result;
 use polipage::batch::{AttemptEvent, Delivery, Outcome};
-use polipage::ledger::Payment;
+use polipage::ledger::{EntryState, Payment};
 use polipage::{Error, ErrorKind};
 use serde::Deserialize;
 
 use crate::output::{describe, say};
-use crate::record::{self, Answer, Failure, KeyRecord, Line, Pdf, Report, Status, Values};
+use crate::record::{self, Answer, Failure, KeyRecord, Line, Pdf, Report, Status, Values, names};
 
 pub(super) struct Recorder {
     pub(super) report: Report,
@@ -30,8 +30,6 @@ pub(super) struct Started {
     pub(super) record: KeyRecord,
     pub(super) input_hash: String,
     pub(super) values: Values,
-    /// The name that the row gives its PDF.
-    pub(super) file: String,
     /// Where its job saves the PDF.
     pub(super) staged: PathBuf,
 }
@@ -49,17 +47,15 @@ pub(super) struct Ended {
 impl Started {
     /// Its record as the report has it now. Another command may have changed that meanwhile.
     fn latest(&self, report: &Report) -> Result<KeyRecord> {
-        let (own, mut record) = (&self.record.account, report.get(&self.record.key)?);
-        let record = record.get_or_insert_with(|| self.record.clone());
+        let own = &self.record.account;
+        let mut record = report.get(&self.record.key)?.unwrap_or_else(|| self.record.clone());
         if !record.is_erased() {
             record.switch_to(&own.place, &own.template);
         }
-        if record.account.is(&own.place, &own.template) {
-            record.account.learn(&own.entry);
-        }
+        record.learn(own);
         record.line = self.record.line;
         record.note_row(self.values.clone());
-        Ok(record.clone())
+        Ok(record)
     }
 
     /// The row's document, and the file in the folder that is its PDF already.
@@ -70,18 +66,27 @@ impl Started {
             .as_ref()
             .filter(|pdf| document.document_id.as_ref() == Some(&pdf.document_id));
         let hash = document.pdf_sha256.clone().or(recorded.and_then(|pdf| pdf.sha256.clone()))?;
-        let mut paths =
-            recorded.and_then(|pdf| pdf.path(folder)).into_iter().chain([folder.join(&self.file)]);
+        let mut paths = recorded
+            .and_then(|pdf| pdf.path(folder))
+            .into_iter()
+            .chain(self.values.file.as_ref().map(|it| folder.join(it)));
         let path = paths.find(|path| record::hash_file(path).is_ok_and(|found| found == hash))?;
         Some((path, self.pdf(record, document, Some(hash))?))
     }
 
-    /// A document that was only kept for the row keeps its name, since the row's may be another customer's.
-    fn pdf(&self, record: &KeyRecord, document: Payment, sha256: Option<String>) -> Option<Pdf> {
-        let document_id = document.document_id?;
-        let is_kept = document.input_hash.is_some_and(|own| own != self.input_hash);
-        let old = record.pdf.as_ref().filter(|pdf| is_kept && pdf.document_id == document_id);
-        Some(Pdf { name: old.map_or(&self.file, |pdf| &pdf.name).clone(), document_id, sha256 })
+    /// The name is from the row that the document was made from. One that it was only kept for may
+    /// have another customer's, so the key stands in where the folder has never had that row.
+    pub(super) fn pdf(
+        &self,
+        record: &KeyRecord,
+        document: Payment,
+        sha256: Option<String>,
+    ) -> Option<Pdf> {
+        let is_own = document.input_hash.as_ref().is_none_or(|it| *it == self.input_hash);
+        let values = if is_own { Some(&self.values) } else { record.values_of(&document) };
+        let name =
+            values.and_then(|it| it.file.clone()).unwrap_or_else(|| names::file(&record.key));
+        Some(Pdf { name, document_id: document.document_id?, sha256, is_being_replaced: false })
     }
 }
 
@@ -98,7 +103,8 @@ impl Recorder {
         let Some(row) = self.jobs.get_mut(&event.index) else { return Ok(()) };
         row.record.account.learn(&event.entry);
         let written = self.report.lock().and_then(|mut report| {
-            let record = row.latest(&report)?;
+            let mut record = row.latest(&report)?;
+            record.pdf.iter_mut().for_each(|pdf| pdf.is_being_replaced = true);
             report.put(KeyRecord { failure: None, ..record })
         });
         if let (Err(_), Some(id)) = (&written, &event.entry.document_id) {
@@ -114,7 +120,13 @@ impl Recorder {
     pub(super) fn settle(&mut self, row: &Started, saved: Option<(PathBuf, Pdf)>) -> Result<Ended> {
         let mut report = self.report.lock()?;
         let mut record = row.latest(&report)?;
-        if let Some((path, pdf)) = saved.filter(|(path, _)| !record.is_erased() && path.exists()) {
+        // Another run may have moved files since this one was hashed.
+        let is_still_there = |(path, pdf): &(PathBuf, Pdf)| {
+            let recorded = record.pdf.as_ref().filter(|it| it.document_id == pdf.document_id);
+            recorded.and_then(|it| it.path(&report.folder)).as_ref() == Some(path)
+                || record::hash_file(path).ok() == pdf.sha256
+        };
+        if let Some((path, pdf)) = saved.filter(|it| !record.is_erased() && is_still_there(it)) {
             report.save(&mut record, &path, pdf)?;
         }
         record.failure = diagnostics_failure(&record).filter(|_| self.denies_diagnostics);
@@ -132,22 +144,22 @@ impl Recorder {
         let Some(mut row) = self.jobs.remove(&outcome.index) else { return Ok(None) };
         let error = outcome.result.as_ref().err();
         let is_conflict = error.is_some_and(|error| error.kind() == ErrorKind::Conflict);
+        let mut known = row.record.clone();
+        outcome.entry.iter().for_each(|entry| known.account.learn(entry));
+        // The document of a conflict is another row's, so a folder that does not have it learns nothing.
+        if !is_conflict || row.record.account.is_lasting() {
+            row.record = known.clone();
+        }
         let mut report = self.report.lock()?;
         let mut record = row.latest(&report)?;
-        // The document of a conflict is another row's, so a folder that does not have it learns nothing.
-        if let Some(entry) = &outcome.entry {
-            row.record.account.learn(entry);
-            if record.account.entry.key == entry.key
-                && (!is_conflict || record.account.is_lasting())
-            {
-                record.account.learn(entry);
-            }
-        }
         note_answer(&mut record, &outcome);
 
         let mut has_replaced = false;
         let mut documents = record.account.entry.payments().into_iter();
         let document = documents.find(|it| it.document_id == outcome.document_id && !it.is_erased);
+        // Another run may have saved its correction while this document was on its way.
+        let has_newer = record.saved().is_some_and(|saved| !saved.is_replaced);
+        let document = document.filter(|it| !(it.is_replaced && has_newer));
         let pdf = document.and_then(|it| row.pdf(&record, it, outcome.pdf_sha256.clone()));
         match (error, pdf) {
             (None, Some(pdf)) => {
@@ -159,18 +171,20 @@ impl Recorder {
             (Some(_), _)
                 if record.pdf.is_some() && row.find_saved(&record, &report.folder).is_some() => {}
             (Some(_), _) if is_conflict => {
-                record.failure = Some(row.record.conflict(&row.input_hash, &row.values.fields));
+                record.failure = Some(known.conflict(&row.input_hash, &row.values.fields));
             }
             (Some(error), _) => record.failure = failure(error, &outcome).or(record.failure),
         }
 
         let mut line = Line::of(&record);
         if let Some(error) = error.filter(|_| line.outcome != Status::Erased) {
-            line.outcome = status_after(error, &outcome);
+            let is_in_doubt = is_conflict && known.account.entry.state == EntryState::InDoubt;
+            line.outcome =
+                if is_in_doubt { Status::InDoubt } else { status_after(error, &outcome) };
             line.error = line.error.filter(|_| is_conflict).or(Some(describe(error)));
         }
         report.put(record)?;
-        let is_outdated = row.record.is_outdated(&row.input_hash);
+        let is_outdated = known.is_outdated(&row.input_hash);
         Ok(Some(Ended { line, result: outcome.result, has_replaced, is_outdated }))
     }
 }

@@ -1,6 +1,7 @@
 //! Hands the rows to the library's batch, and has the recorder write down what becomes of them.
 
 use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -16,7 +17,7 @@ use super::plan::{Plan, Turn};
 use super::progress::Progress;
 use super::recorder::{Recorder, Started};
 use crate::output::{self, Output, say};
-use crate::record::{KeyRecord, Place, Report, Staging, Values, fields};
+use crate::record::{KeyRecord, Pdf, Place, Report, Staging, Values, fields, hash_file};
 use crate::rows::Row;
 use crate::signals;
 
@@ -189,6 +190,15 @@ impl Run<'_> {
         let (request, file) = (args.request(&row)?, row.file());
         let input_hash = input_hash(&request);
         let mut record = args.record(&row, &lock(&shared.recorder).report, &self.place)?;
+        if record.is_erased() && !record.account.is(&self.place, &args.template.name()) {
+            // If the erasure was lifted elsewhere, the row goes to this run's account after all.
+            if record.account.place.is(&self.place) {
+                record.account.entry = self.catch_up(&record.account.entry, &input_hash).await?;
+            }
+            let report = &mut lock(&shared.recorder).report;
+            report.lock()?.learn(&record)?;
+            record = args.record(&row, report, &self.place)?;
+        }
         let mut is_known = record.account.is_lasting() || args.out.join(&file).exists();
         if is_known && record.account.place.is(&self.place) {
             match self.catch_up(&record.account.entry, &input_hash).await {
@@ -202,18 +212,19 @@ impl Run<'_> {
         }
 
         let (locale, fields) = (request.locale.clone(), fields::of(&row.key, &request));
-        let values =
-            Values { input_hash: Some(input_hash.clone()), locale, carried: row.carried, fields };
-        let staged = self
-            .staging
-            .directory
-            .path()
-            .join(format!("{}.pdf", self.staged.fetch_add(1, Ordering::Relaxed)));
-        let started = Started { record, input_hash, values, file, staged };
+        let (hash, file) = (Some(input_hash.clone()), Some(file));
+        let values = Values { input_hash: hash, file, locale, carried: row.carried, fields };
+        let number = self.staged.fetch_add(1, Ordering::Relaxed);
+        let staged = self.staging.directory.path().join(format!("{number}.pdf"));
+        let started = Started { record, input_hash, values, staged };
         let entry = &started.record.account.entry;
-        let saved = (is_known && !entry.is_forgotten())
-            .then(|| started.find_saved(&started.record, &args.out))
-            .flatten();
+        let mut saved = None;
+        if is_known && !entry.is_forgotten() {
+            saved = started.find_saved(&started.record, &args.out);
+            if saved.is_none() {
+                saved = self.fetch_if_replaced(&started).await;
+            }
+        }
         if saved.is_some() || started.record.is_erased() {
             let ended = lock(&shared.recorder).settle(&started, saved)?;
             if turn == Turn::Taken {
@@ -228,6 +239,14 @@ impl Run<'_> {
             None => job,
         };
         Ok(Some((job, started)))
+    }
+
+    /// No job replays a document that was corrected through another folder. If this fails, the job says why.
+    async fn fetch_if_replaced(&self, row: &Started) -> Option<(PathBuf, Pdf)> {
+        let own = row.record.document_for(&row.input_hash).ok()?.filter(|it| it.is_replaced)?;
+        let document = self.client.get_document(own.document_id.as_ref()?).await.ok()?;
+        self.client.download(&document).save(&row.staged).await.ok()?;
+        Some((row.staged.clone(), row.pdf(&row.record, own, hash_file(&row.staged).ok())?))
     }
 
     /// Gives the ledger what only the folder knows of a key, and returns what the two know together.

@@ -31,8 +31,8 @@ pub(super) async fn check(
         if !record.account.is_lasting() && !args.retry_in_doubt {
             return Ok((None, false, row.key));
         }
-        let record = reconciler.merge(record).await?.record;
-        let is_forgotten = record.account.entry.is_forgotten() || (is_unbacked && !was_erased);
+        let record = args.merged(record, reconciler).await?.record;
+        let is_forgotten = record.account.entry.is_forgotten() || is_unbacked;
         // An erasure that is news to the folder is told when the row's turn comes.
         Ok((Some(record).filter(|it| was_erased || !it.is_erased()), is_forgotten, row.key))
     });

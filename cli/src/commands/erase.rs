@@ -70,16 +70,18 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let source = Source { place: folder.to_string_lossy().into_owned(), ledger };
     let (mut opened, client) = (source.open(true).await?, connect::client()?);
 
-    // Every key is found, and every document, before any is erased.
-    let (keys, mut documents) = (more.after(&key), Vec::new());
+    // Every key is found, and its latest document, before any is erased.
+    let (keys, mut count, mut documents) = (more.after(&key), 0, Vec::new());
     for key in &keys {
-        documents.extend(Stored::of(&find(&opened, key).await?, &opened.reconciler.place).here);
+        let record = find(&opened, key).await?;
+        count += Stored::of(&record, &opened.reconciler.place).here.len();
+        documents.extend(
+            record.account.entry.payments().into_iter().rev().find_map(|it| it.document_id),
+        );
     }
     let names = Vec::from_iter(keys.iter().map(|key| format!("{key:?}"))).join(", ");
-    consent.ask(&format!(
-        "delete the PDFs of {names} and the stored documents, {} of them",
-        documents.len()
-    ))?;
+    consent
+        .ask(&format!("delete the PDFs of {names} and the stored documents, {count} of them"))?;
     check_are_ours(&client, &documents).await?;
 
     opened.open_for_writing().await?;
@@ -180,7 +182,6 @@ fn note_deleted(report: &mut Report, erased: &KeyRecord, ids: &[String]) -> Resu
     let mut report = report.lock()?;
     let mut record = report.learn(erased)?;
     record.switch_to(&erased.account.place, &erased.account.template);
-    record.account.learn(&erased.account.entry);
     record.deleted.get_or_insert_default().extend(ids.iter().cloned());
     report.put(record.clone())?;
     Ok(record)

@@ -48,6 +48,8 @@ pub(crate) struct Account {
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Values {
     pub(crate) input_hash: Option<String>,
+    /// The name that it gives its PDF.
+    pub(crate) file: Option<String>,
     pub(crate) locale: Option<String>,
     pub(crate) carried: IndexMap<String, String>,
     pub(crate) fields: Fields,
@@ -68,6 +70,8 @@ pub(crate) struct Pdf {
     pub(crate) name: String,
     pub(crate) document_id: String,
     pub(crate) sha256: Option<String>,
+    /// Whether a run in this folder has sent a correction since it was saved.
+    pub(crate) is_being_replaced: bool,
 }
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -133,6 +137,15 @@ impl KeyRecord {
         }
     }
 
+    /// Merges another copy of one of its accounts into it. One that it lacks becomes an earlier one.
+    pub(crate) fn learn(&mut self, other: &Account) {
+        let own = self.accounts_mut().find(|it| it.is(&other.place, &other.template));
+        match own {
+            Some(own) => own.learn(&other.entry),
+            None => self.earlier.extend(other.is_lasting().then(|| other.clone())),
+        }
+    }
+
     /// Whether it must stay though its row is no longer in the file.
     pub(crate) fn is_lasting(&self) -> bool {
         self.accounts().any(Account::is_lasting)
@@ -182,7 +195,9 @@ impl KeyRecord {
     pub(crate) fn conflict(&self, input_hash: &str, now: &Fields) -> Failure {
         let paid = self.shown_payment().and_then(|it| self.values_of(&it));
         let changed = paid.map(|paid| fields::changed(&paid.fields, now)).unwrap_or_default();
-        let message = if self.is_outdated(input_hash) {
+        let message = if self.account.entry.state == EntryState::InDoubt {
+            "an attempt with other data may have stored a document".to_owned()
+        } else if self.is_outdated(input_hash) {
             "it has the data from before its correction".to_owned()
         } else {
             fields::conflict(&changed)

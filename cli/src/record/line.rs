@@ -146,12 +146,11 @@ impl Line {
 }
 
 impl KeyRecord {
-    /// The key's document or doubt. The folder's own PDF goes first, unless the folder has had the row
-    /// that replaced it.
+    /// The key's document or doubt. The folder's own PDF goes first, unless the folder is replacing it.
     pub(crate) fn shown_payment(&self) -> Option<Payment> {
         let current = self.account.entry.payments().into_iter().find(|it| !it.is_replaced)?;
-        let is_another_folders =
-            current.document_id.is_some() && self.values_of(&current).is_none();
+        let is_replaced_here = self.pdf.as_ref().is_some_and(|pdf| pdf.is_being_replaced);
+        let is_another_folders = current.document_id.is_some() && !is_replaced_here;
         self.saved().filter(|saved| !saved.is_replaced || is_another_folders).or(Some(current))
     }
 

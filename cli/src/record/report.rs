@@ -32,8 +32,8 @@ struct Index {
     position: Position,
     /// Of each key's last line, in the order of the report.
     offsets: IndexMap<Box<str>, u64>,
-    /// By a PDF's name in lower case, the place in `offsets` of the key that last had it.
-    owners: HashMap<Box<str>, usize>,
+    /// By a PDF's name in lower case, the places in `offsets` of the keys that have had it.
+    owners: HashMap<Box<str>, Vec<usize>>,
     /// Where it has paid, and the rank of that: live goes first, and then the latest.
     place: Option<(Place, (bool, DateTime<Utc>))>,
     last_place: Option<Place>,
@@ -56,7 +56,10 @@ impl Index {
 
     fn add(&mut self, offset: u64, record: KeyRecord) {
         let (index, older) = self.offsets.insert_full(record.key.as_str().into(), offset);
-        self.owners.extend(record.pdf.as_ref().map(|pdf| (pdf.name.to_lowercase().into(), index)));
+        if let Some(pdf) = &record.pdf {
+            let owners = self.owners.entry(pdf.name.to_lowercase().into()).or_default();
+            owners.extend((!owners.contains(&index)).then_some(index));
+        }
         if record.is_erased() && older.is_some_and(|older| older != offset) {
             self.unscrubbed.insert(index);
         }
@@ -213,15 +216,18 @@ impl Report {
 
     /// The key whose PDF has this name.
     pub(crate) fn owner(&self, name: &str) -> Result<Option<KeyRecord>> {
-        let index = self.index.owners.get(name.to_lowercase().as_str());
-        let key = index.and_then(|index| self.index.offsets.get_index(*index));
-        let Some((key, _)) = key else { return Ok(None) };
         let is_it = |own: &str| {
             own == name
                 || (own.to_lowercase() == name.to_lowercase()
                     && directory::folds_names(&self.folder))
         };
-        Ok(self.get(key)?.filter(|it| it.pdf.as_ref().is_some_and(|pdf| is_it(&pdf.name))))
+        for index in self.index.owners.get(name.to_lowercase().as_str()).into_iter().flatten() {
+            let record = self.get(self.index.offsets.get_index(*index).map_or("", |it| it.0))?;
+            if record.as_ref().and_then(|it| it.pdf.as_ref()).is_some_and(|pdf| is_it(&pdf.name)) {
+                return Ok(record);
+            }
+        }
+        Ok(None)
     }
 }
 
@@ -252,10 +258,7 @@ impl Locked<'_> {
     /// Gives the key's record the facts that `other`, a copy of it, has gained from the ledger.
     pub(crate) fn learn(&mut self, other: &KeyRecord) -> Result<KeyRecord> {
         let mut record = self.get(&other.key)?.unwrap_or_else(|| other.clone());
-        for own in record.accounts_mut() {
-            let same = other.accounts().find(|it| it.is(&own.place, &own.template));
-            same.inspect(|same| own.learn(&same.entry));
-        }
+        other.accounts().for_each(|account| record.learn(account));
         let key = record.key.clone();
         self.put(record)?;
         self.get(&key)?.context("a record that was just written is not there")

@@ -18,7 +18,7 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::fields::Fields;
-use super::key::{Answer, Failure, KeyRecord, Pdf, Values};
+use super::key::{Failure, KeyRecord, Pdf, Values};
 use super::line::Status;
 use super::lines::{self, Position};
 use super::names;
@@ -231,15 +231,23 @@ async fn record_of(mut lines: Vec<Old>, homes: &[Home], guesses: &[Home]) -> Res
             record = line.record;
             continue;
         }
-        let mut home = homes.iter().find(|home| home.is(&line));
-        for guess in guesses {
-            if home.is_none() && line.is_in(&guess.entry(&line.key).await) {
-                home = Some(guess);
-            }
+        let (mut home, mut others) = (homes.iter().find(|home| home.is(&line)), Vec::new());
+        for guess in guesses.iter().filter(|_| line.place().is_none()) {
+            let entry = guess.entry(&line.key).await;
+            home = home.or(line.is_in(&entry).then_some(guess));
+            others.push((guess, entry));
         }
         let home = home.or(guesses.first()).context("a line has no place")?;
-        let blank = || KeyRecord::new(0, &line.key, &home.place, &home.template);
-        line.add_to(record.get_or_insert_with(blank), home).await?;
+        let record =
+            record.get_or_insert_with(|| KeyRecord::new(0, &line.key, &home.place, &home.template));
+        // Such a line tells only of the last run. In a shared ledger, another template may be another folder's.
+        for (other, entry) in others {
+            if other.place.has_own_ledger() || other.template == home.template {
+                record.switch_to(&other.place, &other.template);
+                record.account.entry.merge(&entry);
+            }
+        }
+        line.add_to(record, home).await?;
     }
     let mut record = record.context("a key has no line")?;
     record.tidy();
@@ -285,18 +293,13 @@ impl Old {
             chains.entry((environment, template)).or_default().push(old);
             if let Some(id) = &old.document_id {
                 let answer = record.answers.entry(id.clone()).or_default();
-                let Answer { time, template_id, template_version, diagnostics } =
-                    std::mem::take(answer);
-                *answer = Answer {
-                    time: old.time.clone().or(time),
-                    template_id: old.template_id.clone().or(template_id),
-                    template_version: old.template_version.clone().or(template_version),
-                    diagnostics: if diagnostics.is_empty() {
-                        old.diagnostics.clone()
-                    } else {
-                        diagnostics
-                    },
-                };
+                answer.time = old.time.clone().or(answer.time.take());
+                answer.template_id = old.template_id.clone().or(answer.template_id.take());
+                answer.template_version =
+                    old.template_version.clone().or(answer.template_version.take());
+                if answer.diagnostics.is_empty() {
+                    answer.diagnostics.clone_from(&old.diagnostics);
+                }
             }
         }
         let is_erased = self.outcome == Some(Status::Erased);
@@ -337,23 +340,23 @@ impl Old {
             let id =
                 by_hash.and_then(|it| it.document_id).or(self.document_id.clone()).or_else(last);
             let sha256 = self.sha256.clone().or(by_id.and_then(|it| it.pdf_sha256.clone()));
-            record.pdf = id.map(|document_id| Pdf { name, document_id, sha256 });
+            // A line that was corrected through another folder has the new id, and no fields.
+            let is_being_replaced =
+                self.outcome != Some(Status::NotStarted) || !self.fields.is_empty();
+            let is_being_replaced = is_being_replaced && id != self.document_id;
+            record.pdf = id.map(|document_id| Pdf { name, document_id, sha256, is_being_replaced });
         }
-        // A line whose document was corrected through another folder has the new id, and no values.
-        let has_other_pdf = record
-            .pdf
-            .as_ref()
-            .is_some_and(|pdf| Some(&pdf.document_id) != self.document_id.as_ref());
-        if !has_other_pdf || !self.fields.is_empty() {
-            let (locale, carried, fields) =
-                (self.locale.clone(), self.carried.clone(), self.fields.clone());
-            record.note_row(Values {
-                input_hash: by_id.and_then(|it| it.input_hash.clone()),
-                locale,
-                carried,
-                fields,
-            });
-        }
+        record.note_row(Values {
+            input_hash: by_id.and_then(|it| it.input_hash.clone()),
+            file: record
+                .pdf
+                .as_ref()
+                .filter(|it| Some(&it.document_id) == self.document_id.as_ref())
+                .map(|it| it.name.clone()),
+            locale: self.locale.clone(),
+            carried: self.carried.clone(),
+            fields: self.fields.clone(),
+        });
         record.failure =
             self.error_code.clone().zip(self.error.clone()).map(|(code, message)| Failure {
                 code,

@@ -131,3 +131,46 @@ fn run_that_is_stopped_while_it_waits_leaves_the_other_runs_key_done() {
     assert_eq!([&totals["documents"], &totals["doubts"]], [1, 0]);
     assert_eq!(desk.run("ledger show out 0 --json").json()["history"].as_array().unwrap().len(), 1);
 }
+
+#[test]
+fn name_is_guarded_though_another_differs_from_it_only_in_letter_case() {
+    let desk = Desk::new();
+    desk.write("rows.csv", "id,name\n1,smith\n2,Smith\n");
+    desk.batch("rows.csv --name {name} --concurrency 1").expect(0, "2 of 2");
+    desk.write("rows.csv", "id,name\n3,smith\n");
+    desk.batch("rows.csv --name {name}").expect(2, "the PDF of the key \"1\"");
+
+    desk.batch("rows.csv --name {name} --as-is").expect(0, "1 of 1");
+    assert_eq!(desk.pdfs("out/superseded").len(), 1);
+    desk.run("report out").expect(1, "1 not started");
+}
+
+#[test]
+fn key_whose_erasure_was_lifted_elsewhere_is_paid_for_once_with_another_template() {
+    let desk = Desk::with_rows(1);
+    desk.batch("rows.csv").expect(0, "1 of 1");
+    desk.run("erase out 0 --yes").expect(0, "Deleted");
+    desk.run("ledger reissue sqlite://out/ledger.sqlite 0").expect(0, "");
+    for rendered in ["(1 rendered now)", "(0 rendered now)"] {
+        desk.run("batch rows.csv --project billing --template note --key id --out out")
+            .expect(0, rendered);
+    }
+    assert_eq!(desk.api.documents()[1].idempotency_key.as_deref(), Some("billing/note/0"));
+}
+
+#[test]
+fn document_of_another_template_that_comes_after_the_erasure_is_counted_and_deleted() {
+    let desk = Desk::with_rows(2);
+    desk.batch("rows.csv").expect(0, "2 of 2");
+    let batch = "batch rows.csv --project billing --template note --key id --out out --rate 1/3s";
+    let run = desk.command(batch).spawn().unwrap();
+    desk.wait_for_documents(3);
+    desk.run("erase out 1 --yes").expect(0, "Deleted");
+    Ended::from(run.wait_with_output()).expect(0, "");
+
+    let totals = desk.run("report out --json").json();
+    assert_eq!(totals["documents"], desk.api.documents().len());
+    desk.run("erase out 1 --yes").expect(0, "Deleted");
+    let kept = desk.api.documents().into_iter().filter(|it| !it.is_deleted);
+    assert_eq!((kept.count(), names(&desk)), (2, vec!["0.pdf".to_owned()]));
+}

@@ -106,6 +106,9 @@ fn kept_document_keeps_its_name_and_values_and_a_further_change_is_a_conflict() 
         assert_eq!(Vec::from_iter(desk.pdfs("out").into_keys()), ["1 Bath.pdf"]);
         assert_eq!(desk.report()[0]["carried"]["town"], "Bath");
     }
+    let other = "rows.csv --name '{id} {town}' --ledger sqlite://out/ledger.sqlite --out next";
+    desk.batch(other).expect(0, "(0 rendered now)");
+    assert_eq!(Vec::from_iter(desk.pdfs("next").into_keys()), ["1.pdf"]);
     run("Hull").expect(1, "in `town`");
     assert_eq!(desk.api.documents().len(), 1);
 }
@@ -125,6 +128,7 @@ fn key_that_was_corrected_through_another_folder_is_done_and_its_old_row_never_p
         .expect(0, "corrected through another folder")
         .expect(0, new);
     desk.run("ledger reissue out 0").expect(0, "");
+    std::fs::remove_file(desk.path("out/0.pdf")).unwrap();
     batch("rows", "out").expect(0, "(0 rendered now)").expect(0, "through another folder");
     batch("rows", "january").expect(1, "the data from before its correction");
     assert_eq!(
@@ -134,6 +138,7 @@ fn key_that_was_corrected_through_another_folder_is_done_and_its_old_row_never_p
 
     desk.run("ledger reissue january 0 --revert").expect(0, "");
     batch("rows", "january").expect(0, "1 rendered now");
+    desk.run("report out --check").expect(0, "through another folder");
     batch("rows", "out").expect(0, "(0 rendered now)");
     desk.run("report out january --check").expect(0, "paid for once");
 }
@@ -171,4 +176,14 @@ fn pruning_or_forgetting_hides_no_rollback() {
         desk.run(&format!("ledger forget out {key} --yes")).expect(0, "");
     }
     assert_eq!(desk.run("report out --json").expect(1, "").json()["forgotten"], 1);
+}
+
+#[test]
+fn changed_row_of_a_key_in_doubt_is_sent_to_resolve() {
+    let desk = Desk::with_rows(1);
+    desk.api.inject(Fault::lost_answer());
+    desk.batch("rows.csv").expect(1, "1 in doubt");
+    desk.write("rows.csv", "id,total\n0,7\n");
+    let ended = desk.batch("rows.csv --retry-in-doubt").expect(1, "0 failed, 1 in doubt");
+    assert!(!ended.stdout.contains("reissue") && desk.api.documents().len() == 1, "{ended:?}");
 }

@@ -171,6 +171,28 @@ fn folder_of_ledger_format_1_is_guarded_and_resumed() {
 }
 
 #[test]
+fn folder_of_ledger_format_1_has_its_rehearsal_and_its_other_template_too() {
+    let desk = Desk::with_rows(1);
+    desk.batch("rows.csv").expect(0, "1 rendered now");
+    let rehearsal = desk.read("out/0.pdf");
+    desk.run("ledger create out").expect(0, "");
+    live(&desk, "rows.csv").expect(0, "1 rendered now");
+    let run =
+        |command| Ended::from(desk.command(command).env("POLI_PAGE_API_KEY", LIVE_KEY).output());
+    run("batch rows.csv --project billing --template note --key id --out out").expect(0, "1 of 1");
+    age_the_report(&desk);
+    desk.write("out/left.pdf", rehearsal);
+
+    assert_eq!(run("report out --json").json()["documents"], 3);
+    run("erase out 0 --yes").expect(1, "is in `sandbox`");
+    assert_eq!(
+        Vec::from_iter(desk.api.documents().iter().map(|it| it.is_deleted)),
+        [false, true, true]
+    );
+    assert!(desk.pdfs("out").is_empty() && !desk.path("out/superseded").exists());
+}
+
+#[test]
 fn api_key_of_an_unknown_shape_counts_as_live() {
     let desk = Desk::with_rows(1);
     let odd = |arguments| {

@@ -91,7 +91,7 @@ fn older_report_has_no_input_hash_and_still_pays_for_nothing() {
     desk.write("out/ledger.sqlite", "");
     desk.batch("rows.csv").expect(2, "has forgotten: 3");
     desk.run("ledger restore out")
-        .expect(0, "Keys restored: 4.")
+        .expect(0, "Keys restored: 3.")
         .expect(0, "the input's hash of 3");
     desk.batch("rows.csv")
         .expect(1, "2 of 3 documents done (0 rendered now), 0 failed, 1 in doubt");
