@@ -60,9 +60,11 @@ fn record(fact: &Fact, facts: &Facts) -> Option<Record> {
                 http_status = status.and_then(|status| StatusCode::from_u16(status).ok());
                 request.clone_from(request_id);
                 match stored {
-                    Stored::Nothing { .. } => return None,
+                    Stored::NoDocument { .. } => return None,
                     Stored::Unknown => (RecordKind::Unknown, None),
-                    Stored::Document(document) => (RecordKind::Done, Some(&document.document_id)),
+                    Stored::OneDocument(document) => {
+                        (RecordKind::Done, Some(&document.document_id))
+                    }
                 }
             }
             _ => (RecordKind::Sent, None),

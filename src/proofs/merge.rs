@@ -97,7 +97,7 @@ proptest! {
             }
         }
         let facts = copies.iter().flat_map(|it| it.stored.facts.iter());
-        let empty = facts.filter(|it| matches!(it.what, What::Ended { stored: Stored::Nothing { .. }, .. }));
+        let empty = facts.filter(|it| matches!(it.what, What::Ended { stored: Stored::NoDocument { .. }, .. }));
         if std::collections::BTreeSet::from_iter(empty).len() <= 3 {
             prop_assert_eq!(shuffled, in_order);
         }

@@ -278,7 +278,7 @@ impl World {
                     continue;
                 };
                 risk.is_heard = true;
-                if let (Stored::Document(_), Err(place)) =
+                if let (Stored::OneDocument(_), Err(place)) =
                     (stored, self.written.binary_search(attempt))
                 {
                     self.written.insert(place, *attempt);

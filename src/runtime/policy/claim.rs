@@ -46,9 +46,9 @@ impl Report {
     pub(crate) fn facts(self, sent: Option<Fact>, now: i64) -> Facts {
         let Self { attempt, empty_before, effect, status, request_id, receipt } = self;
         let stored = match receipt {
-            Some(receipt) => Stored::Document(receipt),
+            Some(receipt) => Stored::OneDocument(receipt),
             None if effect.may_have_stored() => Stored::Unknown,
-            None => Stored::Nothing { earlier: empty_before },
+            None => Stored::NoDocument { earlier: empty_before },
         };
         let mut facts = Facts::from(Vec::from_iter(sent));
         facts.push(attempt.of_its_end(), What::Ended { attempt, stored, status, request_id }, now);

@@ -63,11 +63,13 @@ pub(crate) enum What {
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Stored {
     /// So did the `earlier` attempts of its call, whose ids are those just below its own.
-    Nothing {
+    #[serde(rename = "nothing")]
+    NoDocument {
         earlier: u32,
     },
     Unknown,
-    Document(Receipt),
+    #[serde(rename = "document")]
+    OneDocument(Receipt),
 }
 
 /// A set, oldest first.
@@ -121,7 +123,7 @@ impl Facts {
         for fact in self.iter().rev() {
             let attempt = match fact.what {
                 What::Sent { .. } if is_implied(&kept, fact.id) => fact.id,
-                What::Ended { attempt, stored: Stored::Nothing { earlier }, .. } => {
+                What::Ended { attempt, stored: Stored::NoDocument { earlier }, .. } => {
                     let has_room = kept.len() < EMPTY_ATTEMPTS_KEPT && self.get(attempt).is_some();
                     if has_room && !is_implied(&kept, attempt) {
                         kept.push((attempt, earlier));

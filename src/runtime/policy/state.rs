@@ -100,9 +100,9 @@ fn payments(facts: &Facts) -> Vec<Payment> {
             let attempt = attempts.entry(*id).or_insert_with(|| Payment::of(*id, fact.at));
             (attempt.last_fact, attempt.request_id) = (fact.id, request_id.clone());
             match stored {
-                Stored::Nothing { .. } => _ = settled.insert(fact.id),
+                Stored::NoDocument { .. } => _ = settled.insert(fact.id),
                 Stored::Unknown => {}
-                Stored::Document(receipt) => add(&mut documents, attempt, receipt),
+                Stored::OneDocument(receipt) => add(&mut documents, attempt, receipt),
             }
         }
     }

@@ -188,7 +188,7 @@ impl Period {
                     // A duplicate came after the key's document, even if it was sent first.
                     let is_duplicate = receipt.is_some() && receipt != self.document;
                     let at = if is_duplicate { self.end.max(*at) } else { *at }.saturating_add(1);
-                    let stored = receipt.map_or(Stored::Unknown, Stored::Document);
+                    let stored = receipt.map_or(Stored::Unknown, Stored::OneDocument);
                     if known != "sent" {
                         let what = What::Ended { attempt, stored, status, request_id };
                         facts.insert(Fact { at, id: attempt.of_its_end(), what });
@@ -226,7 +226,7 @@ impl Period {
         if let Some(document) = &self.document
             && !state(facts).knows(&document.document_id)
         {
-            add(facts, id_for(&document.document_id), Stored::Document(document.clone()));
+            add(facts, id_for(&document.document_id), Stored::OneDocument(document.clone()));
         }
         let counted = state(facts).payments.iter().filter(|it| it.reissue == reissue).count();
         for number in counted..usize::from(self.doubts) + usize::from(self.document.is_some()) {
