@@ -82,7 +82,7 @@ pub enum Refusal {
     Forgotten,
     /// The ledger was not [created](crate::ledger::Entries::create) for this base URL.
     NotCreated,
-    /// The keys of this base URL have [moved](crate::ledger::Entries::move_from) to another.
+    /// The keys of this base URL have [moved](crate::ledger::Entries::move_from) to another, or are not all here yet.
     Moved,
 }
 

@@ -21,10 +21,17 @@ impl<'a> Entries<'a> {
     /// would start a ledger at any misspelt address.
     pub fn create(self) -> Pending<'a, bool> {
         self.pending("ledger.create", |keys, _| async move {
-            let own = &keys.ledger.namespace.base_url;
-            if let Some(new) = moved_to(&markers(keys).await?, own) {
+            let (own, markers) = (&keys.ledger.namespace.base_url, markers(keys).await?);
+            if let Some(new) = moved_to(&markers, own) {
                 let message = format!("the ledger's keys of {own} have moved to {new}");
                 return Err(Error::refused(Refusal::Moved, message).hint("use that base URL"));
+            }
+            if markers.iter().any(|(key, _)| key.text == *own) {
+                return Ok(false);
+            }
+            if let Some((old, _)) = moves(&markers).find(|(_, new)| new == own) {
+                let message = format!("the move of the ledger's keys from {old} was cut short");
+                return Err(Error::refused(Refusal::Moved, message).hint("move them again"));
             }
             swap(keys, vec![addition(own)]).await.map(|made| made > 0)
         })
@@ -106,11 +113,14 @@ async fn markers(keys: &Keys) -> Result<Vec<(Key, Row)>, Error> {
     Ok(Scan::with(keys, filter).next().await?.unwrap_or_default())
 }
 
+/// The old and the new base URL of each move. Its marker is the two, with a space between them.
+fn moves(markers: &[(Key, Row)]) -> impl Iterator<Item = (&str, &str)> {
+    markers.iter().filter_map(|(key, _)| key.text.split_once(' '))
+}
+
 /// It follows one move after another.
 fn moved_to(markers: &[(Key, Row)], base_url: &str) -> Option<String> {
-    let next = |from: &&str| {
-        markers.iter().find_map(|(key, _)| key.text.strip_prefix(*from)?.strip_prefix(' '))
-    };
+    let next = |from: &&str| moves(markers).find(|(old, _)| old == from).map(|(_, new)| new);
     std::iter::successors(next(&base_url), next).take(markers.len()).last().map(str::to_owned)
 }
 

@@ -4,11 +4,13 @@ use polipage::ledger::{EntryState, Ledger, Refusal};
 use polipage::testing::Fault;
 use polipage::{Client, ClientBuilder};
 
+use super::database::execute;
 use super::{World, on_stores, render, state};
 
 on_stores!([sqlite, postgres]: [
     live_render_starts_no_ledger,
     another_spelling_of_the_base_url_is_refused_until_the_keys_have_moved,
+    move_that_was_cut_short_is_finished_only_by_moving_again,
 ]);
 
 fn live(builder: ClientBuilder) -> Client {
@@ -63,4 +65,25 @@ async fn another_spelling_of_the_base_url_is_refused_until_the_keys_have_moved(w
     assert_eq!(old.ledger().move_from(&new_url).await.unwrap(), 2);
     assert_eq!(old.ledger().base_urls().await.unwrap(), [old_url]);
     assert_eq!((old.ledger().moved_to().await.unwrap(), world.stored()), (None, 2));
+}
+
+async fn move_that_was_cut_short_is_finished_only_by_moving_again(world: World) {
+    let (old_url, new_url) = (world.api.url(), world.api.url().replace("127.0.0.1", "localhost"));
+    let (old, new) = (live(world.builder()), live(world.builder().base_url(&new_url)));
+    old.ledger().create().await.unwrap();
+    for key in ["damaged", "done"] {
+        render(&old, key).await.unwrap();
+    }
+    let damage = "UPDATE polipage_ledger SET facts = '[{' WHERE idempotency_key = 'damaged'";
+    execute(&world.url, damage).await;
+    let cut_short = new.ledger().move_from(old_url).await;
+    assert_eq!(cut_short.unwrap_err().refusal(), Some(Refusal::Damaged));
+
+    assert_eq!(new.ledger().create().await.unwrap_err().refusal(), Some(Refusal::Moved));
+    assert_eq!(refusal(&new, "done").await, Some(Refusal::NotCreated));
+    assert!(old.ledger().forget("damaged").await.unwrap());
+    assert_eq!(new.ledger().move_from(old_url).await.unwrap(), 1);
+    assert!(
+        render(&new, "done").await.unwrap().replayed() && !new.ledger().create().await.unwrap()
+    );
 }
