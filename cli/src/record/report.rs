@@ -152,7 +152,10 @@ impl Report {
     }
 
     fn lock_in_any_format(&mut self) -> Result<Locked<'_>> {
-        let gone = |path: PathBuf| format!("{} was moved or deleted meanwhile", path.display());
+        let gone = |path: PathBuf| {
+            let cure = "if the folder was moved, name its new place from now on";
+            format!("{} was moved or deleted meanwhile ({cure})", path.display())
+        };
         loop {
             directory::lock(self.file()?)?;
             if directory::is_at(self.file()?, &self.path()).unwrap_or(false) {

@@ -209,7 +209,8 @@ async fn guess_homes(
         template = named.map_or(template, |(project, name)| format!("{project}/{name}"));
         ensure!(
             template.contains('/'),
-            "the report is too old to name its template: run `polipage ledger restore` with --template PROJECT/TEMPLATE"
+            "the report is too old to name its template: add the --ledger that its runs had, \
+             or run `polipage ledger restore` with --template PROJECT/TEMPLATE"
         );
     }
     let (place, section) = given.open(hints.ledger.as_deref(), folder).await;

@@ -22,7 +22,9 @@ use source::{Key, Source};
 #[command(after_help = "Example:\n  polipage ledger list december --in-doubt")]
 pub(crate) enum Command {
     /// Starts a ledger for live documents. No render does that by itself
-    #[command(after_help = "Examples:
+    #[command(after_help = "It asks first only if the ledger is for another base URL already.
+
+Examples:
   polipage ledger create sqlite://company.sqlite
   polipage ledger create december")]
     Create {
