@@ -86,10 +86,15 @@ impl Month {
             if name.ends_with(".pdf") && !name.starts_with('.') {
                 let Document { id, key, row, .. } =
                     documents.iter().find(|it| it.pdf == bytes).unwrap();
-                let own = [format!("Name-{key}-{}.pdf", row.name), format!("superseded/{id}.pdf")];
-                assert!(own.contains(&name.to_owned()), "{path:?} is {own:?}");
+                // A document that was only kept for the folder's row may go by its key.
+                let is_kept = self.exports[folder][key] != *row && name == format!("{key}.pdf");
+                let is_current = is_kept || name == format!("Name-{key}-{}.pdf", row.name);
+                assert!(
+                    is_current || name == format!("superseded/{id}.pdf"),
+                    "{path:?} is {id}, of {row:?}"
+                );
                 has.insert(id.clone());
-                keys.extend((name == own[0]).then_some(*key));
+                keys.extend(is_current.then_some(*key));
             }
         }
         let is_erased = |id: &String| {

@@ -24,7 +24,7 @@ const FOLDERS: [&str; 3] = ["out", "january", "february"];
 const LEDGER: &str = "out/ledger.sqlite";
 
 /// A row's data. A correction gives it a new name, and a change that is kept a new total.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 struct Row {
     name: u32,
     total: u32,
