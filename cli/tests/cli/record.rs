@@ -93,10 +93,9 @@ fn torn_line_costs_no_other() {
 fn id_that_the_disk_has_no_room_for_is_printed() {
     let desk = Desk::with_rows(30);
     desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
-    // A limit on the size of files stands in for a full disk. The report has room for the list of
-    // its rows, and for little more.
+    // A limit on the size of files stands in for a full disk. The report lists its rows, and has no room for more.
     let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
-    desk.write("out/report.jsonl", text.clone() + &"\n".repeat(1000 * 512 - 2 * text.len() - 1000));
+    desk.write("out/report.jsonl", text.clone() + &"\n".repeat(1000 * 512 - text.len()));
     let batch = desk.batch_command("rows.csv");
     let mut limited = std::process::Command::new("sh");
     limited.args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$@\"", "sh"]);
@@ -109,9 +108,8 @@ fn id_that_the_disk_has_no_room_for_is_printed() {
         (desk.api.documents(), fs::read_to_string(desk.path("out/report.jsonl")).unwrap());
     let unwritten: Vec<_> =
         documents.iter().filter(|it| !report.contains(&it.document_id)).collect();
-    assert!(
-        !unwritten.is_empty() && unwritten.iter().all(|it| ended.stderr.contains(&it.document_id))
-    );
+    assert!(!unwritten.is_empty(), "{ended:?}");
+    assert!(unwritten.iter().all(|it| ended.stderr.contains(&it.document_id)), "{ended:?}");
 }
 
 #[test]
