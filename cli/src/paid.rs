@@ -8,7 +8,7 @@ use polipage::Error;
 use polipage::ledger::{Entries, Entry, Refusal, Section};
 
 use crate::output::{say, shell_word};
-use crate::record::{KeyRecord, LedgerAt, Place, Report, names};
+use crate::record::{CONFLICT, KeyRecord, LedgerAt, Place, Report, names};
 
 /// The ledger answers all that are asked together in one trip.
 pub(crate) const LOOKUPS_AT_ONCE: usize = 256;
@@ -98,6 +98,11 @@ impl Reconciler {
                 Err(error) => return Err(error.into()),
             }
             is_forgotten |= account.entry.is_forgotten() && !account.is_pruned;
+        }
+        // The doubt that a row was in conflict with may have been cleared since.
+        let is_asked = self.section.is_some() && record.account.place.is(&self.place);
+        if is_asked && damage.is_none() && !record.account.is_lasting() {
+            record.failure.take_if(|failure| failure.code == CONFLICT);
         }
         Ok(Merged { record, is_forgotten, damage })
     }
