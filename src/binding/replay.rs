@@ -1,6 +1,8 @@
 //! Fetching a result by its operation's `replay` link.
 
+use chrono::{DateTime, Utc};
 use http::Method;
+use serde::Deserialize;
 
 use super::{Binding, answer};
 use crate::client::Scope;
@@ -8,13 +10,25 @@ use crate::error::Error;
 use crate::runtime::policy::Receipt;
 use crate::runtime::{Replay, invalid_response};
 
-/// What the API says of the result with this id.
-pub(crate) async fn fetch_receipt(scope: Scope, link: &Replay, id: &str) -> Result<Receipt, Error> {
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Dated {
+    created_at: DateTime<Utc>,
+}
+
+/// What the API says of the result with this id, and when it was stored, if it says that.
+pub(crate) async fn fetch_receipt(
+    scope: Scope,
+    link: &Replay,
+    id: &str,
+) -> Result<(Receipt, Option<i64>), Error> {
     let binding = Binding::empty(scope, link.operation).accept("application/json");
     let url = format!("{}{}", binding.base_url(), link.path(id)?).parse();
     let url = url.map_err(|_| Error::invalid("the id does not make a valid URL"))?;
     let answer = answer::take(binding.send(reqwest::Request::new(Method::GET, url)).await?);
-    link.receipt(&answer.body).ok_or_else(|| {
+    let dated = serde_json::from_slice::<Dated>(&answer.body).ok();
+    let stored_at = dated.map(|it| it.created_at.timestamp_millis());
+    link.receipt(&answer.body).map(|receipt| (receipt, stored_at)).ok_or_else(|| {
         invalid_response(answer.status, &answer.headers, "body has no id").after(answer.progress)
     })
 }

@@ -74,7 +74,7 @@ pub enum Refusal {
     Changed,
     /// The document is another key's.
     OtherKeysDocument,
-    /// The document is one that the key has had before, such as the one that a correction was to replace.
+    /// The document is from before the doubt, such as one that a correction was to replace, or its duplicate.
     KnownDocument,
     /// The key's entry cannot be read. It can be forgotten.
     Damaged,

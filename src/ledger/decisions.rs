@@ -41,13 +41,14 @@ impl<'a> Entries<'a> {
                 Phase::InDoubt => {}
                 phase => return Err(refusal(&key, phase, Objection::NotInDoubt)),
             }
-            let mut document = None;
+            let (mut document, mut stored_at) = (None, None);
             if let Some(id) = &document_id {
-                let receipt = ask_the_api(scope, &entry, id).await?;
+                let (receipt, time) = ask_the_api(scope, &entry, id).await?;
                 check_is_no_other_keys(keys, &key, &receipt.document_id).await?;
-                document = Some(receipt);
+                (document, stored_at) = (Some(receipt), time);
             }
-            decide(keys, &key, Decision::Resolve { seen: state.doubts(), document }).await.map(drop)
+            let decision = Decision::Resolve { seen: state.doubts(), document, stored_at };
+            decide(keys, &key, decision).await.map(drop)
         })
     }
 
@@ -144,7 +145,7 @@ fn refusal(key: &str, phase: Phase, objection: Objection) -> Error {
         (Objection::Reissued, _) => (Refusal::Reissued, "take back its unused reissue first"),
         (Objection::KnownDocument, _) => (
             Refusal::KnownDocument,
-            "it has had that document since before this doubt, so look for a later one",
+            "that document is from before this doubt, so look for a later one",
         ),
         (Objection::Held, _) => (Refusal::Held, "wait until that call has ended"),
         (Objection::Changed, _) => {
@@ -162,7 +163,11 @@ fn refusal(key: &str, phase: Phase, objection: Objection) -> Error {
 
 /// Fetches `id` by the `replay` link of the operation that the key was used with. Where that is
 /// not recorded, any link that finds it will do.
-async fn ask_the_api(scope: Option<Scope>, entry: &Entry, id: &str) -> Result<Receipt, Error> {
+async fn ask_the_api(
+    scope: Option<Scope>,
+    entry: &Entry,
+    id: &str,
+) -> Result<(Receipt, Option<i64>), Error> {
     let scope = scope.ok_or_else(|| {
         Error::invalid("a document's id is checked with the API, so this needs `Client::ledger`")
     })?;

@@ -47,7 +47,11 @@ fn event(
             facts.iter().for_each(|fact| sent.insert(fact.clone()));
             Event::End(facts)
         }
-        8 => decide(Decision::Resolve { seen, document: receipt(now).filter(|_| choice % 2 == 0) }),
+        8 => decide(Decision::Resolve {
+            seen,
+            document: receipt(now).filter(|_| choice % 2 == 0),
+            stored_at: Some(now / 2),
+        }),
         9 => decide(Decision::Reissue { input_hash: Some(input_hash).filter(|_| choice % 2 == 0) }),
         10 => decide(Decision::CancelReissue),
         11 => decide(Decision::Keep { input_hash }),

@@ -187,3 +187,33 @@ fn changed_row_of_a_key_in_doubt_is_sent_to_resolve() {
     let ended = desk.batch("rows.csv --retry-in-doubt").expect(1, "0 failed, 1 in doubt");
     assert!(!ended.stdout.contains("reissue") && desk.api.documents().len() == 1, "{ended:?}");
 }
+
+#[test]
+fn conflict_with_a_doubt_ends_when_another_folder_clears_that() {
+    let desk = Desk::with_rows(1);
+    desk.api.inject(Fault::lost_request());
+    desk.batch(&format!("rows.csv {SHARED}")).expect(1, "1 in doubt");
+    desk.write("rows.csv", "id,total\n0,7\n");
+    desk.batch(&format!("rows.csv {SHARED} --out next")).expect(1, "1 in doubt");
+    desk.resolve("out 0", "--none").expect(0, "");
+    let ended = desk.run("report next --check").expect(1, "not started");
+    assert!(!ended.stdout.contains("reissue"), "{ended:?}");
+}
+
+#[test]
+fn duplicate_from_before_a_correction_does_not_pass_for_that() {
+    let desk = Desk::with_rows(1);
+    desk.api.inject(Fault::lost_answer());
+    desk.batch("rows.csv").expect(1, "1 in doubt");
+    desk.batch("rows.csv --retry-in-doubt").expect(0, "1 rendered now");
+    desk.run("ledger reissue out 0").expect(0, "");
+    desk.write("rows.csv", "id,total\n0,7\n");
+    desk.api.inject(Fault::lost_answer());
+    desk.batch("rows.csv").expect(1, "1 in doubt");
+
+    let stored = desk.api.documents();
+    let resolve =
+        |index: usize| desk.resolve("out 0", &format!("--document {}", stored[index].document_id));
+    resolve(0).expect(2, "from before this doubt");
+    resolve(2).expect(0, "The key has the document");
+}

@@ -62,7 +62,8 @@ impl World {
         let decision = match word {
             Word::Resolve => {
                 let Seen { doubts, found, .. } = self.seen.take()?;
-                Decision::Resolve { seen: doubts, document: found.map(receipt) }
+                let stored_at = found.and_then(|id| before.facts.get(Id(id))).map(|sent| sent.at);
+                Decision::Resolve { seen: doubts, document: found.map(receipt), stored_at }
             }
             Word::Reissue => Decision::Reissue { input_hash: None },
             Word::ReissueUnchanged => Decision::Reissue { input_hash: input.clone() },

@@ -2,7 +2,7 @@
 
 use super::entry::{Entry, Phase, Verdict};
 use super::fact::{Id, Receipt, What};
-use super::state::State;
+use super::state::{Payment, State};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Decision {
@@ -10,6 +10,8 @@ pub(crate) enum Decision {
     Resolve {
         seen: Vec<Id>,
         document: Option<Receipt>,
+        /// When the API says that it was stored, in milliseconds since 1970.
+        stored_at: Option<i64>,
     },
     /// One more render is allowed: of this input or, without one, of input that is new to the key.
     Reissue {
@@ -36,7 +38,7 @@ pub(crate) enum Objection {
     Held,
     /// The doubts are no longer those that the person saw.
     Changed,
-    /// The document is one that the key has had before, so no attempt in doubt has stored it.
+    /// The document is one that the key has had, or may have had, before these doubts.
     KnownDocument,
 }
 
@@ -68,10 +70,11 @@ impl Entry {
         };
         match decision.clone() {
             // A document accounts for one attempt. Any others may still have stored duplicates.
-            Decision::Resolve { document: Some(document), .. } => {
-                Some(What::Found { attempt: *state.current().last()?.attempts.first()?, document })
+            Decision::Resolve { document: Some(document), stored_at, .. } => {
+                let attempt = *nearest_doubt(state, stored_at)?.attempts.first()?;
+                Some(What::Found { attempt, document })
             }
-            Decision::Resolve { seen, document: None } => Some(What::Cleared { seen }),
+            Decision::Resolve { seen, document: None, .. } => Some(What::Cleared { seen }),
             Decision::Reissue { input_hash } => {
                 let is_new = state.reissues.iter().all(|(_, named)| *named != input_hash);
                 let covers = ids(|what| matches!(what, What::Sent { .. } | What::Erased { .. }));
@@ -96,11 +99,24 @@ impl Entry {
     }
 }
 
+/// The doubt that a found document is from: the one sent nearest to its time, or else the last.
+///
+/// A doubt that a correction has replaced counts too, or its duplicate would pass for the correction.
+/// Nearest, and not earlier, since the API's clock is not ours.
+fn nearest_doubt(state: &State, stored_at: Option<i64>) -> Option<&Payment> {
+    let Some(stored_at) = stored_at else { return state.current().last() };
+    let doubts = state.payments.iter().filter(|it| it.document_id.is_none());
+    doubts.rev().min_by_key(|doubt| doubt.at.abs_diff(stored_at))
+}
+
 fn objection(state: &State, phase: Phase, decision: &Decision) -> Option<Objection> {
     match decision {
         Decision::Resolve { .. } if phase != Phase::InDoubt => Some(Objection::NotInDoubt),
         Decision::Resolve { seen, .. } if *seen != state.doubts() => Some(Objection::Changed),
-        Decision::Resolve { document: Some(found), .. } if state.knows(&found.document_id) => {
+        Decision::Resolve { document: Some(found), stored_at, .. }
+            if state.knows(&found.document_id)
+                || nearest_doubt(state, *stored_at).is_some_and(|it| it.is_replaced) =>
+        {
             Some(Objection::KnownDocument)
         }
         Decision::Reissue { .. } if phase != Phase::Done => Some(Objection::NotDone),

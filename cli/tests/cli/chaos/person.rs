@@ -54,7 +54,7 @@ impl Month {
         }
     }
 
-    /// The vendor finds the key's last document that the ledger does not show.
+    /// The vendor finds the key's last document that the ledger does not show. It may be too old.
     fn resolve(&mut self, folder: usize, key: usize) {
         let target = format!("{} {key}", FOLDERS[folder]);
         let shown = self.desk.run(&format!("ledger show {target} --json"));
@@ -65,9 +65,11 @@ impl Month {
             [] => "--none".to_owned(),
             [.., last] => format!("--document {}", last.id),
         };
-        let ended = self
-            .desk
-            .run(&format!("ledger resolve {target} --seen {} {finding}", shown.json()["stamp"]));
+        let resolve = format!("ledger resolve {target} --seen {}", shown.json()["stamp"]);
+        let mut ended = self.desk.run(&format!("{resolve} {finding}"));
+        if ended.stderr.contains("from before this doubt") {
+            ended = self.desk.run(&format!("{resolve} --none"));
+        }
         self.happened.extend((ended.code == Some(0)).then_some("resolve"));
     }
 

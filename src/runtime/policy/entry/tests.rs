@@ -66,6 +66,17 @@ const CASES: &[(&str, &str, &str)] = &[
     // Reissuing, erasing and forgetting.
     ("reissue", "NotDone", "none"),
     (
+        "a claims, lapse, b claims, b stores, reissue, c claims, lapse, look, found-early",
+        "KnownDocument",
+        "InDoubt, 1 doubts",
+    ),
+    (
+        "a claims, lapse, b claims, b stores, reissue, c claims, lapse, look, found",
+        "Applied",
+        "Done found",
+    ),
+    ("a claims, a stores, reissue, c claims, lapse, look, found-early", "Applied", "Done found"),
+    (
         "a claims, a stores, reissue, c claims, lapse, look, found-a",
         "KnownDocument",
         "InDoubt, 1 doubts",
@@ -238,7 +249,9 @@ impl Story {
             };
             Event::End(report.facts(self.sent.get(attempt).cloned(), now))
         };
-        let resolve = |document| decision(Decision::Resolve { seen: self.seen.doubts(), document });
+        let resolve = |document, stored_at| {
+            decision(Decision::Resolve { seen: self.seen.doubts(), document, stored_at })
+        };
         match deed {
             "claims" => Event::Begin(Caller { known: self.copy.clone(), ..caller }, attempt),
             "claims-alone" => Event::Begin(caller, attempt),
@@ -250,9 +263,10 @@ impl Story {
             "loses" => end(Effect::Unknown, None),
             "is-refused" => end(Effect::Refused, None),
             "releases" => Event::Release(holder),
-            "nothing" => resolve(None),
-            "found" => resolve(receipt("found")),
-            "found-a" => resolve(receipt("a")),
+            "nothing" => resolve(None, None),
+            "found" => resolve(receipt("found"), Some(now)),
+            "found-early" => resolve(receipt("found"), Some(0)),
+            "found-a" => resolve(receipt("a"), None),
             "reissue" => decision(Decision::Reissue { input_hash: None }),
             "reissue-for-a" => decision(Decision::Reissue { input_hash: Some(input_of("a")) }),
             "keep-for-c" => decision(Decision::Keep { input_hash: input_of("c") }),
