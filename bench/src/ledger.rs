@@ -11,7 +11,7 @@ use polipage::{Client, Data};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use crate::DISK;
-use crate::clients::{Job, Who, Work};
+use crate::clients::{Job, KEY, Who, Work};
 use crate::process::{Server, median_usage};
 use crate::server::Config;
 
@@ -55,7 +55,7 @@ async fn execute(url: &str, sql: String) -> Result<()> {
 
 async fn measure(store: &str, url: &str) -> Result<()> {
     let server = Server::start(&Config::default())?;
-    let builder = || Client::builder().api_key("key").base_url(&server.url);
+    let builder = || Client::builder().api_key(KEY).base_url(&server.url);
     let (plain, client) = (builder().build()?, builder().ledger(Ledger::open(url)?).build()?);
     let request = RenderRequest::new("billing", "invoice", Data::from_json("{}")?);
     client.render(&request).idempotency_key("model").await?;
@@ -67,8 +67,8 @@ async fn measure(store: &str, url: &str) -> Result<()> {
                  numbers(n) AS (SELECT {from} UNION ALL SELECT n + 1 FROM numbers WHERE n < {to}),
                  model AS MATERIALIZED (SELECT * FROM polipage_ledger LIMIT 1)
              INSERT INTO polipage_ledger
-             SELECT scope, 'invoice-' || n, input_hash, document_id, input_hash,
-                 0, NULL, 0, updated_at, n, history
+             SELECT scope, 'invoice-' || n, facts, document_id,
+                 0, NULL, NULL, 0, updated_at, n
              FROM numbers, model"
         );
         execute(url, fill).await?;
