@@ -194,3 +194,25 @@ fn postgres_url_that_would_show_a_password_is_refused() {
         assert!(Ledger::open(&format!("postgres://{rest}")).is_ok(), "{rest}");
     }
 }
+
+#[tokio::test]
+#[ignore = "needs a server, named by POLIPAGE_TEST_POSTGRES"]
+async fn pages_have_each_key_once_where_postgres_sorts_by_a_language() {
+    let server = env::var("POLIPAGE_TEST_POSTGRES").unwrap();
+    let name = format!("polipage_test_{}", rand::random::<u64>());
+    let options = "TEMPLATE template0 LOCALE_PROVIDER icu ICU_LOCALE 'en-US'";
+    execute(&format!("{server}/postgres"), &format!("CREATE DATABASE {name} {options}")).await;
+    let world = World::at(&format!("{server}/{name}"));
+    let (client, keys) = (world.client(), ["a", "B", "c", "D"]);
+    for key in keys {
+        render(&client, key).await.unwrap();
+    }
+
+    let (mut listed, mut cursor) = (Vec::new(), None);
+    for _ in keys {
+        let page = client.ledger().list(cursor.as_deref(), 1).await.unwrap();
+        listed.extend(page.entries.into_iter().map(|entry| entry.key));
+        cursor = page.next;
+    }
+    assert_eq!(listed, keys);
+}

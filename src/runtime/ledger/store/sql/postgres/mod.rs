@@ -61,7 +61,8 @@ const NO_PRIVILEGE: &str = "42501";
 
 static DIALECT: Dialect = Dialect {
     now: "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
-    text: |hex| format!("convert_from(decode('{hex}', 'hex'), 'UTF8')"),
+    // The result would have the collation "C". That compares otherwise than a column sorts, and uses no index.
+    text: |hex| format!(r#"(convert_from(decode('{hex}', 'hex'), 'UTF8') COLLATE "default")"#),
     elements: |text| format!("jsonb_array_elements(CAST({text} AS JSONB))"),
     array: "json_build_array",
     skip_locked: "FOR UPDATE OF ledger SKIP LOCKED",
