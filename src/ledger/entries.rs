@@ -128,6 +128,19 @@ impl<'a> Entries<'a> {
         })
     }
 
+    /// The ledger's keys that may be another spelling of one of `keys`, in order. An index finds them.
+    ///
+    /// They differ only in ASCII letter case, zeros, `-` and `.`, or in percent-encoded spaces, commas,
+    /// apostrophes and dashes. So `10` is among those of `01`: judge each, and [`lookup`](Self::lookup) its state.
+    pub fn similar_keys(self, keys: Vec<String>) -> Pending<'a, Vec<String>> {
+        self.pending("ledger.similar_keys", |own, _| async move {
+            let scope = Arc::clone(&own.scope);
+            let found =
+                own.ledger.step(|store| async move { store.similar_keys(&scope, &keys).await });
+            Ok(found.await?.into_iter().collect())
+        })
+    }
+
     /// Forgets the keys that were done at least `age` ago, and says how many.
     ///
     /// Those that are in doubt, erased or damaged stay.

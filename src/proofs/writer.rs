@@ -104,6 +104,10 @@ impl Store for PanicsOnce {
     async fn list(&self, _: &Filter, _: Option<&Key>, _: usize) -> Result<Vec<(Key, Row)>, Error> {
         Ok(Vec::new())
     }
+
+    async fn similar_keys(&self, _: &str, _: &[String]) -> Result<BTreeSet<String>, Error> {
+        Ok(BTreeSet::new())
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -82,4 +82,8 @@ impl Store for Flaky {
     ) -> Result<Vec<(Key, Row)>, Error> {
         self.there_and_back(self.real.list(filter, after, limit)).await
     }
+
+    async fn similar_keys(&self, scope: &str, texts: &[String]) -> Result<BTreeSet<String>, Error> {
+        self.there_and_back(self.real.similar_keys(scope, texts)).await
+    }
 }

@@ -26,7 +26,19 @@ on_stores!([memory, sqlite, postgres]: [
     dropped_call_records_the_attempt_in_flight_and_starts_no_other,
     keys_are_scoped_by_url_environment_and_namespace,
     pruning_removes_only_what_is_done_and_old,
+    similar_keys_differ_only_in_case_zeros_and_separators,
 ]);
+
+async fn similar_keys_differ_only_in_case_zeros_and_separators(world: World) {
+    let client = world.client();
+    for key in ["INV-1001", "inv%E2%80%931%2C001", "INV-1002", "it's"] {
+        render(&client, key).await.unwrap();
+    }
+    render(&client.tenant("other", FakeApi::API_KEY).unwrap(), "inv-1001").await.unwrap();
+    let asked = ["Inv.01001", "IT'S", "new", "\0"].map(str::to_owned).to_vec();
+    let found = client.ledger().similar_keys(asked).await.unwrap();
+    assert_eq!(found, ["INV-1001", "inv%E2%80%931%2C001", "it's"]);
+}
 
 async fn done_key_gives_the_same_document_to_every_kind_of_render(world: World) {
     let first = render(&world.client(), "k'; --").await.unwrap();

@@ -8,7 +8,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::Instant;
 
-use super::{Filter, Key, Only, Row, Store, Swap, millis, now_in_millis};
+use super::{Filter, IGNORED_IN_KEYS, Key, Only, Row, Store, Swap, millis, now_in_millis};
 use crate::error::Error;
 use crate::runtime::policy::{Entry, Holder};
 use crate::runtime::{later, lock};
@@ -110,5 +110,16 @@ impl Store for Memory {
             .filter(|(key, _)| filter.scope.as_ref().is_none_or(|scope| key.scope == *scope))
             .filter(|(_, kept)| kept.passes(&filter.only));
         Ok(found.take(limit).map(|(key, kept)| (key.clone(), kept.row(leases))).collect())
+    }
+
+    async fn similar_keys(&self, scope: &str, texts: &[String]) -> Result<BTreeSet<String>, Error> {
+        let reduced = |text: &String| {
+            let lower = text.to_ascii_lowercase();
+            IGNORED_IN_KEYS.iter().fold(lower, |text, ignored| text.replace(ignored, ""))
+        };
+        let wanted: BTreeSet<_> = texts.iter().map(reduced).collect();
+        let Tables { rows, .. } = &*lock(&self.0);
+        let own = rows.keys().filter(|key| *key.scope == *scope).map(|key| &key.text);
+        Ok(own.filter(|text| wanted.contains(&reduced(text))).cloned().collect())
     }
 }

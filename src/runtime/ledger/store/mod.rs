@@ -64,6 +64,33 @@ pub(crate) enum Only {
     Mentioning(String),
 }
 
+/// What two similar keys may differ in, in the order that it is removed. A database's index is built
+/// from this list, so a change here needs a new format.
+pub(super) const IGNORED_IN_KEYS: [&str; 19] = [
+    // The hyphens and dashes from U+2010 to U+2015, the minus sign and the soft hyphen.
+    "%e2%80%90",
+    "%e2%80%91",
+    "%e2%80%92",
+    "%e2%80%93",
+    "%e2%80%94",
+    "%e2%80%95",
+    "%e2%88%92",
+    "%c2%ad",
+    // A space that is plain, unbreakable, narrow or of no width, and the byte-order mark.
+    "%20",
+    "%c2%a0",
+    "%e2%80%af",
+    "%e2%80%8b",
+    "%ef%bb%bf",
+    // The comma and both apostrophes.
+    "%2c",
+    "%27",
+    "%e2%80%99",
+    "-",
+    ".",
+    "0",
+];
+
 #[async_trait]
 pub(crate) trait Store: Send + Sync {
     /// How long it may take over one step.
@@ -95,6 +122,10 @@ pub(crate) trait Store: Send + Sync {
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error>;
+
+    /// The keys of the scope that equal one of `texts` once both are in ASCII lower case and without
+    /// the [`IGNORED_IN_KEYS`]. It reads no other rows of a database.
+    async fn similar_keys(&self, scope: &str, texts: &[String]) -> Result<BTreeSet<String>, Error>;
 
     /// Closes the connections. A later step opens new ones.
     async fn disconnect(&self) {}

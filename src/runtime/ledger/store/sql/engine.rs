@@ -53,6 +53,8 @@ pub(super) struct Dialect {
     pub(super) elements: fn(text: &str) -> String,
     /// The function that makes a JSON array of its arguments.
     pub(super) array: &'static str,
+    /// The aggregate function that makes a JSON array.
+    pub(super) array_of_rows: &'static str,
     /// Ends a query for the rows to change, so that it passes over those that others are changing.
     pub(super) skip_locked: &'static str,
     /// The error codes that say that this session may not change the tables.

@@ -157,6 +157,17 @@ impl Store for Database {
         self.rows(&self.statements().await?.list(filter, after, limit)).await
     }
 
+    async fn similar_keys(&self, scope: &str, texts: &[String]) -> Result<BTreeSet<String>, Error> {
+        // As in `read`, a NUL would fail the whole query.
+        let texts = texts.iter().filter(|text| !text.contains('\0'));
+        let sql = self.statements().await?.similar_keys(scope, texts);
+        let mut found = BTreeSet::new();
+        for row in self.engine.read(&sql).await.map_err(|error| self.error(error))? {
+            found.extend(self.parse::<Vec<String>>(&row)?);
+        }
+        Ok(found)
+    }
+
     async fn disconnect(&self) {
         self.engine.disconnect().await;
     }

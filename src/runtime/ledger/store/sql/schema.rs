@@ -1,11 +1,25 @@
 //! Finds out what a database holds, and makes it a ledger of today's format.
 
 use super::engine::Engine;
+use crate::runtime::ledger::store::IGNORED_IN_KEYS;
 
 const FORMAT: i64 = 3;
 
 /// The tables, for both databases. It is safe to run twice.
-pub(super) const TABLES: &str = include_str!("schema.sql");
+pub(super) fn tables() -> String {
+    format!(
+        "{}CREATE INDEX IF NOT EXISTS polipage_ledger_similar\n    ON polipage_ledger (({}));\n",
+        include_str!("schema.sql"),
+        likeness("scope", "idempotency_key")
+    )
+}
+
+/// An expression that is the same for the similar keys of a scope. A query uses the index only if it
+/// spells it so. The scope is a part of it, since SQLite would else prefer the primary key.
+pub(super) fn likeness(scope: &str, key: &str) -> String {
+    let without = |inner, ignored: &&str| format!("replace({inner}, '{ignored}', '')");
+    format!("{scope} || {}", IGNORED_IN_KEYS.iter().fold(format!("lower({key})"), without))
+}
 
 /// Gives the reason why the database cannot be used, if there is one. Nothing was written to it then.
 pub(super) async fn prepare(engine: &dyn Engine) -> sqlx::Result<Option<String>> {

@@ -8,7 +8,7 @@ use std::time::Duration;
 use serde_json::{Value, json};
 
 use super::engine::Dialect;
-use super::row;
+use super::{row, schema};
 use crate::runtime::ledger::store::{Filter, Key, Only, Swap, millis};
 use crate::runtime::policy::{Entry, Holder};
 
@@ -51,6 +51,23 @@ impl Statements {
             ORDER BY scope, idempotency_key LIMIT {limit}",
             self.columns(),
             conditions.join(" AND ")
+        )
+    }
+
+    /// Gives a JSON array of keys for each text. As a join, PostgreSQL would read the whole table.
+    pub(super) fn similar_keys<'a>(
+        &self,
+        scope: &str,
+        texts: impl Iterator<Item = &'a String>,
+    ) -> String {
+        format!(
+            "SELECT COALESCE((
+                SELECT CAST({}(idempotency_key) AS TEXT) FROM polipage_ledger WHERE {} = {}
+            ), '[]') FROM {}",
+            self.dialect.array_of_rows,
+            schema::likeness("scope", "idempotency_key"),
+            schema::likeness(&self.text(scope), "value ->> 0"),
+            self.elements(texts.map(|text| json!([text])).collect())
         )
     }
 

@@ -28,7 +28,7 @@ pub(crate) static SCHEMA: LazyLock<String> = LazyLock::new(|| {
 --   GRANT SELECT ON polipage_ledger_version TO <role>;
 --   GRANT SELECT, INSERT, UPDATE, DELETE ON polipage_ledger TO <role>;\n\n{}\n{}",
         upgrade::for_postgres(),
-        schema::TABLES
+        schema::tables()
     )
 });
 
@@ -65,6 +65,7 @@ static DIALECT: Dialect = Dialect {
     text: |hex| format!(r#"(convert_from(decode('{hex}', 'hex'), 'UTF8') COLLATE "default")"#),
     elements: |text| format!("jsonb_array_elements(CAST({text} AS JSONB))"),
     array: "json_build_array",
+    array_of_rows: "json_agg",
     skip_locked: "FOR UPDATE OF ledger SKIP LOCKED",
     not_allowed: &[NO_PRIVILEGE, READ_ONLY],
     cure_if_not_allowed: "have an administrator run the SQL that `polipage ledger schema` prints, \

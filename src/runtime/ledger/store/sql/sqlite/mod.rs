@@ -1,6 +1,8 @@
 //! A ledger in one SQLite file.
 
+use std::fs::File;
 use std::path::Path;
+use std::sync::Mutex;
 
 use async_trait::async_trait;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow, SqliteSynchronous};
@@ -9,6 +11,7 @@ use sqlx::{AssertSqlSafe, ConnectOptions, Row, SqlitePool, raw_sql};
 use super::engine::{self, Dialect, Engine, WAIT};
 use super::{schema, upgrade};
 use crate::error::Error;
+use crate::runtime::lock;
 
 static DIALECT: Dialect = Dialect {
     now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
@@ -16,6 +19,7 @@ static DIALECT: Dialect = Dialect {
     text: |hex| format!("+CAST(x'{hex}' AS TEXT)"),
     elements: |text| format!("json_each({text})"),
     array: "json_array",
+    array_of_rows: "json_group_array",
     // A write has the whole file to itself.
     skip_locked: "",
     // SQLITE_READONLY, and its kind for a directory that cannot hold the journal.
@@ -52,12 +56,23 @@ impl Sqlite {
             // removal of the journal, which is the commit. On macOS, only `fullfsync` reaches the disk.
             .synchronous(SqliteSynchronous::Extra)
             .pragma("fullfsync", "ON")
+            // A container may have no temporary folder that can be written.
+            .pragma("temp_store", "MEMORY")
             .busy_timeout(WAIT)
             .disable_statement_logging();
         // SQLite has one writer at a time, and a queue here is fairer than its own polling.
         let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false);
         Self(pool.connect_lazy_with(options))
     }
+}
+
+/// SQLite would make a file that only its owner can write, whatever the umask allows. If this fails,
+/// the file is there already, or SQLite says why it cannot be made.
+fn create_by_the_umask(path: &Path) {
+    // Closing a file drops the process's locks on it, so no connection may have opened it by then.
+    static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
+    let _turn = lock(&ONE_AT_A_TIME);
+    drop(File::create_new(path));
 }
 
 fn texts(rows: &[SqliteRow]) -> sqlx::Result<Vec<String>> {
@@ -90,11 +105,12 @@ impl Engine for Sqlite {
 
     /// The file is all ours.
     async fn tables(&self) -> sqlx::Result<Vec<String>> {
+        create_by_the_umask(self.0.connect_options().get_filename());
         self.read("SELECT name FROM sqlite_master WHERE type = 'table'").await
     }
 
     async fn migrate(&self, from: i64) -> sqlx::Result<()> {
-        self.write(&(upgrade::for_sqlite(from) + schema::TABLES)).await.map(drop)
+        self.write(&(upgrade::for_sqlite(from) + &schema::tables())).await.map(drop)
     }
 
     /// Leaves WAL mode, if the file is in it. In that, recent entries are only in a second file, and the
@@ -130,6 +146,7 @@ mod tests {
             statements.swap(&[swap(Some(Entry::default()))], 2),
             statements.swap(&[swap(None)], 2),
             statements.renew(&[1], WAIT),
+            statements.similar_keys(&key.scope, [&key.text].into_iter()),
         ];
         for scope in [None, Some(key.scope.clone())] {
             for only in
@@ -145,8 +162,9 @@ mod tests {
             let plan = explain.fetch_all(&sqlite.0).await.unwrap();
             let steps = plan.iter().map(|step| step.get::<String, _>("detail"));
             let steps: Vec<_> = steps.filter(|step| step.contains("ledger")).collect();
-            let seeks =
-                |step: &String| step.contains("idempotency_key") || step.contains("holder=");
+            let seeks = |step: &String| {
+                ["idempotency_key", "holder=", "<expr>="].iter().any(|it| step.contains(it))
+            };
             assert!(!steps.is_empty() && steps.iter().all(seeks), "{sql}\n{steps:#?}");
         }
     }
