@@ -1,6 +1,5 @@
 //! `polipage publish`.
 
-use std::io::{self, IsTerminal};
 use std::path::PathBuf;
 
 use anyhow::{Context, Result, ensure};
@@ -8,11 +7,13 @@ use polipage::project::Project;
 use serde_json::json;
 
 use crate::connect;
-use crate::output::{Output, is_agreed_to, say, table};
+use crate::output::{Consent, Output, say, table};
 use crate::record::SANDBOX;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  polipage publish billing --env sandbox")]
+#[command(
+    after_help = "It asks first only outside the sandbox.\n\nExample:\n  polipage publish billing --env sandbox"
+)]
 pub(crate) struct Args {
     /// The folder that holds poli-page.json
     #[arg(value_name = "DIR")]
@@ -23,9 +24,8 @@ pub(crate) struct Args {
     /// The environment to publish to. An API key of another is refused [default: the API key's]
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
-    /// Don't ask first. It asks only on a terminal, and never for the sandbox
-    #[arg(long, short)]
-    yes: bool,
+    #[command(flatten)]
+    consent: Consent,
     /// A note for the publish log
     #[arg(long, short)]
     message: Option<String>,
@@ -70,10 +70,10 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
         "Publishing the project `{slug}` to the environment `{environment}`, at {}.",
         client.base_url()
     );
-    if environment != SANDBOX && !args.yes && io::stdin().is_terminal() {
+    if environment != SANDBOX {
         let deed =
             format!("replace all the templates of `{slug}` in `{environment}`, with no way back");
-        ensure!(is_agreed_to(&deed)?, "nothing was published");
+        args.consent.ask(&deed)?;
     }
 
     let receipt = client.publish_project(slug, &request).await?.into_inner();

@@ -12,7 +12,7 @@ fn published(desk: &Desk) -> usize {
 }
 
 #[test]
-fn key_of_another_environment_is_refused_and_a_script_is_not_asked() {
+fn key_of_another_environment_is_refused_and_a_script_needs_its_yes() {
     let desk = Desk::with_month_end();
     let live = |flags: &str| {
         let mut command = desk.command(&format!("publish billing {flags}"));
@@ -20,9 +20,10 @@ fn key_of_another_environment_is_refused_and_a_script_is_not_asked() {
     };
     live("--env sandbox").expect(2, "--env is `sandbox`, and the API key is for `live`");
     desk.run("publish billing --env live").expect(2, "the API key is for `sandbox`");
+    live("--env live").expect(2, "no way back: to go ahead, add --yes");
     assert_eq!(published(&desk), 0);
 
-    for flags in ["--env live", ""] {
+    for flags in ["--env live --yes", "--yes"] {
         let ended = live(flags).expect(0, "the project `billing` to the environment `live`");
         assert!(!ended.stderr.contains("warning"), "{ended:?}");
     }
