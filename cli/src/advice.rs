@@ -72,8 +72,15 @@ pub(crate) fn after(error: &Error) -> Option<&'static str> {
             "leave it so, unless it was erased by mistake: `polipage ledger forget` lifts that."
         }
         (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::Damaged) => FOR_DAMAGE,
-        (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::NotCreated) => return None,
+        (ErrorKind::Ledger, _)
+            if matches!(error.refusal(), Some(Refusal::NotCreated | Refusal::Unusable)) =>
+        {
+            return None;
+        }
         (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::Changed) => FOR_A_DOUBT,
+        (ErrorKind::Ledger, _) if error.refusal().is_none() => {
+            "check that the ledger's database is up and that its URL is right, and run this again."
+        }
         (ErrorKind::Ledger, _) => "check the ledger with `polipage ledger list`.",
         _ => return None,
     })

@@ -19,47 +19,54 @@ mod values;
 use std::env;
 use std::process::ExitCode;
 
+use anyhow::Result;
 use clap::Parser;
+use polipage::{Error, ErrorKind};
 
 use commands::Cli;
-use output::{Output, Stdout, say};
-
-/// Something failed, or is in doubt.
-const NOT_DONE: u8 = 1;
-/// Bad usage or input. Nothing was sent that could be billed.
-const BAD_USAGE: u8 = 2;
+use output::{BAD_USAGE, NOT_DONE, Output, Stdout, say};
 
 #[tokio::main]
 async fn main() -> ExitCode {
-    let outcome = match batch::job_file::expand(env::args_os().collect()).map(Cli::try_parse_from) {
-        Ok(Ok(Cli { command, json })) => command.run(Output { json }).await,
-        Ok(Err(usage)) => return explain(&usage),
-        Err(error) => Err(error),
-    };
-    if let (Ok(_), Some(failure)) = (&outcome, Stdout::failure()) {
-        say!("error: the output is not whole: {failure}");
-        return ExitCode::from(NOT_DONE);
-    }
-    match outcome {
-        Ok(true) => ExitCode::SUCCESS,
-        Ok(false) => ExitCode::from(NOT_DONE),
+    match run().await {
+        Ok(code) => code,
         Err(error) => {
             output::error(error.as_ref());
-            let failure = error.downcast_ref::<polipage::Error>();
+            let failure = error.downcast_ref::<Error>();
             failure.and_then(advice::after).inspect(|next| say!("Next: {next}"));
-            let was_sent =
-                |error: &polipage::Error| error.attempts() > 0 || error.document_id().is_some();
-            ExitCode::from(if failure.is_some_and(was_sent) { NOT_DONE } else { BAD_USAGE })
+            ExitCode::from(if failure.is_none_or(is_bad_usage) { BAD_USAGE } else { NOT_DONE })
         }
     }
 }
 
+async fn run() -> Result<ExitCode> {
+    signals::listen()?;
+    let Cli { command, json } =
+        match Cli::try_parse_from(batch::job_file::expand(env::args_os().collect())?) {
+            Ok(cli) => cli,
+            Err(usage) => return Ok(explain(&usage)),
+        };
+    let is_done = command.run(Output { json }).await?;
+    if let Some(failure) = Stdout::failure() {
+        say!("error: the output is not whole: {failure}");
+        return Ok(ExitCode::from(NOT_DONE));
+    }
+    Ok(if is_done { ExitCode::SUCCESS } else { ExitCode::from(NOT_DONE) })
+}
+
+/// A ledger that fails, and does not refuse, may work when the same command is run again.
+fn is_bad_usage(error: &Error) -> bool {
+    let has_ledger_failed = error.kind() == ErrorKind::Ledger && error.refusal().is_none();
+    error.attempts() == 0 && error.document_id().is_none() && !has_ledger_failed
+}
+
 /// Prints the help, the version or a mistake in the arguments.
 fn explain(usage: &clap::Error) -> ExitCode {
-    let text = usage.to_string();
-    match output::without_secrets(&text) {
-        hidden if hidden != text => say!("{}", hidden.trim_end()),
-        _ => _ = usage.print(),
+    if !usage.use_stderr() {
+        _ = usage.print();
+        return ExitCode::SUCCESS;
     }
-    if usage.use_stderr() { ExitCode::from(BAD_USAGE) } else { ExitCode::SUCCESS }
+    // It may quote any argument.
+    say!("{}", output::without_secrets(&usage.to_string()).trim_end());
+    ExitCode::from(BAD_USAGE)
 }

@@ -7,6 +7,11 @@ use std::{env, iter};
 use anyhow::{Result, ensure};
 use serde::Serialize;
 
+/// The exit code when something failed, or is in doubt.
+pub(crate) const NOT_DONE: u8 = 1;
+/// The exit code for bad usage or input. Nothing was sent that could be billed.
+pub(crate) const BAD_USAGE: u8 = 2;
+
 /// An API key is `pp_`, an environment, `_` and a secret of 32 characters. One may be pasted short.
 const SHORTEST_SECRET: usize = 24;
 
@@ -28,6 +33,20 @@ static STDOUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
 impl Stdout {
     pub(crate) fn line(text: &str) {
         _ = writeln!(Self, "{text}");
+    }
+
+    /// JSON may hold DEL and the C1 controls raw in its strings, and a terminal acts on those.
+    pub(crate) fn json_line(json: &str) {
+        let mut line = String::with_capacity(json.len());
+        for character in json.chars() {
+            match character {
+                '\u{7f}'..='\u{9f}' => line += &format!("\\u{:04x}", u32::from(character)),
+                // In valid JSON, this can only be white space.
+                '\t' => line.push(' '),
+                other => line.push(other),
+            }
+        }
+        Self::line(&line);
     }
 
     /// Why some output was lost. A closed pipe is no failure: its reader has had enough.
@@ -59,7 +78,7 @@ impl Output {
     /// Prints `data` as one line of JSON with `--json`, and else `text`.
     pub(crate) fn data(self, data: &impl Serialize, text: impl AsRef<str>) {
         if self.json {
-            Stdout::line(&serde_json::json!(data).to_string());
+            Stdout::json_line(&serde_json::json!(data).to_string());
         } else if !text.as_ref().is_empty() {
             Stdout::line(&printable(text.as_ref()));
         }
@@ -87,7 +106,7 @@ pub(crate) fn some_of(all: impl ExactSizeIterator<Item = String>) -> String {
 }
 
 /// Text from a file or a server must not be able to steer the terminal.
-fn printable(text: &str) -> String {
+pub(crate) fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
 
@@ -153,7 +172,7 @@ fn api_keys_in(argument: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// The flag of a command that deletes.
+/// The flag of a command that deletes or replaces.
 #[derive(clap::Args)]
 pub(crate) struct Consent {
     /// Don't ask first. Off a terminal, this is required

@@ -1,21 +1,34 @@
 //! Ctrl-C and its kin, once and twice.
 
-use std::io;
+use std::sync::OnceLock;
 use std::time::Duration;
+use std::{io, process};
 
 use polipage::CancellationToken;
+
+use crate::output::{NOT_DONE, say};
 
 /// `timeout` signals its child and then the whole group. Two signals this close together are one.
 const ECHO: Duration = Duration::from_millis(250);
 
-/// Returns the tokens that the first and the second interruption cancel.
-pub(crate) fn watch(
-    on_first: impl FnOnce() + Send + 'static,
-) -> io::Result<(CancellationToken, CancellationToken)> {
-    let (first, second) = (CancellationToken::new(), CancellationToken::new());
-    let (tokens, mut signals) = ((first.clone(), second.clone()), Signals::listen()?);
+/// Set by a command that has work in flight, and so stops by itself.
+static WATCHER: OnceLock<Watcher> = OnceLock::new();
+
+struct Watcher {
+    first: CancellationToken,
+    second: CancellationToken,
+    on_first: Box<dyn Fn() + Send + Sync>,
+}
+
+/// Makes a signal end the program, until a command calls [`watch`]. Process 1 of a container would ignore it.
+pub(crate) fn listen() -> io::Result<()> {
+    let mut signals = Signals::listen()?;
     tokio::spawn(async move {
         signals.next().await;
+        let Some(Watcher { first, second, on_first }) = WATCHER.get() else {
+            say!("Stopped by a signal.");
+            process::exit(NOT_DONE.into());
+        };
         first.cancel();
         _ = tokio::time::timeout(ECHO, async {
             loop {
@@ -28,7 +41,16 @@ pub(crate) fn watch(
         while signals.next().await == Signal::HangUp {}
         second.cancel();
     });
-    Ok(tokens)
+    Ok(())
+}
+
+/// Returns the tokens that the first and the second interruption cancel.
+pub(crate) fn watch(
+    on_first: impl Fn() + Send + Sync + 'static,
+) -> (CancellationToken, CancellationToken) {
+    let (first, second) = Default::default();
+    let watcher = WATCHER.get_or_init(|| Watcher { first, second, on_first: Box::new(on_first) });
+    (watcher.first.clone(), watcher.second.clone())
 }
 
 #[derive(PartialEq)]

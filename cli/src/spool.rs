@@ -11,22 +11,37 @@ use serde::de::DeserializeOwned;
 /// Enough for most lines in one read.
 const READ_BYTES: usize = 1024;
 
-/// Its file has no name, so nothing is left behind however the process ends.
+/// A file with no name, so nothing is left behind however the process ends.
+pub(crate) fn temporary_file() -> Result<File> {
+    let file = tempfile::tempfile();
+    // A container may have no folder that can be written. The file then takes memory.
+    #[cfg(target_os = "linux")]
+    let file = file.or_else(|error| {
+        let in_memory = rustix::fs::memfd_create("polipage", rustix::fs::MemfdFlags::CLOEXEC);
+        in_memory.map(File::from).map_err(|_| error)
+    });
+    file.context("cannot make a temporary file: check TMPDIR")
+}
+
 pub(crate) struct Spool<T> {
     file: BufWriter<File>,
     length: u64,
+    /// Whether a read has moved the file's position away from its end.
+    was_read: bool,
     values: PhantomData<fn() -> T>,
 }
 
 impl<T: Serialize + DeserializeOwned> Spool<T> {
     pub(crate) fn new() -> Result<Self> {
-        let file = tempfile::Builder::new().append(true).tempfile();
-        let file = file.context("cannot make a temporary file: check TMPDIR")?.into_file();
-        Ok(Self { file: BufWriter::new(file), length: 0, values: PhantomData })
+        let file = BufWriter::new(temporary_file()?);
+        Ok(Self { file, length: 0, was_read: false, values: PhantomData })
     }
 
     /// Returns the offset to [`get`](Self::get) it by.
     pub(crate) fn push(&mut self, value: &T) -> Result<u64> {
+        if std::mem::take(&mut self.was_read) {
+            self.file.seek(SeekFrom::End(0))?;
+        }
         let line = serde_json::to_string(value)? + "\n";
         self.file.write_all(line.as_bytes()).context("cannot write a temporary file")?;
         self.length += line.len() as u64;
@@ -38,14 +53,18 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
     }
 
     pub(crate) fn get(&mut self, offset: u64) -> Result<T> {
-        self.file.flush()?;
-        Ok(serde_json::from_slice(&line_at(self.file.get_ref(), offset)?)?)
+        Ok(serde_json::from_slice(&line_at(self.for_reading()?, offset)?)?)
     }
 
     pub(crate) fn iter(&mut self) -> Result<impl Iterator<Item = Result<T>> + Send + '_> {
-        self.file.flush()?;
-        let lines = BufReader::new(At { file: self.file.get_ref(), offset: 0 }).lines();
+        let lines = BufReader::new(At { file: self.for_reading()?, offset: 0 }).lines();
         Ok(lines.map(|line| Ok(serde_json::from_str(&line?)?)))
+    }
+
+    fn for_reading(&mut self) -> Result<&File> {
+        self.was_read = true;
+        self.file.flush().context("cannot write a temporary file")?;
+        Ok(self.file.get_ref())
     }
 }
 

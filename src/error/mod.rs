@@ -84,6 +84,8 @@ pub enum Refusal {
     NotCreated,
     /// The keys of this base URL have [moved](crate::ledger::Entries::move_from) to another, or are not all here yet.
     Moved,
+    /// The database is no ledger, or is one that this version cannot read or upgrade.
+    Unusable,
 }
 
 impl fmt::Display for ErrorKind {

@@ -105,7 +105,7 @@ fn print_document(row: &Row, standing: Standing) {
     let data: String = row.data.split(['\r', '\n']).map(str::trim).collect();
     let [key, file, locale, standing] =
         [json!(row.key), json!(row.file()), json!(row.locale), json!(standing)];
-    Stdout::line(&format!(
+    Stdout::json_line(&format!(
         r#"{{"key":{key},"file":{file},"data":{data},"locale":{locale},"ledger":{standing}}}"#
     ));
 }

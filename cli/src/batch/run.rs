@@ -79,7 +79,7 @@ pub(super) async fn execute(
     let (staging, leaving) = list_rows(args, &place, &mut plan, &mut report)?;
     let progress = Progress::new(&plan);
     let bar = progress.bar.clone();
-    let (stop, cancel) = signals::watch(move || bar.suspend(|| say!("{STOPPING}")))?;
+    let (stop, cancel) = signals::watch(move || bar.suspend(|| say!("{STOPPING}")));
 
     let recorder = Mutex::new(Recorder::new(report, args.deny_diagnostics));
     let shared = Arc::new(Shared { recorder, trouble: Mutex::new(Ok(())), stop });

@@ -41,7 +41,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
         "this renders, so it takes only a sandbox API key: set POLI_PAGE_API_KEY to one";
     let client = connect::builder()?.base_url(&args.base_url).at_most_once().build()?;
     ensure!(client.environment() == "sandbox", ONLY_SANDBOX);
-    let (stop, cancel) = signals::watch(|| say!("Stopping, once the document is deleted."))?;
+    let (stop, cancel) = signals::watch(|| say!("Stopping, once the document is deleted."));
     let mut check = Check { client, output, cancel, is_as_specified: true };
 
     let Some(me) = check.call("get_me", Method::GET, "/v1/me", None).await else {

@@ -43,7 +43,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
         api.quota(renders);
     }
     api.inject(Fault::lost_answer().on("render").sometimes(f64::from(args.lose_answers) / 100.0));
-    let (stopped, _) = signals::watch(|| {})?;
+    let (stopped, _) = signals::watch(|| {});
 
     let (url, key) = (api.url(), FakeApi::API_KEY);
     let exports = format!("export POLI_PAGE_BASE_URL={url}\nexport POLI_PAGE_API_KEY={key}");

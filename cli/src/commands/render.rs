@@ -57,7 +57,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     if let Some(ledger) = &ledger {
         Reconciler::new(ledger, Place::of(&client, ledger))?.check_is_created(&args.out).await?;
     }
-    let (interrupted, insisted) = signals::watch(|| {})?;
+    let (interrupted, insisted) = signals::watch(|| {});
     let mut call = client.render_to_file(&request, &args.out).cancel_on(interrupted);
     if let Some(key) = &args.key {
         call = call.idempotency_key(names::ledger_key(&request.project, &request.template, key));

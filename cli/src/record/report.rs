@@ -17,6 +17,7 @@ use super::key::KeyRecord;
 use super::lines::{self, Position, Stored};
 use super::place::Place;
 use super::upgrade::{self, Hints};
+use crate::spool;
 
 pub(crate) struct Report {
     pub(crate) folder: PathBuf,
@@ -90,8 +91,7 @@ impl Report {
         };
         this.index.catch_up(&file)?;
         if this.index.needs_upgrade {
-            let copy =
-                tempfile::tempfile().context("cannot make a temporary file: check TMPDIR")?;
+            let copy = spool::temporary_file()?;
             upgrade::write(&file, &copy, folder, hints, false).await?;
             this.index = Index::default();
             this.index.catch_up(this.file.insert(copy))?;
@@ -245,7 +245,7 @@ impl Locked<'_> {
         let (mut file, mut text) = (self.file()?, Vec::new());
         lines::write(&record, &mut text)?;
         if let Some(offset) = self.index.offsets.get(record.key.as_str())
-            && crate::spool::line_at(file, *offset)? == text
+            && spool::line_at(file, *offset)? == text
         {
             return Ok(());
         }

@@ -7,6 +7,8 @@ mod chaos;
 mod check_api;
 mod checks;
 mod commands;
+#[cfg(target_os = "linux")]
+mod containers;
 mod conventions;
 #[cfg(unix)]
 mod erasing;

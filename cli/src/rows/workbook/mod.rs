@@ -29,6 +29,7 @@ use super::header::{self, Header};
 use super::input::Wanted;
 use super::table::{PassedOver, Table};
 use super::{Problems, Sink};
+use crate::spool::temporary_file;
 use guard::library;
 use lines::Lines;
 use notes::Notes;
@@ -44,10 +45,6 @@ const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 
 pub(super) fn has_magic(start: &[u8]) -> bool {
     [ZIP_MAGIC, COMPOUND_MAGIC].contains(&start)
-}
-
-fn temporary() -> Result<File> {
-    tempfile::tempfile().context("cannot make a temporary file")
 }
 
 fn check_size(bytes: u64) -> Result<()> {
@@ -70,7 +67,7 @@ pub(super) struct Workbook {
 impl Workbook {
     pub(super) fn open(bytes: impl Read) -> Result<Self> {
         // A copy, since the input may be a pipe, and is read more than once.
-        let mut file = temporary()?;
+        let mut file = temporary_file()?;
         check_size(io::copy(&mut bytes.take(MAX_UNPACKED_BYTES + 1), &mut file)?)?;
         let mut magic = [0; MAGIC_BYTES as usize];
         file.rewind().and_then(|()| file.read_exact(&mut magic))?;

@@ -11,7 +11,8 @@ use zip::write::SimpleFileOptions;
 use zip::{CompressionMethod, ZipArchive, ZipWriter};
 
 use super::guard::unreadable;
-use super::{MAX_UNPACKED_BYTES, check_size, temporary};
+use super::{MAX_UNPACKED_BYTES, check_size};
+use crate::spool::temporary_file;
 
 /// The part that only an .ods has.
 pub(super) const ODS_CONTENT: &str = "content.xml";
@@ -36,7 +37,7 @@ impl Package {
         // First by what the archive says, which is quick. Then by unpacking, since that may be a lie.
         check_size(archive.decompressed_size().map_or(0, |it| it.try_into().unwrap_or(u64::MAX)))?;
 
-        let mut copy = ZipWriter::new(BufWriter::new(temporary()?));
+        let mut copy = ZipWriter::new(BufWriter::new(temporary_file()?));
         let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
         let (mut parts, mut total) = (HashMap::new(), 0);
         for index in 0..archive.len() {

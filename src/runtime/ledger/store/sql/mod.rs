@@ -19,7 +19,7 @@ use async_trait::async_trait;
 use serde::de::DeserializeOwned;
 use tokio::sync::OnceCell;
 
-use crate::error::Error;
+use crate::error::{Error, Refusal};
 use crate::runtime::Random;
 use crate::runtime::ledger::{Filter, Key, PATIENCE, Row, Store, Swap, failed};
 use crate::runtime::policy::Holder;
@@ -28,6 +28,9 @@ use engine::{Engine, WAIT};
 pub(crate) use postgres::SCHEMA as POSTGRES_SCHEMA;
 use row::Columns;
 use statements::Statements;
+
+/// SQLite's code for a file of another kind. PostgreSQL's codes have five characters.
+const NOT_A_DATABASE: &str = "26";
 
 #[derive(Clone)]
 pub(crate) enum Address {
@@ -87,7 +90,8 @@ impl Database {
             Ok(Some(reason)) => Err(failed(format!(
                 "the ledger at {} was left untouched, as {reason}",
                 self.engine.name()
-            ))),
+            ))
+            .with(|details| details.refusal = Some(Refusal::Unusable))),
             Err(error) => Err(self.error(error)),
         };
         self.statements.get_or_try_init(prepare).await
@@ -115,7 +119,10 @@ impl Database {
             }
             other => other.to_string(),
         };
+        let code = error.as_database_error().and_then(|error| error.code());
+        let refusal = (code.as_deref() == Some(NOT_A_DATABASE)).then_some(Refusal::Unusable);
         failed(format!("the ledger at {} failed: {cause}", self.engine.name()))
+            .with(|details| details.refusal = refusal)
             .with(|details| details.hint = self.engine.hint(&error).map(str::to_owned))
             .caused_by(error)
     }
