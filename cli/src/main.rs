@@ -3,6 +3,7 @@
 //! `commands` has a file for each command, and `batch` the largest. `rows` reads users' files.
 //! `record` keeps a batch's folder, and `paid` merges that with the ledger.
 
+mod accept;
 mod advice;
 mod batch;
 mod commands;

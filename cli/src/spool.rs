@@ -48,10 +48,6 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
         Ok(self.length - line.len() as u64)
     }
 
-    pub(crate) fn is_empty(&self) -> bool {
-        self.length == 0
-    }
-
     pub(crate) fn get(&mut self, offset: u64) -> Result<T> {
         Ok(serde_json::from_slice(&line_at(self.for_reading()?, offset)?)?)
     }

@@ -25,10 +25,10 @@ pub(crate) struct Args {
     /// The folder for the PDFs and report.jsonl
     #[arg(long, short, value_name = "DIR")]
     pub(super) out: PathBuf,
-    /// A TOML file that holds any of these flags. The command line wins over it
+    /// A TOML file that holds any of these flags. Rules and checks on the command line add to its own
     #[arg(long, value_name = "FILE")]
     job: Option<PathBuf>,
-    /// Check the file against the ledger, and print each document. Needs no key, and sends nothing
+    /// Check the file against the ledger, and print each document. It sends nothing
     #[arg(long)]
     pub(super) dry_run: bool,
     /// A dry run for a script: it prints only its summary, and exits with 1 on a conflict or a doubt
@@ -40,9 +40,6 @@ pub(crate) struct Args {
     /// Render only the document with this key. It may be given more than once
     #[arg(long, value_name = "KEY", allow_hyphen_values = true)]
     pub(super) only: Vec<String>,
-    /// Fail a document that the API warns about, as for clipped text. It is paid for all the same
-    #[arg(long)]
-    pub(super) deny_diagnostics: bool,
     /// How many documents to work on at once
     #[arg(long, value_name = "N", default_value_t = 8, value_parser = value_parser!(u16).range(1..=1024))]
     pub(super) concurrency: u16,
@@ -61,9 +58,6 @@ pub(crate) struct Args {
     /// Render once more for each key that is in doubt now. This can pay twice, and the report says where
     #[arg(long)]
     pub(super) retry_in_doubt: bool,
-    /// Go on though the folder has live documents of another environment, base URL or ledger. This can pay twice
-    #[arg(long)]
-    pub(super) allow_switch: bool,
     /// Render the documents that the report knows as paid and the ledger has forgotten, as after pruning. This pays again
     #[arg(long)]
     pub(super) render_forgotten: bool,

@@ -1,91 +1,51 @@
 //! `--dry-run` and `--check`: what a run would do, by the report and the ledger.
 
 use anyhow::{Error, Result};
-use futures_util::{StreamExt, stream};
-use polipage::ErrorKind;
-use polipage::ledger::input_hash;
-use serde::Serialize;
 use serde_json::json;
 
 use super::Args;
-use super::plan::{Plan, Turn};
+use super::check::{Checked, Plan, Standing};
+use super::summary;
 use crate::output::{self, Output, Stdout, say};
-use crate::paid::Reconciler;
-use crate::record::{Failure, Report, fields};
 use crate::rows::{Row, Unusable};
 
-/// Each holds its row's data meanwhile.
-const LOOKUPS_AT_ONCE: usize = 32;
 /// How many documents that need a decision are named in text. JSON has all.
 const MAX_NAMED: usize = 20;
 
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Standing {
-    New,
-    Paid,
-    Conflict,
-    InDoubt,
-    Erased,
-    Damaged,
-}
-
-/// Scripts read these fields: add to them, and change none.
-#[derive(Default, Serialize)]
-struct Forecast {
-    documents: usize,
-    new: usize,
-    paid: usize,
-    conflict: usize,
-    in_doubt: usize,
-    erased: usize,
-    damaged: usize,
-    decisions: Vec<Decision>,
-}
-
-#[derive(Serialize)]
-struct Decision {
-    line: u64,
-    key: String,
-    ledger: Standing,
-    changed: Vec<String>,
-    #[serde(skip)]
-    message: String,
-}
-
 /// Says whether the command has succeeded.
-pub(super) async fn show(
-    args: &Args,
-    plan: &mut Plan,
-    report: &Report,
-    reconciler: Option<&Reconciler>,
-    output: Output,
-) -> Result<bool> {
-    let (documents, erased) = (plan.count(Turn::Taken), plan.count(Turn::Erased));
-    let mut forecast = Forecast { documents, erased, ..Forecast::default() };
-    let rows =
-        plan.rows_with_turns()?.filter(|row| !matches!(row, Ok((_, turn)) if *turn != Turn::Taken));
-    let judge = async |row: Result<(Row, Turn)>| {
-        let (row, _) = row?;
-        let (standing, problem) = standing(args, &row, report, reconciler).await?;
-        anyhow::Ok((row, standing, problem))
-    };
-    let mut judged = stream::iter(rows).map(judge).buffered(LOOKUPS_AT_ONCE);
-    while let Some((row, standing, conflict)) = judged.next().await.transpose()? {
-        if !args.check {
-            print_document(&row, standing);
+pub(super) fn show(args: &Args, checked: Checked, output: Output) -> Result<bool> {
+    let (mut plan, _) = checked.into_parts();
+    if !args.check {
+        for row in plan.rows_with_turns()? {
+            let (row, turn) = row?;
+            if turn.is_taken {
+                print_document(&row, turn.standing);
+            }
         }
-        forecast.add(row, standing, conflict);
     }
-    drop(judged);
+    tell_decisions(&plan);
 
-    forecast.tell();
-    let is_ready = forecast.decisions.is_empty();
+    let documents = plan.count(|turn| turn.is_taken);
+    let erased = plan.count(|turn| turn.is_chosen && turn.standing == Standing::Erased);
+    let [new, paid, conflict, in_doubt, damaged] =
+        [Standing::New, Standing::Paid, Standing::Conflict, Standing::InDoubt, Standing::Damaged]
+            .map(|standing| plan.taken(standing));
+    let rare = [(erased, "erased"), (damaged, "damaged")].into_iter().filter(|it| it.0 > 0);
+    let rare: String = rare.map(|(count, name)| format!(", {count} {name}")).collect();
+    say!("The file is in order, and nothing was sent. Documents: {documents}.");
+    say!(
+        "{new} new, {paid} already paid, {conflict} in conflict, {in_doubt} in doubt{rare}.{}",
+        summary::absent_rows(&plan.missing, plan.dropped)
+    );
+
+    let is_ready = plan.decisions.is_empty();
     if args.check {
-        let mut data = json!(forecast);
-        data["is_ready"] = json!(is_ready);
-        data["file"] = json!(plan.account);
-        data["missing"] = json!(plan.missing);
+        // Scripts read these fields: add to them, and change none.
+        let data = json!({
+            "documents": documents, "new": new, "paid": paid, "conflict": conflict,
+            "in_doubt": in_doubt, "erased": erased, "damaged": damaged, "decisions": plan.decisions,
+            "is_ready": is_ready, "file": plan.account, "missing": plan.missing, "dropped": plan.dropped,
+        });
         output.data(&data, "");
     }
     Ok(is_ready || !args.check)
@@ -110,69 +70,13 @@ fn print_document(row: &Row, standing: Standing) {
     ));
 }
 
-impl Forecast {
-    fn add(&mut self, row: Row, standing: Standing, conflict: Failure) {
-        *match standing {
-            Standing::New => &mut self.new,
-            Standing::Paid => &mut self.paid,
-            Standing::Conflict => &mut self.conflict,
-            Standing::InDoubt => &mut self.in_doubt,
-            Standing::Erased => &mut self.erased,
-            Standing::Damaged => &mut self.damaged,
-        } += 1;
-        if matches!(standing, Standing::Conflict | Standing::InDoubt | Standing::Damaged) {
-            self.decisions.push(Decision {
-                line: row.line,
-                key: row.key,
-                ledger: standing,
-                changed: conflict.changed,
-                message: conflict.message,
-            });
-        }
+fn tell_decisions(plan: &Plan) {
+    for decision in plan.decisions.iter().take(MAX_NAMED) {
+        let problem = match decision.ledger {
+            Standing::Conflict => &decision.message,
+            Standing::Damaged => "its entry in the ledger is damaged",
+            _ => "it is in doubt",
+        };
+        say!("line {}, key {:?}: {problem}.", decision.line, decision.key);
     }
-
-    fn tell(&self) {
-        for Decision { line, key, ledger, message, .. } in self.decisions.iter().take(MAX_NAMED) {
-            let problem = match ledger {
-                Standing::Conflict => message.clone(),
-                Standing::Damaged => "its entry in the ledger is damaged".to_owned(),
-                _ => "it is in doubt".to_owned(),
-            };
-            say!("line {line}, key {key:?}: {problem}.");
-        }
-        let Self { documents, new, paid, conflict, in_doubt, erased, damaged, .. } = self;
-        let rare = [(erased, "erased"), (damaged, "damaged")].into_iter().filter(|it| *it.0 > 0);
-        let rare: String = rare.map(|(count, name)| format!(", {count} {name}")).collect();
-        say!("The file is in order, and nothing was sent. Documents: {documents}.");
-        say!("{new} new, {paid} already paid, {conflict} in conflict, {in_doubt} in doubt{rare}.");
-    }
-}
-
-/// With what a run would say of a conflict.
-async fn standing(
-    args: &Args,
-    row: &Row,
-    report: &Report,
-    reconciler: Option<&Reconciler>,
-) -> Result<(Standing, Failure)> {
-    let Some(reconciler) = reconciler else { return Ok((Standing::New, Failure::default())) };
-    let merged = args.merged(args.record(row, report, &reconciler.place)?, reconciler).await?;
-    let (record, request) = (merged.record, args.request(row)?);
-    let input_hash = input_hash(&request);
-    let standing = match record.document_for(&input_hash) {
-        _ if merged.damage.is_some() => Standing::Damaged,
-        Err(ErrorKind::Erased) => Standing::Erased,
-        // The run has got this far, so it has --render-forgotten.
-        _ if record.account.entry.is_forgotten() || reconciler.entries().is_none() => Standing::New,
-        Ok(None) => Standing::New,
-        Ok(Some(_)) => Standing::Paid,
-        Err(ErrorKind::Conflict) => {
-            return Ok((
-                Standing::Conflict,
-                record.conflict(&input_hash, &fields::of(&row.key, &request)),
-            ));
-        }
-        Err(_) => Standing::InDoubt,
-    };
-    Ok((standing, Failure::default()))
 }

@@ -1,29 +1,22 @@
-//! `polipage batch`. All is checked before anything is paid for: the file, the folder, and the keys.
+//! `polipage batch`. It checks, says where it will pay, and then runs or shows what it would do.
 
 mod args;
+mod check;
 mod dry_run;
-mod first_lines;
-mod guard;
 pub(crate) mod job_file;
-mod misread;
-mod missing;
-mod plan;
 mod progress;
 mod recorder;
-mod respelt;
 mod run;
 mod summary;
-mod survey;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use polipage::{Client, Pacing, RetryPolicy};
 
-use crate::connect;
-use crate::output::{Output, say};
-use crate::paid::Reconciler;
-use crate::record::{LedgerAt, Place, Report};
+use crate::output::{Output, counted, say};
+use crate::record::{LedgerAt, Place};
+use crate::{connect, rows};
 pub(crate) use args::Args;
-use plan::Plan;
+use check::{Checked, Plan, Standing};
 
 /// Nobody waits on one row, so it can outlast a publish.
 const MAX_RETRIES: u32 = 4;
@@ -38,48 +31,34 @@ pub(crate) async fn run(args: Args, output: Output) -> Result<bool> {
 }
 
 async fn check_and_run(args: Args, output: Output) -> Result<bool> {
-    let mut plan = Plan::check(&args)?;
-    ensure!(!args.out.is_file(), "--out must be a directory, and {} is a file", args.out.display());
     let ledger = LedgerAt::new(args.ledger.as_deref(), &args.out)?;
-    let report = Report::read(&args.out, &args.hints()).await?;
+    let needs_client = connect::has_key() || !args.sends_nothing();
+    let client = needs_client.then(|| client(&args, &ledger)).transpose()?;
+    let place = client.as_ref().map(|client| Place::of(client, &ledger));
+    let checked = Checked::new(&args, &ledger, place.clone()).await?;
 
-    let client = (connect::has_key() || !args.sends_nothing())
-        .then(|| client(&args, &ledger))
-        .transpose()?;
-    if let Some(client) = client.as_ref().filter(|_| !args.allow_switch) {
-        guard::check_place(&args, &report, &Place::of(client, &ledger))?;
+    say!("{}", announcement(&args, checked.plan(), &ledger));
+    say!("{}", checked.plan().account.text(&rows::name(&args.rows)));
+    match client.zip(place).filter(|_| !args.sends_nothing()) {
+        Some((client, place)) => run::execute(&args, &client, place, checked, output).await,
+        None => dry_run::show(&args, checked, output),
     }
-    let place = match &client {
-        Some(client) => Some(Place::of(client, &ledger)),
-        None => report.place().map(|place| Place { ledger: ledger.name.clone(), ..place.clone() }),
+}
+
+/// Where the run pays, and for how many documents.
+fn announcement(args: &Args, plan: &Plan, ledger: &LedgerAt) -> String {
+    let verb = if args.sends_nothing() { "A run would pay" } else { "This run pays" };
+    let new = counted(plan.taken(Standing::New) as u64, "new document");
+    let retried = match plan.taken(Standing::InDoubt) {
+        count @ 1.. if args.retry_in_doubt => format!(", and again for {count} in doubt"),
+        _ => String::new(),
     };
-    let reconciler = place.map(|place| Reconciler::new(&ledger, place)).transpose()?;
-    let consulted = reconciler.as_ref().and_then(Reconciler::entries);
-    misread::keep_keys(&args, &mut plan, &report, consulted).await?;
-    if !args.reading.as_is {
-        respelt::check(&args, &mut plan, consulted).await?;
-        guard::check_names(&mut plan, &report)?;
-    }
-    survey::check(&args, &mut plan, &report, reconciler.as_ref()).await?;
-    missing::find(&args, &mut plan, &report)?;
-    if let Some(reconciler) = &reconciler {
-        reconciler.check_is_created(&args.out).await?;
-    }
-
-    match &client {
-        Some(client) if !args.sends_nothing() => {
-            let place = Place::of(client, &ledger);
-            run::execute(&args, client, place, plan, report, output).await
-        }
-        _ => {
-            if reconciler.is_none() && !ledger.is_missing() {
-                let problem = "the ledger was not consulted: set POLI_PAGE_API_KEY, which names the environment";
-                ensure!(!args.check, problem);
-                say!("warning: {problem}.");
-            }
-            dry_run::show(&args, &mut plan, &report, reconciler.as_ref(), output).await
-        }
-    }
+    let environment = match &plan.place {
+        None => "the environment of its API key".to_owned(),
+        Some(place) => format!("{} at {}", place.environment_name(), place.base_url),
+    };
+    let (template, ledger) = (args.template.name(), ledger.shown(&args.out));
+    format!("{verb} for {new} of {template}{retried}, in {environment}.\nLedger: {ledger}")
 }
 
 fn client(args: &Args, ledger: &LedgerAt) -> Result<Client> {

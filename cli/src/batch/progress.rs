@@ -1,13 +1,12 @@
 //! What the user sees during a run.
 
-use std::fmt::Write;
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
 
-use indicatif::{HumanDuration, ProgressBar, ProgressState, ProgressStyle};
+use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use polipage::batch::{Delivery, Wait};
 
-use super::plan::{Plan, Turn};
+use super::check::{Plan, Standing};
 use super::recorder::Ended;
 use super::summary::Summary;
 use crate::output::say;
@@ -15,29 +14,51 @@ use crate::record::{Line, Status};
 
 /// Off a terminal, how often a line tells how far the run is.
 const LINE_EVERY: Duration = Duration::from_secs(5);
+/// With fewer renders, or less time, the pace of a run is not known.
+const SAMPLE: (u32, Duration) = (20, Duration::from_secs(5));
 
 pub(super) struct Progress {
-    /// Hidden off a terminal, where it still estimates the time left.
+    /// Hidden off a terminal.
     pub(super) bar: ProgressBar,
     last_line: Option<Instant>,
     wait: Option<Wait>,
+    pace: Pace,
     summary: Summary,
+}
+
+/// Estimates the time left from the renders alone. Rows that are done already take none.
+struct Pace {
+    renders_left: u32,
+    /// When a render ended, and how many have ended since. A wait that will not come again resets it.
+    since: Option<(Instant, u32)>,
+}
+
+impl Pace {
+    fn add_render(&mut self, now: Instant) {
+        self.renders_left = self.renders_left.saturating_sub(1);
+        self.since = Some(self.since.map_or((now, 0), |(start, count)| (start, count + 1)));
+    }
+
+    fn time_left(&self, now: Instant) -> Option<Duration> {
+        let (start, count) = self.since.filter(|_| self.renders_left > 0)?;
+        let elapsed = now - start;
+        (count >= SAMPLE.0 && elapsed >= SAMPLE.1).then(|| elapsed / count * self.renders_left)
+    }
 }
 
 impl Progress {
     pub(super) fn new(plan: &Plan) -> Self {
-        let bar = ProgressBar::new(plan.count(Turn::Taken) as u64);
+        let bar = ProgressBar::new(plan.count(|turn| turn.is_taken) as u64);
         if io::stderr().is_terminal() {
             let style = ProgressStyle::with_template(
-                "{wide_bar} {human_pos}/{human_len} documents{left}{msg}",
+                "{wide_bar} {human_pos}/{human_len} documents{prefix}{msg}",
             );
-            let left = |state: &ProgressState, text: &mut dyn Write| {
-                _ = text.write_str(&time_left(state.eta()))
-            };
-            bar.set_style(style.expect("the template is valid").with_key("left", left));
+            bar.set_style(style.expect("the template is valid"));
             bar.enable_steady_tick(Duration::from_millis(500));
         }
-        Self { bar, last_line: None, wait: None, summary: Summary::new(plan) }
+        let renders_left = (plan.taken(Standing::New) + plan.doubts.len()) as u32;
+        let pace = Pace { renders_left, since: None };
+        Self { bar, last_line: None, wait: None, pace, summary: Summary::new(plan) }
     }
 
     pub(super) fn waits_for(&mut self, wait: Option<Wait>) {
@@ -51,6 +72,9 @@ impl Progress {
             Some(Wait::Download) => "a slow download",
             Some(_) => "the API to answer (--wait-for-api says how long)",
         };
+        if wait != Some(Wait::RateLimit) {
+            self.pace.since = None;
+        }
         self.bar.set_message(format!(", waiting for {what}"));
         if self.bar.is_hidden() {
             say!("Waiting for {what}.");
@@ -58,11 +82,12 @@ impl Progress {
     }
 
     pub(super) fn add(&mut self, ended: &Ended) {
-        let Ended { line, result, has_replaced, .. } = ended;
+        let Ended { line, result, .. } = ended;
         self.summary.add(ended);
         self.bar.inc(1);
         if matches!(result, Ok(Delivery::Rendered)) {
             self.waits_for(None);
+            self.pace.add_render(Instant::now());
         }
         let Line { line: number, key, outcome, error, .. } = line;
         let tell = |what: &str| self.bar.suspend(|| say!("line {number}, key {key:?}, {what}"));
@@ -70,23 +95,15 @@ impl Progress {
             (Status::InDoubt, Some(error)) => tell(&format!("is in doubt: {error}")),
             (Status::Failed, Some(error)) => tell(&format!("failed: {error}")),
             (Status::Erased, _) => tell("was erased in the ledger, so no PDF of it is kept here."),
-            _ if *has_replaced && self.summary.replaced == 1 => {
-                tell(
-                    "replaced a PDF from another template, server or ledger. Ctrl-C spares the rest.",
-                );
-            }
-            // These take no time, which would make the rest seem quick too.
-            _ if matches!(result, Ok(Delivery::AlreadySaved)) => self.bar.reset_eta(),
             _ => {}
         }
-        if self.bar.is_hidden() && self.last_line.is_none_or(|last| last.elapsed() >= LINE_EVERY) {
-            let left = self.last_line.replace(Instant::now()).map(|_| time_left(self.bar.eta()));
-            say!(
-                "{}/{} documents{}",
-                self.bar.position(),
-                self.bar.length().unwrap_or(0),
-                left.unwrap_or_default()
-            );
+        let left = self.pace.time_left(Instant::now());
+        let left = left.map(|it| format!(", about {} left", HumanDuration(it))).unwrap_or_default();
+        if !self.bar.is_hidden() {
+            self.bar.set_prefix(left);
+        } else if self.last_line.is_none_or(|last| last.elapsed() >= LINE_EVERY) {
+            self.last_line = Some(Instant::now());
+            say!("{}/{} documents{left}", self.bar.position(), self.bar.length().unwrap_or(0));
         }
     }
 
@@ -96,7 +113,23 @@ impl Progress {
     }
 }
 
-/// The estimate is zero until there is one.
-fn time_left(estimate: Duration) -> String {
-    if estimate.is_zero() { String::new() } else { format!(", {} left", HumanDuration(estimate)) }
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn time_left_ignores_a_slow_start_and_needs_a_sample() {
+        let mut pace = Pace { renders_left: 501, since: None };
+        // The first render ends after a minute's wait, and then two end each second.
+        let start = Instant::now() + Duration::from_mins(1);
+        let estimates: Vec<_> = (0..=20)
+            .map(|count| {
+                let now = start + Duration::from_millis(500) * count;
+                pace.add_render(now);
+                pace.time_left(now)
+            })
+            .collect();
+        assert_eq!(estimates[..20], [None; 20]);
+        assert_eq!(estimates[20], Some(Duration::from_mins(4)));
+    }
 }

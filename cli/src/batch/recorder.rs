@@ -21,7 +21,7 @@ pub(super) struct Recorder {
     pub(super) report: Report,
     /// By the job's index.
     jobs: HashMap<usize, Started>,
-    denies_diagnostics: bool,
+    accepts_diagnostics: bool,
 }
 
 /// A row that the run has taken.
@@ -53,7 +53,7 @@ impl Started {
             record.switch_to(&own.place, &own.template);
         }
         record.learn(own);
-        record.line = self.record.line;
+        (record.line, record.absence) = (self.record.line, None);
         record.note_row(self.values.clone());
         Ok(record)
     }
@@ -91,8 +91,8 @@ impl Started {
 }
 
 impl Recorder {
-    pub(super) fn new(report: Report, denies_diagnostics: bool) -> Self {
-        Self { report, jobs: HashMap::new(), denies_diagnostics }
+    pub(super) fn new(report: Report, accepts_diagnostics: bool) -> Self {
+        Self { report, jobs: HashMap::new(), accepts_diagnostics }
     }
 
     pub(super) fn start(&mut self, index: usize, row: Started) {
@@ -129,7 +129,7 @@ impl Recorder {
         if let Some((path, pdf)) = saved.filter(|it| !record.is_erased() && is_still_there(it)) {
             report.save(&mut record, &path, pdf)?;
         }
-        record.failure = diagnostics_failure(&record).filter(|_| self.denies_diagnostics);
+        finish(&mut record, self.accepts_diagnostics);
         let line = Line::of(&record);
         report.put(record)?;
         Ok(Ended {
@@ -164,7 +164,7 @@ impl Recorder {
         match (error, pdf) {
             (None, Some(pdf)) => {
                 has_replaced = report.save(&mut record, &row.staged, pdf)?;
-                record.failure = diagnostics_failure(&record).filter(|_| self.denies_diagnostics);
+                finish(&mut record, self.accepts_diagnostics);
             }
             (None, None) => _ = fs::remove_file(&row.staged),
             // Another run in this folder has finished the key meanwhile.
@@ -227,6 +227,7 @@ fn note_answer(record: &mut KeyRecord, outcome: &Outcome) {
             .ok()
             .map(|it: Versioned| it.version),
         diagnostics: Vec::new(),
+        is_accepted: false,
     });
     if !outcome.diagnostics.is_empty() {
         let answer = record.answers.entry(document.document_id.clone());
@@ -234,8 +235,11 @@ fn note_answer(record: &mut KeyRecord, outcome: &Outcome) {
     }
 }
 
-fn diagnostics_failure(record: &KeyRecord) -> Option<Failure> {
-    let first = record.answers.get(&record.pdf.as_ref()?.document_id)?.diagnostics.first()?;
-    let message = format!("the API warns of its PDF: {}: {}", first.kind, first.message);
-    Some(Failure { code: "diagnostics".to_owned(), message, ..Failure::default() })
+/// For a row whose PDF is in the folder.
+fn finish(record: &mut KeyRecord, accepts_diagnostics: bool) {
+    record.failure = None;
+    let answer = record.pdf.as_ref().and_then(|pdf| record.answers.get_mut(&pdf.document_id));
+    if let Some(answer) = answer.filter(|it| accepts_diagnostics && !it.diagnostics.is_empty()) {
+        answer.is_accepted = true;
+    }
 }

@@ -13,11 +13,12 @@ use polipage::ledger::{Entry, EntryState, Refusal, input_hash};
 use polipage::{CancellationToken, Client, Error};
 
 use super::Args;
-use super::plan::{Plan, Turn};
+use super::check::{Checked, Plan, Turn};
 use super::progress::Progress;
 use super::recorder::{Recorder, Started};
+use crate::accept::Risk;
 use crate::output::{self, Output, say};
-use crate::record::{KeyRecord, Pdf, Place, Report, Staging, Values, fields, hash_file};
+use crate::record::{Absence, KeyRecord, Pdf, Place, Report, Staging, Values, fields, hash_file};
 use crate::rows::Row;
 use crate::signals;
 
@@ -69,27 +70,27 @@ pub(super) async fn execute(
     args: &Args,
     client: &Client,
     place: Place,
-    mut plan: Plan,
-    mut report: Report,
+    checked: Checked,
     output: Output,
 ) -> Result<bool> {
+    let (mut plan, mut report) = checked.into_parts();
     report.open_for_writing(&args.hints()).await?;
-    // A ledger that can't be opened is bad usage, found here with nothing sent.
+    // A ledger that can't be opened is found here, with nothing sent.
     client.ledger().lookup("").await?;
     let (staging, leaving) = list_rows(args, &place, &mut plan, &mut report)?;
     let progress = Progress::new(&plan);
     let bar = progress.bar.clone();
     let (stop, cancel) = signals::watch(move || bar.suspend(|| say!("{STOPPING}")));
 
-    let recorder = Mutex::new(Recorder::new(report, args.deny_diagnostics));
+    let recorder = Mutex::new(Recorder::new(report, args.reading.accepted.has(Risk::Diagnostics)));
     let shared = Arc::new(Shared { recorder, trouble: Mutex::new(Ok(())), stop });
     let (doubts, progress) = (std::mem::take(&mut plan.doubts), Mutex::new(progress));
     let run = Run { args, client, place, doubts, staging, staged: 0.into(), progress, shared };
     let stopped_by = run.render(&mut plan, cancel.clone()).await;
-    let Run { staging, progress, shared, .. } = run;
+    let Run { staging, progress, shared, place, .. } = run;
     drop(staging);
 
-    let closed = close(&mut plan, &mut lock(&shared.recorder).report, &leaving);
+    let closed = close(&mut plan, &mut lock(&shared.recorder).report, &leaving, &place);
     let trouble = std::mem::replace(&mut *lock(&shared.trouble), Ok(()));
     let trouble = trouble.and(closed).context("the report is not whole");
     let flushed = cancel.run_until_cancelled(client.ledger().close().into_future()).await;
@@ -103,44 +104,64 @@ pub(super) async fn execute(
 }
 
 /// Gives every row a line before any is sent, so that after a kill the report shows what is left.
+/// It marks the keys that are not among the rows.
 ///
-/// Also gives the keys that the file no longer has, unless they may be those of another run.
+/// Also gives those of them that may leave the report, unless they may be those of another run.
 fn list_rows(
     args: &Args,
     place: &Place,
     plan: &mut Plan,
     report: &mut Report,
 ) -> Result<(Staging, HashSet<String>)> {
-    let (mut report, in_file) = (report.lock()?, plan.first_lines(str::to_owned)?);
+    let (mut report, in_file) = (report.lock()?, plan.first_lines()?);
     let is_alone = !report.sweep();
-    let leaving = report.keys().filter(|key| is_alone && in_file.get(key).is_none());
-    let leaving = leaving.map(str::to_owned).collect();
+    let absent = report.keys().filter(|key| in_file.get(key).is_none());
+    let absent: Vec<_> = absent.map(str::to_owned).collect();
+    for key in &absent {
+        let Some(record) = report.get(key)? else { continue };
+        let is_left_out = plan.left_out_keys.contains_key(key.as_str());
+        let absence = Some(if is_left_out { Absence::LeftOut } else { Absence::Missing });
+        report.put(KeyRecord { absence, ..record })?;
+    }
     for row in plan.rows_with_turns()? {
         let (row, turn) = row?;
-        if report.get(&row.key)?.is_none_or(|old| !old.is_lasting() && turn == Turn::Taken) {
-            let mut record = KeyRecord { failure: None, ..args.record(&row, &report, place)? };
-            record.note_row(Values { carried: row.carried, ..Values::default() });
-            report.put(record)?;
+        match report.get(&row.key)? {
+            Some(old) if old.is_lasting() || !turn.is_taken => {
+                if old.absence.is_some() {
+                    report.put(KeyRecord { absence: None, ..old })?;
+                }
+            }
+            _ => {
+                let record = args.record(&row, &report, place)?;
+                let mut record = KeyRecord { failure: None, absence: None, ..record };
+                record.note_row(Values { carried: row.carried, ..Values::default() });
+                report.put(record)?;
+            }
         }
     }
-    Ok((report.staging()?, leaving))
+    let leaving = absent.into_iter().filter(|key| is_alone && plan.may_drop(key, args));
+    Ok((report.staging()?, leaving.collect()))
 }
 
-/// Puts the report into the file's order. Those of the `leaving` keys that were never paid for go.
-fn close(plan: &mut Plan, report: &mut Report, leaving: &HashSet<String>) -> Result<()> {
-    let (report, mut dropped) = (report.lock()?, 0);
-    let is_alone = !report.sweep();
+/// Puts the report into the file's order. Those of the `leaving` keys that were never paid for go,
+/// with the PDFs of their rehearsal.
+fn close(
+    plan: &mut Plan,
+    report: &mut Report,
+    leaving: &HashSet<String>,
+    place: &Place,
+) -> Result<()> {
+    let (report, mut rehearsals) = (report.lock()?, Vec::new());
+    let (is_alone, folder) = (!report.sweep(), report.folder.clone());
     report.rewrite(plan.rows()?.map(|row| Ok(row?.key)), |record| {
-        let goes = is_alone && leaving.contains(&record.key) && !record.is_lasting();
-        dropped += usize::from(goes);
-        (!goes).then_some(record)
+        let is_leaving = is_alone && leaving.contains(&record.key) && record.absence.is_some();
+        if !is_leaving || record.is_erased() || record.is_paid_as_seen_in(place) {
+            return Some(record);
+        }
+        rehearsals.extend(record.pdf.and_then(|pdf| pdf.path(&folder)).filter(|it| it.exists()));
+        None
     })?;
-    if dropped > 0 {
-        say!(
-            "warning: documents that were not done and are not in this file, and so have left the report: {dropped}."
-        );
-    }
-    Ok(())
+    Ok(rehearsals.into_iter().try_for_each(std::fs::remove_file)?)
 }
 
 impl Run<'_> {
@@ -184,7 +205,7 @@ impl Run<'_> {
     /// Makes the row's job, or ends the row here if it is erased or its PDF is in the folder.
     async fn prepare(&self, row: Result<(Row, Turn)>) -> Result<Option<(Job, Started)>> {
         let (Self { args, shared, .. }, (row, turn)) = (self, row?);
-        if turn == Turn::LeftOut {
+        if !turn.is_chosen {
             return Ok(None);
         }
         let (request, file) = (args.request(&row)?, row.file());
@@ -227,7 +248,7 @@ impl Run<'_> {
         }
         if saved.is_some() || started.record.is_erased() {
             let ended = lock(&shared.recorder).settle(&started, saved)?;
-            if turn == Turn::Taken {
+            if turn.is_taken {
                 lock(&self.progress).add(&ended);
             }
             return Ok(None);

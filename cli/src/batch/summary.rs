@@ -10,17 +10,18 @@ use polipage::{Error, ErrorKind};
 use serde::Serialize;
 use serde_json::json;
 
-use super::plan::{Plan, Turn};
+use super::check::Plan;
 use super::recorder::Ended;
+use crate::accept::Risk;
 use crate::advice;
-use crate::output::{Output, describe, shell_word};
+use crate::output::{Output, describe, shell_word, some_of};
 use crate::record::{REPORT, Status};
 use crate::rows::Account;
 
 #[derive(Default, Serialize)]
 pub(super) struct Summary {
     /// Those that this run takes.
-    pub(super) rows: usize,
+    rows: usize,
     done: usize,
     rendered: usize,
     failed: usize,
@@ -29,13 +30,15 @@ pub(super) struct Summary {
     /// By `--limit` or `--only`.
     left_out: usize,
     /// Files that gave way to a new document.
-    pub(super) replaced: usize,
+    replaced: usize,
     corrected_elsewhere: usize,
     with_diagnostics: usize,
     possible_duplicates: usize,
     file: Account,
     /// The keys that the folder has paid for, and that the file lacks.
     missing: Vec<String>,
+    /// How many unpaid rows of earlier runs the file does not have.
+    dropped: usize,
     #[serde(skip)]
     steps: BTreeSet<Step>,
 }
@@ -43,6 +46,7 @@ pub(super) struct Summary {
 /// What to do next, in the order that it is printed.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
+    NameFolder,
     CheckKey,
     CheckGateway,
     CheckTemplate,
@@ -56,14 +60,21 @@ enum Step {
     UseCorrection,
     ReplaceGone,
     DecideDoubt,
+    DecideDropped,
 }
 
 impl Summary {
     pub(super) fn new(plan: &Plan) -> Self {
-        let [rows, erased, left_out] =
-            [Turn::Taken, Turn::Erased, Turn::LeftOut].map(|it| plan.count(it));
-        let (file, missing) = (plan.account.clone(), plan.missing.clone());
-        Self { rows, erased, left_out, file, missing, ..Self::default() }
+        Self {
+            rows: plan.count(|turn| turn.is_taken),
+            erased: plan.count(|turn| turn.is_chosen && !turn.is_taken),
+            left_out: plan.count(|turn| !turn.is_chosen),
+            file: plan.account.clone(),
+            missing: plan.missing.clone(),
+            dropped: plan.dropped,
+            steps: BTreeSet::from_iter((plan.dropped > 0).then_some(Step::DecideDropped)),
+            ..Self::default()
+        }
     }
 
     pub(super) fn add(&mut self, ended: &Ended) {
@@ -85,7 +96,7 @@ impl Summary {
                 Some(Step::UseCorrection)
             }
             (Status::Failed, Err(error)) => Some(Step::after(error)),
-            (Status::Failed, Ok(_)) => Some(Step::LookAtDiagnostics),
+            (Status::Done, _) if line.needs_acceptance() => Some(Step::LookAtDiagnostics),
             (Status::InDoubt, _) => Some(Step::DecideDoubt),
             _ => None,
         });
@@ -113,14 +124,17 @@ impl Summary {
             ),
             ("Documents with diagnostics, such as clipped text", self.with_diagnostics),
             ("Possible duplicates, which may have been paid for too", self.possible_duplicates),
-            ("PDFs from another template, server or ledger that were replaced", self.replaced),
+            ("PDFs of another template, environment or ledger that were replaced", self.replaced),
         ] {
             if count > 0 {
                 text += &format!("\n{what}: {count}.");
             }
         }
+        text += &absent_rows(&self.missing, self.dropped);
 
-        if let Some(error) = stopped_by {
+        if !report.exists() {
+            self.steps = BTreeSet::from([Step::NameFolder]);
+        } else if let Some(error) = stopped_by {
             text +=
                 &format!("\nStopped early, since the others would fail too: {}", describe(error));
             self.steps.insert(Step::after(error));
@@ -139,8 +153,25 @@ impl Summary {
         data["stopped_by"] = json!(stopped_by);
         data["next"] = json!(steps);
         output.data(&data, text);
-        done == rows
+        done == rows && !self.steps.contains(&Step::LookAtDiagnostics)
     }
+}
+
+/// A line for each kind of key that the folder has and the file does not, each after a line end.
+pub(super) fn absent_rows(missing: &[String], dropped: usize) -> String {
+    let mut text = String::new();
+    if !missing.is_empty() {
+        let keys = some_of(missing.iter().map(|key| format!("{key:?}")));
+        text += &format!(
+            "\nKeys that were paid for, and that this file lacks: {keys}. Their documents stay."
+        );
+    }
+    if dropped > 0 {
+        text += &format!(
+            "\nDocuments of an earlier run that are not done, and not in this one: {dropped}."
+        );
+    }
+    text
 }
 
 impl Step {
@@ -159,6 +190,9 @@ impl Step {
 
     fn text(&self, folder: &str) -> String {
         match self {
+            Self::NameFolder => {
+                "the folder is no longer there. Find it, and run the command with its new place as --out.".into()
+            }
             Self::CheckKey => "check POLI_PAGE_API_KEY, and run the same command again.".into(),
             Self::CheckGateway => advice::FOR_A_GATEWAY.into(),
             Self::CheckTemplate => {
@@ -176,8 +210,9 @@ impl Step {
                 "look at the PDFs, and run the command without --limit and --only.".into()
             }
             Self::LookAtDiagnostics => format!(
-                "look at the PDFs that the API warns about. To accept them, leave out --deny-diagnostics. \
-                 To pay for one with corrected data, run `polipage ledger reissue {folder} KEY`."
+                "look at the PDFs that the API warns about. `polipage report {folder}` lists them. If they are good, \
+                 run the same command with {}, which pays for nothing.",
+                Risk::Diagnostics
             ),
             Self::UndoChange => format!(
                 "a conflict is a document that changed after it was sent, or that had another --locale, \
@@ -192,6 +227,11 @@ impl Step {
             Self::ReplaceGone => format!(
                 "a document that is gone has expired or was deleted. Unless it was erased on purpose, \
                  you can pay for a new one: `polipage ledger reissue {folder} KEY --unchanged`."
+            ),
+            Self::DecideDropped => format!(
+                "run the batch with an export that has the documents which are not done. `polipage report {folder}` \
+                 lists them. If they are not owed, add {}.",
+                Risk::DroppedRows
             ),
             Self::DecideDoubt => format!(
                 "a document in doubt may have been stored and billed. `polipage report {folder}` lists them, and \

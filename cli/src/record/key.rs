@@ -32,6 +32,17 @@ pub(crate) struct KeyRecord {
     pub(crate) failure: Option<Failure>,
     /// Once `erase` has run in this folder, the documents that it has deleted.
     pub(crate) deleted: Option<BTreeSet<String>>,
+    /// Why the latest run had no row for the key, if it had none.
+    pub(crate) absence: Option<Absence>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(crate) enum Absence {
+    /// The export lacks it.
+    Missing,
+    /// The export has it, and a rule leaves it out.
+    LeftOut,
 }
 
 /// The key's entry in one ledger, for one template.
@@ -62,6 +73,9 @@ pub(crate) struct Answer {
     pub(crate) template_id: Option<String>,
     pub(crate) template_version: Option<String>,
     pub(crate) diagnostics: Vec<Diagnostic>,
+    /// Whether a run has accepted the diagnostics.
+    #[serde(default)]
+    pub(crate) is_accepted: bool,
 }
 
 /// The key's file in the folder.
@@ -102,6 +116,11 @@ impl Account {
         self.entry.state != EntryState::Free
     }
 
+    /// As `is_lasting`, for a run in `place`. A rehearsal is nothing to a live run.
+    pub(crate) fn is_paid_as_seen_in(&self, place: &Place) -> bool {
+        self.is_lasting() && self.place.counts_in(place)
+    }
+
     /// `entry` is the ledger's, or one that a job has heard from the ledger.
     pub(crate) fn learn(&mut self, entry: &Entry) {
         self.entry.merge(entry);
@@ -112,9 +131,9 @@ impl Account {
 impl KeyRecord {
     /// Of a row that has not started.
     pub(crate) fn new(line: u64, key: &str, place: &Place, template: &str) -> Self {
-        let (earlier, values, answers, pdf, failure, deleted) = Default::default();
+        let (earlier, values, answers, pdf, failure, deleted, absence) = Default::default();
         let (key, account) = (key.to_owned(), Account::new(place, template, key));
-        Self { line, key, account, earlier, values, answers, pdf, failure, deleted }
+        Self { line, key, account, earlier, values, answers, pdf, failure, deleted, absence }
     }
 
     pub(crate) fn accounts(&self) -> impl Iterator<Item = &Account> {
@@ -149,6 +168,10 @@ impl KeyRecord {
     /// Whether it must stay though its row is no longer in the file.
     pub(crate) fn is_lasting(&self) -> bool {
         self.accounts().any(Account::is_lasting)
+    }
+
+    pub(crate) fn is_paid_as_seen_in(&self, place: &Place) -> bool {
+        self.accounts().any(|account| account.is_paid_as_seen_in(place))
     }
 
     pub(crate) fn is_erased(&self) -> bool {

@@ -7,7 +7,7 @@ use polipage::types::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use super::fields::Fields;
-use super::key::{Failure, KeyRecord};
+use super::key::{Absence, Failure, KeyRecord};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -56,6 +56,10 @@ pub(crate) struct Line {
     pub(crate) fields: Fields,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub(crate) changed: Vec<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub(crate) absent: Option<Absence>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    diagnostics_accepted: bool,
 }
 
 /// A document that the key had before or, with no id, a doubt that it had.
@@ -141,7 +145,14 @@ impl Line {
             carried: values.carried,
             fields: values.fields,
             changed: failure.map(|it| it.changed.clone()).unwrap_or_default(),
+            absent: record.absence,
+            diagnostics_accepted: answer.is_accepted,
         }
+    }
+
+    /// Whether its document has diagnostics that nobody has accepted.
+    pub(crate) fn needs_acceptance(&self) -> bool {
+        !self.diagnostics.is_empty() && !self.diagnostics_accepted
     }
 }
 

@@ -17,7 +17,7 @@ mod report;
 mod upgrade;
 
 pub(crate) use directory::{Staging, folds_names};
-pub(crate) use key::{Answer, CONFLICT, Failure, KeyRecord, Pdf, Values};
+pub(crate) use key::{Absence, Answer, CONFLICT, Failure, KeyRecord, Pdf, Values};
 pub(crate) use line::{Line, Status, timestamp};
 pub(crate) use pdfs::hash_file;
 pub(crate) use place::{LedgerAt, Place, SANDBOX};

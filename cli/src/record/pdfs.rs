@@ -74,7 +74,8 @@ impl KeyRecord {
         Ok(())
     }
 
-    /// Moves a file out of the way of the document `new_id`. Says whether it was another account's, or nobody's.
+    /// Moves a file out of the way of the document `new_id`. Says whether it was nobody's or another
+    /// account's. That of a rehearsal is meant to give way to the live one.
     fn set_aside(&self, folder: &Path, path: &Path, new_id: &str) -> Result<bool> {
         let Ok(hash) = hash_file(path) else { return Ok(false) };
         // After a kill, a file may not be the document that the record says. Its hash tells.
@@ -96,7 +97,7 @@ impl KeyRecord {
                 fs::create_dir_all(folder.join(SUPERSEDED)).and_then(|()| fs::rename(path, kept));
             moved.with_context(|| format!("cannot move {} to {SUPERSEDED}", path.display()))?;
         }
-        Ok(is_foreign)
+        Ok(is_foreign && account.place.counts_in(&self.account.place))
     }
 }
 

@@ -9,6 +9,7 @@ use polipage::ledger::{Ledger, Section};
 use serde::{Deserialize, Serialize};
 
 use super::postgres::{database, without_password};
+use crate::output::shell_word;
 
 /// The name of a folder's own ledger. It has no path, so that the folder can move.
 const OWN_LEDGER: &str = "ledger.sqlite";
@@ -37,35 +38,58 @@ impl Place {
         self.ledger == OWN_LEDGER
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
-        self.difference(other).is_none()
+    /// Whether its documents matter to a run in `other`. Those of a rehearsal do not, once it is live.
+    pub(crate) fn counts_in(&self, other: &Self) -> bool {
+        self.is_live() || !other.is_live()
     }
 
-    /// What this place has and `other` lacks, and how to go back to it.
-    pub(crate) fn difference(&self, other: &Self) -> Option<String> {
+    pub(crate) fn is(&self, other: &Self) -> bool {
         let Self { environment, base_url, ledger } = self;
-        if *environment != other.environment {
-            let [own, other] = [environment, &other.environment].map(|name| match name.as_str() {
-                "" => "unknown, as the API key does not start with `pp_NAME_`".to_owned(),
-                name => format!("`{name}`"),
-            });
-            Some(format!(
-                "the environment {own}, and this key is for {other}: set POLI_PAGE_API_KEY to a key like the folder's"
-            ))
+        (environment, base_url) == (&other.environment, &other.base_url)
+            && (*ledger == other.ledger
+                || database(ledger).is_some_and(|it| Some(it) == database(&other.ledger)))
+    }
+
+    /// For a message.
+    pub(crate) fn environment_name(&self) -> String {
+        match self.environment.as_str() {
+            "" => "an unknown environment (the API key does not start with `pp_NAME_`)".to_owned(),
+            name => format!("`{name}`"),
+        }
+    }
+
+    /// This is the place of `folder`. The error says how `other` differs, and how to go back.
+    pub(crate) fn check_is(&self, other: &Self, folder: &Path) -> Result<()> {
+        let Self { environment, base_url, ledger } = self;
+        let difference = if self.is(other) {
+            return Ok(());
+        } else if *environment != other.environment {
+            format!(
+                "{}, and this key is for {}: set POLI_PAGE_API_KEY to a key like the folder's",
+                self.environment_name(),
+                other.environment_name()
+            )
         } else if *base_url != other.base_url {
-            Some(format!(
+            format!(
                 "{base_url}, and this goes to {}: set POLI_PAGE_BASE_URL to that or, if the API has moved, run `polipage ledger move`",
                 other.base_url
-            ))
-        } else if *ledger == other.ledger
-            || database(ledger).is_some_and(|it| Some(it) == database(&other.ledger))
-        {
-            None
+            )
         } else if ledger == OWN_LEDGER {
-            Some("its own ledger: leave --ledger out".to_owned())
+            "its own ledger: leave --ledger out".to_owned()
         } else {
-            Some(format!("another ledger: add --ledger {ledger}"))
-        }
+            let new = if other.has_own_ledger() { "URL".into() } else { shell_word(&other.ledger) };
+            let folder_word = shell_word(&folder.to_string_lossy());
+            let restore = format!("`polipage ledger restore {folder_word} --ledger {new}`");
+            if LedgerAt::of(Some(self), None, folder)?.is_missing() {
+                format!("a ledger that is no longer at {ledger}: if it has moved, run {restore}")
+            } else {
+                let ledger = shell_word(ledger);
+                format!(
+                    "another ledger: add --ledger {ledger} or, to leave that one, run {restore}"
+                )
+            }
+        };
+        bail!("{} holds documents of {difference}", folder.display())
     }
 
     /// This place as it is called now, should the API have moved, and its keys. `url` is from the command
@@ -130,6 +154,14 @@ impl LedgerAt {
     pub(crate) fn section(&self, place: &Place) -> Result<Option<Section>> {
         let section = || self.ledger.section(&place.base_url, &place.environment);
         Ok((!self.is_missing()).then(section).transpose()?)
+    }
+
+    /// Its name, with the place of a folder's own.
+    pub(crate) fn shown(&self, folder: &Path) -> String {
+        match self.name.as_str() {
+            OWN_LEDGER => folder.join(OWN_LEDGER).display().to_string(),
+            name => name.to_owned(),
+        }
     }
 
     /// Whether opening it would make a new file.

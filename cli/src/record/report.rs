@@ -39,6 +39,8 @@ struct Index {
     place: Option<(Place, (bool, DateTime<Utc>))>,
     last_place: Option<Place>,
     templates: BTreeSet<String>,
+    /// Those that have a document or a doubt, each with whether that is live.
+    paid_templates: BTreeSet<(String, bool)>,
     /// The erased keys that have older lines too.
     unscrubbed: HashSet<usize>,
     needs_upgrade: bool,
@@ -70,6 +72,9 @@ impl Index {
         let rank = (account.place.is_live(), account.entry.updated_at);
         if account.is_lasting() && self.place.as_ref().is_none_or(|(_, best)| rank >= *best) {
             self.place = Some((account.place.clone(), rank));
+        }
+        if account.is_lasting() && !record.is_erased() {
+            self.paid_templates.insert((account.template.clone(), account.place.is_live()));
         }
         self.last_place = Some(record.account.place);
         self.templates.insert(record.account.template);
@@ -187,6 +192,12 @@ impl Report {
 
     pub(crate) fn has_template(&self, template: &str) -> bool {
         self.index.templates.contains(template)
+    }
+
+    /// The templates that it has paid for, as a run in `place` sees it.
+    pub(crate) fn paid_templates(&self, place: &Place) -> BTreeSet<&str> {
+        let counted = self.index.paid_templates.iter().filter(|it| it.1 || !place.is_live());
+        counted.map(|(template, _)| template.as_str()).collect()
     }
 
     /// Whether the key is erased, and a command that was killed has left its older lines in the file.

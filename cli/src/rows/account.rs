@@ -12,6 +12,8 @@ pub(crate) struct Account {
     /// Below the header, and not blank.
     pub(super) lines: u64,
     pub(super) left_out: Vec<LeftOut>,
+    /// The first few lines that `--skip-totals` has left out, beside subtotals.
+    pub(super) totals: Vec<u64>,
     pub(super) documents: u64,
     /// The declared checks that held.
     pub(super) checks: Vec<String>,
@@ -35,7 +37,8 @@ impl Account {
     /// As a run prints it.
     pub(crate) fn text(&self, file: &str) -> String {
         let checks = self.checks.iter().map(|check| format!("\nChecked: {check}."));
-        format!("{file}: {self}.{}", String::from_iter(checks))
+        let totals = self.totals.iter().map(|line| format!("\nLeft out as a total: line {line}."));
+        format!("{file}: {self}.{}", String::from_iter(totals.chain(checks)))
     }
 }
 

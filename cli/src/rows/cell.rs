@@ -67,16 +67,12 @@ impl Cell {
     }
 }
 
-/// By column: the text that earlier releases read in a key's cell, where that was wrong.
-pub(super) type Misread = Vec<(usize, String)>;
-
 /// A line of a table, before its header gives the cells their names.
 #[derive(Clone, Default)]
 pub(super) struct Line {
     pub(super) number: u64,
     pub(super) cells: Vec<Cell>,
     pub(super) is_hidden: bool,
-    pub(super) misread: Misread,
 }
 
 impl Line {
@@ -100,8 +96,6 @@ pub(super) struct Record {
     pub(super) json: Option<String>,
     #[serde(skip)]
     pub(super) is_hidden: bool,
-    #[serde(skip)]
-    pub(super) misread: Misread,
     /// Why it does not fit its header. That does not matter if it is left out.
     #[serde(skip)]
     pub(super) flaw: Option<String>,

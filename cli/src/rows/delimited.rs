@@ -14,6 +14,7 @@ use super::header::{self, Header, TITLE_LINES};
 use super::input::{HEAD_BYTES, Wanted};
 use super::text::{NOT_UNICODE, Text};
 use super::{Sink, key};
+use crate::accept::{Accepted, Risk};
 
 /// With one column any fits, and the last is taken.
 const SEPARATORS: [u8; 4] = *b"|\t;,";
@@ -78,7 +79,7 @@ fn line_starts(text: &[u8]) -> impl Iterator<Item = (u64, usize)> {
 pub(super) fn read(
     mut text: Text,
     layout: &Layout,
-    as_is: bool,
+    accepted: &Accepted,
     sink: Sink<'_, Line>,
 ) -> Result<()> {
     (0..layout.offset).try_for_each(|_| text.skip())?;
@@ -89,7 +90,7 @@ pub(super) fn read(
         let cells = cells(&record);
         match unquoted_cells(&written, &cells) {
             Some(unquoted) => {
-                if !as_is {
+                if !accepted.has(Risk::Quotes) {
                     layout.check_quotes(number, &written, &unquoted)?;
                 }
                 sink(layout.line(number, cells))?;
@@ -125,11 +126,13 @@ impl Layout {
             !unquoted
                 .iter()
                 .any(|cell| cell.starts_with(' ') && cell.trim_start().starts_with('"')),
-            "line {line}: a space stands before an opening quote: remove it, or pass --as-is to keep the quotes as text"
+            Risk::Quotes.refusal(format!("line {line}: a space stands before an opening quote, which would be sent as text: remove it"))
         );
         ensure!(
             !written.contains(['\r', '\n']) || !self.looks_like_rows(written),
-            "line {line}: a quote opens a cell that seems to swallow the next rows: remove it, or pass --as-is"
+            Risk::Quotes.refusal(format!(
+                "line {line}: a quote opens a cell that seems to swallow the next rows: remove it"
+            ))
         );
         Ok(())
     }

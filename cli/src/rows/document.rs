@@ -3,12 +3,11 @@
 use std::collections::HashMap;
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, ensure};
+use anyhow::{Context, Error, Result, anyhow, ensure};
 use indexmap::IndexMap;
 
 use super::cell::{Cell, Record, quoted, shared_cell, shared_value};
 use super::columns::Columns;
-use super::key::Key;
 use super::mapping::{self, Mapping};
 use super::sample::Sample;
 use super::tree::{Members, Node};
@@ -35,18 +34,18 @@ impl<'a> Assembler<'a> {
         Ok(Self { reading, key_columns: Columns::new(reading.key.clone()), lists, sample, common })
     }
 
-    pub(super) fn warnings(&self) -> Vec<String> {
-        self.sample.iter().flat_map(Sample::warnings).collect()
+    /// One error for each field of the sample that some document lacks.
+    pub(super) fn lacking_fields(&self) -> impl Iterator<Item = Error> {
+        self.sample.iter().flat_map(Sample::lacking_fields)
     }
 
-    pub(super) fn row(&mut self, key: Key, records: &[Record]) -> Result<Row> {
+    pub(super) fn row(&mut self, key: String, records: &[Record]) -> Result<Row> {
         let Reading { map, like, with, name, locale_column, require, carry, .. } = self.reading;
         let line = records[0].line;
         let locale = locale_column.as_deref().map(|column| locale(records, column)).transpose()?;
         let mut row = Row {
             line,
-            key: key.text,
-            former_key: key.former,
+            key,
             data: String::new(),
             locale: locale.flatten(),
             name: None,

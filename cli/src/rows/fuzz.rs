@@ -40,7 +40,7 @@ proptest! {
     fn no_file_panics_or_gives_bad_data(
         file in any::<Index>(),
         edits in prop::collection::vec((any::<Index>(), select(&PIECES[..]), any::<Option<u8>>()), 0..6),
-        flags in select(&["", "--as-is", "--skip-totals --name {Item}", "--lookup Customer=Customers --skip-hidden --where Status=Final --map Name=name", "--skip Item=Cup --total Price=1 --sum Price=Price --skip-totals --map Item=items[] --require items[]", "--map Date=date --map Price=items[].price --like"][..]),
+        flags in select(&["", "--accept totals --accept quotes --accept odd-keys --accept first-header", "--skip-totals --name {Item}", "--lookup Customer=Customers --skip-hidden --where Status=Final --map Name=name", "--skip Item=Cup --total Price=1 --sum Price=Price --skip-totals --map Item=items[] --require items[]", "--map Date=date --map Price=items[].price --like"][..]),
     ) {
         let mut bytes = file.get(&files()).clone();
         for (place, piece, byte) in edits {

@@ -1,13 +1,9 @@
 //! Gathers the records that have one key, wherever in the file they stand.
 
-use std::collections::HashMap;
-
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
 
-use super::Reading;
-use super::cell::{Cell, Record, quoted};
-use super::key::Key;
+use super::cell::{Record, quoted};
 use super::shelf::{MAX_RECORDS, Shelf};
 use super::text::MAX_ROW_BYTES;
 
@@ -20,8 +16,6 @@ pub(super) struct Groups {
     records: Vec<(u64, Option<u32>)>,
     /// In the order of each key's first record.
     by_key: IndexMap<Box<str>, Group>,
-    /// As [`Key::former`], for the few keys that have one.
-    former_keys: HashMap<String, String>,
 }
 
 /// There may be a million, so it is small, and points to no memory of its own.
@@ -34,13 +28,11 @@ struct Group {
 
 impl Groups {
     pub(super) fn new() -> Result<Self> {
-        let (records, by_key, former_keys) = Default::default();
-        Ok(Self { shelf: Shelf::new()?, records, by_key, former_keys })
+        Ok(Self { shelf: Shelf::new()?, records: Vec::new(), by_key: IndexMap::new() })
     }
 
-    pub(super) fn add(&mut self, key: Key, record: Record) -> Result<()> {
-        let (Key { text: key, former }, line) = (key, record.line);
-        self.former_keys.extend(former.map(|former| (key.clone(), former)));
+    pub(super) fn add(&mut self, key: String, record: Record) -> Result<()> {
+        let line = record.line;
         ensure!(
             self.records.len() < MAX_RECORDS,
             "line {line}: over {MAX_RECORDS} rows cannot be grouped: split the file"
@@ -63,7 +55,7 @@ impl Groups {
 
     pub(super) fn for_each(
         mut self,
-        take: &mut dyn FnMut(Key, Vec<Record>) -> Result<()>,
+        take: &mut dyn FnMut(String, Vec<Record>) -> Result<()>,
     ) -> Result<()> {
         for (key, group) in self.by_key {
             let (mut records, mut next) = (Vec::new(), group.last_record);
@@ -73,28 +65,8 @@ impl Groups {
                 next = before;
             }
             records.reverse();
-            take(Key { former: self.former_keys.remove(&*key), text: key.into() }, records)?;
+            take(key.into(), records)?;
         }
         Ok(())
     }
-}
-
-/// Refuses a key's record that an earlier part of a joined file has too. Two exports that overlap
-/// would double the items of their documents.
-pub(super) fn check_overlap(records: &[Record], reading: &Reading) -> Result<()> {
-    if reading.as_is || records.iter().all(|record| record.part == records[0].part) {
-        return Ok(());
-    }
-    let mut firsts = HashMap::new();
-    for record in records {
-        let cells: Vec<_> = record.cells.iter().map(Cell::shown).collect();
-        let first = *firsts.entry(cells).or_insert(record);
-        ensure!(
-            first.part == record.part,
-            "line {}: the row repeats line {} under a new header, as if two exports overlap: remove one, or pass --as-is to keep both items",
-            record.line,
-            first.line
-        );
-    }
-    Ok(())
 }

@@ -8,6 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::cell::Line;
 use super::columns::{Columns, MAX_COLUMNS};
 use super::input::Wanted;
+use crate::accept::Risk;
 
 /// How many lines with text may stand above the header.
 pub(super) const TITLE_LINES: usize = 100;
@@ -72,11 +73,12 @@ pub(super) fn find(lines: &[Line], wanted: &Wanted<'_>) -> Result<(usize, Header
         }
         if later.width() > first.width() {
             best = other;
-        } else if later.width() == first.width() && !wanted.as_is {
+        } else if later.width() == first.width() {
             let (first, later) = (first.line, later.line);
             let by_flag = format!("name the right one, as in --header-line {later}");
             let cure = if wanted.is_for_a_lookup { "remove the other" } else { &by_flag };
-            bail!("line {first} and line {later} could each be the header: {cure}");
+            let problem = format!("line {first} and line {later} could each be the header: {cure}");
+            wanted.accepted.or_refuse(Risk::FirstHeader, problem)?;
         }
     }
     best.1.check_length()?;

@@ -12,6 +12,7 @@ use super::table::{PassedOver, Table};
 use super::text::{self, MAX_ROW_BYTES, Text};
 use super::workbook::{self, Workbook};
 use super::{Problems, Sink, delimited, json};
+use crate::accept::Accepted;
 
 /// How far into a file its header must have ended.
 pub(super) const HEAD_BYTES: usize = MAX_ROW_BYTES;
@@ -37,7 +38,7 @@ pub(super) struct Wanted<'a> {
     pub(super) header_line: Option<u64>,
     pub(super) encoding: Option<&'static Encoding>,
     pub(super) decimal_mark: Option<char>,
-    pub(super) as_is: bool,
+    pub(super) accepted: Accepted,
 }
 
 impl Wanted<'_> {
@@ -115,7 +116,7 @@ fn read_text(
         return json::read(text, sink).map(|()| PassedOver::default());
     };
     let mut table = Table::new(layout.header.clone(), wanted, problems, sink)?;
-    delimited::read(text, &layout, wanted.as_is, &mut |line| table.add(line))?;
+    delimited::read(text, &layout, &wanted.accepted, &mut |line| table.add(line))?;
     Ok(table.finish())
 }
 

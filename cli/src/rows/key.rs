@@ -5,44 +5,26 @@ use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::Reading;
 use super::cell::{Cell, Record, quoted};
+use crate::accept::Risk;
 
 /// A spreadsheet keeps no more digits of a number.
 const SPREADSHEET_DIGITS: usize = 15;
 
-pub(super) struct Key {
-    pub(super) text: String,
-    /// What earlier releases read in its place, if that was something else. They may have paid under it.
-    pub(super) former: Option<String>,
-}
-
-/// The key of a record. That of two columns is `2026+001`.
+/// The key of a record. That of two columns is `2026+001`, and `--period` counts as a last column.
 ///
-/// Ledgers and file names hold it, so it must never change. Where a cell's reading is corrected,
-/// `workbook::former` keeps the old one.
-pub(super) fn of(record: &Record, reading: &Reading) -> Result<Key> {
-    let parts = reading.key.iter().map(|column| part(record, column, reading.as_is));
+/// Ledgers and file names hold it, so it must never change.
+pub(super) fn of(record: &Record, reading: &Reading) -> Result<String> {
+    let parts = reading.key.iter().map(|column| part(record, column, reading));
     let mut parts = parts.collect::<Result<Vec<_>>>()?;
-    let text = joined(&parts);
-    if record.misread.is_empty() {
-        return Ok(Key { text, former: None });
+    parts.extend(reading.period.clone());
+    if let [part] = &mut parts[..] {
+        return Ok(std::mem::take(part));
     }
-    for (part, column) in parts.iter_mut().zip(&reading.key) {
-        let column = record.columns.position(column.trim());
-        if let Some((_, former)) = record.misread.iter().find(|(at, _)| Some(*at) == column) {
-            part.clone_from(former);
-        }
-    }
-    Ok(Key { text, former: Some(joined(&parts)) })
+    let escaped = parts.iter().map(|part| part.replace('%', "%25").replace('+', "%2B"));
+    Ok(Vec::from_iter(escaped).join("+"))
 }
 
-fn joined(parts: &[String]) -> String {
-    if let [part] = parts {
-        return part.clone();
-    }
-    Vec::from_iter(parts.iter().map(|part| part.replace('%', "%25").replace('+', "%2B"))).join("+")
-}
-
-fn part(record: &Record, column: &str, as_is: bool) -> Result<String> {
+fn part(record: &Record, column: &str, reading: &Reading) -> Result<String> {
     let line = record.line;
     let Some(cell) = record.get(column).or_else(|| record.get(column.trim())) else {
         let names = record.columns.listed();
@@ -57,11 +39,13 @@ fn part(record: &Record, column: &str, as_is: bool) -> Result<String> {
         Cell::Number { json, .. } if json.len() > SPREADSHEET_DIGITS => true,
         _ => has_exponent(text),
     };
-    ensure!(
-        as_is || !is_rounded,
-        "line {line}: the key {} looks like a long number that a spreadsheet has rounded: export the column as text, or pass --as-is",
-        quoted(text)
-    );
+    if is_rounded {
+        let problem = format!(
+            "line {line}: the key {} looks like a long number that a spreadsheet has rounded: export the column as text",
+            quoted(text)
+        );
+        reading.accepted.or_refuse(Risk::OddKeys, problem)?;
+    }
     Ok(text.to_owned())
 }
 
@@ -104,19 +88,70 @@ pub(crate) fn flaw(key: &str) -> Option<&'static str> {
 }
 
 /// The same for all keys that look alike.
-pub(crate) fn look(key: &str) -> String {
+pub(super) fn look(key: &str) -> String {
     let key: String = key.nfkc().filter(|c| !is_invisible(*c)).collect();
     key.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
-/// As [`look`], and the same once a spreadsheet has taken the key for a number, with either mark.
-pub(crate) fn after_a_spreadsheet(key: &str) -> String {
-    let key = look(key).replace(',', ".");
+/// As [`look`], and the same whatever the letter case, the kind of hyphen, and what a spreadsheet
+/// makes of a number: leading zeros, thousands marks, the decimal mark and a last `.0`.
+pub(crate) fn likeness(key: &str) -> String {
+    let plain = |c: char| match c {
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
+        '\u{2019}' => '\'',
+        ',' => '.',
+        other => other,
+    };
+    // By way of upper case, `ß` is `ss`.
+    let key: String = look(key).to_uppercase().to_lowercase().chars().map(plain).collect();
     let parts = key.split('+').map(str::trim).map(|part| {
-        let whole = part.strip_suffix(".0").unwrap_or(part);
-        if is_digits(whole) { whole.trim_start_matches('0') } else { part }
+        let whole = part.strip_suffix(".0").filter(|whole| is_digits(whole)).unwrap_or(part);
+        without_leading_zeros(&without_thousands_marks(whole))
     });
     parts.collect::<Vec<_>>().join("+")
+}
+
+fn without_thousands_marks(text: &str) -> String {
+    let is_a_mark = |at: usize, c: char| {
+        ".' ".contains(c)
+            && text[..at].ends_with(|c: char| c.is_ascii_digit())
+            && text[at + 1..].bytes().take_while(u8::is_ascii_digit).count() == 3
+    };
+    text.char_indices().filter(|(at, c)| !is_a_mark(*at, *c)).map(|(_, c)| c).collect()
+}
+
+/// The zeros of decimals stay.
+fn without_leading_zeros(text: &str) -> String {
+    let mut kept = String::new();
+    for (at, c) in text.char_indices() {
+        let is_leading = c == '0'
+            && !kept.ends_with(|c: char| c.is_ascii_digit() || c == '.')
+            && text[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+        kept.extend((!is_leading).then_some(c));
+    }
+    kept
+}
+
+/// What to ask the ledger for, to find the keys with this one's [`likeness`]. Its index knows the
+/// letter case of ASCII only, and no Unicode forms.
+pub(crate) fn spellings(key: &str) -> Vec<String> {
+    if key.is_ascii() {
+        return vec![key.to_owned()];
+    }
+    let plain = look(key);
+    let capitalized = |word: &str| {
+        let (first, rest) = word.split_at(word.ceil_char_boundary(1));
+        first.to_uppercase() + &rest.to_lowercase()
+    };
+    let title = plain.split_inclusive([' ', '-']).map(capitalized).collect();
+    vec![
+        key.to_owned(),
+        plain.to_uppercase(),
+        plain.to_lowercase(),
+        title,
+        plain.nfd().collect(),
+        plain,
+    ]
 }
 
 /// `a-9` for `INV-0042`.
@@ -129,4 +164,32 @@ pub(super) fn shape(key: &str) -> Vec<char> {
     let mut shape: Vec<_> = key.trim().chars().map(class).collect();
     shape.dedup();
     shape
+}
+
+#[cfg(test)]
+mod tests {
+    use super::likeness;
+
+    #[test]
+    fn likeness_joins_the_spellings_of_one_key_and_no_others() {
+        let keys = [
+            &["INV-1001", "inv-1001", "INV\u{2013}1,001", "Inv\u{2011}01001", "INV-1\u{a0}001"][..],
+            &["1001", "1.001", "1'001", "001001", "1001.0", "1001,0"],
+            &["Straße 1", "STRASSE 1"],
+            &["C-1+2027-01", "c-01+2027-1"],
+            &["101"],
+            &["10010"],
+            &["1.05", "1,05"],
+            &["1.5"],
+            &["0", "000"],
+            &["INV1001"],
+        ];
+        let all =
+            keys.iter().enumerate().flat_map(|(at, keys)| keys.iter().map(move |it| (at, it)));
+        for (group, one) in all.clone() {
+            for (other_group, other) in all.clone() {
+                assert_eq!(likeness(one) == likeness(other), group == other_group, "{one} {other}");
+            }
+        }
+    }
 }

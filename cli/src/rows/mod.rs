@@ -8,7 +8,7 @@
 //! | Checks | groups | the same, once the user's figures hold | `checks` |
 //! | Typed data | groups | a JSON object | `document`, `mapping`, `tree`, `sample`, `number`, `date` |
 //!
-//! The checks across rows follow in `batch::plan`.
+//! The checks across rows follow in `batch::check`.
 
 mod account;
 mod cell;
@@ -50,12 +50,13 @@ use cell::Record;
 use checks::Checks;
 use document::Assembler;
 use groups::Groups;
+use guesses::Repeats;
 use input::{Input, Wanted};
-use key::Key;
 use lookup::Lookup;
 pub(crate) use options::Reading;
 pub(crate) use problems::{Problems, Unusable};
 pub(crate) use sample::Mock;
+pub(crate) use sieve::LeftOutKeys;
 use sieve::{SKIP_TOTALS, Sieve, Sieved};
 pub(crate) use text::{encoding, read_whole};
 
@@ -65,8 +66,6 @@ pub(crate) struct Row {
     /// Where it starts, from 1.
     pub(crate) line: u64,
     pub(crate) key: String,
-    /// What earlier releases read in place of `key`, if that was something else.
-    pub(crate) former_key: Option<String>,
     /// A JSON object.
     pub(crate) data: String,
     /// From `--locale-column`.
@@ -92,24 +91,24 @@ pub(crate) fn read(
     reading: &Reading,
     problems: &Problems,
     sink: Sink<'_, Row>,
-) -> Result<Account> {
+) -> Result<(Account, LeftOutKeys)> {
     let (mut assembler, mut checks) = (Assembler::new(reading)?, Checks::new(reading)?);
     let mut input = Input::open(path)?;
     let lookups = reading.lookup.iter().map(|pair| Lookup::read(pair, reading, &mut input));
     let lookups = lookups.collect::<Result<Vec<_>>>()?;
     let wanted = wanted(reading, &lookups);
 
-    let mut documents = 0;
-    let mut take = |key: Key, records: &[Record], lookups: &[Lookup]| {
+    let (mut documents, mut repeats) = (0, Repeats::new(reading));
+    let mut take = |key: String, records: &[Record], lookups: &[Lookup]| {
         documents += 1;
+        repeats.add(records);
         let row = (lookups.iter().try_for_each(|lookup| lookup.check(records)))
-            .and_then(|()| groups::check_overlap(records, reading))
-            .and_then(|()| checks.add(&key.text, records))
+            .and_then(|()| checks.add(&key, records))
             .and_then(|()| assembler.row(key, records));
         problems.note(row)?.map_or(Ok(()), &mut *sink)
     };
 
-    let mut sieve = Sieve::new(reading, &wanted, lookups, problems);
+    let mut sieve = Sieve::new(reading, &wanted, lookups);
     let mut groups = reading.has_lists().then(Groups::new).transpose()?;
     let passed_over = input.read(&wanted, problems, &mut |record| {
         let Some((key, record)) = problems.note(sieve.pass(record))?.flatten() else {
@@ -120,16 +119,19 @@ pub(crate) fn read(
             None => take(key, &[record], sieve.lookups()),
         }
     })?;
-    let Sieved { mut account, lookups, findings } = sieve.finish(passed_over)?;
+    let Sieved { mut account, left_out_keys, lookups, findings } = sieve.finish(passed_over)?;
     if let Some(groups) = groups {
         groups.for_each(&mut |key, mut records| {
-            if problems.note(findings.apply(&key.text, &mut records))? == Some(true) {
+            if problems.note(findings.apply(&key, &mut records))? == Some(true) {
                 account.leave_out(SKIP_TOTALS, 1);
             }
             take(key, &records, &lookups)
         })?;
     }
-    assembler.warnings().into_iter().for_each(|warning| problems.warn(warning));
+    problems.note(repeats.finish())?;
+    for lacking in assembler.lacking_fields() {
+        problems.note::<()>(Err(lacking))?;
+    }
 
     account.documents = documents;
     // A total that lacks the bad rows would only mislead.
@@ -140,7 +142,7 @@ pub(crate) fn read(
             account.checks.extend(problems.note(held)?);
         }
     }
-    Ok(account)
+    Ok((account, left_out_keys))
 }
 
 /// What the rows' own file must have, since no lookup adds it.

@@ -11,6 +11,7 @@ use super::input::Wanted;
 use super::mapping::{Field, Mapping};
 use super::name::Pattern;
 use super::{date, text};
+use crate::accept::Accepted;
 use crate::output::shell_word;
 
 #[derive(Args)]
@@ -19,12 +20,18 @@ pub(crate) struct Reading {
     /// The column that tells documents apart. Give it twice for a key of two columns
     #[arg(long, required = true, value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     pub(crate) key: Vec<String>,
+    /// Add this to every key, such as 2027-01, so that each period's reminder is a document of its own
+    #[arg(long, value_name = "TEXT", value_parser = NonEmptyStringValueParser::new())]
+    pub(super) period: Option<String>,
     /// Send a column to a field, and send no unmapped column. With [], rows with one key are one document
     #[arg(long, value_name = "COLUMN=FIELD", value_parser = Mapping::parse)]
     pub(super) map: Vec<Mapping>,
     /// The template's mock file. A cell becomes a number, a boolean or a date where that has one
     #[arg(long, value_name = "FILE")]
     pub(super) like: Option<PathBuf>,
+    /// A field of the mock file that a document may lack
+    #[arg(long, value_name = "FIELD", value_parser = Field::parse, requires = "like")]
+    pub(super) optional: Vec<Field>,
     /// A JSON object that is added to every document
     #[arg(long, value_name = "FILE")]
     pub(super) with: Option<PathBuf>,
@@ -55,9 +62,6 @@ pub(crate) struct Reading {
     /// The line that holds the header [default: the first that has the key's column]
     #[arg(long, value_name = "N")]
     pub(super) header_line: Option<u64>,
-    /// Take the file as it is, though a row looks like a total, or a key or a quote like a mistake
-    #[arg(long)]
-    pub(crate) as_is: bool,
 
     /// Leave out the rows that have this value. Letter case does not count
     #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::parse, help_heading = LEAVING_OUT)]
@@ -81,6 +85,8 @@ pub(crate) struct Reading {
     /// Every document must have a value for the field, such as customer.name or 'items[].price'
     #[arg(long, value_name = "FIELD", value_parser = Field::parse, help_heading = CHECKS)]
     pub(super) require: Vec<Field>,
+    #[command(flatten, next_help_heading = CHECKS)]
+    pub(crate) accepted: Accepted,
 }
 
 const LEAVING_OUT: &str = "Leaving rows out";
@@ -134,7 +140,7 @@ impl Reading {
             takes_all: self.map.is_empty(),
             encoding: self.encoding,
             decimal_mark: self.decimal_mark,
-            as_is: self.as_is,
+            accepted: self.accepted.clone(),
             ..Wanted::default()
         }
     }

@@ -11,7 +11,6 @@ const MAX_SHOWN: usize = 20;
 #[derive(Default)]
 pub(crate) struct Problems {
     errors: RefCell<Vec<String>>,
-    warnings: RefCell<Vec<String>>,
 }
 
 impl Problems {
@@ -27,15 +26,6 @@ impl Problems {
         !self.errors.borrow().is_empty()
     }
 
-    pub(crate) fn warn(&self, warning: String) {
-        let mut warnings = self.warnings.borrow_mut();
-        match warnings.len() {
-            ..MAX_SHOWN => warnings.push(warning),
-            MAX_SHOWN => warnings.push("there are more".to_owned()),
-            _ => {}
-        }
-    }
-
     /// `fatal` is the error that ended the reading.
     pub(super) fn into_errors(self, fatal: Option<Error>) -> Vec<String> {
         let mut errors = self.errors.into_inner();
@@ -43,11 +33,11 @@ impl Problems {
         errors
     }
 
-    /// The warnings, or all the errors as one.
-    pub(crate) fn finish(self, file: &str, fatal: Option<Error>) -> Result<Vec<String>> {
-        let (warnings, problems) = (self.warnings.take(), self.into_errors(fatal));
+    /// All the errors as one.
+    pub(crate) fn finish(self, file: &str, fatal: Option<Error>) -> Result<()> {
+        let problems = self.into_errors(fatal);
         ensure!(problems.is_empty(), Unusable { file: file.to_owned(), problems });
-        Ok(warnings)
+        Ok(())
     }
 }
 

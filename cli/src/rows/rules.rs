@@ -6,12 +6,13 @@
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 
 use super::Reading;
 use super::cell::{Cell, Record};
 use super::columns::fold;
 use super::options::{Pair, Scope};
+use crate::accept::{Accepted, Risk};
 
 const SKIP_HIDDEN: &str = "--skip-hidden";
 /// A row that does not fit its header, and has more cells than this, may have them in the wrong columns.
@@ -20,6 +21,15 @@ const CELLS_OF_A_NOTE: usize = 2;
 pub(super) struct Rules {
     columns: Vec<Column>,
     skips_hidden: bool,
+}
+
+/// A rule that has left a row out.
+#[derive(Clone, Copy)]
+pub(super) struct Rule<'a> {
+    /// As it is typed.
+    pub(super) name: &'a str,
+    /// Whether it is a `--skip`, which voids a row. The others only choose among the rows.
+    pub(super) voids: bool,
 }
 
 /// The rules on one column.
@@ -33,7 +43,7 @@ struct Column {
     hasher: RandomState,
     /// By the hash of the key. It stays empty where each row speaks for itself.
     first_rows: BTreeMap<u64, Seen>,
-    as_is: bool,
+    accepted: Accepted,
 }
 
 #[derive(Clone, Copy)]
@@ -81,17 +91,21 @@ impl Rules {
         &mut self,
         record: &Record,
         key: Option<&str>,
-    ) -> Result<Option<&str>> {
-        let mut rule = (self.skips_hidden && record.is_hidden).then_some(SKIP_HIDDEN);
+    ) -> Result<Option<Rule<'_>>> {
+        let hidden = Rule { name: SKIP_HIDDEN, voids: false };
+        let mut rule = (self.skips_hidden && record.is_hidden).then_some(hidden);
         let mut doubt = None;
         // Every column has to see the row, since it may be the first of its document.
         for column in &mut self.columns {
             match column.verdict(record, key) {
                 Ok(Verdict::Kept) => {}
                 Ok(Verdict::Skipped(index)) => {
-                    rule = rule.or(Some(&column.skipped[index as usize].1))
+                    rule =
+                        rule.or(Some(Rule { name: &column.skipped[index as usize].1, voids: true }))
                 }
-                Ok(Verdict::NotWanted) => rule = rule.or(Some(&column.wanted.1)),
+                Ok(Verdict::NotWanted) => {
+                    rule = rule.or(Some(Rule { name: &column.wanted.1, voids: false }))
+                }
                 Err(problem) => doubt = doubt.or(Some(problem)),
             }
         }
@@ -118,9 +132,17 @@ impl Column {
             Scope::Unknown if names_blank => Scope::Item,
             scope => scope,
         };
-        let (name, wanted, as_is) = (name.to_owned(), (values, flags.join(" ")), reading.as_is);
+        let (name, wanted) = (name.to_owned(), (values, flags.join(" ")));
         let (hasher, first_rows) = Default::default();
-        Self { name, scope, skipped, wanted, hasher, first_rows, as_is }
+        Self {
+            name,
+            scope,
+            skipped,
+            wanted,
+            hasher,
+            first_rows,
+            accepted: reading.accepted.clone(),
+        }
     }
 
     fn verdict(&mut self, record: &Record, key: Option<&str>) -> Result<Verdict> {
@@ -141,20 +163,21 @@ impl Column {
             return Ok(own.verdict);
         }
         let (name, line) = (&self.name, own.line);
-        match (self.scope, first.is_blank, own.is_blank) {
-            (Scope::Document, false, true) => Ok(first.verdict),
-            (Scope::Unknown, false, true) if !self.as_is => bail!(
+        let problem = match (self.scope, first.is_blank, own.is_blank) {
+            (Scope::Document, false, true) => return Ok(first.verdict),
+            (Scope::Unknown, false, true) => format!(
                 "line {line}: `{name}` is blank, and line {} has its key: does a rule on it mean the whole document? \
-                 If so, fill it in or --carry it. If it means single rows, pass --as-is",
+                 If so, fill it in or --carry it",
                 first.line
             ),
-            (Scope::Document, true, false) if !self.as_is => bail!(
+            (Scope::Document, true, false) => format!(
                 "line {line}: `{name}` is blank on line {}, where this document starts, so a rule on it would take a part: \
-                 fill it in there, or pass --as-is",
+                 fill it in there",
                 first.line
             ),
-            _ => Ok(own.verdict),
-        }
+            _ => return Ok(own.verdict),
+        };
+        self.accepted.or_refuse(Risk::PartialDocuments, problem).map(|()| own.verdict)
     }
 
     fn by_cell(&self, cell: Option<&Cell>) -> Verdict {

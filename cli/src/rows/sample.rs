@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Error, Result, anyhow, bail};
 use indexmap::IndexMap;
 use polipage::Data;
 use serde_json::Value;
@@ -15,6 +15,7 @@ use super::cell::{Cell, quoted};
 use super::columns::Columns;
 use super::tree::Node;
 use super::{Reading, date, read_whole};
+use crate::output::shell_word;
 
 /// What spreadsheets and exports write, in lower case, in the commonest languages.
 const TRUE: [&str; 13] =
@@ -57,8 +58,8 @@ enum Shape {
 
 pub(super) struct Sample {
     shape: Shape,
-    /// Each warning, with the first line that earned it.
-    remarks: BTreeMap<String, u64>,
+    /// Its fields that a document lacks, each with the first line where one does.
+    lacking: BTreeMap<String, u64>,
 }
 
 impl Sample {
@@ -67,7 +68,7 @@ impl Sample {
         let text = read_whole(path, None)?;
         let data = Mock::parse(&text).and_then(|it| Ok(serde_json::from_str(it.data.as_json())?));
         let data = data.with_context(|| path.display().to_string())?;
-        Ok(Self { shape: Shape::of(&[&Value::Object(data)]), remarks: BTreeMap::new() })
+        Ok(Self { shape: Shape::of(&[&Value::Object(data)]), lacking: BTreeMap::new() })
     }
 
     /// The field that a column's name spells, in any letter case, with dots between its parts.
@@ -83,11 +84,16 @@ impl Sample {
     }
 
     pub(super) fn apply(&mut self, data: &mut Node, line: u64, reading: &Reading) -> Result<()> {
-        Typist { reading, line, remarks: &mut self.remarks }.node(data, &self.shape, "")
+        Typist { reading, line, lacking: &mut self.lacking }.node(data, &self.shape, "")
     }
 
-    pub(super) fn warnings(&self) -> impl Iterator<Item = String> {
-        self.remarks.iter().map(|(remark, line)| format!("{remark}, first on line {line}"))
+    pub(super) fn lacking_fields(&self) -> impl Iterator<Item = Error> {
+        self.lacking.iter().map(|(field, line)| {
+            anyhow!(
+                "line {line}: the sample has `{field}`, and the row has no value for it: map it and fill it in, or pass --optional {}",
+                shell_word(field)
+            )
+        })
     }
 }
 
@@ -134,7 +140,7 @@ impl Shape {
 struct Typist<'a> {
     reading: &'a Reading,
     line: u64,
-    remarks: &'a mut BTreeMap<String, u64>,
+    lacking: &'a mut BTreeMap<String, u64>,
 }
 
 impl Typist<'_> {
@@ -145,6 +151,7 @@ impl Typist<'_> {
             (Node::Object(members), Shape::Object(fields, _)) => {
                 let inner =
                     |name: &str| format!("{path}.{name}").trim_start_matches('.').to_owned();
+                let line = members.values().find_map(Node::first_line).unwrap_or(self.line);
                 // A blank cell is no number, and a template takes "" for false. So it is left out.
                 members.retain(|name, member| {
                     let is_blank_cell =
@@ -153,16 +160,15 @@ impl Typist<'_> {
                         || matches!(fields.get(name), None | Some(Shape::Text | Shape::Any))
                 });
                 for name in fields.keys().filter(|name| !members.contains_key(*name)) {
-                    self.remark(format!(
-                        "the file has no value for the sample's `{}`",
-                        inner(name)
-                    ));
+                    let field = inner(name);
+                    if !self.reading.optional.iter().any(|it| it.to_string() == field) {
+                        self.lacking.entry(field).or_insert(line);
+                    }
                 }
+                // A template ignores a field that it does not know. If that is misspelt, another is lacking.
                 for (name, member) in members {
-                    match fields.get(name) {
-                        Some(field) => self.node(member, field, &inner(name))?,
-                        None => self
-                            .remark(format!("`{}` is sent, but is not in the sample", inner(name))),
+                    if let Some(field) = fields.get(name) {
+                        self.node(member, field, &inner(name))?;
                     }
                 }
             }
@@ -200,13 +206,5 @@ impl Typist<'_> {
             }
             _ => Cell::Text(cell.shown().to_owned()),
         })
-    }
-
-    fn remark(&mut self, remark: String) {
-        // A JSON file can name any number of fields.
-        const MAX_REMARKS: usize = 100;
-        if self.remarks.len() < MAX_REMARKS {
-            self.remarks.entry(remark).or_insert(self.line);
-        }
     }
 }

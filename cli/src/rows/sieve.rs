@@ -10,18 +10,22 @@ use super::cell::{BLANK, Record, quoted};
 use super::columns::Columns;
 use super::guesses::{Findings, Guesses};
 use super::input::Wanted;
-use super::key::{self, Key};
 use super::lookup::Lookup;
-use super::rules::Rules;
+use super::rules::{Rule, Rules};
 use super::table::PassedOver;
-use super::{Problems, Reading};
+use super::{Reading, key};
+use crate::accept::Risk;
 
 pub(super) const SKIP_TOTALS: &str = "--skip-totals";
+/// How many totals the account names by their lines.
+const MAX_TOTALS_NAMED: usize = 20;
+
+/// The keys of the rows that rules have left out, each with whether all of those rows are void.
+pub(crate) type LeftOutKeys = HashMap<Box<str>, bool>;
 
 pub(super) struct Sieve<'a> {
     reading: &'a Reading,
     wanted: &'a Wanted<'a>,
-    problems: &'a Problems,
     /// Before the lookups, and after them.
     rules: [Rules; 2],
     lookups: Vec<Lookup>,
@@ -35,32 +39,28 @@ pub(super) struct Sieve<'a> {
     /// With `--skip-hidden`, by key: whether its first row is hidden. `None` once another was not alike.
     first_is_hidden: HashMap<String, Option<bool>>,
     account: Account,
+    left_out_keys: LeftOutKeys,
 }
 
 /// What is known once all records have passed.
 pub(super) struct Sieved {
     pub(super) account: Account,
+    pub(super) left_out_keys: LeftOutKeys,
     pub(super) lookups: Vec<Lookup>,
     pub(super) findings: Findings,
 }
 
 impl<'a> Sieve<'a> {
-    pub(super) fn new(
-        reading: &'a Reading,
-        wanted: &'a Wanted<'a>,
-        lookups: Vec<Lookup>,
-        problems: &'a Problems,
-    ) -> Self {
+    pub(super) fn new(reading: &'a Reading, wanted: &'a Wanted<'a>, lookups: Vec<Lookup>) -> Self {
         let is_looked_up = |column: &str| lookups.iter().any(|lookup| lookup.adds(column));
         let rules = Rules::of(reading, is_looked_up);
         let unseen = reading.declared_columns().filter(|it| !is_looked_up(it)).collect();
         let mut account = Account::default();
         rules.iter().flat_map(Rules::names).for_each(|rule| account.leave_out(rule, 0));
-        let (guesses, used, hidden, first_is_hidden) = Default::default();
+        let (guesses, used, hidden, first_is_hidden, left_out_keys) = Default::default();
         Self {
             reading,
             wanted,
-            problems,
             rules,
             lookups,
             guesses,
@@ -69,11 +69,12 @@ impl<'a> Sieve<'a> {
             hidden,
             first_is_hidden,
             account,
+            left_out_keys,
         }
     }
 
     /// `None` if the record is left out.
-    pub(super) fn pass(&mut self, mut record: Record) -> Result<Option<(Key, Record)>> {
+    pub(super) fn pass(&mut self, mut record: Record) -> Result<Option<(String, Record)>> {
         if self.account.lines == 0 {
             self.guesses = Guesses::for_file_of(&record, self.reading);
         }
@@ -81,14 +82,14 @@ impl<'a> Sieve<'a> {
         self.unseen.retain(|column| !record.columns.has(column));
         // A row that is left out needs no key.
         let key = key::of(&record, self.reading);
-        let key_text = key.as_ref().ok().map(|key| key.text.as_str());
+        let key_text = key.as_deref().ok();
 
         if let Some(key) = key_text.filter(|_| self.reading.skip_hidden && self.reading.has_lists())
         {
-            self.warn_if_partly_hidden(key, &record);
+            self.check_is_not_partly_hidden(key, &record)?;
         }
         if let Some(rule) = self.rules[0].leaving_out(&record, key_text)? {
-            self.account.leave_out(rule, 1);
+            note_left_out(rule, key_text, &mut self.account, &mut self.left_out_keys);
             self.guesses.iter_mut().for_each(|guesses| guesses.pass_over(&record));
             return Ok(None);
         }
@@ -96,7 +97,9 @@ impl<'a> Sieve<'a> {
             && guesses.leave_out(&record, key_text)?
         {
             self.account.leave_out(SKIP_TOTALS, 1);
-            self.problems.warn(format!("line {}: left out, as it looks like a total", record.line));
+            if self.account.totals.len() < MAX_TOTALS_NAMED {
+                self.account.totals.push(record.line);
+            }
             return Ok(None);
         }
         if let Some(flaw) = &record.flaw {
@@ -108,8 +111,8 @@ impl<'a> Sieve<'a> {
         let key = key?;
 
         self.lookups.iter_mut().try_for_each(|lookup| lookup.join(&mut record))?;
-        if let Some(rule) = self.rules[1].leaving_out(&record, Some(&key.text))? {
-            self.account.leave_out(rule, 1);
+        if let Some(rule) = self.rules[1].leaving_out(&record, Some(&key))? {
+            note_left_out(rule, Some(&key), &mut self.account, &mut self.left_out_keys);
             return Ok(None);
         }
         if record.is_hidden {
@@ -119,14 +122,16 @@ impl<'a> Sieve<'a> {
     }
 
     /// A filter on a column that only a document's first row fills hides its other items.
-    fn warn_if_partly_hidden(&mut self, key: &str, record: &Record) {
+    fn check_is_not_partly_hidden(&mut self, key: &str, record: &Record) -> Result<()> {
         let first = self.first_is_hidden.entry(key.to_owned()).or_insert(Some(record.is_hidden));
-        if first.take_if(|is_hidden| *is_hidden != record.is_hidden).is_some() {
-            let (line, key) = (record.line, quoted(key));
-            self.problems.warn(format!(
-                "line {line}: only some rows of the key {key} are hidden, and left out"
-            ));
+        if first.take_if(|is_hidden| *is_hidden != record.is_hidden).is_none() {
+            return Ok(());
         }
+        let (line, key) = (record.line, quoted(key));
+        let problem = format!(
+            "line {line}: only some rows of the key {key} are hidden, so it would lose items: show or hide them all"
+        );
+        self.reading.accepted.or_refuse(Risk::PartialDocuments, problem)
     }
 
     /// Leaves a table's record with the columns that are used. None of those may show an error.
@@ -147,14 +152,15 @@ impl<'a> Sieve<'a> {
     }
 
     pub(super) fn finish(self, passed_over: PassedOver) -> Result<Sieved> {
-        let Self { mut account, lookups, .. } = self;
+        let Self { mut account, lookups, left_out_keys, .. } = self;
         if let Some(column) = self.unseen.first().filter(|_| account.lines > 0) {
             bail!("no row has a field called `{column}`");
         }
         if let Some((count, line)) = self.hidden {
-            self.problems.warn(format!(
-                "hidden rows that are read like any other: {count}, the first on line {line}. --skip-hidden leaves them out"
-            ));
+            let problem = format!(
+                "line {line}: the row is hidden, as are {count} in all: if they do not count, leave them out with --skip-hidden"
+            );
+            self.reading.accepted.or_refuse(Risk::HiddenRows, problem)?;
         }
         let PassedOver { headers, strokes } = passed_over;
         for (rule, lines) in [("repeating the header", headers), ("being a row of dashes", strokes)]
@@ -165,6 +171,13 @@ impl<'a> Sieve<'a> {
             }
         }
         let findings = self.guesses.map(Guesses::finish).transpose()?.unwrap_or_default();
-        Ok(Sieved { account, lookups, findings })
+        Ok(Sieved { account, left_out_keys, lookups, findings })
+    }
+}
+
+fn note_left_out(rule: Rule<'_>, key: Option<&str>, account: &mut Account, keys: &mut LeftOutKeys) {
+    account.leave_out(rule.name, 1);
+    if let Some(key) = key {
+        *keys.entry(key.into()).or_insert(true) &= rule.voids;
     }
 }

@@ -71,11 +71,11 @@ impl<'a> Table<'a> {
         }
 
         let flaw = self.flaw(&line);
-        let Line { number, mut cells, is_hidden, misread } = line;
+        let Line { number, mut cells, is_hidden } = line;
         let (columns, part) = (Rc::clone(&self.header.columns), self.passed_over.headers);
         cells.resize(columns.names().len(), BLANK);
         let json = None;
-        (self.sink)(Record { line: number, part, columns, cells, json, is_hidden, misread, flaw })
+        (self.sink)(Record { line: number, part, columns, cells, json, is_hidden, flaw })
     }
 
     pub(super) fn finish(self) -> PassedOver {

@@ -148,7 +148,7 @@ fn report_of_several_folders_finds_double_payments_and_gaps() {
     desk.run("ledger reissue nov 8").expect(0, "");
     desk.write("rows.csv", "id,n\n8,corrected");
     (desk.batch(&format!("rows.csv --out nov {SHARED} --carry n")))
-        .expect(0, "keys that were paid for, and that this file lacks: \"11\"");
+        .expect(0, "Keys that were paid for, and that this file lacks: \"11\"");
     assert_eq!(register(&desk, "oct nov", &columns), "7 oct a|8 nov corrected|11 nov c");
 }
 
@@ -171,7 +171,8 @@ fn check_is_a_gate_with_one_line_of_json() {
 
     let mut without_key =
         desk.batch_command("rows.csv --check --out new --ledger sqlite://out/ledger.sqlite");
-    Ended::from(without_key.env_remove("POLI_PAGE_API_KEY").output()).expect(2, "not consulted");
+    Ended::from(without_key.env_remove("POLI_PAGE_API_KEY").output())
+        .expect(2, "cannot be consulted");
 
     desk.write("rows.csv", "id,total\n0,1\n0,2\n,4\n");
     let problems = check(2)["problems"].take();

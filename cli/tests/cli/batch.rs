@@ -105,13 +105,11 @@ fn changed_row_is_a_conflict_but_another_template_or_file_format_is_not() {
         (outcomes(&desk), desk.api.documents().len()),
         (vec![json!("done"), json!("failed")], 2)
     );
-    Ended::from(
-        desk.command("batch rows.csv --project billing --template reminder --key id --out out")
-            .output(),
-    )
-    .expect(0, "2 rendered now")
-    .expect(0, "Ctrl-C spares the rest")
-    .expect(0, "server or ledger that were replaced: 2.");
+    let other = "batch rows.csv --project billing --template reminder --key id --out out";
+    desk.run(other).expect(2, "holds documents of the template billing/invoice");
+    (desk.run(&format!("{other} --accept other-template")))
+        .expect(0, "2 rendered now")
+        .expect(0, "environment or ledger that were replaced: 2.");
 }
 
 #[test]
@@ -121,18 +119,17 @@ fn report_keeps_the_paid_rows_that_a_later_run_does_not_have_or_reach() {
         .inject(Fault::lost_answer())
         .inject(Fault::error(ErrorCode::TemplateError).on("render"));
     desk.batch("rows.csv --concurrency 1").expect(1, "1 failed, 1 in doubt");
-    let first = desk.report();
+    let ids = |lines: Vec<Value>| Vec::from_iter(lines.iter().map(|it| it["request_id"].clone()));
+    let first = ids(desk.report());
     desk.write("more.csv", "id\nnew\n");
-    desk.batch("more.csv").expect(0, "If --key is wrong");
-    let second = desk.report();
-    assert_eq!(
-        (&second[0]["key"], &second[1..]),
-        (&json!("new"), &[first[0].clone(), first[2].clone()][..])
-    );
+    desk.batch("more.csv")
+        .expect(2, "2 of them, such as \"0\", and line 2 brings the new key \"new\"");
+    desk.batch("more.csv --accept other-export").expect(0, "this file lacks: \"0\", \"2\".");
+    assert_eq!(ids(desk.report())[1..], first);
 
     desk.api.inject(Fault::error(ErrorCode::InvalidApiKey));
-    let ended = desk.batch("rows.csv --concurrency 1").expect(1, "check POLI_PAGE_API_KEY");
-    assert!(!ended.stderr.contains("If --key is wrong"));
+    (desk.batch("rows.csv --concurrency 1 --accept other-export"))
+        .expect(1, "check POLI_PAGE_API_KEY");
     assert_eq!(outcomes(&desk), ["in_doubt", "failed", "done", "done"]);
 }
 
@@ -200,7 +197,7 @@ async fn report_keeps_the_diagnostics_of_an_earlier_run() {
         Ended::from(
             desk.batch_command("rows.csv").env("POLI_PAGE_BASE_URL", server.uri()).output(),
         )
-        .expect(0, "Documents with diagnostics, such as clipped text: 1.");
+        .expect(1, "Documents with diagnostics, such as clipped text: 1.");
         assert_eq!(desk.report()[0]["diagnostics"], diagnostics);
     }
 }

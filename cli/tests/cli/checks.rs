@@ -61,7 +61,7 @@ fn check_that_fails_names_the_place_and_both_figures_and_nothing_is_sent() {
         ("", "--total price=much", "--total says that `price` is \"much\", which is no number"),
     ] {
         let desk = desk(&format!("{rows}{more}"));
-        desk.batch(&format!("{RUN} {flags} --as-is")).expect(2, words);
+        desk.batch(&format!("{RUN} {flags} --accept totals")).expect(2, words);
         assert!(desk.api.requests().is_empty() && !desk.path("out").exists());
     }
 }
@@ -100,6 +100,6 @@ fn every_line_is_accounted_for() {
     let left_out = left_out.map(|(rule, lines)| json!({ "rule": rule, "lines": lines }));
     assert_eq!(
         file,
-        json!({ "lines": 6, "left_out": left_out, "documents": 2, "checks": ["`price` adds up to 12"] })
+        json!({ "lines": 6, "left_out": left_out, "totals": [8], "documents": 2, "checks": ["`price` adds up to 12"] })
     );
 }

@@ -11,6 +11,7 @@ const MOCK: &str = r#"{"locale": "en", "data": {"id": "1", "due": "2026-01-31", 
     "to": {"zip": "0"}, "items": [{"name": "x"}, {"price": 1.5}]}}"#;
 const MAP: &str =
     "--map No=id --map Zip=to.zip --map 'Item name=items[].name' --map Price=items[].price";
+const OPTIONAL: &str = "--optional due --optional paid";
 
 fn desk(rows: &str) -> Desk {
     let desk = Desk::new();
@@ -24,10 +25,11 @@ fn rows_with_one_key_are_one_document_with_their_digits_kept() {
     let desk = desk(
         "no,zip,item name,price,Secret\n7,,Tea,4.50,s\n8,02,,,s\n7,01,Pot,\"1,280.00\",s\n7,01,Cup,,s\n",
     );
-    let ended = desk.batch(&format!("rows.csv --key No --like mock.json {MAP}"));
-    ended
-        .expect(0, "no value for the sample's `due`")
-        .expect(0, "`items[].price`, first on line 2");
+    let run = format!("rows.csv --key No --like mock.json {MAP}");
+    (desk.batch(&run))
+        .expect(2, "line 2: the sample has `due`, and the row has no value for it")
+        .expect(2, "line 5: the sample has `items[].price`");
+    desk.batch(&format!("{run} {OPTIONAL} --optional items[].price")).expect(0, "2 of 2");
     let mut sent: Vec<_> =
         desk.api.documents().iter().map(|it| it.request.data.as_json().to_owned()).collect();
     sent.sort();
@@ -41,10 +43,16 @@ fn rows_with_one_key_are_one_document_with_their_digits_kept() {
 fn sample_types_json_and_unmapped_columns_too() {
     let desk = desk("ID;Due;PAID;to.zip\n1;03/04/2026;Nein;007\n");
     let expected = json!({ "id": "1", "due": "2026-04-03", "paid": false, "to": { "zip": "007" } });
-    assert_eq!(desk.data("rows.csv --like mock.json --date-format %d/%m/%Y"), [expected]);
+    assert_eq!(
+        desk.data("rows.csv --like mock.json --date-format %d/%m/%Y --optional items"),
+        [expected]
+    );
     desk.write("rows.jsonl", r#"{"id":1,"paid":"true","due":null,"items":[{"price":"2,5"}]}"#);
     let expected = json!({ "id": "1", "paid": true, "due": null, "items": [{ "price": 2.5 }] });
-    assert_eq!(desk.data("rows.jsonl --like mock.json"), [expected]);
+    assert_eq!(
+        desk.data("rows.jsonl --like mock.json --optional to --optional items[].name"),
+        [expected]
+    );
 }
 
 #[test]
@@ -52,7 +60,7 @@ fn mock_is_unwrapped_whenever_its_data_is_an_object() {
     let desk = desk("id,n\n1,2\n");
     for mock in [r#"{"_note": "x", "data": {"n": 0}}"#, r#"{"n": 0, "data": [1]}"#] {
         desk.write("mock.json", mock);
-        assert_eq!(desk.data("rows.csv --like mock.json")[0]["n"], 2, "{mock}");
+        assert_eq!(desk.data("rows.csv --like mock.json --optional data")[0]["n"], 2, "{mock}");
         desk.run("render --mock mock.json --project p --template t --out a.pdf").expect(0, "");
         assert!(desk.api.documents().pop().unwrap().request.data.as_json().starts_with(r#"{"n""#));
     }
@@ -89,7 +97,8 @@ fn mistake_is_named_before_anything_is_paid_for() {
         ("7,01,a,1\n", "--only 9", "no document has the key \"9\""),
     ] {
         let desk = desk(&format!("{header}{rows}"));
-        desk.batch(&format!("rows.csv --key No --like mock.json {MAP} {flags}")).expect(2, words);
+        desk.batch(&format!("rows.csv --key No --like mock.json {MAP} {OPTIONAL} {flags}"))
+            .expect(2, words);
         assert!(desk.api.requests().is_empty() && !desk.path("out").exists());
     }
 }
@@ -132,7 +141,8 @@ fn changed_name_moves_the_pdf_and_takes_no_other_keys_place() {
     );
 
     desk.write("rows.csv", "id,to\n2,A/B\n");
-    desk.batch("rows.csv --name {to}").expect(2, "is the PDF of the key \"1\"");
+    desk.batch("rows.csv --name {to} --accept other-export")
+        .expect(2, "is the PDF of the key \"1\"");
 }
 
 #[test]
@@ -178,16 +188,13 @@ fn dry_run_counts_by_the_ledger_and_finds_a_row_that_is_too_large() {
 }
 
 #[test]
-fn proof_comes_first_and_a_warning_can_fail_its_row_for_good() {
+fn document_with_diagnostics_fails_each_run_until_one_accepts_it() {
     let desk = Desk::with_rows(3);
     desk.api.inject(Fault::diagnostic("clipped", "The total is cut"));
-    for _ in 0..2 {
-        desk.batch("rows.csv --only 1 --deny-diagnostics").expect(1, "clipped: The total is cut");
-    }
-    let outcomes: Vec<_> =
-        desk.report().into_iter().map(|mut line| line["outcome"].take()).collect();
-    assert_eq!(outcomes, ["not_started", "failed", "not_started"]);
-    desk.batch("rows.csv").expect(0, "3 of 3 documents done (2 rendered now)");
+    desk.batch("rows.csv --only 1").expect(1, "--accept diagnostics");
+    desk.batch("rows.csv").expect(1, "3 of 3 documents done (2 rendered now)");
+    desk.batch("rows.csv --only 1 --accept diagnostics").expect(0, "(0 rendered now)");
+    desk.batch("rows.csv").expect(0, "with diagnostics, such as clipped text: 1.");
 }
 
 #[test]

@@ -48,7 +48,7 @@ fn erasing_a_key_in_doubt_deletes_no_other_keys_pdf() {
     desk.api.inject(Fault::lost_answer());
     for (id, code) in [(1, 1), (2, 0)] {
         desk.write("rows.csv", format!("id,name\n{id},Ada\n"));
-        desk.batch("rows.csv --name {name}").expect(code, "");
+        desk.batch("rows.csv --name {name} --accept other-export").expect(code, "");
     }
     desk.run("erase out 1 --yes").expect(1, "there may be another document");
     assert_eq!(names(&desk), ["Ada.pdf"]);
@@ -138,9 +138,11 @@ fn name_is_guarded_though_another_differs_from_it_only_in_letter_case() {
     desk.write("rows.csv", "id,name\n1,smith\n2,Smith\n");
     desk.batch("rows.csv --name {name} --concurrency 1").expect(0, "2 of 2");
     desk.write("rows.csv", "id,name\n3,smith\n");
-    desk.batch("rows.csv --name {name}").expect(2, "the PDF of the key \"1\"");
+    desk.batch("rows.csv --name {name} --accept other-export")
+        .expect(2, "the PDF of the key \"1\"");
 
-    desk.batch("rows.csv --name {name} --as-is").expect(0, "1 of 1");
+    desk.batch("rows.csv --name {name} --accept taken-names --accept other-export")
+        .expect(0, "1 of 1");
     assert_eq!(desk.pdfs("out/superseded").len(), 1);
     desk.run("report out").expect(1, "1 not started");
 }
@@ -162,7 +164,7 @@ fn key_whose_erasure_was_lifted_elsewhere_is_paid_for_once_with_another_template
 fn document_of_another_template_that_comes_after_the_erasure_is_counted_and_deleted() {
     let desk = Desk::with_rows(2);
     desk.batch("rows.csv").expect(0, "2 of 2");
-    let batch = "batch rows.csv --project billing --template note --key id --out out --rate 1/3s";
+    let batch = "batch rows.csv --project billing --template note --key id --out out --rate 1/3s --accept other-template";
     let run = desk.command(batch).spawn().unwrap();
     desk.wait_for_documents(3);
     desk.run("erase out 1 --yes").expect(0, "Deleted");

@@ -45,12 +45,11 @@ fn quote_in_tab_separated_text_is_text() {
 #[test]
 fn guess_is_refused_by_its_line_and_can_be_overruled() {
     for (text, words) in [
-        (
-            "id,n\nA-1,a\nA-1 ,a\n",
-            "line 3: the key \"A-1 \" is repeated from line 2, but has a space",
-        ),
-        ("id,n\nA 1,a\nA\u{a0}1,a\n", "line 3: the key \"A\\u{a0}1\" is repeated from line 2"),
-        ("id,n\né1,a\ne\u{301}1,a\n", "is repeated from line 2, but has an accent"),
+        ("id,n\nA-1,a\nA-1 ,a\n", "line 3: the key \"A-1 \" has a space"),
+        ("id,n\nA 1,a\nA\u{a0}1,a\n", "line 3: the key \"A\\u{a0}1\" looks like that of line 2"),
+        ("id,n\né1,a\ne\u{301}1,a\n", "has an accent"),
+        ("id,n\n001,a\n1,b\n", "line 3: the key \"1\" looks like that of line 2"),
+        ("id,n\ninv-1,a\nINV–1,b\n", "line 3: the key \"INV–1\" looks like that of line 2"),
         (
             "id,n\nA-1,a\n\u{200b}A-2,b\n",
             "line 3: the key \"\\u{200b}A-2\" has a no-break space or an invisible",
@@ -74,9 +73,14 @@ fn guess_is_refused_by_its_line_and_can_be_overruled() {
     ] {
         let desk = Desk::new();
         desk.write("rows.csv", text);
-        desk.batch("rows.csv").expect(2, words);
+        let refusal = desk.batch("rows.csv").expect(2, words).stderr;
         assert!(desk.api.requests().is_empty());
-        assert!(!desk.data("rows.csv --as-is").is_empty());
+        // The kinds that it names overrule it, and no other kind does.
+        let kinds =
+            refusal.split("--accept ").skip(1).filter_map(|it| it.split_whitespace().next());
+        let flags: String = kinds.map(|kind| format!(" --accept {kind}")).collect();
+        assert!(!desk.data(&format!("rows.csv {flags}")).is_empty());
+        desk.batch("rows.csv --accept hidden-rows --accept other-export").expect(2, words);
     }
 }
 
@@ -89,7 +93,7 @@ fn ordinary_rows_are_not_taken_for_mistakes() {
         "id,n,sum\nAda,a,5\nTotal,Energies,9\nBo,b,14\n",
         "id,to,sum\nA-1,\"Main St, 5\nLeeds, UK\",9\nA-2,x,1\nA-3,y,2\n",
         "id,state\nA-1,ID\nA-2,WA\n12E45,OR\n",
-        "id,n\n007,a\n7,b\n0,c\n",
+        "id,n\n007,a\n70,b\n0,c\n",
     ] {
         let desk = Desk::new();
         desk.write("rows.csv", text);
@@ -132,45 +136,63 @@ fn cell_that_has_split_and_broken_utf16_are_refused() {
     ] {
         let desk = Desk::new();
         desk.write("rows.csv", bytes);
-        desk.batch("rows.csv --as-is").expect(2, words);
+        desk.batch("rows.csv --accept quotes").expect(2, words);
     }
 }
 
 #[test]
 fn key_that_an_earlier_run_spelt_otherwise_is_not_paid_for_again() {
+    let spellings = [
+        ("00123", "123"),
+        ("B-1 ", "B-1"),
+        ("Inv-7a", "iNV-7A"),
+        ("1,001", "1001"),
+        ("2002", "2.002"),
+        ("C–3", "C-3"),
+        ("D-4", "D‑4"),
+        ("Özgür", "ÖZGÜR"),
+        ("e\u{301}5", "é5"),
+    ];
     let desk = Desk::new();
-    desk.write("rows.csv", "id,n\n00123,a\nB-1 ,b\n");
-    desk.batch("rows.csv --as-is --ledger sqlite://all.sqlite").expect(0, "2 rendered now");
-    desk.batch("rows.csv --ledger sqlite://all.sqlite").expect(0, "0 rendered now");
+    let run = |keys: &[&str], flags: &str| {
+        desk.write("rows.tsv", format!("id\tn\n{}\tx\n", keys.join("\tx\n")));
+        desk.batch(&format!("rows.tsv --ledger sqlite://all.sqlite {flags}"))
+    };
+    let (paid, others): (Vec<_>, Vec<_>) = spellings.into_iter().unzip();
+    run(&paid, "--accept odd-keys").expect(0, "9 rendered now");
+    run(&paid, "").expect(0, "0 rendered now");
 
-    desk.write("rows.csv", "id,n\n123,a\nB-1,b\n");
-    (desk.batch("rows.csv --ledger sqlite://all.sqlite --out other"))
-        .expect(2, "line 2: the key \"123\" looks like \"00123\"")
-        .expect(2, "line 3: the key \"B-1\" looks like \"B-1 \"");
-    assert_eq!(desk.api.documents().len(), 2);
-}
-
-#[test]
-fn keys_that_differ_in_zeros_or_letter_case_are_two_with_a_warning() {
-    for keys in [["001", "1"], ["inv-1", "INV-1"]] {
-        let desk = Desk::new();
-        desk.write("rows.csv", format!("id,n\n{},a\n{},b\n", keys[0], keys[1]));
-        let warning = format!("line 3: the key {:?} is that of line 2, but for", keys[1]);
-        // With a name of their own, since a file system may take the two keys for one.
-        desk.batch("rows.csv --name {n} --dry-run").expect(0, &warning).expect(0, "2 new");
+    let mut ended = run(&others, "--out other");
+    for (line, (paid, other)) in (2..).zip(spellings) {
+        ended = ended.expect(2, &format!("line {line}: the key {other:?} looks like {paid:?}"));
     }
+    assert_eq!(desk.api.documents().len(), 9);
+    // The ledger's index finds these too, and they are other keys.
+    run(&["1230", "10001", "C3"], "--out other").expect(0, "3 rendered now");
+    run(&others, "--out third --accept similar-keys").expect(0, "9 rendered now");
 }
 
 #[test]
-fn exports_that_overlap_do_not_double_the_items() {
+fn exports_that_overlap_or_are_pasted_twice_do_not_double_the_items() {
     let (desk, run) = (Desk::new(), "rows.csv --map item=items[].name");
     let count = |flags| desk.data(&format!("{run} {flags}"))[0]["items"].as_array().unwrap().len();
-
-    desk.write("rows.csv", "id,item\n1,Tea\n1,Pot\nid,item\n1,Tea\n1,Pot\n2,Cup\n");
-    desk.batch(run).expect(2, "line 5: the row repeats line 2");
-    assert_eq!(count("--as-is"), 4);
+    for (rows, words, items) in [
+        ("1,Tea 1,Pot id,item 1,Tea 2,Cup", "line 5: the row repeats line 2", 3),
+        ("1,Tea 1,Pot 2,Cup 1,Tea 1,Pot 2,Cup", "line 5: the row repeats line 2", 4),
+        ("1,Tea 1,Pot 1,Tea 1,Pot", "line 4: the row repeats line 2", 4),
+        ("1,Tea 2,Cup 1,Tea 3,Lid", "line 4: the row repeats line 2", 2),
+        ("1,Tea 1,Tea 2,Cup 2,Cup", "line 3: the row repeats line 2", 2),
+    ] {
+        desk.write("rows.csv", format!("id,item\n{}\n", rows.replace(' ', "\n")));
+        desk.batch(run).expect(2, words);
+        assert_eq!(count("--accept repeated-rows"), items, "{rows}");
+    }
 
     // The same item twice in one export, and a document that goes on after a page's header.
-    desk.write("rows.csv", "id,item\n1,Tea\n2,Cup\n1,Tea\nid,item\n1,Pot\n");
-    assert_eq!(count(""), 3);
+    for rows in ["1,Tea 2,Cup 1,Tea id,item 1,Pot", "1,Tea 1,Tea 1,Tea 2,Cup"] {
+        desk.write("rows.csv", format!("id,item\n{}\n", rows.replace(' ', "\n")));
+        assert_eq!(count(""), 3, "{rows}");
+    }
+    desk.write("rows.csv", "id,item,n\n1,Tea,5\n1,Tea,5\n");
+    assert_eq!(count("--total n=10"), 2);
 }

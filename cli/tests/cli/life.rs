@@ -37,6 +37,7 @@ fn assert_transcript(name: &str, desk: &Desk, commands: &[&str]) {
         (r"eyJ[\w.-]+", "JWS"),
         (r"req_\d+", "REQUEST"),
         (r"\d{4}-\d\d-\d\dT[\d:.]+Z", "TIME"),
+        (r"sqlite://\S+[/\\]", "sqlite://FOLDER/"),
         (r"127\.0\.0\.1:\d+", "ADDRESS"),
         (r"! \d+/\d+ documents.*\n|! Waiting for.*\n|\u{feff}|\r", ""),
         (r"Network request failed[^;]*", "…"),

@@ -166,11 +166,11 @@ fn document_that_another_template_has_replaced_is_not_paid_for_again() {
     let desk = Desk::with_rows(2);
     desk.batch("rows.csv").expect(0, "2 of 2");
     desk.write(LEDGER, "");
-    desk.run("batch rows.csv --project billing --template note --key id --out out")
+    desk.run("batch rows.csv --project billing --template note --key id --out out --accept other-template")
         .expect(0, "2 rendered now");
-    desk.batch("rows.csv").expect(2, "has forgotten: 2");
+    desk.batch("rows.csv --accept other-template").expect(2, "has forgotten: 2");
     desk.run("ledger restore out").expect(0, "Keys restored: 2.");
-    desk.batch("rows.csv").expect(0, "0 rendered now");
+    desk.batch("rows.csv --accept other-template").expect(0, "0 rendered now");
     assert_eq!(totals(&desk, 0, ["documents", "doubts"]), [4, 0]);
 }
 
@@ -199,5 +199,5 @@ fn rows_that_are_not_done_do_not_leave_the_report_in_silence() {
     let desk = Desk::with_rows(3);
     desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
     desk.write("one.csv", "id,total\n0,0.50\n");
-    desk.batch("one.csv").expect(0, "have left the report: 2");
+    desk.batch("one.csv").expect(0, "that are not done, and not in this one: 2.");
 }

@@ -65,7 +65,7 @@ fn two_runs_in_one_folder_keep_each_others_lines() {
             name,
             (0..rows).fold("id\n".to_owned(), |text, id| text + &format!("{name}{id}\n")),
         );
-        desk.batch_command(name).spawn().unwrap()
+        desk.batch_command(&format!("{name} --accept other-export")).spawn().unwrap()
     });
     for run in runs {
         Ended::from(run.wait_with_output()).expect(0, "documents done");
@@ -84,7 +84,7 @@ fn torn_line_costs_no_other() {
     let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
     desk.write("out/report.jsonl", format!("{{\"line\":7,\"ke{text}{{\"line\":8,\"key\":\"torn"));
     desk.write("more.csv", "id\n5\n");
-    desk.batch("more.csv").expect(0, "1 of 1");
+    desk.batch("more.csv --accept other-export").expect(0, "1 of 1");
     assert_eq!(Vec::from_iter(desk.report().iter().map(|line| &line["key"])), ["5", "0", "1"]);
 }
 
@@ -123,7 +123,9 @@ fn live_folder_refuses_another_environment_server_or_ledger() {
     live(&desk, shared).expect(0, "2 rendered now");
     let pdfs = desk.pdfs("out");
 
-    desk.batch(shared).expect(2, "this key is for `sandbox`").expect(2, "--allow-switch");
+    desk.batch(shared)
+        .expect(2, "this key is for `sandbox`")
+        .expect(2, "--accept other-environment");
     live(&desk, "rows.csv").expect(2, "add --ledger sqlite://");
     let mut elsewhere = desk.batch_command(shared);
     elsewhere.env("POLI_PAGE_API_KEY", LIVE_KEY).env("POLI_PAGE_BASE_URL", other.url());
@@ -135,7 +137,7 @@ fn live_folder_refuses_another_environment_server_or_ledger() {
         desk.pdfs("out") == pdfs && desk.api.documents().len() == 4 && other.requests().is_empty()
     );
 
-    live(&desk, "rows.csv --allow-switch").expect(0, "2 rendered now");
+    live(&desk, "rows.csv --accept other-ledger").expect(0, "2 rendered now");
     assert_eq!(desk.run("report out --json").json()["documents"], 6);
 }
 
@@ -177,7 +179,7 @@ fn folder_of_ledger_format_1_has_its_rehearsal_and_its_other_template_too() {
     live(&desk, "rows.csv").expect(0, "1 rendered now");
     let run =
         |command| Ended::from(desk.command(command).env("POLI_PAGE_API_KEY", LIVE_KEY).output());
-    run("batch rows.csv --project billing --template note --key id --out out").expect(0, "1 of 1");
+    run("batch rows.csv --project billing --template note --key id --out out --accept other-template").expect(0, "1 of 1");
     age_the_report(&desk);
     desk.write("out/left.pdf", rehearsal);
 
@@ -201,9 +203,8 @@ fn api_key_of_an_unknown_shape_counts_as_live() {
     odd("rows.csv").expect(2, "`polipage ledger create out`");
     desk.run("ledger create out").expect(0, "");
     odd("rows.csv").expect(0, "1 rendered now");
-    odd("rows.csv --ledger sqlite://other.sqlite")
-        .expect(2, "holds live documents of its own ledger");
-    live(&desk, "rows.csv").expect(2, "the environment unknown");
+    odd("rows.csv --ledger sqlite://other.sqlite").expect(2, "holds documents of its own ledger");
+    live(&desk, "rows.csv").expect(2, "an unknown environment");
     assert_eq!(desk.api.documents().len(), 1);
 }
 

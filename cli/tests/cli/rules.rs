@@ -70,7 +70,7 @@ fn rule_never_takes_half_a_document_by_a_blank_cell() {
         (rows, "--skip kind=Void --carry kind", Ok("Tea Cup")),
         (rows, "--skip kind=Void", Err("line 5: `kind` is blank, and line 3 has its key")),
         (rows, "--where kind=Sale", Err("line 4: `kind` is blank, and line 2 has its key")),
-        (rows, "--skip kind=Void --as-is", Ok("Tea Cup / Lid")),
+        (rows, "--skip kind=Void --accept partial-documents", Ok("Tea Cup / Lid")),
         (rows, "--skip kind=", Ok("Tea / Pot")),
         (
             "1,,,,Tea,1,5|1,Ada,,,Cup,1,9",
@@ -118,8 +118,8 @@ fn subtotals_are_left_out_only_where_every_document_has_one() {
             items,
         ),
         (&freight, "--skip-totals", refusal),
-        (&freight, "--skip-totals --as-is", refusal),
-        (&freight, "--as-is", with_freight),
+        (&freight, "--skip-totals --accept totals", refusal),
+        (&freight, "--accept totals", with_freight),
         (&freight, "--skip-totals --total price=105", with_freight),
         (&format!("{freight}|{ends_second}"), "--skip-totals", refusal),
         (
@@ -169,7 +169,7 @@ fn total_is_no_document_and_no_part_of_one() {
     let alone = Err("line 2: the file has no rows but what looks like a total");
     assert_outcomes(&[
         ("Total,,,,,,0", "", alone),
-        ("Total 2026,,,,,,1250", "--skip-totals --as-is", alone),
+        ("Total 2026,,,,,,1250", "--skip-totals --accept totals", alone),
         ("Net,,,,,0,0.00|Gross,,,,,0,0.00", "--skip-totals", alone),
         (
             "1,Ada,,,Tea,1,5|B-2,,,,Cup,1,5|B-2,Bo,,,Pot,2,7",
@@ -180,7 +180,7 @@ fn total_is_no_document_and_no_part_of_one() {
 }
 
 #[test]
-fn hidden_rows_are_counted_or_left_out() {
+fn hidden_rows_are_refused_until_a_flag_counts_them_or_leaves_them_out() {
     let desk = Desk::new();
     let rows = [("id", false), ("A-1", true), ("A-2", false), ("A-3", true)];
     let rows = rows.map(|(text, is_hidden)| (vec![Cell::Text(text.to_owned())], is_hidden));
@@ -188,9 +188,8 @@ fn hidden_rows_are_counted_or_left_out() {
     sheets::save_xlsx(&desk.path("rows.xlsx"), &sheets);
     sheets::save_xlsb(&desk.path("rows.xlsb"), &sheets);
     for file in ["rows.xlsx", "rows.xlsb"] {
-        (desk.batch(&format!("{file} --dry-run")))
-            .expect(0, "hidden rows that are read like any other: 2, the first on line 2")
-            .expect(0, "3 new");
+        desk.batch(file).expect(2, "line 2: the row is hidden, as are 2 in all");
+        assert_eq!(desk.data(&format!("{file} --accept hidden-rows")).len(), 3);
         assert_eq!(
             desk.data(&format!("{file} --skip-hidden")),
             [serde_json::json!({ "id": "A-2" })]
@@ -201,5 +200,9 @@ fn hidden_rows_are_counted_or_left_out() {
     let rows = rows.map(|(text, is_hidden)| (vec![Cell::Text(text.to_owned())], is_hidden));
     sheets::save_xlsx(&desk.path("rows.xlsx"), &[Sheet { name: "One", rows: rows.into() }]);
     (desk.batch("rows.xlsx --skip-hidden --map id=items[] --dry-run"))
-        .expect(0, "line 3: only some rows of the key \"A-1\" are hidden");
+        .expect(2, "line 3: only some rows of the key \"A-1\" are hidden");
+    assert_eq!(
+        desk.data("rows.xlsx --skip-hidden --map id=items[] --accept partial-documents").len(),
+        1
+    );
 }

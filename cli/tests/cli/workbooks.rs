@@ -160,7 +160,7 @@ fn formula_that_was_never_computed_is_neither_blank_nor_zero() {
     let edit = |from, to| sheets::edit_parts(&desk.path("rows.xlsx"), from, to);
     for placeholder in ["", "0"] {
         save([placeholder, placeholder]);
-        desk.batch("rows.xlsx --as-is").expect(2, refusal);
+        desk.batch("rows.xlsx --accept zero-formulas").expect(2, refusal);
         edit("<calcPr", "<other");
         desk.batch("rows.xlsx").expect(2, refusal);
         // As a spreadsheet saves it.
@@ -170,13 +170,14 @@ fn formula_that_was_never_computed_is_neither_blank_nor_zero() {
     }
 
     save(["0", "8"]);
-    desk.batch("rows.xlsx").expect(2, refusal);
-    assert_eq!(desk.data("rows.xlsx --as-is")[0]["a"], 0);
+    desk.batch("rows.xlsx")
+        .expect(2, "line 2: `a` shows a formula's 0 that a script may not have computed");
+    assert_eq!(desk.data("rows.xlsx --accept zero-formulas")[0]["a"], 0);
 
     // Without its type, empty text is no value at all.
     save(["", "8"]);
     edit(r#" t="str""#, "");
-    desk.batch("rows.xlsx --as-is").expect(2, refusal);
+    desk.batch("rows.xlsx --accept zero-formulas").expect(2, refusal);
 
     // xlwt wrote this.
     fs::copy(format!("{ROOT}/cli/tests/fixtures/uncomputed.xls"), desk.path("rows.xls")).unwrap();
@@ -223,7 +224,7 @@ fn key_that_an_earlier_release_misread_is_not_paid_for_again() {
             sheet.write(1, 1, "x").unwrap();
         });
     };
-    // Each first spelling is what the last release reads in such a cell.
+    // Each first spelling is what e6e03ac reads in such a cell.
     for (misread, right, saved, flags) in [
         ("RD7", "R&D 07", None, ""),
         ("1.00", "1.01", Some((1.005, "0.00")), ""),
@@ -237,17 +238,13 @@ fn key_that_an_earlier_release_misread_is_not_paid_for_again() {
             None => bare_ods(&desk, SEVEN),
         }
         let file = if saved.is_some() { "rows.xlsx" } else { "rows.ods" };
-        let rest = format!("--map id=id --ledger sqlite://all.sqlite --as-is {flags}");
+        let rest = format!("--map id=id --accept odd-keys {flags}");
         let ended = desk.batch(&format!("{file} {rest} --dry-run"));
         assert_eq!(ended.json()["key"], right);
 
         desk.write("paid.json", json!({ "id": misread }).to_string());
         desk.batch(&format!("paid.json {rest}")).expect(0, "1 rendered now");
-        for out in ["out", "other"] {
-            (desk.batch(&format!("{file} {rest} --out {out}")))
-                .expect(1, &format!("such as {misread:?} for {right:?}"))
-                .expect(1, "it has changed since it was paid for");
-        }
+        desk.batch(&format!("{file} {rest}")).expect(2, &format!("{misread:?}"));
         assert_eq!(desk.api.documents().len(), 1, "{right}");
     }
 }

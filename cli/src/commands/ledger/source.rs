@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Context, Result, ensure};
 use polipage::Client;
 use polipage::ledger::{Entries, Entry, Section};
 
@@ -78,10 +78,8 @@ impl Source {
                 (Place::of(&client, &at), Some(client).filter(|_| calls_the_api))
             }
         };
-        if let Some(difference) =
-            report.as_ref().and_then(|report| report.place()?.difference(&place))
-        {
-            bail!("{} holds documents of {difference}", path.display());
+        if let Some(own) = report.as_ref().and_then(Report::place) {
+            own.check_is(&place, path)?;
         }
         let section = at.ledger.section(&place.base_url, &place.environment)?;
         Ok(Opened { reconciler: Reconciler::new(&at, place)?, section, client, report, hints })

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::path::Path;
 use std::pin::pin;
 
-use anyhow::{Result, bail};
+use anyhow::Result;
 use futures_util::{StreamExt, stream};
 use polipage::ledger::Entry;
 use serde::Serialize;
@@ -62,10 +62,8 @@ pub(super) async fn read(
         Report::read(folder, &Hints { ledger: args.ledger.clone(), template: None }).await?;
     let place = report.likely_place();
     let ledger = LedgerAt::of(place, args.ledger.as_deref(), folder)?;
-    if let Some(difference) =
-        place.and_then(|it| it.difference(&Place { ledger: ledger.name.clone(), ..it.clone() }))
-    {
-        bail!("{} holds documents of {difference}", folder.display());
+    if let Some(place) = place {
+        place.check_is(&Place { ledger: ledger.name.clone(), ..place.clone() }, folder)?;
     }
     let reconciler = Reconciler::or_report_alone(&ledger, place.cloned()).await?;
 

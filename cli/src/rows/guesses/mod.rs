@@ -1,6 +1,7 @@
-//! What becomes of a table's rows that look like totals. A guess may refuse a file, and changes no document.
+//! What becomes of rows that look like totals or repeats. A guess may refuse a file, and changes no document.
 
 mod outline;
+mod repeats;
 mod subtotals;
 mod totals;
 
@@ -9,10 +10,12 @@ use std::rc::Rc;
 
 use anyhow::{Result, bail, ensure};
 
+use crate::accept::Risk;
 use crate::rows::Reading;
 use crate::rows::cell::{Record, quoted};
 use crate::rows::columns::Columns;
 use outline::Outline;
+pub(super) use repeats::Repeats;
 use subtotals::Subtotals;
 use totals::Totals;
 
@@ -39,18 +42,20 @@ impl<'a> Guesses<'a> {
     /// `None` if there is nothing to guess. A JSON file has no totals.
     pub(super) fn for_file_of(first: &Record, reading: &'a Reading) -> Option<Self> {
         let columns = Rc::clone(&first.columns);
-        (first.json.is_none() && (reading.skip_totals || !reading.as_is)).then(|| Self {
-            reading,
-            key_columns: reading
-                .key
-                .iter()
-                .filter_map(|key| columns.position(key.trim()))
-                .collect(),
-            totals: Totals::default(),
-            subtotals: reading.has_lists().then(|| Subtotals::new(&columns, reading)),
-            keys_of_totals: HashMap::new(),
-            columns,
-        })
+        (first.json.is_none() && (reading.skip_totals || !reading.accepted.has(Risk::Totals))).then(
+            || Self {
+                reading,
+                key_columns: reading
+                    .key
+                    .iter()
+                    .filter_map(|key| columns.position(key.trim()))
+                    .collect(),
+                totals: Totals::default(),
+                subtotals: reading.has_lists().then(|| Subtotals::new(&columns, reading)),
+                keys_of_totals: HashMap::new(),
+                columns,
+            },
+        )
     }
 
     /// A record that a rule has left out.
@@ -66,14 +71,17 @@ impl<'a> Guesses<'a> {
         if self.totals.is_total(&row) {
             ensure!(
                 !self.reading.skip_totals || !self.totals.may_be_a_document(&row),
-                "line {}: the row looks like a total, but may be a document: leave it out with --skip, or pass --as-is without --skip-totals",
-                row.line
+                "line {}: the row looks like a total, but may be a document: leave it out with --skip, or pass {} without --skip-totals",
+                row.line,
+                Risk::Totals
             );
             self.totals.start_a_section();
             ensure!(
                 self.reading.skip_totals,
-                "line {}: the row looks like a total: pass --skip-totals to leave it out, or --as-is to render it",
-                row.line
+                Risk::Totals.refusal(format!(
+                    "line {}: the row looks like a total: leave it out with --skip-totals",
+                    row.line
+                ))
             );
             key.inspect(|key| _ = self.keys_of_totals.entry((*key).to_owned()).or_insert(row.line));
             return Ok(true);
@@ -88,13 +96,14 @@ impl<'a> Guesses<'a> {
         let Self { reading, columns, key_columns, totals, subtotals, keys_of_totals } = self;
         if let Some(line) = totals.alone(columns.width().saturating_sub(key_columns.len())) {
             bail!(
-                "line {line}: the file has no rows but what looks like a total: to render that, pass --as-is without --skip-totals"
+                "line {line}: the file has no rows but what looks like a total: to render that, pass {} without --skip-totals",
+                Risk::Totals
             );
         }
-        if let Some(line) = totals.first_or_last().filter(|_| !reading.as_is) {
-            bail!(
-                "line {line}: the row looks like a total: leave it out with --skip, or pass --as-is to render it"
-            );
+        if let Some(line) = totals.first_or_last() {
+            let problem =
+                format!("line {line}: the row looks like a total: leave it out with --skip");
+            reading.accepted.or_refuse(Risk::Totals, problem)?;
         }
         let subtotals = subtotals.map(|it| it.finish(&columns, reading)).transpose()?;
         Ok(Findings { subtotals: subtotals.unwrap_or_default(), keys_of_totals })

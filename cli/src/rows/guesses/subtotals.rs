@@ -7,6 +7,7 @@ use anyhow::{Error, Result, anyhow};
 use indexmap::IndexMap;
 
 use super::outline::{Outline, Sums};
+use crate::accept::Risk;
 use crate::rows::Reading;
 use crate::rows::cell::{Cell, Record};
 use crate::rows::columns::{Columns, fold};
@@ -246,10 +247,11 @@ impl Subtotals {
         let is_usual = 2 * endings.len() > self.several
             && (is_repeated || ends_every_document || has_two_sums);
         let usual = example.filter(|it| is_usual && !it.is_checked);
+        let is_accepted = reading.accepted.has(Risk::Totals);
         match self.suspect.as_ref().or(usual) {
             // With both flags, a row with a gap was asked to go and to stay.
-            Some(sum) if !reading.as_is || (reading.skip_totals && sum.ending.has_file_gap) => {
-                Err(sum.refusal(!reading.as_is))
+            Some(sum) if !is_accepted || (reading.skip_totals && sum.ending.has_file_gap) => {
+                Err(sum.refusal(!is_accepted))
             }
             _ => Ok(Vec::new()),
         }
@@ -261,13 +263,14 @@ impl Sum {
         (self.ending.is_suspect && !self.is_checked).then_some(self)
     }
 
-    fn refusal(&self, offers_as_is: bool) -> Error {
+    fn refusal(&self, may_be_accepted: bool) -> Error {
+        let overrule = format!(", or pass {} without --skip-totals", Risk::Totals);
         anyhow!(
             "line {}: the row adds up the others of its key, and may be a subtotal. If it is, leave such rows out with {}. \
              If it is an item, prove that with --total or --sum{}",
             self.ending.line,
             self.rule.typed("--skip"),
-            if offers_as_is { ", or pass --as-is without --skip-totals" } else { "" }
+            if may_be_accepted { &overrule } else { "" }
         )
     }
 }

@@ -15,22 +15,13 @@ pub(super) enum Shown {
     Plainly,
     By(Rc<Format>),
     /// An .ods holds the text itself.
-    As(Rc<Text>),
+    As(Rc<str>),
 }
 
 pub(super) struct Format {
     parsed: NumberFormat,
     /// Whether it shows digits, though letters in it would make a date of it, as in `0.00 EUR`.
     pub(super) is_number: bool,
-    /// Parsed with those letters left as they are, for `former`.
-    pub(super) as_written: Option<NumberFormat>,
-}
-
-#[derive(Default)]
-pub(super) struct Text {
-    pub(super) whole: String,
-    /// Without what XML holds as entities and elements, for `former`.
-    pub(super) bare: String,
 }
 
 impl Shown {
@@ -41,9 +32,8 @@ impl Shown {
         }
         let parse = |code: &str| library(|| NumberFormat::parse(code)).ok();
         let quoted = with_words_quoted(code);
-        let (is_number, as_written) = (quoted.is_some(), parse(code));
-        match quoted.as_deref().and_then(parse).or(as_written.clone()) {
-            Some(parsed) => Self::By(Rc::new(Format { parsed, is_number, as_written })),
+        match quoted.as_deref().and_then(parse).or_else(|| parse(code)) {
+            Some(parsed) => Self::By(Rc::new(Format { parsed, is_number: quoted.is_some() })),
             None => Self::Plainly,
         }
     }
@@ -59,7 +49,7 @@ impl Shown {
     pub(super) fn rounds_up_to_midnight(&self) -> bool {
         match self {
             Self::Plainly => false,
-            Self::As(text) => text.whole.contains(":00"),
+            Self::As(text) => text.contains(":00"),
             Self::By(format) => {
                 let has = |is_it: fn(&DatePart) -> bool| {
                     let mut parts = format.parsed.sections().iter().flat_map(|it| &it.parts);
@@ -105,7 +95,7 @@ impl Format {
     }
 }
 
-pub(super) fn show(format: &NumberFormat, value: f64, options: &FormatOptions) -> Result<String> {
+fn show(format: &NumberFormat, value: f64, options: &FormatOptions) -> Result<String> {
     Ok(library(|| Ok::<_, Infallible>(format.format(value, options)))?.trim().to_owned())
 }
 

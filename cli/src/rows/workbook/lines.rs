@@ -8,7 +8,8 @@ use calamine::Data;
 use super::format::Shown;
 use super::guard::unreadable;
 use super::notes::{Notes, Position};
-use super::{former, value};
+use super::value;
+use crate::accept::Risk;
 use crate::rows::Sink;
 use crate::rows::cell::{BLANK, Cell, Line};
 use crate::rows::columns::MAX_COLUMNS;
@@ -20,20 +21,12 @@ pub(super) struct Lines<'a> {
     wanted: &'a Wanted<'a>,
     /// `None` while only the first few lines are wanted, among which the header is.
     header: Option<&'a Header>,
-    key_columns: Vec<usize>,
     line: Option<Line>,
     /// How many lines the sink has had.
     given: usize,
     /// By column: a merged cell from above, and the last line that it covers.
-    merged: BTreeMap<usize, (Read, u64)>,
+    merged: BTreeMap<usize, (Cell, u64)>,
     sink: Sink<'a, Line>,
-}
-
-#[derive(Clone)]
-struct Read {
-    cell: Cell,
-    /// Of a key's cell that earlier releases read otherwise.
-    former: Option<String>,
 }
 
 impl<'a> Lines<'a> {
@@ -43,17 +36,7 @@ impl<'a> Lines<'a> {
         header: Option<&'a Header>,
         sink: Sink<'a, Line>,
     ) -> Self {
-        let key_columns = wanted.key.iter().filter_map(|key| header?.position(key)).collect();
-        Self {
-            notes,
-            wanted,
-            header,
-            key_columns,
-            line: None,
-            given: 0,
-            merged: BTreeMap::new(),
-            sink,
-        }
+        Self { notes, wanted, header, line: None, given: 0, merged: BTreeMap::new(), sink }
     }
 
     pub(super) fn wants_more(&self) -> bool {
@@ -67,7 +50,7 @@ impl<'a> Lines<'a> {
         shown: Option<&Shown>,
     ) -> Result<()> {
         let (row, column) = (place.0, place.1 as usize);
-        let cell = match self.notes.fault(place, self.wanted.as_is) {
+        let cell = match self.notes.fault(place, self.wanted.accepted.has(Risk::ZeroFormulas)) {
             Some(fault) => Cell::Fault(fault.to_owned()),
             None => value::cell(data, shown, self.wanted.decimal_mark)?,
         };
@@ -75,9 +58,6 @@ impl<'a> Lines<'a> {
             return Ok(());
         }
         ensure!(column < MAX_COLUMNS, unreadable("it has too many columns"));
-        let former =
-            if self.key_columns.contains(&column) { former::text(data, shown)? } else { None };
-        let read = Read { former: former.filter(|former| former != cell.shown()), cell };
 
         let number = line_number(row);
         if self.line.as_ref().is_none_or(|line| line.number != number) {
@@ -87,10 +67,10 @@ impl<'a> Lines<'a> {
         // A header may be two lines high. Its names must not become the cells of a row.
         let is_in_a_row = self.header.is_some_and(|header| number > header.line);
         if let Some(last_row) = self.notes.merged.get(&place).filter(|_| is_in_a_row) {
-            self.merged.insert(column, (read.clone(), line_number(*last_row)));
+            self.merged.insert(column, (cell.clone(), line_number(*last_row)));
         }
         if let Some(line) = &mut self.line {
-            put(line, column, read);
+            put(line, column, cell);
         }
         Ok(())
     }
@@ -104,8 +84,8 @@ impl<'a> Lines<'a> {
         let (number, is_hidden) = (line_number(row), self.notes.is_hidden(row));
         let mut line = Line { number, is_hidden, ..Line::default() };
         self.merged.retain(|_, (_, last)| *last >= number);
-        for (column, (read, _)) in &self.merged {
-            put(&mut line, *column, read.clone());
+        for (column, (cell, _)) in &self.merged {
+            put(&mut line, *column, cell.clone());
         }
         line
     }
@@ -121,9 +101,7 @@ fn line_number(row: u32) -> u64 {
     u64::from(row) + 1
 }
 
-fn put(line: &mut Line, column: usize, Read { cell, former }: Read) {
+fn put(line: &mut Line, column: usize, cell: Cell) {
     line.cells.resize(line.cells.len().max(column + 1), BLANK);
     line.cells[column] = cell;
-    line.misread.retain(|(at, _)| *at != column);
-    line.misread.extend(former.map(|former| (column, former)));
 }

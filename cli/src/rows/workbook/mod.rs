@@ -4,7 +4,6 @@
 //! `xlsx`, `xlsb`, `xls` and `ods` each find the rest in their kind of file, as [`Notes`].
 
 mod format;
-mod former;
 mod guard;
 mod lines;
 mod moment;

@@ -32,8 +32,7 @@ fn day_after(day: &str) -> Option<String> {
     Some(day.parse::<NaiveDate>().ok()?.succ_opt()?.to_string())
 }
 
-/// `former` relies on this as it is.
-pub(super) fn iso(moment: &ExcelDateTime) -> String {
+fn iso(moment: &ExcelDateTime) -> String {
     let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
     if moment.is_duration() || moment.as_f64() < 1.0 {
         let seconds = (moment.as_f64().abs() * SECONDS_PER_DAY).round() as u64;

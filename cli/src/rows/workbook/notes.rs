@@ -12,6 +12,8 @@ pub(super) type Position = (u32, u32);
 
 pub(super) const UNCOMPUTED: &str = "no value until its formula is computed: open the workbook in a spreadsheet, recalculate it, and save it";
 
+const DOUBTFUL_ZERO: &str = "a formula's 0 that a script may not have computed: recalculate the workbook in a spreadsheet and save it, or pass --accept zero-formulas";
+
 #[derive(Default)]
 pub(super) struct Notes {
     /// How each number is shown. Empty for .xlsx, whose formats come with its cells.
@@ -63,14 +65,15 @@ impl Notes {
     }
 
     /// What is wrong with a cell that seems to have a value, or to be blank.
-    pub(super) fn fault(&self, place: Position, as_is: bool) -> Option<&str> {
+    pub(super) fn fault(&self, place: Position, accepts_zeros: bool) -> Option<&str> {
         // A script that gives some formulas their results may have given the zeros too. Only the user knows.
         let are_zeros_true = match self.saver {
             Saver::Spreadsheet => true,
-            Saver::Script => self.has_results && as_is,
+            Saver::Script => self.has_results && accepts_zeros,
             Saver::Unknown => self.has_results,
         };
         let is_placeholder = !are_zeros_true && self.placeholders.contains(&place);
-        self.faults.get(&place).map(String::as_str).or(is_placeholder.then_some(UNCOMPUTED))
+        let fault = if self.has_results { DOUBTFUL_ZERO } else { UNCOMPUTED };
+        self.faults.get(&place).map(String::as_str).or(is_placeholder.then_some(fault))
     }
 }

@@ -7,7 +7,7 @@ use anyhow::{Result, ensure};
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
 
-use super::format::{Shown, Text};
+use super::format::Shown;
 use super::guard::unreadable;
 use super::notes::{Notes, UNCOMPUTED};
 use super::value;
@@ -27,10 +27,10 @@ pub(super) fn notes(content: impl Read) -> Result<Vec<Notes>> {
         match reader.read_event_into(&mut buffer).map_err(unreadable)? {
             Event::Start(element) => scan.start(&element)?,
             Event::End(element) => scan.end(element.name().as_ref()),
-            Event::Text(text) => scan.add_text(&text.xml10_content(), true),
+            Event::Text(text) => scan.add_text(&text.xml10_content()),
             Event::GeneralRef(name) => {
                 let entity = format!("&{};", name.as_ref());
-                scan.add_text(&unescape(&entity).map_err(unreadable)?, false);
+                scan.add_text(&unescape(&entity).map_err(unreadable)?);
             }
             Event::Eof => return Ok(scan.sheets),
             _ => {}
@@ -50,7 +50,7 @@ struct Scan {
     cells: u64,
     cells_before: u64,
     /// The text so far, if that of the current cell matters.
-    shown: Option<Text>,
+    shown: Option<String>,
     /// Whether the current cell is a formula with no value but a 0, and no text so far.
     is_uncomputed: bool,
     is_in_paragraph: bool,
@@ -83,7 +83,7 @@ impl Scan {
                 let number = attribute("office:value");
                 let is_late = attribute("office:date-value")
                     .is_some_and(|it| it.value.contains("T23:59:59."));
-                self.shown = (number.is_some() || is_late).then(Text::default);
+                self.shown = (number.is_some() || is_late).then(String::new);
                 let is_a_value = |key: &str| key.starts_with("office:") && key.ends_with("-value");
                 self.is_uncomputed = attribute("table:formula").is_some()
                     && number.is_none_or(|it| it.value.parse() == Ok(0.0))
@@ -115,7 +115,7 @@ impl Scan {
             }
             "text:s" => {
                 let count = attribute("text:c").and_then(|it| it.value.parse().ok()).unwrap_or(1);
-                self.add_text(&" ".repeat(MAX_SPACES.min(count)), false);
+                self.add_text(&" ".repeat(MAX_SPACES.min(count)));
             }
             "office:annotation" => self.is_in_note = true,
             _ => {}
@@ -123,12 +123,11 @@ impl Scan {
         Ok(())
     }
 
-    fn add_text(&mut self, text: &str, is_bare: bool) {
+    fn add_text(&mut self, text: &str) {
         if let Some(shown) =
             self.shown.as_mut().filter(|_| self.is_in_paragraph && !self.is_in_note)
         {
-            shown.whole += text;
-            shown.bare += if is_bare { text } else { "" };
+            *shown += text;
         }
     }
 
@@ -145,14 +144,14 @@ impl Scan {
         let (shown, Some(sheet)) = (self.shown.take(), self.sheets.last_mut()) else { return };
         let places =
             self.rows.clone().flat_map(|row| self.columns.clone().map(move |it| (row, it)));
-        let text = shown.as_ref().map_or("", |shown| shown.whole.trim());
+        let text = shown.as_ref().map_or("", |shown| shown.trim());
         if std::mem::take(&mut self.is_uncomputed) {
             sheet.faults.extend(places.map(|place| (place, UNCOMPUTED.to_owned())));
         } else if is_an_error(text) {
             sheet.faults.extend(places.map(|place| (place, value::fault(text))));
         // A column that is too narrow shows `###`, or an exponent, in place of the digits.
         } else if !text.is_empty() && !text.contains("##") && !text.contains("E+") {
-            let shown = Shown::As(Rc::new(shown.unwrap_or_default()));
+            let shown = Shown::As(Rc::from(shown.unwrap_or_default()));
             sheet.looks.extend(places.map(|place| (place, shown.clone())));
         }
     }

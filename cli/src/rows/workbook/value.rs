@@ -31,7 +31,7 @@ pub(super) fn fault(error: &str) -> String {
 }
 
 /// A sheet works to 15 digits, so its 0.1 + 0.2 is 0.3.
-pub(super) fn to_15_digits(value: f64) -> f64 {
+fn to_15_digits(value: f64) -> f64 {
     if value.fract() == 0.0 { value } else { format!("{value:.14e}").parse().unwrap_or(value) }
 }
 
@@ -43,7 +43,7 @@ fn number(value: f64, shown: Option<&Shown>, decimal_mark: Option<char>) -> Resu
     let json = value.to_string();
     let shown = match shown {
         Some(Shown::By(format)) => format.show(value, decimal_mark)?,
-        Some(Shown::As(text)) => text.whole.trim().to_owned(),
+        Some(Shown::As(text)) => text.trim().to_owned(),
         Some(Shown::Plainly) | None if decimal_mark == Some(',') => json.replace('.', ","),
         Some(Shown::Plainly) | None => json.clone(),
     };

@@ -19,7 +19,8 @@ use export::Export;
 const MOCK: &str = r#"{"no": "", "date": "2026-01-31", "to": {"name": "", "zip": ""},
     "items": [{"name": "", "count": 1, "price": 1}]}"#;
 const MAP: &str = "--key No --like mock.json --map No=no --map Date=date --map Name=to.name --map Zip=to.zip \
-    --map Item=items[].name --map Count=items[].count --map Price=items[].price";
+    --map Item=items[].name --map Count=items[].count --map Price=items[].price \
+    --optional items[].count";
 
 const CUSTOMERS: [(&str, u32); 4] =
     [("Ada & Co", 1067), ("Zoë, \"Z\" Ltd", 75001), ("Bo; Sons", 30), ("Total", 20095)];

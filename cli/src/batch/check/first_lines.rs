@@ -6,7 +6,7 @@ use std::hash::{BuildHasher, RandomState};
 
 /// It holds 64 bits of each text, so that memory stays small.
 #[derive(Default)]
-pub(super) struct FirstLines {
+pub(in crate::batch) struct FirstLines {
     hasher: RandomState,
     lines: BTreeMap<u64, u64>,
 }
@@ -23,7 +23,7 @@ impl FirstLines {
         }
     }
 
-    pub(super) fn get(&self, text: &str) -> Option<u64> {
+    pub(in crate::batch) fn get(&self, text: &str) -> Option<u64> {
         self.lines.get(&self.hasher.hash_one(text)).copied()
     }
 }

@@ -1,0 +1,107 @@
+//! Keeps a run from paying again for what its folder holds, and from writing over it.
+
+use anyhow::Result;
+
+use super::plan::Plan;
+use crate::accept::Risk;
+use crate::batch::Args;
+use crate::record::{Place, Report};
+
+/// A folder stays with its environment, base URL and ledger, except to go live after a rehearsal.
+pub(super) fn check_place(args: &Args, report: &Report, place: &Place) -> Result<()> {
+    let Some(own) = report.place().filter(|own| own.counts_in(place)) else { return Ok(()) };
+    for (risk, other) in [
+        (Risk::OtherEnvironment, Place { ledger: own.ledger.clone(), ..place.clone() }),
+        (Risk::OtherLedger, Place { ledger: place.ledger.clone(), ..own.clone() }),
+    ] {
+        if let Err(difference) = own.check_is(&other, &args.out) {
+            args.reading.accepted.or_refuse(risk, difference)?;
+        }
+    }
+    Ok(())
+}
+
+/// Neither may a row's PDF give way to another template's, nor a folder get a template that is new to it.
+pub(super) fn check_template(
+    args: &Args,
+    plan: &mut Plan,
+    report: &Report,
+    place: &Place,
+) -> Result<()> {
+    let (template, paid) = (args.template.name(), report.paid_templates(place));
+    let mut other = paid.iter().find(|it| **it != template).map(|it| (*it).to_owned());
+    // The folder has both, so only a row can tell.
+    if other.is_some() && paid.contains(template.as_str()) {
+        other = None;
+        for row in plan.rows()? {
+            let record = report.get(&row?.key)?.filter(|it| !it.is_erased());
+            let account = record.map(|it| it.account).filter(|it| it.is_paid_as_seen_in(place));
+            other = other.or(account.map(|it| it.template).filter(|it| *it != template));
+        }
+    }
+    let Some(other) = other else { return Ok(()) };
+    let problem = format!(
+        "{} holds documents of the template {other}, and this run has {template}: \
+         check --project and --template, give each template its own --out",
+        args.out.display()
+    );
+    args.reading.accepted.or_refuse(Risk::OtherTemplate, problem)
+}
+
+/// Refuses a file that lacks keys which the folder has paid for, and brings others. It notes in
+/// `plan` what the file lacks.
+pub(super) fn check_export(
+    args: &Args,
+    plan: &mut Plan,
+    report: &Report,
+    place: &Place,
+) -> Result<()> {
+    let in_file = plan.first_lines()?;
+    for key in report.keys().filter(|key| in_file.get(key).is_none()) {
+        let Some(record) = report.get(key)?.filter(|it| !it.is_erased()) else { continue };
+        let is_paid = record.is_paid_as_seen_in(place);
+        match plan.left_out_keys.get(key) {
+            None if is_paid => plan.missing.push(record.key),
+            _ if is_paid || plan.may_drop(key, args) => {}
+            _ => plan.dropped += 1,
+        }
+    }
+    let Some(lacking) = plan.missing.first().cloned() else { return Ok(()) };
+    let count = plan.missing.len();
+    for row in plan.rows()? {
+        let row = row?;
+        if !report.get(&row.key)?.is_some_and(|it| it.is_paid_as_seen_in(place)) {
+            let problem = format!(
+                "{} has paid for keys that this file lacks, {count} of them, such as {lacking:?}, \
+                 and line {} brings the new key {:?}: check --out, --key and --period, give each export its own folder",
+                args.out.display(),
+                row.line,
+                row.key
+            );
+            return args.reading.accepted.or_refuse(Risk::OtherExport, problem);
+        }
+    }
+    Ok(())
+}
+
+/// One key's file could take the place of another's, or of a file that the folder knows nothing of.
+pub(super) fn check_names(args: &Args, plan: &mut Plan, report: &Report) -> Result<()> {
+    let accepted = &args.reading.accepted;
+    for row in plan.rows()? {
+        let row = row?;
+        let file = row.file();
+        if let Some(owner) = report.owner(&file)?.filter(|owner| owner.key != row.key) {
+            let problem = format!(
+                "line {}: its file would be {file:?}, which is the PDF of the key {:?}: put the key into --name",
+                row.line, owner.key
+            );
+            return accepted.or_refuse(Risk::TakenNames, problem);
+        }
+    }
+    let Some((line, file)) = &plan.unknown_file else { return Ok(()) };
+    let problem = format!(
+        "line {line}: its file {file:?} is there already, and neither the report nor the ledger knows it: \
+         check --out and --ledger, move the file away"
+    );
+    accepted.or_refuse(Risk::TakenNames, problem)
+}

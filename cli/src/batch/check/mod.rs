@@ -1,0 +1,65 @@
+//! All that is checked before anything is paid for: the file, the folder and the keys.
+//!
+//! A check can pass or refuse, and has no way to warn. A run and a dry run both start from a
+//! [`Checked`], which only [`Checked::new`] can make, so they refuse the same things.
+
+mod first_lines;
+mod folder;
+mod keys;
+mod plan;
+mod survey;
+
+use anyhow::{Result, ensure};
+
+use super::Args;
+use crate::paid::Reconciler;
+use crate::record::{LedgerAt, Place, Report};
+pub(super) use plan::{Plan, Standing, Turn};
+
+/// A batch that no check has refused.
+pub(super) struct Checked {
+    plan: Plan,
+    report: Report,
+}
+
+impl Checked {
+    /// `place` is that of the API key. A dry run may have none, and then goes by the folder's.
+    pub(super) async fn new(args: &Args, ledger: &LedgerAt, place: Option<Place>) -> Result<Self> {
+        let mut plan = Plan::read(args)?;
+        ensure!(
+            !args.out.is_file(),
+            "--out must be a directory, and {} is a file",
+            args.out.display()
+        );
+        let report = Report::read(&args.out, &args.hints()).await?;
+        let remembered = |place: &Place| Place { ledger: ledger.name.clone(), ..place.clone() };
+        plan.place = place.or(report.place().map(remembered));
+        let Some(place) = plan.place.clone() else {
+            ensure!(
+                ledger.is_missing(),
+                "the ledger cannot be consulted: set POLI_PAGE_API_KEY, which names the environment"
+            );
+            survey::without_a_ledger(args, &mut plan)?;
+            keys::check(args, &mut plan, None).await?;
+            return Ok(Self { plan, report });
+        };
+
+        folder::check_place(args, &report, &place)?;
+        folder::check_template(args, &mut plan, &report, &place)?;
+        let reconciler = Reconciler::new(ledger, place.clone())?;
+        survey::check(args, &mut plan, &report, &reconciler).await?;
+        keys::check(args, &mut plan, reconciler.entries()).await?;
+        folder::check_export(args, &mut plan, &report, &place)?;
+        folder::check_names(args, &mut plan, &report)?;
+        reconciler.check_is_created(&args.out).await?;
+        Ok(Self { plan, report })
+    }
+
+    pub(super) fn plan(&self) -> &Plan {
+        &self.plan
+    }
+
+    pub(super) fn into_parts(self) -> (Plan, Report) {
+        (self.plan, self.report)
+    }
+}

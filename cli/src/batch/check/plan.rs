@@ -1,0 +1,197 @@
+//! The documents of a file, checked against each other, and what this run does with each.
+
+use std::collections::HashMap;
+
+use anyhow::{Result, anyhow, bail};
+use polipage::ledger::Entry;
+use serde::Serialize;
+use unicode_normalization::UnicodeNormalization;
+
+use super::first_lines::FirstLines;
+use crate::accept::Risk;
+use crate::batch::Args;
+use crate::record::{self, Place};
+use crate::rows::{self, Account, LeftOutKeys, Problems, Row};
+use crate::spool::Spool;
+
+/// The API's limit on a render, as of its version 0.10.
+const MAX_REQUEST_BYTES: usize = 2 << 20;
+/// More than the fields of a request take beside its data.
+const REQUEST_OVERHEAD: usize = 4096;
+
+/// The rows wait in a file. So what runs is what was checked, even if the input is edited meanwhile.
+pub(in crate::batch) struct Plan {
+    rows: Spool<Row>,
+    pub(in crate::batch) account: Account,
+    pub(in crate::batch) left_out_keys: LeftOutKeys,
+    /// `None` for a dry run with no API key, in a new folder.
+    pub(in crate::batch) place: Option<Place>,
+    /// One for each row.
+    pub(super) turns: Vec<Turn>,
+    /// With `--retry-in-doubt`, the entries that were in doubt when the run started, by their rows' keys.
+    pub(in crate::batch) doubts: HashMap<String, Entry>,
+    /// Only a dry run lists them.
+    pub(in crate::batch) decisions: Vec<Decision>,
+    /// The keys that the folder has paid for, and that the file lacks.
+    pub(in crate::batch) missing: Vec<String>,
+    /// How many unpaid rows of earlier runs this one does not have, and may not forget.
+    pub(in crate::batch) dropped: usize,
+    /// The line and the name of the first new row whose file is there already.
+    pub(super) unknown_file: Option<(u64, String)>,
+}
+
+/// What a run does with a row.
+#[derive(Clone, Copy)]
+pub(in crate::batch) struct Turn {
+    /// Whether `--only` and `--limit` let it pass.
+    pub(in crate::batch) is_chosen: bool,
+    /// Whether it is chosen, and the folder does not have it as erased.
+    pub(in crate::batch) is_taken: bool,
+    /// Whether its key has a document, a doubt or an erasure where this run pays.
+    pub(super) is_known: bool,
+    pub(in crate::batch) standing: Standing,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub(in crate::batch) enum Standing {
+    New,
+    Paid,
+    Conflict,
+    InDoubt,
+    Erased,
+    Damaged,
+}
+
+/// A row that a run would not render. Scripts read these fields: add to them, and change none.
+#[derive(Serialize)]
+pub(in crate::batch) struct Decision {
+    pub(in crate::batch) line: u64,
+    pub(in crate::batch) key: String,
+    pub(in crate::batch) ledger: Standing,
+    pub(super) changed: Vec<String>,
+    /// Of a conflict.
+    #[serde(skip)]
+    pub(in crate::batch) message: String,
+}
+
+impl Plan {
+    pub(super) fn read(args: &Args) -> Result<Self> {
+        let (mut rows, problems) = (Spool::new()?, Problems::default());
+        let (mut keys, mut names) = (FirstLines::default(), Names::new(args));
+        let read = rows::read(&args.rows, &args.reading, &problems, &mut |row| {
+            let is_unique = check_key(&row, &mut keys).and_then(|()| names.check(&row));
+            problems.note(is_unique.and_then(|()| check_size(&row, args)))?;
+            rows.push(&row).map(drop)
+        });
+        let (read, fatal) = read.map_or_else(|error| (None, Some(error)), |it| (Some(it), None));
+        problems.finish(&rows::name(&args.rows), fatal)?;
+        let (account, left_out_keys) = read.unwrap_or_default();
+        let (place, turns, doubts, decisions, missing, dropped, unknown_file) = Default::default();
+        Ok(Self {
+            rows,
+            account,
+            left_out_keys,
+            place,
+            turns,
+            doubts,
+            decisions,
+            missing,
+            dropped,
+            unknown_file,
+        })
+    }
+
+    pub(in crate::batch) fn rows(
+        &mut self,
+    ) -> Result<impl Iterator<Item = Result<Row>> + Send + '_> {
+        self.rows.iter()
+    }
+
+    /// The line of each key.
+    pub(in crate::batch) fn first_lines(&mut self) -> Result<FirstLines> {
+        let mut lines = FirstLines::default();
+        for row in self.rows()? {
+            let row = row?;
+            lines.add(&row.key, row.line);
+        }
+        Ok(lines)
+    }
+
+    pub(in crate::batch) fn rows_with_turns(
+        &mut self,
+    ) -> Result<impl Iterator<Item = Result<(Row, Turn)>> + Send + '_> {
+        Ok(self.rows.iter()?.zip(&self.turns).map(|(row, turn)| Ok((row?, *turn))))
+    }
+
+    pub(in crate::batch) fn count(&self, is_it: impl Fn(&Turn) -> bool) -> usize {
+        self.turns.iter().filter(|turn| is_it(turn)).count()
+    }
+
+    /// How many of the rows that are taken stand so.
+    pub(in crate::batch) fn taken(&self, standing: Standing) -> usize {
+        self.count(|turn| turn.is_taken && turn.standing == standing)
+    }
+
+    /// Whether an unpaid key that is not among the rows may leave the report.
+    pub(in crate::batch) fn may_drop(&self, key: &str, args: &Args) -> bool {
+        let is_void = self.left_out_keys.get(key) == Some(&true);
+        is_void || args.reading.accepted.has(Risk::DroppedRows)
+    }
+}
+
+fn check_key(Row { line, key, .. }: &Row, keys: &mut FirstLines) -> Result<()> {
+    let Some(first) = keys.add(key, *line) else { return Ok(()) };
+    bail!(
+        "line {line}: the key {:?} is repeated from line {first}: \
+         to make such rows one document, --map a column to a list, as in 'Item=items[].name'",
+        format!("{key:.80}")
+    )
+}
+
+/// The names of the files so far. Keys give two rows one name only where letter case does not count.
+struct Names {
+    may_collide: bool,
+    folds: bool,
+    lines: FirstLines,
+}
+
+impl Names {
+    fn new(args: &Args) -> Self {
+        let folds = record::folds_names(&args.out);
+        Self {
+            may_collide: folds || args.reading.name.is_some(),
+            folds,
+            lines: FirstLines::default(),
+        }
+    }
+
+    fn check(&mut self, row: &Row) -> Result<()> {
+        if !self.may_collide {
+            return Ok(());
+        }
+        let (line, file) = (row.line, row.file());
+        let identity = if self.folds { file.to_lowercase().nfc().collect() } else { file.clone() };
+        self.lines.add(&identity, line).map_or(Ok(()), |first| {
+            Err(anyhow!(
+                "line {line}: the file {file:?} is that of line {first} too: \
+                 put the key into --name, and mind that letter case may not count"
+            ))
+        })
+    }
+}
+
+fn check_size(row: &Row, args: &Args) -> Result<()> {
+    if row.data.len() + REQUEST_OVERHEAD <= MAX_REQUEST_BYTES {
+        return Ok(());
+    }
+    let bytes = serde_json::to_vec(&args.request(row)?)?.len();
+    if bytes <= MAX_REQUEST_BYTES {
+        return Ok(());
+    }
+    let problem = format!(
+        "line {}: the request has {bytes} bytes, over the API's limit of 2 MB: send less with --map",
+        row.line
+    );
+    args.reading.accepted.or_refuse(Risk::LargeRequests, problem)
+}

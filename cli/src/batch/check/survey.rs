@@ -1,0 +1,166 @@
+//! Asks the ledger about every row, and chooses the rows that a run takes. It refuses the run if the
+//! ledger has forgotten one that the report knows as paid.
+
+use std::collections::{BTreeSet, HashMap};
+
+use anyhow::{Result, bail, ensure};
+use futures_util::{StreamExt, stream};
+use polipage::ErrorKind;
+use polipage::ledger::{Entry, EntryState, input_hash};
+
+use super::plan::{Decision, Plan, Standing, Turn};
+use crate::batch::Args;
+use crate::paid::{self, LOOKUPS_AT_ONCE, Reconciler};
+use crate::record::{Report, fields};
+use crate::rows::Row;
+
+/// What the report and the ledger say of one row.
+struct Finding {
+    standing: Standing,
+    is_known: bool,
+    /// Whether the folder knows it as erased. An erasure that is news is told when the row's turn comes.
+    was_erased: bool,
+    is_forgotten: bool,
+    /// Its entry, if that is in doubt. A run that was killed a moment ago still holds its keys.
+    doubt: Option<Entry>,
+    decision: Option<Decision>,
+    /// Whether a file has its name, though nothing is known of its key.
+    has_unknown_file: bool,
+}
+
+/// Applies `--only` and `--limit`.
+struct Chooser<'a> {
+    takes_all: bool,
+    unseen: BTreeSet<&'a String>,
+    left: u64,
+}
+
+impl<'a> Chooser<'a> {
+    fn new(args: &'a Args) -> Self {
+        let (unseen, left) = (BTreeSet::from_iter(&args.only), args.limit.unwrap_or(u64::MAX));
+        Self { takes_all: args.only.is_empty(), unseen, left }
+    }
+
+    /// An erased row does not count towards the limit.
+    fn chooses(&mut self, key: &String, is_erased: bool) -> bool {
+        let is_chosen = (self.unseen.remove(key) || self.takes_all) && self.left > 0;
+        self.left -= u64::from(is_chosen && !is_erased);
+        is_chosen
+    }
+
+    fn finish(self) -> Result<()> {
+        let Some(key) = self.unseen.first() else { return Ok(()) };
+        bail!("--only: no document has the key {key:?}: --dry-run lists the keys")
+    }
+}
+
+/// For a dry run with no API key, in a new folder.
+pub(super) fn without_a_ledger(args: &Args, plan: &mut Plan) -> Result<()> {
+    let mut chooser = Chooser::new(args);
+    let turns = plan.rows()?.map(|row| {
+        let is_chosen = chooser.chooses(&row?.key, false);
+        Ok(Turn { is_chosen, is_taken: is_chosen, is_known: false, standing: Standing::New })
+    });
+    plan.turns = turns.collect::<Result<_>>()?;
+    chooser.finish()
+}
+
+pub(super) async fn check(
+    args: &Args,
+    plan: &mut Plan,
+    report: &Report,
+    reconciler: &Reconciler,
+) -> Result<()> {
+    let (mut turns, mut doubts, mut decisions) = (Vec::new(), HashMap::new(), Vec::new());
+    let (mut forgotten, mut first_forgotten, mut unknown_file) = (0, None, None);
+    let mut chooser = Chooser::new(args);
+    let rows = plan.rows()?.map(async |row| {
+        let row = row?;
+        anyhow::Ok((find(args, &row, report, reconciler).await?, row))
+    });
+    let mut rows = stream::iter(rows).buffered(LOOKUPS_AT_ONCE);
+    while let Some((finding, row)) = rows.next().await.transpose()? {
+        let Finding { standing, is_known, was_erased, is_forgotten, .. } = finding;
+        let is_chosen = chooser.chooses(&row.key, was_erased);
+        let is_taken = is_chosen && !was_erased;
+        turns.push(Turn { is_chosen, is_taken, is_known, standing });
+        if !is_taken {
+            continue;
+        }
+        if finding.has_unknown_file {
+            unknown_file.get_or_insert_with(|| (row.line, row.file()));
+        }
+        if is_forgotten {
+            forgotten += 1;
+            first_forgotten.get_or_insert_with(|| row.key.clone());
+        }
+        decisions.extend(finding.decision);
+        let doubt = finding.doubt.filter(|_| args.retry_in_doubt || is_forgotten);
+        doubts.extend(doubt.map(|entry| (row.key, entry)));
+    }
+    drop(rows);
+    (plan.turns, plan.doubts, plan.decisions) = (turns, doubts, decisions);
+    plan.unknown_file = unknown_file;
+    chooser.finish()?;
+
+    let Some(first) = first_forgotten else { return Ok(()) };
+    ensure!(
+        args.render_forgotten,
+        "the report knows documents as paid or in doubt that the ledger has forgotten: {forgotten}, the first with the key {first:?}. \
+         The ledger may be an older backup, a new database or in another schema. Nothing was sent. \
+         Put the right one back, or give it what the folder knows: {}. \
+         If the keys were pruned or forgotten on purpose, --render-forgotten pays for them again",
+        paid::restore_command(&args.out)
+    );
+    Ok(())
+}
+
+async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) -> Result<Finding> {
+    let own = args.record(row, report, &reconciler.place)?;
+    let (was_erased, is_ours) = (own.is_erased(), own.account.place.is(&reconciler.place));
+    let is_unbacked = is_ours && own.account.is_lasting() && reconciler.entries().is_none();
+    // This comes before the lookup, since another run in the folder may save the PDF meanwhile.
+    let has_a_file = !own.is_lasting() && args.out.join(row.file()).exists();
+    let merged = args.merged(own, reconciler).await?;
+    let (record, entry) = (&merged.record, &merged.record.account.entry);
+    let is_known = record.account.is_lasting() || merged.damage.is_some();
+    let is_forgotten = entry.is_forgotten() || is_unbacked;
+
+    let (mut standing, mut conflict) = (Standing::New, Default::default());
+    if is_known {
+        let request = args.request(row)?;
+        let input_hash = input_hash(&request);
+        standing = match record.document_for(&input_hash) {
+            _ if merged.damage.is_some() => Standing::Damaged,
+            Err(ErrorKind::Erased) => Standing::Erased,
+            // It is either refused or, with --render-forgotten, paid for again.
+            _ if is_forgotten => Standing::New,
+            Ok(None) => Standing::New,
+            Ok(Some(_)) => Standing::Paid,
+            Err(ErrorKind::Conflict) => Standing::Conflict,
+            Err(_) => Standing::InDoubt,
+        };
+        if standing == Standing::Conflict && args.sends_nothing() {
+            conflict = record.conflict(&input_hash, &fields::of(&row.key, &request));
+        }
+    }
+    let needs_decision =
+        matches!(standing, Standing::Conflict | Standing::InDoubt | Standing::Damaged);
+    let decision = (needs_decision && args.sends_nothing()).then(|| Decision {
+        line: row.line,
+        key: row.key.clone(),
+        ledger: standing,
+        changed: conflict.changed,
+        message: conflict.message,
+    });
+    let is_in_doubt = matches!(entry.state, EntryState::InDoubt | EntryState::Held);
+    Ok(Finding {
+        standing,
+        is_known,
+        was_erased: was_erased && record.is_erased(),
+        is_forgotten,
+        doubt: is_in_doubt.then(|| entry.clone()),
+        decision,
+        has_unknown_file: has_a_file && !is_known,
+    })
+}
