@@ -1,7 +1,7 @@
 //! What a command prints: data on standard output, and talk on standard error.
 
 use std::io::{self, IsTerminal, Write};
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 use std::{env, iter};
 
 use anyhow::{Result, ensure};
@@ -134,12 +134,22 @@ pub(crate) fn describe(error: &(dyn std::error::Error + 'static)) -> String {
     })
 }
 
+/// What a job file adds to the arguments.
+static FROM_JOB_FILE: Mutex<Vec<String>> = Mutex::new(Vec::new());
+
+/// Makes [`without_secrets`] treat these texts as arguments.
+pub(crate) fn hide_secrets_in(texts: impl IntoIterator<Item = String>) {
+    FROM_JOB_FILE.lock().unwrap_or_else(PoisonError::into_inner).extend(texts);
+}
+
 /// A message may quote any argument. In the wrong place, that may be a database's URL, an API key or
 /// the link to a PDF.
 pub(crate) fn without_secrets(text: &str) -> String {
     let mut text = text.to_owned();
-    for argument in env::args_os() {
-        let argument = argument.to_string_lossy();
+    let typed = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
+    for argument in
+        typed.chain(FROM_JOB_FILE.lock().unwrap_or_else(PoisonError::into_inner).clone())
+    {
         let login = argument
             .rsplit_once('@')
             .map(|(before, _)| before.split_once("//").map_or(before, |it| it.1));

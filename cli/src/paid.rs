@@ -7,7 +7,7 @@ use futures_util::{Stream, StreamExt, stream};
 use polipage::Error;
 use polipage::ledger::{Entries, Entry, Refusal, Section};
 
-use crate::output::{say, shell_word};
+use crate::output::shell_word;
 use crate::record::{CONFLICT, KeyRecord, LedgerAt, Place, Report, names};
 
 /// The ledger answers all that are asked together in one trip.
@@ -35,24 +35,24 @@ impl Reconciler {
         Ok(Self { section: ledger.section(&place)?, place })
     }
 
-    /// As `new`, but a ledger that is missing or does not answer is only warned of.
-    pub(crate) async fn or_report_alone(ledger: &LedgerAt, place: Option<Place>) -> Result<Self> {
+    /// As `new`, but with a ledger that is missing or does not answer, it goes by the report alone and says why.
+    pub(crate) async fn or_report_alone(
+        ledger: &LedgerAt,
+        place: Option<Place>,
+    ) -> Result<(Self, Option<String>)> {
         let Some(place) = place else {
-            say!(
-                "warning: this goes by the report alone: it names no environment. Set POLI_PAGE_API_KEY"
-            );
-            return Ok(Self { place: Place::default(), section: None });
+            let problem = "the report names no environment, and POLI_PAGE_API_KEY does not either";
+            return Ok((Self { place: Place::default(), section: None }, Some(problem.to_owned())));
         };
         let this = Self::new(ledger, place)?;
         let problem = match this.entries() {
             None => format!("there is no ledger at {}", ledger.name),
             Some(entries) => match entries.lookup("").await {
-                Ok(_) => return Ok(this),
+                Ok(_) => return Ok((this, None)),
                 Err(error) => error.to_string(),
             },
         };
-        say!("warning: this goes by the report alone: {problem}");
-        Ok(Self { section: None, ..this })
+        Ok((Self { section: None, ..this }, Some(problem)))
     }
 
     pub(crate) fn entries(&self) -> Option<Entries<'_>> {

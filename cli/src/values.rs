@@ -1,5 +1,6 @@
 //! Flags and values that several commands take.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
@@ -39,6 +40,17 @@ impl Template {
             (self.page_format.clone(), self.orientation.clone(), self.locale.clone());
         request
     }
+}
+
+/// For a command that opens a folder's ledger.
+#[derive(Args, Clone)]
+pub(crate) struct Login {
+    /// The URL of the folder's ledger, if it needs a password. The folder remembers none
+    #[arg(long, value_name = "URL")]
+    pub(crate) ledger: Option<String>,
+    /// A batch's job file, whose `ledger` stands in for --ledger
+    #[arg(long, value_name = "FILE")]
+    job: Option<PathBuf>,
 }
 
 /// A first key may start with `-`. These may not, or they would swallow the flags after them.

@@ -1,28 +1,40 @@
 //! `--job`: flags from a TOML file. They join the command line, so one parser checks both.
 
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow, bail};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::parser::ValueSource;
-use clap::{Arg, CommandFactory};
+use clap::{Arg, ArgMatches, CommandFactory, ValueEnum};
 use toml::{Table, Value};
 
+use crate::accept::Risk;
 use crate::commands::Cli;
-use crate::rows;
+use crate::output;
+use crate::rows::{self, fold};
 
 /// These go from the job file's own folder, so that it works from anywhere.
 const PATHS: [&str; 4] = ["rows", "out", "like", "with"];
+/// On the command line, these add to the file's. Any other flag replaces the file's.
+const ADDING: [&str; 10] =
+    ["skip", "where", "total", "sum", "require", "optional", "accept", "carry", "map", "lookup"];
+/// A file holds for every run, and a second payment is decided for one.
+const PAYING_AGAIN: [&str; 2] = ["retry_in_doubt", "render_forgotten"];
 
-/// The arguments, with those that their job file adds.
+/// The arguments, with those that their job file adds. Only a batch takes more of it than the ledger.
 pub(crate) fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
     let command = Cli::command();
     // A mistake is left to the real parse, which has the words for it.
-    let matches = command.clone().ignore_errors(true).try_get_matches_from(&arguments);
-    let typed = matches.as_ref().ok().and_then(|matches| matches.subcommand_matches("batch"));
-    let Some((typed, path)) = typed.and_then(|it| Some((it, it.get_one::<PathBuf>("job")?))) else {
+    let Ok(matches) = command.clone().ignore_errors(true).try_get_matches_from(&arguments) else {
         return Ok(arguments);
     };
+    let is_a_batch = matches.subcommand_name() == Some("batch");
+    let mut typed = &matches;
+    while let Some((_, below)) = typed.subcommand() {
+        typed = below;
+    }
+    let Ok(Some(path)) = typed.try_get_one::<PathBuf>("job") else { return Ok(arguments) };
     let flags = command.find_subcommand("batch").into_iter().flat_map(clap::Command::get_arguments);
     let flags: Vec<_> = flags.filter(|flag| flag.get_id() != "job").collect();
 
@@ -35,8 +47,8 @@ pub(crate) fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
                 path.display()
             )
         })?;
-        if typed.value_source(&id) != Some(ValueSource::CommandLine) {
-            let words = words(flag, &value, path.parent().unwrap_or(Path::new("")));
+        if is_a_batch || id == "ledger" {
+            let words = words(flag, &value, typed, path.parent().unwrap_or(Path::new("")));
             added.extend(words.with_context(|| format!("{}: `{name}`", path.display()))?);
         }
     }
@@ -47,6 +59,7 @@ pub(crate) fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
 
 fn read(path: &Path) -> Result<Table> {
     let text = rows::read_whole(path, None).context("--job")?;
+    output::hide_secrets_in(text.lines().map(str::to_owned));
     // The parser's own message quotes the line, which may hold a password.
     toml::from_str(&text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
@@ -54,13 +67,16 @@ fn read(path: &Path) -> Result<Table> {
     })
 }
 
-fn words(flag: &Arg, value: &Value, folder: &Path) -> Result<Vec<OsString>> {
+/// What one entry of the file adds to the command line.
+fn words(flag: &Arg, value: &Value, typed: &ArgMatches, folder: &Path) -> Result<Vec<OsString>> {
     let (id, long) = (flag.get_id().as_str(), flag.get_long().unwrap_or_default());
+    let is_typed = typed.value_source(id) == Some(ValueSource::CommandLine);
     let takes_pairs =
         flag.get_value_names().is_some_and(|names| names.iter().any(|it| it.contains('=')));
-    let texts = match value {
+    let mut texts = match value {
         Value::Boolean(is_set) if !flag.get_action().takes_values() => {
-            return Ok(Vec::from_iter(is_set.then(|| format!("--{long}").into())));
+            ensure!(!(*is_set && PAYING_AGAIN.contains(&id)), only_typed(format!("--{long}")));
+            return Ok(Vec::from_iter((*is_set && !is_typed).then(|| format!("--{long}").into())));
         }
         Value::Array(values) => values.iter().map(text).collect::<Result<_>>()?,
         Value::Table(fields) if takes_pairs => {
@@ -70,26 +86,80 @@ fn words(flag: &Arg, value: &Value, folder: &Path) -> Result<Vec<OsString>> {
         }
         value => vec![text(value)?],
     };
-    let words = texts.into_iter().map(|text| {
-        let mut word =
-            OsString::from(if flag.is_positional() { String::new() } else { format!("--{long}=") });
-        match text.strip_prefix("sqlite://").filter(|_| id == "ledger") {
-            Some(file) => word.extend(["sqlite://".into(), folder.join(file).into_os_string()]),
-            // A sheet's name gets the folder too. The lookup takes its last part if there is no such file.
-            None if id == "lookup"
-                && let Some((column, source)) = text.split_once('=') =>
-            {
-                word.extend([
-                    format!("{column}=").into(),
-                    folder.join(source.trim()).into_os_string(),
-                ]);
-            }
-            None if PATHS.contains(&id) && text != "-" => word.push(folder.join(text)),
-            None => word.push(text),
+    output::hide_secrets_in(texts.clone());
+    texts.iter().try_for_each(|text| check(id, text))?;
+
+    if is_typed {
+        let own = typed.get_raw(id).into_iter().flatten();
+        let own: Vec<_> = own.map(|it| it.to_string_lossy().into_owned()).collect();
+        if id == "where" {
+            check_narrows(&texts, &own)?;
         }
-        word
-    });
-    Ok(words.collect())
+        let is_replaced = |text: &String| own.iter().any(|it| subject(id, it) == subject(id, text));
+        texts.retain(|text| ADDING.contains(&id) && !is_replaced(text));
+    }
+    let prefix = if flag.is_positional() { String::new() } else { format!("--{long}=") };
+    let word =
+        |text: &String| [OsString::from(&prefix), anchored(id, text, folder)].join(OsStr::new(""));
+    Ok(texts.iter().map(word).collect())
+}
+
+fn only_typed(flag: impl Display) -> String {
+    format!(
+        "it pays for keys again, so it cannot stand in a job file: pass {flag} to the one run that needs it"
+    )
+}
+
+fn check(id: &str, text: &str) -> Result<()> {
+    let risk = Risk::from_str(text, false).ok().filter(|_| id == "accept");
+    if let Some(risk) = risk.filter(|risk| risk.pays_again()) {
+        bail!(only_typed(risk));
+    }
+    // As a folder or a template, it would be written down.
+    let is_a_login = text.contains("postgres") && output::without_secrets(text) != text;
+    ensure!(id == "ledger" || !is_a_login, "it holds a database's password, as only `ledger` may");
+    Ok(())
+}
+
+/// What a value is about. One on the command line replaces those of the file that are about the same.
+fn subject(id: &str, text: &str) -> String {
+    match id {
+        "where" | "lookup" => fold(text.split('=').next().unwrap_or_default()),
+        "map" => text.rsplit('=').next().unwrap_or_default().trim().to_owned(),
+        _ => text.to_owned(),
+    }
+}
+
+/// Of several `--where` on one column, one is enough. So another value would let more rows in.
+fn check_narrows(in_file: &[String], typed: &[String]) -> Result<()> {
+    let value = |text: &str| text.split_once('=').map(|(_, value)| fold(value));
+    for own in typed {
+        let mut rules = in_file.iter().filter(|it| subject("where", it) == subject("where", own));
+        let Some(first) = rules.clone().next() else { continue };
+        ensure!(
+            rules.any(|rule| value(rule) == value(own)),
+            "it has {first:?}, which leaves out every row of --where {own:?}: both must hold, so use another job file"
+        );
+    }
+    Ok(())
+}
+
+/// A value with its path, if it has one, from the job file's folder.
+fn anchored(id: &str, text: &str, folder: &Path) -> OsString {
+    if let Some(rest) = text.trim().strip_prefix("sqlite:").filter(|_| id == "ledger") {
+        // The folder's name becomes a part of a URL.
+        let folder = folder.to_string_lossy().replace('%', "%25").replace('?', "%3F");
+        let file = Path::new(&folder).join(rest.strip_prefix("//").unwrap_or(rest));
+        return format!("sqlite://{}", file.display()).into();
+    }
+    match text.split_once('=').filter(|_| id == "lookup") {
+        // A sheet's name gets the folder too. The lookup takes its last part if there is no such file.
+        Some((column, source)) => {
+            [column.into(), folder.join(source.trim()).into_os_string()].join(OsStr::new("="))
+        }
+        None if PATHS.contains(&id) && text != "-" => folder.join(text).into(),
+        None => text.into(),
+    }
 }
 
 fn text(value: &Value) -> Result<String> {

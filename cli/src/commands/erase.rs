@@ -14,7 +14,7 @@ use super::ledger::source::{Opened, Source};
 use crate::connect;
 use crate::output::{self, Consent, Output, say, shell_word};
 use crate::record::{KeyRecord, Place, Report};
-use crate::values::MoreKeys;
+use crate::values::{Login, MoreKeys};
 
 const FETCHES_AT_ONCE: usize = 8;
 
@@ -29,9 +29,8 @@ pub(crate) struct Args {
     key: String,
     #[command(flatten)]
     more: MoreKeys,
-    /// The URL of the folder's ledger, if it needs a password. The folder remembers none
-    #[arg(long, value_name = "URL")]
-    ledger: Option<String>,
+    #[command(flatten)]
+    login: Login,
     #[command(flatten)]
     consent: Consent,
 }
@@ -65,9 +64,9 @@ impl Stored {
 }
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
-    let Args { folder, key, more, ledger, consent } = args;
+    let Args { folder, key, more, login, consent } = args;
     Report::check_exists(&folder)?;
-    let source = Source { place: folder.to_string_lossy().into_owned(), ledger };
+    let source = Source { place: folder.to_string_lossy().into_owned(), login };
     let (mut opened, client) = (source.open(true).await?, connect::client()?);
 
     // Every key is found, and its latest document, before any is erased.

@@ -150,6 +150,11 @@ impl Line {
         }
     }
 
+    pub(crate) fn diagnostics_text(&self) -> String {
+        let texts = self.diagnostics.iter().map(|it| format!("{}: {}", it.kind, it.message));
+        Vec::from_iter(texts).join(" / ")
+    }
+
     /// Whether its document has diagnostics that nobody has accepted.
     pub(crate) fn needs_acceptance(&self) -> bool {
         !self.diagnostics.is_empty() && !self.diagnostics_accepted

@@ -2,7 +2,7 @@
 
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Result, bail};
+use anyhow::{Result, bail, ensure};
 use percent_encoding::percent_decode_str;
 use polipage::Client;
 use polipage::ledger::{Ledger, Section};
@@ -134,6 +134,8 @@ impl LedgerAt {
         if let Some(rest) = url.strip_prefix("sqlite:") {
             let path =
                 rest.strip_prefix("//").unwrap_or(rest).split('?').next().unwrap_or_default();
+            // What follows a second scheme may be a password, and a file's name is printed.
+            ensure!(!path.contains("://"), "the ledger's URL has two schemes: write only one");
             let file = full_path(Path::new(&*percent_decode_str(path).decode_utf8_lossy()));
             let path = file.display().to_string().replace('%', "%25").replace('?', "%3F");
             let name = if file == own { OWN_LEDGER.to_owned() } else { format!("sqlite://{path}") };

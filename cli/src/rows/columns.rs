@@ -56,7 +56,7 @@ impl Columns {
 }
 
 /// A name without its letter case, its Unicode form and its spacing.
-pub(super) fn fold(name: &str) -> String {
+pub(crate) fn fold(name: &str) -> String {
     let name: String = name.nfkc().collect();
     name.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
 }

@@ -48,6 +48,7 @@ use serde::{Deserialize, Serialize};
 pub(crate) use account::Account;
 use cell::Record;
 use checks::Checks;
+pub(crate) use columns::fold;
 use document::Assembler;
 use groups::Groups;
 use guesses::Repeats;

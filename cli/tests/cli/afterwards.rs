@@ -179,3 +179,50 @@ fn check_is_a_gate_with_one_line_of_json() {
     let lines = problems.as_array().unwrap().iter().filter_map(Value::as_str).map(|it| &it[..6]);
     assert_eq!(Vec::from_iter(lines), ["line 3", "line 4"]);
 }
+
+#[test]
+fn register_starts_with_the_key_and_quotes_its_text_and_no_output_has_a_control_character() {
+    let desk = Desk::new();
+    let rows = [("1", "Ada;=6*7"), ("2\u{9b}2J", "\u{1b}[2J\u{7}\u{7f}\rBo")];
+    desk.write(
+        "rows.json",
+        json!(rows.map(|(id, name)| json!({ "id": id, "name": name }))).to_string(),
+    );
+    let outputs = [
+        desk.batch("rows.json --carry name --dry-run"),
+        desk.batch("rows.json --carry name --json"),
+        desk.run("ledger list out"),
+        desk.run("ledger list out --json"),
+        desk.run("report out --format '\u{1b}[2J\u{9b}'"),
+        desk.run("report out --format csv"),
+    ];
+    for Ended { stdout, stderr, .. } in &outputs {
+        let text = format!("{stdout}{stderr}").replace("\r\n", "\n");
+        assert!(
+            !text.is_empty() && !text.contains(|c: char| c.is_control() && c != '\n'),
+            "{text:?}"
+        );
+    }
+    assert_eq!(json_lines(&outputs[0].stdout)[1]["data"]["name"], rows[1].1);
+    let lines: Vec<_> = outputs[5].stdout.lines().collect();
+    assert!(
+        lines[0].starts_with("\u{feff}\"key\",\"name\",\"outcome\",\"export\","),
+        "{}",
+        lines[0]
+    );
+    assert!(lines[1].starts_with(r#"1,"Ada;=6*7","done","present","#), "{}", lines[1]);
+}
+
+#[test]
+fn register_marks_an_invoice_that_the_latest_export_lacks_or_voids() {
+    let desk = Desk::new();
+    let run = |rows: &str| {
+        desk.write("rows.csv", format!("id,status\n{rows}"));
+        desk.batch("rows.csv --skip status=void").expect(0, "");
+        desk.run("report out").expect(0, "3 done");
+        register(&desk, "out", &["key", "export"])
+    };
+    assert_eq!(run("1,ok\n2,ok\n3,ok\n"), "1 present|2 present|3 present");
+    assert_eq!(run("1,ok\n2,void\n"), "1 present|2 left_out|3 missing");
+    assert_eq!(run("1,ok\n2,ok\n3,ok\n"), "1 present|2 present|3 present");
+}

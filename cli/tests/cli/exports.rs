@@ -1,7 +1,5 @@
 //! From an export's columns to a template's data.
 
-use std::fs;
-
 use polipage::testing::Fault;
 use serde_json::json;
 
@@ -143,27 +141,6 @@ fn changed_name_moves_the_pdf_and_takes_no_other_keys_place() {
     desk.write("rows.csv", "id,to\n2,A/B\n");
     desk.batch("rows.csv --name {to} --accept other-export")
         .expect(2, "is the PDF of the key \"1\"");
-}
-
-#[test]
-fn job_file_holds_flags_and_the_command_line_wins() {
-    let desk = desk("id,n\n1,a\n2,b\n");
-    fs::create_dir(desk.path("jobs")).unwrap();
-    let job = "\u{feff}rows = '../rows.csv'\nproject = 'p'\ntemplate = 't'\nkey = ['id']\nout = 'pdfs'\n\
-        limit = 1\nretry_in_doubt = false\nmap = ['n=name']\n";
-    desk.write("jobs/job.toml", job);
-    desk.run("batch --job jobs/job.toml").expect(0, "1 of 1 documents done");
-    desk.run("batch --limit 2 --job jobs/job.toml")
-        .expect(0, "2 of 2 documents done (1 rendered now)");
-    assert_eq!(desk.pdfs("jobs/pdfs").len(), 2);
-    assert_eq!(desk.api.documents()[0].request.data.as_json(), r#"{"name":"a"}"#);
-
-    for (text, words) in
-        [("kye = 'id'", "`kye` is no flag"), ("\nledger = postgres://a:hunter2@b", "line 2")]
-    {
-        desk.write("job.toml", text);
-        assert!(!desk.run("batch --job job.toml").expect(2, words).stderr.contains("hunter2"));
-    }
 }
 
 #[test]

@@ -177,7 +177,8 @@ fn key_stays_text_in_the_ledger_commands_and_in_a_spreadsheet() {
         );
     }
     let sheet = desk.run("report out --format csv").expect(0, "9 done").stdout;
-    let cells: Vec<_> = sheet.lines().map(|line| line.split(',').nth(1).unwrap()).collect();
+    let cells = sheet.lines().map(|line| line.split(',').next().unwrap());
+    let cells: Vec<_> = cells.map(|cell| cell.trim_matches(['\u{feff}', '"'])).collect();
     assert_eq!(
         cells,
         ["key", "'=1+1", "'-2", "'@a", "'00123", "2026/é 1", "7", "'2026-03", "'50%", "'MAR-12"]

@@ -43,16 +43,16 @@ fn three_months_run_from_the_workbooks_to_the_register() {
     let mut register = csv::Reader::from_path(desk.path("register.csv")).unwrap();
     let rows = register.records().map(|row| {
         let row = row.unwrap();
-        Vec::from_iter(row.iter().skip(1).take(2).chain(row.iter().skip(17))).join("|")
+        Vec::from_iter(row.iter().take(7).chain(row.iter().last())).join("|")
     });
     let expected = [
-        "'00041|done|december|2026-12-01|Example Café|cafe@example.com|Final|71.46",
-        "'00042|done|december|2026-12-02|Sample & Co|sample@example.com|Final|1,280.00",
-        "'00043|erased|december|||||",
-        "'00044|done|january|2027-01-05|Example Café|cafe@example.com|Final|74.00",
-        "'00045|done|january|2027-01-12|Sample & Co|sample@example.com|Final|39.90",
-        "'00046|done|february|2027-02-02|Sample & Co|sample@example.com|Final|111.00",
-        "'00048|done|february|2027-02-09|Example Café|cafe@example.com|Final|7.98",
+        "'00041|2026-12-01|Example Café|cafe@example.com|Final|71.46|done|december",
+        "'00042|2026-12-02|Sample & Co|sample@example.com|Final|1,280.00|done|december",
+        "'00043||||||erased|december",
+        "'00044|2027-01-05|Example Café|cafe@example.com|Final|74.00|done|january",
+        "'00045|2027-01-12|Sample & Co|sample@example.com|Final|39.90|done|january",
+        "'00046|2027-02-02|Sample & Co|sample@example.com|Final|111.00|done|february",
+        "'00048|2027-02-09|Example Café|cafe@example.com|Final|7.98|done|february",
     ];
     assert_eq!(Vec::from_iter(rows), expected);
 

@@ -193,11 +193,3 @@ fn move_takes_an_unused_reissue_and_the_doubts_that_the_report_lacks_along() {
     desk.write("new.sqlite", "");
     desk.run("ledger restore out").expect(0, "that this folder knows as unused: 1");
 }
-
-#[test]
-fn rows_that_are_not_done_do_not_leave_the_report_in_silence() {
-    let desk = Desk::with_rows(3);
-    desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
-    desk.write("one.csv", "id,total\n0,0.50\n");
-    desk.batch("one.csv").expect(0, "that are not done, and not in this one: 2.");
-}

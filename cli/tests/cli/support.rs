@@ -110,6 +110,10 @@ impl Desk {
         self.command(arguments).output().into()
     }
 
+    pub(crate) fn live(&self, mut command: Command) -> Ended {
+        command.env("POLI_PAGE_API_KEY", LIVE_KEY).output().into()
+    }
+
     /// Looks at a key, such as `out 0`, and resolves what that shows.
     pub(crate) fn resolve(&self, key: &str, finding: &str) -> Ended {
         let stamp = self.run(&format!("ledger show {key} --json")).json()["stamp"].take();

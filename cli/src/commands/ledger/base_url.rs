@@ -18,7 +18,8 @@ async fn open(source: &Source) -> Result<(Client, LedgerAt, Option<Place>)> {
     let mut place = None;
     if let Some(folder) = folder {
         let report =
-            Report::read(folder, &Hints { ledger: source.ledger.clone(), template: None }).await?;
+            Report::read(folder, &Hints { ledger: source.login.ledger.clone(), template: None })
+                .await?;
         place = report.place().filter(|place| place.is_live()).cloned();
     }
     let ledger = LedgerAt::of(place.as_ref(), url, folder.unwrap_or(Path::new(".")))?;

@@ -61,7 +61,8 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
     // A ledger that the folder leaves may know more than the report.
     let is_move = !place.is(&old_place);
     let source = if is_move { LedgerAt::of(Some(&old_place), None, folder)? } else { target };
-    let source = Reconciler::or_report_alone(&source, Some(old_place.clone())).await?;
+    let (source, problem) = Reconciler::or_report_alone(&source, Some(old_place.clone())).await?;
+    problem.inspect(|problem| say!("warning: this goes by the report alone: {problem}"));
     let mut counts = Counts::default();
     {
         // The first handle is being read meanwhile.

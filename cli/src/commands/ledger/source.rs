@@ -9,16 +9,15 @@ use polipage::ledger::{Entries, Entry, Section};
 use crate::connect;
 use crate::paid::{self, Reconciler};
 use crate::record::{Hints, KeyRecord, LedgerAt, Place, Report, names};
-use crate::values::MoreKeys;
+use crate::values::{Login, MoreKeys};
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct Source {
     /// A batch's folder, or a ledger's URL. With a URL, POLI_PAGE_API_KEY names the environment
     #[arg(value_name = "DIR|URL")]
     pub(in crate::commands) place: String,
-    /// The URL of the folder's ledger, if it needs a password. The folder remembers none
-    #[arg(long, value_name = "URL")]
-    pub(in crate::commands) ledger: Option<String>,
+    #[command(flatten)]
+    pub(in crate::commands) login: Login,
 }
 
 #[derive(Clone, clap::Args)]
@@ -47,16 +46,20 @@ impl Source {
     /// The folder, if it is one, and the ledger's URL, if one is given.
     pub(super) fn parts(&self) -> Result<(Option<&Path>, Option<&str>)> {
         if ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| self.place.starts_with(it)) {
-            ensure!(self.ledger.is_none(), "two ledgers are named: --ledger goes with a folder");
+            ensure!(
+                self.login.ledger.is_none(),
+                "two ledgers are named: --ledger goes with a folder"
+            );
             return Ok((None, Some(&self.place)));
         }
-        Ok((Some(Path::new(&self.place)), self.ledger.as_deref()))
+        Ok((Some(Path::new(&self.place)), self.login.ledger.as_deref()))
     }
 
     pub(in crate::commands) async fn open(&self, calls_the_api: bool) -> Result<Opened> {
         let (folder, url) = self.parts()?;
         let path = folder.unwrap_or(Path::new("."));
-        let (hints, mut report) = (Hints { ledger: self.ledger.clone(), template: None }, None);
+        let (hints, mut report) =
+            (Hints { ledger: self.login.ledger.clone(), template: None }, None);
         if folder.is_some() {
             Report::check_exists(path)?;
             report = Some(Report::read(path, &hints).await?);
@@ -65,7 +68,7 @@ impl Source {
         let at = LedgerAt::of(remembered, url, path)?;
         ensure!(
             !at.is_missing(),
-            "there is no ledger at {}: name the right one, as a URL",
+            "there is no ledger at {}: name the right one or, if a folder's has moved, run `polipage ledger restore DIR --ledger URL`",
             at.name
         );
 

@@ -33,6 +33,8 @@ struct Sighting {
     saved: Option<Box<str>>,
     /// Whether the folder has the key's latest document, and not one that was corrected elsewhere.
     is_current: bool,
+    /// Whether the folder's latest run had no row for it.
+    is_absent: bool,
 }
 
 /// Scripts read these fields: add to them, and change none.
@@ -75,19 +77,21 @@ impl Keys {
                 .iter()
                 .any(|one| documents.iter().any(|it| it.duplicates(one))),
             is_current: saved.as_ref().is_some_and(|it| !it.is_replaced),
+            is_absent: record.absence.is_some(),
             saved: saved.and_then(|it| it.document_id).map(Box::from),
         };
         let key = (self.scopes.insert_full(scope(record)).0, record.key.as_str().into());
         self.sightings.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(sighting);
     }
 
-    /// Whether another folder's line stands for this one in a register: the first that is current.
+    /// Whether another folder's line stands for this one in a register: the first that is
+    /// current, and that has it in its export if any does.
     pub(super) fn is_repeat(&self, folder: usize, record: &KeyRecord) -> bool {
         let scope = self.scopes.get_index_of(&scope(record));
         let all = scope.and_then(|scope| self.sightings.get(&(scope, record.key.as_str().into())));
         let all = all.map(Vec::as_slice).unwrap_or_default();
         all.iter().find(|it| it.folder == folder).is_some_and(|own| {
-            let rank = |it: &Sighting| (!it.is_current, it.folder);
+            let rank = |it: &Sighting| (!it.is_current, it.is_absent, it.folder);
             all.iter().any(|other| other.is_one_payment_with(own) && rank(other) < rank(own))
         })
     }

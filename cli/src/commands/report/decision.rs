@@ -5,6 +5,7 @@ use std::path::Path;
 
 use polipage::ledger::EntryState;
 
+use crate::accept::Risk;
 use crate::output::shell_word;
 use crate::record::{self, CONFLICT, KeyRecord, Line, Report, Status};
 
@@ -83,6 +84,17 @@ pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option
                 "undo the change, or `polipage ledger reissue {target}`, and run the batch again. If the old document is still right, `polipage ledger keep {target}`"
             ),
         ),
+        (Status::Failed | Status::NotStarted, ..) | (Status::Done, _, Some(_))
+            if line.absent.is_some() =>
+        {
+            (
+                "it is not done, and the latest run did not have its row".into(),
+                format!(
+                    "run the batch with an export and rules that have it or, if it is not owed, with {}",
+                    Risk::DroppedRows
+                ),
+            )
+        }
         (Status::Failed, ..) => (
             format!("it failed: {}", line.error.as_deref().unwrap_or_default()),
             "mend the cause, and run the batch again".into(),
@@ -90,6 +102,13 @@ pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option
         (Status::Done, _, Some(other)) => (
             format!("it has a PDF from `{other}` only"),
             "run the batch again, with this row".into(),
+        ),
+        (Status::Done, ..) if line.needs_acceptance() => (
+            format!("the API warns of its PDF: {}", line.diagnostics_text()),
+            format!(
+                "look at the PDF. If it is good, run the batch again with {}. If not, `polipage ledger reissue {target}`",
+                Risk::Diagnostics
+            ),
         ),
         _ => return None,
     };

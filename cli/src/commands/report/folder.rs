@@ -11,9 +11,9 @@ use serde::Serialize;
 
 use super::{Args, decision};
 use crate::advice;
-use crate::output::{some_of, table};
+use crate::output::{shell_word, some_of, table};
 use crate::paid::{self, LOOKUPS_AT_ONCE, Reconciler};
-use crate::record::{Hints, KeyRecord, LedgerAt, Line, Place, Report, Status};
+use crate::record::{Absence, Hints, KeyRecord, LedgerAt, Line, Place, Report, Status};
 
 /// How many decisions are printed as text. JSON has all.
 const MAX_LISTED: usize = 50;
@@ -38,6 +38,18 @@ pub(super) struct Totals {
     forgotten: usize,
     /// The keys whose PDFs here are from before a correction that another folder has.
     corrected_elsewhere: Vec<String>,
+    /// The keys that are done, and that the latest export lacks.
+    missing: Vec<String>,
+    /// The same, where a rule has left them out.
+    left_out: Vec<String>,
+    /// Why the ledger could not be compared with the report.
+    ledger_problem: Option<String>,
+    /// Where the folder pays.
+    #[serde(skip)]
+    pub(super) environment: Option<String>,
+    /// How many rows of the latest export are not started.
+    #[serde(skip)]
+    waiting: usize,
     decisions: Vec<Decision>,
     /// Whether every row is done or erased, and nothing needs a decision.
     pub(super) is_whole: bool,
@@ -59,16 +71,22 @@ pub(super) async fn read(
     mut visit: impl FnMut(&Entry, KeyRecord) -> Result<()>,
 ) -> Result<Totals> {
     let report =
-        Report::read(folder, &Hints { ledger: args.ledger.clone(), template: None }).await?;
+        Report::read(folder, &Hints { ledger: args.login.ledger.clone(), template: None }).await?;
     let place = report.likely_place();
-    let ledger = LedgerAt::of(place, args.ledger.as_deref(), folder)?;
+    let ledger = LedgerAt::of(place, args.login.ledger.as_deref(), folder)?;
     if let Some(place) = place {
         place.check_is(&Place { ledger: ledger.name.clone(), ..place.clone() }, folder)?;
     }
-    let reconciler = Reconciler::or_report_alone(&ledger, place.cloned()).await?;
+    let (reconciler, ledger_problem) = Reconciler::or_report_alone(&ledger, place.cloned()).await?;
 
     let intact = args.check.then_some(0);
-    let mut totals = Totals { folder: folder.display().to_string(), intact, ..Totals::default() };
+    let mut totals = Totals {
+        folder: folder.display().to_string(),
+        intact,
+        ledger_problem,
+        environment: place.map(|place| place.environment.clone()),
+        ..Totals::default()
+    };
     let merge = async |record: Result<KeyRecord>| {
         let record = record?;
         anyhow::Ok((record.account.entry.clone(), reconciler.merge(record).await?))
@@ -85,10 +103,16 @@ pub(super) async fn read(
         totals.decide(line, decision::of_row(record, line, &report));
         let pdf =
             record.pdf.as_ref().filter(|_| !record.is_erased()).and_then(|pdf| pdf.path(folder));
-        if let (Some(intact), Some(pdf)) = (&mut totals.intact, pdf) {
-            let flaw = decision::of_pdf(&pdf, line.sha256.as_deref());
-            *intact += usize::from(flaw.is_none());
-            totals.decide(line, flaw);
+        match (&mut totals.intact, pdf) {
+            (Some(intact), Some(pdf)) => {
+                let flaw = decision::of_pdf(&pdf, line.sha256.as_deref());
+                *intact += usize::from(flaw.is_none());
+                totals.decide(line, flaw);
+            }
+            (None, Some(pdf)) if !pdf.is_file() => {
+                totals.decide(line, decision::of_pdf(&pdf, None))
+            }
+            _ => {}
         }
         visit(&own, merged.record)?;
     }
@@ -107,6 +131,12 @@ impl Totals {
             Status::NotStarted => &mut self.not_started,
             Status::Erased => &mut self.erased,
         } += 1;
+        match (line.outcome, line.absent) {
+            (Status::NotStarted, None) => self.waiting += 1,
+            (Status::Done, Some(Absence::Missing)) => self.missing.push(line.key.clone()),
+            (Status::Done, Some(Absence::LeftOut)) => self.left_out.push(line.key.clone()),
+            _ => {}
+        }
         self.corrected_elsewhere.extend(line.corrected_by.as_ref().map(|_| line.key.clone()));
         // A document that was moved to another ledger by a new run is in two accounts.
         let mut documents = BTreeSet::new();
@@ -133,6 +163,14 @@ impl Totals {
     /// What keeps the month from being whole, and is not one key's.
     fn lacks(&self) -> Vec<String> {
         let mut lacks = Vec::new();
+        if let Some(problem) = &self.ledger_problem {
+            lacks.push(format!(
+                "The ledger could not be asked, so the month is not proved whole: {problem}.\n\
+                 Next: if it needs a password, add --job FILE or --ledger URL. \
+                 If it has moved or is lost, run `polipage ledger restore {} --ledger URL`.",
+                shell_word(&self.folder)
+            ));
+        }
         if self.forgotten > 0 {
             let restore = paid::restore_command(Path::new(&self.folder));
             lacks.push(format!(
@@ -140,7 +178,7 @@ impl Totals {
                 self.forgotten
             ));
         }
-        if self.not_started > 0 || self.rows == 0 {
+        if self.waiting > 0 || self.rows == 0 {
             lacks.push("The batch has not come to its end.\nNext: run it again.".to_owned());
         }
         lacks
@@ -160,11 +198,18 @@ impl Totals {
             ("Environment", Vec::from_iter(self.environments.iter().cloned()).join(", ")),
             ("PDFs intact", self.intact.iter().map(ToString::to_string).collect()),
         ]);
-        if !self.corrected_elsewhere.is_empty() {
-            let keys = some_of(self.corrected_elsewhere.iter().map(|key| format!("{key:?}")));
-            text += &format!(
-                "\n\nKeys that were corrected through another folder, which has the new PDF: {keys}."
-            );
+        for (what, keys) in [
+            (
+                "were corrected through another folder, which has the new PDF",
+                &self.corrected_elsewhere,
+            ),
+            ("were paid for, and that the latest export lacks", &self.missing),
+            ("were paid for, and that a rule now leaves out", &self.left_out),
+        ] {
+            if !keys.is_empty() {
+                let keys = some_of(keys.iter().map(|key| format!("{key:?}")));
+                text += &format!("\n\nKeys that {what}: {keys}.");
+            }
         }
         text.extend(self.lacks().iter().map(|lack| format!("\n\n{lack}")));
         for Decision { key, problem, next, changed } in self.decisions.iter().take(MAX_LISTED) {

@@ -6,7 +6,7 @@ mod folder;
 mod numbering;
 mod sheet;
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
@@ -14,6 +14,7 @@ use serde_json::json;
 
 use crate::output::{Output, say};
 use crate::record::Report;
+use crate::values::Login;
 use across::Keys;
 use sheet::Sheet;
 
@@ -31,9 +32,8 @@ pub(crate) struct Args {
     /// Compare every PDF with its recorded hash
     #[arg(long)]
     check: bool,
-    /// The URL of the folder's ledger, if it needs a password. The folder remembers none
-    #[arg(long, value_name = "URL")]
-    ledger: Option<String>,
+    #[command(flatten)]
+    login: Login,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -59,13 +59,21 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
         all.push(totals.await?);
     }
     let across = keys.across(&args.folders);
-    let is_whole = all.iter().all(|totals| totals.is_whole) && across.paid_twice.is_empty();
+    let environments: BTreeSet<_> = all.iter().filter_map(|it| it.environment.as_ref()).collect();
+    let mixed = (environments.len() > 1).then(|| {
+        format!(
+            "The folders are of several environments: {environments:?}.\n\
+             Next: leave a rehearsal's folder out, or run its batch with the live API key."
+        )
+    });
+    let is_whole =
+        all.iter().all(|it| it.is_whole) && across.paid_twice.is_empty() && mixed.is_none();
 
     let texts = all.iter().map(|totals| match all.len() {
         1 => totals.text(),
         _ => format!("{}:\n{}", totals.folder, totals.text()),
     });
-    let text = Vec::from_iter(texts.chain(across.paragraphs())).join("\n\n");
+    let text = Vec::from_iter(texts.chain(across.paragraphs()).chain(mixed)).join("\n\n");
     if let Some(sheet) = sheet {
         sheet.print(&args.folders, &keys)?;
         say!("{text}");
@@ -75,6 +83,7 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
         output.data(&data, text);
     } else {
         let mut data = json!(across);
+        data["environments"] = json!(environments);
         (data["folders"], data["is_whole"]) = (json!(all), json!(is_whole));
         output.data(&data, text);
     }

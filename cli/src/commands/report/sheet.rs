@@ -1,23 +1,24 @@
 //! The report as CSV that a spreadsheet opens cleanly.
 
 use std::io::Write;
+use std::iter::once;
 use std::path::PathBuf;
 
 use anyhow::Result;
-use csv::{Terminator, WriterBuilder};
+use csv::{QuoteStyle, Terminator, WriterBuilder};
 use indexmap::IndexSet;
 use polipage::chrono::{Month, NaiveDate};
 
 use super::across::Keys;
-use crate::output::Stdout;
-use crate::record::{KeyRecord, Line};
+use crate::output::{Stdout, printable};
+use crate::record::{Absence, KeyRecord, Line};
 use crate::rows::key::is_digits;
 use crate::spool::Spool;
 
+/// Those that follow the key and the carried columns.
 const COLUMNS: [&str; 17] = [
-    "line",
-    "key",
     "outcome",
+    "export",
     "file",
     "document_id",
     "possible_duplicates",
@@ -32,6 +33,7 @@ const COLUMNS: [&str; 17] = [
     "diagnostics",
     "error_code",
     "error",
+    "line",
 ];
 /// A spreadsheet shows a longer number with an exponent, and saves it so.
 const MAX_DIGITS: usize = 11;
@@ -61,19 +63,23 @@ impl Sheet {
     pub(super) fn print(mut self, folders: &[PathBuf], keys: &Keys) -> Result<()> {
         // Without the mark, Excel does not take the file for UTF-8.
         Stdout.write_all("\u{feff}".as_bytes())?;
-        let mut writer = WriterBuilder::new().terminator(Terminator::CRLF).from_writer(Stdout);
+        // A spreadsheet may split at `;` too, and would then find a formula within a bare cell.
+        let mut writer = WriterBuilder::new()
+            .quote_style(QuoteStyle::NonNumeric)
+            .terminator(Terminator::CRLF)
+            .from_writer(Stdout);
         let are_several = folders.len() > 1;
-        let own: Vec<_> = COLUMNS.into_iter().chain(are_several.then_some("folder")).collect();
+        let more = [are_several.then_some("folder"), self.has_corrected.then_some("corrected_by")];
+        let own: Vec<_> = COLUMNS.into_iter().chain(more.into_iter().flatten()).collect();
         let carried = self.carried.iter().map(|name| {
-            if own.contains(&name.as_str()) {
+            if name == "key" || own.contains(&name.as_str()) {
                 format!("{name} (carried)")
             } else {
                 as_text(name.clone())
             }
         });
-        let last = self.has_corrected.then(|| "corrected_by".to_owned());
-        writer
-            .write_record(own.iter().map(|name| (*name).to_owned()).chain(carried).chain(last))?;
+        let own = own.iter().map(|name| (*name).to_owned());
+        writer.write_record(once("key".to_owned()).chain(carried).chain(own))?;
 
         for listed in self.lines.iter()? {
             let (folder, record) = listed?;
@@ -87,10 +93,9 @@ impl Sheet {
             let carried = carried.map(|cell| {
                 if is_an_amount(&cell) || is_a_day(&cell) { cell } else { as_text(cell) }
             });
-            let last =
-                self.has_corrected.then(|| as_text(line.corrected_by.clone().unwrap_or_default()));
-            let own = cells(&line).into_iter().chain(folder).map(as_text);
-            writer.write_record(own.chain(carried).chain(last))?;
+            let last = self.has_corrected.then(|| line.corrected_by.clone().unwrap_or_default());
+            let own = cells(&line).into_iter().chain(folder).chain(last).map(as_text);
+            writer.write_record(once(as_text(line.key.clone())).chain(carried).chain(own))?;
         }
         Ok(writer.flush()?)
     }
@@ -99,12 +104,14 @@ impl Sheet {
 fn cells(line: &Line) -> [String; COLUMNS.len()] {
     let text = |field: &Option<String>| field.clone().unwrap_or_default();
     let earlier: Vec<_> = line.earlier.iter().filter_map(|it| it.document_id.as_deref()).collect();
-    let diagnostics: Vec<_> =
-        line.diagnostics.iter().map(|it| format!("{}: {}", it.kind, it.message)).collect();
+    let export = match line.absent {
+        None => "present",
+        Some(Absence::Missing) => "missing",
+        Some(Absence::LeftOut) => "left_out",
+    };
     [
-        line.line.to_string(),
-        line.key.clone(),
         serde_json::json!(line.outcome).as_str().unwrap_or_default().to_owned(),
+        export.to_owned(),
         text(&line.saved_as),
         text(&line.document_id),
         line.possible_duplicates.to_string(),
@@ -116,9 +123,10 @@ fn cells(line: &Line) -> [String; COLUMNS.len()] {
         text(&line.locale),
         text(&line.request_id),
         text(&line.sha256),
-        diagnostics.join(" / "),
+        line.diagnostics_text(),
         text(&line.error_code),
         text(&line.error),
+        line.line.to_string(),
     ]
 }
 
@@ -144,9 +152,11 @@ fn is_a_day(cell: &str) -> bool {
 }
 
 /// Puts a `'` before what a spreadsheet would run as a formula, or would turn into something else.
+///
+/// The register may be shown in a terminal, so a control character other than a line end is replaced.
 fn as_text(cell: String) -> String {
-    let is_a_formula =
-        cell.trim_start().starts_with(['=', '+', '-', '@']) || cell.starts_with(['\t', '\r']);
+    let cell = printable(&cell.replace("\r\n", "\n").replace('\t', " "));
+    let is_a_formula = cell.trim_start().starts_with(['=', '+', '-', '@']);
     let stays_as_it_is =
         cell.len() <= MAX_DIGITS && cell.parse::<u64>().is_ok_and(|it| it.to_string() == cell);
     if is_a_formula || (may_be_a_number_or_date(&cell) && !stays_as_it_is) {

@@ -1,0 +1,103 @@
+//! A run refuses what does not fit its folder, and a rehearsal refuses the same.
+
+use std::fs;
+
+use crate::support::{Desk, Ended};
+
+#[test]
+fn sandbox_dry_run_and_check_refuse_what_a_live_run_does() {
+    let invoice = "--project billing --template invoice --key id";
+    for (arguments, kind) in [
+        ("rows.csv --project billing --template note --key id".to_owned(), "other-template"),
+        ("rows.csv --project shop --template invoice --key id".to_owned(), "other-template"),
+        (format!("next.csv {invoice}"), "other-export"),
+        (format!("rows.csv {invoice} --period 2027-01"), "other-export"),
+        (format!("rows.csv {invoice} --ledger sqlite://other.sqlite"), "other-ledger"),
+        (format!("respelt.csv {invoice}"), "similar-keys"),
+        (format!("more.csv {invoice}"), "taken-names"),
+        (format!("large.csv {invoice}"), "large-requests"),
+    ] {
+        for is_live in [false, true] {
+            let desk = Desk::with_rows(2);
+            desk.write("next.csv", "id,total\n1,1.50\n2,2.50\n");
+            desk.write("respelt.csv", "id,total\n0,0.50\n01,1.50\n");
+            desk.write("more.csv", "id,total\n0,0.50\n1,1.50\nmine,9\n");
+            desk.write("large.csv", format!("id,total\n0,{}\n", "x".repeat(2 << 20)));
+            let run = |arguments: &str| {
+                let mut command = desk.command(&format!("batch --out out {arguments}"));
+                if is_live { desk.live(command) } else { command.output().into() }
+            };
+            desk.run("ledger create out").expect(0, "");
+            run(&format!("rows.csv {invoice}")).expect(0, "2 rendered now");
+            desk.write("out/mine.pdf", "somebody's file");
+
+            let (report, requests) = (desk.report(), desk.api.requests().len());
+            for mode in ["", "--dry-run", "--check"] {
+                run(&format!("{arguments} {mode}")).expect(2, &format!("--accept {kind}"));
+            }
+            assert_eq!((desk.report(), desk.api.requests().len()), (report, requests));
+        }
+    }
+}
+
+#[test]
+fn key_that_a_rule_leaves_out_or_that_was_erased_is_not_lacking() {
+    let desk = Desk::with_rows(3);
+    desk.batch("rows.csv").expect(0, "3 rendered now");
+    desk.run("erase out 2 --yes").expect(0, "Deleted");
+    desk.write("rows.csv", "id,total\n0,0.50\n1,void\n3,3.50\n");
+    desk.batch("rows.csv --skip total=void").expect(0, "(1 rendered now)");
+}
+
+#[test]
+fn going_live_after_a_rehearsal_says_where_it_pays_and_nothing_of_other_templates() {
+    let desk = Desk::with_rows(3);
+    desk.batch("rows.csv").expect(0, "3 new documents of billing/invoice, in `sandbox`");
+    desk.run("ledger create out").expect(0, "");
+    desk.write("rows.csv", "id,total\n0,0.50\n1,1.50\n2,void\n");
+    let Ended { stdout, stderr, .. } =
+        desk.live(desk.batch_command("rows.csv --skip total=void")).expect(0, "2 rendered now");
+    let first = format!(
+        "This run pays for 2 new documents of billing/invoice, in `live` at {}.\nLedger: out",
+        desk.api.url()
+    );
+    assert!(stderr.starts_with(&first), "{stderr}");
+    assert!(!format!("{stdout}{stderr}").contains("template"), "{stdout}{stderr}");
+    // The rehearsal of the void invoice is gone too.
+    assert_eq!(Vec::from_iter(desk.pdfs("out").into_keys()), ["0.pdf", "1.pdf"]);
+    desk.run("report out --check").expect(0, "2 done");
+}
+
+#[test]
+fn folder_that_has_moved_with_its_ledger_is_not_sent_to_the_old_path() {
+    let desk = Desk::with_rows(1);
+    fs::create_dir(desk.path("old")).unwrap();
+    desk.run("ledger create sqlite://old/all.sqlite").expect(0, "");
+    let batch = |root: &str| {
+        let flags = format!("rows.csv --out {root}/out --ledger sqlite://{root}/all.sqlite");
+        desk.live(desk.batch_command(&flags))
+    };
+    batch("old").expect(0, "1 rendered now");
+    fs::rename(desk.path("old"), desk.path("new")).unwrap();
+
+    let refusal = batch("new").expect(2, "a ledger that is no longer at").stderr;
+    let cure = refusal.split('`').find_map(|it| it.strip_prefix("polipage ")).unwrap();
+    desk.run(cure).expect(0, "Keys restored: 0.");
+    batch("new").expect(0, "0 rendered now");
+}
+
+#[test]
+fn each_period_is_a_document_of_its_own() {
+    let desk = Desk::new();
+    let remind = |due: u32, period: &str| {
+        desk.write("due.csv", format!("id,due\nC-1,{due}\n"));
+        desk.batch(&format!(
+            "due.csv --ledger sqlite://all.sqlite --period {period} --out {period}"
+        ))
+    };
+    remind(5, "2027-01").expect(0, "1 rendered now");
+    remind(7, "2027-02").expect(0, "1 rendered now");
+    remind(7, "2027-02").expect(0, "0 rendered now");
+    remind(7, "2027-2").expect(2, "looks like \"C-1+2027-02\"");
+    assert_eq!(Vec::from_iter(desk.pdfs("2027-02").into_keys()), ["C-1+2027-02.pdf"]);
+}
