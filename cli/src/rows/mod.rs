@@ -54,7 +54,7 @@ use groups::Groups;
 use guesses::Repeats;
 use input::{Input, Wanted};
 use lookup::Lookup;
-pub(crate) use options::Reading;
+pub(crate) use options::{Pair, Reading};
 pub(crate) use problems::{Problems, Unusable};
 pub(crate) use sample::Mock;
 pub(crate) use sieve::LeftOutKeys;

@@ -94,9 +94,9 @@ const CHECKS: &str = "Checks before anything is sent";
 
 /// A flag's `COLUMN=VALUE`.
 #[derive(Clone, Debug)]
-pub(super) struct Pair {
-    pub(super) column: String,
-    pub(super) value: String,
+pub(crate) struct Pair {
+    pub(crate) column: String,
+    pub(crate) value: String,
 }
 
 /// What a column's cells are about.
@@ -181,7 +181,7 @@ impl Pair {
         Ok(Self { column: column.trim().to_owned(), value: value.trim().to_owned() })
     }
 
-    fn whole(text: &str) -> Result<Self, &'static str> {
+    pub(crate) fn whole(text: &str) -> Result<Self, &'static str> {
         Some(Self::parse(text)?)
             .filter(|pair| !pair.value.is_empty())
             .ok_or("nothing follows the =")

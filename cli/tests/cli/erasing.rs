@@ -96,3 +96,88 @@ fn ledger_that_has_forgotten_an_erasure_is_found_out() {
         desk.run("report out").expect(0, "1 erased");
     }
 }
+
+/// Three months on one ledger. January repeats the key 1, and February has only Bo.
+fn quarter() -> Desk {
+    let desk = Desk::new();
+    for (month, rows) in [
+        ("december", "1,ada@example.com\n2,bo@example.com\n"),
+        ("january", "1,ada@example.com\n3,Ada@Example.com\n"),
+        ("february", "4,bo@example.com\n"),
+    ] {
+        desk.write(&format!("{month}.csv"), format!("id,mail\n{rows}"));
+        month_end(&desk, month, "--carry mail").expect(0, "documents done");
+    }
+    desk
+}
+
+fn month_end(desk: &Desk, month: &str, flags: &str) -> Ended {
+    desk.batch(&format!(
+        "{month}.csv --out {month} --ledger sqlite://all.sqlite --concurrency 1 {flags}"
+    ))
+}
+
+fn deleted(desk: &Desk) -> Vec<bool> {
+    desk.api.documents().iter().map(|it| it.is_deleted).collect()
+}
+
+#[test]
+fn customer_is_erased_in_every_folder_by_a_carried_column_or_by_its_keys() {
+    for selection in ["--where Mail=ada@example.com", "1 3"] {
+        let desk = quarter();
+        let erase = format!("erase december january february {selection}");
+        desk.run(&erase)
+            .expect(2, r#""1" in december, of "1", "3" in january and the stored documents, 2 of"#);
+        assert_eq!(deleted(&desk), [false; 4]);
+
+        let ended = desk.run(&format!("{erase} --yes")).expect(0, "");
+        assert_eq!(
+            (ended.stdout.lines().count(), deleted(&desk)),
+            (2, vec![true, false, true, false])
+        );
+        let register =
+            desk.run("report december january february --check --format csv").expect(0, "");
+        assert!(!register.stdout.to_lowercase().contains("ada") && desk.pdfs("january").is_empty());
+    }
+}
+
+#[test]
+fn slip_in_a_folder_a_key_or_a_value_erases_nothing() {
+    let desk = quarter();
+    for (arguments, words) in [
+        ("december januray 1", "no key \"januray\""),
+        ("december januray --where mail=ada@example.com", "januray has no report.jsonl"),
+        ("december january", "name the keys after the folders"),
+        ("december --where mail=ada@example.org", "no key carries"),
+        ("december --where email=ada@example.com", "do not carry `email`"),
+    ] {
+        desk.run(&format!("erase {arguments} --yes")).expect(2, words);
+    }
+    assert_eq!(deleted(&desk), [false; 4]);
+}
+
+#[test]
+fn keys_that_cannot_be_searched_or_were_corrected_are_named_and_not_erased() {
+    let desk = quarter();
+    desk.write("march.csv", "id,mail\n3,Ada@Example.com\n5,ada@example.com\n");
+    month_end(&desk, "march", "").expect(0, "1 rendered now");
+    desk.run("ledger reissue december 1").expect(0, "");
+    desk.write("december.csv", "id,mail\n1,cy@example.com\n2,bo@example.com\n");
+    month_end(&desk, "december", "--carry mail").expect(0, "1 rendered now");
+
+    (desk.run("erase december january march --where mail=ada@example.com --yes"))
+        .expect(1, "in march that do not carry `mail`, and were not searched: \"5\".")
+        .expect(1, "or is in another folder, and that were not erased: \"1\".");
+    assert_eq!(deleted(&desk), [false, false, true, false, false, false]);
+    assert_eq!(Vec::from_iter(desk.pdfs("march").into_keys()), ["5.pdf"]);
+}
+
+#[test]
+fn erasure_by_a_value_that_failed_halfway_is_finished_by_the_same_command() {
+    let desk = quarter();
+    let erase = "erase december --where mail=ada@example.com --yes";
+    desk.api.inject(Fault::error("FORBIDDEN").on("delete_document"));
+    desk.run(erase).expect(1, "Not deleted");
+    desk.run(erase).expect(0, "Deleted");
+    assert_eq!(deleted(&desk), [true, false, false, false]);
+}

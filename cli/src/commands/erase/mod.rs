@@ -1,0 +1,73 @@
+//! `polipage erase`. It finds the keys in every folder, and asks, before it erases any.
+
+mod delete;
+mod select;
+
+use std::collections::BTreeSet;
+
+use anyhow::Result;
+
+use crate::connect;
+use crate::output::{Consent, Output, say};
+use crate::rows::Pair;
+use crate::values::{Login, MoreKeys};
+use delete::Eraser;
+use select::Selection;
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "polipage erase [OPTIONS] <DIR>... <KEY>...\n       polipage erase [OPTIONS] <DIR>... --where <COLUMN=VALUE>",
+    after_help = "Examples:
+  polipage erase december 1001 1007
+  polipage erase december january february --where Email=ada@example.com"
+)]
+pub(crate) struct Args {
+    /// A batch's folder
+    #[arg(value_name = "DIR")]
+    folder: String,
+    /// More folders, and then the keys, as in your file. That of two columns is FIRST+SECOND
+    #[arg(value_name = "DIR|KEY", allow_hyphen_values = true, required_unless_present = "where")]
+    second: Option<String>,
+    #[command(flatten)]
+    more: MoreKeys,
+    /// Erase the keys that carry this value, as a batch's --carry kept it. Letter case does not count
+    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::whole)]
+    r#where: Option<Pair>,
+    #[command(flatten)]
+    login: Login,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
+    let Selection { mut folders, remarks } = select::keys(&args).await?;
+    let client = connect::client()?;
+    let (mut stored, mut latest, mut deeds) = (BTreeSet::new(), Vec::new(), Vec::new());
+    for folder in folders.iter().filter(|folder| !folder.keys.is_empty()) {
+        for key in &folder.keys {
+            let record = delete::find(&folder.opened, key).await?;
+            stored.extend(delete::Stored::of(&record, &folder.opened.reconciler.place).here);
+            let payments = record.account.entry.payments();
+            latest.extend(payments.into_iter().rev().find_map(|it| it.document_id));
+        }
+        let names = Vec::from_iter(folder.keys.iter().map(|key| format!("{key:?}"))).join(", ");
+        deeds.push(format!("{names} in {}", folder.name));
+    }
+    args.consent.ask(&format!(
+        "delete the PDFs of {} and the stored documents, {} of them",
+        deeds.join(", of "),
+        stored.len()
+    ))?;
+    delete::check_are_ours(&client, &latest).await?;
+
+    folders.retain(|folder| !folder.keys.is_empty());
+    for folder in &mut folders {
+        folder.opened.open_for_writing().await?;
+    }
+    let (mut eraser, mut is_done) = (Eraser::new(client, output), remarks.is_empty());
+    for folder in folders {
+        is_done &= eraser.erase_all(folder).await?;
+    }
+    remarks.iter().for_each(|remark| say!("{remark}"));
+    Ok(is_done)
+}

@@ -1,0 +1,144 @@
+//! Which keys to erase in which folders: those that are named, or those that carry a value.
+
+use std::collections::HashSet;
+use std::path::Path;
+
+use anyhow::{Result, bail, ensure};
+use indexmap::IndexSet;
+
+use super::Args;
+use crate::commands::ledger::source::{Opened, Source};
+use crate::output::{shell_word, some_of};
+use crate::record::{KeyRecord, Line, REPORT, Report, Values};
+use crate::rows::{Pair, fold};
+
+pub(super) struct Folder {
+    /// As it was typed.
+    pub(super) name: String,
+    pub(super) opened: Opened,
+    pub(super) keys: IndexSet<String>,
+}
+
+pub(super) struct Selection {
+    pub(super) folders: Vec<Folder>,
+    /// What may be the customer's too, and is left as it is.
+    pub(super) remarks: Vec<String>,
+}
+
+impl Folder {
+    async fn open(name: &str, args: &Args) -> Result<Self> {
+        Report::check_exists(Path::new(name))?;
+        let source = Source { place: name.to_owned(), login: args.login.clone() };
+        Ok(Self { name: name.to_owned(), opened: source.open(true).await?, keys: IndexSet::new() })
+    }
+
+    fn records(&self) -> impl Iterator<Item = Result<KeyRecord>> {
+        self.opened.report.iter().flat_map(Report::records)
+    }
+}
+
+pub(super) async fn keys(args: &Args) -> Result<Selection> {
+    let (mut folders, mut named) = (vec![Folder::open(&args.folder, args).await?], Vec::new());
+    let mut seen = HashSet::from([Path::new(&args.folder).canonicalize()?]);
+    for word in args.second.iter().flat_map(|second| args.more.after(second)) {
+        // A key of the first folder is a key, even if a folder has its name.
+        let is_a_folder = args.r#where.is_some()
+            || (Path::new(&word).join(REPORT).is_file()
+                && folders[0].opened.record(&word)?.is_none());
+        if !is_a_folder {
+            named.push(word);
+            continue;
+        }
+        let folder = Folder::open(&word, args).await?;
+        folders.extend(seen.insert(Path::new(&word).canonicalize()?).then_some(folder));
+    }
+
+    let Some(pair) = &args.r#where else {
+        by_name(&mut folders, &named)?;
+        return Ok(Selection { folders, remarks: Vec::new() });
+    };
+    let remarks = by_value(&mut folders, pair).await?;
+    Ok(Selection { folders, remarks })
+}
+
+fn by_name(folders: &mut [Folder], keys: &[String]) -> Result<()> {
+    ensure!(!keys.is_empty(), "name the keys after the folders, or find them with --where");
+    for key in keys {
+        for folder in &mut *folders {
+            folder.keys.extend(folder.opened.record(key)?.map(|record| record.key));
+        }
+        ensure!(
+            folders.iter().any(|folder| folder.keys.contains(key)),
+            "the report has no key {key:?}, and no batch's folder is called so: `polipage report DIR --format csv` lists the keys"
+        );
+    }
+    Ok(())
+}
+
+/// Gives the remarks.
+async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Result<Vec<String>> {
+    let (wanted_column, wanted) = (fold(column), fold(value));
+    let carried = |values: &Values| {
+        values.carried.iter().find(|(name, _)| fold(name) == wanted_column).map(|it| fold(it.1))
+    };
+    let mut found = HashSet::new();
+    for folder in &*folders {
+        for record in folder.records() {
+            let record = record?;
+            if !record.values.iter().filter_map(carried).any(|own| own == wanted) {
+                continue;
+            }
+            // A correction, even through another folder, may have given the key to another customer.
+            let record = folder.opened.reconciler.merge(record).await?.record;
+            let latest = record.account.entry.payments().into_iter().find(|it| !it.is_replaced);
+            let values = latest.map_or(record.values.last(), |it| record.values_of(&it));
+            if record.is_erased() || values.and_then(carried).as_ref() == Some(&wanted) {
+                found.insert((record.account.template, record.key));
+            }
+        }
+    }
+
+    let mut remarks = Vec::new();
+    for folder in &mut *folders {
+        let (mut keys, mut unsearched, mut former) = (IndexSet::new(), Vec::new(), Vec::new());
+        for record in folder.records() {
+            let record = record?;
+            let values: Vec<_> = record.values.iter().filter_map(carried).collect();
+            // An erasure that did not end has left no value to find its key by.
+            let is_unfinished = Line::of(&record).undeleted == Some(true);
+            let shown = format!("{:?}", record.key);
+            // Another folder may have the same document, and not carry the column.
+            if is_unfinished
+                || found.contains(&(record.account.template.clone(), record.key.clone()))
+            {
+                keys.insert(record.key);
+            } else if values.contains(&wanted) {
+                former.push(shown);
+            } else if values.is_empty() && !record.is_erased() {
+                unsearched.push(shown);
+            }
+        }
+        let name = shell_word(&folder.name);
+        if !unsearched.is_empty() {
+            remarks.push(format!(
+                "Keys in {name} that do not carry `{column}`, and were not searched: {}.\n\
+                 Next: run its batch with --carry {}, which pays for nothing, and erase again. Or name the keys.",
+                some_of(unsearched.into_iter()),
+                shell_word(column)
+            ));
+        }
+        if !former.is_empty() {
+            remarks.push(format!(
+                "Keys in {name} whose correction has another `{column}`, or is in another folder, and that were not erased: {}.\n\
+                 Next: to erase one with its correction, run `polipage erase {name} KEY`.",
+                some_of(former.into_iter())
+            ));
+        }
+        folder.keys = keys;
+    }
+    if folders.iter().all(|folder| folder.keys.is_empty()) {
+        let remarks: String = remarks.iter().map(|remark| format!("\n{remark}")).collect();
+        bail!("no key carries {value:?} as its `{column}`, so nothing was erased{remarks}");
+    }
+    Ok(remarks)
+}
