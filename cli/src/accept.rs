@@ -20,6 +20,7 @@ pub(crate) enum Risk {
     SimilarKeys,
     TakenNames,
     OtherExport,
+    ChangedData,
     OtherTemplate,
     OtherEnvironment,
     OtherLedger,

@@ -35,6 +35,7 @@ mod refusals;
 mod releases;
 mod rules;
 mod sheets;
+mod slips;
 mod support;
 mod upgrades;
 mod whole;

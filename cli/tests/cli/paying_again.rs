@@ -184,7 +184,9 @@ fn changed_row_of_a_key_in_doubt_is_sent_to_resolve() {
     desk.api.inject(Fault::lost_answer());
     desk.batch("rows.csv").expect(1, "1 in doubt");
     desk.write("rows.csv", "id,total\n0,7\n");
-    let ended = desk.batch("rows.csv --retry-in-doubt").expect(1, "0 failed, 1 in doubt");
+    let ended = desk
+        .batch("rows.csv --retry-in-doubt --accept changed-data")
+        .expect(1, "0 failed, 1 in doubt");
     assert!(!ended.stdout.contains("reissue") && desk.api.documents().len() == 1, "{ended:?}");
 }
 

@@ -14,6 +14,7 @@ fn sandbox_dry_run_and_check_refuse_what_a_live_run_does() {
         (format!("rows.csv {invoice} --period 2027-01"), "other-export"),
         (format!("rows.csv {invoice} --ledger sqlite://other.sqlite"), "other-ledger"),
         (format!("respelt.csv {invoice}"), "similar-keys"),
+        (format!("more.csv {invoice} --locale fr"), "changed-data"),
         (format!("more.csv {invoice}"), "taken-names"),
         (format!("large.csv {invoice}"), "large-requests"),
     ] {

@@ -121,7 +121,7 @@ fn check_opens_whole(store: &str) {
         desk.write("rows.csv", "id,total\n0,70\n1,71\n7,77\n");
         let rendered = usize::from(!is_oldest);
         folder
-            .run("batch out")
+            .run("batch out --accept changed-data")
             .expect(1, &format!("({rendered} rendered now), {} failed", 3 - rendered));
     }
 }

@@ -144,3 +144,16 @@ fn policy_is_pure() {
         assert!(!named_after("SystemTime", &words).contains("now"), "{path}");
     }
 }
+
+/// What they find is an error or nothing, so no run warns before it pays.
+#[test]
+fn checks_of_a_batch_print_nothing() {
+    const PRINTING: [&str; 7] =
+        ["say", "say_line", "Stdout", "Output", "stderr", "println", "eprintln"];
+    for directory in ["cli/src/rows", "cli/src/batch/check"] {
+        assert!(sources(directory).count() > 4, "{directory}");
+        for (path, words) in sources(directory) {
+            assert_eq!(words.iter().find(|word| PRINTING.contains(&word.as_str())), None, "{path}");
+        }
+    }
+}

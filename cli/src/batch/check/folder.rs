@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use super::plan::Plan;
+use super::plan::{Plan, Standing};
 use crate::accept::Risk;
 use crate::batch::Args;
 use crate::record::{Place, Report};
@@ -82,6 +82,20 @@ pub(super) fn check_export(
         }
     }
     Ok(())
+}
+
+/// If every paid document has changed, the cause is likely a flag, and the new ones would be wrong too.
+pub(super) fn check_data(args: &Args, plan: &Plan) -> Result<()> {
+    let has_unchanged = plan.count(|turn| turn.standing == Standing::Paid) > 0;
+    let would_pay = plan.taken(Standing::New) + plan.doubts.len() > 0;
+    let Some(first) = plan.first_conflict.as_ref().filter(|_| would_pay && !has_unchanged) else {
+        return Ok(());
+    };
+    let problem = format!(
+        "no document that was paid for is the same in this run, so the new ones may be wrong too ({first}): \
+         check the flags and the job file, correct the paid ones with `polipage ledger reissue`"
+    );
+    args.reading.accepted.or_refuse(Risk::ChangedData, problem)
 }
 
 /// One key's file could take the place of another's, or of a file that the folder knows nothing of.

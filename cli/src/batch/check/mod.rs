@@ -50,6 +50,7 @@ impl Checked {
         survey::check(args, &mut plan, &report, &reconciler).await?;
         keys::check(args, &mut plan, reconciler.entries()).await?;
         folder::check_export(args, &mut plan, &report, &place)?;
+        folder::check_data(args, &plan)?;
         folder::check_names(args, &mut plan, &report)?;
         reconciler.check_is_created(&args.out).await?;
         Ok(Self { plan, report })

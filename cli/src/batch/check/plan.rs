@@ -38,6 +38,8 @@ pub(in crate::batch) struct Plan {
     pub(in crate::batch) dropped: usize,
     /// The line and the name of the first new row whose file is there already.
     pub(super) unknown_file: Option<(u64, String)>,
+    /// In words.
+    pub(super) first_conflict: Option<String>,
 }
 
 /// What a run does with a row.
@@ -87,7 +89,8 @@ impl Plan {
         let (read, fatal) = read.map_or_else(|error| (None, Some(error)), |it| (Some(it), None));
         problems.finish(&rows::name(&args.rows), fatal)?;
         let (account, left_out_keys) = read.unwrap_or_default();
-        let (place, turns, doubts, decisions, missing, dropped, unknown_file) = Default::default();
+        let (place, turns, doubts, decisions, missing, dropped, unknown_file, first_conflict) =
+            Default::default();
         Ok(Self {
             rows,
             account,
@@ -99,6 +102,7 @@ impl Plan {
             missing,
             dropped,
             unknown_file,
+            first_conflict,
         })
     }
 

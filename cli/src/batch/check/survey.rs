@@ -73,7 +73,7 @@ pub(super) async fn check(
 ) -> Result<()> {
     let (mut turns, mut doubts, mut decisions) = (Vec::new(), HashMap::new(), Vec::new());
     let (mut forgotten, mut first_forgotten, mut unknown_file) = (0, None, None);
-    let mut chooser = Chooser::new(args);
+    let (mut chooser, mut first_conflict) = (Chooser::new(args), None);
     let rows = plan.rows()?.map(async |row| {
         let row = row?;
         anyhow::Ok((find(args, &row, report, reconciler).await?, row))
@@ -84,6 +84,11 @@ pub(super) async fn check(
         let is_chosen = chooser.chooses(&row.key, was_erased);
         let is_taken = is_chosen && !was_erased;
         turns.push(Turn { is_chosen, is_taken, is_known, standing });
+        if let Some(conflict) = finding.decision.as_ref().filter(|_| standing == Standing::Conflict)
+        {
+            let Decision { line, key, message, .. } = conflict;
+            first_conflict.get_or_insert_with(|| format!("line {line}, key {key:?}: {message}"));
+        }
         if !is_taken {
             continue;
         }
@@ -94,13 +99,13 @@ pub(super) async fn check(
             forgotten += 1;
             first_forgotten.get_or_insert_with(|| row.key.clone());
         }
-        decisions.extend(finding.decision);
+        decisions.extend(finding.decision.filter(|_| args.sends_nothing()));
         let doubt = finding.doubt.filter(|_| args.retry_in_doubt || is_forgotten);
         doubts.extend(doubt.map(|entry| (row.key, entry)));
     }
     drop(rows);
     (plan.turns, plan.doubts, plan.decisions) = (turns, doubts, decisions);
-    plan.unknown_file = unknown_file;
+    (plan.unknown_file, plan.first_conflict) = (unknown_file, first_conflict);
     chooser.finish()?;
 
     let Some(first) = first_forgotten else { return Ok(()) };
@@ -140,13 +145,13 @@ async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) 
             Err(ErrorKind::Conflict) => Standing::Conflict,
             Err(_) => Standing::InDoubt,
         };
-        if standing == Standing::Conflict && args.sends_nothing() {
+        if standing == Standing::Conflict {
             conflict = record.conflict(&input_hash, &fields::of(&row.key, &request));
         }
     }
     let needs_decision =
         matches!(standing, Standing::Conflict | Standing::InDoubt | Standing::Damaged);
-    let decision = (needs_decision && args.sends_nothing()).then(|| Decision {
+    let decision = needs_decision.then(|| Decision {
         line: row.line,
         key: row.key.clone(),
         ledger: standing,
