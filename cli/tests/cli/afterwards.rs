@@ -210,7 +210,7 @@ fn register_starts_with_the_key_and_quotes_its_text_and_no_output_has_a_control_
         "{}",
         lines[0]
     );
-    assert!(lines[1].starts_with(r#"1,"Ada;=6*7","done","present","#), "{}", lines[1]);
+    assert!(lines[1].starts_with(r#"1,"Ada;'=6*7","done","present","#), "{}", lines[1]);
 }
 
 #[test]

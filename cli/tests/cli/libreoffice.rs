@@ -140,3 +140,29 @@ fn formula_that_libreoffice_has_computed_is_believed() {
     sheets::convert(&[desk.path("rows.xlsx")], "xls", &desk.path("saved"));
     assert_eq!(desk.data("saved/rows.xls --map zero=zero"), [json!({ "zero": 0 })]);
 }
+
+#[test]
+#[ignore = "needs LibreOffice"]
+fn register_has_no_formula_whatever_separates_its_cells() {
+    let desk = Desk::new();
+    let names =
+        ["=6*7", "Ada;=6*7", "Ada;=6*7;", ";=6*7;", "Ada\n=6*7;", "Ada\t=6*7\t", "a\";=6*7;"];
+    let rows =
+        names.iter().enumerate().map(|(id, name)| serde_json::json!({ "id": id, "name": name }));
+    desk.write("rows.json", rows.collect::<serde_json::Value>().to_string());
+    desk.batch("rows.json --carry name").expect(0, "7 of 7");
+    desk.write("register.csv", desk.run("report out --format csv").stdout);
+    desk.write("bare.csv", "key,name\n1,=6*7\n2,Ada;=6*7;\n");
+
+    // The codes of `,`, of `;`, and of both with a tab.
+    for separators in ["44", "59", "44/59/9"] {
+        let profile = format!("-env:UserInstallation=file://{}", desk.path("profile").display());
+        let mut office = std::process::Command::new("soffice");
+        office.args([&profile, "--headless", &format!("--infilter=CSV:{separators},34,76")]);
+        office.args(["--convert-to", "fods", "register.csv", "bare.csv"]);
+        assert!(office.current_dir(desk.path("")).output().unwrap().status.success());
+        let has_formula =
+            |name| String::from_utf8(desk.read(name)).unwrap().contains("table:formula=");
+        assert_eq!(["register.fods", "bare.fods"].map(has_formula), [false, true], "{separators}");
+    }
+}

@@ -35,6 +35,7 @@ const COLUMNS: [&str; 17] = [
     "error",
     "line",
 ];
+const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 /// A spreadsheet shows a longer number with an exponent, and saves it so.
 const MAX_DIGITS: usize = 11;
 
@@ -63,7 +64,7 @@ impl Sheet {
     pub(super) fn print(mut self, folders: &[PathBuf], keys: &Keys) -> Result<()> {
         // Without the mark, Excel does not take the file for UTF-8.
         Stdout.write_all("\u{feff}".as_bytes())?;
-        // A spreadsheet may split at `;` too, and would then find a formula within a bare cell.
+        // A spreadsheet may split at `;` too, and would then cut a bare cell in two.
         let mut writer = WriterBuilder::new()
             .quote_style(QuoteStyle::NonNumeric)
             .terminator(Terminator::CRLF)
@@ -156,7 +157,16 @@ fn is_a_day(cell: &str) -> bool {
 /// The register may be shown in a terminal, so a control character other than a line end is replaced.
 fn as_text(cell: String) -> String {
     let cell = printable(&cell.replace("\r\n", "\n").replace('\t', " "));
-    let is_a_formula = cell.trim_start().starts_with(['=', '+', '-', '@']);
+    // Where only `;` separates, quotes count for nothing, and a cell starts after each `;` and line end.
+    let parts = cell.split_inclusive([';', '\n']).enumerate().map(|(index, part)| {
+        if index > 0 && part.starts_with(FORMULA_STARTS) {
+            format!("'{part}")
+        } else {
+            part.to_owned()
+        }
+    });
+    let cell: String = parts.collect();
+    let is_a_formula = cell.trim_start().starts_with(FORMULA_STARTS);
     let stays_as_it_is =
         cell.len() <= MAX_DIGITS && cell.parse::<u64>().is_ok_and(|it| it.to_string() == cell);
     if is_a_formula || (may_be_a_number_or_date(&cell) && !stays_as_it_is) {
