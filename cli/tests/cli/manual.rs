@@ -37,8 +37,10 @@ fn three_months_run_from_the_workbooks_to_the_register() {
     assert_eq!(Vec::from_iter(desk.pdfs("december").into_keys()), names);
     assert_eq!(desk.pdfs("december/superseded").len(), 1);
     assert_eq!(fs::read_to_string(desk.path("december.csv")).unwrap().lines().count(), 4);
-    // Seven invoices, and one correction.
-    assert_eq!(desk.api.documents().len(), 8);
+    // Seven invoices, one correction and three reminders. One invoice and one reminder are erased.
+    let documents = desk.api.documents();
+    assert_eq!((documents.len(), documents.iter().filter(|it| it.is_deleted).count()), (11, 2));
+    assert_eq!(Vec::from_iter(desk.pdfs("reminders-01").into_keys()), ["C-2+2027-01.pdf"]);
 
     let mut register = csv::Reader::from_path(desk.path("register.csv")).unwrap();
     let rows = register.records().map(|row| {
@@ -57,7 +59,9 @@ fn three_months_run_from_the_workbooks_to_the_register() {
     assert_eq!(Vec::from_iter(rows), expected);
 
     let page = fs::read_to_string(format!("{ROOT}/docs/month-end.md")).unwrap();
-    assert!(page.contains(&fs::read_to_string(desk.path("month-end.toml")).unwrap()));
+    for job in ["month-end.toml", "reminders.toml"] {
+        assert!(page.contains(&fs::read_to_string(desk.path(job)).unwrap()), "{job}");
+    }
 }
 
 #[test]
@@ -71,4 +75,12 @@ fn commands_of_the_command_line_page_run() {
 fn commands_of_the_page_on_rows_run() {
     run_page(&Desk::with_month_end(), "rows.md")
         .expect(0, r#""items":[{"name":"Tea","price":4.50}"#);
+}
+
+#[test]
+fn page_on_checks_has_every_kind_that_can_be_accepted() {
+    let page = fs::read_to_string(format!("{ROOT}/docs/checks.md")).unwrap();
+    let completions = Desk::new().run("completions bash").stdout;
+    let kinds = completions.split('"').find(|list| list.contains("hidden-rows")).unwrap();
+    assert_eq!(kinds.split(' ').find(|kind| !page.contains(&format!("`{kind}`"))), None);
 }
