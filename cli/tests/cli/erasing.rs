@@ -181,3 +181,17 @@ fn erasure_by_a_value_that_failed_halfway_is_finished_by_the_same_command() {
     desk.run(erase).expect(0, "Deleted");
     assert_eq!(deleted(&desk), [true, false, false, false]);
 }
+
+#[test]
+fn same_key_of_another_customer_is_not_erased() {
+    let desk = quarter();
+    desk.write("other.csv", "id,mail\n1,cy@example.com\n");
+    desk.batch("other.csv --carry mail --out own").expect(0, "1 rendered now");
+    month_end(&desk, "other", "--carry mail").expect(1, "a conflict");
+
+    (desk.run("erase other own --where mail=cy@example.com --yes")).expect(1, "were not erased");
+    assert_eq!(deleted(&desk), [false, false, false, false, true]);
+    desk.batch("other.csv --carry mail --out own2").expect(0, "1 rendered now");
+    desk.run("erase december own2 --where mail=ada@example.com --yes").expect(0, "Deleted");
+    assert_eq!(deleted(&desk), [true, false, false, false, true, false]);
+}

@@ -81,8 +81,10 @@ async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Resu
     let carried = |values: &Values| {
         values.carried.iter().find(|(name, _)| fold(name) == wanted_column).map(|it| fold(it.1))
     };
-    let mut found = HashSet::new();
-    for folder in &*folders {
+    // Two folders may use one key for two customers. Only a payment that both know makes it one document.
+    let mut payments_found = HashSet::new();
+    for folder in &mut *folders {
+        let mut keys = IndexSet::new();
         for record in folder.records() {
             let record = record?;
             if !record.values.iter().filter_map(carried).any(|own| own == wanted) {
@@ -90,12 +92,15 @@ async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Resu
             }
             // A correction, even through another folder, may have given the key to another customer.
             let record = folder.opened.reconciler.merge(record).await?.record;
-            let latest = record.account.entry.payments().into_iter().find(|it| !it.is_replaced);
-            let values = latest.map_or(record.values.last(), |it| record.values_of(&it));
+            let payments = record.account.entry.payments();
+            let latest = payments.iter().find(|it| !it.is_replaced);
+            let values = latest.map_or(record.values.last(), |it| record.values_of(it));
             if record.is_erased() || values.and_then(carried).as_ref() == Some(&wanted) {
-                found.insert((record.account.template, record.key));
+                payments_found.extend(payment_ids(&record));
+                keys.insert(record.key);
             }
         }
+        folder.keys = keys;
     }
 
     let mut remarks = Vec::new();
@@ -107,10 +112,8 @@ async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Resu
             // An erasure that did not end has left no value to find its key by.
             let is_unfinished = Line::of(&record).undeleted == Some(true);
             let shown = format!("{:?}", record.key);
-            // Another folder may have the same document, and not carry the column.
-            if is_unfinished
-                || found.contains(&(record.account.template.clone(), record.key.clone()))
-            {
+            let is_shared = payment_ids(&record).any(|id| payments_found.contains(&id));
+            if is_unfinished || is_shared || folder.keys.contains(&record.key) {
                 keys.insert(record.key);
             } else if values.contains(&wanted) {
                 former.push(shown);
@@ -141,4 +144,9 @@ async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Resu
         bail!("no key carries {value:?} as its `{column}`, so nothing was erased{remarks}");
     }
     Ok(remarks)
+}
+
+fn payment_ids(record: &KeyRecord) -> impl Iterator<Item = String> {
+    let payments = record.account.entry.payments().into_iter();
+    payments.map(|payment| payment.document_id.clone().unwrap_or_else(|| payment.attempt_id()))
 }
