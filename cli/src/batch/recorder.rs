@@ -238,8 +238,7 @@ fn note_answer(record: &mut KeyRecord, outcome: &Outcome) {
 /// For a row whose PDF is in the folder.
 fn finish(record: &mut KeyRecord, accepts_diagnostics: bool) {
     record.failure = None;
-    let answer = record.pdf.as_ref().and_then(|pdf| record.answers.get_mut(&pdf.document_id));
-    if let Some(answer) = answer.filter(|it| accepts_diagnostics && !it.diagnostics.is_empty()) {
-        answer.is_accepted = true;
+    if accepts_diagnostics {
+        record.accept_diagnostics();
     }
 }

@@ -117,11 +117,17 @@ fn list_rows(
     let is_alone = !report.sweep();
     let absent = report.keys().filter(|key| in_file.get(key).is_none());
     let absent: Vec<_> = absent.map(str::to_owned).collect();
-    for key in &absent {
-        let Some(record) = report.get(key)? else { continue };
+    let mut leaving = HashSet::new();
+    for key in absent {
+        let Some(mut record) = report.get(&key)? else { continue };
+        record.is_waived = !record.is_owed() || plan.may_drop(&key, args);
         let is_left_out = plan.left_out_keys.contains_key(key.as_str());
-        let absence = Some(if is_left_out { Absence::LeftOut } else { Absence::Missing });
-        report.put(KeyRecord { absence, ..record })?;
+        record.absence = Some(if is_left_out { Absence::LeftOut } else { Absence::Missing });
+        if args.reading.accepted.has(Risk::Diagnostics) && args.only.is_empty() {
+            record.accept_diagnostics();
+        }
+        leaving.extend((is_alone && record.is_waived).then_some(key));
+        report.put(record)?;
     }
     for row in plan.rows_with_turns()? {
         let (row, turn) = row?;
@@ -139,8 +145,7 @@ fn list_rows(
             }
         }
     }
-    let leaving = absent.into_iter().filter(|key| is_alone && plan.may_drop(key, args));
-    Ok((report.staging()?, leaving.collect()))
+    Ok((report.staging()?, leaving))
 }
 
 /// Puts the report into the file's order. Those of the `leaving` keys that were never paid for go,
@@ -154,7 +159,7 @@ fn close(
     let (report, mut rehearsals) = (report.lock()?, Vec::new());
     let (is_alone, folder) = (!report.sweep(), report.folder.clone());
     report.rewrite(plan.rows()?.map(|row| Ok(row?.key)), |record| {
-        let is_leaving = is_alone && leaving.contains(&record.key) && record.absence.is_some();
+        let is_leaving = is_alone && leaving.contains(&record.key) && !record.is_owed();
         if !is_leaving || record.is_erased() || record.is_paid_as_seen_in(place) {
             return Some(record);
         }

@@ -34,6 +34,9 @@ pub(crate) struct KeyRecord {
     pub(crate) deleted: Option<BTreeSet<String>>,
     /// Why the latest run had no row for the key, if it had none.
     pub(crate) absence: Option<Absence>,
+    /// With an absence, whether the key is not owed: a rule has voided it, or a run has accepted its loss.
+    #[serde(default)]
+    pub(crate) is_waived: bool,
 }
 
 #[derive(Clone, Copy, Serialize, Deserialize)]
@@ -131,9 +134,22 @@ impl Account {
 impl KeyRecord {
     /// Of a row that has not started.
     pub(crate) fn new(line: u64, key: &str, place: &Place, template: &str) -> Self {
-        let (earlier, values, answers, pdf, failure, deleted, absence) = Default::default();
+        let (earlier, values, answers, pdf, failure, deleted, absence, is_waived) =
+            Default::default();
         let (key, account) = (key.to_owned(), Account::new(place, template, key));
-        Self { line, key, account, earlier, values, answers, pdf, failure, deleted, absence }
+        Self {
+            line,
+            key,
+            account,
+            earlier,
+            values,
+            answers,
+            pdf,
+            failure,
+            deleted,
+            absence,
+            is_waived,
+        }
     }
 
     pub(crate) fn accounts(&self) -> impl Iterator<Item = &Account> {
@@ -172,6 +188,20 @@ impl KeyRecord {
 
     pub(crate) fn is_paid_as_seen_in(&self, place: &Place) -> bool {
         self.accounts().any(|account| account.is_paid_as_seen_in(place))
+    }
+
+    /// Whether the month needs its PDF.
+    pub(crate) fn is_owed(&self) -> bool {
+        self.absence.is_none() || !self.is_waived
+    }
+
+    /// Notes that the diagnostics of its PDF, if that has any, are accepted.
+    pub(crate) fn accept_diagnostics(&mut self) {
+        if let Some(answer) =
+            self.pdf.as_ref().and_then(|pdf| self.answers.get_mut(&pdf.document_id))
+        {
+            answer.is_accepted = !answer.diagnostics.is_empty();
+        }
     }
 
     pub(crate) fn is_erased(&self) -> bool {

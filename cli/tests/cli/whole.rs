@@ -76,3 +76,29 @@ fn not_with_a_rehearsal_among_the_live_folders() {
     desk.run("report trial").expect(0, "1 done");
     desk.run("report out trial").expect(1, "of several environments: {\"live\", \"sandbox\"}");
 }
+
+#[test]
+fn paid_invoice_that_is_then_void_or_dropped_can_be_made_whole() {
+    let desk = Desk::new();
+    desk.write("rows.csv", "id,status\n0,ok\n1,ok\n2,ok\n3,ok\n");
+    desk.api.inject(Fault::diagnostic("clipped", "The total is cut"));
+    desk.batch("rows.csv --limit 2 --concurrency 1").expect(1, "2 of 2");
+    desk.api.inject(Fault::error("Forbidden").on("download").always());
+    desk.batch("rows.csv --only 2").expect(1, "1 failed");
+    desk.api.clear_faults();
+    fs::remove_file(desk.path("out/1.pdf")).unwrap();
+
+    desk.write("rows.csv", "id,status\n0,void\n1,void\n3,ok\n");
+    desk.batch("rows.csv --skip status=void --accept other-export").expect(0, "1 of 1");
+    let report = desk.run("report out --json").expect(1, "").json();
+    let advice = |index: usize| report["decisions"][index]["next"].as_str().unwrap();
+    assert!(
+        advice(0).contains("--accept diagnostics") && advice(2).contains("--accept dropped-rows"),
+        "{report}"
+    );
+    desk.run(advice(1).split('`').nth(1).unwrap().strip_prefix("polipage ").unwrap()).expect(0, "");
+    desk.batch("rows.csv --skip status=void --accept diagnostics --accept dropped-rows")
+        .expect(0, "");
+    desk.batch("rows.csv --skip status=void").expect(0, "");
+    assert_eq!(desk.run("report out --check --json").expect(0, "").json()["documents"], 4);
+}

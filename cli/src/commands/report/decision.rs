@@ -12,8 +12,8 @@ use crate::record::{self, CONFLICT, KeyRecord, Line, Report, Status};
 const REFETCH: &str = "run the batch again, which fetches it for free";
 
 /// What is wrong with a PDF, and what to do.
-pub(super) fn of_pdf(pdf: &Path, recorded_hash: Option<&str>) -> Option<(String, String)> {
-    let problem = match (record::hash_file(pdf), recorded_hash) {
+pub(super) fn of_pdf(pdf: &Path, line: &Line) -> Option<(String, String)> {
+    let problem = match (record::hash_file(pdf), line.sha256.as_deref()) {
         (Ok(hash), Some(recorded)) if hash == recorded => return None,
         (Ok(_), Some(_)) => "its PDF differs from its recorded hash",
         (Ok(_), None) => "its PDF has no recorded hash",
@@ -25,7 +25,13 @@ pub(super) fn of_pdf(pdf: &Path, recorded_hash: Option<&str>) -> Option<(String,
             ));
         }
     };
-    Some((problem.into(), REFETCH.into()))
+    // No run fetches a PDF whose row it does not have.
+    let next =
+        line.document_id.as_ref().filter(|_| line.absent.is_some()).map_or(REFETCH.into(), |id| {
+            let [id, file] = [id.as_str(), &pdf.to_string_lossy()].map(shell_word);
+            format!("`polipage documents download {id} --out {file}`, which is free")
+        });
+    Some((problem.into(), next))
 }
 
 /// What is wrong with a row, and what to do.
@@ -74,6 +80,7 @@ pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option
                 "run the batch again with the corrected row, or `polipage ledger reissue {target} --cancel`"
             ),
         ),
+        (Status::Failed | Status::NotStarted, ..) if !record.is_owed() => return None,
         (Status::Failed, ..) if is_outdated => (
             "its row has the data from before its correction".into(),
             "run the batch again, with the corrected export".into(),

@@ -32,6 +32,7 @@ pub(super) struct Totals {
     /// How many more may be stored.
     doubts: u32,
     environments: BTreeSet<String>,
+    templates: BTreeSet<String>,
     /// With `--check`, how many PDFs have their recorded hash.
     intact: Option<usize>,
     /// The rows that the report knows as paid or in doubt, and the ledger does not.
@@ -105,12 +106,12 @@ pub(super) async fn read(
             record.pdf.as_ref().filter(|_| !record.is_erased()).and_then(|pdf| pdf.path(folder));
         match (&mut totals.intact, pdf) {
             (Some(intact), Some(pdf)) => {
-                let flaw = decision::of_pdf(&pdf, line.sha256.as_deref());
+                let flaw = decision::of_pdf(&pdf, line);
                 *intact += usize::from(flaw.is_none());
                 totals.decide(line, flaw);
             }
             (None, Some(pdf)) if !pdf.is_file() => {
-                totals.decide(line, decision::of_pdf(&pdf, None))
+                totals.decide(line, decision::of_pdf(&pdf, line))
             }
             _ => {}
         }
@@ -124,6 +125,7 @@ pub(super) async fn read(
 impl Totals {
     fn add(&mut self, record: &KeyRecord, line: &Line) {
         self.rows += 1;
+        self.templates.extend(line.template.clone());
         *match line.outcome {
             Status::Done => &mut self.done,
             Status::Failed => &mut self.failed,
@@ -196,6 +198,7 @@ impl Totals {
             ("Stored", self.documents.to_string()),
             ("Doubts", self.doubts.to_string()),
             ("Environment", Vec::from_iter(self.environments.iter().cloned()).join(", ")),
+            ("Template", Vec::from_iter(self.templates.iter().cloned()).join(", ")),
             ("PDFs intact", self.intact.iter().map(ToString::to_string).collect()),
         ]);
         for (what, keys) in [
