@@ -218,7 +218,8 @@ impl Step {
                 "a conflict is a document that changed after it was sent, or that had another --locale, \
                  --page-format or --orientation then. Its PDF is still the old one. Undo the change or, \
                  to pay for a corrected document, run `polipage ledger reissue {folder} KEY`. \
-                 If the old one is still right, run `polipage ledger keep {folder} KEY`."
+                 If the old one is still right, run `polipage ledger keep {folder} KEY`. \
+                 If both are meant, as two reminders are, use --period and a new folder."
             ),
             Self::UseCorrection => format!(
                 "a row has the data that a correction has replaced. Use the corrected export or, \

@@ -106,16 +106,18 @@ pub(crate) fn likeness(key: &str) -> String {
     let key: String = look(key).to_uppercase().to_lowercase().chars().map(plain).collect();
     let parts = key.split('+').map(str::trim).map(|part| {
         let whole = part.strip_suffix(".0").filter(|whole| is_digits(whole)).unwrap_or(part);
-        without_leading_zeros(&without_thousands_marks(whole))
+        without_leading_zeros(&without_separators(whole))
     });
     parts.collect::<Vec<_>>().join("+")
 }
 
-fn without_thousands_marks(text: &str) -> String {
+/// Those are thousands marks, and a hyphen or a space between letters and a number.
+fn without_separators(text: &str) -> String {
     let is_a_mark = |at: usize, c: char| {
-        ".' ".contains(c)
-            && text[..at].ends_with(|c: char| c.is_ascii_digit())
-            && text[at + 1..].bytes().take_while(u8::is_ascii_digit).count() == 3
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+        (".' ".contains(c) && before.ends_with(|c: char| c.is_ascii_digit()) && digits == 3)
+            || ("- ".contains(c) && before.ends_with(char::is_alphabetic) && digits > 0)
     };
     text.char_indices().filter(|(at, c)| !is_a_mark(*at, *c)).map(|(_, c)| c).collect()
 }
@@ -182,7 +184,9 @@ mod tests {
             &["1.05", "1,05"],
             &["1.5"],
             &["0", "000"],
-            &["INV1001"],
+            &["A-13", "A013", "a 13"],
+            &["1-11"],
+            &["11-1"],
         ];
         let all =
             keys.iter().enumerate().flat_map(|(at, keys)| keys.iter().map(move |it| (at, it)));

@@ -168,7 +168,7 @@ fn key_that_an_earlier_run_spelt_otherwise_is_not_paid_for_again() {
     }
     assert_eq!(desk.api.documents().len(), 9);
     // The ledger's index finds these too, and they are other keys.
-    run(&["1230", "10001", "C3"], "--out other").expect(0, "3 rendered now");
+    run(&["1230", "10001", "C.3"], "--out other").expect(0, "3 rendered now");
     run(&others, "--out third --accept similar-keys").expect(0, "9 rendered now");
 }
 

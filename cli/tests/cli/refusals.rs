@@ -102,3 +102,11 @@ fn each_period_is_a_document_of_its_own() {
     remind(7, "2027-2").expect(2, "looks like \"C-1+2027-02\"");
     assert_eq!(Vec::from_iter(desk.pdfs("2027-02").into_keys()), ["C-1+2027-02.pdf"]);
 }
+
+#[test]
+fn wrong_key_column_is_refused_even_where_other_exports_are_accepted() {
+    let desk = Desk::with_rows(2);
+    desk.batch("rows.csv").expect(0, "2 rendered now");
+    (desk.batch("rows.csv --key total --accept other-export"))
+        .expect(2, "line 2: the new key \"0.50\" has the same data as \"0\"");
+}

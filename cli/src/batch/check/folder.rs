@@ -1,11 +1,15 @@
 //! Keeps a run from paying again for what its folder holds, and from writing over it.
 
+use std::collections::HashMap;
+
 use anyhow::Result;
+use polipage::ledger::input_hash;
 
 use super::plan::{Plan, Standing};
 use crate::accept::Risk;
 use crate::batch::Args;
 use crate::record::{Place, Report};
+use crate::rows::Row;
 
 /// A folder stays with its environment, base URL and ledger, except to go live after a rehearsal.
 pub(super) fn check_place(args: &Args, report: &Report, place: &Place) -> Result<()> {
@@ -42,7 +46,7 @@ pub(super) fn check_template(
     let Some(other) = other else { return Ok(()) };
     let problem = format!(
         "{} holds documents of the template {other}, and this run has {template}: \
-         check --project and --template, give each template its own --out",
+         check --project and --template, or give each template its own --out",
         args.out.display()
     );
     args.reading.accepted.or_refuse(Risk::OtherTemplate, problem)
@@ -56,29 +60,40 @@ pub(super) fn check_export(
     report: &Report,
     place: &Place,
 ) -> Result<()> {
-    let in_file = plan.first_lines()?;
+    let (in_file, mut lacking_by_input) = (plan.first_lines()?, HashMap::new());
     for key in report.keys().filter(|key| in_file.get(key).is_none()) {
         let Some(record) = report.get(key)?.filter(|it| !it.is_erased()) else { continue };
         let is_paid = record.is_paid_as_seen_in(place);
         match plan.left_out_keys.get(key) {
-            None if is_paid => plan.missing.push(record.key),
+            None if is_paid => {
+                let input_hash = record.shown_payment().and_then(|payment| payment.input_hash);
+                lacking_by_input.extend(input_hash.map(|hash| (hash, key)));
+                plan.missing.push(record.key);
+            }
             _ if is_paid || plan.may_drop(key, args) => {}
             _ => plan.dropped += 1,
         }
     }
     let Some(lacking) = plan.missing.first().cloned() else { return Ok(()) };
-    let count = plan.missing.len();
+    let (count, accepted) = (plan.missing.len(), &args.reading.accepted);
     for row in plan.rows()? {
         let row = row?;
-        if !report.get(&row.key)?.is_some_and(|it| it.is_paid_as_seen_in(place)) {
+        if report.get(&row.key)?.is_some_and(|it| it.is_paid_as_seen_in(place)) {
+            continue;
+        }
+        let Row { line, key, .. } = &row;
+        let problem = format!(
+            "{} holds documents of keys that this file lacks, {count} of them, such as {lacking:?}, \
+             and line {line} brings the new key {key:?}: check --out, --key and --period, and that the keys are spelt as before",
+            args.out.display()
+        );
+        accepted.or_refuse(Risk::OtherExport, problem)?;
+        // A job file may accept other exports for good, and a wrong --key must not pass with them.
+        if let Some(paid) = lacking_by_input.get(&input_hash(&args.request(&row)?)) {
             let problem = format!(
-                "{} has paid for keys that this file lacks, {count} of them, such as {lacking:?}, \
-                 and line {} brings the new key {:?}: check --out, --key and --period, give each export its own folder",
-                args.out.display(),
-                row.line,
-                row.key
+                "line {line}: the new key {key:?} has the same data as {paid:?}, which is paid for: check --key and --period"
             );
-            return args.reading.accepted.or_refuse(Risk::OtherExport, problem);
+            accepted.or_refuse(Risk::SimilarKeys, problem)?;
         }
     }
     Ok(())
@@ -92,8 +107,9 @@ pub(super) fn check_data(args: &Args, plan: &Plan) -> Result<()> {
         return Ok(());
     };
     let problem = format!(
-        "no document that was paid for is the same in this run, so the new ones may be wrong too ({first}): \
-         check the flags and the job file, correct the paid ones with `polipage ledger reissue`"
+        "no document that was paid for is the same in this run, so the new ones may be wrong too ({first}). \
+         If the rows have really changed, a run renders the new ones and leaves these for you to decide. \
+         Check the job file and the flags, such as --locale and --period"
     );
     args.reading.accepted.or_refuse(Risk::ChangedData, problem)
 }
@@ -115,7 +131,7 @@ pub(super) fn check_names(args: &Args, plan: &mut Plan, report: &Report) -> Resu
     let Some((line, file)) = &plan.unknown_file else { return Ok(()) };
     let problem = format!(
         "line {line}: its file {file:?} is there already, and neither the report nor the ledger knows it: \
-         check --out and --ledger, move the file away"
+         check --out and --ledger, or move the file away"
     );
     accepted.or_refuse(Risk::TakenNames, problem)
 }

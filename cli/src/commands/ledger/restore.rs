@@ -1,6 +1,6 @@
 //! `polipage ledger restore`.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use futures_util::{StreamExt, stream};
@@ -15,11 +15,11 @@ use crate::record::{Hints, KeyRecord, LedgerAt, Place, Report};
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   polipage ledger restore december
-  polipage ledger restore december --ledger postgres://billing@db/ledger")]
+  polipage ledger restore december january --ledger postgres://billing@db/ledger")]
 pub(crate) struct Args {
-    /// The batch's folder
-    #[arg(value_name = "DIR")]
-    folder: PathBuf,
+    /// A batch's folder, or several
+    #[arg(value_name = "DIR", required = true)]
+    folders: Vec<PathBuf>,
     /// The ledger to write to, which the folder keeps to from then on [default: the folder's]
     #[arg(long, value_name = "URL")]
     ledger: Option<String>,
@@ -42,8 +42,19 @@ struct Counts {
 }
 
 pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
-    let Args { folder, ledger, template } = args;
-    Report::check_exists(folder)?;
+    args.folders.iter().try_for_each(|folder| Report::check_exists(folder))?;
+    let mut is_done = true;
+    for folder in &args.folders {
+        if args.folders.len() > 1 {
+            say!("{}:", folder.display());
+        }
+        is_done &= restore_folder(folder, args, output).await?;
+    }
+    Ok(is_done)
+}
+
+async fn restore_folder(folder: &Path, args: &Args, output: Output) -> Result<bool> {
+    let Args { ledger, template, .. } = args;
     let hints = Hints { ledger: ledger.clone(), template: template.clone() };
     let mut report = Report::read(folder, &hints).await?;
     report.open_for_writing(&hints).await?;

@@ -130,9 +130,8 @@ impl Month {
     }
 
     fn restore_all(&self) {
-        for folder in FOLDERS {
-            self.desk.run(&format!("ledger restore {folder}")).expect(0, "Keys restored");
-        }
+        let ended = self.desk.run(&format!("ledger restore {}", FOLDERS.join(" "))).expect(0, "");
+        assert_eq!(ended.stdout.matches("Keys restored").count(), FOLDERS.len());
     }
 
     /// The ledger or a report, and never both: what both have lost, nothing can know.
