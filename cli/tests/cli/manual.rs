@@ -45,7 +45,7 @@ fn three_months_run_from_the_workbooks_to_the_register() {
     let mut register = csv::Reader::from_path(desk.path("register.csv")).unwrap();
     let rows = register.records().map(|row| {
         let row = row.unwrap();
-        Vec::from_iter(row.iter().take(7).chain(row.iter().last())).join("|")
+        Vec::from_iter(row.iter().take(7).chain(row.iter().next_back())).join("|")
     });
     let expected = [
         "'00041|2026-12-01|Example Café|cafe@example.com|Final|71.46|done|december",
