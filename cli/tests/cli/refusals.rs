@@ -110,3 +110,17 @@ fn wrong_key_column_is_refused_even_where_other_exports_are_accepted() {
     (desk.batch("rows.csv --key total --accept other-export"))
         .expect(2, "line 2: the new key \"0.50\" has the same data as \"0\"");
 }
+
+#[test]
+fn dry_run_with_no_api_key_checks_the_folder_too() {
+    let desk = Desk::with_rows(2);
+    let dry_run = || {
+        Ended::from(
+            desk.batch_command("rows.csv --dry-run").env_remove("POLI_PAGE_API_KEY").output(),
+        )
+    };
+    dry_run().expect(0, "2 new, 0 already paid");
+    fs::create_dir(desk.path("out")).unwrap();
+    desk.write("out/1.pdf", "somebody's file");
+    dry_run().expect(2, "--accept taken-names");
+}

@@ -34,15 +34,12 @@ impl Checked {
         let report = Report::read(&args.out, &args.hints()).await?;
         let remembered = |place: &Place| Place { ledger: ledger.name.clone(), ..place.clone() };
         plan.place = place.or(report.place().map(remembered));
-        let Some(place) = plan.place.clone() else {
-            ensure!(
-                ledger.is_missing(),
-                "the ledger cannot be consulted: set POLI_PAGE_API_KEY, which names the environment"
-            );
-            survey::without_a_ledger(args, &mut plan)?;
-            keys::check(args, &mut plan, None).await?;
-            return Ok(Self { plan, report });
-        };
+        ensure!(
+            plan.place.is_some() || ledger.is_missing(),
+            "the ledger cannot be consulted: set POLI_PAGE_API_KEY, which names the environment"
+        );
+        // With no ledger to ask, any place will do.
+        let place = plan.place.clone().unwrap_or_default();
 
         folder::check_place(args, &report, &place)?;
         folder::check_template(args, &mut plan, &report, &place)?;
@@ -52,7 +49,9 @@ impl Checked {
         folder::check_export(args, &mut plan, &report, &place)?;
         folder::check_data(args, &plan)?;
         folder::check_names(args, &mut plan, &report)?;
-        reconciler.check_is_created(&args.out).await?;
+        if plan.place.is_some() {
+            reconciler.check_is_created(&args.out).await?;
+        }
         Ok(Self { plan, report })
     }
 

@@ -54,17 +54,6 @@ impl<'a> Chooser<'a> {
     }
 }
 
-/// For a dry run with no API key, in a new folder.
-pub(super) fn without_a_ledger(args: &Args, plan: &mut Plan) -> Result<()> {
-    let mut chooser = Chooser::new(args);
-    let turns = plan.rows()?.map(|row| {
-        let is_chosen = chooser.chooses(&row?.key, false);
-        Ok(Turn { is_chosen, is_taken: is_chosen, is_known: false, standing: Standing::New })
-    });
-    plan.turns = turns.collect::<Result<_>>()?;
-    chooser.finish()
-}
-
 pub(super) async fn check(
     args: &Args,
     plan: &mut Plan,
