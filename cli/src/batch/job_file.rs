@@ -12,6 +12,7 @@ use toml::{Table, Value};
 use crate::accept::Risk;
 use crate::commands::Cli;
 use crate::output;
+use crate::record::path_in_a_url;
 use crate::rows::{self, fold};
 
 /// These go from the job file's own folder, so that it works from anywhere.
@@ -147,9 +148,7 @@ fn check_narrows(in_file: &[String], typed: &[String]) -> Result<()> {
 /// A value with its path, if it has one, from the job file's folder.
 fn anchored(id: &str, text: &str, folder: &Path) -> OsString {
     if let Some(rest) = text.trim().strip_prefix("sqlite:").filter(|_| id == "ledger") {
-        // The folder's name becomes a part of a URL.
-        let folder = folder.to_string_lossy().replace('%', "%25").replace('?', "%3F");
-        let file = Path::new(&folder).join(rest.strip_prefix("//").unwrap_or(rest));
+        let file = Path::new(&path_in_a_url(folder)).join(rest.strip_prefix("//").unwrap_or(rest));
         return format!("sqlite://{}", file.display()).into();
     }
     match text.split_once('=').filter(|_| id == "lookup") {

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use polipage::batch::{Delivery, Wait};
 
-use super::check::{Plan, Standing};
+use super::check::Plan;
 use super::recorder::Ended;
 use super::summary::Summary;
 use crate::output::say;
@@ -56,8 +56,7 @@ impl Progress {
             bar.set_style(style.expect("the template is valid"));
             bar.enable_steady_tick(Duration::from_millis(500));
         }
-        let renders_left = (plan.taken(Standing::New) + plan.doubts.len()) as u32;
-        let pace = Pace { renders_left, since: None };
+        let pace = Pace { renders_left: plan.renders() as u32, since: None };
         Self { bar, last_line: None, wait: None, pace, summary: Summary::new(plan) }
     }
 

@@ -20,7 +20,7 @@ pub(crate) use directory::{Staging, folds_names};
 pub(crate) use key::{Absence, Answer, CONFLICT, Failure, KeyRecord, Pdf, Values};
 pub(crate) use line::{Line, Status, timestamp};
 pub(crate) use pdfs::hash_file;
-pub(crate) use place::{LedgerAt, Place, SANDBOX};
+pub(crate) use place::{LedgerAt, Place, SANDBOX, path_in_a_url};
 pub(crate) use report::Report;
 pub(crate) use upgrade::Hints;
 

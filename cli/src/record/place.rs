@@ -137,7 +137,7 @@ impl LedgerAt {
             // What follows a second scheme may be a password, and a file's name is printed.
             ensure!(!path.contains("://"), "the ledger's URL has two schemes: write only one");
             let file = full_path(Path::new(&*percent_decode_str(path).decode_utf8_lossy()));
-            let path = file.display().to_string().replace('%', "%25").replace('?', "%3F");
+            let path = path_in_a_url(&file);
             let name = if file == own { OWN_LEDGER.to_owned() } else { format!("sqlite://{path}") };
             return Ok(Self { ledger, name, file: Some(file) });
         }
@@ -170,6 +170,11 @@ impl LedgerAt {
     pub(crate) fn is_missing(&self) -> bool {
         self.file.as_ref().is_some_and(|file| !file.exists())
     }
+}
+
+/// A path as it stands after `sqlite://`.
+pub(crate) fn path_in_a_url(path: &Path) -> String {
+    path.to_string_lossy().replace('%', "%25").replace('?', "%3F")
 }
 
 /// The same for every way to spell a path, even before its file exists.

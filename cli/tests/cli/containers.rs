@@ -51,12 +51,7 @@ fn no_temporary_folder_is_needed() {
 fn ledger_report_and_pdfs_follow_the_umask() {
     for (umask, mode) in [("002", 0o664), ("077", 0o600)] {
         let desk = Desk::with_rows(1);
-        let batch = desk.batch_command("rows.csv");
-        let mut shell = Command::new("sh");
-        shell.args(["-c", &format!("umask {umask}; exec \"$@\""), "sh"]);
-        shell.arg(batch.get_program()).args(batch.get_args()).current_dir(desk.path(""));
-        shell.envs(batch.get_envs().flat_map(|(name, value)| Some((name, value?))));
-        Ended::from(shell.output()).expect(0, "1 of 1");
+        desk.batch_after(&format!("umask {umask}"), "rows.csv").expect(0, "1 of 1");
         for name in ["out/ledger.sqlite", "out/report.jsonl", "out/0.pdf"] {
             let found = fs::metadata(desk.path(name)).unwrap().permissions().mode();
             assert_eq!(found & 0o777, mode, "{name}");

@@ -10,7 +10,7 @@ use sha2::{Digest, Sha256};
 use crate::support::{Desk, Ended, LIVE_KEY};
 
 fn live(desk: &Desk, arguments: &str) -> Ended {
-    desk.batch_command(arguments).env("POLI_PAGE_API_KEY", LIVE_KEY).output().into()
+    desk.live(desk.batch_command(arguments))
 }
 
 /// Makes the report one of ledger format 1, which has only these fields.
@@ -96,12 +96,7 @@ fn id_that_the_disk_has_no_room_for_is_printed() {
     // A limit on the size of files stands in for a full disk. The report lists its rows, and has no room for more.
     let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
     desk.write("out/report.jsonl", text.clone() + &"\n".repeat(1000 * 512 - text.len()));
-    let batch = desk.batch_command("rows.csv");
-    let mut limited = std::process::Command::new("sh");
-    limited.args(["-c", "trap '' XFSZ; ulimit -f 1000; exec \"$@\"", "sh"]);
-    limited.arg(batch.get_program()).args(batch.get_args()).current_dir(desk.path(""));
-    let ended =
-        Ended::from(limited.envs(batch.get_envs().flat_map(|(k, v)| Some((k, v?)))).output());
+    let ended = desk.batch_after("trap '' XFSZ; ulimit -f 1000", "rows.csv");
 
     let ended = ended.expect(1, "the report is not whole");
     let (documents, report) =
@@ -177,8 +172,7 @@ fn folder_of_ledger_format_1_has_its_rehearsal_and_its_other_template_too() {
     let rehearsal = desk.read("out/0.pdf");
     desk.run("ledger create out").expect(0, "");
     live(&desk, "rows.csv").expect(0, "1 rendered now");
-    let run =
-        |command| Ended::from(desk.command(command).env("POLI_PAGE_API_KEY", LIVE_KEY).output());
+    let run = |command| desk.live(desk.command(command));
     run("batch rows.csv --project billing --template note --key id --out out --accept other-template").expect(0, "1 of 1");
     age_the_report(&desk);
     desk.write("out/left.pdf", rehearsal);

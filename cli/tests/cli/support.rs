@@ -110,6 +110,15 @@ impl Desk {
         self.command(arguments).output().into()
     }
 
+    /// Runs a batch in a shell, after `setup`.
+    #[cfg(unix)]
+    pub(crate) fn batch_after(&self, setup: &str, arguments: &str) -> Ended {
+        let (batch, mut shell) = (self.batch_command(arguments), Command::new("sh"));
+        shell.args(["-c", &format!("{setup}; exec \"$@\""), "sh"]);
+        shell.arg(batch.get_program()).args(batch.get_args()).current_dir(&self.directory);
+        shell.envs(batch.get_envs().flat_map(|(name, value)| Some((name, value?)))).output().into()
+    }
+
     pub(crate) fn live(&self, mut command: Command) -> Ended {
         command.env("POLI_PAGE_API_KEY", LIVE_KEY).output().into()
     }

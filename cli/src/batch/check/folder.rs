@@ -60,6 +60,10 @@ pub(super) fn check_export(
     report: &Report,
     place: &Place,
 ) -> Result<()> {
+    // A new folder lacks nothing, which saves a pass over the rows.
+    if report.keys().next().is_none() {
+        return Ok(());
+    }
     let (in_file, mut lacking_by_input) = (plan.first_lines()?, HashMap::new());
     for key in report.keys().filter(|key| in_file.get(key).is_none()) {
         let Some(record) = report.get(key)?.filter(|it| !it.is_erased()) else { continue };
@@ -102,7 +106,7 @@ pub(super) fn check_export(
 /// If every paid document has changed, the cause is likely a flag, and the new ones would be wrong too.
 pub(super) fn check_data(args: &Args, plan: &Plan) -> Result<()> {
     let has_unchanged = plan.count(|turn| turn.standing == Standing::Paid) > 0;
-    let would_pay = plan.taken(Standing::New) + plan.doubts.len() > 0;
+    let would_pay = plan.renders() > 0;
     let Some(first) = plan.first_conflict.as_ref().filter(|_| would_pay && !has_unchanged) else {
         return Ok(());
     };

@@ -137,6 +137,11 @@ impl Plan {
         self.count(|turn| turn.is_taken && turn.standing == standing)
     }
 
+    /// How many documents the run may pay for: the new ones, and the doubts that it retries.
+    pub(in crate::batch) fn renders(&self) -> usize {
+        self.taken(Standing::New) + self.doubts.len()
+    }
+
     /// Whether an unpaid key that is not among the rows may leave the report.
     pub(in crate::batch) fn may_drop(&self, key: &str, args: &Args) -> bool {
         let is_void = self.left_out_keys.get(key) == Some(&true);

@@ -41,9 +41,10 @@ pub(crate) struct Args {
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let Selection { mut folders, remarks } = select::keys(&args).await?;
+    folders.retain(|folder| !folder.keys.is_empty());
     let client = connect::client()?;
     let (mut stored, mut latest, mut deeds) = (BTreeSet::new(), Vec::new(), Vec::new());
-    for folder in folders.iter().filter(|folder| !folder.keys.is_empty()) {
+    for folder in &folders {
         for key in &folder.keys {
             let record = delete::find(&folder.opened, key).await?;
             stored.extend(delete::Stored::of(&record, &folder.opened.reconciler.place).here);
@@ -60,7 +61,6 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     ))?;
     delete::check_are_ours(&client, &latest).await?;
 
-    folders.retain(|folder| !folder.keys.is_empty());
     for folder in &mut folders {
         folder.opened.open_for_writing().await?;
     }
