@@ -119,13 +119,17 @@ fn report_keeps_the_paid_rows_that_a_later_run_does_not_have_or_reach() {
         .inject(Fault::lost_answer())
         .inject(Fault::error(ErrorCode::TemplateError).on("render"));
     desk.batch("rows.csv --concurrency 1").expect(1, "1 failed, 1 in doubt");
-    let ids = |lines: Vec<Value>| Vec::from_iter(lines.iter().map(|it| it["request_id"].clone()));
-    let first = ids(desk.report());
+    let mut first = desk.report();
     desk.write("more.csv", "id\nnew\n");
     desk.batch("more.csv")
         .expect(2, "2 of them, such as \"0\", and line 2 brings the new key \"new\"");
     desk.batch("more.csv --accept other-export").expect(0, "this file lacks: \"0\", \"2\".");
-    assert_eq!(ids(desk.report())[1..], first);
+    // The earlier lines gain their mark, and nothing else of them changes.
+    for line in &mut first {
+        (line["absent"], line["record"]["absence"]) = (json!("missing"), json!("missing"));
+    }
+    let second = desk.report();
+    assert_eq!((&second[0]["key"], &second[1..]), (&json!("new"), &first[..]));
 
     desk.api.inject(Fault::error(ErrorCode::InvalidApiKey));
     (desk.batch("rows.csv --concurrency 1 --accept other-export"))
