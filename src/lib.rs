@@ -21,6 +21,7 @@ pub mod project;
 mod proofs;
 mod response;
 mod runtime;
+mod template;
 #[cfg(feature = "testing")]
 #[allow(deprecated, reason = "the fake serves all that the spec has")]
 pub mod testing;
@@ -63,6 +64,7 @@ pub use response::Response;
 pub use runtime::{FinishEvent, Pacing, RequestEvent, ResponseEvent, RetryEvent, RetryPolicy};
 #[cfg(feature = "schemars")]
 pub use schemars;
+pub use template::Template;
 pub use tokio_util::sync::CancellationToken;
 #[cfg(feature = "axum")]
 pub use web::PdfResponse;

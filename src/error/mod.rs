@@ -167,7 +167,7 @@ impl Error {
         self.0.request_id.as_deref()
     }
 
-    /// The API's complaints, by the name of the field at fault.
+    /// The complaints of the API or of a [`Template`](crate::Template), by the field at fault.
     #[must_use]
     pub fn issues(&self) -> Option<&BTreeMap<String, Vec<String>>> {
         self.0.issues.as_ref()

@@ -33,7 +33,7 @@ pub(super) struct Cloud {
 struct Template {
     name: String,
     template: Option<String>,
-    // Only the warnings read these, so no value of them stops a publish.
+    // No value of these stops a publish.
     mock: Option<Value>,
     format: Option<Value>,
     orientation: Option<Value>,
@@ -52,8 +52,7 @@ impl Manifest {
                 let cure = "name it in lower-case letters, digits and hyphens";
                 return Err(format!("{MANIFEST} lists the template {name:?}: {cure}"));
             }
-            let file_name = template.as_deref().unwrap_or_default().trim_start_matches("./");
-            let path = format!("templates/{name}/{file_name}");
+            let path = path_in_template(name, template.as_deref().unwrap_or_default());
             let is_there = match template {
                 Some(_) => find(&path).is_some(),
                 None => files.iter().any(|file| file.path.starts_with(&path)),
@@ -63,6 +62,14 @@ impl Manifest {
             }
         }
         Ok(manifest)
+    }
+
+    /// The name of each template, and the path of its mock file if it names one.
+    pub(super) fn mocks(&self) -> impl Iterator<Item = (&str, Option<String>)> {
+        self.templates.iter().flatten().map(|Template { name, mock, .. }| {
+            let file = mock.as_ref().and_then(Value::as_str);
+            (name.as_str(), file.map(|file| path_in_template(name, file)))
+        })
     }
 
     /// What the vendor's command line would refuse. What the server does with it is not known.
@@ -104,6 +111,10 @@ impl Template {
         }
         faults
     }
+}
+
+fn path_in_template(template: &str, file: &str) -> String {
+    format!("templates/{template}/{}", file.trim_start_matches("./"))
 }
 
 fn is_text(value: Option<&Value>) -> bool {

@@ -22,6 +22,7 @@ use manifest::Manifest;
 
 use crate::client::{Call, Client};
 use crate::error::Error;
+use crate::template::Template;
 use crate::types::{KeyType, Me, ProjectFile, Publication, PublishRequest};
 
 /// The files of a project, checked against the API's rules and limits.
@@ -103,6 +104,38 @@ impl Project {
         &self.skipped
     }
 
+    /// Each template that the manifest lists, with its mock file.
+    ///
+    /// # Errors
+    /// As for [`template`](Self::template).
+    pub fn templates(&self) -> Result<Vec<Template>, Error> {
+        self.manifest.mocks().map(|(name, _)| self.template(name)).collect()
+    }
+
+    /// The template with this slug, to check data against the mock file that would be published.
+    ///
+    /// # Errors
+    /// `invalid_options` if the project has no slug or no such template, or if the mock file is missing
+    /// or is no JSON object.
+    pub fn template(&self, name: &str) -> Result<Template, Error> {
+        let Some((_, path)) = self.manifest.mocks().find(|(listed, _)| *listed == name) else {
+            return Err(Error::invalid(format!("the manifest lists no template {name:?}")));
+        };
+        let Some(file) = self.files().iter().find(|file| Some(&file.path) == path.as_ref()) else {
+            return Err(Error::invalid(format!(
+                "the template {name:?} has no mock file: name one as its `mock` in the manifest"
+            )));
+        };
+        Template::new(self.required_slug()?, name, &file.content)
+            .map_err(|error| Error::invalid(format!("{}: {}", file.path, error.message())))
+    }
+
+    fn required_slug(&self) -> Result<&str, Error> {
+        self.slug().ok_or_else(|| {
+            Error::invalid("the project has no slug: set `cloud.projectSlug` in its manifest")
+        })
+    }
+
     /// What the vendor's command line would refuse in the manifest. None of it stops a publish here.
     #[must_use]
     pub fn warnings(&self) -> Vec<String> {
@@ -154,9 +187,7 @@ impl Client {
     /// organization if the manifest names one.
     pub fn publish_folder<'a>(&'a self, project: &'a Project) -> Call<'a, Publication> {
         Call::new(self, "publish_folder", move |scope| async move {
-            let slug = project.slug().ok_or_else(|| {
-                Error::invalid("the project has no slug: set `cloud.projectSlug` in its manifest")
-            })?;
+            let slug = project.required_slug()?;
             let me = self.get_me().within(&scope).await?;
             let request = project.request_for(&me)?;
             self.publish_project(slug, &request).within(&scope).await

@@ -34,6 +34,7 @@ mod simulation;
 mod strict;
 mod stubs;
 mod support;
+mod templates;
 mod tenants;
 mod timing;
 mod tls;

@@ -9,11 +9,12 @@ use proc_macro2::{TokenStream, TokenTree};
 use crate::support::{files, root};
 
 /// The modules of the SDK. Each may import only those after it.
-const LAYERS: [&str; 18] = [
+const LAYERS: [&str; 19] = [
     "proofs",
     "testing",
     "batch",
     "project",
+    "template",
     "web",
     "helpers",
     "download",

@@ -1,0 +1,208 @@
+//! The fields and types that a mock has, and where other data differs from them.
+//!
+//! JSON is taken apart one level at a time, and only as deep as the mock goes. No number is parsed.
+
+use std::collections::BTreeMap;
+use std::fmt::Write;
+
+use serde_json::value::RawValue;
+
+use super::spelling::is_likely_misspelling;
+
+/// Far more than any template's data has. It bounds the stack, and what lies deeper is not checked.
+const MAX_DEPTH: usize = 32;
+/// One mistake in a long list would otherwise fill a log.
+const MAX_MISFITS: usize = 100;
+
+#[derive(Clone, Default)]
+pub(super) struct Shape {
+    /// `None` if any value will do.
+    kind: Option<Kind>,
+    is_optional: bool,
+    may_be_blank: bool,
+    /// Of an object.
+    fields: BTreeMap<String, Shape>,
+    /// Of a list that is not empty.
+    element: Option<Box<Shape>>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Kind {
+    Null,
+    Bool,
+    Number,
+    Text,
+    List,
+    Object,
+}
+
+#[derive(Default)]
+pub(super) struct Misfits {
+    pub(super) by_path: BTreeMap<String, Vec<String>>,
+}
+
+impl Misfits {
+    pub(super) fn add(&mut self, path: &str, problem: impl Into<String>) {
+        if self.by_path.len() < MAX_MISFITS {
+            self.by_path.entry(path.to_owned()).or_default().push(problem.into());
+        }
+    }
+}
+
+impl Shape {
+    pub(super) fn of(json: &str) -> Self {
+        Self::of_samples(&[json], 0)
+    }
+
+    /// The shape that all samples of one field fit, such as the elements of a list.
+    fn of_samples(samples: &[&str], depth: usize) -> Self {
+        let values: Vec<_> = samples.iter().copied().filter(|json| *json != "null").collect();
+        let is_the_only_kind = |kind: &Kind| values.iter().all(|json| Kind::of(json) == *kind);
+        let kind = values.first().map(|json| Kind::of(json)).filter(is_the_only_kind);
+        let mut shape = Self {
+            kind: kind.filter(|_| depth < MAX_DEPTH),
+            is_optional: values.len() < samples.len(),
+            may_be_blank: values.iter().any(|json| is_blank(json)),
+            ..Self::default()
+        };
+        if shape.kind == Some(Kind::List) {
+            let all: Vec<_> = values.iter().flat_map(|json| elements(json)).collect();
+            shape.element = (!all.is_empty()).then(|| Box::new(Self::of_samples(&all, depth + 1)));
+        } else if shape.kind == Some(Kind::Object) {
+            let mut by_name = BTreeMap::<_, Vec<_>>::new();
+            for (name, value) in values.iter().flat_map(|json| members(json)) {
+                by_name.entry(name).or_default().push(value.get());
+            }
+            for (name, found) in by_name {
+                let mut field = Self::of_samples(&found, depth + 1);
+                field.is_optional |= found.len() < values.len();
+                shape.fields.insert(name, field);
+            }
+        }
+        shape
+    }
+
+    /// Says whether there is such a field. `path` goes on from this one, as in `.zip` or `[].price`.
+    pub(super) fn make_optional(&mut self, path: &str) -> bool {
+        if path.is_empty() {
+            self.is_optional = true;
+            return true;
+        }
+        if let (Some(rest), Some(element)) = (path.strip_prefix("[]"), &mut self.element) {
+            return element.make_optional(rest);
+        }
+        // A name may hold a dot itself, so each is tried.
+        let path = path.strip_prefix('.').unwrap_or(path);
+        self.fields.iter_mut().any(|(name, field)| match path.strip_prefix(name.as_str()) {
+            Some(rest) if rest.is_empty() || rest.starts_with(['.', '[']) => {
+                field.make_optional(rest)
+            }
+            _ => false,
+        })
+    }
+
+    /// `path` leads to `json`, and is as it was when this returns.
+    pub(super) fn check(&self, json: &str, path: &mut String, misfits: &mut Misfits) {
+        if self.is_optional && is_empty(json, 0) {
+            return;
+        }
+        match (Kind::of(json), self.kind) {
+            (Kind::Null, _) => misfits.add(path, "is null"),
+            (Kind::Text, _) if !self.may_be_blank && is_blank(json) => {
+                misfits.add(path, "is blank")
+            }
+            (_, None) | (Kind::Number, Some(Kind::Text)) => {}
+            (found, Some(wanted)) if found != wanted => misfits
+                .add(path, format!("is {}, and the mock has {}", found.name(), wanted.name())),
+            (Kind::Object, _) => self.check_members(json, path, misfits),
+            (Kind::List, _) => self.check_elements(json, path, misfits),
+            _ => {}
+        }
+    }
+
+    fn check_elements(&self, json: &str, path: &mut String, misfits: &mut Misfits) {
+        let (Some(shape), length) = (&self.element, path.len()) else { return };
+        for (index, element) in elements(json).enumerate() {
+            _ = write!(path, "[{index}]");
+            shape.check(element, path, misfits);
+            path.truncate(length);
+        }
+    }
+
+    fn check_members(&self, json: &str, path: &mut String, misfits: &mut Misfits) {
+        let (members, length) = (members(json), path.len());
+        path.extend((length > 0).then_some('.'));
+        let start = path.len();
+
+        let mut missing = Vec::new();
+        for (name, field) in &self.fields {
+            path.push_str(name);
+            match members.get(name) {
+                Some(value) => field.check(value.get(), path, misfits),
+                None if field.is_optional => missing.push(name),
+                None => {
+                    misfits.add(path, "is missing");
+                    missing.push(name);
+                }
+            }
+            path.truncate(start);
+        }
+        for name in
+            members.keys().filter(|it| !missing.is_empty() && !self.fields.contains_key(*it))
+        {
+            if let Some(meant) = missing.iter().find(|meant| is_likely_misspelling(name, meant)) {
+                let problem = format!("is not in the mock, and looks like a misspelt `{meant}`");
+                misfits.add(&format!("{path}{name}"), problem);
+            }
+        }
+        path.truncate(length);
+    }
+}
+
+impl Kind {
+    fn of(json: &str) -> Self {
+        match json.as_bytes().first() {
+            Some(b'n') => Self::Null,
+            Some(b't' | b'f') => Self::Bool,
+            Some(b'"') => Self::Text,
+            Some(b'[') => Self::List,
+            Some(b'{') => Self::Object,
+            _ => Self::Number,
+        }
+    }
+
+    fn name(self) -> &'static str {
+        match self {
+            Self::Null => "null",
+            Self::Bool => "a boolean",
+            Self::Number => "a number",
+            Self::Text => "text",
+            Self::List => "a list",
+            Self::Object => "an object",
+        }
+    }
+}
+
+fn members(object: &str) -> BTreeMap<String, &RawValue> {
+    serde_json::from_str(object).unwrap_or_default()
+}
+
+fn elements(list: &str) -> impl Iterator<Item = &str> {
+    serde_json::from_str::<Vec<&RawValue>>(list).unwrap_or_default().into_iter().map(RawValue::get)
+}
+
+/// Whether it is text with nothing but white space.
+fn is_blank(json: &str) -> bool {
+    // Most text shows by its first character that it is not.
+    let start = json.strip_prefix('"').unwrap_or_default();
+    start.starts_with(|c: char| c == '"' || c == '\\' || c.is_whitespace())
+        && serde_json::from_str::<String>(json).is_ok_and(|text| text.trim().is_empty())
+}
+
+/// Whether it is null, blank, or an object with nothing else.
+fn is_empty(json: &str, depth: usize) -> bool {
+    if Kind::of(json) == Kind::Object && depth < MAX_DEPTH {
+        return members(json).values().all(|value| is_empty(value.get(), depth + 1));
+    }
+    json == "null" || is_blank(json)
+}
