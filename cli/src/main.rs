@@ -1,6 +1,6 @@
 //! The `polipage` command. It is a thin layer over the library, and decides nothing about a paid call.
 //!
-//! `commands` has a file for each command, and `batch` the largest. `rows` reads users' files.
+//! `commands` has a file for each command, and `batch` the largest. The crate `polipage-rows` reads users' files.
 //! `record` keeps a batch's folder, and `paid` merges that with the ledger.
 
 mod accept;
@@ -8,13 +8,12 @@ mod advice;
 mod batch;
 mod commands;
 mod connect;
+mod like;
 mod output;
 mod paid;
 mod preview;
 mod record;
-mod rows;
 mod signals;
-mod spool;
 mod values;
 
 use std::env;

@@ -92,11 +92,6 @@ pub(crate) fn table(rows: &[(&str, String)]) -> String {
     Vec::from_iter(rows.map(|(label, value)| format!("{label:width$}  {value}"))).join("\n")
 }
 
-/// `1 line`, or `2 lines`.
-pub(crate) fn counted(count: u64, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
-}
-
 /// The first few of `all`, with commas between, and how many more there are.
 pub(crate) fn some_of(all: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 20;
@@ -108,15 +103,6 @@ pub(crate) fn some_of(all: impl ExactSizeIterator<Item = String>) -> String {
 /// Text from a file or a server must not be able to steer the terminal.
 pub(crate) fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
-}
-
-/// A word as a POSIX shell takes it, for a command that the user may paste.
-pub(crate) fn shell_word(word: &str) -> String {
-    let is_plain = |c: char| c.is_alphanumeric() || "-_./+:@%".contains(c);
-    if !word.is_empty() && word.chars().all(is_plain) {
-        return word.to_owned();
-    }
-    format!("'{}'", word.replace('\'', r"'\''"))
 }
 
 pub(crate) fn error(error: &(dyn std::error::Error + 'static)) {

@@ -6,8 +6,8 @@ use anyhow::{Result, bail};
 use futures_util::{Stream, StreamExt, stream};
 use polipage::Error;
 use polipage::ledger::{Entries, Entry, Refusal, Section};
+use polipage_rows::words::shell_word;
 
-use crate::output::shell_word;
 use crate::record::{CONFLICT, KeyRecord, LedgerAt, Place, Report, names};
 
 /// The ledger answers all that are asked together in one trip.

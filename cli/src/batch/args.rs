@@ -7,10 +7,12 @@ use anyhow::Result;
 use clap::value_parser;
 use polipage::Data;
 use polipage::types::RenderRequest;
+use polipage_rows::{CHECKS, Reading, Row};
 
+use crate::accept::Accepted;
+use crate::like::Like;
 use crate::paid::{Merged, Reconciler};
 use crate::record::{Hints, KeyRecord, Place, Report, names};
-use crate::rows::{Reading, Row};
 use crate::values::{Template, duration, rate};
 
 #[derive(clap::Args)]
@@ -61,8 +63,12 @@ pub(crate) struct Args {
     /// Render the documents that the report knows as paid and the ledger has forgotten, as after pruning. This pays again
     #[arg(long)]
     pub(super) render_forgotten: bool,
+    #[command(flatten, next_help_heading = "Fitting the template")]
+    pub(super) like: Like,
     #[command(flatten)]
     pub(super) reading: Reading,
+    #[command(flatten, next_help_heading = CHECKS)]
+    pub(super) accepted: Accepted,
 }
 
 impl Args {
@@ -110,8 +116,7 @@ impl Args {
     }
 }
 
-impl Row {
-    pub(super) fn file(&self) -> String {
-        names::file(self.name.as_ref().unwrap_or(&self.key))
-    }
+/// The name of a row's PDF.
+pub(super) fn file_of(row: &Row) -> String {
+    names::file(row.name.as_ref().unwrap_or(&row.key))
 }

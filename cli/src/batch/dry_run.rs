@@ -1,13 +1,14 @@
 //! `--dry-run` and `--check`: what a run would do, by the report and the ledger.
 
 use anyhow::{Error, Result};
+use polipage_rows::{Row, Unusable};
 use serde_json::json;
 
 use super::Args;
+use super::args::file_of;
 use super::check::{Checked, Plan, Standing};
 use super::summary;
 use crate::output::{self, Output, Stdout, say};
-use crate::rows::{Row, Unusable};
 
 /// How many documents that need a decision are named in text. JSON has all.
 const MAX_NAMED: usize = 20;
@@ -64,7 +65,7 @@ fn print_document(row: &Row, standing: Standing) {
     // In valid JSON, a line break can only be white space.
     let data: String = row.data.split(['\r', '\n']).map(str::trim).collect();
     let [key, file, locale, standing] =
-        [json!(row.key), json!(row.file()), json!(row.locale), json!(standing)];
+        [json!(row.key), json!(file_of(row)), json!(row.locale), json!(standing)];
     Stdout::json_line(&format!(
         r#"{{"key":{key},"file":{file},"data":{data},"locale":{locale},"ledger":{standing}}}"#
     ));

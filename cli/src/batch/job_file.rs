@@ -6,14 +6,14 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::parser::ValueSource;
-use clap::{Arg, ArgMatches, CommandFactory, ValueEnum};
+use clap::{Arg, ArgMatches, CommandFactory};
+use polipage_rows::fold;
 use toml::{Table, Value};
 
 use crate::accept::Risk;
 use crate::commands::Cli;
 use crate::output;
 use crate::record::path_in_a_url;
-use crate::rows::{self, fold};
 
 /// These go from the job file's own folder, so that it works from anywhere.
 const PATHS: [&str; 4] = ["rows", "out", "like", "with"];
@@ -59,7 +59,7 @@ pub(crate) fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
 }
 
 fn read(path: &Path) -> Result<Table> {
-    let text = rows::read_whole(path, None).context("--job")?;
+    let text = polipage_rows::read_whole(path, None).context("--job")?;
     output::hide_secrets_in(text.lines().map(str::to_owned));
     // The parser's own message quotes the line, which may hold a password.
     toml::from_str(&text).map_err(|error| {
@@ -112,7 +112,7 @@ fn only_typed(flag: impl Display) -> String {
 }
 
 fn check(id: &str, text: &str) -> Result<()> {
-    let risk = Risk::from_str(text, false).ok().filter(|_| id == "accept");
+    let risk = Risk::named(text).ok().filter(|_| id == "accept");
     if let Some(risk) = risk.filter(|risk| risk.pays_again()) {
         bail!(only_typed(risk));
     }

@@ -11,17 +11,19 @@ mod summary;
 
 use anyhow::Result;
 use polipage::{Client, Pacing, RetryPolicy};
+use polipage_rows::words::counted;
 
-use crate::output::{Output, counted, say};
+use crate::connect;
+use crate::output::{Output, say};
 use crate::record::{LedgerAt, Place};
-use crate::{connect, rows};
 pub(crate) use args::Args;
 use check::{Checked, Plan, Standing};
 
 /// Nobody waits on one row, so it can outlast a publish.
 const MAX_RETRIES: u32 = 4;
 
-pub(crate) async fn run(args: Args, output: Output) -> Result<bool> {
+pub(crate) async fn run(mut args: Args, output: Output) -> Result<bool> {
+    args.reading.accepted = args.accepted.in_rows();
     let is_check = args.check;
     let outcome = check_and_run(args, output).await;
     if let Some(error) = outcome.as_ref().err().filter(|_| is_check) {
@@ -38,7 +40,7 @@ async fn check_and_run(args: Args, output: Output) -> Result<bool> {
     let checked = Checked::new(&args, &ledger, place.clone()).await?;
 
     say!("{}", announcement(&args, checked.plan(), &ledger));
-    say!("{}", checked.plan().account.text(&rows::name(&args.rows)));
+    say!("{}", checked.plan().account.text(&polipage_rows::name(&args.rows)));
     match client.zip(place).filter(|_| !args.sends_nothing()) {
         Some((client, place)) => run::execute(&args, &client, place, checked, output).await,
         None => dry_run::show(&args, checked, output),

@@ -11,15 +11,16 @@ use futures_util::{StreamExt, future, stream};
 use polipage::batch::Job;
 use polipage::ledger::{Entry, EntryState, Refusal, input_hash};
 use polipage::{CancellationToken, Client, Error};
+use polipage_rows::Row;
 
 use super::Args;
+use super::args::file_of;
 use super::check::{Checked, Plan, Turn};
 use super::progress::Progress;
 use super::recorder::{Recorder, Started};
 use crate::accept::Risk;
 use crate::output::{self, Output, say};
 use crate::record::{Absence, KeyRecord, Pdf, Place, Report, Staging, Values, fields, hash_file};
-use crate::rows::Row;
 use crate::signals;
 
 const STOPPING: &str =
@@ -82,7 +83,7 @@ pub(super) async fn execute(
     let bar = progress.bar.clone();
     let (stop, cancel) = signals::watch(move || bar.suspend(|| say!("{STOPPING}")));
 
-    let recorder = Mutex::new(Recorder::new(report, args.reading.accepted.has(Risk::Diagnostics)));
+    let recorder = Mutex::new(Recorder::new(report, args.accepted.has(Risk::Diagnostics)));
     let shared = Arc::new(Shared { recorder, trouble: Mutex::new(Ok(())), stop });
     let (doubts, progress) = (std::mem::take(&mut plan.doubts), Mutex::new(progress));
     let run = Run { args, client, place, doubts, staging, staged: 0.into(), progress, shared };
@@ -123,7 +124,7 @@ fn list_rows(
         record.is_waived = !record.is_owed() || plan.may_drop(&key, args);
         let is_left_out = plan.left_out_keys.contains_key(key.as_str());
         record.absence = Some(if is_left_out { Absence::LeftOut } else { Absence::Missing });
-        if args.reading.accepted.has(Risk::Diagnostics) && args.only.is_empty() {
+        if args.accepted.has(Risk::Diagnostics) && args.only.is_empty() {
             record.accept_diagnostics();
         }
         leaving.extend((is_alone && record.is_waived).then_some(key));
@@ -213,7 +214,7 @@ impl Run<'_> {
         if !turn.is_chosen {
             return Ok(None);
         }
-        let (request, file) = (args.request(&row)?, row.file());
+        let (request, file) = (args.request(&row)?, file_of(&row));
         let input_hash = input_hash(&request);
         let mut record = args.record(&row, &lock(&shared.recorder).report, &self.place)?;
         if record.is_erased() && !record.account.is(&self.place, &args.template.name()) {

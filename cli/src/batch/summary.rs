@@ -7,6 +7,8 @@ use polipage::batch::Delivery;
 use polipage::ledger::Refusal;
 use polipage::types::ErrorCode;
 use polipage::{Error, ErrorKind};
+use polipage_rows::Account;
+use polipage_rows::words::shell_word;
 use serde::Serialize;
 use serde_json::json;
 
@@ -14,9 +16,8 @@ use super::check::Plan;
 use super::recorder::Ended;
 use crate::accept::Risk;
 use crate::advice;
-use crate::output::{Output, describe, shell_word, some_of};
+use crate::output::{Output, describe, some_of};
 use crate::record::{REPORT, Status};
-use crate::rows::Account;
 
 #[derive(Default, Serialize)]
 pub(super) struct Summary {

@@ -11,7 +11,9 @@ use polipage::{CancellationToken, Client};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::output::{Output, say, shell_word};
+use polipage_rows::words::shell_word;
+
+use crate::output::{Output, say};
 use crate::record::names;
 use crate::{connect, signals};
 

@@ -9,18 +9,19 @@ use clap::builder::NonEmptyStringValueParser;
 use encoding_rs::Encoding;
 use polipage::types::{ErrorCode, RenderRequest};
 use polipage::{Data, Error, ErrorKind};
+use polipage_rows::words::shell_word;
 use serde_json::json;
 
-use crate::output::{self, Output, say, shell_word};
+use crate::like::Like;
+use crate::output::{self, Output, say};
 use crate::paid::Reconciler;
 use crate::record::{LedgerAt, Place, names};
-use crate::rows::{self, Mock};
 use crate::values::Template;
 use crate::{advice, connect, signals};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
-  polipage render data.json --project billing --template invoice --out 1001.pdf
+  polipage render data.json --like mock.json --project billing --template invoice --out 1001.pdf
   polipage render --mock mock.json --project billing --template invoice --out sample.pdf")]
 pub(crate) struct Args {
     /// A file with the template's data, or - for standard input
@@ -31,6 +32,8 @@ pub(crate) struct Args {
     mock: Option<PathBuf>,
     #[command(flatten)]
     template: Template,
+    #[command(flatten)]
+    like: Like,
     /// The PDF to write
     #[arg(long, short, value_name = "FILE")]
     out: PathBuf,
@@ -41,7 +44,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "URL", requires = "key")]
     ledger: Option<String>,
     /// The input's encoding, if it is not Unicode, such as windows-1252
-    #[arg(long, value_parser = rows::encoding)]
+    #[arg(long, value_parser = polipage_rows::encoding)]
     encoding: Option<&'static Encoding>,
 }
 
@@ -105,15 +108,19 @@ fn request(args: &Args) -> Result<RenderRequest> {
     if input == "-" && io::stdin().is_terminal() {
         say!("Reading a JSON object from standard input.");
     }
-    let json = rows::read_whole(input, args.encoding)?;
-    if args.mock.is_none() {
-        return Ok(args
-            .template
-            .request(Data::from_json(json).with_context(|| rows::name(input))?));
+    let json = polipage_rows::read_whole(input, args.encoding)?;
+    let mut request = args.template.request(Data::default());
+    let name = || polipage_rows::name(input);
+    if args.mock.is_some() {
+        let template = polipage::Template::new(&request.project, &request.template, json);
+        let mock = template.with_context(name)?.mock().clone();
+        (request.data, request.locale) = (mock.data, request.locale.or(mock.locale));
+    } else {
+        request.data = Data::from_json(json).with_context(name)?;
     }
-    let Mock { locale, data } = Mock::parse(&json).with_context(|| rows::name(input))?;
-    let mut request = args.template.request(data);
-    request.locale = request.locale.or(locale);
+    if let Some(mock) = args.like.read(&args.template)? {
+        mock.check(&request.data)?;
+    }
     Ok(request)
 }
 

@@ -4,13 +4,13 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 
 use anyhow::{Context, Result};
+use polipage_rows::spool::{self, At};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::REPORT;
 use super::key::KeyRecord;
 use super::line::Line;
-use crate::spool::{self, At};
 
 /// How every line of a report starts.
 const LINE_START: &[u8] = br#"{"line":"#;

@@ -6,10 +6,10 @@ use anyhow::{Result, bail, ensure};
 use percent_encoding::percent_decode_str;
 use polipage::Client;
 use polipage::ledger::{Ledger, Section};
+use polipage_rows::words::shell_word;
 use serde::{Deserialize, Serialize};
 
 use super::postgres::{database, without_password};
-use crate::output::shell_word;
 
 /// The name of a folder's own ledger. It has no path, so that the folder can move.
 const OWN_LEDGER: &str = "ledger.sqlite";

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, ensure};
 use indexmap::IndexMap;
 use polipage::chrono::{DateTime, Utc};
+use polipage_rows::spool;
 use tempfile::NamedTempFile;
 
 use super::REPORT;
@@ -17,7 +18,6 @@ use super::key::KeyRecord;
 use super::lines::{self, Position, Stored};
 use super::place::Place;
 use super::upgrade::{self, Hints};
-use crate::spool;
 
 pub(crate) struct Report {
     pub(crate) folder: PathBuf,

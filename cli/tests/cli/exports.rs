@@ -6,7 +6,7 @@ use serde_json::json;
 use crate::support::{Desk, json_lines};
 
 const MOCK: &str = r#"{"locale": "en", "data": {"id": "1", "due": "2026-01-31", "paid": false,
-    "to": {"zip": "0"}, "items": [{"name": "x"}, {"price": 1.5}]}}"#;
+    "to": {"zip": "0"}, "items": [{"name": "x", "price": 1.5}]}}"#;
 const MAP: &str =
     "--map No=id --map Zip=to.zip --map 'Item name=items[].name' --map Price=items[].price";
 const OPTIONAL: &str = "--optional due --optional paid";
@@ -25,9 +25,11 @@ fn rows_with_one_key_are_one_document_with_their_digits_kept() {
     );
     let run = format!("rows.csv --key No --like mock.json {MAP}");
     (desk.batch(&run))
-        .expect(2, "line 2: the sample has `due`, and the row has no value for it")
-        .expect(2, "line 5: the sample has `items[].price`");
-    desk.batch(&format!("{run} {OPTIONAL} --optional items[].price")).expect(0, "2 of 2");
+        .expect(2, "line 2, line 3: `due` is missing: give it a value, or pass --optional due")
+        .expect(2, "line 3: `items` is blank")
+        .expect(2, "line 5: `items[].price` is missing");
+    desk.batch(&format!("{run} {OPTIONAL} --optional items --optional items[].price"))
+        .expect(0, "2 of 2");
     let mut sent: Vec<_> =
         desk.api.documents().iter().map(|it| it.request.data.as_json().to_owned()).collect();
     sent.sort();
@@ -48,7 +50,9 @@ fn sample_types_json_and_unmapped_columns_too() {
     desk.write("rows.jsonl", r#"{"id":1,"paid":"true","due":null,"items":[{"price":"2,5"}]}"#);
     let expected = json!({ "id": "1", "paid": true, "due": null, "items": [{ "price": 2.5 }] });
     assert_eq!(
-        desk.data("rows.jsonl --like mock.json --optional to --optional items[].name"),
+        desk.data(
+            "rows.jsonl --like mock.json --optional due --optional to --optional items[].name"
+        ),
         [expected]
     );
 }
@@ -56,12 +60,46 @@ fn sample_types_json_and_unmapped_columns_too() {
 #[test]
 fn mock_is_unwrapped_whenever_its_data_is_an_object() {
     let desk = desk("id,n\n1,2\n");
-    for mock in [r#"{"_note": "x", "data": {"n": 0}}"#, r#"{"n": 0, "data": [1]}"#] {
+    for mock in [r#"{"_note": "x", "data": {"n": 0}}"#, r#"{"n": 0, "data": null}"#] {
         desk.write("mock.json", mock);
-        assert_eq!(desk.data("rows.csv --like mock.json --optional data")[0]["n"], 2, "{mock}");
+        assert_eq!(desk.data("rows.csv --like mock.json")[0]["n"], 2, "{mock}");
         desk.run("render --mock mock.json --project p --template t --out a.pdf").expect(0, "");
         assert!(desk.api.documents().pop().unwrap().request.data.as_json().starts_with(r#"{"n""#));
     }
+}
+
+#[test]
+fn blank_text_and_null_are_refused_unless_their_field_is_optional() {
+    let desk = desk("id,name\n1,Ada\n2, \n");
+    desk.write("mock.json", r#"{"id": "1", "name": "Ada"}"#);
+    desk.write("rows.jsonl", "{\"id\":\"1\",\"name\":\"Ada\"}\n\n{\"id\":\"2\",\"name\":null}");
+    for (file, problem, sent) in
+        [("rows.csv", "blank", json!(" ")), ("rows.jsonl", "null", json!(null))]
+    {
+        let run = format!("{file} --like mock.json");
+        desk.batch(&run).expect(2, &format!("line 3: `name` is {problem}: give it a value"));
+        assert_eq!(desk.data(&format!("{run} --optional name"))[1]["name"], sent);
+    }
+    (desk.batch("rows.csv --like mock.json --optional name --map id=id --map name=nmae"))
+        .expect(2, "`nmae` is not in the mock, and looks like a misspelt `name`");
+    desk.batch("rows.csv --like mock.json --optional nmae").expect(2, "the mock has no such field");
+    assert!(desk.api.requests().is_empty());
+}
+
+#[test]
+fn render_checks_its_data_against_the_mock() {
+    let (desk, run) =
+        (desk(""), "render data.json --like mock.json --project p --template t --out a.pdf");
+    desk.write(
+        "data.json",
+        r#"{"id": "7", "to": {"zip": "1"}, "items": [{"name": "a", "price": "5"}]}"#,
+    );
+    (desk.run(run))
+        .expect(2, "`due` is missing: give it a value, or pass --optional due")
+        .expect(2, "`items[0].price` is text, and the mock has a number");
+    assert!(desk.api.requests().is_empty());
+    desk.write("data.json", r#"{"id": "7", "to": {"zip": "1"}, "items": []}"#);
+    desk.run(&format!("{run} {OPTIONAL}")).expect(0, "Rendered");
 }
 
 #[test]

@@ -28,7 +28,7 @@ pub(super) fn write(root: &Path, old: &Version, new: &Version) -> Result<()> {
         for line in text.lines() {
             let is_ours = above == SECTION
                 || above.starts_with("name = \"polipage")
-                || line.starts_with("polipage = ");
+                || line.starts_with("polipage");
             edited += &if is_ours { line.replace(&old, &new) } else { line.to_owned() };
             edited.push('\n');
             above = line;

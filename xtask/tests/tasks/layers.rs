@@ -1,6 +1,7 @@
 //! Modules import one way, and the policy is pure.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt::Debug;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -98,14 +99,7 @@ fn files_of_the_runtime_form_no_cycle() {
         imports.entry(module.to_owned()).or_default().extend(named);
     }
     assert!(imports["driver"].contains("attempt"), "the imports were not found");
-    // Takes away those that import none of the rest, until none is left.
-    while !imports.is_empty() {
-        let leaf =
-            imports.iter().find(|(_, named)| named.iter().all(|it| !imports.contains_key(it)));
-        let leaf =
-            leaf.unwrap_or_else(|| panic!("a cycle is among {:?}", imports.keys())).0.clone();
-        imports.remove(&leaf);
-    }
+    assert_no_cycle(imports);
 }
 
 #[test]
@@ -151,10 +145,76 @@ fn policy_is_pure() {
 fn checks_of_a_batch_print_nothing() {
     const PRINTING: [&str; 7] =
         ["say", "say_line", "Stdout", "Output", "stderr", "println", "eprintln"];
-    for directory in ["cli/src/rows", "cli/src/batch/check"] {
+    for directory in ["cli/rows/src", "cli/src/batch/check"] {
         assert!(sources(directory).count() > 4, "{directory}");
         for (path, words) in sources(directory) {
             assert_eq!(words.iter().find(|word| PRINTING.contains(&word.as_str())), None, "{path}");
         }
+    }
+}
+
+/// For each file of a crate, by its module's path: the other files that it names or declares.
+fn imports_by_file(directory: &str) -> BTreeMap<Vec<String>, BTreeSet<Vec<String>>> {
+    let module = |path: &str| -> Vec<String> {
+        let parts = path.trim_end_matches(".rs").split('/');
+        parts.filter(|part| !["mod", "lib"].contains(part)).map(String::from).collect()
+    };
+    let files: BTreeMap<_, _> = sources(directory).map(|(path, it)| (module(&path), it)).collect();
+
+    let mut imports = BTreeMap::new();
+    for (own, words) in &files {
+        let children = files.keys().filter(|it| it.split_last().is_some_and(|it| it.1 == &own[..]));
+        let mut named: BTreeSet<_> = children.cloned().collect();
+        for (at, word) in words.iter().enumerate() {
+            let mut path = match word.as_str() {
+                "crate" => Vec::new(),
+                "super" => own[..own.len() - 1].to_vec(),
+                _ => continue,
+            };
+            let steps =
+                words[at + 1..].chunks(3).take_while(|step| step.len() == 3 && step[0] == ":");
+            for (index, step) in steps.enumerate() {
+                let is_unclear = step[2] == "super" || (index == 0 && step[2] == "(");
+                assert!(!is_unclear, "{own:?}: name each module by its own path");
+                path.push(step[2].clone());
+            }
+            // Without a step, the word is that of `pub(crate)`.
+            let mut modules = (0..=path.len()).rev().map(|length| path[..length].to_vec());
+            named
+                .extend(modules.find(|it| files.contains_key(it)).filter(|_| words[at + 1] == ":"));
+        }
+        named.remove(own);
+        imports.insert(own.clone(), named);
+    }
+    imports
+}
+
+#[test]
+fn files_of_the_reader_import_only_earlier_steps_and_form_no_cycle() {
+    const ORDER: &str =
+        "words problems spool values options formats table selection checks documents read draft";
+    let step =
+        |path: &[String]| ORDER.split(' ').position(|it| it == path[0]).expect("a place in ORDER");
+
+    let imports = imports_by_file("cli/rows/src");
+    assert!(imports.values().map(BTreeSet::len).sum::<usize>() > 150, "the imports were not found");
+    for (own, named) in imports.iter().filter(|(own, _)| !own.is_empty()) {
+        let later = named.iter().find(|other| other.is_empty() || step(other) > step(own));
+        assert_eq!(later, None, "{own:?} imports a later step");
+    }
+    assert_no_cycle(imports);
+
+    let manifest = fs::read_to_string(root().join("cli/rows/Cargo.toml")).unwrap();
+    assert!(!manifest.lines().any(|line| line.starts_with("polipage")), "it depends on the SDK");
+}
+
+/// Takes away those that import none of the rest, until none is left.
+fn assert_no_cycle<T: Ord + Clone + Debug>(mut imports: BTreeMap<T, BTreeSet<T>>) {
+    while !imports.is_empty() {
+        let leaf =
+            imports.iter().find(|(_, named)| named.iter().all(|it| !imports.contains_key(it)));
+        let leaf =
+            leaf.unwrap_or_else(|| panic!("a cycle is among {:?}", imports.keys())).0.clone();
+        imports.remove(&leaf);
     }
 }

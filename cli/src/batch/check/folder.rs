@@ -4,12 +4,13 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use polipage::ledger::input_hash;
+use polipage_rows::Row;
 
 use super::plan::{Plan, Standing};
 use crate::accept::Risk;
 use crate::batch::Args;
+use crate::batch::args::file_of;
 use crate::record::{Place, Report};
-use crate::rows::Row;
 
 /// A folder stays with its environment, base URL and ledger, except to go live after a rehearsal.
 pub(super) fn check_place(args: &Args, report: &Report, place: &Place) -> Result<()> {
@@ -19,7 +20,7 @@ pub(super) fn check_place(args: &Args, report: &Report, place: &Place) -> Result
         (Risk::OtherLedger, Place { ledger: place.ledger.clone(), ..own.clone() }),
     ] {
         if let Err(difference) = own.check_is(&other, &args.out) {
-            args.reading.accepted.or_refuse(risk, difference)?;
+            args.accepted.or_refuse(risk, difference)?;
         }
     }
     Ok(())
@@ -49,7 +50,7 @@ pub(super) fn check_template(
          check --project and --template, or give each template its own --out",
         args.out.display()
     );
-    args.reading.accepted.or_refuse(Risk::OtherTemplate, problem)
+    args.accepted.or_refuse(Risk::OtherTemplate, problem)
 }
 
 /// Refuses a file that lacks keys which the folder has paid for, and brings others. It notes in
@@ -79,7 +80,7 @@ pub(super) fn check_export(
         }
     }
     let Some(lacking) = plan.missing.first().cloned() else { return Ok(()) };
-    let (count, accepted) = (plan.missing.len(), &args.reading.accepted);
+    let (count, accepted) = (plan.missing.len(), &args.accepted);
     for row in plan.rows()? {
         let row = row?;
         if report.get(&row.key)?.is_some_and(|it| it.is_paid_as_seen_in(place)) {
@@ -115,15 +116,15 @@ pub(super) fn check_data(args: &Args, plan: &Plan) -> Result<()> {
          If the rows have really changed, a run renders the new ones and leaves these for you to decide. \
          Check the job file and the flags, such as --locale and --period"
     );
-    args.reading.accepted.or_refuse(Risk::ChangedData, problem)
+    args.accepted.or_refuse(Risk::ChangedData, problem)
 }
 
 /// One key's file could take the place of another's, or of a file that the folder knows nothing of.
 pub(super) fn check_names(args: &Args, plan: &mut Plan, report: &Report) -> Result<()> {
-    let accepted = &args.reading.accepted;
+    let accepted = &args.accepted;
     for row in plan.rows()? {
         let row = row?;
-        let file = row.file();
+        let file = file_of(&row);
         if let Some(owner) = report.owner(&file)?.filter(|owner| owner.key != row.key) {
             let problem = format!(
                 "line {}: its file would be {file:?}, which is the PDF of the key {:?}: put the key into --name",

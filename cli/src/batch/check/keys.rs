@@ -4,23 +4,23 @@ use std::collections::HashMap;
 
 use anyhow::Result;
 use polipage::ledger::Entries;
+use polipage_rows::{Problems, Row, spelling};
 
 use super::first_lines::FirstLines;
 use super::plan::Plan;
 use crate::accept::Risk;
 use crate::batch::Args;
 use crate::record::names;
-use crate::rows::{self, Problems, Row, key};
 
 /// How many new keys the ledger is asked about in one trip.
 const KEYS_AT_ONCE: usize = 1000;
 
 pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<Entries<'_>>) -> Result<()> {
-    let (problems, file) = (Problems::default(), rows::name(&args.rows));
+    let (problems, file) = (Problems::default(), polipage_rows::name(&args.rows));
     let within = check_within_the_file(args, plan, &problems);
     problems.finish(&file, within.err())?;
 
-    let Some(entries) = ledger.filter(|_| !args.reading.accepted.has(Risk::SimilarKeys)) else {
+    let Some(entries) = ledger.filter(|_| !args.accepted.has(Risk::SimilarKeys)) else {
         return Ok(());
     };
     let (problems, mut chunk) = (Problems::default(), Vec::new());
@@ -36,7 +36,7 @@ pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<Entries<'
         }
         let paid = paid_by_likeness(args, &chunk, entries).await?;
         for (line, key) in chunk.drain(..) {
-            let Some(paid) = paid.get(&key::likeness(&key)) else { continue };
+            let Some(paid) = paid.get(&spelling::likeness(&key)) else { continue };
             let refusal = Risk::SimilarKeys.refusal(format!(
                 "line {line}: the key {key:?} looks like {paid:?}, which an earlier run has sent: spell it so"
             ));
@@ -49,18 +49,18 @@ pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<Entries<'
 
 /// A key that the ledger knows has been accepted once, and stays as it is.
 fn check_within_the_file(args: &Args, plan: &mut Plan, problems: &Problems) -> Result<()> {
-    let (accepted, mut firsts, mut seen) =
-        (&args.reading.accepted, FirstLines::default(), Vec::new());
+    let (accepted, mut firsts, mut seen) = (&args.accepted, FirstLines::default(), Vec::new());
     for (index, row) in (0..).zip(plan.rows_with_turns()?) {
         let (Row { line, key, .. }, turn) = row?;
         seen.push((line, turn.is_known));
-        if let Some(flaw) = key::flaw(&key).filter(|_| !turn.is_known) {
+        if let Some(flaw) = spelling::flaw(&key).filter(|_| !turn.is_known) {
             let problem = format!(
                 "line {line}: the key {key:?} {flaw}, so another spelling would be paid for again: retype it"
             );
-            problems.note(accepted.or_refuse(Risk::OddKeys, problem))?;
+            problems
+                .note(args.reading.accepted.or_refuse(polipage_rows::Risk::OddKeys, problem))?;
         }
-        let first = firsts.add(&key::likeness(&key), index).map(|index| seen[index as usize]);
+        let first = firsts.add(&spelling::likeness(&key), index).map(|index| seen[index as usize]);
         if let Some((first, _)) = first.filter(|(_, is_known)| !(*is_known && turn.is_known)) {
             let problem = format!(
                 "line {line}: the key {key:?} looks like that of line {first}: if they are one document, spell them alike"
@@ -77,12 +77,13 @@ async fn paid_by_likeness(
     new_keys: &[(u64, String)],
     entries: Entries<'_>,
 ) -> Result<HashMap<String, String>> {
-    let own: HashMap<_, _> = new_keys.iter().map(|(_, key)| (key::likeness(key), key)).collect();
-    let spellings = new_keys.iter().flat_map(|(_, key)| key::spellings(key));
+    let own: HashMap<_, _> =
+        new_keys.iter().map(|(_, key)| (spelling::likeness(key), key)).collect();
+    let spellings = new_keys.iter().flat_map(|(_, key)| spelling::spellings(key));
     let mut paid = HashMap::new();
     for found in entries.similar_keys(spellings.map(|it| args.ledger_key(&it)).collect()).await? {
         let Some([_, _, key]) = names::split_ledger_key(&found) else { continue };
-        let likeness = key::likeness(&key);
+        let likeness = spelling::likeness(&key);
         if found == args.ledger_key(&key)
             && own.get(&likeness).is_some_and(|own| **own != key)
             && entries.lookup(&found).await?.is_some()

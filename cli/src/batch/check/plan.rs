@@ -4,15 +4,16 @@ use std::collections::HashMap;
 
 use anyhow::{Result, anyhow, bail};
 use polipage::ledger::Entry;
+use polipage_rows::spool::Spool;
+use polipage_rows::{Account, Contract, LeftOutKeys, Problems, Row};
 use serde::Serialize;
 use unicode_normalization::UnicodeNormalization;
 
 use super::first_lines::FirstLines;
 use crate::accept::Risk;
 use crate::batch::Args;
+use crate::batch::args::file_of;
 use crate::record::{self, Place};
-use crate::rows::{self, Account, LeftOutKeys, Problems, Row};
-use crate::spool::Spool;
 
 /// The API's limit on a render, as of its version 0.10.
 const MAX_REQUEST_BYTES: usize = 2 << 20;
@@ -81,13 +82,16 @@ impl Plan {
     pub(super) fn read(args: &Args) -> Result<Self> {
         let (mut rows, problems) = (Spool::new()?, Problems::default());
         let (mut keys, mut names) = (FirstLines::default(), Names::new(args));
-        let read = rows::read(&args.rows, &args.reading, &problems, &mut |row| {
-            let is_unique = check_key(&row, &mut keys).and_then(|()| names.check(&row));
-            problems.note(is_unique.and_then(|()| check_size(&row, args)))?;
-            rows.push(&row).map(drop)
-        });
+        let mock = args.like.read(&args.template)?;
+        let contract = mock.as_ref().map(|mock| mock as &dyn Contract);
+        let read =
+            polipage_rows::read(&args.rows, &args.reading, contract, &problems, &mut |row| {
+                let is_unique = check_key(&row, &mut keys).and_then(|()| names.check(&row));
+                problems.note(is_unique.and_then(|()| check_size(&row, args)))?;
+                rows.push(&row).map(drop)
+            });
         let (read, fatal) = read.map_or_else(|error| (None, Some(error)), |it| (Some(it), None));
-        problems.finish(&rows::name(&args.rows), fatal)?;
+        problems.finish(&polipage_rows::name(&args.rows), fatal)?;
         let (account, left_out_keys) = read.unwrap_or_default();
         let (place, turns, doubts, decisions, missing, dropped, unknown_file, first_conflict) =
             Default::default();
@@ -145,7 +149,7 @@ impl Plan {
     /// Whether an unpaid key that is not among the rows may leave the report.
     pub(in crate::batch) fn may_drop(&self, key: &str, args: &Args) -> bool {
         let is_void = self.left_out_keys.get(key) == Some(&true);
-        is_void || args.reading.accepted.has(Risk::DroppedRows)
+        is_void || args.accepted.has(Risk::DroppedRows)
     }
 }
 
@@ -179,7 +183,7 @@ impl Names {
         if !self.may_collide {
             return Ok(());
         }
-        let (line, file) = (row.line, row.file());
+        let (line, file) = (row.line, file_of(row));
         let identity = if self.folds { file.to_lowercase().nfc().collect() } else { file.clone() };
         self.lines.add(&identity, line).map_or(Ok(()), |first| {
             Err(anyhow!(
@@ -202,5 +206,5 @@ fn check_size(row: &Row, args: &Args) -> Result<()> {
         "line {}: the request has {bytes} bytes, over the API's limit of 2 MB: send less with --map",
         row.line
     );
-    args.reading.accepted.or_refuse(Risk::LargeRequests, problem)
+    args.accepted.or_refuse(Risk::LargeRequests, problem)
 }

@@ -7,12 +7,13 @@ use anyhow::{Result, bail, ensure};
 use futures_util::{StreamExt, stream};
 use polipage::ErrorKind;
 use polipage::ledger::{Entry, EntryState, input_hash};
+use polipage_rows::Row;
 
 use super::plan::{Decision, Plan, Standing, Turn};
 use crate::batch::Args;
+use crate::batch::args::file_of;
 use crate::paid::{self, LOOKUPS_AT_ONCE, Reconciler};
 use crate::record::{Report, fields};
-use crate::rows::Row;
 
 /// What the report and the ledger say of one row.
 struct Finding {
@@ -82,7 +83,7 @@ pub(super) async fn check(
             continue;
         }
         if finding.has_unknown_file {
-            unknown_file.get_or_insert_with(|| (row.line, row.file()));
+            unknown_file.get_or_insert_with(|| (row.line, file_of(&row)));
         }
         if is_forgotten {
             forgotten += 1;
@@ -114,7 +115,7 @@ async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) 
     let (was_erased, is_ours) = (own.is_erased(), own.account.place.is(&reconciler.place));
     let is_unbacked = is_ours && own.account.is_lasting() && reconciler.entries().is_none();
     // This comes before the lookup, since another run in the folder may save the PDF meanwhile.
-    let has_a_file = !own.is_lasting() && args.out.join(row.file()).exists();
+    let has_a_file = !own.is_lasting() && args.out.join(file_of(row)).exists();
     let merged = args.merged(own, reconciler).await?;
     let (record, entry) = (&merged.record, &merged.record.account.entry);
     let is_known = record.account.is_lasting() || merged.damage.is_some();

@@ -7,11 +7,12 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use polipage::ledger::Refusal;
 use polipage::types::ErrorCode;
 use polipage::{Client, Error};
+use polipage_rows::words::shell_word;
 use serde_json::json;
 
 use super::select::Folder;
 use crate::commands::ledger::source::Opened;
-use crate::output::{self, Output, say, shell_word};
+use crate::output::{self, Output, say};
 use crate::record::{KeyRecord, Place, Report};
 
 const FETCHES_AT_ONCE: usize = 8;

@@ -6,10 +6,10 @@ mod select;
 use std::collections::BTreeSet;
 
 use anyhow::Result;
+use polipage_rows::Pair;
 
 use crate::connect;
 use crate::output::{Consent, Output, say};
-use crate::rows::Pair;
 use crate::values::{Login, MoreKeys};
 use delete::Eraser;
 use select::Selection;

@@ -5,12 +5,13 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use indexmap::IndexSet;
+use polipage_rows::words::shell_word;
+use polipage_rows::{Pair, fold};
 
 use super::Args;
 use crate::commands::ledger::source::{Opened, Source};
-use crate::output::{shell_word, some_of};
+use crate::output::some_of;
 use crate::record::{KeyRecord, Line, REPORT, Report, Values};
-use crate::rows::{Pair, fold};
 
 pub(super) struct Folder {
     /// As it was typed.

@@ -179,7 +179,7 @@ impl Counts {
         } else {
             say!(
                 "Next: restore every other folder on this ledger. Then run the batch again, with --ledger {}.",
-                output::shell_word(&place.ledger)
+                polipage_rows::words::shell_word(&place.ledger)
             );
         }
     }

@@ -4,9 +4,9 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use polipage::ledger::EntryState;
+use polipage_rows::words::shell_word;
 
 use crate::accept::Risk;
-use crate::output::shell_word;
 use crate::record::{self, CONFLICT, KeyRecord, Line, Report, Status};
 
 const REFETCH: &str = "run the batch again, which fetches it for free";

@@ -7,11 +7,12 @@ use std::pin::pin;
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
 use polipage::ledger::Entry;
+use polipage_rows::words::shell_word;
 use serde::Serialize;
 
 use super::{Args, decision};
 use crate::advice;
-use crate::output::{shell_word, some_of, table};
+use crate::output::{some_of, table};
 use crate::paid::{self, LOOKUPS_AT_ONCE, Reconciler};
 use crate::record::{Absence, Hints, KeyRecord, LedgerAt, Line, Place, Report, Status};
 

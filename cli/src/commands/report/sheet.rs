@@ -8,12 +8,12 @@ use anyhow::Result;
 use csv::{QuoteStyle, Terminator, WriterBuilder};
 use indexmap::IndexSet;
 use polipage::chrono::{Month, NaiveDate};
+use polipage_rows::spelling::is_digits;
+use polipage_rows::spool::Spool;
 
 use super::across::Keys;
 use crate::output::{Stdout, printable};
 use crate::record::{Absence, KeyRecord, Line};
-use crate::rows::key::is_digits;
-use crate::spool::Spool;
 
 /// Those that follow the key and the carried columns.
 const COLUMNS: [&str; 17] = [

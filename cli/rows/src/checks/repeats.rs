@@ -1,0 +1,77 @@
+//! Finds an export that was pasted twice, or joined with one that overlaps it. Either doubles a document's items.
+
+use std::collections::HashMap;
+
+use anyhow::Result;
+
+use crate::options::accept::Risk;
+use crate::options::reading::{Reading, Scope};
+use crate::values::cell::Cell;
+use crate::values::record::Record;
+
+pub(crate) struct Repeats<'a> {
+    reading: &'a Reading,
+    /// The first repeat that is refused whatever the other documents hold.
+    suspect: Option<Repeat>,
+    /// The first of an item that stands twice in a row. That is suspect only if every document is so.
+    adjacent: Option<Repeat>,
+    are_all_doubled: bool,
+}
+
+#[derive(Clone, Copy)]
+struct Repeat {
+    line: u64,
+    first_line: u64,
+}
+
+impl<'a> Repeats<'a> {
+    pub(crate) fn new(reading: &'a Reading) -> Self {
+        Self { reading, suspect: None, adjacent: None, are_all_doubled: true }
+    }
+
+    /// Takes the records of one document.
+    pub(crate) fn add(&mut self, records: &[Record]) {
+        // Each different row, with its first record and whether it comes again.
+        let (mut rows, mut first_repeat) = (HashMap::new(), None);
+        for record in records.iter().filter(|_| records.len() > 1) {
+            let cells: Vec<_> = record.cells.iter().map(Cell::shown).collect();
+            let (first, is_repeated) = rows.entry(cells).or_insert((record, false));
+            if std::ptr::eq(*first, record) {
+                continue;
+            }
+            *is_repeated = true;
+            let repeat = Repeat { line: record.line, first_line: first.line };
+            first_repeat.get_or_insert(repeat);
+            // A header between the two shows that files were joined.
+            if first.part != record.part {
+                self.suspect.get_or_insert(repeat);
+            }
+        }
+
+        let is_doubled = rows.values().all(|(_, is_repeated)| *is_repeated);
+        match first_repeat.filter(|_| is_doubled && !self.is_proved_by_a_check()) {
+            Some(repeat) if rows.len() > 1 || repeat.line > repeat.first_line + 1 => {
+                self.suspect.get_or_insert(repeat);
+            }
+            Some(repeat) => _ = self.adjacent.get_or_insert(repeat),
+            None => self.are_all_doubled = false,
+        }
+    }
+
+    /// A sum of the items would fail if they were doubled.
+    fn is_proved_by_a_check(&self) -> bool {
+        let Reading { sum, total, .. } = self.reading;
+        !sum.is_empty() || total.iter().any(|it| self.reading.scope(&it.column) != Scope::Document)
+    }
+
+    pub(crate) fn finish(self) -> Result<()> {
+        let repeat = self.suspect.or(self.adjacent.filter(|_| self.are_all_doubled));
+        let Some(Repeat { line, first_line }) = repeat else { return Ok(()) };
+        self.reading.accepted.or_refuse(
+            Risk::RepeatedRows,
+            format!(
+                "line {line}: the row repeats line {first_line}, as if an export was pasted twice or two overlap: remove the repeats"
+            ),
+        )
+    }
+}

@@ -1,0 +1,229 @@
+//! From the records of one key to a document's data.
+
+use std::borrow::Cow;
+use std::collections::HashMap;
+use std::path::Path;
+
+use anyhow::{Context, Error, Result, ensure};
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+
+use super::name;
+use super::sample::Sample;
+use crate::checks::contract::{Contract, Misfits};
+use crate::checks::required::require;
+use crate::formats::text::read_whole;
+use crate::options::mapping::{self, Mapping};
+use crate::options::reading::Reading;
+use crate::values::cell::{BLANK, Cell};
+use crate::values::columns::Columns;
+use crate::values::record::{Record, shared_cell, shared_value};
+use crate::values::tree::{self, Members, Node};
+use crate::words::quoted;
+
+/// One document to render.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Row {
+    /// Where it starts, from 1.
+    pub line: u64,
+    /// What tells it from the others.
+    pub key: String,
+    /// A JSON object.
+    pub data: String,
+    /// From `--locale-column`.
+    pub locale: Option<String>,
+    /// From `--name`.
+    pub name: Option<String>,
+    /// From `--carry`.
+    pub carried: IndexMap<String, String>,
+}
+
+pub(crate) struct Assembler<'a> {
+    reading: &'a Reading,
+    key_columns: Columns,
+    /// By the path of a list: the mappings into its elements.
+    lists: HashMap<&'a [String], Vec<&'a Mapping>>,
+    contract: Option<&'a dyn Contract>,
+    /// The contract's.
+    sample: Option<Sample>,
+    misfits: Misfits,
+    common: Option<Node>,
+}
+
+impl<'a> Assembler<'a> {
+    pub(crate) fn new(reading: &'a Reading, contract: Option<&'a dyn Contract>) -> Result<Self> {
+        mapping::check(&reading.map)?;
+        ensure!(
+            contract.is_some() || reading.date_format.is_none(),
+            "--date-format needs --like, which says what is a date"
+        );
+        let mut lists = HashMap::<_, Vec<_>>::new();
+        for mapping in reading.map.iter().filter(|it| it.field.in_element.is_some()) {
+            lists.entry(&mapping.field.path[..]).or_default().push(mapping);
+        }
+        let sample = contract.map(|it| Sample::new(it.sample())).transpose().context("--like")?;
+        let common = reading.with.as_deref().map(read_common).transpose().context("--with")?;
+        Ok(Self {
+            reading,
+            key_columns: Columns::new(reading.key.clone()),
+            lists,
+            contract,
+            sample,
+            misfits: Misfits::default(),
+            common,
+        })
+    }
+
+    /// Where documents did not fit the contract.
+    pub(crate) fn finish(self) -> impl Iterator<Item = Error> {
+        self.misfits.into_errors()
+    }
+
+    pub(crate) fn row(&mut self, key: String, records: &[Record]) -> Result<Row> {
+        let Reading { map, with, name, locale_column, require: required, carry, .. } = self.reading;
+        let line = records[0].line;
+        let locale = locale_column.as_deref().map(|column| locale(records, column)).transpose()?;
+        let mut row = Row {
+            line,
+            key,
+            data: String::new(),
+            locale: locale.flatten(),
+            name: None,
+            carried: carried(records, carry)?,
+        };
+
+        let is_unchanged = map.is_empty() && self.contract.is_none() && with.is_none();
+        let as_written = records[0].json.clone().filter(|_| is_unchanged);
+        if let (Some(json), None, []) = (&as_written, name, &required[..]) {
+            return Ok(Row { data: json.clone(), ..row });
+        }
+
+        let mut data =
+            if map.is_empty() { self.unmapped(&records[0])? } else { self.mapped(records)? };
+        if let Some(common) = &self.common {
+            data.fill_from(common);
+        }
+        required.iter().try_for_each(|field| require(field, &data, &row.key, line))?;
+        if let Some(sample) = &self.sample {
+            sample.apply(&mut data, self.reading)?;
+        }
+        row.name = name.as_ref().map(|pattern| name::fill(pattern, &data, records)).transpose()?;
+        row.data = as_written.map_or_else(|| serde_json::to_string(&data), Ok)?;
+        self.check_fits(data, &row)?;
+        Ok(row)
+    }
+
+    fn check_fits(&mut self, mut data: Node, row: &Row) -> Result<()> {
+        let Some(contract) = self.contract else { return Ok(()) };
+        // A mapped list whose cells are all blank is sent empty, but counts as having no value.
+        let mut json = Cow::from(&row.data);
+        for path in self.lists.keys() {
+            let list = data.at(path);
+            if list.is_blank() {
+                *list = Node::Leaf(BLANK, row.line);
+                json = serde_json::to_string(&data)?.into();
+            }
+        }
+        for misfit in contract.misfits(&json)? {
+            self.misfits.add(&misfit, &data, row.line);
+        }
+        Ok(())
+    }
+
+    /// Each column goes to the field of its name, as the sample spells that.
+    fn unmapped(&self, record: &Record) -> Result<Node> {
+        let mut data = Node::Object(Members::with_capacity(record.cells.len()));
+        let is_a_column = |name: &String| {
+            record.columns.position(name).is_some_and(|at| record.columns.names()[at] == *name)
+        };
+        for (column, cell) in record.named_cells() {
+            let spelt = self.sample.as_ref().and_then(|sample| sample.path_of(column));
+            let is_free = |path: &Vec<String>| {
+                data.get(path.iter().map(String::as_str)).is_none()
+                    && (path[0] == *column || !is_a_column(&path[0]))
+            };
+            let path = spelt.filter(is_free).unwrap_or_else(|| vec![column.clone()]);
+            *data.at(&path) = self.leaf(column, cell, record.line)?;
+        }
+        Ok(data)
+    }
+
+    fn mapped(&self, records: &[Record]) -> Result<Node> {
+        let mut data = Node::empty();
+        for Mapping { column, field } in &self.reading.map {
+            let path = &field.path;
+            if field.in_element.is_none() {
+                if let Some((cell, line)) = shared_cell(records, column)? {
+                    *data.at(path) = self.leaf(column, cell, line)?;
+                }
+            } else if data.get(path.iter().map(String::as_str)).is_none() {
+                *data.at(path) = self.list(records, path)?;
+            }
+        }
+        ensure!(
+            !data.is_blank(),
+            "line {}: none of the columns of --map has a value",
+            records[0].line
+        );
+        Ok(data)
+    }
+
+    /// One element for each record that has anything to put in one.
+    fn list(&self, records: &[Record], path: &[String]) -> Result<Node> {
+        let mut elements = Vec::new();
+        for record in records {
+            let mut element = Node::empty();
+            for mapping in &self.lists[path] {
+                if let (Some(cell), Some(inner)) =
+                    (record.get(&mapping.column), &mapping.field.in_element)
+                {
+                    *element.at(inner) = self.leaf(&mapping.column, cell, record.line)?;
+                }
+            }
+            elements.extend((!element.is_blank()).then_some(element));
+        }
+        Ok(Node::List(elements))
+    }
+
+    /// A workbook's number in the key's column is text, with the digits that the sheet shows.
+    fn leaf(&self, column: &str, cell: &Cell, line: u64) -> Result<Node> {
+        match cell {
+            Cell::Number { shown, .. } if self.sample.is_none() && self.key_columns.has(column) => {
+                Ok(Node::Leaf(Cell::Text(shown.clone()), line))
+            }
+            _ => Node::of(cell.clone(), line),
+        }
+    }
+}
+
+fn carried(records: &[Record], columns: &[String]) -> Result<IndexMap<String, String>> {
+    let value = |column: &String| {
+        let cell = shared_value(records, column)?;
+        Ok((column.clone(), cell.map_or("", |(cell, _)| cell.shown().trim()).to_owned()))
+    };
+    columns.iter().map(value).collect()
+}
+
+fn locale(records: &[Record], column: &str) -> Result<Option<String>> {
+    let Some((cell, line)) = shared_value(records, column)? else {
+        return Ok(None);
+    };
+    // Many systems write `fr_FR`.
+    let tag = cell.shown().trim().replace('_', "-");
+    let language = tag.split('-').next().unwrap_or_default();
+    ensure!(
+        (2..=3).contains(&language.len())
+            && language.chars().all(|c| c.is_ascii_alphabetic())
+            && tag.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'),
+        "line {line}: `{column}` is {}, which is no language tag: write one such as fr-FR",
+        quoted(&tag)
+    );
+    Ok(Some(tag))
+}
+
+fn read_common(path: &Path) -> Result<Node> {
+    let members = tree::members(&read_whole(path, None)?)
+        .with_context(|| format!("{} must be a JSON object", path.display()))?;
+    let members = members.into_iter().map(|(name, cell)| Ok((name, Node::of(cell, 0)?)));
+    Ok(Node::Object(members.collect::<Result<_>>()?))
+}

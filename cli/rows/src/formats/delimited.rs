@@ -1,0 +1,182 @@
+//! The lines of CSV, with commas, semicolons, tabs or bars.
+//!
+//! The csv crate accepts any quoting, so one stray quote would swallow the rows after it in silence.
+//! Most of this file holds each record against the text that it was read from.
+
+use std::io::Read;
+
+use anyhow::{Result, bail, ensure};
+use csv::{ByteRecord, Reader, ReaderBuilder};
+
+use super::text::{HEAD_BYTES, Text};
+use crate::options::accept::{Accepted, Risk};
+use crate::values::cell::Cell;
+use crate::values::columns::MAX_COLUMNS;
+use crate::values::record::{Line, Sink};
+use crate::values::spelling;
+
+/// With one column any fits, and the last is taken.
+const SEPARATORS: [u8; 4] = *b"|\t;,";
+
+/// One way to read one of a file's first lines.
+#[derive(Clone, Copy)]
+pub(crate) struct Start {
+    /// In bytes.
+    offset: usize,
+    separator: u8,
+    /// Whether the line may go on past what was read.
+    pub(crate) is_cut: bool,
+}
+
+/// What a file's header shows of its rows.
+pub(crate) struct Layout {
+    pub(crate) start: Start,
+    /// How many columns have a name.
+    pub(crate) width: usize,
+    pub(crate) key_column: usize,
+    /// Whether a space follows each separator, as in `a, b`. It is then no part of a cell.
+    pub(crate) is_spaced: bool,
+}
+
+/// Each of the first `count` lines, once for each separator.
+pub(crate) fn first_lines(head: &[u8], count: usize) -> Result<(Vec<Line>, Vec<Start>)> {
+    let (mut lines, mut starts) = (Vec::new(), Vec::new());
+    for (number, offset) in line_starts(head).take(count) {
+        for separator in SEPARATORS {
+            let (mut parser, mut record) = (parser(&head[offset..], separator), ByteRecord::new());
+            parser.read_byte_record(&mut record)?;
+            // One more than the limit shows that it is over.
+            record.truncate(MAX_COLUMNS + 1);
+            let cells = cells(&record).into_iter().map(Cell::Text).collect();
+            lines.push(Line { number, cells, ..Line::default() });
+            let is_cut = offset + parser.position().byte() as usize == HEAD_BYTES;
+            starts.push(Start { offset, separator, is_cut });
+        }
+    }
+    Ok((lines, starts))
+}
+
+/// The number and the offset of each line that is not empty.
+fn line_starts(text: &[u8]) -> impl Iterator<Item = (u64, usize)> {
+    let mut number = 1;
+    (0..text.len()).filter_map(move |at| {
+        let (byte, before) = (text[at], at.checked_sub(1).map_or(b'\n', |before| text[before]));
+        number += u64::from(byte == b'\r' || (byte == b'\n' && (at == 0 || before != b'\r')));
+        (b"\r\n".contains(&before) && !b"\r\n".contains(&byte)).then_some((number, at))
+    })
+}
+
+pub(crate) fn read(
+    mut text: Text,
+    layout: &Layout,
+    accepted: &Accepted,
+    sink: Sink<'_, Line>,
+) -> Result<()> {
+    (0..layout.start.offset).try_for_each(|_| text.skip())?;
+    let (mut reader, mut record, mut end) =
+        (parser(text, layout.start.separator), ByteRecord::new(), 0);
+    while reader.read_byte_record(&mut record)? {
+        let start = std::mem::replace(&mut end, reader.position().byte());
+        let (number, written) = reader.get_mut().cut((end - start) as usize)?;
+        let cells = cells(&record);
+        match unquoted_cells(&written, &cells) {
+            Some(unquoted) => {
+                if !accepted.has(Risk::Quotes) {
+                    layout.check_quotes(number, &written, &unquoted)?;
+                }
+                sink(layout.line(number, cells))?;
+            }
+            // Most programs that write tabs quote nothing, so a quote there is only text.
+            None if layout.start.separator == b'\t' => {
+                for (number, line) in (number..).zip(physical_lines(&written)) {
+                    sink(layout.line(number, line.split('\t').map(literal).collect()))?;
+                }
+            }
+            None => bail!(
+                "line {number}: a quote is not closed, or has text after it: write a quote inside quotes as \"\""
+            ),
+        }
+    }
+    Ok(())
+}
+
+impl Layout {
+    fn line(&self, number: u64, cells: Vec<String>) -> Line {
+        let cells = cells.into_iter().enumerate().map(|(column, mut cell)| {
+            if self.is_spaced && column > 0 && cell.starts_with(' ') {
+                cell.remove(0);
+            }
+            Cell::Text(if cell.contains('\r') { cell.replace("\r\n", "\n") } else { cell })
+        });
+        Line { number, cells: cells.collect(), ..Line::default() }
+    }
+
+    /// Refuses quoting that is valid, but is hardly what was meant.
+    fn check_quotes(&self, line: u64, written: &str, unquoted: &[&str]) -> Result<()> {
+        ensure!(
+            !unquoted
+                .iter()
+                .any(|cell| cell.starts_with(' ') && cell.trim_start().starts_with('"')),
+            Risk::Quotes.refusal(format!("line {line}: a space stands before an opening quote, which would be sent as text: remove it"))
+        );
+        ensure!(
+            !written.contains(['\r', '\n']) || !self.looks_like_rows(written),
+            Risk::Quotes.refusal(format!(
+                "line {line}: a quote opens a cell that seems to swallow the next rows: remove it"
+            ))
+        );
+        Ok(())
+    }
+
+    /// Whether each line of a record would be a whole row but for the quotes, and a later one has a key.
+    fn looks_like_rows(&self, written: &str) -> bool {
+        let lines = physical_lines(written).into_iter().filter(|line| !line.trim().is_empty());
+        let rows: Vec<Vec<String>> = lines
+            .map(|line| line.split(char::from(self.start.separator)).map(String::from).collect())
+            .collect();
+        let shape = |row: &Vec<String>| spelling::shape(row[self.key_column].trim_matches('"'));
+        let width = self.width.max(self.key_column + 1);
+        width > 1
+            && rows.iter().all(|row| row.len() >= width)
+            && rows.iter().skip(1).any(|row| shape(row) == shape(&rows[0]))
+    }
+}
+
+fn physical_lines(text: &str) -> Vec<String> {
+    text.replace("\r\n", "\n").split(['\r', '\n']).map(String::from).collect()
+}
+
+/// The cells that `written` has without quotes. `None` if its quotes do not give these cells.
+fn unquoted_cells<'a>(mut written: &str, cells: &'a [String]) -> Option<Vec<&'a str>> {
+    let mut unquoted = Vec::new();
+    for cell in cells {
+        let rest = if written.starts_with('"') {
+            written.strip_prefix(&in_quotes(cell))?
+        } else {
+            unquoted.push(cell.as_str());
+            written.strip_prefix(cell)?
+        };
+        // One more byte is the separator.
+        written = rest.get(1..).unwrap_or_default();
+    }
+    Some(unquoted)
+}
+
+fn in_quotes(cell: &str) -> String {
+    format!("\"{}\"", cell.replace('"', "\"\""))
+}
+
+/// A cell between tabs as it is written, unless all of it is properly in quotes.
+fn literal(written: &str) -> String {
+    let inside = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+    let cell = inside.map(|inside| inside.replace("\"\"", "\""));
+    cell.filter(|cell| in_quotes(cell) == written).unwrap_or_else(|| written.to_owned())
+}
+
+fn parser<R: Read>(text: R, separator: u8) -> Reader<R> {
+    ReaderBuilder::new().delimiter(separator).has_headers(false).flexible(true).from_reader(text)
+}
+
+fn cells(record: &ByteRecord) -> Vec<String> {
+    record.iter().map(|cell| String::from_utf8_lossy(cell).into_owned()).collect()
+}

@@ -1,0 +1,46 @@
+//! A workbook's dates and times, in ISO 8601.
+
+use calamine::ExcelDateTime;
+use chrono::NaiveDate;
+
+const SECONDS_PER_DAY: f64 = 86_400.0;
+
+/// Of .xlsx, .xlsb and .xls, which count days. `rounds_up` is [`Shown::rounds_up_to_midnight`].
+///
+/// [`Shown::rounds_up_to_midnight`]: super::format::Shown::rounds_up_to_midnight
+pub(super) fn of_serial(serial: &ExcelDateTime, rounds_up: bool) -> String {
+    let (text, (.., milliseconds)) = (iso(serial), serial.to_ymd_hms_milli());
+    if text == "24:00:00" && !serial.is_duration() {
+        return "23:59:59".to_owned();
+    }
+    let day = text.strip_suffix("T23:59:59").filter(|_| rounds_up && milliseconds >= 500);
+    day.and_then(day_after).unwrap_or(text)
+}
+
+/// Of .ods, which holds ISO 8601 itself.
+pub(super) fn of_text(text: &str, rounds_up: bool) -> String {
+    let day = text.split_once("T23:59:59.").map(|(day, _)| day).filter(|_| rounds_up);
+    day.and_then(day_after).unwrap_or_else(|| text.trim_end_matches("T00:00:00").to_owned())
+}
+
+/// `10:30:00` for `PT10H30M00S`, which is how .ods holds a time.
+pub(super) fn of_duration(duration: &str) -> String {
+    duration.replace("PT", "").replace(['H', 'M'], ":").replace('S', "")
+}
+
+fn day_after(day: &str) -> Option<String> {
+    Some(day.parse::<NaiveDate>().ok()?.succ_opt()?.to_string())
+}
+
+fn iso(moment: &ExcelDateTime) -> String {
+    let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
+    if moment.is_duration() || moment.as_f64() < 1.0 {
+        let seconds = (moment.as_f64().abs() * SECONDS_PER_DAY).round() as u64;
+        let sign = if moment.as_f64() < 0.0 { "-" } else { "" };
+        format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
+    } else if (hour, minute, second) == (0, 0, 0) {
+        format!("{year:04}-{month:02}-{day:02}")
+    } else {
+        format!("{year:04}-{month:02}-{day:02}T{hour:02}:{minute:02}:{second:02}")
+    }
+}

@@ -1,0 +1,130 @@
+//! The zip archive of an .xlsx, an .xlsb or an .ods.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, BufReader, BufWriter, Read, Write};
+
+use anyhow::{Result, ensure};
+use quick_xml::XmlVersion;
+use quick_xml::events::{BytesStart, Event};
+use zip::write::SimpleFileOptions;
+use zip::{CompressionMethod, ZipArchive, ZipWriter};
+
+use super::guard::unreadable;
+use crate::spool::temporary_file;
+
+/// The part that only an .ods has.
+pub(super) const ODS_CONTENT: &str = "content.xml";
+/// Calamine needs these parts, and spreadsheets do not.
+const ODS_PARTS: [(&str, &str); 2] = [
+    ("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
+    ("META-INF/manifest.xml", "<manifest/>"),
+];
+
+/// Room for half a million rows of a usual export.
+pub(super) const MAX_UNPACKED_BYTES: u64 = 256 << 20;
+
+pub(super) fn check_size(bytes: u64) -> Result<()> {
+    let limit = MAX_UNPACKED_BYTES >> 20;
+    ensure!(
+        bytes <= MAX_UNPACKED_BYTES,
+        "the workbook unpacks to over {limit} MiB: save the sheet as CSV"
+    );
+    Ok(())
+}
+
+pub(super) struct Package {
+    archive: ZipArchive<File>,
+    /// By the name in lower case.
+    parts: HashMap<String, usize>,
+}
+
+impl Package {
+    /// Also gives a copy for calamine, which refuses archives that spreadsheets open, such as one
+    /// whose two timestamps of a part differ.
+    pub(super) fn open(file: File) -> Result<(Self, File)> {
+        let mut archive = ZipArchive::new(file).map_err(unreadable)?;
+        ensure!(!archive.has_duplicate_names(), unreadable("two of its parts have one name"));
+        // First by what the archive says, which is quick. Then by unpacking, since that may be a lie.
+        check_size(archive.decompressed_size().map_or(0, |it| it.try_into().unwrap_or(u64::MAX)))?;
+
+        let mut copy = ZipWriter::new(BufWriter::new(temporary_file()?));
+        let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+        let (mut parts, mut total) = (HashMap::new(), 0);
+        for index in 0..archive.len() {
+            let part = archive.by_index(index).map_err(unreadable)?;
+            let name = part.name().map_err(unreadable)?.into_owned();
+            copy.start_file(&name, stored).map_err(unreadable)?;
+            total +=
+                io::copy(&mut part.take(MAX_UNPACKED_BYTES + 1), &mut copy).map_err(unreadable)?;
+            check_size(total)?;
+            parts.insert(normal(&name), index);
+        }
+
+        let this = Self { archive, parts };
+        for (name, text) in ODS_PARTS.iter().filter(|it| this.has(ODS_CONTENT) && !this.has(it.0)) {
+            copy.start_file(name, stored)?;
+            copy.write_all(text.as_bytes())?;
+        }
+        Ok((this, copy.finish()?.into_inner()?))
+    }
+
+    pub(super) fn has(&self, name: &str) -> bool {
+        self.parts.contains_key(&normal(name))
+    }
+
+    pub(super) fn part(&mut self, name: &str) -> Result<impl Read> {
+        let index = self.parts.get(&normal(name));
+        let index = index.ok_or_else(|| unreadable(format_args!("it has no part `{name}`")))?;
+        self.archive.by_index(*index).map_err(unreadable)
+    }
+
+    /// Gives `visit` the name and the attributes of each element of an XML part.
+    pub(super) fn elements(
+        &mut self,
+        part: &str,
+        mut visit: impl FnMut(&str, &BytesStart<'_>),
+    ) -> Result<()> {
+        let mut reader = quick_xml::Reader::from_reader(BufReader::new(self.part(part)?));
+        reader.config_mut().check_end_names = false;
+        let mut buffer = Vec::new();
+        loop {
+            buffer.clear();
+            match reader.read_event_into(&mut buffer).map_err(unreadable)? {
+                Event::Start(it) | Event::Empty(it) => visit(it.local_name().as_ref(), &it),
+                Event::Eof => return Ok(()),
+                _ => {}
+            }
+        }
+    }
+
+    /// The name of the part that `from` refers to, by the first relationship that `is_it`.
+    /// The package itself is the part with no name.
+    pub(super) fn target(
+        &mut self,
+        from: &str,
+        is_it: impl Fn(&BytesStart<'_>) -> bool,
+    ) -> Result<String> {
+        let (folder, name) = from.split_at(from.rfind('/').map_or(0, |slash| slash + 1));
+        let mut target = None;
+        self.elements(&format!("{folder}_rels/{name}.rels"), |_, element| {
+            if target.is_none() && is_it(element) {
+                target = attribute(element, "Target");
+            }
+        })?;
+        let target = target.ok_or_else(|| unreadable("a part of it is missing"))?;
+        // Some programs write it from the root, and leave out the `/` that says so.
+        let beside = format!("{folder}{target}");
+        Ok(if self.has(&beside) { beside } else { target.trim_start_matches('/').to_owned() })
+    }
+}
+
+fn normal(name: &str) -> String {
+    name.to_ascii_lowercase().replace('\\', "/")
+}
+
+/// Whatever its namespace.
+pub(super) fn attribute(element: &BytesStart<'_>, name: &str) -> Option<String> {
+    let found = element.attributes().flatten().find(|it| it.key.local_name().as_ref() == name)?;
+    Some(found.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned())
+}

@@ -1,0 +1,41 @@
+//! Reads an export, as people save it, and gives the documents that it describes.
+//!
+//! This is the reader of the `polipage` command. It knows nothing of the API, sends nothing and prints
+//! nothing. Its messages name the flags of [`Reading`]. Its Rust API may change with any release.
+//!
+//! [`read`] takes a file through five steps. Each is a folder, and imports only those above it.
+//!
+//! | Folder | Gives |
+//! | --- | --- |
+//! | `values`, `options` | What all steps share |
+//! | `formats` | The lines of CSV, JSON or a workbook |
+//! | `table` | Records: each row's cells, by column |
+//! | `selection` | The records that count, gathered by key |
+//! | `checks` | The same, once the user's figures hold |
+//! | `documents` | A JSON object for each key |
+
+mod checks;
+mod documents;
+mod formats;
+mod options;
+mod problems;
+mod read;
+mod selection;
+pub mod spool;
+mod table;
+mod values;
+pub mod words;
+
+pub use checks::contract::{Contract, Misfit};
+pub use documents::assembler::Row;
+pub use formats::text::{name, read_whole};
+pub use options::accept::{Accepted, Risk};
+pub use options::pair::Pair;
+pub use options::pattern::Pattern;
+pub use options::reading::{CHECKS, Reading, encoding};
+pub use problems::{Problems, Unusable};
+pub use read::read;
+pub use selection::account::Account;
+pub use selection::filter::LeftOutKeys;
+pub use values::columns::fold;
+pub use values::spelling;

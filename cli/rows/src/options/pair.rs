@@ -1,0 +1,34 @@
+//! The value of a flag that names a column.
+
+use crate::words::shell_word;
+
+/// A flag's `COLUMN=VALUE`.
+#[derive(Clone, Debug)]
+pub struct Pair {
+    /// Trimmed, and not empty.
+    pub column: String,
+    /// Trimmed.
+    pub value: String,
+}
+
+impl Pair {
+    /// The value may be empty, which stands for a blank cell.
+    pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
+        let (column, value) =
+            (text.split_once('=').filter(|(column, _)| !column.trim().is_empty()))
+                .ok_or("write a column's name, and then =")?;
+        Ok(Self { column: column.trim().to_owned(), value: value.trim().to_owned() })
+    }
+
+    /// The value may not be empty.
+    pub fn whole(text: &str) -> Result<Self, &'static str> {
+        Some(Self::parse(text)?)
+            .filter(|pair| !pair.value.is_empty())
+            .ok_or("nothing follows the =")
+    }
+
+    /// As it is typed after `flag`.
+    pub(crate) fn typed(&self, flag: &str) -> String {
+        format!("{flag} {}", shell_word(&format!("{}={}", self.column, self.value)))
+    }
+}

@@ -1,0 +1,96 @@
+//! Takes a file through the steps.
+
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+
+use crate::checks::contract::Contract;
+use crate::checks::repeats::Repeats;
+use crate::checks::sums::Checks;
+use crate::documents::assembler::{Assembler, Row};
+use crate::formats::input::Input;
+use crate::options::reading::Reading;
+use crate::problems::Problems;
+use crate::selection::account::Account;
+use crate::selection::filter::{Filtered, LeftOutKeys, RowFilter, SKIP_TOTALS};
+use crate::selection::groups::Groups;
+use crate::selection::lookup::Lookup;
+use crate::table::source;
+use crate::table::wanted::Wanted;
+use crate::values::record::{Record, Sink};
+
+/// Gives each document of a file to `sink`. What is wrong with one row goes to `problems`.
+///
+/// A check may fail after the last document, so `sink` must not act on any.
+pub fn read(
+    path: &Path,
+    reading: &Reading,
+    contract: Option<&dyn Contract>,
+    problems: &Problems,
+    sink: Sink<'_, Row>,
+) -> Result<(Account, LeftOutKeys)> {
+    let (mut assembler, mut checks) = (Assembler::new(reading, contract)?, Checks::new(reading)?);
+    let mut input = Input::open(path)?;
+    let lookups = reading.lookup.iter().map(|pair| Lookup::read(pair, reading, &mut input));
+    let lookups = lookups.collect::<Result<Vec<_>>>()?;
+    let wanted = wanted(reading, &lookups);
+
+    let (mut documents, mut repeats) = (0, Repeats::new(reading));
+    let mut take = |key: String, records: &[Record], lookups: &[Lookup]| {
+        documents += 1;
+        repeats.add(records);
+        let row = (lookups.iter().try_for_each(|lookup| lookup.check(records)))
+            .and_then(|()| checks.add(&key, records))
+            .and_then(|()| assembler.row(key, records));
+        problems.note(row)?.map_or(Ok(()), &mut *sink)
+    };
+
+    let mut filter = RowFilter::new(reading, &wanted, lookups);
+    let mut groups = reading.has_lists().then(Groups::new).transpose()?;
+    let passed_over = source::read(input, &wanted, problems, &mut |record| {
+        let Some((key, record)) = problems.note(filter.pass(record))?.flatten() else {
+            return Ok(());
+        };
+        match &mut groups {
+            Some(groups) => groups.add(key, record),
+            None => take(key, &[record], filter.lookups()),
+        }
+    })?;
+    let Filtered { mut account, left_out_keys, lookups, findings } = filter.finish(passed_over)?;
+    if let Some(groups) = groups {
+        groups.for_each(&mut |key, mut records| {
+            if problems.note(findings.apply(&key, &mut records))? == Some(true) {
+                account.leave_out(SKIP_TOTALS, 1);
+            }
+            take(key, &records, &lookups)
+        })?;
+    }
+    problems.note(repeats.finish())?;
+    for misfit in assembler.finish() {
+        problems.note::<()>(Err(misfit))?;
+    }
+
+    account.documents = documents;
+    // A total that lacks the bad rows would only mislead.
+    if !problems.has_errors() {
+        ensure!(account.lines > 0, "there are no rows");
+        ensure!(documents > 0, "no row is left: {account}");
+        for held in checks.finish() {
+            account.checks.extend(problems.note(held)?);
+        }
+    }
+    Ok((account, left_out_keys))
+}
+
+/// What the rows' own file must have, since no lookup adds it.
+fn wanted<'a>(reading: &'a Reading, lookups: &[Lookup]) -> Wanted<'a> {
+    let is_own = |column: &&str| !lookups.iter().any(|lookup| lookup.adds(column));
+    Wanted {
+        key: reading.key.iter().map(String::as_str).collect(),
+        required: reading.columns().filter(is_own).collect(),
+        sheet: reading.sheet.as_deref(),
+        other_sheets: lookups.iter().filter_map(|lookup| lookup.sheet.clone()).collect(),
+        header_line: reading.header_line,
+        ..Wanted::of_any_file(reading)
+    }
+}

@@ -1,0 +1,55 @@
+//! What became of a file's lines.
+
+use std::fmt;
+
+use serde::Serialize;
+
+use crate::words::counted;
+
+/// Scripts read these fields: add to them, and change none.
+#[derive(Clone, Debug, Default, Serialize)]
+pub struct Account {
+    /// Below the header, and not blank.
+    pub(crate) lines: u64,
+    pub(crate) left_out: Vec<LeftOut>,
+    /// The first few lines that `--skip-totals` has left out, beside subtotals.
+    pub(crate) totals: Vec<u64>,
+    pub(crate) documents: u64,
+    /// The declared checks that held.
+    pub(crate) checks: Vec<String>,
+}
+
+#[derive(Clone, Debug, Serialize)]
+pub(crate) struct LeftOut {
+    rule: String,
+    lines: u64,
+}
+
+impl Account {
+    /// With no lines, it lists the rule. One that leaves out nothing may be misspelt.
+    pub(crate) fn leave_out(&mut self, rule: &str, lines: u64) {
+        match self.left_out.iter_mut().find(|it| it.rule == rule) {
+            Some(known) => known.lines += lines,
+            None => self.left_out.push(LeftOut { rule: rule.to_owned(), lines }),
+        }
+    }
+
+    /// As a run prints it.
+    pub fn text(&self, file: &str) -> String {
+        let checks = self.checks.iter().map(|check| format!("\nChecked: {check}."));
+        let totals = self.totals.iter().map(|line| format!("\nLeft out as a total: line {line}."));
+        format!("{file}: {self}.{}", String::from_iter(totals.chain(checks)))
+    }
+}
+
+impl fmt::Display for Account {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let left_out: u64 = self.left_out.iter().map(|it| it.lines).sum();
+        write!(formatter, "{} read, {left_out} left out", counted(self.lines, "line"))?;
+        if !self.left_out.is_empty() {
+            let rules = self.left_out.iter().map(|it| format!("{} by {}", it.lines, it.rule));
+            write!(formatter, " ({})", Vec::from_iter(rules).join(", "))?;
+        }
+        write!(formatter, ", {}", counted(self.documents, "document"))
+    }
+}

@@ -1,0 +1,134 @@
+//! What becomes of rows that look like totals. A guess may refuse a file, and changes no document.
+
+mod outline;
+mod subtotals;
+mod totals;
+
+use std::collections::HashMap;
+use std::rc::Rc;
+
+use anyhow::{Result, bail, ensure};
+
+use crate::options::accept::Risk;
+use crate::options::reading::Reading;
+use crate::values::columns::Columns;
+use crate::values::record::Record;
+use crate::words::quoted;
+use outline::Outline;
+use subtotals::Subtotals;
+use totals::Totals;
+
+pub(crate) struct Guesses<'a> {
+    reading: &'a Reading,
+    columns: Rc<Columns>,
+    key_columns: Vec<usize>,
+    totals: Totals,
+    /// Only where rows with one key are one document.
+    subtotals: Option<Subtotals>,
+    /// The line of the first total with each key.
+    keys_of_totals: HashMap<String, u64>,
+}
+
+/// What `--skip-totals` has yet to do once all rows are known.
+#[derive(Default)]
+pub(crate) struct Findings {
+    /// In order.
+    subtotals: Vec<u64>,
+    keys_of_totals: HashMap<String, u64>,
+}
+
+impl<'a> Guesses<'a> {
+    /// `None` if there is nothing to guess. A JSON file has no totals.
+    pub(crate) fn for_file_of(first: &Record, reading: &'a Reading) -> Option<Self> {
+        let columns = Rc::clone(&first.columns);
+        (first.json.is_none() && (reading.skip_totals || !reading.accepted.has(Risk::Totals))).then(
+            || Self {
+                reading,
+                key_columns: reading
+                    .key
+                    .iter()
+                    .filter_map(|key| columns.position(key.trim()))
+                    .collect(),
+                totals: Totals::default(),
+                subtotals: reading.has_lists().then(|| Subtotals::new(&columns, reading)),
+                keys_of_totals: HashMap::new(),
+                columns,
+            },
+        )
+    }
+
+    /// A record that a rule has left out.
+    pub(crate) fn pass_over(&mut self, record: &Record) {
+        let row = Outline::of(record, &self.key_columns, self.reading.decimal_mark);
+        self.totals.pass_over(&row);
+        self.subtotals.iter_mut().for_each(|subtotals| subtotals.pass_over(&row));
+    }
+
+    /// Says whether `--skip-totals` leaves the record out. `key` is its key, if it has one.
+    pub(crate) fn leave_out(&mut self, record: &Record, key: Option<&str>) -> Result<bool> {
+        let row = Outline::of(record, &self.key_columns, self.reading.decimal_mark);
+        if self.totals.is_total(&row) {
+            ensure!(
+                !self.reading.skip_totals || !self.totals.may_be_a_document(&row),
+                "line {}: the row looks like a total, but may be a document: leave it out with --skip, or pass {} without --skip-totals",
+                row.line,
+                Risk::Totals
+            );
+            self.totals.start_a_section();
+            ensure!(
+                self.reading.skip_totals,
+                Risk::Totals.refusal(format!(
+                    "line {}: the row looks like a total: leave it out with --skip-totals",
+                    row.line
+                ))
+            );
+            key.inspect(|key| _ = self.keys_of_totals.entry((*key).to_owned()).or_insert(row.line));
+            return Ok(true);
+        }
+        let may_be_subtotal = self.subtotals.as_mut().is_some_and(|it| it.add(record, &row));
+        self.totals.add(row, may_be_subtotal);
+        Ok(false)
+    }
+
+    /// Some totals show only once all rows are known.
+    pub(crate) fn finish(self) -> Result<Findings> {
+        let Self { reading, columns, key_columns, totals, subtotals, keys_of_totals } = self;
+        if let Some(line) = totals.alone(columns.width().saturating_sub(key_columns.len())) {
+            bail!(
+                "line {line}: the file has no rows but what looks like a total: to render that, pass {} without --skip-totals",
+                Risk::Totals
+            );
+        }
+        if let Some(line) = totals.first_or_last() {
+            let problem =
+                format!("line {line}: the row looks like a total: leave it out with --skip");
+            reading.accepted.or_refuse(Risk::Totals, problem)?;
+        }
+        let subtotals = subtotals.map(|it| it.finish(&columns, reading)).transpose()?;
+        Ok(Findings { subtotals: subtotals.unwrap_or_default(), keys_of_totals })
+    }
+}
+
+impl Findings {
+    /// Takes a document's subtotal from its records, and says whether it had one.
+    pub(crate) fn apply(&self, key: &str, records: &mut Vec<Record>) -> Result<bool> {
+        if let Some(line) = self.keys_of_totals.get(key) {
+            bail!(
+                "line {line}: the row looks like a total, but {} is the key of a document too: name the totals with --skip, in place of --skip-totals",
+                quoted(key)
+            );
+        }
+        if self.subtotals.is_empty() || records.len() == 1 {
+            return Ok(false);
+        }
+        // The pattern was found in adjacent rows, and a document's rows may stand apart.
+        let is_subtotal = |record: &Record| self.subtotals.binary_search(&record.line).is_ok();
+        ensure!(
+            records.iter().position(is_subtotal) == Some(records.len() - 1),
+            "line {}: this document does not end in one subtotal, as the others do: name the subtotals with --skip",
+            records[0].line
+        );
+        records.pop();
+        Ok(true)
+    }
+}

@@ -1,0 +1,87 @@
+//! What the guesses about totals go by: which of a row's cells are filled, and its numbers, roughly.
+
+use crate::values::cell::Cell;
+use crate::values::number;
+use crate::values::record::Record;
+
+/// Sums are of rounded amounts, so they may be off by a cent.
+const TOLERANCE: f64 = 0.011;
+
+#[derive(Clone)]
+pub(super) struct Outline {
+    pub(super) line: u64,
+    pub(super) key: String,
+    /// By column. Those of the key count as blank.
+    pub(super) is_filled: Vec<bool>,
+    pub(super) numbers: Vec<Option<f64>>,
+}
+
+impl Outline {
+    pub(super) fn of(record: &Record, key_columns: &[usize], decimal_mark: Option<char>) -> Self {
+        let value = |column: usize| {
+            Some(&record.cells[column])
+                .filter(|it| !it.is_blank() && !key_columns.contains(&column))
+        };
+        let amount = |cell: &Cell| match cell {
+            Cell::Number { json, .. } => json.parse().ok(),
+            Cell::Text(text) => number::roughly(text, decimal_mark),
+            _ => None,
+        };
+        let columns = 0..record.cells.len();
+        Self {
+            line: record.line,
+            key: key_columns.iter().map(|column| record.cells[*column].shown().trim()).collect(),
+            is_filled: columns.clone().map(|column| value(column).is_some()).collect(),
+            numbers: columns.map(|column| value(column).and_then(amount)).collect(),
+        }
+    }
+
+    /// Each number but a zero, with its column.
+    pub(super) fn amounts(&self) -> impl Iterator<Item = (usize, f64)> {
+        let numbers = self.numbers.iter().enumerate();
+        numbers.filter_map(|(column, number)| Some((column, number.filter(|it| *it != 0.0)?)))
+    }
+
+    pub(super) fn has_text(&self) -> bool {
+        (0..self.numbers.len()).any(|column| self.is_text(column))
+    }
+
+    pub(super) fn is_text(&self, column: usize) -> bool {
+        self.is_filled[column] && self.numbers[column].is_none()
+    }
+}
+
+/// What some rows add up to, and which columns all of them fill.
+#[derive(Default)]
+pub(super) struct Sums {
+    pub(super) rows: usize,
+    by_column: Vec<f64>,
+    is_always_filled: Vec<bool>,
+}
+
+impl Sums {
+    pub(super) fn add(&mut self, row: &Outline) {
+        self.rows += 1;
+        self.by_column.resize(row.numbers.len(), 0.0);
+        self.is_always_filled.resize(row.numbers.len(), true);
+        for column in 0..row.numbers.len() {
+            self.by_column[column] += row.numbers[column].unwrap_or(0.0);
+            self.is_always_filled[column] &= row.is_filled[column];
+        }
+    }
+
+    pub(super) fn is(&self, column: usize, amount: f64) -> bool {
+        self.by_column.get(column).is_some_and(|sum| (sum - amount).abs() < TOLERANCE)
+    }
+
+    /// Whether `row` has amounts, and each is its column's sum.
+    pub(super) fn are_all_in(&self, row: &Outline) -> bool {
+        row.amounts().next().is_some() && row.amounts().all(|(column, it)| self.is(column, it))
+    }
+
+    /// The columns that all of these rows fill, and `row` does not.
+    pub(super) fn gaps(&self, row: &Outline) -> impl Iterator<Item = usize> {
+        let columns = self.is_always_filled.iter().zip(&row.is_filled).enumerate();
+        columns.filter(|(_, (is_always, is))| **is_always && !**is).map(|(column, _)| column)
+    }
+}

@@ -1,0 +1,277 @@
+//! Finds the rows that have a document's key, and add up its other rows.
+//!
+//! One such row proves nothing: a freight charge may equal the lines above it. So rows are left out
+//! only where the whole file follows one pattern. Anything less is at most a reason to refuse.
+
+use anyhow::{Error, Result, anyhow};
+use indexmap::IndexMap;
+
+use super::outline::{Outline, Sums};
+use crate::options::accept::Risk;
+use crate::options::pair::Pair;
+use crate::options::reading::{Reading, Scope};
+use crate::values::cell::Cell;
+use crate::values::columns::{Columns, fold};
+use crate::values::record::Record;
+
+/// Subtotals have one label. So many show that there is no pattern, and this bounds memory.
+const MAX_LABELS: usize = 1000;
+
+pub(super) struct Subtotals {
+    scopes: Vec<Scope>,
+    /// The columns that `--total` or `--sum` adds up. If a subtotal went out, that check would fail.
+    checked: Vec<usize>,
+    /// The rows so far, but for those that end their document as a sum.
+    ordinary: Sums,
+    run: Option<Run>,
+    /// The key of the latest row that was read, and its rows with those that a rule has left out.
+    read: (String, Sums),
+    /// How many documents have one row, and how many several.
+    singles: usize,
+    several: usize,
+    /// By label: the first sum that ends a document, and all that do.
+    endings: IndexMap<String, (Sum, Vec<Ending>)>,
+    /// The first row that is suspect by itself, and the first such that does not end its document.
+    suspect: Option<Sum>,
+    suspect_within: Option<Sum>,
+}
+
+/// The latest rows that have one key.
+struct Run {
+    first: Outline,
+    first_cells: Vec<Cell>,
+    all: Sums,
+    below_first: Sums,
+    /// The latest row, if it adds up those before it.
+    last: Option<(Outline, Sum)>,
+}
+
+/// A row that adds up others.
+#[derive(Clone)]
+struct Sum {
+    ending: Ending,
+    label: String,
+    /// The `--skip` that would leave it out.
+    rule: Pair,
+    is_checked: bool,
+}
+
+/// The signs of a subtotal that a row has, beside its sum.
+#[derive(Clone, Copy)]
+struct Ending {
+    line: u64,
+    adds_several: bool,
+    /// It is blank where the other items of its document are not.
+    has_item_gap: bool,
+    /// It is blank where all rows so far are not.
+    has_file_gap: bool,
+    /// It adds several rows in several columns. One number alone is a sum by chance too often.
+    has_two_sums: bool,
+    /// It is suspect whatever the other documents are like.
+    is_suspect: bool,
+}
+
+impl Subtotals {
+    pub(super) fn new(columns: &Columns, reading: &Reading) -> Self {
+        let scopes = reading.scopes(columns);
+        let checked = reading.total.iter().chain(&reading.sum);
+        let checked = checked.filter_map(|pair| columns.position(&pair.column));
+        Self {
+            checked: checked.filter(|column| scopes[*column] != Scope::Document).collect(),
+            scopes,
+            ordinary: Sums::default(),
+            run: None,
+            read: Default::default(),
+            singles: 0,
+            several: 0,
+            endings: IndexMap::new(),
+            suspect: None,
+            suspect_within: None,
+        }
+    }
+
+    /// A row that a rule has left out. A subtotal may count it all the same.
+    pub(super) fn pass_over(&mut self, row: &Outline) {
+        if self.read.0 != row.key {
+            self.read = (row.key.clone(), Sums::default());
+        }
+        self.read.1.add(row);
+    }
+
+    /// Says whether the row adds up those of its key above it.
+    pub(super) fn add(&mut self, record: &Record, row: &Outline) -> bool {
+        if let Some(ended) = self.run.take_if(|run| run.first.key != row.key) {
+            self.end(ended, &record.columns);
+        }
+        if let Some((before, sum)) = self.run.as_mut().and_then(|run| run.last.take()) {
+            self.ordinary.add(&before);
+            self.suspect_within = self.suspect_within.take().or(sum.if_suspect());
+        }
+        let sum = self.run.as_ref().and_then(|run| self.as_sum(run, record, row));
+        let is_sum = sum.is_some();
+        if !is_sum {
+            self.ordinary.add(row);
+        }
+        self.suspect = self.suspect.take().or(sum.clone().and_then(Sum::if_suspect));
+        self.pass_over(row);
+
+        let run = self.run.get_or_insert_with(|| Run {
+            first: row.clone(),
+            first_cells: record.cells.clone(),
+            all: Sums::default(),
+            below_first: Sums::default(),
+            last: None,
+        });
+        if run.all.rows > 0 {
+            run.below_first.add(row);
+        }
+        run.all.add(row);
+        run.last = sum.map(|sum| (row.clone(), sum));
+        is_sum
+    }
+
+    fn as_sum(&self, run: &Run, record: &Record, row: &Outline) -> Option<Sum> {
+        let item_gap = run.all.gaps(row).find(|column| self.scopes[*column] == Scope::Item);
+
+        // The document's own numbers, such as its postcode, say nothing. Nor does a rate that repeats.
+        let (mut sums, mut others) = (0, 0);
+        for (column, amount) in row.amounts().filter(|it| self.scopes[it.0] != Scope::Document) {
+            if run.all.is(column, amount)
+                || (self.read.0 == row.key && self.read.1.is(column, amount))
+            {
+                sums += 1;
+            } else if run.first.numbers[column] == Some(amount)
+                || (self.scopes[column] == Scope::Unknown && item_gap.is_some())
+            {
+                others += 1;
+            } else {
+                return None;
+            }
+        }
+        if sums == 0 {
+            return None;
+        }
+
+        let is_new = |column: &usize| {
+            row.is_text(*column) && record.cells[*column] != run.first_cells[*column]
+        };
+        let labelled = (0..record.cells.len()).filter(is_new);
+        let labelled = labelled.min_by_key(|column| self.scopes[*column] != Scope::Item);
+        let file_gap = self.ordinary.gaps(row).next();
+        let column = labelled.or(item_gap).or(file_gap)?;
+        let value = record.cells[column].shown().trim().to_owned();
+
+        let (has_item_gap, has_file_gap) = (item_gap.is_some(), file_gap.is_some());
+        let adds_several = run.all.rows > 1;
+        let has_two_sums = adds_several && sums > 1 && others == 0;
+        let has_only_sums = has_two_sums && sums == row.amounts().count();
+        let is_suspect = (adds_several && has_file_gap) || has_only_sums;
+        Some(Sum {
+            ending: Ending {
+                line: row.line,
+                adds_several,
+                has_item_gap,
+                has_file_gap,
+                has_two_sums,
+                is_suspect,
+            },
+            label: fold(&value.replace(&row.key, "")),
+            rule: Pair { column: record.columns.names()[column].clone(), value },
+            is_checked: self.is_checked(row),
+        })
+    }
+
+    fn is_checked(&self, row: &Outline) -> bool {
+        row.amounts().any(|(column, _)| self.checked.contains(&column))
+    }
+
+    fn end(&mut self, run: Run, columns: &Columns) {
+        *if run.all.rows == 1 { &mut self.singles } else { &mut self.several } += 1;
+        if let Some(heading) = self.as_heading(&run, columns).and_then(Sum::if_suspect) {
+            self.suspect.get_or_insert_with(|| heading.clone());
+            self.suspect_within.get_or_insert(heading);
+        }
+        let Some((_, sum)) = run.last else { return };
+        if let Some((_, endings)) = self.endings.get_mut(&sum.label) {
+            endings.push(sum.ending);
+        } else if self.endings.len() < MAX_LABELS {
+            self.endings.insert(sum.label.clone(), (sum.clone(), vec![sum.ending]));
+        }
+    }
+
+    /// A document's first row may name no item, and hold the total of the others.
+    fn as_heading(&self, run: &Run, columns: &Columns) -> Option<Sum> {
+        let (Run { first, below_first, .. }, line) = (run, run.first.line);
+        let is_items = |column: &usize| self.scopes[*column] == Scope::Item;
+        let column = below_first.gaps(first).find(is_items)?;
+        let mut amounts = first.amounts().filter(|(column, _)| is_items(column)).peekable();
+        let is_sum =
+            amounts.peek().is_some() && amounts.all(|(column, it)| below_first.is(column, it));
+        let names_an_item = (0..self.scopes.len()).filter(is_items).any(|it| first.is_text(it));
+        (is_sum && !names_an_item).then(|| Sum {
+            ending: Ending {
+                line,
+                adds_several: true,
+                has_item_gap: true,
+                has_file_gap: false,
+                has_two_sums: false,
+                is_suspect: true,
+            },
+            label: String::new(),
+            rule: Pair { column: columns.names()[column].clone(), value: String::new() },
+            is_checked: self.is_checked(first),
+        })
+    }
+
+    /// The lines that `--skip-totals` leaves out, in order.
+    pub(super) fn finish(mut self, columns: &Columns, reading: &Reading) -> Result<Vec<u64>> {
+        if let Some(run) = self.run.take() {
+            self.end(run, columns);
+        }
+        let usual = self.endings.values().max_by_key(|(_, all)| all.len());
+        let (endings, example) =
+            usual.map_or((&[][..], None), |(first, all)| (&all[..], Some(first)));
+        let is_repeated = endings.len() > 1 && endings.iter().any(|it| it.adds_several);
+
+        let is_the_pattern = endings.len() == self.several
+            && (is_repeated || endings.iter().any(|it| it.is_suspect))
+            && endings.iter().all(|it| it.has_item_gap || it.has_file_gap);
+        if reading.skip_totals && is_the_pattern {
+            let lines = endings.iter().map(|ending| ending.line);
+            return self
+                .suspect_within
+                .map_or_else(|| Ok(lines.collect()), |it| Err(it.refusal(false)));
+        }
+
+        let ends_every_document = self.singles == 0 && endings.iter().all(|it| it.has_item_gap);
+        let has_two_sums = endings.iter().any(|it| it.has_two_sums);
+        let is_usual = 2 * endings.len() > self.several
+            && (is_repeated || ends_every_document || has_two_sums);
+        let usual = example.filter(|it| is_usual && !it.is_checked);
+        let is_accepted = reading.accepted.has(Risk::Totals);
+        match self.suspect.as_ref().or(usual) {
+            // With both flags, a row with a gap was asked to go and to stay.
+            Some(sum) if !is_accepted || (reading.skip_totals && sum.ending.has_file_gap) => {
+                Err(sum.refusal(!is_accepted))
+            }
+            _ => Ok(Vec::new()),
+        }
+    }
+}
+
+impl Sum {
+    fn if_suspect(self) -> Option<Self> {
+        (self.ending.is_suspect && !self.is_checked).then_some(self)
+    }
+
+    fn refusal(&self, may_be_accepted: bool) -> Error {
+        let overrule = format!(", or pass {} without --skip-totals", Risk::Totals);
+        anyhow!(
+            "line {}: the row adds up the others of its key, and may be a subtotal. If it is, leave such rows out with {}. \
+             If it is an item, prove that with --total or --sum{}",
+            self.ending.line,
+            self.rule.typed("--skip"),
+            if may_be_accepted { &overrule } else { "" }
+        )
+    }
+}

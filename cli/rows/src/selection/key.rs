@@ -1,0 +1,61 @@
+//! A row's key.
+
+use anyhow::{Result, bail, ensure};
+
+use crate::options::accept::Risk;
+use crate::options::reading::Reading;
+use crate::values::cell::Cell;
+use crate::values::record::Record;
+use crate::values::spelling::is_digits;
+use crate::words::quoted;
+
+/// A spreadsheet keeps no more digits of a number.
+const SPREADSHEET_DIGITS: usize = 15;
+
+/// The key of a record. That of two columns is `2026+001`, and `--period` counts as a last column.
+///
+/// Ledgers and file names hold it, so it must never change.
+pub(crate) fn of(record: &Record, reading: &Reading) -> Result<String> {
+    let parts = reading.key.iter().map(|column| part(record, column, reading));
+    let mut parts = parts.collect::<Result<Vec<_>>>()?;
+    parts.extend(reading.period.clone());
+    if let [part] = &mut parts[..] {
+        return Ok(std::mem::take(part));
+    }
+    let escaped = parts.iter().map(|part| part.replace('%', "%25").replace('+', "%2B"));
+    Ok(Vec::from_iter(escaped).join("+"))
+}
+
+fn part(record: &Record, column: &str, reading: &Reading) -> Result<String> {
+    let line = record.line;
+    let Some(cell) = record.get(column).or_else(|| record.get(column.trim())) else {
+        let names = record.columns.listed();
+        bail!("line {line}: the key `{column}` is missing: the row's fields are {names}");
+    };
+    ensure!(!cell.is_blank(), "line {line}: the key `{column}` is missing: write it on every row");
+    let text = cell.shown();
+    let is_rounded = match cell {
+        Cell::Json(_) if cell.number(None).is_err() => {
+            bail!("line {line}: the key `{column}` must be text or a number")
+        }
+        Cell::Number { json, .. } if json.len() > SPREADSHEET_DIGITS => true,
+        _ => has_exponent(text),
+    };
+    if is_rounded {
+        let problem = format!(
+            "line {line}: the key {} looks like a long number that a spreadsheet has rounded: export the column as text",
+            quoted(text)
+        );
+        reading.accepted.or_refuse(Risk::OddKeys, problem)?;
+    }
+    Ok(text.to_owned())
+}
+
+/// As in `4.00123E+11`. Without a sign or a decimal mark, `12E45` is a code like any other.
+fn has_exponent(text: &str) -> bool {
+    let Some((mantissa, exponent)) = text.trim().split_once(['E', 'e']) else { return false };
+    let has_a_sign_of_it = exponent.starts_with('+') || mantissa.contains(['.', ',']);
+    has_a_sign_of_it
+        && is_digits(&mantissa.replacen(['.', ','], "", 1))
+        && is_digits(exponent.trim_start_matches('+'))
+}

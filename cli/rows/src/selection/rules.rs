@@ -1,0 +1,197 @@
+//! `--skip`, `--where` and `--skip-hidden`: the rows that the user leaves out.
+//!
+//! An export may give a document's own values on its first row only. So a blank cell on a later row
+//! may stand for the first row's, and a rule must not take half a document by mistake.
+
+use std::collections::BTreeMap;
+use std::hash::{BuildHasher, RandomState};
+
+use anyhow::Result;
+
+use crate::options::accept::{Accepted, Risk};
+use crate::options::pair::Pair;
+use crate::options::reading::{Reading, Scope};
+use crate::values::cell::Cell;
+use crate::values::columns::fold;
+use crate::values::record::Record;
+
+const SKIP_HIDDEN: &str = "--skip-hidden";
+/// A row that does not fit its header, and has more cells than this, may have them in the wrong columns.
+const CELLS_OF_A_NOTE: usize = 2;
+
+pub(crate) struct Rules {
+    columns: Vec<Column>,
+    skips_hidden: bool,
+}
+
+/// A rule that has left a row out.
+#[derive(Clone, Copy)]
+pub(crate) struct Rule<'a> {
+    /// As it is typed.
+    pub(crate) name: &'a str,
+    /// Whether it is a `--skip`, which voids a row. The others only choose among the rows.
+    pub(crate) voids: bool,
+}
+
+/// The rules on one column.
+struct Column {
+    name: String,
+    scope: Scope,
+    /// Each folded value of a `--skip`, with that flag as it is typed.
+    skipped: Vec<(String, String)>,
+    /// The folded values of `--where`, and those flags as they are typed.
+    wanted: (Vec<String>, String),
+    hasher: RandomState,
+    /// By the hash of the key. It stays empty where each row speaks for itself.
+    first_rows: BTreeMap<u64, Seen>,
+    accepted: Accepted,
+}
+
+#[derive(Clone, Copy)]
+struct Seen {
+    line: u64,
+    is_blank: bool,
+    verdict: Verdict,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Verdict {
+    Kept,
+    /// By the `--skip` with this index.
+    Skipped(u32),
+    NotWanted,
+}
+
+impl Rules {
+    /// The rules on the file's own columns, and then those on the columns that a `--lookup` adds.
+    pub(crate) fn of(reading: &Reading, is_looked_up: impl Fn(&str) -> bool) -> [Self; 2] {
+        let mut columns: Vec<Column> = Vec::new();
+        for Pair { column, .. } in reading.skip.iter().chain(&reading.r#where) {
+            if !columns.iter().any(|known| fold(&known.name) == fold(column)) {
+                columns.push(Column::new(column, reading, is_looked_up(column)));
+            }
+        }
+        let (looked_up, own) = columns.into_iter().partition(|it| is_looked_up(&it.name));
+        [
+            Self { columns: own, skips_hidden: reading.skip_hidden },
+            Self { columns: looked_up, skips_hidden: false },
+        ]
+    }
+
+    /// Each as it is typed.
+    pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
+        let on_columns = self.columns.iter().flat_map(|column| {
+            let wanted = Some(column.wanted.1.as_str()).filter(|name| !name.is_empty());
+            column.skipped.iter().map(|(_, name)| name.as_str()).chain(wanted)
+        });
+        self.skips_hidden.then_some(SKIP_HIDDEN).into_iter().chain(on_columns)
+    }
+
+    /// The rule that leaves the record out. `key` is its key, if it has one.
+    pub(crate) fn leaving_out(
+        &mut self,
+        record: &Record,
+        key: Option<&str>,
+    ) -> Result<Option<Rule<'_>>> {
+        let hidden = Rule { name: SKIP_HIDDEN, voids: false };
+        let mut rule = (self.skips_hidden && record.is_hidden).then_some(hidden);
+        let mut doubt = None;
+        // Every column has to see the row, since it may be the first of its document.
+        for column in &mut self.columns {
+            match column.verdict(record, key) {
+                Ok(Verdict::Kept) => {}
+                Ok(Verdict::Skipped(index)) => {
+                    rule =
+                        rule.or(Some(Rule { name: &column.skipped[index as usize].1, voids: true }))
+                }
+                Ok(Verdict::NotWanted) => {
+                    rule = rule.or(Some(Rule { name: &column.wanted.1, voids: false }))
+                }
+                Err(problem) => doubt = doubt.or(Some(problem)),
+            }
+        }
+        match (rule, doubt) {
+            (None, Some(problem)) => Err(problem),
+            _ => Ok(rule),
+        }
+    }
+}
+
+impl Column {
+    fn new(name: &str, reading: &Reading, is_looked_up: bool) -> Self {
+        let on_it = |pair: &&Pair| fold(&pair.column) == fold(name);
+        let skipped = reading.skip.iter().filter(on_it);
+        let skipped: Vec<_> = skipped.map(|it| (fold(&it.value), it.typed("--skip"))).collect();
+        let wanted = reading.r#where.iter().filter(on_it);
+        let (values, flags): (Vec<_>, Vec<_>) =
+            wanted.map(|it| (fold(&it.value), it.typed("--where"))).unzip();
+
+        let names_blank = skipped.iter().map(|it| &it.0).chain(&values).any(String::is_empty);
+        let scope = match reading.scope(name) {
+            Scope::Unknown if is_looked_up => Scope::Document,
+            // The user has said what a blank cell means.
+            Scope::Unknown if names_blank => Scope::Item,
+            scope => scope,
+        };
+        let (name, wanted) = (name.to_owned(), (values, flags.join(" ")));
+        let (hasher, first_rows) = Default::default();
+        Self {
+            name,
+            scope,
+            skipped,
+            wanted,
+            hasher,
+            first_rows,
+            accepted: reading.accepted.clone(),
+        }
+    }
+
+    fn verdict(&mut self, record: &Record, key: Option<&str>) -> Result<Verdict> {
+        record.columns.position(&self.name).map_or(Ok(()), |at| record.check_cell(at))?;
+        let cell = record.filled(&self.name);
+        let own = Seen { line: record.line, is_blank: cell.is_none(), verdict: self.by_cell(cell) };
+
+        // These may be items that have lost their key, or their place. A later step refuses them.
+        let is_out_of_place = record.flaw.is_some() && record.count_filled() > CELLS_OF_A_NOTE;
+        let has_lost_key = key.is_none() && own.is_blank && self.scope != Scope::Item;
+        if own.verdict == Verdict::NotWanted && (is_out_of_place || has_lost_key) {
+            return Ok(Verdict::Kept);
+        }
+        let Some(key) = key.filter(|_| self.scope != Scope::Item) else { return Ok(own.verdict) };
+
+        let first = *self.first_rows.entry(self.hasher.hash_one(key)).or_insert(own);
+        if (first.verdict == Verdict::Kept) == (own.verdict == Verdict::Kept) {
+            return Ok(own.verdict);
+        }
+        let (name, line) = (&self.name, own.line);
+        let problem = match (self.scope, first.is_blank, own.is_blank) {
+            (Scope::Document, false, true) => return Ok(first.verdict),
+            (Scope::Unknown, false, true) => format!(
+                "line {line}: `{name}` is blank, and line {} has its key: does a rule on it mean the whole document? \
+                 If so, fill it in or --carry it",
+                first.line
+            ),
+            (Scope::Document, true, false) => format!(
+                "line {line}: `{name}` is blank on line {}, where this document starts, so a rule on it would take a part: \
+                 fill it in there",
+                first.line
+            ),
+            _ => return Ok(own.verdict),
+        };
+        self.accepted.or_refuse(Risk::PartialDocuments, problem).map(|()| own.verdict)
+    }
+
+    fn by_cell(&self, cell: Option<&Cell>) -> Verdict {
+        let shown = cell.map(|cell| fold(cell.shown())).unwrap_or_default();
+        let is_it = |value: &String| {
+            *value == shown || matches!(cell, Some(Cell::Number { json, .. }) if json == value)
+        };
+        if let Some((index, _)) = (0..).zip(&self.skipped).find(|(_, (value, _))| is_it(value)) {
+            Verdict::Skipped(index)
+        } else if self.wanted.0.is_empty() || self.wanted.0.iter().any(is_it) {
+            Verdict::Kept
+        } else {
+            Verdict::NotWanted
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Which of a table's first lines is its header.
+
+use std::cmp::Reverse;
+use std::rc::Rc;
+
+use anyhow::{Result, bail, ensure};
+
+use super::wanted::Wanted;
+use crate::options::accept::Risk;
+use crate::values::columns::{Columns, MAX_COLUMNS};
+use crate::values::record::Line;
+
+/// How many lines with text may stand above the header.
+pub(crate) const TITLE_LINES: usize = 100;
+
+#[derive(Clone)]
+pub(crate) struct Header {
+    pub(crate) line: u64,
+    pub(crate) columns: Rc<Columns>,
+}
+
+impl Header {
+    fn of(line: &Line) -> Self {
+        let names = line.cells.iter().map(|cell| cell.shown().trim().to_owned());
+        Self { line: line.number, columns: Rc::new(Columns::new(names.collect())) }
+    }
+
+    pub(crate) fn position(&self, column: &str) -> Option<usize> {
+        self.columns.position(column.trim())
+    }
+
+    pub(crate) fn width(&self) -> usize {
+        self.columns.width()
+    }
+
+    fn check_length(&self) -> Result<()> {
+        ensure!(
+            self.columns.names().len() <= MAX_COLUMNS,
+            "line {}: the header is over the limit of {MAX_COLUMNS} columns",
+            self.line
+        );
+        Ok(())
+    }
+}
+
+/// The index of the header among `lines`. A text file gives each line once for each separator.
+pub(crate) fn find(lines: &[Line], wanted: &Wanted<'_>) -> Result<(usize, Header)> {
+    let key = wanted.key[0];
+    let headers = lines.iter().map(Header::of).enumerate();
+    let headers = headers.filter(|(_, it)| wanted.header_line.is_none_or(|line| line == it.line));
+    let (candidates, others): (Vec<_>, Vec<_>) =
+        headers.partition(|it| it.1.position(key).is_some());
+
+    // A title may be the key's very name, so a line with more cells goes first.
+    let found = |header: &Header| wanted.columns().filter_map(|it| header.position(it)).count();
+    let rank = |header: &Header| (found(header), header.width() > 1);
+    let best = candidates
+        .iter()
+        .max_by_key(|(_, it)| (rank(it), Reverse(it.line), it.columns.names().len()));
+    let Some(mut best) = best else {
+        let widest =
+            others.iter().map(|(_, it)| it).max_by_key(|it| (it.width(), Reverse(it.line)));
+        widest.map_or(Ok(()), Header::check_length)?;
+        let names = widest.map_or("[]".to_owned(), |it| it.columns.listed());
+        let flag = if wanted.is_for_a_lookup { "that of --lookup" } else { "--key" };
+        bail!("no column is called `{key}`: {flag} must be one of {names}");
+    };
+
+    for other in &candidates {
+        let (first, later) = (&best.1, &other.1);
+        if later.line <= first.line || rank(later) < rank(first) || !is_rival(later, first, key) {
+            continue;
+        }
+        if later.width() > first.width() {
+            best = other;
+        } else if later.width() == first.width() {
+            let (first, later) = (first.line, later.line);
+            let by_flag = format!("name the right one, as in --header-line {later}");
+            let cure = if wanted.is_for_a_lookup { "remove the other" } else { &by_flag };
+            let problem = format!("line {first} and line {later} could each be the header: {cure}");
+            wanted.accepted.or_refuse(Risk::FirstHeader, problem)?;
+        }
+    }
+    best.1.check_length()?;
+    Ok(best.clone())
+}
+
+/// Whether a later line with the key's name is another header, and neither data nor a repeat.
+fn is_rival(later: &Header, first: &Header, key: &str) -> bool {
+    let under_key = first.position(key).and_then(|column| later.columns.names().get(column));
+    let is_a_number = |name: &String| name.starts_with(|first: char| first.is_ascii_digit());
+    let is_known = |name: &String| name.is_empty() || first.position(&unmarked(name)).is_some();
+    !under_key.is_some_and(|text| text.contains(|c: char| c.is_ascii_digit()))
+        && !later.columns.names().iter().any(is_a_number)
+        && !later.columns.names().iter().all(is_known)
+}
+
+/// A name without the byte-order mark of a joined file, and the quotes that the mark has hidden.
+pub(crate) fn unmarked(name: &str) -> String {
+    name.strip_prefix('\u{feff}').map_or(name, |rest| rest.trim_matches('"')).to_owned()
+}

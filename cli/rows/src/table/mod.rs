@@ -1,0 +1,7 @@
+//! Step 2: from lines to records, by the header.
+
+pub(crate) mod body;
+mod header;
+pub(crate) mod sheet;
+pub(crate) mod source;
+pub(crate) mod wanted;

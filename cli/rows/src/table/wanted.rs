@@ -1,0 +1,62 @@
+//! What is wanted of a file.
+
+use encoding_rs::Encoding;
+
+use crate::options::accept::Accepted;
+use crate::options::pattern::Pattern;
+use crate::options::reading::Reading;
+use crate::values::columns::Columns;
+
+/// What to look for in the rows' file, or in that of a `--lookup`.
+#[derive(Default)]
+pub(crate) struct Wanted<'a> {
+    /// The columns by which its header and its sheet are found. There is at least one.
+    pub(crate) key: Vec<&'a str>,
+    /// Whether it is the file of a `--lookup`, so that advice names the right flag.
+    pub(crate) is_for_a_lookup: bool,
+    /// The other columns that a table must have.
+    pub(crate) required: Vec<&'a str>,
+    /// Those that are used if it has them.
+    pub(crate) optional: Vec<&'a str>,
+    /// Whether every column is used.
+    pub(crate) takes_all: bool,
+    pub(crate) sheet: Option<&'a str>,
+    /// The sheets that hold something else.
+    pub(crate) other_sheets: Vec<String>,
+    pub(crate) header_line: Option<u64>,
+    pub(crate) encoding: Option<&'static Encoding>,
+    pub(crate) decimal_mark: Option<char>,
+    pub(crate) accepted: Accepted,
+}
+
+impl<'a> Wanted<'a> {
+    /// What holds for the rows' file and for those of lookups alike.
+    pub(crate) fn of_any_file(reading: &'a Reading) -> Self {
+        let in_name = reading.name.iter().flat_map(Pattern::fields);
+        Self {
+            optional: reading.columns().chain(in_name).collect(),
+            takes_all: reading.map.is_empty(),
+            encoding: reading.encoding,
+            decimal_mark: reading.decimal_mark,
+            accepted: reading.accepted.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
+        self.key.iter().chain(&self.required).map(|column| column.trim())
+    }
+
+    /// Which of `columns` are used, in their order.
+    pub(crate) fn used(&self, columns: &Columns) -> Vec<usize> {
+        let names = columns.names();
+        if self.takes_all {
+            return (0..names.len()).filter(|at| !names[*at].is_empty()).collect();
+        }
+        let wanted = self.columns().chain(self.optional.iter().copied());
+        let mut used: Vec<_> = wanted.filter_map(|column| columns.position(column)).collect();
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+}

@@ -1,0 +1,216 @@
+//! Numbers as people write them. Their digits are kept, so `4.50` stays `4.50`.
+
+use std::fmt;
+
+use super::currency;
+
+/// What may stand between the thousands, besides the mark that is not the decimal one.
+const GAPS: &str = " \u{a0}\u{202f}\u{2009}'’";
+const DASHES: [char; 4] = ['-', '−', '–', '—'];
+
+/// Why a text gives no number. It goes on from `… is "1,234", `.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Unread {
+    NoNumber,
+    NotWithMark(char),
+    TwoMeanings,
+}
+
+impl fmt::Display for Unread {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::NoNumber => write!(formatter, "which is no number"),
+            Self::NotWithMark(mark) => {
+                write!(formatter, "which is no number with --decimal-mark {mark}")
+            }
+            Self::TwoMeanings => write!(
+                formatter,
+                "which may have decimals or thousands: pass --decimal-mark . or --decimal-mark ,"
+            ),
+        }
+    }
+}
+
+impl std::error::Error for Unread {}
+
+/// The number as JSON.
+pub(crate) fn read(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
+    let (sign, unsigned) = split_sign(text);
+    if let Some((whole, mark)) = before_a_dash(unsigned) {
+        let mark = if mark == ':' { ',' } else { mark };
+        let json = unsigned_json(whole, Some(mark)).ok().filter(|_| !whole.contains(mark));
+        return json.map(|json| format!("{sign}{json}")).ok_or(Unread::NoNumber);
+    }
+    Ok(format!("{sign}{}", unsigned_json(unsigned, decimal_mark)?))
+}
+
+fn unsigned_json(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
+    let (digits, exponent) = split_exponent(text);
+    let is_allowed = |c: char| c.is_ascii_digit() || ".,".contains(c) || GAPS.contains(c);
+    if !digits.chars().all(is_allowed) || !digits.contains(|c: char| c.is_ascii_digit()) {
+        return Err(Unread::NoNumber);
+    }
+    let mark = match decimal_mark {
+        Some(mark) => mark,
+        None => evident_mark(digits, !exponent.is_empty())?,
+    };
+    let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
+
+    let groups: Vec<_> = whole.split(|c: char| !c.is_ascii_digit()).collect();
+    let is_well_grouped = match &groups[..] {
+        // India has groups of two before the last.
+        [first, middle @ .., last] => {
+            (1..=3).contains(&first.len())
+                && !first.starts_with('0')
+                && middle.iter().all(|group| (2..=3).contains(&group.len()))
+                && last.len() == 3
+        }
+        _ => true,
+    };
+    if !is_well_grouped || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
+        return Err(decimal_mark.map_or(Unread::NoNumber, Unread::NotWithMark));
+    }
+
+    let whole = groups.concat();
+    let whole = Some(whole.trim_start_matches('0')).filter(|it| !it.is_empty()).unwrap_or("0");
+    let point = if fraction.is_empty() { "" } else { "." };
+    Ok(format!("{whole}{point}{fraction}{exponent}"))
+}
+
+/// The value of a cell that may be an amount, to compare with a sum. `1,234` counts as over a thousand.
+pub(crate) fn roughly(text: &str, decimal_mark: Option<char>) -> Option<f64> {
+    if !text.contains(|c: char| c.is_ascii_digit()) {
+        return None;
+    }
+    let json = match read(text, decimal_mark) {
+        Err(Unread::TwoMeanings) => read(&text.replace(['.', ','], ""), None),
+        Err(Unread::NotWithMark(_)) => read(text, None),
+        read => read,
+    };
+    json.ok()?.parse().ok()
+}
+
+/// Accounts write a debit as `-5`, `5-` or `(5)`, with the currency inside or outside of that.
+fn split_sign(text: &str) -> (&'static str, &str) {
+    let text = currency::strip(text);
+    let in_brackets = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
+    let before_minus = text.strip_suffix(['-', '−']).filter(|_| before_a_dash(text).is_none());
+    match in_brackets.or(text.strip_prefix(['-', '−', '–'])).or(before_minus) {
+        Some(unsigned) => ("-", currency::strip(unsigned)),
+        None => ("", text.strip_prefix('+').map_or(text, currency::strip)),
+    }
+}
+
+/// The digits and the mark of `12,-`, `12.–` or `12:-`. The dash says that there are no cents.
+fn before_a_dash(text: &str) -> Option<(&str, char)> {
+    let marked = text.strip_suffix(DASHES)?.trim_end_matches(DASHES).trim_end();
+    let mark = marked.chars().next_back().filter(|mark| ".,:".contains(*mark))?;
+    let whole = &marked[..marked.len() - 1];
+    whole.ends_with(|c: char| c.is_ascii_digit()).then_some((whole, mark))
+}
+
+fn split_exponent(text: &str) -> (&str, &str) {
+    let at = text.find(['e', 'E']).filter(|at| text[at + 1..].parse::<i8>().is_ok());
+    text.split_at(at.unwrap_or(text.len()))
+}
+
+/// The decimal mark, where the number itself leaves no doubt.
+fn evident_mark(digits: &str, has_exponent: bool) -> Result<char, Unread> {
+    let Some(last) = digits.rfind(['.', ',']) else { return Ok('.') };
+    let (before, after) = (&digits[..last], &digits[last + 1..]);
+    let (mark, other) = if digits[last..].starts_with('.') { ('.', ',') } else { (',', '.') };
+    if before.contains(mark) {
+        return Ok(other);
+    }
+    // A spreadsheet writes `1.999E+01` for 19.99, and never for 19,990.
+    let could_be_thousands = !has_exponent
+        && after.len() == 3
+        && (1..=3).contains(&before.len())
+        && !before.starts_with('0');
+    if could_be_thousands { Err(Unread::TwoMeanings) } else { Ok(mark) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::read;
+
+    #[test]
+    fn number_keeps_its_digits_however_it_is_written() {
+        for (text, mark, json) in [
+            ("4.50", None, "4.50"),
+            ("4,50", None, "4.50"),
+            ("1,280.00", None, "1280.00"),
+            ("1.280,00 €", None, "1280.00"),
+            ("1\u{202f}280,5", None, "1280.5"),
+            ("1'234'567.891", None, "1234567.891"),
+            ("1,234,567", None, "1234567"),
+            ("12,34,567.00", None, "1234567.00"),
+            ("0,125", None, "0.125"),
+            ("1,234", Some(','), "1.234"),
+            ("1,234", Some('.'), "1234"),
+            ("($5.00)", None, "-5.00"),
+            ("-$5", None, "-5"),
+            ("5,10-", None, "-5.10"),
+            ("12,-", None, "12"),
+            ("12,--", Some('.'), "12"),
+            ("12, -", None, "12"),
+            ("1.280,- €", None, "1280"),
+            ("Fr. 1'280.–", None, "1280"),
+            ("1 280:- kr", None, "1280"),
+            ("-12,-", None, "-12"),
+            ("(12,-)", None, "-12"),
+            ("–5", None, "-5"),
+            ("12.50 EUR", None, "12.50"),
+            ("CHF 1'280.50", None, "1280.50"),
+            ("-USD5", None, "-5"),
+            ("EUR -5", None, "-5"),
+            ("5,10 EUR-", None, "-5.10"),
+            ("R$ 4,50", None, "4.50"),
+            ("4,50 kr.", None, "4.50"),
+            ("Fr.12.50", None, "12.50"),
+            ("$.50", None, "0.50"),
+            ("+007", None, "7"),
+            (".5", None, "0.5"),
+            ("1.5E-3", None, "1.5E-3"),
+            ("1.999E+01", None, "1.999E+01"),
+            ("1,999E+01", None, "1.999E+01"),
+            ("1.234,5E3", None, "1234.5E3"),
+            ("1,234.5E3", None, "1234.5E3"),
+            ("123456789012345678901234", None, "123456789012345678901234"),
+        ] {
+            assert_eq!(read(text, mark).unwrap(), json, "{text}");
+        }
+    }
+
+    #[test]
+    fn doubtful_number_names_the_flag_and_a_wrong_one_is_refused() {
+        for (text, mark) in
+            [("1,234", None), ("1.234", None), ("4.5", Some(',')), ("1,2.3", Some(','))]
+        {
+            assert!(read(text, mark).unwrap_err().to_string().contains("--decimal-mark"), "{text}");
+        }
+        for text in [
+            "twenty",
+            "20%",
+            "1.2.3",
+            "-",
+            "--5",
+            "1 2",
+            "1e",
+            "NaN",
+            "01.12.2026",
+            "12.50 CR",
+            "DR 5",
+            "12 PCS",
+            "2 cup",
+            "50¢",
+            "5k",
+            "kr.50",
+            "EUR",
+            "12,50,-",
+            ",-",
+        ] {
+            assert_eq!(read(text, None).unwrap_err().to_string(), "which is no number", "{text}");
+        }
+    }
+}

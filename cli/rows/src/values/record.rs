@@ -1,0 +1,100 @@
+//! A row, as the steps of reading hand it on.
+
+use std::rc::Rc;
+
+use anyhow::{Result, bail};
+use serde::{Deserialize, Serialize};
+
+use super::cell::Cell;
+use super::columns::Columns;
+use crate::words::quoted;
+
+/// Takes the result of a step. Its error ends the reading.
+pub(crate) type Sink<'a, T> = &'a mut dyn FnMut(T) -> Result<()>;
+
+/// A line of a table, before its header gives the cells their names.
+#[derive(Clone, Default)]
+pub(crate) struct Line {
+    pub(crate) number: u64,
+    pub(crate) cells: Vec<Cell>,
+    pub(crate) is_hidden: bool,
+}
+
+impl Line {
+    pub(crate) fn filled(&self) -> impl Iterator<Item = &Cell> {
+        self.cells.iter().filter(|cell| !cell.is_blank())
+    }
+}
+
+/// A row of a table, or an object of a JSON file.
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Record {
+    pub(crate) line: u64,
+    /// How often the header was repeated above it, as it is where files were joined.
+    pub(crate) part: u64,
+    #[serde(skip)]
+    pub(crate) columns: Rc<Columns>,
+    /// One for each column.
+    pub(crate) cells: Vec<Cell>,
+    /// The object as it is written, if the file is JSON.
+    #[serde(skip)]
+    pub(crate) json: Option<String>,
+    #[serde(skip)]
+    pub(crate) is_hidden: bool,
+    /// Why it does not fit its header. That does not matter if it is left out.
+    #[serde(skip)]
+    pub(crate) flaw: Option<String>,
+}
+
+impl Record {
+    pub(crate) fn get(&self, column: &str) -> Option<&Cell> {
+        self.columns.position(column).map(|index| &self.cells[index])
+    }
+
+    /// Its cell in `column`, unless that is blank.
+    pub(crate) fn filled(&self, column: &str) -> Option<&Cell> {
+        self.get(column).filter(|cell| !cell.is_blank())
+    }
+
+    pub(crate) fn count_filled(&self) -> usize {
+        self.cells.iter().filter(|cell| !cell.is_blank()).count()
+    }
+
+    pub(crate) fn named_cells(&self) -> impl Iterator<Item = (&String, &Cell)> {
+        self.columns.names().iter().zip(&self.cells)
+    }
+
+    /// Refuses a cell that shows an error in place of a value.
+    pub(crate) fn check_cell(&self, column: usize) -> Result<()> {
+        if let Cell::Fault(fault) = &self.cells[column] {
+            bail!("line {}: `{}` shows {fault}", self.line, self.columns.names()[column]);
+        }
+        Ok(())
+    }
+}
+
+/// The one value that a document's records give a column. They may repeat it, or leave it blank.
+pub(crate) fn shared_cell<'a>(
+    records: &'a [Record],
+    column: &str,
+) -> Result<Option<(&'a Cell, u64)>> {
+    let cells = || records.iter().filter_map(|record| Some((record.get(column)?, record.line)));
+    let mut filled = cells().filter(|(cell, _)| !cell.is_blank());
+    let Some((first, first_line)) = filled.next() else { return Ok(cells().next()) };
+    if let Some((other, line)) = filled.find(|(other, _)| other.value() != first.value()) {
+        bail!(
+            "line {first_line} and line {line} have one key, but `{column}` is {} in one and {} in the other: make them agree",
+            quoted(first.value()),
+            quoted(other.value())
+        );
+    }
+    Ok(Some((first, first_line)))
+}
+
+/// As [`shared_cell`], unless that is blank.
+pub(crate) fn shared_value<'a>(
+    records: &'a [Record],
+    column: &str,
+) -> Result<Option<(&'a Cell, u64)>> {
+    Ok(shared_cell(records, column)?.filter(|(cell, _)| !cell.is_blank()))
+}

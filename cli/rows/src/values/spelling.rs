@@ -1,0 +1,144 @@
+//! The ways in which one key comes to be spelt as two.
+
+use unicode_normalization::{UnicodeNormalization, is_nfc};
+
+/// Whether it has ASCII digits, and nothing else.
+pub fn is_digits(text: &str) -> bool {
+    !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
+}
+
+fn is_invisible(c: char) -> bool {
+    matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
+}
+
+/// As in `="007"` and `'007`, which exports write to keep the zeros.
+fn is_marked_as_text(key: &str) -> bool {
+    let formula = key.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+    formula.or(key.strip_prefix('\'')).is_some_and(is_digits)
+}
+
+/// What is wrong with a key that a person could not see, or would type otherwise.
+pub fn flaw(key: &str) -> Option<&'static str> {
+    if key.trim() != key || key.contains(" +") || key.contains("+ ") {
+        Some("has a space at its start or its end")
+    } else if key.contains(|c: char| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
+        Some("has a no-break space or an invisible character")
+    } else if is_marked_as_text(key) {
+        Some("has a spreadsheet's mark for text around its digits")
+    } else if !is_nfc(key) {
+        Some("has an accent that is stored apart from its letter")
+    } else {
+        None
+    }
+}
+
+/// The same for all keys that look alike.
+pub(crate) fn look(key: &str) -> String {
+    let key: String = key.nfkc().filter(|c| !is_invisible(*c)).collect();
+    key.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The same for keys that look alike, whatever the letter case, the kind of hyphen, and what a spreadsheet
+/// makes of a number: leading zeros, thousands marks, the decimal mark and a last `.0`.
+pub fn likeness(key: &str) -> String {
+    let plain = |c: char| match c {
+        '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
+        '\u{2019}' => '\'',
+        ',' => '.',
+        other => other,
+    };
+    // By way of upper case, `ß` is `ss`.
+    let key: String = look(key).to_uppercase().to_lowercase().chars().map(plain).collect();
+    let parts = key.split('+').map(str::trim).map(|part| {
+        let whole = part.strip_suffix(".0").filter(|whole| is_digits(whole)).unwrap_or(part);
+        without_leading_zeros(&without_separators(whole))
+    });
+    parts.collect::<Vec<_>>().join("+")
+}
+
+/// Those are thousands marks, and a hyphen or a space between letters and a number.
+fn without_separators(text: &str) -> String {
+    let is_a_mark = |at: usize, c: char| {
+        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let digits = after.bytes().take_while(u8::is_ascii_digit).count();
+        (".' ".contains(c) && before.ends_with(|c: char| c.is_ascii_digit()) && digits == 3)
+            || ("- ".contains(c) && before.ends_with(char::is_alphabetic) && digits > 0)
+    };
+    text.char_indices().filter(|(at, c)| !is_a_mark(*at, *c)).map(|(_, c)| c).collect()
+}
+
+/// The zeros of decimals stay.
+fn without_leading_zeros(text: &str) -> String {
+    let mut kept = String::new();
+    for (at, c) in text.char_indices() {
+        let is_leading = c == '0'
+            && !kept.ends_with(|c: char| c.is_ascii_digit() || c == '.')
+            && text[at + 1..].starts_with(|c: char| c.is_ascii_digit());
+        kept.extend((!is_leading).then_some(c));
+    }
+    kept
+}
+
+/// What to ask the ledger for, to find the keys with this one's [`likeness`]. Its index knows the
+/// letter case of ASCII only, and no Unicode forms.
+pub fn spellings(key: &str) -> Vec<String> {
+    if key.is_ascii() {
+        return vec![key.to_owned()];
+    }
+    let plain = look(key);
+    let capitalized = |word: &str| {
+        let (first, rest) = word.split_at(word.ceil_char_boundary(1));
+        first.to_uppercase() + &rest.to_lowercase()
+    };
+    let title = plain.split_inclusive([' ', '-']).map(capitalized).collect();
+    vec![
+        key.to_owned(),
+        plain.to_uppercase(),
+        plain.to_lowercase(),
+        title,
+        plain.nfd().collect(),
+        plain,
+    ]
+}
+
+/// `a-9` for `INV-0042`.
+pub(crate) fn shape(key: &str) -> Vec<char> {
+    let class = |c: char| match c {
+        _ if c.is_numeric() => '9',
+        _ if c.is_alphabetic() => 'a',
+        other => other,
+    };
+    let mut shape: Vec<_> = key.trim().chars().map(class).collect();
+    shape.dedup();
+    shape
+}
+
+#[cfg(test)]
+mod tests {
+    use super::likeness;
+
+    #[test]
+    fn likeness_joins_the_spellings_of_one_key_and_no_others() {
+        let keys = [
+            &["INV-1001", "inv-1001", "INV\u{2013}1,001", "Inv\u{2011}01001", "INV-1\u{a0}001"][..],
+            &["1001", "1.001", "1'001", "001001", "1001.0", "1001,0"],
+            &["Straße 1", "STRASSE 1"],
+            &["C-1+2027-01", "c-01+2027-1"],
+            &["101"],
+            &["10010"],
+            &["1.05", "1,05"],
+            &["1.5"],
+            &["0", "000"],
+            &["A-13", "A013", "a 13"],
+            &["1-11"],
+            &["11-1"],
+        ];
+        let all =
+            keys.iter().enumerate().flat_map(|(at, keys)| keys.iter().map(move |it| (at, it)));
+        for (group, one) in all.clone() {
+            for (other_group, other) in all.clone() {
+                assert_eq!(likeness(one) == likeness(other), group == other_group, "{one} {other}");
+            }
+        }
+    }
+}

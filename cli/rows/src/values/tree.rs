@@ -1,0 +1,119 @@
+//! A document's data while it is put together. Unlike a `serde_json::Value`, it keeps numbers' digits.
+
+use anyhow::{Result, ensure};
+use indexmap::IndexMap;
+use serde::{Serialize, Serializer, ser};
+use serde_json::value::RawValue;
+
+use super::cell::Cell;
+
+/// Far more than any template's data has. It bounds the stack.
+pub(crate) const MAX_DEPTH: usize = 32;
+
+pub(crate) type Members = IndexMap<String, Node>;
+
+#[derive(Clone)]
+pub(crate) enum Node {
+    /// With the line that it is from.
+    Leaf(Cell, u64),
+    Object(Members),
+    List(Vec<Node>),
+}
+
+/// The members of a JSON object, in its order.
+pub(crate) fn members(json: &str) -> Result<Vec<(String, Cell)>> {
+    let members: IndexMap<String, &RawValue> = serde_json::from_str(json)?;
+    Ok(members.into_iter().map(|(name, value)| (name, cell(value))).collect())
+}
+
+fn cell(value: &RawValue) -> Cell {
+    serde_json::from_str(value.get())
+        .map_or_else(|_| Cell::Json(value.get().to_owned()), Cell::Text)
+}
+
+impl Node {
+    /// A cell, taken apart if it is a JSON object or list.
+    pub(crate) fn of(cell: Cell, line: u64) -> Result<Self> {
+        Self::at_depth(cell, line, 0)
+    }
+
+    fn at_depth(value: Cell, line: u64, depth: usize) -> Result<Self> {
+        ensure!(depth <= MAX_DEPTH, "line {line}: the JSON is over {MAX_DEPTH} levels deep");
+        let inner = |cell| Self::at_depth(cell, line, depth + 1);
+        Ok(match value {
+            Cell::Json(json) if json.starts_with('{') => {
+                let members = members(&json)?.into_iter().map(|(name, it)| Ok((name, inner(it)?)));
+                Self::Object(members.collect::<Result<_>>()?)
+            }
+            Cell::Json(json) if json.starts_with('[') => {
+                let elements: Vec<&RawValue> = serde_json::from_str(&json)?;
+                Self::List(elements.into_iter().map(cell).map(inner).collect::<Result<_>>()?)
+            }
+            other => Self::Leaf(other, line),
+        })
+    }
+
+    pub(crate) fn empty() -> Self {
+        Self::Object(Members::new())
+    }
+
+    pub(crate) fn get<'a>(&self, path: impl IntoIterator<Item = &'a str>) -> Option<&Self> {
+        path.into_iter().try_fold(self, |node, name| match node {
+            Self::Object(members) => members.get(name),
+            _ => None,
+        })
+    }
+
+    /// The node at `path`. Objects are made on the way.
+    pub(crate) fn at(&mut self, path: &[String]) -> &mut Self {
+        path.iter().fold(self, |node, name| match node {
+            Self::Object(members) => members.entry(name.clone()).or_insert_with(Self::empty),
+            other => other,
+        })
+    }
+
+    /// Fills in from `common` what this lacks, or has left blank.
+    pub(crate) fn fill_from(&mut self, common: &Self) {
+        match (self, common) {
+            (Self::Object(own), Self::Object(common)) => {
+                for (name, value) in common {
+                    own.entry(name.clone()).or_insert_with(|| value.clone()).fill_from(value);
+                }
+            }
+            (own @ Self::Leaf(..), _) if own.is_blank() => *own = common.clone(),
+            _ => {}
+        }
+    }
+
+    /// The line of its first cell.
+    pub(crate) fn first_line(&self) -> Option<u64> {
+        match self {
+            Self::Leaf(_, line) => Some(*line).filter(|line| *line > 0),
+            Self::Object(members) => members.values().find_map(Self::first_line),
+            Self::List(elements) => elements.iter().find_map(Self::first_line),
+        }
+    }
+
+    pub(crate) fn is_blank(&self) -> bool {
+        match self {
+            Self::Leaf(cell, _) => cell.is_blank(),
+            Self::Object(members) => members.values().all(Self::is_blank),
+            Self::List(elements) => elements.is_empty(),
+        }
+    }
+}
+
+impl Serialize for Node {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Object(members) => serializer.collect_map(members),
+            Self::List(elements) => serializer.collect_seq(elements),
+            Self::Leaf(Cell::Bool(value), _) => value.serialize(serializer),
+            Self::Leaf(Cell::Json(json) | Cell::Number { json, .. }, _) => {
+                let raw: &RawValue = serde_json::from_str(json).map_err(ser::Error::custom)?;
+                raw.serialize(serializer)
+            }
+            Self::Leaf(text, _) => text.shown().serialize(serializer),
+        }
+    }
+}
