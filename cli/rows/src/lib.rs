@@ -13,6 +13,7 @@
 //! | `selection` | The records that count, gathered by key |
 //! | `checks` | The same, once the user's figures hold |
 //! | `documents` | A JSON object for each key |
+//!
 
 mod checks;
 mod documents;
@@ -30,9 +31,10 @@ pub use checks::contract::{Contract, Misfit};
 pub use documents::assembler::Row;
 pub use formats::text::{name, read_whole};
 pub use options::accept::{Accepted, Risk};
+pub use options::encoding::encoding;
 pub use options::pair::Pair;
 pub use options::pattern::Pattern;
-pub use options::reading::{CHECKS, Reading, encoding};
+pub use options::reading::{CHECKS, Reading};
 pub use problems::{Problems, Unusable};
 pub use read::read;
 pub use selection::account::Account;

@@ -12,6 +12,7 @@ use crate::formats::input::Input;
 use crate::options::reading::Reading;
 use crate::problems::Problems;
 use crate::selection::account::Account;
+use crate::selection::elements::Elements;
 use crate::selection::filter::{Filtered, LeftOutKeys, RowFilter, SKIP_TOTALS};
 use crate::selection::groups::Groups;
 use crate::selection::lookup::Lookup;
@@ -31,38 +32,46 @@ pub fn read(
 ) -> Result<(Account, LeftOutKeys)> {
     let (mut assembler, mut checks) = (Assembler::new(reading, contract)?, Checks::new(reading)?);
     let mut input = Input::open(path)?;
-    let lookups = reading.lookup.iter().map(|pair| Lookup::read(pair, reading, &mut input));
+    let lookups = reading.lookup.iter().map(|flag| Lookup::read(flag, reading, &mut input));
     let lookups = lookups.collect::<Result<Vec<_>>>()?;
     let wanted = wanted(reading, &lookups);
 
     let (mut documents, mut repeats) = (0, Repeats::new(reading));
-    let mut take = |key: String, records: &[Record], lookups: &[Lookup]| {
+    let elements = Elements::new(reading);
+    let mut take = |key: String, mut records: Vec<Record>, lookups: &mut [Lookup<'_>]| {
         documents += 1;
-        repeats.add(records);
-        let row = (lookups.iter().try_for_each(|lookup| lookup.check(records)))
-            .and_then(|()| checks.add(&key, records))
-            .and_then(|()| assembler.row(key, records));
+        repeats.add(&records);
+        let has_contract = contract.is_some();
+        let row = (lookups.iter_mut().try_for_each(|it| it.complete(&mut records, has_contract)))
+            .and_then(|()| elements.spread(&mut records))
+            .and_then(|()| checks.add(&key, &records))
+            .and_then(|()| assembler.row(key, &records));
         problems.note(row)?.map_or(Ok(()), &mut *sink)
     };
 
     let mut filter = RowFilter::new(reading, &wanted, lookups);
     let mut groups = reading.has_lists().then(Groups::new).transpose()?;
+    let mut is_json = false;
     let passed_over = source::read(input, &wanted, problems, &mut |record| {
+        if record.json.is_some() && !std::mem::replace(&mut is_json, true) {
+            elements.check_flags()?;
+        }
         let Some((key, record)) = problems.note(filter.pass(record))?.flatten() else {
             return Ok(());
         };
         match &mut groups {
             Some(groups) => groups.add(key, record),
-            None => take(key, &[record], filter.lookups()),
+            None => take(key, vec![record], filter.lookups()),
         }
     })?;
-    let Filtered { mut account, left_out_keys, lookups, findings } = filter.finish(passed_over)?;
+    let Filtered { mut account, left_out_keys, mut lookups, findings } =
+        filter.finish(passed_over)?;
     if let Some(groups) = groups {
         groups.for_each(&mut |key, mut records| {
             if problems.note(findings.apply(&key, &mut records))? == Some(true) {
                 account.leave_out(SKIP_TOTALS, 1);
             }
-            take(key, &records, &lookups)
+            take(key, records, &mut lookups)
         })?;
     }
     problems.note(repeats.finish())?;
@@ -83,13 +92,14 @@ pub fn read(
 }
 
 /// What the rows' own file must have, since no lookup adds it.
-fn wanted<'a>(reading: &'a Reading, lookups: &[Lookup]) -> Wanted<'a> {
+fn wanted<'a>(reading: &'a Reading, lookups: &[Lookup<'_>]) -> Wanted<'a> {
     let is_own = |column: &&str| !lookups.iter().any(|lookup| lookup.adds(column));
     Wanted {
         key: reading.key.iter().map(String::as_str).collect(),
         required: reading.columns().filter(is_own).collect(),
         sheet: reading.sheet.as_deref(),
-        other_sheets: lookups.iter().filter_map(|lookup| lookup.sheet.clone()).collect(),
+        other_sheets: lookups.iter().filter_map(Lookup::sheet).collect(),
+        encoding: reading.encoding,
         header_line: reading.header_line,
         ..Wanted::of_any_file(reading)
     }

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use crate::sheets::{self, Cell, Sheet};
 use crate::support::Desk;
 
 const RUN: &str =
@@ -47,7 +48,11 @@ fn check_that_fails_names_the_place_and_both_figures_and_nothing_is_sent() {
             "line 4, key \"2\": `price` adds up to 7, but `due` is 7.01",
         ),
         ("2;Bo;Pot;0;\n", "--sum price=due", "but `due` is blank"),
-        ("2;Bo;Pot;19%;\n", "--total price=25", "line 4: `price` is \"19%\", which is no number"),
+        (
+            "2;Bo;Pot;19%;\n",
+            "--total price=25",
+            "line 4: `price` is \"19%\", which is a percentage",
+        ),
         ("2;Bo;Pot;1,234;\n", "--total price=25", "pass --decimal-mark"),
         ("2; ;Pot;7;7\n", "--require to.name", "line 4, key \"2\": `to.name` has no value"),
         (
@@ -100,6 +105,50 @@ fn every_line_is_accounted_for() {
     let left_out = left_out.map(|(rule, lines)| json!({ "rule": rule, "lines": lines }));
     assert_eq!(
         file,
-        json!({ "lines": 6, "left_out": left_out, "totals": [8], "documents": 2, "checks": ["`price` adds up to 12"] })
+        json!({ "lines": 6, "left_out": left_out, "totals": [8], "remarks": 0, "documents": 2, "checks": ["`price` adds up to 12"] })
     );
+}
+
+#[test]
+fn two_currencies_are_never_added_up() {
+    let desk = desk("1;Ada;Tea;$100;\n2;Bo;Pot;90 €;\n3;Cy;Cup;5 USD;\n4;Di;Lid; $-  ;\n");
+    let with = |flags: &str| desk.batch(&format!("{RUN} {flags} --dry-run"));
+    for flags in ["--total price=195", "--total 'price=105 USD'"] {
+        with(flags).expect(2, "`price` has amounts in USD and EUR: give a --total for each");
+    }
+    with("--total 'price=105 USD' --total price=€90").expect(0, "`price` adds up to 90 EUR");
+    with("--total 'price=90 USD' --total price=€105")
+        .expect(2, "adds up to 105 USD, but --total says 90 USD");
+    with("--skip id=2 --total price=€105").expect(2, "adds up to 0 EUR");
+
+    desk.write("rows.csv", "id;name;item;price;due\n1;Ada;Tea;$5;$7\n1;;Pot;2 €;\n2;Bo;Cup;3;3\n");
+    with("--sum price=due").expect(2, "are not all in one currency");
+    with("--total 'price=$5' --total price=€2").expect(2, "and some in no currency");
+}
+
+#[test]
+fn currency_is_dropped_only_where_it_is_one_or_is_sent_beside() {
+    let desk = Desk::new();
+    desk.write("mock.json", r#"{"price": 1}"#);
+    desk.write("rows.csv", "id;price;in\n1;$100;cad\n2;90 €;EUR\n3;7;EUR\n");
+    let with = |flags: &str| {
+        desk.batch(&format!("rows.csv --like mock.json --map price=price {flags} --dry-run"))
+    };
+    with("").expect(2, "line 3: `price` has €, and $ on line 2, but no currency would be sent");
+    with("--accept mixed-currencies").expect(0, r#"{"price":90}"#);
+    with("--currency-column in").expect(2, "line 3: `in` has EUR, and CAD on line 2");
+    let stated = "--currency-column in --map in=currency";
+    with(&format!("{stated} --total 'price=97 EUR' --total 'price=100 CAD'")).expect(0, "3 new");
+
+    desk.write("rows.csv", "id;price;in\n1;£5;EUR\n2;5;\n");
+    with(stated)
+        .expect(2, "line 2: `price` is in £, and its document in EUR")
+        .expect(2, "line 3: `in` is \"\"");
+
+    let rows = [("A-1", "0.00\\ [$€-407]"), ("A-2", "\"CHF\" 0.0E+0")];
+    let rows = rows.map(|(id, code)| vec![Cell::Text(id.to_owned()), Cell::Number(5.0, code)]);
+    let header = ["id", "price"].map(|name| Cell::Text(name.to_owned())).into();
+    let rows = [header].into_iter().chain(rows).map(|cells| (cells, false)).collect();
+    sheets::save_xlsx(&desk.path("rows.xlsx"), &[Sheet { name: "One", rows }]);
+    desk.batch("rows.xlsx").expect(2, "line 3: `price` has CHF, and € on line 2");
 }

@@ -65,6 +65,34 @@ fn guess_is_refused_by_its_line_and_can_be_overruled() {
         ("id,n,sum\nYhteensä,,12\nA-1,a,5\nA-2,b,7\n", "line 2: the row looks like a total"),
         ("id,sum\nAda,5\nBo,7\nRazem,12\n", "line 4: the row looks like a total"),
         ("id,n,sum\nA-1,a,5\nPage 1 of 1,,\n", "line 3: the row looks like a total"),
+        (
+            "id,sum\nAda,10\nBo,5\nTotal for Bo,$5\nCy,1\n",
+            "line 4: the row looks like the total of a section",
+        ),
+        (
+            "id,sum\nAda,1\nBo,2\nNord,3\nCy,4\nDi,5\nSüd,9\n",
+            "line 4: the row looks like the total of a section",
+        ),
+        (
+            "id,n,sum\nAcme (2),,30\nA/1,Acme,10\nA/2,Acme,20\n",
+            "line 2: the row looks like the heading of a group",
+        ),
+        (
+            "id,n,sum\nA/0,x,1\nTeam 7,,10\nA/1,Bo,10\n",
+            "line 3: the row looks like the heading of a group",
+        ),
+        (
+            "id,n,sum\nNorth,,\nA/1,Ada,1\nSouth,,\nA/2,Bo,2\n",
+            "line 2: the row looks like the heading of a group",
+        ),
+        (
+            "id,n,sum\nNorth,,3\nAda,a,1\nBo,b,2\n",
+            "line 2: the row looks like the heading of a group",
+        ),
+        (
+            "id,zip\nA-1,=\"01067\"\n",
+            "line 2: `zip` shows \"=\\\"01067\\\"\", with a spreadsheet's mark",
+        ),
         ("id,n\n=\"007\",a\n", "a spreadsheet's mark for text"),
         ("id,n\n'007,a\n", "a spreadsheet's mark for text"),
         ("Sorted by,id,up\nid,n,sum\nA-1,a,5\n", "line 1 and line 2 could each be the header"),
@@ -93,6 +121,8 @@ fn ordinary_rows_are_not_taken_for_mistakes() {
         "id,n,sum\nAda,a,5\nTotal,Energies,9\nBo,b,14\n",
         "id,to,sum\nA-1,\"Main St, 5\nLeeds, UK\",9\nA-2,x,1\nA-3,y,2\n",
         "id,state\nA-1,ID\nA-2,WA\n12E45,OR\n",
+        "id,note,sum\nf3a9,x,4\n7b21,,5\nc0de,y,5\n",
+        "id,note,sum\nAda Lovelace,,5\nBo,x,5\nCy Young,y,7\n",
         "id,n\n007,a\n70,b\n0,c\n",
     ] {
         let desk = Desk::new();
@@ -195,4 +225,18 @@ fn exports_that_overlap_or_are_pasted_twice_do_not_double_the_items() {
     }
     desk.write("rows.csv", "id,item,n\n1,Tea,5\n1,Tea,5\n");
     assert_eq!(count("--total n=10"), 2);
+}
+
+#[test]
+fn mark_for_text_is_refused_only_in_a_column_that_is_used() {
+    let desk = Desk::new();
+    desk.write("rows.csv", "id,zip,n\n=\"007\",'01067,a\n");
+    assert_eq!(
+        desk.data("rows.csv --accept text-marks"),
+        [json!({ "id": "007", "zip": "01067", "n": "a" })]
+    );
+    let run = "rows.csv --map n=n --ledger sqlite://all.sqlite";
+    desk.batch(&format!("{run} --accept odd-keys")).expect(0, "1 rendered now");
+    (desk.batch(&format!("{run} --accept text-marks --out other")))
+        .expect(2, "the key \"007\" looks like");
 }

@@ -56,7 +56,7 @@ fn row_with_no_one_match_is_refused() {
         .expect(2, "line 3: `no` is blank");
     desk.batch("rows.csv --lookup no=absent.csv")
         .expect(2, "--lookup 'no=absent.csv': there is no such file");
-    desk.batch("rows.csv --lookup item=customers.csv").expect(2, "that of --lookup must be one of");
+    desk.batch("rows.csv --lookup item=customers.csv").expect(2, "or its ,column=, must be one of");
     desk.write("customers.csv", "no,name\n007,Ada, Ltd\n");
     desk.batch(RUN).expect(2, "line 2: the header has 2 cells, but the row has 3");
 }
@@ -85,4 +85,59 @@ fn source_is_a_file_or_a_sheet_and_goes_from_the_job_files_folder() {
         desk.data("january.xlsx --lookup Customer=Customers --key Customer --skip Customer=").len(),
         3
     );
+}
+
+#[test]
+fn other_table_may_have_other_names_and_the_same_ones() {
+    let desk = desk("id,bill to,ship to,name\n1,007,008,Tea\n");
+    let (bill, ship) = (
+        "--lookup 'bill to=customers.csv,column=no",
+        "--lookup 'ship to=customers.csv, as=Ship, column=no'",
+    );
+    assert_eq!(desk.data(&format!("rows.csv {bill}' --map land=land")), [json!({ "land": "DE" })]);
+    desk.batch(&format!("rows.csv {bill}' --map name=item")).expect(2, "with ,as=PREFIX");
+    assert_eq!(
+        desk.data(&format!(
+            "rows.csv {bill},as=Bill' {ship} --map name=item --map bill.name=a --map Ship.name=b"
+        )),
+        [json!({ "item": "Tea", "a": "Ada", "b": "Bo" })]
+    );
+}
+
+#[test]
+fn lookup_has_an_encoding_of_its_own() {
+    let desk = desk("");
+    desk.write("rows.csv", b"id,no,item\n1,007,Th\xe9\n");
+    let expected = [json!({ "name": "Zoë", "items": ["Thé"] })];
+    let run = format!("{RUN} --encoding windows-1252");
+    desk.write("customers.csv", "no,name\n007,Zoë\n");
+    assert_eq!(desk.data(&run), expected);
+    desk.write("customers.csv", b"no,name\n007,Zo\x91\n");
+    desk.batch(&run).expect(2, "line 2: the text is not Unicode").expect(2, "FILE,encoding=");
+    assert_eq!(
+        desk.data(&run.replace("customers.csv", "customers.csv,encoding=macintosh")),
+        expected
+    );
+}
+
+#[test]
+fn lookup_by_a_documents_own_column_fills_a_list() {
+    let desk = desk("id,item,tax\n1,Tea,2.60\n2,Pot,0\n1,Cup,\n");
+    desk.write("vat.csv", "id,rate,vat\n1,7,0.70\n3,7,1\n1,19,1.90\n");
+    desk.write("mock.json", r#"{"items": ["a"], "vat": [{"rate": 1, "amount": 1}]}"#);
+    let run = "rows.csv --lookup id=vat.csv --map item=items[] --map rate=vat[].rate --map vat=vat[].amount";
+    desk.batch(run).expect(2, "line 3: `id` is \"2\", and no row of vat.csv has that");
+    let run = format!("{run} --like mock.json --sum vat=tax --total vat=2.60");
+    desk.batch(&run).expect(2, "line 3: `vat` is blank");
+    let vat = json!([{ "rate": 7, "amount": 0.7 }, { "rate": 19, "amount": 1.9 }]);
+    assert_eq!(
+        desk.data(&format!("{run} --optional vat")),
+        [json!({ "items": ["Tea", "Cup"], "vat": vat }), json!({ "items": ["Pot"], "vat": [] })]
+    );
+
+    desk.batch(&format!("{run} --skip rate=7")).expect(2, "no rule or other lookup can go by it");
+    desk.write("vat.csv", "id,rate,vat\n1,7,1.30\n1,7,1.30\n");
+    desk.batch(&run).expect(2, "line 3 of vat.csv repeats another");
+    desk.write("rows.csv", "id,item,tax,rate\n1,Tea,1,7\n");
+    desk.batch(&run).expect(2, "the row and vat.csv each have `rate`");
 }

@@ -26,6 +26,7 @@ mod lookups;
 #[cfg(unix)]
 mod manual;
 mod months;
+mod paths;
 #[cfg(unix)]
 mod paying_again;
 mod publishing;

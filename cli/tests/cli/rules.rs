@@ -206,3 +206,41 @@ fn hidden_rows_are_refused_until_a_flag_counts_them_or_leaves_them_out() {
         1
     );
 }
+
+#[test]
+fn row_with_no_key_continues_the_document_above_only_on_the_users_word() {
+    let (rows, accept) =
+        ("1,Ada,,Sale,Tea,1,10|,,,,Cup,1,10|2,Bo,,Void,Pot,1,7|,,,,Lid,1,2", "--accept blank-keys");
+    let skipping = "--accept blank-keys --skip-totals";
+    assert_outcomes(&[
+        (
+            rows,
+            "",
+            Err(
+                "line 3: the key `id` is missing: write it on every row, or pass --accept blank-keys",
+            ),
+        ),
+        // The second item equals the first, and is no total of it.
+        ("1,Ada,,,Tea,1,10|,,,,Cup,1,10", "--skip-totals", Err("line 3: the key `id` is missing")),
+        (rows, accept, Ok("Tea Cup / Pot Lid")),
+        (rows, "--accept blank-keys --skip kind=Void --carry kind", Ok("Tea Cup")),
+        (&format!("{rows}|,,,,,,29"), accept, Err("line 6: the row looks like a total")),
+        (
+            &format!("{rows}|,,,,,,50"),
+            skipping,
+            Err("line 6: the row has no key and names no item"),
+        ),
+        (&format!("{rows}|,,,,Total,,29"), skipping, Ok("Tea Cup / Pot Lid")),
+        (
+            &format!("{rows}|,,,,Jug,4,29"),
+            skipping,
+            Err("line 6: the row looks like a total, but may be"),
+        ),
+        (
+            &format!("{rows}|,Cy,,,Jug,1,3"),
+            accept,
+            Err("`name` is \"Bo\" in one and \"Cy\" in the other"),
+        ),
+        (",,,,Tea,1,5|1,Ada,,,Cup,1,6", accept, Err("line 2: the key `id` is missing")),
+    ]);
+}

@@ -13,6 +13,10 @@ pub(crate) enum Cell {
     Text(String),
     /// With the code of its format.
     Number(f64, &'static str),
+    /// The same, for text.
+    Formatted(&'static str, &'static str),
+    /// It is merged with the cell above, and still holds text that nobody sees.
+    Covered,
 }
 
 pub(crate) struct Sheet {
@@ -21,22 +25,58 @@ pub(crate) struct Sheet {
     pub(crate) rows: Vec<(Vec<Cell>, bool)>,
 }
 
+const UNSEEN: &str = "unseen";
+
+impl Sheet {
+    /// The first row, the last row and the column of each merged cell.
+    fn merged(&self) -> Vec<[u32; 3]> {
+        let is_covered = |row: usize, column: usize| {
+            self.rows.get(row).is_some_and(|(cells, _)| cells.get(column) == Some(&Cell::Covered))
+        };
+        let places = (0..self.rows.len())
+            .flat_map(|row| (0..self.rows[row].0.len()).map(move |it| (row, it)));
+        let starts = places
+            .filter(|(row, column)| !is_covered(*row, *column) && is_covered(row + 1, *column));
+        let area = |(row, column): (usize, usize)| {
+            let covered = (row + 1..).take_while(|below| is_covered(*below, column)).count();
+            [row, row + covered, column].map(|it| it as u32)
+        };
+        starts.map(area).collect()
+    }
+}
+
+/// A code such as `built-in 14` stands for the format with that id.
+fn built_in(code: &str) -> Option<u8> {
+    code.strip_prefix("built-in ")?.parse().ok()
+}
+
+fn format(code: &str) -> Format {
+    built_in(code)
+        .map_or(Format::new().set_num_format(code), |id| Format::new().set_num_format_index(id))
+}
+
 pub(crate) fn save_xlsx(path: &Path, sheets: &[Sheet]) {
     let mut workbook = Workbook::new();
-    for Sheet { name, rows } in sheets {
+    for whole @ Sheet { name, rows } in sheets {
         let sheet = workbook.add_worksheet().set_name(*name).unwrap();
         // A narrow column shows `###`.
-        sheet.set_column_range_width(0, 20, 30).unwrap();
+        sheet.set_column_range_width(0, 20, 90).unwrap();
+        for [first, last, column] in whole.merged() {
+            sheet
+                .merge_range(first, column as u16, last, column as u16, "", &Format::new())
+                .unwrap();
+        }
         for (row, (cells, is_hidden)) in (0..).zip(rows) {
             for (column, cell) in (0..).zip(cells) {
                 let written = match cell {
                     Cell::Text(text) => sheet.write(row, column, text),
-                    Cell::Number(value, code) => sheet.write_with_format(
-                        row,
-                        column,
-                        *value,
-                        &Format::new().set_num_format(*code),
-                    ),
+                    Cell::Covered => sheet.write(row, column, UNSEEN),
+                    Cell::Number(value, code) => {
+                        sheet.write_with_format(row, column, *value, &format(code))
+                    }
+                    Cell::Formatted(text, code) => {
+                        sheet.write_with_format(row, column, *text, &format(code))
+                    }
                 };
                 written.unwrap();
             }
@@ -68,9 +108,8 @@ pub(crate) fn save_xlsb(path: &Path, sheets: &[Sheet]) {
         ids.clone().flat_map(|(id, code)| record(0x2c, &[id.to_le_bytes().into(), text(code)])),
     );
     styles.extend([record(0x268, &[]), record(0x269, &[count])].concat());
-    styles.extend(
-        ids.flat_map(|(id, _)| record(0x2f, &[numbers(&[u32::from(id) << 16, 0, 0, 1 << 16])])),
-    );
+    let ids = ids.map(|(id, code)| built_in(code).map_or(u32::from(id), u32::from));
+    styles.extend(ids.flat_map(|id| record(0x2f, &[numbers(&[id << 16, 0, 0, 1 << 16])])));
     styles.extend([record(0x26a, &[]), record(0x117, &[])].concat());
 
     let types = r#"<Types xmlns="http://schemas.openxmlformats.org/package/2006/content-types">
@@ -87,6 +126,10 @@ pub(crate) fn save_xlsb(path: &Path, sheets: &[Sheet]) {
 
 /// It adds the sheet's formats to `codes`, whose indexes are the styles.
 fn xlsb_sheet(sheet: &Sheet, codes: &mut Vec<&'static str>) -> Vec<u8> {
+    let mut style = |code: &'static str| {
+        codes.extend((!codes.contains(&code)).then_some(code));
+        codes.iter().position(|it| *it == code).unwrap() as u32
+    };
     let area = numbers(&[0, sheet.rows.len() as u32, 0, 20]);
     let mut part = [record(0x81, &[]), record(0x94, &[area]), record(0x91, &[])].concat();
     for (row, (cells, is_hidden)) in (0..).zip(&sheet.rows) {
@@ -97,15 +140,22 @@ fn xlsb_sheet(sheet: &Sheet, codes: &mut Vec<&'static str>) -> Vec<u8> {
         for (column, cell) in (0..).zip(cells) {
             part.extend(match cell {
                 Cell::Text(words) => record(0x06, &[numbers(&[column, 0]), text(words)]),
+                Cell::Covered => record(0x06, &[numbers(&[column, 0]), text(UNSEEN)]),
                 Cell::Number(value, code) => {
-                    codes.extend((!codes.contains(code)).then_some(code));
-                    let style = codes.iter().position(|it| it == code).unwrap() as u32;
-                    record(0x05, &[numbers(&[column, style]), value.to_le_bytes().into()])
+                    record(0x05, &[numbers(&[column, style(code)]), value.to_le_bytes().into()])
+                }
+                Cell::Formatted(words, code) => {
+                    record(0x06, &[numbers(&[column, style(code)]), text(words)])
                 }
             });
         }
     }
-    [part, record(0x92, &[]), record(0x82, &[])].concat()
+    let merged = sheet.merged();
+    part.extend([record(0x92, &[]), record(0xb1, &[numbers(&[merged.len() as u32])])].concat());
+    for [first, last, column] in merged {
+        part.extend(record(0xb0, &[numbers(&[first, last, column, column])]));
+    }
+    [part, record(0xb2, &[]), record(0x82, &[])].concat()
 }
 
 fn record(kind: usize, fields: &[Vec<u8>]) -> Vec<u8> {

@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 
-use rust_xlsxwriter::{ExcelDateTime, Format, Formula, Workbook};
+use rust_xlsxwriter::{ExcelDateTime, Format, Formula, IntoExcelData, Workbook};
 use serde_json::json;
 
 use crate::sheets;
@@ -65,30 +65,121 @@ fn number_keeps_its_value_and_a_key_its_digits() {
     assert_eq!(desk.data("rows.xlsx"), expected);
 }
 
-#[test]
-fn word_in_a_format_makes_no_date_of_a_number() {
+/// `rows.xlsx`, whose column `a` has `value` in the format `code`.
+fn formatted(value: impl IntoExcelData + Copy, code: &str) -> Desk {
     let desk = Desk::new();
-    let cases = [
-        ("#,##0.00 EUR", "1.50 EUR"),
-        ("USD 0.0;USD -0.0", "USD 1.5"),
-        ("0.0 h", "1.5 h"),
-        ("General DKK", "1.5 DKK"),
-        ("RE-0000", "RE-0002"),
-        ("0.0E+00", "1.5E+00"),
-        ("[s].00", "36:00:00"),
-        ("mm:ss.0", "1900-01-01T12:00:00"),
-        ("yyyy 00", "1900-01-01T12:00:00"),
-    ];
     workbook(&desk, &["One"], |sheet| {
-        for (row, (code, _)) in (1..).zip(cases) {
-            sheet.write(row, 0, row).unwrap();
-            sheet.write_with_format(row, 1, 1.5, &Format::new().set_num_format(code)).unwrap();
-        }
+        let format = Format::new().set_num_format(code);
+        sheet.write(1, 0, "A-1").unwrap().write_with_format(1, 1, value, &format).unwrap();
+        sheet.write_with_format(0, 1, "a", &format).unwrap();
     });
     desk.write("mock.json", r#"{"a": "text"}"#);
-    let shown = desk.data("rows.xlsx --like mock.json").into_iter().map(|mut row| row["a"].take());
-    assert_eq!(Vec::from_iter(shown), cases.map(|(_, shown)| shown));
-    assert_eq!(desk.data("rows.xlsx")[0]["a"], 1.5);
+    desk
+}
+
+#[test]
+fn cell_is_sent_as_text_by_its_format() {
+    for (value, code, shown) in [
+        (7.0, r#""INV-"General"#, "INV-7"),
+        (2_026_007.0, r#"0000"/"000"#, "2026/007"),
+        (0.19, "0.0%", "19.0%"),
+        (46_357.0, "dd.mm.yyyy", "01.12.2026"),
+        (46_357.0, "[$-409]mmmm yyyy", "December 2026"),
+        (1.5, "[h]:mm", "36:00"),
+    ] {
+        assert_eq!(formatted(value, code).data("rows.xlsx --like mock.json")[0]["a"], shown);
+    }
+    assert_eq!(formatted("007", r#""C-"@"#).data("rows.xlsx")[0]["a"], "C-007");
+    assert_eq!(formatted(" a", "0.0E+0;0;0;_(@_)").data("rows.xlsx")[0]["a"], " a");
+}
+
+#[test]
+fn format_outside_the_grammar_is_refused_where_its_text_is_used() {
+    for (code, value) in [
+        ("#,##0.00 EUR", json!(1.5)),
+        ("0.0 h", json!(1.5)),
+        ("General DKK", json!(1.5)),
+        ("RE-0000", json!(1.5)),
+        ("0.0E+00", json!(1.5)),
+        ("# ?/?", json!(1.5)),
+        ("[>9]0;0.0", json!(1.5)),
+    ] {
+        let (desk, refusal) =
+            (formatted(1.5, code), format!("shows a number by the format `{code}`"));
+        assert_eq!(desk.data("rows.xlsx")[0]["a"], value, "{code}");
+        desk.write("other.csv", "a,c\n1.5,x\n");
+        for flags in [
+            "--like mock.json",
+            "--key a",
+            "--carry a",
+            "--name {a}",
+            "--skip a=1",
+            "--lookup a=other.csv",
+        ] {
+            desk.batch(&format!("rows.xlsx {flags}")).expect(2, &refusal);
+        }
+    }
+    for (code, value) in [
+        ("[s].00", "36:00:00"),
+        ("mm:ss.0", "1900-01-01T12:00:00"),
+        ("mmmm", "1900-01-01T12:00:00"),
+    ] {
+        let desk = formatted(1.5, code);
+        assert_eq!(desk.data("rows.xlsx --key a")[0]["a"], value, "{code}");
+        desk.batch("rows.xlsx --like mock.json")
+            .expect(2, &format!("shows a date by the format `{code}`"));
+    }
+    let desk = formatted("x", "@*-");
+    desk.batch("rows.xlsx").expect(2, "line 2: `a` shows text by the format `@*-`");
+    assert_eq!(desk.data("rows.xlsx --map id=id").len(), 1);
+}
+
+#[test]
+fn percentage_is_refused_until_a_flag_says_which_number_it_is() {
+    let desk = formatted(0.075, "0.0%");
+    desk.write("rows.csv", "id;a\nA-1;7,5 %\n");
+    desk.write("mock.json", r#"{"a": 1}"#);
+    for file in ["rows.xlsx", "rows.xlsx --like mock.json", "rows.csv --like mock.json"] {
+        desk.batch(file).expect(2, "%\", which is a percentage");
+        assert_eq!(desk.data(&format!("{file} --percent 19 --total a=7.5"))[0]["a"], 7.5);
+        assert_eq!(desk.data(&format!("{file} --percent 0.19"))[0]["a"], 0.075);
+    }
+}
+
+#[test]
+fn value_under_a_merged_cell_is_not_read() {
+    let desk = Desk::new();
+    workbook(&desk, &["One"], |sheet| {
+        sheet.merge_range(1, 0, 2, 0, "A-1", &Format::new()).unwrap();
+        sheet.merge_range(3, 1, 3, 2, "Bo", &Format::new()).unwrap();
+        sheet
+            .write_row(1, 1, ["Ada", "Tea"])
+            .unwrap()
+            .write_row(2, 0, ["A-9", "Ada", "Pot"])
+            .unwrap();
+        sheet.write(3, 0, "A-2").unwrap().write(3, 2, "Cup").unwrap();
+    });
+    let expected =
+        [json!({ "name": "Ada", "items": ["Tea", "Pot"] }), json!({ "name": "Bo", "items": [] })];
+    assert_eq!(desk.data("rows.xlsx --map a=name --map b=items[]"), expected);
+}
+
+#[test]
+fn remark_beside_the_table_is_left_out_and_counted() {
+    let desk = Desk::new();
+    let save = |column| {
+        workbook(&desk, &["One"], |sheet| {
+            sheet.write_row(1, 0, ["A-1", "x", "y"]).unwrap();
+            sheet.write_column(1, column, ["call first", "ask Bo"]).unwrap();
+        });
+    };
+    save(4);
+    desk.batch("rows.xlsx --dry-run")
+        .expect(0, "(1 by being a remark), 1 document.\nLeft out: 2 cells");
+    assert_eq!(desk.data("rows.xlsx"), [json!({ "id": "A-1", "a": "x", "b": "y" })]);
+    save(3);
+    desk.batch("rows.xlsx").expect(2, "line 2: column 4 has a value, but no name");
+    assert_eq!(desk.data("rows.xlsx --map a=a"), [json!({ "a": "x" })]);
 }
 
 #[test]
@@ -205,6 +296,13 @@ fn cell_of_an_ods_is_what_it_shows() {
     bare_ods(&desk, SEVEN);
     assert_eq!(desk.data("rows.ods"), [json!({ "id": "R&D 07", "a": "" })]);
 
+    let boxed = "<table:table-cell><office:annotation><text:p>no</text:p></office:annotation><text:p>Ada</text:p>
+        <draw:frame><draw:text-box><text:p>PAID</text:p></draw:text-box></draw:frame></table:table-cell>";
+    bare_ods(&desk, &format!("{SEVEN}{boxed}"));
+    assert_eq!(desk.data("rows.ods")[0]["a"], "Ada");
+    bare_ods(&desk, &SEVEN.replace("R&amp;D", "###"));
+    desk.batch("rows.ods").expect(2, "`id` shows a number by a column that is too narrow");
+
     for (rest, shows) in [
         (r#" office:value="0"><text:p>#DIV/0!</text:p></table:table-cell>"#, "#DIV/0!"),
         (r#" office:value="0"><text:p>Err:502</text:p></table:table-cell>"#, "Err:502"),
@@ -224,12 +322,12 @@ fn key_that_an_earlier_release_misread_is_not_paid_for_again() {
             sheet.write(1, 1, "x").unwrap();
         });
     };
-    // Each first spelling is what e6e03ac reads in such a cell.
+    // Each first spelling is what e6e03ac or 75615cd reads in such a cell.
     for (misread, right, saved, flags) in [
         ("RD7", "R&D 07", None, ""),
         ("1.00", "1.01", Some((1.005, "0.00")), ""),
         ("1,234", "1.234", Some((1234.0, "#,##0")), "--decimal-mark ,"),
-        ("1900-01-07", "0007 DE", Some((7.0, "0000 DE")), ""),
+        ("INV-", "INV-7", Some((7.0, r#""INV-"General"#)), ""),
         ("2026-12-01T23:59:59", "2026-12-02", Some((46_357.999_999, "yyyy-mm-dd hh:mm:ss")), ""),
     ] {
         let desk = Desk::new();
@@ -268,7 +366,23 @@ fn workbook_that_unpacks_to_too_much_is_refused() {
     let cells = r#"<table:table><table:table-row table:number-rows-repeated="1000000">
         <table:table-cell office:value="1" table:number-columns-repeated="99"/></table:table-row></table:table>"#;
     sheets::pack(&desk.path("rows.ods"), [("content.xml", cells.into())]);
-    desk.batch("rows.ods").expect(2, "spans over 5000000 cells");
+    desk.batch("rows.ods").expect(2, "has over 5000000 cells");
+    let note =
+        format!("<table:table-cell><text:p>{}</text:p></table:table-cell>", "x".repeat(4000));
+    let filled_down = cells.replace(
+        r#"<table:table-cell office:value="1" table:number-columns-repeated="99"/>"#,
+        &note,
+    );
+    sheets::pack(&desk.path("rows.ods"), [("content.xml", filled_down.into())]);
+    desk.batch("rows.ods").expect(2, "unpacks to over 256 MiB");
+
+    // Every cell refers to the one text.
+    workbook(&desk, &["One"], |sheet| {
+        let note = "x".repeat(30_000);
+        (1..10_000)
+            .for_each(|row| _ = sheet.write(row, 0, row).unwrap().write(row, 1, &note).unwrap());
+    });
+    desk.batch("rows.xlsx --map id=id").expect(2, "unpacks to over 256 MiB");
 
     // The archive's directory says how large a part is, 24 bytes into its entry.
     let mut bytes = fs::read(desk.path("rows.ods")).unwrap();
@@ -276,4 +390,15 @@ fn workbook_that_unpacks_to_too_much_is_refused() {
     bytes[entry + 24..entry + 28].copy_from_slice(&(1_u32 << 30).to_le_bytes());
     desk.write("rows.ods", bytes);
     desk.batch("rows.ods").expect(2, "unpacks to over 256 MiB");
+}
+
+#[test]
+fn workbook_of_excel_95_is_refused() {
+    let desk = Desk::new();
+    let mut bytes = fs::read(format!("{ROOT}/cli/tests/fixtures/december.xls")).unwrap();
+    // The first record has the version.
+    let start = bytes.windows(8).position(|it| it == b"\x09\x08\x10\x00\x00\x06\x05\x00").unwrap();
+    bytes[start + 5] = 5;
+    desk.write("rows.xls", bytes);
+    desk.batch("rows.xls").expect(2, "it is of Excel 95 or older");
 }

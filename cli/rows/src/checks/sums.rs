@@ -1,66 +1,99 @@
 //! `--total` and `--sum`: what the user says must hold. Sums are exact.
 
 use anyhow::{Result, anyhow, ensure};
-use bigdecimal::BigDecimal;
+use bigdecimal::{BigDecimal, Zero};
+use indexmap::IndexMap;
 
+use super::currencies;
 use crate::options::pair::Pair;
 use crate::options::reading::{Reading, Scope};
 use crate::values::cell::Cell;
-use crate::values::number::{self, Unread};
+use crate::values::columns::fold;
+use crate::values::currency::{self, Currency};
+use crate::values::number::{self, Notation, Unread};
 use crate::values::record::{Record, shared_value};
-use crate::words::quoted;
-
-/// No amount has more digits, before or after its mark. An exponent could ask for billions.
-const MAX_DIGITS: usize = 200;
+use crate::words::{quoted, shell_word};
 
 pub(crate) struct Checks<'a> {
     reading: &'a Reading,
     totals: Vec<Total<'a>>,
 }
 
+/// The `--total` of one column, or one for each of its currencies.
 struct Total<'a> {
     column: &'a str,
     is_once_for_each_document: bool,
-    stated: BigDecimal,
-    found: BigDecimal,
+    stated: Vec<(BigDecimal, Option<Currency>)>,
+    found: Amounts,
+}
+
+/// What some cells add up to, in each currency. They are few.
+#[derive(Default)]
+struct Amounts {
+    by_currency: Vec<(Currency, BigDecimal)>,
+    /// Of the cells that have no currency.
+    bare: BigDecimal,
 }
 
 impl<'a> Checks<'a> {
     pub(crate) fn new(reading: &'a Reading) -> Result<Self> {
-        let total = |pair: &'a Pair| {
+        let mut totals = IndexMap::new();
+        for Pair { column, value } in &reading.total {
             // A job file may be shared by exports with different marks.
-            let json = number::read(&pair.value, None)
-                .or_else(|_| number::read(&pair.value, reading.decimal_mark));
-            let stated = json.and_then(|json| exact(&json)).map_err(|problem| {
-                anyhow!("--total says that `{}` is {}, {problem}", pair.column, quoted(&pair.value))
+            let json = Notation::default().read(value).or_else(|_| reading.notation().read(value));
+            let amount = json.and_then(|json| number::exact(&json)).map_err(|problem| {
+                anyhow!("--total says that `{column}` is {}, {problem}", quoted(value))
             })?;
-            let is_once_for_each_document = reading.scope(&pair.column) == Scope::Document;
-            let found = BigDecimal::default();
-            Ok(Total { column: &pair.column, is_once_for_each_document, stated, found })
-        };
-        Ok(Self { reading, totals: reading.total.iter().map(total).collect::<Result<_>>()? })
+            let total = totals.entry(fold(column)).or_insert_with(|| Total {
+                column,
+                is_once_for_each_document: reading.scope(column) == Scope::Document,
+                stated: Vec::new(),
+                found: Amounts::default(),
+            });
+            total.stated.push((amount, currency::find(value).and_then(Currency::named)));
+        }
+        Ok(Self { reading, totals: totals.into_values().collect() })
     }
 
     /// Checks a document's own sums, and counts it for the file's.
     pub(crate) fn add(&mut self, key: &str, records: &[Record]) -> Result<()> {
-        let mark = self.reading.decimal_mark;
+        let notation = self.reading.notation();
+        let stated = currencies::stated(records, self.reading)?.map(|(currency, _)| currency);
+        let add = |amounts: &mut Amounts, column: &str, is_once: bool| {
+            let shared = if is_once { shared_value(records, column)? } else { None };
+            let each = records
+                .iter()
+                .filter(|_| !is_once)
+                .filter_map(|it| Some((it.filled(column)?, it.line)));
+            shared.into_iter().chain(each).try_for_each(|(cell, line)| {
+                amounts.add(cell, notation, stated).map_err(|problem| {
+                    anyhow!("line {line}: `{column}` is {}, {problem}", quoted(cell.shown()))
+                })
+            })
+        };
         for total in &mut self.totals {
-            total.found += if total.is_once_for_each_document {
-                shared_amount(records, total.column, mark)?.unwrap_or_default()
-            } else {
-                sum(records, total.column, mark)?
-            };
+            add(&mut total.found, total.column, total.is_once_for_each_document)?;
         }
         for Pair { column, value: own_total } in &self.reading.sum {
-            let found = sum(records, column, mark)?;
-            let stated = shared_amount(records, own_total, mark)?;
+            let (mut found, mut own) = (Amounts::default(), Amounts::default());
+            add(&mut found, column, false)?;
+            add(&mut own, own_total, true)?;
+            let place = || format!("line {}, key {}", records[0].line, quoted(key));
+            let is_alike = |(one, _): &(Currency, _)| {
+                own.by_currency.iter().all(|(other, _)| one.may_be(*other))
+            };
             ensure!(
-                stated.as_ref() == Some(&found),
-                "line {}, key {}: `{column}` adds up to {}, but `{own_total}` is {}",
-                records[0].line,
-                quoted(key),
+                found.by_currency.len() < 2 && found.by_currency.iter().all(is_alike),
+                "{}: `{column}` and `{own_total}` are not all in one currency, so they cannot be added up",
+                place()
+            );
+            let (found, own) = (found.sum(), shared_value(records, own_total)?.map(|_| own.sum()));
+            ensure!(
+                own.as_ref() == Some(&found),
+                "{}: `{column}` adds up to {}, but `{own_total}` is {}",
+                place(),
                 found.to_plain_string(),
-                stated.map_or("blank".to_owned(), |it| it.to_plain_string())
+                own.map_or("blank".to_owned(), |it| it.to_plain_string())
             );
         }
         Ok(())
@@ -68,14 +101,13 @@ impl<'a> Checks<'a> {
 
     /// Once every document is counted. It gives the checks that held, in words.
     pub(crate) fn finish(self) -> Vec<Result<String>> {
-        let totals = self.totals.into_iter().map(|Total { column, stated, found, .. }| {
-            let [found_text, stated_text] = [&found, &stated].map(BigDecimal::to_plain_string);
-            ensure!(
-                found == stated,
-                "`{column}` adds up to {found_text}, but --total says {stated_text}: they are {} apart",
-                (&found - &stated).abs().to_plain_string()
-            );
-            Ok(format!("`{column}` adds up to {stated_text}"))
+        let totals = self.totals.iter().flat_map(|total| match total.check_currencies() {
+            Ok(()) => total
+                .stated
+                .iter()
+                .map(|(amount, currency)| total.check(amount, *currency))
+                .collect(),
+            Err(error) => vec![Err(error)],
         });
         let sums = (self.reading.sum.iter())
             .map(|it| Ok(format!("each document's `{}` adds up to its `{}`", it.column, it.value)));
@@ -85,32 +117,74 @@ impl<'a> Checks<'a> {
     }
 }
 
-/// A blank cell adds nothing.
-fn sum(records: &[Record], column: &str, mark: Option<char>) -> Result<BigDecimal> {
-    let cells = records.iter().filter_map(|record| Some((record.filled(column)?, record.line)));
-    cells.map(|(cell, line)| amount(cell, column, line, mark)).sum()
+impl Total<'_> {
+    /// Amounts in several currencies have no one sum.
+    fn check_currencies(&self) -> Result<()> {
+        let Self { column, stated, found, .. } = self;
+        let codes: Vec<_> = found.by_currency.iter().map(|(currency, _)| currency.code()).collect();
+        let stated: Vec<_> =
+            stated.iter().map(|(_, currency)| currency.map(Currency::code)).collect();
+        let is_each_stated =
+            !stated.contains(&None) && codes.iter().all(|it| stated.contains(&Some(it)));
+        ensure!(
+            codes.len() < 2 || is_each_stated,
+            "`{column}` has amounts in {}: give a --total for each, as in {}",
+            codes.join(" and "),
+            shell_word(&format!("{column}=100 {}", codes[0]))
+        );
+        ensure!(
+            codes.len() < 2 || found.bare.is_zero(),
+            "`{column}` has amounts in {}, and some in no currency: write it beside each, or pass --currency-column",
+            codes.join(" and ")
+        );
+        Ok(())
+    }
+
+    fn check(&self, stated: &BigDecimal, currency: Option<Currency>) -> Result<String> {
+        let found = match (&self.found.by_currency[..], currency) {
+            ([(only, _)], Some(wanted)) if only.may_be(wanted) => self.found.sum(),
+            ([], _) | (_, None) => self.found.sum(),
+            (several, Some(wanted)) => several
+                .iter()
+                .filter(|(it, _)| it.code() == wanted.code())
+                .map(|(_, sum)| sum)
+                .sum(),
+        };
+        let unit = currency.map(|it| format!(" {}", it.code())).unwrap_or_default();
+        let [found_text, stated_text] = [&found, stated].map(|it| it.to_plain_string() + &unit);
+        let column = self.column;
+        ensure!(
+            found == *stated,
+            "`{column}` adds up to {found_text}, but --total says {stated_text}: they are {} apart",
+            (&found - stated).abs().to_plain_string()
+        );
+        Ok(format!("`{column}` adds up to {stated_text}"))
+    }
 }
 
-fn shared_amount(
-    records: &[Record],
-    column: &str,
-    mark: Option<char>,
-) -> Result<Option<BigDecimal>> {
-    let cell = shared_value(records, column)?;
-    cell.map(|(cell, line)| amount(cell, column, line, mark)).transpose()
-}
+impl Amounts {
+    /// `stated` is the currency of the cell's document.
+    fn add(
+        &mut self,
+        cell: &Cell,
+        notation: Notation,
+        stated: Option<Currency>,
+    ) -> Result<(), Unread> {
+        let amount = number::exact(&cell.number(notation)?)?;
+        let own = cell.currency().and_then(Currency::named);
+        let Some(currency) = stated.filter(|it| own.is_none_or(|own| own.may_be(*it))).or(own)
+        else {
+            self.bare += amount;
+            return Ok(());
+        };
+        match self.by_currency.iter_mut().find(|(known, _)| known.code() == currency.code()) {
+            Some((_, sum)) => *sum += amount,
+            None => self.by_currency.push((currency, amount)),
+        }
+        Ok(())
+    }
 
-fn amount(cell: &Cell, column: &str, line: u64, mark: Option<char>) -> Result<BigDecimal> {
-    let amount = cell.number(mark).and_then(|json| exact(&json));
-    amount.map_err(|problem| {
-        anyhow!("line {line}: `{column}` is {}, {problem}", quoted(cell.shown()))
-    })
-}
-
-fn exact(json: &str) -> Result<BigDecimal, Unread> {
-    let is_in_range =
-        |it: &BigDecimal| it.fractional_digit_count().unsigned_abs() <= MAX_DIGITS as u64;
-    let number =
-        Some(json).filter(|json| json.len() <= MAX_DIGITS).and_then(|json| json.parse().ok());
-    number.filter(is_in_range).ok_or(Unread::NoNumber)
+    fn sum(&self) -> BigDecimal {
+        self.by_currency.iter().map(|(_, sum)| sum).sum::<BigDecimal>() + &self.bare
+    }
 }

@@ -1,7 +1,6 @@
 //! From the records of one key to a document's data.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::path::Path;
 
 use anyhow::{Context, Error, Result, ensure};
@@ -9,7 +8,8 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
 use super::name;
-use super::sample::Sample;
+use super::sample::Shape;
+use super::typing::Typist;
 use crate::checks::contract::{Contract, Misfits};
 use crate::checks::required::require;
 use crate::formats::text::read_whole;
@@ -42,10 +42,11 @@ pub(crate) struct Assembler<'a> {
     reading: &'a Reading,
     key_columns: Columns,
     /// By the path of a list: the mappings into its elements.
-    lists: HashMap<&'a [String], Vec<&'a Mapping>>,
+    lists: IndexMap<&'a [String], Vec<&'a Mapping>>,
     contract: Option<&'a dyn Contract>,
-    /// The contract's.
-    sample: Option<Sample>,
+    /// That of the contract's sample.
+    shape: Shape,
+    typist: Typist<'a>,
     misfits: Misfits,
     common: Option<Node>,
 }
@@ -57,18 +58,16 @@ impl<'a> Assembler<'a> {
             contract.is_some() || reading.date_format.is_none(),
             "--date-format needs --like, which says what is a date"
         );
-        let mut lists = HashMap::<_, Vec<_>>::new();
-        for mapping in reading.map.iter().filter(|it| it.field.in_element.is_some()) {
-            lists.entry(&mapping.field.path[..]).or_default().push(mapping);
-        }
-        let sample = contract.map(|it| Sample::new(it.sample())).transpose().context("--like")?;
+        let shape =
+            contract.map_or(Ok(Shape::Any), |it| Shape::of_json(it.sample())).context("--like")?;
         let common = reading.with.as_deref().map(read_common).transpose().context("--with")?;
         Ok(Self {
             reading,
             key_columns: Columns::new(reading.key.clone()),
-            lists,
+            lists: reading.lists(),
             contract,
-            sample,
+            shape,
+            typist: Typist::new(reading),
             misfits: Misfits::default(),
             common,
         })
@@ -104,9 +103,7 @@ impl<'a> Assembler<'a> {
             data.fill_from(common);
         }
         required.iter().try_for_each(|field| require(field, &data, &row.key, line))?;
-        if let Some(sample) = &self.sample {
-            sample.apply(&mut data, self.reading)?;
-        }
+        self.typist.document(&mut data, &self.shape, records)?;
         row.name = name.as_ref().map(|pattern| name::fill(pattern, &data, records)).transpose()?;
         row.data = as_written.map_or_else(|| serde_json::to_string(&data), Ok)?;
         self.check_fits(data, &row)?;
@@ -137,7 +134,7 @@ impl<'a> Assembler<'a> {
             record.columns.position(name).is_some_and(|at| record.columns.names()[at] == *name)
         };
         for (column, cell) in record.named_cells() {
-            let spelt = self.sample.as_ref().and_then(|sample| sample.path_of(column));
+            let spelt = self.shape.path_of(column);
             let is_free = |path: &Vec<String>| {
                 data.get(path.iter().map(String::as_str)).is_none()
                     && (path[0] == *column || !is_a_column(&path[0]))
@@ -188,8 +185,8 @@ impl<'a> Assembler<'a> {
     /// A workbook's number in the key's column is text, with the digits that the sheet shows.
     fn leaf(&self, column: &str, cell: &Cell, line: u64) -> Result<Node> {
         match cell {
-            Cell::Number { shown, .. } if self.sample.is_none() && self.key_columns.has(column) => {
-                Ok(Node::Leaf(Cell::Text(shown.clone()), line))
+            Cell::Number(_) if self.contract.is_none() && self.key_columns.has(column) => {
+                Ok(Node::Leaf(Cell::Text(cell.text(column, line)?.to_owned()), line))
             }
             _ => Node::of(cell.clone(), line),
         }
@@ -199,7 +196,10 @@ impl<'a> Assembler<'a> {
 fn carried(records: &[Record], columns: &[String]) -> Result<IndexMap<String, String>> {
     let value = |column: &String| {
         let cell = shared_value(records, column)?;
-        Ok((column.clone(), cell.map_or("", |(cell, _)| cell.shown().trim()).to_owned()))
+        Ok((
+            column.clone(),
+            cell.map_or(Ok(""), |(cell, line)| cell.label(column, line))?.trim().to_owned(),
+        ))
     };
     columns.iter().map(value).collect()
 }

@@ -3,3 +3,4 @@
 pub(crate) mod assembler;
 mod name;
 pub(crate) mod sample;
+mod typing;

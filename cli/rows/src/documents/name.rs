@@ -19,7 +19,10 @@ pub(super) fn fill(pattern: &Pattern, data: &Node, records: &[Record]) -> Result
         let Some(cell) = cell else {
             bail!("line {line}: --name has {{{field}}}, but no field or column has that one value");
         };
-        name.extend([before.as_str(), if cell.is_blank() { "" } else { cell.shown().trim() }]);
+        name.extend([
+            before.as_str(),
+            if cell.is_blank() { "" } else { cell.label(field, line)?.trim() },
+        ]);
     }
     name += &pattern.end;
     ensure!(!name.trim().is_empty(), "line {line}: --name gives a blank name");

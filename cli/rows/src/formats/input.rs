@@ -4,7 +4,6 @@ use std::io::{BufRead, Cursor, Read};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
-use encoding_rs::Encoding;
 
 use super::text::{self, HEAD_BYTES, Text};
 use super::workbook::{self, Workbook};
@@ -37,30 +36,24 @@ pub(crate) struct TextFile {
     pub(crate) head: Vec<u8>,
     pub(crate) is_json: bool,
     rest: Box<dyn BufRead>,
-    encoding: Option<&'static Encoding>,
 }
 
 impl TextFile {
-    pub(crate) fn start(
-        path: &Path,
-        bytes: Box<dyn Read>,
-        encoding: Option<&'static Encoding>,
-    ) -> Result<Self> {
-        let (mut rest, encoding) = text::decode(bytes, encoding)?;
+    pub(crate) fn start(path: &Path, mut rest: Box<dyn BufRead>, flag: &str) -> Result<Self> {
         let mut head = Vec::new();
         rest.by_ref().take(HEAD_BYTES as u64).read_to_end(&mut head)?;
         refuse_markup(&head)?;
         ensure!(
             !head.contains(&0),
-            "the file has NUL bytes: if it is UTF-16 with no byte-order mark, pass --encoding utf-16le or utf-16be"
+            "the file has NUL bytes: save it as UTF-8 or, if it is UTF-16 with no byte-order mark, name its encoding, as in {flag}utf-16le"
         );
         ensure!(!head.trim_ascii().is_empty(), "there are no rows");
-        Ok(Self { is_json: is_json(path, &head), head, rest, encoding })
+        Ok(Self { is_json: is_json(path, &head), head, rest })
     }
 
     /// All of it, from its start.
     pub(crate) fn into_text(self) -> Text {
-        Text::new(Box::new(Cursor::new(self.head).chain(self.rest)), self.encoding)
+        Text::new(Box::new(Cursor::new(self.head).chain(self.rest)))
     }
 }
 

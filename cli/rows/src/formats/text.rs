@@ -1,12 +1,13 @@
 //! A file's text, with line numbers and a limit on the size of a row.
 
 use std::fs::File;
-use std::io::{self, BufRead, BufReader, Cursor, Read};
+use std::io::{self, BufRead, Read};
 use std::path::Path;
 
-use anyhow::{Context, Result, bail};
-use encoding_rs::{Encoding, UTF_8};
-use encoding_rs_io::DecodeReaderBytesBuilder;
+use anyhow::{Context, Result, ensure};
+use encoding_rs::Encoding;
+
+use super::decode::{self, ENCODING_FLAG};
 
 /// Twice what the API takes today, so that its limit stays its own to enforce.
 pub(crate) const MAX_ROW_BYTES: usize = 4 << 20;
@@ -14,11 +15,6 @@ pub(crate) const MAX_ROW_BYTES: usize = 4 << 20;
 pub(crate) const HEAD_BYTES: usize = MAX_ROW_BYTES;
 /// How far past the end of a row a parser may read.
 const READ_AHEAD: usize = 16 << 10;
-
-/// The longest byte-order mark is that of UTF-8.
-const MARK_BYTES: u64 = 3;
-
-type Known = Option<&'static Encoding>;
 
 /// A file, as a message names it.
 pub fn name(path: &Path) -> String {
@@ -29,34 +25,15 @@ pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
-/// The text as UTF-8, and the encoding that it had. A byte-order mark wins over `stated`.
-///
-/// UTF-8 itself is passed through unchecked, so that `cut` can name a bad line.
-pub(crate) fn decode(
-    mut bytes: impl Read + 'static,
-    stated: Known,
-) -> io::Result<(Box<dyn BufRead>, Known)> {
-    let mut start = Vec::new();
-    bytes.by_ref().take(MARK_BYTES).read_to_end(&mut start)?;
-    let encoding = Encoding::for_bom(&start).map(|(marked, _)| marked).or(stated);
-    let encoding = encoding.filter(|encoding| *encoding != UTF_8);
-    let text = DecodeReaderBytesBuilder::new()
-        .encoding(encoding)
-        .utf8_passthru(true)
-        .strip_bom(true)
-        .build(Cursor::new(start).chain(bytes));
-    Ok((Box::new(BufReader::new(text)), encoding))
-}
-
 /// A whole file, under the same limit as a row.
-pub fn read_whole(path: &Path, stated: Known) -> Result<String> {
+pub fn read_whole(path: &Path, stated: Option<&'static Encoding>) -> Result<String> {
     let read = || -> Result<String> {
-        let (decoded, encoding) = decode(open(path)?, stated)?;
-        let mut text = Text::new(decoded, encoding);
-        let length = io::copy(&mut text, &mut io::sink())?;
-        let (first_line, rest) = text.cut(length as usize)?;
-        // So that a parser counts the lines as an editor does.
-        Ok("\n".repeat(first_line as usize - 1) + &rest)
+        let mut text = Vec::new();
+        decode::to_utf8(open(path)?, stated, ENCODING_FLAG)
+            .take(MAX_ROW_BYTES as u64 + 1)
+            .read_to_end(&mut text)?;
+        ensure!(text.len() <= MAX_ROW_BYTES, "it is over the limit of {} MiB", MAX_ROW_BYTES >> 20);
+        Ok(String::from_utf8(text)?)
     };
     read().with_context(|| name(path))
 }
@@ -64,7 +41,6 @@ pub fn read_whole(path: &Path, stated: Known) -> Result<String> {
 /// Keeps what a parser reads from it, until that is cut off as a row.
 pub(crate) struct Text {
     text: Box<dyn BufRead>,
-    encoding: Known,
     kept: Vec<u8>,
     /// The line on which `kept` starts.
     line: u64,
@@ -72,8 +48,8 @@ pub(crate) struct Text {
 }
 
 impl Text {
-    pub(crate) fn new(text: Box<dyn BufRead>, encoding: Known) -> Self {
-        Self { text, encoding, kept: Vec::new(), line: 1, follows_cr: false }
+    pub(crate) fn new(text: Box<dyn BufRead>) -> Self {
+        Self { text, kept: Vec::new(), line: 1, follows_cr: false }
     }
 
     pub(crate) fn line(&self) -> u64 {
@@ -105,14 +81,8 @@ impl Text {
         if bytes.trim_ascii_end().len() > MAX_ROW_BYTES {
             return Err(too_large(line).into());
         }
-        match (String::from_utf8(bytes), self.encoding) {
-            (Ok(text), Some(encoding)) if text.contains(char::REPLACEMENT_CHARACTER) => bail!(
-                "line {line}: the text is not {}: save the file again, or try another --encoding",
-                encoding.name()
-            ),
-            (Ok(text), _) => Ok((line, text.trim_end_matches(['\r', '\n']).to_owned())),
-            (Err(_), _) => bail!("line {line}: {NOT_UNICODE}"),
-        }
+        while bytes.pop_if(|byte| b"\r\n".contains(byte)).is_some() {}
+        Ok((line, String::from_utf8(bytes)?))
     }
 
     /// Passes over the line ends before a row, and returns the row's line.
@@ -127,8 +97,6 @@ impl Text {
         self.follows_cr = byte == b'\r';
     }
 }
-
-pub(crate) const NOT_UNICODE: &str = "the text is not Unicode: save it as UTF-8, or name its encoding, as in --encoding windows-1252";
 
 impl Read for Text {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {

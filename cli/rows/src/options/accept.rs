@@ -17,6 +17,9 @@ pub enum Risk {
     FirstHeader,
     ZeroFormulas,
     OddKeys,
+    BlankKeys,
+    TextMarks,
+    MixedCurrencies,
 }
 
 impl Risk {

@@ -5,16 +5,20 @@ use std::path::PathBuf;
 use clap::Args;
 use clap::builder::NonEmptyStringValueParser;
 use encoding_rs::Encoding;
+use indexmap::IndexMap;
 
 use super::accept::Accepted;
+use super::encoding;
+use super::lookup::LookupFlag;
 use super::mapping::{Field, Mapping};
 use super::pair::Pair;
 use super::pattern::Pattern;
 use crate::values::columns::Columns;
 use crate::values::date;
+use crate::values::number::{Notation, Percent};
 
 /// How a file is read.
-#[derive(Args, Debug)]
+#[derive(Args, Debug, Default)]
 #[command(about = None, next_help_heading = "Reading the rows")]
 pub struct Reading {
     /// The column that tells documents apart. Give it twice for a key of two columns
@@ -29,21 +33,27 @@ pub struct Reading {
     /// A JSON object that is added to every document
     #[arg(long, value_name = "FILE")]
     pub(crate) with: Option<PathBuf>,
-    /// Add the columns of the row with the same COLUMN in another file, or in another sheet
-    #[arg(long, value_name = "COLUMN=FILE|SHEET", value_parser = Pair::whole)]
-    pub(crate) lookup: Vec<Pair>,
+    /// Add the columns of the row with the same COLUMN in another file or sheet. ,column=NAME ,as=PREFIX and ,encoding=NAME may follow
+    #[arg(long, value_name = "COLUMN=FILE|SHEET", value_parser = LookupFlag::parse)]
+    pub(crate) lookup: Vec<LookupFlag>,
     /// Keep a column in the report, for a mailing list or a register
     #[arg(long, value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     pub(crate) carry: Vec<String>,
     /// What stands before the decimals of a number
     #[arg(long, value_name = "MARK", value_parser = decimal_mark)]
     pub(crate) decimal_mark: Option<char>,
+    /// The number that a cell which shows 19% is sent as
+    #[arg(long, value_name = "NUMBER")]
+    pub(crate) percent: Option<Percent>,
     /// How dates are written, for --like, such as %d/%m/%Y
     #[arg(long, value_name = "FORMAT", value_parser = date::format)]
     pub(crate) date_format: Option<String>,
     /// The column with each document's language tag. Where it is blank, --locale applies
     #[arg(long, value_name = "COLUMN")]
     pub(crate) locale_column: Option<String>,
+    /// The column with each document's currency, such as EUR
+    #[arg(long, value_name = "COLUMN")]
+    pub(crate) currency_column: Option<String>,
     /// The PDF's name, from fields or columns, such as '{number} {customer.name}' [default: the key]
     #[arg(long, value_name = "PATTERN", value_parser = Pattern::parse)]
     pub name: Option<Pattern>,
@@ -51,7 +61,7 @@ pub struct Reading {
     #[arg(long, value_name = "NAME")]
     pub(crate) sheet: Option<String>,
     /// The file's encoding, if it is not Unicode, such as windows-1252
-    #[arg(long, value_parser = encoding)]
+    #[arg(long, value_parser = encoding::encoding)]
     pub(crate) encoding: Option<&'static Encoding>,
     /// The line that holds the header [default: the first that has the key's column]
     #[arg(long, value_name = "N")]
@@ -70,7 +80,7 @@ pub struct Reading {
     #[arg(long, help_heading = LEAVING_OUT)]
     pub(crate) skip_totals: bool,
 
-    /// The column must add up to this. One that is mapped outside the items counts once for each document
+    /// The column must add up to this. With several currencies, give one for each, as in 'Amount=90 USD'
     #[arg(long, value_name = "COLUMN=AMOUNT", value_parser = Pair::whole, help_heading = CHECKS)]
     pub(crate) total: Vec<Pair>,
     /// In each document, the first column must add up to the second, as in 'Amount=Invoice total'
@@ -100,25 +110,45 @@ pub(crate) enum Scope {
 }
 
 impl Reading {
+    pub(crate) fn notation(&self) -> Notation {
+        Notation { decimal_mark: self.decimal_mark, percent: self.percent }
+    }
+
     /// Whether records with the same key make one document.
     pub(crate) fn has_lists(&self) -> bool {
         self.map.iter().any(|mapping| mapping.field.in_element.is_some())
     }
 
-    /// The columns that a table must have, beside the key's, unless a lookup adds them.
+    /// The columns that a file must have, beside the key's, unless a lookup adds them.
     pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
-        let mapped = self.map.iter().map(|mapping| &mapping.column).chain(&self.locale_column);
-        mapped.map(String::as_str).chain(self.declared_columns())
+        let mapped =
+            self.map.iter().filter(|it| it.field.in_element.is_some()).map(|it| &it.column);
+        let added_up = self.total.iter().chain(&self.sum).map(|pair| &pair.column);
+        mapped.chain(added_up).map(|it| it.trim()).chain(self.single_columns())
     }
 
-    /// Those that rules, checks, lookups and `--carry` name.
-    pub(crate) fn declared_columns(&self) -> impl Iterator<Item = &str> {
-        let pairs = [&self.skip, &self.r#where, &self.total, &self.sum, &self.lookup];
-        let columns = pairs.into_iter().flatten().map(|pair| &pair.column);
-        columns
-            .chain(self.sum.iter().map(|pair| &pair.value))
-            .chain(&self.carry)
-            .map(|it| it.trim())
+    /// Those of which a row must have one value, and no list.
+    pub(crate) fn single_columns(&self) -> impl Iterator<Item = &str> {
+        let looked_up = self.lookup.iter().map(|lookup| &lookup.pair);
+        let pairs = self.skip.iter().chain(&self.r#where).chain(looked_up);
+        pairs.map(|pair| &pair.column).chain(self.document_columns()).map(|it| it.trim())
+    }
+
+    /// Those that have one value for a whole document.
+    fn document_columns(&self) -> impl Iterator<Item = &String> {
+        let outside_items = self.map.iter().filter(|it| it.field.in_element.is_none());
+        let own_totals = self.sum.iter().map(|pair| &pair.value);
+        let named = self.locale_column.iter().chain(&self.currency_column).chain(&self.carry);
+        outside_items.map(|mapping| &mapping.column).chain(own_totals).chain(named)
+    }
+
+    /// The mappings into the elements of each list.
+    pub(crate) fn lists(&self) -> IndexMap<&[String], Vec<&Mapping>> {
+        let mut lists = IndexMap::<_, Vec<_>>::new();
+        for mapping in self.map.iter().filter(|it| it.field.in_element.is_some()) {
+            lists.entry(&mapping.field.path[..]).or_default().push(mapping);
+        }
+        lists
     }
 
     /// One for each of `columns`.
@@ -129,15 +159,12 @@ impl Reading {
         let mut scopes = vec![Scope::Unknown; columns.names().len()];
         let mut set =
             |column: &String, scope| columns.position(column).map(|at| scopes[at] = scope);
-        let (in_items, outside): (Vec<_>, Vec<_>) =
-            self.map.iter().partition(|mapping| mapping.field.in_element.is_some());
+        let in_items = self.map.iter().filter(|it| it.field.in_element.is_some());
         let added_up = self.sum.iter().map(|pair| &pair.column);
-        for column in in_items.iter().map(|mapping| &mapping.column).chain(added_up) {
+        for column in in_items.map(|mapping| &mapping.column).chain(added_up) {
             set(column, Scope::Item);
         }
-        let own_totals = self.sum.iter().map(|pair| &pair.value);
-        let outside = outside.iter().map(|mapping| &mapping.column).chain(own_totals);
-        for column in outside.chain(&self.locale_column).chain(&self.carry) {
+        for column in self.document_columns() {
             set(column, Scope::Document);
         }
         scopes
@@ -150,10 +177,4 @@ impl Reading {
 
 fn decimal_mark(text: &str) -> Result<char, &'static str> {
     text.parse().ok().filter(|mark| ".,".contains(*mark)).ok_or("write . or ,")
-}
-
-/// The value of `--encoding`.
-pub fn encoding(label: &str) -> Result<&'static Encoding, &'static str> {
-    Encoding::for_label_no_replacement(label.as_bytes())
-        .ok_or("not known: try windows-1252, macintosh, shift_jis or utf-16le")
 }

@@ -14,6 +14,8 @@ pub struct Account {
     pub(crate) left_out: Vec<LeftOut>,
     /// The first few lines that `--skip-totals` has left out, beside subtotals.
     pub(crate) totals: Vec<u64>,
+    /// The cells beside the table, which were not read.
+    pub(crate) remarks: u64,
     pub(crate) documents: u64,
     /// The declared checks that held.
     pub(crate) checks: Vec<String>,
@@ -38,7 +40,10 @@ impl Account {
     pub fn text(&self, file: &str) -> String {
         let checks = self.checks.iter().map(|check| format!("\nChecked: {check}."));
         let totals = self.totals.iter().map(|line| format!("\nLeft out as a total: line {line}."));
-        format!("{file}: {self}.{}", String::from_iter(totals.chain(checks)))
+        let remarks = (self.remarks > 0).then(|| {
+            format!("\nLeft out: {} in columns with no name.", counted(self.remarks, "cell"))
+        });
+        format!("{file}: {self}.{}", String::from_iter(totals.chain(remarks).chain(checks)))
     }
 }
 

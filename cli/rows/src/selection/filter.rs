@@ -14,7 +14,7 @@ use crate::options::accept::Risk;
 use crate::options::reading::Reading;
 use crate::table::body::PassedOver;
 use crate::table::wanted::Wanted;
-use crate::values::cell::BLANK;
+use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::Columns;
 use crate::values::record::Record;
 use crate::words::quoted;
@@ -31,12 +31,14 @@ pub(crate) struct RowFilter<'a> {
     wanted: &'a Wanted<'a>,
     /// Before the lookups, and after them.
     rules: [Rules; 2],
-    lookups: Vec<Lookup>,
+    lookups: Vec<Lookup<'a>>,
     guesses: Option<Guesses<'a>>,
     /// Which columns of a table are used, and their names.
     used: Option<(Vec<usize>, Rc<Columns>)>,
-    /// The columns of rules and checks that no record has had yet. A JSON file has no header to ask.
+    /// The columns that flags name, and that no record has had yet. A JSON file has no header to ask.
     unseen: Vec<&'a str>,
+    /// The key's cells in the latest row that had any, with `--accept blank-keys`.
+    key_above: Vec<Cell>,
     /// How many hidden rows went on, and the line of the first.
     hidden: Option<(u64, u64)>,
     /// With `--skip-hidden`, by key: whether its first row is hidden. `None` once another was not alike.
@@ -46,18 +48,22 @@ pub(crate) struct RowFilter<'a> {
 }
 
 /// What is known once all records have passed.
-pub(crate) struct Filtered {
+pub(crate) struct Filtered<'a> {
     pub(crate) account: Account,
     pub(crate) left_out_keys: LeftOutKeys,
-    pub(crate) lookups: Vec<Lookup>,
+    pub(crate) lookups: Vec<Lookup<'a>>,
     pub(crate) findings: Findings,
 }
 
 impl<'a> RowFilter<'a> {
-    pub(crate) fn new(reading: &'a Reading, wanted: &'a Wanted<'a>, lookups: Vec<Lookup>) -> Self {
+    pub(crate) fn new(
+        reading: &'a Reading,
+        wanted: &'a Wanted<'a>,
+        lookups: Vec<Lookup<'a>>,
+    ) -> Self {
         let is_looked_up = |column: &str| lookups.iter().any(|lookup| lookup.adds(column));
         let rules = Rules::of(reading, is_looked_up);
-        let unseen = reading.declared_columns().filter(|it| !is_looked_up(it)).collect();
+        let unseen = reading.columns().filter(|it| !is_looked_up(it)).collect();
         let mut account = Account::default();
         rules.iter().flat_map(Rules::names).for_each(|rule| account.leave_out(rule, 0));
         let (guesses, used, hidden, first_is_hidden, left_out_keys) = Default::default();
@@ -69,6 +75,7 @@ impl<'a> RowFilter<'a> {
             guesses,
             used,
             unseen,
+            key_above: Vec::new(),
             hidden,
             first_is_hidden,
             account,
@@ -83,6 +90,7 @@ impl<'a> RowFilter<'a> {
         }
         self.account.lines += 1;
         self.unseen.retain(|column| !record.columns.has(column));
+        let is_continued = key::continue_from_above(&mut record, &mut self.key_above, self.reading);
         // A row that is left out needs no key.
         let key = key::of(&record, self.reading);
         let key_text = key.as_deref().ok();
@@ -97,7 +105,7 @@ impl<'a> RowFilter<'a> {
             return Ok(None);
         }
         if let Some(guesses) = &mut self.guesses
-            && guesses.leave_out(&record, key_text)?
+            && guesses.leave_out(&record, key_text, is_continued)?
         {
             self.account.leave_out(SKIP_TOTALS, 1);
             if self.account.totals.len() < MAX_TOTALS_NAMED {
@@ -150,11 +158,11 @@ impl<'a> RowFilter<'a> {
         Ok(())
     }
 
-    pub(crate) fn lookups(&self) -> &[Lookup] {
-        &self.lookups
+    pub(crate) fn lookups(&mut self) -> &mut [Lookup<'a>] {
+        &mut self.lookups
     }
 
-    pub(crate) fn finish(self, passed_over: PassedOver) -> Result<Filtered> {
+    pub(crate) fn finish(self, passed_over: PassedOver) -> Result<Filtered<'a>> {
         let Self { mut account, lookups, left_out_keys, .. } = self;
         if let Some(column) = self.unseen.first().filter(|_| account.lines > 0) {
             bail!("no row has a field called `{column}`");
@@ -165,9 +173,13 @@ impl<'a> RowFilter<'a> {
             );
             self.reading.accepted.or_refuse(Risk::HiddenRows, problem)?;
         }
-        let PassedOver { headers, strokes } = passed_over;
-        for (rule, lines) in [("repeating the header", headers), ("being a row of dashes", strokes)]
-        {
+        let PassedOver { headers, strokes, remarks, lines_of_remarks } = passed_over;
+        account.remarks = remarks;
+        for (rule, lines) in [
+            ("repeating the header", headers),
+            ("being a row of dashes", strokes),
+            ("being a remark", lines_of_remarks),
+        ] {
             if lines > 0 {
                 account.lines += lines;
                 account.leave_out(rule, lines);

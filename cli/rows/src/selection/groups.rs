@@ -36,7 +36,7 @@ impl Groups {
         let line = record.line;
         ensure!(
             self.records.len() < MAX_RECORDS,
-            "line {line}: over {MAX_RECORDS} rows cannot be grouped: split the file"
+            "line {line}: the file is over the limit of {MAX_RECORDS} rows to group or to look up: split it"
         );
 
         let group = self.by_key.entry(key.as_str().into()).or_default();
@@ -44,7 +44,7 @@ impl Groups {
         let bytes = bytes + group.bytes as usize;
         ensure!(
             group.rows < MAX_ROWS_PER_KEY && bytes <= MAX_ROW_BYTES,
-            "line {line}: the key {} is over the limit of {MAX_ROWS_PER_KEY} rows or {} MiB: is --key the right column?",
+            "line {line}: the key {} is over the limit of {MAX_ROWS_PER_KEY} rows or {} MiB: is it in the right column?",
             quoted(&key),
             MAX_ROW_BYTES >> 20
         );
@@ -54,20 +54,33 @@ impl Groups {
         Ok(())
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.records.is_empty()
+    }
+
+    /// The last `most` records that have a key, in their order.
+    pub(crate) fn get(&mut self, key: &str, most: usize) -> Result<Vec<Record>> {
+        self.records_up_to(self.by_key.get(key).and_then(|group| group.last_record), most)
+    }
+
     pub(crate) fn for_each(
         mut self,
         take: &mut dyn FnMut(String, Vec<Record>) -> Result<()>,
     ) -> Result<()> {
-        for (key, group) in self.by_key {
-            let (mut records, mut next) = (Vec::new(), group.last_record);
-            while let Some(index) = next {
-                let (offset, before) = self.records[index as usize];
-                records.push(self.spill.get(offset)?);
-                next = before;
-            }
-            records.reverse();
-            take(key.into(), records)?;
+        for (key, group) in std::mem::take(&mut self.by_key) {
+            take(key.into(), self.records_up_to(group.last_record, usize::MAX)?)?;
         }
         Ok(())
+    }
+
+    fn records_up_to(&mut self, mut next: Option<u32>, most: usize) -> Result<Vec<Record>> {
+        let mut records = Vec::new();
+        while let Some(index) = next.filter(|_| records.len() < most) {
+            let (offset, before) = self.records[index as usize];
+            records.push(self.spill.get(offset)?);
+            next = before;
+        }
+        records.reverse();
+        Ok(records)
     }
 }

@@ -5,6 +5,7 @@ use anyhow::{Result, bail, ensure};
 use crate::options::accept::Risk;
 use crate::options::reading::Reading;
 use crate::values::cell::Cell;
+use crate::values::number::Notation;
 use crate::values::record::Record;
 use crate::values::spelling::is_digits;
 use crate::words::quoted;
@@ -26,19 +27,53 @@ pub(crate) fn of(record: &Record, reading: &Reading) -> Result<String> {
     Ok(Vec::from_iter(escaped).join("+"))
 }
 
+/// With `--accept blank-keys`, gives a row with no key that of the row above, and says whether it did.
+pub(crate) fn continue_from_above(
+    record: &mut Record,
+    above: &mut Vec<Cell>,
+    reading: &Reading,
+) -> bool {
+    if !reading.accepted.has(Risk::BlankKeys) || !reading.has_lists() {
+        return false;
+    }
+    let columns = reading.key.iter().map(|column| record.columns.position(column.trim()));
+    let Some(columns) = columns.collect::<Option<Vec<_>>>() else { return false };
+    if columns.iter().any(|at| !record.cells[*at].is_blank()) {
+        *above = columns.iter().map(|at| record.cells[*at].clone()).collect();
+        return false;
+    }
+    columns.iter().zip(&*above).for_each(|(at, cell)| record.cells[*at].clone_from(cell));
+    !above.is_empty()
+}
+
 fn part(record: &Record, column: &str, reading: &Reading) -> Result<String> {
     let line = record.line;
     let Some(cell) = record.get(column).or_else(|| record.get(column.trim())) else {
         let names = record.columns.listed();
         bail!("line {line}: the key `{column}` is missing: the row's fields are {names}");
     };
-    ensure!(!cell.is_blank(), "line {line}: the key `{column}` is missing: write it on every row");
-    let text = cell.shown();
+    if cell.is_blank() {
+        let continued = format!(
+            ", or pass {} if a row without one belongs to the document above",
+            Risk::BlankKeys
+        );
+        let continued = if reading.has_lists() && !reading.accepted.has(Risk::BlankKeys) {
+            &continued
+        } else {
+            ""
+        };
+        bail!("line {line}: the key `{column}` is missing: write it on every row{continued}");
+    }
+    let text = cell.label(column, line)?;
+    ensure!(
+        !text.is_empty(),
+        "line {line}: the format of the key `{column}` hides it: give it another"
+    );
     let is_rounded = match cell {
-        Cell::Json(_) if cell.number(None).is_err() => {
+        Cell::Json(_) if cell.number(Notation::default()).is_err() => {
             bail!("line {line}: the key `{column}` must be text or a number")
         }
-        Cell::Number { json, .. } if json.len() > SPREADSHEET_DIGITS => true,
+        Cell::Number(number) if number.json.len() > SPREADSHEET_DIGITS => true,
         _ => has_exponent(text),
     };
     if is_rounded {

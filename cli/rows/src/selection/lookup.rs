@@ -1,121 +1,87 @@
 //! `--lookup`: more columns for a record, from the row that has its value in another table.
+//!
+//! A lookup that fills a list of its own gives a document more records instead, one for each such row.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::path::Path;
+use std::collections::HashSet;
 use std::rc::Rc;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use indexmap::IndexSet;
+use anyhow::{Context, Error, Result, anyhow, bail, ensure};
 
-use super::spill::{MAX_RECORDS, Spill};
+use super::lookup_table::LookupTable;
 use crate::formats::input::Input;
-use crate::options::pair::Pair;
+use crate::options::accept::Risk;
+use crate::options::lookup::LookupFlag;
+use crate::options::mapping::Mapping;
 use crate::options::reading::{Reading, Scope};
-use crate::problems::Problems;
-use crate::table::sheet;
-use crate::table::source;
-use crate::table::wanted::Wanted;
 use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::Columns;
-use crate::values::record::{Record, Sink};
+use crate::values::record::{Record, shared_value};
 use crate::values::spelling;
 use crate::words::quoted;
 
-/// The other table's rows wait in a file. Memory holds each value, and where its row is.
-pub(crate) struct Lookup {
-    column: String,
+const AS_PREFIX: &str = "tell them apart, with ,as=PREFIX after the --lookup";
+
+pub(crate) struct Lookup<'a> {
+    flag: &'a LookupFlag,
+    reading: &'a Reading,
     /// The file or the sheet, for a message.
     source: String,
-    /// Its name, if it is a sheet of the rows' own workbook.
-    pub(crate) sheet: Option<String>,
-    /// The columns that it adds.
-    added: Columns,
-    /// Whether one of them is mapped into the items, so that every row needs a match.
-    is_for_items: bool,
-    spill: Spill,
-    by_value: HashMap<Box<str>, Match>,
+    table: LookupTable,
+    /// The columns that it adds, as flags name them.
+    added: Rc<Columns>,
+    fills: Fills,
+    /// The values that several rows have, which are known to be alike.
+    alike: HashSet<String>,
     /// The columns of the latest record, before and after.
     joined: Option<(Rc<Columns>, Rc<Columns>)>,
 }
 
-struct Match {
-    offset: u64,
-    /// The line of another row with the value, if it differs.
-    rival: Option<u64>,
+#[derive(Clone, Copy, PartialEq)]
+enum Fills {
+    /// A document's later rows may leave the column blank.
+    Document,
+    /// Every row needs a match.
+    Items,
+    OwnList,
 }
 
-impl Lookup {
+impl<'a> Lookup<'a> {
     /// `rows` is the rows' own file, which may have the sheet.
-    pub(crate) fn read(pair: &Pair, reading: &Reading, rows: &mut Input) -> Result<Self> {
-        let path = Path::new(&pair.value);
-        let source = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
-        let mut this = Self {
-            column: pair.column.clone(),
-            source: source.clone(),
-            sheet: None,
-            added: Columns::default(),
-            is_for_items: false,
-            spill: Spill::new()?,
-            by_value: HashMap::new(),
+    pub(crate) fn read(
+        flag: &'a LookupFlag,
+        reading: &'a Reading,
+        rows: &mut Input,
+    ) -> Result<Self> {
+        let table = LookupTable::read(flag, reading, rows)?;
+        let added =
+            Columns::new(table.used.iter().map(|name| format!("{}{name}", flag.prefix)).collect());
+        let fills = Fills::of(&added, &flag.pair.column, reading);
+        let mut chosen_by = reading
+            .skip
+            .iter()
+            .chain(&reading.r#where)
+            .chain(reading.lookup.iter().map(|it| &it.pair));
+        if let Some(pair) = chosen_by.find(|it| fills == Fills::OwnList && added.has(&it.column)) {
+            bail!(
+                "`{}` is from a lookup that fills a list, so no rule or other lookup can go by it",
+                pair.column
+            );
+        }
+        Ok(Self {
+            flag,
+            reading,
+            source: flag.source.file_name().unwrap_or_default().to_string_lossy().into_owned(),
+            table,
+            added: Rc::new(added),
+            fills,
+            alike: HashSet::new(),
             joined: None,
-        };
-        let wanted = Wanted {
-            key: vec![&pair.column],
-            is_for_a_lookup: true,
-            ..Wanted::of_any_file(reading)
-        };
-
-        let (problems, mut added) = (Problems::default(), IndexSet::new());
-        let mut last_columns = Rc::default();
-        let sheet = read_table(path, &source, wanted, rows, &problems, &mut |record| {
-            if !Rc::ptr_eq(&last_columns, &record.columns) {
-                added.extend(record.columns.names().iter().cloned());
-                last_columns = Rc::clone(&record.columns);
-            }
-            this.add(record, &problems)
-        });
-        let (sheet, fatal) = sheet.map_or_else(|error| (None, Some(error)), |sheet| (sheet, None));
-        let errors = problems.into_errors(fatal);
-        ensure!(errors.is_empty(), "{}: {}", pair.typed("--lookup"), errors.join("; "));
-        ensure!(
-            !this.by_value.is_empty(),
-            "{}: no row has a `{}`",
-            pair.typed("--lookup"),
-            pair.column
-        );
-
-        let all = Columns::new(added.into_iter().collect());
-        let used = Wanted::of_any_file(reading).used(&all);
-        let used = used.into_iter().filter(|at| Some(*at) != all.position(&pair.column));
-        this.added = Columns::new(used.map(|at| all.names()[at].clone()).collect());
-        this.is_for_items =
-            !reading.has_lists() || reading.scopes(&this.added).contains(&Scope::Item);
-        Ok(Self { sheet, ..this })
+        })
     }
 
-    fn add(&mut self, record: Record, problems: &Problems) -> Result<()> {
-        let line = record.line;
-        // Such as a note under the table. No record can ask for it.
-        let Some(value) = record.filled(&self.column) else { return Ok(()) };
-        ensure!(self.by_value.len() < MAX_RECORDS, "line {line}: it has over {MAX_RECORDS} rows");
-        if let Some(flaw) = &record.flaw {
-            let is_a_note = record.count_filled() == 1;
-            let noted = if is_a_note { Ok(()) } else { Err(anyhow!("line {line}: {flaw}")) };
-            return problems.note(noted).map(drop);
-        }
-        match self.by_value.entry(spelling::look(value.shown()).into()) {
-            Entry::Vacant(place) => {
-                place.insert(Match { offset: self.spill.put(record)?, rival: None });
-            }
-            Entry::Occupied(mut known) => {
-                let known = known.get_mut();
-                if !are_alike(&self.spill.get(known.offset)?, &record) {
-                    known.rival.get_or_insert(line);
-                }
-            }
-        }
-        Ok(())
+    /// Its name, if it is a sheet of the rows' own workbook.
+    pub(crate) fn sheet(&self) -> Option<String> {
+        self.table.sheet.clone()
     }
 
     pub(crate) fn adds(&self, column: &str) -> bool {
@@ -124,28 +90,34 @@ impl Lookup {
 
     /// Gives the record the added columns. They are blank if it has no value to look up.
     pub(crate) fn join(&mut self, record: &mut Record) -> Result<()> {
+        if self.fills == Fills::OwnList {
+            let Some(name) = self.added.names().iter().find(|it| record.columns.has(it)) else {
+                return Ok(());
+            };
+            bail!(
+                "line {}: the row and {} each have `{name}`: {AS_PREFIX}",
+                record.line,
+                self.source
+            );
+        }
         let found = self.find(record)?;
         record.columns = self.columns_after(&record.columns);
         record.cells.resize(record.columns.names().len(), BLANK);
         record.json = None;
         let Some(found) = found else { return Ok(()) };
 
-        for name in self.added.names() {
-            let (Some(from), Some(to)) =
-                (found.columns.position(name), record.columns.position(name))
-            else {
+        for (name, theirs) in self.added.names().iter().zip(self.added_cells(&found, record.line)?)
+        {
+            let Some(own) = record.columns.position(name).map(|at| &mut record.cells[at]) else {
                 continue;
             };
-            found
-                .check_cell(from)
-                .with_context(|| format!("line {}: in {}", record.line, self.source))?;
-            let (own, theirs) = (&mut record.cells[to], &found.cells[from]);
             if own.is_blank() {
-                own.clone_from(theirs);
+                *own = theirs;
+                continue;
             }
             ensure!(
                 theirs.is_blank() || own.value() == theirs.value(),
-                "line {}: `{name}` is {}, and {} on line {} of {}: make them agree, or rename one column",
+                "line {}: `{name}` is {}, and {} on line {} of {}: make them agree, or {AS_PREFIX}",
                 record.line,
                 quoted(own.value()),
                 quoted(theirs.value()),
@@ -156,23 +128,77 @@ impl Lookup {
         Ok(())
     }
 
-    fn find(&mut self, record: &Record) -> Result<Option<Record>> {
-        let Some(value) = record.filled(&self.column) else { return Ok(None) };
-        let Self { column, source, .. } = self;
-        let asked = || format!("line {}: `{column}` is {}", record.line, quoted(value.shown()));
-        let Some(Match { offset, rival }) = self.by_value.get(&*spelling::look(value.shown()))
-        else {
-            bail!("{}, and no row of {source} has that: add one", asked());
-        };
-        let found = self.spill.get(*offset)?;
-        if let Some(rival) = rival {
-            let first = found.line;
+    /// Checks that a document has what it looks up, and adds the records of a list.
+    ///
+    /// With `may_be_empty`, a later check refuses a list that has no records and must have some.
+    pub(crate) fn complete(&mut self, records: &mut Vec<Record>, may_be_empty: bool) -> Result<()> {
+        let column = &self.flag.pair.column;
+        let is_blank = |record: &&Record| record.filled(column).is_none();
+        if let Some(blank) = records.iter().find(is_blank)
+            && (self.fills == Fills::Items || records.iter().all(|it| is_blank(&it)))
+        {
             bail!(
-                "{}, and line {first} and line {rival} of {source} have that and differ: keep one",
-                asked()
+                "line {}: `{column}` is blank, so no row of {} matches: fill it in",
+                blank.line,
+                self.source
             );
         }
-        Ok(Some(found))
+        if self.fills != Fills::OwnList {
+            return Ok(());
+        }
+        let Some((value, line)) = shared_value(records, column)? else { return Ok(()) };
+        let found = self.table.rows.get(&spelling::look(value.label(column, line)?), usize::MAX)?;
+        ensure!(may_be_empty || !found.is_empty(), self.not_found(value, line));
+
+        let mut seen = HashSet::new();
+        for row in &found {
+            if !seen.insert(Vec::from_iter(row.cells.iter().map(Cell::value))) {
+                let problem = format!(
+                    "line {line}: line {} of {} repeats another: remove it",
+                    row.line, self.source
+                );
+                self.reading.accepted.or_refuse(Risk::RepeatedRows, problem)?;
+            }
+            let (columns, cells) = (Rc::clone(&self.added), self.added_cells(row, line)?);
+            records.push(Record { line, columns, cells, ..Record::default() });
+        }
+        Ok(())
+    }
+
+    fn find(&mut self, record: &Record) -> Result<Option<Record>> {
+        let (column, line) = (&self.flag.pair.column, record.line);
+        let Some(value) = record.filled(column) else { return Ok(None) };
+        let wanted = spelling::look(value.label(column, line)?);
+        let most = if self.alike.contains(&wanted) { 1 } else { usize::MAX };
+        let mut found = self.table.rows.get(&wanted, most)?;
+        let Some(first) = found.first() else { return Err(self.not_found(value, line)) };
+        if let Some(other) = found[1..].iter().find(|other| !are_alike(first, other)) {
+            bail!(
+                "line {line}: `{column}` is {}, and line {} and line {} of {} have that and differ: keep one",
+                quoted(value.shown()),
+                first.line,
+                other.line,
+                self.source
+            );
+        }
+        self.alike.extend((found.len() > 1).then_some(wanted));
+        Ok(Some(found.swap_remove(0)))
+    }
+
+    fn not_found(&self, value: &Cell, line: u64) -> Error {
+        let (column, value) = (&self.flag.pair.column, quoted(value.shown()));
+        let fix = self.table.first_fault.as_deref().unwrap_or("add one");
+        anyhow!("line {line}: `{column}` is {value}, and no row of {} has that: {fix}", self.source)
+    }
+
+    /// One for each added column. `line` is that of the record that asks.
+    fn added_cells(&self, found: &Record, line: u64) -> Result<Vec<Cell>> {
+        let cell = |name: &String| {
+            let Some(at) = found.columns.position(name) else { return Ok(BLANK) };
+            found.check_cell(at).with_context(|| format!("line {line}: in {}", self.source))?;
+            Ok(found.cells[at].clone())
+        };
+        self.table.used.iter().map(cell).collect()
     }
 
     fn columns_after(&mut self, own: &Rc<Columns>) -> Rc<Columns> {
@@ -186,18 +212,25 @@ impl Lookup {
         });
         Rc::clone(after)
     }
+}
 
-    /// A document's later rows may leave the column blank, unless their items depend on it.
-    pub(crate) fn check(&self, records: &[Record]) -> Result<()> {
-        let is_blank = |record: &&Record| record.filled(&self.column).is_none();
-        match records.iter().find(is_blank) {
-            Some(blank) if self.is_for_items || records.iter().all(|it| is_blank(&it)) => bail!(
-                "line {}: `{}` is blank, so no row of {} matches: fill it in",
-                blank.line,
-                self.column,
-                self.source
-            ),
-            _ => Ok(()),
+impl Fills {
+    /// `column` is the one that is looked up by.
+    fn of(added: &Columns, column: &str, reading: &Reading) -> Self {
+        let is_added = |mapping: &&Mapping| added.has(&mapping.column);
+        let lists = reading.lists();
+        let mut filled = lists.values().filter(|list| list.iter().any(is_added)).peekable();
+        let is_the_documents = Columns::new(reading.key.clone()).has(column)
+            || reading.scope(column) == Scope::Document;
+        if is_the_documents
+            && filled.peek().is_some()
+            && filled.all(|list| list.iter().all(is_added))
+        {
+            Self::OwnList
+        } else if lists.is_empty() || reading.scopes(added).contains(&Scope::Item) {
+            Self::Items
+        } else {
+            Self::Document
         }
     }
 }
@@ -205,26 +238,4 @@ impl Lookup {
 fn are_alike(one: &Record, other: &Record) -> bool {
     one.columns.names() == other.columns.names()
         && one.cells.iter().map(Cell::value).eq(other.cells.iter().map(Cell::value))
-}
-
-/// `path` is a file, a workbook's file and then a sheet, or ends in a sheet of `rows`. In that
-/// last case, it gives the sheet's name.
-fn read_table<'a>(
-    path: &Path,
-    last_name: &'a str,
-    wanted: Wanted<'a>,
-    rows: &mut Input,
-    problems: &Problems,
-    sink: Sink<'_, Record>,
-) -> Result<Option<String>> {
-    if path.exists() && !path.is_dir() {
-        return source::read(Input::open(path)?, &wanted, problems, sink).map(|_| None);
-    }
-    let wanted = Wanted { sheet: Some(last_name), ..wanted };
-    if let Some(workbook) = path.parent().filter(|parent| parent.is_file()) {
-        return source::read(Input::open(workbook)?, &wanted, problems, sink).map(|_| None);
-    }
-    let Input::Workbook(workbook) = rows else { bail!("there is no such file") };
-    let sheet = sheet::called(workbook, last_name, &wanted).context("there is no such file")?;
-    sheet::read(workbook, &wanted, problems, sink).map(|_| Some(sheet))
 }

@@ -1,10 +1,12 @@
 //! Step 3: the records that count, with their keys and looked-up columns, gathered by key.
 
 pub(crate) mod account;
+pub(crate) mod elements;
 pub(crate) mod filter;
 pub(crate) mod groups;
-mod guesses;
+pub(crate) mod guesses;
 mod key;
 pub(crate) mod lookup;
+mod lookup_table;
 mod rules;
 mod spill;

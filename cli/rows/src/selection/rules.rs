@@ -149,7 +149,11 @@ impl Column {
     fn verdict(&mut self, record: &Record, key: Option<&str>) -> Result<Verdict> {
         record.columns.position(&self.name).map_or(Ok(()), |at| record.check_cell(at))?;
         let cell = record.filled(&self.name);
-        let own = Seen { line: record.line, is_blank: cell.is_none(), verdict: self.by_cell(cell) };
+        let own = Seen {
+            line: record.line,
+            is_blank: cell.is_none(),
+            verdict: self.by_cell(cell, record.line)?,
+        };
 
         // These may be items that have lost their key, or their place. A later step refuses them.
         let is_out_of_place = record.flaw.is_some() && record.count_filled() > CELLS_OF_A_NOTE;
@@ -181,17 +185,20 @@ impl Column {
         self.accepted.or_refuse(Risk::PartialDocuments, problem).map(|()| own.verdict)
     }
 
-    fn by_cell(&self, cell: Option<&Cell>) -> Verdict {
-        let shown = cell.map(|cell| fold(cell.shown())).unwrap_or_default();
+    fn by_cell(&self, cell: Option<&Cell>, line: u64) -> Result<Verdict> {
+        let shown = fold(cell.map_or(Ok(""), |cell| cell.label(&self.name, line))?);
         let is_it = |value: &String| {
-            *value == shown || matches!(cell, Some(Cell::Number { json, .. }) if json == value)
+            *value == shown || matches!(cell, Some(Cell::Number(number)) if number.json == *value)
         };
-        if let Some((index, _)) = (0..).zip(&self.skipped).find(|(_, (value, _))| is_it(value)) {
-            Verdict::Skipped(index)
-        } else if self.wanted.0.is_empty() || self.wanted.0.iter().any(is_it) {
-            Verdict::Kept
-        } else {
-            Verdict::NotWanted
-        }
+        Ok(
+            if let Some((index, _)) = (0..).zip(&self.skipped).find(|(_, (value, _))| is_it(value))
+            {
+                Verdict::Skipped(index)
+            } else if self.wanted.0.is_empty() || self.wanted.0.iter().any(is_it) {
+                Verdict::Kept
+            } else {
+                Verdict::NotWanted
+            },
+        )
     }
 }

@@ -7,10 +7,13 @@ use anyhow::{Result, ensure};
 
 use super::header::{Header, unmarked};
 use super::wanted::Wanted;
+use crate::options::accept::Risk;
 use crate::problems::Problems;
 use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::fold;
 use crate::values::record::{Line, Record, Sink};
+use crate::values::spelling;
+use crate::words::quoted;
 
 /// The lines below a header that are neither rows nor blank.
 #[derive(Clone, Copy, Default)]
@@ -18,6 +21,9 @@ pub(crate) struct PassedOver {
     pub(crate) headers: u64,
     /// Such as `-----`.
     pub(crate) strokes: u64,
+    /// Cells in columns with no name, and the lines that have nothing else.
+    pub(crate) remarks: u64,
+    pub(crate) lines_of_remarks: u64,
 }
 
 pub(crate) struct Table<'a> {
@@ -26,6 +32,11 @@ pub(crate) struct Table<'a> {
     first_length: Option<usize>,
     passed_over: PassedOver,
     takes_all: bool,
+    /// Whether a row's length says anything. A sheet has no short or long rows, only blank cells.
+    is_text: bool,
+    reads_text_marks: bool,
+    /// The key's columns, if odd keys are accepted. A key that was paid for must keep its spelling.
+    as_written: Vec<usize>,
     problems: &'a Problems,
     sink: Sink<'a, Record>,
 }
@@ -33,6 +44,7 @@ pub(crate) struct Table<'a> {
 impl<'a> Table<'a> {
     pub(crate) fn new(
         header: Header,
+        is_text: bool,
         wanted: &Wanted<'_>,
         problems: &'a Problems,
         sink: Sink<'a, Record>,
@@ -51,8 +63,20 @@ impl<'a> Table<'a> {
             let is_repeated = used.contains(name) && columns.position(name) != Some(at);
             ensure!(!is_repeated, "line {line}: two columns are called `{name}`");
         }
-        let (passed_over, takes_all) = (PassedOver::default(), wanted.takes_all);
-        Ok(Self { header, first_length: None, passed_over, takes_all, problems, sink })
+        let reads_text_marks = wanted.accepted.has(Risk::TextMarks);
+        let keys =
+            wanted.key.iter().filter(|_| wanted.accepted.has(Risk::OddKeys) && !reads_text_marks);
+        Ok(Self {
+            as_written: keys.filter_map(|key| header.position(key)).collect(),
+            header,
+            first_length: None,
+            passed_over: PassedOver::default(),
+            takes_all: wanted.takes_all,
+            is_text,
+            reads_text_marks,
+            problems,
+            sink,
+        })
     }
 
     pub(crate) fn add(&mut self, mut line: Line) -> Result<()> {
@@ -71,12 +95,25 @@ impl<'a> Table<'a> {
             return self.problems.note(self.check_order(&line)).map(drop);
         }
 
-        let flaw = self.flaw(&line);
+        let flaw = self.wrong_length(&line).or_else(|| self.drop_remarks(&mut line));
+        if line.filled().next().is_none() {
+            self.passed_over.lines_of_remarks += 1;
+            return Ok(());
+        }
         let Line { number, mut cells, is_hidden } = line;
         let (columns, part) = (Rc::clone(&self.header.columns), self.passed_over.headers);
         cells.resize(columns.names().len(), BLANK);
-        let json = None;
-        (self.sink)(Record { line: number, part, columns, cells, json, is_hidden, flaw })
+        self.read_text_marks(&mut cells);
+        (self.sink)(Record {
+            line: number,
+            part,
+            columns,
+            cells,
+            json: None,
+            paths: 0..0,
+            is_hidden,
+            flaw,
+        })
     }
 
     pub(crate) fn finish(self) -> PassedOver {
@@ -100,7 +137,7 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    fn flaw(&mut self, line: &Line) -> Option<String> {
+    fn wrong_length(&mut self, line: &Line) -> Option<String> {
         let (names, length) = (self.header.columns.names(), line.cells.len());
         let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let fits = length >= named && {
@@ -109,13 +146,47 @@ impl<'a> Table<'a> {
             let has_only_blanks_over = line.cells.iter().skip(names.len()).all(Cell::is_blank);
             length <= names.len() || (is_like_the_first && has_only_blanks_over)
         };
-        if !fits {
-            return Some(format!("the header has {} cells, but the row has {length}", names.len()));
+        (self.is_text && !fits)
+            .then(|| format!("the header has {} cells, but the row has {length}", names.len()))
+    }
+
+    /// A value in a column with no name is a remark. It gives a flaw if that may be data that should be sent.
+    fn drop_remarks(&mut self, line: &mut Line) -> Option<String> {
+        let is_named = |column: usize| {
+            self.header.columns.names().get(column).is_some_and(|it| !it.is_empty())
+        };
+        for (column, cell) in line.cells.iter_mut().enumerate() {
+            if is_named(column) || cell.is_blank() {
+                continue;
+            }
+            if self.takes_all
+                && (is_named(column + 1) || column.checked_sub(1).is_some_and(is_named))
+            {
+                return Some(format!(
+                    "column {} has a value, but no name in the header: name it, or choose the columns with --map",
+                    column + 1
+                ));
+            }
+            *cell = BLANK;
+            self.passed_over.remarks += 1;
         }
-        let is_nameless = |(name, cell): (&String, &Cell)| name.is_empty() && !cell.is_blank();
-        let column =
-            names.iter().zip(&line.cells).position(is_nameless).filter(|_| self.takes_all)?;
-        Some(format!("column {} has a value, but no name in the header", column + 1))
+        None
+    }
+
+    /// A cell such as `="01067"` is refused where it is used, unless the user says that it means `01067`.
+    fn read_text_marks(&self, cells: &mut [Cell]) {
+        for (column, cell) in cells.iter_mut().enumerate() {
+            let Cell::Text(text) = cell else { continue };
+            let Some(inside) = spelling::inside_text_marks(text) else { continue };
+            if self.reads_text_marks {
+                *cell = Cell::Text(inside.to_owned());
+            } else if !self.as_written.contains(&column) {
+                let (text, inside, flag) = (quoted(text), quoted(inside), Risk::TextMarks);
+                *cell = Cell::Fault(format!(
+                    "{text}, with a spreadsheet's mark for text: remove that, or pass {flag} to read it as {inside}"
+                ));
+            }
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::rc::Rc;
 
-use anyhow::{Result, bail, ensure};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::wanted::Wanted;
 use crate::options::accept::Risk;
@@ -45,7 +45,7 @@ impl Header {
 
 /// The index of the header among `lines`. A text file gives each line once for each separator.
 pub(crate) fn find(lines: &[Line], wanted: &Wanted<'_>) -> Result<(usize, Header)> {
-    let key = wanted.key[0];
+    let Some(&key) = wanted.key.first() else { return likeliest(lines) };
     let headers = lines.iter().map(Header::of).enumerate();
     let headers = headers.filter(|(_, it)| wanted.header_line.is_none_or(|line| line == it.line));
     let (candidates, others): (Vec<_>, Vec<_>) =
@@ -62,7 +62,8 @@ pub(crate) fn find(lines: &[Line], wanted: &Wanted<'_>) -> Result<(usize, Header
             others.iter().map(|(_, it)| it).max_by_key(|it| (it.width(), Reverse(it.line)));
         widest.map_or(Ok(()), Header::check_length)?;
         let names = widest.map_or("[]".to_owned(), |it| it.columns.listed());
-        let flag = if wanted.is_for_a_lookup { "that of --lookup" } else { "--key" };
+        let flag =
+            if wanted.is_for_a_lookup { "that of --lookup, or its ,column=," } else { "--key" };
         bail!("no column is called `{key}`: {flag} must be one of {names}");
     };
 
@@ -85,13 +86,27 @@ pub(crate) fn find(lines: &[Line], wanted: &Wanted<'_>) -> Result<(usize, Header
     Ok(best.clone())
 }
 
+/// The first of the widest lines that have nothing but words.
+fn likeliest(lines: &[Line]) -> Result<(usize, Header)> {
+    let headers = lines.iter().map(Header::of).enumerate();
+    let of_words =
+        headers.filter(|(_, it)| !it.columns.names().iter().any(|name| is_a_number(name)));
+    let found = of_words.max_by_key(|(_, it)| (it.width(), Reverse(it.line)));
+    let (index, header) = found.context("no line looks like a header")?;
+    header.check_length()?;
+    Ok((index, header))
+}
+
+fn is_a_number(name: &str) -> bool {
+    name.starts_with(|first: char| first.is_ascii_digit())
+}
+
 /// Whether a later line with the key's name is another header, and neither data nor a repeat.
 fn is_rival(later: &Header, first: &Header, key: &str) -> bool {
     let under_key = first.position(key).and_then(|column| later.columns.names().get(column));
-    let is_a_number = |name: &String| name.starts_with(|first: char| first.is_ascii_digit());
     let is_known = |name: &String| name.is_empty() || first.position(&unmarked(name)).is_some();
     !under_key.is_some_and(|text| text.contains(|c: char| c.is_ascii_digit()))
-        && !later.columns.names().iter().any(is_a_number)
+        && !later.columns.names().iter().any(|name| is_a_number(name))
         && !later.columns.names().iter().all(is_known)
 }
 

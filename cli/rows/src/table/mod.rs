@@ -2,6 +2,7 @@
 
 pub(crate) mod body;
 mod header;
+mod paths;
 pub(crate) mod sheet;
 pub(crate) mod source;
 pub(crate) mod wanted;

@@ -3,12 +3,11 @@
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
 use super::body::{PassedOver, Table};
-use super::header::{self, Header, TITLE_LINES};
+use super::header::{self, TITLE_LINES};
 use super::wanted::Wanted;
 use crate::formats::workbook::{Part, View, Workbook};
 use crate::options::accept::Risk;
 use crate::problems::Problems;
-use crate::values::cell::BLANK;
 use crate::values::columns::Columns;
 use crate::values::record::{Line, Record, Sink};
 
@@ -28,23 +27,22 @@ pub(crate) fn read(
     problems: &Problems,
     sink: Sink<'_, Record>,
 ) -> Result<PassedOver> {
-    let (sheet, header) = choose(workbook, wanted)?;
-    let mut table = Table::new(header.clone(), wanted, problems, sink)?;
+    let sheet = choose(workbook, wanted)?;
+    // Merged cells are known only now, and one may cover a name in the header.
+    workbook.complete_notes(&sheet)?;
+    let (_, header) = header::find(&first_lines(workbook, &sheet, wanted)?, wanted)?;
+    let mut table = Table::new(header.clone(), false, wanted, problems, sink)?;
     let part = Part::Below { header_line: header.line };
-    workbook.lines(&sheet, view(part, wanted), &mut |mut line| {
-        // A sheet has no short rows, only blank cells.
-        line.cells.resize(line.cells.len().max(header.columns.names().len()), BLANK);
-        table.add(line)
-    })?;
+    workbook.lines(&sheet, view(part, wanted), &mut |line| table.add(line))?;
     Ok(table.finish())
 }
 
 fn view(part: Part, wanted: &Wanted<'_>) -> View {
     let accepts_zeros = wanted.accepted.has(Risk::ZeroFormulas);
-    View { part, decimal_mark: wanted.decimal_mark, accepts_zeros }
+    View { part, decimal_mark: wanted.decimal_mark.unwrap_or('.'), accepts_zeros }
 }
 
-fn choose(workbook: &mut Workbook, wanted: &Wanted<'_>) -> Result<(String, Header)> {
+fn choose(workbook: &mut Workbook, wanted: &Wanted<'_>) -> Result<String> {
     let mut names = match wanted.sheet {
         Some(name) => vec![called(workbook, name, wanted)?],
         None => workbook.visible_sheets(),
@@ -55,14 +53,16 @@ fn choose(workbook: &mut Workbook, wanted: &Wanted<'_>) -> Result<(String, Heade
     let (mut found, mut failures) = (Vec::new(), Vec::new());
     for name in names {
         match header::find(&first_lines(workbook, &name, wanted)?, wanted) {
-            Ok((_, header)) => found.push((name, header)),
+            Ok(_) => found.push(name),
             Err(problem) => failures.push(format!("sheet `{name}`: {problem}")),
         }
     }
     if found.len() > 1 {
-        let names: Vec<_> = found.iter().map(|(name, _)| name).collect();
         let how = if wanted.is_for_a_lookup { "as FILE/SHEET" } else { "with --sheet" };
-        bail!("the sheets {names:?} each have the column `{}`: choose one {how}", wanted.key[0]);
+        bail!(
+            "the sheets {found:?} each have the column `{}`: choose one {how}",
+            wanted.key.first().unwrap_or(&"")
+        );
     }
     found.pop().ok_or_else(|| anyhow!("{}", failures.join("\n  ")))
 }

@@ -4,8 +4,10 @@ use anyhow::{Result, ensure};
 
 use super::body::{PassedOver, Table};
 use super::header::{self, Header, TITLE_LINES};
+use super::paths::Paths;
 use super::sheet;
 use super::wanted::Wanted;
+use crate::formats::decode::{self, ENCODING_FLAG};
 use crate::formats::delimited::{self, Layout};
 use crate::formats::input::{Input, TextFile};
 use crate::formats::json;
@@ -22,14 +24,23 @@ pub(crate) fn read(
 ) -> Result<PassedOver> {
     let file = match input {
         Input::Workbook(mut workbook) => return sheet::read(&mut workbook, wanted, problems, sink),
-        Input::Text(path, bytes) => TextFile::start(&path, bytes, wanted.encoding)?,
+        Input::Text(path, bytes) => {
+            let flag = if wanted.is_for_a_lookup {
+                "--lookup COLUMN=FILE,encoding="
+            } else {
+                ENCODING_FLAG
+            };
+            TextFile::start(&path, decode::to_utf8(bytes, wanted.encoding, flag), flag)?
+        }
     };
     ensure!(wanted.sheet.is_none(), "--sheet is for a workbook, and this is text: leave it out");
     if file.is_json {
-        return json::read(file.into_text(), sink).map(|()| PassedOver::default());
+        let mut paths = Paths::new(wanted);
+        json::read(file.into_text(), &mut |record| sink(paths.add_to(record)))?;
+        return Ok(PassedOver::default());
     }
     let (header, layout) = find_header(&file.head, wanted)?;
-    let mut table = Table::new(header, wanted, problems, sink)?;
+    let mut table = Table::new(header, true, wanted, problems, sink)?;
     delimited::read(file.into_text(), &layout, &wanted.accepted, &mut |line| table.add(line))?;
     Ok(table.finish())
 }
@@ -38,13 +49,6 @@ pub(crate) fn read(
 fn find_header(head: &[u8], wanted: &Wanted<'_>) -> Result<(Header, Layout)> {
     let (lines, starts) = delimited::first_lines(head, TITLE_LINES + 1)?;
     let found = header::find(&lines, wanted);
-    let lacks_a_column = |(_, it): &(_, Header)| wanted.columns().any(|c| it.position(c).is_none());
-    let is_unicode = !str::from_utf8(head).is_err_and(|error| error.error_len().is_some());
-    ensure!(
-        is_unicode || !found.as_ref().map_or(true, lacks_a_column),
-        crate::formats::text::NOT_UNICODE
-    );
-
     let start = found.as_ref().map_or(starts.last(), |(index, _)| starts.get(*index));
     ensure!(
         !start.is_some_and(|start| start.is_cut),
@@ -57,7 +61,7 @@ fn find_header(head: &[u8], wanted: &Wanted<'_>) -> Result<(Header, Layout)> {
     let layout = Layout {
         start: starts[index],
         width: header.width(),
-        key_column: header.position(wanted.key[0]).unwrap_or_default(),
+        key_column: wanted.key.first().and_then(|key| header.position(key)).unwrap_or_default(),
         is_spaced: cells.len() > 1 && cells[1..].iter().all(|cell| cell.shown().starts_with(' ')),
     };
     Ok((header, layout))

@@ -8,9 +8,9 @@ use crate::options::reading::Reading;
 use crate::values::columns::Columns;
 
 /// What to look for in the rows' file, or in that of a `--lookup`.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub(crate) struct Wanted<'a> {
-    /// The columns by which its header and its sheet are found. There is at least one.
+    /// The columns by which its header and its sheet are found. With none, the header is a guess.
     pub(crate) key: Vec<&'a str>,
     /// Whether it is the file of a `--lookup`, so that advice names the right flag.
     pub(crate) is_for_a_lookup: bool,
@@ -36,7 +36,6 @@ impl<'a> Wanted<'a> {
         Self {
             optional: reading.columns().chain(in_name).collect(),
             takes_all: reading.map.is_empty(),
-            encoding: reading.encoding,
             decimal_mark: reading.decimal_mark,
             accepted: reading.accepted.clone(),
             ..Self::default()

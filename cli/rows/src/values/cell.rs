@@ -1,56 +1,112 @@
 //! The value of one cell.
 
+use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
-use super::number::{self, Unread};
+use super::currency;
+use super::number::{Notation, Percent, Unread};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Cell {
     Text(String),
-    /// A workbook's number as JSON, and as its sheet shows it.
-    Number {
-        json: String,
-        shown: String,
-    },
+    Number(Box<Number>),
     Bool(bool),
-    /// A workbook's date or time, in ISO 8601.
-    Date(String),
-    /// What a workbook shows for a formula that failed, such as `#N/A`, and the cure.
+    Date(Box<Date>),
+    /// What a workbook shows in place of a value that can be read, such as `#N/A`, and the cure.
     Fault(String),
     /// A value of a JSON file that is not a string, as it is written.
     Json(String),
 }
 
+/// A workbook's number.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Number {
+    pub(crate) json: String,
+    pub(crate) shown: Shown,
+    /// `%`, a currency, or nothing.
+    pub(crate) unit: String,
+}
+
+/// A workbook's date or time.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Date {
+    pub(crate) iso: String,
+    pub(crate) shown: Shown,
+}
+
+/// The text that a sheet shows for a value, or else the name of a format that is not proved.
+pub(crate) type Shown = Result<String, String>;
+
 pub(crate) const BLANK: Cell = Cell::Text(String::new());
 
+/// It goes on from "`Price` shows ".
+pub(crate) fn unproved(what: &str, format: &str) -> String {
+    format!(
+        "{what} by {format}, which cannot be read for certain: give it a plainer format, or save the sheet as CSV"
+    )
+}
+
 impl Cell {
-    /// As a person reads it.
+    /// For a message or a guess. A date, and a number whose format is not proved, give their values.
     pub(crate) fn shown(&self) -> &str {
         match self {
-            Self::Text(text) | Self::Date(text) | Self::Fault(text) | Self::Json(text) => text,
-            Self::Number { shown, .. } => shown,
+            Self::Text(text) | Self::Fault(text) | Self::Json(text) => text,
+            Self::Number(number) => number.shown.as_ref().unwrap_or(&number.json),
+            Self::Date(date) => &date.iso,
             Self::Bool(true) => "true",
             Self::Bool(false) => "false",
+        }
+    }
+
+    /// As the sheet shows it, for a field of text. `name` and `line` are for the error.
+    pub(crate) fn text(&self, name: &str, line: u64) -> Result<&str> {
+        let (shown, what) = match self {
+            Self::Number(number) => (&number.shown, "a number"),
+            Self::Date(date) => (&date.shown, "a date"),
+            other => return Ok(other.shown()),
+        };
+        shown
+            .as_deref()
+            .map_err(|format| anyhow!("line {line}: `{name}` shows {}", unproved(what, format)))
+    }
+
+    /// As [`text`](Self::text), for a key, a rule or a name. There a date is in ISO 8601, whatever its format.
+    pub(crate) fn label(&self, name: &str, line: u64) -> Result<&str> {
+        match self {
+            Self::Date(date) => Ok(&date.iso),
+            other => other.text(name, line),
         }
     }
 
     /// What two cells are compared by.
     pub(crate) fn value(&self) -> &str {
         match self {
-            Self::Number { json, .. } => json,
+            Self::Number(number) => &number.json,
             other => other.shown().trim(),
         }
     }
 
     /// Its number, as JSON.
-    pub(crate) fn number(&self, decimal_mark: Option<char>) -> Result<String, Unread> {
+    pub(crate) fn number(&self, notation: Notation) -> Result<String, Unread> {
         match self {
-            Self::Number { json, .. } => Ok(json.clone()),
+            Self::Number(number) if number.unit == "%" => {
+                notation.percentage(&number.json, Percent::Fraction)
+            }
+            Self::Number(number) => Ok(number.json.clone()),
             Self::Json(json) if json.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => {
                 Ok(json.clone())
             }
-            Self::Text(text) => number::read(text, decimal_mark),
+            Self::Text(text) => notation.read(text),
             _ => Err(Unread::NoNumber),
+        }
+    }
+
+    /// The currency beside its number, as it is spelt.
+    pub(crate) fn currency(&self) -> Option<&str> {
+        match self {
+            Self::Number(number) => currency::find(&number.unit),
+            Self::Text(text) => currency::find(text),
+            _ => None,
         }
     }
 

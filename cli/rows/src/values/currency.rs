@@ -1,5 +1,8 @@
 //! The currency beside an amount.
 
+use std::collections::HashMap;
+use std::sync::LazyLock;
+
 /// ISO 4217, with the codes that the euro has lately replaced. Any three capitals would take `12 PCS` too.
 const CODES: &str = "AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL \
     BSD BTN BWP BYN BZD CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD \
@@ -8,17 +11,55 @@ const CODES: &str = "AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD
     MWK MXN MYR MZN NAD NGN NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR \
     SBD SCR SDG SEK SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH \
     UGX USD UYU UZS VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG";
-/// What people write in place of a code, in lower case.
-const WORDS: [&str; 24] = [
-    "eur", "euro", "euros", "usd", "gbp", "chf", "fr", "sfr", "kr", "zł", "kč", "lei", "rs", "rp",
-    "rmb", "円", "元", "us$", "a$", "au$", "c$", "ca$", "nz$", "r$",
-];
-/// Not `¢`, which makes an amount a hundred times smaller.
+/// What people write in place of a code, in lower case, and the codes that it may stand for. The first
+/// is the usual one. There is no `¢`, which makes an amount a hundred times smaller.
+const SPELLINGS: &str = "$=USD,CAD,AUD,NZD,SGD,HKD,MXN,ARS,CLP,COP €=EUR £=GBP,EGP ¥=JPY,CNY ￥=JPY,CNY \
+    ₹=INR ₩=KRW ₽=RUB ₺=TRY ₪=ILS ₫=VND ₴=UAH ₱=PHP ₦=NGN ₸=KZT ₡=CRC ₲=PYG ₵=GHS ₾=GEL ₼=AZN ฿=THB \
+    eur=EUR euro=EUR euros=EUR usd=USD gbp=GBP chf=CHF fr=CHF sfr=CHF kr=SEK,NOK,DKK,ISK zł=PLN kč=CZK \
+    lei=RON,MDL rs=INR,PKR,LKR,NPR rp=IDR rmb=CNY 円=JPY 元=CNY,TWD us$=USD a$=AUD au$=AUD c$=CAD \
+    ca$=CAD nz$=NZD r$=BRL";
 const SIGNS: &str = "$€£¥￥₹₩₽₺₪₫₴₱₦₸₡₲₵₾₼฿";
+
+static BY_SPELLING: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
+    let codes = CODES.split_whitespace().map(|code| (code, code));
+    codes.chain(SPELLINGS.split_whitespace().filter_map(|it| it.split_once('='))).collect()
+});
+
+#[derive(Clone, Copy)]
+pub(crate) struct Currency {
+    /// With commas between them.
+    codes: &'static str,
+}
+
+impl Currency {
+    pub(crate) fn named(spelling: &str) -> Option<Self> {
+        let codes =
+            BY_SPELLING.get(spelling).or_else(|| BY_SPELLING.get(&*spelling.to_lowercase()));
+        codes.map(|codes| Self { codes })
+    }
+
+    /// The usual one, if its sign stands for several.
+    pub(crate) fn code(self) -> &'static str {
+        &self.codes[..3]
+    }
+
+    pub(crate) fn may_be(self, other: Self) -> bool {
+        self.codes.split(',').any(|code| other.codes.contains(code))
+    }
+}
+
+/// The first currency in `text`, as it is spelt there.
+pub(crate) fn find(text: &str) -> Option<&str> {
+    let word = text.split(|c| !is_part(c)).find(|word| is_currency(word));
+    word.or_else(|| text.matches(|c: char| !c.is_ascii() && SIGNS.contains(c)).next())
+}
+
+fn is_part(c: char) -> bool {
+    c.is_alphabetic() || c == '$'
+}
 
 /// `text` without a currency at either end.
 pub(crate) fn strip(text: &str) -> &str {
-    let is_part = |c: char| c.is_alphabetic() || c == '$';
     let mut text = text.trim();
 
     let rest = text.trim_start_matches(is_part);
@@ -43,6 +84,5 @@ pub(crate) fn strip(text: &str) -> &str {
 }
 
 fn is_currency(word: &str) -> bool {
-    let is_a_code = word.len() == 3 && CODES.contains(word);
-    is_a_code || (!word.is_empty() && WORDS.contains(&&*word.to_lowercase()))
+    !word.is_empty() && Currency::named(word).is_some()
 }

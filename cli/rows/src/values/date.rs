@@ -1,13 +1,19 @@
 //! Dates as people write them.
 
+use std::ops::Range;
+
 use anyhow::{Result, bail};
 use chrono::format::{Item, StrftimeItems};
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
+
+use crate::words::shell_word;
 
 /// Tried when no format is given, with `/` for any separator. A date is taken if all that fit agree.
 const USUAL_FORMATS: [&str; 5] = ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%B/%Y", "%B/%d/%Y"];
 const SUGGESTED_FORMATS: [&str; 6] =
     ["%d/%m/%Y", "%d/%m/%y", "%m/%d/%y", "%d/%b/%y", "%Y/%m/%d", "%y/%m/%d"];
+/// Every spreadsheet takes a year of two digits for one of 2000 to 2029, if it can be. Past that, they differ.
+const AGREED_YEARS: Range<i32> = 2000..2030;
 const TIME_FORMATS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 /// `%Y` also reads `26`, as the year 26.
 const FIRST_YEAR: i32 = 1000;
@@ -29,7 +35,15 @@ pub(crate) fn split_iso(text: &str) -> Option<(NaiveDate, &str)> {
 
 /// The day, and the time in ISO 8601 or nothing. An error goes on from `… is "03/04/2026", `.
 pub(crate) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, String)> {
-    let stated = format.and_then(|format| with_format(text, format));
+    let stated = format.and_then(|format| with_century(text, format));
+    if let (Some((day, _)), Some(format)) = (&stated, format)
+        && format.contains("%y")
+        && century(format).is_none()
+        && !AGREED_YEARS.contains(&day.year())
+    {
+        let [old, new] = ["19%y", "20%y"].map(|year| shell_word(&format.replace("%y", year)));
+        bail!("whose year has two digits: name its century, with --date-format {old} or {new}");
+    }
     let iso = || split_iso(text).and_then(|(day, rest)| Some((day, time(rest)?)));
     if let Some(date) = stated.or_else(iso) {
         return Ok(date);
@@ -66,7 +80,18 @@ fn likely_format(text: &str) -> String {
     fitting.unwrap_or_else(|| SUGGESTED_FORMATS[0].to_owned())
 }
 
-fn with_format(text: &str, format: &str) -> Option<(NaiveDate, String)> {
+/// The century of `19%y` or `20%y`, which stand for a year of two digits.
+fn century(format: &str) -> Option<i32> {
+    [19, 20].into_iter().find(|century| format.contains(&format!("{century}%y")))
+}
+
+fn with_century(text: &str, format: &str) -> Option<(NaiveDate, String)> {
+    let Some(century) = century(format) else { return with_format(text, format) };
+    let (day, time) = with_format(text, &format.replace(&format!("{century}%y"), "%y"))?;
+    Some((day.with_year(century * 100 + day.year() % 100)?, time))
+}
+
+pub(crate) fn with_format(text: &str, format: &str) -> Option<(NaiveDate, String)> {
     let date = match NaiveDateTime::parse_from_str(text, format) {
         Ok(moment) => (moment.date(), moment.time().to_string()),
         Err(_) => {
@@ -126,6 +151,8 @@ mod tests {
             ("December 1, 2026", None, "2026-12-01 "),
             ("03/04/2026", Some("%d/%m/%Y"), "2026-04-03 "),
             ("03/04/26", Some("%m/%d/%y"), "2026-03-04 "),
+            ("03/04/65", Some("%d/%m/19%y"), "1965-04-03 "),
+            ("03/04/85", Some("%d/%m/20%y"), "2085-04-03 "),
             ("2026-12-01", Some("%d/%m/%Y"), "2026-12-01 "),
         ] {
             assert_eq!(iso(text, format), expected);
@@ -136,6 +163,8 @@ mod tests {
             ("46357", None),
             ("2026-02-30", None),
             ("03/04/26", Some("%d/%m/%Y")),
+            ("03/04/65", Some("%d/%m/%y")),
+            ("03/04/99", Some("%d/%m/%y")),
             ("12/25/2026", Some("%d/%m/%Y")),
         ] {
             assert!(iso(text, format).contains("--date-format"), "{text}");

@@ -2,11 +2,16 @@
 
 use std::fmt;
 
+use bigdecimal::BigDecimal;
+
 use super::currency;
 
 /// What may stand between the thousands, besides the mark that is not the decimal one.
 const GAPS: &str = " \u{a0}\u{202f}\u{2009}'’";
 const DASHES: [char; 4] = ['-', '−', '–', '—'];
+
+/// No amount has more digits, before or after its mark. An exponent could ask for billions.
+const MAX_DIGITS: usize = 200;
 
 /// Why a text gives no number. It goes on from `… is "1,234", `.
 #[derive(Clone, Copy, Debug)]
@@ -14,6 +19,7 @@ pub(crate) enum Unread {
     NoNumber,
     NotWithMark(char),
     TwoMeanings,
+    Percentage,
 }
 
 impl fmt::Display for Unread {
@@ -27,14 +33,66 @@ impl fmt::Display for Unread {
                 formatter,
                 "which may have decimals or thousands: pass --decimal-mark . or --decimal-mark ,"
             ),
+            Self::Percentage => write!(
+                formatter,
+                "which is a percentage: say what the template takes for 19%, with --percent 19 or --percent 0.19"
+            ),
         }
     }
 }
 
 impl std::error::Error for Unread {}
 
-/// The number as JSON.
-pub(crate) fn read(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
+/// What the user has said of numbers.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Notation {
+    pub(crate) decimal_mark: Option<char>,
+    pub(crate) percent: Option<Percent>,
+}
+
+/// The number that stands for 19%.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+pub(crate) enum Percent {
+    #[value(name = "19")]
+    Points,
+    #[value(name = "0.19")]
+    Fraction,
+}
+
+impl Notation {
+    /// The number as JSON.
+    pub(crate) fn read(self, text: &str) -> Result<String, Unread> {
+        match text.trim_end().strip_suffix('%') {
+            Some(points) => self.percentage(&read(points, self.decimal_mark)?, Percent::Points),
+            None => read(text, self.decimal_mark),
+        }
+    }
+
+    /// `json` is a percentage, written as `given` says.
+    pub(crate) fn percentage(self, json: &str, given: Percent) -> Result<String, Unread> {
+        let places = match (given, self.percent.ok_or(Unread::Percentage)?) {
+            (Percent::Points, Percent::Fraction) => 2,
+            (Percent::Fraction, Percent::Points) => -2,
+            _ => return Ok(json.to_owned()),
+        };
+        let (digits, scale) = exact(json)?.into_bigint_and_scale();
+        Ok(BigDecimal::new(digits, scale + places).normalized().to_plain_string())
+    }
+}
+
+pub(crate) fn exact(json: &str) -> Result<BigDecimal, Unread> {
+    let is_in_range =
+        |it: &BigDecimal| it.fractional_digit_count().unsigned_abs() <= MAX_DIGITS as u64;
+    let number =
+        Some(json).filter(|json| json.len() <= MAX_DIGITS).and_then(|json| json.parse().ok());
+    number.filter(is_in_range).ok_or(Unread::NoNumber)
+}
+
+fn read(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
+    // The accounting format shows zero as `$ -`. A dash with no currency may mean that nobody knows.
+    if currency::strip(text).strip_prefix(DASHES) == Some("") && currency::find(text).is_some() {
+        return Ok("0".to_owned());
+    }
     let (sign, unsigned) = split_sign(text);
     if let Some((whole, mark)) = before_a_dash(unsigned) {
         let mark = if mark == ':' { ',' } else { mark };
@@ -169,6 +227,8 @@ mod tests {
             ("4,50 kr.", None, "4.50"),
             ("Fr.12.50", None, "12.50"),
             ("$.50", None, "0.50"),
+            (" $-   ", None, "0"),
+            ("- €", Some(','), "0"),
             ("+007", None, "7"),
             (".5", None, "0.5"),
             ("1.5E-3", None, "1.5E-3"),

@@ -1,5 +1,6 @@
 //! A row, as the steps of reading hand it on.
 
+use std::ops::Range;
 use std::rc::Rc;
 
 use anyhow::{Result, bail};
@@ -39,6 +40,9 @@ pub(crate) struct Record {
     /// The object as it is written, if the file is JSON.
     #[serde(skip)]
     pub(crate) json: Option<String>,
+    /// The columns that are no members of that object, but were found in it by their paths.
+    #[serde(skip)]
+    pub(crate) paths: Range<usize>,
     #[serde(skip)]
     pub(crate) is_hidden: bool,
     /// Why it does not fit its header. That does not matter if it is left out.
@@ -60,8 +64,10 @@ impl Record {
         self.cells.iter().filter(|cell| !cell.is_blank()).count()
     }
 
+    /// Without those that were found by a path.
     pub(crate) fn named_cells(&self) -> impl Iterator<Item = (&String, &Cell)> {
-        self.columns.names().iter().zip(&self.cells)
+        let all = self.columns.names().iter().zip(&self.cells).enumerate();
+        all.filter(|(at, _)| !self.paths.contains(at)).map(|(_, named)| named)
     }
 
     /// Refuses a cell that shows an error in place of a value.

@@ -11,10 +11,16 @@ fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
-/// As in `="007"` and `'007`, which exports write to keep the zeros.
-fn is_marked_as_text(key: &str) -> bool {
-    let formula = key.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
-    formula.or(key.strip_prefix('\'')).is_some_and(is_digits)
+/// The `007` of `="007"` or `'007`, which exports write to keep the zeros. `'26` may be a year.
+pub(crate) fn inside_text_marks(text: &str) -> Option<&str> {
+    let formula = text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
+    let digits = text.strip_prefix('\'').filter(|digits| digits.len() > 2 && is_digits(digits));
+    formula.filter(|inside| !inside.contains('"')).or(digits)
+}
+
+/// How an export marks a key as text.
+pub fn with_text_marks(key: &str) -> [String; 2] {
+    [format!("=\"{key}\""), format!("'{key}")]
 }
 
 /// What is wrong with a key that a person could not see, or would type otherwise.
@@ -23,8 +29,8 @@ pub fn flaw(key: &str) -> Option<&'static str> {
         Some("has a space at its start or its end")
     } else if key.contains(|c: char| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
         Some("has a no-break space or an invisible character")
-    } else if is_marked_as_text(key) {
-        Some("has a spreadsheet's mark for text around its digits")
+    } else if inside_text_marks(key).is_some() {
+        Some("has a spreadsheet's mark for text around it")
     } else if !is_nfc(key) {
         Some("has an accent that is stored apart from its letter")
     } else {
@@ -50,6 +56,7 @@ pub fn likeness(key: &str) -> String {
     // By way of upper case, `ß` is `ss`.
     let key: String = look(key).to_uppercase().to_lowercase().chars().map(plain).collect();
     let parts = key.split('+').map(str::trim).map(|part| {
+        let part = inside_text_marks(part).unwrap_or(part);
         let whole = part.strip_suffix(".0").filter(|whole| is_digits(whole)).unwrap_or(part);
         without_leading_zeros(&without_separators(whole))
     });
@@ -121,7 +128,7 @@ mod tests {
     fn likeness_joins_the_spellings_of_one_key_and_no_others() {
         let keys = [
             &["INV-1001", "inv-1001", "INV\u{2013}1,001", "Inv\u{2011}01001", "INV-1\u{a0}001"][..],
-            &["1001", "1.001", "1'001", "001001", "1001.0", "1001,0"],
+            &["1001", "1.001", "1'001", "001001", "1001.0", "=\"1001\"", "1001,0"],
             &["Straße 1", "STRASSE 1"],
             &["C-1+2027-01", "c-01+2027-1"],
             &["101"],

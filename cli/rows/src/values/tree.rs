@@ -26,6 +26,10 @@ pub(crate) fn members(json: &str) -> Result<Vec<(String, Cell)>> {
     Ok(members.into_iter().map(|(name, value)| (name, cell(value))).collect())
 }
 
+pub(crate) fn elements(json: &str) -> Result<Vec<Cell>> {
+    Ok(serde_json::from_str::<Vec<&RawValue>>(json)?.into_iter().map(cell).collect())
+}
+
 fn cell(value: &RawValue) -> Cell {
     serde_json::from_str(value.get())
         .map_or_else(|_| Cell::Json(value.get().to_owned()), Cell::Text)
@@ -46,8 +50,7 @@ impl Node {
                 Self::Object(members.collect::<Result<_>>()?)
             }
             Cell::Json(json) if json.starts_with('[') => {
-                let elements: Vec<&RawValue> = serde_json::from_str(&json)?;
-                Self::List(elements.into_iter().map(cell).map(inner).collect::<Result<_>>()?)
+                Self::List(elements(&json)?.into_iter().map(inner).collect::<Result<_>>()?)
             }
             other => Self::Leaf(other, line),
         })
@@ -109,8 +112,9 @@ impl Serialize for Node {
             Self::Object(members) => serializer.collect_map(members),
             Self::List(elements) => serializer.collect_seq(elements),
             Self::Leaf(Cell::Bool(value), _) => value.serialize(serializer),
-            Self::Leaf(Cell::Json(json) | Cell::Number { json, .. }, _) => {
-                let raw: &RawValue = serde_json::from_str(json).map_err(ser::Error::custom)?;
+            Self::Leaf(cell @ (Cell::Json(_) | Cell::Number(_)), _) => {
+                let raw: &RawValue =
+                    serde_json::from_str(cell.value()).map_err(ser::Error::custom)?;
                 raw.serialize(serializer)
             }
             Self::Leaf(text, _) => text.shown().serialize(serializer),

@@ -79,7 +79,11 @@ async fn paid_by_likeness(
 ) -> Result<HashMap<String, String>> {
     let own: HashMap<_, _> =
         new_keys.iter().map(|(_, key)| (spelling::likeness(key), key)).collect();
-    let spellings = new_keys.iter().flat_map(|(_, key)| spelling::spellings(key));
+    // Such a key may have been paid for with its marks on.
+    let had_marks = args.accepted.has(Risk::InRows(polipage_rows::Risk::TextMarks));
+    let marked =
+        new_keys.iter().filter(|_| had_marks).flat_map(|(_, key)| spelling::with_text_marks(key));
+    let spellings = new_keys.iter().flat_map(|(_, key)| spelling::spellings(key)).chain(marked);
     let mut paid = HashMap::new();
     for found in entries.similar_keys(spellings.map(|it| args.ledger_key(&it)).collect()).await? {
         let Some([_, _, key]) = names::split_ledger_key(&found) else { continue };

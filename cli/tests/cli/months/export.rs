@@ -9,11 +9,12 @@ pub(super) const KEY: &str = "\"R&D-\"0000";
 pub(super) const DATE: &str = "dd.mm.yyyy";
 pub(super) const ZIP: &str = "00000";
 pub(super) const AMOUNT: &str = "#,##0.00 \"EUR\"";
+pub(super) const RATE: &str = "0%";
 /// The serial number of the day before the month's first.
 pub(super) const DAY_ZERO: u32 = 46_356;
 
-const HEADER: [&str; 10] =
-    ["No", "Date", "Customer", "Status", "Due", "Item", "Count", "Price", "Name", "Zip"];
+const HEADER: [&str; 11] =
+    ["No", "Date", "Customer", "Status", "Due", "Item", "Count", "Price", "VAT", "Name", "Zip"];
 const CUSTOMER_COLUMNS: usize = 2;
 
 pub(super) struct Export {
@@ -29,6 +30,9 @@ pub(super) struct Export {
 struct Layout {
     /// Whether an invoice's own cells are on all of its rows, or on its first only.
     repeats: bool,
+    /// Where they are not repeated: whether the key is not either, and whether they are merged down.
+    has_blank_keys: bool,
+    merges: bool,
     has_subtotals: bool,
     /// Whether void invoices are hidden, or have that status.
     hides: bool,
@@ -47,38 +51,79 @@ fn customer(index: usize) -> [Cell; 3] {
     [Cell::Number(index as f64 + 1.0, ZIP), text(name), Cell::Number(zip.into(), ZIP)]
 }
 
+fn total(label: &str, cents: i64) -> (Vec<Cell>, bool) {
+    let mut cells = vec![text(""); HEADER.len()];
+    (cells[0], cells[7]) = (text(label), amount(cents));
+    (cells, false)
+}
+
 impl Layout {
     fn rows(&self, invoice: &Invoice) -> Vec<(Vec<Cell>, bool)> {
         let count =
             |count: Option<u32>| count.map_or(text(""), |it| Cell::Number(it.into(), "General"));
+        let rate = Cell::Number(f64::from(invoice.vat()) / 100.0, RATE);
+        let items = invoice.items.iter();
         let items =
-            invoice.items.iter().map(|it| [text(it.name), count(it.count), amount(it.cents)]);
-        let subtotal =
-            self.has_subtotals.then(|| [text("Subtotal"), text(""), amount(invoice.cents())]);
-        let rows = items.chain(subtotal).enumerate().map(|(index, item)| {
-            let own = |cell: Cell| if self.repeats || index == 0 { cell } else { text("") };
-            let [number, name, zip] = customer(invoice.customer).map(own);
-            let status = own(text(if invoice.is_void && !self.hides { "Void" } else { "Final" }));
-            let day = own(Cell::Number((DAY_ZERO + invoice.day).into(), DATE));
-            let start = [
-                Cell::Number(invoice.number.into(), KEY),
-                day,
-                number,
-                status,
-                own(amount(invoice.cents())),
-            ];
-            ([&start[..], &item, &[name, zip]].concat(), invoice.is_void && self.hides)
-        });
+            items.map(|it| [text(it.name), count(it.count), amount(it.cents), rate.clone()]);
+        let subtotal = [text("Subtotal"), text(""), amount(invoice.cents()), text("")];
+        let rows =
+            items.chain(self.has_subtotals.then_some(subtotal)).enumerate().map(|(index, item)| {
+                let below = if self.merges { Cell::Covered } else { text("") };
+                let own =
+                    |cell: Cell| if self.repeats || index == 0 { cell } else { below.clone() };
+                let key = Cell::Number(invoice.number.into(), KEY);
+                let [number, name, zip] = customer(invoice.customer).map(own);
+                let status =
+                    own(text(if invoice.is_void && !self.hides { "Void" } else { "Final" }));
+                let day = own(Cell::Number((DAY_ZERO + invoice.day).into(), DATE));
+                let start = [
+                    if self.has_blank_keys { own(key) } else { key },
+                    day,
+                    number,
+                    status,
+                    own(amount(invoice.cents())),
+                ];
+                ([&start[..], &item, &[name, zip]].concat(), invoice.is_void && self.hides)
+            });
         rows.collect()
+    }
+
+    /// As a report by customer has them, with a heading above each one's invoices or a total below.
+    fn sections(&self, invoices: &[Invoice], has_headings: bool) -> Vec<(Vec<Cell>, bool)> {
+        let mut rows = Vec::new();
+        for (customer, (name, _)) in CUSTOMERS.iter().enumerate() {
+            let own: Vec<_> = invoices.iter().filter(|it| it.customer == customer).collect();
+            let label = if has_headings {
+                format!("{name} ({})", own.len())
+            } else {
+                format!("Total for {name}")
+            };
+            let sum =
+                (!own.is_empty()).then(|| total(&label, own.iter().map(|it| it.cents()).sum()));
+            rows.extend(sum.clone().filter(|_| has_headings));
+            rows.extend(own.iter().flat_map(|invoice| self.rows(invoice)));
+            rows.extend(sum.filter(|_| !has_headings));
+        }
+        rows
     }
 }
 
 impl Export {
     pub(super) fn of(invoices: &[Invoice], rng: &mut Rng) -> Self {
-        let layout =
-            Layout { repeats: rng.bool(), has_subtotals: rng.u8(..3) == 0, hides: rng.bool() };
+        let repeats = rng.bool();
+        let layout = Layout {
+            repeats,
+            has_blank_keys: !repeats && rng.bool(),
+            merges: !repeats && rng.bool(),
+            has_subtotals: rng.u8(..3) == 0,
+            hides: rng.bool(),
+        };
+        let (has_sections, is_adjacent) =
+            (rng.u8(..6) == 0, layout.has_blank_keys || layout.merges);
         let mut rows: Vec<_> = invoices.iter().flat_map(|invoice| layout.rows(invoice)).collect();
-        if !layout.has_subtotals && rng.u8(..4) == 0 {
+        if has_sections {
+            rows = layout.sections(invoices, rng.bool());
+        } else if !layout.has_subtotals && !is_adjacent && rng.u8(..4) == 0 {
             // Sorted by item, so that an invoice's rows stand apart.
             let order = ["Tea", "Cup, large", "Pot", "Lid", "Box", "Freight"].map(text);
             rows.sort_by_key(|(cells, _)| order.iter().position(|name| *name == cells[5]));
@@ -95,8 +140,18 @@ impl Export {
         flags.extend(has_sum.then(|| "--sum Price=Due".to_owned()));
         flags.extend(names_subtotals.then(|| "--skip Item=Subtotal".to_owned()));
 
+        flags.extend(layout.has_blank_keys.then(|| "--accept blank-keys".to_owned()));
+        let names_percent = rng.u8(..12) > 0;
+        flags.extend(names_percent.then(|| "--percent 19".to_owned()));
+
+        // An item's name, price or rate is blank.
+        let has_blank = rng.u8(..10) == 0;
+        if has_blank {
+            let row = rng.usize(..rows.len());
+            rows[row].0[rng.choice([5, 7, 8]).unwrap()] = text("");
+        }
         // A slip that only a declared check can find.
-        let has_slip = has_total && rng.u8(..6) == 0;
+        let has_slip = has_total && !layout.merges && rng.u8(..6) == 0;
         if has_slip && rng.bool() {
             rows.extend(rows.clone());
         } else if has_slip {
@@ -105,12 +160,17 @@ impl Export {
 
         let header = (HEADER.map(text).to_vec(), false);
         let is_decorated = rng.bool();
+        let has_bare_total = is_decorated && rng.u8(..4) == 0;
         if is_decorated {
-            let mut total = vec![text(""); HEADER.len()];
-            (total[0], total[7]) =
-                (text("Total"), amount(invoices.iter().map(Invoice::cents).sum()));
-            rows.insert(rng.usize(..=rows.len()), header.clone());
-            rows.extend([(vec![], false), (total, false), (vec![text("Page 1 of 1")], false)]);
+            let is_apart =
+                |at: &usize| rows.get(*at).is_none_or(|(cells, _)| !cells.contains(&Cell::Covered));
+            let place = (rng.usize(..=rows.len())..).find(is_apart).unwrap();
+            rows.insert(place, header.clone());
+            let total = total(
+                if has_bare_total { "" } else { "Total" },
+                invoices.iter().map(Invoice::cents).sum(),
+            );
+            rows.extend([(vec![], false), total, (vec![text("Page 1 of 1")], false)]);
         }
         flags.extend((is_decorated || rng.bool()).then(|| "--skip-totals".to_owned()));
         let title = is_decorated.then(|| (vec![text("Invoices, December")], false));
@@ -133,12 +193,18 @@ impl Export {
             });
         }
         // JSON is not guessed at, so its user has to name the subtotals.
-        let is_decorated = is_decorated || (layout.has_subtotals && !names_subtotals);
+        let is_decorated =
+            is_decorated || has_sections || (layout.has_subtotals && !names_subtotals);
         let is_declared = (has_total || has_sum) && (names_subtotals || !layout.has_subtotals);
         Self {
             sheets,
             flags: flags.join(" "),
-            may_be_refused: has_slip || !is_declared,
+            may_be_refused: has_bare_total
+                || has_slip
+                || has_blank
+                || has_sections
+                || !names_percent
+                || !is_declared,
             is_decorated,
         }
     }

@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use serde_json::{Map, Value};
 
-use super::export::{AMOUNT, DATE, DAY_ZERO, Export, KEY, ZIP};
+use super::export::{AMOUNT, DATE, DAY_ZERO, Export, KEY, RATE, ZIP};
 use crate::files::utf16;
 use crate::sheets::{self, Cell, Sheet};
 use crate::support::Desk;
@@ -91,6 +91,9 @@ fn objects(sheet: &Sheet, style: Style) -> Vec<Value> {
 fn shown(cell: &Cell, style: Style) -> String {
     match cell {
         Cell::Text(text) => text.clone(),
+        Cell::Formatted(text, _) => (*text).to_owned(),
+        Cell::Covered => String::new(),
+        Cell::Number(value, RATE) => format!("{:.0}%", value * 100.0),
         Cell::Number(value, KEY) => format!("R&D-{value:04}"),
         Cell::Number(value, ZIP) => format!("{value:05}"),
         Cell::Number(value, DATE) => format!("{:02}.12.2026", *value as u32 - DAY_ZERO),

@@ -16,11 +16,11 @@ use crate::sheets;
 use crate::support::{Desk, json_lines};
 use export::Export;
 
-const MOCK: &str = r#"{"no": "", "date": "2026-01-31", "to": {"name": "", "zip": ""},
-    "items": [{"name": "", "count": 1, "price": 1}]}"#;
+const MOCK: &str = r#"{"no": "1", "date": "2026-01-31", "to": {"name": "a", "zip": "1"},
+    "items": [{"name": "a", "count": 1, "price": 1, "vat": 1}]}"#;
 const MAP: &str = "--key No --like mock.json --map No=no --map Date=date --map Name=to.name --map Zip=to.zip \
     --map Item=items[].name --map Count=items[].count --map Price=items[].price \
-    --optional items[].count";
+    --map VAT=items[].vat --optional items[].count";
 
 const CUSTOMERS: [(&str, u32); 4] =
     [("Ada & Co", 1067), ("Zoë, \"Z\" Ltd", 75001), ("Bo; Sons", 30), ("Total", 20095)];
@@ -69,9 +69,15 @@ impl Invoice {
         self.items.iter().map(|item| item.cents).sum()
     }
 
+    /// In percent. All its items have it.
+    fn vat(&self) -> u32 {
+        if self.day.is_multiple_of(2) { 19 } else { 7 }
+    }
+
     fn data(&self) -> Value {
         let items = self.items.iter().map(|item| {
-            let mut data = json!({ "name": item.name, "price": item.cents as f64 / 100.0 });
+            let mut data =
+                json!({ "name": item.name, "price": item.cents as f64 / 100.0, "vat": self.vat() });
             item.count.inspect(|count| data["count"] = json!(count));
             data
         });
@@ -135,7 +141,7 @@ impl Tally {
 fn month_gives_its_invoices_or_a_refusal() {
     let (desk, mut tally) = (Desk::new(), Tally::default());
     desk.write("mock.json", MOCK);
-    for (seed, month) in (0..).zip(months(60)) {
+    for (seed, month) in (0..).zip(months(100)) {
         for arguments in files::save_all(&desk, seed, &month.1) {
             tally.judge(&desk, &arguments, &month);
         }
@@ -146,7 +152,7 @@ fn month_gives_its_invoices_or_a_refusal() {
 #[test]
 #[ignore = "needs LibreOffice"]
 fn month_that_libreoffice_has_saved_gives_its_invoices_or_a_refusal() {
-    let (desk, mut tally, months) = (Desk::new(), Tally::default(), months(30));
+    let (desk, mut tally, months) = (Desk::new(), Tally::default(), months(50));
     desk.write("mock.json", MOCK);
     let saved = (0..).zip(&months).map(|(seed, month)| {
         let path = desk.path(&format!("{seed}.xlsx"));

@@ -3,12 +3,13 @@
 use std::collections::BTreeMap;
 
 use anyhow::{Result, ensure};
-use calamine::Data;
+use calamine::{Data, Dimensions};
 
-use super::format::Shown;
 use super::guard::unreadable;
 use super::notes::{Notes, Position};
-use super::value;
+use super::package::check_size;
+use super::value::{self, Look};
+use crate::formats::text::MAX_ROW_BYTES;
 use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::MAX_COLUMNS;
 use crate::values::record::{Line, Sink};
@@ -17,14 +18,14 @@ use crate::values::record::{Line, Sink};
 #[derive(Clone, Copy)]
 pub(crate) struct View {
     pub(crate) part: Part,
-    pub(crate) decimal_mark: Option<char>,
+    pub(crate) decimal_mark: char,
     /// Whether a formula's 0 is believed, in a workbook that a script wrote.
     pub(crate) accepts_zeros: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Part {
-    /// Those among which the header is.
+    /// The lines among which the header is.
     First {
         lines: usize,
     },
@@ -36,83 +37,120 @@ pub(crate) enum Part {
 pub(super) struct Lines<'a> {
     pub(super) notes: &'a Notes,
     view: View,
-    line: Option<Line>,
-    /// How many lines the sink has had.
+    /// The row whose cells are coming, and those that have come.
+    row: Option<u32>,
+    cells: Vec<Cell>,
+    row_bytes: usize,
+    /// How many lines the sink has had, and their size.
     given: usize,
-    /// By column: a merged cell from above, and the last line that it covers.
-    merged: BTreeMap<usize, (Cell, u64)>,
+    given_bytes: u64,
+    /// The merged areas that start below the row, with the next one last.
+    areas_below: Vec<Dimensions>,
+    /// Those that the row is in, by their first columns, each with its value.
+    areas: BTreeMap<u32, (Dimensions, Cell)>,
     sink: Sink<'a, Line>,
 }
 
 impl<'a> Lines<'a> {
     pub(super) fn new(notes: &'a Notes, view: View, sink: Sink<'a, Line>) -> Self {
-        Self { notes, view, line: None, given: 0, merged: BTreeMap::new(), sink }
+        let mut areas_below = notes.merged.clone();
+        areas_below.sort_by_key(|area| std::cmp::Reverse(area.start));
+        let (row, cells, row_bytes, given, given_bytes, areas) = Default::default();
+        Self { notes, view, row, cells, row_bytes, given, given_bytes, areas_below, areas, sink }
     }
 
     pub(super) fn wants_more(&self) -> bool {
         !matches!(self.view.part, Part::First { lines } if self.given >= lines)
     }
 
-    pub(super) fn add(
-        &mut self,
-        place: Position,
-        data: &Data,
-        shown: Option<&Shown>,
-    ) -> Result<()> {
-        let (row, column) = (place.0, place.1 as usize);
+    pub(super) fn add(&mut self, place: Position, data: &Data, look: &Look) -> Result<()> {
+        // A whole column may have the format `"C-"@`. Its name is what was typed all the same.
+        let is_a_name = matches!(data, Data::String(_)) && !self.is_below_the_header(place.0);
+        let look = if is_a_name { &Look::Plain } else { look };
         let cell = match self.notes.fault(place, self.view.accepts_zeros) {
             Some(fault) => Cell::Fault(fault.to_owned()),
-            None => value::cell(data, shown, self.view.decimal_mark)?,
+            None => value::cell(data, look, self.view.decimal_mark),
         };
+        self.add_cell(place, cell)
+    }
+
+    pub(super) fn add_cell(&mut self, (row, column): Position, cell: Cell) -> Result<()> {
         if cell.is_blank() {
             return Ok(());
         }
-        ensure!(column < MAX_COLUMNS, unreadable("it has too many columns"));
-
-        let number = line_number(row);
-        if self.line.as_ref().is_none_or(|line| line.number != number) {
+        if self.row != Some(row) {
             self.flush()?;
-            self.line = Some(self.start_line(row));
+            self.start_row(row);
         }
         // A header may be two lines high. Its names must not become the cells of a row.
-        let is_in_a_row =
-            matches!(self.view.part, Part::Below { header_line } if number > header_line);
-        if let Some(last_row) = self.notes.merged.get(&place).filter(|_| is_in_a_row) {
-            self.merged.insert(column, (cell.clone(), line_number(*last_row)));
+        let is_repeated_below = self.is_below_the_header(row);
+        match self.areas.range_mut(..=column).next_back() {
+            Some((_, (area, value))) if area.start == (row, column) && is_repeated_below => {
+                value.clone_from(&cell);
+            }
+            // Merging cells may leave their values in the file, where nobody sees them.
+            Some((_, (area, _))) if area.start != (row, column) && column <= area.end.1 => {
+                return Ok(());
+            }
+            _ => {}
         }
-        if let Some(line) = &mut self.line {
-            put(line, column, cell);
-        }
-        Ok(())
+        self.put(column, cell)
     }
 
     pub(super) fn finish(mut self) -> Result<()> {
         self.flush()
     }
 
-    /// A cell that is merged over several rows is in each of them.
-    fn start_line(&mut self, row: u32) -> Line {
-        let (number, is_hidden) = (line_number(row), self.notes.is_hidden(row));
-        let mut line = Line { number, is_hidden, ..Line::default() };
-        self.merged.retain(|_, (_, last)| *last >= number);
-        for (column, (cell, _)) in &self.merged {
-            put(&mut line, *column, cell.clone());
+    fn is_below_the_header(&self, row: u32) -> bool {
+        matches!(self.view.part, Part::Below { header_line } if line_number(row) > header_line)
+    }
+
+    fn start_row(&mut self, row: u32) {
+        self.row = Some(row);
+        self.areas.retain(|_, (area, _)| area.end.0 >= row);
+        while let Some(area) = self.areas_below.pop_if(|area| area.start.0 <= row) {
+            self.areas.extend((area.end.0 >= row).then_some((area.start.1, (area, BLANK))));
         }
-        line
+    }
+
+    fn put(&mut self, column: u32, cell: Cell) -> Result<()> {
+        let column = column as usize;
+        ensure!(column < MAX_COLUMNS, unreadable("it has too many columns"));
+        self.row_bytes += cell.shown().len();
+        ensure!(
+            self.row_bytes <= MAX_ROW_BYTES,
+            "line {}: the row is over the limit of {} MiB",
+            self.row.map_or(0, line_number),
+            MAX_ROW_BYTES >> 20
+        );
+        self.cells.resize(self.cells.len().max(column + 1), BLANK);
+        self.cells[column] = cell;
+        Ok(())
     }
 
     fn flush(&mut self) -> Result<()> {
-        let Some(line) = self.line.take().filter(|_| self.wants_more()) else { return Ok(()) };
+        let Some(row) = self.row.filter(|_| !self.cells.is_empty()) else { return Ok(()) };
+        // A cell that is merged over several rows is in each of them.
+        let areas = std::mem::take(&mut self.areas);
+        for (column, (_, value)) in
+            areas.iter().filter(|(_, (area, it))| area.start.0 < row && !it.is_blank())
+        {
+            self.put(*column, value.clone())?;
+        }
+        self.areas = areas;
+
+        // One stored text may stand in a million cells. A blank cell counts as a byte, as in CSV.
+        let cells = std::mem::take(&mut self.cells);
+        self.given_bytes += (std::mem::take(&mut self.row_bytes) + cells.len()) as u64;
+        check_size(self.given_bytes)?;
+        if !self.wants_more() {
+            return Ok(());
+        }
         self.given += 1;
-        (self.sink)(line)
+        (self.sink)(Line { number: line_number(row), cells, is_hidden: self.notes.is_hidden(row) })
     }
 }
 
 fn line_number(row: u32) -> u64 {
     u64::from(row) + 1
-}
-
-fn put(line: &mut Line, column: usize, cell: Cell) {
-    line.cells.resize(line.cells.len().max(column + 1), BLANK);
-    line.cells[column] = cell;
 }

@@ -1,7 +1,7 @@
-//! The lines of a sheet in .xlsx, .xlsb, .xls or .ods. Calamine reads the values.
+//! The lines of a sheet in .xlsx, .xlsb, .xls or .ods. Calamine reads the values of the first three.
 //!
 //! Values are not all that a sheet shows: a key such as `00007` is often the number 7 with a format.
-//! `xlsx`, `xlsb`, `xls` and `ods` each find the rest in their kind of file, as [`Notes`].
+//! `xlsx`, `xlsb` and `xls` each find the rest in their kind of file, as [`Notes`].
 
 mod format;
 mod guard;
@@ -20,7 +20,7 @@ use std::fs::File;
 use std::io::{self, BufReader, Read, Seek};
 
 use anyhow::Result;
-use calamine::{Data, Ods, Reader, SheetType, SheetVisible, Sheets, Xls, Xlsb, Xlsx};
+use calamine::{Reader, SheetType, SheetVisible, Xls, Xlsb, Xlsx};
 
 use crate::spool::temporary_file;
 use crate::values::record::{Line, Sink};
@@ -28,7 +28,9 @@ use guard::library;
 use lines::Lines;
 pub(crate) use lines::{Part, View};
 use notes::Notes;
+use ods::Sheet;
 use package::{MAX_UNPACKED_BYTES, ODS_CONTENT, Package, check_size};
+use value::Look;
 
 pub(crate) const MAGIC_BYTES: u64 = 4;
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
@@ -40,11 +42,18 @@ pub(crate) fn has_magic(start: &[u8]) -> bool {
 }
 
 pub(crate) struct Workbook {
-    sheets: Sheets<BufReader<File>>,
-    /// `None` for an .xls.
-    package: Option<Package>,
-    /// By the sheet's name.
+    kind: Kind,
+    /// Each sheet's name, and whether it is a visible sheet of cells.
+    sheets: Vec<(String, bool)>,
+    /// By the sheet's name. An .ods has them in its sheets.
     notes: HashMap<String, Notes>,
+}
+
+enum Kind {
+    Xlsx(Xlsx<BufReader<File>>, Package, Vec<Look>),
+    Xlsb(Xlsb<BufReader<File>>, Package),
+    Xls(Xls<BufReader<File>>),
+    Ods(Vec<Sheet>),
 }
 
 impl Workbook {
@@ -57,82 +66,72 @@ impl Workbook {
         if magic == COMPOUND_MAGIC {
             let notes = xls::notes(&file)?;
             file.rewind()?;
-            let sheets = Sheets::Xls(library(|| Xls::new(BufReader::new(file)))?);
-            return Ok(Self::with(sheets, None, notes));
+            let workbook = library(|| Xls::new(BufReader::new(file)))?;
+            let notes = workbook.sheet_names().into_iter().zip(notes).collect();
+            return Ok(Self { sheets: listed(&workbook), kind: Kind::Xls(workbook), notes });
         }
 
         let (mut package, mut copy) = Package::open(file)?;
         copy.rewind()?;
-        let (copy, mut notes) = (BufReader::new(copy), Vec::new());
-        let sheets = if package.has(ODS_CONTENT) {
-            notes = ods::notes(package.part(ODS_CONTENT)?)?;
-            Sheets::Ods(library(|| Ods::new(copy))?)
+        let (sheets, kind) = if package.has(ODS_CONTENT) {
+            let sheets = ods::sheets(package.part(ODS_CONTENT)?)?;
+            (sheets.iter().map(|it| (it.name.clone(), !it.is_hidden)).collect(), Kind::Ods(sheets))
         } else if package.has(xlsb::WORKBOOK) {
-            Sheets::Xlsb(library(|| Xlsb::new(copy))?)
+            let workbook = library(|| Xlsb::new(BufReader::new(copy)))?;
+            (listed(&workbook), Kind::Xlsb(workbook, package))
         } else {
-            Sheets::Xlsx(library(|| Xlsx::new(copy))?)
+            let workbook = library(|| Xlsx::new(BufReader::new(copy)))?;
+            let looks = xlsx::looks(&mut package)?;
+            (listed(&workbook), Kind::Xlsx(workbook, package, looks))
         };
-        Ok(Self::with(sheets, Some(package), notes))
-    }
-
-    /// `notes` are in the order of the sheets.
-    fn with(sheets: Sheets<BufReader<File>>, package: Option<Package>, notes: Vec<Notes>) -> Self {
-        Self { notes: sheets.sheet_names().into_iter().zip(notes).collect(), package, sheets }
+        Ok(Self { kind, sheets, notes: HashMap::new() })
     }
 
     pub(crate) fn sheet_names(&self) -> Vec<String> {
-        self.sheets.sheet_names()
+        self.sheets.iter().map(|(name, _)| name.clone()).collect()
     }
 
     /// Those that are neither hidden nor charts.
     pub(crate) fn visible_sheets(&self) -> Vec<String> {
-        (self.sheets.sheets_metadata().iter())
-            .filter(|it| it.visible == SheetVisible::Visible && it.typ == SheetType::WorkSheet)
-            .map(|sheet| sheet.name.clone())
-            .collect()
+        self.sheets.iter().filter(|(_, is_visible)| *is_visible).map(|it| it.0.clone()).collect()
     }
 
-    /// Completes the notes of a sheet that is read whole.
-    fn complete_notes(&mut self, sheet: &str) -> Result<()> {
+    /// Finds what only all of a sheet tells. Its rows may be read only after this.
+    pub(crate) fn complete_notes(&mut self, sheet: &str) -> Result<()> {
         let notes = self.notes.entry(sheet.to_owned()).or_default();
-        match (&mut self.sheets, &mut self.package) {
-            (Sheets::Xlsx(workbook), Some(package)) => {
-                *notes = xlsx::notes(workbook, package, sheet)?
+        match &mut self.kind {
+            Kind::Xlsx(workbook, package, _) => *notes = xlsx::notes(workbook, package, sheet)?,
+            Kind::Xlsb(workbook, package) => *notes = xlsb::notes(workbook, package, sheet)?,
+            Kind::Xls(workbook) => {
+                notes.merged = library(|| workbook.merge_cells_by_sheet_name(sheet))?
             }
-            (Sheets::Xlsb(workbook), Some(package)) => {
-                *notes = xlsb::notes(workbook, package, sheet)?
-            }
-            (Sheets::Xls(workbook), _) => {
-                notes.merge(library(|| workbook.merge_cells_by_sheet_name(sheet))?);
-            }
-            _ => {}
+            Kind::Ods(_) => {}
         }
         Ok(())
     }
 
     /// Gives `sink` the lines that are not blank.
     pub(crate) fn lines(&mut self, sheet: &str, view: View, sink: Sink<'_, Line>) -> Result<()> {
-        if matches!(view.part, Part::Below { .. }) {
-            self.complete_notes(sheet)?;
-        }
         let notes = &*self.notes.entry(sheet.to_owned()).or_default();
-        let mut lines = Lines::new(notes, view, sink);
-        let range = match &mut self.sheets {
-            Sheets::Xlsx(workbook) => return xlsx::read(workbook, sheet, lines),
-            Sheets::Xlsb(workbook) => return xlsb::read(workbook, sheet, lines),
-            in_memory => library(|| in_memory.worksheet_range(sheet))?,
-        };
-        // A formula with no value is not among the cells.
-        let mut faults = notes.faults.keys().copied().peekable();
-        let (top, left) = range.start().unwrap_or_default();
-        for (row, column, data) in range.used_cells() {
-            let place = (top + u32::try_from(row)?, left + u32::try_from(column)?);
-            while let Some(fault) = faults.next_if(|fault| *fault <= place) {
-                lines.add(fault, &Data::Empty, None)?;
+        match &mut self.kind {
+            Kind::Xlsx(workbook, _, looks) => {
+                xlsx::read(workbook, sheet, looks, Lines::new(notes, view, sink))
             }
-            lines.add(place, data, notes.looks.get(&place))?;
+            Kind::Xlsb(workbook, _) => xlsb::read(workbook, sheet, Lines::new(notes, view, sink)),
+            Kind::Xls(workbook) => xls::read(workbook, sheet, Lines::new(notes, view, sink)),
+            Kind::Ods(sheets) => {
+                let sheet = sheets.iter().find(|it| it.name == sheet);
+                sheet.map_or(Ok(()), |sheet| sheet.read(Lines::new(&sheet.notes, view, sink)))
+            }
         }
-        faults.try_for_each(|fault| lines.add(fault, &Data::Empty, None))?;
-        lines.finish()
     }
+}
+
+fn listed(workbook: &impl Reader<BufReader<File>>) -> Vec<(String, bool)> {
+    let sheets = workbook.sheets_metadata().iter().map(|sheet| {
+        let is_visible =
+            sheet.visible == SheetVisible::Visible && sheet.typ == SheetType::WorkSheet;
+        (sheet.name.clone(), is_visible)
+    });
+    sheets.collect()
 }

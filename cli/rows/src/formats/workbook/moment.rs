@@ -5,9 +5,7 @@ use chrono::NaiveDate;
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
-/// Of .xlsx, .xlsb and .xls, which count days. `rounds_up` is [`Shown::rounds_up_to_midnight`].
-///
-/// [`Shown::rounds_up_to_midnight`]: super::format::Shown::rounds_up_to_midnight
+/// Of .xlsx, .xlsb and .xls, which count days. With `rounds_up`, the last half second of a day is the next midnight.
 pub(super) fn of_serial(serial: &ExcelDateTime, rounds_up: bool) -> String {
     let (text, (.., milliseconds)) = (iso(serial), serial.to_ymd_hms_milli());
     if text == "24:00:00" && !serial.is_duration() {

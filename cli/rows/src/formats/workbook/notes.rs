@@ -1,11 +1,11 @@
 //! What a sheet shows beyond the values of its cells.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use calamine::Dimensions;
 
-use super::format::Shown;
+use super::value::Look;
 
 /// A cell's row and column, from 0.
 pub(super) type Position = (u32, u32);
@@ -16,14 +16,13 @@ const DOUBTFUL_ZERO: &str = "a formula's 0 that a script may not have computed: 
 
 #[derive(Default)]
 pub(super) struct Notes {
-    /// How each number is shown. Empty for .xlsx, whose formats come with its cells.
-    pub(super) looks: HashMap<Position, Shown>,
-    /// The last row of each merged cell, by its first place.
-    pub(super) merged: HashMap<Position, u32>,
+    /// Empty for .xlsx and .ods, whose looks come with their cells.
+    pub(super) looks: HashMap<Position, Look>,
+    pub(super) merged: Vec<Dimensions>,
     /// The rows, in order.
     pub(super) hidden: Vec<Range<u32>>,
-    /// The formulas that show an error or have no value, and that calamine gives as 0 or as blank.
-    pub(super) faults: BTreeMap<Position, String>,
+    /// The formulas that have no value.
+    pub(super) uncomputed: HashSet<Position>,
     /// The formulas that were saved with 0 or with empty text, as scripts save those that they cannot compute.
     pub(super) placeholders: HashSet<Position>,
     /// Whether any formula was saved with another value.
@@ -43,8 +42,8 @@ pub(super) enum Saver {
 }
 
 impl Notes {
-    pub(super) fn merge(&mut self, areas: Vec<Dimensions>) {
-        self.merged.extend(areas.into_iter().map(|area| (area.start, area.end.0)));
+    pub(super) fn look(&self, place: Position) -> &Look {
+        self.looks.get(&place).unwrap_or(&Look::Plain)
     }
 
     pub(super) fn add_formula(&mut self, place: Position, is_zero_or_empty: bool) {
@@ -74,6 +73,6 @@ impl Notes {
         };
         let is_placeholder = !are_zeros_true && self.placeholders.contains(&place);
         let fault = if self.has_results { DOUBTFUL_ZERO } else { UNCOMPUTED };
-        self.faults.get(&place).map(String::as_str).or(is_placeholder.then_some(fault))
+        self.uncomputed.contains(&place).then_some(UNCOMPUTED).or(is_placeholder.then_some(fault))
     }
 }

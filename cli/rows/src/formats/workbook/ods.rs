@@ -1,160 +1,263 @@
-//! What an .ods holds beside its values: the text that each number shows, merged cells and hidden rows.
+//! The sheets of an .ods.
+//!
+//! Calamine would take a text box for a cell's text, and would copy a repeated cell for each repeat.
 
-use std::io::{BufReader, Read};
-use std::rc::Rc;
+use std::io::{BufRead, BufReader, Read};
+use std::ops::Range;
 
 use anyhow::{Result, ensure};
+use calamine::{Data, Dimensions};
 use quick_xml::escape::unescape;
 use quick_xml::events::{BytesStart, Event};
+use quick_xml::{Reader, XmlVersion};
 
-use super::format::Shown;
 use super::guard::unreadable;
+use super::lines::Lines;
 use super::notes::{Notes, UNCOMPUTED};
-use super::value;
+use super::package::check_size;
+use super::value::{self, Look};
+use crate::formats::text::MAX_ROW_BYTES;
+use crate::values::cell::Cell;
+use crate::values::currency;
 
-/// Calamine holds all of an .ods in memory, and one element can stand for millions of cells.
+/// One element can stand for millions of cells.
 const MAX_CELLS: u64 = 5_000_000;
-/// One element can stand for as many spaces. No number is shown with more.
-const MAX_SPACES: usize = 255;
 
-/// One for each sheet, in the workbook's order.
-pub(super) fn notes(content: impl Read) -> Result<Vec<Notes>> {
-    let mut reader = quick_xml::Reader::from_reader(BufReader::new(content));
-    reader.config_mut().expand_empty_elements = true;
-    let (mut scan, mut buffer) = (Scan::default(), Vec::new());
-    loop {
-        buffer.clear();
-        match reader.read_event_into(&mut buffer).map_err(unreadable)? {
-            Event::Start(element) => scan.start(&element)?,
-            Event::End(element) => scan.end(element.name().as_ref()),
-            Event::Text(text) => scan.add_text(&text.xml10_content()),
-            Event::GeneralRef(name) => {
-                let entity = format!("&{};", name.as_ref());
-                scan.add_text(&unescape(&entity).map_err(unreadable)?);
+pub(super) struct Sheet {
+    pub(super) name: String,
+    pub(super) is_hidden: bool,
+    pub(super) notes: Notes,
+    /// Only the cells that are not blank.
+    rows: Vec<Run<Vec<Run<Content>>>>,
+}
+
+/// Rows or columns that are alike.
+type Run<T> = (Range<u32>, T);
+
+enum Content {
+    Value(Data, Look),
+    Fault(Cell),
+}
+
+impl Sheet {
+    pub(super) fn read(&self, mut lines: Lines<'_>) -> Result<()> {
+        let rows =
+            self.rows.iter().flat_map(|(rows, cells)| rows.clone().map(move |row| (row, cells)));
+        for (row, cells) in rows {
+            if !lines.wants_more() {
+                break;
             }
-            Event::Eof => return Ok(scan.sheets),
-            _ => {}
+            for (columns, content) in cells {
+                columns.clone().try_for_each(|column| match content {
+                    Content::Value(data, look) => lines.add((row, column), data, look),
+                    Content::Fault(cell) => lines.add_cell((row, column), cell.clone()),
+                })?;
+            }
         }
+        lines.finish()
     }
 }
 
-#[derive(Default)]
-struct Scan {
-    sheets: Vec<Notes>,
-    /// The rows and the columns that the current element stands for.
-    rows: std::ops::Range<u32>,
-    columns: std::ops::Range<u32>,
-    /// How far to the right the sheet has a value.
-    width: u32,
-    /// The area that this sheet's values span, and that of the sheets before it.
-    cells: u64,
-    cells_before: u64,
-    /// The text so far, if that of the current cell matters.
-    shown: Option<String>,
-    /// Whether the current cell is a formula with no value but a 0, and no text so far.
-    is_uncomputed: bool,
-    is_in_paragraph: bool,
-    is_in_note: bool,
-}
-
-impl Scan {
-    fn start(&mut self, element: &BytesStart<'_>) -> Result<()> {
-        let attribute = |name: &str| element.try_get_attribute(name).ok().flatten();
-        let next = |range: &std::ops::Range<u32>, name| {
-            let count = attribute(name).and_then(|it| it.value.parse().ok()).unwrap_or(1);
-            range.end..range.end.saturating_add(count)
+pub(super) fn sheets(content: impl Read) -> Result<Vec<Sheet>> {
+    let mut reader = Reader::from_reader(BufReader::new(content));
+    reader.config_mut().expand_empty_elements = true;
+    let mut parser = Parser { reader, cells: 0, bytes: 0, has_formats: false };
+    let (mut sheets, mut buffer) = (Vec::new(), Vec::new());
+    let (mut style, mut hidden_styles) = (None, Vec::new());
+    loop {
+        let element = match parser.next(&mut buffer)? {
+            Event::Start(element) => element,
+            Event::Eof => return Ok(sheets),
+            _ => continue,
         };
         match element.name().as_ref() {
+            "style:style" => style = value_of(&element, "style:name"),
+            "style:table-properties"
+                if value_of(&element, "table:display").as_deref() == Some("false") =>
+            {
+                hidden_styles.push(style.take());
+            }
             "table:table" => {
-                self.sheets.push(Notes::default());
-                self.cells_before += std::mem::take(&mut self.cells);
-                (self.rows, self.width) = (0..0, 0);
+                let name = value_of(&element, "table:name").unwrap_or_default();
+                let is_hidden = hidden_styles.contains(&value_of(&element, "table:style-name"));
+                sheets.push(parser.sheet(name, is_hidden)?);
             }
-            "table:table-row" => {
-                (self.rows, self.columns) = (next(&self.rows, "table:number-rows-repeated"), 0..0);
-                let is_hidden =
-                    attribute("table:visibility").is_some_and(|it| it.value != "visible");
-                if let Some(sheet) = self.sheets.last_mut().filter(|_| is_hidden) {
-                    sheet.hidden.push(self.rows.clone());
+            // It holds a copy of another file's cells.
+            "table:dde-links" => parser.skip(&element)?,
+            name => parser.has_formats |= name.starts_with("number:"),
+        }
+    }
+}
+
+struct Parser<R> {
+    reader: Reader<R>,
+    /// The cells that have a value so far, and their text, with every repeat counted.
+    cells: u64,
+    bytes: u64,
+    has_formats: bool,
+}
+
+impl<R: BufRead> Parser<R> {
+    fn next<'a>(&mut self, buffer: &'a mut Vec<u8>) -> Result<Event<'a>> {
+        buffer.clear();
+        self.reader.read_event_into(buffer).map_err(unreadable)
+    }
+
+    fn skip(&mut self, element: &BytesStart<'_>) -> Result<()> {
+        self.reader.read_to_end_into(element.name(), &mut Vec::new()).map(drop).map_err(unreadable)
+    }
+
+    fn sheet(&mut self, name: String, is_hidden: bool) -> Result<Sheet> {
+        let mut sheet = Sheet { name, is_hidden, notes: Notes::default(), rows: Vec::new() };
+        let (mut rows, mut columns, mut cells, mut buffer) = (0..0, 0..0, Vec::new(), Vec::new());
+        loop {
+            let element = match self.next(&mut buffer)? {
+                Event::Start(element) => element,
+                Event::End(end) if end.name().as_ref() == "table:table" => return Ok(sheet),
+                Event::End(end)
+                    if end.name().as_ref() == "table:table-row" && !cells.is_empty() =>
+                {
+                    sheet.rows.push((rows.clone(), std::mem::take(&mut cells)));
+                    continue;
                 }
-            }
-            "table:table-cell" | "table:covered-table-cell" => {
-                self.columns = next(&self.columns, "table:number-columns-repeated");
-                let number = attribute("office:value");
-                let is_late = attribute("office:date-value")
-                    .is_some_and(|it| it.value.contains("T23:59:59."));
-                self.shown = (number.is_some() || is_late).then(String::new);
-                let is_a_value = |key: &str| key.starts_with("office:") && key.ends_with("-value");
-                self.is_uncomputed = attribute("table:formula").is_some()
-                    && number.is_none_or(|it| it.value.parse() == Ok(0.0))
-                    && !element.attributes().flatten().any(|it| is_a_value(it.key.as_ref()));
-                if let Some(sheet) = self.sheets.last_mut() {
-                    let place = (self.rows.start, self.columns.start);
-                    let spanned = next(&(0..self.rows.start), "table:number-rows-spanned");
-                    if spanned.len() > 1 {
-                        sheet.merged.insert(place, spanned.end - 1);
+                Event::Eof => return Err(unreadable("it is cut short")),
+                _ => continue,
+            };
+            match element.name().as_ref() {
+                "table:table-row" => {
+                    rows = run_from(rows.end, &element, "table:number-rows-repeated");
+                    columns = 0..0;
+                    if value_of(&element, "table:visibility").is_some_and(|it| it != "visible") {
+                        sheet.notes.hidden.push(rows.clone());
                     }
                 }
-                if self.is_uncomputed
-                    || element
-                        .attributes()
-                        .flatten()
-                        .any(|it| it.key.as_ref().starts_with("office:"))
-                {
-                    self.width = self.width.max(self.columns.end);
-                    self.cells = u64::from(self.width) * u64::from(self.rows.end);
-                    ensure!(
-                        self.cells.saturating_add(self.cells_before) <= MAX_CELLS,
-                        "the workbook spans over {MAX_CELLS} cells: save the sheet as CSV or .xlsx"
-                    );
+                "table:table-cell" | "table:covered-table-cell" => {
+                    columns = run_from(columns.end, &element, "table:number-columns-repeated");
+                    let down = run_from(rows.start, &element, "table:number-rows-spanned");
+                    let across = run_from(columns.start, &element, "table:number-columns-spanned");
+                    if down.len() > 1 || across.len() > 1 {
+                        let (start, end) =
+                            ((down.start, across.start), (down.end - 1, across.end - 1));
+                        sheet.notes.merged.push(Dimensions::new(start, end));
+                    }
+                    let repeats = rows.len() as u64 * columns.len() as u64;
+                    cells.extend(self.cell(&element, repeats)?.map(|it| (columns.clone(), it)));
                 }
+                "table:shapes" => self.skip(&element)?,
+                _ => {}
             }
-            "text:p" => {
-                self.is_in_paragraph = true;
-                self.is_uncomputed &= self.is_in_note;
-            }
-            "text:s" => {
-                let count = attribute("text:c").and_then(|it| it.value.parse().ok()).unwrap_or(1);
-                self.add_text(&" ".repeat(MAX_SPACES.min(count)));
-            }
-            "office:annotation" => self.is_in_note = true,
-            _ => {}
-        }
-        Ok(())
-    }
-
-    fn add_text(&mut self, text: &str) {
-        if let Some(shown) =
-            self.shown.as_mut().filter(|_| self.is_in_paragraph && !self.is_in_note)
-        {
-            *shown += text;
         }
     }
 
-    fn end(&mut self, name: &str) {
-        match name {
-            "text:p" => self.is_in_paragraph = false,
-            "office:annotation" => self.is_in_note = false,
-            "table:table-cell" | "table:covered-table-cell" => self.end_cell(),
-            _ => {}
+    fn cell(&mut self, element: &BytesStart<'_>, repeats: u64) -> Result<Option<Content>> {
+        let text = self.paragraphs()?;
+        let bytes = text.as_ref().map_or(0, String::len) as u64;
+        let content = content(element, text, self.has_formats)?;
+        if content.is_some() {
+            self.cells = self.cells.saturating_add(repeats);
+            ensure!(
+                self.cells <= MAX_CELLS,
+                "the workbook has over {MAX_CELLS} cells: save the sheet as CSV or .xlsx"
+            );
+            self.bytes += bytes * repeats;
+            check_size(self.bytes)?;
         }
+        Ok(content)
     }
 
-    fn end_cell(&mut self) {
-        let (shown, Some(sheet)) = (self.shown.take(), self.sheets.last_mut()) else { return };
-        let places =
-            self.rows.clone().flat_map(|row| self.columns.clone().map(move |it| (row, it)));
-        let text = shown.as_ref().map_or("", |shown| shown.trim());
-        if std::mem::take(&mut self.is_uncomputed) {
-            sheet.faults.extend(places.map(|place| (place, UNCOMPUTED.to_owned())));
-        } else if is_an_error(text) {
-            sheet.faults.extend(places.map(|place| (place, value::fault(text))));
-        // A column that is too narrow shows `###`, or an exponent, in place of the digits.
-        } else if !text.is_empty() && !text.contains("##") && !text.contains("E+") {
-            let shown = Shown::As(Rc::from(shown.unwrap_or_default()));
-            sheet.looks.extend(places.map(|place| (place, shown.clone())));
+    /// Reads to the end of a cell. A comment, a text box or a picture in it is no part of its text.
+    fn paragraphs(&mut self) -> Result<Option<String>> {
+        let (mut text, mut depth, mut buffer) = (None::<String>, 0, Vec::new());
+        loop {
+            let piece = match self.next(&mut buffer)? {
+                Event::Start(element) if !element.name().as_ref().starts_with("text:") => {
+                    self.skip(&element)?;
+                    continue;
+                }
+                Event::Start(element) => {
+                    depth += 1;
+                    match element.name().as_ref() {
+                        "text:p" | "text:h" if text.is_some() => "\n".to_owned(),
+                        "text:line-break" => "\n".to_owned(),
+                        "text:tab" => "\t".to_owned(),
+                        "text:s" => {
+                            " ".repeat(run_from(0, &element, "text:c").len().min(MAX_ROW_BYTES + 1))
+                        }
+                        _ => String::new(),
+                    }
+                }
+                Event::Text(piece) if depth > 0 => piece.xml10_content().into_owned(),
+                Event::CData(piece) if depth > 0 => piece.xml10_content().into_owned(),
+                Event::GeneralRef(name) if depth > 0 => {
+                    unescape(&format!("&{};", name.as_ref())).map_err(unreadable)?.into_owned()
+                }
+                Event::End(_) if depth > 0 => {
+                    depth -= 1;
+                    continue;
+                }
+                Event::End(_) => return Ok(text),
+                Event::Eof => return Err(unreadable("it is cut short")),
+                _ => continue,
+            };
+            let text = text.get_or_insert_default();
+            *text += &piece;
+            ensure!(
+                text.len() <= MAX_ROW_BYTES,
+                "a cell is over the limit of {} MiB",
+                MAX_ROW_BYTES >> 20
+            );
         }
     }
+}
+
+/// `text` is what the cell shows. `None` for a blank cell.
+fn content(
+    element: &BytesStart<'_>,
+    text: Option<String>,
+    has_formats: bool,
+) -> Result<Option<Content>> {
+    let stored = |name| value_of(element, name);
+    let kind = stored("office:value-type").unwrap_or_default();
+    let data = if let Some(number) = stored("office:value") {
+        Data::Float(number.trim().parse().map_err(unreadable)?)
+    } else if let Some(date) = stored("office:date-value") {
+        Data::DateTimeIso(date)
+    } else if let Some(time) = stored("office:time-value") {
+        Data::DurationIso(time)
+    } else if let Some(value) = stored("office:boolean-value") {
+        Data::Bool(value.eq_ignore_ascii_case("true"))
+    } else {
+        stored("office:string-value").or(text.clone()).map_or(Data::Empty, Data::String)
+    };
+
+    let shown = text.as_deref().unwrap_or_default().trim();
+    let is_marked_as_an_error =
+        kind == "error" || stored("calcext:value-type").as_deref() == Some("error");
+    if is_marked_as_an_error || (matches!(data, Data::Float(_)) && is_an_error(shown)) {
+        return Ok(Some(Content::Fault(value::fault(shown))));
+    }
+    if stored("table:formula").is_some()
+        && text.is_none()
+        && [Data::Empty, Data::Float(0.0)].contains(&data)
+    {
+        return Ok(Some(Content::Fault(Cell::Fault(UNCOMPUTED.to_owned()))));
+    }
+
+    let unit = if kind == "percentage" { Some("%") } else { currency::find(shown) };
+    let saved = |shown| Look::Saved { shown, unit: unit.unwrap_or_default().to_owned() };
+    let look = match &data {
+        Data::Empty => return Ok(None),
+        Data::String(stored) if text.as_ref().is_none_or(|text| text == stored) => Look::Plain,
+        Data::String(_) => saved(Ok(shown.to_owned())),
+        _ if shown.contains("##") => saved(Err("a column that is too narrow".to_owned())),
+        _ if text.is_none() && (has_formats || unit.is_some()) => {
+            saved(Err("a format whose text was not saved".to_owned()))
+        }
+        // A narrow column also shows a long number with an exponent.
+        _ if text.is_none() || shown.contains("E+") => Look::Plain,
+        _ => saved(Ok(shown.to_owned())),
+    };
+    Ok(Some(Content::Value(data, look)))
 }
 
 /// As `#DIV/0!`, `#N/A`, `#NV` or `Err:502`, in any language. `#INV-7` and `#1001` are numbers with a format.
@@ -164,4 +267,16 @@ fn is_an_error(text: &str) -> bool {
         name.is_some_and(|it| it.ends_with(['!', '?']) || !it.contains(char::is_numeric));
     let coded = text.split_once(':').filter(|(word, _)| ["Err", "Fehler"].contains(&word.trim()));
     is_named || coded.is_some()
+}
+
+/// By its whole name, since `office:` and `calcext:` each have a `value-type`.
+fn value_of(element: &BytesStart<'_>, name: &str) -> Option<String> {
+    let found = element.try_get_attribute(name).ok()??;
+    Some(found.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned())
+}
+
+/// As many rows or columns as the attribute `count` says, or else one.
+fn run_from(start: u32, element: &BytesStart<'_>, count: &str) -> Range<u32> {
+    let count = value_of(element, count).and_then(|count| count.parse().ok()).unwrap_or(1);
+    start..start.saturating_add(u32::max(count, 1))
 }

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read, Write};
+use std::io::{self, BufReader, BufWriter, Read};
 
 use anyhow::{Result, ensure};
 use quick_xml::XmlVersion;
@@ -15,11 +15,6 @@ use crate::spool::temporary_file;
 
 /// The part that only an .ods has.
 pub(super) const ODS_CONTENT: &str = "content.xml";
-/// Calamine needs these parts, and spreadsheets do not.
-const ODS_PARTS: [(&str, &str); 2] = [
-    ("mimetype", "application/vnd.oasis.opendocument.spreadsheet"),
-    ("META-INF/manifest.xml", "<manifest/>"),
-];
 
 /// Room for half a million rows of a usual export.
 pub(super) const MAX_UNPACKED_BYTES: u64 = 256 << 20;
@@ -61,12 +56,7 @@ impl Package {
             parts.insert(normal(&name), index);
         }
 
-        let this = Self { archive, parts };
-        for (name, text) in ODS_PARTS.iter().filter(|it| this.has(ODS_CONTENT) && !this.has(it.0)) {
-            copy.start_file(name, stored)?;
-            copy.write_all(text.as_bytes())?;
-        }
-        Ok((this, copy.finish()?.into_inner()?))
+        Ok((Self { archive, parts }, copy.finish()?.into_inner()?))
     }
 
     pub(super) fn has(&self, name: &str) -> bool {

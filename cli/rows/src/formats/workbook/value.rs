@@ -1,33 +1,81 @@
 //! From a workbook's value to a cell.
 
-use anyhow::Result;
+use std::collections::HashMap;
+use std::rc::Rc;
+
 use calamine::Data;
 
-use super::format::Shown;
+use super::format::{self, Format};
 use super::moment;
-use crate::values::cell::{BLANK, Cell};
+use crate::values::cell::{BLANK, Cell, Date, Number, Shown, unproved};
 
-pub(super) fn cell(data: &Data, shown: Option<&Shown>, decimal_mark: Option<char>) -> Result<Cell> {
-    let rounds_up = || shown.is_some_and(Shown::rounds_up_to_midnight);
-    Ok(match data {
+/// What tells how a value is shown.
+#[derive(Clone)]
+pub(super) enum Look {
+    Plain,
+    Format(Rc<Format>),
+    /// An .ods holds the text itself. The `unit` is `%`, a currency, or nothing.
+    Saved {
+        shown: Shown,
+        unit: String,
+    },
+}
+
+impl Look {
+    /// One for each style, by the id of its format. `codes` has those that the workbook defines.
+    pub(super) fn of_ids(ids: &[u16], codes: &HashMap<u16, String>) -> Vec<Self> {
+        let of_id =
+            |id| Format::of_id(id, codes).map_or(Self::Plain, |it| Self::Format(Rc::new(it)));
+        let mut known = HashMap::new();
+        ids.iter().map(|id| known.entry(*id).or_insert_with(|| of_id(*id)).clone()).collect()
+    }
+}
+
+pub(super) fn cell(data: &Data, look: &Look, decimal_mark: char) -> Cell {
+    let rounds_up = || match look {
+        Look::Plain => false,
+        Look::Format(format) => format.rounds_up_to_midnight,
+        Look::Saved { shown, .. } => shown.as_ref().is_ok_and(|text| text.contains(":00")),
+    };
+    let date = |iso: String| {
+        let shown = match (look, data) {
+            (Look::Format(format), Data::DateTime(serial)) => format.show_date(serial),
+            (Look::Format(format), _) => Err(format.name().to_owned()),
+            (Look::Saved { shown, .. }, _) => shown.clone(),
+            (Look::Plain, _) => Ok(iso.clone()),
+        };
+        Cell::Date(Box::new(Date { iso, shown }))
+    };
+    match data {
         Data::Empty => BLANK,
-        Data::String(text) => Cell::Text(text.replace("\r\n", "\n")),
+        Data::String(stored) => text(&stored.replace("\r\n", "\n"), look),
         Data::Bool(value) => Cell::Bool(*value),
-        Data::Int(value) => number(*value as f64, shown, decimal_mark)?,
-        Data::Float(value) => number(*value, shown, decimal_mark)?,
-        Data::DateTime(serial) if matches!(shown, Some(Shown::By(format)) if format.is_number) => {
-            number(serial.as_f64(), shown, decimal_mark)?
+        Data::Int(value) => number(*value as f64, look, decimal_mark),
+        Data::Float(value) => number(*value, look, decimal_mark),
+        Data::DateTime(serial) if matches!(look, Look::Format(format) if format.is_number) => {
+            number(serial.as_f64(), look, decimal_mark)
         }
-        Data::DateTime(serial) => Cell::Date(moment::of_serial(serial, rounds_up())),
-        Data::DateTimeIso(text) => Cell::Date(moment::of_text(text, rounds_up())),
-        Data::DurationIso(text) => Cell::Date(moment::of_duration(text)),
-        Data::Error(error) => Cell::Fault(fault(&error.to_string())),
-    })
+        Data::DateTime(serial) => date(moment::of_serial(serial, rounds_up())),
+        Data::DateTimeIso(text) => date(moment::of_text(text, rounds_up())),
+        Data::DurationIso(text) => date(moment::of_duration(text)),
+        Data::Error(error) => fault(&error.to_string()),
+    }
 }
 
 /// `error` is what the sheet shows, such as `#N/A`.
-pub(super) fn fault(error: &str) -> String {
-    format!("{error}: mend its formula")
+pub(super) fn fault(error: &str) -> Cell {
+    Cell::Fault(format!("{error}: mend its formula"))
+}
+
+fn text(stored: &str, look: &Look) -> Cell {
+    let shown = match look {
+        Look::Format(format) if !stored.trim().is_empty() => format.show_text(stored),
+        Look::Saved { shown: Ok(shown), .. } if shown.trim() != stored.trim() => {
+            Ok(shown.trim().to_owned())
+        }
+        _ => Ok(stored.to_owned()),
+    };
+    shown.map_or_else(|format| Cell::Fault(unproved("text", &format)), Cell::Text)
 }
 
 /// A sheet works to 15 digits, so its 0.1 + 0.2 is 0.3.
@@ -35,17 +83,19 @@ fn to_15_digits(value: f64) -> f64 {
     if value.fract() == 0.0 { value } else { format!("{value:.14e}").parse().unwrap_or(value) }
 }
 
-fn number(value: f64, shown: Option<&Shown>, decimal_mark: Option<char>) -> Result<Cell> {
+fn number(value: f64, look: &Look, decimal_mark: char) -> Cell {
     let value = to_15_digits(value);
     if !value.is_finite() {
-        return Ok(Cell::Fault(fault("#NUM!")));
+        return fault("#NUM!");
     }
     let json = value.to_string();
-    let shown = match shown {
-        Some(Shown::By(format)) => format.show(value, decimal_mark)?,
-        Some(Shown::As(text)) => text.trim().to_owned(),
-        Some(Shown::Plainly) | None if decimal_mark == Some(',') => json.replace('.', ","),
-        Some(Shown::Plainly) | None => json.clone(),
+    let (shown, unit) = match look {
+        Look::Format(format) if format.may_be_anything => {
+            return Cell::Fault(unproved("a number or a date", format.name()));
+        }
+        Look::Format(format) => (format.show_number(&json, decimal_mark), format.unit.clone()),
+        Look::Saved { shown, unit } => (shown.clone(), unit.clone()),
+        Look::Plain => (Ok(format::plainly(&json, decimal_mark)), String::new()),
     };
-    Ok(Cell::Number { json, shown })
+    Cell::Number(Box::new(Number { json, shown, unit }))
 }

@@ -7,11 +7,11 @@ use std::io::{BufReader, Read};
 use anyhow::Result;
 use calamine::Xlsb;
 
-use super::format::Shown;
 use super::guard::{library, unreadable};
 use super::lines::Lines;
 use super::notes::Notes;
 use super::package::{Package, attribute};
+use super::value::Look;
 use super::xls::{double_word, word};
 
 /// The part that only an .xlsb has.
@@ -32,8 +32,8 @@ const IS_HIDDEN: u8 = 0x10;
 type Workbook = Xlsb<BufReader<File>>;
 
 pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str) -> Result<Notes> {
-    let mut notes = Notes::default();
-    notes.merge(library(|| workbook.merge_cells_by_sheet_name(sheet))?);
+    let merged = library(|| workbook.merge_cells_by_sheet_name(sheet))?;
+    let mut notes = Notes { merged, ..Notes::default() };
     let styles = if package.has(STYLES) { styles(&whole(package, STYLES)?) } else { Vec::new() };
 
     let id =
@@ -59,14 +59,14 @@ pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str)
             _ => continue,
         };
         next_column = column.saturating_add(1);
-        if let Some(style @ Shown::By(_)) = styles.get((style & 0xff_ffff) as usize) {
+        if let Some(style @ Look::Format(_)) = styles.get((style & 0xff_ffff) as usize) {
             notes.looks.insert((row, column), style.clone());
         }
     }
     Ok(notes)
 }
 
-fn styles(part: &[u8]) -> Vec<Shown> {
+fn styles(part: &[u8]) -> Vec<Look> {
     let (mut codes, mut formats) = (HashMap::new(), Vec::new());
     for (kind, data) in records(part) {
         match kind {
@@ -77,7 +77,7 @@ fn styles(part: &[u8]) -> Vec<Shown> {
             _ => {}
         }
     }
-    Shown::of_ids(formats, &codes)
+    Look::of_ids(&formats, &codes)
 }
 
 pub(super) fn read(workbook: &mut Workbook, sheet: &str, mut lines: Lines<'_>) -> Result<()> {
@@ -87,7 +87,7 @@ pub(super) fn read(workbook: &mut Workbook, sheet: &str, mut lines: Lines<'_>) -
         && let Some(cell) = library(|| reader.next_cell())?
     {
         let place = cell.get_position();
-        lines.add(place, &cell.get_value().clone().into(), notes.looks.get(&place))?;
+        lines.add(place, &cell.get_value().clone().into(), notes.look(place))?;
     }
     lines.finish()
 }

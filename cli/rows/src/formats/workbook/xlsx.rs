@@ -1,29 +1,30 @@
 //! The cells of an .xlsx, which are read one at a time.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::BufReader;
 
 use anyhow::Result;
-use calamine::{DataRef, Style, Xlsx};
+use calamine::{DataRef, Xlsx};
 use quick_xml::events::BytesStart;
 
-use super::format::Shown;
 use super::guard::library;
 use super::lines::Lines;
-use super::notes::{Notes, Saver, UNCOMPUTED};
+use super::notes::{Notes, Saver};
 use super::package::{Package, attribute};
+use super::value::Look;
 
 type Workbook = Xlsx<BufReader<File>>;
 
 /// Calamine gives a cell with its formula or with its format, so this reads the sheet beforehand.
 pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str) -> Result<Notes> {
-    let mut notes = Notes::default();
-    notes.merge(library(|| workbook.merge_cells_by_sheet_name(sheet))?);
+    let merged = library(|| workbook.merge_cells_by_sheet_name(sheet))?;
+    let mut notes = Notes { merged, ..Notes::default() };
     let mut reader = library(move || workbook.worksheet_cells_reader(sheet))?;
     while let Some(cell) = library(|| reader.next_cell_with_formula_metadata())? {
         match cell.value {
             _ if cell.formula.is_none() => {}
-            DataRef::Empty => _ = notes.faults.insert(cell.pos, UNCOMPUTED.to_owned()),
+            DataRef::Empty => _ = notes.uncomputed.insert(cell.pos),
             DataRef::Float(value) => notes.add_formula(cell.pos, value == 0.0),
             DataRef::DateTime(value) => notes.add_formula(cell.pos, value.as_f64() == 0.0),
             DataRef::String(text) => notes.add_formula(cell.pos, text.is_empty()),
@@ -48,10 +49,7 @@ pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str)
 
 /// The name of the sheet's part, and who saved the workbook.
 fn find_sheet(package: &mut Package, sheet: &str) -> Result<(String, Saver)> {
-    let is_main = |it: &BytesStart<'_>| {
-        attribute(it, "Type").is_some_and(|it| it.ends_with("/officeDocument"))
-    };
-    let main = package.target("", is_main)?;
+    let main = package.target("", is_of_type("/officeDocument"))?;
     let (mut id, mut saver) = (None, Saver::Unknown);
     package.elements(&main, |name, element| match name {
         "sheet" if attribute(element, "name").as_deref() == Some(sheet) => {
@@ -64,20 +62,50 @@ fn find_sheet(package: &mut Package, sheet: &str) -> Result<(String, Saver)> {
     Ok((package.target(&main, |it| attribute(it, "Id") == id)?, saver))
 }
 
+fn is_of_type(ending: &str) -> impl Fn(&BytesStart<'_>) -> bool {
+    move |relationship| attribute(relationship, "Type").is_some_and(|it| it.ends_with(ending))
+}
+
+/// One for each style of a cell. Calamine would give a built-in format as a code of its own choice.
+pub(super) fn looks(package: &mut Package) -> Result<Vec<Look>> {
+    let main = package.target("", is_of_type("/officeDocument"))?;
+    let part = package.target(&main, is_of_type("/styles")).unwrap_or("xl/styles.xml".to_owned());
+    let (mut codes, mut ids, mut list) = (HashMap::new(), Vec::new(), String::new());
+    if package.has(&part) {
+        package.elements(&part, |name, element| {
+            let id = || attribute(element, "numFmtId").and_then(|id| id.parse().ok()).unwrap_or(0);
+            match (list.as_str(), name) {
+                (_, "numFmts" | "cellStyleXfs" | "cellXfs" | "dxfs") => name.clone_into(&mut list),
+                ("numFmts", "numFmt") => {
+                    codes.extend(attribute(element, "formatCode").map(|it| (id(), it)))
+                }
+                ("cellXfs", "xf") => ids.push(id()),
+                _ => {}
+            }
+        })?;
+    }
+    Ok(Look::of_ids(&ids, &codes))
+}
+
 fn is_set(element: &BytesStart<'_>, name: &str) -> bool {
     attribute(element, name).is_some_and(|value| value == "1" || value == "true")
 }
 
-pub(super) fn read(workbook: &mut Workbook, sheet: &str, mut lines: Lines<'_>) -> Result<()> {
+pub(super) fn read(
+    workbook: &mut Workbook,
+    sheet: &str,
+    looks: &[Look],
+    mut lines: Lines<'_>,
+) -> Result<()> {
     let mut reader = library(move || workbook.worksheet_cells_reader(sheet))?;
-    let look = |style: &Style| {
-        Shown::of_code(style.number_format.as_ref().map_or("", |it| &it.format_code))
-    };
-    let looks: Vec<_> = reader.styles().iter().map(look).collect();
     while lines.wants_more()
         && let Some((cell, style)) = library(|| reader.next_cell_with_style_id())?
     {
-        lines.add(cell.get_position(), &cell.get_value().clone().into(), looks.get(style))?;
+        lines.add(
+            cell.get_position(),
+            &cell.get_value().clone().into(),
+            looks.get(style).unwrap_or(&Look::Plain),
+        )?;
     }
     lines.finish()
 }

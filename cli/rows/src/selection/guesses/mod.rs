@@ -1,6 +1,7 @@
 //! What becomes of rows that look like totals. A guess may refuse a file, and changes no document.
 
 mod outline;
+mod sections;
 mod subtotals;
 mod totals;
 
@@ -15,6 +16,7 @@ use crate::values::columns::Columns;
 use crate::values::record::Record;
 use crate::words::quoted;
 use outline::Outline;
+use sections::Sections;
 use subtotals::Subtotals;
 use totals::Totals;
 
@@ -22,7 +24,10 @@ pub(crate) struct Guesses<'a> {
     reading: &'a Reading,
     columns: Rc<Columns>,
     key_columns: Vec<usize>,
+    /// The columns that are mapped into a list.
+    item_columns: Vec<usize>,
     totals: Totals,
+    sections: Sections,
     /// Only where rows with one key are one document.
     subtotals: Option<Subtotals>,
     /// The line of the first total with each key.
@@ -49,7 +54,11 @@ impl<'a> Guesses<'a> {
                     .iter()
                     .filter_map(|key| columns.position(key.trim()))
                     .collect(),
+                item_columns: (reading.lists().values().flatten())
+                    .filter_map(|mapping| columns.position(&mapping.column))
+                    .collect(),
                 totals: Totals::default(),
+                sections: Sections::default(),
                 subtotals: reading.has_lists().then(|| Subtotals::new(&columns, reading)),
                 keys_of_totals: HashMap::new(),
                 columns,
@@ -65,8 +74,16 @@ impl<'a> Guesses<'a> {
     }
 
     /// Says whether `--skip-totals` leaves the record out. `key` is its key, if it has one.
-    pub(crate) fn leave_out(&mut self, record: &Record, key: Option<&str>) -> Result<bool> {
-        let row = Outline::of(record, &self.key_columns, self.reading.decimal_mark);
+    pub(crate) fn leave_out(
+        &mut self,
+        record: &Record,
+        key: Option<&str>,
+        is_continued: bool,
+    ) -> Result<bool> {
+        let mut row = Outline::of(record, &self.key_columns, self.reading.decimal_mark);
+        row.is_continued = is_continued;
+        row.is_like_an_item = self.item_columns.iter().all(|column| row.is_filled[*column])
+            && self.item_columns.iter().any(|column| row.is_text(*column));
         if self.totals.is_total(&row) {
             ensure!(
                 !self.reading.skip_totals || !self.totals.may_be_a_document(&row),
@@ -82,17 +99,30 @@ impl<'a> Guesses<'a> {
                     row.line
                 ))
             );
-            key.inspect(|key| _ = self.keys_of_totals.entry((*key).to_owned()).or_insert(row.line));
+            if let Some(key) = key.filter(|_| !is_continued) {
+                self.keys_of_totals.entry(key.to_owned()).or_insert(row.line);
+            }
             return Ok(true);
         }
+        // A total may count rows that the export lacks. With no key, it would pass for the last item.
+        if is_continued && self.totals.has_only_figures(&row) {
+            let problem = format!(
+                "line {}: the row has no key and names no item, so it may be a total: leave it out with --skip",
+                row.line
+            );
+            self.reading.accepted.or_refuse(Risk::Totals, problem)?;
+        }
         let may_be_subtotal = self.subtotals.as_mut().is_some_and(|it| it.add(record, &row));
+        self.sections.add(record, &row, self.reading.key[0].trim());
         self.totals.add(row, may_be_subtotal);
         Ok(false)
     }
 
     /// Some totals show only once all rows are known.
     pub(crate) fn finish(self) -> Result<Findings> {
-        let Self { reading, columns, key_columns, totals, subtotals, keys_of_totals } = self;
+        let Self {
+            reading, columns, key_columns, totals, sections, subtotals, keys_of_totals, ..
+        } = self;
         if let Some(line) = totals.alone(columns.width().saturating_sub(key_columns.len())) {
             bail!(
                 "line {line}: the file has no rows but what looks like a total: to render that, pass {} without --skip-totals",
@@ -104,6 +134,7 @@ impl<'a> Guesses<'a> {
                 format!("line {line}: the row looks like a total: leave it out with --skip");
             reading.accepted.or_refuse(Risk::Totals, problem)?;
         }
+        sections.finish(&reading.accepted)?;
         let subtotals = subtotals.map(|it| it.finish(&columns, reading)).transpose()?;
         Ok(Findings { subtotals: subtotals.unwrap_or_default(), keys_of_totals })
     }

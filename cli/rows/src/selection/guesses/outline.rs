@@ -11,6 +11,10 @@ const TOLERANCE: f64 = 0.011;
 pub(super) struct Outline {
     pub(super) line: u64,
     pub(super) key: String,
+    /// Whether its key is blank in the file, and is that of the row above.
+    pub(super) is_continued: bool,
+    /// Whether it fills every column of the items, and names an item in one.
+    pub(super) is_like_an_item: bool,
     /// By column. Those of the key count as blank.
     pub(super) is_filled: Vec<bool>,
     pub(super) numbers: Vec<Option<f64>>,
@@ -23,13 +27,15 @@ impl Outline {
                 .filter(|it| !it.is_blank() && !key_columns.contains(&column))
         };
         let amount = |cell: &Cell| match cell {
-            Cell::Number { json, .. } => json.parse().ok(),
+            Cell::Number(number) => number.json.parse().ok(),
             Cell::Text(text) => number::roughly(text, decimal_mark),
             _ => None,
         };
         let columns = 0..record.cells.len();
         Self {
             line: record.line,
+            is_continued: false,
+            is_like_an_item: false,
             key: key_columns.iter().map(|column| record.cells[*column].shown().trim()).collect(),
             is_filled: columns.clone().map(|column| value(column).is_some()).collect(),
             numbers: columns.map(|column| value(column).and_then(amount)).collect(),
@@ -70,6 +76,12 @@ impl Sums {
         }
     }
 
+    pub(super) fn clear(&mut self) {
+        self.rows = 0;
+        self.by_column.clear();
+        self.is_always_filled.clear();
+    }
+
     pub(super) fn is(&self, column: usize, amount: f64) -> bool {
         self.by_column.get(column).is_some_and(|sum| (sum - amount).abs() < TOLERANCE)
     }
@@ -84,4 +96,8 @@ impl Sums {
         let columns = self.is_always_filled.iter().zip(&row.is_filled).enumerate();
         columns.filter(|(_, (is_always, is))| **is_always && !**is).map(|(column, _)| column)
     }
+}
+
+pub(super) fn has_digits(key: &str) -> bool {
+    key.contains(char::is_numeric)
 }

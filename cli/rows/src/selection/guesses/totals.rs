@@ -8,7 +8,7 @@
 //!
 //! A row with a document's key is left to `subtotals`.
 
-use super::outline::{Outline, Sums};
+use super::outline::{Outline, Sums, has_digits};
 use crate::values::spelling;
 
 #[derive(Default)]
@@ -46,9 +46,14 @@ impl Totals {
         self.above.are_totalled_by(row)
     }
 
+    /// Whether it has no words, and is blank where all rows above are not.
+    pub(super) fn has_only_figures(&self, row: &Outline) -> bool {
+        !row.has_text() && self.above.of_items.gaps(row).next().is_some()
+    }
+
     /// After a total.
     pub(super) fn start_a_section(&mut self) {
-        self.above.since_last_total = Sums::default();
+        self.above.since_last_total.clear();
     }
 
     /// Whether a row that looks like a total has words and amounts of its own, as a sale to `CASH` has.
@@ -63,7 +68,8 @@ impl Totals {
                 && row.amounts().any(|(column, it)| sums.is(column, it))
                 && row.amounts().all(is_explained)
         };
-        row.has_text() && row.amounts().next().is_some() && !self.above.sums().any(adds_up)
+        (row.is_continued && row.is_like_an_item)
+            || (row.has_text() && row.amounts().next().is_some() && !self.above.sums().any(adds_up))
     }
 
     /// A row that goes on to a document.
@@ -104,7 +110,7 @@ impl Totals {
 impl Rows {
     fn add(&mut self, row: &Outline, may_be_subtotal: bool) {
         if row.key != self.last_key {
-            self.of_last_key = Sums::default();
+            self.of_last_key.clear();
         }
         self.of_all.add(row);
         self.of_all_read.add(row);
@@ -134,13 +140,17 @@ impl Rows {
     }
 
     fn are_totalled_by(&self, row: &Outline) -> bool {
-        if self.of_all.rows == 0 || (row.key == self.last_key && !row.key.is_empty()) {
-            return false;
-        }
         let has_gap = self.of_items.gaps(row).next().is_some();
-        if row.key.is_empty() {
+        if row.key.is_empty() || row.is_continued {
+            // An item may equal those above it in its document. Only a sum of several documents is none.
+            let may_be_an_item = row.is_continued || row.is_like_an_item;
+            let mut sums =
+                self.sums().filter(|it| !may_be_an_item || it.rows > self.of_last_key.rows);
             // A row that has only lost its key is a mistake to mend, and no total to leave out.
-            return has_gap && self.sums().any(|sums| sums.are_all_in(row));
+            return (has_gap || row.is_continued) && sums.any(|sums| sums.are_all_in(row));
+        }
+        if self.of_all.rows == 0 || row.key == self.last_key {
+            return false;
         }
         // As in `Page 1 of 1`.
         let is_a_sentence = row.key.contains(' ') && !self.last_key.contains(' ');
@@ -170,8 +180,4 @@ impl Rows {
 fn is_bare(row: &Outline) -> bool {
     let is_a_phrase = row.key.contains(' ') && row.is_filled.contains(&true);
     !row.key.is_empty() && (!has_digits(&row.key) || is_a_phrase) && !row.has_text()
-}
-
-fn has_digits(key: &str) -> bool {
-    key.contains(char::is_numeric)
 }

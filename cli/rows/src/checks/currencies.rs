@@ -1,0 +1,95 @@
+//! A number is sent without its currency, so the numbers of one field must all have the same.
+
+use std::collections::HashMap;
+
+use anyhow::{Context, Result};
+
+use crate::options::accept::Risk;
+use crate::options::reading::Reading;
+use crate::values::cell::Cell;
+use crate::values::columns::fold;
+use crate::values::currency::Currency;
+use crate::values::record::{Record, shared_value};
+use crate::words::quoted;
+
+pub(crate) struct Currencies<'a> {
+    reading: &'a Reading,
+    /// That of the document in hand, by `--currency-column`.
+    stated: Option<Currency>,
+    is_column_sent: bool,
+    /// By field: its first currency, as it is spelt, and the line of that. `None` once it is refused.
+    firsts: HashMap<String, Option<(Currency, String, u64)>>,
+}
+
+/// A document's currency by `--currency-column`, and the line that states it.
+pub(crate) fn stated(records: &[Record], reading: &Reading) -> Result<Option<(Currency, u64)>> {
+    let Some(column) = &reading.currency_column else { return Ok(None) };
+    let cell = shared_value(records, column)?;
+    let (text, line) = cell.map_or(("", records[0].line), |(cell, line)| (cell.value(), line));
+    let currency = Currency::named(text)
+        .or_else(|| Currency::named(&text.to_uppercase()))
+        .with_context(|| {
+            format!(
+                "line {line}: `{column}` is {}, which is no currency: write one such as EUR",
+                quoted(text)
+            )
+        })?;
+    Ok(Some((currency, line)))
+}
+
+impl<'a> Currencies<'a> {
+    pub(crate) fn new(reading: &'a Reading) -> Self {
+        let is_it =
+            |column: &str| reading.currency_column.as_deref().map(fold) == Some(fold(column));
+        let is_column_sent =
+            reading.map.is_empty() || reading.map.iter().any(|it| is_it(&it.column));
+        Self { reading, stated: None, is_column_sent, firsts: HashMap::new() }
+    }
+
+    pub(crate) fn start_document(&mut self, records: &[Record]) -> Result<()> {
+        let stated = stated(records, self.reading)?;
+        self.stated = stated.map(|(currency, _)| currency);
+        match (stated, &self.reading.currency_column) {
+            (Some((currency, line)), Some(column)) if !self.is_column_sent => {
+                self.compare_with_first(column, currency, currency.code(), line)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Takes a cell that is sent as a number.
+    pub(crate) fn add(&mut self, field: &str, cell: &Cell, line: u64) -> Result<()> {
+        let Some(spelling) = cell.currency() else { return Ok(()) };
+        let Some(currency) = Currency::named(spelling) else { return Ok(()) };
+        match self.stated {
+            None => self.compare_with_first(field, currency, spelling, line),
+            Some(stated) if currency.may_be(stated) => Ok(()),
+            Some(stated) => self.reading.accepted.or_refuse(
+                Risk::MixedCurrencies,
+                format!("line {line}: `{field}` is in {spelling}, and its document in {}: make them agree", stated.code()),
+            ),
+        }
+    }
+
+    fn compare_with_first(
+        &mut self,
+        name: &str,
+        currency: Currency,
+        spelling: &str,
+        line: u64,
+    ) -> Result<()> {
+        let Some(first) = self.firsts.get_mut(name) else {
+            self.firsts.insert(name.to_owned(), Some((currency, spelling.to_owned(), line)));
+            return Ok(());
+        };
+        let Some((_, other, first_line)) = first.take_if(|it| it.0.code() != currency.code())
+        else {
+            return Ok(());
+        };
+        let problem = format!(
+            "line {line}: `{name}` has {spelling}, and {other} on line {first_line}, but no currency would be sent: \
+             name a column with each document's by --currency-column, and --map it"
+        );
+        self.reading.accepted.or_refuse(Risk::MixedCurrencies, problem)
+    }
+}

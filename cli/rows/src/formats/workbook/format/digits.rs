@@ -1,0 +1,179 @@
+//! A section of a format that shows a number.
+
+use bigdecimal::{BigDecimal, RoundingMode};
+
+use super::tokens::Token;
+
+/// Beside words, `General` rounds a number that has more digits.
+const GENERAL_DIGITS: usize = 10;
+/// A sheet keeps no more digits, and spreadsheets differ in what they show past them.
+const MAX_DIGITS: usize = 15;
+
+pub(super) struct Section {
+    before: String,
+    body: Body,
+    after: String,
+}
+
+enum Body {
+    Nothing,
+    General,
+    Digits(Digits),
+}
+
+#[derive(Default)]
+struct Digits {
+    /// Each place before the decimal mark, as `0`, `#` or `?`, and the text that follows it.
+    whole: Vec<(char, String)>,
+    is_grouped: bool,
+    /// How many decimals are always shown, and how many at most.
+    decimals: (usize, usize),
+    is_percentage: bool,
+    /// How many commas follow it. Each divides by a thousand.
+    thousands: usize,
+}
+
+impl Section {
+    /// `None` if the tokens are outside the grammar.
+    pub(super) fn parse(mut tokens: &[Token]) -> Option<Self> {
+        let before = take_words(&mut tokens);
+        let mut body = if take(&mut tokens, &Token::General) {
+            Body::General
+        } else if tokens.is_empty() {
+            Body::Nothing
+        } else {
+            Body::Digits(Digits::parse(&mut tokens)?)
+        };
+        let mut after = take_words(&mut tokens);
+        if let Body::Digits(digits @ Digits { thousands: 0, .. }) = &mut body
+            && take(&mut tokens, &Token::Mark('%'))
+        {
+            digits.is_percentage = true;
+            after = format!("{after}%{}", take_words(&mut tokens));
+        }
+        tokens.is_empty().then_some(Self { before, body, after })
+    }
+
+    /// `None` if it shows nothing but words.
+    pub(super) fn is_percentage(&self) -> Option<bool> {
+        match &self.body {
+            Body::Nothing => None,
+            Body::General => Some(false),
+            Body::Digits(digits) => Some(digits.is_percentage),
+        }
+    }
+
+    /// `size` is a number with no sign and no exponent. It also says whether that was rounded to zero.
+    pub(super) fn show(&self, size: &str, decimal_mark: char) -> Option<(String, bool)> {
+        let body = match &self.body {
+            Body::Nothing => String::new(),
+            Body::General if size.len() > GENERAL_DIGITS || size.starts_with("0.0000") => {
+                return None;
+            }
+            Body::General => size.replace('.', decimal_mark.encode_utf8(&mut [0; 4])),
+            Body::Digits(digits) => {
+                let (text, is_zero) = digits.show(size, decimal_mark)?;
+                return Some((format!("{}{text}{}", self.before, self.after), is_zero));
+            }
+        };
+        Some((format!("{}{body}{}", self.before, self.after), false))
+    }
+}
+
+impl Digits {
+    fn parse(tokens: &mut &[Token]) -> Option<Self> {
+        let mut this = Self::default();
+        while let [Token::Digit(place), rest @ ..] = *tokens {
+            let mut text = String::new();
+            *tokens = match rest {
+                [Token::Mark(','), Token::Digit(_), ..] => {
+                    this.is_grouped = true;
+                    &rest[1..]
+                }
+                [Token::Literal(between), Token::Digit(_), ..] => {
+                    text.clone_from(between);
+                    &rest[1..]
+                }
+                _ => rest,
+            };
+            this.whole.push((*place, text));
+        }
+        if take(tokens, &Token::Mark('.')) {
+            let zeros = take_all(tokens, &Token::Digit('0'));
+            this.decimals = (zeros, zeros + take_all(tokens, &Token::Digit('#')));
+            Some(this.decimals.1).filter(|most| (1..=MAX_DIGITS).contains(most))?;
+        }
+        this.thousands = take_all(tokens, &Token::Mark(','));
+
+        let places = String::from_iter(this.whole.iter().map(|(place, _)| place));
+        let is_in_order = places
+            .trim_start_matches('#')
+            .trim_start_matches('?')
+            .trim_start_matches('0')
+            .is_empty();
+        let is_padded = places.contains('?') || this.whole.iter().any(|(_, text)| !text.is_empty());
+        (!places.is_empty() && is_in_order && !(this.is_grouped && is_padded)).then_some(this)
+    }
+
+    fn show(&self, size: &str, decimal_mark: char) -> Option<(String, bool)> {
+        let (fewest, most) = self.decimals;
+        // LibreOffice multiplies in binary, so to it 0.145 is just under 14.5%.
+        let size = if self.is_percentage {
+            &(size.parse::<f64>().ok()? * 100.0).to_string()
+        } else {
+            size
+        };
+        let (digits, scale) = size.parse::<BigDecimal>().ok()?.into_bigint_and_scale();
+        let rounded = BigDecimal::new(digits, scale + 3 * self.thousands as i64)
+            .with_scale_round(most.try_into().ok()?, RoundingMode::HalfUp)
+            .to_plain_string();
+        let (whole, fraction) = rounded.split_once('.').unwrap_or((&rounded, ""));
+        let (whole, significant) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
+        if whole.len() > MAX_DIGITS {
+            return None;
+        }
+
+        let mut text = self.show_whole(whole, if decimal_mark == ',' { '.' } else { ',' });
+        let fraction = &fraction[..significant.len().max(fewest)];
+        if !fraction.is_empty() {
+            text = format!("{text}{decimal_mark}{fraction}");
+        }
+        Some((text, whole.is_empty() && significant.is_empty()))
+    }
+
+    /// The places are filled from the right, and the first takes the digits that are left over.
+    fn show_whole(&self, digits: &str, thousands_mark: char) -> String {
+        let (count, mut text) = (digits.len().max(self.whole.len()), String::new());
+        for from_right in (0..count).rev() {
+            let place = self.whole.len().checked_sub(from_right + 1).map(|at| &self.whole[at]);
+            let digit = digits.len().checked_sub(from_right + 1).map(|at| digits.as_bytes()[at]);
+            let shown = digit.map(char::from).or(match place {
+                Some(('0', _)) => Some('0'),
+                Some(('?', _)) => Some(' '),
+                _ => None,
+            });
+            text.extend(shown);
+            if self.is_grouped && shown.is_some() && from_right > 0 && from_right % 3 == 0 {
+                text.push(thousands_mark);
+            }
+            text.extend(place.map(|(_, after)| after.as_str()));
+        }
+        text
+    }
+}
+
+fn take(tokens: &mut &[Token], wanted: &Token) -> bool {
+    tokens.first() == Some(wanted) && tokens.split_off_first().is_some()
+}
+
+fn take_all(tokens: &mut &[Token], wanted: &Token) -> usize {
+    std::iter::repeat_with(|| take(tokens, wanted)).take_while(|is_taken| *is_taken).count()
+}
+
+fn take_words(tokens: &mut &[Token]) -> String {
+    let mut words = String::new();
+    while let [Token::Literal(text) | Token::Currency(text), rest @ ..] = *tokens {
+        (words, *tokens) = (words + text, rest);
+    }
+    words
+}

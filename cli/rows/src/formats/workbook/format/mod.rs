@@ -1,0 +1,238 @@
+//! How a sheet shows a value, by the formats that are proved against LibreOffice.
+//!
+//! The manual's page on rows states their grammar, and a test makes formats from it. A format outside
+//! it shows nothing here, so a cell that has one is refused wherever its text would be used.
+
+mod calendar;
+mod digits;
+mod tokens;
+
+use std::collections::HashMap;
+
+use calamine::ExcelDateTime;
+
+use crate::values::cell::Shown;
+use crate::values::currency;
+use calendar::Calendar;
+use digits::Section;
+use tokens::{Token, WIDE_GAP};
+
+/// The built-in formats that look the same on every computer. A file names them by their ids alone.
+const BUILT_IN: [(u16, &str); 11] = [
+    (0, "General"),
+    (1, "0"),
+    (2, "0.00"),
+    (3, "#,##0"),
+    (4, "#,##0.00"),
+    (9, "0%"),
+    (10, "0.00%"),
+    (20, "h:mm"),
+    (21, "h:mm:ss"),
+    (46, "[h]:mm:ss"),
+    (49, "@"),
+];
+/// The last of the built-in formats. Any later id that a file does not define is `General`.
+const LAST_BUILT_IN: u16 = 81;
+/// The built-in format of a day and a time, in the order of the reader's computer.
+const DAY_AND_TIME: u16 = 22;
+/// Excel takes no longer code.
+const MAX_CODE_CHARS: usize = 255;
+
+#[derive(Default)]
+pub(super) struct Format {
+    /// For a message, as in `the format "0.0E+0"`.
+    name: String,
+    numbers: Numbers,
+    /// The text around each `@`. `None` if that section is outside the grammar.
+    around_text: Option<Vec<String>>,
+    /// `%`, a currency, or nothing.
+    pub(super) unit: String,
+    /// Whether it shows digits, though letters in it would make a date of it, as in `0.00 EUR`.
+    pub(super) is_number: bool,
+    /// Whether not even that is known, as of the built-in formats of East Asia.
+    pub(super) may_be_anything: bool,
+    /// Whether it shows a day and a time, and so the last half second of a day as the next midnight.
+    pub(super) rounds_up_to_midnight: bool,
+}
+
+#[derive(Default)]
+enum Numbers {
+    #[default]
+    Unproved,
+    General,
+    /// For positive numbers, and perhaps for negative ones, and perhaps for zero.
+    Sections(Vec<Section>),
+    Calendar(Calendar),
+}
+
+impl Numbers {
+    fn parse(sections: &[Vec<Token>]) -> Option<Self> {
+        match sections {
+            [only] if *only == [Token::General] => return Some(Self::General),
+            [only] if let Some(calendar) = Calendar::parse(only) => {
+                return Some(Self::Calendar(calendar));
+            }
+            [_, _, _, _, ..] => return None,
+            _ => {}
+        }
+        let parsed: Vec<_> = sections.iter().map(|it| Section::parse(it)).collect::<Option<_>>()?;
+        // Beside a currency or a plain number, LibreOffice does not multiply a percentage.
+        let kinds: Vec<_> = parsed.iter().filter_map(Section::is_percentage).collect();
+        let has_currency = sections.iter().flatten().any(|it| matches!(it, Token::Currency(_)));
+        let is_mixed = kinds.contains(&true) && (has_currency || kinds.contains(&false));
+        let starts_with_words = parsed.first().is_some_and(|first| first.is_percentage().is_none());
+        (!is_mixed && !starts_with_words).then_some(Self::Sections(parsed))
+    }
+}
+
+impl Format {
+    /// `None` if it shows values as they are. `codes` has the formats that the workbook defines.
+    pub(super) fn of_id(id: u16, codes: &HashMap<u16, String>) -> Option<Self> {
+        let built_in = BUILT_IN.iter().find(|it| it.0 == id).map(|it| it.1);
+        match codes.get(&id).map(String::as_str).or(built_in) {
+            Some(code) if ["", "@", "general"].contains(&&*code.to_lowercase()) => None,
+            Some(code) => Some(Self::of_code(code)),
+            None if id > LAST_BUILT_IN => None,
+            None => Some(Self {
+                name: format!("the built-in format {id}"),
+                around_text: Some(vec![String::new(); 2]),
+                may_be_anything: matches!(id, 27..=36 | 50..),
+                rounds_up_to_midnight: id == DAY_AND_TIME,
+                ..Self::default()
+            }),
+        }
+    }
+
+    /// `code` is one of Excel's, such as `00000` or `"INV-"0000`.
+    fn of_code(code: &str) -> Self {
+        let name = format!("the format `{code:.MAX_CODE_CHARS$}`");
+        if code.chars().count() > MAX_CODE_CHARS {
+            return Self { name, may_be_anything: true, ..Self::default() };
+        }
+        // Spreadsheets differ in whether a last section of spaces counts.
+        if code.ends_with(' ') && code.trim_end().ends_with(';') {
+            return Self { name, ..Self::default() };
+        }
+        let mut sections = tokens::sections(code);
+        let has_at = |section: &Vec<Token>| section.contains(&Token::Mark('@'));
+        let has_text = sections.len() == 4 || sections.last().is_some_and(has_at);
+        let text = sections.pop_if(|_| has_text).unwrap_or(vec![Token::Mark('@')]);
+
+        // One part outside the grammar may make a spreadsheet drop the whole format.
+        let around_text = around_text(&text);
+        let numbers = Numbers::parse(&sections).filter(|_| around_text.is_some());
+        let only_pads =
+            |around: &Vec<String>| around.len() == 2 && around.concat().trim().is_empty();
+        let is_plainly_split =
+            sections.len() < 4 && code.matches('@').count() == usize::from(has_text);
+        let is_text_known =
+            |around: &Vec<String>| numbers.is_some() || (only_pads(around) && is_plainly_split);
+        let around_text = around_text.filter(is_text_known);
+        let all = sections.concat();
+        let has_letter = |letter| {
+            all.iter().any(|it| matches!(it, Token::Letters(word) if word.contains(letter)))
+        };
+        let has_part_of_a_second = all.contains(&Token::Digit('0'));
+        Self {
+            name,
+            numbers: numbers.unwrap_or_default(),
+            around_text,
+            unit: unit(&all),
+            is_number: sections.first().is_some_and(|first| is_number(first)),
+            may_be_anything: false,
+            rounds_up_to_midnight: has_letter('d') && has_letter('h') && !has_part_of_a_second,
+        }
+    }
+
+    pub(super) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// `json` has at most 15 significant digits, and no exponent.
+    pub(super) fn show_number(&self, json: &str, decimal_mark: char) -> Shown {
+        let (is_negative, size) = json.strip_prefix('-').map_or((false, json), |it| (true, it));
+        let shown = match &self.numbers {
+            Numbers::General => Some(plainly(json, decimal_mark)),
+            Numbers::Sections(sections) => {
+                let wanted = if size == "0" { 2 } else { usize::from(is_negative) };
+                let own = sections.get(wanted);
+                own.or(sections.first()).and_then(|it| it.show(size, decimal_mark)).and_then(
+                    |(text, is_zero)| {
+                        match own {
+                            // Spreadsheets differ in the sign of what a section of its own rounds to zero.
+                            Some(_) if is_negative && is_zero => None,
+                            None if is_negative && !is_zero => Some(format!("-{text}")),
+                            _ => Some(text),
+                        }
+                    },
+                )
+            }
+            Numbers::Calendar(_) | Numbers::Unproved => None,
+        };
+        self.or_unproved(shown)
+    }
+
+    pub(super) fn show_date(&self, serial: &ExcelDateTime) -> Shown {
+        let Numbers::Calendar(calendar) = &self.numbers else { return self.or_unproved(None) };
+        self.or_unproved(calendar.show(serial))
+    }
+
+    /// A format that only pads text leaves it as it is.
+    pub(super) fn show_text(&self, text: &str) -> Shown {
+        match self.around_text.as_deref() {
+            Some([before, after]) if before.trim().is_empty() && after.trim().is_empty() => {
+                Ok(text.to_owned())
+            }
+            around => self.or_unproved(around.map(|around| around.join(text))),
+        }
+    }
+
+    fn or_unproved(&self, shown: Option<String>) -> Shown {
+        let shown = shown.map(|text| text.trim().to_owned());
+        shown.filter(|text| !text.contains(WIDE_GAP)).ok_or_else(|| self.name.clone())
+    }
+}
+
+/// A number with no format keeps all its digits, however narrow its column is.
+pub(super) fn plainly(json: &str, decimal_mark: char) -> String {
+    if decimal_mark == ',' { json.replace('.', ",") } else { json.to_owned() }
+}
+
+fn around_text(section: &[Token]) -> Option<Vec<String>> {
+    let literal = |tokens: &[Token]| match tokens {
+        [] => Some(String::new()),
+        [Token::Literal(text)] => Some(text.clone()),
+        _ => None,
+    };
+    let around: Vec<_> =
+        section.split(|it| *it == Token::Mark('@')).map(literal).collect::<Option<_>>()?;
+    (around.len() <= 2).then_some(around)
+}
+
+fn unit(tokens: &[Token]) -> String {
+    let currency = |token: &Token| match token {
+        Token::Literal(text) | Token::Currency(text) => currency::find(text).map(String::from),
+        Token::Letters(word) => currency::find(&word.to_uppercase()).map(String::from),
+        _ => None,
+    };
+    let percent = tokens.contains(&Token::Mark('%')).then(|| "%".to_owned());
+    percent.or_else(|| tokens.iter().find_map(currency)).unwrap_or_default()
+}
+
+/// Scripts write words with no quotes. One part of a date may be a unit, as in `0.0 h`, and two are none.
+fn is_number(section: &[Token]) -> bool {
+    let weight = |(at, token): (usize, &Token)| match token {
+        Token::Letters(word) if word.chars().all(|c| "ymdhs".contains(c)) => {
+            let has_decimals =
+                section[at + 1..].starts_with(&[Token::Mark('.'), Token::Digit('0')]);
+            if word.contains("yy") || has_decimals { 2 } else { 1 }
+        }
+        Token::Hours => 2,
+        _ => 0,
+    };
+    let has_whole_digits = section
+        .iter()
+        .take_while(|it| **it != Token::Mark('.'))
+        .any(|it| matches!(it, Token::Digit(_) | Token::General));
+    has_whole_digits && section.iter().enumerate().map(weight).sum::<usize>() < 2
+}

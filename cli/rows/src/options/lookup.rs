@@ -1,0 +1,58 @@
+//! The value of `--lookup`.
+
+use std::path::PathBuf;
+
+use encoding_rs::Encoding;
+
+use super::encoding;
+use super::pair::Pair;
+
+/// Each may follow the source, after a comma and before a `=`.
+const SETTINGS: [&str; 3] = ["column", "as", "encoding"];
+
+#[derive(Clone, Debug)]
+pub(crate) struct LookupFlag {
+    /// The rows' column, and all that follows its `=`.
+    pub(crate) pair: Pair,
+    /// A file, a sheet, or a file and then a sheet.
+    pub(crate) source: PathBuf,
+    /// The other table's column, which has the same values.
+    pub(crate) their_column: String,
+    /// What stands before the name of each of that table's columns, such as `Buyer.`.
+    pub(crate) prefix: String,
+    pub(crate) encoding: Option<&'static Encoding>,
+}
+
+impl LookupFlag {
+    pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
+        let pair = Pair::whole(text)?;
+        let (mut their_column, mut prefix, mut stated) =
+            (pair.column.as_str(), String::new(), None);
+        let mut source = pair.value.as_str();
+        while let Some((rest, name, value)) = last_setting(source) {
+            match name {
+                _ if value.is_empty() => return Err("nothing follows a ="),
+                "column" => their_column = value,
+                "as" => prefix = format!("{value}."),
+                _ => stated = Some(encoding::encoding(value)?),
+            }
+            source = rest;
+        }
+        let (source, their_column) = (source.trim().into(), their_column.to_owned());
+        Ok(Self { pair, source, their_column, prefix, encoding: stated })
+    }
+
+    /// The other table's own name for a column that a flag names.
+    pub(crate) fn without_prefix<'a>(&self, column: &'a str) -> Option<&'a str> {
+        let (start, rest) = column.split_at_checked(self.prefix.len())?;
+        (start.to_lowercase() == self.prefix.to_lowercase()).then_some(rest)
+    }
+}
+
+/// What stands before the last setting, and its name and value.
+fn last_setting(text: &str) -> Option<(&str, &str, &str)> {
+    text.rmatch_indices(',').find_map(|(at, _)| {
+        let (name, value) = text[at + 1..].split_once('=')?;
+        SETTINGS.contains(&name.trim()).then_some((&text[..at], name.trim(), value.trim()))
+    })
+}

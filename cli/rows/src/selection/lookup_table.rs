@@ -1,0 +1,109 @@
+//! Reads the table of a `--lookup`.
+
+use std::path::Path;
+use std::rc::Rc;
+
+use anyhow::{Context, Result, anyhow, bail, ensure};
+use indexmap::IndexSet;
+
+use super::groups::Groups;
+use crate::formats::input::Input;
+use crate::options::lookup::LookupFlag;
+use crate::options::reading::Reading;
+use crate::problems::Problems;
+use crate::table::sheet;
+use crate::table::source;
+use crate::table::wanted::Wanted;
+use crate::values::cell::Cell;
+use crate::values::columns::Columns;
+use crate::values::record::{Record, Sink};
+use crate::values::spelling;
+
+pub(super) struct LookupTable {
+    /// By the value that they are looked up by. They wait in a file.
+    pub(super) rows: Groups,
+    /// The names of the columns that flags use, as the table has them.
+    pub(super) used: Vec<String>,
+    /// Its name, if it is a sheet of the rows' own workbook.
+    pub(super) sheet: Option<String>,
+    /// Why a row cannot be looked up, for a value that is not found.
+    pub(super) first_fault: Option<String>,
+}
+
+impl LookupTable {
+    /// `rows` is the rows' own file, which may have the sheet.
+    pub(super) fn read(flag: &LookupFlag, reading: &Reading, rows: &mut Input) -> Result<Self> {
+        let any = Wanted::of_any_file(reading);
+        let wanted = Wanted {
+            key: vec![&flag.their_column],
+            is_for_a_lookup: true,
+            optional: any.optional.iter().filter_map(|it| flag.without_prefix(it)).collect(),
+            encoding: flag.encoding,
+            ..any
+        };
+        let mut this =
+            Self { rows: Groups::new()?, used: Vec::new(), sheet: None, first_fault: None };
+        let (problems, mut names) = (Problems::default(), IndexSet::new());
+        let mut last_columns = Rc::default();
+        let read = read_source(&flag.source, &wanted, rows, &problems, &mut |record| {
+            if !Rc::ptr_eq(&last_columns, &record.columns) {
+                names.extend(record.columns.names().iter().cloned());
+                last_columns = Rc::clone(&record.columns);
+            }
+            this.add(record, &flag.their_column, &problems)
+        });
+        let fatal = read.map(|sheet| this.sheet = sheet).err();
+        let (errors, typed) = (problems.into_errors(fatal), flag.pair.typed("--lookup"));
+        ensure!(errors.is_empty(), "{typed}: {}", errors.join("; "));
+        let lacking = format!("no row has a `{}`", flag.their_column);
+        ensure!(!this.rows.is_empty(), "{typed}: {}", this.first_fault.unwrap_or(lacking));
+
+        let all = Columns::new(names.into_iter().collect());
+        let used = Wanted { key: Vec::new(), ..wanted }
+            .used(&all)
+            .into_iter()
+            .map(|at| all.names()[at].clone());
+        // With no prefix, the two columns that are compared add nothing.
+        let compared = Columns::new(vec![flag.pair.column.clone(), flag.their_column.clone()]);
+        let is_added = |name: &String| !flag.prefix.is_empty() || !compared.has(name);
+        Ok(Self { used: used.filter(is_added).collect(), ..this })
+    }
+
+    fn add(&mut self, record: Record, column: &str, problems: &Problems) -> Result<()> {
+        let line = record.line;
+        // Such as a note under the table. No record can ask for it.
+        let Some(value) = record.filled(column) else { return Ok(()) };
+        if let Cell::Fault(fault) = value {
+            self.first_fault.get_or_insert_with(|| format!("its line {line} shows {fault}"));
+            return Ok(());
+        }
+        if let Some(flaw) = &record.flaw {
+            let is_a_note = record.count_filled() == 1;
+            let noted = if is_a_note { Ok(()) } else { Err(anyhow!("line {line}: {flaw}")) };
+            return problems.note(noted).map(drop);
+        }
+        self.rows.add(spelling::look(value.label(column, line)?), record)
+    }
+}
+
+/// `path` is a file, a workbook's file and then a sheet, or ends in a sheet of `rows`. In that
+/// last case, it gives the sheet's name.
+fn read_source(
+    path: &Path,
+    wanted: &Wanted<'_>,
+    rows: &mut Input,
+    problems: &Problems,
+    sink: Sink<'_, Record>,
+) -> Result<Option<String>> {
+    if path.exists() && !path.is_dir() {
+        return source::read(Input::open(path)?, wanted, problems, sink).map(|_| None);
+    }
+    let last_name = path.file_name().unwrap_or_default().to_string_lossy();
+    let wanted = Wanted { sheet: Some(&last_name), ..wanted.clone() };
+    if let Some(workbook) = path.parent().filter(|parent| parent.is_file()) {
+        return source::read(Input::open(workbook)?, &wanted, problems, sink).map(|_| None);
+    }
+    let Input::Workbook(workbook) = rows else { bail!("there is no such file") };
+    let name = sheet::called(workbook, &last_name, &wanted).context("there is no such file")?;
+    sheet::read(workbook, &wanted, problems, sink).map(|_| Some(name))
+}

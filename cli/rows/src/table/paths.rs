@@ -1,0 +1,64 @@
+//! A flag may name a value deep in a JSON row, as `staff.no` or `lines[].price`. That becomes a column.
+
+use std::rc::Rc;
+
+use super::wanted::Wanted;
+use crate::values::cell::Cell;
+use crate::values::columns::{Columns, fold};
+use crate::values::record::Record;
+use crate::values::tree::{self, Node};
+
+pub(super) struct Paths<'a> {
+    wanted: Vec<&'a str>,
+    /// Those of the latest record, which most share.
+    columns: Rc<Columns>,
+}
+
+impl<'a> Paths<'a> {
+    pub(super) fn new(wanted: &'a Wanted<'a>) -> Self {
+        let names = wanted.columns().chain(wanted.optional.iter().copied());
+        let mut wanted: Vec<_> = names.filter(|name| name.contains(['.', '['])).collect();
+        wanted.sort_unstable();
+        wanted.dedup();
+        Self { wanted, columns: Rc::default() }
+    }
+
+    pub(super) fn add_to(&mut self, mut record: Record) -> Record {
+        let paths = self.wanted.iter().filter(|path| !record.columns.has(path));
+        let found = paths.filter_map(|path| {
+            let (first, rest) = path.split_at(path.find(['.', '['])?);
+            Some((*path, within(record.get(first)?, rest)?))
+        });
+        let (names, cells): (Vec<_>, Vec<_>) = found.unzip();
+        if names.is_empty() {
+            return record;
+        }
+        let all = || record.columns.names().iter().map(String::as_str).chain(names.iter().copied());
+        if !self.columns.names().iter().eq(all()) {
+            self.columns = Rc::new(Columns::new(all().map(String::from).collect()));
+        }
+        record.paths = record.cells.len()..record.cells.len() + cells.len();
+        record.cells.extend(cells);
+        Record { columns: Rc::clone(&self.columns), ..record }
+    }
+}
+
+/// `path` goes on from `cell`, as `.no` or `[].price`. With `[]`, it gives a list of each element's value.
+fn within(cell: &Cell, path: &str) -> Option<Cell> {
+    if path.is_empty() {
+        return Some(cell.clone());
+    }
+    let Cell::Json(json) = cell else { return None };
+    if let Some(rest) = path.strip_prefix("[]").filter(|rest| !rest.contains("[]")) {
+        let values: Vec<_> = tree::elements(json).ok()?.iter().map(|it| within(it, rest)).collect();
+        values.iter().find(|value| value.is_some())?;
+        let leaves: Vec<_> =
+            values.into_iter().map(|it| it.map(|cell| Node::Leaf(cell, 0))).collect();
+        return serde_json::to_string(&leaves).ok().map(Cell::Json);
+    }
+    let path = path.strip_prefix('.')?;
+    let (name, rest) = path.split_at(path.find(['.', '[']).unwrap_or(path.len()));
+    let members = tree::members(json).ok()?;
+    let exact = members.iter().find(|(own, _)| own == name);
+    within(&exact.or_else(|| members.iter().find(|(own, _)| fold(own) == fold(name)))?.1, rest)
+}
