@@ -14,9 +14,11 @@
 //! | `checks` | The same, once the user's figures hold |
 //! | `documents` | A JSON object for each key |
 //!
+//! `draft` uses them to propose the flags for a file.
 
 mod checks;
 mod documents;
+mod draft;
 mod formats;
 mod options;
 mod problems;
@@ -29,6 +31,7 @@ pub mod words;
 
 pub use checks::contract::{Contract, Misfit};
 pub use documents::assembler::Row;
+pub use draft::{Draft, toml_string};
 pub use formats::text::{name, read_whole};
 pub use options::accept::{Accepted, Risk};
 pub use options::encoding::encoding;

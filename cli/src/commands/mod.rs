@@ -5,6 +5,7 @@ mod completions;
 mod documents;
 mod erase;
 mod fake;
+mod init;
 mod ledger;
 mod publish;
 mod render;
@@ -40,6 +41,8 @@ pub(crate) enum Command {
     Publish(publish::Args),
     /// Renders one PDF from one JSON object, at most once
     Render(render::Args),
+    /// Drafts a batch's job file from an export and a template's mock file, and prints it
+    Init(init::Args),
     /// Renders a PDF for each document of an export. Safe to kill: run it again to resume
     Batch(Box<batch::Args>),
     /// Shows the totals of batches, and what needs a decision. Exits with 0 only if each is whole
@@ -68,6 +71,7 @@ impl Command {
             Self::Whoami(_) => whoami::run(output).await,
             Self::Publish(args) => publish::run(args, output).await,
             Self::Render(args) => render::run(args, output).await,
+            Self::Init(args) => init::run(&args, output),
             Self::Batch(args) => batch::run(*args, output).await,
             Self::Report(args) => report::run(&args, output).await,
             Self::Ledger(command) => ledger::run(command, output).await,

@@ -16,6 +16,7 @@ mod exports;
 mod files;
 mod folders;
 mod guesses;
+mod init;
 mod inputs;
 #[cfg(unix)]
 mod interruptions;

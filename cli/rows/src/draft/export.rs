@@ -1,0 +1,90 @@
+//! The tables of an export that no flag describes yet.
+
+use std::path::Path;
+
+use anyhow::{Result, bail};
+use encoding_rs::Encoding;
+
+use super::profile::Profile;
+use crate::formats::input::Input;
+use crate::options::accept::{Accepted, Risk};
+use crate::options::reading::Reading;
+use crate::problems::Problems;
+use crate::selection::guesses::Guesses;
+use crate::table::sheet;
+use crate::table::source;
+use crate::table::wanted::Wanted;
+use crate::values::cell::Cell;
+use crate::values::record::{Record, Sink};
+
+pub(super) struct Export<'a> {
+    pub(super) path: &'a Path,
+    pub(super) encoding: Option<&'static Encoding>,
+}
+
+/// What a key shows of a table's rows.
+#[derive(Default)]
+pub(super) struct Survey {
+    pub(super) has_totals: bool,
+    /// The line of the last row, if that is a total.
+    pub(super) last_total: Option<u64>,
+    pub(super) has_blank_keys: bool,
+}
+
+impl Export<'_> {
+    /// The file's one table, or each visible sheet that has one.
+    pub(super) fn profiles(&self) -> Result<Vec<Profile>> {
+        let mut profiles = Vec::new();
+        let Input::Workbook(mut workbook) = Input::open(self.path)? else {
+            let mut profile = Profile::default();
+            self.read(None, &mut |record| profile.add(&record))?;
+            return Ok(Vec::from_iter(Some(profile).filter(|it| !it.columns.is_empty())));
+        };
+        let mut failure = None;
+        for name in workbook.visible_sheets() {
+            let mut profile = Profile { sheet: Some(name.clone()), ..Profile::default() };
+            let wanted = self.wanted(Some(&name));
+            match sheet::read(&mut workbook, &wanted, &Problems::default(), &mut |it| {
+                profile.add(&it)
+            }) {
+                Ok(_) => profiles.extend((!profile.columns.is_empty()).then_some(profile)),
+                // A sheet of notes has no table.
+                Err(error) => failure = failure.or(Some(error)),
+            }
+        }
+        match failure {
+            Some(error) if profiles.is_empty() => bail!(error),
+            _ => Ok(profiles),
+        }
+    }
+
+    /// Reads a table again, as a batch with `--skip-totals` would.
+    pub(super) fn survey(&self, sheet: Option<&str>, key: &str) -> Result<Survey> {
+        let reading =
+            Reading { key: vec![key.to_owned()], skip_totals: true, ..Reading::default() };
+        let (mut survey, mut guesses) = (Survey::default(), None);
+        self.read(sheet, &mut |record| {
+            let guesses = guesses.get_or_insert_with(|| Guesses::for_file_of(&record, &reading));
+            let Some(guesses) = guesses else { return Ok(()) };
+            let key = record.filled(key).map(Cell::shown);
+            // A row that the guess would refuse is left for the batch to name.
+            let is_total = guesses.leave_out(&record, key, false).unwrap_or(false);
+            survey.has_totals |= is_total;
+            survey.last_total = is_total.then_some(record.line);
+            survey.has_blank_keys |= key.is_none() && !is_total;
+            Ok(())
+        })?;
+        Ok(survey)
+    }
+
+    fn read(&self, sheet: Option<&str>, sink: Sink<'_, Record>) -> Result<()> {
+        source::read(Input::open(self.path)?, &self.wanted(sheet), &Problems::default(), sink)
+            .map(drop)
+    }
+
+    fn wanted<'a>(&self, sheet: Option<&'a str>) -> Wanted<'a> {
+        // The batch refuses each of these, and names its cure.
+        let accepted = Accepted(vec![Risk::Quotes, Risk::TextMarks]);
+        Wanted { sheet, encoding: self.encoding, accepted, ..Wanted::default() }
+    }
+}

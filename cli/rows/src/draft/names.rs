@@ -1,0 +1,89 @@
+//! Which column has a field's name.
+
+use super::profile::Column;
+use crate::documents::sample::Shape;
+use crate::options::mapping::Field;
+use crate::values::columns::fold;
+
+/// Two spellings of one word, and the one that is compared.
+const SAME_WORDS: [(&str, &str); 6] = [
+    ("qty", "quantity"),
+    ("no", "number"),
+    ("nr", "number"),
+    ("postcode", "zip"),
+    ("postalcode", "zip"),
+    ("zipcode", "zip"),
+];
+
+/// A field of the sample that holds one value.
+pub(super) struct Leaf<'a> {
+    /// As flags name it, such as `items[].price`.
+    pub(super) path: String,
+    pub(super) shape: &'a Shape,
+}
+
+/// A column that `--map` can name.
+pub(super) struct Candidate<'a> {
+    /// As flags name it.
+    pub(super) name: String,
+    /// For one that a lookup adds, its name after that of the column which is looked up.
+    pub(super) full_name: Option<String>,
+    pub(super) column: &'a Column,
+}
+
+pub(super) fn leaves<'a>(path: &str, shape: &'a Shape) -> Vec<Leaf<'a>> {
+    match shape {
+        Shape::Object(fields, _) => {
+            let dot = if path.is_empty() { "" } else { "." };
+            fields.iter().flat_map(|(name, it)| leaves(&format!("{path}{dot}{name}"), it)).collect()
+        }
+        Shape::List(element) => leaves(&format!("{path}[]"), element),
+        _ => vec![Leaf { path: path.to_owned(), shape }],
+    }
+}
+
+/// A name without its letter case and what separates its words. `items[].price` is `Item price`.
+pub(super) fn plain(name: &str) -> String {
+    let name =
+        fold(&name.replace("s[]", "[]")).replace("postal code", "zip").replace("zip code", "zip");
+    let words = name.split(|c: char| !c.is_alphanumeric());
+    words.map(|word| SAME_WORDS.iter().find(|it| it.0 == word).map_or(word, |it| it.1)).collect()
+}
+
+/// For each field, the index of the one column that has its name, and that no other field could claim.
+///
+/// A column has the field's whole path, perhaps after the template's name, or else the last part of it.
+pub(super) fn matches(
+    leaves: &[Leaf<'_>],
+    columns: &[Candidate<'_>],
+    template: &str,
+) -> Vec<Option<usize>> {
+    let last_part =
+        |path: &str| plain(path.trim_end_matches('.').rsplit('.').next().unwrap_or_default());
+    let whole_names: Vec<_> =
+        columns.iter().map(|it| plain(it.full_name.as_ref().unwrap_or(&it.name))).collect();
+    let last_names: Vec<_> =
+        columns.iter().map(|it| it.full_name.is_none().then(|| last_part(&it.name))).collect();
+    let paths: Vec<_> = leaves.iter().map(|leaf| plain(&leaf.path)).collect();
+    let last_parts: Vec<_> = leaves.iter().map(|leaf| last_part(&leaf.path)).collect();
+
+    let find = |(at, leaf): (usize, &Leaf<'_>)| {
+        Field::parse(&leaf.path).ok()?;
+        let names = [paths[at].clone(), plain(template) + &paths[at]];
+        let mut found: Vec<_> =
+            (0..columns.len()).filter(|it| names.contains(&whole_names[*it])).collect();
+        if found.is_empty() && last_parts.iter().filter(|it| **it == last_parts[at]).count() == 1 {
+            // `seller.name` is no name for `customer.name`, but a list may be called otherwise.
+            let is_unqualified = |name: &str| {
+                !name.contains('.') || (name.contains("[]") && leaf.path.contains("[]"))
+            };
+            let has_it = |it: &usize| {
+                last_names[*it].as_ref() == Some(&last_parts[at])
+                    && is_unqualified(&columns[*it].name)
+            };
+            found = (0..columns.len()).filter(has_it).collect();
+        }
+        found.pop().filter(|_| found.is_empty())
+    };
+    leaves.iter().enumerate().map(find).collect()
+}

@@ -1,0 +1,141 @@
+//! What the cells of each column show of it.
+
+use std::collections::HashSet;
+use std::hash::{DefaultHasher, Hash, Hasher};
+
+use anyhow::Result;
+use indexmap::IndexMap;
+
+use crate::values::cell::Cell;
+use crate::values::currency::Currency;
+use crate::values::date;
+use crate::values::number::{Notation, Percent, Unread};
+use crate::values::record::Record;
+use crate::values::spelling;
+use crate::values::tree::Node;
+
+/// JSON rows may each have other names, as when an object is keyed by ids.
+const MAX_PATHS: usize = 2_000;
+const DAY_ORDERS: [&str; 6] =
+    ["%d/%m/%Y", "%m/%d/%Y", "%Y/%m/%d", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d"];
+
+/// A table, or a JSON file.
+#[derive(Default)]
+pub(super) struct Profile {
+    pub(super) sheet: Option<String>,
+    pub(super) columns: IndexMap<String, Column>,
+    pub(super) has_hidden_rows: bool,
+}
+
+pub(super) struct Column {
+    /// The hashes of its values, where it may be looked up.
+    pub(super) values: HashSet<u64>,
+    pub(super) has_repeats: bool,
+    /// Whether each of its texts that has digits is a number.
+    pub(super) has_only_numbers: bool,
+    /// For a point and for a comma: a text that is a number with that decimal mark alone.
+    pub(super) proofs_of_marks: [Option<String>; 2],
+    /// A text that is another number with each.
+    pub(super) doubtful_number: Option<String>,
+    pub(super) has_percentages: bool,
+    /// The formats that all of its texts with digits fit. `None` if all are in ISO 8601.
+    pub(super) date_formats: Option<Vec<String>>,
+    /// `None` while it is blank.
+    pub(super) has_only_languages: Option<bool>,
+    pub(super) has_only_currencies: Option<bool>,
+}
+
+impl Profile {
+    pub(super) fn add(&mut self, record: &Record) -> Result<()> {
+        self.has_hidden_rows |= record.is_hidden;
+        for (name, cell) in record.named_cells().filter(|(name, _)| !name.is_empty()) {
+            self.add_node(name, &Node::of(cell.clone(), record.line)?);
+        }
+        Ok(())
+    }
+
+    fn add_node(&mut self, path: &str, node: &Node) {
+        match node {
+            Node::Object(members) => {
+                members.iter().for_each(|(name, it)| self.add_node(&format!("{path}.{name}"), it));
+            }
+            Node::List(elements) => {
+                elements.iter().for_each(|it| self.add_node(&format!("{path}[]"), it))
+            }
+            Node::Leaf(cell, _) => {
+                if !self.columns.contains_key(path) && self.columns.len() < MAX_PATHS {
+                    self.columns.insert(path.to_owned(), Column::new());
+                }
+                if let Some(column) = self.columns.get_mut(path).filter(|_| !cell.is_blank()) {
+                    column.add(cell, self.sheet.is_some());
+                }
+            }
+        }
+    }
+}
+
+impl Column {
+    fn new() -> Self {
+        Self {
+            values: HashSet::new(),
+            has_repeats: false,
+            has_only_numbers: true,
+            proofs_of_marks: [None, None],
+            doubtful_number: None,
+            has_percentages: false,
+            date_formats: None,
+            has_only_languages: None,
+            has_only_currencies: None,
+        }
+    }
+
+    fn add(&mut self, cell: &Cell, keeps_values: bool) {
+        let text = cell.shown().trim();
+        if keeps_values {
+            let mut hasher = DefaultHasher::new();
+            spelling::look(text).hash(&mut hasher);
+            self.has_repeats |= !self.values.insert(hasher.finish());
+        }
+        self.has_percentages |= matches!(cell.number(Notation::default()), Err(Unread::Percentage));
+        let is_a_language = text.split_once(['-', '_']).is_some_and(|(language, region)| {
+            [language, region]
+                .iter()
+                .all(|it| it.len() == 2 && it.chars().all(|c| c.is_ascii_alphabetic()))
+        });
+        *self.has_only_languages.get_or_insert(true) &= is_a_language;
+        *self.has_only_currencies.get_or_insert(true) &= Currency::named(text).is_some();
+
+        // A word, such as the label of a total, says nothing of numbers or dates.
+        if matches!(cell, Cell::Text(_)) && text.contains(|c: char| c.is_ascii_digit()) {
+            self.add_as_number(text);
+            self.add_as_date(text);
+        }
+    }
+
+    fn add_as_number(&mut self, text: &str) {
+        let read = |mark| {
+            Notation { decimal_mark: Some(mark), percent: Some(Percent::Points) }.read(text).ok()
+        };
+        let place = match [read('.'), read(',')] {
+            [None, None] => return self.has_only_numbers = false,
+            [Some(_), None] => &mut self.proofs_of_marks[0],
+            [None, Some(_)] => &mut self.proofs_of_marks[1],
+            [one, other] if one != other => &mut self.doubtful_number,
+            _ => return,
+        };
+        place.get_or_insert_with(|| text.to_owned());
+    }
+
+    fn add_as_date(&mut self, text: &str) {
+        if date::split_iso(text).is_some() {
+            return;
+        }
+        let formats = self.date_formats.get_or_insert_with(|| {
+            ["/", ".", "-"]
+                .iter()
+                .flat_map(|mark| DAY_ORDERS.map(|it| it.replace('/', mark)))
+                .collect()
+        });
+        formats.retain(|format| date::with_format(text, format).is_some());
+    }
+}
