@@ -87,8 +87,11 @@ pub struct At<'a> {
 
 impl Read for At<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.file.seek(SeekFrom::Start(self.offset))?;
-        let length = self.file.read(buffer)?;
+        #[cfg(unix)]
+        let length = std::os::unix::fs::FileExt::read_at(self.file, buffer, self.offset)?;
+        #[cfg(not(unix))]
+        let length =
+            self.file.seek(SeekFrom::Start(self.offset)).and_then(|_| self.file.read(buffer))?;
         self.offset += length as u64;
         Ok(length)
     }

@@ -7,6 +7,8 @@ use unicode_normalization::UnicodeNormalization;
 
 /// As many as a sheet of Excel has.
 pub(crate) const MAX_COLUMNS: usize = 16_384;
+/// Looking through so few names is quicker than hashing one.
+const FEW_COLUMNS: usize = 24;
 /// How many names, and how much of each, a message lists.
 const NAMES_SHOWN: usize = 40;
 
@@ -33,10 +35,13 @@ impl Columns {
         let index = |spell: fn(&str) -> String| {
             self.names.iter().enumerate().rev().map(|(at, name)| (spell(name), at)).collect()
         };
-        let exact = self.by_name.get_or_init(|| index(str::to_owned)).get(wanted);
+        let exact = if self.names.len() <= FEW_COLUMNS {
+            self.names.iter().position(|name| name == wanted)
+        } else {
+            self.by_name.get_or_init(|| index(str::to_owned)).get(wanted).copied()
+        };
         exact
-            .or_else(|| self.by_folded_name.get_or_init(|| index(fold)).get(&fold(wanted)))
-            .copied()
+            .or_else(|| self.by_folded_name.get_or_init(|| index(fold)).get(&fold(wanted)).copied())
     }
 
     pub(crate) fn has(&self, wanted: &str) -> bool {
@@ -57,6 +62,19 @@ impl Columns {
 
 /// A name without its letter case, its Unicode form and its spacing.
 pub fn fold(name: &str) -> String {
-    let name: String = name.nfkc().collect();
-    name.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ")
+    let mut name = normal_spacing(name);
+    if name.is_ascii() {
+        name.make_ascii_lowercase();
+        return name;
+    }
+    normal_spacing(&String::from_iter(name.nfkc()).to_lowercase())
+}
+
+/// With one space between words, and none at either end.
+pub(crate) fn normal_spacing(text: &str) -> String {
+    let mut spaced = String::with_capacity(text.len());
+    for word in text.split_whitespace() {
+        spaced.extend([if spaced.is_empty() { "" } else { " " }, word]);
+    }
+    spaced
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use bigdecimal::BigDecimal;
 
 use super::currency;
+use super::spelling::is_digits;
 
 /// What may stand between the thousands, besides the mark that is not the decimal one.
 const GAPS: &str = " \u{a0}\u{202f}\u{2009}'’";
@@ -88,12 +89,26 @@ pub(crate) fn exact(json: &str) -> Result<BigDecimal, Unread> {
     number.filter(is_in_range).ok_or(Unread::NoNumber)
 }
 
+/// Whether it is JSON already, and has one meaning. Most amounts are so, and each is read several times.
+fn is_plain(text: &str, decimal_mark: Option<char>) -> bool {
+    let (whole, cents) =
+        text.split_once('.').filter(|_| decimal_mark != Some(',')).unwrap_or((text, "0"));
+    is_digits(whole)
+        && (whole == "0" || !whole.starts_with('0'))
+        && is_digits(cents)
+        && cents.len() < 3
+}
+
 fn read(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
+    if is_plain(text, decimal_mark) {
+        return Ok(text.to_owned());
+    }
     // The accounting format shows zero as `$ -`. A dash with no currency may mean that nobody knows.
-    if currency::strip(text).strip_prefix(DASHES) == Some("") && currency::find(text).is_some() {
+    let amount = currency::strip(text);
+    if amount.strip_prefix(DASHES) == Some("") && currency::find(text).is_some() {
         return Ok("0".to_owned());
     }
-    let (sign, unsigned) = split_sign(text);
+    let (sign, unsigned) = split_sign(amount);
     if let Some((whole, mark)) = before_a_dash(unsigned) {
         let mark = if mark == ':' { ',' } else { mark };
         let json = unsigned_json(whole, Some(mark)).ok().filter(|_| !whole.contains(mark));
@@ -150,7 +165,6 @@ pub(crate) fn roughly(text: &str, decimal_mark: Option<char>) -> Option<f64> {
 
 /// Accounts write a debit as `-5`, `5-` or `(5)`, with the currency inside or outside of that.
 fn split_sign(text: &str) -> (&'static str, &str) {
-    let text = currency::strip(text);
     let in_brackets = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let before_minus = text.strip_suffix(['-', '−']).filter(|_| before_a_dash(text).is_none());
     match in_brackets.or(text.strip_prefix(['-', '−', '–'])).or(before_minus) {

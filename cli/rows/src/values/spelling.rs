@@ -2,6 +2,8 @@
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
+use super::columns::normal_spacing;
+
 /// Whether it has ASCII digits, and nothing else.
 pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
@@ -40,8 +42,10 @@ pub fn flaw(key: &str) -> Option<&'static str> {
 
 /// The same for all keys that look alike.
 pub(crate) fn look(key: &str) -> String {
-    let key: String = key.nfkc().filter(|c| !is_invisible(*c)).collect();
-    key.split_whitespace().collect::<Vec<_>>().join(" ")
+    if key.is_ascii() {
+        return normal_spacing(key);
+    }
+    normal_spacing(&String::from_iter(key.nfkc().filter(|c| !is_invisible(*c))))
 }
 
 /// The same for keys that look alike, whatever the letter case, the kind of hyphen, and what a spreadsheet
