@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use polipage::{Data, Error};
 use polipage_rows::{Contract, Misfit};
+use serde_json::value::RawValue;
 
 use crate::values::Template;
 
@@ -59,7 +60,7 @@ impl Contract for Mock {
     }
 
     fn misfits(&self, json: &str) -> Result<Vec<Misfit>> {
-        match self.0.request(&Data::from_json(json)?) {
+        match self.0.request(serde_json::from_str::<&RawValue>(json)?) {
             Ok(_) => Ok(Vec::new()),
             Err(error) if error.issues().is_some() => Ok(misfits(&error).collect()),
             Err(error) => Err(error.into()),

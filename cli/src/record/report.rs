@@ -181,6 +181,10 @@ impl Report {
         self.index.place.as_ref().map(|(place, _)| self.as_called_now(place))
     }
 
+    pub(crate) fn has_pdfs(&self) -> bool {
+        !self.index.owners.is_empty()
+    }
+
     /// Where to look for its keys, even if it knows of no payment yet.
     pub(crate) fn likely_place(&self) -> Option<&Place> {
         self.place().or(self.index.last_place.as_ref().map(|place| self.as_called_now(place)))

@@ -122,7 +122,7 @@ pub(super) fn check_data(args: &Args, plan: &Plan) -> Result<()> {
 /// One key's file could take the place of another's, or of a file that the folder knows nothing of.
 pub(super) fn check_names(args: &Args, plan: &mut Plan, report: &Report) -> Result<()> {
     let accepted = &args.accepted;
-    for row in plan.rows()? {
+    for row in plan.rows()?.take_while(|_| report.has_pdfs()) {
         let row = row?;
         let file = file_of(&row);
         if let Some(owner) = report.owner(&file)?.filter(|owner| owner.key != row.key) {
