@@ -75,8 +75,9 @@ pub fn read(
         })?;
     }
     problems.note(repeats.finish())?;
-    for misfit in assembler.finish() {
-        problems.note::<()>(Err(misfit))?;
+    // A document that has lost a bad row would seem to lack that row's fields.
+    if !problems.has_errors() {
+        assembler.finish().try_for_each(|misfit| problems.note::<()>(Err(misfit)).map(drop))?;
     }
 
     account.documents = documents;

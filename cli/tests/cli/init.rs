@@ -76,6 +76,31 @@ fn column_is_mapped_only_by_a_name_that_no_other_field_could_claim() {
 }
 
 #[test]
+fn name_that_may_mean_something_else_is_left_to_the_user() {
+    let desk = Desk::new();
+    std::fs::create_dir_all(desk.path("templates/invoice")).unwrap();
+    for (mock, rows, expected) in [
+        (r#"{"customer": {"name": "a"}}"#, "Name,Billing Name\nx,y", &[][..]),
+        (r#"{"number": "1"}"#, "Number,Invoice\n1,A-7", &[]),
+        (r#"{"items": [{"vatRate": 1}], "vat": [{"rate": 1}]}"#, "VAT rate\n7", &[]),
+        (
+            r#"{"invoiceNo": "1", "tax": 1}"#,
+            "Invoice No,Tax\nA-1,2\nA-1,3",
+            &["key = \"Invoice No\"", "  \"Invoice No=invoiceNo\","],
+        ),
+    ] {
+        desk.write("templates/invoice/mock.json", mock);
+        desk.write("rows.csv", rows);
+        let text = desk
+            .run("init rows.csv --like templates/invoice/mock.json")
+            .expect(0, "template = \"invoice\"")
+            .stdout;
+        let set = text.lines().filter(|line| line.starts_with("key") || line.starts_with("  \""));
+        assert_eq!(Vec::from_iter(set), expected, "{rows}");
+    }
+}
+
+#[test]
 fn marks_and_dates_are_set_where_the_file_proves_them_and_else_asked() {
     let (lines, _) = draft_of("a;b;c\n1.234;03/04/2026;x\n4,50;25/04/2026;y\n");
     assert_eq!(lines, ["date-format %d/%m/%Y", "decimal-mark ,"]);

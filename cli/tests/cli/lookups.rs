@@ -56,6 +56,7 @@ fn row_with_no_one_match_is_refused() {
         .expect(2, "line 3: `no` is blank");
     desk.batch("rows.csv --lookup no=absent.csv")
         .expect(2, "--lookup 'no=absent.csv': there is no such file");
+    desk.batch("rows.csv --lookup no=customers.csv,key=no").expect(2, "only ,column= ,as=");
     desk.batch("rows.csv --lookup item=customers.csv").expect(2, "or its ,column=, must be one of");
     desk.write("customers.csv", "no,name\n007,Ada, Ltd\n");
     desk.batch(RUN).expect(2, "line 2: the header has 2 cells, but the row has 3");

@@ -241,6 +241,11 @@ fn row_with_no_key_continues_the_document_above_only_on_the_users_word() {
             accept,
             Err("`name` is \"Bo\" in one and \"Cy\" in the other"),
         ),
+        (
+            "1,,,,Tea,1,5|,Next customer,,,,,|2,,,,Cup,1,6",
+            accept,
+            Err("line 3: the row has no key, and has a `name`"),
+        ),
         (",,,,Tea,1,5|1,Ada,,,Cup,1,6", accept, Err("line 2: the key `id` is missing")),
     ]);
 }

@@ -144,6 +144,9 @@ fn percentage_is_refused_until_a_flag_says_which_number_it_is() {
         assert_eq!(desk.data(&format!("{file} --percent 19 --total a=7.5"))[0]["a"], 7.5);
         assert_eq!(desk.data(&format!("{file} --percent 0.19"))[0]["a"], 0.075);
     }
+    desk.write("rows.csv", "id;a\nA-1;0\nA-2;7%\nA-3;0.19\n");
+    desk.batch("rows.csv --like mock.json --percent 19")
+        .expect(2, "line 3 and line 4: `a` is a percentage in one");
 }
 
 #[test]

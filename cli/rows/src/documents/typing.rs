@@ -1,6 +1,8 @@
 //! Gives each cell of a document the type that it is sent as.
 
-use anyhow::{Result, anyhow, bail};
+use std::collections::HashMap;
+
+use anyhow::{Result, anyhow, bail, ensure};
 
 use super::sample::Shape;
 use crate::checks::currencies::Currencies;
@@ -20,13 +22,20 @@ const FALSE: [&str; 11] =
 pub(super) struct Typist<'a> {
     reading: &'a Reading,
     currencies: Currencies<'a>,
+    /// With `--percent`, by field: whether its first number was a percentage, and the line of that.
+    percentages: HashMap<String, (bool, u64)>,
     /// The field of the node in hand, as in `items[].price`.
     field: String,
 }
 
 impl<'a> Typist<'a> {
     pub(super) fn new(reading: &'a Reading) -> Self {
-        Self { reading, currencies: Currencies::new(reading), field: String::new() }
+        Self {
+            reading,
+            currencies: Currencies::new(reading),
+            percentages: HashMap::new(),
+            field: String::new(),
+        }
     }
 
     /// `data` is made of `records`.
@@ -71,7 +80,8 @@ impl<'a> Typist<'a> {
         let typed = match (shape, &*cell) {
             (Shape::Number, _) | (Shape::Any, Cell::Number(_)) => {
                 let number = self.number(cell);
-                if number.is_ok() {
+                if let Ok(number) = &number {
+                    self.check_percentage(cell, number, line)?;
                     self.currencies.add(&self.field, cell, line)?;
                 }
                 number
@@ -86,6 +96,22 @@ impl<'a> Typist<'a> {
             let place = if line == 0 { "--with".to_owned() } else { format!("line {line}") };
             anyhow!("{place}: `{}` is {}, {problem}", self.field, quoted(cell.shown()))
         })?;
+        Ok(())
+    }
+
+    /// Beside 7%, a bare 0.19 or 19 may be on either scale. Zero is the same on both.
+    fn check_percentage(&mut self, cell: &Cell, number: &Cell, line: u64) -> Result<()> {
+        if self.reading.percent.is_none() || number.value().parse() == Ok(0.0) {
+            return Ok(());
+        }
+        let is_percentage = cell.is_percentage();
+        let (is_first, first_line) =
+            *self.percentages.entry(self.field.clone()).or_insert((is_percentage, line));
+        ensure!(
+            is_first == is_percentage,
+            "line {first_line} and line {line}: `{}` is a percentage in one and a bare number in the other: write them alike",
+            self.field
+        );
         Ok(())
     }
 

@@ -1,5 +1,6 @@
 //! The tables of an export that no flag describes yet.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use anyhow::{Result, bail};
@@ -29,6 +30,8 @@ pub(super) struct Survey {
     /// The line of the last row, if that is a total.
     pub(super) last_total: Option<u64>,
     pub(super) has_blank_keys: bool,
+    /// Those that differ between two adjacent rows with one key.
+    pub(super) item_columns: HashSet<String>,
 }
 
 impl Export<'_> {
@@ -63,15 +66,25 @@ impl Export<'_> {
         let reading =
             Reading { key: vec![key.to_owned()], skip_totals: true, ..Reading::default() };
         let (mut survey, mut guesses) = (Survey::default(), None);
+        let mut above = Record::default();
         self.read(sheet, &mut |record| {
             let guesses = guesses.get_or_insert_with(|| Guesses::for_file_of(&record, &reading));
             let Some(guesses) = guesses else { return Ok(()) };
-            let key = record.filled(key).map(Cell::shown);
+            let (key, key_above) =
+                (record.filled(key).map(Cell::shown), above.filled(key).map(Cell::shown));
             // A row that the guess would refuse is left for the batch to name.
             let is_total = guesses.leave_out(&record, key, false).unwrap_or(false);
             survey.has_totals |= is_total;
             survey.last_total = is_total.then_some(record.line);
             survey.has_blank_keys |= key.is_none() && !is_total;
+            if key.is_some() && key == key_above {
+                let pairs = record.named_cells().zip(&above.cells);
+                let differing = pairs.filter(|((_, own), other)| {
+                    !own.is_blank() && !other.is_blank() && own.value() != other.value()
+                });
+                survey.item_columns.extend(differing.map(|((name, _), _)| name.clone()));
+            }
+            above = record;
             Ok(())
         })?;
         Ok(survey)

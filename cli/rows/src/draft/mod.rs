@@ -59,13 +59,20 @@ impl Draft<'_> {
         }
         let mut columns = own_columns(&main);
         add_lookups(&mut job, &main, &others, &mut columns);
-        let matches = names::matches(&leaves, &columns, self.template);
+        let mut matches = names::matches(&leaves, &columns, self.template);
         let key = self.key(&leaves, &columns, &matches);
         let question = "The column that tells documents apart.";
         match key {
             Some(key) => {
                 job.set(question, "key", key);
-                ask_about_rows(&mut job, &export.survey(main.sheet.as_deref(), key)?);
+                let survey = export.survey(main.sheet.as_deref(), key)?;
+                ask_about_rows(&mut job, &survey);
+                // A column that differs within a document is about its items, whatever its name.
+                for (_, column) in
+                    leaves.iter().zip(&mut matches).filter(|(leaf, _)| !leaf.path.contains("[]"))
+                {
+                    column.take_if(|at| survey.item_columns.contains(&columns[*at].name));
+                }
             }
             None => job.ask(question, "key", &["COLUMN"]),
         }
@@ -108,7 +115,9 @@ impl Draft<'_> {
         let by_name = || {
             columns.iter().position(|it| !template.is_empty() && names::plain(&it.name) == template)
         };
-        let column = &columns[by_field.or_else(by_name)?];
+        let is_in_doubt = columns.iter().any(|it| names::plain(&it.name) == "number");
+        let column =
+            &columns[by_field.or_else(by_name).filter(|_| by_field.is_some() || !is_in_doubt)?];
         column.full_name.is_none().then_some(&column.name)
     }
 }

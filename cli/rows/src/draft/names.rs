@@ -44,8 +44,12 @@ pub(super) fn leaves<'a>(path: &str, shape: &'a Shape) -> Vec<Leaf<'a>> {
 
 /// A name without its letter case and what separates its words. `items[].price` is `Item price`.
 pub(super) fn plain(name: &str) -> String {
-    let name =
-        fold(&name.replace("s[]", "[]")).replace("postal code", "zip").replace("zip code", "zip");
+    let mut spaced = String::new();
+    for character in name.replace("s[]", "[]").chars() {
+        let starts_a_word = character.is_uppercase() && spaced.ends_with(char::is_lowercase);
+        spaced.extend(starts_a_word.then_some(' ').into_iter().chain([character]));
+    }
+    let name = fold(&spaced).replace("postal code", "zip").replace("zip code", "zip");
     let words = name.split(|c: char| !c.is_alphanumeric());
     words.map(|word| SAME_WORDS.iter().find(|it| it.0 == word).map_or(word, |it| it.1)).collect()
 }
@@ -69,10 +73,17 @@ pub(super) fn matches(
 
     let find = |(at, leaf): (usize, &Leaf<'_>)| {
         Field::parse(&leaf.path).ok()?;
-        let names = [paths[at].clone(), plain(template) + &paths[at]];
+        let mut names = vec![paths[at].clone(), plain(template) + &paths[at]];
+        // Beside a column `Invoice`, `Number` may only count the rows.
+        if paths[at] == "number" && whole_names.contains(&paths[at]) {
+            names.push(plain(template));
+        }
         let mut found: Vec<_> =
             (0..columns.len()).filter(|it| names.contains(&whole_names[*it])).collect();
-        if found.is_empty() && last_parts.iter().filter(|it| **it == last_parts[at]).count() == 1 {
+        // Beside `Billing name`, nothing says whose name `Name` is.
+        let fields = last_parts.iter().filter(|it| **it == last_parts[at]).count();
+        let namesakes = whole_names.iter().filter(|it| it.ends_with(&last_parts[at])).count();
+        if found.is_empty() && fields == 1 && namesakes == 1 {
             // `seller.name` is no name for `customer.name`, but a list may be called otherwise.
             let is_unqualified = |name: &str| {
                 !name.contains('.') || (name.contains("[]") && leaf.path.contains("[]"))
@@ -85,5 +96,8 @@ pub(super) fn matches(
         }
         found.pop().filter(|_| found.is_empty())
     };
-    leaves.iter().enumerate().map(find).collect()
+    let found: Vec<_> = leaves.iter().enumerate().map(find).collect();
+    let is_claimed_once =
+        |column: &usize| found.iter().filter(|it| **it == Some(*column)).count() == 1;
+    found.iter().map(|column| column.filter(is_claimed_once)).collect()
 }

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use crate::values::cell::Cell;
 use crate::values::currency::Currency;
 use crate::values::date;
-use crate::values::number::{Notation, Percent, Unread};
+use crate::values::number::{Notation, Percent};
 use crate::values::record::Record;
 use crate::values::spelling;
 use crate::values::tree::Node;
@@ -96,7 +96,7 @@ impl Column {
             spelling::look(text).hash(&mut hasher);
             self.has_repeats |= !self.values.insert(hasher.finish());
         }
-        self.has_percentages |= matches!(cell.number(Notation::default()), Err(Unread::Percentage));
+        self.has_percentages |= cell.is_percentage();
         let is_a_language = text.split_once(['-', '_']).is_some_and(|(language, region)| {
             [language, region]
                 .iter()

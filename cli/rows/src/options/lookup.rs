@@ -7,9 +7,6 @@ use encoding_rs::Encoding;
 use super::encoding;
 use super::pair::Pair;
 
-/// Each may follow the source, after a comma and before a `=`.
-const SETTINGS: [&str; 3] = ["column", "as", "encoding"];
-
 #[derive(Clone, Debug)]
 pub(crate) struct LookupFlag {
     /// The rows' column, and all that follows its `=`.
@@ -34,7 +31,8 @@ impl LookupFlag {
                 _ if value.is_empty() => return Err("nothing follows a ="),
                 "column" => their_column = value,
                 "as" => prefix = format!("{value}."),
-                _ => stated = Some(encoding::encoding(value)?),
+                "encoding" => stated = Some(encoding::encoding(value)?),
+                _ => return Err("only ,column= ,as= and ,encoding= may follow the file"),
             }
             source = rest;
         }
@@ -53,6 +51,7 @@ impl LookupFlag {
 fn last_setting(text: &str) -> Option<(&str, &str, &str)> {
     text.rmatch_indices(',').find_map(|(at, _)| {
         let (name, value) = text[at + 1..].split_once('=')?;
-        SETTINGS.contains(&name.trim()).then_some((&text[..at], name.trim(), value.trim()))
+        let is_a_name = name.trim().chars().all(|c| c.is_ascii_lowercase() || c == '-');
+        is_a_name.then_some((&text[..at], name.trim(), value.trim()))
     })
 }

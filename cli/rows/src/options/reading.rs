@@ -135,7 +135,7 @@ impl Reading {
     }
 
     /// Those that have one value for a whole document.
-    fn document_columns(&self) -> impl Iterator<Item = &String> {
+    pub(crate) fn document_columns(&self) -> impl Iterator<Item = &String> {
         let outside_items = self.map.iter().filter(|it| it.field.in_element.is_none());
         let own_totals = self.sum.iter().map(|pair| &pair.value);
         let named = self.locale_column.iter().chain(&self.currency_column).chain(&self.carry);

@@ -6,6 +6,7 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 
 use super::account::Account;
+use super::continued::Continued;
 use super::guesses::{Findings, Guesses};
 use super::key;
 use super::lookup::Lookup;
@@ -14,7 +15,7 @@ use crate::options::accept::Risk;
 use crate::options::reading::Reading;
 use crate::table::body::PassedOver;
 use crate::table::wanted::Wanted;
-use crate::values::cell::{BLANK, Cell};
+use crate::values::cell::BLANK;
 use crate::values::columns::Columns;
 use crate::values::record::Record;
 use crate::words::quoted;
@@ -37,8 +38,7 @@ pub(crate) struct RowFilter<'a> {
     used: Option<(Vec<usize>, Rc<Columns>)>,
     /// The columns that flags name, and that no record has had yet. A JSON file has no header to ask.
     unseen: Vec<&'a str>,
-    /// The key's cells in the latest row that had any, with `--accept blank-keys`.
-    key_above: Vec<Cell>,
+    continued: Continued<'a>,
     /// How many hidden rows went on, and the line of the first.
     hidden: Option<(u64, u64)>,
     /// With `--skip-hidden`, by key: whether its first row is hidden. `None` once another was not alike.
@@ -75,7 +75,7 @@ impl<'a> RowFilter<'a> {
             guesses,
             used,
             unseen,
-            key_above: Vec::new(),
+            continued: Continued::new(reading),
             hidden,
             first_is_hidden,
             account,
@@ -90,7 +90,7 @@ impl<'a> RowFilter<'a> {
         }
         self.account.lines += 1;
         self.unseen.retain(|column| !record.columns.has(column));
-        let is_continued = key::continue_from_above(&mut record, &mut self.key_above, self.reading);
+        let is_continued = self.continued.fill_key(&mut record);
         // A row that is left out needs no key.
         let key = key::of(&record, self.reading);
         let key_text = key.as_deref().ok();
@@ -115,6 +115,9 @@ impl<'a> RowFilter<'a> {
         }
         if let Some(flaw) = &record.flaw {
             bail!("line {}: {flaw}", record.line);
+        }
+        if is_continued {
+            self.continued.check_is_an_item(&record)?;
         }
         if record.json.is_none() {
             self.narrow(&mut record)?;

@@ -27,25 +27,6 @@ pub(crate) fn of(record: &Record, reading: &Reading) -> Result<String> {
     Ok(Vec::from_iter(escaped).join("+"))
 }
 
-/// With `--accept blank-keys`, gives a row with no key that of the row above, and says whether it did.
-pub(crate) fn continue_from_above(
-    record: &mut Record,
-    above: &mut Vec<Cell>,
-    reading: &Reading,
-) -> bool {
-    if !reading.accepted.has(Risk::BlankKeys) || !reading.has_lists() {
-        return false;
-    }
-    let columns = reading.key.iter().map(|column| record.columns.position(column.trim()));
-    let Some(columns) = columns.collect::<Option<Vec<_>>>() else { return false };
-    if columns.iter().any(|at| !record.cells[*at].is_blank()) {
-        *above = columns.iter().map(|at| record.cells[*at].clone()).collect();
-        return false;
-    }
-    columns.iter().zip(&*above).for_each(|(at, cell)| record.cells[*at].clone_from(cell));
-    !above.is_empty()
-}
-
 fn part(record: &Record, column: &str, reading: &Reading) -> Result<String> {
     let line = record.line;
     let Some(cell) = record.get(column).or_else(|| record.get(column.trim())) else {

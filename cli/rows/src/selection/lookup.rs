@@ -174,7 +174,8 @@ impl<'a> Lookup<'a> {
         let Some(first) = found.first() else { return Err(self.not_found(value, line)) };
         if let Some(other) = found[1..].iter().find(|other| !are_alike(first, other)) {
             bail!(
-                "line {line}: `{column}` is {}, and line {} and line {} of {} have that and differ: keep one",
+                "line {line}: `{column}` is {}, and line {} and line {} of {} have that and differ: \
+                 keep one or, to fill a list with them all, map none but its columns into that list",
                 quoted(value.shown()),
                 first.line,
                 other.line,

@@ -1,6 +1,7 @@
 //! Step 3: the records that count, with their keys and looked-up columns, gathered by key.
 
 pub(crate) mod account;
+mod continued;
 pub(crate) mod elements;
 pub(crate) mod filter;
 pub(crate) mod groups;

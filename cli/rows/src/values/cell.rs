@@ -101,6 +101,13 @@ impl Cell {
         }
     }
 
+    pub(crate) fn is_percentage(&self) -> bool {
+        match self {
+            Self::Number(number) => number.unit == "%",
+            other => other.value().ends_with('%'),
+        }
+    }
+
     /// The currency beside its number, as it is spelt.
     pub(crate) fn currency(&self) -> Option<&str> {
         match self {
