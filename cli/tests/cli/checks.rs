@@ -145,10 +145,31 @@ fn currency_is_dropped_only_where_it_is_one_or_is_sent_beside() {
         .expect(2, "line 2: `price` is in £, and its document in EUR")
         .expect(2, "line 3: `in` is \"\"");
 
-    let rows = [("A-1", "0.00\\ [$€-407]"), ("A-2", "\"CHF\" 0.0E+0")];
+    desk.write("rows.csv", "id;price\n1;$5 CAD\n2;$5 USD\n");
+    with("").expect(2, "`price` has USD, and CAD on line 2");
+}
+
+#[test]
+fn currency_of_a_workbooks_number_is_in_its_format() {
+    for (codes, words) in [
+        (["0.00\\ [$€-407]", "\"CHF\" 0.0E+0"], "CHF, and €"),
+        (["\"$\"0\" CAD\"", "$0"], "$, and CAD"),
+        (["0 \"Ft\"", "[$R-1C09] 0"], "R, and Ft"),
+        (["[$$-409]0", "[$$-1009]0"], "[$$-1009], and $"),
+        (["built-in 7", "0 €"], "€, and the local currency"),
+    ] {
+        in_formats(codes)
+            .batch("rows.xlsx")
+            .expect(2, &format!("line 3: `price` has {words} on line 2"));
+    }
+    assert_eq!(in_formats(["0 [$€-407]", "0 \"EUR\""]).data("rows.xlsx").len(), 2);
+}
+
+fn in_formats(codes: [&'static str; 2]) -> Desk {
+    let (desk, rows) = (Desk::new(), [("A-1", codes[0]), ("A-2", codes[1])]);
     let rows = rows.map(|(id, code)| vec![Cell::Text(id.to_owned()), Cell::Number(5.0, code)]);
     let header = ["id", "price"].map(|name| Cell::Text(name.to_owned())).into();
     let rows = [header].into_iter().chain(rows).map(|cells| (cells, false)).collect();
     sheets::save_xlsx(&desk.path("rows.xlsx"), &[Sheet { name: "One", rows }]);
-    desk.batch("rows.xlsx").expect(2, "line 3: `price` has CHF, and € on line 2");
+    desk
 }

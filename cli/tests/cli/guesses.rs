@@ -93,6 +93,22 @@ fn guess_is_refused_by_its_line_and_can_be_overruled() {
             "id,zip\nA-1,=\"01067\"\n",
             "line 2: `zip` shows \"=\\\"01067\\\"\", with a spreadsheet's mark",
         ),
+        (
+            "id,sum\nAda,1\nBo,2\nNord,3\nCy,4\nSüd,4\nAlle,7\n",
+            "line 4: the row looks like the total of a section",
+        ),
+        (
+            "id,n,sum\nA1,a,1\nA2,b,2\nQuarter 1,c,3\nA3,d,9\n",
+            "line 4: the row looks like the total of a section",
+        ),
+        (
+            "id,n,sum\nQ1,,\n1001,a,1\nQ2,,\n1002,b,2\n",
+            "line 2: the row looks like the heading of a group",
+        ),
+        (
+            "id,sum\nNorth,\nAda,1\nSouth,\nBo,2\n",
+            "line 2: the row looks like the heading of a group",
+        ),
         ("id,n\n=\"007\",a\n", "a spreadsheet's mark for text"),
         ("id,n\n'007,a\n", "a spreadsheet's mark for text"),
         ("Sorted by,id,up\nid,n,sum\nA-1,a,5\n", "line 1 and line 2 could each be the header"),
@@ -123,6 +139,8 @@ fn ordinary_rows_are_not_taken_for_mistakes() {
         "id,state\nA-1,ID\nA-2,WA\n12E45,OR\n",
         "id,note,sum\nf3a9,x,4\n7b21,,5\nc0de,y,5\n",
         "id,note,sum\nAda Lovelace,,5\nBo,x,5\nCy Young,y,7\n",
+        "id,order,sum\n1001,,20\n1002,PO-7,10\n1003,,10\n",
+        "id,sum\nAcme,50\nAcme GmbH,50\nBo,7\n",
         "id,n\n007,a\n70,b\n0,c\n",
     ] {
         let desk = Desk::new();

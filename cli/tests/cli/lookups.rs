@@ -137,6 +137,10 @@ fn lookup_by_a_documents_own_column_fills_a_list() {
     );
 
     desk.batch(&format!("{run} --skip rate=7")).expect(2, "no rule or other lookup can go by it");
+    for (key, words) in [("", "its line 3 has no `id`"), ("=\"1\"", "its line 3 shows")] {
+        desk.write("vat.csv", format!("id,rate,vat\n1,7,0.70\n{key},19,1.90\n"));
+        desk.batch(&run).expect(2, words);
+    }
     desk.write("vat.csv", "id,rate,vat\n1,7,1.30\n1,7,1.30\n");
     desk.batch(&run).expect(2, "line 3 of vat.csv repeats another");
     desk.write("rows.csv", "id,item,tax,rate\n1,Tea,1,7\n");

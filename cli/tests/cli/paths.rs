@@ -42,6 +42,7 @@ fn name_that_no_row_has_is_refused() {
         ("--map staff.no=no --map pai=pay", "no row has a field called `pai`"),
         ("--locale-column lang", "no row has a field called `lang`"),
         ("--total lines[].c=0", "no row has a field called `lines[].c`"),
+        ("--total pay[].net=0", "line 1: `pay[].net` shows one value where a list is expected"),
         ("--skip lines[].b=x", "`lines[].b` has a value for each element"),
         ("--map lines[].b=items[].b --map pay.net=items[].net", "are not from one list"),
     ] {

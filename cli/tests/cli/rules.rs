@@ -228,7 +228,7 @@ fn row_with_no_key_continues_the_document_above_only_on_the_users_word() {
         (
             &format!("{rows}|,,,,,,50"),
             skipping,
-            Err("line 6: the row has no key and names no item"),
+            Err("line 6: the row has no key, and may be a total"),
         ),
         (&format!("{rows}|,,,,Total,,29"), skipping, Ok("Tea Cup / Pot Lid")),
         (
@@ -242,9 +242,19 @@ fn row_with_no_key_continues_the_document_above_only_on_the_users_word() {
             Err("`name` is \"Bo\" in one and \"Cy\" in the other"),
         ),
         (
-            "1,,,,Tea,1,5|,Next customer,,,,,|2,,,,Cup,1,6",
+            "1,,,,Tea,1,5|,Bo,,,Pot,2,7|2,,,,Cup,1,6",
             accept,
             Err("line 3: the row has no key, and has a `name`"),
+        ),
+        (
+            &format!("{rows}|,,,,Total with VAT,1,35"),
+            skipping,
+            Err("line 6: the row has no key, and may be"),
+        ),
+        (
+            &format!("{rows}|,,,,Printed today,,"),
+            skipping,
+            Err("line 6: the row has no key, and may be"),
         ),
         (",,,,Tea,1,5|1,Ada,,,Cup,1,6", accept, Err("line 2: the key `id` is missing")),
     ]);

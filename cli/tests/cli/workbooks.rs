@@ -144,6 +144,7 @@ fn percentage_is_refused_until_a_flag_says_which_number_it_is() {
         assert_eq!(desk.data(&format!("{file} --percent 19 --total a=7.5"))[0]["a"], 7.5);
         assert_eq!(desk.data(&format!("{file} --percent 0.19"))[0]["a"], 0.075);
     }
+    assert_eq!(formatted(19, "0\"%\"").data("rows.xlsx --percent 0.19")[0]["a"], 0.19);
     desk.write("rows.csv", "id;a\nA-1;0\nA-2;7%\nA-3;0.19\n");
     desk.batch("rows.csv --like mock.json --percent 19")
         .expect(2, "line 3 and line 4: `a` is a percentage in one");
@@ -370,14 +371,20 @@ fn workbook_that_unpacks_to_too_much_is_refused() {
         <table:table-cell office:value="1" table:number-columns-repeated="99"/></table:table-row></table:table>"#;
     sheets::pack(&desk.path("rows.ods"), [("content.xml", cells.into())]);
     desk.batch("rows.ods").expect(2, "has over 5000000 cells");
-    let note =
-        format!("<table:table-cell><text:p>{}</text:p></table:table-cell>", "x".repeat(4000));
-    let filled_down = cells.replace(
-        r#"<table:table-cell office:value="1" table:number-columns-repeated="99"/>"#,
-        &note,
-    );
-    sheets::pack(&desk.path("rows.ods"), [("content.xml", filled_down.into())]);
-    desk.batch("rows.ods").expect(2, "unpacks to over 256 MiB");
+    for note in [
+        format!("<table:table-cell><text:p>{}</text:p></table:table-cell>", "x".repeat(4000)),
+        format!(r#"<table:table-cell office:string-value="{}"/>"#, " ".repeat(100_000)),
+    ] {
+        let text = |it| format!("<table:table-cell><text:p>{it}</text:p></table:table-cell>");
+        let content = format!(
+            r#"<table:table><table:table-row>{}</table:table-row>
+            <table:table-row table:number-rows-repeated="1000000">{}{note}</table:table-row></table:table>"#,
+            text("id"),
+            text("A-1")
+        );
+        sheets::pack(&desk.path("rows.ods"), [("content.xml", content.into())]);
+        desk.batch("rows.ods --map id=id --skip id=A-1").expect(2, "unpacks to over 256 MiB");
+    }
 
     // Every cell refers to the one text.
     workbook(&desk, &["One"], |sheet| {

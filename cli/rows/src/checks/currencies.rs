@@ -26,8 +26,8 @@ pub(crate) fn stated(records: &[Record], reading: &Reading) -> Result<Option<(Cu
     let Some(column) = &reading.currency_column else { return Ok(None) };
     let cell = shared_value(records, column)?;
     let (text, line) = cell.map_or(("", records[0].line), |(cell, line)| (cell.value(), line));
-    let currency = Currency::named(text)
-        .or_else(|| Currency::named(&text.to_uppercase()))
+    let currency = Currency::known(text)
+        .or_else(|| Currency::known(&text.to_uppercase()))
         .with_context(|| {
             format!(
                 "line {line}: `{column}` is {}, which is no currency: write one such as EUR",
@@ -48,10 +48,10 @@ impl<'a> Currencies<'a> {
 
     pub(crate) fn start_document(&mut self, records: &[Record]) -> Result<()> {
         let stated = stated(records, self.reading)?;
-        self.stated = stated.map(|(currency, _)| currency);
+        self.stated = stated.clone().map(|(currency, _)| currency);
         match (stated, &self.reading.currency_column) {
             (Some((currency, line)), Some(column)) if !self.is_column_sent => {
-                self.compare_with_first(column, currency, currency.code(), line)
+                self.compare_with_first(column, currency.clone(), currency.code(), line)
             }
             _ => Ok(()),
         }
@@ -60,8 +60,8 @@ impl<'a> Currencies<'a> {
     /// Takes a cell that is sent as a number.
     pub(crate) fn add(&mut self, field: &str, cell: &Cell, line: u64) -> Result<()> {
         let Some(spelling) = cell.currency() else { return Ok(()) };
-        let Some(currency) = Currency::named(spelling) else { return Ok(()) };
-        match self.stated {
+        let currency = Currency::of(spelling);
+        match &self.stated {
             None => self.compare_with_first(field, currency, spelling, line),
             Some(stated) if currency.may_be(stated) => Ok(()),
             Some(stated) => self.reading.accepted.or_refuse(

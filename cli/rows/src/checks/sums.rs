@@ -50,7 +50,7 @@ impl<'a> Checks<'a> {
                 stated: Vec::new(),
                 found: Amounts::default(),
             });
-            total.stated.push((amount, currency::find(value).and_then(Currency::named)));
+            total.stated.push((amount, currency::find(value).map(Currency::of)));
         }
         Ok(Self { reading, totals: totals.into_values().collect() })
     }
@@ -66,7 +66,7 @@ impl<'a> Checks<'a> {
                 .filter(|_| !is_once)
                 .filter_map(|it| Some((it.filled(column)?, it.line)));
             shared.into_iter().chain(each).try_for_each(|(cell, line)| {
-                amounts.add(cell, notation, stated).map_err(|problem| {
+                amounts.add(cell, notation, stated.as_ref()).map_err(|problem| {
                     anyhow!("line {line}: `{column}` is {}, {problem}", quoted(cell.shown()))
                 })
             })
@@ -80,7 +80,7 @@ impl<'a> Checks<'a> {
             add(&mut own, own_total, true)?;
             let place = || format!("line {}, key {}", records[0].line, quoted(key));
             let is_alike = |(one, _): &(Currency, _)| {
-                own.by_currency.iter().all(|(other, _)| one.may_be(*other))
+                own.by_currency.iter().all(|(other, _)| one.may_be(other))
             };
             ensure!(
                 found.by_currency.len() < 2 && found.by_currency.iter().all(is_alike),
@@ -105,7 +105,7 @@ impl<'a> Checks<'a> {
             Ok(()) => total
                 .stated
                 .iter()
-                .map(|(amount, currency)| total.check(amount, *currency))
+                .map(|(amount, currency)| total.check(amount, currency.as_ref()))
                 .collect(),
             Err(error) => vec![Err(error)],
         });
@@ -123,7 +123,7 @@ impl Total<'_> {
         let Self { column, stated, found, .. } = self;
         let codes: Vec<_> = found.by_currency.iter().map(|(currency, _)| currency.code()).collect();
         let stated: Vec<_> =
-            stated.iter().map(|(_, currency)| currency.map(Currency::code)).collect();
+            stated.iter().map(|(_, currency)| currency.as_ref().map(Currency::code)).collect();
         let is_each_stated =
             !stated.contains(&None) && codes.iter().all(|it| stated.contains(&Some(it)));
         ensure!(
@@ -140,7 +140,7 @@ impl Total<'_> {
         Ok(())
     }
 
-    fn check(&self, stated: &BigDecimal, currency: Option<Currency>) -> Result<String> {
+    fn check(&self, stated: &BigDecimal, currency: Option<&Currency>) -> Result<String> {
         let found = match (&self.found.by_currency[..], currency) {
             ([(only, _)], Some(wanted)) if only.may_be(wanted) => self.found.sum(),
             ([], _) | (_, None) => self.found.sum(),
@@ -168,11 +168,12 @@ impl Amounts {
         &mut self,
         cell: &Cell,
         notation: Notation,
-        stated: Option<Currency>,
+        stated: Option<&Currency>,
     ) -> Result<(), Unread> {
         let amount = number::exact(&cell.number(notation)?)?;
-        let own = cell.currency().and_then(Currency::named);
-        let Some(currency) = stated.filter(|it| own.is_none_or(|own| own.may_be(*it))).or(own)
+        let own = cell.currency().map(Currency::of);
+        let Some(currency) =
+            stated.filter(|it| own.as_ref().is_none_or(|own| own.may_be(it))).cloned().or(own)
         else {
             self.bare += amount;
             return Ok(());

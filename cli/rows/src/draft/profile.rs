@@ -103,7 +103,7 @@ impl Column {
                 .all(|it| it.len() == 2 && it.chars().all(|c| c.is_ascii_alphabetic()))
         });
         *self.has_only_languages.get_or_insert(true) &= is_a_language;
-        *self.has_only_currencies.get_or_insert(true) &= Currency::named(text).is_some();
+        *self.has_only_currencies.get_or_insert(true) &= Currency::known(text).is_some();
 
         // A word, such as the label of a total, says nothing of numbers or dates.
         if matches!(cell, Cell::Text(_)) && text.contains(|c: char| c.is_ascii_digit()) {

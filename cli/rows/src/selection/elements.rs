@@ -56,6 +56,7 @@ impl<'a> Elements<'a> {
                 let first = added.len();
                 for (column, name) in columns.names().iter().enumerate() {
                     let Some(at) = record.columns.position(name) else { continue };
+                    record.check_cell(at)?;
                     let Cell::Json(json) = &record.cells[at] else { continue };
                     for (index, value) in (first..).zip(tree::elements(json)?) {
                         added.extend((index == added.len()).then(|| Record {

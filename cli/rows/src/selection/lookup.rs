@@ -67,6 +67,18 @@ impl<'a> Lookup<'a> {
                 pair.column
             );
         }
+        // Where one row must match, a row that cannot be found is missed. From a list, it would be lost.
+        let keyless = table.first_keyless.map(|line| {
+            format!(
+                "its line {line} has no `{}`: fill that in, or remove the row",
+                flag.their_column
+            )
+        });
+        if let Some(problem) =
+            table.first_fault.clone().or(keyless).filter(|_| fills == Fills::OwnList)
+        {
+            bail!("{}: {problem}", flag.pair.typed("--lookup"));
+        }
         Ok(Self {
             flag,
             reading,

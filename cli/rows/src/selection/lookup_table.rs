@@ -28,6 +28,8 @@ pub(super) struct LookupTable {
     pub(super) sheet: Option<String>,
     /// Why a row cannot be looked up, for a value that is not found.
     pub(super) first_fault: Option<String>,
+    /// The first line that has nothing to be looked up by, and is more than a note.
+    pub(super) first_keyless: Option<u64>,
 }
 
 impl LookupTable {
@@ -41,8 +43,13 @@ impl LookupTable {
             encoding: flag.encoding,
             ..any
         };
-        let mut this =
-            Self { rows: Groups::new()?, used: Vec::new(), sheet: None, first_fault: None };
+        let mut this = Self {
+            rows: Groups::new()?,
+            used: Vec::new(),
+            sheet: None,
+            first_fault: None,
+            first_keyless: None,
+        };
         let (problems, mut names) = (Problems::default(), IndexSet::new());
         let mut last_columns = Rc::default();
         let read = read_source(&flag.source, &wanted, rows, &problems, &mut |record| {
@@ -71,8 +78,11 @@ impl LookupTable {
 
     fn add(&mut self, record: Record, column: &str, problems: &Problems) -> Result<()> {
         let line = record.line;
-        // Such as a note under the table. No record can ask for it.
-        let Some(value) = record.filled(column) else { return Ok(()) };
+        let Some(value) = record.filled(column) else {
+            self.first_keyless =
+                self.first_keyless.or(Some(line).filter(|_| record.count_filled() > 1));
+            return Ok(());
+        };
         if let Cell::Fault(fault) = value {
             self.first_fault.get_or_insert_with(|| format!("its line {line} shows {fault}"));
             return Ok(());

@@ -48,9 +48,16 @@ fn within(cell: &Cell, path: &str) -> Option<Cell> {
     if path.is_empty() {
         return Some(cell.clone());
     }
-    let Cell::Json(json) = cell else { return None };
-    if let Some(rest) = path.strip_prefix("[]").filter(|rest| !rest.contains("[]")) {
-        let values: Vec<_> = tree::elements(json).ok()?.iter().map(|it| within(it, rest)).collect();
+    let json = if let Cell::Json(json) = cell { json.as_str() } else { "" };
+    if let Some(rest) =
+        path.strip_prefix("[]").filter(|rest| !rest.contains("[]") && !cell.is_blank())
+    {
+        let Ok(elements) = tree::elements(json) else {
+            return Some(Cell::Fault(
+                "one value where a list is expected: put it in [ ]".to_owned(),
+            ));
+        };
+        let values: Vec<_> = elements.iter().map(|it| within(it, rest)).collect();
         values.iter().find(|value| value.is_some())?;
         let leaves: Vec<_> =
             values.into_iter().map(|it| it.map(|cell| Node::Leaf(cell, 0))).collect();

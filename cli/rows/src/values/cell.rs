@@ -23,8 +23,28 @@ pub(crate) enum Cell {
 pub(crate) struct Number {
     pub(crate) json: String,
     pub(crate) shown: Shown,
-    /// `%`, a currency, or nothing.
-    pub(crate) unit: String,
+    pub(crate) unit: Unit,
+}
+
+/// What a sheet shows beside a number.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Unit {
+    #[default]
+    None,
+    /// With the number that the cell holds for 19%. That is 19 where its format has the sign in quotes.
+    Percent(Percent),
+    /// As it is spelt.
+    Currency(String),
+}
+
+impl Unit {
+    /// By the words that stand around a number.
+    pub(crate) fn of_words(words: &str) -> Self {
+        if words.contains('%') {
+            return Self::Percent(Percent::Points);
+        }
+        currency::find_any(words).map_or(Self::None, |it| Self::Currency(it.to_owned()))
+    }
 }
 
 /// A workbook's date or time.
@@ -89,10 +109,10 @@ impl Cell {
     /// Its number, as JSON.
     pub(crate) fn number(&self, notation: Notation) -> Result<String, Unread> {
         match self {
-            Self::Number(number) if number.unit == "%" => {
-                notation.percentage(&number.json, Percent::Fraction)
-            }
-            Self::Number(number) => Ok(number.json.clone()),
+            Self::Number(number) => match number.unit {
+                Unit::Percent(given) => notation.percentage(&number.json, given),
+                _ => Ok(number.json.clone()),
+            },
             Self::Json(json) if json.starts_with(|c: char| c == '-' || c.is_ascii_digit()) => {
                 Ok(json.clone())
             }
@@ -103,7 +123,7 @@ impl Cell {
 
     pub(crate) fn is_percentage(&self) -> bool {
         match self {
-            Self::Number(number) => number.unit == "%",
+            Self::Number(number) => matches!(number.unit, Unit::Percent(_)),
             other => other.value().ends_with('%'),
         }
     }
@@ -111,7 +131,7 @@ impl Cell {
     /// The currency beside its number, as it is spelt.
     pub(crate) fn currency(&self) -> Option<&str> {
         match self {
-            Self::Number(number) => currency::find(&number.unit),
+            Self::Number(number) if let Unit::Currency(spelling) = &number.unit => Some(spelling),
             Self::Text(text) => currency::find(text),
             _ => None,
         }

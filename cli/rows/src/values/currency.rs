@@ -1,6 +1,7 @@
 //! The currency beside an amount.
 
 use std::collections::HashMap;
+use std::rc::Rc;
 use std::sync::LazyLock;
 
 /// ISO 4217, with the codes that the euro has lately replaced. Any three capitals would take `12 PCS` too.
@@ -25,33 +26,49 @@ static BY_SPELLING: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
     codes.chain(SPELLINGS.split_whitespace().filter_map(|it| it.split_once('='))).collect()
 });
 
-#[derive(Clone, Copy)]
-pub(crate) struct Currency {
-    /// With commas between them.
-    codes: &'static str,
+#[derive(Clone)]
+pub(crate) enum Currency {
+    /// The codes that it may stand for, with commas between them.
+    Known(&'static str),
+    /// A sheet may show any word beside a number. It is the same currency only as itself.
+    Other(Rc<str>),
 }
 
 impl Currency {
-    pub(crate) fn named(spelling: &str) -> Option<Self> {
+    pub(crate) fn known(spelling: &str) -> Option<Self> {
         let codes =
             BY_SPELLING.get(spelling).or_else(|| BY_SPELLING.get(&*spelling.to_lowercase()));
-        codes.map(|codes| Self { codes })
+        codes.map(|codes| Self::Known(codes))
+    }
+
+    pub(crate) fn of(spelling: &str) -> Self {
+        Self::known(spelling).unwrap_or_else(|| Self::Other(spelling.into()))
     }
 
     /// The usual one, if its sign stands for several.
-    pub(crate) fn code(self) -> &'static str {
-        &self.codes[..3]
+    pub(crate) fn code(&self) -> &str {
+        match self {
+            Self::Known(codes) => &codes[..3],
+            Self::Other(spelling) => spelling,
+        }
     }
 
-    pub(crate) fn may_be(self, other: Self) -> bool {
-        self.codes.split(',').any(|code| other.codes.contains(code))
+    pub(crate) fn may_be(&self, other: &Self) -> bool {
+        let (Self::Known(own), Self::Known(others)) = (self, other) else { return true };
+        own.split(',').any(|code| others.contains(code))
     }
 }
 
-/// The first currency in `text`, as it is spelt there.
+/// The known currency in `text`, as it is spelt there. Of `$10 CAD`, that is `CAD`.
 pub(crate) fn find(text: &str) -> Option<&str> {
-    let word = text.split(|c| !is_part(c)).find(|word| is_currency(word));
+    let words = text.split(|c| !is_part(c)).filter(|word| is_currency(word));
+    let word = words.max_by_key(|word| BY_SPELLING.get(word) == Some(word));
     word.or_else(|| text.matches(|c: char| !c.is_ascii() && SIGNS.contains(c)).next())
+}
+
+/// The same, or else any other word.
+pub(crate) fn find_any(text: &str) -> Option<&str> {
+    find(text).or_else(|| text.split(|c| !is_part(c)).find(|word| !word.is_empty()))
 }
 
 fn is_part(c: char) -> bool {
@@ -84,5 +101,5 @@ pub(crate) fn strip(text: &str) -> &str {
 }
 
 fn is_currency(word: &str) -> bool {
-    !word.is_empty() && Currency::named(word).is_some()
+    !word.is_empty() && Currency::known(word).is_some()
 }

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use bigdecimal::BigDecimal;
+use serde::{Deserialize, Serialize};
 
 use super::currency;
 use super::spelling::is_digits;
@@ -52,7 +53,7 @@ pub(crate) struct Notation {
 }
 
 /// The number that stands for 19%.
-#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, clap::ValueEnum)]
 pub(crate) enum Percent {
     #[value(name = "19")]
     Points,

@@ -41,9 +41,10 @@ pub(super) struct Lines<'a> {
     row: Option<u32>,
     cells: Vec<Cell>,
     row_bytes: usize,
-    /// How many lines the sink has had, and their size.
+    /// How many lines the sink has had.
     given: usize,
-    given_bytes: u64,
+    /// The size of all cells so far.
+    bytes: u64,
     /// The merged areas that start below the row, with the next one last.
     areas_below: Vec<Dimensions>,
     /// Those that the row is in, by their first columns, each with its value.
@@ -55,8 +56,8 @@ impl<'a> Lines<'a> {
     pub(super) fn new(notes: &'a Notes, view: View, sink: Sink<'a, Line>) -> Self {
         let mut areas_below = notes.merged.clone();
         areas_below.sort_by_key(|area| std::cmp::Reverse(area.start));
-        let (row, cells, row_bytes, given, given_bytes, areas) = Default::default();
-        Self { notes, view, row, cells, row_bytes, given, given_bytes, areas_below, areas, sink }
+        let (row, cells, row_bytes, given, bytes, areas) = Default::default();
+        Self { notes, view, row, cells, row_bytes, given, bytes, areas_below, areas, sink }
     }
 
     pub(super) fn wants_more(&self) -> bool {
@@ -75,6 +76,7 @@ impl<'a> Lines<'a> {
     }
 
     pub(super) fn add_cell(&mut self, (row, column): Position, cell: Cell) -> Result<()> {
+        self.count(cell.shown().len())?;
         if cell.is_blank() {
             return Ok(());
         }
@@ -113,6 +115,12 @@ impl<'a> Lines<'a> {
         }
     }
 
+    /// One stored text may stand in a million cells, and counts for each.
+    fn count(&mut self, bytes: usize) -> Result<()> {
+        self.bytes += bytes as u64;
+        check_size(self.bytes)
+    }
+
     fn put(&mut self, column: u32, cell: Cell) -> Result<()> {
         let column = column as usize;
         ensure!(column < MAX_COLUMNS, unreadable("it has too many columns"));
@@ -135,14 +143,15 @@ impl<'a> Lines<'a> {
         for (column, (_, value)) in
             areas.iter().filter(|(_, (area, it))| area.start.0 < row && !it.is_blank())
         {
+            self.count(value.shown().len())?;
             self.put(*column, value.clone())?;
         }
         self.areas = areas;
 
-        // One stored text may stand in a million cells. A blank cell counts as a byte, as in CSV.
+        // A blank cell counts as a byte, as in CSV.
         let cells = std::mem::take(&mut self.cells);
-        self.given_bytes += (std::mem::take(&mut self.row_bytes) + cells.len()) as u64;
-        check_size(self.given_bytes)?;
+        self.count(cells.len())?;
+        self.row_bytes = 0;
         if !self.wants_more() {
             return Ok(());
         }

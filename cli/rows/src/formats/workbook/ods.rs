@@ -17,8 +17,8 @@ use super::notes::{Notes, UNCOMPUTED};
 use super::package::check_size;
 use super::value::{self, Look};
 use crate::formats::text::MAX_ROW_BYTES;
-use crate::values::cell::Cell;
-use crate::values::currency;
+use crate::values::cell::{Cell, Unit};
+use crate::values::number::Percent;
 
 /// One element can stand for millions of cells.
 const MAX_CELLS: u64 = 5_000_000;
@@ -91,8 +91,9 @@ pub(super) fn sheets(content: impl Read) -> Result<Vec<Sheet>> {
 
 struct Parser<R> {
     reader: Reader<R>,
-    /// The cells that have a value so far, and their text, with every repeat counted.
+    /// The cells that have a value so far, with every repeat counted.
     cells: u64,
+    /// The text that is held so far. [`Lines`] counts its repeats.
     bytes: u64,
     has_formats: bool,
 }
@@ -151,7 +152,9 @@ impl<R: BufRead> Parser<R> {
 
     fn cell(&mut self, element: &BytesStart<'_>, repeats: u64) -> Result<Option<Content>> {
         let text = self.paragraphs()?;
-        let bytes = text.as_ref().map_or(0, String::len) as u64;
+        // One element can stand for millions of spaces, too.
+        self.bytes += text.as_ref().map_or(0, String::len) as u64;
+        check_size(self.bytes)?;
         let content = content(element, text, self.has_formats)?;
         if content.is_some() {
             self.cells = self.cells.saturating_add(repeats);
@@ -159,8 +162,6 @@ impl<R: BufRead> Parser<R> {
                 self.cells <= MAX_CELLS,
                 "the workbook has over {MAX_CELLS} cells: save the sheet as CSV or .xlsx"
             );
-            self.bytes += bytes * repeats;
-            check_size(self.bytes)?;
         }
         Ok(content)
     }
@@ -243,14 +244,18 @@ fn content(
         return Ok(Some(Content::Fault(Cell::Fault(UNCOMPUTED.to_owned()))));
     }
 
-    let unit = if kind == "percentage" { Some("%") } else { currency::find(shown) };
-    let saved = |shown| Look::Saved { shown, unit: unit.unwrap_or_default().to_owned() };
+    let unit = match stored("office:currency") {
+        _ if kind == "percentage" => Unit::Percent(Percent::Fraction),
+        Some(code) if !code.is_empty() => Unit::Currency(code),
+        _ => Unit::of_words(shown),
+    };
+    let saved = |shown| Look::Saved { shown, unit: unit.clone() };
     let look = match &data {
         Data::Empty => return Ok(None),
         Data::String(stored) if text.as_ref().is_none_or(|text| text == stored) => Look::Plain,
         Data::String(_) => saved(Ok(shown.to_owned())),
         _ if shown.contains("##") => saved(Err("a column that is too narrow".to_owned())),
-        _ if text.is_none() && (has_formats || unit.is_some()) => {
+        _ if text.is_none() && (has_formats || kind == "percentage") => {
             saved(Err("a format whose text was not saved".to_owned()))
         }
         // A narrow column also shows a long number with an exponent.

@@ -7,17 +7,17 @@ use calamine::Data;
 
 use super::format::{self, Format};
 use super::moment;
-use crate::values::cell::{BLANK, Cell, Date, Number, Shown, unproved};
+use crate::values::cell::{BLANK, Cell, Date, Number, Shown, Unit, unproved};
 
 /// What tells how a value is shown.
 #[derive(Clone)]
 pub(super) enum Look {
     Plain,
     Format(Rc<Format>),
-    /// An .ods holds the text itself. The `unit` is `%`, a currency, or nothing.
+    /// An .ods holds the text itself.
     Saved {
         shown: Shown,
-        unit: String,
+        unit: Unit,
     },
 }
 
@@ -95,7 +95,7 @@ fn number(value: f64, look: &Look, decimal_mark: char) -> Cell {
         }
         Look::Format(format) => (format.show_number(&json, decimal_mark), format.unit.clone()),
         Look::Saved { shown, unit } => (shown.clone(), unit.clone()),
-        Look::Plain => (Ok(format::plainly(&json, decimal_mark)), String::new()),
+        Look::Plain => (Ok(format::plainly(&json, decimal_mark)), Unit::None),
     };
     Cell::Number(Box::new(Number { json, shown, unit }))
 }

@@ -15,7 +15,7 @@ use crate::options::reading::Reading;
 use crate::values::columns::Columns;
 use crate::values::record::Record;
 use crate::words::quoted;
-use outline::Outline;
+use outline::{Outline, says_total};
 use sections::Sections;
 use subtotals::Subtotals;
 use totals::Totals;
@@ -104,16 +104,18 @@ impl<'a> Guesses<'a> {
             }
             return Ok(true);
         }
-        // A total may count rows that the export lacks. With no key, it would pass for the last item.
-        if is_continued && self.totals.has_only_figures(&row) {
+        // With no key, a footer would pass for the last item, and so would a total that adds up to nothing here.
+        let is_called_a_total =
+            || self.item_columns.iter().any(|it| says_total(record.cells[*it].shown()));
+        if is_continued && (self.totals.is_half_an_item(&row) || is_called_a_total()) {
             let problem = format!(
-                "line {}: the row has no key and names no item, so it may be a total: leave it out with --skip",
+                "line {}: the row has no key, and may be a total or a note: leave it out with --skip",
                 row.line
             );
             self.reading.accepted.or_refuse(Risk::Totals, problem)?;
         }
         let may_be_subtotal = self.subtotals.as_mut().is_some_and(|it| it.add(record, &row));
-        self.sections.add(record, &row, self.reading.key[0].trim());
+        self.sections.add(record, &row);
         self.totals.add(row, may_be_subtotal);
         Ok(false)
     }
@@ -134,7 +136,7 @@ impl<'a> Guesses<'a> {
                 format!("line {line}: the row looks like a total: leave it out with --skip");
             reading.accepted.or_refuse(Risk::Totals, problem)?;
         }
-        sections.finish(&reading.accepted)?;
+        sections.finish(reading)?;
         let subtotals = subtotals.map(|it| it.finish(&columns, reading)).transpose()?;
         Ok(Findings { subtotals: subtotals.unwrap_or_default(), keys_of_totals })
     }

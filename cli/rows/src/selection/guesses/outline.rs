@@ -101,3 +101,11 @@ impl Sums {
 pub(super) fn has_digits(key: &str) -> bool {
     key.contains(char::is_numeric)
 }
+
+/// The guesses go by shape, in any language. This is one more sign, in the commonest, and only for a refusal.
+pub(super) fn says_total(text: &str) -> bool {
+    const WORDS: [&str; 10] =
+        ["total", "totaal", "summe", "summa", "gesamt", "ergebnis", "итог", "合計", "合计", "小計"];
+    let text = text.to_lowercase();
+    WORDS.iter().any(|word| text.contains(word)) || text.split(' ').any(|word| word == "sum")
+}

@@ -5,11 +5,12 @@
 
 use anyhow::Result;
 
-use super::outline::{Outline, Sums, has_digits};
-use crate::options::accept::{Accepted, Risk};
+use super::outline::{Outline, Sums, has_digits, says_total};
+use crate::options::accept::Risk;
 use crate::options::pair::Pair;
-use crate::values::cell::Cell;
+use crate::options::reading::Reading;
 use crate::values::record::Record;
+use crate::values::spelling;
 
 /// A shorter text may stand in a key by chance.
 const SHORTEST_NAME: usize = 3;
@@ -41,30 +42,36 @@ struct Heading {
 struct Suspect {
     line: u64,
     what: &'static str,
-    /// The `--skip` that would leave it out.
-    rule: Pair,
+    key: String,
+    /// A column in which it is blank.
+    gap: Option<String>,
 }
 
 impl Sections {
-    /// `key_column` is the name of the key's first column.
-    pub(super) fn add(&mut self, record: &Record, row: &Outline, key_column: &str) {
+    pub(super) fn add(&mut self, record: &Record, row: &Outline) {
         if self.suspect.is_some() {
             return;
         }
-        let as_total = || {
-            let value = record.get(key_column).map_or("", Cell::shown).trim().to_owned();
-            let rule = Pair { column: key_column.to_owned(), value };
-            Suspect { line: row.line, what: "the total of a section", rule }
+        let as_total = || Suspect {
+            line: row.line,
+            what: "the total of a section",
+            key: row.key.clone(),
+            gap: None,
         };
         let mut is_total = false;
         if let Some(previous) = self.previous.take_if(|previous| previous.key != row.key) {
-            // As `Total for Bo` does, under `Bo`.
-            if mentions(&row.key, &previous.key) && self.of_its_key.are_all_in(row) {
+            let sums_several = self.of_section.rows > 1 && self.of_section.are_all_in(row);
+            let sums_any = [&self.of_its_key, &self.of_section, &self.of_documents]
+                .iter()
+                .any(|it| it.are_all_in(row));
+            if (sums_any && says_total(&row.key))
+                || (sums_several && is_a_label(&row.key, &previous.key))
+            {
                 self.suspect = Some(as_total());
             }
-            let ends_a_section = self.of_section.rows > 1 && self.of_section.are_all_in(row);
-            let ends_all = self.totals > 0 && self.of_documents.are_all_in(row);
-            is_total = is_wordy(&row.key) && (ends_a_section || ends_all);
+            // One row is the sum of the one above it too often, unless it names that or totals came before.
+            let sums_one = sums_any && (self.totals > 0 || mentions(&row.key, &previous.key));
+            is_total = is_wordy(&row.key) && (sums_several || sums_one);
             if self.of_its_key.rows == 1 {
                 self.look_for_a_heading(previous, record, row);
             }
@@ -97,42 +104,48 @@ impl Sections {
         let gaps =
             || (0..row.is_filled.len()).filter(|it| row.is_filled[*it] && !above.is_filled[*it]);
         let Some(gap) = gaps().next() else { return };
-        let is_a_label = has_digits(&row.key)
-            && (!has_digits(&above.key) || (above.key.contains(' ') && !row.key.contains(' ')));
+        let is_labelled = is_a_label(&above.key, &row.key);
         let is_its_name = |text: &str| {
             text.len() >= SHORTEST_NAME && (above.key == text || mentions(&above.key, text))
         };
         let is_named =
             gaps().any(|it| row.is_text(it) && is_its_name(record.cells[it].shown().trim()));
+        let has_amounts = above.amounts().next().is_some();
         // A report with groups starts with a heading, so less is needed to suspect the first row.
-        let is_first = self.of_documents.rows == 1 && self.totals == 0;
-        let is_suspect = if above.amounts().next().is_some() {
-            is_a_label || is_named || is_first
-        } else {
-            let is_a_bare_word = !has_digits(&above.key) && !above.is_filled.contains(&true);
-            let is_odd =
-                is_a_label || is_named || (is_first && is_a_bare_word && gaps().count() > 1);
-            is_odd && row.amounts().next().is_some()
-        };
-        if is_suspect {
-            let rule = Pair { column: record.columns.names()[gap].clone(), value: String::new() };
-            let suspect = Suspect { line: above.line, what: "the heading of a group", rule };
-            let fewest_rows = if is_a_label || is_named { 1 } else { 2 };
+        let is_first_word =
+            self.of_documents.rows == 1 && self.totals == 0 && !has_digits(&above.key);
+        let is_odd = || spelling::shape(&above.key) != spelling::shape(&row.key);
+        let is_bare = !above.has_text() && (is_first_word || (!has_amounts && is_odd()));
+        if (is_labelled || is_named || is_bare) && row.amounts().next().is_some() {
+            let (key, gap) = (above.key.clone(), Some(record.columns.names()[gap].clone()));
+            let suspect = Suspect { line: above.line, what: "the heading of a group", key, gap };
+            let fewest_rows = if is_labelled || is_named { 1 } else { 2 };
             self.heading = Some((Heading { row: above, suspect, fewest_rows }, Sums::default()));
         }
     }
 
-    pub(super) fn finish(self, accepted: &Accepted) -> Result<()> {
+    pub(super) fn finish(self, reading: &Reading) -> Result<()> {
         // One sum may be chance. It is none if there are several, and the file ends in one.
         let is_a_pattern = self.totals > 1 && self.of_section.rows == 0;
         let suspect = self.suspect.or(self.first_total.filter(|_| is_a_pattern));
-        let Some(Suspect { line, what, rule }) = suspect else { return Ok(()) };
+        let Some(Suspect { line, what, key, gap }) = suspect else { return Ok(()) };
+        let skip =
+            |column: &str, value| Pair { column: column.trim().to_owned(), value }.typed("--skip");
+        let by_gap = gap.map(|gap| {
+            format!(" or, if only such rows lack `{gap}`, with {}", skip(&gap, String::new()))
+        });
+        let by_key = skip(&reading.key[0], key);
         let problem = format!(
-            "line {line}: the row looks like {what}: leave such rows out, as with {}",
-            rule.typed("--skip")
+            "line {line}: the row looks like {what}: leave it out with {by_key}{}",
+            by_gap.unwrap_or_default()
         );
-        accepted.or_refuse(Risk::Totals, problem)
+        reading.accepted.or_refuse(Risk::Totals, problem)
     }
+}
+
+/// Whether `key` is words, beside one that is a code.
+fn is_a_label(key: &str, beside: &str) -> bool {
+    has_digits(beside) && (!has_digits(key) || (key.contains(' ') && !beside.contains(' ')))
 }
 
 fn is_wordy(key: &str) -> bool {

@@ -46,9 +46,13 @@ impl Totals {
         self.above.are_totalled_by(row)
     }
 
-    /// Whether it has no words, and is blank where all rows above are not.
-    pub(super) fn has_only_figures(&self, row: &Outline) -> bool {
-        !row.has_text() && self.above.of_items.gaps(row).next().is_some()
+    /// Whether it has figures and no words, or words and no figures, where all rows above have both.
+    pub(super) fn is_half_an_item(&self, row: &Outline) -> bool {
+        let lacks_all_figures = row.amounts().next().is_none();
+        let mut gaps = self.above.of_items.gaps(row);
+        gaps.any(|column| {
+            !row.has_text() || (lacks_all_figures && self.above.last_numbers[column].is_some())
+        })
     }
 
     /// After a total.

@@ -172,7 +172,7 @@ fn take_all(tokens: &mut &[Token], wanted: &Token) -> usize {
 
 fn take_words(tokens: &mut &[Token]) -> String {
     let mut words = String::new();
-    while let [Token::Literal(text) | Token::Currency(text), rest @ ..] = *tokens {
+    while let [Token::Literal(text) | Token::Currency { sign: text, .. }, rest @ ..] = *tokens {
         (words, *tokens) = (words + text, rest);
     }
     words

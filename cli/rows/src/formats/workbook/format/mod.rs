@@ -11,8 +11,8 @@ use std::collections::HashMap;
 
 use calamine::ExcelDateTime;
 
-use crate::values::cell::Shown;
-use crate::values::currency;
+use crate::values::cell::{Shown, Unit};
+use crate::values::number::Percent;
 use calendar::Calendar;
 use digits::Section;
 use tokens::{Token, WIDE_GAP};
@@ -45,8 +45,7 @@ pub(super) struct Format {
     numbers: Numbers,
     /// The text around each `@`. `None` if that section is outside the grammar.
     around_text: Option<Vec<String>>,
-    /// `%`, a currency, or nothing.
-    pub(super) unit: String,
+    pub(super) unit: Unit,
     /// Whether it shows digits, though letters in it would make a date of it, as in `0.00 EUR`.
     pub(super) is_number: bool,
     /// Whether not even that is known, as of the built-in formats of East Asia.
@@ -78,7 +77,7 @@ impl Numbers {
         let parsed: Vec<_> = sections.iter().map(|it| Section::parse(it)).collect::<Option<_>>()?;
         // Beside a currency or a plain number, LibreOffice does not multiply a percentage.
         let kinds: Vec<_> = parsed.iter().filter_map(Section::is_percentage).collect();
-        let has_currency = sections.iter().flatten().any(|it| matches!(it, Token::Currency(_)));
+        let has_currency = sections.iter().flatten().any(|it| matches!(it, Token::Currency { .. }));
         let is_mixed = kinds.contains(&true) && (has_currency || kinds.contains(&false));
         let starts_with_words = parsed.first().is_some_and(|first| first.is_percentage().is_none());
         (!is_mixed && !starts_with_words).then_some(Self::Sections(parsed))
@@ -96,6 +95,11 @@ impl Format {
             None => Some(Self {
                 name: format!("the built-in format {id}"),
                 around_text: Some(vec![String::new(); 2]),
+                unit: if matches!(id, 5..=8 | 42 | 44) {
+                    Unit::Currency("the local currency".to_owned())
+                } else {
+                    Unit::None
+                },
                 may_be_anything: matches!(id, 27..=36 | 50..),
                 rounds_up_to_midnight: id == DAY_AND_TIME,
                 ..Self::default()
@@ -137,7 +141,7 @@ impl Format {
             name,
             numbers: numbers.unwrap_or_default(),
             around_text,
-            unit: unit(&all),
+            unit: sections.first().map_or(Unit::None, |first| unit(first)),
             is_number: sections.first().is_some_and(|first| is_number(first)),
             may_be_anything: false,
             rounds_up_to_midnight: has_letter('d') && has_letter('h') && !has_part_of_a_second,
@@ -209,14 +213,23 @@ fn around_text(section: &[Token]) -> Option<Vec<String>> {
     (around.len() <= 2).then_some(around)
 }
 
-fn unit(tokens: &[Token]) -> String {
-    let currency = |token: &Token| match token {
-        Token::Literal(text) | Token::Currency(text) => currency::find(text).map(String::from),
-        Token::Letters(word) => currency::find(&word.to_uppercase()).map(String::from),
-        _ => None,
-    };
-    let percent = tokens.contains(&Token::Mark('%')).then(|| "%".to_owned());
-    percent.or_else(|| tokens.iter().find_map(currency)).unwrap_or_default()
+fn unit(section: &[Token]) -> Unit {
+    let mut words = String::new();
+    for token in section {
+        match token {
+            Token::Mark('%') => return Unit::Percent(Percent::Fraction),
+            // Only the locale tells one dollar or crown from another. A plain `$` is that of the United States.
+            Token::Currency { sign, locale }
+                if ["$", "kr", "kr."].contains(&&**sign) && !["", "409"].contains(&&**locale) =>
+            {
+                return Unit::Currency(format!("[${sign}-{locale}]"));
+            }
+            Token::Literal(text) | Token::Currency { sign: text, .. } => words += text,
+            Token::Letters(word) => words += &word.to_uppercase(),
+            _ => words.push(' '),
+        }
+    }
+    Unit::of_words(&words)
 }
 
 /// Scripts write words with no quotes. One part of a date may be a unit, as in `0.0 h`, and two are none.

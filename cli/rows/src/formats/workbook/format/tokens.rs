@@ -4,8 +4,11 @@
 pub(super) enum Token {
     /// Text that is shown as it is.
     Literal(String),
-    /// The sign of `[$€-407]`.
-    Currency(String),
+    /// `[$€-407]`, with the id of a locale or none.
+    Currency {
+        sign: String,
+        locale: String,
+    },
     /// `0`, `#` or `?`.
     Digit(char),
     /// `.`, `,`, `%`, `@`, `/` or `:`, whose meaning depends on what stands beside it.
@@ -102,7 +105,9 @@ fn in_brackets(inside: &str) -> Token {
             && sign.chars().all(|c| !c.is_ascii() || c.is_alphabetic() || "$.".contains(c))
     };
     match currency {
-        Some((sign, id)) if is_a_sign(sign) && is_an_id(id) => Token::Currency(sign.to_owned()),
+        Some((sign, id)) if is_a_sign(sign) && is_an_id(id) => {
+            Token::Currency { sign: sign.to_owned(), locale: id.to_uppercase() }
+        }
         _ if ENGLISH.contains(&inside) => Token::English,
         _ if inside.eq_ignore_ascii_case("h") => Token::Hours,
         _ => Token::Unknown,
