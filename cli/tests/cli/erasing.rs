@@ -137,7 +137,9 @@ fn customer_is_erased_in_every_folder_by_a_carried_column_or_by_its_keys() {
         );
         let register =
             desk.run("report december january february --check --format csv").expect(0, "");
-        assert!(!register.stdout.to_lowercase().contains("ada") && desk.pdfs("january").is_empty());
+        // A hash or an id may have these letters too, among others.
+        let mut words = register.stdout.split(|c: char| !c.is_alphanumeric());
+        assert!(!words.any(|it| it.eq_ignore_ascii_case("ada")) && desk.pdfs("january").is_empty());
     }
 }
 

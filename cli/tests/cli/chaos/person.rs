@@ -113,6 +113,8 @@ impl Month {
                 Some(paid),
             ) => *row = paid,
             _ if problem.starts_with("it was erased") => self.erase(folder, key),
+            // An older report names it, and its row is in conflict too. The next run after that fetches it.
+            ("its PDF is missing", _) => {}
             // Another folder's decision has changed the key since the report.
             (_, None) => {}
             _ => panic!("{target}: {problem}"),
