@@ -154,10 +154,7 @@ fn is_wordy(key: &str) -> bool {
 
 /// Whether `text` is `name` with more words before it or after it.
 fn mentions(text: &str, name: &str) -> bool {
-    !name.is_empty()
-        && (text.strip_prefix(name).is_some_and(|rest| rest.starts_with(' '))
-            || text
-                .trim_end_matches(':')
-                .strip_suffix(name)
-                .is_some_and(|rest| rest.ends_with(' ')))
+    let after = text.strip_prefix(name).filter(|rest| rest.starts_with(' '));
+    let before = text.trim_end_matches(':').strip_suffix(name).filter(|rest| rest.ends_with(' '));
+    !name.is_empty() && after.or(before).is_some()
 }

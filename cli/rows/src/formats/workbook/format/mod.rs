@@ -154,26 +154,11 @@ impl Format {
 
     /// `json` has at most 15 significant digits, and no exponent.
     pub(super) fn show_number(&self, json: &str, decimal_mark: char) -> Shown {
-        let (is_negative, size) = json.strip_prefix('-').map_or((false, json), |it| (true, it));
-        let shown = match &self.numbers {
+        self.or_unproved(match &self.numbers {
             Numbers::General => Some(plainly(json, decimal_mark)),
-            Numbers::Sections(sections) => {
-                let wanted = if size == "0" { 2 } else { usize::from(is_negative) };
-                let own = sections.get(wanted);
-                own.or(sections.first()).and_then(|it| it.show(size, decimal_mark)).and_then(
-                    |(text, is_zero)| {
-                        match own {
-                            // Spreadsheets differ in the sign of what a section of its own rounds to zero.
-                            Some(_) if is_negative && is_zero => None,
-                            None if is_negative && !is_zero => Some(format!("-{text}")),
-                            _ => Some(text),
-                        }
-                    },
-                )
-            }
+            Numbers::Sections(sections) => by_sections(sections, json, decimal_mark),
             Numbers::Calendar(_) | Numbers::Unproved => None,
-        };
-        self.or_unproved(shown)
+        })
     }
 
     pub(super) fn show_date(&self, serial: &ExcelDateTime) -> Shown {
@@ -194,6 +179,19 @@ impl Format {
     fn or_unproved(&self, shown: Option<String>) -> Shown {
         let shown = shown.map(|text| text.trim().to_owned());
         shown.filter(|text| !text.contains(WIDE_GAP)).ok_or_else(|| self.name.clone())
+    }
+}
+
+/// A negative number or a zero that has no section of its own is shown by the first.
+fn by_sections(sections: &[Section], json: &str, decimal_mark: char) -> Option<String> {
+    let (is_negative, size) = json.strip_prefix('-').map_or((false, json), |size| (true, size));
+    let own = sections.get(if size == "0" { 2 } else { usize::from(is_negative) });
+    let (text, is_zero) = own.or(sections.first())?.show(size, decimal_mark)?;
+    match own {
+        // Spreadsheets differ in the sign of what a section of its own rounds to zero.
+        Some(_) if is_negative && is_zero => None,
+        None if is_negative && !is_zero => Some(format!("-{text}")),
+        _ => Some(text),
     }
 }
 
