@@ -16,10 +16,35 @@ use super::value::Look;
 
 type Workbook = Xlsx<BufReader<File>>;
 
-/// Calamine gives a cell with its formula or with its format, so this reads the sheet beforehand.
+/// It reads the sheet beforehand, and once more for each of merged cells and formulas if it has any.
 pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str) -> Result<Notes> {
-    let merged = library(|| workbook.merge_cells_by_sheet_name(sheet))?;
-    let mut notes = Notes { merged, ..Notes::default() };
+    let (part, saver) = find_sheet(package, sheet)?;
+    let mut notes = Notes { saver, ..Notes::default() };
+    let (mut number, mut has_merged_cells, mut has_formulas) = (0_u32, false, false);
+    package.elements(&part, |name, element| match name {
+        "mergeCell" => has_merged_cells = true,
+        "f" => has_formulas = true,
+        "row" => {
+            let stated = attribute(element, "r").and_then(|number| number.parse().ok());
+            number = stated.unwrap_or(number.saturating_add(1));
+            let has_no_height = attribute(element, "ht").is_some_and(|it| it.parse() == Ok(0.0));
+            if is_set(element, "hidden") || (has_no_height && is_set(element, "customHeight")) {
+                notes.hide(number.saturating_sub(1));
+            }
+        }
+        _ => {}
+    })?;
+    if has_merged_cells {
+        notes.merged = library(|| workbook.merge_cells_by_sheet_name(sheet))?;
+    }
+    if has_formulas {
+        add_formulas(workbook, sheet, &mut notes)?;
+    }
+    Ok(notes)
+}
+
+/// Calamine gives a cell with its formula or with its format, and not with both.
+fn add_formulas(workbook: &mut Workbook, sheet: &str, notes: &mut Notes) -> Result<()> {
     let mut reader = library(move || workbook.worksheet_cells_reader(sheet))?;
     while let Some(cell) = library(|| reader.next_cell_with_formula_metadata())? {
         match cell.value {
@@ -31,20 +56,7 @@ pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str)
             _ => notes.add_formula(cell.pos, false),
         }
     }
-
-    let (part, saver) = find_sheet(package, sheet)?;
-    let mut number = 0_u32;
-    package.elements(&part, |name, element| {
-        if name == "row" {
-            let stated = attribute(element, "r").and_then(|number| number.parse().ok());
-            number = stated.unwrap_or(number.saturating_add(1));
-            let has_no_height = attribute(element, "ht").is_some_and(|it| it.parse() == Ok(0.0));
-            if is_set(element, "hidden") || (has_no_height && is_set(element, "customHeight")) {
-                notes.hide(number.saturating_sub(1));
-            }
-        }
-    })?;
-    Ok(Notes { saver, ..notes })
+    Ok(())
 }
 
 /// The name of the sheet's part, and who saved the workbook.
