@@ -2,7 +2,9 @@
 
 use std::fs::{self, File};
 
-use rust_xlsxwriter::{ExcelDateTime, Format, Formula, IntoExcelData, Workbook};
+use rust_xlsxwriter::{
+    ConditionalFormatFormula, ExcelDateTime, Format, Formula, IntoExcelData, Workbook,
+};
 use serde_json::json;
 
 use crate::sheets;
@@ -132,6 +134,22 @@ fn format_outside_the_grammar_is_refused_where_its_text_is_used() {
     let desk = formatted("x", "@*-");
     desk.batch("rows.xlsx").expect(2, "line 2: `a` shows text by the format `@*-`");
     assert_eq!(desk.data("rows.xlsx --map id=id").len(), 1);
+}
+
+#[test]
+fn number_format_that_a_condition_sets_is_refused() {
+    let desk = Desk::new();
+    workbook(&desk, &["One"], |sheet| {
+        sheet.write(1, 0, "A-1").unwrap().write_row(1, 1, [5, 6]).unwrap();
+        for (column, format) in
+            [(1, Format::new().set_bold()), (2, Format::new().set_num_format("$0.00"))]
+        {
+            let rule = ConditionalFormatFormula::new().set_rule("=TRUE").set_format(format);
+            sheet.add_conditional_format(1, column, 9, column, &rule).unwrap();
+        }
+    });
+    assert_eq!(desk.data("rows.xlsx --carry a"), [json!({ "id": "A-1", "a": 5, "b": 6 })]);
+    desk.batch("rows.xlsx --carry b").expect(2, "`b` shows a number by conditional formatting");
 }
 
 #[test]

@@ -68,10 +68,17 @@ impl<'a> Lines<'a> {
         // A whole column may have the format `"C-"@`. Its name is what was typed all the same.
         let is_a_name = matches!(data, Data::String(_)) && !self.is_below_the_header(place.0);
         let look = if is_a_name { &Look::Plain } else { look };
-        let cell = match self.notes.fault(place, self.view.accepts_zeros) {
+        let mut cell = match self.notes.fault(place, self.view.accepts_zeros) {
             Some(fault) => Cell::Fault(fault.to_owned()),
             None => value::cell(data, look, self.view.decimal_mark),
         };
+        let unproved = || Err("conditional formatting".to_owned());
+        match &mut cell {
+            _ if !self.notes.conditional_columns.contains(&place.1) => {}
+            Cell::Number(number) => number.shown = unproved(),
+            Cell::Date(date) => date.shown = unproved(),
+            _ => {}
+        }
         self.add_cell(place, cell)
     }
 

@@ -30,7 +30,7 @@ pub(crate) use lines::{Part, View};
 use notes::Notes;
 use ods::Sheet;
 use package::{MAX_UNPACKED_BYTES, ODS_CONTENT, Package, check_size};
-use value::Look;
+use xlsx::Styles;
 
 pub(crate) const MAGIC_BYTES: u64 = 4;
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
@@ -50,7 +50,7 @@ pub(crate) struct Workbook {
 }
 
 enum Kind {
-    Xlsx(Xlsx<BufReader<File>>, Package, Vec<Look>),
+    Xlsx(Xlsx<BufReader<File>>, Package, Styles),
     Xlsb(Xlsb<BufReader<File>>, Package),
     Xls(Xls<BufReader<File>>),
     Ods(Vec<Sheet>),
@@ -81,8 +81,8 @@ impl Workbook {
             (listed(&workbook), Kind::Xlsb(workbook, package))
         } else {
             let workbook = library(|| Xlsx::new(BufReader::new(copy)))?;
-            let looks = xlsx::looks(&mut package)?;
-            (listed(&workbook), Kind::Xlsx(workbook, package, looks))
+            let styles = xlsx::styles(&mut package)?;
+            (listed(&workbook), Kind::Xlsx(workbook, package, styles))
         };
         Ok(Self { kind, sheets, notes: HashMap::new() })
     }
@@ -100,7 +100,9 @@ impl Workbook {
     pub(crate) fn complete_notes(&mut self, sheet: &str) -> Result<()> {
         let notes = self.notes.entry(sheet.to_owned()).or_default();
         match &mut self.kind {
-            Kind::Xlsx(workbook, package, _) => *notes = xlsx::notes(workbook, package, sheet)?,
+            Kind::Xlsx(workbook, package, styles) => {
+                *notes = xlsx::notes(workbook, package, styles, sheet)?
+            }
             Kind::Xlsb(workbook, package) => *notes = xlsb::notes(workbook, package, sheet)?,
             Kind::Xls(workbook) => {
                 notes.merged = library(|| workbook.merge_cells_by_sheet_name(sheet))?
@@ -114,8 +116,8 @@ impl Workbook {
     pub(crate) fn lines(&mut self, sheet: &str, view: View, sink: Sink<'_, Line>) -> Result<()> {
         let notes = &*self.notes.entry(sheet.to_owned()).or_default();
         match &mut self.kind {
-            Kind::Xlsx(workbook, _, looks) => {
-                xlsx::read(workbook, sheet, looks, Lines::new(notes, view, sink))
+            Kind::Xlsx(workbook, _, styles) => {
+                xlsx::read(workbook, sheet, &styles.looks, Lines::new(notes, view, sink))
             }
             Kind::Xlsb(workbook, _) => xlsb::read(workbook, sheet, Lines::new(notes, view, sink)),
             Kind::Xls(workbook) => xls::read(workbook, sheet, Lines::new(notes, view, sink)),

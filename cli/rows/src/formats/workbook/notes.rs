@@ -19,6 +19,8 @@ pub(super) struct Notes {
     /// Empty for .xlsx and .ods, whose looks come with their cells.
     pub(super) looks: HashMap<Position, Look>,
     pub(super) merged: Vec<Dimensions>,
+    /// The columns in which conditional formatting may give a cell another number format.
+    pub(super) conditional_columns: HashSet<u32>,
     /// The rows, in order.
     pub(super) hidden: Vec<Range<u32>>,
     /// The formulas that have no value.

@@ -1,8 +1,9 @@
 //! The cells of an .xlsx, which are read one at a time.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::fs::File;
 use std::io::BufReader;
+use std::ops::Range;
 
 use anyhow::Result;
 use calamine::{DataRef, Xlsx};
@@ -16,12 +17,34 @@ use super::value::Look;
 
 type Workbook = Xlsx<BufReader<File>>;
 
+pub(super) struct Styles {
+    /// One for each style of a cell.
+    pub(super) looks: Vec<Look>,
+    /// Which of the styles of conditional formatting have a number format.
+    conditional_formats: HashSet<usize>,
+}
+
 /// It reads the sheet beforehand, and once more for each of merged cells and formulas if it has any.
-pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str) -> Result<Notes> {
+pub(super) fn notes(
+    workbook: &mut Workbook,
+    package: &mut Package,
+    styles: &Styles,
+    sheet: &str,
+) -> Result<Notes> {
     let (part, saver) = find_sheet(package, sheet)?;
     let mut notes = Notes { saver, ..Notes::default() };
     let (mut number, mut has_merged_cells, mut has_formulas) = (0_u32, false, false);
+    let mut ranges = String::new();
     package.elements(&part, |name, element| match name {
+        "conditionalFormatting" => ranges = attribute(element, "sqref").unwrap_or_default(),
+        "cfRule" => {
+            let style = attribute(element, "dxfId").and_then(|id| id.parse().ok());
+            if style.is_some_and(|style| styles.conditional_formats.contains(&style)) {
+                notes
+                    .conditional_columns
+                    .extend(std::mem::take(&mut ranges).split(' ').flat_map(columns_of));
+            }
+        }
         "mergeCell" => has_merged_cells = true,
         "f" => has_formulas = true,
         "row" => {
@@ -41,6 +64,16 @@ pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str)
         add_formulas(workbook, sheet, &mut notes)?;
     }
     Ok(notes)
+}
+
+/// Those of a range such as `B2:D9`, from 0.
+fn columns_of(range: &str) -> Range<u32> {
+    let number = |cell: &str| {
+        let letters = cell.bytes().filter(u8::is_ascii_uppercase).take(3);
+        letters.fold(0, |number, letter| number * 26 + u32::from(letter - b'A') + 1)
+    };
+    let (first, last) = range.split_once(':').unwrap_or((range, range));
+    number(first).saturating_sub(1)..number(last)
 }
 
 /// Calamine gives a cell with its formula or with its format, and not with both.
@@ -78,11 +111,12 @@ fn is_of_type(ending: &str) -> impl Fn(&BytesStart<'_>) -> bool {
     move |relationship| attribute(relationship, "Type").is_some_and(|it| it.ends_with(ending))
 }
 
-/// One for each style of a cell. Calamine would give a built-in format as a code of its own choice.
-pub(super) fn looks(package: &mut Package) -> Result<Vec<Look>> {
+/// Calamine would give a built-in format as a code of its own choice.
+pub(super) fn styles(package: &mut Package) -> Result<Styles> {
     let main = package.target("", is_of_type("/officeDocument"))?;
     let part = package.target(&main, is_of_type("/styles")).unwrap_or("xl/styles.xml".to_owned());
     let (mut codes, mut ids, mut list) = (HashMap::new(), Vec::new(), String::new());
+    let (mut conditional_styles, mut conditional_formats) = (0, HashSet::new());
     if package.has(&part) {
         package.elements(&part, |name, element| {
             let id = || attribute(element, "numFmtId").and_then(|id| id.parse().ok()).unwrap_or(0);
@@ -92,11 +126,15 @@ pub(super) fn looks(package: &mut Package) -> Result<Vec<Look>> {
                     codes.extend(attribute(element, "formatCode").map(|it| (id(), it)))
                 }
                 ("cellXfs", "xf") => ids.push(id()),
+                ("dxfs", "dxf") => conditional_styles += 1,
+                ("dxfs", "numFmt") => {
+                    conditional_formats.extend(usize::checked_sub(conditional_styles, 1))
+                }
                 _ => {}
             }
         })?;
     }
-    Ok(Look::of_ids(&ids, &codes))
+    Ok(Styles { looks: Look::of_ids(&ids, &codes), conditional_formats })
 }
 
 fn is_set(element: &BytesStart<'_>, name: &str) -> bool {
