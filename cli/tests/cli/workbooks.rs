@@ -202,6 +202,9 @@ fn remark_beside_the_table_is_left_out_and_counted() {
     save(3);
     desk.batch("rows.xlsx").expect(2, "line 2: column 4 has a value, but no name");
     assert_eq!(desk.data("rows.xlsx --map a=a"), [json!({ "a": "x" })]);
+
+    workbook(&desk, &["One"], |sheet| _ = sheet.write_row(1, 0, [1, 2, 12, 50]).unwrap());
+    desk.batch("rows.xlsx --map b=price").expect(2, "line 2: column 4 has a number, but no name");
 }
 
 #[test]

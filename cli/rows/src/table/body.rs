@@ -167,6 +167,13 @@ impl<'a> Table<'a> {
                     column + 1
                 ));
             }
+            // A spreadsheet that has opened CSV keeps a cell that split in two, and the row moves right.
+            if column == self.header.columns.names().len() && cell.value().parse::<f64>().is_ok() {
+                return Some(format!(
+                    "column {} has a number, but no name in the header, as if the row had slipped: mend it, or name the column",
+                    column + 1
+                ));
+            }
             *cell = BLANK;
             self.passed_over.remarks += 1;
         }
