@@ -71,16 +71,18 @@ impl Workbook {
             return Ok(Self { sheets: listed(&workbook), kind: Kind::Xls(workbook), notes });
         }
 
-        let (mut package, mut copy) = Package::open(file)?;
-        copy.rewind()?;
+        let mut package = Package::open(file)?;
         let (sheets, kind) = if package.has(ODS_CONTENT) {
+            package.check()?;
             let sheets = ods::sheets(package.part(ODS_CONTENT)?)?;
             (sheets.iter().map(|it| (it.name.clone(), !it.is_hidden)).collect(), Kind::Ods(sheets))
         } else if package.has(xlsb::WORKBOOK) {
-            let workbook = library(|| Xlsb::new(BufReader::new(copy)))?;
+            let copy = package.copy()?;
+            let workbook = library(|| Xlsb::new(copy))?;
             (listed(&workbook), Kind::Xlsb(workbook, package))
         } else {
-            let workbook = library(|| Xlsx::new(BufReader::new(copy)))?;
+            let copy = package.copy()?;
+            let workbook = library(|| Xlsx::new(copy))?;
             let styles = xlsx::styles(&mut package)?;
             (listed(&workbook), Kind::Xlsx(workbook, package, styles))
         };

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, BufReader, BufWriter, Read};
+use std::io::{self, BufReader, BufWriter, Read, Seek};
 
 use anyhow::{Result, ensure};
 use quick_xml::XmlVersion;
@@ -35,28 +35,52 @@ pub(super) struct Package {
 }
 
 impl Package {
-    /// Also gives a copy for calamine, which refuses archives that spreadsheets open, such as one
-    /// whose two timestamps of a part differ.
-    pub(super) fn open(file: File) -> Result<(Self, File)> {
+    pub(super) fn open(file: File) -> Result<Self> {
         let mut archive = ZipArchive::new(file).map_err(unreadable)?;
         ensure!(!archive.has_duplicate_names(), unreadable("two of its parts have one name"));
-        // First by what the archive says, which is quick. Then by unpacking, since that may be a lie.
+        // What the archive says is quick to check. It may be a lie, so `unpack` counts too.
         check_size(archive.decompressed_size().map_or(0, |it| it.try_into().unwrap_or(u64::MAX)))?;
 
-        let mut copy = ZipWriter::new(BufWriter::new(temporary_file()?));
-        let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
-        let (mut parts, mut total) = (HashMap::new(), 0);
+        let mut parts = HashMap::new();
         for index in 0..archive.len() {
             let part = archive.by_index(index).map_err(unreadable)?;
-            let name = part.name().map_err(unreadable)?.into_owned();
-            copy.start_file(&name, stored).map_err(unreadable)?;
-            total +=
-                io::copy(&mut part.take(MAX_UNPACKED_BYTES + 1), &mut copy).map_err(unreadable)?;
-            check_size(total)?;
-            parts.insert(normal(&name), index);
+            parts.insert(normal(&part.name().map_err(unreadable)?), index);
         }
+        Ok(Self { archive, parts })
+    }
 
-        Ok((Self { archive, parts }, copy.finish()?.into_inner()?))
+    /// A copy for calamine, which refuses archives that spreadsheets open, such as one whose two
+    /// timestamps of a part differ.
+    pub(super) fn copy(&mut self) -> Result<BufReader<File>> {
+        let mut copy = ZipWriter::new(BufWriter::new(temporary_file()?));
+        let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
+        self.unpack(|name, part| {
+            copy.start_file(name, stored)?;
+            io::copy(part, &mut copy)
+        })?;
+        let mut file = copy.finish()?.into_inner()?;
+        file.rewind()?;
+        Ok(BufReader::new(file))
+    }
+
+    /// Refuses what [`copy`](Self::copy) would refuse, and keeps nothing.
+    pub(super) fn check(&mut self) -> Result<()> {
+        self.unpack(|_, part| io::copy(part, &mut io::sink()))
+    }
+
+    /// `take` gets each part's name and bytes, and says how many it read.
+    fn unpack(
+        &mut self,
+        mut take: impl FnMut(&str, &mut dyn Read) -> io::Result<u64>,
+    ) -> Result<()> {
+        let mut total = 0;
+        for index in 0..self.archive.len() {
+            let part = self.archive.by_index(index).map_err(unreadable)?;
+            let name = part.name().map_err(unreadable)?.into_owned();
+            total += take(&name, &mut part.take(MAX_UNPACKED_BYTES + 1)).map_err(unreadable)?;
+            check_size(total)?;
+        }
+        Ok(())
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
