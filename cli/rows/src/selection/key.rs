@@ -5,13 +5,10 @@ use anyhow::{Result, bail, ensure};
 use crate::options::accept::Risk;
 use crate::options::reading::Reading;
 use crate::values::cell::Cell;
-use crate::values::number::Notation;
+use crate::values::number::{Notation, SPREADSHEET_DIGITS};
 use crate::values::record::Record;
 use crate::values::spelling::is_digits;
 use crate::words::quoted;
-
-/// A spreadsheet keeps no more digits of a number.
-const SPREADSHEET_DIGITS: usize = 15;
 
 /// The key of a record. That of two columns is `2026+001`, and `--period` counts as a last column.
 ///

@@ -14,6 +14,8 @@ const DASHES: [char; 4] = ['-', '−', '–', '—'];
 
 /// No amount has more digits, before or after its mark. An exponent could ask for billions.
 const MAX_DIGITS: usize = 200;
+/// A spreadsheet keeps no more digits of a number, and spreadsheets differ in what they show past them.
+pub(crate) const SPREADSHEET_DIGITS: usize = 15;
 
 /// Why a text gives no number. It goes on from `… is "1,234", `.
 #[derive(Clone, Copy, Debug)]

@@ -26,6 +26,11 @@ pub(super) fn of_duration(duration: &str) -> String {
     duration.replace("PT", "").replace(['H', 'M'], ":").replace('S', "")
 }
 
+/// How long a time or a duration is, with no sign.
+pub(super) fn seconds(serial: &ExcelDateTime) -> u64 {
+    (serial.as_f64().abs() * SECONDS_PER_DAY).round() as u64
+}
+
 fn day_after(day: &str) -> Option<String> {
     Some(day.parse::<NaiveDate>().ok()?.succ_opt()?.to_string())
 }
@@ -33,7 +38,7 @@ fn day_after(day: &str) -> Option<String> {
 fn iso(moment: &ExcelDateTime) -> String {
     let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
     if moment.is_duration() || moment.as_f64() < 1.0 {
-        let seconds = (moment.as_f64().abs() * SECONDS_PER_DAY).round() as u64;
+        let seconds = seconds(moment);
         let sign = if moment.as_f64() < 0.0 { "-" } else { "" };
         format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
     } else if (hour, minute, second) == (0, 0, 0) {

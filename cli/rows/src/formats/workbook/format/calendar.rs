@@ -4,6 +4,7 @@ use calamine::ExcelDateTime;
 use chrono::NaiveDate;
 
 use super::tokens::Token;
+use crate::formats::workbook::moment::seconds;
 
 /// Before 1 March 1900, Excel and LibreOffice count days differently. After 9999, Excel shows none.
 const DAYS: std::ops::Range<f64> = 61.0..2_958_466.0;
@@ -85,7 +86,7 @@ impl Calendar {
         let moment = day.and_hms_opt(hour.into(), minute.into(), second.into())?;
         let mut pattern = self.pattern.clone();
         if self.is_duration {
-            let hours = (days * 86_400.0).round() as u64 / 3600;
+            let hours = seconds(serial) / 3600;
             pattern = pattern.replacen(HOURS, &hours.to_string(), 1);
         }
         let mut text = String::new();

@@ -3,11 +3,10 @@
 use bigdecimal::{BigDecimal, RoundingMode};
 
 use super::tokens::Token;
+use crate::values::number::SPREADSHEET_DIGITS;
 
 /// Beside words, `General` rounds a number that has more digits.
 const GENERAL_DIGITS: usize = 10;
-/// A sheet keeps no more digits, and spreadsheets differ in what they show past them.
-const MAX_DIGITS: usize = 15;
 
 pub(super) struct Section {
     before: String,
@@ -65,19 +64,21 @@ impl Section {
 
     /// `size` is a number with no sign and no exponent. It also says whether that was rounded to zero.
     pub(super) fn show(&self, size: &str, decimal_mark: char) -> Option<(String, bool)> {
-        let body = match &self.body {
-            Body::Nothing => String::new(),
+        let (body, is_zero) = match &self.body {
+            Body::Nothing => (String::new(), false),
             Body::General if size.len() > GENERAL_DIGITS || size.starts_with("0.0000") => {
                 return None;
             }
-            Body::General => size.replace('.', decimal_mark.encode_utf8(&mut [0; 4])),
-            Body::Digits(digits) => {
-                let (text, is_zero) = digits.show(size, decimal_mark)?;
-                return Some((format!("{}{text}{}", self.before, self.after), is_zero));
-            }
+            Body::General => (plainly(size, decimal_mark), false),
+            Body::Digits(digits) => digits.show(size, decimal_mark)?,
         };
-        Some((format!("{}{body}{}", self.before, self.after), false))
+        Some((format!("{}{body}{}", self.before, self.after), is_zero))
     }
+}
+
+/// A number with no format keeps all its digits, however narrow its column is.
+pub(crate) fn plainly(json: &str, decimal_mark: char) -> String {
+    if decimal_mark == ',' { json.replace('.', ",") } else { json.to_owned() }
 }
 
 impl Digits {
@@ -101,7 +102,7 @@ impl Digits {
         if take(tokens, &Token::Mark('.')) {
             let zeros = take_all(tokens, &Token::Digit('0'));
             this.decimals = (zeros, zeros + take_all(tokens, &Token::Digit('#')));
-            Some(this.decimals.1).filter(|most| (1..=MAX_DIGITS).contains(most))?;
+            Some(this.decimals.1).filter(|most| (1..=SPREADSHEET_DIGITS).contains(most))?;
         }
         this.thousands = take_all(tokens, &Token::Mark(','));
 
@@ -129,7 +130,7 @@ impl Digits {
             .to_plain_string();
         let (whole, fraction) = rounded.split_once('.').unwrap_or((&rounded, ""));
         let (whole, significant) = (whole.trim_start_matches('0'), fraction.trim_end_matches('0'));
-        if whole.len() > MAX_DIGITS {
+        if whole.len() > SPREADSHEET_DIGITS {
             return None;
         }
 

@@ -15,6 +15,7 @@ use crate::values::cell::{Shown, Unit};
 use crate::values::number::Percent;
 use calendar::Calendar;
 use digits::Section;
+pub(super) use digits::plainly;
 use tokens::{Token, WIDE_GAP};
 
 /// The built-in formats that look the same on every computer. A file names them by their ids alone.
@@ -125,8 +126,6 @@ impl Format {
         // One part outside the grammar may make a spreadsheet drop the whole format.
         let around_text = around_text(&text);
         let numbers = Numbers::parse(&sections).filter(|_| around_text.is_some());
-        let only_pads =
-            |around: &Vec<String>| around.len() == 2 && around.concat().trim().is_empty();
         let is_plainly_split =
             sections.len() < 4 && code.matches('@').count() == usize::from(has_text);
         let is_text_known =
@@ -169,9 +168,7 @@ impl Format {
     /// A format that only pads text leaves it as it is.
     pub(super) fn show_text(&self, text: &str) -> Shown {
         match self.around_text.as_deref() {
-            Some([before, after]) if before.trim().is_empty() && after.trim().is_empty() => {
-                Ok(text.to_owned())
-            }
+            Some(around) if only_pads(around) => Ok(text.to_owned()),
             around => self.or_unproved(around.map(|around| around.join(text))),
         }
     }
@@ -195,11 +192,6 @@ fn by_sections(sections: &[Section], json: &str, decimal_mark: char) -> Option<S
     }
 }
 
-/// A number with no format keeps all its digits, however narrow its column is.
-pub(super) fn plainly(json: &str, decimal_mark: char) -> String {
-    if decimal_mark == ',' { json.replace('.', ",") } else { json.to_owned() }
-}
-
 fn around_text(section: &[Token]) -> Option<Vec<String>> {
     let literal = |tokens: &[Token]| match tokens {
         [] => Some(String::new()),
@@ -209,6 +201,11 @@ fn around_text(section: &[Token]) -> Option<Vec<String>> {
     let around: Vec<_> =
         section.split(|it| *it == Token::Mark('@')).map(literal).collect::<Option<_>>()?;
     (around.len() <= 2).then_some(around)
+}
+
+/// Whether it shows the text, with nothing but spaces around it.
+fn only_pads(around: &[String]) -> bool {
+    matches!(around, [before, after] if before.trim().is_empty() && after.trim().is_empty())
 }
 
 fn unit(section: &[Token]) -> Unit {
