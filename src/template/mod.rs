@@ -3,11 +3,9 @@
 mod shape;
 mod spelling;
 
-use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::Serialize;
-use serde_json::value::RawValue;
 use shape::{Misfits, Shape};
 
 use crate::error::Error;
@@ -50,8 +48,7 @@ impl Template {
         mock: impl AsRef<str>,
     ) -> Result<Self, Error> {
         let file = Data::from_json(mock.as_ref().trim_start_matches('\u{feff}'))?;
-        let members: BTreeMap<String, &RawValue> =
-            serde_json::from_str(file.as_json()).unwrap_or_default();
+        let members = shape::members(file.as_json());
         let inner = members.get("data").and_then(|data| Data::from_json(data.get()).ok());
         let locale = inner.as_ref().and(members.get("locale")).map_or("null", |it| it.get());
         let locale = serde_json::from_str(locale)

@@ -183,7 +183,7 @@ impl Kind {
     }
 }
 
-fn members(object: &str) -> BTreeMap<String, &RawValue> {
+pub(super) fn members(object: &str) -> BTreeMap<String, &RawValue> {
     serde_json::from_str(object).unwrap_or_default()
 }
 

@@ -8,10 +8,9 @@ use polipage::http::Method;
 use polipage::testing::compare_with_spec;
 use polipage::types::{Document, ErrorCode};
 use polipage::{CancellationToken, Client};
+use polipage_rows::words::shell_word;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
-
-use polipage_rows::words::shell_word;
 
 use crate::output::{Output, say};
 use crate::record::names;

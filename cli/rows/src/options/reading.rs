@@ -116,13 +116,17 @@ impl Reading {
 
     /// Whether records with the same key make one document.
     pub(crate) fn has_lists(&self) -> bool {
-        self.map.iter().any(|mapping| mapping.field.in_element.is_some())
+        self.in_items().next().is_some()
+    }
+
+    /// The mappings into the elements of any list.
+    fn in_items(&self) -> impl Iterator<Item = &Mapping> {
+        self.map.iter().filter(|mapping| mapping.field.in_element.is_some())
     }
 
     /// The columns that a file must have, beside the key's, unless a lookup adds them.
     pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
-        let mapped =
-            self.map.iter().filter(|it| it.field.in_element.is_some()).map(|it| &it.column);
+        let mapped = self.in_items().map(|it| &it.column);
         let added_up = self.total.iter().chain(&self.sum).map(|pair| &pair.column);
         mapped.chain(added_up).map(|it| it.trim()).chain(self.single_columns())
     }
@@ -145,7 +149,7 @@ impl Reading {
     /// The mappings into the elements of each list.
     pub(crate) fn lists(&self) -> IndexMap<&[String], Vec<&Mapping>> {
         let mut lists = IndexMap::<_, Vec<_>>::new();
-        for mapping in self.map.iter().filter(|it| it.field.in_element.is_some()) {
+        for mapping in self.in_items() {
             lists.entry(&mapping.field.path[..]).or_default().push(mapping);
         }
         lists
@@ -159,9 +163,8 @@ impl Reading {
         let mut scopes = vec![Scope::Unknown; columns.names().len()];
         let mut set =
             |column: &String, scope| columns.position(column).map(|at| scopes[at] = scope);
-        let in_items = self.map.iter().filter(|it| it.field.in_element.is_some());
         let added_up = self.sum.iter().map(|pair| &pair.column);
-        for column in in_items.map(|mapping| &mapping.column).chain(added_up) {
+        for column in self.in_items().map(|mapping| &mapping.column).chain(added_up) {
             set(column, Scope::Item);
         }
         for column in self.document_columns() {

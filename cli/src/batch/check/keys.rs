@@ -58,7 +58,7 @@ fn check_within_the_file(args: &Args, plan: &mut Plan, problems: &Problems) -> R
                 "line {line}: the key {key:?} {flaw}, so another spelling would be paid for again: retype it"
             );
             problems
-                .note(args.reading.accepted.or_refuse(polipage_rows::Risk::OddKeys, problem))?;
+                .note(accepted.or_refuse(Risk::InRows(polipage_rows::Risk::OddKeys), problem))?;
         }
         let first = firsts.add(&spelling::likeness(&key), index).map(|index| seen[index as usize]);
         if let Some((first, _)) = first.filter(|(_, is_known)| !(*is_known && turn.is_known)) {
