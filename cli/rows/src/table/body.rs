@@ -138,6 +138,9 @@ impl<'a> Table<'a> {
     }
 
     fn wrong_length(&mut self, line: &Line) -> Option<String> {
+        if !self.is_text {
+            return None;
+        }
         let (names, length) = (self.header.columns.names(), line.cells.len());
         let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let fits = length >= named && {
@@ -146,8 +149,7 @@ impl<'a> Table<'a> {
             let has_only_blanks_over = line.cells.iter().skip(names.len()).all(Cell::is_blank);
             length <= names.len() || (is_like_the_first && has_only_blanks_over)
         };
-        (self.is_text && !fits)
-            .then(|| format!("the header has {} cells, but the row has {length}", names.len()))
+        (!fits).then(|| format!("the header has {} cells, but the row has {length}", names.len()))
     }
 
     /// A value in a column with no name is a remark. It gives a flaw if that may be data that should be sent.

@@ -43,11 +43,13 @@ fn view(part: Part, wanted: &Wanted<'_>) -> View {
 }
 
 fn choose(workbook: &mut Workbook, wanted: &Wanted<'_>) -> Result<String> {
-    let mut names = match wanted.sheet {
+    let names = match wanted.sheet {
         Some(name) => vec![called(workbook, name, wanted)?],
-        None => workbook.visible_sheets(),
+        None => {
+            let visible = workbook.visible_sheets().into_iter();
+            visible.filter(|name| !wanted.other_sheets.contains(name)).collect()
+        }
     };
-    names.retain(|name| wanted.sheet.is_some() || !wanted.other_sheets.contains(name));
     ensure!(!names.is_empty(), "the workbook has no sheet that could hold the rows");
 
     let (mut found, mut failures) = (Vec::new(), Vec::new());

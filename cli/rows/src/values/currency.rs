@@ -30,7 +30,7 @@ static BY_SPELLING: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 pub(crate) enum Currency {
     /// The codes that it may stand for, with commas between them.
     Known(&'static str),
-    /// A sheet may show any word beside a number. It is the same currency only as itself.
+    /// A sheet may show any word beside a number. It may be any currency, but its amounts are kept apart.
     Other(Rc<str>),
 }
 
