@@ -7,7 +7,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Context, Result, ensure};
 use serde_json::Value;
 
-use crate::spec::{Api, Body, ERROR_CODE, is_nullable, list, members, requires, text_of, texts};
+use crate::model::ERROR_CODE;
+use crate::spec::{Api, Body, is_nullable, list, members, requires, text_of, texts};
 
 /// Where the intended differences are, from the project's root.
 pub const INTENDED: &str = "openapi/intended-drift.yaml";

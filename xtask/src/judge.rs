@@ -30,7 +30,7 @@ impl Hearing {
         let document = Document::open(path)?;
         let spec = document.root.clone();
         let (api, trial) = trial::sift(&Api::of(document));
-        let (mut files, plan) = codegen::for_the_judge(&api)?;
+        let (mut files, plan) = codegen::for_the_judge(&api.model()?)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         files.add("plan.json", json!({ "name": name, "spec": spec, "plan": plan }).to_string());
         files.add("src/main.rs", "fn main() {\n    trial::driver::main();\n}\n".to_owned());

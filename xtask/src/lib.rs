@@ -5,6 +5,8 @@ pub mod codegen;
 pub mod drift;
 pub mod git;
 pub mod judge;
+mod model;
+mod names;
 pub mod release;
 pub mod spec;
 pub mod trial;

@@ -8,8 +8,8 @@ use std::{env, fmt, fs};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::codegen::{self, Refusal, own_spec};
-use crate::spec::{Api, Document};
+use crate::codegen;
+use crate::spec::{Api, Document, Refusal, own_spec};
 
 /// The modules that generated code builds on. The others know this API's own types.
 const MODULES: [&str; 7] =
@@ -58,13 +58,13 @@ impl fmt::Display for Trial {
 /// Generates what it can of a spec, in memory.
 pub fn generate(document: Document) -> Result<(codegen::Files, Trial)> {
     let (api, trial) = sift(&Api::of(document));
-    Ok((codegen::bindings(&api)?, trial))
+    Ok((codegen::bindings(&api.model()?)?, trial))
 }
 
 /// The part of a spec that can be generated.
 pub(crate) fn sift(api: &Api) -> (Api, Trial) {
     let mut problems = if own_spec::is_ours(api) { own_spec::problems(api) } else { Vec::new() };
-    let (api, refusals) = codegen::sift(api);
+    let (api, refusals) = api.sift();
     problems.extend(api.findings.problems.iter().cloned());
     let trial = Trial {
         generated: api.operations.len(),

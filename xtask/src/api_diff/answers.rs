@@ -11,7 +11,8 @@ use super::samples::{Carrier, Part, failure};
 use super::subject::Subject;
 use super::{Billing, Diff, Finding, Pair};
 use crate::codegen::Origin;
-use crate::spec::{Api, Body, Operation, is_required, is_success, members, without, without_prose};
+use crate::model::is_success;
+use crate::spec::{Api, Body, Operation, is_required, members, without, without_prose};
 
 /// An answer, with its status as the spec writes it.
 type Answer<'a> = (&'a String, &'a Value);

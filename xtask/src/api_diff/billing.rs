@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 
 use super::Billing::{self, NoRiskier, Riskier};
 use super::{Diff, Finding};
-use crate::spec::{Api, CodeFacts, Effect, Member, Operation, Replay, without};
+use crate::model::{CodeFacts, Effect, Member, Replay, without_placeholder_names};
+use crate::spec::{Api, Operation, without};
 
 impl Diff<'_> {
     pub(super) fn about_billing(&mut self, text: String, finding: Finding, billing: Billing) {
@@ -62,7 +63,7 @@ impl Diff<'_> {
         let text = |what: &str| format!("{label} has a `replay` link {what}");
         let fails =
             || Finding::over_time("Deployed programs and their ledgers go by the old link.");
-        if old.target.wire_route() != new.target.wire_route() {
+        if without_placeholder_names(&old.path) != without_placeholder_names(&new.path) {
             self.about_billing(text("with another route"), fails(), Riskier);
         }
         if old.is_known_by_body != new.is_known_by_body {
@@ -152,6 +153,6 @@ fn effect(operation: &Operation) -> Effect {
 }
 
 /// One that cannot be followed is as none.
-pub(super) fn link<'a>(api: &'a Api, operation: &'a Operation) -> Option<Replay<'a>> {
+pub(super) fn link(api: &Api, operation: &Operation) -> Option<Replay> {
     api.replay(operation).ok()?
 }

@@ -9,7 +9,8 @@ use super::samples::{Carrier, Part, failure};
 use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
-use crate::spec::{Body, Format, Operation, is_required, members};
+use crate::model::Format;
+use crate::spec::{Body, Operation, is_required, members};
 
 impl<'a> Diff<'a> {
     pub(super) fn request(&mut self, label: &str, old: &'a Operation, new: &'a Operation) {

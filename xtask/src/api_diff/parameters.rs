@@ -9,7 +9,8 @@ use super::samples::{Carrier, Part, failure, with_its_name};
 use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
-use crate::spec::{Credentials, Operation, is_required, text_of, without, without_prose};
+use crate::model::Credentials;
+use crate::spec::{Operation, is_required, text_of, without, without_prose};
 
 pub(super) const IS_UNKNOWN: &str =
     "The old spec allows this. The new one has no such parameter, so its value may be ignored.";

@@ -7,7 +7,8 @@ use super::schemas::{kind, pair};
 use super::subject::Subject;
 use super::{Diff, Finding};
 use crate::codegen::Origin;
-use crate::spec::{Names, named};
+use crate::names::Names;
+use crate::spec::{chosen_name, named};
 
 /// The parts of two specs, as they are matched up.
 pub(super) struct Matching<T> {
@@ -39,7 +40,7 @@ impl<T: Copy> Matching<T> {
     /// Pairs those that ask for the same name in Rust. `part` gives one's name on the wire, and itself.
     pub(super) fn by_rust_name<'v>(self, part: impl Fn(T) -> (&'v str, &'v Value)) -> Self {
         let names = Names::snake(&[], "");
-        let name = |(wire_name, part): (&str, &Value)| names.wanted(wire_name, part);
+        let name = |(wire_name, part): (&str, &Value)| names.wanted(wire_name, chosen_name(part));
         self.by(|old, new| name(part(old)) == name(part(new)))
     }
 

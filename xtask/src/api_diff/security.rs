@@ -6,9 +6,8 @@ use super::differences::zip;
 use super::message::Direction;
 use super::samples::{Carrier, failure};
 use super::{Diff, Finding};
-use crate::spec::{
-    Api, Credentials, Operation, credentials_for, list, members, only, text_of, texts,
-};
+use crate::model::Credentials;
+use crate::spec::{Api, Operation, credentials_for, list, members, only, text_of, texts};
 
 impl Diff<'_> {
     pub(super) fn security(&mut self, label: &str, old: &Operation, new: &Operation) {

@@ -1,46 +1,46 @@
 //! What a method returns, and how that is read from its answer.
 
-use anyhow::{Context, Result};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use syn::{Ident, ReturnType, Type, parse_quote};
+use syn::Ident;
 
 use super::docs::described;
-use super::progenitor::Output;
 use super::rust_type::nullable;
-use super::source::inside;
-use crate::spec::{Body, Format, Operation};
+use crate::model::{Body, Format, Operation};
 
-/// The type that a call gives, and what makes it of what progenitor's function returns.
-pub(super) fn of(operation: &Operation, output: &Output) -> Result<(Type, TokenStream)> {
+/// The type that a call gives.
+pub(super) fn ty(operation: &Operation) -> TokenStream {
     if let Some(name) = &operation.answer_enum {
         let name = format_ident!("{name}");
-        return Ok((parse_quote!(types::#name), by_status(operation, &name)));
+        return quote!(types::#name);
     }
-    Ok(match operation.answer() {
-        Some(body) if body.format == Format::Json => {
-            let ReturnType::Type(_, result) = &output.function(operation)?.sig.output else {
-                anyhow::bail!("progenitor's function returns nothing");
-            };
-            let ty = inside(result, "Result").and_then(|it| inside(it, "ResponseValue"));
-            (ty.context("progenitor's signature has changed")?.clone(), quote!(.0))
-        }
-        Some(body) => {
-            let (ty, decode) = untyped(body.format);
-            (ty, decode.map_or(quote!(.0), |decode| quote!(.decode(#decode)?)))
-        }
+    match operation.answer() {
+        Some(body) => body_type(body),
         // The spec names no success, so any body is given as it comes.
-        None if operation.successes().next().is_none() => (untyped(Format::Binary).0, quote!(.0)),
-        None => (parse_quote!(()), quote!(.0.map(drop))),
-    })
+        None if operation.successes().next().is_none() => quote!(bytes::Bytes),
+        None => quote!(()),
+    }
 }
 
-/// The type of a body that is not JSON, and the function that makes it of the answer.
-fn untyped(format: Format) -> (Type, Option<TokenStream>) {
-    match format {
-        Format::Html => (parse_quote!(crate::wire::Html), Some(quote!(binding::html))),
-        Format::Text => (parse_quote!(String), Some(quote!(binding::text))),
-        _ => (parse_quote!(bytes::Bytes), None),
+/// What makes that type of the result of progenitor's function.
+pub(super) fn decode(operation: &Operation) -> TokenStream {
+    if let Some(name) = &operation.answer_enum {
+        return by_status(operation, &format_ident!("{name}"));
+    }
+    match operation.answer().map(|body| body.format) {
+        Some(Format::Html) => quote!(.decode(binding::html)?),
+        Some(Format::Text) => quote!(.decode(binding::text)?),
+        None if operation.successes().next().is_some() => quote!(.0.map(drop)),
+        _ => quote!(.0),
+    }
+}
+
+fn body_type(body: &Body) -> TokenStream {
+    match body.format {
+        Format::Json => nullable(&body.schema),
+        Format::Html => quote!(crate::wire::Html),
+        Format::Text => quote!(String),
+        Format::Form | Format::Multipart | Format::Binary => quote!(bytes::Bytes),
     }
 }
 
@@ -50,10 +50,7 @@ pub(super) fn variant_name(status: &str) -> Ident {
         "201" => format_ident!("Created"),
         "202" => format_ident!("Accepted"),
         "204" => format_ident!("NoContent"),
-        _ => format_ident!(
-            "Status{}",
-            status.to_lowercase().replace(|c: char| !c.is_ascii_alphanumeric(), "")
-        ),
+        _ => format_ident!("Status{}", status.to_lowercase()),
     }
 }
 
@@ -61,11 +58,10 @@ pub(super) fn variant_name(status: &str) -> Ident {
 pub(super) fn enumeration(operation: &Operation) -> TokenStream {
     let Some(name) = &operation.answer_enum else { return TokenStream::new() };
     let mut variants = Vec::new();
-    for (status, answer) in operation.successes() {
-        let ty = Body::of_answer(answer)
-            .map(|body| body.typed().map_or(untyped(body.format).0, nullable));
-        let (variant, fields) = (variant_name(status), ty.map(|ty| quote!((#ty))));
-        let docs = described(answer, || format!("Status {status}."));
+    for answer in operation.successes() {
+        let fields = answer.body.as_ref().map(body_type).map(|ty| quote!((#ty)));
+        let variant = variant_name(&answer.status);
+        let docs = described(&answer.docs, || format!("Status {}.", answer.status));
         variants.push(quote!(#docs #variant #fields));
     }
     let docs = format!(" What `{}` answers, by its status.", operation.name);
@@ -87,14 +83,15 @@ pub(super) fn enumeration(operation: &Operation) -> TokenStream {
 fn by_status(operation: &Operation, name: &Ident) -> TokenStream {
     let mut otherwise = quote!(types::#name::Unrecognized);
     let mut arms = TokenStream::new();
-    for (status, answer) in operation.successes() {
-        let variant = variant_name(status);
-        let value = Body::of_answer(answer).map(|body| match untyped(body.format).1 {
-            _ if body.format == Format::Json => quote!((binding::json(answer)?)),
-            Some(decode) => quote!((#decode(answer)?)),
-            None => quote!((answer.body.clone())),
+    for answer in operation.successes() {
+        let variant = variant_name(&answer.status);
+        let value = answer.body.as_ref().map(|body| match body.format {
+            Format::Json => quote!((binding::json(answer)?)),
+            Format::Html => quote!((binding::html(answer)?)),
+            Format::Text => quote!((binding::text(answer)?)),
+            Format::Form | Format::Multipart | Format::Binary => quote!((answer.body.clone())),
         });
-        match status.parse().map(proc_macro2::Literal::u16_unsuffixed) {
+        match answer.status.parse().map(proc_macro2::Literal::u16_unsuffixed) {
             Ok(status) => arms.extend(quote!(#status => types::#name::#variant #value,)),
             Err(_) => otherwise = quote!(types::#name::#variant #value),
         }

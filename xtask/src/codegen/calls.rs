@@ -7,25 +7,21 @@ use quote::{format_ident, quote};
 use serde_json::{Value, json};
 
 use super::headers::Headers;
-use super::methods::{self, Method};
-use super::parameters::Parameter;
-use super::rust_type::{borrowed, nullable, present};
-use super::{Files, answers, bindings_around, bodies, progenitor, source};
-use crate::spec::{Api, Body, Format, Operation, is_success, members, text_of};
+use super::rust_type::{is_copied, nullable, present};
+use super::{Files, answers, bindings, source};
+use crate::model::{Answer, Body, Format, Model, Operation, Parameter, Shape, Webhook, is_success};
 
-/// The bindings with `src/calls.rs` among them, and the plan. `api` must have been sifted.
-pub(crate) fn for_the_judge(api: &Api) -> Result<(Files, Value)> {
-    let output = progenitor::run(api)?;
-    let mut files = bindings_around(api, &output)?;
-    let methods = methods::plan(api, &output)?;
-    let headers = Headers::of(api);
-    let calls = methods.iter().map(|method| {
-        let (route, call) = (method.operation.route(), call(method, &headers));
+/// The bindings with `src/calls.rs` among them, and the plan.
+pub(crate) fn for_the_judge(model: &Model) -> Result<(Files, Value)> {
+    let mut files = bindings(model)?;
+    let headers = Headers::of(model);
+    let calls = model.operations.iter().map(|operation| {
+        let (route, call) = (operation.route(), call(operation, &headers));
         quote!(#route => |client, mut case| Box::pin(async move { #call }),)
     });
-    let payloads = api.webhooks.iter().filter_map(|webhook| {
-        let (label, ty) = (webhook.label(), nullable(webhook.payload()?));
-        Some(quote!(#label => |_, mut case| Box::pin(async move { driver::json(&case.required::<#ty>("body")?) }),))
+    let payloads = model.webhooks.iter().map(|Webhook { label, payload }| {
+        let ty = nullable(payload);
+        quote!(#label => |_, mut case| Box::pin(async move { driver::json(&case.required::<#ty>("body")?) }),)
     });
     let calls = quote! {
         #![allow(clippy::all, deprecated, unreachable_patterns, unused)]
@@ -42,55 +38,49 @@ pub(crate) fn for_the_judge(api: &Api) -> Result<(Files, Value)> {
         }
     };
     files.add("src/calls.rs", source::print(calls)?);
-    Ok((files, api.operations.iter().map(plan).collect()))
+    Ok((files, model.operations.iter().map(plan).collect()))
 }
 
 fn plan(operation: &Operation) -> Value {
-    let choice = |body: Body| json!({ "media": body.media, "format": format!("{:?}", body.format).to_lowercase() });
-    let answers = operation
-        .responses
-        .iter()
-        .map(|(status, it)| (status, json!(Body::of_answer(it).map(choice))));
-    let own = operation.parameters.iter().filter(|it| operation.sets_itself(it));
+    let choice = |body: &Body| json!({ "media": body.media, "format": format!("{:?}", body.format).to_lowercase() });
+    let answers = operation.answers.iter();
+    let answers = answers.map(|it| (&it.status, json!(it.body.as_ref().map(choice))));
     json!({
         "method": operation.method,
         "path": operation.path,
-        "request": operation.request().map(choice),
+        "request": operation.body().map(choice),
         "answers": answers.collect::<Value>(),
-        "own_headers": own.map(|it| it["name"].clone()).collect::<Value>(),
+        "own_headers": operation.own_headers,
     })
 }
 
-fn call(method: &Method, headers: &Headers) -> TokenStream {
-    let Method { operation, name, required, optional, .. } = method;
-    let key =
-        |it: &Parameter| format!("{} {}", text_of(&it.source["in"]), text_of(&it.source["name"]));
-    let lend = |ty: &syn::Type, value: TokenStream| match borrowed(ty) {
-        syn::Type::Reference(_) => quote!(&#value),
-        _ => value,
-    };
+fn call(operation: &Operation, headers: &Headers) -> TokenStream {
+    let key = |it: &Parameter| format!("{} {}", it.place.as_str(), it.wire_name);
+    let lend =
+        |shape: &Shape, value: TokenStream| if is_copied(shape) { value } else { quote!(&#value) };
 
     let (mut values, mut arguments, mut setters) =
         (TokenStream::new(), Vec::new(), TokenStream::new());
-    for (index, parameter) in required.iter().enumerate() {
-        let (value, key, ty) = (format_ident!("value_{index}"), key(parameter), &parameter.ty);
+    for (index, parameter) in operation.required().into_iter().enumerate() {
+        let (value, key) = (format_ident!("value_{index}"), key(parameter));
+        let ty = present(&parameter.schema.shape);
         values.extend(quote!(let #value = case.required::<#ty>(#key)?;));
-        arguments.push(lend(ty, quote!(#value)));
+        arguments.push(lend(&parameter.schema.shape, quote!(#value)));
     }
-    for parameter in optional {
-        let (key, Parameter { name, ty, .. }) = (key(parameter), parameter);
+    for parameter in operation.optional() {
+        let (key, name) = (key(parameter), format_ident!("{}", parameter.name));
+        let ty = present(&parameter.schema.shape);
         setters.extend(
             quote!(if let Some(value) = case.optional::<#ty>(#key)? { call = call.#name(value); }),
         );
     }
-    if let Some(body) = operation.request() {
-        let ty = body.typed().map(present);
-        let (ty, lent) = match (&ty, body.format) {
-            (Some(ty), _) => (quote!(#ty), lend(ty, quote!(body))),
+    if let Some(request) = &operation.request {
+        let (ty, lent) = match (request.body.typed(), request.body.format) {
+            (Some(schema), _) => (present(&schema.shape), lend(&schema.shape, quote!(body))),
             (None, Format::Binary) => (quote!(Vec<u8>), quote!(body)),
             (None, _) => (quote!(String), quote!(&body)),
         };
-        if bodies::is_argument(operation) {
+        if request.is_argument {
             values.extend(quote!(let body = case.required::<#ty>("body")?;));
             arguments.push(lent);
         } else {
@@ -98,15 +88,17 @@ fn call(method: &Method, headers: &Headers) -> TokenStream {
         }
     }
 
-    let answers = operation.responses.iter().map(|(status, answer)| {
+    let answers = operation.answers.iter().map(|answer| {
+        let status = &answer.status;
         let source = if is_success(status) { quote!(driver::success(&result)?) } else { quote!(driver::failure(&result)?) };
-        let headers = members(&answer["headers"]).filter_map(|(name, source)| {
-            let constant = &headers.find(name, source)?.constant;
+        let headers = answer.headers.iter().filter_map(|header| {
+            let (name, constant) = (&header.wire_name, headers.constant(header)?);
             Some(quote!((#name, driver::json(&answer.header(headers::#constant).map_err(|it| it.to_string())?)?)))
         });
-        let body = body_again(operation, status, Body::of_answer(answer));
+        let body = body_again(operation, answer);
         quote!(#status => { let answer = #source; Ok(driver::answer(#body, [#(#headers),*])) })
     });
+    let name = format_ident!("{}", operation.name);
     quote! {
         #values
         let mut call = client.#name(#(#arguments),*);
@@ -121,9 +113,9 @@ fn call(method: &Method, headers: &Headers) -> TokenStream {
 }
 
 /// The expression that encodes the body of `answer` again.
-fn body_again(operation: &Operation, status: &str, body: Option<Body>) -> TokenStream {
-    let Some(body) = body else { return quote!(Default::default()) };
-    if !is_success(status) {
+fn body_again(operation: &Operation, answer: &Answer) -> TokenStream {
+    let Some(body) = &answer.body else { return quote!(Default::default()) };
+    if !is_success(&answer.status) {
         return match body.typed().map(nullable) {
             Some(ty) => quote!(driver::json(&answer.body::<#ty>().map_err(|it| it.to_string())?)?),
             None => quote!(driver::json(&answer.raw_body())?),
@@ -137,7 +129,7 @@ fn body_again(operation: &Operation, status: &str, body: Option<Body>) -> TokenS
     match &operation.answer_enum {
         None => quote!({ let value = &answer.value; #again }),
         Some(name) => {
-            let (name, variant) = (format_ident!("{name}"), answers::variant_name(status));
+            let (name, variant) = (format_ident!("{name}"), answers::variant_name(&answer.status));
             quote!(match &answer.value {
                 types::#name::#variant(value) => #again,
                 _ => return Err("it was read as the answer of another status".into()),

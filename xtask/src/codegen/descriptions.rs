@@ -1,27 +1,23 @@
 //! What the runtime is told of the API, and of each operation.
 
-use anyhow::Result;
 use proc_macro2::{Literal, TokenStream};
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use crate::spec::{Api, CodeFacts, Credentials, Effect, Member, Operation};
+use crate::model::{CodeFacts, Credentials, Effect, Member, Model, Operation};
 
-pub(super) fn constant(operation: &Operation) -> Ident {
-    format_ident!("{}", operation.name.to_uppercase())
+/// The name of the description of the operation with this name.
+pub(super) fn constant(operation: &str) -> Ident {
+    format_ident!("{}", operation.to_uppercase())
 }
 
-pub(super) fn generate(api: &Api) -> Result<TokenStream> {
-    let mut descriptions = TokenStream::new();
-    let mut covered = Vec::new();
-    for operation in &api.operations {
-        descriptions.extend(description(api, operation)?);
-        covered.extend(api.replay(operation)?.map(|_| constant(operation)));
-    }
-    let codes = api.error_codes().into_iter().filter(|(_, facts)| *facts != CodeFacts::default());
-    let codes = codes.map(|(code, facts)| error_code(code, &facts));
-    let (base_url, usual) = (&api.base_url, credentials(&api.usual_credentials));
-    Ok(quote! {
+pub(super) fn generate(model: &Model, operations: &[&Operation]) -> TokenStream {
+    let descriptions = operations.iter().map(|operation| description(operation));
+    let covered = operations.iter().filter(|it| it.replay.is_some()).map(|it| constant(&it.name));
+    let codes = model.error_codes.iter().filter(|(_, facts)| **facts != CodeFacts::default());
+    let codes = codes.map(|(code, facts)| error_code(code, facts));
+    let (base_url, usual) = (&model.base_url, credentials(&model.usual_credentials));
+    quote! {
         pub(crate) const DEFAULT_BASE_URL: &str = #base_url;
 
         #[doc = " How a route that the spec lacks takes the key."]
@@ -29,13 +25,13 @@ pub(super) fn generate(api: &Api) -> Result<TokenStream> {
 
         pub(crate) const ERROR_CODES: Codes = Codes(&[#(#codes),*]);
 
-        #descriptions
+        #(#descriptions)*
 
         #[doc = " The operations that have a `replay` link."]
         pub(crate) fn covered_by_the_ledger() -> Vec<&'static Operation> {
             vec![#(&#covered),*]
         }
-    })
+    }
 }
 
 fn error_code(code: &str, facts: &CodeFacts) -> TokenStream {
@@ -51,16 +47,16 @@ fn error_code(code: &str, facts: &CodeFacts) -> TokenStream {
     }
 }
 
-fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {
-    let (name, id, path) = (constant(operation), &operation.name, &operation.path);
-    let stores = match operation.effect()? {
+fn description(operation: &Operation) -> TokenStream {
+    let (name, id, path) = (constant(&operation.name), &operation.name, &operation.path);
+    let stores = match operation.effect {
         Effect::None => quote!(Stores::Never),
         Effect::Deduplicates => quote!(Stores::OnceForEachKey),
         Effect::Stores => quote!(Stores::EachTime),
     };
     let credentials = credentials(&operation.credentials);
-    let replay = api.replay(operation)?.map_or(quote!(None), |link| {
-        let (target, placeholder) = (constant(link.target), format!("{{{}}}", link.parameter));
+    let replay = operation.replay.as_ref().map_or(quote!(None), |link| {
+        let (target, placeholder) = (constant(&link.operation), format!("{{{}}}", link.parameter));
         let sha256 =
             link.sha256.as_deref().map(members).map_or(quote!(None), |it| quote!(Some(#it)));
         let (id, is_known_by_body) = (members(&link.id), link.is_known_by_body);
@@ -72,9 +68,9 @@ fn description(api: &Api, operation: &Operation) -> Result<TokenStream> {
             is_known_by_body: #is_known_by_body,
         }))
     });
-    Ok(quote! {
+    quote! {
         static #name: Operation = Operation { id: #id, path: #path, stores: #stores, credentials: #credentials, replay: #replay };
-    })
+    }
 }
 
 fn members(members: &[Member]) -> TokenStream {

@@ -3,23 +3,21 @@
 use proc_macro2::TokenStream;
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag};
 use quote::quote;
-use serde_json::Value;
 
-use crate::spec::text_of;
+use crate::model::Docs;
 
 /// The description of a part of the spec, or else `fallback`.
-pub(super) fn described(part: &Value, fallback: impl FnOnce() -> String) -> TokenStream {
-    let description = part["description"].as_str().filter(|text| !text.trim().is_empty());
-    docs(&description.map_or_else(fallback, str::to_owned))
+pub(super) fn described(part: &Docs, fallback: impl FnOnce() -> String) -> TokenStream {
+    if part.description.trim().is_empty() { docs(&fallback()) } else { docs(&part.description) }
 }
 
 /// OpenAPI has no key for the reason. It is the paragraph of the description that starts with
 /// "Deprecated", or else the whole description.
-pub(super) fn deprecation(part: &Value) -> TokenStream {
-    if part["deprecated"] != true {
+pub(super) fn deprecation(part: &Docs) -> TokenStream {
+    if !part.is_deprecated {
         return TokenStream::new();
     }
-    let description = text_of(&part["description"]);
+    let description = part.description.as_str();
     let own = description.split("\n\n").map(str::trim).find(|it| it.starts_with("Deprecated"));
     let reason = own.map_or(description, |it| it.strip_prefix("Deprecated:").unwrap_or(it));
     match Vec::from_iter(reason.split_whitespace()).join(" ") {

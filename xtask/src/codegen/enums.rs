@@ -2,34 +2,22 @@
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use serde_json::Value;
 use syn::Ident;
 
 use super::docs::described;
-use crate::spec::{ERROR_CODE, Names, texts};
+use crate::model::EnumValue;
 
-/// The variant for each value, in their order.
-pub(super) fn variants(schema: &Value) -> Vec<Ident> {
-    let mut names = Names::camel(&["Unrecognized"], "value");
-    let names = texts(&schema["enum"]).map(|value| names.give(value, &schema["x-values"][value]));
-    names.map(|name| format_ident!("{name}")).collect()
-}
+pub(super) fn generate(name: &Ident, all: &[EnumValue]) -> TokenStream {
+    let values: Vec<_> = all.iter().map(|value| &value.text).collect();
+    let variants: Vec<_> = all.iter().map(|value| format_ident!("{}", value.name)).collect();
+    let docs = all.iter().map(|it| described(&it.docs, || format!("`{}` on the wire.", it.text)));
 
-pub(super) fn generate(name: &Ident, schema: &Value) -> TokenStream {
-    let details = |value: &str| &schema["x-values"][value];
-    let values: Vec<_> = texts(&schema["enum"]).collect();
-    let variants = variants(schema);
-    let docs =
-        values.iter().map(|value| described(details(value), || format!("`{value}` on the wire.")));
-
-    let statuses = variants.iter().zip(&values).filter_map(|(variant, value)| {
-        let status = proc_macro2::Literal::u64_unsuffixed(
-            details(value)["statuses"][0].as_u64().filter(|it| *it < 1000)?,
-        );
+    let statuses = variants.iter().zip(all).filter_map(|(variant, value)| {
+        let status = proc_macro2::Literal::u16_unsuffixed(value.usual_status?);
         Some(quote!(Self::#variant => Some(#status),))
     });
     let statuses: TokenStream = statuses.collect();
-    let usual_status = (*name == ERROR_CODE && !statuses.is_empty()).then(|| {
+    let usual_status = (!statuses.is_empty()).then(|| {
         quote! {
             #[cfg(feature = "testing")]
             pub(crate) fn usual_status(&self) -> Option<u16> {

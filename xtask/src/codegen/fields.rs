@@ -1,92 +1,73 @@
-//! The fields of a struct, as the spec has them.
+//! One field of a struct: its declaration, and the argument that sets it.
 
-use quote::format_ident;
-use serde_json::Value;
+use proc_macro2::TokenStream;
+use quote::{format_ident, quote};
 use syn::Ident;
 
-use crate::spec::{
-    Api, Names, empty_is_absent, formerly, is_any, is_nullable, members, named, requires,
-};
+use super::docs::{deprecation, described};
+use super::rust_type::{Lenient, held, is_free_form, lenient};
+use crate::model::{Absence, Field, Shape};
 
-/// The field that holds an object's members beyond its properties.
-pub(super) const OTHERS: &str = "other_fields";
-
-pub(super) struct Field<'a> {
-    pub(super) name: Ident,
-    pub(super) wire_name: &'a str,
-    pub(super) schema: &'a Value,
-    is_required: bool,
+pub(super) fn ident(field: &Field) -> Ident {
+    format_ident!("{}", field.name)
 }
 
-/// How a field says that it has no value. That goes by its schema alone, and not by whether it is
-/// sent: a new operation must not change the type of an old field.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Absence {
-    /// It always has one.
-    Never,
-    /// `None` is null.
-    Null,
-    /// `None` is left out.
-    LeftOut,
-    /// It is a `Maybe`.
-    LeftOutOrNull,
-    /// An empty list or map is left out.
-    Empty,
+pub(super) fn docs(field: &Field) -> TokenStream {
+    let docs = described(&field.docs, || format!("`{}` on the wire.", field.wire_name));
+    let deprecation = deprecation(&field.docs);
+    quote!(#docs #deprecation)
 }
 
-impl Field<'_> {
-    pub(super) fn is_read_only(&self) -> bool {
-        self.schema["readOnly"] == true
-    }
-
-    pub(super) fn former_name(&self) -> Option<&str> {
-        formerly(self.schema)
-    }
-
-    pub(super) fn absence(&self) -> Absence {
-        let is_always_there = self.is_in_every_request() && self.schema["writeOnly"] != true;
-        let is_collection = named(self.schema).is_none()
-            && (self.schema["type"] == "array" || self.schema["type"] == "object");
-        match (is_nullable(self.schema), is_any(self.schema)) {
-            // Any JSON has null in it already.
-            (true, false) if is_always_there => Absence::Null,
-            _ if is_always_there => Absence::Never,
-            _ if empty_is_absent(self.schema) && is_collection => Absence::Empty,
-            _ if empty_is_absent(self.schema) => Absence::LeftOut,
-            (false, false) => Absence::LeftOut,
-            _ => Absence::LeftOutOrNull,
-        }
-    }
-
-    pub(super) fn is_in_every_request(&self) -> bool {
-        self.is_required && !self.is_read_only()
+fn ty(field: &Field) -> TokenStream {
+    let present = held(&field.schema.shape, field.is_boxed);
+    match field.absence() {
+        Absence::Never | Absence::Empty => present,
+        Absence::Null | Absence::LeftOut => quote!(Option<#present>),
+        Absence::LeftOutOrNull => quote!(Maybe<#present>),
     }
 }
 
-pub(super) fn setter(field: &Ident) -> Ident {
-    format_ident!("with_{}", field.to_string().trim_end_matches('_'))
+/// A paid answer is not thrown away for a null, or for a map left out.
+pub(super) fn reads_null_as_empty(field: &Field) -> bool {
+    let is_a_map = matches!(field.schema.shape, Shape::Map(_));
+    field.absence() == Absence::Empty || (field.absence() == Absence::Never && is_a_map)
 }
 
-/// The method that sends a field as null.
-pub(super) fn clearer(field: &Ident) -> Ident {
-    format_ident!("clear_{}", field.to_string().trim_end_matches('_'))
+pub(super) fn declaration(field: &Field) -> TokenStream {
+    let (wire_name, absence) = (&field.wire_name, field.absence());
+    let mut serde = Vec::new();
+    if field.name != *wire_name {
+        serde.push(quote!(rename = #wire_name));
+    }
+    if reads_null_as_empty(field) {
+        serde.push(quote!(default, deserialize_with = "crate::wire::null_as_default"));
+    } else if absence == Absence::LeftOutOrNull {
+        serde.push(quote!(default));
+    }
+    let is_left_out = match (absence, &field.schema.shape) {
+        (Absence::Never | Absence::Null, _) => None,
+        _ if field.is_read_only => Some("crate::wire::is_in_request_or_absent"),
+        (Absence::LeftOut, _) => Some("Option::is_none"),
+        (Absence::LeftOutOrNull, _) => Some("Maybe::is_absent"),
+        (Absence::Empty, Shape::Map(it)) if is_free_form(it) => Some("serde_json::Map::is_empty"),
+        (Absence::Empty, Shape::Map(_)) => Some("std::collections::BTreeMap::is_empty"),
+        (Absence::Empty, _) => Some("Vec::is_empty"),
+    };
+    serde.extend(is_left_out.map(|test| quote!(skip_serializing_if = #test)));
+    let serde = (!serde.is_empty()).then(|| quote!(#[serde(#(#serde),*)]));
+    let (name, ty) = (ident(field), ty(field));
+    quote!(#serde pub #name: #ty)
 }
 
-/// In order of their Rust names. One that is renamed on the wire keeps its name in Rust.
-pub(super) fn of<'a>(api: &'a Api, owner: &str) -> Vec<Field<'a>> {
-    let object = &api.schemas[owner];
-    let mut properties: Vec<_> = members(&object["properties"]).collect();
-    properties.sort_by_key(|(name, _)| api.document.order.of(name));
-    let mut names = Names::snake(&[OTHERS], "field");
-    let mut fields: Vec<_> = properties
-        .into_iter()
-        .map(|(wire_name, schema)| Field {
-            name: format_ident!("{}", names.give(formerly(schema).unwrap_or(wire_name), schema)),
-            wire_name,
-            schema,
-            is_required: requires(object, wire_name),
-        })
-        .collect();
-    fields.sort_by(|one, other| one.name.cmp(&other.name));
-    fields
+/// The argument that sets a field, with the expression that gives the field's own type.
+pub(super) fn argument(field: &Field) -> Lenient {
+    let name = ident(field);
+    let Lenient { ty: argument, value } = lenient(&field.schema.shape, &name);
+    let value = if field.is_boxed { quote!(Box::new(#value)) } else { value };
+    match field.absence() {
+        Absence::Never | Absence::Empty => Lenient { ty: argument, value },
+        Absence::Null => Lenient { ty: ty(field), value: quote!(#name) },
+        Absence::LeftOut => Lenient { ty: argument, value: quote!(Some(#value)) },
+        Absence::LeftOutOrNull => Lenient { ty: argument, value: quote!(Maybe::Value(#value)) },
+    }
 }

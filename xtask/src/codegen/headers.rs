@@ -1,99 +1,76 @@
 //! The module `headers`: a constant for each header that an answer declares, with its type.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use serde_json::Value;
-use syn::{Ident, Type};
+use syn::Ident;
 
 use super::docs::{deprecation, described};
-use super::parameters;
 use super::rust_type::present;
-use crate::spec::{Api, Names, Operation};
+use crate::model::{Header, Model, Operation, Shape};
+use crate::names::Names;
 
-pub(super) struct Header<'a> {
-    pub(super) constant: Ident,
-    pub(super) wire_name: &'a str,
-    ty: Type,
-    spelling: TokenStream,
-    source: &'a Value,
-}
+/// A header's name in lower case, its Rust type and spelling, and its `x-rust-name`.
+type Identity = (String, String, Option<String>);
 
 /// Answers that agree on a header share its constant. Otherwise the later has its operation's name in it.
-pub(super) struct Headers<'a>(Vec<Header<'a>>);
+pub(super) struct Headers<'a>(BTreeMap<Identity, (Ident, &'a Header)>);
 
-impl<'a> Header<'a> {
-    fn new(wire_name: &'a str, source: &'a Value) -> Self {
-        let spelling = match &source["schema"]["type"] {
-            _ if source["style"] == "json" => quote!(Json),
-            kind if kind == "array" => quote!(List),
-            _ => quote!(Plain),
-        };
-        Self {
-            constant: format_ident!("_unnamed"),
-            wire_name,
-            ty: present(&source["schema"]),
-            spelling,
-            source,
-        }
-    }
+fn identity(header: &Header) -> Identity {
+    let (ty, spelling) = (present(&header.schema.shape), spelling(header));
+    (header.wire_name.to_lowercase(), format!("{ty} {spelling}"), header.chosen_name.clone())
+}
 
-    fn identity(&self) -> (String, String, &Value) {
-        let Self { wire_name, ty, spelling, source, .. } = self;
-        (wire_name.to_lowercase(), quote!(#ty #spelling).to_string(), &source["x-rust-name"])
+fn spelling(header: &Header) -> TokenStream {
+    match header.schema.shape {
+        _ if header.is_json => quote!(Json),
+        Shape::List(_) => quote!(List),
+        _ => quote!(Plain),
     }
 }
 
 impl<'a> Headers<'a> {
-    pub(super) fn of(api: &'a Api) -> Self {
-        let (mut all, mut names) = (Vec::<Header>::new(), Names::snake(&[], "header"));
-        for operation in parameters::in_order(api) {
-            for (wire_name, source) in operation.headers() {
-                let mut header = Header::new(wire_name, source);
-                let namesakes =
-                    all.iter().filter(|it| it.wire_name.eq_ignore_ascii_case(wire_name));
-                let identities: Vec<_> = namesakes.map(Header::identity).collect();
-                if identities.contains(&header.identity()) {
-                    continue;
-                }
-                let qualified = format!("{} {wire_name}", operation.name);
-                let name =
-                    names.give(if identities.is_empty() { wire_name } else { &qualified }, source);
-                header.constant = format_ident!("{}", name.to_uppercase());
-                all.push(header);
+    pub(super) fn of(model: &'a Model) -> Self {
+        let (mut all, mut names) = (BTreeMap::new(), Names::snake(&[], "header"));
+        let mut wire_names = BTreeSet::new();
+        for operation in model.file_order.iter().map(|index| &model.operations[*index]) {
+            for header in operation.headers() {
+                all.entry(identity(header)).or_insert_with(|| {
+                    let is_the_first = wire_names.insert(header.wire_name.to_lowercase());
+                    let qualified = format!("{} {}", operation.name, header.wire_name);
+                    let words = if is_the_first { &header.wire_name } else { &qualified };
+                    let name = names.give(words, header.chosen_name.as_deref());
+                    (format_ident!("{}", name.to_uppercase()), header)
+                });
             }
         }
-        all.sort_by(|one, other| one.constant.cmp(&other.constant));
         Self(all)
     }
 
     /// The constant of one answer's header.
-    pub(super) fn find(&self, wire_name: &str, source: &Value) -> Option<&Header<'a>> {
-        let wanted = Header::new(wire_name, source);
-        let mut namesakes = self.0.iter().filter(|it| it.wire_name.eq_ignore_ascii_case(wire_name));
-        namesakes.find(|it| it.identity() == wanted.identity())
+    pub(super) fn constant(&self, header: &Header) -> Option<&Ident> {
+        self.0.get(&identity(header)).map(|(constant, _)| constant)
     }
 
     /// The names of the constants that an operation's answers have.
     pub(super) fn constants(&self, operation: &Operation) -> BTreeSet<String> {
-        let found = operation.headers().filter_map(|(name, source)| self.find(name, source));
-        found.map(|header| header.constant.to_string()).collect()
+        operation.headers().filter_map(|it| self.constant(it)).map(Ident::to_string).collect()
     }
 
     pub(super) fn generate(&self) -> TokenStream {
-        let constants =
-            self.0.iter().map(|Header { constant, wire_name, ty, spelling, source }| {
-                let (docs, deprecation) = (
-                    described(source, || format!("`{wire_name}` on the wire.")),
-                    deprecation(source),
-                );
-                quote! {
-                    #docs
-                    #deprecation
-                    pub const #constant: Header<#ty> = Header::new(#wire_name, Spelling::#spelling);
-                }
-            });
+        let mut all = Vec::from_iter(self.0.values());
+        all.sort_by_key(|(constant, _)| constant);
+        let constants = all.into_iter().map(|(constant, header)| {
+            let (wire_name, ty) = (&header.wire_name, present(&header.schema.shape));
+            let docs = described(&header.docs, || format!("`{wire_name}` on the wire."));
+            let (deprecation, spelling) = (deprecation(&header.docs), spelling(header));
+            quote! {
+                #docs
+                #deprecation
+                pub const #constant: Header<#ty> = Header::new(#wire_name, Spelling::#spelling);
+            }
+        });
         quote! {
             #![doc = " The headers that answers declare."]
             #![allow(deprecated, unused_imports)]

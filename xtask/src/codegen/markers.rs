@@ -1,28 +1,16 @@
 //! The module `operations`: a marker for each operation, which keeps its setters to its own calls.
 
-use std::collections::BTreeMap;
-
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use serde_json::Value;
-use syn::Ident;
 
-use super::parameters;
-use crate::spec::{Api, Names};
+use crate::model::Operation;
 
-/// By the name of the operation.
-pub(super) fn names(api: &Api) -> BTreeMap<&str, Ident> {
-    let mut names = Names::camel(&[], "operation");
-    parameters::in_order(api)
-        .into_iter()
-        .map(|it| (it.name.as_str(), format_ident!("{}", names.give(&it.name, &Value::Null))))
-        .collect()
-}
-
-pub(super) fn generate(api: &Api) -> TokenStream {
-    let markers = names(api).into_iter().map(|(operation, marker)| {
-        let docs =
-            format!(" Marks the calls of [`Client::{operation}`](crate::Client::{operation}).");
+pub(super) fn generate(operations: &[&Operation]) -> TokenStream {
+    let mut operations = operations.to_vec();
+    operations.sort_by_key(|operation| &operation.name);
+    let markers = operations.into_iter().map(|Operation { name, marker, .. }| {
+        let docs = format!(" Marks the calls of [`Client::{name}`](crate::Client::{name}).");
+        let marker = format_ident!("{marker}");
         quote! {
             #[doc = #docs]
             #[derive(Debug)]

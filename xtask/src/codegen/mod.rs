@@ -1,9 +1,9 @@
 //! `cargo xtask codegen`: from the spec to the checked-in bindings.
 //!
-//! `refusals` stops what cannot be generated, and `lower` gives progenitor only what it handles
-//! well. Each file of the output is made by the module of its name: `types`, `operations`, `methods`,
-//! `markers`, `headers` and `fake`. `samples` and `policy` write for the snapshots, and `calls` for the
-//! judge. `surface` and `origins` tell the review what was generated.
+//! It reads only the typed `Model`. `rust_type` maps each shape to its Rust type, and `progenitor`
+//! has the routes written. Each file of the output is made by the module of its name: `types`,
+//! `operations`, `methods`, `markers`, `headers` and `fake`. `samples` and `policy` write for the
+//! snapshots, and `calls` for the judge. `surface` and `origins` tell the review what was generated.
 
 mod answers;
 mod bodies;
@@ -17,17 +17,14 @@ mod files;
 #[path = "../../../openapi/fingerprint.rs"]
 mod fingerprint;
 mod headers;
-mod lower;
 mod markers;
 mod methods;
 mod operations;
 mod origins;
-pub(crate) mod own_spec;
 mod pages;
 mod parameters;
 mod policy;
 mod progenitor;
-mod refusals;
 mod renamed;
 mod rust_type;
 mod samples;
@@ -39,29 +36,27 @@ mod types;
 mod unions;
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Component, Path};
 
 use anyhow::{Context, Result, ensure};
 use quote::quote;
 
-use crate::spec::{Api, Document, SPEC};
+use crate::model::Model;
+use crate::spec::{Api, Document, Refusal, SPEC, own_spec};
 pub(crate) use calls::for_the_judge;
 pub use files::Files;
 use headers::Headers;
 pub(crate) use origins::Origin;
-pub use refusals::Refusal;
-pub(crate) use refusals::sift;
 pub(crate) use surface::{Signature, Surface};
 
 /// Generates every file for the project at `root`, in memory. Gives the notes too.
 pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
     let spec = root.join(SPEC);
     let document = Document::open(&spec)?;
-    let mut problems: BTreeSet<_> =
-        document.files.iter().filter_map(|it| own_spec::check_file(it)).collect();
+    let mut problems: BTreeSet<_> = document.files.iter().filter_map(|it| check_file(it)).collect();
     let api = Api::of(document);
     problems.extend(own_spec::problems(&api));
-    let (api, refusals) = sift(&api);
+    let (api, refusals) = api.sift();
     problems.extend(api.findings.problems.iter().cloned());
     problems.extend(refusals.iter().flat_map(Refusal::problems));
     ensure!(
@@ -70,20 +65,25 @@ pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
         Vec::from_iter(problems).join("\n- ")
     );
 
-    let mut files = bindings(&api).context(SPEC)?;
+    let mut files = bindings(&api.model()?).context(SPEC)?;
     let stamp = fingerprint::of(spec.parent().unwrap_or(root))?;
     files.add("src/generated/fingerprint.txt", stamp + "\n");
     Ok((files, api.findings.notes))
 }
 
-/// `api` must hold nothing that [`sift`] would take out.
-pub(crate) fn bindings(api: &Api) -> Result<Files> {
-    bindings_around(api, &progenitor::run(api)?)
+/// The fingerprint and the packaged crate have only these files.
+fn check_file(file: &Path) -> Option<String> {
+    let is_inside = file.components().all(|step| matches!(step, Component::Normal(_)));
+    let is_covered = is_inside && fingerprint::covers(file);
+    (!is_covered).then(|| {
+        format!("{}: keep the spec's files in openapi/, as .yaml, .yml or .json", file.display())
+    })
 }
 
-fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<Files> {
-    let methods = methods::plan(api, output)?;
-    let headers = Headers::of(api);
+pub(crate) fn bindings(model: &Model) -> Result<Files> {
+    let (all_types, all_operations) =
+        (Vec::from_iter(model.generated_types()), Vec::from_iter(&model.operations));
+    let headers = Headers::of(model);
     let modules = quote! {
         #![doc = " Everything that follows from the spec."]
         #![doc = ""]
@@ -97,20 +97,20 @@ fn bindings_around(api: &Api, output: &progenitor::Output) -> Result<Files> {
         pub(crate) mod types;
     };
 
-    let (calls, policy) = (samples::generate(api, &methods), policy::generate(api)?);
+    let (calls, policy) = (samples::generate(model), policy::generate(model));
 
     let mut files = Files::default();
     for (path, tokens) in [
         ("src/generated/mod.rs", modules),
-        ("src/generated/types.rs", types::generate(api, output)?),
+        ("src/generated/types.rs", types::generate(model, &all_types, &all_operations)?),
         ("src/generated/headers.rs", headers.generate()),
-        ("src/generated/markers.rs", markers::generate(api)),
-        ("src/generated/operations.rs", operations::generate(api, output)?),
-        ("src/generated/methods.rs", methods::generate(api, output, &methods, &headers)?),
+        ("src/generated/markers.rs", markers::generate(&all_operations)),
+        ("src/generated/operations.rs", operations::generate(model)?),
+        ("src/generated/methods.rs", methods::generate(model, &all_operations, &headers)?),
         ("tests/snapshots/generated.rs", quote!(#calls #policy)),
     ] {
         files.add(path, source::print(tokens).context(path)?);
     }
-    files.add("src/generated/fake.json", fake::generate(api));
+    files.add("src/generated/fake.json", fake::generate(model));
     Ok(files)
 }

@@ -6,27 +6,25 @@ use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 use syn::{Expr, ExprMethodCall, Item, parse_quote};
 
-use super::progenitor::Output;
-use crate::spec::Api;
+use super::progenitor;
+use crate::model::Model;
 
-pub(super) fn generate(api: &Api, output: &Output) -> Result<TokenStream> {
-    let client = output.client.iter().cloned().map(|mut item| {
+pub(super) fn generate(model: &Model) -> Result<TokenStream> {
+    let progenitor::Output { client, mut functions } = progenitor::run(model)?;
+    let client = client.into_iter().map(|mut item| {
         if let Item::Struct(client) = &mut item {
             client.attrs.clear();
             client.vis = parse_quote!(pub(super));
         }
         item
     });
-    let mut functions = Vec::new();
-    for operation in &api.operations {
-        let mut function = output.function(operation)?.clone();
+    for function in &mut functions {
         function.vis = parse_quote!(pub(super));
         function.attrs.clear();
         RareMethods.visit_block_mut(&mut function.block);
         // Progenitor sends a header that only its makers' own servers read.
         let statements = &mut function.block.stmts;
         statements.retain(|statement| !quote!(#statement).to_string().contains("api_version ()"));
-        functions.push(function);
     }
     Ok(quote! {
         #![doc = " Progenitor's operations. Each makes its route's URL, and decodes its answer."]

@@ -2,16 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use anyhow::Result;
-use quote::format_ident;
-use syn::parse_quote;
+use quote::quote;
 
-use super::fields::{self, OTHERS};
 use super::headers::Headers;
-use super::methods::{self, Method};
-use super::progenitor::Output;
-use super::{answers, bodies, enums, markers, source, unions};
-use crate::spec::{Api, is_enum, is_required, members, text_of, texts};
+use super::{answers, methods, source, structs};
+use crate::model::{Answer, Kind, Model, Operation, Struct, Type};
 
 /// A part of the spec. The first name is that of its operation, or of its type.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -36,48 +31,42 @@ pub(crate) enum Origin {
 
 type Origins = BTreeMap<Origin, Vec<String>>;
 
-pub(super) fn of(api: &Api, output: &Output) -> Result<Origins> {
-    let (mut origins, headers, markers) = (Origins::new(), Headers::of(api), markers::names(api));
-    for method in methods::plan(api, output)? {
-        let name = &method.operation.name;
-        let marker = &markers[name.as_str()];
+pub(super) fn of(model: &Model, headers: &Headers) -> Origins {
+    let mut origins = Origins::new();
+    for operation in &model.operations {
+        let Operation { name, marker, .. } = operation;
         let paths = vec![format!("Client::{name}"), format!("operations::{marker}")];
         origins.insert(Origin::Operation(name.clone()), paths);
-        of_inputs(&method, &mut origins);
-        of_answers(&method, &headers, &mut origins);
+        of_inputs(operation, &mut origins);
+        of_answers(operation, headers, &mut origins);
     }
-    for name in api.generated_types() {
-        of_type(api, name, &mut origins);
+    for ty in model.generated_types() {
+        of_type(ty, &mut origins);
     }
-    Ok(origins)
+    origins
 }
 
-fn of_inputs(method: &Method, origins: &mut Origins) {
-    let name = &method.operation.name;
+fn of_inputs(operation: &Operation, origins: &mut Origins) {
+    let name = &operation.name;
     let argument = || vec![format!("Client::{name}")];
-    let call = &method.call;
-    let call = source::printed(parse_quote!(Call<#call>));
+    let call = methods::call_type(operation);
+    let call = source::text(quote!(Call<#call>));
     let setter = |setter: &str| vec![format!("{call}::{setter}")];
-    for parameter in method.required.iter().chain(&method.optional) {
-        let [place, wire_name] = ["in", "name"].map(|key| text_of(&parameter.source[key]).into());
-        let paths = if is_required(parameter.source) {
-            argument()
-        } else {
-            setter(&parameter.name.to_string())
-        };
-        origins.insert(Origin::Parameter(name.clone(), place, wire_name), paths);
+    for it in &operation.parameters {
+        let origin =
+            Origin::Parameter(name.clone(), it.place.as_str().into(), it.wire_name.clone());
+        origins.insert(origin, if it.is_required { argument() } else { setter(&it.name) });
     }
-    if method.operation.request().is_some() {
-        let paths = if bodies::is_argument(method.operation) { argument() } else { setter("body") };
+    if let Some(request) = &operation.request {
+        let paths = if request.is_argument { argument() } else { setter("body") };
         origins.insert(Origin::Body(name.clone()), paths);
     }
     origins.insert(Origin::Pagination(name.clone()), setter("items"));
 }
 
-fn of_answers(method: &Method, headers: &Headers, origins: &mut Origins) {
-    let operation = method.operation;
+fn of_answers(operation: &Operation, headers: &Headers, origins: &mut Origins) {
     let name = &operation.name;
-    for (status, _) in operation.successes() {
+    for Answer { status, .. } in operation.successes() {
         let path = match &operation.answer_enum {
             Some(answer) => format!("types::{answer}::{}", answers::variant_name(status)),
             None => format!("Client::{name}"),
@@ -87,42 +76,47 @@ fn of_answers(method: &Method, headers: &Headers, origins: &mut Origins) {
     if let Some(answer) = &operation.answer_enum {
         origins.insert(Origin::Type(answer.clone()), vec![format!("types::{answer}")]);
     }
-    for (status, answer) in &operation.responses {
-        for (wire_name, source) in members(&answer["headers"]) {
-            let paths =
-                headers.find(wire_name, source).map(|it| format!("headers::{}", it.constant));
-            let origin = Origin::Header(name.clone(), status.clone(), wire_name.clone());
+    for answer in &operation.answers {
+        for header in &answer.headers {
+            let paths = headers.constant(header).map(|constant| format!("headers::{constant}"));
+            let origin =
+                Origin::Header(name.clone(), answer.status.clone(), header.wire_name.clone());
             origins.insert(origin, Vec::from_iter(paths));
         }
     }
 }
 
-fn of_type(api: &Api, name: &str, origins: &mut Origins) {
-    let (schema, path) = (&api.schemas[name], format!("types::{name}"));
-    let of_field = |field: &syn::Ident| {
-        let [setter, clearer] = [fields::setter(field), fields::clearer(field)];
+fn of_type(ty: &Type, origins: &mut Origins) {
+    let (name, path) = (&ty.name, format!("types::{}", ty.name));
+    let of_field = |field: &str| {
+        let [setter, clearer] = [structs::setter_name(field), structs::clearer_name(field)];
         vec![format!("{path}.{field}"), format!("{path}::{setter}"), format!("{path}::{clearer}")]
     };
-    if schema.get("properties").is_some() {
-        for field in fields::of(api, name) {
-            origins
-                .insert(Origin::Field(name.into(), field.wire_name.into()), of_field(&field.name));
+    match &ty.kind {
+        Kind::Struct(object) => {
+            for field in &object.fields {
+                origins.insert(
+                    Origin::Field(name.clone(), field.wire_name.clone()),
+                    of_field(&field.name),
+                );
+            }
+            origins.insert(Origin::OtherFields(name.clone()), of_field(Struct::OTHERS));
+            let paths = vec![format!("{path}::new"), format!("{path}: Default")];
+            origins.insert(Origin::Required(name.clone()), paths);
         }
-        origins.insert(Origin::OtherFields(name.into()), of_field(&format_ident!("{OTHERS}")));
-        let paths = vec![format!("{path}::new"), format!("{path}: Default")];
-        origins.insert(Origin::Required(name.into()), paths);
-    } else if is_enum(schema) {
-        for (value, variant) in texts(&schema["enum"]).zip(enums::variants(schema)) {
-            origins.insert(
-                Origin::Value(name.into(), value.into()),
-                vec![format!("{path}::{variant}")],
-            );
+        Kind::Enum(values) => {
+            for value in values {
+                let paths = vec![format!("{path}::{}", value.name)];
+                origins.insert(Origin::Value(name.clone(), value.text.clone()), paths);
+            }
         }
-    } else {
-        for (index, variant) in unions::variants(api, name, schema).iter().enumerate() {
-            let paths = vec![format!("{path}::{}", variant.name)];
-            origins.insert(Origin::Alternative(name.into(), index), paths);
+        Kind::Union(union) => {
+            for (index, variant) in union.variants.iter().enumerate() {
+                let paths = vec![format!("{path}::{}", variant.name)];
+                origins.insert(Origin::Alternative(name.clone(), index), paths);
+            }
         }
+        Kind::Plain(_) => {}
     }
-    origins.insert(Origin::Type(name.into()), vec![path]);
+    origins.insert(Origin::Type(name.clone()), vec![path]);
 }

@@ -2,53 +2,53 @@
 
 use anyhow::{Context, Result};
 use proc_macro2::{Literal, TokenStream};
-use quote::quote;
+use quote::{format_ident, quote};
 
-use super::fields::{self, Absence};
-use super::methods::Method;
-use super::progenitor::Output;
-use super::source::inside;
-use crate::spec::{Api, Paging};
+use super::rust_type::nullable;
+use crate::model::{Absence, Model, Operation, Paging};
 
 /// What the runtime is told.
-pub(super) fn paging(by: Paging) -> TokenStream {
+pub(super) fn paging(by: &Paging) -> TokenStream {
     let (variant, first) = match by {
         Paging::Cursor(_) => return quote!(Paging::Cursor),
         Paging::Number(first) => (quote!(Number), first),
         Paging::Offset(first) => (quote!(Offset), first),
     };
-    let first = Literal::i64_unsuffixed(first);
+    let first = Literal::i64_unsuffixed(*first);
     quote!(Paging::#variant { first: #first })
 }
 
-pub(super) fn items(api: &Api, output: &Output, method: &Method) -> Result<TokenStream> {
-    let Some(pages) = api.pagination(method.operation)? else { return Ok(TokenStream::new()) };
-    let fields = pages.items.map(|(page, _)| fields::of(api, page)).unwrap_or_default();
-    let find = |wire_name: &str| fields.iter().position(|field| field.wire_name == wire_name);
-    let as_json =
-        |wire_name: Option<&str>| match wire_name.and_then(find).map(|at| &fields[at].name) {
-            Some(field) => quote!(serde_json::json!(page.#field)),
-            None => quote!(serde_json::Value::Null),
-        };
-    let next = as_json(if let Paging::Cursor(next) = pages.by { Some(next) } else { None });
-    let total = as_json(pages.total);
+/// `call` has the arguments of the operation's `Call`, after its lifetime.
+pub(super) fn items(
+    model: &Model,
+    operation: &Operation,
+    call: &TokenStream,
+) -> Result<TokenStream> {
+    let Some((pages, page)) = operation.pagination.as_ref().zip(operation.answer()) else {
+        return Ok(TokenStream::new());
+    };
+    let field = |wire_name: Option<&String>| model.struct_of(&page.schema)?.field(wire_name?);
+    let as_json = |wire_name| match field(wire_name).map(|it| format_ident!("{}", it.name)) {
+        Some(name) => quote!(serde_json::json!(page.#name)),
+        None => quote!(serde_json::Value::Null),
+    };
+    let next = as_json(if let Paging::Cursor(next) = &pages.by { Some(next) } else { None });
+    let total = as_json(pages.total.as_ref());
 
-    let (list, items) = match pages.items {
-        None => (&method.answer, quote!(page)),
-        Some((page, items)) => {
-            let at = find(items).context("x-pagination: `items` names no field")?;
-            let field = &fields[at].name;
-            let items = match fields[at].absence() {
-                Absence::Never | Absence::Empty => quote!(page.#field),
-                Absence::Null | Absence::LeftOut => quote!(page.#field.unwrap_or_default()),
-                Absence::LeftOutOrNull => quote!(page.#field.into_value().unwrap_or_default()),
+    let (list, items) = match field(pages.items.as_ref()) {
+        None => (&page.schema, quote!(page)),
+        Some(field) => {
+            let name = format_ident!("{}", field.name);
+            let items = match field.absence() {
+                Absence::Never | Absence::Empty => quote!(page.#name),
+                Absence::Null | Absence::LeftOut => quote!(page.#name.unwrap_or_default()),
+                Absence::LeftOutOrNull => quote!(page.#name.into_value().unwrap_or_default()),
             };
-            (output.field(page, at)?, items)
+            (&field.schema, items)
         }
     };
-    let item = inside(list, "Vec").context("x-pagination: `items` must name a list")?;
+    let item = nullable(list.element().context("x-pagination: `items` must name a list")?);
 
-    let call = &method.call;
     Ok(quote! {
         impl<'a> Call<'a, #call> {
             #[doc = " The items of this page and of all that follow. Each page is fetched when it is needed."]

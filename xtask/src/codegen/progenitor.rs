@@ -1,95 +1,135 @@
-//! Runs progenitor, takes its output apart, and gives the types their names back.
+//! Runs progenitor on the routes. For each operation it writes the function that makes the URL,
+//! sends the request through `src/binding`, and hands the answer over to be decoded.
+//!
+//! It is given no type, no error and no parameter outside the path. Its types would have limits
+//! that reject answers which are already paid for, and its optional parameters are positional.
 
 use std::collections::BTreeMap;
 use std::panic;
 
 use anyhow::{Context, Result, anyhow};
+use heck::ToSnakeCase;
 use progenitor::{GenerationSettings, Generator, HooksMode, InterfaceStyle};
 use quote::quote;
+use serde_json::{Map, Value, json};
 use syn::visit_mut::{self, VisitMut};
 use syn::{ImplItem, ImplItemFn, Item, Type};
 
-use super::lower::{self, Lowered};
-use super::rust_type::path_of;
-use crate::spec::{Api, Operation};
+use super::answers;
+use crate::model::{Format, Model, Operation, placeholders, without_placeholder_names};
 
-#[derive(Default)]
+/// The one type that progenitor knows. It stands for each operation's JSON answer.
+const STAND_IN: &str = "Answer";
+
 pub(super) struct Output {
-    /// The type of each field, by the names of its struct and of its stand-in.
-    fields: BTreeMap<(String, String), Type>,
     /// Its `Client` struct.
     pub(super) client: Vec<Item>,
-    functions: BTreeMap<String, ImplItemFn>,
+    /// In the order of the model's operations.
+    pub(super) functions: Vec<ImplItemFn>,
 }
 
-impl Output {
-    pub(super) fn function(&self, operation: &Operation) -> Result<&ImplItemFn> {
-        let function = self.functions.get(&lower::function_name(operation));
-        function
-            .with_context(|| format!("{}: progenitor made no function for it", operation.route()))
-    }
-
-    /// The type of the field that is at `index` in `fields::of`.
-    pub(super) fn field(&self, owner: &str, index: usize) -> Result<&Type> {
-        let field = self.fields.get(&(owner.to_owned(), lower::field_name(index)));
-        field.with_context(|| format!("components.schemas.{owner}: typify left out a field"))
-    }
+/// The name of an operation's function.
+pub(super) fn function_name(operation: &Operation) -> String {
+    format!("send_{}", operation.name).to_snake_case()
 }
 
-pub(super) fn run(api: &Api) -> Result<Output> {
-    let Lowered { document, types } = lower::lower(api);
-    let document: openapiv3::OpenAPI = serde_json::from_value(document)?;
-    // It is given only what it handles, so either failure is a fault of `lower`.
+pub(super) fn run(model: &Model) -> Result<Output> {
+    let document: openapiv3::OpenAPI = serde_json::from_value(document(model))?;
+    // It is given only what it handles, so either failure is a fault of `document`.
     let outcome = panic::catch_unwind(|| {
         let mut settings = GenerationSettings::new();
         settings
             .with_interface(InterfaceStyle::Positional)
             .with_inner_type(quote!(Binding))
-            .with_hooks(HooksMode::Expected)
-            .with_map_type("::std::collections::BTreeMap");
+            .with_hooks(HooksMode::Expected);
         Generator::new(&settings).generate_tokens(&document).map_err(|error| error.to_string())
     });
     let tokens = outcome.unwrap_or_else(|_| Err("see above".to_owned()));
-    let mut file = syn::parse2(tokens.map_err(|reason| anyhow!("progenitor failed: {reason}"))?)?;
-    RealNames(&types).visit_file_mut(&mut file);
-    Ok(split(file, &types))
+    let file = syn::parse2(tokens.map_err(|reason| anyhow!("progenitor failed: {reason}"))?)?;
+
+    let (client, mut by_name) = split(file);
+    let mut functions = Vec::new();
+    for operation in &model.operations {
+        let function = by_name.remove(&function_name(operation));
+        let mut function = function.with_context(|| {
+            format!("{}: progenitor made no function for it", operation.route())
+        })?;
+        RealAnswer(syn::parse2(answers::ty(operation))?).visit_signature_mut(&mut function.sig);
+        functions.push(function);
+    }
+    Ok(Output { client, functions })
 }
 
-struct RealNames<'a>(&'a BTreeMap<String, String>);
+fn document(model: &Model) -> Value {
+    let mut paths: BTreeMap<String, Map<String, Value>> = BTreeMap::new();
+    for operation in &model.operations {
+        let (path, route) = route(operation);
+        paths.entry(path).or_default().insert(operation.method.to_lowercase(), route);
+    }
+    let stand_in = json!({ "type": "object", "properties": { "opaque": { "type": "string" } } });
+    json!({
+        "openapi": "3.0.3",
+        "info": { "title": "Poli Page", "version": "unused" },
+        "paths": paths,
+        "components": { "schemas": { STAND_IN: stand_in } },
+    })
+}
 
-impl VisitMut for RealNames<'_> {
-    fn visit_path_mut(&mut self, path: &mut syn::Path) {
-        match path.segments.last().and_then(|last| self.0.get(&last.ident.to_string())) {
-            Some(name) => *path = path_of(name),
-            None => visit_mut::visit_path_mut(self, path),
+/// Its path's parameters are text by now. The binding adds its other parameters and its body.
+fn route(operation: &Operation) -> (String, Value) {
+    let mut path = without_placeholder_names(&operation.path);
+    if let Some((before, query)) = path.split_once('?') {
+        let query = query.replace('|', "%7C").replace('[', "%5B").replace(']', "%5D");
+        path = format!("{before}?{query}");
+    }
+    let mut parameters = Vec::new();
+    for number in 1..=placeholders(&operation.path).count() {
+        let name = format!("segment_{number}");
+        path = path.replacen("{}", &format!("{{{name}}}"), 1);
+        let schema = json!({ "type": "string" });
+        parameters.push(json!({ "name": name, "in": "path", "required": true, "schema": schema }));
+    }
+    let content = if operation.answer().is_some_and(|body| body.format == Format::Json) {
+        let schema = json!({ "$ref": format!("#/components/schemas/{STAND_IN}") });
+        json!({ "application/json": { "schema": schema } })
+    } else {
+        json!({ "application/octet-stream": {} })
+    };
+    let responses = json!({ "2XX": { "description": "", "content": content } });
+    let id = function_name(operation);
+    (path, json!({ "operationId": id, "parameters": parameters, "responses": responses }))
+}
+
+/// Puts an operation's own type in the place of the stand-in.
+struct RealAnswer(Type);
+
+impl VisitMut for RealAnswer {
+    fn visit_type_mut(&mut self, ty: &mut Type) {
+        match ty {
+            Type::Path(it) if it.path.segments.last().is_some_and(|it| it.ident == STAND_IN) => {
+                *ty = self.0.clone();
+            }
+            _ => visit_mut::visit_type_mut(self, ty),
         }
     }
 }
 
-/// Leaves out progenitor's constructors, which set their own timeout, its traits and its imports.
-fn split(file: syn::File, names: &BTreeMap<String, String>) -> Output {
-    let mut output = Output::default();
+/// Leaves out progenitor's types, its traits and its imports. Its constructors stay unused, since
+/// they set their own timeout.
+fn split(file: syn::File) -> (Vec<Item>, BTreeMap<String, ImplItemFn>) {
+    let (mut client, mut functions) = (Vec::new(), BTreeMap::new());
     for item in file.items {
         match item {
-            Item::Mod(module) if module.ident == "types" => {
-                for item in module.content.unwrap_or_default().1 {
-                    let Item::Struct(item) = item else { continue };
-                    let Some(owner) = names.get(&item.ident.to_string()) else { continue };
-                    output.fields.extend(item.fields.into_iter().filter_map(|field| {
-                        Some(((owner.clone(), field.ident?.to_string()), field.ty))
-                    }));
-                }
-            }
             Item::Impl(block) if block.trait_.is_none() => {
                 for item in block.items {
                     if let ImplItem::Fn(function) = item {
-                        output.functions.insert(function.sig.ident.to_string(), function);
+                        functions.insert(function.sig.ident.to_string(), function);
                     }
                 }
             }
-            Item::Struct(_) => output.client.push(item),
+            Item::Struct(_) => client.push(item),
             _ => {}
         }
     }
-    output
+    (client, functions)
 }

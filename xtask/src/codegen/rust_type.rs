@@ -1,101 +1,118 @@
-//! The Rust type of a schema where typify has no say: a parameter, a body, or a union's variant.
+//! The one mapping from a shape to a Rust type, and the forms in which functions take that type.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use serde_json::Value;
-use syn::{Type, parse_quote};
+use syn::Ident;
 
-use super::source::{arguments_of, inside};
-use crate::spec::{HANDWRITTEN, is_nullable, named, rust_format, text_of};
+use crate::model::{HANDWRITTEN, Integer, Others, Schema, Shape};
 
-/// The type in `src/wire` that a format stands for.
-pub(super) fn handwritten(schema: &Value) -> Option<&'static str> {
-    match (text_of(&schema["type"]), text_of(&schema["format"])) {
-        ("string", "byte") => Some("Blob"),
-        ("string", "upload") => Some("Upload"),
-        _ => None,
-    }
-}
-
-pub(super) fn path_of(name: &str) -> syn::Path {
-    let ident = format_ident!("{name}");
-    if HANDWRITTEN.contains(&name) || ["Blob", "Upload"].contains(&name) {
-        parse_quote!(crate::wire::#ident)
-    } else {
-        parse_quote!(types::#ident)
-    }
-}
-
-pub(super) fn leaf_type(schema: &Value) -> Option<TokenStream> {
-    Some(match rust_format(schema).unwrap_or(text_of(&schema["type"])) {
-        "boolean" => quote!(bool),
-        "date" => quote!(chrono::naive::NaiveDate),
-        "date-time" => quote!(chrono::DateTime<chrono::offset::Utc>),
-        "int32" => quote!(i32),
-        "int64" => quote!(i64),
-        "number" => quote!(f64),
-        "string" => quote!(String),
-        "uint32" => quote!(u32),
-        "uint64" => quote!(u64),
-        _ => return None,
-    })
-}
-
-/// The type of a value that is there: `nullable` counts only further inside.
-pub(super) fn present(schema: &Value) -> Type {
-    if let Some(name) = named(schema).or(handwritten(schema)) {
-        let path = path_of(name);
-        return parse_quote!(#path);
-    }
-    let tokens = match text_of(&schema["type"]) {
-        "array" => {
-            let item = nullable(&schema["items"]);
+/// The type of a value that is there.
+pub(super) fn present(shape: &Shape) -> TokenStream {
+    match shape {
+        Shape::Any => quote!(serde_json::Value),
+        Shape::Boolean => quote!(bool),
+        Shape::Integer(Integer::I32) => quote!(i32),
+        Shape::Integer(Integer::I64) => quote!(i64),
+        Shape::Integer(Integer::U32) => quote!(u32),
+        Shape::Integer(Integer::U64) => quote!(u64),
+        Shape::Number => quote!(f64),
+        Shape::Text => quote!(String),
+        Shape::Date => quote!(chrono::naive::NaiveDate),
+        Shape::DateTime => quote!(chrono::DateTime<chrono::offset::Utc>),
+        Shape::Base64 => quote!(crate::wire::Blob),
+        Shape::File => quote!(crate::wire::Upload),
+        Shape::List(items) => {
+            let item = nullable(items);
             quote!(Vec<#item>)
         }
-        "object" => {
-            let value = nullable(&schema["additionalProperties"]);
-            quote!(std::collections::BTreeMap<String, #value>)
+        Shape::Map(values) if is_free_form(values) => {
+            quote!(serde_json::Map<String, serde_json::Value>)
         }
-        _ => leaf_type(schema).unwrap_or(quote!(serde_json::Value)),
-    };
-    parse_quote!(#tokens)
-}
-
-pub(super) fn nullable(schema: &Value) -> Type {
-    let ty = present(schema);
-    if is_nullable(schema) { parse_quote!(Option<#ty>) } else { ty }
-}
-
-/// The type of a method's argument for a value of `ty`.
-pub(super) fn borrowed(ty: &Type) -> Type {
-    let is = |name| matches!(ty, Type::Path(it) if it.path.is_ident(name));
-    if is("String") {
-        parse_quote!(&'a str)
-    } else if let Some(item) = inside(ty, "Vec") {
-        parse_quote!(&'a [#item])
-    } else if ["bool", "f64", "i32", "i64", "u32", "u64"].into_iter().any(is) {
-        ty.clone()
-    } else {
-        parse_quote!(&'a #ty)
+        Shape::Map(values) => map_of(values),
+        Shape::Named(name) => {
+            let ident = format_ident!("{name}");
+            if HANDWRITTEN.contains(&name.as_str()) {
+                quote!(crate::wire::#ident)
+            } else {
+                quote!(types::#ident)
+            }
+        }
     }
 }
 
-/// The type of a setter's argument for a value of `ty`, and the expression that converts it.
-pub(super) fn lenient(ty: &Type, name: &syn::Ident) -> (TokenStream, TokenStream) {
-    if arguments_of(ty, "String").is_some() {
-        (quote!(impl Into<String>), quote!(#name.into()))
-    } else if let Some(item) = inside(ty, "Vec") {
-        if arguments_of(item, "String").is_some() {
-            let texts = quote!(impl IntoIterator<Item = impl Into<String>>);
-            return (texts, quote!(#name.into_iter().map(Into::into).collect()));
+/// The type of a value that may be null if its schema says so. Any JSON has null in it already.
+pub(super) fn nullable(schema: &Schema) -> TokenStream {
+    let ty = present(&schema.shape);
+    if schema.is_nullable && schema.shape != Shape::Any { quote!(Option<#ty>) } else { ty }
+}
+
+/// The type of a field or a variant, which may need a `Box`.
+pub(super) fn held(shape: &Shape, is_boxed: bool) -> TokenStream {
+    let ty = present(shape);
+    if is_boxed { quote!(Box<#ty>) } else { ty }
+}
+
+/// Whether an object's members are any JSON.
+pub(super) fn is_free_form(values: &Others) -> bool {
+    values.schema().is_none_or(|schema| schema.shape == Shape::Any)
+}
+
+/// The type of a map with typed values, and of a struct's further members.
+pub(super) fn map_of(values: &Others) -> TokenStream {
+    let value = values.schema().map_or_else(|| present(&Shape::Any), nullable);
+    quote!(std::collections::BTreeMap<String, #value>)
+}
+
+/// Whether a method takes it by value.
+pub(super) fn is_copied(shape: &Shape) -> bool {
+    matches!(shape, Shape::Boolean | Shape::Integer(_) | Shape::Number)
+}
+
+/// The type of a method's argument.
+pub(super) fn borrowed(shape: &Shape) -> TokenStream {
+    match shape {
+        Shape::Text => quote!(&'a str),
+        Shape::List(items) => {
+            let item = nullable(items);
+            quote!(&'a [#item])
         }
-        (quote!(impl IntoIterator<Item = #item>), quote!(#name.into_iter().collect()))
-    } else if let Some([_, value]) = arguments_of(ty, "BTreeMap").as_deref() {
-        let pairs = quote!(impl IntoIterator<Item = (impl Into<String>, impl Into<#value>)>);
-        (pairs, quote!(#name.into_iter().map(|(key, value)| (key.into(), value.into())).collect()))
-    } else if let Some(inner) = inside(ty, "Box") {
-        (quote!(#inner), quote!(Box::new(#name)))
-    } else {
-        (quote!(#ty), quote!(#name))
+        _ if is_copied(shape) => present(shape),
+        _ => {
+            let ty = present(shape);
+            quote!(&'a #ty)
+        }
+    }
+}
+
+/// An argument of a setter or of `new`.
+pub(super) struct Lenient {
+    pub(super) ty: TokenStream,
+    /// The expression that makes the [`present`] type of it.
+    pub(super) value: TokenStream,
+}
+
+pub(super) fn lenient(shape: &Shape, name: &Ident) -> Lenient {
+    let (ty, value) = match shape {
+        Shape::Text => (quote!(impl Into<String>), quote!(#name.into())),
+        Shape::List(items) if items.shape == Shape::Text && !items.is_nullable => (
+            quote!(impl IntoIterator<Item = impl Into<String>>),
+            quote!(#name.into_iter().map(Into::into).collect()),
+        ),
+        Shape::List(items) => {
+            let item = nullable(items);
+            (quote!(impl IntoIterator<Item = #item>), quote!(#name.into_iter().collect()))
+        }
+        Shape::Map(values) if !is_free_form(values) => return lenient_map(values, name),
+        _ => (present(shape), quote!(#name)),
+    };
+    Lenient { ty, value }
+}
+
+/// As [`lenient`], for the type that [`map_of`] gives.
+pub(super) fn lenient_map(values: &Others, name: &Ident) -> Lenient {
+    let value = values.schema().map_or_else(|| present(&Shape::Any), nullable);
+    Lenient {
+        ty: quote!(impl IntoIterator<Item = (impl Into<String>, impl Into<#value>)>),
+        value: quote!(#name.into_iter().map(|(key, value)| (key.into(), value.into())).collect()),
     }
 }

@@ -4,28 +4,8 @@ use anyhow::Result;
 use proc_macro2::TokenStream;
 use quote::ToTokens;
 use syn::visit_mut::{self, VisitMut};
-use syn::{GenericArgument, PathArguments, Type};
 
 use crate::spec::SPEC;
-
-/// The type arguments of `ty`, if it is a `name<…>`.
-pub(super) fn arguments_of<'a>(ty: &'a Type, name: &str) -> Option<Vec<&'a Type>> {
-    let Type::Path(ty) = ty else { return None };
-    let last = ty.path.segments.last().filter(|last| last.ident == name)?;
-    let PathArguments::AngleBracketed(list) = &last.arguments else {
-        return Some(Vec::new());
-    };
-    let types = list.args.iter().filter_map(|argument| match argument {
-        GenericArgument::Type(ty) => Some(ty),
-        _ => None,
-    });
-    Some(types.collect())
-}
-
-/// The `T` of a `name<T>`.
-pub(super) fn inside<'a>(ty: &'a Type, name: &str) -> Option<&'a Type> {
-    arguments_of(ty, name)?.first().copied()
-}
 
 /// A type or a signature on one line, as the generated files spell it.
 pub(super) fn text(tokens: impl ToTokens) -> String {
@@ -33,12 +13,6 @@ pub(super) fn text(tokens: impl ToTokens) -> String {
     let last_commas = [(",>", ">"), (",)", ")")];
     let text = tokens.to_token_stream().to_string();
     spaces.iter().chain(&last_commas).fold(text, |text, (from, to)| text.replace(from, to))
-}
-
-/// A type as [`print`] writes it.
-pub(super) fn printed(mut ty: Type) -> String {
-    ShortPaths.visit_type_mut(&mut ty);
-    text(ty)
 }
 
 /// A whole file, formatted. Prettyplease is in the lock file, so no toolchain changes the result.

@@ -1,4 +1,4 @@
-//! What a user's source can name in the generated Rust, read back from the generated files.
+//! What a user's source can name in the generated Rust, read back from the generated code.
 
 use std::collections::BTreeMap;
 
@@ -7,19 +7,12 @@ use quote::{ToTokens, quote};
 use syn::punctuated::Punctuated;
 use syn::{Attribute, FnArg, ImplItem, Item, ItemImpl, Token, Visibility};
 
+use super::headers::Headers;
 use super::origins::{self, Origin};
-use super::{bindings_around, progenitor, source};
-use crate::spec::Api;
+use super::{markers, methods, source, types};
+use crate::model::Model;
 
-/// The public modules, each by its file.
-const MODULES: [(&str, &str); 4] = [
-    ("src/generated/headers.rs", "headers::"),
-    ("src/generated/markers.rs", "operations::"),
-    ("src/generated/methods.rs", ""),
-    ("src/generated/types.rs", "types::"),
-];
-
-/// The public Rust of a spec.
+/// The public Rust of a spec, as far as that of another spec may differ from it.
 pub(crate) struct Surface {
     /// By their paths, such as `types::User.name` or `Client::get_me`.
     pub(crate) items: BTreeMap<String, Signature>,
@@ -35,15 +28,23 @@ pub(crate) struct Signature {
 }
 
 impl Surface {
-    /// `api` must have been sifted.
-    pub(crate) fn of(api: &Api) -> Result<Self> {
-        let output = progenitor::run(api)?;
-        let mut this = Self { items: BTreeMap::new(), origins: origins::of(api, &output)? };
-        for (path, text) in bindings_around(api, &output)?.iter() {
-            let Some((_, module)) = MODULES.iter().find(|(file, _)| *file == path) else {
-                continue;
-            };
-            syn::parse_file(text)?.items.iter().try_for_each(|item| this.item(module, item))?;
+    /// It leaves out each type and each operation that `other` has too, since those have the same signatures.
+    pub(crate) fn of(model: &Model, other: &Model) -> Result<Self> {
+        let types = model.generated_types().filter(|it| other.types.get(&it.name) != Some(it));
+        let others = BTreeMap::from_iter(other.operations.iter().map(|it| (&it.name, it)));
+        let operations = model.operations.iter().filter(|it| others.get(&it.name) != Some(it));
+        let (types, operations) = (Vec::from_iter(types), Vec::from_iter(operations));
+
+        let headers = Headers::of(model);
+        let mut this = Self { items: BTreeMap::new(), origins: origins::of(model, &headers) };
+        for (module, code) in [
+            ("headers::", headers.generate()),
+            ("operations::", markers::generate(&operations)),
+            ("", methods::generate(model, &operations, &headers)?),
+            ("types::", types::generate(model, &types, &operations)?),
+        ] {
+            let file: syn::File = syn::parse2(code)?;
+            file.items.iter().try_for_each(|item| this.item(module, item))?;
         }
         Ok(this)
     }

@@ -1,45 +1,47 @@
 //! The module `types`. Its items are shaped so that the API can grow without breaking its users.
 
-use anyhow::Result;
+use anyhow::{Result, bail};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 
 use super::docs::{deprecation, described, docs};
-use super::fields::{self, Absence};
-use super::progenitor::Output;
 use super::{answers, enums, structs, unions};
-use crate::spec::{Api, is_enum, named, union_key};
+use crate::model::{Absence, Kind, Model, Operation, Shape, Type};
 
-pub(super) fn generate(api: &Api, output: &Output) -> Result<TokenStream> {
-    let sent = api.sent_types();
+/// `operations` are for the enums of their answers.
+pub(super) fn generate(
+    model: &Model,
+    types: &[&Type],
+    operations: &[&Operation],
+) -> Result<TokenStream> {
     let mut items = TokenStream::new();
-    for name in api.generated_types() {
-        let (schema, ident) = (&api.schemas[name], format_ident!("{name}"));
-        items.extend(described(schema, || format!("The API's `{name}`.")));
-        for webhook in api.webhooks.iter().filter(|it| it.payload().and_then(named) == Some(name)) {
+    for ty in types {
+        let (name, ident) = (ty.name.as_str(), format_ident!("{}", ty.name));
+        items.extend(described(&ty.docs, || format!("The API's `{name}`.")));
+        for webhook in model.webhooks.iter().filter(|it| it.payload.name() == Some(name)) {
             items.extend([
                 quote!(#[doc = ""]),
-                docs(&format!("It is the payload of the {}.", webhook.label())),
+                docs(&format!("It is the payload of the {}.", webhook.label)),
             ]);
         }
-        items.extend(deprecation(schema));
-        items.extend(if schema.get("properties").is_some() {
-            structs::generate(api, &ident, output, sent.contains(name))?
-        } else if union_key(schema).is_some() && !is_enum(schema) {
-            unions::generate(api, &ident)
-        } else {
-            enums::generate(&ident, schema)
+        items.extend(deprecation(&ty.docs));
+        items.extend(match &ty.kind {
+            Kind::Struct(object) => structs::generate(&ident, object, ty.is_sent),
+            Kind::Enum(values) => enums::generate(&ident, values),
+            Kind::Union(union) => unions::generate(model, &ident, union),
+            Kind::Plain(_) => bail!("`{name}` has no Rust of its own"),
         });
     }
-    for operation in &api.operations {
+    for operation in operations {
         items.extend(answers::enumeration(operation));
     }
 
     // These are public only once the spec needs them.
-    let mut all_fields = api.generated_types().into_iter().flat_map(|name| fields::of(api, name));
-    let has_maybe = all_fields.any(|field| field.absence() == Absence::LeftOutOrNull);
-    let has_upload = items.to_string().contains("wire :: Upload");
+    let has_maybe = model.generated_types().any(|ty| {
+        matches!(&ty.kind, Kind::Struct(it) if it.fields.iter().any(|it| it.absence() == Absence::LeftOutOrNull))
+    });
+    let has_upload = model.has(&Shape::File);
     let needed = [("Maybe", has_maybe), ("Upload", has_upload)].into_iter();
     let needed =
         needed.filter(|(_, is_needed)| *is_needed).map(|(name, _)| format_ident!("{name}"));

@@ -2,48 +2,26 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, ensure};
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
-use serde_json::Value;
-use syn::{Ident, Type, parse_quote};
+use syn::Ident;
 
 use super::docs::described;
-use super::rust_type::present;
+use super::rust_type::held;
 use super::tags;
-use crate::spec::{Api, Names, alternatives, members, named, text_of, texts};
+use crate::model::{Field, Model, Union, Variant};
 
-pub(super) struct Variant<'a> {
-    pub(super) name: Ident,
-    ty: Type,
-    schema: &'a Value,
-}
-
-pub(super) fn check(api: &Api, name: &str) -> Result<()> {
-    // Reading it would try itself for ever.
-    let (mut pending, mut seen) = (vec![name], BTreeSet::new());
-    while let Some(next) = pending.pop() {
-        pending.extend(
-            alternatives(&api.schemas[next]).filter_map(named).filter(|it| seen.insert(*it)),
-        );
-    }
-    ensure!(!seen.contains(name), "it is one of its own alternatives: leave that one out");
-    Ok(())
-}
-
-pub(super) fn generate(api: &Api, name: &Ident) -> TokenStream {
-    let union = &api.schemas[&name.to_string()];
-    let variants = variants(api, &name.to_string(), union);
-    let declarations = variants.iter().map(|Variant { name: variant, ty, schema }| {
-        let docs = described(api.target(schema), || format!("The alternative `{variant}`."));
-        quote!(#docs #variant(#ty))
+pub(super) fn generate(model: &Model, name: &Ident, union: &Union) -> TokenStream {
+    let declarations = union.variants.iter().map(|variant| {
+        let docs = described(&variant.docs, || format!("The alternative `{}`.", variant.name));
+        let (name, ty) = (ident(variant), held(&variant.schema.shape, variant.is_boxed));
+        quote!(#docs #name(#ty))
     });
-    let declarations: Vec<_> = declarations.collect();
-    let property = tags::property(api, union);
-    let write = variants.iter().map(|variant| write(api, variant, property));
+    let property = tags::property(model, union);
+    let write = union.variants.iter().map(|variant| write(model, union, variant, property));
     let read = match property {
-        Some(property) => by_tag(api, &variants, property),
-        None => by_shape(api, &Vec::from_iter(&variants)),
+        Some(property) => by_tag(model, union, property),
+        None => by_shape(model, &Vec::from_iter(&union.variants)),
     };
     quote! {
         #[derive(Clone, Debug, PartialEq)]
@@ -83,44 +61,16 @@ pub(super) fn generate(api: &Api, name: &Ident) -> TokenStream {
     }
 }
 
-pub(super) fn variants<'a>(api: &Api, union_name: &str, union: &'a Value) -> Vec<Variant<'a>> {
-    let mut names = Names::camel(&["Unrecognized"], "variant");
-    let variants = alternatives(union).map(|schema| {
-        let wanted = match (named(schema), text_of(&schema["type"])) {
-            (Some(name), _) => {
-                let own_part = name.strip_prefix(union_name);
-                own_part.filter(|rest| rest.starts_with(char::is_uppercase)).unwrap_or(name)
-            }
-            (None, "array") => "list",
-            (None, "object") => "map",
-            (None, "") => "json",
-            (None, kind) => kind,
-        };
-        let (name, ty) = (format_ident!("{}", names.give(wanted, schema)), present(schema));
-        let ty = if holds(api, schema, union_name) { parse_quote!(Box<#ty>) } else { ty };
-        Variant { name, ty, schema }
-    });
-    variants.collect()
-}
-
-/// Whether a value of `schema` has one of the type `name` in it, with no list or map between.
-fn holds(api: &Api, schema: &Value, name: &str) -> bool {
-    let (mut pending, mut seen) = (Vec::from_iter(named(schema)), BTreeSet::new());
-    while let Some(next) = pending.pop() {
-        if seen.insert(next) {
-            let schema = &api.schemas[next];
-            let fields = members(&schema["properties"]).map(|(_, field)| field);
-            pending.extend(fields.chain(alternatives(schema)).filter_map(named));
-        }
-    }
-    seen.contains(name)
+fn ident(variant: &Variant) -> Ident {
+    format_ident!("{}", variant.name)
 }
 
 /// The arm that writes a variant. A union within has written its own tag.
-fn write(api: &Api, Variant { name, schema, .. }: &Variant, property: Option<&str>) -> TokenStream {
-    let tagged =
-        property.filter(|property| tags::property(api, api.target(schema)) != Some(property));
-    let tagged = tagged.map(|property| (property, tags::own(api, schema, property)));
+fn write(model: &Model, union: &Union, variant: &Variant, property: Option<&str>) -> TokenStream {
+    let name = ident(variant);
+    let inner = model.union_of(&variant.schema).and_then(|inner| tags::property(model, inner));
+    let tagged = property.filter(|property| inner != Some(property));
+    let tagged = tagged.map(|property| (property, tags::own(model, union, variant, property)));
     match tagged.filter(|(_, tags)| !tags.is_empty()) {
         Some((property, tags)) => quote! {
             Self::#name(value) => crate::wire::union::write_tagged(value, #property, &[#(#tags),*], serializer)
@@ -130,8 +80,9 @@ fn write(api: &Api, Variant { name, schema, .. }: &Variant, property: Option<&st
 }
 
 /// The expression that reads a variant from `json`. Those that share a tag, or have none, go by their shape.
-fn by_tag(api: &Api, variants: &[Variant], property: &str) -> TokenStream {
-    let tags: Vec<_> = variants.iter().map(|it| tags::all(api, it.schema, property)).collect();
+fn by_tag(model: &Model, union: &Union, property: &str) -> TokenStream {
+    let variants = &union.variants;
+    let tags: Vec<_> = variants.iter().map(|it| tags::all(model, union, it, property)).collect();
     let those = |has: &dyn Fn(&[&str]) -> bool| -> Vec<_> {
         variants
             .iter()
@@ -142,32 +93,37 @@ fn by_tag(api: &Api, variants: &[Variant], property: &str) -> TokenStream {
     };
     let arms = BTreeSet::from_iter(tags.concat()).into_iter().map(|tag| {
         match those(&|tags| tags.contains(&tag))[..] {
-            [Variant { name, .. }] => {
+            [variant] => {
+                let name = ident(variant);
                 quote!(Some(#tag) => crate::wire::union::read(&json).map(Self::#name),)
             }
             ref several => {
-                let read = by_shape(api, several);
+                let read = by_shape(model, several);
                 quote!(Some(#tag) => { #read })
             }
         }
     });
-    let otherwise = by_shape(api, &those(&|tags| tags.is_empty()));
+    let otherwise = by_shape(model, &those(&|tags| tags.is_empty()));
     quote!(match json[#property].as_str() { #(#arms)* _ => { #otherwise } })
 }
 
-fn by_shape(api: &Api, variants: &[&Variant]) -> TokenStream {
+fn by_shape(model: &Model, variants: &[&Variant]) -> TokenStream {
     if variants.is_empty() {
         return quote!(Ok(Self::Unrecognized(json)));
     }
-    let fields_of = |variant: &Variant<'_>| api.target(variant.schema)["properties"].clone();
-    let all_fields: Vec<_> = variants.iter().map(|variant| fields_of(variant)).collect();
-    let listed =
-        |field: &Value| Vec::from_iter(texts(&api.target(field)["enum"]).map(str::to_owned));
-    let fits = variants.iter().zip(&all_fields).map(|(Variant { name, .. }, fields)| {
-        let fields = members(fields).map(|(field, schema)| {
+    let fields_of = |it: &&Variant| {
+        model.struct_of(&it.schema).map(|it| it.fields_by_wire_name()).unwrap_or_default()
+    };
+    let all_fields: Vec<_> = variants.iter().map(fields_of).collect();
+    let listed = |field: &'_ Field| {
+        Vec::from_iter(tags::listed(model, &field.schema).into_iter().map(str::to_owned))
+    };
+    let fits = variants.iter().zip(&all_fields).map(|(variant, fields)| {
+        let name = ident(variant);
+        let fields = fields.iter().map(|own| {
             // A list that no other differs from tells nothing, and the API may add to it.
-            let mut values = listed(schema);
-            let mut rivals = all_fields.iter().filter_map(|other| other.get(field));
+            let (field, mut values) = (&own.wire_name, listed(own));
+            let mut rivals = all_fields.iter().flatten().filter(|other| other.wire_name == *field);
             if rivals.all(|rival| listed(rival) == values) {
                 values.clear();
             }

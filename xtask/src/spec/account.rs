@@ -7,11 +7,12 @@ use serde_json::Value;
 
 use super::json::{list, members, text_of, texts};
 use super::keys::{Findings, Keys};
-use super::schema::{ERROR_CODE, empty_is_absent, is_enum, named, requires, union_key};
+use super::schema::{empty_is_absent, is_enum, named, requires, union_key};
 use super::vocabulary::Kind;
+use crate::model::ERROR_CODE;
 
 /// What there is to say of a schema and of those inside it. `name` is its type's, or empty.
-pub(crate) fn of_schema(schema: &Value, name: &str) -> Findings {
+pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
     let mut keys = Keys::of(Kind::Schema, schema);
     keys.findings.problems.extend(schema["$problem"].as_str().map(str::to_owned));
     for key in ["nullable", "readOnly", "writeOnly", "x-rust-name"] {

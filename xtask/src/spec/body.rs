@@ -5,9 +5,10 @@ use serde_json::{Value, json};
 use super::encoding;
 use super::json::{list, members, overlaid, text_of, without};
 use super::keys::{Findings, Keys};
-use super::media::{self, Format, format_of};
+use super::media::{self, format_of};
 use super::normalizer::Normalizer;
 use super::vocabulary::Kind;
+use crate::model::Format;
 
 /// A union may be its own alternative, which is refused later.
 const MAX_UNION_DEPTH: usize = 3;
@@ -34,12 +35,7 @@ impl<'a> Body<'a> {
     /// As [`of`](Self::of), for an answer. The SDK reads no forms.
     pub(crate) fn of_answer(message: &'a Value) -> Option<Self> {
         let body = Self::of(message)?;
-        Some(if body.is_form() { Self { format: Format::Binary, ..body } } else { body })
-    }
-
-    /// Whether it is a form, URL-encoded or multipart.
-    pub(crate) fn is_form(&self) -> bool {
-        matches!(self.format, Format::Form | Format::Multipart)
+        Some(if body.format.is_form() { Self { format: Format::Binary, ..body } } else { body })
     }
 
     pub(crate) fn schema(&self) -> &'a Value {
@@ -48,7 +44,7 @@ impl<'a> Body<'a> {
 
     /// Its schema, if that becomes a Rust type.
     pub(crate) fn typed(&self) -> Option<&'a Value> {
-        (self.format <= Format::Multipart).then(|| self.schema())
+        self.format.is_typed().then(|| self.schema())
     }
 
     /// What to send as its `Content-Type`, or to ask for. That cannot be a range such as `image/*`.
@@ -136,7 +132,7 @@ pub(super) fn read(
             .notes
             .push("`nullable` is not generated: the whole body is never null".into());
     }
-    if body.is_form() {
+    if body.format.is_form() {
         let form = normalizer.composer.expand(&body.entry["$written"]).unwrap_or_default();
         let encodings =
             encoding::read(keys.take("encoding"), &form, normalizer, &mut keys.findings);

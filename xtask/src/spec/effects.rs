@@ -2,72 +2,25 @@
 //! and what each error code shows.
 
 use std::collections::BTreeMap;
-use std::fmt;
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
 
 use super::keys::Keys;
 use super::vocabulary::Kind;
-use super::{Api, ERROR_CODE, Operation, formerly, is_required, list, members, text_of, texts};
+use super::{Api, Operation, formerly, is_required, list, members, text_of, texts};
+use crate::model::{CodeFacts, ERROR_CODE, Effect, Member, Replay};
 
 const FROM_BODY: &str = "$response.body#/";
 
-/// An operation's `replay` link.
-pub(crate) struct Replay<'a> {
-    /// The GET that fetches the result.
-    pub(crate) target: &'a Operation,
-    /// Its one path parameter.
-    pub(crate) parameter: &'a str,
-    /// The members that lead to the result's id in the answer.
-    pub(crate) id: Vec<Member>,
-    /// The members that lead to the hash of the stored file: `x-sha256`.
-    pub(crate) sha256: Option<Vec<Member>>,
-    /// Whether a ledger tells inputs apart by the body alone: `x-input: body`.
-    pub(crate) is_known_by_body: bool,
-}
-
-/// The names that one member of an answer is read by: its own, and then any former one.
-pub(crate) type Member = Vec<String>;
-
-/// An operation's `x-effect`. The later ones are the graver.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Effect {
-    None,
-    Deduplicates,
-    Stores,
-}
-
-impl fmt::Display for Effect {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(match self {
-            Self::None => "none",
-            Self::Deduplicates => "deduplicates",
-            Self::Stores => "stores",
-        })
-    }
-}
-
-/// What `x-values` says of an error code.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) struct CodeFacts {
-    pub(crate) is_never_retried: bool,
-    /// Its statuses, if it is marked `beforeAnyWork`.
-    pub(crate) before_any_work: Vec<u16>,
-    pub(crate) stops_batch: bool,
-    pub(crate) is_per_document: bool,
-}
-
-impl CodeFacts {
-    fn of(details: &Value) -> Self {
-        let statuses = list(&details["statuses"]).filter(|_| details["beforeAnyWork"] == true);
-        let statuses = statuses.filter_map(|status| u16::try_from(status.as_u64()?).ok());
-        Self {
-            is_never_retried: details["neverRetried"] == true,
-            before_any_work: statuses.collect(),
-            stops_batch: details["stopsBatch"] == true,
-            is_per_document: details["perDocument"] == true,
-        }
+fn code_facts(details: &Value) -> CodeFacts {
+    let statuses = list(&details["statuses"]).filter(|_| details["beforeAnyWork"] == true);
+    let statuses = statuses.filter_map(|status| u16::try_from(status.as_u64()?).ok());
+    CodeFacts {
+        is_never_retried: details["neverRetried"] == true,
+        before_any_work: statuses.collect(),
+        stops_batch: details["stopsBatch"] == true,
+        is_per_document: details["perDocument"] == true,
     }
 }
 
@@ -101,15 +54,15 @@ impl Api {
     pub(crate) fn error_codes(&self) -> BTreeMap<&str, CodeFacts> {
         let schema = self.schemas.get(ERROR_CODE).unwrap_or(&Value::Null);
         let codes = texts(&schema["enum"]);
-        codes.map(|code| (code, CodeFacts::of(&schema["x-values"][code]))).collect()
+        codes.map(|code| (code, code_facts(&schema["x-values"][code]))).collect()
     }
 
-    pub(crate) fn replay<'a>(&'a self, source: &'a Operation) -> Result<Option<Replay<'a>>> {
+    pub(crate) fn replay(&self, source: &Operation) -> Result<Option<Replay>> {
         let link = source.replay_link().map(|link| self.read_link(source, link));
         link.transpose().context("links.replay")
     }
 
-    fn read_link<'a>(&'a self, source: &Operation, link: &'a Value) -> Result<Replay<'a>> {
+    fn read_link(&self, source: &Operation, link: &Value) -> Result<Replay> {
         ensure!(source.stores()?, "the operation stores nothing: leave the link out");
         let mut links = source.successes().filter_map(|(_, answer)| answer["links"].get("replay"));
         ensure!(links.all(|other| other == link), "each success that has it must have the same");
@@ -147,8 +100,9 @@ impl Api {
         let left = keys.finish().problems;
         ensure!(left.is_empty(), "{}", left.join("; "));
         Ok(Replay {
-            target,
-            parameter,
+            operation: target.name.clone(),
+            path: target.path.clone(),
+            parameter: parameter.to_owned(),
             id: self.members_of(source, expression)?,
             sha256: sha256.transpose().context("x-sha256")?,
             is_known_by_body,

@@ -2,16 +2,7 @@
 
 use serde_json::Value;
 
-/// In order of preference, where there is a choice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Format {
-    Json,
-    Form,
-    Multipart,
-    Html,
-    Text,
-    Binary,
-}
+use crate::model::Format;
 
 /// One spelling, such as `text/plain; charset=utf-8`.
 pub(super) fn respell(media: &str) -> String {
@@ -21,7 +12,7 @@ pub(super) fn respell(media: &str) -> String {
 }
 
 /// A media type without its parameters.
-pub(crate) fn essence(media: &str) -> &str {
+pub(super) fn essence(media: &str) -> &str {
     media.split(';').next().unwrap_or_default()
 }
 

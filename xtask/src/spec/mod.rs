@@ -1,4 +1,4 @@
-//! The spec, read into one normal form that the generator and the reviews share.
+//! The spec, read into one normal form for the review of the wire, and from there into the generator's model.
 //!
 //! It reads any valid OpenAPI 3.0 or 3.1 spec, also one that cannot be generated.
 //!
@@ -7,6 +7,7 @@
 //! 3. `routes` and `webhooks` read the operations. They take each key as they use it, and `keys`
 //!    reports what is left.
 //! 4. A schema goes through `subtypes`, `dialect`, `compose` and `normalizer`. Then `account` takes its keys.
+//! 5. `refusals` takes out what cannot be generated, and `lower` makes the typed model of the rest.
 
 mod account;
 mod body;
@@ -20,13 +21,15 @@ mod encoding;
 mod json;
 mod keys;
 mod limits;
+mod lower;
 mod media;
-mod names;
 mod normalizer;
 mod operation;
 mod overlay;
+pub(crate) mod own_spec;
 mod pagination;
 mod parameter;
+mod refusals;
 mod routes;
 mod schema;
 mod security;
@@ -45,28 +48,27 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value;
 
-pub(crate) use account::of_schema as account;
+use crate::model::{Credentials, ERROR_CODE, HANDWRITTEN};
+use crate::names::Names;
 pub(crate) use body::Body;
 pub use bundle::Read;
 pub use document::Document;
-pub(crate) use effects::{CodeFacts, Effect, Member, Replay};
 use json::pointer_to;
 pub(crate) use json::{as_text, list, members, only, overlaid, text_of, texts, without};
 pub(crate) use keys::Findings;
 use keys::Keys;
 pub use keys::REMARKS_AND_LIMITS;
 pub(crate) use limits::{LOWER_BOUNDS, OTHER_LIMITS, UPPER_BOUNDS};
-pub(crate) use media::{Format, essence, is_json};
-pub(crate) use names::Names;
+pub(crate) use media::is_json;
 use normalizer::Normalizer;
-pub(crate) use operation::{Operation, is_required, is_success};
+pub(crate) use operation::{Operation, chosen_name, is_required};
 pub(crate) use overlay::overlay_of;
-pub(crate) use pagination::Paging;
+pub use refusals::Refusal;
 pub(crate) use schema::{
-    ERROR_CODE, HANDWRITTEN, alternatives, children, empty_is_absent, formerly, is_any, is_enum,
-    is_nullable, named, required, requires, rust_format, union_key,
+    alternatives, children, empty_is_absent, formerly, is_any, is_enum, is_nullable, named,
+    required, requires, rust_format, union_key,
 };
-pub(crate) use security::{Credentials, credentials_for};
+pub(crate) use security::credentials_for;
 use spelling::{Spelling, is_within};
 use vocabulary::{Kind, METHODS};
 pub(crate) use webhooks::Webhook;
@@ -234,14 +236,14 @@ fn read_operations(
     normalizer: &mut Normalizer,
 ) -> (Vec<Operation>, Vec<Webhook>) {
     // An id is someone's choice, so those go first. Then the earlier in the file wins.
-    let order = &normalizer.document.order;
-    let place = |it: &Operation| order.of(if it.id.is_empty() { &it.path } else { &it.id });
-    found.sort_by_key(|it| (it.operation.id.is_empty(), place(&it.operation)));
+    let document = normalizer.document;
+    found.sort_by_key(|it| (it.operation.id.is_empty(), it.operation.place_in(document)));
     let mut names = Names::snake(TAKEN_METHODS, "operation");
     let (mut operations, mut callbacks) = (Vec::new(), Vec::new());
     for mut found in found {
         let (id, by_route) = (&found.operation.id, found.operation.route().replace('{', " by "));
-        found.operation.name = names.give(if id.is_empty() { &by_route } else { id }, found.source);
+        let words = if id.is_empty() { &by_route } else { id };
+        found.operation.name = names.give(words, chosen_name(found.source));
         let (operation, own_callbacks) = found.read(normalizer);
         operations.push(operation);
         callbacks.extend(own_callbacks);

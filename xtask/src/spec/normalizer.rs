@@ -12,9 +12,10 @@ use super::compose::Composer;
 use super::document::Document;
 use super::json::{has_any, list, members, only, overlaid, text_of, texts, without};
 use super::limits::with_remarks;
-use super::names::Names;
+use super::operation::chosen_name;
 use super::schema::{PREFIX, is_enum, is_handwritten, required, union_key};
 use super::subtypes::reference_to;
+use crate::names::Names;
 
 /// Names that generated code uses for something else.
 const TAKEN_TYPES: &[&str] = &[
@@ -115,7 +116,7 @@ impl<'a> Normalizer<'a> {
 
     /// Normalizes a schema at its place of use. `name` is for the type, should it need one.
     pub(super) fn schema(&mut self, source: &Value, name: &str) -> Value {
-        self.member(source, source["x-rust-name"].as_str().unwrap_or(name))
+        self.member(source, chosen_name(source).unwrap_or(name))
     }
 
     fn field(&mut self, source: &Value, owner: &str, name: &str) -> Value {
@@ -155,7 +156,7 @@ impl<'a> Normalizer<'a> {
         if let Some(name) = around.or(self.inline.get(&key)) {
             return name.clone();
         }
-        let name = self.names.give(wanted, &Value::Null);
+        let name = self.names.give(wanted, None);
         self.inline.insert(key, name.clone());
         self.defining.push((schema.clone(), name.clone()));
         let of_the_type = without(&without(schema, &OF_THE_USE), &["deprecated"]);
@@ -194,7 +195,7 @@ impl<'a> Normalizer<'a> {
             name if reference.starts_with(PREFIX) && is_handwritten(name, schema) => {
                 name.to_owned()
             }
-            name if needs_name(schema) => self.names.give(name, schema),
+            name if needs_name(schema) => self.names.give(name, chosen_name(schema)),
             _ => return None,
         };
         self.referenced.insert(reference.to_owned(), name.clone());

@@ -5,9 +5,10 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::body::Body;
+use super::document::Document;
 use super::json::{members, text_of};
 use super::keys::Findings;
-use super::security::Credentials;
+use crate::model::{self, Credentials, is_success};
 
 /// The request headers that are never the caller's to give.
 const OWN_HEADERS: [&str; 6] =
@@ -41,13 +42,17 @@ impl Operation {
 
     /// The route as the server sees it: what a path parameter is called makes no difference there.
     pub(crate) fn wire_route(&self) -> String {
-        self.placeholders()
-            .fold(self.route(), |route, name| route.replace(&format!("{{{name}}}"), "{}"))
+        format!("{} {}", self.method, model::without_placeholder_names(&self.path))
     }
 
     /// The names between braces in the path, in order.
     pub(crate) fn placeholders(&self) -> impl Iterator<Item = &str> {
-        self.path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
+        model::placeholders(&self.path)
+    }
+
+    /// Where it stands in the spec's files.
+    pub(super) fn place_in(&self, document: &Document) -> usize {
+        document.order.of(if self.id.is_empty() { &self.path } else { &self.id })
     }
 
     /// The parameters that the caller gives.
@@ -119,9 +124,9 @@ impl Operation {
     }
 }
 
-/// Of a status as the spec writes it, such as `201` or `2XX`.
-pub(crate) fn is_success(status: &str) -> bool {
-    status.starts_with('2')
+/// The `x-rust-name` of any part.
+pub(crate) fn chosen_name(part: &Value) -> Option<&str> {
+    part["x-rust-name"].as_str()
 }
 
 /// Of a parameter, a header or a request's body.

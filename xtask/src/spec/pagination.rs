@@ -6,32 +6,10 @@ use serde_json::Value;
 use super::keys::Keys;
 use super::vocabulary::Kind;
 use super::{Api, Operation, is_nullable, is_required, named, text_of};
-
-pub(crate) struct Pagination<'a> {
-    /// The answer's type, and its field for the items. `None` if the answer is the list itself.
-    pub(crate) items: Option<(&'a str, &'a str)>,
-    /// The parameter that chooses the page.
-    pub(crate) parameter: &'a Value,
-    pub(crate) by: Paging<'a>,
-    /// The field that says how many items the whole list has.
-    pub(crate) total: Option<&'a str>,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) enum Paging<'a> {
-    /// With the field that has the next one.
-    Cursor(&'a str),
-    /// With the number of the first page.
-    Number(i64),
-    /// With the place of the first item.
-    Offset(i64),
-}
+use crate::model::{Pagination, Paging};
 
 impl Api {
-    pub(crate) fn pagination<'a>(
-        &'a self,
-        source: &'a Operation,
-    ) -> Result<Option<Pagination<'a>>> {
+    pub(crate) fn pagination(&self, source: &Operation) -> Result<Option<Pagination>> {
         let marks =
             source.rest.get("x-pagination").map(|marks| self.read_pagination(source, marks));
         marks.transpose().context("x-pagination")
@@ -41,7 +19,7 @@ impl Api {
         &'a self,
         source: &'a Operation,
         marks: &'a Value,
-    ) -> Result<Pagination<'a>> {
+    ) -> Result<Pagination> {
         let mut keys = Keys::of(Kind::Pagination, marks);
         let answer = source.answer().and_then(|body| body.typed()).filter(|it| !is_nullable(it));
         let answer = answer.context("the answer must be JSON, and never null")?;
@@ -49,7 +27,7 @@ impl Api {
         let type_of = |schema: &'a Value| text_of(&self.target(schema)["type"]);
 
         let items = match (named(answer), keys.take("items").as_str()) {
-            (Some(page), Some(items)) if fields[items]["type"] == "array" => Some((page, items)),
+            (Some(_), Some(items)) if fields[items]["type"] == "array" => Some(items.to_owned()),
             (None, None) if answer["type"] == "array" => None,
             _ => bail!("`items` must name a list in the answer, unless the answer is the list"),
         };
@@ -72,7 +50,7 @@ impl Api {
                     said.is_some() || kind == "string" || next.to_lowercase().contains("next"),
                     "write `by: page` or `by: offset`, or `by: cursor` if `{next}` is that of the next page"
                 );
-                Paging::Cursor(next)
+                Paging::Cursor(next.to_owned())
             }
             Some("page" | "offset") if type_of(&parameter["schema"]) != "integer" => {
                 bail!("`parameter` must name an integer")
@@ -90,6 +68,11 @@ impl Api {
         );
         let left = keys.finish().problems;
         ensure!(left.is_empty(), "{}", left.join("; "));
-        Ok(Pagination { items, parameter, by, total })
+        Ok(Pagination {
+            items,
+            parameter: text_of(name).to_owned(),
+            by,
+            total: total.map(str::to_owned),
+        })
     }
 }

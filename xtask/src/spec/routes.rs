@@ -8,11 +8,11 @@ use super::document::Document;
 use super::json::{list, members, overlaid, text_of, without};
 use super::keys::{Findings, Keys};
 use super::normalizer::Normalizer;
-use super::operation::{Operation, is_success};
-use super::security::{self, Credentials};
+use super::operation::Operation;
 use super::vocabulary::{Kind, METHODS};
 use super::webhooks::{self, Webhook};
-use super::{parameter, servers};
+use super::{parameter, security, servers};
+use crate::model::{Credentials, is_success};
 
 /// An operation with only its route and its id, and what it is read from.
 pub(super) struct Found<'a> {
@@ -82,8 +82,7 @@ impl Found<'_> {
             operation.responses.extend(answer.map(|answer| (status.clone(), answer)));
         }
         if !operation.are_successes_alike() {
-            operation.answer_enum =
-                Some(normalizer.names.give(&format!("{name} answer"), &Value::Null));
+            operation.answer_enum = Some(normalizer.names.give(&format!("{name} answer"), None));
         }
 
         let requirements = keys.take_if_given("security").unwrap_or(&document.root["security"]);

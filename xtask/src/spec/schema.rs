@@ -6,12 +6,6 @@ use super::json::{has_any, list, members, text_of, texts};
 
 pub(super) const PREFIX: &str = "#/components/schemas/";
 
-/// The enum behind `Error::api_code`.
-pub(crate) const ERROR_CODE: &str = "ErrorCode";
-
-/// Schemas whose Rust type is the one of the same name in `src/wire`.
-pub(crate) const HANDWRITTEN: [&str; 3] = ["Data", "MetadataValue", "PresignedUrl"];
-
 /// Whether a component has both the name and the shape of a handwritten type.
 pub(super) fn is_handwritten(name: &str, schema: &Value) -> bool {
     let is_flat = |it: &Value| ["string", "number", "boolean"].contains(&text_of(&it["type"]));

@@ -8,16 +8,7 @@ use super::json::{list, members, text_of};
 use super::keys::{Findings, Keys};
 use super::parameter::check_header_name;
 use super::vocabulary::Kind;
-
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub(crate) enum Credentials {
-    #[default]
-    None,
-    Bearer,
-    Basic,
-    /// Its name is in lower case.
-    Header(String),
-}
+use crate::model::Credentials;
 
 /// The first of the requirements that one key can meet.
 pub(super) fn read(

@@ -6,8 +6,8 @@ use serde_json::Value;
 
 use super::document::pointer_of;
 use super::json::{list, members, pointer_to, text_of};
-use super::schema::ERROR_CODE;
 use super::spelling::place;
+use crate::model::ERROR_CODE;
 
 /// A note for each.
 pub(super) fn components(components: &Value, root: &Value) -> Vec<String> {

@@ -140,6 +140,25 @@ fn policy_is_pure() {
     }
 }
 
+#[test]
+fn generator_reads_only_the_typed_model() {
+    let directory = root().join("xtask/src/codegen");
+    assert!(files(&directory).len() > 20);
+    for path in files(&directory) {
+        let text = fs::read_to_string(directory.join(&path)).unwrap();
+        // `mod.rs` has the spec read. JSON Schema's `$ref` is written for progenitor and for the fake.
+        let text = text.replace("crate::spec::SPEC", "").replace("\"$ref\"", "");
+        assert!(path == Path::new("mod.rs") || !text.contains("crate::spec"), "{path:?}");
+        for line in text.lines() {
+            let is_indexed = line.match_indices("[\"").any(|(at, _)| {
+                line[..at].ends_with(|c: char| c.is_alphanumeric() || "_)]".contains(c))
+            });
+            let has_a_lookup = [".get(\"", ".pointer(", "\"$"].iter().any(|it| line.contains(it));
+            assert!(!is_indexed && !has_a_lookup, "{path:?}: {line}");
+        }
+    }
+}
+
 /// What they find is an error or nothing, so no run warns before it pays.
 #[test]
 fn checks_of_a_batch_print_nothing() {

@@ -2,98 +2,81 @@
 
 use serde_json::{Value, json};
 
-use super::rules::{Side, rules};
-use crate::codegen::samples::sample;
-use crate::spec::{
-    Api, Body, Format, Operation, Paging, as_text, is_nullable, is_required, list, members,
-    overlaid, requires,
-};
+use super::rules::{self, Side};
+use crate::model::{Answer, Field, Format, Header, Model, Operation, Pagination, Paging, Shape};
 
 /// One for each success, and at least one.
-pub(super) fn successes(api: &Api, operation: &Operation) -> Value {
+pub(super) fn successes(model: &Model, operation: &Operation) -> Value {
     if operation.successes().next().is_none() {
         return json!([{ "status": 200, "media": null, "body": "" }]);
     }
-    operation.successes().map(|(status, answer)| success(api, operation, status, answer)).collect()
+    operation.successes().map(|answer| success(model, operation, answer)).collect()
 }
 
 /// The required headers of each status, each with a value. Empty if no status has any.
-pub(super) fn required_headers(api: &Api, operation: &Operation) -> Value {
-    let of_answer = |answer: &Value| -> Value {
-        let headers = members(&answer["headers"]).filter(|(_, header)| is_required(header));
-        headers.map(|(name, header)| (name, header_text(api, name, header))).collect()
+pub(super) fn required_headers(model: &Model, operation: &Operation) -> Value {
+    let of_answer = |answer: &Answer| -> Value {
+        let headers = answer.headers.iter().filter(|header| header.is_required);
+        headers.map(|header| (&header.wire_name, header_text(model, header))).collect()
     };
-    let by_status = operation.responses.iter().map(|(status, answer)| (status, of_answer(answer)));
-    let by_status: Vec<_> = by_status.collect();
     // An answer with none still hides those of `default`.
-    let has_any = by_status.iter().any(|(_, headers)| *headers != json!({}));
-    by_status.into_iter().filter(|_| has_any).collect()
+    let has_any = operation.headers().any(|header| header.is_required);
+    operation.answers.iter().filter(|_| has_any).map(|it| (&it.status, of_answer(it))).collect()
 }
 
-fn header_text(api: &Api, name: &str, header: &Value) -> String {
-    match example(api, header, name) {
-        json if header["style"] == "json" => json.to_string(),
-        Value::Array(items) => Vec::from_iter(items.iter().map(as_text)).join(","),
-        value => as_text(&value),
+fn header_text(model: &Model, header: &Header) -> String {
+    let plain = |value: &Value| value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+    match header.example.clone().unwrap_or_else(|| model.sample(&header.schema, &header.wire_name))
+    {
+        json if header.is_json => json.to_string(),
+        Value::Array(items) => Vec::from_iter(items.iter().map(plain)).join(","),
+        value => plain(&value),
     }
 }
 
-/// A value of the type `name` with only its required fields, for the fake's handlers and for users.
-pub(super) fn least_sample(api: &Api, name: &str) -> Value {
-    let schema = &api.schemas[name];
-    let mut value = sample(api, schema, name);
-    if let Some(fields) = value.as_object_mut().filter(|_| schema.get("properties").is_some()) {
-        fields.retain(|field, _| requires(schema, field));
-    }
-    value
-}
-
-/// The spec's example for a body or a header. Without one, a value is made from its shape.
-fn example(api: &Api, part: &Value, label: &str) -> Value {
-    let schema = api.target(&part["schema"]);
-    let example = (part.get("example"))
-        .or_else(|| members(&part["examples"]).find_map(|(_, example)| example.get("value")))
-        .or(schema.get("example"))
-        .or(list(&schema["examples"]).next());
-    example.cloned().unwrap_or_else(|| sample(api, &part["schema"], label))
-}
-
-fn success(api: &Api, operation: &Operation, status: &str, answer: &Value) -> Value {
-    let status: u16 = status.parse().unwrap_or(200);
-    let Some(body) = Body::of_answer(answer) else {
+fn success(model: &Model, operation: &Operation, answer: &Answer) -> Value {
+    let status: u16 = answer.status.parse().unwrap_or(200);
+    let Some(body) = &answer.body else {
         return json!({ "status": status, "media": null, "body": "" });
     };
-    let schema = api.target(body.schema());
-    let mut example = example(api, body.entry, "example");
-    // The fake has one page. With a next cursor, `items()` would get it again and again.
-    if let (Ok(Some(pages)), Some(page)) = (api.pagination(operation), example.as_object_mut())
-        && let Paging::Cursor(next) = pages.by
+    let mut example = body.example.clone().unwrap_or_else(|| model.sample(&body.schema, "example"));
+    let pages = operation.pagination.as_ref();
+    if let Some(Pagination { by: Paging::Cursor(next), .. }) = pages
+        && let Some(cursor) = model.struct_of(&body.schema).and_then(|page| page.field(next))
     {
-        let cursor = &schema["properties"][next];
-        if !requires(schema, next) {
-            page.remove(next);
-        } else if is_nullable(cursor) {
-            page.insert(next.to_owned(), Value::Null);
-        } else if api.target(cursor)["type"] == "string" {
-            page.insert(next.to_owned(), "".into());
-        }
+        end_the_list(model, &mut example, cursor);
     }
-    let later = later_page(api, operation, &example);
+    let later = pages.and_then(|pages| later_page(pages, &example));
     let text = match example {
         Value::String(text) if body.format != Format::Json => text,
         json => json.to_string(),
     };
-    let rules = body.typed().map(|schema| rules(schema, Side::Answer));
-    json!({ "status": status, "media": body.concrete_media(), "body": text, "rules": rules, "later": later })
+    let rules = body.typed().map(|schema| rules::of_schema(schema, Side::Answer));
+    json!({ "status": status, "media": body.concrete_media, "body": text, "rules": rules, "later": later })
+}
+
+/// The fake has one page. With a next cursor, `items()` would get it again and again.
+fn end_the_list(model: &Model, page: &mut Value, cursor: &Field) {
+    let Some(page) = page.as_object_mut() else { return };
+    if !cursor.is_required {
+        page.remove(&cursor.wire_name);
+    } else if cursor.schema.is_nullable {
+        page.insert(cursor.wire_name.clone(), Value::Null);
+    } else if !matches!(model.plain_shape(&cursor.schema), Shape::Integer(_)) {
+        page.insert(cursor.wire_name.clone(), "".into());
+    }
 }
 
 /// For a list that is paged by number or by offset: the empty page that follows the first.
-fn later_page(api: &Api, operation: &Operation, first_page: &Value) -> Option<Value> {
-    let pages = api.pagination(operation).ok()??;
+fn later_page(pages: &Pagination, first_page: &Value) -> Option<Value> {
     let (Paging::Number(first) | Paging::Offset(first)) = pages.by else { return None };
-    let body = match pages.items {
-        Some((_, items)) => overlaid(first_page, &json!({ items: [] })),
+    let body = match &pages.items {
+        Some(items) => {
+            let mut page = first_page.as_object().cloned().unwrap_or_default();
+            page.insert(items.clone(), json!([]));
+            page.into()
+        }
         None => json!([]),
     };
-    Some(json!({ "parameter": pages.parameter["name"], "first": first, "body": body.to_string() }))
+    Some(json!({ "parameter": pages.parameter, "first": first, "body": body.to_string() }))
 }

@@ -1,76 +1,91 @@
 //! A request's parameters and form fields: where each is, how its text is read, and its rules.
 
+use std::collections::BTreeMap;
+
+use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::rules::{Side, rules};
-use crate::spec::{
-    Api, Body, Format, Operation, is_enum, is_json, is_nullable, members, requires, text_of,
-    union_key,
-};
+use super::rules::{self, Side};
+use crate::model::{Body, Encoding, Field, Format, Model, Operation, Schema, Shape, Style};
 
 /// A type may hold itself.
 const MAX_DEPTH: usize = 4;
 
+/// Which parts of a value are text, and which are JSON. The fake has the same enum.
+#[derive(PartialEq, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum Reading {
+    Text,
+    Json,
+    File,
+    List(Box<Self>),
+    Object(BTreeMap<String, Self>),
+}
+
 /// Those whose text has only one reading. The others stay unchecked, so that no valid request is refused.
-pub(super) fn of(api: &Api, operation: &Operation) -> Value {
-    let parameters = operation.arguments().filter_map(|parameter| {
-        let schema = &parameter["schema"];
-        let shape = if parameter["style"] == "json" { json!("json") } else { shape(api, schema, 0)? };
+pub(super) fn of(model: &Model, operation: &Operation) -> Value {
+    let parameters = operation.parameters.iter().filter_map(|it| {
+        let is_json = it.spelling.style == Style::Json;
+        let reading = if is_json { Reading::Json } else { reading(model, &it.schema, 0)? };
         Some(json!({
-            "name": parameter["name"], "place": parameter["in"], "is_required": parameter["required"],
-            "style": parameter["style"], "explode": parameter["explode"],
-            "shape": shape, "rules": rules(schema, Side::Request),
+            "name": it.wire_name, "place": it.place.as_str(), "is_required": it.is_required,
+            "style": it.spelling.style.as_str(), "explode": it.spelling.explode,
+            "shape": reading, "rules": rules::of_schema(&it.schema, Side::Request),
         }))
     });
-    let form = operation.request().filter(Body::is_form);
-    parameters.chain(form.into_iter().flat_map(|form| of_form(api, form))).collect()
+    let form = operation.body().filter(|body| body.format.is_form());
+    let fields = form.and_then(|form| Some((form, model.struct_of(&form.schema)?)));
+    let fields = fields.into_iter().flat_map(|(form, object)| {
+        object.fields_by_wire_name().into_iter().filter_map(|field| of_field(model, form, field))
+    });
+    parameters.chain(fields).collect()
 }
 
-fn of_form(api: &Api, form: Body) -> Vec<Value> {
-    let whole = api.target(form.schema());
-    let fields = members(&whole["properties"]).filter_map(|(name, schema)| {
-        let encoding = &form.entry["$encoding"][name];
-        let kind = text_of(&api.target(schema)["type"]);
-        let is_written_as_json = encoding["contentType"].as_str().is_some_and(is_json)
-            || (kind == "object" && encoding.get("style").is_none());
-        let shape = match shape(api, schema, 0) {
-            Some(file) if file == "file" || file["list"] == "file" => file,
-            // A list has a part for each of its items.
-            _ if is_written_as_json && kind == "array" && form.format == Format::Multipart => {
-                json!({ "list": "json" })
-            }
-            _ if is_written_as_json && !kind.is_empty() => json!("json"),
-            other => other.filter(|_| !is_written_as_json)?,
-        };
+fn of_field(model: &Model, form: &Body, field: &Field) -> Option<Value> {
+    let (schema, encoding) = (&field.schema, form.encodings.get(&field.wire_name));
+    let spelling = if let Some(Encoding::Styled(it)) = encoding { Some(it) } else { None };
+    let shape = model.plain_shape(schema);
+    let is_an_object = matches!(shape, Shape::Map(_)) || model.struct_of(schema).is_some();
+    let is_written_as_json = matches!(encoding, Some(Encoding::Typed { is_json: true, .. }))
+        || (is_an_object && spelling.is_none());
+    let has_no_type = *shape == Shape::Any || model.union_of(schema).is_some();
+    let reading = match (reading(model, schema, 0), shape) {
+        (Some(Reading::File), _) => Reading::File,
+        (Some(Reading::List(item)), _) if *item == Reading::File => Reading::List(item),
+        (reading, _) if !is_written_as_json => reading?,
+        // A list has a part for each of its items.
+        (_, Shape::List(_)) if form.format == Format::Multipart => {
+            Reading::List(Reading::Json.into())
+        }
+        _ if has_no_type => return None,
+        _ => Reading::Json,
+    };
+    Some(json!({
+        "name": field.wire_name, "place": "form",
         // A form has no null, so one is left out.
-        let is_required =
-            requires(whole, name) && schema["readOnly"] != true && !is_nullable(schema);
-        Some(json!({
-            "name": name, "place": "form", "is_required": is_required,
-            "style": encoding["style"].as_str().unwrap_or("form"),
-            "explode": encoding["explode"].as_bool().unwrap_or(true),
-            "shape": shape, "rules": rules(schema, Side::Request),
-        }))
-    });
-    fields.collect()
+        "is_required": field.is_in_every_request() && !schema.is_nullable,
+        "style": spelling.map_or(Style::Form, |it| it.style).as_str(),
+        "explode": spelling.is_none_or(|it| it.explode),
+        "shape": reading, "rules": rules::of_schema(schema, Side::Request),
+    }))
 }
 
-/// Which parts of a value are text, and which are JSON. `None` if only the value could tell, as in a union.
-fn shape(api: &Api, schema: &Value, depth: usize) -> Option<Value> {
-    let schema = api.target(schema);
-    if depth > MAX_DEPTH || (union_key(schema).is_some() && !is_enum(schema)) {
+/// `None` if only the value could tell, as in a union.
+fn reading(model: &Model, schema: &Schema, depth: usize) -> Option<Reading> {
+    if depth > MAX_DEPTH {
         return None;
     }
-    let is_closed = schema.get("additionalProperties").is_none_or(|others| others == false);
-    Some(match text_of(&schema["type"]) {
-        "string" if schema["format"] == "upload" => json!("file"),
-        "string" => json!("text"),
-        "integer" | "number" | "boolean" => json!("json"),
-        "array" => json!({ "list": shape(api, &schema["items"], depth + 1)? }),
-        "object" if is_closed && schema.get("properties").is_some() => {
-            let member = |(name, member)| Some((name, shape(api, member, depth + 1)?));
-            json!({ "object": members(&schema["properties"]).map(member).collect::<Option<Value>>()? })
+    Some(match model.plain_shape(schema) {
+        Shape::File => Reading::File,
+        Shape::Text | Shape::Date | Shape::DateTime | Shape::Base64 => Reading::Text,
+        Shape::Integer(_) | Shape::Number | Shape::Boolean => Reading::Json,
+        Shape::List(items) => Reading::List(reading(model, items, depth + 1)?.into()),
+        Shape::Named(_) => {
+            let object = model.struct_of(schema).filter(|it| !it.others.are_expected())?;
+            let member =
+                |it: &Field| Some((it.wire_name.clone(), reading(model, &it.schema, depth + 1)?));
+            Reading::Object(object.fields.iter().map(member).collect::<Option<_>>()?)
         }
-        _ => return None,
+        Shape::Any | Shape::Map(_) => return None,
     })
 }

@@ -8,30 +8,35 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::spec::{Api, Credentials, Effect, Format, Operation};
-use rules::{Side, rules};
+use crate::model::{Answer, Credentials, Effect, Format, Model, Operation};
+use rules::Side;
 
-pub(super) fn generate(api: &Api) -> String {
-    let routes: Value = api.operations.iter().map(|operation| route(api, operation)).collect();
+pub(super) fn generate(model: &Model) -> String {
+    let routes: Value = model.operations.iter().map(|operation| route(model, operation)).collect();
     let types = |names: BTreeSet<&str>, side| -> Value {
-        names.into_iter().map(|name| (name, rules(&api.schemas[name], side))).collect()
+        names.into_iter().map(|name| (name, rules::of_type(&model.types[name], side))).collect()
     };
-    let received = api.reachable(api.operations.iter().flat_map(Operation::outputs));
-    let errors = api.reachable(api.operations.iter().flat_map(Operation::errors));
-    let generated = api.generated_types();
-    let samples = received.union(&errors).filter(|name| generated.contains(*name));
-    let samples: Value = samples.map(|name| (*name, answers::least_sample(api, name))).collect();
+    let operations = || model.operations.iter();
+    let sent = model.types.values().filter(|it| it.is_sent).map(|it| it.name.as_str());
+    let received =
+        model.reachable(operations().flat_map(Operation::successes).filter_map(Answer::typed));
+    let errors =
+        model.reachable(operations().flat_map(Operation::failures).filter_map(Answer::typed));
+    // The fake's handlers and its users start from these.
+    let samples = received.union(&errors).map(|name| &model.types[*name]);
+    let samples = samples.filter(|it| it.is_generated).map(|it| (&it.name, model.least_sample(it)));
+    let samples: Value = samples.collect();
     let spec = json!({
         "routes": routes,
-        "request_types": types(api.sent_types(), Side::Request),
+        "request_types": types(sent.collect(), Side::Request),
         "answer_types": types(received, Side::Answer),
         "samples": samples,
     });
     format!("{spec:#}\n")
 }
 
-fn route(api: &Api, operation: &Operation) -> Value {
-    let json_body = operation.request().filter(|body| body.format == Format::Json);
+fn route(model: &Model, operation: &Operation) -> Value {
+    let json_body = operation.body().filter(|body| body.format == Format::Json);
     let (path, query) = operation.path.split_once('?').unwrap_or((&operation.path, ""));
     // The header that has the key, and what stands before it there.
     let key = match &operation.credentials {
@@ -46,12 +51,12 @@ fn route(api: &Api, operation: &Operation) -> Value {
         "path": path,
         "query": query,
         "key": key,
-        "deduplicates": operation.effect().is_ok_and(|it| it == Effect::Deduplicates),
-        "fields": fields::of(api, operation),
-        "is_multipart": operation.request().is_some_and(|body| body.format == Format::Multipart),
-        "body": json_body.map(|body| rules(body.schema(), Side::Request)),
-        "is_body_required": operation.requires_body(),
-        "answers": answers::successes(api, operation),
-        "required_headers": answers::required_headers(api, operation),
+        "deduplicates": operation.effect == Effect::Deduplicates,
+        "fields": fields::of(model, operation),
+        "is_multipart": operation.body().is_some_and(|body| body.format == Format::Multipart),
+        "body": json_body.map(|body| rules::of_schema(&body.schema, Side::Request)),
+        "is_body_required": operation.request.as_ref().is_some_and(|it| it.is_required),
+        "answers": answers::successes(model, operation),
+        "required_headers": answers::required_headers(model, operation),
     })
 }

@@ -1,8 +1,8 @@
-//! A schema in normal form, as the JSON Schema that the fake validates with.
+//! A schema or a type, as the JSON Schema that the fake validates with.
 
-use serde_json::{Value, json};
+use serde_json::{Map, Value, json};
 
-use crate::spec::{is_nullable, list, members, named, required, union_key, without, without_prose};
+use crate::model::{Field, Kind, Others, Schema, Shape, Struct, Type};
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Side {
@@ -10,57 +10,89 @@ pub(super) enum Side {
     Answer,
 }
 
-/// A schema as JSON Schema, with references into `#/$defs`.
-pub(super) fn rules(schema: &Value, side: Side) -> Value {
-    let inner = |schema| self::rules(schema, side);
-    let mut rules =
-        without(&without_prose(schema), &["nullable", "default", "discriminator", "$ref"]);
-    if let Some(members) = rules.as_object_mut() {
-        // A key such as `not` is not in normal form, so a reference within it leads nowhere here.
-        let is_normal = |key: &str| {
-            ["properties", "items", "additionalProperties", "oneOf", "anyOf"].contains(&key)
-        };
-        members.retain(|key, value| {
-            !key.starts_with("x-")
-                && !key.starts_with('$')
-                && (is_normal(key) || !value.to_string().contains("\"$ref\""))
-        });
-    }
-    if schema["$anyText"] == true {
-        rules = json!({ "type": "string" });
-    } else if let Some(name) = named(schema) {
-        rules["$ref"] = format!("#/$defs/{name}").into();
-    }
-    // A value that several parts each give a pattern or a step has to fit them all.
-    let also = ["pattern", "multipleOf"]
-        .into_iter()
-        .flat_map(|key| list(&schema["$also"][key]).map(move |limit| json!({ key: limit })));
-    let also: Vec<_> = also.collect();
-    if !also.is_empty() {
-        rules["allOf"] = also.into();
-    }
-    for (name, property) in members(&schema["properties"]) {
-        rules["properties"][name] = inner(property);
-    }
-    if schema.get("required").is_some() {
-        let elsewhere = if side == Side::Request { "readOnly" } else { "writeOnly" };
-        let is_here = |name: &&str| schema["properties"][name][elsewhere] != true;
-        rules["required"] = required(schema).filter(is_here).collect();
-    }
-    for key in ["items", "additionalProperties"].into_iter().filter(|key| schema[key].is_object()) {
-        rules[key] = inner(&schema[key]);
-    }
-    // An answer may have more fields, but whoever compares it with the spec wants to hear of them.
-    if side == Side::Answer
-        && schema.get("properties").is_some()
-        && rules.get("additionalProperties").is_none()
-    {
-        rules["additionalProperties"] = false.into();
-    }
-    if let Some(key) = union_key(schema) {
+type Rules = Map<String, Value>;
+
+/// Its references are into `#/$defs`.
+pub(super) fn of_schema(schema: &Schema, side: Side) -> Value {
+    let rules = if schema.takes_any_text {
+        json!({ "type": "string" })
+    } else {
+        let mut rules = schema.limits.0.clone();
+        add_shape(&mut rules, &schema.shape, side);
+        if !schema.listed.is_empty() {
+            add(&mut rules, "enum", schema.listed.clone());
+        }
+        rules.into()
+    };
+    if schema.is_nullable { json!({ "if": { "type": "null" }, "else": rules }) } else { rules }
+}
+
+pub(super) fn of_type(ty: &Type, side: Side) -> Value {
+    let mut rules = ty.limits.0.clone();
+    match &ty.kind {
+        Kind::Struct(object) => add_struct(&mut rules, object, side),
+        Kind::Enum(values) => {
+            add(&mut rules, "type", "string");
+            add(&mut rules, "enum", Value::from_iter(values.iter().map(|it| it.text.as_str())));
+        }
         // With a discriminator, the alternatives themselves may well overlap.
-        rules = without(&rules, &[key]);
-        rules["anyOf"] = list(&schema[key]).map(inner).collect();
+        Kind::Union(union) => {
+            let variants = union.variants.iter().map(|it| of_schema(&it.schema, side));
+            add(&mut rules, "anyOf", Value::from_iter(variants));
+        }
+        Kind::Plain(schema) => return of_schema(schema, side),
     }
-    if is_nullable(schema) { json!({ "if": { "type": "null" }, "else": rules }) } else { rules }
+    rules.into()
+}
+
+fn add(rules: &mut Rules, keyword: &str, value: impl Into<Value>) {
+    rules.insert(keyword.to_owned(), value.into());
+}
+
+fn add_shape(rules: &mut Rules, shape: &Shape, side: Side) {
+    let kind = match shape {
+        Shape::Any => return,
+        Shape::Named(name) => return add(rules, "$ref", format!("#/$defs/{name}")),
+        Shape::Boolean => "boolean",
+        Shape::Integer(_) => "integer",
+        Shape::Number => "number",
+        Shape::Text | Shape::Date | Shape::DateTime | Shape::Base64 | Shape::File => "string",
+        Shape::List(items) => {
+            add(rules, "items", of_schema(items, side));
+            "array"
+        }
+        Shape::Map(values) => {
+            add_others(rules, values, side);
+            "object"
+        }
+    };
+    add(rules, "type", kind);
+}
+
+fn add_struct(rules: &mut Rules, object: &Struct, side: Side) {
+    add(rules, "type", "object");
+    let properties = object.fields.iter().map(|it| (&it.wire_name, of_schema(&it.schema, side)));
+    add(rules, "properties", Value::from_iter(properties));
+    if !object.required.is_empty() {
+        let is_elsewhere =
+            |it: &Field| if side == Side::Request { it.is_read_only } else { it.is_write_only };
+        let required =
+            object.required.iter().filter(|name| !object.field(name).is_some_and(is_elsewhere));
+        add(rules, "required", Value::from_iter(required.cloned()));
+    }
+    match (&object.others, side) {
+        // An answer may have more fields, but whoever compares it with the spec wants to hear of them.
+        (Others::Unsaid, Side::Answer) => add_others(rules, &Others::Forbidden, side),
+        (others, _) => add_others(rules, others, side),
+    }
+}
+
+fn add_others(rules: &mut Rules, others: &Others, side: Side) {
+    let rule = match others {
+        Others::Unsaid => return,
+        Others::Forbidden => false.into(),
+        Others::Allowed => true.into(),
+        Others::Of(schema) => of_schema(schema, side),
+    };
+    add(rules, "additionalProperties", rule);
 }

@@ -1,8 +1,7 @@
 //! What the SDK's handwritten parts need of its own spec, beyond what any spec must be.
 
-use std::path::{Component, Path};
-
-use crate::spec::{Api, Credentials, ERROR_CODE, is_enum};
+use super::{Api, is_enum};
+use crate::model::{Credentials, ERROR_CODE};
 
 /// Whether a spec is this API's, such as one that the vendor has published.
 pub(crate) fn is_ours(api: &Api) -> bool {
@@ -45,13 +44,4 @@ pub(crate) fn problems(api: &Api) -> Vec<String> {
         "render: its `replay` link has lost `x-input: body`, which stored ledgers go by: put that back",
     );
     problems
-}
-
-/// The fingerprint and the packaged crate have only these files.
-pub(super) fn check_file(file: &Path) -> Option<String> {
-    let is_inside = file.components().all(|step| matches!(step, Component::Normal(_)));
-    let is_covered = is_inside && super::fingerprint::covers(file);
-    (!is_covered).then(|| {
-        format!("{}: keep the spec's files in openapi/, as .yaml, .yml or .json", file.display())
-    })
 }

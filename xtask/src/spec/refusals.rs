@@ -3,11 +3,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
-use super::{renamed, unions};
-use crate::spec::{Api, Body, Findings, Operation, Webhook, account, members, only, text_of};
+use super::account::of_schema as account;
+use super::{
+    Api, Body, Findings, Operation, Webhook, alternatives, formerly, members, named, only, text_of,
+};
 
 /// An operation that cannot be generated.
 #[derive(Debug)]
@@ -27,9 +29,15 @@ impl Refusal {
     }
 }
 
-/// The part of `api` that can be generated, and why the other operations cannot. Its `findings`
-/// have all else that there is to say.
-pub(crate) fn sift(api: &Api) -> (Api, Vec<Refusal>) {
+impl Api {
+    /// The part that can be generated, and why the other operations cannot. Its `findings` have all
+    /// else that there is to say.
+    pub(crate) fn sift(&self) -> (Self, Vec<Refusal>) {
+        sift(self)
+    }
+}
+
+fn sift(api: &Api) -> (Api, Vec<Refusal>) {
     let types = Types::of(api);
     let (mut kept, mut refusals) = (api.clone(), Vec::new());
     // Leaving one out can break another's `replay` link, so this goes on until none falls.
@@ -70,8 +78,8 @@ impl<'a> Types<'a> {
     fn of(api: &'a Api) -> Self {
         let each = api.schemas.iter().map(|(name, schema)| {
             let (mut own, mut placed) = (account(schema, name), Findings::default());
-            own.ok(unions::check(api, name));
-            own.ok(renamed::check(api, name));
+            own.ok(check_alternatives(api, name));
+            own.ok(check_former_names(api, name));
             placed.add(format!("components.schemas.{name}"), own);
             (name.as_str(), placed)
         });
@@ -82,6 +90,39 @@ impl<'a> Types<'a> {
     fn problems<'b>(&self, api: &'b Api, roots: impl Iterator<Item = &'b Value>) -> Vec<String> {
         api.reachable(roots).into_iter().flat_map(|name| self.0[name].problems.clone()).collect()
     }
+}
+
+fn check_alternatives(api: &Api, name: &str) -> Result<()> {
+    // Reading it would try itself for ever.
+    let (mut pending, mut seen) = (vec![name], BTreeSet::new());
+    while let Some(next) = pending.pop() {
+        pending.extend(
+            alternatives(&api.schemas[next]).filter_map(named).filter(|it| seen.insert(*it)),
+        );
+    }
+    ensure!(!seen.contains(name), "it is one of its own alternatives: leave that one out");
+    Ok(())
+}
+
+fn check_former_names(api: &Api, name: &str) -> Result<()> {
+    let fields = &api.schemas[name]["properties"];
+    for (field, former) in members(fields).filter_map(|(field, it)| Some((field, formerly(it)?))) {
+        let place = format!("property `{field}`: x-formerly");
+        let claims =
+            members(fields).filter(|(own, it)| *own == former || formerly(it) == Some(former));
+        ensure!(
+            claims.count() == 1 && field != former,
+            "{place}: `{former}` would stand for two fields: take the old one out"
+        );
+        let mut unions =
+            api.schemas.iter().filter(|(_, it)| alternatives(it).any(|it| named(it) == Some(name)));
+        if let Some((union, _)) = unions.next() {
+            bail!(
+                "{place}: `{union}` tells its alternatives by the names of their fields: keep both fields, as optional ones"
+            );
+        }
+    }
+    Ok(())
 }
 
 fn of_webhook(api: &Api, webhook: &Webhook, types: &Types) -> Findings {

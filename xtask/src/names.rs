@@ -3,7 +3,38 @@
 use std::collections::BTreeSet;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
-use serde_json::Value;
+
+/// The handwritten methods of `Call`, and those that traits give it.
+pub(crate) const CALL_METHODS: &[&str] = &[
+    "allow_duplicates",
+    "at_most_once",
+    "body",
+    "borrow",
+    "cancel_on",
+    "deadline",
+    "detach",
+    "fetch_page",
+    "fmt",
+    "give",
+    "header",
+    "idempotency_key",
+    "instrument",
+    "into",
+    "into_future",
+    "items",
+    "json",
+    "new",
+    "paged",
+    "query",
+    "retry",
+    "set",
+    "stop_on",
+    "timeout",
+    "try_into",
+    "wait",
+    "walk",
+    "within",
+];
 
 /// Words for the signs that enum values and fields are often made of.
 const SIGNS: [(char, &str); 12] = [
@@ -44,14 +75,14 @@ impl Names {
         Self { case: Case::Camel, ..Self::snake(reserved, suffix) }
     }
 
-    /// The name that a part asks for. `x-rust-name` on it replaces the text.
-    pub(crate) fn wanted(&self, text: &str, part: &Value) -> String {
-        self.plain(part["x-rust-name"].as_str().unwrap_or(text))
+    /// The name that a part asks for. `chosen` is its `x-rust-name`, which replaces the text.
+    pub(crate) fn wanted(&self, text: &str, chosen: Option<&str>) -> String {
+        self.plain(chosen.unwrap_or(text))
     }
 
     /// The [`wanted`](Self::wanted) name, or one like it that is not taken yet.
-    pub(crate) fn give(&mut self, text: &str, part: &Value) -> String {
-        let base = self.wanted(text, part);
+    pub(crate) fn give(&mut self, text: &str, chosen: Option<&str>) -> String {
+        let base = self.wanted(text, chosen);
         let numbered = (2..).map(|number| match self.case {
             Case::Snake => format!("{}_{number}", base.trim_end_matches('_')),
             Case::Camel => format!("{base}{number}"),

@@ -1,0 +1,112 @@
+//! An API as typed values: what `spec` reads, and all that `codegen` knows.
+//!
+//! Nothing here is looked up by a key of the spec. JSON remains only where it is data: examples, the
+//! values that a schema lists, and the limits that are passed on to the fake API's validator.
+
+mod operation;
+mod policy;
+mod sample;
+mod schema;
+mod types;
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
+
+pub(crate) use operation::{
+    Answer, Body, Encoding, Format, Header, Location, Operation, Pagination, Paging, Parameter,
+    Request, Spelling, Style, is_success, placeholders, without_placeholder_names,
+};
+pub(crate) use policy::{CodeFacts, Credentials, Effect, Member, Replay};
+pub(crate) use schema::{Docs, Integer, Limits, Others, Schema, Shape};
+pub(crate) use types::{Absence, EnumValue, Field, Kind, Struct, Type, Union, Variant};
+
+/// The enum behind `Error::api_code`.
+pub(crate) const ERROR_CODE: &str = "ErrorCode";
+
+/// Schemas whose Rust type is the one of the same name in `src/wire`.
+pub(crate) const HANDWRITTEN: [&str; 3] = ["Data", "MetadataValue", "PresignedUrl"];
+
+/// The part of a spec that can be generated.
+#[derive(Debug)]
+pub(crate) struct Model {
+    pub(crate) base_url: String,
+    /// How a route that the spec lacks takes the key.
+    pub(crate) usual_credentials: Credentials,
+    pub(crate) error_codes: BTreeMap<String, CodeFacts>,
+    /// In the order of their routes.
+    pub(crate) operations: Vec<Operation>,
+    /// The positions in `operations`, in the order of the spec's file.
+    pub(crate) file_order: Vec<usize>,
+    /// By their Rust names. Each [`Shape::Named`] is here.
+    pub(crate) types: BTreeMap<String, Type>,
+    pub(crate) webhooks: Vec<Webhook>,
+}
+
+/// A webhook or a callback whose payload is JSON.
+#[derive(Debug)]
+pub(crate) struct Webhook {
+    /// Such as "webhook `paid`".
+    pub(crate) label: String,
+    pub(crate) payload: Schema,
+}
+
+impl Model {
+    /// The types that get Rust of their own, by name.
+    pub(crate) fn generated_types(&self) -> impl Iterator<Item = &Type> {
+        self.types.values().filter(|it| it.is_generated)
+    }
+
+    /// The named type of a schema, if it has one.
+    pub(crate) fn type_of(&self, schema: &Schema) -> Option<&Type> {
+        schema.name().map(|name| &self.types[name])
+    }
+
+    pub(crate) fn struct_of(&self, schema: &Schema) -> Option<&Struct> {
+        match &self.type_of(schema)?.kind {
+            Kind::Struct(it) => Some(it),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn union_of(&self, schema: &Schema) -> Option<&Union> {
+        match &self.type_of(schema)?.kind {
+            Kind::Union(it) => Some(it),
+            _ => None,
+        }
+    }
+
+    /// The shape that a value has on the wire, where that of an enum is text.
+    /// A struct and a union keep their names.
+    pub(crate) fn plain_shape<'a>(&'a self, schema: &'a Schema) -> &'a Shape {
+        match self.type_of(schema).map(|it| &it.kind) {
+            Some(Kind::Enum(_)) => &Shape::Text,
+            Some(Kind::Plain(schema)) => &schema.shape,
+            _ => &schema.shape,
+        }
+    }
+
+    /// Whether any value that has a Rust type is of this shape.
+    pub(crate) fn has(&self, shape: &Shape) -> bool {
+        let of_operations = self.operations.iter().flat_map(Operation::schemas);
+        let payloads = self.webhooks.iter().map(|webhook| &webhook.payload);
+        let mut all =
+            self.generated_types().flat_map(Type::children).chain(of_operations).chain(payloads);
+        all.any(|schema| successors(Some(schema), |it| it.element()).any(|it| it.shape == *shape))
+    }
+
+    /// The names of the types that `roots` lead to.
+    pub(crate) fn reachable<'a>(
+        &'a self,
+        roots: impl IntoIterator<Item = &'a Schema>,
+    ) -> BTreeSet<&'a str> {
+        let mut pending: Vec<_> = roots.into_iter().collect();
+        let mut found = BTreeSet::new();
+        while let Some(schema) = pending.pop() {
+            match schema.name() {
+                Some(name) if found.insert(name) => pending.extend(self.types[name].children()),
+                _ => pending.extend(schema.element()),
+            }
+        }
+        found
+    }
+}

@@ -1,0 +1,104 @@
+//! Values made from a shape alone, so that rewording an example changes no snapshot.
+
+use serde_json::{Value, json};
+
+use super::{Kind, Model, Others, Schema, Shape, Type, Union};
+
+/// A spec can describe a type that requires itself without end.
+const MAX_DEPTH: usize = 16;
+/// Below this, only what is required. Types that all refer to each other would make too much.
+const FULL_DEPTH: usize = 4;
+/// How many values one sample has at most.
+const MAX_VALUES: usize = 10_000;
+
+impl Model {
+    /// A value with every field set. Its texts are the names of their fields, or else `label`.
+    pub(crate) fn sample(&self, schema: &Schema, label: &str) -> Value {
+        Sampler { model: self, budget: MAX_VALUES }.value(schema, label, &[])
+    }
+
+    /// A value of a type, with only its required fields.
+    pub(crate) fn least_sample(&self, ty: &Type) -> Value {
+        let mut sampler = Sampler { model: self, budget: MAX_VALUES };
+        let mut value = sampler.of_type(ty, &ty.name, &[], false);
+        if let (Kind::Struct(object), Some(fields)) = (&ty.kind, value.as_object_mut()) {
+            fields.retain(|name, _| object.required.contains(name));
+        }
+        value
+    }
+}
+
+struct Sampler<'a> {
+    model: &'a Model,
+    budget: usize,
+}
+
+/// Whether a schema names one of the types around it.
+fn recurs(schema: &Schema, within: &[&str]) -> bool {
+    schema.name().is_some_and(|name| within.contains(&name))
+}
+
+impl Sampler<'_> {
+    /// `within` holds the types around it, where a recursive type has to stop.
+    fn value(&mut self, schema: &Schema, label: &str, within: &[&str]) -> Value {
+        let is_brief = recurs(schema, within) || within.len() > FULL_DEPTH;
+        self.budget = self.budget.saturating_sub(1);
+        if (is_brief && schema.is_nullable) || within.len() > MAX_DEPTH || self.budget == 0 {
+            return Value::Null;
+        }
+        if let Some(first) = schema.listed.first().filter(|_| schema.name().is_none()) {
+            return first.clone();
+        }
+        match &schema.shape {
+            Shape::Named(name) => {
+                let inner = [within, &[name]].concat();
+                self.of_type(&self.model.types[name], label, &inner, is_brief)
+            }
+            Shape::List(items) if recurs(items, within) => json!([]),
+            Shape::List(items) => json!([self.value(items, label, within)]),
+            Shape::Map(Others::Of(values)) if recurs(values, within) => json!({}),
+            Shape::Map(Others::Of(values)) => json!({ "key": self.value(values, label, within) }),
+            Shape::Map(_) => json!({ "key": "value" }),
+            Shape::Integer(_) | Shape::Number => json!(1),
+            Shape::Boolean => json!(true),
+            Shape::DateTime => json!("2026-01-01T00:00:00.001Z"),
+            Shape::Date => json!("2026-01-01"),
+            Shape::Base64 => json!("AAEC"),
+            // This is how the SDK's `Upload` deserializes.
+            Shape::File => {
+                json!({ "$fileName": label, "$contentType": "text/plain", "$base64": "AAEC" })
+            }
+            Shape::Text | Shape::Any => label.into(),
+        }
+    }
+
+    fn of_type(&mut self, ty: &Type, label: &str, within: &[&str], is_brief: bool) -> Value {
+        match &ty.kind {
+            Kind::Enum(values) => json!(values.first().map(|value| &value.text)),
+            Kind::Plain(schema) => self.value(schema, label, within),
+            Kind::Union(union) => self.of_union(union, label, within),
+            Kind::Struct(object) => {
+                let fields = object.fields_by_wire_name().into_iter();
+                fields
+                    .filter(|field| !is_brief || field.is_required)
+                    .map(|it| (&it.wire_name, self.value(&it.schema, &it.wire_name, within)))
+                    .collect()
+            }
+        }
+    }
+
+    fn of_union(&mut self, union: &Union, label: &str, within: &[&str]) -> Value {
+        // The last of `within` is the union itself.
+        let around = within.split_last().map_or(within, |(_, around)| around);
+        let Some(variant) = union.variants.iter().find(|it| !recurs(&it.schema, around)) else {
+            return label.into();
+        };
+        let mut value = self.value(&variant.schema, label, within);
+        if let (Some(members), Some(property), Some(tag)) =
+            (value.as_object_mut(), &union.discriminator, variant.tags.first())
+        {
+            members.insert(property.clone(), json!(tag));
+        }
+        value
+    }
+}

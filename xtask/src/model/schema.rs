@@ -1,0 +1,95 @@
+//! What one value may be, at one place.
+
+use serde_json::{Map, Value};
+
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Schema {
+    pub(crate) shape: Shape,
+    pub(crate) is_nullable: bool,
+    /// The only values that it may have, if the spec lists any and they are not those of an enum.
+    pub(crate) listed: Vec<Value>,
+    /// Whether the spec allows any text beside the values of its enum.
+    pub(crate) takes_any_text: bool,
+    pub(crate) limits: Limits,
+}
+
+/// All that decides a value's Rust type.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) enum Shape {
+    /// Any JSON, which has null in it.
+    #[default]
+    Any,
+    Boolean,
+    Integer(Integer),
+    Number,
+    Text,
+    Date,
+    DateTime,
+    /// Bytes that JSON holds as base64.
+    Base64,
+    /// A file in a multipart form.
+    File,
+    List(Box<Schema>),
+    /// An object with no properties.
+    Map(Others),
+    /// One of [`Model::types`](super::Model::types).
+    Named(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Integer {
+    I32,
+    I64,
+    U32,
+    U64,
+}
+
+/// What an object may hold beyond its properties.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) enum Others {
+    /// The spec does not say.
+    Unsaid,
+    Forbidden,
+    /// Any JSON.
+    Allowed,
+    Of(Box<Schema>),
+}
+
+/// The keywords of JSON Schema that only a validator reads, such as `maxLength`.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub(crate) struct Limits(pub(crate) Map<String, Value>);
+
+/// What the spec says of a part, for its doc comment.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct Docs {
+    /// It may be empty.
+    pub(crate) description: String,
+    pub(crate) is_deprecated: bool,
+}
+
+impl Schema {
+    /// The name of its type, if that has one.
+    pub(crate) fn name(&self) -> Option<&str> {
+        if let Shape::Named(name) = &self.shape { Some(name) } else { None }
+    }
+
+    /// The schema of a list's items, or of a map's values.
+    pub(crate) fn element(&self) -> Option<&Self> {
+        match &self.shape {
+            Shape::List(items) => Some(items),
+            Shape::Map(others) => others.schema(),
+            _ => None,
+        }
+    }
+}
+
+impl Others {
+    pub(crate) fn schema(&self) -> Option<&Schema> {
+        if let Self::Of(schema) = self { Some(schema) } else { None }
+    }
+
+    /// Whether the spec says that there may be any.
+    pub(crate) fn are_expected(&self) -> bool {
+        matches!(self, Self::Allowed | Self::Of(_))
+    }
+}

@@ -1,0 +1,45 @@
+//! The reader's last step: from the normal form to the typed [`Model`].
+//!
+//! This is the only place where a key of the spec decides anything about the generated code.
+
+mod cycles;
+mod operations;
+mod schemas;
+mod types;
+
+use anyhow::Result;
+
+use super::Api;
+use crate::model::{Model, Webhook};
+use crate::names::Names;
+
+impl Api {
+    /// It must hold nothing that [`sift`](Self::sift) would take out.
+    pub(crate) fn model(&self) -> Result<Model> {
+        let mut file_order = Vec::from_iter(0..self.operations.len());
+        file_order.sort_by_key(|index| self.operations[*index].place_in(&self.document));
+        let mut operations = Vec::new();
+        for operation in &self.operations {
+            operations.push(operations::lower(self, operation)?);
+        }
+        // Of two names that collide, the earlier in the file keeps the plain one.
+        let mut markers = Names::camel(&[], "operation");
+        for index in &file_order {
+            operations[*index].marker = markers.give(&operations[*index].name, None);
+        }
+
+        let webhooks = self.webhooks.iter().filter_map(|webhook| {
+            Some(Webhook { label: webhook.label(), payload: schemas::lower(webhook.payload()?) })
+        });
+        let error_codes = self.error_codes().into_iter();
+        Ok(Model {
+            base_url: self.base_url.clone(),
+            usual_credentials: self.usual_credentials.clone(),
+            error_codes: error_codes.map(|(code, facts)| (code.to_owned(), facts)).collect(),
+            operations,
+            file_order,
+            types: types::lower_all(self),
+            webhooks: webhooks.collect(),
+        })
+    }
+}

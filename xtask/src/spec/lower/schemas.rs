@@ -1,0 +1,95 @@
+//! A schema at its place of use, and what all parts of a spec have in common.
+
+use serde_json::{Value, json};
+
+use crate::model::{Docs, Integer, Limits, Others, Schema, Shape};
+use crate::spec::{
+    PROSE, is_enum, is_nullable, list, members, named, rust_format, text_of, without_prose,
+};
+
+/// The keys that the model has fields for, wherever they stand, and `default`, which it has no use for.
+const NO_LIMITS: [&str; 9] = [
+    "anyOf",
+    "default",
+    "discriminator",
+    "enum",
+    "items",
+    "nullable",
+    "oneOf",
+    "properties",
+    "type",
+];
+
+pub(super) fn lower(source: &Value) -> Schema {
+    let shape = shape(source);
+    let is_a_map = matches!(shape, Shape::Map(_));
+    Schema {
+        shape,
+        is_nullable: is_nullable(source),
+        listed: if is_enum(source) { Vec::new() } else { list(&source["enum"]).cloned().collect() },
+        takes_any_text: source["$anyText"] == true,
+        limits: limits(source, if is_a_map { &["additionalProperties"] } else { &[] }),
+    }
+}
+
+fn shape(source: &Value) -> Shape {
+    if let Some(name) = named(source) {
+        return Shape::Named(name.to_owned());
+    }
+    match (rust_format(source).unwrap_or(text_of(&source["type"])), text_of(&source["format"])) {
+        ("boolean", _) => Shape::Boolean,
+        ("int32", _) => Shape::Integer(Integer::I32),
+        ("int64", _) => Shape::Integer(Integer::I64),
+        ("uint32", _) => Shape::Integer(Integer::U32),
+        ("uint64", _) => Shape::Integer(Integer::U64),
+        ("number", _) => Shape::Number,
+        ("date", _) => Shape::Date,
+        ("date-time", _) => Shape::DateTime,
+        ("string", "byte") => Shape::Base64,
+        ("string", "upload") => Shape::File,
+        ("string", _) => Shape::Text,
+        ("array", _) => Shape::List(Box::new(lower(&source["items"]))),
+        ("object", _) => Shape::Map(others(source)),
+        _ => Shape::Any,
+    }
+}
+
+pub(super) fn others(object: &Value) -> Others {
+    match &object["additionalProperties"] {
+        Value::Bool(true) => Others::Allowed,
+        Value::Bool(false) => Others::Forbidden,
+        values @ Value::Object(_) => Others::Of(Box::new(lower(values))),
+        _ => Others::Unsaid,
+    }
+}
+
+/// `taken` has the keys that the schema's own shape has used.
+pub(super) fn limits(source: &Value, taken: &[&str]) -> Limits {
+    let is_a_limit = |key: &str| {
+        let is_taken = [&NO_LIMITS[..], &PROSE, taken].iter().any(|keys| keys.contains(&key));
+        !is_taken && !key.starts_with("x-") && !key.starts_with('$')
+    };
+    // A key such as `not` is not in normal form, so a reference within it leads to no type.
+    let has_a_reference = |value: &Value| {
+        (value.is_object() || value.is_array()) && value.to_string().contains("\"$ref\"")
+    };
+    let limits = members(source).filter(|(key, value)| is_a_limit(key) && !has_a_reference(value));
+    let mut limits = without_prose(&limits.map(|(key, value)| (key, value.clone())).collect());
+
+    // A value that several parts each give a pattern or a step has to fit them all.
+    let also = ["pattern", "multipleOf"]
+        .into_iter()
+        .flat_map(|key| list(&source["$also"][key]).map(move |limit| json!({ key: limit })));
+    let also: Vec<_> = also.collect();
+    if !also.is_empty() {
+        limits["allOf"] = also.into();
+    }
+    Limits(if let Value::Object(limits) = limits { limits } else { Default::default() })
+}
+
+pub(super) fn docs(part: &Value) -> Docs {
+    Docs {
+        description: text_of(&part["description"]).to_owned(),
+        is_deprecated: part["deprecated"] == true,
+    }
+}

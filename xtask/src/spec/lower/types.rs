@@ -1,0 +1,118 @@
+//! The named types: structs, enums and unions.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use super::cycles::Cycles;
+use super::schemas::{self, docs};
+use crate::model::{ERROR_CODE, EnumValue, Field, Kind, Struct, Type, Union, Variant};
+use crate::names::Names;
+use crate::spec::{
+    Api, Body, alternatives, chosen_name, empty_is_absent, formerly, is_enum, members, named,
+    required, requires, text_of, texts, union_key,
+};
+
+pub(super) fn lower_all(api: &Api) -> BTreeMap<String, Type> {
+    let (generated, sent, cycles) = (api.generated_types(), api.sent_types(), Cycles::of(api));
+    // The fake makes its examples of text and of bytes from their schemas too.
+    let bodies = api.operations.iter().flat_map(|operation| {
+        let answers = operation.responses.values().filter_map(Body::of_answer);
+        answers.chain(operation.request()).map(|body| body.schema())
+    });
+    let mut names = api.reachable(bodies);
+    names.extend(api.types_on_the_wire());
+    names.extend(&generated);
+
+    let types = names.into_iter().map(|name| {
+        let source = &api.schemas[name];
+        let (kind, taken): (_, &[_]) = if source.get("properties").is_some() {
+            (Kind::Struct(object(api, name, &cycles)), &["required", "additionalProperties"])
+        } else if is_enum(source) {
+            (Kind::Enum(enum_values(name, source)), &[])
+        } else if union_key(source).is_some() {
+            (Kind::Union(union(api, name, &cycles)), &[])
+        } else {
+            (Kind::Plain(schemas::lower(source)), &["additionalProperties"])
+        };
+        let ty = Type {
+            name: name.to_owned(),
+            kind,
+            docs: docs(source),
+            limits: schemas::limits(source, taken),
+            is_generated: generated.contains(name),
+            is_sent: sent.contains(name),
+        };
+        (name.to_owned(), ty)
+    });
+    types.collect()
+}
+
+fn object(api: &Api, owner: &str, cycles: &Cycles) -> Struct {
+    let source = &api.schemas[owner];
+    let mut properties: Vec<_> = members(&source["properties"]).collect();
+    properties.sort_by_cached_key(|(name, _)| api.document.order.of(name));
+    let mut names = Names::snake(&[Struct::OTHERS], "field");
+    let mut fields = Vec::new();
+    for (wire_name, property) in properties {
+        fields.push(Field {
+            // One that is renamed on the wire keeps its name in Rust.
+            name: names.give(formerly(property).unwrap_or(wire_name), chosen_name(property)),
+            wire_name: wire_name.clone(),
+            former_name: formerly(property).map(str::to_owned),
+            schema: schemas::lower(property),
+            docs: docs(property),
+            is_required: requires(source, wire_name),
+            is_read_only: property["readOnly"] == true,
+            is_write_only: property["writeOnly"] == true,
+            empty_is_absent: empty_is_absent(property),
+            is_boxed: named(property).is_some_and(|name| cycles.is_of_structs(owner, name)),
+        });
+    }
+    fields.sort_by(|one, other| one.name.cmp(&other.name));
+    let required = required(source).map(str::to_owned).collect();
+    Struct { fields, required, others: schemas::others(source) }
+}
+
+fn enum_values(owner: &str, source: &Value) -> Vec<EnumValue> {
+    let mut names = Names::camel(&["Unrecognized"], "value");
+    let values = texts(&source["enum"]).map(|text| {
+        let details = &source["x-values"][text];
+        let status = details["statuses"][0].as_u64().filter(|it| *it < 1000 && owner == ERROR_CODE);
+        EnumValue {
+            name: names.give(text, chosen_name(details)),
+            text: text.to_owned(),
+            docs: docs(details),
+            usual_status: status.and_then(|status| status.try_into().ok()),
+        }
+    });
+    values.collect()
+}
+
+fn union(api: &Api, owner: &str, cycles: &Cycles) -> Union {
+    let source = &api.schemas[owner];
+    let mut names = Names::camel(&["Unrecognized"], "variant");
+    let variants = alternatives(source).map(|alternative| Variant {
+        name: names.give(variant_words(owner, alternative), chosen_name(alternative)),
+        schema: schemas::lower(alternative),
+        docs: docs(api.target(alternative)),
+        tags: texts(&alternative["$tags"]).map(str::to_owned).collect(),
+        is_boxed: named(alternative).is_some_and(|name| cycles.is_of_any_types(owner, name)),
+    });
+    let discriminator = source["discriminator"]["propertyName"].as_str().map(str::to_owned);
+    Union { discriminator, variants: variants.collect() }
+}
+
+/// What a variant's name is made of: the name of its type, without that of the union in front.
+fn variant_words<'a>(union: &str, alternative: &'a Value) -> &'a str {
+    match (named(alternative), text_of(&alternative["type"])) {
+        (Some(name), _) => {
+            let own_part = name.strip_prefix(union);
+            own_part.filter(|rest| rest.starts_with(char::is_uppercase)).unwrap_or(name)
+        }
+        (None, "array") => "list",
+        (None, "object") => "map",
+        (None, "") => "json",
+        (None, kind) => kind,
+    }
+}
