@@ -19,6 +19,16 @@ servers:
   - url: https://api.poli.page
 security:
   - apiKey: []
+x-conventions:
+  errorCode: [/code, /error]
+  errorMessage: [/detail, /title, /message]
+  errorIssues: [/issues]
+  errorRequestId: [/requestId]
+  codeIfNotJson: INTERNAL_ERROR
+  requestIdHeader: X-Request-Id
+  keyFormats: ['pp_{environment}_']
+  keyHexDigits: 32
+  unbilledEnvironment: sandbox
 tags:
   - { name: documents, description: Rendering PDFs and working with stored ones. }
   - { name: account, description: The caller and their projects. }

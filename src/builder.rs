@@ -1,18 +1,17 @@
 //! The options of a client.
 
-use std::any::Any;
+use std::fmt;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::time::Duration;
-use std::{env, fmt};
 
 use reqwest_middleware::Middleware;
 
 use crate::client::{BaseUrl, Client, Configure, DownloadLimits, Settings};
 use crate::error::Error;
-use crate::generated::methods::{DEFAULT_BASE_URL, ERROR_CODES};
-use crate::generated::types::Document;
+use crate::generated::methods::{CONVENTIONS, DEFAULT_BASE_URL, ERROR_CODES};
 use crate::ledger::Ledger;
+use crate::render::count_diagnostics;
 use crate::runtime::policy::Duplicates;
 use crate::runtime::{
     ApiKey, CallOptions, Dispatch, Driver, FinishEvent, Gate, Hooks, Pacing, Random, RequestEvent,
@@ -30,10 +29,6 @@ const DEFAULT_MAX_FILE_BYTES: u64 = 2 << 30;
 /// In bytes a second. Any link that is alive is faster.
 const DEFAULT_MIN_DOWNLOAD_RATE: u32 = 1024;
 
-fn count_diagnostics(answer: &dyn Any) -> usize {
-    answer.downcast_ref::<Document>().map_or(0, |document| document.diagnostics.len())
-}
-
 impl Client {
     /// A client with this API key and the default options. It reads no variable.
     ///
@@ -41,16 +36,6 @@ impl Client {
     /// `invalid_options` if the API key is empty, or cannot be sent in a header.
     pub fn new(api_key: impl Into<String>) -> Result<Self, Error> {
         Self::builder().api_key(api_key).build()
-    }
-
-    /// A client with the default options, from `POLI_PAGE_API_KEY` and, if set, `POLI_PAGE_BASE_URL`.
-    ///
-    /// To set other options too, start from [`ClientBuilder::from_env`].
-    ///
-    /// # Errors
-    /// `invalid_options` if the API key is missing, or either variable is not valid.
-    pub fn from_env() -> Result<Self, Error> {
-        ClientBuilder::from_env().build()
     }
 
     /// Starts from the default options, and reads no variable.
@@ -63,6 +48,8 @@ impl Client {
 #[must_use]
 pub struct ClientBuilder {
     api_key: String,
+    /// The variable that the API key was to come from.
+    pub(crate) key_variable: Option<&'static str>,
     base_url: String,
     allow_http: bool,
     call_options: CallOptions,
@@ -82,6 +69,7 @@ impl Default for ClientBuilder {
     fn default() -> Self {
         Self {
             api_key: String::new(),
+            key_variable: None,
             base_url: DEFAULT_BASE_URL.to_owned(),
             allow_http: false,
             call_options: CallOptions::default(),
@@ -104,16 +92,6 @@ impl Default for ClientBuilder {
 }
 
 impl ClientBuilder {
-    /// Starts from `POLI_PAGE_API_KEY` and, if it is set and not empty, `POLI_PAGE_BASE_URL`.
-    pub fn from_env() -> Self {
-        let read = |name| env::var_os(name).unwrap_or_default().to_string_lossy().into_owned();
-        let builder = Self::default().api_key(read("POLI_PAGE_API_KEY"));
-        match read("POLI_PAGE_BASE_URL") {
-            url if url.trim().is_empty() => builder,
-            url => builder.base_url(url),
-        }
-    }
-
     /// The API key. Space and line ends around it are trimmed.
     pub fn api_key(mut self, key: impl Into<String>) -> Self {
         self.api_key = key.into();
@@ -291,8 +269,12 @@ impl ClientBuilder {
         network: Option<Arc<dyn Middleware>>,
         random: Random,
     ) -> Result<Client, Error> {
-        let api_key = ApiKey::parse(&self.api_key)?;
-        let base_url = BaseUrl::parse(&self.base_url, self.allow_http)?;
+        let api_key = ApiKey::parse(&self.api_key).map_err(|error| match self.key_variable {
+            _ if !self.api_key.trim().is_empty() => error,
+            Some(variable) => error.hint(format!("set {variable}")),
+            None => error.hint("pass one to `api_key`"),
+        })?;
+        let base_url = BaseUrl::parse(&self.base_url, self.allow_http, &CONVENTIONS)?;
         let headers = header_map(&self.headers)?;
         self.call_options.check()?;
         let pacing = self.pacing.map(Pacing::check).transpose()?;
@@ -319,7 +301,7 @@ impl ClientBuilder {
 
         let settings =
             Settings { base_url, downloads: self.downloads, configure: self.configure, middleware };
-        let tenants = Tenants::new(pacing, self.retry_budget, ledger);
+        let tenants = Tenants::new(pacing, self.retry_budget, ledger, &CONVENTIONS);
         Client::assemble(api_key, tenants, self.call_options, settings)
     }
 }

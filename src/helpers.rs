@@ -11,6 +11,7 @@ use crate::client::{Call, Client, Scope, in_task};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
 use crate::generated::methods::USUAL_CREDENTIALS;
+use crate::ledger::{Entry, input_hash};
 use crate::response::Response;
 use crate::runtime::crypto::Sha256;
 use crate::runtime::crypto::normalize_hash;
@@ -156,5 +157,13 @@ impl Error {
     #[must_use]
     pub fn api_code(&self) -> Option<ErrorCode> {
         (self.kind() == ErrorKind::Api).then(|| self.code().into())
+    }
+}
+
+impl Entry {
+    /// Whether the key was used with this input. With any other, a render is a conflict.
+    #[must_use]
+    pub fn is_for(&self, request: &RenderRequest) -> bool {
+        self.has_input(&input_hash(request))
     }
 }

@@ -9,6 +9,7 @@ mod builder;
 mod client;
 mod download;
 mod error;
+mod from_env;
 #[rustfmt::skip]
 mod generated;
 mod helpers;
@@ -19,6 +20,7 @@ pub mod manual;
 pub mod project;
 #[cfg(test)]
 mod proofs;
+mod render;
 mod response;
 mod runtime;
 mod template;

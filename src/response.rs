@@ -7,7 +7,8 @@ use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
 use serde::{Serialize, Serializer};
 
-use crate::runtime::{self, policy::Progress};
+use crate::runtime::Conventions;
+use crate::runtime::policy::Progress;
 
 /// What a call returned, and what it took to get it. It derefs to the value.
 #[derive(Clone)]
@@ -17,6 +18,7 @@ pub struct Response<T> {
     pub(crate) headers: HeaderMap,
     pub(crate) body: Bytes,
     pub(crate) progress: Progress,
+    pub(crate) conventions: Option<&'static Conventions>,
 }
 
 impl<T> Response<T> {
@@ -52,7 +54,7 @@ impl<T> Response<T> {
     /// The id that names the last attempt to the vendor's support.
     #[must_use]
     pub fn request_id(&self) -> Option<&str> {
-        runtime::request_id(&self.headers)
+        self.conventions?.request_id(&self.headers)
     }
 
     /// The status of the API's answer: some 2xx.
@@ -74,8 +76,8 @@ impl<T> Response<T> {
     }
 
     pub(crate) fn map<U>(self, convert: impl FnOnce(T) -> U) -> Response<U> {
-        let Self { value, status, headers, body, progress } = self;
-        Response { value: convert(value), status, headers, body, progress }
+        let Self { value, status, headers, body, progress, conventions } = self;
+        Response { value: convert(value), status, headers, body, progress, conventions }
     }
 }
 

@@ -13,10 +13,11 @@ use crate::wire::{self, Header, Html};
 
 /// The answer as the driver left it.
 pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
-    let charge = response.extensions().get::<Arc<Finish>>().map(|finish| &finish.charge);
+    let finish = response.extensions().get::<Arc<Finish>>();
+    let (charge, conventions) = finish.map(|it| (&it.charge, it.conventions())).unzip();
     let (body, progress) = charge.map(|it| (it.body.clone(), it.progress)).unwrap_or_default();
     let headers = mem::take(response.headers_mut());
-    Response { value: (), status: response.status(), headers, body, progress }
+    Response { value: (), status: response.status(), headers, body, progress, conventions }
 }
 
 pub(crate) fn text(answer: &Response<Bytes>) -> Result<String, Error> {
@@ -59,8 +60,8 @@ impl<T> Response<T> {
         header.read(&self.headers).map_err(|problem| self.invalid(&problem))
     }
 
-    fn invalid(&self, problem: &str) -> Error {
-        runtime::invalid_response(self.status, &self.headers, problem).after(self.progress)
+    pub(super) fn invalid(&self, problem: &str) -> Error {
+        runtime::invalid_response(self.status, self.request_id(), problem).after(self.progress)
     }
 }
 

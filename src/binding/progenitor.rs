@@ -53,8 +53,7 @@ impl Error<()> {
     /// The last arm of every generated `match`. The runtime lets only a 2xx through to it.
     #[expect(non_snake_case, reason = "progenitor takes this for an enum variant")]
     pub(crate) fn UnexpectedResponse(response: reqwest::Response) -> Self {
-        let (status, headers) = (response.status(), response.headers());
-        Self::new(runtime::invalid_response(status, headers, "status is unexpected"))
+        Self::new(answer::take(response).invalid("status is unexpected"))
     }
 }
 

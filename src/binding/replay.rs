@@ -7,8 +7,8 @@ use serde::Deserialize;
 use super::{Binding, answer};
 use crate::client::Scope;
 use crate::error::Error;
+use crate::runtime::Replay;
 use crate::runtime::policy::Receipt;
-use crate::runtime::{Replay, invalid_response};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -28,7 +28,6 @@ pub(crate) async fn fetch_receipt(
     let answer = answer::take(binding.send(reqwest::Request::new(Method::GET, url)).await?);
     let dated = serde_json::from_slice::<Dated>(&answer.body).ok();
     let stored_at = dated.map(|it| it.created_at.timestamp_millis());
-    link.receipt(&answer.body).map(|receipt| (receipt, stored_at)).ok_or_else(|| {
-        invalid_response(answer.status, &answer.headers, "body has no id").after(answer.progress)
-    })
+    let receipt = link.receipt(&answer.body).ok_or_else(|| answer.invalid("body has no id"))?;
+    Ok((receipt, stored_at))
 }

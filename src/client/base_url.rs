@@ -3,6 +3,7 @@
 use url::{Host, Origin, Url};
 
 use crate::error::Error;
+use crate::runtime::Conventions;
 
 /// A checked base URL, with no slash at its end.
 pub(crate) struct BaseUrl {
@@ -12,7 +13,11 @@ pub(crate) struct BaseUrl {
 }
 
 impl BaseUrl {
-    pub(crate) fn parse(text: &str, allow_http: bool) -> Result<Self, Error> {
+    pub(crate) fn parse(
+        text: &str,
+        allow_http: bool,
+        conventions: &Conventions,
+    ) -> Result<Self, Error> {
         let text = text.trim();
         // These are refused first, and unquoted: they are where a URL carries a secret, as is a key
         // passed here by mistake.
@@ -26,7 +31,7 @@ impl BaseUrl {
                 "the base URL may have no user name or password: in a path, write `@` as `%40`",
             ));
         }
-        if text.starts_with("pp_") {
+        if conventions.looks_like_a_key(text) {
             return Err(Error::invalid(
                 "the base URL looks like an API key: were the two swapped?",
             ));

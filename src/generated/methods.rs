@@ -6,12 +6,24 @@ use super::{markers, operations, types};
 use crate::binding::{self, Binding};
 use crate::client::{Call, Client, Page, Paging};
 use crate::runtime::policy::{CodeFacts, Codes};
-use crate::runtime::{Credentials, Operation, Stores};
+use crate::runtime::{Conventions, Credentials, Operation, Stores};
 
 pub(crate) const DEFAULT_BASE_URL: &str = "https://api.poli.page";
 
 /// How a route that the spec lacks takes the key.
 pub(crate) const USUAL_CREDENTIALS: Credentials = Credentials::Bearer;
+
+pub(crate) static CONVENTIONS: Conventions = Conventions {
+    error_code: &["/code", "/error"],
+    error_message: &["/detail", "/title", "/message"],
+    error_issues: &["/issues"],
+    error_request_id: &["/requestId"],
+    code_if_not_json: Some("INTERNAL_ERROR"),
+    request_id_header: Some("x-request-id"),
+    key_formats: &[("pp_", "_")],
+    key_hex_digits: Some(32),
+    unbilled_environment: Some("sandbox"),
+};
 
 pub(crate) const ERROR_CODES: Codes = Codes(
     &[

@@ -8,6 +8,7 @@ use super::entries::Entries;
 use super::page::{Scan, removal, swap};
 use crate::client::{BaseUrl, Pending};
 use crate::error::{Error, Refusal};
+use crate::generated::methods::CONVENTIONS;
 use crate::runtime::ledger::{
     Filter, Key, Keys, Only, Row, Swap, failed, marker, moved_scope, not_created,
 };
@@ -57,7 +58,7 @@ impl<'a> Entries<'a> {
     /// Those are all that are outside the sandbox, of every namespace and tenant. Stop the old
     /// URL's clients first: they can render nothing from now on. If this is cut short, call it again.
     pub fn move_from(self, old: &str) -> Pending<'a, u64> {
-        let old = BaseUrl::parse(old, true).map(|url| url.as_str().to_owned());
+        let old = BaseUrl::parse(old, true, &CONVENTIONS).map(|url| url.as_str().to_owned());
         self.pending("ledger.move_from", |keys, _| async move {
             let (old, own, markers) = (old?, &keys.ledger.namespace.base_url, markers(keys).await?);
             if old == *own {
@@ -82,10 +83,11 @@ impl<'a> Entries<'a> {
 
 /// Each is merged with what its new scope has, and is then removed.
 async fn move_keys(keys: &Keys, from: &str, to: &str) -> Result<u64, Error> {
+    let moved = |key: &Key| moved_scope(&key.scope, from, to, CONVENTIONS.unbilled_environment);
     let (mut scan, mut count) = (Scan::with(keys, Filter { scope: None, only: Only::Any }), 0);
     while let Some(mut rows) = scan.next().await? {
         let mut copies = Vec::new();
-        rows.retain(|(key, _)| moved_scope(&key.scope, from, to).is_some());
+        rows.retain(|(key, _)| moved(key).is_some());
         for (key, row) in &rows {
             let Ok(entry) = &row.entry else {
                 let message =
@@ -94,7 +96,7 @@ async fn move_keys(keys: &Keys, from: &str, to: &str) -> Result<u64, Error> {
                     Error::refused(Refusal::Damaged, message).hint("forget it, and move again")
                 );
             };
-            let scope = moved_scope(&key.scope, from, to).unwrap_or_default();
+            let scope = moved(key).unwrap_or_default();
             let target = Keys { ledger: Arc::clone(&keys.ledger), scope };
             copies.push(target.submit(&key.text, Event::Restore(entry.facts.clone())));
         }

@@ -5,10 +5,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::ErrorKind;
 use crate::runtime::crypto::{Sha256, normalize_hash};
-use crate::runtime::ledger::{Key, Namespace, fingerprint};
+use crate::runtime::ledger::{Key, Namespace};
 use crate::runtime::policy::{self, Caller, Facts, Payment, Phase, Verdict};
-use crate::types::RenderRequest;
-use crate::wire::to_body;
 
 /// What is known of a key: a set of facts, and what follows from them.
 ///
@@ -133,7 +131,7 @@ impl Entry {
         payments
     }
 
-    /// The document that a call with this [input](input_hash) would replay, or `None` if it would render.
+    /// The document that a call with this [input](super::input_hash) would replay, or `None` if it would render.
     ///
     /// # Errors
     /// The kind that the call would fail with: `Conflict`, `Erased`, or `InDoubt`, also for a held key.
@@ -157,11 +155,9 @@ impl Entry {
         !self.stored.state().reissues.is_empty()
     }
 
-    /// Whether the key was used with this input. With any other, a render is a conflict.
-    #[must_use]
-    pub fn is_for(&self, request: &RenderRequest) -> bool {
-        let input_hash = input_hash(request);
-        self.stored.state().current().any(|it| it.is_for(&input_hash) && !it.is_erased)
+    /// Whether the key was used with the input of this hash.
+    pub(crate) fn has_input(&self, input_hash: &str) -> bool {
+        self.stored.state().current().any(|it| it.is_for(input_hash) && !it.is_erased)
     }
 
     /// Of what [`reconcile`](super::Entries::reconcile) gives: whether the ledger lacks any of it.
@@ -222,12 +218,6 @@ impl From<Entry> for Json {
     fn from(Entry { key, tenant, environment, stored, .. }: Entry) -> Self {
         Self { key, tenant, environment, facts: stored.facts }
     }
-}
-
-/// The hash by which a ledger tells whether two renders have the same input.
-#[must_use]
-pub fn input_hash(request: &RenderRequest) -> String {
-    fingerprint::of_body(&to_body(request).unwrap_or_default())
 }
 
 pub(super) fn time(millis: i64) -> DateTime<Utc> {

@@ -12,15 +12,18 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 pub use crate::error::Refusal;
+// That is `input_hash`, which a crate on another spec lacks.
+pub use crate::render::*;
 pub use crate::runtime::policy::Payment;
 pub(crate) use entries::entry_after;
 pub use entries::{Entries, Section};
-pub use entry::{Entry, EntryState, input_hash};
+pub use entry::{Entry, EntryState};
 pub use history::{Record, RecordKind};
 pub use page::Page;
 
 use crate::client::BaseUrl;
 use crate::error::Error;
+use crate::generated::methods::CONVENTIONS;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 use crate::runtime::ledger::sql;
 use crate::runtime::ledger::{Memory, Namespace, OpenLedger, Store, Writer};
@@ -131,7 +134,7 @@ impl Ledger {
     /// # Errors
     /// `invalid_options` if the base URL or the lease is not valid.
     pub fn section(&self, base_url: &str, environment: &str) -> Result<Section, Error> {
-        let ledger = self.open_for(BaseUrl::parse(base_url, true)?.as_str())?;
+        let ledger = self.open_for(BaseUrl::parse(base_url, true, &CONVENTIONS)?.as_str())?;
         Ok(Section::new(&ledger, environment, None))
     }
 
@@ -142,7 +145,7 @@ impl Ledger {
         let mut shared = lock(&self.writer);
         let writer = match shared.upgrade() {
             Some(writer) => writer,
-            None => Writer::start(|| self.store())?,
+            None => Writer::start(|| self.store(), CONVENTIONS.unbilled_environment)?,
         };
         *shared = Arc::downgrade(&writer);
         let namespace = Namespace { base_url: base_url.to_owned(), name: self.namespace.clone() };

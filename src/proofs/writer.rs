@@ -16,7 +16,7 @@ use crate::runtime::ledger::{
 use crate::runtime::policy::{Caller, Effect, Event, Holder, Id, Report};
 
 fn keys(store: impl Store + 'static) -> Keys {
-    let writer = Writer::on(Handle::current(), None, Arc::new(store));
+    let writer = Writer::on(Handle::current(), None, Arc::new(store), Some("sandbox"));
     let namespace = Namespace { base_url: String::new(), name: String::new() };
     OpenLedger::new(writer, namespace, Duration::from_mins(1)).keys("sandbox", None)
 }

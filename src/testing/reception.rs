@@ -11,6 +11,7 @@ use super::handlers::{self, DOWNLOAD_PATH, Incoming, Outcome};
 use super::rate_limit::RENDER_LIMIT;
 use super::spec::{self, Found};
 use super::state::{Drawn, SentRequest, State};
+use crate::generated::methods::CONVENTIONS;
 use crate::runtime::ApiKey;
 use crate::types::ErrorCode;
 
@@ -72,7 +73,8 @@ pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, An
         None => Ok(()),
     };
     let drawn = if admission.is_ok() { state.draw_faults(operation) } else { Drawn::default() };
-    let environment = api_key.as_ref().map(ApiKey::environment).filter(|name| !name.is_empty());
+    let environment =
+        api_key.as_ref().map(|key| key.environment(&CONVENTIONS)).filter(|name| !name.is_empty());
     let incoming = Incoming {
         request: &request,
         parameter: "",

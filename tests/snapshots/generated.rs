@@ -62,6 +62,11 @@ pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
 }
 
 pub(crate) const POLICY: &[&str] = &[
+    "an error has its code at /code or /error",
+    "an error that is not JSON is INTERNAL_ERROR",
+    "a key starts with pp_<environment>_",
+    "a key ends with 32 hex digits",
+    "the environment sandbox is not billed",
     "get_document: effect none",
     "delete_document: effect none",
     "preview_document: effect none",

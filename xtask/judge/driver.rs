@@ -5,20 +5,13 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::io::stdin;
-use std::sync::Arc;
 
 use futures_util::future::LocalBoxFuture;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use crate::client::{BaseUrl, Client, DownloadLimits, Settings};
-use crate::error::{Error, ErrorKind};
-use crate::generated::methods::ERROR_CODES;
-use crate::response::Response;
-use crate::runtime::{
-    ApiKey, CallOptions, Dispatch, Driver, Gate, Random, RetryPolicy, Setup, Tenants,
-};
+use crate::{Client, Error, ErrorKind, Response, RetryPolicy};
 
 pub(crate) type Outcome<T = Value> = Result<T, String>;
 pub(crate) type Run = for<'a> fn(&'a Client, Case) -> LocalBoxFuture<'a, Outcome>;
@@ -68,36 +61,13 @@ pub(crate) fn answer<const N: usize>(body: Value, headers: [(&str, Value); N]) -
     json!({ "body": body, "headers": Value::from_iter(headers) })
 }
 
-/// As `ClientBuilder` would, which needs this API's own types.
-fn client(base_url: &str, api_key: &str) -> Result<Client, Error> {
-    let base_url = BaseUrl::parse(base_url, false)?;
-    let driver = Driver(Setup {
-        base_url: base_url.as_str().to_owned(),
-        headers: Default::default(),
-        hooks: Default::default(),
-        max_body: usize::MAX,
-        codes: ERROR_CODES,
-        gate: Gate::new(1),
-        random: Random::of_the_system(),
-        needs_whole_bodies: false,
-        has_warned_of_key: Default::default(),
-    });
-    let settings = Settings {
-        base_url,
-        downloads: DownloadLimits { max_pdf_bytes: 0, max_file_bytes: 0, min_rate: 0 },
-        configure: Vec::new(),
-        middleware: vec![Arc::new(driver), Arc::new(Dispatch)],
-    };
-    let options =
-        CallOptions { retry: RetryPolicy::default().max_retries(0), ..Default::default() };
-    Client::assemble(ApiKey::parse(api_key)?, Tenants::new(None, None, None), options, settings)
-}
-
 /// Its arguments are the base URL and the API key.
 #[tokio::main(flavor = "current_thread")]
 pub async fn main() {
     let arguments: Vec<_> = env::args().collect();
-    let client = client(&arguments[1], &arguments[2]).expect("the judge gives valid options");
+    let client = Client::builder().base_url(&arguments[1]).api_key(&arguments[2]);
+    let client = client.retry(RetryPolicy::default().max_retries(0)).build();
+    let client = client.expect("the judge gives valid options");
     for line in stdin().lines() {
         let case: Case = serde_json::from_str(&line.expect("a line")).expect("a case");
         let outcome = match crate::calls::of(&case.subject) {

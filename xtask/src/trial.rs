@@ -11,9 +11,18 @@ use anyhow::{Context, Result, ensure};
 use crate::codegen;
 use crate::spec::{Api, Document, Refusal, own_spec};
 
-/// The modules that generated code builds on. The others know this API's own types.
-const MODULES: [&str; 7] =
-    ["background", "binding", "client", "error", "response", "runtime", "wire"];
+/// The modules of the SDK that serve any API. The others know this API's own types.
+const MODULES: [&str; 9] = [
+    "background",
+    "binding",
+    "builder",
+    "client",
+    "error",
+    "ledger",
+    "response",
+    "runtime",
+    "wire",
+];
 
 /// How a spec fared. `Display` tells it.
 #[derive(Debug)]
@@ -125,18 +134,16 @@ impl Scratch {
 }
 
 fn write_runtime(root: &Path, scratch: &Path, package: &str, more: &str) -> Result<()> {
-    let mut library =
-        "//! A trial of another spec.\n#![allow(dead_code, unused_imports, unused_macros)]\n#![deny(warnings)]\n"
-            .to_owned();
+    let mut library = include_str!("../trial/lib.rs").to_owned();
     fs::create_dir_all(scratch.join("src"))?;
     for module in MODULES {
         let folder = root.join("src").join(module);
         let source =
             if folder.is_dir() { folder.join("mod.rs") } else { folder.with_extension("rs") };
-        library += &format!("#[path = {:?}]\nmod {module};\n", std::path::absolute(source)?);
+        let visibility = if module == "ledger" { "pub " } else { "" };
+        library +=
+            &format!("#[path = {:?}]\n{visibility}mod {module};\n", std::path::absolute(source)?);
     }
-    library += "mod generated;\npub mod types { pub use crate::generated::types::*; }\n";
-    library += "pub use client::{Call, Client};\n";
     fs::write(scratch.join("src/lib.rs"), library + more)?;
 
     // The SDK's own features and dependencies, at the versions of its lock file.
@@ -145,7 +152,7 @@ fn write_runtime(root: &Path, scratch: &Path, package: &str, more: &str) -> Resu
         manifest.split_once("[features]").and_then(|(_, it)| it.split_once("[dev-dependencies]"));
     let (needs, _) = needs.context("Cargo.toml has changed its layout")?;
     let package = format!(
-        "[package]\nname = {package:?}\nedition = \"2024\"\n[lib]\nname = \"trial\"\n[workspace]"
+        "[package]\nname = {package:?}\nedition = \"2024\"\n[lib]\nname = \"trial\"\ndoctest = false\n[workspace]"
     );
     let package = package + "\n[profile.dev]\ndebug = false\nincremental = false";
     fs::write(scratch.join("Cargo.toml"), format!("{package}\n[features]{needs}"))?;

@@ -120,7 +120,7 @@ async fn run(
 }
 
 fn writer() -> Arc<Writer> {
-    Writer::on(Handle::current(), None, Arc::new(Memory::default()))
+    Writer::on(Handle::current(), None, Arc::new(Memory::default()), Some("sandbox"))
 }
 
 /// The replays take longer than the batch's patience, and a render follows them.

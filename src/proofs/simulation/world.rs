@@ -34,7 +34,8 @@ fn process(
     if is_guarded {
         builder = builder.at_most_once();
     }
-    let writer = store.map(|store| Writer::on(Handle::current(), None, Arc::clone(store) as _));
+    let writer = store
+        .map(|store| Writer::on(Handle::current(), None, Arc::clone(store) as _, Some("sandbox")));
     if let Some(writer) = &writer {
         let lease = Duration::from_millis(100) + dice.time(10_000);
         builder = builder.ledger(Ledger::written_by(writer).lease(lease));

@@ -12,6 +12,7 @@ use super::secrets::{clean_bytes, clean_headers};
 use super::text::decode_text;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::call::api_key::ApiKey;
+use crate::runtime::call::conventions::Conventions;
 use crate::runtime::policy::{self, Codes, Ending, Progress};
 
 impl Error {
@@ -39,10 +40,6 @@ impl Error {
     }
 }
 
-pub(crate) fn request_id(headers: &HeaderMap) -> Option<&str> {
-    headers.get("x-request-id")?.to_str().ok()
-}
-
 /// When an answer was made, by its sender's clock if it has a `Date`. Ours may be wrong.
 pub(crate) fn time_of(headers: &HeaderMap) -> SystemTime {
     let date =
@@ -56,6 +53,7 @@ pub(in crate::runtime) fn from_answer(
     headers: &HeaderMap,
     body: &[u8],
     key: &ApiKey,
+    conventions: &Conventions,
     codes: Codes,
 ) -> Error {
     let headers = clean_headers(headers, key);
@@ -63,18 +61,18 @@ pub(in crate::runtime) fn from_answer(
     let json: Option<Value> = serde_json::from_slice(&clean_bytes(text.as_bytes(), key)).ok();
     // The code decides the retry, so a damaged message must not take the code with it.
     let is_intact = |text: &str| flaw.is_none() || !text.contains(char::REPLACEMENT_CHARACTER);
-    let first_of = |names: &[&str]| {
+    let first_of = |pointers: &[&str]| {
         let json = json.as_ref()?;
-        let mut texts = names.iter().filter_map(|name| json[name].as_str());
+        let mut texts = pointers.iter().filter_map(|pointer| json.pointer(pointer)?.as_str());
         texts.find(|text| !text.is_empty() && is_intact(text)).map(str::to_owned)
     };
     let code = if json.is_some() {
-        first_of(&["code", "error"])
+        first_of(conventions.error_code)
     } else {
-        Some("INTERNAL_ERROR".to_owned())
+        conventions.code_if_not_json.map(str::to_owned)
     };
-    let message = first_of(&["detail", "title", "message"])
-        .unwrap_or_else(|| format!("HTTP {}", status.as_u16()));
+    let message =
+        first_of(conventions.error_message).unwrap_or_else(|| format!("HTTP {}", status.as_u16()));
     let hint = match (&flaw, &json) {
         (Some(flaw), _) => Some(format!("the {flaw}")),
         (None, None) => {
@@ -90,10 +88,11 @@ pub(in crate::runtime) fn from_answer(
         details.api_code = code;
         details.hint = hint;
         details.status = Some(status);
-        details.request_id =
-            request_id(&headers).map(str::to_owned).or_else(|| first_of(&["requestId"]));
-        details.issues =
-            json.as_ref().filter(|_| flaw.is_none()).and_then(|json| issues(&json["issues"]));
+        let in_the_header = conventions.request_id(&headers).map(str::to_owned);
+        details.request_id = in_the_header.or_else(|| first_of(conventions.error_request_id));
+        details.issues = json.as_ref().filter(|_| flaw.is_none()).and_then(|json| {
+            conventions.error_issues.iter().find_map(|pointer| issues(json.pointer(pointer)?))
+        });
         details.retry_after = retry_after;
         details.answer = Some(Arc::new((headers, clean_bytes(body, key))));
     });
@@ -112,14 +111,18 @@ fn issues(json: &Value) -> Option<BTreeMap<String, Vec<String>>> {
     Some(fields.collect())
 }
 
-pub(crate) fn invalid_response(status: StatusCode, headers: &HeaderMap, problem: &str) -> Error {
+pub(crate) fn invalid_response(
+    status: StatusCode,
+    request_id: Option<&str>,
+    problem: &str,
+) -> Error {
     Error::new(
         ErrorKind::InvalidResponse,
         format!("Invalid response: HTTP {} {problem}", status.as_u16()),
     )
     .with(|details| {
         details.status = Some(status);
-        details.request_id = request_id(headers).map(str::to_owned);
+        details.request_id = request_id.map(str::to_owned);
     })
 }
 

@@ -21,6 +21,7 @@ use serde::de::IgnoredAny;
 use tracing::Instrument;
 
 use crate::error::{Error, ErrorKind};
+use crate::runtime::call::conventions::Conventions;
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::state::{CallState, Cutoff, Limit};
 use crate::runtime::lock;
@@ -45,9 +46,9 @@ pub(in crate::runtime) struct Answer {
 }
 
 impl Answer {
-    pub(in crate::runtime) fn request_id(&self) -> Option<&str> {
+    pub(in crate::runtime) fn request_id(&self, conventions: &Conventions) -> Option<&str> {
         match &self.result {
-            Ok(success) => failure::request_id(success.head.headers()),
+            Ok(success) => conventions.request_id(success.head.headers()),
             Err(error) => error.request_id(),
         }
     }
@@ -110,10 +111,11 @@ impl Attempt<'_> {
             Err(panic) => resume_unwind(panic),
         };
         *status = Some(head.status());
+        let conventions = self.call.tenant.conventions;
 
         if head.status().is_success() {
             let body = self.read_success(limit, &mut head, accept).await.map_err(|error| {
-                let request_id = failure::request_id(head.headers()).map(str::to_owned);
+                let request_id = conventions.request_id(head.headers()).map(str::to_owned);
                 error.with(|details| details.request_id = request_id)
             })?;
             return Ok(Success { head, body });
@@ -124,7 +126,14 @@ impl Attempt<'_> {
             return Err(Error::aborted());
         }
         let body = body.finish();
-        Err(failure::from_answer(head.status(), head.headers(), &body, &api_key, self.codes))
+        Err(failure::from_answer(
+            head.status(),
+            head.headers(),
+            &body,
+            &api_key,
+            conventions,
+            self.codes,
+        ))
     }
 
     async fn within<T>(
@@ -148,7 +157,7 @@ impl Attempt<'_> {
     ) -> Result<Bytes, Error> {
         let too_large = |response: &Response| {
             let problem = format!("body is over the limit of {} bytes", self.max_body);
-            failure::invalid_response(response.status(), response.headers(), &problem)
+            failure::invalid_response(response.status(), None, &problem)
                 .hint("`max_response_bytes` raises it")
         };
         let may_hide_a_cut =

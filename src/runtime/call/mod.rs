@@ -2,6 +2,7 @@
 
 pub(super) mod api_key;
 pub(super) mod charge;
+pub(super) mod conventions;
 pub(super) mod extras;
 pub(super) mod hooks;
 mod limits;

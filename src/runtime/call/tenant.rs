@@ -3,6 +3,7 @@
 use std::sync::{Arc, Mutex};
 
 use super::api_key::ApiKey;
+use super::conventions::Conventions;
 use super::limits::{Limits, LimitsByName};
 use crate::error::Error;
 use crate::runtime::admission::pacing::Pacing;
@@ -18,16 +19,18 @@ pub(crate) struct Tenant {
     pub(in crate::runtime) api_key: Mutex<ApiKey>,
     pub(in crate::runtime) limits: Arc<Limits>,
     pub(crate) keys: Option<Keys>,
+    pub(crate) conventions: &'static Conventions,
 }
 
 impl Tenant {
     pub(crate) fn environment(&self) -> String {
-        lock(&self.api_key).environment().to_owned()
+        lock(&self.api_key).environment(self.conventions).to_owned()
     }
 
     pub(crate) fn set_api_key(&self, key: ApiKey) -> Result<(), Error> {
         let mut current = lock(&self.api_key);
-        if self.keys.is_some() && key.environment() != current.environment() {
+        let [old, new] = [&*current, &key].map(|it| it.environment(self.conventions));
+        if self.keys.is_some() && new != old {
             return Err(Error::invalid(
                 "the new API key is for another environment than the ledger's entries: build another client",
             ));
@@ -48,6 +51,7 @@ impl Drop for Tenant {
 pub(crate) struct Tenants {
     ledger: Option<Arc<OpenLedger>>,
     limits: Mutex<LimitsByName>,
+    conventions: &'static Conventions,
 }
 
 impl Tenants {
@@ -55,8 +59,9 @@ impl Tenants {
         pacing: Option<Pacing>,
         retry_budget: Option<u32>,
         ledger: Option<Arc<OpenLedger>>,
+        conventions: &'static Conventions,
     ) -> Self {
-        Self { ledger, limits: Mutex::new(LimitsByName::new(pacing, retry_budget)) }
+        Self { ledger, limits: Mutex::new(LimitsByName::new(pacing, retry_budget)), conventions }
     }
 
     pub(crate) fn get(&self, name: Option<&str>, api_key: ApiKey) -> Result<Arc<Tenant>, Error> {
@@ -65,9 +70,11 @@ impl Tenants {
                 "a tenant's name may not be blank, or longer than {MAX_NAME_BYTES} bytes"
             )));
         }
-        let keys = self.ledger.as_ref().map(|ledger| ledger.keys(api_key.environment(), name));
+        let conventions = self.conventions;
+        let environment = api_key.environment(conventions);
+        let keys = self.ledger.as_ref().map(|ledger| ledger.keys(environment, name));
         let name = name.map(str::to_owned);
         let limits = lock(&self.limits).get(name.clone());
-        Ok(Arc::new(Tenant { name, api_key: Mutex::new(api_key), limits, keys }))
+        Ok(Arc::new(Tenant { name, api_key: Mutex::new(api_key), limits, keys, conventions }))
     }
 }

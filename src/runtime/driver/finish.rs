@@ -9,6 +9,7 @@ use http::HeaderMap;
 use crate::error::Error;
 use crate::runtime::attempt::secrets::{clean_bytes, clean_headers};
 use crate::runtime::call::charge::Charge;
+use crate::runtime::call::conventions::Conventions;
 use crate::runtime::call::hooks::{FinishEvent, Hooks, tell};
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::state::CallState;
@@ -28,6 +29,10 @@ pub(crate) struct Finish {
 }
 
 impl Finish {
+    pub(crate) fn conventions(&self) -> &'static Conventions {
+        self.call.tenant.conventions
+    }
+
     /// Fails the call, whose answer cannot be decoded. It may be paid for, so the error keeps all
     /// that can be saved of it.
     pub(crate) fn unreadable(&self, error: Error, headers: &HeaderMap) -> Error {

@@ -6,9 +6,6 @@ use std::sync::Arc;
 
 use super::store::Key;
 
-/// Its documents are not billed, so any ledger will do for it.
-const SANDBOX: &str = "sandbox";
-
 pub(crate) struct Namespace {
     pub(crate) base_url: String,
     /// The one that the user gave the ledger, or empty.
@@ -51,21 +48,25 @@ pub(crate) fn marker(text: &str) -> Key {
     Key { scope: "".into(), text: text.to_owned() }
 }
 
-/// The parts of a scope, unless it is the sandbox's.
-fn billed(scope: &str) -> Option<Vec<String>> {
-    serde_json::from_str(scope)
-        .ok()
-        .filter(|parts: &Vec<String>| parts.len() > 1 && parts[1] != SANDBOX)
+/// The parts of a scope, unless it is of the `unbilled` environment.
+fn billed(scope: &str, unbilled: Option<&str>) -> Option<Vec<String>> {
+    let parts: Vec<String> = serde_json::from_str(scope).ok()?;
+    (Some(parts.get(1)?.as_str()) != unbilled).then_some(parts)
 }
 
 /// The marker that has to be there for a key of this scope to be rendered, if one has to.
-pub(super) fn marker_for(scope: &str) -> Option<Key> {
-    billed(scope).map(|parts| marker(&parts[0]))
+pub(super) fn marker_for(scope: &str, unbilled: Option<&str>) -> Option<Key> {
+    billed(scope, unbilled).map(|parts| marker(&parts[0]))
 }
 
 /// What a scope becomes when the API moves. `None` if it stays.
-pub(crate) fn moved_scope(scope: &str, from: &str, to: &str) -> Option<Arc<str>> {
-    let mut parts = billed(scope).filter(|parts| parts[0] == from)?;
+pub(crate) fn moved_scope(
+    scope: &str,
+    from: &str,
+    to: &str,
+    unbilled: Option<&str>,
+) -> Option<Arc<str>> {
+    let mut parts = billed(scope, unbilled).filter(|parts| parts[0] == from)?;
     to.clone_into(&mut parts[0]);
     Some(serde_json::json!(parts).to_string().into())
 }

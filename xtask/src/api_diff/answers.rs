@@ -9,10 +9,10 @@ use super::operations::{need, pair};
 use super::renames::Matching;
 use super::samples::{Carrier, Part, failure};
 use super::subject::Subject;
-use super::{Billing, Diff, Finding, Pair};
+use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
 use crate::model::is_success;
-use crate::spec::{Api, Body, Operation, is_required, members, without, without_prose};
+use crate::spec::{Body, Operation, is_required, members, without, without_prose};
 
 /// An answer, with its status as the spec writes it.
 type Answer<'a> = (&'a String, &'a Value);
@@ -110,23 +110,6 @@ impl<'a> Diff<'a> {
             );
         }
         self.leftovers(&label, before.1, after.1, &["content", "headers", "links"]);
-    }
-
-    /// The runtime reads an error's `code` if it has one, and else its `error`.
-    fn error_code(&mut self, old: &Value, new: &Value) {
-        let has = |api: &Api, answer, field: &str| {
-            let body = Body::of_answer(answer);
-            body.is_some_and(|body| api.target(body.schema())["properties"].get(field).is_some())
-        };
-        if has(self.old, old, "error") && !has(self.old, old, "code") && has(self.new, new, "code")
-        {
-            let reason = "Deployed programs decide on a retry by `code`, if it is text. See that it has the values of `error`.";
-            self.about_billing(
-                "An error's body gains `code`, which hides `error`".to_owned(),
-                Finding::Undecided(reason),
-                Billing::Riskier,
-            );
-        }
     }
 
     fn headers(

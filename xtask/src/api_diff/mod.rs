@@ -12,6 +12,7 @@
 mod answers;
 mod billing;
 mod bodies;
+mod conventions;
 mod differences;
 mod enums;
 mod example;
@@ -123,13 +124,15 @@ impl<'a> Diff<'a> {
         };
         diff.servers();
         diff.security_schemes();
+        diff.conventions();
         diff.error_codes();
         diff.operations();
         diff.webhooks();
         diff.remaining_types();
 
         let roots = [old, new].map(|api| &api.document.root);
-        let handled = ["openapi", "servers", "security", "paths", "webhooks", "components"];
+        let handled =
+            ["openapi", "servers", "security", "paths", "webhooks", "components", "x-conventions"];
         diff.leftovers("The API", roots[0], roots[1], &handled);
         for key in ["paths", "components"] {
             diff.extensions(&format!("`{key}`"), &roots[0][key], &roots[1][key]);

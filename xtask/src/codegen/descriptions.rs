@@ -1,10 +1,10 @@
 //! What the runtime is told of the API, and of each operation.
 
 use proc_macro2::{Literal, TokenStream};
-use quote::{format_ident, quote};
+use quote::{ToTokens, format_ident, quote};
 use syn::Ident;
 
-use crate::model::{CodeFacts, Credentials, Effect, Member, Model, Operation};
+use crate::model::{CodeFacts, Conventions, Credentials, Effect, Member, Model, Operation};
 
 /// The name of the description of the operation with this name.
 pub(super) fn constant(operation: &str) -> Ident {
@@ -17,11 +17,14 @@ pub(super) fn generate(model: &Model, operations: &[&Operation]) -> TokenStream 
     let codes = model.error_codes.iter().filter(|(_, facts)| **facts != CodeFacts::default());
     let codes = codes.map(|(code, facts)| error_code(code, facts));
     let (base_url, usual) = (&model.base_url, credentials(&model.usual_credentials));
+    let conventions = conventions(&model.conventions);
     quote! {
         pub(crate) const DEFAULT_BASE_URL: &str = #base_url;
 
         #[doc = " How a route that the spec lacks takes the key."]
         pub(crate) const USUAL_CREDENTIALS: Credentials = #usual;
+
+        pub(crate) static CONVENTIONS: Conventions = #conventions;
 
         pub(crate) const ERROR_CODES: Codes = Codes(&[#(#codes),*]);
 
@@ -32,6 +35,33 @@ pub(super) fn generate(model: &Model, operations: &[&Operation]) -> TokenStream 
             vec![#(&#covered),*]
         }
     }
+}
+
+fn conventions(conventions: &Conventions) -> TokenStream {
+    let Conventions { error_code, error_message, error_issues, error_request_id, .. } = conventions;
+    let code_if_not_json = option(conventions.code_if_not_json.as_ref());
+    let request_id_header = option(conventions.request_id_header.as_ref());
+    let key_formats =
+        conventions.key_formats.iter().map(|(before, after)| quote!((#before, #after)));
+    let key_hex_digits = option(conventions.key_hex_digits.map(Literal::u64_unsuffixed));
+    let unbilled_environment = option(conventions.unbilled_environment.as_ref());
+    quote! {
+        Conventions {
+            error_code: &[#(#error_code),*],
+            error_message: &[#(#error_message),*],
+            error_issues: &[#(#error_issues),*],
+            error_request_id: &[#(#error_request_id),*],
+            code_if_not_json: #code_if_not_json,
+            request_id_header: #request_id_header,
+            key_formats: &[#(#key_formats),*],
+            key_hex_digits: #key_hex_digits,
+            unbilled_environment: #unbilled_environment,
+        }
+    }
+}
+
+fn option(value: Option<impl ToTokens>) -> TokenStream {
+    value.map_or(quote!(None), |value| quote!(Some(#value)))
 }
 
 fn error_code(code: &str, facts: &CodeFacts) -> TokenStream {
@@ -57,8 +87,7 @@ fn description(operation: &Operation) -> TokenStream {
     let credentials = credentials(&operation.credentials);
     let replay = operation.replay.as_ref().map_or(quote!(None), |link| {
         let (target, placeholder) = (constant(&link.operation), format!("{{{}}}", link.parameter));
-        let sha256 =
-            link.sha256.as_deref().map(members).map_or(quote!(None), |it| quote!(Some(#it)));
+        let sha256 = option(link.sha256.as_deref().map(members));
         let (id, is_known_by_body) = (members(&link.id), link.is_known_by_body);
         quote!(Some(crate::runtime::Replay {
             operation: &#target,

@@ -38,7 +38,7 @@ pub(super) fn generate(
         use crate::binding::{self, Binding};
         use crate::client::{Call, Client, Page, Paging};
         use crate::runtime::policy::{CodeFacts, Codes};
-        use crate::runtime::{Credentials, Operation, Stores};
+        use crate::runtime::{Conventions, Credentials, Operation, Stores};
 
         #descriptions
 

@@ -3,10 +3,10 @@
 use proc_macro2::TokenStream;
 use quote::quote;
 
-use crate::model::{CodeFacts, Member, Model, Operation, Replay};
+use crate::model::{CodeFacts, Conventions, Member, Model, Operation, Replay};
 
 pub(super) fn generate(model: &Model) -> TokenStream {
-    let mut lines = Vec::new();
+    let mut lines = of_conventions(&model.conventions);
     for Operation { name, effect, replay, .. } in &model.operations {
         lines.push(format!("{name}: effect {effect}"));
         lines.extend(replay.iter().flat_map(of_link).map(|fact| format!("{name}: replay {fact}")));
@@ -15,6 +15,31 @@ pub(super) fn generate(model: &Model) -> TokenStream {
         lines.extend(of_code(facts).iter().map(|fact| format!("{code}: {fact}")));
     }
     quote!(pub(crate) const POLICY: &[&str] = &[#(#lines),*];)
+}
+
+/// Those that bear on a retry or on a ledger.
+fn of_conventions(conventions: &Conventions) -> Vec<String> {
+    let Conventions {
+        error_code,
+        code_if_not_json,
+        key_formats,
+        key_hex_digits,
+        unbilled_environment,
+        ..
+    } = conventions;
+    let mut lines = vec![format!("an error has its code at {}", error_code.join(" or "))];
+    lines
+        .extend(code_if_not_json.iter().map(|code| format!("an error that is not JSON is {code}")));
+    lines.extend(
+        key_formats
+            .iter()
+            .map(|(before, after)| format!("a key starts with {before}<environment>{after}")),
+    );
+    lines.extend(key_hex_digits.map(|count| format!("a key ends with {count} hex digits")));
+    lines.extend(
+        unbilled_environment.iter().map(|name| format!("the environment {name} is not billed")),
+    );
+    lines
 }
 
 fn of_link(link: &Replay) -> Vec<String> {

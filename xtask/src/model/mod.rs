@@ -16,7 +16,7 @@ pub(crate) use operation::{
     Answer, Body, Encoding, Format, Header, Location, Operation, Pagination, Paging, Parameter,
     Request, Spelling, Style, is_success, placeholders, without_placeholder_names,
 };
-pub(crate) use policy::{CodeFacts, Credentials, Effect, Member, Replay};
+pub(crate) use policy::{CodeFacts, Conventions, Credentials, Effect, Member, Replay};
 pub(crate) use schema::{Docs, Integer, Limits, Others, Schema, Shape};
 pub(crate) use types::{Absence, EnumValue, Field, Kind, Struct, Type, Union, Variant};
 
@@ -32,6 +32,7 @@ pub(crate) struct Model {
     pub(crate) base_url: String,
     /// How a route that the spec lacks takes the key.
     pub(crate) usual_credentials: Credentials,
+    pub(crate) conventions: Conventions,
     pub(crate) error_codes: BTreeMap<String, CodeFacts>,
     /// In the order of their routes.
     pub(crate) operations: Vec<Operation>,

@@ -59,3 +59,17 @@ pub(crate) struct CodeFacts {
     pub(crate) stops_batch: bool,
     pub(crate) is_per_document: bool,
 }
+
+/// What `x-conventions` says of the whole API. `src/runtime/call/conventions.rs` has the meaning of each.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Conventions {
+    pub(crate) error_code: Vec<String>,
+    pub(crate) error_message: Vec<String>,
+    pub(crate) error_issues: Vec<String>,
+    pub(crate) error_request_id: Vec<String>,
+    pub(crate) code_if_not_json: Option<String>,
+    pub(crate) request_id_header: Option<String>,
+    pub(crate) key_formats: Vec<(String, String)>,
+    pub(crate) key_hex_digits: Option<u64>,
+    pub(crate) unbilled_environment: Option<String>,
+}

@@ -13,6 +13,7 @@ mod account;
 mod body;
 mod bundle;
 mod compose;
+mod conventions;
 mod dialect;
 mod discriminator;
 mod document;
@@ -48,7 +49,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use serde_json::Value;
 
-use crate::model::{Credentials, ERROR_CODE, HANDWRITTEN};
+use crate::model::{Conventions, Credentials, ERROR_CODE, HANDWRITTEN};
 use crate::names::Names;
 pub(crate) use body::Body;
 pub use bundle::Read;
@@ -136,6 +137,7 @@ pub struct Api {
     pub(crate) base_url: String,
     /// How a route that the spec lacks takes the key.
     pub(crate) usual_credentials: Credentials,
+    pub(crate) conventions: Conventions,
     /// What it was read from. Each parameter, header and media type has its own part of that too:
     /// its schema, as `$written`.
     pub(crate) document: Arc<Document>,
@@ -171,6 +173,7 @@ impl Api {
                 Credentials::None => Credentials::Bearer,
                 credentials => credentials,
             };
+        let conventions = conventions::read(keys.take("x-conventions"), &mut keys.findings);
 
         let mut normalizer = Normalizer::new(&document);
         let found = routes::find(keys.take("paths"), &document, &mut keys.findings);
@@ -186,7 +189,16 @@ impl Api {
         webhooks.iter_mut().for_each(|it| it.read_parameters_and_answers(&mut normalizer));
         let schemas = normalizer.finish();
         let document = Arc::new(document);
-        Self { operations, schemas, webhooks, base_url, usual_credentials, document, findings }
+        Self {
+            operations,
+            schemas,
+            webhooks,
+            base_url,
+            usual_credentials,
+            conventions,
+            document,
+            findings,
+        }
     }
 
     /// The names of the types that `roots` lead to.

@@ -24,6 +24,10 @@ pub(crate) fn problems(api: &Api) -> Vec<String> {
         api.error_codes().values().any(|facts| facts.is_never_retried),
         "components.schemas.ErrorCode: no code is `neverRetried`, so a spent quota would be retried: put its `x-values` back",
     );
+    need(
+        api.conventions.key_formats.iter().any(|(before, after)| before == "pp_" && after == "_"),
+        "x-conventions: `keyFormats` has lost `pp_{environment}_`, which stored ledgers go by: put that back",
+    );
 
     let render = api.operations.iter().find(|operation| operation.name == "render");
     let link = render.and_then(|render| render.replay_link());

@@ -68,6 +68,7 @@ fn sift(api: &Api) -> (Api, Vec<Refusal>) {
     let of_types = kept.generated_types().into_iter().flat_map(|name| types.0[name].notes.clone());
     let notes: Vec<_> = of_types.collect();
     kept.findings.notes.extend(notes);
+    kept.findings.problems.extend(api.missing_conventions());
     (kept, refusals)
 }
 

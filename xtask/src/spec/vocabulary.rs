@@ -31,6 +31,8 @@ pub(super) enum Kind {
     EnumValue,
     /// `x-pagination`.
     Pagination,
+    /// `x-conventions`.
+    Conventions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,7 +52,8 @@ pub(super) enum Holds {
 pub(super) const METHODS: [&str; 8] =
     ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
-pub(super) const EXTENSIONS: [&str; 9] = [
+pub(super) const EXTENSIONS: [&str; 10] = [
+    "x-conventions",
     "x-effect",
     "x-empty-is-absent",
     "x-formerly",
@@ -92,6 +95,7 @@ impl Kind {
                 (One(Self::Paths), "paths"),
                 (Named(Self::PathItem), "webhooks"),
                 (One(Self::Components), "components"),
+                (One(Self::Conventions), "x-conventions"),
             ],
             Self::Server => {
                 &[(Text, "url"), (Any, "description"), (Named(Self::ServerVariable), "variables")]
@@ -202,6 +206,11 @@ impl Kind {
                 (Text, "x-rust-name"),
             ],
             Self::Pagination => &[(Text, "by items next parameter total")],
+            Self::Conventions => &[
+                (List, "errorCode errorMessage errorIssues errorRequestId keyFormats"),
+                (Text, "codeIfNotJson requestIdHeader unbilledEnvironment"),
+                (Number, "keyHexDigits"),
+            ],
         }
     }
 }

@@ -10,6 +10,7 @@ use crate::api_diff::diff;
 use crate::support::{Project, patched, spec};
 
 const CODES: &str = "/components/schemas/ErrorCode/x-values";
+const CONVENTIONS: &str = "/x-conventions";
 const THUMBNAILS: &str = "/paths/~1v1~1documents~1{id}~1thumbnails/post";
 const LINK: &str = "/paths/~1v1~1render/post/responses/200/links/replay";
 
@@ -26,6 +27,9 @@ fn loosenings() -> Vec<(&'static str, Value, &'static str)> {
         (CODES, json!({ "PUBLISH_IN_PROGRESS": { "statuses": [503, 409, 500] } }), "HTTP 500"),
         (CODES, json!({ "TEMPLATE_UNSAFE": { "stopsBatch": null } }), "no longer stops a batch"),
         (CODES, json!({ "INVALID_API_KEY": { "perDocument": true } }), "about one document"),
+        (CONVENTIONS, json!({ "errorCode": ["/code"] }), "`errorCode`"),
+        (CONVENTIONS, json!({ "keyHexDigits": 40 }), "paid before for a new one"),
+        (CONVENTIONS, json!({ "unbilledEnvironment": "live" }), "`unbilledEnvironment`"),
     ]
 }
 
@@ -56,8 +60,9 @@ fn loosening_changes_a_snapshot_and_fails_the_gate_until_it_has_a_reason() {
 
 #[test]
 fn change_in_the_safe_direction_passes() {
-    // Another id is as risky on the way back.
-    for (at, patch, _) in loosenings().into_iter().filter(|it| it.2 != "with another id") {
+    // Another id, or another convention, is as risky on the way back.
+    let has_a_safe_direction = |it: &(_, _, _)| it.2 != "with another id" && it.0 != CONVENTIONS;
+    for (at, patch, _) in loosenings().into_iter().filter(has_a_safe_direction) {
         let report = diff(&patched(spec(), at, &patch), &spec());
         assert!(report.passes() && !report.changes.is_empty(), "{report}");
     }

@@ -1,6 +1,7 @@
 //! What real specs use, from the spec to the bytes on the wire.
 
 use std::fs;
+use std::process::Command;
 
 use serde_json::{Value, json};
 use xtask::judge::Hearing;
@@ -107,6 +108,27 @@ fn trial_counts_what_came_through_and_says_why_the_rest_did_not() {
         trial::generate(Document::parse(spec).unwrap()).unwrap().1.to_string(),
         "1 of 2 operations came through\n- GET /b: x-effect: write `stores`, `deduplicates` or `none`, not \"maybe\"\n"
     );
+}
+
+#[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
+fn api_of_another_shape_gets_retries_errors_and_the_ledger_from_its_spec() {
+    let programs = root().join("xtask/tests/tasks/programs");
+    let (trial, folder) = trial::run(root(), &programs.join("parcels.yaml")).unwrap();
+    assert_eq!(trial.to_string(), "2 of 2 operations came through\n");
+
+    let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap();
+    fs::write(folder.join("Cargo.toml"), manifest + "[dev-dependencies]\nwiremock = \"0.6\"\n")
+        .unwrap();
+    fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
+    fs::copy(programs.join("parcels.rs"), folder.join("tests/parcels.rs")).unwrap();
+    let output = Command::new(env!("CARGO"))
+        .args(["test", "--offline", "--quiet", "--test", "parcels"])
+        .current_dir(&folder)
+        .env("CARGO_TARGET_DIR", folder.join("../.."))
+        .output()
+        .unwrap();
+    assert!(stdout(&output).contains("ok. 3 passed"), "{}{}", stdout(&output), stderr(&output));
 }
 
 #[test]

@@ -32,7 +32,7 @@ fn runtime_names_no_route_and_no_generated_type() {
 }
 
 #[test]
-fn runtime_spells_no_error_code_but_that_of_an_answer_which_is_not_json() {
+fn runtime_spells_no_error_code_and_no_convention() {
     let (spec, runtime) = (spec(), root().join("src/runtime"));
     let codes = spec["components"]["schemas"]["ErrorCode"]["enum"].as_array().unwrap();
     let mut spelt = Vec::new();
@@ -41,8 +41,12 @@ fn runtime_spells_no_error_code_but_that_of_an_answer_which_is_not_json() {
         let words = text.split(|c: char| !c.is_alphanumeric() && c != '_');
         let found = words.filter(|word| codes.iter().any(|code| code == word));
         spelt.extend(found.map(|code| format!("{}: {code}", path.display())));
+        let code = text.split("#[cfg(test)]").next().unwrap().to_lowercase();
+        let conventions = ["\"pp_", "x-request-id", "\"sandbox", "\"detail\"", "poli_page"];
+        let found = conventions.into_iter().filter(|it| code.contains(it));
+        spelt.extend(found.map(|convention| format!("{}: {convention}", path.display())));
     }
-    assert_eq!(spelt, ["attempt/failure.rs: INTERNAL_ERROR"]);
+    assert_eq!(spelt, [""; 0]);
 }
 
 /// The spec with more operations, in as many shapes as the generator is likely to meet.

@@ -4,6 +4,7 @@ spec:
   openapi: 3.1.0
   servers: [{ url: 'https://{host}/v1', variables: { host: { default: a.example } } }]
   security: [{ key: [] }]
+  x-conventions: { keyFormats: [] }
   paths:
     /things:
       post:

@@ -10,7 +10,7 @@ use proc_macro2::{TokenStream, TokenTree};
 use crate::support::{files, root};
 
 /// The modules of the SDK. Each may import only those after it.
-const LAYERS: [&str; 19] = [
+const LAYERS: [&str; 21] = [
     "proofs",
     "testing",
     "batch",
@@ -19,8 +19,10 @@ const LAYERS: [&str; 19] = [
     "web",
     "helpers",
     "download",
+    "from_env",
     "builder",
     "ledger",
+    "render",
     "types",
     "generated",
     "binding",

@@ -56,3 +56,11 @@
 - { at: /components/schemas, patch: { Loop: { $ref: '#/components/schemas/Loop' }, User: { properties: { x: { $ref: '#/components/schemas/Loop' } } } }, says: "leads back to itself" }
 - { at: /components/schemas/ErrorCode, patch: { x-values: null }, says: "no code is `neverRetried`" }
 - { at: '', patch: { security: null }, says: "render: it has no `security`" }
+
+# Conventions
+- { at: &conventions /x-conventions, patch: { errorCode: null }, says: "no `errorCode` says where an error has its code" }
+- { at: *conventions, patch: { errorCode: [error.code] }, says: "errorCode: write a JSON pointer" }
+- { at: *conventions, patch: { keyFormats: null }, says: "a ledger would replay a live key's result to a test key" }
+- { at: *conventions, patch: { keyFormats: [] }, says: "`keyFormats` has lost `pp_{environment}_`" }
+- { at: *conventions, patch: { keyFormats: ['pp_{env}_'] }, says: "keyFormats: write how a key starts" }
+- { at: *conventions, patch: { requestIdHeadr: Id }, says: "write `requestIdHeader`" }

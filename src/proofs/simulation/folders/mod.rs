@@ -87,7 +87,7 @@ impl World {
             has_faults,
             life: life.clone().unwrap_or_default(),
         };
-        let writer = Writer::on(Handle::current(), None, Arc::new(store));
+        let writer = Writer::on(Handle::current(), None, Arc::new(store), Some("sandbox"));
         let server = Server {
             dice,
             fault_rate: self.fault_rate,

@@ -59,7 +59,7 @@ impl Run<'_> {
             tenant: self.call.tenant.name.as_deref(),
             attempt: self.progress.attempts,
             status: answer.status,
-            request_id: answer.request_id(),
+            request_id: answer.request_id(self.call.tenant.conventions),
             error: error.as_ref(),
             elapsed: started.elapsed(),
         };
@@ -111,9 +111,11 @@ impl Run<'_> {
         {
             let receipt = answer.result.as_ref().ok().and_then(|it| link.receipt(&it.body));
             let status = answer.status.map(|status| status.as_u16());
-            claim.end(effect, status, answer.request_id(), receipt);
+            claim.end(effect, status, answer.request_id(self.call.tenant.conventions), receipt);
         }
-        if let Some(id) = answer.request_id().filter(|_| policy::effect(outcome).may_have_stored())
+        if let Some(id) = answer
+            .request_id(self.call.tenant.conventions)
+            .filter(|_| policy::effect(outcome).may_have_stored())
         {
             let ids = &mut lock(&self.call.summary).request_ids;
             ids.reserve(id.len() + 1);

@@ -33,6 +33,8 @@ const PAUSE_WHEN_OVERTAKEN: Duration = Duration::from_millis(2);
 /// runtime is blocked, and a write ends even if its caller is dropped.
 pub(crate) struct Writer {
     pub(super) store: Arc<dyn Store>,
+    /// The environment for which the store need not have been created.
+    unbilled: Option<&'static str>,
     queue: Mutex<Queue>,
     /// Rings when a request arrives.
     arrival: Notify,
@@ -44,21 +46,26 @@ pub(crate) struct Writer {
 
 impl Writer {
     /// `open` runs within the new thread's runtime.
-    pub(crate) fn start(open: impl FnOnce() -> Arc<dyn Store>) -> Result<Arc<Self>, Error> {
+    pub(crate) fn start(
+        open: impl FnOnce() -> Arc<dyn Store>,
+        unbilled: Option<&'static str>,
+    ) -> Result<Arc<Self>, Error> {
         let thread = Background::start("polipage-ledger")
             .map_err(|error| Error::io("Failed to start a thread", error))?;
         let runtime = thread.handle.clone();
         let _entered = runtime.enter();
-        Ok(Self::on(runtime.clone(), Some(thread), open()))
+        Ok(Self::on(runtime.clone(), Some(thread), open(), unbilled))
     }
 
     pub(crate) fn on(
         runtime: Handle,
         thread: Option<Background>,
         store: Arc<dyn Store>,
+        unbilled: Option<&'static str>,
     ) -> Arc<Self> {
         Arc::new(Self {
             store,
+            unbilled,
             queue: Mutex::default(),
             arrival: Notify::new(),
             round_over: Notify::new(),
@@ -136,7 +143,7 @@ impl Writer {
                     });
                 }
             };
-            let round = without_panic(round::run(&*self.store, &mut requests, done));
+            let round = without_panic(round::run(&*self.store, self.unbilled, &mut requests, done));
             let outcome =
                 timeout(patience, round).await.unwrap_or_else(|_| Err(too_slow(patience)));
             let left: Vec<Request> = requests.into_values().flatten().collect();

@@ -57,10 +57,11 @@ pub(super) type Requests = BTreeMap<Key, Vec<Request>>;
 /// changed meanwhile.
 pub(super) async fn run(
     store: &dyn Store,
+    unbilled: Option<&str>,
     requests: &mut Requests,
     done: impl Fn(Request, Result<Answer, Error>),
 ) -> Result<(), Error> {
-    let rows = read(store, requests).await?;
+    let rows = read(store, unbilled, requests).await?;
     cut_leases(store, &rows).await;
     let mut swaps = Vec::new();
     let mut answers_of_swaps = Vec::new();
@@ -91,11 +92,15 @@ pub(super) async fn run(
 
 /// Reads the keys' rows, and tells each caller whether the ledger was created for it. That is read anew
 /// in each round, since the ledger may be replaced or moved under a running process.
-async fn read(store: &dyn Store, requests: &mut Requests) -> Result<BTreeMap<Key, Row>, Error> {
+async fn read(
+    store: &dyn Store,
+    unbilled: Option<&str>,
+    requests: &mut Requests,
+) -> Result<BTreeMap<Key, Row>, Error> {
     let scopes = BTreeSet::from_iter(requests.keys().map(|key| Arc::clone(&key.scope)));
     let scopes = scopes.into_iter().filter(|_| store.needs_creating());
     let markers = BTreeMap::from_iter(
-        scopes.filter_map(|scope| Some((Arc::clone(&scope), marker_for(&scope)?))),
+        scopes.filter_map(|scope| Some((Arc::clone(&scope), marker_for(&scope, unbilled)?))),
     );
     let keys = Vec::from_iter(requests.keys().chain(BTreeSet::from_iter(markers.values())));
     let rows = store.read(&keys).await?;

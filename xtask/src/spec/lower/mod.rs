@@ -35,6 +35,7 @@ impl Api {
         Ok(Model {
             base_url: self.base_url.clone(),
             usual_credentials: self.usual_credentials.clone(),
+            conventions: self.conventions.clone(),
             error_codes: error_codes.map(|(code, facts)| (code.to_owned(), facts)).collect(),
             operations,
             file_order,

@@ -1,0 +1,64 @@
+//! Rules for `x-conventions`: where the runtime finds an error's parts, and a key's environment.
+
+use serde_json::Value;
+
+use super::differences::{changed, transition};
+use super::{Billing, Diff, Finding};
+use crate::spec::{Api, Body};
+
+impl Diff<'_> {
+    pub(super) fn conventions(&mut self) {
+        let [old, new] = [self.old, self.new].map(|api| &api.document.root["x-conventions"]);
+        // A spec that needs them cannot be generated without them, so no program relies on their lack.
+        if old.is_null() && !new.is_null() {
+            self.record("`x-conventions` is set".to_owned(), Finding::Safe, &[]);
+            return;
+        }
+        for (key, before, after) in changed(old, new) {
+            let text = format!("`{key}` of `x-conventions` {}", transition(before, after));
+            match key {
+                "errorCode" | "codeIfNotJson" => {
+                    let reason = "Deployed programs decide on a retry by the old one. See that the API still fits it.";
+                    self.about_billing(text, Finding::Undecided(reason), Billing::Riskier);
+                }
+                "keyFormats" | "keyHexDigits" => {
+                    let text =
+                        text + ", so a ledger may take a key that was paid before for a new one";
+                    self.about_billing(text, Finding::Safe, Billing::Riskier);
+                }
+                "unbilledEnvironment" => {
+                    let billing =
+                        if after.is_some() { Billing::Riskier } else { Billing::NoRiskier };
+                    self.about_billing(text, Finding::Safe, billing);
+                }
+                _ if key.starts_with("x-") => _ = self.record(text, Finding::NO_RULE, &[]),
+                _ => _ = self.record(text, Finding::Safe, &[]),
+            }
+        }
+    }
+
+    /// Deployed programs take an error's code from the first of several places that has one.
+    pub(super) fn error_code(&mut self, old: &Value, new: &Value) {
+        let first = |api: &Api, answer| {
+            let body = Body::of_answer(answer)?;
+            self.old.conventions.error_code.iter().position(|it| declares(api, body.schema(), it))
+        };
+        let Some((before, after)) = first(self.old, old).zip(first(self.new, new)) else { return };
+        if after < before {
+            let [hidden, gained] =
+                [before, after].map(|it| &self.old.conventions.error_code[it][1..]);
+            let reason = "Deployed programs decide on a retry by it, if it is text. See that it has the values of the other.";
+            self.about_billing(
+                format!("An error's body gains `{gained}`, which hides `{hidden}`"),
+                Finding::Undecided(reason),
+                Billing::Riskier,
+            );
+        }
+    }
+}
+
+/// Whether a schema has a field at the end of a JSON pointer.
+fn declares(api: &Api, schema: &Value, pointer: &str) -> bool {
+    let mut names = pointer.split('/').skip(1).map(|it| it.replace("~1", "/").replace("~0", "~"));
+    names.try_fold(schema, |schema, name| api.target(schema)["properties"].get(&name)).is_some()
+}
