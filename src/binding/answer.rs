@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use crate::error::{Error, ErrorKind};
 use crate::response::Response;
 use crate::runtime::{self, Finish};
-use crate::wire::{self, Header, Html};
+use crate::wire::{self, Header, Html, Json};
 
 /// The answer as the driver left it.
 pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
@@ -46,8 +46,8 @@ fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
     };
     serde_json::from_slice::<IgnoredAny>(body).map_err(|_| "body is not JSON")?;
     // Valid JSON can be too deep, or its numbers too large, for a `Value`.
-    let json = serde_json::from_slice(body).map_err(|_| wire::without_value(&error));
-    let value = json.and_then(|json| wire::decode(&json));
+    let json = Json::parse(body).map_err(|_| wire::without_value(&error));
+    let value = json.and_then(|json| json.decode());
     value.map_err(|problem| format!("body does not match the spec: {problem}"))
 }
 

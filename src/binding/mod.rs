@@ -6,6 +6,7 @@
 
 mod answer;
 mod multipart;
+mod node;
 mod parameter;
 mod progenitor;
 mod raw;
@@ -16,9 +17,9 @@ use futures_util::future::{self, BoxFuture};
 use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{Extensions, HeaderName, HeaderValue};
 use serde::Serialize;
-use serde_json::Value;
 
 pub(crate) use answer::{html, json, text};
+use node::Node;
 pub(crate) use parameter::{Encoding, Location, Parameter, Style, json_segment, segment};
 pub(crate) use progenitor::{ByteStream, ClientHooks, Error, OperationInfo, ResponseValue};
 pub use raw::RawAnswer;
@@ -30,7 +31,7 @@ use crate::error;
 pub(crate) use crate::runtime::encode_path;
 use crate::runtime::policy::{self, OnDrop};
 use crate::runtime::{self, Current, Operation, Payload};
-use crate::wire::{to_body, to_payload};
+use crate::wire::{to_payload, to_plain};
 
 type Result<T> = std::result::Result<T, error::Error>;
 
@@ -72,11 +73,11 @@ impl Binding {
     }
 
     pub(crate) fn argument(mut self, parameter: Parameter, value: &impl Serialize) -> Result<Self> {
-        self.add(&parameter, &to_value(value)?)?;
+        self.add(&parameter, &to_node(value)?)?;
         Ok(self)
     }
 
-    fn add(&mut self, parameter: &Parameter, value: &Value) -> Result<()> {
+    fn add(&mut self, parameter: &Parameter, value: &Node) -> Result<()> {
         match parameter.place {
             Location::Query => self.query.extend(parameter.pairs(value)?),
             Location::Cookie => self.cookies.extend(parameter.pairs(value)?),
@@ -98,7 +99,7 @@ impl Binding {
         body: &impl Serialize,
         encodings: &[Encoding],
     ) -> Result<Self> {
-        let form = parameter::form(&to_value(body)?, encodings)?;
+        let form = parameter::form(&to_node(body)?, encodings)?;
         Ok(self.bytes(media, form.into()))
     }
 
@@ -108,7 +109,7 @@ impl Binding {
         body: &impl Serialize,
         encodings: &[Encoding],
     ) -> Result<Self> {
-        let (media, bytes) = multipart::write(media, &to_value(body)?, encodings)?;
+        let (media, bytes) = multipart::write(media, &to_node(body)?, encodings)?;
         self.body = Some((media, Payload::Whole(bytes)));
         Ok(self)
     }
@@ -194,13 +195,13 @@ impl Binding {
 }
 
 /// By way of a body, which leaves out the fields that only answers have.
-fn to_value(value: &impl Serialize) -> Result<Value> {
-    parse(&to_body(value).map_err(not_json)?)
+fn to_node(value: &impl Serialize) -> Result<Node> {
+    parse(&to_plain(value).map_err(not_json)?)
 }
 
 /// JSON that the SDK has written, such as what a setter was given.
-pub(crate) fn parse(json: &[u8]) -> Result<Value> {
-    serde_json::from_slice(json).map_err(not_json)
+pub(crate) fn parse(json: &[u8]) -> Result<Node> {
+    Node::parse(json).map_err(not_json)
 }
 
 fn not_json(error: serde_json::Error) -> error::Error {

@@ -3,15 +3,12 @@
 //! Reqwest's own is a stream, which cannot be sent twice. Its boundary is random too, so a ledger
 //! would take the same form for other input.
 
-use std::slice;
-
 use bytes::Bytes;
 use http::HeaderValue;
-use serde::Deserialize;
-use serde_json::Value;
 use url::form_urlencoded;
 
-use super::parameter::{Encoding, header_value, plain};
+use super::node::Node;
+use super::parameter::{Encoding, header_value};
 use crate::error::Error;
 use crate::runtime::crypto::Sha256;
 use crate::wire::Upload;
@@ -26,13 +23,13 @@ struct Part {
 /// The `Content-Type`, and the body.
 pub(super) fn write(
     media: &str,
-    form: &Value,
+    form: &Node,
     encodings: &[Encoding<'_>],
 ) -> Result<(HeaderValue, Bytes), Error> {
     // No content can hold its own hash.
     let boundary = Sha256::of(form.to_string());
     let mut body = Vec::new();
-    for (name, field) in form.as_object().into_iter().flatten() {
+    for (name, field) in form.members() {
         for part in parts(name, field, Encoding::find(encodings, name))? {
             body.extend(format!("--{boundary}\r\n{}\r\n\r\n", part.headers()?).into_bytes());
             body.extend(part.content);
@@ -44,7 +41,7 @@ pub(super) fn write(
 }
 
 /// A list has a part for each of its items.
-fn parts(name: &str, field: &Value, encoding: Option<Encoding<'_>>) -> Result<Vec<Part>, Error> {
+fn parts(name: &str, field: &Node, encoding: Option<Encoding<'_>>) -> Result<Vec<Part>, Error> {
     let (media, is_json) = match encoding {
         Some(Encoding::Styled(parameter)) => {
             let query = parameter.pairs(field)?.join("&");
@@ -54,19 +51,19 @@ fn parts(name: &str, field: &Value, encoding: Option<Encoding<'_>>) -> Result<Ve
         Some(Encoding::Typed { media, is_json, .. }) => (Some(media), is_json),
         None => (None, false),
     };
-    let values = field.as_array().map_or(slice::from_ref(field), Vec::as_slice);
-    let parts = values.iter().filter(|value| is_json || !value.is_null()).map(|value| {
+    let parts = field.items().iter().filter(|value| is_json || !value.is_null()).map(|value| {
         let name = name.to_owned();
-        match Upload::deserialize(value).ok().filter(|_| value.is_object()) {
+        let is_an_object = matches!(value, Node::Object(_));
+        match is_an_object.then(|| serde_json::from_str(&value.to_string()).ok()).flatten() {
             Some(Upload { file_name, content_type, content }) => {
                 let usual = media.unwrap_or("application/octet-stream");
                 let media = Some(content_type.unwrap_or_else(|| usual.to_owned()));
                 Part { name, file_name: Some(file_name), media, content: content.into() }
             }
-            None if is_json || value.is_object() || value.is_array() => {
+            None if is_json || is_an_object || matches!(value, Node::List(_)) => {
                 Part::of_text(name, media.or(Some("application/json")), value.to_string())
             }
-            None => Part::of_text(name, media, plain(value)),
+            None => Part::of_text(name, media, value.plain()),
         }
     });
     Ok(parts.collect())

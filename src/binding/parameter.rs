@@ -3,13 +3,11 @@
 //! A user's text never becomes structure. It is percent-encoded or, where that cannot hide a
 //! separator, refused.
 
-use std::slice;
-
 use http::{HeaderName, HeaderValue};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
-use serde_json::Value;
 
+use super::node::Node;
 use crate::error::Error;
 use crate::runtime::{check_segment, encode_path};
 
@@ -64,25 +62,28 @@ pub(crate) enum Style {
 
 impl Parameter<'_> {
     /// Each `name=value` of a query, a form or a cookie.
-    pub(super) fn pairs(&self, value: &Value) -> Result<Vec<String>, Error> {
+    pub(super) fn pairs(&self, value: &Node) -> Result<Vec<String>, Error> {
         let name = encode(self.name);
-        let pair = |name: &str, value: &Value| format!("{name}={}", self.encode(&plain(value)));
+        let pair = |name: &str, value: &Node| format!("{name}={}", self.encode(&value.plain()));
         Ok(match (self.style, value) {
             (Style::Json, _) => vec![format!("{name}={}", self.encode(&value.to_string()))],
-            (_, Value::Null) => Vec::new(),
+            (_, Node::Null) => Vec::new(),
             (Style::DeepObject, _) => self.bracketed(name, value),
-            (_, Value::Array(items)) if self.explode || items.is_empty() => {
+            (_, Node::List(items)) if self.explode || items.is_empty() => {
                 items.iter().filter(|item| !item.is_null()).map(|item| pair(&name, item)).collect()
             }
-            (_, Value::Object(members)) if self.explode => {
+            (_, Node::Object(members)) if self.explode => {
                 // A member that is a list is repeated, as a parameter of its own would be.
                 let each = members.iter().flat_map(|(key, member)| {
-                    let items = member.as_array().map_or(slice::from_ref(member), Vec::as_slice);
-                    items.iter().filter(|item| !item.is_null()).map(|item| pair(&encode(key), item))
+                    member
+                        .items()
+                        .iter()
+                        .filter(|item| !item.is_null())
+                        .map(|item| pair(&encode(key), item))
                 });
                 each.collect()
             }
-            (_, Value::Array(_) | Value::Object(_)) => {
+            (_, Node::List(_) | Node::Object(_)) => {
                 let separator = match self.style {
                     Style::SpaceDelimited => "%20",
                     Style::PipeDelimited => "%7C",
@@ -95,15 +96,15 @@ impl Parameter<'_> {
         })
     }
 
-    pub(super) fn header(&self, value: &Value) -> Result<(HeaderName, HeaderValue), Error> {
+    pub(super) fn header(&self, value: &Node) -> Result<(HeaderName, HeaderValue), Error> {
         let text = match value {
             _ if self.style == Style::Json => value.to_string(),
-            Value::Object(members) if self.explode => {
-                let pairs = members.iter().map(|(key, member)| format!("{key}={}", plain(member)));
+            Node::Object(members) if self.explode => {
+                let pairs = members.iter().map(|(key, member)| format!("{key}={}", member.plain()));
                 self.join(pairs.collect(), ",")?
             }
-            Value::Array(_) | Value::Object(_) => self.join(elements(value), ",")?,
-            _ => plain(value),
+            Node::List(_) | Node::Object(_) => self.join(elements(value), ",")?,
+            _ => value.plain(),
         };
         let what = format!("header `{}`", self.name);
         let name = HeaderName::try_from(self.name).map_err(|_| Error::not_a_header(&what))?;
@@ -138,18 +139,18 @@ impl Parameter<'_> {
     }
 
     /// `filter[size][max]=9`, at any depth.
-    fn bracketed(&self, name: String, value: &Value) -> Vec<String> {
+    fn bracketed(&self, name: String, value: &Node) -> Vec<String> {
         let inner =
             |key: &str, value| self.bracketed(format!("{name}%5B{}%5D", encode(key)), value);
         match value {
-            Value::Null => Vec::new(),
-            Value::Object(members) => members.iter().flat_map(|(key, it)| inner(key, it)).collect(),
-            Value::Array(items) => items
+            Node::Null => Vec::new(),
+            Node::Object(members) => members.iter().flat_map(|(key, it)| inner(key, it)).collect(),
+            Node::List(items) => items
                 .iter()
                 .enumerate()
                 .flat_map(|(index, it)| inner(&index.to_string(), it))
                 .collect(),
-            _ => vec![format!("{name}={}", self.encode(&plain(value)))],
+            _ => vec![format!("{name}={}", self.encode(&value.plain()))],
         }
     }
 
@@ -165,9 +166,9 @@ impl Parameter<'_> {
 }
 
 /// The body of `application/x-www-form-urlencoded`.
-pub(super) fn form(body: &Value, encodings: &[Encoding<'_>]) -> Result<String, Error> {
+pub(super) fn form(body: &Node, encodings: &[Encoding<'_>]) -> Result<String, Error> {
     let mut pairs = Vec::new();
-    for (name, value) in body.as_object().into_iter().flatten() {
+    for (name, value) in body.members() {
         let (place, explode, allow_reserved) = (Location::Query, true, false);
         let usual = Parameter { name, place, style: Style::Form, explode, allow_reserved };
         let parameter = match Encoding::find(encodings, name) {
@@ -175,7 +176,7 @@ pub(super) fn form(body: &Value, encodings: &[Encoding<'_>]) -> Result<String, E
             Some(Encoding::Typed { is_json: true, .. }) => {
                 Parameter { style: Style::Json, ..usual }
             }
-            _ if value.is_object() => Parameter { style: Style::Json, ..usual },
+            _ if matches!(value, Node::Object(_)) => Parameter { style: Style::Json, ..usual },
             _ => usual,
         };
         pairs.extend(parameter.pairs(value)?);
@@ -185,15 +186,12 @@ pub(super) fn form(body: &Value, encodings: &[Encoding<'_>]) -> Result<String, E
 
 /// As [`segment`], for a parameter whose `content` is JSON.
 pub(crate) fn json_segment(name: &str, value: &impl Serialize) -> Result<String, Error> {
-    segment(name, &super::to_value(value)?.to_string())
+    segment(name, &super::to_node(value)?.to_string())
 }
 
 /// A path parameter as text. Progenitor's function encodes it.
 pub(crate) fn segment(name: &str, value: &impl Serialize) -> Result<String, Error> {
-    let text = match serde_json::to_value(value).map_err(super::not_json)? {
-        Value::String(text) => text,
-        other => other.to_string(),
-    };
+    let text = super::to_node(value)?.plain();
     check_segment(name, &text)?;
     Ok(text)
 }
@@ -204,21 +202,16 @@ pub(super) fn header_value(what: &str, text: String) -> Result<HeaderValue, Erro
     Ok(value)
 }
 
-/// A string without its quotes, and anything else as JSON.
-pub(super) fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), str::to_owned)
-}
-
 fn encode(text: &str) -> String {
     encode_path(text).to_string()
 }
 
 /// The items of a list, or an object's keys and values in turn.
-fn elements(value: &Value) -> Vec<String> {
+fn elements(value: &Node) -> Vec<String> {
     match value {
-        Value::Object(members) => {
-            members.iter().flat_map(|(key, member)| [key.clone(), plain(member)]).collect()
+        Node::Object(members) => {
+            members.iter().flat_map(|(key, member)| [key.clone(), member.plain()]).collect()
         }
-        _ => value.as_array().into_iter().flatten().map(plain).collect(),
+        _ => value.items().iter().map(Node::plain).collect(),
     }
 }

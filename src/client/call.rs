@@ -15,7 +15,7 @@ use crate::error::Error;
 use crate::response::Response;
 use crate::runtime::RetryPolicy;
 use crate::runtime::policy::Duplicates;
-use crate::wire::to_body;
+use crate::wire::to_plain;
 
 /// A call of the API that has not been sent. Await it, or set its options first.
 ///
@@ -45,7 +45,7 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
     /// Sets an optional parameter or body, by the name of its generated setter.
     #[allow(dead_code, reason = "the spec decides whether it is used")]
     pub(crate) fn set<V: Serialize>(self, setter: &'static str, value: V) -> Self {
-        self.give(setter, to_body(&value))
+        self.give(setter, to_plain(&value))
     }
 
     pub(crate) fn give(

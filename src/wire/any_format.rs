@@ -77,10 +77,13 @@ impl<'de> Visitor<'de> for Rewrite<'_> {
 
     /// Nothing shows whether it was `4.5` or `4.50`, and an invoice and its hash would differ by that.
     fn visit_f64<E: Error>(self, _: f64) -> Result<String, E> {
+        let number = match self.0 {
+            "" => "a number".to_owned(),
+            member => format!("the number in `{member}`"),
+        };
         Err(E::custom(format_args!(
-            "the number in `{}` would lose its digits: read template data from JSON, and outside \
-             `#[serde(tag)]`, `untagged` and `flatten`, or write the number as text",
-            self.0
+            "{number} would lose its digits: read it from JSON, and outside `#[serde(tag)]`, \
+             `untagged` and `flatten`. In template data, it can be text instead"
         )))
     }
 

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use serde::{Serialize, Serializer, ser};
-use serde_json::ser::Formatter;
+use serde_json::ser::{CompactFormatter, Formatter};
 use serde_json::value::RawValue;
 
 use super::write_finite;
@@ -27,6 +27,8 @@ const GAP: u8 = 0;
 enum Writing {
     NoRequest,
     Whole,
+    /// A parameter or a form, where a whole float has no `.0`.
+    Plain,
     /// With the data that was set aside so far.
     InPieces(Vec<Bytes>),
 }
@@ -52,9 +54,19 @@ impl io::Write for Text {
     }
 }
 
-struct Verbatim;
+struct Verbatim {
+    is_plain: bool,
+}
 
 impl Formatter for Verbatim {
+    fn write_f64<W: io::Write + ?Sized>(&mut self, writer: &mut W, number: f64) -> io::Result<()> {
+        if self.is_plain {
+            write!(writer, "{number}")
+        } else {
+            CompactFormatter.write_f64(writer, number)
+        }
+    }
+
     fn write_byte_array<W: io::Write + ?Sized>(
         &mut self,
         writer: &mut W,
@@ -65,8 +77,9 @@ impl Formatter for Verbatim {
 }
 
 fn write(request: &impl Serialize, writing: Writing) -> serde_json::Result<(Vec<u8>, Writing)> {
+    let formatter = Verbatim { is_plain: matches!(writing, Writing::Plain) };
     let mut serializer =
-        serde_json::Serializer::with_formatter(Text(Vec::with_capacity(ROOM)), Verbatim);
+        serde_json::Serializer::with_formatter(Text(Vec::with_capacity(ROOM)), formatter);
     let outer = WRITING.replace(writing);
     let written = write_finite(request, |request| request.serialize(&mut serializer));
     let writing = WRITING.replace(outer);
@@ -76,6 +89,22 @@ fn write(request: &impl Serialize, writing: Writing) -> serde_json::Result<(Vec<
 /// The bytes that `serde_json::to_vec` gives, without the `readOnly` fields.
 pub(crate) fn to_body(request: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     write(request, Writing::Whole).map(|(body, _)| body)
+}
+
+/// As [`to_body`], for a value that is to become text. `42.0` is `42` there, and no float has an exponent.
+pub(crate) fn to_plain(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+    write(value, Writing::Plain).map(|(json, _)| json)
+}
+
+/// A part of what is being written, in the same way.
+pub(super) fn to_part(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
+    if WRITING.with_borrow(|writing| matches!(writing, Writing::Plain)) {
+        to_plain(value)
+    } else if is_in_request() {
+        to_body(value)
+    } else {
+        write_finite(value, |value| serde_json::to_vec(value))
+    }
 }
 
 /// The same bytes as [`to_body`], but large data is shared with the request and not copied.

@@ -1,20 +1,77 @@
 //! Reading JSON as JSON Schema means it, where `3.0` is an integer, and naming the field at fault.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use serde::de::value::{MapDeserializer, SeqDeserializer};
 use serde::de::{DeserializeOwned, Error as _, IntoDeserializer, Visitor};
 use serde::{Deserialize, Deserializer, forward_to_deserialize_any};
+use serde_json::value::RawValue;
 use serde_json::{Error, Value};
 
+use super::any_format::AnyFormat;
 use crate::runtime::without_queries;
 
 /// From here on, a float does not hold every integer.
 const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
-/// The error names the field and what was expected. It quotes no value.
-pub(crate) fn decode<T: DeserializeOwned>(json: &Value) -> Result<T, String> {
-    serde_path_to_error::deserialize(Lenient(json)).map_err(|error| {
+/// A value that can be decoded more than once, with its text if a number's digits matter.
+pub(crate) struct Json {
+    pub(crate) value: Value,
+    text: Option<Box<RawValue>>,
+}
+
+#[allow(dead_code, reason = "the spec decides which are used")]
+impl Json {
+    pub(crate) fn parse(text: &[u8]) -> Result<Self, Error> {
+        Self::of_text(serde_json::from_slice(text)?)
+    }
+
+    fn of_text(text: Box<RawValue>) -> Result<Self, Error> {
+        Ok(Self { value: text.get().parse()?, text: Some(text) })
+    }
+
+    pub(crate) fn read<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Value::deserialize(deserializer).map(Self::from)
+    }
+
+    /// For a type that holds a decimal. It fails where serde has made a float of one already.
+    pub(crate) fn read_with_digits<'de, D: Deserializer<'de>>(
+        deserializer: D,
+    ) -> Result<Self, D::Error> {
+        Self::of_text(Box::deserialize(AnyFormat(deserializer))?).map_err(D::Error::custom)
+    }
+
+    /// The error names the field and what was expected. It quotes no value.
+    pub(crate) fn decode<T: DeserializeOwned>(&self) -> Result<T, String> {
+        decode(Lenient { value: &self.value, text: self.text.as_deref() })
+    }
+
+    /// Decodes an object as a map, without the members that are `known`.
+    pub(crate) fn decode_others<T: DeserializeOwned>(
+        mut self,
+        known: &[&str],
+    ) -> Result<T, String> {
+        if let Value::Object(members) = &mut self.value {
+            members.retain(|name, _| !known.contains(&name.as_str()));
+        }
+        self.decode()
+    }
+}
+
+impl From<Value> for Json {
+    fn from(value: Value) -> Self {
+        Self { value, text: None }
+    }
+}
+
+/// A number that is whole, and small enough for a float to hold exactly.
+pub(super) fn as_whole_number(json: &Value) -> Option<i64> {
+    json.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < INEXACT).map(|it| it as i64)
+}
+
+fn decode<T: DeserializeOwned>(json: Lenient<'_>) -> Result<T, String> {
+    serde_path_to_error::deserialize(json).map_err(|error| {
         let problem = without_value(error.inner());
         if error.path().iter().next().is_none() {
             return problem;
@@ -31,7 +88,7 @@ where
     D: Deserializer<'de>,
     T: DeserializeOwned,
 {
-    decode(&Value::deserialize(deserializer)?).map_err(D::Error::custom)
+    Json::read(deserializer)?.decode().map_err(D::Error::custom)
 }
 
 /// Serde quotes the value that it rejects, and that may be a presigned URL.
@@ -40,14 +97,24 @@ pub(crate) fn without_value(error: &impl fmt::Display) -> String {
     text.rfind(", expected ").map_or(text.as_str(), |at| &text[at + 2..]).to_owned()
 }
 
-struct Lenient<'a>(&'a Value);
+struct Lenient<'a> {
+    value: &'a Value,
+    text: Option<&'a RawValue>,
+}
+
+impl<'a> Lenient<'a> {
+    /// The texts of a list's items or of an object's members. There are none if it has no text.
+    fn texts<T: Default + Deserialize<'a>>(&self) -> Result<T, Error> {
+        self.text.map_or_else(|| Ok(T::default()), |text| serde_json::from_str(text.get()))
+    }
+}
 
 macro_rules! whole_numbers {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            match self.0.as_f64() {
-                Some(it) if it.fract() == 0.0 && it.abs() < INEXACT => visitor.visit_i64(it as i64),
-                _ => self.0.$method(visitor),
+            match as_whole_number(self.value) {
+                Some(number) => visitor.visit_i64(number),
+                None => self.value.$method(visitor),
             }
         }
     )*};
@@ -57,12 +124,17 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
     type Error = Error;
 
     fn deserialize_any<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        match self.0 {
+        match self.value {
             Value::Array(items) => {
-                SeqDeserializer::new(items.iter().map(Lenient)).deserialize_any(visitor)
+                let mut texts = self.texts::<Vec<&RawValue>>()?.into_iter();
+                let items = items.iter().map(|value| Lenient { value, text: texts.next() });
+                SeqDeserializer::new(items).deserialize_any(visitor)
             }
             Value::Object(members) => {
-                let members = members.iter().map(|(name, value)| (name.as_str(), Lenient(value)));
+                let texts: BTreeMap<String, &RawValue> = self.texts()?;
+                let members = members.iter().map(|(name, value)| {
+                    (name.as_str(), Lenient { value, text: texts.get(name).copied() })
+                });
                 MapDeserializer::new(members).deserialize_any(visitor)
             }
             other => other.deserialize_any(visitor),
@@ -70,7 +142,7 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
     }
 
     fn deserialize_option<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-        if self.0.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
+        if self.value.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
     /// Serde would take a list for a struct's fields in order. In a union, that is the wrong variant.
@@ -80,8 +152,8 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
         _: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        if self.0.is_array() {
-            self.0.deserialize_map(visitor)
+        if self.value.is_array() {
+            self.value.deserialize_map(visitor)
         } else {
             self.deserialize_any(visitor)
         }
@@ -92,7 +164,11 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        self.0.deserialize_newtype_struct(name, visitor)
+        // This is how a type asks for its text.
+        match self.text {
+            Some(text) => text.deserialize_newtype_struct(name, visitor),
+            None => self.value.deserialize_newtype_struct(name, visitor),
+        }
     }
 
     fn deserialize_enum<V: Visitor<'de>>(
@@ -101,7 +177,7 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
         variants: &'static [&'static str],
         visitor: V,
     ) -> Result<V::Value, Error> {
-        self.0.deserialize_enum(name, variants, visitor)
+        self.value.deserialize_enum(name, variants, visitor)
     }
 
     whole_numbers! {

@@ -7,7 +7,7 @@ use http::HeaderMap;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 
-use super::decode;
+use super::decode::Json;
 
 /// A header of the API's answers, whose value is a `T`.
 ///
@@ -52,14 +52,21 @@ impl<T: DeserializeOwned> Header<T> {
         }
         let text = lines.join(", ");
         // Only the type says whether `7` is text or a number, so both are offered to it.
-        let as_text = |text: &str| Value::from(text);
-        let as_json = |text: &str| serde_json::from_str(text).unwrap_or_else(|_| as_text(text));
-        let elements = || text.split(',').map(str::trim).filter(|element| !element.is_empty());
+        let as_text = |text: &str| Json::from(Value::from(text));
+        let as_json = |text: &str| Json::parse(text.as_bytes()).unwrap_or_else(|_| as_text(text));
         let value = match self.spelling {
-            Spelling::Plain => decode(&as_text(&text)).or_else(|_| decode(&as_json(&text))),
-            Spelling::List => decode(&elements().map(as_text).collect())
-                .or_else(|_| decode(&elements().map(as_json).collect())),
-            Spelling::Json => decode(&as_json(&text)),
+            Spelling::Plain => as_text(&text).decode().or_else(|_| as_json(&text).decode()),
+            Spelling::List => {
+                let elements = text.split(',').map(str::trim).filter(|it| !it.is_empty());
+                let literal = |text: &str| match text.parse::<Value>() {
+                    Ok(_) => text.to_owned(),
+                    Err(_) => Value::from(text).to_string(),
+                };
+                let literals = Vec::from_iter(elements.clone().map(literal)).join(",");
+                let texts = Json::from(Value::from_iter(elements));
+                texts.decode().or_else(|_| as_json(&format!("[{literals}]")).decode())
+            }
+            Spelling::Json => as_json(&text).decode(),
         };
         value
             .map(Some)

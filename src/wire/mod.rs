@@ -4,6 +4,8 @@ mod any_format;
 mod blob;
 mod body;
 mod data;
+#[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
+mod decimal;
 mod decode;
 mod finite;
 mod header;
@@ -12,6 +14,8 @@ mod html;
 mod maybe;
 mod metadata;
 mod presigned_url;
+#[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
+mod secret;
 #[allow(dead_code, reason = "the spec decides whether it is used")]
 pub(crate) mod union;
 #[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
@@ -20,11 +24,13 @@ mod upload;
 use serde::{Deserialize, Deserializer};
 
 pub use blob::Blob;
-pub(crate) use body::{to_body, to_payload};
+pub(crate) use body::{to_body, to_payload, to_plain};
 pub use data::Data;
+#[allow(unreachable_pub, unused_imports, reason = "the spec decides whether it is used")]
+pub use decimal::Decimal;
 #[allow(unused_imports, reason = "the spec decides whether it is used")]
 pub(crate) use decode::decode_buffered;
-pub(crate) use decode::{decode, without_value};
+pub(crate) use decode::{Json, without_value};
 pub(crate) use finite::write_finite;
 pub use header::Header;
 pub(crate) use header::Spelling;
@@ -33,6 +39,8 @@ pub use html::Html;
 pub use maybe::Maybe;
 pub use metadata::MetadataValue;
 pub use presigned_url::PresignedUrl;
+#[allow(unreachable_pub, unused_imports, reason = "the spec decides whether it is used")]
+pub use secret::Secret;
 #[allow(unreachable_pub, reason = "the spec decides whether it is used")]
 pub use upload::Upload;
 

@@ -1,5 +1,6 @@
 //! Reading and writing the enum of a `oneOf`.
 
+use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -8,22 +9,45 @@ use serde::{Serialize, Serializer, de, ser};
 use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
-use super::{body, decode};
+use super::body;
+use super::decode::{Json, as_whole_number};
+
+thread_local! {
+    /// How many unrecognized alternatives this thread has written. It tells [`fit`] of those deep in a value.
+    static UNRECOGNIZED: Cell<usize> = const { Cell::new(0) };
+}
+
+/// A value that can tell one alternative from another.
+#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Constant<'a> {
+    Text(&'a str),
+    Integer(i64),
+    Boolean(bool),
+}
+
+impl<'a> Constant<'a> {
+    pub(crate) fn of(json: &'a Value) -> Option<Self> {
+        match json {
+            Value::String(text) => Some(Self::Text(text)),
+            Value::Bool(flag) => Some(Self::Boolean(*flag)),
+            _ => json.as_i64().or_else(|| as_whole_number(json)).map(Self::Integer),
+        }
+    }
+}
 
 /// Writes an alternative with its tag. It keeps a tag that it has, if that is one of `tags`.
 pub(crate) fn write_tagged<S: Serializer>(
     value: &impl Serialize,
     property: &str,
-    tags: &[&str],
+    tags: &[Constant<'_>],
     serializer: S,
 ) -> Result<S::Ok, S::Error> {
     let tagged = || -> serde_json::Result<_> {
-        let json =
-            if body::is_in_request() { body::to_body(value) } else { serde_json::to_vec(value) };
-        let mut members: BTreeMap<String, Box<RawValue>> = serde_json::from_slice(&json?)?;
-        let own =
-            members.get(property).and_then(|tag| serde_json::from_str::<String>(tag.get()).ok());
-        if !own.is_some_and(|own| tags.contains(&own.as_str())) {
+        let mut members: BTreeMap<String, Box<RawValue>> =
+            serde_json::from_slice(&body::to_part(value)?)?;
+        let own = members.get(property).and_then(|tag| tag.get().parse::<Value>().ok());
+        if !own.as_ref().and_then(Constant::of).is_some_and(|own| tags.contains(&own)) {
             members.insert(property.to_owned(), to_raw_value(&tags.first())?);
         }
         Ok(members)
@@ -31,79 +55,130 @@ pub(crate) fn write_tagged<S: Serializer>(
     tagged().map_err(ser::Error::custom)?.serialize(serializer)
 }
 
-pub(crate) fn read<T: DeserializeOwned, E: de::Error>(json: &Value) -> Result<T, E> {
-    decode(json).map_err(E::custom)
+pub(crate) fn write_unrecognized<S: Serializer>(
+    json: &Value,
+    serializer: S,
+) -> Result<S::Ok, S::Error> {
+    UNRECOGNIZED.set(UNRECOGNIZED.get().wrapping_add(1));
+    json.serialize(serializer)
 }
 
-/// The fields of an alternative, each with the only texts that it may be, if the spec lists any.
-pub(crate) type Fields = &'static [(&'static str, &'static [&'static str])];
+pub(crate) fn read<T: DeserializeOwned, E: de::Error>(json: &Json) -> Result<T, E> {
+    json.decode().map_err(E::custom)
+}
+
+/// The fields that lead to a place in an alternative, and the only values that it may have there.
+/// A list on the way stands for each of its items.
+pub(crate) type Clue = (&'static [&'static str], &'static [Constant<'static>]);
 
 /// A variant that some JSON can be read as.
 pub(crate) struct Fit<Union> {
     variant: Union,
-    fields: Fields,
+    /// The JSON's members that the variant has fields for.
+    known: Vec<&'static str>,
     /// What the variant makes of the JSON.
     kept: Value,
-    /// How many of the JSON's members `kept` has, at any depth.
-    shared: usize,
+    score: Score,
 }
 
-/// The variant, if `json` can be read as one.
+/// How well a variant fits. The earlier fields weigh more.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+struct Score {
+    /// How many of the JSON's members it keeps, at any depth.
+    members: usize,
+    /// How many of the unions within it do not know their value.
+    unrecognized: Reverse<usize>,
+    /// How many of its clues the JSON has a value for.
+    clues: usize,
+    /// How many members it requires that the JSON lacks.
+    added: Reverse<usize>,
+    /// How many numbers it writes in another way, as a float does an integer.
+    respelt: Reverse<usize>,
+    /// How many of the JSON's own members it has fields for.
+    known: usize,
+}
+
+/// The variant, if `json` can be read as one. `variant` refuses a union that does not know the value.
 pub(crate) fn fit<T: DeserializeOwned + Serialize, Union>(
-    json: &Value,
-    variant: impl FnOnce(T) -> Union,
-    fields: Fields,
+    json: &Json,
+    variant: impl FnOnce(T) -> Option<Union>,
+    fields: &[&'static str],
+    clues: &[Clue],
 ) -> Option<Fit<Union>> {
-    let value: T = decode(json).ok()?;
+    let given = &json.value;
+    let mut score = Score::default();
+    // An enum reads any text, and a boolean either value. So only a clue rules a variant out by these.
+    for (path, listed) in clues {
+        let values = values_at(given, path);
+        if !values.iter().all(|it| Constant::of(it).is_some_and(|it| listed.contains(&it))) {
+            return None;
+        }
+        score.clues += usize::from(!values.is_empty());
+    }
+
+    let value: T = json.decode().ok()?;
+    let before = UNRECOGNIZED.get();
     let kept = serde_json::to_value(&value).ok()?;
-    let shared = shared_members(json, &kept);
+    score.unrecognized = Reverse(UNRECOGNIZED.get().wrapping_sub(before));
+    score.compare(given, &kept);
+    let known = Vec::from_iter(fields.iter().copied().filter(|name| given.get(name).is_some()));
+    score.known = known.len();
+
     // An object with none of a struct's fields is not that struct, even if all are optional.
-    let is_a_stranger = shared == 0 && json.as_object().is_some_and(|members| !members.is_empty());
-    (!is_a_stranger).then(|| Fit { variant: variant(value), fields, kept, shared })
+    let is_a_stranger = score.members == 0 && given.as_object().is_some_and(|it| !it.is_empty());
+    let is_a_large_integer = (given.is_i64() || given.is_u64()) && as_whole_number(given).is_none();
+    if is_a_stranger || (is_a_large_integer && kept.is_f64()) {
+        return None;
+    }
+    Some(Fit { variant: variant(value)?, known, kept, score })
 }
 
-/// The variant that keeps most of `json`. Among equals, the first that has fields for most of it.
+/// The variant that fits best, and among equals the first.
 ///
 /// `None` if that one lacks a member which another has a field for. The JSON is then several
 /// alternatives at once, and no variant would hold all of it.
 pub(crate) fn best<Union>(
-    json: &Value,
+    json: &Json,
     fits: impl IntoIterator<Item = Option<Fit<Union>>>,
 ) -> Option<Union> {
     let mut fits: Vec<_> = fits.into_iter().flatten().collect();
-    // An enum reads any text, so a value outside its list rules a variant out only here.
-    if fits.iter().any(|fit| fit.has_listed_values(json)) {
-        fits.retain(|fit| fit.has_listed_values(json));
-    }
-    fits.sort_by_cached_key(|fit| Reverse((fit.shared, fit.known(json).count())));
+    fits.sort_by_key(|fit| Reverse(fit.score));
     let (first, others) = fits.split_first()?;
-    let is_lost = |name| !json[name].is_null() && first.kept.get(name).is_none();
-    let loses_some = others.iter().any(|other| other.known(json).any(is_lost));
+    let is_lost = |name: &&str| !json.value[name].is_null() && first.kept.get(name).is_none();
+    let loses_some = others.iter().any(|other| other.known.iter().any(is_lost));
     fits.into_iter().next().filter(|_| !loses_some).map(|fit| fit.variant)
 }
 
-impl<Union> Fit<Union> {
-    /// The members of `json` that the variant has fields for.
-    fn known(&self, json: &Value) -> impl Iterator<Item = &'static str> {
-        self.fields.iter().map(|(name, _)| *name).filter(|name| json.get(name).is_some())
-    }
-
-    fn has_listed_values(&self, json: &Value) -> bool {
-        self.fields.iter().all(|(name, listed)| {
-            listed.is_empty() || json[name].as_str().is_none_or(|text| listed.contains(&text))
-        })
+fn values_at<'a>(json: &'a Value, path: &[&str]) -> Vec<&'a Value> {
+    match (json, path) {
+        (Value::Null, _) => Vec::new(),
+        (Value::Array(items), _) => items.iter().flat_map(|item| values_at(item, path)).collect(),
+        (_, [name, rest @ ..]) => values_at(&json[name], rest),
+        (_, []) => vec![json],
     }
 }
 
-fn shared_members(given: &Value, kept: &Value) -> usize {
-    match (given, kept) {
-        (Value::Object(given), Value::Object(kept)) => {
-            let shared = given.iter().filter_map(|(name, value)| Some((value, kept.get(name)?)));
-            shared.map(|(given, kept)| 1 + shared_members(given, kept)).sum()
+impl Score {
+    fn compare(&mut self, given: &Value, kept: &Value) {
+        match (given, kept) {
+            (Value::Object(given), Value::Object(kept)) => {
+                for (name, kept) in kept {
+                    match given.get(name) {
+                        Some(given) => {
+                            self.members += 1;
+                            self.compare(given, kept);
+                        }
+                        None => self.added.0 += 1,
+                    }
+                }
+            }
+            (Value::Array(given), Value::Array(kept)) => {
+                given.iter().zip(kept).for_each(|(given, kept)| self.compare(given, kept));
+            }
+            (Value::Number(given), Value::Number(kept)) => {
+                self.respelt.0 += usize::from(given != kept);
+            }
+            _ => {}
         }
-        (Value::Array(given), Value::Array(kept)) => {
-            given.iter().zip(kept).map(|(given, kept)| shared_members(given, kept)).sum()
-        }
-        _ => 0,
     }
 }

@@ -1,7 +1,9 @@
 //! Makes the calls that the judge asks for. It is a module of the crate that `cargo xtask judge` builds.
 //!
-//! Each line of its input is a case, in JSON. For each, it prints what the call gave, or why it failed.
+//! Each line of its input is a case, in JSON. For each, it prints what the call gave, or why it failed,
+//! and the alternative that each union in it was read as.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::env;
 use std::io::stdin;
@@ -11,6 +13,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use crate::wire::{self, Json, Maybe};
 use crate::{Client, Error, ErrorKind, Response, RetryPolicy};
 
 pub(crate) type Outcome<T = Value> = Result<T, String>;
@@ -27,18 +30,89 @@ pub(crate) struct Case {
 }
 
 impl Case {
-    pub(crate) fn optional<T: DeserializeOwned>(&mut self, input: &str) -> Outcome<Option<T>> {
-        let value = self.inputs.remove(input).map(|value| crate::wire::decode(&value));
-        value.transpose().map_err(|problem| format!("the type of {input} refuses it: {problem}"))
+    pub(crate) fn optional<T: DeserializeOwned + Choices>(
+        &mut self,
+        input: &str,
+    ) -> Outcome<Option<T>> {
+        let value = self.inputs.remove(input).map(|value| Json::from(value).decode::<T>());
+        let value = value
+            .transpose()
+            .map_err(|problem| format!("the type of {input} refuses it: {problem}"))?;
+        record("request", &value);
+        Ok(value)
     }
 
-    pub(crate) fn required<T: DeserializeOwned>(&mut self, input: &str) -> Outcome<T> {
+    pub(crate) fn required<T: DeserializeOwned + Choices>(&mut self, input: &str) -> Outcome<T> {
         self.optional(input)?.ok_or_else(|| format!("the client requires {input}"))
     }
 
     pub(crate) fn check_all_is_used(&self) -> Outcome<()> {
         self.inputs.keys().next().map_or(Ok(()), |it| Err(format!("the client cannot send {it}")))
     }
+}
+
+thread_local! {
+    /// Those of the case at hand, each with the way that its value goes.
+    static CHOICES: RefCell<Vec<(&'static str, Choice)>> = RefCell::default();
+}
+
+/// One value of a union, and what it was read as.
+#[derive(Serialize)]
+pub(crate) struct Choice {
+    union: &'static str,
+    /// The positions of the alternatives that its variant stands for. None, if it is unrecognized.
+    chosen: Vec<usize>,
+    value: Value,
+}
+
+impl Choice {
+    pub(crate) fn new(union: &'static str, chosen: Vec<usize>, value: &impl Serialize) -> Self {
+        Self { union, chosen, value: json!(value) }
+    }
+}
+
+/// Finds the unions in a value, at any depth.
+pub(crate) trait Choices {
+    fn choices(&self, _: &mut Vec<Choice>) {}
+}
+
+macro_rules! have_none {
+    ($($ty:ty),*) => {$(impl Choices for $ty {})*};
+}
+
+have_none!(bool, u8, i32, i64, u32, u64, f64, String, Value, serde_json::Map<String, Value>);
+have_none!(chrono::NaiveDate, chrono::DateTime<chrono::Utc>, wire::Blob, wire::Data, wire::Decimal);
+have_none!(wire::MetadataValue, wire::PresignedUrl, wire::Secret, wire::Upload);
+
+macro_rules! have_those_of_their_elements {
+    ($($ty:ty => |$this:ident| $elements:expr;)*) => {$(
+        impl<T: Choices> Choices for $ty {
+            fn choices(&self, found: &mut Vec<Choice>) {
+                let $this = self;
+                $elements.into_iter().for_each(|element| T::choices(element, found));
+            }
+        }
+    )*};
+}
+
+have_those_of_their_elements! {
+    Box<T> => |it| [&**it];
+    Option<T> => |it| it;
+    Maybe<T> => |it| it.value();
+    Vec<T> => |it| it;
+    BTreeMap<String, T> => |it| it.values();
+}
+
+fn record(way: &'static str, value: &impl Choices) {
+    let mut found = Vec::new();
+    value.choices(&mut found);
+    CHOICES.with_borrow_mut(|all| all.extend(found.into_iter().map(|choice| (way, choice))));
+}
+
+/// An answer's body, encoded again.
+pub(crate) fn answered<T: Serialize + Choices>(value: &T) -> Outcome {
+    record("answer", value);
+    json(value)
 }
 
 pub(crate) fn json<T: Serialize + ?Sized>(value: &T) -> Outcome {
@@ -74,6 +148,6 @@ pub async fn main() {
             Some(run) => run(&client, case).await,
             None => Err("it was not generated".to_owned()),
         };
-        println!("{}", json!(outcome));
+        println!("{}", json!({ "outcome": outcome, "choices": CHOICES.take() }));
     }
 }

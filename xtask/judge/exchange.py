@@ -9,7 +9,7 @@ from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from cases import Answer
-from spec import Json, Object
+from spec import Json, Object, Way
 from values import File
 
 API_KEY = "the-judges-own-key"
@@ -27,6 +27,8 @@ class Exchange:
     def __init__(self, driver: str) -> None:
         self.answer = Answer()
         self.request: Request | None = None
+        # What each union of the last call was read as, with the way that its value went.
+        self.choices: list[tuple[Way, Object]] = []
         exchange = self
 
         class Handler(BaseHTTPRequestHandler):
@@ -54,7 +56,9 @@ class Exchange:
         case = {"subject": subject, "inputs": inputs, "status": answer.status}
         self.driver.stdin.write(json.dumps(case).encode() + b"\n")
         self.driver.stdin.flush()
-        outcome: Object = json.loads(self.driver.stdout.readline())
+        said = json.loads(self.driver.stdout.readline())
+        self.choices = said["choices"]
+        outcome: Object = said["outcome"]
         return outcome
 
 

@@ -16,6 +16,7 @@ import yaml
 
 from cases import Answer, Operation, valid_values
 from exchange import API_KEY, Exchange, Request, for_the_driver
+from meaning import Unions
 from outside import Reader
 from spec import Json, Object, Spec
 
@@ -86,7 +87,7 @@ def judge_answer(answer: Answer, again: Object) -> Iterator[Finding]:
 
 
 def judge_operation(
-    operation: Operation, exchange: Exchange, counts: dict[str, int]
+    operation: Operation, exchange: Exchange, unions: Unions, counts: dict[str, int]
 ) -> Iterator[Finding]:
     for inputs, answer in operation.cases():
         given = dict(inputs)
@@ -98,6 +99,7 @@ def judge_operation(
             continue
         counts["calls"] += 1
         yield from judge_request(operation, inputs, exchange.request)
+        yield from unions.judge(exchange.choices)
         if "Ok" in outcome:
             yield from judge_answer(answer, outcome["Ok"])
         elif answer.status or not operation.gaps:
@@ -106,11 +108,12 @@ def judge_operation(
 
 
 def judge_webhook(
-    spec: Spec, label: str, schema: Json, exchange: Exchange, counts: dict[str, int]
+    label: str, schema: Json, exchange: Exchange, unions: Unions, counts: dict[str, int]
 ) -> Iterator[Finding]:
-    for payload in valid_values(spec, schema, "request", "é text", False):
+    for payload in valid_values(unions.spec, schema, "request", "é text", False):
         counts["payloads"] += 1
         outcome = exchange.call(label, {"body": payload}, Answer())
+        yield from unions.judge(exchange.choices)
         yield from (
             differences("body", payload, outcome["Ok"])
             if "Ok" in outcome
@@ -133,14 +136,15 @@ def payloads(spec: Spec) -> Iterator[tuple[str, Json]]:
 def main() -> int:
     given = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
     spec, exchange = Spec(given["spec"]), Exchange(sys.argv[2])
+    unions = Unions(spec, given["unions"])
     counts = {"calls": 0, "payloads": 0}
     found: dict[str, str] = {}
     for plan in given["plan"]:
         operation = Operation(spec, plan)
-        for place, fault in judge_operation(operation, exchange, counts):
+        for place, fault in judge_operation(operation, exchange, unions, counts):
             found.setdefault(f"{operation.route}: {place}", fault)
     for label, schema in payloads(spec):
-        for place, fault in judge_webhook(spec, label, schema, exchange, counts):
+        for place, fault in judge_webhook(label, schema, exchange, unions, counts):
             found.setdefault(f"{label}: {place}", fault)
 
     # A listed case excuses only the finding that it quotes. One that no longer comes up is a finding too.
@@ -157,7 +161,7 @@ def main() -> int:
     for case, fault in faults.items():
         print(f"- {case}: {fault[:300]}")
     print(
-        f"judged {counts['calls']} calls and {counts['payloads']} payloads: {len(faults)} findings, beside {len(known)} known cases"
+        f"judged {counts['calls']} calls, {counts['payloads']} payloads and {unions.judged} choices: {len(faults)} findings, beside {len(known)} known cases"
     )
     return 1 if faults else 0
 

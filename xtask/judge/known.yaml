@@ -30,6 +30,12 @@
     details.yaml: ['PUT /messages: body, as openapi-core reads it']
 
 - reason: >
+    openapi-core looks a tag up in the mapping as it is. This one is an integer, and a mapping's keys are text.
+  finds: could not be resolved
+  cases:
+    meanings.yaml: ['PUT /forms: body, as openapi-core reads it']
+
+- reason: >
     openapi-core splits a part that has a style as text, while it holds the part as bytes.
   finds: a bytes-like object is required
   cases:

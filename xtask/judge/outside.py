@@ -84,7 +84,11 @@ class Reader:
         route = {plan["path"].partition("?")[0]: {plan["method"].lower(): part}}
         root = {**shared_part(spec), "servers": [{"url": HOST}], "paths": route}
         kind = V31RequestUnmarshaller if spec.is_3_1 else V30RequestUnmarshaller
-        unmarshaller = kind(SchemaPath.from_dict(root), extra_media_type_deserializers=readers)
+        unmarshaller = kind(
+            SchemaPath.from_dict(root),
+            extra_media_type_deserializers=readers,
+            extra_format_unmarshallers={"decimal": lambda value: value},
+        )
         cookies = [it.split("=", 1) for it in headers.get("cookie", "").split("; ") if it]
         request = MockRequest(
             HOST,
@@ -105,7 +109,7 @@ class Reader:
 @cache
 def shared_part(spec: Spec) -> Object:
     """All that a `$ref` may lead to."""
-    parts = {"components": spec.root.get("components", {}), "x-paths": spec.root.get("paths", {})}
+    parts = {"components": spec.acyclic.get("components", {}), "x-paths": spec.root.get("paths", {})}
     shared: Object = {"openapi": spec.root["openapi"], **prepared(parts)}
     # HTTP ignores the case of a scheme such as `Bearer`. It wants the spec's in lower case.
     for way in shared["components"].get("securitySchemes", {}).values():

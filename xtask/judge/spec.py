@@ -1,6 +1,7 @@
 """The spec as it is written. Nothing here knows the generator's normal form, so it shares no blind spot."""
 
 from collections.abc import Iterator
+from copy import deepcopy
 from itertools import groupby
 from typing import Any, Literal
 from urllib.parse import unquote
@@ -13,6 +14,7 @@ Object = dict[str, Any]
 Way = Literal["request", "answer"]
 
 SCHEMAS = "#/components/schemas/"
+CHOOSING = ("oneOf", "anyOf", "discriminator")
 
 
 def one_of(validator: Any, choices: Json, value: Json, schema: Object) -> Iterator[Any]:
@@ -37,11 +39,32 @@ class Spec:
         self.root = root
         self.is_3_1 = str(root["openapi"]).startswith("3.1")
         self.schemas: Object = root.get("components", {}).get("schemas", {})
+        self.acyclic = self.without_cycles()
         self.validators = {
-            name: kind(root, format_checker=oas30_format_checker)
+            name: kind(self.acyclic, format_checker=oas30_format_checker)
             for name, kind in VALIDATORS.items()
         }
         self._subtypes: dict[int, list[str]] = {}
+
+    def without_cycles(self) -> Object:
+        """The spec for a validator, which would follow a parent and its subtypes round for ever.
+
+        Each subtype has a copy of such a parent, without its choice of subtypes.
+        """
+        root = deepcopy(self.root)
+        for name, child in self.schemas.items():
+            for position, part in enumerate(child.get("allOf", []) if isinstance(child, dict) else []):
+                parent = self.resolve(part)
+                if self.lists_a_subtype(parent):
+                    own = {key: it for key, it in parent.items() if key not in CHOOSING}
+                    root["components"]["schemas"][name]["allOf"][position] = own
+        return root
+
+    def lists_a_subtype(self, parent: Json) -> bool:
+        if not isinstance(parent, dict):
+            return False
+        choices = parent.get("oneOf") or parent.get("anyOf") or []
+        return any(self.inherits(choice, parent) for choice in choices)
 
     def target(self, reference: str) -> Json:
         value: Json = self.root
@@ -62,10 +85,25 @@ class Spec:
             self._subtypes[id(parent)] = [SCHEMAS + name for name in names]
         return self._subtypes[id(parent)]
 
+    def inherited_discriminator(self, choices: list[Json]) -> Object | None:
+        """That of a parent which all the choices have."""
+        parents = (it for it in self.schemas.values() if isinstance(it, dict) and choices)
+        for parent in parents:
+            if "discriminator" in parent and all(self.inherits(it, parent) for it in choices):
+                return dict(parent["discriminator"])
+        return None
+
     def inherits(self, child: Json, parent: Object) -> bool:
-        child = self.resolve(child)
-        parts = child.get("allOf", []) if isinstance(child, dict) else []
-        return any(self.resolve(it) is parent or self.inherits(it, parent) for it in parts)
+        pending, seen = [self.resolve(child)], set()
+        while pending:
+            schema = pending.pop()
+            if isinstance(schema, dict) and id(schema) not in seen:
+                seen.add(id(schema))
+                parts = [self.resolve(part) for part in schema.get("allOf", [])]
+                if any(part is parent for part in parts):
+                    return True
+                pending += parts
+        return False
 
     def allows(self, schema: Json, value: Json, way: Way) -> bool:
         errors = self.validators["3.1" if self.is_3_1 else way].descend(value, schema)

@@ -1,5 +1,6 @@
 """Values made from a schema: all fields, only the required, nulls, empty lists, and each variant."""
 
+import json
 import math
 import random
 import re
@@ -108,6 +109,7 @@ class Maker:
         discriminator = source.get("discriminator")
         if discriminator and not choices:
             choices = [{"$ref": it} for it in self.spec.subtypes(source)]
+        discriminator = discriminator or self.spec.inherited_discriminator(choices)
         if self.is_flat:
             choices = [it for it in choices if not self.is_only_null(it)]
         if choices and not is_inherited:
@@ -136,7 +138,11 @@ class Maker:
         own = self.flatten(variant.get("properties", {}).get(field), [])
         if not mapped and ("const" in own or name not in own.get("enum", [name])):
             return {}
-        return {"required": [field], "properties": {field: {"const": (mapped or [name])[0]}}}
+        tag = (mapped or [name])[0]
+        # A mapping's keys are text, whatever the tag is.
+        if mapped and own.get("type") in ("integer", "number", "boolean"):
+            tag = json.loads(tag)
+        return {"required": [field], "properties": {field: {"const": tag}}}
 
     def make_object(self, schema: Object, depth: int) -> Object:
         is_brief = self.mode == "only the required" or depth >= FULL_DEPTH

@@ -32,7 +32,9 @@ impl Hearing {
         let (api, trial) = trial::sift(&Api::of(document));
         let (mut files, plan) = codegen::for_the_judge(&api.model()?)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        files.add("plan.json", json!({ "name": name, "spec": spec, "plan": plan }).to_string());
+        let unions = &api.written_alternatives;
+        let given = json!({ "name": name, "spec": spec, "plan": plan, "unions": unions });
+        files.add("plan.json", given.to_string());
         files.add("src/main.rs", "fn main() {\n    trial::driver::main();\n}\n".to_owned());
 
         let home = std::path::absolute(root.join("xtask/judge"))?;

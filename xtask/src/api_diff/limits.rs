@@ -15,8 +15,10 @@ use crate::spec::{
 };
 
 /// The formats that are checked by other rules, and those that allow every value.
-const KNOWN_FORMATS: [&str; 9] =
-    ["binary", "byte", "double", "int32", "int64", "password", "uint32", "uint64", "upload"];
+const KNOWN_FORMATS: [&str; 10] = [
+    "binary", "byte", "decimal", "double", "int32", "int64", "password", "uint32", "uint64",
+    "upload",
+];
 
 /// The keys of a group have a meaning only together.
 fn groups() -> impl Iterator<Item = &'static [&'static str]> {

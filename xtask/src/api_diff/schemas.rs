@@ -10,14 +10,14 @@ use super::subject::{Step, Subject};
 use super::{Diff, Finding, Pair, Verdict, limits};
 use crate::codegen::Origin;
 use crate::spec::{
-    Api, is_any, is_enum, is_nullable, named, overlaid, rust_format, text_of, union_key,
+    Api, is_any, is_enum, is_nullable, is_secret, named, overlaid, rust_format, text_of, union_key,
     without_prose,
 };
 
 /// The keys that have rules, beside those of `limits`.
 const HANDLED: &str =
     "$also $anyText $field $ignored $problem $ref $strayTags $tags additionalProperties anyOf
-    default discriminator items nullable oneOf properties readOnly type writeOnly x-values";
+    default discriminator items nullable oneOf properties readOnly type writeOnly x-secret x-values";
 
 impl<'a> Diff<'a> {
     /// The types that both specs have, and that the walk has not come to.
@@ -195,7 +195,7 @@ fn kind_of_use<'a>(api: &'a Api, schema: &'a Value) -> &'a str {
 /// Two kinds that give the same here write a value that they share alike.
 fn writing(kind: &str) -> &str {
     match kind {
-        "enum" | "open enum" => "string",
+        "enum" | "open enum" | "secret" => "string",
         "int32" | "int64" | "uint32" | "uint64" => "integer",
         other => other,
     }
@@ -209,6 +209,8 @@ pub(super) fn kind(schema: &Value) -> &str {
         _ if union_key(schema).is_some() => "union",
         "string" if schema["format"] == "byte" => "base64",
         "string" if schema["format"] == "upload" => "file",
+        "string" if is_secret(schema) && rust_format(schema).is_none() => "secret",
+        "number" if schema["format"] == "decimal" => "decimal",
         "object" => "map",
         "" => "any JSON",
         other => rust_format(schema).unwrap_or(other),

@@ -10,17 +10,18 @@ use super::schemas::kind;
 use super::subject::{Step, Subject};
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
-use crate::spec::{Api, alternatives, members, named, only, overlaid, texts, without_prose};
+use crate::model::Constant;
+use crate::spec::{Api, alternatives, members, named, only, overlaid, tags, without_prose};
 
 type Likeness = fn((&Api, &Value), (&Api, &Value)) -> bool;
 
 /// Ways to tell that two alternatives are one and the same, the surest first.
 const LIKENESSES: [Likeness; 4] = [
-    |(_, old), (_, new)| texts(&old["$tags"]).any(|tag| texts(&new["$tags"]).any(|it| it == tag)),
+    |(_, old), (_, new)| tags(old).any(|tag| tags(new).any(|it| it == tag)),
     |(one, old), (other, new)| without_prose(one.target(old)) == without_prose(other.target(new)),
     |(_, old), (_, new)| named(old).is_some() && named(old) == named(new),
     |(one, old), (other, new)| {
-        let is_untagged = texts(&old["$tags"]).count() == 0;
+        let is_untagged = tags(old).count() == 0;
         is_untagged && kind(one.target(old)) == kind(other.target(new))
     },
 ];
@@ -150,15 +151,18 @@ impl<'a> Diff<'a> {
     /// The values of the discriminator that stand for one alternative.
     fn tags(&mut self, place: &Subject, unions: [&Value; 2], [old, new]: [&Value; 2]) {
         let [sent, taken] = place.direction().order(unions[0], unions[1]);
-        let [before, after] = [old, new].map(|it| BTreeSet::from_iter(texts(&it["$tags"])));
+        let [before, after] =
+            [old, new].map(|it| BTreeSet::from_iter(tags(it).filter_map(Constant::of)));
         let Some(property) = sent["discriminator"]["propertyName"].as_str() else { return };
         if before == after || before.is_empty() || after.is_empty() {
             return;
         }
         let [sent_tags, taken_tags] = place.direction().order(&before, &after);
         let strays = sent_tags - taken_tags;
-        let is_anothers =
-            alternatives(taken).flat_map(|it| texts(&it["$tags"])).any(|tag| strays.contains(tag));
+        let is_anothers = alternatives(taken)
+            .flat_map(tags)
+            .filter_map(Constant::of)
+            .any(|tag| strays.contains(&tag));
         let finding = if is_anothers {
             Finding::fails("A tag now stands for another alternative. No example could be made.")
         } else if strays.is_empty() || after.is_superset(&before) {
@@ -186,9 +190,9 @@ fn outlines(api: &Api, union: &Value) -> Vec<Value> {
         outline
     };
     let each = alternatives(union).map(|alternative| {
-        let (schema, tags) = (api.target(alternative), &alternative["$tags"]);
+        let (schema, tags) = (api.target(alternative), Vec::from_iter(tags(alternative)));
         let tag = union["discriminator"]["propertyName"].as_str();
-        if let Some(tag) = tag.filter(|_| texts(tags).count() > 0) {
+        if let Some(tag) = tag.filter(|_| !tags.is_empty()) {
             return json!({ "type": "object", "required": [tag], "properties": { tag: { "enum": tags } } });
         }
         let mut outline = only(schema, &["type", "required"]);

@@ -64,7 +64,8 @@ pub(super) fn setter(operation: &Operation, call: &TokenStream) -> Option<TokenS
     let set = match request.body.format {
         Format::Html | Format::Text => quote!(self.give(binding::BODY, Ok(body.to_owned()))),
         Format::Binary => quote!(self.give(binding::BODY, Ok(body))),
-        _ => quote!(self.set(binding::BODY, body)),
+        Format::Json => quote!(self.give(binding::BODY, crate::wire::to_body(&body))),
+        Format::Form | Format::Multipart => quote!(self.set(binding::BODY, body)),
     };
     let docs = described(&request.docs, || format!("Sets the body of `{}`.", operation.name));
     Some(quote! {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use super::headers::Headers;
 use super::rust_type::{is_copied, nullable, present};
-use super::{Files, answers, bindings, source};
+use super::{Files, answers, bindings, choices, source};
 use crate::model::{Answer, Body, Format, Model, Operation, Parameter, Shape, Webhook, is_success};
 
 /// The bindings with `src/calls.rs` among them, and the plan.
@@ -23,6 +23,7 @@ pub(crate) fn for_the_judge(model: &Model) -> Result<(Files, Value)> {
         let ty = nullable(payload);
         quote!(#label => |_, mut case| Box::pin(async move { driver::json(&case.required::<#ty>("body")?) }),)
     });
+    let choices = choices::generate(model);
     let calls = quote! {
         #![allow(clippy::all, deprecated, unreachable_patterns, unused)]
 
@@ -36,6 +37,8 @@ pub(crate) fn for_the_judge(model: &Model) -> Result<(Files, Value)> {
                 _ => return None,
             })
         }
+
+        #choices
     };
     files.add("src/calls.rs", source::print(calls)?);
     Ok((files, model.operations.iter().map(plan).collect()))
@@ -56,8 +59,11 @@ fn plan(operation: &Operation) -> Value {
 
 fn call(operation: &Operation, headers: &Headers) -> TokenStream {
     let key = |it: &Parameter| format!("{} {}", it.place.as_str(), it.wire_name);
-    let lend =
-        |shape: &Shape, value: TokenStream| if is_copied(shape) { value } else { quote!(&#value) };
+    let lend = |shape: &Shape, value: TokenStream| match shape {
+        Shape::Secret => quote!(#value.as_str()),
+        _ if is_copied(shape) => value,
+        _ => quote!(&#value),
+    };
 
     let (mut values, mut arguments, mut setters) =
         (TokenStream::new(), Vec::new(), TokenStream::new());
@@ -117,12 +123,14 @@ fn body_again(operation: &Operation, answer: &Answer) -> TokenStream {
     let Some(body) = &answer.body else { return quote!(Default::default()) };
     if !is_success(&answer.status) {
         return match body.typed().map(nullable) {
-            Some(ty) => quote!(driver::json(&answer.body::<#ty>().map_err(|it| it.to_string())?)?),
+            Some(ty) => {
+                quote!(driver::answered(&answer.body::<#ty>().map_err(|it| it.to_string())?)?)
+            }
             None => quote!(driver::json(&answer.raw_body())?),
         };
     }
     let again = match body.format {
-        Format::Json => quote!(driver::json(value)?),
+        Format::Json => quote!(driver::answered(value)?),
         Format::Html | Format::Text => quote!(driver::json(value.as_str().as_bytes())?),
         _ => quote!(driver::json(&value[..])?),
     };

@@ -7,8 +7,12 @@
 
 mod answers;
 mod bodies;
+mod by_hand;
 mod calls;
+mod choices;
+mod clues;
 mod descriptions;
+mod digits;
 mod docs;
 mod enums;
 mod fake;
@@ -25,7 +29,6 @@ mod pages;
 mod parameters;
 mod policy;
 mod progenitor;
-mod renamed;
 mod rust_type;
 mod samples;
 mod source;

@@ -16,7 +16,9 @@ pub(super) fn present(shape: &Shape) -> TokenStream {
         Shape::Integer(Integer::U32) => quote!(u32),
         Shape::Integer(Integer::U64) => quote!(u64),
         Shape::Number => quote!(f64),
+        Shape::Decimal => quote!(crate::wire::Decimal),
         Shape::Text => quote!(String),
+        Shape::Secret => quote!(crate::wire::Secret),
         Shape::Date => quote!(chrono::naive::NaiveDate),
         Shape::DateTime => quote!(chrono::DateTime<chrono::offset::Utc>),
         Shape::Base64 => quote!(crate::wire::Blob),
@@ -71,7 +73,7 @@ pub(super) fn is_copied(shape: &Shape) -> bool {
 /// The type of a method's argument.
 pub(super) fn borrowed(shape: &Shape) -> TokenStream {
     match shape {
-        Shape::Text => quote!(&'a str),
+        Shape::Text | Shape::Secret => quote!(&'a str),
         Shape::List(items) => {
             let item = nullable(items);
             quote!(&'a [#item])
@@ -94,6 +96,7 @@ pub(super) struct Lenient {
 pub(super) fn lenient(shape: &Shape, name: &Ident) -> Lenient {
     let (ty, value) = match shape {
         Shape::Text => (quote!(impl Into<String>), quote!(#name.into())),
+        Shape::Secret => (quote!(impl Into<crate::wire::Secret>), quote!(#name.into())),
         Shape::List(items) if items.shape == Shape::Text && !items.is_nullable => (
             quote!(impl IntoIterator<Item = impl Into<String>>),
             quote!(#name.into_iter().map(Into::into).collect()),
@@ -111,6 +114,13 @@ pub(super) fn lenient(shape: &Shape, name: &Ident) -> Lenient {
 /// As [`lenient`], for the type that [`map_of`] gives.
 pub(super) fn lenient_map(values: &Others, name: &Ident) -> Lenient {
     let value = values.schema().map_or_else(|| present(&Shape::Any), nullable);
+    // `Into<Value>` would take a NaN, and make null of it.
+    if is_free_form(values) {
+        return Lenient {
+            ty: quote!(impl IntoIterator<Item = (impl Into<String>, #value)>),
+            value: quote!(#name.into_iter().map(|(key, value)| (key.into(), value)).collect()),
+        };
+    }
     Lenient {
         ty: quote!(impl IntoIterator<Item = (impl Into<String>, impl Into<#value>)>),
         value: quote!(#name.into_iter().map(|(key, value)| (key.into(), value.into())).collect()),

@@ -61,7 +61,7 @@ fn call(model: &Model, operation: &Operation) -> TokenStream {
 fn argument(shape: &Shape, value: &Value) -> TokenStream {
     let json = value.to_string();
     match (shape, value) {
-        (Shape::Text, Value::String(text)) => quote!(#text),
+        (Shape::Text | Shape::Secret, Value::String(text)) => quote!(#text),
         (Shape::List(_), _) => quote!(&sample::<Vec<_>>(#json)),
         _ if is_copied(shape) => quote!(sample(#json)),
         _ => quote!(&sample(#json)),

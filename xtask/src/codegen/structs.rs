@@ -4,13 +4,18 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 
+use super::digits::Digits;
 use super::docs::{deprecation, docs};
-use super::fields;
-use super::renamed;
 use super::rust_type::{Lenient, lenient_map, map_of};
+use super::{by_hand, fields};
 use crate::model::{Absence, Field, Struct};
 
-pub(super) fn generate(name: &Ident, object: &Struct, is_sent: bool) -> TokenStream {
+pub(super) fn generate(
+    name: &Ident,
+    object: &Struct,
+    is_sent: bool,
+    digits: &Digits,
+) -> TokenStream {
     let mut declarations = Vec::new();
     for field in &object.fields {
         let (docs, declaration) = (fields::docs(field), fields::declaration(field));
@@ -25,8 +30,12 @@ pub(super) fn generate(name: &Ident, object: &Struct, is_sent: bool) -> TokenStr
         declarations.push(quote!(#docs #declaration));
     }
 
-    let (derived, by_hand) = if object.fields.iter().any(|it| it.former_name.is_some()) {
-        (None, Some(renamed::deserialize(name, &object.fields, of_others.as_ref())))
+    let others_have_digits = object.others.schema().is_some_and(|values| digits.are_in(values));
+    let (derived, by_hand) = if others_have_digits {
+        (None, Some(by_hand::deserialize(name, &object.fields, by_hand::Others::FromText)))
+    } else if object.fields.iter().any(|it| it.former_name.is_some()) {
+        let others = of_others.map_or(by_hand::Others::None, by_hand::Others::Flattened);
+        (None, Some(by_hand::deserialize(name, &object.fields, others)))
     } else {
         (Some(quote!(Deserialize)), None)
     };

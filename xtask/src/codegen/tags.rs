@@ -2,9 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Kind, Model, Schema, Union, Variant};
+use crate::model::{Constant, Model, Union, Variant};
 
-/// The discriminator. Without one, a property that all require as an enum, with no value in common.
+/// The discriminator. Without one, a property that all require with listed values, none of them in common.
 pub(super) fn property<'a>(model: &'a Model, union: &'a Union) -> Option<&'a str> {
     if let Some(property) = &union.discriminator {
         return Some(property);
@@ -27,26 +27,26 @@ pub(super) fn property<'a>(model: &'a Model, union: &'a Union) -> Option<&'a str
 }
 
 /// The values that the discriminator gives an alternative, or else those that its schema lists.
-pub(super) fn own<'a>(
-    model: &'a Model,
+pub(super) fn own(
+    model: &Model,
     union: &Union,
-    variant: &'a Variant,
+    variant: &Variant,
     property: &str,
-) -> Vec<&'a str> {
+) -> Vec<Constant> {
     if union.discriminator.is_some() {
-        return variant.tags.iter().map(String::as_str).collect();
+        return variant.tags.clone();
     }
     let field = model.struct_of(&variant.schema).and_then(|it| it.field(property));
-    field.map(|field| listed(model, &field.schema)).unwrap_or_default()
+    field.map(|field| model.constants(&field.schema)).unwrap_or_default()
 }
 
 /// As [`own`]. A union that has none has those of its alternatives.
-pub(super) fn all<'a>(
-    model: &'a Model,
+pub(super) fn all(
+    model: &Model,
     union: &Union,
-    variant: &'a Variant,
+    variant: &Variant,
     property: &str,
-) -> Vec<&'a str> {
+) -> Vec<Constant> {
     let own = own(model, union, variant, property);
     let Some(inner) = model.union_of(&variant.schema) else { return own };
     if !own.is_empty() || self::property(model, inner).is_some_and(|other| other != property) {
@@ -55,12 +55,4 @@ pub(super) fn all<'a>(
     let within: Vec<_> = inner.variants.iter().map(|it| all(model, inner, it, property)).collect();
     // If one of them has no tag, only its shape can tell.
     if within.iter().any(Vec::is_empty) { Vec::new() } else { within.concat() }
-}
-
-/// The values of a schema's enum.
-pub(super) fn listed<'a>(model: &'a Model, schema: &'a Schema) -> Vec<&'a str> {
-    match model.type_of(schema).map(|it| &it.kind) {
-        Some(Kind::Enum(values)) => values.iter().map(|value| value.text.as_str()).collect(),
-        _ => schema.listed.iter().filter_map(|value| value.as_str()).collect(),
-    }
 }

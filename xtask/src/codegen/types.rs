@@ -5,6 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 
+use super::digits::Digits;
 use super::docs::{deprecation, described, docs};
 use super::{answers, enums, structs, unions};
 use crate::model::{Absence, Kind, Model, Operation, Shape, Type};
@@ -15,7 +16,7 @@ pub(super) fn generate(
     types: &[&Type],
     operations: &[&Operation],
 ) -> Result<TokenStream> {
-    let mut items = TokenStream::new();
+    let (mut items, digits) = (TokenStream::new(), Digits::of(model));
     for ty in types {
         let (name, ident) = (ty.name.as_str(), format_ident!("{}", ty.name));
         items.extend(described(&ty.docs, || format!("The API's `{name}`.")));
@@ -27,9 +28,9 @@ pub(super) fn generate(
         }
         items.extend(deprecation(&ty.docs));
         items.extend(match &ty.kind {
-            Kind::Struct(object) => structs::generate(&ident, object, ty.is_sent),
+            Kind::Struct(object) => structs::generate(&ident, object, ty.is_sent, &digits),
             Kind::Enum(values) => enums::generate(&ident, values),
-            Kind::Union(union) => unions::generate(model, &ident, union),
+            Kind::Union(union) => unions::generate(model, &ident, union, &digits),
             Kind::Plain(_) => bail!("`{name}` has no Rust of its own"),
         });
     }
@@ -41,10 +42,16 @@ pub(super) fn generate(
     let has_maybe = model.generated_types().any(|ty| {
         matches!(&ty.kind, Kind::Struct(it) if it.fields.iter().any(|it| it.absence() == Absence::LeftOutOrNull))
     });
-    let has_upload = model.has(&Shape::File);
-    let needed = [("Maybe", has_maybe), ("Upload", has_upload)].into_iter();
-    let needed =
-        needed.filter(|(_, is_needed)| *is_needed).map(|(name, _)| format_ident!("{name}"));
+    let needed = [
+        ("Decimal", model.has(&Shape::Decimal)),
+        ("Maybe", has_maybe),
+        ("Secret", model.has(&Shape::Secret)),
+        ("Upload", model.has(&Shape::File)),
+    ];
+    let needed = needed
+        .into_iter()
+        .filter(|(_, is_needed)| *is_needed)
+        .map(|(name, _)| format_ident!("{name}"));
     let mut file: syn::File = syn::parse2(quote! {
         #![doc = " The types that the API sends and receives."]
         #![allow(clippy::enum_variant_names, clippy::large_enum_variant, clippy::too_many_arguments)]

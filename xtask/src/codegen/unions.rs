@@ -6,23 +6,27 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 
+use super::clues::{self, Clue};
+use super::digits::Digits;
 use super::docs::described;
 use super::rust_type::held;
 use super::tags;
-use crate::model::{Field, Model, Union, Variant};
+use crate::model::{Constant, Model, Shape, Union, Variant};
 
-pub(super) fn generate(model: &Model, name: &Ident, union: &Union) -> TokenStream {
-    let declarations = union.variants.iter().map(|variant| {
+pub(super) fn generate(model: &Model, name: &Ident, union: &Union, digits: &Digits) -> TokenStream {
+    let declarations = union.distinct_variants().map(|variant| {
         let docs = described(&variant.docs, || format!("The alternative `{}`.", variant.name));
         let (name, ty) = (ident(variant), held(&variant.schema.shape, variant.is_boxed));
         quote!(#docs #name(#ty))
     });
     let property = tags::property(model, union);
-    let write = union.variants.iter().map(|variant| write(model, union, variant, property));
+    let write = union.distinct_variants().map(|variant| write(model, union, variant, property));
     let read = match property {
         Some(property) => by_tag(model, union, property),
-        None => by_shape(model, &Vec::from_iter(&union.variants)),
+        None => by_shape(model, union, union.distinct_variants().collect()),
     };
+    let has_digits = union.variants.iter().any(|variant| digits.are_in(&variant.schema));
+    let buffer = if has_digits { quote!(read_with_digits) } else { quote!(read) };
     quote! {
         #[derive(Clone, Debug, PartialEq)]
         #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(untagged))]
@@ -47,14 +51,14 @@ pub(super) fn generate(model: &Model, name: &Ident, union: &Union) -> TokenStrea
             fn serialize<Ser: serde::Serializer>(&self, serializer: Ser) -> Result<Ser::Ok, Ser::Error> {
                 match self {
                     #(#write,)*
-                    Self::Unrecognized(json) => json.serialize(serializer),
+                    Self::Unrecognized(json) => crate::wire::union::write_unrecognized(json, serializer),
                 }
             }
         }
 
         impl<'de> Deserialize<'de> for #name {
             fn deserialize<De: serde::Deserializer<'de>>(deserializer: De) -> Result<Self, De::Error> {
-                let json = serde_json::Value::deserialize(deserializer)?;
+                let json = crate::wire::Json::#buffer(deserializer)?;
                 #read
             }
         }
@@ -72,67 +76,73 @@ fn write(model: &Model, union: &Union, variant: &Variant, property: Option<&str>
     let tagged = property.filter(|property| inner != Some(property));
     let tagged = tagged.map(|property| (property, tags::own(model, union, variant, property)));
     match tagged.filter(|(_, tags)| !tags.is_empty()) {
-        Some((property, tags)) => quote! {
-            Self::#name(value) => crate::wire::union::write_tagged(value, #property, &[#(#tags),*], serializer)
-        },
+        Some((property, tags)) => {
+            let tags = tags.iter().map(constant);
+            quote!(Self::#name(value) => crate::wire::union::write_tagged(value, #property, &[#(#tags),*], serializer))
+        }
         None => quote!(Self::#name(value) => value.serialize(serializer)),
     }
 }
 
-/// The expression that reads a variant from `json`. Those that share a tag, or have none, go by their shape.
-fn by_tag(model: &Model, union: &Union, property: &str) -> TokenStream {
-    let variants = &union.variants;
-    let tags: Vec<_> = variants.iter().map(|it| tags::all(model, union, it, property)).collect();
-    let those = |has: &dyn Fn(&[&str]) -> bool| -> Vec<_> {
-        variants
-            .iter()
-            .zip(&tags)
-            .filter(|(_, tags)| has(tags))
-            .map(|(variant, _)| variant)
-            .collect()
+/// As an expression, and as a pattern.
+fn constant(value: &Constant) -> TokenStream {
+    let variant = match value {
+        Constant::Text(text) => quote!(Text(#text)),
+        Constant::Integer(number) => quote!(Integer(#number)),
+        Constant::Boolean(flag) => quote!(Boolean(#flag)),
     };
-    let arms = BTreeSet::from_iter(tags.concat()).into_iter().map(|tag| {
-        match those(&|tags| tags.contains(&tag))[..] {
-            [variant] => {
-                let name = ident(variant);
-                quote!(Some(#tag) => crate::wire::union::read(&json).map(Self::#name),)
-            }
-            ref several => {
-                let read = by_shape(model, several);
-                quote!(Some(#tag) => { #read })
-            }
-        }
-    });
-    let otherwise = by_shape(model, &those(&|tags| tags.is_empty()));
-    quote!(match json[#property].as_str() { #(#arms)* _ => { #otherwise } })
+    quote!(crate::wire::union::Constant::#variant)
 }
 
-fn by_shape(model: &Model, variants: &[&Variant]) -> TokenStream {
-    if variants.is_empty() {
-        return quote!(Ok(Self::Unrecognized(json)));
+/// The expression that reads a variant from `json`. Those that share a tag, or have none, go by their shape.
+fn by_tag(model: &Model, union: &Union, property: &str) -> TokenStream {
+    let tagged = union.distinct_variants().map(|it| (it, tags::all(model, union, it, property)));
+    let tagged: Vec<_> = tagged.collect();
+    let those = |has: &dyn Fn(&[Constant]) -> bool| {
+        Vec::from_iter(tagged.iter().filter(|(_, tags)| has(tags)).map(|(variant, _)| *variant))
+    };
+    let all_tags = BTreeSet::from_iter(tagged.iter().flat_map(|(_, tags)| tags));
+    let arms = all_tags.into_iter().map(|tag| {
+        let (pattern, variants) = (constant(tag), those(&|tags| tags.contains(tag)));
+        if let [variant] = variants[..] {
+            let name = ident(variant);
+            return quote!(Some(#pattern) => crate::wire::union::read(&json).map(Self::#name),);
+        }
+        let read = by_shape(model, union, variants);
+        quote!(Some(#pattern) => { #read })
+    });
+    let otherwise = by_shape(model, union, those(&<[Constant]>::is_empty));
+    quote! {
+        match crate::wire::union::Constant::of(&json.value[#property]) { #(#arms)* _ => { #otherwise } }
     }
-    let fields_of = |it: &&Variant| {
-        model.struct_of(&it.schema).map(|it| it.fields_by_wire_name()).unwrap_or_default()
-    };
-    let all_fields: Vec<_> = variants.iter().map(fields_of).collect();
-    let listed = |field: &'_ Field| {
-        Vec::from_iter(tags::listed(model, &field.schema).into_iter().map(str::to_owned))
-    };
-    let fits = variants.iter().zip(&all_fields).map(|(variant, fields)| {
-        let name = ident(variant);
-        let fields = fields.iter().map(|own| {
-            // A list that no other differs from tells nothing, and the API may add to it.
-            let (field, mut values) = (&own.wire_name, listed(own));
-            let mut rivals = all_fields.iter().flatten().filter(|other| other.wire_name == *field);
-            if rivals.all(|rival| listed(rival) == values) {
-                values.clear();
-            }
-            quote!((#field, &[#(#values),*]))
+}
+
+fn by_shape(model: &Model, union: &Union, mut variants: Vec<&Variant>) -> TokenStream {
+    if variants.is_empty() {
+        return quote!(Ok(Self::Unrecognized(json.value)));
+    }
+    // Among equals the first wins, so the types that take fewer values go first.
+    variants.sort_by_key(|variant| match variant.schema.shape {
+        Shape::Date | Shape::DateTime | Shape::Integer(_) => 0,
+        Shape::Any => 2,
+        _ => 1,
+    });
+    let fits = variants.iter().zip(clues::of(model, union, &variants)).map(|(variant, clues)| {
+        let (name, ty) = (ident(variant), held(&variant.schema.shape, variant.is_boxed));
+        let make = match model.union_of(&variant.schema) {
+            Some(_) => quote!(|it: #ty| it.unrecognized().is_none().then_some(Self::#name(it))),
+            None => quote!(|it| Some(Self::#name(it))),
+        };
+        let fields = model.struct_of(&variant.schema).into_iter().flat_map(|it| &it.fields);
+        let fields = fields.map(|field| &field.wire_name);
+        let clues = clues.iter().map(|Clue { path, values }| {
+            let values = values.iter().map(constant);
+            quote!((&[#(#path),*], &[#(#values),*]))
         });
-        quote!(crate::wire::union::fit(&json, Self::#name, &[#(#fields),*]))
+        quote!(crate::wire::union::fit(&json, #make, &[#(#fields),*], &[#(#clues),*]))
     });
     quote! {
         let fits = [#(#fits),*];
-        Ok(crate::wire::union::best(&json, fits).unwrap_or(Self::Unrecognized(json)))
+        Ok(crate::wire::union::best(&json, fits).unwrap_or(Self::Unrecognized(json.value)))
     }
 }

@@ -17,7 +17,7 @@ pub(crate) use operation::{
     Request, Spelling, Style, is_success, placeholders, without_placeholder_names,
 };
 pub(crate) use policy::{CodeFacts, Conventions, Credentials, Effect, Member, Replay};
-pub(crate) use schema::{Docs, Integer, Limits, Others, Schema, Shape};
+pub(crate) use schema::{Constant, Docs, Integer, Limits, Others, Schema, Shape};
 pub(crate) use types::{Absence, EnumValue, Field, Kind, Struct, Type, Union, Variant};
 
 /// The enum behind `Error::api_code`.
@@ -93,6 +93,17 @@ impl Model {
         let mut all =
             self.generated_types().flat_map(Type::children).chain(of_operations).chain(payloads);
         all.any(|schema| successors(Some(schema), |it| it.element()).any(|it| it.shape == *shape))
+    }
+
+    /// The only values that a schema allows. Empty if it lists none, or any that is no constant.
+    pub(crate) fn constants(&self, schema: &Schema) -> Vec<Constant> {
+        match self.type_of(schema).map(|it| &it.kind) {
+            _ if schema.takes_any_text => Vec::new(),
+            Some(Kind::Enum(values)) => {
+                values.iter().map(|value| Constant::Text(value.text.clone())).collect()
+            }
+            _ => schema.listed.iter().map(Constant::of).collect::<Option<_>>().unwrap_or_default(),
+        }
     }
 
     /// The names of the types that `roots` lead to.

@@ -59,7 +59,7 @@ impl Sampler<'_> {
             Shape::Map(Others::Of(values)) if recurs(values, within) => json!({}),
             Shape::Map(Others::Of(values)) => json!({ "key": self.value(values, label, within) }),
             Shape::Map(_) => json!({ "key": "value" }),
-            Shape::Integer(_) | Shape::Number => json!(1),
+            Shape::Integer(_) | Shape::Number | Shape::Decimal => json!(1),
             Shape::Boolean => json!(true),
             Shape::DateTime => json!("2026-01-01T00:00:00.001Z"),
             Shape::Date => json!("2026-01-01"),
@@ -68,7 +68,7 @@ impl Sampler<'_> {
             Shape::File => {
                 json!({ "$fileName": label, "$contentType": "text/plain", "$base64": "AAEC" })
             }
-            Shape::Text | Shape::Any => label.into(),
+            Shape::Text | Shape::Secret | Shape::Any => label.into(),
         }
     }
 

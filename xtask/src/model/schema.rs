@@ -1,5 +1,6 @@
 //! What one value may be, at one place.
 
+use serde::Serialize;
 use serde_json::{Map, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -22,7 +23,11 @@ pub(crate) enum Shape {
     Boolean,
     Integer(Integer),
     Number,
+    /// A number whose digits matter.
+    Decimal,
     Text,
+    /// Text that no `Debug` may show.
+    Secret,
     Date,
     DateTime,
     /// Bytes that JSON holds as base64.
@@ -55,6 +60,15 @@ pub(crate) enum Others {
     Of(Box<Schema>),
 }
 
+/// A value that can tell one alternative of a union from another.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(untagged)]
+pub(crate) enum Constant {
+    Text(String),
+    Integer(i64),
+    Boolean(bool),
+}
+
 /// The keywords of JSON Schema that only a validator reads, such as `maxLength`.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Limits(pub(crate) Map<String, Value>);
@@ -79,6 +93,30 @@ impl Schema {
             Shape::List(items) => Some(items),
             Shape::Map(others) => others.schema(),
             _ => None,
+        }
+    }
+}
+
+impl Shape {
+    /// Whether two shapes differ only in their limits, and so are one type in Rust.
+    pub(crate) fn is_like(&self, other: &Self) -> bool {
+        let are_alike = |one: &Schema, other: &Schema| {
+            one.is_nullable == other.is_nullable && one.shape.is_like(&other.shape)
+        };
+        match (self, other) {
+            (Self::List(one), Self::List(other))
+            | (Self::Map(Others::Of(one)), Self::Map(Others::Of(other))) => are_alike(one, other),
+            _ => self == other,
+        }
+    }
+}
+
+impl Constant {
+    pub(crate) fn of(json: &Value) -> Option<Self> {
+        match json {
+            Value::String(text) => Some(Self::Text(text.clone())),
+            Value::Bool(flag) => Some(Self::Boolean(*flag)),
+            _ => json.as_i64().map(Self::Integer),
         }
     }
 }

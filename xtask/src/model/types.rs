@@ -1,6 +1,6 @@
 //! The types that have a name: structs, enums and unions.
 
-use super::schema::{Docs, Limits, Others, Schema, Shape};
+use super::schema::{Constant, Docs, Limits, Others, Schema, Shape};
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Type {
@@ -88,7 +88,10 @@ pub(crate) struct Variant {
     pub(crate) schema: Schema,
     pub(crate) docs: Docs,
     /// The values of the discriminator that stand for it.
-    pub(crate) tags: Vec<String>,
+    pub(crate) tags: Vec<Constant>,
+    /// Whether an earlier alternative has the same Rust type, so that only limits tell the two apart.
+    /// They are one variant then, with one name.
+    pub(crate) is_repeat: bool,
     /// Whether its type holds the union, with no list or map between.
     pub(crate) is_boxed: bool,
 }
@@ -119,6 +122,13 @@ impl Struct {
         let mut fields = Vec::from_iter(&self.fields);
         fields.sort_by_key(|field| &field.wire_name);
         fields
+    }
+}
+
+impl Union {
+    /// Those that Rust has.
+    pub(crate) fn distinct_variants(&self) -> impl Iterator<Item = &Variant> {
+        self.variants.iter().filter(|variant| !variant.is_repeat)
     }
 }
 

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::json::{list, members, text_of, texts};
 use super::keys::{Findings, Keys};
-use super::schema::{empty_is_absent, is_enum, named, requires, union_key};
+use super::schema::{empty_is_absent, is_enum, is_secret, named, requires, rust_format, union_key};
 use super::vocabulary::Kind;
 use crate::model::ERROR_CODE;
 
@@ -38,6 +38,7 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
         keys.note("prefixItems", "is not generated: the elements are any JSON");
     }
 
+    of_secret(schema, name, &mut keys);
     for (key, _) in members(&schema["$ignored"]) {
         keys.findings.notes.push(format!("`{key}` has no effect on the type {kind}"));
     }
@@ -66,6 +67,19 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
         }
     }
     keys.finish()
+}
+
+/// Only text has a type that `Debug` hides.
+fn of_secret(schema: &Value, name: &str, keys: &mut Keys) {
+    keys.take("x-secret");
+    let is_a_link = [named(schema), Some(name)].contains(&Some("PresignedUrl"));
+    let is_plain_text =
+        schema["type"] == "string" && !is_enum(schema) && rust_format(schema).is_none();
+    if is_secret(schema) && !is_plain_text && !is_a_link {
+        let problem =
+            "only plain text is kept out of `Debug`: mark each text within it as the secret";
+        keys.findings.problems.push(problem.to_owned());
+    }
 }
 
 fn of_union(schema: &Value, key: &str, keys: &mut Keys) {

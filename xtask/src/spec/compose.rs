@@ -8,6 +8,7 @@ use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
 use super::PROSE;
+use super::constants::join_constants;
 use super::dialect::{is_only_null, keys_of_other_types, respell};
 use super::document::Document;
 use super::json::{has_any, list, members, only, overlaid, without};
@@ -90,7 +91,8 @@ impl<'a> Composer<'a> {
             depth == 0 || self.merges.get() < MAX_MERGES,
             "the spec's `allOf`s are too many to join"
         );
-        let schema = self.drop_null_alternative(self.drop_any_text(respell(source)?));
+        let schema =
+            self.drop_null_alternative(self.drop_any_text(join_constants(respell(source)?)));
 
         let mut parts: Vec<Value> = list(&schema["allOf"]).cloned().collect();
         parts.extend(schema.get("$ref").map(|reference| json!({ "$ref": reference })));

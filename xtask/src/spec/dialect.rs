@@ -56,11 +56,21 @@ fn check_shape(schema: &Value) -> Result<()> {
         schema.get("required").is_none_or(Value::is_array),
         "`required` must list the names of properties, beside `properties`"
     );
+    // `yaml` has put back the spelling of each that stands beside `type: string` in a YAML file.
+    let is_text = schema["type"] == "string" || texts(&schema["type"]).any(|it| it == "string");
+    let mut values = list(&schema["enum"]).chain(schema.get("const"));
+    if let Some(number) = values.find(|it| is_text && it.is_f64() && !allows_numbers(schema)) {
+        bail!("enum: {number} may have been spelt in another way: put it in quotes");
+    }
     for (value, _) in members(&schema["x-values"]) {
         let is_listed = texts(&schema["enum"]).any(|listed| listed == value);
         ensure!(is_listed, "x-values: `{value}` is not in the enum");
     }
     Ok(())
+}
+
+fn allows_numbers(schema: &Value) -> bool {
+    texts(&schema["type"]).any(|kind| kind == "number")
 }
 
 fn const_as_enum(mut schema: Value) -> Value {
@@ -182,6 +192,18 @@ pub(super) fn keys_of_other_types(schema: Value) -> Value {
     overlaid(&without(&schema, of_others), &json!({ "$ignored": only(&schema, of_others) }))
 }
 
+/// The type of an `enum`'s values, if they are all texts, all integers or all booleans.
+pub(super) fn type_of_constants(schema: &Value) -> Option<&'static str> {
+    let values = schema["enum"].as_array().filter(|values| !values.is_empty())?;
+    if values.iter().all(Value::is_string) {
+        Some("string")
+    } else if values.iter().all(Value::is_i64) {
+        Some("integer")
+    } else {
+        values.iter().all(Value::is_boolean).then_some("boolean")
+    }
+}
+
 fn implied_type(mut schema: Value) -> Value {
     if schema["properties"] == json!({}) {
         schema = without(&schema, &["properties"]);
@@ -194,9 +216,8 @@ fn implied_type(mut schema: Value) -> Value {
         "object"
     } else if has_any(&schema, &["items", "prefixItems"]) {
         "array"
-    } else if list(&schema["enum"]).next().is_some() && list(&schema["enum"]).all(Value::is_string)
-    {
-        "string"
+    } else if let Some(kind) = type_of_constants(&schema) {
+        kind
     } else {
         return schema;
     };

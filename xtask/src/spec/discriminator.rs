@@ -3,9 +3,10 @@
 use serde_json::{Value, json};
 
 use super::compose::Composer;
-use super::json::{members, overlaid, text_of, texts, without};
-use super::schema::{alternatives, union_key};
+use super::json::{as_text, list, members, overlaid, text_of, without};
+use super::schema::{alternatives, tags, union_key};
 use super::subtypes::{inherited_discriminator, mapped_reference};
+use crate::model::Constant;
 
 impl Composer<'_> {
     /// Notes on each alternative, as `$tags`, the values of the discriminator that stand for it.
@@ -23,7 +24,14 @@ impl Composer<'_> {
         let mapping = &schema["discriminator"]["mapping"].clone();
         let tagged = alternatives(&schema).map(|alternative| {
             if alternative.get("$tags").is_some() {
-                return alternative.clone();
+                // The parent's own are the mapping's keys, which are text whatever the tag is.
+                let field =
+                    self.expand(&schema["properties"][text_of(property)]).unwrap_or_default();
+                let tags = tags(alternative).filter_map(|tag| match tag {
+                    Value::String(text) => typed(text, &field),
+                    other => Some(other.clone()),
+                });
+                return overlaid(alternative, &json!({ "$tags": Value::from_iter(tags) }));
             }
             let tags = self.tags_of(alternative, text_of(property), mapping);
             overlaid(alternative, &json!({ "$tags": tags }))
@@ -31,14 +39,14 @@ impl Composer<'_> {
         let is_listed =
             |target| alternatives(&schema).any(|it| it["$ref"] == mapped_reference(target));
         let is_own =
-            |tag: &str| alternatives(&schema).any(|it| texts(&it["$tags"]).any(|it| it == tag));
+            |tag: &str| alternatives(&schema).any(|it| tags(it).any(|it| as_text(it) == tag));
         let strays = members(mapping).filter(|(tag, target)| !is_listed(target) && !is_own(tag));
         let strays: Vec<_> = strays.map(|(tag, _)| tag.clone()).collect();
         let discriminator = without(&schema["discriminator"], &["mapping"]);
         (schema[key], schema["discriminator"]) = (tagged.collect(), discriminator);
         if !strays.is_empty() {
             // A stray may be meant for one of these, which would then be sent with the wrong tag.
-            let is_mapped = |it: &Value| texts(&it["$tags"]).any(|tag| mapping.get(tag).is_some());
+            let is_mapped = |it: &Value| tags(it).any(|tag| mapping.get(as_text(tag)).is_some());
             if !alternatives(&schema).all(is_mapped) {
                 let problem =
                     format!("discriminator: map `{}` to one of the alternatives", strays[0]);
@@ -50,26 +58,35 @@ impl Composer<'_> {
     }
 
     /// Those of the mapping. Else its component's name, unless its own schema rules that out.
-    fn tags_of(&self, alternative: &Value, property: &str, mapping: &Value) -> Vec<String> {
+    fn tags_of(&self, alternative: &Value, property: &str, mapping: &Value) -> Vec<Value> {
         let reference = text_of(&alternative["$ref"]);
-        let mapped = members(mapping).filter(|(_, target)| mapped_reference(target) == reference);
-        let mapped: Vec<_> = mapped.map(|(tag, _)| tag.clone()).collect();
         let object = self.expand(alternative).unwrap_or_default();
         let field = self.expand(&object["properties"][property]).unwrap_or_default();
-        let is_not = |schema: &Value, kind| schema.get("type").is_some_and(|it| it != kind);
+        let mapped = members(mapping).filter(|(_, target)| mapped_reference(target) == reference);
+        let mapped: Vec<_> = mapped.filter_map(|(tag, _)| typed(tag, &field)).collect();
         let name = reference.rsplit('/').next().unwrap_or_default();
-        if is_not(&object, "object") || is_not(&field, "string") {
-            // Only text in an object is a tag. Any other alternative is told by its shape.
+        if object.get("type").is_some_and(|kind| kind != "object") {
+            // Only an object has a tag. Any other alternative is told by its shape.
             Vec::new()
         } else if !mapped.is_empty() {
             mapped
         } else if union_key(&object).is_some() {
             // Its own alternatives have the tags.
             Vec::new()
-        } else if field.get("enum").is_some() && texts(&field["enum"]).all(|it| it != name) {
-            texts(&field["enum"]).map(str::to_owned).collect()
+        } else if field.get("enum").is_some() && list(&field["enum"]).all(|it| it != name) {
+            list(&field["enum"]).filter(|it| Constant::of(it).is_some()).cloned().collect()
         } else {
-            Vec::from_iter((!name.is_empty()).then(|| name.to_owned()))
+            Vec::from_iter(typed(name, &field).filter(|_| !name.is_empty()))
         }
+    }
+}
+
+/// A key of a mapping, as a value of the tag's own type. `None` if that type has no such value.
+fn typed(tag: &str, field: &Value) -> Option<Value> {
+    match text_of(&field["type"]) {
+        "" | "string" => Some(tag.into()),
+        "boolean" => tag.parse::<bool>().ok().map(Value::from),
+        "integer" | "number" => tag.parse::<i64>().ok().map(Value::from),
+        _ => None,
     }
 }

@@ -13,6 +13,7 @@ mod account;
 mod body;
 mod bundle;
 mod compose;
+mod constants;
 mod conventions;
 mod dialect;
 mod discriminator;
@@ -37,6 +38,7 @@ mod security;
 mod servers;
 mod spelling;
 mod subtypes;
+mod unquoted;
 mod unused;
 mod vocabulary;
 mod webhooks;
@@ -66,8 +68,8 @@ pub(crate) use operation::{Operation, chosen_name, is_required};
 pub(crate) use overlay::overlay_of;
 pub use refusals::Refusal;
 pub(crate) use schema::{
-    alternatives, children, empty_is_absent, formerly, is_any, is_enum, is_nullable, named,
-    required, requires, rust_format, union_key,
+    alternatives, children, empty_is_absent, formerly, is_any, is_enum, is_nullable, is_secret,
+    named, required, requires, rust_format, tags, union_key,
 };
 pub(crate) use security::credentials_for;
 use spelling::{Spelling, is_within};
@@ -133,6 +135,8 @@ const TAKEN_METHODS: &[&str] = &[
 pub struct Api {
     pub(crate) operations: Vec<Operation>,
     pub(crate) schemas: BTreeMap<String, Value>,
+    /// The alternatives of each union in `schemas`, with their references still into `document`.
+    pub(crate) written_alternatives: BTreeMap<String, Vec<Value>>,
     pub(crate) webhooks: Vec<Webhook>,
     pub(crate) base_url: String,
     /// How a route that the spec lacks takes the key.
@@ -187,11 +191,12 @@ impl Api {
 
         normalizer.define_pending();
         webhooks.iter_mut().for_each(|it| it.read_parameters_and_answers(&mut normalizer));
-        let schemas = normalizer.finish();
+        let (schemas, written_alternatives) = normalizer.finish();
         let document = Arc::new(document);
         Self {
             operations,
             schemas,
+            written_alternatives,
             webhooks,
             base_url,
             usual_credentials,

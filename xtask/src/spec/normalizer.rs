@@ -10,11 +10,12 @@ use serde_json::{Value, json};
 
 use super::compose::Composer;
 use super::document::Document;
-use super::json::{has_any, list, members, only, overlaid, text_of, texts, without};
+use super::json::{has_any, list, members, only, overlaid, without};
 use super::limits::with_remarks;
 use super::operation::chosen_name;
-use super::schema::{PREFIX, is_enum, is_handwritten, required, union_key};
+use super::schema::{PREFIX, is_enum, is_handwritten, required, tags, union_key};
 use super::subtypes::reference_to;
+use crate::model::Constant;
 use crate::names::Names;
 
 /// Names that generated code uses for something else.
@@ -22,6 +23,7 @@ const TAKEN_TYPES: &[&str] = &[
     "Blob",
     "Box",
     "Data",
+    "Decimal",
     "Default",
     "Deserialize",
     "From",
@@ -33,6 +35,7 @@ const TAKEN_TYPES: &[&str] = &[
     "Option",
     "PresignedUrl",
     "Result",
+    "Secret",
     "Serialize",
     "String",
     "Upload",
@@ -53,6 +56,7 @@ pub(super) struct Normalizer<'a> {
     pub(super) composer: Composer<'a>,
     pub(super) names: Names,
     schemas: BTreeMap<String, Value>,
+    written_alternatives: BTreeMap<String, Vec<Value>>,
     /// The name of each `$ref`'s type.
     referenced: BTreeMap<String, String>,
     /// The referenced types that are still to define.
@@ -82,6 +86,7 @@ impl<'a> Normalizer<'a> {
             composer: Composer::new(document),
             names: Names::camel(TAKEN_TYPES, "type"),
             schemas: BTreeMap::new(),
+            written_alternatives: BTreeMap::new(),
             referenced: BTreeMap::new(),
             pending: Vec::new(),
             inline: BTreeMap::new(),
@@ -102,9 +107,10 @@ impl<'a> Normalizer<'a> {
         this
     }
 
-    pub(super) fn finish(mut self) -> BTreeMap<String, Value> {
+    /// The named types, and the alternatives of each union as they were before this step.
+    pub(super) fn finish(mut self) -> (BTreeMap<String, Value>, BTreeMap<String, Vec<Value>>) {
         self.define_pending();
-        self.schemas
+        (self.schemas, self.written_alternatives)
     }
 
     pub(super) fn define_pending(&mut self) {
@@ -239,22 +245,33 @@ impl<'a> Normalizer<'a> {
                 self.member(variant, &format!("{name} {label}"))
             });
             schema[key] = variants.collect();
+            self.written_alternatives
+                .insert(name.to_owned(), list(&source[key]).cloned().collect());
         }
         schema
     }
 
     /// The one value that tells an alternative from the others. A name made of it outlasts a new order.
     fn tag_of(&self, variant: &Value) -> Option<String> {
-        if let Some(tag) = texts(&variant["$tags"]).find(|tag| !tag.is_empty()) {
+        let text = tags(variant).filter_map(Value::as_str).find(|tag| !tag.is_empty());
+        if let Some(tag) = text {
             return Some(tag.to_owned());
         }
         let variant = self.composer.expand(variant).ok()?;
-        let fields = members(&variant["properties"]).map(|(_, field)| field);
-        [&variant].into_iter().chain(fields).find_map(|schema| {
+        let fields = members(&variant["properties"]).map(|(name, field)| (name.as_str(), field));
+        let constants = [("", &variant)].into_iter().chain(fields).filter_map(|(name, schema)| {
             match self.composer.expand(schema).ok()?["enum"].as_array()?.as_slice() {
-                [value] if value.is_string() => Some(text_of(value).to_owned()),
+                [value] => Some((name, Constant::of(value)?)),
                 _ => None,
             }
+        });
+        // A text says most. Any other value needs its field, as in `ok false`.
+        let (name, value) =
+            constants.min_by_key(|(_, value)| !matches!(value, Constant::Text(_)))?;
+        Some(match value {
+            Constant::Text(text) => text,
+            Constant::Integer(number) if number < 0 => format!("{name} minus {number}"),
+            other => format!("{name} {}", json!(other)),
         })
     }
 }

@@ -37,6 +37,11 @@ pub(crate) fn formerly(field: &Value) -> Option<&str> {
     field["$field"]["x-formerly"].as_str()
 }
 
+/// Whether it is marked as a secret. `account` refuses that on all but plain text.
+pub(crate) fn is_secret(schema: &Value) -> bool {
+    schema["format"] == "password" || schema["x-secret"] == true
+}
+
 /// Whether its Rust type is any JSON.
 pub(crate) fn is_any(schema: &Value) -> bool {
     !has_any(schema, &["$ref", "type"])
@@ -64,6 +69,11 @@ pub(crate) fn union_key(schema: &Value) -> Option<&'static str> {
 /// The schemas that a union allows.
 pub(crate) fn alternatives(schema: &Value) -> impl Iterator<Item = &Value> {
     union_key(schema).into_iter().flat_map(|key| list(&schema[key]))
+}
+
+/// The values of a discriminator that stand for an alternative.
+pub(crate) fn tags(alternative: &Value) -> impl Iterator<Item = &Value> {
+    list(&alternative["$tags"])
 }
 
 /// The schemas directly inside a schema.

@@ -52,7 +52,7 @@ pub(super) enum Holds {
 pub(super) const METHODS: [&str; 8] =
     ["get", "put", "post", "delete", "options", "head", "patch", "trace"];
 
-pub(super) const EXTENSIONS: [&str; 10] = [
+pub(super) const EXTENSIONS: [&str; 11] = [
     "x-conventions",
     "x-effect",
     "x-empty-is-absent",
@@ -61,6 +61,7 @@ pub(super) const EXTENSIONS: [&str; 10] = [
     "x-pagination",
     "x-rust-argument",
     "x-rust-name",
+    "x-secret",
     "x-sha256",
     "x-values",
 ];
@@ -187,6 +188,7 @@ impl Kind {
                 (Any, "externalDocs xml $comment $vocabulary $recursiveAnchor"),
                 (Any, "exclusiveMinimum exclusiveMaximum dependentRequired"),
                 (Flag, "nullable readOnly writeOnly deprecated uniqueItems x-empty-is-absent"),
+                (Flag, "x-secret"),
                 (Number, "minimum maximum multipleOf minLength maxLength minItems maxItems"),
                 (Number, "minProperties maxProperties minContains maxContains"),
                 (One(Self::Schema), "items additionalProperties not if then else contains"),

@@ -9,6 +9,8 @@ use serde::{Deserialize, Deserializer};
 use serde_json::Value;
 use serde_norway::{Mapping, Value as Yaml};
 
+use super::unquoted;
+
 /// Where each key or string first stands in the files. Of two names that collide, the earlier wins.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Order(BTreeMap<String, usize>);
@@ -38,7 +40,14 @@ impl Order {
 pub(super) fn parse(text: &str, order: &mut Order) -> Result<Value> {
     let text = text.trim_start_matches('\u{feff}');
     // JSON has escapes that YAML lacks.
-    let Node(mut yaml) = serde_json::from_str(text).or_else(|_| serde_norway::from_str(text))?;
+    let mut yaml = match serde_json::from_str(text) {
+        Ok(Node(json)) => json,
+        Err(_) => {
+            let Node(mut yaml) = serde_norway::from_str(text)?;
+            unquoted::respell_text_enums(text, &mut yaml)?;
+            yaml
+        }
+    };
     // One pass leaves the `<<` of a mapping that was itself merged in.
     let mut before = Yaml::Null;
     while before != yaml {

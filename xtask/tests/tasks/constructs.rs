@@ -113,22 +113,34 @@ fn trial_counts_what_came_through_and_says_why_the_rest_did_not() {
 #[test]
 #[ignore = "it compiles a user's crate; .ci/run runs it"]
 fn api_of_another_shape_gets_retries_errors_and_the_ledger_from_its_spec() {
-    let programs = root().join("xtask/tests/tasks/programs");
-    let (trial, folder) = trial::run(root(), &programs.join("parcels.yaml")).unwrap();
-    assert_eq!(trial.to_string(), "2 of 2 operations came through\n");
+    test_on_a_trial("parcels");
+}
+
+#[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
+fn values_mean_what_the_spec_means() {
+    test_on_a_trial("meanings");
+}
+
+/// Makes the crate of a spec in `programs/`, and runs the tests that stand beside that spec on it.
+fn test_on_a_trial(name: &str) {
+    let program = root().join("xtask/tests/tasks/programs").join(name);
+    let (trial, folder) = trial::run(root(), &program.with_extension("yaml")).unwrap();
+    assert!(trial.is_whole(), "{trial}");
 
     let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap();
     fs::write(folder.join("Cargo.toml"), manifest + "[dev-dependencies]\nwiremock = \"0.6\"\n")
         .unwrap();
     fs::copy(root().join("Cargo.lock"), folder.join("Cargo.lock")).unwrap();
-    fs::copy(programs.join("parcels.rs"), folder.join("tests/parcels.rs")).unwrap();
+    fs::copy(program.with_extension("rs"), folder.join("tests/program.rs")).unwrap();
     let output = Command::new(env!("CARGO"))
-        .args(["test", "--offline", "--quiet", "--test", "parcels"])
+        .args(["test", "--offline", "--quiet", "--test", "program"])
         .current_dir(&folder)
         .env("CARGO_TARGET_DIR", folder.join("../.."))
         .output()
         .unwrap();
-    assert!(stdout(&output).contains("ok. 3 passed"), "{}{}", stdout(&output), stderr(&output));
+    assert!(output.status.success(), "{}{}", stdout(&output), stderr(&output));
+    assert!(!stdout(&output).contains(" 0 passed"), "{}", stdout(&output));
 }
 
 #[test]
@@ -151,4 +163,39 @@ fn judge_finds_an_empty_list_that_is_dropped() {
         "{}",
         stdout(&output)
     );
+}
+
+#[test]
+#[ignore = "it installs the judge's Python packages"]
+fn judge_finds_a_union_that_gives_the_same_bytes_and_the_wrong_alternative() {
+    let meanings = root().join("xtask/tests/tasks/programs/meanings.yaml");
+    let hearing = Hearing::prepare(root(), &meanings).unwrap();
+    let path = hearing.folder().join("src/generated/types.rs");
+    let types = fs::read_to_string(&path).unwrap();
+    // Each union takes its first variant for whatever that can read.
+    for (union, first, fault) in [
+        (
+            "OrderStage",
+            "Paid",
+            r#"it is read as alternative [0], and is alternative [1]: "failed""#,
+        ),
+        ("Outcome", "OkTrue", "it is read as alternative [0], and is alternative [1]"),
+    ] {
+        let (before, rest) = types.split_once(&format!("Deserialize<'de> for {union} {{")).unwrap();
+        let buffer = "let json = crate::wire::Json::read(deserializer)?;";
+        let shortcut = format!("if let Ok(it) = json.decode() {{ return Ok(Self::{first}(it)); }}");
+        let rest = rest.replacen(buffer, &format!("{buffer} {shortcut}"), 1);
+        // A tag that is written anew would show in the bytes.
+        let wrong = format!("{before}Deserialize<'de> for {union} {{{rest}").replace(
+            "&[crate::wire::union::Constant::Boolean(true)],\n                    serializer",
+            "&[true, false].map(crate::wire::union::Constant::Boolean), serializer",
+        );
+        fs::write(&path, wrong).unwrap();
+
+        let output = hearing.command().unwrap().output().unwrap();
+        assert_eq!(output.status.code(), Some(1), "{}", stderr(&output));
+        let findings = Vec::from_iter(stdout(&output).lines().filter(|it| it.starts_with("- ")));
+        assert!(stdout(&output).contains(&format!("union {union}: {fault}")), "{findings:?}");
+        assert!(findings.iter().all(|it| it.contains(": union ")), "{findings:?}");
+    }
 }

@@ -64,3 +64,7 @@
 - { at: *conventions, patch: { keyFormats: [] }, says: "`keyFormats` has lost `pp_{environment}_`" }
 - { at: *conventions, patch: { keyFormats: ['pp_{env}_'] }, says: "keyFormats: write how a key starts" }
 - { at: *conventions, patch: { requestIdHeadr: Id }, says: "write `requestIdHeader`" }
+
+# Secrets and spelling
+- { at: *fields, patch: { x: { type: integer, x-secret: true } }, says: "property `x`: only plain text is kept out of `Debug`" }
+- { at: /components/schemas/User, patch: { x-secret: true }, says: "User: only plain text is kept out of `Debug`" }

@@ -9,8 +9,7 @@ use serde_json::{Map, Value, json};
 
 use super::plain_keys;
 use crate::spec::{
-    Api, alternatives, formerly, list, members, named, overlaid, required, requires, texts,
-    union_key,
+    Api, alternatives, formerly, list, members, named, overlaid, required, requires, union_key,
 };
 
 /// Which values the translation is to allow.
@@ -274,7 +273,7 @@ impl Run<'_> {
             for (alternative, marked) in list(&source[key]).zip(list(&tagged[key])) {
                 let choice = self.schema(alternative, &context);
                 let values = &marked["$tags"];
-                choices.push(match tag.filter(|_| texts(values).count() > 0) {
+                choices.push(match tag.filter(|_| list(values).count() > 0) {
                     // As written, a reader's tags would refuse a new one.
                     Some(tag) if context.stance != Stance::Readable || context.is_normal => {
                         let rules =

@@ -77,8 +77,10 @@ fn reading(model: &Model, schema: &Schema, depth: usize) -> Option<Reading> {
     }
     Some(match model.plain_shape(schema) {
         Shape::File => Reading::File,
-        Shape::Text | Shape::Date | Shape::DateTime | Shape::Base64 => Reading::Text,
-        Shape::Integer(_) | Shape::Number | Shape::Boolean => Reading::Json,
+        Shape::Text | Shape::Secret | Shape::Date | Shape::DateTime | Shape::Base64 => {
+            Reading::Text
+        }
+        Shape::Integer(_) | Shape::Number | Shape::Decimal | Shape::Boolean => Reading::Json,
         Shape::List(items) => Reading::List(reading(model, items, depth + 1)?.into()),
         Shape::Named(_) => {
             let object = model.struct_of(schema).filter(|it| !it.others.are_expected())?;

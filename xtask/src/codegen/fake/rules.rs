@@ -55,8 +55,13 @@ fn add_shape(rules: &mut Rules, shape: &Shape, side: Side) {
         Shape::Named(name) => return add(rules, "$ref", format!("#/$defs/{name}")),
         Shape::Boolean => "boolean",
         Shape::Integer(_) => "integer",
-        Shape::Number => "number",
-        Shape::Text | Shape::Date | Shape::DateTime | Shape::Base64 | Shape::File => "string",
+        Shape::Number | Shape::Decimal => "number",
+        Shape::Text
+        | Shape::Secret
+        | Shape::Date
+        | Shape::DateTime
+        | Shape::Base64
+        | Shape::File => "string",
         Shape::List(items) => {
             add(rules, "items", of_schema(items, side));
             "array"

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::model::{Docs, Integer, Limits, Others, Schema, Shape};
 use crate::spec::{
-    PROSE, is_enum, is_nullable, list, members, named, rust_format, text_of, without_prose,
+    PROSE, is_enum, is_nullable, is_secret, list, members, named, rust_format, text_of,
+    without_prose,
 };
 
 /// The keys that the model has fields for, wherever they stand, and `default`, which it has no use for.
@@ -42,11 +43,13 @@ fn shape(source: &Value) -> Shape {
         ("int64", _) => Shape::Integer(Integer::I64),
         ("uint32", _) => Shape::Integer(Integer::U32),
         ("uint64", _) => Shape::Integer(Integer::U64),
+        ("number", "decimal") => Shape::Decimal,
         ("number", _) => Shape::Number,
         ("date", _) => Shape::Date,
         ("date-time", _) => Shape::DateTime,
         ("string", "byte") => Shape::Base64,
         ("string", "upload") => Shape::File,
+        ("string", _) if is_secret(source) => Shape::Secret,
         ("string", _) => Shape::Text,
         ("array", _) => Shape::List(Box::new(lower(&source["items"]))),
         ("object", _) => Shape::Map(others(source)),

@@ -6,11 +6,11 @@ use serde_json::Value;
 
 use super::cycles::Cycles;
 use super::schemas::{self, docs};
-use crate::model::{ERROR_CODE, EnumValue, Field, Kind, Struct, Type, Union, Variant};
+use crate::model::{Constant, ERROR_CODE, EnumValue, Field, Kind, Struct, Type, Union, Variant};
 use crate::names::Names;
 use crate::spec::{
     Api, Body, alternatives, chosen_name, empty_is_absent, formerly, is_enum, members, named,
-    required, requires, text_of, texts, union_key,
+    required, requires, rust_format, tags, text_of, texts, union_key,
 };
 
 pub(super) fn lower_all(api: &Api) -> BTreeMap<String, Type> {
@@ -92,15 +92,27 @@ fn enum_values(owner: &str, source: &Value) -> Vec<EnumValue> {
 fn union(api: &Api, owner: &str, cycles: &Cycles) -> Union {
     let source = &api.schemas[owner];
     let mut names = Names::camel(&["Unrecognized"], "variant");
-    let variants = alternatives(source).map(|alternative| Variant {
-        name: names.give(variant_words(owner, alternative), chosen_name(alternative)),
-        schema: schemas::lower(alternative),
-        docs: docs(api.target(alternative)),
-        tags: texts(&alternative["$tags"]).map(str::to_owned).collect(),
-        is_boxed: named(alternative).is_some_and(|name| cycles.is_of_any_types(owner, name)),
-    });
+    let mut variants: Vec<Variant> = Vec::new();
+    for alternative in alternatives(source) {
+        let schema = schemas::lower(alternative);
+        let tags: Vec<_> = tags(alternative).filter_map(Constant::of).collect();
+        let twin =
+            variants.iter().find(|it| it.tags == tags && it.schema.shape.is_like(&schema.shape));
+        let name = match twin {
+            Some(twin) => twin.name.clone(),
+            None => names.give(variant_words(owner, alternative), chosen_name(alternative)),
+        };
+        variants.push(Variant {
+            name,
+            is_repeat: twin.is_some(),
+            schema,
+            docs: docs(api.target(alternative)),
+            tags,
+            is_boxed: named(alternative).is_some_and(|name| cycles.is_of_any_types(owner, name)),
+        });
+    }
     let discriminator = source["discriminator"]["propertyName"].as_str().map(str::to_owned);
-    Union { discriminator, variants: variants.collect() }
+    Union { discriminator, variants }
 }
 
 /// What a variant's name is made of: the name of its type, without that of the union in front.
@@ -113,6 +125,7 @@ fn variant_words<'a>(union: &str, alternative: &'a Value) -> &'a str {
         (None, "array") => "list",
         (None, "object") => "map",
         (None, "") => "json",
+        (None, "string") => rust_format(alternative).unwrap_or("string"),
         (None, kind) => kind,
     }
 }

@@ -1,4 +1,5 @@
-//! Structs with a field that is read by two names: `x-formerly`.
+//! `Deserialize` for the structs that serde cannot derive it for: those with a field that is read by
+//! two names, and those whose further members hold a decimal.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -8,13 +9,17 @@ use super::fields;
 use super::rust_type::held;
 use crate::model::{Absence, Field, Shape, Struct};
 
-/// Serde's `alias` refuses an answer that has both names. So this reads a struct that has a field
-/// for each. `others` is the declaration of the field for further members.
-pub(super) fn deserialize(
-    name: &Ident,
-    fields: &[Field],
-    others: Option<&TokenStream>,
-) -> TokenStream {
+/// How a struct's further members are read.
+pub(super) enum Others {
+    None,
+    /// By serde, with this declaration of their field.
+    Flattened(TokenStream),
+    /// From the object's text, since `flatten` loses a number's digits.
+    FromText,
+}
+
+/// Serde's `alias` refuses an answer that has both names. So this reads a struct that has a field for each.
+pub(super) fn deserialize(name: &Ident, fields: &[Field], others: Others) -> TokenStream {
     let (mut declarations, mut values) = (Vec::new(), Vec::new());
     for field in fields {
         let (own, wire_name) = (&fields::ident(field), &field.wire_name);
@@ -40,10 +45,25 @@ pub(super) fn deserialize(
         };
         values.push(quote!(#own: read.#own.or_former(read.#former) #convert));
     }
-    if let Some(declaration) = others {
-        let own = format_ident!("{}", Struct::OTHERS);
-        declarations.push(declaration.clone());
-        values.push(quote!(#own: read.#own));
+    let own = format_ident!("{}", Struct::OTHERS);
+    let mut read = quote!(let read = _Read::deserialize(deserializer)?;);
+    match others {
+        Others::None => {}
+        Others::Flattened(declaration) => {
+            declarations.push(declaration);
+            values.push(quote!(#own: read.#own));
+        }
+        Others::FromText => {
+            read = quote! {
+                let json = crate::wire::Json::read_with_digits(deserializer)?;
+                let read: _Read = json.decode().map_err(serde::de::Error::custom)?;
+            };
+            let known =
+                fields.iter().flat_map(|it| [&it.wire_name].into_iter().chain(&it.former_name));
+            values.push(
+                quote!(#own: json.decode_others(&[#(#known),*]).map_err(serde::de::Error::custom)?),
+            );
+        }
     }
     let expecting = format!("struct {name}");
     quote! {
@@ -53,7 +73,7 @@ pub(super) fn deserialize(
                 #[serde(expecting = #expecting)]
                 struct _Read { #(#declarations),* }
 
-                let read = _Read::deserialize(deserializer)?;
+                #read
                 Ok(Self { #(#values),* })
             }
         }

@@ -1,0 +1,81 @@
+//! A parameter's or a form's value, on its way to text.
+//!
+//! It is JSON as `serde_json::Value` is, but that would turn a decimal's digits into a float.
+
+use std::collections::BTreeMap;
+use std::{fmt, slice};
+
+use serde::Serialize;
+use serde::de::Error as _;
+use serde_json::value::RawValue;
+
+/// As deep as serde_json reads.
+const MAX_DEPTH: usize = 128;
+
+#[derive(Serialize)]
+#[serde(untagged)]
+pub(crate) enum Node {
+    Null,
+    Text(String),
+    /// A number or a boolean, as it was written.
+    Literal(Box<RawValue>),
+    List(Vec<Node>),
+    Object(BTreeMap<String, Node>),
+}
+
+impl Node {
+    pub(super) fn parse(json: &[u8]) -> serde_json::Result<Self> {
+        Self::of(serde_json::from_slice(json)?, 0)
+    }
+
+    fn of(json: &RawValue, depth: usize) -> serde_json::Result<Self> {
+        let text = json.get();
+        Ok(match text.as_bytes().first() {
+            _ if depth > MAX_DEPTH => {
+                return Err(serde_json::Error::custom("it is nested too deeply"));
+            }
+            Some(b'n') => Self::Null,
+            Some(b'"') => Self::Text(serde_json::from_str(text)?),
+            Some(b'[') => {
+                let items: Vec<&RawValue> = serde_json::from_str(text)?;
+                let items = items.into_iter().map(|item| Self::of(item, depth + 1));
+                Self::List(items.collect::<Result<_, _>>()?)
+            }
+            Some(b'{') => {
+                let mut members = BTreeMap::new();
+                for (name, member) in serde_json::from_str::<BTreeMap<String, &RawValue>>(text)? {
+                    members.insert(name, Self::of(member, depth + 1)?);
+                }
+                Self::Object(members)
+            }
+            _ => Self::Literal(json.to_owned()),
+        })
+    }
+
+    pub(super) fn is_null(&self) -> bool {
+        matches!(self, Self::Null)
+    }
+
+    /// The items of a list, or else itself alone.
+    pub(super) fn items(&self) -> &[Self] {
+        if let Self::List(items) = self { items } else { slice::from_ref(self) }
+    }
+
+    /// The members of an object, and none for anything else.
+    pub(super) fn members(&self) -> impl Iterator<Item = (&String, &Self)> {
+        let members = if let Self::Object(members) = self { Some(members) } else { None };
+        members.into_iter().flatten()
+    }
+
+    /// A text without its quotes, and anything else as JSON.
+    pub(super) fn plain(&self) -> String {
+        if let Self::Text(text) = self { text.clone() } else { self.to_string() }
+    }
+}
+
+/// As JSON.
+impl fmt::Display for Node {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
+    }
+}

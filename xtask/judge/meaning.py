@@ -1,0 +1,75 @@
+"""Whether a value was read as the alternative that it is. Equal bytes do not show that."""
+
+import json
+from collections.abc import Iterator
+
+from spec import SCHEMAS, Json, Object, Spec, Way
+
+
+class Unions:
+    """`alternatives` has those of each generated union, as the spec writes them."""
+
+    def __init__(self, spec: Spec, alternatives: dict[str, list[Json]]) -> None:
+        self.spec, self.alternatives = spec, alternatives
+        self.holders = list(with_a_discriminator(spec.root))
+        self.judged = 0
+
+    def judge(self, choices: list[tuple[Way, Object]]) -> Iterator[tuple[str, str]]:
+        for way, choice in choices:
+            self.judged += 1
+            value, alternatives = without_uploads(choice["value"]), self.alternatives[choice["union"]]
+            right = self.named_by_tag(value, alternatives) or [
+                position
+                for position, alternative in enumerate(alternatives)
+                if self.spec.allows(alternative, value, way)
+            ]
+            # A value of several alternatives at once may be kept whole.
+            if set(choice["chosen"]) & set(right) or (not choice["chosen"] and len(right) > 1):
+                continue
+            read_as = f"alternative {choice['chosen']}" if choice["chosen"] else "unrecognized"
+            fault = f"it is read as {read_as}, and is alternative {right}: {json.dumps(value)}"
+            yield f"union {choice['union']}", fault
+
+    def named_by_tag(self, value: Json, alternatives: list[Json]) -> list[int]:
+        """The positions of those that a discriminator names, by its mapping or by a component's name."""
+        references = [reference_of(it) for it in alternatives]
+        named = []
+        for holder in self.holders:
+            tag = value.get(holder["discriminator"]["propertyName"]) if isinstance(value, dict) else None
+            text = tag if isinstance(tag, str) else json.dumps(tag)
+            target = holder["discriminator"].get("mapping", {}).get(text, text)
+            target = target if target.startswith("#") else SCHEMAS + target
+            if target in references and all(self.chooses(holder, it) for it in references if it):
+                named.append(references.index(target))
+        return named
+
+    def chooses(self, holder: Object, reference: str) -> bool:
+        listed = holder.get("oneOf") or holder.get("anyOf") or []
+        return reference in [*map(reference_of, listed), *self.spec.subtypes(holder)]
+
+
+def reference_of(alternative: Json) -> str | None:
+    """Properties that stand beside a union have been joined to each alternative, in front of it."""
+    if not isinstance(alternative, dict):
+        return None
+    reference: str | None = alternative.get("$ref")
+    return reference or reference_of(alternative.get("allOf", [None])[-1])
+
+
+def with_a_discriminator(value: Json) -> Iterator[Object]:
+    if isinstance(value, dict):
+        discriminator = value.get("discriminator")
+        if isinstance(discriminator, dict) and isinstance(discriminator.get("propertyName"), str):
+            yield value
+        value = list(value.values())
+    for part in value if isinstance(value, list) else []:
+        yield from with_a_discriminator(part)
+
+
+def without_uploads(value: Json) -> Json:
+    """To the spec, a file is a string."""
+    if isinstance(value, dict):
+        if "$fileName" in value:
+            return "a file"
+        return {name: without_uploads(it) for name, it in value.items()}
+    return [without_uploads(it) for it in value] if isinstance(value, list) else value

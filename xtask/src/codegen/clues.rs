@@ -1,0 +1,87 @@
+//! The listed values that tell a union's variants apart, where no one tag does.
+//!
+//! An enum reads any text, and a boolean either value. So a type alone would take another's constant.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Constant, Model, Schema, Shape, Union, Variant};
+
+/// How many fields deep a clue may be.
+const MAX_DEPTH: usize = 3;
+
+/// The fields that lead to a text, a number or a boolean, and which of those it is.
+type Place<'a> = (Vec<&'a str>, Scalar);
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Scalar {
+    Text,
+    Number,
+    Boolean,
+}
+
+/// The only values that each place may have. They are empty where the spec lists none.
+type Places<'a> = BTreeMap<Place<'a>, Vec<Constant>>;
+
+pub(super) struct Clue<'a> {
+    pub(super) path: Vec<&'a str>,
+    pub(super) values: Vec<Constant>,
+}
+
+/// For each of the `rivals`, which are variants of `union`.
+pub(super) fn of<'a>(
+    model: &'a Model,
+    union: &'a Union,
+    rivals: &[&Variant],
+) -> Vec<Vec<Clue<'a>>> {
+    let all: Vec<_> = rivals.iter().map(|variant| of_variant(model, union, variant)).collect();
+    let tells = |place: &Place, values: &Vec<Constant>| {
+        let mut theirs = all.iter().map(|places| places.get(place));
+        match values.len() {
+            0 => false,
+            // A constant names its alternative, unless it is a field that all have.
+            1 => place.0.is_empty() || theirs.any(|other| other != Some(values)),
+            // A list that no other differs from tells nothing, and the API may add to it.
+            _ => theirs.flatten().any(|other| other != values),
+        }
+    };
+    let clues = |places: &Places<'a>| {
+        let telling = places.iter().filter(|(place, values)| tells(place, values));
+        telling
+            .map(|((path, _), values)| Clue { path: path.clone(), values: values.clone() })
+            .collect()
+    };
+    all.iter().map(clues).collect()
+}
+
+/// A variant that stands for several alternatives has the values of them all.
+fn of_variant<'a>(model: &'a Model, union: &'a Union, variant: &Variant) -> Places<'a> {
+    let mut places = Places::new();
+    for alternative in union.variants.iter().filter(|it| it.name == variant.name) {
+        add_places(model, &alternative.schema, &[], &mut places);
+    }
+    places
+}
+
+fn add_places<'a>(model: &'a Model, schema: &'a Schema, path: &[&'a str], places: &mut Places<'a>) {
+    let scalar = match model.plain_shape(schema) {
+        Shape::Text | Shape::Secret | Shape::Date | Shape::DateTime | Shape::Base64 => Scalar::Text,
+        Shape::Integer(_) | Shape::Number | Shape::Decimal => Scalar::Number,
+        Shape::Boolean => Scalar::Boolean,
+        Shape::List(items) => return add_places(model, items, path, places),
+        Shape::Named(_) if path.len() < MAX_DEPTH => {
+            for field in model.struct_of(schema).into_iter().flat_map(|it| &it.fields) {
+                add_places(model, &field.schema, &[path, &[&field.wire_name]].concat(), places);
+            }
+            return;
+        }
+        Shape::Named(_) | Shape::Any | Shape::Map(_) | Shape::File => return,
+    };
+    let mut values = model.constants(schema);
+    let place = (path.to_vec(), scalar);
+    match places.get(&place) {
+        Some(earlier) if earlier.is_empty() || values.is_empty() => values.clear(),
+        earlier => values.extend(earlier.into_iter().flatten().cloned()),
+    }
+    values.sort();
+    places.insert(place, values);
+}

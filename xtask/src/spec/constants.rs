@@ -1,0 +1,64 @@
+//! The pass that makes one enum of a union of constants, which is how OpenAPI 3.1 describes each value.
+
+use serde_json::{Value, json};
+
+use super::PROSE;
+use super::dialect::{is_only_null, respell, type_of_constants};
+use super::json::{list, members, only, overlaid, without};
+use super::schema::union_key;
+
+/// What an alternative may say beside its values.
+const OF_A_CONSTANT: [&str; 6] =
+    ["type", "enum", "nullable", "deprecated", "x-rust-name", "x-values"];
+
+/// Leaves one alternative for all the constants, if the others are only null and any text.
+///
+/// Beside anything else they stay variants, so that one more constant renames nothing.
+pub(super) fn join_constants(mut schema: Value) -> Value {
+    let Some(key) = union_key(&schema) else { return schema };
+    let is_any_text =
+        |it: &Value| key == "anyOf" && without(it, &PROSE) == json!({ "type": "string" });
+    let (others, written): (Vec<_>, Vec<_>) =
+        list(&schema[key]).cloned().partition(|it| is_only_null(it) || is_any_text(it));
+    let constants: Option<Vec<_>> = written.iter().map(constant).collect();
+    let Some(constants) = constants.filter(|all| !all.is_empty()) else { return schema };
+
+    let mut joined =
+        json!({ "enum": Vec::from_iter(constants.iter().flat_map(|it| list(&it["enum"]))) });
+    let Some(kind) = type_of_constants(&joined) else { return schema };
+    let has_one_list = matches!(&constants[..], [one] if list(&one["enum"]).count() > 1);
+    if has_one_list || constants.iter().any(|it| it["type"] != kind) {
+        return schema;
+    }
+    for constant in &constants {
+        if constant["nullable"] == true {
+            joined["nullable"] = true.into();
+        }
+        joined["x-values"] = overlaid(&joined["x-values"], &details(constant));
+    }
+    if joined["x-values"] == json!({}) {
+        joined = without(&joined, &["x-values"]);
+    }
+    schema[key] = [joined].into_iter().chain(others).collect();
+    schema
+}
+
+/// The alternative in its one spelling, if it only lists values. One that has a name of its own keeps it.
+fn constant(alternative: &Value) -> Option<Value> {
+    let schema = respell(alternative).ok()?;
+    let says_no_more = members(&without(&without(&schema, &PROSE), &OF_A_CONSTANT)).count() == 0;
+    (says_no_more && schema.get("enum").is_some()).then_some(schema)
+}
+
+/// The `x-values` of an alternative. What one with a single text says of itself, it says of that text.
+fn details(constant: &Value) -> Value {
+    let Some([Value::String(text)]) = constant["enum"].as_array().map(Vec::as_slice) else {
+        return constant["x-values"].clone();
+    };
+    let mut own = only(constant, &["x-rust-name"]);
+    if let Some(description) = constant.get("description").or(constant.get("title")) {
+        own["description"] = description.clone();
+    }
+    let own = overlaid(&own, &constant["x-values"][text]);
+    if own == json!({}) { own } else { json!({ text: own }) }
+}

@@ -1,0 +1,98 @@
+//! YAML reads an unquoted `1.10`, `+1` or `True` as no text, and so loses its spelling. In an enum of
+//! texts that would send another value. This reads the file again, and asks for those values as text.
+
+use std::fmt;
+
+use serde::Deserializer;
+use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde_norway::Value as Yaml;
+
+/// `yaml` is what `text` was read as, before any merge key was applied.
+pub(super) fn respell_text_enums(text: &str, yaml: &mut Yaml) -> serde_norway::Result<()> {
+    if !has_any_misread(yaml) {
+        return Ok(());
+    }
+    Respell(yaml).deserialize(serde_norway::Deserializer::from_str(text))
+}
+
+/// Whether a schema allows only text, and perhaps null.
+fn is_text(schema: &Yaml) -> bool {
+    match &schema["type"] {
+        Yaml::Sequence(kinds) => {
+            kinds.iter().any(|it| it == "string")
+                && kinds.iter().all(|it| it == "string" || is_null(it))
+        }
+        kind => kind == "string",
+    }
+}
+
+fn is_null(kind: &Yaml) -> bool {
+    kind.is_null() || kind == "null"
+}
+
+/// The values of `enum` or of `const`, if they are scalars and some are not read as text.
+fn are_misread(values: &Yaml) -> bool {
+    let values = values.as_sequence().map_or(std::slice::from_ref(values), Vec::as_slice);
+    values.iter().any(|it| it.is_number() || it.is_bool())
+        && !values.iter().any(|it| it.is_sequence() || it.is_mapping())
+}
+
+fn has_any_misread(yaml: &Yaml) -> bool {
+    match yaml {
+        Yaml::Sequence(elements) => elements.iter().any(has_any_misread),
+        Yaml::Mapping(members) => {
+            (is_text(yaml) && (are_misread(&yaml["enum"]) || are_misread(&yaml["const"])))
+                || members.values().any(has_any_misread)
+        }
+        _ => false,
+    }
+}
+
+/// Walks the file beside what was read of it.
+struct Respell<'a>(&'a mut Yaml);
+
+impl<'de> DeserializeSeed<'de> for Respell<'_> {
+    type Value = ();
+
+    fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
+        if self.0.is_mapping() || self.0.is_sequence() {
+            deserializer.deserialize_any(self)
+        } else {
+            deserializer.deserialize_ignored_any(IgnoredAny).map(drop)
+        }
+    }
+}
+
+impl<'de> Visitor<'de> for Respell<'_> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("the same as was read before")
+    }
+
+    fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<(), A::Error> {
+        for element in self.0.as_sequence_mut().into_iter().flatten() {
+            access.next_element_seed(Respell(element))?;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<(), A::Error> {
+        let is_text = is_text(self.0);
+        while let Some(key) = access.next_key::<String>()? {
+            let value = &mut self.0[key.as_str()];
+            match (key.as_str(), value.is_sequence()) {
+                ("enum", true) if is_text && are_misread(value) => {
+                    let texts: Vec<Option<String>> = access.next_value()?;
+                    *value =
+                        texts.into_iter().map(|it| it.map_or(Yaml::Null, Yaml::from)).collect();
+                }
+                ("const", false) if is_text && are_misread(value) => {
+                    *value = access.next_value::<String>()?.into();
+                }
+                _ => access.next_value_seed(Respell(value))?,
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,149 @@
+//! A test of the crate that `cargo xtask try` makes of `meanings.yaml`.
+
+use serde_json::{Value, json};
+use trial::types::*;
+use trial::{Client, ErrorKind, headers};
+use wiremock::matchers::any;
+use wiremock::{Mock, MockServer, Request, ResponseTemplate};
+
+async fn serve(answer: ResponseTemplate) -> (MockServer, Client) {
+    let server = MockServer::start().await;
+    Mock::given(any()).respond_with(answer).mount(&server).await;
+    let client = Client::builder().base_url(server.uri()).api_key("key").build().unwrap();
+    (server, client)
+}
+
+fn ok(json: &str) -> ResponseTemplate {
+    ResponseTemplate::new(200).set_body_raw(json, "application/json")
+}
+
+async fn sent(server: &MockServer) -> Vec<Request> {
+    server.received_requests().await.unwrap()
+}
+
+fn order(json: Value) -> Order {
+    serde_json::from_value(json).unwrap()
+}
+
+fn decimal(digits: &str) -> Decimal {
+    digits.parse().unwrap()
+}
+
+#[test]
+fn constant_is_read_as_its_own_alternative() {
+    let read = order(
+        json!({ "status": "failed", "stage": "failed", "owner": "me", "due": "2026-01-02T03:04:05Z" }),
+    );
+    assert_eq!(read.status, Some(OrderStatus::Failed));
+    assert_eq!(read.stage, Some(OrderStage::Failed(Failed::Failed)));
+    assert_eq!(read.owner, Some(OrderOwner::Me(OrderOwnerMe::Me)));
+    assert!(matches!(read.due, Some(OrderDue::DateTime(_))));
+}
+
+#[test]
+fn value_that_no_alternative_has_is_unrecognized_and_not_the_first() {
+    let read =
+        order(json!({ "stage": "refunded", "due": "soon", "note": { "ok": false }, "reply": 7 }));
+    assert_eq!(read.stage.unwrap().unrecognized(), Some(&json!("refunded")));
+    assert_eq!(read.due.unwrap().unrecognized(), Some(&json!("soon")));
+    assert_eq!(read.note.unwrap().unrecognized(), Some(&json!({ "ok": false })));
+    assert_eq!(read.reply.unwrap().unrecognized(), Some(&json!(7)));
+}
+
+#[test]
+fn boolean_and_integer_are_tags_both_ways() {
+    assert!(matches!(
+        order(json!({ "outcome": { "ok": false } })).outcome,
+        Some(Outcome::OkFalse(_))
+    ));
+    assert!(matches!(serde_json::from_str(r#"{"version":2.0}"#).unwrap(), Form::Second(_)));
+    assert_eq!(json!(Form::Second(Second::new(0))), json!({ "version": 2 }));
+}
+
+#[test]
+fn number_or_integer_keeps_a_large_integer() {
+    let count = |json| order(json!({ "count": json })).count.unwrap();
+    assert_eq!(count(json!((1_i64 << 53) + 1)), OrderCount::Integer((1 << 53) + 1));
+    assert_eq!(count(json!(1.5)), OrderCount::Number(1.5));
+    assert_eq!(json!(count(json!(u64::MAX))), json!(u64::MAX));
+}
+
+#[test]
+fn unquoted_value_of_a_text_enum_keeps_its_spelling() {
+    assert_eq!(OrderEdition::KNOWN, ["1.10", "1.1", "+1", "True"]);
+}
+
+#[tokio::test]
+async fn decimal_keeps_its_digits_in_a_field_a_union_a_map_and_a_header() {
+    let price =
+        r#"{"gross":"0.10","net":12345678901234567890.10,"rebate":[0.30],"units":3,"vat":1.50}"#;
+    // With `3.0` for an integer, the body is read the slow way.
+    for answer in [price, &price.replace(":3,", ":3.0,")] {
+        let (_server, client) = serve(ok(answer).insert_header("x-tax", "0.20")).await;
+        let read = client.put_price(1.0).await.unwrap();
+        assert_eq!(serde_json::to_string(&*read).unwrap(), price);
+        assert_eq!(read.header(headers::X_TAX).unwrap(), Some(decimal("0.20")));
+    }
+}
+
+#[test]
+fn decimal_is_refused_where_it_is_no_number_or_its_digits_are_gone() {
+    for text in ["", "1,5", "NaN", "\"1\"", "1 2", ".5"] {
+        assert_eq!(
+            text.parse::<Decimal>().unwrap_err().kind(),
+            ErrorKind::InvalidOptions,
+            "{text}"
+        );
+    }
+    #[derive(Debug, serde::Deserialize)]
+    #[serde(tag = "job")]
+    enum Job {
+        Price(Price),
+    }
+    for price in [r#""net":0.30"#, r#""rebate":[0.30]"#, r#""vat":0.30"#] {
+        let read = serde_json::from_str(&format!(r#"{{"job":"Price",{price}}}"#));
+        let error = read.map(|Job::Price(price)| price).unwrap_err();
+        assert!(error.to_string().contains("would lose its digits"), "{error}");
+    }
+}
+
+#[tokio::test]
+async fn whole_number_has_no_fraction_outside_json_and_a_decimal_has_its_digits() {
+    let (server, client) = serve(ok("{}")).await;
+    let form = PutPriceRequest::new().with_net(decimal("42.0")).with_weight(42.0);
+    let call = client.put_price(42.0).above(1e21).exactly(decimal("0.30")).x_rate(42.0);
+    call.body(&form).await.unwrap();
+
+    let request = &sent(&server).await[0];
+    assert_eq!(request.url.path(), "/prices/42");
+    assert_eq!(request.url.query(), Some("above=1000000000000000000000&exactly=0.30"));
+    assert_eq!(request.headers["x-rate"], "42");
+    assert_eq!(request.body, b"net=42.0&weight=42");
+}
+
+#[tokio::test]
+async fn nan_is_refused_wherever_it_stands() {
+    let (server, client) = serve(ok("{}")).await;
+    let form = PutPriceRequest::new().with_weight(f64::NAN);
+    let order = Order::new().with_count(OrderCount::Number(f64::INFINITY));
+    for error in [
+        client.put_price(f64::NAN).await.unwrap_err(),
+        client.put_price(1.0).above(f64::NAN).await.unwrap_err(),
+        client.put_price(1.0).x_rate(f64::NAN).await.unwrap_err(),
+        client.put_price(1.0).body(&form).await.unwrap_err(),
+        client.put_order(&order).await.unwrap_err(),
+    ] {
+        assert_eq!(error.kind(), ErrorKind::InvalidOptions, "{error}");
+    }
+    assert!(sent(&server).await.is_empty());
+}
+
+#[tokio::test]
+async fn secret_is_sent_and_read_and_no_debug_shows_it() {
+    let account = r#"{"codes":["hush"],"exportUrl":"https://s.example/hush","password":"hush"}"#;
+    let (server, client) = serve(ok(account)).await;
+    let answer = client.put_account(&Account::new("hush")).await.unwrap();
+    assert_eq!(sent(&server).await[0].body, br#"{"password":"hush"}"#);
+    assert_eq!(answer.export_url.as_ref().unwrap().as_str(), "https://s.example/hush");
+    assert!(!format!("{answer:?}").contains("hush"), "{answer:?}");
+}
