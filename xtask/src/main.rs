@@ -143,7 +143,10 @@ fn try_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
     for file in files {
         let (trial, scratch) = trial::run(root, file)?;
         print!("{}: {trial}", file.display());
-        eprintln!("the code compiles, and is in {}", scratch.display());
+        eprintln!(
+            "the code compiles, and is in {}, with each note in notes.txt",
+            scratch.display()
+        );
         is_whole &= trial.is_whole();
     }
     Ok(is_whole)

@@ -9,7 +9,7 @@ use std::{env, fmt, fs};
 use anyhow::{Context, Result, ensure};
 
 use crate::codegen;
-use crate::spec::{Api, Document, Refusal, own_spec};
+use crate::spec::{Api, Document, Note, Refusal, own_spec};
 
 /// The modules of the SDK that serve any API. The others know this API's own types.
 const MODULES: [&str; 9] = [
@@ -34,7 +34,7 @@ pub struct Trial {
     /// What is wrong outside any operation.
     pub problems: Vec<String>,
     /// What was left out, and does no harm on the wire.
-    pub notes: Vec<String>,
+    pub notes: Vec<Note>,
 }
 
 impl Trial {
@@ -60,7 +60,7 @@ impl fmt::Display for Trial {
         for Refusal { route, reasons } in &self.refusals {
             reasons.iter().try_for_each(|reason| writeln!(f, "- {route}: {reason}"))?;
         }
-        self.notes.iter().try_for_each(|note| writeln!(f, "note: {note}"))
+        Note::folded(&self.notes).iter().try_for_each(|note| writeln!(f, "note: {note}"))
     }
 }
 
@@ -90,6 +90,8 @@ pub fn run(root: &Path, path: &Path) -> Result<(Trial, PathBuf)> {
         generate(Document::open(path)?).with_context(|| path.display().to_string())?;
     let scratch = Scratch::new(root, "specs", path, "")?;
     files.write(&scratch.folder)?;
+    let notes: String = trial.notes.iter().map(|note| format!("{note}\n")).collect();
+    fs::write(scratch.folder.join("notes.txt"), notes)?;
     scratch.cargo(&["check", "--features", "schemars"])?;
     Ok((trial, scratch.folder))
 }

@@ -45,14 +45,14 @@ use anyhow::{Context, Result, ensure};
 use quote::quote;
 
 use crate::model::Model;
-use crate::spec::{Api, Document, Refusal, SPEC, own_spec};
+use crate::spec::{Api, Document, Note, Refusal, SPEC, own_spec};
 pub(crate) use calls::for_the_judge;
 pub use files::Files;
 use headers::Headers;
 pub(crate) use origins::Origin;
 pub(crate) use surface::{Signature, Surface};
 
-/// Generates every file for the project at `root`, in memory. Gives the notes too.
+/// Generates every file for the project at `root`, in memory. Gives the notes too, folded.
 pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
     let spec = root.join(SPEC);
     let document = Document::open(&spec)?;
@@ -71,7 +71,7 @@ pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
     let mut files = bindings(&api.model()?).context(SPEC)?;
     let stamp = fingerprint::of(spec.parent().unwrap_or(root))?;
     files.add("src/generated/fingerprint.txt", stamp + "\n");
-    Ok((files, api.findings.notes))
+    Ok((files, Note::folded(&api.findings.notes)))
 }
 
 /// The fingerprint and the packaged crate have only these files.

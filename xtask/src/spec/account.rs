@@ -40,12 +40,10 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
 
     of_secret(schema, name, &mut keys);
     for (key, _) in members(&schema["$ignored"]) {
-        keys.findings.notes.push(format!("`{key}` has no effect on the type {kind}"));
+        keys.findings.note(format!("`{key}` has no effect on the type {kind}"));
     }
     if schema.get("$oneOfThese").is_some() {
-        keys.findings
-            .notes
-            .push("its alternatives add only limits, which the server checks".into());
+        keys.findings.note("its alternatives add only limits, which the server checks");
     }
     keys.note("discriminator", "is not generated: it has no alternatives, and no subtypes");
     for key in ["$dynamicRef", "$recursiveRef"] {
@@ -95,7 +93,7 @@ fn of_union(schema: &Value, key: &str, keys: &mut Keys) {
         let note = format!(
             "discriminator: `{tag}` is mapped to none of the alternatives, so it is unrecognized"
         );
-        keys.findings.notes.push(note);
+        keys.findings.note(note);
     }
 }
 

@@ -111,7 +111,7 @@ pub(super) fn read(
     let taken = if way == Way::Sent { Body::of(&message) } else { Body::of_answer(&message) };
     let Some(body) = taken else { return content };
     for (other, _) in members(&message["content"]).filter(|(media, _)| *media != body.media) {
-        findings.notes.push(format!("`{other}` is not generated: the SDK uses `{}`", body.media));
+        findings.note(format!("`{other}` is not generated: the SDK uses `{}`", body.media));
     }
     if !media::is_valid(body.media) {
         let cure = "write one such as application/json";
@@ -123,14 +123,10 @@ pub(super) fn read(
     let has_shape =
         schema.get("$ref").is_some() || schema.get("type").is_some_and(|it| it != "string");
     if body.typed().is_none() && has_shape {
-        keys.findings
-            .notes
-            .push("`schema` is not generated: the body is given as it is on the wire".into());
+        keys.findings.note("`schema` is not generated: the body is given as it is on the wire");
     }
     if body.typed().is_some() && way == Way::Sent && schema["nullable"] == true {
-        keys.findings
-            .notes
-            .push("`nullable` is not generated: the whole body is never null".into());
+        keys.findings.note("`nullable` is not generated: the whole body is never null");
     }
     if body.format.is_form() {
         let form = normalizer.composer.expand(&body.entry["$written"]).unwrap_or_default();

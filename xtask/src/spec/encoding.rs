@@ -24,9 +24,7 @@ pub(super) fn read(
     for (name, field) in members(&form["properties"]) {
         let field = expand(field);
         if field["nullable"] == true {
-            findings
-                .notes
-                .push(format!("property `{name}`: a form has no null, so one is left out"));
+            findings.note(format!("property `{name}`: a form has no null, so one is left out"));
         }
         // This is where OpenAPI 3.1 gives a file's media type.
         let file = if field["type"] == "array" { expand(&field["items"]) } else { field };
@@ -52,15 +50,14 @@ pub(super) fn read(
         match first_concrete(offered) {
             Some(media) => encodings[name] = json!({ "contentType": media }),
             None if offered.is_empty() => {}
-            None => keys
-                .findings
-                .notes
-                .push(format!("`contentType` is `{offered}`: give each file its own")),
+            None => {
+                keys.findings.note(format!("`contentType` is `{offered}`: give each file its own"))
+            }
         }
         for (header, source) in members(keys.take("headers")) {
             let text = format!("header `{header}` is not sent: a part has no headers of its own");
             match normalizer.document.resolve(source) {
-                Ok(header) if !is_required(header) => keys.findings.notes.push(text),
+                Ok(header) if !is_required(header) => keys.findings.note(text),
                 _ => keys.findings.problems.push(text),
             }
         }

@@ -7,6 +7,7 @@ use std::fmt::Display;
 use serde_json::Value;
 
 use super::json::members;
+use super::notes::Note;
 use super::vocabulary::Kind;
 
 /// The keys that need no code. Remarks are for a reader, and limits are for the server to check.
@@ -24,14 +25,18 @@ pub(crate) struct Findings {
     /// To ignore one would put wrong bytes on the wire, or lose data.
     pub(crate) problems: Vec<String>,
     /// What was left out, and does no such harm.
-    pub(crate) notes: Vec<String>,
+    pub(crate) notes: Vec<Note>,
 }
 
 impl Findings {
     /// Adds those of a part that is at `place`.
     pub(crate) fn add(&mut self, place: impl Display, part: Self) {
         self.problems.extend(part.problems.iter().map(|text| format!("{place}: {text}")));
-        self.notes.extend(part.notes.iter().map(|text| format!("{place}: {text}")));
+        self.notes.extend(part.notes.into_iter().map(|note| note.at(&place)));
+    }
+
+    pub(crate) fn note(&mut self, text: impl Into<String>) {
+        self.notes.push(Note::new(text));
     }
 
     pub(crate) fn extend(&mut self, more: Self) {
@@ -72,7 +77,7 @@ impl<'a> Keys<'a> {
     /// Takes a key that is not generated, and says what follows from that.
     pub(super) fn note(&mut self, key: &str, consequence: &str) {
         if self.left.remove(key).is_some() {
-            self.findings.notes.push(format!("`{key}` {consequence}"));
+            self.findings.note(format!("`{key}` {consequence}"));
         }
     }
 

@@ -44,8 +44,7 @@ pub(super) fn read(
     keys.take("x-rust-name");
     if normal["schema"]["nullable"] == true {
         keys.findings
-            .notes
-            .push("`nullable` is not generated: the parameter has a value, or is left out".into());
+            .note("`nullable` is not generated: the parameter has a value, or is left out");
     }
     findings.add(format!("parameter {name:?}"), keys.finish());
     Ok(overlaid(source, &normal))
@@ -65,9 +64,7 @@ pub(super) fn read_header(
         read_value(&mut keys, &["simple"], "header", &format!("{owner} {name}"), normalizer);
     let expand = |schema| normalizer.composer.expand(schema).unwrap_or_default();
     if normal["style"] != "json" && expand(&source["schema"])["type"] == "object" {
-        keys.findings
-            .notes
-            .push("an object in a header is not generated: it is read as text".into());
+        keys.findings.note("an object in a header is not generated: it is read as text");
         normal["schema"] = json!({ "type": "string" });
     }
     // Each header is read as an `Option`, so that no paid answer is lost for want of one.
@@ -109,7 +106,7 @@ fn read_value(
         style = styles[0];
         let kind = normalizer.composer.expand(source).unwrap_or_default()["type"].clone();
         if ["object", "array", ""].contains(&text_of(&kind)) {
-            entry.findings.notes.push("`schema` is not generated: the value is text".to_owned());
+            entry.findings.note("`schema` is not generated: the value is text");
             schema = json!({ "type": "string" });
         }
     }

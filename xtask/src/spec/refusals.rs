@@ -158,7 +158,7 @@ fn of_operation(api: &Api, operation: &Operation, types: &Types) -> Findings {
         findings.add(format!("response {status}"), of_answer);
     }
     if operation.successes().next().is_none() {
-        findings.notes.push("it has no 2xx, so the body of a success is given as bytes".to_owned());
+        findings.note("it has no 2xx, so the body of a success is given as bytes");
     }
     findings.problems.extend(types.problems(api, operation.schemas()));
     findings

@@ -136,9 +136,7 @@ impl Operation {
             }));
         }
         for own in self.parameters.iter().filter(|it| self.sets_itself(it)) {
-            findings
-                .notes
-                .push(format!("parameter {}: the SDK sets this header itself", own["name"]));
+            findings.note(format!("parameter {}: the SDK sets this header itself", own["name"]));
         }
     }
 }
@@ -157,7 +155,7 @@ fn read_request(
     let is_required = keys.take("required") == true;
     keys.take("x-rust-argument");
     if members(&content).count() == 0 {
-        keys.findings.notes.push("it has no `content`, so no body is sent".to_owned());
+        keys.findings.note("it has no `content`, so no body is sent");
     }
     findings.add("requestBody", keys.finish());
     Ok(overlaid(source, &json!({ "content": content, "required": is_required })))
@@ -192,9 +190,7 @@ fn read_answer(
     let content =
         body::read(keys.take("content"), &name, Way::Received, normalizer, &mut keys.findings);
     if status.starts_with(['1', '3']) {
-        keys.findings
-            .notes
-            .push("the SDK follows no redirect, and gives all but a 2xx as an error".to_owned());
+        keys.findings.note("the SDK follows no redirect, and gives all but a 2xx as an error");
     }
 
     let mut headers = json!({});
@@ -215,7 +211,7 @@ fn read_answer(
             !is_meant_as_replay,
             "link `{link}`: a ledger follows only the link `replay` of a 2xx"
         );
-        keys.findings.notes.push(format!("link `{link}` is not generated: only `replay` is"));
+        keys.findings.note(format!("link `{link}` is not generated: only `replay` is"));
     }
     findings.add(format!("response {status}"), keys.finish());
     Ok(overlaid(source, &json!({ "content": content, "headers": headers, "links": links })))

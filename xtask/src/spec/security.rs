@@ -26,16 +26,18 @@ pub(super) fn read(
             Ok((name, credentials, said)) => {
                 findings.add(format!("security: `{name}`"), said);
                 if requirements.len() > 1 {
-                    findings
-                        .notes
-                        .push(format!("security: of several ways, only `{name}` is generated"));
+                    findings.note(format!("security: of several ways, only `{name}` is generated"));
                 }
                 return credentials;
             }
             Err(obstacle) => obstacles.push(format!("security: {obstacle:#}")),
         }
     }
-    if is_optional { &mut findings.notes } else { &mut findings.problems }.extend(obstacles);
+    if is_optional {
+        obstacles.into_iter().for_each(|obstacle| findings.note(obstacle));
+    } else {
+        findings.problems.extend(obstacles);
+    }
     Credentials::None
 }
 

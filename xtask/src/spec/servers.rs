@@ -19,9 +19,7 @@ pub(super) fn base_url(servers: &Value, findings: &mut Findings) -> String {
     }
     findings.add("servers", keys.finish());
     for other in list(servers).skip(1) {
-        findings
-            .notes
-            .push(format!("servers: {} is not generated: `base_url` chooses it", other["url"]));
+        findings.note(format!("servers: {} is not generated: `base_url` chooses it", other["url"]));
     }
     url
 }

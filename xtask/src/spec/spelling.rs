@@ -6,6 +6,7 @@ use serde_json::Value;
 
 use super::json::{list, members, pointer_to};
 use super::keys::Findings;
+use super::notes::Note;
 use super::vocabulary::{EXTENSIONS, Holds, Kind, METHODS};
 
 #[derive(Default)]
@@ -25,8 +26,8 @@ impl Spelling {
     }
 
     pub(super) fn findings(&self) -> Findings {
-        let lines = |found: &[(String, String)]| found.iter().map(line).collect();
-        Findings { problems: lines(&self.problems), notes: lines(&self.notes) }
+        let notes = self.notes.iter().map(|(pointer, text)| Note::new(text).at(place(pointer)));
+        Findings { problems: self.problems.iter().map(line).collect(), notes: notes.collect() }
     }
 
     /// Each problem, with the pointers of its object and of all the `$ref`s that lead to it.

@@ -6,11 +6,12 @@ use serde_json::Value;
 
 use super::document::pointer_of;
 use super::json::{list, members, pointer_to, text_of};
+use super::notes::Note;
 use super::spelling::place;
 use crate::model::ERROR_CODE;
 
 /// A note for each.
-pub(super) fn components(components: &Value, root: &Value) -> Vec<String> {
+pub(super) fn components(components: &Value, root: &Value) -> Vec<Note> {
     let mut used = BTreeSet::from([pointer_to("/components/schemas", ERROR_CODE)]);
     let mut pending = vec![root];
     while let Some(value) = pending.pop() {
@@ -29,6 +30,8 @@ pub(super) fn components(components: &Value, root: &Value) -> Vec<String> {
     });
     let unused = all.filter(|pointer| !used.contains(pointer));
     unused
-        .map(|pointer| format!("{}: nothing refers to it, so it is not generated", place(&pointer)))
+        .map(|pointer| {
+            Note::new("nothing refers to it, so it is not generated").at(place(&pointer))
+        })
         .collect()
 }

@@ -16,4 +16,5 @@ mod releases;
 mod soundness;
 mod source_verdicts;
 mod support;
+mod surprises;
 mod wording;
