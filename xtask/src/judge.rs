@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use serde_json::json;
 
 use crate::codegen;
-use crate::spec::{Api, Document};
+use crate::spec::{Api, Document, Findings};
 use crate::trial::{self, Scratch, Trial};
 
 /// A spec's client, as source that is ready to be built.
@@ -30,7 +30,7 @@ impl Hearing {
         let document = Document::open(path)?;
         let spec = document.root.clone();
         let (api, trial) = trial::sift(&Api::of(document));
-        let (mut files, plan) = codegen::for_the_judge(&api.model()?)?;
+        let (mut files, plan) = codegen::for_the_judge(&api.model(&mut Findings::default())?)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let unions = &api.written_alternatives;
         let given = json!({ "name": name, "spec": spec, "plan": plan, "unions": unions });

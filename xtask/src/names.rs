@@ -64,67 +64,131 @@ pub(crate) struct Names {
     /// Names that the SDK itself uses there, and the word that is added to avoid one.
     reserved: (&'static [&'static str], &'static str),
     taken: BTreeSet<String>,
+    /// Of an enum: what stands before a `+` in any of its values. A `-` after the same is a sign too.
+    before_a_plus: Option<BTreeSet<String>>,
+    /// A sentence for each name that is not the one which its part asked for.
+    pub(crate) surprises: Vec<String>,
 }
 
 impl Names {
     pub(crate) fn snake(reserved: &'static [&'static str], suffix: &'static str) -> Self {
-        Self { case: Case::Snake, reserved: (reserved, suffix), taken: BTreeSet::new() }
+        Self {
+            case: Case::Snake,
+            reserved: (reserved, suffix),
+            taken: BTreeSet::new(),
+            before_a_plus: None,
+            surprises: Vec::new(),
+        }
     }
 
     pub(crate) fn camel(reserved: &'static [&'static str], suffix: &'static str) -> Self {
         Self { case: Case::Camel, ..Self::snake(reserved, suffix) }
     }
 
-    /// The name that a part asks for. `chosen` is its `x-rust-name`, which replaces the text.
-    pub(crate) fn wanted(&self, text: &str, chosen: Option<&str>) -> String {
-        self.plain(chosen.unwrap_or(text))
+    /// For the variants of an enum with these values. In a value, a decimal point is a sign.
+    pub(crate) fn of_values<'a>(values: impl Iterator<Item = &'a str>) -> Self {
+        let starts = values.filter_map(|value| Some(value.split_once('+')?.0.to_owned()));
+        Self { before_a_plus: Some(starts.collect()), ..Self::camel(&["Unrecognized"], "value") }
     }
 
-    /// The [`wanted`](Self::wanted) name, or one like it that is not taken yet.
+    /// The name that a part asks for, reserved or not. `chosen` is its `x-rust-name`, which replaces the text.
+    pub(crate) fn wanted(&self, text: &str, chosen: Option<&str>) -> String {
+        self.identifier(&self.words(chosen.unwrap_or(text), false))
+    }
+
+    /// The [`wanted`](Self::wanted) name, or one like it that is neither reserved nor taken yet.
     pub(crate) fn give(&mut self, text: &str, chosen: Option<&str>) -> String {
-        let base = self.wanted(text, chosen);
+        let wanted = self.wanted(text, chosen);
+        let base = self.unreserved(wanted.clone());
+        let with_all_signs =
+            self.unreserved(self.identifier(&self.words(chosen.unwrap_or(text), true)));
         let numbered = (2..).map(|number| match self.case {
             Case::Snake => format!("{}_{number}", base.trim_end_matches('_')),
             Case::Camel => format!("{base}{number}"),
         });
-        let mut candidates = [base.clone()].into_iter().chain(numbered);
+        let mut candidates = [base.clone(), with_all_signs].into_iter().chain(numbered);
         let name = candidates.find(|name| !self.taken.contains(name)).unwrap_or_default();
         self.taken.insert(name.clone());
+        if name != wanted {
+            self.surprises.push(format!(
+                "`{text}` is `{name}` in Rust, since `{wanted}` is taken: `x-rust-name` chooses another"
+            ));
+        }
         name
     }
 
-    /// The name for `text`, were it not taken.
-    pub(crate) fn plain(&self, text: &str) -> String {
-        let in_case = |words: &str| match self.case {
+    fn in_case(&self, words: &str) -> String {
+        match self.case {
             Case::Snake => words.to_snake_case(),
             Case::Camel => words.to_upper_camel_case(),
-        };
-        let mut name = in_case(&words(text));
+        }
+    }
+
+    fn identifier(&self, words: &str) -> String {
+        let mut name = self.in_case(words);
         if name.starts_with(|first: char| first.is_ascii_digit()) {
-            name = in_case("n") + &name;
+            name = self.in_case("n") + &name;
         }
-        let (reserved, suffix) = self.reserved;
-        if reserved.contains(&name.as_str()) || name == "Self" {
-            return in_case(&format!("{name} {suffix}"));
-        }
-        // Syn does not know that `gen` is reserved.
-        let is_keyword = syn::parse_str::<syn::Ident>(&name).is_err() || name == "gen";
+        // Syn does not know that `gen` is reserved. No keyword has an underscore, or a capital but `Self`.
+        let is_a_word = name.bytes().all(|byte| byte.is_ascii_lowercase());
+        let is_keyword =
+            is_a_word && (name == "gen" || syn::parse_str::<syn::Ident>(&name).is_err());
         if is_keyword { name + "_" } else { name }
     }
-}
 
-/// `text` in ASCII letters, digits and spaces.
-fn words(text: &str) -> String {
-    let ascii = deunicode::deunicode(text);
-    let has_letters = ascii.contains(|c: char| c.is_ascii_alphanumeric());
-    let mut words = String::new();
-    for (place, c) in ascii.char_indices() {
-        // A sign counts where it is all there is, or leads a number: `+1` is not `-1`.
-        let counts = !has_letters || (place == 0 && "+-<>".contains(c));
-        match SIGNS.iter().find(|(sign, _)| counts && *sign == c) {
-            Some((_, word)) => words += &format!(" {word} "),
-            None => words.push(if c.is_ascii_alphanumeric() { c } else { ' ' }),
+    fn unreserved(&self, name: String) -> String {
+        let (reserved, suffix) = self.reserved;
+        if reserved.contains(&name.as_str()) || name == "Self" {
+            return self.in_case(&format!("{name} {suffix}"));
+        }
+        name
+    }
+
+    /// `text` in ASCII letters, digits and spaces. A sign that means something becomes a word.
+    fn words(&self, text: &str, with_all_signs: bool) -> String {
+        let ascii = deunicode::deunicode(text);
+        let has_letters = ascii.contains(|c: char| c.is_ascii_alphanumeric());
+        let mut words = String::new();
+        for (place, c) in ascii.char_indices() {
+            if c.is_ascii_alphanumeric() {
+                words.push(c);
+                continue;
+            }
+            let (before, after) = (&ascii[..place], &ascii[place + c.len_utf8()..]);
+            let is_a_hyphen =
+                c == '-' && !before.is_empty() && after.starts_with(char::is_alphabetic);
+            let counts = !has_letters
+                || (with_all_signs && !is_a_hyphen)
+                || self.has_meaning(before, c, after);
+            match SIGNS.iter().find(|(sign, _)| counts && *sign == c) {
+                Some((_, word)) => words += &format!(" {word} "),
+                None => words.push(' '),
+            }
+        }
+        if words.trim().is_empty() { "empty".to_owned() } else { words }
+    }
+
+    /// Whether a sign is more than a separator: `+1` is not `-1`, and `DateSent<` is not `DateSent`.
+    fn has_meaning(&self, before: &str, sign: char, after: &str) -> bool {
+        let is_a_digit = |c: char| c.is_ascii_digit();
+        match sign {
+            '+' => true,
+            '-' => {
+                before.is_empty()
+                    || after.is_empty()
+                    || self.before_a_plus.as_ref().is_some_and(|starts| starts.contains(before))
+            }
+            // Both together are the brackets of a generic type.
+            '<' => !after.contains('>'),
+            '>' => !before.contains('<'),
+            '=' => before.ends_with(['<', '>', '!']),
+            '!' => after.starts_with('='),
+            '.' => {
+                self.before_a_plus.is_some()
+                    && before.ends_with(is_a_digit)
+                    && after.starts_with(is_a_digit)
+            }
+            _ => false,
         }
     }
-    if words.trim().is_empty() { "empty".to_owned() } else { words }
 }

@@ -9,7 +9,7 @@ use std::{env, fmt, fs};
 use anyhow::{Context, Result, ensure};
 
 use crate::codegen;
-use crate::spec::{Api, Document, Note, Refusal, own_spec};
+use crate::spec::{Api, Document, Findings, Note, Refusal, own_spec};
 
 /// The modules of the SDK that serve any API. The others know this API's own types.
 const MODULES: [&str; 9] = [
@@ -66,8 +66,11 @@ impl fmt::Display for Trial {
 
 /// Generates what it can of a spec, in memory.
 pub fn generate(document: Document) -> Result<(codegen::Files, Trial)> {
-    let (api, trial) = sift(&Api::of(document));
-    Ok((codegen::bindings(&api.model()?)?, trial))
+    let (api, mut trial) = sift(&Api::of(document));
+    let mut findings = Findings::default();
+    let model = api.model(&mut findings)?;
+    trial.notes.extend(findings.notes);
+    Ok((codegen::bindings(&model)?, trial))
 }
 
 /// The part of a spec that can be generated.

@@ -46,7 +46,7 @@ use anyhow::{Context, Result};
 use serde_json::Value;
 
 use crate::codegen::{Origin, Surface};
-use crate::spec::Api;
+use crate::spec::{Api, Findings};
 use crate::trial;
 pub use example::{Example, Parameter};
 use finding::Finding;
@@ -66,8 +66,8 @@ pub fn compare(old: &Api, new: &Api) -> Result<Report> {
     // Where an operation has no Rust, all that it had would look lost.
     let is_whole = new_trial.refusals.is_empty() && new_kept.findings.problems.is_empty();
     let (changes, lost_paths) = if obstacles.is_empty() || is_whole {
-        let old = old_kept.model().context("the base spec")?;
-        let new = new_kept.model().context("the working spec")?;
+        let old = old_kept.model(&mut Findings::default()).context("the base spec")?;
+        let new = new_kept.model(&mut Findings::default()).context("the working spec")?;
         source::judge(rows, &Surface::of(&old, &new)?, &Surface::of(&new, &old)?)
     } else {
         (rows.into_iter().map(|row| row.change).collect(), Vec::new())

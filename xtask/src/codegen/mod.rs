@@ -68,10 +68,11 @@ pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
         Vec::from_iter(problems).join("\n- ")
     );
 
-    let mut files = bindings(&api.model()?).context(SPEC)?;
+    let mut findings = api.findings.clone();
+    let mut files = bindings(&api.model(&mut findings)?).context(SPEC)?;
     let stamp = fingerprint::of(spec.parent().unwrap_or(root))?;
     files.add("src/generated/fingerprint.txt", stamp + "\n");
-    Ok((files, Note::folded(&api.findings.notes)))
+    Ok((files, Note::folded(&findings.notes)))
 }
 
 /// The fingerprint and the packaged crate have only these files.

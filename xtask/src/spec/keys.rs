@@ -39,6 +39,10 @@ impl Findings {
         self.notes.push(Note::new(text));
     }
 
+    pub(crate) fn note_all(&mut self, texts: Vec<String>) {
+        self.notes.extend(texts.into_iter().map(Note::new));
+    }
+
     pub(crate) fn extend(&mut self, more: Self) {
         self.problems.extend(more.problems);
         self.notes.extend(more.notes);

@@ -263,6 +263,7 @@ fn read_operations(
         let (id, by_route) = (&found.operation.id, found.operation.route().replace('{', " by "));
         let words = if id.is_empty() { &by_route } else { id };
         found.operation.name = names.give(words, chosen_name(found.source));
+        found.operation.findings.note_all(std::mem::take(&mut names.surprises));
         let (operation, own_callbacks) = found.read(normalizer);
         operations.push(operation);
         callbacks.extend(own_callbacks);

@@ -241,7 +241,7 @@ impl<'a> Normalizer<'a> {
             let variants = list(&source[key]).enumerate().map(|(index, variant)| {
                 let label = self.tag_of(variant).unwrap_or_else(|| format!("variant{index}"));
                 // A parent is one of its own alternatives.
-                let label = if self.names.plain(&label) == name { "base" } else { &label };
+                let label = if self.names.wanted(&label, None) == name { "base" } else { &label };
                 self.member(variant, &format!("{name} {label}"))
             });
             schema[key] = variants.collect();

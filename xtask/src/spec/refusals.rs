@@ -8,8 +8,10 @@ use serde_json::Value;
 
 use super::account::of_schema as account;
 use super::{
-    Api, Body, Findings, Operation, Webhook, alternatives, formerly, members, named, only, text_of,
+    Api, Body, Findings, Operation, Webhook, alternatives, chosen_name, formerly, is_required,
+    members, named, only, text_of,
 };
+use crate::names::Names;
 
 /// An operation that cannot be generated.
 #[derive(Debug)]
@@ -213,6 +215,12 @@ fn parameter(api: &Api, source: &Value) -> Result<()> {
     ensure!(
         is_scalar || source["in"] != "path" || source["style"] == "json",
         "a list or an object cannot be in a path: make it a string"
+    );
+    // No other method of a call takes what a setter of its name would.
+    let setter = Names::snake(&[], "").wanted(text_of(&source["name"]), chosen_name(source));
+    ensure!(
+        is_required(source) || setter != "idempotency_key",
+        "`.idempotency_key(..)` would compile, and set the SDK's own key in its place: give it another `x-rust-name`"
     );
     Ok(())
 }

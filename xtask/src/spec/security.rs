@@ -34,7 +34,7 @@ pub(super) fn read(
         }
     }
     if is_optional {
-        obstacles.into_iter().for_each(|obstacle| findings.note(obstacle));
+        findings.note_all(obstacles);
     } else {
         findings.problems.extend(obstacles);
     }

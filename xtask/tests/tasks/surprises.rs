@@ -20,3 +20,51 @@ fn notes_of_one_kind_fold_into_one_that_names_the_others() {
     let note = "note: GET /p00: `x-vendor-0` is another tool's, and is not read (39 more like it, also of `x-vendor-1`, `x-vendor-2`)";
     assert_eq!(said, format!("40 of 40 operations came through\n{note}\n"));
 }
+
+/// As [`generate`], for one operation.
+fn operation(keys: &str) -> (String, String) {
+    generate(&format!("paths: {{ /a: {{ post: {{ operationId: a, {keys} }} }} }}"))
+}
+
+fn with_a_query(parameters: &[&str]) -> (String, String) {
+    let parameters = parameters.iter().map(|keys| format!("{{ in: query, {keys} }}"));
+    operation(&format!(
+        "responses: {{ 204: {{}} }}, parameters: [{}]",
+        Vec::from_iter(parameters).join(", ")
+    ))
+}
+
+#[test]
+fn signs_survive_in_names() {
+    let (rust, said) = with_a_query(&[
+        "name: DateSent",
+        "name: DateSent<",
+        "name: DateSent>=",
+        "name: $top",
+        "name: zone, schema: { enum: [UTC-1, UTC+1, UTC+12, A-, A, us-east-1, '1.5', '15'] }",
+    ]);
+    for name in ["fn date_sent(", "fn date_sent_less(", "fn date_sent_greater_equal(", "fn top("] {
+        assert!(rust.contains(name), "{name}");
+    }
+    for variant in ["UtcMinus1", "UtcPlus1", "UtcPlus12", "AMinus", "A", "UsEast1", "N1Dot5", "N15"]
+    {
+        assert!(rust.contains(&format!("\n    {variant},")), "{variant}");
+    }
+    assert_eq!(said, "1 of 1 operations came through\n");
+}
+
+#[test]
+fn name_that_is_taken_gets_a_note() {
+    let (rust, said) = with_a_query(&["name: timeout", "name: top", "name: $top"]);
+    assert!(rust.contains("fn timeout_parameter(") && rust.contains("fn dollar_top("));
+    let note = "`timeout` is `timeout_parameter` in Rust, since `timeout` is taken";
+    assert!(said.contains(note) && said.contains("also of `$top`"), "{said}");
+}
+
+#[test]
+fn parameter_that_would_be_mistaken_for_the_calls_own_key_is_refused() {
+    let (_, said) = with_a_query(&["name: idempotencyKey"]);
+    assert!(said.starts_with("0 of 1") && said.contains("give it another `x-rust-name`"), "{said}");
+    let (rust, said) = with_a_query(&["name: idempotencyKey, x-rust-name: with_key"]);
+    assert!(said.starts_with("1 of 1") && rust.contains("fn with_key("), "{said}");
+}

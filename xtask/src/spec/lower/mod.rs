@@ -9,18 +9,20 @@ mod types;
 
 use anyhow::Result;
 
-use super::Api;
+use super::{Api, Findings};
 use crate::model::{Model, Webhook};
 use crate::names::Names;
 
 impl Api {
-    /// It must hold nothing that [`sift`](Self::sift) would take out.
-    pub(crate) fn model(&self) -> Result<Model> {
+    /// It must hold nothing that [`sift`](Self::sift) would take out. `findings` gets the notes on names.
+    pub(crate) fn model(&self, findings: &mut Findings) -> Result<Model> {
         let mut file_order = Vec::from_iter(0..self.operations.len());
         file_order.sort_by_key(|index| self.operations[*index].place_in(&self.document));
         let mut operations = Vec::new();
         for operation in &self.operations {
-            operations.push(operations::lower(self, operation)?);
+            let mut own = Findings::default();
+            operations.push(operations::lower(self, operation, &mut own)?);
+            findings.add(operation.route(), own);
         }
         // Of two names that collide, the earlier in the file keeps the plain one.
         let mut markers = Names::camel(&[], "operation");
@@ -39,7 +41,7 @@ impl Api {
             error_codes: error_codes.map(|(code, facts)| (code.to_owned(), facts)).collect(),
             operations,
             file_order,
-            types: types::lower_all(self),
+            types: types::lower_all(self, findings),
             webhooks: webhooks.collect(),
         })
     }

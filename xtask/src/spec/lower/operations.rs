@@ -8,10 +8,14 @@ use crate::model::{
     Answer, Body, Encoding, Header, Location, Operation, Parameter, Request, Spelling, Style,
 };
 use crate::names::{CALL_METHODS, Names};
-use crate::spec::{self, Api, chosen_name, is_json, is_required, list, members, text_of};
+use crate::spec::{self, Api, Findings, chosen_name, is_json, is_required, list, members, text_of};
 
 /// It has no marker yet.
-pub(super) fn lower(api: &Api, source: &spec::Operation) -> Result<Operation> {
+pub(super) fn lower(
+    api: &Api,
+    source: &spec::Operation,
+    findings: &mut Findings,
+) -> Result<Operation> {
     let own_headers = source.parameters.iter().filter(|it| source.sets_itself(it));
     let answers = source.responses.iter().map(|(status, it)| answer(api, status, it));
     Ok(Operation {
@@ -21,7 +25,7 @@ pub(super) fn lower(api: &Api, source: &spec::Operation) -> Result<Operation> {
         path: source.path.clone(),
         summary: text_of(&source.rest["summary"]).to_owned(),
         docs: docs(&source.rest),
-        parameters: parameters(source)?,
+        parameters: parameters(source, findings)?,
         own_headers: own_headers.map(|it| text_of(&it["name"]).to_owned()).collect(),
         request: source.body.as_ref().map(|it| request(api, it)).transpose()?.flatten(),
         answers: answers.collect::<Result<_>>()?,
@@ -33,7 +37,7 @@ pub(super) fn lower(api: &Api, source: &spec::Operation) -> Result<Operation> {
     })
 }
 
-fn parameters(operation: &spec::Operation) -> Result<Vec<Parameter>> {
+fn parameters(operation: &spec::Operation, findings: &mut Findings) -> Result<Vec<Parameter>> {
     let mut parameters = Vec::new();
     for source in operation.arguments() {
         let place = Location::ALL.into_iter().find(|place| source["in"] == place.as_str());
@@ -52,14 +56,16 @@ fn parameters(operation: &spec::Operation) -> Result<Vec<Parameter>> {
     let (mut required, optional): (Vec<_>, Vec<_>) =
         parameters.iter_mut().partition(|(it, _)| it.is_required);
     required.sort_by_key(|(it, _)| it.rank_as_argument(&operation.path));
-    for (scope, reserved) in
-        [(required, &["body", "scope", "request"][..]), (optional, CALL_METHODS)]
-    {
-        let mut names = Names::snake(reserved, "parameter");
-        for (parameter, chosen) in scope {
-            parameter.name = names.give(&parameter.wire_name, *chosen);
-        }
+    let mut arguments = Names::snake(&["body", "scope", "request"], "parameter");
+    for (parameter, chosen) in required {
+        parameter.name = arguments.give(&parameter.wire_name, *chosen);
     }
+    let mut setters = Names::snake(CALL_METHODS, "parameter");
+    for (parameter, chosen) in optional {
+        parameter.name = setters.give(&parameter.wire_name, *chosen);
+    }
+    // No caller writes an argument's name.
+    findings.note_all(setters.surprises);
     Ok(parameters.into_iter().map(|(parameter, _)| parameter).collect())
 }
 

@@ -9,11 +9,11 @@ use super::schemas::{self, docs};
 use crate::model::{Constant, ERROR_CODE, EnumValue, Field, Kind, Struct, Type, Union, Variant};
 use crate::names::Names;
 use crate::spec::{
-    Api, Body, alternatives, chosen_name, empty_is_absent, formerly, is_enum, members, named,
-    required, requires, rust_format, tags, text_of, texts, union_key,
+    Api, Body, Findings, alternatives, chosen_name, empty_is_absent, formerly, is_enum, members,
+    named, required, requires, rust_format, tags, text_of, texts, union_key,
 };
 
-pub(super) fn lower_all(api: &Api) -> BTreeMap<String, Type> {
+pub(super) fn lower_all(api: &Api, findings: &mut Findings) -> BTreeMap<String, Type> {
     let (generated, sent, cycles) = (api.generated_types(), api.sent_types(), Cycles::of(api));
     // The fake makes its examples of text and of bytes from their schemas too.
     let bodies = api.operations.iter().flat_map(|operation| {
@@ -25,16 +25,22 @@ pub(super) fn lower_all(api: &Api) -> BTreeMap<String, Type> {
     names.extend(&generated);
 
     let types = names.into_iter().map(|name| {
-        let source = &api.schemas[name];
+        let (source, mut own) = (&api.schemas[name], Findings::default());
         let (kind, taken): (_, &[_]) = if source.get("properties").is_some() {
-            (Kind::Struct(object(api, name, &cycles)), &["required", "additionalProperties"])
+            (
+                Kind::Struct(object(api, name, &cycles, &mut own)),
+                &["required", "additionalProperties"],
+            )
         } else if is_enum(source) {
-            (Kind::Enum(enum_values(name, source)), &[])
+            (Kind::Enum(enum_values(name, source, &mut own)), &[])
         } else if union_key(source).is_some() {
             (Kind::Union(union(api, name, &cycles)), &[])
         } else {
             (Kind::Plain(schemas::lower(source)), &["additionalProperties"])
         };
+        if generated.contains(name) {
+            findings.add(format!("components.schemas.{name}"), own);
+        }
         let ty = Type {
             name: name.to_owned(),
             kind,
@@ -48,7 +54,7 @@ pub(super) fn lower_all(api: &Api) -> BTreeMap<String, Type> {
     types.collect()
 }
 
-fn object(api: &Api, owner: &str, cycles: &Cycles) -> Struct {
+fn object(api: &Api, owner: &str, cycles: &Cycles, findings: &mut Findings) -> Struct {
     let source = &api.schemas[owner];
     let mut properties: Vec<_> = members(&source["properties"]).collect();
     properties.sort_by_cached_key(|(name, _)| api.document.order.of(name));
@@ -69,13 +75,14 @@ fn object(api: &Api, owner: &str, cycles: &Cycles) -> Struct {
             is_boxed: named(property).is_some_and(|name| cycles.is_of_structs(owner, name)),
         });
     }
+    findings.note_all(names.surprises);
     fields.sort_by(|one, other| one.name.cmp(&other.name));
     let required = required(source).map(str::to_owned).collect();
     Struct { fields, required, others: schemas::others(source) }
 }
 
-fn enum_values(owner: &str, source: &Value) -> Vec<EnumValue> {
-    let mut names = Names::camel(&["Unrecognized"], "value");
+fn enum_values(owner: &str, source: &Value, findings: &mut Findings) -> Vec<EnumValue> {
+    let mut names = Names::of_values(texts(&source["enum"]));
     let values = texts(&source["enum"]).map(|text| {
         let details = &source["x-values"][text];
         let status = details["statuses"][0].as_u64().filter(|it| *it < 1000 && owner == ERROR_CODE);
@@ -86,7 +93,9 @@ fn enum_values(owner: &str, source: &Value) -> Vec<EnumValue> {
             usual_status: status.and_then(|status| status.try_into().ok()),
         }
     });
-    values.collect()
+    let values = values.collect();
+    findings.note_all(names.surprises);
+    values
 }
 
 fn union(api: &Api, owner: &str, cycles: &Cycles) -> Union {
