@@ -16,6 +16,9 @@ TEXTS = {
     "cookie": "é ;=",
 }
 
+# The keys that give a schema a type.
+TYPED = {"$ref", "allOf", "anyOf", "const", "enum", "items", "oneOf", "properties", "type"}
+
 
 @dataclass
 class Answer:
@@ -74,7 +77,7 @@ class Operation:
             schema = entry_of(self.body, media).get("schema", {})
             is_typed = kind in ("json", "form", "multipart")
             values = (
-                self.values("body", schema, "request", TEXTS["body"], kind != "json")
+                self.values("body", self.with_files(schema), "request", TEXTS["body"], kind != "json")
                 if is_typed
                 else [TEXTS["body"]]
             )
@@ -88,6 +91,19 @@ class Operation:
         rounds = range(max(map(len, choices.values()), default=0))
         full = [{key: it[turn % len(it)] for key, it in choices.items() if it} for turn in rounds]
         return [*full, {key: choices[key][-1] for key in required}]
+
+    def with_files(self, schema: Json) -> Json:
+        """In 3.1, a multipart field that has no type is a file."""
+        form, request = self.spec.resolve(schema), self.plan["request"]
+        if not self.spec.is_3_1 or request["format"] != "multipart" or self.body is None:
+            return schema
+        encoding = entry_of(self.body, request["media"]).get("encoding", {})
+        files = {
+            name: {"format": "binary"}
+            for name, field in form.get("properties", {}).items()
+            if not TYPED & set(field) and "json" not in encoding.get(name, {}).get("contentType", "")
+        }
+        return {**form, "properties": {**form["properties"], **files}} if files else schema
 
     def answers(self) -> list[Answer]:
         answers = []

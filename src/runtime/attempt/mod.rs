@@ -13,7 +13,7 @@ use std::pin::pin;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
-use http::header::ACCEPT;
+use http::header::{ACCEPT, CONTENT_TYPE};
 use http::{Extensions, HeaderValue, StatusCode};
 use reqwest::{Request, Response};
 use reqwest_middleware::Next;
@@ -155,6 +155,10 @@ impl Attempt<'_> {
         response: &mut Response,
         accept: Option<HeaderValue>,
     ) -> Result<Bytes, Error> {
+        if is_an_event_stream(response) {
+            let problem = "body is an event stream, which a call cannot read to its end";
+            return Err(failure::invalid_response(response.status(), None, problem));
+        }
         let too_large = |response: &Response| {
             let problem = format!("body is over the limit of {} bytes", self.max_body);
             failure::invalid_response(response.status(), None, &problem)
@@ -177,6 +181,12 @@ impl Attempt<'_> {
         }
         Ok(body)
     }
+}
+
+fn is_an_event_stream(response: &Response) -> bool {
+    let media = response.headers().get(CONTENT_TYPE).and_then(|media| media.to_str().ok());
+    let essence = media.and_then(|media| media.split(';').next());
+    essence.is_some_and(|essence| essence.trim().eq_ignore_ascii_case("text/event-stream"))
 }
 
 fn asks_only_for_json(accept: &HeaderValue) -> bool {

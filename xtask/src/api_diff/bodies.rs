@@ -64,7 +64,7 @@ impl<'a> Diff<'a> {
                 (Some(before), Some(after)) => {
                     let message = self.message(carrier, Part::Body(media), [before, after]);
                     self.compare_message(&Subject::of(label, message, origins));
-                    self.leftovers(label, before, after, &["schema", "$encoding"]);
+                    self.leftovers(label, before, after, &["schema", "$encoding", "$hasFiles"]);
                 }
                 // A client chooses the media type, so it can only lose by having fewer.
                 (None, _) => {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::encoding;
-use super::json::{list, members, overlaid, text_of, without};
+use super::json::{list, members, overlaid, without};
 use super::keys::{Findings, Keys};
 use super::media::{self, format_of};
 use super::normalizer::Normalizer;
@@ -29,7 +29,16 @@ impl<'a> Body<'a> {
             format: format_of(media, &entry["schema"]),
             entry,
         });
-        offers.min_by_key(|body| (body.format, media::essence(body.media) != "application/json"))
+        offers.min_by_key(|body| {
+            // JSON has no way to carry a form's file.
+            let has_files = body.entry["$hasFiles"] == true;
+            let is_plain_json = media::essence(body.media) == "application/json";
+            (!has_files, body.is_an_event_stream(), body.format, !is_plain_json)
+        })
+    }
+
+    pub(super) fn is_an_event_stream(&self) -> bool {
+        media::essence(self.media) == "text/event-stream"
     }
 
     /// As [`of`](Self::of), for an answer. The SDK reads no forms.
@@ -89,17 +98,23 @@ pub(super) fn read(
     normalizer: &mut Normalizer,
     findings: &mut Findings,
 ) -> Value {
-    // JSON goes first, so that its type gets the plain name.
-    let mut offers: Vec<_> = members(source).collect();
-    offers.sort_by_key(|(media, _)| !media.contains("json"));
+    let offers = members(source).map(|(media, entry)| {
+        let media = media::respell(media);
+        let is_multipart = media::essence(&media) == "multipart/form-data";
+        let uploads = is_multipart.then(|| with_uploads(&entry["schema"], entry, normalizer, 0));
+        (media, entry, uploads.flatten())
+    });
+    // The one that the SDK takes goes first, so that its type gets the plain name.
+    let mut offers: Vec<_> = offers.collect();
+    let has_files = |uploads: &Option<Value>| uploads.is_some() && way == Way::Sent;
+    offers.sort_by_key(|(media, _, uploads)| (!has_files(uploads), !media.contains("json")));
     let mut content = json!({});
-    for (media, entry) in offers {
-        let (media, mut schema) = (media::respell(media), entry["schema"].clone());
-        if media::essence(&media) == "multipart/form-data" {
-            schema = with_uploads(schema, normalizer, 0);
-        }
-        let schema = normalizer.schema(&schema, name);
+    for (media, entry, uploads) in offers {
+        let schema = normalizer.schema(uploads.as_ref().unwrap_or(&entry["schema"]), name);
         let mut entry = overlaid(entry, &json!({ "schema": schema, "$written": entry["schema"] }));
+        if has_files(&uploads) {
+            entry["$hasFiles"] = true.into();
+        }
         let examples = members(&entry["examples"]).map(|(key, example)| {
             (key.clone(), normalizer.document.resolve(example).cloned().unwrap_or_default())
         });
@@ -139,24 +154,29 @@ pub(super) fn read(
     content
 }
 
-/// A form with its files marked as `format: upload`. It becomes a type of its own, since the same
-/// field is text where the schema is used as JSON.
-fn with_uploads(schema: Value, normalizer: &Normalizer, depth: usize) -> Value {
+/// A form with its files marked as `format: upload`, if it has any. It becomes a type of its own, since
+/// the same field is text where the schema is used as JSON. `entry` is its media type object.
+fn with_uploads(
+    schema: &Value,
+    entry: &Value,
+    normalizer: &Normalizer,
+    depth: usize,
+) -> Option<Value> {
     let expand = |schema: &Value| normalizer.composer.expand(schema).unwrap_or_default();
-    let is_file = |schema: &Value| text_of(&schema["format"]) == "binary";
     let upload = |file: &Value| {
         let file = overlaid(&without(file, &["contentMediaType"]), &json!({ "format": "upload" }));
         overlaid(&file, &json!({ "type": "string" }))
     };
 
-    let mut form = expand(&schema);
+    let mut form = expand(schema);
     let mut has_files = false;
     for (name, field) in members(&form["properties"].clone()) {
+        let is_file = |part| encoding::is_file(part, &entry["encoding"][name], normalizer.document);
         let field = expand(field);
         let items = expand(&field["items"]);
         form["properties"][name] = if is_file(&field) {
             upload(&field)
-        } else if field["type"] == "array" && is_file(&items) {
+        } else if field["type"] == "array" && field.get("items").is_some() && is_file(&items) {
             overlaid(&field, &json!({ "items": upload(&items) }))
         } else {
             continue;
@@ -165,9 +185,10 @@ fn with_uploads(schema: Value, normalizer: &Normalizer, depth: usize) -> Value {
     }
     for key in ["oneOf", "anyOf"].into_iter().filter(|_| depth < MAX_UNION_DEPTH) {
         for (index, choice) in list(&form[key].clone()).enumerate() {
-            form[key][index] = with_uploads(choice.clone(), normalizer, depth + 1);
-            has_files |= form[key][index] != *choice;
+            if let Some(choice) = with_uploads(choice, entry, normalizer, depth + 1) {
+                (form[key][index], has_files) = (choice, true);
+            }
         }
     }
-    if has_files { form } else { schema }
+    has_files.then_some(form)
 }

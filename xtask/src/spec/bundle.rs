@@ -6,11 +6,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
-use super::json::{list, members, overlaid, pointer_to, text_of, without};
+use super::json::{as_text, list, members, overlaid, pointer_to, text_of, without};
 use super::spelling::{is_within, place};
 use super::vocabulary::{Holds, Kind};
 use super::yaml::{self, Order};
@@ -63,12 +63,17 @@ pub(super) fn bundle(main: &Path, read: &Read, order: &mut Order) -> Result<(Val
 }
 
 fn check_version(root: &Value) -> Result<()> {
-    let version = root["openapi"].to_string();
-    ensure!(
-        ["3.0", "3.1"].iter().any(|known| version.trim_matches('"').starts_with(known)),
-        "openapi: write version 3.0.x or 3.1.x. Convert a Swagger 2.0 file first"
-    );
-    Ok(())
+    let version = as_text(&root["openapi"]);
+    match Vec::from_iter(version.split('.'))[..] {
+        ["3", "0" | "1", ..] => Ok(()),
+        ["3", _, ..] => bail!(
+            "openapi: version {version} is newer than 3.1, and its new keys would not be understood. If it uses none, write 3.1.0"
+        ),
+        _ if root.get("swagger").is_some() => {
+            bail!("openapi: convert this Swagger 2.0 file to 3.0 or 3.1 first")
+        }
+        _ => bail!("openapi: write version 3.0.x or 3.1.x"),
+    }
 }
 
 impl Bundler<'_> {

@@ -2,7 +2,8 @@
 
 use serde_json::{Value, json};
 
-use super::json::{has_any, members, text_of};
+use super::document::Document;
+use super::json::{as_text, has_any, members, text_of};
 use super::keys::{Findings, Keys};
 use super::media;
 use super::normalizer::Normalizer;
@@ -29,7 +30,7 @@ pub(super) fn read(
         // This is where OpenAPI 3.1 gives a file's media type.
         let file = if field["type"] == "array" { expand(&field["items"]) } else { field };
         if let Some(media) = first_concrete(text_of(&file["contentMediaType"]))
-            .filter(|_| file["format"] == "binary")
+            .filter(|_| is_file(&file, &source[name], normalizer.document))
         {
             encodings[name] = json!({ "contentType": media });
         }
@@ -64,6 +65,16 @@ pub(super) fn read(
         findings.add(format!("encoding `{name}`"), keys.finish());
     }
     encodings
+}
+
+/// Whether a field of a multipart form, expanded, is a file. In OpenAPI 3.1 one with no type is, unless
+/// its `encoding` makes it JSON or gives it a style.
+pub(super) fn is_file(field: &Value, encoding: &Value, document: &Document) -> bool {
+    let has_no_type = field.is_object() && !has_any(field, &["type", "enum", "oneOf", "anyOf"]);
+    let is_written_otherwise = has_any(encoding, &["style", "explode", "allowReserved"])
+        || media::is_json(&media::respell(text_of(&encoding["contentType"])));
+    let is_3_1 = as_text(&document.root["openapi"]).starts_with("3.1");
+    field["format"] == "binary" || (is_3_1 && has_no_type && !is_written_otherwise)
 }
 
 /// The first in a list of media types that is no range.

@@ -45,7 +45,8 @@ fn run<O: DeserializeOwned + Validate + Apply>(overlay: Value, spec: &mut Value)
 }
 
 fn expect_keys(object: &Value, place: &str, known: &[&str]) -> Result<()> {
-    match members(object).find(|(key, _)| !known.contains(&key.as_str())) {
+    match members(object).find(|(key, _)| !known.contains(&key.as_str()) && !key.starts_with("x-"))
+    {
         Some((key, _)) => bail!("{place}: `{key}` is none of {}", known.join(", ")),
         None => Ok(()),
     }

@@ -11,6 +11,7 @@ use super::{
     Api, Body, Findings, Operation, Webhook, alternatives, chosen_name, formerly, is_required,
     members, named, only, text_of,
 };
+use crate::model::is_success;
 use crate::names::Names;
 
 /// An operation that cannot be generated.
@@ -154,6 +155,10 @@ fn of_operation(api: &Api, operation: &Operation, types: &Types) -> Findings {
     }
     for (status, answer) in &operation.responses {
         let mut of_answer = Body::of_answer(answer).map(of_body).unwrap_or_default();
+        if is_success(status) && Body::of_answer(answer).is_some_and(|it| it.is_an_event_stream()) {
+            let problem = "a call reads its whole answer, and an event stream has no end: offer another media type, or leave the operation out";
+            of_answer.problems.push(problem.to_owned());
+        }
         for (name, header) in members(&answer["headers"]) {
             of_answer.add(format!("header `{name}`"), account(&header["schema"], ""));
         }

@@ -54,7 +54,7 @@ fn split(project: &Project) -> Vec<Value> {
 }
 
 fn set_overlay(project: &Project, actions: &[Value]) {
-    let overlay = json!({ "overlay": "1.0.0", "info": { "title": "Ours", "version": "1" }, "actions": actions });
+    let overlay = json!({ "overlay": "1.0.0", "info": { "title": "Ours", "version": "1" }, "actions": actions, "x-owner": "us" });
     project.write(OVERLAY, serde_norway::to_string(&overlay).unwrap());
 }
 
@@ -108,7 +108,7 @@ fn overlay_takes_out_a_key_by_null() {
     let target = "$.components.schemas.User.properties.username";
     set_overlay(
         &project,
-        &[json!({ "target": target, "update": { "nullable": null, "enum": null } })],
+        &[json!({ "target": target, "update": { "nullable": null, "enum": null }, "x-ticket": 7 })],
     );
     codegen::generate(&project.root).unwrap().0.write(&project.root).unwrap();
     assert!(project.read("src/generated/types.rs").contains("pub username: String,"));

@@ -68,3 +68,67 @@ fn parameter_that_would_be_mistaken_for_the_calls_own_key_is_refused() {
     let (rust, said) = with_a_query(&["name: idempotencyKey, x-rust-name: with_key"]);
     assert!(said.starts_with("1 of 1") && rust.contains("fn with_key("), "{said}");
 }
+
+#[test]
+fn event_stream_is_refused_unless_there_is_another_answer() {
+    let (_, said) = operation("responses: { 200: { content: { text/event-stream: {} } } }");
+    assert!(said.starts_with("0 of 1") && said.contains("an event stream has no end"), "{said}");
+    let (rust, said) =
+        operation("responses: { 200: { content: { text/event-stream: {}, text/plain: {} } } }");
+    assert!(rust.contains(r#".accept("text/plain")"#) && said.starts_with("1 of 1"), "{said}");
+}
+
+fn with_a_body(content: &str) -> String {
+    operation(&format!(
+        "responses: {{ 204: {{}} }}, requestBody: {{ required: true, content: {{ {content} }} }}"
+    ))
+    .0
+}
+
+#[test]
+fn body_that_may_be_json_or_multipart_is_multipart_if_it_has_a_file() {
+    for (field, write) in
+        [("{ type: string, format: binary }", ".multipart("), ("{ type: string }", ".json(")]
+    {
+        let offer = format!("{{ schema: {{ properties: {{ scan: {field} }} }} }}");
+        let rust = with_a_body(&format!("application/json: {offer}, multipart/form-data: {offer}"));
+        assert!(rust.contains(write) && !rust.contains("ARequest2"), "{rust}");
+        assert_eq!(rust.contains("pub scan: Option<crate::wire::Upload>"), write == ".multipart(");
+    }
+}
+
+#[test]
+fn multipart_field_with_no_type_is_a_file_unless_it_is_encoded_as_json() {
+    let schema = "{ properties: { one: {}, many: { type: array, items: {} }, note: {} } }";
+    let encoding = "{ note: { contentType: application/json } }";
+    let rust =
+        with_a_body(&format!("multipart/form-data: {{ schema: {schema}, encoding: {encoding} }}"));
+    for field in [
+        "one: Option<crate::wire::Upload>",
+        "many: Option<Vec<crate::wire::Upload>>",
+        "note: Maybe<serde_json::Value>",
+    ] {
+        assert!(rust.contains(field), "{field}");
+    }
+}
+
+#[test]
+fn version_that_is_not_read_is_refused_for_its_own_reason() {
+    for (text, reason) in
+        [("openapi: 3.2.0", "3.2.0 is newer than 3.1"), ("swagger: '2.0'", "convert this Swagger")]
+    {
+        let said = Document::parse(text).unwrap_err().to_string();
+        assert!(said.contains(reason), "{said}");
+    }
+}
+
+#[test]
+fn fraction_in_a_text_enum_is_refused_where_its_spelling_is_not_known() {
+    let parameter =
+        r#"{ "name": "v", "in": "query", "schema": { "type": "string", "enum": [1.10] } }"#;
+    let spec = format!(
+        r#"{{ "openapi": "3.0.3", "paths": {{ "/a": {{ "get": {{ "parameters": [{parameter}] }} }} }} }}"#
+    );
+    let (_, trial) = trial::generate(Document::parse(&spec).unwrap()).unwrap();
+    assert!(trial.to_string().contains("put it in quotes"), "{trial}");
+}

@@ -147,3 +147,22 @@ async fn secret_is_sent_and_read_and_no_debug_shows_it() {
     assert_eq!(answer.export_url.as_ref().unwrap().as_str(), "https://s.example/hush");
     assert!(!format!("{answer:?}").contains("hush"), "{answer:?}");
 }
+
+#[tokio::test]
+async fn file_is_uploaded_though_the_body_may_be_json_too() {
+    let (server, client) = serve(ResponseTemplate::new(204)).await;
+    let receipt = AddReceiptRequest::new(Upload::new("a.pdf", "PDF")).with_net(decimal("0.30"));
+    client.add_receipt(&receipt).await.unwrap();
+    let body = String::from_utf8(sent(&server).await.remove(0).body).unwrap();
+    assert!(body.contains("filename=\"a.pdf\"") && body.contains("name=\"net\"\r\n\r\n0.30\r\n"));
+}
+
+/// As when a request asks for one by a flag. The call would else wait for its timeout, and be sent again.
+#[tokio::test]
+async fn event_stream_that_comes_all_the_same_fails_the_call_at_once() {
+    let stream = ResponseTemplate::new(200).set_body_raw("data: 1\n\n", "text/event-stream");
+    let (_server, client) = serve(stream).await;
+    let error = client.add_receipt(&AddReceiptRequest::new(Upload::default())).await.unwrap_err();
+    assert!(error.message().contains("event stream"), "{error}");
+    assert_eq!((error.attempts(), error.may_have_stored()), (1, true));
+}

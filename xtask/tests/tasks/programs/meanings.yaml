@@ -33,6 +33,15 @@ paths:
           description: The price.
           headers: { X-Tax: { schema: *decimal } }
           content: { application/json: { schema: { $ref: '#/components/schemas/Price' } } }
+  /receipts:
+    post:
+      operationId: addReceipt
+      requestBody:
+        required: true
+        content:
+          application/json: { schema: { type: object, properties: { link: { type: string } } } }
+          multipart/form-data: { schema: { type: object, required: [scan], properties: { scan: {}, net: *decimal } } }
+      responses: { '204': { description: Done. } }
   /accounts:
     put:
       operationId: putAccount
