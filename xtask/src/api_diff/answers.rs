@@ -22,6 +22,7 @@ impl<'a> Diff<'a> {
         // With one success, deployed programs do not look at which it is.
         let has_one = old.successes().count() == 1;
         let Matching { pairs, lost, gained } = Matching::of([&old.responses, &new.responses])
+            .by(|old, new| old.0 == new.0)
             .by(|old, new| old.0.eq_ignore_ascii_case(new.0))
             .by(|old, new| has_one && is_success(old.0) && is_success(new.0));
 
@@ -121,6 +122,7 @@ impl<'a> Diff<'a> {
     ) {
         let Matching { pairs, lost, gained } =
             Matching::of([before.1, after.1].map(|it| members(&it["headers"])))
+                .by(|old, new| old.0 == new.0)
                 .by(|old, new| old.0.eq_ignore_ascii_case(new.0))
                 .by_rust_name(|(name, header)| (name, header));
         let carrier = Carrier::Answer(new, after.0);

@@ -21,7 +21,12 @@ struct Field<'a> {
     is_required: bool,
 }
 
-impl Field<'_> {
+impl<'a> Field<'a> {
+    fn of(api: &'a Api, object: &'a Value, name: &'a str) -> Option<Self> {
+        let schema = object["properties"].get(name)?;
+        Some(Self { api, name, schema, is_required: requires(object, name) })
+    }
+
     fn was_called(self, name: &str) -> bool {
         formerly(self.schema) == Some(name)
     }
@@ -99,17 +104,13 @@ impl<'a> Diff<'a> {
     ) {
         let direction = place.direction();
         let [sent, taken] = direction.order(old, new);
+        let (old_object, new_object) = (old, new);
         let object = Object { place, names, sent, taken };
         let fields = [(self.old, old), (self.new, new)].map(|(api, object)| {
             // A field that only goes the other way is not there at all.
-            let all =
-                members(&object["properties"]).filter(|(_, it)| it[direction.other_way()] != true);
-            all.map(move |(name, schema)| Field {
-                api,
-                name,
-                schema,
-                is_required: requires(object, name),
-            })
+            let all = members(&object["properties"])
+                .filter_map(move |(name, _)| Field::of(api, object, name));
+            all.filter(move |field| field.schema[direction.other_way()] != true)
         });
         let Matching { pairs, lost, gained } = Matching::of(fields)
             .by(|old, new| old.name == new.name)
@@ -121,21 +122,32 @@ impl<'a> Diff<'a> {
             self.field(&object, old, new);
         }
         let is_sent = direction == Direction::Sent;
+        let other_way = direction.other_way();
         for old in lost {
+            let heir = Field::of(self.new, new_object, old.name);
+            let what =
+                if heir.is_some() { &format!("becomes `{other_way}`") } else { "is removed" };
             let demands = if is_sent { object.unknown(old) } else { object.expected(old) };
-            let mut place = object.subject(Some(old), None);
+            let mut place = object.subject(Some(old), heir);
             place.origins.extend(types_of(self.old, [old.schema]));
             if old.is_required {
-                self.change(&place, "is removed", &demands);
+                place.origins.push(pair(names, Origin::Required));
+                self.change(&place, what, &demands);
             } else {
-                self.narrowing(&place, "is removed", &demands);
+                self.narrowing(&place, what, &demands);
             }
-            self.other_bytes(&place, "is removed");
+            self.other_bytes(&place, what);
         }
         for new in gained {
             let demands = if is_sent { object.expected(new) } else { object.unknown(new) };
-            let what = if new.is_required { "is added, required" } else { "is added, optional" };
-            let place = object.subject(None, Some(new));
+            let before = Field::of(self.old, old_object, new.name);
+            let what = match (before, new.is_required) {
+                (Some(_), _) => &format!("is no longer `{other_way}`"),
+                (None, true) => "is added, required",
+                (None, false) => "is added, optional",
+            };
+            let mut place = object.subject(before, Some(new));
+            place.origins.extend(new.is_required.then(|| pair(names, Origin::Required)));
             if new.is_required {
                 self.change(&place, what, &demands);
                 self.other_bytes(&place, what);
@@ -167,6 +179,14 @@ impl<'a> Diff<'a> {
             if new.is_required {
                 self.other_bytes(&place, what);
             }
+        }
+
+        // The mark of the way that this message goes changes none of its values, but may change its Rust.
+        let this_way = place.direction().this_way();
+        match [old, new].map(|field| field.schema[this_way] == true) {
+            [false, true] => self.change(&place, &format!("becomes `{this_way}`"), &[]),
+            [true, false] => self.change(&place, &format!("is no longer `{this_way}`"), &[]),
+            _ => {}
         }
 
         place.origins.truncate(1);

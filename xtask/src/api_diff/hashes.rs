@@ -55,10 +55,21 @@ impl Diff<'_> {
         }
     }
 
+    /// A row about the hash tells of the same change as another, and so has its verdict on source.
+    pub(super) fn give_echoes_their_origins(&mut self) {
+        for (echo, cause) in &self.echoes {
+            let origins = self.rows.get(cause).map(|row| row.origins.clone());
+            if let Some(row) = self.rows.get_mut(echo) {
+                row.origins = origins.unwrap_or_default();
+            }
+        }
+    }
+
     fn other_hash(&mut self, cause: &str) {
         let text = format!(
             "{cause}, so the input's hash changes, and a ledger takes a key that was paid before for a conflict"
         );
-        self.about_billing(text, Finding::Safe, Billing::Riskier);
+        self.about_billing(text.clone(), Finding::Safe, Billing::Riskier);
+        self.echoes.push((text, cause.to_owned()));
     }
 }

@@ -12,7 +12,7 @@ use super::samples::{self, Carrier, Part};
 use super::subject::Step;
 use super::values::{self, Search, Stance, Translator};
 use super::{Finding, Proof};
-use crate::spec::{Api, named, text_of, without};
+use crate::spec::{Api, is_enum, named, text_of, without};
 
 pub(super) const NO_EXAMPLE: &str = "No example could be made, and none could be ruled out.";
 pub(super) const OLD_NAME: &str =
@@ -33,6 +33,11 @@ impl Direction {
     /// The mark of a field that only goes the other way.
     pub(super) fn other_way(self) -> &'static str {
         if self == Self::Sent { "readOnly" } else { "writeOnly" }
+    }
+
+    /// The mark of a field that only goes this way.
+    pub(super) fn this_way(self) -> &'static str {
+        if self == Self::Sent { "writeOnly" } else { "readOnly" }
     }
 
     /// What the receiver takes: a server goes by its spec, and generated types read more.
@@ -134,11 +139,21 @@ impl<'a> Message<'a> {
         // struct is valid as another alternative, which is silent on its field, is no comfort.
         let is_in_a_choice = steps
             .iter()
-            .any(|step| matches!(step, Step::Alternative(_, it) if named(it).is_some()));
+            .any(|step| matches!(step, Step::Alternative(_, it) if named(it).is_some()))
+            && !(is_enum(demand.of) && self.lists_the_values(steps));
         let sent = self.sent(&self.sender.entry["schema"]);
         let is_harmless =
             !demand.is_dropped && !is_in_a_choice && values::covers(&self.allowed()[1], &sent);
         if is_harmless { Finding::Safe } else { Finding::fails(NO_EXAMPLE) }
+    }
+
+    /// Whether each of the receiver's alternatives says which texts may be at the end of the steps.
+    /// One that it takes is then one that it knows, as when a value has moved between alternatives.
+    fn lists_the_values(&self, steps: &[Step]) -> bool {
+        let with_a_stranger = self.around(steps, vec!["a value that no enum lists".into()]);
+        let receiver = values::validator(&self.allowed()[1]);
+        !with_a_stranger.is_empty()
+            && receiver.is_some_and(|it| with_a_stranger.iter().all(|value| !it.is_valid(value)))
     }
 
     /// The first of the values that the sender's spec allows, and the receiver's does not.

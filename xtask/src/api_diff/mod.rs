@@ -88,6 +88,8 @@ struct Row {
     change: Change,
     /// The parts of the spec whose Rust this change could alter.
     origins: Vec<Pair>,
+    /// The operations or the types that it is a change of.
+    within: BTreeSet<Origin>,
     /// Whether a program fails by it whatever it sends.
     is_unavoidable: bool,
 }
@@ -106,6 +108,10 @@ struct Diff<'a> {
     /// The new name of each operation that both specs have, by its old name.
     heirs: BTreeMap<&'a str, &'a str>,
     hashed_types: BTreeSet<&'a str>,
+    /// The text of each row about an input's hash, and that of the row about the same change.
+    echoes: Vec<(String, String)>,
+    /// The old operation or type that the walk is in.
+    within: Option<Origin>,
     memory: whole::Memory,
 }
 
@@ -120,6 +126,8 @@ impl<'a> Diff<'a> {
             renames: Vec::new(),
             heirs: BTreeMap::new(),
             hashed_types: hashes::hashed_types(old, new),
+            echoes: Vec::new(),
+            within: None,
             memory: whole::Memory::default(),
         };
         diff.servers();
@@ -138,6 +146,7 @@ impl<'a> Diff<'a> {
             diff.extensions(&format!("`{key}`"), &roots[0][key], &roots[1][key]);
         }
         diff.unread("The API", [&old.findings.problems, &new.findings.problems], roots);
+        diff.give_echoes_their_origins();
         diff.rows.into_values().collect()
     }
 
@@ -146,9 +155,11 @@ impl<'a> Diff<'a> {
         let row = row.or_insert_with(|| Row {
             change: Change::new(text),
             origins: Vec::new(),
+            within: BTreeSet::new(),
             is_unavoidable: false,
         });
         row.is_unavoidable |= matches!(finding, Finding::Undecided(_) | Finding::Fails(_));
+        row.within.extend(self.within.clone());
         row.origins.extend_from_slice(origins);
         let has_an_example = row.change.proof.as_ref().is_some_and(|it| it.example.is_some());
         if finding.verdict() >= row.change.deployed && !has_an_example {
@@ -156,6 +167,13 @@ impl<'a> Diff<'a> {
             row.change.proof = finding.proof();
         }
         &mut row.change
+    }
+
+    /// Makes the rows of one old operation or type.
+    fn enter(&mut self, owner: Origin, compare: impl FnOnce(&mut Self)) {
+        let outer = self.within.replace(owner);
+        compare(self);
+        self.within = outer;
     }
 
     /// Reports each difference between two objects that is neither prose nor under a key in `handled`.

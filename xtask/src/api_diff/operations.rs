@@ -19,7 +19,7 @@ impl<'a> Diff<'a> {
                 .by(|old, new| old.name == new.name);
         for (old, new) in pairs {
             self.heirs.insert(&old.name, &new.name);
-            self.operation(old, new);
+            self.enter(Origin::Operation(old.name.clone()), |this| this.operation(old, new));
         }
         for old in lost {
             // A path that cannot be read has no operations, and the report starts with that.

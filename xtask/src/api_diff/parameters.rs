@@ -21,6 +21,8 @@ impl<'a> Diff<'a> {
     pub(super) fn parameters(&mut self, old: &'a Operation, new: &'a Operation) {
         let Matching { pairs, lost, gained } = Matching::of([&old.parameters, &new.parameters])
             .by(|before, after| wire_name(old, before) == wire_name(new, after))
+            // Those that the server cannot tell apart, as when neither is in the path.
+            .by(|before, after| [&before["in"], &before["name"]] == [&after["in"], &after["name"]])
             .by_rust_name(with_its_name)
             .by_shape(|it| without_prose(&without(it, &["name", "x-rust-name", "$written"])));
         for (before, after) in pairs {

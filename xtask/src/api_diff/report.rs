@@ -101,7 +101,7 @@ impl Change {
 
     fn is_settled(&self) -> bool {
         (self.accepted.is_some() || !self.needs_a_reason())
-            && (self.upgrade.is_some() || self.source == Verdict::Safe)
+            && (self.upgrade.is_some() || self.source != Verdict::Breaks)
     }
 
     fn gravity(&self) -> impl Ord + use<> {

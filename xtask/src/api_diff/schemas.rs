@@ -50,12 +50,10 @@ impl<'a> Diff<'a> {
                     &[],
                 );
             } else {
-                self.contents(
-                    &Subject { label, ..Subject::default() },
-                    [name, name],
-                    before,
-                    after,
-                );
+                let place = Subject { label, ..Subject::default() };
+                self.enter(Origin::Type(name.clone()), |this| {
+                    this.contents(&place, [name, name], before, after)
+                });
             }
         }
     }
@@ -96,7 +94,10 @@ impl<'a> Diff<'a> {
         if self.compared.insert((old_name.to_owned(), new_name.to_owned(), place.direction())) {
             let mut place = place.called(format!("`{new_name}`"), &[]);
             place.owner = Some(place.direction().order(old_name, new_name)[0]);
-            self.contents(&place, [old_name, new_name], self.old.target(old), self.new.target(new));
+            let (before, after) = (self.old.target(old), self.new.target(new));
+            self.enter(Origin::Type(old_name.to_owned()), |this| {
+                this.contents(&place, [old_name, new_name], before, after);
+            });
         }
     }
 

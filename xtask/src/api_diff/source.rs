@@ -13,7 +13,8 @@ type Losses = BTreeMap<String, String>;
 pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change>, Vec<String>) {
     let (losses, swaps) = (losses(old, new), swaps(old, new));
     let (mut changes, mut told) = (Vec::new(), consequences(old, &losses));
-    for Row { mut change, origins, .. } in rows {
+    let mut scopes = Vec::new();
+    for Row { mut change, origins, within, .. } in rows {
         let mut rust = BTreeSet::new();
         for (before, after) in &origins {
             let paths = old.origins.get(before).map_or(&[][..], Vec::as_slice);
@@ -24,13 +25,28 @@ pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change
         change.source = if rust.is_empty() { Verdict::Safe } else { Verdict::Breaks };
         change.rust = Vec::from_iter(rust);
         changes.push(change);
+        scopes.push(within);
     }
 
-    let untold = losses.iter().filter(|(path, _)| !told.contains(*path));
-    for text in untold.chain(&swaps).map(|(_, loss)| loss.clone()) {
-        changes.push(Change { source: Verdict::Breaks, ..Change::new(text) });
+    let untold =
+        Vec::from_iter(losses.iter().filter(|(path, _)| !told.contains(*path)).chain(&swaps));
+    // Any change of a type or an operation may be what has caused such a loss in it.
+    let damaged = BTreeSet::from_iter(untold.iter().flat_map(|(path, _)| owners(old, path)));
+    for (change, within) in changes.iter_mut().zip(scopes) {
+        if change.source == Verdict::Safe && within.iter().any(|it| damaged.contains(it)) {
+            change.source = Verdict::Undecided;
+        }
+    }
+    for (_, loss) in untold {
+        changes.push(Change { source: Verdict::Breaks, ..Change::new(loss.clone()) });
     }
     (changes, losses.into_keys().chain(swaps.into_keys()).collect())
+}
+
+/// The types or the operations that an item is a part of.
+fn owners(old: &Surface, path: &str) -> Vec<Origin> {
+    let origins = old.origins.iter().filter(|(_, paths)| paths.iter().any(|it| it == path));
+    origins.map(|(origin, _)| origin.owner()).collect()
 }
 
 fn losses(old: &Surface, new: &Surface) -> Losses {
@@ -43,7 +59,9 @@ fn losses(old: &Surface, new: &Surface) -> Losses {
         };
         losses.insert(path.clone(), loss);
     }
-    for (origin, paths) in &old.origins {
+    // Only a rule knows which alternative has become which.
+    let by_name = old.origins.iter().filter(|(it, _)| !matches!(it, Origin::Alternative(..)));
+    for (origin, paths) in by_name {
         losses.extend(moved(old, origin, new, origin).map(|loss| (paths[0].clone(), loss)));
     }
     losses
@@ -56,7 +74,9 @@ fn moved(old: &Surface, before: &Origin, new: &Surface, after: &Origin) -> Optio
     let is_named = match before {
         // An argument has its method's path.
         Origin::Parameter(..) => !(path.starts_with("Client::") && heir.starts_with("Client::")),
-        Origin::Operation(_) | Origin::Field(..) | Origin::Value(..) => true,
+        Origin::Operation(_) | Origin::Field(..) | Origin::Value(..) | Origin::Alternative(..) => {
+            true
+        }
         _ => false,
     };
     let has_moved = is_named && own_name(path) != own_name(heir);

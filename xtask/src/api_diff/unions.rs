@@ -13,18 +13,35 @@ use crate::codegen::Origin;
 use crate::model::Constant;
 use crate::spec::{Api, alternatives, members, named, only, overlaid, tags, without_prose};
 
-type Likeness = fn((&Api, &Value), (&Api, &Value)) -> bool;
+/// An alternative of a union, in one spec.
+#[derive(Clone, Copy)]
+struct Alternative<'a> {
+    api: &'a Api,
+    schema: &'a Value,
+    written: &'a Value,
+}
 
 /// Ways to tell that two alternatives are one and the same, the surest first.
-const LIKENESSES: [Likeness; 4] = [
-    |(_, old), (_, new)| tags(old).any(|tag| tags(new).any(|it| it == tag)),
-    |(one, old), (other, new)| without_prose(one.target(old)) == without_prose(other.target(new)),
-    |(_, old), (_, new)| named(old).is_some() && named(old) == named(new),
-    |(one, old), (other, new)| {
-        let is_untagged = tags(old).count() == 0;
-        is_untagged && kind(one.target(old)) == kind(other.target(new))
+const LIKENESSES: [fn(Alternative, Alternative) -> bool; 5] = [
+    |old, new| tags(old.schema).any(|tag| tags(new.schema).any(|it| it == tag)),
+    // In normal form, the types within an inline one are named after its position.
+    |old, new| without_prose(old.written) == without_prose(new.written),
+    |old, new| {
+        without_prose(old.api.target(old.schema)) == without_prose(new.api.target(new.schema))
+    },
+    |old, new| named(old.schema).is_some() && named(old.schema) == named(new.schema),
+    |old, new| {
+        let is_untagged = tags(old.schema).count() == 0;
+        is_untagged && kind(old.api.target(old.schema)) == kind(new.api.target(new.schema))
     },
 ];
+
+impl<'a> Alternative<'a> {
+    fn of(api: &'a Api, union: &str, (position, schema): (usize, &'a Value)) -> Self {
+        let written = api.written_alternatives.get(union).and_then(|all| all.get(position));
+        Self { api, schema, written: written.unwrap_or(schema) }
+    }
+}
 
 impl<'a> Diff<'a> {
     pub(super) fn alternatives(
@@ -39,9 +56,10 @@ impl<'a> Diff<'a> {
         let mut pairs = Vec::new();
         for is_like in LIKENESSES {
             lost.retain(|before| {
+                let own = Alternative::of(self.old, names[0], *before);
                 let twin = gained
                     .iter()
-                    .position(|after| is_like((self.old, before.1), (self.new, after.1)));
+                    .position(|after| is_like(own, Alternative::of(self.new, names[1], *after)));
                 pairs.extend(twin.map(|twin| (*before, gained.remove(twin))));
                 twin.is_none()
             });

@@ -29,6 +29,26 @@ pub(crate) enum Origin {
     Alternative(String, usize),
 }
 
+impl Origin {
+    /// The operation or the type that it is a part of.
+    pub(crate) fn owner(&self) -> Self {
+        match self {
+            Self::Operation(name)
+            | Self::Parameter(name, ..)
+            | Self::Body(name)
+            | Self::Pagination(name)
+            | Self::Status(name, _)
+            | Self::Header(name, ..) => Self::Operation(name.clone()),
+            Self::Type(name)
+            | Self::Required(name)
+            | Self::Field(name, _)
+            | Self::OtherFields(name)
+            | Self::Value(name, _)
+            | Self::Alternative(name, _) => Self::Type(name.clone()),
+        }
+    }
+}
+
 type Origins = BTreeMap<Origin, Vec<String>>;
 
 pub(super) fn of(model: &Model, headers: &Headers) -> Origins {

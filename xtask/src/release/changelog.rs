@@ -170,7 +170,7 @@ fn release_of(title: &str) -> Option<(Version, &str)> {
 
 /// What only a person can say is left empty, and the gate fails until it is filled in.
 fn draft(change: &Change) -> String {
-    let labels = [(change.needs_a_reason(), REASON), (change.source != Verdict::Safe, UPGRADE)];
+    let labels = [(change.needs_a_reason(), REASON), (change.source == Verdict::Breaks, UPGRADE)];
     let labels = labels.into_iter().filter(|(is_needed, _)| *is_needed);
     let labels = String::from_iter(labels.map(|(_, label)| format!("  {label}\n\n")));
     format!("- {}\n\n{labels}", change.text)

@@ -101,10 +101,13 @@ impl Found<'_> {
 }
 
 impl Operation {
-    /// The operation's own parameter overrides the path's.
+    /// The operation's own parameter overrides the path's. A header is the same in any letter case.
     fn set_parameter(&mut self, parameter: Value) {
-        self.parameters
-            .retain(|it| [&it["name"], &it["in"]] != [&parameter["name"], &parameter["in"]]);
+        let (place, name) = (&parameter["in"], text_of(&parameter["name"]));
+        let is_its_name = |other: &str| {
+            if place == "header" { other.eq_ignore_ascii_case(name) } else { other == name }
+        };
+        self.parameters.retain(|it| it["in"] != *place || !is_its_name(text_of(&it["name"])));
         self.parameters.push(parameter);
     }
 

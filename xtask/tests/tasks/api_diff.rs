@@ -134,6 +134,27 @@ fn order_of_named_alternatives_is_no_change() {
 }
 
 #[test]
+fn value_that_moves_between_inline_alternatives_is_no_change() {
+    let [old, new] = [json!([["a", "b"], ["c"]]), json!([["a"], ["b", "c"]])].map(|lists| {
+        let lists = lists.as_array().unwrap().iter().map(|list| json!({ "enum": list }));
+        let model = json!({ "model": { "anyOf": Value::from_iter(lists.chain([json!({ "type": "string" })])) } });
+        patched(spec(), "/components/schemas/RenderRequest/properties", &model)
+    });
+    assert_eq!(diff(&old, &new).changes, []);
+}
+
+#[test]
+fn row_does_not_say_compiles_beside_a_loss_that_it_may_have_caused() {
+    // The new value takes the old one's name.
+    let values = json!({ "enum": ["Portrait", "portrait", "landscape"] });
+    let report = diff(&spec(), &patched(spec(), "/components/schemas/Orientation", &values));
+    let rows = Vec::from_iter(report.changes.iter().map(|it| (it.text.as_str(), it.source)));
+    let loss =
+        "What `types::Orientation::Portrait` stood for is now `types::Orientation::Portrait2`";
+    assert_eq!(rows, [(loss, Breaks), ("`Orientation` gains the value `Portrait`", Undecided)]);
+}
+
+#[test]
 fn spec_that_cannot_be_generated_says_so_first_and_shows_no_false_removal() {
     let misspelt = json!({ "locale": { "maxLenght": 5 } });
     let dangling = json!({ "locale": { "$ref": "#/components/schemas/Locale" } });
@@ -226,12 +247,18 @@ fn vendors_removal_of_version_is_breaking_and_exits_with_1() {
 
 | Change | Deployed programs | Users' source |
 | --- | --- | --- |
-| **Billing: needs a reason.** Field `RenderRequest.version` is removed, so the input's hash changes, and a ledger takes a key that was paid before for a conflict | keep working | compiles |
+| **Billing: needs a reason.** Field `RenderRequest.version` is removed, so the input's hash changes, and a ledger takes a key that was paid before for a conflict | keep working | **breaks** |
 | Field `RenderRequest.version` is removed | **fail** | **breaks** |
 
 **Breaking**, for deployed programs and for source. Version bump: **major**.
 
 Deploy **the SDK first**: every program needs it before the server changes.
+
+### Field `RenderRequest.version` is removed, so the input's hash changes, and a ledger takes a key that was paid before for a conflict
+
+In Rust:
+
+- `types::RenderRequest.version` is no longer generated
 
 ### Field `RenderRequest.version` is removed
 

@@ -11,6 +11,7 @@
 #   shows       words that its example must have
 #   rows        how many changes the report has, where that matters
 #   sends       a call that compiles before and after the change, and then sends other bytes
+#   compiles    true if source that it breaks still compiles, and only means something else
 
 # Operations
 - { says: "`ping` (`GET /v1/ping`) is added", breaks: nobody, at: /paths, patch: &ping { /v1/ping: { get: { operationId: ping, responses: { '204': { description: '' } } } } } }
@@ -105,6 +106,18 @@
 - { says: "loses the alternative `Organization`", breaks: both, at: /components/schemas/RenderRequest/properties, from: *one, patch: *two, undo: true }
 - { says: "loses the alternative `Organization`", breaks: source, at: /components/schemas/Document/properties, from: *one, patch: *two, undo: true }
 - { says: "b` is added, required", breaks: both, order: none, at: /components/schemas/RenderRequest/properties, from: { x: { allOf: [&a { properties: { a: *text } }, { properties: { c: *text } }] } }, patch: { x: { allOf: [*a, { required: [b], properties: { b: *text, c: *text } }] } } }
+- { says: "changes its type from `RenderRequestToVariant0` to `RenderRequestToVariant1`", breaks: source, at: /components/schemas/RenderRequest/properties, from: { to: { anyOf: [&short_a { properties: { a: &nested { properties: { b: *brief } } } }, &long_c { required: [c], properties: { c: *nested } }] } }, patch: { to: { anyOf: [*long_c, *short_a] } } }
+- { says: "changes its type from `RenderRequestToVariant0` to `RenderRequestToVariant1`", breaks: source, compiles: true, at: /components/schemas/RenderRequest/properties, from: { to: { oneOf: [&if_short { required: [a], properties: { a: *brief } }, &if_long { required: [a], properties: { a: *long } }] } }, patch: { to: { oneOf: [*if_long, *if_short] } } }
+- { says: "`Warm` loses the value `pink`", breaks: source, at: /components/schemas, from: { Warm: { enum: [red, pink] }, Cold: { enum: [blue, teal] }, RenderRequest: { properties: { ink: { oneOf: [{ $ref: '#/components/schemas/Warm' }, { $ref: '#/components/schemas/Cold' }] } } } }, patch: { Warm: { enum: [red] }, Cold: { enum: [blue, teal, pink] } } }
+- { says: "gains the value `void`", breaks: nobody, rows: 1, at: /components/schemas/RenderRequest/properties, from: { state: { oneOf: [{ const: paid }, { const: due }] } }, patch: { state: { oneOf: [{ const: void }, { const: due }, { const: paid }] } } }
+- { says: "has a tag for `User` that changes", breaks: deployed, order: none, at: /components/schemas, from: { User: &versioned { properties: { v: { type: integer } } }, Organization: *versioned, Me: { properties: { by: { oneOf: [*user, { $ref: '#/components/schemas/Organization' }], discriminator: { propertyName: v, mapping: { '1': User, '2': Organization, '3': Organization } } } } } }, patch: { Me: { properties: { by: { discriminator: { mapping: { '3': User } } } } } } }
+
+# Fields that go one way, secrets and decimals
+- { says: "`RenderRequest.locale` becomes `readOnly`", breaks: both, rows: 2, at: /components/schemas/RenderRequest/properties/locale, patch: &read_only { readOnly: true } }
+- { says: "`RenderRequest.locale` is no longer `readOnly`", breaks: nobody, rows: 1, at: /components/schemas/RenderRequest/properties/locale, patch: *read_only, undo: true }
+- { says: "`User.email` becomes `readOnly`", breaks: source, rows: 1, at: /components/schemas/User/properties/email, patch: *read_only }
+- { says: "`User.email` changes from string to secret", breaks: source, rows: 1, at: /components/schemas/User/properties/email, patch: { x-secret: true } }
+- { says: "`User.rate` changes from number to decimal", breaks: source, rows: 1, at: /components/schemas/User/properties, from: { rate: { type: number } }, patch: { rate: { format: decimal } } }
 
 # Effects
 - { says: "`x-effect` changes from none to stores", breaks: deployed, at: /paths/~1v1~1integrity~1verify/post, patch: { x-effect: null } }

@@ -1,4 +1,5 @@
-//! Damaged specs, through the generator and the diff. Each may be refused, but none may panic.
+//! Damaged specs, through the generator and the diff. Each may be refused, but none may panic, and
+//! none may differ from itself.
 //!
 //! `POLIPAGE_FUZZED_SPECS` makes it longer.
 
@@ -11,10 +12,12 @@ use serde_json::Value;
 use xtask::spec::{Api, Document};
 use xtask::{api_diff, trial};
 
-const SPECS: [&str; 2] =
-    [include_str!("programs/constructs.yaml"), include_str!("programs/details.yaml")];
-/// Few, since progenitor takes long over each when it is built without optimization.
-const DEFAULT_CASES: u32 = 12;
+const SPECS: [&str; 3] = [
+    include_str!("programs/constructs.yaml"),
+    include_str!("programs/details.yaml"),
+    include_str!("programs/meanings.yaml"),
+];
+const DEFAULT_CASES: u32 = 64;
 
 /// What a spec's author might write in the wrong place.
 const VALUES: &str = "[null, true, 0, -1, 1.5, 1e99, '', ' ', self, Self, 1a, é, a-b, '{x}', '*/', 'a\"b', [], {},
@@ -34,6 +37,8 @@ enum Edit {
     Remove,
     Rename(Index),
     Set(Source),
+    /// A second member or item like it, with its name in upper case.
+    Repeat,
     /// A member of an object, under one of `NAMES`, or an item of a list.
     Add(Index, Source),
 }
@@ -51,6 +56,7 @@ fn edit() -> impl Strategy<Value = Edit> {
     };
     prop_oneof![
         Just(Edit::Remove),
+        Just(Edit::Repeat),
         any::<Index>().prop_map(Edit::Rename),
         source().prop_map(Edit::Set),
         (any::<Index>(), source()).prop_map(|(name, source)| Edit::Add(name, source)),
@@ -77,7 +83,8 @@ fn pointers(value: &Value, pointer: &str) -> Vec<String> {
     all
 }
 
-fn apply(spec: &mut Value, place: Index, edit: &Edit) {
+/// `place` is a JSON pointer.
+fn apply(spec: &mut Value, place: &str, edit: &Edit) {
     let all = pointers(spec, "");
     let value = |source: &Source| match source {
         Source::Values(index) => {
@@ -88,14 +95,23 @@ fn apply(spec: &mut Value, place: Index, edit: &Edit) {
     let name = |index: &Index| (*index.get(&Vec::from_iter(NAMES.split_whitespace()))).to_owned();
     let (takes_the_old, new_name, new_value) = match edit {
         Edit::Remove => (true, None, None),
-        Edit::Rename(index) => {
-            (true, Some(name(index)), spec.pointer(place.get::<String>(&all)).cloned())
+        Edit::Rename(index) => (true, Some(name(index)), spec.pointer(place).cloned()),
+        Edit::Repeat => {
+            let mut twin = spec.pointer(place).unwrap().clone();
+            if let Some(Value::String(name)) = twin.get_mut("name") {
+                *name = name.to_uppercase();
+            }
+            (
+                false,
+                place.rsplit('/').next().map(|it| it.replace("~1", "/").to_uppercase()),
+                Some(twin),
+            )
         }
         Edit::Set(source) => (true, None, Some(value(source))),
         Edit::Add(index, source) => (false, Some(name(index)), Some(value(source))),
     };
 
-    let (parent, own_name) = place.get(&all).rsplit_once('/').unwrap();
+    let (parent, own_name) = place.rsplit_once('/').unwrap();
     let own_name = own_name.replace("~1", "/");
     match spec.pointer_mut(parent).unwrap() {
         Value::Object(members) => {
@@ -124,12 +140,16 @@ proptest! {
     #![proptest_config(config())]
 
     #[test]
-    fn spec_that_can_be_read_is_generated_and_compared(
+    fn spec_that_can_be_read_is_generated_and_compared_and_has_no_row_against_itself(
         original in prop::sample::select(&SPECS[..]),
         edits in prop::collection::vec((any::<Index>(), edit()), 1..6),
     ) {
         let mut spec: Value = serde_norway::from_str(original).unwrap();
-        edits.iter().for_each(|(place, edit)| apply(&mut spec, *place, edit));
+        for (place, edit) in &edits {
+            let place = place.get(&pointers(&spec, "")).clone();
+            apply(&mut spec, &place, edit);
+        }
+        assert_no_row_against_itself(&spec);
         let text = spec.to_string();
         if let Ok(api) = Api::parse(&text) {
             // What cannot be generated is refused by its operation, and the rest comes through.
@@ -138,5 +158,42 @@ proptest! {
             }
             _ = api_diff::compare(&Api::parse(original).unwrap(), &api);
         }
+    }
+}
+
+/// Adds a description to each answer and each parameter, so that no operation is the same as written.
+fn reworded(spec: &Value) -> Value {
+    let mut reworded = spec.clone();
+    for pointer in pointers(spec, "").iter().filter(|it| it.starts_with("/paths/")) {
+        let is_described = pointer.matches('/').count() == 5
+            && ["responses", "parameters"].contains(&pointer.rsplit('/').nth(1).unwrap());
+        if let Some(Value::Object(part)) = reworded.pointer_mut(pointer).filter(|_| is_described) {
+            part.insert("description".into(), "In other words.".into());
+        }
+    }
+    reworded
+}
+
+fn assert_no_row_against_itself(spec: &Value) {
+    let Ok(api) = Api::parse(&spec.to_string()) else { return };
+    for same in [spec, &reworded(spec)] {
+        let report = api_diff::compare(&api, &Api::parse(&same.to_string()).unwrap()).unwrap();
+        assert_eq!(report.changes, [], "{spec}");
+    }
+}
+
+#[test]
+fn spec_with_any_part_twice_has_no_row_against_itself() {
+    let spec: Value = serde_norway::from_str(SPECS[1]).unwrap();
+    let is_a_part = |pointer: &String| {
+        ["headers", "parameters", "responses", "content"]
+            .contains(&pointer.rsplit('/').nth(1).unwrap())
+    };
+    let parts = Vec::from_iter(pointers(&spec, "").into_iter().filter(is_a_part));
+    assert!(parts.len() > 30);
+    for part in parts {
+        let mut edited = spec.clone();
+        apply(&mut edited, &part, &Edit::Repeat);
+        assert_no_row_against_itself(&edited);
     }
 }

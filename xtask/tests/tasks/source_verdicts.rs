@@ -34,7 +34,11 @@ fn compiler_confirms_each_source_verdict() {
         let [old, new] = [old, new].map(|spec| sdk.add(&spec, call.is_some()));
         // The other test holds the report to this verdict.
         let breaks = verdicts(case.get("overall").unwrap_or(&case["breaks"])).1 == Verdict::Breaks;
-        let programs = if breaks && call.is_none() { &mut fail } else { &mut compile };
+        let programs = if breaks && call.is_none() && case["compiles"] != true {
+            &mut fail
+        } else {
+            &mut compile
+        };
         programs.entry((old, new)).or_default().push(case["says"].clone());
         compile.entry((old, old)).or_default();
         calls.extend(

@@ -56,8 +56,6 @@ fn each_key_of_the_standards_gets_a_row_unless_it_means_nothing() {
         // They are for another type.
         "/components/schemas/Thing: items",
         "/components/schemas/Thing/properties/name: properties",
-        // The type is only ever received.
-        "/components/schemas/Thing/properties/name: readOnly",
     ];
     assert_eq!(silent, without_effect);
 }
