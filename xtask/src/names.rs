@@ -1,6 +1,7 @@
 //! Rust names for whatever a spec calls its parts.
 
 use std::collections::BTreeSet;
+use std::iter;
 
 use heck::{ToSnakeCase, ToUpperCamelCase};
 
@@ -100,13 +101,14 @@ impl Names {
     pub(crate) fn give(&mut self, text: &str, chosen: Option<&str>) -> String {
         let wanted = self.wanted(text, chosen);
         let base = self.unreserved(wanted.clone());
-        let with_all_signs =
-            self.unreserved(self.identifier(&self.words(chosen.unwrap_or(text), true)));
+        let with_all_signs = iter::once_with(|| {
+            self.unreserved(self.identifier(&self.words(chosen.unwrap_or(text), true)))
+        });
         let numbered = (2..).map(|number| match self.case {
             Case::Snake => format!("{}_{number}", base.trim_end_matches('_')),
             Case::Camel => format!("{base}{number}"),
         });
-        let mut candidates = [base.clone(), with_all_signs].into_iter().chain(numbered);
+        let mut candidates = iter::once(base.clone()).chain(with_all_signs).chain(numbered);
         let name = candidates.find(|name| !self.taken.contains(name)).unwrap_or_default();
         self.taken.insert(name.clone());
         if name != wanted {

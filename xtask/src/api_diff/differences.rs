@@ -32,6 +32,9 @@ pub(super) fn leftovers(
     new: &Value,
     handled: &[&str],
 ) -> Vec<(String, Finding)> {
+    if old == new {
+        return Vec::new();
+    }
     // What the first two change shows in the Rust.
     let skipped = [handled, &["x-rust-argument", "x-rust-name", "$written"]].concat();
     let [old, new] = [old, new].map(|object| without_prose(&without(object, &skipped)));

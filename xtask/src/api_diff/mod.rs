@@ -35,6 +35,7 @@ mod servers;
 mod snapshot;
 mod source;
 mod subject;
+mod unchanged;
 mod unions;
 mod values;
 mod webhooks;
@@ -112,6 +113,7 @@ struct Diff<'a> {
     echoes: Vec<(String, String)>,
     /// The old operation or type that the walk is in.
     within: Option<Origin>,
+    unchanged: unchanged::Unchanged<'a>,
     memory: whole::Memory,
 }
 
@@ -128,6 +130,7 @@ impl<'a> Diff<'a> {
             hashed_types: hashes::hashed_types(old, new),
             echoes: Vec::new(),
             within: None,
+            unchanged: unchanged::Unchanged::of(old, new),
             memory: whole::Memory::default(),
         };
         diff.servers();

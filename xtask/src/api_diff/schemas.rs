@@ -31,7 +31,7 @@ impl<'a> Diff<'a> {
         for (name, before) in &old.schemas {
             let is_compared = compared.contains(name);
             let Some(after) = new.schemas.get(name).filter(|_| !is_compared) else { continue };
-            if without_prose(before) == without_prose(after) {
+            if before == after || without_prose(before) == without_prose(after) {
                 continue;
             }
             let label = format!("`{name}`");
@@ -59,6 +59,9 @@ impl<'a> Diff<'a> {
     }
 
     pub(super) fn schema(&mut self, place: &Subject<'a>, old: &'a Value, new: &'a Value) {
+        if self.unchanged.covers(old, new) {
+            return;
+        }
         let (before, after) = (self.old.target(old), self.new.target(new));
         if [old, new, before, after].iter().any(|it| it.get("$problem").is_some()) {
             // Unless the report starts with the problem, the check of the whole has the last word.

@@ -53,19 +53,21 @@ impl<'a> Diff<'a> {
 
     /// `has_rows` if the rules have found changes in it, all of them safe.
     fn check_the_whole(&mut self, place: &Subject, message: &Message, has_rows: bool) {
-        let [one, other] = [message.sender, message.receiver].map(|side| {
-            (&side.entry["$written"], side.api.document.targets(&side.entry["$written"]))
-        });
-        let key = format!("{} {} {}", one.0, other.0, message.of_receiver().is_text);
-        if one == other || !self.memory.checked.insert((key, message.direction)) {
+        let [sent, taken] = [message.sender, message.receiver].map(|side| &side.entry["$written"]);
+        let key = format!("{sent} {taken} {}", message.of_receiver().is_text);
+        let have_the_same_targets = || {
+            message.sender.api.document.targets(sent)
+                == message.receiver.api.document.targets(taken)
+        };
+        if !self.memory.checked.insert((key, message.direction))
+            || (sent == taken && have_the_same_targets())
+        {
             return;
         }
         let finding = self.judge_the_whole(message, has_rows);
         let is_the_same = || {
-            let taken = message
-                .direction
-                .translator(message.receiver.api)
-                .written(other.0, Stance::Allowed);
+            let taken =
+                message.direction.translator(message.receiver.api).written(taken, Stance::Allowed);
             values::covers(&message.allowed()[0], &taken)
         };
         let what = match finding {

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, bail, ensure};
 use percent_encoding::percent_decode_str;
 use serde_json::{Map, Value, json};
 
-use super::json::{as_text, list, members, overlaid, pointer_to, text_of, without};
+use super::json::{as_text, members, overlaid, pointer_to, text_of, without};
 use super::spelling::{is_within, place};
 use super::vocabulary::{Holds, Kind};
 use super::yaml::{self, Order};
@@ -132,10 +132,13 @@ impl Bundler<'_> {
             return Ok(if copied.is_object() { overlaid(&copied, &beside) } else { copied });
         }
 
-        let mut copied = value.clone();
-        for (index, element) in list(value).enumerate() {
-            copied[index] = self.copy(element, file, Holds::One(kind), &format!("{at}/{index}"))?;
+        if let Value::Array(elements) = value {
+            let each = elements.iter().enumerate();
+            return each
+                .map(|(index, it)| self.copy(it, file, Holds::One(kind), &format!("{at}/{index}")))
+                .collect();
         }
+        let mut copied = if value.is_object() { json!({}) } else { value.clone() };
         for (key, member) in members(value) {
             let inner =
                 if holds == Holds::Named(kind) { Some(Holds::One(kind)) } else { kind.holds(key) };

@@ -11,7 +11,7 @@ use super::PROSE;
 use super::constants::join_constants;
 use super::dialect::{is_only_null, keys_of_other_types, respell};
 use super::document::Document;
-use super::json::{has_any, list, members, only, overlaid, without};
+use super::json::{has_any, list, members, only, overlaid, removed, without};
 use super::limits::{is_limit, narrow, with_remarks};
 use super::schema::{alternatives, is_enum, required, requires, union_key};
 use super::subtypes::inherits;
@@ -97,7 +97,7 @@ impl<'a> Composer<'a> {
         let mut parts: Vec<Value> = list(&schema["allOf"]).cloned().collect();
         parts.extend(schema.get("$ref").map(|reference| json!({ "$ref": reference })));
         if parts.is_empty() {
-            return Ok(without(&schema, &["allOf"]));
+            return Ok(removed(schema, &["allOf"]));
         }
         parts.push(without(&schema, &["allOf", "$ref"]));
 

@@ -5,7 +5,7 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::json::{has_any, list, members, only, overlaid, text_of, texts, without};
+use super::json::{has_any, list, members, only, overlaid, removed, text_of, texts, without};
 use super::schema::is_enum;
 
 const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
@@ -77,7 +77,7 @@ fn const_as_enum(mut schema: Value) -> Value {
     if let Some(value) = schema.get("const").cloned() {
         schema["enum"] = json!([value]);
     }
-    without(&schema, &["const"])
+    removed(schema, &["const"])
 }
 
 fn list_of_types_as_union(schema: Value) -> Value {
@@ -132,7 +132,7 @@ fn null_as_nullable(mut schema: Value) -> Value {
         values.retain(|value| !value.is_null());
         schema["nullable"] = true.into();
     }
-    if schema["nullable"] == true { schema } else { without(&schema, &["nullable"]) }
+    if schema["nullable"] == true { schema } else { removed(schema, &["nullable"]) }
 }
 
 /// YAML reads an unquoted `1` or `true` as no string, whatever the type says.

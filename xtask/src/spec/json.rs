@@ -33,6 +33,14 @@ pub(crate) fn without(object: &Value, keys: &[&str]) -> Value {
     kept.map(|(key, value)| (key.clone(), value.clone())).collect()
 }
 
+/// As [`without`], with no copy.
+pub(super) fn removed(mut object: Value, keys: &[&str]) -> Value {
+    if let Some(members) = object.as_object_mut() {
+        keys.iter().for_each(|key| _ = members.remove(*key));
+    }
+    object
+}
+
 /// A copy of an object with only some of its members.
 pub(crate) fn only(object: &Value, keys: &[&str]) -> Value {
     let kept = members(object).filter(|(key, _)| keys.contains(&key.as_str()));

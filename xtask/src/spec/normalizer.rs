@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 
 use super::compose::Composer;
 use super::document::Document;
-use super::json::{has_any, list, members, only, overlaid, without};
+use super::json::{has_any, list, members, only, overlaid, removed, without};
 use super::limits::with_remarks;
 use super::operation::chosen_name;
 use super::schema::{PREFIX, is_enum, is_handwritten, required, tags, union_key};
@@ -59,6 +59,8 @@ pub(super) struct Normalizer<'a> {
     written_alternatives: BTreeMap<String, Vec<Value>>,
     /// The name of each `$ref`'s type.
     referenced: BTreeMap<String, String>,
+    /// What each such `$ref` becomes. A large type is then simplified once, and not at each use.
+    uses: BTreeMap<String, Value>,
     /// The referenced types that are still to define.
     pending: Vec<(String, Value)>,
     /// The name of each inline type, by the name that it asked for and its text.
@@ -88,6 +90,7 @@ impl<'a> Normalizer<'a> {
             schemas: BTreeMap::new(),
             written_alternatives: BTreeMap::new(),
             referenced: BTreeMap::new(),
+            uses: BTreeMap::new(),
             pending: Vec::new(),
             inline: BTreeMap::new(),
             defining: Vec::new(),
@@ -115,7 +118,7 @@ impl<'a> Normalizer<'a> {
 
     pub(super) fn define_pending(&mut self) {
         while let Some((name, schema)) = self.pending.pop() {
-            let contents = self.contents(&without(&schema, &OF_THE_USE), &name);
+            let contents = self.contents(&removed(schema, &OF_THE_USE), &name);
             self.schemas.insert(name, contents);
         }
     }
@@ -165,7 +168,7 @@ impl<'a> Normalizer<'a> {
         let name = self.names.give(wanted, None);
         self.inline.insert(key, name.clone());
         self.defining.push((schema.clone(), name.clone()));
-        let of_the_type = without(&without(schema, &OF_THE_USE), &["deprecated"]);
+        let of_the_type = removed(without(schema, &OF_THE_USE), &["deprecated"]);
         let contents = self.contents(&of_the_type, &name);
         self.defining.pop();
         self.schemas.insert(name.clone(), contents);
@@ -173,6 +176,9 @@ impl<'a> Normalizer<'a> {
     }
 
     fn reference(&mut self, reference: &str) -> Result<Value> {
+        if let Some(known) = self.uses.get(reference) {
+            return Ok(known.clone());
+        }
         let target = self.document.target(reference)?;
         self.document
             .resolve(&json!({ "$ref": reference }))
@@ -180,6 +186,7 @@ impl<'a> Normalizer<'a> {
             .or_else(|problem| if target.is_boolean() { Ok(()) } else { Err(problem) })?;
         let schema = self.composer.simplify(target)?;
         if let Some(name) = self.name_of(reference, &schema) {
+            self.uses.insert(reference.to_owned(), use_of(&name, &schema));
             return Ok(use_of(&name, &schema));
         }
         if self.following.iter().any(|other| other == reference) {

@@ -45,8 +45,12 @@ fn sift(api: &Api) -> (Api, Vec<Refusal>) {
     let (mut kept, mut refusals) = (api.clone(), Vec::new());
     // Leaving one out can break another's `replay` link, so this goes on until none falls.
     loop {
-        let all: Vec<_> =
-            kept.operations.iter().map(|it| of_operation(&kept, it, &types)).collect();
+        let first_of_route = kept.operations.iter().rev().map(|it| (it.wire_route(), it)).collect();
+        let all: Vec<_> = kept
+            .operations
+            .iter()
+            .map(|it| of_operation(&kept, it, &types, &first_of_route))
+            .collect();
         if all.iter().all(|findings| findings.problems.is_empty()) {
             kept.operations
                 .iter()
@@ -75,6 +79,9 @@ fn sift(api: &Api) -> (Api, Vec<Refusal>) {
     (kept, refusals)
 }
 
+/// By the route as the server sees it.
+type FirstOfRoute<'a> = BTreeMap<String, &'a Operation>;
+
 /// What there is to say of each named type.
 struct Types<'a>(BTreeMap<&'a str, Findings>);
 
@@ -92,6 +99,9 @@ impl<'a> Types<'a> {
 
     /// The problems of the types that `roots` lead to.
     fn problems<'b>(&self, api: &'b Api, roots: impl Iterator<Item = &'b Value>) -> Vec<String> {
+        if self.0.values().all(|findings| findings.problems.is_empty()) {
+            return Vec::new();
+        }
         api.reachable(roots).into_iter().flat_map(|name| self.0[name].problems.clone()).collect()
     }
 }
@@ -138,9 +148,14 @@ fn of_webhook(api: &Api, webhook: &Webhook, types: &Types) -> Findings {
     findings
 }
 
-fn of_operation(api: &Api, operation: &Operation, types: &Types) -> Findings {
+fn of_operation(
+    api: &Api,
+    operation: &Operation,
+    types: &Types,
+    first_of_route: &FirstOfRoute,
+) -> Findings {
     let mut findings = operation.findings.clone();
-    findings.ok(path(api, operation));
+    findings.ok(path(operation, first_of_route));
     findings.ok(operation.effect());
     findings.ok(api.replay(operation));
     findings.ok(api.pagination(operation));
@@ -179,7 +194,7 @@ fn of_body(body: Body) -> Findings {
     }
 }
 
-fn path(api: &Api, operation: &Operation) -> Result<()> {
+fn path(operation: &Operation, first_of_route: &FirstOfRoute) -> Result<()> {
     let route = operation.wire_route();
     ensure!(
         !route.replace("{}", "").contains(['{', '}', '#', '\\']) && !route.contains("{}{}"),
@@ -204,9 +219,7 @@ fn path(api: &Api, operation: &Operation) -> Result<()> {
         declared == placeholders,
         "the path has {placeholders:?}, but the path parameters are {declared:?}: make them agree"
     );
-    let is_same =
-        |other: &&Operation| other.method == operation.method && other.wire_route() == route;
-    let first = api.operations.iter().find(is_same).unwrap_or(operation);
+    let first = first_of_route[&route];
     ensure!(
         first.path == operation.path,
         "it is the same route as {}: join the two",

@@ -2,6 +2,9 @@
 //!
 //! It says only what a spec may write. What becomes of a key is for the reader to say, in `keys`.
 
+use std::collections::BTreeMap;
+use std::sync::OnceLock;
+
 use Holds::{Any, Flag, List, Many, Named, Number, One, Text};
 
 /// A kind of object in a spec.
@@ -31,7 +34,7 @@ pub(super) enum Kind {
     EnumValue,
     /// `x-pagination`.
     Pagination,
-    /// `x-conventions`.
+    /// `x-conventions`. It stays the last, since `table` counts the kinds by it.
     Conventions,
 }
 
@@ -78,13 +81,21 @@ impl Kind {
             Self::Paths | Self::Callback | Self::Responses if key.starts_with("x-") => None,
             Self::Paths | Self::Callback => Some(One(Self::PathItem)),
             Self::Responses => Some(One(Self::Response)),
-            _ => self.keys().find(|(known, _)| *known == key).map(|(_, holds)| holds),
+            _ => self.table().get(key).copied(),
         }
+    }
+
+    /// Its keys are asked for at each key of a spec, so they are split only once.
+    fn table(self) -> &'static BTreeMap<&'static str, Holds> {
+        const KINDS: usize = Kind::Conventions as usize + 1;
+        static TABLES: [OnceLock<BTreeMap<&str, Holds>>; KINDS] =
+            [const { OnceLock::new() }; KINDS];
+        TABLES[self as usize].get_or_init(|| self.keys().collect())
     }
 
     /// Whether OpenAPI lets a `$ref` stand for it.
     pub(super) fn can_be_referenced(self) -> bool {
-        Self::Components.keys().any(|(_, holds)| holds == Named(self))
+        Self::Components.rows().iter().any(|(holds, _)| *holds == Named(self))
     }
 
     fn rows(self) -> &'static [(Holds, &'static str)] {

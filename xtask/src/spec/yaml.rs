@@ -22,9 +22,8 @@ impl Order {
 
     fn note(&mut self, value: &Yaml) {
         match value {
-            Yaml::String(text) => {
-                let place = self.0.len();
-                self.0.entry(text.clone()).or_insert(place);
+            Yaml::String(text) if !self.0.contains_key(text) => {
+                self.0.insert(text.clone(), self.0.len());
             }
             Yaml::Sequence(elements) => elements.iter().for_each(|element| self.note(element)),
             Yaml::Mapping(pairs) => pairs.iter().for_each(|(key, value)| {
@@ -50,7 +49,7 @@ pub(super) fn parse(text: &str, order: &mut Order) -> Result<Value> {
     };
     // One pass leaves the `<<` of a mapping that was itself merged in.
     let mut before = Yaml::Null;
-    while before != yaml {
+    while text.contains("<<") && before != yaml {
         before = yaml.clone();
         yaml.apply_merge()?;
     }

@@ -1,0 +1,60 @@
+//! The types that are the same in both specs, with all that they lead to. The rules pass over those.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use crate::spec::{Api, children, list, members, named};
+
+pub(super) struct Unchanged<'a>(BTreeSet<&'a str>);
+
+impl<'a> Unchanged<'a> {
+    pub(super) fn of(old: &'a Api, new: &Api) -> Self {
+        let mut holders: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        let (mut unchanged, mut changed) = (BTreeSet::new(), Vec::new());
+        for (name, schema) in &old.schemas {
+            names_in(schema)
+                .into_iter()
+                .for_each(|held| holders.entry(held).or_default().push(name));
+            if new.schemas.get(name) == Some(schema) && !has_a_written_reference(schema) {
+                unchanged.insert(name.as_str());
+            } else {
+                changed.push(name.as_str());
+            }
+        }
+        while let Some(name) = changed.pop() {
+            changed.extend(
+                holders.get(name).into_iter().flatten().filter(|it| unchanged.remove(**it)),
+            );
+        }
+        Self(unchanged)
+    }
+
+    /// Whether two schemas in normal form are the same, at any depth.
+    pub(super) fn covers(&self, old: &Value, new: &Value) -> bool {
+        old == new
+            && !has_a_written_reference(old)
+            && names_in(old).iter().all(|name| self.0.contains(name))
+    }
+}
+
+/// The types that a schema names itself, and not by way of another.
+fn names_in(schema: &Value) -> Vec<&str> {
+    match named(schema) {
+        Some(name) => vec![name],
+        None => children(schema).flat_map(names_in).collect(),
+    }
+}
+
+/// A key such as `not` stays as it is written, so a `$ref` within it may lead to anything.
+fn has_a_written_reference(schema: &Value) -> bool {
+    const NORMAL: [&str; 5] = ["properties", "items", "additionalProperties", "oneOf", "anyOf"];
+    let mut written = members(schema).filter(|(key, _)| !NORMAL.contains(&key.as_str()));
+    written.any(|(_, value)| has_a_reference(value))
+        || children(schema).any(has_a_written_reference)
+}
+
+fn has_a_reference(value: &Value) -> bool {
+    members(value).any(|(key, it)| key == "$ref" || has_a_reference(it))
+        || list(value).any(has_a_reference)
+}
