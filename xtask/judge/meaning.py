@@ -23,25 +23,29 @@ class Unions:
                 for position, alternative in enumerate(alternatives)
                 if self.spec.allows(alternative, value, way)
             ]
-            # A value of several alternatives at once may be kept whole.
-            if set(choice["chosen"]) & set(right) or (not choice["chosen"] and len(right) > 1):
+            # A value of several alternatives at once may be kept whole, and so may one that lacks its tag.
+            is_open = len(right) > 1 or any(tag is None for _, tag in self.tags(value, alternatives))
+            if set(choice["chosen"]) & set(right) or (is_open and not choice["chosen"]):
                 continue
             read_as = f"alternative {choice['chosen']}" if choice["chosen"] else "unrecognized"
             fault = f"it is read as {read_as}, and is alternative {right}: {json.dumps(value)}"
             yield f"union {choice['union']}", fault
 
+    def tags(self, value: Json, alternatives: list[Json]) -> Iterator[tuple[Object, Json]]:
+        """Each discriminator that chooses among these alternatives, with the value's tag for it."""
+        references = [it for it in map(reference_of, alternatives) if it]
+        for holder in self.holders if references and isinstance(value, dict) else []:
+            if all(self.chooses(holder, it) for it in references):
+                yield holder["discriminator"], value.get(holder["discriminator"]["propertyName"])
+
     def named_by_tag(self, value: Json, alternatives: list[Json]) -> list[int]:
         """The positions of those that a discriminator names, by its mapping or by a component's name."""
-        references = [reference_of(it) for it in alternatives]
-        named = []
-        for holder in self.holders:
-            tag = value.get(holder["discriminator"]["propertyName"]) if isinstance(value, dict) else None
+        targets = set()
+        for discriminator, tag in self.tags(value, alternatives):
             text = tag if isinstance(tag, str) else json.dumps(tag)
-            target = holder["discriminator"].get("mapping", {}).get(text, text)
-            target = target if target.startswith("#") else SCHEMAS + target
-            if target in references and all(self.chooses(holder, it) for it in references if it):
-                named.append(references.index(target))
-        return named
+            target = discriminator.get("mapping", {}).get(text, text)
+            targets.add(target if target.startswith("#") else SCHEMAS + target)
+        return [position for position, it in enumerate(alternatives) if reference_of(it) in targets]
 
     def chooses(self, holder: Object, reference: str) -> bool:
         listed = holder.get("oneOf") or holder.get("anyOf") or []

@@ -33,6 +33,10 @@ VALIDATORS = {
     "3.1": validators.extend(Draft202012Validator, UNIONS),
 }
 
+# Its own check of base64 raises on text that is not ASCII.
+FORMAT_CHECKER = deepcopy(oas30_format_checker)
+FORMAT_CHECKER.checks("byte", (ValueError, TypeError))(FORMAT_CHECKER.checkers["byte"][0])
+
 
 class Spec:
     def __init__(self, root: Object) -> None:
@@ -41,7 +45,7 @@ class Spec:
         self.schemas: Object = root.get("components", {}).get("schemas", {})
         self.acyclic = self.without_cycles()
         self.validators = {
-            name: kind(self.acyclic, format_checker=oas30_format_checker)
+            name: kind(self.acyclic, format_checker=FORMAT_CHECKER)
             for name, kind in VALIDATORS.items()
         }
         self._subtypes: dict[int, list[str]] = {}
@@ -49,22 +53,25 @@ class Spec:
     def without_cycles(self) -> Object:
         """The spec for a validator, which would follow a parent and its subtypes round for ever.
 
-        Each subtype has a copy of such a parent, without its choice of subtypes.
+        Each subtype has a copy of its parents, without their choice of subtypes.
         """
         root = deepcopy(self.root)
         for name, child in self.schemas.items():
-            for position, part in enumerate(child.get("allOf", []) if isinstance(child, dict) else []):
-                parent = self.resolve(part)
-                if self.lists_a_subtype(parent):
-                    own = {key: it for key, it in parent.items() if key not in CHOOSING}
-                    root["components"]["schemas"][name]["allOf"][position] = own
+            if isinstance(child, dict) and "allOf" in child:
+                parts = [self.as_a_parent(part, [child]) for part in child["allOf"]]
+                root["components"]["schemas"][name]["allOf"] = parts
         return root
 
-    def lists_a_subtype(self, parent: Json) -> bool:
-        if not isinstance(parent, dict):
-            return False
+    def as_a_parent(self, part: Json, heirs: list[Json]) -> Json:
+        parent = self.resolve(part)
+        if not isinstance(parent, dict) or any(parent is it for it in heirs):
+            return part
         choices = parent.get("oneOf") or parent.get("anyOf") or []
-        return any(self.inherits(choice, parent) for choice in choices)
+        is_of_subtypes = not choices or any(self.inherits(it, parent) for it in choices)
+        own = {key: it for key, it in parent.items() if not (is_of_subtypes and key in CHOOSING)}
+        if "allOf" in own:
+            own["allOf"] = [self.as_a_parent(it, [*heirs, parent]) for it in own["allOf"]]
+        return part if own == parent else own
 
     def target(self, reference: str) -> Json:
         value: Json = self.root
