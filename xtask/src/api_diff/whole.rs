@@ -82,23 +82,27 @@ impl<'a> Diff<'a> {
 
     /// With `is_lenient`, an answer may have what generated types read beyond their spec.
     pub(super) fn judge_the_whole(&self, message: &Message, is_lenient: bool) -> Finding {
+        let schema = &message.sender.entry["schema"];
+        let (sent, read) = match message.direction {
+            Direction::Sent => (Some(message.sent(schema)), None),
+            Direction::Received if is_lenient => {
+                let sender =
+                    Translator { without: &self.memory.unrecognized, ..message.of_sender() };
+                let written = &message.receiver.entry["$written"];
+                let read = message.of_receiver().written(written, Stance::Readable);
+                (Some(sender.normal(schema, Stance::Sent)), Some(read))
+            }
+            Direction::Received => (None, None),
+        };
+        let read = read.as_ref().unwrap_or_else(|| &message.allowed()[1]);
+        if sent.as_ref().is_some_and(|sent| values::plainly_covers(read, sent)) {
+            return Finding::Safe;
+        }
         let [allowed, taken] = message.allowed();
         if values::covers(taken, allowed) {
             return Finding::Safe;
         }
-        let schema = &message.sender.entry["schema"];
-        let search = match message.direction {
-            Direction::Sent => values::lost(&[&message.sent(schema), allowed], taken),
-            Direction::Received if is_lenient => {
-                let sender =
-                    Translator { without: &self.memory.unrecognized, ..message.of_sender() };
-                let read = message
-                    .of_receiver()
-                    .written(&message.receiver.entry["$written"], Stance::Readable);
-                values::lost(&[&sender.normal(schema, Stance::Sent), allowed], &read)
-            }
-            Direction::Received => values::lost(&[allowed], taken),
-        };
+        let search = values::lost(&Vec::from_iter(sent.iter().chain([allowed])), read);
         let Search::Candidates(values) = search else { return Finding::Safe };
         message.prove(values, false).map_or(Finding::Undecided(NO_EXAMPLE), Finding::Fails)
     }

@@ -2,9 +2,10 @@
 //!
 //! `translate` makes JSON Schema of a spec's schema. The crate `jsonschema` subtracts one from
 //! another. `emptiness` proves that nothing is left, or `search` looks for values in what is. Both
-//! ask `texts` about patterns.
+//! ask `texts` about patterns. `inclusion` spares the subtraction in plain cases.
 
 mod emptiness;
+mod inclusion;
 mod plain_keys;
 mod search;
 mod texts;
@@ -15,6 +16,7 @@ use jsonschema::{Draft, Validator};
 use serde_json::{Number, Value};
 
 use emptiness::is_empty;
+pub(super) use inclusion::plainly_covers;
 pub(super) use translate::{Stance, Translator};
 
 /// What a search has come to.
@@ -66,7 +68,7 @@ pub(super) fn lost(sent: &[&Value], taken: &Value) -> Search {
 /// Whether it is proved that `taken` allows all that `sent` does.
 pub(super) fn covers(taken: &Value, sent: &Value) -> bool {
     let rest = || canonical(sent)?.subtract(&canonical(taken)?).ok();
-    taken == sent || rest().is_some_and(|rest| is_empty(&rest))
+    taken == sent || plainly_covers(taken, sent) || rest().is_some_and(|rest| is_empty(&rest))
 }
 
 /// `None` for a schema that is not valid, as with a pattern that is no regular expression.

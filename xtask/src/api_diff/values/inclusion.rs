@@ -1,0 +1,156 @@
+//! A quick proof that one schema allows all that another does, by comparing them keyword by keyword.
+//!
+//! Subtracting two large schemas can take minutes, and most changes leave nearly all of them alike.
+//! This proves only such plain cases. Where it fails, nothing is known, and the subtraction decides.
+
+use std::collections::BTreeSet;
+use std::ptr;
+
+use serde_json::Value;
+
+use crate::spec::{LOWER_BOUNDS, UPPER_BOUNDS, list, members, texts};
+
+/// How many schemas one comparison may be inside of.
+const MAX_DEPTH: usize = 200;
+const MAX_STEPS: usize = 200_000;
+
+/// The keywords that mean the same whatever stands beside them, and that hold no schema.
+const PLAIN: [&str; 5] = ["dependentRequired", "format", "multipleOf", "pattern", "uniqueItems"];
+
+/// Both are whole translations, with their `$defs`.
+pub(in crate::api_diff) fn plainly_covers(taken: &Value, sent: &Value) -> bool {
+    let (assumed, trail, failed) = Default::default();
+    Prover { roots: [sent, taken], assumed, trail, failed, depth: 0, steps: 0 }.fits(sent, taken)
+}
+
+type Pair = (*const Value, *const Value);
+
+struct Prover<'a> {
+    /// The sender's, and the receiver's.
+    roots: [&'a Value; 2],
+    /// The pairs of members that fit if the comparisons around them do, and the order that they came in.
+    assumed: BTreeSet<Pair>,
+    trail: Vec<Pair>,
+    failed: BTreeSet<Pair>,
+    depth: usize,
+    steps: usize,
+}
+
+impl<'a> Prover<'a> {
+    /// Whether each value of `sent` is one of `taken`.
+    fn fits(&mut self, sent: &'a Value, taken: &'a Value) -> bool {
+        self.steps += 1;
+        if self.depth > MAX_DEPTH || self.steps > MAX_STEPS {
+            return false;
+        }
+        let parts = self.parts(sent);
+        if parts.iter().any(|part| **part == false) {
+            return true;
+        }
+        self.depth += 1;
+        let choices = parts.iter().find_map(|part| part.get("anyOf").or(part.get("oneOf")));
+        let fits = choices.is_some_and(|all| list(all).all(|choice| self.fits(choice, taken)))
+            || (*taken != false
+                && members(taken).all(|(key, _)| self.meets(sent, &parts, taken, key)));
+        self.depth -= 1;
+        fits
+    }
+
+    /// As [`fits`](Self::fits), one level down in the value. No value is endlessly deep, so a pair
+    /// that comes up again within itself fits there.
+    fn member_fits(&mut self, sent: &'a Value, taken: &'a Value) -> bool {
+        let pair = (ptr::from_ref(sent), ptr::from_ref(taken));
+        if self.failed.contains(&pair) {
+            return false;
+        }
+        if !self.assumed.insert(pair) {
+            return true;
+        }
+        let start = self.trail.len();
+        self.trail.push(pair);
+        let fits = self.fits(sent, taken);
+        if !fits {
+            // What was proved since may rest on this pair.
+            self.trail.drain(start..).for_each(|later| _ = self.assumed.remove(&later));
+            self.failed.insert(pair);
+        }
+        fits
+    }
+
+    /// The schemas that each value of one of the sender's fits, itself among them.
+    fn parts(&self, sent: &'a Value) -> Vec<&'a Value> {
+        let (mut parts, mut next) = (vec![sent], 0);
+        while let Some(schema) = parts.get(next).copied() {
+            for part in list(&schema["allOf"]).chain(definition(self.roots[0], schema)) {
+                if !parts.iter().any(|other| ptr::eq(*other, part)) {
+                    parts.push(part);
+                }
+            }
+            next += 1;
+        }
+        parts
+    }
+
+    /// Whether the sender meets one keyword of `taken`.
+    fn meets(&mut self, sent: &'a Value, parts: &[&'a Value], taken: &'a Value, key: &str) -> bool {
+        let rule = &taken[key];
+        let has =
+            |test: &dyn Fn(&Value) -> bool| parts.iter().filter_map(|it| it.get(key)).any(test);
+        match key {
+            "$defs" => true,
+            "$ref" => definition(self.roots[1], taken).is_some_and(|it| self.fits(sent, it)),
+            "allOf" => list(rule).all(|part| self.fits(sent, part)),
+            "anyOf" => list(rule).any(|choice| self.fits(sent, choice)),
+            "type" => has(&|own| kinds(own).all(|kind| kinds(rule).any(|it| it == kind))),
+            "enum" => has(&|own| list(own).all(|value| list(rule).any(|it| it == value))),
+            "required" => texts(rule).all(|name| has(&|own| texts(own).any(|it| it == name))),
+            "properties" => members(rule).all(|(name, rule)| {
+                let mut own = parts.iter().filter_map(|part| member(part, name));
+                self.member_fits(&Value::Bool(true), rule)
+                    || own.any(|it| self.member_fits(it, rule))
+            }),
+            "additionalProperties" => {
+                self.member_fits(&Value::Bool(true), rule)
+                    || parts.iter().any(|part| self.others_fit(part, taken))
+            }
+            "items" => parts.iter().any(|part| {
+                let has_no_tuple = part.get("prefixItems").is_none();
+                has_no_tuple && part.get(key).is_some_and(|items| self.member_fits(items, rule))
+            }),
+            _ if [&PLAIN[..], &LOWER_BOUNDS, &UPPER_BOUNDS]
+                .iter()
+                .any(|keys| keys.contains(&key)) =>
+            {
+                has(&|own| own == rule)
+            }
+            _ => false,
+        }
+    }
+
+    /// Whether the members that `taken` has no property for fit its `additionalProperties`.
+    fn others_fit(&mut self, sent: &'a Value, taken: &'a Value) -> bool {
+        let rule = &taken["additionalProperties"];
+        let mut undeclared = members(&sent["properties"])
+            .filter(|(name, _)| taken["properties"].get(name).is_none());
+        sent.get("patternProperties").is_none()
+            && sent.get("additionalProperties").is_some_and(|others| self.member_fits(others, rule))
+            && undeclared.all(|(_, own)| self.member_fits(own, rule))
+    }
+}
+
+/// What the `$ref` of a schema names.
+fn definition<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
+    root["$defs"].get(schema["$ref"].as_str()?.strip_prefix("#/$defs/")?)
+}
+
+/// A schema that an object's member of this name must fit.
+fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    let others =
+        object.get("additionalProperties").filter(|_| object.get("patternProperties").is_none());
+    object["properties"].get(name).or(others)
+}
+
+/// The value of `type`, which is one or a list.
+fn kinds(kinds: &Value) -> impl Iterator<Item = &str> {
+    texts(kinds).chain(kinds.as_str())
+}
