@@ -8,6 +8,7 @@ use super::message::OLD_NAME;
 use super::operations::{need, pair};
 use super::renames::Matching;
 use super::samples::{Carrier, Part, failure};
+use super::schemas::types_of;
 use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
@@ -44,12 +45,13 @@ impl<'a> Diff<'a> {
                 }
                 None => Finding::Safe,
             };
-            let variant = Origin::Status(old.name.clone(), before.0.clone());
-            self.record(
-                format!("{label} no longer answers {}", before.0),
-                finding,
-                &[(variant, None)],
-            );
+            let mut origins = vec![(Origin::Status(old.name.clone(), before.0.clone()), None)];
+            if is_success(before.0) {
+                origins.push(pair(old, new, Origin::Operation));
+                origins.extend(old.answer_enum.clone().map(|name| (Origin::Type(name), None)));
+            }
+            origins.extend(types_of(self.old, Body::of_answer(before.1).and_then(|it| it.typed())));
+            self.record(format!("{label} no longer answers {}", before.0), finding, &origins);
         }
         for after in gained {
             let any_success =

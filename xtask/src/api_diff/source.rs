@@ -30,8 +30,8 @@ pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change
 
     let untold =
         Vec::from_iter(losses.iter().filter(|(path, _)| !told.contains(*path)).chain(&swaps));
-    // Any change of a type or an operation may be what has caused such a loss in it.
-    let damaged = BTreeSet::from_iter(untold.iter().flat_map(|(path, _)| owners(old, path)));
+    // Any change of a type or an operation may be what has caused such a loss in it, or in what it holds.
+    let damaged = BTreeSet::from_iter(untold.iter().flat_map(|(path, _)| suspects(old, new, path)));
     for (change, within) in changes.iter_mut().zip(scopes) {
         if change.source == Verdict::Safe && within.iter().any(|it| damaged.contains(it)) {
             change.source = Verdict::Undecided;
@@ -43,10 +43,18 @@ pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change
     (changes, losses.into_keys().chain(swaps.into_keys()).collect())
 }
 
-/// The types or the operations that an item is a part of.
-fn owners(old: &Surface, path: &str) -> Vec<Origin> {
-    let origins = old.origins.iter().filter(|(_, paths)| paths.iter().any(|it| it == path));
-    origins.map(|(origin, _)| origin.owner()).collect()
+/// The types or the operations whose changes may have caused the loss of an item.
+fn suspects(old: &Surface, new: &Surface, path: &str) -> Vec<Origin> {
+    let mut suspects = Vec::new();
+    for (origin, _) in old.origins.iter().filter(|(_, paths)| paths.iter().any(|it| it == path)) {
+        let owner = origin.owner();
+        // A type goes with its last use, and its `new` and its setters with the last that is sent.
+        if !new.items.contains_key(path) {
+            suspects.extend(old.holders.get(&owner).into_iter().flatten().cloned());
+        }
+        suspects.push(owner);
+    }
+    suspects
 }
 
 fn losses(old: &Surface, new: &Surface) -> Losses {

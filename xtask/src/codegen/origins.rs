@@ -1,12 +1,13 @@
 //! Which Rust comes of which part of the spec. With that, a review can name a lost item's cause.
 
 use std::collections::BTreeMap;
+use std::iter::successors;
 
 use quote::quote;
 
 use super::headers::Headers;
 use super::{answers, methods, source, structs};
-use crate::model::{Answer, Kind, Model, Operation, Struct, Type};
+use crate::model::{Answer, Kind, Model, Operation, Schema, Struct, Type};
 
 /// A part of the spec. The first name is that of its operation, or of its type.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -64,6 +65,23 @@ pub(super) fn of(model: &Model, headers: &Headers) -> Origins {
         of_type(ty, &mut origins);
     }
     origins
+}
+
+/// For each named type, the types and the operations that have it in their own Rust.
+pub(super) fn holders(model: &Model) -> BTreeMap<Origin, Vec<Origin>> {
+    let of_types = model.generated_types().map(|it| (Origin::Type(it.name.clone()), it.children()));
+    let of_operations = model
+        .operations
+        .iter()
+        .map(|it| (Origin::Operation(it.name.clone()), it.schemas().collect()));
+    let mut holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for (holder, schemas) in of_types.chain(of_operations) {
+        let inner = schemas.into_iter().flat_map(|it| successors(Some(it), |it| it.element()));
+        for name in inner.filter_map(Schema::name) {
+            holders.entry(Origin::Type(name.to_owned())).or_default().push(holder.clone());
+        }
+    }
+    holders
 }
 
 fn of_inputs(operation: &Operation, origins: &mut Origins) {

@@ -10,7 +10,7 @@ use syn::{Attribute, FnArg, ImplItem, Item, ItemImpl, Token, Visibility};
 use super::headers::Headers;
 use super::origins::{self, Origin};
 use super::{markers, methods, source, types};
-use crate::model::Model;
+use crate::model::{Kind, Model};
 
 /// The public Rust of a spec, as far as that of another spec may differ from it.
 pub(crate) struct Surface {
@@ -18,6 +18,8 @@ pub(crate) struct Surface {
     pub(crate) items: BTreeMap<String, Signature>,
     /// The paths that may come of each part of the spec, the main one first.
     pub(crate) origins: BTreeMap<Origin, Vec<String>>,
+    /// For each type, the types and the operations that have it in their own Rust.
+    pub(crate) holders: BTreeMap<Origin, Vec<Origin>>,
 }
 
 pub(crate) struct Signature {
@@ -36,7 +38,8 @@ impl Surface {
         let (types, operations) = (Vec::from_iter(types), Vec::from_iter(operations));
 
         let headers = Headers::of(model);
-        let mut this = Self { items: BTreeMap::new(), origins: origins::of(model, &headers) };
+        let (origins, holders) = (origins::of(model, &headers), origins::holders(model));
+        let mut this = Self { items: BTreeMap::new(), origins, holders };
         for (module, code) in [
             ("headers::", headers.generate()),
             ("operations::", markers::generate(&operations)),
@@ -45,6 +48,10 @@ impl Surface {
         ] {
             let file: syn::File = syn::parse2(code)?;
             file.items.iter().try_for_each(|item| this.item(module, item))?;
+        }
+        // An enum of texts and a union are both enums in Rust, and have nothing in common.
+        for ty in types.iter().filter(|it| matches!(it.kind, Kind::Union(_))) {
+            this.add(format!("types::{}", ty.name), quote!(union));
         }
         Ok(this)
     }

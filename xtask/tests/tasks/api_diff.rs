@@ -152,6 +152,18 @@ fn row_does_not_say_compiles_beside_a_loss_that_it_may_have_caused() {
     let loss =
         "What `types::Orientation::Portrait` stood for is now `types::Orientation::Portrait2`";
     assert_eq!(rows, [(loss, Breaks), ("`Orientation` gains the value `Portrait`", Undecided)]);
+
+    // The error's type goes with its body.
+    let error = |content| json!({ "415": { "description": "", "content": content } });
+    let body = json!({ "application/json": { "schema": { "properties": { "why": { "type": "string" } } } } });
+    let [old, new] =
+        [body, json!({})].map(|it| patched(spec(), "/paths/~1v1~1me/get/responses", &error(it)));
+    let report = diff(&old, &new);
+    assert_eq!(
+        Vec::from_iter(report.changes.iter().map(|it| it.source)),
+        [Undecided, Breaks],
+        "{report}"
+    );
 }
 
 #[test]
