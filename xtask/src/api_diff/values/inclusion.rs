@@ -10,27 +10,44 @@ use serde_json::Value;
 
 use crate::spec::{LOWER_BOUNDS, UPPER_BOUNDS, list, members, texts};
 
-/// How many schemas one comparison may be inside of.
-const MAX_DEPTH: usize = 200;
-const MAX_STEPS: usize = 200_000;
+/// How many parts and alternatives deep one value's schemas may be.
+const MAX_DEPTH: usize = 32;
+const MAX_STEPS: usize = 2_000_000;
 
 /// The keywords that mean the same whatever stands beside them, and that hold no schema.
 const PLAIN: [&str; 5] = ["dependentRequired", "format", "multipleOf", "pattern", "uniqueItems"];
 
 /// Both are whole translations, with their `$defs`.
+///
+/// It assumes that the members of a value fit, and checks that afterwards. No value is endlessly deep,
+/// so a round in which each assumption holds is a proof. Any other rules some out for the next round.
 pub(in crate::api_diff) fn plainly_covers(taken: &Value, sent: &Value) -> bool {
-    let (assumed, trail, failed) = Default::default();
-    Prover { roots: [sent, taken], assumed, trail, failed, depth: 0, steps: 0 }.fits(sent, taken)
+    let (assumed, unchecked, failed) = Default::default();
+    let mut prover =
+        Prover { roots: [sent, taken], assumed, unchecked, failed, depth: 0, steps: 0 };
+    while prover.fits(sent, taken) {
+        let failures = prover.failed.len();
+        while let Some([sent, taken]) = prover.unchecked.pop() {
+            if !prover.fits(sent, taken) {
+                prover.failed.insert([sent, taken].map(ptr::from_ref));
+            }
+        }
+        if prover.failed.len() == failures {
+            return true;
+        }
+        prover.assumed.clear();
+    }
+    false
 }
 
-type Pair = (*const Value, *const Value);
+/// A schema of the sender and one of the receiver, by their addresses.
+type Pair = [*const Value; 2];
 
 struct Prover<'a> {
     /// The sender's, and the receiver's.
     roots: [&'a Value; 2],
-    /// The pairs of members that fit if the comparisons around them do, and the order that they came in.
     assumed: BTreeSet<Pair>,
-    trail: Vec<Pair>,
+    unchecked: Vec<[&'a Value; 2]>,
     failed: BTreeSet<Pair>,
     depth: usize,
     steps: usize,
@@ -56,25 +73,16 @@ impl<'a> Prover<'a> {
         fits
     }
 
-    /// As [`fits`](Self::fits), one level down in the value. No value is endlessly deep, so a pair
-    /// that comes up again within itself fits there.
+    /// Assumes that a member or an element fits, unless an earlier round has shown otherwise.
     fn member_fits(&mut self, sent: &'a Value, taken: &'a Value) -> bool {
-        let pair = (ptr::from_ref(sent), ptr::from_ref(taken));
+        let pair = [sent, taken].map(ptr::from_ref);
         if self.failed.contains(&pair) {
             return false;
         }
-        if !self.assumed.insert(pair) {
-            return true;
+        if self.assumed.insert(pair) {
+            self.unchecked.push([sent, taken]);
         }
-        let start = self.trail.len();
-        self.trail.push(pair);
-        let fits = self.fits(sent, taken);
-        if !fits {
-            // What was proved since may rest on this pair.
-            self.trail.drain(start..).for_each(|later| _ = self.assumed.remove(&later));
-            self.failed.insert(pair);
-        }
-        fits
+        true
     }
 
     /// The schemas that each value of one of the sender's fits, itself among them.
@@ -106,12 +114,10 @@ impl<'a> Prover<'a> {
             "required" => texts(rule).all(|name| has(&|own| texts(own).any(|it| it == name))),
             "properties" => members(rule).all(|(name, rule)| {
                 let mut own = parts.iter().filter_map(|part| member(part, name));
-                self.member_fits(&Value::Bool(true), rule)
-                    || own.any(|it| self.member_fits(it, rule))
+                allows_anything(rule) || own.any(|it| self.member_fits(it, rule))
             }),
             "additionalProperties" => {
-                self.member_fits(&Value::Bool(true), rule)
-                    || parts.iter().any(|part| self.others_fit(part, taken))
+                allows_anything(rule) || parts.iter().any(|part| self.others_fit(part, taken))
             }
             "items" => parts.iter().any(|part| {
                 let has_no_tuple = part.get("prefixItems").is_none();
@@ -136,6 +142,10 @@ impl<'a> Prover<'a> {
             && sent.get("additionalProperties").is_some_and(|others| self.member_fits(others, rule))
             && undeclared.all(|(_, own)| self.member_fits(own, rule))
     }
+}
+
+fn allows_anything(schema: &Value) -> bool {
+    *schema == true || schema.as_object().is_some_and(|keywords| keywords.is_empty())
 }
 
 /// What the `$ref` of a schema names.
