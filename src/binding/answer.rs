@@ -9,7 +9,7 @@ use serde::de::{DeserializeOwned, IgnoredAny};
 use crate::error::{Error, ErrorKind};
 use crate::response::Response;
 use crate::runtime::{self, Finish};
-use crate::wire::{self, Header, Html, Json};
+use crate::wire::{self, Header, Html, Json, Secret};
 
 /// The answer as the driver left it.
 pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
@@ -29,6 +29,10 @@ pub(crate) fn text(answer: &Response<Bytes>) -> Result<String, Error> {
 
 pub(crate) fn html(answer: &Response<Bytes>) -> Result<Html, Error> {
     text(answer).map(Html)
+}
+
+pub(crate) fn secret(answer: &Response<Bytes>) -> Result<Secret, Error> {
+    text(answer).map(Secret::from)
 }
 
 /// JSON is UTF-8, whatever charset its answer names.

@@ -18,7 +18,7 @@ use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{Extensions, HeaderName, HeaderValue};
 use serde::Serialize;
 
-pub(crate) use answer::{html, json, text};
+pub(crate) use answer::{html, json, secret, text};
 use node::Node;
 pub(crate) use parameter::{Encoding, Location, Parameter, Style, json_segment, segment};
 pub(crate) use progenitor::{ByteStream, ClientHooks, Error, OperationInfo, ResponseValue};

@@ -1,6 +1,7 @@
 //! The user's callbacks.
 
 use std::any::Any;
+use std::fmt;
 use std::panic::{self, AssertUnwindSafe};
 use std::time::Duration;
 
@@ -9,7 +10,7 @@ use http::{Method, StatusCode};
 use crate::error::Error;
 
 /// An attempt on the API is about to start.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy)]
 #[non_exhaustive]
 pub struct RequestEvent<'a> {
     /// The operation's id, such as `get_me`.
@@ -18,10 +19,22 @@ pub struct RequestEvent<'a> {
     pub tenant: Option<&'a str>,
     /// The HTTP method.
     pub method: &'a Method,
-    /// The URL.
+    /// The URL. `Debug` leaves out its query, where a parameter may be a secret.
     pub url: &'a str,
     /// Which attempt this is, counted from 1.
     pub attempt: u32,
+}
+
+impl fmt::Debug for RequestEvent<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("RequestEvent")
+            .field("operation", &self.operation)
+            .field("tenant", &self.tenant)
+            .field("method", &self.method)
+            .field("url", &self.url.split('?').next().unwrap_or_default())
+            .field("attempt", &self.attempt)
+            .finish()
+    }
 }
 
 /// An attempt failed, and the call is about to wait for the next.

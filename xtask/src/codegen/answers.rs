@@ -5,8 +5,8 @@ use quote::{format_ident, quote};
 use syn::Ident;
 
 use super::docs::described;
-use super::rust_type::nullable;
-use crate::model::{Body, Format, Operation};
+use super::rust_type::{nullable, present};
+use crate::model::{Body, Format, Operation, Shape};
 
 /// The type that a call gives.
 pub(super) fn ty(operation: &Operation) -> TokenStream {
@@ -27,9 +27,8 @@ pub(super) fn decode(operation: &Operation) -> TokenStream {
     if let Some(name) = &operation.answer_enum {
         return by_status(operation, &format_ident!("{name}"));
     }
-    match operation.answer().map(|body| body.format) {
-        Some(Format::Html) => quote!(.decode(binding::html)?),
-        Some(Format::Text) => quote!(.decode(binding::text)?),
+    match operation.answer().map(text_reader) {
+        Some(Some(read)) => quote!(.decode(#read)?),
         None if operation.successes().next().is_some() => quote!(.0.map(drop)),
         _ => quote!(.0),
     }
@@ -39,8 +38,19 @@ fn body_type(body: &Body) -> TokenStream {
     match body.format {
         Format::Json => nullable(&body.schema),
         Format::Html => quote!(crate::wire::Html),
-        Format::Text => quote!(String),
+        Format::Text if body.schema.shape == Shape::Secret => present(&Shape::Secret),
+        Format::Text => present(&Shape::Text),
         Format::Form | Format::Multipart | Format::Binary => quote!(bytes::Bytes),
+    }
+}
+
+/// The function that reads a body of text as its type.
+fn text_reader(body: &Body) -> Option<TokenStream> {
+    match body.format {
+        Format::Html => Some(quote!(binding::html)),
+        Format::Text if body.schema.shape == Shape::Secret => Some(quote!(binding::secret)),
+        Format::Text => Some(quote!(binding::text)),
+        Format::Json | Format::Form | Format::Multipart | Format::Binary => None,
     }
 }
 
@@ -85,11 +95,10 @@ fn by_status(operation: &Operation, name: &Ident) -> TokenStream {
     let mut arms = TokenStream::new();
     for answer in operation.successes() {
         let variant = variant_name(&answer.status);
-        let value = answer.body.as_ref().map(|body| match body.format {
-            Format::Json => quote!((binding::json(answer)?)),
-            Format::Html => quote!((binding::html(answer)?)),
-            Format::Text => quote!((binding::text(answer)?)),
-            Format::Form | Format::Multipart | Format::Binary => quote!((answer.body.clone())),
+        let value = answer.body.as_ref().map(|body| match text_reader(body) {
+            Some(read) => quote!((#read(answer)?)),
+            None if body.format == Format::Json => quote!((binding::json(answer)?)),
+            None => quote!((answer.body.clone())),
         });
         match answer.status.parse().map(proc_macro2::Literal::u16_unsuffixed) {
             Ok(status) => arms.extend(quote!(#status => types::#name::#variant #value,)),

@@ -4,7 +4,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use super::digits::Digits;
+use super::contents::Contents;
 use super::docs::{deprecation, docs};
 use super::rust_type::{Lenient, lenient_map, map_of};
 use super::{by_hand, fields};
@@ -14,7 +14,7 @@ pub(super) fn generate(
     name: &Ident,
     object: &Struct,
     is_sent: bool,
-    digits: &Digits,
+    contents: &Contents,
 ) -> TokenStream {
     let mut declarations = Vec::new();
     for field in &object.fields {
@@ -30,7 +30,8 @@ pub(super) fn generate(
         declarations.push(quote!(#docs #declaration));
     }
 
-    let others_have_digits = object.others.schema().is_some_and(|values| digits.are_in(values));
+    let others_have_digits =
+        object.others.schema().is_some_and(|values| contents.digits.are_in(values));
     let (derived, by_hand) = if others_have_digits {
         (None, Some(by_hand::deserialize(name, &object.fields, by_hand::Others::FromText)))
     } else if object.fields.iter().any(|it| it.former_name.is_some()) {

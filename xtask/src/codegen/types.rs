@@ -5,7 +5,7 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::visit_mut::{self, VisitMut};
 
-use super::digits::Digits;
+use super::contents::Contents;
 use super::docs::{deprecation, described, docs};
 use super::{answers, enums, structs, unions};
 use crate::model::{Absence, Kind, Model, Operation, Shape, Type};
@@ -16,7 +16,7 @@ pub(super) fn generate(
     types: &[&Type],
     operations: &[&Operation],
 ) -> Result<TokenStream> {
-    let (mut items, digits) = (TokenStream::new(), Digits::of(model));
+    let (mut items, contents) = (TokenStream::new(), Contents::of(model));
     for ty in types {
         let (name, ident) = (ty.name.as_str(), format_ident!("{}", ty.name));
         items.extend(described(&ty.docs, || format!("The API's `{name}`.")));
@@ -28,9 +28,9 @@ pub(super) fn generate(
         }
         items.extend(deprecation(&ty.docs));
         items.extend(match &ty.kind {
-            Kind::Struct(object) => structs::generate(&ident, object, ty.is_sent, &digits),
+            Kind::Struct(object) => structs::generate(&ident, object, ty.is_sent, &contents),
             Kind::Enum(values) => enums::generate(&ident, values),
-            Kind::Union(union) => unions::generate(model, &ident, union, &digits),
+            Kind::Union(union) => unions::generate(model, &ident, union, &contents),
             Kind::Plain(_) => bail!("`{name}` has no Rust of its own"),
         });
     }

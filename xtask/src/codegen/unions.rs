@@ -7,13 +7,18 @@ use quote::{format_ident, quote};
 use syn::Ident;
 
 use super::clues::{self, Clue};
-use super::digits::Digits;
+use super::contents::Contents;
 use super::docs::described;
 use super::rust_type::held;
 use super::tags;
 use crate::model::{Constant, Model, Shape, Union, Variant};
 
-pub(super) fn generate(model: &Model, name: &Ident, union: &Union, digits: &Digits) -> TokenStream {
+pub(super) fn generate(
+    model: &Model,
+    name: &Ident,
+    union: &Union,
+    contents: &Contents,
+) -> TokenStream {
     let declarations = union.distinct_variants().map(|variant| {
         let docs = described(&variant.docs, || format!("The alternative `{}`.", variant.name));
         let (name, ty) = (ident(variant), held(&variant.schema.shape, variant.is_boxed));
@@ -25,10 +30,13 @@ pub(super) fn generate(model: &Model, name: &Ident, union: &Union, digits: &Digi
         Some(property) => by_tag(model, union, property),
         None => by_shape(model, union, union.distinct_variants().collect()),
     };
-    let has_digits = union.variants.iter().any(|variant| digits.are_in(&variant.schema));
+    let has_digits = union.variants.iter().any(|variant| contents.digits.are_in(&variant.schema));
     let buffer = if has_digits { quote!(read_with_digits) } else { quote!(read) };
+    let has_secrets = union.variants.iter().any(|variant| contents.secrets.are_in(&variant.schema));
+    let (derived, debug) =
+        if has_secrets { (None, Some(debug(name, union))) } else { (Some(quote!(Debug,)), None) };
     quote! {
-        #[derive(Clone, Debug, PartialEq)]
+        #[derive(Clone, #derived PartialEq)]
         #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema), schemars(untagged))]
         #[non_exhaustive]
         pub enum #name {
@@ -47,6 +55,8 @@ pub(super) fn generate(model: &Model, name: &Ident, union: &Union, digits: &Digi
             }
         }
 
+        #debug
+
         impl Serialize for #name {
             fn serialize<Ser: serde::Serializer>(&self, serializer: Ser) -> Result<Ser::Ok, Ser::Error> {
                 match self {
@@ -60,6 +70,24 @@ pub(super) fn generate(model: &Model, name: &Ident, union: &Union, digits: &Digi
             fn deserialize<De: serde::Deserializer<'de>>(deserializer: De) -> Result<Self, De::Error> {
                 let json = crate::wire::Json::#buffer(deserializer)?;
                 #read
+            }
+        }
+    }
+}
+
+/// As the derived one, but it hides an unrecognized value.
+fn debug(name: &Ident, union: &Union) -> TokenStream {
+    let arms = union.distinct_variants().map(|variant| {
+        let (label, name) = (&variant.name, ident(variant));
+        quote!(Self::#name(value) => f.debug_tuple(#label).field(value).finish())
+    });
+    quote! {
+        impl std::fmt::Debug for #name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                match self {
+                    #(#arms,)*
+                    Self::Unrecognized(_) => f.write_str("Unrecognized(<hidden>)"),
+                }
             }
         }
     }
@@ -121,9 +149,9 @@ fn by_shape(model: &Model, union: &Union, mut variants: Vec<&Variant>) -> TokenS
     if variants.is_empty() {
         return quote!(Ok(Self::Unrecognized(json.value)));
     }
-    // Among equals the first wins, so the types that take fewer values go first.
+    // Among equals the first wins, so the types that take fewer values go first, and so does a secret.
     variants.sort_by_key(|variant| match variant.schema.shape {
-        Shape::Date | Shape::DateTime | Shape::Integer(_) => 0,
+        Shape::Date | Shape::DateTime | Shape::Integer(_) | Shape::Secret => 0,
         Shape::Any => 2,
         _ => 1,
     });

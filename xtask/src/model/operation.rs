@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde_json::Value;
 
 use super::policy::{Credentials, Effect, Replay};
-use super::schema::{Docs, Schema};
+use super::schema::{Docs, Schema, Shape};
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Operation {
@@ -205,7 +205,10 @@ impl Operation {
         let inputs =
             self.parameters.iter().map(|it| &it.schema).chain(self.body().and_then(Body::typed));
         let headers = self.headers().map(|header| &header.schema);
-        inputs.chain(self.answers.iter().filter_map(Answer::typed)).chain(headers)
+        // Text may be a secret.
+        let bodies = self.answers.iter().filter_map(|answer| answer.body.as_ref());
+        let bodies = bodies.filter(|it| it.format.is_typed() || it.schema.shape == Shape::Secret);
+        inputs.chain(bodies.map(|body| &body.schema)).chain(headers)
     }
 }
 

@@ -193,6 +193,7 @@ impl Api {
 
         normalizer.define_pending();
         webhooks.iter_mut().for_each(|it| it.read_parameters_and_answers(&mut normalizer));
+        findings.note_all(std::mem::take(&mut normalizer.names.surprises));
         let (schemas, written_alternatives) = normalizer.finish();
         let document = Arc::new(document);
         Self {

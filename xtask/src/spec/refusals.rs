@@ -9,7 +9,7 @@ use serde_json::Value;
 use super::account::of_schema as account;
 use super::{
     Api, Body, Findings, Operation, Webhook, alternatives, chosen_name, formerly, is_required,
-    members, named, only, text_of,
+    is_secret, members, named, only, text_of,
 };
 use crate::model::is_success;
 use crate::names::Names;
@@ -233,6 +233,10 @@ fn parameter(api: &Api, source: &Value) -> Result<()> {
     ensure!(
         is_scalar || source["in"] != "path" || source["style"] == "json",
         "a list or an object cannot be in a path: make it a string"
+    );
+    ensure!(
+        source["in"] != "path" || !is_secret(&source["schema"]),
+        "a secret cannot be in a path, which logs show: move it to a header or a query"
     );
     // No other method of a call takes what a setter of its name would.
     let setter = Names::snake(&[], "").wanted(text_of(&source["name"]), chosen_name(source));

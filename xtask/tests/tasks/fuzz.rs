@@ -165,8 +165,10 @@ proptest! {
 fn reworded(spec: &Value) -> Value {
     let mut reworded = spec.clone();
     for pointer in pointers(spec, "").iter().filter(|it| it.starts_with("/paths/")) {
+        let parent = pointer.rsplit_once('/').unwrap().0;
+        let is_a_list = spec.pointer(parent).unwrap().is_array();
         let is_described = pointer.matches('/').count() == 5
-            && ["responses", "parameters"].contains(&pointer.rsplit('/').nth(1).unwrap());
+            && parent.ends_with(if is_a_list { "/parameters" } else { "/responses" });
         if let Some(Value::Object(part)) = reworded.pointer_mut(pointer).filter(|_| is_described) {
             part.insert("description".into(), "In other words.".into());
         }

@@ -68,3 +68,4 @@
 # Secrets and spelling
 - { at: *fields, patch: { x: { type: integer, x-secret: true } }, says: "property `x`: only plain text is kept out of `Debug`" }
 - { at: /components/schemas/User, patch: { x-secret: true }, says: "User: only plain text is kept out of `Debug`" }
+- { at: /components/parameters/DocumentId/schema, patch: { format: password }, says: "a secret cannot be in a path" }

@@ -140,12 +140,27 @@ async fn nan_is_refused_wherever_it_stands() {
 
 #[tokio::test]
 async fn secret_is_sent_and_read_and_no_debug_shows_it() {
-    let account = r#"{"codes":["hush"],"exportUrl":"https://s.example/hush","password":"hush"}"#;
+    let account = r#"{"codes":["hush"],"exportUrl":"https://s.example/hush","login":{"token":"hush"},"password":"hush"}"#;
     let (server, client) = serve(ok(account)).await;
     let answer = client.put_account(&Account::new("hush")).await.unwrap();
     assert_eq!(sent(&server).await[0].body, br#"{"password":"hush"}"#);
     assert_eq!(answer.export_url.as_ref().unwrap().as_str(), "https://s.example/hush");
     assert!(!format!("{answer:?}").contains("hush"), "{answer:?}");
+}
+
+#[tokio::test]
+async fn secret_in_a_query_or_as_a_whole_answer_is_in_no_debug() {
+    let (server, _) = serve(ResponseTemplate::new(200).set_body_string("hush")).await;
+    let (events, logged) = std::sync::mpsc::channel();
+    let client = Client::builder().base_url(server.uri()).api_key("key");
+    let client = client.on_request(move |event| events.send(format!("{event:?}")).unwrap());
+    let token = client.build().unwrap().new_token("hush").await.unwrap();
+    assert_eq!(
+        (token.as_str(), sent(&server).await[0].url.query()),
+        ("hush", Some("password=hush"))
+    );
+    let shown = format!("{token:?} {}", logged.recv().unwrap());
+    assert!(!shown.contains("hush"), "{shown}");
 }
 
 #[tokio::test]

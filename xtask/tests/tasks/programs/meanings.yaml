@@ -49,6 +49,10 @@ paths:
         required: true
         content: &account { application/json: { schema: { $ref: '#/components/schemas/Account' } } }
       responses: { '200': { description: The account., content: *account } }
+    post:
+      operationId: newToken
+      parameters: [{ name: password, in: query, required: true, schema: &secret { type: string, format: password } }]
+      responses: { '200': { description: A token., content: { text/plain: { schema: *secret } } } }
 components:
   schemas:
     Order:
@@ -103,4 +107,5 @@ components:
       properties:
         password: { type: string, format: password }
         exportUrl: { type: string, format: uri, x-secret: true }
+        login: { oneOf: [{ type: object, required: [user, token], properties: { user: *text, token: { type: string, x-secret: true } } }, { type: integer }] }
         codes: { type: array, items: { type: string, x-secret: true } }
