@@ -16,9 +16,10 @@ use crate::runtime::without_queries;
 const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// A value that can be decoded more than once, with its text if a number's digits matter.
+#[derive(Clone)]
 pub(crate) struct Json {
     pub(crate) value: Value,
-    text: Option<Box<RawValue>>,
+    pub(super) text: Option<Box<RawValue>>,
 }
 
 #[allow(dead_code, reason = "the spec decides which are used")]

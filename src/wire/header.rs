@@ -1,7 +1,6 @@
 //! A header that the spec declares on an answer, with its type.
 
 use std::fmt;
-use std::marker::PhantomData;
 
 use http::HeaderMap;
 use serde::de::DeserializeOwned;
@@ -14,24 +13,32 @@ use super::decode::Json;
 /// [`Response::header`](crate::Response::header) and [`Error::header`](crate::Error::header) read it.
 pub struct Header<T> {
     name: &'static str,
-    spelling: Spelling,
-    value: PhantomData<fn() -> T>,
+    spelling: Spelling<T>,
 }
 
 /// How a header's text stands for its value.
-#[derive(Clone, Copy)]
 #[allow(dead_code, reason = "the spec decides which are used")]
-pub(crate) enum Spelling {
+pub(crate) enum Spelling<T> {
     /// One string, number or boolean, with no quotes.
     Plain,
-    /// Several of those, with commas between them.
+    /// As `Plain`, for a union, which would take any text. This is its method `unrecognized`.
+    Union(fn(&T) -> Option<&Value>),
+    /// Several plain values, with commas between them.
     List,
     Json,
 }
 
+impl<T> Clone for Spelling<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Spelling<T> {}
+
 impl<T> Header<T> {
-    pub(crate) const fn new(name: &'static str, spelling: Spelling) -> Self {
-        Self { name, spelling, value: PhantomData }
+    pub(crate) const fn new(name: &'static str, spelling: Spelling<T>) -> Self {
+        Self { name, spelling }
     }
 
     /// Its name, as the spec has it.
@@ -56,6 +63,13 @@ impl<T: DeserializeOwned> Header<T> {
         let as_json = |text: &str| Json::parse(text.as_bytes()).unwrap_or_else(|_| as_text(text));
         let value = match self.spelling {
             Spelling::Plain => as_text(&text).decode().or_else(|_| as_json(&text).decode()),
+            Spelling::Union(unrecognized) => {
+                let json = as_json(&text);
+                let is_a_literal = json.value.is_number() || json.value.is_boolean();
+                let known =
+                    json.decode().ok().filter(|it| is_a_literal && unrecognized(it).is_none());
+                known.map_or_else(|| as_text(&text).decode(), Ok)
+            }
             Spelling::List => {
                 let elements = text.split(',').map(str::trim).filter(|it| !it.is_empty());
                 let literal = |text: &str| match text.parse::<Value>() {

@@ -16,7 +16,7 @@ mod metadata;
 mod presigned_url;
 #[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
 mod secret;
-#[allow(dead_code, reason = "the spec decides whether it is used")]
+#[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
 pub(crate) mod union;
 #[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
 mod upload;
@@ -93,6 +93,9 @@ macro_rules! open_enum {
 
         impl serde::Serialize for $name {
             fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+                if matches!(self, Self::Unrecognized(_)) {
+                    crate::wire::union::count_unrecognized();
+                }
                 serializer.serialize_str(self.as_str())
             }
         }

@@ -3,7 +3,9 @@
 use std::cell::Cell;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
+use std::fmt;
 
+use chrono::DateTime;
 use serde::de::DeserializeOwned;
 use serde::{Serialize, Serializer, de, ser};
 use serde_json::Value;
@@ -13,16 +15,17 @@ use super::body;
 use super::decode::{Json, as_whole_number};
 
 thread_local! {
-    /// How many unrecognized alternatives this thread has written. It tells [`fit`] of those deep in a value.
+    /// How many unrecognized values this thread has written. It tells [`fit`] of those deep in a variant.
     static UNRECOGNIZED: Cell<usize> = const { Cell::new(0) };
 }
 
 /// A value that can tell one alternative from another.
-#[derive(Clone, Copy, PartialEq, Eq, Serialize)]
+#[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(untagged)]
 pub(crate) enum Constant<'a> {
     Text(&'a str),
     Integer(i64),
+    Fraction(f64),
     Boolean(bool),
 }
 
@@ -31,7 +34,10 @@ impl<'a> Constant<'a> {
         match json {
             Value::String(text) => Some(Self::Text(text)),
             Value::Bool(flag) => Some(Self::Boolean(*flag)),
-            _ => json.as_i64().or_else(|| as_whole_number(json)).map(Self::Integer),
+            _ => match json.as_i64().or_else(|| as_whole_number(json)) {
+                Some(number) => Some(Self::Integer(number)),
+                None => json.as_f64().map(Self::Fraction),
+            },
         }
     }
 }
@@ -55,12 +61,37 @@ pub(crate) fn write_tagged<S: Serializer>(
     tagged().map_err(ser::Error::custom)?.serialize(serializer)
 }
 
-pub(crate) fn write_unrecognized<S: Serializer>(
-    json: &Value,
-    serializer: S,
-) -> Result<S::Ok, S::Error> {
+/// The JSON of an alternative that the spec lacks. In a union that has decimals, it keeps its digits.
+#[derive(Clone)]
+pub struct Unrecognized(pub(crate) Json);
+
+impl PartialEq for Unrecognized {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.value == other.0.value
+    }
+}
+
+impl fmt::Debug for Unrecognized {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.value.fmt(f)
+    }
+}
+
+impl Serialize for Unrecognized {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        count_unrecognized();
+        match &self.0.text {
+            Some(text) => text.serialize(serializer),
+            None => self.0.value.serialize(serializer),
+        }
+    }
+}
+
+super::inline_schema!(Unrecognized, true);
+
+/// A union and an enum each call this as they write a value that they do not know.
+pub(crate) fn count_unrecognized() {
     UNRECOGNIZED.set(UNRECOGNIZED.get().wrapping_add(1));
-    json.serialize(serializer)
 }
 
 pub(crate) fn read<T: DeserializeOwned, E: de::Error>(json: &Json) -> Result<T, E> {
@@ -86,13 +117,13 @@ pub(crate) struct Fit<Union> {
 struct Score {
     /// How many of the JSON's members it keeps, at any depth.
     members: usize,
-    /// How many of the unions within it do not know their value.
+    /// How many of the unions and enums within it do not know their value.
     unrecognized: Reverse<usize>,
     /// How many of its clues the JSON has a value for.
     clues: usize,
     /// How many members it requires that the JSON lacks.
     added: Reverse<usize>,
-    /// How many numbers it writes in another way, as a float does an integer.
+    /// How many values it writes in another way, as a float does an integer, and a date does `1-2-3`.
     respelt: Reverse<usize>,
     /// How many of the JSON's own members it has fields for.
     known: usize,
@@ -177,6 +208,11 @@ impl Score {
             }
             (Value::Number(given), Value::Number(kept)) => {
                 self.respelt.0 += usize::from(given != kept);
+            }
+            (Value::String(given), Value::String(kept)) => {
+                // A true instant changes too, since it is written in UTC.
+                let is_respelt = given != kept && DateTime::parse_from_rfc3339(given).is_err();
+                self.respelt.0 += usize::from(is_respelt);
             }
             _ => {}
         }

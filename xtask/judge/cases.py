@@ -17,7 +17,10 @@ TEXTS = {
 }
 
 # The keys that give a schema a type.
-TYPED = {"$ref", "allOf", "anyOf", "const", "enum", "items", "oneOf", "properties", "type"}
+TYPED = {
+    *("$ref", "allOf", "anyOf", "const", "enum", "items", "oneOf", "properties", "type"),
+    *("format", "pattern", "minimum", "maximum"),
+}
 
 
 @dataclass

@@ -24,7 +24,8 @@ def one_of(validator: Any, choices: Json, value: Json, schema: Object) -> Iterat
     )
 
 
-# These say whether a value that was made is valid. Its discriminator is right already, so they don't follow one.
+# These say whether a value that was made is valid. Its discriminator is right already,
+# so they don't follow one.
 PLAIN = Draft202012Validator.VALIDATORS
 UNIONS = {"allOf": PLAIN["allOf"], "anyOf": PLAIN["anyOf"], "oneOf": one_of}
 VALIDATORS = {

@@ -68,7 +68,7 @@ pub(super) fn deserialize(name: &Ident, fields: &[Field], others: Others) -> Tok
     let expecting = format!("struct {name}");
     quote! {
         impl<'de> Deserialize<'de> for #name {
-            fn deserialize<De: serde::Deserializer<'de>>(deserializer: De) -> Result<Self, De::Error> {
+            fn deserialize<__D: serde::Deserializer<'de>>(deserializer: __D) -> Result<Self, __D::Error> {
                 #[derive(Deserialize)]
                 #[serde(expecting = #expecting)]
                 struct _Read { #(#declarations),* }

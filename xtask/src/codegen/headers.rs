@@ -15,17 +15,24 @@ use crate::names::Names;
 type Identity = (String, String, Option<String>);
 
 /// Answers that agree on a header share its constant. Otherwise the later has its operation's name in it.
-pub(super) struct Headers<'a>(BTreeMap<Identity, (Ident, &'a Header)>);
+pub(super) struct Headers<'a> {
+    model: &'a Model,
+    all: BTreeMap<Identity, (Ident, &'a Header)>,
+}
 
-fn identity(header: &Header) -> Identity {
-    let (ty, spelling) = (present(&header.schema.shape), spelling(header));
+fn identity(model: &Model, header: &Header) -> Identity {
+    let (ty, spelling) = (present(&header.schema.shape), spelling(model, header));
     (header.wire_name.to_lowercase(), format!("{ty} {spelling}"), header.chosen_name.clone())
 }
 
-fn spelling(header: &Header) -> TokenStream {
+fn spelling(model: &Model, header: &Header) -> TokenStream {
     match header.schema.shape {
         _ if header.is_json => quote!(Json),
         Shape::List(_) => quote!(List),
+        Shape::Named(_) if model.union_of(&header.schema).is_some() => {
+            let ty = present(&header.schema.shape);
+            quote!(Union(#ty::unrecognized))
+        }
         _ => quote!(Plain),
     }
 }
@@ -36,7 +43,7 @@ impl<'a> Headers<'a> {
         let mut wire_names = BTreeSet::new();
         for operation in model.file_order.iter().map(|index| &model.operations[*index]) {
             for header in operation.headers() {
-                all.entry(identity(header)).or_insert_with(|| {
+                all.entry(identity(model, header)).or_insert_with(|| {
                     let is_the_first = wire_names.insert(header.wire_name.to_lowercase());
                     let qualified = format!("{} {}", operation.name, header.wire_name);
                     let words = if is_the_first { &header.wire_name } else { &qualified };
@@ -45,12 +52,12 @@ impl<'a> Headers<'a> {
                 });
             }
         }
-        Self(all)
+        Self { model, all }
     }
 
     /// The constant of one answer's header.
     pub(super) fn constant(&self, header: &Header) -> Option<&Ident> {
-        self.0.get(&identity(header)).map(|(constant, _)| constant)
+        self.all.get(&identity(self.model, header)).map(|(constant, _)| constant)
     }
 
     /// The names of the constants that an operation's answers have.
@@ -59,12 +66,12 @@ impl<'a> Headers<'a> {
     }
 
     pub(super) fn generate(&self) -> TokenStream {
-        let mut all = Vec::from_iter(self.0.values());
+        let mut all = Vec::from_iter(self.all.values());
         all.sort_by_key(|(constant, _)| constant);
         let constants = all.into_iter().map(|(constant, header)| {
             let (wire_name, ty) = (&header.wire_name, present(&header.schema.shape));
             let docs = described(&header.docs, || format!("`{wire_name}` on the wire."));
-            let (deprecation, spelling) = (deprecation(&header.docs), spelling(header));
+            let (deprecation, spelling) = (deprecation(&header.docs), spelling(self.model, header));
             quote! {
                 #docs
                 #deprecation

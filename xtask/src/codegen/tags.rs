@@ -18,7 +18,7 @@ pub(super) fn property<'a>(model: &'a Model, union: &'a Union) -> Option<&'a str
             model
                 .struct_of(&it.schema)
                 .and_then(|it| it.field(property))
-                .is_some_and(|it| it.is_required)
+                .is_some_and(|it| it.is_required && !it.schema.is_nullable)
         };
         are_distinct
             && tags.iter().all(|values| !values.is_empty())

@@ -44,30 +44,30 @@ pub(super) fn generate(
             #[doc = " An alternative outside the spec. Read it by `unrecognized`."]
             #[doc(hidden)]
             #[non_exhaustive]
-            Unrecognized(serde_json::Value),
+            Unrecognized(crate::wire::union::Unrecognized),
         }
 
         impl #name {
             #[doc = " The JSON of an alternative that this version does not know."]
             #[must_use]
             pub fn unrecognized(&self) -> Option<&serde_json::Value> {
-                if let Self::Unrecognized(json) = self { Some(json) } else { None }
+                if let Self::Unrecognized(json) = self { Some(&json.0.value) } else { None }
             }
         }
 
         #debug
 
         impl Serialize for #name {
-            fn serialize<Ser: serde::Serializer>(&self, serializer: Ser) -> Result<Ser::Ok, Ser::Error> {
+            fn serialize<__S: serde::Serializer>(&self, serializer: __S) -> Result<__S::Ok, __S::Error> {
                 match self {
                     #(#write,)*
-                    Self::Unrecognized(json) => crate::wire::union::write_unrecognized(json, serializer),
+                    Self::Unrecognized(json) => json.serialize(serializer),
                 }
             }
         }
 
         impl<'de> Deserialize<'de> for #name {
-            fn deserialize<De: serde::Deserializer<'de>>(deserializer: De) -> Result<Self, De::Error> {
+            fn deserialize<__D: serde::Deserializer<'de>>(deserializer: __D) -> Result<Self, __D::Error> {
                 let json = crate::wire::Json::#buffer(deserializer)?;
                 #read
             }
@@ -117,6 +117,10 @@ fn constant(value: &Constant) -> TokenStream {
     let variant = match value {
         Constant::Text(text) => quote!(Text(#text)),
         Constant::Integer(number) => quote!(Integer(#number)),
+        Constant::Fraction(bits) => {
+            let number = f64::from_bits(*bits);
+            quote!(Fraction(#number))
+        }
         Constant::Boolean(flag) => quote!(Boolean(#flag)),
     };
     quote!(crate::wire::union::Constant::#variant)
@@ -147,13 +151,14 @@ fn by_tag(model: &Model, union: &Union, property: &str) -> TokenStream {
 
 fn by_shape(model: &Model, union: &Union, mut variants: Vec<&Variant>) -> TokenStream {
     if variants.is_empty() {
-        return quote!(Ok(Self::Unrecognized(json.value)));
+        return quote!(Ok(Self::Unrecognized(crate::wire::union::Unrecognized(json))));
     }
-    // Among equals the first wins, so the types that take fewer values go first, and so does a secret.
+    // Among equals the first wins, so the types that take fewer values go first, or that take more care.
     variants.sort_by_key(|variant| match variant.schema.shape {
         Shape::Date | Shape::DateTime | Shape::Integer(_) | Shape::Secret => 0,
-        Shape::Any => 2,
-        _ => 1,
+        Shape::Decimal => 1,
+        Shape::Any => 3,
+        _ => 2,
     });
     let fits = variants.iter().zip(clues::of(model, union, &variants)).map(|(variant, clues)| {
         let (name, ty) = (ident(variant), held(&variant.schema.shape, variant.is_boxed));
@@ -171,6 +176,6 @@ fn by_shape(model: &Model, union: &Union, mut variants: Vec<&Variant>) -> TokenS
     });
     quote! {
         let fits = [#(#fits),*];
-        Ok(crate::wire::union::best(&json, fits).unwrap_or(Self::Unrecognized(json.value)))
+        Ok(crate::wire::union::best(&json, fits).unwrap_or(Self::Unrecognized(crate::wire::union::Unrecognized(json))))
     }
 }

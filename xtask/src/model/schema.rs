@@ -1,6 +1,6 @@
 //! What one value may be, at one place.
 
-use serde::Serialize;
+use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
 
 #[derive(Clone, Debug, Default, PartialEq)]
@@ -66,6 +66,9 @@ pub(crate) enum Others {
 pub(crate) enum Constant {
     Text(String),
     Integer(i64),
+    /// The bits of an `f64`, which can be sorted.
+    #[serde(serialize_with = "as_float")]
+    Fraction(u64),
     Boolean(bool),
 }
 
@@ -116,9 +119,21 @@ impl Constant {
         match json {
             Value::String(text) => Some(Self::Text(text.clone())),
             Value::Bool(flag) => Some(Self::Boolean(*flag)),
-            _ => json.as_i64().map(Self::Integer),
+            _ => match json.as_f64().filter(|number| number.fract() != 0.0) {
+                Some(number) => Some(Self::Fraction(number.to_bits())),
+                None => json.as_i64().or_else(|| whole(json)).map(Self::Integer),
+            },
         }
     }
+}
+
+/// `2.0` as `2`.
+fn whole(json: &Value) -> Option<i64> {
+    json.as_f64()?.to_string().parse().ok()
+}
+
+fn as_float<S: Serializer>(bits: &u64, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_f64(f64::from_bits(*bits))
 }
 
 impl Others {

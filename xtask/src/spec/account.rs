@@ -30,6 +30,10 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
             ));
         }
         of_enum(name, &mut keys);
+    } else if let Some(number) = list(&schema["enum"]).find(|it| kind == "string" && it.is_f64()) {
+        let problem =
+            format!("enum: {number} may have been spelt in another way: put it in quotes");
+        keys.findings.problems.push(problem);
     } else if kind == "object" {
         of_object(schema, &mut keys);
     } else if kind == "array" {

@@ -91,8 +91,8 @@ impl<'a> Composer<'a> {
             depth == 0 || self.merges.get() < MAX_MERGES,
             "the spec's `allOf`s are too many to join"
         );
-        let schema =
-            self.drop_null_alternative(self.drop_any_text(join_constants(respell(source)?)));
+        let schema = join_constants(share_scalar_type(respell(source)?));
+        let schema = self.drop_null_alternative(self.drop_any_text(schema));
 
         let mut parts: Vec<Value> = list(&schema["allOf"]).cloned().collect();
         parts.extend(schema.get("$ref").map(|reference| json!({ "$ref": reference })));
@@ -228,6 +228,28 @@ impl<'a> Composer<'a> {
         schema[key] = joined.collect();
         without(&schema, &SHARED)
     }
+}
+
+/// A scalar `type` beside a union goes into each alternative that has none, and so does `format: decimal`.
+fn share_scalar_type(mut schema: Value) -> Value {
+    let Some(key) = union_key(&schema) else { return schema };
+    let is_scalar =
+        ["string", "integer", "number", "boolean"].iter().any(|it| schema["type"] == *it);
+    let with_what_is_shared = |alternative: &Value| {
+        let mut alternative = alternative.clone();
+        if !alternative.is_object() {
+            return alternative;
+        }
+        if is_scalar && !has_any(&alternative, &["type", "$ref", "allOf", "properties", "items"]) {
+            alternative["type"] = schema["type"].clone();
+        }
+        if schema["format"] == "decimal" && !has_any(&alternative, &["format"]) {
+            alternative["format"] = "decimal".into();
+        }
+        alternative
+    };
+    schema[key] = alternatives(&schema).map(with_what_is_shared).collect();
+    schema
 }
 
 /// Narrows `whole` by all that `part` says.

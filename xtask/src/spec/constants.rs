@@ -27,7 +27,8 @@ pub(super) fn join_constants(mut schema: Value) -> Value {
         json!({ "enum": Vec::from_iter(constants.iter().flat_map(|it| list(&it["enum"]))) });
     let Some(kind) = type_of_constants(&joined) else { return schema };
     let has_one_list = matches!(&constants[..], [one] if list(&one["enum"]).count() > 1);
-    if has_one_list || constants.iter().any(|it| it["type"] != kind) {
+    let fits = |it: &Value| it["type"] == kind || (kind == "number" && it["type"] == "integer");
+    if has_one_list || !constants.iter().all(fits) {
         return schema;
     }
     for constant in &constants {

@@ -192,13 +192,15 @@ pub(super) fn keys_of_other_types(schema: Value) -> Value {
     overlaid(&without(&schema, of_others), &json!({ "$ignored": only(&schema, of_others) }))
 }
 
-/// The type of an `enum`'s values, if they are all texts, all integers or all booleans.
+/// The type of an `enum`'s values, if they are all texts, all numbers or all booleans.
 pub(super) fn type_of_constants(schema: &Value) -> Option<&'static str> {
     let values = schema["enum"].as_array().filter(|values| !values.is_empty())?;
     if values.iter().all(Value::is_string) {
         Some("string")
     } else if values.iter().all(Value::is_i64) {
         Some("integer")
+    } else if values.iter().all(Value::is_number) {
+        Some("number")
     } else {
         values.iter().all(Value::is_boolean).then_some("boolean")
     }

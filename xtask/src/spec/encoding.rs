@@ -70,7 +70,9 @@ pub(super) fn read(
 /// Whether a field of a multipart form, expanded, is a file. In OpenAPI 3.1 one with no type is, unless
 /// its `encoding` makes it JSON or gives it a style.
 pub(super) fn is_file(field: &Value, encoding: &Value, document: &Document) -> bool {
-    let has_no_type = field.is_object() && !has_any(field, &["type", "enum", "oneOf", "anyOf"]);
+    let implies_a_type =
+        ["type", "enum", "oneOf", "anyOf", "format", "pattern", "minimum", "maximum"];
+    let has_no_type = field.is_object() && !has_any(field, &implies_a_type);
     let is_written_otherwise = has_any(encoding, &["style", "explode", "allowReserved"])
         || media::is_json(&media::respell(text_of(&encoding["contentType"])));
     let is_3_1 = as_text(&document.root["openapi"]).starts_with("3.1");

@@ -35,6 +35,7 @@ mod parameter;
 mod refusals;
 mod routes;
 mod schema;
+mod secrets;
 mod security;
 mod servers;
 mod spelling;
@@ -70,8 +71,8 @@ pub(crate) use operation::{Operation, chosen_name, is_required};
 pub(crate) use overlay::overlay_of;
 pub use refusals::Refusal;
 pub(crate) use schema::{
-    alternatives, children, empty_is_absent, formerly, is_any, is_enum, is_nullable, is_secret,
-    named, required, requires, rust_format, tags, union_key,
+    alternatives, children, empty_is_absent, formerly, has_format, is_any, is_enum, is_nullable,
+    is_secret, named, required, requires, rust_format, tags, union_key,
 };
 pub(crate) use security::credentials_for;
 use spelling::{Spelling, is_within};

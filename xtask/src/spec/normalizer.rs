@@ -14,6 +14,7 @@ use super::json::{has_any, list, members, only, overlaid, removed, without};
 use super::limits::with_remarks;
 use super::operation::chosen_name;
 use super::schema::{PREFIX, is_enum, is_handwritten, required, tags, union_key};
+use super::secrets::untyped_secret;
 use super::subtypes::reference_to;
 use crate::model::Constant;
 use crate::names::Names;
@@ -244,6 +245,12 @@ impl<'a> Normalizer<'a> {
                 schema["additionalProperties"] = self.schema(&values, &format!("{name} value"))
             }
         }
+        if let Some(key) = untyped_secret(self.document, source) {
+            let problem = format!(
+                "{key}: it is kept as any JSON, whose `Debug` would show the secret in it: make that a property"
+            );
+            schema["$problem"] = problem.into();
+        }
         if let Some(key) = union_key(source) {
             let variants = list(&source[key]).enumerate().map(|(index, variant)| {
                 let label = self.tag_of(variant).unwrap_or_else(|| format!("variant{index}"));
@@ -277,8 +284,7 @@ impl<'a> Normalizer<'a> {
             constants.min_by_key(|(_, value)| !matches!(value, Constant::Text(_)))?;
         Some(match value {
             Constant::Text(text) => text,
-            Constant::Integer(number) if number < 0 => format!("{name} minus {number}"),
-            other => format!("{name} {}", json!(other)),
+            other => format!("{name} {}", json!(other).to_string().replace('-', "minus ")),
         })
     }
 }

@@ -39,7 +39,12 @@ pub(crate) fn formerly(field: &Value) -> Option<&str> {
 
 /// Whether it is marked as a secret. `account` refuses that on all but plain text.
 pub(crate) fn is_secret(schema: &Value) -> bool {
-    schema["format"] == "password" || schema["x-secret"] == true
+    has_format(schema, "password") || schema["x-secret"] == true
+}
+
+/// Whether any of the parts that it was joined from has this format.
+pub(crate) fn has_format(schema: &Value, format: &str) -> bool {
+    schema["format"] == format || texts(&schema["$also"]["format"]).any(|it| it == format)
 }
 
 /// Whether its Rust type is any JSON.

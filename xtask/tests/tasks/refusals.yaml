@@ -69,3 +69,7 @@
 - { at: *fields, patch: { x: { type: integer, x-secret: true } }, says: "property `x`: only plain text is kept out of `Debug`" }
 - { at: /components/schemas/User, patch: { x-secret: true }, says: "User: only plain text is kept out of `Debug`" }
 - { at: /components/parameters/DocumentId/schema, patch: { format: password }, says: "a secret cannot be in a path" }
+- { at: *fields, patch: { x: { patternProperties: { ^key: { type: string, format: password } } } }, says: "patternProperties: it is kept as any JSON, whose `Debug`" }
+- { at: *fields, patch: { x: { prefixItems: [*text, { type: string, x-secret: true }] } }, says: "prefixItems: it is kept as any JSON, whose `Debug`" }
+- { at: *fields, patch: { x: { type: string, oneOf: [{ const: 1.10 }, { const: beta }] } }, says: "1.1 may have been spelt in another way" }
+- { at: *fields, patch: { x: { allOf: [*text, { enum: [1.10, beta] }] } }, says: "1.1 may have been spelt in another way" }

@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::model::{Docs, Integer, Limits, Others, Schema, Shape};
 use crate::spec::{
-    PROSE, is_enum, is_nullable, is_secret, list, members, named, rust_format, text_of,
+    PROSE, has_format, is_enum, is_nullable, is_secret, list, members, named, rust_format, text_of,
     without_prose,
 };
 
@@ -43,7 +43,7 @@ fn shape(source: &Value) -> Shape {
         ("int64", _) => Shape::Integer(Integer::I64),
         ("uint32", _) => Shape::Integer(Integer::U32),
         ("uint64", _) => Shape::Integer(Integer::U64),
-        ("number", "decimal") => Shape::Decimal,
+        ("number", _) if has_format(source, "decimal") => Shape::Decimal,
         ("number", _) => Shape::Number,
         ("date", _) => Shape::Date,
         ("date-time", _) => Shape::DateTime,

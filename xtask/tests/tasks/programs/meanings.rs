@@ -61,6 +61,50 @@ fn boolean_and_integer_are_tags_both_ways() {
 }
 
 #[test]
+fn enum_deep_in_an_alternative_does_not_take_the_value_of_another() {
+    let read = order(json!({ "mark": "s", "marks": { "a": "m" } }));
+    assert_eq!(read.mark, Some(OrderMark::Size(Size::S)));
+    assert_eq!(read.marks, Some(OrderMarks::Map2([("a".to_owned(), Size::M)].into())));
+}
+
+#[test]
+fn fraction_and_null_tell_alternatives_apart() {
+    let read = order(json!({ "rate": 0.5, "tax": { "rate": 20.5 }, "step": { "is": null } }));
+    assert_eq!(read.rate, Some(0.5));
+    assert!(matches!(read.tax, Some(OrderTax::Rate205(_))));
+    assert!(matches!(read.step, Some(OrderStep::New(_))));
+}
+
+#[test]
+fn text_that_only_looks_like_a_date_stays_as_it_is() {
+    let day = |text: &str| order(json!({ "day": text })).day.unwrap();
+    for text in ["10-11-12", "2020-1-2", " 2020-01-02"] {
+        assert_eq!(day(text), OrderDay::String(text.to_owned()));
+    }
+    assert!(matches!(day("2020-01-02"), OrderDay::Date(_)));
+    assert!(matches!(day("2020-01-02T03:04:05+02:00"), OrderDay::DateTime(_)));
+}
+
+#[tokio::test]
+async fn union_in_a_header_reads_a_number_and_a_text() {
+    for (text, json, is_known) in
+        [("120", json!(120), true), ("never", json!("never"), true), ("1.5", json!("1.5"), false)]
+    {
+        let (_server, client) = serve(ok("{}").insert_header("x-wait", text)).await;
+        let wait = client.put_price(1.0).await.unwrap().header(headers::X_WAIT).unwrap().unwrap();
+        assert_eq!((json!(wait), wait.unrecognized().is_none()), (json, is_known));
+    }
+}
+
+#[test]
+fn decimal_keeps_its_digits_beside_a_union_and_in_what_is_unrecognized() {
+    let price = r#"{"fee":0.10,"floor":0.20,"rebate":{"off":0.30},"tip":0.40}"#;
+    let read: Price = serde_json::from_str(price).unwrap();
+    assert_eq!(serde_json::to_string(&read).unwrap(), price);
+    assert!(read.rebate.unwrap().unrecognized().is_some());
+}
+
+#[test]
 fn number_or_integer_keeps_a_large_integer() {
     let count = |json| order(json!({ "count": json })).count.unwrap();
     assert_eq!(count(json!((1_i64 << 53) + 1)), OrderCount::Integer((1 << 53) + 1));
@@ -140,7 +184,7 @@ async fn nan_is_refused_wherever_it_stands() {
 
 #[tokio::test]
 async fn secret_is_sent_and_read_and_no_debug_shows_it() {
-    let account = r#"{"codes":["hush"],"exportUrl":"https://s.example/hush","login":{"token":"hush"},"password":"hush"}"#;
+    let account = r#"{"codes":["hush"],"exportUrl":"https://s.example/hush","key":"hush","login":{"token":"hush"},"password":"hush","pin":"hush"}"#;
     let (server, client) = serve(ok(account)).await;
     let answer = client.put_account(&Account::new("hush")).await.unwrap();
     assert_eq!(sent(&server).await[0].body, br#"{"password":"hush"}"#);
@@ -167,7 +211,7 @@ async fn secret_in_a_query_or_as_a_whole_answer_is_in_no_debug() {
 async fn file_is_uploaded_though_the_body_may_be_json_too() {
     let (server, client) = serve(ResponseTemplate::new(204)).await;
     let receipt = AddReceiptRequest::new(Upload::new("a.pdf", "PDF")).with_net(decimal("0.30"));
-    client.add_receipt(&receipt).await.unwrap();
+    client.add_receipt(&receipt.with_day(json!("2026-01-02"))).await.unwrap();
     let body = String::from_utf8(sent(&server).await.remove(0).body).unwrap();
     assert!(body.contains("filename=\"a.pdf\"") && body.contains("name=\"net\"\r\n\r\n0.30\r\n"));
 }

@@ -31,7 +31,9 @@ paths:
       responses:
         '200':
           description: The price.
-          headers: { X-Tax: { schema: *decimal } }
+          headers:
+            X-Tax: { schema: *decimal }
+            X-Wait: { schema: { oneOf: [{ type: integer }, { const: never }] } }
           content: { application/json: { schema: { $ref: '#/components/schemas/Price' } } }
   /receipts:
     post:
@@ -40,7 +42,7 @@ paths:
         required: true
         content:
           application/json: { schema: { type: object, properties: { link: { type: string } } } }
-          multipart/form-data: { schema: { type: object, required: [scan], properties: { scan: {}, net: *decimal } } }
+          multipart/form-data: { schema: { type: object, required: [scan], properties: { scan: {}, day: { format: date }, net: *decimal } } }
       responses: { '204': { description: Done. } }
   /accounts:
     put:
@@ -73,6 +75,16 @@ components:
             - { type: object, required: [ok], properties: { ok: { const: true }, text: *text } }
             - { type: object, required: [why], properties: { why: *text } }
         vehicle: { $ref: '#/components/schemas/Vehicle' }
+        mark: { oneOf: [{ $ref: '#/components/schemas/De' }, &size { $ref: '#/components/schemas/Size' }] }
+        marks: { oneOf: [{ minProperties: 1, additionalProperties: &colour { $ref: '#/components/schemas/Colour' } }, { minProperties: 1, additionalProperties: *size }] }
+        day: { anyOf: [{ type: string, format: date }, { type: string, format: date-time }, *text] }
+        rate: { type: number, oneOf: [{ const: 0.5 }, { const: 1 }] }
+        tax: { oneOf: [{ required: [rate], properties: { rate: { const: 5.5 } } }, { required: [rate], properties: { rate: { const: 20.5 } } }] }
+        step: { oneOf: [{ required: [is], properties: { is: { type: [string, 'null'], enum: [new, null] } } }, { required: [is], properties: { is: { const: old } } }] }
+    # Serde's traits are often written with a type parameter of this name.
+    De: { oneOf: [*colour, { type: integer }] }
+    Colour: { enum: [red, green] }
+    Size: { enum: [s, m] }
     Paid: { const: paid }
     Failed: { const: failed }
     Outcome:
@@ -100,6 +112,9 @@ components:
         gross: { type: string, format: decimal }
         units: { type: integer }
         rebate: { oneOf: [{ const: none }, { type: array, items: *decimal }] }
+        fee: { format: decimal, oneOf: [*number, *text] }
+        floor: { type: number, format: decimal, anyOf: [{ minimum: 0 }, { const: -1 }] }
+        tip: { anyOf: [*number, *decimal] }
       additionalProperties: *decimal
     Account:
       type: object
@@ -108,4 +123,6 @@ components:
         password: { type: string, format: password }
         exportUrl: { type: string, format: uri, x-secret: true }
         login: { oneOf: [{ type: object, required: [user, token], properties: { user: *text, token: { type: string, x-secret: true } } }, { type: integer }] }
+        key: { allOf: [*secret, { format: uuid }] }
+        pin: { anyOf: [*text, *secret] }
         codes: { type: array, items: { type: string, x-secret: true } }

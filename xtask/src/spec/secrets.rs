@@ -1,0 +1,34 @@
+//! Finds a secret in a part of a schema that gets no Rust type, and so no `Debug` that would hide it.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+use super::document::Document;
+use super::json::{has_any, list, members};
+use super::schema::is_secret;
+
+/// The key of `schema` that has one. `schema` is not yet in normal form.
+pub(super) fn untyped_secret(document: &Document, schema: &Value) -> Option<&'static str> {
+    let mut keys = vec!["patternProperties", "then", "else", "dependentSchemas", "prefixItems"];
+    if has_any(schema, &["patternProperties"]) {
+        keys.push("additionalProperties");
+    }
+    if has_any(schema, &["prefixItems"]) || schema["items"].is_array() {
+        keys.push("items");
+    }
+    keys.into_iter().find(|key| schema.get(key).is_some_and(|part| leads_to_one(document, part)))
+}
+
+fn leads_to_one(document: &Document, part: &Value) -> bool {
+    let (mut pending, mut followed) = (vec![part], BTreeSet::new());
+    while let Some(next) = pending.pop() {
+        if is_secret(next) {
+            return true;
+        }
+        let reference = next["$ref"].as_str().filter(|it| followed.insert(*it));
+        pending.extend(reference.and_then(|it| document.target(it).ok()));
+        pending.extend(list(next).chain(members(next).map(|(_, member)| member)));
+    }
+    false
+}
