@@ -10,8 +10,8 @@ use super::subject::{Step, Subject};
 use super::{Diff, Finding, Pair, Verdict, limits};
 use crate::codegen::Origin;
 use crate::spec::{
-    Api, is_any, is_enum, is_nullable, is_secret, named, overlaid, rust_format, text_of, union_key,
-    without_prose,
+    Api, has_format, is_any, is_enum, is_nullable, is_secret, named, overlaid, rust_format,
+    text_of, union_key, without_prose,
 };
 
 /// The keys that have rules, beside those of `limits`.
@@ -214,7 +214,7 @@ pub(super) fn kind(schema: &Value) -> &str {
         "string" if schema["format"] == "byte" => "base64",
         "string" if schema["format"] == "upload" => "file",
         "string" if is_secret(schema) && rust_format(schema).is_none() => "secret",
-        "number" if schema["format"] == "decimal" => "decimal",
+        "number" if has_format(schema, "decimal") => "decimal",
         "object" => "map",
         "" => "any JSON",
         other => rust_format(schema).unwrap_or(other),
