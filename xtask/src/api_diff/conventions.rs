@@ -9,9 +9,10 @@ use crate::spec::{Api, Body};
 impl Diff<'_> {
     pub(super) fn conventions(&mut self) {
         let [old, new] = [self.old, self.new].map(|api| &api.document.root["x-conventions"]);
-        // A spec that needs them cannot be generated without them, so no program relies on their lack.
-        if old.is_null() && !new.is_null() {
-            self.record("`x-conventions` is set".to_owned(), Finding::Safe, &[]);
+        // A spec that needs them cannot be generated without them, so one that lacks them says nothing of the server.
+        if old.is_null() != new.is_null() {
+            let what = if old.is_null() { "is set" } else { "is removed" };
+            self.record(format!("`x-conventions` {what}"), Finding::Safe, &[]);
             return;
         }
         for (key, before, after) in changed(old, new) {

@@ -49,6 +49,8 @@ fn facts(snapshot: &str) -> BTreeMap<String, Vec<String>> {
     let lines = snapshot.rsplit("---\n").next().unwrap_or_default().lines();
     let facts = lines.flat_map(|line| match line.split_once(" implements ") {
         Some((owner, traits)) => {
+            // A derived trait names the type's lifetime, and a handwritten one does not.
+            let owner = owner.replace("<'a", "<'_");
             let traits = traits.split(", ").filter(|name| !name.starts_with('!'));
             traits.map(|name| (format!("{owner} implements {name}"), Vec::new())).collect()
         }

@@ -40,6 +40,20 @@ fn change_of_the_rust_api_is_a_loss_and_an_addition_is_not() {
 }
 
 #[test]
+fn trait_may_be_handwritten_where_it_was_derived() {
+    let by_hand = "A<'_> implements Debug\nA<'a> implements Clone\n";
+    assert_eq!(losses("A<'a> implements Clone, Debug\n", by_hand), [""; 0]);
+}
+
+#[test]
+fn conventions_that_the_released_spec_lacked_ask_for_no_order() {
+    let old = Api::parse("openapi: 3.1.0").unwrap();
+    let new = Api::parse("{ openapi: 3.1.0, x-conventions: { errorCode: [/code] } }").unwrap();
+    let report = xtask::api_diff::compare(&old, &new).unwrap().to_string();
+    assert!(report.contains("Deploy in **any order**"), "{report}");
+}
+
+#[test]
 fn argument_may_be_renamed_and_not_moved() {
     let old = "A::new<T: Send, U: Send>(project: impl Into<String>, template: impl Into<String>)\n";
     assert_eq!(losses(old, &old.replace("project", "slug")), [""; 0]);
