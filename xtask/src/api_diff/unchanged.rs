@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use crate::spec::{Api, children, list, members, named};
+use crate::spec::{Api, children, has_a_reference, members, named};
 
 pub(super) struct Unchanged<'a>(BTreeSet<&'a str>);
 
@@ -52,9 +52,4 @@ fn has_a_written_reference(schema: &Value) -> bool {
     let mut written = members(schema).filter(|(key, _)| !NORMAL.contains(&key.as_str()));
     written.any(|(_, value)| has_a_reference(value))
         || children(schema).any(has_a_written_reference)
-}
-
-fn has_a_reference(value: &Value) -> bool {
-    members(value).any(|(key, it)| key == "$ref" || has_a_reference(it))
-        || list(value).any(has_a_reference)
 }

@@ -59,9 +59,14 @@ pub(super) fn is_free_form(values: &Others) -> bool {
     values.schema().is_none_or(|schema| schema.shape == Shape::Any)
 }
 
+/// The type of each of an object's members.
+fn member(values: &Others) -> TokenStream {
+    values.schema().map_or_else(|| present(&Shape::Any), nullable)
+}
+
 /// The type of a map with typed values, and of a struct's further members.
 pub(super) fn map_of(values: &Others) -> TokenStream {
-    let value = values.schema().map_or_else(|| present(&Shape::Any), nullable);
+    let value = member(values);
     quote!(std::collections::BTreeMap<String, #value>)
 }
 
@@ -113,7 +118,7 @@ pub(super) fn lenient(shape: &Shape, name: &Ident) -> Lenient {
 
 /// As [`lenient`], for the type that [`map_of`] gives.
 pub(super) fn lenient_map(values: &Others, name: &Ident) -> Lenient {
-    let value = values.schema().map_or_else(|| present(&Shape::Any), nullable);
+    let value = member(values);
     // `Into<Value>` would take a NaN, and make null of it.
     if is_free_form(values) {
         return Lenient {

@@ -150,8 +150,9 @@ fn by_tag(model: &Model, union: &Union, property: &str) -> TokenStream {
 }
 
 fn by_shape(model: &Model, union: &Union, mut variants: Vec<&Variant>) -> TokenStream {
+    let unrecognized = quote!(Self::Unrecognized(crate::wire::union::Unrecognized(json)));
     if variants.is_empty() {
-        return quote!(Ok(Self::Unrecognized(crate::wire::union::Unrecognized(json))));
+        return quote!(Ok(#unrecognized));
     }
     // Among equals the first wins, so the types that take fewer values go first, or that take more care.
     variants.sort_by_key(|variant| match variant.schema.shape {
@@ -176,6 +177,6 @@ fn by_shape(model: &Model, union: &Union, mut variants: Vec<&Variant>) -> TokenS
     });
     quote! {
         let fits = [#(#fits),*];
-        Ok(crate::wire::union::best(&json, fits).unwrap_or(Self::Unrecognized(crate::wire::union::Unrecognized(json))))
+        Ok(crate::wire::union::best(&json, fits).unwrap_or(#unrecognized))
     }
 }

@@ -5,6 +5,7 @@
 
 use serde_json::Value;
 
+use super::dialect::check_spelling;
 use super::json::{list, members, text_of, texts};
 use super::keys::{Findings, Keys};
 use super::schema::{empty_is_absent, is_enum, is_secret, named, requires, rust_format, union_key};
@@ -30,10 +31,6 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
             ));
         }
         of_enum(name, &mut keys);
-    } else if let Some(number) = list(&schema["enum"]).find(|it| kind == "string" && it.is_f64()) {
-        let problem =
-            format!("enum: {number} may have been spelt in another way: put it in quotes");
-        keys.findings.problems.push(problem);
     } else if kind == "object" {
         of_object(schema, &mut keys);
     } else if kind == "array" {
@@ -42,6 +39,8 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
         keys.note("prefixItems", "is not generated: the elements are any JSON");
     }
 
+    // One part of an `allOf` may have the type, and another the values.
+    keys.findings.ok(check_spelling(schema));
     of_secret(schema, name, &mut keys);
     for (key, _) in members(&schema["$ignored"]) {
         keys.findings.note(format!("`{key}` has no effect on the type {kind}"));

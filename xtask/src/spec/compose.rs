@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::PROSE;
 use super::constants::join_constants;
-use super::dialect::{is_only_null, keys_of_other_types, respell};
+use super::dialect::{is_any_text, is_only_null, keys_of_other_types, respell};
 use super::document::Document;
 use super::json::{has_any, list, members, only, overlaid, removed, without};
 use super::limits::{is_limit, narrow, with_remarks};
@@ -163,11 +163,10 @@ impl<'a> Composer<'a> {
 
     /// "One of these values, or any text" is what each generated enum is already.
     fn drop_any_text(&self, mut schema: Value) -> Value {
-        let is_text = |it: &&Value| without(it, &PROSE) == json!({ "type": "string" });
         let is_enum = |it: &&Value| self.document.resolve(it).is_ok_and(is_enum);
         let choices: Vec<_> = list(&schema["anyOf"]).collect();
         if choices.len() == 2
-            && choices.iter().any(is_text)
+            && choices.iter().copied().any(is_any_text)
             && let Some(listed) = choices.into_iter().find(is_enum)
         {
             (schema["anyOf"], schema["$anyText"]) = (json!([listed]), true.into());

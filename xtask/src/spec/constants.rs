@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::PROSE;
-use super::dialect::{is_only_null, respell, type_of_constants};
+use super::dialect::{is_any_text, is_only_null, respell, type_of_constants};
 use super::json::{list, members, only, overlaid, without};
 use super::schema::union_key;
 
@@ -16,10 +16,8 @@ const OF_A_CONSTANT: [&str; 6] =
 /// Beside anything else they stay variants, so that one more constant renames nothing.
 pub(super) fn join_constants(mut schema: Value) -> Value {
     let Some(key) = union_key(&schema) else { return schema };
-    let is_any_text =
-        |it: &Value| key == "anyOf" && without(it, &PROSE) == json!({ "type": "string" });
-    let (others, written): (Vec<_>, Vec<_>) =
-        list(&schema[key]).cloned().partition(|it| is_only_null(it) || is_any_text(it));
+    let stays = |it: &Value| is_only_null(it) || (key == "anyOf" && is_any_text(it));
+    let (others, written): (Vec<_>, Vec<_>) = list(&schema[key]).cloned().partition(stays);
     let constants: Option<Vec<_>> = written.iter().map(constant).collect();
     let Some(constants) = constants.filter(|all| !all.is_empty()) else { return schema };
 

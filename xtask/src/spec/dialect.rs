@@ -5,6 +5,7 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
+use super::PROSE;
 use super::json::{has_any, list, members, only, overlaid, removed, text_of, texts, without};
 use super::schema::is_enum;
 
@@ -56,12 +57,7 @@ fn check_shape(schema: &Value) -> Result<()> {
         schema.get("required").is_none_or(Value::is_array),
         "`required` must list the names of properties, beside `properties`"
     );
-    // `yaml` has put back the spelling of each that stands beside `type: string` in a YAML file.
-    let is_text = schema["type"] == "string" || texts(&schema["type"]).any(|it| it == "string");
-    let mut values = list(&schema["enum"]).chain(schema.get("const"));
-    if let Some(number) = values.find(|it| is_text && it.is_f64() && !allows_numbers(schema)) {
-        bail!("enum: {number} may have been spelt in another way: put it in quotes");
-    }
+    check_spelling(schema)?;
     for (value, _) in members(&schema["x-values"]) {
         let is_listed = texts(&schema["enum"]).any(|listed| listed == value);
         ensure!(is_listed, "x-values: `{value}` is not in the enum");
@@ -69,8 +65,17 @@ fn check_shape(schema: &Value) -> Result<()> {
     Ok(())
 }
 
-fn allows_numbers(schema: &Value) -> bool {
-    texts(&schema["type"]).any(|kind| kind == "number")
+/// Refuses a fraction among the values of a text. `unquoted` has put back the spelling of each that
+/// stands beside `type: string` in a YAML file.
+pub(super) fn check_spelling(schema: &Value) -> Result<()> {
+    let allows = |kind| schema["type"] == kind || texts(&schema["type"]).any(|it| it == kind);
+    let mut values = list(&schema["enum"]).chain(schema.get("const"));
+    match values.find(|it| it.is_f64() && allows("string") && !allows("number")) {
+        Some(number) => {
+            bail!("enum: {number} may have been spelt in another way: put it in quotes")
+        }
+        None => Ok(()),
+    }
 }
 
 fn const_as_enum(mut schema: Value) -> Value {
@@ -119,6 +124,11 @@ pub(super) fn is_only_null(schema: &Value) -> bool {
         || schema.get("type") == Some(&Value::Null)
         || schema["enum"] == json!([null])
         || schema.get("const") == Some(&Value::Null)
+}
+
+/// Whether it allows every text, and nothing else.
+pub(super) fn is_any_text(schema: &Value) -> bool {
+    without(schema, &PROSE) == json!({ "type": "string" })
 }
 
 fn null_as_nullable(mut schema: Value) -> Value {

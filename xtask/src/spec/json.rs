@@ -56,6 +56,17 @@ pub(crate) fn has_any(object: &Value, keys: &[&str]) -> bool {
     keys.iter().any(|key| object.get(key).is_some())
 }
 
+/// Whether a value passes `test`, or any value within it does.
+pub(super) fn any_within(value: &Value, test: fn(&Value) -> bool) -> bool {
+    let mut inner = members(value).map(|(_, member)| member).chain(list(value));
+    test(value) || inner.any(|it| any_within(it, test))
+}
+
+/// Whether it has a `$ref`, at any depth.
+pub(crate) fn has_a_reference(value: &Value) -> bool {
+    any_within(value, |it| it.get("$ref").is_some())
+}
+
 /// The JSON pointer of a member of the object at `pointer`.
 pub(crate) fn pointer_to(pointer: &str, key: &str) -> String {
     format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))

@@ -59,7 +59,9 @@ pub(crate) use body::Body;
 pub use bundle::Read;
 pub use document::Document;
 use json::pointer_to;
-pub(crate) use json::{as_text, list, members, only, overlaid, text_of, texts, without};
+pub(crate) use json::{
+    as_text, has_a_reference, list, members, only, overlaid, text_of, texts, without,
+};
 pub(crate) use keys::Findings;
 use keys::Keys;
 pub use keys::REMARKS_AND_LIMITS;

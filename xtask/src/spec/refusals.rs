@@ -36,47 +36,45 @@ impl Api {
     /// The part that can be generated, and why the other operations cannot. Its `findings` have all
     /// else that there is to say.
     pub(crate) fn sift(&self) -> (Self, Vec<Refusal>) {
-        sift(self)
-    }
-}
-
-fn sift(api: &Api) -> (Api, Vec<Refusal>) {
-    let types = Types::of(api);
-    let (mut kept, mut refusals) = (api.clone(), Vec::new());
-    // Leaving one out can break another's `replay` link, so this goes on until none falls.
-    loop {
-        let first_of_route = kept.operations.iter().rev().map(|it| (it.wire_route(), it)).collect();
-        let all: Vec<_> = kept
-            .operations
-            .iter()
-            .map(|it| of_operation(&kept, it, &types, &first_of_route))
-            .collect();
-        if all.iter().all(|findings| findings.problems.is_empty()) {
-            kept.operations
+        let types = Types::of(self);
+        let (mut kept, mut refusals) = (self.clone(), Vec::new());
+        // Leaving one out can break another's `replay` link, so this goes on until none falls.
+        loop {
+            let first_of_route =
+                kept.operations.iter().rev().map(|it| (it.wire_route(), it)).collect();
+            let all: Vec<_> = kept
+                .operations
                 .iter()
-                .zip(all)
-                .for_each(|(it, notes)| kept.findings.add(it.route(), notes));
-            break;
-        }
-        for (operation, findings) in std::mem::take(&mut kept.operations).into_iter().zip(all) {
-            if findings.problems.is_empty() {
-                kept.operations.push(operation);
-            } else {
-                refusals.push(Refusal { route: operation.route(), reasons: findings.problems });
+                .map(|it| of_operation(&kept, it, &types, &first_of_route))
+                .collect();
+            if all.iter().all(|findings| findings.problems.is_empty()) {
+                kept.operations
+                    .iter()
+                    .zip(all)
+                    .for_each(|(it, notes)| kept.findings.add(it.route(), notes));
+                break;
+            }
+            for (operation, findings) in std::mem::take(&mut kept.operations).into_iter().zip(all) {
+                if findings.problems.is_empty() {
+                    kept.operations.push(operation);
+                } else {
+                    refusals.push(Refusal { route: operation.route(), reasons: findings.problems });
+                }
             }
         }
-    }
 
-    for webhook in std::mem::take(&mut kept.webhooks) {
-        let findings = of_webhook(api, &webhook, &types);
-        kept.webhooks.extend(findings.problems.is_empty().then(|| webhook.clone()));
-        kept.findings.add(webhook.label(), findings);
+        for webhook in std::mem::take(&mut kept.webhooks) {
+            let findings = of_webhook(self, &webhook, &types);
+            kept.webhooks.extend(findings.problems.is_empty().then(|| webhook.clone()));
+            kept.findings.add(webhook.label(), findings);
+        }
+        let of_types =
+            kept.generated_types().into_iter().flat_map(|name| types.0[name].notes.clone());
+        let notes: Vec<_> = of_types.collect();
+        kept.findings.notes.extend(notes);
+        kept.findings.problems.extend(self.missing_conventions());
+        (kept, refusals)
     }
-    let of_types = kept.generated_types().into_iter().flat_map(|name| types.0[name].notes.clone());
-    let notes: Vec<_> = of_types.collect();
-    kept.findings.notes.extend(notes);
-    kept.findings.problems.extend(api.missing_conventions());
-    (kept, refusals)
 }
 
 /// By the route as the server sees it.

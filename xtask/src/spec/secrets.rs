@@ -1,11 +1,9 @@
 //! Finds a secret in a part of a schema that gets no Rust type, and so no `Debug` that would hide it.
 
-use std::collections::BTreeSet;
-
 use serde_json::Value;
 
 use super::document::Document;
-use super::json::{has_any, list, members};
+use super::json::{any_within, has_any};
 use super::schema::is_secret;
 
 /// The key of `schema` that has one. `schema` is not yet in normal form.
@@ -21,14 +19,6 @@ pub(super) fn untyped_secret(document: &Document, schema: &Value) -> Option<&'st
 }
 
 fn leads_to_one(document: &Document, part: &Value) -> bool {
-    let (mut pending, mut followed) = (vec![part], BTreeSet::new());
-    while let Some(next) = pending.pop() {
-        if is_secret(next) {
-            return true;
-        }
-        let reference = next["$ref"].as_str().filter(|it| followed.insert(*it));
-        pending.extend(reference.and_then(|it| document.target(it).ok()));
-        pending.extend(list(next).chain(members(next).map(|(_, member)| member)));
-    }
-    false
+    let targets = document.targets(part).into_values();
+    targets.chain([part]).any(|it| any_within(it, is_secret))
 }

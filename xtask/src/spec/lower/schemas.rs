@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::model::{Docs, Integer, Limits, Others, Schema, Shape};
 use crate::spec::{
-    PROSE, has_format, is_enum, is_nullable, is_secret, list, members, named, rust_format, text_of,
-    without_prose,
+    PROSE, has_a_reference, has_format, is_enum, is_nullable, is_secret, list, members, named,
+    rust_format, text_of, without_prose,
 };
 
 /// The keys that the model has fields for, wherever they stand, and `default`, which it has no use for.
@@ -73,9 +73,6 @@ pub(super) fn limits(source: &Value, taken: &[&str]) -> Limits {
         !is_taken && !key.starts_with("x-") && !key.starts_with('$')
     };
     // A key such as `not` is not in normal form, so a reference within it leads to no type.
-    let has_a_reference = |value: &Value| {
-        (value.is_object() || value.is_array()) && value.to_string().contains("\"$ref\"")
-    };
     let limits = members(source).filter(|(key, value)| is_a_limit(key) && !has_a_reference(value));
     let mut limits = without_prose(&limits.map(|(key, value)| (key, value.clone())).collect());
 
