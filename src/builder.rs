@@ -163,7 +163,8 @@ impl ClientBuilder {
     /// How many attempts may be in flight at once, for this client and its tenants together.
     ///
     /// The default is 512. Further calls wait, and claim no key until they can go. So this bounds
-    /// the open sockets, and the keys that a crash can leave in doubt. Downloads don't count.
+    /// the open sockets, and the keys that a crash can put in doubt. With a ledger, an attempt counts
+    /// until its result is written, or that write has failed. Downloads don't count.
     ///
     /// Tenants with waiting calls take turns, and each one's calls go in their order of arrival.
     pub fn max_in_flight(mut self, attempts: usize) -> Self {
@@ -289,7 +290,7 @@ impl ClientBuilder {
             hooks: Arc::new(self.hooks),
             max_body: self.max_response_bytes,
             codes: ERROR_CODES,
-            gate: Gate::new(self.max_in_flight),
+            gate: Arc::new(Gate::new(self.max_in_flight)),
             random,
             needs_whole_bodies: !self.middleware.is_empty(),
             has_warned_of_key: AtomicBool::new(false),

@@ -15,7 +15,7 @@ use crate::types::{Document, RenderRequest};
 use crate::wire::Data;
 
 /// What one call was, and what its caller was told.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct Account {
     pub(super) number: usize,
     pub(super) tenant: String,

@@ -7,6 +7,7 @@
 //!
 //! `POLIPAGE_SIMULATED_CALLS` sets how many calls to make, and `POLIPAGE_SEED` the first seed.
 
+mod burst;
 mod calls;
 mod deduplicating;
 mod folders;
@@ -33,6 +34,10 @@ const CALLS_PER_WORLD: u64 = 500;
 struct Dice(Arc<Mutex<Xoshiro256PlusPlus>>);
 
 impl Dice {
+    fn new(seed: u64) -> Self {
+        Self(Arc::new(Mutex::new(Xoshiro256PlusPlus::seed_from_u64(seed))))
+    }
+
     fn below(&self, end: u64) -> u64 {
         lock(&self.0).random_range(0..end)
     }
@@ -59,7 +64,7 @@ type Census = BTreeMap<String, u64>;
 fn run(seed: u64) -> Census {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-    let dice = Dice(Arc::new(Mutex::new(Xoshiro256PlusPlus::seed_from_u64(seed))));
+    let dice = Dice::new(seed);
     let world = async {
         if seed.is_multiple_of(2) { world::run(dice).await } else { folders::run(dice).await }
     };

@@ -2,7 +2,7 @@
 //! leave in doubt.
 
 use std::collections::BTreeSet;
-use std::sync::Mutex;
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
@@ -25,8 +25,8 @@ struct Inside {
 }
 
 /// A place among the attempts in flight. Dropping it lets the next call in.
-pub(in crate::runtime) struct Slot<'a> {
-    gate: &'a Gate,
+pub(in crate::runtime) struct Slot {
+    gate: Arc<Gate>,
     id: (Instant, Ticket),
 }
 
@@ -38,7 +38,7 @@ impl Gate {
 
     /// Waits for a slot. Each tenant has a `lane`, and the lanes get slots in turn. `at_most` is the
     /// longest that the call's work can take.
-    pub(in crate::runtime) async fn enter(&self, lane: Lane, at_most: Duration) -> Slot<'_> {
+    pub(in crate::runtime) async fn enter(self: &Arc<Self>, lane: Lane, at_most: Duration) -> Slot {
         let ticket = self.queue.ticket();
         if self.queue.len() == 0
             && let Ok(slot) = self.try_to_enter(ticket, at_most)
@@ -59,7 +59,7 @@ impl Gate {
     }
 
     /// A slot, or when the first of those that are taken lapses.
-    fn try_to_enter(&self, ticket: Ticket, at_most: Duration) -> Result<Slot<'_>, Instant> {
+    fn try_to_enter(self: &Arc<Self>, ticket: Ticket, at_most: Duration) -> Result<Slot, Instant> {
         let (mut inside, now) = (lock(&self.inside), Instant::now());
         if let Some(next_lapse) = self.full_until(&inside) {
             if next_lapse > now {
@@ -70,7 +70,7 @@ impl Gate {
         let id = (later(now, at_most), ticket);
         inside.slots.insert(id);
         inside.last_move = now;
-        Ok(Slot { gate: self, id })
+        Ok(Slot { gate: Arc::clone(self), id })
     }
 
     fn full_until(&self, inside: &Inside) -> Option<Instant> {
@@ -86,7 +86,7 @@ impl Gate {
     }
 }
 
-impl Drop for Slot<'_> {
+impl Drop for Slot {
     fn drop(&mut self) {
         {
             let mut inside = lock(&self.gate.inside);

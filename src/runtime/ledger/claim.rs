@@ -14,10 +14,11 @@ use super::open::{Keys, OpenLedger};
 use super::store::{Key, now_in_millis};
 use super::writer::{Answer, WasOffered};
 use crate::error::Error;
+use crate::runtime::admission::gate::Slot;
 use crate::runtime::policy::{Caller, Effect, Entry, Event, Facts, Id, Receipt, Report};
 use crate::runtime::{Random, later};
 
-type Written = BoxFuture<'static, Result<Answer, Error>>;
+pub(in crate::runtime) type Written = BoxFuture<'static, Result<Answer, Error>>;
 
 /// Keeps a second record of a call's key. It hears of each attempt's end before the ledger does.
 pub(crate) trait Listener: Send + Sync {
@@ -108,12 +109,16 @@ impl<'a> Claim<'a> {
     }
 
     /// Reports the attempt that has begun, if one has.
+    ///
+    /// The writer keeps `slot` until the result is committed. A round may commit without a result whose
+    /// row is locked, so a slot that came free any sooner would let one claim too many into the store.
     pub(in crate::runtime) fn end(
         &mut self,
         effect: Effect,
         status: Option<u16>,
         request_id: Option<&str>,
         receipt: Option<Receipt>,
+        slot: Option<Slot>,
     ) {
         let Some(attempt) = self.open_attempt.take() else { return };
         self.may_hold = true;
@@ -136,31 +141,31 @@ impl<'a> Claim<'a> {
             claimed.merge(&facts);
             listener.hear(&claimed);
         }
-        let written = self.submit(Event::End(facts));
+        let written = self.submit(Event::End(facts), slot);
         self.recorded = has_document.then_some(written);
     }
 
     /// Gives the key up, and gives the call's last write to wait for, if it made any.
     ///
     /// Report an attempt in flight first: one that is still open now is taken to have never left.
-    pub(in crate::runtime) fn release(&mut self) -> Option<Written> {
-        self.end(Effect::NotSent, None, None, None);
+    pub(in crate::runtime) fn release(&mut self, slot: Option<Slot>) -> Option<Written> {
+        self.end(Effect::NotSent, None, None, None, slot);
         if !std::mem::take(&mut self.may_hold) {
             return None;
         }
-        self.recorded.take().or_else(|| Some(self.submit(Event::Release(self.caller.holder))))
+        self.recorded.take().or_else(|| Some(self.submit(Event::Release(self.caller.holder), None)))
     }
 
     fn submit_if_open(&self, event: Event) -> Written {
         match self.ledger.check_is_open() {
-            Ok(()) => self.submit(event),
+            Ok(()) => self.submit(event, None),
             Err(closed) => Box::pin(future::err(closed)),
         }
     }
 
-    fn submit(&self, event: Event) -> Written {
+    fn submit(&self, event: Event, slot: Option<Slot>) -> Written {
         let was_offered = Some(Arc::clone(&self.was_offered));
-        Box::pin(self.ledger.writer.submit(self.key.clone(), event, was_offered))
+        Box::pin(self.ledger.writer.submit(self.key.clone(), event, was_offered, slot))
     }
 }
 

@@ -26,8 +26,8 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 
-pub(super) use claim::Claim;
 pub(crate) use claim::Listener;
+pub(super) use claim::{Claim, Written};
 pub(crate) use namespace::{Namespace, marker, moved_scope};
 pub(crate) use open::{Keys, OpenLedger};
 pub(crate) use store::memory::Memory;

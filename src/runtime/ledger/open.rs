@@ -98,7 +98,7 @@ impl Keys {
         event: Event,
     ) -> BoxFuture<'static, Result<Answer, Error>> {
         match self.ledger.check_is_open() {
-            Ok(()) => Box::pin(self.ledger.writer.submit(self.key(key), event, None)),
+            Ok(()) => Box::pin(self.ledger.writer.submit(self.key(key), event, None, None)),
             Err(closed) => Box::pin(future::err(closed)),
         }
     }

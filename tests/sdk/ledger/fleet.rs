@@ -182,3 +182,31 @@ async fn postgres_takes_20_000_calls_at_once_and_a_kill_leaves_few_in_doubt() {
     // Each fake API has a base URL, and so a scope, of its own.
     check_burst(async || World::at(&cluster.url())).await;
 }
+
+/// Each count is what a kill at that moment would leave in doubt.
+#[tokio::test(flavor = "multi_thread")]
+#[ignore = "starts PostgreSQL"]
+async fn postgres_burst_stays_within_its_bound_while_renewals_lock_its_rows() {
+    let cluster = Cluster::start();
+    let world = World::at(&cluster.url());
+    let ledger = world.ledger.clone().lease(ms(200));
+    let client = world.builder().ledger(ledger).max_in_flight(BOUND).build().unwrap();
+    // This makes the tables.
+    client.ledger().lookup("any").await.unwrap();
+
+    let mut monitor = PgConnection::connect(&cluster.url()).await.unwrap();
+    let mut most = 0;
+    let watch = async {
+        loop {
+            let count = "SELECT count(*) FROM polipage_ledger WHERE document_id IS NULL";
+            let count = sqlx::query_scalar::<_, i64>(count).fetch_one(&mut monitor).await.unwrap();
+            most = most.max(usize::try_from(count).unwrap());
+            sleep(ms(1)).await;
+        }
+    };
+    tokio::select! {
+        () = burst(&client) => {}
+        () = watch => {}
+    }
+    assert!((1..=BOUND).contains(&most), "{most} claims were open at once");
+}

@@ -16,7 +16,7 @@ use tokio::time::{Instant, timeout};
 
 use super::Finish;
 use crate::error::Error;
-use crate::runtime::admission::gate::Gate;
+use crate::runtime::admission::gate::{Gate, Slot};
 use crate::runtime::admission::line::Ticket;
 use crate::runtime::attempt::Success;
 use crate::runtime::attempt::dispatch::Departure;
@@ -25,7 +25,7 @@ use crate::runtime::call::hooks::Hooks;
 use crate::runtime::call::operation::{Operation, Replay, Stores};
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
-use crate::runtime::ledger::{Answer, Claim, fingerprint};
+use crate::runtime::ledger::{Answer, Claim, Written, fingerprint};
 use crate::runtime::policy::{Caller, Codes, Ending, Progress, Verdict};
 use crate::runtime::{IDEMPOTENCY_KEY, Random, lock};
 
@@ -39,7 +39,7 @@ pub(crate) struct Setup {
     pub(crate) hooks: Arc<Hooks>,
     pub(crate) max_body: usize,
     pub(crate) codes: Codes,
-    pub(crate) gate: Gate,
+    pub(crate) gate: Arc<Gate>,
     pub(crate) random: Random,
     /// Whether the user has middleware, which may want to read a body or to clone it.
     pub(crate) needs_whole_bodies: bool,
@@ -81,6 +81,8 @@ pub(super) struct Run<'a> {
     /// Of the attempt in flight, if its operation stores.
     departure: Option<Arc<Departure>>,
     pacing_ticket: Option<Ticket>,
+    /// Taken before an attempt is claimed, and given to the ledger with that attempt's result.
+    slot: Option<Slot>,
     started: Instant,
     pacing_wait: Duration,
     ledger_wait: Duration,
@@ -141,6 +143,7 @@ impl<'a> Run<'a> {
             replayed_id: None,
             departure: None,
             pacing_ticket: None,
+            slot: None,
             started: Instant::now(),
             pacing_wait: Duration::ZERO,
             ledger_wait: Duration::ZERO,
@@ -154,7 +157,7 @@ impl<'a> Run<'a> {
         result: Result<Success, Error>,
     ) -> Result<(Response, Finish), Error> {
         self.report_shared_attempt(result.as_ref().err());
-        if let Some(mut written) = self.claim.as_deref_mut().and_then(Claim::release) {
+        if let Some(mut written) = self.release_key() {
             let since = Instant::now();
             let answer = match self.call.finishing(&mut written).await {
                 Ok(answer) => Some(answer),
@@ -175,8 +178,13 @@ impl<'a> Run<'a> {
     fn report_shared_attempt(&mut self, error: Option<&Error>) {
         if let (Some(claim), Some(effect)) = (&mut self.claim, self.progress.shared_effect) {
             let status = error.and_then(Error::status).map(|status| status.as_u16());
-            claim.end(effect, status, error.and_then(Error::request_id), None);
+            claim.end(effect, status, error.and_then(Error::request_id), None, self.slot.take());
         }
+    }
+
+    fn release_key(&mut self) -> Option<Written> {
+        let slot = self.slot.take();
+        self.claim.as_mut()?.release(slot)
     }
 
     fn is_paced(&self) -> bool {
@@ -225,11 +233,11 @@ impl Drop for Run<'_> {
             if let Some(claim) = &mut self.claim
                 && let Some(effect) = self.progress.effect_to_report(&outcome)
             {
-                claim.end(effect, None, None, None);
+                claim.end(effect, None, None, None, self.slot.take());
             }
         }
         self.report_shared_attempt(None);
-        drop(self.claim.as_deref_mut().and_then(Claim::release));
+        drop(self.release_key());
         if !self.is_finished {
             let error = self.explain(Error::aborted());
             drop(self.end(Err(&error)));

@@ -12,7 +12,6 @@ use tokio::time::{Instant, sleep};
 use super::Run;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::IDEMPOTENCY_KEY;
-use crate::runtime::admission::gate::Slot;
 use crate::runtime::ledger::{Answer, Claim, PATIENCE, erased, failed, forgotten, not_created};
 use crate::runtime::policy::{Serial, Verdict};
 
@@ -20,17 +19,14 @@ use crate::runtime::policy::{Serial, Verdict};
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
-/// Leave to make one attempt.
-pub(in crate::runtime::driver) struct Permit<'a> {
+/// Leave to make one attempt. The [`Run`] has its slot.
+pub(in crate::runtime::driver) struct Permit {
     /// The turn that pacing gave it.
     pub(super) turn: Option<Serial>,
-    _slot: Slot<'a>,
 }
 
 impl<'a> Run<'a> {
-    pub(in crate::runtime::driver) async fn wait_for_permit(
-        &mut self,
-    ) -> Result<Permit<'a>, Error> {
+    pub(in crate::runtime::driver) async fn wait_for_permit(&mut self) -> Result<Permit, Error> {
         self.call.can_go_on_at(Instant::now())?;
         // A turn is too dear to spend on a key that is held, in conflict or in doubt.
         if self.is_paced() && self.progress.attempts == 0 && !self.call.options.is_key_new {
@@ -41,12 +37,12 @@ impl<'a> Run<'a> {
             if self.ask_ledger(Claim::begin).await? {
                 return Ok(permit);
             }
-            drop(permit);
+            self.slot = None;
             self.wait_for_key().await?;
         }
     }
 
-    async fn wait_for_turn_and_slot(&mut self) -> Result<Permit<'a>, Error> {
+    async fn wait_for_turn_and_slot(&mut self) -> Result<Permit, Error> {
         let (call, gate, ticket) = (self.call, &self.setup.gate, &mut self.pacing_ticket);
         let (started, can_wait_until) = (self.started, |when| Ok(call.can_go_on_at(when)?));
         let wait = pin!(async {
@@ -54,15 +50,18 @@ impl<'a> Run<'a> {
                 Some(pacer) => Some(pacer.turn(ticket, started, can_wait_until).await?),
                 None => None,
             };
-            let for_claim = call.tenant.keys.as_ref().map_or(PATIENCE, |it| it.ledger.patience());
-            let at_most = call.options.timeout.saturating_add(for_claim);
+            let per_write = call.tenant.keys.as_ref().map_or(PATIENCE, |it| it.ledger.patience());
+            // The slot has to last through the claim, the attempt and the write of its result.
+            let at_most = call.options.timeout.saturating_add(per_write.saturating_mul(2));
             let slot = gate.enter(call.tenant.limits.lane, at_most).await;
-            Ok(Permit { turn, _slot: slot })
+            Ok::<_, Error>((turn, slot))
         });
         let since = Instant::now();
-        let permit = call.waiting(wait).await;
+        let waited = call.waiting(wait).await;
         self.pacing_wait += since.elapsed();
-        permit?
+        let (turn, slot) = waited??;
+        self.slot = Some(slot);
+        Ok(Permit { turn })
     }
 
     /// Waits until no other call holds the key.

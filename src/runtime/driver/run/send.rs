@@ -23,7 +23,7 @@ impl Run<'_> {
     /// The attempt's result, and what the policy says to do next. An error means that none was made.
     pub(in crate::runtime::driver) async fn attempt(
         &mut self,
-        permit: Permit<'_>,
+        permit: Permit,
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> Result<(Result<Success, Error>, policy::Next), Error> {
@@ -103,15 +103,15 @@ impl Run<'_> {
         Ok(attempt.make(request, extensions, next).await)
     }
 
-    /// Tells the ledger, the call's summary and pacing. The slot is given back only then, so that
-    /// this result is in line for the ledger before the next call's claim.
-    fn record(&mut self, outcome: &Outcome, answer: &Answer, permit: Permit<'_>) {
+    /// Tells the ledger, the call's summary and pacing, and gives up the slot.
+    fn record(&mut self, outcome: &Outcome, answer: &Answer, permit: Permit) {
         if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay)
             && let Some(effect) = self.progress.effect_to_report(outcome)
         {
             let receipt = answer.result.as_ref().ok().and_then(|it| link.receipt(&it.body));
             let status = answer.status.map(|status| status.as_u16());
-            claim.end(effect, status, answer.request_id(self.call.tenant.conventions), receipt);
+            let request_id = answer.request_id(self.call.tenant.conventions);
+            claim.end(effect, status, request_id, receipt, self.slot.take());
         }
         if let Some(id) = answer
             .request_id(self.call.tenant.conventions)
@@ -128,6 +128,7 @@ impl Run<'_> {
                 _ => {}
             }
         }
+        self.slot = None;
     }
 
     fn ask_policy(&mut self, outcome: &Outcome, error: Option<&Error>) -> policy::Next {

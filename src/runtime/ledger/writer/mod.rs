@@ -16,6 +16,7 @@ use super::store::{Key, Store};
 use super::{failed, too_slow, without_panic};
 use crate::background::Background;
 use crate::error::Error;
+use crate::runtime::admission::gate::Slot;
 use crate::runtime::lock;
 use crate::runtime::policy::Event;
 use queue::Queue;
@@ -82,9 +83,10 @@ impl Writer {
         key: Key,
         event: Event,
         was_offered: Option<WasOffered>,
+        slot: Option<Slot>,
     ) -> impl Future<Output = Result<Answer, Error>> + use<> {
         let (reply, answer) = oneshot::channel();
-        let needs_writer = lock(&self.queue).add(key, event, was_offered, reply);
+        let needs_writer = lock(&self.queue).add(key, event, was_offered, slot, reply);
         if needs_writer {
             // The task keeps the thread alive until all is written, though every client is gone.
             self.runtime.spawn(Arc::clone(self).write_all());

@@ -1,7 +1,7 @@
 //! The events that wait for a ledger's writer.
 //!
-//! Those that change an entry stand in one line, and each round commits all of them together. So a
-//! key's events apply in the order that they were made, and no result waits behind a later claim.
+//! Those that change an entry stand in one line, so a key's events apply in the order that they were
+//! made. Each round commits them together, but for those whose row another writer is changing.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -10,6 +10,7 @@ use tokio::time::Instant;
 
 use super::round::{Answer, Request, Requests, WasOffered};
 use crate::error::Error;
+use crate::runtime::admission::gate::Slot;
 use crate::runtime::ledger::{Key, PATIENCE, too_slow};
 use crate::runtime::policy::{Event, state};
 
@@ -44,6 +45,7 @@ impl Queue {
         key: Key,
         event: Event,
         was_offered: Option<WasOffered>,
+        slot: Option<Slot>,
         reply: oneshot::Sender<Result<Answer, Error>>,
     ) -> bool {
         let serial = self.next_serial;
@@ -65,6 +67,7 @@ impl Queue {
             key,
             event,
             was_offered,
+            slot,
             reply: Some(reply),
             overtaken_at: None,
         });
@@ -131,7 +134,7 @@ mod tests {
         let mut queue = Queue::default();
         for text in ["early", "late"] {
             let key = Key { scope: "".into(), text: text.to_owned() };
-            queue.add(key, Event::Release(1), None, oneshot::channel().0);
+            queue.add(key, Event::Release(1), None, None, oneshot::channel().0);
             let told = Vec::from_iter(queue.newly_unwritten().into_iter().map(|it| it.key.text));
             assert_eq!(told, [text]);
         }

@@ -9,6 +9,7 @@ use tokio::sync::oneshot;
 use tokio::time::Instant;
 
 use crate::error::{Error, Refusal};
+use crate::runtime::admission::gate::Slot;
 use crate::runtime::ledger::namespace::marker_for;
 use crate::runtime::ledger::{Key, Row, Store, Swap, now_in_millis};
 use crate::runtime::policy::{self, Entry, Event, Hold, Verdict};
@@ -24,6 +25,8 @@ pub(super) struct Request {
     pub(super) event: Event,
     /// Of the call that the event is from. `None` for a person's.
     pub(super) was_offered: Option<WasOffered>,
+    /// The slot in flight of the attempt whose result this is.
+    pub(super) slot: Option<Slot>,
     /// `None` once it has been told of a failure.
     pub(super) reply: Option<oneshot::Sender<Result<Answer, Error>>>,
     /// When another writer first got to its row before us.
@@ -36,6 +39,8 @@ impl Request {
     }
 
     pub(super) fn answer(&mut self, answer: Result<Answer, Error>) {
+        // A failure frees the slot too, or a ledger that is down would hold up calls that need none.
+        self.slot = None;
         if let Some(reply) = self.reply.take() {
             _ = reply.send(answer);
         }
