@@ -3,6 +3,7 @@
 mod queue;
 mod round;
 
+use std::fmt::Display;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::pin::pin;
 use std::sync::{Arc, Mutex};
@@ -150,26 +151,27 @@ impl Writer {
                 timeout(patience, round).await.unwrap_or_else(|_| Err(too_slow(patience)));
             let left: Vec<Request> = requests.into_values().flatten().collect();
             let is_overtaken = !left.is_empty();
-            lock(&self.queue).put_back(left, outcome.as_ref().err(), end);
+            let stuck = lock(&self.queue).put_back(left, outcome.as_ref().err(), end);
+            warn_of(stuck, "another writer holds the key's row");
             self.round_over.notify_waiters();
 
             match &outcome {
                 Ok(()) if is_overtaken => sleep(PAUSE_WHEN_OVERTAKEN).await,
                 Ok(()) => {}
                 Err(error) => {
-                    shielded(|| self.warn_of_unwritten(error));
+                    let unwritten = lock(&self.queue).newly_unwritten();
+                    warn_of(unwritten, error);
                     _ = timeout(PAUSE_AFTER_FAILURE, self.arrival.notified()).await;
                 }
             }
         }
     }
+}
 
-    /// Should the process die before the store is back, the log still has the ids.
-    fn warn_of_unwritten(&self, error: &Error) {
-        let unwritten = lock(&self.queue).newly_unwritten();
-        for Unwritten { document_id, .. } in unwritten {
-            tracing::warn!(document_id, %error, "recording an outcome failed; retrying");
-        }
+/// Should the process die before the store takes these results, the log still has their ids.
+fn warn_of(unwritten: Vec<Unwritten>, error: impl Display) {
+    for Unwritten { document_id, .. } in unwritten {
+        shielded(|| tracing::warn!(document_id, %error, "recording an outcome failed; retrying"));
     }
 }
 

@@ -101,13 +101,24 @@ impl Queue {
 
     /// Puts what a round left at the head of the line. After a `failure`, only results go back, and
     /// all who were waiting before `end` are told: each would take as long to find out.
-    pub(super) fn put_back(&mut self, left: Vec<Request>, failure: Option<&Error>, end: u64) {
+    ///
+    /// Gives the results that have just timed out behind another writer, although the store works.
+    pub(super) fn put_back(
+        &mut self,
+        left: Vec<Request>,
+        failure: Option<&Error>,
+        end: u64,
+    ) -> Vec<Unwritten> {
+        let mut stuck = Vec::new();
         for mut request in left.into_iter().rev() {
             let is_stuck =
                 request.overtaken_at.get_or_insert_with(Instant::now).elapsed() > PATIENCE;
             let error = failure.cloned().or_else(|| is_stuck.then(|| too_slow(PATIENCE)));
             let is_result = self.unwritten.contains_key(&request.serial);
             let is_kept = error.is_none() || (is_result && request.may_concern_the_store());
+            if is_stuck && failure.is_none() && request.reply.is_some() {
+                stuck.extend(self.unwritten.get(&request.serial).cloned());
+            }
             if let Some(error) = error {
                 request.answer(Err(error));
             }
@@ -122,6 +133,7 @@ impl Queue {
                 request.answer(Err(error.clone()));
             }
         }
+        stuck
     }
 }
 
@@ -137,6 +149,25 @@ mod tests {
             queue.add(key, Event::Release(1), None, None, oneshot::channel().0);
             let told = Vec::from_iter(queue.newly_unwritten().into_iter().map(|it| it.key.text));
             assert_eq!(told, [text]);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn result_whose_row_stays_locked_is_told_once() {
+        let mut queue = Queue::default();
+        let key = Key { scope: "".into(), text: "k".to_owned() };
+        queue.add(
+            key,
+            Event::Release(1),
+            Some(WasOffered::new(true.into())),
+            None,
+            oneshot::channel().0,
+        );
+        for expected in [0, 1, 0] {
+            let (requests, end) = queue.take_round().unwrap();
+            let skipped = requests.into_values().flatten().collect();
+            assert_eq!(queue.put_back(skipped, None, end).len(), expected);
+            tokio::time::advance(PATIENCE * 2).await;
         }
     }
 }
