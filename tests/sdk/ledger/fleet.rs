@@ -155,6 +155,8 @@ async fn postgres_crash_and_a_rolling_deploy_lose_no_id_and_leave_no_doubt() {
 async fn check_burst(world: impl AsyncFn() -> World) {
     for moment in [1, 700, 5000] {
         let world = world().await;
+        // The first render hangs, so that a kill between two commits finds a key in flight too.
+        world.api.inject(Fault::latency(ms(3_600_000)).on("render"));
         let mut worker = Worker::start("fleet", &world, "burst");
         until(|| world.api.requests().len() >= moment).await;
         worker.kill().await;
