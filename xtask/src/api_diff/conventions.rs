@@ -4,7 +4,7 @@ use serde_json::Value;
 
 use super::differences::{changed, transition};
 use super::{Billing, Diff, Finding};
-use crate::spec::{Api, Body};
+use crate::spec::{Api, Body, keys_of};
 
 impl Diff<'_> {
     pub(super) fn conventions(&mut self) {
@@ -60,6 +60,7 @@ impl Diff<'_> {
 
 /// Whether a schema has a field at the end of a JSON pointer.
 fn declares(api: &Api, schema: &Value, pointer: &str) -> bool {
-    let mut names = pointer.split('/').skip(1).map(|it| it.replace("~1", "/").replace("~0", "~"));
-    names.try_fold(schema, |schema, name| api.target(schema)["properties"].get(&name)).is_some()
+    keys_of(pointer)
+        .try_fold(schema, |schema, name| api.target(schema)["properties"].get(&name))
+        .is_some()
 }

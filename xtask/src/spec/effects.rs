@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::keys::Keys;
 use super::vocabulary::Kind;
-use super::{Api, Operation, formerly, is_required, list, members, text_of, texts};
+use super::{Api, Operation, formerly, is_required, keys_of, list, members, text_of, texts};
 use crate::model::{CodeFacts, ERROR_CODE, Effect, Member, Replay};
 
 const FROM_BODY: &str = "$response.body#/";
@@ -116,7 +116,7 @@ impl Api {
             pointer.with_context(|| format!("write `{FROM_BODY}FIELD`, not {expression}"))?;
         let mut members = Vec::new();
         let mut schema = source.outputs().next().unwrap_or(&Value::Null);
-        for name in pointer.split('/').map(|name| name.replace("~1", "/").replace("~0", "~")) {
+        for name in keys_of(&format!("/{pointer}")) {
             let property = self.target(schema)["properties"].get(&name);
             schema = property.with_context(|| format!("the answer has no field `{name}`"))?;
             members.push([name].into_iter().chain(formerly(schema).map(str::to_owned)).collect());

@@ -42,7 +42,7 @@ pub(super) fn read(
         if is_closed && form["properties"].get(name).is_none() {
             keys.findings.problems.push("the form has no such field".to_owned());
         }
-        if has_any(encoding, &["style", "explode", "allowReserved"]) {
+        if has_a_style(encoding) {
             encodings[name] = read_style(&mut keys, &QUERY_STYLES, "a form");
             encodings[name]["allowReserved"] = (keys.take("allowReserved") == true).into();
             keys.note("contentType", "has no effect beside a style");
@@ -73,10 +73,15 @@ pub(super) fn is_file(field: &Value, encoding: &Value, document: &Document) -> b
     let implies_a_type =
         ["type", "enum", "oneOf", "anyOf", "format", "pattern", "minimum", "maximum"];
     let has_no_type = field.is_object() && !has_any(field, &implies_a_type);
-    let is_written_otherwise = has_any(encoding, &["style", "explode", "allowReserved"])
-        || media::is_json(&media::respell(text_of(&encoding["contentType"])));
+    let is_written_otherwise =
+        has_a_style(encoding) || media::is_json(&media::respell(text_of(&encoding["contentType"])));
     let is_3_1 = as_text(&document.root["openapi"]).starts_with("3.1");
     field["format"] == "binary" || (is_3_1 && has_no_type && !is_written_otherwise)
+}
+
+/// Whether a field is written as a query's parameter is.
+fn has_a_style(encoding: &Value) -> bool {
+    has_any(encoding, &["style", "explode", "allowReserved"])
 }
 
 /// The first in a list of media types that is no range.

@@ -71,3 +71,8 @@ pub(crate) fn has_a_reference(value: &Value) -> bool {
 pub(crate) fn pointer_to(pointer: &str, key: &str) -> String {
     format!("{pointer}/{}", key.replace('~', "~0").replace('/', "~1"))
 }
+
+/// The keys that a JSON pointer leads through.
+pub(crate) fn keys_of(pointer: &str) -> impl Iterator<Item = String> {
+    pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"))
+}

@@ -60,7 +60,7 @@ pub use bundle::Read;
 pub use document::Document;
 use json::pointer_to;
 pub(crate) use json::{
-    as_text, has_a_reference, list, members, only, overlaid, text_of, texts, without,
+    as_text, has_a_reference, keys_of, list, members, only, overlaid, text_of, texts, without,
 };
 pub(crate) use keys::Findings;
 use keys::Keys;

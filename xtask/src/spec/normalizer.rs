@@ -187,8 +187,9 @@ impl<'a> Normalizer<'a> {
             .or_else(|problem| if target.is_boolean() { Ok(()) } else { Err(problem) })?;
         let schema = self.composer.simplify(target)?;
         if let Some(name) = self.name_of(reference, &schema) {
-            self.uses.insert(reference.to_owned(), use_of(&name, &schema));
-            return Ok(use_of(&name, &schema));
+            let normal = use_of(&name, &schema);
+            self.uses.insert(reference.to_owned(), normal.clone());
+            return Ok(normal);
         }
         if self.following.iter().any(|other| other == reference) {
             // A list or a map of itself has no type of its own to end on.

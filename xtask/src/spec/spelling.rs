@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::json::{list, members, pointer_to};
+use super::json::{keys_of, list, members, pointer_to};
 use super::keys::Findings;
 use super::notes::Note;
 use super::vocabulary::{EXTENSIONS, Holds, Kind, METHODS};
@@ -156,8 +156,7 @@ fn line((pointer, text): &(String, String)) -> String {
 
 /// A JSON pointer as a reader would say it, such as `GET /pets: responses.200`.
 pub(super) fn place(pointer: &str) -> String {
-    let steps: Vec<_> =
-        pointer.split('/').skip(1).map(|step| step.replace("~1", "/").replace("~0", "~")).collect();
+    let steps: Vec<_> = keys_of(pointer).collect();
     let (head, rest) = match &steps[..] {
         [] => return "the document".to_owned(),
         [paths, path, method, rest @ ..] if paths == "paths" && METHODS.contains(&&**method) => {
