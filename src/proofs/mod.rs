@@ -8,5 +8,6 @@
 mod merge;
 mod model;
 mod outage;
+mod setup;
 mod simulation;
 mod writer;

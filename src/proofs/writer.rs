@@ -7,16 +7,14 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
-use tokio::runtime::Handle;
 
 use crate::error::Error;
-use crate::runtime::ledger::{
-    Filter, Key, Keys, Memory, Namespace, OpenLedger, Row, Store, Swap, Writer,
-};
+use crate::proofs::setup;
+use crate::runtime::ledger::{Filter, Key, Keys, Memory, Namespace, OpenLedger, Row, Store, Swap};
 use crate::runtime::policy::{Caller, Effect, Event, Holder, Id, Report};
 
 fn keys(store: impl Store + 'static) -> Keys {
-    let writer = Writer::on(Handle::current(), None, Arc::new(store), Some("sandbox"));
+    let writer = setup::writer(Arc::new(store));
     let namespace = Namespace { base_url: String::new(), name: String::new() };
     OpenLedger::new(writer, namespace, Duration::from_mins(1)).keys("sandbox", None)
 }

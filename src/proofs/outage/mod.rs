@@ -16,13 +16,13 @@ use http_body::Body;
 use reqwest::{Request, Response};
 use reqwest_middleware::{Middleware, Next};
 use serde_json::json;
-use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 
 use super::simulation::server::{answer, document, lost, refusal};
 use crate::batch::{Job, Outcome};
 use crate::client::Client;
 use crate::ledger::Ledger;
+use crate::proofs::setup;
 use crate::runtime::ledger::{Memory, Writer};
 use crate::runtime::{IDEMPOTENCY_KEY, Pacing, Random, lock};
 use crate::testing::sample;
@@ -94,9 +94,7 @@ impl Api {
 }
 
 fn client(api: &Arc<Api>, writer: &Arc<Writer>) -> Client {
-    let client = Client::builder()
-        .api_key("pp_sandbox_0")
-        .base_url("http://127.0.0.1:1")
+    let client = setup::builder("pp_sandbox_0")
         .ledger(Ledger::written_by(writer))
         .pacing(Pacing::learn())
         .build_over(Some(Arc::clone(api) as _), Random::of_the_system());
@@ -120,7 +118,7 @@ async fn run(
 }
 
 fn writer() -> Arc<Writer> {
-    Writer::on(Handle::current(), None, Arc::new(Memory::default()), Some("sandbox"))
+    setup::writer(Arc::new(Memory::default()))
 }
 
 /// The replays take longer than the batch's patience, and a render follows them.

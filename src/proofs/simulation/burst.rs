@@ -9,7 +9,6 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::join_all;
-use tokio::runtime::Handle;
 use tokio::time::sleep;
 
 use super::Dice;
@@ -18,7 +17,8 @@ use super::server::{CALL, Server};
 use crate::client::Client;
 use crate::error::Error;
 use crate::ledger::Ledger;
-use crate::runtime::ledger::{Filter, Key, Memory, Row, Store, Swap, Writer, failed};
+use crate::proofs::setup;
+use crate::runtime::ledger::{Filter, Key, Memory, Row, Store, Swap, failed};
 use crate::runtime::lock;
 use crate::runtime::policy::{Entry, Holder, What};
 use crate::types::RenderRequest;
@@ -94,13 +94,10 @@ impl Store for SkipsLockedRows {
 
 /// One render in `fault_rate` meets a fault of the server.
 fn client(store: &Arc<SkipsLockedRows>, max_in_flight: usize, fault_rate: u64) -> Client {
-    let writer = Writer::on(Handle::current(), None, Arc::clone(store) as _, Some("sandbox"));
+    let writer = setup::writer(Arc::clone(store) as _);
     let server =
         Server { dice: store.dice.clone(), fault_rate, arrivals: Arc::default(), life: None };
-    Client::builder()
-        .api_key("pp_sandbox_0")
-        .base_url("http://127.0.0.1:1")
-        .configure_http(|http| http.tls_certs_only([]))
+    setup::builder("pp_sandbox_0")
         .ledger(Ledger::written_by(&writer))
         .max_in_flight(max_in_flight)
         .build_over(Some(Arc::new(server)), store.dice.for_a_client())

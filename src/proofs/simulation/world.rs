@@ -4,7 +4,6 @@ use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use tokio::runtime::Handle;
 use tokio::time::sleep;
 
 use super::calls::{self, Account};
@@ -15,7 +14,7 @@ use super::store::{self, Flaky};
 use super::{CALLS_PER_WORLD, Census, Dice};
 use crate::client::Client;
 use crate::ledger::Ledger;
-use crate::runtime::ledger::Writer;
+use crate::proofs::setup;
 use crate::runtime::{Pacing, lock};
 
 const API_KEY: &str = "pp_sandbox_0";
@@ -27,15 +26,11 @@ fn process(
     is_guarded: bool,
     has_meddler: bool,
 ) -> Client {
-    let mut builder = Client::builder()
-        .api_key(API_KEY)
-        .base_url("http://127.0.0.1:1")
-        .configure_http(|http| http.tls_certs_only([]));
+    let mut builder = setup::builder(API_KEY);
     if is_guarded {
         builder = builder.at_most_once();
     }
-    let writer = store
-        .map(|store| Writer::on(Handle::current(), None, Arc::clone(store) as _, Some("sandbox")));
+    let writer = store.map(|store| setup::writer(Arc::clone(store) as _));
     if let Some(writer) = &writer {
         let lease = Duration::from_millis(100) + dice.time(10_000);
         builder = builder.ledger(Ledger::written_by(writer).lease(lease));

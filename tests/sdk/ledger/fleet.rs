@@ -1,6 +1,7 @@
 //! Processes under production traffic, on one ledger. Each is this test binary, running `worker`.
 
 use std::collections::HashSet;
+use std::time::Duration;
 
 use futures_util::future::join_all;
 use futures_util::{StreamExt, stream};
@@ -96,28 +97,40 @@ async fn assert_all_paid_once(world: &World) {
     join_all(checks).await;
 }
 
+/// Runs the query `count` with pauses until `work` ends. Gives its highest result, and that of `work`.
+async fn most_during<T>(
+    cluster: &Cluster,
+    count: &'static str,
+    pause: Duration,
+    work: impl Future<Output = T>,
+) -> (usize, T) {
+    let mut monitor = PgConnection::connect(&cluster.url()).await.unwrap();
+    let mut most = 0;
+    let watch = async {
+        loop {
+            most = most
+                .max(sqlx::query_scalar::<_, i64>(count).fetch_one(&mut monitor).await.unwrap());
+            sleep(pause).await;
+        }
+    };
+    let output = tokio::select! {
+        output = work => output,
+        never = watch => never,
+    };
+    (most.try_into().unwrap(), output)
+}
+
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "starts PostgreSQL and PgBouncer"]
 async fn postgres_serves_200_tenants_on_3_processes_with_few_connections() {
     for is_pooled in [false, true] {
         let cluster = Cluster::start();
         let world = World::at(&if is_pooled { cluster.pooled_url().await } else { cluster.url() });
-        let mut monitor = PgConnection::connect(&cluster.url()).await.unwrap();
-        let mut most = 0;
-        let watch = async {
-            loop {
-                let count = "SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'";
-                most = most.max(
-                    sqlx::query_scalar::<_, i64>(count).fetch_one(&mut monitor).await.unwrap(),
-                );
-                sleep(ms(20)).await;
-            }
-        };
+        let count =
+            "SELECT count(*) - 1 FROM pg_stat_activity WHERE backend_type = 'client backend'";
         let replicas = [(); 3].map(async |()| start_replica(&world).await.next_line().await);
-        tokio::select! {
-            lines = join_all(replicas) => assert_eq!(lines, ["2400 done, clean: true"; 3]),
-            () = watch => {}
-        }
+        let (most, lines) = most_during(&cluster, count, ms(20), join_all(replicas)).await;
+        assert_eq!(lines, ["2400 done, clean: true"; 3]);
         println!("at most {most} connections");
         assert!((1..=9).contains(&most), "{most} connections");
         assert_all_paid_once(&world).await;
@@ -196,19 +209,7 @@ async fn postgres_burst_stays_within_its_bound_while_renewals_lock_its_rows() {
     // This makes the tables.
     client.ledger().lookup("any").await.unwrap();
 
-    let mut monitor = PgConnection::connect(&cluster.url()).await.unwrap();
-    let mut most = 0;
-    let watch = async {
-        loop {
-            let count = "SELECT count(*) FROM polipage_ledger WHERE document_id IS NULL";
-            let count = sqlx::query_scalar::<_, i64>(count).fetch_one(&mut monitor).await.unwrap();
-            most = most.max(usize::try_from(count).unwrap());
-            sleep(ms(1)).await;
-        }
-    };
-    tokio::select! {
-        () = burst(&client) => {}
-        () = watch => {}
-    }
+    let count = "SELECT count(*) FROM polipage_ledger WHERE document_id IS NULL";
+    let (most, ()) = most_during(&cluster, count, ms(1), burst(&client)).await;
     assert!((1..=BOUND).contains(&most), "{most} claims were open at once");
 }

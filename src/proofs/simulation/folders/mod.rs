@@ -10,7 +10,6 @@ use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::{join, join_all};
-use tokio::runtime::Handle;
 use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
@@ -21,7 +20,8 @@ use super::store::{self, Flaky};
 use super::{Census, Dice};
 use crate::client::Client;
 use crate::ledger::Ledger;
-use crate::runtime::ledger::{Store, Writer};
+use crate::proofs::setup;
+use crate::runtime::ledger::Store;
 use crate::runtime::{RetryPolicy, lock};
 
 const FOLDERS: usize = 4;
@@ -87,17 +87,14 @@ impl World {
             has_faults,
             life: life.clone().unwrap_or_default(),
         };
-        let writer = Writer::on(Handle::current(), None, Arc::new(store), Some("sandbox"));
+        let writer = setup::writer(Arc::new(store));
         let server = Server {
             dice,
             fault_rate: self.fault_rate,
             arrivals: Arc::clone(&self.arrivals),
             life,
         };
-        let builder = Client::builder()
-            .api_key(API_KEY)
-            .base_url("http://127.0.0.1:1")
-            .configure_http(|http| http.tls_certs_only([]))
+        let builder = setup::builder(API_KEY)
             .header(CALL, process.to_string())
             .timeout(Duration::from_secs(20))
             // The cap is below the shortest backoff, so every wait is that long.

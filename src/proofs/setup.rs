@@ -1,0 +1,22 @@
+//! The client and the ledger's writer that the checks start from.
+
+use std::sync::Arc;
+
+use tokio::runtime::Handle;
+
+use crate::builder::ClientBuilder;
+use crate::client::Client;
+use crate::runtime::ledger::{Store, Writer};
+
+/// Its requests go to a simulated server, so it loads no root certificates.
+pub(super) fn builder(api_key: &str) -> ClientBuilder {
+    Client::builder()
+        .api_key(api_key)
+        .base_url("http://127.0.0.1:1")
+        .configure_http(|http| http.tls_certs_only([]))
+}
+
+/// It runs on the test's own runtime, and so by the test's clock.
+pub(super) fn writer(store: Arc<dyn Store>) -> Arc<Writer> {
+    Writer::on(Handle::current(), None, store, Some("sandbox"))
+}
