@@ -105,18 +105,15 @@ impl Run<'_> {
 
     /// Tells the ledger, the call's summary and pacing, and gives up the slot.
     fn record(&mut self, outcome: &Outcome, answer: &Answer, permit: Permit) {
+        let request_id = answer.request_id(self.call.tenant.conventions);
         if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay)
             && let Some(effect) = self.progress.effect_to_report(outcome)
         {
             let receipt = answer.result.as_ref().ok().and_then(|it| link.receipt(&it.body));
             let status = answer.status.map(|status| status.as_u16());
-            let request_id = answer.request_id(self.call.tenant.conventions);
             claim.end(effect, status, request_id, receipt, self.slot.take());
         }
-        if let Some(id) = answer
-            .request_id(self.call.tenant.conventions)
-            .filter(|_| policy::effect(outcome).may_have_stored())
-        {
+        if let Some(id) = request_id.filter(|_| policy::effect(outcome).may_have_stored()) {
             let ids = &mut lock(&self.call.summary).request_ids;
             ids.reserve(id.len() + 1);
             ids.extend([id, " "]);
