@@ -10,7 +10,7 @@ use crate::support::{Desk, Ended, ROOT};
 
 /// Runs a page's shell blocks in turn, in one shell that stops at the first failure.
 fn run_page(desk: &Desk, page: &str) -> Ended {
-    let text = fs::read_to_string(format!("{ROOT}/docs/{page}")).unwrap();
+    let text = fs::read_to_string(format!("{ROOT}/cli/{page}")).unwrap();
     let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let program = Path::new(env!("CARGO_BIN_EXE_polipage"));
     // `.ci/packaged` names the program that it has installed.
@@ -28,7 +28,7 @@ fn run_page(desk: &Desk, page: &str) -> Ended {
 fn three_months_run_from_the_workbooks_to_the_register() {
     let desk = Desk::with_month_end();
     desk.api.inject(Fault::error("RATE_LIMIT_EXCEEDED").on("render"));
-    run_page(&desk, "month-end.md")
+    run_page(&desk, "docs/month-end.md")
         .expect(0, "3 of 3 documents done (2 rendered now)")
         .expect(0, "(0 by --skip 'Status=Void', 1 by --skip-totals), 3 documents.")
         .expect(0, "paid for once: \"00043\" in december and january.")
@@ -58,28 +58,28 @@ fn three_months_run_from_the_workbooks_to_the_register() {
     ];
     assert_eq!(Vec::from_iter(rows), expected);
 
-    let page = fs::read_to_string(format!("{ROOT}/docs/month-end.md")).unwrap();
+    let page = fs::read_to_string(format!("{ROOT}/cli/docs/month-end.md")).unwrap();
     for job in ["month-end.toml", "reminders.toml"] {
         assert!(page.contains(&fs::read_to_string(desk.path(job)).unwrap()), "{job}");
     }
 }
 
 #[test]
-fn commands_of_the_command_line_page_run() {
+fn commands_of_the_readme_run() {
     let desk = Desk::with_month_end();
-    run_page(&desk, "command-line.md");
+    run_page(&desk, "README.md");
     assert!(desk.api.documents().iter().any(|document| document.is_deleted));
 }
 
 #[test]
 fn commands_of_the_page_on_rows_run() {
-    run_page(&Desk::with_month_end(), "rows.md")
+    run_page(&Desk::with_month_end(), "docs/rows.md")
         .expect(0, r#""items":[{"name":"Tea","price":4.50}"#);
 }
 
 #[test]
 fn page_on_checks_has_every_kind_that_can_be_accepted() {
-    let page = fs::read_to_string(format!("{ROOT}/docs/checks.md")).unwrap();
+    let page = fs::read_to_string(format!("{ROOT}/cli/docs/checks.md")).unwrap();
     let completions = Desk::new().run("completions bash").stdout;
     let kinds = completions.split('"').find(|list| list.contains("hidden-rows")).unwrap();
     assert_eq!(kinds.split(' ').find(|kind| !page.contains(&format!("`{kind}`"))), None);
