@@ -19,7 +19,8 @@ use http::{Extensions, HeaderName, HeaderValue};
 use serde::Serialize;
 
 pub(crate) use answer::{html, json, secret, text};
-use node::Node;
+pub(crate) use node::parse;
+use node::{Node, not_json, to_node};
 pub(crate) use parameter::{Encoding, Location, Parameter, Style, json_segment, segment};
 pub(crate) use progenitor::{ByteStream, ClientHooks, Error, OperationInfo, ResponseValue};
 pub use raw::RawAnswer;
@@ -31,7 +32,7 @@ use crate::error;
 pub(crate) use crate::runtime::encode_path;
 use crate::runtime::policy::{self, OnDrop};
 use crate::runtime::{self, Current, Operation, Payload};
-use crate::wire::{to_payload, to_plain};
+use crate::wire::to_payload;
 
 type Result<T> = std::result::Result<T, error::Error>;
 
@@ -192,18 +193,4 @@ impl Binding {
         }
         Ok(())
     }
-}
-
-/// By way of a body, which leaves out the fields that only answers have.
-fn to_node(value: &impl Serialize) -> Result<Node> {
-    parse(&to_plain(value).map_err(not_json)?)
-}
-
-/// JSON that the SDK has written, such as what a setter was given.
-pub(crate) fn parse(json: &[u8]) -> Result<Node> {
-    Node::parse(json).map_err(not_json)
-}
-
-fn not_json(error: serde_json::Error) -> error::Error {
-    error::Error::invalid(format!("the request is not valid as JSON: {error}"))
 }

@@ -9,6 +9,9 @@ use serde::Serialize;
 use serde::de::Error as _;
 use serde_json::value::RawValue;
 
+use crate::error::Error;
+use crate::wire::to_plain;
+
 /// As deep as serde_json reads.
 const MAX_DEPTH: usize = 128;
 
@@ -78,4 +81,18 @@ impl fmt::Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
     }
+}
+
+/// By way of a body, which leaves out the fields that only answers have.
+pub(super) fn to_node(value: &impl Serialize) -> Result<Node, Error> {
+    parse(&to_plain(value).map_err(not_json)?)
+}
+
+/// JSON that the SDK has written, such as what a setter was given.
+pub(crate) fn parse(json: &[u8]) -> Result<Node, Error> {
+    Node::parse(json).map_err(not_json)
+}
+
+pub(super) fn not_json(error: serde_json::Error) -> Error {
+    Error::invalid(format!("the request is not valid as JSON: {error}"))
 }

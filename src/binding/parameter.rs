@@ -7,7 +7,7 @@ use http::{HeaderName, HeaderValue};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use serde::Serialize;
 
-use super::node::Node;
+use super::node::{Node, to_node};
 use crate::error::Error;
 use crate::runtime::{check_segment, encode_path};
 
@@ -186,12 +186,12 @@ pub(super) fn form(body: &Node, encodings: &[Encoding<'_>]) -> Result<String, Er
 
 /// As [`segment`], for a parameter whose `content` is JSON.
 pub(crate) fn json_segment(name: &str, value: &impl Serialize) -> Result<String, Error> {
-    segment(name, &super::to_node(value)?.to_string())
+    segment(name, &to_node(value)?.to_string())
 }
 
 /// A path parameter as text. Progenitor's function encodes it.
 pub(crate) fn segment(name: &str, value: &impl Serialize) -> Result<String, Error> {
-    let text = super::to_node(value)?.plain();
+    let text = to_node(value)?.plain();
     check_segment(name, &text)?;
     Ok(text)
 }

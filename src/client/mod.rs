@@ -7,6 +7,8 @@ mod base_url;
 mod call;
 #[allow(dead_code, reason = "the spec decides whether it is used")]
 mod pages;
+#[allow(dead_code, reason = "the spec decides whether it is used")]
+mod paging;
 mod pending;
 mod pools;
 mod shutdown;
@@ -22,14 +24,14 @@ use tokio_util::task::TaskTracker;
 
 pub(crate) use base_url::BaseUrl;
 pub use call::Call;
-#[allow(unused_imports, reason = "the spec decides whether it is used")]
-pub(crate) use pages::{Page, Paging};
 pub use pending::Pending;
 pub use shutdown::{Leftovers, Unrecorded};
 pub(crate) use task::in_task;
 #[cfg(feature = "blocking")]
 use transport::Blocking;
 pub(crate) use transport::{Configure, DownloadLimits, Scope, Settings, Transport};
+#[allow(unused_imports, reason = "the spec decides whether it is used")]
+pub(crate) use {pages::Page, paging::Paging};
 
 use crate::error::Error;
 use crate::runtime::ledger::Keys;

@@ -5,35 +5,14 @@ use std::marker::PhantomData;
 use std::sync::Arc;
 
 use bytes::Bytes;
-use futures_util::future::BoxFuture;
 use futures_util::{Stream, StreamExt, stream};
 use serde_json::Value;
 
+use super::paging::{Fetch, Pages, Paging};
 use super::pending::Task;
 use super::{Call, Client, Scope};
 use crate::error::{Error, ErrorKind};
 use crate::response::Response;
-
-type Fetch<'a, T> = dyn Fn(Scope) -> BoxFuture<'a, Result<T, Error>> + Send + Sync + 'a;
-
-/// How to make a call again, for another page.
-pub(super) struct Pages<'a, T> {
-    /// The setter of the parameter that chooses the page.
-    setter: &'static str,
-    paging: Paging,
-    fetch: Arc<Fetch<'a, T>>,
-}
-
-/// What that parameter takes.
-#[derive(Clone, Copy)]
-pub(crate) enum Paging {
-    /// What the page before gave.
-    Cursor,
-    /// The page's number.
-    Number { first: i64 },
-    /// The place of the page's first item.
-    Offset { first: i64 },
-}
 
 /// An answer, taken apart.
 pub(crate) struct Page<Item> {

@@ -7,7 +7,7 @@ use futures_util::future::{self, BoxFuture};
 use futures_util::{FutureExt, TryFutureExt};
 use tracing::{Instrument, field};
 
-use super::pages::Pages;
+use super::paging::Pages;
 use super::{Client, Scope, Transport};
 use crate::error::Error;
 use crate::runtime::{CallOptions, CallState};

@@ -13,7 +13,7 @@ use tempfile::TempPath;
 use tokio::sync::oneshot;
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use super::fetch::on_disk;
+use super::failure::on_disk;
 use super::file::{Target, failed, unblock};
 use crate::error::Error;
 use crate::runtime::CallState;

@@ -11,13 +11,12 @@ use url::Url;
 
 use super::check::Check;
 use super::draft::Draft;
+use super::failure::{cut_short, failed, on_disk};
 use super::file::Target;
 use super::rate::Rate;
 use crate::client::Scope;
-use crate::error::{Error, ErrorKind};
-use crate::runtime::{
-    Buffer, CallState, Cutoff, Limit, compression, is_close_delimited, span, time_of,
-};
+use crate::error::Error;
+use crate::runtime::{Buffer, CallState, Limit, compression, is_close_delimited, span, time_of};
 use crate::types::Document;
 
 const NOT_A_URL: &str = "the link is not an HTTP URL";
@@ -206,23 +205,4 @@ async fn step<T>(
         Ok(Err(error)) => Err(failed("network error").caused_by_http(error)),
         Err(cutoff) => Err(cut_short(cutoff)),
     }
-}
-
-/// Runs file I/O until the call's deadline, or until it is cancelled.
-pub(super) async fn on_disk<T>(
-    call: &CallState,
-    step: impl Future<Output = Result<T, Error>>,
-) -> Result<T, Error> {
-    call.finishing(step).await.map_err(cut_short)?
-}
-
-fn cut_short(cutoff: Cutoff) -> Error {
-    match cutoff {
-        Cutoff::TimedOut(_) => failed("timeout"),
-        Cutoff::Cancelled => Error::aborted(),
-    }
-}
-
-fn failed(reason: &str) -> Error {
-    Error::new(ErrorKind::Download, format!("Failed to download PDF: {reason}"))
 }

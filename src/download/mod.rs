@@ -2,6 +2,7 @@
 
 mod check;
 mod draft;
+mod failure;
 mod fetch;
 mod file;
 mod rate;
@@ -98,7 +99,7 @@ impl<'a> Download<'a> {
     pub fn save(self, path: impl Into<PathBuf>) -> Pending<'a, ()> {
         let (Self { client, document, options }, path) = (self, path.into());
         Pending::new(client, "download", options, move |scope| async move {
-            let checked = fetch::on_disk(&scope.call, Target::check(path)).await;
+            let checked = failure::on_disk(&scope.call, Target::check(path)).await;
             let target = checked.map_err(|error| error.about_document(&document.document_id))?;
             to_file(&scope, document, &target).await
         })

@@ -13,6 +13,7 @@ mod html;
 #[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
 mod maybe;
 mod metadata;
+mod open_enum;
 mod presigned_url;
 #[allow(dead_code, unreachable_pub, reason = "the spec decides whether it is used")]
 mod secret;
@@ -38,6 +39,7 @@ pub use html::Html;
 #[allow(unreachable_pub, unused_imports, reason = "the spec decides whether it is used")]
 pub use maybe::Maybe;
 pub use metadata::MetadataValue;
+pub(crate) use open_enum::open_enum;
 pub use presigned_url::PresignedUrl;
 #[allow(unreachable_pub, unused_imports, reason = "the spec decides whether it is used")]
 pub use secret::Secret;
@@ -74,41 +76,4 @@ macro_rules! inline_schema {
     };
 }
 
-/// The traits of a generated enum, on top of its `as_str` and `From<&str>`.
-macro_rules! open_enum {
-    ($name:ident) => {
-        impl std::fmt::Display for $name {
-            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-                f.pad(self.as_str())
-            }
-        }
-
-        impl std::str::FromStr for $name {
-            type Err = std::convert::Infallible;
-
-            fn from_str(text: &str) -> Result<Self, std::convert::Infallible> {
-                Ok(text.into())
-            }
-        }
-
-        impl serde::Serialize for $name {
-            fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-                if matches!(self, Self::Unrecognized(_)) {
-                    crate::wire::union::count_unrecognized();
-                }
-                serializer.serialize_str(self.as_str())
-            }
-        }
-
-        impl<'de> serde::Deserialize<'de> for $name {
-            fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-                Ok(String::deserialize(deserializer)?.as_str().into())
-            }
-        }
-
-        // Examples, not `enum`: any other text is valid too.
-        crate::wire::inline_schema!($name, { "type": "string", "examples": ($name::KNOWN) });
-    };
-}
-
-pub(crate) use {inline_schema, open_enum};
+pub(crate) use inline_schema;

@@ -1,89 +1,15 @@
 //! A call's steps in the model: it claims, it sends, and its report is written.
 
-use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::cast::{Input, Said};
+use super::call::{Call, Claimed};
+use super::cast::Said;
 use super::fate::Fate;
 use super::world::{Risk, World, receipt};
 use crate::runtime::policy::{
-    self, Caller, Duplicates, Effect, Ending, Event, Fact, Id, Next, Now, OnDrop, Outcome,
-    Progress, Receipt, Report, Rules, Verdict,
+    self, Caller, Effect, Ending, Event, Id, Next, Now, OnDrop, Outcome, Receipt, Report, Rules,
+    Verdict,
 };
-
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Call {
-    caller: Caller,
-    input: Input,
-    /// What its user asked for. The policy's own view of that is what the model checks.
-    said: Said,
-    /// Zero once it has ended.
-    pub(super) attempts_left: u32,
-    progress: Progress,
-    empty_in_a_row: u32,
-    pub(super) claimed: Option<Claimed>,
-    /// Its reports, on their way to the store.
-    pub(super) line: VecDeque<Event>,
-}
-
-/// An attempt that may leave, and has not.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Claimed {
-    attempt: i64,
-    pub(super) is_overruled: bool,
-    pub(super) is_reissued: bool,
-    sent: Option<Fact>,
-}
-
-impl Call {
-    pub(super) fn new(index: usize, (input, said, attempts_left): (Input, Said, u32)) -> Self {
-        let duplicates = match said {
-            Said::Unstated | Said::RetryInDoubt => Duplicates::Unstated,
-            Said::Forbidden => Duplicates::Forbidden,
-            Said::Allowed => Duplicates::Allowed,
-        };
-        let progress = Progress::start(duplicates, true);
-        let (input_hash, is_at_most_once) = (input.hash().to_owned(), progress.is_at_most_once);
-        let caller =
-            Caller { holder: index as i64, input_hash, is_at_most_once, ..Caller::default() };
-        Self {
-            caller,
-            input,
-            said,
-            attempts_left,
-            progress,
-            empty_in_a_row: 0,
-            claimed: None,
-            line: [].into(),
-        }
-    }
-
-    /// A call's events stand in one line, so a claim comes after its earlier reports.
-    pub(super) fn may_claim(&self) -> bool {
-        self.attempts_left > 0 && self.claimed.is_none() && self.line.is_empty()
-    }
-
-    /// Before that, a crash is no different from giving up.
-    pub(super) fn has_sent_or_reports(&self) -> bool {
-        self.progress.attempts > 0 || !self.line.is_empty()
-    }
-
-    pub(super) fn is_over(&self) -> bool {
-        self.attempts_left == 0 && self.line.is_empty()
-    }
-
-    pub(super) fn crash(&mut self) {
-        self.end(false);
-        self.line.clear();
-    }
-
-    /// What it has counted is of no more use, and would only tell equal states apart.
-    fn end(&mut self, must_release: bool) {
-        (self.attempts_left, self.progress, self.claimed) = (0, Progress::default(), None);
-        self.empty_in_a_row = 0;
-        self.line.extend(must_release.then_some(Event::Release(self.caller.holder)));
-    }
-}
 
 impl World {
     pub(super) fn claim(&mut self, index: usize) {

@@ -3,6 +3,8 @@
 //! The model supplies only the world: the server, the store, and what can go wrong. Every decision
 //! in it is made by `effect`, `after`, `on_drop`, `apply` or `Facts::merge`. The command merges by the same.
 
+mod action;
+mod call;
 mod calls;
 mod cast;
 mod fate;
@@ -12,10 +14,11 @@ mod world;
 use stateright::{Checker, Model, Property};
 
 use crate::runtime::policy::Phase;
+use action::Action;
 use cast::{Cast, Input};
 use fate::{DISTINCT_FATES, FATES};
 use person::Word;
-use world::{Action, World};
+use world::World;
 
 struct OneKey(Vec<Cast>);
 

@@ -1,7 +1,7 @@
 //! The person's steps in the model. They tell the truth, as it was when they looked.
 
 use super::cast::Input;
-use super::world::{World, receipt};
+use super::world::{Seen, World, receipt};
 use crate::runtime::policy::{Decision, Event, Id, Phase, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,14 +25,6 @@ impl Word {
         Self::Erase,
         Self::Forget,
     ];
-}
-
-/// An entry in doubt, and the document that the vendor then had for one of its attempts.
-#[derive(Clone, Debug, PartialEq, Eq, Hash)]
-pub(super) struct Seen {
-    doubts: Vec<Id>,
-    pub(super) attempts: Vec<Id>,
-    found: Option<i64>,
 }
 
 impl World {

@@ -1,52 +1,11 @@
-//! The model's state, and what can happen to it. `calls` and `person` have their steps.
+//! The model's state.
 
-use super::calls::Call;
+use super::call::Call;
 use super::cast::{Cast, Input};
 use super::fate::{DISTINCT_FATES, FATES};
-use super::person::{Seen, Word};
 use crate::runtime::policy::{
     self, Entry, Event, Facts, Id, Phase, Receipt, Stored, Verdict, What,
 };
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Action {
-    /// Asks for the key. Anything can happen before it sends.
-    Claim {
-        caller: usize,
-    },
-    Send {
-        caller: usize,
-        fate: usize,
-    },
-    /// Its future is dropped while the attempt is in flight.
-    SendAndDrop {
-        caller: usize,
-        fate: usize,
-    },
-    /// Is cancelled or dropped before it sends, or finds the ledger down.
-    GiveUp {
-        caller: usize,
-    },
-    /// Its next report reaches the store. Until then the ledger is down, or slow.
-    Write {
-        caller: usize,
-    },
-    /// The same, but the store says that it failed, so it will be written again.
-    WriteThatSeemsToFail {
-        caller: usize,
-    },
-    Crash {
-        caller: usize,
-    },
-    LeaseRunsOut,
-    LeaseIsRenewed,
-    BackUp,
-    /// To the backup or, without one, to an empty ledger.
-    RollBack,
-    /// The person reads the entry, and asks the vendor about its attempts.
-    Look,
-    Say(Word),
-}
 
 /// An attempt that may have stored, for all that a client can know.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -74,12 +33,12 @@ pub(super) struct World {
     pub(super) written: Vec<i64>,
     /// The folder's, if there is one.
     pub(super) folder: Option<Facts>,
-    backup: Option<Entry>,
-    may_roll_back: bool,
+    pub(super) backup: Option<Entry>,
+    pub(super) may_roll_back: bool,
     /// An empty ledger that takes the real one's place was not created.
     pub(super) is_created: bool,
     /// How many of the fates an attempt can meet.
-    fates: usize,
+    pub(super) fates: usize,
     pub(super) deduplicates: bool,
     pub(super) words_left: u8,
     pub(super) seen: Option<Seen>,
@@ -98,6 +57,14 @@ pub(super) struct World {
     pub(super) has_mishandled_a_drop: bool,
     /// By a crash or a rollback. Each may leave a claim's doubt behind.
     pub(super) is_disturbed: bool,
+}
+
+/// An entry in doubt, and the document that the vendor then had for one of its attempts.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(super) struct Seen {
+    pub(super) doubts: Vec<Id>,
+    pub(super) attempts: Vec<Id>,
+    pub(super) found: Option<i64>,
 }
 
 pub(super) fn receipt(attempt: i64) -> Receipt {
@@ -193,80 +160,6 @@ impl World {
     /// Whether every call has ended and has been heard.
     pub(super) fn is_at_rest(&self) -> bool {
         !self.is_disturbed && self.calls.iter().all(Call::is_over)
-    }
-
-    /// The world after `action`, or `None` if that cannot happen now.
-    pub(super) fn after(&self, action: Action) -> Option<Self> {
-        if !self.allows(action) {
-            return None;
-        }
-        let mut next = self.clone();
-        match action {
-            Action::Claim { caller } => next.claim(caller),
-            Action::Send { caller, fate } => next.send(caller, &FATES[fate]),
-            Action::SendAndDrop { caller, fate } => next.send_and_drop(caller, &FATES[fate]),
-            Action::GiveUp { caller } => next.give_up(caller),
-            Action::Write { caller } => {
-                let event = next.calls[caller].line.pop_front()?;
-                next.apply(&event);
-            }
-            Action::WriteThatSeemsToFail { caller } => {
-                _ = next.apply(self.calls[caller].line.front()?)
-            }
-            Action::Crash { caller } => {
-                next.calls[caller].crash();
-                next.is_disturbed = true;
-            }
-            Action::LeaseRunsOut => next.entry.as_mut()?.hold.as_mut()?.is_live = false,
-            Action::LeaseIsRenewed => next.entry.as_mut()?.hold.as_mut()?.is_live = true,
-            Action::BackUp => next.backup.clone_from(&self.entry),
-            Action::RollBack => next.roll_back(),
-            Action::Look => next.look()?,
-            Action::Say(word) => next.say(word)?,
-        }
-        Some(next)
-    }
-
-    fn roll_back(&mut self) {
-        self.entry = self.backup.take();
-        self.is_created = self.entry.is_some();
-        (self.may_roll_back, self.is_disturbed) = (false, true);
-        // Where a person has forgotten the key, only the ledger had heard the late report.
-        let folder = self.folder.clone().unwrap_or_default();
-        let is_lost =
-            |risk: &&mut Risk| risk.is_overruled && folder.get(Id(risk.attempt)).is_none();
-        for risk in self.risks.iter_mut().filter(is_lost) {
-            risk.is_heard = false;
-            self.written.retain(|id| *id != risk.attempt);
-        }
-    }
-
-    fn allows(&self, action: Action) -> bool {
-        let call = |caller: usize| &self.calls[caller];
-        match action {
-            Action::Claim { caller } => {
-                let has_turn =
-                    self.folder.is_none() || self.calls[..caller].iter().all(Call::is_over);
-                has_turn && call(caller).may_claim()
-            }
-            Action::Send { caller, fate } | Action::SendAndDrop { caller, fate } => {
-                call(caller).claimed.is_some() && fate < self.fates
-            }
-            Action::GiveUp { caller } => call(caller).attempts_left > 0,
-            Action::Write { caller } | Action::WriteThatSeemsToFail { caller } => {
-                !call(caller).line.is_empty()
-            }
-            Action::Crash { caller } => {
-                call(caller).claimed.is_some() || call(caller).has_sent_or_reports()
-            }
-            Action::LeaseRunsOut | Action::LeaseIsRenewed => {
-                let hold = self.entry.as_ref().and_then(|entry| entry.hold);
-                hold.is_some_and(|hold| hold.is_live == (action == Action::LeaseRunsOut))
-            }
-            Action::BackUp => self.may_roll_back && self.backup.is_none(),
-            Action::RollBack => self.may_roll_back,
-            Action::Look | Action::Say(_) => self.words_left > 0,
-        }
     }
 
     pub(super) fn apply(&mut self, event: &Event) -> Verdict {

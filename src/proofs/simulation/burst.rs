@@ -11,8 +11,8 @@ use async_trait::async_trait;
 use futures_util::future::join_all;
 use tokio::time::sleep;
 
-use super::Dice;
 use super::calls::{self, Account};
+use super::dice::Dice;
 use super::server::{CALL, Server};
 use crate::client::Client;
 use crate::error::Error;

@@ -5,14 +5,17 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
+use super::deduplicating;
+use super::dice::Dice;
 use super::server::CALL;
-use super::{Dice, deduplicating};
 use crate::client::Client;
 use crate::error::Error;
 use crate::response::Response;
 use crate::runtime::RetryPolicy;
 use crate::types::{Document, RenderRequest};
 use crate::wire::Data;
+
+pub(super) const CALLS_PER_WORLD: u64 = 500;
 
 /// What one call was, and what its caller was told.
 #[derive(Debug, Default)]

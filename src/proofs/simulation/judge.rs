@@ -1,11 +1,13 @@
 //! Holds what callers were told, and what the ledger says, against what the server stored.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::Census;
 use super::calls::Account;
 use super::server::Arrival;
 use crate::ledger::{Entry, EntryState};
+
+/// How often each kind of thing happened.
+pub(super) type Census = BTreeMap<String, u64>;
 
 /// An error says what was found.
 pub(super) type Verdict<T = ()> = Result<T, String>;

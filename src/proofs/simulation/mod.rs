@@ -10,6 +10,7 @@
 mod burst;
 mod calls;
 mod deduplicating;
+mod dice;
 mod folders;
 mod judge;
 mod life;
@@ -17,49 +18,12 @@ pub(super) mod server;
 mod store;
 mod world;
 
-use std::collections::BTreeMap;
 use std::env;
-use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use rand::rngs::Xoshiro256PlusPlus;
-use rand::{RngExt, SeedableRng};
-
-use crate::runtime::{Random, lock};
-
-const CALLS_PER_WORLD: u64 = 500;
-
-/// The source of chance for all of a world.
-#[derive(Clone)]
-struct Dice(Arc<Mutex<Xoshiro256PlusPlus>>);
-
-impl Dice {
-    fn new(seed: u64) -> Self {
-        Self(Arc::new(Mutex::new(Xoshiro256PlusPlus::seed_from_u64(seed))))
-    }
-
-    fn below(&self, end: u64) -> u64 {
-        lock(&self.0).random_range(0..end)
-    }
-
-    /// For a client's ids and its jitter. Calls are woken in the order of their ids.
-    fn for_a_client(&self) -> Random {
-        Random::new(Xoshiro256PlusPlus::from_rng(&mut *lock(&self.0)))
-    }
-
-    fn one_in(&self, cases: u64) -> bool {
-        self.below(cases) == 0
-    }
-
-    /// Short times are as likely as long ones, so that each step of a call gets its share.
-    fn time(&self, longest_in_millis: u64) -> Duration {
-        let ceiling = longest_in_millis >> self.below(longest_in_millis.ilog2().into());
-        Duration::from_millis(self.below(ceiling + 1))
-    }
-}
-
-/// How often each kind of thing happened.
-type Census = BTreeMap<String, u64>;
+use calls::CALLS_PER_WORLD;
+use dice::Dice;
+use judge::Census;
 
 fn run(seed: u64) -> Census {
     let runtime =

@@ -13,8 +13,8 @@ use reqwest_middleware::{Error as Failure, Middleware, Next, Result};
 use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
-use super::Dice;
 use super::deduplicating::DEDUPLICATE;
+use super::dice::Dice;
 use super::life::Life;
 use crate::error::Error;
 use crate::runtime::lock;

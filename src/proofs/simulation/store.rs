@@ -8,7 +8,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::sleep;
 
-use super::Dice;
+use super::dice::Dice;
 use super::life::Life;
 use crate::error::Error;
 use crate::runtime::ledger::{Filter, Key, Memory, Row, Store, Swap, failed};

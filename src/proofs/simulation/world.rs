@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use super::calls::{self, Account};
-use super::judge::{Judge, Verdict};
+use super::calls::{self, Account, CALLS_PER_WORLD};
+use super::dice::Dice;
+use super::judge::{Census, Judge, Verdict};
 use super::life::Life;
 use super::server::{Arrival, Meddler, Server};
 use super::store::{self, Flaky};
-use super::{CALLS_PER_WORLD, Census, Dice};
 use crate::client::Client;
 use crate::ledger::Ledger;
 use crate::proofs::setup;

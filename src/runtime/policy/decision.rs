@@ -1,6 +1,6 @@
 //! What a person can decide about a key. Each decision but `Forget` adds one fact.
 
-use super::entry::{Entry, Phase, Verdict};
+use super::entry::{Entry, Objection, Phase, Verdict};
 use super::fact::{Id, Receipt, What};
 use super::state::{Payment, State};
 
@@ -26,20 +26,6 @@ pub(crate) enum Decision {
     Erase,
     /// The key is new again.
     Forget,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Objection {
-    NotInDoubt,
-    NotDone,
-    NotReissued,
-    /// An unused reissue would render the input that is to be kept.
-    Reissued,
-    Held,
-    /// The doubts are no longer those that the person saw.
-    Changed,
-    /// The document is one that the key has had, or may have had, before these doubts.
-    KnownDocument,
 }
 
 impl Entry {

@@ -9,7 +9,7 @@
 //! | Does the call send again, and when? | [`after`] | `retry.rs` |
 //! | What does a dropped call do, and which end is warned of? | [`on_drop`], [`warning`] | `end.rs` |
 //! | What has a key paid for? | [`state`], of its [`Facts`] | `state.rs`, `fact.rs` |
-//! | What becomes of a key in the ledger? | [`apply`] | `entry.rs`; `claim.rs` for a call, `decision.rs` for a person |
+//! | What becomes of a key in the ledger? | [`apply`] | `event.rs`; `claim.rs` for a call, `decision.rs` for a person |
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
 //! | May we send now? | [`Limiter`] | `limiter/` |
 //! | What does a job's failure show of the API? | [`health::health`] | `health.rs` |
@@ -25,6 +25,7 @@ mod decision;
 mod effect;
 mod end;
 mod entry;
+mod event;
 mod fact;
 pub(crate) mod health;
 mod limiter;
@@ -36,10 +37,11 @@ mod state;
 pub(crate) use budget::Budget;
 pub(crate) use claim::{Caller, DEFAULT_LEASE, LONGEST_LEASE, Report};
 pub(crate) use codes::{CodeFacts, Codes};
-pub(crate) use decision::{Decision, Objection};
+pub(crate) use decision::Decision;
 pub(crate) use effect::{Effect, Ending, Outcome, Wire, effect};
 pub(crate) use end::{OnDrop, Received, on_drop, warning};
-pub(crate) use entry::{Entry, Event, Hold, Holder, Phase, Verdict, apply, apply_to_damaged};
+pub(crate) use entry::{Entry, Hold, Holder, Objection, Phase, Verdict};
+pub(crate) use event::{Event, apply, apply_to_damaged};
 pub(crate) use fact::{Fact, Facts, Id, Receipt, Stored, What};
 pub(crate) use limiter::{Limiter, Serial};
 pub(crate) use retry::{

@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde_json::json;
 
-use super::{Incoming, Outcome, time};
+use super::incoming::{Incoming, Outcome, time};
 use crate::project::manifest::Manifest;
 use crate::project::rules::{self, Tally};
 use crate::runtime::crypto::Sha256;

@@ -8,7 +8,7 @@ use http::HeaderValue;
 use serde_json::{Map, Value, json};
 
 use super::account::KEY_ID;
-use super::{Incoming, Outcome, time};
+use super::incoming::{Incoming, Outcome, time};
 use crate::testing::answer::{Answer, Refusal};
 use crate::testing::pdf;
 use crate::testing::spec::sample;

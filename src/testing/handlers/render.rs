@@ -6,7 +6,7 @@ use chrono::{DateTime, Datelike, Months, NaiveTime, Utc};
 use serde_json::json;
 
 use super::documents::descriptor;
-use super::{Incoming, Outcome};
+use super::incoming::{Incoming, Outcome};
 use crate::runtime::Random;
 use crate::runtime::crypto::Sha256;
 use crate::testing::answer::{Answer, Refusal};

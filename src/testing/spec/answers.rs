@@ -1,52 +1,14 @@
 //! Answers that follow from the spec, and holding an answer against it.
 
-use std::any::type_name;
-
 use http::header::CONTENT_TYPE;
 use http::{HeaderName, StatusCode};
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use super::validator::{Breach, Formats, Rule, Validator};
-use super::{Route, SPEC, route};
+use super::{Example, Route, SPEC, route};
 use crate::response::Response;
 use crate::testing::answer::Answer;
-
-#[derive(Deserialize)]
-pub(super) struct Example {
-    status: u16,
-    media: Option<String>,
-    body: String,
-    /// The schema of the body, if that is JSON.
-    rules: Option<Value>,
-    later: Option<LaterPage>,
-}
-
-/// What a list answers when its parameter asks for another page than the first.
-#[derive(Deserialize)]
-struct LaterPage {
-    parameter: String,
-    first: i64,
-    body: String,
-}
-
-/// A value of one of the [types](crate::types) that the API answers with, to change and give to
-/// [`FakeApi::stub`](crate::testing::FakeApi::stub).
-///
-/// Its required fields hold placeholders, and its optional ones are empty.
-///
-/// # Panics
-/// If `T` is not a struct or an enum that an answer can hold.
-#[must_use]
-#[track_caller]
-pub fn sample<T: DeserializeOwned>() -> T {
-    let name = type_name::<T>().rsplit("::").next().unwrap_or_default();
-    let Some(json) = SPEC.samples.get(name) else {
-        panic!("no answer of the API has a `{}`", type_name::<T>());
-    };
-    T::deserialize(json).unwrap_or_else(|error| panic!("the sample is no `{name}`: {error}"))
-}
 
 impl Example {
     fn with_body(&self, body: impl Into<bytes::Bytes>) -> Answer {

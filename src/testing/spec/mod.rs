@@ -5,6 +5,7 @@ mod fields;
 mod requests;
 mod validator;
 
+use std::any::type_name;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
@@ -12,11 +13,11 @@ use std::sync::LazyLock;
 use http::Method;
 use percent_encoding::percent_decode_str;
 use serde::Deserialize;
+use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::form_urlencoded;
 
-use answers::Example;
-pub use answers::{compare_with_spec, sample};
+pub use answers::compare_with_spec;
 use fields::Field;
 
 static SPEC: LazyLock<Spec> = LazyLock::new(|| {
@@ -52,6 +53,41 @@ pub(super) struct Route {
     answers: Vec<Example>,
     /// By status, as the spec writes it.
     required_headers: BTreeMap<String, BTreeMap<String, String>>,
+}
+
+#[derive(Deserialize)]
+struct Example {
+    status: u16,
+    media: Option<String>,
+    body: String,
+    /// The schema of the body, if that is JSON.
+    rules: Option<Value>,
+    later: Option<LaterPage>,
+}
+
+/// What a list answers when its parameter asks for another page than the first.
+#[derive(Deserialize)]
+struct LaterPage {
+    parameter: String,
+    first: i64,
+    body: String,
+}
+
+/// A value of one of the [types](crate::types) that the API answers with, to change and give to
+/// [`FakeApi::stub`](crate::testing::FakeApi::stub).
+///
+/// Its required fields hold placeholders, and its optional ones are empty.
+///
+/// # Panics
+/// If `T` is not a struct or an enum that an answer can hold.
+#[must_use]
+#[track_caller]
+pub fn sample<T: DeserializeOwned>() -> T {
+    let name = type_name::<T>().rsplit("::").next().unwrap_or_default();
+    let Some(json) = SPEC.samples.get(name) else {
+        panic!("no answer of the API has a `{}`", type_name::<T>());
+    };
+    T::deserialize(json).unwrap_or_else(|error| panic!("the sample is no `{name}`: {error}"))
 }
 
 /// A request's route, and the values of its path's parameters.

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::runs::Folder;
-use super::{Deed, Word, World};
+use super::world::{Deed, Word, World};
 use crate::proofs::simulation::judge::{Verdict, require};
 use crate::proofs::simulation::server::Arrival;
 use crate::runtime::lock;

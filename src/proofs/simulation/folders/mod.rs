@@ -5,108 +5,19 @@
 mod judge;
 mod person;
 mod runs;
+mod world;
 
-use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::{join, join_all};
-use tokio::time::{Instant, sleep};
+use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::judge::Verdict;
-use super::life::Life;
-use super::server::{Arrival, CALL, Server};
-use super::store::{self, Flaky};
-use super::{Census, Dice};
-use crate::client::Client;
-use crate::ledger::Ledger;
-use crate::proofs::setup;
-use crate::runtime::ledger::Store;
-use crate::runtime::{RetryPolicy, lock};
-
-const FOLDERS: usize = 4;
-/// Outside the sandbox, so that the ledger has to be created.
-const API_KEY: &str = "pp_live_0";
-
-struct World {
-    dice: Dice,
-    store: Arc<dyn Store>,
-    has_faults: bool,
-    has_rollbacks: bool,
-    fault_rate: u64,
-    arrivals: Arc<Mutex<Vec<Arrival>>>,
-    processes: Mutex<Vec<Process>>,
-    words: Mutex<Vec<Word>>,
-    /// The lowest of the few keys that are in use now.
-    first_key: Mutex<u64>,
-    /// When a person was first about to create the ledger.
-    created_at: OnceLock<Instant>,
-    census: Mutex<Census>,
-}
-
-#[derive(Debug)]
-struct Process {
-    folder: usize,
-    is_at_most_once: bool,
-    started: Instant,
-    /// If it was killed: the keys whose results the ledger did not have by then.
-    unreported_keys: Vec<String>,
-}
-
-/// A decision that lets a key be rendered again.
-#[derive(Debug)]
-struct Word {
-    key: String,
-    at: Instant,
-    deed: Deed,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Deed {
-    FoundNothing,
-    Forgot,
-    Reissued,
-    AcceptedDoubt,
-}
-
-impl World {
-    fn count(&self, kind: &str) {
-        *lock(&self.census).entry(kind.to_owned()).or_default() += 1;
-    }
-
-    fn key_in_use(&self) -> String {
-        (*lock(&self.first_key) + self.dice.below(3)).to_string()
-    }
-
-    /// Without a life it is the person's, and neither freezes nor meets a fault of the store.
-    fn client(&self, process: usize, life: Option<Life>) -> Client {
-        let (dice, has_faults) = (self.dice.clone(), (self.has_faults && life.is_some()).into());
-        let store = Flaky {
-            real: Arc::clone(&self.store),
-            dice: dice.clone(),
-            has_faults,
-            life: life.clone().unwrap_or_default(),
-        };
-        let writer = setup::writer(Arc::new(store));
-        let server = Server {
-            dice,
-            fault_rate: self.fault_rate,
-            arrivals: Arc::clone(&self.arrivals),
-            life,
-        };
-        let builder = setup::builder(API_KEY)
-            .header(CALL, process.to_string())
-            .timeout(Duration::from_secs(20))
-            // The cap is below the shortest backoff, so every wait is that long.
-            .retry(
-                RetryPolicy::default()
-                    .delay(Duration::from_hours(1))
-                    .max_backoff(Duration::from_millis(300)),
-            )
-            .ledger(Ledger::written_by(&writer).lease(Duration::from_secs(1)));
-        builder.build_over(Some(Arc::new(server)), self.dice.for_a_client()).unwrap()
-    }
-}
+use super::dice::Dice;
+use super::judge::{Census, Verdict};
+use super::store;
+use crate::runtime::lock;
+use world::{FOLDERS, World};
 
 pub(super) async fn run(dice: Dice) -> Verdict<Census> {
     let directory = tempfile::tempdir().unwrap();

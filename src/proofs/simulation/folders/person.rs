@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::runs::request;
-use super::{Deed, Word, World};
+use super::world::{Deed, Word, World};
 use crate::client::Client;
 use crate::error::Error;
 use crate::ledger::{EntryState, input_hash};

@@ -6,12 +6,12 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
 
-use super::{Deed, FOLDERS, Process, Word, World};
+use super::world::{Deed, FOLDERS, Process, Word, World};
 use crate::batch::Job;
 use crate::client::Client;
 use crate::error::Refusal;
 use crate::ledger::{Entry, EntryState};
-use crate::proofs::simulation::CALLS_PER_WORLD;
+use crate::proofs::simulation::calls::CALLS_PER_WORLD;
 use crate::proofs::simulation::life::Life;
 use crate::runtime::lock;
 use crate::types::RenderRequest;

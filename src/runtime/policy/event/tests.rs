@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::*;
+use crate::runtime::policy::state::State;
 use crate::runtime::policy::{Effect, Report};
 
 const CASES: &[(&str, &str, &str)] = &[

@@ -1,0 +1,123 @@
+//! What can happen next in the model. `calls` and `person` have the steps that they take.
+
+use super::call::Call;
+use super::fate::FATES;
+use super::person::Word;
+use super::world::{Risk, World};
+use crate::runtime::policy::Id;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Action {
+    /// Asks for the key. Anything can happen before it sends.
+    Claim {
+        caller: usize,
+    },
+    Send {
+        caller: usize,
+        fate: usize,
+    },
+    /// Its future is dropped while the attempt is in flight.
+    SendAndDrop {
+        caller: usize,
+        fate: usize,
+    },
+    /// Is cancelled or dropped before it sends, or finds the ledger down.
+    GiveUp {
+        caller: usize,
+    },
+    /// Its next report reaches the store. Until then the ledger is down, or slow.
+    Write {
+        caller: usize,
+    },
+    /// The same, but the store says that it failed, so it will be written again.
+    WriteThatSeemsToFail {
+        caller: usize,
+    },
+    Crash {
+        caller: usize,
+    },
+    LeaseRunsOut,
+    LeaseIsRenewed,
+    BackUp,
+    /// To the backup or, without one, to an empty ledger.
+    RollBack,
+    /// The person reads the entry, and asks the vendor about its attempts.
+    Look,
+    Say(Word),
+}
+
+impl World {
+    /// The world after `action`, or `None` if that cannot happen now.
+    pub(super) fn after(&self, action: Action) -> Option<Self> {
+        if !self.allows(action) {
+            return None;
+        }
+        let mut next = self.clone();
+        match action {
+            Action::Claim { caller } => next.claim(caller),
+            Action::Send { caller, fate } => next.send(caller, &FATES[fate]),
+            Action::SendAndDrop { caller, fate } => next.send_and_drop(caller, &FATES[fate]),
+            Action::GiveUp { caller } => next.give_up(caller),
+            Action::Write { caller } => {
+                let event = next.calls[caller].line.pop_front()?;
+                next.apply(&event);
+            }
+            Action::WriteThatSeemsToFail { caller } => {
+                _ = next.apply(self.calls[caller].line.front()?)
+            }
+            Action::Crash { caller } => {
+                next.calls[caller].crash();
+                next.is_disturbed = true;
+            }
+            Action::LeaseRunsOut => next.entry.as_mut()?.hold.as_mut()?.is_live = false,
+            Action::LeaseIsRenewed => next.entry.as_mut()?.hold.as_mut()?.is_live = true,
+            Action::BackUp => next.backup.clone_from(&self.entry),
+            Action::RollBack => next.roll_back(),
+            Action::Look => next.look()?,
+            Action::Say(word) => next.say(word)?,
+        }
+        Some(next)
+    }
+
+    fn roll_back(&mut self) {
+        self.entry = self.backup.take();
+        self.is_created = self.entry.is_some();
+        (self.may_roll_back, self.is_disturbed) = (false, true);
+        // Where a person has forgotten the key, only the ledger had heard the late report.
+        let folder = self.folder.clone().unwrap_or_default();
+        let is_lost =
+            |risk: &&mut Risk| risk.is_overruled && folder.get(Id(risk.attempt)).is_none();
+        for risk in self.risks.iter_mut().filter(is_lost) {
+            risk.is_heard = false;
+            self.written.retain(|id| *id != risk.attempt);
+        }
+    }
+
+    fn allows(&self, action: Action) -> bool {
+        let call = |caller: usize| &self.calls[caller];
+        match action {
+            Action::Claim { caller } => {
+                let has_turn =
+                    self.folder.is_none() || self.calls[..caller].iter().all(Call::is_over);
+                has_turn && call(caller).may_claim()
+            }
+            Action::Send { caller, fate } | Action::SendAndDrop { caller, fate } => {
+                call(caller).claimed.is_some() && fate < self.fates
+            }
+            Action::GiveUp { caller } => call(caller).attempts_left > 0,
+            Action::Write { caller } | Action::WriteThatSeemsToFail { caller } => {
+                !call(caller).line.is_empty()
+            }
+            Action::Crash { caller } => {
+                call(caller).claimed.is_some() || call(caller).has_sent_or_reports()
+            }
+            Action::LeaseRunsOut | Action::LeaseIsRenewed => {
+                let hold = self.entry.as_ref().and_then(|entry| entry.hold);
+                hold.is_some_and(|hold| hold.is_live == (action == Action::LeaseRunsOut))
+            }
+            Action::BackUp => self.may_roll_back && self.backup.is_none(),
+            Action::RollBack => self.may_roll_back,
+            Action::Look | Action::Say(_) => self.words_left > 0,
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! The seeded random numbers of a simulation.
+
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rand::rngs::Xoshiro256PlusPlus;
+use rand::{RngExt, SeedableRng};
+
+use crate::runtime::{Random, lock};
+
+/// The source of chance for all of a world.
+#[derive(Clone)]
+pub(super) struct Dice(Arc<Mutex<Xoshiro256PlusPlus>>);
+
+impl Dice {
+    pub(super) fn new(seed: u64) -> Self {
+        Self(Arc::new(Mutex::new(Xoshiro256PlusPlus::seed_from_u64(seed))))
+    }
+
+    pub(super) fn below(&self, end: u64) -> u64 {
+        lock(&self.0).random_range(0..end)
+    }
+
+    /// For a client's ids and its jitter. Calls are woken in the order of their ids.
+    pub(super) fn for_a_client(&self) -> Random {
+        Random::new(Xoshiro256PlusPlus::from_rng(&mut *lock(&self.0)))
+    }
+
+    pub(super) fn one_in(&self, cases: u64) -> bool {
+        self.below(cases) == 0
+    }
+
+    /// Short times are as likely as long ones, so that each step of a call gets its share.
+    pub(super) fn time(&self, longest_in_millis: u64) -> Duration {
+        let ceiling = longest_in_millis >> self.below(longest_in_millis.ilog2().into());
+        Duration::from_millis(self.below(ceiling + 1))
+    }
+}

@@ -1,0 +1,102 @@
+//! What the folders of one simulated world share.
+
+use std::sync::{Arc, Mutex, OnceLock};
+use std::time::Duration;
+
+use tokio::time::Instant;
+
+use crate::client::Client;
+use crate::ledger::Ledger;
+use crate::proofs::setup;
+use crate::proofs::simulation::dice::Dice;
+use crate::proofs::simulation::judge::Census;
+use crate::proofs::simulation::life::Life;
+use crate::proofs::simulation::server::{Arrival, CALL, Server};
+use crate::proofs::simulation::store::Flaky;
+use crate::runtime::ledger::Store;
+use crate::runtime::{RetryPolicy, lock};
+
+pub(super) const FOLDERS: usize = 4;
+
+/// Outside the sandbox, so that the ledger has to be created.
+const API_KEY: &str = "pp_live_0";
+
+pub(super) struct World {
+    pub(super) dice: Dice,
+    pub(super) store: Arc<dyn Store>,
+    pub(super) has_faults: bool,
+    pub(super) has_rollbacks: bool,
+    pub(super) fault_rate: u64,
+    pub(super) arrivals: Arc<Mutex<Vec<Arrival>>>,
+    pub(super) processes: Mutex<Vec<Process>>,
+    pub(super) words: Mutex<Vec<Word>>,
+    /// The lowest of the few keys that are in use now.
+    pub(super) first_key: Mutex<u64>,
+    /// When a person was first about to create the ledger.
+    pub(super) created_at: OnceLock<Instant>,
+    pub(super) census: Mutex<Census>,
+}
+
+#[derive(Debug)]
+pub(super) struct Process {
+    pub(super) folder: usize,
+    pub(super) is_at_most_once: bool,
+    pub(super) started: Instant,
+    /// If it was killed: the keys whose results the ledger did not have by then.
+    pub(super) unreported_keys: Vec<String>,
+}
+
+/// A decision that lets a key be rendered again.
+#[derive(Debug)]
+pub(super) struct Word {
+    pub(super) key: String,
+    pub(super) at: Instant,
+    pub(super) deed: Deed,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) enum Deed {
+    FoundNothing,
+    Forgot,
+    Reissued,
+    AcceptedDoubt,
+}
+
+impl World {
+    pub(super) fn count(&self, kind: &str) {
+        *lock(&self.census).entry(kind.to_owned()).or_default() += 1;
+    }
+
+    pub(super) fn key_in_use(&self) -> String {
+        (*lock(&self.first_key) + self.dice.below(3)).to_string()
+    }
+
+    /// Without a life it is the person's, and neither freezes nor meets a fault of the store.
+    pub(super) fn client(&self, process: usize, life: Option<Life>) -> Client {
+        let (dice, has_faults) = (self.dice.clone(), (self.has_faults && life.is_some()).into());
+        let store = Flaky {
+            real: Arc::clone(&self.store),
+            dice: dice.clone(),
+            has_faults,
+            life: life.clone().unwrap_or_default(),
+        };
+        let writer = setup::writer(Arc::new(store));
+        let server = Server {
+            dice,
+            fault_rate: self.fault_rate,
+            arrivals: Arc::clone(&self.arrivals),
+            life,
+        };
+        let builder = setup::builder(API_KEY)
+            .header(CALL, process.to_string())
+            .timeout(Duration::from_secs(20))
+            // The cap is below the shortest backoff, so every wait is that long.
+            .retry(
+                RetryPolicy::default()
+                    .delay(Duration::from_hours(1))
+                    .max_backoff(Duration::from_millis(300)),
+            )
+            .ledger(Ledger::written_by(&writer).lease(Duration::from_secs(1)));
+        builder.build_over(Some(Arc::new(server)), self.dice.for_a_client()).unwrap()
+    }
+}

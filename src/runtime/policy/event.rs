@@ -1,0 +1,103 @@
+//! What becomes of a key in the ledger?
+//!
+//! An attempt is written down before it leaves, and is a doubt until another fact says more. So
+//! whenever a process dies, its entry already tells the truth.
+//!
+//! A write that fails may have been made all the same, so every event is safe to apply twice.
+
+use super::claim::Caller;
+use super::decision::Decision;
+use super::entry::{Entry, Holder, Phase, Verdict};
+use super::fact::{Facts, Id, Receipt, What};
+use super::state::has_forgotten;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Event {
+    /// Someone reads the entry. Nothing changes.
+    Look,
+    /// A call asks what it should do. Nothing changes.
+    Ask(Caller),
+    /// A call claims the key, for an attempt that is about to leave.
+    Begin(Caller, Id),
+    /// An attempt has ended. These are its [facts](super::Report::facts).
+    End(Facts),
+    /// A call has ended without a document.
+    Release(Holder),
+    /// A document's PDF was downloaded, and has this hash.
+    Hashed(Id, Receipt),
+    /// The entry gains the facts of another record, unless they show that it has forgotten the key.
+    CatchUp(Facts),
+    /// A person has the entry gain them in any case.
+    Restore(Facts),
+    /// A person decides. The fact that this makes gets the id.
+    Decide(Id, Decision),
+}
+
+/// The entry after `event`, and the answer to it. `now` is in milliseconds since 1970.
+pub(crate) fn apply(found: Option<&Entry>, event: &Event, now: i64) -> (Option<Entry>, Verdict) {
+    let mut entry = found.cloned().unwrap_or_default();
+    if let Event::Ask(Caller { known, .. })
+    | Event::Begin(Caller { known, .. }, _)
+    | Event::CatchUp(known) = event
+        && !known.is_empty()
+    {
+        if has_forgotten(&entry.facts, known) {
+            return (found.cloned(), Verdict::Forgotten);
+        }
+        entry.facts.merge(known);
+    }
+
+    let verdict = match event {
+        Event::Look => return (found.cloned(), entry.noted()),
+        Event::Ask(caller) => return (found.cloned(), entry.verdict_for(caller)),
+        Event::Begin(caller, attempt) => entry.begin(caller, *attempt, now),
+        Event::End(facts) => {
+            entry.facts.merge(facts);
+            entry.noted()
+        }
+        Event::Release(holder) => {
+            entry.hold.take_if(|hold| hold.holder == *holder);
+            entry.noted()
+        }
+        Event::Hashed(id, receipt) => entry.hashed(*id, receipt, now),
+        Event::CatchUp(facts) | Event::Restore(facts) => {
+            entry.facts.merge(facts);
+            let before = found.map(|it| &it.facts);
+            Verdict::Merged { has_changed: *before.unwrap_or(&Facts::default()) != entry.facts }
+        }
+        Event::Decide(id, decision) => entry.decide(*id, decision, now),
+    };
+    if entry.hold.is_some() && entry.state().document().is_some() {
+        entry.hold = None;
+    }
+    (Some(entry).filter(|entry| !entry.facts.is_empty()), verdict)
+}
+
+/// The answer to the one event that applies to an entry that cannot be read. It removes the entry.
+pub(crate) fn apply_to_damaged(event: &Event) -> Option<Verdict> {
+    matches!(event, Event::Decide(_, Decision::Forget))
+        .then_some(Verdict::Decided { was: Phase::InDoubt, objection: None })
+}
+
+impl Entry {
+    fn noted(&self) -> Verdict {
+        let state = self.state();
+        // A correction that has stored nothing must not count the document that it was to replace.
+        let count = if state.reissues.is_empty() { state.possible_documents() } else { 0 };
+        Verdict::Noted { possible_documents: count }
+    }
+
+    fn hashed(&mut self, id: Id, receipt: &Receipt, now: i64) -> Verdict {
+        let is_news = self.state().payments.iter().any(|it| {
+            it.document_id.as_ref() == Some(&receipt.document_id)
+                && it.pdf_sha256 != receipt.pdf_sha256
+        });
+        if is_news {
+            self.facts.push(id, What::Hashed(receipt.clone()), now);
+        }
+        self.noted()
+    }
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,37 @@
+//! What a handler is given, and what it returns.
+
+use std::time::SystemTime;
+
+use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
+use serde::de::DeserializeOwned;
+
+use crate::testing::answer::{Answer, Refusal};
+use crate::testing::state::SentRequest;
+use crate::types::Diagnostic;
+
+pub(crate) type Outcome = Result<Answer, Refusal>;
+
+pub(crate) struct Incoming<'a> {
+    pub(crate) request: &'a SentRequest,
+    /// The first path parameter, decoded.
+    pub(crate) parameter: &'a str,
+    pub(crate) query: &'a str,
+    pub(crate) environment: &'a str,
+    /// The id of the caller's organization.
+    pub(crate) organization: &'a str,
+    /// What the test has scripted for this render.
+    pub(crate) diagnostics: &'a [Diagnostic],
+}
+
+impl Incoming<'_> {
+    pub(super) fn body<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+        serde_json::from_slice(&self.request.body)
+            .map_err(|error| Refusal::invalid("body", &error.to_string()))
+    }
+}
+
+/// The API's times always have milliseconds, and chrono writes none for a whole second.
+pub(super) fn time(time: SystemTime) -> DateTime<Utc> {
+    let time = DateTime::<Utc>::from(time).trunc_subsecs(3);
+    time + TimeDelta::milliseconds((time.timestamp_subsec_millis() == 0).into())
+}
