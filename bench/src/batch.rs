@@ -14,7 +14,7 @@ use tempfile::TempDir;
 
 use crate::process::{Server, output};
 use crate::server::Config;
-use crate::{DISK, ROOT, TMPFS};
+use crate::settings::{DISK, ROOT, TMPFS};
 
 const PDF_BYTES: usize = 10_000;
 

@@ -3,11 +3,11 @@
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
-use crate::clients::{Job, Who, Work};
+use crate::job::{Job, Who, Work};
 use crate::link::Protocol;
 use crate::process::{Server, allocations, instructions, median_usage};
 use crate::server::Config;
-use crate::{MB, PEER};
+use crate::settings::{MB, PEER};
 
 /// The size of the data, and how many calls to count over.
 const RENDERS: [(&str, usize, usize); 2] = [("Render 1 KB", 1000, 500), ("Render 1 MB", MB, 10)];

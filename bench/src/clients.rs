@@ -2,98 +2,24 @@
 
 use std::alloc::System;
 use std::fs;
-use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::{StreamExt, stream};
 use nix::sys::resource::{UsageWho, getrusage};
 use nix::sys::time::TimeValLike;
 use polipage::ledger::Ledger;
 use polipage::types::{RenderRequest, ThumbnailsRequest};
 use polipage::{Data, Pacing};
-use serde::{Deserialize, Serialize};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
 use crate::floor::Floor;
-use crate::process::Server;
+use crate::job::{Invoice, Job, KEY, Line, Usage, Who, Work, decoded_size, size_on_disk};
 use crate::server::{THUMBNAIL_BYTES, THUMBNAILS};
 
 #[global_allocator]
 static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
-
-pub const KEY: &str = "pp_sandbox_00000000000000000000000000000000";
-
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub enum Who {
-    /// A bare reqwest call.
-    Floor,
-    /// A reqwest call that also does what any client of this API has to.
-    FullFloor,
-    Peer,
-    PeerWithRetries(u32),
-    Ours,
-    /// At this many a second, or learning.
-    OursPaced(Option<u32>),
-    OursWithBudget,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub enum Work {
-    Render,
-    /// Each with a new key, in the ledger at this URL.
-    KeyedRender(String),
-    Thumbnails,
-    /// A render, and a PDF of this size into memory.
-    ToMemory(usize),
-    ToFile(usize, PathBuf),
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Job {
-    pub who: Who,
-    pub work: Work,
-    pub url: String,
-    pub certificate: PathBuf,
-    pub data_bytes: usize,
-    pub calls: usize,
-    /// With more than one at once, a call may fail without failing the job.
-    pub at_once: usize,
-}
-
-impl Job {
-    pub fn new(who: Who, work: Work, server: &Server) -> Self {
-        let (url, certificate) = (server.url.clone(), server.certificate.to_path_buf());
-        Self { who, work, url, certificate, data_bytes: 1000, calls: 1, at_once: 1 }
-    }
-}
-
-/// Of all a job's calls. Times are in seconds.
-#[derive(Serialize, Deserialize)]
-pub struct Usage {
-    pub succeeded: usize,
-    pub allocations: usize,
-    pub cpu: f64,
-    pub time: f64,
-    pub peak_mib: f64,
-}
-
-#[derive(Serialize)]
-pub struct Invoice {
-    number: &'static str,
-    lines: Vec<Line>,
-}
-
-#[derive(Serialize)]
-struct Line {
-    sku: String,
-    description: &'static str,
-    quantity: usize,
-    unit_price: f64,
-    taxed: bool,
-}
 
 pub async fn run(job: Job) -> Result<()> {
     // A line is about 100 bytes of JSON.
@@ -202,10 +128,6 @@ impl Client {
     }
 }
 
-pub fn size_on_disk(path: &Path) -> Result<usize> {
-    Ok(fs::metadata(path)?.len() as usize)
-}
-
 async fn ours(client: &polipage::Client, work: &Work, invoice: &Invoice) -> Result<usize> {
     let request = || Data::new(invoice).map(|data| RenderRequest::new("billing", "invoice", data));
     Ok(match work {
@@ -250,10 +172,4 @@ async fn peer(client: &poli_page::PoliPage, work: &Work, invoice: &Invoice) -> R
             .await
             .map(|()| size_on_disk(path))??,
     })
-}
-
-pub fn decoded_size<'a>(images: impl Iterator<Item = &'a String>) -> Result<usize> {
-    let decoded =
-        images.map(|image| BASE64_STANDARD.decode(image)).collect::<Result<Vec<_>, _>>()?;
-    Ok(decoded.iter().map(Vec::len).sum())
 }

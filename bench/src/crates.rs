@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::Result;
 
 use crate::process::output;
-use crate::{PEER, ROOT};
+use crate::settings::{PEER, ROOT};
 
 /// What any program that calls the API needs.
 const COMMON: &str = r#"

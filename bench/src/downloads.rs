@@ -7,11 +7,11 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use aws_lc_rs::digest::{SHA256, digest};
 
-use crate::clients::{Job, Who, Work};
+use crate::job::{Job, Who, Work};
 use crate::link::Protocol;
 use crate::process::{Server, median_usage};
 use crate::server::Config;
-use crate::{MB, PEER, TMPFS};
+use crate::settings::{MB, PEER, TMPFS};
 
 const CLIENTS: [Who; 3] = [Who::Floor, Who::Peer, Who::Ours];
 const LARGE: usize = 100 * MB;

@@ -6,7 +6,8 @@ use std::fs;
 use anyhow::Result;
 use serde_json::{Map, Value};
 
-use crate::{DISK, batch};
+use crate::batch;
+use crate::settings::DISK;
 
 const CUSTOMERS: usize = 50_000;
 /// A check sends nothing, and nothing listens here.

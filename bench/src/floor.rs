@@ -14,7 +14,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use uuid::Uuid;
 
-use crate::clients::{Invoice, KEY, Work, decoded_size, size_on_disk};
+use crate::job::{Invoice, KEY, Work, decoded_size, size_on_disk};
 
 pub struct Floor {
     http: Client,

@@ -10,10 +10,10 @@ use polipage::types::RenderRequest;
 use polipage::{Client, Data};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
-use crate::DISK;
-use crate::clients::{Job, KEY, Who, Work};
+use crate::job::{Job, KEY, Who, Work};
 use crate::process::{Server, median_usage};
 use crate::server::Config;
+use crate::settings::DISK;
 
 const SAMPLES: usize = 2000;
 

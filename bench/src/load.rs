@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 
-use crate::PEER;
-use crate::clients::{Job, Who, Work};
+use crate::job::{Job, Who, Work};
 use crate::process::{Server, median_usage, usage};
 use crate::server::Config;
+use crate::settings::PEER;
 use crate::window::Window;
 
 pub const CALLS: usize = 1000;

@@ -10,12 +10,14 @@ mod downloads;
 mod duplicates;
 mod exports;
 mod floor;
+mod job;
 mod ledger;
 mod link;
 mod load;
 mod pacing;
 mod process;
 mod server;
+mod settings;
 mod waiting;
 #[path = "../../tests/sdk/support/window.rs"]
 mod window;
@@ -24,13 +26,6 @@ use std::{env, fs};
 
 use anyhow::{Result, bail};
 
-/// Where files are written: in memory, and on disk in a directory that git ignores.
-const TMPFS: &str = "/dev/shm";
-const DISK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target");
-const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
-const MB: usize = 1_000_000;
-/// The vendor's crate, at the version that `Cargo.toml` pins.
-const PEER: &str = "poli-page 0.11.0";
 const SECTIONS: [&str; 11] = [
     "duplicates",
     "calls",
@@ -58,7 +53,7 @@ async fn main() -> Result<()> {
         [] => &SECTIONS[..],
         _ => &arguments,
     };
-    fs::create_dir_all(DISK)?;
+    fs::create_dir_all(settings::DISK)?;
     for section in sections {
         println!("\n## {section}\n");
         match *section {

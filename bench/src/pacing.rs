@@ -8,10 +8,10 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 use serde::Deserialize;
 
-use crate::TMPFS;
 use crate::batch::{self, timed, with_rows};
 use crate::process::Server;
 use crate::server::Config;
+use crate::settings::TMPFS;
 
 const ROWS: usize = 1000;
 const PER_SECOND: usize = 50;

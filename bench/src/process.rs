@@ -7,7 +7,7 @@ use std::process::{Child, Command, Stdio};
 use anyhow::{Context, Result, ensure};
 use tempfile::{NamedTempFile, TempPath};
 
-use crate::clients::{Job, Usage};
+use crate::job::{Job, Usage, Who, Work};
 use crate::server::Config;
 
 pub struct Server {
@@ -42,6 +42,13 @@ impl Drop for Server {
     fn drop(&mut self) {
         _ = self.child.kill();
         _ = self.child.wait();
+    }
+}
+
+impl Job {
+    pub fn new(who: Who, work: Work, server: &Server) -> Self {
+        let (url, certificate) = (server.url.clone(), server.certificate.to_path_buf());
+        Self { who, work, url, certificate, data_bytes: 1000, calls: 1, at_once: 1 }
     }
 }
 

@@ -10,7 +10,8 @@ use polipage::types::RenderRequest;
 use polipage::{Client, Data, Pacing};
 use tokio::time::timeout;
 
-use crate::clients::{KEY, bytes_in_use};
+use crate::clients::bytes_in_use;
+use crate::job::KEY;
 use crate::process::Server;
 use crate::server::Config;
 

@@ -8,6 +8,7 @@ mod advice;
 mod batch;
 mod commands;
 mod connect;
+mod entries;
 mod like;
 mod output;
 mod paid;

@@ -5,15 +5,11 @@ use std::path::Path;
 use anyhow::{Result, bail};
 use futures_util::{Stream, StreamExt, stream};
 use polipage::Error;
-use polipage::ledger::{Entries, Entry, Refusal, Section};
+use polipage::ledger::{Entries, Refusal, Section};
 use polipage_rows::words::shell_word;
 
+use crate::entries::{LOOKUPS_AT_ONCE, each_entry};
 use crate::record::{CONFLICT, KeyRecord, LedgerAt, Place, Report, names};
-
-/// The ledger answers all that are asked together in one trip.
-pub(crate) const LOOKUPS_AT_ONCE: usize = 256;
-/// How many of a ledger's entries are in memory at a time.
-const PAGE_SIZE: usize = 1000;
 
 pub(crate) struct Reconciler {
     pub(crate) place: Place,
@@ -147,21 +143,6 @@ impl Reconciler {
         let blank =
             |(key, template): (String, String)| Ok(KeyRecord::new(0, &key, &self.place, &template));
         Ok(report.records().chain(unlisted.into_iter().map(blank)))
-    }
-}
-
-pub(crate) async fn each_entry(
-    entries: Entries<'_>,
-    mut visit: impl FnMut(Entry) -> Result<()>,
-) -> Result<()> {
-    let mut cursor = None;
-    loop {
-        let page = entries.list(cursor.as_deref(), PAGE_SIZE).await?;
-        page.entries.into_iter().try_for_each(&mut visit)?;
-        cursor = page.next;
-        if cursor.is_none() {
-            return Ok(());
-        }
     }
 }
 

@@ -1,11 +1,9 @@
 //! `polipage completions`.
 
 use anyhow::Result;
-use clap::CommandFactory;
 use clap_complete::Shell;
 use serde_json::json;
 
-use super::Cli;
 use crate::output::{Output, Stdout};
 
 #[derive(clap::Args)]
@@ -15,10 +13,10 @@ pub(crate) struct Args {
     shell: Shell,
 }
 
-pub(super) fn run(args: &Args, output: Output) -> Result<bool> {
+pub(super) fn run(args: &Args, mut command: clap::Command, output: Output) -> Result<bool> {
     // Into memory first: the generator panics on a closed pipe.
     let mut script = Vec::new();
-    clap_complete::generate(args.shell, &mut Cli::command(), "polipage", &mut script);
+    clap_complete::generate(args.shell, &mut command, "polipage", &mut script);
     let script = String::from_utf8(script)?;
     if output.json {
         output.data(&json!({ "script": script }), "");

@@ -14,7 +14,7 @@ mod verify;
 mod whoami;
 
 use anyhow::Result;
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::batch;
 use crate::output::Output;
@@ -80,7 +80,7 @@ impl Command {
             Self::Verify(args) => verify::run(args, output).await,
             Self::Fake(args) => fake::run(args, output).await,
             Self::CheckApi(args) => check_api::run(args, output).await,
-            Self::Completions(args) => completions::run(&args, output),
+            Self::Completions(args) => completions::run(&args, Cli::command(), output),
         }
     }
 }

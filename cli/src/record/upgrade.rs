@@ -24,7 +24,7 @@ use super::lines::{self, Position};
 use super::names;
 use super::place::{LedgerAt, Place};
 use crate::connect;
-use crate::paid::{self, LOOKUPS_AT_ONCE};
+use crate::entries::{LOOKUPS_AT_ONCE, each_entry};
 
 /// What the command line says of a folder.
 #[derive(Default)]
@@ -167,7 +167,7 @@ async fn guess_homes(
             else {
                 continue;
             };
-            paid::each_entry(section.entries(), |entry| {
+            each_entry(section.entries(), |entry| {
                 let Some([project, name, key]) = names::split_ledger_key(&entry.key) else {
                     return Ok(());
                 };

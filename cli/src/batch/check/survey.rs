@@ -12,7 +12,8 @@ use polipage_rows::Row;
 use super::plan::{Decision, Plan, Standing, Turn};
 use crate::batch::Args;
 use crate::batch::args::file_of;
-use crate::paid::{self, LOOKUPS_AT_ONCE, Reconciler};
+use crate::entries::LOOKUPS_AT_ONCE;
+use crate::paid::{self, Reconciler};
 use crate::record::{Report, fields};
 
 /// What the report and the ledger say of one row.

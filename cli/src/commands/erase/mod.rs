@@ -1,43 +1,18 @@
 //! `polipage erase`. It finds the keys in every folder, and asks, before it erases any.
 
+mod args;
 mod delete;
 mod select;
 
 use std::collections::BTreeSet;
 
 use anyhow::Result;
-use polipage_rows::Pair;
 
 use crate::connect;
-use crate::output::{Consent, Output, say};
-use crate::values::{Login, MoreKeys};
+use crate::output::{Output, say};
+pub(super) use args::Args;
 use delete::Eraser;
 use select::Selection;
-
-#[derive(clap::Args)]
-#[command(
-    override_usage = "polipage erase [OPTIONS] <DIR>... <KEY>...\n       polipage erase [OPTIONS] <DIR>... --where <COLUMN=VALUE>",
-    after_help = "Examples:
-  polipage erase december 1001 1007
-  polipage erase december january february --where Email=ada@example.com"
-)]
-pub(crate) struct Args {
-    /// A batch's folder
-    #[arg(value_name = "DIR")]
-    folder: String,
-    /// More folders, and then the keys, as in your file. That of two columns is FIRST+SECOND
-    #[arg(value_name = "DIR|KEY", allow_hyphen_values = true, required_unless_present = "where")]
-    second: Option<String>,
-    #[command(flatten)]
-    more: MoreKeys,
-    /// Erase the keys that carry this value, as a batch's --carry kept it. Letter case does not count
-    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::whole)]
-    r#where: Option<Pair>,
-    #[command(flatten)]
-    login: Login,
-    #[command(flatten)]
-    consent: Consent,
-}
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let Selection { mut folders, remarks } = select::keys(&args).await?;

@@ -8,7 +8,7 @@ use indexmap::IndexSet;
 use polipage_rows::words::shell_word;
 use polipage_rows::{Pair, fold};
 
-use super::Args;
+use super::args::Args;
 use crate::commands::ledger::source::{Opened, Source};
 use crate::output::some_of;
 use crate::record::{KeyRecord, Line, REPORT, Report, Values};

@@ -8,8 +8,9 @@ use polipage::ledger::{Entries, Refusal};
 use serde::Serialize;
 
 use crate::advice;
+use crate::entries::LOOKUPS_AT_ONCE;
 use crate::output::{self, Output, say};
-use crate::paid::{LOOKUPS_AT_ONCE, Reconciler};
+use crate::paid::Reconciler;
 use crate::record::{Hints, KeyRecord, LedgerAt, Place, Report};
 
 #[derive(clap::Args)]

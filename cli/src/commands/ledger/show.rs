@@ -6,8 +6,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::source::Opened;
+use crate::entries::each_entry;
 use crate::output::{Output, say, table};
-use crate::paid;
 use crate::record::{names, timestamp};
 
 #[derive(Serialize)]
@@ -63,7 +63,7 @@ pub(super) async fn list(opened: &Opened, only_doubts: bool, output: Output) -> 
     if only_doubts {
         opened.entries().in_doubt().await?.into_iter().try_for_each(&mut print)?;
     } else {
-        paid::each_entry(opened.entries(), &mut print).await?;
+        each_entry(opened.entries(), &mut print).await?;
     }
     let place = &opened.reconciler.place;
     say!("Entries for `{}` at {}: {count}.", place.environment, place.base_url);

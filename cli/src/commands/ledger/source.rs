@@ -7,6 +7,7 @@ use polipage::Client;
 use polipage::ledger::{Entries, Entry, Section};
 
 use crate::connect;
+use crate::entries::each_entry;
 use crate::paid::{self, Reconciler};
 use crate::record::{Hints, KeyRecord, LedgerAt, Place, Report, names};
 use crate::values::{Login, MoreKeys};
@@ -141,7 +142,7 @@ impl Opened {
             return Ok(vec![ledger_key]);
         }
         let mut found = Vec::new();
-        paid::each_entry(self.entries(), |entry| {
+        each_entry(self.entries(), |entry| {
             let is_a_rows = names::split_ledger_key(&entry.key).is_some_and(|[project, own, _]| {
                 template.is_none_or(|it| it == own)
                     && names::ledger_key(&project, &own, key) == entry.key

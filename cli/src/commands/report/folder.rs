@@ -10,11 +10,13 @@ use polipage::ledger::Entry;
 use polipage_rows::words::shell_word;
 use serde::Serialize;
 
-use super::{Args, decision};
+use super::decision;
 use crate::advice;
+use crate::entries::LOOKUPS_AT_ONCE;
 use crate::output::{some_of, table};
-use crate::paid::{self, LOOKUPS_AT_ONCE, Reconciler};
+use crate::paid::{self, Reconciler};
 use crate::record::{Absence, Hints, KeyRecord, LedgerAt, Line, Place, Report, Status};
+use crate::values::Login;
 
 /// How many decisions are printed as text. JSON has all.
 const MAX_LISTED: usize = 50;
@@ -68,20 +70,21 @@ struct Decision {
 
 /// Gives `visit` each key's entry as the folder itself has it, and its record with the ledger's facts too.
 pub(super) async fn read(
-    args: &Args,
+    login: &Login,
+    checks_hashes: bool,
     folder: &Path,
     mut visit: impl FnMut(&Entry, KeyRecord) -> Result<()>,
 ) -> Result<Totals> {
     let report =
-        Report::read(folder, &Hints { ledger: args.login.ledger.clone(), template: None }).await?;
+        Report::read(folder, &Hints { ledger: login.ledger.clone(), template: None }).await?;
     let place = report.likely_place();
-    let ledger = LedgerAt::of(place, args.login.ledger.as_deref(), folder)?;
+    let ledger = LedgerAt::of(place, login.ledger.as_deref(), folder)?;
     if let Some(place) = place {
         place.check_is(&Place { ledger: ledger.name.clone(), ..place.clone() }, folder)?;
     }
     let (reconciler, ledger_problem) = Reconciler::or_report_alone(&ledger, place.cloned()).await?;
 
-    let intact = args.check.then_some(0);
+    let intact = checks_hashes.then_some(0);
     let mut totals = Totals {
         folder: folder.display().to_string(),
         intact,

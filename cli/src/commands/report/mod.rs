@@ -52,7 +52,7 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
     let (mut all, mut keys) = (Vec::new(), Keys::new(&args.folders));
     let mut sheet = (args.format == Format::Csv).then(Sheet::new).transpose()?;
     for (index, folder) in args.folders.iter().enumerate() {
-        let totals = folder::read(args, folder, |own, record| {
+        let totals = folder::read(&args.login, args.check, folder, |own, record| {
             keys.add(index, own, &record);
             sheet.as_mut().map_or(Ok(()), |sheet| sheet.add(index, record))
         });

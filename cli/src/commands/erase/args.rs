@@ -1,0 +1,31 @@
+//! The arguments of `polipage erase`.
+
+use polipage_rows::Pair;
+
+use crate::output::Consent;
+use crate::values::{Login, MoreKeys};
+
+#[derive(clap::Args)]
+#[command(
+    override_usage = "polipage erase [OPTIONS] <DIR>... <KEY>...\n       polipage erase [OPTIONS] <DIR>... --where <COLUMN=VALUE>",
+    after_help = "Examples:
+  polipage erase december 1001 1007
+  polipage erase december january february --where Email=ada@example.com"
+)]
+pub(crate) struct Args {
+    /// A batch's folder
+    #[arg(value_name = "DIR")]
+    pub(super) folder: String,
+    /// More folders, and then the keys, as in your file. That of two columns is FIRST+SECOND
+    #[arg(value_name = "DIR|KEY", allow_hyphen_values = true, required_unless_present = "where")]
+    pub(super) second: Option<String>,
+    #[command(flatten)]
+    pub(super) more: MoreKeys,
+    /// Erase the keys that carry this value, as a batch's --carry kept it. Letter case does not count
+    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::whole)]
+    pub(super) r#where: Option<Pair>,
+    #[command(flatten)]
+    pub(super) login: Login,
+    #[command(flatten)]
+    pub(super) consent: Consent,
+}

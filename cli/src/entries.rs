@@ -1,0 +1,25 @@
+//! Reads many of a ledger's entries.
+
+use anyhow::Result;
+use polipage::ledger::{Entries, Entry};
+
+/// The ledger answers all that are asked together in one trip.
+pub(crate) const LOOKUPS_AT_ONCE: usize = 256;
+
+/// How many of a ledger's entries are in memory at a time.
+const PAGE_SIZE: usize = 1000;
+
+pub(crate) async fn each_entry(
+    entries: Entries<'_>,
+    mut visit: impl FnMut(Entry) -> Result<()>,
+) -> Result<()> {
+    let mut cursor = None;
+    loop {
+        let page = entries.list(cursor.as_deref(), PAGE_SIZE).await?;
+        page.entries.into_iter().try_for_each(&mut visit)?;
+        cursor = page.next;
+        if cursor.is_none() {
+            return Ok(());
+        }
+    }
+}
