@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::differences::zip;
-use super::message::Direction;
+use super::direction::Direction;
 use super::operations::{need, pair};
 use super::samples::{Carrier, Part, failure};
 use super::subject::Subject;

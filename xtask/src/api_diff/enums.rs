@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::Diff;
 use super::differences::{leftovers, transition};
-use super::message::{Demand, Direction};
+use super::direction::Direction;
+use super::message::Demand;
 use super::renames::Matching;
 use super::subject::Subject;
 use crate::codegen::Origin;

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::message::{Demand, Direction};
+use super::direction::Direction;
+use super::message::{Demand, Step};
 use super::renames::Matching;
 use super::schemas::{kind, pair, types_of};
-use super::subject::{Step, Subject};
+use super::subject::Subject;
 use super::{Diff, Finding};
 use crate::codegen::Origin;
 use crate::spec::{

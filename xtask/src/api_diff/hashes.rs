@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::billing::link;
-use super::message::Direction;
+use super::direction::Direction;
 use super::subject::Subject;
 use super::{Billing, Diff, Finding};
 use crate::spec::{Api, Operation};

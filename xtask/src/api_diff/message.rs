@@ -3,13 +3,12 @@
 //! A request is sent by the old spec and taken by the new one. An answer goes the other way.
 
 use std::cell::OnceCell;
-use std::collections::BTreeSet;
 
 use jsonschema::Validator;
 use serde_json::{Value, json};
 
+use super::direction::Direction;
 use super::samples::{self, Carrier, Part};
-use super::subject::Step;
 use super::values::{self, Search, Stance, Translator};
 use super::{Finding, Proof};
 use crate::spec::{Api, is_enum, named, text_of, without};
@@ -18,37 +17,15 @@ pub(super) const NO_EXAMPLE: &str = "No example could be made, and none could be
 pub(super) const OLD_NAME: &str =
     "The new spec allows this. Deployed programs look for the old name, and miss the value.";
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Direction {
-    Sent,
-    Received,
-}
-
-impl Direction {
-    /// The sender's and the receiver's, of the old and the new. It also turns them back.
-    pub(super) fn order<T>(self, old: T, new: T) -> [T; 2] {
-        if self == Self::Sent { [old, new] } else { [new, old] }
-    }
-
-    /// The mark of a field that only goes the other way.
-    pub(super) fn other_way(self) -> &'static str {
-        if self == Self::Sent { "readOnly" } else { "writeOnly" }
-    }
-
-    /// The mark of a field that only goes this way.
-    pub(super) fn this_way(self) -> &'static str {
-        if self == Self::Sent { "writeOnly" } else { "readOnly" }
-    }
-
-    /// What the receiver takes: a server goes by its spec, and generated types read more.
-    pub(super) fn stance(self) -> Stance {
-        if self == Self::Sent { Stance::Allowed } else { Stance::Readable }
-    }
-
-    pub(super) fn translator(self, api: &Api) -> Translator<'_> {
-        const NONE: &BTreeSet<(String, usize)> = &BTreeSet::new();
-        Translator { api, other_way: self.other_way(), is_text: false, without: NONE }
-    }
+/// One step into a value. It holds the sender's schema of what is around that place.
+#[derive(Clone, Copy)]
+pub(super) enum Step<'a> {
+    Field(&'a Value, &'a str),
+    /// Of a map.
+    Member(&'a Value),
+    Element(&'a Value),
+    /// The union, and then the alternative.
+    Alternative(&'a Value, &'a Value),
 }
 
 /// What a rule asks of the sender.

@@ -6,7 +6,8 @@ use std::fmt::{self, Formatter};
 use serde::Serialize;
 
 use super::markdown::one_line;
-use super::{Change, Diff, Report, Verdict};
+use super::report::OldServer;
+use super::{Change, Report, Verdict, rules};
 use crate::spec::Api;
 
 /// Which side has to change first, so that no call fails in between.
@@ -25,18 +26,9 @@ pub enum Order {
     Undecided,
 }
 
-/// What the old server does to programs on the new SDK.
-#[derive(Debug, Default)]
-pub(super) struct OldServer {
-    /// What fails even a program that uses nothing new. Each is told as a change from the new spec to the old.
-    pub(super) failures: Vec<Change>,
-    /// Whether there is anything new, with which a program would fail too.
-    has_additions: bool,
-}
-
 impl OldServer {
     pub(super) fn of(old: &Api, new: &Api) -> Self {
-        let rows = Diff::run(new, old, false).into_iter();
+        let rows = rules::rows(new, old, false).into_iter();
         let unsafe_rows = rows.filter(|row| row.change.deployed != Verdict::Safe);
         let (failures, additions): (Vec<_>, Vec<_>) =
             unsafe_rows.partition(|row| row.is_unavoidable);

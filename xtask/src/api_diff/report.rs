@@ -5,7 +5,7 @@ use std::cmp::Reverse;
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Example, OldServer};
+use super::Example;
 
 /// From so many changes of one kind on, they share a row.
 const MANY: usize = 4;
@@ -42,6 +42,15 @@ pub enum Bump {
     Minor,
     /// To one that it does not.
     Major,
+}
+
+/// What the old server does to programs on the new SDK.
+#[derive(Debug, Default)]
+pub(super) struct OldServer {
+    /// What fails even a program that uses nothing new. Each is told as a change from the new spec to the old.
+    pub(super) failures: Vec<Change>,
+    /// Whether there is anything new, with which a program would fail too.
+    pub(super) has_additions: bool,
 }
 
 /// One difference between two specs.

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use super::message::Direction;
+use super::direction::Direction;
 use super::values::{self, Stance};
 use super::{Example, Finding, Parameter, Proof};
 use crate::spec::{Api, Body, Operation, Webhook, is_required, members, text_of};

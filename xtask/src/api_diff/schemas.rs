@@ -5,8 +5,8 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::differences::{leftovers, transition};
-use super::message::Demand;
-use super::subject::{Step, Subject};
+use super::message::{Demand, Step};
+use super::subject::Subject;
 use super::{Diff, Finding, Pair, Verdict, limits};
 use crate::codegen::Origin;
 use crate::spec::{

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::differences::zip;
-use super::message::Direction;
+use super::direction::Direction;
 use super::samples::{Carrier, failure};
 use super::{Diff, Finding};
 use crate::model::Credentials;

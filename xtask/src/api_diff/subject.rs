@@ -4,20 +4,13 @@ use std::rc::Rc;
 
 use serde_json::{Value, json};
 
-use super::message::{Demand, Direction, Message, Side};
-use super::samples::{Carrier, Part};
-use super::{Diff, Finding, Pair};
+use super::Finding;
+use super::direction::Direction;
+use super::message::{Demand, Message, Step};
+use crate::codegen::Origin;
 
-/// One step into a value. It holds the sender's schema of what is around that place.
-#[derive(Clone, Copy)]
-pub(super) enum Step<'a> {
-    Field(&'a Value, &'a str),
-    /// Of a map.
-    Member(&'a Value),
-    Element(&'a Value),
-    /// The union, and then the alternative.
-    Alternative(&'a Value, &'a Value),
-}
+/// A part of the old spec, and what has become of it in the new one.
+pub(super) type Pair = (Origin, Option<Origin>);
 
 /// Where a schema is used.
 #[derive(Clone, Default)]
@@ -85,37 +78,5 @@ impl<'a> Subject<'a> {
         let Some(message) = &self.message else { return Finding::Safe };
         let mut findings = demands.iter().map(|demand| message.judge(&self.steps, demand));
         findings.find(|it| !matches!(it, Finding::Safe)).unwrap_or(Finding::Safe)
-    }
-}
-
-impl<'a> Diff<'a> {
-    /// `carrier` and `part` are the sender's.
-    pub(super) fn message<'m>(
-        &self,
-        carrier: Carrier<'m>,
-        part: Part<'m>,
-        [old, new]: [&'m Value; 2],
-    ) -> Message<'m>
-    where
-        'a: 'm,
-    {
-        let (old, new) = (Side { api: self.old, entry: old }, Side { api: self.new, entry: new });
-        Message::new(carrier, part, old, new)
-    }
-
-    /// Adds a row about a schema, and judges it by what the receiver now demands.
-    pub(super) fn change(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
-        self.found(place, format!("{} {what}", place.label), place.judge(demands));
-    }
-
-    /// As [`change`](Self::change), where a program can keep to the values that both specs allow.
-    pub(super) fn narrowing(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
-        self.found(place, format!("{} {what}", place.label), place.if_sent(place.judge(demands)));
-    }
-
-    /// Adds a row about a schema, with its verdict.
-    pub(super) fn found(&mut self, place: &Subject, text: String, finding: Finding) {
-        self.memory.note(place, finding.verdict());
-        self.record(text, finding, &place.origins);
     }
 }

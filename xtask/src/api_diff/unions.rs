@@ -5,9 +5,10 @@ use std::collections::BTreeSet;
 use serde_json::{Value, json};
 
 use super::differences::transition;
-use super::message::{Demand, Direction};
+use super::direction::Direction;
+use super::message::{Demand, Step};
 use super::schemas::kind;
-use super::subject::{Step, Subject};
+use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
 use crate::model::Constant;

@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::answers::range_of;
-use super::message::Direction;
+use super::direction::Direction;
 use super::operations::need;
 use super::parameters::IS_UNKNOWN;
 use super::renames::Matching;

@@ -3,35 +3,11 @@
 //! It holds all that may be sent against the receiver's schema as it is written. So it sees what
 //! the normal form has lost, and what comes only of two parts together, as when alternatives overlap.
 
-use std::collections::{BTreeMap, BTreeSet};
-
-use super::message::{Direction, Message, NO_EXAMPLE};
+use super::direction::Direction;
+use super::message::{Message, NO_EXAMPLE};
 use super::subject::Subject;
 use super::values::{self, Search, Stance, Translator};
 use super::{Diff, Finding, Verdict};
-
-/// What the rules have found so far.
-#[derive(Default)]
-pub(super) struct Memory {
-    /// The worst verdict of the rows of the message at hand.
-    worst: Option<Verdict>,
-    /// The same for each type, by the sender's name for it. A type is walked only once.
-    of_types: BTreeMap<(String, Direction), Verdict>,
-    /// The new alternatives of answers, which deployed programs keep as unrecognized.
-    pub(super) unrecognized: BTreeSet<(String, usize)>,
-    /// The pairs of schemas that have had their second opinion.
-    checked: BTreeSet<(String, Direction)>,
-}
-
-impl Memory {
-    pub(super) fn note(&mut self, place: &Subject, verdict: Verdict) {
-        self.worst = self.worst.max(Some(verdict));
-        if let Some(owner) = place.owner {
-            let worst = self.of_types.entry((owner.to_owned(), place.direction()));
-            worst.and_modify(|worst| *worst = verdict.max(*worst)).or_insert(verdict);
-        }
-    }
-}
 
 impl<'a> Diff<'a> {
     /// Compares the subject's message by the rules, and then as a whole.

@@ -3,6 +3,7 @@
 use serde_json::{Value, json};
 
 use super::compose::Composer;
+use super::document::Document;
 use super::json::{as_text, list, members, overlaid, text_of, without};
 use super::schema::{alternatives, tags, union_key};
 use super::subtypes::{inherited_discriminator, mapped_reference};
@@ -88,5 +89,12 @@ fn typed(tag: &str, field: &Value) -> Option<Value> {
         "boolean" => tag.parse::<bool>().ok().map(Value::from),
         "integer" | "number" => tag.parse::<i64>().ok().map(Value::from),
         _ => None,
+    }
+}
+
+impl Document {
+    /// A union as written, with the discriminator's values for each alternative as its `$tags`.
+    pub(crate) fn tagged(&self, union: &Value) -> Value {
+        Composer::new(self).tag_alternatives(union.clone())
     }
 }

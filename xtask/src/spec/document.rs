@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::bundle::{Read, bundle};
-use super::compose::Composer;
-use super::json::{list, members, text_of};
+use super::json::{list, members, pointer_of, text_of};
 use super::overlay;
 use super::yaml::{self, Order};
 
@@ -87,14 +85,4 @@ impl Document {
         }
         found
     }
-
-    /// A union as written, with the discriminator's values for each alternative as its `$tags`.
-    pub(crate) fn tagged(&self, union: &Value) -> Value {
-        Composer::new(self).tag_alternatives(union.clone())
-    }
-}
-
-/// The JSON pointer of a `$ref` that stays within the document.
-pub(super) fn pointer_of(reference: &str) -> Option<String> {
-    Some(percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy().into_owned())
 }

@@ -7,9 +7,8 @@ use super::json::{as_text, has_any, members, text_of};
 use super::keys::{Findings, Keys};
 use super::media;
 use super::normalizer::Normalizer;
-use super::operation::is_required;
 use super::parameter::{QUERY_STYLES, read_style};
-use super::schema::union_key;
+use super::schema::{is_required, union_key};
 use super::vocabulary::Kind;
 
 /// For each field that is not written the usual way: a parameter's style, or one `contentType`.

@@ -1,5 +1,6 @@
 //! Reading JSON that may have any shape.
 
+use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 /// The members of an object; none for anything else.
@@ -75,4 +76,9 @@ pub(crate) fn pointer_to(pointer: &str, key: &str) -> String {
 /// The keys that a JSON pointer leads through.
 pub(crate) fn keys_of(pointer: &str) -> impl Iterator<Item = String> {
     pointer.split('/').skip(1).map(|key| key.replace("~1", "/").replace("~0", "~"))
+}
+
+/// The JSON pointer of a `$ref` that stays within the document.
+pub(super) fn pointer_of(reference: &str) -> Option<String> {
+    Some(percent_decode_str(reference.strip_prefix('#')?).decode_utf8_lossy().into_owned())
 }

@@ -10,6 +10,7 @@
 //! 5. `refusals` takes out what cannot be generated, and `lower` makes the typed model of the rest.
 
 mod account;
+mod api;
 mod body;
 mod bundle;
 mod compose;
@@ -32,6 +33,7 @@ mod overlay;
 pub(crate) mod own_spec;
 mod pagination;
 mod parameter;
+mod prose;
 mod refusals;
 mod routes;
 mod schema;
@@ -46,15 +48,14 @@ mod vocabulary;
 mod webhooks;
 mod yaml;
 
-use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::Result;
-use serde_json::Value;
 
-use crate::model::{Conventions, Credentials, ERROR_CODE, HANDWRITTEN};
+use crate::model::Credentials;
 use crate::names::Names;
+pub use api::Api;
 pub(crate) use body::Body;
 pub use bundle::Read;
 pub use document::Document;
@@ -69,12 +70,13 @@ pub(crate) use limits::{LOWER_BOUNDS, OTHER_LIMITS, UPPER_BOUNDS};
 pub(crate) use media::is_json;
 use normalizer::Normalizer;
 pub use notes::Note;
-pub(crate) use operation::{Operation, chosen_name, is_required};
+pub(crate) use operation::Operation;
 pub(crate) use overlay::overlay_of;
+pub(crate) use prose::{PROSE, without_prose};
 pub use refusals::Refusal;
 pub(crate) use schema::{
-    alternatives, children, empty_is_absent, formerly, has_format, is_any, is_enum, is_nullable,
-    is_secret, named, required, requires, rust_format, tags, union_key,
+    alternatives, children, chosen_name, empty_is_absent, formerly, has_format, is_any, is_enum,
+    is_nullable, is_required, is_secret, named, required, requires, rust_format, tags, union_key,
 };
 pub(crate) use security::credentials_for;
 use spelling::{Spelling, is_within};
@@ -83,19 +85,6 @@ pub(crate) use webhooks::Webhook;
 
 /// Where the spec is, from the project's root.
 pub const SPEC: &str = "openapi/poli-page.yaml";
-
-/// Keys that only describe. Changing them changes nothing but the docs.
-pub(crate) const PROSE: [&str; 9] = [
-    "description",
-    "summary",
-    "title",
-    "example",
-    "examples",
-    "externalDocs",
-    "tags",
-    "info",
-    "$comment",
-];
 
 /// The handwritten methods of `Client`, and what generated code defines or calls beside its own.
 /// A name stays once it is here: taking it out would rename a released method.
@@ -131,28 +120,6 @@ const TAKEN_METHODS: &[&str] = &[
     "verify_file",
     "verify_hash",
 ];
-
-/// An API in normal form.
-///
-/// Only schemas hold a `$ref`, and only to a struct, an enum, a union or a handwritten type. Each of
-/// those has a name, so the names here are the ones that users see in Rust.
-#[derive(Clone, Debug, Default)]
-pub struct Api {
-    pub(crate) operations: Vec<Operation>,
-    pub(crate) schemas: BTreeMap<String, Value>,
-    /// The alternatives of each union in `schemas`, with their references still into `document`.
-    pub(crate) written_alternatives: BTreeMap<String, Vec<Value>>,
-    pub(crate) webhooks: Vec<Webhook>,
-    pub(crate) base_url: String,
-    /// How a route that the spec lacks takes the key.
-    pub(crate) usual_credentials: Credentials,
-    pub(crate) conventions: Conventions,
-    /// What it was read from. Each parameter, header and media type has its own part of that too:
-    /// its schema, as `$written`.
-    pub(crate) document: Arc<Document>,
-    /// Those that belong to no operation.
-    pub(crate) findings: Findings,
-}
 
 impl Api {
     /// Reads the spec of the project at `root`.
@@ -211,46 +178,6 @@ impl Api {
             findings,
         }
     }
-
-    /// The names of the types that `roots` lead to.
-    pub(crate) fn reachable<'a>(
-        &'a self,
-        roots: impl IntoIterator<Item = &'a Value>,
-    ) -> BTreeSet<&'a str> {
-        let mut pending: Vec<_> = roots.into_iter().collect();
-        let mut found = BTreeSet::new();
-        while let Some(schema) = pending.pop() {
-            match named(schema) {
-                Some(name) if found.insert(name) => pending.push(&self.schemas[name]),
-                _ => pending.extend(children(schema)),
-            }
-        }
-        found
-    }
-
-    /// The types that users send.
-    pub(crate) fn sent_types(&self) -> BTreeSet<&str> {
-        self.reachable(self.operations.iter().flat_map(Operation::inputs))
-    }
-
-    /// The types that users send or get back.
-    pub(crate) fn types_on_the_wire(&self) -> BTreeSet<&str> {
-        let payloads = self.webhooks.iter().filter_map(Webhook::payload);
-        self.reachable(self.operations.iter().flat_map(Operation::schemas).chain(payloads))
-    }
-
-    /// The types that are generated: those on the wire, and the error codes.
-    pub(crate) fn generated_types(&self) -> BTreeSet<&str> {
-        let mut names = self.types_on_the_wire();
-        names.extend(self.schemas.get(ERROR_CODE).filter(|it| is_enum(it)).map(|_| ERROR_CODE));
-        names.retain(|name| !HANDWRITTEN.contains(name));
-        names
-    }
-
-    /// The named type behind `schema`, or `schema` itself.
-    pub(crate) fn target<'a>(&'a self, schema: &'a Value) -> &'a Value {
-        named(schema).map_or(schema, |name| &self.schemas[name])
-    }
 }
 
 /// The operations in order of their routes, and their callbacks.
@@ -293,28 +220,5 @@ fn blame(spelling: &Spelling, operations: &mut [Operation], findings: &mut Findi
                 findings.problems.retain(|other| *other != problem);
             }
         }
-    }
-}
-
-/// `value` without all that only describes, at any depth.
-pub(crate) fn without_prose(value: &Value) -> Value {
-    match value {
-        Value::Object(_) => members(&without(value, &PROSE))
-            .map(|(key, value)| match key.as_str() {
-                // The keys of these are names, and a field may well be called "description".
-                "properties" | "x-values" | "patternProperties" | "dependentSchemas" | "$defs"
-                | "definitions" | "schemas" | "headers" | "encoding" | "variables" => (
-                    key.clone(),
-                    members(value).map(|(name, value)| (name, without_prose(value))).collect(),
-                ),
-                "default" | "enum" | "const" | "dependentRequired" | "mapping" | "security" => {
-                    (key.clone(), value.clone())
-                }
-                key if key.starts_with("x-") => (key.to_owned(), value.clone()),
-                _ => (key.clone(), without_prose(value)),
-            })
-            .collect(),
-        Value::Array(elements) => elements.iter().map(without_prose).collect(),
-        other => other.clone(),
     }
 }

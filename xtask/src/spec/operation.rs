@@ -8,6 +8,7 @@ use super::body::Body;
 use super::document::Document;
 use super::json::{members, text_of};
 use super::keys::Findings;
+use super::schema::is_required;
 use crate::model::{self, Credentials, is_success};
 
 /// The request headers that are never the caller's to give.
@@ -122,14 +123,4 @@ impl Operation {
         let headers = self.headers().map(|(_, header)| &header["schema"]);
         self.inputs().chain(self.outputs()).chain(self.errors()).chain(headers)
     }
-}
-
-/// The `x-rust-name` of any part.
-pub(crate) fn chosen_name(part: &Value) -> Option<&str> {
-    part["x-rust-name"].as_str()
-}
-
-/// Of a parameter, a header or a request's body.
-pub(crate) fn is_required(part: &Value) -> bool {
-    part["required"] == true
 }

@@ -104,3 +104,13 @@ pub(crate) fn rust_format(source: &Value) -> Option<&str> {
         _ => None,
     }
 }
+
+/// The `x-rust-name` of any part.
+pub(crate) fn chosen_name(part: &Value) -> Option<&str> {
+    part["x-rust-name"].as_str()
+}
+
+/// Of a parameter, a header or a request's body.
+pub(crate) fn is_required(part: &Value) -> bool {
+    part["required"] == true
+}

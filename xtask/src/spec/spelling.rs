@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::json::{keys_of, list, members, pointer_to};
+use super::json::{keys_of, list, members, pointer_of, pointer_to};
 use super::keys::Findings;
 use super::notes::Note;
 use super::vocabulary::{EXTENSIONS, Holds, Kind, METHODS};
@@ -84,7 +84,7 @@ impl Spelling {
 
     fn object(&mut self, object: &Value, kind: Kind, at: &str) {
         let reference = object["$ref"].as_str().filter(|_| kind.can_be_referenced());
-        if let Some(pointer) = reference.and_then(super::document::pointer_of) {
+        if let Some(pointer) = reference.and_then(pointer_of) {
             self.references.push((at.to_owned(), pointer));
         }
         let is_only_a_reference = reference.is_some() && kind != Kind::Schema;

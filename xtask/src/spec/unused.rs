@@ -4,8 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use super::document::pointer_of;
-use super::json::{list, members, pointer_to, text_of};
+use super::json::{list, members, pointer_of, pointer_to, text_of};
 use super::notes::Note;
 use super::spelling::place;
 use crate::model::ERROR_CODE;

@@ -8,16 +8,20 @@ mod emptiness;
 mod inclusion;
 mod plain_keys;
 mod search;
+mod stance;
 mod texts;
 mod translate;
+mod validator;
 
+use jsonschema::Draft;
 use jsonschema::canonical::CanonicalSchema;
-use jsonschema::{Draft, Validator};
-use serde_json::{Number, Value};
+use serde_json::Value;
 
 use emptiness::is_empty;
 pub(super) use inclusion::plainly_covers;
-pub(super) use translate::{Stance, Translator};
+pub(super) use stance::Stance;
+pub(super) use translate::Translator;
+pub(super) use validator::{knows_format, validator};
 
 /// What a search has come to.
 pub(super) enum Search {
@@ -71,23 +75,7 @@ pub(super) fn covers(taken: &Value, sent: &Value) -> bool {
     taken == sent || plainly_covers(taken, sent) || rest().is_some_and(|rest| is_empty(&rest))
 }
 
-/// `None` for a schema that is not valid, as with a pattern that is no regular expression.
-pub(super) fn validator(schema: &Value) -> Option<Validator> {
-    let options = jsonschema::options().with_draft(Draft::Draft202012).offline();
-    options.should_validate_formats(true).build(schema).ok()
-}
-
-/// Whether the validator checks a format of text.
-pub(super) fn knows_format(format: &str) -> bool {
-    jsonschema::options().is_known_format(Draft::Draft202012, format)
-}
-
 fn canonical(schema: &Value) -> Option<CanonicalSchema> {
     let options = jsonschema::canonical::options().with_draft(Draft::Draft202012).offline();
     options.should_validate_formats(true).canonicalize(schema).ok()
-}
-
-/// A limit on a length or a size.
-fn count(number: &Option<Number>, otherwise: usize) -> usize {
-    number.as_ref().and_then(Number::as_u64).map_or(otherwise, |count| count as usize)
 }

@@ -9,7 +9,8 @@ use jsonschema::canonical::{
 use serde_json::{Map, Number, Value, json};
 
 use super::emptiness::unfolded;
-use super::{count, texts, validator};
+use super::texts::{self, count};
+use super::validator::validator;
 
 /// How many candidates a schema gives at most.
 const FEW: usize = 12;

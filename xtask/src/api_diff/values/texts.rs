@@ -10,9 +10,9 @@ use regex_automata::hybrid::LazyStateID;
 use regex_automata::hybrid::dfa::{Cache, DFA};
 use regex_automata::{Anchored, Input, MatchKind};
 use regex_syntax::hir::{Class, Hir, HirKind};
-use serde_json::{Value, json};
+use serde_json::{Number, Value, json};
 
-use super::{count, validator};
+use super::validator::validator;
 
 const MAX_STATES: usize = 20_000;
 /// A longer example would not be small.
@@ -191,4 +191,9 @@ fn add_letters(pattern: &Hir, letters: &mut BTreeSet<char>) {
         _ => {}
     }
     pattern.kind().subs().iter().for_each(|part| add_letters(part, letters));
+}
+
+/// A limit on a length or a size.
+pub(super) fn count(number: &Option<Number>, otherwise: usize) -> usize {
+    number.as_ref().and_then(Number::as_u64).map_or(otherwise, |count| count as usize)
 }

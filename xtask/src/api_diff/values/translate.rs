@@ -7,22 +7,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
-use super::plain_keys;
+use super::{Stance, plain_keys};
 use crate::spec::{
     Api, alternatives, formerly, list, members, named, overlaid, required, requires, union_key,
 };
-
-/// Which values the translation is to allow.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::api_diff) enum Stance {
-    /// All that the spec does.
-    Allowed,
-    /// Those with no member that the spec is silent on. It takes the normal form.
-    Sent,
-    /// Also what generated types read beyond the spec: new values, new fields, former names, and
-    /// null for none.
-    Readable,
-}
 
 /// What a schema's surroundings add to its meaning.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]

@@ -1,0 +1,139 @@
+//! The state of one comparison of two specs. The rules, in the other files, add their rows to it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde_json::Value;
+
+use super::direction::Direction;
+use super::memory::Memory;
+use super::message::{Demand, Message, Side};
+use super::samples::{Carrier, Part};
+use super::subject::{Pair, Subject};
+use super::unchanged::Unchanged;
+use super::{Change, Finding, differences};
+use crate::codegen::Origin;
+use crate::spec::Api;
+
+pub(super) struct Row {
+    pub(super) change: Change,
+    /// The parts of the spec whose Rust this change could alter.
+    pub(super) origins: Vec<Pair>,
+    /// The operations or the types that it is a change of.
+    pub(super) within: BTreeSet<Origin>,
+    /// Whether a program fails by it whatever it sends.
+    pub(super) is_unavoidable: bool,
+}
+
+pub(super) struct Diff<'a> {
+    pub(super) old: &'a Api,
+    pub(super) new: &'a Api,
+    /// The report starts with why the new spec cannot be generated, so no row need repeat that.
+    pub(super) has_obstacles: bool,
+    /// By their text. A type that is both sent and received comes up twice, and the worse verdict holds.
+    pub(super) rows: BTreeMap<String, Row>,
+    /// Old and new type names, so that a recursive type ends.
+    pub(super) compared: BTreeSet<(String, String, Direction)>,
+    /// Each old name of an operation or a type, the new one, and the text of its row.
+    pub(super) renames: Vec<(String, String, String)>,
+    /// The new name of each operation that both specs have, by its old name.
+    pub(super) heirs: BTreeMap<&'a str, &'a str>,
+    pub(super) hashed_types: BTreeSet<&'a str>,
+    /// The text of each row about an input's hash, and that of the row about the same change.
+    pub(super) echoes: Vec<(String, String)>,
+    /// The old operation or type that the walk is in.
+    pub(super) within: Option<Origin>,
+    pub(super) unchanged: Unchanged<'a>,
+    pub(super) memory: Memory,
+}
+
+impl<'a> Diff<'a> {
+    pub(super) fn record(
+        &mut self,
+        text: String,
+        finding: Finding,
+        origins: &[Pair],
+    ) -> &mut Change {
+        let row = self.rows.entry(text.clone());
+        let row = row.or_insert_with(|| Row {
+            change: Change::new(text),
+            origins: Vec::new(),
+            within: BTreeSet::new(),
+            is_unavoidable: false,
+        });
+        row.is_unavoidable |= matches!(finding, Finding::Undecided(_) | Finding::Fails(_));
+        row.within.extend(self.within.clone());
+        row.origins.extend_from_slice(origins);
+        let has_an_example = row.change.proof.as_ref().is_some_and(|it| it.example.is_some());
+        if finding.verdict() >= row.change.deployed && !has_an_example {
+            row.change.deployed = finding.verdict();
+            row.change.proof = finding.proof();
+        }
+        &mut row.change
+    }
+
+    /// Makes the rows of one old operation or type.
+    pub(super) fn enter(&mut self, owner: Origin, compare: impl FnOnce(&mut Self)) {
+        let outer = self.within.replace(owner);
+        compare(self);
+        self.within = outer;
+    }
+
+    /// Reports each difference between two objects that is neither prose nor under a key in `handled`.
+    pub(super) fn leftovers(&mut self, label: &str, old: &Value, new: &Value, handled: &[&str]) {
+        for (text, finding) in differences::leftovers(label, old, new, handled) {
+            self.record(text, finding, &[]);
+        }
+    }
+
+    /// As [`leftovers`](Self::leftovers), for objects in which all but the extensions has rules.
+    pub(super) fn extensions(&mut self, label: &str, old: &Value, new: &Value) {
+        let keys = differences::zip(old, new).map(|(key, ..)| key);
+        self.leftovers(label, old, new, &Vec::from_iter(keys.filter(|key| !key.starts_with("x-"))));
+    }
+
+    /// The rules have not seen what the reader had `problems` with. So any change near it is open.
+    pub(super) fn unread(
+        &mut self,
+        label: &str,
+        problems: [&[String]; 2],
+        [old, new]: [&Value; 2],
+    ) {
+        let problem = problems[1].first().or(problems[0].first());
+        if let Some(problem) = problem.filter(|_| !self.has_obstacles)
+            && differences::differ_as_written((self.old, old), (self.new, new))
+        {
+            let text = format!("{label} changes, and cannot be read whole: {problem}");
+            self.record(text, Finding::NO_RULE, &[]);
+        }
+    }
+
+    /// `carrier` and `part` are the sender's.
+    pub(super) fn message<'m>(
+        &self,
+        carrier: Carrier<'m>,
+        part: Part<'m>,
+        [old, new]: [&'m Value; 2],
+    ) -> Message<'m>
+    where
+        'a: 'm,
+    {
+        let (old, new) = (Side { api: self.old, entry: old }, Side { api: self.new, entry: new });
+        Message::new(carrier, part, old, new)
+    }
+
+    /// Adds a row about a schema, and judges it by what the receiver now demands.
+    pub(super) fn change(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
+        self.found(place, format!("{} {what}", place.label), place.judge(demands));
+    }
+
+    /// As [`change`](Self::change), where a program can keep to the values that both specs allow.
+    pub(super) fn narrowing(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
+        self.found(place, format!("{} {what}", place.label), place.if_sent(place.judge(demands)));
+    }
+
+    /// Adds a row about a schema, with its verdict.
+    pub(super) fn found(&mut self, place: &Subject, text: String, finding: Finding) {
+        self.memory.note(place, finding.verdict());
+        self.record(text, finding, &place.origins);
+    }
+}

@@ -1,0 +1,30 @@
+//! The verdicts that the rules have reached so far, for the second check of each message.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Verdict;
+use super::direction::Direction;
+use super::subject::Subject;
+
+/// What the rules have found so far.
+#[derive(Default)]
+pub(super) struct Memory {
+    /// The worst verdict of the rows of the message at hand.
+    pub(super) worst: Option<Verdict>,
+    /// The same for each type, by the sender's name for it. A type is walked only once.
+    pub(super) of_types: BTreeMap<(String, Direction), Verdict>,
+    /// The new alternatives of answers, which deployed programs keep as unrecognized.
+    pub(super) unrecognized: BTreeSet<(String, usize)>,
+    /// The pairs of schemas that have had their second opinion.
+    pub(super) checked: BTreeSet<(String, Direction)>,
+}
+
+impl Memory {
+    pub(super) fn note(&mut self, place: &Subject, verdict: Verdict) {
+        self.worst = self.worst.max(Some(verdict));
+        if let Some(owner) = place.owner {
+            let worst = self.of_types.entry((owner.to_owned(), place.direction()));
+            worst.and_modify(|worst| *worst = verdict.max(*worst)).or_insert(verdict);
+        }
+    }
+}

@@ -1,0 +1,44 @@
+//! Runs every rule on two specs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::diff::{Diff, Row};
+use super::hashes::hashed_types;
+use super::memory::Memory;
+use super::unchanged::Unchanged;
+use crate::spec::Api;
+
+pub(super) fn rows(old: &Api, new: &Api, has_obstacles: bool) -> Vec<Row> {
+    let mut diff = Diff {
+        old,
+        new,
+        has_obstacles,
+        rows: BTreeMap::new(),
+        compared: BTreeSet::new(),
+        renames: Vec::new(),
+        heirs: BTreeMap::new(),
+        hashed_types: hashed_types(old, new),
+        echoes: Vec::new(),
+        within: None,
+        unchanged: Unchanged::of(old, new),
+        memory: Memory::default(),
+    };
+    diff.servers();
+    diff.security_schemes();
+    diff.conventions();
+    diff.error_codes();
+    diff.operations();
+    diff.webhooks();
+    diff.remaining_types();
+
+    let roots = [old, new].map(|api| &api.document.root);
+    let handled =
+        ["openapi", "servers", "security", "paths", "webhooks", "components", "x-conventions"];
+    diff.leftovers("The API", roots[0], roots[1], &handled);
+    for key in ["paths", "components"] {
+        diff.extensions(&format!("`{key}`"), &roots[0][key], &roots[1][key]);
+    }
+    diff.unread("The API", [&old.findings.problems, &new.findings.problems], roots);
+    diff.give_echoes_their_origins();
+    diff.rows.into_values().collect()
+}
