@@ -1,12 +1,14 @@
 //! Modules import one way, and the policy is pure.
 
-use std::collections::{BTreeMap, BTreeSet};
-use std::fmt::Debug;
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use petgraph::algo::tarjan_scc;
+use petgraph::graphmap::DiGraphMap;
 use proc_macro2::{TokenStream, TokenTree};
 
+use crate::imports::{self, Imports};
 use crate::support::{files, root};
 
 /// The modules of the SDK. Each may import only those after it.
@@ -89,22 +91,6 @@ fn modules_import_one_way() {
 }
 
 #[test]
-fn files_of_the_runtime_form_no_cycle() {
-    let mut imports: BTreeMap<String, BTreeSet<String>> = BTreeMap::new();
-    for (path, words) in sources("src/runtime").filter(|(path, _)| path != "mod.rs") {
-        let module = path.split(['/', '.']).next().unwrap();
-        let mut named = named_after("runtime", &words);
-        if !path.contains('/') || path == format!("{module}/mod.rs") {
-            named.extend(named_after("super", &words));
-        }
-        named.remove(module);
-        imports.entry(module.to_owned()).or_default().extend(named);
-    }
-    assert!(imports["driver"].contains("attempt"), "the imports were not found");
-    assert_no_cycle(imports);
-}
-
-#[test]
 fn policy_is_pure() {
     const IMPURE: [&str; 18] = [
         "async",
@@ -174,68 +160,65 @@ fn checks_of_a_batch_print_nothing() {
     }
 }
 
-/// For each file of a crate, by its module's path: the other files that it names or declares.
-fn imports_by_file(directory: &str) -> BTreeMap<Vec<String>, BTreeSet<Vec<String>>> {
-    let module = |path: &str| -> Vec<String> {
-        let parts = path.trim_end_matches(".rs").split('/');
-        parts.filter(|part| !["mod", "lib"].contains(part)).map(String::from).collect()
-    };
-    let files: BTreeMap<_, _> = sources(directory).map(|(path, it)| (module(&path), it)).collect();
-
-    let mut imports = BTreeMap::new();
-    for (own, words) in &files {
-        let children = files.keys().filter(|it| it.split_last().is_some_and(|it| it.1 == &own[..]));
-        let mut named: BTreeSet<_> = children.cloned().collect();
-        for (at, word) in words.iter().enumerate() {
-            let mut path = match word.as_str() {
-                "crate" => Vec::new(),
-                "super" => own[..own.len() - 1].to_vec(),
-                _ => continue,
-            };
-            let steps =
-                words[at + 1..].chunks(3).take_while(|step| step.len() == 3 && step[0] == ":");
-            for (index, step) in steps.enumerate() {
-                let is_unclear = step[2] == "super" || (index == 0 && step[2] == "(");
-                assert!(!is_unclear, "{own:?}: name each module by its own path");
-                path.push(step[2].clone());
-            }
-            // Without a step, the word is that of `pub(crate)`.
-            let mut modules = (0..=path.len()).rev().map(|length| path[..length].to_vec());
-            named
-                .extend(modules.find(|it| files.contains_key(it)).filter(|_| words[at + 1] == ":"));
-        }
-        named.remove(own);
-        imports.insert(own.clone(), named);
-    }
-    imports
-}
-
 #[test]
-fn files_of_the_reader_import_only_earlier_steps_and_form_no_cycle() {
+fn files_of_the_reader_import_only_earlier_steps() {
     const ORDER: &str =
         "words problems spool values options formats table selection checks documents read draft";
     let step =
         |path: &[String]| ORDER.split(' ').position(|it| it == path[0]).expect("a place in ORDER");
 
-    let imports = imports_by_file("cli/rows/src");
-    assert!(imports.values().map(BTreeSet::len).sum::<usize>() > 150, "the imports were not found");
+    let imports = imports::of_crate("cli/rows/src");
+    assert!(imports.values().map(BTreeSet::len).sum::<usize>() > 100, "the imports were not found");
     for (own, named) in imports.iter().filter(|(own, _)| !own.is_empty()) {
         let later = named.iter().find(|other| other.is_empty() || step(other) > step(own));
         assert_eq!(later, None, "{own:?} imports a later step");
     }
-    assert_no_cycle(imports);
 
     let manifest = fs::read_to_string(root().join("cli/rows/Cargo.toml")).unwrap();
     assert!(!manifest.lines().any(|line| line.starts_with("polipage")), "it depends on the SDK");
 }
 
-/// Takes away those that import none of the rest, until none is left.
-fn assert_no_cycle<T: Ord + Clone + Debug>(mut imports: BTreeMap<T, BTreeSet<T>>) {
-    while !imports.is_empty() {
-        let leaf =
-            imports.iter().find(|(_, named)| named.iter().all(|it| !imports.contains_key(it)));
-        let leaf =
-            leaf.unwrap_or_else(|| panic!("a cycle is among {:?}", imports.keys())).0.clone();
-        imports.remove(&leaf);
+/// Each group of files that import each other, directly or through others.
+fn cycles(imports: &Imports) -> Vec<BTreeSet<String>> {
+    let edges = imports.iter().flat_map(|(own, others)| others.iter().map(move |it| (own, it)));
+    let groups = tarjan_scc(&DiGraphMap::<_, ()>::from_edges(edges));
+    let cycles = groups.into_iter().filter(|group| group.len() > 1);
+    cycles.map(|group| group.iter().map(|file| file.join("::")).collect()).collect()
+}
+
+#[test]
+fn files_form_no_cycle_in_any_crate() {
+    for directory in
+        ["src", "cli/src", "cli/rows/src", "xtask/src", "bench/src", "examples/queue/src"]
+    {
+        let imports = imports::of_crate(directory);
+        assert!(imports.values().any(|it| !it.is_empty()), "{directory}: no imports were found");
+        assert_eq!(cycles(&imports), [], "{directory}");
     }
+}
+
+#[test]
+fn cycle_is_found_however_its_imports_are_written() {
+    let cycles_with = |second: &str| {
+        let sources = [
+            ("lib.rs", "mod outer;"),
+            ("outer/mod.rs", "mod first; mod second; pub use first::First as Renamed;"),
+            ("outer/first.rs", "use super::second::Second; pub struct First(Second);"),
+            ("outer/second.rs", second),
+        ];
+        cycles(&imports::of_sources(sources.map(|(path, text)| (path.into(), text.into()))))
+    };
+    let both = BTreeSet::from(["outer::first".to_owned(), "outer::second".to_owned()]);
+    for second in [
+        "use super::first::First;",
+        "use crate::outer::{first::{self, First}};",
+        "use super::first::*;",
+        "use super::Renamed;",
+        "use super::first; fn f() { assert!(first::check()); }",
+        "fn f(_: crate::outer::Renamed) {}",
+        "mod inline { use super::super::first::First; }",
+    ] {
+        assert_eq!(cycles_with(second), std::slice::from_ref(&both), "{second}");
+    }
+    assert_eq!(cycles_with("fn f() { quote! { super::first::First }; }"), []);
 }

@@ -7,6 +7,7 @@ mod constructs;
 mod drift;
 mod files;
 mod fuzz;
+mod imports;
 mod invariants;
 mod keys;
 mod layers;
