@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use aws_lc_rs::digest::{SHA256, digest};
+use sha2::{Digest, Sha256};
 
 use crate::job::{Job, Who, Work};
 use crate::link::Protocol;
@@ -68,7 +68,7 @@ pub fn run() -> Result<()> {
     }
 
     let (bytes, start) = (vec![1; LARGE], Instant::now());
-    black_box(digest(&SHA256, &bytes));
+    black_box(Sha256::digest(&bytes));
     println!("\nHashing 100 MB alone takes {} ms.", start.elapsed().as_millis());
     Ok(())
 }

@@ -8,10 +8,10 @@ use std::io::Write;
 use std::time::Duration;
 
 use anyhow::{Result, ensure};
-use aws_lc_rs::digest::{Context, SHA256};
 use polipage::reqwest::{Client, RequestBuilder};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use uuid::Uuid;
 
 use crate::job::{Invoice, KEY, Work, decoded_size, size_on_disk};
@@ -103,12 +103,12 @@ impl Floor {
     async fn download(&self, invoice: &Invoice, sink: &mut dyn Write) -> Result<()> {
         let Document { presigned_pdf_url, sha256, .. } = self.render(invoice).await?;
         let mut response = self.http.get(presigned_pdf_url).send().await?;
-        let mut hash = sha256.is_some().then(|| Context::new(&SHA256));
+        let mut hash = sha256.is_some().then(Sha256::new);
         while let Some(chunk) = response.chunk().await? {
             hash.iter_mut().for_each(|hash| hash.update(&chunk));
             sink.write_all(&chunk)?;
         }
-        ensure!(hash.map(|hash| hex::encode(hash.finish())) == sha256, "the hash differs");
+        ensure!(hash.map(|hash| hex::encode(hash.finalize())) == sha256, "the hash differs");
         Ok(())
     }
 }

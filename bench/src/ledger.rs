@@ -4,10 +4,10 @@ use std::env;
 use std::time::{Duration, Instant};
 
 use anyhow::{Result, ensure};
-use aws_lc_rs::digest::{SHA256, digest};
 use polipage::ledger::Ledger;
 use polipage::types::RenderRequest;
 use polipage::{Client, Data};
+use sha2::{Digest, Sha256};
 use sqlx::{AnyConnection, AssertSqlSafe, Connection};
 
 use crate::job::{Job, KEY, Who, Work};
@@ -74,8 +74,7 @@ async fn measure(store: &str, url: &str) -> Result<()> {
         execute(url, fill).await?;
         // New keys that fall all over the index, not at its end.
         let keys = (0..SAMPLES).map(|n| {
-            let hash = digest(&SHA256, format!("{to} {n}").as_bytes());
-            let hash = hash.as_ref();
+            let hash = Sha256::digest(format!("{to} {n}").as_bytes());
             format!(
                 "invoice-{}-{to}-{n}",
                 u32::from_be_bytes([0, hash[0], hash[1], hash[2]]) as usize % to

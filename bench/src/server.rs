@@ -8,7 +8,6 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use anyhow::Result;
-use aws_lc_rs::digest::{Context, SHA256};
 use axum::Router;
 use axum::body::{Body, Bytes};
 use axum::extract::DefaultBodyLimit;
@@ -20,6 +19,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use futures_util::stream;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
+use sha2::{Digest, Sha256};
 
 use crate::link::{self, Protocol, Tls};
 use crate::window::Window;
@@ -55,9 +55,9 @@ pub async fn serve(config: Config, certificate: &Path) -> Result<()> {
     let chunk: Bytes = b"%PDF-".iter().copied().cycle().take(config.pdf_bytes.min(CHUNK)).collect();
     let chunks = iter::repeat_n(chunk, config.pdf_bytes.div_ceil(CHUNK));
     let sha256 = config.has_sha256.then(|| {
-        let mut hash = Context::new(&SHA256);
+        let mut hash = Sha256::new();
         chunks.clone().for_each(|chunk| hash.update(&chunk));
-        hex::encode(hash.finish())
+        hex::encode(hash.finalize())
     });
     let document = json!({
         "documentId": "doc_5k2m", "organizationId": "org_81", "environment": "sandbox",

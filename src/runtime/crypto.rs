@@ -1,12 +1,12 @@
-//! SHA-256. It is that of the TLS library, which every user builds anyway.
+//! SHA-256, as hex.
 
-use aws_lc_rs::digest::{Context, SHA256};
+use sha2::Digest;
 
-pub(crate) struct Sha256(Context);
+pub(crate) struct Sha256(sha2::Sha256);
 
 impl Sha256 {
     pub(crate) fn new() -> Self {
-        Self(Context::new(&SHA256))
+        Self(sha2::Sha256::new())
     }
 
     /// The hash of `bytes`, in hex.
@@ -17,12 +17,12 @@ impl Sha256 {
     }
 
     pub(crate) fn update(&mut self, bytes: impl AsRef<[u8]>) {
-        self.0.update(bytes.as_ref());
+        self.0.update(bytes);
     }
 
     /// In hex.
     pub(crate) fn finish(self) -> String {
-        hex::encode(self.0.finish())
+        hex::encode(self.0.finalize())
     }
 }
 
