@@ -52,6 +52,14 @@ pub mod operations {
     pub use crate::generated::markers::*;
 }
 
+/// What the `polipage` command shares with this crate. Like every hidden item, it may change in any release.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::runtime::json::JsonLevel;
+    #[cfg(feature = "postgres")]
+    pub use crate::runtime::ledger::sql::UrlParts;
+}
+
 pub use binding::RawAnswer;
 pub use builder::ClientBuilder;
 pub use bytes::Bytes;

@@ -101,6 +101,14 @@ impl Ledger {
         Self::new(Backend::Sql(sql::Address::sqlite_path(path.as_ref())))
     }
 
+    /// Returns the path of a ledger in SQLite.
+    #[cfg(feature = "sqlite")]
+    #[doc(hidden)]
+    pub fn file(&self) -> Option<&std::path::Path> {
+        let Backend::Sql(sql::Address::Sqlite(options)) = &self.backend else { return None };
+        Some(options.get_filename())
+    }
+
     /// Keeps these keys apart from others in the same store, such as another organization's.
     pub fn namespace(mut self, namespace: impl Into<String>) -> Self {
         self.namespace = namespace.into();

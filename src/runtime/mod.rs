@@ -16,6 +16,7 @@ mod attempt;
 mod call;
 pub(crate) mod crypto;
 mod driver;
+pub(crate) mod json;
 pub(crate) mod ledger;
 pub(crate) mod policy;
 mod random;

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use polipage::internal::JsonLevel;
 use polipage::types::RenderRequest;
-use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
 /// By the field's path, such as `items[].price`. Reports store them, so the hash must never change.
@@ -52,27 +52,21 @@ struct Hashers<'a> {
 impl Hashers<'_> {
     /// `indexes` tell the elements of lists apart, which share a path.
     fn add(&mut self, json: &str, path: &str, indexes: &str, depth: usize) {
-        let opens_with = |bracket| depth < MAX_DEPTH && json.starts_with(bracket);
-        if opens_with('{')
-            && let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json)
-        {
-            for (name, value) in members {
-                let inner = if depth == 0 { name } else { format!("{path}.{name}") };
-                self.add(value.get(), &inner, indexes, depth + 1);
+        match JsonLevel::of(json, MAX_DEPTH - depth) {
+            JsonLevel::Object(members) => {
+                for (name, value) in members {
+                    let inner = if depth == 0 { name } else { format!("{path}.{name}") };
+                    self.add(value.get(), &inner, indexes, depth + 1);
+                }
             }
-        } else if opens_with('[')
-            && let Ok(elements) = serde_json::from_str::<Vec<&RawValue>>(json)
-        {
-            let path = format!("{path}[]");
-            for (index, element) in elements.iter().enumerate() {
-                self.add(element.get(), &path, &format!("{indexes}/{index}"), depth + 1);
+            JsonLevel::Array(elements) => {
+                let path = format!("{path}[]");
+                for (index, element) in elements.iter().enumerate() {
+                    self.add(element.get(), &path, &format!("{indexes}/{index}"), depth + 1);
+                }
             }
-        } else if opens_with('"')
-            && let Ok(text) = serde_json::from_str::<String>(json)
-        {
-            self.add_value(path, indexes, &format!("\"{text}"));
-        } else {
-            self.add_value(path, indexes, json);
+            JsonLevel::String(text) => self.add_value(path, indexes, &format!("\"{text}")),
+            JsonLevel::Verbatim(json) => self.add_value(path, indexes, json),
         }
     }
 

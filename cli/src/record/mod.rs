@@ -12,7 +12,6 @@ mod lines;
 pub(crate) mod names;
 mod pdfs;
 mod place;
-mod postgres;
 mod report;
 mod upgrade;
 

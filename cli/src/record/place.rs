@@ -2,14 +2,12 @@
 
 use std::path::{self, Path, PathBuf};
 
-use anyhow::{Result, bail, ensure};
-use percent_encoding::percent_decode_str;
+use anyhow::{Result, bail};
 use polipage::Client;
+use polipage::internal::UrlParts;
 use polipage::ledger::{Ledger, Section};
 use polipage_rows::words::shell_word;
 use serde::{Deserialize, Serialize};
-
-use super::postgres::{database, without_password};
 
 /// The name of a folder's own ledger. It has no path, so that the folder can move.
 const OWN_LEDGER: &str = "ledger.sqlite";
@@ -45,6 +43,7 @@ impl Place {
 
     pub(crate) fn is(&self, other: &Self) -> bool {
         let Self { environment, base_url, ledger } = self;
+        let database = |url| UrlParts::of(url)?.database();
         (environment, base_url) == (&other.environment, &other.base_url)
             && (*ledger == other.ledger
                 || database(ledger).is_some_and(|it| Some(it) == database(&other.ledger)))
@@ -131,18 +130,13 @@ impl LedgerAt {
             return Ok(Self { ledger, name: OWN_LEDGER.to_owned(), file: Some(own) });
         };
         let ledger = Ledger::open(url)?;
-        if let Some(rest) = url.strip_prefix("sqlite:") {
-            let path =
-                rest.strip_prefix("//").unwrap_or(rest).split('?').next().unwrap_or_default();
-            // What follows a second scheme may be a password, and a file's name is printed.
-            ensure!(!path.contains("://"), "the ledger's URL has two schemes: write only one");
-            let file = full_path(Path::new(&*percent_decode_str(path).decode_utf8_lossy()));
+        if let Some(file) = ledger.file().map(full_path) {
             let path = path_in_a_url(&file);
             let name = if file == own { OWN_LEDGER.to_owned() } else { format!("sqlite://{path}") };
             return Ok(Self { ledger, name, file: Some(file) });
         }
-        let Some(name) = without_password(url) else { bail!("the ledger's URL is not valid") };
-        Ok(Self { ledger, name, file: None })
+        let Some(parts) = UrlParts::of(url) else { bail!("the ledger's URL is not valid") };
+        Ok(Self { ledger, name: parts.without_password(), file: None })
     }
 
     /// The ledger that a folder remembers, unless `url` names one.

@@ -2,11 +2,8 @@
 //!
 //! Ledgers store it, so it must never change.
 
-use std::collections::BTreeMap;
-
-use serde_json::value::RawValue;
-
 use crate::runtime::crypto::Sha256;
+use crate::runtime::json::JsonLevel;
 
 /// Each level is parsed anew, so this bounds the time as well as the stack. Deeper text counts as written.
 const MAX_DEPTH: usize = 32;
@@ -22,34 +19,28 @@ pub(crate) fn of_request(path_and_query: &str, body_hash: &str) -> String {
 }
 
 /// Ignores the order of members, white space and how strings are escaped. Numbers count as written:
-/// as floats, two long keys numbers could be equal.
+/// as floats, two long numbers could be equal.
 fn of(json: &str) -> String {
     let mut hasher = Sha256::new();
-    feed(json.trim(), 0, &mut hasher);
+    feed(json.trim(), MAX_DEPTH, &mut hasher);
     hasher.finish()
 }
 
-fn feed(json: &str, depth: usize, hasher: &mut Sha256) {
-    let opens_with = |bracket| depth < MAX_DEPTH && json.starts_with(bracket);
-    if opens_with('{')
-        && let Ok(members) = serde_json::from_str::<BTreeMap<String, &RawValue>>(json)
-    {
-        head(b'{', members.len(), hasher);
-        for (name, value) in members {
-            text(b'"', &name, hasher);
-            feed(value.get(), depth + 1, hasher);
+fn feed(json: &str, depth_left: usize, hasher: &mut Sha256) {
+    match JsonLevel::of(json, depth_left) {
+        JsonLevel::Object(members) => {
+            head(b'{', members.len(), hasher);
+            for (name, value) in members {
+                text(b'"', &name, hasher);
+                feed(value.get(), depth_left - 1, hasher);
+            }
         }
-    } else if opens_with('[')
-        && let Ok(elements) = serde_json::from_str::<Vec<&RawValue>>(json)
-    {
-        head(b'[', elements.len(), hasher);
-        elements.iter().for_each(|element| feed(element.get(), depth + 1, hasher));
-    } else if opens_with('"')
-        && let Ok(string) = serde_json::from_str::<String>(json)
-    {
-        text(b'"', &string, hasher);
-    } else {
-        text(b'=', json, hasher);
+        JsonLevel::Array(elements) => {
+            head(b'[', elements.len(), hasher);
+            elements.iter().for_each(|element| feed(element.get(), depth_left - 1, hasher));
+        }
+        JsonLevel::String(string) => text(b'"', &string, hasher),
+        JsonLevel::Verbatim(json) => text(b'=', json, hasher),
     }
 }
 

@@ -171,3 +171,9 @@ fn demand_that_the_ledger_cannot_meet_is_refused_by_name() {
         assert!(error.message().contains(query.split('=').next().unwrap()), "{error}");
     }
 }
+
+#[test]
+fn url_with_two_schemes_is_refused_without_its_password() {
+    let error = Ledger::open("sqlite://postgres://ada:hunter2@host/db").unwrap_err();
+    assert_eq!(error.message(), "the ledger's URL has two schemes: write only one");
+}

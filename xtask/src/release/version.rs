@@ -22,7 +22,7 @@ pub(super) fn read(root: &Path) -> Result<Version> {
 }
 
 pub(super) fn write(root: &Path, old: &Version, new: &Version) -> Result<()> {
-    let [old, new] = [old, new].map(|version| format!("version = \"{version}\""));
+    let [old, new] = [old, new].map(|version| format!("{version}\""));
     for path in FILES.into_iter().filter(|_| old != new) {
         let (text, mut edited, mut above) = (files::read(root, path)?, String::new(), "");
         for line in text.lines() {

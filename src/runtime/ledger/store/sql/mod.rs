@@ -26,6 +26,8 @@ use crate::runtime::policy::Holder;
 use engine::{Engine, WAIT};
 #[cfg(feature = "postgres")]
 pub(crate) use postgres::SCHEMA as POSTGRES_SCHEMA;
+#[cfg(feature = "postgres")]
+pub use postgres::url_parts::UrlParts;
 use row::Columns;
 use statements::Statements;
 

@@ -6,6 +6,7 @@
 mod parameters;
 mod tls;
 mod url;
+pub(crate) mod url_parts;
 
 use std::sync::{LazyLock, Mutex};
 use std::time::Duration;

@@ -2,13 +2,13 @@
 
 use std::time::Duration;
 
-use percent_encoding::percent_decode_str;
 use sqlx::ConnectOptions;
 use sqlx::postgres::PgConnectOptions;
 use url::Url;
 
 use super::parameters::Parameters;
 use super::tls;
+use super::url_parts::{UrlParts, decode};
 use crate::error::Error;
 use crate::runtime::ledger::store::sql::engine::WAIT;
 
@@ -43,37 +43,16 @@ pub(in crate::runtime::ledger::store::sql) fn from_url(url: &str) -> Result<Sett
     Ok(Settings { options, connect_wait })
 }
 
-/// All the parts of a URL, as parameters. `Url` would refuse a login with no host, and take a `+` for a space.
+/// Returns all the parts of a URL as decoded parameters, or `None` if it is not valid.
 fn split(url: &str) -> Option<Vec<(String, String)>> {
-    let (_, rest) = url.split_once("://")?;
-    let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
-    let (authority, database) = rest.split_once('/').unwrap_or((rest, ""));
-    let (login, address) = authority.rsplit_once('@').unwrap_or(("", authority));
-    let (user, password) = login.split_once(':').unwrap_or((login, ""));
-    let with_port = address.rsplit_once(':').filter(|_| !address.ends_with(']'));
-    let (host, port) = with_port.unwrap_or((address, ""));
-    let host = host.trim_matches(['[', ']']);
-
-    let mut parts = vec![
-        ("user", user),
-        ("password", password),
-        ("host", host),
-        ("port", port),
-        ("dbname", database),
-    ];
-    parts.retain(|(_, value)| !value.is_empty());
-    for pair in query.split('&').filter(|pair| !pair.is_empty()) {
-        parts.push(pair.split_once('=')?);
-    }
-
+    let parts = UrlParts::of(url).filter(|parts| !parts.has_several_hosts())?.parameters()?;
     // A bare `/`, `?` or `#` moves the rest of a password to where errors quote it.
     let is_stray = |(name, value): &(&str, &str)| {
         name.contains('@') || (value.contains('@') && !["user", "password", "host"].contains(name))
     };
-    if url.contains('#') || host.contains(',') || parts.iter().any(is_stray) {
+    if url.contains('#') || parts.iter().any(is_stray) {
         return None;
     }
-    let decode = |text| Some(percent_decode_str(text).decode_utf8().ok()?.into_owned());
     parts.into_iter().map(|(name, value)| decode(name).zip(decode(value))).collect()
 }
 

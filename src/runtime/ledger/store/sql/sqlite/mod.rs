@@ -31,6 +31,10 @@ pub(super) fn from_url(url: &str) -> Result<SqliteConnectOptions, Error> {
     let options: SqliteConnectOptions = url
         .parse()
         .map_err(|error| Error::invalid(format!("the ledger's URL is not valid: {error}")))?;
+    // What follows a second scheme may be a password, and errors quote the file's name.
+    if options.get_filename().to_string_lossy().contains("://") {
+        return Err(Error::invalid("the ledger's URL has two schemes: write only one"));
+    }
     if options.get_filename().as_os_str().is_empty()
         || url.contains(":memory:")
         || url.contains("mode=memory")

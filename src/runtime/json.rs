@@ -1,0 +1,32 @@
+//! Takes JSON apart one level at a time, so that a hash sees each number as it was written.
+
+use std::collections::BTreeMap;
+
+use serde_json::value::RawValue;
+
+/// The outermost level of a JSON value.
+#[derive(Debug)]
+pub enum JsonLevel<'a> {
+    /// An object's members, in order of their names.
+    Object(BTreeMap<String, &'a RawValue>),
+    /// An array's elements.
+    Array(Vec<&'a RawValue>),
+    /// A string, without its escapes.
+    String(String),
+    /// Anything else, or what is not valid JSON, as it was written.
+    Verbatim(&'a str),
+}
+
+impl<'a> JsonLevel<'a> {
+    /// Parses the outermost level. With no `depth_left`, the value is kept verbatim.
+    #[must_use]
+    pub fn of(json: &'a str, depth_left: usize) -> Self {
+        let level = match json.as_bytes().first().filter(|_| depth_left > 0) {
+            Some(b'{') => serde_json::from_str(json).map(Self::Object),
+            Some(b'[') => serde_json::from_str(json).map(Self::Array),
+            Some(b'"') => serde_json::from_str(json).map(Self::String),
+            _ => return Self::Verbatim(json),
+        };
+        level.unwrap_or(Self::Verbatim(json))
+    }
+}
