@@ -5,6 +5,8 @@
 mod background;
 pub mod batch;
 mod binding;
+#[cfg(test)]
+mod bounded_checks;
 mod builder;
 mod client;
 mod download;
@@ -18,8 +20,6 @@ pub mod ledger;
 #[cfg(all(doc, any(feature = "blocking", not(doctest))))]
 pub mod manual;
 pub mod project;
-#[cfg(test)]
-mod proofs;
 mod render;
 mod response;
 mod runtime;

@@ -13,7 +13,7 @@ use crate::support::{files, root};
 
 /// The modules of the SDK. Each may import only those after it.
 const LAYERS: [&str; 21] = [
-    "proofs",
+    "bounded_checks",
     "testing",
     "batch",
     "project",

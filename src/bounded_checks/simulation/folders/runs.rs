@@ -8,11 +8,11 @@ use tokio::time::{Instant, sleep, timeout};
 
 use super::world::{Deed, FOLDERS, Process, Word, World};
 use crate::batch::Job;
+use crate::bounded_checks::simulation::calls::CALLS_PER_WORLD;
+use crate::bounded_checks::simulation::life::Life;
 use crate::client::Client;
 use crate::error::Refusal;
 use crate::ledger::{Entry, EntryState};
-use crate::proofs::simulation::calls::CALLS_PER_WORLD;
-use crate::proofs::simulation::life::Life;
 use crate::runtime::lock;
 use crate::types::RenderRequest;
 use crate::wire::Data;

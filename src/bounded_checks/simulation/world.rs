@@ -12,9 +12,9 @@ use super::judge::{Census, Judge, Verdict};
 use super::life::Life;
 use super::server::{Arrival, Meddler, Server};
 use super::store::{self, Flaky};
+use crate::bounded_checks::setup;
 use crate::client::Client;
 use crate::ledger::Ledger;
-use crate::proofs::setup;
 use crate::runtime::{Pacing, lock};
 
 const API_KEY: &str = "pp_sandbox_0";

@@ -20,9 +20,9 @@ use tokio::time::{Instant, sleep};
 
 use super::simulation::server::{answer, document, lost, refusal};
 use crate::batch::{Job, Outcome};
+use crate::bounded_checks::setup;
 use crate::client::Client;
 use crate::ledger::Ledger;
-use crate::proofs::setup;
 use crate::runtime::ledger::{Memory, Writer};
 use crate::runtime::{IDEMPOTENCY_KEY, Pacing, Random, lock};
 use crate::testing::sample;

@@ -8,8 +8,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use futures_util::future::try_join_all;
 
+use crate::bounded_checks::setup;
 use crate::error::Error;
-use crate::proofs::setup;
 use crate::runtime::ledger::{Filter, Key, Keys, Memory, Namespace, OpenLedger, Row, Store, Swap};
 use crate::runtime::policy::{Caller, Effect, Event, Holder, Id, Report};
 

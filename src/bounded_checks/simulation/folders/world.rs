@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
+use crate::bounded_checks::setup;
+use crate::bounded_checks::simulation::dice::Dice;
+use crate::bounded_checks::simulation::judge::Census;
+use crate::bounded_checks::simulation::life::Life;
+use crate::bounded_checks::simulation::server::{Arrival, CALL, Server};
+use crate::bounded_checks::simulation::store::Flaky;
 use crate::client::Client;
 use crate::ledger::Ledger;
-use crate::proofs::setup;
-use crate::proofs::simulation::dice::Dice;
-use crate::proofs::simulation::judge::Census;
-use crate::proofs::simulation::life::Life;
-use crate::proofs::simulation::server::{Arrival, CALL, Server};
-use crate::proofs::simulation::store::Flaky;
 use crate::runtime::ledger::Store;
 use crate::runtime::{RetryPolicy, lock};
 

@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::runs::Folder;
 use super::world::{Deed, Word, World};
-use crate::proofs::simulation::judge::{Verdict, require};
-use crate::proofs::simulation::server::Arrival;
+use crate::bounded_checks::simulation::judge::{Verdict, require};
+use crate::bounded_checks::simulation::server::Arrival;
 use crate::runtime::lock;
 
 pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {

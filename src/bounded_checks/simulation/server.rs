@@ -46,19 +46,19 @@ pub(super) struct Server {
     pub(super) life: Option<Life>,
 }
 
-pub(in crate::proofs) fn answer(status: u16, body: impl ToString) -> Result<Response> {
+pub(in crate::bounded_checks) fn answer(status: u16, body: impl ToString) -> Result<Response> {
     Ok(http::Response::builder().status(status).body(body.to_string()).unwrap().into())
 }
 
-pub(in crate::proofs) fn refusal(status: u16, code: &str) -> Result<Response> {
+pub(in crate::bounded_checks) fn refusal(status: u16, code: &str) -> Result<Response> {
     answer(status, json!({ "error": code }))
 }
 
-pub(in crate::proofs) fn lost() -> Result<Response> {
+pub(in crate::bounded_checks) fn lost() -> Result<Response> {
     Err(Failure::middleware(Error::network()))
 }
 
-pub(in crate::proofs) fn document(id: &str) -> Result<Response> {
+pub(in crate::bounded_checks) fn document(id: &str) -> Result<Response> {
     let time = "2026-01-01T00:00:00.000Z";
     let document = json!({
         "documentId": id, "organizationId": "o", "environment": "sandbox", "format": "A4",
