@@ -60,6 +60,7 @@ use crate::runtime::CallOptions;
 pub use attempt::AttemptEvent;
 use attempt::OnAttempt;
 use control::Control;
+#[doc(hidden)]
 pub use control::Wait;
 pub use job::Job;
 pub use jobs::Jobs;
@@ -218,6 +219,7 @@ impl Outcomes<'_> {
     }
 
     /// What holds the batch up at this moment, to show beside its progress.
+    #[doc(hidden)]
     #[must_use]
     pub fn waiting_for(&self) -> Option<Wait> {
         self.control.waiting_for()

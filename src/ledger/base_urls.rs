@@ -39,6 +39,7 @@ impl<'a> Entries<'a> {
     }
 
     /// The base URLs that the ledger was [created](Self::create) for.
+    #[doc(hidden)]
     pub fn base_urls(self) -> Pending<'a, Vec<String>> {
         self.pending("ledger.base_urls", |keys, _| async move {
             let texts = markers(keys).await?.into_iter().map(|(key, _)| key.text);
@@ -47,6 +48,7 @@ impl<'a> Entries<'a> {
     }
 
     /// Where the keys of this base URL are now, if they have [moved](Self::move_from).
+    #[doc(hidden)]
     pub fn moved_to(self) -> Pending<'a, Option<String>> {
         self.pending("ledger.moved_to", |keys, _| async move {
             Ok(moved_to(&markers(keys).await?, &keys.ledger.namespace.base_url))

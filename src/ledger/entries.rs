@@ -132,6 +132,7 @@ impl<'a> Entries<'a> {
     ///
     /// They differ only in ASCII letter case, zeros, `-` and `.`, or in percent-encoded spaces, commas,
     /// apostrophes and dashes. So `10` is among those of `01`: judge each, and [`lookup`](Self::lookup) its state.
+    #[doc(hidden)]
     pub fn similar_keys(self, keys: Vec<String>) -> Pending<'a, Vec<String>> {
         self.pending("ledger.similar_keys", |own, _| async move {
             let scope = Arc::clone(&own.scope);

@@ -162,6 +162,7 @@ impl Entry {
 
     /// Of what [`reconcile`](super::Entries::reconcile) gives: whether the ledger lacks any of it.
     #[must_use]
+    #[doc(hidden)]
     pub fn is_ahead_of_the_ledger(&self) -> bool {
         self.in_ledger.is_some()
     }
@@ -190,6 +191,7 @@ impl Payment {
 
     /// The id of its attempt, as the entry's JSON has it.
     #[must_use]
+    #[doc(hidden)]
     pub fn attempt_id(&self) -> String {
         self.attempts.first().copied().unwrap_or_default().into()
     }

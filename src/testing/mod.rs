@@ -35,7 +35,9 @@ use std::{fmt, io};
 use serde::Serialize;
 
 pub use fault::Fault;
-pub use spec::{compare_with_spec, sample};
+#[doc(hidden)]
+pub use spec::compare_with_spec;
+pub use spec::sample;
 use state::State;
 pub use state::{SentRequest, StoredDocument};
 use stubs::Stubs;

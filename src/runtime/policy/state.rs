@@ -15,7 +15,7 @@ pub struct Payment {
     /// The [hash](crate::ledger::input_hash) of what was sent. If it is not known, any input counts as that.
     pub input_hash: Option<String>,
     /// The hashes of other input that a person has [kept](crate::ledger::Entries::keep) the document for.
-    pub kept_for: Vec<String>,
+    pub(crate) kept_for: Vec<String>,
     /// The id that names the attempt to the vendor's support, if one came.
     pub request_id: Option<String>,
     /// Whether a correction has taken its place, or may have.
