@@ -13,6 +13,7 @@ mod pending;
 mod pools;
 mod shutdown;
 mod task;
+mod tls;
 mod transport;
 
 use std::fmt;

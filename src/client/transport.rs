@@ -10,6 +10,7 @@ use url::Url;
 
 use super::base_url::{BaseUrl, is_loopback};
 use super::pools::{Pool, Pools};
+use super::tls;
 #[cfg(feature = "blocking")]
 use crate::background::Background;
 use crate::error::Error;
@@ -64,7 +65,7 @@ impl Settings {
         let built = match self.builder(is_loopback).build() {
             // The machine may have no CA bundle, and a plain `http` API needs none.
             Err(_) if self.base_url.as_str().starts_with("http://") => {
-                self.builder(is_loopback).tls_certs_only([]).build()
+                tls::without_roots(self.builder(is_loopback)).build()
             }
             built => built,
         };
@@ -87,6 +88,7 @@ pub(crate) struct Transport {
 
 impl Transport {
     pub(super) fn new(settings: Arc<Settings>) -> Result<Arc<Self>, Error> {
+        tls::check(settings.base_url.as_str())?;
         let pools_for = |is_loopback, first| {
             let settings = Arc::clone(&settings);
             Pools::new(first, move || settings.http_client(is_loopback))

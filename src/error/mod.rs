@@ -348,10 +348,11 @@ impl Error {
         }
     }
 
-    /// Reqwest does not export the TLS library's errors, so this goes by the words of rustls.
+    /// Reqwest does not export the TLS library's errors, so this matches the messages of rustls and OpenSSL.
     pub(crate) fn cure_for_unknown_ca(&self) -> Option<&'static str> {
         let cause = self.root_cause()?.to_string();
-        if cause.contains("UnknownIssuer") {
+        let unknown_ca = ["UnknownIssuer", "self-signed certificate", "unable to get local issuer"];
+        if unknown_ca.iter().any(|words| cause.contains(words)) {
             return Some("if you trust the CA of that certificate, name its file in SSL_CERT_FILE");
         }
         cause.contains("CaUsedAsEndEntity").then_some(
