@@ -8,12 +8,22 @@ use std::process::Command;
 const UNPROMISED: [&str; 5] =
     ["Freeze", "RefUnwindSafe", "StructuralPartialEq", "UnsafeUnpin", "UnwindSafe"];
 
+/// Lists the SDK's features but for those of TLS, which add nothing to the API and take long to build.
+fn features() -> String {
+    let manifest = include_str!("../../Cargo.toml").lines();
+    let section = manifest.skip_while(|line| *line != "[features]").take_while(|it| !it.is_empty());
+    let names = section.filter_map(|line| Some(line.split_once(" = ")?.0));
+    Vec::from_iter(names.filter(|name| *name != "default" && !name.contains("tls"))).join(",")
+}
+
 #[test]
+#[ignore = "it checks the SDK's dependencies again; `cargo xtask codegen` and .ci/run run it"]
 fn rust_api() {
     // Its own directory: the variable that unlocks JSON on stable would rebuild the dependencies.
-    let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("rustdoc-json");
+    let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/rustdoc-json");
     let rustdoc = Command::new(env!("CARGO"))
-        .args(["rustdoc", "--quiet", "--lib", "--all-features", "--target-dir"])
+        .args(["rustdoc", "--quiet", "--package", "polipage", "--lib", "--no-default-features"])
+        .args(["--features", &features(), "--target-dir"])
         .arg(&target)
         .args(["--", "-Zunstable-options", "--output-format=json"])
         .env("RUSTC_BOOTSTRAP", "1")

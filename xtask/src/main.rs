@@ -117,10 +117,11 @@ fn regenerate(root: &Path, no_snapshots: bool) -> Result<bool> {
     changed.iter().for_each(|path| eprintln!("updated {path}"));
     if changed.is_empty() {
         eprintln!("the generated code is up to date");
-    } else if !no_snapshots {
+    }
+    if !no_snapshots {
         eprintln!("preparing the snapshots (--no-snapshots skips this)");
         let test = cargo()
-            .args(["test", "--workspace", "--all-features", "--test", "snapshots"])
+            .args(["test", "--package", "polipage-snapshots", "--", "--include-ignored"])
             .envs([("INSTA_UPDATE", "new"), ("INSTA_FORCE_PASS", "1"), ("INSTA_OUTPUT", "none")])
             .current_dir(root)
             .stdout(Stdio::null())
@@ -131,7 +132,7 @@ fn regenerate(root: &Path, no_snapshots: bool) -> Result<bool> {
             if test.success() {
                 "next: `cargo insta review` and `cargo xtask api-diff`"
             } else {
-                "warning: no snapshots yet: mend the SDK, then run `cargo insta test --all-features --test snapshots --review`"
+                "warning: no snapshots yet: fix the SDK, then run `cargo xtask codegen` again"
             }
         );
     }

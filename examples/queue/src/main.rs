@@ -5,8 +5,9 @@
 //! run `polipage ledger create "$DATABASE_URL"`.
 //!
 //! ```sh
-//! cargo run -p polipage-queue-example -- issue 42 "Example Café" 9200
-//! cargo run -p polipage-queue-example -- work
+//! cd examples/queue
+//! cargo run -- issue 42 "Example Café" 9200
+//! cargo run -- work
 //! ```
 
 mod invoices;

@@ -51,7 +51,7 @@ pub fn finish(root: &Path, cargo: &mut Command) -> Result<String> {
 
     // Every later version must open the folder that this test leaves.
     let test = cargo
-        .args(["test", "--workspace", "--all-features", "--test", "cli", "--", "--exact"])
+        .args(["test", "--workspace", "--test", "cli", "--", "--exact"])
         .arg("releases::folder_of_this_version_opens_whole_too")
         .env("POLIPAGE_RELEASE", &commit)
         .current_dir(root);

@@ -10,7 +10,8 @@ use crate::api_diff::Bump;
 
 const SECTION: &str = "[workspace.package]";
 /// Cargo wants the version in each.
-const FILES: [&str; 4] = ["Cargo.toml", "Cargo.lock", "cli/Cargo.toml", "bench/Cargo.lock"];
+const FILES: [&str; 5] =
+    ["Cargo.toml", "Cargo.lock", "cli/Cargo.toml", "bench/Cargo.lock", "examples/queue/Cargo.lock"];
 
 pub(super) fn read(root: &Path) -> Result<Version> {
     let manifest = files::read(root, FILES[0])?;

@@ -100,7 +100,13 @@ impl Project {
     /// A copy that was released as it is, as 1.2.3, and has its own history.
     pub(crate) fn released(name: &str) -> Self {
         let this = Self::copy(name);
-        for path in ["Cargo.toml", "Cargo.lock", "cli/Cargo.toml", "bench/Cargo.lock"] {
+        for path in [
+            "Cargo.toml",
+            "Cargo.lock",
+            "cli/Cargo.toml",
+            "bench/Cargo.lock",
+            "examples/queue/Cargo.lock",
+        ] {
             let text = fs::read_to_string(root().join(path)).unwrap();
             this.write(path, text.replace('\r', ""));
         }

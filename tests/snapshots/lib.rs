@@ -1,6 +1,7 @@
 //! What users and the server see of the SDK, and what its policy goes by, as sorted lines of one fact each.
 //!
 //! When one of these fails, `cargo insta review` shows the change and takes your verdict.
+#![cfg(test)]
 
 #[rustfmt::skip]
 mod generated;
