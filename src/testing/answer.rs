@@ -1,4 +1,4 @@
-//! The fake API's answers, before they meet the connection.
+//! The fake API's responses, before they are written to the connection.
 
 use std::collections::BTreeMap;
 
@@ -28,7 +28,7 @@ impl Answer {
         Self::new("application/json", serde_json::to_vec(body).expect("the API's types are JSON"))
     }
 
-    /// A gateway's page, with none of the API's fields or headers.
+    /// Returns a gateway's error page, which has none of the API's fields or headers.
     pub(super) fn of_gateway(status: StatusCode) -> Self {
         Self { status, ..Self::new("text/html", format!("<html><h1>{status}</h1></html>")) }
     }
@@ -38,14 +38,14 @@ impl Answer {
     }
 }
 
-/// An error answer that lacks only its request id.
+/// An error response that lacks only its request id.
 #[derive(Clone, Debug)]
 pub(super) struct Refusal {
     code: ErrorCode,
     status: Option<StatusCode>,
     retry_after: Option<u64>,
     detail: String,
-    /// Each is a field, and what is wrong with it.
+    /// Pairs of a field name and its validation message.
     pub(super) issues: Vec<(String, String)>,
 }
 
@@ -69,7 +69,7 @@ impl Refusal {
         Self { detail, ..self }
     }
 
-    /// Without one, it gets its code's usual status.
+    /// Sets the status. With `None`, the response has the usual status of its error code.
     pub(super) fn status(self, status: Option<StatusCode>) -> Self {
         Self { status, ..self }
     }

@@ -1,4 +1,4 @@
-//! What can be made to go wrong.
+//! The faults that a test can inject.
 
 use std::time::{Duration, Instant};
 
@@ -12,7 +12,7 @@ use crate::types::{Diagnostic, DiagnosticKind, ErrorCode};
 /// The name of the one route that is not an operation of the API.
 pub(super) const DOWNLOAD: &str = "download";
 
-/// A scripted failure. By default it hits the next request to the API, once.
+/// A failure to inject. By default it applies once, to the next API request.
 #[derive(Clone, Debug)]
 #[must_use = "a fault does nothing until it is given to `FakeApi::inject`"]
 pub struct Fault {
@@ -22,7 +22,7 @@ pub struct Fault {
     operation: Option<String>,
     times: u64,
     chance: f64,
-    /// How long an outage lasts, and when it began.
+    /// The duration of an outage, and its start time once it has begun.
     outage: Option<(Duration, Option<Instant>)>,
 }
 
@@ -44,17 +44,17 @@ impl Fault {
         Self { kind, status, retry_after, operation, times: 1, chance: 1.0, outage }
     }
 
-    /// Does no work, and answers with `code` and its usual status, or 400 for a code outside the spec.
+    /// Skips the operation and responds with `code` and its usual status (400 if not in the spec).
     pub fn error(code: impl Into<ErrorCode>) -> Self {
         Self::new(Kind::Error(code.into().into()))
     }
 
-    /// Does the work, then answers as [`error`](Self::error) does.
+    /// Performs the operation, then responds like [`error`](Self::error).
     pub fn error_after_storing(code: impl Into<ErrorCode>) -> Self {
         Self::new(Kind::ErrorAfterStoring(code.into().into()))
     }
 
-    /// Does no work, and answers with a gateway's HTML page, which has no code and no request id.
+    /// Skips the operation and responds with a gateway's HTML page, with no error code or request id.
     pub fn gateway_error(status: StatusCode) -> Self {
         Self::new(Kind::Gateway).status(status)
     }
@@ -64,40 +64,40 @@ impl Fault {
         Self::lost_request().lasting(duration)
     }
 
-    /// Lets a render succeed, with this among its diagnostics. It adds to any other fault.
+    /// Adds this diagnostic to a successful render. It combines with any other fault.
     pub fn diagnostic(kind: impl Into<DiagnosticKind>, message: impl Into<String>) -> Self {
         let (kind, message) = (kind.into(), message.into());
         let diagnostic = Diagnostic { kind, message, ..sample() };
         Self::new(Kind::Diagnostic(diagnostic)).on("render")
     }
 
-    /// Does no work, and closes the connection.
+    /// Skips the operation and closes the connection.
     pub fn lost_request() -> Self {
         Self::new(Kind::LostRequest)
     }
 
-    /// Does the work, then closes the connection. A client cannot tell this from a lost request.
+    /// Performs the operation and closes the connection. To a client, this looks like a lost request.
     pub fn lost_answer() -> Self {
         Self::new(Kind::LostAnswer)
     }
 
-    /// Does the work, sends half of the body, and closes the connection.
+    /// Performs the operation, sends half of the body, and closes the connection.
     pub fn cut_body() -> Self {
         Self::new(Kind::CutBody)
     }
 
-    /// Does the work, and holds the answer back for `delay`.
+    /// Performs the operation and delays the response by `delay`.
     pub fn latency(delay: Duration) -> Self {
         Self::new(Kind::Latency(delay))
     }
 
-    /// Gives an error this status in place of its usual one.
+    /// Overrides the usual status of an error.
     pub fn status(mut self, status: StatusCode) -> Self {
         self.status = Some(status);
         self
     }
 
-    /// Adds a complaint about `field` to an error's `issues`.
+    /// Adds a validation message for `field` to an error's `issues`.
     pub fn issue(mut self, field: impl Into<String>, message: impl Into<String>) -> Self {
         if let Kind::Error(refusal) | Kind::ErrorAfterStoring(refusal) = &mut self.kind {
             refusal.issues.push((field.into(), message.into()));
@@ -105,36 +105,36 @@ impl Fault {
         self
     }
 
-    /// Gives an error a `Retry-After` header, rounded up to whole seconds.
+    /// Adds a `Retry-After` header to an error, rounded up to the next second.
     pub fn retry_after(mut self, wait: Duration) -> Self {
         self.retry_after = Some(wait.as_secs().saturating_add((wait.subsec_nanos() > 0).into()));
         self
     }
 
-    /// Hits only the operation with this id, such as `"render"`, or with `"download"` only downloads.
+    /// Limits the fault to one operation id, such as `"render"`, or to downloads with `"download"`.
     pub fn on(mut self, operation: impl Into<String>) -> Self {
         self.operation = Some(operation.into());
         self
     }
 
-    /// Hits `times` requests.
+    /// Applies the fault to `times` requests.
     pub fn times(mut self, times: u64) -> Self {
         self.times = times;
         self
     }
 
-    /// Hits every request, until [`clear_faults`](super::FakeApi::clear_faults).
+    /// Applies the fault to every request, until [`clear_faults`](super::FakeApi::clear_faults).
     pub fn always(self) -> Self {
         self.times(u64::MAX)
     }
 
-    /// Hits every request for `duration`, from the first that it hits.
+    /// Applies the fault to every request for `duration`, starting at the first matching request.
     pub fn lasting(mut self, duration: Duration) -> Self {
         self.outage = Some((duration, None));
         self.always()
     }
 
-    /// Hits each request with this probability, from 0 to 1. The dice have a fixed seed.
+    /// Applies the fault to each request with this probability, from 0 to 1. The random seed is fixed.
     pub fn sometimes(mut self, probability: f64) -> Self {
         self.chance = probability;
         self.always()
@@ -144,7 +144,7 @@ impl Fault {
         self.operation.as_deref()
     }
 
-    /// Whether this request is hit, which uses up one of its times.
+    /// Returns whether the fault applies to this request, and decrements `times` if it does.
     pub(super) fn hits(&mut self, operation: &str, dice: &mut impl Rng) -> bool {
         let applies = self.operation().map_or(operation != DOWNLOAD, |only| only == operation);
         if let Some((duration, start)) = self.outage.as_mut().filter(|_| applies)

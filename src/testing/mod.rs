@@ -50,7 +50,8 @@ use crate::runtime::lock;
 /// A stateful stand-in for the API and its storage. It stops when dropped.
 ///
 /// It does not render templates: a PDF lists the data that was sent. Unless it is
-/// [`strict`](Self::strict), it takes any project, template and size. It runs on its own thread, so it serves blocking and async tests alike.
+/// [`strict`](Self::strict), it accepts any project, template and size. It runs on its own thread,
+/// so it serves both blocking and async tests.
 pub struct FakeApi {
     url: String,
     state: Arc<Mutex<State>>,
@@ -61,18 +62,18 @@ impl FakeApi {
     /// The API key that [`builder`](Self::builder) sets. Its environment is `sandbox`.
     pub const API_KEY: &str = "pp_sandbox_00000000000000000000000000000000";
 
-    /// Starts one on a free port.
+    /// Starts a fake API on a free port.
     ///
     /// # Errors
-    /// If the system gives no port or no thread.
+    /// Fails if the OS cannot provide a port or a thread.
     pub fn start() -> io::Result<Self> {
         Self::start_on(0)
     }
 
-    /// Starts one on `port` of 127.0.0.1.
+    /// Starts a fake API on `port` of 127.0.0.1.
     ///
     /// # Errors
-    /// If the port is taken, or the system gives no thread.
+    /// Fails if the port is in use, or if the OS cannot provide a thread.
     pub fn start_on(port: u16) -> io::Result<Self> {
         let runtime = Background::start("polipage-fake")?;
         let listener = server::listen(&runtime.handle, port)?;
@@ -82,31 +83,31 @@ impl FakeApi {
         Ok(Self { url, state, _runtime: runtime })
     }
 
-    /// Its base URL, as for `POLI_PAGE_BASE_URL`.
+    /// Returns the base URL, in the form that `POLI_PAGE_BASE_URL` takes.
     #[must_use]
     pub fn url(&self) -> &str {
         &self.url
     }
 
-    /// A builder with this API's URL and API key set.
+    /// Returns a client builder with this fake's URL and API key set.
     pub fn builder(&self) -> ClientBuilder {
         Client::builder().base_url(&self.url).api_key(Self::API_KEY)
     }
 
-    /// A client of this API, with the default options.
+    /// Returns a client for this fake, with the default options.
     ///
     /// # Panics
-    /// If the system's TLS roots cannot be loaded.
+    /// Panics if the system's TLS roots cannot be loaded.
     #[must_use]
     pub fn client(&self) -> Client {
         self.builder().build().expect("the fake API's own options are valid")
     }
 
-    /// Scripts a fault. A request meets the first fault in line that applies to it, and every
-    /// latency and diagnostic.
+    /// Queues a fault. A request gets the first queued fault that applies to it, plus every latency
+    /// and diagnostic that applies.
     ///
     /// # Panics
-    /// If the fault is [`on`](Fault::on) an operation that there is not, so that a typo can't pass a test.
+    /// Panics if [`on`](Fault::on) names an unknown operation, so that a typo cannot pass a test.
     #[track_caller]
     pub fn inject(&self, fault: Fault) -> &Self {
         if let Some(operation) = fault.operation() {
@@ -121,17 +122,17 @@ impl FakeApi {
         self
     }
 
-    /// Removes the faults that are not used up.
+    /// Removes all remaining faults.
     pub fn clear_faults(&self) -> &Self {
         lock(&self.state).faults.clear();
         self
     }
 
-    /// Answers the operation with this id with `answer`, and does none of its work.
+    /// Makes the given operation respond with `answer` instead of doing its work.
     ///
-    /// `answer` is what the operation's method returns, such as a changed [`sample`]. For HTML, text or
-    /// a file it is a `str` or bytes, and for no body `()`. An operation's stubs are given once each, in
-    /// order, and the last from then on. A request is still checked, and still meets the faults.
+    /// `answer` is what the operation's method returns, such as a modified [`sample`]. Pass a `str` or
+    /// bytes for HTML, text or a file, and `()` for no body. An operation's stubs are used once each,
+    /// in order, and the last one repeats. Requests are still validated, and faults still apply.
     ///
     /// ```
     /// use polipage::testing::{FakeApi, sample};
@@ -147,7 +148,7 @@ impl FakeApi {
     /// ```
     ///
     /// # Panics
-    /// If there is no such operation, or `answer` is not of a type that it answers with.
+    /// Panics if the operation is unknown, or if `answer` is not one of its response types.
     #[track_caller]
     pub fn stub(&self, operation: &str, answer: &(impl Serialize + ?Sized)) -> &Self {
         let Some(route) = spec::route(operation) else {
@@ -168,7 +169,7 @@ impl FakeApi {
         self
     }
 
-    /// Answers 429, with `Retry-After`, past `requests` in any `period`. Downloads don't count.
+    /// Responds 429 with `Retry-After` beyond `requests` in any `period`. Downloads do not count.
     pub fn rate_limit(&self, requests: u32, period: Duration) -> &Self {
         let mut state = lock(&self.state);
         state.rate_limit = Some((requests, period));
@@ -176,13 +177,13 @@ impl FakeApi {
         self
     }
 
-    /// Refuses what the real API would. Set it before the first request.
+    /// Makes the fake reject what the real API would reject. Call this before the first request.
     ///
     /// - Only published projects and templates exist, and `getting-started/welcome` in the sandbox.
-    /// - A publish must keep to the rules and the limits.
+    /// - A publish must satisfy the API's rules and limits.
     /// - Each API key is an organization, with its own projects, documents, rate limit and quota.
-    ///   Another's document gives 403 `FORBIDDEN`.
-    /// - A render may have 2 MiB and 200 pages. An API key may send 120 a minute, unless
+    ///   Requesting another organization's document returns 403 `FORBIDDEN`.
+    /// - A render is limited to 2 MiB and 200 pages. An API key may send 120 renders a minute, unless
     ///   [`rate_limit`](Self::rate_limit) says otherwise.
     /// - Links expire.
     pub fn strict(&self, enabled: bool) -> &Self {
@@ -190,41 +191,41 @@ impl FakeApi {
         self
     }
 
-    /// Answers `QUOTA_EXCEEDED` once an organization has had `renders` documents.
+    /// Responds with `QUOTA_EXCEEDED` once an organization has rendered `renders` documents.
     pub fn quota(&self, renders: u64) -> &Self {
         lock(&self.state).quota = Some(renders);
         self
     }
 
-    /// How long new links last, in place of 15 minutes. Only a strict fake holds them to it.
+    /// Sets the lifetime of new links, which is 15 minutes by default. Only a strict fake enforces it.
     pub fn link_lifetime(&self, lifetime: Duration) -> &Self {
-        // Anything longer could overflow a date.
+        // The lifetime is capped at a year, so that adding it to a date cannot overflow.
         const A_YEAR: Duration = Duration::from_hours(365 * 24);
         lock(&self.state).link_lifetime = lifetime.min(A_YEAR);
         self
     }
 
-    /// Answers a render whose `Idempotency-Key` it has seen with the first one's document.
+    /// Makes a render that repeats an `Idempotency-Key` return that key's first document.
     ///
-    /// Off by default, because the real API does not.
+    /// This is off by default, because the real API does not deduplicate.
     pub fn deduplicate(&self, enabled: bool) -> &Self {
         lock(&self.state).deduplicates = enabled;
         self
     }
 
-    /// Makes every link given out so far answer 403, as after 15 minutes.
+    /// Makes every link issued so far respond with 403, as if it had expired.
     pub fn expire_links(&self) -> &Self {
         lock(&self.state).link_generation += 1;
         self
     }
 
-    /// Every request so far, downloads included, in order of arrival.
+    /// Returns every request so far, including downloads, in order of arrival.
     #[must_use]
     pub fn requests(&self) -> Vec<SentRequest> {
         lock(&self.state).requests.clone()
     }
 
-    /// Every document rendered so far, deleted or not: what the real API would have billed.
+    /// Returns every rendered document, even if deleted. The real API would have billed for these.
     #[must_use]
     pub fn documents(&self) -> Vec<StoredDocument> {
         lock(&self.state).documents.clone()

@@ -1,4 +1,4 @@
-//! The fake API's PDFs: a notice, then the data.
+//! The fake API's PDFs, which contain a notice followed by the request's data.
 
 use std::collections::BTreeMap;
 
@@ -13,14 +13,14 @@ const PAGE_HEIGHT: f32 = 842.0;
 const MARGIN: f32 = 56.0;
 const FONT_SIZE: f32 = 10.0;
 const LINE_HEIGHT: f32 = 14.0;
-/// What fits between the margins, in Courier.
+/// The number of lines, and of Courier characters per line, that fit between the margins.
 const LINES_PER_PAGE: usize = 50;
 const LINE_LENGTH: usize = 80;
 const FONT: Name<'static> = Name(b"F1");
-/// Deeper data is listed as JSON, since each level parses all that is below it again.
+/// The depth beyond which data is listed as JSON, since each level parses all its contents again.
 const MAX_DEPTH: usize = 8;
 
-/// The file, and how many pages it has.
+/// Returns the PDF and its page count.
 pub(super) fn write(id: &str, request: &RenderRequest) -> (Vec<u8>, usize) {
     let text: Vec<Vec<u8>> =
         lines(id, request).iter().map(|line| line.chars().map(win_ansi).collect()).collect();
@@ -67,7 +67,7 @@ pub(super) fn lines(id: &str, request: &RenderRequest) -> Vec<String> {
     lines
 }
 
-/// One line for each value, as raw JSON so that `19.90` stays `19.90`.
+/// Appends one line per value. Numbers are read as raw JSON, so that `19.90` stays `19.90`.
 fn list(json: &str, path: &str, depth: usize, lines: &mut Vec<String>) {
     let children: Vec<(String, &RawValue)> =
         if let Ok(members) = serde_json::from_str::<BTreeMap<_, _>>(json) {
@@ -85,7 +85,7 @@ fn list(json: &str, path: &str, depth: usize, lines: &mut Vec<String>) {
     }
 }
 
-/// The built-in fonts know Western European letters only.
+/// Encodes a character for the built-in fonts, which have only Western European letters.
 fn win_ansi(character: char) -> u8 {
     match character {
         '€' => 0x80,

@@ -3,15 +3,15 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-/// The API's limit on renders for each key, as of its version 0.10.
+/// The API's limit on renders per API key, as of API 0.10.
 pub(super) const RENDER_LIMIT: (u32, Duration) = (120, Duration::from_secs(60));
 
-/// A sliding window: when each recent request was let in.
+/// A sliding window of the times at which recent requests were admitted.
 #[derive(Default)]
 pub(super) struct Window(VecDeque<Instant>);
 
 impl Window {
-    /// Lets a request in, or says in how many seconds, rounded up, one will be.
+    /// Admits a request, or returns the seconds, rounded up, until one will be admitted.
     pub(super) fn admit(&mut self, (requests, period): (u32, Duration)) -> Result<(), u64> {
         let now = Instant::now();
         while self.0.pop_front_if(|oldest| now - *oldest >= period).is_some() {}

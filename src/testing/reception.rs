@@ -1,4 +1,4 @@
-//! A request's way through the fake API: the key, the rate limit, scripted faults, the spec, and a stub or the handler.
+//! The request pipeline: API key, rate limit, injected faults, validation, then a stub or a handler.
 
 use bytes::Bytes;
 use http::request::Parts;
@@ -20,7 +20,7 @@ const USUAL_KEY: (&str, &str) = ("authorization", "Bearer ");
 
 enum Destination {
     Api(Found),
-    /// With the document's id.
+    /// A download of the document with this id.
     Storage(String),
     Nowhere,
 }
@@ -34,7 +34,7 @@ impl Destination {
         }
     }
 
-    /// The header that must have the key, and what stands before it there.
+    /// Returns the header that must carry the API key, and the prefix before the key.
     fn key(&self) -> Option<(&'static str, &'static str)> {
         match self {
             Self::Api(found) => found.route.key.as_ref().map(|(name, scheme)| (&**name, &**scheme)),
@@ -98,7 +98,7 @@ pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, An
     (drawn, answer)
 }
 
-/// `organization` is missing if the request has no key.
+/// Checks the API key and the rate limit. `organization` is `None` if the request has no valid key.
 fn admit(state: &mut State, operation: &str, organization: Option<&str>) -> Result<(), Refusal> {
     let organization = organization.ok_or(ErrorCode::MissingApiKey)?;
     let usual = (state.is_strict && operation == "render").then_some(RENDER_LIMIT);

@@ -1,4 +1,4 @@
-//! The fake API's HTTP side: where an answer is held back, cut or lost.
+//! The fake API's HTTP server, which can delay, truncate or drop a response.
 
 use std::io;
 use std::net::Ipv4Addr;
@@ -21,14 +21,14 @@ use super::reception::receive;
 use super::state::State;
 use crate::runtime::lock;
 
-/// How many connections may wait to be accepted. With the usual 128, the system drops some of a
-/// burst's, and a test meets a fault that it did not inject.
+/// The number of connections that may wait to be accepted. With the usual 128, the OS drops part of
+/// a burst, and a test sees a failure that it did not inject.
 const BACKLOG: u32 = 4096;
 
 pub(super) fn listen(runtime: &Handle, port: u16) -> io::Result<TcpListener> {
     let _entered = runtime.enter();
     let socket = TcpSocket::new_v4()?;
-    // So that a port can be used again at once. On Windows this would share a port that is in use.
+    // This lets a port be reused at once. On Windows it would share a port that is still in use.
     socket.set_reuseaddr(cfg!(unix))?;
     socket.bind((Ipv4Addr::LOCALHOST, port).into())?;
     socket.listen(BACKLOG)
@@ -45,21 +45,21 @@ async fn serve(
     head: Parts,
     body: Bytes,
 ) -> Response {
-    // The work is done before any wait, so a client that hangs up cannot undo it.
+    // The request is handled before any await, so a client that disconnects cannot cancel the work.
     let (drawn, mut answer) = receive(&mut lock(&state), head, &body);
     if !drawn.latency.is_zero() {
         tokio::time::sleep(drawn.latency).await;
     }
     let hang_up = || stream::iter([Err::<Bytes, _>(io::Error::other("scripted"))]);
     let body = match drawn.fault.map(|fault| fault.kind) {
-        // A body that fails at once makes hyper close the connection before it has sent the head.
+        // A body that fails at once makes hyper close the connection before it sends the headers.
         Some(Kind::LostRequest | Kind::LostAnswer) => {
             return Body::from_stream(hang_up()).into_response();
         }
         Some(Kind::CutBody) => {
             answer.headers.insert(CONTENT_LENGTH, answer.body.len().into());
             let half = stream::iter([Ok(answer.body.slice(..answer.body.len() / 2))]);
-            // The pause is when hyper sends what it has.
+            // Yielding lets hyper flush the first half before the stream fails.
             Body::from_stream(
                 half.chain(stream::once(tokio::task::yield_now()).flat_map(move |()| hang_up())),
             )
@@ -69,7 +69,7 @@ async fn serve(
     (answer.status, answer.headers, body).into_response()
 }
 
-// Other systems allow no more than 128 by default.
+// The test is Linux-only, because other systems cap the backlog at 128 by default.
 #[cfg(all(test, target_os = "linux"))]
 mod tests {
     use std::net::TcpStream;

@@ -1,4 +1,4 @@
-//! What the fake API remembers.
+//! The fake API's state: its requests, documents, organizations and settings.
 
 use std::collections::{BTreeSet, HashMap};
 use std::fmt;
@@ -16,7 +16,7 @@ use crate::runtime::IDEMPOTENCY_KEY;
 use crate::runtime::crypto::Sha256;
 use crate::types::{Diagnostic, RenderRequest};
 
-/// How long the API's links last.
+/// The lifetime of the real API's presigned links.
 const LINK_LIFETIME: Duration = Duration::from_mins(15);
 
 /// A request as the fake API received it.
@@ -27,9 +27,9 @@ pub struct SentRequest {
     pub operation: &'static str,
     /// The HTTP method.
     pub method: Method,
-    /// The path, as encoded, without the query.
+    /// The path, still percent-encoded, without the query.
     pub path: String,
-    /// The names and values of the query, decoded, in their order.
+    /// The decoded names and values of the query parameters, in their original order.
     pub query: Vec<(String, String)>,
     /// The headers.
     pub headers: HeaderMap,
@@ -38,13 +38,13 @@ pub struct SentRequest {
 }
 
 impl SentRequest {
-    /// The first value of `name` in its [`query`](Self::query).
+    /// Returns the first value of the parameter `name` in [`query`](Self::query).
     #[must_use]
     pub fn query_value(&self, name: &str) -> Option<&str> {
         self.query.iter().find(|(own, _)| own == name).map(|(_, value)| value.as_str())
     }
 
-    /// Its `Idempotency-Key`.
+    /// Returns the value of the `Idempotency-Key` header.
     #[must_use]
     pub fn idempotency_key(&self) -> Option<&str> {
         self.headers.get(IDEMPOTENCY_KEY)?.to_str().ok()
@@ -67,13 +67,13 @@ impl fmt::Debug for SentRequest {
 pub struct StoredDocument {
     /// The document's id.
     pub document_id: String,
-    /// What was asked for.
+    /// The request that rendered the document.
     pub request: RenderRequest,
-    /// The `Idempotency-Key` of that request.
+    /// The `Idempotency-Key` header of the render request.
     pub idempotency_key: Option<String>,
-    /// The file.
+    /// The bytes of the PDF.
     pub pdf: Bytes,
-    /// Whether it was deleted since.
+    /// Whether the document has been deleted.
     pub is_deleted: bool,
     pub(super) environment: String,
     pub(super) organization: String,
@@ -97,13 +97,13 @@ pub(super) struct State {
     pub(super) url: String,
     pub(super) requests: Vec<SentRequest>,
     pub(super) documents: Vec<StoredDocument>,
-    /// Places in `documents`.
+    /// The index into `documents` of each document id.
     pub(super) by_id: HashMap<String, usize>,
     pub(super) faults: Vec<Fault>,
     pub(super) stubs: Stubs,
     organizations: HashMap<String, Organization>,
     pub(super) is_strict: bool,
-    /// So many requests in so long a period.
+    /// The maximum number of requests, and the period that it applies to.
     pub(super) rate_limit: Option<(u32, Duration)>,
     pub(super) quota: Option<u64>,
     pub(super) deduplicates: bool,
@@ -114,13 +114,13 @@ pub(super) struct State {
 
 #[derive(Default)]
 pub(super) struct Organization {
-    /// The slugs of each published project's templates.
+    /// The template slugs of each published project.
     pub(super) projects: HashMap<String, BTreeSet<String>>,
     pub(super) renders: u64,
     pub(super) window: Window,
 }
 
-/// The faults that one request meets.
+/// The faults that apply to one request.
 #[derive(Default)]
 pub(super) struct Drawn {
     pub(super) latency: Duration,
@@ -148,7 +148,7 @@ impl State {
         }
     }
 
-    /// The id of a key's organization. Unless the fake is strict, all keys have the same.
+    /// Returns the id of an API key's organization. All keys share one unless the fake is strict.
     pub(super) fn organization_id(&self, api_key: &[u8]) -> String {
         if self.is_strict {
             format!("org_{}", &Sha256::of(api_key)[..8])
@@ -161,7 +161,7 @@ impl State {
         self.organizations.entry(id.to_owned()).or_default()
     }
 
-    /// With `deduplicates`, the document that was first rendered under this key.
+    /// Returns the first document that was rendered with this key, if `deduplicates` is set.
     pub(super) fn twin(&self, organization: &str, key: &str) -> Option<&StoredDocument> {
         let mut documents = self.deduplicates.then(|| self.documents.iter())?;
         documents.find(|it| {

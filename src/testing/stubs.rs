@@ -1,4 +1,4 @@
-//! The answers that a test has chosen.
+//! The responses that a test has stubbed.
 
 use std::collections::{HashMap, VecDeque};
 
@@ -18,7 +18,7 @@ impl Stubs {
         self.0.entry(operation).or_default().unused.push_back(answer);
     }
 
-    /// Each is given once, in order, and the last from then on.
+    /// Returns the operation's next stub. Each is used once, in order, and the last one repeats.
     pub(super) fn next(&mut self, operation: &str) -> Option<Answer> {
         let stubs = self.0.get_mut(operation)?;
         if let Some(answer) = stubs.unused.pop_front() {

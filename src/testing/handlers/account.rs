@@ -1,4 +1,4 @@
-//! The caller, and their projects.
+//! The handlers that describe the caller and publish a project.
 
 use std::collections::BTreeSet;
 use std::time::SystemTime;
@@ -19,7 +19,7 @@ use crate::types::{
     Publication, PublishRequest,
 };
 
-/// All API keys have the same id.
+/// The id that all API keys share.
 pub(super) const KEY_ID: &str = "key_fake";
 
 pub(super) fn me(_: &mut State, incoming: &Incoming<'_>) -> Outcome {

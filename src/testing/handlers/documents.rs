@@ -1,4 +1,4 @@
-//! What can be done with a stored document.
+//! The handlers for stored documents.
 
 use std::time::{SystemTime, UNIX_EPOCH};
 
@@ -20,7 +20,7 @@ use crate::types::{
 
 pub(in crate::testing) const DOWNLOAD_PATH: &str = "/storage/{id}/document.pdf";
 
-/// The API's default, in pixels.
+/// The API's default thumbnail width, in pixels.
 const THUMBNAIL_WIDTH: u32 = 400;
 
 pub(super) fn get(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
@@ -50,7 +50,7 @@ pub(super) fn preview(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     Ok(answer)
 }
 
-/// Each image is one white pixel, whatever size the answer gives it.
+/// Returns thumbnails that are each one white pixel, whatever size the response declares.
 pub(super) fn thumbnails(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let page_count = stored(state, incoming)?.page_count;
     let options = incoming.body::<ThumbnailsRequest>()?.thumbnails.unwrap_or_default();
@@ -94,7 +94,7 @@ pub(super) fn verify(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     Ok(Answer::json(&IntegrityMatches { matches: matches.map(summary).collect(), ..sample() }))
 }
 
-/// The storage knows no organization: whoever has the link gets the file.
+/// Serves a PDF to anyone who has a valid link, because the storage does not check organizations.
 pub(in crate::testing) fn download(state: &State, id: &str, query: &str) -> Outcome {
     let (generation, expiry) = query.split_once('.').unwrap_or_default();
     let has_expired = expiry.parse().map_or(true, |at: u128| at <= millis(SystemTime::now()));
@@ -105,7 +105,7 @@ pub(in crate::testing) fn download(state: &State, id: &str, query: &str) -> Outc
     Ok(Answer::new("application/pdf", unless_deleted(&state.documents[place])?.pdf.clone()))
 }
 
-/// Where the document is in `state.documents`.
+/// Returns the index of the requested document in `state.documents`.
 fn place(state: &State, incoming: &Incoming<'_>) -> Result<usize, ErrorCode> {
     let place = *state.by_id.get(incoming.parameter).ok_or(ErrorCode::DocumentNotFound)?;
     let is_own = state.documents[place].organization == incoming.organization;
@@ -148,7 +148,7 @@ pub(super) fn descriptor(state: &State, document: &StoredDocument) -> Document {
     }
 }
 
-/// The spec leaves the fields of a proof and of a match open. These are made up.
+/// Returns made-up fields for a proof or an integrity match, because the spec defines none.
 fn summary(document: &StoredDocument) -> Map<String, Value> {
     let fields = [("documentId", &document.document_id), ("sha256", &document.sha256)];
     fields.into_iter().map(|(name, value)| (name.to_owned(), json!(value))).collect()

@@ -1,4 +1,4 @@
-//! What a handler is given, and what it returns.
+//! The input and output types of the handlers.
 
 use std::time::SystemTime;
 
@@ -19,7 +19,7 @@ pub(crate) struct Incoming<'a> {
     pub(crate) environment: &'a str,
     /// The id of the caller's organization.
     pub(crate) organization: &'a str,
-    /// What the test has scripted for this render.
+    /// The diagnostics that the test has injected for this render.
     pub(crate) diagnostics: &'a [Diagnostic],
 }
 
@@ -30,7 +30,7 @@ impl Incoming<'_> {
     }
 }
 
-/// The API's times always have milliseconds, and chrono writes none for a whole second.
+/// Converts a time so that it serializes with milliseconds, like the API's. Chrono omits `.000`.
 pub(super) fn time(time: SystemTime) -> DateTime<Utc> {
     let time = DateTime::<Utc>::from(time).trunc_subsecs(3);
     time + TimeDelta::milliseconds((time.timestamp_subsec_millis() == 0).into())

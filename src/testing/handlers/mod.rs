@@ -1,7 +1,7 @@
-//! What the operations of the fake API do. One that has no handler answers with the spec's example.
+//! The fake API's handlers. An operation without one responds with the spec's example.
 //!
-//! A handler gets only requests that the spec accepts. It builds the generated types, so the spec
-//! alone says what a field is called on the wire. `..sample()` fills in those that the spec gains.
+//! A handler receives only requests that the spec accepts. It builds the generated types, so only the
+//! spec defines the field names on the wire. `..sample()` fills in fields that the spec adds later.
 
 mod account;
 mod documents;

@@ -1,4 +1,4 @@
-//! A render, and the reasons to refuse one.
+//! The render handler and its checks.
 
 use std::time::SystemTime;
 
@@ -36,7 +36,7 @@ pub(super) fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
         return Err(Refusal::from(ErrorCode::QuotaExceeded).retry_after(seconds_to_next_month()));
     }
 
-    // Random, so that a ledger from an earlier run never names a document of this one.
+    // The id is random, so that a ledger from an earlier run never refers to this run's documents.
     let id = format!("doc_{:016x}", Random::of_the_system().id());
     let (pdf, page_count) = pdf::write(&id, &request);
     if state.is_strict && page_count > MAX_PAGES {
@@ -57,7 +57,7 @@ pub(super) fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let diagnostics = incoming.diagnostics.to_vec();
     let mut answer = json!(Document { diagnostics, ..descriptor(state, &document) });
     if incoming.diagnostics.is_empty() {
-        // The type leaves an empty list out, and the API does not.
+        // The generated type omits an empty list, but the real API sends it.
         answer["diagnostics"] = json!([]);
     }
     state.organization(incoming.organization).renders += 1;
@@ -66,7 +66,7 @@ pub(super) fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     Ok(Answer::json(&answer))
 }
 
-/// What the API refuses with a code of its own, and no schema can say.
+/// Applies the checks that have their own error codes and that no schema can express.
 fn check(request: &RenderRequest, incoming: &Incoming<'_>) -> Result<(), ErrorCode> {
     if request.project.is_empty() {
         Err(ErrorCode::ProjectRequiredForDocument)

@@ -1,4 +1,4 @@
-//! Answers that follow from the spec, and holding an answer against it.
+//! Builds responses from the spec's examples, and validates responses against the spec.
 
 use http::header::CONTENT_TYPE;
 use http::{HeaderName, StatusCode};
@@ -22,7 +22,7 @@ impl Example {
         Ok(Validator::new(rules, Formats::Checked)?.breaches(body))
     }
 
-    /// This answer with `value` as its body, or why that cannot be.
+    /// Returns this response with `value` as its body, or the reason why `value` does not fit.
     fn with_value(&self, value: &Value) -> Result<Answer, String> {
         let Some(rules) = &self.rules else {
             return match (&self.media, value) {
@@ -34,10 +34,10 @@ impl Example {
                     .map_err(|_| format!("it is {media}, so give text or bytes")),
             };
         };
-        // A value that is out of range, or that a newer API might send, is a test's to choose.
+        // A test may stub a value that is out of range, or one that a newer API might send.
         let misfit = Self::breaches(rules, value)?.into_iter().find(|breach| match breach.rule {
             Rule::Required(_) | Rule::Type => true,
-            // A new variant of a union is an object. All else may be another status's body.
+            // An object may be a new union variant. Any other value may be another status's body.
             Rule::Union => !value.pointer(&breach.at).is_some_and(Value::is_object),
             Rule::Unexpected(_) | Rule::Other => false,
         });
@@ -49,7 +49,8 @@ impl Example {
 }
 
 impl Route {
-    /// The first success, with the spec's example. `request` is as [`Found::check`](super::Found::check) gives it.
+    /// Returns the spec's example of the first success response. `request` is the output of
+    /// [`Found::check`](super::Found::check).
     pub(in crate::testing) fn example(&self, request: &Value) -> Answer {
         let example = &self.answers[0];
         let later = example.later.as_ref().filter(|later| {
@@ -60,7 +61,7 @@ impl Route {
         example.with_body(later.map_or(&example.body, |later| &later.body).clone())
     }
 
-    /// The first success whose body `value` can be, or why it is none's.
+    /// Returns the first success response that accepts `value` as its body, or why each rejects it.
     pub(in crate::testing) fn answer_with(&self, value: &Value) -> Result<Answer, String> {
         let mut reasons = Vec::new();
         for example in &self.answers {
@@ -72,7 +73,7 @@ impl Route {
         Err(reasons.join("; "))
     }
 
-    /// Adds those that the spec requires with its status, and that it lacks.
+    /// Adds any missing headers that the spec requires for the response's status.
     pub(in crate::testing) fn add_required_headers(&self, answer: &mut Answer) {
         let status = answer.status.as_str();
         let range = format!("{}XX", &status[..1]);
@@ -87,9 +88,9 @@ impl Route {
     }
 }
 
-/// How a successful answer differs from what the spec says of the operation with this id.
+/// Lists the differences between a successful response and the spec of the given operation.
 ///
-/// Each line names a place and a rule. None quotes a value, so none can hold a secret.
+/// Each entry names a location and a rule. It never quotes a value, so it cannot leak a secret.
 #[must_use]
 pub fn compare_with_spec<T>(operation: &str, answer: &Response<T>) -> Vec<String> {
     let Some(route) = route(operation) else {

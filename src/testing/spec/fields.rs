@@ -1,4 +1,4 @@
-//! Reads a parameter or a form's field back from its text, in OpenAPI's styles.
+//! Parses parameters and form fields according to OpenAPI's serialization styles.
 
 use std::collections::BTreeMap;
 
@@ -9,7 +9,7 @@ use serde_json::{Map, Value};
 #[derive(Deserialize)]
 pub(super) struct Field {
     pub(super) name: String,
-    /// `path`, `query`, `header`, `cookie` or `form`.
+    /// The field's location: `path`, `query`, `header`, `cookie` or `form`.
     pub(super) place: String,
     pub(super) is_required: bool,
     pub(super) rules: Value,
@@ -18,33 +18,32 @@ pub(super) struct Field {
     shape: Shape,
 }
 
-/// What the text of a value stands for.
+/// The type that a field's text is parsed as.
 #[derive(Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum Shape {
     Text,
-    /// A number, a boolean, or a whole value that is written as JSON.
+    /// A number, a boolean, or any value that is serialized as JSON.
     Json,
     File,
     List(Box<Shape>),
     Object(BTreeMap<String, Shape>),
 }
 
-/// A name and its value, as a request has them.
 pub(super) struct Pair {
     name: String,
     value: Vec<u8>,
-    /// The value as it came, if that was percent-encoded.
+    /// The value before decoding, if it was percent-encoded.
     encoded: Option<String>,
 }
 
 impl Pair {
-    /// Of a path, a header or a multipart form, where nothing is encoded.
+    /// Creates a pair that needs no decoding, for a path, a header or a multipart form.
     pub(super) fn plain(name: &str, value: &[u8]) -> Self {
         Self { name: name.to_owned(), value: value.to_vec(), encoded: None }
     }
 
-    /// From `name=value`, percent-encoded.
+    /// Parses a percent-encoded `name=value`.
     pub(super) fn encoded(pair: &str) -> Self {
         let (name, value) = pair.split_once('=').unwrap_or((pair, ""));
         Self { name: decode(name), value: decode(value).into(), encoded: Some(value.to_owned()) }
@@ -56,7 +55,7 @@ fn decode(text: &str) -> String {
 }
 
 impl Field {
-    /// Its value among the `pairs` of its place, if it is there.
+    /// Returns this field's value, if it is among `pairs`, which come from the field's location.
     pub(super) fn read(&self, pairs: &[Pair]) -> Option<Value> {
         let is_spread = self.explode && self.style != "simple";
         match &self.shape {
@@ -82,7 +81,7 @@ impl Field {
         }
     }
 
-    /// Of a list or an object that is written as one value.
+    /// Splits a list or an object that is serialized as one delimited value.
     fn elements(&self, pairs: &[Pair]) -> Option<Vec<String>> {
         let pair = pairs.iter().find(|pair| pair.name == self.name)?;
         let text = String::from_utf8_lossy(&pair.value);
@@ -91,7 +90,7 @@ impl Field {
             "spaceDelimited" => text.split(' ').map(str::to_owned).collect(),
             "pipeDelimited" => text.split('|').map(str::to_owned).collect(),
             _ => match &pair.encoded {
-                // An encoded comma does not separate.
+                // An encoded comma is not a separator, so the value is split before it is decoded.
                 Some(encoded) => encoded.split(',').map(decode).collect(),
                 None => text.split(',').map(|item| item.trim().to_owned()).collect(),
             },
@@ -100,18 +99,18 @@ impl Field {
 }
 
 impl Shape {
-    /// Text that is not the JSON that it should be stays text, and so breaks the rule of its type.
+    /// Parses one value. Invalid JSON stays a string, which then fails the schema's type check.
     fn value(&self, bytes: &[u8]) -> Value {
         let text = || Value::from(String::from_utf8_lossy(bytes));
         match self {
             Self::Text => text(),
-            // Its limits count bytes, and the validator counts characters.
+            // A file's limits count bytes, but the validator counts characters.
             Self::File => "x".repeat(bytes.len()).into(),
             _ => serde_json::from_slice(bytes).unwrap_or_else(|_| text()),
         }
     }
 
-    /// `name=1`, or for a list `name=1&name=2`.
+    /// Parses `name=1`, or `name=1&name=2` for a list.
     fn repeated(&self, name: &str, pairs: &[Pair]) -> Option<Value> {
         let mut own = pairs.iter().filter(|pair| pair.name == name);
         match self {
@@ -120,7 +119,7 @@ impl Shape {
         }
     }
 
-    /// `name[size][0]=1`, at any depth.
+    /// Parses bracket notation of any depth, such as `name[size][0]=1`.
     fn bracketed(&self, name: &str, pairs: &[Pair]) -> Option<Value> {
         match self {
             Self::Object(members) => {

@@ -1,4 +1,4 @@
-//! What the spec says of each route: how to find it, what it accepts, and what it answers.
+//! The spec's routes: how to match each one, which requests it accepts, and how it responds.
 
 mod answers;
 mod fields;
@@ -30,7 +30,7 @@ struct Spec {
     routes: Vec<Route>,
     request_types: Value,
     answer_types: Value,
-    /// By the name of their type.
+    /// Sample values, keyed by type name.
     samples: BTreeMap<String, Value>,
 }
 
@@ -39,19 +39,19 @@ pub(super) struct Route {
     pub(super) id: String,
     method: String,
     path: String,
-    /// The path's fixed query.
+    /// The fixed query string that is part of the path in the spec.
     query: String,
-    /// The header that has the API key, and what stands before it there.
+    /// The name of the API key's header, and the prefix before the key, such as `Bearer `.
     pub(super) key: Option<(String, String)>,
     deduplicates: bool,
     fields: Vec<Field>,
-    /// The schema of its body, if that is JSON.
+    /// The schema of the request body, if the body is JSON.
     body: Option<Value>,
     is_multipart: bool,
     is_body_required: bool,
-    /// One for each success, and at least one.
+    /// One example per success response. The list is never empty.
     answers: Vec<Example>,
-    /// By status, as the spec writes it.
+    /// The required response headers, keyed by status as the spec writes it, such as `4XX`.
     required_headers: BTreeMap<String, BTreeMap<String, String>>,
 }
 
@@ -60,12 +60,12 @@ struct Example {
     status: u16,
     media: Option<String>,
     body: String,
-    /// The schema of the body, if that is JSON.
+    /// The schema of the response body, if the body is JSON.
     rules: Option<Value>,
     later: Option<LaterPage>,
 }
 
-/// What a list answers when its parameter asks for another page than the first.
+/// The response of a list operation when `parameter` requests any page but the first.
 #[derive(Deserialize)]
 struct LaterPage {
     parameter: String,
@@ -73,13 +73,13 @@ struct LaterPage {
     body: String,
 }
 
-/// A value of one of the [types](crate::types) that the API answers with, to change and give to
+/// Returns a sample of one of the API's response [types](crate::types), to modify and pass to
 /// [`FakeApi::stub`](crate::testing::FakeApi::stub).
 ///
-/// Its required fields hold placeholders, and its optional ones are empty.
+/// Required fields contain placeholders, and optional fields are empty.
 ///
 /// # Panics
-/// If `T` is not a struct or an enum that an answer can hold.
+/// Panics if `T` is not a struct or an enum that can appear in a response.
 #[must_use]
 #[track_caller]
 pub fn sample<T: DeserializeOwned>() -> T {
@@ -90,7 +90,7 @@ pub fn sample<T: DeserializeOwned>() -> T {
     T::deserialize(json).unwrap_or_else(|error| panic!("the sample is no `{name}`: {error}"))
 }
 
-/// A request's route, and the values of its path's parameters.
+/// The route that matches a request, and the values of its path parameters.
 pub(super) struct Found {
     index: usize,
     pub(super) route: &'static Route,
@@ -105,13 +105,12 @@ pub(super) fn route(operation: &str) -> Option<&'static Route> {
     SPEC.routes.iter().find(|route| route.id == operation)
 }
 
-/// Whether the spec says that the operation with this id deduplicates.
 pub(super) fn deduplicates(operation: &str) -> bool {
     route(operation).is_some_and(|route| route.deduplicates)
 }
 
-/// Of two routes that fit, such as `/a/{id}` and `/a/new`, the one with fewer parameters wins.
-/// Then the one with the longer fixed query does.
+/// Finds a request's route. If several match, such as `/a/{id}` and `/a/new`, the one with the
+/// fewest parameters wins, and then the one with the longest fixed query.
 pub(super) fn find(method: &Method, path: &str, query: &str) -> Option<Found> {
     let pairs =
         |query: &str| BTreeSet::from_iter(form_urlencoded::parse(query.as_bytes()).into_owned());
@@ -123,7 +122,7 @@ pub(super) fn find(method: &Method, path: &str, query: &str) -> Option<Found> {
     fits.min_by_key(|found| (found.values.len(), Reverse(found.route.query.len())))
 }
 
-/// The value of each `{placeholder}` of `template`, if `path` fits it.
+/// Returns the value of each `{placeholder}` in `template`, if `path` matches the template.
 pub(super) fn fit(template: &'static str, path: &str) -> Option<Vec<(&'static str, String)>> {
     let mut pieces = template.split('{');
     let mut rest = path.strip_prefix(pieces.next()?)?;

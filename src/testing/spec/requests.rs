@@ -1,4 +1,4 @@
-//! Holds a request against the spec.
+//! Validates a request against the spec.
 
 use std::convert::Infallible;
 use std::sync::{LazyLock, OnceLock};
@@ -16,12 +16,12 @@ use crate::testing::state::SentRequest;
 
 const PLACES: [&str; 5] = ["path", "query", "header", "cookie", "form"];
 
-/// One for each route, in the same order. Each is made when its route is first called.
+/// One validator per route, in the order of the routes. Each is compiled on first use.
 static VALIDATORS: LazyLock<Vec<OnceLock<Validator>>> =
     LazyLock::new(|| SPEC.routes.iter().map(|_| OnceLock::new()).collect());
 
 impl Route {
-    /// The schema of a whole request: each field by its place and its name, and the JSON `body`.
+    /// Returns the request's schema: each field under its location and name, plus the JSON `body`.
     fn rules(&self) -> Value {
         let mut properties = json!({ "body": self.body.as_ref().unwrap_or(&Value::Bool(true)) });
         for place in PLACES {
@@ -36,7 +36,7 @@ impl Route {
 }
 
 impl Found {
-    /// Gives the request as values, in the form of [`Route::rules`]. `query` is still encoded.
+    /// Validates the request and returns it as JSON shaped like [`Route::rules`]. `query` is encoded.
     pub(in crate::testing) fn check(
         &self,
         request: &SentRequest,
@@ -66,7 +66,7 @@ impl Found {
         if self.route.body.is_some() && has_body {
             serde_json::from_slice::<IgnoredAny>(&request.body)
                 .map_err(|error| Refusal::invalid("body", &error.to_string()))?;
-            // Valid JSON can be too deep, or its numbers too large, for a `Value`. That passes unchecked.
+            // Valid JSON passes unchecked if it is too deep, or has numbers too large, for a `Value`.
             if let Ok(body) = serde_json::from_slice(&request.body) {
                 values["body"] = body;
             }
@@ -83,7 +83,7 @@ impl Found {
             }
             "query" => url_encoded(query),
             "header" => {
-                // By the spec's spelling of their names.
+                // Each pair takes its name from the spec, because header names are case-insensitive.
                 let names = self.route.fields.iter().map(|field| field.name.as_str());
                 let pair = |name| Some(Pair::plain(name, request.headers.get(name)?.as_bytes()));
                 names.filter_map(pair).collect()
@@ -101,7 +101,7 @@ impl Found {
     }
 }
 
-/// The name of the field at fault, and what is wrong with it.
+/// Returns the name of the invalid field and the error message.
 fn issue(Breach { at, rule, message }: Breach) -> (String, String) {
     let innermost = at.rsplit('/').find(|name| name.parse::<usize>().is_err());
     match rule {
@@ -122,6 +122,6 @@ fn parts(request: &SentRequest) -> multer::Result<Vec<Pair>> {
         }
         Ok(pairs)
     };
-    // The whole body is there, so the reader has nothing to wait for.
+    // The entire body is in memory, so the parser never has to wait.
     read.now_or_never().unwrap_or(Err(multer::Error::IncompleteStream))
 }

@@ -1,4 +1,4 @@
-//! Holds a value against a JSON Schema, and says what is wrong without quoting the value.
+//! Validates a value against a JSON Schema, with error messages that never quote the value.
 
 use boon::{Compiler, ErrorKind, SchemaIndex, Schemas, ValidationError};
 use serde_json::{Value, json};
@@ -15,9 +15,9 @@ pub(super) enum Formats {
     Unchecked,
 }
 
-/// A rule that a value breaks.
+/// A violation of one schema rule.
 pub(super) struct Breach {
-    /// A JSON Pointer to the part at fault.
+    /// A JSON Pointer to the invalid part of the value.
     pub(super) at: String,
     pub(super) rule: Rule,
     pub(super) message: String,
@@ -25,11 +25,11 @@ pub(super) struct Breach {
 
 pub(super) enum Rule {
     Type,
-    /// The member of this name is missing.
+    /// The named property is missing.
     Required(String),
-    /// The member of this name is not allowed.
+    /// The named property is not allowed.
     Unexpected(String),
-    /// It is none of a union's alternatives.
+    /// The value matches none of a union's alternatives.
     Union,
     Other,
 }
@@ -88,7 +88,7 @@ fn collect(error: &ValidationError<'_, '_>, breaches: &mut Vec<Breach>) {
     }
 }
 
-/// Boon quotes the value in these messages, and it may be a presigned URL.
+/// Describes an error without the value, which boon would quote and which may be a presigned URL.
 fn without_the_value(kind: &ErrorKind<'_, '_>) -> String {
     match kind {
         ErrorKind::Format { want, .. } => format!("value is not of the format {want:?}"),
@@ -102,8 +102,8 @@ fn without_the_value(kind: &ErrorKind<'_, '_>) -> String {
     }
 }
 
-/// Boon refuses a whole schema for one pattern that looks around or refers back. Such a pattern
-/// is made to allow anything.
+/// Makes every pattern that boon cannot compile allow anything. One look-around or backreference
+/// would otherwise make boon reject the entire schema.
 fn lift_unreadable_patterns(rules: &mut Value) {
     let is_readable = |pattern: &str| {
         let compiled = Validator::compile(json!({ "pattern": pattern }), Formats::Unchecked);
