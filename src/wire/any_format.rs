@@ -1,7 +1,7 @@
-//! Reading a `RawValue` from something other than JSON text.
+//! Deserializes a `RawValue` from sources other than JSON text.
 //!
-//! It asks serde_json for the text under a private name. Other formats know no such name, and neither
-//! does the buffer behind `#[serde(tag)]`, `untagged` and `flatten`, the usual shape of a queued job.
+//! `RawValue` asks serde_json for the text under a private name. Other formats do not know that name,
+//! nor does the buffer behind `#[serde(tag)]`, `untagged` and `flatten`, which queued jobs often use.
 
 use std::fmt;
 
@@ -11,7 +11,7 @@ use serde::{Deserializer, forward_to_deserialize_any};
 use serde_json::json;
 use serde_json::value::RawValue;
 
-/// Takes the text as written where there is one, and writes it anew otherwise.
+/// A deserializer that yields the original JSON text if there is one, and rebuilds it otherwise.
 pub(super) struct AnyFormat<D>(pub(super) D);
 
 impl<'de, D: Deserializer<'de>> Deserializer<'de> for AnyFormat<D> {
@@ -57,7 +57,7 @@ impl<'de, V: Visitor<'de>> Visitor<'de> for TextOrValue<V> {
     }
 }
 
-/// Gives the JSON text of a value, which is in the member of this name.
+/// A visitor that rebuilds a value's JSON text. It stores the enclosing field's name for errors.
 struct Rewrite<'a>(&'a str);
 
 impl<'de> DeserializeSeed<'de> for Rewrite<'_> {
@@ -75,7 +75,7 @@ impl<'de> Visitor<'de> for Rewrite<'_> {
         f.write_str("a JSON value")
     }
 
-    /// Nothing shows whether it was `4.5` or `4.50`, and an invoice and its hash would differ by that.
+    /// Rejects a float, since it may have been `4.5` or `4.50`, which changes an invoice and its hash.
     fn visit_f64<E: Error>(self, _: f64) -> Result<String, E> {
         let number = match self.0 {
             "" => "a number".to_owned(),

@@ -1,4 +1,4 @@
-//! Bytes that JSON holds as base64.
+//! Bytes that are encoded as base64 in JSON.
 
 use std::fmt;
 use std::ops::Deref;
@@ -7,7 +7,7 @@ use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_PAD_INDIFFERENT};
 use serde::{Deserialize, Deserializer, Serialize, Serializer, de};
 
-/// Bytes that travel as base64. They are already decoded: it derefs to `[u8]`.
+/// Bytes that are base64 on the wire. A `Blob` is already decoded, and derefs to `[u8]`.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub struct Blob(Vec<u8>);
 
@@ -57,7 +57,7 @@ impl Serialize for Blob {
 
 impl<'de> Deserialize<'de> for Blob {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        // As bytes: the text is decoded where it lies, with no copy and no pass to check UTF-8.
+        // Asking for bytes lets the base64 be decoded from the input, with no copy or UTF-8 check.
         deserializer.deserialize_bytes(Base64)
     }
 }

@@ -1,4 +1,4 @@
-//! Writing a request's body without parsing its template data again.
+//! Serializes a request body without parsing its template data again.
 //!
 //! serde_json embeds JSON text only as a `RawValue`, and making one validates it, which costs as much
 //! as serializing did. So our own serializer takes it as bytes, which no generated type otherwise
@@ -17,28 +17,28 @@ use serde_json::value::RawValue;
 use super::write_finite;
 use crate::runtime::Payload;
 
-/// Smaller data is copied into the body: that is cheaper than a piece of its own.
+/// The size below which data is copied into the body, which is cheaper than a separate chunk.
 const MIN_PIECE_BYTES: usize = 64 << 10;
-/// Enough for the fields of a render beside its data.
+/// Spare capacity, in bytes, for a render's fields other than its data.
 const ROOM: usize = 256;
-/// Stands in the text for data that was set aside. JSON never holds this byte.
+/// A placeholder for data that was set aside. JSON text never contains this byte.
 const GAP: u8 = 0;
 
 enum Writing {
     NoRequest,
     Whole,
-    /// A parameter or a form, where a whole float has no `.0`.
+    /// A parameter or a form, in which a float with no fraction is written without `.0`.
     Plain,
-    /// With the data that was set aside so far.
+    /// A body in several chunks, with the large data that has been set aside so far.
     InPieces(Vec<Bytes>),
 }
 
 thread_local! {
-    /// Set only within `write`, which runs none of the user's code and never yields.
+    /// The current mode. Only `write` sets it, and `write` runs no user code and never yields.
     static WRITING: RefCell<Writing> = const { RefCell::new(Writing::NoRequest) };
 }
 
-/// Grows by what is written and some room, so that the few fields after the data don't double it.
+/// A buffer that reserves `ROOM` beyond a large write, so the fields after the data don't double it.
 struct Text(Vec<u8>);
 
 impl io::Write for Text {
@@ -86,17 +86,17 @@ fn write(request: &impl Serialize, writing: Writing) -> serde_json::Result<(Vec<
     written.map(|()| (serializer.into_inner().0, writing))
 }
 
-/// The bytes that `serde_json::to_vec` gives, without the `readOnly` fields.
+/// Serializes like `serde_json::to_vec`, but omits the `readOnly` fields.
 pub(crate) fn to_body(request: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     write(request, Writing::Whole).map(|(body, _)| body)
 }
 
-/// As [`to_body`], for a value that is to become text. `42.0` is `42` there, and no float has an exponent.
+/// Serializes a parameter or form like [`to_body`], but writes `42.0` as `42` and uses no exponents.
 pub(crate) fn to_plain(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     write(value, Writing::Plain).map(|(json, _)| json)
 }
 
-/// A part of what is being written, in the same way.
+/// Serializes a nested value in the same mode as the value that contains it.
 pub(super) fn to_part(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     if WRITING.with_borrow(|writing| matches!(writing, Writing::Plain)) {
         to_plain(value)
@@ -107,7 +107,7 @@ pub(super) fn to_part(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
     }
 }
 
-/// The same bytes as [`to_body`], but large data is shared with the request and not copied.
+/// Produces the same bytes as [`to_body`], but shares large data with the request without copying.
 pub(crate) fn to_payload(request: &impl Serialize) -> serde_json::Result<Payload> {
     let (text, set_aside) = match write(request, Writing::InPieces(Vec::new()))? {
         (text, Writing::InPieces(set_aside)) if !set_aside.is_empty() => (text, set_aside),
@@ -121,12 +121,11 @@ pub(crate) fn to_payload(request: &impl Serialize) -> serde_json::Result<Payload
     Ok(Payload::Pieces(pieces))
 }
 
-/// Whether a request's body is being written.
 pub(super) fn is_in_request() -> bool {
     WRITING.with_borrow(|writing| !matches!(writing, Writing::NoRequest))
 }
 
-/// `json` must be valid.
+/// Serializes `json` verbatim. It must be valid JSON.
 pub(super) fn embed<S: Serializer>(json: &Arc<String>, serializer: S) -> Result<S::Ok, S::Error> {
     if !is_in_request() {
         return serde_json::from_str::<&RawValue>(json)

@@ -12,10 +12,11 @@ use crate::error::Error;
 
 /// The values that fill a template: a JSON object, serialized once.
 ///
-/// Clones share the text, and equality compares it. `Debug` shows only its size, since invoices hold personal data.
+/// Clones share the JSON text, and equality compares that text. `Debug` shows only the size, since
+/// invoices contain personal data.
 ///
-/// It deserializes with its digits and its order. Inside `#[serde(tag)]`, `untagged` or `flatten`, and from
-/// formats other than JSON, serde does not hand over the digits. There a number with a fraction is an error.
+/// Deserializing preserves digits and field order. Inside `#[serde(tag)]`, `untagged` or `flatten`, and
+/// in non-JSON formats, serde does not expose the digits, so a number with a fraction is an error.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Data(Arc<String>);
 
@@ -23,20 +24,21 @@ impl Data {
     /// Serializes `value`.
     ///
     /// # Errors
-    /// `invalid_options` if it has a NaN or an infinity, fails to serialize, or makes anything but a JSON object.
+    /// Returns `invalid_options` if `value` contains a NaN or an infinity, fails to serialize, or
+    /// does not serialize to a JSON object.
     pub fn new<T: Serialize + ?Sized>(value: &T) -> Result<Self, Error> {
         Self::checked(write_finite(value, |value| serde_json::to_string(value)))
     }
 
-    /// Takes JSON text as it is, so numbers keep their digits and members their order.
+    /// Uses JSON text verbatim, so numbers keep their digits and fields keep their order.
     ///
     /// # Errors
-    /// `invalid_options` if it is not a JSON object.
+    /// Returns `invalid_options` if `json` is not a JSON object.
     pub fn from_json(json: impl Into<String>) -> Result<Self, Error> {
         Self::checked(RawValue::from_string(json.into()).map(text))
     }
 
-    /// The JSON that is sent.
+    /// Returns the JSON text that is sent to the API.
     #[must_use]
     pub fn as_json(&self) -> &str {
         &self.0
@@ -58,7 +60,7 @@ impl Data {
     }
 }
 
-/// The empty object.
+/// The default is the empty object.
 impl Default for Data {
     fn default() -> Self {
         Self(Arc::new("{}".to_owned()))

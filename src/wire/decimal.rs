@@ -9,18 +9,18 @@ use serde_json::value::RawValue;
 use super::any_format::AnyFormat;
 use crate::error::Error;
 
-/// A JSON number with the digits that it was written with, such as `0.30`. Make one with `parse`.
+/// A JSON number that keeps its original digits, such as `0.30`. Create one with `parse`.
 ///
 /// It does no arithmetic: pass [`as_str`](Self::as_str) to a decimal library. Equality compares the
 /// digits, so `4.5` is not `4.50`.
 ///
-/// Inside `#[serde(tag)]`, `untagged` or `flatten`, serde does not hand over the digits. There one with a
-/// fraction fails to deserialize.
+/// Inside `#[serde(tag)]`, `untagged` or `flatten`, serde does not expose the digits, so a number
+/// with a fraction fails to deserialize.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Decimal(String);
 
 impl Decimal {
-    /// Its digits, as they are on the wire.
+    /// Returns the digits as they appear on the wire.
     #[must_use]
     pub fn as_str(&self) -> &str {
         &self.0
@@ -56,7 +56,7 @@ from_integers!(i32, i64, u32, u64);
 
 impl fmt::Display for Decimal {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // Not `pad`, which would take a precision for a length, and cut digits off.
+        // `pad` would treat a precision as a maximum length, and cut digits off.
         f.write_str(&self.0)
     }
 }

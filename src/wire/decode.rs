@@ -1,4 +1,4 @@
-//! Reading JSON as JSON Schema means it, where `3.0` is an integer, and naming the field at fault.
+//! Deserializes JSON by JSON Schema's rules, where `3.0` is an integer. Errors name the invalid field.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -12,7 +12,7 @@ use serde_json::{Error, Value};
 use super::any_format::AnyFormat;
 use crate::runtime::without_queries;
 
-/// From here on, a float does not hold every integer.
+/// The magnitude from which an `f64` can no longer represent every integer.
 const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// A value that can be decoded more than once, with its text if a number's digits matter.
@@ -36,14 +36,14 @@ impl Json {
         Value::deserialize(deserializer).map(Self::from)
     }
 
-    /// For a type that holds a decimal. It fails where serde has made a float of one already.
+    /// Reads a value whose type contains a decimal. Fails if serde has already made a float of one.
     pub(crate) fn read_with_digits<'de, D: Deserializer<'de>>(
         deserializer: D,
     ) -> Result<Self, D::Error> {
         Self::of_text(Box::deserialize(AnyFormat(deserializer))?).map_err(D::Error::custom)
     }
 
-    /// The error names the field and what was expected. It quotes no value.
+    /// Decodes the value as a `T`. An error names the field and what was expected, but no value.
     pub(crate) fn decode<T: DeserializeOwned>(&self) -> Result<T, String> {
         decode(Lenient { value: &self.value, text: self.text.as_deref() })
     }
@@ -66,7 +66,7 @@ impl From<Value> for Json {
     }
 }
 
-/// A number that is whole, and small enough for a float to hold exactly.
+/// Returns the number if it is an integer that is small enough for a float to represent exactly.
 pub(super) fn as_whole_number(json: &Value) -> Option<i64> {
     json.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < INEXACT).map(|it| it as i64)
 }
@@ -77,12 +77,12 @@ fn decode<T: DeserializeOwned>(json: Lenient<'_>) -> Result<T, String> {
         if error.path().iter().next().is_none() {
             return problem;
         }
-        // A map's key is a part of the path, and may be a link.
+        // The path includes map keys, and a key may be a presigned URL.
         format!("`{}`: {problem}", without_queries(&error.path().to_string()))
     })
 }
 
-/// For a value that serde would hold in a buffer of its own: a struct's further members.
+/// Decodes a struct's additional properties, which serde reads through its own buffer.
 #[allow(dead_code, reason = "the spec decides whether it is used")]
 pub(crate) fn decode_buffered<'de, D, T>(deserializer: D) -> Result<T, D::Error>
 where
@@ -92,7 +92,7 @@ where
     Json::read(deserializer)?.decode().map_err(D::Error::custom)
 }
 
-/// Serde quotes the value that it rejects, and that may be a presigned URL.
+/// Removes the rejected value from a serde error message, because it may be a presigned URL.
 pub(crate) fn without_value(error: &impl fmt::Display) -> String {
     let text = error.to_string();
     text.rfind(", expected ").map_or(text.as_str(), |at| &text[at + 2..]).to_owned()
@@ -104,7 +104,7 @@ struct Lenient<'a> {
 }
 
 impl<'a> Lenient<'a> {
-    /// The texts of a list's items or of an object's members. There are none if it has no text.
+    /// Returns the JSON text of each list item or object property, or nothing if `text` is `None`.
     fn texts<T: Default + Deserialize<'a>>(&self) -> Result<T, Error> {
         self.text.map_or_else(|| Ok(T::default()), |text| serde_json::from_str(text.get()))
     }
@@ -146,7 +146,7 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
         if self.value.is_null() { visitor.visit_none() } else { visitor.visit_some(self) }
     }
 
-    /// Serde would take a list for a struct's fields in order. In a union, that is the wrong variant.
+    /// Rejects a list, which serde would read as the fields in order and so pick the wrong variant.
     fn deserialize_struct<V: Visitor<'de>>(
         self,
         _: &'static str,
@@ -165,7 +165,7 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
         name: &'static str,
         visitor: V,
     ) -> Result<V::Value, Error> {
-        // This is how a type asks for its text.
+        // `RawValue` requests the original JSON text through this method.
         match self.text {
             Some(text) => text.deserialize_newtype_struct(name, visitor),
             None => self.value.deserialize_newtype_struct(name, visitor),

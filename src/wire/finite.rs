@@ -1,19 +1,19 @@
 //! Refuses a NaN or an infinity, which serde_json would write as `null`.
 //!
-//! Serde_json has no option for that, so this stands between it and the value, at every depth.
+//! serde_json has no option for this, so a wrapper around the serializer checks every nested value.
 
 use std::fmt::Display;
 
 use serde::ser::{self, Error as _};
 use serde::{Serialize, Serializer};
 
-/// `value` as JSON, by a function such as `serde_json::to_vec`. An error names the field at fault.
+/// Serializes `value` with a function such as `serde_json::to_vec`. An error names the invalid field.
 pub(crate) fn write_finite<T: Serialize + ?Sized, Json>(
     value: &T,
     write: impl FnOnce(&Finite<&T>) -> serde_json::Result<Json>,
 ) -> serde_json::Result<Json> {
     write(&Finite(value)).map_err(|error| {
-        // Keeping track of the path is slow, so only a value that has failed is written that way.
+        // Tracking the path is slow, so it is done only in a second pass over a value that failed.
         let mut nowhere = serde_json::Serializer::new(std::io::sink());
         match serde_path_to_error::serialize(&Finite(value), &mut nowhere) {
             Err(again) if again.path().iter().next().is_some() => {
@@ -24,7 +24,7 @@ pub(crate) fn write_finite<T: Serialize + ?Sized, Json>(
     })
 }
 
-/// Wraps a value, a serializer, or the part of one that takes a list's or a map's members.
+/// A wrapper that rejects non-finite floats in a value, a serializer or a compound serializer.
 pub(crate) struct Finite<T>(T);
 
 impl<T: Serialize + ?Sized> Serialize for Finite<&T> {

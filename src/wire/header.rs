@@ -1,4 +1,4 @@
-//! A header that the spec declares on an answer, with its type.
+//! Typed response headers that the spec declares.
 
 use std::fmt;
 
@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::decode::Json;
 
-/// A header of the API's answers, whose value is a `T`.
+/// A response header of the API, whose value is a `T`.
 ///
 /// [`Response::header`](crate::Response::header) and [`Error::header`](crate::Error::header) read it.
 pub struct Header<T> {
@@ -16,14 +16,14 @@ pub struct Header<T> {
     spelling: Spelling<T>,
 }
 
-/// How a header's text stands for its value.
+/// The way that a header's value is encoded as text.
 #[allow(dead_code, reason = "the spec decides which are used")]
 pub(crate) enum Spelling<T> {
     /// One string, number or boolean, with no quotes.
     Plain,
-    /// As `Plain`, for a union, which would take any text. This is its method `unrecognized`.
+    /// A plain value for a union, which accepts any string. The function is its `unrecognized` method.
     Union(fn(&T) -> Option<&Value>),
-    /// Several plain values, with commas between them.
+    /// A comma-separated list of plain values.
     List,
     Json,
 }
@@ -41,7 +41,7 @@ impl<T> Header<T> {
         Self { name, spelling }
     }
 
-    /// Its name, as the spec has it.
+    /// Returns the header's name as the spec writes it.
     #[must_use]
     pub fn name(&self) -> &'static str {
         self.name
@@ -49,7 +49,7 @@ impl<T> Header<T> {
 }
 
 impl<T: DeserializeOwned> Header<T> {
-    /// The error says what was expected, and quotes no value.
+    /// Parses the header, if present. An error says what was expected, and never quotes the value.
     pub(crate) fn read(&self, headers: &HeaderMap) -> Result<Option<T>, String> {
         let lines = headers.get_all(self.name).iter();
         let lines: Result<Vec<_>, _> = lines.map(|line| str::from_utf8(line.as_bytes())).collect();
@@ -58,7 +58,7 @@ impl<T: DeserializeOwned> Header<T> {
             return Ok(None);
         }
         let text = lines.join(", ");
-        // Only the type says whether `7` is text or a number, so both are offered to it.
+        // Only `T` determines whether `7` is a string or a number, so both are tried.
         let as_text = |text: &str| Json::from(Value::from(text));
         let as_json = |text: &str| Json::parse(text.as_bytes()).unwrap_or_else(|_| as_text(text));
         let value = match self.spelling {

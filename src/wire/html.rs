@@ -1,13 +1,13 @@
-//! An answer that is a page of HTML.
+//! An HTML response body.
 
 use std::fmt;
 
-/// An answer in HTML. `Debug` gives only its length, since a page may hold presigned links.
+/// An HTML response. `Debug` shows only its length, since a page may contain presigned links.
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub struct Html(pub(crate) String);
 
 impl Html {
-    /// The markup.
+    /// Returns the markup.
     #[must_use]
     pub fn as_str(&self) -> &str {
         &self.0

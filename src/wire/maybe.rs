@@ -17,38 +17,38 @@ pub enum Maybe<T> {
 }
 
 impl<T> Maybe<T> {
-    /// The value, if there is one.
+    /// Returns a reference to the value, if there is one.
     #[must_use]
     pub fn value(&self) -> Option<&T> {
         if let Self::Value(value) = self { Some(value) } else { None }
     }
 
-    /// The value, if there is one.
+    /// Returns the value, if there is one.
     #[must_use]
     pub fn into_value(self) -> Option<T> {
         if let Self::Value(value) = self { Some(value) } else { None }
     }
 
-    /// Whether the field is left out.
+    /// Returns whether the field is left out.
     #[must_use]
     pub fn is_absent(&self) -> bool {
         matches!(self, Self::Absent)
     }
 
-    /// For a field with `x-formerly`. A server may send both names, and a value under the new one wins.
+    /// Merges a field with its `x-formerly` name. If a server sends both, the new name's value wins.
     pub(crate) fn or_former(self, former: Self) -> Self {
         if self.value().is_some() || former.is_absent() { self } else { former }
     }
 }
 
-/// Its struct leaves it out if it is absent.
+/// The containing struct skips the field if it is `Absent`.
 impl<T: Serialize> Serialize for Maybe<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.value().serialize(serializer)
     }
 }
 
-/// Its struct takes the default if it is absent.
+/// The containing struct uses the default, `Absent`, if the field is missing.
 impl<'de, T: Deserialize<'de>> Deserialize<'de> for Maybe<T> {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Ok(Option::deserialize(deserializer)?.map_or(Self::Null, Self::Value))

@@ -1,18 +1,18 @@
-//! The flat values that a render's labels may have.
+//! The scalar values of a render's metadata.
 
 use serde::{Deserialize, Serialize};
 use serde_json::Number;
 
-/// One label of a render's metadata. It converts from text, integers and `bool`.
+/// One value in a render's metadata. It converts from strings, integers and `bool`.
 #[derive(Clone, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(untagged, expecting = "expected a string, a number or a boolean")]
 #[non_exhaustive]
 pub enum MetadataValue {
-    /// Text.
+    /// A string.
     String(String),
-    /// A number. Make a fraction with [`Number::from_f64`], which refuses what JSON can't hold.
+    /// A number. For a float, use [`Number::from_f64`], which rejects NaN and infinities.
     Number(Number),
-    /// A flag.
+    /// A boolean.
     Bool(bool),
 }
 

@@ -1,4 +1,4 @@
-//! The handwritten types and serde helpers that generated types are built from. It sends nothing.
+//! The handwritten types and serde helpers that the generated types use. This module does no I/O.
 
 mod any_format;
 mod blob;
@@ -54,13 +54,12 @@ where
     Ok(Option::deserialize(deserializer)?.unwrap_or_default())
 }
 
-/// Whether to leave out a `readOnly` field. An answer that is stored or passed on keeps it.
+/// Returns whether to omit a `readOnly` field. A response that is stored or forwarded keeps it.
 #[allow(dead_code, reason = "the spec decides whether it is used")]
 pub(crate) fn is_in_request_or_absent<T: Default + PartialEq>(value: &T) -> bool {
     body::is_in_request() || *value == T::default()
 }
 
-/// Implements `JsonSchema` as the schema given.
 macro_rules! inline_schema {
     ($name:ident, $schema:tt) => {
         #[cfg(feature = "schemars")]

@@ -1,6 +1,6 @@
 //! The traits that all generated enums share.
 
-/// The traits of a generated enum, on top of its `as_str` and `From<&str>`.
+/// Implements the common traits of a generated enum, using its `as_str` and `From<&str>`.
 macro_rules! open_enum {
     ($name:ident) => {
         impl std::fmt::Display for $name {
@@ -32,7 +32,7 @@ macro_rules! open_enum {
             }
         }
 
-        // Examples, not `enum`: any other text is valid too.
+        // The schema uses `examples` rather than `enum`, because any other string is valid too.
         crate::wire::inline_schema!($name, { "type": "string", "examples": ($name::KNOWN) });
     };
 }

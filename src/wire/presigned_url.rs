@@ -1,13 +1,13 @@
-//! A link that is a secret, in a form that no `Debug` shows.
+//! A presigned link, whose signature `Debug` hides.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A link that grants access to whoever holds it.
+/// A link that grants access to anyone who has it.
 ///
 /// It has no `Display`, and `Debug` hides its query, so it reaches no log by accident. `Serialize`
-/// writes it whole.
+/// writes the complete link.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct PresignedUrl(String);
@@ -18,7 +18,7 @@ impl PresignedUrl {
         Self(link)
     }
 
-    /// The whole link, signature included.
+    /// Returns the complete link, including the signature.
     #[must_use]
     pub fn as_str(&self) -> &str {
         &self.0

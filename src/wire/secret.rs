@@ -1,19 +1,19 @@
-//! Text that the spec marks as a secret, in a form that no `Debug` shows.
+//! A string that the spec marks as a secret, which `Debug` hides.
 
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-/// A password, a token or a signed link. It converts from text.
+/// A password, a token or a signed link. It converts from a string.
 ///
 /// It has no `Display`, and `Debug` hides all of it, so it reaches no log by accident. `Serialize`
-/// writes it whole.
+/// writes the complete value.
 #[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct Secret(String);
 
 impl Secret {
-    /// The secret itself.
+    /// Returns the secret in plain text.
     #[must_use]
     pub fn as_str(&self) -> &str {
         &self.0

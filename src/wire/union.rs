@@ -1,4 +1,4 @@
-//! Reading and writing the enum of a `oneOf`.
+//! Serialization and deserialization of the enums that are generated for `oneOf`.
 
 use std::cell::Cell;
 use std::cmp::Reverse;
@@ -15,11 +15,12 @@ use super::body;
 use super::decode::{Json, as_whole_number};
 
 thread_local! {
-    /// How many unrecognized values this thread has written. It tells [`fit`] of those deep in a variant.
+    /// A count of the unrecognized values serialized on this thread, which lets [`fit`] see nested
+    /// ones.
     static UNRECOGNIZED: Cell<usize> = const { Cell::new(0) };
 }
 
-/// A value that can tell one alternative from another.
+/// A constant that distinguishes one alternative from another.
 #[derive(Clone, Copy, PartialEq, Serialize)]
 #[serde(untagged)]
 pub(crate) enum Constant<'a> {
@@ -42,7 +43,7 @@ impl<'a> Constant<'a> {
     }
 }
 
-/// Writes an alternative with its tag. It keeps a tag that it has, if that is one of `tags`.
+/// Serializes an alternative with its tag. An existing tag is kept if it is one of `tags`.
 pub(crate) fn write_tagged<S: Serializer>(
     value: &impl Serialize,
     property: &str,
@@ -61,7 +62,7 @@ pub(crate) fn write_tagged<S: Serializer>(
     tagged().map_err(ser::Error::custom)?.serialize(serializer)
 }
 
-/// The JSON of an alternative that the spec lacks. In a union that has decimals, it keeps its digits.
+/// The JSON of an alternative that the spec lacks. Digits are preserved if the union has decimals.
 #[derive(Clone)]
 pub struct Unrecognized(pub(crate) Json);
 
@@ -89,7 +90,7 @@ impl Serialize for Unrecognized {
 
 super::inline_schema!(Unrecognized, true);
 
-/// A union and an enum each call this as they write a value that they do not know.
+/// Counts an unrecognized value. Every union and enum calls this when it serializes one.
 pub(crate) fn count_unrecognized() {
     UNRECOGNIZED.set(UNRECOGNIZED.get().wrapping_add(1));
 }
@@ -98,38 +99,38 @@ pub(crate) fn read<T: DeserializeOwned, E: de::Error>(json: &Json) -> Result<T, 
     json.decode().map_err(E::custom)
 }
 
-/// The fields that lead to a place in an alternative, and the only values that it may have there.
-/// A list on the way stands for each of its items.
+/// A path of field names within an alternative, and the only values that are allowed at that path.
+/// If the path crosses a list, it applies to every item.
 pub(crate) type Clue = (&'static [&'static str], &'static [Constant<'static>]);
 
-/// A variant that some JSON can be read as.
+/// A candidate variant that the input JSON deserializes as.
 pub(crate) struct Fit<Union> {
     variant: Union,
-    /// The JSON's members that the variant has fields for.
+    /// The input's properties that the variant has fields for.
     known: Vec<&'static str>,
-    /// What the variant makes of the JSON.
+    /// The variant, serialized back to JSON.
     kept: Value,
     score: Score,
 }
 
-/// How well a variant fits. The earlier fields weigh more.
+/// A measure of how well a variant matches the input. Earlier fields take precedence.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Score {
-    /// How many of the JSON's members it keeps, at any depth.
+    /// The number of input properties that the variant keeps, at any depth.
     members: usize,
-    /// How many of the unions and enums within it do not know their value.
+    /// The number of nested unions and enums that do not recognize their value.
     unrecognized: Reverse<usize>,
-    /// How many of its clues the JSON has a value for.
+    /// The number of the variant's `Clue` paths at which the input has a value.
     clues: usize,
-    /// How many members it requires that the JSON lacks.
+    /// The number of properties that the variant requires and the input lacks.
     added: Reverse<usize>,
-    /// How many values it writes in another way, as a float does an integer, and a date does `1-2-3`.
+    /// The number of values that serialize differently, such as `1` as a float or `1-2-3` as a date.
     respelt: Reverse<usize>,
-    /// How many of the JSON's own members it has fields for.
+    /// The number of top-level input properties that the variant has fields for.
     known: usize,
 }
 
-/// The variant, if `json` can be read as one. `variant` refuses a union that does not know the value.
+/// Scores `json` as a variant, if it matches. `variant` rejects a nested union's unrecognized value.
 pub(crate) fn fit<T: DeserializeOwned + Serialize, Union>(
     json: &Json,
     variant: impl FnOnce(T) -> Option<Union>,
@@ -138,7 +139,7 @@ pub(crate) fn fit<T: DeserializeOwned + Serialize, Union>(
 ) -> Option<Fit<Union>> {
     let given = &json.value;
     let mut score = Score::default();
-    // An enum reads any text, and a boolean either value. So only a clue rules a variant out by these.
+    // An enum accepts any string and a `bool` both values, so only `clues` can rule them out.
     for (path, listed) in clues {
         let values = values_at(given, path);
         if !values.iter().all(|it| Constant::of(it).is_some_and(|it| listed.contains(&it))) {
@@ -164,10 +165,10 @@ pub(crate) fn fit<T: DeserializeOwned + Serialize, Union>(
     Some(Fit { variant: variant(value)?, known, kept, score })
 }
 
-/// The variant that fits best, and among equals the first.
+/// Returns the best-matching variant, or the first one in a tie.
 ///
-/// `None` if that one lacks a member which another has a field for. The JSON is then several
-/// alternatives at once, and no variant would hold all of it.
+/// Returns `None` if that variant drops a property that another candidate has a field for. The JSON
+/// then matches several alternatives at once, and no variant could store all of it.
 pub(crate) fn best<Union>(
     json: &Json,
     fits: impl IntoIterator<Item = Option<Fit<Union>>>,
@@ -210,7 +211,7 @@ impl Score {
                 self.respelt.0 += usize::from(given != kept);
             }
             (Value::String(given), Value::String(kept)) => {
-                // A true instant changes too, since it is written in UTC.
+                // A valid timestamp does not count, because it changes merely by being written in UTC.
                 let is_respelt = given != kept && DateTime::parse_from_rfc3339(given).is_err();
                 self.respelt.0 += usize::from(is_respelt);
             }

@@ -8,7 +8,7 @@ use super::Blob;
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Upload {
-    // No ordinary field has such names, so a form's writer can tell a file from an object.
+    // No ordinary field has these names, so the form encoder can distinguish a file from an object.
     #[serde(rename = "$fileName")]
     pub(crate) file_name: String,
     #[serde(rename = "$contentType")]
@@ -18,13 +18,13 @@ pub struct Upload {
 }
 
 impl Upload {
-    /// A file of the first media type that the spec gives its field, or else of `application/octet-stream`.
+    /// Creates a file. Its media type is its field's first in the spec, or `application/octet-stream`.
     #[must_use]
     pub fn new(file_name: impl Into<String>, content: impl Into<Vec<u8>>) -> Self {
         Self { file_name: file_name.into(), content_type: None, content: content.into().into() }
     }
 
-    /// Sets its media type, such as `image/png`.
+    /// Sets the file's media type, such as `image/png`.
     #[must_use]
     pub fn with_content_type(mut self, content_type: impl Into<String>) -> Self {
         self.content_type = Some(content_type.into());
