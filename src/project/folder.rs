@@ -1,4 +1,4 @@
-//! Walks a project's folder. It follows no link, so it reads nothing outside the folder.
+//! Walks a project's folder. It follows no symbolic links, so it reads nothing outside the folder.
 
 use std::fs;
 use std::path::Path;
@@ -15,7 +15,7 @@ pub(super) struct Walk {
 }
 
 impl Walk {
-    /// `prefix` is the folder's path within the project: empty, or with a `/` at its end.
+    /// Visits `folder` recursively. `prefix` is its path in the project, and is empty or ends in `/`.
     pub(super) fn visit(&mut self, folder: &Path, prefix: &str) -> Result<(), Error> {
         let cannot_list = |error| Error::io(format!("Failed to read {}", folder.display()), error);
         for entry in fs::read_dir(folder).map_err(cannot_list)? {
@@ -41,7 +41,7 @@ impl Walk {
             return Err(Error::invalid(format!("the name {path} is not Unicode: rename the file")));
         }
         let cannot_read = |error| Error::io(format!("Failed to read {}", file.display()), error);
-        // By its size first, so that a huge file is refused unread.
+        // The size is checked first, so that a huge file is rejected without being read.
         let size = usize::try_from(fs::metadata(file).map_err(cannot_read)?.len());
         self.tally.add(&path, size.unwrap_or(usize::MAX)).map_err(Error::invalid)?;
 

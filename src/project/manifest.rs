@@ -1,4 +1,4 @@
-//! `poli-page.json`.
+//! The project's manifest, `poli-page.json`.
 //!
 //! Its `cloud.apiUrl` is never read: a cloned repository must not be able to redirect an API key.
 
@@ -33,15 +33,15 @@ pub(super) struct Cloud {
 struct Template {
     name: String,
     template: Option<String>,
-    // No value of these stops a publish.
+    // These fields accept any JSON, because an invalid value causes only a warning.
     mock: Option<Value>,
     format: Option<Value>,
     orientation: Option<Value>,
 }
 
 impl Manifest {
-    /// Reads the manifest among `files`. Each template that it lists must be among them too, since
-    /// a publish replaces the whole project.
+    /// Parses the manifest in `files`. Each template that it lists must be in `files` too, since a
+    /// publish replaces the entire project.
     pub(crate) fn of(files: &[ProjectFile]) -> Result<Self, String> {
         let find = |path: &str| files.iter().find(|file| file.path == path);
         let file = find(MANIFEST).ok_or(format!("the project has no {MANIFEST}"))?;
@@ -64,7 +64,7 @@ impl Manifest {
         Ok(manifest)
     }
 
-    /// The name of each template, and the path of its mock file if it names one.
+    /// Returns the name of each template, and the path of its mock file if it has one.
     pub(super) fn mocks(&self) -> impl Iterator<Item = (&str, Option<String>)> {
         self.templates.iter().flatten().map(|Template { name, mock, .. }| {
             let file = mock.as_ref().and_then(Value::as_str);
@@ -72,7 +72,7 @@ impl Manifest {
         })
     }
 
-    /// What the vendor's command line would refuse. What the server does with it is not known.
+    /// Lists the problems that the vendor's CLI would reject. How the server treats them is unknown.
     pub(super) fn warnings(&self) -> Vec<String> {
         let mut faults = Vec::new();
         if let Some(Cloud { org_slug, project_id, .. }) = &self.cloud {

@@ -30,18 +30,18 @@ use crate::types::{KeyType, Me, ProjectFile, Publication, PublishRequest};
 pub struct Project {
     manifest: Manifest,
     slug: Option<String>,
-    /// All but its environment, which is the API key's.
+    /// The publish request, complete except for the environment, which comes from the API key.
     request: PublishRequest,
     skipped: Vec<String>,
     bytes: usize,
 }
 
 impl Project {
-    /// Reads the folder that holds `poli-page.json`. It blocks, and it follows no symbolic link.
+    /// Reads the folder that contains `poli-page.json`. This blocks, and follows no symbolic links.
     ///
     /// # Errors
-    /// `io_error` if a file cannot be read. `invalid_options` if the manifest is missing or wrong,
-    /// a template is not UTF-8, or the project is over a limit.
+    /// Returns `io_error` if a file cannot be read, and `invalid_options` if the manifest is
+    /// missing or invalid, a template is not UTF-8, or the project exceeds a limit.
     pub fn read(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let mut walk = Walk::default();
         walk.visit(folder.as_ref(), "")?;
@@ -57,7 +57,7 @@ impl Project {
         Ok(Self { manifest, slug, request, skipped, bytes: tally.bytes })
     }
 
-    /// Publishes to this slug, in place of the manifest's `cloud.projectSlug`.
+    /// Sets the slug to publish to, overriding the manifest's `cloud.projectSlug`.
     #[must_use]
     pub fn with_slug(mut self, slug: impl Into<String>) -> Self {
         self.slug = Some(slug.into());
@@ -67,56 +67,56 @@ impl Project {
     /// Adds a note for the publish log.
     ///
     /// # Errors
-    /// `invalid_options` if it is over 500 characters.
+    /// Returns `invalid_options` if `message` is longer than 500 characters.
     pub fn with_message(mut self, message: impl Into<String>) -> Result<Self, Error> {
         rules::check_message(self.request.message.insert(message.into()))
             .map_err(Error::invalid)?;
         Ok(self)
     }
 
-    /// The manifest's `project.name`.
+    /// Returns the manifest's `project.name`.
     #[must_use]
     pub fn name(&self) -> &str {
         &self.manifest.project.name
     }
 
-    /// The slug that it is published to. Without one, it cannot be.
+    /// Returns the slug to publish to. A project without a slug cannot be published.
     #[must_use]
     pub fn slug(&self) -> Option<&str> {
         self.slug.as_deref().filter(|slug| !slug.is_empty())
     }
 
-    /// What would be published, in order of path.
+    /// Returns the files that would be published, sorted by path.
     #[must_use]
     pub fn files(&self) -> &[ProjectFile] {
         &self.request.files
     }
 
-    /// The size of those files on disk.
+    /// Returns the total size on disk of the files that would be published.
     #[must_use]
     pub fn total_bytes(&self) -> usize {
         self.bytes
     }
 
-    /// The paths that are left out. A folder's ends in `/`.
+    /// Returns the paths that are not published. A folder's path ends in `/`.
     #[must_use]
     pub fn skipped(&self) -> &[String] {
         &self.skipped
     }
 
-    /// Each template that the manifest lists, with its mock file.
+    /// Returns each template that the manifest lists, with its mock file.
     ///
     /// # Errors
-    /// As for [`template`](Self::template).
+    /// Fails in the same cases as [`template`](Self::template).
     pub fn templates(&self) -> Result<Vec<Template>, Error> {
         self.manifest.mocks().map(|(name, _)| self.template(name)).collect()
     }
 
-    /// The template with this slug, to check data against the mock file that would be published.
+    /// Returns the named template, for checking data against the mock file that would be published.
     ///
     /// # Errors
-    /// `invalid_options` if the project has no slug or no such template, or if the mock file is missing
-    /// or is no JSON object.
+    /// Returns `invalid_options` if the project has no slug or no such template, or if the mock
+    /// file is missing or is not a JSON object.
     pub fn template(&self, name: &str) -> Result<Template, Error> {
         let Some((_, path)) = self.manifest.mocks().find(|(listed, _)| *listed == name) else {
             return Err(Error::invalid(format!("the manifest lists no template {name:?}")));
@@ -136,19 +136,19 @@ impl Project {
         })
     }
 
-    /// What the vendor's command line would refuse in the manifest. None of it stops a publish here.
+    /// Lists the manifest problems that the vendor's CLI would reject. None blocks a publish here.
     #[must_use]
     pub fn warnings(&self) -> Vec<String> {
         self.manifest.warnings()
     }
 
-    /// What [`Client::publish_folder`] sends for the API key that `me` describes.
+    /// Returns the request that [`Client::publish_folder`] sends for the API key that `me` describes.
     ///
-    /// Its `environment` says what would be replaced. To confirm that first, call this and then
-    /// [`Client::publish_project`].
+    /// The request's `environment` is the one whose project would be replaced. To confirm it before
+    /// publishing, call this method and then [`Client::publish_project`].
     ///
     /// # Errors
-    /// `invalid_options` if the API key may not publish this project.
+    /// Returns `invalid_options` if the API key may not publish this project.
     pub fn request_for(&self, me: &Me) -> Result<PublishRequest, Error> {
         if me.auth.key_type != Some(KeyType::Service) {
             return Err(Error::invalid(
@@ -181,10 +181,10 @@ impl fmt::Debug for Project {
 }
 
 impl Client {
-    /// Replaces the project in the API key's own environment with `project`. There is no way back.
+    /// Replaces the project in the API key's own environment with `project`. This cannot be undone.
     ///
-    /// It first asks whose API key this is. That must be a service key, and of the manifest's
-    /// organization if the manifest names one.
+    /// The call first looks up the API key, which must be a service key. If the manifest names an
+    /// organization, the key must belong to it.
     pub fn publish_folder<'a>(&'a self, project: &'a Project) -> Call<'a, Publication> {
         Call::new(self, "publish_folder", move |scope| async move {
             let slug = project.required_slug()?;

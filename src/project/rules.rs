@@ -1,6 +1,6 @@
-//! Which files of a project are published, and how many and how large they may be.
+//! The rules for which files of a project are published, and the limits on their number and size.
 //!
-//! The values are those of the vendor's command line, as of API 0.19. The strict fake uses them too.
+//! The values come from the vendor's CLI, as of API 0.19. The strict fake API uses them too.
 
 const MIB: usize = 1 << 20;
 
@@ -11,12 +11,12 @@ pub(crate) const MAX_ASSET_BYTES: usize = 4 * MIB;
 pub(crate) const MAX_BODY_BYTES: usize = 5 * MIB;
 pub(crate) const MAX_MESSAGE_CHARS: usize = 500;
 
-/// Folders that are passed over at any depth.
+/// The folders that are skipped at any depth.
 pub(super) const SKIPPED_FOLDERS: [&str; 5] = ["node_modules", ".git", "output", "dist", ".poli"];
-/// The only folders at the root that hold published files.
+/// The only top-level folders that contain published files.
 pub(super) const ROOT_FOLDERS: [&str; 3] = ["templates", "partials", "assets"];
 
-/// Whether a file is published. `path` goes from the project's root, with `/` between its parts.
+/// Returns whether a file is published. `path` is relative to the project's root, and `/`-separated.
 pub(crate) fn is_published(path: &str) -> bool {
     let lower_case = path.to_lowercase();
     let ends_in = |endings: &[&str]| endings.iter().any(|ending| lower_case.ends_with(ending));
@@ -39,13 +39,13 @@ pub(crate) fn is_asset(path: &str) -> bool {
     path.starts_with("assets/")
 }
 
-/// Lower-case letters and digits, with hyphens only inside.
+/// Returns whether `text` has only lower-case letters, digits and interior hyphens.
 pub(super) fn is_slug(text: &str) -> bool {
     let is_allowed = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '-';
     !text.is_empty() && text.chars().all(is_allowed) && text.trim_matches('-') == text
 }
 
-/// Counts a project's files against the limits.
+/// The running totals of a project's files, which are checked against the limits.
 #[derive(Default)]
 pub(crate) struct Tally {
     files: usize,
@@ -54,7 +54,7 @@ pub(crate) struct Tally {
 }
 
 impl Tally {
-    /// Counts one more file, or says which limit it passes.
+    /// Counts one more file, and returns an error if that exceeds a limit.
     pub(crate) fn add(&mut self, path: &str, bytes: usize) -> Result<(), String> {
         self.files += 1;
         self.bytes = self.bytes.saturating_add(bytes);

@@ -1,4 +1,4 @@
-//! A template as a contract: its mock file says which data it takes.
+//! Validates render data against a template's mock file.
 
 mod shape;
 mod spelling;
@@ -12,7 +12,7 @@ use crate::error::Error;
 use crate::types::RenderRequest;
 use crate::wire::Data;
 
-/// A template of a project, which makes requests only of data that fits its mock file.
+/// A project's template, which builds render requests only from data that matches its mock file.
 ///
 /// The API renders and bills whatever data it gets. This check runs first, and sends nothing.
 ///
@@ -32,16 +32,16 @@ use crate::wire::Data;
 pub struct Template {
     mock: RenderRequest,
     shape: Shape,
-    /// The fields that were called optional, and that the mock does not have.
+    /// The fields that were marked optional but do not exist in the mock.
     unknown_fields: Vec<String>,
 }
 
 impl Template {
-    /// `mock` is the text of the template's mock file. As for the vendor's tools, its `data` is the
-    /// sample if that is an object. Otherwise the whole file is.
+    /// Creates a template from `mock`, the text of its mock file. As in the vendor's tools, the
+    /// sample data is the file's `data` field if that is an object, and otherwise the entire file.
     ///
     /// # Errors
-    /// `invalid_options` if it is not a JSON object, or has a `locale` that is not text.
+    /// Returns `invalid_options` if `mock` is not a JSON object, or its `locale` is not a string.
     pub fn new(
         project: impl Into<String>,
         template: impl Into<String>,
@@ -59,9 +59,9 @@ impl Template {
         Ok(Self { shape: Shape::of(mock.data.as_json()), mock, unknown_fields: Vec::new() })
     }
 
-    /// Lets a field be missing, null or blank. Write it as in `note`, `customer.zip` or `items[].discount`.
+    /// Lets a field, such as `note`, `customer.zip` or `items[].discount`, be missing, null or blank.
     ///
-    /// If the mock has no such field, [`request`](Self::request) says so.
+    /// If the mock has no such field, [`request`](Self::request) returns an error.
     #[must_use]
     pub fn optional(mut self, field: &str) -> Self {
         if field.is_empty() || !self.shape.make_optional(field) {
@@ -70,21 +70,21 @@ impl Template {
         self
     }
 
-    /// The template's slug.
+    /// Returns the template's slug.
     #[must_use]
     pub fn name(&self) -> &str {
         &self.mock.template
     }
 
-    /// The request to render `data`. Nothing is ever filled in from the mock.
+    /// Validates `data` and returns the request to render it. No value is ever copied from the mock.
     ///
     /// # Errors
-    /// `invalid_options` if `data` is no [`Data`], or does not fit. [`Error::issues`] then has the first
-    /// 100 misfits by their paths, such as `items[2].price`, and none of their values.
+    /// Returns `invalid_options` if `data` is not valid [`Data`] or does not match. [`Error::issues`]
+    /// then lists the first 100 mismatches by path, such as `items[2].price`, without their values:
     ///
-    /// - A field of the mock is missing, null or blank text. The mock itself may show that it can be,
+    /// - A field of the mock is missing, null or a blank string, unless the mock shows that it may be,
     ///   as when only one of its items has a discount.
-    /// - A value is of another type than the mock's. A number may stand for text.
+    /// - A value's type differs from the mock's. A number is accepted in place of a string.
     /// - A field that the mock lacks looks like a misspelling of one that is missing.
     pub fn request<T: Serialize + ?Sized>(&self, data: &T) -> Result<RenderRequest, Error> {
         let data = Data::new(data)?;
@@ -101,7 +101,7 @@ impl Template {
         Err(Error::invalid(message).with(|details| details.issues = Some(misfits.by_path)))
     }
 
-    /// The request to render the mock itself, in its locale.
+    /// Returns the request that renders the mock's own data, in the mock's locale.
     #[must_use]
     pub fn mock(&self) -> &RenderRequest {
         &self.mock

@@ -1,6 +1,6 @@
-//! The fields and types that a mock has, and where other data differs from them.
+//! Infers a mock's fields and types, and finds where other data differs from them.
 //!
-//! JSON is taken apart one level at a time, and only as deep as the mock goes. No number is parsed.
+//! JSON is parsed one level at a time, and only as deep as the mock goes. Numbers are never parsed.
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -9,20 +9,20 @@ use serde_json::value::RawValue;
 
 use super::spelling::is_likely_misspelling;
 
-/// Far more than any template's data has. It bounds the stack, and what lies deeper is not checked.
+/// A depth far beyond any real template's data. It bounds the stack, and deeper data is not checked.
 const MAX_DEPTH: usize = 32;
-/// One mistake in a long list would otherwise fill a log.
+/// The cap on reported mismatches, so that one mistake repeated in a long list cannot flood a log.
 const MAX_MISFITS: usize = 100;
 
 #[derive(Clone, Default)]
 pub(super) struct Shape {
-    /// `None` if any value will do.
+    /// The expected JSON type, or `None` if any type is accepted.
     kind: Option<Kind>,
     is_optional: bool,
     may_be_blank: bool,
-    /// Of an object.
+    /// The shape of each field, if this is an object.
     fields: BTreeMap<String, Shape>,
-    /// Of a list that is not empty.
+    /// The shape of the elements, if this is a non-empty list.
     element: Option<Box<Shape>>,
 }
 
@@ -54,7 +54,7 @@ impl Shape {
         Self::of_samples(&[json], 0)
     }
 
-    /// The shape that all samples of one field fit, such as the elements of a list.
+    /// Infers the shape that matches all samples of one field, such as the elements of a list.
     fn of_samples(samples: &[&str], depth: usize) -> Self {
         let values: Vec<_> = samples.iter().copied().filter(|json| *json != "null").collect();
         let is_the_only_kind = |kind: &Kind| values.iter().all(|json| Kind::of(json) == *kind);
@@ -82,7 +82,7 @@ impl Shape {
         shape
     }
 
-    /// Says whether there is such a field. `path` goes on from this one, as in `.zip` or `[].price`.
+    /// Marks a field optional and returns whether it exists. `path` is relative: `.zip` or `[].price`.
     pub(super) fn make_optional(&mut self, path: &str) -> bool {
         if path.is_empty() {
             self.is_optional = true;
@@ -91,7 +91,7 @@ impl Shape {
         if let (Some(rest), Some(element)) = (path.strip_prefix("[]"), &mut self.element) {
             return element.make_optional(rest);
         }
-        // A name may hold a dot itself, so each is tried.
+        // A name may itself contain a dot, so every field is tried as a prefix.
         let path = path.strip_prefix('.').unwrap_or(path);
         self.fields.iter_mut().any(|(name, field)| match path.strip_prefix(name.as_str()) {
             Some(rest) if rest.is_empty() || rest.starts_with(['.', '[']) => {
@@ -101,7 +101,7 @@ impl Shape {
         })
     }
 
-    /// `path` leads to `json`, and is as it was when this returns.
+    /// Records where `json` differs from this shape. `path` locates `json`, and is restored on return.
     pub(super) fn check(&self, json: &str, path: &mut String, misfits: &mut Misfits) {
         if self.is_optional && is_empty(json, 0) {
             return;
@@ -191,15 +191,15 @@ fn elements(list: &str) -> impl Iterator<Item = &str> {
     serde_json::from_str::<Vec<&RawValue>>(list).unwrap_or_default().into_iter().map(RawValue::get)
 }
 
-/// Whether it is text with nothing but white space.
+/// Returns whether `json` is a string that is empty or only white space.
 fn is_blank(json: &str) -> bool {
-    // Most text shows by its first character that it is not.
+    // The first character rules out most strings without parsing them.
     let start = json.strip_prefix('"').unwrap_or_default();
     start.starts_with(|c: char| c == '"' || c == '\\' || c.is_whitespace())
         && serde_json::from_str::<String>(json).is_ok_and(|text| text.trim().is_empty())
 }
 
-/// Whether it is null, blank, or an object with nothing else.
+/// Returns whether `json` is null, blank, or an object that contains only such values.
 fn is_empty(json: &str, depth: usize) -> bool {
     if Kind::of(json) == Kind::Object && depth < MAX_DEPTH {
         return members(json).values().all(|value| is_empty(value.get(), depth + 1));

@@ -1,14 +1,13 @@
-//! Whether one field's name was likely meant to be another.
+//! Detects likely misspellings of field names.
 
-/// A name this long may have two slips.
+/// The minimum length of a name for two typos to be allowed.
 const LONG_NAME: usize = 8;
-/// Of shorter ones, such as `to` and `ts`, too many differ in one letter.
+/// The minimum length for one typo. Shorter names, such as `to` and `ts`, often differ by one letter.
 const SHORT_NAME: usize = 3;
 
-/// Letter case, `_`, `-` and spaces do not count, so `unit_price` is a misspelt `unitPrice`.
+/// Compares names without case, `_`, `-` and spaces, so `unit_price` is a misspelt `unitPrice`.
 ///
-/// Names that differ in their first letter or in a digit are taken for two names, as are `tax` and
-/// `fax`, or `line1` and `line2`.
+/// Names with different first letters or digits are distinct: `tax` and `fax`, `line1` and `line2`.
 pub(super) fn is_likely_misspelling(written: &str, meant: &str) -> bool {
     let (written, meant) = (letters(written), letters(meant));
     let digits = |name: &[char]| String::from_iter(name.iter().filter(|c| c.is_numeric()));
@@ -26,7 +25,7 @@ fn letters(name: &str) -> Vec<char> {
     name.chars().filter(|c| !"_- ".contains(*c)).flat_map(char::to_lowercase).collect()
 }
 
-/// A slip is a letter too many or too few, a wrong one, or two that are swapped.
+/// Returns whether the names are at most `slips` insertions, deletions, substitutions or swaps apart.
 fn is_within(one: &[char], other: &[char], slips: u8) -> bool {
     let same = one.iter().zip(other).take_while(|(a, b)| a == b).count();
     let (one, other) = (&one[same..], &other[same..]);
