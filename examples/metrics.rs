@@ -25,7 +25,7 @@ fn count_call(event: &FinishEvent<'_>) {
     counter!("polipage_replays", &labels).increment(event.replayed.into());
     histogram!("polipage_pacing_wait_seconds", &labels).record(event.pacing_wait);
     histogram!("polipage_ledger_wait_seconds", &labels).record(event.ledger_wait);
-    // A replay tells of the same duplicates again.
+    // A replay reports the original call's duplicates, which have already been counted.
     if !event.replayed {
         counter!("polipage_possible_duplicates", &labels)
             .increment(event.possible_duplicates.into());
@@ -47,7 +47,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let acme = client.tenant("acme", FakeApi::API_KEY)?;
     let request = RenderRequest::new("billing", "invoice", Data::from_json("{}")?);
     for _ in 0..2 {
-        // With a ledger, only a call that allows it is retried after the lost answer.
+        // With a ledger, a call is retried after a lost response only if it allows duplicates.
         acme.render(&request).idempotency_key("invoice-42").allow_duplicates().await?;
     }
 

@@ -39,7 +39,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         fake.builder()
     };
     let client = builder
-        .at_most_once() // It makes no retry that could bill twice.
+        .at_most_once() // The client never retries if that could bill twice.
         .on_retry(|retry| println!("Retrying in {:.0?}, after {}", retry.delay, retry.reason))
         .build()?;
 

@@ -1,7 +1,7 @@
 //! The routes. Add your own access control.
 //!
-//! `/invoices/{number}` shows how to render for a browser. The others are those that the vendor's
-//! contract asks of an example app.
+//! `/invoices/{number}` shows how to render for a browser. The other routes are the ones that the
+//! vendor's SDK contract requires of an example app.
 
 use axum::extract::{Path, State};
 use axum::http::{StatusCode, header};
@@ -15,7 +15,7 @@ use serde_json::json;
 #[derive(Clone)]
 struct App {
     client: Client,
-    /// Cancelled when the process is told to end.
+    /// The token that is cancelled when the process receives a shutdown signal.
     stop: CancellationToken,
 }
 
@@ -34,18 +34,18 @@ async fn invoice(State(app): State<App>, Path(number): Path<u64>) -> Result<PdfR
     let document = app
         .client
         .render(&request)
-        // The key names the document, not the click. So a second click pays nothing, even if the
-        // browser has dropped the first.
+        // The key identifies the invoice rather than the request, so a second click is not billed,
+        // even if the browser abandoned the first.
         .idempotency_key(format!("invoice-{number}"))
-        // During a deploy, the attempt in flight finishes, and no other starts.
+        // During a deploy, the attempt in flight finishes, and no new attempt starts.
         .stop_on(app.stop)
         .await?;
-    // The PDF passes chunk by chunk, so its size costs no memory.
+    // The PDF is streamed chunk by chunk, so memory use does not depend on its size.
     let pdf = app.client.download(&document).stream().await?;
     Ok(pdf.inline(format!("Invoice № {number}.pdf")))
 }
 
-/// The contract wants a generated key here, so each visit is a render of its own.
+/// Renders a new document on each visit, because the vendor's contract requires a generated key here.
 async fn sample(app: App, template: &str) -> Result<PdfStream, AppError> {
     let data = Data::new(&json!({ "name": "World" }))?;
     let request = RenderRequest::new("getting-started", template, data);
@@ -75,7 +75,7 @@ impl IntoResponse for AppError {
         let Self(error) = self;
         eprintln!("{error}");
         let (status, code, message) = match error.status().map(|status| status.as_u16()) {
-            // These are about our own key, plan or limit. The visitor can do nothing about them.
+            // These statuses concern our own API key, plan or rate limit, which the visitor cannot fix.
             Some(401..=403 | 429) => {
                 (StatusCode::SERVICE_UNAVAILABLE, "unavailable", "PDFs are not available right now")
             }

@@ -1,7 +1,7 @@
 //! A web app that streams PDFs to a browser, and pays for each once.
 //!
 //! It needs the feature `axum`. Without `POLI_PAGE_API_KEY` it uses the fake API.
-//! `LEDGER_URL` names a ledger that outlasts it. For a live key, `polipage ledger create` starts that.
+//! `LEDGER_URL` selects a durable ledger. With a live API key, first run `polipage ledger create`.
 
 mod app;
 
@@ -37,7 +37,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         .with_graceful_shutdown(stop.cancelled_owned())
         .await?;
 
-    // Renders whose browsers have gone may still be under way.
+    // Renders may still be in flight for browsers that have disconnected.
     for key in client.shutdown(Duration::from_secs(25)).await?.keys {
         eprintln!("not recorded: {key}");
     }

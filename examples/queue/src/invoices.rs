@@ -1,17 +1,17 @@
-//! The business's side: an invoice and its render job are written together.
+//! The application's side, which writes an invoice and its render job in one transaction.
 
 use apalis::prelude::{BoxDynError, TaskBuilder};
 use apalis_postgres::PostgresStorage;
 use apalis_postgres::queries::push_tasks;
 use sqlx::{PgPool, PgTransaction};
 
-/// The name of the queue. A job in it is an invoice's number.
+/// The name of the queue. Each job's payload is an invoice number.
 pub(crate) const QUEUE: &str = "render-invoice";
 
-/// A job is never given up: it ends when its invoice has a document or a problem.
+/// No practical limit on deliveries: a job ends only when its invoice has a document or a problem.
 const MAX_DELIVERIES: usize = i32::MAX as usize;
 
-/// A real service would do this in its migrations.
+/// Creates the tables. A real service would do this in its migrations.
 pub(crate) async fn create_tables(pool: &PgPool) -> Result<(), BoxDynError> {
     PostgresStorage::setup(pool).await?;
     let invoices = "CREATE TABLE IF NOT EXISTS invoices (
@@ -25,8 +25,8 @@ pub(crate) async fn create_tables(pool: &PgPool) -> Result<(), BoxDynError> {
     Ok(())
 }
 
-/// Nothing is rendered here. No worker sees the job until the caller commits, and a rollback takes
-/// it away with the invoice.
+/// Inserts an invoice and its job, without rendering. No worker sees the job until the caller
+/// commits, and a rollback removes both.
 pub(crate) async fn issue(
     transaction: &mut PgTransaction<'_>,
     number: i64,

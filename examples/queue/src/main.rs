@@ -1,8 +1,8 @@
 //! A billing service on a job queue in PostgreSQL. It pays for each invoice at most once.
 //!
-//! `DATABASE_URL` names the database, which holds the invoices, the jobs and the ledger. Workers
-//! need `POLI_PAGE_API_KEY`, and `polipage fake` prints one that costs nothing. For a live one, first
-//! run `polipage ledger create "$DATABASE_URL"`.
+//! `DATABASE_URL` names the database that stores the invoices, the jobs and the ledger. Workers
+//! need `POLI_PAGE_API_KEY`, and `polipage fake` prints a key that costs nothing. With a live key,
+//! first run `polipage ledger create "$DATABASE_URL"`.
 //!
 //! ```sh
 //! cd examples/queue

@@ -1,4 +1,4 @@
-//! Takes jobs, and renders their invoices. Run as many as you like, and kill them when you like.
+//! A worker that renders queued invoices. You can run any number of them, and kill them at any time.
 
 use std::time::Duration;
 
@@ -12,18 +12,18 @@ use uuid::Uuid;
 
 use crate::invoices::QUEUE;
 
-/// A worker that is killed can leave this many invoices in doubt.
+/// The number of concurrent jobs, and so the most invoices that a killed worker can leave in doubt.
 const JOBS_AT_ONCE: usize = 8;
-/// A worker that misses ten of these is dead, and the queue delivers its jobs again.
+/// The heartbeat interval. If a worker misses ten heartbeats, the queue redelivers its jobs.
 const HEARTBEAT: Duration = Duration::from_secs(1);
-/// The queue would deliver a failed job again at once.
+/// The delay before a job reports failure, since the queue redelivers a failed job immediately.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_secs(5);
 
 /// Runs until Ctrl-C, and then finishes the jobs that it has begun.
 pub(crate) async fn run(pool: PgPool, client: Client) -> Result<(), BoxDynError> {
     let config = Config::default().queue(QUEUE).batch_size(JOBS_AT_ONCE);
     let config = config.heartbeat_interval(HEARTBEAT).missed_heartbeats(10);
-    // Under a dead worker's name, it would keep that worker's jobs from being delivered again.
+    // The name is unique, since reusing a dead worker's name would block redelivery of its jobs.
     WorkerBuilder::new(Uuid::new_v4().to_string())
         .backend(PostgresStorage::new(&pool).with_config(config))
         .concurrency(JOBS_AT_ONCE)
@@ -51,7 +51,7 @@ async fn take_job(
     outcome
 }
 
-/// It is safe to run this twice for one invoice, even at the same time.
+/// Renders an invoice and records the result. This is safe to run twice, even concurrently.
 async fn render(number: i64, pool: &PgPool, client: &Client) -> Result<(), BoxDynError> {
     let invoice = sqlx::query_as("SELECT customer, cents FROM invoices WHERE number = $1");
     let (customer, cents): (String, i64) = invoice.bind(number).fetch_one(pool).await?;
@@ -59,7 +59,7 @@ async fn render(number: i64, pool: &PgPool, client: &Client) -> Result<(), BoxDy
     // Every account starts with this project and template. Put your own here.
     let request = RenderRequest::new("getting-started", "welcome", polipage::Data::new(&data)?);
 
-    // The key names the invoice, not the delivery. So a second delivery gets the first document.
+    // The key identifies the invoice, not the delivery, so a redelivery gets the first document.
     let key = format!("invoice-{number}");
     let error = match client.render(&request).idempotency_key(&key).await {
         Ok(document) => return record_document(pool, number, &document.document_id).await,
@@ -68,12 +68,12 @@ async fn render(number: i64, pool: &PgPool, client: &Client) -> Result<(), BoxDy
     if let Some(document_id) = error.document_id() {
         record_document(pool, number, document_id).await
     } else if error.may_have_stored() {
-        // An answer was lost, or a worker died with this render in flight. A person has to decide.
+        // A response was lost, or a worker died with this render in flight. An operator must decide.
         record_problem(pool, number, &format!("the key {key} is in doubt: {error}")).await
     } else if error.is_validation_error() || error.kind() == ErrorKind::Conflict {
         record_problem(pool, number, &format!("the key {key} was refused: {error}")).await
     } else {
-        // Nothing was stored, and the API, the ledger or the quota may come back.
+        // Nothing was stored, and the API, the ledger or the quota may recover, so the job is retried.
         Err(error.into())
     }
 }

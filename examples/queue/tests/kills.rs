@@ -1,4 +1,4 @@
-//! The example against a real PostgreSQL, with its workers killed at random.
+//! Tests the example against a real PostgreSQL server, killing its workers at random.
 
 #[path = "../src/invoices.rs"]
 mod invoices;
@@ -47,7 +47,7 @@ async fn until(condition: impl AsyncFn() -> bool) {
     timeout(PATIENCE, wait).await.expect("the condition never held");
 }
 
-/// Issues invoices while it kills workers, until every job is done. Gives the numbers that were committed.
+/// Issues invoices and kills workers, then waits for all jobs. Returns the committed invoice numbers.
 async fn run_a_bad_day(url: &str, pool: &PgPool, api: &FakeApi) -> BTreeSet<i64> {
     assert!(start(&["issue", "0", "Ada", "100"], url, api).wait().await.unwrap().success());
     let mut workers = [(); 3].map(|()| start(&["work"], url, api));
@@ -84,7 +84,7 @@ async fn postgres_queue_gives_each_committed_invoice_one_document_or_a_named_dou
     let pool = PgPool::connect(&url).await.unwrap();
     invoices::create_tables(&pool).await.unwrap();
     api.inject(Fault::latency(Duration::from_millis(300)).on("render").always());
-    // The first refusal sends its job back to the queue.
+    // The quota error sends its job back to the queue.
     api.inject(Fault::error(ErrorCode::QuotaExceeded)).inject(Fault::lost_answer().on("render"));
     let committed = run_a_bad_day(&url, &pool, &api).await;
 
