@@ -1,4 +1,4 @@
-//! `polipage batch`, as a whole process.
+//! Measures the entire `polipage batch` process.
 
 use std::env;
 use std::fmt::Write as _;
@@ -18,7 +18,7 @@ use crate::settings::{DISK, ROOT, TMPFS};
 
 const PDF_BYTES: usize = 10_000;
 
-/// Names another build of the command to measure, such as the last release's.
+/// The variable that selects another build of the command to measure, such as the last release.
 const OTHER_COMMAND: &str = "POLIPAGE_BENCH_COMMAND";
 
 pub fn command() -> PathBuf {
@@ -50,7 +50,7 @@ pub async fn run() -> Result<()> {
         let files = fs::read_dir(folder.path().join("out"))?.count();
         ensure!(files == rows + 2 && server.renders().await? == rows, "not one PDF for each row");
 
-        // With no server, any request would fail the run.
+        // The server is stopped, so any request would fail the resumed run.
         let url = server.url.clone();
         drop(server);
         let again = timed(&url, &folder, &flags)?;
@@ -68,7 +68,7 @@ pub async fn run() -> Result<()> {
     Ok(())
 }
 
-/// From GNU time.
+/// The resource usage that GNU time reports.
 pub struct Cost {
     pub seconds: f64,
     cpu: f64,
@@ -87,7 +87,7 @@ pub fn with_rows(place: &str, rows: usize) -> Result<TempDir> {
 pub fn timed(url: &str, folder: &TempDir, flags: &[String]) -> Result<Cost> {
     let mut time = Command::new("time");
     time.arg("--format=%e %U %S %M").arg(command());
-    // The one template that a strict fake has from the start.
+    // This is the only template that a strict fake API starts with.
     time.args(["batch", "rows.csv", "--project=getting-started", "--template=welcome"]);
     time.args(["--key=number", "--out=out"]).args(flags).current_dir(folder);
     time.env("POLI_PAGE_API_KEY", FakeApi::API_KEY).env("POLI_PAGE_BASE_URL", url);

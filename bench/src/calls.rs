@@ -1,4 +1,4 @@
-//! What one call costs the client.
+//! Measures the client-side cost of one call.
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -9,10 +9,10 @@ use crate::process::{Server, allocations, instructions, median_usage};
 use crate::server::Config;
 use crate::settings::{MB, PEER};
 
-/// The size of the data, and how many calls to count over.
+/// The name of each case, the size of its data, and the number of calls to measure.
 const RENDERS: [(&str, usize, usize); 2] = [("Render 1 KB", 1000, 500), ("Render 1 MB", MB, 10)];
 
-/// What CI holds the counts against, each as a multiple of the floor's.
+/// The counts that CI compares with, each as a multiple of plain reqwest's count.
 const BASELINE: &str = include_str!("../baseline.json");
 const ALLOWED_RISE: f64 = 1.05;
 
@@ -29,7 +29,7 @@ pub fn run() -> Result<()> {
         for (link, protocol) in Protocol::ALL {
             let server = Server::start(&Config { protocol, ..Config::default() })?;
             let job = |who| Job { data_bytes, calls, ..Job::new(who, Work::Render, &server) };
-            // Reading the answer is nothing beside writing a megabyte.
+            // The full reqwest client is skipped at 1 MB, where parsing the response is negligible.
             let clients =
                 clients.iter().filter(|it| data_bytes < MB || !matches!(it.1, Who::FullFloor));
             print_rows(
@@ -45,7 +45,7 @@ pub fn run() -> Result<()> {
     print_rows("20 thumbnails of 200 KB | TLS, HTTP/2", jobs)
 }
 
-/// The first job is the floor's.
+/// Prints one row per job. The first job is the baseline for the ratios.
 fn print_rows(label: &str, jobs: impl IntoIterator<Item = (&'static str, Job)>) -> Result<()> {
     let mut floor = None;
     for (client, job) in jobs {
@@ -60,7 +60,7 @@ fn print_rows(label: &str, jobs: impl IntoIterator<Item = (&'static str, Job)>) 
     Ok(())
 }
 
-/// Fails if a render has become dearer. Ratios to the floor hold on any machine, where counts may not.
+/// Fails if a render's cost has risen. It compares ratios to reqwest, since counts vary by machine.
 pub fn guard() -> Result<()> {
     let (baseline, mut now): (Value, _) = (serde_json::from_str(BASELINE)?, json!({}));
     let (server, mut rises) = (Server::start(&Config::default())?, Vec::new());

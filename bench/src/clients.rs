@@ -53,7 +53,7 @@ pub async fn run(job: Job) -> Result<()> {
     };
 
     if let (Client::Ours(client), Work::KeyedRender(_)) = (&client, &job.work) {
-        // Opening the ledger is no part of a call's cost.
+        // The ledger is opened first, because that is not part of a call's cost.
         client.ledger().lookup("").await?;
     }
     let (start, (cpu_before, _), allocations_before) =
@@ -81,7 +81,7 @@ pub async fn run(job: Job) -> Result<()> {
     Ok(())
 }
 
-/// On the heap, as asked for.
+/// Returns the heap bytes in use, as requested from the allocator.
 pub fn bytes_in_use() -> usize {
     let stats = ALLOCATOR.stats();
     stats.bytes_allocated - stats.bytes_deallocated
@@ -92,10 +92,10 @@ fn allocations() -> usize {
     stats.allocations + stats.reallocations
 }
 
-/// CPU seconds, user and system, and the peak resident size in MiB.
+/// Returns the CPU seconds (user plus system) and the peak resident size in MiB.
 fn resources() -> Result<(f64, f64)> {
     let usage = getrusage(UsageWho::RUSAGE_SELF)?;
-    // Not `max_rss`, which starts at the peak of the parent process.
+    // `max_rss` is unsuitable, because it starts at the parent process's peak.
     let status = fs::read_to_string("/proc/self/status")?;
     let peak = status.split_whitespace().skip_while(|word| *word != "VmHWM:").nth(1);
     Ok((
@@ -111,7 +111,7 @@ enum Client {
 }
 
 impl Client {
-    /// Fails unless the result has the size that it should.
+    /// Makes one call, and fails unless the result has the expected size.
     async fn call(&self, work: &Work, invoice: &Invoice) -> Result<()> {
         let size = match self {
             Self::Floor(floor) => Box::pin(floor.call(work, invoice)).await?,

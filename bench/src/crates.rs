@@ -1,4 +1,4 @@
-//! How many crates a cold build compiles.
+//! Counts the crates that a cold build compiles.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -9,7 +9,7 @@ use anyhow::Result;
 use crate::process::output;
 use crate::settings::{PEER, ROOT};
 
-/// What any program that calls the API needs.
+/// The dependencies that any program needs to call the API.
 const COMMON: &str = r#"
     serde = { version = "1", features = ["derive"] }
     tokio = { version = "1", features = ["macros", "rt"] }
@@ -29,7 +29,7 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// Those of a new crate with this dependency, each with its version.
+/// Returns the name and version of every crate that a new project with this dependency compiles.
 fn crates(dependency: &str) -> Result<BTreeSet<String>> {
     let directory = tempfile::tempdir()?;
     let manifest = format!(

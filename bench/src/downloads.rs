@@ -1,4 +1,4 @@
-//! A render and the download of its PDF.
+//! Measures a render and the download of its PDF.
 
 use std::fs;
 use std::hint::black_box;

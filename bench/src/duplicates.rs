@@ -1,4 +1,4 @@
-//! What each client stores, and owns up to, when answers are lost. Nothing here is timed.
+//! Counts the duplicates that each client stores and reports when responses are lost. Nothing is timed.
 
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
@@ -8,7 +8,7 @@ use polipage::types::RenderRequest;
 
 use crate::load::CALLS;
 
-/// How one call ended: whether it succeeded, and whether it said that it may have stored more.
+/// The outcome of one call: whether it succeeded, and whether it warned of a possible extra document.
 struct Ending {
     is_ok: bool,
     warns: bool,
@@ -28,7 +28,7 @@ pub async fn run() -> Result<()> {
                 data: serde_json::json!({}),
                 ..Default::default()
             };
-            // Neither its document nor its error has a place to say so.
+            // Neither the vendor's document type nor its error type can report a duplicate.
             Ending { is_ok: client.render.document(input).await.is_ok(), warns: false }
         };
         row(name, &api, call).await;
@@ -53,7 +53,7 @@ async fn row(name: &str, api: &FakeApi, call: impl AsyncFn() -> Ending) {
     let endings: Vec<_> = stream::iter(0..CALLS).map(|_| call()).buffered(64).collect().await;
     let succeeded = endings.iter().filter(|ending| ending.is_ok).count();
     let warned = endings.iter().filter(|ending| ending.warns).count();
-    // Every call stores at least one document, since only answers are lost.
+    // Every call stores at least one document, since only responses are lost.
     let stored = api.documents().len();
     println!("| {name} | {succeeded} | {stored} | {} | {warned} |", stored - CALLS);
 }

@@ -1,4 +1,4 @@
-//! How long `polipage batch --check` takes to read and check an export.
+//! Measures how long `polipage batch --check` takes to read and check an export.
 
 use std::fmt::Write as _;
 use std::fs;
@@ -10,7 +10,7 @@ use crate::batch;
 use crate::settings::DISK;
 
 const CUSTOMERS: usize = 50_000;
-/// A check sends nothing, and nothing listens here.
+/// A URL where nothing listens, which is enough because `--check` sends no requests.
 const URL: &str = "http://127.0.0.1:1";
 
 pub fn run() -> Result<()> {
@@ -29,7 +29,7 @@ pub fn run() -> Result<()> {
     Ok(())
 }
 
-/// Each key's rows are scattered. It has a lookup, a rule and a total.
+/// Checks an export whose keys have scattered rows, with a lookup, a skip rule and a total.
 fn long(rows: usize, documents: usize) -> Result<batch::Cost> {
     let folder = tempfile::tempdir_in(DISK)?;
     let mut csv = String::from("number,customer,status,item,price\n");
@@ -50,7 +50,7 @@ fn long(rows: usize, documents: usize) -> Result<batch::Cost> {
     batch::timed(URL, &folder, &Vec::from_iter(flags.split(' ').map(String::from)))
 }
 
-/// 100 rows, with every column mapped and typed.
+/// Checks an export of 100 rows, with every column mapped and typed.
 fn wide(columns: usize) -> Result<batch::Cost> {
     let folder = tempfile::tempdir_in(DISK)?;
     let names: Vec<_> = (0..columns).map(|column| format!("c{column}")).collect();

@@ -1,7 +1,7 @@
-//! The same work in reqwest alone, with no retries.
+//! The baseline: the same work done with reqwest alone, with no retries.
 //!
-//! The bare floor sends and reads only what it must. The full one also sends the contract's headers,
-//! sets a timeout, and parses the whole answer with its times.
+//! The bare client sends and reads only what it must. The full one also sends the headers that the
+//! vendor's contract requires, sets a timeout, and parses the entire response with its timestamps.
 
 use std::fs::File;
 use std::io::Write;
@@ -99,7 +99,7 @@ impl Floor {
         Ok(request.send().await?.error_for_status()?.json().await?)
     }
 
-    /// It verifies a hash where the answer has one, as polipage does.
+    /// Renders and downloads a PDF. Like polipage, it verifies the hash if the response has one.
     async fn download(&self, invoice: &Invoice, sink: &mut dyn Write) -> Result<()> {
         let Document { presigned_pdf_url, sha256, .. } = self.render(invoice).await?;
         let mut response = self.http.get(presigned_pdf_url).send().await?;

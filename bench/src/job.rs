@@ -1,4 +1,4 @@
-//! The work that a client is given, and what is measured of it.
+//! The work that a client is given, and the measurements that it reports.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -18,7 +18,7 @@ pub enum Who {
     Peer,
     PeerWithRetries(u32),
     Ours,
-    /// At this many a second, or learning.
+    /// polipage, paced at this many requests per second, or at a learned rate if `None`.
     OursPaced(Option<u32>),
     OursWithBudget,
 }
@@ -26,10 +26,10 @@ pub enum Who {
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Work {
     Render,
-    /// Each with a new key, in the ledger at this URL.
+    /// A render with a new idempotency key, recorded in the ledger at this URL.
     KeyedRender(String),
     Thumbnails,
-    /// A render, and a PDF of this size into memory.
+    /// A render, followed by the download into memory of a PDF of this size.
     ToMemory(usize),
     ToFile(usize, PathBuf),
 }
@@ -42,11 +42,11 @@ pub struct Job {
     pub certificate: PathBuf,
     pub data_bytes: usize,
     pub calls: usize,
-    /// With more than one at once, a call may fail without failing the job.
+    /// The number of concurrent calls. Above 1, a call may fail without failing the job.
     pub at_once: usize,
 }
 
-/// Of all a job's calls. Times are in seconds.
+/// The totals for all of a job's calls. Times are in seconds.
 #[derive(Serialize, Deserialize)]
 pub struct Usage {
     pub succeeded: usize,

@@ -1,4 +1,4 @@
-//! What a durable ledger costs: for many calls at once, and for one as the ledger grows.
+//! Measures a durable ledger's cost for many concurrent calls, and for one call as the ledger grows.
 
 use std::env;
 use std::time::{Duration, Instant};
@@ -72,7 +72,7 @@ async fn measure(store: &str, url: &str) -> Result<()> {
              FROM numbers, model"
         );
         execute(url, fill).await?;
-        // New keys that fall all over the index, not at its end.
+        // The new keys are spread over the entire index, rather than appended at its end.
         let keys = (0..SAMPLES).map(|n| {
             let hash = Sha256::digest(format!("{to} {n}").as_bytes());
             format!(

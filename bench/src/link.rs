@@ -1,4 +1,4 @@
-//! What lies between a client and the server: TLS, and a delay.
+//! The simulated network between a client and the server: TLS and added latency.
 
 use std::net::SocketAddr;
 use std::path::Path;
@@ -19,7 +19,7 @@ use tokio_rustls::rustls::pki_types::PrivatePkcs8KeyDer;
 use tokio_rustls::rustls::{ServerConfig, crypto};
 use tokio_rustls::server::TlsStream;
 
-/// Room for every client of a benchmark to connect at once.
+/// A backlog large enough for every client of a benchmark to connect at once.
 const BACKLOG: u32 = 4096;
 
 #[derive(Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
@@ -44,11 +44,11 @@ pub fn listen() -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-/// Gives connections whose handshake is done. Handshakes run side by side.
+/// A listener that yields connections after their TLS handshake. Handshakes run concurrently.
 pub struct Tls(mpsc::UnboundedReceiver<(TlsStream<TcpStream>, SocketAddr)>);
 
 impl Tls {
-    /// Makes a certificate, and writes it to `certificate` for the clients to trust.
+    /// Starts listening with a new certificate, which it writes to `certificate` for clients to trust.
     pub fn start(listener: TcpListener, protocol: Protocol, certificate: &Path) -> Result<Self> {
         let made = rcgen::generate_simple_self_signed(["127.0.0.1".to_owned()])?;
         fs::write(certificate, made.cert.pem())?;
@@ -91,7 +91,7 @@ impl Listener for Tls {
     }
 }
 
-/// A proxy that adds `round_trip`, half each way. It limits no bandwidth, and has no slow start.
+/// Starts a proxy that adds `round_trip`, half each way. It has no bandwidth limit or slow start.
 pub fn delay(server: SocketAddr, round_trip: Duration) -> io::Result<SocketAddr> {
     let listener = listen()?;
     let address = listener.local_addr()?;

@@ -1,4 +1,4 @@
-//! Many calls at once: under a rate limit, in an outage, and in a long queue.
+//! Measures many concurrent calls: under a rate limit, in an outage, and in a long queue.
 
 use anyhow::Result;
 
@@ -14,7 +14,7 @@ fn shortest_time() -> f64 {
     Window::new(1.0, None).shortest_time(CALLS, |_| 50)
 }
 
-/// One cell of a table.
+/// Runs one client against one server, and returns the result as a table cell.
 async fn outcome(config: &Config, who: Who) -> Result<String> {
     let server = Server::start(config)?;
     let usage = usage(&Job { calls: CALLS, at_once: 256, ..Job::new(who, Work::Render, &server) })?;

@@ -1,6 +1,6 @@
 //! The benchmarks of docs/performance.md. It prints Markdown, and needs Linux, valgrind and GNU time.
 //!
-//! The server, and each client that is measured, is this program again in another process.
+//! The program starts itself in a separate process for the server and for each measured client.
 
 mod batch;
 mod calls;

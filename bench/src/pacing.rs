@@ -1,4 +1,4 @@
-//! Several `polipage batch` processes at once, under one rate limit that none of them is told.
+//! Measures concurrent `polipage batch` processes that share a rate limit which none of them knows.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Command, Stdio};
@@ -15,11 +15,11 @@ use crate::settings::TMPFS;
 
 const ROWS: usize = 1000;
 const PER_SECOND: usize = 50;
-/// How many runs there are, and the `--concurrency` of each.
+/// The number of processes in each case, and the `--concurrency` of each process.
 const CROWDS: [(usize, usize); 7] = [(1, 8), (2, 8), (4, 8), (4, 64), (8, 8), (8, 64), (4, 1)];
 const TRIALS: usize = 3;
 
-/// Trials wait side by side, each on a server of its own. They start so far apart.
+/// The delay between the starts of trials, which run concurrently, each with its own server.
 const STAGGER: Duration = Duration::from_millis(1300);
 
 pub async fn run() -> Result<()> {
@@ -46,7 +46,7 @@ pub async fn run() -> Result<()> {
     Ok(())
 }
 
-/// Four runs of 150 rows against the API's real limit, as `polipage fake --strict` keeps it.
+/// Times four runs of 150 rows under the API's real limit, which `polipage fake --strict` enforces.
 pub fn run_at_the_real_limit() -> Result<()> {
     #[derive(Deserialize)]
     struct Listening {
@@ -69,7 +69,7 @@ pub fn run_at_the_real_limit() -> Result<()> {
     Ok(())
 }
 
-/// Starts the runs at once, and gives the seconds until all have saved every PDF.
+/// Starts the runs together, and returns the seconds until all have saved every PDF.
 fn slowest_run(url: &str, runs: usize, rows: usize, concurrency: usize) -> Result<f64> {
     let folders = (0..runs).map(|_| with_rows(TMPFS, rows)).collect::<Result<Vec<_>>>()?;
     let flags = [format!("--concurrency={concurrency}")];

@@ -1,4 +1,4 @@
-//! Starting the other processes, and reading what they measured.
+//! Starts the server and client processes, and reads their measurements.
 
 use std::env;
 use std::io::{BufRead, BufReader};
@@ -31,7 +31,7 @@ impl Server {
         Ok(Self { url, child, certificate })
     }
 
-    /// How many renders it was asked for.
+    /// Returns the number of render requests that the server has received.
     pub async fn renders(&self) -> Result<usize> {
         let http = polipage::reqwest::Client::builder().no_proxy().build()?;
         Ok(http.get(format!("{}/renders", self.url)).send().await?.json().await?)
@@ -64,7 +64,7 @@ pub fn output(command: &mut Command) -> Result<(String, String)> {
     Ok((stdout, stderr))
 }
 
-/// Adds this program, as the client of `job`, to a command.
+/// Adds the arguments and environment that make this program run `job` as a client.
 fn as_client<'a>(command: &'a mut Command, job: &Job) -> Result<&'a mut Command> {
     if job.url.starts_with("https") {
         command.env("SSL_CERT_FILE", &job.certificate).env_remove("SSL_CERT_DIR");
@@ -77,7 +77,7 @@ pub fn usage(job: &Job) -> Result<Usage> {
     Ok(serde_json::from_str(&stdout)?)
 }
 
-/// The median CPU time and the median time, each of its own run. The rest is of the first of those.
+/// Returns the usage of the run with the median CPU time, but with the median wall time of all runs.
 pub fn median_usage(job: &Job, runs: usize) -> Result<Usage> {
     let mut usages = (0..runs).map(|_| usage(job)).collect::<Result<Vec<_>>>()?;
     usages.sort_by(|a, b| a.time.total_cmp(&b.time));
@@ -86,13 +86,13 @@ pub fn median_usage(job: &Job, runs: usize) -> Result<Usage> {
     Ok(Usage { time, ..usages.swap_remove(runs / 2) })
 }
 
-/// Per call, in the same way as `instructions`.
+/// Returns the allocations per call, measured in the same way as `instructions`.
 pub fn allocations(job: &Job) -> Result<f64> {
     let count = |calls| usage(&Job { calls, ..job.clone() }).map(|usage| usage.allocations as f64);
     Ok((count(job.calls + 2)? - count(2)?) / job.calls as f64)
 }
 
-/// Per call: the difference between two runs, so that starting up doesn't count.
+/// Returns the instructions per call, from the difference between two runs to exclude startup.
 pub fn instructions(job: &Job) -> Result<f64> {
     let count = |calls| -> Result<f64> {
         let mut valgrind = Command::new("valgrind");

@@ -1,4 +1,4 @@
-//! A server that does as little as it can, so that the clients' costs show.
+//! A server that does as little as it can, so that the clients' costs dominate.
 
 use std::convert::Infallible;
 use std::iter;
@@ -30,12 +30,12 @@ const CHUNK: usize = 100_000;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub struct Config {
-    /// Up to 100,000, or a multiple of that.
+    /// The size of the PDF, which must be at most 100,000 or a multiple of 100,000.
     pub pdf_bytes: usize,
     pub has_sha256: bool,
-    /// Renders per second, and whether the window is fixed rather than sliding.
+    /// The rate limit in renders per second, and whether the window is fixed rather than sliding.
     pub limit: Option<(usize, bool)>,
-    /// Every render gets a 503.
+    /// Whether every render gets a 503.
     pub is_down: bool,
     pub protocol: Protocol,
     pub round_trip: Duration,

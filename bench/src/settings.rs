@@ -1,6 +1,6 @@
 //! The paths and names that several benchmarks use.
 
-/// Where files are written: in memory, and on disk in a directory that git ignores.
+/// The directories for output files: one in memory, and one on disk that git ignores.
 pub const TMPFS: &str = "/dev/shm";
 pub const DISK: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/target");
 pub const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");

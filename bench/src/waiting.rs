@@ -1,4 +1,4 @@
-//! The memory that a call holds while it waits.
+//! Measures the memory that a call uses while it waits.
 
 use std::future::IntoFuture;
 use std::time::Duration;
