@@ -1,4 +1,4 @@
-//! SHA-256, as hex.
+//! Hex-encoded SHA-256 hashes.
 
 use sha2::Digest;
 
@@ -9,7 +9,7 @@ impl Sha256 {
         Self(sha2::Sha256::new())
     }
 
-    /// The hash of `bytes`, in hex.
+    /// Returns the hex-encoded hash of `bytes`.
     pub(crate) fn of(bytes: impl AsRef<[u8]>) -> String {
         let mut hasher = Self::new();
         hasher.update(bytes);
@@ -20,13 +20,13 @@ impl Sha256 {
         self.0.update(bytes);
     }
 
-    /// In hex.
+    /// Returns the hex-encoded hash.
     pub(crate) fn finish(self) -> String {
         hex::encode(self.0.finalize())
     }
 }
 
-/// In lower case, and without a `sha256:` prefix.
+/// Returns `hash` trimmed, in lower case and without a `sha256:` prefix.
 pub(crate) fn normalize_hash(hash: &str) -> String {
     let hash = hash.trim().to_ascii_lowercase();
     hash.strip_prefix("sha256:").unwrap_or(&hash).to_owned()

@@ -1,4 +1,4 @@
-//! Takes JSON apart one level at a time, so that a hash sees each number as it was written.
+//! Parses JSON one level at a time, so that a hash sees each number as it was written.
 
 use std::collections::BTreeMap;
 
@@ -11,14 +11,14 @@ pub enum JsonLevel<'a> {
     Object(BTreeMap<String, &'a RawValue>),
     /// An array's elements.
     Array(Vec<&'a RawValue>),
-    /// A string, without its escapes.
+    /// A string, with its escapes decoded.
     String(String),
-    /// Anything else, or what is not valid JSON, as it was written.
+    /// Any other value, or invalid JSON, exactly as it was written.
     Verbatim(&'a str),
 }
 
 impl<'a> JsonLevel<'a> {
-    /// Parses the outermost level. With no `depth_left`, the value is kept verbatim.
+    /// Parses the outermost level, or keeps the value verbatim if `depth_left` is zero.
     #[must_use]
     pub fn of(json: &'a str, depth_left: usize) -> Self {
         let level = match json.as_bytes().first().filter(|_| depth_left > 0) {

@@ -1,15 +1,15 @@
-//! Carries out the [`policy`], as reqwest-middleware. It knows no route and no generated type.
+//! Runs the [`policy`] as reqwest-middleware, independently of any route or generated type.
 //!
-//! A request passes the [`Driver`], the user's middleware and [`Dispatch`]. The driver takes each
-//! call through these steps, and asks the policy what follows:
+//! A request passes through the [`Driver`], the user's middleware and [`Dispatch`]. The driver
+//! takes each call through these steps, and asks the policy what to do next:
 //!
 //! | Step | Folder |
 //! | --- | --- |
-//! | 1 and 2. Wait for pacing, and for a slot in flight | `admission` |
+//! | 1 and 2. Wait for the rate limit, and for a concurrency slot | `admission` |
 //! | 3. Claim the key | `ledger` |
-//! | 4. Send, read the answer, and see what became of the request | `attempt` |
+//! | 4. Send, read the response, and determine whether the request was sent | `attempt` |
 //!
-//! `driver` has the loop, and `call` what a call is made of.
+//! `driver` contains the retry loop, and `call` contains the state and options of a call.
 
 mod admission;
 mod attempt;
@@ -53,13 +53,13 @@ pub(crate) use random::Random;
 
 pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
-/// `start + wait`, with a wait too long for the clock taken as for ever.
+/// Returns `start + wait`, capping `wait` at 30 years so that the sum cannot overflow.
 pub(crate) fn later(start: Instant, wait: Duration) -> Instant {
     const FOR_EVER: Duration = Duration::from_secs(30 * 365 * 86_400);
     start + wait.min(FOR_EVER)
 }
 
-/// None of the user's code runs under our locks, so a poisoned one still holds a sound value.
+/// Locks `mutex` even if poisoned. No user code runs under our locks, so the value is still valid.
 pub(crate) fn lock<T: ?Sized>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

@@ -1,4 +1,4 @@
-//! Where keys, ids and jitter get their chance from.
+//! The source of randomness for idempotency keys, ids and jitter.
 
 use std::sync::{Arc, Mutex};
 
@@ -8,7 +8,7 @@ use rand::{Rng, RngExt};
 
 use super::lock;
 
-/// A generator that is passed to whoever needs one, so that a simulation can give a seeded one.
+/// A random number generator that is passed explicitly, so that a simulation can seed it.
 #[derive(Clone)]
 pub(crate) struct Random(Arc<Mutex<dyn Rng + Send>>);
 
@@ -17,9 +17,9 @@ impl Random {
         Self(Arc::new(Mutex::new(generator)))
     }
 
-    /// Asks the system each time. Rand's own generator would repeat itself in a forked process.
+    /// Uses the OS for every value, since rand's own generator would repeat itself in a forked process.
     ///
-    /// It panics if the system has no random numbers, without which there is no TLS either.
+    /// Drawing a value panics if the OS has no random numbers, in which case TLS cannot work either.
     pub(crate) fn of_the_system() -> Self {
         Self::new(UnwrapErr(SysRng))
     }
@@ -34,7 +34,7 @@ impl Random {
         uuid::Builder::from_random_bytes(bytes).into_uuid()
     }
 
-    /// Uniform in `0.0..1.0`.
+    /// Returns a uniformly distributed number in `0.0..1.0`.
     pub(super) fn chance(&self) -> f64 {
         lock(&self.0).random()
     }

@@ -1,5 +1,5 @@
-//! Bounds the attempts in flight, and with them the open sockets and the keys that a crash can
-//! leave in doubt.
+//! Limits the number of attempts in flight. This also limits the open sockets, and the keys that a
+//! crash can leave in doubt.
 
 use std::collections::BTreeSet;
 use std::sync::{Arc, Mutex};
@@ -18,13 +18,13 @@ pub(crate) struct Gate {
 }
 
 struct Inside {
-    /// When each slot lapses. One lapses only if its call is kept but no longer polled.
+    /// The taken slots, by expiry time. A slot expires only if its call is alive but no longer polled.
     slots: BTreeSet<(Instant, Ticket)>,
-    /// When a slot was last taken or given back.
+    /// When a slot was last taken or released.
     last_move: Instant,
 }
 
-/// A place among the attempts in flight. Dropping it lets the next call in.
+/// Permission to have one attempt in flight. Dropping it admits the next call.
 pub(in crate::runtime) struct Slot {
     gate: Arc<Gate>,
     id: (Instant, Ticket),
@@ -36,8 +36,8 @@ impl Gate {
         Self { limit, inside: Mutex::new(inside), queue: Queue::default() }
     }
 
-    /// Waits for a slot. Each tenant has a `lane`, and the lanes get slots in turn. `at_most` is the
-    /// longest that the call's work can take.
+    /// Waits for a slot. Each tenant has a `lane`, and the lanes get slots round-robin. `at_most`
+    /// is the longest that the call's work can take, after which the slot expires.
     pub(in crate::runtime) async fn enter(self: &Arc<Self>, lane: Lane, at_most: Duration) -> Slot {
         let ticket = self.queue.ticket();
         if self.queue.len() == 0
@@ -58,7 +58,7 @@ impl Gate {
         }
     }
 
-    /// A slot, or when the first of those that are taken lapses.
+    /// Takes a slot or, if all are taken, returns the time at which the first one expires.
     fn try_to_enter(self: &Arc<Self>, ticket: Ticket, at_most: Duration) -> Result<Slot, Instant> {
         let (mut inside, now) = (lock(&self.inside), Instant::now());
         if let Some(next_lapse) = self.full_until(&inside) {
@@ -78,7 +78,7 @@ impl Gate {
         (inside.slots.len() >= self.limit).then_some(*next_lapse)
     }
 
-    /// From when a call could have entered, and none has.
+    /// Returns the time since which a slot has been available without any call taking it.
     fn idle_since(&self) -> Instant {
         let inside = lock(&self.inside);
         let opening = self.full_until(&inside).map(|lapse| lapse.min(Instant::now()));

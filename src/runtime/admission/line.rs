@@ -1,18 +1,18 @@
-//! The order of waiting calls: lanes take turns, and each lane goes in order of arrival.
+//! A fair queue of waiting calls: round-robin between lanes, and FIFO within each lane.
 
 use std::collections::{BTreeMap, HashMap};
 
-/// A place in the order of arrival.
+/// A sequence number that records the order of arrival.
 pub(in crate::runtime) type Ticket = u64;
 
-/// Names the calls that share a turn.
+/// The id of a group of calls that share one round-robin turn.
 pub(in crate::runtime) type Lane = u64;
 
-/// Lanes with a lower one go first.
+/// A lane's position in the round-robin order. The lowest rank goes first.
 type Rank = u64;
 
 pub(super) struct Line<T> {
-    /// None is empty.
+    /// The waiting calls of each lane. A lane is removed as soon as it is empty.
     lanes: BTreeMap<Rank, BTreeMap<Ticket, T>>,
     ranks: HashMap<Lane, Rank>,
     last_rank: Rank,
@@ -34,12 +34,12 @@ impl<T> Line<T> {
         self.lanes.values().next()?.first_key_value()
     }
 
-    /// All that wait, lane by lane.
+    /// Returns all waiting values, lane by lane.
     pub(super) fn values(&self) -> impl Iterator<Item = &T> {
         self.lanes.values().flat_map(BTreeMap::values)
     }
 
-    /// A lane that had nobody waiting starts at the back. Joining twice changes nothing.
+    /// Adds a call, unless it is already queued. A lane that was empty starts at the back.
     pub(super) fn join(&mut self, lane: Lane, ticket: Ticket, value: T) {
         let rank = *self.ranks.entry(lane).or_insert_with(|| {
             self.last_rank += 1;
@@ -49,7 +49,7 @@ impl<T> Line<T> {
         self.len += usize::from(is_new);
     }
 
-    /// The lane keeps its place, so a call that gives up costs the next one no turn.
+    /// Removes a call. Its lane keeps its position, so a call that gives up costs the lane no turn.
     pub(super) fn leave(&mut self, lane: Lane, ticket: Ticket) {
         let Some(&rank) = self.ranks.get(&lane) else { return };
         let Some(calls) = self.lanes.get_mut(&rank) else { return };

@@ -1,4 +1,4 @@
-//! Steps 1 and 2: a call waits for its turn under the rate limit, and then for a slot in flight.
+//! Steps 1 and 2: a call waits for the rate limit, and then for a concurrency slot.
 
 pub(super) mod gate;
 pub(super) mod line;

@@ -1,4 +1,4 @@
-//! Keeping to the API's rate limit.
+//! Paces requests to stay within the API's rate limit.
 
 use std::sync::Mutex;
 use std::time::Duration;
@@ -11,14 +11,14 @@ use crate::error::Error;
 use crate::runtime::policy::{Limiter, Serial};
 use crate::runtime::{later, lock};
 
-/// A pacer serves one tenant.
+/// The single lane of a pacer's queue, since each pacer serves one tenant.
 const ONLY_LANE: Lane = 0;
 
-/// How a client and its clones keep to the API's rate limit.
+/// How a client and its clones stay within the API's rate limit.
 ///
-/// Calls wait their turn, in order, and a 429 sends one back to wait without spending a retry. A call
-/// fails with the 429 once it has waited ten minutes in which no request of its tenant got through, or at
-/// once if `Retry-After` is that long. Quota errors are never waited for, and downloads are not paced.
+/// Calls queue in order, and a 429 requeues a call without using up a retry. A call fails with the
+/// 429 once it has waited ten minutes in which no request of its tenant got through, or immediately
+/// if `Retry-After` is that long. Quota errors are never waited for, and downloads are not paced.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Pacing {
@@ -33,12 +33,12 @@ impl Pacing {
 
     /// Sends at most `requests` in any `period`, and fewer if 429s show that others share the API key.
     ///
-    /// It counts a request at its turn. Calls that then wait for a slot or for the ledger may leave together.
+    /// Requests count when admitted, so calls that then wait for a slot or the ledger may form a burst.
     pub fn limit(requests: u32, period: Duration) -> Self {
         Self { stated: Some((requests, period)) }
     }
 
-    /// The period of a stated limit, or zero.
+    /// Returns the period of the configured limit, or zero if there is none.
     pub(in crate::runtime) fn period(self) -> Duration {
         self.stated.map_or(Duration::ZERO, |(_, period)| period)
     }
@@ -53,12 +53,12 @@ impl Pacing {
     }
 }
 
-/// Gives calls their turns, as the policy's [`Limiter`] allows.
+/// Admits queued calls at the rate that the policy's [`Limiter`] allows.
 pub(in crate::runtime) struct Pacer {
-    /// The zero of the limiter's clock.
+    /// The instant from which the limiter's times are measured.
     origin: Instant,
     limiter: Mutex<Limiter>,
-    /// The error for the calls that give up waiting.
+    /// The latest rate-limit error, which is returned to calls that give up waiting.
     last_refusal: Mutex<Error>,
     queue: Queue,
 }
@@ -75,8 +75,8 @@ impl Pacer {
         }
     }
 
-    /// Waits for the turn of a call that began at `started`. It fails if `can_wait_until` says that
-    /// the turn comes too late, or if the limit does not lift.
+    /// Waits until the rate limit admits a call that began at `started`. Fails if `can_wait_until`
+    /// rejects the expected time, or if the API stays rate-limited for too long.
     ///
     /// A call keeps its `ticket`, so that after a 429 it goes before the calls that came later.
     pub(in crate::runtime) async fn turn(
@@ -94,7 +94,7 @@ impl Pacer {
         let waiter = self.queue.join(ONLY_LANE, *ticket.get_or_insert_with(|| self.queue.ticket()));
         loop {
             waiter.be_first(|| self.instant(lock(&self.limiter).idle_since())).await;
-            // The first in line has waited longest, so nobody behind it needs a timer for this.
+            // The first call in the queue has waited longest, so only it needs a timer for giving up.
             let gives_up_at = self.gives_up_at(started);
             if gives_up_at <= Instant::now() {
                 return Err(lock(&self.last_refusal).clone().hint("the rate limit did not lift"));
@@ -116,7 +116,7 @@ impl Pacer {
         self.instant(lock(&self.limiter).gives_up_at((started - self.origin).as_secs_f64()))
     }
 
-    /// The rate limit refused the request of this turn with `error`, and asked for a wait.
+    /// Records that the API rate-limited the request `turn` with `error`, and asked for `wait`.
     pub(in crate::runtime) fn refused(&self, turn: Serial, wait: Duration, error: &Error) {
         lock(&self.last_refusal).clone_from(error);
         lock(&self.limiter).refused(turn, self.now(), wait.as_secs_f64());

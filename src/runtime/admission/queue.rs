@@ -1,6 +1,6 @@
-//! Calls that wait in a [`Line`], and how they are woken. Pacing and the gate each have one.
+//! Queues calls in a [`Line`] and wakes them. The pacer and the gate each have one such queue.
 //!
-//! It knows only who is first. When that call may go is for the line's owner to say.
+//! The queue only tracks which call is first. Its owner decides when that call may proceed.
 
 use std::mem;
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -16,7 +16,7 @@ use crate::runtime::{later, lock};
 /// How long a turn may go unused before the calls behind stop waiting for its owner.
 const MAX_UNUSED_TURN: Duration = Duration::from_millis(100);
 
-/// A turn wakes only the next in line, so its cost doesn't grow with the line.
+/// A wait queue that wakes only its first call, so a turn's cost does not grow with its length.
 #[derive(Default)]
 pub(super) struct Queue {
     line: Mutex<Line<Arc<Notify>>>,
@@ -42,14 +42,14 @@ impl Queue {
         }
     }
 
-    /// Empties the line and wakes everyone. Those who are being polled join again, in their order.
+    /// Empties the queue and wakes every call. Calls that are still polled rejoin in ticket order.
     fn call_the_roll(&self) {
         let line = mem::take(&mut *lock(&self.line));
         line.values().for_each(|bell| bell.notify_one());
     }
 }
 
-/// Dropping it leaves the line, and wakes whoever is first then.
+/// A call's place in the queue. Dropping it removes the call, and wakes the call that is then first.
 pub(super) struct Waiter<'a> {
     queue: &'a Queue,
     lane: Lane,
@@ -58,10 +58,10 @@ pub(super) struct Waiter<'a> {
 }
 
 impl Waiter<'_> {
-    /// Waits until nobody is ahead. `idle_since` says from when a turn has gone unused.
+    /// Waits until this call is first. `idle_since` returns when the current turn became available.
     ///
     /// A call ahead may not be polled until this one ends, as when a loop over `buffer_unordered`
-    /// awaits a call in its body. So each waiter looks for a stall, ever less often.
+    /// awaits a call in its body. Each waiter therefore checks for a stall, with exponential backoff.
     pub(super) async fn be_first(&self, idle_since: impl Fn() -> Instant) {
         let mut patience = MAX_UNUSED_TURN;
         while !self.is_first() {
@@ -75,19 +75,19 @@ impl Waiter<'_> {
         }
     }
 
-    /// Joins the line if it is not in it, and says whether it is first.
+    /// Joins the queue if this call is not in it, and returns whether the call is first.
     fn is_first(&self) -> bool {
         let mut line = lock(&self.queue.line);
         line.join(self.lane, self.ticket, Arc::clone(&self.bell));
         line.first().is_some_and(|(first, _)| *first == self.ticket)
     }
 
-    /// Ends when it is time to look again.
+    /// Waits until this call is woken to check its position again.
     pub(super) async fn called(&self) {
         self.bell.notified().await;
     }
 
-    /// Leaves the line to go ahead. The other lanes now come before its own.
+    /// Leaves the queue in order to proceed, and moves this call's lane behind the other lanes.
     pub(super) fn take_turn(self) {
         lock(&self.queue.line).send_to_the_back(self.lane);
     }

@@ -1,16 +1,16 @@
-//! A body in memory, within a limit.
+//! Buffers a response body in memory, up to a size limit.
 
 use bytes::Bytes;
 use http::header::TRANSFER_ENCODING;
 use reqwest::{Response, Version};
 
-/// Sized once from the claimed length. Reqwest's own `bytes()` peaks at twice the body.
+/// A buffer preallocated from `Content-Length`. Reqwest's `bytes()` peaks at twice the body's size.
 pub(crate) struct Buffer {
     bytes: Vec<u8>,
     limit: usize,
 }
 
-/// The body is over the limit, or over what the machine can give.
+/// The body exceeds the limit, or memory for it cannot be allocated.
 pub(crate) struct TooLarge;
 
 impl Buffer {
@@ -18,7 +18,7 @@ impl Buffer {
         Self { bytes: Vec::new(), limit }
     }
 
-    /// Refuses a claim past the limit before anything is read.
+    /// Allocates the `claimed` length, or fails before anything is read if that exceeds the limit.
     pub(crate) fn for_length(claimed: Option<u64>, limit: usize) -> Result<Self, TooLarge> {
         let claimed =
             usize::try_from(claimed.unwrap_or(0)).ok().filter(|&claimed| claimed <= limit);
@@ -27,7 +27,7 @@ impl Buffer {
         Ok(buffer)
     }
 
-    /// Keeps as much of `chunk` as fits.
+    /// Appends as much of `chunk` as fits, and fails if that is not all of it.
     pub(crate) fn push(&mut self, chunk: &[u8]) -> Result<(), TooLarge> {
         let length = self.bytes.len();
         let fitting = &chunk[..chunk.len().min(self.limit - length)];
@@ -44,8 +44,8 @@ impl Buffer {
     }
 }
 
-/// Whether only the closing connection marks the body's end, so that HTTP can't tell a cut.
-/// Ask before reading the body.
+/// Returns whether the body ends only when the connection closes, so that HTTP cannot detect
+/// truncation. Call this before reading the body.
 pub(crate) fn is_close_delimited(response: &Response) -> bool {
     response.content_length().is_none()
         && response.version() < Version::HTTP_2

@@ -1,7 +1,7 @@
-//! The layer below the user's middleware. It sees what becomes of a request, whatever middleware reports.
+//! The innermost middleware. It observes whether a request was sent, whatever other layers report.
 //!
-//! A timer can't tell a connection that never opened from a slow render. The body can: the server
-//! can do nothing without all of it, and `watched` sees whether hyper was given its end.
+//! A timeout cannot distinguish a connection that never opened from a slow render. But the server
+//! cannot act on an incomplete body, so `watched` checks whether hyper was given the last byte.
 
 use std::sync::{Arc, Mutex};
 use std::{error, io, iter};
@@ -24,10 +24,10 @@ enum Stage {
     /// The user's middleware still has the request.
     #[default]
     Unsent,
-    /// Reqwest has it, but not all of its body.
+    /// Reqwest has the request, but has not read all of its body.
     Dispatched,
     Left,
-    /// It did nothing, and never will.
+    /// The request had no effect on the server, and can no longer have one.
     Withdrawn,
 }
 
@@ -37,11 +37,11 @@ struct Seen {
     status: Option<u16>,
     /// The status of the last request that middleware made for itself.
     other_status: Option<u16>,
-    /// Whether one of those could be this request, rebuilt.
+    /// Whether one of the middleware's own requests could be a rebuilt copy of this request.
     has_lookalike: bool,
 }
 
-/// How far one attempt has come. Only an operation that stores has one.
+/// The send state of one attempt. It is tracked only for operations that may store a document.
 #[derive(Debug)]
 pub(in crate::runtime) struct Departure {
     method: Method,
@@ -52,7 +52,7 @@ pub(in crate::runtime) struct Departure {
     seen: Mutex<Seen>,
 }
 
-/// Rides in `Extensions` with every attempt.
+/// The current attempt's send state, if tracked. It is passed in `Extensions` with every attempt.
 #[derive(Clone)]
 pub(in crate::runtime) struct CurrentDeparture(pub(in crate::runtime) Option<Arc<Departure>>);
 
@@ -68,10 +68,10 @@ impl Departure {
         })
     }
 
-    /// Ends the attempt, whose answer had `status` once middleware was done with it.
+    /// Ends the attempt and returns its outcome. `status` is the one that middleware returned.
     ///
-    /// A request that has not left whole now never will. Dropping reqwest's future is not enough
-    /// for that: the connection's task may hold the request already.
+    /// A request that is not completely sent by now is prevented from completing. Dropping reqwest's
+    /// future is not enough for that, since the connection's task may already own the request.
     pub(in crate::runtime) fn conclude(&self, status: Option<u16>, ending: Ending) -> Outcome {
         let mut seen = lock(&self.seen);
         if seen.stage != Stage::Left {
@@ -79,7 +79,7 @@ impl Departure {
         }
         let wire = match (seen.stage, seen.status) {
             (Stage::Left, Some(status @ 200..=299)) => Wire::Answered(status),
-            // Whatever became of the request, its rebuilt copy may have stored.
+            // Even if the original request failed, its rebuilt copy may have stored a document.
             _ if seen.has_lookalike => Wire::Unanswered,
             (Stage::Left, Some(status)) => Wire::Answered(status),
             (Stage::Left, None) => Wire::Unanswered,
@@ -90,8 +90,8 @@ impl Departure {
         Outcome { wire, made_up_status, is_deduplicated: self.is_deduplicated, ending }
     }
 
-    /// Whether `request` is the attempt's own, and not one that middleware makes for itself.
-    /// Middleware may have changed its host, its path or its headers.
+    /// Returns whether `request` is the attempt's own, rather than one that middleware makes for
+    /// itself. Middleware may have changed its host, path or headers.
     fn is_for(&self, request: &Request) -> bool {
         if self.has_key(request) && !request.method().is_safe() {
             return true;
@@ -107,24 +107,24 @@ impl Departure {
         self.key.is_some() && request.headers().get(IDEMPOTENCY_KEY) == self.key.as_ref()
     }
 
-    /// Whether `request` could be the attempt's own, rebuilt past recognition.
+    /// Returns whether `request` could be the attempt's own, changed too much for `is_for` to match.
     fn looks_like(&self, request: &Request) -> bool {
         request.method() == self.method && body_length(request) == self.body_length
     }
 
-    /// Whether `request` could store a document that the API takes for another call's.
+    /// Returns whether `request` could store a document without the key that the API deduplicates on.
     fn escapes_deduplication(&self, request: &Request) -> bool {
         self.is_deduplicated
             && !self.has_key(request)
             && (self.is_for(request) || self.looks_like(request))
     }
 
-    /// Marks the request as having left, unless its attempt has ended.
+    /// Marks the request as sent, or returns `false` if its attempt has already ended.
     fn leave(&self) -> bool {
         self.advance(Stage::Dispatched, Stage::Left)
     }
 
-    /// Moves from one stage to the next, and says whether it is there now.
+    /// Moves to the stage `to` if the current stage is `from`, and returns whether it moved.
     fn advance(&self, from: Stage, to: Stage) -> bool {
         let mut seen = lock(&self.seen);
         let is_due = seen.stage == from;
@@ -170,7 +170,7 @@ impl Middleware for Dispatch {
     }
 }
 
-/// Each of our own POSTs has a key.
+/// Returns whether `request` is safe, or is a POST with no idempotency key and so not one of ours.
 fn is_never_billed(request: &Request) -> bool {
     request.method().is_safe()
         || (request.method() == Method::POST && !request.headers().contains_key(IDEMPOTENCY_KEY))
@@ -193,7 +193,7 @@ async fn send_watched(
             let watched = Watched::new(body, move || departure.leave());
             *request.body_mut() = Some(reqwest::Body::wrap(watched));
         }
-        // With no body to watch, the head alone may be acted on.
+        // With no body, the server can act on the headers alone, so the request counts as sent.
         None => _ = departure.leave(),
     }
 
@@ -214,7 +214,7 @@ async fn send_watched(
     result
 }
 
-/// A request that middleware makes for itself, such as one for a token.
+/// Sends a request that middleware makes for itself, such as a token request.
 async fn send_other(
     departure: &Departure,
     request: Request,
@@ -227,16 +227,16 @@ async fn send_other(
     Ok(response)
 }
 
-/// Whether the error itself shows that the server did nothing.
+/// Returns whether the error proves that the server did not act on the request.
 fn proves_not_sent(error: &reqwest::Error) -> bool {
     let mut causes = iter::successors(Some(error as &dyn error::Error), |error| error.source());
-    // h2 reports the server's GOAWAY only on the streams that it excludes. The others fail, if
-    // they do, with the I/O error of the closing socket.
+    // h2 reports the server's GOAWAY only on the streams that the server did not process. Any other
+    // stream that fails does so with the I/O error of the closing socket.
     let was_turned_away = |h2: &h2::Error| {
         h2.is_remote() && (h2.is_go_away() || h2.reason() == Some(h2::Reason::REFUSED_STREAM))
     };
-    // The socket would not take the rest of an HTTP/1 request. Hyper has no method that asks for
-    // this. Should it reword the error, we would only doubt more.
+    // The socket rejected the rest of an HTTP/1 request. Hyper has no method to detect this, so we
+    // match its message. If the message changes, such requests are only treated as in doubt.
     let was_cut_off = |cause: &dyn error::Error| {
         cause.source().is_some_and(|source| source.is::<io::Error>())
             && cause.to_string() == "error writing a body to connection"

@@ -1,4 +1,4 @@
-//! From what went wrong to an [`Error`], in the vendor's codes and words.
+//! Converts failures into an [`Error`], using the API's own error codes and messages.
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -16,7 +16,7 @@ use crate::runtime::call::conventions::Conventions;
 use crate::runtime::policy::{self, Codes, Ending, Progress};
 
 impl Error {
-    /// Says what the call had done when it failed.
+    /// Adds the call's progress at the time of the failure to the error.
     pub(crate) fn after(self, progress: Progress) -> Self {
         self.with(|details| {
             details.attempts = progress.attempts;
@@ -25,7 +25,7 @@ impl Error {
         })
     }
 
-    /// The error of an attempt, in the policy's terms.
+    /// Classifies an attempt's error for the policy.
     pub(crate) fn ending(&self, codes: Codes) -> Ending {
         match (self.kind(), self.status()) {
             (ErrorKind::Api, Some(status)) => Ending::Status {
@@ -40,14 +40,14 @@ impl Error {
     }
 }
 
-/// When an answer was made, by its sender's clock if it has a `Date`. Ours may be wrong.
+/// Returns the response's `Date`, or else the local time. The local clock may be wrong.
 pub(crate) fn time_of(headers: &HeaderMap) -> SystemTime {
     let date =
         headers.get(DATE).and_then(|date| httpdate::parse_http_date(date.to_str().ok()?).ok());
     date.unwrap_or_else(SystemTime::now)
 }
 
-/// An answer other than 2xx. The status decides: whatever the body is, this makes an error of it.
+/// Converts a non-2xx response into an error, whatever its body contains.
 pub(in crate::runtime) fn from_answer(
     status: StatusCode,
     headers: &HeaderMap,
@@ -59,7 +59,7 @@ pub(in crate::runtime) fn from_answer(
     let headers = clean_headers(headers, key);
     let (text, flaw) = decode_text(&headers, body);
     let json: Option<Value> = serde_json::from_slice(&clean_bytes(text.as_bytes(), key)).ok();
-    // The code decides the retry, so a damaged message must not take the code with it.
+    // The error code decides whether to retry, so it is kept even if the message is garbled.
     let is_intact = |text: &str| flaw.is_none() || !text.contains(char::REPLACEMENT_CHARACTER);
     let first_of = |pointers: &[&str]| {
         let json = json.as_ref()?;
@@ -100,7 +100,7 @@ pub(in crate::runtime) fn from_answer(
     error.with(|details| details.is_retryable = is_retryable)
 }
 
-/// Keeps the messages that it can make out.
+/// Collects each field's validation messages, skipping any that are not strings.
 fn issues(json: &Value) -> Option<BTreeMap<String, Vec<String>>> {
     let fields = json.as_object()?.iter().filter_map(|(field, messages)| {
         let messages = messages.as_array().map_or(std::slice::from_ref(messages), Vec::as_slice);
@@ -126,12 +126,12 @@ pub(crate) fn invalid_response(
     })
 }
 
-/// Our errors cross the middleware stack inside its own error type.
+/// Wraps an error in reqwest-middleware's error type, so that it can cross the middleware stack.
 pub(crate) fn wrap(error: impl Into<Error>) -> reqwest_middleware::Error {
     reqwest_middleware::Error::middleware(error.into())
 }
 
-/// Ours comes out whole. Any other is reqwest's, or from the user's middleware.
+/// Recovers a wrapped error unchanged, or converts one from reqwest or the user's middleware.
 pub(crate) fn unwrap(error: reqwest_middleware::Error) -> Error {
     let error = match error {
         reqwest_middleware::Error::Reqwest(error) => Ok(error),

@@ -29,18 +29,18 @@ use crate::runtime::policy::Codes;
 use buffer::{Buffer, is_close_delimited};
 use failure::unwrap;
 
-/// The API's errors are far shorter. A gateway's page may not be, and says nothing more.
+/// The most bytes read of an error body. Only a gateway's page is longer, and the rest is of no use.
 const MAX_ERROR_BODY: usize = 64 << 10;
 
-/// A 2xx, and its whole body.
+/// A 2xx response and its complete body.
 pub(in crate::runtime) struct Success {
     pub(in crate::runtime) head: Response,
     pub(in crate::runtime) body: Bytes,
 }
 
-/// What an attempt gave.
+/// The result of an attempt.
 pub(in crate::runtime) struct Answer {
-    /// The status, if one came. Middleware may have made it up or replaced it.
+    /// The status, if there was a response. Middleware may have fabricated or replaced it.
     pub(in crate::runtime) status: Option<StatusCode>,
     pub(in crate::runtime) result: Result<Success, Error>,
 }
@@ -57,14 +57,14 @@ impl Answer {
 pub(in crate::runtime) struct Attempt<'a> {
     pub(in crate::runtime) call: &'a CallState,
     pub(in crate::runtime) operation: &'a Operation,
-    /// Counted from 1.
+    /// The number of this attempt, starting at 1.
     pub(in crate::runtime) number: u32,
     pub(in crate::runtime) max_body: usize,
     pub(in crate::runtime) codes: Codes,
 }
 
 impl Attempt<'_> {
-    /// Sends `request` through the user's middleware, and reads the answer.
+    /// Sends `request` through the user's middleware, and reads the response.
     pub(in crate::runtime) async fn make(
         &self,
         request: Request,
@@ -93,7 +93,7 @@ impl Attempt<'_> {
         next: Next<'_>,
         status: &mut Option<StatusCode>,
     ) -> Result<Success, Error> {
-        // Read for each attempt, so a new API key reaches calls that are between two.
+        // The API key is read for each attempt, so that retries use a newly set key.
         let api_key = lock(&self.call.tenant.api_key).clone();
         let headers = request.headers_mut();
         let accept = headers.get(ACCEPT).cloned();
@@ -120,7 +120,7 @@ impl Attempt<'_> {
             })?;
             return Ok(Success { head, body });
         }
-        // However this read ends, short of a cancellation, the status stands.
+        // Unless the call is cancelled, the status decides the error even if the body cannot be read.
         let mut body = Buffer::new(MAX_ERROR_BODY);
         if let Err(Cutoff::Cancelled) = self.within(limit, pin!(read(&mut head, &mut body))).await {
             return Err(Error::aborted());
@@ -194,7 +194,7 @@ fn asks_only_for_json(accept: &HeaderValue) -> bool {
     accept.to_str().is_ok_and(|accept| accept.split(',').all(is_json))
 }
 
-/// Reads until the body ends or `buffer` is full, and says whether all of it fitted.
+/// Reads until the body ends or `buffer` is full, and returns whether the entire body fitted.
 async fn read(response: &mut Response, buffer: &mut Buffer) -> Result<bool, Error> {
     while let Some(chunk) =
         response.chunk().await.map_err(|error| Error::network().caused_by_http(error))?

@@ -1,4 +1,4 @@
-//! Takes the secrets out of an answer that an error keeps.
+//! Redacts secrets from a response before it is stored in an error.
 
 use bytes::Bytes;
 use http::header::{AUTHORIZATION, COOKIE, PROXY_AUTHORIZATION, SET_COOKIE};
@@ -8,7 +8,7 @@ use crate::runtime::call::api_key::ApiKey;
 
 const HIDDEN: &str = "<hidden>";
 
-/// `bytes` without the API key, and without the query of any link. All else stays, text or not.
+/// Redacts the API key and the query of any URL. All other bytes are kept, even invalid UTF-8.
 pub(in crate::runtime) fn clean_bytes(bytes: &[u8], key: &ApiKey) -> Bytes {
     let mut clean = Vec::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
@@ -27,8 +27,8 @@ pub(in crate::runtime) fn clean_headers(headers: &HeaderMap, key: &ApiKey) -> He
     cleaned.collect()
 }
 
-/// Hides the query of each link in `text`: nothing tells a presigned one from another.
-/// JSON stays valid, and so does a `Link` header.
+/// Redacts the query of every URL in `text`, since presigned URLs cannot be told from others. JSON
+/// and `Link` headers stay valid.
 pub(crate) fn without_queries(text: &str) -> String {
     let (mut clean, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('?') {
@@ -41,7 +41,7 @@ pub(crate) fn without_queries(text: &str) -> String {
     clean + rest
 }
 
-/// A query ends where a URL must. JSON may escape its `/` and its `&`; any other escape ends it.
+/// Returns the query's length. JSON may write `/` and `&` as `\/` and `\u…`; any other escape ends it.
 fn query_length(text: &str) -> usize {
     let is_end = |&(at, c): &(usize, char)| match c {
         '\\' => !text[at + 1..].starts_with(['/', 'u']),

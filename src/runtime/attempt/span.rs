@@ -1,6 +1,6 @@
-//! The spans of HTTP requests, with OpenTelemetry's fields for a client.
+//! Tracing spans for HTTP requests, with OpenTelemetry's client fields.
 //!
-//! Its integers are signed: exporters turn an unsigned one into text.
+//! Integer fields are signed, because exporters turn unsigned integers into strings.
 
 use std::fmt;
 
@@ -10,7 +10,7 @@ use url::{Position, Url};
 
 use crate::error::Error;
 
-/// A span's name has to be a literal, so a function cannot do this.
+/// Creates an HTTP client span. This is a macro because a span's name must be a literal.
 macro_rules! client_span {
     ($name:literal, $method:expr, $url:expr, $resends:expr, $($own_fields:tt)*) => {
         tracing::info_span!(
@@ -29,7 +29,7 @@ macro_rules! client_span {
     };
 }
 
-/// `resends` is how many attempts came before.
+/// Creates the span of an attempt. `resends` is the number of earlier attempts.
 pub(super) fn of_attempt(method: &Method, url: &Url, template: &str, resends: u32) -> Span {
     client_span!(
         "polipage.attempt",
@@ -41,7 +41,7 @@ pub(super) fn of_attempt(method: &Method, url: &Url, template: &str, resends: u3
     )
 }
 
-/// `resends` is how many redirects led to `link`.
+/// Creates the span of a download. `resends` is the number of redirects that led to `link`.
 pub(crate) fn of_download(link: &Url, resends: u32) -> Span {
     client_span!("polipage.download", Method::GET, link, resends, otel.name = "GET")
 }
@@ -55,8 +55,8 @@ pub(crate) fn record_error(span: &Span, error: &Error) {
     span.record("otel.status_code", "ERROR");
 }
 
-/// A URL with no user, query or fragment. A link's query is its signature, and any other may hold a
-/// token or a customer's name.
+/// A URL displayed without its login, query or fragment. A download link's query is its signature,
+/// and any other query may contain a token or a customer's name.
 struct WithoutSecrets<'a>(&'a Url);
 
 impl fmt::Display for WithoutSecrets<'_> {

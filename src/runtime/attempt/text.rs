@@ -1,4 +1,4 @@
-//! An answer's body as text.
+//! Decodes a response body as text.
 
 use std::borrow::Cow;
 
@@ -7,7 +7,7 @@ use http::HeaderMap;
 use http::header::{CONTENT_ENCODING, CONTENT_TYPE};
 use mime::Mime;
 
-/// The body in its charset, or in UTF-8 if it names none. With a flaw, the text is not what was meant.
+/// Decodes the body in its charset, or else UTF-8. Also returns why the text is unreliable, if it is.
 pub(crate) fn decode_text<'a>(
     headers: &HeaderMap,
     body: &'a [u8],
@@ -25,7 +25,7 @@ pub(crate) fn decode_text<'a>(
     (text, flaw)
 }
 
-/// Says so if the body is compressed. No request asks for that, but a proxy may do it anyway.
+/// Returns a message if the body is compressed. We never ask for that, but a proxy may do it anyway.
 pub(crate) fn compression(headers: &HeaderMap) -> Option<String> {
     let coding = headers.get(CONTENT_ENCODING)?.to_str().ok()?;
     let is_plain = coding.is_empty() || coding.eq_ignore_ascii_case("identity");

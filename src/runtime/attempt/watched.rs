@@ -1,8 +1,8 @@
-//! A request's body that asks for leave before it gives out its end.
+//! A request body that asks for permission before it yields its last bytes.
 //!
-//! Hyper asks for a piece before it can write it. Over HTTP/2 it then waits until the server's window
-//! has room for a byte of that piece, behind all earlier ones. Only then does it ask for the next.
-//! So the last two bytes go one at a time: the last is asked for only if all others fit the window.
+//! Hyper polls for a chunk before it can write it. Over HTTP/2, it polls for the next only once the
+//! flow-control window has room for all earlier chunks and one byte of this one. The last two bytes
+//! are therefore yielded separately: the last is polled only if all the others fit the window.
 
 use std::io;
 use std::pin::Pin;
@@ -11,16 +11,16 @@ use std::task::{Context, Poll, ready};
 use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
 
-/// A body up to this size fits a socket's buffer and a first window, so it is not split.
+/// The largest body that is not split, since it fits a socket buffer and an initial HTTP/2 window.
 const SMALL_BODY: u64 = 16 << 10;
-/// How many bytes at the end of a larger one go alone.
+/// How many bytes at the end of a larger body are yielded one at a time.
 const SINGLE_BYTES: u64 = 2;
 
 pub(super) struct Watched<MayLeave> {
     body: reqwest::Body,
-    /// Taken from `body`, and not given out yet.
+    /// Bytes that were read from `body` and have not been yielded yet.
     held: Bytes,
-    /// How many bytes are still to give out, if the body knows its length.
+    /// How many bytes are left to yield, if the body's length is known.
     remaining: Option<u64>,
     is_large: bool,
     has_left: bool,
@@ -28,7 +28,7 @@ pub(super) struct Watched<MayLeave> {
 }
 
 impl<MayLeave: Fn() -> bool> Watched<MayLeave> {
-    /// `may_leave` is asked before the end goes out. If it says no, the body fails.
+    /// Wraps `body`. `may_leave` is called before the last chunk, and `false` fails the body.
     pub(super) fn new(body: reqwest::Body, may_leave: MayLeave) -> Self {
         let remaining = body.size_hint().exact();
         let is_large = remaining.is_some_and(|length| length > SMALL_BODY);
@@ -50,7 +50,7 @@ impl<MayLeave: Fn() -> bool> Watched<MayLeave> {
     }
 
     fn give_out(&mut self, frame: Frame<Bytes>) -> io::Result<Frame<Bytes>> {
-        // Of a stream of unknown length, which only middleware makes, any part may be the last that counts.
+        // If the length is unknown, which only middleware causes, any frame may complete the request.
         let may_be_last = self.remaining.is_none_or(|remaining| remaining == 0);
         if may_be_last && !self.has_left {
             if !(self.may_leave)() {
@@ -100,7 +100,7 @@ mod tests {
     use super::*;
     use crate::runtime::Payload;
 
-    /// The length of each piece that comes out, and how many bytes had come when leave was asked.
+    /// Returns each chunk's length, and how many bytes had been yielded when permission was asked.
     fn send(lengths: &[usize], is_allowed: bool) -> (Vec<usize>, Option<usize>) {
         let payload = match lengths {
             [length] => Payload::Whole(vec![0; *length].into()),

@@ -1,4 +1,4 @@
-//! The end of a call, as `on_finish` is told of it.
+//! Reports the end of a call to the `on_finish` hooks.
 
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
@@ -15,8 +15,8 @@ use crate::runtime::call::operation::Operation;
 use crate::runtime::call::state::CallState;
 use crate::runtime::lock;
 
-/// It tells the hooks when it is dropped. That of a 2xx goes with the answer until it has been
-/// decoded, since the call can still fail there.
+/// A guard that calls the `on_finish` hooks when dropped. After a 2xx, it stays with the response
+/// until the body has been decoded, since decoding can still fail the call.
 pub(crate) struct Finish {
     pub(super) hooks: Arc<Hooks>,
     pub(super) call: Arc<CallState>,
@@ -33,8 +33,8 @@ impl Finish {
         self.call.tenant.conventions
     }
 
-    /// Fails the call, whose answer cannot be decoded. It may be paid for, so the error keeps all
-    /// that can be saved of it.
+    /// Fails the call because its response cannot be decoded. The call may have been billed, so the
+    /// error keeps the redacted response and the document id, if there is one.
     pub(crate) fn unreadable(&self, error: Error, headers: &HeaderMap) -> Error {
         let key = lock(&self.call.tenant.api_key).clone();
         let answer = (clean_headers(headers, &key), clean_bytes(&self.charge.body, &key));
@@ -45,7 +45,7 @@ impl Finish {
         self.error.get_or_init(|| error).clone()
     }
 
-    /// Notes what the answer was decoded to, for the call's warning.
+    /// Records how many diagnostics the decoded response has, for the warning that the call logs.
     pub(crate) fn decoded(&self, value: &dyn Any) {
         if let Some(count) = self.hooks.count_diagnostics.filter(|_| self.operation.may_store()) {
             lock(&self.call.summary).diagnostics = count(value);

@@ -1,4 +1,4 @@
-//! The loop that joins the steps of a call. It decides nothing: it asks the policy.
+//! The retry loop that runs the steps of a call. It leaves every decision to the policy.
 
 mod finish;
 mod run;
@@ -21,17 +21,17 @@ pub(crate) use finish::Finish;
 use run::Run;
 pub(crate) use run::Setup;
 
-/// The call that a request belongs to. It comes in the request's `Extensions`.
+/// The call that a request belongs to, passed in the request's `Extensions`.
 #[derive(Clone)]
 pub(crate) struct Current {
     pub(crate) call: Arc<CallState>,
     pub(crate) operation: &'static Operation,
-    /// The request has no body of its own: each attempt gets this.
+    /// The body to send with each attempt. The request itself has no body.
     pub(crate) payload: Option<Payload>,
 }
 
-/// The outermost middleware. It gives either a 2xx with an `Arc<Finish>` in its `Extensions`, which has
-/// its whole body, or an [`Error`].
+/// The outermost middleware. It returns an [`Error`], or a 2xx response whose `Extensions` contain
+/// an `Arc<Finish>` with the complete body.
 pub(crate) struct Driver(pub(crate) Setup);
 
 #[async_trait]
@@ -63,7 +63,7 @@ async fn drive(
             Ok(permit) => permit,
             Err(reason) => return Err(held_back(reason, last_error)),
         };
-        // Boxed, so that a call that only waits does not carry the room for it.
+        // Boxing the attempt's future keeps the future of a waiting call small.
         let (result, what_next) = Box::pin(run.attempt(permit, extensions, next.clone())).await?;
         match (result, what_next) {
             (Err(error), policy::Next::Retry(delay) | policy::Next::Requeue(delay)) => {
@@ -77,8 +77,8 @@ async fn drive(
     }
 }
 
-/// The error of a call that could not start its next attempt. At the deadline, the last attempt's
-/// error says more than "timed out".
+/// Returns the error for a call that could not start its next attempt. At the deadline this is the
+/// last attempt's error, which is more informative than "timed out".
 fn held_back(reason: Error, last_error: Option<Error>) -> Error {
     last_error.filter(|_| reason.kind() == ErrorKind::Timeout).unwrap_or(reason)
 }

@@ -1,7 +1,7 @@
-//! One call on its way through the driver's loop.
+//! The state of one call in the driver's loop.
 //!
-//! [`Run`] alone holds the call's progress. `permit` has what comes before an attempt, and `send`
-//! the attempt with what follows from it.
+//! [`Run`] is the only owner of the call's progress. `permit` does the waiting before an attempt,
+//! and `send` makes the attempt and handles its outcome.
 
 mod permit;
 mod send;
@@ -29,10 +29,10 @@ use crate::runtime::ledger::{Answer, Claim, Written, fingerprint};
 use crate::runtime::policy::{Caller, Codes, Ending, Progress, Verdict};
 use crate::runtime::{IDEMPOTENCY_KEY, Random, lock};
 
-/// How long a cancelled call waits for its last write, so that its caller finds the key settled.
+/// How long a cancelled call waits for its last ledger write, so the caller finds the key up to date.
 const LAST_WRITE_WAIT: Duration = Duration::from_millis(250);
 
-/// What the calls of a client and of its tenants share.
+/// The configuration and state shared by all calls of a client and its tenants.
 pub(crate) struct Setup {
     pub(crate) base_url: String,
     pub(crate) headers: HeaderMap,
@@ -41,14 +41,14 @@ pub(crate) struct Setup {
     pub(crate) codes: Codes,
     pub(crate) gate: Arc<Gate>,
     pub(crate) random: Random,
-    /// Whether the user has middleware, which may want to read a body or to clone it.
+    /// Whether the user has installed middleware, which may need to read or clone a body.
     pub(crate) needs_whole_bodies: bool,
     pub(crate) has_warned_of_key: AtomicBool,
 }
 
 impl Setup {
-    /// Whoever sets a key expects it to prevent a duplicate. The key stays out of the log, since it
-    /// may name a customer.
+    /// Warns once that an idempotency key will not prevent a duplicate, as its user would expect.
+    /// The key is not logged, since it may name a customer.
     fn warn_of_uncovered_key(&self, operation: &Operation) {
         if self.has_warned_of_key.swap(true, Ordering::Relaxed) {
             return;
@@ -64,24 +64,24 @@ impl Setup {
     }
 }
 
-/// However it ends, even by being dropped, the ledger and the hooks are told.
+/// A call in progress. It reports its outcome to the ledger and the hooks even if it is dropped.
 pub(super) struct Run<'a> {
     setup: &'a Setup,
     call: &'a Arc<CallState>,
     /// The operation that was called.
     operation: &'static Operation,
-    /// What each attempt sends a copy of. A replay makes it the request that fetches.
+    /// The request that each attempt clones. A replay turns it into a GET of the stored document.
     request: Request,
     payload: Option<Payload>,
     progress: Progress,
-    /// Of a keyed call that the ledger covers.
+    /// The claim on the idempotency key, if the call has a key and the ledger covers it.
     claim: Option<Box<Claim<'a>>>,
-    /// The document that is being fetched in place of a new one.
+    /// The id of the stored document that a replay fetches instead of rendering a new one.
     replayed_id: Option<String>,
-    /// Of the attempt in flight, if its operation stores.
+    /// The send state of the attempt in flight, if its operation may store a document.
     departure: Option<Arc<Departure>>,
     pacing_ticket: Option<Ticket>,
-    /// Taken before an attempt is claimed, and given to the ledger with that attempt's result.
+    /// The concurrency slot, taken before the claim and passed to the ledger with the attempt's result.
     slot: Option<Slot>,
     started: Instant,
     pacing_wait: Duration,
@@ -151,7 +151,7 @@ impl<'a> Run<'a> {
         })
     }
 
-    /// Waits for the ledger to have the call's result. Whatever becomes of that, the caller gets it.
+    /// Waits for the ledger to record the call's result, and returns the result even if that fails.
     pub(super) async fn finish(
         &mut self,
         result: Result<Success, Error>,
@@ -174,7 +174,7 @@ impl<'a> Run<'a> {
         result.map(|success| (success.head, finish))
     }
 
-    /// Tells the ledger of the attempts that the API took for one, if no success has done so.
+    /// Reports attempts that the API deduplicates to the ledger as one, unless a success already has.
     fn report_shared_attempt(&mut self, error: Option<&Error>) {
         if let (Some(claim), Some(effect)) = (&mut self.claim, self.progress.shared_effect) {
             let status = error.and_then(Error::status).map(|status| status.as_u16());

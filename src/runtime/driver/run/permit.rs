@@ -1,6 +1,6 @@
-//! What a call waits for before each attempt: its turn, a slot, and last its key.
+//! Waits before each attempt for the rate limit, a concurrency slot and the key, in that order.
 //!
-//! The key comes last, so that a process that dies while it waits leaves no doubt.
+//! The key is claimed last, so that a process that dies while waiting leaves no key in doubt.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -15,20 +15,20 @@ use crate::runtime::IDEMPOTENCY_KEY;
 use crate::runtime::ledger::{Answer, Claim, PATIENCE, erased, failed, forgotten, not_created};
 use crate::runtime::policy::{Serial, Verdict};
 
-/// The pause between two looks at a key that another call holds. It doubles up to the longest.
+/// The first delay between polls of a key that another call holds. It doubles up to `LONGEST_PAUSE`.
 const FIRST_PAUSE: Duration = Duration::from_millis(5);
 const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
-/// Leave to make one attempt. The [`Run`] has its slot.
+/// Permission to make one attempt. The [`Run`] owns the attempt's concurrency slot.
 pub(in crate::runtime::driver) struct Permit {
-    /// The turn that pacing gave it.
+    /// The serial number that the rate limiter gave the attempt, if the call is paced.
     pub(super) turn: Option<Serial>,
 }
 
 impl<'a> Run<'a> {
     pub(in crate::runtime::driver) async fn wait_for_permit(&mut self) -> Result<Permit, Error> {
         self.call.can_go_on_at(Instant::now())?;
-        // A turn is too dear to spend on a key that is held, in conflict or in doubt.
+        // Checking first avoids using up the rate limit on a key that is held, in conflict or in doubt.
         if self.is_paced() && self.progress.attempts == 0 && !self.call.options.is_key_new {
             self.wait_for_key().await?;
         }
@@ -82,7 +82,7 @@ impl<'a> Run<'a> {
         Ok(())
     }
 
-    /// Follows the ledger's verdict, and says whether the call may send. If not, it has to wait.
+    /// Queries the ledger and applies its verdict. Returns `true` to send, or `false` to wait.
     async fn ask_ledger<Reply>(
         &mut self,
         question: impl FnOnce(&mut Claim<'a>) -> Reply,

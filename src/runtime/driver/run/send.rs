@@ -1,4 +1,4 @@
-//! Makes an attempt, tells everyone how it ended, and asks the policy what follows.
+//! Makes an attempt, reports its outcome, and asks the policy what to do next.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -20,7 +20,7 @@ use crate::runtime::policy::{self, Ending, Now, Outcome, Progress, Wire};
 use crate::runtime::{later, lock};
 
 impl Run<'_> {
-    /// The attempt's result, and what the policy says to do next. An error means that none was made.
+    /// Makes an attempt and returns its result and the next action, or fails if none could be made.
     pub(in crate::runtime::driver) async fn attempt(
         &mut self,
         permit: Permit,
@@ -74,7 +74,7 @@ impl Run<'_> {
         Ok((answer.result.map_err(|error| error.after(alone)), what_next))
     }
 
-    /// The operation that was called or, in a replay, the one that fetches its result.
+    /// Returns the operation that was called or, in a replay, the one that fetches its result.
     fn sent_operation(&self) -> &'static Operation {
         let link = self.operation.replay.as_ref().filter(|_| self.progress.is_replayed);
         link.map_or(self.operation, |link| link.operation)
@@ -103,7 +103,7 @@ impl Run<'_> {
         Ok(attempt.make(request, extensions, next).await)
     }
 
-    /// Tells the ledger, the call's summary and pacing, and gives up the slot.
+    /// Reports the outcome to the ledger, the call's summary and the pacer, and releases the slot.
     fn record(&mut self, outcome: &Outcome, answer: &Answer, permit: Permit) {
         let request_id = answer.request_id(self.call.tenant.conventions);
         if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay)
@@ -130,7 +130,7 @@ impl Run<'_> {
 
     fn ask_policy(&mut self, outcome: &Outcome, error: Option<&Error>) -> policy::Next {
         let (retry, limits) = (&self.call.options.retry, &self.call.tenant.limits);
-        // The user's rule runs before the lock is taken.
+        // The user's `retry_if` runs first, because no user code may run under a lock.
         let own_rule = error.and_then(|error| retry.ask_own_rule(error));
         let mut budget = limits.budget.as_ref().map(lock);
         let gives_up_at = limits.pacer.as_ref().map(|pacer| pacer.gives_up_at(self.started));
@@ -139,7 +139,7 @@ impl Run<'_> {
             pacing_time_left: gives_up_at.map(|at| at - Instant::now()),
             has_budget: budget.as_ref().is_none_or(|budget| budget.has_a_retry()),
             own_rule,
-            // Only a failure is followed by a wait, and a draw is a system call.
+            // Only a failure needs jitter, and each random number costs a system call.
             chance: error.map_or(0.0, |_| self.setup.random.chance()),
         };
         let (progress, what_next) = policy::after(&retry.rules, self.progress, outcome, now);
