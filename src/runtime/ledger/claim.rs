@@ -1,7 +1,7 @@
-//! One call's events for its key.
+//! Sends the ledger the events of one call for its key.
 //!
-//! A claim never says what the entry should be. It only says what its own attempts did, so nothing
-//! that happens to a call can take back another call's doubt.
+//! A claim never overwrites the entry. It only reports the outcomes of its own attempts, so no call
+//! can clear a doubt that another call left.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,7 +20,7 @@ use crate::runtime::{Random, later};
 
 pub(in crate::runtime) type Written = BoxFuture<'static, Result<Answer, Error>>;
 
-/// Keeps a second record of a call's key. It hears of each attempt's end before the ledger does.
+/// An observer that keeps a second record of a key. It learns each outcome before the ledger does.
 pub(crate) trait Listener: Send + Sync {
     fn hear(&self, facts: &Facts);
 }
@@ -29,25 +29,25 @@ pub(in crate::runtime) struct Claim<'a> {
     ledger: &'a OpenLedger,
     caller: Caller,
     key: Key,
-    /// Of one attempt.
+    /// The timeout of one attempt.
     timeout: Duration,
     was_offered: WasOffered,
     listener: Option<&'a dyn Listener>,
-    /// They count up, so that the end of one can stand for those before it.
+    /// The next attempt's id. Ids are consecutive, so one report can also cover earlier attempts.
     next_attempt: Id,
     empty_in_a_row: u32,
-    /// The key's facts as the open attempt's claim left them.
+    /// The key's facts just after the current attempt claimed it.
     claimed: Facts,
-    /// The attempt that the ledger may know of, and that has not been reported yet.
+    /// The attempt that the ledger may have recorded, and whose outcome is not reported yet.
     open_attempt: Option<Id>,
-    /// Whether the entry may name this call as its holder. A write that fails may have been made.
+    /// Whether the entry may name this call as its holder. Even a failed write may have committed.
     may_hold: bool,
-    /// The write of a document's id, which frees the key by itself.
+    /// The write that records the document's id. It also releases the key.
     recorded: Option<Written>,
 }
 
 impl<'a> Claim<'a> {
-    /// `caller` gets its holder and its lease here.
+    /// Validates `key` and creates its claim, filling in the holder id and lease of `caller`.
     pub(in crate::runtime) fn new(
         keys: &'a Keys,
         key: &str,
@@ -73,18 +73,18 @@ impl<'a> Claim<'a> {
         })
     }
 
-    /// Renews the lease through `wait`, and through one attempt after that.
+    /// Keeps the lease renewed for `wait`, and for one attempt after that.
     pub(in crate::runtime) fn keep_through(&self, wait: Duration) {
         let until = later(Instant::now(), wait.saturating_add(self.timeout));
         self.ledger.leases.extend(self.caller.holder, until);
     }
 
-    /// Asks what the call should do, and claims nothing.
+    /// Asks the ledger what the call should do, without claiming the key.
     pub(in crate::runtime) fn ask(&mut self) -> Written {
         self.submit_if_open(Event::Ask(self.caller.clone()))
     }
 
-    /// Claims the key for one attempt. That may leave only if the verdict is to send.
+    /// Claims the key for one attempt, which may be sent only if the verdict is `Send`.
     pub(in crate::runtime) fn begin(&mut self) -> Written {
         let attempt = *self.open_attempt.insert(self.next_attempt);
         let until = later(Instant::now(), self.timeout);
@@ -92,26 +92,26 @@ impl<'a> Claim<'a> {
         self.submit_if_open(Event::Begin(self.caller.clone(), attempt))
     }
 
-    /// The verdict was to send, and left this entry.
+    /// Handles a `Send` verdict. `entry` is the key's entry after the claim.
     pub(in crate::runtime) fn was_granted(&mut self, entry: Option<Entry>) {
         if let (Some(entry), Some(_)) = (entry, self.open_attempt) {
-            // The entry has all that the caller knew, and the call's own attempts will outdate that.
+            // The entry now includes the caller's facts, which this call's attempts will make stale.
             self.caller.known = Facts::default();
             self.listener.inspect(|listener| listener.hear(&entry.facts));
             self.claimed = entry.facts;
         }
     }
 
-    /// The verdict was not to send, so the ledger has no attempt to hear of.
+    /// Handles any verdict other than `Send`, after which there is no attempt to report.
     pub(in crate::runtime) fn was_declined(&mut self) {
         self.open_attempt = None;
         self.ledger.leases.remove(self.caller.holder);
     }
 
-    /// Reports the attempt that has begun, if one has.
+    /// Reports the outcome of the current attempt, if there is one.
     ///
-    /// The writer keeps `slot` until the result is committed. A round may commit without a result whose
-    /// row is locked, so a slot that came free any sooner would let one claim too many into the store.
+    /// The writer keeps `slot` until the result is committed. A batch may skip a result whose row is
+    /// locked, so releasing the slot sooner would let the store have more claims than the limit allows.
     pub(in crate::runtime) fn end(
         &mut self,
         effect: Effect,
@@ -145,9 +145,9 @@ impl<'a> Claim<'a> {
         self.recorded = has_document.then_some(written);
     }
 
-    /// Gives the key up, and gives the call's last write to wait for, if it made any.
+    /// Releases the key, and returns the call's last write to wait for, if it made any.
     ///
-    /// Report an attempt in flight first: one that is still open now is taken to have never left.
+    /// Report any attempt in flight first: one that is still open is recorded as not sent.
     pub(in crate::runtime) fn release(&mut self, slot: Option<Slot>) -> Option<Written> {
         self.end(Effect::NotSent, None, None, None, slot);
         if !std::mem::take(&mut self.may_hold) {

@@ -1,25 +1,25 @@
-//! The hash that tells whether two renders have the same input.
+//! The hash that determines whether two renders have the same input.
 //!
-//! Ledgers store it, so it must never change.
+//! Hashes are persisted in ledgers, so the algorithm must never change.
 
 use crate::runtime::crypto::Sha256;
 use crate::runtime::json::JsonLevel;
 
-/// Each level is parsed anew, so this bounds the time as well as the stack. Deeper text counts as written.
+/// The depth below which JSON is hashed verbatim. Each level is reparsed, so it limits time and stack.
 const MAX_DEPTH: usize = 32;
 
-/// The hash of a request's body, as it is sent.
+/// Hashes a request body as it is sent.
 pub(crate) fn of_body(body: &[u8]) -> String {
     str::from_utf8(body).map_or_else(|_| Sha256::of(body), of)
 }
 
-/// The hash of a request whose path or query counts too.
+/// Hashes a request whose path or query is also part of its input.
 pub(crate) fn of_request(path_and_query: &str, body_hash: &str) -> String {
     of(&serde_json::json!([path_and_query, body_hash]).to_string())
 }
 
-/// Ignores the order of members, white space and how strings are escaped. Numbers count as written:
-/// as floats, two long numbers could be equal.
+/// Hashes JSON, ignoring member order, white space and string escapes. Numbers are hashed as
+/// written, since two different long numbers could be equal as floats.
 fn of(json: &str) -> String {
     let mut hasher = Sha256::new();
     feed(json.trim(), MAX_DEPTH, &mut hasher);

@@ -1,4 +1,4 @@
-//! Keeps the claims of live calls alive.
+//! Renews the leases of running calls.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, Weak};
@@ -12,19 +12,19 @@ use super::writer::Writer;
 use crate::runtime::lock;
 use crate::runtime::policy::Holder;
 
-/// So two renewals in a row may fail before a live call loses its claim.
+/// Renewals per lease period. With four, two in a row can fail without a call losing its claim.
 const RENEWALS_PER_LEASE: u32 = 4;
 
 /// The leases of one client's calls.
 pub(super) struct Leases {
     pub(super) length: Duration,
-    /// Each holder's key, and when its present step must have ended. A call that is past that is
-    /// stuck, as in a runtime that nobody drives, and is not renewed.
+    /// Each holder's key and the deadline of its current step. A call past that deadline is stuck,
+    /// for example in a runtime that is no longer driven, so its lease is not renewed.
     claims: Mutex<BTreeMap<Holder, (Key, Instant)>>,
 }
 
 impl Leases {
-    /// They are renewed on the writer's thread, until the result is dropped.
+    /// Starts renewing leases on the writer's thread, until the returned value is dropped.
     pub(super) fn start(writer: &Arc<Writer>, length: Duration) -> Arc<Self> {
         let leases = Arc::new(Self { length, claims: Mutex::default() });
         writer.runtime.spawn(keep_renewing(
@@ -47,7 +47,7 @@ impl Leases {
         lock(&self.claims).remove(&holder);
     }
 
-    /// The keys that calls under way have claimed.
+    /// Returns the keys that running calls have claimed.
     pub(super) fn keys(&self) -> Vec<Key> {
         lock(&self.claims).values().map(|(key, _)| key.clone()).collect()
     }

@@ -1,17 +1,17 @@
-//! Step 3: the ledger. The policy decides what becomes of a key, and this carries it out.
+//! Step 3: the ledger. The policy decides how a key's entry changes, and this module does the I/O.
 //!
 //! A write goes from a call's [`Claim`] to the [`Writer`], which commits it to the [`Store`].
 //!
 //! | File | One for each | Its job |
 //! | --- | --- | --- |
-//! | `claim` | keyed call | Says what that call's attempts did |
-//! | `lease` | client | Renews the claims of live calls |
-//! | `open` | client | Gives each tenant its keys, and closes |
-//! | `writer/` | `Ledger` and its clones | Queues events, asks the policy, and commits them in rounds |
-//! | `store/` | the same | Holds entries in memory or in SQL. It knows no calls. |
+//! | `claim` | keyed call | Reports the outcomes of that call's attempts |
+//! | `lease` | client | Renews the leases of running calls |
+//! | `open` | client | Gives each tenant its keys, and closes the ledger |
+//! | `writer/` | `Ledger` and its clones | Queues events, applies the policy, commits in batches |
+//! | `store/` | `Ledger` and its clones | Stores entries in memory or SQL, unaware of calls |
 //!
-//! `namespace` and `fingerprint` define a key's scope and its input's hash. `crate::ledger` is what
-//! users see of all this.
+//! `namespace` and `fingerprint` define a key's scope and the hash of its input. The public API is
+//! in `crate::ledger`.
 
 mod claim;
 pub(crate) mod fingerprint;
@@ -38,8 +38,8 @@ pub(crate) use writer::{Answer, Unwritten, Writer};
 
 use crate::error::{Error, ErrorKind, Refusal};
 
-/// How long a store may take over one step, unless it asks for more. It outlasts a database's
-/// restart, and is half of an attempt's default timeout.
+/// The default timeout of one store operation. It is long enough for a database restart, and is
+/// half of an attempt's default timeout.
 pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
 
 pub(crate) fn failed(message: impl Into<String>) -> Error {
@@ -70,7 +70,7 @@ pub(crate) fn not_created(base_url: &str) -> Error {
     )
 }
 
-/// PostgreSQL cannot index much more, and cannot store a NUL. One row that it refuses fails a whole round.
+/// Rejects a key that PostgreSQL could not index or store, since one bad row fails an entire batch.
 pub(crate) fn check_key(key: &str) -> Result<(), Error> {
     const MAX_KEY_BYTES: usize = 1024;
     if key.len() > MAX_KEY_BYTES || key.contains('\0') {
@@ -81,7 +81,7 @@ pub(crate) fn check_key(key: &str) -> Result<(), Error> {
     Ok(())
 }
 
-/// A panic is one more failure of the store. It must not end the task that all calls wait for.
+/// Converts a panic in `step` into an error, so that it cannot end the task that all calls wait for.
 async fn without_panic(step: impl Future<Output = Result<(), Error>>) -> Result<(), Error> {
     AssertUnwindSafe(step)
         .catch_unwind()

@@ -1,6 +1,6 @@
 //! The scope that keeps one organization's keys apart from all others in a store.
 //!
-//! Ledgers store it, so it must never change. As JSON, no part can run into the next.
+//! Scopes are persisted, so their format must never change. JSON keeps their parts unambiguous.
 
 use std::sync::Arc;
 
@@ -8,11 +8,11 @@ use super::store::Key;
 
 pub(crate) struct Namespace {
     pub(crate) base_url: String,
-    /// The one that the user gave the ledger, or empty.
+    /// The namespace that the user set on the ledger, or an empty string.
     pub(crate) name: String,
 }
 
-/// Whose a scope is.
+/// The environment and tenant that a scope belongs to.
 pub(crate) struct Owner {
     pub(crate) environment: String,
     pub(crate) tenant: Option<String>,
@@ -21,14 +21,14 @@ pub(crate) struct Owner {
 impl Namespace {
     pub(super) fn scope(&self, environment: &str, tenant: Option<&str>) -> Arc<str> {
         let parts = match (self.name.as_str(), tenant) {
-            // So a client with a namespace can become a tenant of that name, and keep its entries.
+            // Sharing a scope lets a namespaced client become a tenant of that name and keep its keys.
             ("", Some(name)) | (name, None) => vec![&self.base_url, environment, name],
             (name, Some(tenant)) => vec![&self.base_url, environment, name, tenant],
         };
         serde_json::json!(parts).to_string().into()
     }
 
-    /// Reads a scope back. `None` if it is of another base URL or namespace.
+    /// Parses a scope, or returns `None` if it belongs to another base URL or namespace.
     pub(crate) fn owner(&self, scope: &str) -> Option<Owner> {
         let parts: Vec<String> = serde_json::from_str(scope).ok()?;
         let [base_url, environment, names @ ..] = parts.as_slice() else { return None };
@@ -42,24 +42,24 @@ impl Namespace {
     }
 }
 
-/// A row with no facts, in a scope of its own. With a base URL as its text, it says that the ledger
-/// was created for that. With two, and a space between, that the keys of the first have moved to the second.
+/// Returns the key of a marker: a row with no facts, in the empty scope. `text` is a base URL that
+/// the ledger was created for, or `OLD NEW` to record that keys have moved between two base URLs.
 pub(crate) fn marker(text: &str) -> Key {
     Key { scope: "".into(), text: text.to_owned() }
 }
 
-/// The parts of a scope, unless it is of the `unbilled` environment.
+/// Returns the parts of a scope, unless it belongs to the `unbilled` environment.
 fn billed(scope: &str, unbilled: Option<&str>) -> Option<Vec<String>> {
     let parts: Vec<String> = serde_json::from_str(scope).ok()?;
     (Some(parts.get(1)?.as_str()) != unbilled).then_some(parts)
 }
 
-/// The marker that has to be there for a key of this scope to be rendered, if one has to.
+/// Returns the marker that must exist before a key of this scope is rendered, if one is required.
 pub(super) fn marker_for(scope: &str, unbilled: Option<&str>) -> Option<Key> {
     billed(scope, unbilled).map(|parts| marker(&parts[0]))
 }
 
-/// What a scope becomes when the API moves. `None` if it stays.
+/// Returns the new scope after the API moves between base URLs, or `None` if it is unaffected.
 pub(crate) fn moved_scope(
     scope: &str,
     from: &str,

@@ -15,7 +15,7 @@ use super::writer::{Answer, Unwritten, Writer};
 use crate::error::Error;
 use crate::runtime::policy::Event;
 
-/// A client shares it with its tenants.
+/// An open ledger, shared by a client and its tenants.
 pub(crate) struct OpenLedger {
     pub(super) writer: Arc<Writer>,
     pub(super) leases: Arc<Leases>,
@@ -40,12 +40,12 @@ impl OpenLedger {
         Keys { ledger: Arc::clone(self), scope: self.namespace.scope(environment, tenant) }
     }
 
-    /// How long its store may take over one step.
+    /// Returns the timeout of one store operation.
     pub(crate) fn patience(&self) -> Duration {
         self.writer.store.patience()
     }
 
-    /// A closed ledger takes only the results of the calls in flight.
+    /// Fails if the ledger is closed. A closed ledger accepts only the results of calls in flight.
     pub(super) fn check_is_open(&self) -> Result<(), Error> {
         if self.is_closed.load(Ordering::Relaxed) {
             return Err(failed("the ledger was closed"));
@@ -53,7 +53,7 @@ impl OpenLedger {
         Ok(())
     }
 
-    /// Runs a step at the store that is not about one key.
+    /// Runs a store operation that is not an event for a single key.
     pub(crate) async fn step<T: Send + 'static, F>(
         &self,
         step: impl FnOnce(Arc<dyn Store>) -> F,
@@ -65,7 +65,7 @@ impl OpenLedger {
         self.writer.step(step(Arc::clone(&self.writer.store))).await
     }
 
-    /// Takes no more claims, waits up to `patience` for the writes, and gives those that are left.
+    /// Rejects new claims, waits up to `patience` for pending writes, and returns those that remain.
     pub(crate) async fn close(&self, patience: Duration) -> Vec<Unwritten> {
         self.is_closed.store(true, Ordering::Relaxed);
         let started = Instant::now();
@@ -80,7 +80,7 @@ impl OpenLedger {
         unwritten
     }
 
-    /// The keys that calls under way have claimed.
+    /// Returns the keys that running calls have claimed.
     pub(crate) fn held_keys(&self) -> Vec<Key> {
         self.leases.keys()
     }
@@ -91,7 +91,7 @@ impl Keys {
         Key { scope: Arc::clone(&self.scope), text: text.to_owned() }
     }
 
-    /// Puts an event that is not a call's in line, as [`Writer::submit`] does.
+    /// Queues an event that does not come from a call, as [`Writer::submit`] does.
     pub(crate) fn submit(
         &self,
         key: &str,

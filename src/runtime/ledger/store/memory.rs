@@ -1,4 +1,4 @@
-//! The store that lasts as long as the process.
+//! The in-memory store, which lasts as long as the process.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound;
@@ -44,7 +44,7 @@ impl Kept {
         }
     }
 
-    /// The row as it stands now.
+    /// Returns the row, with its lease checked against the current time.
     fn row(&self, leases: &BTreeMap<Holder, Instant>) -> Row {
         let mut entry = self.entry.clone();
         if let Some(hold) = &mut entry.hold {

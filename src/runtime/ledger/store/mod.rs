@@ -1,4 +1,4 @@
-//! What a store has to do: hold entries, swap them atomically, and time leases. It knows no calls.
+//! The storage interface: keeps entries, swaps them atomically and times leases, unaware of calls.
 
 pub(crate) mod memory;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
@@ -13,10 +13,10 @@ use async_trait::async_trait;
 use crate::error::Error;
 use crate::runtime::policy::{Entry, Holder};
 
-/// Names an entry.
+/// The primary key of an entry.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) struct Key {
-    /// Whose key it is. `Namespace` makes and reads these.
+    /// The scope that the key belongs to, as built and parsed by `Namespace`.
     pub(crate) scope: Arc<str>,
     pub(crate) text: String,
 }
@@ -24,50 +24,50 @@ pub(crate) struct Key {
 /// An entry as it was read.
 #[derive(Clone, Debug)]
 pub(crate) struct Row {
-    /// Or what is wrong with it, if it cannot be read.
+    /// The entry, or the reason why it cannot be read.
     pub(crate) entry: Result<Entry, String>,
-    /// New with every swap, and never one that the key has had.
+    /// A value that changes with every swap, and never repeats for a key.
     pub(crate) revision: i64,
-    /// In milliseconds since 1970.
+    /// When the row last changed, in milliseconds since the Unix epoch.
     pub(crate) updated_at: i64,
-    /// What is left of its holder's lease. Zero in a store whose clock cannot be set back.
+    /// The time left on the holder's lease. It is zero in a store whose clock cannot be set back.
     pub(crate) lease_left: Duration,
 }
 
-/// Replaces a key's row, if that still has the revision. `None` is no row, on either side.
+/// A compare-and-swap of a key's row, by revision. `None` means no row, before or after.
 #[derive(Clone, Debug)]
 pub(crate) struct Swap {
     pub(crate) key: Key,
     pub(crate) revision: Option<i64>,
     pub(crate) entry: Option<Entry>,
-    /// A new lease for the entry's holder. Without one, the old lease runs on.
+    /// A new lease for the entry's holder, or `None` to keep the current one.
     pub(crate) lease: Option<Duration>,
 }
 
 /// Which rows to list.
 #[derive(Clone, Debug)]
 pub(crate) struct Filter {
-    /// Only those of this scope.
+    /// The scope to list, or `None` for all scopes.
     pub(crate) scope: Option<Arc<str>>,
     pub(crate) only: Only,
 }
 
-/// It saves reading the other rows. The caller still judges each row that it gets.
+/// A prefilter that avoids reading other rows. The caller must still check each row that it gets.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Only {
     Any,
-    /// Those that have a doubt and no document.
+    /// Rows that have a doubt and no document.
     Doubts,
-    /// Those that have not changed for this long.
+    /// Rows that have not changed for this long.
     OlderThan(Duration),
-    /// Those that may know this document.
+    /// Rows that may mention this document id.
     Mentioning(String),
 }
 
-/// What two similar keys may differ in, in the order that it is removed. A database's index is built
-/// from this list, so a change here needs a new format.
+/// The substrings that are removed, in this order, to compare similar keys. A database index is
+/// built from this list, so changing it requires a new schema version.
 pub(super) const IGNORED_IN_KEYS: [&str; 19] = [
-    // The hyphens and dashes from U+2010 to U+2015, the minus sign and the soft hyphen.
+    // These are the hyphens and dashes U+2010 to U+2015, the minus sign and the soft hyphen.
     "%e2%80%90",
     "%e2%80%91",
     "%e2%80%92",
@@ -76,13 +76,13 @@ pub(super) const IGNORED_IN_KEYS: [&str; 19] = [
     "%e2%80%95",
     "%e2%88%92",
     "%c2%ad",
-    // A space that is plain, unbreakable, narrow or of no width, and the byte-order mark.
+    // These are the plain, no-break, narrow and zero-width spaces, and the byte-order mark.
     "%20",
     "%c2%a0",
     "%e2%80%af",
     "%e2%80%8b",
     "%ef%bb%bf",
-    // The comma and both apostrophes.
+    // These are the comma and both apostrophes.
     "%2c",
     "%27",
     "%e2%80%99",
@@ -93,29 +93,29 @@ pub(super) const IGNORED_IN_KEYS: [&str; 19] = [
 
 #[async_trait]
 pub(crate) trait Store: Send + Sync {
-    /// How long it may take over one step.
+    /// Returns the timeout of one operation.
     fn patience(&self) -> Duration {
         super::PATIENCE
     }
 
-    /// Whether it outlasts the process, so that an empty one may be the wrong one.
+    /// Returns whether the store is persistent, in which case an empty one may be the wrong one.
     fn needs_creating(&self) -> bool {
         true
     }
 
-    /// The rows of those keys that have one.
+    /// Returns the rows that exist for `keys`.
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error>;
 
-    /// Makes the swaps durably, in one commit, and says which of them it made.
+    /// Applies the swaps in one durable commit, and returns the keys of those that succeeded.
     ///
-    /// After an error, they may have been made all the same.
+    /// The swaps may have been committed even if this returns an error.
     async fn swap(&self, swaps: &[Swap]) -> Result<BTreeSet<Key>, Error>;
 
     async fn renew(&self, holders: &[Holder], lease: Duration) -> Result<(), Error>;
 
-    /// Up to `limit` rows that pass the filter.
+    /// Returns up to `limit` rows that match the filter.
     ///
-    /// They come in an order of the store's own, from behind the key `after`.
+    /// The rows are in the store's own order, starting after the key `after`.
     async fn list(
         &self,
         filter: &Filter,
@@ -123,15 +123,15 @@ pub(crate) trait Store: Send + Sync {
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error>;
 
-    /// The keys of the scope that equal one of `texts` once both are in ASCII lower case and without
-    /// the [`IGNORED_IN_KEYS`]. It reads no other rows of a database.
+    /// Returns the scope's keys that equal one of `texts`, ignoring ASCII case and the
+    /// [`IGNORED_IN_KEYS`]. A database reads only the matching rows.
     async fn similar_keys(&self, scope: &str, texts: &[String]) -> Result<BTreeSet<String>, Error>;
 
-    /// Closes the connections. A later step opens new ones.
+    /// Closes the connections. A later operation opens new ones.
     async fn disconnect(&self) {}
 }
 
-/// Far from overflow, since stores add a duration to the time.
+/// The cap on a duration in milliseconds, low enough that adding it to the time cannot overflow.
 const MAX_MILLIS: i64 = 1 << 60;
 
 pub(crate) fn millis(duration: Duration) -> i64 {

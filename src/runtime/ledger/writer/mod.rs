@@ -1,4 +1,4 @@
-//! The one writer of a `Ledger` and its clones. It works off the queue, a round at a time.
+//! The single writer of a `Ledger` and its clones. It commits queued events in batches, or rounds.
 
 mod queue;
 mod round;
@@ -26,28 +26,28 @@ pub(crate) use round::Answer;
 use round::Request;
 pub(super) use round::WasOffered;
 
-/// The pause before results are offered again to a store that failed.
+/// The delay before writing results again after the store has failed.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
-/// The pause before a row is read again that another process was writing.
+/// The delay before rereading a row that another process was writing.
 const PAUSE_WHEN_OVERTAKEN: Duration = Duration::from_millis(2);
 
-/// Runs all the ledger's I/O on a thread of its own. Leases are then renewed even while the caller's
-/// runtime is blocked, and a write ends even if its caller is dropped.
+/// The task that runs all ledger I/O on a dedicated thread. Leases are therefore renewed even while
+/// the caller's runtime is blocked, and a write completes even if its caller is dropped.
 pub(crate) struct Writer {
     pub(super) store: Arc<dyn Store>,
-    /// The environment for which the store need not have been created.
+    /// The environment that can be used without creating the ledger first.
     unbilled: Option<&'static str>,
     queue: Mutex<Queue>,
-    /// Rings when a request arrives.
+    /// The signal that a request was queued.
     arrival: Notify,
-    /// Rings after each round.
+    /// The signal that a batch has ended.
     round_over: Notify,
     pub(super) runtime: Handle,
     _thread: Option<Background>,
 }
 
 impl Writer {
-    /// `open` runs within the new thread's runtime.
+    /// Starts the writer's thread, and calls `open` within that thread's runtime.
     pub(crate) fn start(
         open: impl FnOnce() -> Arc<dyn Store>,
         unbilled: Option<&'static str>,
@@ -76,9 +76,9 @@ impl Writer {
         })
     }
 
-    /// Puts `event` in line now. It is applied whether or not the future is awaited.
+    /// Queues `event` immediately. It is applied whether or not the future is awaited.
     ///
-    /// If the store fails, the future says so. A call's result is then kept, and written later.
+    /// If the store fails, the future returns the error, but a call's result is kept and written later.
     pub(super) fn submit(
         self: &Arc<Self>,
         key: Key,
@@ -89,14 +89,14 @@ impl Writer {
         let (reply, answer) = oneshot::channel();
         let needs_writer = lock(&self.queue).add(key, event, was_offered, slot, reply);
         if needs_writer {
-            // The task keeps the thread alive until all is written, though every client is gone.
+            // The task keeps the thread alive until all is written, even after every client is dropped.
             self.runtime.spawn(Arc::clone(self).write_all());
         }
         self.arrival.notify_one();
         async { answer.await.unwrap_or_else(|_| Err(failed("the ledger's thread has ended"))) }
     }
 
-    /// Runs a step at the store, on the writer's thread and by its clock.
+    /// Runs a store operation on the writer's thread, with a timeout on that runtime's clock.
     pub(super) async fn step<T: Send + 'static>(
         &self,
         step: impl Future<Output = Result<T, Error>> + Send + 'static,
@@ -109,7 +109,7 @@ impl Writer {
         }
     }
 
-    /// Waits up to `patience` for the results that are in line now, and gives those still unwritten.
+    /// Waits up to `patience` for the results queued so far, and returns those still unwritten.
     pub(super) async fn flush(self: &Arc<Self>, patience: Duration) -> Vec<Unwritten> {
         let (this, end) = (Arc::clone(self), lock(&self.queue).next_serial);
         let written = async move {
@@ -168,14 +168,14 @@ impl Writer {
     }
 }
 
-/// Should the process die before the store takes these results, the log still has their ids.
+/// Logs the document ids of unwritten results, in case the process dies before they are stored.
 fn warn_of(unwritten: Vec<Unwritten>, error: impl Display) {
     for Unwritten { document_id, .. } in unwritten {
         shielded(|| tracing::warn!(document_id, %error, "recording an outcome failed; retrying"));
     }
 }
 
-/// The log's subscriber is the user's code. Should it end the writer, every later call would hang.
+/// Runs `log`, catching a panic in the user's subscriber. If the writer died, later calls would hang.
 fn shielded(log: impl FnOnce()) {
     _ = catch_unwind(AssertUnwindSafe(log));
 }

@@ -1,7 +1,7 @@
-//! The events that wait for a ledger's writer.
+//! The queue of events for a ledger's writer.
 //!
-//! Those that change an entry stand in one line, so a key's events apply in the order that they were
-//! made. Each round commits them together, but for those whose row another writer is changing.
+//! Events that change an entry share one queue, so a key's events are applied in order. Each batch
+//! commits them together, except those whose row another writer is changing.
 
 use std::collections::{BTreeMap, VecDeque};
 
@@ -14,7 +14,7 @@ use crate::runtime::admission::gate::Slot;
 use crate::runtime::ledger::{Key, PATIENCE, too_slow};
 use crate::runtime::policy::{Event, state};
 
-/// How many reads join one round. A burst of them must not hold up the results for long.
+/// The most reads in one batch, so that a burst of reads cannot delay results for long.
 const READS_PER_ROUND: usize = 500;
 
 #[derive(Default)]
@@ -23,15 +23,15 @@ pub(super) struct Queue {
     reads: VecDeque<Request>,
     /// The results that the store does not have yet, by the serials of their requests.
     pub(super) unwritten: BTreeMap<u64, Unwritten>,
-    /// The documents that damaged entries could not take. They are not offered again.
+    /// The results whose documents could not be recorded in a damaged entry. They are not retried.
     pub(super) turned_away: Vec<Unwritten>,
     pub(super) next_serial: u64,
-    /// The serial that `newly_unwritten` goes on from.
+    /// The first serial that `newly_unwritten` has not covered yet.
     first_untold: u64,
     has_writer: bool,
 }
 
-/// A key whose call's result the store lacks.
+/// A call's result that has not been written to the store.
 #[derive(Clone)]
 pub(crate) struct Unwritten {
     pub(crate) key: Key,
@@ -39,7 +39,7 @@ pub(crate) struct Unwritten {
 }
 
 impl Queue {
-    /// Says whether a writer has to be started.
+    /// Queues an event, and returns whether a writer task must be started.
     pub(super) fn add(
         &mut self,
         key: Key,
@@ -74,7 +74,7 @@ impl Queue {
         !std::mem::replace(&mut self.has_writer, true)
     }
 
-    /// Takes a request off the books. Gives the document that the store will now never have, if any.
+    /// Marks a request as finished. Returns its document's id if that will now never be recorded.
     pub(super) fn settle(&mut self, serial: u64, is_applied: bool) -> Option<String> {
         let result = self.unwritten.remove(&serial).filter(|_| !is_applied)?;
         let document_id = result.document_id.clone()?;
@@ -82,13 +82,13 @@ impl Queue {
         Some(document_id)
     }
 
-    /// The unwritten results that no earlier call of this has given.
+    /// Returns the unwritten results that this method has not returned before.
     pub(super) fn newly_unwritten(&mut self) -> Vec<Unwritten> {
         let first = std::mem::replace(&mut self.first_untold, self.next_serial);
         self.unwritten.range(first..).map(|(_, result)| result.clone()).collect()
     }
 
-    /// The requests of the next round, and the serial that the next request to arrive will have.
+    /// Takes the next batch of requests, and returns it with the serial of the next request to arrive.
     pub(super) fn take_round(&mut self) -> Option<(Requests, u64)> {
         let reads = self.reads.drain(..self.reads.len().min(READS_PER_ROUND));
         let mut requests = Requests::new();
@@ -99,10 +99,10 @@ impl Queue {
         self.has_writer.then_some((requests, self.next_serial))
     }
 
-    /// Puts what a round left at the head of the line. After a `failure`, only results go back, and
-    /// all who were waiting before `end` are told: each would take as long to find out.
+    /// Requeues a batch's unfinished requests at the front. After a `failure`, only results are
+    /// requeued, and all requests before `end` get the error rather than each waiting to fail in turn.
     ///
-    /// Gives the results that have just timed out behind another writer, although the store works.
+    /// Returns the results that have just timed out behind another writer, although the store works.
     pub(super) fn put_back(
         &mut self,
         left: Vec<Request>,

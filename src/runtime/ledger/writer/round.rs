@@ -1,4 +1,4 @@
-//! One round of the writer: read the keys, apply their events, and commit all of it together.
+//! One batch of the writer: reads the keys, applies their events, and commits the changes together.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,22 +14,22 @@ use crate::runtime::ledger::namespace::marker_for;
 use crate::runtime::ledger::{Key, Row, Store, Swap, now_in_millis};
 use crate::runtime::policy::{self, Entry, Event, Hold, Verdict};
 
-/// Whether a claim of a call was ever offered to the store. If not, its reports change nothing.
+/// Whether any claim of a call was ever sent to the store. If not, its reports change nothing.
 pub(in crate::runtime::ledger) type WasOffered = Arc<AtomicBool>;
 
 /// An event that waits to be applied.
 pub(super) struct Request {
-    /// Its place in the order of arrival.
+    /// The request's sequence number, in order of arrival.
     pub(super) serial: u64,
     pub(super) key: Key,
     pub(super) event: Event,
-    /// Of the call that the event is from. `None` for a person's.
+    /// The flag of the call that sent the event, or `None` for a manual operation.
     pub(super) was_offered: Option<WasOffered>,
-    /// The slot in flight of the attempt whose result this is.
+    /// The concurrency slot of the attempt whose result this event reports.
     pub(super) slot: Option<Slot>,
-    /// `None` once it has been told of a failure.
+    /// The channel for the reply, or `None` once a failure has been reported on it.
     pub(super) reply: Option<oneshot::Sender<Result<Answer, Error>>>,
-    /// When another writer first got to its row before us.
+    /// When the request was first requeued, usually because another writer changed its row.
     pub(super) overtaken_at: Option<Instant>,
 }
 
@@ -39,7 +39,7 @@ impl Request {
     }
 
     pub(super) fn answer(&mut self, answer: Result<Answer, Error>) {
-        // A failure frees the slot too, or a ledger that is down would hold up calls that need none.
+        // A failure also frees the slot, so that a ledger outage cannot block calls that do not use it.
         self.slot = None;
         if let Some(reply) = self.reply.take() {
             _ = reply.send(answer);
@@ -49,7 +49,7 @@ impl Request {
 
 pub(crate) struct Answer {
     pub(crate) verdict: Verdict,
-    /// The entry after the event, and when it last changed.
+    /// The entry after the event. `updated_at` is when it last changed.
     pub(crate) entry: Option<Entry>,
     pub(crate) updated_at: i64,
 }
@@ -57,9 +57,9 @@ pub(crate) struct Answer {
 /// The requests of each key, in the order of their arrival.
 pub(super) type Requests = BTreeMap<Key, Vec<Request>>;
 
-/// Takes out of `requests` those that have an answer, and gives each to `done`. That is an error
-/// only for a damaged entry. If the round succeeds, the others are those whose row another writer
-/// changed meanwhile.
+/// Removes each finished request from `requests` and passes it to `done`, with an error only if its
+/// entry is damaged. If this returns `Ok`, the remaining requests are those whose row another
+/// writer changed in the meantime.
 pub(super) async fn run(
     store: &dyn Store,
     unbilled: Option<&str>,
@@ -73,7 +73,7 @@ pub(super) async fn run(
     requests.retain(|key, requests| {
         let (swap, answers) = apply_all(key, rows.get(key), requests);
         let Some(swap) = swap else {
-            // These need no write, so they are answered even if the store can take none.
+            // These requests need no write, so they succeed even if the store cannot be written.
             requests.drain(..).zip(answers).for_each(|(request, answer)| done(request, answer));
             return false;
         };
@@ -95,8 +95,8 @@ pub(super) async fn run(
     Ok(())
 }
 
-/// Reads the keys' rows, and tells each caller whether the ledger was created for it. That is read anew
-/// in each round, since the ledger may be replaced or moved under a running process.
+/// Reads the keys' rows, and sets each caller's `lacks_a_ledger`. The markers are reread for every
+/// batch, since the ledger may be replaced or moved while the process runs.
 async fn read(
     store: &dyn Store,
     unbilled: Option<&str>,
@@ -118,20 +118,20 @@ async fn read(
     Ok(rows)
 }
 
-/// Otherwise a dead holder would be waited for until the clock has caught up.
+/// Shortens leases after the clock was set back, so a dead holder does not block until it catches up.
 async fn cut_leases(store: &dyn Store, rows: &BTreeMap<Key, Row>) {
     for row in rows.values() {
         if let Ok(entry) = &row.entry
             && let Some(Hold { holder, lease, .. }) = entry.lease_to_cut(row.lease_left)
         {
-            // A ledger that can only be read is still read.
+            // A failure is only logged, so that a read-only ledger can still be read.
             let is_cut = store.renew(&[holder], lease).await.is_ok();
             tracing::warn!(?lease, is_cut, "a lease ends too late, as after a clock was set back");
         }
     }
 }
 
-/// What to write for one key, if anything, and the answer to each of its requests.
+/// Applies one key's requests, and returns the write to make, if any, and each request's reply.
 fn apply_all(
     key: &Key,
     row: Option<&Row>,
@@ -162,7 +162,7 @@ fn apply_all(
     (changed.map(|entry| Swap { key: key.clone(), revision, entry, lease }), answers)
 }
 
-/// Asks the policy. An entry that cannot be read, or that makes it panic, fails no other key.
+/// Applies the policy to one event. An unreadable entry or a panic fails only this key.
 fn apply(
     entry: &Result<Option<Entry>, String>,
     event: &Event,

@@ -1,4 +1,4 @@
-//! The store in SQLite or PostgreSQL. It keeps entries as it is given them, and decides nothing about a key.
+//! The SQLite and PostgreSQL store. It saves entries as given, and makes no decisions about keys.
 
 mod engine;
 #[cfg(feature = "postgres")]
@@ -31,7 +31,7 @@ pub use postgres::url_parts::UrlParts;
 use row::Columns;
 use statements::Statements;
 
-/// SQLite's code for a file of another kind. PostgreSQL's codes have five characters.
+/// SQLite's code for a file that is not a database. PostgreSQL's five-character codes cannot match.
 const NOT_A_DATABASE: &str = "26";
 
 #[derive(Clone)]
@@ -58,7 +58,7 @@ impl Address {
         Ok(Self::Postgres(Box::new(postgres::from_url(url)?)))
     }
 
-    /// It connects when it is first used.
+    /// Returns a store that connects on first use.
     pub(crate) fn database(&self) -> Database {
         let engine: Box<dyn Engine> = match self {
             #[cfg(feature = "sqlite")]
@@ -73,7 +73,7 @@ impl Address {
 pub(crate) struct Database {
     engine: Box<dyn Engine>,
     statements: OnceCell<Statements>,
-    /// For revisions. A count would repeat after a backup is put back.
+    /// The source of revisions. A counter would repeat after a backup is restored.
     random: Random,
 }
 
@@ -82,7 +82,7 @@ impl Database {
         Self { engine, statements: OnceCell::new(), random: Random::of_the_system() }
     }
 
-    /// Prepares the tables, if that is still to do.
+    /// Returns the statement builder, creating or migrating the tables on first use.
     async fn statements(&self) -> Result<&Statements, Error> {
         let prepare = async || match schema::prepare(&*self.engine).await {
             Ok(None) => {
@@ -137,7 +137,7 @@ impl Store for Database {
     }
 
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {
-        // No stored key has a NUL, and PostgreSQL would refuse to look for all the others too.
+        // No stored key contains a NUL, and one would make PostgreSQL reject the entire query.
         let keys: Vec<_> = keys.iter().copied().filter(|key| !key.text.contains('\0')).collect();
         let sql = self.statements().await?.read(&keys);
         Ok(self.rows(&sql).await?.into_iter().collect())
@@ -167,7 +167,7 @@ impl Store for Database {
     }
 
     async fn similar_keys(&self, scope: &str, texts: &[String]) -> Result<BTreeSet<String>, Error> {
-        // As in `read`, a NUL would fail the whole query.
+        // A NUL would make PostgreSQL reject the entire query.
         let texts = texts.iter().filter(|text| !text.contains('\0'));
         let sql = self.statements().await?.similar_keys(scope, texts);
         let mut found = BTreeSet::new();

@@ -1,4 +1,4 @@
-//! Reads a row. Every column comes as text, so that no value in one row can fail the others' query.
+//! Decodes a row. Every column is read as text, so that one bad value cannot fail the entire query.
 
 use std::str::FromStr;
 use std::time::Duration;
@@ -9,7 +9,7 @@ use super::upgrade;
 use crate::runtime::ledger::store::{Key, Row};
 use crate::runtime::policy::{DEFAULT_LEASE, Entry, Hold};
 
-/// The columns of [`Columns`], but for its last.
+/// The SQL expressions for the fields of [`Columns`], except the last.
 pub(super) const NAMES: [&str; 8] = [
     "scope",
     "idempotency_key",
@@ -21,7 +21,7 @@ pub(super) const NAMES: [&str; 8] = [
     "updated_at",
 ];
 
-/// It is read from a JSON array, in this order.
+/// A row's columns, deserialized from a JSON array in this order.
 #[derive(Deserialize)]
 pub(super) struct Columns {
     scope: String,

@@ -1,11 +1,11 @@
-//! Finds out what a database holds, and makes it a ledger of today's format.
+//! Detects a database's ledger format, and creates or migrates the tables to the current one.
 
 use super::engine::Engine;
 use crate::runtime::ledger::store::IGNORED_IN_KEYS;
 
 const FORMAT: i64 = 3;
 
-/// The tables, for both databases. It is safe to run twice.
+/// Returns the SQL that creates the tables in either database. It is safe to run twice.
 pub(super) fn tables() -> String {
     format!(
         "{}CREATE INDEX IF NOT EXISTS polipage_ledger_similar\n    ON polipage_ledger (({}));\n",
@@ -14,14 +14,14 @@ pub(super) fn tables() -> String {
     )
 }
 
-/// An expression that is the same for the similar keys of a scope. A query uses the index only if it
-/// spells it so. The scope is a part of it, since SQLite would else prefer the primary key.
+/// Returns an SQL expression that is equal for a scope's similar keys. A query must match it exactly to
+/// use the index. It includes the scope, since SQLite would otherwise prefer the primary key.
 pub(super) fn likeness(scope: &str, key: &str) -> String {
     let without = |inner, ignored: &&str| format!("replace({inner}, '{ignored}', '')");
     format!("{scope} || {}", IGNORED_IN_KEYS.iter().fold(format!("lower({key})"), without))
 }
 
-/// Gives the reason why the database cannot be used, if there is one. Nothing was written to it then.
+/// Creates or migrates the tables. If the database is unusable, writes nothing and returns why.
 pub(super) async fn prepare(engine: &dyn Engine) -> sqlx::Result<Option<String>> {
     let mut last_try = None;
     loop {
@@ -30,7 +30,7 @@ pub(super) async fn prepare(engine: &dyn Engine) -> sqlx::Result<Option<String>>
             Ok(format) => format,
             Err(reason) => return Ok(Some(reason)),
         };
-        // A migration also fails if another process was faster, but then the format has moved on.
+        // A migration also fails if another process ran it first, but then the format has changed.
         if let Some((_, outcome)) = last_try.take().filter(|(tried, _)| *tried == format) {
             return stuck_at(format, outcome, engine).map(Some);
         }
@@ -50,7 +50,7 @@ fn stuck_at(format: i64, migration: sqlx::Result<()>, engine: &dyn Engine) -> sq
     Ok(format!("its tables cannot be {deed} ({}): {cure}", refusal.message()))
 }
 
-/// The format, 0 if there is no ledger yet, or the reason to refuse the database.
+/// Returns the format, 0 if there is no ledger yet, or the reason to reject the database.
 async fn format_of(engine: &dyn Engine) -> sqlx::Result<Result<i64, String>> {
     let tables = engine.tables().await?;
     let Some(some_table) = tables.first() else { return Ok(Ok(0)) };

@@ -12,13 +12,13 @@ use super::engine::{Dialect, Engine};
 use super::sqlite::{Sqlite, from_path};
 use crate::background::Background;
 
-/// Each statement blocks the test's thread, so the paused clock stands still meanwhile. The time in
-/// the SQL is that clock's.
+/// A SQLite engine whose statements block the test's thread, so that the paused clock does not
+/// advance meanwhile. The SQL uses that clock's time.
 pub(crate) struct Simulated {
     sqlite: Arc<Sqlite>,
     thread: Background,
     origin: Instant,
-    /// Makes the next write fail, after it has been committed.
+    /// Whether the next write returns an error after it has been committed.
     pub(crate) loses_next_reply: AtomicBool,
 }
 
@@ -34,7 +34,7 @@ impl Simulated {
         Arc::new(this)
     }
 
-    /// A store as one process has it.
+    /// Returns a new store on this database, as a separate process would have.
     pub(crate) fn store(self: &Arc<Self>) -> Database {
         Database::on(Box::new(Arc::clone(self)))
     }

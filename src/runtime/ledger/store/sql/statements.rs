@@ -1,7 +1,7 @@
 //! The store's SQL, which is the same for both databases.
 //!
-//! Many rows go in as one JSON array, so a round takes one trip however large it is. There are no
-//! parameters: PgBouncer in transaction mode may refuse a prepared statement.
+//! Rows are passed as one JSON array, so a batch of any size takes one round trip. There are no
+//! bind parameters, because PgBouncer in transaction mode may reject a prepared statement.
 
 use std::time::Duration;
 
@@ -39,7 +39,7 @@ impl Statements {
         }
         if let Some(after) = after {
             let (scope, key) = (self.text(&after.scope), self.text(&after.text));
-            // Beside `scope =`, SQLite would not seek to a pair. It would read from the scope's start.
+            // With `scope =`, SQLite would scan from the scope's start rather than seek to a row value.
             conditions.push(if filter.scope.as_ref() == Some(&after.scope) {
                 format!("idempotency_key > {key}")
             } else {
@@ -54,7 +54,7 @@ impl Statements {
         )
     }
 
-    /// Gives a JSON array of keys for each text. As a join, PostgreSQL would read the whole table.
+    /// Builds a query for each text's keys as a JSON array. PostgreSQL would scan the table for a join.
     pub(super) fn similar_keys<'a>(
         &self,
         scope: &str,
@@ -71,9 +71,9 @@ impl Statements {
         )
     }
 
-    /// Gives the key of each swap that was made.
+    /// Builds the statements that apply `swaps` and return the key of each one that succeeded.
     ///
-    /// No two writers can wait for each other. Only inserts wait at all, and they come first, in order.
+    /// Writers cannot deadlock: only inserts wait for locks, and they run first, in key order.
     pub(super) fn swap(&self, swaps: &[Swap], new_revision: i64) -> String {
         let (mut inserts, mut updates, mut deletes) = (Vec::new(), Vec::new(), Vec::new());
         for swap in swaps {
@@ -123,7 +123,7 @@ impl Statements {
         )
     }
 
-    /// Each column, and its value from an [`element`].
+    /// Returns each column's name and the expression that reads its value from an [`element`].
     fn assignments(&self, old_lease: &str) -> Vec<(&'static str, String)> {
         let now = self.dialect.now;
         let text = |at: At| format!("value ->> {}", at as u8);
@@ -144,7 +144,7 @@ impl Statements {
         ]
     }
 
-    /// Selects from the rows that still have the revision that their element names.
+    /// Builds a query for the rows that still have the revision that their element expects.
     fn unchanged(&self, columns: &str, rows: Vec<Value>) -> String {
         format!(
             "SELECT {columns} FROM {} CROSS JOIN polipage_ledger AS ledger
@@ -166,7 +166,7 @@ impl Statements {
         )
     }
 
-    /// In the order of `Columns`.
+    /// Builds the JSON array of a row's columns, in the order of `Columns`.
     fn columns(&self) -> String {
         let columns = row::NAMES.into_iter().chain([self.dialect.now]);
         let columns: Vec<_> = columns.map(|column| format!("CAST({column} AS TEXT)")).collect();
@@ -186,7 +186,7 @@ impl Statements {
     }
 }
 
-/// Where each value is in an [`element`]. Before them come the scope, the key and the old revision.
+/// The index of each value in an [`element`], after the scope, the key and the old revision.
 #[derive(Clone, Copy)]
 enum At {
     NewRevision = 3,
@@ -198,7 +198,7 @@ enum At {
     NewLease,
 }
 
-/// A row to write, in the order of [`At`].
+/// Encodes a row to write as a JSON array, in the order of [`At`].
 fn element(swap: &Swap, entry: &Entry, new_revision: i64) -> Value {
     let state = entry.state();
     json!([
@@ -207,7 +207,7 @@ fn element(swap: &Swap, entry: &Entry, new_revision: i64) -> Value {
         swap.revision,
         new_revision,
         serde_json::to_string(&entry.facts).ok(),
-        // PostgreSQL cannot store a NUL, and one row that it refuses would hold up all the others.
+        // PostgreSQL cannot store a NUL, and one rejected row would block the entire batch.
         state.document_id().map(|id| id.replace('\0', "")),
         state.doubts().len(),
         entry.hold.map(|hold| hold.holder),

@@ -1,26 +1,26 @@
-//! Brings a ledger of format 1 or 2 to format 3. No other file knows of those.
+//! Migrates a ledger from format 1 or 2 to format 3. Only this file handles the old formats.
 //!
-//! The upgrade is one transaction of plain SQL, so that an administrator can run it. It packs each
-//! old row into the column `facts`, as a JSON object, and [`facts`] reads that as the facts that it
-//! stands for. It drops the column `input_hash`, which every statement of an older client names. So
-//! one that is still running fails before it sends.
+//! The migration is one transaction of plain SQL, so that an administrator can run it. It packs
+//! each old row into the `facts` column as a JSON object, which [`facts`] converts when it is read.
+//! It drops the `input_hash` column, which every statement of an older client uses, so such a
+//! client that is still running fails before it sends a request.
 
 use serde::Deserialize;
 
 use crate::runtime::crypto::Sha256;
 use crate::runtime::policy::{Fact, Facts, Id, Receipt, Stored, What, state};
 
-/// In place of an input's hash: the key was erased, or was restored from a report that had none.
+/// Placeholder input hashes, for a key that was erased or was restored from a report with no hash.
 const ERASED: &str = "erased";
 const UNKNOWN_INPUT: &str = "unknown";
 
-/// Both formats have the version 1. Format 2 added this table, and the column `history`.
+/// Distinguishes the formats that share version 1. Format 2 added a table and the `history` column.
 pub(super) fn format_with(tables: &[String]) -> i64 {
     if tables.iter().any(|table| table == "polipage_ledger_format") { 2 } else { 1 }
 }
 
-/// From format 2. `object` is the database's function that makes a JSON object. A base URL that has
-/// keys outside the sandbox gets its marker, so nobody has to create the ledger for it.
+/// Returns the SQL that migrates from format 2. `object` names the function that builds a JSON
+/// object. Each base URL with keys outside the sandbox gets a marker, so it needs no `create`.
 fn statements(object: &str, base_url: &str, environment: &str) -> String {
     format!(
         "ALTER TABLE polipage_ledger ADD COLUMN lease BIGINT;
@@ -39,7 +39,7 @@ UPDATE polipage_ledger_version SET version = 3;
     )
 }
 
-/// What has to run before the tables are made. It fails if another process has run it.
+/// Returns the migration to run before creating the tables. It fails if another process has run it.
 #[cfg(feature = "sqlite")]
 pub(super) fn for_sqlite(format: i64) -> String {
     match format {
@@ -49,7 +49,7 @@ pub(super) fn for_sqlite(format: i64) -> String {
     }
 }
 
-/// The same, for a ledger of any format or none.
+/// Returns the migration to run before creating the tables. It works on any format, or no ledger.
 #[cfg(feature = "postgres")]
 pub(super) fn for_postgres() -> String {
     format!(
@@ -62,7 +62,7 @@ ALTER TABLE polipage_ledger_version REPLICA IDENTITY FULL;
 {}END IF;
 END $$;
 ",
-        // Its JSON cannot hold the NUL that a tenant's name may have.
+        // The scope is split as text, since PostgreSQL's JSON rejects a NUL in a tenant's name.
         statements(
             "json_build_object",
             r#"split_part(scope, '"', 2)"#,
@@ -97,7 +97,7 @@ enum Record {
         at: i64,
         document_id: Option<String>,
     },
-    /// With the row as it was then.
+    /// A reissue, with the row's values at that time.
     Reissued {
         at: i64,
         input_hash: String,
@@ -106,7 +106,7 @@ enum Record {
     },
 }
 
-/// The key from its start or a reissue, up to the next reissue or to now.
+/// A part of a key's history, from its start or a reissue until the next reissue or the present.
 struct Period {
     records: Vec<Record>,
     input_hash: String,
@@ -116,7 +116,7 @@ struct Period {
     is_reissued: bool,
 }
 
-/// The facts of a packed row. They are the same each time, and in every backup of the ledger.
+/// Converts a packed row to facts. The result is deterministic, so every backup yields the same facts.
 pub(super) fn facts(packed: &str) -> serde_json::Result<Facts> {
     let Row { input_hash, document_id, pdf_sha256, doubts, at, history } =
         serde_json::from_str(packed)?;
@@ -133,7 +133,7 @@ pub(super) fn facts(packed: &str) -> serde_json::Result<Facts> {
     let document = document_id.map(|document_id| Receipt { document_id, pdf_sha256 });
     let id = |it: &Option<Receipt>| it.as_ref().map(|it| it.document_id.clone());
     match periods.last_mut().filter(|last| id(&last.document) == id(&document)) {
-        // The last reissue is not used.
+        // The last reissue has not been used yet, so no new period has begun.
         Some(last) => {
             last.records.append(&mut records);
             (last.document, last.doubts) = (document, doubts);
@@ -168,7 +168,7 @@ impl Period {
         What::Sent { input_hash, operation, reissue }
     }
 
-    /// Only the period's own document has its hash.
+    /// Returns a document's receipt. The PDF's hash is known only for the period's own document.
     fn receipt(&self, document_id: &str) -> Receipt {
         let own = self.document.clone().filter(|it| it.document_id == document_id);
         own.unwrap_or(Receipt { document_id: document_id.to_owned(), pdf_sha256: None })
@@ -185,7 +185,7 @@ impl Period {
                         what: self.sent(operation.clone(), reissue),
                     });
                     let receipt = document_id.as_ref().map(|id| self.receipt(id));
-                    // A duplicate came after the key's document, even if it was sent first.
+                    // A duplicate must sort after the key's document, even if it was sent first.
                     let is_duplicate = receipt.is_some() && receipt != self.document;
                     let at = if is_duplicate { self.end.max(*at) } else { *at }.saturating_add(1);
                     let stored = receipt.map_or(Stored::Unknown, Stored::OneDocument);
@@ -216,7 +216,7 @@ impl Period {
         }
     }
 
-    /// Format 1 kept no history. Its attempts get the time of the row's last change.
+    /// Adds the attempts that format 1 only counted, dated at the row's last change.
     fn add_what_was_only_counted(&self, facts: &mut Facts, reissue: Option<Id>) {
         let add = |facts: &mut Facts, attempt: Id, stored| {
             facts.push(attempt, self.sent(None, reissue), self.end);
@@ -238,7 +238,7 @@ impl Period {
         }
     }
 
-    /// Gives the reissue that the next period's attempts use.
+    /// Adds any erasure and reissue, and returns the reissue that the next period's attempts use.
     fn add_decisions(&self, facts: &mut Facts) -> Option<Id> {
         let attempts = facts.iter().filter(|fact| matches!(fact.what, What::Sent { .. }));
         let mut covers = Vec::from_iter(attempts.map(|fact| fact.id));

@@ -1,7 +1,7 @@
 //! A ledger in PostgreSQL.
 //!
-//! Each step is one message of the simple protocol, and so one transaction. It sets all that it
-//! relies on for itself alone, so it is right under any default, and behind any pooler.
+//! Each operation is one simple-protocol message, and so one transaction. It sets everything that
+//! it relies on for that transaction only, so it works with any server defaults and any pooler.
 
 mod parameters;
 mod tls;
@@ -33,20 +33,20 @@ pub(crate) static SCHEMA: LazyLock<String> = LazyLock::new(|| {
     )
 });
 
-/// One for the writer, one to renew leases, and one for lists and pruning.
+/// The pool size: one connection each for the writer, lease renewal, and lists and pruning.
 const CONNECTIONS: u32 = 3;
-/// A connection that has been idle for this long is pinged first, and has as long to answer.
+/// The idle time after which a connection is pinged before use, and the timeout of that ping.
 const STALE_AFTER: Duration = Duration::from_secs(1);
 
-/// Keeps migrations apart. The number is "polipage" in ASCII.
+/// The advisory lock that serializes migrations. The number is "polipage" in ASCII.
 const LOCK_FOR_MIGRATION: &str =
     "SELECT CAST('' AS TEXT) FROM pg_advisory_xact_lock(8101813454775609189);";
 
-/// Makes the commit wait for the disk, and leaves a stronger setting as it is. It gives no row.
+/// SQL that makes the commit wait for the disk, keeping any stronger setting. It returns no rows.
 const BE_DURABLE: &str = "SELECT CAST('' AS TEXT) WHERE CASE current_setting('synchronous_commit')
     WHEN 'off' THEN set_config('synchronous_commit', 'on', true) IS NULL ELSE false END;";
 
-/// The first schema on the search path that has a ledger. Without one, the schema for new tables.
+/// A query for the first schema on the search path with a ledger, or else the one for new tables.
 const FIND_SCHEMA: &str = "
     SELECT quote_ident(name) FROM unnest(current_schemas(false)) WITH ORDINALITY AS path(name, place)
     ORDER BY NOT EXISTS (
@@ -62,7 +62,7 @@ const NO_PRIVILEGE: &str = "42501";
 
 static DIALECT: Dialect = Dialect {
     now: "CAST(extract(epoch FROM clock_timestamp()) * 1000 AS BIGINT)",
-    // The result would have the collation "C". That compares otherwise than a column sorts, and uses no index.
+    // Without `COLLATE`, the text would compare as "C", unlike the columns, and would use no index.
     text: |hex| format!(r#"(convert_from(decode('{hex}', 'hex'), 'UTF8') COLLATE "default")"#),
     elements: |text| format!("jsonb_array_elements(CAST({text} AS JSONB))"),
     array: "json_build_array",
@@ -75,7 +75,7 @@ static DIALECT: Dialect = Dialect {
 
 pub(super) struct Postgres {
     pool: PgPool,
-    /// Where the ledger was found, quoted. A change of the search path cannot move it.
+    /// The quoted schema where the ledger was found, kept so that search path changes have no effect.
     schema: Mutex<Option<String>>,
 }
 
@@ -86,7 +86,7 @@ impl Postgres {
         let pool = PgPoolOptions::new()
             .max_connections(CONNECTIONS)
             .acquire_timeout(settings.connect_wait)
-            // Sqlx's own ping has no limit, and a firewall drops an idle connection in silence.
+            // Sqlx's own ping has no timeout, and a firewall may silently drop an idle connection.
             .test_before_acquire(false)
             .before_acquire(|connection, known| {
                 Box::pin(async move {
@@ -100,12 +100,12 @@ impl Postgres {
         Self { pool: pool.connect_lazy_with(options), schema: Mutex::default() }
     }
 
-    /// Runs `sql`, on another connection if one turns out to be useless. The store's writes are
-    /// safe to make twice.
+    /// Runs `sql`, retrying on another connection if one is broken. The store's writes are
+    /// idempotent.
     async fn run(&self, sql: &str) -> sqlx::Result<Vec<String>> {
         let schema = lock(&self.schema).clone();
         let path = schema.map(|schema| format!("SET LOCAL search_path = {schema};"));
-        // Under a stricter isolation, two writers of one row would fail rather than take turns.
+        // At a stricter isolation level, two writers of one row would fail rather than take turns.
         let message = format!(
             "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; {} {sql}",
             WAIT.as_millis(),
@@ -126,7 +126,7 @@ impl Postgres {
     }
 }
 
-/// It was dropped or ended, or leads to a server that a failover has made a standby.
+/// Returns whether the connection broke, or leads to a server that a failover has made a standby.
 fn is_the_connections_fault(error: &sqlx::Error) -> bool {
     const CONNECTION_EXCEPTION: &str = "08";
     const SESSION_ENDED: &str = "57P";
@@ -168,7 +168,7 @@ impl Engine for Postgres {
         self.run(&format!("{BE_DURABLE} {sql}")).await
     }
 
-    /// The database may be shared, so only tables with our names count.
+    /// Lists only the tables with the ledger's prefix, since the database may be shared.
     async fn tables(&self) -> sqlx::Result<Vec<String>> {
         *lock(&self.schema) = None;
         let schema = self.read(FIND_SCHEMA).await?.pop();

@@ -1,4 +1,4 @@
-//! Libpq's parameters and their variables, and what the ledger does with each.
+//! Libpq's connection parameters and environment variables, and how the ledger handles each.
 
 use std::collections::BTreeMap;
 use std::env;
@@ -8,20 +8,20 @@ use Use::{Ignored, OneOf, Own, Sqlx};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Use {
-    /// Sqlx acts on it.
+    /// The parameter is passed to sqlx.
     Sqlx,
-    /// `tls` or `url` acts on it.
+    /// The parameter is handled by `tls` or `url`.
     Own,
-    /// It demands no protection, and providers put it in their URLs.
+    /// The parameter is ignored: it does not affect security, and providers put it in their URLs.
     Ignored,
-    /// These values are met. Any other is misspelt, or demands what sqlx cannot do.
+    /// Only these values are accepted. Any other is misspelt, or requires something sqlx cannot do.
     OneOf(&'static [&'static str]),
 }
 
-/// Only the empty value, which libpq takes for none.
+/// A rule that accepts only the empty value, which libpq treats as unset.
 const REFUSED: Use = OneOf(&[""]);
 
-/// Each with its variable, unless sqlx reads that by itself or it has no effect.
+/// Each parameter, with its environment variable unless sqlx reads that itself or it has no effect.
 const KNOWN: &[(&str, Option<&str>, Use)] = &[
     ("host", Some("PGHOST"), Sqlx),
     ("hostaddr", Some("PGHOSTADDR"), Sqlx),
@@ -48,7 +48,7 @@ const KNOWN: &[(&str, Option<&str>, Use)] = &[
     ("requirepeer", Some("PGREQUIREPEER"), REFUSED),
     ("sslcrl", Some("PGSSLCRL"), REFUSED),
     ("sslcrldir", Some("PGSSLCRLDIR"), REFUSED),
-    // Its file may name another server, or hold any of the demands above.
+    // A service file may name another server, or set any of the parameters above.
     ("service", Some("PGSERVICE"), REFUSED),
     ("client_encoding", None, Ignored),
     ("fallback_application_name", None, Ignored),
@@ -67,20 +67,20 @@ const KNOWN: &[(&str, Option<&str>, Use)] = &[
 ];
 
 const SSL_MODES: &[&str] = &["disable", "allow", "prefer", "require", "verify-ca", "verify-full"];
-/// Rustls speaks nothing older than 1.2, and sqlx cannot ask it for 1.3 alone.
+/// The accepted minimum versions. Rustls has none below 1.2, and sqlx cannot make it require 1.3.
 const UP_TO_TLS_1_2: &[&str] = &["", "TLSv1", "TLSv1.1", "TLSv1.2"];
-/// A standby refuses the ledger's writes, so nothing is rendered on its word.
+/// The accepted session types. A standby rejects the ledger's writes, so it cannot allow a render.
 const WRITABLE: &[&str] = &["any", "read-write", "primary", "prefer-standby"];
 
-/// The parameters that have a value, from the URL or else from their variables.
+/// The parameters that have a value, from the URL or else from the environment.
 pub(super) struct Parameters(BTreeMap<&'static str, String>);
 
 impl Parameters {
-    /// Of a parameter that the URL has twice, the last counts.
+    /// Validates and collects the parameters. If the URL repeats one, the last value wins.
     pub(super) fn new(in_url: &[(String, String)]) -> Result<Self, Error> {
         let is_known = |name: &str| KNOWN.iter().any(|(known, ..)| *known == name);
         if let Some((name, _)) = in_url.iter().find(|(name, _)| !is_known(name)) {
-            // Passing over `ssl_mode=require` would connect in the clear.
+            // Ignoring a typo such as `ssl_mode=require` could connect without encryption.
             let problem = format!("the ledger's URL has `{name}`, which is not supported");
             return Err(Error::invalid(problem).hint("check its spelling, or leave it out"));
         }

@@ -1,7 +1,7 @@
-//! Meets a URL's demands on TLS, or refuses them.
+//! Applies a URL's TLS requirements, or rejects the URL if they cannot be met.
 //!
-//! Sqlx binds no channel, and always trusts Mozilla's public roots beside the given one. A chain alone
-//! then proves nothing, so every demand that the server be genuine is met by `verify-full`.
+//! Sqlx has no channel binding, and always trusts Mozilla's roots as well as the given one. A valid
+//! chain alone thus proves nothing, so every request to authenticate the server gets `verify-full`.
 
 use std::env;
 use std::path::PathBuf;
@@ -59,12 +59,12 @@ pub(super) fn protect(
     Ok(options.ssl_mode(PgSslMode::VerifyFull))
 }
 
-/// A file that libpq uses without being told to, if it is there.
+/// Returns the path of a file that libpq reads by default, if it exists.
 fn default_file(name: &str) -> Option<PathBuf> {
     Some(env::home_dir()?.join(".postgresql").join(name)).filter(|file| file.exists())
 }
 
-/// What to do, if `error` is that of a certificate which rustls has refused.
+/// Returns a hint if `error` means that rustls rejected the server's certificate.
 pub(super) fn hint(error: &sqlx::Error) -> Option<&'static str> {
     let cause = match error {
         sqlx::Error::Io(error) => error.get_ref()?.downcast_ref(),
@@ -90,13 +90,13 @@ pub(super) fn hint(error: &sqlx::Error) -> Option<&'static str> {
     }
 }
 
-/// The folder of the Unix socket, if sqlx will connect to one. PostgreSQL speaks no TLS there.
+/// Returns the Unix socket's directory, if sqlx will connect to one. PostgreSQL has no TLS there.
 pub(super) fn socket_folder(options: &PgConnectOptions) -> Option<String> {
     let host = Some(options.get_host()).filter(|host| host.starts_with('/'));
     options.get_socket().map(|folder| folder.display().to_string()).or(host.map(str::to_owned))
 }
 
-/// In PEM.
+/// Returns the system's root certificates as PEM.
 fn system_roots() -> Vec<u8> {
     let mut pem = String::new();
     for root in rustls_native_certs::load_native_certs().certs {

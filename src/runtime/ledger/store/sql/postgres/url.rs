@@ -1,4 +1,4 @@
-//! A PostgreSQL URL, read as libpq reads it.
+//! Interprets a PostgreSQL URL as libpq does.
 
 use std::time::Duration;
 
@@ -15,7 +15,7 @@ use crate::runtime::ledger::store::sql::engine::WAIT;
 const FORM: &str = "the ledger's URL is not valid: write \
     postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
 
-/// The most that a `connect_timeout` counts for. All keyed calls wait behind it.
+/// The cap on `connect_timeout`, since all keyed calls wait while the ledger connects.
 const LONGEST_WAIT: Duration = Duration::from_mins(10);
 
 /// Where a database is, and how to connect to it.
@@ -28,14 +28,14 @@ pub(crate) struct Settings {
 pub(in crate::runtime::ledger::store::sql) fn from_url(url: &str) -> Result<Settings, Error> {
     let parameters = Parameters::new(&split(url).ok_or_else(|| Error::invalid(FORM))?)?;
     let mut for_sqlx = Vec::from_iter(parameters.for_sqlx());
-    // Libpq goes to the address. Sqlx would prefer a local socket, which may be another ledger.
+    // Libpq connects to `hostaddr`. Sqlx would prefer a local socket, which may be another ledger.
     if let Some(address) = parameters.get("hostaddr")
         && parameters.get("host").is_none_or(|host| host.starts_with('/'))
     {
         for_sqlx.retain(|(name, _)| *name != "host");
         for_sqlx.push(("host", address));
     }
-    // Only from a URL does sqlx look up the password in `.pgpass`.
+    // Sqlx looks up the password in `.pgpass` only when its options come from a URL.
     let url = Url::parse_with_params("postgres://", for_sqlx).ok();
     let options = url.and_then(|url| PgConnectOptions::from_url(&url).ok());
     let options = tls::protect(options.ok_or_else(|| Error::invalid(FORM))?, &parameters)?;
@@ -46,7 +46,7 @@ pub(in crate::runtime::ledger::store::sql) fn from_url(url: &str) -> Result<Sett
 /// Returns all the parts of a URL as decoded parameters, or `None` if it is not valid.
 fn split(url: &str) -> Option<Vec<(String, String)>> {
     let parts = UrlParts::of(url).filter(|parts| !parts.has_several_hosts())?.parameters()?;
-    // A bare `/`, `?` or `#` moves the rest of a password to where errors quote it.
+    // An unescaped `/`, `?` or `#` would put the rest of a password in a part that errors quote.
     let is_stray = |(name, value): &(&str, &str)| {
         name.contains('@') || (value.contains('@') && !["user", "password", "host"].contains(name))
     };
@@ -56,10 +56,10 @@ fn split(url: &str) -> Option<Vec<(String, String)>> {
     parts.into_iter().map(|(name, value)| decode(name).zip(decode(value))).collect()
 }
 
-/// It is never below `WAIT`, since the same wait has to cover the pings of stale connections.
+/// Parses `connect_timeout`. The minimum is `WAIT`, which must also cover pinging stale connections.
 fn connect_wait(seconds: &str) -> Result<Duration, Error> {
     match seconds.trim().parse::<i64>() {
-        // To libpq, these mean no limit.
+        // Libpq treats zero and negative values as no limit.
         Ok(..=0) => Ok(LONGEST_WAIT),
         Ok(seconds) => Ok(Duration::from_secs(seconds.unsigned_abs()).clamp(WAIT, LONGEST_WAIT)),
         Err(_) => {

@@ -1,10 +1,10 @@
-//! Splits a PostgreSQL URL. `Url` would refuse a login with no host, and take a `+` for a space.
+//! Splits a PostgreSQL URL. `Url` would reject a login with no host, and decode `+` as a space.
 
 use percent_encoding::percent_decode_str;
 
 const DEFAULT_PORT: &str = "5432";
 
-/// The parts of a PostgreSQL URL, as they were written. A part that it lacks is empty.
+/// The parts of a PostgreSQL URL, as they were written. A missing part is empty.
 pub struct UrlParts<'a> {
     scheme: &'a str,
     user: &'a str,
@@ -12,12 +12,12 @@ pub struct UrlParts<'a> {
     /// The host and the port.
     address: &'a str,
     database: &'a str,
-    /// Each is `name=value`.
+    /// The query parameters, each as `name=value`.
     query: Vec<&'a str>,
 }
 
 impl<'a> UrlParts<'a> {
-    /// Returns `None` for a URL of another kind.
+    /// Splits `url`, or returns `None` if it is not a PostgreSQL URL.
     #[must_use]
     pub fn of(url: &'a str) -> Option<Self> {
         let (scheme, rest) = url.split_once("://").filter(|_| url.starts_with("postgres"))?;
@@ -29,7 +29,7 @@ impl<'a> UrlParts<'a> {
         Some(Self { scheme, user, password, address, database, query })
     }
 
-    /// Lists every part under libpq's name for it, still percent-encoded. A later one overrides an earlier one.
+    /// Lists every part under its libpq name, still percent-encoded. Later ones override earlier ones.
     pub(super) fn parameters(&self) -> Option<Vec<(&'a str, &'a str)>> {
         let with_port = self.address.rsplit_once(':').filter(|_| !self.address.ends_with(']'));
         let (host, port) = with_port.unwrap_or((self.address, ""));
@@ -47,12 +47,12 @@ impl<'a> UrlParts<'a> {
         Some(parts)
     }
 
-    /// Whether it lists several hosts, which libpq would try in turn.
+    /// Returns whether the URL lists several hosts, which libpq would try in turn.
     pub(super) fn has_several_hosts(&self) -> bool {
         self.address.contains(',')
     }
 
-    /// Returns the host, port and name of the database, which are the same whoever logs in.
+    /// Returns the host, port and name, which identify the database regardless of the user.
     #[must_use]
     pub fn database(&self) -> Option<[String; 3]> {
         let parameters = self.parameters()?;
@@ -120,7 +120,7 @@ mod tests {
         assert_eq!(database("postgresql://bob:x@:5432/db?host=/a"), ["/a", "5432", "db"]);
         assert_eq!(database("postgres://H/other?dbname=db"), ["h", "5432", "db"]);
         assert_ne!(database("postgres://h/db?host=/a"), database("postgres://h/db?host=/A"));
-        // A report may hold a URL that `Ledger::open` refuses.
+        // A report may contain a URL that `Ledger::open` rejects.
         assert_eq!(
             database("postgres://h/db?ssl-mode=require&application_name=a@b"),
             ["h", "5432", "db"]

@@ -15,14 +15,14 @@ use crate::runtime::lock;
 
 static DIALECT: Dialect = Dialect {
     now: "CAST(unixepoch('subsec') * 1000 AS INTEGER)",
-    // The `+` takes the cast's affinity away. With that, a pair of texts would not use the index.
+    // The `+` removes the cast's affinity, which would stop a row value from using the index.
     text: |hex| format!("+CAST(x'{hex}' AS TEXT)"),
     elements: |text| format!("json_each({text})"),
     array: "json_array",
     array_of_rows: "json_group_array",
-    // A write has the whole file to itself.
+    // A write locks the entire file, so there are no row locks to skip.
     skip_locked: "",
-    // SQLITE_READONLY, and its kind for a directory that cannot hold the journal.
+    // These are SQLITE_READONLY and SQLITE_READONLY_DIRECTORY, where no journal can be created.
     not_allowed: &["8", "1544"],
     cure_if_not_allowed: "make the file and its folder writable, or use a copy",
 };
@@ -45,7 +45,7 @@ pub(super) fn from_url(url: &str) -> Result<SqliteConnectOptions, Error> {
 }
 
 pub(super) fn from_path(path: &Path) -> SqliteConnectOptions {
-    // SQLite gives a meaning of its own to an empty name, `:memory:` and `file:…`.
+    // The `./` prefix stops SQLite from treating an empty name, `:memory:` or `file:…` specially.
     SqliteConnectOptions::new().filename(Path::new(".").join(path))
 }
 
@@ -56,11 +56,11 @@ impl Sqlite {
         let options = options
             .clone()
             .create_if_missing(true)
-            // So that a power cut cannot forget that a render was sent. `Extra` also syncs the
-            // removal of the journal, which is the commit. On macOS, only `fullfsync` reaches the disk.
+            // A power cut must not lose the record that a render was sent. `Extra` also syncs the
+            // journal's removal, which is the commit. On macOS, only `fullfsync` reaches the disk.
             .synchronous(SqliteSynchronous::Extra)
             .pragma("fullfsync", "ON")
-            // A container may have no temporary folder that can be written.
+            // A container may have no writable temporary directory.
             .pragma("temp_store", "MEMORY")
             .busy_timeout(WAIT)
             .disable_statement_logging();
@@ -70,17 +70,17 @@ impl Sqlite {
     }
 }
 
-/// SQLite would make a file that only its owner can write, whatever the umask allows. If this fails,
-/// the file is there already, or SQLite says why it cannot be made.
+/// Creates the file as the umask allows, since SQLite would let only its owner write. Errors are
+/// ignored: either the file already exists, or SQLite will report why it cannot be created.
 fn create_by_the_umask(path: &Path) {
-    // Closing a file drops the process's locks on it, so no connection may have opened it by then.
+    // Closing a file drops the process's locks on it, so no connection may open it until then.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = lock(&ONE_AT_A_TIME);
     drop(File::create_new(path));
 }
 
 fn texts(rows: &[SqliteRow]) -> sqlx::Result<Vec<String>> {
-    // A damaged row may hold any bytes.
+    // A damaged row may contain invalid UTF-8.
     let text =
         |row: &SqliteRow| Ok(String::from_utf8_lossy(row.try_get_unchecked(0)?).into_owned());
     rows.iter().map(text).collect()
@@ -107,7 +107,7 @@ impl Engine for Sqlite {
         texts(&rows)
     }
 
-    /// The file is all ours.
+    /// Lists every table, since the ledger does not share its file.
     async fn tables(&self) -> sqlx::Result<Vec<String>> {
         create_by_the_umask(self.0.connect_options().get_filename());
         self.read("SELECT name FROM sqlite_master WHERE type = 'table'").await
@@ -117,8 +117,8 @@ impl Engine for Sqlite {
         self.write(&(upgrade::for_sqlite(from) + &schema::tables())).await.map(drop)
     }
 
-    /// Leaves WAL mode, if the file is in it. In that, recent entries are only in a second file, and the
-    /// ledger cannot be on a network share. SQLite refuses while another process has the file open.
+    /// Turns off WAL mode, which keeps recent entries only in a second file and does not work on a
+    /// network share. SQLite refuses the change while another process has the file open.
     async fn tune(&self) {
         _ = self.read("PRAGMA journal_mode = DELETE").await;
     }
@@ -135,7 +135,7 @@ mod tests {
     use crate::runtime::ledger::{Filter, Key, Only, Swap};
     use crate::runtime::policy::Entry;
 
-    /// Otherwise each step of a long list, or each call, would read all the rows before its own.
+    /// Without a seek, each call or page of a long list would scan all the rows before its own.
     #[tokio::test]
     async fn statements_seek_to_their_keys() {
         let folder = tempfile::tempdir().unwrap();
