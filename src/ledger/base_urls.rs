@@ -1,4 +1,4 @@
-//! The base URLs that a ledger is for: creating it for one, and moving its keys to another.
+//! Creates a ledger for a base URL, and moves its keys to another base URL.
 
 use std::sync::Arc;
 
@@ -15,11 +15,11 @@ use crate::runtime::ledger::{
 use crate::runtime::policy::{self, Event};
 
 impl<'a> Entries<'a> {
-    /// Starts the ledger for this base URL, and says whether that was still to do.
+    /// Creates the ledger for this base URL. Returns `false` if it was already created.
     ///
-    /// An empty ledger makes every key new. So outside the sandbox, one in a file or a database
-    /// renders nothing before this. Call it once, in a step of its own. In a service's start-up it
-    /// would start a ledger at any misspelt address.
+    /// An empty ledger treats every key as new, so outside the sandbox a persistent ledger allows
+    /// no renders until it is created. Call this once, as a separate setup step. If a service
+    /// called it at start-up, a misspelt address would silently get a new ledger.
     pub fn create(self) -> Pending<'a, bool> {
         self.pending("ledger.create", |keys, _| async move {
             let (own, markers) = (&keys.ledger.namespace.base_url, markers(keys).await?);
@@ -38,7 +38,7 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// The base URLs that the ledger was [created](Self::create) for.
+    /// Returns the base URLs that the ledger was [created](Self::create) for.
     #[doc(hidden)]
     pub fn base_urls(self) -> Pending<'a, Vec<String>> {
         self.pending("ledger.base_urls", |keys, _| async move {
@@ -47,7 +47,7 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// Where the keys of this base URL are now, if they have [moved](Self::move_from).
+    /// Returns the base URL to which this one's keys have [moved](Self::move_from), if any.
     #[doc(hidden)]
     pub fn moved_to(self) -> Pending<'a, Option<String>> {
         self.pending("ledger.moved_to", |keys, _| async move {
@@ -55,10 +55,10 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// Says that the API has moved here from the `old` base URL, and how many keys move with it.
+    /// Moves the keys of the `old` base URL to this one, and returns how many were moved.
     ///
-    /// Those are all that are outside the sandbox, of every namespace and tenant. Stop the old
-    /// URL's clients first: they can render nothing from now on. If this is cut short, call it again.
+    /// All keys outside the sandbox move, in every namespace and tenant. Stop the old URL's clients
+    /// first, since they can no longer render. If the move is interrupted, call this again.
     pub fn move_from(self, old: &str) -> Pending<'a, u64> {
         let old = BaseUrl::parse(old, true, &CONVENTIONS).map(|url| url.as_str().to_owned());
         self.pending("ledger.move_from", |keys, _| async move {
@@ -70,7 +70,7 @@ impl<'a> Entries<'a> {
             if !is_known && moved_to(&markers, &old).as_ref() != Some(own) {
                 return Err(not_created(&old));
             }
-            // Neither URL renders until all keys are here, however this ends.
+            // Neither URL can render until all keys have moved, even if the move is interrupted.
             let is_outdated = |text: &str| text == old || text.split(' ').next() == Some(own);
             let outdated = markers.into_iter().filter(|(key, _)| is_outdated(&key.text));
             swap(keys, outdated.map(removal).chain([addition(&format!("{old} {own}"))]).collect())
@@ -83,7 +83,7 @@ impl<'a> Entries<'a> {
     }
 }
 
-/// Each is merged with what its new scope has, and is then removed.
+/// Merges each entry into its new scope, removes the old row, and returns how many were moved.
 async fn move_keys(keys: &Keys, from: &str, to: &str) -> Result<u64, Error> {
     let moved = |key: &Key| moved_scope(&key.scope, from, to, CONVENTIONS.unbilled_environment);
     let (mut scan, mut count) = (Scan::with(keys, Filter { scope: None, only: Only::Any }), 0);
@@ -117,12 +117,12 @@ async fn markers(keys: &Keys) -> Result<Vec<(Key, Row)>, Error> {
     Ok(Scan::with(keys, filter).next().await?.unwrap_or_default())
 }
 
-/// The old and the new base URL of each move. Its marker is the two, with a space between them.
+/// Returns the old and new base URL of each move, which its marker separates with a space.
 fn moves(markers: &[(Key, Row)]) -> impl Iterator<Item = (&str, &str)> {
     markers.iter().filter_map(|(key, _)| key.text.split_once(' '))
 }
 
-/// It follows one move after another.
+/// Returns the base URL at the end of the chain of moves from `base_url`, if it has moved.
 fn moved_to(markers: &[(Key, Row)], base_url: &str) -> Option<String> {
     let next = |from: &&str| moves(markers).find(|(old, _)| old == from).map(|(_, new)| new);
     std::iter::successors(next(&base_url), next).take(markers.len()).last().map(str::to_owned)

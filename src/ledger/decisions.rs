@@ -1,4 +1,4 @@
-//! What a person can decide about a key.
+//! Manual decisions about a key.
 
 use super::entries::{Entries, entry_after, look};
 use super::entry::Entry;
@@ -12,17 +12,17 @@ use crate::runtime::ledger::{Keys, Only, check_key, failed};
 use crate::runtime::policy::{Decision, Event, Id, Objection, Phase, Receipt, Verdict, What};
 
 impl<'a> Entries<'a> {
-    /// Ends the doubts of the entry that you have `seen`: with the document that was stored, or with
-    /// `None` if nothing was. It is refused unless the key has just those doubts, and no document.
+    /// Resolves the doubts of the entry that you have `seen`. Pass the stored document's id, or `None`
+    /// if nothing was stored. Fails unless the key has exactly those doubts, and no document.
     ///
-    /// With an id the key is then done. With `None` it is free, and its next call renders. The API
-    /// must know the id, and no key may have had it. That still leaves it to you to make sure that
-    /// it is this key's.
+    /// With an id, the key becomes done. With `None`, it becomes free and its next call renders.
+    /// The id must exist in the API, and must never have belonged to any key. You must still make
+    /// sure yourself that the document is this key's.
     pub fn resolve(self, seen: &Entry, document_id: Option<&str>) -> Pending<'a, ()> {
         self.resolve_seen(&seen.key, &seen.stamp(), document_id)
     }
 
-    /// As [`resolve`](Self::resolve), where only the entry's [`stamp`](Entry::stamp) was kept, as in a form.
+    /// Works like [`resolve`](Self::resolve), given only a [`stamp`](Entry::stamp), as from a web form.
     pub fn resolve_seen(
         self,
         key: &str,
@@ -54,34 +54,34 @@ impl<'a> Entries<'a> {
 
     /// Lets a key that is done render once more, with input that it has never had.
     ///
-    /// Until that comes, the old input still gets the old document, which then stays in the history.
+    /// Until then, the old input still replays the old document. That document stays in the history.
     pub fn reissue(self, key: &str) -> Pending<'a, ()> {
         self.decide("ledger.reissue", key, Decision::Reissue { input_hash: None })
     }
 
-    /// Lets a key that is done render once more, with just this [input](super::input_hash).
+    /// Lets a key that is done render once more, with exactly this [input](super::input_hash).
     ///
-    /// It may be the input that the key has, as after a fix of the template, or one that it had before.
+    /// The input may be the key's current one, as after a fix to the template, or an earlier one.
     pub fn reissue_for(self, key: &str, input_hash: &str) -> Pending<'a, ()> {
         let input_hash = Some(input_hash.to_owned());
         self.decide("ledger.reissue", key, Decision::Reissue { input_hash })
     }
 
-    /// Takes back a [`reissue`](Self::reissue). It is refused if that has been used.
+    /// Cancels a [`reissue`](Self::reissue). Fails if the reissue has already been used.
     pub fn cancel_reissue(self, key: &str) -> Pending<'a, ()> {
         self.decide("ledger.cancel_reissue", key, Decision::CancelReissue)
     }
 
-    /// Lets a key's document stand for this [input](super::input_hash) too, as when a customer has
-    /// moved since. A call with it then replays the document, and is no conflict.
+    /// Accepts a key's document for this [input](super::input_hash) too, as when a customer's address
+    /// has changed. A call with that input then replays the document instead of conflicting.
     pub fn keep(self, key: &str, input_hash: &str) -> Pending<'a, ()> {
         self.decide("ledger.keep", key, Decision::Keep { input_hash: input_hash.to_owned() })
     }
 
-    /// Bars a key: its calls fail with `erased`, unsent, until it is reissued or forgotten.
+    /// Blocks a key: its calls fail with `erased` before sending, until it is reissued or forgotten.
     ///
-    /// It deletes no document. Do that next, with the [`payments`](Entry::payments) of the entry
-    /// that it gives. It is refused while a live call holds the key.
+    /// This deletes no documents. Delete them afterwards, using the [`payments`](Entry::payments)
+    /// of the returned entry. Fails while a running call holds the key.
     pub fn erase(self, key: &str) -> Pending<'a, Entry> {
         let key = key.to_owned();
         self.pending("ledger.erase", |keys, _| async move {
@@ -90,9 +90,9 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// Merges your `own` record of a key into the ledger's entry, and says whether that lacked anything.
+    /// Merges your `own` copy of an entry into the ledger, and returns whether the ledger changed.
     ///
-    /// The record is trusted: its documents are not checked with the API.
+    /// The copy is trusted: its documents are not checked with the API.
     pub fn restore(self, own: &Entry) -> Pending<'a, bool> {
         let (key, event) = (own.key.clone(), Event::Restore(own.stored.facts.clone()));
         self.pending("ledger.restore", |keys, _| async move {
@@ -101,10 +101,10 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// Makes a key new again, so that its next call renders, and says whether it was known.
+    /// Makes a key new again, so that its next call renders, and returns whether it was known.
     ///
-    /// Its history goes too, and its document stays in the API. This also removes a damaged entry. It
-    /// is refused while a live call holds the key.
+    /// The key's history is deleted too, but its document stays in the API. This also removes a
+    /// damaged entry. Fails while a running call holds the key.
     pub fn forget(self, key: &str) -> Pending<'a, bool> {
         let key = key.to_owned();
         self.pending("ledger.forget", |keys, _| async move {
@@ -118,7 +118,7 @@ impl<'a> Entries<'a> {
     }
 }
 
-/// The phase that a decision met, and the entry that it left.
+/// Applies a decision, and returns the key's previous phase and its updated entry.
 async fn decide(keys: &Keys, key: &str, decision: Decision) -> Result<(Phase, Entry), Error> {
     let id = Id(Random::of_the_system().id());
     let answer = keys.submit(key, Event::Decide(id, decision)).await?;
@@ -161,8 +161,8 @@ fn refusal(key: &str, phase: Phase, objection: Objection) -> Error {
     Error::refused(refusal, format!("the key {key:?} {state}")).hint(advice)
 }
 
-/// Fetches `id` by the `replay` link of the operation that the key was used with. Where that is
-/// not recorded, any link that finds it will do.
+/// Fetches `id` through the `replay` link of the operation that the key was used with. If that
+/// operation was not recorded, tries each link until one finds the document.
 async fn ask_the_api(
     scope: Option<Scope>,
     entry: &Entry,
@@ -187,7 +187,7 @@ async fn ask_the_api(
     found
 }
 
-/// Rejects a document that belongs to another key. One customer would get another's invoice.
+/// Rejects a document that belongs to another key, so that no customer gets another's invoice.
 async fn check_is_no_other_keys(keys: &Keys, key: &str, id: &str) -> Result<(), Error> {
     let mut scan = Scan::of(keys, Only::Mentioning(id.to_owned()));
     while let Some(rows) = scan.next().await? {

@@ -1,4 +1,4 @@
-//! Looking into a ledger, and tidying it. `decisions` has the rest of [`Entries`].
+//! Queries and prunes a ledger. The other methods of [`Entries`] are in `decisions` and `base_urls`.
 
 use std::fmt;
 use std::sync::Arc;
@@ -13,13 +13,13 @@ use crate::runtime::ledger::{Answer, Filter, Keys, Only, OpenLedger, failed};
 use crate::runtime::policy::Event;
 
 impl Client {
-    /// The entries of this client's ledger: those of its base URL, environment, namespace and tenant.
+    /// Returns the ledger's entries for this client's base URL, environment, namespace and tenant.
     pub fn ledger(&self) -> Entries<'_> {
         Entries { source: Source::Client(self) }
     }
 }
 
-/// The part of a ledger that a client would use, without the client. See [`Ledger::section`](super::Ledger::section).
+/// One client's part of a ledger, without the client. See [`Ledger::section`](super::Ledger::section).
 #[derive(Clone)]
 pub struct Section {
     keys: Keys,
@@ -31,13 +31,13 @@ impl Section {
         Self { keys: ledger.keys(environment, tenant), environment: environment.to_owned() }
     }
 
-    /// The section of a [tenant](Client::tenant), in the same environment.
+    /// Returns the section of a [tenant](Client::tenant), in the same environment.
     #[must_use]
     pub fn tenant(&self, name: &str) -> Self {
         Self::new(&self.keys.ledger, &self.environment, Some(name))
     }
 
-    /// Its entries. Only resolving a doubt with a document needs a client, to check the id.
+    /// Returns the section's entries. Resolving a doubt with a document id still needs a client.
     pub fn entries(&self) -> Entries<'_> {
         Entries { source: Source::Section(self) }
     }
@@ -49,9 +49,9 @@ impl fmt::Debug for Section {
     }
 }
 
-/// The entries of a ledger. For a client that has none, each method fails with `invalid_options`.
+/// The entries of a ledger. If the client has no ledger, each method fails with `invalid_options`.
 ///
-/// Where the ledger works but says no, the `ledger_error` has a [`refusal`](Error::refusal).
+/// If a working ledger refuses an operation, the `ledger_error` has a [`refusal`](Error::refusal).
 #[derive(Clone, Copy, Debug)]
 #[must_use]
 pub struct Entries<'a> {
@@ -65,7 +65,7 @@ enum Source<'a> {
 }
 
 impl<'a> Entries<'a> {
-    /// The entry of a key, or `None` if it is new.
+    /// Returns the entry of a key, or `None` if the key is new.
     pub fn lookup(self, key: &str) -> Pending<'a, Option<Entry>> {
         let key = key.to_owned();
         self.pending("ledger.lookup", |keys, _| async move {
@@ -73,7 +73,7 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// The ledger's entry of a key, merged with your `own` record of it. It changes nothing.
+    /// Returns the ledger's entry for a key, merged with your `own` copy. The ledger is not changed.
     pub fn reconcile(self, own: &Entry) -> Pending<'a, Entry> {
         let own = own.clone();
         self.pending("ledger.reconcile", |keys, _| async move {
@@ -85,7 +85,7 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// The [history](Entry::history) of a key, even if it is new again.
+    /// Returns the [history](Entry::history) of a key, even if the key is free again.
     pub fn history(self, key: &str) -> Pending<'a, Vec<Record>> {
         let key = key.to_owned();
         self.pending(
@@ -94,18 +94,18 @@ impl<'a> Entries<'a> {
         )
     }
 
-    /// The entries in doubt, in order of their keys. An erased or damaged one may be among them.
+    /// Returns the entries in doubt, sorted by key. They may include erased or damaged entries.
     pub fn in_doubt(self) -> Pending<'a, Vec<Entry>> {
         self.pending("ledger.in_doubt", |keys, _| async move {
             let filter = Filter { scope: Some(Arc::clone(&keys.scope)), only: Only::Doubts };
             let mut entries = page::read(keys, filter, None, usize::MAX).await?.entries;
-            // Here, since PostgreSQL's order depends on its locale.
+            // The entries are sorted here, since PostgreSQL's order depends on its locale.
             entries.sort_by(|a, b| a.key.cmp(&b.key));
             Ok(entries)
         })
     }
 
-    /// Up to `limit` entries in doubt, of this client and all its tenants, in every environment.
+    /// Returns up to `limit` entries in doubt, across this client, its tenants and all environments.
     ///
     /// Pass no cursor first, and then each page's [`next`](Page::next). A tenant sees only its own.
     pub fn in_doubt_across_tenants(self, cursor: Option<&str>, limit: usize) -> Pending<'a, Page> {
@@ -117,7 +117,7 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// Up to `limit` of this client's entries, in any state, in the store's own order.
+    /// Returns up to `limit` of this client's entries, in any state, in the store's own order.
     ///
     /// Pass no cursor first, and then each page's [`next`](Page::next).
     pub fn list(self, cursor: Option<&str>, limit: usize) -> Pending<'a, Page> {
@@ -128,10 +128,10 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// The ledger's keys that may be another spelling of one of `keys`, in order. An index finds them.
+    /// Returns the ledger's keys that may be another spelling of one of `keys`, sorted. Uses an index.
     ///
-    /// They differ only in ASCII letter case, zeros, `-` and `.`, or in percent-encoded spaces, commas,
-    /// apostrophes and dashes. So `10` is among those of `01`: judge each, and [`lookup`](Self::lookup) its state.
+    /// Matches differ only in ASCII case, zeros, `-`, `.`, or URL-encoded spaces, commas, apostrophes
+    /// and dashes. So `10` matches `01`: check each, and [`lookup`](Self::lookup) its state.
     #[doc(hidden)]
     pub fn similar_keys(self, keys: Vec<String>) -> Pending<'a, Vec<String>> {
         self.pending("ledger.similar_keys", |own, _| async move {
@@ -142,9 +142,9 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// Forgets the keys that were done at least `age` ago, and says how many.
+    /// Forgets the keys that were done at least `age` ago, and returns how many.
     ///
-    /// Those that are in doubt, erased or damaged stay.
+    /// Keys that are in doubt, erased or damaged are kept.
     pub fn prune(self, age: Duration) -> Pending<'a, u64> {
         self.pending("ledger.prune", move |keys, _| async move {
             let (mut scan, mut total) = (Scan::of(keys, Only::OlderThan(age)), 0);
@@ -158,13 +158,13 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// Waits for the writes that dropped or failed calls left to make, and closes the database.
+    /// Waits for the pending writes of dropped or failed calls, and closes the database.
     ///
-    /// Unlike [`shutdown`](crate::Client::shutdown), it waits for no call. So it suits a program that has
-    /// awaited all of its own, or has no client. Keyed renders fail after it, for all tenants.
+    /// Unlike [`shutdown`](crate::Client::shutdown), it does not wait for calls, so it suits a program
+    /// that has awaited them all or has no client. Keyed renders fail afterwards, for all tenants.
     ///
-    /// If writes are left after 30 s, the error names each key and its document. A long
-    /// `connect_timeout` adds to that.
+    /// If writes are still pending after 30 s, the error names each key and its document. A long
+    /// `connect_timeout` extends that wait.
     pub fn close(self) -> Pending<'a, ()> {
         self.pending("ledger.close", |keys, _| async move {
             let patience = keys.ledger.patience();
@@ -180,7 +180,7 @@ impl<'a> Entries<'a> {
         })
     }
 
-    /// `work` also gets the call, if there is a client.
+    /// Wraps `work` in a `Pending`. `work` gets the keys and, if there is a client, the call's scope.
     pub(super) fn pending<T: 'a, F>(
         self,
         name: &'static str,
@@ -209,7 +209,7 @@ pub(super) async fn look(keys: &Keys, key: &str) -> Result<Entry, Error> {
     Ok(entry_after(keys, key, keys.submit(key, Event::Look).await?))
 }
 
-/// The entry that an event has left.
+/// Returns the key's entry after an event, from the writer's reply.
 pub(crate) fn entry_after(keys: &Keys, key: &str, answer: Answer) -> Entry {
     let stored = Ok(answer.entry.unwrap_or_default());
     Entry::of(&keys.ledger.namespace, keys.key(key), stored, answer.updated_at)

@@ -1,4 +1,4 @@
-//! A key's record, as users see it.
+//! The public view of a key's ledger entry.
 
 use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
@@ -8,31 +8,31 @@ use crate::runtime::crypto::{Sha256, normalize_hash};
 use crate::runtime::ledger::{Key, Namespace};
 use crate::runtime::policy::{self, Caller, Facts, Payment, Phase, Verdict};
 
-/// What is known of a key: a set of facts, and what follows from them.
+/// The record of a key: a set of facts, and the state derived from them.
 ///
-/// A ledger has one for each key. You can keep a copy, as a batch's report does: its JSON opens in
-/// every later version. Two copies [`merge`](Self::merge) into one that has all of both.
+/// A ledger has one entry for each key. You can keep a copy, as a batch's report does: every later
+/// version can read its JSON. Two copies [`merge`](Self::merge) into one with the facts of both.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "Json", from = "Json")]
 #[non_exhaustive]
 pub struct Entry {
     /// The idempotency key.
     pub key: String,
-    /// The name of its [tenant](crate::Client::tenant), if it is one's.
+    /// The name of the key's [tenant](crate::Client::tenant), if it has one.
     pub tenant: Option<String>,
     /// The environment of the API key that it was used with, such as `live`.
     pub environment: String,
-    /// How far its render has come.
+    /// The state of the key's render.
     pub state: EntryState,
-    /// The document, once it is done.
+    /// The document's id, once the render is done.
     pub document_id: Option<String>,
-    /// How many documents may be stored besides that one. Those from before a reissue do not count.
+    /// How many other documents may be stored for the key, not counting those from before a reissue.
     pub possible_duplicates: u32,
-    /// When the entry last changed, by the store's clock. In a copy, the time of its last fact.
+    /// When the entry last changed, by the store's clock. A copy has the time of its last fact.
     pub updated_at: DateTime<Utc>,
-    /// Blank if it is damaged.
+    /// The stored entry, which is empty if its row is damaged.
     pub(crate) stored: policy::Entry,
-    /// What the ledger had by itself, if that was less.
+    /// The facts that the ledger had before `reconcile`, if it lacked some.
     pub(super) in_ledger: Option<Facts>,
 }
 
@@ -46,32 +46,32 @@ struct Json {
     facts: Facts,
 }
 
-/// How far a key's render has come.
+/// The state of a key's render.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum EntryState {
-    /// Nothing is stored, so a call renders it. Lookups and lists leave such a key out.
+    /// No document is stored, so the next call renders. Lookups and lists omit such a key.
     Free,
-    /// A live call is rendering it.
+    /// A running call has claimed the key and is rendering its document.
     Held,
     /// The document's id is recorded.
     Done,
-    /// A document may have been stored, and nobody has its id.
+    /// A document may have been stored, but its id is unknown.
     InDoubt,
-    /// A person has [erased](super::Entries::erase) it. It keeps its ids and its doubts.
+    /// An operator has [erased](super::Entries::erase) the key. Its ids and doubts are kept.
     Erased,
-    /// Its row cannot be read. Lists show it so, and all else fails for this key until it is forgotten.
+    /// The key's row is unreadable. It is listed, but other operations fail until the key is forgotten.
     Damaged,
 }
 
 impl Entry {
-    /// A record that knows nothing of `key`.
+    /// Creates an empty entry for `key`.
     pub fn new(key: impl Into<String>) -> Self {
         let (tenant, environment, facts) = Default::default();
         Self::from(Json { key: key.into(), tenant, environment, facts })
     }
 
-    /// Of a row that was read. `None` if that is another namespace's.
+    /// Builds an entry from a stored row, or returns `None` if the row is in another namespace.
     pub(crate) fn of(
         namespace: &Namespace,
         key: Key,
@@ -88,7 +88,7 @@ impl Entry {
         Some(entry)
     }
 
-    /// The same key's, with other facts.
+    /// Replaces the stored entry, and recomputes the fields derived from it.
     pub(crate) fn with(self, stored: policy::Entry) -> Self {
         let state = stored.state();
         let document_id = state.document_id().map(str::to_owned);
@@ -109,7 +109,7 @@ impl Entry {
         }
     }
 
-    /// Gains all the facts of another record of the same key. It does not matter which is the older.
+    /// Adds all the facts of another entry for the same key. It does not matter which one is older.
     pub fn merge(&mut self, other: &Self) {
         let mut stored = std::mem::take(&mut self.stored);
         stored.facts.merge(&other.stored.facts);
@@ -120,7 +120,7 @@ impl Entry {
         *self = self.clone().with(stored);
     }
 
-    /// Every document that the key has had, oldest first, and then its doubts.
+    /// Returns every document that the key has had, oldest first, followed by its attempts in doubt.
     #[must_use]
     pub fn payments(&self) -> Vec<Payment> {
         let mut payments = self.stored.state().payments;
@@ -131,10 +131,10 @@ impl Entry {
         payments
     }
 
-    /// The document that a call with this [input](super::input_hash) would replay, or `None` if it would render.
+    /// Returns the document to replay for this [input](super::input_hash), or `None` if a call renders.
     ///
     /// # Errors
-    /// The kind that the call would fail with: `Conflict`, `Erased`, or `InDoubt`, also for a held key.
+    /// Returns the call's error kind: `Conflict`, `Erased`, or `InDoubt`, which also covers a held key.
     pub fn document_for(&self, input_hash: &str) -> Result<Option<Payment>, ErrorKind> {
         let input_hash = input_hash.to_owned();
         let caller = Caller { input_hash, is_at_most_once: true, ..Caller::default() };
@@ -149,47 +149,47 @@ impl Entry {
         }
     }
 
-    /// Whether it was [reissued](super::Entries::reissue), and that is not used yet.
+    /// Returns whether the key has an unused [reissue](super::Entries::reissue).
     #[must_use]
     pub fn awaits_reissue(&self) -> bool {
         !self.stored.state().reissues.is_empty()
     }
 
-    /// Whether the key was used with the input of this hash.
+    /// Returns whether the key was used with the input that has this hash.
     pub(crate) fn has_input(&self, input_hash: &str) -> bool {
         self.stored.state().current().any(|it| it.is_for(input_hash) && !it.is_erased)
     }
 
-    /// Of what [`reconcile`](super::Entries::reconcile) gives: whether the ledger lacks any of it.
+    /// Returns whether [`reconcile`](super::Entries::reconcile) found facts that the ledger lacks.
     #[must_use]
     #[doc(hidden)]
     pub fn is_ahead_of_the_ledger(&self) -> bool {
         self.in_ledger.is_some()
     }
 
-    /// Of the same: whether the ledger has lost a payment or a decision, as after a rollback.
+    /// Returns whether `reconcile` found that the ledger lost a payment or decision, as in a rollback.
     #[must_use]
     pub fn is_forgotten(&self) -> bool {
         self.in_ledger.as_ref().is_some_and(|own| policy::has_forgotten(own, &self.stored.facts))
     }
 
-    /// A short text that changes whenever its doubts do. [`resolve_seen`](super::Entries::resolve_seen) takes it.
+    /// Returns a short hash of the key's doubts, for [`resolve_seen`](super::Entries::resolve_seen).
     #[must_use]
     pub fn stamp(&self) -> String {
-        /// Enough to tell two states of one key apart, and short enough to type.
+        /// A length that distinguishes the states of one key, and is short enough to type.
         const DIGITS: usize = 8;
         Sha256::of(serde_json::json!(self.stored.state().doubts()).to_string())[..DIGITS].to_owned()
     }
 }
 
 impl Payment {
-    /// When its attempt was sent, by the clock of the machine that sent it.
+    /// Returns when the attempt was sent, by the clock of the machine that sent it.
     #[must_use]
     pub fn sent_at(&self) -> DateTime<Utc> {
         time(self.at)
     }
 
-    /// The id of its attempt, as the entry's JSON has it.
+    /// Returns the attempt's id, as it appears in the entry's JSON.
     #[must_use]
     #[doc(hidden)]
     pub fn attempt_id(&self) -> String {

@@ -1,4 +1,4 @@
-//! A key's facts, as steps that a person can read.
+//! A key's facts as a human-readable history.
 
 use chrono::{DateTime, Utc};
 use http::StatusCode;
@@ -6,7 +6,7 @@ use http::StatusCode;
 use super::entry::{Entry, time};
 use crate::runtime::policy::{Fact, Facts, Stored, What};
 
-/// One step of a key's history: an attempt that may have stored a document, or a person's decision.
+/// One event in a key's history: an attempt that may have stored a document, or a manual decision.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Record {
@@ -14,38 +14,38 @@ pub struct Record {
     pub kind: RecordKind,
     /// When the attempt was sent or the decision made, by the clock of the machine that did it.
     pub at: DateTime<Utc>,
-    /// The status of the attempt's answer, if one came.
+    /// The status of the attempt's response, if there was one.
     pub status: Option<StatusCode>,
-    /// The id that names the attempt to the vendor's support, if one came.
+    /// The request id to quote to the vendor's support, if the response had one.
     pub request_id: Option<String>,
-    /// The document that it is about, if its id is known.
+    /// The id of the document concerned, if it is known.
     pub document_id: Option<String>,
 }
 
-/// What a [`Record`] tells of.
+/// The kind of event that a [`Record`] describes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum RecordKind {
-    /// An attempt whose call has not said how it ended. It is in flight, or its process died.
+    /// An attempt with no reported outcome. It is in flight, or its process died.
     Sent,
     /// An attempt that ended with no way to tell whether it stored a document.
     Unknown,
     /// An attempt that stored a document.
     Done,
-    /// A person ended a doubt. With no document, they found that none was stored.
+    /// An operator resolved a doubt. A record with no document means that none was stored.
     Resolved,
-    /// A person allowed one more render. The document is the one that the key had until then.
+    /// An operator allowed one more render. The document is the one that the key had until then.
     Reissued,
-    /// A person took a reissue back.
+    /// An operator cancelled a reissue.
     Cancelled,
-    /// A person let the document stand for other input too.
+    /// An operator accepted the existing document for another input too.
     Kept,
-    /// A person erased the key.
+    /// An operator erased the key.
     Erased,
 }
 
 impl Entry {
-    /// Each attempt that may have stored a document, and each decision, oldest first.
+    /// Returns each attempt that may have stored a document, and each decision, oldest first.
     #[must_use]
     pub fn history(&self) -> Vec<Record> {
         self.stored.facts.iter().filter_map(|fact| record(fact, &self.stored.facts)).collect()

@@ -12,7 +12,7 @@ use std::sync::{Arc, Mutex, Weak};
 use std::time::Duration;
 
 pub use crate::error::Refusal;
-// That is `input_hash`, which a crate on another spec lacks.
+// This re-exports `input_hash`. It is a glob because a crate built from another spec lacks that.
 pub use crate::render::*;
 pub use crate::runtime::policy::Payment;
 pub(crate) use entries::entry_after;
@@ -30,19 +30,19 @@ use crate::runtime::ledger::{Memory, Namespace, OpenLedger, Store, Writer};
 use crate::runtime::lock;
 use crate::runtime::policy::{DEFAULT_LEASE, LONGEST_LEASE};
 
-/// A shorter one could run out during the write that renews it.
+/// The minimum lease. A shorter one could expire during the write that renews it.
 const SHORTEST_LEASE: Duration = Duration::from_millis(100);
 
-/// Where a client records its keyed renders. Give it to [`ClientBuilder::ledger`](crate::ClientBuilder::ledger).
+/// A record of keyed renders, for [`ClientBuilder::ledger`](crate::ClientBuilder::ledger).
 ///
-/// Clients that are built from clones of one share its connections and its thread.
+/// Clients built from clones of one ledger share its connections and its thread.
 #[derive(Clone)]
 #[must_use]
 pub struct Ledger {
     backend: Backend,
     namespace: String,
     lease: Duration,
-    /// Alive for as long as a client uses it, or has left it a result to write.
+    /// The shared writer, which lives while a client uses it or a result is still unwritten.
     writer: Arc<Mutex<Weak<Writer>>>,
 }
 
@@ -58,25 +58,25 @@ impl Ledger {
         Self { backend, namespace: String::new(), lease: DEFAULT_LEASE, writer: Arc::default() }
     }
 
-    /// A ledger that a simulation keeps, on its own clock and with its own faults.
+    /// Creates a ledger that uses a simulation's writer, with its clock and injected faults.
     #[cfg(test)]
     pub(crate) fn written_by(writer: &Arc<Writer>) -> Self {
         Self { writer: Arc::new(Mutex::new(Arc::downgrade(writer))), ..Self::in_memory() }
     }
 
-    /// A ledger that lasts as long as this process. Its clones share the entries.
+    /// Creates a ledger that lasts as long as this process. Its clones share the entries.
     pub fn in_memory() -> Self {
         Self::new(Backend::Memory(Arc::default()))
     }
 
-    /// A ledger at `sqlite://PATH` (feature `sqlite`) or `postgres://…` (feature `postgres`).
+    /// Returns the ledger at `sqlite://PATH` (feature `sqlite`) or `postgres://…` (feature `postgres`).
     ///
-    /// Nothing is opened until the first use, which also makes the file and the tables. Outside the
-    /// sandbox, a new ledger renders nothing until it is [created](Entries::create).
+    /// Nothing is opened until the first use, which also creates the file and the tables. Outside
+    /// the sandbox, a new ledger allows no renders until it is [created](Entries::create).
     ///
     /// # Errors
-    /// `invalid_options` if the URL is not valid, demands protection that the ledger cannot give, or
-    /// its feature is off. The URL is not shown.
+    /// Returns `invalid_options` if the URL is invalid, requires a security option that the ledger
+    /// does not support, or needs a disabled feature. The error does not include the URL.
     pub fn open(url: &str) -> Result<Self, Error> {
         match url.trim().split_once(':').map(|(scheme, _)| scheme) {
             #[cfg(feature = "sqlite")]
@@ -95,13 +95,13 @@ impl Ledger {
         }
     }
 
-    /// A ledger in the SQLite file at `path`, which unlike a URL may hold any character.
+    /// Returns the ledger in the SQLite file at `path`, which unlike a URL may contain any character.
     #[cfg(feature = "sqlite")]
     pub fn sqlite(path: impl AsRef<std::path::Path>) -> Self {
         Self::new(Backend::Sql(sql::Address::sqlite_path(path.as_ref())))
     }
 
-    /// Returns the path of a ledger in SQLite.
+    /// Returns the file's path, if this is a SQLite ledger.
     #[cfg(feature = "sqlite")]
     #[doc(hidden)]
     pub fn file(&self) -> Option<&std::path::Path> {
@@ -115,32 +115,32 @@ impl Ledger {
         self
     }
 
-    /// How long a claim outlives a process that died: 10 s by default, and from 100 ms to a day.
+    /// Sets how long a claim outlives a process that died: 10 s by default, and from 100 ms to a day.
     ///
-    /// A live process renews its claims four times as often. One that stalls for longer is taken for
-    /// dead, which makes no unreported duplicate but may put a key in doubt for a while.
+    /// A running process renews its claims four times per lease. One that stalls for longer is
+    /// presumed dead, which causes no unreported duplicate but may put a key in doubt for a while.
     pub fn lease(mut self, lease: Duration) -> Self {
         self.lease = lease;
         self
     }
 
-    /// The SQL that makes a ledger's tables in PostgreSQL, or brings older ones up to date.
+    /// Returns the SQL that creates a ledger's tables in PostgreSQL, or migrates older ones.
     ///
-    /// A client runs it by itself. If its role may not, give this to the database's administrator.
-    /// It is safe to run twice.
+    /// A client runs it automatically. If the client's role lacks the privileges, give the SQL to
+    /// the database's administrator. It is safe to run twice.
     #[cfg(feature = "postgres")]
     #[must_use]
     pub fn postgres_schema() -> &'static str {
         &sql::POSTGRES_SCHEMA
     }
 
-    /// The keys of one base URL and environment, to read and decide on with no client and no API key.
+    /// Returns the keys of one base URL and environment, to manage without a client or an API key.
     ///
-    /// The two are as [`Client::base_url`](crate::Client::base_url) and
-    /// [`Client::environment`](crate::Client::environment) give them.
+    /// The arguments are the values that [`Client::base_url`](crate::Client::base_url) and
+    /// [`Client::environment`](crate::Client::environment) return.
     ///
     /// # Errors
-    /// `invalid_options` if the base URL or the lease is not valid.
+    /// Returns `invalid_options` if the base URL or the lease is invalid.
     pub fn section(&self, base_url: &str, environment: &str) -> Result<Section, Error> {
         let ledger = self.open_for(BaseUrl::parse(base_url, true, &CONVENTIONS)?.as_str())?;
         Ok(Section::new(&ledger, environment, None))

@@ -1,4 +1,4 @@
-//! A ledger's rows, read or removed a page at a time.
+//! Reads or removes a ledger's rows a page at a time.
 
 use std::sync::Arc;
 
@@ -10,20 +10,20 @@ use crate::error::Error;
 use crate::runtime::ledger::{Filter, Key, Keys, Only, Row, Swap};
 use crate::runtime::policy::Phase;
 
-/// How many rows to read at a time, so that renders go on meanwhile.
+/// How many rows to read at a time, so that a long scan does not block renders.
 const ROWS_PER_STEP: usize = 1000;
 
-/// A part of a longer list.
+/// One page of a list of entries.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Page {
-    /// The entries.
+    /// The entries on this page.
     pub entries: Vec<Entry>,
-    /// The cursor of the next page, unless this is known to be the last. It is safe in a URL.
+    /// The URL-safe cursor of the next page, or `None` if this page is known to be the last.
     pub next: Option<String>,
 }
 
-/// Reads a store's rows in steps.
+/// A scan that reads a store's rows in chunks.
 pub(super) struct Scan<'a> {
     keys: &'a Keys,
     filter: Filter,
@@ -33,7 +33,7 @@ pub(super) struct Scan<'a> {
 }
 
 impl<'a> Scan<'a> {
-    /// Of the scope of `keys`.
+    /// Starts a scan of the scope of `keys`.
     pub(super) fn of(keys: &'a Keys, only: Only) -> Self {
         Self::with(keys, Filter { scope: Some(Arc::clone(&keys.scope)), only })
     }
@@ -74,7 +74,7 @@ pub(super) async fn read(
         EntryState::Free => false,
         _ => !only_doubts || entry.stored.phase(&entry.stored.state()) == Phase::InDoubt,
     };
-    // One row more than the page holds shows whether another page follows.
+    // Reading one extra row shows whether another page follows.
     let size = if only_doubts { ROWS_PER_STEP } else { limit.min(ROWS_PER_STEP) + 1 };
     let mut scan = Scan { keys, filter, after: after.clone(), size, is_over: false };
     let mut entries = Vec::new();
@@ -110,7 +110,7 @@ pub(super) fn removal((key, row): (Key, Row)) -> Swap {
     Swap { key, revision: Some(row.revision), entry: None, lease: None }
 }
 
-/// Says how many were made. A row that has changed since it was read stays.
+/// Applies the swaps and returns how many succeeded. A row that changed since it was read is skipped.
 pub(super) async fn swap(keys: &Keys, swaps: Vec<Swap>) -> Result<usize, Error> {
     if swaps.is_empty() {
         return Ok(0);
