@@ -11,10 +11,10 @@ use tempfile::{Builder, NamedTempFile, TempDir};
 use super::REPORT;
 use crate::output::say;
 
-/// As the library names its own temporary files, so that one sweep finds both.
+/// The prefix that the library's temporary files have too, so that one sweep finds both.
 const PREFIX: &str = ".polipage-";
 const SUFFIX: &str = ".tmp";
-/// The file in a run's own directory that it keeps locked.
+/// The file that a run keeps locked in its staging directory.
 const LOCK: &str = "lock";
 
 /// How long another command may take to rewrite the report.
@@ -26,7 +26,7 @@ pub(super) fn temporary(directory: &Path) -> io::Result<NamedTempFile> {
     Builder::new().prefix(PREFIX).suffix(SUFFIX).make_in(directory, |path| File::create_new(path))
 }
 
-/// Where a run's PDFs wait until they get their names. It also shows that the run is at work.
+/// The directory for a run's PDFs until they are renamed. Its lock shows that the run is active.
 pub(crate) struct Staging {
     _lock: File,
     pub(crate) directory: TempDir,
@@ -41,7 +41,7 @@ impl Staging {
     }
 }
 
-/// Removes the temporary files of programs that were killed, and says whether a run is at work.
+/// Removes the temporary files of killed processes, and returns whether a run is active.
 pub(super) fn sweep(folder: &Path) -> bool {
     let mut has_a_run = false;
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
@@ -60,14 +60,14 @@ pub(super) fn sweep(folder: &Path) -> bool {
     has_a_run
 }
 
-/// Whether the file system takes names that differ in letter case for one. macOS and Windows usually do.
+/// Returns whether file names in `folder` are case-insensitive, as is usual on macOS and Windows.
 pub(crate) fn folds_names(folder: &Path) -> bool {
     let nearest = folder.ancestors().find(|path| path.is_dir()).unwrap_or(Path::new("."));
     temporary(nearest).is_ok_and(|probe| probe.path().with_extension("TMP").exists())
 }
 
-/// Where files cannot be locked, and on Windows, where a lock keeps readers out, it takes none. The
-/// manual says not to share a folder there.
+/// Locks the report, except where files cannot be locked and on Windows, where a lock blocks
+/// readers. The manual says not to share a folder on those systems.
 pub(super) fn lock(report: &File) -> Result<()> {
     let (started, mut has_told) = (Instant::now(), false);
     while cfg!(unix) && matches!(report.try_lock(), Err(TryLockError::WouldBlock)) {
@@ -84,7 +84,7 @@ pub(super) fn lock(report: &File) -> Result<()> {
     Ok(())
 }
 
-/// Whether `path` still names `file`.
+/// Returns whether `path` still refers to `file`.
 pub(super) fn is_at(file: &File, path: &Path) -> io::Result<bool> {
     let (held, named) = (file.metadata()?, fs::metadata(path)?);
     #[cfg(unix)]

@@ -1,4 +1,4 @@
-//! A short hash of each field of a request. With them a conflict can say what changed, and the report keeps no data.
+//! Short hashes of a request's fields, so that a conflict can name what changed without storing data.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,14 +6,14 @@ use polipage::internal::JsonLevel;
 use polipage::types::RenderRequest;
 use sha2::{Digest, Sha256};
 
-/// By the field's path, such as `items[].price`. Reports store them, so the hash must never change.
+/// Hashes by field path, such as `items[].price`. Reports store them, so the hash must never change.
 pub(crate) type Fields = BTreeMap<String, String>;
 
-/// So few that many values have each hash, and it tells little of a name or an amount.
+/// A hash length so short that many values collide, which reveals little of a name or an amount.
 const HASH_BYTES: usize = 2;
-/// Data may have any number of fields. Those beyond these count as one, with the name `…`.
+/// The most fields that are hashed separately. Any others share one hash, named `…`.
 const MAX_FIELDS: usize = 100;
-/// What is deeper counts as written.
+/// The depth below which JSON is hashed verbatim.
 const MAX_DEPTH: usize = 8;
 
 pub(crate) fn of(key: &str, request: &RenderRequest) -> Fields {
@@ -31,13 +31,13 @@ pub(crate) fn of(key: &str, request: &RenderRequest) -> Fields {
     hashers.by_path.into_iter().map(|(path, hasher)| (path, short(hasher))).collect()
 }
 
-/// Empty if `paid` is, since the folder does not know the document's fields.
+/// Returns the paths whose hashes differ, or none if the paid document's fields are unknown.
 pub(super) fn changed(paid: &Fields, now: &Fields) -> Vec<String> {
     let paths: BTreeSet<_> = paid.keys().chain(now.keys().filter(|_| !paid.is_empty())).collect();
     paths.into_iter().filter(|path| paid.get(*path) != now.get(*path)).cloned().collect()
 }
 
-/// What a conflict is called, with the fields that `changed`.
+/// Returns the message for a conflict in the fields that `changed`.
 pub(super) fn conflict(changed: &[String]) -> String {
     let list = Vec::from_iter(changed.iter().map(|path| format!("`{path}`"))).join(", ");
     let place = if changed.is_empty() { "; this folder does not know where" } else { ", in " };
@@ -50,7 +50,7 @@ struct Hashers<'a> {
 }
 
 impl Hashers<'_> {
-    /// `indexes` tell the elements of lists apart, which share a path.
+    /// Hashes the fields of `json`. `indexes` distinguishes list elements, which share a path.
     fn add(&mut self, json: &str, path: &str, indexes: &str, depth: usize) {
         match JsonLevel::of(json, MAX_DEPTH - depth) {
             JsonLevel::Object(members) => {
@@ -73,7 +73,7 @@ impl Hashers<'_> {
     fn add_value(&mut self, path: &str, indexes: &str, value: &str) {
         let has_room = self.by_path.len() < MAX_FIELDS || self.by_path.contains_key(path);
         let name = if has_room { path } else { "…" };
-        // With the key, so that equal values of two documents do not show.
+        // The key salts the hash, so that equal values in two documents cannot be recognized.
         let start = || Sha256::new_with_prefix(self.key);
         let hasher = self.by_path.entry(name.to_owned()).or_insert_with(start);
         hasher.update(format!("\0{path}{indexes}\0{value}"));

@@ -1,4 +1,4 @@
-//! What a folder knows of one key. Reports store this, so a name or a meaning here must never change.
+//! A folder's record of one key. Reports store it, so its names and meanings must never change.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,24 +17,24 @@ pub(crate) const CONFLICT: &str = "idempotency_conflict";
 
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct KeyRecord {
-    /// It comes first, so that only a line of the report starts with `line`.
+    /// The row's key. It precedes `line`, so that only a report line's outer object starts with `line`.
     pub(crate) key: String,
     pub(crate) line: u64,
-    /// Where the latest run took the key.
+    /// The account that the latest run used for the key.
     pub(crate) account: Account,
-    /// Its other templates, environments and ledgers, where it was paid for.
+    /// The key's accounts for other templates, environments and ledgers where it was paid for.
     pub(crate) earlier: Vec<Account>,
     pub(crate) values: Vec<Values>,
-    /// By the document's id.
+    /// The API's responses, by document id.
     pub(crate) answers: BTreeMap<String, Answer>,
     pub(crate) pdf: Option<Pdf>,
-    /// Of the latest run.
+    /// The key's failure in the latest run.
     pub(crate) failure: Option<Failure>,
-    /// Once `erase` has run in this folder, the documents that it has deleted.
+    /// The ids of the documents that `erase` has deleted, once it has run in this folder.
     pub(crate) deleted: Option<BTreeSet<String>>,
     /// Why the latest run had no row for the key, if it had none.
     pub(crate) absence: Option<Absence>,
-    /// With an absence, whether the key is not owed: a rule has voided it, or a run has accepted its loss.
+    /// Whether an absent key needs no PDF, because a rule voided its row or a run accepted its loss.
     #[serde(default)]
     pub(crate) is_waived: bool,
 }
@@ -42,9 +42,9 @@ pub(crate) struct KeyRecord {
 #[derive(Clone, Copy, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Absence {
-    /// The export lacks it.
+    /// The export has no row for the key.
     Missing,
-    /// The export has it, and a rule leaves it out.
+    /// The export has a row for the key, but a rule excludes it.
     LeftOut,
 }
 
@@ -58,18 +58,18 @@ pub(crate) struct Account {
     pub(crate) is_pruned: bool,
 }
 
-/// What a row had. They belong to the documents with this input, so a changed row cannot alter them.
+/// A row's values. They belong to the documents with this input, so a changed row cannot alter them.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Values {
     pub(crate) input_hash: Option<String>,
-    /// The name that it gives its PDF.
+    /// The file name of the row's PDF.
     pub(crate) file: Option<String>,
     pub(crate) locale: Option<String>,
     pub(crate) carried: IndexMap<String, String>,
     pub(crate) fields: Fields,
 }
 
-/// What the API said of a document.
+/// The details of a document from the API's response.
 #[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Answer {
     pub(crate) time: Option<String>,
@@ -87,7 +87,7 @@ pub(crate) struct Pdf {
     pub(crate) name: String,
     pub(crate) document_id: String,
     pub(crate) sha256: Option<String>,
-    /// Whether a run in this folder has sent a correction since it was saved.
+    /// Whether a run in this folder has sent a correction since this PDF was saved.
     pub(crate) is_being_replaced: bool,
 }
 
@@ -97,9 +97,9 @@ pub(crate) struct Failure {
     pub(crate) message: String,
     pub(crate) time: Option<String>,
     pub(crate) request_id: Option<String>,
-    /// Whether it left the key in doubt. It is over once that doubt is.
+    /// Whether the failure left the key in doubt. Such a failure ends when the doubt is resolved.
     pub(crate) is_doubt: bool,
-    /// Of a conflict: the row's input, and the fields in which that differs from the document's.
+    /// For a conflict, the row's input hash. `changed` lists the fields that differ.
     pub(crate) input_hash: Option<String>,
     pub(crate) changed: Vec<String>,
 }
@@ -114,17 +114,17 @@ impl Account {
         self.place.is(place) && self.template == template
     }
 
-    /// Whether it has a document, a doubt or an erasure.
+    /// Returns whether the entry has a document, an attempt in doubt or an erasure.
     pub(crate) fn is_lasting(&self) -> bool {
         self.entry.state != EntryState::Free
     }
 
-    /// As `is_lasting`, for a run in `place`. A rehearsal is nothing to a live run.
+    /// Returns whether `is_lasting` applies to a run in `place`. A live run ignores sandbox accounts.
     pub(crate) fn is_paid_as_seen_in(&self, place: &Place) -> bool {
         self.is_lasting() && self.place.counts_in(place)
     }
 
-    /// `entry` is the ledger's, or one that a job has heard from the ledger.
+    /// Merges in `entry`, which must come from the ledger, directly or through a job.
     pub(crate) fn learn(&mut self, entry: &Entry) {
         self.entry.merge(entry);
         self.is_pruned &= entry.is_forgotten();
@@ -132,7 +132,7 @@ impl Account {
 }
 
 impl KeyRecord {
-    /// Of a row that has not started.
+    /// Creates the record of a row that has not started.
     pub(crate) fn new(line: u64, key: &str, place: &Place, template: &str) -> Self {
         let (earlier, values, answers, pdf, failure, deleted, absence, is_waived) =
             Default::default();
@@ -160,7 +160,7 @@ impl KeyRecord {
         self.earlier.iter_mut().chain([&mut self.account])
     }
 
-    /// Makes this the account that the key goes by.
+    /// Makes the account for `place` and `template` the current one, creating it if necessary.
     pub(crate) fn switch_to(&mut self, place: &Place, template: &str) {
         let is_it = |account: &Account| account.is(place, template);
         if !is_it(&self.account) {
@@ -172,7 +172,7 @@ impl KeyRecord {
         }
     }
 
-    /// Merges another copy of one of its accounts into it. One that it lacks becomes an earlier one.
+    /// Merges `other` into the matching account or, if there is none, adds it to the earlier ones.
     pub(crate) fn learn(&mut self, other: &Account) {
         let own = self.accounts_mut().find(|it| it.is(&other.place, &other.template));
         match own {
@@ -181,7 +181,7 @@ impl KeyRecord {
         }
     }
 
-    /// Whether it must stay though its row is no longer in the file.
+    /// Returns whether the record must be kept even if its row is no longer in the input.
     pub(crate) fn is_lasting(&self) -> bool {
         self.accounts().any(Account::is_lasting)
     }
@@ -190,12 +190,12 @@ impl KeyRecord {
         self.accounts().any(|account| account.is_paid_as_seen_in(place))
     }
 
-    /// Whether the month needs its PDF.
+    /// Returns whether the batch is incomplete without this key's PDF.
     pub(crate) fn is_owed(&self) -> bool {
         self.absence.is_none() || !self.is_waived
     }
 
-    /// Notes that the diagnostics of its PDF, if that has any, are accepted.
+    /// Marks the diagnostics of the key's PDF as accepted, if there are any.
     pub(crate) fn accept_diagnostics(&mut self) {
         if let Some(answer) =
             self.pdf.as_ref().and_then(|pdf| self.answers.get_mut(&pdf.document_id))
@@ -208,7 +208,7 @@ impl KeyRecord {
         self.account.entry.state == EntryState::Erased
     }
 
-    /// Every document and every doubt. An erasure reaches those of all the key's accounts.
+    /// Returns all documents and attempts in doubt. Erasing the key erases those of all its accounts.
     pub(crate) fn payments(&self) -> impl Iterator<Item = (&Account, Payment)> {
         self.accounts().flat_map(move |account| {
             account.entry.payments().into_iter().map(move |mut payment| {
@@ -218,15 +218,15 @@ impl KeyRecord {
         })
     }
 
-    /// The document whose PDF the folder has, if it is of the key's present account.
+    /// Returns the document whose PDF the folder has, if it belongs to the current account.
     pub(crate) fn saved(&self) -> Option<Payment> {
         let id = &self.pdf.as_ref()?.document_id;
         let mut payments = self.account.entry.payments().into_iter();
         payments.find(|it| it.document_id.as_ref() == Some(id) && !it.is_erased)
     }
 
-    /// As [`Entry::document_for`], but the folder keeps to the PDF that it has. That may be one of two
-    /// duplicates, or one that was corrected through another folder.
+    /// Calls [`Entry::document_for`], but prefers the document whose PDF the folder has. That may
+    /// be one of two duplicates, or one that was corrected through another folder.
     pub(crate) fn document_for(&self, input_hash: &str) -> Result<Option<Payment>, ErrorKind> {
         let saved = self.saved().filter(|saved| saved.is_for(input_hash));
         match (self.account.entry.document_for(input_hash), saved) {
@@ -238,13 +238,13 @@ impl KeyRecord {
         }
     }
 
-    /// Whether a correction has replaced the document of this input.
+    /// Returns whether a correction has replaced the document for this input.
     pub(crate) fn is_outdated(&self, input_hash: &str) -> bool {
         let is_it = |it: &Payment| it.input_hash.is_some() && it.is_for(input_hash);
         self.account.entry.payments().iter().any(|it| it.is_replaced && !it.is_erased && is_it(it))
     }
 
-    /// The failure of a row with this input and these fields, which the key's document was not made from.
+    /// Builds the failure for a row whose input differs from that of the key's document.
     pub(crate) fn conflict(&self, input_hash: &str, now: &Fields) -> Failure {
         let paid = self.shown_payment().and_then(|it| self.values_of(&it));
         let changed = paid.map(|paid| fields::changed(&paid.fields, now)).unwrap_or_default();
@@ -263,7 +263,7 @@ impl KeyRecord {
         self.values.iter().find(|values| values.input_hash == payment.input_hash)
     }
 
-    /// A column that this run does not carry keeps its value.
+    /// Records a row's values. A column that this run does not carry keeps its earlier value.
     pub(crate) fn note_row(&mut self, mut row: Values) {
         let same = |it: &Values| it.input_hash.is_some() && it.input_hash == row.input_hash;
         if let Some(index) = self.values.iter().position(same) {
@@ -273,7 +273,7 @@ impl KeyRecord {
         self.values.push(row);
     }
 
-    /// Drops what could quote a row that is erased, or that nothing was sent for and a newer has followed.
+    /// Drops data that could quote an erased row, and the values of unsent rows other than the latest.
     pub(super) fn tidy(&mut self) {
         let (erased, kept): (Vec<_>, Vec<_>) =
             self.payments().map(|(_, it)| it).partition(|it| it.is_erased);

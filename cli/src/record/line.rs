@@ -1,4 +1,4 @@
-//! What a line of the report tells its readers. All of it follows from the key's record, and none is read back.
+//! The public fields of a report line. All are derived from the key's record, and none is read back.
 
 use indexmap::IndexMap;
 use polipage::chrono::{DateTime, SecondsFormat, Utc};
@@ -20,7 +20,7 @@ pub(crate) enum Status {
     Erased,
 }
 
-/// Scripts read these fields: add to them, and change none.
+/// One line of the report. Scripts read these fields, so add new ones but never change one.
 #[derive(Serialize)]
 pub(crate) struct Line {
     pub(crate) line: u64,
@@ -62,7 +62,7 @@ pub(crate) struct Line {
     diagnostics_accepted: bool,
 }
 
-/// A document that the key had before or, with no id, a doubt that it had.
+/// An earlier document of the key or, without an id, an earlier attempt in doubt.
 #[derive(Serialize)]
 pub(crate) struct Earlier {
     pub(crate) document_id: Option<String>,
@@ -155,14 +155,14 @@ impl Line {
         Vec::from_iter(texts).join(" / ")
     }
 
-    /// Whether its document has diagnostics that nobody has accepted.
+    /// Returns whether the document has diagnostics that nobody has accepted.
     pub(crate) fn needs_acceptance(&self) -> bool {
         !self.diagnostics.is_empty() && !self.diagnostics_accepted
     }
 }
 
 impl KeyRecord {
-    /// The key's document or doubt. The folder's own PDF goes first, unless the folder is replacing it.
+    /// Returns the payment to report. The saved PDF's is preferred, unless this folder is replacing it.
     pub(crate) fn shown_payment(&self) -> Option<Payment> {
         let current = self.account.entry.payments().into_iter().find(|it| !it.is_replaced)?;
         let is_replaced_here = self.pdf.as_ref().is_some_and(|pdf| pdf.is_being_replaced);
@@ -170,7 +170,7 @@ impl KeyRecord {
         self.saved().filter(|saved| !saved.is_replaced || is_another_folders).or(Some(current))
     }
 
-    /// The latest run's failure, unless a decision or another folder has ended its cause.
+    /// Returns the latest run's failure, unless a manual decision or another folder has resolved it.
     pub(crate) fn standing_failure(&self) -> Option<&Failure> {
         let entry = &self.account.entry;
         self.failure.as_ref().filter(|failure| match &failure.input_hash {
@@ -187,7 +187,7 @@ impl KeyRecord {
         answer.and_then(|it| it.time.clone()).or(sent_at.map(timestamp))
     }
 
-    /// One for each issue of the key but the one that is `shown`, and its correction.
+    /// Lists the key's payments, grouping duplicates, except for `shown` and its correction.
     fn earlier_than(&self, shown: Option<&Payment>) -> Vec<Earlier> {
         let mut earlier = Vec::new();
         for account in self.accounts() {

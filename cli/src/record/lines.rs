@@ -1,4 +1,4 @@
-//! A report's lines as text, with what a kill or a power cut leaves between them.
+//! Reads and writes report lines, and skips the partial writes that a kill or a power cut leaves.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
@@ -12,19 +12,19 @@ use super::REPORT;
 use super::key::KeyRecord;
 use super::line::Line;
 
-/// How every line of a report starts.
+/// The bytes that every report line starts with.
 const LINE_START: &[u8] = br#"{"line":"#;
 
-/// What is read of a line.
+/// The part of a report line that is read back.
 #[derive(Deserialize)]
 pub(super) struct Stored {
     #[serde(rename = "key")]
     _key: IgnoredAny,
-    /// `None` in a line that has to be upgraded.
+    /// The record, or `None` if the line is from an older release and needs an upgrade.
     pub(super) record: Option<KeyRecord>,
 }
 
-/// How far a report has been read. That is always to the end of a line.
+/// How far a report has been read, which is always to the end of a line.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Position {
     pub(super) offset: u64,
@@ -42,7 +42,7 @@ pub(super) fn write(record: &KeyRecord, out: &mut impl Write) -> Result<()> {
     Ok(out.write_all(b"\n")?)
 }
 
-/// Gives each line from `position` on, with its offset.
+/// Calls `visit` with the offset and the content of each line from `position` on.
 pub(super) fn scan<T: DeserializeOwned>(
     file: &File,
     position: &mut Position,
@@ -69,8 +69,8 @@ pub(super) fn at<T: DeserializeOwned>(file: &File, offset: u64) -> Result<T> {
     line.with_context(|| format!("{REPORT} was changed while this command was reading it"))
 }
 
-/// `None` for what a kill or a power cut leaves, such as a torn line. A whole line that follows a
-/// torn one with no line end between is still found. A line that was damaged otherwise is an error.
+/// Parses a line, or returns `None` for what a kill or a power cut leaves. A complete line right
+/// after a torn one, with no newline between, is still found. Any other damage is an error.
 fn parse<T: DeserializeOwned>(text: &[u8]) -> serde_json::Result<Option<T>> {
     let text = text.strip_suffix(b"\n").unwrap_or(text);
     serde_json::from_slice(text).map(Some).or_else(|error| {
@@ -82,12 +82,12 @@ fn parse<T: DeserializeOwned>(text: &[u8]) -> serde_json::Result<Option<T>> {
     })
 }
 
-/// Whether it is the start of a line and no more, or is no part of one.
+/// Returns whether `text` is only a truncated line, or is not part of a line at all.
 fn is_debris(text: &[u8]) -> bool {
     let text = String::from_utf8_lossy(text);
     let is_torn =
         |part: &str| serde_json::from_str::<IgnoredAny>(part).is_err_and(|it| it.is_eof());
-    // A power cut leaves a run of zero bytes. Single ones must not hide a line, as UTF-16's would.
+    // A power cut leaves a run of zero bytes. Single zeros, as in UTF-16, must not hide a line.
     let mut parts = text.split("\0\0").map(|part| part.replace('\0', ""));
     parts.all(|part| !part.contains(r#""outcome""#) || is_torn(&part))
 }

@@ -1,8 +1,8 @@
-//! A batch's folder: `report.jsonl`, and the PDFs that follow from it. It pays for nothing.
+//! A batch's folder: `report.jsonl` and the PDFs that it lists. This module pays for nothing.
 //!
-//! The report has a [`KeyRecord`] for each key. That holds a copy of the ledger's entry, and the two
-//! come together only by `Entry::merge`. A command changes a record by appending it anew under a lock,
-//! so a key's last line counts. At its end it rewrites the report with one line for each key.
+//! The report has a [`KeyRecord`] for each key, with a copy of the ledger entry. The two are combined
+//! only by `Entry::merge`. A command updates a record by appending it under a lock, so a key's last
+//! line wins. Before it exits, the command rewrites the report with one line for each key.
 
 mod directory;
 pub(crate) mod fields;

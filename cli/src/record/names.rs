@@ -1,4 +1,4 @@
-//! From a row's key to its file's name and its ledger entry.
+//! Derives a PDF's file name and a ledger key from a row's key.
 //!
 //! Both are stored: a change here would make a resumed run pay again.
 
@@ -7,15 +7,14 @@ use percent_encoding::{
 };
 use sha2::{Digest, Sha256};
 
-/// Most file systems allow 255 bytes, with `.pdf`.
+/// The longest file stem. Most file systems allow 255 bytes, including `.pdf`.
 const MAX_STEM: usize = 251;
-/// The ledger's limit.
 const MAX_LEDGER_KEY: usize = 1024;
-/// What is percent-encoded in a part of a ledger's key.
+/// The characters that are percent-encoded in each part of a ledger key.
 pub(crate) const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
 
-/// The key itself, where every common system allows that as a name. What it doesn't is percent-encoded,
-/// and so is `%`, so that two keys never get one name.
+/// Returns the PDF's file name for `key`. Whatever a common system forbids in a name is
+/// percent-encoded, and so is `%`, so that two keys never get the same name.
 pub(crate) fn file(key: &str) -> String {
     let is_special = key.starts_with('.') || is_windows_device(key);
     let mut stem = String::new();
@@ -36,20 +35,19 @@ pub(crate) fn ledger_key(project: &str, template: &str, key: &str) -> String {
     shortened(format!("{project}/{template}/{key}"), MAX_LEDGER_KEY)
 }
 
-/// `template` is `PROJECT/TEMPLATE`, as a report has it.
+/// Returns the ledger key for a `template` in the report's form, `PROJECT/TEMPLATE`.
 pub(crate) fn ledger_key_in(template: &str, key: &str) -> Option<String> {
     template.split_once('/').map(|(project, template)| ledger_key(project, template, key))
 }
 
-/// The project, the template and the row's key. `None` for a key that a program has chosen itself.
-///
-/// A key that was too long comes back shortened.
+/// Splits a ledger key into the project, the template and the row's key, which stays shortened if
+/// it was too long. Returns `None` for a key that a program has chosen itself.
 pub(crate) fn split_ledger_key(text: &str) -> Option<[String; 3]> {
     let parts: [&str; 3] = text.split('/').collect::<Vec<_>>().try_into().ok()?;
     Some(parts.map(|part| percent_decode_str(part).decode_utf8_lossy().into_owned()))
 }
 
-/// No text that is short enough has `%~`, so a shortened one equals none of them.
+/// Truncates `text` to `limit` with `%~` and a hash. No other name has `%~`, so none can collide.
 fn shortened(text: String, limit: usize) -> String {
     if text.len() <= limit {
         return text;

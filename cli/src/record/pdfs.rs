@@ -1,6 +1,6 @@
-//! A folder's PDFs. They move only under the report's lock, and only as the key's record says.
+//! Manages a folder's PDFs. They move only under the report's lock, as the key's record dictates.
 //!
-//! One that gives way is kept in `superseded/` under its document's id, which tells nothing of a customer.
+//! A replaced PDF is kept in `superseded/`, named by its document id, which reveals no customer data.
 
 use std::collections::HashSet;
 use std::fs::{self, File};
@@ -16,7 +16,7 @@ use super::report::Locked;
 
 const SUPERSEDED: &str = "superseded";
 
-/// A file's SHA-256, in hex.
+/// Returns a file's SHA-256 in hex.
 pub(crate) fn hash_file(path: &Path) -> io::Result<String> {
     let (mut file, mut hasher, mut buffer) = (File::open(path)?, Sha256::new(), [0; 1 << 16]);
     while let length @ 1.. = file.read(&mut buffer)? {
@@ -34,7 +34,7 @@ fn delete(path: &Path) -> Result<()> {
 }
 
 impl Pdf {
-    /// A name that would lead out of the folder counts as none.
+    /// Returns the PDF's path, or `None` if its name is not that of a PDF directly in `folder`.
     pub(crate) fn path(&self, folder: &Path) -> Option<PathBuf> {
         let name = &self.name;
         (name.ends_with(".pdf") && !name.contains(['/', '\\', ':'])).then(|| folder.join(name))
@@ -42,7 +42,7 @@ impl Pdf {
 }
 
 impl KeyRecord {
-    /// The files of erased documents that are still there.
+    /// Returns the PDFs of erased documents that are still on disk.
     pub(crate) fn erased_pdfs(&self, folder: &Path) -> Vec<PathBuf> {
         let mut paths = Vec::new();
         for id in
@@ -63,7 +63,7 @@ impl KeyRecord {
     pub(super) fn delete_erased_pdfs(&mut self, folder: &Path) -> Result<()> {
         for path in self.erased_pdfs(folder) {
             delete(&path)?;
-            // It stays if it has others.
+            // Removing the directory fails harmlessly if it contains other PDFs.
             _ = fs::remove_dir(folder.join(SUPERSEDED));
         }
         let is_erased = |pdf: &Pdf| {
@@ -74,11 +74,11 @@ impl KeyRecord {
         Ok(())
     }
 
-    /// Moves a file out of the way of the document `new_id`. Says whether it was nobody's or another
-    /// account's. That of a rehearsal is meant to give way to the live one.
+    /// Moves a file out of the way of the document `new_id`. Returns whether the file was unknown or
+    /// another account's. A sandbox PDF that a live one replaces is expected, and does not count.
     fn set_aside(&self, folder: &Path, path: &Path, new_id: &str) -> Result<bool> {
         let Ok(hash) = hash_file(path) else { return Ok(false) };
-        // After a kill, a file may not be the document that the record says. Its hash tells.
+        // After a kill, the file may not be the recorded document, so its hash is checked first.
         let recorded = self.pdf.as_ref().filter(|pdf| pdf.path(folder).as_deref() == Some(path));
         let found =
             self.payments().find(|(_, it)| it.pdf_sha256.as_ref() == Some(&hash)).or_else(|| {
@@ -102,12 +102,12 @@ impl KeyRecord {
 }
 
 impl Locked<'_> {
-    /// Makes the file `from` the key's PDF. Says whether one from another template, server or ledger gave way.
+    /// Makes `from` the key's PDF. Returns whether it replaced an unknown or another account's file.
     pub(crate) fn save(&mut self, record: &mut KeyRecord, from: &Path, pdf: Pdf) -> Result<bool> {
         let (folder, mut has_replaced) = (self.folder.clone(), false);
         let (target, old) =
             (folder.join(&pdf.name), record.pdf.as_ref().and_then(|it| it.path(&folder)));
-        // Another key has the name. Its PDF is kept, and its line no longer says that it is done.
+        // If another key has this name, its PDF is set aside and its line no longer says done.
         if let Some(mut other) = self.owner(&pdf.name)?.filter(|other| other.key != record.key) {
             other.set_aside(&folder, &target, "")?;
             other.pdf = None;
@@ -127,7 +127,7 @@ impl Locked<'_> {
         Ok(has_replaced)
     }
 
-    /// Deletes the PDFs with these hashes that no key has, as a kill or an older copy of the report leaves them.
+    /// Deletes unowned PDFs with these hashes, which a kill or an older copy of the report can leave.
     pub(super) fn delete_strays(&self, hashes: &HashSet<String>) -> Result<()> {
         if hashes.is_empty() {
             return Ok(());

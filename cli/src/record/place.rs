@@ -17,7 +17,7 @@ pub(crate) const SANDBOX: &str = "sandbox";
 pub(crate) struct Place {
     pub(crate) environment: String,
     pub(crate) base_url: String,
-    /// As [`LedgerAt::name`].
+    /// The ledger's [`LedgerAt::name`].
     pub(crate) ledger: String,
 }
 
@@ -27,7 +27,7 @@ impl Place {
         Self { environment, base_url, ledger: ledger.name.clone() }
     }
 
-    /// Whether its documents are billed. They may be, for an API key that names no environment.
+    /// Returns whether documents may be billed here, which is assumed if the environment is unknown.
     pub(crate) fn is_live(&self) -> bool {
         self.environment != SANDBOX
     }
@@ -36,7 +36,7 @@ impl Place {
         self.ledger == OWN_LEDGER
     }
 
-    /// Whether its documents matter to a run in `other`. Those of a rehearsal do not, once it is live.
+    /// Returns whether documents here matter to a run in `other`. A live run ignores sandbox ones.
     pub(crate) fn counts_in(&self, other: &Self) -> bool {
         self.is_live() || !other.is_live()
     }
@@ -49,7 +49,7 @@ impl Place {
                 || database(ledger).is_some_and(|it| Some(it) == database(&other.ledger)))
     }
 
-    /// For a message.
+    /// Describes the environment for use in a message.
     pub(crate) fn environment_name(&self) -> String {
         match self.environment.as_str() {
             "" => "an unknown environment (the API key does not start with `pp_NAME_`)".to_owned(),
@@ -57,7 +57,7 @@ impl Place {
         }
     }
 
-    /// This is the place of `folder`. The error says how `other` differs, and how to go back.
+    /// Fails if `other` is not this place, which is `folder`'s, naming the difference and a fix.
     pub(crate) fn check_is(&self, other: &Self, folder: &Path) -> Result<()> {
         let Self { environment, base_url, ledger } = self;
         let difference = if self.is(other) {
@@ -91,8 +91,8 @@ impl Place {
         bail!("{} holds documents of {difference}", folder.display())
     }
 
-    /// This place as it is called now, should the API have moved, and its keys. `url` is from the command
-    /// line, and has the password if it is this ledger's. With no ledger to be had, it gives no keys.
+    /// Returns this place, with its new base URL if the API has moved, and its ledger section if
+    /// available. `url` is from the command line, and supplies the password if it names this ledger.
     pub(super) async fn open(
         mut self,
         url: Option<&str>,
@@ -113,16 +113,16 @@ impl Place {
     }
 }
 
-/// A ledger, with a name that a report can hold.
+/// A ledger, with a name that is safe to store in a report.
 pub(crate) struct LedgerAt {
     pub(crate) ledger: Ledger,
-    /// `ledger.sqlite`, `sqlite://` and a full path, or a URL without its password.
+    /// The name: `ledger.sqlite`, `sqlite://` and an absolute path, or a URL without its password.
     pub(crate) name: String,
     file: Option<PathBuf>,
 }
 
 impl LedgerAt {
-    /// The ledger that `--ledger` names or, without that, the folder's own.
+    /// Returns the ledger at `url`, which is from `--ledger`, or else the folder's own.
     pub(crate) fn new(url: Option<&str>, folder: &Path) -> Result<Self> {
         let own = full_path(&folder.join(OWN_LEDGER));
         let Some(url) = url.map(str::trim) else {
@@ -139,20 +139,20 @@ impl LedgerAt {
         Ok(Self { ledger, name: parts.without_password(), file: None })
     }
 
-    /// The ledger that a folder remembers, unless `url` names one.
+    /// Returns the ledger at `url`, or else the one that the folder's `place` records.
     pub(crate) fn of(place: Option<&Place>, url: Option<&str>, folder: &Path) -> Result<Self> {
         let remembered =
             place.map(|place| place.ledger.as_str()).filter(|name| *name != OWN_LEDGER);
         Self::new(url.or(remembered), folder)
     }
 
-    /// `None` for a file that is not there. Asking it would make it.
+    /// Returns the section for `place`, or `None` if the file is missing, as a query would create it.
     pub(crate) fn section(&self, place: &Place) -> Result<Option<Section>> {
         let section = || self.ledger.section(&place.base_url, &place.environment);
         Ok((!self.is_missing()).then(section).transpose()?)
     }
 
-    /// Its name, with the place of a folder's own.
+    /// Returns the name to display, which is the path for a folder's own ledger.
     pub(crate) fn shown(&self, folder: &Path) -> String {
         match self.name.as_str() {
             OWN_LEDGER => folder.join(OWN_LEDGER).display().to_string(),
@@ -160,21 +160,21 @@ impl LedgerAt {
         }
     }
 
-    /// Whether opening it would make a new file.
+    /// Returns whether opening the ledger would create a new file.
     pub(crate) fn is_missing(&self) -> bool {
         self.file.as_ref().is_some_and(|file| !file.exists())
     }
 }
 
-/// A path as it stands after `sqlite://`.
+/// Escapes a path for use after `sqlite://`.
 pub(crate) fn path_in_a_url(path: &Path) -> String {
     path.to_string_lossy().replace('%', "%25").replace('?', "%3F")
 }
 
-/// The same for every way to spell a path, even before its file exists.
+/// Returns the canonical form of a path, even if its file does not exist yet.
 fn full_path(file: &Path) -> PathBuf {
     let file = path::absolute(file).unwrap_or_else(|_| file.to_owned());
     let real = |known: &Path| Some(known.canonicalize().ok()?.join(file.strip_prefix(known).ok()?));
-    // Going by its components drops the `/` that joining an empty rest leaves.
+    // Collecting the components drops the trailing `/` that joining an empty path leaves.
     file.ancestors().find_map(real).unwrap_or_else(|| file.clone()).components().collect()
 }

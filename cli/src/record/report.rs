@@ -1,4 +1,4 @@
-//! Reads and writes a report. Several commands may do so at once. Memory holds only where each line is.
+//! Reads and writes a report, which several commands may share. Only an index is kept in memory.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fs::{self, File};
@@ -21,27 +21,27 @@ use super::upgrade::{self, Hints};
 
 pub(crate) struct Report {
     pub(crate) folder: PathBuf,
-    /// `None` if the folder has no report yet.
+    /// The open report, or `None` if the folder has none yet.
     file: Option<File>,
     index: Index,
-    /// The folder's place as its lines name it, and as it is called since the API has moved.
+    /// The folder's place as the report names it and as it is now, if the API has moved.
     moved: Option<[Place; 2]>,
 }
 
 #[derive(Default)]
 struct Index {
     position: Position,
-    /// Of each key's last line, in the order of the report.
+    /// The offset of each key's last line, in the order of the report.
     offsets: IndexMap<Box<str>, u64>,
-    /// By a PDF's name in lower case, the places in `offsets` of the keys that have had it.
+    /// The indexes in `offsets` of the keys that have used each PDF name, which is in lower case.
     owners: HashMap<Box<str>, Vec<usize>>,
-    /// Where it has paid, and the rank of that: live goes first, and then the latest.
+    /// The place where the folder has paid, and its rank: a live place wins, and then the latest.
     place: Option<(Place, (bool, DateTime<Utc>))>,
     last_place: Option<Place>,
     templates: BTreeSet<String>,
-    /// Those that have a document or a doubt, each with whether that is live.
+    /// The templates that have a document or an attempt in doubt, each with whether that is live.
     paid_templates: BTreeSet<(String, bool)>,
-    /// The erased keys that have older lines too.
+    /// The indexes of the erased keys that still have older lines in the file.
     unscrubbed: HashSet<usize>,
     needs_upgrade: bool,
 }
@@ -66,7 +66,7 @@ impl Index {
         if record.is_erased() && older.is_some_and(|older| older != offset) {
             self.unscrubbed.insert(index);
         }
-        // An upgrade that is only read may have found no place.
+        // A read-only upgrade may have been unable to determine the place.
         let account = Some(&record.account).filter(|it| !it.place.base_url.is_empty());
         let Some(account) = account else { return };
         let rank = (account.place.is_live(), account.entry.updated_at);
@@ -82,7 +82,7 @@ impl Index {
 }
 
 impl Report {
-    /// Reads a folder's report, and changes nothing in it. It is empty if the folder has none.
+    /// Reads a folder's report without changing it. The result is empty if the folder has none.
     pub(crate) async fn read(folder: &Path, hints: &Hints) -> Result<Self> {
         let mut this =
             Self { folder: folder.to_owned(), file: None, index: Index::default(), moved: None };
@@ -115,11 +115,11 @@ impl Report {
         Ok(())
     }
 
-    /// Makes the folder and its report, or upgrades that. It has to come before [`lock`](Self::lock).
+    /// Creates the folder and its report, or upgrades the report. Call it before [`lock`](Self::lock).
     pub(crate) async fn open_for_writing(&mut self, hints: &Hints) -> Result<()> {
         let opened = fs::create_dir_all(&self.folder).and_then(|()| self.open(true));
         let file = opened.with_context(|| format!("cannot write to {}", self.folder.display()))?;
-        // Both are open, so another file cannot have been given the first one's inode.
+        // The old file is still open, so a new file cannot have reused its inode.
         if !self.file.as_ref().is_some_and(|it| directory::is_at(it, &self.path()).unwrap_or(false))
         {
             self.index = Index::default();
@@ -146,7 +146,7 @@ impl Report {
         self.file.as_ref().context("the report is not open")
     }
 
-    /// Keeps other commands out, and reads what they have written.
+    /// Locks the report against other commands, and reads what they have written.
     pub(crate) fn lock(&mut self) -> Result<Locked<'_>> {
         let locked = self.lock_in_any_format()?;
         ensure!(
@@ -166,7 +166,7 @@ impl Report {
             if directory::is_at(self.file()?, &self.path()).unwrap_or(false) {
                 break;
             }
-            // It was rewritten.
+            // Another command has replaced the file, so the new one must be opened and locked.
             _ = self.file()?.unlock();
             self.file = Some(self.open(false).with_context(|| gone(self.path()))?);
             self.index = Index::default();
@@ -176,7 +176,7 @@ impl Report {
         Ok(locked)
     }
 
-    /// The place that the folder has paid in.
+    /// Returns the place where the folder has paid.
     pub(crate) fn place(&self) -> Option<&Place> {
         self.index.place.as_ref().map(|(place, _)| self.as_called_now(place))
     }
@@ -185,7 +185,7 @@ impl Report {
         !self.index.owners.is_empty()
     }
 
-    /// Where to look for its keys, even if it knows of no payment yet.
+    /// Returns the place to look up the folder's keys in, even if it has no payment yet.
     pub(crate) fn likely_place(&self) -> Option<&Place> {
         self.place().or(self.index.last_place.as_ref().map(|place| self.as_called_now(place)))
     }
@@ -198,13 +198,13 @@ impl Report {
         self.index.templates.contains(template)
     }
 
-    /// The templates that it has paid for, as a run in `place` sees it.
+    /// Returns the templates that the folder has paid for. A live `place` ignores sandbox ones.
     pub(crate) fn paid_templates(&self, place: &Place) -> BTreeSet<&str> {
         let counted = self.index.paid_templates.iter().filter(|it| it.1 || !place.is_live());
         counted.map(|(template, _)| template.as_str()).collect()
     }
 
-    /// Whether the key is erased, and a command that was killed has left its older lines in the file.
+    /// Returns whether the key is erased, but a killed command has left its older lines in the file.
     pub(crate) fn is_unscrubbed(&self, key: &str) -> bool {
         self.index.offsets.get_index_of(key).is_some_and(|it| self.index.unscrubbed.contains(&it))
     }
@@ -232,7 +232,7 @@ impl Report {
         self.keys().filter_map(|key| self.get(key).transpose())
     }
 
-    /// The key whose PDF has this name.
+    /// Returns the record of the key whose PDF has this name.
     pub(crate) fn owner(&self, name: &str) -> Result<Option<KeyRecord>> {
         let is_it = |own: &str| {
             own == name
@@ -249,11 +249,11 @@ impl Report {
     }
 }
 
-/// A report that no other command can change meanwhile.
+/// A locked report, which no other command can change.
 pub(crate) struct Locked<'a>(&'a mut Report);
 
 impl Locked<'_> {
-    /// Makes this the key's record, and deletes what it says is erased.
+    /// Stores `record` for its key, and deletes the PDFs and values that it marks as erased.
     pub(crate) fn put(&mut self, mut record: KeyRecord) -> Result<()> {
         record.tidy();
         record.delete_erased_pdfs(&self.folder)?;
@@ -273,7 +273,7 @@ impl Locked<'_> {
         self.0.file.as_ref().map_or(Ok(()), |file| self.0.index.catch_up(file))
     }
 
-    /// Gives the key's record the facts that `other`, a copy of it, has gained from the ledger.
+    /// Merges the ledger facts of `other`, a copy of a record, into the stored one, and returns that.
     pub(crate) fn learn(&mut self, other: &KeyRecord) -> Result<KeyRecord> {
         let mut record = self.get(&other.key)?.unwrap_or_else(|| other.clone());
         other.accounts().for_each(|account| record.learn(account));
@@ -282,7 +282,7 @@ impl Locked<'_> {
         self.get(&key)?.context("a record that was just written is not there")
     }
 
-    /// Removes what killed programs have left, and says whether a run is at work in the folder.
+    /// Removes the temporary files of killed processes, and returns whether a run is active.
     pub(crate) fn sweep(&self) -> bool {
         directory::sweep(&self.folder)
     }
@@ -292,12 +292,12 @@ impl Locked<'_> {
             .with_context(|| format!("cannot write to {}", self.folder.display()))
     }
 
-    /// Leaves one line for each key, as it stands and in its place.
+    /// Rewrites the report with only the latest line of each key, in the same order.
     pub(crate) fn close(self) -> Result<()> {
         self.rewrite(std::iter::empty(), Some)
     }
 
-    /// Leaves one line for each key that `change` keeps, with the keys that come `first` at the top.
+    /// Rewrites the report with one line for each key that `change` keeps, starting with `first`.
     pub(crate) fn rewrite(
         self,
         first: impl Iterator<Item = Result<String>>,
@@ -324,20 +324,20 @@ impl Locked<'_> {
         self.replace_with(new)
     }
 
-    /// With the report's permissions, since it may have been closed to others.
+    /// Creates a temporary file with the report's permissions, which may have been restricted.
     fn new_file(&self) -> Result<NamedTempFile> {
         let new = directory::temporary(&self.folder)?;
         new.as_file().set_permissions(self.file()?.metadata()?.permissions())?;
         Ok(new)
     }
 
-    /// The new report takes the old one's place whole or not at all.
+    /// Replaces the report with `new` atomically.
     fn replace_with(self, new: NamedTempFile) -> Result<()> {
         new.as_file().sync_all()?;
-        // Windows replaces no file that is open.
+        // Windows cannot replace a file that is open.
         self.0.file.take_if(|_| cfg!(windows));
         new.persist(self.path())?;
-        // That and the PDFs' names have to outlast a power cut. Not every system can sync a directory.
+        // The report's and the PDFs' renames must survive a power cut, where directories can be synced.
         _ = File::open(&self.folder).and_then(|folder| folder.sync_all());
         (self.0.file, self.0.index) = (Some(self.open(false)?), Index::default());
         Ok(())

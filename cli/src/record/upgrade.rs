@@ -1,7 +1,7 @@
-//! Turns the lines of older releases into records. No other file knows of those.
+//! Converts the report lines of older releases into records. Only this file knows those formats.
 //!
-//! Such a line has ids and counts in place of facts. So each is read beside its ledger's entry, and
-//! only what that lacks becomes new facts. The oldest lines do not even name their place or template.
+//! An old line has ids and counts instead of facts. It is compared with its ledger entry, and only what
+//! the entry lacks becomes new facts. The oldest lines do not even name their place or template.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -26,14 +26,14 @@ use super::place::{LedgerAt, Place};
 use crate::connect;
 use crate::entries::{LOOKUPS_AT_ONCE, each_entry};
 
-/// What the command line says of a folder.
+/// The command-line values that help to read a folder's report.
 #[derive(Default)]
 pub(crate) struct Hints {
     pub(crate) ledger: Option<String>,
     pub(crate) template: Option<String>,
 }
 
-/// A line of any release, or an element of its `earlier`.
+/// A report line of any release, or an element of its `earlier` list.
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Old {
@@ -62,7 +62,7 @@ struct Old {
     mark: Option<String>,
     input_hash: Option<String>,
     attempts: Vec<String>,
-    /// An attempt that stored nothing.
+    /// The id of an attempt that stored nothing.
     undoes: Option<String>,
     pruned: bool,
     undeleted: Option<bool>,
@@ -71,7 +71,7 @@ struct Old {
     changed: Vec<String>,
 }
 
-/// Where keys may have been paid for. It has no section if its ledger is missing.
+/// A place and template where keys may have been paid for. A missing ledger gives it no section.
 #[derive(Clone)]
 struct Home {
     place: Place,
@@ -79,7 +79,7 @@ struct Home {
     section: Option<Section>,
 }
 
-/// Writes all of a report to `new`. One that `is_to_stay` may rest on no guess.
+/// Writes the upgraded report to `new`. If it `is_to_stay`, it must not depend on a guess.
 pub(super) async fn write(
     old: &File,
     new: &File,
@@ -107,7 +107,7 @@ pub(super) async fn write(
     let mut guesses = Vec::new();
     for home in &mut homes {
         home.section = home.place.clone().open(hints.ledger.as_deref(), folder).await.1;
-        // A later release may have kept a line of the oldest.
+        // A later release may have kept a line in the oldest format, which names no place.
         if let Some(line) = &unplaced
             && line.is_in(&home.entry(&line.key).await)
         {
@@ -136,7 +136,7 @@ impl Home {
             && line.template.as_ref() == Some(&self.template)
     }
 
-    /// Blank if the ledger does not answer. All that the line has then becomes facts, so nothing is lost.
+    /// Returns the key's entry, or a blank one if the ledger fails. The entire line then becomes facts.
     async fn entry(&self, key: &str) -> Entry {
         let blank = Entry::new(names::ledger_key_in(&self.template, key).unwrap_or_default());
         let Some(section) = &self.section else { return blank };
@@ -144,7 +144,7 @@ impl Home {
     }
 }
 
-/// The homes that a line with no place may have, by the API key and the ledger. The likeliest is first.
+/// Guesses the homes of a line with no place from the API key and the ledger, likeliest first.
 async fn guess_homes(
     line: &Old,
     folder: &Path,
@@ -160,7 +160,7 @@ async fn guess_homes(
 
     let mut homes = Vec::<Home>::new();
     for ledger in [given.ledger.clone(), LedgerAt::new(None, folder)?.name] {
-        // The last is that of an API key of an unknown shape.
+        // The empty environment is that of an API key in an unknown format.
         for environment in [&given.environment, "live", "sandbox", ""].map(str::to_owned) {
             let place = Place { environment, ledger: ledger.clone(), ..given.clone() };
             let (_, Some(section)) = place.clone().open(hints.ledger.as_deref(), folder).await
@@ -218,7 +218,7 @@ async fn guess_homes(
     Ok(homes)
 }
 
-/// `lines` are those of one key. A run that was killed has left several.
+/// Builds a record from all the lines of one key. A killed run leaves several.
 async fn record_of(mut lines: Vec<Old>, homes: &[Home], guesses: &[Home]) -> Result<KeyRecord> {
     let undone = Vec::from_iter(lines.iter().filter_map(|line| line.undoes.clone()));
     lines.retain(|line| {
@@ -241,7 +241,7 @@ async fn record_of(mut lines: Vec<Old>, homes: &[Home], guesses: &[Home]) -> Res
         let home = home.or(guesses.first()).context("a line has no place")?;
         let record =
             record.get_or_insert_with(|| KeyRecord::new(0, &line.key, &home.place, &home.template));
-        // Such a line tells only of the last run. In a shared ledger, another template may be another folder's.
+        // Such a line covers only the last run. A shared ledger also has other folders' templates.
         for (other, entry) in others {
             if other.place.has_own_ledger() || other.template == home.template {
                 record.switch_to(&other.place, &other.template);
@@ -252,7 +252,7 @@ async fn record_of(mut lines: Vec<Old>, homes: &[Home], guesses: &[Home]) -> Res
     }
     let mut record = record.context("a key has no line")?;
     record.tidy();
-    // That run gave no line to the rows that were still to come, so the month must not look whole.
+    // The killed run wrote no lines for its remaining rows, so the batch must not look complete.
     if is_unfinished {
         let message = "a run that began with it has not come to its end".to_owned();
         record.failure =
@@ -267,7 +267,7 @@ impl Old {
         Some(Place { environment, base_url, ledger: self.ledger.clone()? })
     }
 
-    /// Whether the entry has its document or, if it has none, anything.
+    /// Returns whether `entry` has this line's document or, for a line without one, any payment.
     fn is_in(&self, entry: &Entry) -> bool {
         entry
             .payments()
@@ -275,7 +275,7 @@ impl Old {
             .any(|it| self.document_id.is_none() || it.document_id == self.document_id)
     }
 
-    /// An element of `earlier` has no outcome. With no id it is a doubt, as a line in doubt is.
+    /// Counts the attempts in doubt. An `earlier` element has no outcome, and counts if it has no id.
     fn doubts(&self) -> usize {
         let is_a_doubt =
             self.outcome.map_or(self.document_id.is_none(), |it| it == Status::InDoubt);
@@ -324,7 +324,7 @@ impl Old {
             let erased =
                 fact(self, &id_for("erased"), json!({ "erased": { "attempts": attempts } }));
             merge(&mut record.account.entry, vec![erased])?;
-            // One release marked an erasure only in the report. A ledger that cannot take it shows as forgetful.
+            // One release recorded erasures only in the report. On failure, the key shows as forgotten.
             if let Some(section) = &home.section {
                 _ = section.entries().restore(&record.account.entry).await;
             }
@@ -375,14 +375,14 @@ impl Old {
         Ok(())
     }
 
-    /// The ids for those of its doubts that the entry lacks. `is_correction` says that it has none of them.
+    /// Returns ids for the attempts in doubt that `entry` lacks. With `is_correction`, it lacks all.
     fn doubts_not_in(&self, entry: &Entry, is_correction: bool) -> Vec<String> {
         if !self.attempts.is_empty() {
             let known = json!(entry).to_string();
             let unknown = self.attempts.iter().filter(|id| !known.contains(&format!("\"{id}\"")));
             return unknown.take(self.doubts()).cloned().collect();
         }
-        // With no ids, the doubts of the two are taken to be the same ones.
+        // Without ids, the line's and the entry's attempts in doubt are assumed to be the same.
         let is_cleared = entry.history().iter().any(|it| {
             it.kind == RecordKind::Resolved && it.document_id.is_none() && it.at >= self.sent_at()
         });
@@ -401,7 +401,7 @@ impl Old {
     }
 }
 
-/// Each of `chain` has replaced the one before it.
+/// Adds the facts of `chain` that `entry` lacks. Each element has replaced the one before it.
 fn add_what_it_lacks(entry: &mut Entry, chain: &[&Old]) -> Result<()> {
     let Some((last, earlier)) = chain.split_last() else { return Ok(()) };
     let is_correction =
@@ -412,7 +412,7 @@ fn add_what_it_lacks(entry: &mut Entry, chain: &[&Old]) -> Result<()> {
     if last_doubts.is_empty() && !lacks_document(last) && !lacks_earlier {
         return Ok(());
     }
-    // The line may have the document of an attempt that the ledger still doubts.
+    // The line may have the document of an attempt that is still in doubt in the ledger.
     let ended_doubt = entry
         .payments()
         .iter()
@@ -467,12 +467,12 @@ fn add_what_it_lacks(entry: &mut Entry, chain: &[&Old]) -> Result<()> {
     merge(entry, facts)
 }
 
-/// The ledger's own upgrade gives a document's attempt the same.
+/// Derives an id from `seed`. The ledger's own upgrade derives the same id from a document id.
 fn id_for(seed: &str) -> String {
     hex::encode(&Sha256::digest(seed)[..8])
 }
 
-/// In the form in which entries store it.
+/// Builds a fact in the JSON form that entries store.
 fn fact(line: &Old, id: &str, what: Value) -> Value {
     json!({ "at": line.sent_at().timestamp_millis(), "id": id, "what": what })
 }
