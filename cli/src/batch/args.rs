@@ -27,16 +27,16 @@ pub(crate) struct Args {
     /// The folder for the PDFs and report.jsonl
     #[arg(long, short, value_name = "DIR")]
     pub(super) out: PathBuf,
-    /// A TOML file that holds any of these flags. Rules and checks on the command line add to its own
+    /// A TOML file with any of these flags. Rules and checks on the command line add to its own
     #[arg(long, value_name = "FILE")]
     job: Option<PathBuf>,
     /// Check the file against the ledger, and print each document. It sends nothing
     #[arg(long)]
     pub(super) dry_run: bool,
-    /// A dry run for a script: it prints only its summary, and exits with 1 on a conflict or a doubt
+    /// A dry run for scripts: prints only a summary, and exits with 1 on a conflict or a key in doubt
     #[arg(long)]
     pub(super) check: bool,
-    /// Render only the first N documents, as a proof
+    /// Render only the first N documents, as a sample
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub(super) limit: Option<u64>,
     /// Render only the document with this key. It may be given more than once
@@ -48,7 +48,7 @@ pub(crate) struct Args {
     /// The most requests to send, such as 120/min [default: learn the limit]
     #[arg(long, value_parser = rate)]
     pub(super) rate: Option<(u32, Duration)>,
-    /// How long one attempt may take. A render that runs out is in doubt
+    /// How long one attempt may take. A render that times out is in doubt
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = duration)]
     pub(super) timeout: Duration,
     /// How long to wait for the API in an outage, or for a rate limit that does not lift
@@ -60,7 +60,7 @@ pub(crate) struct Args {
     /// Render once more for each key that is in doubt now. This can pay twice, and the report says where
     #[arg(long)]
     pub(super) retry_in_doubt: bool,
-    /// Render the documents that the report knows as paid and the ledger has forgotten, as after pruning. This pays again
+    /// Render paid documents that the ledger has forgotten, as after pruning. This pays again
     #[arg(long)]
     pub(super) render_forgotten: bool,
     #[command(flatten, next_help_heading = "Fitting the template")]
@@ -86,7 +86,7 @@ impl Args {
         Hints { ledger: self.ledger.clone(), template: Some(self.template.name()) }
     }
 
-    /// The row's record, as this run goes by it. An erased key stays where it is, and so stays erased.
+    /// Returns the row's record on this run's account. An erased key keeps its account and erasure.
     pub(super) fn record(&self, row: &Row, report: &Report, place: &Place) -> Result<KeyRecord> {
         let template = self.template.name();
         let blank = || KeyRecord::new(row.line, &row.key, place, &template);
@@ -97,7 +97,7 @@ impl Args {
         Ok(KeyRecord { line: row.line, ..record })
     }
 
-    /// The same, with what the ledger knows. That may be that an erasure was lifted.
+    /// Merges the ledger into `record`. If that lifts an erasure, it switches to this run's account.
     pub(super) async fn merged(
         &self,
         record: KeyRecord,
@@ -116,7 +116,7 @@ impl Args {
     }
 }
 
-/// The name of a row's PDF.
+/// Returns the file name of a row's PDF.
 pub(super) fn file_of(row: &Row) -> String {
     names::file(row.name.as_ref().unwrap_or(&row.key))
 }

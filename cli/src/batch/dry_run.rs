@@ -1,4 +1,4 @@
-//! `--dry-run` and `--check`: what a run would do, by the report and the ledger.
+//! `--dry-run` and `--check`, which show what a run would do according to the report and the ledger.
 
 use anyhow::{Error, Result};
 use polipage_rows::{Row, Unusable};
@@ -10,10 +10,10 @@ use super::check::{Checked, Plan, Standing};
 use super::summary;
 use crate::output::{self, Output, Stdout, say};
 
-/// How many documents that need a decision are named in text. JSON has all.
+/// The most documents needing a decision that the text output names. JSON lists all of them.
 const MAX_NAMED: usize = 20;
 
-/// Says whether the command has succeeded.
+/// Prints what a run would do, and returns whether the command succeeded.
 pub(super) fn show(args: &Args, checked: Checked, output: Output) -> Result<bool> {
     let (mut plan, _) = checked.into_parts();
     if !args.check {
@@ -41,7 +41,7 @@ pub(super) fn show(args: &Args, checked: Checked, output: Output) -> Result<bool
 
     let is_ready = plan.decisions.is_empty();
     if args.check {
-        // Scripts read these fields: add to them, and change none.
+        // Scripts read these fields, so add new ones but never change one.
         let data = json!({
             "documents": documents, "new": new, "paid": paid, "conflict": conflict,
             "in_doubt": in_doubt, "erased": erased, "damaged": damaged, "decisions": plan.decisions,
@@ -52,7 +52,7 @@ pub(super) fn show(args: &Args, checked: Checked, output: Output) -> Result<bool
     Ok(is_ready || !args.check)
 }
 
-/// What `--check --json` prints in place of its summary.
+/// Prints the error that `--check --json` outputs in place of its summary.
 pub(super) fn print_refusal(error: &Error, output: Output) {
     let problems = error.downcast_ref::<Unusable>().map(|it| &it.problems[..]).unwrap_or_default();
     let problems: Vec<_> =

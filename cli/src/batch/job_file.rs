@@ -15,18 +15,18 @@ use crate::commands::Cli;
 use crate::output;
 use crate::record::path_in_a_url;
 
-/// These go from the job file's own folder, so that it works from anywhere.
+/// The flags whose paths are relative to the job file's folder, so that it works from anywhere.
 const PATHS: [&str; 4] = ["rows", "out", "like", "with"];
-/// On the command line, these add to the file's. Any other flag replaces the file's.
+/// The flags whose command-line values add to the job file's. Any other flag replaces the file's.
 const ADDING: [&str; 10] =
     ["skip", "where", "total", "sum", "require", "optional", "accept", "carry", "map", "lookup"];
-/// A file holds for every run, and a second payment is decided for one.
+/// The flags that pay again. A job file applies to every run, so it may not set them.
 const PAYING_AGAIN: [&str; 2] = ["retry_in_doubt", "render_forgotten"];
 
-/// The arguments, with those that their job file adds. Only a batch takes more of it than the ledger.
+/// Adds the job file's flags to `arguments`. Commands other than `batch` take only its ledger.
 pub(crate) fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
     let command = Cli::command();
-    // A mistake is left to the real parse, which has the words for it.
+    // The real parse reports usage errors, with a proper message.
     let Ok(matches) = command.clone().ignore_errors(true).try_get_matches_from(&arguments) else {
         return Ok(arguments);
     };
@@ -61,14 +61,14 @@ pub(crate) fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
 fn read(path: &Path) -> Result<Table> {
     let text = polipage_rows::read_whole(path, None).context("--job")?;
     output::hide_secrets_in(text.lines().map(str::to_owned));
-    // The parser's own message quotes the line, which may hold a password.
+    // The parser's own message quotes the line, which may contain a password.
     toml::from_str(&text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
         anyhow!("{}: line {}: {}", path.display(), before.split('\n').count(), error.message())
     })
 }
 
-/// What one entry of the file adds to the command line.
+/// Returns the arguments that one entry of the job file adds to the command line.
 fn words(flag: &Arg, value: &Value, typed: &ArgMatches, folder: &Path) -> Result<Vec<OsString>> {
     let (id, long) = (flag.get_id().as_str(), flag.get_long().unwrap_or_default());
     let is_typed = typed.value_source(id) == Some(ValueSource::CommandLine);
@@ -116,13 +116,13 @@ fn check(id: &str, text: &str) -> Result<()> {
     if let Some(risk) = risk.filter(|risk| risk.pays_again()) {
         bail!(only_typed(risk));
     }
-    // As a folder or a template, it would be written down.
+    // A password in a value such as a folder or a template name would be written to disk.
     let is_a_login = text.contains("postgres") && output::without_secrets(text) != text;
     ensure!(id == "ledger" || !is_a_login, "it holds a database's password, as only `ledger` may");
     Ok(())
 }
 
-/// What a value is about. One on the command line replaces those of the file that are about the same.
+/// Returns what a value applies to. A command-line value replaces the file's with the same subject.
 fn subject(id: &str, text: &str) -> String {
     match id {
         "where" | "lookup" => fold(text.split('=').next().unwrap_or_default()),
@@ -131,7 +131,7 @@ fn subject(id: &str, text: &str) -> String {
     }
 }
 
-/// Of several `--where` on one column, one is enough. So another value would let more rows in.
+/// Rejects a typed `--where` that adds a value for a column, since that would let more rows in.
 fn check_narrows(in_file: &[String], typed: &[String]) -> Result<()> {
     let value = |text: &str| text.split_once('=').map(|(_, value)| fold(value));
     for own in typed {
@@ -145,14 +145,14 @@ fn check_narrows(in_file: &[String], typed: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// A value with its path, if it has one, from the job file's folder.
+/// Makes the path in a value, if it has one, relative to the job file's folder.
 fn anchored(id: &str, text: &str, folder: &Path) -> OsString {
     if let Some(rest) = text.trim().strip_prefix("sqlite:").filter(|_| id == "ledger") {
         let file = Path::new(&path_in_a_url(folder)).join(rest.strip_prefix("//").unwrap_or(rest));
         return format!("sqlite://{}", file.display()).into();
     }
     match text.split_once('=').filter(|_| id == "lookup") {
-        // A sheet's name gets the folder too. The lookup takes its last part if there is no such file.
+        // A sheet name is prefixed too. The lookup uses the last part if there is no such file.
         Some((column, source)) => {
             [column.into(), folder.join(source.trim()).into_os_string()].join(OsStr::new("="))
         }

@@ -1,4 +1,4 @@
-//! `polipage batch`. It checks, says where it will pay, and then runs or shows what it would do.
+//! `polipage batch`. It checks the input, announces where it will pay, and then runs or dry-runs.
 
 mod args;
 mod check;
@@ -19,7 +19,7 @@ use crate::record::{LedgerAt, Place};
 pub(crate) use args::Args;
 use check::{Checked, Plan, Standing};
 
-/// Nobody waits on one row, so it can outlast a publish.
+/// Enough retries to outlast a publish, which is affordable because nobody waits on a single row.
 const MAX_RETRIES: u32 = 4;
 
 pub(crate) async fn run(mut args: Args, output: Output) -> Result<bool> {
@@ -47,7 +47,7 @@ async fn check_and_run(args: Args, output: Output) -> Result<bool> {
     }
 }
 
-/// Where the run pays, and for how many documents.
+/// Describes where the run pays, and for how many documents.
 fn announcement(args: &Args, plan: &Plan, ledger: &LedgerAt) -> String {
     let verb = if args.sends_nothing() { "A run would pay" } else { "This run pays" };
     let new = counted(plan.taken(Standing::New) as u64, "new document");

@@ -1,4 +1,4 @@
-//! What the user sees during a run.
+//! The progress display during a run.
 
 use std::io::{self, IsTerminal};
 use std::time::{Duration, Instant};
@@ -12,13 +12,13 @@ use super::summary::Summary;
 use crate::output::say;
 use crate::record::{Line, Status};
 
-/// Off a terminal, how often a line tells how far the run is.
+/// How often progress is printed when there is no terminal.
 const LINE_EVERY: Duration = Duration::from_secs(5);
-/// With fewer renders, or less time, the pace of a run is not known.
+/// The fewest renders and the shortest time from which the time left is estimated.
 const SAMPLE: (u32, Duration) = (20, Duration::from_secs(5));
 
 pub(super) struct Progress {
-    /// Hidden off a terminal.
+    /// The progress bar, which is hidden when there is no terminal.
     pub(super) bar: ProgressBar,
     last_line: Option<Instant>,
     wait: Option<Wait>,
@@ -26,10 +26,10 @@ pub(super) struct Progress {
     summary: Summary,
 }
 
-/// Estimates the time left from the renders alone. Rows that are done already take none.
+/// An estimate of the time left, based only on renders. Rows that are already done take no time.
 struct Pace {
     renders_left: u32,
-    /// When a render ended, and how many have ended since. A wait that will not come again resets it.
+    /// When the first sampled render ended, and how many have ended since. A one-off wait resets it.
     since: Option<(Instant, u32)>,
 }
 

@@ -1,7 +1,7 @@
-//! Writes into the report what becomes of each row, as it happens, and gives its PDF its name.
+//! Records each row's progress in the report as it happens, and gives its PDF its final name.
 //!
-//! A row is written down as a doubt before its render leaves, and its id as soon as the answer comes.
-//! So the report alone is truthful whenever the run is killed, whatever has become of the ledger.
+//! A row is recorded as in doubt before its render is sent, and its id as soon as the response
+//! arrives. So the report is accurate whenever the run is killed, even if the ledger is lost.
 
 use std::collections::HashMap;
 use std::fs;
@@ -19,33 +19,33 @@ use crate::record::{self, Answer, Failure, KeyRecord, Line, Pdf, Report, Status,
 
 pub(super) struct Recorder {
     pub(super) report: Report,
-    /// By the job's index.
+    /// The rows in flight, by job index.
     jobs: HashMap<usize, Started>,
     accepts_diagnostics: bool,
 }
 
-/// A row that the run has taken.
+/// A row that the run has started.
 pub(super) struct Started {
-    /// Its record when it was taken, with what the ledger had then.
+    /// The row's record when it started, merged with the ledger entry at that time.
     pub(super) record: KeyRecord,
     pub(super) input_hash: String,
     pub(super) values: Values,
-    /// Where its job saves the PDF.
+    /// The path where the row's job saves the PDF.
     pub(super) staged: PathBuf,
 }
 
-/// What this run made of a row.
+/// The result of a row in this run.
 pub(super) struct Ended {
     pub(super) line: Line,
     pub(super) result: Result<Delivery, Error>,
-    /// Whether its PDF took the place of one from another template, server or ledger.
+    /// Whether the row's PDF replaced one from another template, server or ledger.
     pub(super) has_replaced: bool,
-    /// Of a conflict: whether the row is as it was before a correction.
+    /// Whether the row has the data from before a correction, which explains a conflict.
     pub(super) is_outdated: bool,
 }
 
 impl Started {
-    /// Its record as the report has it now. Another command may have changed that meanwhile.
+    /// Returns the row's current record from the report, which another command may have changed.
     fn latest(&self, report: &Report) -> Result<KeyRecord> {
         let own = &self.record.account;
         let mut record = report.get(&self.record.key)?.unwrap_or_else(|| self.record.clone());
@@ -58,7 +58,7 @@ impl Started {
         Ok(record)
     }
 
-    /// The row's document, and the file in the folder that is its PDF already.
+    /// Finds a file in the folder that is already the PDF of the row's document, by its hash.
     pub(super) fn find_saved(&self, record: &KeyRecord, folder: &Path) -> Option<(PathBuf, Pdf)> {
         let document = record.document_for(&self.input_hash).ok()??;
         let recorded = record
@@ -74,8 +74,8 @@ impl Started {
         Some((path, self.pdf(record, document, Some(hash))?))
     }
 
-    /// The name is from the row that the document was made from. One that it was only kept for may
-    /// have another customer's, so the key stands in where the folder has never had that row.
+    /// Names the PDF after the row that `document` was rendered from, or after the key if the folder
+    /// never had that row. A row that the document was only kept for may name another customer.
     pub(super) fn pdf(
         &self,
         record: &KeyRecord,
@@ -116,7 +116,7 @@ impl Recorder {
         written
     }
 
-    /// Ends a row that needs no job. It is erased, or its PDF is `saved` already.
+    /// Finishes a row that needs no job, because it is erased or its PDF is already `saved`.
     pub(super) fn settle(&mut self, row: &Started, saved: Option<(PathBuf, Pdf)>) -> Result<Ended> {
         let mut report = self.report.lock()?;
         let mut record = row.latest(&report)?;
@@ -146,7 +146,7 @@ impl Recorder {
         let is_conflict = error.is_some_and(|error| error.kind() == ErrorKind::Conflict);
         let mut known = row.record.clone();
         outcome.entry.iter().for_each(|entry| known.account.learn(entry));
-        // The document of a conflict is another row's, so a folder that does not have it learns nothing.
+        // A conflict's document belongs to another row, so a folder that lacks it does not record it.
         if !is_conflict || row.record.account.is_lasting() {
             row.record = known.clone();
         }
@@ -157,7 +157,7 @@ impl Recorder {
         let mut has_replaced = false;
         let mut documents = record.account.entry.payments().into_iter();
         let document = documents.find(|it| it.document_id == outcome.document_id && !it.is_erased);
-        // Another run may have saved its correction while this document was on its way.
+        // Another run may have saved a correction while this document was in flight.
         let has_newer = record.saved().is_some_and(|saved| !saved.is_replaced);
         let document = document.filter(|it| !(it.is_replaced && has_newer));
         let pdf = document.and_then(|it| row.pdf(&record, it, outcome.pdf_sha256.clone()));
@@ -199,7 +199,7 @@ fn status_after(error: &Error, outcome: &Outcome) -> Status {
     }
 }
 
-/// `None` for a job that was only stopped.
+/// Returns the failure to record, or `None` for a job that was only stopped.
 fn failure(error: &Error, outcome: &Outcome) -> Option<Failure> {
     let status = status_after(error, outcome);
     (status != Status::NotStarted).then(|| Failure {
@@ -213,13 +213,13 @@ fn failure(error: &Error, outcome: &Outcome) -> Option<Failure> {
 }
 
 fn note_answer(record: &mut KeyRecord, outcome: &Outcome) {
-    /// The API has had no versions of templates since 0.10. Should it name one again, it is recorded.
+    /// A template version, which the API dropped in 0.10. It is recorded if the API sends one again.
     #[derive(Deserialize)]
     struct Versioned {
         version: String,
     }
     let Some(document) = &outcome.response else { return };
-    // Only the answer to the render has diagnostics, so that of a replay changes nothing.
+    // Only the response to a render has diagnostics, so a replay must not overwrite them.
     record.answers.entry(document.document_id.clone()).or_insert_with(|| Answer {
         time: Some(record::timestamp(document.created_at)),
         template_id: document.template_id.clone(),
@@ -235,7 +235,7 @@ fn note_answer(record: &mut KeyRecord, outcome: &Outcome) {
     }
 }
 
-/// For a row whose PDF is in the folder.
+/// Clears the failure of a row whose PDF is in the folder, and accepts its diagnostics if asked to.
 fn finish(record: &mut KeyRecord, accepts_diagnostics: bool) {
     record.failure = None;
     if accepts_diagnostics {

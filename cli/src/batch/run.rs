@@ -1,4 +1,4 @@
-//! Hands the rows to the library's batch, and has the recorder write down what becomes of them.
+//! Passes the rows to the library's batch, and their results to the recorder.
 
 use std::collections::{HashMap, HashSet};
 use std::path::PathBuf;
@@ -25,28 +25,28 @@ use crate::signals;
 
 const STOPPING: &str =
     "Stopping after the documents in flight. Ctrl-C again stops at once, and leaves them in doubt.";
-/// So many rows may be looked up or saved beside those that render.
+/// How many rows may be looked up or saved in addition to those that are rendering.
 const OVERLAP: usize = 24;
-/// How often to look at what the batch waits for, while no row ends.
+/// How often to check what the batch is waiting for, while no row finishes.
 const TICK: Duration = Duration::from_millis(500);
 
 struct Run<'a> {
     args: &'a Args,
     client: &'a Client,
     place: Place,
-    /// As [`Plan::doubts`].
+    /// The entries to retry, taken from [`Plan::doubts`].
     doubts: HashMap<String, Entry>,
     staging: Staging,
-    /// How many names in it are given out.
+    /// The number of file names assigned in `staging`.
     staged: AtomicUsize,
     progress: Mutex<Progress>,
     shared: Arc<Shared>,
 }
 
-/// What the jobs' tasks share with the run.
+/// The state that the jobs' tasks share with the run.
 struct Shared {
     recorder: Mutex<Recorder>,
-    /// The first trouble with our own files, or with the ledger between two jobs.
+    /// The first error from local files, or from the ledger outside a job.
     trouble: Mutex<Result<()>>,
     stop: CancellationToken,
 }
@@ -56,7 +56,7 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Shared {
-    /// After trouble the run stops gracefully: leaving at once would put the rows in flight in doubt.
+    /// Stops the run gracefully on an error. Exiting at once would leave the rows in flight in doubt.
     fn stop_if_failed<T>(&self, result: Result<T>) -> Option<T> {
         let keep = |error| {
             self.stop.cancel();
@@ -76,7 +76,7 @@ pub(super) async fn execute(
 ) -> Result<bool> {
     let (mut plan, mut report) = checked.into_parts();
     report.open_for_writing(&args.hints()).await?;
-    // A ledger that can't be opened is found here, with nothing sent.
+    // This lookup detects a ledger that cannot be opened, before anything is sent.
     client.ledger().lookup("").await?;
     let (staging, leaving) = list_rows(args, &place, &mut plan, &mut report)?;
     let progress = Progress::new(&plan);
@@ -104,10 +104,9 @@ pub(super) async fn execute(
     Ok(is_done && problems.is_empty())
 }
 
-/// Gives every row a line before any is sent, so that after a kill the report shows what is left.
-/// It marks the keys that are not among the rows.
-///
-/// Also gives those of them that may leave the report, unless they may be those of another run.
+/// Writes a line for every row before any is sent, so that the report shows what is left after a
+/// kill, and marks the keys that have no row. Returns the staging directory and the absent keys
+/// that may be dropped from the report. None may be while another run is active.
 fn list_rows(
     args: &Args,
     place: &Place,
@@ -149,8 +148,8 @@ fn list_rows(
     Ok((report.staging()?, leaving))
 }
 
-/// Puts the report into the file's order. Those of the `leaving` keys that were never paid for go,
-/// with the PDFs of their rehearsal.
+/// Rewrites the report in the order of the input. It drops the `leaving` keys that were never paid
+/// for, and deletes their sandbox PDFs.
 fn close(
     plan: &mut Plan,
     report: &mut Report,
@@ -174,7 +173,7 @@ impl Run<'_> {
     /// Returns the error that stopped the batch, if one did.
     async fn render(&self, plan: &mut Plan, cancel: CancellationToken) -> Option<Error> {
         let Self { args, shared, .. } = self;
-        // With one at a time, a user who is looking for a fault expects nothing to overlap.
+        // A user who debugs with `--concurrency 1` expects nothing to overlap.
         let overlap = if args.concurrency == 1 { 0 } else { OVERLAP };
         let rows = shared.stop_if_failed(plan.rows_with_turns())?;
         let prepared = stream::iter(rows).map(|row| self.prepare(row)).buffered(overlap + 1);
@@ -208,7 +207,7 @@ impl Run<'_> {
         }
     }
 
-    /// Makes the row's job, or ends the row here if it is erased or its PDF is in the folder.
+    /// Builds the row's job, or finishes the row here if it is erased or its PDF is in the folder.
     async fn prepare(&self, row: Result<(Row, Turn)>) -> Result<Option<(Job, Started)>> {
         let (Self { args, shared, .. }, (row, turn)) = (self, row?);
         if !turn.is_chosen {
@@ -229,7 +228,7 @@ impl Run<'_> {
         let mut is_known = record.account.is_lasting() || args.out.join(&file).exists();
         if is_known && record.account.place.is(&self.place) {
             match self.catch_up(&record.account.entry, &input_hash).await {
-                // The job fails with it, under its own key.
+                // The job will hit the same error, and report it for this key alone.
                 Err(error) if error.refusal() == Some(Refusal::Damaged) => is_known = false,
                 Ok(entry) if record.account.is_lasting() || entry.is_for(&request) => {
                     record.account.entry = entry
@@ -268,7 +267,7 @@ impl Run<'_> {
         Ok(Some((job, started)))
     }
 
-    /// No job replays a document that was corrected through another folder. If this fails, the job says why.
+    /// Fetches a document corrected via another folder, which no job replays. The job reports errors.
     async fn fetch_if_replaced(&self, row: &Started) -> Option<(PathBuf, Pdf)> {
         let own = row.record.document_for(&row.input_hash).ok()?.filter(|it| it.is_replaced)?;
         let document = self.client.get_document(own.document_id.as_ref()?).await.ok()?;
@@ -276,13 +275,13 @@ impl Run<'_> {
         Some((row.staged.clone(), row.pdf(&row.record, own, hash_file(&row.staged).ok())?))
     }
 
-    /// Gives the ledger what only the folder knows of a key, and returns what the two know together.
+    /// Writes the facts that only the folder has to the ledger, and returns the merged entry.
     async fn catch_up(&self, own: &Entry, input_hash: &str) -> Result<Entry, Error> {
         let (entries, key) = (self.client.ledger(), &own.key);
         let entry = entries.reconcile(own).await?;
         let document = entry.document_for(input_hash).ok().flatten();
         let is_unhashed = document.is_some_and(|it| it.input_hash.is_none());
-        // An erasure can only prevent a payment, so it needs nobody's leave.
+        // An erasure can only prevent a payment, so restoring it needs no permission.
         let is_forgotten = entry.is_forgotten() && entry.state != EntryState::Erased;
         if is_forgotten && self.args.render_forgotten {
             // Paying again is a reissue like any other, so the old document stays in the key's history.
@@ -295,7 +294,7 @@ impl Run<'_> {
             return Ok(entry);
         } else {
             entries.restore(&entry).await?;
-            // A report without the input's hash was restored. From now on, a change is a conflict.
+            // The restored report had no input hash. Recording one makes any later change a conflict.
             if is_unhashed {
                 entries.keep(key, input_hash).await?;
             }

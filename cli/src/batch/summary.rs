@@ -1,4 +1,4 @@
-//! What the user sees after a run: the counts, and the next steps.
+//! The summary after a run: the counts and the next steps.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -21,16 +21,16 @@ use crate::record::{REPORT, Status};
 
 #[derive(Default, Serialize)]
 pub(super) struct Summary {
-    /// Those that this run takes.
+    /// The number of rows that this run processes.
     rows: usize,
     done: usize,
     rendered: usize,
     failed: usize,
     in_doubt: usize,
     erased: usize,
-    /// By `--limit` or `--only`.
+    /// The number of rows that `--limit` or `--only` excludes.
     left_out: usize,
-    /// Files that gave way to a new document.
+    /// The number of files that a new document replaced.
     replaced: usize,
     corrected_elsewhere: usize,
     with_diagnostics: usize,
@@ -38,13 +38,13 @@ pub(super) struct Summary {
     file: Account,
     /// The keys that the folder has paid for, and that the file lacks.
     missing: Vec<String>,
-    /// How many unpaid rows of earlier runs the file does not have.
+    /// The number of unpaid rows of earlier runs that the file lacks.
     dropped: usize,
     #[serde(skip)]
     steps: BTreeSet<Step>,
 }
 
-/// What to do next, in the order that it is printed.
+/// A suggested next step. Steps are printed in the order of these variants.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Step {
     NameFolder,
@@ -103,7 +103,7 @@ impl Summary {
         });
     }
 
-    /// Says whether all is done.
+    /// Prints the summary, and returns whether everything is done.
     pub(super) fn print(
         mut self,
         folder: &Path,
@@ -158,7 +158,7 @@ impl Summary {
     }
 }
 
-/// A line for each kind of key that the folder has and the file does not, each after a line end.
+/// Describes the keys that the folder has and the file lacks. Each line starts with a newline.
 pub(super) fn absent_rows(missing: &[String], dropped: usize) -> String {
     let mut text = String::new();
     if !missing.is_empty() {

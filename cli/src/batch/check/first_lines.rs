@@ -1,10 +1,10 @@
-//! The line on which each text first stood.
+//! Tracks the line on which each string first appeared.
 
 use std::collections::BTreeMap;
 use std::collections::btree_map::Entry;
 use std::hash::{BuildHasher, RandomState};
 
-/// It holds 64 bits of each text, so that memory stays small.
+/// A map from strings to their first lines. It stores only 64-bit hashes, to save memory.
 #[derive(Default)]
 pub(in crate::batch) struct FirstLines {
     hasher: RandomState,
@@ -12,7 +12,7 @@ pub(in crate::batch) struct FirstLines {
 }
 
 impl FirstLines {
-    /// Gives the earlier line, if there is one.
+    /// Records `text`, and returns the line where it appeared earlier, if any.
     pub(super) fn add(&mut self, text: &str, line: u64) -> Option<u64> {
         match self.lines.entry(self.hasher.hash_one(text)) {
             Entry::Occupied(first) => Some(*first.get()),

@@ -1,4 +1,4 @@
-//! Keeps a run from paying again for what its folder holds, and from writing over it.
+//! Checks that keep a run from paying again for its folder's documents, or overwriting them.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ use crate::batch::Args;
 use crate::batch::args::file_of;
 use crate::record::{Place, Report};
 
-/// A folder stays with its environment, base URL and ledger, except to go live after a rehearsal.
+/// Refuses a change of environment, base URL or ledger, except from the sandbox to live.
 pub(super) fn check_place(args: &Args, report: &Report, place: &Place) -> Result<()> {
     let Some(own) = report.place().filter(|own| own.counts_in(place)) else { return Ok(()) };
     for (risk, other) in [
@@ -26,7 +26,7 @@ pub(super) fn check_place(args: &Args, report: &Report, place: &Place) -> Result
     Ok(())
 }
 
-/// Neither may a row's PDF give way to another template's, nor a folder get a template that is new to it.
+/// Refuses to replace a PDF of another template, or to add a new template to a paid folder.
 pub(super) fn check_template(
     args: &Args,
     plan: &mut Plan,
@@ -35,7 +35,7 @@ pub(super) fn check_template(
 ) -> Result<()> {
     let (template, paid) = (args.template.name(), report.paid_templates(place));
     let mut other = paid.iter().find(|it| **it != template).map(|it| (*it).to_owned());
-    // The folder has both, so only a row can tell.
+    // The folder already has both templates, so each row must be checked.
     if other.is_some() && paid.contains(template.as_str()) {
         other = None;
         for row in plan.rows()? {
@@ -53,15 +53,15 @@ pub(super) fn check_template(
     args.accepted.or_refuse(Risk::OtherTemplate, problem)
 }
 
-/// Refuses a file that lacks keys which the folder has paid for, and brings others. It notes in
-/// `plan` what the file lacks.
+/// Refuses a file that both lacks keys which the folder has paid for and adds new keys. It records
+/// the absent keys in `plan`.
 pub(super) fn check_export(
     args: &Args,
     plan: &mut Plan,
     report: &Report,
     place: &Place,
 ) -> Result<()> {
-    // A new folder lacks nothing, which saves a pass over the rows.
+    // A new folder has no keys to miss, so the pass over the rows is skipped.
     if report.keys().next().is_none() {
         return Ok(());
     }
@@ -93,7 +93,7 @@ pub(super) fn check_export(
             args.out.display()
         );
         accepted.or_refuse(Risk::OtherExport, problem)?;
-        // A job file may accept other exports for good, and a wrong --key must not pass with them.
+        // A job file may always accept other exports, which must not let a wrong --key through.
         if let Some(paid) = lacking_by_input.get(&input_hash(&args.request(&row)?)) {
             let problem = format!(
                 "line {line}: the new key {key:?} has the same data as {paid:?}, which is paid for: check --key and --period"
@@ -104,7 +104,7 @@ pub(super) fn check_export(
     Ok(())
 }
 
-/// If every paid document has changed, the cause is likely a flag, and the new ones would be wrong too.
+/// Refuses to render if every paid document has changed: a wrong flag would spoil new ones too.
 pub(super) fn check_data(args: &Args, plan: &Plan) -> Result<()> {
     let has_unchanged = plan.count(|turn| turn.standing == Standing::Paid) > 0;
     let would_pay = plan.renders() > 0;
@@ -119,7 +119,7 @@ pub(super) fn check_data(args: &Args, plan: &Plan) -> Result<()> {
     args.accepted.or_refuse(Risk::ChangedData, problem)
 }
 
-/// One key's file could take the place of another's, or of a file that the folder knows nothing of.
+/// Refuses a PDF name that belongs to another key, or to a file that the folder has no record of.
 pub(super) fn check_names(args: &Args, plan: &mut Plan, report: &Report) -> Result<()> {
     let accepted = &args.accepted;
     for row in plan.rows()?.take_while(|_| report.has_pdfs()) {

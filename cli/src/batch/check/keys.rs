@@ -1,4 +1,4 @@
-//! Refuses a new key that is another spelling of a row's or of a paid one, or that is likely to get one some day.
+//! Refuses a new key that resembles another row's or a paid one, or whose spelling is likely to vary.
 
 use std::collections::HashMap;
 
@@ -12,7 +12,7 @@ use crate::accept::Risk;
 use crate::batch::Args;
 use crate::record::names;
 
-/// How many new keys the ledger is asked about in one trip.
+/// The number of new keys that are looked up in one round trip to the ledger.
 const KEYS_AT_ONCE: usize = 1000;
 
 pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<Entries<'_>>) -> Result<()> {
@@ -47,7 +47,7 @@ pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<Entries<'
     }
 }
 
-/// A key that the ledger knows has been accepted once, and stays as it is.
+/// Checks the spelling of the file's keys. A key in the ledger was accepted before, and is exempt.
 fn check_within_the_file(args: &Args, plan: &mut Plan, problems: &Problems) -> Result<()> {
     let (accepted, mut firsts, mut seen) = (&args.accepted, FirstLines::default(), Vec::new());
     for (index, row) in (0..).zip(plan.rows_with_turns()?) {
@@ -71,7 +71,7 @@ fn check_within_the_file(args: &Args, plan: &mut Plan, problems: &Problems) -> R
     Ok(())
 }
 
-/// The other spellings of these keys that the ledger has for the run's template.
+/// Returns the other spellings of these keys that the ledger has for the run's template.
 async fn paid_by_likeness(
     args: &Args,
     new_keys: &[(u64, String)],
@@ -79,7 +79,7 @@ async fn paid_by_likeness(
 ) -> Result<HashMap<String, String>> {
     let own: HashMap<_, _> =
         new_keys.iter().map(|(_, key)| (spelling::likeness(key), key)).collect();
-    // Such a key may have been paid for with its marks on.
+    // A key whose text marks were removed may have been paid for with the marks.
     let had_marks = args.accepted.has(Risk::InRows(polipage_rows::Risk::TextMarks));
     let marked =
         new_keys.iter().filter(|_| had_marks).flat_map(|(_, key)| spelling::with_text_marks(key));

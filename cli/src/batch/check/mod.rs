@@ -1,7 +1,7 @@
-//! All that is checked before anything is paid for: the file, the folder and the keys.
+//! The checks that run before anything is paid for, on the file, the folder and the keys.
 //!
 //! A check can pass or refuse, and has no way to warn. A run and a dry run both start from a
-//! [`Checked`], which only [`Checked::new`] can make, so they refuse the same things.
+//! [`Checked`], which only [`Checked::new`] can create, so they refuse the same things.
 
 mod first_lines;
 mod folder;
@@ -23,7 +23,7 @@ pub(super) struct Checked {
 }
 
 impl Checked {
-    /// `place` is that of the API key. A dry run may have none, and then goes by the folder's.
+    /// Runs every check. `place` is the API key's. A dry run without a key uses the folder's.
     pub(super) async fn new(args: &Args, ledger: &LedgerAt, place: Option<Place>) -> Result<Self> {
         let mut plan = Plan::read(args)?;
         ensure!(
@@ -38,7 +38,7 @@ impl Checked {
             plan.place.is_some() || ledger.is_missing(),
             "the ledger cannot be consulted: set POLI_PAGE_API_KEY, which names the environment"
         );
-        // With no ledger to ask, any place will do.
+        // Without a ledger to query, the place does not matter.
         let place = plan.place.clone().unwrap_or_default();
 
         folder::check_place(args, &report, &place)?;

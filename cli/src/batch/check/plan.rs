@@ -1,4 +1,4 @@
-//! The documents of a file, checked against each other, and what this run does with each.
+//! The input's documents, checked against each other, and what this run does with each.
 
 use std::collections::HashMap;
 
@@ -15,42 +15,42 @@ use crate::batch::Args;
 use crate::batch::args::file_of;
 use crate::record::{self, Place};
 
-/// The API's limit on a render, as of its version 0.10.
+/// The API's size limit on a render request, as of its version 0.10.
 const MAX_REQUEST_BYTES: usize = 2 << 20;
-/// More than the fields of a request take beside its data.
+/// An upper bound on the size of a request without its data.
 const REQUEST_OVERHEAD: usize = 4096;
 
-/// The rows wait in a file. So what runs is what was checked, even if the input is edited meanwhile.
+/// The plan of a run. Its rows are spooled, so that editing the input cannot change what was checked.
 pub(in crate::batch) struct Plan {
     rows: Spool<Row>,
     pub(in crate::batch) account: Account,
     pub(in crate::batch) left_out_keys: LeftOutKeys,
-    /// `None` for a dry run with no API key, in a new folder.
+    /// Where the run pays, or `None` for a dry run with no API key in a new folder.
     pub(in crate::batch) place: Option<Place>,
-    /// One for each row.
+    /// What the run does with each row, in the order of `rows`.
     pub(super) turns: Vec<Turn>,
     /// With `--retry-in-doubt`, the entries that were in doubt when the run started, by their rows' keys.
     pub(in crate::batch) doubts: HashMap<String, Entry>,
-    /// Only a dry run lists them.
+    /// The rows that need a manual decision. Only a dry run collects them.
     pub(in crate::batch) decisions: Vec<Decision>,
     /// The keys that the folder has paid for, and that the file lacks.
     pub(in crate::batch) missing: Vec<String>,
-    /// How many unpaid rows of earlier runs this one does not have, and may not forget.
+    /// The number of unpaid rows of earlier runs that this run lacks and may not drop.
     pub(in crate::batch) dropped: usize,
-    /// The line and the name of the first new row whose file is there already.
+    /// The line and file name of the first new row whose file already exists.
     pub(super) unknown_file: Option<(u64, String)>,
-    /// In words.
+    /// A description of the first conflict.
     pub(super) first_conflict: Option<String>,
 }
 
 /// What a run does with a row.
 #[derive(Clone, Copy)]
 pub(in crate::batch) struct Turn {
-    /// Whether `--only` and `--limit` let it pass.
+    /// Whether `--only` and `--limit` select the row.
     pub(in crate::batch) is_chosen: bool,
-    /// Whether it is chosen, and the folder does not have it as erased.
+    /// Whether the row is selected, and the folder has not recorded it as erased.
     pub(in crate::batch) is_taken: bool,
-    /// Whether its key has a document, a doubt or an erasure where this run pays.
+    /// Whether the key has a document, an attempt in doubt or an erasure where this run pays.
     pub(super) is_known: bool,
     pub(in crate::batch) standing: Standing,
 }
@@ -66,14 +66,14 @@ pub(in crate::batch) enum Standing {
     Damaged,
 }
 
-/// A row that a run would not render. Scripts read these fields: add to them, and change none.
+/// A row that a run would not render. Scripts read these fields, so add but never change one.
 #[derive(Serialize)]
 pub(in crate::batch) struct Decision {
     pub(in crate::batch) line: u64,
     pub(in crate::batch) key: String,
     pub(in crate::batch) ledger: Standing,
     pub(super) changed: Vec<String>,
-    /// Of a conflict.
+    /// The message, if the row is in conflict.
     #[serde(skip)]
     pub(in crate::batch) message: String,
 }
@@ -116,7 +116,7 @@ impl Plan {
         self.rows.iter()
     }
 
-    /// The line of each key.
+    /// Returns the line number of each key.
     pub(in crate::batch) fn first_lines(&mut self) -> Result<FirstLines> {
         let mut lines = FirstLines::default();
         for row in self.rows()? {
@@ -136,17 +136,17 @@ impl Plan {
         self.turns.iter().filter(|turn| is_it(turn)).count()
     }
 
-    /// How many of the rows that are taken stand so.
+    /// Counts the rows that the run processes and that have this `standing`.
     pub(in crate::batch) fn taken(&self, standing: Standing) -> usize {
         self.count(|turn| turn.is_taken && turn.standing == standing)
     }
 
-    /// How many documents the run may pay for: the new ones, and the doubts that it retries.
+    /// Counts the documents that the run may pay for: the new ones, and those in doubt that it retries.
     pub(in crate::batch) fn renders(&self) -> usize {
         self.taken(Standing::New) + self.doubts.len()
     }
 
-    /// Whether an unpaid key that is not among the rows may leave the report.
+    /// Returns whether an unpaid key that has no row may be dropped from the report.
     pub(in crate::batch) fn may_drop(&self, key: &str, args: &Args) -> bool {
         let is_void = self.left_out_keys.get(key) == Some(&true);
         is_void || args.accepted.has(Risk::DroppedRows)
@@ -162,7 +162,7 @@ fn check_key(Row { line, key, .. }: &Row, keys: &mut FirstLines) -> Result<()> {
     )
 }
 
-/// The names of the files so far. Keys give two rows one name only where letter case does not count.
+/// The file names seen so far. Names from keys collide only on a case-insensitive file system.
 struct Names {
     may_collide: bool,
     folds: bool,

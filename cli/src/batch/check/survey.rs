@@ -1,5 +1,5 @@
-//! Asks the ledger about every row, and chooses the rows that a run takes. It refuses the run if the
-//! ledger has forgotten one that the report knows as paid.
+//! Looks up every row in the ledger, and selects the rows that a run processes. It refuses the run
+//! if the ledger has forgotten a row that the report lists as paid.
 
 use std::collections::{BTreeSet, HashMap};
 
@@ -16,21 +16,21 @@ use crate::entries::LOOKUPS_AT_ONCE;
 use crate::paid::{self, Reconciler};
 use crate::record::{Report, fields};
 
-/// What the report and the ledger say of one row.
+/// The state of one row according to the report and the ledger.
 struct Finding {
     standing: Standing,
     is_known: bool,
-    /// Whether the folder knows it as erased. An erasure that is news is told when the row's turn comes.
+    /// Whether the folder has recorded the erasure. A new one is reported when the row is processed.
     was_erased: bool,
     is_forgotten: bool,
-    /// Its entry, if that is in doubt. A run that was killed a moment ago still holds its keys.
+    /// The entry, if it is in doubt or held. A run that was just killed still holds its keys.
     doubt: Option<Entry>,
     decision: Option<Decision>,
-    /// Whether a file has its name, though nothing is known of its key.
+    /// Whether a file already has the row's name, though its key is unknown.
     has_unknown_file: bool,
 }
 
-/// Applies `--only` and `--limit`.
+/// The filter for `--only` and `--limit`.
 struct Chooser<'a> {
     takes_all: bool,
     unseen: BTreeSet<&'a String>,
@@ -43,7 +43,7 @@ impl<'a> Chooser<'a> {
         Self { takes_all: args.only.is_empty(), unseen, left }
     }
 
-    /// An erased row does not count towards the limit.
+    /// Returns whether the row is selected. An erased row does not count towards the limit.
     fn chooses(&mut self, key: &String, is_erased: bool) -> bool {
         let is_chosen = (self.unseen.remove(key) || self.takes_all) && self.left > 0;
         self.left -= u64::from(is_chosen && !is_erased);
@@ -115,7 +115,7 @@ async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) 
     let own = args.record(row, report, &reconciler.place)?;
     let (was_erased, is_ours) = (own.is_erased(), own.account.place.is(&reconciler.place));
     let is_unbacked = is_ours && own.account.is_lasting() && reconciler.entries().is_none();
-    // This comes before the lookup, since another run in the folder may save the PDF meanwhile.
+    // The file is checked before the lookup, since another run may save the PDF meanwhile.
     let has_a_file = !own.is_lasting() && args.out.join(file_of(row)).exists();
     let merged = args.merged(own, reconciler).await?;
     let (record, entry) = (&merged.record, &merged.record.account.entry);
@@ -129,7 +129,7 @@ async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) 
         standing = match record.document_for(&input_hash) {
             _ if merged.damage.is_some() => Standing::Damaged,
             Err(ErrorKind::Erased) => Standing::Erased,
-            // It is either refused or, with --render-forgotten, paid for again.
+            // A forgotten key is either refused or, with --render-forgotten, paid for again.
             _ if is_forgotten => Standing::New,
             Ok(None) => Standing::New,
             Ok(Some(_)) => Standing::Paid,
