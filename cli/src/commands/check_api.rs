@@ -1,6 +1,6 @@
-//! `polipage check-api`: holds a real server's answers against the spec.
+//! `polipage check-api`, which compares a real server's responses with the spec.
 //!
-//! It leaves publishing out, which would replace the user's templates.
+//! It skips publishing, which would replace the user's templates.
 
 use anyhow::{Result, ensure};
 use percent_encoding::utf8_percent_encode;
@@ -32,7 +32,7 @@ pub(crate) struct Args {
 struct Check {
     client: Client,
     output: Output,
-    /// A second Ctrl-C, which ends even the render and the deletion.
+    /// The token of a second Ctrl-C, which cancels even the render and the deletion.
     cancel: CancellationToken,
     is_as_specified: bool,
 }
@@ -68,7 +68,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
 
 impl Check {
     async fn use_document(&mut self, path: &str, document: &Value) {
-        // Without the PDF, any hash still shows the shape of the answer.
+        // Without the PDF, any hash still shows the shape of the response.
         let hash = self.download(document).await.unwrap_or_else(|| hex::encode(Sha256::digest("")));
         self.call("get_document", Method::GET, path, None).await;
         self.call("preview_document", Method::GET, &format!("{path}/preview"), None).await;
@@ -89,7 +89,7 @@ impl Check {
         .await;
     }
 
-    /// Gives the PDF's hash.
+    /// Downloads the PDF, and returns its hash.
     async fn download(&mut self, document: &Value) -> Option<String> {
         let Ok(document) = serde_json::from_value::<Document>(document.clone()) else {
             self.tell("download", vec!["the SDK cannot read the render's answer".to_owned()]);
@@ -100,7 +100,7 @@ impl Check {
         Some(hex::encode(Sha256::digest(pdf.ok()?)))
     }
 
-    /// Calls by the raw route, so that an answer that the SDK could not read is compared too.
+    /// Calls an operation as a raw request, so that a response the SDK cannot parse is compared too.
     async fn call(
         &mut self,
         operation: &str,

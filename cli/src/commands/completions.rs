@@ -14,7 +14,7 @@ pub(crate) struct Args {
 }
 
 pub(super) fn run(args: &Args, mut command: clap::Command, output: Output) -> Result<bool> {
-    // Into memory first: the generator panics on a closed pipe.
+    // The script is buffered, because the generator panics on a closed pipe.
     let mut script = Vec::new();
     clap_complete::generate(args.shell, &mut command, "polipage", &mut script);
     let script = String::from_utf8(script)?;

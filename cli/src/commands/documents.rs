@@ -53,7 +53,7 @@ pub(crate) enum Command {
     /// Prints the vendor's signed statement about a document. The signature is not checked
     #[command(after_help = "Example:\n  polipage documents proof doc_5k2m")]
     Proof(Id),
-    /// Deletes a document for good
+    /// Deletes a document permanently
     #[command(after_help = "Example:\n  polipage documents delete doc_5k2m --yes")]
     Delete {
         #[command(flatten)]
@@ -158,7 +158,7 @@ async fn preview(client: &Client, id: &str, out: Option<PathBuf>, output: Output
 }
 
 async fn thumbnails(client: &Client, args: Thumbnails, output: Output) -> Result<bool> {
-    // Before they are paid for.
+    // The folder is checked first, so that no thumbnails are paid for and then lost.
     let is_writable = fs::create_dir_all(&args.out).and_then(|()| tempfile::tempfile_in(&args.out));
     is_writable
         .with_context(|| format!("cannot write to {}: name another --out", args.out.display()))?;
@@ -173,7 +173,7 @@ async fn thumbnails(client: &Client, args: Thumbnails, output: Output) -> Result
     for image in &images.thumbnails {
         let name = names::file(&format!("{}-{}", args.document.id, image.page));
         let file = args.out.join(name).with_extension(extension.as_str());
-        // They are paid for now, so one that cannot be written does not lose the others.
+        // The images are paid for, so one failed write must not lose the others.
         match write(&file, &image.data) {
             Ok(()) => files.push(file.to_string_lossy().into_owned()),
             Err(error) => output::error(error.as_ref()),

@@ -25,7 +25,7 @@ pub(crate) struct Args {
     /// Refuse renders past this many
     #[arg(long, value_name = "N")]
     quota: Option<u64>,
-    /// Lose the answer to this share of renders, after storing the document
+    /// Lose the response to this share of renders, after storing the document
     #[arg(long, value_name = "PERCENT", default_value_t = 0, value_parser = value_parser!(u8).range(..=100))]
     lose_answers: u8,
 }

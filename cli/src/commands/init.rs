@@ -64,7 +64,7 @@ pub(super) fn run(Args { export, like, encoding }: &Args, output: Output) -> Res
     Ok(true)
 }
 
-/// Those of the project and of the template, if the mock is in a project's `templates/SLUG/`.
+/// Returns the project's and the template's slugs, if the mock is in a project's `templates/SLUG/`.
 fn slugs(mock: &Path) -> (Option<String>, Option<String>) {
     let mock = std::path::absolute(mock).unwrap_or_default();
     let in_templates = |folder: &&Path| folder.parent().is_some_and(|it| it.ends_with("templates"));

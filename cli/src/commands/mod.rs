@@ -1,4 +1,4 @@
-//! The commands. Each says whether all was done, and has its flags in its own file.
+//! The commands. Each defines its flags in its own module, and returns whether everything was done.
 
 mod check_api;
 mod completions;
@@ -37,7 +37,7 @@ pub(crate) struct Cli {
 pub(crate) enum Command {
     /// Shows whose API key this is, and for which environment
     Whoami(whoami::Args),
-    /// Publishes a folder of templates, in place of the environment's whole copy
+    /// Publishes a folder of templates, replacing the environment's entire copy
     Publish(publish::Args),
     /// Renders one PDF from one JSON object, at most once
     Render(render::Args),
@@ -45,9 +45,9 @@ pub(crate) enum Command {
     Init(init::Args),
     /// Renders a PDF for each document of an export. Safe to kill: run it again to resume
     Batch(Box<batch::Args>),
-    /// Shows the totals of batches, and what needs a decision. Exits with 0 only if each is whole
+    /// Shows the totals of batches, and what needs a decision. Exits with 0 only if each is complete
     Report(report::Args),
-    /// Looks into a ledger, and decides what it cannot
+    /// Inspects a ledger, and records manual decisions
     #[command(subcommand)]
     Ledger(ledger::Command),
     /// Deletes every document of some keys of a batch, their PDFs, and what the report carries of them
@@ -59,7 +59,7 @@ pub(crate) enum Command {
     Verify(verify::Args),
     /// Serves a fake API on loopback, to try things without an account
     Fake(fake::Args),
-    /// Calls each operation with a sandbox API key, and prints where the answers differ from the spec
+    /// Calls each operation with a sandbox API key, and prints where the responses differ from the spec
     CheckApi(check_api::Args),
     /// Prints the completions for a shell
     Completions(completions::Args),

@@ -15,7 +15,7 @@ use crate::record::SANDBOX;
     after_help = "It asks first only outside the sandbox.\n\nExample:\n  polipage publish billing --env sandbox"
 )]
 pub(crate) struct Args {
-    /// The folder that holds poli-page.json
+    /// The folder that contains poli-page.json
     #[arg(value_name = "DIR")]
     folder: PathBuf,
     /// The project's slug [default: the manifest's cloud.projectSlug]

@@ -50,7 +50,7 @@ pub(crate) struct Args {
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let mut builder = connect::builder()?.at_most_once();
-    // No folder has the ledger as its own, so it is always named by its URL.
+    // This command has no folder with its own ledger, so a ledger is always named by its URL.
     let ledger =
         args.ledger.as_deref().map(|url| LedgerAt::new(Some(url), &args.out)).transpose()?;
     if let Some(ledger) = &ledger {
@@ -124,7 +124,7 @@ fn request(args: &Args) -> Result<RenderRequest> {
     Ok(request)
 }
 
-/// Says whether running the command again could pay twice.
+/// Prints the error, and whether running the command again could pay twice.
 fn explain(error: Error, args: &Args) -> Result<bool> {
     let is_the_ledgers_word = matches!(error.kind(), ErrorKind::Conflict | ErrorKind::InDoubt);
     if error.attempts() == 0 && !is_the_ledgers_word {

@@ -16,12 +16,12 @@ pub(crate) struct Args {
     /// A batch's folder
     #[arg(value_name = "DIR")]
     pub(super) folder: String,
-    /// More folders, and then the keys, as in your file. That of two columns is FIRST+SECOND
+    /// More folders, and then the keys, as in your file. A two-column key is FIRST+SECOND
     #[arg(value_name = "DIR|KEY", allow_hyphen_values = true, required_unless_present = "where")]
     pub(super) second: Option<String>,
     #[command(flatten)]
     pub(super) more: MoreKeys,
-    /// Erase the keys that carry this value, as a batch's --carry kept it. Letter case does not count
+    /// Erase the keys that carry this value, as a batch's --carry kept it. Letter case is ignored
     #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::whole)]
     pub(super) r#where: Option<Pair>,
     #[command(flatten)]

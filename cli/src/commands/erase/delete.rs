@@ -17,14 +17,14 @@ use crate::record::{KeyRecord, Place, Report};
 
 const FETCHES_AT_ONCE: usize = 8;
 
-/// What is known to be stored for a key.
+/// The documents that are known to be stored for a key.
 #[derive(Default)]
 pub(super) struct Stored {
-    /// With this API key's environment and base URL.
+    /// The ids of the documents in this API key's environment and base URL.
     pub(super) here: BTreeSet<String>,
-    /// Each with its environment.
+    /// The ids of the other documents, each with its environment.
     elsewhere: Vec<(String, String)>,
-    /// How many more there may be.
+    /// The number of attempts in doubt, each of which may have stored another document.
     doubts: u32,
 }
 
@@ -45,8 +45,8 @@ impl Stored {
     }
 }
 
-/// The key's record, with all that the ledger knows. Only this folder's templates count: in a shared
-/// ledger, another may use the same key for someone else.
+/// Returns the key's record, merged with the ledger. Only this folder's templates count, because in
+/// a shared ledger another template may use the same key for another customer.
 pub(super) async fn find(opened: &Opened, key: &str) -> Result<KeyRecord> {
     let mut record =
         opened.record(key)?.with_context(|| format!("the report has no key {key:?}"))?;
@@ -59,7 +59,8 @@ fn is_gone(error: &Error) -> bool {
     error.api_code() == Some(ErrorCode::DocumentGone)
 }
 
-/// A ledger does not know the organization. An erasure by another would make every folder on it delete our PDF.
+/// Fails unless the API key can fetch the documents. A ledger does not record the organization, so
+/// an erasure by the wrong one would make every folder on that ledger delete its PDF.
 pub(super) async fn check_are_ours(client: &Client, documents: &[String]) -> Result<()> {
     let fetch = async |id: &String| match client.get_document(id).await {
         Err(error) if !is_gone(&error) => Err(error)
@@ -72,7 +73,7 @@ pub(super) async fn check_are_ours(client: &Client, documents: &[String]) -> Res
 pub(super) struct Eraser {
     client: Client,
     output: Output,
-    /// Two folders may have one document.
+    /// The ids deleted so far, since two folders may have the same document.
     deleted: BTreeSet<String>,
 }
 
@@ -81,20 +82,20 @@ impl Eraser {
         Self { client, output, deleted: BTreeSet::new() }
     }
 
-    /// Says whether nothing of the folder's keys is left.
+    /// Erases the folder's selected keys, and returns whether nothing of them is left.
     pub(super) async fn erase_all(&mut self, folder: Folder) -> Result<bool> {
         let (Folder { name, mut opened, keys }, mut is_done) = (folder, Ok(true));
         for key in &keys {
             let Ok(so_far) = is_done else { break };
             is_done = self.erase(&mut opened, &name, key).await.map(|it| it && so_far);
         }
-        // This also drops the keys' older lines, so it comes after a failure too.
+        // Closing also drops the keys' older lines, so it runs after a failure too.
         let closed = opened.close();
         is_done.and_then(|is_done| closed.map(|()| is_done))
     }
 
     async fn erase(&mut self, opened: &mut Opened, folder: &str, key: &str) -> Result<bool> {
-        // The ledger comes first. From then on no run renders the key, or keeps a PDF of it that is on its way.
+        // The ledger is updated first, so that no run renders the key or keeps a PDF that is in flight.
         let (mut record, place) = (find(opened, key).await?, opened.reconciler.place.clone());
         for account in record.accounts_mut().filter(|it| it.place.is(&place)) {
             opened.entries().restore(&account.entry).await?;
@@ -152,7 +153,7 @@ impl Eraser {
     }
 }
 
-/// Gives the report the erasure, which deletes the key's PDFs and values.
+/// Records the erasure and the deleted `ids` in the report, which deletes the key's PDFs and values.
 fn note_deleted(report: &mut Report, erased: &KeyRecord, ids: &[String]) -> Result<KeyRecord> {
     let mut report = report.lock()?;
     let mut record = report.learn(erased)?;

@@ -1,4 +1,4 @@
-//! `polipage erase`. It finds the keys in every folder, and asks, before it erases any.
+//! `polipage erase`. It finds the keys in every folder and asks for confirmation before erasing any.
 
 mod args;
 mod delete;

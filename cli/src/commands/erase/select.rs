@@ -1,4 +1,4 @@
-//! Which keys to erase in which folders: those that are named, or those that carry a value.
+//! Selects the keys to erase in each folder, by name or by a carried value.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -14,7 +14,7 @@ use crate::output::some_of;
 use crate::record::{KeyRecord, Line, REPORT, Report, Values};
 
 pub(super) struct Folder {
-    /// As it was typed.
+    /// The folder's name as the user typed it.
     pub(super) name: String,
     pub(super) opened: Opened,
     pub(super) keys: IndexSet<String>,
@@ -22,7 +22,7 @@ pub(super) struct Folder {
 
 pub(super) struct Selection {
     pub(super) folders: Vec<Folder>,
-    /// What may be the customer's too, and is left as it is.
+    /// Messages about keys that may be the customer's too, but are not erased.
     pub(super) remarks: Vec<String>,
 }
 
@@ -42,7 +42,7 @@ pub(super) async fn keys(args: &Args) -> Result<Selection> {
     let (mut folders, mut named) = (vec![Folder::open(&args.folder, args).await?], Vec::new());
     let mut seen = HashSet::from([Path::new(&args.folder).canonicalize()?]);
     for word in args.second.iter().flat_map(|second| args.more.after(second)) {
-        // A key of the first folder is a key, even if a folder has its name.
+        // An argument that is a key of the first folder stays a key, even if a folder has that name.
         let is_a_folder = args.r#where.is_some()
             || (Path::new(&word).join(REPORT).is_file()
                 && folders[0].opened.record(&word)?.is_none());
@@ -76,13 +76,13 @@ fn by_name(folders: &mut [Folder], keys: &[String]) -> Result<()> {
     Ok(())
 }
 
-/// Gives the remarks.
+/// Selects the keys that carry `value` in `column`, and returns remarks on keys it may have missed.
 async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Result<Vec<String>> {
     let (wanted_column, wanted) = (fold(column), fold(value));
     let carried = |values: &Values| {
         values.carried.iter().find(|(name, _)| fold(name) == wanted_column).map(|it| fold(it.1))
     };
-    // Two folders may use one key for two customers. Only a payment that both know makes it one document.
+    // Two folders may use one key for different customers. Only a shared payment proves a match.
     let mut payments_found = HashSet::new();
     for folder in &mut *folders {
         let mut keys = IndexSet::new();
@@ -110,7 +110,7 @@ async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Resu
         for record in folder.records() {
             let record = record?;
             let values: Vec<_> = record.values.iter().filter_map(carried).collect();
-            // An erasure that did not end has left no value to find its key by.
+            // An interrupted erasure has left no value by which to find its key.
             let is_unfinished = Line::of(&record).undeleted == Some(true);
             let shown = format!("{:?}", record.key);
             let is_shared = payment_ids(&record).any(|id| payments_found.contains(&id));

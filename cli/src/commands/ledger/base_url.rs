@@ -1,4 +1,4 @@
-//! `polipage ledger create` and `move`. The base URL is that of POLI_PAGE_BASE_URL.
+//! `polipage ledger create` and `move`, which take the base URL from POLI_PAGE_BASE_URL.
 
 use std::fs;
 use std::path::Path;
@@ -12,7 +12,7 @@ use crate::connect;
 use crate::output::{Consent, Output};
 use crate::record::{Hints, LedgerAt, Place, Report};
 
-/// A client on the source's ledger, which need not be there, and the place that a folder remembers.
+/// Returns a client, the source's ledger, which may not exist yet, and the folder's live place.
 async fn open(source: &Source) -> Result<(Client, LedgerAt, Option<Place>)> {
     let (folder, url) = source.parts()?;
     let mut place = None;

@@ -10,7 +10,7 @@ use super::show;
 use super::source::{Key, Opened};
 use crate::output::{self, Output, say};
 
-/// What a reissue allows, or that it is taken back.
+/// The flags that choose which data a reissue allows, or cancel it.
 #[derive(clap::Args)]
 #[group(multiple = false)]
 pub(crate) struct Allowance {
@@ -20,7 +20,7 @@ pub(crate) struct Allowance {
     /// Render the data from before a correction, which the folder's last run refused
     #[arg(long)]
     revert: bool,
-    /// Take back a reissue that has not been used
+    /// Cancel a reissue that has not been used
     #[arg(long)]
     cancel: bool,
 }
@@ -61,7 +61,7 @@ pub(super) async fn resolve(
     Ok(())
 }
 
-/// Shows the doubts that the decision will cover.
+/// Shows the attempts in doubt that the decision will cover, and asks for confirmation.
 fn ask(entry: &Entry, document_id: Option<&str>) -> Result<()> {
     say!("{}", show::story(entry).1);
     ensure!(
@@ -90,7 +90,7 @@ pub(super) async fn reissue(keys: &[Key], kind: &Allowance, output: Output) -> R
         };
         decisions.push((&key.key, entry, input_hash));
     }
-    // One that the ledger will refuse goes first, so that a slip leaves all keys as they were.
+    // A key that the ledger will refuse goes first, so that a mistake leaves all keys unchanged.
     decisions.sort_by_key(
         |(_, it, _)| if kind.cancel { it.awaits_reissue() } else { it.document_id.is_some() },
     );
@@ -132,7 +132,7 @@ pub(super) async fn keep(keys: &[Key], output: Output) -> Result<()> {
             refused_input(&opened, &key.key)?,
         ));
     }
-    // As for a reissue, one that the ledger will refuse goes first.
+    // A key that the ledger will refuse goes first, so that a mistake leaves all keys unchanged.
     decisions.sort_by_key(|(_, it, _)| it.state == EntryState::Done && !it.awaits_reissue());
 
     opened.open_for_writing().await?;
@@ -147,7 +147,7 @@ pub(super) async fn keep(keys: &[Key], output: Output) -> Result<()> {
     opened.close()
 }
 
-/// The hash of the row that the folder's last run found in conflict.
+/// Returns the input hash of the row that the folder's last run found in conflict.
 fn refused_input(opened: &Opened, key: &str) -> Result<String> {
     let failure = opened.record(key)?.and_then(|record| record.failure);
     failure.and_then(|failure| failure.input_hash).with_context(|| {

@@ -1,4 +1,4 @@
-//! `polipage ledger forget` and `prune`. A folder notes the keys that they drop, to tell that from a rollback.
+//! `polipage ledger forget` and `prune`. A folder marks dropped keys, so they don't look rolled back.
 
 use std::pin::pin;
 use std::time::Duration;
@@ -56,7 +56,7 @@ pub(super) async fn old_ones(
     mark_pruned(opened, keys).await
 }
 
-/// The folder's keys that the ledger has lost, but for those that are marked as pruned.
+/// Returns the folder's keys that the ledger has lost, except those that are marked as pruned.
 async fn forgotten(opened: &Opened) -> Result<Vec<String>> {
     let records = opened.report.iter().flat_map(|report| report.records());
     let (mut merged, mut keys) = (pin!(opened.reconciler.merge_all(records)), Vec::new());

@@ -21,7 +21,7 @@ use source::{Key, Source};
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  polipage ledger list december --in-doubt")]
 pub(crate) enum Command {
-    /// Starts a ledger for live documents. No render does that by itself
+    /// Creates a ledger for live documents. No render does that by itself
     #[command(after_help = "It asks first only if the ledger is for another base URL already.
 
 Examples:
@@ -45,7 +45,7 @@ Examples:
     /// Shows a key's attempts, with the times and request ids that the vendor's support asks for
     #[command(after_help = "Example:\n  polipage ledger show december 1001")]
     Show(Key),
-    /// Ends a doubt, with the document that was stored or with the word that none was
+    /// Resolves a key in doubt, by naming the stored document or stating that there is none
     #[command(after_help = "Examples:
   polipage ledger resolve december 1001 --seen 3fa9c1d2 --document doc_5k2m
   polipage ledger resolve december 1001 --seen 3fa9c1d2 --none")]
@@ -80,9 +80,9 @@ Examples:
         #[command(flatten)]
         more: MoreKeys,
     },
-    /// Gives a ledger what a batch's folder knows, or moves the folder onto another ledger
+    /// Restores a ledger from a batch's folder, or moves the folder onto another ledger
     Restore(restore::Args),
-    /// Says that the API has moved to POLI_PAGE_BASE_URL, and keeps the ledger's live keys
+    /// Records that the API has moved to POLI_PAGE_BASE_URL, and keeps the ledger's live keys
     #[command(
         after_help = "Example:\n  polipage ledger move sqlite://company.sqlite --from https://old.example.com"
     )]
@@ -114,7 +114,7 @@ Examples:
         #[command(flatten)]
         consent: Consent,
     },
-    /// Prints the SQL that makes or upgrades a ledger in PostgreSQL, for its administrator
+    /// Prints the SQL that creates or upgrades a ledger in PostgreSQL, for its administrator
     #[command(after_help = "Example:\n  polipage ledger schema | psql --single-transaction ledger")]
     Schema,
 }

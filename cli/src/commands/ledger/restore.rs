@@ -21,7 +21,7 @@ pub(crate) struct Args {
     /// A batch's folder, or several
     #[arg(value_name = "DIR", required = true)]
     folders: Vec<PathBuf>,
-    /// The ledger to write to, which the folder keeps to from then on [default: the folder's]
+    /// The ledger to write to, which the folder uses from then on [default: the folder's]
     #[arg(long, value_name = "URL")]
     ledger: Option<String>,
     /// What the rows were rendered with, if the report is too old to say
@@ -31,13 +31,13 @@ pub(crate) struct Args {
 
 #[derive(Default, Serialize)]
 struct Counts {
-    /// The keys that the ledger lacked something of.
+    /// The number of keys for which the ledger lacked some facts.
     restored: usize,
     unchanged: usize,
-    /// Of those restored.
+    /// The number of restored keys that have no input hash.
     without_input_hash: usize,
     unused_reissues: usize,
-    /// Paid for in another environment, or through another ledger.
+    /// The number of keys that were paid for in another environment, or through another ledger.
     elsewhere: usize,
     damaged: usize,
 }
@@ -70,14 +70,14 @@ async fn restore_folder(folder: &Path, args: &Args, output: Output) -> Result<bo
         section.entries().create().await?;
     }
 
-    // A ledger that the folder leaves may know more than the report.
+    // When the folder moves, its old ledger may have facts that the report lacks.
     let is_move = !place.is(&old_place);
     let source = if is_move { LedgerAt::of(Some(&old_place), None, folder)? } else { target };
     let (source, problem) = Reconciler::or_report_alone(&source, Some(old_place.clone())).await?;
     problem.inspect(|problem| say!("warning: this goes by the report alone: {problem}"));
     let mut counts = Counts::default();
     {
-        // The first handle is being read meanwhile.
+        // Writing needs a second handle, because `report` is being read meanwhile.
         let mut writer = Report::read(folder, &hints).await?;
         writer.open_for_writing(&hints).await?;
         let restore =
@@ -88,7 +88,7 @@ async fn restore_folder(folder: &Path, args: &Args, output: Output) -> Result<bo
             counts.add(&own);
             writer.lock()?.learn(&record)?;
         }
-        // The other keys of the folder's templates move too, so that none of them is new there.
+        // The other keys of the folder's templates move too, so that none is paid for again.
         if is_move && !old_place.has_own_ledger() {
             let blank = |(key, template): (String, String)| {
                 Ok(KeyRecord::new(0, &key, &old_place, &template))
@@ -113,7 +113,7 @@ async fn restore_folder(folder: &Path, args: &Args, output: Output) -> Result<bo
     Ok(counts.damaged == 0)
 }
 
-/// Gives `target` all that the record and the `source` know of a key, and returns that with its counts.
+/// Writes a key's facts from `record` and `source` to `target`. Returns the merged record and counts.
 async fn restore(
     record: KeyRecord,
     source: &Reconciler,

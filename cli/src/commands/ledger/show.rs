@@ -1,4 +1,4 @@
-//! How a ledger's entries are printed.
+//! Prints a ledger's entries.
 
 use anyhow::Result;
 use polipage::ledger::{Entry, EntryState, Record, RecordKind};
@@ -12,10 +12,10 @@ use crate::record::{names, timestamp};
 
 #[derive(Serialize)]
 struct Shown<'a> {
-    /// As the user's file spells it.
+    /// The key as the user's file spells it.
     key: String,
     template: Option<String>,
-    /// As the API got it, in `Idempotency-Key`.
+    /// The key as the API received it, in the `Idempotency-Key` header.
     ledger_key: &'a str,
     environment: &'a str,
     state: &'static str,
@@ -87,7 +87,7 @@ pub(super) fn one(entry: &Entry, output: Output) {
     }
 }
 
-/// The entry with its history, as JSON and as text.
+/// Formats the entry with its history, as JSON and as text.
 pub(super) fn story(entry: &Entry) -> (Value, String) {
     let (shown, history) = (Shown::of(entry), entry.history());
     let mut text = table(&[

@@ -25,7 +25,7 @@ pub(crate) struct Source {
 pub(crate) struct Key {
     #[command(flatten)]
     pub(super) source: Source,
-    /// The key, as in your file. That of two columns is FIRST+SECOND
+    /// The key, as in your file. A two-column key is FIRST+SECOND
     #[arg(allow_hyphen_values = true)]
     pub(super) key: String,
     /// The template, if the ledger has the key for several
@@ -36,15 +36,15 @@ pub(crate) struct Key {
 pub(in crate::commands) struct Opened {
     pub(in crate::commands) reconciler: Reconciler,
     section: Section,
-    /// Only if it was opened to call the API.
+    /// The client, if the source was opened to call the API.
     client: Option<Client>,
-    /// Of a folder.
+    /// The report, if the source is a folder.
     pub(in crate::commands) report: Option<Report>,
     hints: Hints,
 }
 
 impl Source {
-    /// The folder, if it is one, and the ledger's URL, if one is given.
+    /// Returns the folder, if the source is one, and the ledger's URL, if one is given.
     pub(super) fn parts(&self) -> Result<(Option<&Path>, Option<&str>)> {
         if ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| self.place.starts_with(it)) {
             ensure!(
@@ -99,14 +99,14 @@ impl Opened {
         self.report.as_ref().map_or(Ok(None), |report| report.get(key))
     }
 
-    /// Has to come before a decision, so that the folder can take it.
+    /// Makes the report writable. Call this before a decision, so that the report can record it.
     pub(in crate::commands) async fn open_for_writing(&mut self) -> Result<()> {
         let Some(report) = &mut self.report else { return Ok(()) };
         report.open_for_writing(&self.hints).await?;
         report.lock().map(drop)
     }
 
-    /// Before a decision, so that it is made on all that is known.
+    /// Writes the key's facts that only the report has to the ledger, so that a decision covers them.
     async fn catch_up(&self, key: &str) -> Result<()> {
         let (Some(record), Some(report)) = (self.record(key)?, &self.report) else { return Ok(()) };
         for account in self.reconciler.merge(record).await?.record.accounts() {
@@ -122,7 +122,7 @@ impl Opened {
         Ok(())
     }
 
-    /// After a decision: gives the key's record the fact of it.
+    /// Copies a decision from the ledger into the key's record.
     pub(super) async fn amend(&mut self, key: &str) -> Result<()> {
         let amend = async {
             let Some(record) = self.record(key)? else { return anyhow::Ok(()) };
@@ -136,7 +136,7 @@ impl Opened {
         self.report.map_or(Ok(()), |mut report| report.lock()?.close())
     }
 
-    /// The ledger's keys for a key of the user's, one for each template that has it.
+    /// Returns the ledger keys for a row's key, one for each template that has it.
     async fn ledger_keys(&self, key: &str, template: Option<&str>) -> Result<Vec<String>> {
         if let Some(ledger_key) = template.and_then(|name| names::ledger_key_in(name, key)) {
             return Ok(vec![ledger_key]);
@@ -158,7 +158,7 @@ impl Opened {
 }
 
 impl Key {
-    /// The same for each of its own key and `more`.
+    /// Returns a copy of these arguments for this key and for each key in `more`.
     pub(super) fn and(&self, more: &MoreKeys) -> Vec<Self> {
         more.after(&self.key).into_iter().map(|key| Self { key, ..self.clone() }).collect()
     }
@@ -177,7 +177,7 @@ impl Key {
         keys.pop().with_context(|| self.is_unknown(opened))
     }
 
-    /// Its entry, which has caught up with the report if a decision follows.
+    /// Returns the key's entry. For a decision, it first syncs the report's facts to the ledger.
     pub(super) async fn entry(&self, opened: &Opened, is_for_a_decision: bool) -> Result<Entry> {
         let ledger_key = self.ledger_key(opened).await?;
         if is_for_a_decision {

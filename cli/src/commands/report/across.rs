@@ -1,4 +1,4 @@
-//! What shows only across folders: keys that several have, and gaps in the numbering.
+//! Findings that span folders: keys that several folders have, and gaps in the numbering.
 
 use std::path::PathBuf;
 
@@ -12,11 +12,11 @@ use crate::record::KeyRecord;
 
 #[derive(Default)]
 pub(super) struct Keys {
-    /// Those that were paid for, are in doubt or were erased.
+    /// The keys that were paid for, are in doubt or were erased.
     all: Vec<Box<str>>,
-    /// With one folder, the rest stays empty.
+    /// Whether there are several folders. If not, `scopes` and `sightings` stay empty.
     has_several_folders: bool,
-    /// Each environment and template, so that a key holds only their index.
+    /// The distinct pairs of environment and template, so that a key stores only an index.
     scopes: IndexSet<(String, String)>,
     sightings: IndexMap<(usize, Box<str>), Vec<Sighting>>,
 }
@@ -24,24 +24,24 @@ pub(super) struct Keys {
 /// A key in one folder.
 struct Sighting {
     folder: usize,
-    /// Those of the documents and attempts that the folder itself knows. Two folders that share one
-    /// tell of one payment.
+    /// The ids of the documents and attempts in the folder's own report. Two folders that share an
+    /// id describe the same payment.
     ids: Box<[Box<str>]>,
-    /// Whether two documents of it are known with no reissue between them, as after a rollback.
+    /// Whether the key has two documents with no reissue between them, as after a rollback.
     has_two_documents: bool,
     /// The document whose PDF the folder has.
     saved: Option<Box<str>>,
     /// Whether the folder has the key's latest document, and not one that was corrected elsewhere.
     is_current: bool,
-    /// Whether the folder's latest run had no row for it.
+    /// Whether the folder's latest run had no row for the key.
     is_absent: bool,
 }
 
-/// Scripts read these fields: add to them, and change none.
+/// The findings across folders. Scripts read these fields, so add new ones but never change one.
 #[derive(Serialize)]
 pub(super) struct Across {
     pub(super) paid_twice: Vec<InFolders>,
-    /// Paid for once, as when one month's export repeats another's.
+    /// The keys in several folders that were paid for once, as when one export repeats another.
     repeated: Vec<InFolders>,
     pub(super) gaps: Vec<Gap>,
 }
@@ -57,7 +57,7 @@ impl Keys {
         Self { has_several_folders: folders.len() > 1, ..Self::default() }
     }
 
-    /// `own` is what the folder knows by itself, and `record` has the ledger's facts too.
+    /// Adds a folder's key. `own` is the report's entry, and `record` includes the ledger's facts.
     pub(super) fn add(&mut self, folder: usize, own: &Entry, record: &KeyRecord) {
         if !record.is_lasting() {
             return;
@@ -84,8 +84,8 @@ impl Keys {
         self.sightings.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(sighting);
     }
 
-    /// Whether another folder's line stands for this one in a register: the first that is
-    /// current, and that has it in its export if any does.
+    /// Returns whether the CSV lists this payment under another folder instead. The first folder
+    /// with the current document wins, preferring one whose export has the key.
     pub(super) fn is_repeat(&self, folder: usize, record: &KeyRecord) -> bool {
         let scope = self.scopes.get_index_of(&scope(record));
         let all = scope.and_then(|scope| self.sightings.get(&(scope, record.key.as_str().into())));
@@ -115,7 +115,7 @@ fn scope(record: &KeyRecord) -> (String, String) {
 }
 
 impl Sighting {
-    /// A folder has no id of a key that it has not got to, or that was erased before it was paid for.
+    /// Returns whether both describe one payment. A key not yet sent, or erased unpaid, has no ids.
     fn is_one_payment_with(&self, other: &Self) -> bool {
         let share_one = self.ids.iter().any(|id| other.ids.contains(id));
         let have_two = self.is_current && other.is_current && self.saved != other.saved;
@@ -124,7 +124,7 @@ impl Sighting {
 }
 
 impl Across {
-    /// One paragraph for each kind that there is.
+    /// Returns one paragraph for each kind of finding that occurred.
     pub(super) fn paragraphs(&self) -> Vec<String> {
         let keys = |all: &[InFolders]| {
             some_of(all.iter().map(|it| format!("{:?} in {}", it.key, it.folders.join(" and "))))

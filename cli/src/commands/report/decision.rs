@@ -1,4 +1,4 @@
-//! What is wrong with a row, and what to do about it.
+//! Diagnoses a row's problem, and suggests the next step.
 
 use std::io::ErrorKind;
 use std::path::Path;
@@ -11,7 +11,7 @@ use crate::record::{self, CONFLICT, KeyRecord, Line, Report, Status};
 
 const REFETCH: &str = "run the batch again, which fetches it for free";
 
-/// What is wrong with a PDF, and what to do.
+/// Returns the problem with a PDF and the next step, if it is not intact.
 pub(super) fn of_pdf(pdf: &Path, line: &Line) -> Option<(String, String)> {
     let problem = match (record::hash_file(pdf), line.sha256.as_deref()) {
         (Ok(hash), Some(recorded)) if hash == recorded => return None,
@@ -34,7 +34,7 @@ pub(super) fn of_pdf(pdf: &Path, line: &Line) -> Option<(String, String)> {
     Some((problem.into(), next))
 }
 
-/// What is wrong with a row, and what to do.
+/// Returns the problem with a row and the next step, if it needs a decision.
 pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option<(String, String)> {
     let (folder, entry) = (&report.folder, &record.account.entry);
     let environment = report.place().map(|place| &place.environment);

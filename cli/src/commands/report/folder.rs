@@ -18,7 +18,7 @@ use crate::paid::{self, Reconciler};
 use crate::record::{Absence, Hints, KeyRecord, LedgerAt, Line, Place, Report, Status};
 use crate::values::Login;
 
-/// How many decisions are printed as text. JSON has all.
+/// The most decisions that the text output lists. JSON lists all of them.
 const MAX_LISTED: usize = 50;
 
 #[derive(Default, Serialize)]
@@ -30,25 +30,25 @@ pub(super) struct Totals {
     in_doubt: usize,
     not_started: usize,
     erased: usize,
-    /// All whose id is known, replaced and erased ones too.
+    /// The number of documents with a known id, including replaced and erased ones.
     documents: usize,
-    /// How many more may be stored.
+    /// The number of attempts in doubt, each of which may have stored another document.
     doubts: u32,
     environments: BTreeSet<String>,
     templates: BTreeSet<String>,
     /// With `--check`, how many PDFs have their recorded hash.
     intact: Option<usize>,
-    /// The rows that the report knows as paid or in doubt, and the ledger does not.
+    /// The number of rows that the report lists as paid or in doubt, and the ledger has lost.
     forgotten: usize,
     /// The keys whose PDFs here are from before a correction that another folder has.
     corrected_elsewhere: Vec<String>,
     /// The keys that are done, and that the latest export lacks.
     missing: Vec<String>,
-    /// The same, where a rule has left them out.
+    /// The keys that are done, and that a rule now excludes.
     left_out: Vec<String>,
     /// Why the ledger could not be compared with the report.
     ledger_problem: Option<String>,
-    /// Where the folder pays.
+    /// The environment that the folder pays in.
     #[serde(skip)]
     pub(super) environment: Option<String>,
     /// How many rows of the latest export are not started.
@@ -64,11 +64,11 @@ struct Decision {
     key: String,
     problem: String,
     next: String,
-    /// Of a conflict: the fields, if the folder knows them.
+    /// The fields that changed in a conflict, if the folder has their hashes.
     changed: Vec<String>,
 }
 
-/// Gives `visit` each key's entry as the folder itself has it, and its record with the ledger's facts too.
+/// Totals a folder, and calls `visit` with each key's entry from the report and its merged record.
 pub(super) async fn read(
     login: &Login,
     checks_hashes: bool,
@@ -166,7 +166,7 @@ impl Totals {
         }));
     }
 
-    /// What keeps the month from being whole, and is not one key's.
+    /// Describes what keeps the batch from being complete, apart from the problems of single keys.
     fn lacks(&self) -> Vec<String> {
         let mut lacks = Vec::new();
         if let Some(problem) = &self.ledger_problem {

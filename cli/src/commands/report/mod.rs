@@ -1,4 +1,4 @@
-//! `polipage report`. It holds each folder against its ledger, changes neither, and needs no API key.
+//! `polipage report`. It compares each folder with its ledger, changes neither, and needs no API key.
 
 mod across;
 mod decision;

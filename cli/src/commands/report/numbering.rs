@@ -1,17 +1,17 @@
-//! The numbers that a series of keys skips.
+//! Finds the numbers that a series of keys skips.
 
 use std::collections::{BTreeMap, HashSet};
 
 use serde::Serialize;
 
-/// The first and the last key that are missing in a row.
+/// The first and the last of a range of consecutive missing keys.
 #[derive(Serialize)]
 pub(super) struct Gap {
     pub(super) from: String,
     pub(super) to: String,
 }
 
-/// Keys that differ only in their counter are a series, such as `INV-2026-007` and `INV-2026-009`.
+/// Finds the gaps in each series: keys that differ only in a counter, like `INV-2026-007` and `-009`.
 pub(super) fn gaps<'a>(keys: impl Iterator<Item = &'a str>) -> Vec<Gap> {
     let mut by_pattern = BTreeMap::<_, Vec<_>>::new();
     for key in keys {
@@ -21,7 +21,7 @@ pub(super) fn gaps<'a>(keys: impl Iterator<Item = &'a str>) -> Vec<Gap> {
 }
 
 fn gaps_of_one_pattern(keys: &[&str]) -> Vec<Gap> {
-    // The counter is the number that has the most values. Another may be the year.
+    // The counter is the number with the most distinct values. Another may be the year.
     let values =
         |index: &usize| HashSet::<_>::from_iter(keys.iter().map(|key| split(key, *index).1)).len();
     let Some(counter) = (0..numbers(keys[0]).count()).max_by_key(values) else { return Vec::new() };
@@ -41,20 +41,20 @@ fn gaps_of_one_pattern(keys: &[&str]) -> Vec<Gap> {
     counted.windows(2).filter_map(gap).collect()
 }
 
-/// Where each run of digits starts.
+/// Returns the offset at which each run of digits starts.
 fn numbers(key: &str) -> impl Iterator<Item = usize> {
     let is_digit = |at: usize| key.as_bytes()[at].is_ascii_digit();
     (0..key.len()).filter(move |at| is_digit(*at) && (*at == 0 || !is_digit(at - 1)))
 }
 
-/// What stands before a key's number with this index, its digits, and what follows.
+/// Splits `key` into the text before its number at `index`, the digits, and the text after them.
 fn split(key: &str, index: usize) -> (&str, &str, &str) {
     let (before, rest) = key.split_at(numbers(key).nth(index).unwrap_or(key.len()));
     let (digits, after) = rest.split_at(rest.bytes().take_while(u8::is_ascii_digit).count());
     (before, digits, after)
 }
 
-/// `INV-0-0` for `INV-2026-007`.
+/// Replaces each run of digits with `0`, so that `INV-2026-007` becomes `INV-0-0`.
 fn around_numbers(key: &str) -> String {
     let mut pattern: Vec<_> =
         key.chars().map(|c| if c.is_ascii_digit() { '0' } else { c }).collect();

@@ -15,7 +15,7 @@ use super::across::Keys;
 use crate::output::{Stdout, printable};
 use crate::record::{Absence, KeyRecord, Line};
 
-/// Those that follow the key and the carried columns.
+/// The columns that follow the key and the carried columns.
 const COLUMNS: [&str; 17] = [
     "outcome",
     "export",
@@ -36,12 +36,12 @@ const COLUMNS: [&str; 17] = [
     "line",
 ];
 const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
-/// A spreadsheet shows a longer number with an exponent, and saves it so.
+/// The most digits that a spreadsheet shows and saves without an exponent.
 const MAX_DIGITS: usize = 11;
 
-/// The lines wait in a file, since the header names every column that any of them carries.
+/// The CSV output. Lines are spooled, since the header names every column that any of them carries.
 pub(super) struct Sheet {
-    /// Each with the index of its folder.
+    /// The records, each with the index of its folder.
     lines: Spool<(usize, KeyRecord)>,
     carried: IndexSet<String>,
     /// Whether a key was corrected through another folder. Only then is there a column for that.
@@ -60,11 +60,11 @@ impl Sheet {
         self.lines.push(&(folder, record)).map(drop)
     }
 
-    /// It writes to standard output, which keeps any failure for the end.
+    /// Writes the CSV to standard output, whose failures are reported at exit.
     pub(super) fn print(mut self, folders: &[PathBuf], keys: &Keys) -> Result<()> {
-        // Without the mark, Excel does not take the file for UTF-8.
+        // Without a byte order mark, Excel does not read the file as UTF-8.
         Stdout.write_all("\u{feff}".as_bytes())?;
-        // A spreadsheet may split at `;` too, and would then cut a bare cell in two.
+        // A spreadsheet may split at `;` too, which would cut an unquoted cell in two.
         let mut writer = WriterBuilder::new()
             .quote_style(QuoteStyle::NonNumeric)
             .terminator(Terminator::CRLF)
@@ -131,7 +131,7 @@ fn cells(line: &Line) -> [String; COLUMNS.len()] {
     ]
 }
 
-/// As `-1280.50`, `1,280.50` or `1.280,50`. A register is added up, so these stay numbers.
+/// Matches amounts such as `-1280.50`, `1,280.50` and `1.280,50`, which stay numbers for summing.
 fn is_an_amount(cell: &str) -> bool {
     let Some((whole, cents)) = cell.strip_prefix('-').unwrap_or(cell).rsplit_once(['.', ','])
     else {
@@ -146,18 +146,17 @@ fn is_an_amount(cell: &str) -> bool {
         && groups.all(|group| group.len() == 3 && is_digits(group))
 }
 
-/// In ISO 8601, which every spreadsheet reads as that day.
+/// Returns whether `cell` is an ISO 8601 date, which every spreadsheet reads correctly.
 fn is_a_day(cell: &str) -> bool {
     cell.parse::<NaiveDate>()
         .is_ok_and(|day| day.to_string() == cell && !cell.starts_with(['+', '-']))
 }
 
-/// Puts a `'` before what a spreadsheet would run as a formula, or would turn into something else.
-///
-/// The register may be shown in a terminal, so a control character other than a line end is replaced.
+/// Puts a `'` before what a spreadsheet would run as a formula or convert. Control characters other
+/// than newlines are replaced, since the CSV may be shown in a terminal.
 fn as_text(cell: String) -> String {
     let cell = printable(&cell.replace("\r\n", "\n").replace('\t', " "));
-    // Where only `;` separates, quotes count for nothing, and a cell starts after each `;` and line end.
+    // A spreadsheet that splits only at `;` ignores quotes, so each `;` and newline starts a cell.
     let parts = cell.split_inclusive([';', '\n']).enumerate().map(|(index, part)| {
         if index > 0 && part.starts_with(FORMULA_STARTS) {
             format!("'{part}")
@@ -176,7 +175,7 @@ fn as_text(cell: String) -> String {
     }
 }
 
-/// As `.5`, `50%`, `1E5`, `2026-03` and `MAR-12` may. Which of them are depends on the spreadsheet's locale.
+/// Matches what some locale may read as a number or date: `.5`, `50%`, `1E5`, `2026-03`, `MAR-12`.
 fn may_be_a_number_or_date(cell: &str) -> bool {
     let letters: String = cell.chars().filter(|c| c.is_alphabetic()).collect();
     let has_digit = cell.contains(|c: char| c.is_ascii_digit());
