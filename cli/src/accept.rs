@@ -1,4 +1,4 @@
-//! `--accept`. A run prints no warning before it pays: a likely mistake is refused, unless its kind is accepted.
+//! The `--accept` flag. A run refuses a likely mistake unless its kind is accepted, and never warns.
 
 use std::fmt;
 
@@ -6,10 +6,10 @@ use anyhow::{Error, Result, anyhow};
 use clap::ValueEnum;
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 
-/// A kind of likely mistake. The manual has a table of them.
+/// A kind of likely mistake. The manual lists them in a table.
 #[derive(Clone, Copy, Debug, PartialEq, ValueEnum)]
 pub(crate) enum Risk {
-    /// The reader of the rows finds these.
+    /// A mistake that `polipage_rows` finds while it reads the input.
     #[value(skip)]
     InRows(polipage_rows::Risk),
     LargeRequests,
@@ -20,7 +20,7 @@ pub(crate) enum Risk {
     OtherTemplate,
     OtherEnvironment,
     OtherLedger,
-    /// This one and the next show only after a run. Until they are accepted, the month is not whole.
+    /// This risk and `DroppedRows` appear only after a run, and leave it incomplete until accepted.
     Diagnostics,
     DroppedRows,
 }
@@ -37,19 +37,19 @@ impl Risk {
         PossibleValuesParser::new(all.flatten()).try_map(|name| Self::named(&name))
     }
 
-    /// Whether accepting it pays for a key again. No job file may do that.
+    /// Returns whether accepting this risk pays for a key again, which a job file may not do.
     pub(crate) fn pays_again(self) -> bool {
         matches!(self, Self::OtherTemplate | Self::OtherEnvironment | Self::OtherLedger)
     }
 
-    /// `problem` names the cause, and then a cure.
+    /// Builds the error that refuses this risk. `problem` must name the cause and then a fix.
     pub(crate) fn refusal(self, problem: impl fmt::Display) -> Error {
         let price = if self.pays_again() { ", which pays again" } else { "" };
         anyhow!("{problem}, or pass {self}{price}")
     }
 }
 
-/// As it is typed.
+/// Formats the risk as the flag that accepts it.
 impl fmt::Display for Risk {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Self::InRows(risk) = self {
@@ -77,7 +77,7 @@ impl Accepted {
         self.accept.contains(&risk)
     }
 
-    /// Gives the [`refusal`](Risk::refusal) of a problem that was found, unless its kind is accepted.
+    /// Fails with the [`refusal`](Risk::refusal) for `problem`, unless `risk` is accepted.
     pub(crate) fn or_refuse(&self, risk: Risk, problem: impl fmt::Display) -> Result<()> {
         if self.has(risk) { Ok(()) } else { Err(risk.refusal(problem)) }
     }

@@ -1,4 +1,4 @@
-//! What to do next, after an error of the library.
+//! Hints on what to do next after a library error.
 
 use polipage::ledger::Refusal;
 use polipage::types::ErrorCode;
@@ -11,7 +11,7 @@ pub(crate) const FOR_DAMAGE: &str = "remove the entry with `polipage ledger forg
 
 pub(crate) const FOR_A_GATEWAY: &str = "a proxy or a gateway has refused this, and not the API: check POLI_PAGE_BASE_URL and HTTPS_PROXY.";
 
-/// Whether a refusal has none of the API's codes.
+/// Returns whether a rejection has none of the API's error codes, and so came from a gateway.
 pub(crate) fn is_a_gateways(error: &Error) -> bool {
     let is_refusal = error.status().is_some_and(|status| !status.is_server_error());
     is_refusal
@@ -19,13 +19,13 @@ pub(crate) fn is_a_gateways(error: &Error) -> bool {
         && ["INTERNAL_ERROR", "unknown_error"].contains(&error.code())
 }
 
-/// The library calls no error retryable that names a paid document, though a fetch of that is free.
+/// Returns whether a paid document's fetch is worth retrying, though the library marks it as final.
 fn is_a_fetch_that_may_pass(error: &Error) -> bool {
     let is_busy = error.status().is_some_and(|status| status.is_server_error() || status == 429);
     is_busy && error.document_id().is_some()
 }
 
-/// `None` where the error says it itself.
+/// Returns a hint for `error`, or `None` if there is nothing to add to its message.
 pub(crate) fn after(error: &Error) -> Option<&'static str> {
     Some(match (error.kind(), error.api_code()) {
         (_, Some(ErrorCode::DocumentNotFound)) => {

@@ -1,11 +1,11 @@
-//! The clients that commands use. The API key and the base URL come from the environment, and from no file.
+//! Builds the API clients. The API key and the base URL come only from environment variables.
 
 use std::env;
 
 use anyhow::{Result, ensure};
 use polipage::{Client, ClientBuilder};
 
-/// Far past any invoice. Several downloads that never end must fit on the disk at once.
+/// The download limit: far above any invoice, yet several endless downloads still fit on the disk.
 const MAX_FILE_BYTES: u64 = 256 << 20;
 
 pub(crate) fn has_key() -> bool {

@@ -1,12 +1,12 @@
-//! Reads many of a ledger's entries.
+//! Helpers for reading many ledger entries.
 
 use anyhow::Result;
 use polipage::ledger::{Entries, Entry};
 
-/// The ledger answers all that are asked together in one trip.
+/// The number of concurrent lookups. The ledger serves concurrent lookups in one round trip.
 pub(crate) const LOOKUPS_AT_ONCE: usize = 256;
 
-/// How many of a ledger's entries are in memory at a time.
+/// The number of ledger entries that are in memory at a time.
 const PAGE_SIZE: usize = 1000;
 
 pub(crate) async fn each_entry(

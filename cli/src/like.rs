@@ -1,4 +1,4 @@
-//! `--like`: the library's check of data against a template's mock file.
+//! The `--like` flag, which has the library check data against a template's mock file.
 
 use std::path::{Path, PathBuf};
 
@@ -9,7 +9,7 @@ use serde_json::value::RawValue;
 
 use crate::values::Template;
 
-/// What the library says of a field that has no value.
+/// The library's messages for a field that has no value.
 const ABSENT: [&str; 3] = ["is missing", "is null", "is blank"];
 
 #[derive(clap::Args)]
@@ -30,7 +30,7 @@ impl Like {
         let mut template =
             read_mock(path, &template.project, &template.template).context("--like")?;
         for field in &self.optional {
-            // The mock fits itself, so only an unknown field fails this.
+            // The mock's own data always passes, so only an unknown field can fail the check.
             template = template.optional(field.trim());
             ensure!(
                 template.request(&template.mock().data).is_ok(),

@@ -1,7 +1,7 @@
 //! The `polipage` command. It is a thin layer over the library, and decides nothing about a paid call.
 //!
-//! `commands` has a file for each command, and `batch` the largest. The crate `polipage-rows` reads users' files.
-//! `record` keeps a batch's folder, and `paid` merges that with the ledger.
+//! `commands` has a module for each command except the largest, `batch`. `polipage-rows` reads
+//! input files. `record` manages a batch's folder, and `paid` merges its records with the ledger.
 
 mod accept;
 mod advice;
@@ -55,19 +55,19 @@ async fn run() -> Result<ExitCode> {
     Ok(if is_done { ExitCode::SUCCESS } else { ExitCode::from(NOT_DONE) })
 }
 
-/// A ledger that fails, and does not refuse, may work when the same command is run again.
+/// Returns whether `error` is a usage error. A ledger failure, unlike a refusal, may be temporary.
 fn is_bad_usage(error: &Error) -> bool {
     let has_ledger_failed = error.kind() == ErrorKind::Ledger && error.refusal().is_none();
     error.attempts() == 0 && error.document_id().is_none() && !has_ledger_failed
 }
 
-/// Prints the help, the version or a mistake in the arguments.
+/// Prints the help, the version or a usage error, and returns the exit code.
 fn explain(usage: &clap::Error) -> ExitCode {
     if !usage.use_stderr() {
         _ = usage.print();
         return ExitCode::SUCCESS;
     }
-    // It may quote any argument.
+    // Clap's message may quote any argument, including a secret.
     say!("{}", output::without_secrets(&usage.to_string()).trim_end());
     ExitCode::from(BAD_USAGE)
 }

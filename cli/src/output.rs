@@ -1,4 +1,4 @@
-//! What a command prints: data on standard output, and talk on standard error.
+//! Command output: data goes to standard output, and messages go to standard error.
 
 use std::io::{self, IsTerminal, Write};
 use std::sync::{Mutex, OnceLock, PoisonError};
@@ -12,10 +12,10 @@ pub(crate) const NOT_DONE: u8 = 1;
 /// The exit code for bad usage or input. Nothing was sent that could be billed.
 pub(crate) const BAD_USAGE: u8 = 2;
 
-/// An API key is `pp_`, an environment, `_` and a secret of 32 characters. One may be pasted short.
+/// The shortest secret in `pp_ENVIRONMENT_SECRET` to hide. It has 32 characters, but may be cut off.
 const SHORTEST_SECRET: usize = 24;
 
-/// Like `eprintln!`, but a closed pipe doesn't end a run that is paying for documents.
+/// Prints like `eprintln!`, except that a closed pipe cannot end a run that is paying for documents.
 macro_rules! say {
     ($($text:tt)+) => { $crate::output::say_line(&format!($($text)+)) };
 }
@@ -25,7 +25,7 @@ pub(crate) fn say_line(text: &str) {
     _ = writeln!(io::stderr(), "{}", printable(text));
 }
 
-/// Standard output. A write never fails, so that no command stops halfway. `main` tells of it at the end.
+/// Standard output that never fails a write, so no command stops halfway. `main` reports it at exit.
 pub(crate) struct Stdout;
 
 static STDOUT_FAILURE: OnceLock<io::Error> = OnceLock::new();
@@ -35,13 +35,13 @@ impl Stdout {
         _ = writeln!(Self, "{text}");
     }
 
-    /// JSON may hold DEL and the C1 controls raw in its strings, and a terminal acts on those.
+    /// Prints a line of JSON, escaping DEL and the C1 controls, which JSON allows and terminals act on.
     pub(crate) fn json_line(json: &str) {
         let mut line = String::with_capacity(json.len());
         for character in json.chars() {
             match character {
                 '\u{7f}'..='\u{9f}' => line += &format!("\\u{:04x}", u32::from(character)),
-                // In valid JSON, this can only be white space.
+                // In valid JSON, a raw tab can only be white space.
                 '\t' => line.push(' '),
                 other => line.push(other),
             }
@@ -49,7 +49,7 @@ impl Stdout {
         Self::line(&line);
     }
 
-    /// Why some output was lost. A closed pipe is no failure: its reader has had enough.
+    /// Returns the error that lost some output. A closed pipe is ignored: its reader wanted no more.
     pub(crate) fn failure() -> Option<&'static io::Error> {
         STDOUT_FAILURE.get().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)
     }
@@ -63,7 +63,7 @@ impl Write for Stdout {
         Ok(bytes.len())
     }
 
-    /// All that is written ends with a line, which flushes it.
+    /// Does nothing, because all output ends with a newline, which flushes standard output.
     fn flush(&mut self) -> io::Result<()> {
         Ok(())
     }
@@ -75,7 +75,7 @@ pub(crate) struct Output {
 }
 
 impl Output {
-    /// Prints `data` as one line of JSON with `--json`, and else `text`.
+    /// Prints `data` as one line of JSON with `--json`, and `text` otherwise.
     pub(crate) fn data(self, data: &impl Serialize, text: impl AsRef<str>) {
         if self.json {
             Stdout::json_line(&serde_json::json!(data).to_string());
@@ -85,14 +85,14 @@ impl Output {
     }
 }
 
-/// Lines of a label and a value, with the values in one column.
+/// Formats one label and value per line, with the values aligned. Empty values are skipped.
 pub(crate) fn table(rows: &[(&str, String)]) -> String {
     let width = rows.iter().map(|(label, _)| label.len()).max().unwrap_or(0);
     let rows = rows.iter().filter(|(_, value)| !value.is_empty());
     Vec::from_iter(rows.map(|(label, value)| format!("{label:width$}  {value}"))).join("\n")
 }
 
-/// The first few of `all`, with commas between, and how many more there are.
+/// Joins the first few items of `all` with commas, and says how many more there are.
 pub(crate) fn some_of(all: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 20;
     let more = all.len().checked_sub(SHOWN).filter(|more| *more > 0);
@@ -100,7 +100,7 @@ pub(crate) fn some_of(all: impl ExactSizeIterator<Item = String>) -> String {
     Vec::from_iter(all.take(SHOWN).chain(more)).join(", ")
 }
 
-/// Text from a file or a server must not be able to steer the terminal.
+/// Replaces control characters, so that text from a file or a server cannot control the terminal.
 pub(crate) fn printable(text: &str) -> String {
     text.replace(|c: char| c.is_control() && c != '\n', "\u{fffd}")
 }
@@ -109,9 +109,9 @@ pub(crate) fn error(error: &(dyn std::error::Error + 'static)) {
     say!("error: {}", without_secrets(&describe(error)));
 }
 
-/// An error with those of its causes that add something.
+/// Formats an error, followed by each cause that its message does not already include.
 pub(crate) fn describe(error: &(dyn std::error::Error + 'static)) -> String {
-    // The library's error tells its whole story itself.
+    // The library's error message already includes its causes.
     let errors =
         iter::successors(Some(error), |it| it.source().filter(|_| !it.is::<polipage::Error>()));
     let causes = errors.map(ToString::to_string);
@@ -120,7 +120,7 @@ pub(crate) fn describe(error: &(dyn std::error::Error + 'static)) -> String {
     })
 }
 
-/// What a job file adds to the arguments.
+/// The text of the job file, which may contain secrets just as the arguments may.
 static FROM_JOB_FILE: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
 /// Makes [`without_secrets`] treat these texts as arguments.
@@ -128,8 +128,8 @@ pub(crate) fn hide_secrets_in(texts: impl IntoIterator<Item = String>) {
     FROM_JOB_FILE.lock().unwrap_or_else(PoisonError::into_inner).extend(texts);
 }
 
-/// A message may quote any argument. In the wrong place, that may be a database's URL, an API key or
-/// the link to a PDF.
+/// Hides the secrets of the arguments in `text`. A message may quote a misplaced argument, which
+/// could be a database URL, an API key or the link to a PDF.
 pub(crate) fn without_secrets(text: &str) -> String {
     let mut text = text.to_owned();
     let typed = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
@@ -155,8 +155,8 @@ pub(crate) fn without_secrets(text: &str) -> String {
     text
 }
 
-/// The vendor may change a key's shape, so any long word that starts with `pp_` counts. Within a
-/// word, as in `app_invoices_december`, `pp_` counts only before an unbroken part as long as a secret.
+/// Finds likely API keys. Their format may change, so any long word starting with `pp_` counts.
+/// Inside a word (`app_invoices_december`), `pp_` counts only before a part as long as a secret.
 fn api_keys_in(argument: &str) -> impl Iterator<Item = &str> {
     let words = argument.split(|c: char| !c.is_ascii_alphanumeric() && !"_-".contains(c));
     words.filter_map(|word| {
@@ -168,16 +168,16 @@ fn api_keys_in(argument: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-/// The flag of a command that deletes or replaces.
+/// The `--yes` flag of a command that deletes or replaces something.
 #[derive(clap::Args)]
 pub(crate) struct Consent {
-    /// Don't ask first. Off a terminal, this is required
+    /// Don't ask first. Required without a terminal
     #[arg(long, short)]
     yes: bool,
 }
 
 impl Consent {
-    /// `deed` is what will be done, as in "delete doc_1".
+    /// Asks for confirmation unless `--yes` was given. `deed` is the action, as in "delete doc_1".
     pub(crate) fn ask(&self, deed: &str) -> Result<()> {
         if self.yes {
             return Ok(());
@@ -188,7 +188,7 @@ impl Consent {
     }
 }
 
-/// Asks on the terminal.
+/// Asks on the terminal whether to go ahead with `deed`.
 pub(crate) fn is_agreed_to(deed: &str) -> Result<bool> {
     say!("This will {deed}. Go ahead? [y/N]");
     let mut answer = String::new();

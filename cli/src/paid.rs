@@ -13,16 +13,16 @@ use crate::record::{CONFLICT, KeyRecord, LedgerAt, Place, Report, names};
 
 pub(crate) struct Reconciler {
     pub(crate) place: Place,
-    /// `None` for a file that is not there.
+    /// The ledger's section, or `None` if the ledger is missing or unavailable.
     section: Option<Section>,
 }
 
-/// A record with all that the ledger knows too.
+/// A record that has been merged with its ledger entry.
 pub(crate) struct Merged {
     pub(crate) record: KeyRecord,
-    /// Whether the ledger has lost some of it, and not by `prune` or `forget` through this folder.
+    /// Whether the ledger has lost part of the record, except by `prune` or `forget` on this folder.
     pub(crate) is_forgotten: bool,
-    /// Of an entry that cannot be read.
+    /// The error, if the ledger entry cannot be read.
     pub(crate) damage: Option<Error>,
 }
 
@@ -31,7 +31,7 @@ impl Reconciler {
         Ok(Self { section: ledger.section(&place)?, place })
     }
 
-    /// As `new`, but with a ledger that is missing or does not answer, it goes by the report alone and says why.
+    /// Creates a reconciler. If the ledger is unavailable, it uses only the report and returns why.
     pub(crate) async fn or_report_alone(
         ledger: &LedgerAt,
         place: Option<Place>,
@@ -55,7 +55,7 @@ impl Reconciler {
         self.section.as_ref().map(Section::entries)
     }
 
-    /// The library would refuse each render too. This says so before the run, and makes no file.
+    /// Fails if a live ledger was never created. Unlike the library's check, this creates no file.
     pub(crate) async fn check_is_created(&self, folder: &Path) -> Result<()> {
         let Place { base_url, ledger, .. } = &self.place;
         let known = match self.entries() {
@@ -83,7 +83,7 @@ impl Reconciler {
         }
     }
 
-    /// It changes neither side.
+    /// Merges `record` with its ledger entries, without writing to the report or the ledger.
     pub(crate) async fn merge(&self, mut record: KeyRecord) -> Result<Merged> {
         let (mut is_forgotten, mut damage) = (false, None);
         for account in record.accounts_mut().filter(|it| it.place.is(&self.place)) {
@@ -95,7 +95,7 @@ impl Reconciler {
             }
             is_forgotten |= account.entry.is_forgotten() && !account.is_pruned;
         }
-        // The doubt that a row was in conflict with may have been cleared since.
+        // A row may have conflicted with an attempt in doubt that has since been resolved.
         let is_asked = self.section.is_some() && record.account.place.is(&self.place);
         if is_asked && damage.is_none() && !record.account.is_lasting() {
             record.failure.take_if(|failure| failure.code == CONFLICT);
@@ -103,7 +103,7 @@ impl Reconciler {
         Ok(Merged { record, is_forgotten, damage })
     }
 
-    /// Many at once, and in order.
+    /// Merges many records concurrently, and yields them in order.
     pub(crate) fn merge_all(
         &self,
         records: impl Iterator<Item = Result<KeyRecord>>,
@@ -113,14 +113,14 @@ impl Reconciler {
             .buffered(LOOKUPS_AT_ONCE)
     }
 
-    /// The keys of the folder's templates that the ledger has and the report lacks, each with its template.
+    /// Returns the keys of the folder's templates that only the ledger has, each with its template.
     pub(crate) async fn unlisted(&self, report: &Report) -> Result<Vec<(String, String)>> {
         let (Some(entries), mut unlisted) = (self.entries(), Vec::new()) else {
             return Ok(Vec::new());
         };
         each_entry(entries, |entry| {
             if let Some([project, name, key]) = names::split_ledger_key(&entry.key)
-                // A key that is too long comes back shortened, and cannot be looked for.
+                // An overlong key is stored shortened, so it cannot be looked up in the report.
                 && names::ledger_key(&project, &name, &key) == entry.key
                 && !report.has(&key)
             {
@@ -133,7 +133,7 @@ impl Reconciler {
         Ok(unlisted)
     }
 
-    /// The folder's records. In its own ledger every key is the folder's, even if an older copy of the report lacks it.
+    /// Returns the folder's records, plus blank ones for keys in its own ledger that the report lacks.
     pub(crate) async fn records<'a>(
         &'a self,
         report: &'a Report,
@@ -146,7 +146,7 @@ impl Reconciler {
     }
 }
 
-/// The cure for a ledger that has forgotten what a folder knows.
+/// Returns the command that restores a folder's records to a ledger that has lost them.
 pub(crate) fn restore_command(folder: &Path) -> String {
     format!("`polipage ledger restore {}`", shell_word(&folder.to_string_lossy()))
 }

@@ -1,11 +1,11 @@
-//! A preview as a file. The API's Content-Security-Policy and its charset are headers, which a file lacks.
+//! Prepares a preview for a file, which lacks the API's Content-Security-Policy and charset headers.
 
-/// It loads nothing from outside the file, and runs no script.
+/// A Content-Security-Policy that loads nothing from outside the file and runs no script.
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; font-src data:; \
     base-uri 'none'; form-action 'none'";
 
-/// A policy covers only what follows it, so it goes first. Only the doctype goes before it, since a
-/// browser would else lay the page out in quirks mode.
+/// Puts the charset and the policy first, because a policy covers only what follows it. Only the
+/// doctype precedes them, since a browser would otherwise use quirks mode.
 pub(crate) fn as_file(html: &str) -> String {
     let html = html.trim_start_matches('\u{feff}');
     let doctype = html.to_ascii_lowercase().find("<!doctype").and_then(|start| {
@@ -13,7 +13,7 @@ pub(crate) fn as_file(html: &str) -> String {
         Some(&html[start..start + length])
     });
     let doctype = doctype.unwrap_or_default();
-    // One that stands later stays there too, where a browser ignores it.
+    // A doctype that is not at the start also stays in place, where a browser ignores it.
     let rest = html.trim_start().strip_prefix(doctype).unwrap_or(html);
     format!(
         "{doctype}<meta charset=\"utf-8\"><meta http-equiv=\"Content-Security-Policy\" content=\"{POLICY}\">{rest}"

@@ -1,4 +1,4 @@
-//! Ctrl-C and its kin, once and twice.
+//! Handles Ctrl-C and other stop signals. The first stops a run gracefully, and the second at once.
 
 use std::sync::OnceLock;
 use std::time::Duration;
@@ -8,10 +8,10 @@ use polipage::CancellationToken;
 
 use crate::output::{NOT_DONE, say};
 
-/// `timeout` signals its child and then the whole group. Two signals this close together are one.
+/// Signals this close together count as one, because `timeout` signals its child and then its group.
 const ECHO: Duration = Duration::from_millis(250);
 
-/// Set by a command that has work in flight, and so stops by itself.
+/// The watcher of a command that has work in flight, and so handles its own shutdown.
 static WATCHER: OnceLock<Watcher> = OnceLock::new();
 
 struct Watcher {
@@ -20,7 +20,7 @@ struct Watcher {
     on_first: Box<dyn Fn() + Send + Sync>,
 }
 
-/// Makes a signal end the program, until a command calls [`watch`]. Process 1 of a container would ignore it.
+/// Makes a signal end the program, even as PID 1 of a container, until a command calls [`watch`].
 pub(crate) fn listen() -> io::Result<()> {
     let mut signals = Signals::listen()?;
     tokio::spawn(async move {
@@ -37,7 +37,7 @@ pub(crate) fn listen() -> io::Result<()> {
         })
         .await;
         on_first();
-        // A terminal that closes may hang up more than once, and nobody is there to insist.
+        // A closing terminal may send SIGHUP more than once, which is no request to stop at once.
         while signals.next().await == Signal::HangUp {}
         second.cancel();
     });
@@ -87,8 +87,8 @@ impl Signals {
     }
 }
 
-/// Listening for SIGHUP would undo `nohup`. Linux lists the ignored signals, with SIGHUP as the
-/// lowest bit. Elsewhere the sign is that `nohup` has taken the terminal away.
+/// Returns whether SIGHUP is ignored, as listening for it would undo `nohup`. On Linux it is the
+/// lowest bit of `SigIgn`. Elsewhere, this assumes `nohup` if standard error is not a terminal.
 #[cfg(unix)]
 fn is_under_nohup() -> bool {
     use std::io::IsTerminal;

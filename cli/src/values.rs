@@ -20,7 +20,7 @@ pub(crate) struct Template {
     /// The paper size
     #[arg(long, value_name = "SIZE", ignore_case = true, value_parser = one_of::<PageFormat>(PageFormat::KNOWN))]
     page_format: Option<PageFormat>,
-    /// Which way up the paper is
+    /// The page orientation
     #[arg(long, ignore_case = true, value_parser = one_of::<Orientation>(Orientation::KNOWN))]
     orientation: Option<Orientation>,
     /// A language tag, such as fr-FR
@@ -29,7 +29,7 @@ pub(crate) struct Template {
 }
 
 impl Template {
-    /// `project/template`.
+    /// Returns `project/template`.
     pub(crate) fn name(&self) -> String {
         format!("{}/{}", self.project, self.template)
     }
@@ -42,18 +42,18 @@ impl Template {
     }
 }
 
-/// For a command that opens a folder's ledger.
+/// The flags of a command that opens a folder's ledger.
 #[derive(Args, Clone)]
 pub(crate) struct Login {
-    /// The URL of the folder's ledger, if it needs a password. The folder remembers none
+    /// The URL of the folder's ledger, if it needs a password. The folder stores none
     #[arg(long, value_name = "URL")]
     pub(crate) ledger: Option<String>,
-    /// A batch's job file, whose `ledger` stands in for --ledger
+    /// A batch's job file, whose `ledger` is used as --ledger
     #[arg(long, value_name = "FILE")]
     job: Option<PathBuf>,
 }
 
-/// A first key may start with `-`. These may not, or they would swallow the flags after them.
+/// The keys after the first. These may not start with `-`, or they would swallow later flags.
 #[derive(Args)]
 pub(crate) struct MoreKeys {
     /// More keys. One that starts with - goes first, or after --
@@ -62,13 +62,13 @@ pub(crate) struct MoreKeys {
 }
 
 impl MoreKeys {
-    /// Each key once.
+    /// Returns `first` followed by these keys, without duplicates.
     pub(crate) fn after(&self, first: &str) -> IndexSet<String> {
         std::iter::once(first.to_owned()).chain(self.more.iter().cloned()).collect()
     }
 }
 
-/// Gives the API its own spelling, whatever letter case was typed.
+/// Returns a parser that converts a value in any letter case to the API's spelling.
 pub(crate) fn one_of<T>(known: &'static [&'static str]) -> impl TypedValueParser<Value = T>
 where
     T: for<'a> From<&'a str> + Clone + Send + Sync + 'static,
@@ -84,7 +84,7 @@ where
     })
 }
 
-/// A bare number is seconds.
+/// Parses a duration such as `5m`. A bare number means seconds.
 pub(crate) fn duration(text: &str) -> Result<Duration, &'static str> {
     let seconds = text.parse().map(Duration::from_secs);
     seconds.or_else(|_| humantime::parse_duration(text)).map_err(|_| "write it as 90s, 5m or 30d")
