@@ -1,13 +1,13 @@
-//! A tokio runtime on a thread of its own.
+//! A tokio runtime on a dedicated thread.
 
 use std::{io, thread};
 
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::oneshot;
 
-/// Keeps working while the caller's runtime is blocked, paused or absent.
+/// A runtime that keeps running while the caller's runtime is blocked, paused or absent.
 ///
-/// Dropping it only signals the thread, so that is safe anywhere, unlike dropping a runtime.
+/// Dropping it only signals the thread, which is safe anywhere, unlike dropping a tokio runtime.
 #[derive(Debug)]
 pub(crate) struct Background {
     pub(crate) handle: Handle,

@@ -18,19 +18,19 @@ use crate::runtime::{
     ResponseEvent, RetryEvent, RetryPolicy, Setup, Tenants, header_map,
 };
 
-/// Half of the 1,024 open files that a process is often allowed.
+/// Half of the 1,024 open files that a process is often limited to.
 const DEFAULT_MAX_IN_FLIGHT: usize = 512;
-/// Room for thumbnails of 200 pages at their largest.
+/// Enough for thumbnails of 200 pages at their largest size.
 const DEFAULT_MAX_RESPONSE_BYTES: usize = 256 << 20;
-/// Far past any PDF of 200 pages. It stops a server that never ends its body.
+/// Far more than any PDF of 200 pages. The limit guards against a body that never ends.
 const DEFAULT_MAX_PDF_BYTES: usize = 1 << 30;
-/// The same for a file, which had better not fill the disk.
+/// The size limit for a download to a file, so that an endless body cannot fill the disk.
 const DEFAULT_MAX_FILE_BYTES: u64 = 2 << 30;
-/// In bytes a second. Any link that is alive is faster.
+/// The minimum rate in bytes per second. Any working connection is faster.
 const DEFAULT_MIN_DOWNLOAD_RATE: u32 = 1024;
 
 impl Client {
-    /// A client with this API key and the default options. It reads no variable.
+    /// Creates a client with this API key and the default options. Reads no environment variables.
     ///
     /// # Errors
     /// `invalid_options` if the API key is empty, or cannot be sent in a header.
@@ -38,7 +38,7 @@ impl Client {
         Self::builder().api_key(api_key).build()
     }
 
-    /// Starts from the default options, and reads no variable.
+    /// Returns a builder with the default options. Reads no environment variables.
     pub fn builder() -> ClientBuilder {
         ClientBuilder::default()
     }
@@ -48,7 +48,7 @@ impl Client {
 #[must_use]
 pub struct ClientBuilder {
     api_key: String,
-    /// The variable that the API key was to come from.
+    /// The environment variable that the API key was read from, for the hint if the key is missing.
     pub(crate) key_variable: Option<&'static str>,
     base_url: String,
     allow_http: bool,
@@ -92,41 +92,41 @@ impl Default for ClientBuilder {
 }
 
 impl ClientBuilder {
-    /// The API key. Space and line ends around it are trimmed.
+    /// Sets the API key. Surrounding whitespace is trimmed.
     pub fn api_key(mut self, key: impl Into<String>) -> Self {
         self.api_key = key.into();
         self
     }
 
-    /// Where the API is, `https://api.poli.page` by default. It may have a path, as behind a gateway.
+    /// Sets the base URL, `https://api.poli.page` by default. It may have a path, as behind a gateway.
     pub fn base_url(mut self, url: impl Into<String>) -> Self {
         self.base_url = url.into();
         self
     }
 
-    /// Allows a plain `http` base URL off loopback, where anyone on the way can read the API key.
+    /// Allows a plain `http` base URL for a non-loopback host, which sends the API key unencrypted.
     pub fn allow_http(mut self, allow: bool) -> Self {
         self.allow_http = allow;
         self
     }
 
-    /// Bounds each attempt, from connecting to the last byte, and each download. The default is 60 s.
+    /// Limits each attempt, from connecting to the last byte, and each download. The default is 60 s.
     ///
-    /// A render that times out may still be stored and billed, so a short timeout makes duplicates.
+    /// A render that times out may still be stored and billed, so a short timeout causes duplicates.
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.call_options.timeout = timeout;
         self
     }
 
-    /// Bounds each whole call, with its retries, waits and download. By default nothing does.
+    /// Sets the time limit of each call, including retries, waits and download. The default is none.
     ///
-    /// A wait that would pass it is not started: the call returns its last error at once.
+    /// If a wait would pass the deadline, the call returns its last error immediately instead.
     pub fn deadline(mut self, deadline: Duration) -> Self {
         self.call_options.deadline = Some(deadline);
         self
     }
 
-    /// Which failures are retried, how often, and after what wait.
+    /// Sets which failures are retried, how often, and after what delay.
     pub fn retry(mut self, policy: RetryPolicy) -> Self {
         self.call_options.retry = policy;
         self
@@ -139,7 +139,7 @@ impl ClientBuilder {
         self
     }
 
-    /// Lets all calls together make only so many retries, so that an outage does not triple the load.
+    /// Limits the total retries of all calls, so that an outage does not triple the load.
     ///
     /// Five successes earn one retry back. 100 suits most services; by default there is no budget.
     pub fn retry_budget(mut self, retries: u32) -> Self {
@@ -153,53 +153,53 @@ impl ClientBuilder {
         self
     }
 
-    /// Makes renders with the same idempotency key and input give the same document, and pay
+    /// Makes renders with the same idempotency key and input return the same document, and be billed
     /// [at most once](crate::Call::at_most_once). See [`ledger`](crate::ledger).
     pub fn ledger(mut self, ledger: Ledger) -> Self {
         self.ledger = Some(ledger);
         self
     }
 
-    /// How many attempts may be in flight at once, for this client and its tenants together.
+    /// Sets how many attempts may be in flight at once, for this client and its tenants together.
     ///
-    /// The default is 512. Further calls wait, and claim no key until they can go. So this bounds
-    /// the open sockets, and the keys that a crash can put in doubt. With a ledger, an attempt counts
+    /// The default is 512. Further calls wait, and claim no key until they can be sent. This limits
+    /// the open sockets and the keys that a crash can leave in doubt. With a ledger, an attempt counts
     /// until its result is written, or that write has failed. Downloads don't count.
     ///
-    /// Tenants with waiting calls take turns, and each one's calls go in their order of arrival.
+    /// Tenants with waiting calls take turns, and each tenant's calls are sent in order of arrival.
     pub fn max_in_flight(mut self, attempts: usize) -> Self {
         self.max_in_flight = attempts;
         self
     }
 
-    /// The largest answer of the API to read, 256 MiB by default.
+    /// Sets the maximum size of an API response, 256 MiB by default.
     pub fn max_response_bytes(mut self, limit: usize) -> Self {
         self.max_response_bytes = limit;
         self
     }
 
-    /// The largest PDF to hold in memory, 1 GiB by default. A stream has no limit.
+    /// Sets the maximum size of a PDF read into memory, 1 GiB by default. A stream has no limit.
     pub fn max_pdf_bytes(mut self, limit: usize) -> Self {
         self.downloads.max_pdf_bytes = limit;
         self
     }
 
-    /// The largest PDF to save to a file, 2 GiB by default. One that the API says is larger may have that size.
+    /// Sets the size limit of a saved PDF, 2 GiB by default. A larger size stated by the API wins.
     pub fn max_file_bytes(mut self, limit: u64) -> Self {
         self.downloads.max_file_bytes = limit;
         self
     }
 
-    /// Fails a download to a file or a stream that brings less than this, 1,024 by default.
+    /// Sets the rate below which a download to a file or a stream fails, 1,024 bytes/s by default.
     ///
-    /// It is the average over one [`timeout`](Self::timeout), and at least 5 s, of waiting for the
-    /// server. The time that a stream's reader takes does not count.
+    /// The rate is averaged over one [`timeout`](Self::timeout), but at least 5 s, of waiting for the
+    /// server. Time spent in a stream's reader does not count.
     pub fn min_download_rate(mut self, bytes_per_second: u32) -> Self {
         self.downloads.min_rate = bytes_per_second;
         self
     }
 
-    /// Adds a header to every request to the API. Downloads go elsewhere, and don't get it.
+    /// Adds a header to every request to the API. It is not sent with downloads.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.headers.push((name.into(), value.into()));
         self
@@ -217,7 +217,7 @@ impl ClientBuilder {
         self
     }
 
-    /// Calls `hook` after each attempt on the API, whether or not an answer came. If it panics, the call goes on.
+    /// Calls `hook` after each API attempt, with or without a response. If it panics, the call goes on.
     pub fn on_response(
         mut self,
         hook: impl Fn(&ResponseEvent<'_>) + Send + Sync + 'static,
@@ -236,8 +236,8 @@ impl ClientBuilder {
     ///
     /// It sees the request as it will be sent, API key included. It may send a POST only once.
     ///
-    /// It must send through `next`. A render that it sends with a client of its own is not seen, so
-    /// a failure of that one is not reported as a doubt.
+    /// It must send through `next`. The SDK cannot see a render that middleware sends with its own
+    /// HTTP client, so a failure of that render is not reported as in doubt.
     pub fn middleware(mut self, middleware: impl Middleware) -> Self {
         self.middleware.push(Arc::new(middleware));
         self
@@ -246,7 +246,7 @@ impl ClientBuilder {
     /// Adjusts the HTTP client, for a proxy or other root certificates. This applies to downloads too.
     ///
     /// Reqwest's own retries and redirects stay off, since either can resend a render. `configure`
-    /// runs for each pool of connections. There is one for each 100 requests at once, and blocking
+    /// runs once per connection pool. There is one pool for every 100 concurrent requests, and blocking
     /// calls have their own.
     pub fn configure_http(
         mut self,
@@ -256,7 +256,7 @@ impl ClientBuilder {
         self
     }
 
-    /// Checks the options, and makes the client. It sends nothing.
+    /// Validates the options and builds the client, without sending any request.
     ///
     /// # Errors
     /// `invalid_options`, naming the option at fault.
@@ -264,7 +264,7 @@ impl ClientBuilder {
         self.build_over(None, Random::of_the_system())
     }
 
-    /// `network` stands in for reqwest, so that a simulation can run all the layers above it.
+    /// Builds the client with `network` in place of reqwest, so a simulation can run the layers above.
     pub(crate) fn build_over(
         self,
         network: Option<Arc<dyn Middleware>>,
@@ -307,7 +307,7 @@ impl ClientBuilder {
     }
 }
 
-// The base URL stays out too: it is not checked yet, so it may hold a secret.
+// The base URL is omitted like the API key: it is not validated yet, so it may contain a secret.
 impl fmt::Debug for ClientBuilder {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("ClientBuilder")

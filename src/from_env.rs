@@ -1,5 +1,5 @@
-//! A client from the environment's variables. A crate on another spec must not read them, or it would
-//! send this API's key to another.
+//! Creates a client from environment variables. A crate generated from another spec must not read
+//! these variables, or it would send this API's key to a different API.
 
 use std::env;
 
@@ -10,7 +10,7 @@ use crate::error::Error;
 const KEY_VARIABLE: &str = "POLI_PAGE_API_KEY";
 
 impl Client {
-    /// A client with the default options, from `POLI_PAGE_API_KEY` and, if set, `POLI_PAGE_BASE_URL`.
+    /// Creates a default client from `POLI_PAGE_API_KEY` and, if set, `POLI_PAGE_BASE_URL`.
     ///
     /// To set other options too, start from [`ClientBuilder::from_env`].
     ///
@@ -22,7 +22,7 @@ impl Client {
 }
 
 impl ClientBuilder {
-    /// Starts from `POLI_PAGE_API_KEY` and, if it is set and not empty, `POLI_PAGE_BASE_URL`.
+    /// Returns a builder with `POLI_PAGE_API_KEY` and, unless unset or empty, `POLI_PAGE_BASE_URL`.
     pub fn from_env() -> Self {
         let read = |name| env::var_os(name).unwrap_or_default().to_string_lossy().into_owned();
         let mut builder = Self::default().api_key(read(KEY_VARIABLE));

@@ -1,4 +1,4 @@
-//! Handwritten conveniences, on top of the generated operations and types. They decide no retry.
+//! Handwritten helpers on top of the generated operations and types. They contain no retry logic.
 
 use std::fmt;
 use std::path::PathBuf;
@@ -42,9 +42,9 @@ impl fmt::Debug for Pdf {
 impl Client {
     /// Calls a route that this version does not know, under the same policy as the others.
     ///
-    /// `path` starts with `/`, and follows the base URL. It is sent as it is, so percent-encode any
-    /// text that you put in it. A POST or a PATCH counts as one that may store. A ledger does not
-    /// cover this call.
+    /// `path` starts with `/` and is appended to the base URL. It is sent unchanged, so percent-encode
+    /// any text that you put in it. A POST or a PATCH is assumed to be able to store a document.
+    /// A ledger does not cover this call.
     pub fn request(&self, method: Method, path: impl Into<String>) -> Call<'_, RawAnswer> {
         static ROUTES: UnknownRoutes = UnknownRoutes::new(USUAL_CREDENTIALS);
         ROUTES.call(self, method, path.into())
@@ -55,7 +55,7 @@ impl Client {
 impl Client {
     /// Renders a template and downloads the PDF into memory.
     ///
-    /// If only the download fails, the document is paid for and [`Error::document_id`] names it.
+    /// If only the download fails, the document is paid for and [`Error::document_id`] returns its id.
     pub fn render_pdf<'a>(&'a self, request: &'a RenderRequest) -> Call<'a, Pdf> {
         Call::new(self, "render_pdf", move |scope| async move {
             let document = self.render(request).within(&scope).await?;
@@ -67,7 +67,7 @@ impl Client {
 
     /// Renders a template and saves the PDF, as [`Download::save`](crate::Download::save) does.
     ///
-    /// The path is checked first, so one that cannot be written costs no render.
+    /// The path is checked first, so no render is billed for a path that cannot be written.
     pub fn render_to_file<'a>(
         &'a self,
         request: &'a RenderRequest,
@@ -78,7 +78,7 @@ impl Client {
             if !scope.call.options.is_detached {
                 return self.render_and_save(request, path, &scope).await;
             }
-            // The file is a part of the result, so the download has to outlive the caller too.
+            // The file is part of the result, so the download must also outlive the caller.
             let (client, request, inner) = (self.clone(), request.clone(), scope.clone());
             in_task(async move { client.render_and_save(&request, path, &inner).await }, None).await
         })
@@ -108,14 +108,14 @@ impl Client {
         })
     }
 
-    /// Finds the stored documents that are these bytes. Only their hash is sent.
+    /// Finds the stored documents whose content matches these bytes. Only the hash is sent.
     pub fn verify_bytes<'a>(&'a self, pdf: &'a [u8]) -> Call<'a, IntegrityMatches> {
         Call::new(self, "verify_bytes", move |scope| async move {
             self.verify(Sha256::of(pdf), &scope).await
         })
     }
 
-    /// Finds the stored documents that are this file. Only its hash is sent.
+    /// Finds the stored documents whose content matches this file. Only the hash is sent.
     pub fn verify_file(&self, path: impl Into<PathBuf>) -> Call<'_, IntegrityMatches> {
         let path = path.into();
         Call::new(self, "verify_file", move |scope| async move {
@@ -134,7 +134,7 @@ impl Client {
 }
 
 impl Response<Html> {
-    /// How many pages the previewed document has, if the API said.
+    /// Returns the page count of the previewed document, if the API sent one.
     #[must_use]
     pub fn page_count(&self) -> Option<u32> {
         self.headers().get("x-document-page-count")?.to_str().ok()?.parse().ok()
@@ -142,7 +142,7 @@ impl Response<Html> {
 }
 
 impl ProjectFile {
-    /// A file with any contents: sent as it is if it is text, and in base64 otherwise.
+    /// Creates a file with any contents. Text is sent unchanged, and anything else in base64.
     #[must_use]
     pub fn from_bytes(path: impl Into<String>, contents: impl AsRef<[u8]>) -> Self {
         match str::from_utf8(contents.as_ref()) {
@@ -153,7 +153,7 @@ impl ProjectFile {
 }
 
 impl Error {
-    /// The API's error code, if the API is where the error came from.
+    /// Returns the API's error code, if the error came from the API.
     #[must_use]
     pub fn api_code(&self) -> Option<ErrorCode> {
         (self.kind() == ErrorKind::Api).then(|| self.code().into())
@@ -161,7 +161,7 @@ impl Error {
 }
 
 impl Entry {
-    /// Whether the key was used with this input. With any other, a render is a conflict.
+    /// Returns whether the key was used with this input. A render with different input is a conflict.
     #[must_use]
     pub fn is_for(&self, request: &RenderRequest) -> bool {
         self.has_input(&input_hash(request))

@@ -16,7 +16,7 @@ mod from_env;
 mod generated;
 mod helpers;
 pub mod ledger;
-// One of its examples blocks.
+// One of the manual's examples needs the `blocking` feature, so its doctests need it too.
 #[cfg(all(doc, any(feature = "blocking", not(doctest))))]
 pub mod manual;
 pub mod project;
@@ -33,26 +33,26 @@ mod wire;
 
 /// The types that the API sends and receives, generated from the spec.
 ///
-/// They are made to survive a newer API. Structs are non-exhaustive, so build a request with `new`
-/// and `with_*`, which replaces a field's whole value. Enums keep a value that they don't know:
+/// They are forward compatible with a newer API. Structs are non-exhaustive, so build a request with
+/// `new` and `with_*`, which replaces a field's entire value. Enums preserve an unknown value:
 /// `as_str` reads it, and `From<&str>` sends it.
 pub mod types {
     pub use crate::generated::types::*;
     pub use crate::wire::{Blob, Html, MetadataValue, PresignedUrl};
 }
 
-/// The headers that the spec declares on answers, for [`Response::header`] and [`Error::header`].
+/// The response headers that the spec declares, for [`Response::header`] and [`Error::header`].
 pub mod headers {
     pub use crate::generated::headers::*;
     pub use crate::wire::Header;
 }
 
-/// A marker for each operation, as the last parameter of its [`Call`].
+/// A marker type for each operation, used as the last type parameter of its [`Call`].
 pub mod operations {
     pub use crate::generated::markers::*;
 }
 
-/// What the `polipage` command shares with this crate. Like every hidden item, it may change in any release.
+/// Internals for the `polipage` command. Like every hidden item, they may change in any release.
 #[doc(hidden)]
 pub mod internal {
     pub use crate::runtime::json::JsonLevel;

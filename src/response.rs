@@ -1,4 +1,4 @@
-//! A successful answer.
+//! A successful response.
 
 use std::fmt;
 use std::ops::Deref;
@@ -10,7 +10,7 @@ use serde::{Serialize, Serializer};
 use crate::runtime::Conventions;
 use crate::runtime::policy::Progress;
 
-/// What a call returned, and what it took to get it. It derefs to the value.
+/// The value that a call returned, with its HTTP response and attempt count. It derefs to the value.
 #[derive(Clone)]
 pub struct Response<T> {
     pub(crate) value: T,
@@ -22,13 +22,13 @@ pub struct Response<T> {
 }
 
 impl<T> Response<T> {
-    /// The value alone.
+    /// Returns the value, discarding the rest of the response.
     #[must_use]
     pub fn into_inner(self) -> T {
         self.value
     }
 
-    /// How many earlier attempts may have stored, and billed, a document besides this one.
+    /// Returns how many earlier attempts may have stored, and billed, a document besides this one.
     ///
     /// It is never an undercount, and is 0 for an operation that stores nothing. With a ledger, it includes
     /// earlier calls with the same key. So under [`at_most_once`](crate::Call::at_most_once), which
@@ -38,38 +38,38 @@ impl<T> Response<T> {
         self.progress.possible_duplicates(true)
     }
 
-    /// Whether the [ledger](crate::ledger) knew the key, so that an earlier call's document was
+    /// Returns whether the [ledger](crate::ledger) knew the key, so that an earlier call's document was
     /// fetched and nothing was rendered. Such a document has no diagnostics.
     #[must_use]
     pub fn replayed(&self) -> bool {
         self.progress.is_replayed
     }
 
-    /// How many attempts the call made on the API. A download is not one.
+    /// Returns how many attempts the call made on the API, not counting downloads.
     #[must_use]
     pub fn attempts(&self) -> u32 {
         self.progress.attempts
     }
 
-    /// The id that names the last attempt to the vendor's support.
+    /// Returns the request id of the last attempt, to quote to the vendor's support.
     #[must_use]
     pub fn request_id(&self) -> Option<&str> {
         self.conventions?.request_id(&self.headers)
     }
 
-    /// The status of the API's answer: some 2xx.
+    /// Returns the status of the response, which is always 2xx.
     #[must_use]
     pub fn status(&self) -> StatusCode {
         self.status
     }
 
-    /// The headers of the API's answer.
+    /// Returns the headers of the response.
     #[must_use]
     pub fn headers(&self) -> &HeaderMap {
         &self.headers
     }
 
-    /// The API's answer as it came, with any field that the spec lacks. It may hold a presigned URL.
+    /// Returns the body as received, even fields that the spec lacks. It may contain a presigned URL.
     #[must_use]
     pub fn raw_body(&self) -> &[u8] {
         &self.body
@@ -89,14 +89,14 @@ impl<T> Deref for Response<T> {
     }
 }
 
-/// As the value alone.
+/// Serializes only the value.
 impl<T: Serialize> Serialize for Response<T> {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         self.value.serialize(serializer)
     }
 }
 
-// The headers and the raw body stay out: either may hold a presigned URL.
+// The headers and the raw body are omitted, because either may contain a presigned URL.
 impl<T: fmt::Debug> fmt::Debug for Response<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Response")
