@@ -1,4 +1,4 @@
-//! Tells the batch, and its caller, of each attempt of a job as it happens.
+//! Reports each attempt of a job to the batch and to its caller, as it happens.
 
 use std::sync::Arc;
 
@@ -10,15 +10,15 @@ use crate::runtime::policy::health::Step;
 use crate::runtime::policy::{self, Facts, Id};
 use crate::runtime::{Supervisor, shielded};
 
-/// A render of a job is about to leave, or has ended. See [`Batch::on_attempt`](super::Batch::on_attempt).
+/// The start or the end of a job's render. See [`Batch::on_attempt`](super::Batch::on_attempt).
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct AttemptEvent<'a> {
-    /// The job's place in the stream, from 0.
+    /// The job's zero-based position in the stream.
     pub index: usize,
     /// The job's key.
     pub key: &'a str,
-    /// What is known of the key now. [`merge`](Entry::merge) it into your own record.
+    /// The current state of the key. [`merge`](Entry::merge) it into your own record.
     pub entry: Entry,
 }
 

@@ -1,6 +1,6 @@
-//! Lets a batch's jobs use the API, a few at a time and not while it is down.
+//! Limits how many of a batch's jobs use the API at once, and pauses them while it is down.
 //!
-//! The policy's `health` and `outage` decide, and this waits or stops.
+//! The policy modules `health` and `outage` make the decisions. This module waits or stops.
 
 use std::error::Error as _;
 use std::io;
@@ -23,22 +23,22 @@ use crate::runtime::policy::health::{self, Cause, Failure, Health, Step};
 use crate::runtime::policy::outage::{Admission, Course, Vitals};
 use crate::runtime::{RetryPolicy, later, lock, policy};
 
-/// Half of the API's rate limit, should probes count towards that.
+/// Keeps probes to half of the API's rate limit, in case they count towards it.
 const PROBE_INTERVAL: Duration = Duration::from_secs(1);
-/// A route that does no work answers well within this.
+/// The probed route does no work, so it responds well within this timeout.
 const PROBE_TIMEOUT: Duration = Duration::from_secs(5);
 
-/// What holds a batch up.
+/// What a batch is waiting for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Wait {
     /// The API has failed, and has not been seen to work since.
     Api,
-    /// Another process has claimed a job's key. If it has died, its lease has to run out.
+    /// Another process has claimed a job's key. If that process has died, its lease must expire.
     ///
-    /// Only a job that saves a file looks its key up first, so only such a job shows this.
+    /// Only a job that saves a file looks its key up first, so only such a job reports this.
     Claim,
-    /// The last attempt met the API's rate limit.
+    /// The last attempt hit the API's rate limit.
     RateLimit,
     /// A PDF has been downloading for some seconds.
     Download,
@@ -46,25 +46,25 @@ pub enum Wait {
 
 pub(super) struct Control {
     start: Instant,
-    /// With the error that last showed an outage.
+    /// The circuit breaker's state, and the latest error that indicated an outage.
     vitals: Mutex<(Vitals, Option<Error>)>,
     stop: CancellationToken,
     stopped_by: OnceLock<Error>,
-    /// The one job that probes, and then makes the trial.
+    /// The lock that lets one job at a time probe the API and then send the trial request.
     turn: tokio::sync::Mutex<()>,
     /// One permit for each job that may render at once.
     pub(super) places: Semaphore,
     /// How many jobs have found their key claimed.
     pub(super) claimed: AtomicUsize,
     pub(super) slow_downloads: AtomicUsize,
-    /// The latest file that a job tried to save, if it could.
+    /// The target of the latest save, or `None` if that save failed.
     pub(super) last_saved: Mutex<Option<Target>>,
 }
 
-/// Leave for a job to use the API.
+/// Permission for a job to use the API.
 enum Admitted<'a> {
     WithOthers,
-    /// No other job goes until this is dropped.
+    /// The job is the trial after an outage. No other job is admitted until this is dropped.
     AsTrial {
         _turn: MutexGuard<'a, ()>,
     },
@@ -104,7 +104,7 @@ impl Control {
         waits.into_iter().find_map(|(holds, wait)| holds.then_some(wait))
     }
 
-    /// A stop is graceful: cutting off the renders in flight would put them in doubt.
+    /// Stops the batch if `course` says so, but gracefully: aborted renders would be left in doubt.
     fn follow(&self, course: Course, cause: Option<&Error>) {
         if course == Course::Stop {
             self.stopped_by.get_or_init(|| cause.cloned().unwrap_or_else(Error::network));
@@ -129,7 +129,7 @@ impl Control {
         self.follow(course, result.as_ref().err());
     }
 
-    /// Makes a step when the API is up. If it meets an outage and did no harm, makes it again later.
+    /// Runs a step once the API is up. Repeats it after an outage, unless that could store a duplicate.
     pub(super) async fn make<T, Work: Future<Output = Result<Response<T>, Error>>>(
         &self,
         step: Step,
@@ -166,7 +166,7 @@ impl Control {
         }
     }
 
-    /// Waits until a job may send. `None` if the batch gives up.
+    /// Waits until a job may send a request. Returns `None` if the batch gives up.
     async fn admit(&self, client: &Client) -> Option<Admitted<'_>> {
         let admission = || lock(&self.vitals).0.admission(self.start.elapsed());
         if admission() == Admission::Send {
@@ -198,7 +198,7 @@ impl Control {
     }
 }
 
-/// Asks the API whose API key this is, which is free, until it answers. It asks at least once.
+/// Polls the unbilled `get_me` route, at least once, and returns whether the API responded by `end`.
 async fn answers_by(client: &Client, end: Instant) -> bool {
     loop {
         let probe = client.get_me().retry(RetryPolicy::default().max_retries(0));
@@ -211,7 +211,7 @@ async fn answers_by(client: &Client, end: Instant) -> bool {
     }
 }
 
-/// An error, in the policy's terms.
+/// Converts an error into the `Failure` that the policy classifies.
 fn failure(error: &Error) -> Failure {
     let io =
         error.source().and_then(|cause| cause.downcast_ref::<io::Error>()).map(io::Error::kind);

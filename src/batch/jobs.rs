@@ -1,4 +1,4 @@
-//! What a batch takes its jobs from.
+//! The sources that a batch can take its jobs from.
 
 use futures_util::stream::{self, BoxStream, Stream, StreamExt};
 

@@ -1,7 +1,7 @@
-//! Many keyed renders, a few at a time.
+//! Runs many renders with idempotency keys, a few at a time.
 //!
 //! A batch adds little of its own. Give its client a [ledger](crate::ledger), so that running it
-//! again pays for nothing twice, and [pacing](crate::Pacing), so that the rate limit fails nothing.
+//! again pays for nothing twice, and [pacing](crate::Pacing), so that no job fails on the rate limit.
 //!
 //! ```
 //! use polipage::batch::Job;
@@ -66,9 +66,9 @@ pub use job::Job;
 pub use jobs::Jobs;
 pub use outcome::{Delivery, Outcome};
 
-/// Enough to use the API's rate limit whole, and few for a kill to put in doubt.
+/// Enough to reach the API's rate limit, yet few enough that a kill leaves few renders in doubt.
 const DEFAULT_CONCURRENCY: usize = 8;
-/// It outlasts the restart of a server.
+/// Long enough for a server to restart.
 const DEFAULT_WAIT_FOR_API: Duration = Duration::from_mins(1);
 
 impl Client {
@@ -99,44 +99,44 @@ pub struct Batch<'a> {
 }
 
 impl<'a> Batch<'a> {
-    /// How many jobs may be under way at once: 8 by default, and at least 1. No more are in memory.
+    /// Sets how many jobs may run, or be in memory, at once: 8 by default, and at least 1.
     pub fn concurrency(mut self, jobs: usize) -> Self {
         self.concurrency = jobs.max(1);
         self
     }
 
-    /// Lets so many more jobs be under way, to look up their keys or to save their files.
+    /// Lets this many extra jobs run at once, to look up their keys or to save their files.
     ///
-    /// That is faster with a ledger and files. The renders in flight, which a kill or an outage can
-    /// put in doubt, are still no more than [`concurrency`](Self::concurrency).
+    /// This speeds up a batch with a ledger and files. The renders in flight, which a kill or an outage
+    /// can leave in doubt, are still limited to [`concurrency`](Self::concurrency).
     pub fn overlap(mut self, jobs: usize) -> Self {
         self.overlap = jobs;
         self
     }
 
-    /// How long to wait out an outage, one minute by default.
+    /// Sets how long to wait for an outage to end, one minute by default.
     ///
-    /// At the first failure that may be an outage, it stops sending renders. It asks a free route
-    /// until the API answers, and then tries one job before the rest. A job that failed and cannot
-    /// have stored anything is sent again.
+    /// At the first failure that may be an outage, the batch stops sending renders. It polls an
+    /// unbilled route until the API responds, and then tries one job before the rest. A job that
+    /// failed and cannot have stored anything is sent again.
     ///
-    /// A rate limit that refuses every attempt, for `patience` beyond the wait that it asked for, stops
-    /// the batch too.
+    /// The batch also stops if the rate limit rejects every attempt for `patience` longer than the wait
+    /// that the API asked for.
     pub fn wait_for_api(mut self, patience: Duration) -> Self {
         self.patience = patience;
         self
     }
 
-    /// Calls `hook` before each render leaves and when it ends, so that you can keep a record of each key.
+    /// Calls `hook` before each render is sent and when it ends, so you can keep a record of each key.
     ///
-    /// It hears of a document as soon as the answer comes, before the ledger does and before the
-    /// download. The job waits for it, so keep it short. It needs a ledger.
+    /// The hook sees a document as soon as the response arrives, before the ledger write and the
+    /// download. The job waits for the hook, so keep it short. It requires a ledger.
     pub fn on_attempt(mut self, hook: impl Fn(&AttemptEvent<'_>) + Send + Sync + 'static) -> Self {
         self.on_attempt = Some(Arc::new(hook));
         self
     }
 
-    /// Stops gracefully when `token` is cancelled: what is in flight finishes, with its download, and
+    /// Stops gracefully when `token` is cancelled: renders in flight finish, with their downloads, and
     /// no further attempt starts. A job that was waiting ends with `aborted`.
     pub fn stop_on(mut self, token: CancellationToken) -> Self {
         self.options.stop = Some(token);
@@ -149,14 +149,14 @@ impl<'a> Batch<'a> {
         self
     }
 
-    /// Gives an outcome for each job that is started, as they end.
+    /// Returns a stream with an outcome for each job that is started, in order of completion.
     ///
-    /// Jobs are tokio tasks, so a slow reader makes none time out. A panic in your middleware fails
-    /// its one job, with `middleware_error`. Dropping the stream ends them as it ends any
+    /// Jobs are tokio tasks, so a slow reader causes no timeouts. A panic in your middleware fails only
+    /// that job, with `middleware_error`. Dropping the stream ends the jobs like any dropped
     /// [call](crate::Call). To end early and still get their outcomes and files, use [`stop_on`](Self::stop_on).
     pub fn run(self) -> Outcomes<'a> {
         let Self { client, jobs, concurrency, overlap, patience, on_attempt, mut options } = self;
-        // A child, so that a doomed batch stops without cancelling the caller's token.
+        // A child token lets a failing batch stop itself without cancelling the caller's token.
         let stop = options.stop.unwrap_or_default().child_token();
         options.stop = Some(stop.clone());
         let control = Arc::new(Control::new(stop.clone(), patience, concurrency));
@@ -186,7 +186,7 @@ impl<'a> Batch<'a> {
     }
 }
 
-/// A task fails only with its runtime, or by a panic of our own, which is passed on.
+/// Returns a task's outcome, or `None` if its runtime shut down. Propagates a panic in the SDK's code.
 fn outcome_of(task: Result<Outcome, JoinError>) -> Option<Outcome> {
     match task {
         Ok(outcome) => Some(outcome),
@@ -203,22 +203,22 @@ pub struct Outcomes<'a> {
 }
 
 impl Outcomes<'_> {
-    /// The next outcome, or `None` at the end. It saves importing a `Stream` extension trait.
+    /// Returns the next outcome, or `None` at the end, without needing a `Stream` extension trait.
     pub async fn next(&mut self) -> Option<Outcome> {
         self.outcomes.next().await
     }
 
-    /// The error that stopped the batch because it would have failed every job, if there was one.
+    /// Returns the error that stopped the batch because it would have failed every job, if any.
     ///
-    /// That is a refused API key, a quota, a missing project or template, a broken ledger, a full disk
-    /// or a certificate of an unknown CA.
-    /// So is an outage that outlasts [`Batch::wait_for_api`], or 25 failed jobs in a row beyond those in flight.
+    /// The causes are a rejected API key, a quota, a missing project or template, a broken ledger, a
+    /// full disk, a certificate from an unknown CA, an outage that outlasts [`Batch::wait_for_api`],
+    /// and 25 failed jobs in a row beyond those in flight.
     #[must_use]
     pub fn stopped_by(&self) -> Option<&Error> {
         self.control.stopped_by()
     }
 
-    /// What holds the batch up at this moment, to show beside its progress.
+    /// Returns what the batch is currently waiting for, to show beside its progress.
     #[doc(hidden)]
     #[must_use]
     pub fn waiting_for(&self) -> Option<Wait> {

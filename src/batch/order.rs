@@ -1,8 +1,8 @@
-//! Keeps renders in the order of their jobs, though looking up their keys takes unequal times.
+//! Keeps renders in job order, even though key lookups take different amounts of time.
 
 use tokio::sync::oneshot;
 
-/// A job's place in line. Dropping it lets the next job go.
+/// A job's position in the queue. Dropping it lets the next job proceed.
 pub(super) struct InLine {
     ahead: Option<oneshot::Receiver<()>>,
     behind: Option<oneshot::Sender<()>>,
@@ -21,7 +21,7 @@ impl Line {
 }
 
 impl InLine {
-    /// Waits for the job ahead, and then for `place`, before the job behind may ask for one.
+    /// Waits for the previous job and then for the permit `place`, before the next job may request one.
     pub(super) async fn then<T>(&mut self, place: impl Future<Output = T>) -> T {
         self.wait_for_job_ahead().await;
         let place = place.await;
@@ -29,7 +29,7 @@ impl InLine {
         place
     }
 
-    /// A job that needs no place waits its turn too. Else the job behind would overtake the one ahead.
+    /// Waits for the previous job even if no permit was needed, so the next job cannot overtake it.
     pub(super) async fn leave(mut self) {
         self.wait_for_job_ahead().await;
     }

@@ -11,11 +11,11 @@ use crate::types::{Diagnostic, Document};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Delivery {
-    /// It was rendered now.
+    /// The document was rendered by this job.
     Rendered,
-    /// The ledger knew it, and it was fetched.
+    /// The document was in the ledger, and was fetched instead of rendered.
     Replayed,
-    /// The ledger knew it, and its file was in place. Nothing was sent.
+    /// The document was in the ledger, and its file was already saved. Nothing was sent.
     AlreadySaved,
 }
 
@@ -23,27 +23,27 @@ pub enum Delivery {
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Outcome {
-    /// The job's place in the stream, from 0.
+    /// The job's zero-based position in the stream.
     pub index: usize,
     /// The job's key.
     pub key: String,
-    /// Whether the job got all that it asked for.
+    /// How the job got its document, or the error if any of its steps failed.
     pub result: Result<Delivery, Error>,
-    /// The stored document. A job that then failed to save it has one too.
+    /// The id of the stored document, which is set even if saving the file then failed.
     pub document_id: Option<String>,
-    /// The diagnostics, if it was rendered now.
+    /// The diagnostics, if this job rendered the document.
     pub diagnostics: Vec<Diagnostic>,
-    /// As [`Response::possible_duplicates`](crate::Response::possible_duplicates), if there is a document.
+    /// The [`Response::possible_duplicates`](crate::Response::possible_duplicates) of any document.
     pub possible_duplicates: u32,
     /// When the document was stored, if that is known.
     pub stored_at: Option<DateTime<Utc>>,
-    /// The id of the request that rendered the document or, without one, of the last that failed.
+    /// The id of the request that rendered the document or, with no document, of the last failed one.
     pub request_id: Option<String>,
     /// The SHA-256 of the saved file, in hex.
     pub pdf_sha256: Option<String>,
-    /// The API's answer, unless the job needed none or got none.
+    /// The API's response, unless the job sent no request or received no document.
     pub response: Option<Response<Document>>,
-    /// What the ledger knew of the key at the end, if the job saves a file or may have stored.
+    /// The key's last known ledger entry, if the job saves a file or may have stored a document.
     pub entry: Option<Entry>,
 }
 
@@ -64,7 +64,7 @@ impl Outcome {
         }
     }
 
-    /// Keeps an id that is known already, whatever has failed since.
+    /// Sets the result. A document id that is already known is kept, even if a later step failed.
     pub(super) fn end(&mut self, result: Result<Delivery, Error>) {
         if let (Err(error), None) = (&result, &self.document_id) {
             self.document_id = error.document_id().map(str::to_owned);

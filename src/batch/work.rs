@@ -1,4 +1,4 @@
-//! One job of a batch, from its key to its file.
+//! Runs one job of a batch, from looking up its key to saving its file.
 
 use std::path::Path;
 use std::pin::pin;
@@ -25,12 +25,12 @@ use crate::runtime::policy::{Duplicates, Event, Facts, Id, Receipt, Verdict};
 use crate::runtime::{CallOptions, Random, lock};
 use crate::types::Document;
 
-/// The waits before each further download, in milliseconds. The first is none, since the usual cause
-/// is a link that has expired. The rest outlast a fault of a few seconds at the storage.
+/// The delays before each download retry, in milliseconds. The first is zero, since the usual cause
+/// is an expired link. The rest outlast a storage failure of a few seconds.
 const DOWNLOAD_WAITS: [u64; 5] = [0, 100, 300, 1000, 3000];
-/// From when a download counts as holding the batch up.
+/// The time after which a download is reported as delaying the batch.
 const SLOW_DOWNLOAD: Duration = Duration::from_secs(3);
-/// How long a job that has its result waits for one more look at the ledger.
+/// The timeout of the final ledger lookup, which a job makes after it has its result.
 const LAST_LOOK: Duration = Duration::from_secs(5);
 
 pub(super) async fn run(
@@ -74,7 +74,7 @@ pub(super) async fn run(
     outcome
 }
 
-/// What the ledger knows of the key, if it has to catch up with the job's record or the file may be saved already.
+/// Returns the key's ledger entry, if the job has a record to merge or its file may already be saved.
 async fn first_look(
     job: &Job,
     client: &Client,
@@ -105,7 +105,7 @@ async fn first_look(
     .await
 }
 
-/// A job under way. It writes what it learns into `outcome` at once, so that no failure loses it.
+/// A running job. It writes each result into `outcome` immediately, so a later failure loses nothing.
 struct Work<'a> {
     job: &'a Job,
     client: &'a Client,
@@ -193,7 +193,7 @@ impl Work<'_> {
         saved.await
     }
 
-    /// Finds out what the key has come to. It may have been erased while its PDF was on the way.
+    /// Reads the key's entry again, since the key may have been erased while its PDF was downloading.
     async fn last_look(&mut self, result: Result<Delivery, Error>) -> Result<Delivery, Error> {
         let has_news = match &result {
             Ok(delivery) => *delivery != Delivery::AlreadySaved && self.job.path.is_some(),
@@ -201,7 +201,7 @@ impl Work<'_> {
         };
         let Some(keys) = self.client.ledger_keys().filter(|_| has_news) else { return result };
         let look = timeout(LAST_LOOK, keys.submit(&self.job.key, Event::Look));
-        // The result stands if the ledger has failed since. The next run looks again.
+        // If the ledger has failed in the meantime, the result is kept. The next run checks again.
         let Ok(Ok(Ok(answer))) = self.scope.call.finishing(look).await else { return result };
         let entry = self.outcome.entry.insert(entry_after(keys, &self.job.key, answer));
         if entry.state != EntryState::Erased {
@@ -216,7 +216,7 @@ impl Work<'_> {
         }))
     }
 
-    /// The API need not give a PDF's hash, and the next run tells by that whether the file is saved.
+    /// Records the PDF's hash, which the API may omit. The next run uses it to recognize a saved file.
     async fn note_hash(&mut self, document: &Response<Document>, path: &Path) {
         let given = document.sha256.as_deref().map(normalize_hash);
         self.outcome.pdf_sha256 = given.filter(|hash| !hash.is_empty());
@@ -231,7 +231,7 @@ impl Work<'_> {
         {
             let receipt =
                 Receipt { document_id: document.document_id.clone(), pdf_sha256: Some(hash) };
-            // Should this fail, the next run only downloads the PDF again.
+            // If this write fails, the only cost is that the next run downloads the PDF again.
             let hashed = Event::Hashed(Id(Random::of_the_system().id()), receipt);
             _ = self.scope.call.finishing(keys.submit(&self.job.key, hashed)).await;
         }
@@ -242,12 +242,12 @@ fn delivery(document: &Response<Document>) -> Delivery {
     if document.replayed() { Delivery::Replayed } else { Delivery::Rendered }
 }
 
-/// A file alone proves nothing: it may be damaged, or from another environment or other data.
+/// Checks the file's hash, since an existing file may be damaged or from other data or environments.
 async fn is_saved(path: &Path, paid: &Payment) -> bool {
     paid.pdf_sha256.is_some() && download::hash_file(path).await.ok() == paid.pdf_sha256
 }
 
-/// Adds one to a count, for as long as it lives.
+/// A guard that increments a counter, and decrements it when dropped.
 struct Counted<'a>(&'a AtomicUsize);
 
 impl<'a> Counted<'a> {
