@@ -1,4 +1,4 @@
-//! Rules for statuses, and for the headers and links of answers.
+//! Rules for statuses, and for the headers and links of responses.
 
 use std::collections::BTreeMap;
 
@@ -15,12 +15,12 @@ use crate::codegen::Origin;
 use crate::model::is_success;
 use crate::spec::{Body, Operation, is_required, members, without, without_prose};
 
-/// An answer, with its status as the spec writes it.
+/// A response, with its status as the spec writes it.
 type Answer<'a> = (&'a String, &'a Value);
 
 impl<'a> Diff<'a> {
     pub(super) fn answers(&mut self, old: &'a Operation, new: &'a Operation) {
-        // With one success, deployed programs do not look at which it is.
+        // If an operation has one success status, deployed programs do not check which they get.
         let has_one = old.successes().count() == 1;
         let Matching { pairs, lost, gained } = Matching::of([&old.responses, &new.responses])
             .by(|old, new| old.0 == new.0)
@@ -63,7 +63,7 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// Whether deployed programs can take one answer for another. Its fields get no rows of their own.
+    /// Checks whether deployed programs can read `after` as `before`. Fields get no separate rows.
     fn read_as(&self, new: &'a Operation, before: Answer<'a>, after: Answer<'a>) -> Finding {
         let carrier = Carrier::Answer(new, after.0);
         let required =
@@ -75,7 +75,7 @@ impl<'a> Diff<'a> {
         }
         match [before, after].map(|(_, answer)| Body::of_answer(answer)) {
             [None, _] => Finding::Safe,
-            // The runtime makes an error of any body.
+            // The runtime can build an error from any body.
             [_, None] if !is_success(after.0) => Finding::Safe,
             [Some(expected), Some(body)] if expected.format == body.format => {
                 let message =
@@ -102,7 +102,7 @@ impl<'a> Diff<'a> {
         }
         self.headers(&label, [old, new], before, after);
 
-        // `billing` has the rules for `replay`.
+        // The `billing` module has the rules for the `replay` link.
         let links =
             [before.1, after.1].map(|it| without_prose(&without(&it["links"], &["replay"])));
         if links[0] != links[1] {
@@ -131,7 +131,7 @@ impl<'a> Diff<'a> {
         let origin = |name: &String| {
             [(Origin::Header(old.name.clone(), before.0.clone(), name.clone()), None)]
         };
-        // Each is read as an `Option`, so only a required one is missed.
+        // Every header is read as an `Option`, so only a missing required one is a failure.
         let if_left_out = |this: &Self, header| {
             if is_required(header) { this.without_a_header(carrier) } else { Finding::Safe }
         };
@@ -171,13 +171,13 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// The answer that stands for a status which an operation does not list: its range, or `default`.
+/// Returns the response that covers an unlisted status: its range, or `default` for an error.
 fn covering<'a>(operation: &'a Operation, status: &str) -> Option<Answer<'a>> {
     let range = range_of(&operation.responses, status);
     range.or(operation.responses.get_key_value("default").filter(|_| !is_success(status)))
 }
 
-/// The answer for the range that a status is in, as 404 is in `4XX`.
+/// Returns the response for the range that contains a status, such as `4XX` for 404.
 pub(super) fn range_of<'a>(
     answers: &'a BTreeMap<String, Value>,
     status: &str,

@@ -1,4 +1,4 @@
-//! Rules for what the spec tells the policy: effects, the `replay` link, and the facts of error codes.
+//! Rules for the policy's inputs in the spec: effects, the `replay` link and error code properties.
 
 use std::collections::BTreeSet;
 
@@ -46,7 +46,7 @@ impl Diff<'_> {
                 let text = format!("{label} gains a `replay` link, so a ledger covers it");
                 self.about_billing(text, Finding::Safe, NoRiskier);
             }
-            // The report starts with why it cannot be followed.
+            // The report already starts with the reason why the new link cannot be followed.
             (Some(_), None) if new.replay_link().is_some() && self.has_obstacles => {}
             (Some(_), None) => {
                 let text = format!(
@@ -90,7 +90,7 @@ impl Diff<'_> {
         }
     }
 
-    /// A code that a spec lacks has no facts there.
+    /// Compares the error codes. A code that one spec lacks has the default properties there.
     pub(super) fn error_codes(&mut self) {
         let [old, new] = [self.old, self.new].map(Api::error_codes);
         for code in BTreeSet::from_iter(old.keys().chain(new.keys())) {
@@ -142,7 +142,7 @@ impl Diff<'_> {
     }
 }
 
-/// Whether one link finds a value where the other says that it is.
+/// Returns whether the `reader` link finds a value at the path where the `sender` link puts it.
 fn reads(reader: &[Member], sender: &[Member]) -> bool {
     reader.len() == sender.len()
         && reader.iter().zip(sender).all(|(read, sent)| read.contains(&sent[0]))
@@ -152,7 +152,7 @@ fn effect(operation: &Operation) -> Effect {
     operation.effect().unwrap_or(Effect::Stores)
 }
 
-/// One that cannot be followed is as none.
+/// Returns the operation's `replay` link. A link that cannot be followed counts as absent.
 pub(super) fn link(api: &Api, operation: &Operation) -> Option<Replay> {
     api.replay(operation).ok()?
 }

@@ -46,7 +46,7 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// `carrier` is the sender's. `old` and `new` each have a `content`.
+    /// Compares two objects that each have a `content`. `carrier` comes from the sender's spec.
     pub(super) fn body(
         &mut self,
         label: &str,
@@ -66,7 +66,7 @@ impl<'a> Diff<'a> {
                     self.compare_message(&Subject::of(label, message, origins));
                     self.leftovers(label, before, after, &["schema", "$encoding", "$hasFiles"]);
                 }
-                // A client chooses the media type, so it can only lose by having fewer.
+                // A client chooses the media type, so having more to choose from does not harm it.
                 (None, _) => {
                     let is_json = Body::of(old).is_some_and(|body| body.format == Format::Json);
                     let finding = if is_sent || is_json || members(&old["content"]).count() > 1 {
@@ -91,7 +91,7 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// The two have no media type in common.
+    /// Compares two bodies that have no media type in common.
     fn other_media(
         &mut self,
         label: &str,
@@ -115,7 +115,7 @@ impl<'a> Diff<'a> {
         self.record(format!("{label} changes from {from} to {to}"), finding, origins);
     }
 
-    /// A failure that the sender's body shows.
+    /// Returns a failure whose example contains the sender's body.
     fn failure_of(&self, carrier: Carrier, body: Option<Body>, reason: &str) -> Finding {
         let [sender, _] = carrier.direction().order(self.old, self.new);
         failure(

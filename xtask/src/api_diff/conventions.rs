@@ -9,7 +9,7 @@ use crate::spec::{Api, Body, keys_of};
 impl Diff<'_> {
     pub(super) fn conventions(&mut self) {
         let [old, new] = [self.old, self.new].map(|api| &api.document.root["x-conventions"]);
-        // A spec that needs them cannot be generated without them, so one that lacks them says nothing of the server.
+        // Absent conventions say nothing about the server: a spec that needs them fails to generate.
         if old.is_null() != new.is_null() {
             let what = if old.is_null() { "is set" } else { "is removed" };
             self.record(format!("`x-conventions` {what}"), Finding::Safe, &[]);
@@ -38,7 +38,7 @@ impl Diff<'_> {
         }
     }
 
-    /// Deployed programs take an error's code from the first of several places that has one.
+    /// Reports a new field that shadows the error code: deployed programs use the first they find.
     pub(super) fn error_code(&mut self, old: &Value, new: &Value) {
         let first = |api: &Api, answer| {
             let body = Body::of_answer(answer)?;
@@ -58,7 +58,7 @@ impl Diff<'_> {
     }
 }
 
-/// Whether a schema has a field at the end of a JSON pointer.
+/// Returns whether a schema declares the field that a JSON pointer refers to.
 fn declares(api: &Api, schema: &Value, pointer: &str) -> bool {
     keys_of(pointer)
         .try_fold(schema, |schema, name| api.target(schema)["properties"].get(&name))

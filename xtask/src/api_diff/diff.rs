@@ -18,29 +18,29 @@ pub(super) struct Row {
     pub(super) change: Change,
     /// The parts of the spec whose Rust this change could alter.
     pub(super) origins: Vec<Pair>,
-    /// The operations or the types that it is a change of.
+    /// The operations or types in which the change occurs.
     pub(super) within: BTreeSet<Origin>,
-    /// Whether a program fails by it whatever it sends.
+    /// Whether the change makes a program fail regardless of what it sends.
     pub(super) is_unavoidable: bool,
 }
 
 pub(super) struct Diff<'a> {
     pub(super) old: &'a Api,
     pub(super) new: &'a Api,
-    /// The report starts with why the new spec cannot be generated, so no row need repeat that.
+    /// Whether the report starts with why the new spec cannot be generated. Rows then omit that.
     pub(super) has_obstacles: bool,
-    /// By their text. A type that is both sent and received comes up twice, and the worse verdict holds.
+    /// The rows by text. A type that is sent and received occurs twice, and the worse verdict wins.
     pub(super) rows: BTreeMap<String, Row>,
-    /// Old and new type names, so that a recursive type ends.
+    /// The old and new names of the types compared so far, which stop infinite recursion.
     pub(super) compared: BTreeSet<(String, String, Direction)>,
-    /// Each old name of an operation or a type, the new one, and the text of its row.
+    /// The old name, new name and row text of each renamed operation or type.
     pub(super) renames: Vec<(String, String, String)>,
     /// The new name of each operation that both specs have, by its old name.
     pub(super) heirs: BTreeMap<&'a str, &'a str>,
     pub(super) hashed_types: BTreeSet<&'a str>,
-    /// The text of each row about an input's hash, and that of the row about the same change.
+    /// The text of each row about an input's hash, and the text of the row that caused it.
     pub(super) echoes: Vec<(String, String)>,
-    /// The old operation or type that the walk is in.
+    /// The old operation or type that is being compared.
     pub(super) within: Option<Origin>,
     pub(super) unchanged: Unchanged<'a>,
     pub(super) memory: Memory,
@@ -71,7 +71,7 @@ impl<'a> Diff<'a> {
         &mut row.change
     }
 
-    /// Makes the rows of one old operation or type.
+    /// Runs `compare`, and attributes the rows that it adds to one old operation or type.
     pub(super) fn enter(&mut self, owner: Origin, compare: impl FnOnce(&mut Self)) {
         let outer = self.within.replace(owner);
         compare(self);
@@ -85,13 +85,13 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// As [`leftovers`](Self::leftovers), for objects in which all but the extensions has rules.
+    /// Reports only the differences in `x-` keys, using [`leftovers`](Self::leftovers).
     pub(super) fn extensions(&mut self, label: &str, old: &Value, new: &Value) {
         let keys = differences::zip(old, new).map(|(key, ..)| key);
         self.leftovers(label, old, new, &Vec::from_iter(keys.filter(|key| !key.starts_with("x-"))));
     }
 
-    /// The rules have not seen what the reader had `problems` with. So any change near it is open.
+    /// Marks any change as undecided if the reader had `problems`, as the rules saw only a part.
     pub(super) fn unread(
         &mut self,
         label: &str,
@@ -107,7 +107,7 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// `carrier` and `part` are the sender's.
+    /// Pairs the old and new entry as a message. `carrier` and `part` come from the sender's spec.
     pub(super) fn message<'m>(
         &self,
         carrier: Carrier<'m>,
@@ -121,12 +121,12 @@ impl<'a> Diff<'a> {
         Message::new(carrier, part, old, new)
     }
 
-    /// Adds a row about a schema, and judges it by what the receiver now demands.
+    /// Adds a row about a schema, with a verdict based on the receiver's new constraints.
     pub(super) fn change(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
         self.found(place, format!("{} {what}", place.label), place.judge(demands));
     }
 
-    /// As [`change`](Self::change), where a program can keep to the values that both specs allow.
+    /// Adds a row like [`change`](Self::change), for values that a program can avoid sending.
     pub(super) fn narrowing(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
         self.found(place, format!("{} {what}", place.label), place.if_sent(place.judge(demands)));
     }

@@ -1,4 +1,4 @@
-//! Finding the keys in which two objects differ, and putting that in words.
+//! Finds the keys in which two objects differ, and describes the differences.
 
 use std::collections::BTreeSet;
 
@@ -7,7 +7,7 @@ use serde_json::Value;
 use super::Finding;
 use crate::spec::{Api, list, members, without, without_prose};
 
-/// Each key of either object, with its value in each. A null is no value.
+/// Returns each key of either object, with its value in both. A null counts as absent.
 pub(super) fn zip<'a>(
     old: &'a Value,
     new: &'a Value,
@@ -17,7 +17,7 @@ pub(super) fn zip<'a>(
     keys.into_iter().map(move |key| (key, value(old, key), value(new, key)))
 }
 
-/// As [`zip`], but only the keys whose values differ.
+/// Returns the entries of [`zip`] whose values differ.
 pub(super) fn changed<'a>(
     old: &'a Value,
     new: &'a Value,
@@ -25,7 +25,7 @@ pub(super) fn changed<'a>(
     zip(old, new).filter(|(_, old, new)| old != new)
 }
 
-/// A row for each difference that is neither prose nor under a key in `handled`.
+/// Returns a row for each difference that is neither prose nor under a key in `handled`.
 pub(super) fn leftovers(
     label: &str,
     old: &Value,
@@ -35,7 +35,7 @@ pub(super) fn leftovers(
     if old == new {
         return Vec::new();
     }
-    // What the first two change shows in the Rust.
+    // The effect of the two `x-rust-` keys is found by comparing the generated Rust.
     let skipped = [handled, &["x-rust-argument", "x-rust-name", "$written"]].concat();
     let [old, new] = [old, new].map(|object| without_prose(&without(object, &skipped)));
     let rows = changed(&old, &new).map(|(key, old, new)| {
@@ -45,7 +45,7 @@ pub(super) fn leftovers(
     rows.collect()
 }
 
-/// Whether two parts differ in more than wording, or anything does that their `$ref`s lead to.
+/// Returns whether two parts, or the targets of their `$ref`s, differ in more than wording.
 pub(super) fn differ_as_written(old: (&Api, &Value), new: (&Api, &Value)) -> bool {
     let [old, new] = [old, new].map(|(api, part)| {
         let targets = api.document.targets(part).into_values();
@@ -54,7 +54,7 @@ pub(super) fn differ_as_written(old: (&Api, &Value), new: (&Api, &Value)) -> boo
     old != new
 }
 
-/// It quotes only values that a table's cell can hold.
+/// Describes how a value changed. Only values that fit in a table cell are quoted.
 pub(super) fn transition(old: Option<&Value>, new: Option<&Value>) -> String {
     match (old.map(quoted), new.map(quoted)) {
         (Some(Some(old)), Some(Some(new))) => format!("changes from {old} to {new}"),

@@ -12,22 +12,22 @@ pub(super) enum Direction {
 }
 
 impl Direction {
-    /// The sender's and the receiver's, of the old and the new. It also turns them back.
+    /// Reorders old and new as `[sender, receiver]`. Applying it again restores the order.
     pub(super) fn order<T>(self, old: T, new: T) -> [T; 2] {
         if self == Self::Sent { [old, new] } else { [new, old] }
     }
 
-    /// The mark of a field that only goes the other way.
+    /// Returns the keyword that marks a field as used only in the opposite direction.
     pub(super) fn other_way(self) -> &'static str {
         if self == Self::Sent { "readOnly" } else { "writeOnly" }
     }
 
-    /// The mark of a field that only goes this way.
+    /// Returns the keyword that marks a field as used only in this direction.
     pub(super) fn this_way(self) -> &'static str {
         if self == Self::Sent { "writeOnly" } else { "readOnly" }
     }
 
-    /// What the receiver takes: a server goes by its spec, and generated types read more.
+    /// Returns what the receiver accepts: a server follows its spec, but generated types read more.
     pub(super) fn stance(self) -> Stance {
         if self == Self::Sent { Stance::Allowed } else { Stance::Readable }
     }

@@ -47,7 +47,7 @@ impl Diff<'_> {
                     &[Demand { is_dropped, ..demand }],
                 );
             }
-            // `billing` has the rules for what the statuses mean to the policy.
+            // The `billing` module has the rules for how the statuses affect the policy.
             let place = place.called(format!("{} value `{after}`", place.label), &[]);
             let statuses = [was, is].map(|details| details.get("statuses"));
             if statuses[0] != statuses[1] {

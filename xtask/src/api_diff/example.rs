@@ -1,4 +1,4 @@
-//! A request or an answer that shows a break, and how it is written out.
+//! A request or response that demonstrates a breaking change, and its formatting.
 
 use std::fmt;
 
@@ -10,30 +10,30 @@ use crate::spec::{as_text, list, members};
 
 const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// A request or an answer. `Display` writes it much as HTTP does.
+/// A request or a response. `Display` formats it much like an HTTP message.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize)]
 pub struct Example {
     /// The method and the path as the spec has them, or a webhook's method and name.
     pub route: String,
-    /// Of an answer.
+    /// The status, if the example is a response.
     pub status: Option<String>,
-    /// Those of a request, or the headers of an answer.
+    /// The parameters of a request, or the headers of a response.
     pub parameters: Vec<Parameter>,
     /// The body's media type.
     pub media: Option<String>,
-    /// As JSON, also for a form.
+    /// The body as JSON, even if it is a form.
     pub body: Option<Value>,
 }
 
 /// A parameter or a header, with its value.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Parameter {
-    /// `path`, `query`, `header` or `cookie`.
+    /// The location: `path`, `query`, `header` or `cookie`.
     #[serde(rename = "in")]
     pub place: String,
-    /// As on the wire.
+    /// The name on the wire.
     pub name: String,
-    /// As JSON.
+    /// The value as JSON.
     pub value: Value,
     /// OpenAPI's `style`, or `json`.
     pub style: String,
@@ -42,7 +42,7 @@ pub struct Parameter {
 }
 
 impl Parameter {
-    /// Each name with its value, as its style spreads them.
+    /// Returns the name and value pairs that the parameter's style serializes it to.
     fn pairs(&self) -> Vec<(String, String)> {
         let is_a_header = self.place == "header";
         let encoded = |text: &str| {
@@ -105,7 +105,7 @@ impl fmt::Display for Example {
     }
 }
 
-/// With a count in place of a long text or list.
+/// Returns the value with each long string or list cut short and its length noted.
 fn shortened(value: &Value) -> Value {
     const MAX_CHARACTERS: usize = 100;
     const MAX_ELEMENTS: usize = 12;

@@ -1,4 +1,4 @@
-//! Rules for an object's fields, and for its other members.
+//! Rules for an object's fields and its additional properties.
 
 use serde_json::{Value, json};
 
@@ -32,7 +32,7 @@ impl<'a> Field<'a> {
         formerly(self.schema) == Some(name)
     }
 
-    /// All but its names and its wording.
+    /// Returns everything about the field except its names and its prose.
     fn shape(self) -> (bool, [Value; 2]) {
         let parts = [self.schema, self.api.target(self.schema)];
         (
@@ -51,7 +51,7 @@ struct Object<'a, 'n> {
 }
 
 impl<'a> Object<'a, '_> {
-    /// The subject for a field, at the place of its object.
+    /// Returns the subject for a field, still located at the enclosing object.
     fn subject(&self, old: Option<Field>, new: Option<Field>) -> Subject<'a> {
         let origin = |owner: &str, field: Field| Origin::Field(owner.into(), field.name.into());
         let heir = new.map(|new| origin(self.names[1], new));
@@ -64,7 +64,7 @@ impl<'a> Object<'a, '_> {
         self.place.called(format!("Field `{}.{name}`", self.names[1]), &origins)
     }
 
-    /// For a field that only the sender has. Generated types pass over one in an answer.
+    /// Returns the constraints on a sender-only field. Generated types ignore one in a response.
     fn unknown(&self, field: Field) -> Vec<Demand<'a>> {
         let others = &self.taken["additionalProperties"];
         match self.place.direction() {
@@ -75,7 +75,7 @@ impl<'a> Object<'a, '_> {
         }
     }
 
-    /// For a field that only the receiver has. The sender may have it among its other members.
+    /// Returns the constraints on a receiver-only field, which may be sent as an additional property.
     fn expected(&self, field: Field) -> Vec<Demand<'a>> {
         let required = field.is_required.then(|| self.required(field));
         required.into_iter().chain([self.member(field.name, field.schema)]).collect()
@@ -108,7 +108,7 @@ impl<'a> Diff<'a> {
         let (old_object, new_object) = (old, new);
         let object = Object { place, names, sent, taken };
         let fields = [(self.old, old), (self.new, new)].map(|(api, object)| {
-            // A field that only goes the other way is not there at all.
+            // A field that is used only in the opposite direction counts as absent.
             let all = members(&object["properties"])
                 .filter_map(move |(name, _)| Field::of(api, object, name));
             all.filter(move |field| field.schema[direction.other_way()] != true)
@@ -182,7 +182,7 @@ impl<'a> Diff<'a> {
             }
         }
 
-        // The mark of the way that this message goes changes none of its values, but may change its Rust.
+        // The keyword for this direction changes no values, but it may change the generated Rust.
         let this_way = place.direction().this_way();
         match [old, new].map(|field| field.schema[this_way] == true) {
             [false, true] => self.change(&place, &format!("becomes `{this_way}`"), &[]),
@@ -199,7 +199,7 @@ impl<'a> Diff<'a> {
         }
         place.steps.push(Step::Field(object.sent, sent.name));
         place.is_optional = !sent.is_required && !taken.is_required;
-        // As `codegen::structs` reads them.
+        // This mirrors where the structs of `codegen::structs` accept a null.
         let is_a_map = named(old.schema).is_none() && kind(old.schema) == "map";
         place.reads_null =
             place.direction() == Direction::Received && (!old.is_required || is_a_map);
@@ -226,7 +226,7 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// What an object or a map holds beyond its fields.
+    /// Compares the `additionalProperties` of an object or a map.
     pub(super) fn other_members(
         &mut self,
         place: &Subject<'a>,
@@ -244,7 +244,7 @@ impl<'a> Diff<'a> {
         if before == after {
             return;
         }
-        // A field that only one of them has is not this row's.
+        // A field that only one spec has gets its own row, so it is exempt here.
         let fields = members(&old["properties"]).chain(members(&new["properties"]));
         let fields: Value = fields.map(|(name, _)| (name, json!({}))).collect();
         let rules =

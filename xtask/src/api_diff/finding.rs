@@ -1,25 +1,25 @@
-//! What a rule finds that a change does to deployed programs.
+//! The effect of a change on deployed programs, as determined by a rule.
 
 use super::{Proof, Verdict};
 
 pub(super) enum Finding {
     Safe,
-    /// With what keeps the rules from an answer.
+    /// The rules cannot decide, for the given reason.
     Undecided(&'static str),
     Fails(Proof),
-    /// The finding holds only for a program that chooses to use what the server lacks.
+    /// A finding that applies only to a program that chooses to use what the server lacks.
     IfUsed(Box<Self>),
 }
 
 impl Finding {
     pub(super) const NO_RULE: Self = Self::Undecided("No rule covers it.");
 
-    /// A failure with no example.
+    /// Returns a failure with no example.
     pub(super) fn fails(reason: &str) -> Self {
         Self::Fails(Proof { example: None, reason: reason.to_owned() })
     }
 
-    /// A failure that no one request or answer shows.
+    /// Returns a failure that no single request or response can demonstrate.
     pub(super) fn over_time(reason: &str) -> Self {
         Self::fails(&format!("{reason} No example can be made: it takes more than one request."))
     }

@@ -1,4 +1,4 @@
-//! Ledgers hold a hash of each input. These rows say where the same input would get another.
+//! Ledgers store a hash of each input. These rules find changes that alter an input's hash.
 
 use std::collections::BTreeSet;
 
@@ -10,7 +10,7 @@ use super::subject::Subject;
 use super::{Billing, Diff, Finding};
 use crate::spec::{Api, Operation};
 
-/// The old types that are a part of an input which ledgers cover in both specs.
+/// Returns the old types used in the inputs of operations that a ledger covers in both specs.
 pub(super) fn hashed_types<'a>(old: &'a Api, new: &Api) -> BTreeSet<&'a str> {
     let is_still_covered = |before: &Operation| {
         let is_heir = |it: &&Operation| it.name == before.name || it.route() == before.route();
@@ -27,7 +27,7 @@ pub(super) fn hashed_types<'a>(old: &'a Api, new: &Api) -> BTreeSet<&'a str> {
 }
 
 impl Diff<'_> {
-    /// For a change by which a value is written in another way.
+    /// Reports a hash change if a value that is now serialized differently is in a hashed input.
     pub(super) fn other_bytes(&mut self, place: &Subject, what: &str) {
         let is_hashed = place.owner.is_some_and(|owner| self.hashed_types.contains(owner));
         if is_hashed && place.direction() == Direction::Sent {
@@ -35,7 +35,7 @@ impl Diff<'_> {
         }
     }
 
-    /// For a change of an operation's path.
+    /// Reports a hash change for a changed path, if the operation's hash includes the URL.
     pub(super) fn other_path(&mut self, [old, new]: [&Operation; 2], text: &str) {
         let links = link(self.old, old).zip(link(self.new, new));
         if links.is_some_and(|(before, _)| !before.is_known_by_body) {
@@ -43,7 +43,7 @@ impl Diff<'_> {
         }
     }
 
-    /// For a change of how a parameter is sent. Of those, the hash has only the query.
+    /// Reports a hash change for a changed query parameter. The hash covers no header or cookie.
     pub(super) fn other_parameter(
         &mut self,
         [old, new]: [&Operation; 2],
@@ -55,7 +55,7 @@ impl Diff<'_> {
         }
     }
 
-    /// A row about the hash tells of the same change as another, and so has its verdict on source.
+    /// Copies each cause's origins to its row about the hash, so both get the same source verdict.
     pub(super) fn give_echoes_their_origins(&mut self) {
         for (echo, cause) in &self.echoes {
             let origins = self.rows.get(cause).map(|row| row.origins.clone());

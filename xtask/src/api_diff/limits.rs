@@ -1,7 +1,7 @@
 //! Rules for what narrows a value without changing its type.
 //!
-//! A narrower request breaks programs that send what it now refuses. A wider answer breaks those
-//! that relied on the limit. Their opposites break nobody.
+//! A narrower request breaks programs that send what it now rejects. A wider response breaks
+//! programs that relied on the limit. The opposite changes break nothing.
 
 use serde_json::{Value, json};
 
@@ -20,7 +20,7 @@ const KNOWN_FORMATS: [&str; 10] = [
     "upload",
 ];
 
-/// The keys of a group have a meaning only together.
+/// Returns the limit keywords in groups. The keywords of a group have a meaning only together.
 fn groups() -> impl Iterator<Item = &'static [&'static str]> {
     const SINGLE: [&str; 3] = ["enum", "required", "$oneOfThese"];
     let single = LOWER_BOUNDS.iter().chain(&UPPER_BOUNDS).chain(&SINGLE).map(std::slice::from_ref);
@@ -75,25 +75,25 @@ fn judge(place: &Subject, group: &[&str], old: &Value, new: &Value) -> Finding {
     }
 }
 
-/// The keys of one group, with those of other parts of an `allOf`.
+/// Returns a schema's keywords of one group, including those from other parts of an `allOf`.
 fn limit(schema: &Value, group: &[&str]) -> Value {
     let mut limit = only(schema, group);
     limit["$also"] = only(&schema["$also"], group);
     limit
 }
 
-/// A key's value in each part of an `allOf` that has it.
+/// Returns a keyword's value from each part of an `allOf` that has it.
 fn values_of<'a>(schema: &'a Value, key: &str) -> impl Iterator<Item = &'a Value> {
     list(&schema["$also"][key]).chain(schema.get(key))
 }
 
-/// A key's value, or the list of them if several parts have it.
+/// Returns a keyword's value, or a list of values if several parts of an `allOf` have it.
 fn all(schema: &Value, key: &str) -> Option<Value> {
     let all: Vec<_> = values_of(schema, key).cloned().collect();
     if all.len() > 1 { Some(all.into()) } else { all.into_iter().next() }
 }
 
-/// The verdict on formats, as far as the validator cannot give it.
+/// Returns the finding for a format change that the validator cannot check.
 pub(super) fn unchecked_format(place: &Subject, old: &Value, new: &Value) -> Finding {
     let [sent, taken] = place.direction().order(old, new);
     let [sent_formats, taken_formats] =

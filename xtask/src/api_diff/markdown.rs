@@ -1,4 +1,4 @@
-//! How a report reads in a pull request.
+//! Formats a report as Markdown for a pull request.
 
 use std::fmt::{self, Formatter};
 
@@ -95,7 +95,7 @@ fn conclusion(report: &Report) -> &'static str {
     }
 }
 
-/// Why a change is not safe.
+/// Writes the section that explains why a change is not safe.
 fn details(f: &mut Formatter, change: &Change) -> fmt::Result {
     let is_accepted = change.accepted.is_some() || change.upgrade.is_some();
     if change.proof.is_none() && change.rust.is_empty() && !is_accepted {

@@ -6,16 +6,15 @@ use super::Verdict;
 use super::direction::Direction;
 use super::subject::Subject;
 
-/// What the rules have found so far.
 #[derive(Default)]
 pub(super) struct Memory {
-    /// The worst verdict of the rows of the message at hand.
+    /// The worst verdict among the rows of the current message.
     pub(super) worst: Option<Verdict>,
-    /// The same for each type, by the sender's name for it. A type is walked only once.
+    /// The worst verdict for each type, by the sender's name for it. A type is visited only once.
     pub(super) of_types: BTreeMap<(String, Direction), Verdict>,
-    /// The new alternatives of answers, which deployed programs keep as unrecognized.
+    /// The new union alternatives in responses, which deployed programs keep as unrecognized.
     pub(super) unrecognized: BTreeSet<(String, usize)>,
-    /// The pairs of schemas that have had their second opinion.
+    /// The pairs of schemas that have had the second check.
     pub(super) checked: BTreeSet<(String, Direction)>,
 }
 

@@ -1,6 +1,6 @@
 //! One body, parameter or header in both specs, and the proof that a change in it breaks.
 //!
-//! A request is sent by the old spec and taken by the new one. An answer goes the other way.
+//! A request is sent under the old spec and received under the new one. A response is the reverse.
 
 use std::cell::OnceCell;
 
@@ -17,24 +17,24 @@ pub(super) const NO_EXAMPLE: &str = "No example could be made, and none could be
 pub(super) const OLD_NAME: &str =
     "The new spec allows this. Deployed programs look for the old name, and miss the value.";
 
-/// One step into a value. It holds the sender's schema of what is around that place.
+/// One step of a path into a value, with the sender's schema of the enclosing value.
 #[derive(Clone, Copy)]
 pub(super) enum Step<'a> {
     Field(&'a Value, &'a str),
-    /// Of a map.
+    /// A value of a map.
     Member(&'a Value),
     Element(&'a Value),
-    /// The union, and then the alternative.
+    /// A union, and the chosen alternative.
     Alternative(&'a Value, &'a Value),
 }
 
-/// What a rule asks of the sender.
+/// A constraint that the sender's values must satisfy.
 pub(super) struct Demand<'v> {
     /// The sender's schema at that place, in normal form.
     pub(super) of: &'v Value,
-    /// As JSON Schema.
+    /// The constraint as JSON Schema.
     pub(super) rules: Value,
-    /// A value that misses it may still be valid, but a part of it is lost.
+    /// Whether a value that violates the constraint may still be valid, but loses a part.
     pub(super) is_dropped: bool,
 }
 
@@ -55,7 +55,7 @@ pub(super) struct Message<'a> {
     pub(super) direction: Direction,
     pub(super) sender: Side<'a>,
     pub(super) receiver: Side<'a>,
-    /// The sender's request or answer, and where in that it is.
+    /// The sender's request or response. `part` is the location of the message in it.
     carrier: Carrier<'a>,
     part: Part<'a>,
     allowed: OnceCell<[Value; 2]>,
@@ -79,16 +79,16 @@ impl<'a> Message<'a> {
         Translator { is_text, ..self.direction.translator(self.receiver.api) }
     }
 
-    /// What may really be sent at one place of it.
+    /// Returns a JSON Schema of the values that may really be sent for one schema in the message.
     pub(super) fn sent(&self, schema: &Value) -> Value {
         let is_the_whole = std::ptr::eq(schema, &self.sender.entry["schema"]);
-        // The SDK sends no null for a whole body or parameter.
+        // The SDK never sends null as an entire body or parameter.
         let is_never_null = is_the_whole && matches!(self.carrier, Carrier::Request(_));
         let schema = without(schema, if is_never_null { &["nullable"] } else { &[] });
         self.of_sender().normal(&schema, Stance::Sent)
     }
 
-    /// All that the sender's spec allows here, and all that the receiver's does.
+    /// Returns JSON Schemas of what the sender's spec allows and what the receiver's spec allows.
     pub(super) fn allowed(&self) -> &[Value; 2] {
         self.allowed.get_or_init(|| {
             let sides = [(self.of_sender(), self.sender), (self.of_receiver(), self.receiver)];
@@ -98,13 +98,13 @@ impl<'a> Message<'a> {
         })
     }
 
-    /// Whether the sender may miss what the receiver now demands at the end of the steps.
+    /// Checks whether the sender may violate the receiver's constraint at the path `steps`.
     pub(super) fn judge(&self, steps: &[Step], demand: &Demand) -> Finding {
         let Search::Candidates(values) = values::lost(&[&self.sent(demand.of)], &demand.rules)
         else {
             return Finding::Safe;
         };
-        // Where the subtraction gave up, these are just any values of the sender.
+        // If the subtraction gave up, the candidates are arbitrary values and need filtering.
         let rules = values::validator(&demand.rules);
         let misses = |value: &Value| rules.as_ref().is_some_and(|rules| !rules.is_valid(value));
         let values = self.around(steps, values.into_iter().filter(misses).collect());
@@ -112,8 +112,8 @@ impl<'a> Message<'a> {
             return Finding::Fails(proof);
         }
 
-        // Its surroundings may rule such a value out, or take it in another way. But that a
-        // struct is valid as another alternative, which is silent on its field, is no comfort.
+        // The enclosing schema may exclude such a value, or accept it in another way. But a struct
+        // is not safe merely because it is valid as another alternative that ignores its field.
         let is_in_a_choice = steps
             .iter()
             .any(|step| matches!(step, Step::Alternative(_, it) if named(it).is_some()))
@@ -124,8 +124,8 @@ impl<'a> Message<'a> {
         if is_harmless { Finding::Safe } else { Finding::fails(NO_EXAMPLE) }
     }
 
-    /// Whether each of the receiver's alternatives says which texts may be at the end of the steps.
-    /// One that it takes is then one that it knows, as when a value has moved between alternatives.
+    /// Returns whether each of the receiver's alternatives lists the strings allowed at `steps`. If
+    /// so, any accepted string is a known one, as when a value moves between alternatives.
     fn lists_the_values(&self, steps: &[Step]) -> bool {
         let with_a_stranger = self.around(steps, vec!["a value that no enum lists".into()]);
         let receiver = values::validator(&self.allowed()[1]);
@@ -133,8 +133,8 @@ impl<'a> Message<'a> {
             && receiver.is_some_and(|it| with_a_stranger.iter().all(|value| !it.is_valid(value)))
     }
 
-    /// The first of the values that the sender's spec allows, and the receiver's does not.
-    /// With `is_dropped`, it is enough that the receiver has no use for a part of it.
+    /// Builds a proof from the first value that the sender's spec allows and the receiver's
+    /// rejects. With `is_dropped`, it is enough that the receiver ignores a part of the value.
     pub(super) fn prove(&self, values: Vec<Value>, is_dropped: bool) -> Option<Proof> {
         let validators = self.validators.get_or_init(|| {
             let [sender, receiver] = self.allowed().each_ref().map(values::validator);
@@ -142,7 +142,7 @@ impl<'a> Message<'a> {
         });
         let [sender, receiver] = validators.as_ref()?;
         let is_taken = |value: &Value| {
-            // In a URL, the text `1` is a number too.
+            // In a URL, the string `1` is also a number.
             let as_meant = serde_json::from_str(text_of(value)).ok();
             let as_meant = as_meant.filter(|_| self.of_receiver().is_text);
             receiver.is_valid(value) || as_meant.is_some_and(|it: Value| receiver.is_valid(&it))
@@ -163,7 +163,7 @@ impl<'a> Message<'a> {
         Some(Proof { example: Some(example), reason: reason.to_owned() })
     }
 
-    /// The failure of leaving out the value at the end of the steps, whose default has changed.
+    /// Returns the failure caused by omitting the value at `steps`, whose default has changed.
     pub(super) fn without_the_value(&self, steps: &[Step]) -> Finding {
         const REASON: &str = "With the value left out, the message now means something else.";
         let [around @ .., Step::Field(parent, name)] = steps else {
@@ -175,7 +175,7 @@ impl<'a> Message<'a> {
         samples::shown_by(proof.and_then(|proof| proof.example), REASON)
     }
 
-    /// Whole values that each have one of `inner` at the end of the steps.
+    /// Returns complete values that each contain one of `inner` at the path `steps`.
     fn around(&self, steps: &[Step], mut inner: Vec<Value>) -> Vec<Value> {
         const FEW: usize = 24;
         for step in steps.iter().rev() {

@@ -1,12 +1,12 @@
-//! `cargo xtask api-diff`: what a change of the spec does to users.
+//! `cargo xtask api-diff`: reports how a change to the spec affects users.
 //!
-//! 1. Rules walk both specs in normal form, and make a row of each difference. Where it is about
-//!    values, a rule only says what the receiver now demands. `values` finds out whether the sender
-//!    may miss that, and `message` makes an example and has it validated.
-//! 2. The normal form and the rules may overlook something. So `whole` also compares each body,
-//!    parameter and header as it is written. What it cannot prove safe is not called safe.
-//! 3. Both specs go through the generator. `source` compares the Rust, and finds each loss its row.
-//!    Against a release, `snapshot` adds what the handwritten Rust has lost.
+//! 1. Rules walk both specs in normal form and add a row for each difference. For values, a rule
+//!    only states the receiver's new constraint. `values` checks whether the sender may violate it,
+//!    and `message` builds and validates an example.
+//! 2. The normal form and the rules may miss something, so `whole` also compares each body,
+//!    parameter and header as written. Only what it can prove safe is reported as safe.
+//! 3. Both specs go through the generator. `source` compares the Rust and assigns each loss to a row.
+//!    When comparing with a release, `snapshot` adds what the handwritten Rust has lost.
 //! 4. `order` runs the rules from the new spec to the old too, and says which side to deploy first.
 
 mod answers;
@@ -58,7 +58,7 @@ use report::OldServer;
 pub use report::{Billing, Bump, Change, Proof, Report, Verdict};
 use subject::Pair;
 
-/// Names every change from `old` to `new`.
+/// Reports every change from `old` to `new`.
 pub fn compare(old: &Api, new: &Api) -> Result<Report> {
     let [(old_kept, old_trial), (new_kept, new_trial)] = [old, new].map(trial::sift);
     let obstacles = Vec::from_iter(&new_trial.obstacles() - &old_trial.obstacles());
@@ -66,7 +66,7 @@ pub fn compare(old: &Api, new: &Api) -> Result<Report> {
     let is_comparable = obstacles.is_empty() && !rows.is_empty();
     let old_server = if is_comparable { OldServer::of(old, new) } else { OldServer::default() };
 
-    // Where an operation has no Rust, all that it had would look lost.
+    // If an operation cannot be generated, all of its Rust items would look removed.
     let is_whole = new_trial.refusals.is_empty() && new_kept.findings.problems.is_empty();
     let (changes, lost_paths) = if obstacles.is_empty() || is_whole {
         let old = old_kept.model(&mut Findings::default()).context("the base spec")?;
@@ -78,8 +78,8 @@ pub fn compare(old: &Api, new: &Api) -> Result<Report> {
     Ok(Report { lost_paths, old_server, ..Report::new(obstacles, changes) })
 }
 
-/// As [`compare`], but it generates nothing, and so has no verdict on source. Nor has it
-/// one on the new SDK.
+/// Compares like [`compare`], but generates nothing. The report therefore has no verdict on source,
+/// and none on the new SDK against the old server.
 pub fn compare_the_wire(old: &Api, new: &Api) -> Report {
     Report::new(
         Vec::new(),

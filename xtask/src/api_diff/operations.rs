@@ -22,7 +22,7 @@ impl<'a> Diff<'a> {
             self.enter(Origin::Operation(old.name.clone()), |this| this.operation(old, new));
         }
         for old in lost {
-            // A path that cannot be read has no operations, and the report starts with that.
+            // An unreadable path has no operations, and the report already starts with that problem.
             let is_about_it = |problem: &String| problem.starts_with(&format!("{}:", old.path));
             if self.has_obstacles && self.new.findings.problems.iter().any(is_about_it) {
                 continue;
@@ -59,7 +59,7 @@ impl<'a> Diff<'a> {
         let handled = ["x-effect", "x-pagination", "security", "servers", "callbacks"];
         self.leftovers(&label, &old.rest, &new.rest, &handled);
 
-        // What cannot be read would look removed.
+        // Parts that cannot be read would look removed.
         let problems = [&old.findings.problems[..], &new.findings.problems];
         if !self.has_obstacles || problems[1].iter().all(|it| problems[0].contains(it)) {
             self.parameters(old, new);
@@ -100,7 +100,7 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// A part that an operation has once, in both specs.
+/// Returns the old and new origin of a part that occurs once per operation.
 pub(super) fn pair(old: &Operation, new: &Operation, origin: fn(String) -> Origin) -> Pair {
     schemas::pair([&old.name, &new.name], origin)
 }

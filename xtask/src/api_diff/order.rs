@@ -1,5 +1,5 @@
-//! In which order to deploy. It follows from two verdicts: that on the old SDK against the new
-//! server, and that on the new SDK against the old server.
+//! The deployment order. It follows from two verdicts: the old SDK against the new server, and the
+//! new SDK against the old server.
 
 use std::fmt::{self, Formatter};
 
@@ -16,13 +16,13 @@ use crate::spec::Api;
 pub enum Order {
     /// Each SDK works with either server.
     Any,
-    /// Only the new SDK works with both.
+    /// Only the new SDK works with both servers.
     SdkFirst,
-    /// Only the old SDK works with both.
+    /// Only the old SDK works with both servers.
     ServerFirst,
     /// Each SDK fails against the other's server.
     None,
-    /// A person has to judge a change first.
+    /// A change needs a manual decision first.
     Undecided,
 }
 
@@ -38,12 +38,12 @@ impl OldServer {
 }
 
 impl Report {
-    /// Whether programs on the new SDK fail against the old server, though they use nothing new.
+    /// Returns whether programs on the new SDK fail on the old server even if they use nothing new.
     pub fn new_sdk_on_old_server(&self) -> Verdict {
         self.worst(self.old_server.failures.iter().map(|change| change.deployed))
     }
 
-    /// An order is named only if it is proved safe.
+    /// Returns the deployment order. An order is recommended only if it is proved safe.
     pub fn order(&self) -> Order {
         match (self.verdicts().0, self.new_sdk_on_old_server()) {
             (Verdict::Safe, Verdict::Safe) => Order::Any,

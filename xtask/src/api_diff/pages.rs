@@ -38,7 +38,7 @@ impl Diff<'_> {
         }
     }
 
-    /// Whether deployed programs read a field of the page by the name that it now has.
+    /// Returns whether deployed programs can read a field of the page under its new name.
     fn is_still_read(
         &self,
         old: &Operation,

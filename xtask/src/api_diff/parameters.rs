@@ -14,14 +14,14 @@ use crate::spec::{Operation, is_required, text_of, without, without_prose};
 
 pub(super) const IS_UNKNOWN: &str =
     "The old spec allows this. The new one has no such parameter, so its value may be ignored.";
-/// How a value is written.
+/// The keywords that control how a parameter is serialized.
 const SPELLING: [&str; 4] = ["style", "explode", "allowReserved", "allowEmptyValue"];
 
 impl<'a> Diff<'a> {
     pub(super) fn parameters(&mut self, old: &'a Operation, new: &'a Operation) {
         let Matching { pairs, lost, gained } = Matching::of([&old.parameters, &new.parameters])
             .by(|before, after| wire_name(old, before) == wire_name(new, after))
-            // Those that the server cannot tell apart, as when neither is in the path.
+            // Names pair up those with ambiguous wire names, as when two are missing from the path.
             .by(|before, after| [&before["in"], &before["name"]] == [&after["in"], &after["name"]])
             .by_rust_name(with_its_name)
             .by_shape(|it| without_prose(&without(it, &["name", "x-rust-name", "$written"])));
@@ -76,7 +76,7 @@ impl<'a> Diff<'a> {
             );
         }
 
-        // One value is written alike in every style but JSON.
+        // A scalar is serialized the same way in every style except JSON.
         let kind = text_of(&self.old.target(&before["schema"])["type"]);
         let has_a_style = ["array", "object", ""].contains(&kind)
             || [before, after].iter().any(|it| it["style"] == "json");
@@ -106,7 +106,7 @@ impl<'a> Diff<'a> {
         self.compare_message(&Subject { is_optional, ..Subject::of(&label, message, &origins) });
     }
 
-    /// What becomes of a request that lacks a parameter of the new spec.
+    /// Returns the finding for a request that omits a parameter of the new spec.
     fn if_left_out(&self, old: &Operation, parameter: &Value) -> Finding {
         let is_the_key = text_of(&parameter["name"]).eq_ignore_ascii_case("authorization");
         let is_sent_anyway =
@@ -118,7 +118,7 @@ impl<'a> Diff<'a> {
         failure(self.old, Carrier::Request(old), None, reason)
     }
 
-    /// A failure that a request with this parameter shows.
+    /// Returns a failure whose example request contains this parameter.
     fn failure_with(&self, old: &Operation, parameter: &Value, reason: &str) -> Finding {
         failure(self.old, Carrier::Request(old), Some((part(parameter), parameter)), reason)
     }
@@ -138,7 +138,7 @@ fn origin(operation: &Operation, parameter: &Value) -> Origin {
     Origin::Parameter(operation.name.clone(), place, name)
 }
 
-/// The server knows a path parameter by its position, and a header in any letter case.
+/// Returns a parameter's identity on the wire: position in a path, and any letter case in a header.
 fn wire_name(operation: &Operation, parameter: &Value) -> String {
     let name = text_of(&parameter["name"]);
     match text_of(&parameter["in"]) {

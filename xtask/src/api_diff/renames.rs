@@ -1,4 +1,4 @@
-//! Telling a rename from a removal and an addition, so that it is one row.
+//! Distinguishes a rename from a removal plus an addition, so that it gets a single row.
 
 use heck::ToUpperCamelCase;
 use serde_json::Value;
@@ -10,7 +10,7 @@ use crate::codegen::Origin;
 use crate::names::Names;
 use crate::spec::{chosen_name, named};
 
-/// The parts of two specs, as they are matched up.
+/// The items of two specs, split into matched pairs and those that only one spec has.
 pub(super) struct Matching<T> {
     pub(super) pairs: Vec<(T, T)>,
     pub(super) lost: Vec<T>,
@@ -22,7 +22,7 @@ impl<T: Copy> Matching<T> {
         Self { pairs: Vec::new(), lost: Vec::from_iter(old), gained: Vec::from_iter(new) }
     }
 
-    /// Pairs those that are alike, and are like no others.
+    /// Pairs the items that match each other and no other item.
     pub(super) fn by(mut self, are_alike: impl Fn(T, T) -> bool) -> Self {
         let all_lost = self.lost.clone();
         self.lost.retain(|old| {
@@ -37,14 +37,14 @@ impl<T: Copy> Matching<T> {
         self
     }
 
-    /// Pairs those that ask for the same name in Rust. `part` gives one's name on the wire, and itself.
+    /// Pairs the items that want the same Rust name. `part` returns an item's wire name and JSON.
     pub(super) fn by_rust_name<'v>(self, part: impl Fn(T) -> (&'v str, &'v Value)) -> Self {
         let names = Names::snake(&[], "");
         let name = |(wire_name, part): (&str, &Value)| names.wanted(wire_name, chosen_name(part));
         self.by(|old, new| name(part(old)) == name(part(new)))
     }
 
-    /// Pairs the last two, if no others are left and they differ only in their names.
+    /// Pairs the last two unmatched items if they differ only in their names.
     pub(super) fn by_shape<S: PartialEq>(self, shape: impl Fn(T) -> S) -> Self {
         let are_the_last = self.lost.len() == 1 && self.gained.len() == 1;
         self.by(|old, new| are_the_last && shape(old) == shape(new))
@@ -52,7 +52,7 @@ impl<T: Copy> Matching<T> {
 }
 
 impl Diff<'_> {
-    /// A place has a type of the same kind as before, but of another name.
+    /// Reports a type that has the same kind as before, but a different name.
     pub(super) fn other_type(&mut self, place: &Subject, [old, new]: [&Value; 2]) {
         let is_a_rename = |(old, new): &(&str, &str)| {
             !self.new.schemas.contains_key(*old) && !self.old.schemas.contains_key(*new)
@@ -70,7 +70,7 @@ impl Diff<'_> {
         );
     }
 
-    /// The text of the row for a rename. An inline type is named after its owner, and shares its row.
+    /// Returns a rename's row text. An inline type is named after its owner, so it shares that row.
     pub(super) fn renamed(&mut self, from: &str, to: &str, own_text: String) -> String {
         let (from, to) = (from.to_upper_camel_case(), to.to_upper_camel_case());
         let follows = |(old, new, _): &&(String, String, String)| {

@@ -1,4 +1,4 @@
-//! The verdicts, their order, and the rows that they fold into.
+//! The changes and their verdicts, sorted by severity and grouped into rows.
 
 use std::cmp::Reverse;
 
@@ -7,18 +7,18 @@ use serde_json::{Value, json};
 
 use super::Example;
 
-/// From so many changes of one kind on, they share a row.
+/// The number of similar changes at which they start to share a row.
 const MANY: usize = 4;
 
 /// Whether a change breaks one group of users. Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Verdict {
-    /// It does not.
+    /// The change breaks nothing.
     Safe,
-    /// A person has to judge it.
+    /// The change needs a manual decision.
     Undecided,
-    /// It does, for at least some of them.
+    /// The change breaks at least some of the users.
     Breaks,
 }
 
@@ -28,28 +28,28 @@ pub enum Verdict {
 pub enum Billing {
     /// The new SDK is at least as careful as the old one.
     NoRiskier,
-    /// It retries more, or records less, or no longer knows what ledgers hold.
+    /// The new SDK retries more, records less, or no longer recognizes what ledgers contain.
     Riskier,
 }
 
-/// How far the version must rise.
+/// The version bump that the changes require.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Bump {
-    /// The spec asks for none.
+    /// The spec requires no new version.
     None,
-    /// To one that `cargo update` takes.
+    /// A version that `cargo update` picks up.
     Minor,
-    /// To one that it does not.
+    /// A version that `cargo update` does not pick up.
     Major,
 }
 
-/// What the old server does to programs on the new SDK.
+/// How programs on the new SDK behave against the old server.
 #[derive(Debug, Default)]
 pub(super) struct OldServer {
-    /// What fails even a program that uses nothing new. Each is told as a change from the new spec to the old.
+    /// The changes, from the new spec to the old, that fail even a program that uses nothing new.
     pub(super) failures: Vec<Change>,
-    /// Whether there is anything new, with which a program would fail too.
+    /// Whether the new spec adds anything that would also fail if a program used it.
     pub(super) has_additions: bool,
 }
 
@@ -58,28 +58,28 @@ pub(super) struct OldServer {
 pub struct Change {
     /// What changed, in plain words.
     pub text: String,
-    /// Do programs already deployed fail against the new server?
+    /// Whether programs that are already deployed fail against the new server.
     pub deployed: Verdict,
-    /// Does users' source stop compiling against the new SDK, or come to mean something else?
+    /// Whether users' source stops compiling against the new SDK, or changes its meaning.
     pub source: Verdict,
-    /// `None` unless it bears on what may be paid twice.
+    /// The effect on the risk of paying twice, if the change has one.
     pub billing: Option<Billing>,
     /// Why `deployed` is not safe.
     pub proof: Option<Proof>,
-    /// What would let the new SDK work with the old server, where a rule knows that.
+    /// A fix that would let the new SDK work with the old server, if a rule knows one.
     pub cure: Option<String>,
-    /// What the Rust loses by it.
+    /// The Rust items that the change removes or alters.
     pub rust: Vec<String>,
     /// The maintainer's reason for accepting it, where it [needs one](Self::needs_a_reason).
     pub accepted: Option<String>,
-    /// What users do about a break of their source. It counts only in a version that is raised for it.
+    /// The upgrade step for a source break. It counts only if the version is raised for the break.
     pub upgrade: Option<String>,
 }
 
-/// Why deployed programs fail, or why that is open.
+/// The reason why deployed programs fail, or why the rules cannot decide.
 #[derive(Clone, Debug, PartialEq, Eq, Serialize)]
 pub struct Proof {
-    /// A request or an answer that shows it.
+    /// A request or response that demonstrates the failure.
     pub example: Option<Example>,
     /// What is wrong with the example, or why there is none.
     pub reason: String,
@@ -100,7 +100,7 @@ impl Change {
         }
     }
 
-    /// Whether someone must accept it. Nobody need accept that the SDK becomes more careful.
+    /// Returns whether a maintainer must accept the change. A more careful SDK needs no acceptance.
     pub fn needs_a_reason(&self) -> bool {
         match self.billing {
             Some(billing) => billing == Billing::Riskier,
@@ -119,7 +119,7 @@ impl Change {
         (self.billing, deployed.max(source), deployed, source, open)
     }
 
-    /// Its text without the names, the numbers and the values in it. A keyword stays.
+    /// Returns the text without its names, numbers and values, but with its keywords.
     fn kind(&self) -> String {
         let parts: Vec<_> = self.text.split('`').collect();
         let is_kept = |index: &usize| index.is_multiple_of(2) || parts[index - 1].ends_with(": ");
@@ -128,14 +128,14 @@ impl Change {
     }
 }
 
-/// Every difference between two specs. `Display` gives Markdown.
+/// Every difference between two specs. `Display` formats it as Markdown.
 #[derive(Debug)]
 pub struct Report {
-    /// Why the new spec cannot be generated, as far as the old one could.
+    /// The problems that prevent generating the new spec and that the old spec did not have.
     pub obstacles: Vec<String>,
-    /// The gravest first.
+    /// The changes, most severe first.
     pub changes: Vec<Change>,
-    /// The generated items whose loss the changes tell of.
+    /// The paths of the generated items whose loss `changes` already reports.
     pub(super) lost_paths: Vec<String>,
     pub(super) old_server: OldServer,
 }
@@ -152,24 +152,24 @@ impl Report {
         self.changes.sort_by_cached_key(|change| (Reverse(change.gravity()), change.text.clone()));
     }
 
-    /// The worst verdict for deployed programs, and the worst for source.
+    /// Returns the worst verdict for deployed programs, and the worst for source.
     pub fn verdicts(&self) -> (Verdict, Verdict) {
         let changes = || self.changes.iter();
         (self.worst(changes().map(|it| it.deployed)), self.worst(changes().map(|it| it.source)))
     }
 
-    /// Nothing is safe while the new spec cannot be generated.
+    /// Returns the worst verdict, which is never safe while the new spec cannot be generated.
     pub(super) fn worst(&self, verdicts: impl Iterator<Item = Verdict>) -> Verdict {
         let at_best = if self.obstacles.is_empty() { Verdict::Safe } else { Verdict::Undecided };
         verdicts.fold(at_best, Ord::max)
     }
 
-    /// Whether each break of source has its upgrade step, and all that needs a reason has one.
+    /// Returns whether the spec can be generated and no change lacks its upgrade step or reason.
     pub fn passes(&self) -> bool {
         self.obstacles.is_empty() && self.changes.iter().all(Change::is_settled)
     }
 
-    /// It is not known while the new spec cannot be generated.
+    /// Returns the required version bump, which is unknown while the new spec cannot be generated.
     pub fn bump(&self) -> Option<Bump> {
         match self.verdicts().1 {
             Verdict::Breaks => Some(Bump::Major),
@@ -179,7 +179,7 @@ impl Report {
         }
     }
 
-    /// The changes of each row. Many of one kind share one, unless they are about billing.
+    /// Groups the changes into rows. Many similar changes share one, unless they concern billing.
     pub fn rows(&self) -> Vec<Vec<&Change>> {
         let mut rows = Vec::new();
         for equally_grave in self.changes.chunk_by(|one, other| one.gravity() == other.gravity()) {
@@ -202,7 +202,7 @@ impl Report {
         rows
     }
 
-    /// What the Markdown says, for a program.
+    /// Returns the report as JSON, with the same content as the Markdown.
     pub fn json(&self) -> Value {
         let rows = self.rows().into_iter().map(|changes| {
             let (text, Change { deployed, source, .. }) = (row_text(&changes), changes[0]);

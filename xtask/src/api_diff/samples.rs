@@ -1,4 +1,4 @@
-//! Making the smallest request or answer that a spec allows. A validator checks each value in it.
+//! Builds the smallest request or response that a spec allows. A validator checks each value.
 
 use serde_json::{Value, json};
 
@@ -7,11 +7,11 @@ use super::values::{self, Stance};
 use super::{Example, Finding, Parameter, Proof};
 use crate::spec::{Api, Body, Operation, Webhook, is_required, members, text_of};
 
-/// The request or the answer that a value travels in.
+/// The request or response that contains a value.
 #[derive(Clone, Copy)]
 pub(super) enum Carrier<'a> {
     Request(&'a Operation),
-    /// By its status.
+    /// An operation's response, identified by its status.
     Answer(&'a Operation, &'a str),
     Webhook(&'a Webhook),
     WebhookAnswer(&'a Webhook, &'a str),
@@ -19,9 +19,9 @@ pub(super) enum Carrier<'a> {
 
 #[derive(Clone, Copy)]
 pub(super) enum Part<'a> {
-    /// By its media type.
+    /// A body, identified by its media type.
     Body(&'a str),
-    /// Or an answer's header. By its name.
+    /// A parameter or a response header, identified by its name.
     Parameter(&'a str, &'a Value),
 }
 
@@ -34,7 +34,7 @@ impl Carrier<'_> {
     }
 }
 
-/// A failure that the smallest example shows. That has `part` too, with a value of its entry.
+/// Returns a failure with the smallest example. `part` is added to it with a sample value.
 pub(super) fn failure(
     api: &Api,
     carrier: Carrier,
@@ -51,7 +51,7 @@ pub(super) fn shown_by(example: Option<Example>, reason: &str) -> Finding {
     Finding::Fails(Proof { example, reason: format!("{reason}{lack}") })
 }
 
-/// The smallest example that has `value` as one of its parts.
+/// Returns the smallest example that has `value` as one of its parts.
 pub(super) fn with(api: &Api, carrier: Carrier, part: Part, value: Value) -> Option<Example> {
     match part {
         Part::Body(media) => Some(Example {
@@ -68,7 +68,7 @@ pub(super) fn with(api: &Api, carrier: Carrier, part: Part, value: Value) -> Opt
     }
 }
 
-/// With only what is required.
+/// Returns an example with only the required parts.
 fn smallest(api: &Api, carrier: Carrier) -> Option<Example> {
     let body = match carrier {
         Carrier::Request(operation) => operation.request().filter(|_| operation.requires_body()),
@@ -81,7 +81,7 @@ fn smallest(api: &Api, carrier: Carrier) -> Option<Example> {
     with(api, carrier, Part::Body(body.concrete_media()), value)
 }
 
-/// All but the body.
+/// Returns the smallest example without its body.
 fn head(api: &Api, carrier: Carrier) -> Option<Example> {
     let of_webhook = |webhook: &Webhook| format!("{} {}", webhook.method, webhook.label());
     let (route, status, parameters): (_, _, Vec<_>) = match carrier {
@@ -113,13 +113,13 @@ pub(super) fn headers(answer: &Value) -> Vec<(&str, &Value)> {
     members(&answer["headers"]).map(|(name, header)| (name.as_str(), header)).collect()
 }
 
-/// A value that a parameter, header or media type allows.
+/// Returns a value that a parameter, header or media type allows.
 fn sample(api: &Api, direction: Direction, entry: &Value) -> Option<Value> {
     let translator = direction.translator(api);
     let allowed = translator.written(&entry["$written"], Stance::Allowed);
     let sent = translator.normal(&entry["schema"], Stance::Sent);
     let validator = values::validator(&allowed)?;
-    // A parameter's style shows only where it has something to spread.
+    // A parameter's style is visible only if the value has elements or properties to serialize.
     let spread = json!({ "minItems": 2, "minProperties": 1 });
     let first = if entry.get("style").is_some() { vec![&sent, &spread] } else { vec![&sent] };
     let tries = [first, vec![&sent, &allowed], vec![&allowed]];

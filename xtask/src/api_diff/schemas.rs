@@ -20,7 +20,7 @@ const HANDLED: &str =
     default discriminator items nullable oneOf properties readOnly type writeOnly x-secret x-values";
 
 impl<'a> Diff<'a> {
-    /// The types that both specs have, and that the walk has not come to.
+    /// Compares the types that both specs have and that the walk has not reached.
     pub(super) fn remaining_types(&mut self) {
         if self.has_obstacles {
             return;
@@ -36,7 +36,7 @@ impl<'a> Diff<'a> {
             }
             let label = format!("`{name}`");
             if kind(before) != kind(after) {
-                // On the wire, each place of use has its row.
+                // A type that is used on the wire already has a row for each use.
                 if !on_the_wire.contains(name.as_str()) {
                     let text = format!("{label} changes from {} to {}", kind(before), kind(after));
                     self.record(text, Finding::Safe, &[pair([name, name], Origin::Type)]);
@@ -64,7 +64,7 @@ impl<'a> Diff<'a> {
         }
         let (before, after) = (self.old.target(old), self.new.target(new));
         if [old, new, before, after].iter().any(|it| it.get("$problem").is_some()) {
-            // Unless the report starts with the problem, the check of the whole has the last word.
+            // Unless the report starts with the problem, the second check in `whole` decides.
             if self.has_obstacles {
                 self.memory.note(place, Verdict::Undecided);
             }
@@ -91,7 +91,7 @@ impl<'a> Diff<'a> {
         self.named_types(place, old, new);
     }
 
-    /// Compares the types that two schemas refer to, unless that has been done.
+    /// Compares the types that two schemas refer to, unless they were already compared.
     pub(super) fn named_types(&mut self, place: &Subject<'a>, old: &'a Value, new: &'a Value) {
         let Some((old_name, new_name)) = named(old).zip(named(new)) else { return };
         if self.compared.insert((old_name.to_owned(), new_name.to_owned(), place.direction())) {
@@ -115,7 +115,7 @@ impl<'a> Diff<'a> {
         self.narrowing(place, what, demand.as_slice());
     }
 
-    /// A default is what both sides take an absent value for. With none, the spec promised nothing.
+    /// Compares the defaults, which both sides assume for an absent value. Adding one is safe.
     fn default(&mut self, place: &Subject, old: &Value, new: &Value) {
         let [before, after] = [old, new].map(|schema| schema.get("default"));
         if before == after {
@@ -135,7 +135,7 @@ impl<'a> Diff<'a> {
         let mut place = place.clone();
         place.origins.extend(named(old).map(|name| pair([name, name], Origin::Type)));
         let [sent, taken] = place.direction().order(old, new);
-        // Null has a row of its own, unless any JSON has it in it.
+        // A change of nullability has its own row, unless null is allowed as part of any JSON.
         let skips_null = place.reads_null || is_nullable(sent) || is_nullable(taken);
         let taken = overlaid(taken, &json!({ "nullable": skips_null }));
         let finding = match place.judge(&[Demand::new(sent, place.taken(&taken))]) {
@@ -179,12 +179,12 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// A part that a type or an operation has once, by its owner's old and new name.
+/// Returns the old and new origin of a part that occurs once per type or operation.
 pub(super) fn pair([old, new]: [&str; 2], origin: fn(String) -> Origin) -> Pair {
     (origin(old.to_owned()), Some(origin(new.to_owned())))
 }
 
-/// The types that may go when the last of their uses does.
+/// Returns the types that the schemas use, which may disappear with their last use.
 pub(super) fn types_of<'v>(
     api: &'v Api,
     schemas: impl IntoIterator<Item = &'v Value>,
@@ -196,7 +196,7 @@ fn kind_of_use<'a>(api: &'a Api, schema: &'a Value) -> &'a str {
     if schema["$anyText"] == true { "open enum" } else { kind(api.target(schema)) }
 }
 
-/// Two kinds that give the same here write a value that they share alike.
+/// Maps a kind to its serialization. Kinds with the same result write a shared value identically.
 fn writing(kind: &str) -> &str {
     match kind {
         "enum" | "open enum" | "secret" => "string",
@@ -205,7 +205,7 @@ fn writing(kind: &str) -> &str {
     }
 }
 
-/// What a schema is, at the level that picks its Rust type.
+/// Returns the kind of a schema, in as much detail as determines its Rust type.
 pub(super) fn kind(schema: &Value) -> &str {
     match text_of(&schema["type"]) {
         _ if is_enum(schema) => "enum",

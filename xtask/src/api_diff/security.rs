@@ -1,4 +1,4 @@
-//! Rules for `security`: each way in that deployed programs may use must still be open.
+//! Rules for `security`: each way that deployed programs may authenticate must still work.
 
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ use crate::spec::{Api, Operation, credentials_for, list, members, only, text_of,
 impl Diff<'_> {
     pub(super) fn security(&mut self, label: &str, old: &Operation, new: &Operation) {
         let [before, after] = [ways(self.old, &old.rest), ways(self.new, &new.rest)];
-        // The SDK sends its key in one form. Where it can meet no way, any may be in use.
+        // The SDK sends its key in one form. If that meets no requirement, any of them may be in use.
         let form_of = |way: &Value| {
             if *way == json!({}) {
                 Some(Credentials::None)
@@ -26,7 +26,7 @@ impl Diff<'_> {
         self.ways_in(label, Carrier::Request(old), [&before, &after], used);
     }
 
-    /// `used` are those of the sender's ways that it may really take.
+    /// Compares security requirements. `used` lists the sender's ones that may really be in use.
     pub(super) fn ways_in(
         &mut self,
         label: &str,
@@ -51,12 +51,12 @@ impl Diff<'_> {
         self.record(format!("{label} takes {is}, where it took {was}"), finding, &[]);
     }
 
-    /// Whether a sender that comes with `has` meets the receiver's `needs`.
+    /// Returns whether a sender with the credentials `has` meets the receiver's `needs`.
     fn meets(&self, has: &Value, needs: &Value, direction: Direction) -> bool {
         let [sender, receiver] = direction.order(self.old, self.new);
         let is_the_scheme = |held: &str, needed: &str| {
             let [own, other] = [scheme(sender, held), scheme(receiver, needed)];
-            // Two schemes of one form may be for different keys, so only a rename joins them.
+            // Schemes of one form may use different keys, so two names match only on a rename.
             let is_renamed = scheme(receiver, held).is_null() && scheme(sender, needed).is_null();
             form(own) == form(other)
                 && (held == needed || (is_renamed && offers(own) == offers(other)))
@@ -68,7 +68,7 @@ impl Diff<'_> {
         })
     }
 
-    /// What the schemes themselves say. A change of their form shows at the operations.
+    /// Compares the security schemes. A change of their form is reported for each operation.
     pub(super) fn security_schemes(&mut self) {
         let [old, new] =
             [self.old, self.new].map(|api| &api.document.root["components"]["securitySchemes"]);
@@ -105,8 +105,8 @@ impl Diff<'_> {
     }
 }
 
-/// An operation's requirements, or else the API's. One of them must be met. No requirement is one
-/// that needs nothing.
+/// Returns an operation's security requirements, or else the API's. One of them must be met. An
+/// empty list becomes a single requirement that needs nothing.
 pub(super) fn ways(api: &Api, operation: &Value) -> Vec<Value> {
     let security = operation.get("security").unwrap_or(&api.document.root["security"]);
     if list(security).count() == 0 { vec![json!({})] } else { list(security).cloned().collect() }
@@ -117,7 +117,7 @@ fn scheme<'a>(api: &'a Api, name: &str) -> &'a Value {
     document.resolve(&document.root["components"]["securitySchemes"][name]).unwrap_or(&Value::Null)
 }
 
-/// How a scheme's key goes on the wire.
+/// Returns how a scheme's key is sent on the wire.
 fn form(scheme: &Value) -> String {
     let [kind, http, place, name] =
         ["type", "scheme", "in", "name"].map(|key| text_of(&scheme[key]));
@@ -129,7 +129,7 @@ fn form(scheme: &Value) -> String {
     }
 }
 
-/// Where programs get their tokens, and for which scopes.
+/// Describes the URLs where programs get their tokens, and the available scopes.
 fn offers(scheme: &Value) -> Vec<String> {
     let discovery = scheme["openIdConnectUrl"].as_str();
     let mut offers = Vec::from_iter(discovery.map(|url| format!("the `openIdConnectUrl` `{url}`")));

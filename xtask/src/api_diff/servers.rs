@@ -6,7 +6,7 @@ use super::samples::{Carrier, failure};
 use super::{Diff, Finding};
 use crate::spec::{Operation, as_text, list, members, text_of};
 
-/// Each variable with a list of values multiplies a server's URLs.
+/// The limit on a server's URLs, which multiply with each variable that lists values.
 const MAX_URLS: usize = 1_000;
 
 impl Diff<'_> {
@@ -29,7 +29,7 @@ impl Diff<'_> {
         }
     }
 
-    /// `operation` is for the example.
+    /// Compares two lists of servers. `operation` supplies the example request.
     fn server_lists(
         &mut self,
         label: &str,
@@ -85,7 +85,7 @@ impl Diff<'_> {
     }
 }
 
-/// The URL with each choice of its variables, the defaults first. `*` stands for any value.
+/// Expands a server's URL with each choice of variables, defaults first. `*` stands for any value.
 fn urls(server: &Value) -> Vec<String> {
     let mut urls = vec![text_of(&server["url"]).to_owned()];
     for (name, variable) in members(&server["variables"]) {

@@ -1,4 +1,4 @@
-//! What the snapshot of the Rust API has lost. It has the handwritten part too.
+//! Finds the losses between two snapshots of the Rust API, which include the handwritten part.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -7,7 +7,7 @@ use super::{Change, Report, Verdict};
 
 impl Report {
     /// Adds a row for each item that the `old` snapshot had and the `new` one has lost or changed,
-    /// unless a row about the spec has told of it.
+    /// unless a row about the spec already reports it.
     pub fn add_rust_losses(&mut self, old: &str, new: &str) {
         let [old, new] = [old, new].map(facts);
         let paths = BTreeSet::from_iter(new.keys().map(|fact| path_of(fact)));
@@ -43,8 +43,8 @@ impl Report {
     }
 }
 
-/// Each line, with the names of its arguments apart: one may be renamed, but not moved. A line of
-/// traits is one fact for each, since gaining a trait is no loss.
+/// Maps each line to its argument names, since an argument may be renamed but not moved. A line of
+/// traits becomes one entry per trait, since gaining a trait is not a loss.
 fn facts(snapshot: &str) -> BTreeMap<String, Vec<String>> {
     let lines = snapshot.rsplit("---\n").next().unwrap_or_default().lines();
     let facts = lines.flat_map(|line| match line.split_once(" implements ") {
@@ -59,7 +59,7 @@ fn facts(snapshot: &str) -> BTreeMap<String, Vec<String>> {
     facts.collect()
 }
 
-/// Takes out each `name: ` that follows a `(` or a comma.
+/// Removes each `name: ` that follows a `(` or a comma, and returns the rest and the names.
 fn without_names(line: &str) -> (String, Vec<String>) {
     let is_in_a_name = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || c == '_';
     let (mut rest, mut names) = (String::new(), Vec::new());
@@ -76,7 +76,7 @@ fn without_names(line: &str) -> (String, Vec<String>) {
     (rest, names)
 }
 
-/// The item that a fact is about, without its generics: `Call::retry` for `Call<'a, T>::retry(self)`.
+/// Returns the item's path without generics: `Call::retry` for `Call<'a, T>::retry(self)`.
 fn path_of(fact: &str) -> String {
     let (mut path, mut depth) = (String::new(), 0);
     for c in fact.replace("->", "").chars() {

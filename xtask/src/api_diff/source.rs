@@ -5,11 +5,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{Change, Row, Verdict};
 use crate::codegen::{Origin, Signature, Surface};
 
-/// What has become of each item that a program can no longer use as it did, by its path.
+/// A description of each item that a program can no longer use as before, by the item's path.
 type Losses = BTreeMap<String, String>;
 
-/// Gives each row its verdict on source. A loss that no row accounts for gets one of its own.
-/// The paths of all that is lost or changed come second.
+/// Sets each row's verdict on source, and adds a row for each loss that no row explains. Also
+/// returns the paths of all removed or changed items.
 pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change>, Vec<String>) {
     let (losses, swaps) = (losses(old, new), swaps(old, new));
     let (mut changes, mut told) = (Vec::new(), consequences(old, &losses));
@@ -30,7 +30,7 @@ pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change
 
     let untold =
         Vec::from_iter(losses.iter().filter(|(path, _)| !told.contains(*path)).chain(&swaps));
-    // Any change of a type or an operation may be what has caused such a loss in it, or in what it holds.
+    // Any change to a type or operation may have caused such a loss in it or in a type it uses.
     let damaged = BTreeSet::from_iter(untold.iter().flat_map(|(path, _)| suspects(old, new, path)));
     for (change, within) in changes.iter_mut().zip(scopes) {
         if change.source == Verdict::Safe && within.iter().any(|it| damaged.contains(it)) {
@@ -43,12 +43,12 @@ pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change
     (changes, losses.into_keys().chain(swaps.into_keys()).collect())
 }
 
-/// The types or the operations whose changes may have caused the loss of an item.
+/// Returns the types and operations whose changes may have caused the loss of an item.
 fn suspects(old: &Surface, new: &Surface, path: &str) -> Vec<Origin> {
     let mut suspects = Vec::new();
     for (origin, _) in old.origins.iter().filter(|(_, paths)| paths.iter().any(|it| it == path)) {
         let owner = origin.owner();
-        // A type goes with its last use, and its `new` and its setters with the last that is sent.
+        // A type disappears with its last use, and its `new` and setters with the last request use.
         if !new.items.contains_key(path) {
             suspects.extend(old.holders.get(&owner).into_iter().flatten().cloned());
         }
@@ -67,7 +67,7 @@ fn losses(old: &Surface, new: &Surface) -> Losses {
         };
         losses.insert(path.clone(), loss);
     }
-    // Only a rule knows which alternative has become which.
+    // Alternatives are skipped, since only a rule knows which new one matches which old one.
     let by_name = old.origins.iter().filter(|(it, _)| !matches!(it, Origin::Alternative(..)));
     for (origin, paths) in by_name {
         losses.extend(moved(old, origin, new, origin).map(|loss| (paths[0].clone(), loss)));
@@ -75,12 +75,12 @@ fn losses(old: &Surface, new: &Surface) -> Losses {
     losses
 }
 
-/// A part of the spec has another name in Rust. The old name may still compile, and mean another part.
+/// Detects a part whose Rust name changed. The old name may still compile but mean another part.
 fn moved(old: &Surface, before: &Origin, new: &Surface, after: &Origin) -> Option<String> {
     let (path, heir) = (old.origins.get(before)?.first()?, new.origins.get(after)?.first()?);
     let own_name = |path: &str| path.rsplit([':', '.']).next().unwrap_or_default().to_owned();
     let is_named = match before {
-        // An argument has its method's path.
+        // A required parameter has its method's path, so it has no name of its own here.
         Origin::Parameter(..) => !(path.starts_with("Client::") && heir.starts_with("Client::")),
         Origin::Operation(_) | Origin::Field(..) | Origin::Value(..) | Origin::Alternative(..) => {
             true
@@ -91,7 +91,7 @@ fn moved(old: &Surface, before: &Origin, new: &Surface, after: &Origin) -> Optio
     has_moved.then(|| format!("What `{path}` stood for is now `{heir}`"))
 }
 
-/// The losses that follow from another: a lost type's parts, a lost field's setter, and so on.
+/// Returns the losses that follow from another, such as a lost type's parts or a lost field's setter.
 fn consequences(old: &Surface, losses: &Losses) -> BTreeSet<String> {
     let paths_of = |origin: &Origin| old.origins.get(origin).into_iter().flatten();
     let is_lost =
@@ -121,7 +121,7 @@ fn consequences(old: &Surface, losses: &Losses) -> BTreeSet<String> {
     consequences
 }
 
-/// Two strings that trade places still compile, and then do the wrong thing.
+/// Finds reordered arguments. Two swapped strings still compile, but do the wrong thing.
 fn swaps(old: &Surface, new: &Surface) -> Losses {
     let swaps = old.items.iter().filter_map(|(path, before)| {
         let after = new.items.get(path).filter(|after| is_a_swap(before, after))?;
@@ -137,7 +137,7 @@ fn is_a_swap(old: &Signature, new: &Signature) -> bool {
     (has_the_same || old.types == new.types) && trade_places(&old.arguments, &new.arguments)
 }
 
-/// Whether an argument's name is now that of another.
+/// Returns whether an argument that kept its name has moved to another position.
 pub(super) fn trade_places(old: &[String], new: &[String]) -> bool {
     old.iter().enumerate().any(|(place, name)| new.contains(name) && new.get(place) != Some(name))
 }

@@ -1,4 +1,4 @@
-//! The place that the walk through two schemas has come to, and the rows that it makes there.
+//! The current position in the walk through two schemas, and the context for its rows.
 
 use std::rc::Rc;
 
@@ -9,23 +9,23 @@ use super::direction::Direction;
 use super::message::{Demand, Message, Step};
 use crate::codegen::Origin;
 
-/// A part of the old spec, and what has become of it in the new one.
+/// A part of the old spec, and its counterpart in the new one.
 pub(super) type Pair = (Origin, Option<Origin>);
 
-/// Where a schema is used.
+/// A place where a schema is used.
 #[derive(Clone, Default)]
 pub(super) struct Subject<'a> {
     pub(super) label: String,
-    /// `None` for a type that nothing on the wire has.
+    /// The message that contains the schema, or `None` for a type that is never on the wire.
     pub(super) message: Option<Rc<Message<'a>>>,
     pub(super) steps: Vec<Step<'a>>,
-    /// The parts of the spec whose Rust has its type in their signature.
+    /// The parts of the spec whose Rust signature contains the schema's type.
     pub(super) origins: Vec<Pair>,
-    /// The sender's name for the type that it is a part of.
+    /// The sender's name for the type that contains the schema.
     pub(super) owner: Option<&'a str>,
-    /// Whether the sender may leave it out.
+    /// Whether the sender may omit the value.
     pub(super) is_optional: bool,
-    /// Whether deployed programs read a null here, whatever their spec says.
+    /// Whether deployed programs accept a null here, regardless of their spec.
     pub(super) reads_null: bool,
 }
 
@@ -39,13 +39,13 @@ impl<'a> Subject<'a> {
         self.message.as_ref().map_or(Direction::Received, |message| message.direction)
     }
 
-    /// The same place under another name, for other Rust.
+    /// Returns the same place with another label and other origins.
     pub(super) fn called(&self, label: String, origins: &[Pair]) -> Self {
         let origins = origins.to_vec();
         Self { label, origins, is_optional: false, reads_null: false, ..self.clone() }
     }
 
-    /// The same place under the same name, for other Rust.
+    /// Returns the same place and label with other origins.
     pub(super) fn about(&self, origins: &[Pair]) -> Self {
         self.called(self.label.clone(), origins)
     }
@@ -57,23 +57,23 @@ impl<'a> Subject<'a> {
         inside
     }
 
-    /// The same place, for a change that is about one key and alters no Rust type.
+    /// Returns the same place, for a change to one keyword that alters no Rust type.
     pub(super) fn key(&self, key: &str) -> Self {
         self.called(format!("{}: `{key}`", self.label.trim_end_matches(',')), &[])
     }
 
-    /// What the receiver takes for one of its schemas, as JSON Schema.
+    /// Translates one of the receiver's schemas to a JSON Schema of what the receiver accepts.
     pub(super) fn taken(&self, schema: &Value) -> Value {
         let taken = |it: &Rc<Message>| it.of_receiver().normal(schema, it.direction.stance());
         self.message.as_ref().map_or(json!({}), taken)
     }
 
-    /// For a value that the receiver no longer takes. A program is free not to send it.
+    /// Marks a finding in a request as avoidable, since a program need not send the rejected value.
     pub(super) fn if_sent(&self, finding: Finding) -> Finding {
         if self.direction() == Direction::Sent { finding.if_used() } else { finding }
     }
 
-    /// Deployed programs fail if the sender may miss one of the demands.
+    /// Checks whether the sender may violate one of the constraints, which fails deployed programs.
     pub(super) fn judge(&self, demands: &[Demand]) -> Finding {
         let Some(message) = &self.message else { return Finding::Safe };
         let mut findings = demands.iter().map(|demand| message.judge(&self.steps, demand));

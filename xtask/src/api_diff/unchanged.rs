@@ -1,4 +1,4 @@
-//! The types that are the same in both specs, with all that they lead to. The rules pass over those.
+//! The types that are identical in both specs, as is all that they refer to. The rules skip them.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -30,7 +30,7 @@ impl<'a> Unchanged<'a> {
         Self(unchanged)
     }
 
-    /// Whether two schemas in normal form are the same, at any depth.
+    /// Returns whether two schemas in normal form are the same at every depth.
     pub(super) fn covers(&self, old: &Value, new: &Value) -> bool {
         old == new
             && !has_a_written_reference(old)
@@ -38,7 +38,7 @@ impl<'a> Unchanged<'a> {
     }
 }
 
-/// The types that a schema names itself, and not by way of another.
+/// Returns the types that a schema refers to directly.
 fn names_in(schema: &Value) -> Vec<&str> {
     match named(schema) {
         Some(name) => vec![name],
@@ -46,7 +46,7 @@ fn names_in(schema: &Value) -> Vec<&str> {
     }
 }
 
-/// A key such as `not` stays as it is written, so a `$ref` within it may lead to anything.
+/// Returns whether a keyword kept as written, such as `not`, has a `$ref`, which may lead anywhere.
 fn has_a_written_reference(schema: &Value) -> bool {
     const NORMAL: [&str; 5] = ["properties", "items", "additionalProperties", "oneOf", "anyOf"];
     let mut written = members(schema).filter(|(key, _)| !NORMAL.contains(&key.as_str()));

@@ -22,10 +22,10 @@ struct Alternative<'a> {
     written: &'a Value,
 }
 
-/// Ways to tell that two alternatives are one and the same, the surest first.
+/// The tests for whether two alternatives are the same, most reliable first.
 const LIKENESSES: [fn(Alternative, Alternative) -> bool; 5] = [
     |old, new| tags(old.schema).any(|tag| tags(new.schema).any(|it| it == tag)),
-    // In normal form, the types within an inline one are named after its position.
+    // This compares them as written, since the normal form names nested types by position.
     |old, new| without_prose(old.written) == without_prose(new.written),
     |old, new| {
         without_prose(old.api.target(old.schema)) == without_prose(new.api.target(new.schema))
@@ -84,12 +84,12 @@ impl<'a> Diff<'a> {
             let alone =
                 overlaid(&only(new, &["discriminator"]), &json!({ "anyOf": [alternative] }));
             let demand = if is_sent {
-                // `oneOf` refuses a value that fits two alternatives.
+                // `oneOf` rejects a value that matches two alternatives.
                 let is_exclusive = new.get("oneOf").is_some() && new.get("discriminator").is_none();
                 is_exclusive.then(|| Demand::new(old, negated(place.taken(alternative))))
             } else {
                 self.memory.unrecognized.insert((names[1].to_owned(), index));
-                // With none of the old alternatives left, it is another union, and not one that has grown.
+                // If no old alternative is left, the union was replaced rather than extended.
                 let unknown = json!({ "not": { "anyOf": outlines(self.old, old) } });
                 let taken =
                     if pairs.is_empty() { old } else { &json!({ "anyOf": [old, unknown] }) };
@@ -107,8 +107,8 @@ impl<'a> Diff<'a> {
         self.way_of_choosing(place, old, new);
     }
 
-    /// Where a struct gives way to a union or comes of one, all values may stay valid while a field
-    /// goes, or a default changes. So the struct is compared with its alternative.
+    /// Compares a struct with its alternative when it becomes a union or replaces one. All values
+    /// may stay valid even though a field is removed or a default changes.
     pub(super) fn struct_and_union(
         &mut self,
         place: &Subject<'a>,
@@ -148,7 +148,7 @@ impl<'a> Diff<'a> {
         let as_a_whole = |matters: bool| matters.then(|| Demand::new(sent, place.taken(taken)));
         let [before, after] = [old, new].map(|union| union["discriminator"].get("propertyName"));
         if before != after {
-            // A deployed program goes by the old one, whatever else it could read.
+            // A deployed program uses the old discriminator, whatever else it could read.
             let demand = as_a_whole(is_sent || before.is_some());
             let (place, what) = (place.key("discriminator"), transition(before, after));
             self.change(&place, &what, demand.as_slice());
@@ -167,7 +167,7 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// The values of the discriminator that stand for one alternative.
+    /// Compares the discriminator values that select one alternative.
     fn tags(&mut self, place: &Subject, unions: [&Value; 2], [old, new]: [&Value; 2]) {
         let [sent, taken] = place.direction().order(unions[0], unions[1]);
         let [before, after] =
@@ -185,7 +185,7 @@ impl<'a> Diff<'a> {
         let finding = if is_anothers {
             Finding::fails("A tag now stands for another alternative. No example could be made.")
         } else if strays.is_empty() || after.is_superset(&before) {
-            // A tag that is only gained is like a new alternative.
+            // An added tag is safe in the same way as a new alternative.
             Finding::Safe
         } else {
             let rules = json!({ "properties": { property: { "not": { "enum": strays } } } });
@@ -200,8 +200,8 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// What deployed programs may take for each of a union's variants, in normal form. They go by a tag
-/// or by the types, and then rely on the limits.
+/// Returns, in normal form, the values that deployed programs may read as each variant of a union.
+/// They choose a variant by its tag or its types, and then rely on its limits.
 fn outlines(api: &Api, union: &Value) -> Vec<Value> {
     let of_its_type = |schema: &Value| {
         let mut outline = only(api.target(schema), &["type"]);
@@ -226,7 +226,7 @@ fn outlines(api: &Api, union: &Value) -> Vec<Value> {
     each.collect()
 }
 
-/// Of a translated schema, which has its definitions beside its one part.
+/// Negates a translated schema, leaving its definitions in place beside its `allOf`.
 fn negated(mut rules: Value) -> Value {
     rules["allOf"] = json!([{ "not": { "allOf": rules["allOf"] } }]);
     rules

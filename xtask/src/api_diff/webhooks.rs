@@ -1,4 +1,4 @@
-//! Rules for webhooks and callbacks, which run the other way: the API sends, and programs answer.
+//! Rules for webhooks and callbacks, where the API sends the request and programs respond.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -71,7 +71,7 @@ impl<'a> Diff<'a> {
         self.plain_values(&format!("the {}", old.label()), carrier, parameters);
         self.webhook_answers(old, new);
 
-        // Specs differ on whether the API's `security` is its webhooks' too. One that opts out says so.
+        // Specs disagree on whether the API's `security` covers webhooks, so opting out is explicit.
         if old.source.get("security").or(new.source.get("security")).is_some() {
             let [before, after] = [ways(self.old, &old.source), ways(self.new, &new.source)];
             self.ways_in(&label, carrier, [&before, &after], &after);
@@ -106,7 +106,7 @@ impl<'a> Diff<'a> {
         self.extensions(&label, &old.source["responses"], &new.source["responses"]);
     }
 
-    /// The parameters of a webhook, or the headers of an answer to it. `carrier` is the sender's.
+    /// Compares a webhook's parameters or its response's headers. `carrier` is the sender's.
     fn plain_values(
         &mut self,
         owner: &str,
@@ -148,10 +148,10 @@ impl<'a> Diff<'a> {
     }
 }
 
-/// Parameters or headers, each with its name, by words such as "query parameter `id`".
+/// Parameters or headers with their names, keyed by a label such as "query parameter `id`".
 type PlainValues<'a> = BTreeMap<String, (&'a str, &'a Value)>;
 
-/// Of two that are the same on the wire, the later holds.
+/// Indexes parameters or headers by label. If two are the same on the wire, the later one wins.
 fn by_label<'a>(all: impl IntoIterator<Item = (&'a str, &'a Value)>) -> PlainValues<'a> {
     let label = |name: &str, value: &Value| match value["in"].as_str() {
         None | Some("header") => format!("header `{}`", name.to_lowercase()),

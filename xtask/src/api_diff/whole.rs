@@ -1,7 +1,7 @@
-//! The second opinion on a body, parameter or header in which the rules have found no break.
+//! The second check of a body, parameter or header in which the rules have found no break.
 //!
-//! It holds all that may be sent against the receiver's schema as it is written. So it sees what
-//! the normal form has lost, and what comes only of two parts together, as when alternatives overlap.
+//! It compares everything that may be sent with the receiver's schema as written. That catches what
+//! the normal form drops, and interactions between parts, such as overlapping alternatives.
 
 use super::direction::Direction;
 use super::message::{Message, NO_EXAMPLE};
@@ -10,7 +10,7 @@ use super::values::{self, Search, Stance, Translator};
 use super::{Diff, Finding, Verdict};
 
 impl<'a> Diff<'a> {
-    /// Compares the subject's message by the rules, and then as a whole.
+    /// Compares the subject's message rule by rule, and then in its entirety.
     pub(super) fn compare_message(&mut self, place: &Subject<'a>) {
         let Some(message) = place.message.as_deref() else { return };
         let [sent, taken] = [message.sender, message.receiver].map(|side| &side.entry["schema"]);
@@ -27,7 +27,7 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// `has_rows` if the rules have found changes in it, all of them safe.
+    /// Runs the second check. `has_rows` means that the rules found changes, all of them safe.
     fn check_the_whole(&mut self, place: &Subject, message: &Message, has_rows: bool) {
         let [sent, taken] = [message.sender, message.receiver].map(|side| &side.entry["$written"]);
         let key = format!("{sent} {taken} {}", message.of_receiver().is_text);
@@ -56,7 +56,7 @@ impl<'a> Diff<'a> {
         self.record(format!("{} {what}", place.label), place.if_sent(finding), &[]);
     }
 
-    /// With `is_lenient`, an answer may have what generated types read beyond their spec.
+    /// Checks the entire message. `is_lenient` allows the extras that generated types can read.
     pub(super) fn judge_the_whole(&self, message: &Message, is_lenient: bool) -> Finding {
         let schema = &message.sender.entry["schema"];
         let (sent, read) = match message.direction {

@@ -1,7 +1,7 @@
 //! The proof that a schema in `jsonschema`'s canonical form allows nothing.
 //!
-//! That crate gives most of it. This adds the two things that it leaves open: patterns, which it
-//! compares by their text, and schemas that contain themselves.
+//! That crate does most of the proof. This module adds the two cases that it leaves undecided:
+//! patterns, which it compares as strings, and recursive schemas.
 
 use jsonschema::canonical::{
     CanonicalSchema, CanonicalView as View, ObjectViolationView as Violation, Satisfiability,
@@ -18,7 +18,7 @@ pub(super) fn is_empty(schema: &CanonicalSchema) -> bool {
 }
 
 struct Prover {
-    /// The schemas being unfolded, each with how deep in the value it is.
+    /// The schemas being unfolded, each with its depth in the value.
     around: Vec<(Value, usize)>,
     steps: usize,
 }
@@ -51,7 +51,7 @@ impl Prover {
                 let mut needed = Vec::from_iter(
                     object.required.iter().filter_map(|name| object.properties.get(name).cloned()),
                 );
-                // In a plain map, a member that breaks a rule still has the map's own type.
+                // In a plain map, a member that violates a rule must still have the map's value type.
                 let is_a_map = object.properties.is_empty() && object.pattern_properties.is_empty();
                 for violation in object.violations.iter().filter(|_| is_a_map) {
                     if let Violation::UndeclaredValueFails { additional: rule, .. } = violation {
@@ -69,7 +69,7 @@ impl Prover {
         }
     }
 
-    /// If each of its values must hold another of them, it has none: no value is endlessly deep.
+    /// Checks emptiness through references. A schema that must contain itself has no finite value.
     fn unfold(
         &mut self,
         schema: &CanonicalSchema,
@@ -89,7 +89,7 @@ impl Prover {
     }
 }
 
-/// The parts as one schema, with each reference followed once.
+/// Combines the parts into one schema, following each reference once.
 pub(super) fn unfolded(parts: &[CanonicalSchema]) -> Option<CanonicalSchema> {
     let followed = |schema: &CanonicalSchema| match schema.view() {
         View::Reference(name) => schema.definition(&name),

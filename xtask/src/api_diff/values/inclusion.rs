@@ -1,7 +1,7 @@
 //! A quick proof that one schema allows all that another does, by comparing them keyword by keyword.
 //!
-//! Subtracting two large schemas can take minutes, and most changes leave nearly all of them alike.
-//! This proves only such plain cases. Where it fails, nothing is known, and the subtraction decides.
+//! Subtracting two large schemas can take minutes, and most changes leave them nearly identical.
+//! This module proves only such simple cases. If it finds no proof, the subtraction decides.
 
 use std::collections::BTreeSet;
 use std::ptr;
@@ -10,17 +10,17 @@ use serde_json::Value;
 
 use crate::spec::{LOWER_BOUNDS, UPPER_BOUNDS, list, members, texts};
 
-/// How many parts and alternatives deep one value's schemas may be.
+/// The maximum nesting of parts and alternatives in the schemas of one value.
 const MAX_DEPTH: usize = 32;
 const MAX_STEPS: usize = 2_000_000;
 
-/// The keywords that mean the same whatever stands beside them, and that hold no schema.
+/// The keywords that contain no schema and whose meaning does not depend on their siblings.
 const PLAIN: [&str; 5] = ["dependentRequired", "format", "multipleOf", "pattern", "uniqueItems"];
 
-/// Both are whole translations, with their `$defs`.
+/// Tries to prove that `taken` allows all of `sent`. Both are complete translations with `$defs`.
 ///
-/// It assumes that the members of a value fit, and checks that afterwards. No value is endlessly deep,
-/// so a round in which each assumption holds is a proof. Any other rules some out for the next round.
+/// It assumes that a value's members fit, and checks that afterwards. Values are finite, so a round
+/// with no false assumption is a proof. False assumptions are excluded from the next round.
 pub(in crate::api_diff) fn plainly_covers(taken: &Value, sent: &Value) -> bool {
     let (assumed, unchecked, failed) = Default::default();
     let mut prover =
@@ -44,7 +44,7 @@ pub(in crate::api_diff) fn plainly_covers(taken: &Value, sent: &Value) -> bool {
 type Pair = [*const Value; 2];
 
 struct Prover<'a> {
-    /// The sender's, and the receiver's.
+    /// The root schemas of the sender and the receiver.
     roots: [&'a Value; 2],
     assumed: BTreeSet<Pair>,
     unchecked: Vec<[&'a Value; 2]>,
@@ -54,7 +54,7 @@ struct Prover<'a> {
 }
 
 impl<'a> Prover<'a> {
-    /// Whether each value of `sent` is one of `taken`.
+    /// Returns whether `taken` provably allows every value of `sent`.
     fn fits(&mut self, sent: &'a Value, taken: &'a Value) -> bool {
         self.steps += 1;
         if self.depth > MAX_DEPTH || self.steps > MAX_STEPS {
@@ -85,7 +85,7 @@ impl<'a> Prover<'a> {
         true
     }
 
-    /// The schemas that each value of one of the sender's fits, itself among them.
+    /// Returns `sent` and every schema that it includes through `allOf` or `$ref`.
     fn parts(&self, sent: &'a Value) -> Vec<&'a Value> {
         let (mut parts, mut next) = (vec![sent], 0);
         while let Some(schema) = parts.get(next).copied() {
@@ -99,7 +99,7 @@ impl<'a> Prover<'a> {
         parts
     }
 
-    /// Whether the sender meets one keyword of `taken`.
+    /// Returns whether the sender satisfies one keyword of `taken`.
     fn meets(&mut self, sent: &'a Value, parts: &[&'a Value], taken: &'a Value, key: &str) -> bool {
         let rule = &taken[key];
         let has =
@@ -133,7 +133,7 @@ impl<'a> Prover<'a> {
         }
     }
 
-    /// Whether the members that `taken` has no property for fit its `additionalProperties`.
+    /// Returns whether the members that `taken` does not declare fit its `additionalProperties`.
     fn others_fit(&mut self, sent: &'a Value, taken: &'a Value) -> bool {
         let rule = &taken["additionalProperties"];
         let mut undeclared = members(&sent["properties"])
@@ -148,19 +148,19 @@ fn allows_anything(schema: &Value) -> bool {
     *schema == true || schema.as_object().is_some_and(|keywords| keywords.is_empty())
 }
 
-/// What the `$ref` of a schema names.
+/// Returns the target of a schema's `$ref`.
 fn definition<'a>(root: &'a Value, schema: &Value) -> Option<&'a Value> {
     root["$defs"].get(schema["$ref"].as_str()?.strip_prefix("#/$defs/")?)
 }
 
-/// A schema that an object's member of this name must fit.
+/// Returns a schema that the object's member with this name must satisfy.
 fn member<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
     let others =
         object.get("additionalProperties").filter(|_| object.get("patternProperties").is_none());
     object["properties"].get(name).or(others)
 }
 
-/// The value of `type`, which is one or a list.
+/// Returns the names in a `type` keyword, which is a string or a list.
 fn kinds(kinds: &Value) -> impl Iterator<Item = &str> {
     texts(kinds).chain(kinds.as_str())
 }

@@ -1,8 +1,8 @@
-//! Schemas as sets of values: whether one has a value that another lacks, and which.
+//! Treats schemas as sets of values, and finds values that one allows and another does not.
 //!
-//! `translate` makes JSON Schema of a spec's schema. The crate `jsonschema` subtracts one from
-//! another. `emptiness` proves that nothing is left, or `search` looks for values in what is. Both
-//! ask `texts` about patterns. `inclusion` spares the subtraction in plain cases.
+//! `translate` converts a spec's schema to JSON Schema, and the `jsonschema` crate subtracts one
+//! from another. `emptiness` proves that nothing is left, or `search` finds values in the
+//! remainder. Both use `texts` for patterns. `inclusion` avoids the subtraction in simple cases.
 
 mod emptiness;
 mod inclusion;
@@ -23,11 +23,11 @@ pub(super) use stance::Stance;
 pub(super) use translate::Translator;
 pub(super) use validator::{knows_format, validator};
 
-/// What a search has come to.
+/// The result of a search for values.
 pub(super) enum Search {
-    /// It is proved that there is no such value.
+    /// No such value exists, and that is proved.
     Impossible,
-    /// Some small values that may do. A validator has yet to check them, and there may be none.
+    /// Small values that may qualify. They are not validated yet, and the list may be empty.
     Candidates(Vec<Value>),
 }
 
@@ -48,14 +48,14 @@ impl Search {
     }
 }
 
-/// The values that all of the JSON Schemas allow.
+/// Searches for values that all of the JSON Schemas allow.
 pub(super) fn within(all: &[&Value]) -> Search {
     let mut schemas = all.iter().map(|schema| canonical(schema));
     let first = schemas.next().flatten();
     Search::of(schemas.fold(first, |both, next| both?.intersect(&next?).ok()))
 }
 
-/// The values that all of `sent` allow, and `taken` does not.
+/// Searches for values that all of `sent` allow and `taken` does not.
 pub(super) fn lost(sent: &[&Value], taken: &Value) -> Search {
     let (Some(first), Some(taken)) = (canonical(sent[0]), canonical(taken)) else {
         return within(sent);
@@ -69,7 +69,7 @@ pub(super) fn lost(sent: &[&Value], taken: &Value) -> Search {
     Search::of(Some(rest))
 }
 
-/// Whether it is proved that `taken` allows all that `sent` does.
+/// Returns whether `taken` provably allows everything that `sent` does.
 pub(super) fn covers(taken: &Value, sent: &Value) -> bool {
     let rest = || canonical(sent)?.subtract(&canonical(taken)?).ok();
     taken == sent || plainly_covers(taken, sent) || rest().is_some_and(|rest| is_empty(&rest))

@@ -1,4 +1,4 @@
-//! The translation of the keys that hold no schema: types, values, bounds and formats.
+//! Translates the keywords that contain no schema: types, values, bounds and formats.
 
 use serde_json::{Map, Value, json};
 
@@ -26,7 +26,7 @@ pub(super) fn translate(source: &Value, stance: Stance) -> Map<String, Value> {
     if knows_format(text_of(&source["format"])) {
         rules.insert("format".into(), source["format"].clone());
     }
-    // YAML reads an unquoted `null` as no text.
+    // YAML reads an unquoted `null` as a null value, not as a string.
     let kind = |kind: &Value| if kind.is_null() { "null".into() } else { kind.clone() };
     if let Some(kinds) = source.get("type") {
         let kinds = if kinds.is_array() { list(kinds).map(kind).collect() } else { kind(kinds) };
@@ -36,7 +36,7 @@ pub(super) fn translate(source: &Value, stance: Stance) -> Map<String, Value> {
     rules
 }
 
-/// `enum` and `const`. Where they list texts, generated types read any.
+/// Translates `enum` and `const`. If they list strings, generated types accept any string.
 fn values(source: &Value, stance: Stance, rules: &mut Map<String, Value>) {
     let as_meant = |value: &Value| {
         let is_misread = source["type"] == "string" && !value.is_string() && !value.is_null();
@@ -59,7 +59,7 @@ fn values(source: &Value, stance: Stance, rules: &mut Map<String, Value>) {
     }
 }
 
-/// OpenAPI's own formats. The subtraction cannot go past 63 bits, so `limits` sees to the 64th.
+/// Translates OpenAPI's own formats. The subtraction stops at 63 bits, so `limits` checks the 64th.
 pub(super) fn of_format(source: &Value) -> Option<Value> {
     match text_of(&source["format"]) {
         "byte" => Some(json!({ "pattern": BASE64 })),

@@ -12,7 +12,7 @@ use super::emptiness::unfolded;
 use super::texts::{self, count};
 use super::validator::validator;
 
-/// How many candidates a schema gives at most.
+/// The maximum number of candidates for one schema.
 const FEW: usize = 12;
 const MAX_DEPTH: usize = 24;
 /// How many schemas one search may look at.
@@ -20,7 +20,7 @@ const MAX_STEPS: usize = 5_000;
 /// An example with more elements or members would not be small.
 const MAX_COUNT: usize = 2_000;
 
-/// The plainest come first. Not all of them need be valid.
+/// Returns candidate values, simplest first. Some of them may be invalid.
 pub(super) fn candidates(schema: &CanonicalSchema) -> Vec<Value> {
     Searcher { steps: Cell::new(0) }.values(schema, 0)
 }
@@ -61,7 +61,7 @@ impl Searcher {
         values.into_iter().take(FEW).collect()
     }
 
-    /// The first of each, then the second of each, and so on. A recursive one must not use up the steps.
+    /// Interleaves the values of the choices. Recursive ones go last, or they could use up the steps.
     fn in_turn(&self, choices: &[CanonicalSchema], depth: usize) -> Vec<Value> {
         let mut choices = choices.to_vec();
         choices.sort_by_cached_key(|choice| choice.to_json_schema().get("$defs").is_some());
@@ -72,7 +72,7 @@ impl Searcher {
                 each.extend(Some(self.values(choice, depth + 1)).filter(|it| !it.is_empty()));
             }
         }
-        // Null says least about what has changed.
+        // Null goes last, since it says the least about what has changed.
         each.sort_by_key(|values| values[0].is_null());
         (0..FEW).flat_map(|n| each.iter().filter_map(move |it| it.get(n).cloned())).collect()
     }
@@ -88,7 +88,7 @@ impl Searcher {
             .iter()
             .flat_map(|it| vec![&it.schema; count(&it.min_contains, 1).min(MAX_COUNT)]);
         let needed: Vec<_> = needed.collect();
-        // What it must contain may stand within a tuple's places, or after them.
+        // The elements that `contains` requires may be within the tuple's positions or after them.
         let starts = if needed.is_empty() { 0..=0 } else { 0..=array.prefix_items.len() };
         let mut arrays = Vec::new();
         for start in starts {
@@ -160,7 +160,7 @@ impl Searcher {
         variations(&members)
     }
 
-    /// The names of members that may break a rule, and the schema that their value must then miss.
+    /// Returns the member names that may violate a rule, and the schema that their value must fail.
     fn suspects<'v>(
         &self,
         object: &ObjectView,
@@ -191,7 +191,7 @@ impl Searcher {
         }
     }
 
-    /// Names for members: the declared ones, and then `more` others.
+    /// Returns member names: the declared ones first, and `more` made-up ones among the rest.
     fn names(&self, object: &ObjectView, more: usize, depth: usize) -> Vec<String> {
         let listed = object.property_names.iter().flat_map(|names| self.values(names, depth));
         let listed = listed.filter_map(|name| name.as_str().map(str::to_owned));
@@ -201,7 +201,7 @@ impl Searcher {
     }
 }
 
-/// One value of each type.
+/// Returns simple values that cover every JSON type.
 fn plain_values() -> Vec<Value> {
     let values = [json!("a"), json!(1), json!(true), json!(0.5), json!({}), json!([]), json!(null)];
     values.into_iter().chain([json!("b"), json!(2), json!(false)]).collect()
@@ -218,7 +218,7 @@ fn both(one: Option<&CanonicalSchema>, other: Option<&CanonicalSchema>) -> Optio
     whole.or(other.or(one).cloned())
 }
 
-/// Those near 1, and those just within the bounds.
+/// Returns numbers near 1 and numbers just within the bounds.
 fn numbers(least: &Option<Number>, most: &Option<Number>, divisors: &[Number]) -> Vec<Value> {
     let [low, high] = [least, most].map(|bound| bound.as_ref().and_then(Number::as_f64));
     let start = 1.0_f64.min(high.unwrap_or(f64::MAX)).max(low.unwrap_or(f64::MIN));
@@ -232,7 +232,7 @@ fn numbers(least: &Option<Number>, most: &Option<Number>, divisors: &[Number]) -
             .flat_map(move |n| [first + f64::from(n), first - f64::from(n)])
             .map(move |it| it * step)
     });
-    // Through text, since 3 × 0.1 is not 0.3 in binary.
+    // Numbers are rounded through a string, since 3 × 0.1 is not 0.3 in binary.
     let tidy = |number: f64| {
         let text = format!("{:.9}", number + 0.0);
         text.trim_end_matches('0').trim_end_matches('.').parse::<Number>().ok()
@@ -246,7 +246,7 @@ fn numbers(least: &Option<Number>, most: &Option<Number>, divisors: &[Number]) -
     numbers
 }
 
-/// A list with one of the values for each place. `shift` says where to start choosing.
+/// Builds a list with one of the candidates for each position, starting at candidate `shift`.
 fn elements(places: &[Vec<Value>], shift: usize, distinctness: Distinctness) -> Option<Value> {
     let mut elements: Vec<Value> = Vec::new();
     for values in places {
@@ -260,7 +260,7 @@ fn elements(places: &[Vec<Value>], shift: usize, distinctness: Distinctness) -> 
     Some(elements.into())
 }
 
-/// The object of each member's first value, and then those with one member changed.
+/// Returns the object with each member's first value, then the objects with one member changed.
 fn variations(members: &[(String, Vec<Value>)]) -> Vec<Value> {
     let first: Map<_, _> = members.iter().map(|(name, it)| (name.clone(), it[0].clone())).collect();
     let mut objects = vec![Value::from(first)];

@@ -1,13 +1,13 @@
-//! How generous a translation of a schema is.
+//! How permissive the translation of a schema is.
 
-/// Which values the translation is to allow.
+/// The set of values that a translation allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(in crate::api_diff) enum Stance {
-    /// All that the spec does.
+    /// Everything that the spec allows.
     Allowed,
-    /// Those with no member that the spec is silent on. It takes the normal form.
+    /// Only the values with no undeclared member. This needs the schema in normal form.
     Sent,
-    /// Also what generated types read beyond the spec: new values, new fields, former names, and
-    /// null for none.
+    /// What the spec allows, plus what generated types also read: new values, new fields, former
+    /// names, and null for an absent value.
     Readable,
 }

@@ -1,7 +1,7 @@
-//! Texts that match some patterns and miss others.
+//! Finds strings that match some patterns and do not match others.
 //!
-//! Each pattern becomes an automaton, and all are run at once, over ever longer texts. If that runs
-//! out of new states, no such text exists. A pattern that looks ahead or back has no automaton.
+//! Each pattern becomes an automaton, and all run together over ever longer strings. If they run
+//! out of new states, no such string exists. A pattern with lookaround has no automaton.
 
 use std::collections::{BTreeSet, HashSet, VecDeque};
 
@@ -19,7 +19,7 @@ const MAX_STATES: usize = 20_000;
 const MAX_LENGTH: usize = 100_000;
 const FEW: usize = 4;
 
-/// A text for each format that the validator checks, and one that misses most.
+/// A string for each format that the validator checks, and one that fails most formats.
 const OF_FORMATS: [&str; 16] = [
     "2026-01-31",
     "2026-01-31T12:00:00Z",
@@ -44,7 +44,7 @@ pub(super) fn are_impossible(rules: &StringView) -> bool {
     has_patterns && Rules::of(rules).search().is_some_and(|texts| texts.is_empty())
 }
 
-/// They heed the patterns and the length. Only some will have the right format.
+/// Returns candidate strings for the patterns, length and format. Only some will be valid.
 pub(super) fn candidates(view: &StringView) -> Vec<Value> {
     let rules = Rules::of(view);
     let has_patterns = !rules.patterns.is_empty();
@@ -56,7 +56,7 @@ pub(super) fn candidates(view: &StringView) -> Vec<Value> {
         texts.extend([format!("a:{padding}"), format!("{padding}@b.io")]);
     }
     texts.extend(OF_FORMATS.into_iter().chain([""]).map(str::to_owned));
-    // An empty text cannot stand in a path.
+    // The empty string goes last, since it cannot be a path segment.
     texts.sort_by_key(String::is_empty);
     texts.into_iter().map(Value::from).collect()
 }
@@ -72,7 +72,7 @@ pub(super) fn matches(pattern: &str, text: &str) -> bool {
 }
 
 struct Rules<'a> {
-    /// Each with whether it must match.
+    /// The patterns, each with whether it must match or must not.
     patterns: Vec<(&'a str, bool)>,
     least: usize,
     most: usize,
@@ -89,7 +89,7 @@ impl<'a> Rules<'a> {
         }
     }
 
-    /// The shortest few. `None` if it cannot tell whether there are any.
+    /// Returns the shortest few strings that fit, or `None` if it cannot decide whether any exist.
     fn search(&self) -> Option<Vec<String>> {
         let mut letters = BTreeSet::from(['a', 'b', '\0']);
         let automata =
@@ -116,7 +116,7 @@ impl<'a> Rules<'a> {
             if found.len() == FEW || seen.len() > MAX_STATES {
                 return Some(found).filter(|found| !found.is_empty());
             }
-            // Of two texts that lead to the same states, the longer tells nothing new.
+            // If two strings lead to the same states, extending the longer one finds nothing new.
             if length == self.most || !seen.insert((states.clone(), length.min(self.least))) {
                 continue;
             }
@@ -140,11 +140,11 @@ struct Automaton {
 }
 
 impl Automaton {
-    /// Adds to `letters` one from each run of characters that the pattern treats alike.
+    /// Builds the automaton, and adds to `letters` one character per range that it treats alike.
     fn new(pattern: &str, letters: &mut BTreeSet<char>) -> Option<Self> {
         let pattern = jsonschema_regex::to_rust_regex(pattern).ok()?;
         add_letters(&regex_syntax::parse(&pattern).ok()?, letters);
-        // A cache that is cleared would renumber the states, so the search fails instead.
+        // Clearing the cache would renumber the states, so the search fails instead.
         let config = DFA::config().match_kind(MatchKind::All).minimum_cache_clear_count(Some(0));
         // A pattern may match anywhere in the text.
         let whole = format!("(?s:.*)(?:{pattern})(?s:.*)");
@@ -182,7 +182,7 @@ fn add_letters(pattern: &Hir, letters: &mut BTreeSet<char>) {
         HirKind::Class(Class::Bytes(class)) => {
             class.iter().for_each(|it| add(it.start().into(), it.end().into()))
         }
-        // A word's boundary, or a line's.
+        // Word and line boundaries depend on these ranges.
         HirKind::Look(_) => {
             [('\n', '\n'), ('\r', '\r'), ('0', '9'), ('A', 'Z'), ('_', '_'), ('a', 'z')]
                 .into_iter()
@@ -193,7 +193,7 @@ fn add_letters(pattern: &Hir, letters: &mut BTreeSet<char>) {
     pattern.kind().subs().iter().for_each(|part| add_letters(part, letters));
 }
 
-/// A limit on a length or a size.
+/// Converts a limit on a length or a size, and returns `otherwise` if there is none.
 pub(super) fn count(number: &Option<Number>, otherwise: usize) -> usize {
     number.as_ref().and_then(Number::as_u64).map_or(otherwise, |count| count as usize)
 }

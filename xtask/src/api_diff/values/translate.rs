@@ -1,7 +1,7 @@
-//! A spec's schema as JSON Schema 2020-12, which a validator can read.
+//! Translates a spec's schema to JSON Schema 2020-12, which a validator can read.
 //!
-//! It takes a schema as written, or in normal form. The normal form is what the Rust types are made
-//! of, so it says what a program can send. Only the written one says all that the spec demands.
+//! The input is a schema as written or in normal form. The Rust types come from the normal form, so
+//! it says what a program can send. Only the written form has all of the spec's constraints.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,9 +17,9 @@ use crate::spec::{
 struct Context {
     stance: Stance,
     is_normal: bool,
-    /// It is a part of one of its own subtypes, and so no choice among them.
+    /// Whether the schema is included by one of its own subtypes, so that its union does not apply.
     is_a_parent: bool,
-    /// The fields of this object that only go the other way.
+    /// The fields of this object that are used only in the opposite direction.
     hidden: BTreeSet<String>,
     /// The discriminators that choose this object, whether it declares them or not.
     tags: BTreeSet<String>,
@@ -30,12 +30,12 @@ impl Context {
         Self { stance, is_normal, is_a_parent: false, hidden: [].into(), tags: [].into() }
     }
 
-    /// For a member or an element.
+    /// Returns the context for a member or an element.
     fn inside(&self) -> Self {
         Self::new(self.stance, self.is_normal)
     }
 
-    /// For a key that the normal form leaves as written, and where allowing more may refuse more.
+    /// Returns the context for a keyword kept as written, where allowing more may reject more.
     fn exact() -> Self {
         Self::new(Stance::Allowed, false)
     }
@@ -43,9 +43,9 @@ impl Context {
 
 pub(in crate::api_diff) struct Translator<'a> {
     pub(in crate::api_diff) api: &'a Api,
-    /// `readOnly` or `writeOnly`: the mark of a field that only goes the other way.
+    /// The keyword, `readOnly` or `writeOnly`, that marks a field of the opposite direction.
     pub(in crate::api_diff) other_way: &'static str,
-    /// In a URL or a header, where a number is text too.
+    /// Whether the value is in a URL or a header, where a number is also a string.
     pub(in crate::api_diff) is_text: bool,
     /// Alternatives to leave out, each by its union's name and its position.
     pub(in crate::api_diff) without: &'a BTreeSet<(String, usize)>,
@@ -70,7 +70,7 @@ impl Translator<'_> {
     }
 }
 
-/// One translation. Definitions go by numbers, so a rename leaves no trace.
+/// The state of one translation. Definitions are numbered, so a rename does not change the result.
 struct Run<'a> {
     of: &'a Translator<'a>,
     numbers: BTreeMap<(String, Context), usize>,
@@ -87,7 +87,7 @@ impl Run<'_> {
         format!("#/$defs/{number}").into()
     }
 
-    /// What cannot be read allows anything. The review reports it as a problem.
+    /// Translates a reference's target. An unreadable one allows anything, and is reported elsewhere.
     fn definition(&mut self, reference: &str, context: &Context) -> Value {
         let api = self.of.api;
         if !context.is_normal {
@@ -114,7 +114,7 @@ impl Run<'_> {
         let mut parts = self.object(source, &context, &mut rules);
         self.array(source, &context, &mut rules);
         self.exact_keys(source, &["not"], &mut rules);
-        // The conditions of several parts would be mixed up here.
+        // Conditions from several `allOf` parts would get mixed up, so they are left out.
         if source["$also"].get("if").is_none() {
             self.exact_keys(source, &["if", "then", "else"], &mut rules);
         }
@@ -132,7 +132,7 @@ impl Run<'_> {
         if source["nullable"] == true { or_null(rules.into()) } else { rules.into() }
     }
 
-    /// Gives the rules that cannot stand beside the others.
+    /// Adds the object keywords to `rules`, and returns those that need their own `allOf` part.
     fn object(
         &mut self,
         source: &Value,
@@ -144,7 +144,7 @@ impl Run<'_> {
         let (mut properties, mut parts) = (Map::new(), Vec::new());
         for (name, property) in members(&source["properties"]) {
             let mut rules = self.schema(property, &context.inside());
-            // As written, another part may be the one that requires it.
+            // In the written form, another `allOf` part may be the one that requires the field.
             let is_optional = !context.is_normal || !requires(source, name);
             match context.stance {
                 Stance::Sent if context.hidden.contains(name) => rules = false.into(),
@@ -184,7 +184,7 @@ impl Run<'_> {
             let each: Value = each.collect();
             rules.extend(source[key].is_object().then(|| (key.into(), each)));
         }
-        // In the normal form, `additionalProperties` says this too.
+        // In the normal form, `additionalProperties` already covers `unevaluatedProperties`.
         let unevaluated = &source["unevaluatedProperties"];
         let is_read_past = *unevaluated == false && context.stance == Stance::Readable;
         if !context.is_normal && !is_read_past {
@@ -213,7 +213,7 @@ impl Run<'_> {
         }
     }
 
-    /// The other schemas that the same value must fit.
+    /// Returns the other schemas that the same value must satisfy.
     fn parts(&mut self, source: &Value, context: &Context) -> Vec<Value> {
         let document = &self.of.api.document;
         let mut parts = Vec::new();
@@ -242,7 +242,7 @@ impl Run<'_> {
         parts
     }
 
-    /// A discriminator chooses the alternative, so those that have one may overlap.
+    /// Translates `oneOf` and `anyOf`. Alternatives may overlap if a discriminator selects them.
     fn unions(&mut self, source: &Value, context: &Context) -> Vec<Value> {
         let mut unions = Vec::new();
         for key in ["oneOf", "anyOf"].into_iter().filter(|key| source[key].is_array()) {
@@ -262,7 +262,7 @@ impl Run<'_> {
                 let choice = self.schema(alternative, &context);
                 let values = &marked["$tags"];
                 choices.push(match tag.filter(|_| list(values).count() > 0) {
-                    // As written, a reader's tags would refuse a new one.
+                    // A reader's written form gets no tag check, which would reject a new tag.
                     Some(tag) if context.stance != Stance::Readable || context.is_normal => {
                         let rules =
                             json!({ "required": [tag], "properties": { tag: { "enum": values } } });
@@ -278,7 +278,7 @@ impl Run<'_> {
         unions
     }
 
-    /// The fields that only go the other way. As written, any part of an `allOf` may say so.
+    /// Returns the fields of the opposite direction. As written, any `allOf` part may mark one.
     fn hidden_fields(&self, source: &Value, is_normal: bool) -> Vec<String> {
         let is_marked = |it: &&Value| it[self.of.other_way] == true;
         let mut hidden = Vec::new();
