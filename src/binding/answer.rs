@@ -1,4 +1,4 @@
-//! Reading an answer's body and its headers, as their types.
+//! Decodes a response's body and headers into their types.
 
 use std::mem;
 use std::sync::Arc;
@@ -11,7 +11,7 @@ use crate::response::Response;
 use crate::runtime::{self, Finish};
 use crate::wire::{self, Header, Html, Json, Secret};
 
-/// The answer as the driver left it.
+/// Converts a response from the driver, which has already read the body into an extension.
 pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
     let finish = response.extensions().get::<Arc<Finish>>();
     let (charge, conventions) = finish.map(|it| (&it.charge, it.conventions())).unzip();
@@ -35,14 +35,14 @@ pub(crate) fn secret(answer: &Response<Bytes>) -> Result<Secret, Error> {
     text(answer).map(Secret::from)
 }
 
-/// JSON is UTF-8, whatever charset its answer names.
+/// Decodes the body as UTF-8 JSON, whatever charset the response declares.
 pub(crate) fn json<T: DeserializeOwned>(answer: &Response<impl Sized>) -> Result<T, Error> {
     read_json(&answer.body).map_err(|problem| {
         answer.invalid(&runtime::compression(&answer.headers).unwrap_or(problem))
     })
 }
 
-/// Nearly every body is read in one pass. Only one that fails it is read the slow way.
+/// Decodes JSON in one pass, and falls back to a slower decoder only if that fails.
 fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
     let error = match serde_json::from_slice(body) {
         Ok(value) => return Ok(value),
@@ -56,10 +56,10 @@ fn read_json<T: DeserializeOwned>(body: &[u8]) -> Result<T, String> {
 }
 
 impl<T> Response<T> {
-    /// One of the [`headers`](crate::headers) that the spec declares, as its type. `None` if it did not come.
+    /// Parses one of the [`headers`](crate::headers) that the spec declares. Returns `None` if absent.
     ///
     /// # Errors
-    /// `invalid_response` if it is not of that type.
+    /// `invalid_response` if the header's value is not a valid `V`.
     pub fn header<V: DeserializeOwned>(&self, header: Header<V>) -> Result<Option<V>, Error> {
         header.read(&self.headers).map_err(|problem| self.invalid(&problem))
     }
@@ -70,26 +70,26 @@ impl<T> Response<T> {
 }
 
 impl Error {
-    /// The API's error answer as a `T`. Each operation's documentation names the types of its errors.
+    /// Decodes the API's error body as a `T`. Each operation's documentation names its error types.
     ///
     /// # Errors
-    /// `invalid_response` if there is no [`raw_body`](Self::raw_body), or it is no `T`. A gateway
-    /// may answer with anything.
+    /// `invalid_response` if there is no [`raw_body`](Self::raw_body), or it is not a valid `T`. A
+    /// gateway may respond with anything.
     pub fn body<T: DeserializeOwned>(&self) -> Result<T, Self> {
         let body = self.raw_body().ok_or_else(|| self.unreadable("the error has no body"))?;
         read_json(body).map_err(|problem| self.unreadable(&problem))
     }
 
-    /// One of the [`headers`](crate::headers) that the spec declares, as its type. `None` if it did not come.
+    /// Parses one of the [`headers`](crate::headers) that the spec declares. Returns `None` if absent.
     ///
     /// # Errors
-    /// `invalid_response` if it is not of that type.
+    /// `invalid_response` if the header's value is not a valid `V`.
     pub fn header<V: DeserializeOwned>(&self, header: Header<V>) -> Result<Option<V>, Self> {
         let Some(headers) = self.headers() else { return Ok(None) };
         header.read(headers).map_err(|problem| self.unreadable(&problem))
     }
 
-    /// It may be passed on in place of this error, so it keeps what the call may have stored.
+    /// Returns a decoding error that keeps what the call may have stored, since it may replace `self`.
     fn unreadable(&self, problem: &str) -> Self {
         let message = format!("Invalid response: {problem}");
         Self::new(ErrorKind::InvalidResponse, message).with(|details| {

@@ -1,4 +1,4 @@
-//! What generated methods call to make a request and to read its answer. It knows no operation.
+//! The helpers that generated methods use to build a request and read its response, for any operation.
 //!
 //! A method gathers its parameters and its body in a [`Binding`]. Progenitor's function adds the
 //! route, and hands the request back through the hooks in `progenitor`.
@@ -39,20 +39,20 @@ type Result<T> = std::result::Result<T, error::Error>;
 /// The name of the setter of an optional body.
 pub(crate) const BODY: &str = "body";
 
-/// All of a request but its route. The body is in memory, so that a retry can send it again.
+/// Every part of a request except its route. The body is in memory, so that a retry can resend it.
 pub(crate) struct Binding {
     scope: Scope,
     operation: &'static Operation,
-    /// Each is `name=value`, encoded.
+    /// The query parameters, each encoded as `name=value`.
     query: Vec<String>,
     cookies: Vec<String>,
     headers: Vec<(HeaderName, HeaderValue)>,
-    /// With its media type.
+    /// The media type and the content of the body.
     body: Option<(HeaderValue, Payload)>,
 }
 
 impl Binding {
-    /// `optional` has the operation's optional parameters, each with the name of its setter.
+    /// Creates a binding with the `optional` parameters that were set. Each is listed by setter name.
     pub(crate) fn new(
         scope: Scope,
         operation: &'static Operation,
@@ -82,7 +82,7 @@ impl Binding {
         match parameter.place {
             Location::Query => self.query.extend(parameter.pairs(value)?),
             Location::Cookie => self.cookies.extend(parameter.pairs(value)?),
-            // As in a query, a null is left out.
+            // A null header is omitted, like a null query parameter.
             Location::Header if value.is_null() && parameter.style != Style::Json => {}
             Location::Header => self.headers.push(parameter.header(value)?),
         }
@@ -124,7 +124,7 @@ impl Binding {
         self
     }
 
-    /// Has `write` add the optional body, if its setter was called.
+    /// Calls `write` to add the optional body, if the body's setter was called.
     pub(crate) fn optional_body(
         self,
         write: impl FnOnce(Self, Bytes) -> Result<Self>,
@@ -150,7 +150,7 @@ impl Binding {
 
     /// Completes a request that has only its route, and sends it through the runtime.
     ///
-    /// It is no `async fn`, so that a waiting call holds the request once and not at each layer.
+    /// This is not an `async fn`, so that a waiting call stores the request once and not at each layer.
     fn send(&self, mut request: reqwest::Request) -> BoxFuture<'static, Result<reqwest::Response>> {
         if let Err(error) = self.complete(&mut request) {
             return Box::pin(future::err(error));
@@ -181,7 +181,7 @@ impl Binding {
             request.url_mut().set_query(Some(&query));
         }
         let headers = request.headers_mut();
-        // First, since a parameter names the media type where the spec gives only a range.
+        // The media type is set first, since a parameter overrides it where the spec has only a range.
         if let Some((media, _)) = &self.body {
             headers.insert(CONTENT_TYPE, media.clone());
         }

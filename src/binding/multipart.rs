@@ -1,7 +1,7 @@
-//! The body of `multipart/form-data`.
+//! Writes a `multipart/form-data` body.
 //!
-//! Reqwest's own is a stream, which cannot be sent twice. Its boundary is random too, so a ledger
-//! would take the same form for other input.
+//! Reqwest's multipart body is a stream, which cannot be sent twice. Its boundary is also random, so
+//! a ledger would treat the same form as different input.
 
 use bytes::Bytes;
 use http::HeaderValue;
@@ -20,13 +20,13 @@ struct Part {
     content: Vec<u8>,
 }
 
-/// The `Content-Type`, and the body.
+/// Returns the `Content-Type` and the body.
 pub(super) fn write(
     media: &str,
     form: &Node,
     encodings: &[Encoding<'_>],
 ) -> Result<(HeaderValue, Bytes), Error> {
-    // No content can hold its own hash.
+    // The form's hash is a safe boundary, because no content can contain its own hash.
     let boundary = Sha256::of(form.to_string());
     let mut body = Vec::new();
     for (name, field) in form.members() {
@@ -40,7 +40,7 @@ pub(super) fn write(
     Ok((header_value("the boundary", format!("{media}; boundary={boundary}"))?, body.into()))
 }
 
-/// A list has a part for each of its items.
+/// Returns the parts for one field. A list gets one part for each item.
 fn parts(name: &str, field: &Node, encoding: Option<Encoding<'_>>) -> Result<Vec<Part>, Error> {
     let (media, is_json) = match encoding {
         Some(Encoding::Styled(parameter)) => {
@@ -88,7 +88,7 @@ impl Part {
     }
 }
 
-/// As browsers do, and a backslash too, which some servers take for an escape.
+/// Escapes a name as browsers do, plus the backslash, which some servers treat as an escape.
 fn escape(name: &str) -> String {
     name.replace('"', "%22").replace('\r', "%0D").replace('\n', "%0A").replace('\\', "%5C")
 }

@@ -1,6 +1,6 @@
-//! A parameter's or a form's value, on its way to text.
+//! The intermediate JSON value of a parameter or a form, before it is written as text.
 //!
-//! It is JSON as `serde_json::Value` is, but that would turn a decimal's digits into a float.
+//! `serde_json::Value` is not used, because it would turn a decimal's digits into a float.
 
 use std::collections::BTreeMap;
 use std::{fmt, slice};
@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use crate::error::Error;
 use crate::wire::to_plain;
 
-/// As deep as serde_json reads.
+/// The same recursion limit as serde_json's.
 const MAX_DEPTH: usize = 128;
 
 #[derive(Serialize)]
@@ -59,36 +59,36 @@ impl Node {
         matches!(self, Self::Null)
     }
 
-    /// The items of a list, or else itself alone.
+    /// Returns the items of a list. Any other value is returned as a slice of one.
     pub(super) fn items(&self) -> &[Self] {
         if let Self::List(items) = self { items } else { slice::from_ref(self) }
     }
 
-    /// The members of an object, and none for anything else.
+    /// Returns the members of an object, or nothing for any other value.
     pub(super) fn members(&self) -> impl Iterator<Item = (&String, &Self)> {
         let members = if let Self::Object(members) = self { Some(members) } else { None };
         members.into_iter().flatten()
     }
 
-    /// A text without its quotes, and anything else as JSON.
+    /// Returns a string without its quotes, and any other value as JSON.
     pub(super) fn plain(&self) -> String {
         if let Self::Text(text) = self { text.clone() } else { self.to_string() }
     }
 }
 
-/// As JSON.
+/// Formats the value as JSON.
 impl fmt::Display for Node {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&serde_json::to_string(self).map_err(|_| fmt::Error)?)
     }
 }
 
-/// By way of a body, which leaves out the fields that only answers have.
+/// Converts `value` by serializing it like a request body, which omits response-only fields.
 pub(super) fn to_node(value: &impl Serialize) -> Result<Node, Error> {
     parse(&to_plain(value).map_err(not_json)?)
 }
 
-/// JSON that the SDK has written, such as what a setter was given.
+/// Parses JSON that the SDK wrote itself, such as the serialized argument of a setter.
 pub(crate) fn parse(json: &[u8]) -> Result<Node, Error> {
     Node::parse(json).map_err(not_json)
 }

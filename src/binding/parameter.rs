@@ -1,7 +1,7 @@
-//! Writing a value into a path, a query, a header or a form, in OpenAPI's styles.
+//! Writes a value into a path, a query, a header or a form, in OpenAPI's styles.
 //!
-//! A user's text never becomes structure. It is percent-encoded or, where that cannot hide a
-//! separator, refused.
+//! A user's text is never interpreted as syntax. It is percent-encoded or, where encoding cannot
+//! escape a separator, rejected.
 
 use http::{HeaderName, HeaderValue};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
@@ -18,14 +18,14 @@ pub(crate) struct Parameter<'a> {
     pub(crate) style: Style,
     /// Whether each element of a list or an object gets a pair of its own.
     pub(crate) explode: bool,
-    /// Whether a value keeps the reserved characters that mean nothing within a query.
+    /// Whether reserved characters that have no meaning within a query are left unencoded.
     pub(crate) allow_reserved: bool,
 }
 
-/// What the spec's `encoding` says of a form's field.
+/// The spec's `encoding` for one field of a form.
 #[derive(Clone, Copy)]
 pub(crate) enum Encoding<'a> {
-    /// It is written as a query's parameter is.
+    /// The field is written like a query parameter.
     Styled(Parameter<'a>),
     Typed {
         name: &'a str,
@@ -56,12 +56,12 @@ pub(crate) enum Style {
     PipeDelimited,
     DeepObject,
     Simple,
-    /// The whole value as JSON text: the spec gives the parameter a `content`.
+    /// The entire value as JSON text, for a parameter that has a `content` in the spec.
     Json,
 }
 
 impl Parameter<'_> {
-    /// Each `name=value` of a query, a form or a cookie.
+    /// Returns the encoded `name=value` pairs for a query, a form or a cookie.
     pub(super) fn pairs(&self, value: &Node) -> Result<Vec<String>, Error> {
         let name = encode(self.name);
         let pair = |name: &str, value: &Node| format!("{name}={}", self.encode(&value.plain()));
@@ -112,7 +112,7 @@ impl Parameter<'_> {
     }
 
     fn encode(&self, text: &str) -> String {
-        /// All but the unreserved characters and `:/?@!$'()*,;`.
+        /// The characters to encode: all except the unreserved ones and `:/?@!$'()*,;`.
         const STRUCTURE: &AsciiSet = &CONTROLS
             .add(b' ')
             .add(b'"')
@@ -138,7 +138,7 @@ impl Parameter<'_> {
         }
     }
 
-    /// `filter[size][max]=9`, at any depth.
+    /// Returns pairs in the form `filter[size][max]=9`, nested to any depth.
     fn bracketed(&self, name: String, value: &Node) -> Vec<String> {
         let inner =
             |key: &str, value| self.bracketed(format!("{name}%5B{}%5D", encode(key)), value);
@@ -154,7 +154,7 @@ impl Parameter<'_> {
         }
     }
 
-    /// In a header, or between spaces or pipes, an element has no way to hide a separator of its own.
+    /// Joins `items`, rejecting any with `separator` in it: headers, spaces and pipes have no escape.
     fn join(&self, items: Vec<String>, separator: &str) -> Result<String, Error> {
         if items.iter().any(|item| item.contains(separator)) {
             let (name, separator) = (self.name, separator.replace("%20", " ").replace("%7C", "|"));
@@ -165,7 +165,7 @@ impl Parameter<'_> {
     }
 }
 
-/// The body of `application/x-www-form-urlencoded`.
+/// Returns an `application/x-www-form-urlencoded` body.
 pub(super) fn form(body: &Node, encodings: &[Encoding<'_>]) -> Result<String, Error> {
     let mut pairs = Vec::new();
     for (name, value) in body.members() {
@@ -184,12 +184,12 @@ pub(super) fn form(body: &Node, encodings: &[Encoding<'_>]) -> Result<String, Er
     Ok(pairs.join("&"))
 }
 
-/// As [`segment`], for a parameter whose `content` is JSON.
+/// Returns the [`segment`] for a path parameter whose `content` is JSON.
 pub(crate) fn json_segment(name: &str, value: &impl Serialize) -> Result<String, Error> {
     segment(name, &to_node(value)?.to_string())
 }
 
-/// A path parameter as text. Progenitor's function encodes it.
+/// Returns a path parameter as validated text, which progenitor's function then encodes.
 pub(crate) fn segment(name: &str, value: &impl Serialize) -> Result<String, Error> {
     let text = to_node(value)?.plain();
     check_segment(name, &text)?;
@@ -206,7 +206,7 @@ fn encode(text: &str) -> String {
     encode_path(text).to_string()
 }
 
-/// The items of a list, or an object's keys and values in turn.
+/// Returns the items of a list, or an object's keys and values alternately.
 fn elements(value: &Node) -> Vec<String> {
     match value {
         Node::Object(members) => {

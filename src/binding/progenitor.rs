@@ -1,7 +1,7 @@
-//! What progenitor's functions call in place of the crate `progenitor_client`.
+//! A replacement for the crate `progenitor_client`, for progenitor's generated functions to call.
 //!
-//! Its hooks can only fail with a `reqwest::Error`. These have the same names and shapes, but send
-//! each request through the runtime and keep its errors whole.
+//! That crate's hooks can only fail with a `reqwest::Error`. These have the same names and shapes,
+//! but send each request through the runtime and preserve its errors.
 
 use std::marker::PhantomData;
 use std::sync::Arc;
@@ -42,7 +42,7 @@ pub(crate) trait ClientHooks {
     }
 }
 
-/// Generated signatures name an error body `E`. It is always `()`: the runtime reads error bodies.
+/// The error in generated signatures. Its body type `E` is always `()`: the runtime reads error bodies.
 pub(crate) struct Error<E>(error::Error, PhantomData<E>);
 
 impl Error<()> {
@@ -50,7 +50,7 @@ impl Error<()> {
         Self(error, PhantomData)
     }
 
-    /// The last arm of every generated `match`. The runtime lets only a 2xx through to it.
+    /// Returns the error for the last arm of every generated `match`, which only a 2xx can reach.
     #[expect(non_snake_case, reason = "progenitor takes this for an enum variant")]
     pub(crate) fn UnexpectedResponse(response: reqwest::Response) -> Self {
         Self::new(answer::take(response).invalid("status is unexpected"))
@@ -71,7 +71,7 @@ impl From<Error<()>> for error::Error {
 
 pub(crate) type ByteStream = Bytes;
 
-/// An answer, and the end of its call.
+/// A response, and the handle that reports the end of its call.
 pub(crate) struct ResponseValue<T>(pub(crate) Response<T>, Option<Arc<Finish>>);
 
 impl ResponseValue<ByteStream> {
@@ -82,7 +82,7 @@ impl ResponseValue<ByteStream> {
         Self(answer.map(|()| body), finish)
     }
 
-    /// Reads the value from the whole answer. If that fails, so does the call.
+    /// Decodes the value from the complete response. If decoding fails, the call is reported as failed.
     pub(crate) fn decode<T: 'static>(
         self,
         read: impl FnOnce(&Response<Bytes>) -> Result<T, error::Error>,

@@ -1,4 +1,4 @@
-//! A call of a route that the spec lacks.
+//! Calls to routes that are not in the spec.
 
 use std::fmt;
 use std::ops::Deref;
@@ -28,14 +28,14 @@ impl Deref for RawAnswer {
     }
 }
 
-// It may hold a presigned URL.
+// Only the length is shown, because the body may contain a presigned URL.
 impl fmt::Debug for RawAnswer {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "RawAnswer({} bytes)", self.0.len())
     }
 }
 
-/// What the runtime is told of routes that the spec lacks: of one that may store, and of one that does not.
+/// The two operations that stand for routes not in the spec: one that may store, and one that does not.
 pub(crate) struct UnknownRoutes([Operation; 2]);
 
 impl UnknownRoutes {
@@ -45,7 +45,7 @@ impl UnknownRoutes {
         Self([storing, Operation { stores: Stores::Never, ..storing }])
     }
 
-    /// The call of [`Client::request`].
+    /// Builds the call that [`Client::request`] returns.
     pub(crate) fn call<'a>(
         &'static self,
         client: &'a Client,
@@ -81,19 +81,19 @@ impl Response<RawAnswer> {
     /// Reads the body as JSON.
     ///
     /// # Errors
-    /// `invalid_response` if it is no `T`.
+    /// `invalid_response` if the body is not a valid `T`.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
         answer::json(self)
     }
 }
 
-/// Keeps the request, and so the API key, below the base URL. The path is not quoted in an error:
-/// a presigned URL may have been passed by mistake.
+/// Rejects a path that could take the request, and so the API key, outside the base URL. Errors do
+/// not quote the path, because a presigned URL may have been passed by mistake.
 fn check_path(path: &str) -> Result<(), Error> {
     if !path.starts_with('/') || path.starts_with("//") {
         return Err(Error::invalid("the path must start with one `/`: it follows the base URL"));
     }
-    // Parsing a URL drops the last two kinds, and takes a backslash for a slash.
+    // URL parsing can drop spaces and control characters, and treats a backslash as a slash.
     if path.contains(['\\', '#', ' ']) || path.contains(char::is_control) {
         let problem =
             "the path has a `\\`, a `#`, a space or a control character: percent-encode it";

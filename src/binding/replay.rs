@@ -1,4 +1,4 @@
-//! Fetching a result by its operation's `replay` link.
+//! Fetches a stored result through its operation's `replay` link.
 
 use chrono::{DateTime, Utc};
 use http::Method;
@@ -16,7 +16,7 @@ struct Dated {
     created_at: DateTime<Utc>,
 }
 
-/// What the API says of the result with this id, and when it was stored, if it says that.
+/// Fetches the receipt of the result with this id, and its creation time in Unix ms if there is one.
 pub(crate) async fn fetch_receipt(
     scope: Scope,
     link: &Replay,
