@@ -1,7 +1,7 @@
 //! Makes the calls that the judge asks for. It is a module of the crate that `cargo xtask judge` builds.
 //!
-//! Each line of its input is a case, in JSON. For each, it prints what the call gave, or why it failed,
-//! and the alternative that each union in it was read as.
+//! Each input line is a test case in JSON. For each, the driver prints the call's result or error,
+//! and the alternative that each union value was decoded as.
 
 use std::cell::RefCell;
 use std::collections::BTreeMap;
@@ -21,11 +21,11 @@ pub(crate) type Run = for<'a> fn(&'a Client, Case) -> LocalBoxFuture<'a, Outcome
 
 #[derive(Deserialize)]
 pub(crate) struct Case {
-    /// A route, or a webhook.
+    /// The route or webhook to test.
     subject: String,
-    /// Such as `query limit`, and `body`.
+    /// The input values, by keys such as `query limit` and `body`.
     inputs: BTreeMap<String, Value>,
-    /// The answer that will come, as the spec names it.
+    /// The status of the expected response, as the spec writes it.
     pub(crate) status: String,
 }
 
@@ -52,15 +52,15 @@ impl Case {
 }
 
 thread_local! {
-    /// Those of the case at hand, each with the way that its value goes.
+    /// The union choices of the current case, each with the direction of its value.
     static CHOICES: RefCell<Vec<(&'static str, Choice)>> = RefCell::default();
 }
 
-/// One value of a union, and what it was read as.
+/// One value of a union, and the alternative that it was decoded as.
 #[derive(Serialize)]
 pub(crate) struct Choice {
     union: &'static str,
-    /// The positions of the alternatives that its variant stands for. None, if it is unrecognized.
+    /// The positions of the alternatives that the variant stands for. Empty if it is unrecognized.
     chosen: Vec<usize>,
     value: Value,
 }
@@ -109,7 +109,7 @@ fn record(way: &'static str, value: &impl Choices) {
     CHOICES.with_borrow_mut(|all| all.extend(found.into_iter().map(|choice| (way, choice))));
 }
 
-/// An answer's body, encoded again.
+/// Records the union choices in a response body, and encodes the body again.
 pub(crate) fn answered<T: Serialize + Choices>(value: &T) -> Outcome {
     record("answer", value);
     json(value)
@@ -135,7 +135,7 @@ pub(crate) fn answer<const N: usize>(body: Value, headers: [(&str, Value); N]) -
     json!({ "body": body, "headers": Value::from_iter(headers) })
 }
 
-/// Its arguments are the base URL and the API key.
+/// Runs the cases on stdin. The program's arguments are the base URL and the API key.
 #[tokio::main(flavor = "current_thread")]
 pub async fn main() {
     let arguments: Vec<_> = env::args().collect();

@@ -19,7 +19,7 @@ pub mod operations {
     pub use crate::generated::markers::*;
 }
 
-/// Only a render of Poli Page has diagnostics.
+/// A stub, since only Poli Page's renders have diagnostics.
 mod render {
     pub(crate) fn count_diagnostics(_: &dyn std::any::Any) -> usize {
         0

@@ -1,4 +1,4 @@
-//! What a method returns, and how that is read from its answer.
+//! Generates a method's return type, and the code that decodes it from the response.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -8,7 +8,7 @@ use super::docs::described;
 use super::rust_type::{nullable, present};
 use crate::model::{Body, Format, Operation, Shape};
 
-/// The type that a call gives.
+/// Returns the type that a call resolves to.
 pub(super) fn ty(operation: &Operation) -> TokenStream {
     if let Some(name) = &operation.answer_enum {
         let name = format_ident!("{name}");
@@ -16,13 +16,13 @@ pub(super) fn ty(operation: &Operation) -> TokenStream {
     }
     match operation.answer() {
         Some(body) => body_type(body),
-        // The spec names no success, so any body is given as it comes.
+        // The spec lists no success, so the body is returned as raw bytes.
         None if operation.successes().next().is_none() => quote!(bytes::Bytes),
         None => quote!(()),
     }
 }
 
-/// What makes that type of the result of progenitor's function.
+/// Returns the code that converts the result of progenitor's function to the call's type.
 pub(super) fn decode(operation: &Operation) -> TokenStream {
     if let Some(name) = &operation.answer_enum {
         return by_status(operation, &format_ident!("{name}"));
@@ -44,7 +44,7 @@ fn body_type(body: &Body) -> TokenStream {
     }
 }
 
-/// The function that reads a body of text as its type.
+/// Returns the function that decodes a text body, or `None` for other formats.
 fn text_reader(body: &Body) -> Option<TokenStream> {
     match body.format {
         Format::Html => Some(quote!(binding::html)),
@@ -64,7 +64,7 @@ pub(super) fn variant_name(status: &str) -> Ident {
     }
 }
 
-/// The enum of an operation whose successes have different bodies.
+/// Generates the enum for an operation whose success responses have different bodies.
 pub(super) fn enumeration(operation: &Operation) -> TokenStream {
     let Some(name) = &operation.answer_enum else { return TokenStream::new() };
     let mut variants = Vec::new();

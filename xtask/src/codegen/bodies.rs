@@ -9,12 +9,12 @@ use super::parameters;
 use super::rust_type::borrowed;
 use crate::model::{Body, Encoding, Format, Location, Operation, Request};
 
-/// The body, if the method takes it as an argument.
+/// Returns the body, if the method takes it as an argument.
 pub(super) fn argument(operation: &Operation) -> Option<&Body> {
     operation.request.as_ref().filter(|it| it.is_argument).map(|it| &it.body)
 }
 
-/// The type of the argument, or of the setter's.
+/// Returns the type in which the method or the setter takes the body.
 pub(super) fn ty(body: &Body) -> TokenStream {
     match body.format {
         Format::Html | Format::Text => quote!(&'a str),
@@ -23,7 +23,7 @@ pub(super) fn ty(body: &Body) -> TokenStream {
     }
 }
 
-/// The method of `Binding` that adds the body.
+/// Returns the call on `Binding` that adds the body.
 pub(super) fn write(Request { body, is_argument, .. }: &Request) -> TokenStream {
     let (media, encodings) = (&body.concrete_media, encodings(body));
     if *is_argument {
@@ -35,7 +35,7 @@ pub(super) fn write(Request { body, is_argument, .. }: &Request) -> TokenStream 
             Format::Binary => quote!(.bytes(#media, body)),
         };
     }
-    // The setter has made bytes of it. Those of a form are its JSON.
+    // The setter has already converted the body to bytes. For a form, those bytes are its JSON.
     let write = match body.format {
         Format::Form => quote!(request.form(#media, &binding::parse(&body)?, #encodings)),
         Format::Multipart => quote!(request.multipart(#media, &binding::parse(&body)?, #encodings)),
@@ -57,7 +57,7 @@ fn encodings(body: &Body) -> TokenStream {
     quote!(&[#(#encodings),*])
 }
 
-/// `call` has the arguments of the operation's `Call`, after its lifetime.
+/// Generates the `body` setter. `call` has the type arguments of the operation's `Call`.
 pub(super) fn setter(operation: &Operation, call: &TokenStream) -> Option<TokenStream> {
     let request = operation.request.as_ref().filter(|it| !it.is_argument)?;
     let ty = ty(&request.body);

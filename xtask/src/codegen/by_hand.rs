@@ -1,5 +1,5 @@
-//! `Deserialize` for the structs that serde cannot derive it for: those with a field that is read by
-//! two names, and those whose further members hold a decimal.
+//! Generates `Deserialize` for the structs that serde cannot derive it for: those with a field that
+//! is read under two names, and those whose additional properties contain a decimal.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -9,16 +9,16 @@ use super::fields;
 use super::rust_type::held;
 use crate::model::{Absence, Field, Shape, Struct};
 
-/// How a struct's further members are read.
+/// How a struct's additional properties are deserialized.
 pub(super) enum Others {
     None,
-    /// By serde, with this declaration of their field.
+    /// Serde flattens them into the field with this declaration.
     Flattened(TokenStream),
-    /// From the object's text, since `flatten` loses a number's digits.
+    /// They are read from the object's JSON text, since `flatten` loses a number's digits.
     FromText,
 }
 
-/// Serde's `alias` refuses an answer that has both names. So this reads a struct that has a field for each.
+/// Generates the impl. It reads a field per name, as serde's `alias` rejects a response with both.
 pub(super) fn deserialize(name: &Ident, fields: &[Field], others: Others) -> TokenStream {
     let (mut declarations, mut values) = (Vec::new(), Vec::new());
     for field in fields {
@@ -29,7 +29,7 @@ pub(super) fn deserialize(name: &Ident, fields: &[Field], others: Others) -> Tok
             values.push(quote!(#own: read.#own));
             continue;
         };
-        // No other field's name starts so.
+        // No other field's name starts with an underscore.
         let former = format_ident!("_{own}");
         for (ident, name) in [(own, wire_name), (&former, former_name)] {
             let ty = quote!(crate::wire::Maybe<#present>);

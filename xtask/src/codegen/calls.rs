@@ -11,7 +11,7 @@ use super::rust_type::{is_copied, nullable, present};
 use super::{Files, answers, bindings, choices, source};
 use crate::model::{Answer, Body, Format, Model, Operation, Parameter, Shape, Webhook, is_success};
 
-/// The bindings with `src/calls.rs` among them, and the plan.
+/// Returns the bindings, including `src/calls.rs`, and the plan.
 pub(crate) fn for_the_judge(model: &Model) -> Result<(Files, Value)> {
     let mut files = bindings(model)?;
     let headers = Headers::of(model);
@@ -118,7 +118,7 @@ fn call(operation: &Operation, headers: &Headers) -> TokenStream {
     }
 }
 
-/// The expression that encodes the body of `answer` again.
+/// Returns the expression that encodes the body of `answer` again.
 fn body_again(operation: &Operation, answer: &Answer) -> TokenStream {
     let Some(body) = &answer.body else { return quote!(Default::default()) };
     if !is_success(&answer.status) {

@@ -1,4 +1,4 @@
-//! What the judge needs to see which alternative of each union a value was read as.
+//! Generates the code that reports to the judge which alternative each union was decoded as.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};

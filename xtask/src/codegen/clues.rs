@@ -1,15 +1,15 @@
-//! The listed values that tell a union's variants apart, where no one tag does.
+//! The listed values that distinguish a union's variants when no single tag does.
 //!
-//! An enum reads any text, and a boolean either value. So a type alone would take another's constant.
+//! An enum accepts any string and a boolean either value, so types alone could pick the wrong variant.
 
 use std::collections::BTreeMap;
 
 use crate::model::{Constant, Model, Schema, Shape, Union, Variant};
 
-/// How many fields deep a clue may be.
+/// The maximum length of a clue's field path.
 const MAX_DEPTH: usize = 3;
 
-/// The fields that lead to a text, a number or a boolean, and which of those it is.
+/// The field path to a string, number or boolean, and which of the three it is.
 type Place<'a> = (Vec<&'a str>, Scalar);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -19,7 +19,7 @@ enum Scalar {
     Boolean,
 }
 
-/// The only values that each place may have. They are empty where the spec lists none.
+/// The values allowed at each place. The list is empty if the spec lists none.
 type Places<'a> = BTreeMap<Place<'a>, Vec<Constant>>;
 
 pub(super) struct Clue<'a> {
@@ -27,7 +27,7 @@ pub(super) struct Clue<'a> {
     pub(super) values: Vec<Constant>,
 }
 
-/// For each of the `rivals`, which are variants of `union`.
+/// Returns the clues for each of `rivals`, which are variants of `union`.
 pub(super) fn of<'a>(
     model: &'a Model,
     union: &'a Union,
@@ -38,9 +38,9 @@ pub(super) fn of<'a>(
         let mut theirs = all.iter().map(|places| places.get(place));
         match values.len() {
             0 => false,
-            // A constant names its alternative, unless it is a field that all have.
+            // A constant identifies its alternative, unless all variants have it in the same field.
             1 => place.0.is_empty() || theirs.any(|other| other != Some(values)),
-            // A list that no other differs from tells nothing, and the API may add to it.
+            // A list counts only if another variant's differs, since the API may add to it.
             _ => theirs.flatten().any(|other| other != values),
         }
     };
@@ -53,7 +53,7 @@ pub(super) fn of<'a>(
     all.iter().map(clues).collect()
 }
 
-/// A variant that stands for several alternatives has the values of them all.
+/// Returns a variant's listed values, merged from all the alternatives that it stands for.
 fn of_variant<'a>(model: &'a Model, union: &'a Union, variant: &Variant) -> Places<'a> {
     let mut places = Places::new();
     for alternative in union.variants.iter().filter(|it| it.name == variant.name) {

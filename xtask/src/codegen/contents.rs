@@ -1,18 +1,18 @@
-//! Which values hold, at any depth, something that their own code has to take care of.
+//! Finds the types that contain, at any depth, a value that needs special generated code.
 
 use std::collections::BTreeSet;
 
 use crate::model::{Model, Schema, Shape};
 
 pub(super) struct Contents<'a> {
-    /// A union, and a struct's further members, are buffered before they are decoded. Serde's own buffer
-    /// makes a float of a number, so one that holds a decimal is buffered as text.
+    /// The types that contain a decimal. Unions and additional properties are buffered before
+    /// decoding. Serde's buffer turns a number into a float, so these types are buffered as text.
     pub(super) digits: Holders<'a>,
-    /// A union keeps what it does not recognize as JSON, whose `Debug` would show a secret.
+    /// The types that contain a secret, which the `Debug` of a union's unrecognized JSON would show.
     pub(super) secrets: Holders<'a>,
 }
 
-/// A shape, and the names of the types that hold it.
+/// A shape, and the names of the types that contain it.
 pub(super) struct Holders<'a>(Shape, BTreeSet<&'a str>);
 
 impl<'a> Contents<'a> {
@@ -25,7 +25,7 @@ impl<'a> Contents<'a> {
 }
 
 impl<'a> Holders<'a> {
-    /// `handwritten` is the type in `src/wire` that needs the same care as `shape`.
+    /// Finds the types that contain `shape`, or `handwritten`, its counterpart in `src/wire`.
     fn of(model: &'a Model, shape: Shape, handwritten: &'a str) -> Self {
         let mut this = Self(shape, BTreeSet::from([handwritten]));
         loop {

@@ -1,4 +1,4 @@
-//! What the runtime is told of the API, and of each operation.
+//! Generates the constants that describe the API and each operation to the runtime.
 
 use proc_macro2::{Literal, TokenStream};
 use quote::{ToTokens, format_ident, quote};
@@ -6,7 +6,7 @@ use syn::Ident;
 
 use crate::model::{CodeFacts, Conventions, Credentials, Effect, Member, Model, Operation};
 
-/// The name of the description of the operation with this name.
+/// Returns the name of the static that describes an operation.
 pub(super) fn constant(operation: &str) -> Ident {
     format_ident!("{}", operation.to_uppercase())
 }

@@ -6,13 +6,13 @@ use quote::quote;
 
 use crate::model::Docs;
 
-/// The description of a part of the spec, or else `fallback`.
+/// Returns doc attributes with the description of a part of the spec, or else with `fallback`.
 pub(super) fn described(part: &Docs, fallback: impl FnOnce() -> String) -> TokenStream {
     if part.description.trim().is_empty() { docs(&fallback()) } else { docs(&part.description) }
 }
 
-/// OpenAPI has no key for the reason. It is the paragraph of the description that starts with
-/// "Deprecated", or else the whole description.
+/// Returns `#[deprecated]` for a deprecated part. OpenAPI has no key for the reason, so the note is
+/// the paragraph that starts with "Deprecated", or else the entire description.
 pub(super) fn deprecation(part: &Docs) -> TokenStream {
     if !part.is_deprecated {
         return TokenStream::new();
@@ -26,20 +26,20 @@ pub(super) fn deprecation(part: &Docs) -> TokenStream {
     }
 }
 
-/// One attribute a line, so that they print as `///`.
+/// Returns one doc attribute per line, so that they print as `///`.
 pub(super) fn docs(text: &str) -> TokenStream {
-    // The compiler refuses a lone CR, and the marks that turn text around, in a comment.
+    // The compiler rejects a lone CR and bidirectional control characters in a comment.
     let is_refused = |c| matches!(c, '\r' | '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let text = without_doctests(text.replace(is_refused, "").trim());
     let lines = text.lines().map(|line| format!(" {line}").trim_end().to_owned());
     quote!(#(#[doc = #lines])*)
 }
 
-/// Marks as text each block of code that rustdoc would take for Rust, and run as a test.
+/// Marks as `text` each code block that rustdoc would treat as Rust and run as a test.
 fn without_doctests(markdown: &str) -> String {
     let mut marked = markdown.to_owned();
     let events: Vec<_> = Parser::new(markdown).into_offset_iter().collect();
-    // From the end, so that the ranges before stay true.
+    // Editing from the end keeps the earlier ranges valid.
     for (event, range) in events.into_iter().rev() {
         let Event::Start(Tag::CodeBlock(kind)) = event else { continue };
         let block = &markdown[range.clone()];

@@ -27,7 +27,7 @@ fn ty(field: &Field) -> TokenStream {
     }
 }
 
-/// A paid answer is not thrown away for a null, or for a map left out.
+/// Returns whether a null or absent field reads as empty, so that a paid response is not discarded.
 pub(super) fn reads_null_as_empty(field: &Field) -> bool {
     let is_a_map = matches!(field.schema.shape, Shape::Map(_));
     field.absence() == Absence::Empty || (field.absence() == Absence::Never && is_a_map)
@@ -59,7 +59,7 @@ pub(super) fn declaration(field: &Field) -> TokenStream {
     quote!(#serde pub #name: #ty)
 }
 
-/// The argument that sets a field, with the expression that gives the field's own type.
+/// Returns the argument that sets a field, and the expression that converts it to the field's type.
 pub(super) fn argument(field: &Field) -> Lenient {
     let name = ident(field);
     let Lenient { ty: argument, value } = lenient(&field.schema.shape, &name);

@@ -1,4 +1,4 @@
-//! Generated text, against what is on disk.
+//! Compares the generated files with those on disk, and writes them.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result};
 use similar::TextDiff;
 
-/// The generator owns this directory whole: any other file in it is a leftover.
+/// The directory that the generator owns entirely: any other file in it is stale.
 const OWNED: &str = "src/generated";
 
 /// The text of each generated file, by its path from the project's root.
@@ -25,12 +25,12 @@ impl Files {
         self.0.insert(path.to_owned(), text);
     }
 
-    /// Each path, with its text.
+    /// Returns each path with its text.
     pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
         self.0.iter().map(|(path, text)| (path.as_str(), text.as_str()))
     }
 
-    /// What [`write`](Self::write) would change, as a unified diff. Empty if nothing.
+    /// Returns a unified diff of what [`write`](Self::write) would change, which may be empty.
     pub fn diff(&self, root: &Path) -> String {
         let diff = |Stale { path, found, wanted }| {
             let diff = TextDiff::from_lines(found.as_str(), wanted.unwrap_or_default());

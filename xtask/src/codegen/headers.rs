@@ -1,4 +1,4 @@
-//! The module `headers`: a constant for each header that an answer declares, with its type.
+//! The module `headers`: a typed constant for each header that a response declares.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -11,10 +11,10 @@ use super::rust_type::present;
 use crate::model::{Header, Model, Operation, Shape};
 use crate::names::Names;
 
-/// A header's name in lower case, its Rust type and spelling, and its `x-rust-name`.
+/// A header's lowercase name, its Rust type and serialization, and its `x-rust-name`.
 type Identity = (String, String, Option<String>);
 
-/// Answers that agree on a header share its constant. Otherwise the later has its operation's name in it.
+/// The constants. Equal headers share one, and a later conflicting one adds its operation's name.
 pub(super) struct Headers<'a> {
     model: &'a Model,
     all: BTreeMap<Identity, (Ident, &'a Header)>,
@@ -55,12 +55,12 @@ impl<'a> Headers<'a> {
         Self { model, all }
     }
 
-    /// The constant of one answer's header.
+    /// Returns the constant for a response's header.
     pub(super) fn constant(&self, header: &Header) -> Option<&Ident> {
         self.all.get(&identity(self.model, header)).map(|(constant, _)| constant)
     }
 
-    /// The names of the constants that an operation's answers have.
+    /// Returns the names of the constants for an operation's response headers.
     pub(super) fn constants(&self, operation: &Operation) -> BTreeSet<String> {
         operation.headers().filter_map(|it| self.constant(it)).map(Ident::to_string).collect()
     }

@@ -1,4 +1,4 @@
-//! The module `operations`: a marker for each operation, which keeps its setters to its own calls.
+//! The module `operations`: a marker type per operation, which restricts its setters to its calls.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};

@@ -51,7 +51,7 @@ pub(super) fn generate(
     })
 }
 
-/// The arguments of an operation's `Call`, after the lifetime.
+/// Returns the type arguments of an operation's `Call`.
 pub(super) fn call_type(operation: &Operation) -> TokenStream {
     let (answer, marker) = (answers::ty(operation), format_ident!("{}", operation.marker));
     quote!(#answer, markers::#marker)
@@ -127,7 +127,7 @@ fn function(operation: &Operation, headers: &Headers) -> Result<TokenStream> {
     })
 }
 
-/// The expression that writes the path's parameter of this name.
+/// Returns the expression that serializes the path parameter with this name.
 fn segment(operation: &Operation, wire_name: &str) -> Option<TokenStream> {
     let is_it = |it: &&Parameter| it.place == Location::Path && it.wire_name == wire_name;
     let Parameter { name: label, spelling, .. } = operation.parameters.iter().find(is_it)?;
@@ -136,7 +136,7 @@ fn segment(operation: &Operation, wire_name: &str) -> Option<TokenStream> {
     Some(quote!(&binding::#write(#label, &#name)?))
 }
 
-/// The expression that gathers all of the request but its path.
+/// Returns the expression that builds everything in the request except its path.
 fn binding(operation: &Operation, constant: &Ident) -> TokenStream {
     let description =
         |it: &Parameter| parameters::description(&it.wire_name, it.place, it.spelling);
@@ -153,13 +153,13 @@ fn binding(operation: &Operation, constant: &Ident) -> TokenStream {
     quote!(Binding::new(scope, &#constant, &[#(#optional),*])? #(#required)* #body #accept)
 }
 
-/// A sentence that ends with the names, or nothing if there are none.
+/// Returns a sentence that ends with the names, or an empty string if there are none.
 fn listing(start: &str, names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let names: Vec<_> = names.into_iter().map(|name| format!("`{}`", name.as_ref())).collect();
     if names.is_empty() { String::new() } else { format!("{start} {}.", names.join(", ")) }
 }
 
-/// Progenitor asks for `application/json` by itself. This asks for any other JSON, or makes a choice.
+/// Sets `Accept` if progenitor's `application/json` is wrong or a media type must be chosen.
 fn accept(operation: &Operation) -> Option<TokenStream> {
     let mut wanted = Vec::new();
     let mut must_say = operation.answer_enum.is_some();

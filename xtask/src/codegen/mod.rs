@@ -1,9 +1,9 @@
 //! `cargo xtask codegen`: from the spec to the checked-in bindings.
 //!
 //! It reads only the typed `Model`. `rust_type` maps each shape to its Rust type, and `progenitor`
-//! has the routes written. Each file of the output is made by the module of its name: `types`,
-//! `operations`, `methods`, `markers`, `headers` and `fake`. `samples` and `policy` write for the
-//! snapshots, and `calls` for the judge. `surface` and `origins` tell the review what was generated.
+//! generates the routes. Each output file comes from the module of the same name: `types`,
+//! `operations`, `methods`, `markers`, `headers` and `fake`. `samples` and `policy` serve the
+//! snapshots, and `calls` the judge. `surface` and `origins` describe the output for `api-diff`.
 
 mod answers;
 mod bodies;
@@ -52,7 +52,7 @@ use headers::Headers;
 pub(crate) use origins::Origin;
 pub(crate) use surface::{Signature, Surface};
 
-/// Generates every file for the project at `root`, in memory. Gives the notes too, folded.
+/// Generates every file for the project at `root` in memory. Also returns the grouped notes.
 pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
     let spec = root.join(SPEC);
     let document = Document::open(&spec)?;
@@ -75,7 +75,7 @@ pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
     Ok((files, Note::folded(&findings.notes)))
 }
 
-/// The fingerprint and the packaged crate have only these files.
+/// Returns a problem if a spec file would be missing from the fingerprint and the packaged crate.
 fn check_file(file: &Path) -> Option<String> {
     let is_inside = file.components().all(|step| matches!(step, Component::Normal(_)));
     let is_covered = is_inside && fingerprint::covers(file);

@@ -1,4 +1,4 @@
-//! Which Rust comes of which part of the spec. With that, a review can name a lost item's cause.
+//! Maps each part of the spec to its generated Rust, so that `api-diff` can explain a lost item.
 
 use std::collections::BTreeMap;
 use std::iter::successors;
@@ -13,12 +13,12 @@ use crate::model::{Answer, Kind, Model, Operation, Schema, Struct, Type};
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Origin {
     Operation(String),
-    /// By its place and its name.
+    /// A parameter, identified by its location and name.
     Parameter(String, String, String),
     Body(String),
     Pagination(String),
     Status(String, String),
-    /// By its answer's status, and its name.
+    /// A header, identified by its response's status and its name.
     Header(String, String, String),
     Type(String),
     /// The list of a struct's required fields.
@@ -26,12 +26,12 @@ pub(crate) enum Origin {
     Field(String, String),
     OtherFields(String),
     Value(String, String),
-    /// By its position.
+    /// A union's alternative, identified by its position.
     Alternative(String, usize),
 }
 
 impl Origin {
-    /// The operation or the type that it is a part of.
+    /// Returns the operation or type that this part belongs to.
     pub(crate) fn owner(&self) -> Self {
         match self {
             Self::Operation(name)
@@ -67,7 +67,7 @@ pub(super) fn of(model: &Model, headers: &Headers) -> Origins {
     origins
 }
 
-/// For each named type, the types and the operations that have it in their own Rust.
+/// Returns, for each named type, the types and operations that use it directly.
 pub(super) fn holders(model: &Model) -> BTreeMap<Origin, Vec<Origin>> {
     let of_types = model.generated_types().map(|it| (Origin::Type(it.name.clone()), it.children()));
     let of_operations = model

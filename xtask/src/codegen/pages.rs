@@ -7,7 +7,7 @@ use quote::{format_ident, quote};
 use super::rust_type::nullable;
 use crate::model::{Absence, Model, Operation, Paging};
 
-/// What the runtime is told.
+/// Returns the expression for the runtime's `Paging` value.
 pub(super) fn paging(by: &Paging) -> TokenStream {
     let (variant, first) = match by {
         Paging::Cursor(_) => return quote!(Paging::Cursor),
@@ -18,7 +18,7 @@ pub(super) fn paging(by: &Paging) -> TokenStream {
     quote!(Paging::#variant { first: #first })
 }
 
-/// `call` has the arguments of the operation's `Call`, after its lifetime.
+/// Generates `items()`. `call` has the type arguments of the operation's `Call`.
 pub(super) fn items(
     model: &Model,
     operation: &Operation,

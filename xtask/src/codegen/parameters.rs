@@ -1,7 +1,7 @@
 //! Parameters: the required ones are a method's arguments, and the optional ones setters on its call.
 //!
-//! A setter is a method of its call's type. That has the operation's marker, so no other call has the
-//! setter.
+//! A setter is a method on the call's type. That type includes the operation's marker, so no other
+//! call has the setter.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -10,7 +10,7 @@ use super::docs::{deprecation, docs};
 use super::rust_type::{Lenient, lenient, present};
 use crate::model::{Location, Operation, Parameter, Spelling};
 
-/// How the binding writes a parameter, or a form's field. Its enums have the names of the model's.
+/// Returns the `binding::Parameter` for a parameter or form field. Its enums mirror the model's.
 pub(super) fn description(wire_name: &str, place: Location, spelling: Spelling) -> TokenStream {
     let Spelling { style, explode, allow_reserved } = spelling;
     let [place, style] =
@@ -26,7 +26,7 @@ pub(super) fn description(wire_name: &str, place: Location, spelling: Spelling) 
     }
 }
 
-/// `call` has the arguments of the operation's `Call`, after its lifetime.
+/// Generates the optional parameters' setters. `call` has the type arguments of their `Call`.
 pub(super) fn setters(operation: &Operation, call: &TokenStream) -> Option<TokenStream> {
     let functions: Vec<_> = operation.optional().map(|it| setter(it, &operation.name)).collect();
     (!functions.is_empty()).then(|| quote!(impl Call<'_, #call> { #(#functions)* }))

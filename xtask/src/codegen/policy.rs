@@ -1,4 +1,4 @@
-//! What the spec tells the policy, as the lines of a snapshot.
+//! Lists the policy's inputs from the spec as the lines of a snapshot.
 
 use proc_macro2::TokenStream;
 use quote::quote;
@@ -17,7 +17,7 @@ pub(super) fn generate(model: &Model) -> TokenStream {
     quote!(pub(crate) const POLICY: &[&str] = &[#(#lines),*];)
 }
 
-/// Those that bear on a retry or on a ledger.
+/// Returns a line for each convention that affects retries or the ledger.
 fn of_conventions(conventions: &Conventions) -> Vec<String> {
     let Conventions {
         error_code,

@@ -1,8 +1,8 @@
-//! Runs progenitor on the routes. For each operation it writes the function that makes the URL,
-//! sends the request through `src/binding`, and hands the answer over to be decoded.
+//! Runs progenitor on the routes. For each operation it generates a function that builds the URL,
+//! sends the request through `src/binding`, and passes the response on to be decoded.
 //!
-//! It is given no type, no error and no parameter outside the path. Its types would have limits
-//! that reject answers which are already paid for, and its optional parameters are positional.
+//! Progenitor gets no types, no errors and only path parameters. Its types would have limits that
+//! reject responses which are already paid for, and its optional parameters are positional.
 
 use std::collections::BTreeMap;
 use std::panic;
@@ -18,24 +18,24 @@ use syn::{ImplItem, ImplItemFn, Item, Type};
 use super::answers;
 use crate::model::{Format, Model, Operation, placeholders, without_placeholder_names};
 
-/// The one type that progenitor knows. It stands for each operation's JSON answer.
+/// The only type that progenitor sees: a placeholder for each operation's JSON response.
 const STAND_IN: &str = "Answer";
 
 pub(super) struct Output {
-    /// Its `Client` struct.
+    /// Progenitor's `Client` struct.
     pub(super) client: Vec<Item>,
-    /// In the order of the model's operations.
+    /// The generated functions, in the order of the model's operations.
     pub(super) functions: Vec<ImplItemFn>,
 }
 
-/// The name of an operation's function.
+/// Returns the name of an operation's function.
 pub(super) fn function_name(operation: &Operation) -> String {
     format!("send_{}", operation.name).to_snake_case()
 }
 
 pub(super) fn run(model: &Model) -> Result<Output> {
     let document: openapiv3::OpenAPI = serde_json::from_value(document(model))?;
-    // It is given only what it handles, so either failure is a fault of `document`.
+    // Progenitor gets only input that it supports, so an error or a panic is a bug in `document`.
     let outcome = panic::catch_unwind(|| {
         let mut settings = GenerationSettings::new();
         settings
@@ -75,7 +75,7 @@ fn document(model: &Model) -> Value {
     })
 }
 
-/// Its path's parameters are text by now. The binding adds its other parameters and its body.
+/// Returns a route with only path parameters, as strings. The binding adds the others and the body.
 fn route(operation: &Operation) -> (String, Value) {
     let mut path = without_placeholder_names(&operation.path);
     if let Some((before, query)) = path.split_once('?') {
@@ -100,7 +100,7 @@ fn route(operation: &Operation) -> (String, Value) {
     (path, json!({ "operationId": id, "parameters": parameters, "responses": responses }))
 }
 
-/// Puts an operation's own type in the place of the stand-in.
+/// A visitor that replaces the placeholder with an operation's real response type.
 struct RealAnswer(Type);
 
 impl VisitMut for RealAnswer {
@@ -114,8 +114,8 @@ impl VisitMut for RealAnswer {
     }
 }
 
-/// Leaves out progenitor's types, its traits and its imports. Its constructors stay unused, since
-/// they set their own timeout.
+/// Extracts progenitor's client and functions, and drops its types, traits and imports. Its
+/// constructors stay unused, since they set their own timeout.
 fn split(file: syn::File) -> (Vec<Item>, BTreeMap<String, ImplItemFn>) {
     let (mut client, mut functions) = (Vec::new(), BTreeMap::new());
     for item in file.items {

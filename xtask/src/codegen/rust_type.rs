@@ -6,7 +6,7 @@ use syn::Ident;
 
 use crate::model::{HANDWRITTEN, Integer, Others, Schema, Shape};
 
-/// The type of a value that is there.
+/// Returns the type of a value that is present and not null.
 pub(super) fn present(shape: &Shape) -> TokenStream {
     match shape {
         Shape::Any => quote!(serde_json::Value),
@@ -42,40 +42,40 @@ pub(super) fn present(shape: &Shape) -> TokenStream {
     }
 }
 
-/// The type of a value that may be null if its schema says so. Any JSON has null in it already.
+/// Returns the type in an `Option` if the schema is nullable. Any JSON already includes null.
 pub(super) fn nullable(schema: &Schema) -> TokenStream {
     let ty = present(&schema.shape);
     if schema.is_nullable && schema.shape != Shape::Any { quote!(Option<#ty>) } else { ty }
 }
 
-/// The type of a field or a variant, which may need a `Box`.
+/// Returns the type of a field or a variant, which may need a `Box`.
 pub(super) fn held(shape: &Shape, is_boxed: bool) -> TokenStream {
     let ty = present(shape);
     if is_boxed { quote!(Box<#ty>) } else { ty }
 }
 
-/// Whether an object's members are any JSON.
+/// Returns whether an object's members may be any JSON.
 pub(super) fn is_free_form(values: &Others) -> bool {
     values.schema().is_none_or(|schema| schema.shape == Shape::Any)
 }
 
-/// The type of each of an object's members.
+/// Returns the type of an object's members.
 fn member(values: &Others) -> TokenStream {
     values.schema().map_or_else(|| present(&Shape::Any), nullable)
 }
 
-/// The type of a map with typed values, and of a struct's further members.
+/// Returns the type of a map with typed values, or of a struct's additional properties.
 pub(super) fn map_of(values: &Others) -> TokenStream {
     let value = member(values);
     quote!(std::collections::BTreeMap<String, #value>)
 }
 
-/// Whether a method takes it by value.
+/// Returns whether a method takes this shape by value.
 pub(super) fn is_copied(shape: &Shape) -> bool {
     matches!(shape, Shape::Boolean | Shape::Integer(_) | Shape::Number)
 }
 
-/// The type of a method's argument.
+/// Returns the type of a method's argument.
 pub(super) fn borrowed(shape: &Shape) -> TokenStream {
     match shape {
         Shape::Text | Shape::Secret => quote!(&'a str),
@@ -94,7 +94,7 @@ pub(super) fn borrowed(shape: &Shape) -> TokenStream {
 /// An argument of a setter or of `new`.
 pub(super) struct Lenient {
     pub(super) ty: TokenStream,
-    /// The expression that makes the [`present`] type of it.
+    /// The expression that converts the argument to the [`present`] type.
     pub(super) value: TokenStream,
 }
 
@@ -116,10 +116,10 @@ pub(super) fn lenient(shape: &Shape, name: &Ident) -> Lenient {
     Lenient { ty, value }
 }
 
-/// As [`lenient`], for the type that [`map_of`] gives.
+/// Returns an argument like [`lenient`] does, for the type that [`map_of`] returns.
 pub(super) fn lenient_map(values: &Others, name: &Ident) -> Lenient {
     let value = member(values);
-    // `Into<Value>` would take a NaN, and make null of it.
+    // `Into<Value>` would accept a NaN and turn it into null.
     if is_free_form(values) {
         return Lenient {
             ty: quote!(impl IntoIterator<Item = (impl Into<String>, #value)>),

@@ -68,7 +68,7 @@ fn argument(shape: &Shape, value: &Value) -> TokenStream {
     }
 }
 
-/// A setter takes more than one type, so the sample has to name its own, by its public path.
+/// Returns a sample for a setter. Setters are generic, so it names its type by the public path.
 fn owned(shape: &Shape, value: &Value) -> TokenStream {
     let public = present(shape).to_string().replace("crate :: wire :: Data", "polipage :: Data");
     let ty: TokenStream = public.replace("crate :: wire", "types").parse().unwrap_or_default();

@@ -7,7 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 
 use crate::spec::SPEC;
 
-/// A type or a signature on one line, as the generated files spell it.
+/// Formats a type or a signature on one line, as it appears in the generated files.
 pub(super) fn text(tokens: impl ToTokens) -> String {
     let spaces = [(" :: ", "::"), (" < ", "<"), (" >", ">"), (" ,", ","), ("& ", "&")];
     let last_commas = [(",>", ">"), (",)", ")")];
@@ -15,14 +15,14 @@ pub(super) fn text(tokens: impl ToTokens) -> String {
     spaces.iter().chain(&last_commas).fold(text, |text, (from, to)| text.replace(from, to))
 }
 
-/// A whole file, formatted. Prettyplease is in the lock file, so no toolchain changes the result.
+/// Formats a file. Prettyplease is pinned by the lock file, so the toolchain cannot alter the result.
 pub(super) fn print(tokens: TokenStream) -> Result<String> {
     let mut file: syn::File = syn::parse2(tokens)?;
     ShortPaths.visit_file_mut(&mut file);
     let mut text = format!("// Generated from {SPEC} by `cargo xtask codegen`. Do not edit.\n\n");
     let mut previous = "";
     for line in prettyplease::unparse(&file).lines() {
-        // Prettyplease leaves no line between items.
+        // Prettyplease leaves no blank line between items.
         let starts_item = ["///", "#[", "impl", "pub", "const", "static", "open_enum"]
             .iter()
             .any(|start| line.trim_start().starts_with(start));

@@ -61,7 +61,7 @@ pub(super) fn setter_name(field: &str) -> String {
     format!("with_{}", field.trim_end_matches('_'))
 }
 
-/// The name of the method that sends a field as null.
+/// Returns the name of the method that sends a field as null.
 pub(super) fn clearer_name(field: &str) -> String {
     format!("clear_{}", field.trim_end_matches('_'))
 }
@@ -111,7 +111,7 @@ fn setters(object: &Struct) -> TokenStream {
     setters.collect()
 }
 
-/// `clear_*`, for each field that can be sent as null.
+/// Generates `clear_*` for each field that can be sent as null.
 fn clearers(object: &Struct) -> TokenStream {
     let fields = object.fields.iter();
     let nullable = fields.filter(|it| it.absence() == Absence::LeftOutOrNull && !it.is_read_only);

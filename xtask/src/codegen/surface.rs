@@ -12,25 +12,25 @@ use super::origins::{self, Origin};
 use super::{markers, methods, source, types};
 use crate::model::{Kind, Model};
 
-/// The public Rust of a spec, as far as that of another spec may differ from it.
+/// The public Rust API of a spec, limited to the parts that may differ from another spec's.
 pub(crate) struct Surface {
-    /// By their paths, such as `types::User.name` or `Client::get_me`.
+    /// The items by path, such as `types::User.name` or `Client::get_me`.
     pub(crate) items: BTreeMap<String, Signature>,
-    /// The paths that may come of each part of the spec, the main one first.
+    /// The paths that each part of the spec may generate, the main one first.
     pub(crate) origins: BTreeMap<Origin, Vec<String>>,
-    /// For each type, the types and the operations that have it in their own Rust.
+    /// For each type, the types and operations that use it directly.
     pub(crate) holders: BTreeMap<Origin, Vec<Origin>>,
 }
 
 pub(crate) struct Signature {
-    /// All that the compiler holds a user to.
+    /// The part of the signature that the compiler checks users' code against.
     pub(crate) types: String,
     /// The names of a function's arguments.
     pub(crate) arguments: Vec<String>,
 }
 
 impl Surface {
-    /// It leaves out each type and each operation that `other` has too, since those have the same signatures.
+    /// Collects the items of `model`, except the types and operations that are identical in `other`.
     pub(crate) fn of(model: &Model, other: &Model) -> Result<Self> {
         let types = model.generated_types().filter(|it| other.types.get(&it.name) != Some(it));
         let others = BTreeMap::from_iter(other.operations.iter().map(|it| (&it.name, it)));
@@ -49,7 +49,7 @@ impl Surface {
             let file: syn::File = syn::parse2(code)?;
             file.items.iter().try_for_each(|item| this.item(module, item))?;
         }
-        // An enum of texts and a union are both enums in Rust, and have nothing in common.
+        // A string enum and a union are both Rust enums, but changing one to the other is a break.
         for ty in types.iter().filter(|it| matches!(it.kind, Kind::Union(_))) {
             this.add(format!("types::{}", ty.name), quote!(union));
         }
@@ -106,7 +106,7 @@ impl Surface {
     fn block(&mut self, module: &str, block: &ItemImpl) {
         let owner = source::text(&block.self_ty).replace("<'_, ", "<").replace("<'a, ", "<");
         if let Some((name, ..)) = &block.trait_ {
-            // As it would be derived.
+            // The lifetime is removed so that the name matches a derived impl.
             let name = source::text(name).replace("<'de>", "");
             return self.add(format!("{module}{owner}: {name}"), quote!());
         }

@@ -1,10 +1,10 @@
-//! The property that tells a union's alternatives apart, and its values for each.
+//! The property that distinguishes a union's alternatives, and its values for each.
 
 use std::collections::BTreeSet;
 
 use crate::model::{Constant, Model, Union, Variant};
 
-/// The discriminator. Without one, a property that all require with listed values, none of them in common.
+/// Returns the discriminator, or else a property that all variants require with disjoint values.
 pub(super) fn property<'a>(model: &'a Model, union: &'a Union) -> Option<&'a str> {
     if let Some(property) = &union.discriminator {
         return Some(property);
@@ -26,7 +26,7 @@ pub(super) fn property<'a>(model: &'a Model, union: &'a Union) -> Option<&'a str
     })
 }
 
-/// The values that the discriminator gives an alternative, or else those that its schema lists.
+/// Returns an alternative's discriminator values, or else the values that its schema lists.
 pub(super) fn own(
     model: &Model,
     union: &Union,
@@ -40,7 +40,7 @@ pub(super) fn own(
     field.map(|field| model.constants(&field.schema)).unwrap_or_default()
 }
 
-/// As [`own`]. A union that has none has those of its alternatives.
+/// Returns the tags from [`own`]. A nested union that has none uses those of its alternatives.
 pub(super) fn all(
     model: &Model,
     union: &Union,
@@ -53,6 +53,6 @@ pub(super) fn all(
         return own;
     }
     let within: Vec<_> = inner.variants.iter().map(|it| all(model, inner, it, property)).collect();
-    // If one of them has no tag, only its shape can tell.
+    // If a nested alternative has no tag, only its shape can identify it.
     if within.iter().any(Vec::is_empty) { Vec::new() } else { within.concat() }
 }

@@ -10,7 +10,7 @@ use super::docs::{deprecation, described, docs};
 use super::{answers, enums, structs, unions};
 use crate::model::{Absence, Kind, Model, Operation, Shape, Type};
 
-/// `operations` are for the enums of their answers.
+/// Generates the module. `operations` supplies the response enums.
 pub(super) fn generate(
     model: &Model,
     types: &[&Type],
@@ -38,7 +38,7 @@ pub(super) fn generate(
         items.extend(answers::enumeration(operation));
     }
 
-    // These are public only once the spec needs them.
+    // These types from `src/wire` are public only if the spec needs them.
     let has_maybe = model.generated_types().any(|ty| {
         matches!(&ty.kind, Kind::Struct(it) if it.fields.iter().any(|it| it.absence() == Absence::LeftOutOrNull))
     });

@@ -75,7 +75,7 @@ pub(super) fn generate(
     }
 }
 
-/// As the derived one, but it hides an unrecognized value.
+/// Generates a `Debug` impl that matches the derived one, but hides an unrecognized value.
 fn debug(name: &Ident, union: &Union) -> TokenStream {
     let arms = union.distinct_variants().map(|variant| {
         let (label, name) = (&variant.name, ident(variant));
@@ -97,7 +97,7 @@ fn ident(variant: &Variant) -> Ident {
     format_ident!("{}", variant.name)
 }
 
-/// The arm that writes a variant. A union within has written its own tag.
+/// Returns the match arm that serializes a variant. A nested union writes its own tag.
 fn write(model: &Model, union: &Union, variant: &Variant, property: Option<&str>) -> TokenStream {
     let name = ident(variant);
     let inner = model.union_of(&variant.schema).and_then(|inner| tags::property(model, inner));
@@ -112,7 +112,7 @@ fn write(model: &Model, union: &Union, variant: &Variant, property: Option<&str>
     }
 }
 
-/// As an expression, and as a pattern.
+/// Returns tokens for a constant, which work both as an expression and as a pattern.
 fn constant(value: &Constant) -> TokenStream {
     let variant = match value {
         Constant::Text(text) => quote!(Text(#text)),
@@ -126,7 +126,7 @@ fn constant(value: &Constant) -> TokenStream {
     quote!(crate::wire::union::Constant::#variant)
 }
 
-/// The expression that reads a variant from `json`. Those that share a tag, or have none, go by their shape.
+/// Returns the code that decodes `json` by its tag, or by shape if a tag is shared or missing.
 fn by_tag(model: &Model, union: &Union, property: &str) -> TokenStream {
     let tagged = union.distinct_variants().map(|it| (it, tags::all(model, union, it, property)));
     let tagged: Vec<_> = tagged.collect();
@@ -154,7 +154,7 @@ fn by_shape(model: &Model, union: &Union, mut variants: Vec<&Variant>) -> TokenS
     if variants.is_empty() {
         return quote!(Ok(#unrecognized));
     }
-    // Among equals the first wins, so the types that take fewer values go first, or that take more care.
+    // The first of equally good matches wins, so narrower or more careful types go first.
     variants.sort_by_key(|variant| match variant.schema.shape {
         Shape::Date | Shape::DateTime | Shape::Integer(_) | Shape::Secret => 0,
         Shape::Decimal => 1,

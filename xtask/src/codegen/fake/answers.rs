@@ -1,11 +1,11 @@
-//! What the fake answers with, where it has no handler: the spec's examples.
+//! The responses that the fake API sends for a route with no handler: the spec's examples.
 
 use serde_json::{Value, json};
 
 use super::rules::{self, Side};
 use crate::model::{Answer, Field, Format, Header, Model, Operation, Pagination, Paging, Shape};
 
-/// One for each success, and at least one.
+/// Returns a response for each success status, or an empty 200 if the spec lists none.
 pub(super) fn successes(model: &Model, operation: &Operation) -> Value {
     if operation.successes().next().is_none() {
         return json!([{ "status": 200, "media": null, "body": "" }]);
@@ -13,13 +13,13 @@ pub(super) fn successes(model: &Model, operation: &Operation) -> Value {
     operation.successes().map(|answer| success(model, operation, answer)).collect()
 }
 
-/// The required headers of each status, each with a value. Empty if no status has any.
+/// Returns each status's required headers with a value, or nothing if no status has any.
 pub(super) fn required_headers(model: &Model, operation: &Operation) -> Value {
     let of_answer = |answer: &Answer| -> Value {
         let headers = answer.headers.iter().filter(|header| header.is_required);
         headers.map(|header| (&header.wire_name, header_text(model, header))).collect()
     };
-    // An answer with none still hides those of `default`.
+    // A response with no required headers is listed too, since it overrides those of `default`.
     let has_any = operation.headers().any(|header| header.is_required);
     operation.answers.iter().filter(|_| has_any).map(|it| (&it.status, of_answer(it))).collect()
 }
@@ -55,7 +55,7 @@ fn success(model: &Model, operation: &Operation, answer: &Answer) -> Value {
     json!({ "status": status, "media": body.concrete_media, "body": text, "rules": rules, "later": later })
 }
 
-/// The fake has one page. With a next cursor, `items()` would get it again and again.
+/// Clears the next cursor. The fake has one page, which `items()` would otherwise fetch again.
 fn end_the_list(model: &Model, page: &mut Value, cursor: &Field) {
     let Some(page) = page.as_object_mut() else { return };
     if !cursor.is_required {
@@ -67,7 +67,7 @@ fn end_the_list(model: &Model, page: &mut Value, cursor: &Field) {
     }
 }
 
-/// For a list that is paged by number or by offset: the empty page that follows the first.
+/// Returns the empty page that follows the first, for a list paged by number or by offset.
 fn later_page(pages: &Pagination, first_page: &Value) -> Option<Value> {
     let (Paging::Number(first) | Paging::Offset(first)) = pages.by else { return None };
     let body = match &pages.items {

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::rules::{self, Side};
 use crate::model::{Body, Encoding, Field, Format, Model, Operation, Schema, Shape, Style};
 
-/// A type may hold itself.
+/// The depth limit, which is needed because a type may be recursive.
 const MAX_DEPTH: usize = 4;
 
 /// Which parts of a value are text, and which are JSON. The fake has the same enum.
@@ -22,7 +22,7 @@ enum Reading {
     Object(BTreeMap<String, Self>),
 }
 
-/// Those whose text has only one reading. The others stay unchecked, so that no valid request is refused.
+/// Describes the fields that parse only one way. Checking the others could reject a valid request.
 pub(super) fn of(model: &Model, operation: &Operation) -> Value {
     let parameters = operation.parameters.iter().filter_map(|it| {
         let is_json = it.spelling.style == Style::Json;
@@ -53,7 +53,7 @@ fn of_field(model: &Model, form: &Body, field: &Field) -> Option<Value> {
         (Some(Reading::File), _) => Reading::File,
         (Some(Reading::List(item)), _) if *item == Reading::File => Reading::List(item),
         (reading, _) if !is_written_as_json => reading?,
-        // A list has a part for each of its items.
+        // In a multipart form, each item of a list is a separate part.
         (_, Shape::List(_)) if form.format == Format::Multipart => {
             Reading::List(Reading::Json.into())
         }
@@ -62,7 +62,7 @@ fn of_field(model: &Model, form: &Body, field: &Field) -> Option<Value> {
     };
     Some(json!({
         "name": field.wire_name, "place": "form",
-        // A form has no null, so one is left out.
+        // A form cannot express null, so a null field is omitted.
         "is_required": field.is_in_every_request() && !schema.is_nullable,
         "style": spelling.map_or(Style::Form, |it| it.style).as_str(),
         "explode": spelling.is_none_or(|it| it.explode),
@@ -70,7 +70,7 @@ fn of_field(model: &Model, form: &Body, field: &Field) -> Option<Value> {
     }))
 }
 
-/// `None` if only the value could tell, as in a union.
+/// Returns how to parse a schema's text, or `None` if that depends on the value, as in a union.
 fn reading(model: &Model, schema: &Schema, depth: usize) -> Option<Reading> {
     if depth > MAX_DEPTH {
         return None;

@@ -1,4 +1,4 @@
-//! What the fake API is told of the spec: each route, its rules as JSON Schema, and its answers.
+//! Generates the fake API's data: each route, its rules as JSON Schema, and its responses.
 
 mod answers;
 mod fields;
@@ -22,7 +22,7 @@ pub(super) fn generate(model: &Model) -> String {
         model.reachable(operations().flat_map(Operation::successes).filter_map(Answer::typed));
     let errors =
         model.reachable(operations().flat_map(Operation::failures).filter_map(Answer::typed));
-    // The fake's handlers and its users start from these.
+    // The fake's handlers and its users build their responses from these samples.
     let samples = received.union(&errors).map(|name| &model.types[*name]);
     let samples = samples.filter(|it| it.is_generated).map(|it| (&it.name, model.least_sample(it)));
     let samples: Value = samples.collect();
@@ -38,7 +38,7 @@ pub(super) fn generate(model: &Model) -> String {
 fn route(model: &Model, operation: &Operation) -> Value {
     let json_body = operation.body().filter(|body| body.format == Format::Json);
     let (path, query) = operation.path.split_once('?').unwrap_or((&operation.path, ""));
-    // The header that has the key, and what stands before it there.
+    // The fake needs the header that carries the key, and the prefix before the key.
     let key = match &operation.credentials {
         Credentials::None => None,
         Credentials::Bearer => Some(["authorization", "Bearer "]),

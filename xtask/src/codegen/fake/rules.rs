@@ -12,7 +12,7 @@ pub(super) enum Side {
 
 type Rules = Map<String, Value>;
 
-/// Its references are into `#/$defs`.
+/// Converts a schema to JSON Schema whose references point into `#/$defs`.
 pub(super) fn of_schema(schema: &Schema, side: Side) -> Value {
     let rules = if schema.takes_any_text {
         json!({ "type": "string" })
@@ -86,7 +86,7 @@ fn add_struct(rules: &mut Rules, object: &Struct, side: Side) {
         add(rules, "required", Value::from_iter(required.cloned()));
     }
     match (&object.others, side) {
-        // An answer may have more fields, but whoever compares it with the spec wants to hear of them.
+        // A response may have extra fields, but a comparison with the spec should report them.
         (Others::Unsaid, Side::Answer) => add_others(rules, &Others::Forbidden, side),
         (others, _) => add_others(rules, others, side),
     }
