@@ -1,11 +1,11 @@
-//! Where the API is.
+//! Parses and validates the API's base URL.
 
 use url::{Host, Origin, Url};
 
 use crate::error::Error;
 use crate::runtime::Conventions;
 
-/// A checked base URL, with no slash at its end.
+/// A validated base URL, without a trailing slash.
 pub(crate) struct BaseUrl {
     text: String,
     pub(super) origin: Origin,
@@ -19,8 +19,8 @@ impl BaseUrl {
         conventions: &Conventions,
     ) -> Result<Self, Error> {
         let text = text.trim();
-        // These are refused first, and unquoted: they are where a URL carries a secret, as is a key
-        // passed here by mistake.
+        // These checks come first and do not quote the URL, because a query, a fragment or user info
+        // may contain a secret, and the text may be an API key that was passed by mistake.
         if text.contains(['?', '#']) {
             return Err(Error::invalid(
                 "the base URL has a query or a fragment: end it before the `?` or `#`",

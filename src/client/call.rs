@@ -22,8 +22,8 @@ use crate::wire::to_plain;
 /// Dropping its future starts no further attempt. If a [ledger](crate::ledger) covers the call, it runs
 /// as a tokio task, so the attempt in flight finishes and is recorded. Any other call is cut off.
 ///
-/// `Op` names its operation, as one of the [`operations`](crate::operations). So the setter of an
-/// optional parameter is a method of that operation's calls alone.
+/// `Op` identifies the operation, as one of the [`operations`](crate::operations), so that the setter
+/// of an optional parameter is only available on calls of that operation.
 #[must_use = "nothing is sent until the call is awaited"]
 pub struct Call<'a, T, Op = ()>(
     pub(super) Task<'a, Response<T>>,
@@ -70,9 +70,9 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
         self
     }
 
-    /// Adds a header to this call's requests, in place of the client's of that name. A download doesn't get it.
+    /// Adds a header to this call's requests, overriding the client's. It is not sent with downloads.
     ///
-    /// Those that the client sets itself, such as `Authorization` and `Host`, fail with `invalid_options`.
+    /// Headers that the client sets, such as `Authorization` and `Host`, fail with `invalid_options`.
     pub fn header(mut self, name: impl Into<String>, value: impl Into<String>) -> Self {
         self.0.options.extras.headers.push((name.into(), value.into()));
         self
@@ -80,7 +80,7 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
 
     /// Adds a parameter to the query of this call's requests. Both parts are percent-encoded.
     ///
-    /// For a [ledger](crate::ledger), it is a part of the input.
+    /// A [ledger](crate::ledger) treats the parameter as part of the input.
     pub fn query(mut self, name: impl Into<String>, value: impl ToString) -> Self {
         self.0.options.extras.query.push((name.into(), value.to_string()));
         self
@@ -98,13 +98,13 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
         self
     }
 
-    /// Replaces the client's retry policy, all of it, for this call.
+    /// Replaces the client's entire retry policy for this call.
     pub fn retry(mut self, policy: RetryPolicy) -> Self {
         self.0.options.retry = policy;
         self
     }
 
-    /// Retries an operation that stores only when it provably did nothing: it was never sent, or it was refused.
+    /// Retries a storing operation only if the attempt provably did nothing: it was unsent or rejected.
     ///
     /// The call then never stores a duplicate, at the price of failing where the vendor's policy would
     /// have tried again. Other operations are retried as usual. A call that a [ledger](crate::ledger)
@@ -116,8 +116,8 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
 
     /// Lifts [at most once](Self::at_most_once) for this call, whether that comes from a ledger or from the client.
     ///
-    /// The call retries after a lost answer, and renders a key that is in doubt. That can bill twice,
-    /// and [`Response::possible_duplicates`] says when. A key that has a document is still replayed.
+    /// The call retries after a lost response, and renders a key that is in doubt. That can bill twice,
+    /// as [`Response::possible_duplicates`] reports. A key that has a document is still replayed.
     pub fn allow_duplicates(mut self) -> Self {
         self.0.options.duplicates = Duplicates::Allowed;
         self
@@ -131,13 +131,13 @@ impl<'a, T: 'a, Op> Call<'a, T, Op> {
 
     /// Lets the attempt in flight finish once `token` is cancelled, and starts no other.
     ///
-    /// A call that would have to wait or retry ends with `aborted`. Stopping raises no doubt.
+    /// A call that would have to wait or retry ends with `aborted`. Stopping leaves nothing in doubt.
     pub fn stop_on(mut self, token: CancellationToken) -> Self {
         self.0.options.stop = Some(token);
         self
     }
 
-    /// Lets the call go on when its future is dropped, with its retries, and with its download if that is to a file.
+    /// Keeps the call running if its future is dropped, including retries and a download to a file.
     ///
     /// It starts when it is first polled, and then runs as a tokio task. [`Client::shutdown`] waits for it.
     pub fn detach(mut self) -> Self {

@@ -1,7 +1,7 @@
-//! The client, and the calls that it makes. It knows no operation.
+//! The client and its calls. Nothing here is specific to an operation.
 //!
-//! The layers above add its methods: `generated` those of the API, and `helpers`, `download`,
-//! `ledger`, `batch` and `builder` the rest.
+//! Higher layers add the client's methods: `generated` adds the API's operations, and `helpers`,
+//! `download`, `ledger`, `batch` and `builder` add the rest.
 
 mod base_url;
 mod call;
@@ -51,11 +51,11 @@ struct Parts {
     tenant: Arc<Tenant>,
 }
 
-/// What a client shares with its tenants.
+/// The state that a client shares with its tenants.
 struct Shared {
     tenants: Tenants,
     call_options: CallOptions,
-    /// The calls under way.
+    /// The calls in progress.
     calls: TaskTracker,
     transport: Arc<Transport>,
     #[cfg(feature = "blocking")]
@@ -81,11 +81,11 @@ impl Client {
         Ok(Self(Parts { shared: Arc::new(shared), tenant }))
     }
 
-    /// A client for another organization, with this one's options. It is cheap enough to make for
-    /// each request.
+    /// Returns a client for another organization, with the same options. It is cheap enough to create
+    /// for each request.
     ///
-    /// It shares the connections, the ledger and the bound on calls in flight. Its keys in the
-    /// ledger, its pacing and its retry budget go by `name`, and are apart from all others'.
+    /// It shares the connections, the ledger and the limit on calls in flight. Its ledger keys, pacing
+    /// and retry budget are scoped by `name`, and are separate from every other tenant's.
     ///
     /// # Errors
     /// `invalid_options` if the API key is not valid, or the name is blank or over 256 bytes.
@@ -95,22 +95,22 @@ impl Client {
         Ok(Self(Parts { shared: Arc::clone(&self.0.shared), tenant }))
     }
 
-    /// Replaces the API key of this client and its clones. Calls under way use it from their next attempt.
+    /// Replaces the API key of this client and its clones, from the next attempt of any running call.
     ///
     /// # Errors
     /// `invalid_options` if the API key is not valid or, with a ledger, is for another environment. The
-    /// old one then stays.
+    /// old key then stays in use.
     pub fn set_api_key(&self, key: impl AsRef<str>) -> Result<(), Error> {
         self.0.tenant.set_api_key(ApiKey::parse(key.as_ref())?)
     }
 
-    /// The base URL, as a ledger spells it.
+    /// Returns the normalized base URL, which is the form that a ledger stores.
     #[must_use]
     pub fn base_url(&self) -> &str {
         self.0.shared.transport.settings.base_url.as_str()
     }
 
-    /// The environment that the API key names, such as `sandbox`. Empty for a key of another shape.
+    /// Returns the API key's environment, such as `sandbox`. It is empty for an unknown key format.
     #[must_use]
     pub fn environment(&self) -> String {
         self.0.tenant.environment()
@@ -120,7 +120,7 @@ impl Client {
         self.0.shared.call_options.clone()
     }
 
-    /// This client's part of the ledger, if it has one.
+    /// Returns this client's part of the ledger, if it has a ledger.
     pub(crate) fn ledger_keys(&self) -> Option<&Keys> {
         self.0.tenant.keys.as_ref()
     }

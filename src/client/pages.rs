@@ -1,4 +1,4 @@
-//! A list that comes page by page, as one stream of its items.
+//! Turns a paginated list into one stream of its items.
 
 use std::collections::HashSet;
 use std::marker::PhantomData;
@@ -14,12 +14,12 @@ use super::{Call, Client, Scope};
 use crate::error::{Error, ErrorKind};
 use crate::response::Response;
 
-/// An answer, taken apart.
+/// The items and the paging fields of one response.
 pub(crate) struct Page<Item> {
     pub(crate) items: Vec<Item>,
     /// The cursor of the next page, or null.
     pub(crate) next: Value,
-    /// How many items the whole list has, or null.
+    /// The number of items in the entire list, or null.
     pub(crate) total: Value,
 }
 
@@ -59,7 +59,7 @@ impl<'a, T: Send + 'a, Op: 'a> Call<'a, T, Op> {
         Box::pin(pages.flatten().fuse())
     }
 
-    /// The items of one page, and what follows them: nothing, the next call, or an error.
+    /// Fetches one page, and returns its items and what follows: nothing, the next call, or an error.
     async fn fetch_page<Item>(
         mut self,
         split: fn(T) -> Page<Item>,
@@ -95,12 +95,12 @@ impl<'a, T: Send + 'a, Op: 'a> Call<'a, T, Op> {
     }
 }
 
-/// What the pages so far have shown. Each method gives the place of the next page, if there is one.
+/// The paging state so far. Each `next_*` method returns the position of the next page, if any.
 #[derive(Default)]
 struct Trail {
     cursors: HashSet<String>,
     last_body: Option<Bytes>,
-    /// How many items have come. Unknown if the walk did not start at the first page.
+    /// The number of items up to here. It is unknown if paging by number began after the first page.
     count: Option<i64>,
 }
 
@@ -139,7 +139,7 @@ impl Trail {
         Ok(self.goes_on(body, page)?.then(|| next.into()))
     }
 
-    /// A server that ignores the parameter gives the same answer again. Its items are not passed on.
+    /// Returns whether more pages follow. Fails on a repeated page, as when the parameter is ignored.
     fn goes_on<Item>(&mut self, body: Bytes, page: &Page<Item>) -> Result<bool, Error> {
         if self.last_body.as_ref() == Some(&body) {
             return Err(endless("the same page"));

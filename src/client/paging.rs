@@ -9,7 +9,7 @@ use crate::error::Error;
 
 pub(super) type Fetch<'a, T> = dyn Fn(Scope) -> BoxFuture<'a, Result<T, Error>> + Send + Sync + 'a;
 
-/// How to make a call again, for another page.
+/// The data needed to repeat a call for another page.
 pub(super) struct Pages<'a, T> {
     /// The setter of the parameter that chooses the page.
     pub(super) setter: &'static str,
@@ -17,13 +17,13 @@ pub(super) struct Pages<'a, T> {
     pub(super) fetch: Arc<Fetch<'a, T>>,
 }
 
-/// What that parameter takes.
+/// The kind of value that the paging parameter takes.
 #[derive(Clone, Copy)]
 pub(crate) enum Paging {
-    /// What the page before gave.
+    /// The cursor that the previous page returned.
     Cursor,
     /// The page's number.
     Number { first: i64 },
-    /// The place of the page's first item.
+    /// The offset of the page's first item.
     Offset { first: i64 },
 }

@@ -23,7 +23,7 @@ pub struct Pending<'a, T> {
 #[allow(clippy::large_enum_variant, reason = "it lives only until it is awaited")]
 enum Kind<'a, T> {
     OnClient(Task<'a, T>),
-    /// It needs neither a client nor a runtime.
+    /// Work that needs neither a client nor a runtime.
     Alone(BoxFuture<'a, Result<T, Error>>),
 }
 
@@ -81,7 +81,7 @@ pub(super) struct Task<'a, T> {
     pub(super) name: &'static str,
     pub(super) options: CallOptions,
     pub(super) work: Work<'a, T>,
-    /// Of a list that comes in pages.
+    /// How to fetch further pages, if the call returns a paginated list.
     pub(super) pages: Option<Pages<'a, T>>,
 }
 
@@ -110,7 +110,7 @@ impl<'a, T: 'a> Task<'a, T> {
         blocking.runtime.block_on(self.run(&blocking.transport))
     }
 
-    /// It starts when it is first polled. An `async fn` would keep the room for `self` to the end.
+    /// Starts the work on first poll. An `async fn` would reserve space for `self` until it finished.
     fn run(self, transport: &'a Arc<Transport>) -> impl Future<Output = Result<T, Error>> + 'a {
         future::lazy(move |_| self.begin(transport)).try_flatten()
     }

@@ -1,11 +1,11 @@
-//! Spreads requests over pools of connections, so that none waits for an HTTP/2 stream.
+//! Spreads requests over connection pools, so that no request waits for an HTTP/2 stream.
 //!
-//! A pool has one HTTP/2 connection to a host. A request past the server's limit of streams waits
-//! inside hyper while its timeout runs. It then leaves late, times out, and is billed all the same.
+//! A pool has one HTTP/2 connection to a host. A request over the server's stream limit waits inside
+//! hyper while its timeout runs. It is then sent late, times out, and is still billed.
 //!
-//! A pool that has gone silent takes no more requests, since its connection may be dead. It is not
-//! closed, so the answers on their way still arrive. Hyper's pings would close it: they read their
-//! timer before the socket, and so take a pause of our own process for a dead connection.
+//! An unresponsive pool gets no more requests, since its connection may be dead. It is not closed,
+//! so responses in transit still arrive. Hyper's pings would close it: they check their timer before
+//! the socket, and so mistake a pause of our own process for a dead connection.
 
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
@@ -19,16 +19,16 @@ use tokio::time::Instant;
 use crate::error::Error;
 use crate::runtime::{lock, wrap};
 
-/// The fewest streams that RFC 9113 advises a server to allow. Reqwest does not tell its real limit.
+/// The lowest stream limit that RFC 9113 recommends. Reqwest does not expose the server's real limit.
 const REQUESTS_PER_POOL: usize = 100;
-/// A pool is silent once a request has waited this long, and none has been answered. If the server
-/// is only slow, that costs one more connection.
+/// A pool counts as unresponsive once a request has waited this long with no response to any request.
+/// If the server is only slow, the cost is one more connection.
 const MAX_SILENCE: Duration = Duration::from_secs(8);
 
-/// A pool of connections. Each request under way holds an `Arc` of it, and that is how they are counted.
+/// A connection pool. Each request in flight holds an `Arc` of it, so the strong count is its load.
 pub(crate) struct Pool {
     pub(crate) http: reqwest::Client,
-    /// When the first request since the last answer was sent.
+    /// When the first request after the latest response was sent.
     waiting_since: Mutex<Option<Instant>>,
 }
 
@@ -45,7 +45,7 @@ impl Pool {
         lock(&self.waiting_since).get_or_insert_with(Instant::now);
         let mut response = self.http.execute(request).await?;
         *lock(&self.waiting_since) = None;
-        // An HTTP/2 stream stays open while its body is read, so the response holds on to its pool.
+        // An HTTP/2 stream stays open while its body is read, so the response keeps its pool slot.
         if response.version() >= Version::HTTP_2 {
             response.extensions_mut().insert(self);
         }
@@ -55,7 +55,7 @@ impl Pool {
 
 type Build = dyn Fn() -> Result<reqwest::Client, Error> + Send + Sync;
 
-/// Those for the API's host are the last middleware, and send the request themselves.
+/// A set of pools. The set for the API's host is the last middleware, and sends the request itself.
 pub(super) struct Pools {
     all: Mutex<Vec<Arc<Pool>>>,
     build: Box<Build>,
@@ -69,7 +69,7 @@ impl Pools {
         Self { all: Mutex::new(Vec::from_iter(first.map(Pool::new))), build: Box::new(build) }
     }
 
-    /// The first pool with room for a request, so that the others' connections close when the load falls.
+    /// Returns the first pool with capacity, so that later pools go idle when the load falls.
     pub(super) fn with_room(&self) -> Result<Arc<Pool>, Error> {
         let has_room = |pool: &&Arc<Pool>| Arc::strong_count(pool) - 1 < REQUESTS_PER_POOL;
         let mut all = lock(&self.all);
@@ -78,7 +78,7 @@ impl Pools {
             return Ok(Arc::clone(pool));
         }
         drop(all);
-        // Not under the lock, since this runs the user's `configure_http`.
+        // The pool is built outside the lock, since building it runs the user's `configure_http`.
         let pool = Pool::new((self.build)()?);
         lock(&self.all).push(Arc::clone(&pool));
         Ok(pool)

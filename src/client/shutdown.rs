@@ -1,4 +1,4 @@
-//! Ending a process without losing a paid call's result.
+//! Graceful shutdown, so that a process can exit without losing the result of a paid call.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -14,36 +14,36 @@ use crate::runtime::ledger::{Key, OpenLedger, Unwritten};
 #[must_use = "what is left may hold the only record of a paid document"]
 #[non_exhaustive]
 pub struct Leftovers {
-    /// How many calls are still under way.
+    /// How many calls are still in progress.
     pub calls: usize,
-    /// The keys whose results the ledger lacks. If the process ends now, they may be left in doubt.
+    /// The keys whose results are not in the ledger. Exiting now may leave them in doubt.
     ///
     /// A key that got two documents is listed twice.
     pub keys: Vec<Unrecorded>,
 }
 
 impl Leftovers {
-    /// Whether all has finished and is recorded.
+    /// Returns whether every call has finished and every result is recorded.
     #[must_use]
     pub fn is_empty(&self) -> bool {
         self.calls == 0 && self.keys.is_empty()
     }
 }
 
-/// A key whose call is under way, or whose result the ledger has not taken yet.
+/// A key whose call is in progress, or whose result has not been written to the ledger yet.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unrecorded {
-    /// The name of its [tenant](Client::tenant), if it is one's.
+    /// The name of the [tenant](Client::tenant) that the key belongs to, if any.
     pub tenant: Option<String>,
     /// The idempotency key.
     pub key: String,
-    /// The document that its call got. Log it: [`resolve`](crate::ledger::Entries::resolve) takes it.
+    /// The call's document id, if any. Log it for [`resolve`](crate::ledger::Entries::resolve).
     pub document_id: Option<String>,
 }
 
 impl Unrecorded {
-    /// One for each document of `results`, and one for each key that has none.
+    /// Returns one item for each document in `results`, and one for each key without a document.
     pub(crate) fn list(
         ledger: &OpenLedger,
         results: impl IntoIterator<Item = Unwritten>,
@@ -80,13 +80,13 @@ impl fmt::Display for Unrecorded {
 }
 
 impl Client {
-    /// Waits up to `grace` for the calls under way, dropped ones too, and for the ledger's writes.
+    /// Waits up to `grace` for the calls in progress, including dropped ones, and for ledger writes.
     ///
-    /// It covers the client that was built, its clones and all its tenants. It stops no call: for
-    /// that, give them [`stop_on`](crate::Call::stop_on). Keyed renders fail after it, if there is a ledger.
+    /// It covers the original client, its clones and all its tenants. It stops no call: to do that, use
+    /// [`stop_on`](crate::Call::stop_on). With a ledger, renders that have a key fail afterwards.
     pub fn shutdown(&self, grace: Duration) -> Pending<'_, Leftovers> {
         Pending::new(self, "shutdown", self.call_options(), move |scope| async move {
-            // Or this would wait for itself.
+            // The shutdown is itself a tracked call, and must not wait for itself.
             scope.call.untrack();
             let (calls, started) = (&self.0.shared.calls, Instant::now());
             calls.close();

@@ -1,4 +1,4 @@
-//! Work that goes on when its caller's future is dropped.
+//! Work that continues when its caller's future is dropped.
 
 use std::panic::{self, AssertUnwindSafe};
 
@@ -16,10 +16,10 @@ pub(crate) fn in_task<T: Send + 'static>(
     work: impl Future<Output = Result<T, Error>> + Send + 'static,
     stop: Option<CancellationToken>,
 ) -> impl Future<Output = Result<T, Error>> {
-    // A result that nobody awaits is dropped within the task, so its subscriber gets what that logs.
+    // An unawaited result is dropped inside the task, so the task's subscriber gets what the drop logs.
     let (sender, result) = oneshot::channel();
     let task = AssertUnwindSafe(work).catch_unwind().map(|result| _ = sender.send(result));
-    // Setting a subscriber, even an empty one, stops `tracing` from forwarding to `log` for good.
+    // Setting a subscriber, even an empty one, permanently stops `tracing` from forwarding to `log`.
     if tracing::dispatcher::get_default(Dispatch::is::<NoSubscriber>) {
         tokio::spawn(task);
     } else {
@@ -32,7 +32,7 @@ pub(crate) fn in_task<T: Send + 'static>(
         match result {
             Ok(Ok(result)) => result,
             Ok(Err(panic)) => panic::resume_unwind(panic),
-            // Its runtime has ended, and taken with it what the call knew.
+            // The task's runtime shut down and its state is lost, so a document may have been stored.
             Err(_) => Err(Error::aborted().with(|details| details.possible_documents = 1)),
         }
     })

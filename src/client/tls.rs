@@ -1,11 +1,11 @@
-//! What depends on the TLS feature that the user has chosen.
+//! The code that depends on which TLS feature is enabled.
 
 use crate::error::Error;
 
 const HAS_TLS: bool =
     cfg!(any(feature = "rustls", feature = "rustls-no-provider", feature = "native-tls"));
 
-/// Refuses a client for which reqwest would panic, or fail every call.
+/// Rejects a TLS setup with which reqwest would panic, or fail every call.
 pub(super) fn check(base_url: &str) -> Result<(), Error> {
     if !HAS_TLS && base_url.starts_with("https://") {
         return Err(Error::invalid("polipage was built without TLS")

@@ -1,6 +1,6 @@
 //! Builds the HTTP clients, and stacks the layers that a request goes through.
 //!
-//! It sets how connections are made and kept. It decides no retry.
+//! This module configures how connections are opened and reused. It contains no retry logic.
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -18,10 +18,10 @@ use crate::runtime::CallState;
 
 const USER_AGENT: &str = concat!("polipage-rust/", env!("CARGO_PKG_VERSION"));
 
-/// Servers often close a connection after 5 s without a request. A render that meets that is in doubt.
+/// Servers often close a connection after 5 idle seconds. A render sent just then is left in doubt.
 const MAX_IDLE: Duration = Duration::from_secs(4);
 
-/// How much may be under way on one HTTP/2 connection. Hyper's 5 MiB are 100 MB/s at 50 ms, for all
+/// The flow-control window of an HTTP/2 connection. Hyper's 5 MiB allow 100 MB/s at 50 ms, for all
 /// calls together. Each call still has its own window of 2 MiB, which bounds the memory.
 const CONNECTION_WINDOW: u32 = 256 << 20;
 
@@ -31,7 +31,7 @@ pub(crate) type Configure = dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBui
 pub(crate) struct DownloadLimits {
     pub(crate) max_pdf_bytes: usize,
     pub(crate) max_file_bytes: u64,
-    /// In bytes a second.
+    /// The minimum download rate, in bytes per second.
     pub(crate) min_rate: u32,
 }
 
@@ -39,7 +39,7 @@ pub(crate) struct Settings {
     pub(crate) base_url: BaseUrl,
     pub(crate) downloads: DownloadLimits,
     pub(crate) configure: Vec<Box<Configure>>,
-    /// Outermost first.
+    /// The middleware stack, outermost first.
     pub(crate) middleware: Vec<Arc<dyn Middleware>>,
 }
 
@@ -53,7 +53,7 @@ impl Settings {
             // `HTTP_PROXY` applies even to loopback, and the proxy would see the API key.
             builder = builder.no_proxy();
         }
-        // After the user's changes, so that nothing can resend a POST behind the policy's back.
+        // Retries and redirects are disabled last, so no user setting can make reqwest resend a POST.
         self.configure
             .iter()
             .fold(builder, |builder, configure| configure(builder))
@@ -78,11 +78,11 @@ impl Settings {
 /// The connections of one runtime.
 pub(crate) struct Transport {
     pub(crate) settings: Arc<Settings>,
-    /// With no middleware.
+    /// The plain HTTP client, without middleware.
     pub(crate) http: reqwest::Client,
     pub(crate) api: ClientWithMiddleware,
     pools: Arc<Pools>,
-    /// For links to other hosts: those off loopback, and those on it.
+    /// The pools for download links to other origins: first non-loopback hosts, then loopback hosts.
     storage: [Pools; 2],
 }
 
@@ -102,18 +102,18 @@ impl Transport {
         Ok(Arc::new(Self { settings, http, api, pools, storage }))
     }
 
-    /// The pool for a download. The link's own host decides whether a proxy applies.
+    /// Returns the pool for a download. The link's own host decides whether a proxy applies.
     pub(crate) fn pool_for(&self, link: &Url) -> Result<Arc<Pool>, Error> {
         if link.origin() == self.settings.base_url.origin {
-            // It shares a connection with the renders, so it is counted with them.
+            // This download shares a connection with the renders, so it counts towards their limit.
             return self.pools.with_room();
         }
         self.storage[usize::from(is_loopback(link))].with_room()
     }
 }
 
-/// Blocking calls have their own pool: a connection opened by an async call is driven by that
-/// call's runtime, which may be the very one that is being blocked.
+/// The runtime and connections for blocking calls. They are separate because an async call's
+/// connection is driven by that call's runtime, which may be the one that is being blocked.
 #[cfg(feature = "blocking")]
 pub(crate) struct Blocking {
     pub(crate) runtime: Arc<Background>,
@@ -132,7 +132,7 @@ impl Blocking {
     }
 }
 
-/// A call under way, with the connections that it uses.
+/// A call in progress, with the connections that it uses.
 #[derive(Clone)]
 pub(crate) struct Scope {
     pub(crate) transport: Arc<Transport>,
