@@ -1,4 +1,4 @@
-//! Is this the whole PDF, and the right one?
+//! Checks that a downloaded PDF is complete and matches its document.
 
 use std::fs::File;
 use std::io::{BufRead, BufReader};
@@ -10,16 +10,16 @@ use crate::runtime::crypto::{Sha256, normalize_hash};
 
 const MAGIC: &[u8] = b"%PDF-";
 const END_MARK: &[u8] = b"%%EOF";
-/// How near the end of a file PDF readers look for the end mark.
+/// The number of bytes at the end of a file in which PDF readers look for the end marker.
 const TAIL: usize = 1024;
 
 const NOT_A_PDF: &str = "the body is not a PDF";
 
-/// Checks a PDF as it passes. An error is the reason to refuse it.
+/// An incremental check of a PDF. Its methods fail with the reason to reject the PDF.
 pub(super) struct Check {
     magic_left: &'static [u8],
     hash: Option<(Sha256, String)>,
-    /// The last bytes, where nothing else would show a cut.
+    /// The last bytes of the body, kept only if nothing else would reveal truncation.
     tail: Option<Vec<u8>>,
 }
 
@@ -63,9 +63,9 @@ impl Check {
     }
 }
 
-/// The SHA-256 of a file, in hex.
+/// Returns the SHA-256 of a file, in hex.
 pub(crate) async fn hash_file(path: &Path) -> Result<String, Error> {
-    /// Large enough for the hashing, and not the reading, to take the time.
+    /// A buffer size at which hashing, rather than reading, takes most of the time.
     const READ_SIZE: usize = 64 << 10;
     let owned = path.to_owned();
     let hashed = unblock(move || {

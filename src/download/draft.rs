@@ -1,7 +1,7 @@
-//! A file that appears whole or not at all.
+//! A file that is written atomically: it appears complete or not at all.
 //!
-//! Each trip to a blocking thread costs more than a small PDF's writing. So chunks are gathered, and
-//! most PDFs are created, written, synced and renamed in one trip.
+//! Each handoff to a blocking thread costs more than writing a small PDF. So chunks are buffered, and
+//! most PDFs are created, written, synced and renamed in one blocking task.
 
 use std::fs::File;
 use std::io::{self, Write};
@@ -18,22 +18,22 @@ use super::file::{Target, failed, unblock};
 use crate::error::Error;
 use crate::runtime::CallState;
 
-/// How much to gather for one trip.
+/// How many bytes to buffer for one blocking write.
 const WRITE_SIZE: usize = 1 << 20;
-/// A small chunk keeps the whole of a larger read buffer alive, so their number counts too.
+/// The most chunks to buffer, since a small chunk can keep a much larger read buffer allocated.
 const MAX_CHUNKS: usize = 64;
 
-/// Dropping it leaves the target as it was.
+/// A file that is being written. Dropping it before `commit` leaves the target unchanged.
 pub(super) struct Draft<'a> {
     target: &'a Target,
     gathered: Vec<Bytes>,
-    /// Made for the first write.
+    /// The temporary file, which is created on the first write.
     temporary: Option<Temporary>,
-    /// The write that goes on while the next chunks arrive and are hashed.
+    /// The write that runs while the next chunks arrive and are hashed.
     writing: Option<JoinHandle<io::Result<()>>>,
 }
 
-/// Dropping it removes the file at once, even during a write.
+/// A temporary file that is removed as soon as it is dropped, even during a write.
 struct Temporary {
     path: TempPath,
     file: Arc<File>,
@@ -79,7 +79,7 @@ impl<'a> Draft<'a> {
         written.map_err(|error| failed(&self.target.path, error))
     }
 
-    /// Writes the rest, and gives the file its name. After an error, the old file stands.
+    /// Writes the remaining chunks and renames the file into place. An error keeps any old file.
     pub(super) async fn commit(mut self, call: &CallState) -> Result<(), Error> {
         on_disk(call, self.finish_writing()).await?;
         let Self { target, gathered, temporary, .. } = self;
@@ -90,7 +90,7 @@ impl<'a> Draft<'a> {
         let ended = match on_disk(call, async { Ok((&mut trip).await) }).await {
             Ok(ended) => ended,
             Err(cut_short) => {
-                // From here on no rename begins. One that has begun decides the result.
+                // Closing the channel prevents a rename. One that has already begun decides the result.
                 is_renaming.close();
                 is_renaming.try_recv().map_err(|_| cut_short)?;
                 trip.await
@@ -100,7 +100,7 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// It renames the file only if `renaming` still has someone to tell.
+/// Writes and syncs the file, and renames it only if the receiver of `renaming` is still open.
 fn finish(
     target: &Target,
     temporary: Option<Temporary>,
@@ -109,7 +109,7 @@ fn finish(
 ) -> io::Result<()> {
     let Temporary { path, file } = temporary.map_or_else(|| Temporary::beside(target), Ok)?;
     write_all(&file, chunks)?;
-    // Before the rename, or a power cut could leave the new name on an empty file.
+    // Without a sync before the rename, a power cut could leave an empty file under the new name.
     file.sync_all()?;
     if renaming.send(()).is_ok() {
         path.persist(&target.path)?;

@@ -1,4 +1,4 @@
-//! The GET of a presigned URL, and where its bytes go.
+//! Sends the GET for a presigned URL, and reads the body into memory or a file.
 
 use std::sync::Arc;
 use std::time::SystemTime;
@@ -22,7 +22,7 @@ use crate::types::Document;
 const NOT_A_URL: &str = "the link is not an HTTP URL";
 const MAX_REDIRECTS: u32 = 5;
 
-/// A download whose answer has begun.
+/// A download whose response headers have arrived.
 pub(super) struct Fetch {
     call: Arc<CallState>,
     pub(super) document_id: String,
@@ -41,7 +41,7 @@ impl Fetch {
         let response = get(scope, document, limit).await;
         let (response, span) =
             response.map_err(|error| error.about_document(&document.document_id))?;
-        // A batch never fetches a saved PDF again, so it asks more of one that has no hash.
+        // A batch never downloads a saved PDF again, so a PDF with no hash must have its end marker.
         let needs_end_mark =
             is_close_delimited(&response) || scope.call.options.supervisor.is_some();
         let min_rate = scope.transport.settings.downloads.min_rate;
@@ -55,12 +55,12 @@ impl Fetch {
         })
     }
 
-    /// What the storage says is still to come.
+    /// Returns how many bytes remain, if the storage server sent a length.
     pub(super) fn length(&self) -> Option<u64> {
         self.response.content_length()
     }
 
-    /// The next chunk, with the timeout started anew. `None` means that the PDF is whole and right.
+    /// Returns the next chunk, restarting the timeout. `None` means that the PDF is complete and valid.
     pub(super) async fn next(&mut self) -> Result<Option<Bytes>, Error> {
         let since = Instant::now();
         let Some(chunk) = self.next_within(self.call.limit()).await? else { return Ok(None) };
@@ -89,8 +89,8 @@ impl Fetch {
     }
 }
 
-/// Follows a few redirects, as storage sends for another region. No request here carries a secret
-/// but its own link. Each has a span, and the last one's lasts while its body is read.
+/// Sends the GET and follows a few redirects, which storage sends for another region. No request has
+/// a secret other than its own link. Each has a span, and the last span lasts while the body is read.
 async fn get(
     scope: &Scope,
     document: &Document,
@@ -120,7 +120,7 @@ async fn send(scope: &Scope, link: &Url, limit: Limit) -> Result<reqwest::Respon
     step(&scope.call, limit, async { pool.send(request?).await }).await
 }
 
-/// Where an answer other than 2xx leads, after so many `redirects`.
+/// Returns the URL that a non-2xx response redirects to, or an error if it cannot be followed.
 fn next_link(link: &Url, response: &reqwest::Response, redirects: u32) -> Result<Url, Error> {
     let status = response.status();
     let reason = match redirect(link, response) {
@@ -135,7 +135,7 @@ fn next_link(link: &Url, response: &reqwest::Response, redirects: u32) -> Result
     Err(error.with(|details| details.status = Some(status)))
 }
 
-/// Storage answers an expired link with a 403 or a 400, whose message has to be the vendor's.
+/// Adds a hint to a 400 or 403 that an expired link may explain. The message must match the vendor's.
 fn with_expiry(error: Error, document: &Document, response: &reqwest::Response) -> Error {
     let has_expired = SystemTime::from(document.expires_at) <= time_of(response.headers());
     let cause = match (response.status().as_u16(), has_expired) {

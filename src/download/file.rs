@@ -1,4 +1,4 @@
-//! Where a PDF is to be saved, and the temporary files beside it.
+//! The path that a PDF is saved to, and the temporary files beside it.
 
 use std::fs::{self, File, Permissions, TryLockError};
 use std::io;
@@ -12,23 +12,23 @@ use crate::error::Error;
 #[derive(Clone)]
 pub(crate) struct Target {
     pub(super) path: PathBuf,
-    /// Of the file that will be replaced.
+    /// The permissions of the file that will be replaced, if there is one.
     permissions: Option<Permissions>,
 }
 
 impl Target {
-    /// Finds out now what would make the write fail later, when the document is paid for.
+    /// Checks that `path` can be written, so that a bad path fails before the document is paid for.
     pub(crate) async fn check(path: PathBuf) -> Result<Self, Error> {
         Self::check_after(path, None).await
     }
 
-    /// As `check`, but the directory of a file that has just been `saved` needs no trial.
+    /// Checks `path` like `check`, but creates no test file if `saved` is in the same directory.
     pub(crate) async fn check_after(path: PathBuf, saved: Option<Self>) -> Result<Self, Error> {
         let given = path.clone();
         let checked = unblock(move || {
             let target = Self::resolve(path)?;
             if saved.is_none_or(|saved| directory(&saved.path) != directory(&target.path)) {
-                // Dropped at once: a process killed while it waits for the render leaves nothing behind.
+                // The test file is removed now, so a kill during the render leaves nothing behind.
                 target.temporary()?;
             }
             Ok(target)
@@ -44,14 +44,14 @@ impl Target {
         if !names_a_file {
             return refuse("the path has no file name");
         }
-        // First, so that a name too long for the file system shows below.
+        // The directory is created first, so that `metadata` can report a file name that is too long.
         if !directory(&path).is_dir() {
             fs::create_dir_all(directory(&path))?;
         }
         match fs::metadata(&path) {
             Ok(old) if !old.is_file() => refuse("it is a directory or a device, not a file"),
             Ok(old) if old.permissions().readonly() => refuse("the file is read-only"),
-            // Through a symbolic link, as a plain write would go.
+            // Symbolic links are followed, as they would be by a plain write.
             Ok(old) => {
                 Ok(Self { path: fs::canonicalize(path)?, permissions: Some(old.permissions()) })
             }
@@ -63,11 +63,11 @@ impl Target {
     }
 
     pub(super) fn temporary(&self) -> io::Result<NamedTempFile> {
-        // Not `tempfile_in`, whose files only their owner can read.
+        // `tempfile_in` is not used, because only the owner can read the files that it creates.
         let create = |path: &Path| {
             let file = File::create_new(path)?;
-            // The lock tells whoever cleans up that this file's writer is alive. If a cleaner was
-            // faster, tempfile tries another name. Some file systems have no locks.
+            // The lock shows a cleanup process that this file's writer is alive. If the cleanup got
+            // there first, tempfile tries another name. Some file systems have no locks.
             let is_taken = matches!(file.try_lock(), Err(TryLockError::WouldBlock));
             if is_taken || !path.exists() {
                 return Err(io::ErrorKind::AlreadyExists.into());
@@ -85,7 +85,7 @@ impl Target {
     }
 }
 
-/// It is no error if the file is gone already.
+/// Removes a file, and succeeds if the file is already gone.
 pub(crate) async fn remove_file(path: &Path) -> Result<(), Error> {
     let owned = path.to_owned();
     match unblock(move || fs::remove_file(owned)).await {

@@ -1,4 +1,4 @@
-//! Fetching a stored document's PDF from its presigned URL. It never sends the API key, and never renders.
+//! Downloads a stored document's PDF from its presigned URL. It never sends the API key or renders.
 
 mod check;
 mod draft;
@@ -28,7 +28,7 @@ use crate::types::Document;
 impl Client {
     /// Prepares to fetch the PDF of a stored document. Nothing is rendered or billed.
     ///
-    /// The link in `document` lasts 15 minutes. [`get_document`](Self::get_document) gives a fresh one.
+    /// The link in `document` lasts 15 minutes. [`get_document`](Self::get_document) gets a new one.
     pub fn download<'a>(&'a self, document: &'a Document) -> Download<'a> {
         Download { client: self, document, options: self.call_options() }
     }
@@ -36,8 +36,8 @@ impl Client {
 
 /// A download that has not started: choose [`bytes`](Self::bytes), [`stream`](Self::stream) or [`save`](Self::save).
 ///
-/// It carries no API key, is never retried, and follows up to five redirects. It fails with `DOWNLOAD_FAILED` if the body is cut
-/// short, is not a PDF, or differs from the document's `sha256`.
+/// It sends no API key, is never retried, and follows up to five redirects. It fails with
+/// `DOWNLOAD_FAILED` if the body is truncated, is not a PDF, or differs from the document's `sha256`.
 #[derive(Debug)]
 #[must_use = "nothing is fetched until `bytes`, `stream` or `save` is awaited"]
 pub struct Download<'a> {
@@ -47,14 +47,14 @@ pub struct Download<'a> {
 }
 
 impl<'a> Download<'a> {
-    /// Replaces the client's timeout. It bounds all of `bytes`; for `stream` and `save`, the wait
-    /// for the first byte and each gap. Those two also have a [least rate](crate::ClientBuilder::min_download_rate).
+    /// Replaces the client's timeout. It limits all of `bytes`, or each wait for data in `stream`
+    /// and `save`. Those two also have a [minimum rate](crate::ClientBuilder::min_download_rate).
     pub fn timeout(mut self, timeout: Duration) -> Self {
         self.options.timeout = timeout;
         self
     }
 
-    /// Replaces the client's [`deadline`](crate::ClientBuilder::deadline), which bounds the whole download.
+    /// Replaces the client's [`deadline`](crate::ClientBuilder::deadline) for the entire download.
     pub fn deadline(mut self, deadline: Duration) -> Self {
         self.options.deadline = Some(deadline);
         self
@@ -74,7 +74,7 @@ impl<'a> Download<'a> {
         })
     }
 
-    /// Gives the PDF in chunks as they arrive.
+    /// Returns the PDF as a stream of chunks, as they arrive.
     pub fn stream(self) -> Pending<'a, PdfStream> {
         let Self { client, document, options } = self;
         Pending::new(client, "download", options, move |scope| async move {
@@ -82,7 +82,7 @@ impl<'a> Download<'a> {
         })
     }
 
-    /// Blocks until the PDF starts to arrive, and gives a reader of it.
+    /// Blocks until the PDF starts to arrive, and returns a reader for it.
     ///
     /// This is [`stream`](Self::stream) for blocking code.
     #[cfg(feature = "blocking")]
@@ -91,10 +91,10 @@ impl<'a> Download<'a> {
         Ok(PdfReader::new(self.stream().wait()?, runtime))
     }
 
-    /// Writes the PDF to `path`, and creates the directories that lead to it.
+    /// Writes the PDF to `path`, creating any missing parent directories.
     ///
-    /// The file appears whole, and synced to disk, or not at all. A failure leaves an old one as it was.
-    /// Only a process that is killed can leave its temporary file, `.polipage-*.tmp`, beside it.
+    /// The file appears complete and synced to disk, or not at all. A failure keeps any old file.
+    /// Only a killed process can leave its temporary file, `.polipage-*.tmp`, in the same directory.
     /// A live process keeps that file locked.
     pub fn save(self, path: impl Into<PathBuf>) -> Pending<'a, ()> {
         let (Self { client, document, options }, path) = (self, path.into());

@@ -1,13 +1,13 @@
-//! Tells a slow download from one that drips.
+//! Enforces the minimum download rate.
 
 use std::time::Duration;
 
-/// A rate is judged over one timeout, but over no less than this. A link may hesitate for a moment.
+/// The lower bound on the averaging period, which is otherwise one timeout. It allows for brief stalls.
 const SHORTEST_PERIOD: Duration = Duration::from_secs(5);
 
-/// Counts only the time spent waiting for the server, so a slow reader or a slow disk is no drip.
+/// A rate meter that counts only time spent waiting for the server, not for a slow reader or disk.
 pub(super) struct Rate {
-    /// In bytes a second.
+    /// The minimum rate, in bytes per second.
     least: u32,
     period: Duration,
     waited: Duration,
@@ -19,9 +19,9 @@ impl Rate {
         Self { least, period: timeout.max(SHORTEST_PERIOD), waited: Duration::ZERO, bytes: 0 }
     }
 
-    /// Takes a chunk of `bytes` that came after `wait`. An error is the reason to end the download.
+    /// Records a chunk of `bytes` that arrived after `wait`. Fails if the rate is too low.
     pub(super) fn add(&mut self, bytes: usize, wait: Duration) -> Result<(), String> {
-        // A reader may have left in the middle of one wait, so one alone decides nothing.
+        // The reader may have stopped polling during a wait, so no single wait can fail the download.
         self.waited += wait.min(self.period / 2);
         self.bytes = self.bytes.saturating_add(bytes);
         if self.waited < self.period {

@@ -12,8 +12,8 @@ use crate::error::Error;
 
 /// The chunks of a PDF, as they arrive.
 ///
-/// A cut or a wrong hash shows only at the end, as the last item: the PDF is good only if the stream
-/// ends without an error.
+/// Truncation or a hash mismatch is only reported at the end, as the last item. The PDF is valid only
+/// if the stream ends without an error.
 #[must_use = "streams do nothing unless polled"]
 pub struct PdfStream(Parts);
 
@@ -32,19 +32,19 @@ impl PdfStream {
         Self(Parts { chunks: chunks.fuse().boxed(), document_id, length })
     }
 
-    /// The document that this is the PDF of.
+    /// Returns the id of the document that this PDF belongs to.
     #[must_use]
     pub fn document_id(&self) -> &str {
         &self.0.document_id
     }
 
-    /// The length of the whole PDF, if its storage said.
+    /// Returns the length of the entire PDF, if the storage server sent it.
     #[must_use]
     pub fn content_length(&self) -> Option<u64> {
         self.0.length
     }
 
-    /// The next chunk, or `None` at the end. It saves importing a `Stream` extension trait.
+    /// Returns the next chunk, or `None` at the end, without needing a `Stream` extension trait.
     ///
     /// # Errors
     /// `DOWNLOAD_FAILED` or `aborted`, after which the stream has ended.
@@ -82,11 +82,11 @@ mod reader {
     use crate::background::Background;
     use crate::error::Error;
 
-    /// A PDF as it arrives, for blocking code. Its `io::Error`s hold an [`Error`].
+    /// A blocking reader of a PDF as it arrives. Its `io::Error`s wrap an [`Error`].
     pub struct PdfReader {
         stream: PdfStream,
         runtime: Arc<Background>,
-        /// An error stays, so that reading on cannot pass for the end of the file.
+        /// The unread part of a chunk. An error is kept, so a later read cannot look like end of file.
         rest: Result<Bytes, Error>,
     }
 
