@@ -1,4 +1,4 @@
-//! The one error type. It knows no other module, and never holds a secret.
+//! The crate's only error type. It depends on no other module, and never contains a secret.
 
 mod serialize;
 
@@ -11,35 +11,35 @@ use bytes::Bytes;
 use http::{HeaderMap, StatusCode};
 use serde::{Deserialize, Serialize};
 
-/// Why a call failed, and whether it may have stored a document all the same.
+/// Why a call failed, and whether it may have stored a document anyway.
 ///
-/// `Display` tells the whole story, so logging that is enough. No form of it shows the API key or a
+/// `Display` includes the relevant details, so logging it is enough. No output shows the API key or a
 /// presigned URL.
 ///
 /// It serializes as a flat object, for a log or a job queue, and deserializes again.
 #[derive(Clone)]
 pub struct Error(pub(crate) Box<Details>);
 
-/// Where an [`Error`] came from. Each kind but the first has one [`code`](Error::code).
+/// Where an [`Error`] came from. Each kind except `Api` has one fixed [`code`](Error::code).
 ///
-/// `Display` and serde give its name in snake case, such as `in_doubt`.
+/// `Display` and serde write the kind's name in snake case, such as `in_doubt`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// The API answered with a status other than 2xx. See [`Error::api_code`].
+    /// The API responded with a status other than 2xx. See [`Error::api_code`].
     Api,
-    /// `network_error`: no connection, or one that was lost before the answer was whole.
+    /// `network_error`: the connection failed, or was lost before the response was complete.
     Network,
-    /// `timeout`: an attempt outlasted the timeout, or the call its deadline.
+    /// `timeout`: an attempt exceeded the timeout, or the call exceeded its deadline.
     Timeout,
     /// `aborted`: the call was cancelled.
     Aborted,
-    /// `invalid_options`: an option or an argument was refused before anything was sent.
+    /// `invalid_options`: an option or an argument was rejected before anything was sent.
     InvalidOptions,
-    /// `invalid_response`: a 2xx answer was not what the spec describes, or was over the size limit.
+    /// `invalid_response`: a 2xx response did not match the spec, or was over the size limit.
     InvalidResponse,
-    /// `DOWNLOAD_FAILED`: the document is stored, but its PDF did not arrive whole.
+    /// `DOWNLOAD_FAILED`: the document is stored, but its PDF did not arrive intact.
     Download,
     /// `io_error`: a local file could not be read or written.
     Io,
@@ -47,15 +47,15 @@ pub enum ErrorKind {
     Middleware,
     /// `ledger_error`: the ledger could not be opened, read or written, or gave a [`refusal`](Error::refusal).
     Ledger,
-    /// `idempotency_conflict`: the ledger knows the key, with other input.
+    /// `idempotency_conflict`: the ledger has already recorded the key with different input.
     Conflict,
-    /// `in_doubt`: an earlier call with this key may have stored a document, and nobody has its id.
+    /// `in_doubt`: an earlier call with this key may have stored a document, whose id is unknown.
     InDoubt,
-    /// `erased`: a person has [erased](crate::ledger::Entries::erase) the key.
+    /// `erased`: an operator has [erased](crate::ledger::Entries::erase) the key.
     Erased,
 }
 
-/// Why a ledger that works has refused something. See [`Error::refusal`].
+/// Why a working ledger refused an operation. See [`Error::refusal`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 #[non_exhaustive]
@@ -64,27 +64,27 @@ pub enum Refusal {
     NotInDoubt,
     /// Only a key that is done can be reissued, or kept for other input.
     NotDone,
-    /// The key has no unused reissue to take back.
+    /// The key has no unused reissue to cancel.
     NotReissued,
     /// The key has an unused reissue, which would render the input that is to be kept.
     Reissued,
-    /// A live call holds the key.
+    /// A running call has claimed the key.
     Held,
-    /// The entry is no longer the one that was seen.
+    /// The entry has changed since the caller read it.
     Changed,
-    /// The document is another key's.
+    /// The document belongs to another key.
     OtherKeysDocument,
-    /// The document is from before the doubt, such as one that a correction was to replace, or its duplicate.
+    /// The document predates the attempt in doubt: one that was to be replaced, say, or its duplicate.
     KnownDocument,
     /// The key's entry cannot be read. It can be forgotten.
     Damaged,
-    /// Your own [record](crate::batch::Job::noted) says that the key is paid for, and the ledger has forgotten that.
+    /// Your [record](crate::batch::Job::noted) shows the key as paid for, but the ledger has lost that.
     Forgotten,
     /// The ledger was not [created](crate::ledger::Entries::create) for this base URL.
     NotCreated,
     /// The keys of this base URL have [moved](crate::ledger::Entries::move_from) to another, or are not all here yet.
     Moved,
-    /// The database is no ledger, or is one that this version cannot read or upgrade.
+    /// The database is not a ledger, or is one that this version cannot read or upgrade.
     Unusable,
 }
 
@@ -100,30 +100,30 @@ pub(crate) struct Details {
     pub(crate) refusal: Option<Refusal>,
     pub(crate) api_code: Option<String>,
     pub(crate) message: String,
-    /// Our words, where `message` has to be the vendor's.
+    /// Extra advice from this SDK, kept apart because `message` may have to match the vendor's.
     pub(crate) hint: Option<String>,
     pub(crate) status: Option<StatusCode>,
     pub(crate) request_id: Option<String>,
     pub(crate) issues: Option<BTreeMap<String, Vec<String>>>,
     pub(crate) retry_after: Option<Duration>,
     pub(crate) is_retryable: bool,
-    /// The headers and the body of an answer that failed the call, with no secret in them.
+    /// The headers and the body of the response that failed the call, with secrets redacted.
     pub(crate) answer: Option<Arc<(HeaderMap, Bytes)>>,
     pub(crate) document_id: Option<String>,
     pub(crate) attempts: u32,
-    /// The doubts, and the document if there is one.
+    /// The number of attempts in doubt, plus one if a document is known to be stored.
     pub(crate) possible_documents: u32,
     source: Option<Arc<dyn error::Error + Send + Sync>>,
 }
 
 impl Error {
-    /// Where the error came from.
+    /// Returns where the error came from.
     #[must_use]
     pub fn kind(&self) -> ErrorKind {
         self.0.kind
     }
 
-    /// The code as the vendor's SDKs give it: the API's own, or one such as `timeout`.
+    /// Returns the same code as the vendor's SDKs: the API's own, or one such as `timeout`.
     #[must_use]
     pub fn code(&self) -> &str {
         match self.0.kind {
@@ -143,61 +143,61 @@ impl Error {
         }
     }
 
-    /// Of a `ledger_error`: why the ledger said no to this key. `None` if the ledger itself failed.
+    /// Returns why the ledger refused, for a `ledger_error`. It is `None` if the ledger itself failed.
     #[must_use]
     pub fn refusal(&self) -> Option<Refusal> {
         self.0.refusal
     }
 
-    /// The message alone, as the vendor's SDKs give it. `Display` says more.
+    /// Returns only the message, as the vendor's SDKs word it. `Display` includes more detail.
     #[must_use]
     pub fn message(&self) -> &str {
         &self.0.message
     }
 
-    /// The HTTP status at fault: the API's or, for a download, the storage's.
+    /// Returns the HTTP status of the failed response, from the API or, for a download, from storage.
     #[must_use]
     pub fn status(&self) -> Option<StatusCode> {
         self.0.status
     }
 
-    /// The id that names the last attempt to the vendor's support.
+    /// Returns the request id of the last attempt, to quote to the vendor's support.
     #[must_use]
     pub fn request_id(&self) -> Option<&str> {
         self.0.request_id.as_deref()
     }
 
-    /// The complaints of the API or of a [`Template`](crate::Template), by the field at fault.
+    /// Returns the validation messages from the API or a [`Template`](crate::Template), by field.
     #[must_use]
     pub fn issues(&self) -> Option<&BTreeMap<String, Vec<String>>> {
         self.0.issues.as_ref()
     }
 
-    /// The first 64 KiB of the API's error answer, or all of a 2xx that could not be decoded.
+    /// Returns the first 64 KiB of the API's error body, or all of a 2xx body that failed to decode.
     /// [`body`](Self::body) decodes them.
     ///
-    /// The API key and the query of any link are hidden. It is `None` for any other
+    /// The API key and the query of any link are redacted. The result is `None` for any other
     /// error, and for one that was deserialized.
     #[must_use]
     pub fn raw_body(&self) -> Option<&[u8]> {
         self.0.answer.as_deref().map(|(_, body)| &body[..])
     }
 
-    /// The headers of the API's answer, where it has a [`raw_body`](Self::raw_body).
+    /// Returns the headers of the API's response, if the error has a [`raw_body`](Self::raw_body).
     ///
-    /// The same is hidden in them, and so are cookies and credentials.
+    /// The API key, link queries, cookies and credentials are redacted.
     #[must_use]
     pub fn headers(&self) -> Option<&HeaderMap> {
         self.0.answer.as_deref().map(|(headers, _)| headers)
     }
 
-    /// How long the server asked to wait, unclamped. On a quota error, that is until the monthly reset.
+    /// Returns the server's requested wait, unclamped. For a quota, it ends at the monthly reset.
     #[must_use]
     pub fn retry_after(&self) -> Option<Duration> {
         self.0.retry_after
     }
 
-    /// The document that was rendered, and paid for, before the call failed.
+    /// Returns the id of the document that was rendered, and paid for, before the call failed.
     ///
     /// Fetch it with [`get_document`](crate::Client::get_document) rather than render it again.
     #[must_use]
@@ -205,13 +205,13 @@ impl Error {
         self.0.document_id.as_deref()
     }
 
-    /// How many attempts the call made on the API. A download is not one.
+    /// Returns how many attempts the call made on the API, not counting downloads.
     #[must_use]
     pub fn attempts(&self) -> u32 {
         self.0.attempts
     }
 
-    /// Whether any attempt, not only the last, may have stored and billed a document.
+    /// Returns whether any attempt, not only the last, may have stored and billed a document.
     ///
     /// If not, sending the call again cannot make a duplicate. It is always `false` for an operation
     /// that stores nothing.
@@ -220,15 +220,15 @@ impl Error {
         self.0.possible_documents > 0
     }
 
-    /// How many attempts may have stored a document besides the one in [`document_id`](Self::document_id).
+    /// Counts the attempts that may have stored a document besides [`document_id`](Self::document_id).
     ///
-    /// Where there is no id, that is all that may have: each is a duplicate once you render again.
+    /// Without an id, all such attempts count: each is a duplicate once you render again.
     #[must_use]
     pub fn possible_duplicates(&self) -> u32 {
         self.0.possible_documents.saturating_sub(self.0.document_id.is_some().into())
     }
 
-    /// Whether a later attempt might succeed.
+    /// Returns whether a later attempt might succeed.
     ///
     /// For a call that is [at most once](crate::Call::at_most_once), that attempt must be safe too:
     /// an error that [`may_have_stored`](Self::may_have_stored) is not retryable.
@@ -237,25 +237,25 @@ impl Error {
         self.0.is_retryable
     }
 
-    /// Whether the status is 401 or 403.
+    /// Returns whether the status is 401 or 403.
     #[must_use]
     pub fn is_auth_error(&self) -> bool {
         matches!(self.0.status, Some(StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN))
     }
 
-    /// Whether the status is 429: the rate limit, or a quota.
+    /// Returns whether the status is 429, which means the rate limit or a quota.
     #[must_use]
     pub fn is_rate_limit_error(&self) -> bool {
         self.0.status == Some(StatusCode::TOO_MANY_REQUESTS)
     }
 
-    /// Whether the status is 400.
+    /// Returns whether the status is 400.
     #[must_use]
     pub fn is_validation_error(&self) -> bool {
         self.0.status == Some(StatusCode::BAD_REQUEST)
     }
 
-    /// Whether the API could not be reached, or did not answer in time.
+    /// Returns whether the API could not be reached, or did not respond in time.
     #[must_use]
     pub fn is_network_error(&self) -> bool {
         matches!(self.0.kind, ErrorKind::Network | ErrorKind::Timeout)
@@ -291,7 +291,7 @@ impl Error {
         Self::new(ErrorKind::Ledger, message).with(|details| details.refusal = Some(refusal))
     }
 
-    /// The value is not quoted: it may be a secret.
+    /// Returns the error for an invalid header. It does not quote the value, which may be a secret.
     pub(crate) fn not_a_header(what: impl fmt::Display) -> Self {
         Self::invalid(format!(
             "{what} has a line break, or another character that is not plain ASCII"
@@ -310,7 +310,7 @@ impl Error {
         Self::new(ErrorKind::Network, "Network request failed")
     }
 
-    /// `what` is the start of a sentence that the cause ends.
+    /// Returns an I/O error whose message is `what`, followed by the cause.
     pub(crate) fn io(what: impl fmt::Display, cause: io::Error) -> Self {
         Self::new(ErrorKind::Io, format!("{what}: {cause}")).caused_by(cause)
     }
@@ -332,14 +332,14 @@ impl Error {
         self.with(|details| details.source = Some(cause.into().into()))
     }
 
-    /// The deepest cause, for the kinds whose message is the same whatever went wrong.
+    /// Returns the deepest cause, for the kinds whose message alone does not say what went wrong.
     fn root_cause(&self) -> Option<&dyn error::Error> {
         let kinds = [ErrorKind::Network, ErrorKind::Download, ErrorKind::InvalidOptions];
         let first = error::Error::source(self).filter(|_| kinds.contains(&self.kind()));
         iter::successors(first, |cause| cause.source()).last()
     }
 
-    /// Reqwest's errors hold the URL, whose query may be a signature.
+    /// Sets a reqwest error as the cause, without its URL, whose query may contain a signature.
     pub(crate) fn caused_by_http(self, cause: reqwest::Error) -> Self {
         let error = self.caused_by(cause.without_url());
         match error.cure_for_unknown_ca() {
@@ -348,7 +348,7 @@ impl Error {
         }
     }
 
-    /// Reqwest does not export the TLS library's errors, so this matches the messages of rustls and OpenSSL.
+    /// Returns a hint for an untrusted CA, by rustls's or OpenSSL's message: reqwest hides the types.
     pub(crate) fn cure_for_unknown_ca(&self) -> Option<&'static str> {
         let cause = self.root_cause()?.to_string();
         let unknown_ca = ["UnknownIssuer", "self-signed certificate", "unable to get local issuer"];

@@ -1,4 +1,4 @@
-//! An error as data. Users store it, so fields may be added, but none may change.
+//! The serialized form of an error. Users store it, so fields may be added, but none may change.
 
 use std::collections::BTreeMap;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! `Content-Disposition`, by RFC 6266, for a file name that may be any user's text.
+//! Builds `Content-Disposition` (RFC 6266) for a file name that may be untrusted text.
 
 use http::HeaderValue;
 
@@ -11,14 +11,14 @@ pub(super) enum Disposition {
 }
 
 impl Disposition {
-    /// The name is there twice: whole in `filename*`, and in ASCII for clients that know only `filename`.
+    /// Returns the header with the full name in `filename*`, and an ASCII fallback in `filename`.
     pub(super) fn header(self, file_name: &str) -> HeaderValue {
         let kind = match self {
             Self::Inline => "inline",
             Self::Attachment => "attachment",
         };
         let name = safe_name(file_name);
-        // Clients differ on what a quote, a semicolon or a percent sign means there.
+        // Clients disagree on what a quote, a semicolon or a percent sign means in `filename`.
         let ascii = name.replace(|c: char| !c.is_ascii() || "\";%".contains(c), "_");
         let value =
             format!("{kind}; filename=\"{ascii}\"; filename*=UTF-8''{}", encode_path(&name));
@@ -26,7 +26,7 @@ impl Disposition {
     }
 }
 
-/// A name that leads to no other folder, and cannot pass for another kind of file.
+/// Returns a name that cannot point to another directory or be mistaken for another file type.
 fn safe_name(text: &str) -> String {
     let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
     let is_unsafe = |c: char| c.is_control() || reorders_text(c) || c == '/' || c == '\\';

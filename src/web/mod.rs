@@ -1,4 +1,4 @@
-//! A PDF as a response of axum.
+//! Serves a PDF as an axum response.
 
 mod disposition;
 
@@ -26,15 +26,15 @@ use disposition::Disposition;
 /// }
 /// ```
 ///
-/// It has its length where that is known, `X-Content-Type-Options: nosniff` and
-/// `Cache-Control: private, no-store`. A [`Pdf`] or a [`PdfStream`] is a response by itself too. It is
-/// then shown inline, and named by its document's id.
+/// The response has `Content-Length` if the length is known, `X-Content-Type-Options: nosniff` and
+/// `Cache-Control: private, no-store`. A [`Pdf`] or a [`PdfStream`] can also be returned directly. It
+/// is then shown inline, with its document's id as the file name.
 ///
 /// The name may be any text. A slash or a control character in it becomes `_`, and `.pdf` is added if
 /// it is missing.
 ///
-/// A stream's last chunk is sent only once the whole PDF has been checked. If the check fails the
-/// connection is cut, so no browser takes a wrong file for a whole one.
+/// A stream's last chunk is sent only after the entire PDF has been checked. If the check fails, the
+/// connection is aborted, so that no browser accepts a corrupt file as complete.
 #[derive(Debug)]
 #[must_use]
 pub struct PdfResponse {
@@ -44,12 +44,12 @@ pub struct PdfResponse {
 }
 
 impl Pdf {
-    /// A response that a browser shows, and saves under `file_name` if asked to.
+    /// Returns a response that a browser displays, and saves as `file_name` if asked to.
     pub fn inline(&self, file_name: impl AsRef<str>) -> PdfResponse {
         self.respond(Disposition::Inline.header(file_name.as_ref()))
     }
 
-    /// A response that a browser saves under `file_name`.
+    /// Returns a response that a browser saves as `file_name`.
     pub fn attachment(&self, file_name: impl AsRef<str>) -> PdfResponse {
         self.respond(Disposition::Attachment.header(file_name.as_ref()))
     }
@@ -61,12 +61,12 @@ impl Pdf {
 }
 
 impl PdfStream {
-    /// A response that a browser shows, and saves under `file_name` if asked to.
+    /// Returns a response that a browser displays, and saves as `file_name` if asked to.
     pub fn inline(self, file_name: impl AsRef<str>) -> PdfResponse {
         self.respond(Disposition::Inline.header(file_name.as_ref()))
     }
 
-    /// A response that a browser saves under `file_name`.
+    /// Returns a response that a browser saves as `file_name`.
     pub fn attachment(self, file_name: impl AsRef<str>) -> PdfResponse {
         self.respond(Disposition::Attachment.header(file_name.as_ref()))
     }
@@ -77,8 +77,8 @@ impl PdfStream {
     }
 }
 
-/// A wrong hash shows only after the last chunk. A browser that had all the bytes of
-/// `Content-Length` by then would keep the file.
+/// Delays the stream by one chunk. A hash mismatch is only detected after the last chunk, and a
+/// browser that had already received all `Content-Length` bytes would keep the file.
 fn one_chunk_behind(pdf: PdfStream) -> impl Stream<Item = Result<Bytes, Error>> {
     stream::try_unfold((pdf, None), |(mut pdf, mut held)| async move {
         while let Some(chunk) = pdf.chunk().await? {
