@@ -1,7 +1,7 @@
-//! Takes the keys of a schema in normal form, as the Rust type of its shape uses them.
+//! Consumes the keys of a normalized schema that its Rust type uses, and reports the rest.
 //!
-//! `dialect`, `compose` and `normalizer` have taken their own, such as `const` and `allOf`. They
-//! pass on all others. Keys that they add start with `$`.
+//! `dialect`, `compose` and `normalizer` have already consumed theirs, such as `const` and `allOf`,
+//! and pass on all others. The keys that they add start with `$`.
 
 use serde_json::Value;
 
@@ -12,7 +12,7 @@ use super::schema::{empty_is_absent, is_enum, is_secret, named, requires, rust_f
 use super::vocabulary::Kind;
 use crate::model::ERROR_CODE;
 
-/// What there is to say of a schema and of those inside it. `name` is its type's, or empty.
+/// Returns the findings for a schema and those nested in it. `name` is its type's name, or empty.
 pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
     let mut keys = Keys::of(Kind::Schema, schema);
     keys.findings.problems.extend(schema["$problem"].as_str().map(str::to_owned));
@@ -39,7 +39,7 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
         keys.note("prefixItems", "is not generated: the elements are any JSON");
     }
 
-    // One part of an `allOf` may have the type, and another the values.
+    // This is checked again because the type and the values may come from different `allOf` parts.
     keys.findings.ok(check_spelling(schema));
     of_secret(schema, name, &mut keys);
     for (key, _) in members(&schema["$ignored"]) {
@@ -58,7 +58,7 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
     for key in ["contentEncoding", "contentMediaType", "contentSchema"] {
         keys.note(key, "is not generated: what the string holds is not decoded");
     }
-    // Where its shape has not used one of these, it can only narrow what is valid.
+    // If the schema's shape has not consumed one of these keys, it can only narrow what is valid.
     for key in ["required", "unevaluatedItems", "then", "else", "dependentSchemas"] {
         keys.note(key, "is not generated: the server checks it");
     }
@@ -70,7 +70,7 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
     keys.finish()
 }
 
-/// Only text has a type that `Debug` hides.
+/// Rejects a secret that is not a plain string, since only strings have a type that `Debug` hides.
 fn of_secret(schema: &Value, name: &str, keys: &mut Keys) {
     keys.take("x-secret");
     let is_a_link = [named(schema), Some(name)].contains(&Some("PresignedUrl"));
@@ -138,7 +138,7 @@ fn of_object(schema: &Value, keys: &mut Keys) {
     if schema.get("properties").is_some() {
         keys.take("required");
     }
-    // The normalizer has joined these two.
+    // The normalizer has merged `unevaluatedProperties` into `additionalProperties`.
     keys.take("unevaluatedProperties");
     let further = keys.take("additionalProperties");
     keys.findings.extend(of_schema(further, ""));

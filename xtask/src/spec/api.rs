@@ -14,28 +14,28 @@ use crate::model::{Conventions, Credentials, ERROR_CODE, HANDWRITTEN};
 
 /// An API in normal form.
 ///
-/// Only schemas hold a `$ref`, and only to a struct, an enum, a union or a handwritten type. Each of
-/// those has a name, so the names here are the ones that users see in Rust.
+/// Only schemas contain a `$ref`, and only to a struct, an enum, a union or a handwritten type.
+/// Each of those has a name, so the names here are the ones that users see in Rust.
 #[derive(Clone, Debug, Default)]
 pub struct Api {
     pub(crate) operations: Vec<Operation>,
     pub(crate) schemas: BTreeMap<String, Value>,
-    /// The alternatives of each union in `schemas`, with their references still into `document`.
+    /// The alternatives of each union in `schemas`, with references that still point into `document`.
     pub(crate) written_alternatives: BTreeMap<String, Vec<Value>>,
     pub(crate) webhooks: Vec<Webhook>,
     pub(crate) base_url: String,
-    /// How a route that the spec lacks takes the key.
+    /// How the API key is sent to a route that is not in the spec.
     pub(crate) usual_credentials: Credentials,
     pub(crate) conventions: Conventions,
-    /// What it was read from. Each parameter, header and media type has its own part of that too:
-    /// its schema, as `$written`.
+    /// The document that the API was read from. Each parameter, header and media type also keeps
+    /// its original schema from the document, as `$written`.
     pub(crate) document: Arc<Document>,
-    /// Those that belong to no operation.
+    /// The findings that belong to no operation.
     pub(crate) findings: Findings,
 }
 
 impl Api {
-    /// The names of the types that `roots` lead to.
+    /// Returns the names of the types that are reachable from `roots`.
     pub(crate) fn reachable<'a>(
         &'a self,
         roots: impl IntoIterator<Item = &'a Value>,
@@ -51,18 +51,18 @@ impl Api {
         found
     }
 
-    /// The types that users send.
+    /// Returns the names of the types that users send.
     pub(crate) fn sent_types(&self) -> BTreeSet<&str> {
         self.reachable(self.operations.iter().flat_map(Operation::inputs))
     }
 
-    /// The types that users send or get back.
+    /// Returns the names of the types that users send or receive.
     pub(crate) fn types_on_the_wire(&self) -> BTreeSet<&str> {
         let payloads = self.webhooks.iter().filter_map(Webhook::payload);
         self.reachable(self.operations.iter().flat_map(Operation::schemas).chain(payloads))
     }
 
-    /// The types that are generated: those on the wire, and the error codes.
+    /// Returns the names of the generated types: those on the wire, and the error codes.
     pub(crate) fn generated_types(&self) -> BTreeSet<&str> {
         let mut names = self.types_on_the_wire();
         names.extend(self.schemas.get(ERROR_CODE).filter(|it| is_enum(it)).map(|_| ERROR_CODE));
@@ -70,7 +70,7 @@ impl Api {
         names
     }
 
-    /// The named type behind `schema`, or `schema` itself.
+    /// Returns the named type that `schema` refers to, or else `schema` itself.
     pub(crate) fn target<'a>(&'a self, schema: &'a Value) -> &'a Value {
         named(schema).map_or(schema, |name| &self.schemas[name])
     }

@@ -1,4 +1,4 @@
-//! The bodies of requests and answers: which media type is taken, and with what schema.
+//! Chooses the media type of each request and response body, and normalizes its schema.
 
 use serde_json::{Value, json};
 
@@ -10,19 +10,19 @@ use super::normalizer::Normalizer;
 use super::vocabulary::Kind;
 use crate::model::Format;
 
-/// A union may be its own alternative, which is refused later.
+/// A limit on recursion, since a union that is its own alternative is only rejected later.
 const MAX_UNION_DEPTH: usize = 3;
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Body<'a> {
     pub(crate) media: &'a str,
     pub(crate) format: Format,
-    /// The media type object. A form's has `$encoding` too: how the SDK writes its fields.
+    /// The media type object. For a form, its `$encoding` says how the SDK serializes the fields.
     pub(crate) entry: &'a Value,
 }
 
 impl<'a> Body<'a> {
-    /// The body that the SDK takes, of those that a request or an answer offers.
+    /// Returns the body that the SDK uses, among those that a request or a response offers.
     pub(crate) fn of(message: &'a Value) -> Option<Self> {
         let offers = members(&message["content"]).map(|(media, entry)| Self {
             media,
@@ -30,7 +30,7 @@ impl<'a> Body<'a> {
             entry,
         });
         offers.min_by_key(|body| {
-            // JSON has no way to carry a form's file.
+            // A form with files is preferred, because JSON cannot carry them.
             let has_files = body.entry["$hasFiles"] == true;
             let is_plain_json = media::essence(body.media) == "application/json";
             (!has_files, body.is_an_event_stream(), body.format, !is_plain_json)
@@ -41,7 +41,7 @@ impl<'a> Body<'a> {
         media::essence(self.media) == "text/event-stream"
     }
 
-    /// As [`of`](Self::of), for an answer. The SDK reads no forms.
+    /// Calls [`of`](Self::of) for a response, where a form counts as bytes: the SDK parses no forms.
     pub(crate) fn of_answer(message: &'a Value) -> Option<Self> {
         let body = Self::of(message)?;
         Some(if body.format.is_form() { Self { format: Format::Binary, ..body } } else { body })
@@ -51,15 +51,15 @@ impl<'a> Body<'a> {
         &self.entry["schema"]
     }
 
-    /// Its schema, if that becomes a Rust type.
+    /// Returns the body's schema, if it becomes a Rust type.
     pub(crate) fn typed(&self) -> Option<&'a Value> {
         self.format.is_typed().then(|| self.schema())
     }
 
-    /// What to send as its `Content-Type`, or to ask for. That cannot be a range such as `image/*`.
+    /// Returns the media type to send as `Content-Type` or to ask for, never a range like `image/*`.
     pub(crate) fn concrete_media(&self) -> &'a str {
         match self.format {
-            // The boundary is the SDK's to choose.
+            // The spec's boundary is dropped, because the SDK chooses its own.
             Format::Multipart if media::parameter(self.media, "boundary").is_some() => {
                 media::essence(self.media)
             }
@@ -70,27 +70,27 @@ impl<'a> Body<'a> {
         }
     }
 
-    /// Whether only the caller can say what its media type is, as with `image/*`.
+    /// Returns whether only the caller can know the media type, as with `image/*`.
     pub(super) fn needs_media_type(&self) -> bool {
         let range = media::essence(self.media).strip_suffix('*');
         range.is_some_and(|start| start != "*/" && !self.concrete_media().starts_with(start))
     }
 
-    /// Whether two bodies are the same Rust type.
+    /// Returns whether two bodies have the same Rust type.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         let shape = |body: &Self| body.typed().map(super::without_prose);
         self.format == other.format && shape(self) == shape(other)
     }
 }
 
-/// Which way a body goes.
+/// The direction in which a body travels.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Way {
     Sent,
     Received,
 }
 
-/// The `content` of a request or an answer, in normal form. `name` is for its type, should it need one.
+/// Normalizes the `content` of a request or a response. `name` names its type, if it needs one.
 pub(super) fn read(
     source: &Value,
     name: &str,
@@ -104,7 +104,7 @@ pub(super) fn read(
         let uploads = is_multipart.then(|| with_uploads(&entry["schema"], entry, normalizer, 0));
         (media, entry, uploads.flatten())
     });
-    // The one that the SDK takes goes first, so that its type gets the plain name.
+    // The media type that the SDK uses goes first, so that its type gets the plain name.
     let mut offers: Vec<_> = offers.collect();
     let has_files = |uploads: &Option<Value>| uploads.is_some() && way == Way::Sent;
     offers.sort_by_key(|(media, _, uploads)| (!has_files(uploads), !media.contains("json")));
@@ -154,8 +154,8 @@ pub(super) fn read(
     content
 }
 
-/// A form with its files marked as `format: upload`, if it has any. It becomes a type of its own, since
-/// the same field is text where the schema is used as JSON. `entry` is its media type object.
+/// Returns a form with its files marked `format: upload`, if it has any. It becomes a separate type,
+/// since a file is a string where the schema is used as JSON. `entry` is the media type object.
 fn with_uploads(
     schema: &Value,
     entry: &Value,

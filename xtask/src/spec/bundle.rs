@@ -1,7 +1,7 @@
-//! Joins a spec that is in several files into one document.
+//! Bundles a spec that is split over several files into one document.
 //!
-//! What a component of the main file refers to takes that component's place. Any other schema
-//! becomes a component, under its own name or its file's. All else is copied to where it is used.
+//! The target of a `$ref` component in the main file replaces that component. Any other schema becomes
+//! a component, under its own name or its file's. Everything else is inlined where it is used.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Component, Path, PathBuf};
@@ -15,7 +15,7 @@ use super::spelling::{is_within, place};
 use super::vocabulary::{Holds, Kind};
 use super::yaml::{self, Order};
 
-/// Gives a file's text, by its path from the main file's folder. `None` if there is no such file.
+/// A function that reads a file relative to the main file's folder, or returns `None` if it is absent.
 pub type Read<'a> = dyn Fn(&Path) -> Result<Option<String>> + 'a;
 
 /// A file, and a JSON pointer within it.
@@ -28,17 +28,17 @@ struct Bundler<'a> {
     order: &'a mut Order,
     main: &'a Path,
     files: BTreeMap<PathBuf, Value>,
-    /// The pointer in the bundle of each target that has a place of its own there.
+    /// The JSON pointer in the bundle of each target that is not inlined.
     homes: BTreeMap<Target, String>,
     /// The pointers of the bundle's components.
     taken: BTreeSet<String>,
-    /// The schemas that are still to become components, by their names.
+    /// The schemas that have yet to become components, with their names.
     pending: Vec<(String, Target)>,
-    /// The targets that are being copied.
+    /// The targets that are being copied, for detecting cycles.
     copying: Vec<Target>,
 }
 
-/// The bundle, and the files that went into it.
+/// Returns the bundled document, and the files that it was made from.
 pub(super) fn bundle(main: &Path, read: &Read, order: &mut Order) -> Result<(Value, Vec<PathBuf>)> {
     let (files, homes, taken, pending, copying) = Default::default();
     let mut bundler = Bundler { read, order, main, files, homes, taken, pending, copying };
@@ -85,14 +85,14 @@ impl Bundler<'_> {
         self.files[file].pointer(pointer).cloned().context("it names nothing in that file")
     }
 
-    /// As [`fetch`](Self::fetch), for the `$ref` that is at `at`.
+    /// Calls [`fetch`](Self::fetch) for the `$ref` at `at`, and adds that location to any error.
     fn follow(&mut self, target: &Target, at: &str) -> Result<Value> {
         let (file, pointer) = (target.0.display(), &target.1);
         let fragment = if pointer.is_empty() { String::new() } else { format!("#{pointer}") };
         self.fetch(target).with_context(|| format!("{}: $ref `{file}{fragment}`", place(at)))
     }
 
-    /// Makes each component the home of what it refers to. So it is with `components` itself, and its lists.
+    /// Makes each `$ref` the bundle's location of its target, from `components` down to each component.
     fn give_homes(&mut self, value: &Value, file: &Path, at: &str) -> Result<()> {
         if let Some(target) = target_of(text_of(&value["$ref"]), file) {
             if target.0 == self.main || self.homes.contains_key(&target) {
@@ -119,7 +119,7 @@ impl Bundler<'_> {
         Some(format!("{home}{}", &pointer[outer.len()..]))
     }
 
-    /// `value`, which is in `file`, as it is to stand at `at` in the bundle.
+    /// Copies `value` from `file` for the location `at` in the bundle, and resolves its references.
     fn copy(&mut self, value: &Value, file: &Path, holds: Holds, at: &str) -> Result<Value> {
         let (Holds::One(kind) | Holds::Many(kind) | Holds::Named(kind)) = holds else {
             return Ok(value.clone());
@@ -145,13 +145,13 @@ impl Bundler<'_> {
             copied[key] =
                 self.copy(member, file, inner.unwrap_or(Holds::Any), &pointer_to(at, key))?;
         }
-        // A discriminator's mapping holds references too, or else the names of components.
+        // A discriminator's mapping also contains references, or else the names of components.
         for (tag, schema) in members(&value["mapping"]).filter(|_| kind == Kind::Discriminator) {
             let text = text_of(schema);
             if text.contains(['/', '#'])
                 || [".yaml", ".yml", ".json"].iter().any(|it| text.ends_with(it))
             {
-                // Bundlers often leave one that leads nowhere. `discriminator` reports such a one.
+                // Bundlers often leave a dangling reference here, which `discriminator` reports.
                 let is_there = target_of(text, file).is_some_and(|it| self.fetch(&it).is_ok());
                 if is_there {
                     let schema =
@@ -163,7 +163,7 @@ impl Bundler<'_> {
         Ok(copied)
     }
 
-    /// What stands in the bundle for a `$ref` to `target`.
+    /// Returns what replaces a `$ref` to `target` in the bundle: a local `$ref`, or a copy.
     fn reference(&mut self, target: Target, holds: Holds, at: &str) -> Result<Value> {
         let value = self.follow(&target, at)?;
         let home = match self.home_of(&target) {
@@ -181,7 +181,7 @@ impl Bundler<'_> {
         copied
     }
 
-    /// Gives a schema a name that is free, and returns its home.
+    /// Gives a schema an unused component name, and returns its JSON pointer in the bundle.
     fn make_component(&mut self, target: &Target) -> String {
         let (file, pointer) = target;
         let stem = file.file_stem().unwrap_or_default().to_string_lossy();
@@ -196,7 +196,7 @@ impl Bundler<'_> {
     }
 }
 
-/// What a `$ref` in `file` names. `None` for one that is no relative path: nothing is fetched.
+/// Returns the target of a `$ref` in `file`, or `None` for a URL or absolute path, which is not read.
 fn target_of(reference: &str, file: &Path) -> Option<Target> {
     let (path, pointer) = reference.split_once('#').unwrap_or((reference, ""));
     if reference.is_empty() || path.contains(':') || path.starts_with('/') {

@@ -1,6 +1,6 @@
-//! Passes that take `allOf` out of a schema, and leave a union with nothing beside it.
+//! Passes that eliminate `allOf` from a schema, and move a union's shared keys into its alternatives.
 //!
-//! What is left is one of three: a `$ref` with remarks on it, a union, or a plain schema.
+//! The result is a `$ref` with annotations, a union, or a plain schema.
 
 use std::cell::Cell;
 
@@ -16,7 +16,7 @@ use super::limits::{is_limit, narrow, with_remarks};
 use super::schema::{alternatives, is_enum, required, requires, union_key};
 use super::subtypes::inherits;
 
-/// Keys that give a schema a shape. All others are remarks on one.
+/// The keys that give a schema its shape. All other keys only annotate or constrain a shape.
 const SHAPE: [&str; 14] = [
     "$ref",
     "additionalProperties",
@@ -34,7 +34,7 @@ const SHAPE: [&str; 14] = [
     "else",
 ];
 
-/// What a union says of each of its alternatives.
+/// The keys of a union that apply to each of its alternatives.
 const SHARED: [&str; 10] = [
     "type",
     "properties",
@@ -49,7 +49,7 @@ const SHARED: [&str; 10] = [
 ];
 
 const MAX_DEPTH: usize = 32;
-/// Parts that each name the next twice would take for ever. Large real specs need a few thousand.
+/// A guard against exponential growth of nested `allOf`s. Large real specs need a few thousand.
 const MAX_MERGES: usize = 200_000;
 
 pub(super) struct Composer<'a> {
@@ -68,12 +68,12 @@ impl<'a> Composer<'a> {
         Ok(keys_of_other_types(self.share_properties(schema, source)))
     }
 
-    /// As [`simplify`](Self::simplify), and with no `$ref` at the top.
+    /// Resolves a top-level `$ref`, and merges `allOf` parts as [`simplify`](Self::simplify) does.
     pub(super) fn expand(&self, source: &Value) -> Result<Value> {
         self.part(source, 0)
     }
 
-    /// Whether it is an alternative of its own parent. It is then a type of its own, even if it adds nothing.
+    /// Returns whether `schema` is an alternative of its parent, and so a type even if it adds nothing.
     fn is_a_subtype(&self, schema: &Value) -> bool {
         let parents = list(&schema["allOf"]).filter_map(|it| self.document.resolve(it).ok());
         let mut siblings =
@@ -101,7 +101,7 @@ impl<'a> Composer<'a> {
         }
         parts.push(without(&schema, &["allOf", "$ref"]));
 
-        // One shape with remarks on it is that shape, and keeps its name.
+        // A single shape with only annotations added is still that shape, and keeps its name.
         let (shapes, remarks): (Vec<_>, Vec<_>) = parts.iter().partition(|it| has_any(it, &SHAPE));
         if let [shape] = shapes[..]
             && !self.is_a_subtype(source)
@@ -123,7 +123,7 @@ impl<'a> Composer<'a> {
         let mut all_allow_null = true;
         for (index, written) in parts.iter().enumerate() {
             let part = self.part(written, depth + 1)?;
-            // A type that only `properties` implies says nothing against null.
+            // A type that is only implied by `properties` does not forbid null.
             let has_no_type = if index + 1 == parts.len() {
                 !has_any(source, &["type", "enum", "const"])
             } else {
@@ -145,13 +145,13 @@ impl<'a> Composer<'a> {
         Ok(overlaid(&whole, &overlaid(&own_remarks, &only(&schema, &["x-rust-name"]))))
     }
 
-    /// What one part of an `allOf` says.
+    /// Returns one part of an `allOf`, merged and with its `$ref` resolved.
     fn part(&self, source: &Value, depth: usize) -> Result<Value> {
         let schema = self.merge(source, depth)?;
         let Some(reference) = schema["$ref"].as_str() else { return Ok(schema) };
         let target = self.document.target(reference)?;
         let mut part = self.part(target, depth + 1)?;
-        // A parent that lists its children does not make each child a choice of them.
+        // A child must not inherit its parent's list of children, or it would be a union of them.
         if alternatives(&part).any(|child| inherits(self.document, child, target)) {
             part = without(&part, &["oneOf", "anyOf"]);
         }
@@ -161,7 +161,7 @@ impl<'a> Composer<'a> {
         Ok(with_remarks(&part, &without(&schema, &["$ref"])))
     }
 
-    /// "One of these values, or any text" is what each generated enum is already.
+    /// Drops an "any string" alternative beside an enum, since generated enums accept any string.
     fn drop_any_text(&self, mut schema: Value) -> Value {
         let is_enum = |it: &&Value| self.document.resolve(it).is_ok_and(is_enum);
         let choices: Vec<_> = list(&schema["anyOf"]).collect();
@@ -174,7 +174,7 @@ impl<'a> Composer<'a> {
         schema
     }
 
-    /// "This or null" becomes `nullable`, and a choice of one becomes that one.
+    /// Turns a null alternative into `nullable`, and a union of one alternative into that alternative.
     fn drop_null_alternative(&self, mut schema: Value) -> Value {
         let Some(key) = union_key(&schema) else { return schema };
         let is_null = |it: &Value| self.document.resolve(it).is_ok_and(is_only_null);
@@ -187,7 +187,7 @@ impl<'a> Composer<'a> {
         if !nulls.is_empty() || rest.iter().any(allows_null) {
             schema["nullable"] = true.into();
         }
-        // With a discriminator it is meant to grow, so it stays a union.
+        // A union with a discriminator is expected to grow, so it stays a union with one alternative.
         if rest.len() > 1 || (rest.len() == 1 && schema.get("discriminator").is_some()) {
             schema[key] = rest.into();
             return schema;
@@ -196,7 +196,7 @@ impl<'a> Composer<'a> {
         without(&schema, &[key])
     }
 
-    /// Properties beside a union go into each alternative.
+    /// Moves the properties beside a union into each of its alternatives.
     fn share_properties(&self, mut schema: Value, source: &Value) -> Value {
         for key in ["oneOf", "anyOf"] {
             let adds_a_shape = |it: &Value| {
@@ -205,7 +205,7 @@ impl<'a> Composer<'a> {
                     || (schema.get("type").is_none() && has_any(it, &["type"]))
             };
             if schema.get(key).is_some() && !list(&schema[key]).any(adds_a_shape) {
-                // It only says which fields go together. That is for the server to check.
+                // Such a union only says which fields go together, which the server checks.
                 schema["$oneOfThese"] = schema[key].clone();
                 schema = without(&schema, &[key]);
             }
@@ -229,7 +229,7 @@ impl<'a> Composer<'a> {
     }
 }
 
-/// A scalar `type` beside a union goes into each alternative that has none, and so does `format: decimal`.
+/// Copies a union's scalar `type` and `format: decimal` into each alternative that has none.
 fn share_scalar_type(mut schema: Value) -> Value {
     let Some(key) = union_key(&schema) else { return schema };
     let is_scalar =
@@ -251,7 +251,7 @@ fn share_scalar_type(mut schema: Value) -> Value {
     schema
 }
 
-/// Narrows `whole` by all that `part` says.
+/// Narrows `whole` by every constraint in `part`.
 fn join(whole: &mut Value, part: &Value) -> Result<()> {
     for (key, new) in members(part) {
         if is_limit(key) {

@@ -1,4 +1,4 @@
-//! The pass that makes one enum of a union of constants, which is how OpenAPI 3.1 describes each value.
+//! The pass that turns a union of constants, OpenAPI 3.1's way to document each value, into one enum.
 
 use serde_json::{Value, json};
 
@@ -7,13 +7,13 @@ use super::dialect::{is_any_text, is_only_null, respell, type_of_constants};
 use super::json::{list, members, only, overlaid, without};
 use super::schema::union_key;
 
-/// What an alternative may say beside its values.
+/// The keys, other than descriptive ones, that a constant alternative may have.
 const OF_A_CONSTANT: [&str; 6] =
     ["type", "enum", "nullable", "deprecated", "x-rust-name", "x-values"];
 
-/// Leaves one alternative for all the constants, if the others are only null and any text.
+/// Merges all the constants into one alternative, if the others are only null and any string.
 ///
-/// Beside anything else they stay variants, so that one more constant renames nothing.
+/// Beside any other alternative they stay variants, so that adding a constant renames nothing.
 pub(super) fn join_constants(mut schema: Value) -> Value {
     let Some(key) = union_key(&schema) else { return schema };
     let stays = |it: &Value| is_only_null(it) || (key == "anyOf" && is_any_text(it));
@@ -42,14 +42,14 @@ pub(super) fn join_constants(mut schema: Value) -> Value {
     schema
 }
 
-/// The alternative in its one spelling, if it only lists values. One that has a name of its own keeps it.
+/// Returns the alternative in canonical form, if it only lists values. A `$ref` keeps its named type.
 fn constant(alternative: &Value) -> Option<Value> {
     let schema = respell(alternative).ok()?;
     let says_no_more = members(&without(&without(&schema, &PROSE), &OF_A_CONSTANT)).count() == 0;
     (says_no_more && schema.get("enum").is_some()).then_some(schema)
 }
 
-/// The `x-values` of an alternative. What one with a single text says of itself, it says of that text.
+/// Returns an alternative's `x-values`. Its name and description go to its string, if it has only one.
 fn details(constant: &Value) -> Value {
     let Some([Value::String(text)]) = constant["enum"].as_array().map(Vec::as_slice) else {
         return constant["x-values"].clone();

@@ -1,4 +1,4 @@
-//! What the spec tells the runtime of the whole API: `x-conventions`.
+//! Reads `x-conventions`, the API-wide settings for the runtime.
 
 use serde_json::Value;
 
@@ -30,7 +30,7 @@ pub(super) fn read(source: &Value, findings: &mut Findings) -> Conventions {
     if !source["keyHexDigits"].is_null() && conventions.key_hex_digits.is_none() {
         keys.findings.problems.push("keyHexDigits: write a count".to_owned());
     }
-    // A key of an unknown shape has the empty environment, and must not pass for an unbilled one.
+    // An API key of unknown format has the empty environment, and must not be treated as unbilled.
     if conventions.unbilled_environment.as_deref() == Some("") {
         keys.findings.problems.push("unbilledEnvironment: give its name, or leave it out".into());
     }
@@ -67,7 +67,7 @@ fn key_formats(keys: &mut Keys) -> Vec<(String, String)> {
 }
 
 impl Api {
-    /// The conventions that the rest of the spec relies on, and that it lacks.
+    /// Returns a problem for each missing convention that the rest of the spec relies on.
     pub(super) fn missing_conventions(&self) -> Vec<String> {
         let mut problems = Vec::new();
         let has_codes = self.schemas.get(ERROR_CODE).is_some_and(is_enum)

@@ -1,6 +1,6 @@
-//! Passes that give one spelling to what OpenAPI 3.0 and 3.1 can say in several.
+//! Passes that give one canonical form to what OpenAPI 3.0 and 3.1 can express in several ways.
 //!
-//! Each looks at one schema, and not at those inside it.
+//! Each pass handles one schema, and not the schemas nested in it.
 
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
@@ -34,7 +34,7 @@ pub(super) fn respell(source: &Value) -> Result<Value> {
     Ok(schema)
 }
 
-/// A key with no value says nothing. That is how an overlay takes one out.
+/// Drops the keys whose value is null, which is how an overlay removes a key.
 fn without_blanks(schema: &Value) -> Value {
     let can_be_null = |key: &str| ["const", "default", "example", "type"].contains(&key);
     let kept = members(schema).filter(|(key, value)| !value.is_null() || can_be_null(key));
@@ -65,8 +65,8 @@ fn check_shape(schema: &Value) -> Result<()> {
     Ok(())
 }
 
-/// Refuses a fraction among the values of a text. `unquoted` has put back the spelling of each that
-/// stands beside `type: string` in a YAML file.
+/// Rejects a float among the values of a string enum, since its spelling may be lost. `unquoted`
+/// has already restored the spelling of those beside `type: string` in a YAML file.
 pub(super) fn check_spelling(schema: &Value) -> Result<()> {
     let allows = |kind| schema["type"] == kind || texts(&schema["type"]).any(|it| it == kind);
     let mut values = list(&schema["enum"]).chain(schema.get("const"));
@@ -118,7 +118,7 @@ fn list_of_types_as_union(schema: Value) -> Value {
     respelt
 }
 
-/// Whether null is all that a schema allows.
+/// Returns whether a schema allows only null.
 pub(super) fn is_only_null(schema: &Value) -> bool {
     schema["type"] == "null"
         || schema.get("type") == Some(&Value::Null)
@@ -126,7 +126,7 @@ pub(super) fn is_only_null(schema: &Value) -> bool {
         || schema.get("const") == Some(&Value::Null)
 }
 
-/// Whether it allows every text, and nothing else.
+/// Returns whether a schema allows every string, and nothing else.
 pub(super) fn is_any_text(schema: &Value) -> bool {
     without(schema, &PROSE) == json!({ "type": "string" })
 }
@@ -145,7 +145,7 @@ fn null_as_nullable(mut schema: Value) -> Value {
     if schema["nullable"] == true { schema } else { removed(schema, &["nullable"]) }
 }
 
-/// YAML reads an unquoted `1` or `true` as no string, whatever the type says.
+/// Converts a string enum's values to strings, since YAML parses an unquoted `1` or `true` otherwise.
 fn enum_as_strings(mut schema: Value) -> Value {
     let Some(values) = schema["enum"].as_array() else { return schema };
     let mut distinct = Vec::new();
@@ -173,7 +173,7 @@ fn encoding_as_format(mut schema: Value) -> Value {
     without(&schema, &["contentEncoding"])
 }
 
-/// In 3.0, `exclusiveMinimum` is a flag on `minimum`.
+/// Converts OpenAPI 3.0's exclusive bounds, which are flags on `minimum` and `maximum`, to numbers.
 fn exclusive_bounds_as_numbers(mut schema: Value) -> Value {
     for (exclusive, bound) in [("exclusiveMinimum", "minimum"), ("exclusiveMaximum", "maximum")] {
         if schema[exclusive] == true && schema[bound].is_number() {
@@ -186,12 +186,12 @@ fn exclusive_bounds_as_numbers(mut schema: Value) -> Value {
     schema
 }
 
-/// Sets aside, as `$ignored`, the keys that JSON Schema gives no effect on the schema's type.
+/// Moves the keys that have no effect on the schema's type in JSON Schema to `$ignored`.
 pub(super) fn keys_of_other_types(schema: Value) -> Value {
     let of_others: &[&str] = match text_of(&schema["type"]) {
         "" => &[],
         "object" => &["items", "prefixItems"],
-        // Specs often list the items' values on the list itself.
+        // Specs often put the items' `enum` on the array itself.
         "array" if is_enum(&schema) => &["enum", "properties", "required", "additionalProperties"],
         "array" => &["properties", "required", "additionalProperties"],
         _ => &["properties", "required", "additionalProperties", "items", "prefixItems"],
@@ -202,7 +202,7 @@ pub(super) fn keys_of_other_types(schema: Value) -> Value {
     overlaid(&without(&schema, of_others), &json!({ "$ignored": only(&schema, of_others) }))
 }
 
-/// The type of an `enum`'s values, if they are all texts, all numbers or all booleans.
+/// Returns the type of an `enum`'s values, if they are all strings, all numbers or all booleans.
 pub(super) fn type_of_constants(schema: &Value) -> Option<&'static str> {
     let values = schema["enum"].as_array().filter(|values| !values.is_empty())?;
     if values.iter().all(Value::is_string) {

@@ -1,4 +1,4 @@
-//! The pass that says which values of a union's discriminator stand for each alternative.
+//! The pass that determines which values of a union's discriminator select each alternative.
 
 use serde_json::{Value, json};
 
@@ -10,7 +10,7 @@ use super::subtypes::{inherited_discriminator, mapped_reference};
 use crate::model::Constant;
 
 impl Composer<'_> {
-    /// Notes on each alternative, as `$tags`, the values of the discriminator that stand for it.
+    /// Records on each alternative, as `$tags`, the values of the discriminator that select it.
     pub(super) fn tag_alternatives(&self, mut schema: Value) -> Value {
         if schema.get("discriminator").is_none()
             && let Some(inherited) = inherited_discriminator(self.document, &schema)
@@ -25,7 +25,7 @@ impl Composer<'_> {
         let mapping = &schema["discriminator"]["mapping"].clone();
         let tagged = alternatives(&schema).map(|alternative| {
             if alternative.get("$tags").is_some() {
-                // The parent's own are the mapping's keys, which are text whatever the tag is.
+                // The parent's own tags are keys of the mapping, so they are strings whatever the type.
                 let field =
                     self.expand(&schema["properties"][text_of(property)]).unwrap_or_default();
                 let tags = tags(alternative).filter_map(|tag| match tag {
@@ -46,7 +46,7 @@ impl Composer<'_> {
         let discriminator = without(&schema["discriminator"], &["mapping"]);
         (schema[key], schema["discriminator"]) = (tagged.collect(), discriminator);
         if !strays.is_empty() {
-            // A stray may be meant for one of these, which would then be sent with the wrong tag.
+            // A stray tag may be meant for an unmapped alternative, which would get a wrong tag.
             let is_mapped = |it: &Value| tags(it).any(|tag| mapping.get(as_text(tag)).is_some());
             if !alternatives(&schema).all(is_mapped) {
                 let problem =
@@ -58,7 +58,7 @@ impl Composer<'_> {
         schema
     }
 
-    /// Those of the mapping. Else its component's name, unless its own schema rules that out.
+    /// Returns an alternative's tags: the mapping's, or else its name unless its `enum` excludes it.
     fn tags_of(&self, alternative: &Value, property: &str, mapping: &Value) -> Vec<Value> {
         let reference = text_of(&alternative["$ref"]);
         let object = self.expand(alternative).unwrap_or_default();
@@ -67,12 +67,12 @@ impl Composer<'_> {
         let mapped: Vec<_> = mapped.filter_map(|(tag, _)| typed(tag, &field)).collect();
         let name = reference.rsplit('/').next().unwrap_or_default();
         if object.get("type").is_some_and(|kind| kind != "object") {
-            // Only an object has a tag. Any other alternative is told by its shape.
+            // Only an object has a tag. Any other alternative is recognized by its shape.
             Vec::new()
         } else if !mapped.is_empty() {
             mapped
         } else if union_key(&object).is_some() {
-            // Its own alternatives have the tags.
+            // In a nested union, the inner alternatives have the tags.
             Vec::new()
         } else if field.get("enum").is_some() && list(&field["enum"]).all(|it| it != name) {
             list(&field["enum"]).filter(|it| Constant::of(it).is_some()).cloned().collect()
@@ -82,7 +82,7 @@ impl Composer<'_> {
     }
 }
 
-/// A key of a mapping, as a value of the tag's own type. `None` if that type has no such value.
+/// Converts a key of the mapping to the tag field's type, or returns `None` if that is impossible.
 fn typed(tag: &str, field: &Value) -> Option<Value> {
     match text_of(&field["type"]) {
         "" | "string" => Some(tag.into()),
@@ -93,7 +93,7 @@ fn typed(tag: &str, field: &Value) -> Option<Value> {
 }
 
 impl Document {
-    /// A union as written, with the discriminator's values for each alternative as its `$tags`.
+    /// Returns a union as written, with each alternative's discriminator values as its `$tags`.
     pub(crate) fn tagged(&self, union: &Value) -> Value {
         Composer::new(self).tag_alternatives(union.clone())
     }

@@ -11,12 +11,12 @@ use super::json::{list, members, pointer_of, text_of};
 use super::overlay;
 use super::yaml::{self, Order};
 
-/// A spec with its other files joined to it, and its overlay applied.
+/// A spec with its other files bundled into it, and its overlay applied.
 #[derive(Clone, Debug, Default)]
 pub struct Document {
     pub(crate) root: Value,
     pub(crate) order: Order,
-    /// What it was read from, by the paths from the main file's folder.
+    /// The files that the spec was read from, relative to the main file's folder.
     pub(crate) files: Vec<PathBuf>,
 }
 
@@ -31,13 +31,13 @@ impl Document {
         Self::read(main, &read).with_context(|| path.display().to_string())
     }
 
-    /// Reads a spec that is one text, in YAML or JSON.
+    /// Parses a spec from a single YAML or JSON string.
     pub fn parse(text: &str) -> Result<Self> {
         let main = Path::new("spec");
         Self::read(main, &|file| Ok((file == main).then(|| text.to_owned())))
     }
 
-    /// It fails only if the files make no OpenAPI document at all.
+    /// Reads a spec through `read`. Fails only if the files do not form an OpenAPI document at all.
     pub fn read(main: &Path, read: &Read) -> Result<Self> {
         let mut order = Order::default();
         let (mut root, files) = bundle(main, read, &mut order)?;
@@ -50,7 +50,7 @@ impl Document {
         Ok(Self { root, order, files })
     }
 
-    /// What one `$ref` names.
+    /// Returns the direct target of a `$ref`.
     pub(crate) fn target(&self, reference: &str) -> Result<&Value> {
         let pointer = pointer_of(reference).with_context(|| {
             format!("$ref `{reference}` is not followed: refer to a local file by a relative path, or in an overlay by `#/`")
@@ -70,7 +70,7 @@ impl Document {
         Ok(value)
     }
 
-    /// What the `$ref`s in `value` name, then what theirs do, and so on.
+    /// Returns the targets of the `$ref`s in `value`, transitively.
     pub(crate) fn targets<'a>(&'a self, value: &'a Value) -> BTreeMap<&'a str, &'a Value> {
         let (mut found, mut pending) = (BTreeMap::new(), vec![value]);
         while let Some(value) = pending.pop() {

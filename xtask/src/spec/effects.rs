@@ -1,5 +1,5 @@
-//! What the spec tells the policy: whether an operation stores, how its result is fetched again,
-//! and what each error code shows.
+//! Reads the runtime's policy from the spec: whether an operation stores anything, how its result
+//! is fetched again, and what each error code means.
 
 use std::collections::BTreeMap;
 
@@ -38,19 +38,19 @@ impl Operation {
         }
     }
 
-    /// Whether it may store, and bill.
+    /// Returns whether the operation may store something, and so be billed.
     pub(crate) fn stores(&self) -> Result<bool> {
         Ok(self.effect()? != Effect::None)
     }
 
-    /// Its `replay` link as written, if it has one.
+    /// Returns the operation's `replay` link as written, if it has one.
     pub(crate) fn replay_link(&self) -> Option<&Value> {
         self.successes().find_map(|(_, response)| response["links"].get("replay"))
     }
 }
 
 impl Api {
-    /// Every value of `ErrorCode`.
+    /// Returns every value of `ErrorCode`, with its properties.
     pub(crate) fn error_codes(&self) -> BTreeMap<&str, CodeFacts> {
         let schema = self.schemas.get(ERROR_CODE).unwrap_or(&Value::Null);
         let codes = texts(&schema["enum"]);
@@ -109,7 +109,7 @@ impl Api {
         })
     }
 
-    /// The members that a runtime expression names in the operation's answer.
+    /// Returns the chain of response fields that an OpenAPI runtime expression refers to.
     fn members_of(&self, source: &Operation, expression: &Value) -> Result<Vec<Member>> {
         let pointer = text_of(expression).strip_prefix(FROM_BODY);
         let pointer =

@@ -1,4 +1,4 @@
-//! How each field of a form is written: its `encoding`.
+//! Reads a form's `encoding`, which says how each field is serialized.
 
 use serde_json::{Value, json};
 
@@ -11,8 +11,8 @@ use super::parameter::{QUERY_STYLES, read_style};
 use super::schema::{is_required, union_key};
 use super::vocabulary::Kind;
 
-/// For each field that is not written the usual way: a parameter's style, or one `contentType`.
-/// `form` is the schema, expanded.
+/// Returns a parameter style or one `contentType` for each field that does not use the default.
+/// `form` is the form's expanded schema.
 pub(super) fn read(
     source: &Value,
     form: &Value,
@@ -26,7 +26,7 @@ pub(super) fn read(
         if field["nullable"] == true {
             findings.note(format!("property `{name}`: a form has no null, so one is left out"));
         }
-        // This is where OpenAPI 3.1 gives a file's media type.
+        // OpenAPI 3.1 puts a file's media type in `contentMediaType`.
         let file = if field["type"] == "array" { expand(&field["items"]) } else { field };
         if let Some(media) = first_concrete(text_of(&file["contentMediaType"]))
             .filter(|_| is_file(&file, &source[name], normalizer.document))
@@ -66,8 +66,8 @@ pub(super) fn read(
     encodings
 }
 
-/// Whether a field of a multipart form, expanded, is a file. In OpenAPI 3.1 one with no type is, unless
-/// its `encoding` makes it JSON or gives it a style.
+/// Returns whether an expanded field of a multipart form is a file. In OpenAPI 3.1 a field with no
+/// type is a file, unless its `encoding` makes it JSON or gives it a style.
 pub(super) fn is_file(field: &Value, encoding: &Value, document: &Document) -> bool {
     let implies_a_type =
         ["type", "enum", "oneOf", "anyOf", "format", "pattern", "minimum", "maximum"];
@@ -78,12 +78,12 @@ pub(super) fn is_file(field: &Value, encoding: &Value, document: &Document) -> b
     field["format"] == "binary" || (is_3_1 && has_no_type && !is_written_otherwise)
 }
 
-/// Whether a field is written as a query's parameter is.
+/// Returns whether a field is serialized like a query parameter.
 fn has_a_style(encoding: &Value) -> bool {
     has_any(encoding, &["style", "explode", "allowReserved"])
 }
 
-/// The first in a list of media types that is no range.
+/// Returns the first media type in a comma-separated list that is not a range.
 fn first_concrete(offered: &str) -> Option<String> {
     offered.split(',').map(media::respell).find(|it| media::is_valid(it) && !it.contains('*'))
 }

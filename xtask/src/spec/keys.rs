@@ -1,5 +1,5 @@
-//! Accounting for every key. A reader takes each key out of an object as it uses it, and what is
-//! left over is reported. So a key that nobody has thought of is refused, and is never ignored.
+//! Tracks which keys of the spec were used. A reader takes each key out of an object as it uses it,
+//! and the rest are reported. An unforeseen key is therefore rejected, and never silently ignored.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
@@ -10,7 +10,7 @@ use super::json::members;
 use super::notes::Note;
 use super::vocabulary::Kind;
 
-/// The keys that need no code. Remarks are for a reader, and limits are for the server to check.
+/// The keys that need no code: annotations, which document, and limits, which the server checks.
 pub const REMARKS_AND_LIMITS: [&str; 2] = [
     "description summary title example examples externalDocs tags info xml default deprecated
      bearerFormat allowEmptyValue $comment $schema $vocabulary jsonSchemaDialect",
@@ -19,17 +19,17 @@ pub const REMARKS_AND_LIMITS: [&str; 2] = [
      propertyNames dependentRequired not if",
 ];
 
-/// What the reader has to say of a part of the spec. Each line starts with its place there.
+/// The problems and notes about a part of the spec. Each starts with its location in that part.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Findings {
-    /// To ignore one would put wrong bytes on the wire, or lose data.
+    /// The errors. Ignoring one would put wrong bytes on the wire, or lose data.
     pub(crate) problems: Vec<String>,
-    /// What was left out, and does no such harm.
+    /// Notes on omissions that do no such harm.
     pub(crate) notes: Vec<Note>,
 }
 
 impl Findings {
-    /// Adds those of a part that is at `place`.
+    /// Adds the findings of a nested part, each prefixed with `place`.
     pub(crate) fn add(&mut self, place: impl Display, part: Self) {
         self.problems.extend(part.problems.iter().map(|text| format!("{place}: {text}")));
         self.notes.extend(part.notes.into_iter().map(|note| note.at(&place)));
@@ -48,44 +48,44 @@ impl Findings {
         self.notes.extend(more.notes);
     }
 
-    /// The value, or else its error as a problem.
+    /// Returns the value of `result`, or records its error as a problem.
     pub(crate) fn ok<T>(&mut self, result: anyhow::Result<T>) -> Option<T> {
         result.map_err(|problem| self.problems.push(format!("{problem:#}"))).ok()
     }
 }
 
-/// The keys of one object that are not taken yet.
+/// The keys of one object that have not been taken yet.
 pub(super) struct Keys<'a> {
     left: BTreeMap<&'a str, &'a Value>,
     pub(super) findings: Findings,
 }
 
 impl<'a> Keys<'a> {
-    /// `spelling` has reported the keys that an object of this kind cannot have.
+    /// Tracks the keys that are valid for `kind`. `spelling` has already reported the others.
     pub(super) fn of(kind: Kind, object: &'a Value) -> Self {
         let known = members(object).filter(|(key, it)| kind.holds(key).is_some() && !it.is_null());
         let left = known.map(|(key, value)| (key.as_str(), value)).collect();
         Self { left, findings: Findings::default() }
     }
 
-    /// The key's value, or null.
+    /// Takes a key and returns its value, or null if it is absent.
     pub(super) fn take(&mut self, key: &str) -> &'a Value {
         self.take_if_given(key).unwrap_or(&Value::Null)
     }
 
-    /// The key's value. A null counts as not given.
+    /// Takes a key and returns its value. A null counts as absent.
     pub(super) fn take_if_given(&mut self, key: &str) -> Option<&'a Value> {
         self.left.remove(key)
     }
 
-    /// Takes a key that is not generated, and says what follows from that.
+    /// Takes a key that is not generated, and records a note with the consequence.
     pub(super) fn note(&mut self, key: &str, consequence: &str) {
         if self.left.remove(key).is_some() {
             self.findings.note(format!("`{key}` {consequence}"));
         }
     }
 
-    /// Takes a key that cannot be generated, and says what to do instead.
+    /// Takes a key that cannot be generated, and records a problem that says what to do instead.
     pub(super) fn refuse(&mut self, key: &str, cure: &str) {
         if self.left.remove(key).is_some() {
             self.findings.problems.push(format!("{key}: {cure}"));

@@ -1,7 +1,7 @@
-//! The keys that narrow a value without giving it a shape, and how those of several parts are joined.
+//! The keys that constrain a value without giving it a shape, and how they are merged.
 //!
-//! Of two bounds, the tighter holds. Of two other limits, such as two patterns, both do. The later
-//! then has the key, and the earlier ones are listed under that key in `$also`.
+//! Of two bounds, the tighter one applies. Two other limits, such as two patterns, both apply: the
+//! later one is stored under the key, and the earlier ones are listed under that key in `$also`.
 
 use serde_json::{Value, json};
 
@@ -12,7 +12,7 @@ pub(crate) const LOWER_BOUNDS: [&str; 5] =
 pub(crate) const UPPER_BOUNDS: [&str; 5] =
     ["maximum", "exclusiveMaximum", "maxLength", "maxItems", "maxProperties"];
 
-/// The limits that are no bounds. Those of one group have a meaning only together.
+/// The limits that are not bounds. The keys in one group are meaningful only together.
 pub(crate) const OTHER_LIMITS: [&[&str]; 15] = [
     &["contains", "minContains", "maxContains"],
     &["contentEncoding", "contentMediaType", "contentSchema"],
@@ -36,7 +36,7 @@ pub(super) fn is_limit(key: &str) -> bool {
     groups.any(|group| group.contains(&key))
 }
 
-/// `schema` with the keys of `remarks`. Its limits only narrow, and its other keys replace.
+/// Returns `schema` with the keys of `remarks`. Limits only narrow, and other keys replace.
 pub(super) fn with_remarks(schema: &Value, remarks: &Value) -> Value {
     let mut whole = schema.clone();
     for (key, value) in members(remarks) {
@@ -49,7 +49,7 @@ pub(super) fn with_remarks(schema: &Value, remarks: &Value) -> Value {
     whole
 }
 
-/// Adds one limit to those that `whole` has.
+/// Adds one limit to the limits of `whole`.
 pub(super) fn narrow(whole: &mut Value, key: &str, new: &Value) {
     if key == "$also" {
         for (key, values) in members(new) {

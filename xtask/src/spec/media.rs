@@ -1,17 +1,17 @@
-//! Media types, and how a body of each is written.
+//! Media types, and the body format that each implies.
 
 use serde_json::Value;
 
 use crate::model::Format;
 
-/// One spelling, such as `text/plain; charset=utf-8`.
+/// Returns a media type in canonical form, such as `text/plain; charset=utf-8`.
 pub(super) fn respell(media: &str) -> String {
     let mut parts = media.split(';').map(str::trim).filter(|part| !part.is_empty());
     let essence = parts.next().unwrap_or_default().to_lowercase();
     parts.fold(essence, |media, parameter| format!("{media}; {parameter}"))
 }
 
-/// A media type without its parameters.
+/// Returns a media type without its parameters.
 pub(super) fn essence(media: &str) -> &str {
     media.split(';').next().unwrap_or_default()
 }
@@ -26,14 +26,14 @@ pub(crate) fn is_json(media: &str) -> bool {
     essence(media).ends_with("/json") || essence(media).ends_with("+json")
 }
 
-/// Whether it can stand in a header.
+/// Returns whether a media type is well-formed enough to be sent in a header.
 pub(super) fn is_valid(media: &str) -> bool {
     let is_plain = media.chars().all(|c| c.is_ascii_graphic() || c == ' ');
     is_plain && essence(media).contains('/') && !essence(media).contains([' ', ','])
 }
 
 pub(super) fn format_of(media: &str, schema: &Value) -> Format {
-    // Rust's text is UTF-8, so text in any other encoding is bytes.
+    // Rust's strings are UTF-8, so text in any other encoding is treated as bytes.
     let is_utf8 = parameter(media, "charset").is_none_or(|it| it == "utf-8" || it == "utf8");
     let has_fields = schema.get("$ref").is_some() || schema["type"] == "object";
     match essence(media) {

@@ -1,13 +1,13 @@
-//! The spec, read into one normal form for the review of the wire, and from there into the generator's model.
+//! Reads the spec into one normal form for the API diff, and lowers that to the generator's model.
 //!
-//! It reads any valid OpenAPI 3.0 or 3.1 spec, also one that cannot be generated.
+//! Any valid OpenAPI 3.0 or 3.1 spec can be read, even one that cannot be generated.
 //!
-//! 1. `document` makes one JSON document of the files, by `yaml`, `bundle` and `overlay`.
-//! 2. `spelling` holds each key against the `vocabulary`.
+//! 1. `document` makes one JSON document from the files, using `yaml`, `bundle` and `overlay`.
+//! 2. `spelling` checks each key against the `vocabulary`.
 //! 3. `routes` and `webhooks` read the operations. They take each key as they use it, and `keys`
 //!    reports what is left.
-//! 4. A schema goes through `subtypes`, `dialect`, `compose` and `normalizer`. Then `account` takes its keys.
-//! 5. `refusals` takes out what cannot be generated, and `lower` makes the typed model of the rest.
+//! 4. A schema passes through `subtypes`, `dialect`, `compose`, `normalizer` and finally `account`.
+//! 5. `refusals` removes what cannot be generated, and `lower` builds the typed model from the rest.
 
 mod account;
 mod api;
@@ -83,11 +83,11 @@ use spelling::{Spelling, is_within};
 use vocabulary::{Kind, METHODS};
 pub(crate) use webhooks::Webhook;
 
-/// Where the spec is, from the project's root.
+/// The spec's path, relative to the project's root.
 pub const SPEC: &str = "openapi/poli-page.yaml";
 
-/// The handwritten methods of `Client`, and what generated code defines or calls beside its own.
-/// A name stays once it is here: taking it out would rename a released method.
+/// The handwritten methods of `Client`, and the other names that generated code defines or calls.
+/// Never remove a name from this list: that would rename a released method.
 const TAKEN_METHODS: &[&str] = &[
     "account",
     "assemble",
@@ -127,12 +127,12 @@ impl Api {
         Ok(Self::of(Document::open(&root.join(SPEC))?))
     }
 
-    /// Reads a spec that is one text, in YAML or JSON.
+    /// Parses a spec from a single YAML or JSON string.
     pub fn parse(text: &str) -> Result<Self> {
         Ok(Self::of(Document::parse(text)?))
     }
 
-    /// Brings a document to normal form.
+    /// Converts a document to normal form.
     #[must_use]
     pub fn of(mut document: Document) -> Self {
         let spelling = Spelling::of(&document.root);
@@ -143,7 +143,7 @@ impl Api {
         let unused = unused::components(keys.take("components"), &document.root);
         keys.findings.notes.extend(unused);
         let base_url = servers::base_url(keys.take("servers"), &mut keys.findings);
-        // Each operation that goes by it reports what there is to say.
+        // The findings are discarded here, since each operation that inherits `security` reports them.
         let usual_credentials =
             match security::read(keys.take("security"), &document, &mut Findings::default()) {
                 Credentials::None => Credentials::Bearer,
@@ -180,12 +180,12 @@ impl Api {
     }
 }
 
-/// The operations in order of their routes, and their callbacks.
+/// Returns the operations, sorted by route, and their callbacks.
 fn read_operations(
     mut found: Vec<routes::Found>,
     normalizer: &mut Normalizer,
 ) -> (Vec<Operation>, Vec<Webhook>) {
-    // An id is someone's choice, so those go first. Then the earlier in the file wins.
+    // An explicit `operationId` gets its name first. After that, the earlier in the file wins.
     let document = normalizer.document;
     found.sort_by_key(|it| (it.operation.id.is_empty(), it.operation.place_in(document)));
     let mut names = Names::snake(TAKEN_METHODS, "operation");
@@ -204,14 +204,14 @@ fn read_operations(
     (operations, callbacks)
 }
 
-/// Moves each misspelling from the document's `findings` to the operations that lead to it.
+/// Moves each misspelling from the document's `findings` to the operations that can reach it.
 fn blame(spelling: &Spelling, operations: &mut [Operation], findings: &mut Findings) {
     for (problem, reach) in spelling.reach_of_problems() {
         for operation in operations.iter_mut() {
             let path = pointer_to("/paths", &operation.path);
             let [own, shared] =
                 [&operation.method.to_lowercase(), "parameters"].map(|key| pointer_to(&path, key));
-            // A path that is a `$ref` stands for all its operations. A misspelt method spoils none.
+            // A path that is a `$ref` affects all its operations. A misspelt method affects none.
             let is_reference = reach.len() > 1 && reach.contains(path.as_str());
             if is_reference || reach.iter().any(|at| is_within(at, &own) || is_within(at, &shared))
             {

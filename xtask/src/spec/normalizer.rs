@@ -1,6 +1,6 @@
-//! Brings schemas to normal form: structs, enums and unions get names, and mere aliases lose theirs.
+//! Converts schemas to normal form: structs, enums and unions get names, and aliases are inlined.
 //!
-//! It never fails. A schema that it cannot read becomes `{"$problem": …}`, so that one run finds
+//! This never fails. A schema that cannot be read becomes `{"$problem": …}`, so that one run finds
 //! every problem, and the rest of the spec can still be used.
 
 use std::collections::BTreeMap;
@@ -42,10 +42,10 @@ const TAKEN_TYPES: &[&str] = &[
     "Vec",
 ];
 
-/// These are about one use of a type, and not about the type.
+/// The keys that describe one use of a type, and not the type itself.
 const OF_THE_USE: [&str; 6] = ["nullable", "readOnly", "writeOnly", "$tags", "$anyText", "default"];
 
-/// These are about a field, and mean nothing on any other schema. They move into its `$field`.
+/// The keys that are meaningful only on a field. They are moved into the field's `$field`.
 const OF_THE_FIELD: [&str; 2] = ["x-empty-is-absent", "x-formerly"];
 
 const MAX_DEPTH: usize = 100;
@@ -59,13 +59,13 @@ pub(super) struct Normalizer<'a> {
     written_alternatives: BTreeMap<String, Vec<Value>>,
     /// The name of each `$ref`'s type.
     referenced: BTreeMap<String, String>,
-    /// What each such `$ref` becomes. A large type is then simplified once, and not at each use.
+    /// The normal form of each `$ref` to a named type, cached so that a large type is simplified once.
     uses: BTreeMap<String, Value>,
-    /// The referenced types that are still to define.
+    /// The referenced types that have yet to be defined.
     pending: Vec<(String, Value)>,
-    /// The name of each inline type, by the name that it asked for and its text.
+    /// The name of each inline type, keyed by its preferred name and its JSON text.
     inline: BTreeMap<(String, String), String>,
-    /// The inline types being defined, and the aliases being followed. Either may contain itself.
+    /// The inline types being defined and (below) the aliases being followed, for detecting recursion.
     defining: Vec<(Value, String)>,
     following: Vec<String>,
     depth: usize,
@@ -98,7 +98,7 @@ impl<'a> Normalizer<'a> {
             depth: 0,
             steps: 0,
         };
-        // Components have the first pick of names.
+        // Components are named first, so that they win any collision.
         let mut components: Vec<_> = members(&document.root["components"]["schemas"]).collect();
         components.sort_by_key(|(name, _)| document.order.of(name));
         for (name, source) in components {
@@ -110,7 +110,7 @@ impl<'a> Normalizer<'a> {
         this
     }
 
-    /// The named types, and the alternatives of each union as they were before this step.
+    /// Returns the named types, and the alternatives of each union as they were before normalization.
     pub(super) fn finish(mut self) -> (BTreeMap<String, Value>, BTreeMap<String, Vec<Value>>) {
         self.define_pending();
         (self.schemas, self.written_alternatives)
@@ -123,7 +123,7 @@ impl<'a> Normalizer<'a> {
         }
     }
 
-    /// Normalizes a schema at its place of use. `name` is for the type, should it need one.
+    /// Normalizes a schema at its place of use. `name` names its type, if it needs one.
     pub(super) fn schema(&mut self, source: &Value, name: &str) -> Value {
         self.member(source, chosen_name(source).unwrap_or(name))
     }
@@ -137,7 +137,7 @@ impl<'a> Normalizer<'a> {
         overlaid(&schema, &json!({ "$field": only(source, &OF_THE_FIELD) }))
     }
 
-    /// As [`schema`](Self::schema), where `x-rust-name` names a field or a variant, and not the type.
+    /// Works like [`schema`](Self::schema), but leaves `x-rust-name` to name a field or a variant.
     fn member(&mut self, source: &Value, name: &str) -> Value {
         (self.depth, self.steps) = (self.depth + 1, self.steps + 1);
         let schema = self.try_schema(source, name);
@@ -191,7 +191,7 @@ impl<'a> Normalizer<'a> {
             return Ok(normal);
         }
         if self.following.iter().any(|other| other == reference) {
-            // A list or a map of itself has no type of its own to end on.
+            // A list or a map of itself has no named type to end the recursion, so it ends as any JSON.
             return Ok(json!({}));
         }
         self.following.push(reference.to_owned());
@@ -200,7 +200,7 @@ impl<'a> Normalizer<'a> {
         Ok(without(&schema, &["x-rust-name"]))
     }
 
-    /// The name of a referenced schema's type, if it has one.
+    /// Returns the name of a referenced schema's type, if it has one.
     fn name_of(&mut self, reference: &str, schema: &Value) -> Option<String> {
         if let Some(name) = self.referenced.get(reference) {
             return Some(name.clone());
@@ -217,7 +217,7 @@ impl<'a> Normalizer<'a> {
         Some(name)
     }
 
-    /// `source` with the schemas inside it normalized.
+    /// Returns `source` with its nested schemas normalized.
     fn contents(&mut self, source: &Value, name: &str) -> Value {
         let mut schema = without(source, &["$defs", "definitions", "$schema"]);
         if source.get("properties").is_some() {
@@ -230,7 +230,7 @@ impl<'a> Normalizer<'a> {
             schema["properties"][field] = self.field(property, name, field);
         }
         if source["type"] == "array" {
-            // Each place of a tuple has a type of its own, so its elements are any JSON.
+            // Each position in a tuple has its own type, so the elements are treated as any JSON.
             let is_tuple = source.get("prefixItems").is_some() || source["items"].is_array();
             let items = if is_tuple { &Value::Null } else { &source["items"] };
             schema["items"] = self.schema(items, &format!("{name} item"));
@@ -254,7 +254,7 @@ impl<'a> Normalizer<'a> {
         if let Some(key) = union_key(source) {
             let variants = list(&source[key]).enumerate().map(|(index, variant)| {
                 let label = self.tag_of(variant).unwrap_or_else(|| format!("variant{index}"));
-                // A parent is one of its own alternatives.
+                // A parent can be one of its own alternatives, which is then named `base`.
                 let label = if self.names.wanted(&label, None) == name { "base" } else { &label };
                 self.member(variant, &format!("{name} {label}"))
             });
@@ -265,7 +265,7 @@ impl<'a> Normalizer<'a> {
         schema
     }
 
-    /// The one value that tells an alternative from the others. A name made of it outlasts a new order.
+    /// Returns the value that identifies an alternative, for a name that survives reordering.
     fn tag_of(&self, variant: &Value) -> Option<String> {
         let text = tags(variant).filter_map(Value::as_str).find(|tag| !tag.is_empty());
         if let Some(tag) = text {
@@ -279,7 +279,7 @@ impl<'a> Normalizer<'a> {
                 _ => None,
             }
         });
-        // A text says most. Any other value needs its field, as in `ok false`.
+        // A string makes the best name. Any other value needs its field's name, as in `ok false`.
         let (name, value) =
             constants.min_by_key(|(_, value)| !matches!(value, Constant::Text(_)))?;
         Some(match value {
@@ -289,8 +289,8 @@ impl<'a> Normalizer<'a> {
     }
 }
 
-/// What an object may hold beyond its properties. Where that depends on a member's name, or on a
-/// condition, it is any JSON. So it is with a discriminator whose subtypes the spec lacks.
+/// Returns the schema of an object's additional properties. They are any JSON if they depend on a
+/// member's name or on a condition, or if the spec lacks the subtypes of a discriminator.
 fn further_members(object: &Value) -> Value {
     let (declared, unevaluated) =
         (&object["additionalProperties"], &object["unevaluatedProperties"]);

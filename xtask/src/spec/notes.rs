@@ -1,15 +1,15 @@
-//! What the generator leaves out or does in its own way, and how many such notes are told in few lines.
+//! Notes on what the generator omits or handles in its own way, and how similar notes are grouped.
 
 use std::collections::BTreeSet;
 use std::fmt;
 
-/// How many other names a folded note lists.
+/// The maximum number of other names that a group of notes lists.
 const MAX_NAMES: usize = 5;
 
-/// One remark on a part of the spec. `Display` gives it with its place.
+/// A remark on a part of the spec. `Display` prints it with its location.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Note {
-    /// From the outside in, with `: ` after each step.
+    /// The location, outermost part first, with `: ` after each part.
     place: String,
     text: String,
 }
@@ -19,18 +19,18 @@ impl Note {
         Self { place: String::new(), text: text.into() }
     }
 
-    /// The same note, as told of a part that is at `place`.
+    /// Returns the note with `place` prepended to its location.
     pub(super) fn at(mut self, place: impl fmt::Display) -> Self {
         self.place = format!("{place}: {}", self.place);
         self
     }
 
-    /// The pieces of its text. Every second one is a name or a value in quotes.
+    /// Splits the text at quotes and backticks, so that every second piece is a quoted name or value.
     fn pieces(&self) -> impl Iterator<Item = &str> {
         self.text.split(['`', '"'])
     }
 
-    /// One line for each kind of note: its first, and how many more there are.
+    /// Returns one line for each kind of note: the first such note, and how many more there are.
     pub fn folded(notes: &[Self]) -> Vec<String> {
         let mut kinds: Vec<(String, Vec<&Self>)> = Vec::new();
         for note in notes {

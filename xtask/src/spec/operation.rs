@@ -1,4 +1,4 @@
-//! One operation in normal form, and the questions that can be asked of it.
+//! An operation in normal form, and its accessors.
 
 use std::collections::BTreeMap;
 
@@ -11,24 +11,24 @@ use super::keys::Findings;
 use super::schema::is_required;
 use crate::model::{self, Credentials, is_success};
 
-/// The request headers that are never the caller's to give.
+/// The request headers that are never exposed to the caller as parameters.
 const OWN_HEADERS: [&str; 6] =
     ["accept", "authorization", "content-length", "host", "transfer-encoding", "user-agent"];
 
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Operation {
-    /// As written, or empty.
+    /// The `operationId` as written, or an empty string.
     pub(crate) id: String,
     /// The name of its method on `Client`.
     pub(crate) name: String,
-    /// In upper case.
+    /// The HTTP method, in upper case.
     pub(crate) method: String,
-    /// With any fixed query.
+    /// The path template, including any fixed query string.
     pub(crate) path: String,
     pub(crate) parameters: Vec<Value>,
     pub(crate) body: Option<Value>,
     pub(crate) responses: BTreeMap<String, Value>,
-    /// The name of its answer's enum, if its successes have different bodies.
+    /// The name of the response enum, if the successful responses have different bodies.
     pub(crate) answer_enum: Option<String>,
     /// The operation object without the parts above.
     pub(crate) rest: Value,
@@ -41,27 +41,27 @@ impl Operation {
         format!("{} {}", self.method, self.path)
     }
 
-    /// The route as the server sees it: what a path parameter is called makes no difference there.
+    /// Returns the route without the names of its path parameters, which the server never sees.
     pub(crate) fn wire_route(&self) -> String {
         format!("{} {}", self.method, model::without_placeholder_names(&self.path))
     }
 
-    /// The names between braces in the path, in order.
+    /// Returns the names between braces in the path, in order.
     pub(crate) fn placeholders(&self) -> impl Iterator<Item = &str> {
         model::placeholders(&self.path)
     }
 
-    /// Where it stands in the spec's files.
+    /// Returns the operation's position in the spec's files.
     pub(super) fn place_in(&self, document: &Document) -> usize {
         document.order.of(if self.id.is_empty() { &self.path } else { &self.id })
     }
 
-    /// The parameters that the caller gives.
+    /// Returns the parameters that the caller supplies.
     pub(crate) fn arguments(&self) -> impl Iterator<Item = &Value> {
         self.parameters.iter().filter(|parameter| !self.sets_itself(parameter))
     }
 
-    /// Whether a parameter is a header that the SDK sets.
+    /// Returns whether a parameter is a header that the SDK sets.
     pub(crate) fn sets_itself(&self, parameter: &Value) -> bool {
         let name = text_of(&parameter["name"]).to_lowercase();
         let has_key = ["POST", "PATCH"].contains(&self.method.as_str())
@@ -77,7 +77,7 @@ impl Operation {
         parameter["in"] == "header" && is_own
     }
 
-    /// The 2xx answers, each with its status.
+    /// Returns the 2xx responses, each with its status.
     pub(crate) fn successes(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.responses.iter().filter(|(status, _)| is_success(status))
     }
@@ -90,35 +90,35 @@ impl Operation {
         self.body.as_ref().is_some_and(is_required)
     }
 
-    /// The body that all its successes have.
+    /// Returns the body that all the successful responses share, if there is one.
     pub(crate) fn answer(&self) -> Option<Body<'_>> {
         let (_, first) = self.successes().next().filter(|_| self.answer_enum.is_none())?;
         Body::of_answer(first)
     }
 
-    /// The schemas of what users send.
+    /// Returns the schemas of the values that users send.
     pub(crate) fn inputs(&self) -> impl Iterator<Item = &Value> {
         let body = self.request().and_then(|body| body.typed());
         self.arguments().map(|parameter| &parameter["schema"]).chain(body)
     }
 
-    /// The schemas of what users get back from a call that succeeds.
+    /// Returns the schemas of the successful responses' bodies.
     pub(crate) fn outputs(&self) -> impl Iterator<Item = &Value> {
         self.successes().filter_map(|(_, answer)| Body::of_answer(answer)?.typed())
     }
 
-    /// The schema of each other answer that has one.
+    /// Returns the schemas of the unsuccessful responses' bodies.
     pub(crate) fn errors(&self) -> impl Iterator<Item = &Value> {
         let errors = self.responses.iter().filter(|(status, _)| !is_success(status));
         errors.filter_map(|(_, answer)| Body::of_answer(answer)?.typed())
     }
 
-    /// The headers of all its answers, each with its name.
+    /// Returns the headers of all the responses, each with its name.
     pub(crate) fn headers(&self) -> impl Iterator<Item = (&String, &Value)> {
         self.responses.values().flat_map(|answer| members(&answer["headers"]))
     }
 
-    /// All the schemas that become Rust types.
+    /// Returns all the schemas that become Rust types.
     pub(crate) fn schemas(&self) -> impl Iterator<Item = &Value> {
         let headers = self.headers().map(|(_, header)| &header["schema"]);
         self.inputs().chain(self.outputs()).chain(self.errors()).chain(headers)

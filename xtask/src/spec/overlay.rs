@@ -1,4 +1,4 @@
-//! Applies an OpenAPI Overlay, so that our extensions and corrections outlive a new spec.
+//! Applies an OpenAPI Overlay, so that our extensions and corrections survive an update of the spec.
 
 use std::path::{Path, PathBuf};
 
@@ -12,13 +12,13 @@ use serde_json::Value;
 
 use super::json::{list, members, text_of};
 
-/// The overlay of `api.yaml`, or of `api.json`, is `api.overlay.yaml` beside it.
+/// Returns the overlay's path: `api.overlay.yaml` for `api.yaml` or `api.json`, in the same folder.
 pub(crate) fn overlay_of(spec: &Path) -> PathBuf {
     spec.with_extension("overlay.yaml")
 }
 
 pub(super) fn apply(overlay: Value, spec: &mut Value) -> Result<()> {
-    // The crate passes over a key that it doesn't know.
+    // The keys are checked here because `roas_overlay` silently ignores unknown ones.
     expect_keys(&overlay, "the overlay", &["overlay", "info", "extends", "actions"])?;
     let is_first_version = text_of(&overlay["overlay"]).starts_with("1.0");
     let keys = ["target", "description", "update", "remove", "copy"];

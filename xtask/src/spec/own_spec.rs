@@ -1,9 +1,9 @@
-//! What the SDK's handwritten parts need of its own spec, beyond what any spec must be.
+//! The extra requirements that the SDK's handwritten code places on this API's own spec.
 
 use super::{Api, is_enum};
 use crate::model::{Credentials, ERROR_CODE};
 
-/// Whether a spec is this API's, such as one that the vendor has published.
+/// Returns whether a spec describes this API, as one that the vendor has published would.
 pub(crate) fn is_ours(api: &Api) -> bool {
     api.operations.iter().any(|operation| operation.route() == "POST /v1/render")
 }

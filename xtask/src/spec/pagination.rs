@@ -1,4 +1,4 @@
-//! How the pages of a list follow each other: `x-pagination`.
+//! Reads `x-pagination`, which says how a list is paginated.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
@@ -45,7 +45,7 @@ impl Api {
                     ["string", "integer"].contains(&kind),
                     "`next` must name a string or an integer in the answer, or write `by: page` or `by: offset`"
                 );
-                // Such a number is most often the page's own, and would fetch that page again.
+                // An integer is usually the current page's number, which would fetch that page again.
                 ensure!(
                     said.is_some() || kind == "string" || next.to_lowercase().contains("next"),
                     "write `by: page` or `by: offset`, or `by: cursor` if `{next}` is that of the next page"

@@ -1,7 +1,7 @@
-//! Parameters, and the headers of answers, in normal form.
+//! Converts parameters and response headers to normal form.
 //!
-//! Each has a `schema`, and its `style` and `explode` spelt out. One whose `content` is JSON has the
-//! style `json`.
+//! Each gets a `schema`, and an explicit `style` and `explode`. One whose `content` is JSON gets
+//! the style `json`.
 
 use anyhow::{Context, Result, bail};
 use serde_json::{Value, json};
@@ -12,11 +12,11 @@ use super::media;
 use super::normalizer::Normalizer;
 use super::vocabulary::Kind;
 
-/// The default comes first.
+/// The styles of a query parameter, with the default first.
 pub(super) const QUERY_STYLES: [&str; 4] =
     ["form", "spaceDelimited", "pipeDelimited", "deepObject"];
 
-/// `owner` is for the name of its type, should it need one.
+/// Normalizes a parameter. `owner` is the prefix of its type's name, if it needs one.
 pub(super) fn read(
     source: &Value,
     owner: &str,
@@ -67,7 +67,7 @@ pub(super) fn read_header(
         keys.findings.note("an object in a header is not generated: it is read as text");
         normal["schema"] = json!({ "type": "string" });
     }
-    // Each header is read as an `Option`, so that no paid answer is lost for want of one.
+    // Each header is read as an `Option`, so that a missing one never loses a paid response.
     keys.take("required");
     keys.take("x-rust-name");
     keys.note("allowReserved", "has no effect outside a query");

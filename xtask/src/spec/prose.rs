@@ -1,10 +1,10 @@
-//! The keys of a spec that only describe it.
+//! The keys of a spec that are only documentation.
 
 use serde_json::Value;
 
 use super::json::{members, without};
 
-/// Keys that only describe. Changing them changes nothing but the docs.
+/// The descriptive keys. Changing them changes nothing but the docs.
 pub(crate) const PROSE: [&str; 9] = [
     "description",
     "summary",
@@ -17,12 +17,12 @@ pub(crate) const PROSE: [&str; 9] = [
     "$comment",
 ];
 
-/// `value` without all that only describes, at any depth.
+/// Returns `value` without its descriptive keys, at any depth.
 pub(crate) fn without_prose(value: &Value) -> Value {
     match value {
         Value::Object(_) => members(&without(value, &PROSE))
             .map(|(key, value)| match key.as_str() {
-                // The keys of these are names, and a field may well be called "description".
+                // The keys of these maps are names, and a field may well be called "description".
                 "properties" | "x-values" | "patternProperties" | "dependentSchemas" | "$defs"
                 | "definitions" | "schemas" | "headers" | "encoding" | "variables" => (
                     key.clone(),

@@ -1,5 +1,5 @@
-//! What cannot be generated, each with its place in the spec and what to write instead. Also the
-//! notes on what is left out of the rest.
+//! Finds what cannot be generated, and reports its location in the spec and what to write instead.
+//! Also collects the notes on what is omitted from the rest.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -17,14 +17,14 @@ use crate::names::Names;
 /// An operation that cannot be generated.
 #[derive(Debug)]
 pub struct Refusal {
-    /// Its method and path.
+    /// The operation's method and path.
     pub route: String,
-    /// Why not. Each names a place and a cure.
+    /// The reasons, each with a location and a fix.
     pub reasons: Vec<String>,
 }
 
 impl Refusal {
-    /// Each reason with its place. A component's is the same, however many operations lead to it.
+    /// Returns each reason with its location. A component's omits the route, so that duplicates merge.
     pub(crate) fn problems(&self) -> impl Iterator<Item = String> {
         self.reasons.iter().map(|it| {
             if it.starts_with("components.") { it.clone() } else { format!("{}: {it}", self.route) }
@@ -33,12 +33,12 @@ impl Refusal {
 }
 
 impl Api {
-    /// The part that can be generated, and why the other operations cannot. Its `findings` have all
-    /// else that there is to say.
+    /// Returns the part of the API that can be generated, and why the other operations cannot. The
+    /// returned API's `findings` contain all other problems and notes.
     pub(crate) fn sift(&self) -> (Self, Vec<Refusal>) {
         let types = Types::of(self);
         let (mut kept, mut refusals) = (self.clone(), Vec::new());
-        // Leaving one out can break another's `replay` link, so this goes on until none falls.
+        // Removing an operation can break another's `replay` link, so this repeats until none fails.
         loop {
             let first_of_route =
                 kept.operations.iter().rev().map(|it| (it.wire_route(), it)).collect();
@@ -77,10 +77,10 @@ impl Api {
     }
 }
 
-/// By the route as the server sees it.
+/// The first operation for each route, keyed by the route without its parameters' names.
 type FirstOfRoute<'a> = BTreeMap<String, &'a Operation>;
 
-/// What there is to say of each named type.
+/// The findings for each named type.
 struct Types<'a>(BTreeMap<&'a str, Findings>);
 
 impl<'a> Types<'a> {
@@ -95,7 +95,7 @@ impl<'a> Types<'a> {
         Self(each.collect())
     }
 
-    /// The problems of the types that `roots` lead to.
+    /// Returns the problems of the types that are reachable from `roots`.
     fn problems<'b>(&self, api: &'b Api, roots: impl Iterator<Item = &'b Value>) -> Vec<String> {
         if self.0.values().all(|findings| findings.problems.is_empty()) {
             return Vec::new();
@@ -105,7 +105,7 @@ impl<'a> Types<'a> {
 }
 
 fn check_alternatives(api: &Api, name: &str) -> Result<()> {
-    // Reading it would try itself for ever.
+    // Deserializing a union that is its own alternative would recurse forever.
     let (mut pending, mut seen) = (vec![name], BTreeSet::new());
     while let Some(next) = pending.pop() {
         pending.extend(
@@ -184,7 +184,7 @@ fn of_operation(
     findings
 }
 
-/// The schema of text or of bytes is not generated. It must be one that can be read, all the same.
+/// Checks a body's schema. That of text or bytes is not generated, but must still be readable.
 fn of_body(body: Body) -> Findings {
     match body.typed() {
         Some(schema) => account(schema, ""),
@@ -236,7 +236,7 @@ fn parameter(api: &Api, source: &Value) -> Result<()> {
         source["in"] != "path" || !is_secret(&source["schema"]),
         "a secret cannot be in a path, which logs show: move it to a header or a query"
     );
-    // No other method of a call takes what a setter of its name would.
+    // Only this method of `Call` accepts the same argument as a setter, so a mix-up would compile.
     let setter = Names::snake(&[], "").wanted(text_of(&source["name"]), chosen_name(source));
     ensure!(
         is_required(source) || setter != "idempotency_key",

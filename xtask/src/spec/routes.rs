@@ -14,11 +14,11 @@ use super::webhooks::{self, Webhook};
 use super::{parameter, security, servers};
 use crate::model::{Credentials, is_success};
 
-/// An operation with only its route and its id, and what it is read from.
+/// An operation with only its route and its id filled in, and the JSON that it is read from.
 pub(super) struct Found<'a> {
     pub(super) operation: Operation,
     pub(super) source: &'a Value,
-    /// Its path's.
+    /// The `parameters` of the path item. `servers` also comes from the path item.
     parameters: &'a Value,
     servers: &'a Value,
 }
@@ -49,12 +49,12 @@ pub(super) fn find<'a>(
 }
 
 impl Found<'_> {
-    /// Fills in all but the names, and gives the operation's callbacks too.
+    /// Fills in everything but the names, and returns the operation with its callbacks.
     pub(super) fn read(self, normalizer: &mut Normalizer) -> (Operation, Vec<Webhook>) {
         let Self { mut operation, source, parameters, servers } = self;
         let (document, name) = (normalizer.document, operation.name.clone());
         let mut keys = Keys::of(Kind::Operation, source);
-        // These have named it. `effects` and `pagination` read the last two from `rest`.
+        // The first two keys named the operation. `effects` and `pagination` find the others in `rest`.
         for key in ["operationId", "x-rust-name", "x-effect", "x-pagination"] {
             keys.take(key);
         }
@@ -101,7 +101,7 @@ impl Found<'_> {
 }
 
 impl Operation {
-    /// The operation's own parameter overrides the path's. A header is the same in any letter case.
+    /// Adds a parameter, replacing the path item's of the same name. Header names ignore case.
     fn set_parameter(&mut self, parameter: Value) {
         let (place, name) = (&parameter["in"], text_of(&parameter["name"]));
         let is_its_name = |other: &str| {
@@ -125,7 +125,7 @@ impl Operation {
                 .iter()
                 .any(|it| it["in"] == "header" && text_of(&it["name"]).eq_ignore_ascii_case(name))
         };
-        // OpenAPI says to ignore such a parameter, but it is how some specs ask for the key.
+        // OpenAPI says to ignore an `Authorization` parameter, but some specs ask for the key that way.
         if self.credentials == Credentials::None && has_header(self, "authorization") {
             self.credentials = Credentials::Bearer;
         }

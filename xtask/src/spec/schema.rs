@@ -1,4 +1,4 @@
-//! The questions that can be asked of a schema in normal form.
+//! Accessors and predicates for a schema in normal form.
 
 use serde_json::Value;
 
@@ -6,7 +6,7 @@ use super::json::{has_any, list, members, text_of, texts};
 
 pub(super) const PREFIX: &str = "#/components/schemas/";
 
-/// Whether a component has both the name and the shape of a handwritten type.
+/// Returns whether a component has both the name and the shape of a handwritten type.
 pub(super) fn is_handwritten(name: &str, schema: &Value) -> bool {
     let is_flat = |it: &Value| ["string", "number", "boolean"].contains(&text_of(&it["type"]));
     let has_shape = match name {
@@ -18,7 +18,7 @@ pub(super) fn is_handwritten(name: &str, schema: &Value) -> bool {
     has_shape && !has_any(schema, &["properties", "enum"])
 }
 
-/// The name of the type that a schema refers to.
+/// Returns the name of the type that a schema refers to.
 pub(crate) fn named(schema: &Value) -> Option<&str> {
     schema["$ref"].as_str()?.strip_prefix(PREFIX)
 }
@@ -27,37 +27,37 @@ pub(crate) fn is_nullable(schema: &Value) -> bool {
     schema["nullable"] == true
 }
 
-/// Whether a field takes null, an empty list and an empty map for left out.
+/// Returns whether a field treats null, an empty list and an empty map as absent.
 pub(crate) fn empty_is_absent(field: &Value) -> bool {
     field["$field"]["x-empty-is-absent"] == true
 }
 
-/// The name that a field had on the wire, and is still read by.
+/// Returns a field's previous wire name, which is still accepted when deserializing.
 pub(crate) fn formerly(field: &Value) -> Option<&str> {
     field["$field"]["x-formerly"].as_str()
 }
 
-/// Whether it is marked as a secret. `account` refuses that on all but plain text.
+/// Returns whether a schema is marked as a secret. `account` allows that only on plain strings.
 pub(crate) fn is_secret(schema: &Value) -> bool {
     has_format(schema, "password") || schema["x-secret"] == true
 }
 
-/// Whether any of the parts that it was joined from has this format.
+/// Returns whether a schema, or any part that it was merged from, has this format.
 pub(crate) fn has_format(schema: &Value, format: &str) -> bool {
     schema["format"] == format || texts(&schema["$also"]["format"]).any(|it| it == format)
 }
 
-/// Whether its Rust type is any JSON.
+/// Returns whether a schema's Rust type is an arbitrary JSON value.
 pub(crate) fn is_any(schema: &Value) -> bool {
     !has_any(schema, &["$ref", "type"])
 }
 
-/// Whether it becomes an enum in Rust. One of numbers stays a number.
+/// Returns whether a schema becomes a Rust enum. An `enum` of numbers stays a number.
 pub(crate) fn is_enum(schema: &Value) -> bool {
     texts(&schema["enum"]).next().is_some() && list(&schema["enum"]).all(Value::is_string)
 }
 
-/// The required properties, in the spec's order.
+/// Returns the required properties, in the spec's order.
 pub(crate) fn required(schema: &Value) -> impl Iterator<Item = &str> {
     texts(&schema["required"])
 }
@@ -66,22 +66,22 @@ pub(crate) fn requires(schema: &Value, field: &str) -> bool {
     required(schema).any(|name| name == field)
 }
 
-/// The key that makes a schema a union.
+/// Returns the key that makes a schema a union, if it has one.
 pub(crate) fn union_key(schema: &Value) -> Option<&'static str> {
     ["oneOf", "anyOf"].into_iter().find(|key| schema.get(key).is_some())
 }
 
-/// The schemas that a union allows.
+/// Returns the schemas that a union allows.
 pub(crate) fn alternatives(schema: &Value) -> impl Iterator<Item = &Value> {
     union_key(schema).into_iter().flat_map(|key| list(&schema[key]))
 }
 
-/// The values of a discriminator that stand for an alternative.
+/// Returns the values of the discriminator that select an alternative.
 pub(crate) fn tags(alternative: &Value) -> impl Iterator<Item = &Value> {
     list(&alternative["$tags"])
 }
 
-/// The schemas directly inside a schema.
+/// Returns the schemas directly inside a schema.
 pub(crate) fn children(schema: &Value) -> impl Iterator<Item = &Value> {
     let elements = [&schema["items"], &schema["additionalProperties"]]
         .into_iter()
@@ -92,7 +92,7 @@ pub(crate) fn children(schema: &Value) -> impl Iterator<Item = &Value> {
         .chain(elements)
 }
 
-/// The format, where it picks a Rust type.
+/// Returns the format that selects the Rust type of an integer or a date.
 pub(crate) fn rust_format(source: &Value) -> Option<&str> {
     let minimum = source["minimum"].as_f64().or(source["exclusiveMinimum"].as_f64());
     let is_unsigned = minimum.is_some_and(|minimum| minimum >= 0.0);
@@ -105,12 +105,12 @@ pub(crate) fn rust_format(source: &Value) -> Option<&str> {
     }
 }
 
-/// The `x-rust-name` of any part.
+/// Returns the `x-rust-name` of any part of the spec.
 pub(crate) fn chosen_name(part: &Value) -> Option<&str> {
     part["x-rust-name"].as_str()
 }
 
-/// Of a parameter, a header or a request's body.
+/// Returns whether a parameter, a header or a request body is required.
 pub(crate) fn is_required(part: &Value) -> bool {
     part["required"] == true
 }

@@ -6,7 +6,7 @@ use super::document::Document;
 use super::json::{any_within, has_any};
 use super::schema::is_secret;
 
-/// The key of `schema` that has one. `schema` is not yet in normal form.
+/// Returns the key of `schema` that contains such a secret. `schema` is not yet in normal form.
 pub(super) fn untyped_secret(document: &Document, schema: &Value) -> Option<&'static str> {
     let mut keys = vec!["patternProperties", "then", "else", "dependentSchemas", "prefixItems"];
     if has_any(schema, &["patternProperties"]) {

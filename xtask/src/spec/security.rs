@@ -1,4 +1,4 @@
-//! How an operation takes the API key: its `security`.
+//! Reads `security`, which says how an operation sends the API key.
 
 use anyhow::{Context, Result, bail, ensure};
 use serde_json::Value;
@@ -10,13 +10,13 @@ use super::parameter::check_header_name;
 use super::vocabulary::Kind;
 use crate::model::Credentials;
 
-/// The first of the requirements that one key can meet.
+/// Returns the credentials for the first requirement that a single API key can meet.
 pub(super) fn read(
     requirements: &Value,
     document: &Document,
     findings: &mut Findings,
 ) -> Credentials {
-    // An empty one makes the key optional. A client has one, so it is sent.
+    // An empty requirement makes the key optional. A client always has a key, so it is still sent.
     let is_optional = list(requirements).any(|it| *it == serde_json::json!({}));
     let requirements: Vec<_> =
         list(requirements).filter(|it| members(it).count() > 0 || !it.is_object()).collect();
@@ -41,7 +41,7 @@ pub(super) fn read(
     Credentials::None
 }
 
-/// How the SDK would send the key under one requirement, if it can meet that.
+/// Returns how the SDK would send the key under one requirement, if it can meet that requirement.
 pub(crate) fn credentials_for(requirement: &Value, document: &Document) -> Option<Credentials> {
     meet(requirement, document).ok().map(|(_, credentials, _)| credentials)
 }
@@ -50,7 +50,7 @@ fn meet<'a>(
     requirement: &'a Value,
     document: &Document,
 ) -> Result<(&'a str, Credentials, Findings)> {
-    // A scheme's scopes are limits, which the server checks.
+    // The scopes of a scheme are ignored, because the server checks them.
     let names: Vec<_> = members(requirement).map(|(name, _)| name).collect();
     let [name] = names[..] else { bail!("a client has one key, so name one scheme at a time") };
     let scheme = document.root["components"]["securitySchemes"].get(name);

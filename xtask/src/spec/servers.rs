@@ -1,4 +1,4 @@
-//! The default base URL: the first of `servers`.
+//! Reads the default base URL, which is the first of `servers`.
 
 use serde_json::Value;
 
@@ -7,7 +7,7 @@ use super::json::{as_text, list, members, text_of};
 use super::keys::{Findings, Keys};
 use super::vocabulary::Kind;
 
-/// Each variable has its default in it. It is empty if there is no server.
+/// Returns the first server's URL with its variables' defaults, or an empty string if there is none.
 pub(super) fn base_url(servers: &Value, findings: &mut Findings) -> String {
     let mut keys = Keys::of(Kind::Server, &servers[0]);
     let mut url = text_of(keys.take("url")).to_owned();
@@ -24,7 +24,7 @@ pub(super) fn base_url(servers: &Value, findings: &mut Findings) -> String {
     url
 }
 
-/// The servers of one operation must be no others than the document's.
+/// Rejects an operation's own `servers` if their base URL differs from the document's.
 pub(super) fn check_own(servers: &Value, document: &Document, findings: &mut Findings) {
     let [own, usual] =
         [servers, &document.root["servers"]].map(|it| base_url(it, &mut Findings::default()));

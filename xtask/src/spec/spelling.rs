@@ -1,4 +1,4 @@
-//! Holds every key of the document against the vocabulary, whether an operation leads to it or not.
+//! Checks every key of the document against the vocabulary, even if no operation refers to it.
 
 use std::collections::BTreeSet;
 
@@ -11,10 +11,10 @@ use super::vocabulary::{EXTENSIONS, Holds, Kind, METHODS};
 
 #[derive(Default)]
 pub(super) struct Spelling {
-    /// Each with the JSON pointer of its object.
+    /// The problems, each as the JSON pointer of its object and a message.
     problems: Vec<(String, String)>,
     notes: Vec<(String, String)>,
-    /// Where each `$ref` stands, and what it names.
+    /// The JSON pointers of each `$ref` and of its target.
     references: Vec<(String, String)>,
 }
 
@@ -30,7 +30,7 @@ impl Spelling {
         Findings { problems: self.problems.iter().map(line).collect(), notes: notes.collect() }
     }
 
-    /// Each problem, with the pointers of its object and of all the `$ref`s that lead to it.
+    /// Returns each problem, with the pointers of its object and of all the `$ref`s that lead there.
     pub(super) fn reach_of_problems(&self) -> Vec<(String, BTreeSet<&str>)> {
         let mut reach = Vec::new();
         for problem in &self.problems {
@@ -56,7 +56,7 @@ impl Spelling {
             Holds::Number if value.is_number() => return,
             Holds::List if value.is_array() => return,
             Holds::One(Kind::Schema) if value.is_boolean() => return,
-            // Older JSON Schema writes a tuple so.
+            // Older JSON Schema writes a tuple as an array under `items`.
             Holds::One(Kind::Schema) if value.is_array() && at.ends_with("/items") => {
                 return self.value(value, Holds::Many(Kind::Schema), at);
             }
@@ -121,7 +121,7 @@ impl Spelling {
         let known = || kind.keys().map(|(key, _)| key);
         match nearest(key, known()).or_else(|| nearest(&format!("x-{key}"), known())) {
             Some(meant) => self.report(at, format!("`{key}` is misspelt: write `{meant}`"), true),
-            // JSON Schema allows any other keyword, as a remark.
+            // JSON Schema allows unknown keywords as annotations.
             None if kind == Kind::Schema => {
                 self.report(at, format!("`{key}` is no keyword, and is not read"), false);
             }
@@ -138,7 +138,7 @@ impl Spelling {
     }
 }
 
-/// The word that `key` is a slip of the hand away from, or two for a long one.
+/// Returns the closest word within one typo of `key`, or within two for a long word.
 fn nearest<'a>(key: &str, words: impl Iterator<Item = &'a str>) -> Option<&'a str> {
     let plain = |word: &str| word.to_lowercase().replace('_', "-");
     let distance = |word: &str| strsim::osa_distance(&plain(key), &plain(word));
@@ -154,7 +154,7 @@ fn line((pointer, text): &(String, String)) -> String {
     format!("{}: {text}", place(pointer))
 }
 
-/// A JSON pointer as a reader would say it, such as `GET /pets: responses.200`.
+/// Formats a JSON pointer for messages, such as `GET /pets: responses.200`.
 pub(super) fn place(pointer: &str) -> String {
     let steps: Vec<_> = keys_of(pointer).collect();
     let (head, rest) = match &steps[..] {

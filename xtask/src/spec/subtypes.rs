@@ -1,5 +1,5 @@
-//! A discriminator on an `allOf` parent. Wherever the parent is used, any of its subtypes may
-//! come. So the parent is given them as a `oneOf`, and is a union like any other from there on.
+//! Handles a discriminator on an `allOf` parent. Any subtype may appear wherever the parent is used, so
+//! the parent gets its subtypes as a `oneOf`, and later passes treat it as an ordinary union.
 
 use serde_json::{Value, json};
 
@@ -34,7 +34,7 @@ pub(super) fn list_subtypes(document: &mut Document) {
             continue;
         }
         let mut alternatives: Vec<_> = references.iter().map(|it| json!({ "$ref": it })).collect();
-        // The parent is a choice too if the mapping says so or, without one, by its own name.
+        // The parent is an alternative too if the mapping lists it, or by its name if there is none.
         let tag = &parent["properties"][text_of(&discriminator["propertyName"])];
         if discriminator.get("mapping").is_none() && !has_any(tag, &["enum", "$ref", "allOf"]) {
             own_tags.push(name.clone());
@@ -51,7 +51,7 @@ pub(super) fn list_subtypes(document: &mut Document) {
     }
 }
 
-/// A schema's own discriminator, which may stand in a part of its `allOf`.
+/// Returns a schema's own discriminator, which may be in a part of its `allOf`.
 fn discriminator_of(schema: &Value) -> Option<&Value> {
     let parts = list(&schema["allOf"]).filter(|part| union_key(part).is_none());
     [schema]
@@ -60,7 +60,7 @@ fn discriminator_of(schema: &Value) -> Option<&Value> {
         .find_map(|it| it.get("discriminator").filter(|it| it.is_object()))
 }
 
-/// For a union whose alternatives are all subtypes of one parent: that parent's discriminator.
+/// Returns the parent's discriminator, if a union's alternatives are all subtypes of one parent.
 pub(super) fn inherited_discriminator(document: &Document, union: &Value) -> Option<Value> {
     let ancestors = ancestors(document, alternatives(union).next()?);
     let is_common = |parent: &&Value| alternatives(union).all(|it| inherits(document, it, parent));
@@ -75,7 +75,7 @@ pub(super) fn reference_to(component: &str) -> String {
     pointer_to(PREFIX.trim_end_matches('/'), component)
 }
 
-/// A value of `mapping` is a reference, or a component's name.
+/// Converts a value of `mapping`, which is a reference or a component's name, to a reference.
 pub(super) fn mapped_reference(target: &Value) -> String {
     let target = text_of(target);
     if target.contains(['#', '/']) { target.to_owned() } else { reference_to(target) }
@@ -85,7 +85,7 @@ pub(super) fn inherits(document: &Document, child: &Value, parent: &Value) -> bo
     ancestors(document, child).into_iter().any(|it| std::ptr::eq(it, parent))
 }
 
-/// The parts of a schema's `allOf`, and then theirs.
+/// Returns the parts of a schema's `allOf`, transitively.
 fn ancestors<'a>(document: &'a Document, child: &'a Value) -> Vec<&'a Value> {
     let (mut found, mut pending) = (Vec::<&Value>::new(), vec![child]);
     while let Some(schema) = pending.pop() {

@@ -1,5 +1,5 @@
-//! YAML reads an unquoted `1.10`, `+1` or `True` as no text, and so loses its spelling. In an enum of
-//! texts that would send another value. This reads the file again, and asks for those values as text.
+//! YAML parses an unquoted `1.10`, `+1` or `True` as a number or a boolean, and loses its spelling.
+//! A string enum would then send the wrong value, so this module rereads such values as strings.
 
 use std::fmt;
 
@@ -7,7 +7,7 @@ use serde::Deserializer;
 use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_norway::Value as Yaml;
 
-/// `yaml` is what `text` was read as, before any merge key was applied.
+/// Restores the spelling of string enum values in `yaml`, which is `text` parsed without merging.
 pub(super) fn respell_text_enums(text: &str, yaml: &mut Yaml) -> serde_norway::Result<()> {
     if !has_any_misread(yaml) {
         return Ok(());
@@ -15,7 +15,7 @@ pub(super) fn respell_text_enums(text: &str, yaml: &mut Yaml) -> serde_norway::R
     Respell(yaml).deserialize(serde_norway::Deserializer::from_str(text))
 }
 
-/// Whether a schema allows only text, and perhaps null.
+/// Returns whether a schema allows only strings, and perhaps null.
 fn is_text(schema: &Yaml) -> bool {
     match &schema["type"] {
         Yaml::Sequence(kinds) => {
@@ -30,7 +30,7 @@ fn is_null(kind: &Yaml) -> bool {
     kind.is_null() || kind == "null"
 }
 
-/// The values of `enum` or of `const`, if they are scalars and some are not read as text.
+/// Returns whether the values of `enum` or `const` are scalars, some parsed as numbers or booleans.
 fn are_misread(values: &Yaml) -> bool {
     let values = values.as_sequence().map_or(std::slice::from_ref(values), Vec::as_slice);
     values.iter().any(|it| it.is_number() || it.is_bool())
@@ -48,7 +48,7 @@ fn has_any_misread(yaml: &Yaml) -> bool {
     }
 }
 
-/// Walks the file beside what was read of it.
+/// A visitor that walks the file in step with the value that was parsed from it.
 struct Respell<'a>(&'a mut Yaml);
 
 impl<'de> DeserializeSeed<'de> for Respell<'_> {

@@ -1,4 +1,4 @@
-//! The components that nothing refers to. No code comes of them.
+//! Finds the components that nothing refers to. No code is generated for them.
 
 use std::collections::BTreeSet;
 
@@ -9,7 +9,7 @@ use super::notes::Note;
 use super::spelling::place;
 use crate::model::ERROR_CODE;
 
-/// A note for each.
+/// Returns a note for each unused component.
 pub(super) fn components(components: &Value, root: &Value) -> Vec<Note> {
     let mut used = BTreeSet::from([pointer_to("/components/schemas", ERROR_CODE)]);
     let mut pending = vec![root];
@@ -21,7 +21,7 @@ pub(super) fn components(components: &Value, root: &Value) -> Vec<Note> {
         pending.extend(members(value).map(|(_, member)| member).chain(list(value)));
     }
 
-    // An example is a remark wherever it stands.
+    // Examples are only documentation, so an unused one is not reported.
     let groups =
         members(components).filter(|(kind, _)| !kind.starts_with("x-") && *kind != "examples");
     let all = groups.flat_map(|(kind, group)| {

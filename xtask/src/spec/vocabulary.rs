@@ -1,6 +1,6 @@
-//! The keys that OpenAPI 3.0 and 3.1, JSON Schema and our extensions have, and what each holds.
+//! The keys of OpenAPI 3.0 and 3.1, JSON Schema and our extensions, and the type of each one's value.
 //!
-//! It says only what a spec may write. What becomes of a key is for the reader to say, in `keys`.
+//! This module says only what a spec may contain. `keys` tracks what the reader does with each key.
 
 use std::collections::BTreeMap;
 use std::sync::OnceLock;
@@ -32,15 +32,15 @@ pub(super) enum Kind {
     Discriminator,
     /// An entry of `x-values`.
     EnumValue,
-    /// `x-pagination`.
+    /// The value of `x-pagination`.
     Pagination,
-    /// `x-conventions`. It stays the last, since `table` counts the kinds by it.
+    /// The value of `x-conventions`. It must stay last, since `table` uses it to count the kinds.
     Conventions,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Holds {
-    /// Data or prose, in which no key means anything.
+    /// Data or documentation, whose keys are not checked.
     Any,
     Text,
     Flag,
@@ -48,7 +48,7 @@ pub(super) enum Holds {
     List,
     One(Kind),
     Many(Kind),
-    /// A mapping from names that the spec chooses.
+    /// A mapping whose keys are names that the spec chooses.
     Named(Kind),
 }
 
@@ -70,7 +70,7 @@ pub(super) const EXTENSIONS: [&str; 11] = [
 ];
 
 impl Kind {
-    /// Each key, with what it holds.
+    /// Returns each valid key, with the type of its value.
     pub(super) fn keys(self) -> impl Iterator<Item = (&'static str, Holds)> {
         let rows = self.rows().iter();
         rows.flat_map(|(holds, keys)| keys.split_whitespace().map(move |key| (key, *holds)))
@@ -85,7 +85,7 @@ impl Kind {
         }
     }
 
-    /// Its keys are asked for at each key of a spec, so they are split only once.
+    /// Returns the valid keys as a map, which is cached because every key of a spec is looked up.
     fn table(self) -> &'static BTreeMap<&'static str, Holds> {
         const KINDS: usize = Kind::Conventions as usize + 1;
         static TABLES: [OnceLock<BTreeMap<&str, Holds>>; KINDS] =
@@ -93,7 +93,7 @@ impl Kind {
         TABLES[self as usize].get_or_init(|| self.keys().collect())
     }
 
-    /// Whether OpenAPI lets a `$ref` stand for it.
+    /// Returns whether OpenAPI allows a `$ref` in place of an object of this kind.
     pub(super) fn can_be_referenced(self) -> bool {
         Self::Components.rows().iter().any(|(holds, _)| *holds == Named(self))
     }

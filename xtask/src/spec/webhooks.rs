@@ -1,5 +1,5 @@
-//! What the API sends to its users, by `webhooks` and `callbacks`. The SDK has no server, so only
-//! the payloads are generated.
+//! Reads `webhooks` and `callbacks`, the requests that the API sends to its users. The SDK has no
+//! server, so only the payloads are generated.
 
 use std::collections::BTreeMap;
 
@@ -16,24 +16,24 @@ use super::vocabulary::{Kind, METHODS};
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Webhook {
     pub(crate) name: String,
-    /// Of a callback: the name of its operation, and the expression for its URL.
+    /// For a callback, the name of its operation and the expression for its URL.
     pub(crate) callback: Option<(String, String)>,
-    /// In upper case. It is empty in an entry that only holds findings.
+    /// The HTTP method in upper case, or an empty string in an entry that only carries findings.
     pub(crate) method: String,
-    /// Its operation object as written, with all that its path item and its callback say of it.
+    /// The operation object as written, merged with the keys of its path item and its callback.
     pub(crate) source: Value,
-    /// Its `requestBody`, in normal form.
+    /// The `requestBody`, in normal form.
     pub(crate) body: Value,
     pub(crate) findings: Findings,
-    /// In normal form, as `responses` are. Neither is generated, but both are reviewed.
+    /// The normalized parameters. Like `responses`, they are read only by the API diff.
     pub(crate) parameters: Vec<Value>,
     pub(crate) responses: BTreeMap<String, Value>,
-    /// The problems of those two. They stop no generation.
+    /// The problems in `parameters` and `responses`, which do not prevent generation.
     pub(crate) unread: Vec<String>,
 }
 
 impl Webhook {
-    /// Such as "webhook `paid`".
+    /// Returns the name to use in messages, such as "webhook `paid`".
     pub(crate) fn label(&self) -> String {
         match &self.callback {
             Some((owner, _)) => format!("callback `{}` of `{owner}`", self.name),
@@ -41,12 +41,12 @@ impl Webhook {
         }
     }
 
-    /// The schema of its payload, if that is JSON.
+    /// Returns the schema of the payload, if the payload is JSON.
     pub(crate) fn payload(&self) -> Option<&Value> {
         Body::of_answer(&self.body)?.typed()
     }
 
-    /// Call it after all that is generated has been read, so that its types take no other's name.
+    /// Reads the parts that are not generated. Call this last, so that generated types are named first.
     pub(super) fn read_parameters_and_answers(&mut self, normalizer: &mut Normalizer) {
         let mut findings = Findings::default();
         for source in list(&self.source["parameters"]) {
@@ -63,7 +63,7 @@ impl Webhook {
     }
 }
 
-/// One for each method of a path item. `blank` has only the names, and what its callback says.
+/// Returns a webhook for each method of a path item. `blank` has only the names and callback data.
 pub(super) fn read(blank: &Webhook, item: &Value, normalizer: &mut Normalizer) -> Vec<Webhook> {
     let name = match &blank.callback {
         Some((owner, _)) => format!("{owner} {}", blank.name),
@@ -118,7 +118,7 @@ fn read_body(
     overlaid(request, &json!({ "content": content }))
 }
 
-/// Programs send it, so its body is like that of a request.
+/// Reads a webhook's response. The user's program sends it, so its body is read like a request's.
 fn read_answer(
     source: &Value,
     name: &str,

@@ -1,4 +1,4 @@
-//! One file's text as JSON, and the order of its keys.
+//! Parses one YAML or JSON file, and records the order of its keys.
 
 use std::collections::BTreeMap;
 use std::fmt;
@@ -11,7 +11,7 @@ use serde_norway::{Mapping, Value as Yaml};
 
 use super::unquoted;
 
-/// Where each key or string first stands in the files. Of two names that collide, the earlier wins.
+/// The order in which keys and strings first occur in the files. The earlier wins a name collision.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Order(BTreeMap<String, usize>);
 
@@ -38,7 +38,7 @@ impl Order {
 /// Reads YAML or JSON, and adds its keys to `order`.
 pub(super) fn parse(text: &str, order: &mut Order) -> Result<Value> {
     let text = text.trim_start_matches('\u{feff}');
-    // JSON has escapes that YAML lacks.
+    // JSON is tried first, because it has escapes that YAML lacks.
     let mut yaml = match serde_json::from_str(text) {
         Ok(Node(json)) => json,
         Err(_) => {
@@ -47,7 +47,7 @@ pub(super) fn parse(text: &str, order: &mut Order) -> Result<Value> {
             yaml
         }
     };
-    // One pass leaves the `<<` of a mapping that was itself merged in.
+    // Merging is repeated, because one pass leaves the `<<` of a mapping that was itself merged in.
     let mut before = Yaml::Null;
     while text.contains("<<") && before != yaml {
         before = yaml.clone();
@@ -57,7 +57,7 @@ pub(super) fn parse(text: &str, order: &mut Order) -> Result<Value> {
     Ok(serde_json::to_value(yaml)?)
 }
 
-/// As `Yaml`, which refuses an integer beyond 64 bits. This reads one as a float, as JSON does.
+/// A `Yaml` that reads an integer beyond 64 bits as a float, as JSON does, instead of rejecting it.
 struct Node(Yaml);
 
 impl<'de> Deserialize<'de> for Node {
@@ -106,7 +106,7 @@ impl<'de> Visitor<'de> for NodeVisitor {
 
     fn visit_map<A: MapAccess<'de>>(self, mut access: A) -> Result<Yaml, A::Error> {
         let mut pairs = Mapping::new();
-        // As text, so that `200` and `'200'` are one key.
+        // Keys are read as strings, so that `200` and `'200'` are the same key.
         while let Some((key, Node(value))) = access.next_entry::<String, Node>()? {
             if pairs.insert(key.as_str().into(), value).is_some() {
                 return Err(A::Error::custom(format_args!("duplicate entry with key {key:?}")));

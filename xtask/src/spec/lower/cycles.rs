@@ -1,4 +1,4 @@
-//! Which types hold each other with no list or map between, and so need a `Box`.
+//! Finds the types that contain each other with no list or map in between, and so need a `Box`.
 
 use std::collections::BTreeMap;
 
@@ -7,10 +7,10 @@ use petgraph::graphmap::DiGraphMap;
 
 use crate::spec::{Api, alternatives, members, named};
 
-/// Types that hold each other have the same number.
+/// A group number for each type. Types that contain each other have the same number.
 type Groups<'a> = BTreeMap<&'a str, usize>;
 
-/// A cycle with a union in it is boxed at the union. Only one of structs alone is boxed at their fields.
+/// The cycles among types. One with a union is boxed at the union, and one of structs at their fields.
 pub(super) struct Cycles<'a> {
     of_structs: Groups<'a>,
     of_any_types: Groups<'a>,
@@ -30,12 +30,12 @@ impl<'a> Cycles<'a> {
         Self { of_structs, of_any_types: groups(&graph) }
     }
 
-    /// Whether `owner`, which holds `held`, is held by it in turn through structs alone.
+    /// Returns whether `held`, which `owner` contains, also contains `owner` through structs alone.
     pub(super) fn is_of_structs(&self, owner: &str, held: &str) -> bool {
         self.of_structs[owner] == self.of_structs[held]
     }
 
-    /// The same, through structs and unions.
+    /// Returns whether `held` also contains `owner`, through structs and unions.
     pub(super) fn is_of_any_types(&self, owner: &str, held: &str) -> bool {
         self.of_any_types[owner] == self.of_any_types[held]
     }

@@ -1,4 +1,4 @@
-//! The reader's last step: from the normal form to the typed [`Model`].
+//! The last step of reading a spec, which converts the normal form to the typed [`Model`].
 //!
 //! This is the only place where a key of the spec decides anything about the generated code.
 
@@ -14,7 +14,7 @@ use crate::model::{Model, Webhook};
 use crate::names::Names;
 
 impl Api {
-    /// It must hold nothing that [`sift`](Self::sift) would take out. `findings` gets the notes on names.
+    /// Builds the model of an API that has passed [`sift`](Self::sift). Naming notes go to `findings`.
     pub(crate) fn model(&self, findings: &mut Findings) -> Result<Model> {
         let mut file_order = Vec::from_iter(0..self.operations.len());
         file_order.sort_by_key(|index| self.operations[*index].place_in(&self.document));
@@ -24,7 +24,7 @@ impl Api {
             operations.push(operations::lower(self, operation, &mut own)?);
             findings.add(operation.route(), own);
         }
-        // Of two names that collide, the earlier in the file keeps the plain one.
+        // When two names collide, the one that is earlier in the file keeps the plain name.
         let mut markers = Names::camel(&[], "operation");
         for index in &file_order {
             operations[*index].marker = markers.give(&operations[*index].name, None);

@@ -1,4 +1,4 @@
-//! An operation, with its parameters, its body and its answers.
+//! Lowers an operation, with its parameters, its request body and its responses.
 
 use anyhow::{Context, Result};
 use serde_json::Value;
@@ -10,7 +10,7 @@ use crate::model::{
 use crate::names::{CALL_METHODS, Names};
 use crate::spec::{self, Api, Findings, chosen_name, is_json, is_required, list, members, text_of};
 
-/// It has no marker yet.
+/// Lowers an operation. Its `marker` is left empty for the caller to fill in.
 pub(super) fn lower(
     api: &Api,
     source: &spec::Operation,
@@ -64,12 +64,12 @@ fn parameters(operation: &spec::Operation, findings: &mut Findings) -> Result<Ve
     for (parameter, chosen) in optional {
         parameter.name = setters.give(&parameter.wire_name, *chosen);
     }
-    // No caller writes an argument's name.
+    // Only renamed setters get a note, since a caller never writes an argument's name.
     findings.note_all(setters.surprises);
     Ok(parameters.into_iter().map(|(parameter, _)| parameter).collect())
 }
 
-/// Of a parameter, or of a form's field.
+/// Returns how a parameter or a form field is serialized.
 fn spelling(source: &Value) -> Result<Spelling> {
     let style = Style::ALL.into_iter().find(|style| source["style"] == style.as_str());
     Ok(Spelling {
@@ -79,7 +79,7 @@ fn spelling(source: &Value) -> Result<Spelling> {
     })
 }
 
-/// `None` if it has no `content`.
+/// Lowers a request body, or returns `None` if it has no `content`.
 fn request(api: &Api, source: &Value) -> Result<Option<Request>> {
     let Some(taken) = spec::Body::of(source) else { return Ok(None) };
     Ok(Some(Request {
@@ -108,7 +108,7 @@ fn answer(api: &Api, status: &str, source: &Value) -> Result<Answer> {
     })
 }
 
-/// `message` is the request or the answer that offers it.
+/// Lowers a body. `message` is the request or the response that offers it.
 fn body(api: &Api, taken: spec::Body, message: &Value) -> Result<Body> {
     let encodings = members(&taken.entry["$encoding"]).map(|(field, source)| {
         let encoding = match source["contentType"].as_str() {
@@ -128,7 +128,7 @@ fn body(api: &Api, taken: spec::Body, message: &Value) -> Result<Body> {
     })
 }
 
-/// The spec's example for a media type or a header.
+/// Returns the spec's example for a media type or a header.
 fn example(api: &Api, part: &Value) -> Option<Value> {
     let schema = api.target(&part["schema"]);
     let example = (part.get("example"))

@@ -1,4 +1,4 @@
-//! A schema at its place of use, and what all parts of a spec have in common.
+//! Lowers a schema at its place of use, and the docs that any part of a spec may have.
 
 use serde_json::{Value, json};
 
@@ -8,7 +8,7 @@ use crate::spec::{
     rust_format, text_of, without_prose,
 };
 
-/// The keys that the model has fields for, wherever they stand, and `default`, which it has no use for.
+/// The keys that are never limits: the model has fields for them, except the unused `default`.
 const NO_LIMITS: [&str; 9] = [
     "anyOf",
     "default",
@@ -66,17 +66,17 @@ pub(super) fn others(object: &Value) -> Others {
     }
 }
 
-/// `taken` has the keys that the schema's own shape has used.
+/// Returns a schema's limits. `taken` lists the keys that its shape has already used.
 pub(super) fn limits(source: &Value, taken: &[&str]) -> Limits {
     let is_a_limit = |key: &str| {
         let is_taken = [&NO_LIMITS[..], &PROSE, taken].iter().any(|keys| keys.contains(&key));
         !is_taken && !key.starts_with("x-") && !key.starts_with('$')
     };
-    // A key such as `not` is not in normal form, so a reference within it leads to no type.
+    // The value of a key such as `not` is not normalized, so a `$ref` in it would name no type.
     let limits = members(source).filter(|(key, value)| is_a_limit(key) && !has_a_reference(value));
     let mut limits = without_prose(&limits.map(|(key, value)| (key, value.clone())).collect());
 
-    // A value that several parts each give a pattern or a step has to fit them all.
+    // If several `allOf` parts each have a `pattern` or a `multipleOf`, a value must match them all.
     let also = ["pattern", "multipleOf"]
         .into_iter()
         .flat_map(|key| list(&source["$also"][key]).map(move |limit| json!({ key: limit })));

@@ -1,4 +1,4 @@
-//! The named types: structs, enums and unions.
+//! Lowers the named types: structs, enums and unions.
 
 use std::collections::BTreeMap;
 
@@ -15,7 +15,7 @@ use crate::spec::{
 
 pub(super) fn lower_all(api: &Api, findings: &mut Findings) -> BTreeMap<String, Type> {
     let (generated, sent, cycles) = (api.generated_types(), api.sent_types(), Cycles::of(api));
-    // The fake makes its examples of text and of bytes from their schemas too.
+    // Text and binary bodies count too, since the fake API derives their examples from their schemas.
     let bodies = api.operations.iter().flat_map(|operation| {
         let answers = operation.responses.values().filter_map(Body::of_answer);
         answers.chain(operation.request()).map(|body| body.schema())
@@ -62,7 +62,7 @@ fn object(api: &Api, owner: &str, cycles: &Cycles, findings: &mut Findings) -> S
     let mut fields = Vec::new();
     for (wire_name, property) in properties {
         fields.push(Field {
-            // One that is renamed on the wire keeps its name in Rust.
+            // A field that is renamed on the wire keeps its old name in Rust.
             name: names.give(formerly(property).unwrap_or(wire_name), chosen_name(property)),
             wire_name: wire_name.clone(),
             former_name: formerly(property).map(str::to_owned),
@@ -124,7 +124,7 @@ fn union(api: &Api, owner: &str, cycles: &Cycles) -> Union {
     Union { discriminator, variants }
 }
 
-/// What a variant's name is made of: the name of its type, without that of the union in front.
+/// Returns the basis of a variant's name: its type's name, without the union's name as a prefix.
 fn variant_words<'a>(union: &str, alternative: &'a Value) -> &'a str {
     match (named(alternative), text_of(&alternative["type"])) {
         (Some(name), _) => {
