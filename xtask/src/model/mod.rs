@@ -1,7 +1,7 @@
-//! An API as typed values: what `spec` reads, and all that `codegen` knows.
+//! The typed model of an API: the output of `spec`, and the only input of `codegen`.
 //!
-//! Nothing here is looked up by a key of the spec. JSON remains only where it is data: examples, the
-//! values that a schema lists, and the limits that are passed on to the fake API's validator.
+//! Nothing here is looked up by a key of the spec. JSON remains only where it is data: examples,
+//! the values that a schema lists, and the limits that are passed on to the fake API's validator.
 
 mod operation;
 mod policy;
@@ -30,15 +30,15 @@ pub(crate) const HANDWRITTEN: [&str; 3] = ["Data", "MetadataValue", "PresignedUr
 #[derive(Debug)]
 pub(crate) struct Model {
     pub(crate) base_url: String,
-    /// How a route that the spec lacks takes the key.
+    /// How the API key is sent to a route that is not in the spec.
     pub(crate) usual_credentials: Credentials,
     pub(crate) conventions: Conventions,
     pub(crate) error_codes: BTreeMap<String, CodeFacts>,
-    /// In the order of their routes.
+    /// The operations, sorted by route.
     pub(crate) operations: Vec<Operation>,
-    /// The positions in `operations`, in the order of the spec's file.
+    /// The indices into `operations`, in the order of the spec's file.
     pub(crate) file_order: Vec<usize>,
-    /// By their Rust names. Each [`Shape::Named`] is here.
+    /// The types, keyed by Rust name. Every [`Shape::Named`] refers to one of them.
     pub(crate) types: BTreeMap<String, Type>,
     pub(crate) webhooks: Vec<Webhook>,
 }
@@ -46,18 +46,18 @@ pub(crate) struct Model {
 /// A webhook or a callback whose payload is JSON.
 #[derive(Debug)]
 pub(crate) struct Webhook {
-    /// Such as "webhook `paid`".
+    /// Its name in messages, such as "webhook `paid`".
     pub(crate) label: String,
     pub(crate) payload: Schema,
 }
 
 impl Model {
-    /// The types that get Rust of their own, by name.
+    /// Returns the types for which Rust code is generated, sorted by name.
     pub(crate) fn generated_types(&self) -> impl Iterator<Item = &Type> {
         self.types.values().filter(|it| it.is_generated)
     }
 
-    /// The named type of a schema, if it has one.
+    /// Returns the named type that a schema refers to, if any.
     pub(crate) fn type_of(&self, schema: &Schema) -> Option<&Type> {
         schema.name().map(|name| &self.types[name])
     }
@@ -76,8 +76,8 @@ impl Model {
         }
     }
 
-    /// The shape that a value has on the wire, where that of an enum is text.
-    /// A struct and a union keep their names.
+    /// Returns the shape that a value has on the wire, where an enum is a string. A struct or a
+    /// union stays a named shape.
     pub(crate) fn plain_shape<'a>(&'a self, schema: &'a Schema) -> &'a Shape {
         match self.type_of(schema).map(|it| &it.kind) {
             Some(Kind::Enum(_)) => &Shape::Text,
@@ -86,7 +86,7 @@ impl Model {
         }
     }
 
-    /// Whether any value that has a Rust type is of this shape.
+    /// Returns whether any value that has a Rust type is of this shape.
     pub(crate) fn has(&self, shape: &Shape) -> bool {
         let of_operations = self.operations.iter().flat_map(Operation::schemas);
         let payloads = self.webhooks.iter().map(|webhook| &webhook.payload);
@@ -95,7 +95,7 @@ impl Model {
         all.any(|schema| successors(Some(schema), |it| it.element()).any(|it| it.shape == *shape))
     }
 
-    /// The only values that a schema allows. Empty if it lists none, or any that is no constant.
+    /// Returns the only values that a schema allows, or nothing unless it lists constants only.
     pub(crate) fn constants(&self, schema: &Schema) -> Vec<Constant> {
         match self.type_of(schema).map(|it| &it.kind) {
             _ if schema.takes_any_text => Vec::new(),
@@ -106,7 +106,7 @@ impl Model {
         }
     }
 
-    /// The names of the types that `roots` lead to.
+    /// Returns the names of the types that are reachable from `roots`.
     pub(crate) fn reachable<'a>(
         &'a self,
         roots: impl IntoIterator<Item = &'a Schema>,

@@ -1,4 +1,4 @@
-//! An operation, with its parameters, its body and its answers.
+//! An operation, with its parameters, its request body and its responses.
 
 use std::collections::BTreeMap;
 
@@ -13,20 +13,20 @@ pub(crate) struct Operation {
     pub(crate) name: String,
     /// The name of its type in the module `operations`.
     pub(crate) marker: String,
-    /// In upper case.
+    /// The HTTP method, in upper case.
     pub(crate) method: String,
-    /// With any fixed query.
+    /// The path template, including any fixed query string.
     pub(crate) path: String,
     pub(crate) summary: String,
     pub(crate) docs: Docs,
-    /// Those that the caller gives, in the spec's order.
+    /// The parameters that the caller supplies, in the spec's order.
     pub(crate) parameters: Vec<Parameter>,
     /// The names of the header parameters that the SDK sets itself.
     pub(crate) own_headers: Vec<String>,
     pub(crate) request: Option<Request>,
-    /// In the order of their statuses.
+    /// The responses, sorted by status.
     pub(crate) answers: Vec<Answer>,
-    /// The name of its answer's enum, if its successes have different bodies.
+    /// The name of the response enum, if the successful responses have different bodies.
     pub(crate) answer_enum: Option<String>,
     pub(crate) credentials: Credentials,
     pub(crate) effect: Effect,
@@ -36,7 +36,7 @@ pub(crate) struct Operation {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Parameter {
-    /// Of the argument if it is required, and of the setter otherwise.
+    /// The Rust name of the argument if the parameter is required, and of the setter otherwise.
     pub(crate) name: String,
     pub(crate) wire_name: String,
     pub(crate) place: Location,
@@ -46,7 +46,7 @@ pub(crate) struct Parameter {
     pub(crate) docs: Docs,
 }
 
-/// In the order in which a method takes its arguments.
+/// Where a parameter is sent. The variants are in the order of a method's arguments.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Location {
     Path,
@@ -55,7 +55,7 @@ pub(crate) enum Location {
     Cookie,
 }
 
-/// How a parameter or a form's field is written.
+/// How a parameter or a form field is serialized.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) struct Spelling {
     pub(crate) style: Style,
@@ -70,7 +70,7 @@ pub(crate) enum Style {
     PipeDelimited,
     DeepObject,
     Simple,
-    /// The whole value as JSON text.
+    /// The entire value is serialized as JSON text.
     Json,
 }
 
@@ -78,28 +78,28 @@ pub(crate) enum Style {
 pub(crate) struct Request {
     pub(crate) body: Body,
     pub(crate) is_required: bool,
-    /// Otherwise it is set by `body` on the call.
+    /// Whether the body is an argument of the method. Otherwise `body` on the call sets it.
     pub(crate) is_argument: bool,
     pub(crate) docs: Docs,
 }
 
-/// The one media type that the SDK takes, of those that a request or an answer offers.
+/// The one media type that the SDK uses, among those that a request or a response offers.
 #[derive(Debug, PartialEq)]
 pub(crate) struct Body {
-    /// As the spec has it, which may be a range such as `image/*`.
+    /// The media type as written in the spec, which may be a range such as `image/*`.
     pub(crate) media: String,
-    /// What to send as its `Content-Type`, or to ask for.
+    /// The media type to send as `Content-Type`, or to ask for in a response.
     pub(crate) concrete_media: String,
     pub(crate) format: Format,
     pub(crate) schema: Schema,
-    /// By the names of a form's fields, for those that are not written the usual way.
+    /// The encodings of the form fields that do not use the default, keyed by field name.
     pub(crate) encodings: BTreeMap<String, Encoding>,
     pub(crate) example: Option<Value>,
     /// Whether the spec offers other media types too.
     pub(crate) has_rivals: bool,
 }
 
-/// How a body is written. In order of preference, where there is a choice.
+/// How a body is serialized. The variants are in order of preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Format {
     Json,
@@ -112,7 +112,7 @@ pub(crate) enum Format {
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Encoding {
-    /// It is written as a query's parameter is.
+    /// The field is serialized like a query parameter.
     Styled(Spelling),
     Typed {
         media: String,
@@ -122,7 +122,7 @@ pub(crate) enum Encoding {
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Answer {
-    /// As the spec writes it, such as `201`, `4XX` or `default`.
+    /// The status as written in the spec, such as `201`, `4XX` or `default`.
     pub(crate) status: String,
     pub(crate) body: Option<Body>,
     pub(crate) headers: Vec<Header>,
@@ -132,7 +132,7 @@ pub(crate) struct Answer {
 #[derive(Debug, PartialEq)]
 pub(crate) struct Header {
     pub(crate) wire_name: String,
-    /// Its `x-rust-name`.
+    /// The header's `x-rust-name`.
     pub(crate) chosen_name: Option<String>,
     pub(crate) is_json: bool,
     pub(crate) is_required: bool,
@@ -141,25 +141,25 @@ pub(crate) struct Header {
     pub(crate) docs: Docs,
 }
 
-/// How the pages of a list follow each other: `x-pagination`. Its names are those on the wire.
+/// How a list is paginated, according to `x-pagination`. All names are wire names.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Pagination {
-    /// The answer's field for the items. `None` if the answer is the list itself.
+    /// The response field that contains the items, or `None` if the response is the list itself.
     pub(crate) items: Option<String>,
     /// The optional parameter that chooses the page.
     pub(crate) parameter: String,
     pub(crate) by: Paging,
-    /// The field that says how many items the whole list has.
+    /// The response field that contains the total number of items.
     pub(crate) total: Option<String>,
 }
 
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) enum Paging {
-    /// With the field that has the next one.
+    /// Pages are selected by a cursor. The value names the field that contains the next cursor.
     Cursor(String),
-    /// With the number of the first page.
+    /// Pages are numbered. The value is the number of the first page.
     Number(i64),
-    /// With the place of the first item.
+    /// Pages are selected by an offset. The value is the offset of the first item.
     Offset(i64),
 }
 
@@ -168,7 +168,7 @@ impl Operation {
         format!("{} {}", self.method, self.path)
     }
 
-    /// The required parameters: those of the path in the path's order, and the others by place and by name.
+    /// Returns the required parameters: path ones in path order, then the rest by location and name.
     pub(crate) fn required(&self) -> Vec<&Parameter> {
         let mut required = Vec::from_iter(self.parameters.iter().filter(|it| it.is_required));
         required.sort_by_key(|it| it.rank_as_argument(&self.path));
@@ -191,7 +191,7 @@ impl Operation {
         self.answers.iter().filter(|answer| !is_success(&answer.status))
     }
 
-    /// The body that all its successes have.
+    /// Returns the body that all the successful responses share, if there is one.
     pub(crate) fn answer(&self) -> Option<&Body> {
         self.successes().next().filter(|_| self.answer_enum.is_none())?.body.as_ref()
     }
@@ -200,12 +200,12 @@ impl Operation {
         self.answers.iter().flat_map(|answer| &answer.headers)
     }
 
-    /// All its schemas that become Rust types.
+    /// Returns all the operation's schemas that become Rust types.
     pub(crate) fn schemas(&self) -> impl Iterator<Item = &Schema> {
         let inputs =
             self.parameters.iter().map(|it| &it.schema).chain(self.body().and_then(Body::typed));
         let headers = self.headers().map(|header| &header.schema);
-        // Text may be a secret.
+        // A text body also counts if it is a secret, which has a Rust type of its own.
         let bodies = self.answers.iter().filter_map(|answer| answer.body.as_ref());
         let bodies = bodies.filter(|it| it.format.is_typed() || it.schema.shape == Shape::Secret);
         inputs.chain(bodies.map(|body| &body.schema)).chain(headers)
@@ -226,7 +226,7 @@ impl Parameter {
 impl Location {
     pub(crate) const ALL: [Self; 4] = [Self::Path, Self::Query, Self::Header, Self::Cookie];
 
-    /// As OpenAPI names it.
+    /// Returns the location's name in OpenAPI.
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Path => "path",
@@ -247,7 +247,7 @@ impl Style {
         Self::Json,
     ];
 
-    /// As OpenAPI names it, or `json`.
+    /// Returns the style's name in OpenAPI, or `json`.
     pub(crate) fn as_str(self) -> &'static str {
         match self {
             Self::Form => "form",
@@ -261,42 +261,42 @@ impl Style {
 }
 
 impl Format {
-    /// Whether a body of it has a Rust type that follows from its schema.
+    /// Returns whether a body in this format gets a Rust type that is derived from its schema.
     pub(crate) fn is_typed(self) -> bool {
         self <= Self::Multipart
     }
 
-    /// Whether it is a form, URL-encoded or multipart.
+    /// Returns whether the format is a URL-encoded or multipart form.
     pub(crate) fn is_form(self) -> bool {
         matches!(self, Self::Form | Self::Multipart)
     }
 }
 
 impl Body {
-    /// Its schema, if that becomes a Rust type.
+    /// Returns the body's schema, if it becomes a Rust type.
     pub(crate) fn typed(&self) -> Option<&Schema> {
         self.format.is_typed().then_some(&self.schema)
     }
 }
 
 impl Answer {
-    /// The schema of its body, if that becomes a Rust type.
+    /// Returns the schema of the response's body, if it becomes a Rust type.
     pub(crate) fn typed(&self) -> Option<&Schema> {
         self.body.as_ref()?.typed()
     }
 }
 
-/// Of a status as the spec writes it, such as `201` or `2XX`.
+/// Returns whether a status from the spec, such as `201` or `2XX`, is a success.
 pub(crate) fn is_success(status: &str) -> bool {
     status.starts_with('2')
 }
 
-/// The names between braces in a path, in order.
+/// Returns the names between braces in a path, in order.
 pub(crate) fn placeholders(path: &str) -> impl Iterator<Item = &str> {
     path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0))
 }
 
-/// A path as the server sees it, with `{}` for each parameter.
+/// Returns the path with `{}` for each parameter, since the server never sees their names.
 pub(crate) fn without_placeholder_names(path: &str) -> String {
     placeholders(path)
         .fold(path.to_owned(), |path, name| path.replace(&format!("{{{name}}}"), "{}"))

@@ -1,4 +1,4 @@
-//! What the spec tells the runtime: how the key is sent, what stores, and what each error code shows.
+//! Runtime policy from the spec: authentication, side effects and the meaning of each error code.
 
 use std::fmt;
 
@@ -8,11 +8,11 @@ pub(crate) enum Credentials {
     None,
     Bearer,
     Basic,
-    /// Its name is in lower case.
+    /// The key is sent in this header, whose name is in lower case.
     Header(String),
 }
 
-/// An operation's `x-effect`. The later ones are the graver.
+/// An operation's `x-effect`. The variants are in order of increasing severity.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Effect {
     None,
@@ -33,34 +33,34 @@ impl fmt::Display for Effect {
 /// An operation's `replay` link.
 #[derive(Debug, PartialEq, Eq)]
 pub(crate) struct Replay {
-    /// The name of the GET that fetches the result.
+    /// The name of the GET operation that fetches the result.
     pub(crate) operation: String,
-    /// That GET's path.
+    /// The path of the GET operation.
     pub(crate) path: String,
-    /// The one parameter of that path.
+    /// The name of the only parameter in `path`.
     pub(crate) parameter: String,
-    /// The members that lead to the result's id in the answer.
+    /// The chain of fields that leads to the result's id in the response.
     pub(crate) id: Vec<Member>,
-    /// The members that lead to the hash of the stored file: `x-sha256`.
+    /// The chain of fields that leads to the hash of the stored file, from `x-sha256`.
     pub(crate) sha256: Option<Vec<Member>>,
-    /// Whether a ledger tells inputs apart by the body alone: `x-input: body`.
+    /// Whether a ledger identifies an input by the request body alone (`x-input: body`).
     pub(crate) is_known_by_body: bool,
 }
 
-/// The names that one member of an answer is read by: its own, and then any former one.
+/// The names under which a response field is read: its current name, then any former one.
 pub(crate) type Member = Vec<String>;
 
-/// What `x-values` says of an error code.
+/// The properties of an error code, from `x-values`.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct CodeFacts {
     pub(crate) is_never_retried: bool,
-    /// Its statuses, if it is marked `beforeAnyWork`.
+    /// The code's statuses if it is marked `beforeAnyWork`, and empty otherwise.
     pub(crate) before_any_work: Vec<u16>,
     pub(crate) stops_batch: bool,
     pub(crate) is_per_document: bool,
 }
 
-/// What `x-conventions` says of the whole API. `src/runtime/call/conventions.rs` has the meaning of each.
+/// The API-wide settings of `x-conventions`. `src/runtime/call/conventions.rs` explains each.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Conventions {
     pub(crate) error_code: Vec<String>,

@@ -1,23 +1,23 @@
-//! Values made from a shape alone, so that rewording an example changes no snapshot.
+//! Sample values derived from shapes alone, so that rewording an example changes no snapshot.
 
 use serde_json::{Value, json};
 
 use super::{Kind, Model, Others, Schema, Shape, Type, Union};
 
-/// A spec can describe a type that requires itself without end.
+/// The depth limit of a sample, since a spec can describe a type that requires itself endlessly.
 const MAX_DEPTH: usize = 16;
-/// Below this, only what is required. Types that all refer to each other would make too much.
+/// The depth beyond which optional fields are omitted, or mutually recursive types would be huge.
 const FULL_DEPTH: usize = 4;
-/// How many values one sample has at most.
+/// The maximum number of values in one sample.
 const MAX_VALUES: usize = 10_000;
 
 impl Model {
-    /// A value with every field set. Its texts are the names of their fields, or else `label`.
+    /// Returns a sample with every field set. Each string is the name of its field, or else `label`.
     pub(crate) fn sample(&self, schema: &Schema, label: &str) -> Value {
         Sampler { model: self, budget: MAX_VALUES }.value(schema, label, &[])
     }
 
-    /// A value of a type, with only its required fields.
+    /// Returns a sample of a type with only its required fields.
     pub(crate) fn least_sample(&self, ty: &Type) -> Value {
         let mut sampler = Sampler { model: self, budget: MAX_VALUES };
         let mut value = sampler.of_type(ty, &ty.name, &[], false);
@@ -33,13 +33,13 @@ struct Sampler<'a> {
     budget: usize,
 }
 
-/// Whether a schema names one of the types around it.
+/// Returns whether a schema refers to one of the types that enclose it.
 fn recurs(schema: &Schema, within: &[&str]) -> bool {
     schema.name().is_some_and(|name| within.contains(&name))
 }
 
 impl Sampler<'_> {
-    /// `within` holds the types around it, where a recursive type has to stop.
+    /// Returns a sample of `schema`. `within` lists the enclosing types, at which recursion stops.
     fn value(&mut self, schema: &Schema, label: &str, within: &[&str]) -> Value {
         let is_brief = recurs(schema, within) || within.len() > FULL_DEPTH;
         self.budget = self.budget.saturating_sub(1);
@@ -64,7 +64,7 @@ impl Sampler<'_> {
             Shape::DateTime => json!("2026-01-01T00:00:00.001Z"),
             Shape::Date => json!("2026-01-01"),
             Shape::Base64 => json!("AAEC"),
-            // This is how the SDK's `Upload` deserializes.
+            // The SDK's `Upload` deserializes from an object of this form.
             Shape::File => {
                 json!({ "$fileName": label, "$contentType": "text/plain", "$base64": "AAEC" })
             }
@@ -88,7 +88,7 @@ impl Sampler<'_> {
     }
 
     fn of_union(&mut self, union: &Union, label: &str, within: &[&str]) -> Value {
-        // The last of `within` is the union itself.
+        // The last element of `within` is the union itself.
         let around = within.split_last().map_or(within, |(_, around)| around);
         let Some(variant) = union.variants.iter().find(|it| !recurs(&it.schema, around)) else {
             return label.into();

@@ -1,4 +1,4 @@
-//! What one value may be, at one place.
+//! The schema of a value at one place of use.
 
 use serde::{Serialize, Serializer};
 use serde_json::{Map, Value};
@@ -7,30 +7,30 @@ use serde_json::{Map, Value};
 pub(crate) struct Schema {
     pub(crate) shape: Shape,
     pub(crate) is_nullable: bool,
-    /// The only values that it may have, if the spec lists any and they are not those of an enum.
+    /// The only values allowed, if the spec lists any and they do not become a Rust enum.
     pub(crate) listed: Vec<Value>,
-    /// Whether the spec allows any text beside the values of its enum.
+    /// Whether the spec allows any string besides the values of the enum.
     pub(crate) takes_any_text: bool,
     pub(crate) limits: Limits,
 }
 
-/// All that decides a value's Rust type.
+/// Everything that determines a value's Rust type.
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) enum Shape {
-    /// Any JSON, which has null in it.
+    /// Any JSON value, including null.
     #[default]
     Any,
     Boolean,
     Integer(Integer),
     Number,
-    /// A number whose digits matter.
+    /// A number whose exact digits must be preserved.
     Decimal,
     Text,
-    /// Text that no `Debug` may show.
+    /// A string that `Debug` must not show.
     Secret,
     Date,
     DateTime,
-    /// Bytes that JSON holds as base64.
+    /// Bytes that are encoded as base64 in JSON.
     Base64,
     /// A file in a multipart form.
     File,
@@ -49,24 +49,24 @@ pub(crate) enum Integer {
     U64,
 }
 
-/// What an object may hold beyond its properties.
+/// The additional properties that an object may have.
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Others {
-    /// The spec does not say.
+    /// The spec does not say whether there may be any.
     Unsaid,
     Forbidden,
-    /// Any JSON.
+    /// Additional properties may be any JSON value.
     Allowed,
     Of(Box<Schema>),
 }
 
-/// A value that can tell one alternative of a union from another.
+/// A value that can distinguish one alternative of a union from another.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
 #[serde(untagged)]
 pub(crate) enum Constant {
     Text(String),
     Integer(i64),
-    /// The bits of an `f64`, which can be sorted.
+    /// The bits of an `f64`, which unlike the float itself implement `Ord`.
     #[serde(serialize_with = "as_float")]
     Fraction(u64),
     Boolean(bool),
@@ -76,21 +76,21 @@ pub(crate) enum Constant {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(crate) struct Limits(pub(crate) Map<String, Value>);
 
-/// What the spec says of a part, for its doc comment.
+/// The spec's documentation of an item, for its generated doc comment.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct Docs {
-    /// It may be empty.
+    /// The description, which may be empty.
     pub(crate) description: String,
     pub(crate) is_deprecated: bool,
 }
 
 impl Schema {
-    /// The name of its type, if that has one.
+    /// Returns the name of the schema's type, if it is a named type.
     pub(crate) fn name(&self) -> Option<&str> {
         if let Shape::Named(name) = &self.shape { Some(name) } else { None }
     }
 
-    /// The schema of a list's items, or of a map's values.
+    /// Returns the schema of a list's items, or of a map's values.
     pub(crate) fn element(&self) -> Option<&Self> {
         match &self.shape {
             Shape::List(items) => Some(items),
@@ -101,7 +101,7 @@ impl Schema {
 }
 
 impl Shape {
-    /// Whether two shapes differ only in their limits, and so are one type in Rust.
+    /// Returns whether two shapes differ only in their limits, and so are the same Rust type.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
         let are_alike = |one: &Schema, other: &Schema| {
             one.is_nullable == other.is_nullable && one.shape.is_like(&other.shape)
@@ -127,7 +127,7 @@ impl Constant {
     }
 }
 
-/// `2.0` as `2`.
+/// Converts a float with no fraction, such as `2.0`, to an integer.
 fn whole(json: &Value) -> Option<i64> {
     json.as_f64()?.to_string().parse().ok()
 }
@@ -141,7 +141,7 @@ impl Others {
         if let Self::Of(schema) = self { Some(schema) } else { None }
     }
 
-    /// Whether the spec says that there may be any.
+    /// Returns whether the spec explicitly allows additional properties.
     pub(crate) fn are_expected(&self) -> bool {
         matches!(self, Self::Allowed | Self::Of(_))
     }

@@ -8,25 +8,25 @@ pub(crate) struct Type {
     pub(crate) kind: Kind,
     pub(crate) docs: Docs,
     pub(crate) limits: Limits,
-    /// Otherwise it is handwritten, or only describes a body that is given as it is on the wire.
+    /// False if the type is handwritten, or only describes a body that is passed on as text or bytes.
     pub(crate) is_generated: bool,
-    /// Whether a request may hold it.
+    /// Whether a request may contain the type.
     pub(crate) is_sent: bool,
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) enum Kind {
     Struct(Struct),
-    /// Of texts.
+    /// An enum of strings.
     Enum(Vec<EnumValue>),
     Union(Union),
-    /// A handwritten type that is none of those.
+    /// A handwritten type that is not a struct, an enum or a union.
     Plain(Schema),
 }
 
 #[derive(Debug, PartialEq)]
 pub(crate) struct Struct {
-    /// In the order of their Rust names.
+    /// The fields, sorted by Rust name.
     pub(crate) fields: Vec<Field>,
     /// The wire names of the required fields, in the order that the spec's author chose.
     pub(crate) required: Vec<String>,
@@ -37,32 +37,32 @@ pub(crate) struct Struct {
 pub(crate) struct Field {
     pub(crate) name: String,
     pub(crate) wire_name: String,
-    /// The name that it had on the wire, and is still read by.
+    /// The field's previous wire name, which is still accepted when deserializing.
     pub(crate) former_name: Option<String>,
     pub(crate) schema: Schema,
     pub(crate) docs: Docs,
     pub(crate) is_required: bool,
     pub(crate) is_read_only: bool,
     pub(crate) is_write_only: bool,
-    /// Whether null, an empty list and an empty map count as left out.
+    /// Whether null, an empty list and an empty map count as absent.
     pub(crate) empty_is_absent: bool,
-    /// Whether its type holds its owner, with no list, map or union between.
+    /// Whether the field's type contains its owner, with no list, map or union in between.
     pub(crate) is_boxed: bool,
 }
 
-/// How a field says that it has no value. That goes by its schema alone, and not by whether it is
-/// sent: a new operation must not change the type of an old field.
+/// How a field represents a missing value. This depends only on its schema, and not on whether it
+/// is sent, because a new operation must not change the type of an existing field.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Absence {
-    /// It always has one.
+    /// The field always has a value.
     Never,
-    /// `None` is null.
+    /// `None` is serialized as null.
     Null,
-    /// `None` is left out.
+    /// `None` is omitted.
     LeftOut,
-    /// It is a `Maybe`.
+    /// The field is a `Maybe`, which distinguishes omitted from null.
     LeftOutOrNull,
-    /// An empty list or map is left out.
+    /// An empty list or map is omitted.
     Empty,
 }
 
@@ -71,7 +71,7 @@ pub(crate) struct EnumValue {
     pub(crate) name: String,
     pub(crate) text: String,
     pub(crate) docs: Docs,
-    /// Of an error code: the first status that it comes with.
+    /// The first HTTP status listed for the value, if it is an error code.
     pub(crate) usual_status: Option<u16>,
 }
 
@@ -87,17 +87,17 @@ pub(crate) struct Variant {
     pub(crate) name: String,
     pub(crate) schema: Schema,
     pub(crate) docs: Docs,
-    /// The values of the discriminator that stand for it.
+    /// The values of the discriminator that select this variant.
     pub(crate) tags: Vec<Constant>,
-    /// Whether an earlier alternative has the same Rust type, so that only limits tell the two apart.
-    /// They are one variant then, with one name.
+    /// Whether an earlier alternative has the same Rust type, so that they differ only in their
+    /// limits. The two then share one variant and one name.
     pub(crate) is_repeat: bool,
-    /// Whether its type holds the union, with no list or map between.
+    /// Whether the variant's type contains the union, with no list or map in between.
     pub(crate) is_boxed: bool,
 }
 
 impl Type {
-    /// The schemas directly inside it.
+    /// Returns the schemas directly inside the type.
     pub(crate) fn children(&self) -> Vec<&Schema> {
         match &self.kind {
             Kind::Struct(it) => {
@@ -111,7 +111,7 @@ impl Type {
 }
 
 impl Struct {
-    /// The name of the field that holds an object's members beyond its properties.
+    /// The name of the field that stores an object's additional properties.
     pub(crate) const OTHERS: &str = "other_fields";
 
     pub(crate) fn field(&self, wire_name: &str) -> Option<&Field> {
@@ -126,7 +126,7 @@ impl Struct {
 }
 
 impl Union {
-    /// Those that Rust has.
+    /// Returns the variants of the Rust enum, which exclude the repeats.
     pub(crate) fn distinct_variants(&self) -> impl Iterator<Item = &Variant> {
         self.variants.iter().filter(|variant| !variant.is_repeat)
     }
