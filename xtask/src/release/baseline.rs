@@ -1,4 +1,4 @@
-//! What is kept of the last release, so that a checkout needs no history to be held against it.
+//! A copy of the last release's API, so that a checkout without history can be compared with it.
 
 use std::fs;
 use std::path::Path;
@@ -15,10 +15,10 @@ const FOLDER: &str = ".ci/released";
 const SNAPSHOT: &str = "tests/snapshots/rust_api.snap";
 const COPY_OF_SNAPSHOT: &str = ".ci/released/rust_api.snap";
 const COPY_OF_SPEC: &str = ".ci/released/poli-page.yaml";
-/// The SDK compiles these as doc tests.
+/// The examples from the release's docs, which the SDK compiles as doctests.
 const EXAMPLES: &str = ".ci/released/examples.md";
 
-/// All that the spec and the Rust API have changed since the release.
+/// Returns every change to the spec and the Rust API since the last release.
 pub(super) fn review(root: &Path, changelog: &Changelog) -> Result<Report> {
     let document = Document::open(&root.join(COPY_OF_SPEC))?;
     for file in &document.files {
@@ -34,7 +34,7 @@ pub(super) fn review(root: &Path, changelog: &Changelog) -> Result<Report> {
     Ok(report)
 }
 
-/// Reads a copy. Where git has the release, the copy must be that of its file.
+/// Reads a baseline file, and checks it against the original if git has the release's commit.
 fn true_copy(root: &Path, commit: &str, copy: &Path, original: &Path) -> Result<String> {
     let text = files::read(root, copy)?;
     let original = git::show(root, commit, original).ok().flatten();
@@ -42,7 +42,7 @@ fn true_copy(root: &Path, commit: &str, copy: &Path, original: &Path) -> Result<
     Ok(text)
 }
 
-/// Keeps the project as it is now.
+/// Replaces the baseline with the current state of the project.
 pub(super) fn replace(root: &Path) -> Result<()> {
     let spec = Path::new(SPEC);
     let mut parts = Document::open(&root.join(spec))?.files;
@@ -60,7 +60,7 @@ pub(super) fn replace(root: &Path) -> Result<()> {
     copies.iter().try_for_each(|(path, text)| files::write(root, path, text))
 }
 
-/// Each block of Rust in the manual, under the name of its page.
+/// Collects each Rust code block in the README and the docs, under the name of its page.
 fn examples(root: &Path) -> Result<String> {
     let mut examples = String::new();
     for page in git::run(root, &["ls-files", "README.md", "docs/*.md"])?.lines() {

@@ -1,7 +1,7 @@
-//! Reading and drafting CHANGELOG.md.
+//! Reads and drafts CHANGELOG.md.
 //!
-//! A section is headed `## 0.2.0 (unreleased)`, or `## 0.1.0 (COMMIT)`. An entry is an item of a list.
-//! It names a row of the review by starting with the row's text, or by having that as an item of its own.
+//! A section is headed `## 0.2.0 (unreleased)` or `## 0.1.0 (COMMIT)`, and an entry is a list item.
+//! An entry covers a change in the API diff if it, or a nested item, opens with the change's text.
 
 use std::ops::Range;
 use std::path::Path;
@@ -13,7 +13,7 @@ use semver::Version;
 use super::files;
 use crate::api_diff::{Change, Report, Verdict};
 
-/// Where it is, from the project's root.
+/// The changelog's path, relative to the project's root.
 pub const CHANGELOG: &str = "CHANGELOG.md";
 const UNRELEASED: &str = "unreleased";
 const API_CHANGES: &str = "API changes";
@@ -22,17 +22,17 @@ pub(super) const UPGRADE: &str = "Upgrade:";
 
 pub(super) struct Changelog {
     text: String,
-    /// The last release, and its commit.
+    /// The version of the last release, whose commit is `commit`.
     pub(super) released: Version,
     pub(super) commit: String,
     pub(super) unreleased: Option<Version>,
-    /// Those under the unreleased version's `### API changes`.
+    /// The entries under the unreleased version's `### API changes`.
     pub(super) entries: Vec<Entry>,
-    /// Where the text has the first section's heading.
+    /// The byte range of the first section's heading.
     first_heading: Range<usize>,
-    /// Where the last release's section starts.
+    /// The offset at which the last release's section starts.
     start_of_released: usize,
-    /// Where the unreleased `### API changes` ends, if it is there.
+    /// The offset at which the unreleased `### API changes` ends, if there is one.
     end_of_api_changes: Option<usize>,
 }
 
@@ -43,7 +43,7 @@ impl Entry {
         self.0.lines().next().unwrap_or_default()
     }
 
-    /// However its lines are wrapped.
+    /// Returns whether the entry covers `change`, however its lines are wrapped.
     pub(super) fn names(&self, change: &Change) -> bool {
         let lines = Vec::from_iter(self.0.lines().map(str::trim));
         let goes_on = |line: &&str| !line.is_empty() && item(line).is_none() && !has_a_label(line);
@@ -54,7 +54,7 @@ impl Entry {
         })
     }
 
-    /// What follows a label, up to the next. `None` if that is nothing.
+    /// Returns the text between `label` and the next label, or `None` if it is missing or empty.
     pub(super) fn under(&self, label: &str) -> Option<String> {
         let mut lines = self.0.lines().map(str::trim);
         let first = lines.find_map(|line| line.strip_prefix(label))?;
@@ -63,7 +63,7 @@ impl Entry {
     }
 }
 
-/// What follows the bullet, if the line starts an item.
+/// Returns the text after the bullet, if the line starts a list item.
 fn item(line: &str) -> Option<&str> {
     line.strip_prefix(['-', '*', '+']).filter(|rest| rest.starts_with(char::is_whitespace))
 }
@@ -118,7 +118,7 @@ impl Changelog {
         anyhow::bail!("no section names a release, as `## 0.1.0 (COMMIT)` does")
     }
 
-    /// With `version` as the unreleased one, and an entry for each change that has none.
+    /// Returns the text with `version` as the unreleased one, and a draft for each unlisted change.
     pub(super) fn with_draft(&self, version: &Version, report: &Report) -> String {
         let is_new = |change: &&Change| !self.entries.iter().any(|entry| entry.names(change));
         let mut drafts = String::from_iter(report.changes.iter().filter(is_new).map(draft));
@@ -144,7 +144,7 @@ impl Changelog {
     }
 }
 
-/// Each heading with its level, and each item that is in no other.
+/// Returns the range of each heading, with its level, and of each top-level list item.
 fn outline(text: &str) -> Vec<(Option<HeadingLevel>, Range<usize>)> {
     let (mut outline, mut depth) = (Vec::new(), 0);
     for (event, range) in Parser::new(text).into_offset_iter() {
@@ -161,14 +161,14 @@ fn outline(text: &str) -> Vec<(Option<HeadingLevel>, Range<usize>)> {
     outline
 }
 
-/// The version in a section's title, and its commit or `unreleased`.
+/// Parses a section's title into its version, and its commit or `unreleased`.
 fn release_of(title: &str) -> Option<(Version, &str)> {
     let (version, commit) = title.strip_suffix(')')?.split_once('(')?;
     let is_a_commit = commit.len() >= 7 && commit.chars().all(|c| c.is_ascii_hexdigit());
     Some((version.trim().parse().ok()?, commit)).filter(|_| is_a_commit || commit == UNRELEASED)
 }
 
-/// What only a person can say is left empty, and the gate fails until it is filled in.
+/// Drafts an entry. The release check fails until the maintainer fills in its empty labels.
 fn draft(change: &Change) -> String {
     let labels = [(change.needs_a_reason(), REASON), (change.source == Verdict::Breaks, UPGRADE)];
     let labels = labels.into_iter().filter(|(is_needed, _)| *is_needed);

@@ -1,11 +1,11 @@
-//! Reading and writing the project's files, by their paths from its root.
+//! Reads and writes the project's files, by their paths relative to its root.
 
 use std::fs;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 
-/// Without the marks that an editor or a checkout on Windows adds.
+/// Reads a file, without the byte order mark and carriage returns that Windows tools add.
 pub(super) fn read(root: &Path, path: impl AsRef<Path>) -> Result<String> {
     let text = fs::read_to_string(root.join(&path));
     let text = text.with_context(|| path.as_ref().display().to_string())?;

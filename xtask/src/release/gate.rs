@@ -1,4 +1,4 @@
-//! Whether the project may follow the last release as it stands.
+//! Checks whether the project in its current state may follow the last release.
 
 use std::path::Path;
 
@@ -9,17 +9,17 @@ use super::changelog::{CHANGELOG, Changelog, REASON, UPGRADE};
 use super::{baseline, version};
 use crate::api_diff::{Bump, Report, Verdict};
 
-/// The review against the last release, with what the changelog says of each change.
+/// The API diff against the last release, with what the changelog says about each change.
 #[derive(Debug)]
 pub struct Gate {
-    /// It [passes](Report::passes) if the gate does.
+    /// The diff, which [passes](Report::passes) if the release check does.
     pub report: Report,
-    /// What it would take to pass.
+    /// The steps that are still needed to pass.
     pub wants: Vec<String>,
 }
 
 impl Gate {
-    /// It is an error if the changelog tells of a change or of a version that the project lacks.
+    /// Runs the check. Fails if the changelog lists a change or a version that the project lacks.
     pub fn check(root: &Path) -> Result<Self> {
         let (changelog, version) = (Changelog::read(root)?, version::read(root)?);
         let newest = changelog.unreleased.as_ref().unwrap_or(&changelog.released);
@@ -32,7 +32,7 @@ impl Gate {
     }
 
     pub(super) fn of(mut report: Report, changelog: &Changelog, version: &Version) -> Result<Self> {
-        // A spec that cannot be generated may lack rows, and does not pass anyway.
+        // If the spec cannot be generated, the diff may be incomplete, and the check fails anyway.
         for entry in changelog.entries.iter().filter(|_| report.obstacles.is_empty()) {
             if !report.changes.iter().any(|change| entry.names(change)) {
                 bail!("{CHANGELOG}: the review has no such row, so take it out: {}", entry.title());

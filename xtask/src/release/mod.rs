@@ -1,6 +1,6 @@
-//! Releases: the gate against the last one, and `cargo xtask release`, which makes the next.
+//! The compatibility check against the last release, and `cargo xtask release`, which makes the next.
 //!
-//! The changelog is their one record. It names the last release, and accepts each change since.
+//! The changelog is the only record: it names the last release, and accepts each change since then.
 
 mod baseline;
 mod changelog;
@@ -19,8 +19,8 @@ pub use changelog::CHANGELOG;
 use changelog::Changelog;
 pub use gate::Gate;
 
-/// Raises the version as the review says, and adds an entry for each row that the changelog lacks.
-/// Gives the gate as it then stands.
+/// Bumps the version as the API diff requires, and drafts an entry for each change that the
+/// changelog lacks. Returns the result of the release check after these edits.
 pub fn draft(root: &Path) -> Result<Gate> {
     let changelog = Changelog::read(root)?;
     let report = baseline::review(root, &changelog)?;
@@ -40,7 +40,7 @@ pub fn draft(root: &Path) -> Result<Gate> {
     Gate::of(report, &Changelog::read(root)?, &next)
 }
 
-/// Makes a release of `HEAD`. Gives its name.
+/// Releases `HEAD`, and returns the release's version and commit as text.
 pub fn finish(root: &Path, cargo: &mut Command) -> Result<String> {
     let edits = git::run(root, &["status", "--porcelain"])?;
     ensure!(
@@ -49,7 +49,7 @@ pub fn finish(root: &Path, cargo: &mut Command) -> Result<String> {
     );
     let commit = git::run(root, &["rev-parse", "--short=7", "HEAD"])?.trim().to_owned();
 
-    // Every later version must open the folder that this test leaves.
+    // This test saves a fixture folder, which every later version must be able to open.
     let test = cargo
         .args(["test", "--workspace", "--test", "cli", "--", "--exact"])
         .arg("releases::folder_of_this_version_opens_whole_too")

@@ -1,4 +1,4 @@
-//! The crates' version.
+//! Reads and updates the crates' version.
 
 use std::path::Path;
 
@@ -9,7 +9,7 @@ use super::files;
 use crate::api_diff::Bump;
 
 const SECTION: &str = "[workspace.package]";
-/// Cargo wants the version in each.
+/// The files in which Cargo needs the version.
 const FILES: [&str; 5] =
     ["Cargo.toml", "Cargo.lock", "cli/Cargo.toml", "bench/Cargo.lock", "examples/queue/Cargo.lock"];
 
@@ -39,7 +39,7 @@ pub(super) fn write(root: &Path, old: &Version, new: &Version) -> Result<()> {
     Ok(())
 }
 
-/// The least version that may follow `last`. Before 1.0, cargo takes the second number for the major one.
+/// Returns the lowest version that may follow `last`. Before 1.0, Cargo treats minor as major.
 pub(super) fn raised(last: &Version, bump: Bump) -> Version {
     let Version { major, minor, patch, .. } = *last;
     match (bump, major) {
