@@ -1,6 +1,6 @@
-//! `cargo xtask drift`: our spec against the vendor's contract.
+//! `cargo xtask drift`: compares our spec with the vendor's contract.
 //!
-//! Both are flattened to the same facts, and the facts compared.
+//! Both are flattened to the same kind of facts, which are then compared.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -10,13 +10,13 @@ use serde_json::Value;
 use crate::model::ERROR_CODE;
 use crate::spec::{Api, Body, is_nullable, list, members, requires, text_of, texts};
 
-/// Where the intended differences are, from the project's root.
+/// The path of the list of intended differences, relative to the project's root.
 pub const INTENDED: &str = "openapi/intended-drift.yaml";
 
-/// What each side says of a subject.
+/// What one side says about each subject, such as a status, a header or a field.
 type Facts = BTreeMap<String, String>;
 
-/// One line for each difference that `intended` doesn't list, and for each that it lists in vain.
+/// Returns a line for each difference that `intended` omits, and for each stale one that it lists.
 pub fn check(api: &Api, contract: &Value, intended: &str) -> Result<Vec<String>> {
     ensure!(
         contract["formatVersion"] == 2,
@@ -66,7 +66,7 @@ fn differences(api: &Api, contract: &Value) -> BTreeSet<String> {
 
 fn compare(prefix: &str, ours: &Facts, theirs: &Facts, found: &mut BTreeSet<String>) {
     for subject in ours.keys().chain(theirs.keys()) {
-        // What lies inside a field that one side lacks is the same difference again.
+        // A field that one side lacks is reported once, so the fields inside it are skipped.
         let parent = subject.rfind(['.', '[']).map(|end| &subject[..end]);
         if parent.is_some_and(|parent| ours.contains_key(parent) != theirs.contains_key(parent)) {
             continue;
@@ -134,7 +134,7 @@ fn answer<'a>(
     facts.extend(headers.map(|name| (format!("header {}", name.to_lowercase()), String::new())));
 }
 
-/// One fact for a schema, and one for each inside it. It reads OpenAPI 3.0 and JSON Schema alike.
+/// Adds one fact for a schema and one for each nested schema, in OpenAPI 3.0 or JSON Schema.
 fn flatten(api: &Api, subject: &str, usage: &Value, is_required: bool, facts: &mut Facts) {
     let is_null = |schema: &&Value| schema["type"] == "null";
     let schema = api.target(list(&usage["anyOf"]).find(|schema| !is_null(schema)).unwrap_or(usage));
@@ -161,7 +161,7 @@ fn flatten(api: &Api, subject: &str, usage: &Value, is_required: bool, facts: &m
         facts.insert(format!("{subject}[format]"), format.to_owned());
     }
 
-    // A recursive type has to stop somewhere.
+    // The depth is limited because a type may be recursive.
     if subject.matches(['.', '[']).count() < 8 {
         for (name, field) in members(&schema["properties"]) {
             flatten(api, &format!("{subject}.{name}"), field, requires(schema, name), facts);
@@ -202,7 +202,7 @@ fn code_fact<'a>(statuses: impl Iterator<Item = &'a Value>, is_never_retried: bo
     words.into_iter().collect::<Vec<_>>().join(", ")
 }
 
-/// In the form of `Operation::wire_route`.
+/// Returns the route of a contract entry, in the format of `Operation::wire_route`.
 fn route(entry: &Value, key: &str) -> String {
     let segments = text_of(&entry[key])
         .split('/')

@@ -1,18 +1,18 @@
-//! Asking git about the project at `root`.
+//! Runs git in the project at `root`.
 
 use std::path::Path;
 use std::process::{Command, Output};
 
 use anyhow::{Context, Result, ensure};
 
-/// What the command prints. If it fails, the error is what it has said.
+/// Runs git and returns its stdout. If git fails, the error contains its stderr.
 pub fn run(root: &Path, arguments: &[&str]) -> Result<String> {
     let git = output(root, arguments)?;
     ensure!(git.status.success(), "{}", String::from_utf8_lossy(&git.stderr).trim());
     Ok(String::from_utf8(git.stdout)?)
 }
 
-/// A file as a revision has it. `None` if there is no such file, or no such revision.
+/// Returns a file's text at a revision, or `None` if the file or the revision does not exist.
 pub fn show(root: &Path, revision: &str, file: &Path) -> Result<Option<String>> {
     let object = format!("{revision}:./{}", file.display());
     let git = output(root, &["show", "--end-of-options", &object])?;

@@ -1,7 +1,7 @@
-//! `cargo xtask judge`: has an implementation that is not ours check what a spec's client sends.
+//! `cargo xtask judge`: checks a generated client's requests with an independent implementation.
 //!
-//! This builds the client, with a driver around it. `xtask/judge/` has the rest, in Python: it makes
-//! values from the spec as written, and holds each request against the spec with openapi-core.
+//! This module builds the client and a driver for it. The Python code in `xtask/judge/` generates
+//! values from the original spec, and validates each request against the spec with openapi-core.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -14,13 +14,13 @@ use crate::codegen;
 use crate::spec::{Api, Document, Findings};
 use crate::trial::{self, Scratch, Trial};
 
-/// A spec's client, as source that is ready to be built.
+/// The source of a spec's client, ready to be built.
 #[derive(Debug)]
 pub struct Hearing {
-    /// What was generated. The judge sees only that.
+    /// The result of generation. Only the operations that were generated are checked.
     pub trial: Trial,
     scratch: Scratch,
-    /// `xtask/judge/`.
+    /// The path of `xtask/judge/`.
     home: PathBuf,
 }
 
@@ -45,13 +45,14 @@ impl Hearing {
         Ok(Self { trial, scratch, home })
     }
 
-    /// Where the client's crate is.
+    /// Returns the folder of the client's crate.
     #[must_use]
     pub fn folder(&self) -> &Path {
         &self.scratch.folder
     }
 
-    /// Builds the client, and gives the judge's command. That prints its findings, and exits with 1 if it has any.
+    /// Builds the client and returns the checker's command. It prints findings, and exits with 1 if
+    /// any.
     pub fn command(&self) -> Result<Command> {
         self.scratch.cargo(&["build"])?;
         let driver = self.scratch.target.join("debug").join(&self.scratch.package);
@@ -64,7 +65,7 @@ impl Hearing {
         Ok(command)
     }
 
-    /// A Python that has the judge's packages. They are installed when their list has changed.
+    /// Returns a Python with the checker's packages, which are reinstalled when their list changes.
     fn python(&self) -> Result<PathBuf> {
         let environment = self.scratch.target.join("python");
         let (python, installed) =

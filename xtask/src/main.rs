@@ -1,4 +1,4 @@
-//! `cargo xtask`.
+//! The command line of `cargo xtask`.
 
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
@@ -24,12 +24,12 @@ enum Task {
         #[arg(long)]
         no_snapshots: bool,
     },
-    /// Says what the working spec changes, and whom that breaks. Exits with 1 if anyone
+    /// Reports what the working spec changes and who is affected. Exits with 1 if anything breaks
     ApiDiff {
         /// The git revision to compare with
         #[arg(long, value_name = "REV", default_value = "HEAD")]
         base: String,
-        /// Compare with the last release, the Rust API too, and let pass what the changelog accepts
+        /// Compare the spec and Rust API with the last release, allowing what the changelog accepts
         #[arg(long, conflicts_with = "base")]
         released: bool,
         /// Compare these two files instead. They may be any OpenAPI files
@@ -39,7 +39,7 @@ enum Task {
         #[arg(long, value_enum, default_value = "markdown")]
         format: Format,
     },
-    /// Generates any OpenAPI file beside the runtime, compiles it, and says what came through
+    /// Generates and compiles a client for any OpenAPI file, and reports what was generated
     Try {
         /// The files, in YAML or JSON
         #[arg(required = true)]
@@ -51,13 +51,13 @@ enum Task {
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
-    /// Raises the version and drafts the changelog as the review says, and then makes a release of HEAD
+    /// Bumps the version and drafts the changelog from the API diff, then releases HEAD
     Release {
         /// Stop after the draft
         #[arg(long)]
         draft: bool,
     },
-    /// Holds the spec against the vendor's contract, in the file that POLI_CONTRACT names
+    /// Compares the spec with the vendor's contract, in the file that POLI_CONTRACT names
     Drift,
 }
 
@@ -78,9 +78,9 @@ fn main() -> ExitCode {
     }
 }
 
-/// Whether the task found all in order.
+/// Runs a task, and returns whether its checks passed.
 fn run(task: Task) -> Result<bool> {
-    // Read when run, not when built: a copy of the project may share this binary.
+    // The variable is read at run time because a copy of the project may share this binary.
     let manifest_dir =
         PathBuf::from(env::var_os("CARGO_MANIFEST_DIR").context("run this as `cargo xtask`")?);
     let root = manifest_dir.parent().context("xtask is not inside a project")?;
@@ -126,7 +126,7 @@ fn regenerate(root: &Path, no_snapshots: bool) -> Result<bool> {
             .current_dir(root)
             .stdout(Stdio::null())
             .status()?;
-        // The bindings are right either way. Handwritten code may just have to follow them.
+        // A failure is only a warning: the bindings are correct, but handwritten code may lag.
         eprintln!(
             "{}",
             if test.success() {
@@ -157,7 +157,7 @@ fn judge_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
     let mut is_right = true;
     for file in files {
         let mut hearing = Hearing::prepare(root, file)?;
-        // `try` has those.
+        // The notes are omitted because `try` already prints them.
         hearing.trial.notes.clear();
         print!("{}: {}", file.display(), hearing.trial);
         is_right &= hearing.command()?.status()?.success() && hearing.trial.is_whole();
@@ -176,7 +176,7 @@ fn make_release(root: &Path, is_a_draft: bool) -> Result<bool> {
     Ok(true)
 }
 
-/// The cargo that runs this task.
+/// Returns a command for the cargo that is running this task.
 fn cargo() -> Command {
     Command::new(env::var_os("CARGO").unwrap_or(env!("CARGO").into()))
 }

@@ -1,4 +1,4 @@
-//! Rust names for whatever a spec calls its parts.
+//! Derives Rust identifiers from the names in a spec.
 
 use std::collections::BTreeSet;
 use std::iter;
@@ -37,7 +37,7 @@ pub(crate) const CALL_METHODS: &[&str] = &[
     "within",
 ];
 
-/// Words for the signs that enum values and fields are often made of.
+/// The words that replace the symbols which often occur in enum values and field names.
 const SIGNS: [(char, &str); 12] = [
     ('!', "not"),
     ('#', "hash"),
@@ -59,15 +59,15 @@ enum Case {
     Camel,
 }
 
-/// Gives out the names of one scope, each only once.
+/// An allocator of unique identifiers within one scope.
 pub(crate) struct Names {
     case: Case,
-    /// Names that the SDK itself uses there, and the word that is added to avoid one.
+    /// The names that the SDK itself uses in this scope, and the suffix that is added to avoid one.
     reserved: (&'static [&'static str], &'static str),
     taken: BTreeSet<String>,
-    /// Of an enum: what stands before a `+` in any of its values. A `-` after the same is a sign too.
+    /// For an enum, the prefixes that precede a `+` in its values. A `-` after one becomes `minus`.
     before_a_plus: Option<BTreeSet<String>>,
-    /// A sentence for each name that is not the one which its part asked for.
+    /// A note for each item that did not get its preferred name.
     pub(crate) surprises: Vec<String>,
 }
 
@@ -86,18 +86,18 @@ impl Names {
         Self { case: Case::Camel, ..Self::snake(reserved, suffix) }
     }
 
-    /// For the variants of an enum with these values. In a value, a decimal point is a sign.
+    /// Creates the scope for the variants of an enum with these values. A decimal point becomes `dot`.
     pub(crate) fn of_values<'a>(values: impl Iterator<Item = &'a str>) -> Self {
         let starts = values.filter_map(|value| Some(value.split_once('+')?.0.to_owned()));
         Self { before_a_plus: Some(starts.collect()), ..Self::camel(&["Unrecognized"], "value") }
     }
 
-    /// The name that a part asks for, reserved or not. `chosen` is its `x-rust-name`, which replaces the text.
+    /// Returns an item's preferred name, even if reserved. `chosen` (`x-rust-name`) overrides `text`.
     pub(crate) fn wanted(&self, text: &str, chosen: Option<&str>) -> String {
         self.identifier(&self.words(chosen.unwrap_or(text), false))
     }
 
-    /// The [`wanted`](Self::wanted) name, or one like it that is neither reserved nor taken yet.
+    /// Allocates the [`wanted`](Self::wanted) name, or a similar one if that is reserved or taken.
     pub(crate) fn give(&mut self, text: &str, chosen: Option<&str>) -> String {
         let wanted = self.wanted(text, chosen);
         let base = self.unreserved(wanted.clone());
@@ -131,7 +131,7 @@ impl Names {
         if name.starts_with(|first: char| first.is_ascii_digit()) {
             name = self.in_case("n") + &name;
         }
-        // Syn does not know that `gen` is reserved. No keyword has an underscore, or a capital but `Self`.
+        // Syn misses the reserved word `gen`. No keyword has an underscore, and only `Self` a capital.
         let is_a_word = name.bytes().all(|byte| byte.is_ascii_lowercase());
         let is_keyword =
             is_a_word && (name == "gen" || syn::parse_str::<syn::Ident>(&name).is_err());
@@ -146,7 +146,7 @@ impl Names {
         name
     }
 
-    /// `text` in ASCII letters, digits and spaces. A sign that means something becomes a word.
+    /// Reduces `text` to ASCII letters, digits and spaces. A meaningful symbol becomes a word.
     fn words(&self, text: &str, with_all_signs: bool) -> String {
         let ascii = deunicode::deunicode(text);
         let has_letters = ascii.contains(|c: char| c.is_ascii_alphanumeric());
@@ -170,7 +170,7 @@ impl Names {
         if words.trim().is_empty() { "empty".to_owned() } else { words }
     }
 
-    /// Whether a sign is more than a separator: `+1` is not `-1`, and `DateSent<` is not `DateSent`.
+    /// Returns whether a symbol is more than a separator, as in `+1`, `-1` and `DateSent<`.
     fn has_meaning(&self, before: &str, sign: char, after: &str) -> bool {
         let is_a_digit = |c: char| c.is_ascii_digit();
         match sign {
@@ -180,7 +180,7 @@ impl Names {
                     || after.is_empty()
                     || self.before_a_plus.as_ref().is_some_and(|starts| starts.contains(before))
             }
-            // Both together are the brackets of a generic type.
+            // A pair of `<` and `>` only brackets the arguments of a generic type.
             '<' => !after.contains('>'),
             '>' => !before.contains('<'),
             '=' => before.ends_with(['<', '>', '!']),

@@ -1,4 +1,4 @@
-//! `cargo xtask try`: generates any OpenAPI file beside our runtime, and compiles it.
+//! `cargo xtask try`: generates a client for any OpenAPI file, and compiles it with our runtime.
 
 use std::collections::BTreeSet;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -11,7 +11,7 @@ use anyhow::{Context, Result, ensure};
 use crate::codegen;
 use crate::spec::{Api, Document, Findings, Note, Refusal, own_spec};
 
-/// The modules of the SDK that serve any API. The others know this API's own types.
+/// The modules of the SDK that work with any API. The others depend on this API's own types.
 const MODULES: [&str; 9] = [
     "background",
     "binding",
@@ -24,26 +24,26 @@ const MODULES: [&str; 9] = [
     "wire",
 ];
 
-/// How a spec fared. `Display` tells it.
+/// The result of generating code from a spec. `Display` prints it as a report.
 #[derive(Debug)]
 pub struct Trial {
-    /// How many operations were generated.
+    /// The number of operations that were generated.
     pub generated: usize,
-    /// The operations that were not.
+    /// The operations that could not be generated.
     pub refusals: Vec<Refusal>,
-    /// What is wrong outside any operation.
+    /// The problems that belong to no operation.
     pub problems: Vec<String>,
-    /// What was left out, and does no harm on the wire.
+    /// Notes on omissions that do no harm on the wire.
     pub notes: Vec<Note>,
 }
 
 impl Trial {
-    /// Whether all came through.
+    /// Returns whether every operation was generated and there were no other problems.
     pub fn is_whole(&self) -> bool {
         self.refusals.is_empty() && self.problems.is_empty()
     }
 
-    /// All that keeps a part from being generated, each told once.
+    /// Returns every problem that prevents a part from being generated, without duplicates.
     pub(crate) fn obstacles(&self) -> BTreeSet<String> {
         let refused = self.refusals.iter().flat_map(Refusal::problems);
         self.problems.iter().cloned().chain(refused).collect()
@@ -64,7 +64,7 @@ impl fmt::Display for Trial {
     }
 }
 
-/// Generates what it can of a spec, in memory.
+/// Generates as much of a spec as possible, in memory.
 pub fn generate(document: Document) -> Result<(codegen::Files, Trial)> {
     let (api, mut trial) = sift(&Api::of(document));
     let mut findings = Findings::default();
@@ -73,7 +73,7 @@ pub fn generate(document: Document) -> Result<(codegen::Files, Trial)> {
     Ok((codegen::bindings(&model)?, trial))
 }
 
-/// The part of a spec that can be generated.
+/// Returns the part of a spec that can be generated, and a report on the rest.
 pub(crate) fn sift(api: &Api) -> (Api, Trial) {
     let mut problems = if own_spec::is_ours(api) { own_spec::problems(api) } else { Vec::new() };
     let (api, refusals) = api.sift();
@@ -87,7 +87,7 @@ pub(crate) fn sift(api: &Api) -> (Api, Trial) {
     (api, trial)
 }
 
-/// Makes a crate of the spec at `path`, in a scratch folder, and compiles it. Gives the folder too.
+/// Generates and compiles a scratch crate for the spec at `path`. Returns the report and the folder.
 pub fn run(root: &Path, path: &Path) -> Result<(Trial, PathBuf)> {
     let (files, trial) =
         generate(Document::open(path)?).with_context(|| path.display().to_string())?;
@@ -99,18 +99,18 @@ pub fn run(root: &Path, path: &Path) -> Result<(Trial, PathBuf)> {
     Ok((trial, scratch.folder))
 }
 
-/// A crate with our runtime in it, and no generated code yet.
+/// A crate that contains our runtime, but no generated code yet.
 #[derive(Debug)]
 pub(crate) struct Scratch {
     pub(crate) folder: PathBuf,
-    /// Cargo's, which all such crates share.
+    /// Cargo's target directory, which all scratch crates share.
     pub(crate) target: PathBuf,
-    /// Its own for each folder. Cargo would take a second crate of one name for the first, and not compile it.
+    /// A name unique to the folder, since Cargo would not compile a second crate of the same name.
     pub(crate) package: String,
 }
 
 impl Scratch {
-    /// `more` has further lines for its `lib.rs`.
+    /// Creates the crate, and appends `more` to its `lib.rs`.
     pub(crate) fn new(root: &Path, purpose: &str, spec: &Path, more: &str) -> Result<Self> {
         let target = env::var_os("CARGO_TARGET_DIR").map_or(root.join("target/try"), PathBuf::from);
         let target = std::path::absolute(target)?;
@@ -151,7 +151,7 @@ fn write_runtime(root: &Path, scratch: &Path, package: &str, more: &str) -> Resu
     }
     fs::write(scratch.join("src/lib.rs"), library + more)?;
 
-    // The SDK's own features and dependencies, at the versions of its lock file.
+    // The crate uses the SDK's own features and dependencies, at the versions in its lock file.
     let manifest = fs::read_to_string(root.join("Cargo.toml"))?;
     let needs =
         manifest.split_once("[features]").and_then(|(_, it)| it.split_once("[dev-dependencies]"));
