@@ -1,6 +1,6 @@
-//! Can we afford a retry?
+//! The retry budget.
 
-/// What a retry costs, in successes. So in the long run, retries add at most a fifth to the load.
+/// The cost of a retry, in successes. In the long run, retries add at most a fifth to the load.
 const RETRY_COST: u64 = 5;
 
 /// Retries that a client's calls share. An outage spends them, and successes earn them back.

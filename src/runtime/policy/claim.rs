@@ -1,4 +1,4 @@
-//! What a call may do with its key, and the facts that its attempts make.
+//! Decides what a call may do with its key, and turns its attempts into facts.
 
 use std::time::Duration;
 
@@ -7,25 +7,25 @@ use super::entry::{Entry, Hold, Holder, Verdict};
 use super::fact::{Fact, Facts, Id, Receipt, Stored, What};
 use super::state::State;
 
-/// Longer than a usual pause of a process, and short enough to wait for after a kill.
+/// The default lease outlasts a typical process pause, but is short enough to wait out after a kill.
 pub(crate) const DEFAULT_LEASE: Duration = Duration::from_secs(10);
-/// A dead process's keys are blocked for this long.
+/// The maximum lease. A dead process's keys stay blocked until its lease expires.
 pub(crate) const LONGEST_LEASE: Duration = Duration::from_hours(24);
 
-/// A call that wants a key.
+/// A call that wants to claim a key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Caller {
     pub(crate) holder: Holder,
     pub(crate) input_hash: String,
     pub(crate) is_at_most_once: bool,
-    /// The attempts in doubt that a person has seen, and has it render in spite of.
+    /// The attempts in doubt that an operator has seen and has chosen to render again despite.
     pub(crate) accepted_doubts: Vec<Id>,
     pub(crate) operation: String,
-    /// What it gets when it claims its key.
+    /// The lease that the call gets when it claims its key.
     pub(crate) lease: Duration,
-    /// What its caller's own record has of the key.
+    /// The facts about the key in the caller's own record.
     pub(crate) known: Facts,
-    /// Whether it is outside the sandbox, and nobody has created the ledger for its base URL.
+    /// Whether the call is outside the sandbox, and nobody has created the ledger for its base URL.
     pub(crate) lacks_a_ledger: bool,
 }
 
@@ -33,7 +33,7 @@ pub(crate) struct Caller {
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Report {
     pub(crate) attempt: Id,
-    /// How many attempts of its call in a row have stored nothing just before it.
+    /// The number of consecutive attempts of the call, just before this one, that stored nothing.
     pub(crate) empty_before: u32,
     pub(crate) effect: Effect,
     pub(crate) status: Option<u16>,
@@ -42,7 +42,7 @@ pub(crate) struct Report {
 }
 
 impl Report {
-    /// Its `Ended`, with the `Sent` that the claim made, since the ledger may have lost that by now.
+    /// Returns the attempt's `Ended` fact and the claim's `Sent` fact, which the ledger may have lost.
     pub(crate) fn facts(self, sent: Option<Fact>, now: i64) -> Facts {
         let Self { attempt, empty_before, effect, status, request_id, receipt } = self;
         let stored = match receipt {
@@ -57,7 +57,7 @@ impl Report {
 }
 
 impl Entry {
-    /// What a call does with this key. The first rule that fits decides.
+    /// Returns what `caller` may do with this key. The first matching rule wins.
     pub(crate) fn verdict_for(&self, caller: &Caller) -> Verdict {
         let (state, input) = (self.state(), &caller.input_hash);
         let possible_documents = state.possible_documents();
@@ -98,13 +98,13 @@ impl Entry {
     }
 
     pub(super) fn begin(&mut self, caller: &Caller, attempt: Id, now: i64) -> Verdict {
-        // If a write that seemed to fail has applied this event before, it is judged afresh.
+        // A write that seemed to fail may have applied this event already, so it is evaluated again.
         self.facts = self.facts.without(attempt);
 
         let verdict = self.verdict_for(caller);
         if let Verdict::Send { .. } = verdict {
             let state = self.state();
-            // A second try at a correction is a part of that correction.
+            // A retry of a correction belongs to the same reissue.
             let reissue = reissue_for(&state, &caller.input_hash)
                 .or_else(|| state.current().find_map(|it| it.reissue));
             let (input_hash, operation) = (caller.input_hash.clone(), caller.operation.clone());
@@ -116,19 +116,19 @@ impl Entry {
         verdict
     }
 
-    /// The lease to give the holder anew, if more is `left` of it than it was given. Then the store's
-    /// clock was set back. A live holder loses nothing by it, and a dead one is noticed.
+    /// Returns the lease to reset, if more time is `left` on it than was granted, which means that the
+    /// store's clock was set back. A reset is harmless to a live holder, and lets a dead one expire.
     pub(crate) fn lease_to_cut(&self, left: Duration) -> Option<Hold> {
-        /// A clock that is only being corrected moves less.
+        /// The tolerance for routine clock corrections, which are smaller than this.
         const SLACK: Duration = Duration::from_secs(1);
         self.hold.filter(|hold| left > hold.lease.saturating_add(SLACK))
     }
 }
 
-/// The unused reissue that allows a render of this input.
+/// Returns the unused reissue that allows a render of this input.
 ///
-/// One that names no input is not for any that the key has had. Otherwise an old export, or a job
-/// that a queue delivers again, would use it up and undo an earlier correction.
+/// A reissue without an input hash excludes input that the key has had before. Otherwise an old
+/// export, or a job that a queue redelivers, would use it up and undo an earlier correction.
 fn reissue_for(state: &State, input_hash: &str) -> Option<Id> {
     let has_had_it = state.payments.iter().filter(|it| !it.is_erased).any(|payment| {
         payment.input_hash.as_deref() == Some(input_hash)

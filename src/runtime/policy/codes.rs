@@ -1,20 +1,20 @@
-//! What the spec says of the API's error codes. The policy goes by these facts, and never by a name.
+//! Properties of the API's error codes, from the spec. The policy uses these, never a code's name.
 
-/// An entry of `x-values`. The generator writes the values.
+/// One error code's entry in `x-values`. The generator writes the values.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct CodeFacts {
-    /// `neverRetried`: the cause outlasts any wait.
+    /// `neverRetried`: the cause will not clear up by waiting.
     pub(crate) is_never_retried: bool,
     /// `beforeAnyWork`: the statuses with which the code shows that nothing was stored.
     pub(crate) before_any_work: &'static [u16],
     /// `stopsBatch`: no other job would fare better.
     pub(crate) stops_batch: bool,
-    /// `perDocument`: where it refuses one stored document, it says nothing of the others.
+    /// `perDocument`: an error for one stored document says nothing about the others.
     pub(crate) is_per_document: bool,
 }
 
 impl CodeFacts {
-    /// Those of a code that the spec does not know.
+    /// The properties of a code that the spec does not list.
     pub(crate) const NONE: Self = Self {
         is_never_retried: false,
         before_any_work: &[],
@@ -23,7 +23,7 @@ impl CodeFacts {
     };
 }
 
-/// Each code that has any facts, with them.
+/// A table of the error codes that have any of these properties.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Codes(pub(crate) &'static [(&'static str, CodeFacts)]);
 

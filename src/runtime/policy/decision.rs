@@ -1,4 +1,4 @@
-//! What a person can decide about a key. Each decision but `Forget` adds one fact.
+//! Manual decisions about a key. Each decision except `Forget` adds one fact.
 
 use super::entry::{Entry, Objection, Phase, Verdict};
 use super::fact::{Id, Receipt, What};
@@ -6,25 +6,25 @@ use super::state::{Payment, State};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Decision {
-    /// Of the [doubts](State::doubts) that the person saw: this document was stored, or none was.
+    /// Resolves the [attempts in doubt](State::doubts) in `seen`: they stored `document`, or nothing.
     Resolve {
         seen: Vec<Id>,
         document: Option<Receipt>,
-        /// When the API says that it was stored, in milliseconds since 1970.
+        /// The document's creation time according to the API, in milliseconds since 1970.
         stored_at: Option<i64>,
     },
-    /// One more render is allowed: of this input or, without one, of input that is new to the key.
+    /// Allows one more render, of `input_hash` or, if that is `None`, of input that is new to the key.
     Reissue {
         input_hash: Option<String>,
     },
     CancelReissue,
-    /// The key's document stands for this input too.
+    /// Accepts the key's existing document for this input too.
     Keep {
         input_hash: String,
     },
-    /// The key is barred from being rendered or fetched.
+    /// Blocks the key from being rendered or fetched.
     Erase,
-    /// The key is new again.
+    /// Removes the entry, so that the key counts as new.
     Forget,
 }
 
@@ -32,7 +32,7 @@ impl Entry {
     pub(super) fn decide(&mut self, id: Id, decision: &Decision, now: i64) -> Verdict {
         let state = self.state();
         let was = self.phase(&state);
-        // A write that seemed to fail has applied it before.
+        // An earlier write that seemed to fail has already applied this decision.
         if self.facts.get(id).is_some() {
             return Verdict::Decided { was, objection: None };
         }
@@ -43,13 +43,13 @@ impl Entry {
                 None if *decision == Decision::Forget => *self = Self::default(),
                 None => {}
             }
-            // A holder whose lease has run out must not get the key back by renewing it.
+            // A holder whose lease has expired must not get the key back by renewing it.
             self.hold = None;
         }
         Verdict::Decided { was, objection }
     }
 
-    /// `None` if the decision holds already.
+    /// Returns the fact that records `decision`, or `None` if there is nothing new to record.
     fn fact_of(&self, state: &State, decision: &Decision) -> Option<What> {
         let ids = |is_wanted: fn(&What) -> bool| -> Vec<Id> {
             self.facts.iter().filter(|fact| is_wanted(&fact.what)).map(|fact| fact.id).collect()
@@ -85,10 +85,10 @@ impl Entry {
     }
 }
 
-/// The doubt that a found document is from: the one sent nearest to its time, or else the last.
+/// Returns the attempt in doubt sent nearest to `stored_at` or, without a time, the last current one.
 ///
-/// A doubt that a correction has replaced counts too, or its duplicate would pass for the correction.
-/// Nearest, and not earlier, since the API's clock is not ours.
+/// Replaced attempts count too, so that their duplicates are not mistaken for the correction. The
+/// nearest attempt may be later than `stored_at`, because the API's clock differs from ours.
 fn nearest_doubt(state: &State, stored_at: Option<i64>) -> Option<&Payment> {
     let Some(stored_at) = stored_at else { return state.current().last() };
     let doubts = state.payments.iter().filter(|it| it.document_id.is_none());
@@ -111,7 +111,7 @@ fn objection(state: &State, phase: Phase, decision: &Decision) -> Option<Objecti
             Some(Objection::NotDone)
         }
         Decision::Keep { .. } if !state.reissues.is_empty() => Some(Objection::Reissued),
-        // Nobody would delete, or know of, the document that the call is about to get.
+        // A running call is about to get a document, which would then be neither deleted nor tracked.
         Decision::Erase | Decision::Forget if phase == Phase::Held => Some(Objection::Held),
         _ => None,
     }

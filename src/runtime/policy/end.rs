@@ -1,19 +1,19 @@
-//! What happens when a call's future is dropped, and which ends of a call are worth a warning?
+//! Decides what a call does when its future is dropped, and when its result deserves a warning.
 
 use super::retry::Progress;
 
 /// What a call does when its future is dropped.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum OnDrop {
-    /// It ends at once. Nothing would record the result of its attempt.
+    /// The call ends immediately, because nothing would record the result of its attempt.
     CutOff,
     /// The attempt in flight finishes and is recorded, and no other starts.
     FinishAttempt,
-    /// It goes on as if it were awaited.
+    /// The call continues as if it were still awaited.
     GoOn,
 }
 
-/// `is_covered` says whether a ledger records the call's key.
+/// Returns what a dropped call does. `is_covered` says whether a ledger records the call's key.
 pub(crate) fn on_drop(is_detached: bool, is_covered: bool) -> OnDrop {
     match (is_detached, is_covered) {
         (true, _) => OnDrop::GoOn,
@@ -22,17 +22,17 @@ pub(crate) fn on_drop(is_detached: bool, is_covered: bool) -> OnDrop {
     }
 }
 
-/// What a call's caller got.
+/// The kind of result that the caller received.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub(crate) enum Received {
-    /// Its future was dropped.
+    /// The call's future was dropped.
     #[default]
     NoResult,
     Error,
     Value,
 }
 
-/// What to warn of at the end of a call, if anything. The first line that fits decides.
+/// Returns the warning to log at the end of a call, if any. The first matching arm wins.
 pub(crate) fn warning(
     progress: Progress,
     received: Received,

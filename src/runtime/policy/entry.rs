@@ -1,18 +1,18 @@
-//! What a ledger knows of one key, and the verdicts that an event on it can have.
+//! A key's ledger entry, and the possible results of applying an event to it.
 
 use std::time::Duration;
 
 use super::fact::Facts;
 use super::state::{State, state};
 
-/// Names one call's claim. Random, so no two processes share one.
+/// The id of one call's claim on a key. It is random, so that no two processes share one.
 pub(crate) type Holder = i64;
 
-/// What a ledger knows of a key. The default is a key that it has never seen.
+/// The ledger's record of one key. The default value represents a key that it has never seen.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) struct Entry {
     pub(crate) facts: Facts,
-    /// This is no fact: it says who may send now, and only the ledger has it.
+    /// The claim of the call that may send now. Unlike the facts, it exists only in the ledger.
     pub(crate) hold: Option<Hold>,
 }
 
@@ -21,7 +21,7 @@ pub(crate) struct Hold {
     pub(crate) holder: Holder,
     /// How long the holder's lease is after each renewal.
     pub(crate) lease: Duration,
-    /// Whether it still runs.
+    /// Whether the lease is still unexpired.
     pub(crate) is_live: bool,
 }
 
@@ -33,30 +33,30 @@ pub(crate) enum Phase {
     InDoubt,
 }
 
-/// The answer to an event. Each count is [`State::possible_documents`].
+/// The result of applying an event. Each count is [`State::possible_documents`].
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Verdict {
-    /// The call may send. So many attempts before this one may have stored.
+    /// The call may send. The count is of earlier attempts that may have stored a document.
     Send { possible_documents: u32 },
-    /// The call fetches this document instead.
+    /// The call fetches this document instead of rendering.
     Replay { document_id: String, possible_documents: u32 },
     /// A live call holds the key.
     Wait,
-    /// The key is known with other input.
+    /// The key was already used with different input.
     Conflict,
     /// Sending could make a duplicate, which the call has ruled out.
     InDoubt { possible_documents: u32 },
-    /// A person has erased the key.
+    /// An operator has erased the key.
     Erased,
     /// The caller's own record shows that the ledger has forgotten the key.
     Forgotten,
-    /// The call would send, but the ledger was not created for it.
+    /// The call would send, but nobody has created the ledger for its base URL.
     NotCreated,
-    /// The entry was read, or a call's report was taken.
+    /// The entry was read, or a call's report was recorded.
     Noted { possible_documents: u32 },
     /// Another record was merged into the entry.
     Merged { has_changed: bool },
-    /// The phase that a decision met, and why it did not apply to that, if it did not.
+    /// The phase that the key was in, and the reason if the decision was rejected.
     Decided { was: Phase, objection: Option<Objection> },
 }
 
@@ -68,9 +68,9 @@ pub(crate) enum Objection {
     /// An unused reissue would render the input that is to be kept.
     Reissued,
     Held,
-    /// The doubts are no longer those that the person saw.
+    /// The attempts in doubt have changed since the operator saw them.
     Changed,
-    /// The document is one that the key has had, or may have had, before these doubts.
+    /// The document belongs, or may belong, to an attempt before those now in doubt.
     KnownDocument,
 }
 
@@ -79,7 +79,7 @@ impl Entry {
         state(&self.facts)
     }
 
-    /// `state` is this entry's.
+    /// Returns the entry's phase. `state` must have been computed from this entry.
     pub(crate) fn phase(&self, state: &State) -> Phase {
         if state.document().is_some() {
             Phase::Done
@@ -92,7 +92,7 @@ impl Entry {
         }
     }
 
-    /// Whether age alone may remove it. A doubt or an erasure has to outlast any age.
+    /// Returns whether the entry may be pruned by age. One that is in doubt or erased never may.
     pub(crate) fn may_be_pruned(&self) -> bool {
         let state = self.state();
         matches!(self.phase(&state), Phase::Done | Phase::Free) && !state.is_erased

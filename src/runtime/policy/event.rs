@@ -1,9 +1,9 @@
-//! What becomes of a key in the ledger?
+//! The state machine of a key's ledger entry.
 //!
-//! An attempt is written down before it leaves, and is a doubt until another fact says more. So
-//! whenever a process dies, its entry already tells the truth.
+//! An attempt is recorded before it is sent, and is in doubt until a later fact gives its result.
+//! The entry is therefore accurate whenever a process dies.
 //!
-//! A write that fails may have been made all the same, so every event is safe to apply twice.
+//! A write that reports failure may still have been committed, so every event is idempotent.
 
 use super::claim::Caller;
 use super::decision::Decision;
@@ -13,11 +13,11 @@ use super::state::has_forgotten;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Event {
-    /// Someone reads the entry. Nothing changes.
+    /// Reads the entry without changing it.
     Look,
     /// A call asks what it should do. Nothing changes.
     Ask(Caller),
-    /// A call claims the key, for an attempt that is about to leave.
+    /// A call claims the key, for an attempt that is about to be sent.
     Begin(Caller, Id),
     /// An attempt has ended. These are its [facts](super::Report::facts).
     End(Facts),
@@ -25,15 +25,15 @@ pub(crate) enum Event {
     Release(Holder),
     /// A document's PDF was downloaded, and has this hash.
     Hashed(Id, Receipt),
-    /// The entry gains the facts of another record, unless they show that it has forgotten the key.
+    /// Merges in another record's facts, unless they show that the ledger has forgotten the key.
     CatchUp(Facts),
-    /// A person has the entry gain them in any case.
+    /// Merges in another record's facts unconditionally, at an operator's request.
     Restore(Facts),
-    /// A person decides. The fact that this makes gets the id.
+    /// Applies a manual decision. The id is for the fact that records it.
     Decide(Id, Decision),
 }
 
-/// The entry after `event`, and the answer to it. `now` is in milliseconds since 1970.
+/// Applies `event`, and returns the new entry and the verdict. `now` is in milliseconds since 1970.
 pub(crate) fn apply(found: Option<&Entry>, event: &Event, now: i64) -> (Option<Entry>, Verdict) {
     let mut entry = found.cloned().unwrap_or_default();
     if let Event::Ask(Caller { known, .. })
@@ -73,7 +73,7 @@ pub(crate) fn apply(found: Option<&Entry>, event: &Event, now: i64) -> (Option<E
     (Some(entry).filter(|entry| !entry.facts.is_empty()), verdict)
 }
 
-/// The answer to the one event that applies to an entry that cannot be read. It removes the entry.
+/// Returns a verdict only for `Forget`, which removes an unreadable entry. No other event applies.
 pub(crate) fn apply_to_damaged(event: &Event) -> Option<Verdict> {
     matches!(event, Event::Decide(_, Decision::Forget))
         .then_some(Verdict::Decided { was: Phase::InDoubt, objection: None })

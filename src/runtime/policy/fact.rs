@@ -1,24 +1,24 @@
 //! A key's record: a set of facts.
 //!
-//! A fact is never edited, and names the facts that it speaks of by their ids. So two records of one
-//! key merge by [union](Facts::merge), and it does not matter which is the older.
+//! A fact is immutable and refers to other facts by id. Two records of one key therefore merge by
+//! [union](Facts::merge), regardless of which is older.
 //!
 //! Ledgers and reports store facts as JSON, so a name or a meaning here must never change.
 
 use serde::{Deserialize, Serialize};
 
-/// How many attempts that stored nothing a record keeps, each for those of its call before it too. A copy
-/// that was taken while one was in flight learns from them how it ended. Older ones go, or they would pile up.
+/// How many attempts that stored nothing a record keeps, so that a copy taken while one was in flight
+/// can learn its result. Each also covers its call's earlier attempts. Older ones are dropped.
 const EMPTY_ATTEMPTS_KEPT: usize = 3;
 
-/// Names a fact. It is random, or counts on from a random one, so no two processes make the same. An attempt has the id of its `Sent`.
+/// A fact's id: random, or counted up from a random value, so it is unique across processes.
 #[derive(
     Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
 )]
 #[serde(into = "String", try_from = "String")]
 pub(crate) struct Id(pub(crate) i64);
 
-/// The least that must be kept of a stored document for it not to be lost.
+/// The minimum that must be recorded about a stored document so that it is not lost.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Receipt {
     pub(crate) document_id: String,
@@ -27,7 +27,7 @@ pub(crate) struct Receipt {
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub(crate) struct Fact {
-    /// In milliseconds since 1970. It orders a history, and says which of two documents came first.
+    /// The time in milliseconds since 1970, which orders facts and decides which document came first.
     pub(crate) at: i64,
     pub(crate) id: Id,
     pub(crate) what: What,
@@ -36,25 +36,25 @@ pub(crate) struct Fact {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum What {
-    /// An attempt is about to leave. `reissue` is the decision that it uses, if it is a correction.
+    /// The attempt with this id is about to be sent. `reissue` is set if it is a correction.
     Sent { input_hash: Option<String>, operation: Option<String>, reissue: Option<Id> },
-    /// An attempt's call has said how it ended.
+    /// A call reported the result of an attempt.
     Ended { attempt: Id, stored: Stored, status: Option<u16>, request_id: Option<String> },
     /// A document's PDF was downloaded, and has this hash.
     Hashed(Receipt),
-    /// A person has found the document of an attempt in doubt.
+    /// An operator found the document that an attempt in doubt stored.
     Found { attempt: Id, document: Receipt },
-    /// A person has found that some attempts stored nothing. `seen` is the last fact of each, so a
-    /// call that was only frozen, and reports later, is in doubt again.
+    /// An operator confirmed that some attempts stored nothing. `seen` has the last fact of each,
+    /// so an attempt is in doubt again if its process was only paused and reports later.
     Cleared { seen: Vec<Id> },
-    /// A person allows one more render: of `input_hash` or, without one, of input that is new to the
-    /// key. It replaces the attempts, and lifts the erasures, that it `covers`.
+    /// An operator allowed one more render, of `input_hash` or else of input that is new to the
+    /// key. The render replaces the attempts, and lifts the erasures, that are listed in `covers`.
     Reissued { document_id: String, covers: Vec<Id>, input_hash: Option<String> },
-    /// A person takes back reissues that are not used.
+    /// An operator cancelled unused reissues.
     Cancelled { reissues: Vec<Id> },
-    /// A person lets a document stand for other input too.
+    /// An operator accepted an existing document for other input too.
     Kept { document_id: String, input_hash: String },
-    /// A person bars the key. What these attempts stored is to be deleted.
+    /// An operator blocked the key. The documents that these attempts stored are to be deleted.
     Erased { attempts: Vec<Id> },
 }
 
@@ -62,7 +62,7 @@ pub(crate) enum What {
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Stored {
-    /// So did the `earlier` attempts of its call, whose ids are those just below its own.
+    /// The attempt stored nothing, nor did its call's `earlier` attempts, whose ids are just below.
     #[serde(rename = "nothing")]
     NoDocument {
         earlier: u32,
@@ -72,7 +72,7 @@ pub(crate) enum Stored {
     OneDocument(Receipt),
 }
 
-/// A set, oldest first.
+/// A set of facts, sorted oldest first.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(from = "Vec<Fact>")]
 pub(crate) struct Facts(Vec<Fact>);
@@ -90,7 +90,7 @@ impl Facts {
         self.iter().find(|fact| fact.id == id)
     }
 
-    /// The one merge, of a ledger's record with a folder's, and of either with what a call reports.
+    /// Adds `other`'s facts. Ledger entries, folder records and call reports all merge through this.
     pub(crate) fn merge(&mut self, other: &Self) {
         other.iter().for_each(|fact| self.insert(fact.clone()));
         self.drop_old_empty_attempts();
@@ -112,7 +112,7 @@ impl Facts {
         Self(self.iter().filter(|fact| fact.id != id).cloned().collect())
     }
 
-    /// Should another copy still have one of these as in flight, that counts a doubt too many.
+    /// Drops old attempts that stored nothing. At worst, a stale copy later puts one in doubt again.
     fn drop_old_empty_attempts(&mut self) {
         let (mut kept, mut dropped) = (Vec::new(), Vec::new());
         let is_implied = |kept: &[(Id, u32)], id: Id| {
@@ -133,7 +133,7 @@ impl Facts {
                 }
                 _ => continue,
             };
-            // A found document needs its attempt, which says what the input was.
+            // A found document's attempt must be kept, because it records the input.
             if !self
                 .iter()
                 .any(|it| matches!(it.what, What::Found { attempt: id, .. } if id == attempt))
@@ -154,13 +154,13 @@ impl From<Vec<Fact>> for Facts {
 }
 
 impl Id {
-    /// The id of this attempt's `Ended`. Every record that hears of the end gives it the same.
+    /// Returns the id of this attempt's `Ended` fact, which is the same in every record.
     pub(crate) fn of_its_end(self) -> Self {
         Self(!self.0)
     }
 }
 
-/// In hex, since many readers of JSON round a number of 64 bits.
+/// Formats the id in hex, because many JSON parsers round 64-bit numbers.
 impl From<Id> for String {
     fn from(id: Id) -> Self {
         format!("{:x}", id.0)

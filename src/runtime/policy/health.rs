@@ -1,25 +1,25 @@
-//! What does the end of a batch's job show of the API?
+//! Classifies the result of a batch's job by what it says about the API's health.
 
 use super::codes::CodeFacts;
 
-/// What a job asked of the API. An API that can render can also fetch, but not the other way round.
+/// The kind of request that a job made. A working render implies a working fetch, but not vice versa.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) enum Step {
-    /// Of a document that is stored already. That is free.
+    /// A fetch of a document that is already stored, which is free.
     Fetch,
     Render,
 }
 
-/// What is known of a step that failed.
+/// The details of a failed step.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Failure {
     pub(crate) cause: Cause,
-    /// Whether it may pass by itself. It need not be safe to send again.
+    /// Whether the failure may clear up by itself. This does not mean that a retry is safe.
     pub(crate) is_transient: bool,
     pub(crate) was_attempted: bool,
     pub(crate) may_have_stored: bool,
     pub(crate) has_document: bool,
-    /// Without one, the answer was a gateway's and not the API's.
+    /// Whether the response had a request id. A response without one came from a gateway, not the API.
     pub(crate) has_request_id: bool,
     pub(crate) has_json_body: bool,
 }
@@ -30,10 +30,10 @@ pub(crate) enum Cause {
         status: u16,
         facts: CodeFacts,
     },
-    /// A 2xx that could not be read.
+    /// A 2xx response that could not be read.
     BadAnswer,
     Download,
-    /// The ledger as a whole, and not one entry.
+    /// A failure of the entire ledger, as opposed to one entry.
     Ledger,
     FullDisk,
     /// The server's certificate is from a CA that this machine does not trust.
@@ -44,21 +44,21 @@ pub(crate) enum Cause {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Health {
     Well(Step),
-    /// It works, and has refused this job.
+    /// The API works, but rejected this job.
     Refusing(Step),
-    /// It failed in a way that would hit any job, and that may pass.
+    /// The API failed in a way that would affect any job, and that may be temporary.
     Ill(Step),
-    /// The fault is the service's, but a free route cannot show when it is over.
+    /// The service is at fault, but probing a free route cannot show when it has recovered.
     Poor(Step),
-    /// Every job would fail so, however long the batch waits.
+    /// Every job would fail the same way, however long the batch waits.
     Fatal,
-    /// Nothing reached it.
+    /// No request reached the API.
     Unknown,
 }
 
-/// The first line that fits decides.
+/// Classifies a failed step. The first matching arm wins.
 pub(crate) fn health(step: Step, failure: &Failure) -> Health {
-    // A render whose key has a document is a replay, and only fetches that.
+    // A render whose key has a document is a replay, and only fetches the document.
     let step = if failure.has_document { Step::Fetch } else { step };
     let is_answer = matches!(failure.cause, Cause::Status { .. } | Cause::BadAnswer);
     let is_gateways_doubt =
@@ -84,12 +84,12 @@ pub(crate) fn health(step: Step, failure: &Failure) -> Health {
     }
 }
 
-/// Whether a probe that failed still shows that the API is back. A portal's page does not.
+/// Returns whether a failed probe still shows that the API is back. A captive portal's page does not.
 pub(crate) fn is_back(failure: &Failure) -> bool {
     !failure.is_transient && failure.has_request_id && failure.has_json_body
 }
 
-/// Whether a step that failed is made again once the API is back. A doubt never is.
+/// Returns whether a failed step is repeated once the API is back. A render in doubt never is.
 pub(crate) fn is_repeated(health: Health, may_have_stored: bool) -> bool {
     health == Health::Ill(Step::Fetch) || (health == Health::Ill(Step::Render) && !may_have_stored)
 }

@@ -1,22 +1,22 @@
 //! Every decision about a paid call, as plain functions on plain values.
 //!
-//! Nothing here does I/O, reads a clock, throws dice, takes a lock or is `async`. Time and chance
-//! are arguments. It imports nothing from the rest of the crate, which only carries out its answers.
+//! Nothing here does I/O, reads a clock, takes a lock or is `async`. Time and random numbers are
+//! arguments. This module imports nothing from the rest of the crate, which only acts on its results.
 //!
-//! | Question | Answer | File |
+//! | Question | Decided by | File |
 //! | --- | --- | --- |
 //! | May this attempt have stored a document? | [`effect`] | `effect.rs` |
 //! | Does the call send again, and when? | [`after`] | `retry.rs` |
-//! | What does a dropped call do, and which end is warned of? | [`on_drop`], [`warning`] | `end.rs` |
-//! | What has a key paid for? | [`state`], of its [`Facts`] | `state.rs`, `fact.rs` |
-//! | What becomes of a key in the ledger? | [`apply`] | `event.rs`; `claim.rs` for a call, `decision.rs` for a person |
+//! | What does a dropped call do, and when is a warning logged? | [`on_drop`], [`warning`] | `end.rs` |
+//! | What has a key paid for? | [`state`], from its [`Facts`] | `state.rs`, `fact.rs` |
+//! | How does a ledger entry change? | [`apply`] | `event.rs`, `claim.rs`, `decision.rs` |
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
 //! | May we send now? | [`Limiter`] | `limiter/` |
-//! | What does a job's failure show of the API? | [`health::health`] | `health.rs` |
-//! | Does a batch go on, wait or stop? | [`outage::Vitals`] | `outage.rs` |
+//! | What does a job's failure say about the API? | [`health::health`] | `health.rs` |
+//! | Does a batch continue, wait or stop? | [`outage::Vitals`] | `outage.rs` |
 //!
-//! The first three apply to every call. The user opts into each of the others: with a ledger, a retry
-//! budget, pacing, and a batch.
+//! The first three apply to every call. The others apply only if the user opts into a ledger, a
+//! retry budget, pacing or a batch.
 
 mod budget;
 mod claim;

@@ -1,8 +1,8 @@
-//! Does a batch go on, wait or stop?
+//! The circuit breaker that decides whether a batch continues, waits or stops.
 //!
-//! Each render that meets an outage may be left in doubt. So the first failure holds them all. Once
-//! a free route answers, one job goes alone, as a trial. Its success lets the rest go. A batch stops
-//! once every further job would fail too.
+//! Any render sent during an outage may end in doubt, so the first failure pauses all jobs. Once a
+//! free route responds, one job is sent alone as a trial, and its success resumes the others. A
+//! batch stops once every further job would fail too.
 //!
 //! Times are counted from the start of the batch.
 
@@ -10,42 +10,42 @@ use std::time::Duration;
 
 use super::health::{Health, Step};
 
-/// The pause after the first trial that fails. One lost answer in a row is no outage yet.
+/// The pause after the first failed trial. It is short, as one lost response is not yet an outage.
 const FIRST_PAUSE: Duration = Duration::from_millis(250);
-/// The pauses grow steeply, since each failed trial may be one more doubt: 2 s, 16 s, 128 s.
+/// The growth factor of pauses (2 s, 16 s, 128 s). It is steep, as each trial may end in doubt.
 const GROWTH: u32 = 8;
-/// So many jobs that fail with no success between them stop a batch. It is about three times the
-/// default concurrency, so a fault that hits only the jobs in flight stops nothing.
+/// The number of consecutive failed jobs, on top of the concurrency, that stops a batch. It is about
+/// three times the default concurrency, so a fault that hits only the jobs in flight stops nothing.
 const FAILURES_IN_A_ROW: u32 = 25;
 
-/// All that a batch has seen of the API. Each pair has one value for each [`Step`], since stored
-/// documents may be served while no render works.
+/// The API's health as a batch has observed it. Each array has one value per [`Step`], because
+/// stored documents may still be served while renders fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Vitals {
-    /// How long an outage is waited for.
+    /// How long the batch waits for an outage to end.
     patience: Duration,
     pub(crate) outage: Option<Outage>,
     failed_jobs: [u32; 2],
     max_failed_jobs: u32,
-    /// While every attempt gets a 429: when the first of them said that the limit would lift.
+    /// When the first of an unbroken run of 429 responses said that the rate limit would lift.
     limit_lifts_at: [Option<Duration>; 2],
 }
 
-/// What has failed in an outage so far.
+/// The failures of the current outage.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Outage {
     first_at: Duration,
-    /// Of the latest trial, or the first failure if no trial has failed.
+    /// The time of the latest failed trial, or of the first failure if no trial has failed.
     latest_at: Duration,
     pub(crate) trials: u32,
-    /// The step that has to work again.
+    /// The step that must succeed for the outage to end.
     hardest_step: Step,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Admission {
     Send,
-    /// Pause, ask a free route until it answers or `time_left` is over, and then send alone.
+    /// Pause, probe a free route until it responds or `time_left` runs out, then send one job alone.
     Trial {
         pause: Duration,
         time_left: Duration,
@@ -53,7 +53,7 @@ pub(crate) enum Admission {
     GiveUp,
 }
 
-/// What follows from something that a batch has seen.
+/// Whether a batch continues after a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub(crate) enum Course {
@@ -80,11 +80,11 @@ impl Vitals {
         }
     }
 
-    /// What the next job does.
+    /// Returns whether the next job is sent normally, is sent as a trial, or gives up.
     pub(crate) fn admission(&self, now: Duration) -> Admission {
         let Some(outage) = self.outage else { return Admission::Send };
         let end = outage.first_at.saturating_add(self.patience);
-        // Time alone is no reason to give up: the jobs since then may have needed no render.
+        // Elapsed time alone is no reason to give up, as recent jobs may not have needed a render.
         if outage.latest_at >= end {
             return Admission::GiveUp;
         }
@@ -96,8 +96,8 @@ impl Vitals {
         Admission::Trial { pause: trial_at.saturating_sub(now), time_left: end.saturating_sub(now) }
     }
 
-    /// Whether a job that first failed at `since` may try again. Others' successes may end each
-    /// outage that it alone starts, so it needs a bound of its own.
+    /// Returns whether a job that first failed at `since` may try again. Each job needs its own
+    /// time limit, because other jobs' successes may end every outage that this job alone starts.
     pub(crate) fn has_patience_for(&self, since: Duration, now: Duration) -> bool {
         now.saturating_sub(since) < self.patience
     }
@@ -106,8 +106,8 @@ impl Vitals {
         self.limit_lifts_at.iter().any(Option::is_some)
     }
 
-    /// `wait` is what the attempt's answer asked for, if it was the rate limit. Pacing waits for
-    /// that. But a limit that outlasts the wait that it asked for is an outage.
+    /// Records an attempt. `wait` is the delay that its response asked for, if it was rate limited.
+    /// Pacing handles that delay, but a rate limit that outlasts it counts as an outage.
     pub(crate) fn after_attempt(
         &mut self,
         step: Step,
@@ -120,9 +120,9 @@ impl Vitals {
         Course::stop_if(end.is_some_and(|end| now > end))
     }
 
-    /// After a render or a fetch, with all its attempts.
+    /// Records the result of a render or a fetch, after all its attempts.
     ///
-    /// Only a trial ends an outage. Any other job was sent before it was known.
+    /// Only a trial ends an outage, because any other job was sent before the outage was detected.
     pub(crate) fn after_step(&mut self, health: Health, is_trial: bool, now: Duration) -> Course {
         match (&mut self.outage, health) {
             (None, Health::Ill(step)) => {
@@ -145,7 +145,7 @@ impl Vitals {
         Course::stop_if(health == Health::Fatal)
     }
 
-    /// After a whole job, with its download.
+    /// Records the result of an entire job, including its download.
     pub(crate) fn after_job(&mut self, health: Health) -> Course {
         match health {
             Health::Well(step) => self.failed_jobs[..=step as usize].fill(0),

@@ -1,17 +1,17 @@
-//! Does the call send again, and when? Before a send, `entry` may still refuse the key.
+//! Decides whether and when a call retries. The ledger may still reject the key before the retry.
 
 use std::time::Duration;
 
 use super::effect::{Effect, Ending, Outcome, effect};
 use super::limiter::MAX_BLOCKED;
 
-/// The most of a `Retry-After` that a retry waits. It is the vendor's figure.
+/// The longest `Retry-After` that a retry waits for. The value is the vendor's.
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(30);
 
-/// A backoff is multiplied by a random factor from this to one more. It is the vendor's range.
+/// The lower end of the random factor for a backoff, which spans 1.0. The range is the vendor's.
 const LEAST_JITTER: f64 = 0.5;
 
-/// The numbers of a `RetryPolicy`.
+/// The numeric settings of a `RetryPolicy`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Rules {
     pub(crate) max_retries: u32,
@@ -19,7 +19,7 @@ pub(crate) struct Rules {
     pub(crate) max_backoff: Duration,
 }
 
-/// The vendor's.
+/// Returns the vendor's defaults.
 impl Default for Rules {
     fn default() -> Self {
         Self {
@@ -30,15 +30,15 @@ impl Default for Rules {
     }
 }
 
-/// What the user has said about a call that could store a second document.
+/// The user's setting for whether a call may store a second document.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Duplicates {
-    /// Nothing was said, so a ledger forbids it and the vendor's policy allows it.
+    /// No setting was made, so duplicates are forbidden with a ledger and allowed without one.
     #[default]
     Unstated,
-    /// `at_most_once`, on the client or on the call.
+    /// `at_most_once` was set on the client or on the call.
     Forbidden,
-    /// The call's own `allow_duplicates`.
+    /// `allow_duplicates` was set on the call.
     Allowed,
 }
 
@@ -53,17 +53,17 @@ pub(crate) struct Progress {
     /// How many attempts may have stored a document, a successful one included. With a ledger,
     /// those of other calls with the same key count too.
     pub(crate) possible_documents: u32,
-    /// How many of those the ledger has let the call send in spite of, as a person accepted them.
+    /// How many of those attempts an operator has accepted, so that the ledger let the call send.
     pub(crate) accepted_doubts: u32,
     pub(crate) is_replayed: bool,
-    /// Where the API deduplicates: the gravest effect of the call's attempts, once one may have
-    /// stored. From then on they are one attempt to the ledger. Its claim and its doubt stand for
-    /// the retries too, and it is reported when the call ends.
+    /// If the API deduplicates, the most severe effect of the call's attempts once one may have
+    /// stored. From then on the ledger treats them as one attempt, whose claim and in-doubt status
+    /// cover the retries too, and which is reported when the call ends.
     pub(crate) shared_effect: Option<Effect>,
 }
 
 impl Progress {
-    /// A call that has made no attempt. `is_covered` says whether a ledger records its key.
+    /// Returns the progress before any attempt. `is_covered` says whether a ledger records the key.
     pub(crate) fn start(duplicates: Duplicates, is_covered: bool) -> Self {
         let is_at_most_once = match duplicates {
             Duplicates::Unstated => is_covered,
@@ -73,17 +73,17 @@ impl Progress {
         Self { is_at_most_once, ..Self::default() }
     }
 
-    /// Whether a caller's own retry would break the rule that the call was made under.
+    /// Returns whether a retry by the caller would break the call's at-most-once guarantee.
     pub(crate) fn forbids_another_call(self) -> bool {
         self.is_at_most_once && self.possible_documents > 0
     }
 
-    /// How many documents may be stored besides the one that the call has, if it has one.
+    /// Returns how many documents may have been stored besides the call's own, if it has one.
     pub(crate) fn possible_duplicates(self, has_document: bool) -> u32 {
         self.possible_documents.saturating_sub(has_document.into())
     }
 
-    /// With one more attempt.
+    /// Returns the progress with one more attempt counted.
     #[must_use]
     pub(crate) fn count(self, outcome: &Outcome) -> Self {
         let risked = Some(effect(outcome)).filter(|effect| effect.may_have_stored());
@@ -96,8 +96,8 @@ impl Progress {
         }
     }
 
-    /// What to tell the ledger now of an attempt that is counted. Nothing, if a retry would be a
-    /// part of it.
+    /// Returns the effect to report to the ledger now for an attempt that is already counted, or
+    /// `None` if a deduplicated retry would be part of the same attempt.
     pub(crate) fn effect_to_report(self, outcome: &Outcome) -> Option<Effect> {
         match self.shared_effect {
             None => Some(effect(outcome)),
@@ -105,31 +105,31 @@ impl Progress {
         }
     }
 
-    /// With the ledger's count for the key, which has this call's own attempts in it.
+    /// Merges in the ledger's count for the key, which includes this call's own attempts.
     #[must_use]
     pub(crate) fn learn(self, possible_documents: u32) -> Self {
         Self { possible_documents: self.possible_documents.max(possible_documents), ..self }
     }
 
-    /// With the ledger's leave to send, which it gave with this count.
+    /// Records that the ledger allowed the call to send despite this count.
     #[must_use]
     pub(crate) fn granted(self, possible_documents: u32) -> Self {
         Self { accepted_doubts: possible_documents, ..self.learn(possible_documents) }
     }
 }
 
-/// How things stand at the end of an attempt.
+/// The inputs to the retry decision at the end of an attempt.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Now {
-    /// Until the call's deadline, or `Duration::MAX` if it has none.
+    /// The time until the call's deadline, or `Duration::MAX` if it has none.
     pub(crate) time_left: Duration,
-    /// With pacing: until the call gives up on a rate limit that lets nothing through.
+    /// The time until a paced call gives up on a rate limit that admits nothing.
     pub(crate) pacing_time_left: Option<Duration>,
     /// Whether the retry budget has a retry left.
     pub(crate) has_budget: bool,
-    /// What the user's `retry_if` says of the error, if there is such a rule.
+    /// The result of the user's `retry_if` for the error, if there is such a rule.
     pub(crate) own_rule: Option<bool>,
-    /// Uniform in `0.0..1.0`.
+    /// A random number for jitter, uniform in `0.0..1.0`.
     pub(crate) chance: f64,
 }
 
@@ -143,7 +143,7 @@ pub(crate) enum Next {
     Requeue(Duration),
 }
 
-/// What follows an attempt. `progress` has that attempt counted.
+/// Decides what follows an attempt. `progress` must already count that attempt.
 pub(crate) fn after(
     rules: &Rules,
     progress: Progress,
@@ -156,15 +156,15 @@ pub(crate) fn after(
         return finish;
     }
 
-    // At most once has the last word, so it is asked before all that could say yes.
-    // A retry that the API deduplicates is no danger to the call's own document.
+    // At-most-once overrides every rule that could allow a retry, so it is checked first. A retry
+    // that the API deduplicates cannot duplicate the call's own document.
     let allowed = progress.accepted_doubts.saturating_add(progress.shared_effect.is_some().into());
     let could_duplicate = effect != Effect::Harmless && progress.possible_documents > allowed;
     if progress.is_at_most_once && could_duplicate {
         return finish;
     }
 
-    // Waiting for the rate limit is free only if the attempt was. Else nothing would bound the bill.
+    // Requeuing is free only if the attempt stored nothing. Otherwise the bill would be unbounded.
     if let Some(wait) = rate_limit_wait(outcome.ending)
         && let Some(left) = now.pacing_time_left
         && !effect.may_have_stored()
@@ -187,7 +187,7 @@ pub(crate) fn after(
     }
 }
 
-/// Whether a later attempt might succeed. This is the vendor's table.
+/// Returns whether a later attempt might succeed, according to the vendor's table.
 pub(crate) fn is_retryable(ending: Ending) -> bool {
     match ending {
         Ending::Lost => true,
@@ -196,7 +196,7 @@ pub(crate) fn is_retryable(ending: Ending) -> bool {
     }
 }
 
-/// The wait that an answer asks for, if it is the rate limit and not a quota.
+/// Returns the wait that a 429 asks for, if it is for the rate limit and not for a quota.
 pub(crate) fn rate_limit_wait(ending: Ending) -> Option<Duration> {
     match ending {
         Ending::Status { status: 429, retry_after, .. } if is_retryable(ending) => {
@@ -206,7 +206,7 @@ pub(crate) fn rate_limit_wait(ending: Ending) -> Option<Duration> {
     }
 }
 
-/// Whether an attempt shows that the rate limit lets requests through. A lost one or a 5xx does not.
+/// Returns whether an attempt is known to have passed the rate limit. A lost one or a 5xx is not.
 pub(crate) fn has_passed_the_limit(ending: Ending) -> bool {
     match ending {
         Ending::Success => true,

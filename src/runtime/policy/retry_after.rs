@@ -2,7 +2,7 @@
 
 use std::time::{Duration, SystemTime};
 
-/// The wait that the server asks for, unclamped.
+/// Returns the wait that the server asks for, unclamped.
 pub(crate) fn parse_retry_after(value: &str, now: SystemTime) -> Option<Duration> {
     let value = value.trim();
     if !value.is_empty() && value.bytes().all(|byte| byte.is_ascii_digit()) {

@@ -1,30 +1,30 @@
-//! What a key's facts come to. This is the only place that counts documents and doubts.
+//! Derives a key's state from its facts. Only this module counts documents and attempts in doubt.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::fact::{Facts, Id, Receipt, Stored, What};
 
-/// A document that was stored for a key, or an attempt that may have stored one: a doubt.
+/// A document that was stored for a key, or an attempt in doubt, which may have stored one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Payment {
-    /// `None` for a doubt.
+    /// The document's id, or `None` for an attempt in doubt.
     pub document_id: Option<String>,
-    /// The SHA-256 of its PDF, if that is known.
+    /// The SHA-256 of the document's PDF, if known.
     pub pdf_sha256: Option<String>,
-    /// The [hash](crate::ledger::input_hash) of what was sent. If it is not known, any input counts as that.
+    /// The [hash](crate::ledger::input_hash) of the input. If it is unknown, any input matches.
     pub input_hash: Option<String>,
-    /// The hashes of other input that a person has [kept](crate::ledger::Entries::keep) the document for.
+    /// The hashes of other input that the document was [kept](crate::ledger::Entries::keep) for.
     pub(crate) kept_for: Vec<String>,
-    /// The id that names the attempt to the vendor's support, if one came.
+    /// The request id to quote to the vendor's support, if the API returned one.
     pub request_id: Option<String>,
-    /// Whether a correction has taken its place, or may have.
+    /// Whether a correction has replaced this payment, or may have.
     pub is_replaced: bool,
-    /// Whether it was erased, even if the key has been reissued since.
+    /// Whether this payment was erased, even if the key has been reissued since.
     pub is_erased: bool,
-    /// One, unless two records have told of the document under different ids.
+    /// The attempt's id, or several if two records attribute the document to different attempts.
     pub(crate) attempts: Vec<Id>,
-    /// What a person must have seen to clear it.
+    /// The attempt's latest fact, which an operator must have seen in order to clear the attempt.
     pub(crate) last_fact: Id,
     pub(crate) reissue: Option<Id>,
     pub(crate) at: i64,
@@ -32,7 +32,7 @@ pub struct Payment {
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub(crate) struct State {
-    /// The documents, oldest first, and then the doubts.
+    /// The documents, oldest first, and then the attempts in doubt.
     pub(crate) payments: Vec<Payment>,
     /// The reissues that can still be used, each with the input that it is for.
     pub(crate) reissues: Vec<(Id, Option<String>)>,
@@ -42,7 +42,7 @@ pub(crate) struct State {
 pub(crate) fn state(facts: &Facts) -> State {
     let mut state = State { payments: payments(facts), ..State::default() };
 
-    // A reissue is used once an attempt that names it may have stored. What it covers is then replaced.
+    // A reissue is used, and replaces what it covers, once one of its attempts may have stored.
     let used: BTreeSet<Id> = state.payments.iter().filter_map(|it| it.reissue).collect();
     let (mut lifted, mut cancelled) = (BTreeSet::<Id>::new(), BTreeSet::<Id>::new());
     for fact in facts.iter() {
@@ -60,7 +60,7 @@ pub(crate) fn state(facts: &Facts) -> State {
         state.payments.iter_mut().for_each(|it| it.is_replaced = false);
     }
 
-    // A reissue holds only for as long as it covers all that is current.
+    // A reissue stays valid only while it covers every current payment.
     for fact in facts.iter().filter(|fact| !cancelled.contains(&fact.id)) {
         if let What::Reissued { covers, input_hash, .. } = &fact.what
             && (state.document().is_some() && state.current().all(|it| it.is_among(covers)))
@@ -83,7 +83,7 @@ pub(crate) fn state(facts: &Facts) -> State {
     state
 }
 
-/// Each document once, and each attempt that has none and is not known to have stored nothing.
+/// Returns each document once, then each attempt that has no document but may have stored one.
 fn payments(facts: &Facts) -> Vec<Payment> {
     let mut attempts = BTreeMap::new();
     for fact in facts.iter() {
@@ -108,7 +108,7 @@ fn payments(facts: &Facts) -> Vec<Payment> {
     }
     for fact in facts.iter() {
         match &fact.what {
-            // If another attempt has turned out to have stored that document, this one stays in doubt.
+            // If another attempt turns out to have stored the document, this one stays in doubt.
             What::Found { attempt, document }
                 if find(&mut documents, &document.document_id).is_none() =>
             {
@@ -161,10 +161,10 @@ fn add(documents: &mut Vec<Payment>, attempt: &Payment, receipt: &Receipt) {
     }
 }
 
-/// Whether a ledger has lost what it once had, as the `other` record of the key shows.
+/// Returns whether the `other` record of a key shows that the ledger has lost facts.
 ///
-/// A payment or a decision is written to the ledger first, so only a rollback leaves it
-/// without one. It would then pay for what is paid for, here or under keys that nobody has compared.
+/// Payments and decisions are written to the ledger first, so only a rollback can remove one. The
+/// ledger would then allow a second payment, for this key or for keys that nobody has compared.
 pub(crate) fn has_forgotten(ledger: &Facts, other: &Facts) -> bool {
     let mut both = ledger.clone();
     both.merge(other);
@@ -183,12 +183,12 @@ pub(crate) fn has_forgotten(ledger: &Facts, other: &Facts) -> bool {
 }
 
 impl State {
-    /// The payments that no correction has replaced.
+    /// Returns the payments that no correction has replaced.
     pub(crate) fn current(&self) -> impl Iterator<Item = &Payment> {
         self.payments.iter().filter(|it| !it.is_replaced)
     }
 
-    /// The first current document. Any other is a duplicate.
+    /// Returns the first current document. Any other is a duplicate.
     pub(crate) fn document(&self) -> Option<&Payment> {
         self.current().find(|it| it.document_id.is_some())
     }
@@ -197,7 +197,7 @@ impl State {
         self.document()?.document_id.as_deref()
     }
 
-    /// The last fact of each current doubt.
+    /// Returns the id of the last fact of each current attempt in doubt.
     pub(crate) fn doubts(&self) -> Vec<Id> {
         self.current().filter(|it| it.document_id.is_none()).map(|it| it.last_fact).collect()
     }
@@ -220,21 +220,21 @@ impl Payment {
         self.attempts.iter().any(|id| attempts.contains(id))
     }
 
-    /// Whether it was sent with this input, or was kept for it.
+    /// Returns whether this payment was sent with this input, or was kept for it.
     #[must_use]
     pub fn is_for(&self, input_hash: &str) -> bool {
         self.input_hash.as_deref().is_none_or(|own| own == input_hash)
             || self.kept_for.iter().any(|kept| kept == input_hash)
     }
 
-    /// Whether the two, which are of one key, are the same document or the same attempt.
+    /// Returns whether two payments of one key are the same document or the same attempt.
     #[must_use]
     pub fn is(&self, other: &Self) -> bool {
         self.is_among(&other.attempts)
             || (self.document_id.is_some() && self.document_id == other.document_id)
     }
 
-    /// Whether the two, which are of one entry, are two payments with no reissue between them.
+    /// Returns whether two payments of one entry are distinct and have no reissue between them.
     #[must_use]
     pub fn duplicates(&self, other: &Self) -> bool {
         let are_current = !self.is_replaced && !other.is_replaced;

@@ -1,7 +1,7 @@
-//! A table of cases. Each is a story of one key, the last step's verdict, and the entry that is left.
+//! Table-driven tests. Each case lists steps on one key, the last verdict and the resulting entry.
 //!
-//! In a story, `a` and `b` are calls with one input and `c` a call with another. A capital letter is
-//! a call at most once, and `d` has a third input. Each call makes one attempt, whose document has the call's name.
+//! Calls `a` and `b` share an input, while `c` and `d` each have their own. A capital letter makes
+//! the call at-most-once. Each call makes one attempt, whose document is named after the call.
 
 use std::time::Duration;
 
@@ -10,7 +10,7 @@ use crate::runtime::policy::state::State;
 use crate::runtime::policy::{Effect, Report};
 
 const CASES: &[(&str, &str, &str)] = &[
-    // A call.
+    // These cases have only calls.
     ("a claims", "Send 0", "Held, 1 doubts"),
     ("a claims, a claims", "Send 0", "Held, 1 doubts"),
     ("a claims, a stores", "Noted 1", "Done a"),
@@ -31,7 +31,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ),
     ("a claims, lapse, b claims, b stores, a is-refused", "Noted 1", "Done b"),
     ("a claims, lapse, b claims, b stores, a stores", "Noted 2", "Done b, 1 doubts"),
-    // One more render, in spite of the doubts that were seen.
+    // An operator allows one more render despite the attempts in doubt that they saw.
     ("a claims, lapse, look, B retries", "Send 1", "Held, 2 doubts"),
     (
         "a claims, lapse, look, B retries, B loses, B releases, E retries",
@@ -39,7 +39,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "InDoubt, 2 doubts",
     ),
     ("look, a claims, lapse, B retries", "InDoubt 1", "InDoubt, 1 doubts"),
-    // Resolving.
+    // An operator resolves attempts in doubt.
     ("a claims, lapse, look, nothing", "Applied", "Free"),
     ("a claims, lapse, look, nothing, nothing", "Applied", "Free"),
     ("a claims, lapse, b claims, lapse, look, found", "Applied", "Done found, 1 doubts"),
@@ -50,7 +50,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "InDoubt, 2 doubts",
     ),
     ("a claims, lapse, look, a loses, nothing", "Changed", "InDoubt, 1 doubts"),
-    // A call that reports after a person has decided.
+    // A call reports after a manual decision.
     ("a claims, lapse, look, nothing, a loses", "Noted 1", "InDoubt, 1 doubts"),
     ("a claims, lapse, look, nothing, a loses, a loses", "Noted 1", "InDoubt, 1 doubts"),
     ("a claims, lapse, look, nothing, a stores", "Noted 1", "Done a"),
@@ -64,7 +64,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ),
     ("a claims, lapse, forget, a loses", "Noted 1", "InDoubt, 1 doubts"),
     ("a claims, a stores, reissue, c claims, lapse, look, nothing, c stores", "Noted 1", "Done c"),
-    // Reissuing, erasing and forgetting.
+    // An operator reissues, erases or forgets the key.
     ("reissue", "NotDone", "none"),
     (
         "a claims, lapse, b claims, b stores, reissue, c claims, lapse, look, found-early",
@@ -127,7 +127,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, a stores, erase, reissue, cancel", "Applied", "Done a, erased"),
     ("a claims, forget", "Held", "Held, 1 doubts"),
     ("a claims, a stores, forget", "Applied", "none"),
-    // A folder's copy, and a ledger that is rolled back to its backup. Without a backup it is then empty.
+    // A folder has a copy, and the ledger is rolled back to its backup, or to empty if it has none.
     ("a claims, a stores, copy, catch-up", "Unchanged", "Done a"),
     ("a claims, a stores, copy, rollback, catch-up", "Forgotten", "none"),
     ("a claims, a stores, copy, rollback, b claims", "Forgotten", "none"),
@@ -172,7 +172,7 @@ const CASES: &[(&str, &str, &str)] = &[
         "InDoubt 1",
         "InDoubt, 1 doubts",
     ),
-    // The copy is the older side.
+    // The copy is older than the ledger's entry.
     ("a claims, copy, a stores, catch-up", "Unchanged", "Done a"),
     ("a claims, copy, a is-refused, a releases, B claims", "Send 0", "Held, 1 doubts"),
     ("a claims, lapse, copy, look, nothing, B claims", "Send 0", "Held, 1 doubts"),
@@ -186,7 +186,7 @@ struct Story {
     backup: Option<Entry>,
     seen: State,
     copy: Facts,
-    /// Of each call.
+    /// The facts seen so far, from which each call's `Sent` fact is taken.
     sent: Facts,
     verdict: Option<Verdict>,
 }

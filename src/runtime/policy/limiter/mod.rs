@@ -1,7 +1,7 @@
-//! May we send now? Times are seconds on any clock, and are passed in.
+//! Decides when the next request may be sent. Times are passed in, as seconds on any clock.
 //!
-//! Requests are spaced evenly, at the rate that `pace` gives. This adds the pauses: after the first
-//! refusal, for as long as `Retry-After` says, and while nothing is admitted.
+//! Requests are spaced evenly, at the rate that `pace` computes. This module adds pauses: after the
+//! first 429, for as long as `Retry-After` says, and while the server admits nothing.
 
 mod pace;
 
@@ -10,36 +10,36 @@ use std::time::Duration;
 
 use pace::{LEAST_RATE, Pace};
 
-/// How long a call waits for a limit that lets nothing through. It is ten of the API's windows.
+/// How long a call waits for a rate limit that admits nothing. This is ten of the API's windows.
 pub(super) const MAX_BLOCKED: Duration = Duration::from_mins(10);
 
-/// With no stated rate, so many may go at once until the first refusal.
+/// The number of requests that may be sent at once before the first 429, if no rate is configured.
 const FIRST_BURST: f64 = 10.0;
-/// With a stated rate, this share of it may go at once.
+/// The share of a configured limit that may be sent at once.
 const STATED_BURST: f64 = 0.1;
-/// A stated period is stretched by this much, since requests take unequal times to arrive.
+/// The factor that stretches a configured period, because requests vary in how long they travel.
 const MARGIN: f64 = 1.015;
 /// How late a timer may be without slowing the pace.
 const SLACK: f64 = 0.02;
 
-/// `Retry-After` is in whole seconds, so it tells nothing of a shorter wait.
+/// `Retry-After` is in whole seconds, so it cannot express a shorter wait.
 const ONE_SECOND: f64 = 1.0;
-/// The pause after the first refusal. A window of one second has that much left, on average.
+/// The pause after the first 429. On average, a one-second window has this much time left.
 const FIRST_PAUSE: f64 = 0.5;
 /// The longest pause between two probes of a server that gives no useful `Retry-After`.
 const MAX_PROBE_PAUSE: f64 = 1.0 / LEAST_RATE;
-/// After a shutout, go on at this multiple of what was admitted. Too fast costs a refusal, and too
-/// slow costs time.
+/// The multiple of the admitted rate at which to resume after a run of 429s. Too high a rate costs
+/// another 429, and too low a rate costs time.
 const HEADROOM: f64 = 1.5;
-/// How many admitted requests to measure that by.
+/// The number of admitted requests that are kept to measure the admitted rate.
 const HISTORY: usize = 1024;
-/// After this long with no refusal, what was learnt is forgotten.
+/// The number of seconds without a 429 after which the learnt rate is reset.
 const CALM: f64 = 600.0;
 
-/// Numbers requests in the order that they were sent.
+/// A request's sequence number, in the order of sending.
 pub(crate) type Serial = u64;
 
-/// A limit that the user has stated.
+/// A rate limit that the user has configured.
 #[derive(Clone, Copy, Debug)]
 struct Stated {
     requests: usize,
@@ -58,20 +58,20 @@ struct Sent {
     at: f64,
 }
 
-/// A run of refusals, with nothing admitted in between.
+/// A run of 429 responses, with no request admitted in between.
 #[derive(Clone, Copy, Debug)]
 struct Shutout {
     began: f64,
     until: f64,
-    /// The first request that was sent in knowledge of the latest refusal.
+    /// The first request that was sent after the latest 429 was received.
     probe: Serial,
 }
 
-/// The refusals since a request was last seen to pass the limit.
+/// The period of 429 responses since a request was last seen to pass the rate limit.
 #[derive(Clone, Copy, Debug)]
 struct Blocked {
     since: f64,
-    /// When one last asked for a longer wait than any call would make.
+    /// When a 429 last asked for a longer wait than any call would accept.
     hopeless_at: Option<f64>,
 }
 
@@ -84,13 +84,13 @@ pub(crate) struct Limiter {
     next_serial: Serial,
     /// The latest requests that were not refused, oldest first.
     admitted: VecDeque<Sent>,
-    /// The latest one, even if it is over.
+    /// The latest run of 429 responses, even if it has ended.
     shutout: Option<Shutout>,
     blocked: Option<Blocked>,
 }
 
 impl Limiter {
-    /// `stated` is a number of requests, and their period.
+    /// Creates a limiter. `stated` is the configured limit: a number of requests and their period.
     pub(crate) fn new(stated: Option<(u32, f64)>) -> Self {
         let stated = stated.map(|(requests, period)| Stated {
             requests: requests as usize,
@@ -100,16 +100,16 @@ impl Limiter {
         Self { stated, pace, due: 0.0, next_serial: 0, admitted, shutout: None, blocked: None }
     }
 
-    /// The gap that the stated rate asks for, or zero.
+    /// Returns the interval between requests at the configured rate, or zero if there is none.
     pub(crate) fn least_gap(&self) -> f64 {
         self.stated.map_or(0.0, |stated| 1.0 / stated.rate())
     }
 
-    /// When the next request may be sent.
+    /// Returns when the next request may be sent.
     pub(crate) fn ready_at(&self) -> f64 {
         let by_the_pace = match self.shutout {
             Some(shutout) => shutout.until.max(self.due - SLACK),
-            // Until the server objects, a few calls at once need not wait for each other.
+            // Until the first 429, a few calls at once need not wait for each other.
             None => self.due - (self.burst() * self.pace.gap()).max(SLACK),
         };
         by_the_pace.max(self.stated_window_opens_at().unwrap_or(0.0))
@@ -119,19 +119,19 @@ impl Limiter {
         self.stated.map_or(FIRST_BURST, |stated| stated.requests as f64 * STATED_BURST)
     }
 
-    /// When the oldest request of a full stated period stops counting. `None` if it is not full.
+    /// Returns when the oldest request leaves the configured window, or `None` if that is not full.
     fn stated_window_opens_at(&self) -> Option<f64> {
         let Stated { requests, period } = self.stated?;
         let oldest = self.admitted.get(self.admitted.len().checked_sub(requests)?)?;
         Some(oldest.at + period)
     }
 
-    /// From when a request could have been sent, and was not. It may lie ahead.
+    /// Returns when the limiter became idle with a request allowed. The time may be in the future.
     pub(crate) fn idle_since(&self) -> f64 {
         self.ready_at().max(self.admitted.back().map_or(0.0, |latest| latest.at))
     }
 
-    /// A request leaves. It counts as admitted, unless [`refused`](Self::refused) says otherwise.
+    /// Records a sent request. It counts as admitted until [`refused`](Self::refused) is called for it.
     pub(crate) fn send(&mut self, now: f64) -> Serial {
         let is_calm = self.shutout.is_some_and(|it| now - it.until > CALM) && self.due < now;
         if is_calm {
@@ -152,7 +152,7 @@ impl Limiter {
         serial
     }
 
-    /// When a call that began at `started` stops waiting for its turn, unless a request passes first.
+    /// Returns when a call that began at `started` stops waiting, unless a request passes before then.
     pub(crate) fn gives_up_at(&self, started: f64) -> f64 {
         match self.blocked {
             None => f64::INFINITY,
@@ -161,12 +161,12 @@ impl Limiter {
         }
     }
 
-    /// A request has got through the rate limit, so the queue is moving.
+    /// Records that a request passed the rate limit, so the queue is moving.
     pub(crate) fn passed(&mut self) {
         self.blocked = None;
     }
 
-    /// The rate limit has refused a request, with `retry_after` seconds in its header, or zero.
+    /// Records a 429. `retry_after` is its `Retry-After` in seconds, or zero if it had none.
     pub(crate) fn refused(&mut self, serial: Serial, now: f64, retry_after: f64) {
         if let Ok(index) = self.admitted.binary_search_by_key(&serial, |sent| sent.serial) {
             self.admitted.remove(index);
@@ -174,17 +174,17 @@ impl Limiter {
         let mut shutout = self.shutout_after(serial, now);
         let blocked = self.blocked.get_or_insert(Blocked { since: now, hopeless_at: None });
         if retry_after >= MAX_BLOCKED.as_secs_f64() {
-            // The calls that wait now give up. A later one may ask again, so nobody is held that long.
+            // Waiting calls give up. Later calls may try again, so that none is delayed that long.
             blocked.hopeless_at = Some(now);
         } else if retry_after > ONE_SECOND {
-            // A "1" may mean a moment, so only the refused call waits that out. For longer, all do.
+            // A "1" may mean under a second, so only the refused call waits. Above that, all calls do.
             shutout.until = shutout.until.max(now + retry_after);
         }
 
         if self.shutout.is_none_or(|known| serial >= known.probe) {
             self.pace.slow_down();
         }
-        // The first rate was a guess, and one that shuts us out is far too high. Cuts would take long.
+        // The initial rate is a guess, and one that blocks us is far too high for gradual cuts to fix.
         let length = shutout.until - shutout.began;
         if self.shutout.is_none() || length >= ONE_SECOND {
             let length = length.max(ONE_SECOND);
@@ -198,20 +198,20 @@ impl Limiter {
         let probe = self.next_serial;
         match self.shutout {
             None => Shutout { began: now, until: now + FIRST_PAUSE, probe },
-            // It was on its way before we knew, and tells nothing new.
+            // The request was sent before the latest 429 arrived, so it adds no information.
             Some(known) if refused < known.probe => known,
-            // We are still shut out. Wait as long again.
+            // The probe was refused too, so pause for as long as the 429s have already lasted.
             Some(known) if refused == known.probe => {
                 let pause = (now - known.began).min(MAX_PROBE_PAUSE);
                 Shutout { until: now + pause, probe, ..known }
             }
-            // Some were admitted since, so the pace is only a little too fast.
+            // Some requests were admitted since, so the pace is only a little too fast.
             Some(_) => Shutout { began: now, until: now, probe },
         }
     }
 
-    /// The highest rate of admitted requests, over any span that ends with a shutout. The refused
-    /// request counts too, so that a client that others have crowded out has a rate.
+    /// Returns the highest rate of admitted requests over any span that ends with the run of 429s.
+    /// The refused request counts too, so that a client that others crowd out still has a rate.
     fn admitted_rate(&self, began: f64, length: f64) -> f64 {
         let mut highest = 1.0 / length;
         for (count, oldest) in (2_u32..).zip(self.admitted.iter().rev()) {

@@ -1,34 +1,34 @@
-//! How many requests a second to send. This is TCP's CUBIC (RFC 9438), with the server's window in
-//! place of a round trip, and a 429 in place of a lost packet.
+//! Computes how many requests to send per second. This is TCP's CUBIC (RFC 9438), with the server's
+//! window in place of a round trip, and a 429 in place of a lost packet.
 //!
-//! A refusal cuts the rate. It then climbs back to the rate that was refused, lingers there, and rises
-//! ever faster beyond it. So a client stays near a limit that holds, and soon takes up what others leave.
+//! A 429 cuts the rate, which then climbs back to the refused rate, levels off, and accelerates
+//! beyond it. A client thus stays near a stable limit, and soon uses capacity that others free up.
 //!
-//! The shares of clients on one limit even out. A cut takes most from the fastest, and the climb
-//! adds as much to the slowest.
+//! Clients that share a limit converge on equal shares: a cut takes most from the fastest, and the
+//! climb adds just as much to the slowest.
 
-/// With no stated rate, start at so many a second. A faster start is refused more often.
+/// The initial requests per second, if no rate is configured. A faster start gets more 429s.
 const FIRST_RATE: f64 = 50.0;
-/// Until the first refusal, each call that waits multiplies the rate by this. All such waits add up to 1 s.
+/// The rate's growth factor for each call that waits before the first 429. These waits total 1 s.
 const START_GAIN: f64 = 1.02;
-/// The RFC's `C`, in requests for each window and cubed second.
+/// The RFC's `C`, in requests per window per second cubed.
 const STEEPNESS: f64 = 0.4;
-/// The share of the rate that a refusal takes. The RFC's 0.3 also has to drain a queue, and we have none.
+/// The share of the rate that a 429 cuts. The RFC's 0.3 must also drain a queue, and we have none.
 const CUT: f64 = 0.1;
 
-/// Bounds in requests a second, so that a rate can always move again.
+/// The bounds of the rate in requests per second, which ensure that it can always change again.
 pub(super) const LEAST_RATE: f64 = 0.2;
 const MOST_RATE: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pace {
-    /// The stated rate, if there is one.
+    /// The maximum rate, which is the configured rate if there is one.
     most: f64,
-    /// The rate that was last refused. Before any was, the rate itself.
+    /// The rate that was last refused or, before the first 429, the current rate.
     peak: f64,
-    /// For how many seconds calls have waited for this pace since the last refusal.
+    /// The seconds that calls have waited at this pace since the last 429, if there was one.
     age: Option<f64>,
-    /// The server's window is at least so many seconds long.
+    /// A lower bound on the length of the server's window, in seconds.
     window: f64,
 }
 
@@ -38,7 +38,7 @@ impl Pace {
         Self { most, peak: stated_rate.unwrap_or(FIRST_RATE), age: None, window: 1.0 }
     }
 
-    /// The seconds between two requests.
+    /// Returns the seconds between two requests.
     pub(super) fn gap(self) -> f64 {
         1.0 / self.rate()
     }
@@ -50,7 +50,7 @@ impl Pace {
         rate.max(LEAST_RATE).min(self.most)
     }
 
-    /// A call has had to wait for this pace. One that nobody waits for has not been tried, and stays.
+    /// Raises the rate after a call had to wait. A rate that delays no call is untested, so it stays.
     pub(super) fn speed_up(&mut self) {
         match self.age {
             Some(age) => self.age = Some(age + self.gap()),
@@ -63,7 +63,7 @@ impl Pace {
         self.age = Some(0.0);
     }
 
-    /// The server has shut us out for `seconds`, and `rate` is all that is worth trying.
+    /// Records that the server admitted nothing for `seconds`, and caps the peak at `rate`.
     pub(super) fn shut_out(&mut self, seconds: f64, rate: f64) {
         self.window = self.window.max(seconds);
         self.peak = self.peak.min(rate);
@@ -93,7 +93,7 @@ mod tests {
     fn refusal_cuts_a_tenth_and_the_rate_is_back_at_the_time_of_the_rfc() {
         let pace = refused_at(32.0);
         assert!((pace.rate() - 28.8).abs() < 1e-9);
-        // The cube root of 3.2 / 0.4.
+        // The RFC's recovery time is the cube root of 3.2 / 0.4, which is 2 s.
         assert!((seconds_to_reach(pace, 32.0) - 2.0).abs() < 0.05);
     }
 
