@@ -1,4 +1,4 @@
-//! The API key, in a form that no `Debug` shows.
+//! The API key, stored so that `Debug` never shows it.
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
@@ -9,7 +9,7 @@ use super::conventions::Conventions;
 use crate::error::Error;
 
 const SCHEME: &str = "Bearer ";
-/// A shorter key, such as "test", is no secret, and is a part of too many words to hide.
+/// The shortest key to redact. A shorter one, such as "test", is no secret and occurs in many words.
 const MIN_SECRET_BYTES: usize = 12;
 
 /// How an operation takes the API key.
@@ -20,7 +20,7 @@ pub(crate) enum Credentials {
     Bearer,
     /// The key is `user:password`, or a user that has no password.
     Basic,
-    /// As it is, in the header of this name, which is in lower case.
+    /// The key is sent unchanged in the header with this lowercase name.
     Header(&'static str),
 }
 
@@ -39,7 +39,7 @@ impl ApiKey {
         Ok(Self(header))
     }
 
-    /// The header that has the key, if the operation takes one.
+    /// Returns the header that has the key, if the operation takes one.
     pub(in crate::runtime) fn header(
         &self,
         credentials: Credentials,
@@ -64,12 +64,12 @@ impl ApiKey {
         self.0.to_str().unwrap_or_default().strip_prefix(SCHEME).unwrap_or_default()
     }
 
-    /// The environment that it names. Empty for a key of another shape.
+    /// Returns the environment that the key names, or an empty string if its format is unknown.
     pub(crate) fn environment(&self, conventions: &Conventions) -> &str {
         conventions.environment(self.secret()).unwrap_or_default()
     }
 
-    /// `text` without the key, which a server or a proxy may echo.
+    /// Returns `text` with the key redacted, because a server or a proxy may echo it.
     pub(in crate::runtime) fn redact(&self, text: &str) -> String {
         match self.secret() {
             secret if secret.len() >= MIN_SECRET_BYTES => {

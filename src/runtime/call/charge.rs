@@ -6,30 +6,30 @@ use tracing::Span;
 use super::operation::Replay;
 use crate::runtime::policy::{self, Progress, Received};
 
-/// What the attempts of one operation came to.
+/// The combined result of one operation's attempts.
 #[derive(Clone, Default)]
 pub(crate) struct Charge {
     pub(crate) progress: Progress,
     pub(in crate::runtime) replay: Option<&'static Replay>,
     /// The document that was fetched in place of a new one.
     pub(in crate::runtime) replayed_id: Option<String>,
-    /// Empty unless the answer was a 2xx.
+    /// The response body, which is empty unless the status was a 2xx.
     pub(crate) body: Bytes,
 }
 
 impl Charge {
-    /// The id of the document that was stored or replayed. Finding it parses the answer.
+    /// Returns the id of the document that was stored or replayed. This may parse the response.
     pub(in crate::runtime) fn document_id(&self) -> Option<String> {
         self.replayed_id.clone().or_else(|| Some(self.replay?.receipt(&self.body)?.document_id))
     }
 }
 
-/// Gathers the facts of a whole call, whose download may still fail after its render.
+/// The summary of an entire call, whose download may still fail after its render.
 #[derive(Default)]
 pub(in crate::runtime) struct Summary {
-    /// Of the call's operation that stores, if it has one.
+    /// The result of the call's operation that stores a document, if it has one.
     pub(in crate::runtime) charge: Charge,
-    /// Of the attempts that may have stored, with a space after each.
+    /// The request ids of the attempts that may have stored a document, each followed by a space.
     pub(in crate::runtime) request_ids: String,
     pub(in crate::runtime) diagnostics: usize,
     pub(in crate::runtime) received: Received,
@@ -37,7 +37,7 @@ pub(in crate::runtime) struct Summary {
 }
 
 impl Summary {
-    /// The idempotency key and a diagnostic's message stay out, since either may name a customer.
+    /// Logs any warning, without the idempotency key or diagnostic messages, which may name a customer.
     pub(super) fn warn_if_due(&self, operation: &str, tenant: Option<&str>, span: &Span) {
         let Self { charge, received, diagnostics, .. } = self;
         let Some(warning) = policy::warning(charge.progress, *received, *diagnostics) else {

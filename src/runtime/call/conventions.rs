@@ -1,8 +1,8 @@
-//! What the spec's `x-conventions` says of the whole API. The generator writes the values.
+//! API-wide settings from the spec's `x-conventions`. The generator writes the values.
 
 use http::HeaderMap;
 
-/// JSON pointers into an error's body. The first that leads to a value counts.
+/// JSON pointers into an error's body. The first that resolves to a value is used.
 type Pointers = &'static [&'static str];
 
 #[derive(Debug)]
@@ -10,15 +10,15 @@ pub(crate) struct Conventions {
     pub(crate) error_code: Pointers,
     pub(crate) error_message: Pointers,
     pub(crate) error_issues: Pointers,
-    /// For an answer that lacks the header.
+    /// The location of the request id in an error response that lacks the request id header.
     pub(crate) error_request_id: Pointers,
     pub(crate) code_if_not_json: Option<&'static str>,
     pub(crate) request_id_header: Option<&'static str>,
-    /// What stands before and after the environment's name, at the start of an API key.
+    /// The text before and after the environment's name at the start of an API key, for each format.
     pub(crate) key_formats: &'static [(&'static str, &'static str)],
-    /// How many hex digits end a key. The environment of such a key may have the separator in it.
+    /// The number of hex digits that end a key. Such a key's environment may contain the separator.
     pub(crate) key_hex_digits: Option<usize>,
-    /// Nothing is billed there, so any ledger will do for it.
+    /// The environment in which nothing is billed, so that any ledger is accepted for it.
     pub(crate) unbilled_environment: Option<&'static str>,
 }
 
@@ -27,7 +27,7 @@ impl Conventions {
         headers.get(self.request_id_header?)?.to_str().ok()
     }
 
-    /// The environment that an API key names. `None` for a key of another shape, any part of which may be secret.
+    /// Returns a key's environment, or `None` for an unknown format, any part of which may be secret.
     pub(crate) fn environment<'a>(&self, key: &'a str) -> Option<&'a str> {
         self.key_formats.iter().find_map(|(prefix, separator)| {
             let rest = key.strip_prefix(prefix)?;
@@ -39,7 +39,7 @@ impl Conventions {
         })
     }
 
-    /// Whether a text starts as an API key does.
+    /// Returns whether `text` starts with the prefix of an API key.
     pub(crate) fn looks_like_a_key(&self, text: &str) -> bool {
         self.key_formats.iter().any(|(prefix, _)| !prefix.is_empty() && text.starts_with(prefix))
     }

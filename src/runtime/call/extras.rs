@@ -10,13 +10,13 @@ use reqwest::Request;
 use crate::error::Error;
 use crate::runtime::IDEMPOTENCY_KEY;
 
-/// Those of one call.
+/// The extra headers, query parameters and setter values of one call.
 #[derive(Clone, Default)]
 pub(crate) struct Extras {
     pub(crate) headers: Vec<(String, String)>,
     pub(crate) query: Vec<(String, String)>,
-    /// What the call's generated setters were given, by the setter's name. All but a body of
-    /// text or bytes is JSON.
+    /// The values passed to the call's generated setters, by setter name. Each is JSON, except for
+    /// a text or binary body.
     pub(crate) given: Vec<(&'static str, Result<Bytes, Error>)>,
 }
 
@@ -25,11 +25,11 @@ impl Extras {
         self.given.iter().find(|(name, _)| *name == setter).map(|(_, value)| value.clone())
     }
 
-    /// A call's header replaces any that the request has by that name.
+    /// Adds the headers and query parameters to `request`, replacing any header of the same name.
     pub(in crate::runtime) fn add_to(&self, request: &mut Request) -> Result<(), Error> {
         let headers = header_map(&self.headers)?;
         if headers.contains_key(HOST) {
-            // A gateway routes by it, and would take the API key along.
+            // A gateway routes by `Host`, so an override could send the API key to another server.
             return Err(Error::invalid("header `host` is set by the client itself"));
         }
         request.headers_mut().extend(headers);
@@ -40,7 +40,7 @@ impl Extras {
     }
 }
 
-// The values stay out: any may be a secret.
+// The values are omitted, because any of them may be a secret.
 impl fmt::Debug for Extras {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Extras")
@@ -55,7 +55,7 @@ pub(crate) fn header_map(headers: &[(String, String)]) -> Result<HeaderMap, Erro
 }
 
 fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Error> {
-    // Neither part is quoted until the name is known to be one: the two may have been swapped or joined.
+    // This error quotes neither part, because the two may be swapped or joined and contain a secret.
     let name = HeaderName::try_from(name).map_err(|_| {
         Error::invalid("a header's name has a space, a colon or another character that it may not")
     })?;

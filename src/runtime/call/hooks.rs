@@ -15,7 +15,7 @@ use crate::error::Error;
 pub struct RequestEvent<'a> {
     /// The operation's id, such as `get_me`.
     pub operation: &'a str,
-    /// The name of the [tenant](crate::Client::tenant), if the call is one's.
+    /// The name of the [tenant](crate::Client::tenant), if the call was made for one.
     pub tenant: Option<&'a str>,
     /// The HTTP method.
     pub method: &'a Method,
@@ -43,61 +43,61 @@ impl fmt::Debug for RequestEvent<'_> {
 pub struct RetryEvent<'a> {
     /// The operation's id, such as `get_me`.
     pub operation: &'a str,
-    /// The name of the [tenant](crate::Client::tenant), if the call is one's.
+    /// The name of the [tenant](crate::Client::tenant), if the call was made for one.
     pub tenant: Option<&'a str>,
     /// The number of the attempt to come, so 2 or more.
     pub attempt: u32,
-    /// How long the call will wait. Pacing may hold it longer.
+    /// How long the call will wait. Pacing may delay it longer.
     pub delay: Duration,
-    /// What went wrong. If it [`may_have_stored`](Error::may_have_stored), the retry risks a duplicate.
+    /// The error. If it [`may_have_stored`](Error::may_have_stored), the retry risks a duplicate.
     pub reason: &'a Error,
 }
 
-/// An attempt on the API has ended, with an answer or without one.
+/// An attempt on the API has ended, with or without a response.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct ResponseEvent<'a> {
     /// The operation's id, such as `get_me`.
     pub operation: &'a str,
-    /// The name of the [tenant](crate::Client::tenant), if the call is one's.
+    /// The name of the [tenant](crate::Client::tenant), if the call was made for one.
     pub tenant: Option<&'a str>,
     /// Which attempt this was, counted from 1.
     pub attempt: u32,
-    /// The status, if one came.
+    /// The response's status, if one was received.
     pub status: Option<StatusCode>,
-    /// The id that names the attempt to the vendor's support, if one came.
+    /// The request id to quote to the vendor's support, if the API returned one.
     pub request_id: Option<&'a str>,
-    /// What went wrong, unless the attempt succeeded.
+    /// The error, if the attempt failed.
     pub error: Option<&'a Error>,
-    /// From the start of the attempt to the last byte of its answer.
+    /// The time from the start of the attempt to the last byte of its response.
     pub elapsed: Duration,
 }
 
-/// A call of the API has ended, and its answer has been decoded. Only a download may follow.
+/// A call of the API has ended, and its response has been decoded. Only a download may follow.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct FinishEvent<'a> {
     /// The operation's id, such as `get_me`.
     pub operation: &'a str,
-    /// The name of the [tenant](crate::Client::tenant), if the call is one's.
+    /// The name of the [tenant](crate::Client::tenant), if the call was made for one.
     pub tenant: Option<&'a str>,
-    /// What went wrong, unless the call succeeded. A call that was cut off by being dropped has `aborted`.
+    /// The error, if the call failed. A call that ended because its future was dropped has `aborted`.
     pub error: Option<&'a Error>,
-    /// How many attempts it made.
+    /// How many attempts the call made.
     pub attempts: u32,
-    /// How long it took, with all its waits.
+    /// How long the call took, including all waits.
     pub elapsed: Duration,
-    /// How much of that it waited for pacing, or for a place among the calls in flight.
+    /// The time spent waiting for pacing, or for a slot among the calls in flight.
     pub pacing_wait: Duration,
-    /// How much of that it waited for the ledger, or for another call that held its key.
+    /// The time spent waiting for the ledger, or for another call that had claimed the key.
     pub ledger_wait: Duration,
-    /// As [`Response::possible_duplicates`](crate::Response::possible_duplicates) or
+    /// The same count as [`Response::possible_duplicates`](crate::Response::possible_duplicates) or
     /// [`Error::possible_duplicates`].
     pub possible_duplicates: u32,
-    /// As [`Response::replayed`](crate::Response::replayed).
+    /// The same value as [`Response::replayed`](crate::Response::replayed).
     pub replayed: bool,
-    /// The document that a render stored or replayed, if its id is known. A call that finishes after
-    /// its future was dropped has nobody else to tell.
+    /// The id of the document that a render stored or replayed, if known. A call that finishes
+    /// after its future was dropped has no caller to return the id to.
     pub document_id: Option<&'a str>,
 }
 
@@ -112,7 +112,7 @@ pub(crate) struct Hooks {
     pub(crate) on_response: Vec<Box<OnResponse>>,
     pub(crate) on_retry: Vec<Box<OnRetry>>,
     pub(crate) on_finish: Vec<Box<OnFinish>>,
-    /// How many diagnostics a decoded answer has. The runtime cannot tell, since it knows no generated type.
+    /// Counts a decoded response's diagnostics for the runtime, which knows no generated types.
     pub(crate) count_diagnostics: Option<fn(&dyn Any) -> usize>,
 }
 
@@ -122,7 +122,7 @@ pub(in crate::runtime) fn tell<Event>(hooks: &[impl Fn(&Event)], event: &Event) 
     }
 }
 
-/// Runs the user's code. A panic in it must not unwind through a call that may have paid already.
+/// Runs a callback and catches any panic, which must not unwind through a call that may have paid.
 pub(crate) fn shielded<T>(callback: impl FnOnce() -> T) -> Option<T> {
     let outcome = panic::catch_unwind(AssertUnwindSafe(callback));
     outcome.inspect_err(|_| tracing::error!("a callback panicked; the call goes on")).ok()

@@ -1,5 +1,5 @@
-//! The limits of each tenant. They go by its name, so that a tenant that is made anew for each
-//! request still keeps to them.
+//! The limits of each tenant. They are keyed by its name, so that they still apply to a tenant that
+//! is recreated for each request.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -12,12 +12,12 @@ use crate::runtime::admission::pacing::{Pacer, Pacing};
 use crate::runtime::lock;
 use crate::runtime::policy::Budget;
 
-/// After so long with no client and no call, a tenant starts afresh. It is far past any wait that
-/// pacing believes, and past the time for which it trusts what it has learnt.
+/// How long a tenant's limits are kept with no client and no call. This far exceeds both the
+/// longest wait that pacing accepts and the time for which it keeps a learnt rate.
 const FORGET_AFTER: Duration = Duration::from_hours(1);
 
 pub(in crate::runtime) struct Limits {
-    /// Where its calls wait for a slot in flight.
+    /// The queue in which the tenant's calls wait for an in-flight slot.
     pub(in crate::runtime) lane: Lane,
     pub(in crate::runtime) pacer: Option<Pacer>,
     pub(in crate::runtime) budget: Option<Mutex<Budget>>,
@@ -61,7 +61,7 @@ impl LimitsByName {
     }
 
     fn forget_the_idle(&mut self) {
-        // A stated limit, such as one for each day, still counts the requests of its last period.
+        // A configured limit, such as a daily one, still counts the requests of its last period.
         let period = self.pacing.map_or(Duration::ZERO, Pacing::period);
         let long = FORGET_AFTER.saturating_add(period);
         self.known.retain(|_, limits| {

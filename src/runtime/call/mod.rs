@@ -1,4 +1,4 @@
-//! What a call is made of: its operation, body, options, hooks and tenant. Nothing here sends.
+//! The parts of a call: its operation, body, options, hooks and tenant. Nothing here sends requests.
 
 pub(super) mod api_key;
 pub(super) mod charge;

@@ -1,4 +1,4 @@
-//! What the spec says of an operation. The generator writes the values.
+//! An operation's properties from the spec. The generator writes the values.
 
 use std::collections::BTreeMap;
 
@@ -12,13 +12,13 @@ use crate::runtime::policy::Receipt;
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Operation {
     pub(crate) id: &'static str,
-    /// With its `{placeholders}`, and any fixed query. Empty for a route that the spec lacks.
+    /// The path with its `{placeholders}` and any fixed query, or empty for a route not in the spec.
     pub(crate) path: &'static str,
-    /// Its `x-effect`.
+    /// The operation's `x-effect`.
     pub(crate) stores: Stores,
-    /// Its `security`.
+    /// The operation's `security`.
     pub(crate) credentials: Credentials,
-    /// The ledger covers the operations that have one.
+    /// The operation's `replay` link. The ledger covers only operations that have one.
     pub(crate) replay: Option<Replay>,
 }
 
@@ -28,35 +28,35 @@ impl Operation {
     }
 }
 
-/// When an operation stores, and bills.
+/// When an operation stores a result and is billed for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Stores {
     Never,
     EachTime,
-    /// The API takes the requests with one `Idempotency-Key` for one.
+    /// The API treats requests with the same `Idempotency-Key` as one request.
     OnceForEachKey,
 }
 
 /// How the result of an operation is fetched again: its `replay` link.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Replay {
-    /// A GET with the same answer.
+    /// The GET operation that returns the same response.
     pub(crate) operation: &'static Operation,
-    /// The one placeholder of its path, braces included.
+    /// The only placeholder in that operation's path, including the braces.
     pub(crate) placeholder: &'static str,
-    /// The members that lead to the id in the answer.
+    /// The path of JSON fields to the id in the response.
     pub(crate) id: &'static [Member],
-    /// The members that lead to the hash of the stored file.
+    /// The path of JSON fields to the hash of the stored file.
     pub(crate) sha256: Option<&'static [Member]>,
     /// Whether the input's hash leaves out the path.
     pub(crate) is_known_by_body: bool,
 }
 
-/// The names that one member of an answer is read by: its own, and then any former one.
+/// The names of one response field: its current name, followed by any former names.
 type Member = &'static [&'static str];
 
 impl Replay {
-    /// Finds the id in an answer, whatever else is wrong with it: the document is paid for.
+    /// Extracts the id from a response even if the rest is invalid, because the document is paid for.
     pub(crate) fn receipt(&self, body: &[u8]) -> Option<Receipt> {
         let body: &RawValue = serde_json::from_slice(body).ok()?;
         Some(Receipt {
@@ -65,33 +65,33 @@ impl Replay {
         })
     }
 
-    /// The path that fetches the result with this id.
+    /// Returns the path that fetches the result with this id.
     pub(crate) fn path(&self, id: &str) -> Result<String, Error> {
         check_segment(self.placeholder, id)?;
         Ok(self.operation.path.replace(self.placeholder, &encode_path(id).to_string()))
     }
 }
 
-/// The string or integer that `members` lead to.
+/// Returns the string or integer at the path `members`.
 fn text_at(mut json: &RawValue, members: &[Member]) -> Option<String> {
     for names in members {
         let object: BTreeMap<String, &RawValue> = serde_json::from_str(json.get()).ok()?;
         json = names.iter().filter_map(|name| object.get(*name)).find(|it| it.get() != "null")?;
     }
     let integer = || Some(json.get().parse::<i128>().ok()?.to_string());
-    // PostgreSQL cannot store a NUL, and one row that it refuses would hold up all the others.
+    // PostgreSQL cannot store a NUL, and one row that it refuses would block all the others.
     serde_json::from_str(json.get()).ok().or_else(integer).filter(|text| !text.contains('\0'))
 }
 
 /// Encodes all but the unreserved characters. Progenitor's own set lets `\` through, which URL
-/// parsing then takes for `/`.
+/// parsing then treats as `/`.
 pub(crate) fn encode_path(segment: &str) -> PercentEncode<'_> {
     const RESERVED: &AsciiSet =
         &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
     utf8_percent_encode(segment, RESERVED)
 }
 
-/// No encoding keeps `.` or `..` one segment: URL parsing resolves even `%2E%2E`.
+/// Rejects `.` and `..`, which no encoding can protect: URL parsing resolves even `%2E%2E`.
 pub(crate) fn check_segment(name: &str, value: &str) -> Result<(), Error> {
     match value {
         dots @ ("." | "..") => Err(Error::invalid(format!(

@@ -1,4 +1,4 @@
-//! A request's body, in pieces. Large data is one of them, so the body needs no copy of it.
+//! A request body in chunks. Large data gets its own chunk, so that the body need not copy it.
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
@@ -8,7 +8,7 @@ use std::task::{Context, Poll};
 use bytes::Bytes;
 use http_body::{Body, Frame, SizeHint};
 
-/// A clone shares the bytes, so each attempt can have one.
+/// A request body. Clones share the bytes, so each attempt can have one.
 #[derive(Clone)]
 pub(crate) enum Payload {
     Whole(Bytes),
@@ -16,7 +16,7 @@ pub(crate) enum Payload {
 }
 
 impl Payload {
-    /// A copy, if it is in pieces.
+    /// Returns the body as one buffer, which requires a copy if the body is in chunks.
     pub(crate) fn joined(&self) -> Bytes {
         match self {
             Self::Whole(bytes) => bytes.clone(),

@@ -1,4 +1,4 @@
-//! The retry options, as users set them. `policy` decides by them.
+//! The public retry options, which `policy` applies.
 
 use std::fmt;
 use std::sync::Arc;
@@ -22,22 +22,22 @@ pub struct RetryPolicy {
 }
 
 impl RetryPolicy {
-    /// How many attempts may follow the first. The default is 2, and 0 turns retries off.
+    /// Sets how many attempts may follow the first. The default is 2, and 0 turns retries off.
     pub fn max_retries(mut self, retries: u32) -> Self {
         self.rules.max_retries = retries;
         self
     }
 
-    /// The wait before the first retry, 500 ms by default.
+    /// Sets the wait before the first retry, 500 ms by default.
     ///
-    /// It doubles for each further one, and is multiplied by a random factor from 0.5 to 1.5. The
-    /// server's `Retry-After` replaces it, up to 30 s.
+    /// The wait doubles for each further retry, and is multiplied by a random factor from 0.5 to
+    /// 1.5. The server's `Retry-After` replaces it, up to 30 s.
     pub fn delay(mut self, delay: Duration) -> Self {
         self.rules.delay = delay;
         self
     }
 
-    /// The most that the doubling may reach, 30 s by default. `Duration::MAX` lifts the cap.
+    /// Sets the maximum backoff, 30 s by default. `Duration::MAX` removes the cap.
     pub fn max_backoff(mut self, cap: Duration) -> Self {
         self.rules.max_backoff = cap;
         self
@@ -45,14 +45,14 @@ impl RetryPolicy {
 
     /// Replaces [`Error::is_retryable`] as the rule for what is retried.
     ///
-    /// The rule sees the error of one attempt. It cannot override `max_retries`, `at_most_once` or a
-    /// cancellation, and if it panics the answer is no.
+    /// The rule receives the error of one attempt. It cannot override `max_retries`, `at_most_once`
+    /// or a cancellation. If it panics, the attempt is not retried.
     pub fn retry_if(mut self, rule: impl Fn(&Error) -> bool + Send + Sync + 'static) -> Self {
         self.own_rule = Some(Arc::new(rule));
         self
     }
 
-    /// What the rule of `retry_if` says of `error`, if there is one.
+    /// Applies the `retry_if` rule to `error`, or returns `None` if no rule is set.
     pub(in crate::runtime) fn ask_own_rule(&self, error: &Error) -> Option<bool> {
         let rule = self.own_rule.as_ref()?;
         Some(shielded(|| rule(error)).unwrap_or(false))

@@ -1,4 +1,4 @@
-//! What one call was asked to do, and when it has to stop.
+//! The options and shared state of one call, including its timeouts and cancellation.
 
 use std::future;
 use std::sync::{Arc, Mutex};
@@ -22,7 +22,7 @@ use crate::runtime::ledger::Keys;
 use crate::runtime::policy::{Duplicates, Received};
 use crate::runtime::{later, lock};
 
-/// The vendor's.
+/// The vendor's default timeout.
 const DEFAULT_TIMEOUT: Duration = Duration::from_secs(60);
 
 #[derive(Clone, Debug)]
@@ -33,13 +33,13 @@ pub(crate) struct CallOptions {
     pub(crate) duplicates: Duplicates,
     pub(crate) idempotency_key: Option<String>,
     pub(crate) cancel: Option<CancellationToken>,
-    /// Like `cancel`, but lets an attempt in flight finish.
+    /// A token that cancels the call as `cancel` does, but lets an attempt in flight finish.
     pub(crate) stop: Option<CancellationToken>,
-    /// Whether the call goes on when its future is dropped.
+    /// Whether the call continues when its future is dropped.
     pub(crate) is_detached: bool,
     /// Whether a thread waits for the call, so that its future cannot be dropped.
     pub(crate) is_blocking: bool,
-    /// Whether the ledger has just been seen not to know the key. That only saves asking it twice.
+    /// Whether the ledger has just reported the key as free. This only saves a second lookup.
     pub(crate) is_key_new: bool,
     pub(crate) supervisor: Option<Arc<dyn Supervisor>>,
     pub(crate) extras: Extras,
@@ -91,7 +91,7 @@ impl From<Cutoff> for Error {
     }
 }
 
-/// When a step times out, and the setting to blame.
+/// The time at which a step times out, and the configured duration to report in the error.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limit {
     at: Instant,
@@ -104,8 +104,8 @@ impl Limit {
         Self { at: later(Instant::now(), setting), setting, was_extended: false }
     }
 
-    /// Whether its timer has fired late, as after a pause of our own process. An answer may then be
-    /// waiting in a socket, so the limit moves once to leave time for reading that.
+    /// Extends the limit once if its timer fired late, as after a pause of this process, and
+    /// returns whether it did. This leaves time to read a response that may be waiting in a socket.
     pub(in crate::runtime) fn extend_after_pause(&mut self) -> bool {
         const PAUSE: Duration = Duration::from_millis(250);
         let is_due = !self.was_extended && self.at.elapsed() > PAUSE;
@@ -116,9 +116,9 @@ impl Limit {
     }
 }
 
-/// All the steps of a call share it. It lasts until the last of them ends, even if that outlives the caller.
+/// The state that a call's steps share. It lives until the last step ends, even past the caller.
 ///
-/// Its methods that run a future keep room for several copies of it. So a large one is given with `pin!`.
+/// Methods that run a future reserve space for several copies of it, so pass a large one with `pin!`.
 pub(crate) struct CallState {
     name: &'static str,
     pub(crate) options: CallOptions,
@@ -148,7 +148,7 @@ impl CallState {
         options.check()?;
         let own_key = options.idempotency_key.as_deref().map(key_header).transpose()?;
         if tenant.keys.is_some() && own_key.is_some() {
-            // Dropping such a call cancels this token, which must not reach the user's own.
+            // Dropping such a call cancels `stop`, so a child token protects the user's own token.
             options.stop = Some(options.stop.map(|stop| stop.child_token()).unwrap_or_default());
         }
         let deadline = options.deadline.map(Limit::from_now);
@@ -156,7 +156,7 @@ impl CallState {
         Ok(Self { name, options, tenant, own_key, span, deadline, summary, under_way })
     }
 
-    /// Notes that the caller has got the call's value, or this error.
+    /// Records that the caller has received the call's value, or this error.
     pub(crate) fn returned(&self, error: Option<&Error>) {
         error.inspect(|error| _ = self.span.record("error.type", error.code()));
         let mut summary = lock(&self.summary);
@@ -164,12 +164,12 @@ impl CallState {
         summary.error_code = error.map(|error| error.code().to_owned());
     }
 
-    /// Takes the call off those that a shutdown waits for.
+    /// Removes the call from the set that a shutdown waits for.
     pub(crate) fn untrack(&self) {
         lock(&self.under_way).take();
     }
 
-    /// If a ledger covers this call of `operation`: that ledger, the key, and how to replay it.
+    /// Returns the ledger, the key and the replay link, if a ledger covers this call of `operation`.
     pub(crate) fn coverage<'a>(
         &'a self,
         operation: &'a Operation,
@@ -178,7 +178,7 @@ impl CallState {
         Some((self.tenant.keys.as_ref()?, key, operation.replay.as_ref()?))
     }
 
-    /// The limit of a step that starts now: the timeout, or the deadline if that comes first.
+    /// Returns the limit for a step that starts now: the timeout, or the deadline if that is earlier.
     pub(crate) fn limit(&self) -> Limit {
         let timeout = Limit::from_now(self.options.timeout);
         self.deadline.filter(|deadline| deadline.at < timeout.at).unwrap_or(timeout)
@@ -197,7 +197,7 @@ impl CallState {
         }
     }
 
-    /// Whether the call could still start an attempt at `when`.
+    /// Checks that the call could still start an attempt at `when`.
     pub(crate) fn can_go_on_at(&self, when: Instant) -> Result<(), Cutoff> {
         if [&self.options.cancel, &self.options.stop]
             .into_iter()
@@ -212,7 +212,7 @@ impl CallState {
         }
     }
 
-    /// Until the deadline, or `Duration::MAX` if there is none.
+    /// Returns the time until the deadline, or `Duration::MAX` if there is none.
     pub(in crate::runtime) fn time_left(&self) -> Duration {
         self.deadline.map_or(Duration::MAX, |deadline| deadline.at - Instant::now())
     }
@@ -226,7 +226,7 @@ impl CallState {
         }
     }
 
-    /// Waits for what has to follow an attempt, which a graceful stop lets finish.
+    /// Waits for work that must follow an attempt. A graceful stop does not interrupt this wait.
     pub(crate) async fn finishing<T>(&self, wait: impl Future<Output = T>) -> Result<T, Cutoff> {
         let deadline = async {
             let Some(Limit { at, setting, .. }) = self.deadline else {

@@ -1,4 +1,4 @@
-//! What a batch adds to each of its calls.
+//! The hooks that a batch attaches to each of its calls.
 
 use std::fmt;
 
@@ -7,13 +7,13 @@ use crate::runtime::ledger::Listener;
 use crate::runtime::policy::health::Step;
 use crate::runtime::policy::{Facts, Id};
 
-/// Answers for a call that nobody awaits by itself. A panic in middleware fails such a call, and
-/// does not unwind through the others.
+/// The owner of a call that runs as part of a batch. A panic in middleware fails only such a call,
+/// and does not unwind through the others.
 pub(crate) trait Supervisor: Send + Sync {
-    /// What the caller's own record says of the key.
+    /// Returns the facts about the key in the caller's own record.
     fn known(&self) -> Facts;
 
-    /// The attempts in doubt that the call may send in spite of.
+    /// Returns the attempts in doubt that do not prevent the call from sending.
     fn accepted_doubts(&self) -> Vec<Id>;
 
     fn listener(&self) -> Option<&dyn Listener>;

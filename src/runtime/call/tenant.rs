@@ -1,4 +1,4 @@
-//! What one organization has to itself: its API key, its limits and its part of the ledger.
+//! The state of one organization: its API key, its limits and its part of the ledger.
 
 use std::sync::{Arc, Mutex};
 
@@ -10,11 +10,11 @@ use crate::runtime::admission::pacing::Pacing;
 use crate::runtime::ledger::{Keys, OpenLedger};
 use crate::runtime::lock;
 
-/// The name is a part of each of the tenant's keys, and PostgreSQL cannot index much more.
+/// The longest tenant name. It is part of each ledger key, and PostgreSQL cannot index much more.
 const MAX_NAME_BYTES: usize = 256;
 
 pub(crate) struct Tenant {
-    /// `None` for the client that was built.
+    /// The tenant's name, or `None` for the client that the builder returned.
     pub(crate) name: Option<String>,
     pub(in crate::runtime) api_key: Mutex<ApiKey>,
     pub(in crate::runtime) limits: Arc<Limits>,
@@ -40,14 +40,14 @@ impl Tenant {
     }
 }
 
-/// Each of its clients and calls holds it, so it is idle only from now.
+/// Starts the idle time of the tenant's limits, now that its last client and call are gone.
 impl Drop for Tenant {
     fn drop(&mut self) {
         self.limits.mark_as_used();
     }
 }
 
-/// Makes the tenants of one client.
+/// The factory for one client's tenants.
 pub(crate) struct Tenants {
     ledger: Option<Arc<OpenLedger>>,
     limits: Mutex<LimitsByName>,
