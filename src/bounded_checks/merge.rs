@@ -1,7 +1,7 @@
-//! The order and the repetition of merges change nothing.
+//! Checks that the order and repetition of merges do not affect the result.
 //!
-//! Three ledgers of one key go their own ways, as after rollbacks, and copy from each other now and
-//! then. What is merged are their entries from every moment, through the public type and its JSON.
+//! Three ledgers of one key diverge, as after rollbacks, and sometimes copy from each other. The
+//! test merges snapshots of their entries from every step, through the public type and its JSON.
 
 use proptest::prelude::*;
 use proptest::test_runner::{Config, RngSeed};
@@ -11,7 +11,7 @@ use crate::runtime::policy::{
     self, Caller, Decision, Effect, Event, Facts, Id, Receipt, Report, Stored, What,
 };
 
-/// Which ledger, what happens to it, and one more choice.
+/// The index of a ledger, the kind of event to apply to it, and a random parameter for the event.
 type Step = (usize, u8, usize);
 
 fn event(
@@ -90,7 +90,7 @@ proptest! {
     ) {
         let copies = copies(steps);
         let in_order = merged(&copies);
-        // Some in any order and any number of times, and then all, backwards and in two halves.
+        // Merge random copies, with repeats, and then all copies, backwards and in two halves.
         let (early, late) = copies.split_at(copies.len() / 2);
         let halves = [merged(late.iter().rev()), merged(early.iter().rev())];
         let shuffled = merged(picks.iter().map(|pick| pick.get(&copies)).chain(&halves));
@@ -108,7 +108,7 @@ proptest! {
     }
 }
 
-/// The one exception: once those of many calls are dropped, an old copy brings one back as a doubt.
+/// Order matters in one case: an old copy puts a dropped attempt that stored nothing back in doubt.
 #[test]
 fn attempts_that_stored_nothing_do_not_pile_up_and_err_only_towards_a_doubt() {
     let copies = copies([(0, 0, 0), (0, 7, 0)].repeat(50));

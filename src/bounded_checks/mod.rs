@@ -1,9 +1,9 @@
-//! Evidence for the promise that nothing is paid twice unreported.
+//! Tests of the guarantee that nothing is paid for twice without being reported.
 //!
 //! `model` tries every order of a few steps on the policy alone. `simulation` runs many random
 //! calls through all the real layers. `outage` does both for a batch that waits for the API.
-//! `merge` shows that records may be merged in any order.
-//! `writer` puts single faults to the ledger's writer. They live in the crate, since they need its private parts.
+//! `merge` shows that records may be merged in any order. `writer` injects single faults into the
+//! ledger's writer. These tests live in the crate because they need its private items.
 
 mod merge;
 mod model;

@@ -8,7 +8,7 @@ use crate::builder::ClientBuilder;
 use crate::client::Client;
 use crate::runtime::ledger::{Store, Writer};
 
-/// Its requests go to a simulated server, so it loads no root certificates.
+/// Returns a client builder that loads no root certificates, as requests go to a simulated server.
 pub(super) fn builder(api_key: &str) -> ClientBuilder {
     Client::builder()
         .api_key(api_key)
@@ -16,7 +16,7 @@ pub(super) fn builder(api_key: &str) -> ClientBuilder {
         .configure_http(|http| http.tls_certs_only([]))
 }
 
-/// It runs on the test's own runtime, and so by the test's clock.
+/// Returns a ledger writer that runs on the test's own runtime, and so uses the test's clock.
 pub(super) fn writer(store: Arc<dyn Store>) -> Arc<Writer> {
     Writer::on(Handle::current(), None, store, Some("sandbox"))
 }

@@ -1,4 +1,4 @@
-//! The ledger's writer, under faults that no real store makes on demand.
+//! Tests the ledger's writer under faults that no real store produces on demand.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
@@ -19,7 +19,7 @@ fn keys(store: impl Store + 'static) -> Keys {
     OpenLedger::new(writer, namespace, Duration::from_mins(1)).keys("sandbox", None)
 }
 
-/// The claim and the report of an attempt, whose id is its holder's.
+/// Returns the claim and report events of an attempt whose id equals its holder's.
 fn attempt(holder: Holder, effect: Effect) -> [Event; 2] {
     let caller = Caller { holder, lease: Duration::from_mins(1), ..Caller::default() };
     let report = Report {
@@ -33,7 +33,7 @@ fn attempt(holder: Holder, effect: Effect) -> [Event; 2] {
     [Event::Begin(caller, Id(holder)), Event::End(report.facts(None, 0))]
 }
 
-/// However the runtime schedules its tasks.
+/// The order must be preserved however the runtime schedules its tasks.
 #[tokio::test(flavor = "multi_thread", worker_threads = 4)]
 async fn claim_is_never_overtaken_by_its_own_report() {
     let keys = keys(Memory::default());
@@ -64,7 +64,7 @@ async fn commit_whose_reply_is_lost_takes_back_no_other_doubt() {
     let folder = tempfile::tempdir().unwrap();
     let sqlite = Simulated::open(&folder.path().join("ledger.sqlite"));
     let keys = keys(sqlite.store());
-    // The claim or the report of a second attempt is committed, seems to fail, and comes again.
+    // The claim or the report of a second attempt is committed, seems to fail, and is resubmitted.
     for (key, lost) in [("claim", 0), ("report", 1)] {
         for event in attempt(1, Effect::Unknown).into_iter().chain([Event::Release(1)]) {
             keys.submit(key, event).await.unwrap();

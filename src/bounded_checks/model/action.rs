@@ -1,4 +1,4 @@
-//! What can happen next in the model. `calls` and `person` have the steps that they take.
+//! The model's actions. `calls` and `person` implement the steps of calls and of the operator.
 
 use super::call::Call;
 use super::fate::FATES;
@@ -8,7 +8,7 @@ use crate::runtime::policy::Id;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Action {
-    /// Asks for the key. Anything can happen before it sends.
+    /// The call claims the key. Any other action can happen before it sends.
     Claim {
         caller: usize,
     },
@@ -16,20 +16,20 @@ pub(super) enum Action {
         caller: usize,
         fate: usize,
     },
-    /// Its future is dropped while the attempt is in flight.
+    /// The call's future is dropped while the attempt is in flight.
     SendAndDrop {
         caller: usize,
         fate: usize,
     },
-    /// Is cancelled or dropped before it sends, or finds the ledger down.
+    /// The call is cancelled or dropped before it sends, or finds the ledger down.
     GiveUp {
         caller: usize,
     },
-    /// Its next report reaches the store. Until then the ledger is down, or slow.
+    /// The call's next report reaches the store. Until then the ledger is down, or slow.
     Write {
         caller: usize,
     },
-    /// The same, but the store says that it failed, so it will be written again.
+    /// The report reaches the store, but the write returns an error, so it will be repeated.
     WriteThatSeemsToFail {
         caller: usize,
     },
@@ -39,15 +39,15 @@ pub(super) enum Action {
     LeaseRunsOut,
     LeaseIsRenewed,
     BackUp,
-    /// To the backup or, without one, to an empty ledger.
+    /// The ledger is rolled back to the backup or, if there is none, to an empty ledger.
     RollBack,
-    /// The person reads the entry, and asks the vendor about its attempts.
+    /// The operator reads the entry, and asks the vendor about its attempts.
     Look,
     Say(Word),
 }
 
 impl World {
-    /// The world after `action`, or `None` if that cannot happen now.
+    /// Returns the state after `action`, or `None` if the action cannot happen now.
     pub(super) fn after(&self, action: Action) -> Option<Self> {
         if !self.allows(action) {
             return None;
@@ -83,7 +83,7 @@ impl World {
         self.entry = self.backup.take();
         self.is_created = self.entry.is_some();
         (self.may_roll_back, self.is_disturbed) = (false, true);
-        // Where a person has forgotten the key, only the ledger had heard the late report.
+        // If an operator has forgotten the key, only the ledger had received the late report.
         let folder = self.folder.clone().unwrap_or_default();
         let is_lost =
             |risk: &&mut Risk| risk.is_overruled && folder.get(Id(risk.attempt)).is_none();

@@ -9,18 +9,18 @@ use crate::runtime::policy::{Caller, Duplicates, Event, Fact, Progress};
 pub(super) struct Call {
     pub(super) caller: Caller,
     pub(super) input: Input,
-    /// What its user asked for. The policy's own view of that is what the model checks.
+    /// The user's setting for duplicates, against which the model checks the policy's behaviour.
     pub(super) said: Said,
-    /// Zero once it has ended.
+    /// The number of attempts that the call may still make, which is zero once it has ended.
     pub(super) attempts_left: u32,
     pub(super) progress: Progress,
     pub(super) empty_in_a_row: u32,
     pub(super) claimed: Option<Claimed>,
-    /// Its reports, on their way to the store.
+    /// The queue of the call's reports that have not reached the store yet.
     pub(super) line: VecDeque<Event>,
 }
 
-/// An attempt that may leave, and has not.
+/// An attempt that has claimed the key, but has not been sent yet.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Claimed {
     pub(super) attempt: i64,
@@ -52,12 +52,12 @@ impl Call {
         }
     }
 
-    /// A call's events stand in one line, so a claim comes after its earlier reports.
+    /// Returns whether the call can claim. Its events share a queue, so earlier reports go first.
     pub(super) fn may_claim(&self) -> bool {
         self.attempts_left > 0 && self.claimed.is_none() && self.line.is_empty()
     }
 
-    /// Before that, a crash is no different from giving up.
+    /// Returns whether the call has sent or has queued reports. Until then, a crash equals giving up.
     pub(super) fn has_sent_or_reports(&self) -> bool {
         self.progress.attempts > 0 || !self.line.is_empty()
     }
@@ -71,7 +71,7 @@ impl Call {
         self.line.clear();
     }
 
-    /// What it has counted is of no more use, and would only tell equal states apart.
+    /// Ends the call and resets its counters, which would only make equivalent states differ.
     pub(super) fn end(&mut self, must_release: bool) {
         (self.attempts_left, self.progress, self.claimed) = (0, Progress::default(), None);
         self.empty_in_a_row = 0;

@@ -53,7 +53,7 @@ impl World {
                 self.has_unreported_document |= possible_documents < stored;
                 self.calls[index].end(progress.attempts > 0);
             }
-            // Its user does as the error says.
+            // The user follows the error's hint.
             Verdict::NotCreated => self.is_created = true,
             Verdict::Forgotten => _ = self.apply(&Event::Restore(self.folder.clone().unwrap())),
             _ => self.calls[index].end(progress.attempts > 0),
@@ -68,7 +68,7 @@ impl World {
         self.calls[index].end(may_hold);
     }
 
-    /// The folder hears at once, and the store later.
+    /// Reports an attempt's result to the folder immediately, and queues it for the store.
     fn report(&mut self, index: usize, effect: Effect, receipt: Option<Receipt>) {
         let call = &mut self.calls[index];
         let Some(Claimed { attempt, sent, .. }) = call.claimed.take() else { return };
@@ -138,7 +138,7 @@ impl World {
         }
         let call = &mut self.calls[index];
         call.attempts_left -= 1;
-        // All that could say yes to a retry does.
+        // Every input that could allow a retry is set to allow it.
         let now = Now {
             time_left: if call.attempts_left > 0 { Duration::MAX } else { Duration::ZERO },
             pacing_time_left: Some(Duration::MAX),
@@ -148,7 +148,7 @@ impl World {
         };
         match policy::after(&Rules::default(), counted, &outcome, now) {
             (progress, Next::Finish) => {
-                // Its caller would send again if the error were retryable.
+                // The caller would send again if the error were retryable.
                 self.has_forbidden_send |=
                     !allows_duplicates && fate.stores && !progress.forbids_another_call();
                 let could_go_on = call.attempts_left > 0 && outcome.ending == Ending::Lost;

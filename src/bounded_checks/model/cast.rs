@@ -1,12 +1,12 @@
-//! Who takes part. All of it at once would be too many states, so each cast has a part.
+//! The model's scenarios. Each covers only some features, as all at once would be too many states.
 
-/// What a call's user has said of duplicates.
+/// The user's setting for duplicates on a call.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Said {
     Unstated,
     Forbidden,
     Allowed,
-    /// One more render, in spite of the doubts that the person has looked at.
+    /// One more render is allowed, despite the attempts in doubt that the operator has seen.
     RetryInDoubt,
 }
 
@@ -23,9 +23,9 @@ impl Input {
 }
 
 pub(super) struct Cast {
-    /// For each: its input, what it has said of duplicates, and how many attempts its deadline allows.
+    /// Each caller's input, its setting for duplicates, and how many attempts its deadline allows.
     pub(super) callers: [(Input, Said, u32); 3],
-    /// How many decisions the person may make.
+    /// How many decisions the operator may make.
     pub(super) words: u8,
     /// Whether the callers are runs in one folder, one after the other. Then they keep a record, and
     /// the ledger may be rolled back.

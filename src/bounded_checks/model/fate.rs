@@ -1,4 +1,4 @@
-//! What can become of an attempt. Whether it stores is a fact of the world, not the policy's view.
+//! The ways an attempt can end. `stores` is what really happened, not what the policy concludes.
 
 use crate::runtime::policy::{CodeFacts, Ending, Outcome, Wire};
 
@@ -13,7 +13,7 @@ const fn status(status: u16) -> Ending {
     Ending::Status { status, facts: CodeFacts::NONE, retry_after: None }
 }
 
-/// With a code that comes before any work where its status is 503.
+/// Returns an error whose code shows that nothing was stored, but only if the status is 503.
 const fn early_code(status: u16) -> Ending {
     let facts = CodeFacts { before_any_work: &[503], ..CodeFacts::NONE };
     Ending::Status { status, facts, retry_after: None }
@@ -32,7 +32,7 @@ const fn stored(wire: Wire, made_up_status: Option<u16>, ending: Ending) -> Fate
     }
 }
 
-/// The first so many differ in what they do to an entry. The others test the policy's view of an answer.
+/// How many leading `FATES` affect an entry differently. The rest test how responses are classified.
 pub(super) const DISTINCT_FATES: usize = 4;
 
 pub(super) const FATES: [Fate; 15] = [
@@ -49,9 +49,9 @@ pub(super) const FATES: [Fate; 15] = [
     stored(Wire::Answered(500), None, status(500)),
     harmless(Wire::Answered(503), early_code(503)),
     stored(Wire::Answered(500), None, early_code(500)),
-    // A gateway gives up, and the render goes on behind it.
+    // A gateway times out, and the render continues behind it.
     stored(Wire::Answered(408), None, status(408)),
     stored(Wire::Answered(499), None, status(499)),
-    // Middleware answers 429 after the request has left.
+    // Middleware returns a 429 after the request was sent.
     stored(Wire::Unanswered, Some(429), status(429)),
 ];

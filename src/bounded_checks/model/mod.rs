@@ -1,7 +1,7 @@
-//! A model check of the real policy: three callers on one key, a person, and a ledger with a backup.
+//! A model check of the real policy: three callers on one key, an operator, and a ledger with a backup.
 //!
-//! The model supplies only the world: the server, the store, and what can go wrong. Every decision
-//! in it is made by `effect`, `after`, `on_drop`, `apply` or `Facts::merge`. The command merges by the same.
+//! The model supplies only the server, the store and their faults. Every decision is made by
+//! `effect`, `after`, `on_drop`, `apply` or `Facts::merge`. The command line uses the same merge.
 
 mod action;
 mod call;
@@ -88,7 +88,7 @@ impl Model for OneKey {
             Rule::always("each reissue and each accepted doubt allows one render", |_, world| {
                 !world.has_overspent
             }),
-            // Without these, a model in which nothing happens would pass.
+            // Without these properties, a model in which nothing happens would pass.
             Rule::sometimes("a duplicate is stored", |_, world| world.stored_for(Input::Old) > 2),
             Rule::sometimes("a key is left in doubt", |_, world| {
                 world.is_at_rest() && world.phase() == Phase::InDoubt

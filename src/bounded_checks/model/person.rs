@@ -1,4 +1,4 @@
-//! The person's steps in the model. They tell the truth, as it was when they looked.
+//! The operator's steps in the model. Decisions are accurate as of when the operator looked.
 
 use super::cast::Input;
 use super::world::{Seen, World, receipt};
@@ -28,7 +28,7 @@ impl Word {
 }
 
 impl World {
-    /// With a folder, the commands do this first.
+    /// Restores the folder's record, if any, to the ledger, as the commands do before anything else.
     fn catch_up(&mut self) {
         if let Some(folder) = self.folder.clone() {
             self.apply(&Event::Restore(folder));

@@ -7,19 +7,19 @@ use crate::runtime::policy::{
     self, Entry, Event, Facts, Id, Phase, Receipt, Stored, Verdict, What,
 };
 
-/// An attempt that may have stored, for all that a client can know.
+/// An attempt that, as far as a client can know, may have stored a document.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Risk {
     pub(super) attempt: i64,
     pub(super) input: Input,
-    /// What the server did.
+    /// Whether the server really stored a document.
     pub(super) stores: bool,
-    /// Whether its report has reached the store, by itself or from the folder.
+    /// Whether the attempt's report has reached the store, directly or from the folder.
     pub(super) is_heard: bool,
-    /// Whether a person freed the key between its claim and its report. Nothing can know of it
-    /// then until that report comes, and so never if its process dies first.
+    /// Whether an operator freed the key between the attempt's claim and its report. The attempt is
+    /// then unknown until its report arrives, which never happens if its process dies first.
     pub(super) is_overruled: bool,
-    /// Whether a person has allowed its input once more.
+    /// Whether an operator has allowed another render of the attempt's input.
     pub(super) is_reissued: bool,
 }
 
@@ -27,23 +27,23 @@ pub(super) struct Risk {
 pub(super) struct World {
     pub(super) entry: Option<Entry>,
     pub(super) calls: [Call; 3],
-    /// In order of the attempts' ids.
+    /// The attempts that may have stored a document, sorted by id.
     pub(super) risks: Vec<Risk>,
     /// The documents whose ids have reached the store, in order.
     pub(super) written: Vec<i64>,
-    /// The folder's, if there is one.
+    /// The folder's record of the key, if there is a folder.
     pub(super) folder: Option<Facts>,
     pub(super) backup: Option<Entry>,
     pub(super) may_roll_back: bool,
-    /// An empty ledger that takes the real one's place was not created.
+    /// Whether the ledger was explicitly created. An empty one that replaces the real one was not.
     pub(super) is_created: bool,
-    /// How many of the fates an attempt can meet.
+    /// How many of the entries in `FATES` an attempt can end with.
     pub(super) fates: usize,
     pub(super) deduplicates: bool,
     pub(super) words_left: u8,
     pub(super) seen: Option<Seen>,
     pub(super) is_erased: bool,
-    /// If a reissue stands: the attempts that were on record when it was given, as a set of bits.
+    /// The bit set of attempts that were on record when the current reissue, if any, was granted.
     pub(super) reissued_at: Option<u32>,
     /// Whether a key with a document was rendered with no reissue, or twice for one.
     pub(super) has_overspent: bool,
@@ -55,7 +55,7 @@ pub(super) struct World {
     pub(super) has_needless_caution: bool,
     /// Whether a dropped call has lost a document that was on its way, or has gone on to retry.
     pub(super) has_mishandled_a_drop: bool,
-    /// By a crash or a rollback. Each may leave a claim's doubt behind.
+    /// Whether a crash or a rollback has happened. Either may leave a claimed attempt in doubt.
     pub(super) is_disturbed: bool,
 }
 
@@ -99,7 +99,7 @@ impl World {
         }
     }
 
-    /// What a user is told: the entry, merged with the folder's record.
+    /// Returns the entry as a user sees it, merged with the folder's record.
     pub(super) fn truth(&self) -> Entry {
         let mut entry = self.entry.clone().unwrap_or_default();
         self.folder.iter().for_each(|folder| entry.facts.merge(folder));
@@ -116,7 +116,7 @@ impl World {
         self.folder.as_ref().is_some_and(|folder| policy::has_forgotten(&ledger, folder))
     }
 
-    /// The attempts that are on record, as a set of bits.
+    /// Returns the bit set of attempts that are on record.
     pub(super) fn attempts(&self) -> u32 {
         self.truth()
             .facts
@@ -157,7 +157,7 @@ impl World {
         self.written.iter().all(|id| state.knows(&id.to_string()))
     }
 
-    /// Whether every call has ended and has been heard.
+    /// Returns whether every call has ended and been recorded, with no crash or rollback.
     pub(super) fn is_at_rest(&self) -> bool {
         !self.is_disturbed && self.calls.iter().all(Call::is_over)
     }
@@ -166,7 +166,7 @@ impl World {
         if let Event::End(facts) | Event::Restore(facts) = event {
             for fact in facts.iter() {
                 let What::Ended { attempt: Id(attempt), stored, .. } = &fact.what else { continue };
-                // A person who has forgotten the key has let go of the documents that they knew.
+                // An operator who forgets a key also gives up the documents that were known for it.
                 let Some(risk) = self.risks.iter_mut().find(|risk| risk.attempt == *attempt) else {
                     continue;
                 };

@@ -1,4 +1,4 @@
-//! A batch in an outage, through the real layers on a paused clock. `model` tries the policy alone.
+//! Runs a batch through an outage, on the real layers and a paused clock. `model` checks the policy.
 
 mod model;
 
@@ -36,12 +36,12 @@ enum Kind {
     Unreachable,
     LosesAnswers,
     GatewayFails,
-    /// Every request gets a 200 with a page to sign in.
+    /// Every request gets a 200 with a sign-in page.
     Portal,
     Migrating,
-    /// The free route answers all along.
+    /// Renders fail, while the free route keeps responding.
     OnlyRendersFail,
-    /// Every answer asks for a wait of 10 s.
+    /// Every response asks for a wait of 10 s.
     RateLimited,
 }
 
@@ -101,7 +101,7 @@ fn client(api: &Arc<Api>, writer: &Arc<Writer>) -> Client {
     client.unwrap()
 }
 
-/// The outcomes of one job for each key, and whether the batch gave up.
+/// Runs one job for each key, and returns the outcomes and whether the batch gave up.
 async fn run(
     client: &Client,
     keys: impl Iterator<Item = u32>,
@@ -121,13 +121,13 @@ fn writer() -> Arc<Writer> {
     setup::writer(Arc::new(Memory::default()))
 }
 
-/// The replays take longer than the batch's patience, and a render follows them.
+/// The replays take longer than the batch's outage timeout, and a render follows them.
 #[tokio::test(start_paused = true)]
 async fn short_outage_does_not_end_a_long_run_of_replays() {
     let (writer, now) = (writer(), Instant::now());
     run(&client(&Api::new(Kind::Unreachable, now..now), &writer), 0..1100, 64).await;
 
-    // The outage meets a replay, and then a render.
+    // The outage hits a replay in the first round, and a render in the second.
     for (first, last) in [(0, 5000), (5001, 5002)] {
         let now = Instant::now();
         let api = Api::new(Kind::GatewayFails, now..now + Duration::from_secs(10));

@@ -1,4 +1,4 @@
-//! Three jobs in an outage: every order of the policy's steps, while time passes.
+//! A model check of three jobs in an outage. It tries every order of the policy's steps and of time.
 
 use std::time::Duration;
 
@@ -8,7 +8,7 @@ use super::PATIENCE;
 use crate::runtime::policy::health::{self, Health, Step};
 use crate::runtime::policy::outage::{Admission, Vitals};
 
-/// Two of them are just past the patience.
+/// The model's time step. Two steps just exceed the outage timeout.
 const TICK: Duration = Duration::from_secs(160);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -22,13 +22,13 @@ enum Stage {
 struct Jobs {
     vitals: Vitals,
     now: Duration,
-    /// Each with how many of its renders may have stored.
+    /// Each job's stage, and how many of its renders may have stored a document.
     jobs: [(Stage, u8); 3],
     /// When a step first failed, if no trial has ended the outage since.
     down_since: Option<Duration>,
-    /// Whether a render has failed, and no trial of one has been answered since.
+    /// Whether a render has failed, and no trial render has succeeded since.
     are_renders_down: bool,
-    /// Whether a trial has failed after the patience was over.
+    /// Whether a trial has failed after the outage timeout expired.
     is_overdue: bool,
     has_given_up: bool,
     has_sent_into_an_outage: bool,
@@ -39,7 +39,7 @@ struct Jobs {
 enum Action {
     Tick,
     Admit(usize),
-    /// What a job's step shows, and whether it may have stored.
+    /// A job's step ends, with the API health that it shows and whether it may have stored.
     End(usize, Health, bool),
 }
 

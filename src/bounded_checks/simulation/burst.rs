@@ -1,7 +1,7 @@
 //! A burst of calls on a store whose rows are often locked.
 //!
-//! A crash leaves in doubt each attempt whose claim is committed and whose result is not. Those are
-//! counted after every commit, so no moment for a crash is left out.
+//! A crash leaves in doubt each attempt whose claim is committed and whose result is not. The test
+//! counts such attempts after every commit, so it covers every moment at which a crash could happen.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::{Arc, Mutex};
@@ -24,11 +24,11 @@ use crate::runtime::policy::{Entry, Holder, What};
 use crate::types::RenderRequest;
 use crate::wire::Data;
 
-/// Commits a round without some of its updates, as PostgreSQL does with rows that are locked.
+/// A store that skips some updates of each commit, as PostgreSQL does for locked rows.
 struct SkipsLockedRows {
     rows: Memory,
     dice: Dice,
-    /// Whether it goes down once it has a claim.
+    /// Whether every update of an existing row fails, as if the store went down after a claim.
     fails_updates: bool,
     open_keys: Mutex<BTreeSet<Key>>,
     most_open_keys: Mutex<usize>,
@@ -92,7 +92,7 @@ impl Store for SkipsLockedRows {
     }
 }
 
-/// One render in `fault_rate` meets a fault of the server.
+/// Builds a client whose server fails one render in `fault_rate`.
 fn client(store: &Arc<SkipsLockedRows>, max_in_flight: usize, fault_rate: u64) -> Client {
     let writer = setup::writer(Arc::clone(store) as _);
     let server =
@@ -104,7 +104,7 @@ fn client(store: &Arc<SkipsLockedRows>, max_in_flight: usize, fault_rate: u64) -
         .unwrap()
 }
 
-/// Some of the calls are retried, cancelled or dropped.
+/// Returns the most keys that a crash could put in doubt, as calls are retried, cancelled or dropped.
 async fn most_open_keys(dice: Dice, max_in_flight: usize) -> usize {
     let store = SkipsLockedRows::new(&dice, false);
     let client = client(&store, max_in_flight, 3);

@@ -17,28 +17,28 @@ use crate::wire::Data;
 
 pub(super) const CALLS_PER_WORLD: u64 = 500;
 
-/// What one call was, and what its caller was told.
+/// The settings of one call, and the result that its caller received.
 #[derive(Debug, Default)]
 pub(super) struct Account {
     pub(super) number: usize,
     pub(super) tenant: String,
     pub(super) key: String,
     pub(super) is_at_most_once: bool,
-    /// Whether the server takes all its attempts for one.
+    /// Whether the server treats all of the call's attempts as one.
     pub(super) is_deduplicated: bool,
-    /// How many renders had arrived, of any call, when it started.
+    /// How many renders, from any call, had reached the server when this call started.
     pub(super) arrivals_before: usize,
-    /// `None` if it was dropped.
+    /// The call's result, or `None` if the call was dropped.
     pub(super) result: Option<Result<Response<Document>, Error>>,
-    /// When it was dropped, unless it was detached.
+    /// When the call was dropped, unless it was detached.
     pub(super) dropped_at: Option<Instant>,
-    /// Whether its timeout outlasts any answer, and it has no deadline.
+    /// Whether the call has no deadline, and a timeout longer than any response takes.
     pub(super) waits_for_answers: bool,
 }
 
-/// `is_guarded` says whether the client has a ledger, or was built at most once.
+/// Makes a random call. `is_guarded` says whether the client has a ledger or is at-most-once.
 pub(super) async fn make(client: &Client, is_guarded: bool, dice: &Dice, account: &mut Account) {
-    // The cap is below the shortest backoff, so the dice alone choose each wait.
+    // The cap is below the shortest backoff, so the seeded cap alone determines each wait.
     let mut policy = RetryPolicy::default()
         .max_retries(dice.below(4) as u32)
         .delay(Duration::from_hours(1))
@@ -53,7 +53,7 @@ pub(super) async fn make(client: &Client, is_guarded: bool, dice: &Dice, account
     } else {
         client.render(&request)
     };
-    // It sets no option where the default gives what it wants.
+    // No option is set if the client's default already has the wanted behaviour.
     let call = match (account.is_at_most_once, is_guarded) {
         (true, false) => call.at_most_once(),
         (false, true) => call.allow_duplicates(),
@@ -87,7 +87,7 @@ pub(super) async fn make(client: &Client, is_guarded: bool, dice: &Dice, account
             return;
         }
         1 | 2 => token.cancel(),
-        // It is kept, and not polled for a long time.
+        // The future is kept, but is not polled for a long time.
         3 => sleep(dice.time(60_000)).await,
         _ => {}
     }

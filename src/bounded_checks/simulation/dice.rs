@@ -8,7 +8,7 @@ use rand::{RngExt, SeedableRng};
 
 use crate::runtime::{Random, lock};
 
-/// The source of chance for all of a world.
+/// The random number generator that an entire simulation shares.
 #[derive(Clone)]
 pub(super) struct Dice(Arc<Mutex<Xoshiro256PlusPlus>>);
 
@@ -21,7 +21,7 @@ impl Dice {
         lock(&self.0).random_range(0..end)
     }
 
-    /// For a client's ids and its jitter. Calls are woken in the order of their ids.
+    /// Returns a generator for a client's ids and jitter. Calls are woken in the order of their ids.
     pub(super) fn for_a_client(&self) -> Random {
         Random::new(Xoshiro256PlusPlus::from_rng(&mut *lock(&self.0)))
     }
@@ -30,7 +30,7 @@ impl Dice {
         self.below(cases) == 0
     }
 
-    /// Short times are as likely as long ones, so that each step of a call gets its share.
+    /// Returns a random duration. All magnitudes are about equally likely, to hit each step of a call.
     pub(super) fn time(&self, longest_in_millis: u64) -> Duration {
         let ceiling = longest_in_millis >> self.below(longest_in_millis.ilog2().into());
         Duration::from_millis(self.below(ceiling + 1))

@@ -1,4 +1,4 @@
-//! Holds what callers were told, and what the ledger says, against what the server stored.
+//! Compares the callers' results and the ledger with what the server stored.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -6,18 +6,18 @@ use super::calls::Account;
 use super::server::Arrival;
 use crate::ledger::{Entry, EntryState};
 
-/// How often each kind of thing happened.
+/// How often each kind of event happened.
 pub(super) type Census = BTreeMap<String, u64>;
 
-/// An error says what was found.
+/// The result of a check. An error describes the violation.
 pub(super) type Verdict<T = ()> = Result<T, String>;
 
 pub(super) struct Judge<'a> {
-    /// In order of their numbers.
+    /// The records of all calls, indexed by call number.
     pub(super) accounts: &'a [Account],
     pub(super) arrivals: &'a [Arrival],
     pub(super) has_ledger: bool,
-    /// Whether middleware may delay a request, or swallow its answer.
+    /// Whether middleware may delay a request, or discard its response.
     pub(super) has_meddler: bool,
 }
 
@@ -30,7 +30,7 @@ impl Judge<'_> {
         self.accounts.iter().map(|account| (&*account.tenant, &*account.key)).collect()
     }
 
-    /// The renders of one key, among the first `end` of all.
+    /// Returns the renders of one key among the first `end` arrivals.
     fn arrivals_of(&self, tenant: &str, key: &str, end: usize) -> Vec<&Arrival> {
         let has_key = |account: &Account| account.tenant == tenant && account.key == key;
         self.arrivals[..end].iter().filter(|it| has_key(&self.accounts[it.call])).collect()
@@ -60,7 +60,7 @@ impl Judge<'_> {
         }
         let reported = match &account.result {
             Some(Ok(document)) => 1 + document.possible_duplicates(),
-            // A call that ended before the ledger had answered knows nothing, and stored nothing.
+            // A call that ended before the ledger had responded knows nothing, and stored nothing.
             Some(Err(error)) if error.attempts() > 0 || own > 0 => {
                 error.possible_duplicates() + u32::from(error.document_id().is_some())
             }
@@ -100,7 +100,7 @@ impl Judge<'_> {
         if calls.iter().any(has_id) {
             require(state == Some(EntryState::Done), "the ledger lost an id", evidence)?;
         }
-        // The attempts of a call that the server deduplicates are one risk.
+        // The attempts of a call that the server deduplicates count as one possible document.
         let risks =
             arrivals.iter().enumerate().filter(|(_, it)| !it.is_refused).map(|(place, it)| {
                 (it.call, if self.accounts[it.call].is_deduplicated { 0 } else { place })

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep_until};
 
 use crate::runtime::lock;
 
-/// A process's tasks go on whatever it is. But nothing of theirs reaches the store or the server.
+/// A simulated process's state. While frozen or dead, its tasks run but reach no store or server.
 #[derive(Clone, Default)]
 pub(super) struct Life(Arc<Mutex<State>>);
 

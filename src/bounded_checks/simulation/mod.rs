@@ -1,9 +1,8 @@
-//! Random calls through every real layer, judged by the server's own count.
+//! Runs random calls through every real layer, and compares the results with the server's own count.
 //!
-//! Each seed makes one world: its options, its faults and 500 calls. An even seed's calls meet every
-//! option of a client. An odd seed's are batches in folders, which meet kills, a person and rollbacks.
-//! The clock is paused and there
-//! is one thread, so a seed gives the same run each time.
+//! Each seed generates one simulation: its options, its faults and 500 calls. Even seeds exercise every
+//! client option. Odd seeds run batches in folders, with kills, manual decisions and rollbacks. The
+//! clock is paused and there is one thread, so a seed produces the same run each time.
 //!
 //! `POLIPAGE_SIMULATED_CALLS` sets how many calls to make, and `POLIPAGE_SEED` the first seed.
 
@@ -51,7 +50,7 @@ fn no_combination_of_features_pays_twice_unreported() {
         *census.entry(kind).or_default() += count;
     }
     println!("{} calls: {census:#?}", worlds * CALLS_PER_WORLD);
-    // Without these, a simulation in which nothing happens would pass.
+    // Without these checks, a simulation in which nothing happens would pass.
     let of_calls = [
         "aborted",
         "deduplicated",
@@ -81,7 +80,7 @@ fn no_combination_of_features_pays_twice_unreported() {
 
 #[test]
 fn seed_gives_the_same_run_twice() {
-    // In these, the order of the client's ids changes what happens.
+    // With these seeds, the order of the client's ids changes what happens.
     for seed in [24, 32, 48, 120] {
         assert_eq!(run(seed), run(seed), "POLIPAGE_SEED={seed}");
     }

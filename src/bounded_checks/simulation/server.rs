@@ -1,4 +1,4 @@
-//! The network, the gateway and the API, and the user's middleware in front of them.
+//! A simulated network, gateway and API, and simulated user middleware in front of them.
 
 use std::future::{self, poll_fn};
 use std::pin::Pin;
@@ -19,30 +19,30 @@ use super::life::Life;
 use crate::error::Error;
 use crate::runtime::lock;
 
-/// The header in which a call gives its number or, in a world of folders, a process.
+/// The header that carries the call's number or, in a simulation of folders, the process's number.
 pub(super) const CALL: &str = "x-call";
 
-/// A render that arrived whole.
+/// A render request that reached the server completely.
 #[derive(Clone, Debug)]
 pub(super) struct Arrival {
     pub(super) call: usize,
     pub(super) key: String,
-    /// When it was handed to the network.
+    /// When the request was handed to the network.
     pub(super) sent_at: Instant,
     pub(super) at: Instant,
     pub(super) is_stored: bool,
-    /// Whether its client was told that nothing was done.
+    /// Whether the client received a response that shows that nothing was stored.
     pub(super) is_refused: bool,
-    /// Whether the server answers with the document's id, to a client that waits for it.
+    /// Whether the server responds with the document's id, provided that the client waits for it.
     pub(super) is_answered: bool,
 }
 
 pub(super) struct Server {
     pub(super) dice: Dice,
-    /// One render in so many meets a fault.
+    /// The rarity of faults: on average, one render in this many fails.
     pub(super) fault_rate: u64,
     pub(super) arrivals: Arc<Mutex<Vec<Arrival>>>,
-    /// Of the process that calls, if that may freeze or die.
+    /// The state of the calling process, if that process may freeze or die.
     pub(super) life: Option<Life>,
 }
 
@@ -78,7 +78,7 @@ impl Middleware for Server {
         let sent_at = Instant::now();
         sleep(self.dice.time(50)).await;
         if let Some(life) = &self.life {
-            // Between its claim and its send, and for longer than its lease.
+            // The process freezes between its claim and its send, for longer than its lease.
             if self.dice.one_in(8) {
                 life.freeze(Duration::from_secs(3 + self.dice.below(10)));
             }
@@ -143,7 +143,7 @@ impl Server {
     }
 }
 
-/// Now and then does what users' middleware does.
+/// Middleware that randomly fakes a 429, fetches a token, retries or delays, as users' may.
 pub(super) struct Meddler(pub(super) Dice);
 
 #[async_trait]

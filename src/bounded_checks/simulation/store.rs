@@ -14,11 +14,11 @@ use crate::error::Error;
 use crate::runtime::ledger::{Filter, Key, Memory, Row, Store, Swap, failed};
 use crate::runtime::policy::Holder;
 
-/// One world in so many has SQLite, which is slower.
+/// One simulation in this many uses SQLite, which is slower.
 #[cfg(feature = "sqlite")]
 const SQLITE_RATE: u64 = 8;
 
-/// Gives the store's name too.
+/// Returns a randomly chosen real store and its name.
 #[cfg_attr(not(feature = "sqlite"), allow(unused_variables))]
 pub(super) fn real(dice: &Dice, folder: &std::path::Path) -> (Arc<dyn Store>, &'static str) {
     #[cfg(feature = "sqlite")]
@@ -30,7 +30,7 @@ pub(super) fn real(dice: &Dice, folder: &std::path::Path) -> (Arc<dyn Store>, &'
     (Arc::new(Memory::default()), "worlds in memory")
 }
 
-/// One process's way to the store.
+/// One process's unreliable connection to the store.
 pub(super) struct Flaky {
     pub(super) real: Arc<dyn Store>,
     pub(super) dice: Dice,
@@ -39,7 +39,7 @@ pub(super) struct Flaky {
 }
 
 impl Flaky {
-    /// The way to the store, or back from it.
+    /// Simulates the delay and faults of one trip to or from the store.
     async fn trip(&self) -> Result<(), Error> {
         self.life.wait_until_it_runs().await;
         let has_faults = self.has_faults.load(Ordering::Relaxed);

@@ -1,4 +1,4 @@
-//! A world of calls: two processes with random options, on one server and one store.
+//! A simulation of calls: two processes with random options, on one server and one store.
 
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, Mutex};
@@ -71,7 +71,7 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
         let mut account = Account {
             number,
             tenant: dice.below(2).to_string(),
-            // A few keys are in use at a time, so that calls meet.
+            // A few keys are in use at a time, so that calls contend for them.
             key: (number as u64 / 8 + dice.below(2)).to_string(),
             is_at_most_once: dice.one_in(2),
             is_deduplicated: dice.one_in(4),

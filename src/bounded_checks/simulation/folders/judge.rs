@@ -1,4 +1,4 @@
-//! Holds what the ledger and the folders' records say against what the server stored.
+//! Compares the ledger and the folders' records with what the server stored.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -20,7 +20,7 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
     require(early.is_none(), "a render started the ledger", early)?;
 
     for (key, stored) in &stored {
-        // Unless it was rolled back, the ledger has to know by itself.
+        // Unless it was rolled back, the ledger must be complete without the folders' records.
         for own in
             folders.iter().filter(|_| world.has_rollbacks).filter_map(|folder| folder.get(key))
         {
@@ -36,7 +36,7 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
             words.iter().any(|word| match word.deed {
                 Deed::Reissued | Deed::AcceptedDoubt => false,
                 Deed::Forgot if word.at >= arrival.at => true,
-                // It may have been overruled, and it died before it could report.
+                // A decision may have freed the key, and the process died before it could report.
                 _ => process.unreported_keys.contains(key) && word.at >= process.started,
             })
         };
@@ -53,7 +53,7 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
         );
         require(to_count <= counted, "a document went unreported", evidence)?;
 
-        // Only a person can make a folder pay twice at most once, or the ledger if that is whole.
+        // Without a manual decision, at-most-once calls pay once per folder, or per intact ledger.
         let careful = senders.iter().filter(|it| it.is_at_most_once);
         let payers: Vec<_> =
             careful.map(|it| if world.has_rollbacks { it.folder } else { 0 }).collect();

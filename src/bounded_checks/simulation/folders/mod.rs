@@ -1,6 +1,6 @@
-//! A world of folders: each runs one job after another, and keeps a record of every key.
+//! A simulation of folders, each of which runs one job after another and keeps a record of every key.
 //!
-//! Their processes freeze and die. A person decides on keys meanwhile, and the ledger is rolled back.
+//! Their processes pause and die, while an operator decides on keys and the ledger is rolled back.
 
 mod judge;
 mod person;
@@ -50,7 +50,7 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
         }
     };
     let (folders, ()) = join(fill, person::decide(&world, &is_over)).await;
-    // For the last leases to run out.
+    // Wait for the last leases to expire.
     sleep(Duration::from_secs(5)).await;
     judge::judge(&world, &folders).await?;
     Ok(lock(&world.census).clone())

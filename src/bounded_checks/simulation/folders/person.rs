@@ -1,4 +1,4 @@
-//! What people do to the ledger while the folders run.
+//! What operators do to the ledger while the folders run.
 
 use std::convert::Infallible;
 use std::future;
@@ -15,7 +15,7 @@ use crate::ledger::{EntryState, input_hash};
 use crate::runtime::ledger::{Filter, Only, Swap};
 use crate::runtime::lock;
 
-/// It ends only between two decisions, so that the judge knows of each one that was made.
+/// Makes random decisions. It stops only between two, so that the final check knows of every one.
 pub(super) async fn decide(world: &World, is_over: &CancellationToken) {
     let client = world.client(usize::MAX, None);
     while is_over.run_until_cancelled(sleep(world.dice.time(3000))).await.is_some() {
@@ -38,7 +38,7 @@ pub(super) async fn decide(world: &World, is_over: &CancellationToken) {
     }
 }
 
-/// Looks, asks the vendor, and only later says what that found.
+/// Looks up the entry, checks what the server stored, and resolves the entry only after a delay.
 async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<Deed>, Error> {
     let entry = client.ledger().lookup(key).await?;
     let Some(entry) = entry.filter(|entry| entry.state == EntryState::InDoubt) else {
@@ -50,7 +50,7 @@ async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<Dee
     let found = stored
         .map(|(number, _)| format!("doc_{number}"))
         .rfind(|id| earlier.iter().all(|it| it.document_id.as_ref() != Some(id)));
-    // After a rollback, that may be the document of an attempt that the entry does not show.
+    // After a rollback, the document may belong to an attempt that the entry does not show.
     if found.is_some() && world.has_rollbacks {
         return Ok(None);
     }
@@ -61,7 +61,7 @@ async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<Dee
     Ok(found.is_none().then_some(Deed::FoundNothing))
 }
 
-/// Puts an older backup in the ledger's place now and then, under the running processes.
+/// Replaces the ledger with an older backup at random intervals, while the processes keep running.
 pub(super) async fn roll_back(world: &World) -> Infallible {
     if !world.has_rollbacks {
         return future::pending().await;

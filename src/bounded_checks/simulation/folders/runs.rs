@@ -17,7 +17,7 @@ use crate::runtime::lock;
 use crate::types::RenderRequest;
 use crate::wire::Data;
 
-/// Its record of each key.
+/// A folder's record of each key.
 pub(super) type Folder = BTreeMap<String, Entry>;
 
 pub(super) fn request(world: &World) -> RenderRequest {

@@ -1,4 +1,4 @@
-//! What the folders of one simulated world share.
+//! The state that the folders of one simulation share.
 
 use std::sync::{Arc, Mutex, OnceLock};
 use std::time::Duration;
@@ -18,7 +18,7 @@ use crate::runtime::{RetryPolicy, lock};
 
 pub(super) const FOLDERS: usize = 4;
 
-/// Outside the sandbox, so that the ledger has to be created.
+/// An API key outside the sandbox, so that the ledger has to be created.
 const API_KEY: &str = "pp_live_0";
 
 pub(super) struct World {
@@ -32,7 +32,7 @@ pub(super) struct World {
     pub(super) words: Mutex<Vec<Word>>,
     /// The lowest of the few keys that are in use now.
     pub(super) first_key: Mutex<u64>,
-    /// When a person was first about to create the ledger.
+    /// When an operator was first about to create the ledger.
     pub(super) created_at: OnceLock<Instant>,
     pub(super) census: Mutex<Census>,
 }
@@ -42,7 +42,7 @@ pub(super) struct Process {
     pub(super) folder: usize,
     pub(super) is_at_most_once: bool,
     pub(super) started: Instant,
-    /// If it was killed: the keys whose results the ledger did not have by then.
+    /// The keys whose results had not reached the ledger when the process was killed, if it was.
     pub(super) unreported_keys: Vec<String>,
 }
 
@@ -71,7 +71,7 @@ impl World {
         (*lock(&self.first_key) + self.dice.below(3)).to_string()
     }
 
-    /// Without a life it is the person's, and neither freezes nor meets a fault of the store.
+    /// Builds a client. One without `life` is the operator's, and has no pauses or store faults.
     pub(super) fn client(&self, process: usize, life: Option<Life>) -> Client {
         let (dice, has_faults) = (self.dice.clone(), (self.has_faults && life.is_some()).into());
         let store = Flaky {
@@ -90,7 +90,7 @@ impl World {
         let builder = setup::builder(API_KEY)
             .header(CALL, process.to_string())
             .timeout(Duration::from_secs(20))
-            // The cap is below the shortest backoff, so every wait is that long.
+            // The cap is below the shortest backoff, so every wait equals the cap.
             .retry(
                 RetryPolicy::default()
                     .delay(Duration::from_hours(1))
