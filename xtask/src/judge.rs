@@ -51,8 +51,7 @@ impl Hearing {
         &self.scratch.folder
     }
 
-    /// Builds the client and returns the checker's command. It prints findings, and exits with 1 if
-    /// any.
+    /// Builds the client and returns the checker's command, which prints findings and exits 1 on any.
     pub fn command(&self) -> Result<Command> {
         self.scratch.cargo(&["build"])?;
         let driver = self.scratch.target.join("debug").join(&self.scratch.package);
