@@ -1,20 +1,20 @@
-//! Reads an export, as people save it, and gives the documents that it describes.
+//! Reads an export, as people save it, and returns the documents that it describes.
 //!
 //! This is the reader of the `polipage` command. It knows nothing of the API, sends nothing and prints
 //! nothing. Its messages name the flags of [`Reading`]. Its Rust API may change with any release.
 //!
 //! [`read`] takes a file through five steps. Each is a folder, and imports only those above it.
 //!
-//! | Folder | Gives |
+//! | Folder | Provides |
 //! | --- | --- |
 //! | `values`, `options` | What all steps share |
 //! | `formats` | The lines of CSV, JSON or a workbook |
 //! | `table` | Records: each row's cells, by column |
-//! | `selection` | The records that count, gathered by key |
-//! | `checks` | The same, once the user's figures hold |
+//! | `selection` | The records to use, grouped by key |
+//! | `checks` | Checks of those records, such as the user's totals |
 //! | `documents` | A JSON object for each key |
 //!
-//! `draft` uses them to propose the flags for a file.
+//! `draft` uses these steps to propose the flags for a file.
 
 mod checks;
 mod documents;

@@ -1,21 +1,21 @@
-//! What is wrong with a file. Reading goes on past a bad row, so that one run names many.
+//! Collects a file's errors. Reading continues after a bad row, so that one run reports many.
 
 use std::cell::RefCell;
 use std::fmt;
 
 use anyhow::{Error, Result, ensure};
 
-/// More would scroll the first off the screen.
+/// The most errors to collect. More would scroll the first off the screen.
 const MAX_SHOWN: usize = 20;
 
-/// The errors so far.
+/// The errors found in a file so far.
 #[derive(Debug, Default)]
 pub struct Problems {
     errors: RefCell<Vec<String>>,
 }
 
 impl Problems {
-    /// Keeps the error of one row. It fails once there are enough to stop reading.
+    /// Records one row's error, or returns its value. Fails once there are enough errors to stop.
     pub fn note<T>(&self, result: Result<T>) -> Result<Option<T>> {
         let mut errors = self.errors.borrow_mut();
         let value = result.map_err(|error| errors.push(format!("{error:#}"))).ok();
@@ -27,14 +27,14 @@ impl Problems {
         !self.errors.borrow().is_empty()
     }
 
-    /// `fatal` is the error that ended the reading.
+    /// Returns all the messages, ending with `fatal`, the error that stopped the reading.
     pub(crate) fn into_errors(self, fatal: Option<Error>) -> Vec<String> {
         let mut errors = self.errors.into_inner();
         errors.extend(fatal.map(|error| format!("{error:#}")));
         errors
     }
 
-    /// All the errors as one.
+    /// Combines the errors, if there are any, into one [`Unusable`] error.
     pub fn finish(self, file: &str, fatal: Option<Error>) -> Result<()> {
         let problems = self.into_errors(fatal);
         ensure!(problems.is_empty(), Unusable { file: file.to_owned(), problems });
@@ -46,7 +46,7 @@ impl Problems {
 #[derive(Debug)]
 pub struct Unusable {
     file: String,
-    /// Each names its line.
+    /// The error messages, each of which names its line.
     pub problems: Vec<String>,
 }
 

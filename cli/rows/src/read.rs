@@ -1,4 +1,4 @@
-//! Takes a file through the steps.
+//! Runs the five steps on a file.
 
 use std::path::Path;
 
@@ -20,9 +20,9 @@ use crate::table::source;
 use crate::table::wanted::Wanted;
 use crate::values::record::{Record, Sink};
 
-/// Gives each document of a file to `sink`. What is wrong with one row goes to `problems`.
+/// Passes each document of a file to `sink`, and each error in a single row to `problems`.
 ///
-/// A check may fail after the last document, so `sink` must not act on any.
+/// A check may still fail after the last document, so `sink` must not act on any document yet.
 pub fn read(
     path: &Path,
     reading: &Reading,
@@ -92,7 +92,7 @@ pub fn read(
     Ok((account, left_out_keys))
 }
 
-/// What the rows' own file must have, since no lookup adds it.
+/// Returns what to look for in the main file, without the columns that lookups add.
 fn wanted<'a>(reading: &'a Reading, lookups: &[Lookup<'_>]) -> Wanted<'a> {
     let is_own = |column: &&str| !lookups.iter().any(|lookup| lookup.adds(column));
     Wanted {

@@ -8,13 +8,13 @@ use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-/// Enough for most lines in one read.
+/// The buffer size for reading one line, which is enough for most lines in one read.
 const READ_BYTES: usize = 1024;
 
-/// A file with no name, so nothing is left behind however the process ends.
+/// Creates a file with no name, so that nothing is left behind however the process ends.
 pub fn temporary_file() -> Result<File> {
     let file = tempfile::tempfile();
-    // A container may have no folder that can be written. The file then takes memory.
+    // A container may have no writable folder, so an in-memory file is the fallback.
     #[cfg(target_os = "linux")]
     let file = file.or_else(|error| {
         let in_memory = rustix::fs::memfd_create("polipage", rustix::fs::MemfdFlags::CLOEXEC);
@@ -34,13 +34,13 @@ pub struct Spool<T> {
 }
 
 impl<T: Serialize + DeserializeOwned> Spool<T> {
-    /// An empty one.
+    /// Creates an empty spool in a temporary file.
     pub fn new() -> Result<Self> {
         let file = BufWriter::new(temporary_file()?);
         Ok(Self { file, length: 0, was_read: false, values: PhantomData })
     }
 
-    /// Returns the offset to [`get`](Self::get) it by.
+    /// Appends a value, and returns the offset to pass to [`get`](Self::get).
     pub fn push(&mut self, value: &T) -> Result<u64> {
         if std::mem::take(&mut self.was_read) {
             self.file.seek(SeekFrom::End(0))?;
@@ -51,12 +51,12 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
         Ok(self.length - line.len() as u64)
     }
 
-    /// One value.
+    /// Reads the value at `offset`.
     pub fn get(&mut self, offset: u64) -> Result<T> {
         Ok(serde_json::from_slice(&line_at(self.for_reading()?, offset)?)?)
     }
 
-    /// All values, in order.
+    /// Reads all values, in order.
     pub fn iter(&mut self) -> Result<impl Iterator<Item = Result<T>> + Send + '_> {
         let lines = BufReader::new(At { file: self.for_reading()?, offset: 0 }).lines();
         Ok(lines.map(|line| Ok(serde_json::from_str(&line?)?)))
@@ -69,19 +69,19 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
     }
 }
 
-/// The line that starts at `offset`, with its end.
+/// Reads the line that starts at `offset`, including its line ending.
 pub fn line_at(file: &File, offset: u64) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
     BufReader::with_capacity(READ_BYTES, At { file, offset }).read_until(b'\n', &mut line)?;
     Ok(line)
 }
 
-/// Reads on from a place of its own, whatever else is done with the file meanwhile.
+/// A reader with its own offset, which other reads and writes of the file do not move.
 #[derive(Debug)]
 pub struct At<'a> {
-    /// What it reads.
+    /// The file to read.
     pub file: &'a File,
-    /// Where it reads next.
+    /// The offset of the next read.
     pub offset: u64,
 }
 

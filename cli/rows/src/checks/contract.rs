@@ -1,4 +1,4 @@
-//! What every document's data must fit. The caller knows the rule, and this finds the line of each misfit.
+//! Checks each document against the caller's rules, and finds the line of each mismatch.
 
 use anyhow::{Error, Result, anyhow};
 use indexmap::IndexMap;
@@ -6,41 +6,41 @@ use indexmap::IndexMap;
 use crate::values::tree::Node;
 use crate::words::shell_word;
 
-/// What a template takes.
+/// The data that a template requires.
 pub trait Contract {
-    /// Data that fits, as a JSON object. A cell gets the type that its field has here.
+    /// Returns valid sample data, as a JSON object. Each cell is converted to the type of its field.
     fn sample(&self) -> &str;
 
-    /// Where a JSON object does not fit.
+    /// Returns the places where a JSON object does not match the contract.
     fn misfits(&self, json: &str) -> Result<Vec<Misfit>>;
 }
 
-/// One place where data does not fit.
+/// One place where data does not match the contract.
 #[derive(Debug)]
 pub struct Misfit {
-    /// Such as `items[2].price`.
+    /// The path of the field, such as `items[2].price`.
     pub path: String,
-    /// It goes on from the path, as in `is blank`.
+    /// The text that follows the path in a message, such as `is blank`.
     pub problem: String,
     /// Whether the field has no value, and `--optional` would let it pass.
     pub is_absent: bool,
 }
 
 impl Misfit {
-    /// The problem and its fix, for a field that is called `name`.
+    /// Describes the problem and its fix, calling the field `name`.
     pub fn describe(&self, name: &str) -> String {
         let fix = format!(": give it a value, or pass --optional {}", shell_word(&self.field()));
         format!("`{name}` {}{}", self.problem, if self.is_absent { &fix } else { "" })
     }
 
-    /// The path without its indexes, as flags take it.
+    /// Returns the path without its indexes, which is how flags name a field.
     fn field(&self) -> String {
         let mut parts = self.path.split('[');
         let start = parts.next().unwrap_or_default().to_owned();
         parts.fold(start, |field, part| field + "[" + part.trim_start_matches(char::is_numeric))
     }
 
-    /// The line of the item that it is in.
+    /// Returns the line of the list element that contains the mismatch, if there is one.
     fn line(&self, data: &Node) -> Option<u64> {
         let (list, rest) = self.path.split_once('[')?;
         let Node::List(elements) = data.get(list.split('.'))? else { return None };
@@ -48,17 +48,17 @@ impl Misfit {
     }
 }
 
-/// The misfits of a file. A column that is not mapped is one mistake, however many rows there are.
+/// The mismatches of a file. An unmapped column is reported once, however many rows there are.
 #[derive(Default)]
 pub(crate) struct Misfits {
-    /// By the message: its first lines, and how many there are in all.
+    /// The first few lines and the total count for each message.
     lines: IndexMap<String, (Vec<u64>, u64)>,
 }
 
 impl Misfits {
     const LINES_SHOWN: usize = 10;
 
-    /// `line` is where the document starts.
+    /// Records a mismatch in the document that starts at `line`.
     pub(crate) fn add(&mut self, misfit: &Misfit, data: &Node, line: u64) {
         let (first, count) = self.lines.entry(misfit.describe(&misfit.field())).or_default();
         if first.len() < Self::LINES_SHOWN {

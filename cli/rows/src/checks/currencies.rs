@@ -1,4 +1,4 @@
-//! A number is sent without its currency, so the numbers of one field must all have the same.
+//! Checks that a field's numbers share one currency, since a number is sent without its currency.
 
 use std::collections::HashMap;
 
@@ -14,14 +14,14 @@ use crate::words::quoted;
 
 pub(crate) struct Currencies<'a> {
     reading: &'a Reading,
-    /// That of the document in hand, by `--currency-column`.
+    /// The current document's currency, from `--currency-column`.
     stated: Option<Currency>,
     is_column_sent: bool,
-    /// By field: its first currency, as it is spelt, and the line of that. `None` once it is refused.
+    /// Each field's first currency, its spelling and its line, or `None` after a conflict.
     firsts: HashMap<String, Option<(Currency, String, u64)>>,
 }
 
-/// A document's currency by `--currency-column`, and the line that states it.
+/// Returns a document's currency from `--currency-column`, and the line that states it.
 pub(crate) fn stated(records: &[Record], reading: &Reading) -> Result<Option<(Currency, u64)>> {
     let Some(column) = &reading.currency_column else { return Ok(None) };
     let cell = shared_value(records, column)?;
@@ -57,7 +57,7 @@ impl<'a> Currencies<'a> {
         }
     }
 
-    /// Takes a cell that is sent as a number.
+    /// Checks the currency of a cell that is sent as a number.
     pub(crate) fn add(&mut self, field: &str, cell: &Cell, line: u64) -> Result<()> {
         let Some(spelling) = cell.currency() else { return Ok(()) };
         let currency = Currency::of(spelling);

@@ -1,4 +1,4 @@
-//! Step 4: what must hold before any document counts.
+//! Step 4: the checks that must pass before any document is used.
 
 pub(crate) mod contract;
 pub(crate) mod currencies;

@@ -1,4 +1,4 @@
-//! Finds an export that was pasted twice, or joined with one that overlaps it. Either doubles a document's items.
+//! Detects an export that was pasted twice, or joined with an overlapping one, which doubles items.
 
 use std::collections::HashMap;
 
@@ -11,9 +11,9 @@ use crate::values::record::Record;
 
 pub(crate) struct Repeats<'a> {
     reading: &'a Reading,
-    /// The first repeat that is refused whatever the other documents hold.
+    /// The first repeat that is rejected regardless of the other documents.
     suspect: Option<Repeat>,
-    /// The first of an item that stands twice in a row. That is suspect only if every document is so.
+    /// The first item that directly repeats. It is rejected only if every document is doubled.
     adjacent: Option<Repeat>,
     are_all_doubled: bool,
 }
@@ -29,9 +29,9 @@ impl<'a> Repeats<'a> {
         Self { reading, suspect: None, adjacent: None, are_all_doubled: true }
     }
 
-    /// Takes the records of one document.
+    /// Looks for repeated rows among the records of one document.
     pub(crate) fn add(&mut self, records: &[Record]) {
-        // Each different row, with its first record and whether it comes again.
+        // The map has each distinct row, with its first record and whether it is repeated.
         let (mut rows, mut first_repeat) = (HashMap::new(), None);
         for record in records.iter().filter(|_| records.len() > 1) {
             let cells: Vec<_> = record.cells.iter().map(Cell::shown).collect();
@@ -42,7 +42,7 @@ impl<'a> Repeats<'a> {
             *is_repeated = true;
             let repeat = Repeat { line: record.line, first_line: first.line };
             first_repeat.get_or_insert(repeat);
-            // A header between the two shows that files were joined.
+            // A header between the two copies shows that files were joined.
             if first.part != record.part {
                 self.suspect.get_or_insert(repeat);
             }
@@ -58,7 +58,7 @@ impl<'a> Repeats<'a> {
         }
     }
 
-    /// A sum of the items would fail if they were doubled.
+    /// Returns whether a `--sum` or `--total` check would fail if the items were doubled.
     fn is_proved_by_a_check(&self) -> bool {
         let Reading { sum, total, .. } = self.reading;
         !sum.is_empty() || total.iter().any(|it| self.reading.scope(&it.column) != Scope::Document)

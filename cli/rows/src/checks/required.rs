@@ -6,7 +6,7 @@ use crate::options::mapping::Field;
 use crate::values::tree::Node;
 use crate::words::quoted;
 
-/// `--require`, on the data as it would be sent. `line` is where the document starts.
+/// Checks `--require` on the data as it would be sent. `line` is where the document starts.
 pub(crate) fn require(field: &Field, data: &Node, key: &str, line: u64) -> Result<()> {
     fn filled<'a>(node: &'a Node, path: &[String]) -> Option<&'a Node> {
         node.get(path.iter().map(String::as_str)).filter(|node| !node.is_blank())

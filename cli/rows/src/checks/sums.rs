@@ -1,4 +1,4 @@
-//! `--total` and `--sum`: what the user says must hold. Sums are exact.
+//! `--total` and `--sum`: checks the sums that the user states, with exact arithmetic.
 
 use anyhow::{Result, anyhow, ensure};
 use bigdecimal::{BigDecimal, Zero};
@@ -27,11 +27,11 @@ struct Total<'a> {
     found: Amounts,
 }
 
-/// What some cells add up to, in each currency. They are few.
+/// The sum of some cells in each currency. Currencies are few, so a `Vec` is enough.
 #[derive(Default)]
 struct Amounts {
     by_currency: Vec<(Currency, BigDecimal)>,
-    /// Of the cells that have no currency.
+    /// The sum of the cells that have no currency.
     bare: BigDecimal,
 }
 
@@ -39,7 +39,7 @@ impl<'a> Checks<'a> {
     pub(crate) fn new(reading: &'a Reading) -> Result<Self> {
         let mut totals = IndexMap::new();
         for Pair { column, value } in &reading.total {
-            // A job file may be shared by exports with different marks.
+            // The mark is inferred first, since exports with different marks may share a job file.
             let json = Notation::default().read(value).or_else(|_| reading.notation().read(value));
             let amount = json.and_then(|json| number::exact(&json)).map_err(|problem| {
                 anyhow!("--total says that `{column}` is {}, {problem}", quoted(value))
@@ -55,7 +55,7 @@ impl<'a> Checks<'a> {
         Ok(Self { reading, totals: totals.into_values().collect() })
     }
 
-    /// Checks a document's own sums, and counts it for the file's.
+    /// Checks a document's own sums, and adds it to the file's totals.
     pub(crate) fn add(&mut self, key: &str, records: &[Record]) -> Result<()> {
         let notation = self.reading.notation();
         let stated = currencies::stated(records, self.reading)?.map(|(currency, _)| currency);
@@ -99,7 +99,7 @@ impl<'a> Checks<'a> {
         Ok(())
     }
 
-    /// Once every document is counted. It gives the checks that held, in words.
+    /// Checks the file's totals after the last document, and describes each check that passed.
     pub(crate) fn finish(self) -> Vec<Result<String>> {
         let totals = self.totals.iter().flat_map(|total| match total.check_currencies() {
             Ok(()) => total
@@ -118,7 +118,7 @@ impl<'a> Checks<'a> {
 }
 
 impl Total<'_> {
-    /// Amounts in several currencies have no one sum.
+    /// Rejects amounts in several currencies, unless each has a currency with its own `--total`.
     fn check_currencies(&self) -> Result<()> {
         let Self { column, stated, found, .. } = self;
         let codes: Vec<_> = found.by_currency.iter().map(|(currency, _)| currency.code()).collect();
@@ -163,7 +163,7 @@ impl Total<'_> {
 }
 
 impl Amounts {
-    /// `stated` is the currency of the cell's document.
+    /// Adds a cell to the sum of its currency. `stated` is the currency of the cell's document.
     fn add(
         &mut self,
         cell: &Cell,

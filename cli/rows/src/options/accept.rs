@@ -23,13 +23,13 @@ pub enum Risk {
 }
 
 impl Risk {
-    /// `problem` names the cause, and then a cure.
+    /// Builds the error for `problem`, which must name the cause and then a fix.
     pub(crate) fn refusal(self, problem: impl fmt::Display) -> Error {
         anyhow!("{problem}, or pass {self}")
     }
 }
 
-/// As it is typed.
+/// Formats the risk as the flag that accepts it.
 impl fmt::Display for Risk {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let value = self.to_possible_value().ok_or(fmt::Error)?;
@@ -37,7 +37,7 @@ impl fmt::Display for Risk {
     }
 }
 
-/// The kinds that are overruled.
+/// The kinds of likely mistake that the user has allowed with `--accept`.
 #[derive(Clone, Debug, Default)]
 pub struct Accepted(pub Vec<Risk>);
 
@@ -46,7 +46,7 @@ impl Accepted {
         self.0.contains(&risk)
     }
 
-    /// Gives the refusal of a problem that was found, unless its kind is accepted.
+    /// Returns an error for a problem that was found, unless its kind is accepted.
     pub(crate) fn or_refuse(&self, risk: Risk, problem: impl fmt::Display) -> Result<()> {
         if self.has(risk) { Ok(()) } else { Err(risk.refusal(problem)) }
     }

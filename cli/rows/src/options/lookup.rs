@@ -9,13 +9,13 @@ use super::pair::Pair;
 
 #[derive(Clone, Debug)]
 pub(crate) struct LookupFlag {
-    /// The rows' column, and all that follows its `=`.
+    /// The main file's column, and all the text after the `=`.
     pub(crate) pair: Pair,
     /// A file, a sheet, or a file and then a sheet.
     pub(crate) source: PathBuf,
-    /// The other table's column, which has the same values.
+    /// The lookup table's column, which has the same values.
     pub(crate) their_column: String,
-    /// What stands before the name of each of that table's columns, such as `Buyer.`.
+    /// The prefix for the lookup table's column names, such as `Buyer.`.
     pub(crate) prefix: String,
     pub(crate) encoding: Option<&'static Encoding>,
 }
@@ -40,14 +40,14 @@ impl LookupFlag {
         Ok(Self { pair, source, their_column, prefix, encoding: stated })
     }
 
-    /// The other table's own name for a column that a flag names.
+    /// Strips the prefix from a column that a flag names, to get its name in the lookup table.
     pub(crate) fn without_prefix<'a>(&self, column: &'a str) -> Option<&'a str> {
         let (start, rest) = column.split_at_checked(self.prefix.len())?;
         (start.to_lowercase() == self.prefix.to_lowercase()).then_some(rest)
     }
 }
 
-/// What stands before the last setting, and its name and value.
+/// Splits off the last `,name=value` setting, and returns the text before it, its name and its value.
 fn last_setting(text: &str) -> Option<(&str, &str, &str)> {
     text.rmatch_indices(',').find_map(|(at, _)| {
         let (name, value) = text[at + 1..].split_once('=')?;

@@ -17,7 +17,7 @@ pub(crate) struct Mapping {
 pub(crate) struct Field {
     /// The names that lead to the field or, with `[]`, to its list.
     pub(crate) path: Vec<String>,
-    /// With `[]`, the names that lead to the field within an element of the list.
+    /// The names that lead to the field within a list element, if the path has `[]`.
     pub(crate) in_element: Option<Vec<String>>,
 }
 
@@ -63,9 +63,9 @@ impl fmt::Display for Field {
     }
 }
 
-/// No two columns may go to one field, or to a field and a part of it.
+/// Rejects two columns that map to the same field, or to a field and a part of it.
 pub(crate) fn check(mappings: &[Mapping]) -> Result<()> {
-    // In this order, if any two overlap then two neighbours do.
+    // After sorting, only neighbours need comparing: if any two fields overlap, two adjacent ones do.
     let mut sorted: Vec<_> = mappings.iter().map(|it| (it.field.steps(), &it.column)).collect();
     sorted.sort();
     for ((one, first), (other, second)) in sorted.iter().zip(sorted.iter().skip(1)) {

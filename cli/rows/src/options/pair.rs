@@ -5,14 +5,14 @@ use crate::words::shell_word;
 /// A flag's `COLUMN=VALUE`.
 #[derive(Clone, Debug)]
 pub struct Pair {
-    /// Trimmed, and not empty.
+    /// The column's name, trimmed and never empty.
     pub column: String,
-    /// Trimmed.
+    /// The text after the `=`, trimmed.
     pub value: String,
 }
 
 impl Pair {
-    /// The value may be empty, which stands for a blank cell.
+    /// Parses `COLUMN=VALUE`. The value may be empty, which stands for a blank cell.
     pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
         let (column, value) =
             (text.split_once('=').filter(|(column, _)| !column.trim().is_empty()))
@@ -20,14 +20,14 @@ impl Pair {
         Ok(Self { column: column.trim().to_owned(), value: value.trim().to_owned() })
     }
 
-    /// The value may not be empty.
+    /// Parses `COLUMN=VALUE`, and rejects an empty value.
     pub fn whole(text: &str) -> Result<Self, &'static str> {
         Some(Self::parse(text)?)
             .filter(|pair| !pair.value.is_empty())
             .ok_or("nothing follows the =")
     }
 
-    /// As it is typed after `flag`.
+    /// Formats `flag` and this pair as the user would type them.
     pub(crate) fn typed(&self, flag: &str) -> String {
         format!("{flag} {}", shell_word(&format!("{}={}", self.column, self.value)))
     }

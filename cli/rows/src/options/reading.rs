@@ -39,7 +39,7 @@ pub struct Reading {
     /// Keep a column in the report, for a mailing list or a register
     #[arg(long, value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     pub(crate) carry: Vec<String>,
-    /// What stands before the decimals of a number
+    /// The character before the decimals of a number
     #[arg(long, value_name = "MARK", value_parser = decimal_mark)]
     pub(crate) decimal_mark: Option<char>,
     /// The number that a cell which shows 19% is sent as
@@ -63,11 +63,11 @@ pub struct Reading {
     /// The file's encoding, if it is not Unicode, such as windows-1252
     #[arg(long, value_parser = encoding::encoding)]
     pub(crate) encoding: Option<&'static Encoding>,
-    /// The line that holds the header [default: the first that has the key's column]
+    /// The line number of the header [default: the first that has the key's column]
     #[arg(long, value_name = "N")]
     pub(crate) header_line: Option<u64>,
 
-    /// Leave out the rows that have this value. Letter case does not count
+    /// Leave out the rows that have this value. Letter case is ignored
     #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::parse, help_heading = LEAVING_OUT)]
     pub(crate) skip: Vec<Pair>,
     /// Leave out the rows that lack this value. Of several for one column, one is enough
@@ -89,23 +89,23 @@ pub struct Reading {
     /// Every document must have a value for the field, such as customer.name or 'items[].price'
     #[arg(long, value_name = "FIELD", value_parser = Field::parse, help_heading = CHECKS)]
     pub(crate) require: Vec<Field>,
-    /// The likely mistakes that the user has overruled.
+    /// The likely mistakes that the user has allowed with `--accept`.
     #[arg(skip)]
     pub accepted: Accepted,
 }
 
 const LEAVING_OUT: &str = "Leaving rows out";
-/// The heading in `--help` of the flags that check.
+/// The `--help` heading of the flags that check the data.
 pub const CHECKS: &str = "Checks before anything is sent";
 
-/// What a column's cells are about.
+/// Whether a column describes one item or the entire document.
 #[derive(Clone, Copy, PartialEq)]
 pub(crate) enum Scope {
-    /// Each is about its own row.
+    /// Each cell describes its own row.
     Item,
     /// A document's rows have one value, which they may repeat or leave blank.
     Document,
-    /// No flag says.
+    /// No flag determines the column's scope.
     Unknown,
 }
 
@@ -114,31 +114,30 @@ impl Reading {
         Notation { decimal_mark: self.decimal_mark, percent: self.percent }
     }
 
-    /// Whether records with the same key make one document.
+    /// Returns whether any mapping fills a list, so that records with the same key form one document.
     pub(crate) fn has_lists(&self) -> bool {
         self.in_items().next().is_some()
     }
 
-    /// The mappings into the elements of any list.
     fn in_items(&self) -> impl Iterator<Item = &Mapping> {
         self.map.iter().filter(|mapping| mapping.field.in_element.is_some())
     }
 
-    /// The columns that a file must have, beside the key's, unless a lookup adds them.
+    /// Returns the columns that a file must have besides the key's, unless a lookup adds them.
     pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
         let mapped = self.in_items().map(|it| &it.column);
         let added_up = self.total.iter().chain(&self.sum).map(|pair| &pair.column);
         mapped.chain(added_up).map(|it| it.trim()).chain(self.single_columns())
     }
 
-    /// Those of which a row must have one value, and no list.
+    /// Returns the columns that must have a single value in each row, rather than a list.
     pub(crate) fn single_columns(&self) -> impl Iterator<Item = &str> {
         let looked_up = self.lookup.iter().map(|lookup| &lookup.pair);
         let pairs = self.skip.iter().chain(&self.r#where).chain(looked_up);
         pairs.map(|pair| &pair.column).chain(self.document_columns()).map(|it| it.trim())
     }
 
-    /// Those that have one value for a whole document.
+    /// Returns the columns that have one value for an entire document.
     pub(crate) fn document_columns(&self) -> impl Iterator<Item = &String> {
         let outside_items = self.map.iter().filter(|it| it.field.in_element.is_none());
         let own_totals = self.sum.iter().map(|pair| &pair.value);
@@ -146,7 +145,7 @@ impl Reading {
         outside_items.map(|mapping| &mapping.column).chain(own_totals).chain(named)
     }
 
-    /// The mappings into the elements of each list.
+    /// Returns the mappings into list elements, grouped by the list's path.
     pub(crate) fn lists(&self) -> IndexMap<&[String], Vec<&Mapping>> {
         let mut lists = IndexMap::<_, Vec<_>>::new();
         for mapping in self.in_items() {
@@ -155,7 +154,7 @@ impl Reading {
         lists
     }
 
-    /// One for each of `columns`.
+    /// Returns the scope of each of `columns`.
     pub(crate) fn scopes(&self, columns: &Columns) -> Vec<Scope> {
         if !self.has_lists() {
             return vec![Scope::Item; columns.names().len()];

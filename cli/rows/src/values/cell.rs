@@ -12,9 +12,9 @@ pub(crate) enum Cell {
     Number(Box<Number>),
     Bool(bool),
     Date(Box<Date>),
-    /// What a workbook shows in place of a value that can be read, such as `#N/A`, and the cure.
+    /// An error that a cell shows in place of a usable value, such as `#N/A`, with its fix.
     Fault(String),
-    /// A value of a JSON file that is not a string, as it is written.
+    /// The source text of a JSON value that is not a string.
     Json(String),
 }
 
@@ -31,14 +31,14 @@ pub(crate) struct Number {
 pub(crate) enum Unit {
     #[default]
     None,
-    /// With the number that the cell holds for 19%. That is 19 where its format has the sign in quotes.
+    /// A percentage, with the number stored for 19%. That is 19 if the format has the sign in quotes.
     Percent(Percent),
-    /// As it is spelt.
+    /// A currency, as the sheet spells it.
     Currency(String),
 }
 
 impl Unit {
-    /// By the words that stand around a number.
+    /// Detects the unit from the text around a number.
     pub(crate) fn of_words(words: &str) -> Self {
         if words.contains('%') {
             return Self::Percent(Percent::Points);
@@ -54,12 +54,12 @@ pub(crate) struct Date {
     pub(crate) shown: Shown,
 }
 
-/// The text that a sheet shows for a value, or else the name of a format that is not proved.
+/// The text that a sheet shows for a value, or else the name of its unsupported format.
 pub(crate) type Shown = Result<String, String>;
 
 pub(crate) const BLANK: Cell = Cell::Text(String::new());
 
-/// It goes on from "`Price` shows ".
+/// Describes an unsupported format, in words that follow "`Price` shows ".
 pub(crate) fn unproved(what: &str, format: &str) -> String {
     format!(
         "{what} by {format}, which cannot be read for certain: give it a plainer format, or save the sheet as CSV"
@@ -67,7 +67,7 @@ pub(crate) fn unproved(what: &str, format: &str) -> String {
 }
 
 impl Cell {
-    /// For a message or a guess. A date, and a number whose format is not proved, give their values.
+    /// Returns text for a message or a heuristic. Dates and unsupported formats yield the raw value.
     pub(crate) fn shown(&self) -> &str {
         match self {
             Self::Text(text) | Self::Fault(text) | Self::Json(text) => text,
@@ -78,7 +78,7 @@ impl Cell {
         }
     }
 
-    /// As the sheet shows it, for a field of text. `name` and `line` are for the error.
+    /// Returns the text that the sheet shows, for a text field. `name` and `line` are for the error.
     pub(crate) fn text(&self, name: &str, line: u64) -> Result<&str> {
         let (shown, what) = match self {
             Self::Number(number) => (&number.shown, "a number"),
@@ -90,7 +90,7 @@ impl Cell {
             .map_err(|format| anyhow!("line {line}: `{name}` shows {}", unproved(what, format)))
     }
 
-    /// As [`text`](Self::text), for a key, a rule or a name. There a date is in ISO 8601, whatever its format.
+    /// Returns [`text`](Self::text) for a key, a filter or a name, but with any date in ISO 8601.
     pub(crate) fn label(&self, name: &str, line: u64) -> Result<&str> {
         match self {
             Self::Date(date) => Ok(&date.iso),
@@ -98,7 +98,7 @@ impl Cell {
         }
     }
 
-    /// What two cells are compared by.
+    /// Returns the text that is used to compare two cells.
     pub(crate) fn value(&self) -> &str {
         match self {
             Self::Number(number) => &number.json,
@@ -106,7 +106,7 @@ impl Cell {
         }
     }
 
-    /// Its number, as JSON.
+    /// Returns the cell's number as JSON.
     pub(crate) fn number(&self, notation: Notation) -> Result<String, Unread> {
         match self {
             Self::Number(number) => match number.unit {
@@ -128,7 +128,7 @@ impl Cell {
         }
     }
 
-    /// The currency beside its number, as it is spelt.
+    /// Returns the currency beside the cell's number, as it is spelt.
     pub(crate) fn currency(&self) -> Option<&str> {
         match self {
             Self::Number(number) if let Unit::Currency(spelling) = &number.unit => Some(spelling),

@@ -5,17 +5,17 @@ use std::collections::HashMap;
 
 use unicode_normalization::UnicodeNormalization;
 
-/// As many as a sheet of Excel has.
+/// The most columns that an Excel sheet can have.
 pub(crate) const MAX_COLUMNS: usize = 16_384;
-/// Looking through so few names is quicker than hashing one.
+/// The number of names up to which a linear search is quicker than hashing.
 const FEW_COLUMNS: usize = 24;
-/// How many names, and how much of each, a message lists.
+/// The most names, and the most characters of each, that a message lists.
 const NAMES_SHOWN: usize = 40;
 
-/// Finding a name takes no longer for there being many.
+/// Column names, indexed so that finding one stays fast however many there are.
 #[derive(Default)]
 pub(crate) struct Columns {
-    /// Empty for a column with no name.
+    /// The names in order. A column with no name has an empty string.
     names: Vec<String>,
     by_name: OnceCell<HashMap<String, usize>>,
     by_folded_name: OnceCell<HashMap<String, usize>>,
@@ -30,7 +30,7 @@ impl Columns {
         &self.names
     }
 
-    /// Where the first column called `wanted` is. Its own spelling wins over one in another letter case.
+    /// Returns the index of the first column called `wanted`. An exact match wins over a folded one.
     pub(crate) fn position(&self, wanted: &str) -> Option<usize> {
         let index = |spell: fn(&str) -> String| {
             self.names.iter().enumerate().rev().map(|(at, name)| (spell(name), at)).collect()
@@ -48,19 +48,18 @@ impl Columns {
         self.position(wanted).is_some()
     }
 
-    /// How many have a name.
+    /// Counts the columns that have a name.
     pub(crate) fn width(&self) -> usize {
         self.names.iter().filter(|name| !name.is_empty()).count()
     }
 
-    /// The names, for a message.
     pub(crate) fn listed(&self) -> String {
         let names = self.names.iter().filter(|name| !name.is_empty()).take(NAMES_SHOWN);
         format!("{:?}", Vec::from_iter(names.map(|name| format!("{name:.NAMES_SHOWN$}"))))
     }
 }
 
-/// A name without its letter case, its Unicode form and its spacing.
+/// Normalizes a name's letter case, Unicode form and spacing, for comparison.
 pub fn fold(name: &str) -> String {
     let mut name = normal_spacing(name);
     if name.is_ascii() {
@@ -70,7 +69,7 @@ pub fn fold(name: &str) -> String {
     normal_spacing(&String::from_iter(name.nfkc()).to_lowercase())
 }
 
-/// With one space between words, and none at either end.
+/// Returns `text` with one space between words, and none at either end.
 pub(crate) fn normal_spacing(text: &str) -> String {
     let mut spaced = String::with_capacity(text.len());
     for word in text.split_whitespace() {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::sync::LazyLock;
 
-/// ISO 4217, with the codes that the euro has lately replaced. Any three capitals would take `12 PCS` too.
+/// ISO 4217, plus codes lately replaced by the euro. Allowing any three capitals would match `12 PCS`.
 const CODES: &str = "AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD BIF BMD BND BOB BRL \
     BSD BTN BWP BYN BZD CAD CDF CHF CLP CNY COP CRC CUP CVE CZK DJF DKK DOP DZD EGP ERN ETB EUR FJD \
     FKP GBP GEL GHS GIP GMD GNF GTQ GYD HKD HNL HRK HTG HUF IDR ILS INR IQD IRR ISK JMD JOD JPY KES \
@@ -12,8 +12,8 @@ const CODES: &str = "AED AFN ALL AMD ANG AOA ARS AUD AWG AZN BAM BBD BDT BGN BHD
     MWK MXN MYR MZN NAD NGN NIO NOK NPR NZD OMR PAB PEN PGK PHP PKR PLN PYG QAR RON RSD RUB RWF SAR \
     SBD SCR SDG SEK SGD SHP SLE SOS SRD SSP STN SVC SYP SZL THB TJS TMT TND TOP TRY TTD TWD TZS UAH \
     UGX USD UYU UZS VES VND VUV WST XAF XCD XCG XOF XPF YER ZAR ZMW ZWG";
-/// What people write in place of a code, in lower case, and the codes that it may stand for. The first
-/// is the usual one. There is no `¢`, which makes an amount a hundred times smaller.
+/// Lower-case signs and words that people write in place of a code, each with its possible codes,
+/// the usual one first. `¢` is omitted because it makes an amount a hundred times smaller.
 const SPELLINGS: &str = "$=USD,CAD,AUD,NZD,SGD,HKD,MXN,ARS,CLP,COP €=EUR £=GBP,EGP ¥=JPY,CNY ￥=JPY,CNY \
     ₹=INR ₩=KRW ₽=RUB ₺=TRY ₪=ILS ₫=VND ₴=UAH ₱=PHP ₦=NGN ₸=KZT ₡=CRC ₲=PYG ₵=GHS ₾=GEL ₼=AZN ฿=THB \
     eur=EUR euro=EUR euros=EUR usd=USD gbp=GBP chf=CHF fr=CHF sfr=CHF kr=SEK,NOK,DKK,ISK zł=PLN kč=CZK \
@@ -28,9 +28,9 @@ static BY_SPELLING: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
 
 #[derive(Clone)]
 pub(crate) enum Currency {
-    /// The codes that it may stand for, with commas between them.
+    /// A recognized currency, with its possible codes separated by commas.
     Known(&'static str),
-    /// A sheet may show any word beside a number. It may be any currency, but its amounts are kept apart.
+    /// Any other word beside a number. It may match any currency, but is summed separately.
     Other(Rc<str>),
 }
 
@@ -45,7 +45,7 @@ impl Currency {
         Self::known(spelling).unwrap_or_else(|| Self::Other(spelling.into()))
     }
 
-    /// The usual one, if its sign stands for several.
+    /// Returns the currency's code, or the usual one if its sign stands for several.
     pub(crate) fn code(&self) -> &str {
         match self {
             Self::Known(codes) => &codes[..3],
@@ -59,14 +59,14 @@ impl Currency {
     }
 }
 
-/// The known currency in `text`, as it is spelt there. Of `$10 CAD`, that is `CAD`.
+/// Finds a known currency in `text`, as it is spelt there. For `$10 CAD`, the result is `CAD`.
 pub(crate) fn find(text: &str) -> Option<&str> {
     let words = text.split(|c| !is_part(c)).filter(|word| is_currency(word));
     let word = words.max_by_key(|word| BY_SPELLING.get(word) == Some(word));
     word.or_else(|| text.matches(|c: char| !c.is_ascii() && SIGNS.contains(c)).next())
 }
 
-/// The same, or else any other word.
+/// Finds a known currency in `text`, or else the first word.
 pub(crate) fn find_any(text: &str) -> Option<&str> {
     find(text).or_else(|| text.split(|c| !is_part(c)).find(|word| !word.is_empty()))
 }
@@ -75,14 +75,14 @@ fn is_part(c: char) -> bool {
     c.is_alphabetic() || c == '$'
 }
 
-/// `text` without a currency at either end.
+/// Removes a currency from either end of `text`.
 pub(crate) fn strip(text: &str) -> &str {
     let mut text = text.trim();
 
     let rest = text.trim_start_matches(is_part);
     let word = &text[..text.len() - rest.len()];
     if is_currency(word) {
-        // The dot of `Fr. 5` ends the word. That of `kr.50` may start the decimals, so it stays no number.
+        // In `Fr. 5` the dot ends the word. In `kr.50` it may be a decimal mark, so the word stays.
         match rest.strip_prefix('.') {
             Some(after) if after.starts_with(char::is_whitespace) || after.contains(['.', ',']) => {
                 text = after

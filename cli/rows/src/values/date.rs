@@ -8,14 +8,14 @@ use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
 
 use crate::words::shell_word;
 
-/// Tried when no format is given, with `/` for any separator. A date is taken if all that fit agree.
+/// The formats tried by default, with `/` for any separator. All that match must agree on the date.
 const USUAL_FORMATS: [&str; 5] = ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%B/%Y", "%B/%d/%Y"];
 const SUGGESTED_FORMATS: [&str; 6] =
     ["%d/%m/%Y", "%d/%m/%y", "%m/%d/%y", "%d/%b/%y", "%Y/%m/%d", "%y/%m/%d"];
-/// Every spreadsheet takes a year of two digits for one of 2000 to 2029, if it can be. Past that, they differ.
+/// The years for which all spreadsheets agree on the century of a two-digit year.
 const AGREED_YEARS: Range<i32> = 2000..2030;
 const TIME_FORMATS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
-/// `%Y` also reads `26`, as the year 26.
+/// The earliest year accepted, since `%Y` would also read `26` as the year 26.
 const FIRST_YEAR: i32 = 1000;
 
 /// Checks the value of `--date-format`.
@@ -26,14 +26,14 @@ pub(crate) fn format(text: &str) -> Result<String, &'static str> {
     Ok(text.to_owned())
 }
 
-/// The day of a date in ISO 8601, and what follows that.
+/// Splits an ISO 8601 date into its day and the text that follows.
 pub(crate) fn split_iso(text: &str) -> Option<(NaiveDate, &str)> {
     let (day, rest) = NaiveDate::parse_and_remainder(text, "%Y-%m-%d").ok()?;
     let has_time = rest.starts_with(['T', ' ']) && rest.contains(':');
     (day.year() >= FIRST_YEAR && (rest.is_empty() || has_time)).then_some((day, rest))
 }
 
-/// The day, and the time in ISO 8601 or nothing. An error goes on from `… is "03/04/2026", `.
+/// Parses a day and an ISO 8601 time, which may be empty. An error continues `… is "03/04/2026", `.
 pub(crate) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, String)> {
     let stated = format.and_then(|format| with_century(text, format));
     if let (Some((day, _)), Some(format)) = (&stated, format)
@@ -52,7 +52,7 @@ pub(crate) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, Strin
         bail!("which does not fit --date-format {format}");
     }
 
-    // Three parts make the day, and a time may follow.
+    // The first three parts are the day, and a time may follow.
     let parts: Vec<_> = text.split(['/', '.', '-', ',', ' ']).filter(|it| !it.is_empty()).collect();
     let (day, rest) = parts.split_at(parts.len().min(3));
     let plain = format!("{} {}", day.join("/"), rest.join(" "));
@@ -72,7 +72,7 @@ pub(crate) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, Strin
     }
 }
 
-/// A format to suggest: the first that `text` fits, with the day before the month.
+/// Returns the first suggested format that `text` matches, preferring the day before the month.
 fn likely_format(text: &str) -> String {
     let mark = text.chars().find(|c| "/.-".contains(*c)).map(String::from).unwrap_or_default();
     let mut formats = SUGGESTED_FORMATS.iter().map(|format| format.replace('/', &mark));
@@ -80,7 +80,7 @@ fn likely_format(text: &str) -> String {
     fitting.unwrap_or_else(|| SUGGESTED_FORMATS[0].to_owned())
 }
 
-/// The century of `19%y` or `20%y`, which stand for a year of two digits.
+/// Returns the century of `19%y` or `20%y`, each of which stands for a two-digit year.
 fn century(format: &str) -> Option<i32> {
     [19, 20].into_iter().find(|century| format.contains(&format!("{century}%y")))
 }
@@ -102,7 +102,7 @@ pub(crate) fn with_format(text: &str, format: &str) -> Option<(NaiveDate, String
     (date.0.year() >= FIRST_YEAR).then_some(date)
 }
 
-/// What follows a day, as a time in ISO 8601. It keeps its offset, and is moved to no other zone.
+/// Converts the text after a day to an ISO 8601 time. Any offset is kept, with no change of zone.
 fn time(rest: &str) -> Option<String> {
     if rest.trim().is_empty() {
         return Some(String::new());

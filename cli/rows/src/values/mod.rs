@@ -1,4 +1,4 @@
-//! What the steps hand on, and how people write numbers, dates and keys.
+//! The types that the steps share, and the ways that people write numbers, dates and keys.
 
 pub(crate) mod cell;
 pub(crate) mod columns;

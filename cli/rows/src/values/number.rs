@@ -8,16 +8,16 @@ use serde::{Deserialize, Serialize};
 use super::currency;
 use super::spelling::is_digits;
 
-/// What may stand between the thousands, besides the mark that is not the decimal one.
+/// The thousands separators that are allowed besides `.` and `,`.
 const GAPS: &str = " \u{a0}\u{202f}\u{2009}'’";
 const DASHES: [char; 4] = ['-', '−', '–', '—'];
 
-/// No amount has more digits, before or after its mark. An exponent could ask for billions.
+/// A limit on the digits before or after the decimal mark, since an exponent could ask for billions.
 const MAX_DIGITS: usize = 200;
-/// A spreadsheet keeps no more digits of a number, and spreadsheets differ in what they show past them.
+/// The digits of a number that a spreadsheet keeps. Spreadsheets differ in what they show past these.
 pub(crate) const SPREADSHEET_DIGITS: usize = 15;
 
-/// Why a text gives no number. It goes on from `… is "1,234", `.
+/// The reason that a string cannot be read as a number. Its message continues `… is "1,234", `.
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Unread {
     NoNumber,
@@ -47,7 +47,7 @@ impl fmt::Display for Unread {
 
 impl std::error::Error for Unread {}
 
-/// What the user has said of numbers.
+/// The user's settings for reading numbers.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Notation {
     pub(crate) decimal_mark: Option<char>,
@@ -64,7 +64,7 @@ pub(crate) enum Percent {
 }
 
 impl Notation {
-    /// The number as JSON.
+    /// Parses `text` as a number or a percentage, and returns it as JSON.
     pub(crate) fn read(self, text: &str) -> Result<String, Unread> {
         match text.trim_end().strip_suffix('%') {
             Some(points) => self.percentage(&read(points, self.decimal_mark)?, Percent::Points),
@@ -72,7 +72,7 @@ impl Notation {
         }
     }
 
-    /// `json` is a percentage, written as `given` says.
+    /// Converts the percentage `json` from the scale `given` to the scale that `--percent` names.
     pub(crate) fn percentage(self, json: &str, given: Percent) -> Result<String, Unread> {
         let places = match (given, self.percent.ok_or(Unread::Percentage)?) {
             (Percent::Points, Percent::Fraction) => 2,
@@ -92,7 +92,7 @@ pub(crate) fn exact(json: &str) -> Result<BigDecimal, Unread> {
     number.filter(is_in_range).ok_or(Unread::NoNumber)
 }
 
-/// Whether it is JSON already, and has one meaning. Most amounts are so, and each is read several times.
+/// Returns whether `text` is already unambiguous JSON. Most amounts are, and each is read repeatedly.
 fn is_plain(text: &str, decimal_mark: Option<char>) -> bool {
     let (whole, cents) =
         text.split_once('.').filter(|_| decimal_mark != Some(',')).unwrap_or((text, "0"));
@@ -106,7 +106,7 @@ fn read(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
     if is_plain(text, decimal_mark) {
         return Ok(text.to_owned());
     }
-    // The accounting format shows zero as `$ -`. A dash with no currency may mean that nobody knows.
+    // The accounting format shows zero as `$ -`. A dash with no currency may mean "unknown".
     let amount = currency::strip(text);
     if amount.strip_prefix(DASHES) == Some("") && currency::find(text).is_some() {
         return Ok("0".to_owned());
@@ -134,7 +134,7 @@ fn unsigned_json(text: &str, decimal_mark: Option<char>) -> Result<String, Unrea
 
     let groups: Vec<_> = whole.split(|c: char| !c.is_ascii_digit()).collect();
     let is_well_grouped = match &groups[..] {
-        // India has groups of two before the last.
+        // Indian grouping has pairs of digits before the last group.
         [first, middle @ .., last] => {
             (1..=3).contains(&first.len())
                 && !first.starts_with('0')
@@ -153,7 +153,7 @@ fn unsigned_json(text: &str, decimal_mark: Option<char>) -> Result<String, Unrea
     Ok(format!("{whole}{point}{fraction}{exponent}"))
 }
 
-/// The value of a cell that may be an amount, to compare with a sum. `1,234` counts as over a thousand.
+/// Parses a possible amount leniently, to compare it with a sum. An ambiguous `1,234` is read as 1234.
 pub(crate) fn roughly(text: &str, decimal_mark: Option<char>) -> Option<f64> {
     if !text.contains(|c: char| c.is_ascii_digit()) {
         return None;
@@ -166,7 +166,7 @@ pub(crate) fn roughly(text: &str, decimal_mark: Option<char>) -> Option<f64> {
     json.ok()?.parse().ok()
 }
 
-/// Accounts write a debit as `-5`, `5-` or `(5)`, with the currency inside or outside of that.
+/// Splits off the sign. A debit is `-5`, `5-` or `(5)`, with the currency inside or outside the sign.
 fn split_sign(text: &str) -> (&'static str, &str) {
     let in_brackets = text.strip_prefix('(').and_then(|rest| rest.strip_suffix(')'));
     let before_minus = text.strip_suffix(['-', '−']).filter(|_| before_a_dash(text).is_none());
@@ -176,7 +176,7 @@ fn split_sign(text: &str) -> (&'static str, &str) {
     }
 }
 
-/// The digits and the mark of `12,-`, `12.–` or `12:-`. The dash says that there are no cents.
+/// Returns the digits and the mark of `12,-`, `12.–` or `12:-`, where the dash means no cents.
 fn before_a_dash(text: &str) -> Option<(&str, char)> {
     let marked = text.strip_suffix(DASHES)?.trim_end_matches(DASHES).trim_end();
     let mark = marked.chars().next_back().filter(|mark| ".,:".contains(*mark))?;
@@ -189,7 +189,7 @@ fn split_exponent(text: &str) -> (&str, &str) {
     text.split_at(at.unwrap_or(text.len()))
 }
 
-/// The decimal mark, where the number itself leaves no doubt.
+/// Infers the decimal mark from the number itself, and fails if it is ambiguous.
 fn evident_mark(digits: &str, has_exponent: bool) -> Result<char, Unread> {
     let Some(last) = digits.rfind(['.', ',']) else { return Ok('.') };
     let (before, after) = (&digits[..last], &digits[last + 1..]);

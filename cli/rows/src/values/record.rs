@@ -1,4 +1,4 @@
-//! A row, as the steps of reading hand it on.
+//! A row, in the forms that pass from one step to the next.
 
 use std::ops::Range;
 use std::rc::Rc;
@@ -10,7 +10,7 @@ use super::cell::Cell;
 use super::columns::Columns;
 use crate::words::quoted;
 
-/// Takes the result of a step. Its error ends the reading.
+/// A callback that receives each result of a step. An error from it stops the reading.
 pub(crate) type Sink<'a, T> = &'a mut dyn FnMut(T) -> Result<()>;
 
 /// A line of a table, before its header gives the cells their names.
@@ -31,21 +31,21 @@ impl Line {
 #[derive(Default, Serialize, Deserialize)]
 pub(crate) struct Record {
     pub(crate) line: u64,
-    /// How often the header was repeated above it, as it is where files were joined.
+    /// The number of repeated headers above this row, which show where files were joined.
     pub(crate) part: u64,
     #[serde(skip)]
     pub(crate) columns: Rc<Columns>,
-    /// One for each column.
+    /// One cell for each column.
     pub(crate) cells: Vec<Cell>,
-    /// The object as it is written, if the file is JSON.
+    /// The object's source text, if the file is JSON.
     #[serde(skip)]
     pub(crate) json: Option<String>,
-    /// The columns that are no members of that object, but were found in it by their paths.
+    /// The columns that are not direct members of the JSON object, but were found in it by path.
     #[serde(skip)]
     pub(crate) paths: Range<usize>,
     #[serde(skip)]
     pub(crate) is_hidden: bool,
-    /// Why it does not fit its header. That does not matter if it is left out.
+    /// The reason that the row does not match its header, which is ignored if the row is left out.
     #[serde(skip)]
     pub(crate) flaw: Option<String>,
 }
@@ -55,7 +55,7 @@ impl Record {
         self.columns.position(column).map(|index| &self.cells[index])
     }
 
-    /// Its cell in `column`, unless that is blank.
+    /// Returns the cell in `column`, unless it is blank.
     pub(crate) fn filled(&self, column: &str) -> Option<&Cell> {
         self.get(column).filter(|cell| !cell.is_blank())
     }
@@ -64,7 +64,7 @@ impl Record {
         self.cells.iter().filter(|cell| !cell.is_blank()).count()
     }
 
-    /// Without those that were found by a path.
+    /// Returns each cell with its column's name, except the cells that were found by path.
     pub(crate) fn named_cells(&self) -> impl Iterator<Item = (&String, &Cell)> {
         let all = self.columns.names().iter().zip(&self.cells).enumerate();
         all.filter(|(at, _)| !self.paths.contains(at)).map(|(_, named)| named)
@@ -79,7 +79,7 @@ impl Record {
     }
 }
 
-/// The one value that a document's records give a column. They may repeat it, or leave it blank.
+/// Returns a document's single value for `column`. Its records may repeat it or leave it blank.
 pub(crate) fn shared_cell<'a>(
     records: &'a [Record],
     column: &str,
@@ -97,7 +97,7 @@ pub(crate) fn shared_cell<'a>(
     Ok(Some((first, first_line)))
 }
 
-/// As [`shared_cell`], unless that is blank.
+/// Returns the result of [`shared_cell`], unless the cell is blank.
 pub(crate) fn shared_value<'a>(
     records: &'a [Record],
     column: &str,

@@ -1,10 +1,10 @@
-//! The ways in which one key comes to be spelt as two.
+//! Detects different spellings of the same key.
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
 use super::columns::normal_spacing;
 
-/// Whether it has ASCII digits, and nothing else.
+/// Returns whether `text` consists of one or more ASCII digits.
 pub fn is_digits(text: &str) -> bool {
     !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit())
 }
@@ -13,19 +13,19 @@ fn is_invisible(c: char) -> bool {
     matches!(c, '\u{ad}' | '\u{200b}' | '\u{200e}' | '\u{200f}' | '\u{2060}' | '\u{feff}')
 }
 
-/// The `007` of `="007"` or `'007`, which exports write to keep the zeros. `'26` may be a year.
+/// Extracts `007` from `="007"` or `'007`, which exports write to keep zeros. `'26` may be a year.
 pub(crate) fn inside_text_marks(text: &str) -> Option<&str> {
     let formula = text.strip_prefix("=\"").and_then(|rest| rest.strip_suffix('"'));
     let digits = text.strip_prefix('\'').filter(|digits| digits.len() > 2 && is_digits(digits));
     formula.filter(|inside| !inside.contains('"')).or(digits)
 }
 
-/// How an export marks a key as text.
+/// Returns the two ways in which an export may mark `key` as text.
 pub fn with_text_marks(key: &str) -> [String; 2] {
     [format!("=\"{key}\""), format!("'{key}")]
 }
 
-/// What is wrong with a key that a person could not see, or would type otherwise.
+/// Describes a flaw in `key` that a user could not see, or would type differently.
 pub fn flaw(key: &str) -> Option<&'static str> {
     if key.trim() != key || key.contains(" +") || key.contains("+ ") {
         Some("has a space at its start or its end")
@@ -40,7 +40,7 @@ pub fn flaw(key: &str) -> Option<&'static str> {
     }
 }
 
-/// The same for all keys that look alike.
+/// Normalizes a key so that keys which look alike become equal.
 pub(crate) fn look(key: &str) -> String {
     if key.is_ascii() {
         return normal_spacing(key);
@@ -48,8 +48,8 @@ pub(crate) fn look(key: &str) -> String {
     normal_spacing(&String::from_iter(key.nfkc().filter(|c| !is_invisible(*c))))
 }
 
-/// The same for keys that look alike, whatever the letter case, the kind of hyphen, and what a spreadsheet
-/// makes of a number: leading zeros, thousands marks, the decimal mark and a last `.0`.
+/// Normalizes a key so that similar keys become equal. It ignores letter case, the kind of hyphen,
+/// and what spreadsheets change: leading zeros, thousands and decimal marks, and a final `.0`.
 pub fn likeness(key: &str) -> String {
     let plain = |c: char| match c {
         '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
@@ -57,7 +57,7 @@ pub fn likeness(key: &str) -> String {
         ',' => '.',
         other => other,
     };
-    // By way of upper case, `ß` is `ss`.
+    // Converting to upper case first turns `ß` into `ss`.
     let key: String = look(key).to_uppercase().to_lowercase().chars().map(plain).collect();
     let parts = key.split('+').map(str::trim).map(|part| {
         let part = inside_text_marks(part).unwrap_or(part);
@@ -67,7 +67,7 @@ pub fn likeness(key: &str) -> String {
     parts.collect::<Vec<_>>().join("+")
 }
 
-/// Those are thousands marks, and a hyphen or a space between letters and a number.
+/// Removes thousands separators, and a hyphen or a space between letters and a number.
 fn without_separators(text: &str) -> String {
     let is_a_mark = |at: usize, c: char| {
         let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
@@ -78,7 +78,7 @@ fn without_separators(text: &str) -> String {
     text.char_indices().filter(|(at, c)| !is_a_mark(*at, *c)).map(|(_, c)| c).collect()
 }
 
-/// The zeros of decimals stay.
+/// Removes the leading zeros of each number in `text`, but not the zeros after a decimal point.
 fn without_leading_zeros(text: &str) -> String {
     let mut kept = String::new();
     for (at, c) in text.char_indices() {
@@ -90,8 +90,8 @@ fn without_leading_zeros(text: &str) -> String {
     kept
 }
 
-/// What to ask the ledger for, to find the keys with this one's [`likeness`]. Its index knows the
-/// letter case of ASCII only, and no Unicode forms.
+/// Returns the spellings to look up in the ledger to find the keys with the same [`likeness`]. The
+/// ledger's index ignores letter case only for ASCII, and does not normalize Unicode.
 pub fn spellings(key: &str) -> Vec<String> {
     if key.is_ascii() {
         return vec![key.to_owned()];
@@ -112,7 +112,7 @@ pub fn spellings(key: &str) -> Vec<String> {
     ]
 }
 
-/// `a-9` for `INV-0042`.
+/// Reduces a key to its runs of letters and digits, such as `a-9` for `INV-0042`.
 pub(crate) fn shape(key: &str) -> Vec<char> {
     let class = |c: char| match c {
         _ if c.is_numeric() => '9',

@@ -1,4 +1,4 @@
-//! A document's data while it is put together. Unlike a `serde_json::Value`, it keeps numbers' digits.
+//! A document's data while it is being built. Unlike `serde_json::Value`, it keeps a number's digits.
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
@@ -7,20 +7,20 @@ use serde_json::value::RawValue;
 
 use super::cell::Cell;
 
-/// Far more than any template's data has. It bounds the stack.
+/// A nesting limit that bounds the stack, and is far above what any template's data needs.
 pub(crate) const MAX_DEPTH: usize = 32;
 
 pub(crate) type Members = IndexMap<String, Node>;
 
 #[derive(Clone)]
 pub(crate) enum Node {
-    /// With the line that it is from.
+    /// A cell, and the line that it came from.
     Leaf(Cell, u64),
     Object(Members),
     List(Vec<Node>),
 }
 
-/// The members of a JSON object, in its order.
+/// Parses the members of a JSON object, in their original order.
 pub(crate) fn members(json: &str) -> Result<Vec<(String, Cell)>> {
     let members: IndexMap<String, &RawValue> = serde_json::from_str(json)?;
     Ok(members.into_iter().map(|(name, value)| (name, cell(value))).collect())
@@ -36,7 +36,7 @@ fn cell(value: &RawValue) -> Cell {
 }
 
 impl Node {
-    /// A cell, taken apart if it is a JSON object or list.
+    /// Converts a cell to a node, expanding it if it is a JSON object or list.
     pub(crate) fn of(cell: Cell, line: u64) -> Result<Self> {
         Self::at_depth(cell, line, 0)
     }
@@ -67,7 +67,7 @@ impl Node {
         })
     }
 
-    /// The node at `path`. Objects are made on the way.
+    /// Returns the node at `path`, creating any missing objects along the way.
     pub(crate) fn at(&mut self, path: &[String]) -> &mut Self {
         path.iter().fold(self, |node, name| match node {
             Self::Object(members) => members.entry(name.clone()).or_insert_with(Self::empty),
@@ -75,7 +75,7 @@ impl Node {
         })
     }
 
-    /// Fills in from `common` what this lacks, or has left blank.
+    /// Fills this node's missing or blank values from `common`.
     pub(crate) fn fill_from(&mut self, common: &Self) {
         match (self, common) {
             (Self::Object(own), Self::Object(common)) => {
@@ -88,7 +88,6 @@ impl Node {
         }
     }
 
-    /// The line of its first cell.
     pub(crate) fn first_line(&self) -> Option<u64> {
         match self {
             Self::Leaf(_, line) => Some(*line).filter(|line| *line > 0),
