@@ -1,13 +1,13 @@
-//! A file's bytes as UTF-8.
+//! Decodes a file's bytes to UTF-8.
 
 use std::io::{self, BufRead, BufReader, Read};
 
 use encoding_rs::{Decoder, DecoderResult, Encoding, UTF_8};
 
-/// How the encoding of a file is named, unless that is the file of a lookup.
+/// The flag that names a file's encoding, except for the file of a lookup.
 pub(crate) const ENCODING_FLAG: &str = "--encoding ";
 
-/// It fails at the first byte that is not of its encoding. A byte-order mark wins over the stated one.
+/// Decodes `bytes`, failing at the first invalid byte. A byte-order mark overrides `stated`.
 pub(crate) fn to_utf8(
     bytes: Box<dyn Read>,
     stated: Option<&'static Encoding>,
@@ -20,10 +20,10 @@ pub(crate) fn to_utf8(
 struct Decoded<R> {
     bytes: R,
     decoder: Decoder,
-    /// What the user types before the name of an encoding.
+    /// The text that the user types before the name of an encoding.
     flag: &'static str,
     is_at_end: bool,
-    /// How many of LF and of CR have passed, for the line of an error. A file may end lines in either.
+    /// The counts of LF and CR so far, for an error's line number. Lines may end in either.
     line_ends: [usize; 2],
 }
 
@@ -42,7 +42,7 @@ impl<R: BufRead> Decoded<R> {
     }
 }
 
-/// `text` must have room for a character, as a `BufReader` has.
+/// The buffer `text` must have room for one character, which that of a `BufReader` has.
 impl<R: BufRead> Read for Decoded<R> {
     fn read(&mut self, text: &mut [u8]) -> io::Result<usize> {
         while !self.is_at_end {

@@ -1,7 +1,7 @@
-//! The lines of CSV, with commas, semicolons, tabs or bars.
+//! Reads CSV that is separated by commas, semicolons, tabs or vertical bars.
 //!
-//! The csv crate accepts any quoting, so one stray quote would swallow the rows after it in silence.
-//! Most of this file holds each record against the text that it was read from.
+//! The csv crate accepts any quoting, so one stray quote would silently swallow the rows after it.
+//! Most of this file compares each record with the text that it was parsed from.
 
 use std::io::Read;
 
@@ -15,37 +15,37 @@ use crate::values::columns::MAX_COLUMNS;
 use crate::values::record::{Line, Sink};
 use crate::values::spelling;
 
-/// With one column any fits, and the last is taken.
+/// The separators to try. A file with one column matches them all, and the last one is chosen.
 const SEPARATORS: [u8; 4] = *b"|\t;,";
 
 /// One way to read one of a file's first lines.
 #[derive(Clone, Copy)]
 pub(crate) struct Start {
-    /// In bytes.
+    /// The line's offset in bytes.
     offset: usize,
     separator: u8,
-    /// Whether the line may go on past what was read.
+    /// Whether the line may continue past the bytes that were read.
     pub(crate) is_cut: bool,
 }
 
-/// What a file's header shows of its rows.
+/// The layout of a file's rows, as inferred from its header.
 pub(crate) struct Layout {
     pub(crate) start: Start,
-    /// How many columns have a name.
+    /// The number of columns that have a name.
     pub(crate) width: usize,
     pub(crate) key_column: usize,
-    /// Whether a space follows each separator, as in `a, b`. It is then no part of a cell.
+    /// Whether a space follows each separator, as in `a, b`. Such a space is not part of the cell.
     pub(crate) is_spaced: bool,
 }
 
-/// Each of the first `count` lines, once for each separator.
+/// Parses each of the first `count` lines once with each separator.
 pub(crate) fn first_lines(head: &[u8], count: usize) -> Result<(Vec<Line>, Vec<Start>)> {
     let (mut lines, mut starts) = (Vec::new(), Vec::new());
     for (number, offset) in line_starts(head).take(count) {
         for separator in SEPARATORS {
             let (mut parser, mut record) = (parser(&head[offset..], separator), ByteRecord::new());
             parser.read_byte_record(&mut record)?;
-            // One more than the limit shows that it is over.
+            // One extra column is kept, so that a header over the limit can be detected.
             record.truncate(MAX_COLUMNS + 1);
             let cells = cells(&record).into_iter().map(Cell::Text).collect();
             lines.push(Line { number, cells, ..Line::default() });
@@ -56,7 +56,7 @@ pub(crate) fn first_lines(head: &[u8], count: usize) -> Result<(Vec<Line>, Vec<S
     Ok((lines, starts))
 }
 
-/// The number and the offset of each line that is not empty.
+/// Returns the number and the offset of each line that is not empty.
 fn line_starts(text: &[u8]) -> impl Iterator<Item = (u64, usize)> {
     let mut number = 1;
     (0..text.len()).filter_map(move |at| {
@@ -111,7 +111,7 @@ impl Layout {
         Line { number, cells: cells.collect(), ..Line::default() }
     }
 
-    /// Refuses quoting that is valid, but is hardly what was meant.
+    /// Rejects quoting that is valid but probably unintended.
     fn check_quotes(&self, line: u64, written: &str, unquoted: &[&str]) -> Result<()> {
         ensure!(
             !unquoted
@@ -128,7 +128,8 @@ impl Layout {
         Ok(())
     }
 
-    /// Whether each line of a record would be a whole row but for the quotes, and a later one has a key.
+    /// Returns whether each line of a record would be a complete row without the quotes, and a
+    /// later line has a key shaped like the first.
     fn looks_like_rows(&self, written: &str) -> bool {
         let lines = physical_lines(written).into_iter().filter(|line| !line.trim().is_empty());
         let rows: Vec<Vec<String>> = lines
@@ -146,7 +147,7 @@ fn physical_lines(text: &str) -> Vec<String> {
     text.replace("\r\n", "\n").split(['\r', '\n']).map(String::from).collect()
 }
 
-/// The cells that `written` has without quotes. `None` if its quotes do not give these cells.
+/// Returns the cells that are unquoted in `written`, or `None` if its quoting does not yield `cells`.
 fn unquoted_cells<'a>(mut written: &str, cells: &'a [String]) -> Option<Vec<&'a str>> {
     let mut unquoted = Vec::new();
     for cell in cells {
@@ -156,7 +157,7 @@ fn unquoted_cells<'a>(mut written: &str, cells: &'a [String]) -> Option<Vec<&'a 
             unquoted.push(cell.as_str());
             written.strip_prefix(cell)?
         };
-        // One more byte is the separator.
+        // The next byte is the separator, so it is skipped.
         written = rest.get(1..).unwrap_or_default();
     }
     Some(unquoted)
@@ -166,7 +167,7 @@ fn in_quotes(cell: &str) -> String {
     format!("\"{}\"", cell.replace('"', "\"\""))
 }
 
-/// A cell between tabs as it is written, unless all of it is properly in quotes.
+/// Returns a tab-separated cell as written, or unquotes it if it is correctly quoted throughout.
 fn literal(written: &str) -> String {
     let inside = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     let cell = inside.map(|inside| inside.replace("\"\"", "\""));

@@ -1,4 +1,4 @@
-//! A file of any kind that is read.
+//! Opens an input file of any supported kind.
 
 use std::io::{BufRead, Cursor, Read};
 use std::path::{Path, PathBuf};
@@ -8,7 +8,7 @@ use anyhow::{Result, bail, ensure};
 use super::text::{self, HEAD_BYTES, Text};
 use super::workbook::{self, Workbook};
 
-/// How far into a file its first tags are looked for.
+/// The number of bytes at the start of a file that are searched for HTML or XML tags.
 const MARKUP_BYTES: usize = 4096;
 
 pub(crate) enum Input {
@@ -32,7 +32,7 @@ impl Input {
 
 /// A text file whose start has been read.
 pub(crate) struct TextFile {
-    /// Up to `HEAD_BYTES`.
+    /// The start of the file, up to `HEAD_BYTES`.
     pub(crate) head: Vec<u8>,
     pub(crate) is_json: bool,
     rest: Box<dyn BufRead>,
@@ -51,13 +51,13 @@ impl TextFile {
         Ok(Self { is_json: is_json(path, &head), head, rest })
     }
 
-    /// All of it, from its start.
+    /// Returns the entire text, including the head that was already read.
     pub(crate) fn into_text(self) -> Text {
         Text::new(Box::new(Cursor::new(self.head).chain(self.rest)))
     }
 }
 
-/// Many web applications name a page, or Excel's XML of 2003, `.xls`.
+/// Rejects HTML and Excel 2003 XML, which many web applications export under the name `.xls`.
 fn refuse_markup(head: &[u8]) -> Result<()> {
     let start = String::from_utf8_lossy(&head[..head.len().min(MARKUP_BYTES)]).to_lowercase();
     let start = start.trim_start();

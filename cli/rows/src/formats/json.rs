@@ -1,4 +1,4 @@
-//! JSON Lines, and a JSON array.
+//! Reads JSON Lines or a JSON array.
 
 use std::io;
 use std::rc::Rc;
@@ -12,7 +12,7 @@ use crate::values::columns::Columns;
 use crate::values::record::{Record, Sink};
 use crate::values::tree;
 
-/// The array's own punctuation is read here, so that each row has a line and none waits in memory.
+/// Reads the rows one at a time, parsing the array's punctuation here so that each row has a line.
 pub(crate) fn read(mut text: Text, sink: Sink<'_, Record>) -> Result<()> {
     let columns = &mut Rc::default();
     if !take(&mut text, b'[')? {
@@ -40,7 +40,7 @@ pub(crate) fn read(mut text: Text, sink: Sink<'_, Record>) -> Result<()> {
     Ok(())
 }
 
-/// `columns` are those of the record before, which most share.
+/// Reads one row. `columns` are the previous record's, and are reused if the names are the same.
 fn object(text: &mut Text, columns: &mut Rc<Columns>) -> Result<Record> {
     let (first, line) = (next_byte(text)?, text.line());
     ensure!(
@@ -71,7 +71,7 @@ fn object(text: &mut Text, columns: &mut Rc<Columns>) -> Result<Record> {
     Ok(Record { line, columns: Rc::clone(columns), cells, json: Some(json), ..Record::default() })
 }
 
-/// The next byte that is not white space, left unread.
+/// Skips white space, and returns the next byte without consuming it.
 fn next_byte(text: &mut Text) -> io::Result<Option<u8>> {
     while text.peek()?.is_some_and(|byte| byte.is_ascii_whitespace()) {
         text.skip()?;

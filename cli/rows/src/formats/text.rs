@@ -9,14 +9,14 @@ use encoding_rs::Encoding;
 
 use super::decode::{self, ENCODING_FLAG};
 
-/// Twice what the API takes today, so that its limit stays its own to enforce.
+/// A row's size limit. It is twice what the API accepts today, so the API still enforces its own.
 pub(crate) const MAX_ROW_BYTES: usize = 4 << 20;
-/// How far into a file its header must have ended.
+/// The number of bytes at the start of a file within which its header must end.
 pub(crate) const HEAD_BYTES: usize = MAX_ROW_BYTES;
-/// How far past the end of a row a parser may read.
+/// The number of bytes that a parser may read past the end of a row.
 const READ_AHEAD: usize = 16 << 10;
 
-/// A file, as a message names it.
+/// Returns a file's name for use in a message.
 pub fn name(path: &Path) -> String {
     if path == "-" { "standard input".to_owned() } else { path.display().to_string() }
 }
@@ -25,7 +25,7 @@ pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
     Ok(if path == "-" { Box::new(io::stdin()) } else { Box::new(File::open(path)?) })
 }
 
-/// A whole file, under the same limit as a row.
+/// Reads an entire file, under the same size limit as a row.
 pub fn read_whole(path: &Path, stated: Option<&'static Encoding>) -> Result<String> {
     let read = || -> Result<String> {
         let mut text = Vec::new();
@@ -38,7 +38,7 @@ pub fn read_whole(path: &Path, stated: Option<&'static Encoding>) -> Result<Stri
     read().with_context(|| name(path))
 }
 
-/// Keeps what a parser reads from it, until that is cut off as a row.
+/// A reader that buffers what a parser reads from it, until those bytes are taken as a row.
 pub(crate) struct Text {
     text: Box<dyn BufRead>,
     kept: Vec<u8>,
@@ -64,7 +64,7 @@ impl Text {
         Ok(self.text.fill_buf()?.first().copied())
     }
 
-    /// Passes over one byte that is no part of a row. Nothing may be kept.
+    /// Skips one byte that is not part of a row. The `kept` buffer must be empty.
     pub(crate) fn skip(&mut self) -> io::Result<()> {
         if let Some(byte) = self.peek()? {
             self.text.consume(1);
@@ -73,7 +73,7 @@ impl Text {
         Ok(())
     }
 
-    /// The next `length` bytes that were read, without line ends around them, and the line that they start on.
+    /// Takes `length` buffered bytes, and returns their line number and text without outer newlines.
     pub(crate) fn cut(&mut self, length: usize) -> Result<(u64, String)> {
         let mut bytes: Vec<_> = self.kept.drain(..length).collect();
         let line = self.start_row(&mut bytes);
@@ -85,7 +85,7 @@ impl Text {
         Ok((line, String::from_utf8(bytes)?))
     }
 
-    /// Passes over the line ends before a row, and returns the row's line.
+    /// Skips the line endings before a row, and returns the row's line number.
     fn start_row(&mut self, bytes: &mut Vec<u8>) -> u64 {
         let blank = bytes.iter().take_while(|byte| b"\r\n".contains(byte)).count();
         bytes.drain(..blank).for_each(|byte| self.count(byte));

@@ -1,4 +1,4 @@
-//! The libraries that read workbooks index into a damaged one here and there.
+//! Catches panics in the workbook libraries, which can index out of bounds in a damaged file.
 
 use std::cell::Cell;
 use std::fmt::Display;
@@ -11,8 +11,8 @@ thread_local! {
     static IS_IN_A_LIBRARY: Cell<bool> = const { Cell::new(false) };
 }
 
-/// Turns the error or the panic of a library's call into ours. `call` must run none of our own code,
-/// so that a panic of ours stays one.
+/// Converts an error or a panic in a library call into our error. `call` must run none of our own
+/// code, so that our own panics are not hidden.
 pub(super) fn library<T, E: Display>(call: impl FnOnce() -> Result<T, E>) -> Result<T> {
     static QUIET: Once = Once::new();
     QUIET.call_once(|| {

@@ -1,4 +1,4 @@
-//! Gathers a sheet's cells, which come row by row, into lines.
+//! Collects a sheet's cells, which arrive row by row, into lines.
 
 use std::collections::BTreeMap;
 
@@ -14,18 +14,18 @@ use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::MAX_COLUMNS;
 use crate::values::record::{Line, Sink};
 
-/// What is read of a sheet, and how.
+/// The part of a sheet to read, and the settings for reading it.
 #[derive(Clone, Copy)]
 pub(crate) struct View {
     pub(crate) part: Part,
     pub(crate) decimal_mark: char,
-    /// Whether a formula's 0 is believed, in a workbook that a script wrote.
+    /// Whether a formula's result of 0 is trusted in a workbook that a script wrote.
     pub(crate) accepts_zeros: bool,
 }
 
 #[derive(Clone, Copy)]
 pub(crate) enum Part {
-    /// The lines among which the header is.
+    /// The first lines, which are searched for the header.
     First {
         lines: usize,
     },
@@ -37,17 +37,17 @@ pub(crate) enum Part {
 pub(super) struct Lines<'a> {
     pub(super) notes: &'a Notes,
     view: View,
-    /// The row whose cells are coming, and those that have come.
+    /// The current row, and its cells so far.
     row: Option<u32>,
     cells: Vec<Cell>,
     row_bytes: usize,
-    /// How many lines the sink has had.
+    /// The number of lines passed to the sink.
     given: usize,
     /// The size of all cells so far.
     bytes: u64,
     /// The merged areas that start below the row, with the next one last.
     areas_below: Vec<Dimensions>,
-    /// Those that the row is in, by their first columns, each with its value.
+    /// The merged areas that include the current row, by first column, each with its value.
     areas: BTreeMap<u32, (Dimensions, Cell)>,
     sink: Sink<'a, Line>,
 }
@@ -65,7 +65,7 @@ impl<'a> Lines<'a> {
     }
 
     pub(super) fn add(&mut self, place: Position, data: &Data, look: &Look) -> Result<()> {
-        // A whole column may have the format `"C-"@`. Its name is what was typed all the same.
+        // An entire column may have a format such as `"C-"@`, which must not change its name.
         let is_a_name = matches!(data, Data::String(_)) && !self.is_below_the_header(place.0);
         let look = if is_a_name { &Look::Plain } else { look };
         let mut cell = match self.notes.fault(place, self.view.accepts_zeros) {
@@ -122,7 +122,7 @@ impl<'a> Lines<'a> {
         }
     }
 
-    /// One stored text may stand in a million cells, and counts for each.
+    /// Adds to the size checked against the limit. A shared string counts once for each cell using it.
     fn count(&mut self, bytes: usize) -> Result<()> {
         self.bytes += bytes as u64;
         check_size(self.bytes)
@@ -145,7 +145,7 @@ impl<'a> Lines<'a> {
 
     fn flush(&mut self) -> Result<()> {
         let Some(row) = self.row.filter(|_| !self.cells.is_empty()) else { return Ok(()) };
-        // A cell that is merged over several rows is in each of them.
+        // A cell that is merged over several rows is copied into each of them.
         let areas = std::mem::take(&mut self.areas);
         for (column, (_, value)) in
             areas.iter().filter(|(_, (area, it))| area.start.0 < row && !it.is_blank())

@@ -1,4 +1,4 @@
-//! The lines of a sheet in .xlsx, .xlsb, .xls or .ods. Calamine reads the values of the first three.
+//! Reads a sheet's lines from .xlsx, .xlsb, .xls or .ods. Calamine reads the first three's values.
 //!
 //! Values are not all that a sheet shows: a key such as `00007` is often the number 7 with a format.
 //! `xlsx`, `xlsb` and `xls` each find the rest in their kind of file, as [`Notes`].
@@ -34,7 +34,7 @@ use xlsx::Styles;
 
 pub(crate) const MAGIC_BYTES: u64 = 4;
 const ZIP_MAGIC: &[u8] = b"PK\x03\x04";
-/// Of .xls, and of any workbook that has a password.
+/// The signature of an .xls, and of any workbook that has a password.
 const COMPOUND_MAGIC: &[u8] = b"\xd0\xcf\x11\xe0";
 
 pub(crate) fn has_magic(start: &[u8]) -> bool {
@@ -45,7 +45,7 @@ pub(crate) struct Workbook {
     kind: Kind,
     /// Each sheet's name, and whether it is a visible sheet of cells.
     sheets: Vec<(String, bool)>,
-    /// By the sheet's name. An .ods has them in its sheets.
+    /// The notes by sheet name. An .ods keeps its notes in its sheets instead.
     notes: HashMap<String, Notes>,
 }
 
@@ -58,7 +58,7 @@ enum Kind {
 
 impl Workbook {
     pub(crate) fn open(bytes: impl Read) -> Result<Self> {
-        // A copy, since the input may be a pipe, and is read more than once.
+        // The input is copied because it may be a pipe, and is read more than once.
         let mut file = temporary_file()?;
         check_size(io::copy(&mut bytes.take(MAX_UNPACKED_BYTES + 1), &mut file)?)?;
         let mut magic = [0; MAGIC_BYTES as usize];
@@ -93,12 +93,12 @@ impl Workbook {
         self.sheets.iter().map(|(name, _)| name.clone()).collect()
     }
 
-    /// Those that are neither hidden nor charts.
+    /// Returns the names of the sheets that are neither hidden nor charts.
     pub(crate) fn visible_sheets(&self) -> Vec<String> {
         self.sheets.iter().filter(|(_, is_visible)| *is_visible).map(|it| it.0.clone()).collect()
     }
 
-    /// Finds what only all of a sheet tells. Its rows may be read only after this.
+    /// Collects the notes that need a scan of the entire sheet. Call this before reading its rows.
     pub(crate) fn complete_notes(&mut self, sheet: &str) -> Result<()> {
         let notes = self.notes.entry(sheet.to_owned()).or_default();
         match &mut self.kind {
@@ -114,7 +114,7 @@ impl Workbook {
         Ok(())
     }
 
-    /// Gives `sink` the lines that are not blank.
+    /// Passes the sheet's non-blank lines to `sink`.
     pub(crate) fn lines(&mut self, sheet: &str, view: View, sink: Sink<'_, Line>) -> Result<()> {
         let notes = &*self.notes.entry(sheet.to_owned()).or_default();
         match &mut self.kind {

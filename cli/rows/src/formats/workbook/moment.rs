@@ -1,11 +1,11 @@
-//! A workbook's dates and times, in ISO 8601.
+//! Converts a workbook's dates and times to ISO 8601.
 
 use calamine::ExcelDateTime;
 use chrono::NaiveDate;
 
 const SECONDS_PER_DAY: f64 = 86_400.0;
 
-/// Of .xlsx, .xlsb and .xls, which count days. With `rounds_up`, the last half second of a day is the next midnight.
+/// Converts an Excel day count. With `rounds_up`, a day's last half second becomes the next midnight.
 pub(super) fn of_serial(serial: &ExcelDateTime, rounds_up: bool) -> String {
     let (text, (.., milliseconds)) = (iso(serial), serial.to_ymd_hms_milli());
     if text == "24:00:00" && !serial.is_duration() {
@@ -15,18 +15,18 @@ pub(super) fn of_serial(serial: &ExcelDateTime, rounds_up: bool) -> String {
     day.and_then(day_after).unwrap_or(text)
 }
 
-/// Of .ods, which holds ISO 8601 itself.
+/// Normalizes a date from an .ods, which already stores ISO 8601.
 pub(super) fn of_text(text: &str, rounds_up: bool) -> String {
     let day = text.split_once("T23:59:59.").map(|(day, _)| day).filter(|_| rounds_up);
     day.and_then(day_after).unwrap_or_else(|| text.trim_end_matches("T00:00:00").to_owned())
 }
 
-/// `10:30:00` for `PT10H30M00S`, which is how .ods holds a time.
+/// Converts an .ods time such as `PT10H30M00S` to `10:30:00`.
 pub(super) fn of_duration(duration: &str) -> String {
     duration.replace("PT", "").replace(['H', 'M'], ":").replace('S', "")
 }
 
-/// How long a time or a duration is, with no sign.
+/// Returns the absolute length of a time or a duration, in seconds.
 pub(super) fn seconds(serial: &ExcelDateTime) -> u64 {
     (serial.as_f64().abs() * SECONDS_PER_DAY).round() as u64
 }

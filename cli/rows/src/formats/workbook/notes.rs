@@ -1,4 +1,4 @@
-//! What a sheet shows beyond the values of its cells.
+//! A sheet's metadata: formats, merged cells, hidden rows and the state of formulas.
 
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
@@ -16,30 +16,30 @@ const DOUBTFUL_ZERO: &str = "a formula's 0 that a script may not have computed: 
 
 #[derive(Default)]
 pub(super) struct Notes {
-    /// Empty for .xlsx and .ods, whose looks come with their cells.
+    /// The cells' formats. It is empty for .xlsx and .ods, whose formats come with their cells.
     pub(super) looks: HashMap<Position, Look>,
     pub(super) merged: Vec<Dimensions>,
     /// The columns in which conditional formatting may give a cell another number format.
     pub(super) conditional_columns: HashSet<u32>,
-    /// The rows, in order.
+    /// The hidden rows, in order.
     pub(super) hidden: Vec<Range<u32>>,
     /// The formulas that have no value.
     pub(super) uncomputed: HashSet<Position>,
-    /// The formulas that were saved with 0 or with empty text, as scripts save those that they cannot compute.
+    /// The formulas saved as 0 or empty text, which scripts write when they cannot compute a result.
     pub(super) placeholders: HashSet<Position>,
     /// Whether any formula was saved with another value.
     pub(super) has_results: bool,
     pub(super) saver: Saver,
 }
 
-/// What the workbook says of the program that saved it.
+/// The kind of program that saved the workbook, judging by its metadata.
 #[derive(Clone, Copy, Default)]
 pub(super) enum Saver {
     #[default]
     Spreadsheet,
-    /// It asks whoever opens it to compute its formulas.
+    /// The workbook asks the program that opens it to compute its formulas.
     Script,
-    /// It lacks the record of a computation that spreadsheets write.
+    /// The workbook lacks the calculation record that spreadsheets write.
     Unknown,
 }
 
@@ -65,9 +65,9 @@ impl Notes {
         self.hidden.get(next).is_some_and(|rows| rows.contains(&row))
     }
 
-    /// What is wrong with a cell that seems to have a value, or to be blank.
+    /// Returns the error for a formula cell whose saved value is missing or may be a placeholder.
     pub(super) fn fault(&self, place: Position, accepts_zeros: bool) -> Option<&str> {
-        // A script that gives some formulas their results may have given the zeros too. Only the user knows.
+        // A script that computed some formulas may have computed the zeros too. Only the user knows.
         let are_zeros_true = match self.saver {
             Saver::Spreadsheet => true,
             Saver::Script => self.has_results && accepts_zeros,

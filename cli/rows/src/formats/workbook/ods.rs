@@ -1,6 +1,6 @@
-//! The sheets of an .ods.
+//! Parses the sheets of an .ods.
 //!
-//! Calamine would take a text box for a cell's text, and would copy a repeated cell for each repeat.
+//! Calamine is not used: it would read a text box as cell text, and copy each repeat of a cell.
 
 use std::io::{BufRead, BufReader, Read};
 use std::ops::Range;
@@ -20,18 +20,18 @@ use crate::formats::text::MAX_ROW_BYTES;
 use crate::values::cell::{Cell, Unit};
 use crate::values::number::Percent;
 
-/// One element can stand for millions of cells.
+/// A limit on cells, needed because one XML element can stand for millions of them.
 const MAX_CELLS: u64 = 5_000_000;
 
 pub(super) struct Sheet {
     pub(super) name: String,
     pub(super) is_hidden: bool,
     pub(super) notes: Notes,
-    /// Only the cells that are not blank.
+    /// The rows, with only their non-blank cells.
     rows: Vec<Run<Vec<Run<Content>>>>,
 }
 
-/// Rows or columns that are alike.
+/// A range of identical rows or columns, and their content.
 type Run<T> = (Range<u32>, T);
 
 enum Content {
@@ -82,7 +82,7 @@ pub(super) fn sheets(content: impl Read) -> Result<Vec<Sheet>> {
                 let is_hidden = hidden_styles.contains(&value_of(&element, "table:style-name"));
                 sheets.push(parser.sheet(name, is_hidden)?);
             }
-            // It holds a copy of another file's cells.
+            // This element contains a copy of another file's cells.
             "table:dde-links" => parser.skip(&element)?,
             name => parser.has_formats |= name.starts_with("number:"),
         }
@@ -91,9 +91,9 @@ pub(super) fn sheets(content: impl Read) -> Result<Vec<Sheet>> {
 
 struct Parser<R> {
     reader: Reader<R>,
-    /// The cells that have a value so far, with every repeat counted.
+    /// The number of cells with a value so far, counting every repeat.
     cells: u64,
-    /// The text that is held so far. [`Lines`] counts its repeats.
+    /// The size of the text stored so far. [`Lines`] counts its repeats.
     bytes: u64,
     has_formats: bool,
 }
@@ -152,7 +152,7 @@ impl<R: BufRead> Parser<R> {
 
     fn cell(&mut self, element: &BytesStart<'_>, repeats: u64) -> Result<Option<Content>> {
         let text = self.paragraphs()?;
-        // One element can stand for millions of spaces, too.
+        // The text is limited too, since one element can stand for millions of spaces.
         self.bytes += text.as_ref().map_or(0, String::len) as u64;
         check_size(self.bytes)?;
         let content = content(element, text, self.has_formats)?;
@@ -166,7 +166,7 @@ impl<R: BufRead> Parser<R> {
         Ok(content)
     }
 
-    /// Reads to the end of a cell. A comment, a text box or a picture in it is no part of its text.
+    /// Reads a cell's text up to the cell's end, skipping comments, text boxes and pictures.
     fn paragraphs(&mut self) -> Result<Option<String>> {
         let (mut text, mut depth, mut buffer) = (None::<String>, 0, Vec::new());
         loop {
@@ -211,7 +211,7 @@ impl<R: BufRead> Parser<R> {
     }
 }
 
-/// `text` is what the cell shows. `None` for a blank cell.
+/// Returns a cell's content, or `None` if it is blank. `text` is what the cell shows.
 fn content(
     element: &BytesStart<'_>,
     text: Option<String>,
@@ -265,7 +265,7 @@ fn content(
     Ok(Some(Content::Value(data, look)))
 }
 
-/// As `#DIV/0!`, `#N/A`, `#NV` or `Err:502`, in any language. `#INV-7` and `#1001` are numbers with a format.
+/// Matches errors in any language (`#DIV/0!`, `#N/A`, `#NV`, `Err:502`), but not `#INV-7` or `#1001`.
 fn is_an_error(text: &str) -> bool {
     let name = text.strip_prefix('#').filter(|name| name.contains(char::is_alphabetic));
     let is_named =
@@ -274,13 +274,13 @@ fn is_an_error(text: &str) -> bool {
     is_named || coded.is_some()
 }
 
-/// By its whole name, since `office:` and `calcext:` each have a `value-type`.
+/// Returns an attribute by qualified name, since `office:` and `calcext:` both have a `value-type`.
 fn value_of(element: &BytesStart<'_>, name: &str) -> Option<String> {
     let found = element.try_get_attribute(name).ok()??;
     Some(found.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned())
 }
 
-/// As many rows or columns as the attribute `count` says, or else one.
+/// Returns the range from `start` whose length is the attribute `count`, or 1 by default.
 fn run_from(start: u32, element: &BytesStart<'_>, count: &str) -> Range<u32> {
     let count = value_of(element, count).and_then(|count| count.parse().ok()).unwrap_or(1);
     start..start.saturating_add(u32::max(count, 1))

@@ -16,7 +16,7 @@ use crate::spool::temporary_file;
 /// The part that only an .ods has.
 pub(super) const ODS_CONTENT: &str = "content.xml";
 
-/// Room for half a million rows of a usual export.
+/// A size limit that leaves room for half a million rows of a typical export.
 pub(super) const MAX_UNPACKED_BYTES: u64 = 256 << 20;
 
 pub(super) fn check_size(bytes: u64) -> Result<()> {
@@ -30,7 +30,7 @@ pub(super) fn check_size(bytes: u64) -> Result<()> {
 
 pub(super) struct Package {
     archive: ZipArchive<File>,
-    /// By the name in lower case.
+    /// The index of each part, by its lower-case name.
     parts: HashMap<String, usize>,
 }
 
@@ -38,7 +38,7 @@ impl Package {
     pub(super) fn open(file: File) -> Result<Self> {
         let mut archive = ZipArchive::new(file).map_err(unreadable)?;
         ensure!(!archive.has_duplicate_names(), unreadable("two of its parts have one name"));
-        // What the archive says is quick to check. It may be a lie, so `unpack` counts too.
+        // The declared size is quick to check. It may be false, so `unpack` also counts the bytes.
         check_size(archive.decompressed_size().map_or(0, |it| it.try_into().unwrap_or(u64::MAX)))?;
 
         let mut parts = HashMap::new();
@@ -49,8 +49,8 @@ impl Package {
         Ok(Self { archive, parts })
     }
 
-    /// A copy for calamine, which refuses archives that spreadsheets open, such as one whose two
-    /// timestamps of a part differ.
+    /// Rewrites the archive for calamine, which rejects some that spreadsheets open, such as one in
+    /// which a part's two timestamps differ.
     pub(super) fn copy(&mut self) -> Result<BufReader<File>> {
         let mut copy = ZipWriter::new(BufWriter::new(temporary_file()?));
         let stored = SimpleFileOptions::default().compression_method(CompressionMethod::Stored);
@@ -63,12 +63,12 @@ impl Package {
         Ok(BufReader::new(file))
     }
 
-    /// Refuses what [`copy`](Self::copy) would refuse, and keeps nothing.
+    /// Runs the same checks as [`copy`](Self::copy), without writing anything.
     pub(super) fn check(&mut self) -> Result<()> {
         self.unpack(|_, part| io::copy(part, &mut io::sink()))
     }
 
-    /// `take` gets each part's name and bytes, and says how many it read.
+    /// Passes each part's name and bytes to `take`, which returns how many bytes it read.
     fn unpack(
         &mut self,
         mut take: impl FnMut(&str, &mut dyn Read) -> io::Result<u64>,
@@ -93,7 +93,7 @@ impl Package {
         self.archive.by_index(*index).map_err(unreadable)
     }
 
-    /// Gives `visit` the name and the attributes of each element of an XML part.
+    /// Calls `visit` with the name and the attributes of each element of an XML part.
     pub(super) fn elements(
         &mut self,
         part: &str,
@@ -112,8 +112,8 @@ impl Package {
         }
     }
 
-    /// The name of the part that `from` refers to, by the first relationship that `is_it`.
-    /// The package itself is the part with no name.
+    /// Returns the name of the part that `from` refers to in the first relationship matching
+    /// `is_it`. An empty `from` means the package itself.
     pub(super) fn target(
         &mut self,
         from: &str,
@@ -127,7 +127,7 @@ impl Package {
             }
         })?;
         let target = target.ok_or_else(|| unreadable("a part of it is missing"))?;
-        // Some programs write it from the root, and leave out the `/` that says so.
+        // Some programs write the target relative to the root, but omit the leading `/`.
         let beside = format!("{folder}{target}");
         Ok(if self.has(&beside) { beside } else { target.trim_start_matches('/').to_owned() })
     }
@@ -137,7 +137,7 @@ fn normal(name: &str) -> String {
     name.to_ascii_lowercase().replace('\\', "/")
 }
 
-/// Whatever its namespace.
+/// Returns an attribute by its local name, in any namespace.
 pub(super) fn attribute(element: &BytesStart<'_>, name: &str) -> Option<String> {
     let found = element.attributes().flatten().find(|it| it.key.local_name().as_ref() == name)?;
     Some(found.normalized_value(XmlVersion::Implicit1_0).ok()?.into_owned())

@@ -1,4 +1,4 @@
-//! From a workbook's value to a cell.
+//! Converts a workbook's value to a cell.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -9,12 +9,12 @@ use super::format::{self, Format};
 use super::moment;
 use crate::values::cell::{BLANK, Cell, Date, Number, Shown, Unit, unproved};
 
-/// What tells how a value is shown.
+/// The information that determines how a value is displayed.
 #[derive(Clone)]
 pub(super) enum Look {
     Plain,
     Format(Rc<Format>),
-    /// An .ods holds the text itself.
+    /// The displayed text itself, which an .ods stores.
     Saved {
         shown: Shown,
         unit: Unit,
@@ -22,7 +22,7 @@ pub(super) enum Look {
 }
 
 impl Look {
-    /// One for each style, by the id of its format. `codes` has those that the workbook defines.
+    /// Returns a `Look` for each style's format id. `codes` has the formats that the workbook defines.
     pub(super) fn of_ids(ids: &[u16], codes: &HashMap<u16, String>) -> Vec<Self> {
         let of_id =
             |id| Format::of_id(id, codes).map_or(Self::Plain, |it| Self::Format(Rc::new(it)));
@@ -62,7 +62,7 @@ pub(super) fn cell(data: &Data, look: &Look, decimal_mark: char) -> Cell {
     }
 }
 
-/// `error` is what the sheet shows, such as `#N/A`.
+/// Builds the cell for an error that the sheet shows, such as `#N/A`.
 pub(super) fn fault(error: &str) -> Cell {
     Cell::Fault(format!("{error}: mend its formula"))
 }
@@ -78,7 +78,7 @@ fn text(stored: &str, look: &Look) -> Cell {
     shown.map_or_else(|format| Cell::Fault(unproved("text", &format)), Cell::Text)
 }
 
-/// A sheet works to 15 digits, so its 0.1 + 0.2 is 0.3.
+/// Rounds to 15 significant digits as a sheet does, so that 0.1 + 0.2 is 0.3.
 fn to_15_digits(value: f64) -> f64 {
     if value.fract() == 0.0 { value } else { format!("{value:.14e}").parse().unwrap_or(value) }
 }

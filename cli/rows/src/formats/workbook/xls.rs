@@ -1,4 +1,4 @@
-//! The formats, the hidden rows and the formulas of an .xls, from its records as [MS-XLS] describes them.
+//! Reads the formats, hidden rows and formulas of an .xls from the records that [MS-XLS] describes.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -16,36 +16,36 @@ use super::value::Look;
 const FORMAT: u16 = 0x041e;
 /// A cell style, which names a format.
 const XF: u16 = 0x00e0;
-/// Says where a sheet's records start.
+/// The record that says where a sheet's records start.
 const BOUND_SHEET: u16 = 0x0085;
 const END_OF_SHEET: u16 = 0x000a;
-/// It starts the workbook, with the version of its records.
+/// The workbook's first record, which has the version of the file format.
 const START: u16 = 0x0809;
 const EXCEL_97: u16 = 0x0600;
-/// `Number`, `RK`, `Label` and two more. Each starts with a row, a column and a style.
+/// The cell records: `Number`, `RK`, `Label` and two more. Each starts with a row, column and style.
 const CELLS: [u16; 5] = [0x0203, 0x027e, 0x0204, SHARED_TEXT, FORMULA];
-/// The index of its text follows those.
+/// A cell record whose row, column and style are followed by the index of a shared string.
 const SHARED_TEXT: u16 = 0x00fd;
-/// The texts that cells share. They go on in the `CONTINUE` records after it.
+/// The table of shared strings, which continues in the `CONTINUE` records after it.
 const TEXTS: u16 = 0x00fc;
 const CONTINUE: u16 = 0x003c;
-/// Its value follows those, in eight bytes.
+/// A cell record whose row, column and style are followed by the formula's eight-byte value.
 const FORMULA: u16 = 0x0006;
 const ROW: u16 = 0x0208;
-/// In the thirteenth byte of a row.
+/// A flag in the thirteenth byte of a row record.
 const IS_HIDDEN: u16 = 0x20;
-/// Names the engine that last computed the workbook.
+/// The record that names the engine that last computed the workbook.
 const RECALC_ID: u16 = 0x01c1;
-/// A row and a column, and then six bytes for each number, the first two its style.
+/// A record with a row, a column, and then six bytes for each number, of which two are its style.
 const MANY_NUMBERS: u16 = 0x00bd;
 
-/// One for each sheet, in the workbook's order.
+/// Returns the notes of each sheet, in the workbook's order.
 pub(super) fn notes(file: &File) -> Result<Vec<Notes>> {
     let (mut stream, mut file) = (Vec::new(), library(|| cfb::CompoundFile::open(file))?);
     if file.exists("Workbook") {
         library(|| file.open_stream("Workbook")?.read_to_end(&mut stream))?;
     }
-    // The records of Excel 5 and 95 are others. Of any other file, calamine says what it is.
+    // Excel 5 and 95 use different records. Any other kind of file is left for calamine to report.
     let is_older = if stream.is_empty() {
         file.exists("Book")
     } else {
@@ -64,7 +64,7 @@ pub(super) fn notes(file: &File) -> Result<Vec<Notes>> {
             _ => {}
         }
     }
-    // Calamine copies a shared text for each cell that has it.
+    // The size is checked first, since calamine copies a shared string for each cell that uses it.
     let lengths = text_lengths(&stream);
     let cells = starts.iter().flat_map(|at| records(stream.get(*at..).unwrap_or_default()));
     let texts = cells.filter(|(kind, _)| *kind == SHARED_TEXT);
@@ -117,14 +117,14 @@ pub(super) fn read(
     lines.finish()
 }
 
-/// How many characters each shared text has.
+/// Returns the number of characters in each shared string.
 fn text_lengths(stream: &[u8]) -> Vec<u64> {
     let from_first = records(stream).skip_while(|(kind, _)| *kind != TEXTS).enumerate();
     let parts = from_first.take_while(|(index, (kind, _))| *index == 0 || *kind == CONTINUE);
-    // What is left of the latest text: its characters, and then its bytes of formatting.
+    // The counters are the current string's remaining characters and bytes of formatting.
     let (mut lengths, mut characters, mut formatting) = (Vec::new(), 0, 0);
     for (index, (_, data)) in parts {
-        // The first part starts with two counts. Characters that go on start with their flags again.
+        // The first part starts with two counts. A continued string starts with its flags again.
         let (mut at, mut flags) =
             if index == 0 { (8, 0) } else { (usize::from(characters > 0), word(data, 0)) };
         while at < data.len() {
@@ -146,7 +146,7 @@ fn text_lengths(stream: &[u8]) -> Vec<u64> {
     lengths
 }
 
-/// The kind and the data of each record, up to the end of a sheet or of the workbook's own part.
+/// Returns each record's kind and data, up to the end of a sheet or of the workbook's global records.
 fn records(mut stream: &[u8]) -> impl Iterator<Item = (u16, &[u8])> {
     std::iter::from_fn(move || {
         let (kind, length) = (word(stream, 0), word(stream, 2));
@@ -164,7 +164,7 @@ pub(super) fn double_word(data: &[u8], at: usize) -> u32 {
     u32::from(word(data, at)) | u32::from(word(data, at + 2)) << 16
 }
 
-/// A flag says whether each character has two bytes or one.
+/// Decodes a string whose leading flag says whether each character has two bytes or one.
 fn text(data: &[u8]) -> String {
     match data.split_first() {
         Some((flag, bytes)) if flag & 1 == 1 => encoding_rs::UTF_16LE.decode(bytes).0.into_owned(),

@@ -1,4 +1,4 @@
-//! The cells of an .xlsb. Their formats and the hidden rows come from its records, as [MS-XLSB] describes them.
+//! Reads an .xlsb. Formats and hidden rows come from the records that [MS-XLSB] describes.
 
 use std::collections::HashMap;
 use std::fs::File;
@@ -18,15 +18,15 @@ use super::xls::{double_word, word};
 pub(super) const WORKBOOK: &str = "xl/workbook.bin";
 const STYLES: &str = "xl/styles.bin";
 
-/// Two numbers, and then the id of the sheet's part and the sheet's name.
+/// A record with two numbers, the id of the sheet's part, and the sheet's name.
 const SHEET: u32 = 0x9c;
 const FORMAT: u32 = 0x2c;
-/// The styles of cells follow. Those before it are named styles.
+/// The record that starts the cell styles. The styles before it are named styles.
 const START_OF_CELL_STYLES: u32 = 0x269;
 const END_OF_CELL_STYLES: u32 = 0x26a;
 const STYLE: u32 = 0x2f;
 const ROW: u32 = 0x00;
-/// In the twelfth byte of a row.
+/// A flag in the twelfth byte of a row record.
 const IS_HIDDEN: u8 = 0x10;
 
 type Workbook = Xlsb<BufReader<File>>;
@@ -45,7 +45,7 @@ pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str)
 
     let (mut row, mut next_column) = (0, 0);
     for (kind, data) in records(&whole(package, &part)?) {
-        // A cell starts with its column and its style. A short one leaves out the column, which is the next.
+        // A cell starts with its column and style. A short cell omits the column, and uses the next.
         let (column, style) = match kind {
             0x01..=0x0b => (double_word(data, 0), double_word(data, 4)),
             0x0c..=0x12 => (next_column, double_word(data, 0)),
@@ -98,9 +98,9 @@ fn whole(package: &mut Package, name: &str) -> Result<Vec<u8>> {
     Ok(bytes)
 }
 
-/// The kind and the data of each record.
+/// Returns the kind and the data of each record.
 fn records(mut part: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
-    /// Seven bits in each byte, the lowest first. The eighth says that another byte follows.
+    /// Reads a varint: seven bits a byte, lowest first, with the eighth set if another byte follows.
     fn take_number(bytes: &mut &[u8]) -> Option<u32> {
         let length = bytes.iter().take(4).position(|byte| byte & 0x80 == 0)? + 1;
         let digits = bytes.split_off(..length)?.iter().rev();
@@ -112,7 +112,7 @@ fn records(mut part: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
     })
 }
 
-/// A count and so many units of UTF-16. It also gives what follows.
+/// Decodes a length-prefixed UTF-16 string, and returns it with the remaining bytes.
 fn text(data: &[u8]) -> Option<(String, &[u8])> {
     let length = (double_word(data, 0) as usize).checked_mul(2)?;
     let (units, rest) = data.get(4..)?.split_at_checked(length)?;

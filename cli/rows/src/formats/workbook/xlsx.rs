@@ -1,4 +1,4 @@
-//! The cells of an .xlsx, which are read one at a time.
+//! Reads the cells of an .xlsx one at a time.
 
 use std::collections::{HashMap, HashSet};
 use std::fs::File;
@@ -18,13 +18,13 @@ use super::value::Look;
 type Workbook = Xlsx<BufReader<File>>;
 
 pub(super) struct Styles {
-    /// One for each style of a cell.
+    /// The format of each cell style.
     pub(super) looks: Vec<Look>,
-    /// Which of the styles of conditional formatting have a number format.
+    /// The indexes of the conditional formatting styles that have a number format.
     conditional_formats: HashSet<usize>,
 }
 
-/// It reads the sheet beforehand, and once more for each of merged cells and formulas if it has any.
+/// Scans a sheet for its notes. Merged cells and formulas, if present, each take one more pass.
 pub(super) fn notes(
     workbook: &mut Workbook,
     package: &mut Package,
@@ -66,7 +66,7 @@ pub(super) fn notes(
     Ok(notes)
 }
 
-/// Those of a range such as `B2:D9`, from 0.
+/// Returns the zero-based columns of a range such as `B2:D9`.
 fn columns_of(range: &str) -> Range<u32> {
     let number = |cell: &str| {
         let letters = cell.bytes().filter(u8::is_ascii_uppercase).take(3);
@@ -76,7 +76,7 @@ fn columns_of(range: &str) -> Range<u32> {
     number(first).saturating_sub(1)..number(last)
 }
 
-/// Calamine gives a cell with its formula or with its format, and not with both.
+/// Records the formulas in a separate pass, since calamine returns a formula or a format, not both.
 fn add_formulas(workbook: &mut Workbook, sheet: &str, notes: &mut Notes) -> Result<()> {
     let mut reader = library(move || workbook.worksheet_cells_reader(sheet))?;
     while let Some(cell) = library(|| reader.next_cell_with_formula_metadata())? {
@@ -92,7 +92,7 @@ fn add_formulas(workbook: &mut Workbook, sheet: &str, notes: &mut Notes) -> Resu
     Ok(())
 }
 
-/// The name of the sheet's part, and who saved the workbook.
+/// Returns the name of the sheet's part, and the kind of program that saved the workbook.
 fn find_sheet(package: &mut Package, sheet: &str) -> Result<(String, Saver)> {
     let main = package.target("", is_of_type("/officeDocument"))?;
     let (mut id, mut saver) = (None, Saver::Unknown);
@@ -111,7 +111,7 @@ fn is_of_type(ending: &str) -> impl Fn(&BytesStart<'_>) -> bool {
     move |relationship| attribute(relationship, "Type").is_some_and(|it| it.ends_with(ending))
 }
 
-/// Calamine would give a built-in format as a code of its own choice.
+/// Parses the styles directly, since calamine would substitute its own code for a built-in format.
 pub(super) fn styles(package: &mut Package) -> Result<Styles> {
     let main = package.target("", is_of_type("/officeDocument"))?;
     let part = package.target(&main, is_of_type("/styles")).unwrap_or("xl/styles.xml".to_owned());

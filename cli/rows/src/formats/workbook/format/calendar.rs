@@ -6,16 +6,16 @@ use chrono::NaiveDate;
 use super::tokens::Token;
 use crate::formats::workbook::moment::seconds;
 
-/// Before 1 March 1900, Excel and LibreOffice count days differently. After 9999, Excel shows none.
+/// The supported days. Excel and LibreOffice disagree before March 1900, and Excel stops at 9999.
 const DAYS: std::ops::Range<f64> = 61.0..2_958_466.0;
-/// LibreOffice shows no longer duration.
+/// The longest duration that LibreOffice shows.
 const LONGEST_DAYS: f64 = 49_000.0;
-/// Stands in the pattern for the hours of a duration.
+/// The placeholder in a pattern for the hours of a duration.
 const HOURS: &str = "%_H";
 
 #[derive(Default)]
 pub(super) struct Calendar {
-    /// As chrono takes it.
+    /// The format in chrono's syntax.
     pattern: String,
     shows_a_day: bool,
     shows_seconds: bool,
@@ -23,11 +23,11 @@ pub(super) struct Calendar {
 }
 
 impl Calendar {
-    /// `None` if the tokens are outside the grammar.
+    /// Parses a date or time format, or returns `None` if the tokens are outside the grammar.
     pub(super) fn parse(tokens: &[Token]) -> Option<Self> {
         let is_english = tokens.first() == Some(&Token::English);
         let has_half_days = tokens.contains(&Token::Letters("am/pm".into()));
-        // Each is a run of one letter, or else a token.
+        // Words are split into runs of one letter, and other tokens are kept as they are.
         let mut parts = Vec::new();
         for token in &tokens[usize::from(is_english)..] {
             match token {
@@ -69,7 +69,7 @@ impl Calendar {
         ((this.shows_a_day || time_parts > 0) && !is_mixed).then_some(this)
     }
 
-    /// `None` for a value that spreadsheets show differently.
+    /// Formats a date or time, or returns `None` for a value that spreadsheets show differently.
     pub(super) fn show(&self, serial: &ExcelDateTime) -> Option<String> {
         let days = serial.as_f64();
         let end = if self.is_duration { LONGEST_DAYS } else { DAYS.end };
@@ -77,7 +77,7 @@ impl Calendar {
             return None;
         }
         let (year, month, day, hour, minute, second, milli) = serial.to_ymd_hms_milli();
-        // One rounds a part of a second, and another cuts it.
+        // Some spreadsheets round a fraction of a second, and others truncate it.
         if milli > 0 && (self.shows_seconds || second == 59) {
             return None;
         }
@@ -94,7 +94,7 @@ impl Calendar {
     }
 }
 
-/// The name of a month or a day is in the reader's language, unless the format states one.
+/// Converts a date part for chrono. Names follow the user's language unless the format says English.
 fn day_part(letters: &str, is_english: bool) -> Option<&'static str> {
     Some(match letters {
         "yyyy" => "%Y",
@@ -111,7 +111,7 @@ fn day_part(letters: &str, is_english: bool) -> Option<&'static str> {
     })
 }
 
-/// `before` is how many parts of the time stand before it.
+/// Converts a time part to chrono's syntax. `before` is the number of time parts that precede it.
 fn time_part(letters: &str, before: usize, has_half_days: bool) -> Option<&'static str> {
     Some(match (letters, before) {
         ("hh", 0) if has_half_days => "%I",

@@ -5,7 +5,7 @@ use bigdecimal::{BigDecimal, RoundingMode};
 use super::tokens::Token;
 use crate::values::number::SPREADSHEET_DIGITS;
 
-/// Beside words, `General` rounds a number that has more digits.
+/// The most digits that `General` shows without rounding when it is combined with text.
 const GENERAL_DIGITS: usize = 10;
 
 pub(super) struct Section {
@@ -25,15 +25,15 @@ struct Digits {
     /// Each place before the decimal mark, as `0`, `#` or `?`, and the text that follows it.
     whole: Vec<(char, String)>,
     is_grouped: bool,
-    /// How many decimals are always shown, and how many at most.
+    /// The minimum and maximum numbers of decimals shown.
     decimals: (usize, usize),
     is_percentage: bool,
-    /// How many commas follow it. Each divides by a thousand.
+    /// The number of trailing commas, each of which divides the value by a thousand.
     thousands: usize,
 }
 
 impl Section {
-    /// `None` if the tokens are outside the grammar.
+    /// Parses a section, or returns `None` if the tokens are outside the grammar.
     pub(super) fn parse(mut tokens: &[Token]) -> Option<Self> {
         let before = take_words(&mut tokens);
         let mut body = if take(&mut tokens, &Token::General) {
@@ -53,7 +53,7 @@ impl Section {
         tokens.is_empty().then_some(Self { before, body, after })
     }
 
-    /// `None` if it shows nothing but words.
+    /// Returns whether the section shows a percentage, or `None` if it shows only literal text.
     pub(super) fn is_percentage(&self) -> Option<bool> {
         match &self.body {
             Body::Nothing => None,
@@ -62,7 +62,7 @@ impl Section {
         }
     }
 
-    /// `size` is a number with no sign and no exponent. It also says whether that was rounded to zero.
+    /// Formats `size`, which has no sign or exponent, and returns whether it was rounded to zero.
     pub(super) fn show(&self, size: &str, decimal_mark: char) -> Option<(String, bool)> {
         let (body, is_zero) = match &self.body {
             Body::Nothing => (String::new(), false),
@@ -76,7 +76,7 @@ impl Section {
     }
 }
 
-/// A number with no format keeps all its digits, however narrow its column is.
+/// Shows a number that has no format. It keeps all its digits, however narrow its column is.
 pub(crate) fn plainly(json: &str, decimal_mark: char) -> String {
     if decimal_mark == ',' { json.replace('.', ",") } else { json.to_owned() }
 }
@@ -142,7 +142,7 @@ impl Digits {
         Some((text, whole.is_empty() && significant.is_empty()))
     }
 
-    /// The places are filled from the right, and the first takes the digits that are left over.
+    /// Formats the integer part. Places fill from the right, and the first takes any extra digits.
     fn show_whole(&self, digits: &str, thousands_mark: char) -> String {
         let (count, mut text) = (digits.len().max(self.whole.len()), String::new());
         for from_right in (0..count).rev() {

@@ -1,7 +1,7 @@
-//! How a sheet shows a value, by the formats that are proved against LibreOffice.
+//! Formats values as a sheet shows them, for the formats that are tested against LibreOffice.
 //!
-//! The manual's page on rows states their grammar, and a test makes formats from it. A format outside
-//! it shows nothing here, so a cell that has one is refused wherever its text would be used.
+//! The manual's page on rows states their grammar, and a test generates formats from it. Any other
+//! format is unsupported, so a cell that has one is rejected wherever its text would be used.
 
 mod calendar;
 mod digits;
@@ -34,24 +34,24 @@ const BUILT_IN: [(u16, &str); 11] = [
 ];
 /// The last of the built-in formats. Any later id that a file does not define is `General`.
 const LAST_BUILT_IN: u16 = 81;
-/// The built-in format of a day and a time, in the order of the reader's computer.
+/// The built-in format for a date and a time, whose order depends on the user's computer.
 const DAY_AND_TIME: u16 = 22;
-/// Excel takes no longer code.
+/// The length of the longest format code that Excel accepts.
 const MAX_CODE_CHARS: usize = 255;
 
 #[derive(Default)]
 pub(super) struct Format {
-    /// For a message, as in `the format "0.0E+0"`.
+    /// The format's name for a message, such as `the format "0.0E+0"`.
     name: String,
     numbers: Numbers,
-    /// The text around each `@`. `None` if that section is outside the grammar.
+    /// The text around each `@`, or `None` if the text section is outside the grammar.
     around_text: Option<Vec<String>>,
     pub(super) unit: Unit,
-    /// Whether it shows digits, though letters in it would make a date of it, as in `0.00 EUR`.
+    /// Whether this is a number format, even if its letters suggest a date, as in `0.00 EUR`.
     pub(super) is_number: bool,
-    /// Whether not even that is known, as of the built-in formats of East Asia.
+    /// Whether the format could show either a number or a date, as the East Asian built-in ones could.
     pub(super) may_be_anything: bool,
-    /// Whether it shows a day and a time, and so the last half second of a day as the next midnight.
+    /// Whether the format has a date and a time, and so shows a day's last half second as midnight.
     pub(super) rounds_up_to_midnight: bool,
 }
 
@@ -60,7 +60,7 @@ enum Numbers {
     #[default]
     Unproved,
     General,
-    /// For positive numbers, and perhaps for negative ones, and perhaps for zero.
+    /// A section for positive numbers, then optional ones for negative numbers and for zero.
     Sections(Vec<Section>),
     Calendar(Calendar),
 }
@@ -86,7 +86,7 @@ impl Numbers {
 }
 
 impl Format {
-    /// `None` if it shows values as they are. `codes` has the formats that the workbook defines.
+    /// Returns the format `id`, or `None` if it shows values as is. `codes` has the workbook's formats.
     pub(super) fn of_id(id: u16, codes: &HashMap<u16, String>) -> Option<Self> {
         let built_in = BUILT_IN.iter().find(|it| it.0 == id).map(|it| it.1);
         match codes.get(&id).map(String::as_str).or(built_in) {
@@ -108,7 +108,7 @@ impl Format {
         }
     }
 
-    /// `code` is one of Excel's, such as `00000` or `"INV-"0000`.
+    /// Parses an Excel format code, such as `00000` or `"INV-"0000`.
     fn of_code(code: &str) -> Self {
         let name = format!("the format `{code:.MAX_CODE_CHARS$}`");
         if code.chars().count() > MAX_CODE_CHARS {
@@ -123,7 +123,7 @@ impl Format {
         let has_text = sections.len() == 4 || sections.last().is_some_and(has_at);
         let text = sections.pop_if(|_| has_text).unwrap_or(vec![Token::Mark('@')]);
 
-        // One part outside the grammar may make a spreadsheet drop the whole format.
+        // One part outside the grammar may make a spreadsheet ignore the entire format.
         let around_text = around_text(&text);
         let numbers = Numbers::parse(&sections).filter(|_| around_text.is_some());
         let is_plainly_split =
@@ -151,7 +151,7 @@ impl Format {
         &self.name
     }
 
-    /// `json` has at most 15 significant digits, and no exponent.
+    /// Formats the number `json`, which has at most 15 significant digits and no exponent.
     pub(super) fn show_number(&self, json: &str, decimal_mark: char) -> Shown {
         self.or_unproved(match &self.numbers {
             Numbers::General => Some(plainly(json, decimal_mark)),
@@ -165,7 +165,7 @@ impl Format {
         self.or_unproved(calendar.show(serial))
     }
 
-    /// A format that only pads text leaves it as it is.
+    /// Formats a text value. A format that only adds padding leaves the text unchanged.
     pub(super) fn show_text(&self, text: &str) -> Shown {
         match self.around_text.as_deref() {
             Some(around) if only_pads(around) => Ok(text.to_owned()),
@@ -179,13 +179,13 @@ impl Format {
     }
 }
 
-/// A negative number or a zero that has no section of its own is shown by the first.
+/// Formats a number with the section for its sign, or with the first section if there is none.
 fn by_sections(sections: &[Section], json: &str, decimal_mark: char) -> Option<String> {
     let (is_negative, size) = json.strip_prefix('-').map_or((false, json), |size| (true, size));
     let own = sections.get(if size == "0" { 2 } else { usize::from(is_negative) });
     let (text, is_zero) = own.or(sections.first())?.show(size, decimal_mark)?;
     match own {
-        // Spreadsheets differ in the sign of what a section of its own rounds to zero.
+        // Spreadsheets disagree on the sign of a number that the negative section rounds to zero.
         Some(_) if is_negative && is_zero => None,
         None if is_negative && !is_zero => Some(format!("-{text}")),
         _ => Some(text),
@@ -203,7 +203,7 @@ fn around_text(section: &[Token]) -> Option<Vec<String>> {
     (around.len() <= 2).then_some(around)
 }
 
-/// Whether it shows the text, with nothing but spaces around it.
+/// Returns whether the format shows the text with nothing but spaces around it.
 fn only_pads(around: &[String]) -> bool {
     matches!(around, [before, after] if before.trim().is_empty() && after.trim().is_empty())
 }
@@ -213,7 +213,7 @@ fn unit(section: &[Token]) -> Unit {
     for token in section {
         match token {
             Token::Mark('%') => return Unit::Percent(Percent::Fraction),
-            // Only the locale tells one dollar or crown from another. A plain `$` is that of the United States.
+            // Only the locale says which dollar or crown is meant. A plain `$` is the US dollar.
             Token::Currency { sign, locale }
                 if ["$", "kr", "kr."].contains(&&**sign) && !["", "409"].contains(&&**locale) =>
             {
@@ -227,7 +227,8 @@ fn unit(section: &[Token]) -> Unit {
     Unit::of_words(&words)
 }
 
-/// Scripts write words with no quotes. One part of a date may be a unit, as in `0.0 h`, and two are none.
+/// Returns whether a section shows a number, since scripts leave words unquoted. One date part may
+/// be a unit, as in `0.0 h`, but two make a date.
 fn is_number(section: &[Token]) -> bool {
     let weight = |(at, token): (usize, &Token)| match token {
         Token::Letters(word) if word.chars().all(|c| "ymdhs".contains(c)) => {

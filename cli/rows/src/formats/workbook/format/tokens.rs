@@ -1,22 +1,22 @@
-//! The parts of a format's code.
+//! Splits a format code into tokens.
 
 #[derive(Clone, Debug, PartialEq)]
 pub(super) enum Token {
     /// Text that is shown as it is.
     Literal(String),
-    /// `[$€-407]`, with the id of a locale or none.
+    /// A currency such as `[$€-407]`, whose locale id is optional.
     Currency {
         sign: String,
         locale: String,
     },
     /// `0`, `#` or `?`.
     Digit(char),
-    /// `.`, `,`, `%`, `@`, `/` or `:`, whose meaning depends on what stands beside it.
+    /// `.`, `,`, `%`, `@`, `/` or `:`, whose meaning depends on the tokens beside it.
     Mark(char),
     General,
     /// Letters with no quotes, in lower case.
     Letters(String),
-    /// `[h]`.
+    /// `[h]`, the hours of a duration.
     Hours,
     /// `[$-409]`, which says that months and days have English names.
     English,
@@ -26,12 +26,12 @@ pub(super) enum Token {
 
 const COLORS: [&str; 8] = ["black", "blue", "cyan", "green", "magenta", "red", "white", "yellow"];
 const ENGLISH: [&str; 2] = ["$-409", "$-809"];
-/// Stands for room whose width depends on the font. It is proved only at either end of a text.
+/// A placeholder for padding whose width depends on the font. It is supported only at either end.
 pub(super) const WIDE_GAP: char = '\u{2001}';
-/// These need no quotes.
+/// The characters that are literal without quotes.
 const PLAIN: &str = " -+()$€£¥";
 
-/// The tokens of each section. A `;` ends one.
+/// Splits a format code into sections at each `;`, and returns the tokens of each.
 pub(super) fn sections(code: &str) -> Vec<Vec<Token>> {
     let (mut sections, mut tokens, mut rest) = (Vec::new(), Vec::new(), after_color(code));
     while !rest.is_empty() {
@@ -52,14 +52,14 @@ pub(super) fn sections(code: &str) -> Vec<Vec<Token>> {
     sections
 }
 
-/// A section without the colour and the spaces that it may start with.
+/// Strips a leading colour and leading spaces from a section.
 fn after_color(section: &str) -> &str {
     let bracketed = section.strip_prefix('[').and_then(|rest| rest.split_once(']'));
     let color = bracketed.filter(|(name, _)| COLORS.contains(&&*name.to_lowercase()));
     color.map_or(section, |(_, rest)| rest).trim_start_matches(' ')
 }
 
-/// The first token, and what follows it. `None` if it is cut short.
+/// Returns the first token and the rest of the code, or `None` if the token is incomplete.
 fn next(code: &str) -> Option<(Token, &str)> {
     for (word, token) in [("general", Token::General), ("am/pm", Token::Letters("am/pm".into()))] {
         let split = code.split_at_checked(word.len());
@@ -81,12 +81,12 @@ fn next(code: &str) -> Option<(Token, &str)> {
             let rest = code.trim_start_matches(|c: char| c.is_ascii_alphabetic());
             return Some((Token::Letters(code[..code.len() - rest.len()].to_lowercase()), rest));
         }
-        // LibreOffice takes such a quote for the start of words.
+        // LibreOffice treats even an escaped quote as the start of a string.
         '\\' | '_' if chars.as_str().starts_with('"') => return None,
         '\\' => Token::Literal(chars.next()?.into()),
-        // It leaves as much room as the next character would take.
+        // `_` adds padding as wide as the next character.
         '_' => Token::Literal(if "()-".contains(chars.next()?) { ' ' } else { WIDE_GAP }.into()),
-        // It fills the cell with the next character. Only a fill of spaces can be left out.
+        // `*` fills the cell with the next character. Only a fill of spaces can be ignored.
         '*' if chars.next()? == ' ' => Token::Literal(String::new()),
         digit @ ('0' | '#' | '?') => Token::Digit(digit),
         mark @ ('.' | ',' | '%' | '@' | '/' | ':') => Token::Mark(mark),
