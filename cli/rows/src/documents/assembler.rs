@@ -1,4 +1,4 @@
-//! From the records of one key to a document's data.
+//! Builds a document's data from the records of one key.
 
 use std::borrow::Cow;
 use std::path::Path;
@@ -24,27 +24,27 @@ use crate::words::quoted;
 /// One document to render.
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Row {
-    /// Where it starts, from 1.
+    /// The line on which the document starts, counted from 1.
     pub line: u64,
-    /// What tells it from the others.
+    /// The key that identifies the document.
     pub key: String,
-    /// A JSON object.
+    /// The document's data, as a JSON object.
     pub data: String,
-    /// From `--locale-column`.
+    /// The language tag from `--locale-column`.
     pub locale: Option<String>,
-    /// From `--name`.
+    /// The PDF's name from `--name`.
     pub name: Option<String>,
-    /// From `--carry`.
+    /// The values of the `--carry` columns.
     pub carried: IndexMap<String, String>,
 }
 
 pub(crate) struct Assembler<'a> {
     reading: &'a Reading,
     key_columns: Columns,
-    /// By the path of a list: the mappings into its elements.
+    /// The mappings into each list's elements, by the list's path.
     lists: IndexMap<&'a [String], Vec<&'a Mapping>>,
     contract: Option<&'a dyn Contract>,
-    /// That of the contract's sample.
+    /// The shape of the contract's sample.
     shape: Shape,
     typist: Typist<'a>,
     misfits: Misfits,
@@ -73,7 +73,7 @@ impl<'a> Assembler<'a> {
         })
     }
 
-    /// Where documents did not fit the contract.
+    /// Returns an error for each way in which documents did not match the contract.
     pub(crate) fn finish(self) -> impl Iterator<Item = Error> {
         self.misfits.into_errors()
     }
@@ -127,7 +127,7 @@ impl<'a> Assembler<'a> {
         Ok(())
     }
 
-    /// Each column goes to the field of its name, as the sample spells that.
+    /// Builds data without `--map`, sending each column to its field as the sample spells it.
     fn unmapped(&self, record: &Record) -> Result<Node> {
         let mut data = Node::Object(Members::with_capacity(record.cells.len()));
         let is_a_column = |name: &String| {
@@ -165,7 +165,7 @@ impl<'a> Assembler<'a> {
         Ok(data)
     }
 
-    /// One element for each record that has anything to put in one.
+    /// Builds a list with one element for each record that has a value for it.
     fn list(&self, records: &[Record], path: &[String]) -> Result<Node> {
         let mut elements = Vec::new();
         for record in records {
@@ -182,7 +182,7 @@ impl<'a> Assembler<'a> {
         Ok(Node::List(elements))
     }
 
-    /// A workbook's number in the key's column is text, with the digits that the sheet shows.
+    /// Converts a cell to a node. With no contract, a sheet's number in a key column becomes its text.
     fn leaf(&self, column: &str, cell: &Cell, line: u64) -> Result<Node> {
         match cell {
             Cell::Number(_) if self.contract.is_none() && self.key_columns.has(column) => {
@@ -208,7 +208,7 @@ fn locale(records: &[Record], column: &str) -> Result<Option<String>> {
     let Some((cell, line)) = shared_value(records, column)? else {
         return Ok(None);
     };
-    // Many systems write `fr_FR`.
+    // Many systems write `fr_FR`, but a language tag needs a hyphen.
     let tag = cell.shown().trim().replace('_', "-");
     let language = tag.split('-').next().unwrap_or_default();
     ensure!(

@@ -1,4 +1,4 @@
-//! A document's name, by the pattern of `--name`.
+//! Builds a document's name from the pattern of `--name`.
 
 use anyhow::{Result, bail, ensure};
 
@@ -6,7 +6,7 @@ use crate::options::pattern::Pattern;
 use crate::values::record::Record;
 use crate::values::tree::Node;
 
-/// A name in braces is a field of `data` or, failing that, a column.
+/// Fills in the pattern. A name in braces is a field of `data` or, failing that, a column.
 pub(super) fn fill(pattern: &Pattern, data: &Node, records: &[Record]) -> Result<String> {
     let (line, mut name) = (records[0].line, String::new());
     for (before, field) in &pattern.parts {

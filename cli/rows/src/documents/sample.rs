@@ -16,7 +16,7 @@ pub(crate) enum Shape {
     Bool,
     Date,
     DateAndTime,
-    /// With the fields' names, to find one in any letter case.
+    /// The fields, and an index of their names to find one in any letter case.
     Object(IndexMap<String, Shape>, Box<Columns>),
     List(Box<Shape>),
 }
@@ -35,7 +35,7 @@ impl Shape {
         if let Self::List(element) = self { element } else { &Self::Any }
     }
 
-    /// The field that a column's name spells, in any letter case, with dots between its parts.
+    /// Returns the path of the field that a dotted column name refers to, in any letter case.
     pub(crate) fn path_of(&self, column: &str) -> Option<Vec<String>> {
         let (mut shape, mut path) = (self, Vec::new());
         for part in column.split('.') {
@@ -47,7 +47,7 @@ impl Shape {
         Some(path)
     }
 
-    /// The shape of several samples of one field, such as the elements of a list.
+    /// Infers one field's shape from several samples of it, such as the elements of a list.
     fn of(samples: &[&Value]) -> Self {
         match samples.iter().find(|sample| !sample.is_null()) {
             Some(Value::Bool(_)) => Self::Bool,

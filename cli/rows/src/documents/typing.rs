@@ -1,4 +1,4 @@
-//! Gives each cell of a document the type that it is sent as.
+//! Converts each cell of a document to the type that it is sent as.
 
 use std::collections::HashMap;
 
@@ -13,7 +13,7 @@ use crate::values::record::Record;
 use crate::values::tree::Node;
 use crate::words::quoted;
 
-/// What spreadsheets and exports write, in lower case, in the commonest languages.
+/// The lower-case words for booleans that spreadsheets and exports write in common languages.
 const TRUE: [&str; 13] =
     ["true", "yes", "y", "1", "wahr", "ja", "vrai", "oui", "verdadero", "sí", "si", "vero", "waar"];
 const FALSE: [&str; 11] =
@@ -22,9 +22,9 @@ const FALSE: [&str; 11] =
 pub(super) struct Typist<'a> {
     reading: &'a Reading,
     currencies: Currencies<'a>,
-    /// With `--percent`, by field: whether its first number was a percentage, and the line of that.
+    /// Whether each field's first number was a percentage, and its line. Only `--percent` fills this.
     percentages: HashMap<String, (bool, u64)>,
-    /// The field of the node in hand, as in `items[].price`.
+    /// The field of the current node, such as `items[].price`.
     field: String,
 }
 
@@ -38,7 +38,7 @@ impl<'a> Typist<'a> {
         }
     }
 
-    /// `data` is made of `records`.
+    /// Converts the cells of `data`, which was built from `records`, to the types in `shape`.
     pub(super) fn document(
         &mut self,
         data: &mut Node,
@@ -49,7 +49,7 @@ impl<'a> Typist<'a> {
         self.apply(data, shape)
     }
 
-    /// A node that does not have its shape is left for the contract to refuse.
+    /// Converts a node's cells. A node with the wrong shape is left for the contract to reject.
     fn apply(&mut self, node: &mut Node, shape: &Shape) -> Result<()> {
         let length = self.field.len();
         let typed = match node {
@@ -60,7 +60,7 @@ impl<'a> Typist<'a> {
                 elements.iter_mut().try_for_each(|element| self.apply(element, shape.element()))
             }
             Node::Object(members) => {
-                // A blank cell is no number, and a template takes "" for false. So it is left out.
+                // A blank cell is omitted, since it is not a number and a template treats "" as false.
                 members.retain(|name, member| {
                     !matches!(member, Node::Leaf(cell @ Cell::Text(_), _) if cell.is_blank())
                         || matches!(shape.field(name), Shape::Text | Shape::Any)
@@ -99,7 +99,7 @@ impl<'a> Typist<'a> {
         Ok(())
     }
 
-    /// Beside 7%, a bare 0.19 or 19 may be on either scale. Zero is the same on both.
+    /// Rejects a field that mixes 7% with a bare 0.19 or 19, whose scale is unknown. Zero is exempt.
     fn check_percentage(&mut self, cell: &Cell, number: &Cell, line: u64) -> Result<()> {
         if self.reading.percent.is_none() || number.value().parse() == Ok(0.0) {
             return Ok(());
@@ -115,7 +115,7 @@ impl<'a> Typist<'a> {
         Ok(())
     }
 
-    /// A workbook's number keeps its look, for `--name`.
+    /// Converts a cell to a number. A workbook's number keeps its displayed text, for `--name`.
     fn number(&self, cell: &Cell) -> Result<Cell> {
         let json = cell.number(self.reading.notation())?;
         Ok(match cell {

@@ -1,4 +1,4 @@
-//! The tables of an export that no flag describes yet.
+//! Reads the tables of an export before any flags describe it.
 
 use std::collections::HashSet;
 use std::path::Path;
@@ -23,19 +23,19 @@ pub(super) struct Export<'a> {
     pub(super) encoding: Option<&'static Encoding>,
 }
 
-/// What a key shows of a table's rows.
+/// The facts about a table's rows that can be found once its key is known.
 #[derive(Default)]
 pub(super) struct Survey {
     pub(super) has_totals: bool,
     /// The line of the last row, if that is a total.
     pub(super) last_total: Option<u64>,
     pub(super) has_blank_keys: bool,
-    /// Those that differ between two adjacent rows with one key.
+    /// The columns that differ between two adjacent rows with the same key.
     pub(super) item_columns: HashSet<String>,
 }
 
 impl Export<'_> {
-    /// The file's one table, or each visible sheet that has one.
+    /// Profiles the file's only table, or each visible sheet that has a table.
     pub(super) fn profiles(&self) -> Result<Vec<Profile>> {
         let mut profiles = Vec::new();
         let Input::Workbook(mut workbook) = Input::open(self.path)? else {
@@ -51,7 +51,7 @@ impl Export<'_> {
                 profile.add(&it)
             }) {
                 Ok(_) => profiles.extend((!profile.columns.is_empty()).then_some(profile)),
-                // A sheet of notes has no table.
+                // A sheet of notes has no table, so its error matters only if no other sheet has one.
                 Err(error) => failure = failure.or(Some(error)),
             }
         }
@@ -72,7 +72,7 @@ impl Export<'_> {
             let Some(guesses) = guesses else { return Ok(()) };
             let (key, key_above) =
                 (record.filled(key).map(Cell::shown), above.filled(key).map(Cell::shown));
-            // A row that the guess would refuse is left for the batch to name.
+            // A row that the heuristics would reject is left for the batch to report.
             let is_total = guesses.leave_out(&record, key, false).unwrap_or(false);
             survey.has_totals |= is_total;
             survey.last_total = is_total.then_some(record.line);
@@ -96,7 +96,7 @@ impl Export<'_> {
     }
 
     fn wanted<'a>(&self, sheet: Option<&'a str>) -> Wanted<'a> {
-        // The batch refuses each of these, and names its cure.
+        // The draft accepts these risks, since the batch will reject each and name its fix.
         let accepted = Accepted(vec![Risk::Quotes, Risk::TextMarks]);
         Wanted { sheet, encoding: self.encoding, accepted, ..Wanted::default() }
     }

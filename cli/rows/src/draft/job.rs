@@ -1,6 +1,6 @@
 //! The text of a job file.
 
-/// A line that is commented out sends nothing, so whatever is not known is such a line.
+/// A job file being drafted. Anything uncertain is written commented out, so that it has no effect.
 #[derive(Default)]
 pub(super) struct Job {
     pub(super) text: String,
@@ -11,7 +11,7 @@ impl Job {
         self.lines(reason, [format!("{flag} = {}", toml_string(value))]);
     }
 
-    /// One line for each value that the user may choose.
+    /// Writes a question, and a commented-out line for each value that the user may choose.
     pub(super) fn ask(&mut self, question: &str, flag: &str, values: &[&str]) {
         self.lines(
             question,
@@ -25,7 +25,7 @@ impl Job {
     }
 }
 
-/// Any text as a string of TOML.
+/// Quotes and escapes any text as a TOML string.
 pub fn toml_string(text: &str) -> String {
     let escaped = text.chars().map(|c| match c {
         '"' | '\\' => format!("\\{c}"),

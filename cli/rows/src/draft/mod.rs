@@ -1,6 +1,7 @@
 //! Drafts the flags that read an export, as the lines of a job file.
 //!
-//! A column is mapped only by its name, and a mark or a format is set only by proof. The rest is asked.
+//! A column is mapped only by its name, and a decimal mark or date format is set only if the data
+//! proves it. Everything else becomes a question for the user.
 
 mod export;
 mod job;
@@ -22,24 +23,24 @@ pub use job::toml_string;
 use names::{Candidate, Leaf};
 use profile::{Column, Profile};
 
-/// How many of the columns that are left over a comment lists.
+/// The most unmapped columns that a comment lists.
 const COLUMNS_SHOWN: usize = 40;
 
-/// What a draft is made from.
+/// The inputs for drafting a job file.
 #[derive(Debug)]
 pub struct Draft<'a> {
-    /// It is read more than once.
+    /// The export's path. The file is read more than once.
     pub export: &'a Path,
-    /// Of a text file that is not Unicode.
+    /// The encoding of a text file that is not Unicode.
     pub encoding: Option<&'static Encoding>,
-    /// As [`Contract::sample`](crate::Contract::sample) gives it.
+    /// The sample data, as [`Contract::sample`](crate::Contract::sample) returns it.
     pub sample: &'a str,
-    /// The template's name, or nothing. A column may be called after it, as in `Invoice date`.
+    /// The template's name, which may be empty. A column's name may include it, as in `Invoice date`.
     pub template: &'a str,
 }
 
 impl Draft<'_> {
-    /// The lines, in TOML.
+    /// Returns the lines of the job file, in TOML.
     pub fn text(&self) -> Result<String> {
         let shape = Shape::of_json(self.sample)?;
         let leaves = names::leaves("", &shape);
@@ -67,7 +68,7 @@ impl Draft<'_> {
                 job.set(question, "key", key);
                 let survey = export.survey(main.sheet.as_deref(), key)?;
                 ask_about_rows(&mut job, &survey);
-                // A column that differs within a document is about its items, whatever its name.
+                // A column that differs within a document describes its items, whatever its name.
                 for (_, column) in
                     leaves.iter().zip(&mut matches).filter(|(leaf, _)| !leaf.path.contains("[]"))
                 {
@@ -80,7 +81,7 @@ impl Draft<'_> {
             job.lines("Do the hidden rows not count?", ["# skip-hidden = true".to_owned()]);
         }
 
-        // A column that goes to text says nothing of numbers or dates, whatever it looks like.
+        // A column mapped to a text field is no evidence of how numbers or dates are written.
         let is_text = |at: usize| {
             leaves
                 .iter()
@@ -100,7 +101,7 @@ impl Draft<'_> {
         Ok(job.text)
     }
 
-    /// The column that is the document's number, or is called as the template is.
+    /// Picks the key: the column with the document's number, or the one named after the template.
     fn key<'a>(
         &self,
         leaves: &[Leaf<'_>],
@@ -128,7 +129,7 @@ fn own_columns(profile: &Profile) -> Vec<Candidate<'_>> {
     profile.columns.iter().map(candidate).collect()
 }
 
-/// Another sheet is looked up if it has one row for each value of a column of the same name.
+/// Adds a lookup for each other sheet that has one row for each value of a column of the same name.
 fn add_lookups<'a>(
     job: &mut Job,
     main: &Profile,

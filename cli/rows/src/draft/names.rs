@@ -1,11 +1,11 @@
-//! Which column has a field's name.
+//! Matches columns with fields by name.
 
 use super::profile::Column;
 use crate::documents::sample::Shape;
 use crate::options::mapping::Field;
 use crate::values::columns::fold;
 
-/// Two spellings of one word, and the one that is compared.
+/// Synonyms, each paired with the word that replaces it for comparison.
 const SAME_WORDS: [(&str, &str); 6] = [
     ("qty", "quantity"),
     ("no", "number"),
@@ -15,18 +15,18 @@ const SAME_WORDS: [(&str, &str); 6] = [
     ("zipcode", "zip"),
 ];
 
-/// A field of the sample that holds one value.
+/// A field of the sample that has a single value.
 pub(super) struct Leaf<'a> {
-    /// As flags name it, such as `items[].price`.
+    /// The field's path as flags name it, such as `items[].price`.
     pub(super) path: String,
     pub(super) shape: &'a Shape,
 }
 
 /// A column that `--map` can name.
 pub(super) struct Candidate<'a> {
-    /// As flags name it.
+    /// The column's name as flags write it.
     pub(super) name: String,
-    /// For one that a lookup adds, its name after that of the column which is looked up.
+    /// The name prefixed with the join column's name, if a lookup adds this column.
     pub(super) full_name: Option<String>,
     pub(super) column: &'a Column,
 }
@@ -42,7 +42,7 @@ pub(super) fn leaves<'a>(path: &str, shape: &'a Shape) -> Vec<Leaf<'a>> {
     }
 }
 
-/// A name without its letter case and what separates its words. `items[].price` is `Item price`.
+/// Normalizes a name's letter case and word separators, so that `items[].price` equals `Item price`.
 pub(super) fn plain(name: &str) -> String {
     let mut spaced = String::new();
     for character in name.replace("s[]", "[]").chars() {
@@ -54,9 +54,9 @@ pub(super) fn plain(name: &str) -> String {
     words.map(|word| SAME_WORDS.iter().find(|it| it.0 == word).map_or(word, |it| it.1)).collect()
 }
 
-/// For each field, the index of the one column that has its name, and that no other field could claim.
+/// Returns, for each field, the index of the only column with its name that no other field claims.
 ///
-/// A column has the field's whole path, perhaps after the template's name, or else the last part of it.
+/// A column matches the full path, perhaps after the template's name, or else the path's last part.
 pub(super) fn matches(
     leaves: &[Leaf<'_>],
     columns: &[Candidate<'_>],
@@ -74,17 +74,17 @@ pub(super) fn matches(
     let find = |(at, leaf): (usize, &Leaf<'_>)| {
         Field::parse(&leaf.path).ok()?;
         let mut names = vec![paths[at].clone(), plain(template) + &paths[at]];
-        // Beside a column `Invoice`, `Number` may only count the rows.
+        // If there is also a column `Invoice`, `Number` may be just a row counter.
         if paths[at] == "number" && whole_names.contains(&paths[at]) {
             names.push(plain(template));
         }
         let mut found: Vec<_> =
             (0..columns.len()).filter(|it| names.contains(&whole_names[*it])).collect();
-        // Beside `Billing name`, nothing says whose name `Name` is.
+        // If there is also a column `Billing name`, a bare `Name` is ambiguous.
         let fields = last_parts.iter().filter(|it| **it == last_parts[at]).count();
         let namesakes = whole_names.iter().filter(|it| it.ends_with(&last_parts[at])).count();
         if found.is_empty() && fields == 1 && namesakes == 1 {
-            // `seller.name` is no name for `customer.name`, but a list may be called otherwise.
+            // `seller.name` must not match `customer.name`, but two lists may have different names.
             let is_unqualified = |name: &str| {
                 !name.contains('.') || (name.contains("[]") && leaf.path.contains("[]"))
             };

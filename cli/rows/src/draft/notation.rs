@@ -1,4 +1,4 @@
-//! The decimal mark and the date format that a file proves.
+//! Infers the decimal mark and the date format from a file's values.
 
 use super::job::Job;
 use super::profile::Column;

@@ -1,4 +1,4 @@
-//! What the cells of each column show of it.
+//! Collects facts about each column from its cells.
 
 use std::collections::HashSet;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -14,12 +14,12 @@ use crate::values::record::Record;
 use crate::values::spelling;
 use crate::values::tree::Node;
 
-/// JSON rows may each have other names, as when an object is keyed by ids.
+/// A limit on columns, since each JSON row may have new names, as when an object is keyed by ids.
 const MAX_PATHS: usize = 2_000;
 const DAY_ORDERS: [&str; 6] =
     ["%d/%m/%Y", "%m/%d/%Y", "%Y/%m/%d", "%d/%m/%y", "%m/%d/%y", "%y/%m/%d"];
 
-/// A table, or a JSON file.
+/// The facts collected about a table or a JSON file.
 #[derive(Default)]
 pub(super) struct Profile {
     pub(super) sheet: Option<String>,
@@ -28,19 +28,19 @@ pub(super) struct Profile {
 }
 
 pub(super) struct Column {
-    /// The hashes of its values, where it may be looked up.
+    /// The hashes of the column's values, kept only for a sheet, which a lookup may use.
     pub(super) values: HashSet<u64>,
     pub(super) has_repeats: bool,
-    /// Whether each of its texts that has digits is a number.
+    /// Whether every text cell that has digits is a number.
     pub(super) has_only_numbers: bool,
-    /// For a point and for a comma: a text that is a number with that decimal mark alone.
+    /// A value that parses only with a decimal point, and one that parses only with a decimal comma.
     pub(super) proofs_of_marks: [Option<String>; 2],
-    /// A text that is another number with each.
+    /// A value that parses as a different number with each decimal mark.
     pub(super) doubtful_number: Option<String>,
     pub(super) has_percentages: bool,
-    /// The formats that all of its texts with digits fit. `None` if all are in ISO 8601.
+    /// The date formats that match every text cell with digits, or `None` if all are in ISO 8601.
     pub(super) date_formats: Option<Vec<String>>,
-    /// `None` while it is blank.
+    /// Whether every value is a language tag, or `None` while the column is blank.
     pub(super) has_only_languages: Option<bool>,
     pub(super) has_only_currencies: Option<bool>,
 }

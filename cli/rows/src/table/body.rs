@@ -1,4 +1,4 @@
-//! From the lines below a header to records. It passes over what is no row.
+//! Converts the lines below a header to records, skipping the lines that are not rows.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -15,27 +15,26 @@ use crate::values::record::{Line, Record, Sink};
 use crate::values::spelling;
 use crate::words::quoted;
 
-/// The lines below a header that are neither rows nor blank.
+/// Counts of the lines below a header that are neither rows nor blank.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct PassedOver {
     pub(crate) headers: u64,
-    /// Such as `-----`.
+    /// The number of separator lines, such as `-----`.
     pub(crate) strokes: u64,
-    /// Cells in columns with no name, and the lines that have nothing else.
+    /// The number of cells in unnamed columns, and then of lines that have only such cells.
     pub(crate) remarks: u64,
     pub(crate) lines_of_remarks: u64,
 }
 
 pub(crate) struct Table<'a> {
     header: Header,
-    /// How many cells the first row has.
     first_length: Option<usize>,
     passed_over: PassedOver,
     takes_all: bool,
-    /// Whether a row's length says anything. A sheet has no short or long rows, only blank cells.
+    /// Whether the file is text, so row lengths matter. A sheet's rows only have blank cells.
     is_text: bool,
     reads_text_marks: bool,
-    /// The key's columns, if odd keys are accepted. A key that was paid for must keep its spelling.
+    /// The key columns left as written if odd keys are accepted. A billed key must keep its spelling.
     as_written: Vec<usize>,
     problems: &'a Problems,
     sink: Sink<'a, Record>,
@@ -120,7 +119,7 @@ impl<'a> Table<'a> {
         self.passed_over
     }
 
-    /// Files that were joined each bring their header.
+    /// Returns whether a line repeats the header, as happens where files were joined.
     fn is_header_again(&self, line: &Line) -> bool {
         let columns = &self.header.columns;
         line.filled().all(|cell| columns.has(cell.shown()))
@@ -144,7 +143,7 @@ impl<'a> Table<'a> {
         let (names, length) = (self.header.columns.names(), line.cells.len());
         let named = names.iter().rposition(|name| !name.is_empty()).map_or(0, |last| last + 1);
         let fits = length >= named && {
-            // A separator may end every row. On one row alone, it shows a cell that has split in two.
+            // A trailing separator is fine on every row. On one row alone, it means that a cell split.
             let is_like_the_first = *self.first_length.get_or_insert(length) == length;
             let has_only_blanks_over = line.cells.iter().skip(names.len()).all(Cell::is_blank);
             length <= names.len() || (is_like_the_first && has_only_blanks_over)
@@ -152,7 +151,7 @@ impl<'a> Table<'a> {
         (!fits).then(|| format!("the header has {} cells, but the row has {length}", names.len()))
     }
 
-    /// A value in a column with no name is a remark. It gives a flaw if that may be data that should be sent.
+    /// Blanks the cells in unnamed columns, or returns a flaw if one may be data that should be sent.
     fn drop_remarks(&mut self, line: &mut Line) -> Option<String> {
         let is_named = |column: usize| {
             self.header.columns.names().get(column).is_some_and(|it| !it.is_empty())
@@ -169,7 +168,7 @@ impl<'a> Table<'a> {
                     column + 1
                 ));
             }
-            // A spreadsheet that has opened CSV keeps a cell that split in two, and the row moves right.
+            // If a CSV cell was split in two, a spreadsheet keeps both halves and the row shifts right.
             if column == self.header.columns.names().len() && cell.value().parse::<f64>().is_ok() {
                 return Some(format!(
                     "column {} has a number, but no name in the header, as if the row had slipped: mend it, or name the column",
@@ -182,7 +181,7 @@ impl<'a> Table<'a> {
         None
     }
 
-    /// A cell such as `="01067"` is refused where it is used, unless the user says that it means `01067`.
+    /// Unwraps a cell such as `="01067"` if the user allows it, or else marks it to fail when used.
     fn read_text_marks(&self, cells: &mut [Cell]) {
         for (column, cell) in cells.iter_mut().enumerate() {
             let Cell::Text(text) = cell else { continue };
@@ -203,7 +202,7 @@ fn is_marked(cell: &Cell) -> bool {
     cell.shown().starts_with('\u{feff}')
 }
 
-/// A line that is drawn across a table.
+/// Returns whether a line is only a separator drawn across the table, such as `-----`.
 fn is_stroke(line: &Line) -> bool {
     let is_part = |c: char| "-=_*+|: –—─═".contains(c);
     line.filled().all(|cell| cell.shown().chars().all(is_part))

@@ -1,4 +1,4 @@
-//! Which of a table's first lines is its header.
+//! Finds the header among a table's first lines.
 
 use std::cmp::Reverse;
 use std::rc::Rc;
@@ -10,7 +10,7 @@ use crate::options::accept::Risk;
 use crate::values::columns::{Columns, MAX_COLUMNS};
 use crate::values::record::Line;
 
-/// How many lines with text may stand above the header.
+/// The most non-blank lines that may precede the header.
 pub(crate) const TITLE_LINES: usize = 100;
 
 #[derive(Clone)]
@@ -43,7 +43,7 @@ impl Header {
     }
 }
 
-/// The index of the header among `lines`. A text file gives each line once for each separator.
+/// Returns the header and its index in `lines`. For a text file, each line appears once per separator.
 pub(crate) fn find(lines: &[Line], wanted: &Wanted<'_>) -> Result<(usize, Header)> {
     let Some(&key) = wanted.key.first() else { return likeliest(lines) };
     let headers = lines.iter().map(Header::of).enumerate();
@@ -51,7 +51,7 @@ pub(crate) fn find(lines: &[Line], wanted: &Wanted<'_>) -> Result<(usize, Header
     let (candidates, others): (Vec<_>, Vec<_>) =
         headers.partition(|it| it.1.position(key).is_some());
 
-    // A title may be the key's very name, so a line with more cells goes first.
+    // A title may equal the key's name, so a line with more than one cell is preferred.
     let found = |header: &Header| wanted.columns().filter_map(|it| header.position(it)).count();
     let rank = |header: &Header| (found(header), header.width() > 1);
     let best = candidates
@@ -86,7 +86,7 @@ pub(crate) fn find(lines: &[Line], wanted: &Wanted<'_>) -> Result<(usize, Header
     Ok(best.clone())
 }
 
-/// The first of the widest lines that have nothing but words.
+/// Guesses the header without a key: it is the first of the widest lines that have no numbers.
 fn likeliest(lines: &[Line]) -> Result<(usize, Header)> {
     let headers = lines.iter().map(Header::of).enumerate();
     let of_words =
@@ -101,7 +101,7 @@ fn is_a_number(name: &str) -> bool {
     name.starts_with(|first: char| first.is_ascii_digit())
 }
 
-/// Whether a later line with the key's name is another header, and neither data nor a repeat.
+/// Returns whether a later line with the key's name is another header, rather than data or a repeat.
 fn is_rival(later: &Header, first: &Header, key: &str) -> bool {
     let under_key = first.position(key).and_then(|column| later.columns.names().get(column));
     let is_known = |name: &String| name.is_empty() || first.position(&unmarked(name)).is_some();
@@ -110,7 +110,7 @@ fn is_rival(later: &Header, first: &Header, key: &str) -> bool {
         && !later.columns.names().iter().all(is_known)
 }
 
-/// A name without the byte-order mark of a joined file, and the quotes that the mark has hidden.
+/// Strips a joined file's byte-order mark from a name, and the quotes that it hid from the parser.
 pub(crate) fn unmarked(name: &str) -> String {
     name.strip_prefix('\u{feff}').map_or(name, |rest| rest.trim_matches('"')).to_owned()
 }

@@ -1,4 +1,4 @@
-//! Step 2: from lines to records, by the header.
+//! Step 2: from lines to records, using the header.
 
 pub(crate) mod body;
 mod header;

@@ -1,4 +1,4 @@
-//! A flag may name a value deep in a JSON row, as `staff.no` or `lines[].price`. That becomes a column.
+//! Adds a column for each nested JSON value that a flag names, such as `staff.no` or `lines[].price`.
 
 use std::rc::Rc;
 
@@ -10,7 +10,7 @@ use crate::values::tree::{self, Node};
 
 pub(super) struct Paths<'a> {
     wanted: Vec<&'a str>,
-    /// Those of the latest record, which most share.
+    /// The columns of the latest record, which most records share.
     columns: Rc<Columns>,
 }
 
@@ -43,7 +43,7 @@ impl<'a> Paths<'a> {
     }
 }
 
-/// `path` goes on from `cell`, as `.no` or `[].price`. With `[]`, it gives a list of each element's value.
+/// Follows a path such as `.no` or `[].price` from `cell`. With `[]`, it lists each element's value.
 fn within(cell: &Cell, path: &str) -> Option<Cell> {
     if path.is_empty() {
         return Some(cell.clone());

@@ -1,4 +1,4 @@
-//! Which sheet of a workbook holds a table, and its records.
+//! Finds the sheet of a workbook that contains a table, and reads its records.
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 
@@ -11,7 +11,7 @@ use crate::problems::Problems;
 use crate::values::columns::Columns;
 use crate::values::record::{Line, Record, Sink};
 
-/// The sheet's own spelling of `name`.
+/// Finds the sheet called `name`, and returns the workbook's own spelling of that name.
 pub(crate) fn called(workbook: &Workbook, name: &str, wanted: &Wanted<'_>) -> Result<String> {
     let all = Columns::new(workbook.sheet_names());
     let flag = if wanted.is_for_a_lookup { "the sheet of --lookup" } else { "--sheet" };
@@ -28,7 +28,7 @@ pub(crate) fn read(
     sink: Sink<'_, Record>,
 ) -> Result<PassedOver> {
     let sheet = choose(workbook, wanted)?;
-    // Merged cells are known only now, and one may cover a name in the header.
+    // The header is found again after this scan, since a merged cell may cover one of its names.
     workbook.complete_notes(&sheet)?;
     let (_, header) = header::find(&first_lines(workbook, &sheet, wanted)?, wanted)?;
     let mut table = Table::new(header.clone(), false, wanted, problems, sink)?;

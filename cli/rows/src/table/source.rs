@@ -1,4 +1,4 @@
-//! The records of a file of any kind.
+//! Reads the records of a file of any kind.
 
 use anyhow::{Result, ensure};
 
@@ -15,7 +15,7 @@ use crate::formats::text::HEAD_BYTES;
 use crate::problems::Problems;
 use crate::values::record::{Record, Sink};
 
-/// Gives `sink` each record, with all of its columns.
+/// Passes each record to `sink`, with all of its columns.
 pub(crate) fn read(
     input: Input,
     wanted: &Wanted<'_>,
@@ -45,7 +45,7 @@ pub(crate) fn read(
     Ok(table.finish())
 }
 
-/// The header also tells the separator.
+/// Finds the header, which also determines the separator.
 fn find_header(head: &[u8], wanted: &Wanted<'_>) -> Result<(Header, Layout)> {
     let (lines, starts) = delimited::first_lines(head, TITLE_LINES + 1)?;
     let found = header::find(&lines, wanted);

@@ -1,4 +1,4 @@
-//! What is wanted of a file.
+//! The columns and settings that are needed to read a file.
 
 use encoding_rs::Encoding;
 
@@ -7,21 +7,21 @@ use crate::options::pattern::Pattern;
 use crate::options::reading::Reading;
 use crate::values::columns::Columns;
 
-/// What to look for in the rows' file, or in that of a `--lookup`.
+/// What to look for in the main file, or in the file of a `--lookup`.
 #[derive(Clone, Default)]
 pub(crate) struct Wanted<'a> {
-    /// The columns by which its header and its sheet are found. With none, the header is a guess.
+    /// The columns that identify the header and the sheet. If there are none, the header is guessed.
     pub(crate) key: Vec<&'a str>,
-    /// Whether it is the file of a `--lookup`, so that advice names the right flag.
+    /// Whether this is the file of a `--lookup`, so that hints name the right flag.
     pub(crate) is_for_a_lookup: bool,
     /// The other columns that a table must have.
     pub(crate) required: Vec<&'a str>,
-    /// Those that are used if it has them.
+    /// The columns that are used if the table has them.
     pub(crate) optional: Vec<&'a str>,
     /// Whether every column is used.
     pub(crate) takes_all: bool,
     pub(crate) sheet: Option<&'a str>,
-    /// The sheets that hold something else.
+    /// The sheets that lookups read, which are not searched for this table.
     pub(crate) other_sheets: Vec<String>,
     pub(crate) header_line: Option<u64>,
     pub(crate) encoding: Option<&'static Encoding>,
@@ -30,7 +30,7 @@ pub(crate) struct Wanted<'a> {
 }
 
 impl<'a> Wanted<'a> {
-    /// What holds for the rows' file and for those of lookups alike.
+    /// Returns the settings that apply both to the main file and to the files of lookups.
     pub(crate) fn of_any_file(reading: &'a Reading) -> Self {
         let in_name = reading.name.iter().flat_map(Pattern::fields);
         Self {
@@ -46,7 +46,7 @@ impl<'a> Wanted<'a> {
         self.key.iter().chain(&self.required).map(|column| column.trim())
     }
 
-    /// Which of `columns` are used, in their order.
+    /// Returns the indexes of the `columns` that are used, in order.
     pub(crate) fn used(&self, columns: &Columns) -> Vec<usize> {
         let names = columns.names();
         if self.takes_all {
