@@ -1,4 +1,4 @@
-//! What became of a file's lines.
+//! Summarizes what happened to a file's lines.
 
 use std::fmt;
 
@@ -6,18 +6,18 @@ use serde::Serialize;
 
 use crate::words::counted;
 
-/// Scripts read these fields: add to them, and change none.
+/// A summary of a file's lines. Scripts read these fields, so add new ones but change none.
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Account {
-    /// Below the header, and not blank.
+    /// The number of non-blank lines below the header.
     pub(crate) lines: u64,
     pub(crate) left_out: Vec<LeftOut>,
-    /// The first few lines that `--skip-totals` has left out, beside subtotals.
+    /// The first few lines that `--skip-totals` left out, not counting subtotals.
     pub(crate) totals: Vec<u64>,
-    /// The cells beside the table, which were not read.
+    /// The number of cells beside the table, which were not read.
     pub(crate) remarks: u64,
     pub(crate) documents: u64,
-    /// The declared checks that held.
+    /// The user's checks that passed.
     pub(crate) checks: Vec<String>,
 }
 
@@ -28,7 +28,7 @@ pub(crate) struct LeftOut {
 }
 
 impl Account {
-    /// With no lines, it lists the rule. One that leaves out nothing may be misspelt.
+    /// Counts `lines` as left out by `rule`. A rule with 0 is still listed, since it may be misspelt.
     pub(crate) fn leave_out(&mut self, rule: &str, lines: u64) {
         match self.left_out.iter_mut().find(|it| it.rule == rule) {
             Some(known) => known.lines += lines,
@@ -36,7 +36,7 @@ impl Account {
         }
     }
 
-    /// As a run prints it.
+    /// Formats the summary as a run prints it.
     pub fn text(&self, file: &str) -> String {
         let checks = self.checks.iter().map(|check| format!("\nChecked: {check}."));
         let totals = self.totals.iter().map(|line| format!("\nLeft out as a total: line {line}."));

@@ -19,7 +19,7 @@ impl<'a> Continued<'a> {
         Self { reading, first: None }
     }
 
-    /// Gives a row with no key that of the row above, and says whether it did.
+    /// Copies the key from the row above into a row that has none, and returns whether it did.
     pub(super) fn fill_key(&mut self, record: &mut Record) -> bool {
         if !self.reading.accepted.has(Risk::BlankKeys) || !self.reading.has_lists() {
             return false;
@@ -39,7 +39,8 @@ impl<'a> Continued<'a> {
         true
     }
 
-    /// A heading or a footer has no key either. Its words must not become the document's name.
+    /// Rejects a keyless row that adds a document-level value, since it may be a heading or a
+    /// footer whose text must not become the document's name.
     pub(super) fn check_is_an_item(&self, record: &Record) -> Result<()> {
         let Some(first) = &self.first else { return Ok(()) };
         let is_new =

@@ -14,7 +14,6 @@ use crate::values::tree;
 
 pub(crate) struct Elements<'a> {
     reading: &'a Reading,
-    /// The columns that each list has.
     lists: Vec<Rc<Columns>>,
 }
 
@@ -29,7 +28,7 @@ impl<'a> Elements<'a> {
         Self { reading, lists: lists.into_values().map(|it| Rc::new(Columns::new(it))).collect() }
     }
 
-    /// Refuses the flags that cannot take such a name. In a table, it is a name like any other.
+    /// Rejects the flags that cannot take a name with `[]`. In a table, such a name is not special.
     pub(crate) fn check_flags(&self) -> Result<()> {
         if let Some(column) = self.reading.single_columns().find(|it| list_of(it).is_some()) {
             bail!(
@@ -48,7 +47,7 @@ impl<'a> Elements<'a> {
         Ok(())
     }
 
-    /// Gives a document one more record for each element.
+    /// Adds a record to a document for each element of its lists.
     pub(crate) fn spread(&self, records: &mut Vec<Record>) -> Result<()> {
         let mut added = Vec::new();
         for columns in &self.lists {

@@ -1,4 +1,4 @@
-//! Which of a file's records go on to a document, and with which columns.
+//! Decides which of a file's records, and which of their columns, are used in documents.
 
 use std::collections::HashMap;
 use std::rc::Rc;
@@ -21,33 +21,33 @@ use crate::values::record::Record;
 use crate::words::quoted;
 
 pub(crate) const SKIP_TOTALS: &str = "--skip-totals";
-/// How many totals the account names by their lines.
+/// The most totals whose line numbers the summary lists.
 const MAX_TOTALS_NAMED: usize = 20;
 
-/// The keys of the rows that rules have left out, each with whether all of those rows are void.
+/// The keys of the rows that rules left out, each with whether `--skip` left out all of those rows.
 pub type LeftOutKeys = HashMap<Box<str>, bool>;
 
 pub(crate) struct RowFilter<'a> {
     reading: &'a Reading,
     wanted: &'a Wanted<'a>,
-    /// Before the lookups, and after them.
+    /// The rules that apply before the lookups, and those that apply after them.
     rules: [Rules; 2],
     lookups: Vec<Lookup<'a>>,
     guesses: Option<Guesses<'a>>,
-    /// Which columns of a table are used, and their names.
+    /// The indexes and names of the table's columns that are used.
     used: Option<(Vec<usize>, Rc<Columns>)>,
-    /// The columns that flags name, and that no record has had yet. A JSON file has no header to ask.
+    /// The columns that flags name but no record has had yet. A JSON file has no header to check.
     unseen: Vec<&'a str>,
     continued: Continued<'a>,
-    /// How many hidden rows went on, and the line of the first.
+    /// The number of hidden rows that were kept, and the line of the first.
     hidden: Option<(u64, u64)>,
-    /// With `--skip-hidden`, by key: whether its first row is hidden. `None` once another was not alike.
+    /// Whether each key's first row is hidden, for `--skip-hidden`, or `None` once another differs.
     first_is_hidden: HashMap<String, Option<bool>>,
     account: Account,
     left_out_keys: LeftOutKeys,
 }
 
-/// What is known once all records have passed.
+/// The results of filtering all the records.
 pub(crate) struct Filtered<'a> {
     pub(crate) account: Account,
     pub(crate) left_out_keys: LeftOutKeys,
@@ -83,7 +83,7 @@ impl<'a> RowFilter<'a> {
         }
     }
 
-    /// `None` if the record is left out.
+    /// Returns the record with its key, or `None` if the record is left out.
     pub(crate) fn pass(&mut self, mut record: Record) -> Result<Option<(String, Record)>> {
         if self.account.lines == 0 {
             self.guesses = Guesses::for_file_of(&record, self.reading);
@@ -91,7 +91,7 @@ impl<'a> RowFilter<'a> {
         self.account.lines += 1;
         self.unseen.retain(|column| !record.columns.has(column));
         let is_continued = self.continued.fill_key(&mut record);
-        // A row that is left out needs no key.
+        // An error in the key is deferred, since a row that is left out needs no key.
         let key = key::of(&record, self.reading);
         let key_text = key.as_deref().ok();
 
@@ -135,7 +135,7 @@ impl<'a> RowFilter<'a> {
         Ok(Some((key, record)))
     }
 
-    /// A filter on a column that only a document's first row fills hides its other items.
+    /// Rejects a partly hidden document, as when a sheet filters on a column that only first rows fill.
     fn check_is_not_partly_hidden(&mut self, key: &str, record: &Record) -> Result<()> {
         let first = self.first_is_hidden.entry(key.to_owned()).or_insert(Some(record.is_hidden));
         if first.take_if(|is_hidden| *is_hidden != record.is_hidden).is_none() {
@@ -148,7 +148,7 @@ impl<'a> RowFilter<'a> {
         self.reading.accepted.or_refuse(Risk::PartialDocuments, problem)
     }
 
-    /// Leaves a table's record with the columns that are used. None of those may show an error.
+    /// Drops the unused columns of a table's record, and rejects an error in any that is used.
     fn narrow(&mut self, record: &mut Record) -> Result<()> {
         let (used, columns) = self.used.get_or_insert_with(|| {
             let used = self.wanted.used(&record.columns);

@@ -1,4 +1,4 @@
-//! Gathers the records that have one key, wherever in the file they stand.
+//! Groups records by key, wherever they are in the file.
 
 use anyhow::{Result, ensure};
 use indexmap::IndexMap;
@@ -10,16 +10,16 @@ use crate::words::quoted;
 
 const MAX_ROWS_PER_KEY: u32 = 50_000;
 
-/// The records wait in a file. Memory holds each key, and where each record is.
+/// Records grouped by key. They are stored in a file, with only keys and offsets in memory.
 pub(crate) struct Groups {
     spill: Spill,
-    /// For each record: its offset, and the index of the one before it that has its key.
+    /// Each record's offset, and the index of the previous record with the same key.
     records: Vec<(u64, Option<u32>)>,
-    /// In the order of each key's first record.
+    /// The groups, in the order of each key's first record.
     by_key: IndexMap<Box<str>, Group>,
 }
 
-/// There may be a million, so it is small, and points to no memory of its own.
+/// One key's records. There may be a million groups, so each is small and allocates nothing.
 #[derive(Default)]
 struct Group {
     last_record: Option<u32>,
@@ -58,7 +58,7 @@ impl Groups {
         self.records.is_empty()
     }
 
-    /// The last `most` records that have a key, in their order.
+    /// Returns up to `most` of the last records with `key`, in their original order.
     pub(crate) fn get(&mut self, key: &str, most: usize) -> Result<Vec<Record>> {
         self.records_up_to(self.by_key.get(key).and_then(|group| group.last_record), most)
     }

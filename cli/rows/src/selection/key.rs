@@ -1,4 +1,4 @@
-//! A row's key.
+//! Builds and checks a row's key.
 
 use anyhow::{Result, bail, ensure};
 
@@ -10,9 +10,9 @@ use crate::values::record::Record;
 use crate::values::spelling::is_digits;
 use crate::words::quoted;
 
-/// The key of a record. That of two columns is `2026+001`, and `--period` counts as a last column.
+/// Returns a record's key. Two columns join as `2026+001`, and `--period` counts as a last column.
 ///
-/// Ledgers and file names hold it, so it must never change.
+/// Keys are stored in ledgers and file names, so this format must never change.
 pub(crate) fn of(record: &Record, reading: &Reading) -> Result<String> {
     let parts = reading.key.iter().map(|column| part(record, column, reading));
     let mut parts = parts.collect::<Result<Vec<_>>>()?;
@@ -64,7 +64,7 @@ fn part(record: &Record, column: &str, reading: &Reading) -> Result<String> {
     Ok(text.to_owned())
 }
 
-/// As in `4.00123E+11`. Without a sign or a decimal mark, `12E45` is a code like any other.
+/// Returns whether `text` is like `4.00123E+11`. With no sign or decimal mark, `12E45` is just a code.
 fn has_exponent(text: &str) -> bool {
     let Some((mantissa, exponent)) = text.trim().split_once(['E', 'e']) else { return false };
     let has_a_sign_of_it = exponent.starts_with('+') || mantissa.contains(['.', ',']);

@@ -1,6 +1,6 @@
-//! `--lookup`: more columns for a record, from the row that has its value in another table.
+//! `--lookup`: adds columns to a record from the matching row of another table.
 //!
-//! A lookup that fills a list of its own gives a document more records instead, one for each such row.
+//! A lookup that fills its own list instead adds a record to the document for each matching row.
 
 use std::collections::HashSet;
 use std::rc::Rc;
@@ -27,12 +27,12 @@ pub(crate) struct Lookup<'a> {
     /// The file or the sheet, for a message.
     source: String,
     table: LookupTable,
-    /// The columns that it adds, as flags name them.
+    /// The columns that the lookup adds, as flags name them.
     added: Rc<Columns>,
     fills: Fills,
-    /// The values that several rows have, which are known to be alike.
+    /// The values that match several rows, where those rows are known to be identical.
     alike: HashSet<String>,
-    /// The columns of the latest record, before and after.
+    /// The columns of the latest record, before and after the join.
     joined: Option<(Rc<Columns>, Rc<Columns>)>,
 }
 
@@ -46,7 +46,7 @@ enum Fills {
 }
 
 impl<'a> Lookup<'a> {
-    /// `rows` is the rows' own file, which may have the sheet.
+    /// Reads the lookup's table. `rows` is the main file, which may contain the table as a sheet.
     pub(crate) fn read(
         flag: &'a LookupFlag,
         reading: &'a Reading,
@@ -67,7 +67,7 @@ impl<'a> Lookup<'a> {
                 pair.column
             );
         }
-        // Where one row must match, a row that cannot be found is missed. From a list, it would be lost.
+        // A bad row fails a one-row lookup when it is needed, but a list would silently lose it.
         let keyless = table.first_keyless.map(|line| {
             format!(
                 "its line {line} has no `{}`: fill that in, or remove the row",
@@ -91,7 +91,6 @@ impl<'a> Lookup<'a> {
         })
     }
 
-    /// Its name, if it is a sheet of the rows' own workbook.
     pub(crate) fn sheet(&self) -> Option<String> {
         self.table.sheet.clone()
     }
@@ -100,7 +99,7 @@ impl<'a> Lookup<'a> {
         self.added.has(column)
     }
 
-    /// Gives the record the added columns. They are blank if it has no value to look up.
+    /// Adds the lookup's columns to the record. They are blank if it has no value to look up.
     pub(crate) fn join(&mut self, record: &mut Record) -> Result<()> {
         if self.fills == Fills::OwnList {
             let Some(name) = self.added.names().iter().find(|it| record.columns.has(it)) else {
@@ -140,7 +139,7 @@ impl<'a> Lookup<'a> {
         Ok(())
     }
 
-    /// Checks that a document has what it looks up, and adds the records of a list.
+    /// Checks that a document has the value to look up, and adds the records of a list.
     ///
     /// With `may_be_empty`, a later check refuses a list that has no records and must have some.
     pub(crate) fn complete(&mut self, records: &mut Vec<Record>, may_be_empty: bool) -> Result<()> {
@@ -204,7 +203,7 @@ impl<'a> Lookup<'a> {
         anyhow!("line {line}: `{column}` is {value}, and no row of {} has that: {fix}", self.source)
     }
 
-    /// One for each added column. `line` is that of the record that asks.
+    /// Returns the cell of `found` for each added column. `line` is the main record's, for errors.
     fn added_cells(&self, found: &Record, line: u64) -> Result<Vec<Cell>> {
         let cell = |name: &String| {
             let Some(at) = found.columns.position(name) else { return Ok(BLANK) };
@@ -228,7 +227,7 @@ impl<'a> Lookup<'a> {
 }
 
 impl Fills {
-    /// `column` is the one that is looked up by.
+    /// Determines what a lookup fills. `column` is the column whose value is looked up.
     fn of(added: &Columns, column: &str, reading: &Reading) -> Self {
         let is_added = |mapping: &&Mapping| added.has(&mapping.column);
         let lists = reading.lists();

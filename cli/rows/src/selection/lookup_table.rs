@@ -20,20 +20,20 @@ use crate::values::record::{Record, Sink};
 use crate::values::spelling;
 
 pub(super) struct LookupTable {
-    /// By the value that they are looked up by. They wait in a file.
+    /// The rows, stored in a file and grouped by their lookup value.
     pub(super) rows: Groups,
     /// The names of the columns that flags use, as the table has them.
     pub(super) used: Vec<String>,
-    /// Its name, if it is a sheet of the rows' own workbook.
+    /// The table's sheet name, if it is in the main workbook.
     pub(super) sheet: Option<String>,
-    /// Why a row cannot be looked up, for a value that is not found.
+    /// The first error in the lookup column, which is reported when a value is not found.
     pub(super) first_fault: Option<String>,
-    /// The first line that has nothing to be looked up by, and is more than a note.
+    /// The first line that has no lookup value and is more than a one-cell note.
     pub(super) first_keyless: Option<u64>,
 }
 
 impl LookupTable {
-    /// `rows` is the rows' own file, which may have the sheet.
+    /// Reads the table. `rows` is the main file, which may contain it as a sheet.
     pub(super) fn read(flag: &LookupFlag, reading: &Reading, rows: &mut Input) -> Result<Self> {
         let any = Wanted::of_any_file(reading);
         let wanted = Wanted {
@@ -70,7 +70,7 @@ impl LookupTable {
             .used(&all)
             .into_iter()
             .map(|at| all.names()[at].clone());
-        // With no prefix, the two columns that are compared add nothing.
+        // Without a prefix, the two join columns would add nothing new, so they are omitted.
         let compared = Columns::new(vec![flag.pair.column.clone(), flag.their_column.clone()]);
         let is_added = |name: &String| !flag.prefix.is_empty() || !compared.has(name);
         Ok(Self { used: used.filter(is_added).collect(), ..this })
@@ -96,8 +96,8 @@ impl LookupTable {
     }
 }
 
-/// `path` is a file, a workbook's file and then a sheet, or ends in a sheet of `rows`. In that
-/// last case, it gives the sheet's name.
+/// Reads `path`, which is a file, a workbook followed by a sheet, or ends in a sheet of `rows`.
+/// Returns the sheet's name in the last case.
 fn read_source(
     path: &Path,
     wanted: &Wanted<'_>,

@@ -1,4 +1,4 @@
-//! Step 3: the records that count, with their keys and looked-up columns, gathered by key.
+//! Step 3: the records to use, with their keys and looked-up columns, grouped by key.
 
 pub(crate) mod account;
 mod continued;

@@ -1,7 +1,7 @@
 //! `--skip`, `--where` and `--skip-hidden`: the rows that the user leaves out.
 //!
-//! An export may give a document's own values on its first row only. So a blank cell on a later row
-//! may stand for the first row's, and a rule must not take half a document by mistake.
+//! An export may have document-level values on a document's first row only. So a blank cell on a later
+//! row may stand for the first row's value, and a rule must not drop half a document by mistake.
 
 use std::collections::BTreeMap;
 use std::hash::{BuildHasher, RandomState};
@@ -16,7 +16,7 @@ use crate::values::columns::fold;
 use crate::values::record::Record;
 
 const SKIP_HIDDEN: &str = "--skip-hidden";
-/// A row that does not fit its header, and has more cells than this, may have them in the wrong columns.
+/// The most cells in a note. A longer row that does not match its header may have shifted columns.
 const CELLS_OF_A_NOTE: usize = 2;
 
 pub(crate) struct Rules {
@@ -27,9 +27,9 @@ pub(crate) struct Rules {
 /// A rule that has left a row out.
 #[derive(Clone, Copy)]
 pub(crate) struct Rule<'a> {
-    /// As it is typed.
+    /// The flag as the user typed it.
     pub(crate) name: &'a str,
-    /// Whether it is a `--skip`, which voids a row. The others only choose among the rows.
+    /// Whether the rule is a `--skip`, which voids a row. The other rules only select among rows.
     pub(crate) voids: bool,
 }
 
@@ -42,7 +42,7 @@ struct Column {
     /// The folded values of `--where`, and those flags as they are typed.
     wanted: (Vec<String>, String),
     hasher: RandomState,
-    /// By the hash of the key. It stays empty where each row speaks for itself.
+    /// Each document's first row, by the hash of its key. It is empty if the scope is `Item`.
     first_rows: BTreeMap<u64, Seen>,
     accepted: Accepted,
 }
@@ -57,13 +57,13 @@ struct Seen {
 #[derive(Clone, Copy, PartialEq)]
 enum Verdict {
     Kept,
-    /// By the `--skip` with this index.
+    /// The row is left out by the `--skip` with this index.
     Skipped(u32),
     NotWanted,
 }
 
 impl Rules {
-    /// The rules on the file's own columns, and then those on the columns that a `--lookup` adds.
+    /// Builds the rules on the file's own columns, and those on the columns that a `--lookup` adds.
     pub(crate) fn of(reading: &Reading, is_looked_up: impl Fn(&str) -> bool) -> [Self; 2] {
         let mut columns: Vec<Column> = Vec::new();
         for Pair { column, .. } in reading.skip.iter().chain(&reading.r#where) {
@@ -78,7 +78,7 @@ impl Rules {
         ]
     }
 
-    /// Each as it is typed.
+    /// Returns each rule as the user typed it.
     pub(crate) fn names(&self) -> impl Iterator<Item = &str> {
         let on_columns = self.columns.iter().flat_map(|column| {
             let wanted = Some(column.wanted.1.as_str()).filter(|name| !name.is_empty());
@@ -87,7 +87,7 @@ impl Rules {
         self.skips_hidden.then_some(SKIP_HIDDEN).into_iter().chain(on_columns)
     }
 
-    /// The rule that leaves the record out. `key` is its key, if it has one.
+    /// Returns the rule that leaves the record out, if any. `key` is the record's key, if it has one.
     pub(crate) fn leaving_out(
         &mut self,
         record: &Record,
@@ -129,7 +129,7 @@ impl Column {
         let names_blank = skipped.iter().map(|it| &it.0).chain(&values).any(String::is_empty);
         let scope = match reading.scope(name) {
             Scope::Unknown if is_looked_up => Scope::Document,
-            // The user has said what a blank cell means.
+            // A rule that matches blanks says what a blank cell means, so each row is judged alone.
             Scope::Unknown if names_blank => Scope::Item,
             scope => scope,
         };
@@ -155,7 +155,7 @@ impl Column {
             verdict: self.by_cell(cell, record.line)?,
         };
 
-        // These may be items that have lost their key, or their place. A later step refuses them.
+        // Items with no key or with shifted columns are kept, so that a later step rejects them.
         let is_out_of_place = record.flaw.is_some() && record.count_filled() > CELLS_OF_A_NOTE;
         let has_lost_key = key.is_none() && own.is_blank && self.scope != Scope::Item;
         if own.verdict == Verdict::NotWanted && (is_out_of_place || has_lost_key) {

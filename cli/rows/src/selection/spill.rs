@@ -1,4 +1,4 @@
-//! Records that wait in a file, so that memory stays small.
+//! Stores records in a file, so that memory use stays small.
 
 use std::rc::Rc;
 
@@ -8,12 +8,12 @@ use crate::spool::Spool;
 use crate::values::columns::Columns;
 use crate::values::record::Record;
 
-/// About as many as a spreadsheet can hold.
+/// A limit on records, which is about the number of rows that a spreadsheet can contain.
 pub(crate) const MAX_RECORDS: usize = 1_000_000;
 
-/// A record keeps its line, its part and its cells.
+/// A file of records, which keeps only each record's line, part and cells.
 pub(crate) struct Spill {
-    /// With the names of its columns, unless they are the first record's. Only JSON's may differ.
+    /// Each record, with its column names unless they are the first record's. Only JSON rows differ.
     records: Spool<(Option<Vec<String>>, Record)>,
     first_columns: Option<Rc<Columns>>,
 }
@@ -23,7 +23,7 @@ impl Spill {
         Ok(Self { records: Spool::new()?, first_columns: None })
     }
 
-    /// Returns the offset to [`get`](Self::get) it by.
+    /// Stores a record, and returns the offset to pass to [`get`](Self::get).
     pub(crate) fn put(&mut self, record: Record) -> Result<u64> {
         let first = self.first_columns.get_or_insert_with(|| Rc::clone(&record.columns));
         let names = (!Rc::ptr_eq(first, &record.columns)).then(|| record.columns.names().to_vec());

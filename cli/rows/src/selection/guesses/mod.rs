@@ -1,4 +1,4 @@
-//! What becomes of rows that look like totals. A guess may refuse a file, and changes no document.
+//! Heuristics for rows that look like totals. They may reject a file, but never alter data unasked.
 
 mod outline;
 mod sections;
@@ -28,22 +28,22 @@ pub(crate) struct Guesses<'a> {
     item_columns: Vec<usize>,
     totals: Totals,
     sections: Sections,
-    /// Only where rows with one key are one document.
+    /// The subtotal detector, present only if rows with the same key form one document.
     subtotals: Option<Subtotals>,
     /// The line of the first total with each key.
     keys_of_totals: HashMap<String, u64>,
 }
 
-/// What `--skip-totals` has yet to do once all rows are known.
+/// The work that remains for `--skip-totals` once all rows are known.
 #[derive(Default)]
 pub(crate) struct Findings {
-    /// In order.
+    /// The lines of the subtotals, in order.
     subtotals: Vec<u64>,
     keys_of_totals: HashMap<String, u64>,
 }
 
 impl<'a> Guesses<'a> {
-    /// `None` if there is nothing to guess. A JSON file has no totals.
+    /// Creates the heuristics, or returns `None` if none are needed. A JSON file has no totals.
     pub(crate) fn for_file_of(first: &Record, reading: &'a Reading) -> Option<Self> {
         let columns = Rc::clone(&first.columns);
         (first.json.is_none() && (reading.skip_totals || !reading.accepted.has(Risk::Totals))).then(
@@ -66,14 +66,14 @@ impl<'a> Guesses<'a> {
         )
     }
 
-    /// A record that a rule has left out.
+    /// Notes a record that a rule left out, since a total may still include it.
     pub(crate) fn pass_over(&mut self, record: &Record) {
         let row = Outline::of(record, &self.key_columns, self.reading.decimal_mark);
         self.totals.pass_over(&row);
         self.subtotals.iter_mut().for_each(|subtotals| subtotals.pass_over(&row));
     }
 
-    /// Says whether `--skip-totals` leaves the record out. `key` is its key, if it has one.
+    /// Returns whether `--skip-totals` leaves the record out. `key` is the record's key, if any.
     pub(crate) fn leave_out(
         &mut self,
         record: &Record,
@@ -104,7 +104,7 @@ impl<'a> Guesses<'a> {
             }
             return Ok(true);
         }
-        // With no key, a footer would pass for the last item, and so would a total that adds up to nothing here.
+        // A keyless footer would pass for the last item, as would a total that matches no sum here.
         let is_called_a_total =
             || self.item_columns.iter().any(|it| says_total(record.cells[*it].shown()));
         if is_continued && (self.totals.is_half_an_item(&row) || is_called_a_total()) {
@@ -120,7 +120,7 @@ impl<'a> Guesses<'a> {
         Ok(false)
     }
 
-    /// Some totals show only once all rows are known.
+    /// Checks for the totals that can be detected only once all rows are known.
     pub(crate) fn finish(self) -> Result<Findings> {
         let Self {
             reading, columns, key_columns, totals, sections, subtotals, keys_of_totals, ..
@@ -143,7 +143,7 @@ impl<'a> Guesses<'a> {
 }
 
 impl Findings {
-    /// Takes a document's subtotal from its records, and says whether it had one.
+    /// Removes a document's subtotal from its records, and returns whether it had one.
     pub(crate) fn apply(&self, key: &str, records: &mut Vec<Record>) -> Result<bool> {
         if let Some(line) = self.keys_of_totals.get(key) {
             bail!(
@@ -154,7 +154,7 @@ impl Findings {
         if self.subtotals.is_empty() || records.len() == 1 {
             return Ok(false);
         }
-        // The pattern was found in adjacent rows, and a document's rows may stand apart.
+        // The pattern was found in adjacent rows, but a document's rows may be far apart.
         let is_subtotal = |record: &Record| self.subtotals.binary_search(&record.line).is_ok();
         ensure!(
             records.iter().position(is_subtotal) == Some(records.len() - 1),

@@ -1,21 +1,21 @@
-//! What the guesses about totals go by: which of a row's cells are filled, and its numbers, roughly.
+//! The input of the heuristics for totals: a row's filled cells and its approximate numbers.
 
 use crate::values::cell::Cell;
 use crate::values::number;
 use crate::values::record::Record;
 
-/// Sums are of rounded amounts, so they may be off by a cent.
+/// The allowed error in a sum. Amounts are rounded, so their sum may be off by a cent.
 const TOLERANCE: f64 = 0.011;
 
 #[derive(Clone)]
 pub(super) struct Outline {
     pub(super) line: u64,
     pub(super) key: String,
-    /// Whether its key is blank in the file, and is that of the row above.
+    /// Whether the row's key is blank in the file, and was copied from the row above.
     pub(super) is_continued: bool,
-    /// Whether it fills every column of the items, and names an item in one.
+    /// Whether the row fills every item column, and has text in at least one.
     pub(super) is_like_an_item: bool,
-    /// By column. Those of the key count as blank.
+    /// Whether each column is filled. Key columns count as blank.
     pub(super) is_filled: Vec<bool>,
     pub(super) numbers: Vec<Option<f64>>,
 }
@@ -42,7 +42,7 @@ impl Outline {
         }
     }
 
-    /// Each number but a zero, with its column.
+    /// Returns each non-zero number with its column.
     pub(super) fn amounts(&self) -> impl Iterator<Item = (usize, f64)> {
         let numbers = self.numbers.iter().enumerate();
         numbers.filter_map(|(column, number)| Some((column, number.filter(|it| *it != 0.0)?)))
@@ -57,7 +57,7 @@ impl Outline {
     }
 }
 
-/// What some rows add up to, and which columns all of them fill.
+/// The column sums of some rows, and the columns that all of those rows fill.
 #[derive(Default)]
 pub(super) struct Sums {
     pub(super) rows: usize,
@@ -86,12 +86,12 @@ impl Sums {
         self.by_column.get(column).is_some_and(|sum| (sum - amount).abs() < TOLERANCE)
     }
 
-    /// Whether `row` has amounts, and each is its column's sum.
+    /// Returns whether `row` has amounts, and each equals its column's sum.
     pub(super) fn are_all_in(&self, row: &Outline) -> bool {
         row.amounts().next().is_some() && row.amounts().all(|(column, it)| self.is(column, it))
     }
 
-    /// The columns that all of these rows fill, and `row` does not.
+    /// Returns the columns that all of these rows fill, but `row` does not.
     pub(super) fn gaps(&self, row: &Outline) -> impl Iterator<Item = usize> {
         let columns = self.is_always_filled.iter().zip(&row.is_filled).enumerate();
         columns.filter(|(_, (is_always, is))| **is_always && !**is).map(|(column, _)| column)
@@ -102,7 +102,8 @@ pub(super) fn has_digits(key: &str) -> bool {
     key.contains(char::is_numeric)
 }
 
-/// The guesses go by shape, in any language. This is one more sign, in the commonest, and only for a refusal.
+/// Returns whether `text` has a word for "total" in a common language. The heuristics otherwise use
+/// shape alone, so this is only ever a reason to reject a file.
 pub(super) fn says_total(text: &str) -> bool {
     const WORDS: [&str; 10] =
         ["total", "totaal", "summe", "summa", "gesamt", "ergebnis", "итог", "合計", "合计", "小計"];

@@ -1,7 +1,7 @@
-//! Finds a report's groups: a heading above each, or a total below, that would pass for a document.
+//! Detects the headings and totals of a report's sections, which would pass for documents.
 //!
-//! Such a row has a key of its own, and `totals` cannot tell it from the others by what stands above it.
-//! It is never left out on this evidence, only refused.
+//! Such a row has its own key, and `totals` cannot distinguish it using the rows above it. This
+//! evidence is only enough to reject the file, never to leave the row out.
 
 use anyhow::Result;
 
@@ -12,7 +12,7 @@ use crate::options::reading::Reading;
 use crate::values::record::Record;
 use crate::values::spelling;
 
-/// A shorter text may stand in a key by chance.
+/// The shortest name to look for in a key. A shorter one may occur there by coincidence.
 const SHORTEST_NAME: usize = 3;
 
 #[derive(Default)]
@@ -22,10 +22,10 @@ pub(super) struct Sections {
     of_its_key: Sums,
     /// The latest row that may be a heading, and the sums of the rows below it.
     heading: Option<(Heading, Sums)>,
-    /// The rows since the latest that adds up those above it, and all rows but such ones.
+    /// The sums of the rows since the last section total, and of all rows except section totals.
     of_section: Sums,
     of_documents: Sums,
-    /// The first row that adds up a section, and how many do.
+    /// The first row that sums a section, and the number of such rows.
     first_total: Option<Suspect>,
     totals: usize,
     suspect: Option<Suspect>,
@@ -34,7 +34,7 @@ pub(super) struct Sections {
 struct Heading {
     row: Outline,
     suspect: Suspect,
-    /// How many rows it must add up. One row equals the next too often, unless its key gives it away.
+    /// The fewest rows that it must sum. One is too often a coincidence, unless the key is telling.
     fewest_rows: usize,
 }
 
@@ -43,7 +43,7 @@ struct Suspect {
     line: u64,
     what: &'static str,
     key: String,
-    /// A column in which it is blank.
+    /// A column in which the row is blank.
     gap: Option<String>,
 }
 
@@ -69,7 +69,7 @@ impl Sections {
             {
                 self.suspect = Some(as_total());
             }
-            // One row is the sum of the one above it too often, unless it names that or totals came before.
+            // Equalling one row is weak evidence, unless the key names it or totals came before.
             let sums_one = sums_any && (self.totals > 0 || mentions(&row.key, &previous.key));
             is_total = is_wordy(&row.key) && (sums_several || sums_one);
             if self.of_its_key.rows == 1 {
@@ -99,7 +99,7 @@ impl Sections {
         self.previous.get_or_insert_with(|| row.clone());
     }
 
-    /// A heading is blank where the row below it is not, and has a label or that row's name for a key.
+    /// Suspects `above` as a heading if it has a gap, and its key is a label or a name in `row`.
     fn look_for_a_heading(&mut self, above: Outline, record: &Record, row: &Outline) {
         let gaps =
             || (0..row.is_filled.len()).filter(|it| row.is_filled[*it] && !above.is_filled[*it]);
@@ -125,7 +125,7 @@ impl Sections {
     }
 
     pub(super) fn finish(self, reading: &Reading) -> Result<()> {
-        // One sum may be chance. It is none if there are several, and the file ends in one.
+        // One sum may be a coincidence, but not if there are several and the file ends in one.
         let is_a_pattern = self.totals > 1 && self.of_section.rows == 0;
         let suspect = self.suspect.or(self.first_total.filter(|_| is_a_pattern));
         let Some(Suspect { line, what, key, gap }) = suspect else { return Ok(()) };
@@ -143,7 +143,7 @@ impl Sections {
     }
 }
 
-/// Whether `key` is words, beside one that is a code.
+/// Returns whether `key` looks like words while `beside` looks like a code.
 fn is_a_label(key: &str, beside: &str) -> bool {
     has_digits(beside) && (!has_digits(key) || (key.contains(' ') && !beside.contains(' ')))
 }
@@ -152,7 +152,7 @@ fn is_wordy(key: &str) -> bool {
     key.contains(' ') || !has_digits(key)
 }
 
-/// Whether `text` is `name` with more words before it or after it.
+/// Returns whether `text` is `name` with more words before it or after it.
 fn mentions(text: &str, name: &str) -> bool {
     let after = text.strip_prefix(name).filter(|rest| rest.starts_with(' '));
     let before = text.trim_end_matches(':').strip_suffix(name).filter(|rest| rest.ends_with(' '));

@@ -1,7 +1,7 @@
-//! Finds the rows that have a document's key, and add up its other rows.
+//! Detects subtotals: rows that have a document's key, and sum its other rows.
 //!
 //! One such row proves nothing: a freight charge may equal the lines above it. So rows are left out
-//! only where the whole file follows one pattern. Anything less is at most a reason to refuse.
+//! only if the entire file follows one pattern. Weaker evidence can at most reject the file.
 
 use anyhow::{Error, Result, anyhow};
 use indexmap::IndexMap;
@@ -14,29 +14,29 @@ use crate::values::cell::Cell;
 use crate::values::columns::{Columns, fold};
 use crate::values::record::Record;
 
-/// Subtotals have one label. So many show that there is no pattern, and this bounds memory.
+/// A limit that bounds memory. Subtotals share one label, so this many means there is no pattern.
 const MAX_LABELS: usize = 1000;
 
 pub(super) struct Subtotals {
     scopes: Vec<Scope>,
-    /// The columns that `--total` or `--sum` adds up. If a subtotal went out, that check would fail.
+    /// The columns that `--total` or `--sum` adds up. A subtotal sent as an item would fail that check.
     checked: Vec<usize>,
-    /// The rows so far, but for those that end their document as a sum.
+    /// The sums of the rows so far, except the possible subtotals that end their documents.
     ordinary: Sums,
     run: Option<Run>,
-    /// The key of the latest row that was read, and its rows with those that a rule has left out.
+    /// The key of the latest row, and the sums of its rows, including those that a rule left out.
     read: (String, Sums),
-    /// How many documents have one row, and how many several.
+    /// The number of documents with one row, and the number with several.
     singles: usize,
     several: usize,
-    /// By label: the first sum that ends a document, and all that do.
+    /// The first sum that ends a document, and the evidence for all such sums, by label.
     endings: IndexMap<String, (Sum, Vec<Ending>)>,
-    /// The first row that is suspect by itself, and the first such that does not end its document.
+    /// The first row that is suspect by itself, and the first such row that does not end its document.
     suspect: Option<Sum>,
     suspect_within: Option<Sum>,
 }
 
-/// The latest rows that have one key.
+/// The latest consecutive rows with the same key.
 struct Run {
     first: Outline,
     first_cells: Vec<Cell>,
@@ -56,18 +56,18 @@ struct Sum {
     is_checked: bool,
 }
 
-/// The signs of a subtotal that a row has, beside its sum.
+/// The evidence that a row is a subtotal, besides its sum.
 #[derive(Clone, Copy)]
 struct Ending {
     line: u64,
     adds_several: bool,
-    /// It is blank where the other items of its document are not.
+    /// Whether the row is blank in a column that the other items of its document fill.
     has_item_gap: bool,
-    /// It is blank where all rows so far are not.
+    /// Whether the row is blank in a column that all ordinary rows so far fill.
     has_file_gap: bool,
-    /// It adds several rows in several columns. One number alone is a sum by chance too often.
+    /// Whether the row sums several rows in several columns. One column is too often a coincidence.
     has_two_sums: bool,
-    /// It is suspect whatever the other documents are like.
+    /// Whether the row is suspect regardless of the other documents.
     is_suspect: bool,
 }
 
@@ -90,7 +90,7 @@ impl Subtotals {
         }
     }
 
-    /// A row that a rule has left out. A subtotal may count it all the same.
+    /// Notes a row that a rule left out, since a subtotal may still include it.
     pub(super) fn pass_over(&mut self, row: &Outline) {
         if self.read.0 != row.key {
             self.read = (row.key.clone(), Sums::default());
@@ -98,7 +98,7 @@ impl Subtotals {
         self.read.1.add(row);
     }
 
-    /// Says whether the row adds up those of its key above it.
+    /// Adds a row, and returns whether it sums the rows above it that have its key.
     pub(super) fn add(&mut self, record: &Record, row: &Outline) -> bool {
         if let Some(ended) = self.run.take_if(|run| run.first.key != row.key) {
             self.end(ended, &record.columns);
@@ -133,7 +133,7 @@ impl Subtotals {
     fn as_sum(&self, run: &Run, record: &Record, row: &Outline) -> Option<Sum> {
         let item_gap = run.all.gaps(row).find(|column| self.scopes[*column] == Scope::Item);
 
-        // The document's own numbers, such as its postcode, say nothing. Nor does a rate that repeats.
+        // Document-level numbers, such as a postcode, are not evidence, and nor is a repeated rate.
         let (mut sums, mut others) = (0, 0);
         for (column, amount) in row.amounts().filter(|it| self.scopes[it.0] != Scope::Document) {
             if run.all.is(column, amount)
@@ -199,7 +199,7 @@ impl Subtotals {
         }
     }
 
-    /// A document's first row may name no item, and hold the total of the others.
+    /// Returns a document's first row as a sum, if it names no item and has the total of the others.
     fn as_heading(&self, run: &Run, columns: &Columns) -> Option<Sum> {
         let (Run { first, below_first, .. }, line) = (run, run.first.line);
         let is_items = |column: &usize| self.scopes[*column] == Scope::Item;
@@ -223,7 +223,7 @@ impl Subtotals {
         })
     }
 
-    /// The lines that `--skip-totals` leaves out, in order.
+    /// Returns the lines that `--skip-totals` leaves out, in order.
     pub(super) fn finish(mut self, columns: &Columns, reading: &Reading) -> Result<Vec<u64>> {
         if let Some(run) = self.run.take() {
             self.end(run, columns);
@@ -250,7 +250,7 @@ impl Subtotals {
         let usual = example.filter(|it| is_usual && !it.is_checked);
         let is_accepted = reading.accepted.has(Risk::Totals);
         match self.suspect.as_ref().or(usual) {
-            // With both flags, a row with a gap was asked to go and to stay.
+            // The two flags conflict on a row with a gap: one drops it, and the other keeps it.
             Some(sum) if !is_accepted || (reading.skip_totals && sum.ending.has_file_gap) => {
                 Err(sum.refusal(!is_accepted))
             }

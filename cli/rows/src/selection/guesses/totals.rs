@@ -1,6 +1,6 @@
-//! Tells a row of totals, or a note, from the others by its shape, so that it works in any language.
+//! Recognizes a row of totals, or a note, by its shape, which works in any language.
 //!
-//! No one sign is enough: 5, 7 and 12 may well be three invoices. It takes two of these:
+//! No single sign is enough: 5, 7 and 12 may well be three invoices. A row needs two of these:
 //!
 //! - A number in it is the sum of those above.
 //! - Its key is blank, or is a word where all others have digits.
@@ -14,30 +14,30 @@ use crate::values::spelling;
 #[derive(Default)]
 pub(super) struct Totals {
     above: Rows,
-    /// A total may stand first, above the rows that it adds up.
+    /// The first row, which may be a total of the rows below it.
     first: Option<Outline>,
     below_first: Rows,
-    /// The latest row, if it is a total should no other follow.
+    /// The line of the latest row, if that row would be a total were it the last.
     last_suspect: Option<u64>,
-    /// Whether any row has more than a word for its key, and zeros.
+    /// Whether any row has more than a label for a key and zeros for values.
     has_content: bool,
 }
 
-/// What some rows have in common, and what they add up to.
+/// The common traits and the sums of some rows.
 #[derive(Default)]
 struct Rows {
     last_key: String,
     last_numbers: Vec<Option<f64>>,
     has_key_without_digits: bool,
     of_all: Sums,
-    /// With those that a rule has left out.
+    /// The sums including the rows that a rule left out.
     of_all_read: Sums,
-    /// Without those that end their key's rows, and may be subtotals.
+    /// The sums excluding the possible subtotals that end their key's rows.
     of_items: Sums,
-    /// The latest row, if it is one of those so far.
+    /// The latest row, if it may be such a subtotal.
     possible_subtotal: Option<Outline>,
     since_last_total: Sums,
-    /// Of the latest rows that have one key.
+    /// The sums of the latest consecutive rows with the same key.
     of_last_key: Sums,
 }
 
@@ -46,7 +46,7 @@ impl Totals {
         self.above.are_totalled_by(row)
     }
 
-    /// Whether it has figures and no words, or words and no figures, where all rows above have both.
+    /// Returns whether a row has numbers but no text, or the reverse, while all rows above have both.
     pub(super) fn is_half_an_item(&self, row: &Outline) -> bool {
         let lacks_all_figures = row.amounts().next().is_none();
         let mut gaps = self.above.of_items.gaps(row);
@@ -55,12 +55,12 @@ impl Totals {
         })
     }
 
-    /// After a total.
+    /// Resets the running sum after a total.
     pub(super) fn start_a_section(&mut self) {
         self.above.since_last_total.clear();
     }
 
-    /// Whether a row that looks like a total has words and amounts of its own, as a sale to `CASH` has.
+    /// Returns whether an apparent total has its own text and amounts, as a sale to `CASH` does.
     pub(super) fn may_be_a_document(&self, row: &Outline) -> bool {
         let Rows { last_numbers, of_items, .. } = &self.above;
         let has_gap = of_items.gaps(row).next().is_some();
@@ -76,7 +76,7 @@ impl Totals {
             || (row.has_text() && row.amounts().next().is_some() && !self.above.sums().any(adds_up))
     }
 
-    /// A row that goes on to a document.
+    /// Adds a row that is kept for a document.
     pub(super) fn add(&mut self, row: Outline, may_be_subtotal: bool) {
         self.last_suspect = self.above.are_all_summed_by(&row).then_some(row.line);
         self.has_content |= !is_bare(&row) || row.amounts().next().is_some();
@@ -87,12 +87,12 @@ impl Totals {
         }
     }
 
-    /// A row that a rule has left out. A total may count it all the same.
+    /// Notes a row that a rule left out, since a total may still include it.
     pub(super) fn pass_over(&mut self, row: &Outline) {
         self.above.of_all_read.add(row);
     }
 
-    /// The line of the first or the last row, if that has turned out to be a total.
+    /// Returns the line of the first or the last row, if that row has turned out to be a total.
     pub(super) fn first_or_last(&self) -> Option<u64> {
         let is_total = |first: &&Outline| {
             self.below_first.is_a_label(first) && self.below_first.are_totalled_by(first)
@@ -100,9 +100,9 @@ impl Totals {
         self.first.as_ref().filter(is_total).map(|first| first.line).or(self.last_suspect)
     }
 
-    /// The first line, if the file has nothing but totals, as the export of an empty month has.
+    /// Returns the first line if the file has only totals, as the export of an empty month does.
     ///
-    /// `width` is how many columns have a name, and are not the key's.
+    /// `width` is the number of named columns, not counting the key's.
     pub(super) fn alone(&self, width: usize) -> Option<u64> {
         let first = self.first.as_ref().filter(|first| is_bare(first))?;
         let filled = first.is_filled.iter().filter(|it| **it).count();
@@ -146,17 +146,17 @@ impl Rows {
     fn are_totalled_by(&self, row: &Outline) -> bool {
         let has_gap = self.of_items.gaps(row).next().is_some();
         if row.key.is_empty() || row.is_continued {
-            // An item may equal those above it in its document. Only a sum of several documents is none.
+            // An item may equal the sum of earlier items, so only a sum across documents counts.
             let may_be_an_item = row.is_continued || row.is_like_an_item;
             let mut sums =
                 self.sums().filter(|it| !may_be_an_item || it.rows > self.of_last_key.rows);
-            // A row that has only lost its key is a mistake to mend, and no total to leave out.
+            // A row that merely lacks its key is a mistake to fix, not a total to leave out.
             return (has_gap || row.is_continued) && sums.any(|sums| sums.are_all_in(row));
         }
         if self.of_all.rows == 0 || row.key == self.last_key {
             return false;
         }
-        // As in `Page 1 of 1`.
+        // A footer such as `Page 1 of 1` has a phrase in the key column, and nothing else.
         let is_a_sentence = row.key.contains(' ') && !self.last_key.contains(' ');
         if has_gap && is_a_sentence && !row.is_filled.contains(&true) {
             return true;
@@ -165,13 +165,13 @@ impl Rows {
         let Some(summed_rows) = sums.map(|sums| sums.rows).max() else {
             return has_gap && self.is_a_label(row);
         };
-        // One row is its own sum, and so is the next if it happens to have the same amount.
+        // A row may equal the one above it by coincidence, so a sum alone is not enough.
         let has_odd_key = spelling::shape(&row.key) != spelling::shape(&self.last_key);
         let is_odd = has_odd_key || (summed_rows > 1 && !has_digits(&row.key));
         self.is_a_label(row) || (has_gap && is_odd)
     }
 
-    /// For a table whose keys are all words, and that has no column for a total to leave blank.
+    /// Detects a total in a table whose keys are all words, with no column for a total to leave blank.
     fn are_all_summed_by(&self, row: &Outline) -> bool {
         let is_all_sums = self.of_all.are_all_in(row);
         let has_only_numbers =
@@ -180,7 +180,7 @@ impl Rows {
     }
 }
 
-/// Whether it has a word for a key, or is like `Total 2026` with a figure, and has no other text.
+/// Returns whether a row's only text is a key that is a word, or like `Total 2026` with a number.
 fn is_bare(row: &Outline) -> bool {
     let is_a_phrase = row.key.contains(' ') && row.is_filled.contains(&true);
     !row.key.is_empty() && (!has_digits(&row.key) || is_a_phrase) && !row.has_text()
