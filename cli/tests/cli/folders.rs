@@ -151,6 +151,19 @@ fn name_is_guarded_though_another_differs_from_it_only_in_letter_case() {
 }
 
 #[test]
+fn new_name_of_a_paid_key_overwrites_no_unknown_file() {
+    let desk = Desk::new();
+    desk.write("rows.csv", "id,name\n1,smith\n");
+    desk.batch("rows.csv").expect(0, "1 of 1");
+    desk.write("out/smith.pdf", "somebody's file");
+    desk.batch("rows.csv --name {name}").expect(2, "--accept taken-names");
+    assert_eq!(desk.read("out/smith.pdf"), b"somebody's file");
+
+    desk.write("out/smith.pdf", desk.read("out/1.pdf"));
+    desk.batch("rows.csv --name {name}").expect(0, "1 of 1");
+}
+
+#[test]
 fn key_whose_erasure_was_lifted_elsewhere_is_paid_for_once_with_another_template() {
     let desk = Desk::with_rows(1);
     desk.batch("rows.csv").expect(0, "1 of 1");

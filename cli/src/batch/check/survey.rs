@@ -14,7 +14,7 @@ use crate::batch::Args;
 use crate::batch::args::file_of;
 use crate::entries::LOOKUPS_AT_ONCE;
 use crate::paid::{self, Reconciler};
-use crate::record::{Report, fields};
+use crate::record::{Report, fields, hash_file};
 
 /// The state of one row according to the report and the ledger.
 struct Finding {
@@ -26,7 +26,7 @@ struct Finding {
     /// The entry, if it is in doubt or held. A run that was just killed still holds its keys.
     doubt: Option<Entry>,
     decision: Option<Decision>,
-    /// Whether a file already has the row's name, though its key is unknown.
+    /// Whether a file already has the row's name, and is none of its key's documents.
     has_unknown_file: bool,
 }
 
@@ -116,7 +116,10 @@ async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) 
     let (was_erased, is_ours) = (own.is_erased(), own.account.place.is(&reconciler.place));
     let is_unbacked = is_ours && own.account.is_lasting() && reconciler.entries().is_none();
     // The file is checked before the lookup, since another run may save the PDF meanwhile.
-    let has_a_file = !own.is_lasting() && args.out.join(file_of(row)).exists();
+    let (name, path) = (file_of(row), args.out.join(file_of(row)));
+    let has_a_file = !own.is_lasting() && path.exists();
+    let is_recorded = own.pdf.as_ref().is_some_and(|pdf| pdf.name == name);
+    let unrecorded_hash = if is_recorded { None } else { hash_file(&path).ok() };
     let merged = args.merged(own, reconciler).await?;
     let (record, entry) = (&merged.record, &merged.record.account.entry);
     let is_known = record.account.is_lasting() || merged.damage.is_some();
@@ -149,6 +152,11 @@ async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) 
         changed: conflict.changed,
         message: conflict.message,
     });
+    // A document whose hash is not known could be that file.
+    let is_foreign = unrecorded_hash.is_some_and(|hash| {
+        let mut documents = record.payments().filter(|(_, it)| it.document_id.is_some());
+        documents.all(|(_, it)| it.pdf_sha256.is_some_and(|own| own != hash))
+    });
     let is_in_doubt = matches!(entry.state, EntryState::InDoubt | EntryState::Held);
     Ok(Finding {
         standing,
@@ -157,6 +165,6 @@ async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) 
         is_forgotten,
         doubt: is_in_doubt.then(|| entry.clone()),
         decision,
-        has_unknown_file: has_a_file && !is_known,
+        has_unknown_file: (has_a_file && !is_known) || is_foreign,
     })
 }
