@@ -33,7 +33,8 @@ async fn giving_up_a_retry_while_its_claim_is_written_keeps_the_doubt() {
             retry.await.unwrap_err();
         }
     }
-    first.ledger().close().await.unwrap();
+    // A dropped call that still holds its claim would not be listed.
+    assert!(first.shutdown(Duration::MAX).await.unwrap().is_empty());
     assert_eq!(second.ledger().in_doubt().await.unwrap().len(), 100);
 }
 
