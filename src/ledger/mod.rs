@@ -1,3 +1,4 @@
+#![doc = include_str!("../manual/links.md")]
 #![doc = include_str!("../../docs/ledger.md")]
 
 mod base_urls;

@@ -130,7 +130,8 @@ fn release_drafts_the_changelog_raises_the_version_and_moves_the_baseline() {
         ("Cargo.toml", "[workspace.package]\nversion = \"1.3.0\""),
         ("Cargo.lock", "name = \"polipage-cli\"\nversion = \"1.3.0\""),
         ("bench/Cargo.lock", "name = \"polipage\"\nversion = \"1.3.0\""),
-        ("cli/Cargo.toml", "path = \"..\", version = \"1.3.0\""),
+        ("cli/Cargo.toml", "path = \"..\", version = \"=1.3.0\""),
+        ("examples/queue/Cargo.lock", "name = \"polipage\"\nversion = \"1.3.0\""),
         (".ci/released/examples.md", "From `docs/calling.md`:\n\n```rust\n"),
     ] {
         assert!(project.read(path).contains(line), "{path}");
