@@ -87,6 +87,7 @@ async fn simulate(is_at_most_once: bool) -> Vec<(Result<Response<Document>, Erro
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[ignore = "it is slow; .ci/run runs it"]
 async fn at_most_once_stores_no_duplicate() {
     let outcomes = simulate(true).await;
     assert!(outcomes.iter().all(|(_, stored)| *stored <= 1));
@@ -98,6 +99,7 @@ async fn at_most_once_stores_no_duplicate() {
 }
 
 #[tokio::test(flavor = "multi_thread")]
+#[ignore = "it is slow; .ci/run runs it"]
 async fn default_policy_stores_no_duplicate_that_it_does_not_report() {
     let outcomes = simulate(false).await;
     assert!(outcomes.iter().filter(|(_, stored)| *stored > 1).count() > 100);

@@ -102,6 +102,7 @@ fn ctrl_c_during_one_render_says_that_it_may_be_stored() {
 }
 
 #[test]
+#[ignore = "it is slow; .ci/run runs it"]
 fn five_kills_under_faults_pay_for_no_row_twice_and_leave_no_bad_file() {
     const ROWS: usize = 5000;
     let desk = Desk::with_rows(ROWS);

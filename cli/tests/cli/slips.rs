@@ -235,6 +235,7 @@ fn try_slips(slips: &[&Slip], dice: &mut Rng) -> bool {
 }
 
 #[test]
+#[ignore = "it is slow; .ci/run runs it"]
 fn slip_is_refused_or_gives_the_documents_that_were_meant() {
     let seeds = env::var("POLIPAGE_SLIPS").map_or(90, |count| count.parse().unwrap());
     let mut tally = [0; 2];

@@ -386,6 +386,7 @@ fn archive_whose_two_timestamps_differ_is_read() {
 }
 
 #[test]
+#[ignore = "it is slow; .ci/run runs it"]
 fn workbook_that_unpacks_to_too_much_is_refused() {
     let desk = Desk::new();
     let cells = r#"<table:table><table:table-row table:number-rows-repeated="1000000">

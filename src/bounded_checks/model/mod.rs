@@ -112,6 +112,7 @@ impl Model for OneKey {
 }
 
 #[test]
+#[ignore = "it is slow; .ci/run runs it"]
 fn no_order_of_steps_pays_twice_unreported() {
     let checker = OneKey(Cast::all()).checker().threads(2).spawn_dfs().join();
     println!("{} states", checker.unique_state_count());

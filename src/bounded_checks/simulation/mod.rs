@@ -40,6 +40,7 @@ fn run(seed: u64) -> Census {
 }
 
 #[test]
+#[ignore = "it is slow; .ci/run runs it"]
 fn no_combination_of_features_pays_twice_unreported() {
     let number = |name| env::var(name).ok().map(|text| text.parse::<u64>().expect(name));
     let worlds = number("POLIPAGE_SIMULATED_CALLS").unwrap_or(30_000).div_ceil(CALLS_PER_WORLD);

@@ -133,6 +133,27 @@ fn additions_break_no_program() {
     assert_eq!(project.cargo(&["run"], program), before);
 }
 
+/// With two providers, rustls panics in the user's own code.
+#[test]
+#[ignore = "it needs the crates of every feature, which .ci/run fetches"]
+fn only_the_feature_rustls_turns_on_a_crypto_provider() {
+    let project = Project::copy("providers");
+    let providers = |tls: &str| {
+        let settings = format!(
+            "dependencies.polipage.default-features = false
+            dependencies.polipage.features = ['{tls}', 'axum', 'blocking', 'postgres', 'schemars', 'sqlite', 'testing']"
+        );
+        let tree = ["tree", "--prefix=none", "--format={lib}"];
+        let output = project.cargo_with(&settings, &tree, "fn main() {}");
+        assert!(output.status.success(), "{}", stderr(&output));
+        let is_built = |name: &&str| stdout(&output).lines().any(|line| line == *name);
+        Vec::from_iter(["aws_lc_rs", "ring"].into_iter().filter(is_built))
+    };
+    assert_eq!(providers("rustls"), ["aws_lc_rs"]);
+    assert_eq!(providers("rustls-no-provider"), [""; 0]);
+    assert_eq!(providers("native-tls"), [""; 0]);
+}
+
 #[test]
 fn users_compile_no_generator_and_no_feature_that_they_did_not_ask_for() {
     let output =

@@ -157,6 +157,7 @@ impl Month {
 }
 
 #[test]
+#[ignore = "it is slow; .ci/run runs it"]
 fn no_pdf_has_anothers_name_no_erased_data_stays_and_the_report_has_the_servers_count() {
     let mut happened = BTreeSet::new();
     let number =

@@ -138,6 +138,7 @@ impl Tally {
 }
 
 #[test]
+#[ignore = "it is slow; .ci/run runs it"]
 fn month_gives_its_invoices_or_a_refusal() {
     let (desk, mut tally) = (Desk::new(), Tally::default());
     desk.write("mock.json", MOCK);
