@@ -15,7 +15,6 @@ pages! {
     bindings: "bindings.md",
     calling: "calling.md",
     errors: "errors.md",
-    glossary: "glossary.md",
     performance: "performance.md",
     regenerating: "regenerating.md",
     releasing: "releasing.md",
