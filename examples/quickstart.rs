@@ -14,12 +14,12 @@ use serde::Serialize;
 struct Invoice {
     number: &'static str,
     customer: &'static str,
-    lines: Vec<Line>,
+    lines: Vec<InvoiceLine>,
     total: &'static str,
 }
 
 #[derive(Serialize)]
-struct Line {
+struct InvoiceLine {
     item: &'static str,
     quantity: u32,
     price: &'static str,
@@ -47,8 +47,8 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
         number: "2026-001",
         customer: "Example Café",
         lines: vec![
-            Line { item: "Espresso beans, 1 kg", quantity: 4, price: "21.50" },
-            Line { item: "Delivery", quantity: 1, price: "6.00" },
+            InvoiceLine { item: "Espresso beans, 1 kg", quantity: 4, price: "21.50" },
+            InvoiceLine { item: "Delivery", quantity: 1, price: "6.00" },
         ],
         total: "92.00 €",
     };

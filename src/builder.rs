@@ -261,7 +261,7 @@ impl ClientBuilder {
     /// # Errors
     /// `invalid_options`, naming the option at fault.
     pub fn build(self) -> Result<Client, Error> {
-        self.build_over(None, Random::of_the_system())
+        self.build_over(None, Random::from_os())
     }
 
     /// Builds the client with `network` in place of reqwest, so a simulation can run the layers above.
@@ -292,8 +292,8 @@ impl ClientBuilder {
             codes: ERROR_CODES,
             gate: Arc::new(Gate::new(self.max_in_flight)),
             random,
-            needs_whole_bodies: !self.middleware.is_empty(),
-            has_warned_of_key: AtomicBool::new(false),
+            needs_contiguous_bodies: !self.middleware.is_empty(),
+            has_warned_about_key: AtomicBool::new(false),
         });
         let mut middleware: Vec<Arc<dyn Middleware>> = vec![Arc::new(driver)];
         middleware.extend(self.middleware);

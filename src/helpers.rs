@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use bytes::Bytes;
 use http::Method;
 
-use crate::binding::{RawAnswer, UnknownRoutes};
-use crate::client::{Call, Client, Scope, in_task};
+use crate::binding::{RawResponse, UnknownRoutes};
+use crate::client::{Call, Client, Scope, spawn_call};
 use crate::download::{self, Target};
 use crate::error::{Error, ErrorKind};
 use crate::generated::methods::USUAL_CREDENTIALS;
@@ -45,7 +45,7 @@ impl Client {
     /// `path` starts with `/` and is appended to the base URL. It is sent unchanged, so percent-encode
     /// any text that you put in it. A POST or a PATCH is assumed to be able to store a document.
     /// A ledger does not cover this call.
-    pub fn request(&self, method: Method, path: impl Into<String>) -> Call<'_, RawAnswer> {
+    pub fn request(&self, method: Method, path: impl Into<String>) -> Call<'_, RawResponse> {
         static ROUTES: UnknownRoutes = UnknownRoutes::new(USUAL_CREDENTIALS);
         ROUTES.call(self, method, path.into())
     }
@@ -80,7 +80,8 @@ impl Client {
             }
             // The file is part of the result, so the download must also outlive the caller.
             let (client, request, inner) = (self.clone(), request.clone(), scope.clone());
-            in_task(async move { client.render_and_save(&request, path, &inner).await }, None).await
+            spawn_call(async move { client.render_and_save(&request, path, &inner).await }, None)
+                .await
         })
     }
 

@@ -60,7 +60,7 @@ pub mod internal {
     pub use crate::runtime::ledger::sql::UrlParts;
 }
 
-pub use binding::RawAnswer;
+pub use binding::RawResponse;
 pub use builder::ClientBuilder;
 pub use bytes::Bytes;
 pub use client::{Call, Client, Leftovers, Pending, Unrecorded};

@@ -7,8 +7,8 @@ use crate::types::{Document, RenderRequest};
 use crate::wire::to_body;
 
 /// Counts the diagnostics in a decoded response, for the warning that the call logs.
-pub(crate) fn count_diagnostics(answer: &dyn Any) -> usize {
-    answer.downcast_ref::<Document>().map_or(0, |document| document.diagnostics.len())
+pub(crate) fn count_diagnostics(response: &dyn Any) -> usize {
+    response.downcast_ref::<Document>().map_or(0, |document| document.diagnostics.len())
 }
 
 /// Returns the hash that a ledger compares to decide whether two renders have the same input.

@@ -15,7 +15,7 @@ use polipage::{Data, Pacing};
 use stats_alloc::{INSTRUMENTED_SYSTEM, StatsAlloc};
 
 use crate::floor::Floor;
-use crate::job::{Invoice, Job, KEY, Line, Usage, Who, Work, decoded_size, size_on_disk};
+use crate::job::{Invoice, InvoiceLine, Job, KEY, Usage, Who, Work, decoded_size, size_on_disk};
 use crate::server::{THUMBNAIL_BYTES, THUMBNAILS};
 
 #[global_allocator]
@@ -23,7 +23,7 @@ static ALLOCATOR: &StatsAlloc<System> = &INSTRUMENTED_SYSTEM;
 
 pub async fn run(job: Job) -> Result<()> {
     // A line is about 100 bytes of JSON.
-    let line = |n| Line {
+    let line = |n| InvoiceLine {
         sku: format!("SKU-{n:06}"),
         description: "Consulting, per hour",
         quantity: n % 9,

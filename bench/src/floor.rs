@@ -67,8 +67,8 @@ impl Floor {
             }
             Work::Thumbnails => {
                 let request = self.post("/v1/documents/doc_5k2m/thumbnails").body("{}");
-                let answer: Thumbnails = request.send().await?.json().await?;
-                decoded_size(answer.thumbnails.iter().map(|image| &image.data))?
+                let response: Thumbnails = request.send().await?.json().await?;
+                decoded_size(response.thumbnails.iter().map(|image| &image.data))?
             }
             Work::ToMemory(size) => {
                 let mut pdf = Vec::with_capacity(*size);

@@ -59,11 +59,11 @@ pub struct Usage {
 #[derive(Serialize)]
 pub struct Invoice {
     pub number: &'static str,
-    pub lines: Vec<Line>,
+    pub lines: Vec<InvoiceLine>,
 }
 
 #[derive(Serialize)]
-pub struct Line {
+pub struct InvoiceLine {
     pub sku: String,
     pub description: &'static str,
     pub quantity: usize,

@@ -100,14 +100,14 @@ pub fn delay(server: SocketAddr, round_trip: Duration) -> io::Result<SocketAddr>
             let Ok(far) = TcpStream::connect(server).await else { continue };
             _ = (near.set_nodelay(true), far.set_nodelay(true));
             let ((from_near, to_near), (from_far, to_far)) = (near.into_split(), far.into_split());
-            tokio::spawn(pass_on(from_near, to_far, round_trip / 2));
-            tokio::spawn(pass_on(from_far, to_near, round_trip / 2));
+            tokio::spawn(forward(from_near, to_far, round_trip / 2));
+            tokio::spawn(forward(from_far, to_near, round_trip / 2));
         }
     });
     Ok(address)
 }
 
-async fn pass_on(mut from: OwnedReadHalf, mut to: OwnedWriteHalf, delay: Duration) {
+async fn forward(mut from: OwnedReadHalf, mut to: OwnedWriteHalf, delay: Duration) {
     let (sender, mut receiver) = mpsc::unbounded_channel::<(Instant, Vec<u8>)>();
     tokio::spawn(async move {
         while let Some((due, bytes)) = receiver.recv().await {

@@ -16,7 +16,7 @@ use crate::settings::TMPFS;
 const ROWS: usize = 1000;
 const PER_SECOND: usize = 50;
 /// The number of processes in each case, and the `--concurrency` of each process.
-const CROWDS: [(usize, usize); 7] = [(1, 8), (2, 8), (4, 8), (4, 64), (8, 8), (8, 64), (4, 1)];
+const CASES: [(usize, usize); 7] = [(1, 8), (2, 8), (4, 8), (4, 64), (8, 8), (8, 64), (4, 1)];
 const TRIALS: usize = 3;
 
 /// The delay between the starts of trials, which run concurrently, each with its own server.
@@ -25,7 +25,7 @@ const STAGGER: Duration = Duration::from_millis(1300);
 pub async fn run() -> Result<()> {
     batch::build()?;
     println!("| Runs | `--concurrency` | Requests | Seconds |\n| --: | --: | --- | --- |");
-    for (runs, concurrency) in CROWDS {
+    for (runs, concurrency) in CASES {
         let config = Config {
             pdf_bytes: 100,
             has_sha256: true,
@@ -33,7 +33,7 @@ pub async fn run() -> Result<()> {
             ..Config::default()
         };
         let servers = (0..TRIALS).map(|_| Server::start(&config)).collect::<Result<Vec<_>>>()?;
-        let seconds = side_by_side(TRIALS, |trial| {
+        let seconds = in_parallel(TRIALS, |trial| {
             thread::sleep(STAGGER * trial as u32);
             slowest_run(&servers[trial].url, runs, ROWS / runs, concurrency)
         })?;
@@ -73,11 +73,11 @@ pub fn run_at_the_real_limit() -> Result<()> {
 fn slowest_run(url: &str, runs: usize, rows: usize, concurrency: usize) -> Result<f64> {
     let folders = (0..runs).map(|_| with_rows(TMPFS, rows)).collect::<Result<Vec<_>>>()?;
     let flags = [format!("--concurrency={concurrency}")];
-    let costs = side_by_side(runs, |run| timed(url, &folders[run], &flags))?;
+    let costs = in_parallel(runs, |run| timed(url, &folders[run], &flags))?;
     Ok(costs.iter().map(|cost| cost.seconds).fold(0.0, f64::max))
 }
 
-fn side_by_side<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
+fn in_parallel<T: Send>(count: usize, work: impl Fn(usize) -> Result<T> + Sync) -> Result<Vec<T>> {
     thread::scope(|scope| {
         let work = &work;
         let threads = Vec::from_iter((0..count).map(|number| scope.spawn(move || work(number))));

@@ -30,7 +30,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     let client = builder.ledger(ledger).at_most_once().build()?;
 
     let stop = CancellationToken::new();
-    tokio::spawn(stop_when_told(stop.clone()));
+    tokio::spawn(cancel_on_signal(stop.clone()));
     let listener = TcpListener::bind("127.0.0.1:3000").await?;
     println!("Open http://{}/invoices/1", listener.local_addr()?);
     axum::serve(listener, app::router(client.clone(), stop.clone()))
@@ -44,7 +44,7 @@ async fn main() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-async fn stop_when_told(stop: CancellationToken) -> std::io::Result<()> {
+async fn cancel_on_signal(stop: CancellationToken) -> std::io::Result<()> {
     #[cfg(unix)]
     {
         use tokio::signal::unix::{SignalKind, signal};

@@ -8,7 +8,7 @@ use crate::ledger::Entry;
 use crate::runtime::ledger::Listener;
 use crate::runtime::policy::health::Step;
 use crate::runtime::policy::{self, Facts, Id};
-use crate::runtime::{Supervisor, shielded};
+use crate::runtime::{Supervisor, catch_panic};
 
 /// The start or the end of a job's render. See [`Batch::on_attempt`](super::Batch::on_attempt).
 #[derive(Clone, Debug)]
@@ -52,9 +52,9 @@ impl Supervisor for JobSupervisor {
 }
 
 impl Listener for JobSupervisor {
-    fn hear(&self, facts: &Facts) {
+    fn on_update(&self, facts: &Facts) {
         let entry = Entry::new(&self.key).with(policy::Entry { facts: facts.clone(), hold: None });
         let event = AttemptEvent { index: self.index, key: &self.key, entry };
-        shielded(|| self.on_attempt.as_ref().map(|hook| hook(&event)));
+        catch_panic(|| self.on_attempt.as_ref().map(|hook| hook(&event)));
     }
 }

@@ -20,7 +20,7 @@ use crate::error::{Error, ErrorKind, Refusal};
 use crate::generated::methods::ERROR_CODES;
 use crate::response::Response;
 use crate::runtime::policy::health::{self, Cause, Failure, Health, Step};
-use crate::runtime::policy::outage::{Admission, Course, Vitals};
+use crate::runtime::policy::outage::{Admission, CircuitBreaker, Flow};
 use crate::runtime::{RetryPolicy, later, lock, policy};
 
 /// Keeps probes to half of the API's rate limit, in case they count towards it.
@@ -47,13 +47,13 @@ pub enum Wait {
 pub(super) struct Control {
     start: Instant,
     /// The circuit breaker's state, and the latest error that indicated an outage.
-    vitals: Mutex<(Vitals, Option<Error>)>,
+    breaker: Mutex<(CircuitBreaker, Option<Error>)>,
     stop: CancellationToken,
     stopped_by: OnceLock<Error>,
     /// The lock that lets one job at a time probe the API and then send the trial request.
     turn: tokio::sync::Mutex<()>,
     /// One permit for each job that may render at once.
-    pub(super) places: Semaphore,
+    pub(super) permits: Semaphore,
     /// How many jobs have found their key claimed.
     pub(super) claimed: AtomicUsize,
     pub(super) slow_downloads: AtomicUsize,
@@ -63,7 +63,7 @@ pub(super) struct Control {
 
 /// Permission for a job to use the API.
 enum Admitted<'a> {
-    WithOthers,
+    Normally,
     /// The job is the trial after an outage. No other job is admitted until this is dropped.
     AsTrial {
         _turn: MutexGuard<'a, ()>,
@@ -71,18 +71,24 @@ enum Admitted<'a> {
 }
 
 impl Control {
-    pub(super) fn new(stop: CancellationToken, patience: Duration, concurrency: usize) -> Self {
-        let vitals =
-            Mutex::new((Vitals::new(patience, concurrency.try_into().unwrap_or(u32::MAX)), None));
+    pub(super) fn new(
+        stop: CancellationToken,
+        outage_timeout: Duration,
+        concurrency: usize,
+    ) -> Self {
+        let breaker = Mutex::new((
+            CircuitBreaker::new(outage_timeout, concurrency.try_into().unwrap_or(u32::MAX)),
+            None,
+        ));
         let (stopped_by, turn, claimed, slow_downloads, last_saved) = Default::default();
-        let places = Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS));
+        let permits = Semaphore::new(concurrency.min(Semaphore::MAX_PERMITS));
         Self {
             start: Instant::now(),
-            vitals,
+            breaker,
             stop,
             stopped_by,
             turn,
-            places,
+            permits,
             claimed,
             slow_downloads,
             last_saved,
@@ -94,19 +100,19 @@ impl Control {
     }
 
     pub(super) fn waiting_for(&self) -> Option<Wait> {
-        let vitals = lock(&self.vitals).0;
+        let breaker = lock(&self.breaker).0;
         let waits = [
-            (vitals.outage.is_some(), Wait::Api),
+            (breaker.outage.is_some(), Wait::Api),
             (self.claimed.load(Ordering::Relaxed) > 0, Wait::Claim),
-            (vitals.is_rate_limited(), Wait::RateLimit),
+            (breaker.is_rate_limited(), Wait::RateLimit),
             (self.slow_downloads.load(Ordering::Relaxed) > 0, Wait::Download),
         ];
         waits.into_iter().find_map(|(holds, wait)| holds.then_some(wait))
     }
 
-    /// Stops the batch if `course` says so, but gracefully: aborted renders would be left in doubt.
-    fn follow(&self, course: Course, cause: Option<&Error>) {
-        if course == Course::Stop {
+    /// Stops the batch if `flow` says so, but gracefully: aborted renders would be left in doubt.
+    fn follow(&self, flow: Flow, cause: Option<&Error>) {
+        if flow == Flow::Stop {
             self.stopped_by.get_or_init(|| cause.cloned().unwrap_or_else(Error::network));
             self.stop.cancel();
         }
@@ -114,19 +120,19 @@ impl Control {
 
     pub(super) fn attempt_ended(&self, step: Step, error: Option<&Error>) {
         let wait = error.and_then(|error| policy::rate_limit_wait(error.ending(ERROR_CODES)));
-        let course = lock(&self.vitals).0.after_attempt(step, wait, self.start.elapsed());
-        self.follow(course, error);
+        let flow = lock(&self.breaker).0.after_attempt(step, wait, self.start.elapsed());
+        self.follow(flow, error);
     }
 
     pub(super) fn job_ended(&self, result: &Result<Delivery, Error>) {
         let health = match result {
             Ok(Delivery::AlreadySaved) => Health::Unknown,
-            Ok(Delivery::Replayed) => Health::Well(Step::Fetch),
-            Ok(Delivery::Rendered) => Health::Well(Step::Render),
+            Ok(Delivery::Replayed) => Health::Healthy(Step::Fetch),
+            Ok(Delivery::Rendered) => Health::Healthy(Step::Render),
             Err(error) => health::health(Step::Render, &failure(error)),
         };
-        let course = lock(&self.vitals).0.after_job(health);
-        self.follow(course, result.as_ref().err());
+        let flow = lock(&self.breaker).0.after_job(health);
+        self.follow(flow, result.as_ref().err());
     }
 
     /// Runs a step once the API is up. Repeats it after an outage, unless that could store a duplicate.
@@ -146,7 +152,9 @@ impl Control {
             };
             let result = work().await;
             let health = match &result {
-                Ok(response) => Health::Well(if response.replayed() { Step::Fetch } else { step }),
+                Ok(response) => {
+                    Health::Healthy(if response.replayed() { Step::Fetch } else { step })
+                }
                 Err(error) => health::health(step, &failure(error)),
             };
             self.step_ended(
@@ -158,8 +166,8 @@ impl Control {
             let Err(error) = result else { return result };
             let now = self.start.elapsed();
             let since = failed.map_or(now, |(since, _)| since);
-            let has_patience = lock(&self.vitals).0.has_patience_for(since, now);
-            if !(has_patience && health::is_repeated(health, error.may_have_stored())) {
+            let has_time_left = lock(&self.breaker).0.is_within_timeout(since, now);
+            if !(has_time_left && health::should_repeat(health, error.may_have_stored())) {
                 return Err(error);
             }
             failed = Some((since, error));
@@ -168,43 +176,43 @@ impl Control {
 
     /// Waits until a job may send a request. Returns `None` if the batch gives up.
     async fn admit(&self, client: &Client) -> Option<Admitted<'_>> {
-        let admission = || lock(&self.vitals).0.admission(self.start.elapsed());
+        let admission = || lock(&self.breaker).0.admission(self.start.elapsed());
         if admission() == Admission::Send {
-            return Some(Admitted::WithOthers);
+            return Some(Admitted::Normally);
         }
         let turn = self.turn.lock().await;
         match admission() {
-            Admission::Send => return Some(Admitted::WithOthers),
+            Admission::Send => return Some(Admitted::Normally),
             Admission::Trial { pause, time_left } => {
                 let end = later(Instant::now(), time_left);
                 sleep(pause).await;
-                if answers_by(client, end).await {
+                if probe_until(client, end).await {
                     return Some(Admitted::AsTrial { _turn: turn });
                 }
             }
             Admission::GiveUp => {}
         }
-        let cause = lock(&self.vitals).1.clone();
-        self.follow(Course::Stop, cause.as_ref());
+        let cause = lock(&self.breaker).1.clone();
+        self.follow(Flow::Stop, cause.as_ref());
         None
     }
 
     fn step_ended(&self, health: Health, is_trial: bool, error: Option<&Error>) {
-        let (vitals, cause) = &mut *lock(&self.vitals);
-        if matches!(health, Health::Ill(_)) {
+        let (breaker, cause) = &mut *lock(&self.breaker);
+        if matches!(health, Health::Down(_)) {
             *cause = error.cloned();
         }
-        self.follow(vitals.after_step(health, is_trial, self.start.elapsed()), error);
+        self.follow(breaker.after_step(health, is_trial, self.start.elapsed()), error);
     }
 }
 
 /// Polls the unbilled `get_me` route, at least once, and returns whether the API responded by `end`.
-async fn answers_by(client: &Client, end: Instant) -> bool {
+async fn probe_until(client: &Client, end: Instant) -> bool {
     loop {
         let probe = client.get_me().retry(RetryPolicy::default().max_retries(0));
         match probe.timeout(PROBE_TIMEOUT).deadline(PROBE_TIMEOUT).await {
             Ok(_) => return true,
-            Err(error) if health::is_back(&failure(&error)) => return true,
+            Err(error) if health::has_recovered(&failure(&error)) => return true,
             Err(_) if Instant::now() >= end => return false,
             Err(_) => sleep(PROBE_INTERVAL).await,
         }
@@ -219,8 +227,8 @@ fn failure(error: &Error) -> Failure {
         (ErrorKind::Api, Some(status)) => {
             Cause::Status { status: status.as_u16(), facts: ERROR_CODES.facts(error.code()) }
         }
-        _ if error.cure_for_unknown_ca().is_some() => Cause::UnknownCa,
-        (ErrorKind::InvalidResponse, _) => Cause::BadAnswer,
+        _ if error.unknown_ca_hint().is_some() => Cause::UnknownCa,
+        (ErrorKind::InvalidResponse, _) => Cause::InvalidResponse,
         (ErrorKind::Download, _) => Cause::Download,
         (ErrorKind::Ledger, _) if error.refusal() != Some(Refusal::Damaged) => Cause::Ledger,
         _ if matches!(io, Some(io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded)) => {

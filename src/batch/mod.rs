@@ -79,7 +79,7 @@ impl Client {
             jobs: jobs.into_job_stream(),
             concurrency: DEFAULT_CONCURRENCY,
             overlap: 0,
-            patience: DEFAULT_WAIT_FOR_API,
+            outage_timeout: DEFAULT_WAIT_FOR_API,
             on_attempt: None,
             options: self.call_options(),
         }
@@ -93,7 +93,7 @@ pub struct Batch<'a> {
     jobs: BoxStream<'a, Job>,
     concurrency: usize,
     overlap: usize,
-    patience: Duration,
+    outage_timeout: Duration,
     on_attempt: Option<Arc<OnAttempt>>,
     options: CallOptions,
 }
@@ -120,10 +120,10 @@ impl<'a> Batch<'a> {
     /// unbilled route until the API responds, and then tries one job before the rest. A job that
     /// failed and cannot have stored anything is sent again.
     ///
-    /// The batch also stops if the rate limit rejects every attempt for `patience` longer than the wait
+    /// The batch also stops if the rate limit rejects every attempt for `outage_timeout` longer than the wait
     /// that the API asked for.
-    pub fn wait_for_api(mut self, patience: Duration) -> Self {
-        self.patience = patience;
+    pub fn wait_for_api(mut self, outage_timeout: Duration) -> Self {
+        self.outage_timeout = outage_timeout;
         self
     }
 
@@ -155,27 +155,28 @@ impl<'a> Batch<'a> {
     /// that job, with `middleware_error`. Dropping the stream ends the jobs like any dropped
     /// [call](crate::Call). To end early and still get their outcomes and files, use [`stop_on`](Self::stop_on).
     pub fn run(self) -> Outcomes<'a> {
-        let Self { client, jobs, concurrency, overlap, patience, on_attempt, mut options } = self;
+        let Self { client, jobs, concurrency, overlap, outage_timeout, on_attempt, mut options } =
+            self;
         // A child token lets a failing batch stop itself without cancelling the caller's token.
         let stop = options.stop.unwrap_or_default().child_token();
         options.stop = Some(stop.clone());
-        let control = Arc::new(Control::new(stop.clone(), patience, concurrency));
+        let control = Arc::new(Control::new(stop.clone(), outage_timeout, concurrency));
 
         let jobs = jobs
             .take_until(stop.cancelled_owned())
             .take_until(options.cancel.clone().unwrap_or_default().cancelled_owned());
         let shared = Arc::clone(&control);
-        let mut line = order::Line::default();
+        let mut queue = order::JobQueue::default();
         let tasks = jobs.enumerate().map(move |(index, job)| {
-            let mut in_line = line.join();
+            let mut ticket = queue.join();
             let (client, options, control) = (client.clone(), options.clone(), Arc::clone(&shared));
             let on_attempt = on_attempt.clone();
             let task = async move {
                 let outcome =
-                    work::run(&job, index, &mut in_line, &client, &control, on_attempt, options)
+                    work::run(&job, index, &mut ticket, &client, &control, on_attempt, options)
                         .await;
                 control.job_ended(&outcome.result);
-                in_line.leave().await;
+                ticket.leave().await;
                 outcome
             };
             AbortOnDropHandle::new(tokio::spawn(task.in_current_span()))

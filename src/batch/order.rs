@@ -3,40 +3,40 @@
 use tokio::sync::oneshot;
 
 /// A job's position in the queue. Dropping it lets the next job proceed.
-pub(super) struct InLine {
-    ahead: Option<oneshot::Receiver<()>>,
-    behind: Option<oneshot::Sender<()>>,
+pub(super) struct Ticket {
+    previous: Option<oneshot::Receiver<()>>,
+    next: Option<oneshot::Sender<()>>,
 }
 
 #[derive(Default)]
-pub(super) struct Line {
+pub(super) struct JobQueue {
     last: Option<oneshot::Receiver<()>>,
 }
 
-impl Line {
-    pub(super) fn join(&mut self) -> InLine {
+impl JobQueue {
+    pub(super) fn join(&mut self) -> Ticket {
         let (sender, receiver) = oneshot::channel();
-        InLine { ahead: self.last.replace(receiver), behind: Some(sender) }
+        Ticket { previous: self.last.replace(receiver), next: Some(sender) }
     }
 }
 
-impl InLine {
-    /// Waits for the previous job and then for the permit `place`, before the next job may request one.
-    pub(super) async fn then<T>(&mut self, place: impl Future<Output = T>) -> T {
-        self.wait_for_job_ahead().await;
-        let place = place.await;
-        self.behind = None;
-        place
+impl Ticket {
+    /// Waits for the previous job and then for `permit`, before the next job may request one.
+    pub(super) async fn then<T>(&mut self, permit: impl Future<Output = T>) -> T {
+        self.wait_for_previous().await;
+        let permit = permit.await;
+        self.next = None;
+        permit
     }
 
     /// Waits for the previous job even if no permit was needed, so the next job cannot overtake it.
     pub(super) async fn leave(mut self) {
-        self.wait_for_job_ahead().await;
+        self.wait_for_previous().await;
     }
 
-    async fn wait_for_job_ahead(&mut self) {
-        if let Some(ahead) = self.ahead.take() {
-            _ = ahead.await;
+    async fn wait_for_previous(&mut self) {
+        if let Some(previous) = self.previous.take() {
+            _ = previous.await;
         }
     }
 }

@@ -11,7 +11,7 @@ use tokio::time::{sleep, timeout};
 use super::attempt::{JobSupervisor, OnAttempt};
 use super::control::Control;
 use super::job::Job;
-use super::order::InLine;
+use super::order::Ticket;
 use super::outcome::{Delivery, Outcome};
 use crate::client::{Client, Pending, Scope};
 use crate::download::{self, Target};
@@ -31,12 +31,12 @@ const DOWNLOAD_WAITS: [u64; 5] = [0, 100, 300, 1000, 3000];
 /// The time after which a download is reported as delaying the batch.
 const SLOW_DOWNLOAD: Duration = Duration::from_secs(3);
 /// The timeout of the final ledger lookup, which a job makes after it has its result.
-const LAST_LOOK: Duration = Duration::from_secs(5);
+const LAST_LOOKUP_TIMEOUT: Duration = Duration::from_secs(5);
 
 pub(super) async fn run(
     job: &Job,
     index: usize,
-    in_line: &mut InLine,
+    ticket: &mut Ticket,
     client: &Client,
     control: &Arc<Control>,
     on_attempt: Option<Arc<OnAttempt>>,
@@ -45,7 +45,7 @@ pub(super) async fn run(
     let mut outcome = Outcome::not_started(index, job.key.clone());
     let known = &mut outcome;
     let result = async {
-        let entry = first_look(job, client, options.clone()).await?;
+        let entry = first_lookup(job, client, options.clone()).await?;
         let state = entry.as_ref().map(|entry| entry.state);
         let supervisor = JobSupervisor {
             index,
@@ -63,9 +63,9 @@ pub(super) async fn run(
             options.duplicates = Duplicates::Allowed;
         }
         Pending::new(client, "batch", options, move |scope| async move {
-            let mut work = Work { job, client, control, scope, outcome: known };
-            let delivered = work.deliver(in_line).await;
-            work.last_look(delivered).await
+            let mut work = RunningJob { job, client, control, scope, outcome: known };
+            let delivered = work.deliver(ticket).await;
+            work.last_lookup(delivered).await
         })
         .await
     };
@@ -75,7 +75,7 @@ pub(super) async fn run(
 }
 
 /// Returns the key's ledger entry, if the job has a record to merge or its file may already be saved.
-async fn first_look(
+async fn first_lookup(
     job: &Job,
     client: &Client,
     options: CallOptions,
@@ -85,9 +85,9 @@ async fn first_look(
             return Err(Error::invalid("a job was given the record of another key"));
         }
         (Some(keys), Some(own)) => {
-            (keys, check_key(&job.key).map(|()| Event::CatchUp(own.stored.facts.clone()))?)
+            (keys, check_key(&job.key).map(|()| Event::Merge(own.stored.facts.clone()))?)
         }
-        (Some(keys), None) if job.path.is_some() => (keys, Event::Look),
+        (Some(keys), None) if job.path.is_some() => (keys, Event::Read),
         (None, Some(_)) => {
             return Err(Error::invalid(
                 "a job with a record of its key needs a client with a ledger",
@@ -96,17 +96,17 @@ async fn first_look(
         (_, None) => return Ok(None),
     };
     Pending::new(client, "batch.lookup", options, |scope| async move {
-        let answer = scope.call.waiting(async { keys.submit(&job.key, event).await }).await??;
-        if answer.verdict == Verdict::Forgotten {
+        let reply = scope.call.waiting(async { keys.submit(&job.key, event).await }).await??;
+        if reply.verdict == Verdict::Forgotten {
             return Err(forgotten(&job.key));
         }
-        Ok(Some(entry_after(keys, &job.key, answer)))
+        Ok(Some(entry_after(keys, &job.key, reply)))
     })
     .await
 }
 
 /// A running job. It writes each result into `outcome` immediately, so a later failure loses nothing.
-struct Work<'a> {
+struct RunningJob<'a> {
     job: &'a Job,
     client: &'a Client,
     control: &'a Control,
@@ -114,10 +114,10 @@ struct Work<'a> {
     outcome: &'a mut Outcome,
 }
 
-impl Work<'_> {
-    async fn deliver(&mut self, in_line: &mut InLine) -> Result<Delivery, Error> {
+impl RunningJob<'_> {
+    async fn deliver(&mut self, ticket: &mut Ticket) -> Result<Delivery, Error> {
         let Some(path) = &self.job.path else {
-            return Ok(delivery(&self.render(in_line).await?));
+            return Ok(delivery(&self.render(ticket).await?));
         };
         if let Some(entry) = self.outcome.entry.as_ref().filter(|it| it.document_id.is_some())
             && let Ok(Some(paid)) = entry.document_for(&input_hash(&self.job.request))
@@ -133,21 +133,21 @@ impl Work<'_> {
 
         let checked = Target::check_after(path.clone(), lock(&self.control.last_saved).clone());
         let target = self.scope.call.waiting(checked).await??;
-        let document = self.render(in_line).await?;
+        let document = self.render(ticket).await?;
         let saved = self.save(&document, &target).await;
         *lock(&self.control.last_saved) = saved.is_ok().then_some(target);
-        saved.map_err(|error| error.about_document(&document.document_id))?;
-        self.note_hash(&document, path).await;
+        saved.map_err(|error| error.with_document_id(&document.document_id))?;
+        self.record_hash(&document, path).await;
         Ok(delivery(&document))
     }
 
-    async fn render(&mut self, in_line: &mut InLine) -> Result<Response<Document>, Error> {
+    async fn render(&mut self, ticket: &mut Ticket) -> Result<Response<Document>, Error> {
         let Self { job, client, control, scope, outcome, .. } = self;
         let is_claimed =
             outcome.entry.as_ref().is_some_and(|entry| entry.state == EntryState::Held);
-        let _counted = is_claimed.then(|| Counted::new(&control.claimed));
+        let _counted = is_claimed.then(|| CounterGuard::new(&control.claimed));
         let render = || client.render(&job.request).within(scope);
-        let _place = scope.call.waiting(in_line.then(control.places.acquire())).await?;
+        let _permit = scope.call.waiting(ticket.then(control.permits.acquire())).await?;
         let document = control.make(Step::Render, client, scope, render).await?;
 
         outcome.document_id = Some(document.document_id.clone());
@@ -189,21 +189,21 @@ impl Work<'_> {
         if let Ok(result) = timeout(SLOW_DOWNLOAD, &mut saved).await {
             return result;
         }
-        let _counted = Counted::new(&self.control.slow_downloads);
+        let _counted = CounterGuard::new(&self.control.slow_downloads);
         saved.await
     }
 
     /// Reads the key's entry again, since the key may have been erased while its PDF was downloading.
-    async fn last_look(&mut self, result: Result<Delivery, Error>) -> Result<Delivery, Error> {
-        let has_news = match &result {
+    async fn last_lookup(&mut self, result: Result<Delivery, Error>) -> Result<Delivery, Error> {
+        let needs_lookup = match &result {
             Ok(delivery) => *delivery != Delivery::AlreadySaved && self.job.path.is_some(),
             Err(error) => error.may_have_stored() || error.kind() == ErrorKind::Erased,
         };
-        let Some(keys) = self.client.ledger_keys().filter(|_| has_news) else { return result };
-        let look = timeout(LAST_LOOK, keys.submit(&self.job.key, Event::Look));
+        let Some(keys) = self.client.ledger_keys().filter(|_| needs_lookup) else { return result };
+        let lookup = timeout(LAST_LOOKUP_TIMEOUT, keys.submit(&self.job.key, Event::Read));
         // If the ledger has failed in the meantime, the result is kept. The next run checks again.
-        let Ok(Ok(Ok(answer))) = self.scope.call.finishing(look).await else { return result };
-        let entry = self.outcome.entry.insert(entry_after(keys, &self.job.key, answer));
+        let Ok(Ok(Ok(reply))) = self.scope.call.finishing(lookup).await else { return result };
+        let entry = self.outcome.entry.insert(entry_after(keys, &self.job.key, reply));
         if entry.state != EntryState::Erased {
             return result;
         }
@@ -217,7 +217,7 @@ impl Work<'_> {
     }
 
     /// Records the PDF's hash, which the API may omit. The next run uses it to recognize a saved file.
-    async fn note_hash(&mut self, document: &Response<Document>, path: &Path) {
+    async fn record_hash(&mut self, document: &Response<Document>, path: &Path) {
         let given = document.sha256.as_deref().map(normalize_hash);
         self.outcome.pdf_sha256 = given.filter(|hash| !hash.is_empty());
         let is_recorded = !document.replayed() && self.outcome.pdf_sha256.is_some();
@@ -232,7 +232,7 @@ impl Work<'_> {
             let receipt =
                 Receipt { document_id: document.document_id.clone(), pdf_sha256: Some(hash) };
             // If this write fails, the only cost is that the next run downloads the PDF again.
-            let hashed = Event::Hashed(Id(Random::of_the_system().id()), receipt);
+            let hashed = Event::Hashed(Id(Random::from_os().id()), receipt);
             _ = self.scope.call.finishing(keys.submit(&self.job.key, hashed)).await;
         }
     }
@@ -248,16 +248,16 @@ async fn is_saved(path: &Path, paid: &Payment) -> bool {
 }
 
 /// A guard that increments a counter, and decrements it when dropped.
-struct Counted<'a>(&'a AtomicUsize);
+struct CounterGuard<'a>(&'a AtomicUsize);
 
-impl<'a> Counted<'a> {
+impl<'a> CounterGuard<'a> {
     fn new(count: &'a AtomicUsize) -> Self {
         count.fetch_add(1, Ordering::Relaxed);
         Self(count)
     }
 }
 
-impl Drop for Counted<'_> {
+impl Drop for CounterGuard<'_> {
     fn drop(&mut self) {
         self.0.fetch_sub(1, Ordering::Relaxed);
     }

@@ -4,7 +4,7 @@
 //! route, and hands the request back through the hooks in `progenitor`.
 #![allow(dead_code, unused_imports, reason = "the spec decides which parts are used")]
 
-mod answer;
+mod decode;
 mod multipart;
 mod node;
 mod parameter;
@@ -18,20 +18,20 @@ use http::header::{ACCEPT, CONTENT_TYPE, COOKIE};
 use http::{Extensions, HeaderName, HeaderValue};
 use serde::Serialize;
 
-pub(crate) use answer::{html, json, secret, text};
+pub(crate) use decode::{html, json, secret, text};
 pub(crate) use node::parse;
 use node::{Node, not_json, to_node};
 pub(crate) use parameter::{Encoding, Location, Parameter, Style, json_segment, segment};
 pub(crate) use progenitor::{ByteStream, ClientHooks, Error, OperationInfo, ResponseValue};
-pub use raw::RawAnswer;
+pub use raw::RawResponse;
 pub(crate) use raw::UnknownRoutes;
 pub(crate) use replay::fetch_receipt;
 
-use crate::client::{Scope, in_task};
+use crate::client::{Scope, spawn_call};
 use crate::error;
 pub(crate) use crate::runtime::encode_path;
 use crate::runtime::policy::{self, OnDrop};
-use crate::runtime::{self, Current, Operation, Payload};
+use crate::runtime::{self, CurrentCall, Operation, Payload};
 use crate::wire::to_payload;
 
 type Result<T> = std::result::Result<T, error::Error>;
@@ -111,7 +111,7 @@ impl Binding {
         encodings: &[Encoding],
     ) -> Result<Self> {
         let (media, bytes) = multipart::write(media, &to_node(body)?, encodings)?;
-        self.body = Some((media, Payload::Whole(bytes)));
+        self.body = Some((media, Payload::Contiguous(bytes)));
         Ok(self)
     }
 
@@ -120,7 +120,7 @@ impl Binding {
     }
 
     pub(crate) fn bytes(mut self, media: &'static str, body: Bytes) -> Self {
-        self.body = Some((HeaderValue::from_static(media), Payload::Whole(body)));
+        self.body = Some((HeaderValue::from_static(media), Payload::Contiguous(body)));
         self
     }
 
@@ -157,7 +157,11 @@ impl Binding {
         }
         let (Scope { transport, call }, operation) = (self.scope.clone(), self.operation);
         let mut extensions = Extensions::new();
-        extensions.insert(Current { call, operation, payload: self.body.clone().map(|it| it.1) });
+        extensions.insert(CurrentCall {
+            call,
+            operation,
+            payload: self.body.clone().map(|it| it.1),
+        });
         let send = async move {
             let result = transport.api.execute_with_extensions(request, &mut extensions).await;
             result.map_err(runtime::unwrap)
@@ -166,9 +170,9 @@ impl Binding {
         match policy::on_drop(options.is_detached, call.coverage(operation).is_some()) {
             // The user's hooks stay on the blocked thread, where they may block in turn.
             _ if options.is_blocking => Box::pin(send),
-            OnDrop::CutOff => Box::pin(send),
-            OnDrop::FinishAttempt => Box::pin(in_task(send, options.stop.clone())),
-            OnDrop::GoOn => Box::pin(in_task(send, None)),
+            OnDrop::Abort => Box::pin(send),
+            OnDrop::FinishAttempt => Box::pin(spawn_call(send, options.stop.clone())),
+            OnDrop::Continue => Box::pin(spawn_call(send, None)),
         }
     }
 

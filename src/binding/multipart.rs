@@ -56,8 +56,8 @@ fn parts(name: &str, field: &Node, encoding: Option<Encoding<'_>>) -> Result<Vec
         let is_an_object = matches!(value, Node::Object(_));
         match is_an_object.then(|| serde_json::from_str(&value.to_string()).ok()).flatten() {
             Some(Upload { file_name, content_type, content }) => {
-                let usual = media.unwrap_or("application/octet-stream");
-                let media = Some(content_type.unwrap_or_else(|| usual.to_owned()));
+                let default = media.unwrap_or("application/octet-stream");
+                let media = Some(content_type.unwrap_or_else(|| default.to_owned()));
                 Part { name, file_name: Some(file_name), media, content: content.into() }
             }
             None if is_json || is_an_object || matches!(value, Node::List(_)) => {

@@ -107,13 +107,13 @@ impl Parameter<'_> {
             _ => value.plain(),
         };
         let what = format!("header `{}`", self.name);
-        let name = HeaderName::try_from(self.name).map_err(|_| Error::not_a_header(&what))?;
+        let name = HeaderName::try_from(self.name).map_err(|_| Error::invalid_header(&what))?;
         Ok((name, header_value(&what, text)?))
     }
 
     fn encode(&self, text: &str) -> String {
         /// The characters to encode: all except the unreserved ones and `:/?@!$'()*,;`.
-        const STRUCTURE: &AsciiSet = &CONTROLS
+        const ENCODE_SET: &AsciiSet = &CONTROLS
             .add(b' ')
             .add(b'"')
             .add(b'#')
@@ -132,7 +132,7 @@ impl Parameter<'_> {
             .add(b'|')
             .add(b'}');
         if self.allow_reserved {
-            utf8_percent_encode(text, STRUCTURE).to_string()
+            utf8_percent_encode(text, ENCODE_SET).to_string()
         } else {
             encode(text)
         }
@@ -170,14 +170,14 @@ pub(super) fn form(body: &Node, encodings: &[Encoding<'_>]) -> Result<String, Er
     let mut pairs = Vec::new();
     for (name, value) in body.members() {
         let (place, explode, allow_reserved) = (Location::Query, true, false);
-        let usual = Parameter { name, place, style: Style::Form, explode, allow_reserved };
+        let default = Parameter { name, place, style: Style::Form, explode, allow_reserved };
         let parameter = match Encoding::find(encodings, name) {
             Some(Encoding::Styled(parameter)) => parameter,
             Some(Encoding::Typed { is_json: true, .. }) => {
-                Parameter { style: Style::Json, ..usual }
+                Parameter { style: Style::Json, ..default }
             }
-            _ if matches!(value, Node::Object(_)) => Parameter { style: Style::Json, ..usual },
-            _ => usual,
+            _ if matches!(value, Node::Object(_)) => Parameter { style: Style::Json, ..default },
+            _ => default,
         };
         pairs.extend(parameter.pairs(value)?);
     }
@@ -197,7 +197,8 @@ pub(crate) fn segment(name: &str, value: &impl Serialize) -> Result<String, Erro
 }
 
 pub(super) fn header_value(what: &str, text: String) -> Result<HeaderValue, Error> {
-    let mut value = HeaderValue::try_from(text.as_str()).map_err(|_| Error::not_a_header(what))?;
+    let mut value =
+        HeaderValue::try_from(text.as_str()).map_err(|_| Error::invalid_header(what))?;
     value.set_sensitive(true);
     Ok(value)
 }

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 
-use super::{Binding, answer};
+use super::{Binding, decode};
 use crate::error;
 use crate::response::Response;
 use crate::runtime::{self, Finish};
@@ -53,7 +53,7 @@ impl Error<()> {
     /// Returns the error for the last arm of every generated `match`, which only a 2xx can reach.
     #[expect(non_snake_case, reason = "progenitor takes this for an enum variant")]
     pub(crate) fn UnexpectedResponse(response: reqwest::Response) -> Self {
-        Self::new(answer::take(response).invalid("status is unexpected"))
+        Self::new(decode::take(response).invalid("status is unexpected"))
     }
 }
 
@@ -77,9 +77,9 @@ pub(crate) struct ResponseValue<T>(pub(crate) Response<T>, Option<Arc<Finish>>);
 impl ResponseValue<ByteStream> {
     pub(crate) fn stream(response: reqwest::Response) -> Self {
         let finish = response.extensions().get::<Arc<Finish>>().cloned();
-        let answer = answer::take(response);
-        let body = answer.body.clone();
-        Self(answer.map(|()| body), finish)
+        let response = decode::take(response);
+        let body = response.body.clone();
+        Self(response.map(|()| body), finish)
     }
 
     /// Decodes the value from the complete response. If decoding fails, the call is reported as failed.
@@ -87,13 +87,13 @@ impl ResponseValue<ByteStream> {
         self,
         read: impl FnOnce(&Response<Bytes>) -> Result<T, error::Error>,
     ) -> Result<Response<T>, error::Error> {
-        let Self(answer, finish) = self;
-        match (read(&answer), finish) {
+        let Self(response, finish) = self;
+        match (read(&response), finish) {
             (Ok(value), finish) => {
                 finish.inspect(|finish| finish.decoded(&value));
-                Ok(answer.map(|_| value))
+                Ok(response.map(|_| value))
             }
-            (Err(error), Some(finish)) => Err(finish.unreadable(error, &answer.headers)),
+            (Err(error), Some(finish)) => Err(finish.unreadable(error, &response.headers)),
             (Err(error), None) => Err(error),
         }
     }
@@ -101,7 +101,7 @@ impl ResponseValue<ByteStream> {
 
 impl<T: DeserializeOwned + 'static> ResponseValue<T> {
     pub(crate) async fn from_response(response: reqwest::Response) -> Result<Self, Error<()>> {
-        let answer = ResponseValue::stream(response).decode(answer::json).map_err(Error::new)?;
-        Ok(Self(answer, None))
+        let response = ResponseValue::stream(response).decode(decode::json).map_err(Error::new)?;
+        Ok(Self(response, None))
     }
 }

@@ -9,7 +9,7 @@ use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use super::{BODY, Binding, answer};
+use super::{BODY, Binding, decode};
 use crate::client::{Call, Client};
 use crate::error::Error;
 use crate::response::Response;
@@ -18,9 +18,9 @@ use crate::wire::write_finite;
 
 /// The body that [`Client::request`] gets back. It derefs to `[u8]`.
 #[derive(Clone, PartialEq, Eq)]
-pub struct RawAnswer(Bytes);
+pub struct RawResponse(Bytes);
 
-impl Deref for RawAnswer {
+impl Deref for RawResponse {
     type Target = [u8];
 
     fn deref(&self) -> &[u8] {
@@ -29,7 +29,7 @@ impl Deref for RawAnswer {
 }
 
 // Only the length is shown, because the body may contain a presigned URL.
-impl fmt::Debug for RawAnswer {
+impl fmt::Debug for RawResponse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "RawAnswer({} bytes)", self.0.len())
     }
@@ -51,7 +51,7 @@ impl UnknownRoutes {
         client: &'a Client,
         method: Method,
         path: String,
-    ) -> Call<'a, RawAnswer> {
+    ) -> Call<'a, RawResponse> {
         let [storing, harmless] = &self.0;
         let operation = if method.is_idempotent() { harmless } else { storing };
         Call::new(client, operation.id, move |scope| async move {
@@ -63,27 +63,27 @@ impl UnknownRoutes {
             }
             let url = format!("{}{path}", binding.base_url()).parse();
             let url = url.map_err(|_| Error::invalid("the path does not make a valid URL"))?;
-            let answer = answer::take(binding.send(reqwest::Request::new(method, url)).await?);
-            let body = RawAnswer(answer.body.clone());
-            Ok(answer.map(|()| body))
+            let response = decode::take(binding.send(reqwest::Request::new(method, url)).await?);
+            let body = RawResponse(response.body.clone());
+            Ok(response.map(|()| body))
         })
     }
 }
 
-impl Call<'_, RawAnswer> {
+impl Call<'_, RawResponse> {
     /// Sends `body` as JSON.
     pub fn json<T: Serialize + ?Sized>(self, body: &T) -> Self {
         self.give(BODY, write_finite(body, |body| serde_json::to_vec(body)))
     }
 }
 
-impl Response<RawAnswer> {
+impl Response<RawResponse> {
     /// Reads the body as JSON.
     ///
     /// # Errors
     /// `invalid_response` if the body is not a valid `T`.
     pub fn json<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        answer::json(self)
+        decode::json(self)
     }
 }
 

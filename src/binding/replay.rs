@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use http::Method;
 use serde::Deserialize;
 
-use super::{Binding, answer};
+use super::{Binding, decode};
 use crate::client::Scope;
 use crate::error::Error;
 use crate::runtime::Replay;
@@ -25,9 +25,9 @@ pub(crate) async fn fetch_receipt(
     let binding = Binding::empty(scope, link.operation).accept("application/json");
     let url = format!("{}{}", binding.base_url(), link.path(id)?).parse();
     let url = url.map_err(|_| Error::invalid("the id does not make a valid URL"))?;
-    let answer = answer::take(binding.send(reqwest::Request::new(Method::GET, url)).await?);
-    let dated = serde_json::from_slice::<Dated>(&answer.body).ok();
+    let response = decode::take(binding.send(reqwest::Request::new(Method::GET, url)).await?);
+    let dated = serde_json::from_slice::<Dated>(&response.body).ok();
     let stored_at = dated.map(|it| it.created_at.timestamp_millis());
-    let receipt = link.receipt(&answer.body).ok_or_else(|| answer.invalid("body has no id"))?;
+    let receipt = link.receipt(&response.body).ok_or_else(|| response.invalid("body has no id"))?;
     Ok((receipt, stored_at))
 }

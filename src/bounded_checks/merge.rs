@@ -8,7 +8,7 @@ use proptest::test_runner::{Config, RngSeed};
 
 use crate::ledger::Entry;
 use crate::runtime::policy::{
-    self, Caller, Decision, Effect, Event, Facts, Id, Receipt, Report, Stored, What,
+    self, Caller, Decision, Effect, Event, FactKind, Facts, Id, Receipt, Report, Stored,
 };
 
 /// The index of a ledger, the kind of event to apply to it, and a random parameter for the event.
@@ -29,9 +29,9 @@ fn event(
         4..8 => {
             // Each attempt ends once, and its report may reach a ledger that never had its claim.
             let is_open = |it: &&policy::Fact| {
-                matches!(it.what, What::Sent { .. }) && sent.get(it.id.of_its_end()).is_none()
+                matches!(it.what, FactKind::Sent { .. }) && sent.get(it.id.end_id()).is_none()
             };
-            let Some(fact) = sent.iter().rfind(is_open).cloned() else { return Event::Look };
+            let Some(fact) = sent.iter().rfind(is_open).cloned() else { return Event::Read };
             let effect = [Effect::Done, Effect::Done, Effect::Unknown, Effect::Refused]
                 [usize::from(kind - 4)];
             let receipt = receipt(fact.id.0).filter(|_| effect == Effect::Done);
@@ -101,7 +101,7 @@ proptest! {
             }
         }
         let facts = copies.iter().flat_map(|it| it.stored.facts.iter());
-        let empty = facts.filter(|it| matches!(it.what, What::Ended { stored: Stored::NoDocument { .. }, .. }));
+        let empty = facts.filter(|it| matches!(it.what, FactKind::Ended { stored: Stored::NoDocument { .. }, .. }));
         if std::collections::BTreeSet::from_iter(empty).len() <= 3 {
             prop_assert_eq!(shuffled, in_order);
         }

@@ -43,10 +43,10 @@ async fn claim_is_never_overtaken_by_its_own_report() {
     });
     try_join_all(events.collect::<Vec<_>>()).await.unwrap();
 
-    let looks =
-        try_join_all((0..2000).map(|number| keys.submit(&number.to_string(), Event::Look))).await;
+    let reads =
+        try_join_all((0..2000).map(|number| keys.submit(&number.to_string(), Event::Read))).await;
     assert!(
-        looks.unwrap().iter().all(|answer| answer
+        reads.unwrap().iter().all(|reply| reply
             .entry
             .as_ref()
             .unwrap()
@@ -76,7 +76,7 @@ async fn commit_whose_reply_is_lost_takes_back_no_other_doubt() {
             }
             keys.submit(key, event).await.unwrap();
         }
-        let entry = keys.submit(key, Event::Look).await.unwrap().entry.unwrap();
+        let entry = keys.submit(key, Event::Read).await.unwrap().entry.unwrap();
         assert_eq!(entry.state().possible_documents(), 1, "{key}");
     }
 }
@@ -111,8 +111,8 @@ impl Store for PanicsOnce {
 #[tokio::test(start_paused = true)]
 async fn panic_in_the_writer_fails_its_round_and_hangs_nobody() {
     let keys = keys(PanicsOnce::default());
-    let look = || tokio::time::timeout(Duration::from_hours(1), keys.submit("k", Event::Look));
-    let first = look().await.unwrap().map(drop);
-    assert!(look().await.unwrap().is_ok());
+    let read = || tokio::time::timeout(Duration::from_hours(1), keys.submit("k", Event::Read));
+    let first = read().await.unwrap().map(drop);
+    assert!(read().await.unwrap().is_ok());
     assert_eq!(first.unwrap_err().message(), "the ledger's writer panicked");
 }

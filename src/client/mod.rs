@@ -27,7 +27,7 @@ pub(crate) use base_url::BaseUrl;
 pub use call::Call;
 pub use pending::Pending;
 pub use shutdown::{Leftovers, Unrecorded};
-pub(crate) use task::in_task;
+pub(crate) use task::spawn_call;
 #[cfg(feature = "blocking")]
 use transport::Blocking;
 pub(crate) use transport::{Configure, DownloadLimits, Scope, Settings, Transport};

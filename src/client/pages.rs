@@ -44,17 +44,17 @@ impl<'a, T: Send + 'a, Op: 'a> Call<'a, T, Op> {
         self,
         split: fn(T) -> Page<Item>,
     ) -> impl Stream<Item = Result<Item, Error>> + Send + Unpin + 'a {
-        let start = (Some(Ok(self)), Trail::default());
-        let pages = stream::unfold(start, move |(next, mut trail)| async move {
+        let start = (Some(Ok(self)), PagingState::default());
+        let pages = stream::unfold(start, move |(next, mut state)| async move {
             let fetched = match next? {
-                Ok(call) => call.fetch_page(split, &mut trail).await,
+                Ok(call) => call.fetch_page(split, &mut state).await,
                 Err(error) => Err(error),
             };
             let (items, next) = match fetched {
                 Ok((items, next)) => (items.into_iter().map(Ok).collect(), next),
                 Err(error) => (vec![Err(error)], None),
             };
-            Some((stream::iter(items), (next, trail)))
+            Some((stream::iter(items), (next, state)))
         });
         Box::pin(pages.flatten().fuse())
     }
@@ -63,7 +63,7 @@ impl<'a, T: Send + 'a, Op: 'a> Call<'a, T, Op> {
     async fn fetch_page<Item>(
         mut self,
         split: fn(T) -> Page<Item>,
-        trail: &mut Trail,
+        state: &mut PagingState,
     ) -> Result<(Vec<Item>, Option<Result<Self, Error>>), Error> {
         let (client, name, options) = (self.0.client, self.0.name, self.0.options.clone());
         let pages = self.0.pages.take();
@@ -79,12 +79,12 @@ impl<'a, T: Send + 'a, Op: 'a> Call<'a, T, Op> {
             self = self.set(setter, first);
         }
 
-        let answer = self.await?;
-        let (body, page) = (answer.body.clone(), split(answer.into_inner()));
+        let response = self.await?;
+        let (body, page) = (response.body.clone(), split(response.into_inner()));
         let next = match paging {
-            Paging::Cursor => trail.next_cursor(&place, &page.next),
-            Paging::Number { first } => trail.next_number(&place, first, body, &page)?.map(Ok),
-            Paging::Offset { first } => trail.next_offset(&place, first, body, &page)?.map(Ok),
+            Paging::Cursor => state.next_cursor(&place, &page.next),
+            Paging::Number { first } => state.next_number(&place, first, body, &page)?.map(Ok),
+            Paging::Offset { first } => state.next_offset(&place, first, body, &page)?.map(Ok),
         };
         let call_of = |place: Value| {
             let mut task = Task::new(client, name, options, move |scope| fetch(scope));
@@ -97,21 +97,21 @@ impl<'a, T: Send + 'a, Op: 'a> Call<'a, T, Op> {
 
 /// The paging state so far. Each `next_*` method returns the position of the next page, if any.
 #[derive(Default)]
-struct Trail {
+struct PagingState {
     cursors: HashSet<String>,
     last_body: Option<Bytes>,
     /// The number of items up to here. It is unknown if paging by number began after the first page.
     count: Option<i64>,
 }
 
-impl Trail {
+impl PagingState {
     fn next_cursor(&mut self, own: &Value, next: &Value) -> Option<Result<Value, Error>> {
         if next.is_null() || next == "" {
             return None;
         }
         self.cursors.insert(own.to_string());
-        let is_repeated = self.cursors.contains(&next.to_string());
-        Some(if is_repeated { Err(endless("a cursor")) } else { Ok(next.clone()) })
+        let should_repeat = self.cursors.contains(&next.to_string());
+        Some(if should_repeat { Err(repeated_page_error("a cursor")) } else { Ok(next.clone()) })
     }
 
     fn next_number<Item>(
@@ -124,7 +124,7 @@ impl Trail {
         let number = own.as_i64().unwrap_or(i64::MAX);
         let before = if number == first { Some(0) } else { self.count };
         self.count = before.map(|before| before.saturating_add(page.items.len() as i64));
-        Ok(self.goes_on(body, page)?.then(|| number.saturating_add(1).into()))
+        Ok(self.has_more(body, page)?.then(|| number.saturating_add(1).into()))
     }
 
     fn next_offset<Item>(
@@ -136,13 +136,13 @@ impl Trail {
     ) -> Result<Option<Value>, Error> {
         let next = own.as_i64().unwrap_or(i64::MAX).saturating_add(page.items.len() as i64);
         self.count = Some(next.saturating_sub(first));
-        Ok(self.goes_on(body, page)?.then(|| next.into()))
+        Ok(self.has_more(body, page)?.then(|| next.into()))
     }
 
     /// Returns whether more pages follow. Fails on a repeated page, as when the parameter is ignored.
-    fn goes_on<Item>(&mut self, body: Bytes, page: &Page<Item>) -> Result<bool, Error> {
+    fn has_more<Item>(&mut self, body: Bytes, page: &Page<Item>) -> Result<bool, Error> {
         if self.last_body.as_ref() == Some(&body) {
-            return Err(endless("the same page"));
+            return Err(repeated_page_error("the same page"));
         }
         self.last_body = Some(body);
         let has_all = self.count.zip(page.total.as_i64()).is_some_and(|(count, all)| count >= all);
@@ -150,7 +150,7 @@ impl Trail {
     }
 }
 
-fn endless(what: &str) -> Error {
+fn repeated_page_error(what: &str) -> Error {
     let problem = format!("Invalid response: {what} came twice, so the list would never end");
     Error::new(ErrorKind::InvalidResponse, problem)
 }

@@ -24,7 +24,7 @@ pub struct Pending<'a, T> {
 enum Kind<'a, T> {
     OnClient(Task<'a, T>),
     /// Work that needs neither a client nor a runtime.
-    Alone(BoxFuture<'a, Result<T, Error>>),
+    Standalone(BoxFuture<'a, Result<T, Error>>),
 }
 
 impl<'a, T: 'a> Pending<'a, T> {
@@ -41,7 +41,7 @@ impl<'a, T: 'a> Pending<'a, T> {
     }
 
     pub(crate) fn alone(work: impl Future<Output = Result<T, Error>> + Send + 'a) -> Self {
-        Self { kind: Kind::Alone(Box::pin(work)) }
+        Self { kind: Kind::Standalone(Box::pin(work)) }
     }
 
     /// Blocks this thread until the work is done. It needs no runtime, and does not panic inside one.
@@ -49,7 +49,7 @@ impl<'a, T: 'a> Pending<'a, T> {
     pub fn wait(self) -> Result<T, Error> {
         match self.kind {
             Kind::OnClient(task) => task.wait(),
-            Kind::Alone(work) => pollster::block_on(tokio::task::unconstrained(work)),
+            Kind::Standalone(work) => pollster::block_on(tokio::task::unconstrained(work)),
         }
     }
 }
@@ -61,7 +61,7 @@ impl<'a, T: 'a> IntoFuture for Pending<'a, T> {
     fn into_future(self) -> Self::IntoFuture {
         match self.kind {
             Kind::OnClient(task) => task.start(),
-            Kind::Alone(work) => work,
+            Kind::Standalone(work) => work,
         }
     }
 }
@@ -70,7 +70,7 @@ impl<T> fmt::Debug for Pending<'_, T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.kind {
             Kind::OnClient(task) => task.fmt(f),
-            Kind::Alone(_) => f.debug_struct("Pending").finish_non_exhaustive(),
+            Kind::Standalone(_) => f.debug_struct("Pending").finish_non_exhaustive(),
         }
     }
 }

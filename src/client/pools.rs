@@ -23,7 +23,7 @@ use crate::runtime::{lock, wrap};
 const REQUESTS_PER_POOL: usize = 100;
 /// A pool counts as unresponsive once a request has waited this long with no response to any request.
 /// If the server is only slow, the cost is one more connection.
-const MAX_SILENCE: Duration = Duration::from_secs(8);
+const UNRESPONSIVE_AFTER: Duration = Duration::from_secs(8);
 
 /// A connection pool. Each request in flight holds an `Arc` of it, so the strong count is its load.
 pub(crate) struct Pool {
@@ -37,8 +37,8 @@ impl Pool {
         Arc::new(Self { http, waiting_since: Mutex::default() })
     }
 
-    fn is_silent(&self) -> bool {
-        lock(&self.waiting_since).is_some_and(|since| since.elapsed() >= MAX_SILENCE)
+    fn is_unresponsive(&self) -> bool {
+        lock(&self.waiting_since).is_some_and(|since| since.elapsed() >= UNRESPONSIVE_AFTER)
     }
 
     pub(crate) async fn send(self: Arc<Self>, request: Request) -> reqwest::Result<Response> {
@@ -70,11 +70,11 @@ impl Pools {
     }
 
     /// Returns the first pool with capacity, so that later pools go idle when the load falls.
-    pub(super) fn with_room(&self) -> Result<Arc<Pool>, Error> {
-        let has_room = |pool: &&Arc<Pool>| Arc::strong_count(pool) - 1 < REQUESTS_PER_POOL;
+    pub(super) fn acquire(&self) -> Result<Arc<Pool>, Error> {
+        let has_capacity = |pool: &&Arc<Pool>| Arc::strong_count(pool) - 1 < REQUESTS_PER_POOL;
         let mut all = lock(&self.all);
-        all.retain(|pool| !pool.is_silent());
-        if let Some(pool) = all.iter().find(has_room) {
+        all.retain(|pool| !pool.is_unresponsive());
+        if let Some(pool) = all.iter().find(has_capacity) {
             return Ok(Arc::clone(pool));
         }
         drop(all);
@@ -93,6 +93,6 @@ impl Middleware for Pools {
         _: &mut Extensions,
         _: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
-        Ok(self.with_room().map_err(wrap)?.send(request).await?)
+        Ok(self.acquire().map_err(wrap)?.send(request).await?)
     }
 }

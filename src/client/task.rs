@@ -12,7 +12,7 @@ use tracing::{Dispatch, Instrument};
 use crate::error::Error;
 
 /// Runs `work` as a task. Dropping the future before it ends cancels `stop`, and nothing else.
-pub(crate) fn in_task<T: Send + 'static>(
+pub(crate) fn spawn_call<T: Send + 'static>(
     work: impl Future<Output = Result<T, Error>> + Send + 'static,
     stop: Option<CancellationToken>,
 ) -> impl Future<Output = Result<T, Error>> {

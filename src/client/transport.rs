@@ -106,9 +106,9 @@ impl Transport {
     pub(crate) fn pool_for(&self, link: &Url) -> Result<Arc<Pool>, Error> {
         if link.origin() == self.settings.base_url.origin {
             // This download shares a connection with the renders, so it counts towards their limit.
-            return self.pools.with_room();
+            return self.pools.acquire();
         }
-        self.storage[usize::from(is_loopback(link))].with_room()
+        self.storage[usize::from(is_loopback(link))].acquire()
     }
 }
 

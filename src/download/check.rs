@@ -4,31 +4,31 @@ use std::fs::File;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
 
-use super::file::unblock;
+use super::file::run_blocking;
 use crate::error::Error;
 use crate::runtime::crypto::{Sha256, normalize_hash};
 
 const MAGIC: &[u8] = b"%PDF-";
-const END_MARK: &[u8] = b"%%EOF";
+const EOF_MARKER: &[u8] = b"%%EOF";
 /// The number of bytes at the end of a file in which PDF readers look for the end marker.
 const TAIL: usize = 1024;
 
 const NOT_A_PDF: &str = "the body is not a PDF";
 
 /// An incremental check of a PDF. Its methods fail with the reason to reject the PDF.
-pub(super) struct Check {
+pub(super) struct Validator {
     magic_left: &'static [u8],
     hash: Option<(Sha256, String)>,
     /// The last bytes of the body, kept only if nothing else would reveal truncation.
     tail: Option<Vec<u8>>,
 }
 
-impl Check {
-    pub(super) fn new(sha256: Option<&str>, needs_end_mark: bool) -> Self {
+impl Validator {
+    pub(super) fn new(sha256: Option<&str>, needs_eof_marker: bool) -> Self {
         let expected = sha256.map(normalize_hash).filter(|hash| !hash.is_empty());
         Self {
             magic_left: MAGIC,
-            tail: (needs_end_mark && expected.is_none()).then(Vec::new),
+            tail: (needs_eof_marker && expected.is_none()).then(Vec::new),
             hash: expected.map(|hash| (Sha256::new(), hash)),
         }
     }
@@ -54,7 +54,7 @@ impl Check {
         } else if self
             .tail
             .take()
-            .is_some_and(|tail| !tail.windows(END_MARK.len()).any(|window| window == END_MARK))
+            .is_some_and(|tail| !tail.windows(EOF_MARKER.len()).any(|window| window == EOF_MARKER))
         {
             Err("the body is cut short")
         } else {
@@ -68,7 +68,7 @@ pub(crate) async fn hash_file(path: &Path) -> Result<String, Error> {
     /// A buffer size at which hashing, rather than reading, takes most of the time.
     const READ_SIZE: usize = 64 << 10;
     let owned = path.to_owned();
-    let hashed = unblock(move || {
+    let hashed = run_blocking(move || {
         let mut file = BufReader::with_capacity(READ_SIZE, File::open(owned)?);
         let mut hasher = Sha256::new();
         while let chunk @ [_, ..] = file.fill_buf()? {
@@ -100,7 +100,7 @@ mod tests {
                 ("%PDF-", "%%EO", Err("the body is cut short")),
             ] {
                 let body = format!("{start}{}{end}", " ".repeat(filler));
-                let mut check = Check::new(None, true);
+                let mut check = Validator::new(None, true);
                 let fed = body.as_bytes().chunks(size).try_for_each(|chunk| check.update(chunk));
                 prop_assert_eq!(fed.and_then(|()| check.finish()), verdict);
             }

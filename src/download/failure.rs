@@ -8,10 +8,10 @@ pub(super) async fn on_disk<T>(
     call: &CallState,
     step: impl Future<Output = Result<T, Error>>,
 ) -> Result<T, Error> {
-    call.finishing(step).await.map_err(cut_short)?
+    call.finishing(step).await.map_err(cutoff_error)?
 }
 
-pub(super) fn cut_short(cutoff: Cutoff) -> Error {
+pub(super) fn cutoff_error(cutoff: Cutoff) -> Error {
     match cutoff {
         Cutoff::TimedOut(_) => failed("timeout"),
         Cutoff::Cancelled => Error::aborted(),

@@ -9,11 +9,11 @@ use tokio::time::Instant;
 use tracing::{Instrument, Span};
 use url::Url;
 
-use super::check::Check;
-use super::draft::Draft;
-use super::failure::{cut_short, failed, on_disk};
+use super::atomic_file::AtomicFile;
+use super::check::Validator;
+use super::failure::{cutoff_error, failed, on_disk};
 use super::file::Target;
-use super::rate::Rate;
+use super::rate::RateMeter;
 use crate::client::Scope;
 use crate::error::Error;
 use crate::runtime::{Buffer, CallState, Limit, compression, is_close_delimited, span, time_of};
@@ -27,8 +27,8 @@ pub(super) struct Fetch {
     call: Arc<CallState>,
     pub(super) document_id: String,
     response: reqwest::Response,
-    check: Check,
-    rate: Rate,
+    check: Validator,
+    rate: RateMeter,
     span: Span,
 }
 
@@ -40,16 +40,16 @@ impl Fetch {
     ) -> Result<Self, Error> {
         let response = get(scope, document, limit).await;
         let (response, span) =
-            response.map_err(|error| error.about_document(&document.document_id))?;
+            response.map_err(|error| error.with_document_id(&document.document_id))?;
         // A batch never downloads a saved PDF again, so a PDF with no hash must have its end marker.
-        let needs_end_mark =
+        let needs_eof_marker =
             is_close_delimited(&response) || scope.call.options.supervisor.is_some();
         let min_rate = scope.transport.settings.downloads.min_rate;
         Ok(Self {
             call: Arc::clone(&scope.call),
             document_id: document.document_id.clone(),
-            check: Check::new(document.sha256.as_deref(), needs_end_mark),
-            rate: Rate::new(min_rate, scope.call.options.timeout),
+            check: Validator::new(document.sha256.as_deref(), needs_eof_marker),
+            rate: RateMeter::new(min_rate, scope.call.options.timeout),
             response,
             span,
         })
@@ -85,7 +85,7 @@ impl Fetch {
 
     fn fail(&self, error: Error) -> Error {
         span::record_error(&self.span, &error);
-        error.about_document(&self.document_id)
+        error.with_document_id(&self.document_id)
     }
 }
 
@@ -100,7 +100,7 @@ async fn get(
     let mut link: Url = link.parse().map_err(|error| failed(NOT_A_URL).caused_by(error))?;
     let mut redirects = 0;
     loop {
-        let span = span::of_download(&link, redirects);
+        let span = span::for_download(&link, redirects);
         let record = |error: &Error| span::record_error(&span, error);
         let response = send(scope, &link, limit).instrument(span.clone()).await;
         let response = response.inspect_err(record)?;
@@ -181,7 +181,7 @@ pub(crate) async fn to_file(
         if fetch.length().is_some_and(|length| length > max_bytes) {
             return Err(fetch.fail(too_large()));
         }
-        let (mut file, mut bytes) = (Draft::new(target), 0);
+        let (mut file, mut bytes) = (AtomicFile::new(target), 0);
         while let Some(chunk) = fetch.next().await? {
             bytes += chunk.len() as u64;
             if bytes > max_bytes {
@@ -191,7 +191,7 @@ pub(crate) async fn to_file(
         }
         file.commit(&scope.call).await
     };
-    save.await.map_err(|error| error.about_document(&document.document_id))
+    save.await.map_err(|error| error.with_document_id(&document.document_id))
 }
 
 async fn step<T>(
@@ -203,6 +203,6 @@ async fn step<T>(
         Ok(Ok(value)) => Ok(value),
         Ok(Err(error)) if error.is_builder() => Err(failed(NOT_A_URL).caused_by_http(error)),
         Ok(Err(error)) => Err(failed("network error").caused_by_http(error)),
-        Err(cutoff) => Err(cut_short(cutoff)),
+        Err(cutoff) => Err(cutoff_error(cutoff)),
     }
 }

@@ -25,7 +25,7 @@ impl Target {
     /// Checks `path` like `check`, but creates no test file if `saved` is in the same directory.
     pub(crate) async fn check_after(path: PathBuf, saved: Option<Self>) -> Result<Self, Error> {
         let given = path.clone();
-        let checked = unblock(move || {
+        let checked = run_blocking(move || {
             let target = Self::resolve(path)?;
             if saved.is_none_or(|saved| directory(&saved.path) != directory(&target.path)) {
                 // The test file is removed now, so a kill during the render leaves nothing behind.
@@ -88,7 +88,7 @@ impl Target {
 /// Removes a file, and succeeds if the file is already gone.
 pub(crate) async fn remove_file(path: &Path) -> Result<(), Error> {
     let owned = path.to_owned();
-    match unblock(move || fs::remove_file(owned)).await {
+    match run_blocking(move || fs::remove_file(owned)).await {
         Err(error) if error.kind() != io::ErrorKind::NotFound => {
             Err(Error::io(format_args!("Failed to delete PDF: {}", path.display()), error))
         }
@@ -105,7 +105,7 @@ pub(super) fn failed(path: &Path, error: io::Error) -> Error {
 }
 
 /// Runs file I/O off the async threads.
-pub(super) async fn unblock<T: Send + 'static>(
+pub(super) async fn run_blocking<T: Send + 'static>(
     work: impl FnOnce() -> io::Result<T> + Send + 'static,
 ) -> io::Result<T> {
     tokio::task::spawn_blocking(work).await?

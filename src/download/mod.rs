@@ -1,7 +1,7 @@
 //! Downloads a stored document's PDF from its presigned URL. It never sends the API key or renders.
 
+mod atomic_file;
 mod check;
-mod draft;
 mod failure;
 mod fetch;
 mod file;
@@ -100,7 +100,7 @@ impl<'a> Download<'a> {
         let (Self { client, document, options }, path) = (self, path.into());
         Pending::new(client, "download", options, move |scope| async move {
             let checked = failure::on_disk(&scope.call, Target::check(path)).await;
-            let target = checked.map_err(|error| error.about_document(&document.document_id))?;
+            let target = checked.map_err(|error| error.with_document_id(&document.document_id))?;
             to_file(&scope, document, &target).await
         })
     }

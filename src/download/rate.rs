@@ -3,20 +3,20 @@
 use std::time::Duration;
 
 /// The lower bound on the averaging period, which is otherwise one timeout. It allows for brief stalls.
-const SHORTEST_PERIOD: Duration = Duration::from_secs(5);
+const MIN_PERIOD: Duration = Duration::from_secs(5);
 
 /// A rate meter that counts only time spent waiting for the server, not for a slow reader or disk.
-pub(super) struct Rate {
+pub(super) struct RateMeter {
     /// The minimum rate, in bytes per second.
-    least: u32,
+    min_rate: u32,
     period: Duration,
     waited: Duration,
     bytes: usize,
 }
 
-impl Rate {
-    pub(super) fn new(least: u32, timeout: Duration) -> Self {
-        Self { least, period: timeout.max(SHORTEST_PERIOD), waited: Duration::ZERO, bytes: 0 }
+impl RateMeter {
+    pub(super) fn new(min_rate: u32, timeout: Duration) -> Self {
+        Self { min_rate, period: timeout.max(MIN_PERIOD), waited: Duration::ZERO, bytes: 0 }
     }
 
     /// Records a chunk of `bytes` that arrived after `wait`. Fails if the rate is too low.
@@ -27,8 +27,8 @@ impl Rate {
         if self.waited < self.period {
             return Ok(());
         }
-        if (self.bytes as f64) < self.waited.as_secs_f64() * f64::from(self.least) {
-            return Err(format!("it is slower than {} bytes a second", self.least));
+        if (self.bytes as f64) < self.waited.as_secs_f64() * f64::from(self.min_rate) {
+            return Err(format!("it is slower than {} bytes a second", self.min_rate));
         }
         (self.waited, self.bytes) = (Duration::ZERO, 0);
         Ok(())

@@ -108,7 +108,7 @@ pub(crate) struct Details {
     pub(crate) retry_after: Option<Duration>,
     pub(crate) is_retryable: bool,
     /// The headers and the body of the response that failed the call, with secrets redacted.
-    pub(crate) answer: Option<Arc<(HeaderMap, Bytes)>>,
+    pub(crate) response: Option<Arc<(HeaderMap, Bytes)>>,
     pub(crate) document_id: Option<String>,
     pub(crate) attempts: u32,
     /// The number of attempts in doubt, plus one if a document is known to be stored.
@@ -180,7 +180,7 @@ impl Error {
     /// error, and for one that was deserialized.
     #[must_use]
     pub fn raw_body(&self) -> Option<&[u8]> {
-        self.0.answer.as_deref().map(|(_, body)| &body[..])
+        self.0.response.as_deref().map(|(_, body)| &body[..])
     }
 
     /// Returns the headers of the API's response, if the error has a [`raw_body`](Self::raw_body).
@@ -188,7 +188,7 @@ impl Error {
     /// The API key, link queries, cookies and credentials are redacted.
     #[must_use]
     pub fn headers(&self) -> Option<&HeaderMap> {
-        self.0.answer.as_deref().map(|(headers, _)| headers)
+        self.0.response.as_deref().map(|(headers, _)| headers)
     }
 
     /// Returns the server's requested wait, unclamped. For a quota, it ends at the monthly reset.
@@ -275,7 +275,7 @@ impl Error {
             issues: None,
             retry_after: None,
             is_retryable: matches!(kind, ErrorKind::Network | ErrorKind::Timeout),
-            answer: None,
+            response: None,
             document_id: None,
             attempts: 0,
             possible_documents: 0,
@@ -292,7 +292,7 @@ impl Error {
     }
 
     /// Returns the error for an invalid header. It does not quote the value, which may be a secret.
-    pub(crate) fn not_a_header(what: impl fmt::Display) -> Self {
+    pub(crate) fn invalid_header(what: impl fmt::Display) -> Self {
         Self::invalid(format!(
             "{what} has a line break, or another character that is not plain ASCII"
         ))
@@ -324,7 +324,7 @@ impl Error {
         self.with(|details| details.hint = Some(hint.into()))
     }
 
-    pub(crate) fn about_document(self, id: &str) -> Self {
+    pub(crate) fn with_document_id(self, id: &str) -> Self {
         self.with(|details| details.document_id = Some(id.to_owned()))
     }
 
@@ -342,17 +342,17 @@ impl Error {
     /// Sets a reqwest error as the cause, without its URL, whose query may contain a signature.
     pub(crate) fn caused_by_http(self, cause: reqwest::Error) -> Self {
         let error = self.caused_by(cause.without_url());
-        match error.cure_for_unknown_ca() {
-            Some(cure) => error.hint(cure),
+        match error.unknown_ca_hint() {
+            Some(hint) => error.hint(hint),
             None => error,
         }
     }
 
     /// Returns a hint for an untrusted CA, by rustls's or OpenSSL's message: reqwest hides the types.
-    pub(crate) fn cure_for_unknown_ca(&self) -> Option<&'static str> {
+    pub(crate) fn unknown_ca_hint(&self) -> Option<&'static str> {
         let cause = self.root_cause()?.to_string();
         let unknown_ca = ["UnknownIssuer", "self-signed certificate", "unable to get local issuer"];
-        if unknown_ca.iter().any(|words| cause.contains(words)) {
+        if unknown_ca.iter().any(|phrase| cause.contains(phrase)) {
             return Some("if you trust the CA of that certificate, name its file in SSL_CERT_FILE");
         }
         cause.contains("CaUsedAsEndEntity").then_some(

@@ -1,6 +1,6 @@
 //! Manual decisions about a key.
 
-use super::entries::{Entries, entry_after, look};
+use super::entries::{Entries, entry_after, read_entry};
 use super::entry::Entry;
 use super::page::Scan;
 use crate::binding::fetch_receipt;
@@ -9,7 +9,7 @@ use crate::error::{Error, Refusal};
 use crate::generated::methods::covered_by_the_ledger;
 use crate::runtime::Random;
 use crate::runtime::ledger::{Keys, Only, check_key, failed};
-use crate::runtime::policy::{Decision, Event, Id, Objection, Phase, Receipt, Verdict, What};
+use crate::runtime::policy::{Decision, Event, FactKind, Id, Phase, Receipt, Rejection, Verdict};
 
 impl<'a> Entries<'a> {
     /// Resolves the doubts of the entry that you have `seen`. Pass the stored document's id, or `None`
@@ -32,19 +32,19 @@ impl<'a> Entries<'a> {
         let (key, stamp) = (key.to_owned(), stamp.to_owned());
         let document_id = document_id.map(str::to_owned);
         self.pending("ledger.resolve", move |keys, scope| async move {
-            let entry = look(keys, &key).await?;
+            let entry = read_entry(keys, &key).await?;
             let state = entry.stored.state();
             match entry.stored.phase(&state) {
                 phase @ Phase::InDoubt if stamp != entry.stamp() => {
-                    return Err(refusal(&key, phase, Objection::Changed));
+                    return Err(refusal(&key, phase, Rejection::Changed));
                 }
                 Phase::InDoubt => {}
-                phase => return Err(refusal(&key, phase, Objection::NotInDoubt)),
+                phase => return Err(refusal(&key, phase, Rejection::NotInDoubt)),
             }
             let (mut document, mut stored_at) = (None, None);
             if let Some(id) = &document_id {
-                let (receipt, time) = ask_the_api(scope, &entry, id).await?;
-                check_is_no_other_keys(keys, &key, &receipt.document_id).await?;
+                let (receipt, time) = fetch_document(scope, &entry, id).await?;
+                check_document_owner(keys, &key, &receipt.document_id).await?;
                 (document, stored_at) = (Some(receipt), time);
             }
             let decision = Decision::Resolve { seen: state.doubts(), document, stored_at };
@@ -120,35 +120,35 @@ impl<'a> Entries<'a> {
 
 /// Applies a decision, and returns the key's previous phase and its updated entry.
 async fn decide(keys: &Keys, key: &str, decision: Decision) -> Result<(Phase, Entry), Error> {
-    let id = Id(Random::of_the_system().id());
-    let answer = keys.submit(key, Event::Decide(id, decision)).await?;
-    match answer.verdict {
-        Verdict::Decided { was, objection: None } => Ok((was, entry_after(keys, key, answer))),
-        Verdict::Decided { was, objection: Some(objection) } => Err(refusal(key, was, objection)),
+    let id = Id(Random::from_os().id());
+    let reply = keys.submit(key, Event::Decide(id, decision)).await?;
+    match reply.verdict {
+        Verdict::Decided { was, rejection: None } => Ok((was, entry_after(keys, key, reply))),
+        Verdict::Decided { was, rejection: Some(rejection) } => Err(refusal(key, was, rejection)),
         other => Err(failed(format!("a decision was answered with {other:?}"))),
     }
 }
 
-fn refusal(key: &str, phase: Phase, objection: Objection) -> Error {
-    let (refusal, advice) = match (objection, phase) {
-        (Objection::NotInDoubt, Phase::Free) => (
+fn refusal(key: &str, phase: Phase, rejection: Rejection) -> Error {
+    let (refusal, advice) = match (rejection, phase) {
+        (Rejection::NotInDoubt, Phase::Free) => (
             Refusal::NotInDoubt,
             "only a key in doubt can be resolved, on a client of its own environment and tenant",
         ),
-        (Objection::NotInDoubt, _) => (Refusal::NotInDoubt, "only a key in doubt can be resolved"),
-        (Objection::NotDone, _) => {
+        (Rejection::NotInDoubt, _) => (Refusal::NotInDoubt, "only a key in doubt can be resolved"),
+        (Rejection::NotDone, _) => {
             (Refusal::NotDone, "only a key that is done can be reissued, or keep its document")
         }
-        (Objection::NotReissued, _) => {
+        (Rejection::NotReissued, _) => {
             (Refusal::NotReissued, "it has no unused reissue to take back")
         }
-        (Objection::Reissued, _) => (Refusal::Reissued, "take back its unused reissue first"),
-        (Objection::KnownDocument, _) => (
+        (Rejection::Reissued, _) => (Refusal::Reissued, "take back its unused reissue first"),
+        (Rejection::KnownDocument, _) => (
             Refusal::KnownDocument,
             "that document is from before this doubt, so look for a later one",
         ),
-        (Objection::Held, _) => (Refusal::Held, "wait until that call has ended"),
-        (Objection::Changed, _) => {
+        (Rejection::Held, _) => (Refusal::Held, "wait until that call has ended"),
+        (Rejection::Changed, _) => {
             (Refusal::Changed, "it has changed since you saw it, so look at it again")
         }
     };
@@ -163,7 +163,7 @@ fn refusal(key: &str, phase: Phase, objection: Objection) -> Error {
 
 /// Fetches `id` through the `replay` link of the operation that the key was used with. If that
 /// operation was not recorded, tries each link until one finds the document.
-async fn ask_the_api(
+async fn fetch_document(
     scope: Option<Scope>,
     entry: &Entry,
     id: &str,
@@ -172,7 +172,7 @@ async fn ask_the_api(
         Error::invalid("a document's id is checked with the API, so this needs `Client::ledger`")
     })?;
     let used = entry.stored.facts.iter().rev().find_map(|fact| match &fact.what {
-        What::Sent { operation, .. } => operation.as_deref(),
+        FactKind::Sent { operation, .. } => operation.as_deref(),
         _ => None,
     });
     let operations =
@@ -188,7 +188,7 @@ async fn ask_the_api(
 }
 
 /// Rejects a document that belongs to another key, so that no customer gets another's invoice.
-async fn check_is_no_other_keys(keys: &Keys, key: &str, id: &str) -> Result<(), Error> {
+async fn check_document_owner(keys: &Keys, key: &str, id: &str) -> Result<(), Error> {
     let mut scan = Scan::of(keys, Only::Mentioning(id.to_owned()));
     while let Some(rows) = scan.next().await? {
         let mut others = rows.iter().filter(|(other, _)| other.text != key);

@@ -9,7 +9,7 @@ use super::history::Record;
 use super::page::{self, Page, Scan};
 use crate::client::{Client, Pending, Scope, Unrecorded};
 use crate::error::Error;
-use crate::runtime::ledger::{Answer, Filter, Keys, Only, OpenLedger, failed};
+use crate::runtime::ledger::{Filter, Keys, Only, OpenLedger, Reply, failed};
 use crate::runtime::policy::Event;
 
 impl Client {
@@ -69,7 +69,7 @@ impl<'a> Entries<'a> {
     pub fn lookup(self, key: &str) -> Pending<'a, Option<Entry>> {
         let key = key.to_owned();
         self.pending("ledger.lookup", |keys, _| async move {
-            Ok(Some(look(keys, &key).await?).filter(|entry| entry.state != EntryState::Free))
+            Ok(Some(read_entry(keys, &key).await?).filter(|entry| entry.state != EntryState::Free))
         })
     }
 
@@ -77,7 +77,7 @@ impl<'a> Entries<'a> {
     pub fn reconcile(self, own: &Entry) -> Pending<'a, Entry> {
         let own = own.clone();
         self.pending("ledger.reconcile", |keys, _| async move {
-            let mut entry = look(keys, &own.key).await?;
+            let mut entry = read_entry(keys, &own.key).await?;
             let in_ledger = entry.stored.facts.clone();
             entry.merge(&own);
             entry.in_ledger = Some(in_ledger).filter(|facts| *facts != entry.stored.facts);
@@ -88,10 +88,9 @@ impl<'a> Entries<'a> {
     /// Returns the [history](Entry::history) of a key, even if the key is free again.
     pub fn history(self, key: &str) -> Pending<'a, Vec<Record>> {
         let key = key.to_owned();
-        self.pending(
-            "ledger.history",
-            |keys, _| async move { Ok(look(keys, &key).await?.history()) },
-        )
+        self.pending("ledger.history", |keys, _| async move {
+            Ok(read_entry(keys, &key).await?.history())
+        })
     }
 
     /// Returns the entries in doubt, sorted by key. They may include erased or damaged entries.
@@ -167,14 +166,14 @@ impl<'a> Entries<'a> {
     /// `connect_timeout` extends that wait.
     pub fn close(self) -> Pending<'a, ()> {
         self.pending("ledger.close", |keys, _| async move {
-            let patience = keys.ledger.patience();
-            let left = Unrecorded::list(&keys.ledger, keys.ledger.close(patience).await);
+            let timeout = keys.ledger.timeout();
+            let left = Unrecorded::list(&keys.ledger, keys.ledger.close(timeout).await);
             if left.is_empty() {
                 return Ok(());
             }
             let left: Vec<_> = left.iter().map(Unrecorded::to_string).collect();
             Err(failed(format!(
-                "the ledger still had writes to make after {patience:?}, or that a damaged entry refused: {}",
+                "the ledger still had writes to make after {timeout:?}, or that a damaged entry refused: {}",
                 left.join(", ")
             )))
         })
@@ -205,13 +204,13 @@ impl<'a> Entries<'a> {
     }
 }
 
-pub(super) async fn look(keys: &Keys, key: &str) -> Result<Entry, Error> {
-    Ok(entry_after(keys, key, keys.submit(key, Event::Look).await?))
+pub(super) async fn read_entry(keys: &Keys, key: &str) -> Result<Entry, Error> {
+    Ok(entry_after(keys, key, keys.submit(key, Event::Read).await?))
 }
 
 /// Returns the key's entry after an event, from the writer's reply.
-pub(crate) fn entry_after(keys: &Keys, key: &str, answer: Answer) -> Entry {
-    let stored = Ok(answer.entry.unwrap_or_default());
-    Entry::of(&keys.ledger.namespace, keys.key(key), stored, answer.updated_at)
+pub(crate) fn entry_after(keys: &Keys, key: &str, reply: Reply) -> Entry {
+    let stored = Ok(reply.entry.unwrap_or_default());
+    Entry::of(&keys.ledger.namespace, keys.key(key), stored, reply.updated_at)
         .unwrap_or_else(|| Entry::new(key))
 }

@@ -4,7 +4,7 @@ use chrono::{DateTime, Utc};
 use http::StatusCode;
 
 use super::entry::{Entry, time};
-use crate::runtime::policy::{Fact, Facts, Stored, What};
+use crate::runtime::policy::{Fact, FactKind, Facts, Stored};
 
 /// One event in a key's history: an attempt that may have stored a document, or a manual decision.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,8 +55,8 @@ impl Entry {
 fn record(fact: &Fact, facts: &Facts) -> Option<Record> {
     let (mut http_status, mut request) = (None, None);
     let (kind, document_id) = match &fact.what {
-        What::Sent { .. } => match facts.get(fact.id.of_its_end()).map(|end| &end.what) {
-            Some(What::Ended { stored, status, request_id, .. }) => {
+        FactKind::Sent { .. } => match facts.get(fact.id.end_id()).map(|end| &end.what) {
+            Some(FactKind::Ended { stored, status, request_id, .. }) => {
                 http_status = status.and_then(|status| StatusCode::from_u16(status).ok());
                 request.clone_from(request_id);
                 match stored {
@@ -69,13 +69,13 @@ fn record(fact: &Fact, facts: &Facts) -> Option<Record> {
             }
             _ => (RecordKind::Sent, None),
         },
-        What::Ended { .. } | What::Hashed(_) => return None,
-        What::Found { document, .. } => (RecordKind::Resolved, Some(&document.document_id)),
-        What::Cleared { .. } => (RecordKind::Resolved, None),
-        What::Reissued { document_id, .. } => (RecordKind::Reissued, Some(document_id)),
-        What::Cancelled { .. } => (RecordKind::Cancelled, None),
-        What::Kept { document_id, .. } => (RecordKind::Kept, Some(document_id)),
-        What::Erased { .. } => (RecordKind::Erased, None),
+        FactKind::Ended { .. } | FactKind::Hashed(_) => return None,
+        FactKind::Found { document, .. } => (RecordKind::Resolved, Some(&document.document_id)),
+        FactKind::Cleared { .. } => (RecordKind::Resolved, None),
+        FactKind::Reissued { document_id, .. } => (RecordKind::Reissued, Some(document_id)),
+        FactKind::Cancelled { .. } => (RecordKind::Cancelled, None),
+        FactKind::Kept { document_id, .. } => (RecordKind::Kept, Some(document_id)),
+        FactKind::Erased { .. } => (RecordKind::Erased, None),
     };
     let (at, document_id) = (time(fact.at), document_id.cloned());
     Some(Record { kind, at, status: http_status, request_id: request, document_id })

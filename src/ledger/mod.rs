@@ -29,10 +29,10 @@ use crate::generated::methods::CONVENTIONS;
 use crate::runtime::ledger::sql;
 use crate::runtime::ledger::{Memory, Namespace, OpenLedger, Store, Writer};
 use crate::runtime::lock;
-use crate::runtime::policy::{DEFAULT_LEASE, LONGEST_LEASE};
+use crate::runtime::policy::{DEFAULT_LEASE, MAX_LEASE};
 
 /// The minimum lease. A shorter one could expire during the write that renews it.
-const SHORTEST_LEASE: Duration = Duration::from_millis(100);
+const MIN_LEASE: Duration = Duration::from_millis(100);
 
 /// A record of keyed renders, for [`ClientBuilder::ledger`](crate::ClientBuilder::ledger).
 ///
@@ -148,7 +148,7 @@ impl Ledger {
     }
 
     pub(crate) fn open_for(&self, base_url: &str) -> Result<Arc<OpenLedger>, Error> {
-        if !(SHORTEST_LEASE..=LONGEST_LEASE).contains(&self.lease) {
+        if !(MIN_LEASE..=MAX_LEASE).contains(&self.lease) {
             return Err(Error::invalid("a ledger's lease must be from 100 ms to a day"));
         }
         let mut shared = lock(&self.writer);

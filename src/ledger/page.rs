@@ -29,7 +29,7 @@ pub(super) struct Scan<'a> {
     filter: Filter,
     after: Option<Key>,
     size: usize,
-    is_over: bool,
+    is_done: bool,
 }
 
 impl<'a> Scan<'a> {
@@ -39,11 +39,11 @@ impl<'a> Scan<'a> {
     }
 
     pub(super) fn with(keys: &'a Keys, filter: Filter) -> Self {
-        Self { keys, filter, after: None, size: ROWS_PER_STEP, is_over: false }
+        Self { keys, filter, after: None, size: ROWS_PER_STEP, is_done: false }
     }
 
     pub(super) async fn next(&mut self) -> Result<Option<Vec<(Key, Row)>>, Error> {
-        if self.is_over {
+        if self.is_done {
             return Ok(None);
         }
         let (filter, start, size) = (self.filter.clone(), self.after.take(), self.size);
@@ -52,7 +52,7 @@ impl<'a> Scan<'a> {
             .ledger
             .step(move |store| async move { store.list(&filter, start.as_ref(), size).await })
             .await?;
-        self.is_over = rows.len() < size;
+        self.is_done = rows.len() < size;
         self.after = rows.last().map(|(key, _)| key.clone());
         Ok(Some(rows))
     }
@@ -76,7 +76,7 @@ pub(super) async fn read(
     };
     // Reading one extra row shows whether another page follows.
     let size = if only_doubts { ROWS_PER_STEP } else { limit.min(ROWS_PER_STEP) + 1 };
-    let mut scan = Scan { keys, filter, after: after.clone(), size, is_over: false };
+    let mut scan = Scan { keys, filter, after: after.clone(), size, is_done: false };
     let mut entries = Vec::new();
     while let Some(rows) = scan.next().await? {
         for (key, row) in rows {

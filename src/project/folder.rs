@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use super::rules::{self, ROOT_FOLDERS, SKIPPED_FOLDERS, Tally};
+use super::rules::{self, ROOT_FOLDERS, SKIPPED_FOLDERS, Totals};
 use crate::error::Error;
 use crate::types::{Blob, FileEncoding, ProjectFile};
 
@@ -11,7 +11,7 @@ use crate::types::{Blob, FileEncoding, ProjectFile};
 pub(super) struct Walk {
     pub(super) files: Vec<ProjectFile>,
     pub(super) skipped: Vec<String>,
-    pub(super) tally: Tally,
+    pub(super) totals: Totals,
 }
 
 impl Walk {
@@ -24,8 +24,8 @@ impl Walk {
             let name = name.to_string_lossy();
             let path = format!("{prefix}{name}");
 
-            let may_hold_files = !prefix.is_empty() || ROOT_FOLDERS.contains(&&*name);
-            if kind.is_dir() && may_hold_files && !SKIPPED_FOLDERS.contains(&&*name) {
+            let may_contain_files = !prefix.is_empty() || ROOT_FOLDERS.contains(&&*name);
+            if kind.is_dir() && may_contain_files && !SKIPPED_FOLDERS.contains(&&*name) {
                 self.visit(&entry.path(), &format!("{path}/"))?;
             } else if kind.is_file() && rules::is_published(&path) {
                 self.take(&entry.path(), path)?;
@@ -43,7 +43,7 @@ impl Walk {
         let cannot_read = |error| Error::io(format!("Failed to read {}", file.display()), error);
         // The size is checked first, so that a huge file is rejected without being read.
         let size = usize::try_from(fs::metadata(file).map_err(cannot_read)?.len());
-        self.tally.add(&path, size.unwrap_or(usize::MAX)).map_err(Error::invalid)?;
+        self.totals.add(&path, size.unwrap_or(usize::MAX)).map_err(Error::invalid)?;
 
         let bytes = fs::read(file).map_err(cannot_read)?;
         let (encoding, content) = if rules::is_asset(&path) {

@@ -10,13 +10,13 @@ use crate::types::{Orientation, PageFormat, ProjectFile};
 
 #[derive(Clone, Debug, Deserialize)]
 pub(crate) struct Manifest {
-    pub(super) project: About,
+    pub(super) project: ProjectInfo,
     pub(super) cloud: Option<Cloud>,
     templates: Option<Vec<Template>>,
 }
 
 #[derive(Clone, Debug, Deserialize)]
-pub(super) struct About {
+pub(super) struct ProjectInfo {
     pub(super) name: String,
 }
 
@@ -49,8 +49,8 @@ impl Manifest {
             .map_err(|error| format!("{MANIFEST} is not valid: {error}"))?;
         for Template { name, template, .. } in manifest.templates.iter().flatten() {
             if !is_slug(name) {
-                let cure = "name it in lower-case letters, digits and hyphens";
-                return Err(format!("{MANIFEST} lists the template {name:?}: {cure}"));
+                let hint = "name it in lower-case letters, digits and hyphens";
+                return Err(format!("{MANIFEST} lists the template {name:?}: {hint}"));
             }
             let path = path_in_template(name, template.as_deref().unwrap_or_default());
             let is_there = match template {
@@ -74,31 +74,32 @@ impl Manifest {
 
     /// Lists the problems that the vendor's CLI would reject. How the server treats them is unknown.
     pub(super) fn warnings(&self) -> Vec<String> {
-        let mut faults = Vec::new();
+        let mut problems = Vec::new();
         if let Some(Cloud { org_slug, project_id, .. }) = &self.cloud {
             for (name, value) in [("orgSlug", org_slug), ("projectId", project_id)] {
                 if !is_text(value.as_ref()) {
-                    faults.push(format!("`cloud` has no `{name}`"));
+                    problems.push(format!("`cloud` has no `{name}`"));
                 }
             }
         }
         for template in self.templates.iter().flatten() {
             let name = &template.name;
-            faults.extend(template.faults().iter().map(|it| format!("the template {name:?} {it}")));
+            problems
+                .extend(template.problems().iter().map(|it| format!("the template {name:?} {it}")));
         }
         let warning = |fault| format!("the vendor's command line would refuse {MANIFEST}: {fault}");
-        faults.into_iter().map(warning).collect()
+        problems.into_iter().map(warning).collect()
     }
 }
 
 impl Template {
-    fn faults(&self) -> Vec<String> {
-        let mut faults = Vec::new();
+    fn problems(&self) -> Vec<String> {
+        let mut problems = Vec::new();
         if self.template.is_none() {
-            faults.push("has no `template`".to_owned());
+            problems.push("has no `template`".to_owned());
         }
         if !is_text(self.mock.as_ref()) {
-            faults.push("has no `mock`".to_owned());
+            problems.push("has no `mock`".to_owned());
         }
         for (field, value, known) in [
             ("format", &self.format, PageFormat::KNOWN),
@@ -106,10 +107,11 @@ impl Template {
         ] {
             if let Some(value) = value.as_ref().filter(|value| !known.iter().any(|it| value == it))
             {
-                faults.push(format!("has the `{field}` {value}, not one of {}", known.join(", ")));
+                problems
+                    .push(format!("has the `{field}` {value}, not one of {}", known.join(", ")));
             }
         }
-        faults
+        problems
     }
 }
 

@@ -45,7 +45,7 @@ impl Project {
     pub fn read(folder: impl AsRef<Path>) -> Result<Self, Error> {
         let mut walk = Walk::default();
         walk.visit(folder.as_ref(), "")?;
-        let Walk { mut files, mut skipped, tally } = walk;
+        let Walk { mut files, mut skipped, totals } = walk;
         files.sort_by(|one, other| one.path.cmp(&other.path));
         skipped.sort();
 
@@ -54,7 +54,7 @@ impl Project {
         let request = PublishRequest::new("", files);
         let body_bytes = serde_json::to_vec(&request).map_or(usize::MAX, |body| body.len());
         rules::check_body(body_bytes).map_err(Error::invalid)?;
-        Ok(Self { manifest, slug, request, skipped, bytes: tally.bytes })
+        Ok(Self { manifest, slug, request, skipped, bytes: totals.bytes })
     }
 
     /// Sets the slug to publish to, overriding the manifest's `cloud.projectSlug`.

@@ -47,13 +47,13 @@ pub(super) fn is_slug(text: &str) -> bool {
 
 /// The running totals of a project's files, which are checked against the limits.
 #[derive(Default)]
-pub(crate) struct Tally {
+pub(crate) struct Totals {
     files: usize,
     asset_bytes: usize,
     pub(crate) bytes: usize,
 }
 
-impl Tally {
+impl Totals {
     /// Counts one more file, and returns an error if that exceeds a limit.
     pub(crate) fn add(&mut self, path: &str, bytes: usize) -> Result<(), String> {
         self.files += 1;

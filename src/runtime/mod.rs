@@ -32,14 +32,14 @@ pub use admission::pacing::Pacing;
 pub(crate) use attempt::buffer::{Buffer, is_close_delimited};
 pub(crate) use attempt::dispatch::Dispatch;
 pub(crate) use attempt::failure::{invalid_response, time_of, unwrap, wrap};
-pub(crate) use attempt::secrets::without_queries;
+pub(crate) use attempt::secrets::redact_queries;
 pub(crate) use attempt::span;
 pub(crate) use attempt::text::{compression, decode_text};
 pub(crate) use call::api_key::{ApiKey, Credentials};
 pub(crate) use call::conventions::Conventions;
 pub(crate) use call::extras::header_map;
 pub(crate) use call::hooks::Hooks;
-pub(crate) use call::hooks::shielded;
+pub(crate) use call::hooks::catch_panic;
 pub use call::hooks::{FinishEvent, RequestEvent, ResponseEvent, RetryEvent};
 pub(crate) use call::operation::{Operation, Replay, Stores, check_segment, encode_path};
 pub(crate) use call::payload::Payload;
@@ -48,15 +48,15 @@ pub(crate) use call::state::{CallOptions, CallState, Cutoff, Limit};
 pub(crate) use call::supervisor::Supervisor;
 pub(crate) use call::tenant::{Tenant, Tenants};
 pub(crate) use driver::Setup;
-pub(crate) use driver::{Current, Driver, Finish};
+pub(crate) use driver::{CurrentCall, Driver, Finish};
 pub(crate) use random::Random;
 
 pub(crate) const IDEMPOTENCY_KEY: HeaderName = HeaderName::from_static("idempotency-key");
 
 /// Returns `start + wait`, capping `wait` at 30 years so that the sum cannot overflow.
 pub(crate) fn later(start: Instant, wait: Duration) -> Instant {
-    const FOR_EVER: Duration = Duration::from_secs(30 * 365 * 86_400);
-    start + wait.min(FOR_EVER)
+    const FAR_FUTURE: Duration = Duration::from_secs(30 * 365 * 86_400);
+    start + wait.min(FAR_FUTURE)
 }
 
 /// Locks `mutex` even if poisoned. No user code runs under our locks, so the value is still valid.

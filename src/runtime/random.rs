@@ -20,7 +20,7 @@ impl Random {
     /// Uses the OS for every value, since rand's own generator would repeat itself in a forked process.
     ///
     /// Drawing a value panics if the OS has no random numbers, in which case TLS cannot work either.
-    pub(crate) fn of_the_system() -> Self {
+    pub(crate) fn from_os() -> Self {
         Self::new(UnwrapErr(SysRng))
     }
 
@@ -35,7 +35,7 @@ impl Random {
     }
 
     /// Returns a uniformly distributed number in `0.0..1.0`.
-    pub(super) fn chance(&self) -> f64 {
+    pub(super) fn fraction(&self) -> f64 {
         lock(&self.0).random()
     }
 }

@@ -6,7 +6,7 @@ mod spelling;
 use std::fmt;
 
 use serde::Serialize;
-use shape::{Misfits, Shape};
+use shape::{Mismatches, Shape};
 
 use crate::error::Error;
 use crate::types::RenderRequest;
@@ -88,17 +88,17 @@ impl Template {
     /// - A field that the mock lacks looks like a misspelling of one that is missing.
     pub fn request<T: Serialize + ?Sized>(&self, data: &T) -> Result<RenderRequest, Error> {
         let data = Data::new(data)?;
-        let mut misfits = Misfits::default();
+        let mut mismatches = Mismatches::default();
         for field in &self.unknown_fields {
-            misfits.add(field, "is called optional, but the mock has no such field");
+            mismatches.add(field, "is called optional, but the mock has no such field");
         }
-        self.shape.check(data.as_json(), &mut String::new(), &mut misfits);
+        self.shape.check(data.as_json(), &mut String::new(), &mut mismatches);
         let RenderRequest { project, template, .. } = &self.mock;
-        if misfits.by_path.is_empty() {
+        if mismatches.by_path.is_empty() {
             return Ok(RenderRequest::new(project, template, data));
         }
         let message = format!("the data does not fit the mock of {project}/{template}");
-        Err(Error::invalid(message).with(|details| details.issues = Some(misfits.by_path)))
+        Err(Error::invalid(message).with(|details| details.issues = Some(mismatches.by_path)))
     }
 
     /// Returns the request that renders the mock's own data, in the mock's locale.

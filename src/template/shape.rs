@@ -12,7 +12,7 @@ use super::spelling::is_likely_misspelling;
 /// A depth far beyond any real template's data. It bounds the stack, and deeper data is not checked.
 const MAX_DEPTH: usize = 32;
 /// The cap on reported mismatches, so that one mistake repeated in a long list cannot flood a log.
-const MAX_MISFITS: usize = 100;
+const MAX_MISMATCHES: usize = 100;
 
 #[derive(Clone, Default)]
 pub(super) struct Shape {
@@ -37,13 +37,13 @@ enum Kind {
 }
 
 #[derive(Default)]
-pub(super) struct Misfits {
+pub(super) struct Mismatches {
     pub(super) by_path: BTreeMap<String, Vec<String>>,
 }
 
-impl Misfits {
+impl Mismatches {
     pub(super) fn add(&mut self, path: &str, problem: impl Into<String>) {
-        if self.by_path.len() < MAX_MISFITS {
+        if self.by_path.len() < MAX_MISMATCHES {
             self.by_path.entry(path.to_owned()).or_default().push(problem.into());
         }
     }
@@ -102,34 +102,34 @@ impl Shape {
     }
 
     /// Records where `json` differs from this shape. `path` locates `json`, and is restored on return.
-    pub(super) fn check(&self, json: &str, path: &mut String, misfits: &mut Misfits) {
+    pub(super) fn check(&self, json: &str, path: &mut String, mismatches: &mut Mismatches) {
         if self.is_optional && is_empty(json, 0) {
             return;
         }
         match (Kind::of(json), self.kind) {
-            (Kind::Null, _) => misfits.add(path, "is null"),
+            (Kind::Null, _) => mismatches.add(path, "is null"),
             (Kind::Text, _) if !self.may_be_blank && is_blank(json) => {
-                misfits.add(path, "is blank")
+                mismatches.add(path, "is blank")
             }
             (_, None) | (Kind::Number, Some(Kind::Text)) => {}
-            (found, Some(wanted)) if found != wanted => misfits
+            (found, Some(wanted)) if found != wanted => mismatches
                 .add(path, format!("is {}, and the mock has {}", found.name(), wanted.name())),
-            (Kind::Object, _) => self.check_members(json, path, misfits),
-            (Kind::List, _) => self.check_elements(json, path, misfits),
+            (Kind::Object, _) => self.check_members(json, path, mismatches),
+            (Kind::List, _) => self.check_elements(json, path, mismatches),
             _ => {}
         }
     }
 
-    fn check_elements(&self, json: &str, path: &mut String, misfits: &mut Misfits) {
+    fn check_elements(&self, json: &str, path: &mut String, mismatches: &mut Mismatches) {
         let (Some(shape), length) = (&self.element, path.len()) else { return };
         for (index, element) in elements(json).enumerate() {
             _ = write!(path, "[{index}]");
-            shape.check(element, path, misfits);
+            shape.check(element, path, mismatches);
             path.truncate(length);
         }
     }
 
-    fn check_members(&self, json: &str, path: &mut String, misfits: &mut Misfits) {
+    fn check_members(&self, json: &str, path: &mut String, mismatches: &mut Mismatches) {
         let (members, length) = (members(json), path.len());
         path.extend((length > 0).then_some('.'));
         let start = path.len();
@@ -138,10 +138,10 @@ impl Shape {
         for (name, field) in &self.fields {
             path.push_str(name);
             match members.get(name) {
-                Some(value) => field.check(value.get(), path, misfits),
+                Some(value) => field.check(value.get(), path, mismatches),
                 None if field.is_optional => missing.push(name),
                 None => {
-                    misfits.add(path, "is missing");
+                    mismatches.add(path, "is missing");
                     missing.push(name);
                 }
             }
@@ -152,7 +152,7 @@ impl Shape {
         {
             if let Some(meant) = missing.iter().find(|meant| is_likely_misspelling(name, meant)) {
                 let problem = format!("is not in the mock, and looks like a misspelt `{meant}`");
-                misfits.add(&format!("{path}{name}"), problem);
+                mismatches.add(&format!("{path}{name}"), problem);
             }
         }
         path.truncate(length);

@@ -11,13 +11,13 @@ const SHORT_NAME: usize = 3;
 pub(super) fn is_likely_misspelling(written: &str, meant: &str) -> bool {
     let (written, meant) = (letters(written), letters(meant));
     let digits = |name: &[char]| String::from_iter(name.iter().filter(|c| c.is_numeric()));
-    let slips = match meant.len() {
+    let max_edits = match meant.len() {
         LONG_NAME.. => 2,
         SHORT_NAME.. => 1,
         _ => 0,
     };
     written.first() == meant.first()
-        && is_within(&written, &meant, slips)
+        && is_within(&written, &meant, max_edits)
         && digits(&written) == digits(&meant)
 }
 
@@ -25,14 +25,14 @@ fn letters(name: &str) -> Vec<char> {
     name.chars().filter(|c| !"_- ".contains(*c)).flat_map(char::to_lowercase).collect()
 }
 
-/// Returns whether the names are at most `slips` insertions, deletions, substitutions or swaps apart.
-fn is_within(one: &[char], other: &[char], slips: u8) -> bool {
+/// Returns whether the names are at most `max_edits` insertions, deletions, substitutions or swaps apart.
+fn is_within(one: &[char], other: &[char], max_edits: u8) -> bool {
     let same = one.iter().zip(other).take_while(|(a, b)| a == b).count();
     let (one, other) = (&one[same..], &other[same..]);
-    if one.is_empty() || other.is_empty() || slips == 0 {
-        return one.len().max(other.len()) <= usize::from(slips);
+    if one.is_empty() || other.is_empty() || max_edits == 0 {
+        return one.len().max(other.len()) <= usize::from(max_edits);
     }
     let is_swap = one.get(1) == other.first() && other.get(1) == one.first();
     let mut skips = [(1, 0), (0, 1), (1, 1)].into_iter().chain(is_swap.then_some((2, 2)));
-    skips.any(|(a, b)| is_within(&one[a..], &other[b..], slips - 1))
+    skips.any(|(a, b)| is_within(&one[a..], &other[b..], max_edits - 1))
 }

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use http::StatusCode;
 use rand::{Rng, RngExt};
 
-use super::answer::Refusal;
+use super::response::ErrorResponse;
 use super::spec::sample;
 use crate::types::{Diagnostic, DiagnosticKind, ErrorCode};
 
@@ -21,19 +21,19 @@ pub struct Fault {
     pub(super) retry_after: Option<u64>,
     operation: Option<String>,
     times: u64,
-    chance: f64,
+    probability: f64,
     /// The duration of an outage, and its start time once it has begun.
     outage: Option<(Duration, Option<Instant>)>,
 }
 
 #[derive(Clone, Debug)]
 pub(super) enum Kind {
-    Error(Refusal),
-    ErrorAfterStoring(Refusal),
+    Error(ErrorResponse),
+    ErrorAfterStoring(ErrorResponse),
     Gateway,
     Diagnostic(Diagnostic),
     LostRequest,
-    LostAnswer,
+    LostResponse,
     CutBody,
     Latency(Duration),
 }
@@ -41,7 +41,7 @@ pub(super) enum Kind {
 impl Fault {
     fn new(kind: Kind) -> Self {
         let (status, retry_after, operation, outage) = Default::default();
-        Self { kind, status, retry_after, operation, times: 1, chance: 1.0, outage }
+        Self { kind, status, retry_after, operation, times: 1, probability: 1.0, outage }
     }
 
     /// Skips the operation and responds with `code` and its usual status (400 if not in the spec).
@@ -78,7 +78,7 @@ impl Fault {
 
     /// Performs the operation and closes the connection. To a client, this looks like a lost request.
     pub fn lost_answer() -> Self {
-        Self::new(Kind::LostAnswer)
+        Self::new(Kind::LostResponse)
     }
 
     /// Performs the operation, sends half of the body, and closes the connection.
@@ -136,7 +136,7 @@ impl Fault {
 
     /// Applies the fault to each request with this probability, from 0 to 1. The random seed is fixed.
     pub fn sometimes(mut self, probability: f64) -> Self {
-        self.chance = probability;
+        self.probability = probability;
         self.always()
     }
 
@@ -145,14 +145,14 @@ impl Fault {
     }
 
     /// Returns whether the fault applies to this request, and decrements `times` if it does.
-    pub(super) fn hits(&mut self, operation: &str, dice: &mut impl Rng) -> bool {
+    pub(super) fn hits(&mut self, operation: &str, rng: &mut impl Rng) -> bool {
         let applies = self.operation().map_or(operation != DOWNLOAD, |only| only == operation);
         if let Some((duration, start)) = self.outage.as_mut().filter(|_| applies)
             && start.get_or_insert_with(Instant::now).elapsed() >= *duration
         {
             self.times = 0;
         }
-        let hits = applies && self.times > 0 && dice.random::<f64>() < self.chance;
+        let hits = applies && self.times > 0 && rng.random::<f64>() < self.probability;
         self.times -= u64::from(hits);
         hits
     }

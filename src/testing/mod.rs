@@ -17,12 +17,12 @@
 //! # Ok(()) }
 //! ```
 
-mod answer;
+mod dispatch;
 mod fault;
 mod handlers;
 mod pdf;
 mod rate_limit;
-mod reception;
+mod response;
 mod server;
 mod spec;
 mod state;
@@ -128,9 +128,9 @@ impl FakeApi {
         self
     }
 
-    /// Makes the given operation respond with `answer` instead of doing its work.
+    /// Makes the given operation respond with `response` instead of doing its work.
     ///
-    /// `answer` is what the operation's method returns, such as a modified [`sample`]. Pass a `str` or
+    /// `response` is what the operation's method returns, such as a modified [`sample`]. Pass a `str` or
     /// bytes for HTML, text or a file, and `()` for no body. An operation's stubs are used once each,
     /// in order, and the last one repeats. Requests are still validated, and faults still apply.
     ///
@@ -148,16 +148,16 @@ impl FakeApi {
     /// ```
     ///
     /// # Panics
-    /// Panics if the operation is unknown, or if `answer` is not one of its response types.
+    /// Panics if the operation is unknown, or if `response` is not one of its response types.
     #[track_caller]
-    pub fn stub(&self, operation: &str, answer: &(impl Serialize + ?Sized)) -> &Self {
+    pub fn stub(&self, operation: &str, response: &(impl Serialize + ?Sized)) -> &Self {
         let Some(route) = spec::route(operation) else {
             let known: Vec<_> = spec::operation_ids().collect();
             panic!("no operation `{operation}`: there are {}", known.join(", "));
         };
-        let json = serde_json::to_value(answer).map_err(|error| error.to_string());
-        match json.and_then(|json| route.answer_with(&json)) {
-            Ok(answer) => lock(&self.state).stubs.add(&route.id, answer),
+        let json = serde_json::to_value(response).map_err(|error| error.to_string());
+        match json.and_then(|json| route.response_with(&json)) {
+            Ok(response) => lock(&self.state).stubs.add(&route.id, response),
             Err(reason) => panic!("`{operation}` cannot answer with that: {reason}"),
         }
         self
@@ -173,7 +173,7 @@ impl FakeApi {
     pub fn rate_limit(&self, requests: u32, period: Duration) -> &Self {
         let mut state = lock(&self.state);
         state.rate_limit = Some((requests, period));
-        state.forget_admissions();
+        state.reset_rate_limits();
         self
     }
 

@@ -16,8 +16,8 @@ use http::request::Parts;
 use tokio::net::{TcpListener, TcpSocket};
 use tokio::runtime::Handle;
 
+use super::dispatch::receive;
 use super::fault::Kind;
-use super::reception::receive;
 use super::state::State;
 use crate::runtime::lock;
 
@@ -46,27 +46,27 @@ async fn serve(
     body: Bytes,
 ) -> Response {
     // The request is handled before any await, so a client that disconnects cannot cancel the work.
-    let (drawn, mut answer) = receive(&mut lock(&state), head, &body);
-    if !drawn.latency.is_zero() {
-        tokio::time::sleep(drawn.latency).await;
+    let (active, mut response) = receive(&mut lock(&state), head, &body);
+    if !active.latency.is_zero() {
+        tokio::time::sleep(active.latency).await;
     }
     let hang_up = || stream::iter([Err::<Bytes, _>(io::Error::other("scripted"))]);
-    let body = match drawn.fault.map(|fault| fault.kind) {
+    let body = match active.fault.map(|fault| fault.kind) {
         // A body that fails at once makes hyper close the connection before it sends the headers.
-        Some(Kind::LostRequest | Kind::LostAnswer) => {
+        Some(Kind::LostRequest | Kind::LostResponse) => {
             return Body::from_stream(hang_up()).into_response();
         }
         Some(Kind::CutBody) => {
-            answer.headers.insert(CONTENT_LENGTH, answer.body.len().into());
-            let half = stream::iter([Ok(answer.body.slice(..answer.body.len() / 2))]);
+            response.headers.insert(CONTENT_LENGTH, response.body.len().into());
+            let half = stream::iter([Ok(response.body.slice(..response.body.len() / 2))]);
             // Yielding lets hyper flush the first half before the stream fails.
             Body::from_stream(
                 half.chain(stream::once(tokio::task::yield_now()).flat_map(move |()| hang_up())),
             )
         }
-        _ => answer.body.into(),
+        _ => response.body.into(),
     };
-    (answer.status, answer.headers, body).into_response()
+    (response.status, response.headers, body).into_response()
 }
 
 // The test is Linux-only, because other systems cap the backlog at 128 by default.

@@ -109,7 +109,7 @@ pub(super) struct State {
     pub(super) deduplicates: bool,
     pub(super) link_generation: u64,
     pub(super) link_lifetime: Duration,
-    dice: SmallRng,
+    rng: SmallRng,
 }
 
 #[derive(Default)]
@@ -122,7 +122,7 @@ pub(super) struct Organization {
 
 /// The faults that apply to one request.
 #[derive(Default)]
-pub(super) struct Drawn {
+pub(super) struct ActiveFaults {
     pub(super) latency: Duration,
     pub(super) diagnostics: Vec<Diagnostic>,
     pub(super) fault: Option<Fault>,
@@ -144,7 +144,7 @@ impl State {
             deduplicates: super::spec::deduplicates("render"),
             link_generation: 0,
             link_lifetime: LINK_LIFETIME,
-            dice: SmallRng::seed_from_u64(1),
+            rng: SmallRng::seed_from_u64(1),
         }
     }
 
@@ -162,31 +162,31 @@ impl State {
     }
 
     /// Returns the first document that was rendered with this key, if `deduplicates` is set.
-    pub(super) fn twin(&self, organization: &str, key: &str) -> Option<&StoredDocument> {
+    pub(super) fn duplicate(&self, organization: &str, key: &str) -> Option<&StoredDocument> {
         let mut documents = self.deduplicates.then(|| self.documents.iter())?;
         documents.find(|it| {
             it.organization == organization && it.idempotency_key.as_deref() == Some(key)
         })
     }
 
-    pub(super) fn forget_admissions(&mut self) {
+    pub(super) fn reset_rate_limits(&mut self) {
         self.organizations.values_mut().for_each(|it| it.window = Window::default());
     }
 
-    pub(super) fn draw_faults(&mut self, operation: &str) -> Drawn {
-        let mut drawn = Drawn::default();
+    pub(super) fn select_faults(&mut self, operation: &str) -> ActiveFaults {
+        let mut active = ActiveFaults::default();
         for fault in &mut self.faults {
             let adds_to_others = matches!(fault.kind, Kind::Latency(_) | Kind::Diagnostic(_));
-            if (drawn.fault.is_some() && !adds_to_others) || !fault.hits(operation, &mut self.dice)
+            if (active.fault.is_some() && !adds_to_others) || !fault.hits(operation, &mut self.rng)
             {
                 continue;
             }
             match &fault.kind {
-                Kind::Latency(delay) => drawn.latency = drawn.latency.saturating_add(*delay),
-                Kind::Diagnostic(diagnostic) => drawn.diagnostics.push(diagnostic.clone()),
-                _ => drawn.fault = Some(fault.clone()),
+                Kind::Latency(delay) => active.latency = active.latency.saturating_add(*delay),
+                Kind::Diagnostic(diagnostic) => active.diagnostics.push(diagnostic.clone()),
+                _ => active.fault = Some(fault.clone()),
             }
         }
-        drawn
+        active
     }
 }

@@ -18,33 +18,33 @@ use super::write_finite;
 use crate::runtime::Payload;
 
 /// The size below which data is copied into the body, which is cheaper than a separate chunk.
-const MIN_PIECE_BYTES: usize = 64 << 10;
+const MIN_CHUNK_BYTES: usize = 64 << 10;
 /// Spare capacity, in bytes, for a render's fields other than its data.
-const ROOM: usize = 256;
+const SPARE_CAPACITY: usize = 256;
 /// A placeholder for data that was set aside. JSON text never contains this byte.
-const GAP: u8 = 0;
+const PLACEHOLDER: u8 = 0;
 
-enum Writing {
+enum Mode {
     NoRequest,
-    Whole,
+    Contiguous,
     /// A parameter or a form, in which a float with no fraction is written without `.0`.
     Plain,
     /// A body in several chunks, with the large data that has been set aside so far.
-    InPieces(Vec<Bytes>),
+    Chunked(Vec<Bytes>),
 }
 
 thread_local! {
     /// The current mode. Only `write` sets it, and `write` runs no user code and never yields.
-    static WRITING: RefCell<Writing> = const { RefCell::new(Writing::NoRequest) };
+    static MODE: RefCell<Mode> = const { RefCell::new(Mode::NoRequest) };
 }
 
-/// A buffer that reserves `ROOM` beyond a large write, so the fields after the data don't double it.
+/// A buffer that reserves `SPARE_CAPACITY` beyond a large write, so the fields after the data don't double it.
 struct Text(Vec<u8>);
 
 impl io::Write for Text {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        if bytes.len() > ROOM {
-            self.0.reserve(bytes.len() + ROOM);
+        if bytes.len() > SPARE_CAPACITY {
+            self.0.reserve(bytes.len() + SPARE_CAPACITY);
         }
         self.0.write(bytes)
     }
@@ -76,29 +76,29 @@ impl Formatter for Verbatim {
     }
 }
 
-fn write(request: &impl Serialize, writing: Writing) -> serde_json::Result<(Vec<u8>, Writing)> {
-    let formatter = Verbatim { is_plain: matches!(writing, Writing::Plain) };
+fn write(request: &impl Serialize, writing: Mode) -> serde_json::Result<(Vec<u8>, Mode)> {
+    let formatter = Verbatim { is_plain: matches!(writing, Mode::Plain) };
     let mut serializer =
-        serde_json::Serializer::with_formatter(Text(Vec::with_capacity(ROOM)), formatter);
-    let outer = WRITING.replace(writing);
+        serde_json::Serializer::with_formatter(Text(Vec::with_capacity(SPARE_CAPACITY)), formatter);
+    let outer = MODE.replace(writing);
     let written = write_finite(request, |request| request.serialize(&mut serializer));
-    let writing = WRITING.replace(outer);
+    let writing = MODE.replace(outer);
     written.map(|()| (serializer.into_inner().0, writing))
 }
 
 /// Serializes like `serde_json::to_vec`, but omits the `readOnly` fields.
 pub(crate) fn to_body(request: &impl Serialize) -> serde_json::Result<Vec<u8>> {
-    write(request, Writing::Whole).map(|(body, _)| body)
+    write(request, Mode::Contiguous).map(|(body, _)| body)
 }
 
 /// Serializes a parameter or form like [`to_body`], but writes `42.0` as `42` and uses no exponents.
 pub(crate) fn to_plain(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
-    write(value, Writing::Plain).map(|(json, _)| json)
+    write(value, Mode::Plain).map(|(json, _)| json)
 }
 
 /// Serializes a nested value in the same mode as the value that contains it.
 pub(super) fn to_part(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
-    if WRITING.with_borrow(|writing| matches!(writing, Writing::Plain)) {
+    if MODE.with_borrow(|writing| matches!(writing, Mode::Plain)) {
         to_plain(value)
     } else if is_in_request() {
         to_body(value)
@@ -109,20 +109,20 @@ pub(super) fn to_part(value: &impl Serialize) -> serde_json::Result<Vec<u8>> {
 
 /// Produces the same bytes as [`to_body`], but shares large data with the request without copying.
 pub(crate) fn to_payload(request: &impl Serialize) -> serde_json::Result<Payload> {
-    let (text, set_aside) = match write(request, Writing::InPieces(Vec::new()))? {
-        (text, Writing::InPieces(set_aside)) if !set_aside.is_empty() => (text, set_aside),
-        (text, _) => return Ok(Payload::Whole(text.into())),
+    let (text, set_aside) = match write(request, Mode::Chunked(Vec::new()))? {
+        (text, Mode::Chunked(set_aside)) if !set_aside.is_empty() => (text, set_aside),
+        (text, _) => return Ok(Payload::Contiguous(text.into())),
     };
-    let (mut pieces, mut set_aside) = (VecDeque::new(), set_aside.into_iter());
-    for between in text.split(|byte| *byte == GAP) {
-        pieces.extend((!between.is_empty()).then(|| Bytes::copy_from_slice(between)));
-        pieces.extend(set_aside.next());
+    let (mut chunks, mut set_aside) = (VecDeque::new(), set_aside.into_iter());
+    for between in text.split(|byte| *byte == PLACEHOLDER) {
+        chunks.extend((!between.is_empty()).then(|| Bytes::copy_from_slice(between)));
+        chunks.extend(set_aside.next());
     }
-    Ok(Payload::Pieces(pieces))
+    Ok(Payload::Chunks(chunks))
 }
 
 pub(super) fn is_in_request() -> bool {
-    WRITING.with_borrow(|writing| !matches!(writing, Writing::NoRequest))
+    MODE.with_borrow(|writing| !matches!(writing, Mode::NoRequest))
 }
 
 /// Serializes `json` verbatim. It must be valid JSON.
@@ -132,10 +132,10 @@ pub(super) fn embed<S: Serializer>(json: &Arc<String>, serializer: S) -> Result<
             .map_err(ser::Error::custom)?
             .serialize(serializer);
     }
-    let bytes = WRITING.with_borrow_mut(|writing| match writing {
-        Writing::InPieces(set_aside) if json.len() >= MIN_PIECE_BYTES => {
+    let bytes = MODE.with_borrow_mut(|writing| match writing {
+        Mode::Chunked(set_aside) if json.len() >= MIN_CHUNK_BYTES => {
             set_aside.push(Bytes::from_owner(Shared(Arc::clone(json))));
-            &[GAP]
+            &[PLACEHOLDER]
         }
         _ => json.as_bytes(),
     });
@@ -169,7 +169,7 @@ mod tests {
         let request = ("\0", &large, Data::default(), &large);
         let payload = super::to_payload(&request).unwrap();
         assert_eq!(payload.joined(), serde_json::to_vec(&request).unwrap());
-        let crate::runtime::Payload::Pieces(pieces) = payload else { panic!("it was copied") };
-        assert_eq!(pieces[1].as_ptr(), large.as_json().as_ptr());
+        let crate::runtime::Payload::Chunks(chunks) = payload else { panic!("it was copied") };
+        assert_eq!(chunks[1].as_ptr(), large.as_json().as_ptr());
     }
 }

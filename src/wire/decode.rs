@@ -10,10 +10,10 @@ use serde_json::value::RawValue;
 use serde_json::{Error, Value};
 
 use super::any_format::AnyFormat;
-use crate::runtime::without_queries;
+use crate::runtime::redact_queries;
 
 /// The magnitude from which an `f64` can no longer represent every integer.
-const INEXACT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+const EXACT_INTEGER_LIMIT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// A value that can be decoded more than once, with its text if a number's digits matter.
 #[derive(Clone)]
@@ -67,8 +67,10 @@ impl From<Value> for Json {
 }
 
 /// Returns the number if it is an integer that is small enough for a float to represent exactly.
-pub(super) fn as_whole_number(json: &Value) -> Option<i64> {
-    json.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < INEXACT).map(|it| it as i64)
+pub(super) fn as_exact_integer(json: &Value) -> Option<i64> {
+    json.as_f64()
+        .filter(|it| it.fract() == 0.0 && it.abs() < EXACT_INTEGER_LIMIT)
+        .map(|it| it as i64)
 }
 
 fn decode<T: DeserializeOwned>(json: Lenient<'_>) -> Result<T, String> {
@@ -78,7 +80,7 @@ fn decode<T: DeserializeOwned>(json: Lenient<'_>) -> Result<T, String> {
             return problem;
         }
         // The path includes map keys, and a key may be a presigned URL.
-        format!("`{}`: {problem}", without_queries(&error.path().to_string()))
+        format!("`{}`: {problem}", redact_queries(&error.path().to_string()))
     })
 }
 
@@ -110,10 +112,10 @@ impl<'a> Lenient<'a> {
     }
 }
 
-macro_rules! whole_numbers {
+macro_rules! deserialize_integers {
     ($($method:ident)*) => {$(
         fn $method<V: Visitor<'de>>(self, visitor: V) -> Result<V::Value, Error> {
-            match as_whole_number(self.value) {
+            match as_exact_integer(self.value) {
                 Some(number) => visitor.visit_i64(number),
                 None => self.value.$method(visitor),
             }
@@ -181,7 +183,7 @@ impl<'de> Deserializer<'de> for Lenient<'de> {
         self.value.deserialize_enum(name, variants, visitor)
     }
 
-    whole_numbers! {
+    deserialize_integers! {
         deserialize_i8 deserialize_i16 deserialize_i32 deserialize_i64
         deserialize_u8 deserialize_u16 deserialize_u32 deserialize_u64
     }

@@ -37,7 +37,7 @@ fn check<E: ser::Error>(number: f64) -> Result<(), E> {
     if number.is_finite() { Ok(()) } else { Err(E::custom(format_args!("JSON has no {number}"))) }
 }
 
-macro_rules! pass_on {
+macro_rules! forward {
     ($($method:ident($($name:ident: $type:ty),*);)*) => {$(
         fn $method(self, $($name: $type),*) -> Result<S::Ok, S::Error> {
             self.0.$method($($name),*)
@@ -83,7 +83,7 @@ impl<S: Serializer> Serializer for Finite<S> {
         self.0.collect_str(text)
     }
 
-    pass_on! {
+    forward! {
         serialize_bool(value: bool);
         serialize_i8(value: i8);
         serialize_i16(value: i16);

@@ -12,7 +12,7 @@ use serde_json::Value;
 use serde_json::value::{RawValue, to_raw_value};
 
 use super::body;
-use super::decode::{Json, as_whole_number};
+use super::decode::{Json, as_exact_integer};
 
 thread_local! {
     /// A count of the unrecognized values serialized on this thread, which lets [`fit`] see nested
@@ -35,7 +35,7 @@ impl<'a> Constant<'a> {
         match json {
             Value::String(text) => Some(Self::Text(text)),
             Value::Bool(flag) => Some(Self::Boolean(*flag)),
-            _ => match json.as_i64().or_else(|| as_whole_number(json)) {
+            _ => match json.as_i64().or_else(|| as_exact_integer(json)) {
                 Some(number) => Some(Self::Integer(number)),
                 None => json.as_f64().map(Self::Fraction),
             },
@@ -125,7 +125,7 @@ struct Score {
     /// The number of properties that the variant requires and the input lacks.
     added: Reverse<usize>,
     /// The number of values that serialize differently, such as `1` as a float or `1-2-3` as a date.
-    respelt: Reverse<usize>,
+    reformatted: Reverse<usize>,
     /// The number of top-level input properties that the variant has fields for.
     known: usize,
 }
@@ -157,9 +157,10 @@ pub(crate) fn fit<T: DeserializeOwned + Serialize, Union>(
     score.known = known.len();
 
     // An object with none of a struct's fields is not that struct, even if all are optional.
-    let is_a_stranger = score.members == 0 && given.as_object().is_some_and(|it| !it.is_empty());
-    let is_a_large_integer = (given.is_i64() || given.is_u64()) && as_whole_number(given).is_none();
-    if is_a_stranger || (is_a_large_integer && kept.is_f64()) {
+    let shares_no_field = score.members == 0 && given.as_object().is_some_and(|it| !it.is_empty());
+    let is_a_large_integer =
+        (given.is_i64() || given.is_u64()) && as_exact_integer(given).is_none();
+    if shares_no_field || (is_a_large_integer && kept.is_f64()) {
         return None;
     }
     Some(Fit { variant: variant(value)?, known, kept, score })
@@ -208,12 +209,12 @@ impl Score {
                 given.iter().zip(kept).for_each(|(given, kept)| self.compare(given, kept));
             }
             (Value::Number(given), Value::Number(kept)) => {
-                self.respelt.0 += usize::from(given != kept);
+                self.reformatted.0 += usize::from(given != kept);
             }
             (Value::String(given), Value::String(kept)) => {
                 // A valid timestamp does not count, because it changes merely by being written in UTC.
-                let is_respelt = given != kept && DateTime::parse_from_rfc3339(given).is_err();
-                self.respelt.0 += usize::from(is_respelt);
+                let is_reformatted = given != kept && DateTime::parse_from_rfc3339(given).is_err();
+                self.reformatted.0 += usize::from(is_reformatted);
             }
             _ => {}
         }

@@ -60,9 +60,9 @@ async fn bad_job_does_not_stop_the_rest_and_a_second_run_does_only_what_is_left(
 
 #[tokio::test]
 async fn failed_download_gets_a_fresh_link_and_keeps_the_diagnostics() {
-    let flawed = document_with("diagnostics", json!([{ "kind": "clipped", "message": "m" }]));
+    let clipped = document_with("diagnostics", json!([{ "kind": "clipped", "message": "m" }]));
     let server = Scripted::start([
-        Reply::json(200, &flawed),
+        Reply::json(200, &clipped),
         Reply::new(403, ""),
         Reply::document(),
         Reply::pdf(),

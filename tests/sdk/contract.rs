@@ -159,19 +159,19 @@ async fn run_app(case: &Value, server: &Scripted, expect: &Value) {
         .redirect(reqwest::redirect::Policy::none())
         .build()
         .unwrap();
-    let answer = browser
+    let response = browser
         .request(text(&case["request"]["method"]).parse().unwrap(), url)
         .send()
         .await
         .unwrap();
     let header = |name| {
-        answer
+        response
             .headers()
             .get(name)
             .map(|value: &reqwest::header::HeaderValue| value.to_str().unwrap())
     };
-    let mut found = json!({ "status": answer.status().as_u16(), "contentType": header("content-type"), "location": header("location") });
-    found["json"] = serde_json::from_slice(&answer.bytes().await.unwrap()).unwrap_or_default();
+    let mut found = json!({ "status": response.status().as_u16(), "contentType": header("content-type"), "location": header("location") });
+    found["json"] = serde_json::from_slice(&response.bytes().await.unwrap()).unwrap_or_default();
     found["requests"] = expect["requests"].clone();
     assert_has(&found, expect);
 }

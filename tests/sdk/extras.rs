@@ -35,10 +35,10 @@ async fn raw_post_is_under_the_policy() {
     let server = server().await;
     let client = builder(&format!("{}/gateway", server.uri())).build().unwrap();
     let call = client.request(Method::POST, "/v2/stamps?a=1").query("b", 2).json(&json!([1]));
-    let answer = call.await.unwrap();
-    assert_eq!(answer.json::<Value>().unwrap(), document());
-    assert_eq!(answer.possible_duplicates(), 1);
-    assert!(answer.json::<u8>().unwrap_err().may_have_stored());
+    let response = call.await.unwrap();
+    assert_eq!(response.json::<Value>().unwrap(), document());
+    assert_eq!(response.possible_duplicates(), 1);
+    assert!(response.json::<u8>().unwrap_err().may_have_stored());
 
     let requests = server.received_requests().await.unwrap();
     assert_eq!(requests[0].headers["idempotency-key"], requests[1].headers["idempotency-key"]);

@@ -58,7 +58,7 @@ async fn answers_of_every_operation_validate_against_the_spec() {
     let (api, spec) = (FakeApi::start().unwrap(), spec());
     let (client, http) =
         (api.client(), polipage::reqwest::Client::builder().no_proxy().build().unwrap());
-    let mut answered = BTreeSet::new();
+    let mut covered = BTreeSet::new();
     for (path, item) in spec["paths"].as_object().unwrap() {
         for (method, operation) in
             item.as_object().unwrap().iter().filter(|(key, _)| *key != "parameters")
@@ -73,33 +73,33 @@ async fn answers_of_every_operation_validate_against_the_spec() {
                 &resolve(&spec, &operation["requestBody"]["content"]["application/json"]["schema"])
                     ["example"];
             for key in [FakeApi::API_KEY, ""] {
-                let answer = http
+                let response = http
                     .request(method.to_uppercase().parse().unwrap(), &url)
                     .bearer_auth(key)
                     .json(body)
                     .send()
                     .await
                     .unwrap();
-                if answer.status() == 404 {
+                if response.status() == 404 {
                     continue;
                 }
-                assert_eq!(answer.status().is_success(), !key.is_empty(), "{method} {path}");
-                let declared = resolve(&spec, &operation["responses"][answer.status().as_str()]);
+                assert_eq!(response.status().is_success(), !key.is_empty(), "{method} {path}");
+                let declared = resolve(&spec, &operation["responses"][response.status().as_str()]);
                 assert!(
                     declared["headers"]
                         .as_object()
                         .unwrap()
                         .keys()
-                        .all(|name| answer.headers().contains_key(name))
+                        .all(|name| response.headers().contains_key(name))
                 );
                 if let Some(media) = declared["content"].get("application/json") {
-                    assert_valid(&spec, &media["schema"], &answer.json().await.unwrap());
+                    assert_valid(&spec, &media["schema"], &response.json().await.unwrap());
                 }
-                answered.extend((!key.is_empty()).then(|| operation["operationId"].to_string()));
+                covered.extend((!key.is_empty()).then(|| operation["operationId"].to_string()));
             }
         }
     }
-    assert_eq!(answered.len(), 9);
+    assert_eq!(covered.len(), 9);
 }
 
 #[tokio::test]

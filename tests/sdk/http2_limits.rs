@@ -63,7 +63,7 @@ async fn read_all(body: &mut RecvStream) {
     }
 }
 
-fn answer(mut reply: SendResponse<Bytes>) -> Then {
+fn response(mut reply: SendResponse<Bytes>) -> Then {
     let mut body = reply.send_response(http::Response::new(()), false).unwrap();
     body.send_data(document().to_string().into(), true).unwrap();
     Then::GoOn
@@ -79,7 +79,7 @@ async fn no_attempt_waits_for_a_stream_while_its_timeout_runs() {
         async move {
             read_all(request.body_mut()).await;
             all_are_here.wait().await;
-            answer(reply)
+            response(reply)
         }
     });
     let (client, request) = (client.await, request());
@@ -92,7 +92,7 @@ async fn downloads_from_the_apis_own_host_take_no_stream_from_a_render() {
     let client = serve(async |mut request, mut reply| {
         if request.method() == "POST" {
             read_all(request.body_mut()).await;
-            return answer(reply);
+            return response(reply);
         }
         let mut body = reply.send_response(http::Response::new(()), false).unwrap();
         body.send_data(Bytes::from_static(PDF), false).unwrap();

@@ -2,8 +2,8 @@
 
 #[path = "../../examples/axum/app.rs"]
 mod app;
-mod bad_answers;
 mod bad_input;
+mod bad_responses;
 mod batch;
 #[cfg(feature = "blocking")]
 mod blocking;

@@ -47,7 +47,7 @@ async fn thumbnails_come_decoded() {
     let document = client.render(&request()).await.unwrap();
     let options =
         ThumbnailOptions::new().with_format(ImageFormat::Png).with_width(200).with_pages([1]);
-    let answer = client
+    let response = client
         .create_thumbnails(
             &document.document_id,
             &ThumbnailsRequest::new().with_thumbnails(options),
@@ -55,7 +55,7 @@ async fn thumbnails_come_decoded() {
         .await
         .unwrap();
     assert_eq!(
-        (answer.thumbnails[0].width, &answer.thumbnails[0].data[..4]),
+        (response.thumbnails[0].width, &response.thumbnails[0].data[..4]),
         (200, &b"\x89PNG"[..])
     );
 }

@@ -101,15 +101,15 @@ async fn folder_goes_to_the_keys_own_environment_and_organization() {
 
 #[test]
 fn what_the_vendors_tool_would_refuse_is_a_warning() {
-    let whole = MANIFEST.replace(r#""apiUrl""#, r#""orgSlug": "o", "projectId": "p", "apiUrl""#);
+    let complete = MANIFEST.replace(r#""apiUrl""#, r#""orgSlug": "o", "projectId": "p", "apiUrl""#);
     let mock = r#""mock": "mock.json""#;
-    let with = |fields: &str| whole.replace(mock, &format!("{mock}, {fields}"));
+    let with = |fields: &str| complete.replace(mock, &format!("{mock}, {fields}"));
     for (manifest, faults) in [
         (with(r#""format": "Letter", "orientation": "landscape""#), vec![]),
         (r#"{ "project": { "name": "Billing" } }"#.to_owned(), vec![]),
         (MANIFEST.to_owned(), vec!["has no `orgSlug`", "has no `projectId`"]),
-        (whole.replace(r#""template""#, r#""file""#), vec![r#""invoice" has no `template`"#]),
-        (whole.replace(mock, r#""mock": {}"#), vec!["has no `mock`"]),
+        (complete.replace(r#""template""#, r#""file""#), vec![r#""invoice" has no `template`"#]),
+        (complete.replace(mock, r#""mock": {}"#), vec!["has no `mock`"]),
         (with(r#""format": "a4", "orientation": 1"#), vec![r#""a4", not one of A3"#, "1, not one"]),
     ] {
         let folder = folder();

@@ -24,22 +24,23 @@ async fn run(client: &Client, job: Job) -> Outcome {
 
 #[tokio::test]
 async fn own_record_keeps_a_ledger_that_has_forgotten_from_paying_and_restores_it() {
-    let (api, heard) = (FakeApi::start().unwrap(), Arc::new(Mutex::new(Vec::new())));
+    let (api, updates) = (FakeApi::start().unwrap(), Arc::new(Mutex::new(Vec::new())));
     api.inject(Fault::error(ErrorCode::RateLimitExceeded)).inject(Fault::lost_answer());
-    let (job, list) = (Job::new("k", request()), Arc::clone(&heard));
+    let (job, list) = (Job::new("k", request()), Arc::clone(&updates));
     let batch = client(&api).batch(vec![job.clone().allow_duplicates()]);
     let batch = batch.on_attempt(move |event| list.lock().unwrap().push(event.entry.clone()));
     let id = batch.run().next().await.unwrap().document_id;
 
-    let heard = heard.lock().unwrap().clone();
-    let counts = heard.iter().map(|entry| (entry.possible_duplicates, entry.document_id.is_some()));
+    let updates = updates.lock().unwrap().clone();
+    let counts =
+        updates.iter().map(|entry| (entry.possible_duplicates, entry.document_id.is_some()));
     assert_eq!(
         Vec::from_iter(counts),
         [(1, false), (0, false), (1, false), (1, false), (2, false), (1, true)]
     );
     let mut own = Entry::new("k");
-    heard.iter().rev().for_each(|entry| own.merge(entry));
-    assert_eq!(own, heard[5]);
+    updates.iter().rev().for_each(|entry| own.merge(entry));
+    assert_eq!(own, updates[5]);
 
     let empty = client(&api);
     let both = empty.ledger().reconcile(&own).await.unwrap();
@@ -112,9 +113,9 @@ impl Middleware for Panics {
     ) -> reqwest_middleware::Result<Response> {
         let key = request.headers()["idempotency-key"].clone();
         assert_ne!(key, "before");
-        let answer = next.run(request, extensions).await;
+        let response = next.run(request, extensions).await;
         assert_ne!(key, "after");
-        answer
+        response
     }
 }
 

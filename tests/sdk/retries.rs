@@ -17,9 +17,9 @@ fn error(status: u16, code: &str) -> ResponseTemplate {
 }
 
 /// Renders against a server that always answers so, and that expects `attempts` requests.
-async fn check(answer: ResponseTemplate, attempts: u32) -> Error {
+async fn check(response: ResponseTemplate, attempts: u32) -> Error {
     let server = MockServer::start().await;
-    Mock::given(any()).respond_with(answer).expect(u64::from(attempts)).mount(&server).await;
+    Mock::given(any()).respond_with(response).expect(u64::from(attempts)).mount(&server).await;
     let error = builder(&server.uri()).build().unwrap().render(&request()).await.unwrap_err();
     assert_eq!((error.attempts(), error.is_retryable()), (attempts, attempts > 1), "{error}");
     error

@@ -32,11 +32,11 @@ async fn simulate(is_at_most_once: bool) -> Vec<(Result<Response<Document>, Erro
         api.inject(fault.on("render").sometimes(0.04));
     }
     let builder = if is_at_most_once { api.builder().at_most_once() } else { api.builder() };
-    let (client, mut dice) = (builder.retry(quick()).build().unwrap(), SmallRng::seed_from_u64(7));
+    let (client, mut rng) = (builder.retry(quick()).build().unwrap(), SmallRng::seed_from_u64(7));
 
     let calls = stream::iter(0..CALLS).map(|number| {
         let (client, fate, moment) =
-            (client.clone(), dice.random_range(0..10), ms(dice.random_range(0..20)));
+            (client.clone(), rng.random_range(0..10), ms(rng.random_range(0..20)));
         tokio::spawn(async move {
             let (request, token) = (invoice(number), CancellationToken::new());
             let call = client

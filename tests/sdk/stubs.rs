@@ -19,8 +19,8 @@ async fn stubs_answer_in_order_and_the_last_stays_until_they_are_cleared() {
     api.stub("render", &document(7)).stub("render", &document(8));
     api.inject(Fault::error(ErrorCode::RateLimitExceeded));
     for (pages, attempts) in [(7, 2), (8, 1), (8, 1)] {
-        let answer = client.render(&request()).await.unwrap();
-        assert_eq!((answer.attempts(), answer.into_inner()), (attempts, document(pages)));
+        let response = client.render(&request()).await.unwrap();
+        assert_eq!((response.attempts(), response.into_inner()), (attempts, document(pages)));
     }
     api.stub("render", &document(9));
     assert_eq!(client.render(&request()).await.unwrap().page_count, 9);

@@ -17,7 +17,7 @@ fn invoice() -> Value {
 }
 
 /// Each as `path problem`.
-fn misfits(template: &Template, data: &Value) -> Vec<String> {
+fn mismatches(template: &Template, data: &Value) -> Vec<String> {
     let Err(error) = template.request(data) else { return Vec::new() };
     assert_eq!((error.kind(), error.attempts()), (ErrorKind::InvalidOptions, 0));
     assert!(!format!("{error} {error:?} {}", json!(error)).contains("secret"), "{error}");
@@ -53,10 +53,10 @@ fn each_misfit_is_named_by_its_path_and_not_by_its_value() {
         "paid is text, and the mock has a boolean",
         "to is a list, and the mock has an object",
     ];
-    assert_eq!(misfits(&template(&invoice()), &data), expected);
+    assert_eq!(mismatches(&template(&invoice()), &data), expected);
 
     let long = json!({ "items": vec![json!({}); 5000] });
-    assert_eq!(misfits(&template(&invoice()), &long).len(), 100);
+    assert_eq!(mismatches(&template(&invoice()), &long).len(), 100);
 }
 
 #[test]
@@ -64,21 +64,21 @@ fn optional_field_may_lack_a_value_and_keeps_its_type() {
     let template = template(&invoice()).optional("to").optional("items[].unitPrice");
     let with = |to, price| json!({ "name": "a", "paid": true, "to": to, "items": [{ "unitPrice": price }] });
     for to in [json!(null), json!({ "zip": "" })] {
-        assert_eq!(misfits(&template, &with(to, json!(null))), [""; 0]);
+        assert_eq!(mismatches(&template, &with(to, json!(null))), [""; 0]);
     }
     assert_eq!(
-        misfits(&template, &with(json!({ "town": "x" }), json!("1"))),
+        mismatches(&template, &with(json!({ "town": "x" }), json!("1"))),
         ["items[0].unitPrice is text, and the mock has a number", "to.zip is missing"]
     );
     for field in ["", "nam", "items.unitPrice", "to[]"] {
         let expected = format!("{field} is called optional, but the mock has no such field");
-        assert_eq!(misfits(&template.clone().optional(field), &invoice()), [expected]);
+        assert_eq!(mismatches(&template.clone().optional(field), &invoice()), [expected]);
     }
 }
 
 #[test]
 fn field_that_the_mock_lacks_is_a_misfit_only_as_a_misspelling() {
-    for (meant, written, is_a_misfit) in [
+    for (meant, written, is_mismatch) in [
         ("unitPrice", "unit_price", true),
         ("name", "nmae", true),
         ("net", "nett", true),
@@ -91,9 +91,9 @@ fn field_that_the_mock_lacks_is_a_misfit_only_as_a_misspelling() {
     ] {
         let template = template(&json!({ "a": 1, meant: 1 })).optional(meant);
         let expected = format!("{written} is not in the mock, and looks like a misspelt `{meant}`");
-        let expected = Vec::from_iter(is_a_misfit.then_some(expected));
-        assert_eq!(misfits(&template, &json!({ "a": 1, written: "secret" })), expected);
-        assert_eq!(misfits(&template, &json!({ "a": 1, meant: 1, written: 1 })), [""; 0]);
+        let expected = Vec::from_iter(is_mismatch.then_some(expected));
+        assert_eq!(mismatches(&template, &json!({ "a": 1, written: "secret" })), expected);
+        assert_eq!(mismatches(&template, &json!({ "a": 1, meant: 1, written: 1 })), [""; 0]);
     }
 }
 
@@ -101,9 +101,12 @@ fn field_that_the_mock_lacks_is_a_misfit_only_as_a_misspelling() {
 fn mock_fits_itself_and_so_shows_what_may_be_left_out() {
     let items = json!([{ "price": 1, "off": 1, "mixed": 1 }, { "price": 2, "mixed": "a" }]);
     let mock = json!({ "note": "", "logo": null, "tags": [], "items": items });
-    assert_eq!(misfits(&template(&mock), &mock), [""; 0]);
+    assert_eq!(mismatches(&template(&mock), &mock), [""; 0]);
     let data = json!({ "tags": [1, "a"], "items": [{ "mixed": true }] });
-    assert_eq!(misfits(&template(&mock), &data), ["items[0].price is missing", "note is missing"]);
+    assert_eq!(
+        mismatches(&template(&mock), &data),
+        ["items[0].price is missing", "note is missing"]
+    );
 
     let deep = format!("{}1{}", r#"{"a":"#.repeat(20_000), "}".repeat(20_000));
     let deep = Data::from_json(deep).unwrap();
@@ -115,13 +118,13 @@ fn project_gives_its_templates() {
     let project = Project::read(BILLING).unwrap();
     let templates = project.templates().unwrap();
     assert_eq!(Vec::from_iter(templates.iter().map(Template::name)), ["invoice", "reminder"]);
-    assert_eq!(misfits(&templates[1], &json!({ "name": "Bo" })), ["invoices is missing"]);
+    assert_eq!(mismatches(&templates[1], &json!({ "name": "Bo" })), ["invoices is missing"]);
     assert_eq!(templates[0].mock().project, "billing");
     assert!(project.template("receipt").unwrap_err().message().contains("lists no template"));
 
     let folder = tempfile::tempdir().unwrap();
     fs::create_dir_all(folder.path().join("templates/a")).unwrap();
-    for (slug, file, text, words) in [
+    for (slug, file, text, expected) in [
         ("p", "a.html", "", "has no mock file"),
         ("p", "m.json", "[]", "templates/a/m.json: template data must be a JSON object"),
         ("p", "m.json", r#"{"locale": 1, "data": {}}"#, "`locale` must be text"),
@@ -132,6 +135,6 @@ fn project_gives_its_templates() {
         fs::write(folder.path().join("poli-page.json"), manifest.to_string()).unwrap();
         fs::write(folder.path().join("templates/a").join(file), text).unwrap();
         let error = Project::read(folder.path()).unwrap().templates().unwrap_err();
-        assert!(error.message().contains(words), "{error}");
+        assert!(error.message().contains(expected), "{error}");
     }
 }

@@ -70,8 +70,9 @@ async fn tenants_take_turns_and_calls_that_gave_up_cost_none() {
     let (client, mut calls) = (server.builder().max_in_flight(1).build().unwrap(), JoinSet::new());
     start_calls(&mut calls, &client, "a", 4);
     sleep(ms(1)).await;
-    let hasty = client.tenant("b", KEY).unwrap();
-    join_all((0..50).map(|_| hasty.get_document("never").deadline(ms(10)).into_future())).await;
+    let short_timeout = client.tenant("b", KEY).unwrap();
+    join_all((0..50).map(|_| short_timeout.get_document("never").deadline(ms(10)).into_future()))
+        .await;
     start_calls(&mut calls, &client, "b", 2);
     start_calls(&mut calls, &client, "c", 1);
     calls.join_all().await;

@@ -37,7 +37,7 @@ async fn pdf_and_its_stream_have_their_length_nosniff_and_a_name() {
         (stream().await.inline("é").into_response(), named("inline")),
         (stream().await.attachment("é").into_response(), named("attachment")),
     ] {
-        let answer = visit(response).await.unwrap();
+        let response = visit(response).await.unwrap();
         for (name, value) in [
             ("content-type", "application/pdf"),
             ("content-length", &pdf.bytes.len().to_string()),
@@ -45,9 +45,9 @@ async fn pdf_and_its_stream_have_their_length_nosniff_and_a_name() {
             ("cache-control", "private, no-store"),
             ("content-disposition", &disposition),
         ] {
-            assert_eq!(answer.headers()[name], value);
+            assert_eq!(response.headers()[name], value);
         }
-        assert_eq!(answer.bytes().await.unwrap(), pdf.bytes);
+        assert_eq!(response.bytes().await.unwrap(), pdf.bytes);
     }
 }
 

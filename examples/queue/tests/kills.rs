@@ -16,7 +16,7 @@ use tokio::time::{sleep, timeout};
 
 const KILLS: usize = 12;
 const INVOICES_PER_KILL: usize = 30;
-const PATIENCE: Duration = Duration::from_mins(5);
+const TIMEOUT: Duration = Duration::from_mins(5);
 
 async fn create_database() -> String {
     let server = env::var("POLIPAGE_TEST_POSTGRES")
@@ -44,21 +44,21 @@ async fn until(condition: impl AsyncFn() -> bool) {
             sleep(Duration::from_millis(10)).await;
         }
     };
-    timeout(PATIENCE, wait).await.expect("the condition never held");
+    timeout(TIMEOUT, wait).await.expect("the condition never held");
 }
 
 /// Issues invoices and kills workers, then waits for all jobs. Returns the committed invoice numbers.
-async fn run_a_bad_day(url: &str, pool: &PgPool, api: &FakeApi) -> BTreeSet<i64> {
+async fn run_with_kills(url: &str, pool: &PgPool, api: &FakeApi) -> BTreeSet<i64> {
     assert!(start(&["issue", "0", "Ada", "100"], url, api).wait().await.unwrap().success());
     let mut workers = [(); 3].map(|()| start(&["work"], url, api));
-    let (mut dice, mut numbers) = (fastrand::Rng::with_seed(1), 1..);
+    let (mut rng, mut numbers) = (fastrand::Rng::with_seed(1), 1..);
     let mut committed = BTreeSet::from([0]);
     for _ in 0..KILLS {
         let stored_before = api.documents().len();
         for number in numbers.by_ref().take(INVOICES_PER_KILL) {
             let mut transaction = pool.begin().await.unwrap();
             invoices::issue(&mut transaction, number, "Ada", 100).await.unwrap();
-            if dice.usize(..4) == 0 {
+            if rng.usize(..4) == 0 {
                 transaction.rollback().await.unwrap();
             } else {
                 transaction.commit().await.unwrap();
@@ -66,8 +66,8 @@ async fn run_a_bad_day(url: &str, pool: &PgPool, api: &FakeApi) -> BTreeSet<i64>
             }
         }
         until(async || api.documents().len() > stored_before).await;
-        sleep(Duration::from_millis(dice.u64(..300))).await;
-        let victim = &mut workers[dice.usize(..3)];
+        sleep(Duration::from_millis(rng.u64(..300))).await;
+        let victim = &mut workers[rng.usize(..3)];
         victim.kill().await.unwrap();
         *victim = start(&["work"], url, api);
     }
@@ -86,7 +86,7 @@ async fn postgres_queue_gives_each_committed_invoice_one_document_or_a_named_dou
     api.inject(Fault::latency(Duration::from_millis(300)).on("render").always());
     // The quota error sends its job back to the queue.
     api.inject(Fault::error(ErrorCode::QuotaExceeded)).inject(Fault::lost_answer().on("render"));
-    let committed = run_a_bad_day(&url, &pool, &api).await;
+    let committed = run_with_kills(&url, &pool, &api).await;
 
     let rows = sqlx::query_as("SELECT number, document_id, problem FROM invoices ORDER BY number");
     let rows: Vec<(i64, Option<String>, Option<String>)> = rows.fetch_all(&pool).await.unwrap();

@@ -1,8 +1,8 @@
-//! The model's actions. `calls` and `person` implement the steps of calls and of the operator.
+//! The model's actions. `calls` and `operator` implement the steps of calls and of the operator.
 
 use super::call::Call;
-use super::fate::FATES;
-use super::person::Word;
+use super::case::CASES;
+use super::operator::DecisionKind;
 use super::world::{Risk, World};
 use crate::runtime::policy::Id;
 
@@ -14,12 +14,12 @@ pub(super) enum Action {
     },
     Send {
         caller: usize,
-        fate: usize,
+        case: usize,
     },
     /// The call's future is dropped while the attempt is in flight.
     SendAndDrop {
         caller: usize,
-        fate: usize,
+        case: usize,
     },
     /// The call is cancelled or dropped before it sends, or finds the ledger down.
     GiveUp {
@@ -42,8 +42,8 @@ pub(super) enum Action {
     /// The ledger is rolled back to the backup or, if there is none, to an empty ledger.
     RollBack,
     /// The operator reads the entry, and asks the vendor about its attempts.
-    Look,
-    Say(Word),
+    Read,
+    Decide(DecisionKind),
 }
 
 impl World {
@@ -55,8 +55,8 @@ impl World {
         let mut next = self.clone();
         match action {
             Action::Claim { caller } => next.claim(caller),
-            Action::Send { caller, fate } => next.send(caller, &FATES[fate]),
-            Action::SendAndDrop { caller, fate } => next.send_and_drop(caller, &FATES[fate]),
+            Action::Send { caller, case } => next.send(caller, &CASES[case]),
+            Action::SendAndDrop { caller, case } => next.send_and_drop(caller, &CASES[case]),
             Action::GiveUp { caller } => next.give_up(caller),
             Action::Write { caller } => {
                 let event = next.calls[caller].line.pop_front()?;
@@ -73,8 +73,8 @@ impl World {
             Action::LeaseIsRenewed => next.entry.as_mut()?.hold.as_mut()?.is_live = true,
             Action::BackUp => next.backup.clone_from(&self.entry),
             Action::RollBack => next.roll_back(),
-            Action::Look => next.look()?,
-            Action::Say(word) => next.say(word)?,
+            Action::Read => next.read_entry()?,
+            Action::Decide(kind) => next.decide(kind)?,
         }
         Some(next)
     }
@@ -88,7 +88,7 @@ impl World {
         let is_lost =
             |risk: &&mut Risk| risk.is_overruled && folder.get(Id(risk.attempt)).is_none();
         for risk in self.risks.iter_mut().filter(is_lost) {
-            risk.is_heard = false;
+            risk.is_reported = false;
             self.written.retain(|id| *id != risk.attempt);
         }
     }
@@ -101,8 +101,8 @@ impl World {
                     self.folder.is_none() || self.calls[..caller].iter().all(Call::is_over);
                 has_turn && call(caller).may_claim()
             }
-            Action::Send { caller, fate } | Action::SendAndDrop { caller, fate } => {
-                call(caller).claimed.is_some() && fate < self.fates
+            Action::Send { caller, case } | Action::SendAndDrop { caller, case } => {
+                call(caller).claimed.is_some() && case < self.cases
             }
             Action::GiveUp { caller } => call(caller).attempts_left > 0,
             Action::Write { caller } | Action::WriteThatSeemsToFail { caller } => {
@@ -117,7 +117,7 @@ impl World {
             }
             Action::BackUp => self.may_roll_back && self.backup.is_none(),
             Action::RollBack => self.may_roll_back,
-            Action::Look | Action::Say(_) => self.words_left > 0,
+            Action::Read | Action::Decide(_) => self.decisions_left > 0,
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 
-use super::cast::{Input, Said};
+use super::scenario::{Input, Setting};
 use crate::runtime::policy::{Caller, Duplicates, Event, Fact, Progress};
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
@@ -10,7 +10,7 @@ pub(super) struct Call {
     pub(super) caller: Caller,
     pub(super) input: Input,
     /// The user's setting for duplicates, against which the model checks the policy's behaviour.
-    pub(super) said: Said,
+    pub(super) setting: Setting,
     /// The number of attempts that the call may still make, which is zero once it has ended.
     pub(super) attempts_left: u32,
     pub(super) progress: Progress,
@@ -30,11 +30,14 @@ pub(super) struct Claimed {
 }
 
 impl Call {
-    pub(super) fn new(index: usize, (input, said, attempts_left): (Input, Said, u32)) -> Self {
-        let duplicates = match said {
-            Said::Unstated | Said::RetryInDoubt => Duplicates::Unstated,
-            Said::Forbidden => Duplicates::Forbidden,
-            Said::Allowed => Duplicates::Allowed,
+    pub(super) fn new(
+        index: usize,
+        (input, setting, attempts_left): (Input, Setting, u32),
+    ) -> Self {
+        let duplicates = match setting {
+            Setting::Unset | Setting::RetryInDoubt => Duplicates::Unset,
+            Setting::Forbidden => Duplicates::Forbidden,
+            Setting::Allowed => Duplicates::Allowed,
         };
         let progress = Progress::start(duplicates, true);
         let (input_hash, is_at_most_once) = (input.hash().to_owned(), progress.is_at_most_once);
@@ -43,7 +46,7 @@ impl Call {
         Self {
             caller,
             input,
-            said,
+            setting,
             attempts_left,
             progress,
             empty_in_a_row: 0,

@@ -3,39 +3,40 @@
 use std::time::Duration;
 
 use super::call::{Call, Claimed};
-use super::cast::Said;
-use super::fate::Fate;
+use super::case::Case;
+use super::scenario::Setting;
 use super::world::{Risk, World, receipt};
 use crate::runtime::policy::{
-    self, Caller, Effect, Ending, Event, Id, Next, Now, OnDrop, Outcome, Receipt, Report, Rules,
-    Verdict,
+    self, Caller, Effect, Ending, Event, Id, Next, OnDrop, Outcome, Receipt, Report, RetryContext,
+    Rules, Verdict,
 };
 
 impl World {
     pub(super) fn claim(&mut self, index: usize) {
-        let Call { input, progress, said, ref caller, .. } = self.calls[index];
+        let Call { input, progress, setting, ref caller, .. } = self.calls[index];
         let attempt = caller.holder * 10 + i64::from(progress.attempts);
-        let seen = self.seen.as_ref().filter(|_| said == Said::RetryInDoubt);
+        let seen = self.seen.as_ref().filter(|_| setting == Setting::RetryInDoubt);
         let accepted_doubts = seen.map(|seen| seen.attempts.clone()).unwrap_or_default();
         let known = self.folder.clone().unwrap_or_default();
         let caller = Caller {
             known,
-            lacks_a_ledger: !self.is_created,
+            is_ledger_missing: !self.is_created,
             accepted_doubts: accepted_doubts.clone(),
             ..caller.clone()
         };
         let (stored, had_document) =
-            (self.stored_for(input), self.truth().state().document().is_some());
+            (self.stored_for(input), self.merged_entry().state().document().is_some());
         match self.apply(&Event::Begin(caller, Id(attempt))) {
             Verdict::Send { possible_documents } => {
                 self.has_unreported_document |= possible_documents < stored;
                 let unaccepted = self.stored_for_but(input, &accepted_doubts);
                 self.has_forbidden_send |=
-                    (said != Said::Allowed && unaccepted > 0) || self.is_erased;
+                    (setting != Setting::Allowed && unaccepted > 0) || self.is_erased;
                 self.has_overspent |= had_document
                     && self.reissued_at.is_none_or(|known| self.has_risk_beyond(known));
                 self.has_forbidden_send |= !self.is_created;
-                self.has_retried_a_doubt |= said == Said::RetryInDoubt && possible_documents > 0;
+                self.has_retried_a_doubt |=
+                    setting == Setting::RetryInDoubt && possible_documents > 0;
                 let facts = self.entry.clone().unwrap_or_default().facts;
                 self.folder.iter_mut().for_each(|folder| folder.merge(&facts));
                 let call = &mut self.calls[index];
@@ -87,40 +88,40 @@ impl World {
         call.line.push_back(Event::End(facts));
     }
 
-    pub(super) fn send_and_drop(&mut self, index: usize, fate: &Fate) {
+    pub(super) fn send_and_drop(&mut self, index: usize, case: &Case) {
         let on_drop = policy::on_drop(false, true);
-        if on_drop != OnDrop::GoOn {
+        if on_drop != OnDrop::Continue {
             self.calls[index].attempts_left = 1;
         }
-        let cancelled = Outcome { ending: Ending::Cancelled, ..fate.outcome };
-        let outcome = if on_drop == OnDrop::CutOff { cancelled } else { fate.outcome };
-        self.send(index, &Fate { outcome, ..*fate });
+        let cancelled = Outcome { ending: Ending::Cancelled, ..case.outcome };
+        let outcome = if on_drop == OnDrop::Abort { cancelled } else { case.outcome };
+        self.send(index, &Case { outcome, ..*case });
 
         let call = &self.calls[index];
         let has_id = |event: &Event| matches!(event, Event::End(it) if policy::state(it).document().is_some());
-        let is_lost = fate.outcome.ending == Ending::Success && !call.line.iter().any(has_id);
+        let is_lost = case.outcome.ending == Ending::Success && !call.line.iter().any(has_id);
         self.has_mishandled_a_drop |= is_lost || call.attempts_left > 0;
     }
 
-    pub(super) fn send(&mut self, index: usize, fate: &Fate) {
-        let Call { input, progress, said, .. } = self.calls[index];
-        let allows_duplicates = said == Said::Allowed;
+    pub(super) fn send(&mut self, index: usize, case: &Case) {
+        let Call { input, progress, setting, .. } = self.calls[index];
+        let allows_duplicates = setting == Setting::Allowed;
         let Some(Claimed { attempt, is_overruled, is_reissued, .. }) = self.calls[index].claimed
         else {
             return;
         };
-        let outcome = Outcome { is_deduplicated: self.deduplicates, ..fate.outcome };
+        let outcome = Outcome { is_deduplicated: self.deduplicates, ..case.outcome };
         let is_own = |risk: &&mut Risk| risk.attempt / 10 == index as i64;
         let earlier = self.risks.iter_mut().find(is_own).filter(|_| outcome.is_deduplicated);
         let is_repeat = earlier.is_some();
         if let Some(earlier) = earlier {
-            earlier.stores |= fate.stores;
-        } else if fate.is_doubtful {
+            earlier.stores |= case.stores;
+        } else if case.is_doubtful {
             let risk = Risk {
                 attempt,
                 input,
-                stores: fate.stores,
-                is_heard: false,
+                stores: case.stores,
+                is_reported: false,
                 is_overruled,
                 is_reissued,
             };
@@ -129,7 +130,7 @@ impl World {
         }
         let counted = progress.count(&outcome);
         let is_counted = counted.possible_documents > progress.possible_documents;
-        self.has_unreported_document |= fate.stores && !is_counted && !is_repeat;
+        self.has_unreported_document |= case.stores && !is_counted && !is_repeat;
         self.has_needless_caution |= is_counted && is_repeat;
 
         let is_success = outcome.ending == Ending::Success;
@@ -139,18 +140,18 @@ impl World {
         let call = &mut self.calls[index];
         call.attempts_left -= 1;
         // Every input that could allow a retry is set to allow it.
-        let now = Now {
+        let now = RetryContext {
             time_left: if call.attempts_left > 0 { Duration::MAX } else { Duration::ZERO },
             pacing_time_left: Some(Duration::MAX),
             has_budget: true,
-            own_rule: Some(true),
-            chance: 0.5,
+            retry_if: Some(true),
+            jitter: 0.5,
         };
         match policy::after(&Rules::default(), counted, &outcome, now) {
             (progress, Next::Finish) => {
                 // The caller would send again if the error were retryable.
                 self.has_forbidden_send |=
-                    !allows_duplicates && fate.stores && !progress.forbids_another_call();
+                    !allows_duplicates && case.stores && !progress.forbids_another_call();
                 let could_go_on = call.attempts_left > 0 && outcome.ending == Ending::Lost;
                 self.has_needless_caution |= outcome.is_deduplicated && could_go_on;
                 if let Some(effect) = progress.shared_effect {
@@ -161,7 +162,7 @@ impl World {
             (progress, Next::Retry(_) | Next::Requeue(_)) => {
                 // With no ledger to stop it, this retry would be sent.
                 self.has_forbidden_send |=
-                    !allows_duplicates && fate.stores && !outcome.is_deduplicated;
+                    !allows_duplicates && case.stores && !outcome.is_deduplicated;
                 call.progress = progress;
             }
         }

@@ -6,21 +6,21 @@
 mod action;
 mod call;
 mod calls;
-mod cast;
-mod fate;
-mod person;
+mod case;
+mod operator;
+mod scenario;
 mod world;
 
 use stateright::{Checker, Model, Property};
 
 use crate::runtime::policy::Phase;
 use action::Action;
-use cast::{Cast, Input};
-use fate::{DISTINCT_FATES, FATES};
-use person::Word;
+use case::{CASES, DISTINCT_CASES};
+use operator::DecisionKind;
+use scenario::{Input, Scenario};
 use world::World;
 
-struct OneKey(Vec<Cast>);
+struct OneKey(Vec<Scenario>);
 
 impl Model for OneKey {
     type State = World;
@@ -32,8 +32,8 @@ impl Model for OneKey {
 
     fn actions(&self, _: &World, actions: &mut Vec<Action>) {
         for caller in 0..3 {
-            actions.extend((0..FATES.len()).map(|fate| Action::Send { caller, fate }));
-            actions.extend((0..DISTINCT_FATES).map(|fate| Action::SendAndDrop { caller, fate }));
+            actions.extend((0..CASES.len()).map(|case| Action::Send { caller, case }));
+            actions.extend((0..DISTINCT_CASES).map(|case| Action::SendAndDrop { caller, case }));
             actions.extend([
                 Action::Claim { caller },
                 Action::GiveUp { caller },
@@ -47,9 +47,9 @@ impl Model for OneKey {
             Action::LeaseIsRenewed,
             Action::BackUp,
             Action::RollBack,
-            Action::Look,
+            Action::Read,
         ]);
-        actions.extend(Word::ALL.map(Action::Say));
+        actions.extend(DecisionKind::ALL.map(Action::Decide));
     }
 
     fn next_state(&self, world: &World, action: Action) -> Option<World> {
@@ -74,10 +74,10 @@ impl Model for OneKey {
                 world.has_every_written_id()
             }),
             Rule::always("an erased key stays so until a person lifts that", |_, world| {
-                !world.is_erased || world.truth().state().is_erased
+                !world.is_erased || world.merged_entry().state().is_erased
             }),
             Rule::always("calls that did nothing leave the key free", |_, world| {
-                world.has_risked || !world.is_at_rest() || world.phase() == Phase::Free
+                world.has_risked || !world.is_quiescent() || world.phase() == Phase::Free
             }),
             Rule::always("a deduplicated retry is allowed, and counts no duplicate", |_, world| {
                 !world.has_needless_caution
@@ -91,7 +91,7 @@ impl Model for OneKey {
             // Without these properties, a model in which nothing happens would pass.
             Rule::sometimes("a duplicate is stored", |_, world| world.stored_for(Input::Old) > 2),
             Rule::sometimes("a key is left in doubt", |_, world| {
-                world.is_at_rest() && world.phase() == Phase::InDoubt
+                world.is_quiescent() && world.phase() == Phase::InDoubt
             }),
             Rule::sometimes("a reissued key renders", |_, world| {
                 [Input::Old, Input::New].iter().all(|input| world.stored_for(*input) > 0)
@@ -114,7 +114,7 @@ impl Model for OneKey {
 #[test]
 #[ignore = "it is slow; .ci/run runs it"]
 fn no_order_of_steps_pays_twice_unreported() {
-    let checker = OneKey(Cast::all()).checker().threads(2).spawn_dfs().join();
+    let checker = OneKey(Scenario::all()).checker().threads(2).spawn_dfs().join();
     println!("{} states", checker.unique_state_count());
     checker.assert_properties();
 }

@@ -1,10 +1,10 @@
 //! The model's state.
 
 use super::call::Call;
-use super::cast::{Cast, Input};
-use super::fate::{DISTINCT_FATES, FATES};
+use super::case::{CASES, DISTINCT_CASES};
+use super::scenario::{Input, Scenario};
 use crate::runtime::policy::{
-    self, Entry, Event, Facts, Id, Phase, Receipt, Stored, Verdict, What,
+    self, Entry, Event, FactKind, Facts, Id, Phase, Receipt, Stored, Verdict,
 };
 
 /// An attempt that, as far as a client can know, may have stored a document.
@@ -15,7 +15,7 @@ pub(super) struct Risk {
     /// Whether the server really stored a document.
     pub(super) stores: bool,
     /// Whether the attempt's report has reached the store, directly or from the folder.
-    pub(super) is_heard: bool,
+    pub(super) is_reported: bool,
     /// Whether an operator freed the key between the attempt's claim and its report. The attempt is
     /// then unknown until its report arrives, which never happens if its process dies first.
     pub(super) is_overruled: bool,
@@ -37,10 +37,10 @@ pub(super) struct World {
     pub(super) may_roll_back: bool,
     /// Whether the ledger was explicitly created. An empty one that replaces the real one was not.
     pub(super) is_created: bool,
-    /// How many of the entries in `FATES` an attempt can end with.
-    pub(super) fates: usize,
+    /// How many of the entries in `CASES` an attempt can end with.
+    pub(super) cases: usize,
     pub(super) deduplicates: bool,
-    pub(super) words_left: u8,
+    pub(super) decisions_left: u8,
     pub(super) seen: Option<Seen>,
     pub(super) is_erased: bool,
     /// The bit set of attempts that were on record when the current reissue, if any, was granted.
@@ -72,19 +72,23 @@ pub(super) fn receipt(attempt: i64) -> Receipt {
 }
 
 impl World {
-    pub(super) fn new(cast: &Cast) -> Self {
+    pub(super) fn new(scenario: &Scenario) -> Self {
         Self {
             entry: None,
-            calls: [0, 1, 2].map(|index| Call::new(index, cast.callers[index])),
+            calls: [0, 1, 2].map(|index| Call::new(index, scenario.callers[index])),
             risks: Vec::new(),
             written: Vec::new(),
-            folder: cast.has_folder.then(Facts::default),
+            folder: scenario.has_folder.then(Facts::default),
             backup: None,
             is_created: true,
-            may_roll_back: cast.has_folder,
-            fates: if cast.words > 0 || cast.has_folder { DISTINCT_FATES } else { FATES.len() },
-            deduplicates: cast.deduplicates,
-            words_left: cast.words,
+            may_roll_back: scenario.has_folder,
+            cases: if scenario.decisions > 0 || scenario.has_folder {
+                DISTINCT_CASES
+            } else {
+                CASES.len()
+            },
+            deduplicates: scenario.deduplicates,
+            decisions_left: scenario.decisions,
             seen: None,
             is_erased: false,
             reissued_at: None,
@@ -100,14 +104,14 @@ impl World {
     }
 
     /// Returns the entry as a user sees it, merged with the folder's record.
-    pub(super) fn truth(&self) -> Entry {
+    pub(super) fn merged_entry(&self) -> Entry {
         let mut entry = self.entry.clone().unwrap_or_default();
         self.folder.iter().for_each(|folder| entry.facts.merge(folder));
         entry
     }
 
     pub(super) fn phase(&self) -> Phase {
-        let entry = self.truth();
+        let entry = self.merged_entry();
         entry.phase(&entry.state())
     }
 
@@ -118,10 +122,10 @@ impl World {
 
     /// Returns the bit set of attempts that are on record.
     pub(super) fn attempts(&self) -> u32 {
-        self.truth()
+        self.merged_entry()
             .facts
             .iter()
-            .filter(|it| matches!(it.what, What::Sent { .. }))
+            .filter(|it| matches!(it.what, FactKind::Sent { .. }))
             .map(|it| 1 << it.id.0)
             .sum()
     }
@@ -131,7 +135,7 @@ impl World {
     }
 
     fn knowable_risks(&self) -> impl Iterator<Item = &Risk> {
-        self.risks.iter().filter(|risk| risk.is_heard || !risk.is_overruled)
+        self.risks.iter().filter(|risk| risk.is_reported || !risk.is_overruled)
     }
 
     pub(super) fn stored_for(&self, input: Input) -> u32 {
@@ -149,28 +153,30 @@ impl World {
     }
 
     pub(super) fn counted_by_entry(&self) -> u32 {
-        self.truth().state().payments.len() as u32
+        self.merged_entry().state().payments.len() as u32
     }
 
     pub(super) fn has_every_written_id(&self) -> bool {
-        let state = self.truth().state();
+        let state = self.merged_entry().state();
         self.written.iter().all(|id| state.knows(&id.to_string()))
     }
 
     /// Returns whether every call has ended and been recorded, with no crash or rollback.
-    pub(super) fn is_at_rest(&self) -> bool {
+    pub(super) fn is_quiescent(&self) -> bool {
         !self.is_disturbed && self.calls.iter().all(Call::is_over)
     }
 
     pub(super) fn apply(&mut self, event: &Event) -> Verdict {
         if let Event::End(facts) | Event::Restore(facts) = event {
             for fact in facts.iter() {
-                let What::Ended { attempt: Id(attempt), stored, .. } = &fact.what else { continue };
+                let FactKind::Ended { attempt: Id(attempt), stored, .. } = &fact.what else {
+                    continue;
+                };
                 // An operator who forgets a key also gives up the documents that were known for it.
                 let Some(risk) = self.risks.iter_mut().find(|risk| risk.attempt == *attempt) else {
                     continue;
                 };
-                risk.is_heard = true;
+                risk.is_reported = true;
                 if let (Stored::OneDocument(_), Err(place)) =
                     (stored, self.written.binary_search(attempt))
                 {

@@ -18,7 +18,7 @@ use reqwest_middleware::{Middleware, Next};
 use serde_json::json;
 use tokio::time::{Instant, sleep};
 
-use super::simulation::server::{answer, document, lost, refusal};
+use super::simulation::server::{document, lost, refusal, response};
 use crate::batch::{Job, Outcome};
 use crate::bounded_checks::setup;
 use crate::client::Client;
@@ -29,12 +29,12 @@ use crate::testing::sample;
 use crate::types::{Me, RenderRequest};
 use crate::wire::Data;
 
-const PATIENCE: Duration = Duration::from_mins(5);
+const OUTAGE_TIMEOUT: Duration = Duration::from_mins(5);
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Kind {
     Unreachable,
-    LosesAnswers,
+    LosesResponses,
     GatewayFails,
     /// Every request gets a 200 with a sign-in page.
     Portal,
@@ -77,10 +77,10 @@ impl Middleware for Api {
                 .push(request.headers()[IDEMPOTENCY_KEY].to_str().unwrap().into());
         }
         match kind {
-            Some(Kind::LosesAnswers) => lost(),
-            Some(Kind::GatewayFails) => answer(502, "<html>"),
-            Some(Kind::Portal) => answer(200, "<html>"),
-            _ if request.url().path() == "/v1/me" => answer(200, json!(sample::<Me>())),
+            Some(Kind::LosesResponses) => lost(),
+            Some(Kind::GatewayFails) => response(502, "<html>"),
+            Some(Kind::Portal) => response(200, "<html>"),
+            _ if request.url().path() == "/v1/me" => response(200, json!(sample::<Me>())),
             Some(_) if request.method() == Method::POST => refusal(500, "RENDERING_ENGINE_ERROR"),
             _ => document(&format!("doc_{}", lock(&self.stored_keys).len())),
         }
@@ -97,7 +97,7 @@ fn client(api: &Arc<Api>, writer: &Arc<Writer>) -> Client {
     let client = setup::builder("pp_sandbox_0")
         .ledger(Ledger::written_by(writer))
         .pacing(Pacing::learn())
-        .build_over(Some(Arc::clone(api) as _), Random::of_the_system());
+        .build_over(Some(Arc::clone(api) as _), Random::from_os());
     client.unwrap()
 }
 
@@ -109,7 +109,8 @@ async fn run(
 ) -> (Vec<Outcome>, bool) {
     let job = |key: u32| Job::new(key.to_string(), RenderRequest::new("p", "t", Data::default()));
     let batch = client.batch(Vec::from_iter(keys.map(job)));
-    let mut outcomes = batch.concurrency(concurrency).overlap(24).wait_for_api(PATIENCE).run();
+    let mut outcomes =
+        batch.concurrency(concurrency).overlap(24).wait_for_api(OUTAGE_TIMEOUT).run();
     let mut ended = Vec::new();
     while let Some(outcome) = outcomes.next().await {
         ended.push(outcome);
@@ -141,10 +142,10 @@ async fn short_outage_does_not_end_a_long_run_of_replays() {
 #[tokio::test(start_paused = true)]
 async fn outage_puts_only_the_jobs_in_flight_in_doubt() {
     use Kind::{
-        GatewayFails, LosesAnswers, Migrating, OnlyRendersFail, Portal, RateLimited, Unreachable,
+        GatewayFails, LosesResponses, Migrating, OnlyRendersFail, Portal, RateLimited, Unreachable,
     };
     for kind in
-        [Unreachable, LosesAnswers, GatewayFails, Portal, Migrating, OnlyRendersFail, RateLimited]
+        [Unreachable, LosesResponses, GatewayFails, Portal, Migrating, OnlyRendersFail, RateLimited]
     {
         for (minutes, concurrency) in [(2, 1), (2, 8), (2, 64), (60, 8)] {
             let length = Duration::from_mins(minutes);
@@ -160,7 +161,7 @@ async fn outage_puts_only_the_jobs_in_flight_in_doubt() {
             let trials = if kind == OnlyRendersFail { 6 } else { 0 };
             assert!(doubts <= concurrency + trials, "{doubts} in doubt: {case}");
             assert_eq!(BTreeSet::from_iter(&stored).len(), stored.len(), "{case}");
-            assert_eq!(has_given_up, length > PATIENCE, "{case}");
+            assert_eq!(has_given_up, length > OUTAGE_TIMEOUT, "{case}");
             if !has_given_up {
                 assert_eq!((outcomes.len(), errors().count()), (200, doubts), "{case}");
             }
@@ -171,7 +172,7 @@ async fn outage_puts_only_the_jobs_in_flight_in_doubt() {
 #[tokio::test(start_paused = true)]
 async fn batch_waits_out_a_short_outage_with_no_option_set() {
     let start = Instant::now() + Duration::from_millis(700);
-    let api = Api::new(Kind::LosesAnswers, start..start + Duration::from_secs(40));
+    let api = Api::new(Kind::LosesResponses, start..start + Duration::from_secs(40));
     let job = |key: u32| Job::new(key.to_string(), RenderRequest::new("p", "t", Data::default()));
     let outcomes = client(&api, &writer()).batch(Vec::from_iter((0..200).map(job))).run();
     let failed: Vec<bool> = outcomes.map(|outcome| outcome.result.is_err()).collect().await;

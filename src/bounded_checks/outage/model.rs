@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use stateright::{Checker, Model, Property};
 
-use super::PATIENCE;
+use super::OUTAGE_TIMEOUT;
 use crate::runtime::policy::health::{self, Health, Step};
-use crate::runtime::policy::outage::{Admission, Vitals};
+use crate::runtime::policy::outage::{Admission, CircuitBreaker};
 
 /// The model's time step. Two steps just exceed the outage timeout.
 const TICK: Duration = Duration::from_secs(160);
@@ -20,7 +20,7 @@ enum Stage {
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 struct Jobs {
-    vitals: Vitals,
+    breaker: CircuitBreaker,
     now: Duration,
     /// Each job's stage, and how many of its renders may have stored a document.
     jobs: [(Stage, u8); 3],
@@ -32,7 +32,7 @@ struct Jobs {
     is_overdue: bool,
     has_given_up: bool,
     has_sent_into_an_outage: bool,
-    has_misjudged_the_time: bool,
+    has_wrong_timing: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -45,15 +45,13 @@ enum Action {
 
 impl Jobs {
     fn admit(&mut self, job: usize) {
-        let admission = self.vitals.admission(self.now);
-        self.has_misjudged_the_time |= (admission == Admission::GiveUp) != self.is_overdue;
+        let admission = self.breaker.admission(self.now);
+        self.has_wrong_timing |= (admission == Admission::GiveUp) != self.is_overdue;
         match admission {
             Admission::Send => {
                 self.has_sent_into_an_outage |= self.down_since.is_some() || self.are_renders_down
             }
-            Admission::Trial { pause, time_left } => {
-                self.has_misjudged_the_time |= pause > time_left
-            }
+            Admission::Trial { pause, time_left } => self.has_wrong_timing |= pause > time_left,
             Admission::GiveUp => return self.has_given_up = true,
         }
         self.jobs[job].0 = Stage::Sent { is_trial: admission != Admission::Send };
@@ -62,20 +60,22 @@ impl Jobs {
     fn end(&mut self, job: usize, health: Health, stores: bool) {
         let (stage, stored) = &mut self.jobs[job];
         let is_trial = *stage == Stage::Sent { is_trial: true };
-        _ = self.vitals.after_step(health, is_trial, self.now);
+        _ = self.breaker.after_step(health, is_trial, self.now);
         match health {
-            Health::Ill(step) => {
+            Health::Down(step) => {
                 let since = *self.down_since.get_or_insert(self.now);
                 self.are_renders_down |= step == Step::Render;
-                self.is_overdue |= is_trial && self.now >= since + PATIENCE;
+                self.is_overdue |= is_trial && self.now >= since + OUTAGE_TIMEOUT;
             }
-            Health::Well(step) if is_trial && (step == Step::Render || !self.are_renders_down) => {
+            Health::Healthy(step)
+                if is_trial && (step == Step::Render || !self.are_renders_down) =>
+            {
                 (self.down_since, self.are_renders_down) = (None, false);
             }
             _ => {}
         }
         *stored += u8::from(stores);
-        *stage = if health::is_repeated(health, stores) { Stage::Waiting } else { Stage::Ended };
+        *stage = if health::should_repeat(health, stores) { Stage::Waiting } else { Stage::Ended };
     }
 }
 
@@ -87,7 +87,7 @@ impl Model for EveryOrder {
 
     fn init_states(&self) -> Vec<Jobs> {
         vec![Jobs {
-            vitals: Vitals::new(PATIENCE, 3),
+            breaker: CircuitBreaker::new(OUTAGE_TIMEOUT, 3),
             now: Duration::ZERO,
             jobs: [(Stage::Waiting, 0); 3],
             down_since: None,
@@ -95,7 +95,7 @@ impl Model for EveryOrder {
             is_overdue: false,
             has_given_up: false,
             has_sent_into_an_outage: false,
-            has_misjudged_the_time: false,
+            has_wrong_timing: false,
         }]
     }
 
@@ -109,12 +109,12 @@ impl Model for EveryOrder {
                 }
                 Stage::Sent { .. } => {
                     let (render, fetch) = (Step::Render, Step::Fetch);
-                    for health in [Health::Well(render), Health::Ill(render), Health::Unknown] {
+                    for health in [Health::Healthy(render), Health::Down(render), Health::Unknown] {
                         actions
                             .extend([true, false].map(|stores| Action::End(job, health, stores)));
                     }
                     actions.extend(
-                        [Health::Well(fetch), Health::Ill(fetch)]
+                        [Health::Healthy(fetch), Health::Down(fetch)]
                             .map(|health| Action::End(job, health, false)),
                     );
                 }
@@ -130,7 +130,7 @@ impl Model for EveryOrder {
             Action::Admit(job) => next.admit(job),
             Action::End(job, health, stores) => next.end(job, health, stores),
         }
-        let is_in_bounds = next.vitals.outage.is_none_or(|outage| outage.trials <= 3);
+        let is_in_bounds = next.breaker.outage.is_none_or(|outage| outage.trials <= 3);
         (is_in_bounds && next.jobs.iter().all(|job| job.1 <= 2)).then_some(next)
     }
 
@@ -141,10 +141,10 @@ impl Model for EveryOrder {
             Rule::always("only a trial is sent", |_, it| !it.has_sent_into_an_outage),
             Rule::always(
                 "it gives up once a trial fails past the patience, and no sooner",
-                |_, it| !it.has_misjudged_the_time,
+                |_, it| !it.has_wrong_timing,
             ),
             Rule::sometimes("a trial fails", |_, it| {
-                it.vitals.outage.is_some_and(|outage| outage.trials == 1)
+                it.breaker.outage.is_some_and(|outage| outage.trials == 1)
             }),
             Rule::sometimes("it gives up", |_, it| it.has_given_up),
         ]

@@ -11,8 +11,8 @@ use async_trait::async_trait;
 use futures_util::future::join_all;
 use tokio::time::sleep;
 
-use super::calls::{self, Account};
-use super::dice::Dice;
+use super::calls::{self, CallRecord};
+use super::rng::SharedRng;
 use super::server::{CALL, Server};
 use crate::bounded_checks::setup;
 use crate::client::Client;
@@ -20,14 +20,14 @@ use crate::error::Error;
 use crate::ledger::Ledger;
 use crate::runtime::ledger::{Filter, Key, Memory, Row, Store, Swap, failed};
 use crate::runtime::lock;
-use crate::runtime::policy::{Entry, Holder, What};
+use crate::runtime::policy::{Entry, FactKind, Holder};
 use crate::types::RenderRequest;
 use crate::wire::Data;
 
 /// A store that skips some updates of each commit, as PostgreSQL does for locked rows.
 struct SkipsLockedRows {
     rows: Memory,
-    dice: Dice,
+    rng: SharedRng,
     /// Whether every update of an existing row fails, as if the store went down after a claim.
     fails_updates: bool,
     open_keys: Mutex<BTreeSet<Key>>,
@@ -35,10 +35,10 @@ struct SkipsLockedRows {
 }
 
 impl SkipsLockedRows {
-    fn new(dice: &Dice, fails_updates: bool) -> Arc<Self> {
+    fn new(rng: &SharedRng, fails_updates: bool) -> Arc<Self> {
         Arc::new(Self {
             rows: Memory::default(),
-            dice: dice.clone(),
+            rng: rng.clone(),
             fails_updates,
             open_keys: Mutex::default(),
             most_open_keys: Mutex::default(),
@@ -48,14 +48,14 @@ impl SkipsLockedRows {
 
 fn has_open_attempt(entry: &Entry) -> bool {
     entry.facts.iter().any(|fact| {
-        matches!(fact.what, What::Sent { .. }) && entry.facts.get(fact.id.of_its_end()).is_none()
+        matches!(fact.what, FactKind::Sent { .. }) && entry.facts.get(fact.id.end_id()).is_none()
     })
 }
 
 #[async_trait]
 impl Store for SkipsLockedRows {
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {
-        sleep(self.dice.time(200)).await;
+        sleep(self.rng.time(200)).await;
         self.rows.read(keys).await
     }
 
@@ -63,7 +63,7 @@ impl Store for SkipsLockedRows {
         if self.fails_updates && swaps.iter().any(|swap| swap.revision.is_some()) {
             return Err(failed("scripted"));
         }
-        let is_unlocked = |swap: &&Swap| swap.revision.is_none() || !self.dice.one_in(3);
+        let is_unlocked = |swap: &&Swap| swap.revision.is_none() || !self.rng.one_in(3);
         let swaps = Vec::from_iter(swaps.iter().filter(is_unlocked).cloned());
         let made = self.rows.swap(&swaps).await?;
 
@@ -96,24 +96,28 @@ impl Store for SkipsLockedRows {
 fn client(store: &Arc<SkipsLockedRows>, max_in_flight: usize, fault_rate: u64) -> Client {
     let writer = setup::writer(Arc::clone(store) as _);
     let server =
-        Server { dice: store.dice.clone(), fault_rate, arrivals: Arc::default(), life: None };
+        Server { rng: store.rng.clone(), fault_rate, arrivals: Arc::default(), liveness: None };
     setup::builder("pp_sandbox_0")
         .ledger(Ledger::written_by(&writer))
         .max_in_flight(max_in_flight)
-        .build_over(Some(Arc::new(server)), store.dice.for_a_client())
+        .build_over(Some(Arc::new(server)), store.rng.for_a_client())
         .unwrap()
 }
 
 /// Returns the most keys that a crash could put in doubt, as calls are retried, cancelled or dropped.
-async fn most_open_keys(dice: Dice, max_in_flight: usize) -> usize {
-    let store = SkipsLockedRows::new(&dice, false);
+async fn most_open_keys(rng: SharedRng, max_in_flight: usize) -> usize {
+    let store = SkipsLockedRows::new(&rng, false);
     let client = client(&store, max_in_flight, 3);
     join_all((0..100).map(async |number| {
-        sleep(dice.time(10_000)).await;
-        let is_at_most_once = dice.one_in(2);
-        let mut account =
-            Account { number, key: number.to_string(), is_at_most_once, ..Account::default() };
-        calls::make(&client, true, &dice, &mut account).await;
+        sleep(rng.time(10_000)).await;
+        let is_at_most_once = rng.one_in(2);
+        let mut record = CallRecord {
+            number,
+            key: number.to_string(),
+            is_at_most_once,
+            ..CallRecord::default()
+        };
+        calls::make(&client, true, &rng, &mut record).await;
     }))
     .await;
     assert!(client.shutdown(Duration::from_hours(1)).await.unwrap().is_empty());
@@ -123,16 +127,16 @@ async fn most_open_keys(dice: Dice, max_in_flight: usize) -> usize {
 #[tokio::test(start_paused = true)]
 async fn crash_at_any_moment_puts_at_most_max_in_flight_keys_in_doubt() {
     for seed in 0..40 {
-        let dice = Dice::new(seed);
-        let max_in_flight = 1 + dice.below(8) as usize;
+        let rng = SharedRng::new(seed);
+        let max_in_flight = 1 + rng.below(8) as usize;
         // Equality also shows that the burst was large enough to take every slot.
-        assert_eq!(most_open_keys(dice, max_in_flight).await, max_in_flight, "seed {seed}");
+        assert_eq!(most_open_keys(rng, max_in_flight).await, max_in_flight, "seed {seed}");
     }
 }
 
 #[tokio::test(start_paused = true)]
 async fn result_that_the_ledger_failed_to_take_keeps_no_slot() {
-    let client = client(&SkipsLockedRows::new(&Dice::new(0), true), 1, 1_000_000);
+    let client = client(&SkipsLockedRows::new(&SharedRng::new(0), true), 1, 1_000_000);
     let request = RenderRequest::new("p", "t", Data::from_json("{}").unwrap());
     let document = client.render(&request).idempotency_key("k").header(CALL, "0").await.unwrap();
 

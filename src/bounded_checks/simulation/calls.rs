@@ -6,7 +6,7 @@ use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::deduplicating;
-use super::dice::Dice;
+use super::rng::SharedRng;
 use super::server::CALL;
 use crate::client::Client;
 use crate::error::Error;
@@ -19,7 +19,7 @@ pub(super) const CALLS_PER_WORLD: u64 = 500;
 
 /// The settings of one call, and the result that its caller received.
 #[derive(Debug, Default)]
-pub(super) struct Account {
+pub(super) struct CallRecord {
     pub(super) number: usize,
     pub(super) tenant: String,
     pub(super) key: String,
@@ -33,63 +33,68 @@ pub(super) struct Account {
     /// When the call was dropped, unless it was detached.
     pub(super) dropped_at: Option<Instant>,
     /// Whether the call has no deadline, and a timeout longer than any response takes.
-    pub(super) waits_for_answers: bool,
+    pub(super) waits_for_responses: bool,
 }
 
 /// Makes a random call. `is_guarded` says whether the client has a ledger or is at-most-once.
-pub(super) async fn make(client: &Client, is_guarded: bool, dice: &Dice, account: &mut Account) {
+pub(super) async fn make(
+    client: &Client,
+    is_guarded: bool,
+    rng: &SharedRng,
+    record: &mut CallRecord,
+) {
     // The cap is below the shortest backoff, so the seeded cap alone determines each wait.
     let mut policy = RetryPolicy::default()
-        .max_retries(dice.below(4) as u32)
+        .max_retries(rng.below(4) as u32)
         .delay(Duration::from_hours(1))
-        .max_backoff(dice.time(2000));
-    if dice.one_in(4) {
+        .max_backoff(rng.time(2000));
+    if rng.one_in(4) {
         policy = policy.retry_if(|_| true);
     }
 
     let request = RenderRequest::new("p", "t", Data::from_json("{}").unwrap());
-    let call = if account.is_deduplicated {
+    let call = if record.is_deduplicated {
         deduplicating::render(client, &request)
     } else {
         client.render(&request)
     };
     // No option is set if the client's default already has the wanted behaviour.
-    let call = match (account.is_at_most_once, is_guarded) {
+    let call = match (record.is_at_most_once, is_guarded) {
         (true, false) => call.at_most_once(),
         (false, true) => call.allow_duplicates(),
         _ => call,
     };
-    let (limit, has_deadline) = (Duration::from_secs(1 + dice.below(5)), dice.one_in(5));
+    let (limit, has_deadline) = (Duration::from_secs(1 + rng.below(5)), rng.one_in(5));
     let mut call = call
-        .idempotency_key(&account.key)
-        .header(CALL, account.number.to_string())
+        .idempotency_key(&record.key)
+        .header(CALL, record.number.to_string())
         .timeout(limit)
         .retry(policy);
     if has_deadline {
-        call = call.deadline(dice.time(4000));
+        call = call.deadline(rng.time(4000));
     }
-    account.waits_for_answers = limit >= Duration::from_secs(3) && !has_deadline;
-    let is_detached = dice.one_in(8);
+    record.waits_for_responses = limit >= Duration::from_secs(3) && !has_deadline;
+    let is_detached = rng.one_in(8);
     if is_detached {
         call = call.detach();
     }
 
     let token = CancellationToken::new();
-    call = if dice.one_in(2) { call.cancel_on(token.clone()) } else { call.stop_on(token.clone()) };
+    call = if rng.one_in(2) { call.cancel_on(token.clone()) } else { call.stop_on(token.clone()) };
     let mut call = call.into_future();
-    if let Ok(result) = timeout(dice.time(4000), &mut call).await {
-        account.result = Some(result);
+    if let Ok(result) = timeout(rng.time(4000), &mut call).await {
+        record.result = Some(result);
         return;
     }
-    match dice.below(8) {
+    match rng.below(8) {
         0 => {
-            account.dropped_at = (!is_detached).then(Instant::now);
+            record.dropped_at = (!is_detached).then(Instant::now);
             return;
         }
         1 | 2 => token.cancel(),
         // The future is kept, but is not polled for a long time.
-        3 => sleep(dice.time(60_000)).await,
+        3 => sleep(rng.time(60_000)).await,
         _ => {}
     }
-    account.result = Some(call.await);
+    record.result = Some(call.await);
 }

@@ -8,11 +8,11 @@
 
 mod burst;
 mod calls;
+mod checker;
 mod deduplicating;
-mod dice;
 mod folders;
-mod judge;
-mod life;
+mod liveness;
+mod rng;
 pub(super) mod server;
 mod store;
 mod world;
@@ -21,19 +21,19 @@ use std::env;
 use std::time::Duration;
 
 use calls::CALLS_PER_WORLD;
-use dice::Dice;
-use judge::Census;
+use checker::Counts;
+use rng::SharedRng;
 
-fn run(seed: u64) -> Census {
+fn run(seed: u64) -> Counts {
     let runtime =
         tokio::runtime::Builder::new_current_thread().enable_time().start_paused(true).build();
-    let dice = Dice::new(seed);
+    let rng = SharedRng::new(seed);
     let world = async {
-        if seed.is_multiple_of(2) { world::run(dice).await } else { folders::run(dice).await }
+        if seed.is_multiple_of(2) { world::run(rng).await } else { folders::run(rng).await }
     };
     let world = async { tokio::time::timeout(Duration::from_hours(24), world).await };
     match runtime.unwrap().block_on(world) {
-        Ok(Ok(census)) => census,
+        Ok(Ok(counts)) => counts,
         Ok(Err(finding)) => panic!("POLIPAGE_SEED={seed}: {finding}"),
         Err(_) => panic!("POLIPAGE_SEED={seed}: a call never ended"),
     }
@@ -46,11 +46,11 @@ fn no_combination_of_features_pays_twice_unreported() {
     let worlds = number("POLIPAGE_SIMULATED_CALLS").unwrap_or(30_000).div_ceil(CALLS_PER_WORLD);
     let first = number("POLIPAGE_SEED").unwrap_or(0);
 
-    let mut census = Census::new();
+    let mut counts = Counts::new();
     for (kind, count) in (first..first + worlds).flat_map(run) {
-        *census.entry(kind).or_default() += count;
+        *counts.entry(kind).or_default() += count;
     }
-    println!("{} calls: {census:#?}", worlds * CALLS_PER_WORLD);
+    println!("{} calls: {counts:#?}", worlds * CALLS_PER_WORLD);
     // Without these checks, a simulation in which nothing happens would pass.
     let of_calls = [
         "aborted",
@@ -75,7 +75,7 @@ fn no_combination_of_features_pays_twice_unreported() {
     ];
     let stores = cfg!(feature = "sqlite").then_some("worlds on SQLite");
     for kind in of_calls.into_iter().chain(of_folders).chain(stores) {
-        assert!(worlds < 60 || census.contains_key(kind), "never met: {kind}");
+        assert!(worlds < 60 || counts.contains_key(kind), "never met: {kind}");
     }
 }
 

@@ -14,8 +14,8 @@ use serde_json::json;
 use tokio::time::{Instant, sleep, timeout};
 
 use super::deduplicating::DEDUPLICATE;
-use super::dice::Dice;
-use super::life::Life;
+use super::liveness::Liveness;
+use super::rng::SharedRng;
 use crate::error::Error;
 use crate::runtime::lock;
 
@@ -34,24 +34,24 @@ pub(super) struct Arrival {
     /// Whether the client received a response that shows that nothing was stored.
     pub(super) is_refused: bool,
     /// Whether the server responds with the document's id, provided that the client waits for it.
-    pub(super) is_answered: bool,
+    pub(super) has_response: bool,
 }
 
 pub(super) struct Server {
-    pub(super) dice: Dice,
+    pub(super) rng: SharedRng,
     /// The rarity of faults: on average, one render in this many fails.
     pub(super) fault_rate: u64,
     pub(super) arrivals: Arc<Mutex<Vec<Arrival>>>,
     /// The state of the calling process, if that process may freeze or die.
-    pub(super) life: Option<Life>,
+    pub(super) liveness: Option<Liveness>,
 }
 
-pub(in crate::bounded_checks) fn answer(status: u16, body: impl ToString) -> Result<Response> {
+pub(in crate::bounded_checks) fn response(status: u16, body: impl ToString) -> Result<Response> {
     Ok(http::Response::builder().status(status).body(body.to_string()).unwrap().into())
 }
 
 pub(in crate::bounded_checks) fn refusal(status: u16, code: &str) -> Result<Response> {
-    answer(status, json!({ "error": code }))
+    response(status, json!({ "error": code }))
 }
 
 pub(in crate::bounded_checks) fn lost() -> Result<Response> {
@@ -64,7 +64,7 @@ pub(in crate::bounded_checks) fn document(id: &str) -> Result<Response> {
         "documentId": id, "organizationId": "o", "environment": "sandbox", "format": "A4",
         "createdAt": time, "expiresAt": time, "pageCount": 1, "sizeBytes": 1, "presignedPdfUrl": "",
     });
-    answer(200, document)
+    response(200, document)
 }
 
 #[async_trait]
@@ -76,15 +76,15 @@ impl Middleware for Server {
         _: Next<'_>,
     ) -> Result<Response> {
         let sent_at = Instant::now();
-        sleep(self.dice.time(50)).await;
-        if let Some(life) = &self.life {
+        sleep(self.rng.time(50)).await;
+        if let Some(liveness) = &self.liveness {
             // The process freezes between its claim and its send, for longer than its lease.
-            if self.dice.one_in(8) {
-                life.freeze(Duration::from_secs(3 + self.dice.below(10)));
+            if self.rng.one_in(8) {
+                liveness.freeze(Duration::from_secs(3 + self.rng.below(10)));
             }
-            life.wait_until_it_runs().await;
+            liveness.wait_until_it_runs().await;
         }
-        if self.dice.one_in(self.fault_rate * 4) {
+        if self.rng.one_in(self.fault_rate * 4) {
             return lost();
         }
         if request.method() == Method::GET {
@@ -112,7 +112,7 @@ impl Server {
         let number = lock(&self.arrivals).len();
         let is_earlier = |it: &Arrival| deduplicates && it.call == call && it.is_stored;
         let earlier = lock(&self.arrivals).iter().position(is_earlier);
-        let fault = self.dice.one_in(self.fault_rate).then(|| self.dice.below(12));
+        let fault = self.rng.one_in(self.fault_rate).then(|| self.rng.below(12));
         let (is_stored, reply) = match fault {
             None => (true, Some(document(&format!("doc_{}", earlier.unwrap_or(number))))),
             Some(0 | 1) => (false, Some(refusal(429, "RATE_LIMIT_EXCEEDED"))),
@@ -121,10 +121,10 @@ impl Server {
             Some(4) => (false, Some(lost())),
             Some(5) => (true, Some(lost())),
             Some(6) => (true, Some(refusal(500, "STORAGE_ERROR"))),
-            Some(7) => (true, Some(answer(408, "<html>"))),
-            Some(8) => (true, Some(answer(499, "<html>"))),
-            Some(9) => (true, Some(answer(504, "<html>"))),
-            Some(10) => (true, Some(answer(200, "<html>"))),
+            Some(7) => (true, Some(response(408, "<html>"))),
+            Some(8) => (true, Some(response(499, "<html>"))),
+            Some(9) => (true, Some(response(504, "<html>"))),
+            Some(10) => (true, Some(response(200, "<html>"))),
             Some(_) => (true, None),
         };
         lock(&self.arrivals).push(Arrival {
@@ -134,20 +134,20 @@ impl Server {
             at: Instant::now(),
             is_stored: is_stored && earlier.is_none(),
             is_refused: false,
-            is_answered: fault.is_none(),
+            has_response: fault.is_none(),
         });
         let Some(reply) = reply else { return future::pending().await };
-        sleep(self.dice.time(2000)).await;
+        sleep(self.rng.time(2000)).await;
         lock(&self.arrivals)[number].is_refused = matches!(fault, Some(0..=2));
         reply
     }
 }
 
 /// Middleware that randomly fakes a 429, fetches a token, retries or delays, as users' may.
-pub(super) struct Meddler(pub(super) Dice);
+pub(super) struct FaultyMiddleware(pub(super) SharedRng);
 
 #[async_trait]
-impl Middleware for Meddler {
+impl Middleware for FaultyMiddleware {
     async fn handle(
         &self,
         request: Request,
@@ -167,7 +167,7 @@ impl Middleware for Meddler {
             }
             3 => match next.clone().run(request.try_clone().unwrap(), extensions).await {
                 Err(_) => next.run(request, extensions).await,
-                answered => answered,
+                response => response,
             },
             4 => {
                 sleep(self.0.time(2000)).await;

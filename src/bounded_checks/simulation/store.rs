@@ -8,8 +8,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 use tokio::time::sleep;
 
-use super::dice::Dice;
-use super::life::Life;
+use super::liveness::Liveness;
+use super::rng::SharedRng;
 use crate::error::Error;
 use crate::runtime::ledger::{Filter, Key, Memory, Row, Store, Swap, failed};
 use crate::runtime::policy::Holder;
@@ -20,9 +20,9 @@ const SQLITE_RATE: u64 = 8;
 
 /// Returns a randomly chosen real store and its name.
 #[cfg_attr(not(feature = "sqlite"), allow(unused_variables))]
-pub(super) fn real(dice: &Dice, folder: &std::path::Path) -> (Arc<dyn Store>, &'static str) {
+pub(super) fn real(rng: &SharedRng, folder: &std::path::Path) -> (Arc<dyn Store>, &'static str) {
     #[cfg(feature = "sqlite")]
-    if dice.one_in(SQLITE_RATE) {
+    if rng.one_in(SQLITE_RATE) {
         let sqlite =
             crate::runtime::ledger::sql::simulated::Simulated::open(&folder.join("ledger.sqlite"));
         return (Arc::new(sqlite.store()), "worlds on SQLite");
@@ -33,29 +33,29 @@ pub(super) fn real(dice: &Dice, folder: &std::path::Path) -> (Arc<dyn Store>, &'
 /// One process's unreliable connection to the store.
 pub(super) struct Flaky {
     pub(super) real: Arc<dyn Store>,
-    pub(super) dice: Dice,
+    pub(super) rng: SharedRng,
     pub(super) has_faults: AtomicBool,
-    pub(super) life: Life,
+    pub(super) liveness: Liveness,
 }
 
 impl Flaky {
     /// Simulates the delay and faults of one trip to or from the store.
-    async fn trip(&self) -> Result<(), Error> {
-        self.life.wait_until_it_runs().await;
+    async fn travel(&self) -> Result<(), Error> {
+        self.liveness.wait_until_it_runs().await;
         let has_faults = self.has_faults.load(Ordering::Relaxed);
-        let is_slow = has_faults && self.dice.one_in(30);
-        sleep(self.dice.time(if is_slow { 4000 } else { 20 })).await;
-        if has_faults && self.dice.one_in(50) { Err(failed("scripted")) } else { Ok(()) }
+        let is_slow = has_faults && self.rng.one_in(30);
+        sleep(self.rng.time(if is_slow { 4000 } else { 20 })).await;
+        if has_faults && self.rng.one_in(50) { Err(failed("scripted")) } else { Ok(()) }
     }
 
-    async fn there_and_back<T>(
+    async fn round_trip<T>(
         &self,
         step: impl Future<Output = Result<T, Error>>,
     ) -> Result<T, Error> {
-        self.trip().await?;
-        self.life.wait_until_it_runs().await;
+        self.travel().await?;
+        self.liveness.wait_until_it_runs().await;
         let result = step.await;
-        self.trip().await?;
+        self.travel().await?;
         result
     }
 }
@@ -63,15 +63,15 @@ impl Flaky {
 #[async_trait]
 impl Store for Flaky {
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {
-        self.there_and_back(self.real.read(keys)).await
+        self.round_trip(self.real.read(keys)).await
     }
 
     async fn swap(&self, swaps: &[Swap]) -> Result<BTreeSet<Key>, Error> {
-        self.there_and_back(self.real.swap(swaps)).await
+        self.round_trip(self.real.swap(swaps)).await
     }
 
     async fn renew(&self, holders: &[Holder], lease: Duration) -> Result<(), Error> {
-        self.there_and_back(self.real.renew(holders, lease)).await
+        self.round_trip(self.real.renew(holders, lease)).await
     }
 
     async fn list(
@@ -80,10 +80,10 @@ impl Store for Flaky {
         after: Option<&Key>,
         limit: usize,
     ) -> Result<Vec<(Key, Row)>, Error> {
-        self.there_and_back(self.real.list(filter, after, limit)).await
+        self.round_trip(self.real.list(filter, after, limit)).await
     }
 
     async fn similar_keys(&self, scope: &str, texts: &[String]) -> Result<BTreeSet<String>, Error> {
-        self.there_and_back(self.real.similar_keys(scope, texts)).await
+        self.round_trip(self.real.similar_keys(scope, texts)).await
     }
 }

@@ -6,11 +6,11 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use super::calls::{self, Account, CALLS_PER_WORLD};
-use super::dice::Dice;
-use super::judge::{Census, Judge, Verdict};
-use super::life::Life;
-use super::server::{Arrival, Meddler, Server};
+use super::calls::{self, CALLS_PER_WORLD, CallRecord};
+use super::checker::{Checker, Counts, Verdict};
+use super::liveness::Liveness;
+use super::rng::SharedRng;
+use super::server::{Arrival, FaultyMiddleware, Server};
 use super::store::{self, Flaky};
 use crate::bounded_checks::setup;
 use crate::client::Client;
@@ -20,11 +20,11 @@ use crate::runtime::{Pacing, lock};
 const API_KEY: &str = "pp_sandbox_0";
 
 fn process(
-    dice: &Dice,
+    rng: &SharedRng,
     store: Option<&Arc<Flaky>>,
     arrivals: &Arc<Mutex<Vec<Arrival>>>,
     is_guarded: bool,
-    has_meddler: bool,
+    has_middleware: bool,
 ) -> Client {
     let mut builder = setup::builder(API_KEY);
     if is_guarded {
@@ -32,64 +32,64 @@ fn process(
     }
     let writer = store.map(|store| setup::writer(Arc::clone(store) as _));
     if let Some(writer) = &writer {
-        let lease = Duration::from_millis(100) + dice.time(10_000);
+        let lease = Duration::from_millis(100) + rng.time(10_000);
         builder = builder.ledger(Ledger::written_by(writer).lease(lease));
     }
-    match dice.below(3) {
+    match rng.below(3) {
         0 => builder = builder.pacing(Pacing::learn()),
         1 => builder = builder.pacing(Pacing::limit(20, Duration::from_secs(1))),
         _ => {}
     }
-    if dice.one_in(3) {
-        builder = builder.retry_budget(dice.below(20) as u32);
+    if rng.one_in(3) {
+        builder = builder.retry_budget(rng.below(20) as u32);
     }
-    if dice.one_in(3) {
-        builder = builder.max_in_flight(1 + dice.below(8) as usize);
+    if rng.one_in(3) {
+        builder = builder.max_in_flight(1 + rng.below(8) as usize);
     }
-    if has_meddler {
-        builder = builder.middleware(Meddler(dice.clone()));
+    if has_middleware {
+        builder = builder.middleware(FaultyMiddleware(rng.clone()));
     }
-    let (fault_rate, arrivals) = (1 + dice.below(4), Arc::clone(arrivals));
-    let server = Server { dice: dice.clone(), fault_rate, arrivals, life: None };
-    builder.build_over(Some(Arc::new(server)), dice.for_a_client()).unwrap()
+    let (fault_rate, arrivals) = (1 + rng.below(4), Arc::clone(arrivals));
+    let server = Server { rng: rng.clone(), fault_rate, arrivals, liveness: None };
+    builder.build_over(Some(Arc::new(server)), rng.for_a_client()).unwrap()
 }
 
-pub(super) async fn run(dice: Dice) -> Verdict<Census> {
+pub(super) async fn run(rng: SharedRng) -> Verdict<Counts> {
     let folder = tempfile::tempdir().unwrap();
-    let store = (!dice.one_in(4)).then(|| {
-        let (real, has_faults) = (store::real(&dice, folder.path()).0, dice.one_in(2).into());
-        Arc::new(Flaky { real, dice: dice.clone(), has_faults, life: Life::default() })
+    let store = (!rng.one_in(4)).then(|| {
+        let (real, has_faults) = (store::real(&rng, folder.path()).0, rng.one_in(2).into());
+        Arc::new(Flaky { real, rng: rng.clone(), has_faults, liveness: Liveness::default() })
     });
     let arrivals = Arc::default();
-    let (is_guarded, has_meddler) = (dice.one_in(3), dice.one_in(2));
+    let (is_guarded, has_middleware) = (rng.one_in(3), rng.one_in(2));
     let processes =
-        [(); 2].map(|()| process(&dice, store.as_ref(), &arrivals, is_guarded, has_meddler));
+        [(); 2].map(|()| process(&rng, store.as_ref(), &arrivals, is_guarded, has_middleware));
 
     let mut tasks = Vec::new();
     for number in 0..CALLS_PER_WORLD as usize {
-        sleep(dice.time(1000)).await;
-        let mut account = Account {
+        sleep(rng.time(1000)).await;
+        let mut record = CallRecord {
             number,
-            tenant: dice.below(2).to_string(),
+            tenant: rng.below(2).to_string(),
             // A few keys are in use at a time, so that calls contend for them.
-            key: (number as u64 / 8 + dice.below(2)).to_string(),
-            is_at_most_once: dice.one_in(2),
-            is_deduplicated: dice.one_in(4),
+            key: (number as u64 / 8 + rng.below(2)).to_string(),
+            is_at_most_once: rng.one_in(2),
+            is_deduplicated: rng.one_in(4),
             arrivals_before: lock(&arrivals).len(),
             result: None,
             dropped_at: None,
-            waits_for_answers: false,
+            waits_for_responses: false,
         };
-        let client = processes[dice.below(2) as usize].tenant(&account.tenant, API_KEY).unwrap();
-        let (dice, is_guarded) = (dice.clone(), is_guarded || store.is_some());
+        let client = processes[rng.below(2) as usize].tenant(&record.tenant, API_KEY).unwrap();
+        let (rng, is_guarded) = (rng.clone(), is_guarded || store.is_some());
         tasks.push(tokio::spawn(async move {
-            calls::make(&client, is_guarded, &dice, &mut account).await;
-            account
+            calls::make(&client, is_guarded, &rng, &mut record).await;
+            record
         }));
     }
-    let mut accounts = Vec::new();
+    let mut records = Vec::new();
     for task in tasks {
-        accounts.push(task.await.map_err(|panic| panic.to_string())?);
+        records.push(task.await.map_err(|panic| panic.to_string())?);
     }
 
     if let Some(store) = &store {
@@ -103,19 +103,19 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
     }
 
     let arrivals = lock(&arrivals).clone();
-    let judge = Judge {
-        accounts: &accounts,
+    let checker = Checker {
+        records: &records,
         arrivals: &arrivals,
         has_ledger: store.is_some(),
-        has_meddler,
+        has_middleware,
     };
-    judge.calls()?;
+    checker.calls()?;
     if store.is_some() {
-        let auditor = process(&dice, store.as_ref(), &Arc::default(), true, false);
-        for (tenant, key) in judge.keys() {
+        let auditor = process(&rng, store.as_ref(), &Arc::default(), true, false);
+        for (tenant, key) in checker.keys() {
             let entry = auditor.tenant(tenant, API_KEY).unwrap().ledger().lookup(key).await;
-            judge.entry(tenant, key, entry.unwrap())?;
+            checker.entry(tenant, key, entry.unwrap())?;
         }
     }
-    Ok(judge.census())
+    Ok(checker.counts())
 }

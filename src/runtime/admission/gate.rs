@@ -7,21 +7,21 @@ use std::time::Duration;
 
 use tokio::time::{Instant, timeout_at};
 
-use super::line::{Lane, Ticket};
-use super::queue::Queue;
+use super::fair_queue::{Lane, Ticket};
+use super::queue::WaitQueue;
 use crate::runtime::{later, lock};
 
 pub(crate) struct Gate {
     limit: usize,
-    inside: Mutex<Inside>,
-    queue: Queue,
+    state: Mutex<State>,
+    queue: WaitQueue,
 }
 
-struct Inside {
+struct State {
     /// The taken slots, by expiry time. A slot expires only if its call is alive but no longer polled.
     slots: BTreeSet<(Instant, Ticket)>,
     /// When a slot was last taken or released.
-    last_move: Instant,
+    last_change: Instant,
 }
 
 /// Permission to have one attempt in flight. Dropping it admits the next call.
@@ -32,66 +32,70 @@ pub(in crate::runtime) struct Slot {
 
 impl Gate {
     pub(crate) fn new(limit: usize) -> Self {
-        let inside = Inside { slots: BTreeSet::new(), last_move: Instant::now() };
-        Self { limit, inside: Mutex::new(inside), queue: Queue::default() }
+        let state = State { slots: BTreeSet::new(), last_change: Instant::now() };
+        Self { limit, state: Mutex::new(state), queue: WaitQueue::default() }
     }
 
     /// Waits for a slot. Each tenant has a `lane`, and the lanes get slots round-robin. `at_most`
     /// is the longest that the call's work can take, after which the slot expires.
-    pub(in crate::runtime) async fn enter(self: &Arc<Self>, lane: Lane, at_most: Duration) -> Slot {
+    pub(in crate::runtime) async fn acquire(
+        self: &Arc<Self>,
+        lane: Lane,
+        at_most: Duration,
+    ) -> Slot {
         let ticket = self.queue.ticket();
         if self.queue.len() == 0
-            && let Ok(slot) = self.try_to_enter(ticket, at_most)
+            && let Ok(slot) = self.try_acquire(ticket, at_most)
         {
             return slot;
         }
         let waiter = self.queue.join(lane, ticket);
         loop {
-            waiter.be_first(|| self.idle_since()).await;
-            match self.try_to_enter(ticket, at_most) {
+            waiter.wait_until_first(|| self.idle_since()).await;
+            match self.try_acquire(ticket, at_most) {
                 Ok(slot) => {
                     waiter.take_turn();
                     return slot;
                 }
-                Err(next_lapse) => _ = timeout_at(next_lapse, waiter.called()).await,
+                Err(next_expiry) => _ = timeout_at(next_expiry, waiter.notified()).await,
             }
         }
     }
 
     /// Takes a slot or, if all are taken, returns the time at which the first one expires.
-    fn try_to_enter(self: &Arc<Self>, ticket: Ticket, at_most: Duration) -> Result<Slot, Instant> {
-        let (mut inside, now) = (lock(&self.inside), Instant::now());
-        if let Some(next_lapse) = self.full_until(&inside) {
-            if next_lapse > now {
-                return Err(next_lapse);
+    fn try_acquire(self: &Arc<Self>, ticket: Ticket, at_most: Duration) -> Result<Slot, Instant> {
+        let (mut state, now) = (lock(&self.state), Instant::now());
+        if let Some(next_expiry) = self.full_until(&state) {
+            if next_expiry > now {
+                return Err(next_expiry);
             }
-            inside.slots.pop_first();
+            state.slots.pop_first();
         }
         let id = (later(now, at_most), ticket);
-        inside.slots.insert(id);
-        inside.last_move = now;
+        state.slots.insert(id);
+        state.last_change = now;
         Ok(Slot { gate: Arc::clone(self), id })
     }
 
-    fn full_until(&self, inside: &Inside) -> Option<Instant> {
-        let (next_lapse, _) = inside.slots.first()?;
-        (inside.slots.len() >= self.limit).then_some(*next_lapse)
+    fn full_until(&self, state: &State) -> Option<Instant> {
+        let (next_expiry, _) = state.slots.first()?;
+        (state.slots.len() >= self.limit).then_some(*next_expiry)
     }
 
     /// Returns the time since which a slot has been available without any call taking it.
     fn idle_since(&self) -> Instant {
-        let inside = lock(&self.inside);
-        let opening = self.full_until(&inside).map(|lapse| lapse.min(Instant::now()));
-        opening.unwrap_or(inside.last_move).max(inside.last_move)
+        let state = lock(&self.state);
+        let opening = self.full_until(&state).map(|expiry| expiry.min(Instant::now()));
+        opening.unwrap_or(state.last_change).max(state.last_change)
     }
 }
 
 impl Drop for Slot {
     fn drop(&mut self) {
         {
-            let mut inside = lock(&self.gate.inside);
-            inside.slots.remove(&self.id);
-            inside.last_move = Instant::now();
+            let mut state = lock(&self.gate.state);
+            state.slots.remove(&self.id);
+            state.last_change = Instant::now();
         }
         self.gate.queue.wake_first();
     }

@@ -5,8 +5,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep_until};
 
-use super::line::{Lane, Ticket};
-use super::queue::Queue;
+use super::fair_queue::{Lane, Ticket};
+use super::queue::WaitQueue;
 use crate::error::Error;
 use crate::runtime::policy::{Limiter, Serial};
 use crate::runtime::{later, lock};
@@ -22,29 +22,29 @@ const ONLY_LANE: Lane = 0;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
 pub struct Pacing {
-    stated: Option<(u32, Duration)>,
+    configured: Option<(u32, Duration)>,
 }
 
 impl Pacing {
     /// Learns the limit from 429s, and follows it when it changes.
     pub fn learn() -> Self {
-        Self { stated: None }
+        Self { configured: None }
     }
 
     /// Sends at most `requests` in any `period`, and fewer if 429s show that others share the API key.
     ///
     /// Requests count when admitted, so calls that then wait for a slot or the ledger may form a burst.
     pub fn limit(requests: u32, period: Duration) -> Self {
-        Self { stated: Some((requests, period)) }
+        Self { configured: Some((requests, period)) }
     }
 
     /// Returns the period of the configured limit, or zero if there is none.
     pub(in crate::runtime) fn period(self) -> Duration {
-        self.stated.map_or(Duration::ZERO, |(_, period)| period)
+        self.configured.map_or(Duration::ZERO, |(_, period)| period)
     }
 
     pub(crate) fn check(self) -> Result<Self, Error> {
-        if self.stated.is_some_and(|(requests, period)| requests == 0 || period.is_zero()) {
+        if self.configured.is_some_and(|(requests, period)| requests == 0 || period.is_zero()) {
             return Err(Error::invalid(
                 "a rate limit needs at least one request, and a period above zero",
             ));
@@ -60,18 +60,19 @@ pub(in crate::runtime) struct Pacer {
     limiter: Mutex<Limiter>,
     /// The latest rate-limit error, which is returned to calls that give up waiting.
     last_refusal: Mutex<Error>,
-    queue: Queue,
+    queue: WaitQueue,
 }
 
 impl Pacer {
     pub(in crate::runtime) fn new(pacing: Pacing) -> Self {
-        let limiter =
-            Limiter::new(pacing.stated.map(|(requests, period)| (requests, period.as_secs_f64())));
+        let limiter = Limiter::new(
+            pacing.configured.map(|(requests, period)| (requests, period.as_secs_f64())),
+        );
         Self {
             origin: Instant::now(),
             limiter: Mutex::new(limiter),
             last_refusal: Mutex::new(Error::aborted()),
-            queue: Queue::default(),
+            queue: WaitQueue::default(),
         }
     }
 
@@ -88,12 +89,12 @@ impl Pacer {
         let calls_ahead = if ticket.is_none() { self.queue.len() } else { 0 };
         let soonest = {
             let limiter = lock(&self.limiter);
-            limiter.ready_at() + limiter.least_gap() * calls_ahead as f64
+            limiter.ready_at() + limiter.min_interval() * calls_ahead as f64
         };
         can_wait_until(self.instant(soonest))?;
         let waiter = self.queue.join(ONLY_LANE, *ticket.get_or_insert_with(|| self.queue.ticket()));
         loop {
-            waiter.be_first(|| self.instant(lock(&self.limiter).idle_since())).await;
+            waiter.wait_until_first(|| self.instant(lock(&self.limiter).idle_since())).await;
             // The first call in the queue has waited longest, so only it needs a timer for giving up.
             let gives_up_at = self.gives_up_at(started);
             if gives_up_at <= Instant::now() {

@@ -26,9 +26,9 @@ enum Stage {
     Unsent,
     /// Reqwest has the request, but has not read all of its body.
     Dispatched,
-    Left,
+    Sent,
     /// The request had no effect on the server, and can no longer have one.
-    Withdrawn,
+    Aborted,
 }
 
 #[derive(Debug, Default)]
@@ -43,7 +43,7 @@ struct Seen {
 
 /// The send state of one attempt. It is tracked only for operations that may store a document.
 #[derive(Debug)]
-pub(in crate::runtime) struct Departure {
+pub(in crate::runtime) struct SendState {
     method: Method,
     path: &'static str,
     key: Option<HeaderValue>,
@@ -54,9 +54,9 @@ pub(in crate::runtime) struct Departure {
 
 /// The current attempt's send state, if tracked. It is passed in `Extensions` with every attempt.
 #[derive(Clone)]
-pub(in crate::runtime) struct CurrentDeparture(pub(in crate::runtime) Option<Arc<Departure>>);
+pub(in crate::runtime) struct CurrentSendState(pub(in crate::runtime) Option<Arc<SendState>>);
 
-impl Departure {
+impl SendState {
     pub(in crate::runtime) fn of(request: &Request, operation: &Operation) -> Arc<Self> {
         Arc::new(Self {
             method: request.method().clone(),
@@ -74,20 +74,20 @@ impl Departure {
     /// future is not enough for that, since the connection's task may already own the request.
     pub(in crate::runtime) fn conclude(&self, status: Option<u16>, ending: Ending) -> Outcome {
         let mut seen = lock(&self.seen);
-        if seen.stage != Stage::Left {
-            seen.stage = Stage::Withdrawn;
+        if seen.stage != Stage::Sent {
+            seen.stage = Stage::Aborted;
         }
         let wire = match (seen.stage, seen.status) {
-            (Stage::Left, Some(status @ 200..=299)) => Wire::Answered(status),
+            (Stage::Sent, Some(status @ 200..=299)) => Wire::Responded(status),
             // Even if the original request failed, its rebuilt copy may have stored a document.
-            _ if seen.has_lookalike => Wire::Unanswered,
-            (Stage::Left, Some(status)) => Wire::Answered(status),
-            (Stage::Left, None) => Wire::Unanswered,
+            _ if seen.has_lookalike => Wire::NoResponse,
+            (Stage::Sent, Some(status)) => Wire::Responded(status),
+            (Stage::Sent, None) => Wire::NoResponse,
             _ => Wire::NotSent,
         };
         let is_others_error = status == seen.other_status && ending != Ending::Success;
-        let made_up_status = status.filter(|_| status != seen.status && !is_others_error);
-        Outcome { wire, made_up_status, is_deduplicated: self.is_deduplicated, ending }
+        let synthetic_status = status.filter(|_| status != seen.status && !is_others_error);
+        Outcome { wire, synthetic_status, is_deduplicated: self.is_deduplicated, ending }
     }
 
     /// Returns whether `request` is the attempt's own, rather than one that middleware makes for
@@ -120,8 +120,8 @@ impl Departure {
     }
 
     /// Marks the request as sent, or returns `false` if its attempt has already ended.
-    fn leave(&self) -> bool {
-        self.advance(Stage::Dispatched, Stage::Left)
+    fn mark_sent(&self) -> bool {
+        self.advance(Stage::Dispatched, Stage::Sent)
     }
 
     /// Moves to the stage `to` if the current stage is `from`, and returns whether it moved.
@@ -150,16 +150,16 @@ impl Middleware for Dispatch {
         next: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
         match extensions.get().cloned() {
-            Some(CurrentDeparture(None)) => next.run(request, extensions).await,
-            Some(CurrentDeparture(Some(it))) if it.escapes_deduplication(&request) => {
+            Some(CurrentSendState(None)) => next.run(request, extensions).await,
+            Some(CurrentSendState(Some(it))) if it.escapes_deduplication(&request) => {
                 let message = "middleware changed the `Idempotency-Key`, which could bill twice";
                 Err(wrap(Error::new(ErrorKind::Middleware, message)))
             }
-            Some(CurrentDeparture(Some(departure))) if departure.is_for(&request) => {
-                send_watched(departure, request, extensions, next).await
+            Some(CurrentSendState(Some(send_state))) if send_state.is_for(&request) => {
+                send_watched(send_state, request, extensions, next).await
             }
-            Some(CurrentDeparture(Some(departure))) => {
-                send_other(&departure, request, extensions, next).await
+            Some(CurrentSendState(Some(send_state))) => {
+                send_other(&send_state, request, extensions, next).await
             }
             None if is_never_billed(&request) => next.run(request, extensions).await,
             None => {
@@ -177,37 +177,37 @@ fn is_never_billed(request: &Request) -> bool {
 }
 
 async fn send_watched(
-    departure: Arc<Departure>,
+    send_state: Arc<SendState>,
     mut request: Request,
     extensions: &mut Extensions,
     next: Next<'_>,
 ) -> reqwest_middleware::Result<Response> {
-    if !departure.advance(Stage::Unsent, Stage::Dispatched) {
+    if !send_state.advance(Stage::Unsent, Stage::Dispatched) {
         let message = "middleware sent a POST a second time, which could bill twice";
         let error = Error::new(ErrorKind::Middleware, message);
         return Err(wrap(error.hint("leave retries to `RetryPolicy`")));
     }
     match request.body_mut().take().filter(|body| !body.is_end_stream()) {
         Some(body) => {
-            let departure = Arc::clone(&departure);
-            let watched = Watched::new(body, move || departure.leave());
+            let send_state = Arc::clone(&send_state);
+            let watched = Watched::new(body, move || send_state.mark_sent());
             *request.body_mut() = Some(reqwest::Body::wrap(watched));
         }
         // With no body, the server can act on the headers alone, so the request counts as sent.
-        None => _ = departure.leave(),
+        None => _ = send_state.mark_sent(),
     }
 
     let result = next.run(request, extensions).await;
-    let mut seen = lock(&departure.seen);
+    let mut seen = lock(&send_state.seen);
     match &result {
         Ok(response) => {
             seen.status = Some(response.status().as_u16());
             if response.status().is_success() {
-                seen.stage = Stage::Left;
+                seen.stage = Stage::Sent;
             }
         }
         Err(reqwest_middleware::Error::Reqwest(error)) if proves_not_sent(error) => {
-            seen.stage = Stage::Withdrawn;
+            seen.stage = Stage::Aborted;
         }
         Err(_) => {}
     }
@@ -216,14 +216,14 @@ async fn send_watched(
 
 /// Sends a request that middleware makes for itself, such as a token request.
 async fn send_other(
-    departure: &Departure,
+    send_state: &SendState,
     request: Request,
     extensions: &mut Extensions,
     next: Next<'_>,
 ) -> reqwest_middleware::Result<Response> {
-    lock(&departure.seen).has_lookalike |= departure.looks_like(&request);
+    lock(&send_state.seen).has_lookalike |= send_state.looks_like(&request);
     let response = next.run(request, extensions).await?;
-    lock(&departure.seen).other_status = Some(response.status().as_u16());
+    lock(&send_state.seen).other_status = Some(response.status().as_u16());
     Ok(response)
 }
 
@@ -232,7 +232,7 @@ fn proves_not_sent(error: &reqwest::Error) -> bool {
     let mut causes = iter::successors(Some(error as &dyn error::Error), |error| error.source());
     // h2 reports the server's GOAWAY only on the streams that the server did not process. Any other
     // stream that fails does so with the I/O error of the closing socket.
-    let was_turned_away = |h2: &h2::Error| {
+    let was_refused = |h2: &h2::Error| {
         h2.is_remote() && (h2.is_go_away() || h2.reason() == Some(h2::Reason::REFUSED_STREAM))
     };
     // The socket rejected the rest of an HTTP/1 request. Hyper has no method to detect this, so we
@@ -242,31 +242,30 @@ fn proves_not_sent(error: &reqwest::Error) -> bool {
             && cause.to_string() == "error writing a body to connection"
     };
     error.is_connect()
-        || causes
-            .any(|cause| cause.downcast_ref().is_some_and(was_turned_away) || was_cut_off(cause))
+        || causes.any(|cause| cause.downcast_ref().is_some_and(was_refused) || was_cut_off(cause))
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn dispatched() -> Arc<Departure> {
+    fn dispatched() -> Arc<SendState> {
         let request = Request::new(Method::POST, "http://127.0.0.1/".parse().unwrap());
         let (stores, credentials) = (Stores::EachTime, crate::runtime::Credentials::Bearer);
         let operation = Operation { id: "", path: "/", stores, credentials, replay: None };
-        let departure = Departure::of(&request, &operation);
-        departure.advance(Stage::Unsent, Stage::Dispatched);
-        departure
+        let send_state = SendState::of(&request, &operation);
+        send_state.advance(Stage::Unsent, Stage::Dispatched);
+        send_state
     }
 
     #[test]
     fn request_is_not_sent_exactly_if_its_body_never_gets_leave() {
         let early = dispatched();
-        assert!(early.leave());
-        assert_eq!(early.conclude(None, Ending::Lost).wire, Wire::Unanswered);
+        assert!(early.mark_sent());
+        assert_eq!(early.conclude(None, Ending::Lost).wire, Wire::NoResponse);
 
         let late = dispatched();
         assert_eq!(late.conclude(None, Ending::Lost).wire, Wire::NotSent);
-        assert!(!late.leave());
+        assert!(!late.mark_sent());
     }
 }

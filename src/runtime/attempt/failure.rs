@@ -8,7 +8,7 @@ use http::header::{DATE, RETRY_AFTER};
 use http::{HeaderMap, StatusCode};
 use serde_json::Value;
 
-use super::secrets::{clean_bytes, clean_headers};
+use super::secrets::{redact_bytes, redact_headers};
 use super::text::decode_text;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::call::api_key::ApiKey;
@@ -48,7 +48,7 @@ pub(crate) fn time_of(headers: &HeaderMap) -> SystemTime {
 }
 
 /// Converts a non-2xx response into an error, whatever its body contains.
-pub(in crate::runtime) fn from_answer(
+pub(in crate::runtime) fn from_response(
     status: StatusCode,
     headers: &HeaderMap,
     body: &[u8],
@@ -56,11 +56,11 @@ pub(in crate::runtime) fn from_answer(
     conventions: &Conventions,
     codes: Codes,
 ) -> Error {
-    let headers = clean_headers(headers, key);
-    let (text, flaw) = decode_text(&headers, body);
-    let json: Option<Value> = serde_json::from_slice(&clean_bytes(text.as_bytes(), key)).ok();
+    let headers = redact_headers(headers, key);
+    let (text, problem) = decode_text(&headers, body);
+    let json: Option<Value> = serde_json::from_slice(&redact_bytes(text.as_bytes(), key)).ok();
     // The error code decides whether to retry, so it is kept even if the message is garbled.
-    let is_intact = |text: &str| flaw.is_none() || !text.contains(char::REPLACEMENT_CHARACTER);
+    let is_intact = |text: &str| problem.is_none() || !text.contains(char::REPLACEMENT_CHARACTER);
     let first_of = |pointers: &[&str]| {
         let json = json.as_ref()?;
         let mut texts = pointers.iter().filter_map(|pointer| json.pointer(pointer)?.as_str());
@@ -73,8 +73,8 @@ pub(in crate::runtime) fn from_answer(
     };
     let message =
         first_of(conventions.error_message).unwrap_or_else(|| format!("HTTP {}", status.as_u16()));
-    let hint = match (&flaw, &json) {
-        (Some(flaw), _) => Some(format!("the {flaw}")),
+    let hint = match (&problem, &json) {
+        (Some(problem), _) => Some(format!("the {problem}")),
         (None, None) => {
             Some("the body is not JSON, so a proxy or a gateway may have answered".into())
         }
@@ -90,11 +90,11 @@ pub(in crate::runtime) fn from_answer(
         details.status = Some(status);
         let in_the_header = conventions.request_id(&headers).map(str::to_owned);
         details.request_id = in_the_header.or_else(|| first_of(conventions.error_request_id));
-        details.issues = json.as_ref().filter(|_| flaw.is_none()).and_then(|json| {
+        details.issues = json.as_ref().filter(|_| problem.is_none()).and_then(|json| {
             conventions.error_issues.iter().find_map(|pointer| issues(json.pointer(pointer)?))
         });
         details.retry_after = retry_after;
-        details.answer = Some(Arc::new((headers, clean_bytes(body, key))));
+        details.response = Some(Arc::new((headers, redact_bytes(body, key))));
     });
     let is_retryable = policy::is_retryable(error.ending(codes));
     error.with(|details| details.is_retryable = is_retryable)

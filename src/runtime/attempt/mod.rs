@@ -39,13 +39,13 @@ pub(in crate::runtime) struct Success {
 }
 
 /// The result of an attempt.
-pub(in crate::runtime) struct Answer {
+pub(in crate::runtime) struct AttemptResult {
     /// The status, if there was a response. Middleware may have fabricated or replaced it.
     pub(in crate::runtime) status: Option<StatusCode>,
     pub(in crate::runtime) result: Result<Success, Error>,
 }
 
-impl Answer {
+impl AttemptResult {
     pub(in crate::runtime) fn request_id(&self, conventions: &Conventions) -> Option<&str> {
         match &self.result {
             Ok(success) => conventions.request_id(success.head.headers()),
@@ -70,9 +70,13 @@ impl Attempt<'_> {
         request: Request,
         extensions: &mut Extensions,
         next: Next<'_>,
-    ) -> Answer {
-        let span =
-            span::of_attempt(request.method(), request.url(), self.operation.path, self.number - 1);
+    ) -> AttemptResult {
+        let span = span::for_attempt(
+            request.method(),
+            request.url(),
+            self.operation.path,
+            self.number - 1,
+        );
         let mut status = None;
         let result = pin!(self.exchange(request, extensions, next, &mut status))
             .instrument(span.clone())
@@ -83,7 +87,7 @@ impl Attempt<'_> {
         if let Err(error) = &result {
             span::record_error(&span, error);
         }
-        Answer { status, result }
+        AttemptResult { status, result }
     }
 
     async fn exchange(
@@ -126,7 +130,7 @@ impl Attempt<'_> {
             return Err(Error::aborted());
         }
         let body = body.finish();
-        Err(failure::from_answer(
+        Err(failure::from_response(
             head.status(),
             head.headers(),
             &body,
@@ -164,7 +168,7 @@ impl Attempt<'_> {
             failure::invalid_response(response.status(), None, &problem)
                 .hint("`max_response_bytes` raises it")
         };
-        let may_hide_a_cut =
+        let may_be_truncated =
             is_close_delimited(response) && accept.as_ref().is_some_and(asks_only_for_json);
         let mut body = Buffer::for_length(response.content_length(), self.max_body)
             .map_err(|_| too_large(response))?;
@@ -172,7 +176,7 @@ impl Attempt<'_> {
             return Err(too_large(response));
         }
         let body = body.finish();
-        if may_hide_a_cut
+        if may_be_truncated
             && serde_json::from_slice::<IgnoredAny>(&body).is_err_and(|error| error.is_eof())
         {
             return Err(

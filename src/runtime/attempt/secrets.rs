@@ -9,19 +9,19 @@ use crate::runtime::call::api_key::ApiKey;
 const HIDDEN: &str = "<hidden>";
 
 /// Redacts the API key and the query of any URL. All other bytes are kept, even invalid UTF-8.
-pub(in crate::runtime) fn clean_bytes(bytes: &[u8], key: &ApiKey) -> Bytes {
+pub(in crate::runtime) fn redact_bytes(bytes: &[u8], key: &ApiKey) -> Bytes {
     let mut clean = Vec::with_capacity(bytes.len());
     for chunk in bytes.utf8_chunks() {
-        clean.extend(key.redact(&without_queries(chunk.valid())).into_bytes());
+        clean.extend(key.redact(&redact_queries(chunk.valid())).into_bytes());
         clean.extend(chunk.invalid());
     }
     clean.into()
 }
 
-pub(in crate::runtime) fn clean_headers(headers: &HeaderMap, key: &ApiKey) -> HeaderMap {
+pub(in crate::runtime) fn redact_headers(headers: &HeaderMap, key: &ApiKey) -> HeaderMap {
     let cleaned = headers.iter().map(|(name, value)| {
         let is_secret = [AUTHORIZATION, PROXY_AUTHORIZATION, COOKIE, SET_COOKIE].contains(name);
-        let clean = HeaderValue::from_maybe_shared(clean_bytes(value.as_bytes(), key)).ok();
+        let clean = HeaderValue::from_maybe_shared(redact_bytes(value.as_bytes(), key)).ok();
         (name.clone(), clean.filter(|_| !is_secret).unwrap_or(HeaderValue::from_static(HIDDEN)))
     });
     cleaned.collect()
@@ -29,7 +29,7 @@ pub(in crate::runtime) fn clean_headers(headers: &HeaderMap, key: &ApiKey) -> He
 
 /// Redacts the query of every URL in `text`, since presigned URLs cannot be told from others. JSON
 /// and `Link` headers stay valid.
-pub(crate) fn without_queries(text: &str) -> String {
+pub(crate) fn redact_queries(text: &str) -> String {
     let (mut clean, mut rest) = (String::new(), text);
     while let Some((before, after)) = rest.split_once('?') {
         clean.extend([before, "?"]);
@@ -52,7 +52,7 @@ fn query_length(text: &str) -> usize {
 
 #[cfg(test)]
 mod tests {
-    use super::without_queries;
+    use super::redact_queries;
 
     #[test]
     fn only_the_queries_of_links_are_hidden() {
@@ -67,7 +67,7 @@ mod tests {
             ("</a?sig=1>; rel=next", "</a?<hidden>>; rel=next"),
             ("Is it? a=b. This and/or?", "Is it? a=b. This and/or?"),
         ] {
-            assert_eq!(without_queries(text), clean);
+            assert_eq!(redact_queries(text), clean);
         }
     }
 }

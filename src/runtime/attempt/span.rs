@@ -30,7 +30,7 @@ macro_rules! client_span {
 }
 
 /// Creates the span of an attempt. `resends` is the number of earlier attempts.
-pub(super) fn of_attempt(method: &Method, url: &Url, template: &str, resends: u32) -> Span {
+pub(super) fn for_attempt(method: &Method, url: &Url, template: &str, resends: u32) -> Span {
     client_span!(
         "polipage.attempt",
         method,
@@ -42,7 +42,7 @@ pub(super) fn of_attempt(method: &Method, url: &Url, template: &str, resends: u3
 }
 
 /// Creates the span of a download. `resends` is the number of redirects that led to `link`.
-pub(crate) fn of_download(link: &Url, resends: u32) -> Span {
+pub(crate) fn for_download(link: &Url, resends: u32) -> Span {
     client_span!("polipage.download", Method::GET, link, resends, otel.name = "GET")
 }
 

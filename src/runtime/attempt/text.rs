@@ -18,11 +18,11 @@ pub(crate) fn decode_text<'a>(
     let label = charset.map_or("utf-8", |charset| charset.as_str());
     let known = Encoding::for_label(label.as_bytes());
     let (text, encoding, has_errors) = known.unwrap_or(UTF_8).decode(body);
-    let flaw = compression(headers).or_else(|| match known {
+    let problem = compression(headers).or_else(|| match known {
         None => Some(format!("body has the unknown charset {label:?}")),
         Some(_) => has_errors.then(|| format!("body is not valid {}", encoding.name())),
     });
-    (text, flaw)
+    (text, problem)
 }
 
 /// Returns a message if the body is compressed. We never ask for that, but a proxy may do it anyway.

@@ -16,26 +16,26 @@ const SMALL_BODY: u64 = 16 << 10;
 /// How many bytes at the end of a larger body are yielded one at a time.
 const SINGLE_BYTES: u64 = 2;
 
-pub(super) struct Watched<MayLeave> {
+pub(super) struct Watched<MayFinish> {
     body: reqwest::Body,
     /// Bytes that were read from `body` and have not been yielded yet.
     held: Bytes,
     /// How many bytes are left to yield, if the body's length is known.
     remaining: Option<u64>,
     is_large: bool,
-    has_left: bool,
-    may_leave: MayLeave,
+    is_sent: bool,
+    may_finish: MayFinish,
 }
 
-impl<MayLeave: Fn() -> bool> Watched<MayLeave> {
-    /// Wraps `body`. `may_leave` is called before the last chunk, and `false` fails the body.
-    pub(super) fn new(body: reqwest::Body, may_leave: MayLeave) -> Self {
+impl<MayFinish: Fn() -> bool> Watched<MayFinish> {
+    /// Wraps `body`. `may_finish` is called before the last chunk, and `false` fails the body.
+    pub(super) fn new(body: reqwest::Body, may_finish: MayFinish) -> Self {
         let remaining = body.size_hint().exact();
         let is_large = remaining.is_some_and(|length| length > SMALL_BODY);
-        Self { body, held: Bytes::new(), remaining, is_large, has_left: false, may_leave }
+        Self { body, held: Bytes::new(), remaining, is_large, is_sent: false, may_finish }
     }
 
-    fn next_piece(&mut self) -> Bytes {
+    fn next_chunk(&mut self) -> Bytes {
         let mut length = self.held.len() as u64;
         if let Some(remaining) = &mut self.remaining {
             if self.is_large {
@@ -49,20 +49,20 @@ impl<MayLeave: Fn() -> bool> Watched<MayLeave> {
         self.held.split_to(length as usize)
     }
 
-    fn give_out(&mut self, frame: Frame<Bytes>) -> io::Result<Frame<Bytes>> {
+    fn yield_frame(&mut self, frame: Frame<Bytes>) -> io::Result<Frame<Bytes>> {
         // If the length is unknown, which only middleware causes, any frame may complete the request.
         let may_be_last = self.remaining.is_none_or(|remaining| remaining == 0);
-        if may_be_last && !self.has_left {
-            if !(self.may_leave)() {
+        if may_be_last && !self.is_sent {
+            if !(self.may_finish)() {
                 return Err(io::ErrorKind::ConnectionAborted.into());
             }
-            self.has_left = true;
+            self.is_sent = true;
         }
         Ok(frame)
     }
 }
 
-impl<MayLeave: Fn() -> bool + Unpin> Body for Watched<MayLeave> {
+impl<MayFinish: Fn() -> bool + Unpin> Body for Watched<MayFinish> {
     type Data = Bytes;
     type Error = io::Error;
 
@@ -76,11 +76,11 @@ impl<MayLeave: Fn() -> bool + Unpin> Body for Watched<MayLeave> {
             };
             match frame.map_err(io::Error::other)?.into_data() {
                 Ok(data) => self.held = data,
-                Err(trailers) => return Poll::Ready(Some(self.give_out(trailers))),
+                Err(trailers) => return Poll::Ready(Some(self.yield_frame(trailers))),
             }
         }
-        let piece = self.next_piece();
-        Poll::Ready(Some(self.give_out(Frame::data(piece))))
+        let chunk = self.next_chunk();
+        Poll::Ready(Some(self.yield_frame(Frame::data(chunk))))
     }
 
     fn is_end_stream(&self) -> bool {
@@ -103,20 +103,20 @@ mod tests {
     /// Returns each chunk's length, and how many bytes had been yielded when permission was asked.
     fn send(lengths: &[usize], is_allowed: bool) -> (Vec<usize>, Option<usize>) {
         let payload = match lengths {
-            [length] => Payload::Whole(vec![0; *length].into()),
-            _ => Payload::Pieces(lengths.iter().map(|length| vec![0; *length].into()).collect()),
+            [length] => Payload::Contiguous(vec![0; *length].into()),
+            _ => Payload::Chunks(lengths.iter().map(|length| vec![0; *length].into()).collect()),
         };
         let (sent, asked_at) = (Cell::new(0), Cell::new(None));
         let mut body = Watched::new(payload.to_body(), || {
             asked_at.set(Some(sent.get()));
             is_allowed
         });
-        let (mut pieces, mut context) = (Vec::new(), Context::from_waker(Waker::noop()));
+        let (mut chunks, mut context) = (Vec::new(), Context::from_waker(Waker::noop()));
         while let Poll::Ready(Some(Ok(frame))) = Pin::new(&mut body).poll_frame(&mut context) {
-            pieces.push(frame.into_data().unwrap().len());
-            sent.set(pieces.iter().sum());
+            chunks.push(frame.into_data().unwrap().len());
+            sent.set(chunks.iter().sum());
         }
-        (pieces, asked_at.get())
+        (chunks, asked_at.get())
     }
 
     #[test]

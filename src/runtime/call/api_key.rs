@@ -34,7 +34,7 @@ impl ApiKey {
             return Err(Error::invalid("apiKey is required"));
         }
         let mut header = HeaderValue::try_from(format!("{SCHEME}{key}"))
-            .map_err(|_| Error::not_a_header("the API key").hint("copy it again"))?;
+            .map_err(|_| Error::invalid_header("the API key").hint("copy it again"))?;
         header.set_sensitive(true);
         Ok(Self(header))
     }

@@ -65,7 +65,7 @@ fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Error> {
         return Err(Error::invalid(format!("header `{name}` is set by the client itself")));
     }
     let mut value = HeaderValue::try_from(value)
-        .map_err(|_| Error::not_a_header(format_args!("header `{name}`")))?;
+        .map_err(|_| Error::invalid_header(format_args!("header `{name}`")))?;
     value.set_sensitive(true);
     Ok((name, value))
 }

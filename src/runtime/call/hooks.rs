@@ -116,14 +116,14 @@ pub(crate) struct Hooks {
     pub(crate) count_diagnostics: Option<fn(&dyn Any) -> usize>,
 }
 
-pub(in crate::runtime) fn tell<Event>(hooks: &[impl Fn(&Event)], event: &Event) {
+pub(in crate::runtime) fn emit<Event>(hooks: &[impl Fn(&Event)], event: &Event) {
     for hook in hooks {
-        shielded(|| hook(event));
+        catch_panic(|| hook(event));
     }
 }
 
 /// Runs a callback and catches any panic, which must not unwind through a call that may have paid.
-pub(crate) fn shielded<T>(callback: impl FnOnce() -> T) -> Option<T> {
+pub(crate) fn catch_panic<T>(callback: impl FnOnce() -> T) -> Option<T> {
     let outcome = panic::catch_unwind(AssertUnwindSafe(callback));
     outcome.inspect_err(|_| tracing::error!("a callback panicked; the call goes on")).ok()
 }

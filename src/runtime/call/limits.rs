@@ -7,14 +7,14 @@ use std::time::Duration;
 
 use tokio::time::Instant;
 
-use crate::runtime::admission::line::Lane;
+use crate::runtime::admission::fair_queue::Lane;
 use crate::runtime::admission::pacing::{Pacer, Pacing};
 use crate::runtime::lock;
 use crate::runtime::policy::Budget;
 
 /// How long a tenant's limits are kept with no client and no call. This far exceeds both the
 /// longest wait that pacing accepts and the time for which it keeps a learnt rate.
-const FORGET_AFTER: Duration = Duration::from_hours(1);
+const IDLE_TIMEOUT: Duration = Duration::from_hours(1);
 
 pub(in crate::runtime) struct Limits {
     /// The queue in which the tenant's calls wait for an in-flight slot.
@@ -45,8 +45,8 @@ impl LimitsByName {
     }
 
     pub(super) fn get(&mut self, name: Option<String>) -> Arc<Limits> {
-        if self.last_sweep.elapsed() >= FORGET_AFTER {
-            self.forget_the_idle();
+        if self.last_sweep.elapsed() >= IDLE_TIMEOUT {
+            self.evict_idle();
         }
         let limits = self.known.entry(name).or_insert_with(|| {
             self.last_lane += 1;
@@ -60,10 +60,10 @@ impl LimitsByName {
         Arc::clone(limits)
     }
 
-    fn forget_the_idle(&mut self) {
+    fn evict_idle(&mut self) {
         // A configured limit, such as a daily one, still counts the requests of its last period.
         let period = self.pacing.map_or(Duration::ZERO, Pacing::period);
-        let long = FORGET_AFTER.saturating_add(period);
+        let long = IDLE_TIMEOUT.saturating_add(period);
         self.known.retain(|_, limits| {
             let is_held = Arc::strong_count(limits) > 1;
             is_held || lock(&limits.last_used).elapsed() < long

@@ -11,30 +11,30 @@ use http_body::{Body, Frame, SizeHint};
 /// A request body. Clones share the bytes, so each attempt can have one.
 #[derive(Clone)]
 pub(crate) enum Payload {
-    Whole(Bytes),
-    Pieces(VecDeque<Bytes>),
+    Contiguous(Bytes),
+    Chunks(VecDeque<Bytes>),
 }
 
 impl Payload {
     /// Returns the body as one buffer, which requires a copy if the body is in chunks.
     pub(crate) fn joined(&self) -> Bytes {
         match self {
-            Self::Whole(bytes) => bytes.clone(),
-            Self::Pieces(pieces) => Vec::from_iter(pieces.iter().map(|it| &it[..])).concat().into(),
+            Self::Contiguous(bytes) => bytes.clone(),
+            Self::Chunks(chunks) => Vec::from_iter(chunks.iter().map(|it| &it[..])).concat().into(),
         }
     }
 
     pub(in crate::runtime) fn to_body(&self) -> reqwest::Body {
         match self {
-            Self::Whole(bytes) => bytes.clone().into(),
-            Self::Pieces(pieces) => reqwest::Body::wrap(Pieces(pieces.clone())),
+            Self::Contiguous(bytes) => bytes.clone().into(),
+            Self::Chunks(chunks) => reqwest::Body::wrap(Chunks(chunks.clone())),
         }
     }
 }
 
-struct Pieces(VecDeque<Bytes>);
+struct Chunks(VecDeque<Bytes>);
 
-impl Body for Pieces {
+impl Body for Chunks {
     type Data = Bytes;
     type Error = Infallible;
 
@@ -42,7 +42,7 @@ impl Body for Pieces {
         mut self: Pin<&mut Self>,
         _: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Infallible>>> {
-        Poll::Ready(self.0.pop_front().map(|piece| Ok(Frame::data(piece))))
+        Poll::Ready(self.0.pop_front().map(|chunk| Ok(Frame::data(chunk))))
     }
 
     fn is_end_stream(&self) -> bool {
@@ -50,6 +50,6 @@ impl Body for Pieces {
     }
 
     fn size_hint(&self) -> SizeHint {
-        SizeHint::with_exact(self.0.iter().map(|piece| piece.len() as u64).sum())
+        SizeHint::with_exact(self.0.iter().map(|chunk| chunk.len() as u64).sum())
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::hooks::shielded;
+use super::hooks::catch_panic;
 use crate::error::Error;
 use crate::runtime::policy::Rules;
 
@@ -18,7 +18,7 @@ type Rule = dyn Fn(&Error) -> bool + Send + Sync;
 #[must_use]
 pub struct RetryPolicy {
     pub(in crate::runtime) rules: Rules,
-    own_rule: Option<Arc<Rule>>,
+    retry_if: Option<Arc<Rule>>,
 }
 
 impl RetryPolicy {
@@ -48,14 +48,14 @@ impl RetryPolicy {
     /// The rule receives the error of one attempt. It cannot override `max_retries`, `at_most_once`
     /// or a cancellation. If it panics, the attempt is not retried.
     pub fn retry_if(mut self, rule: impl Fn(&Error) -> bool + Send + Sync + 'static) -> Self {
-        self.own_rule = Some(Arc::new(rule));
+        self.retry_if = Some(Arc::new(rule));
         self
     }
 
     /// Applies the `retry_if` rule to `error`, or returns `None` if no rule is set.
-    pub(in crate::runtime) fn ask_own_rule(&self, error: &Error) -> Option<bool> {
-        let rule = self.own_rule.as_ref()?;
-        Some(shielded(|| rule(error)).unwrap_or(false))
+    pub(in crate::runtime) fn apply_retry_if(&self, error: &Error) -> Option<bool> {
+        let rule = self.retry_if.as_ref()?;
+        Some(catch_panic(|| rule(error)).unwrap_or(false))
     }
 }
 
@@ -65,7 +65,7 @@ impl fmt::Debug for RetryPolicy {
             .field("max_retries", &self.rules.max_retries)
             .field("delay", &self.rules.delay)
             .field("max_backoff", &self.rules.max_backoff)
-            .field("has_own_rule", &self.own_rule.is_some())
+            .field("has_own_rule", &self.retry_if.is_some())
             .finish()
     }
 }

@@ -128,7 +128,7 @@ pub(crate) struct CallState {
     deadline: Option<Limit>,
     pub(in crate::runtime) summary: Mutex<Summary>,
     /// A shutdown waits for this to be dropped.
-    under_way: Mutex<Option<TaskTrackerToken>>,
+    tracker_token: Mutex<Option<TaskTrackerToken>>,
 }
 
 impl Drop for CallState {
@@ -152,8 +152,8 @@ impl CallState {
             options.stop = Some(options.stop.map(|stop| stop.child_token()).unwrap_or_default());
         }
         let deadline = options.deadline.map(Limit::from_now);
-        let (summary, under_way) = (Mutex::default(), Mutex::new(Some(calls.token())));
-        Ok(Self { name, options, tenant, own_key, span, deadline, summary, under_way })
+        let (summary, tracker_token) = (Mutex::default(), Mutex::new(Some(calls.token())));
+        Ok(Self { name, options, tenant, own_key, span, deadline, summary, tracker_token })
     }
 
     /// Records that the caller has received the call's value, or this error.
@@ -166,7 +166,7 @@ impl CallState {
 
     /// Removes the call from the set that a shutdown waits for.
     pub(crate) fn untrack(&self) {
-        lock(&self.under_way).take();
+        lock(&self.tracker_token).take();
     }
 
     /// Returns the ledger, the key and the replay link, if a ledger covers this call of `operation`.
@@ -198,7 +198,7 @@ impl CallState {
     }
 
     /// Checks that the call could still start an attempt at `when`.
-    pub(crate) fn can_go_on_at(&self, when: Instant) -> Result<(), Cutoff> {
+    pub(crate) fn can_continue_at(&self, when: Instant) -> Result<(), Cutoff> {
         if [&self.options.cancel, &self.options.stop]
             .into_iter()
             .flatten()
@@ -248,7 +248,7 @@ fn key_header(key: &str) -> Result<HeaderValue, Error> {
     if key.trim().is_empty() {
         return Err(Error::invalid("the idempotency key is empty"));
     }
-    HeaderValue::from_str(key).map_err(|_| Error::not_a_header("the idempotency key"))
+    HeaderValue::from_str(key).map_err(|_| Error::invalid_header("the idempotency key"))
 }
 
 async fn cancelled(token: Option<&CancellationToken>) {

@@ -7,10 +7,10 @@ use std::time::Duration;
 use http::HeaderMap;
 
 use crate::error::Error;
-use crate::runtime::attempt::secrets::{clean_bytes, clean_headers};
+use crate::runtime::attempt::secrets::{redact_bytes, redact_headers};
 use crate::runtime::call::charge::Charge;
 use crate::runtime::call::conventions::Conventions;
-use crate::runtime::call::hooks::{FinishEvent, Hooks, tell};
+use crate::runtime::call::hooks::{FinishEvent, Hooks, emit};
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::state::CallState;
 use crate::runtime::lock;
@@ -37,10 +37,10 @@ impl Finish {
     /// error keeps the redacted response and the document id, if there is one.
     pub(crate) fn unreadable(&self, error: Error, headers: &HeaderMap) -> Error {
         let key = lock(&self.call.tenant.api_key).clone();
-        let answer = (clean_headers(headers, &key), clean_bytes(&self.charge.body, &key));
+        let response = (redact_headers(headers, &key), redact_bytes(&self.charge.body, &key));
         let error = error.with(|details| {
             details.document_id = self.charge.document_id();
-            details.answer = Some(Arc::new(answer));
+            details.response = Some(Arc::new(response));
         });
         self.error.get_or_init(|| error).clone()
     }
@@ -73,6 +73,6 @@ impl Drop for Finish {
             replayed: progress.is_replayed,
             document_id: document_id.as_deref(),
         };
-        tell(&self.hooks.on_finish, &event);
+        emit(&self.hooks.on_finish, &event);
     }
 }

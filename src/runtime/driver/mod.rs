@@ -23,7 +23,7 @@ pub(crate) use run::Setup;
 
 /// The call that a request belongs to, passed in the request's `Extensions`.
 #[derive(Clone)]
-pub(crate) struct Current {
+pub(crate) struct CurrentCall {
     pub(crate) call: Arc<CallState>,
     pub(crate) operation: &'static Operation,
     /// The body to send with each attempt. The request itself has no body.
@@ -42,7 +42,7 @@ impl Middleware for Driver {
         extensions: &mut Extensions,
         next: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
-        let Current { call, operation, payload } =
+        let CurrentCall { call, operation, payload } =
             extensions.remove().ok_or_else(|| wrap(Error::invalid("a request has no call")))?;
         let mut run = Run::start(&self.0, &call, operation, request, payload).map_err(wrap)?;
         let result = drive(&mut run, extensions, next).await;

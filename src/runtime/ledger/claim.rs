@@ -12,17 +12,17 @@ use tokio::time::Instant;
 use super::check_key;
 use super::open::{Keys, OpenLedger};
 use super::store::{Key, now_in_millis};
-use super::writer::{Answer, WasOffered};
+use super::writer::{Reply, WasOffered};
 use crate::error::Error;
 use crate::runtime::admission::gate::Slot;
 use crate::runtime::policy::{Caller, Effect, Entry, Event, Facts, Id, Receipt, Report};
 use crate::runtime::{Random, later};
 
-pub(in crate::runtime) type Written = BoxFuture<'static, Result<Answer, Error>>;
+pub(in crate::runtime) type Written = BoxFuture<'static, Result<Reply, Error>>;
 
 /// An observer that keeps a second record of a key. It learns each outcome before the ledger does.
 pub(crate) trait Listener: Send + Sync {
-    fn hear(&self, facts: &Facts);
+    fn on_update(&self, facts: &Facts);
 }
 
 pub(in crate::runtime) struct Claim<'a> {
@@ -74,14 +74,14 @@ impl<'a> Claim<'a> {
     }
 
     /// Keeps the lease renewed for `wait`, and for one attempt after that.
-    pub(in crate::runtime) fn keep_through(&self, wait: Duration) {
+    pub(in crate::runtime) fn extend_lease(&self, wait: Duration) {
         let until = later(Instant::now(), wait.saturating_add(self.timeout));
         self.ledger.leases.extend(self.caller.holder, until);
     }
 
     /// Asks the ledger what the call should do, without claiming the key.
     pub(in crate::runtime) fn ask(&mut self) -> Written {
-        self.submit_if_open(Event::Ask(self.caller.clone()))
+        self.submit_if_open(Event::Check(self.caller.clone()))
     }
 
     /// Claims the key for one attempt, which may be sent only if the verdict is `Send`.
@@ -93,24 +93,24 @@ impl<'a> Claim<'a> {
     }
 
     /// Handles a `Send` verdict. `entry` is the key's entry after the claim.
-    pub(in crate::runtime) fn was_granted(&mut self, entry: Option<Entry>) {
+    pub(in crate::runtime) fn on_granted(&mut self, entry: Option<Entry>) {
         if let (Some(entry), Some(_)) = (entry, self.open_attempt) {
             // The entry now includes the caller's facts, which this call's attempts will make stale.
             self.caller.known = Facts::default();
-            self.listener.inspect(|listener| listener.hear(&entry.facts));
+            self.listener.inspect(|listener| listener.on_update(&entry.facts));
             self.claimed = entry.facts;
         }
     }
 
     /// Handles any verdict other than `Send`, after which there is no attempt to report.
-    pub(in crate::runtime) fn was_declined(&mut self) {
+    pub(in crate::runtime) fn on_declined(&mut self) {
         self.open_attempt = None;
         self.ledger.leases.remove(self.caller.holder);
     }
 
     /// Reports the outcome of the current attempt, if there is one.
     ///
-    /// The writer keeps `slot` until the result is committed. A batch may skip a result whose row is
+    /// The writer keeps `slot` until the result is committed. A round may skip a result whose row is
     /// locked, so releasing the slot sooner would let the store have more claims than the limit allows.
     pub(in crate::runtime) fn end(
         &mut self,
@@ -139,7 +139,7 @@ impl<'a> Claim<'a> {
         let facts = report.facts(claimed.get(attempt).cloned(), now_in_millis());
         if let Some(listener) = self.listener.filter(|_| !claimed.is_empty()) {
             claimed.merge(&facts);
-            listener.hear(&claimed);
+            listener.on_update(&claimed);
         }
         let written = self.submit(Event::End(facts), slot);
         self.recorded = has_document.then_some(written);

@@ -7,7 +7,7 @@
 //! | `claim` | keyed call | Reports the outcomes of that call's attempts |
 //! | `lease` | client | Renews the leases of running calls |
 //! | `open` | client | Gives each tenant its keys, and closes the ledger |
-//! | `writer/` | `Ledger` and its clones | Queues events, applies the policy, commits in batches |
+//! | `writer/` | `Ledger` and its clones | Queues events, applies the policy, commits in rounds |
 //! | `store/` | `Ledger` and its clones | Stores entries in memory or SQL, unaware of calls |
 //!
 //! `namespace` and `fingerprint` define a key's scope and the hash of its input. The public API is
@@ -34,20 +34,20 @@ pub(crate) use store::memory::Memory;
 #[cfg(any(feature = "sqlite", feature = "postgres"))]
 pub(crate) use store::sql;
 pub(crate) use store::{Filter, Key, Only, Row, Store, Swap, now_in_millis};
-pub(crate) use writer::{Answer, Unwritten, Writer};
+pub(crate) use writer::{Reply, Unwritten, Writer};
 
 use crate::error::{Error, ErrorKind, Refusal};
 
 /// The default timeout of one store operation. It is long enough for a database restart, and is
 /// half of an attempt's default timeout.
-pub(crate) const PATIENCE: Duration = Duration::from_secs(30);
+pub(crate) const STORE_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(crate) fn failed(message: impl Into<String>) -> Error {
     Error::new(ErrorKind::Ledger, message)
 }
 
-fn too_slow(patience: Duration) -> Error {
-    failed(format!("the ledger did not answer within {patience:?}"))
+fn timed_out(timeout: Duration) -> Error {
+    failed(format!("the ledger did not answer within {timeout:?}"))
 }
 
 pub(crate) fn erased(key: &str) -> Error {
@@ -70,7 +70,7 @@ pub(crate) fn not_created(base_url: &str) -> Error {
     )
 }
 
-/// Rejects a key that PostgreSQL could not index or store, since one bad row fails an entire batch.
+/// Rejects a key that PostgreSQL could not index or store, since one bad row fails an entire round.
 pub(crate) fn check_key(key: &str) -> Result<(), Error> {
     const MAX_KEY_BYTES: usize = 1024;
     if key.len() > MAX_KEY_BYTES || key.contains('\0') {

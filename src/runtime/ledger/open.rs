@@ -11,7 +11,7 @@ use super::failed;
 use super::lease::Leases;
 use super::namespace::Namespace;
 use super::store::{Key, Store};
-use super::writer::{Answer, Unwritten, Writer};
+use super::writer::{Reply, Unwritten, Writer};
 use crate::error::Error;
 use crate::runtime::policy::Event;
 
@@ -41,8 +41,8 @@ impl OpenLedger {
     }
 
     /// Returns the timeout of one store operation.
-    pub(crate) fn patience(&self) -> Duration {
-        self.writer.store.patience()
+    pub(crate) fn timeout(&self) -> Duration {
+        self.writer.store.timeout()
     }
 
     /// Fails if the ledger is closed. A closed ledger accepts only the results of calls in flight.
@@ -65,14 +65,14 @@ impl OpenLedger {
         self.writer.step(step(Arc::clone(&self.writer.store))).await
     }
 
-    /// Rejects new claims, waits up to `patience` for pending writes, and returns those that remain.
-    pub(crate) async fn close(&self, patience: Duration) -> Vec<Unwritten> {
+    /// Rejects new claims, waits up to `time_limit` for pending writes, and returns those that remain.
+    pub(crate) async fn close(&self, time_limit: Duration) -> Vec<Unwritten> {
         self.is_closed.store(true, Ordering::Relaxed);
         let started = Instant::now();
-        let mut unwritten = self.writer.flush(patience).await;
+        let mut unwritten = self.writer.flush(time_limit).await;
         if unwritten.is_empty() {
             let store = Arc::clone(&self.writer.store);
-            let time_left = patience.saturating_sub(started.elapsed());
+            let time_left = time_limit.saturating_sub(started.elapsed());
             let disconnect = async move { Ok(timeout(time_left, store.disconnect()).await) };
             _ = self.writer.step(disconnect).await;
         }
@@ -96,7 +96,7 @@ impl Keys {
         &self,
         key: &str,
         event: Event,
-    ) -> BoxFuture<'static, Result<Answer, Error>> {
+    ) -> BoxFuture<'static, Result<Reply, Error>> {
         match self.ledger.check_is_open() {
             Ok(()) => Box::pin(self.ledger.writer.submit(self.key(key), event, None, None)),
             Err(closed) => Box::pin(future::err(closed)),

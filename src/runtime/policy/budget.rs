@@ -16,7 +16,7 @@ impl Budget {
         Self { balance: capacity, capacity }
     }
 
-    pub(crate) fn has_a_retry(&self) -> bool {
+    pub(crate) fn can_retry(&self) -> bool {
         self.balance >= RETRY_COST
     }
 

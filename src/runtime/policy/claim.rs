@@ -3,14 +3,14 @@
 use std::time::Duration;
 
 use super::effect::Effect;
-use super::entry::{Entry, Hold, Holder, Verdict};
-use super::fact::{Fact, Facts, Id, Receipt, Stored, What};
+use super::entry::{Entry, Holder, Lease, Verdict};
+use super::fact::{Fact, FactKind, Facts, Id, Receipt, Stored};
 use super::state::State;
 
 /// The default lease outlasts a typical process pause, but is short enough to wait out after a kill.
 pub(crate) const DEFAULT_LEASE: Duration = Duration::from_secs(10);
 /// The maximum lease. A dead process's keys stay blocked until its lease expires.
-pub(crate) const LONGEST_LEASE: Duration = Duration::from_hours(24);
+pub(crate) const MAX_LEASE: Duration = Duration::from_hours(24);
 
 /// A call that wants to claim a key.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
@@ -26,7 +26,7 @@ pub(crate) struct Caller {
     /// The facts about the key in the caller's own record.
     pub(crate) known: Facts,
     /// Whether the call is outside the sandbox, and nobody has created the ledger for its base URL.
-    pub(crate) lacks_a_ledger: bool,
+    pub(crate) is_ledger_missing: bool,
 }
 
 /// How an attempt ended.
@@ -51,7 +51,7 @@ impl Report {
             None => Stored::NoDocument { earlier: empty_before },
         };
         let mut facts = Facts::from(Vec::from_iter(sent));
-        facts.push(attempt.of_its_end(), What::Ended { attempt, stored, status, request_id }, now);
+        facts.push(attempt.end_id(), FactKind::Ended { attempt, stored, status, request_id }, now);
         facts
     }
 }
@@ -66,7 +66,7 @@ impl Entry {
         }
         // In the wrong ledger, or under another spelling of the base URL, every key would be new.
         let send = |possible_documents| {
-            if caller.lacks_a_ledger {
+            if caller.is_ledger_missing {
                 Verdict::NotCreated
             } else {
                 Verdict::Send { possible_documents }
@@ -85,7 +85,7 @@ impl Entry {
         }
         if self.hold.is_some_and(|hold| hold.is_live && hold.holder != caller.holder) {
             let holders_input = self.facts.iter().rev().find_map(|fact| match &fact.what {
-                What::Sent { input_hash, .. } => input_hash.as_ref(),
+                FactKind::Sent { input_hash, .. } => input_hash.as_ref(),
                 _ => None,
             });
             return if holders_input == Some(input) { Verdict::Wait } else { Verdict::Conflict };
@@ -108,17 +108,20 @@ impl Entry {
             let reissue = reissue_for(&state, &caller.input_hash)
                 .or_else(|| state.current().find_map(|it| it.reissue));
             let (input_hash, operation) = (caller.input_hash.clone(), caller.operation.clone());
-            let sent =
-                What::Sent { input_hash: Some(input_hash), operation: Some(operation), reissue };
+            let sent = FactKind::Sent {
+                input_hash: Some(input_hash),
+                operation: Some(operation),
+                reissue,
+            };
             self.facts.push(attempt, sent, now);
-            self.hold = Some(Hold { holder: caller.holder, lease: caller.lease, is_live: true });
+            self.hold = Some(Lease { holder: caller.holder, lease: caller.lease, is_live: true });
         }
         verdict
     }
 
     /// Returns the lease to reset, if more time is `left` on it than was granted, which means that the
     /// store's clock was set back. A reset is harmless to a live holder, and lets a dead one expire.
-    pub(crate) fn lease_to_cut(&self, left: Duration) -> Option<Hold> {
+    pub(crate) fn lease_to_shorten(&self, left: Duration) -> Option<Lease> {
         /// The tolerance for routine clock corrections, which are smaller than this.
         const SLACK: Duration = Duration::from_secs(1);
         self.hold.filter(|hold| left > hold.lease.saturating_add(SLACK))

@@ -10,7 +10,7 @@ pub(crate) struct Outcome {
     /// What happened to the request, regardless of what the user's middleware reported.
     pub(crate) wire: Wire,
     /// The status of a response made by middleware, which may have sent the request another way.
-    pub(crate) made_up_status: Option<u16>,
+    pub(crate) synthetic_status: Option<u16>,
     /// Whether the API treats all of the call's attempts as one: `x-effect: deduplicates`.
     pub(crate) is_deduplicated: bool,
     /// What the caller would get.
@@ -25,9 +25,9 @@ pub(crate) enum Wire {
     /// The request was never sent completely, or HTTP/2 refused its stream.
     NotSent,
     /// The complete request was sent, and no status was received.
-    Unanswered,
+    NoResponse,
     /// The complete request was sent, and this status was received.
-    Answered(u16),
+    Responded(u16),
 }
 
 /// How an attempt ended for its caller.
@@ -68,11 +68,11 @@ pub(crate) fn effect(outcome: &Outcome) -> Effect {
     let on_the_wire = match outcome.wire {
         Wire::Unwatched => return Effect::Harmless,
         Wire::NotSent => Effect::NotSent,
-        Wire::Unanswered => Effect::Unknown,
-        Wire::Answered(status) => effect_of_status(status, outcome.ending),
+        Wire::NoResponse => Effect::Unknown,
+        Wire::Responded(status) => effect_of_status(status, outcome.ending),
     };
     // Middleware can put an attempt in doubt, but can never clear one.
-    match outcome.made_up_status {
+    match outcome.synthetic_status {
         Some(status) => on_the_wire.max(effect_of_status(status, outcome.ending)),
         None => on_the_wire,
     }

@@ -6,19 +6,19 @@ use super::retry::Progress;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum OnDrop {
     /// The call ends immediately, because nothing would record the result of its attempt.
-    CutOff,
+    Abort,
     /// The attempt in flight finishes and is recorded, and no other starts.
     FinishAttempt,
     /// The call continues as if it were still awaited.
-    GoOn,
+    Continue,
 }
 
 /// Returns what a dropped call does. `is_covered` says whether a ledger records the call's key.
 pub(crate) fn on_drop(is_detached: bool, is_covered: bool) -> OnDrop {
     match (is_detached, is_covered) {
-        (true, _) => OnDrop::GoOn,
+        (true, _) => OnDrop::Continue,
         (false, true) => OnDrop::FinishAttempt,
-        (false, false) => OnDrop::CutOff,
+        (false, false) => OnDrop::Abort,
     }
 }
 

@@ -13,11 +13,11 @@ pub(crate) type Holder = i64;
 pub(crate) struct Entry {
     pub(crate) facts: Facts,
     /// The claim of the call that may send now. Unlike the facts, it exists only in the ledger.
-    pub(crate) hold: Option<Hold>,
+    pub(crate) hold: Option<Lease>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Hold {
+pub(crate) struct Lease {
     pub(crate) holder: Holder,
     /// How long the holder's lease is after each renewal.
     pub(crate) lease: Duration,
@@ -53,15 +53,15 @@ pub(crate) enum Verdict {
     /// The call would send, but nobody has created the ledger for its base URL.
     NotCreated,
     /// The entry was read, or a call's report was recorded.
-    Noted { possible_documents: u32 },
+    Recorded { possible_documents: u32 },
     /// Another record was merged into the entry.
     Merged { has_changed: bool },
     /// The phase that the key was in, and the reason if the decision was rejected.
-    Decided { was: Phase, objection: Option<Objection> },
+    Decided { was: Phase, rejection: Option<Rejection> },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) enum Objection {
+pub(crate) enum Rejection {
     NotInDoubt,
     NotDone,
     NotReissued,

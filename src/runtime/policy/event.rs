@@ -8,15 +8,15 @@
 use super::claim::Caller;
 use super::decision::Decision;
 use super::entry::{Entry, Holder, Phase, Verdict};
-use super::fact::{Facts, Id, Receipt, What};
+use super::fact::{FactKind, Facts, Id, Receipt};
 use super::state::has_forgotten;
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Event {
     /// Reads the entry without changing it.
-    Look,
+    Read,
     /// A call asks what it should do. Nothing changes.
-    Ask(Caller),
+    Check(Caller),
     /// A call claims the key, for an attempt that is about to be sent.
     Begin(Caller, Id),
     /// An attempt has ended. These are its [facts](super::Report::facts).
@@ -26,7 +26,7 @@ pub(crate) enum Event {
     /// A document's PDF was downloaded, and has this hash.
     Hashed(Id, Receipt),
     /// Merges in another record's facts, unless they show that the ledger has forgotten the key.
-    CatchUp(Facts),
+    Merge(Facts),
     /// Merges in another record's facts unconditionally, at an operator's request.
     Restore(Facts),
     /// Applies a manual decision. The id is for the fact that records it.
@@ -36,9 +36,9 @@ pub(crate) enum Event {
 /// Applies `event`, and returns the new entry and the verdict. `now` is in milliseconds since 1970.
 pub(crate) fn apply(found: Option<&Entry>, event: &Event, now: i64) -> (Option<Entry>, Verdict) {
     let mut entry = found.cloned().unwrap_or_default();
-    if let Event::Ask(Caller { known, .. })
+    if let Event::Check(Caller { known, .. })
     | Event::Begin(Caller { known, .. }, _)
-    | Event::CatchUp(known) = event
+    | Event::Merge(known) = event
         && !known.is_empty()
     {
         if has_forgotten(&entry.facts, known) {
@@ -48,19 +48,19 @@ pub(crate) fn apply(found: Option<&Entry>, event: &Event, now: i64) -> (Option<E
     }
 
     let verdict = match event {
-        Event::Look => return (found.cloned(), entry.noted()),
-        Event::Ask(caller) => return (found.cloned(), entry.verdict_for(caller)),
+        Event::Read => return (found.cloned(), entry.recorded()),
+        Event::Check(caller) => return (found.cloned(), entry.verdict_for(caller)),
         Event::Begin(caller, attempt) => entry.begin(caller, *attempt, now),
         Event::End(facts) => {
             entry.facts.merge(facts);
-            entry.noted()
+            entry.recorded()
         }
         Event::Release(holder) => {
             entry.hold.take_if(|hold| hold.holder == *holder);
-            entry.noted()
+            entry.recorded()
         }
         Event::Hashed(id, receipt) => entry.hashed(*id, receipt, now),
-        Event::CatchUp(facts) | Event::Restore(facts) => {
+        Event::Merge(facts) | Event::Restore(facts) => {
             entry.facts.merge(facts);
             let before = found.map(|it| &it.facts);
             Verdict::Merged { has_changed: *before.unwrap_or(&Facts::default()) != entry.facts }
@@ -76,26 +76,26 @@ pub(crate) fn apply(found: Option<&Entry>, event: &Event, now: i64) -> (Option<E
 /// Returns a verdict only for `Forget`, which removes an unreadable entry. No other event applies.
 pub(crate) fn apply_to_damaged(event: &Event) -> Option<Verdict> {
     matches!(event, Event::Decide(_, Decision::Forget))
-        .then_some(Verdict::Decided { was: Phase::InDoubt, objection: None })
+        .then_some(Verdict::Decided { was: Phase::InDoubt, rejection: None })
 }
 
 impl Entry {
-    fn noted(&self) -> Verdict {
+    fn recorded(&self) -> Verdict {
         let state = self.state();
         // A correction that has stored nothing must not count the document that it was to replace.
         let count = if state.reissues.is_empty() { state.possible_documents() } else { 0 };
-        Verdict::Noted { possible_documents: count }
+        Verdict::Recorded { possible_documents: count }
     }
 
     fn hashed(&mut self, id: Id, receipt: &Receipt, now: i64) -> Verdict {
-        let is_news = self.state().payments.iter().any(|it| {
+        let is_changed = self.state().payments.iter().any(|it| {
             it.document_id.as_ref() == Some(&receipt.document_id)
                 && it.pdf_sha256 != receipt.pdf_sha256
         });
-        if is_news {
-            self.facts.push(id, What::Hashed(receipt.clone()), now);
+        if is_changed {
+            self.facts.push(id, FactKind::Hashed(receipt.clone()), now);
         }
-        self.noted()
+        self.recorded()
     }
 }
 

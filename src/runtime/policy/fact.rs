@@ -30,12 +30,12 @@ pub(crate) struct Fact {
     /// The time in milliseconds since 1970, which orders facts and decides which document came first.
     pub(crate) at: i64,
     pub(crate) id: Id,
-    pub(crate) what: What,
+    pub(crate) what: FactKind,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum What {
+pub(crate) enum FactKind {
     /// The attempt with this id is about to be sent. `reissue` is set if it is a correction.
     Sent { input_hash: Option<String>, operation: Option<String>, reissue: Option<Id> },
     /// A call reported the result of an attempt.
@@ -103,7 +103,7 @@ impl Facts {
     }
 
     /// Adds a new fact as the latest, even if this machine's clock is behind another's.
-    pub(crate) fn push(&mut self, id: Id, what: What, now: i64) {
+    pub(crate) fn push(&mut self, id: Id, what: FactKind, now: i64) {
         let at = self.0.last().map_or(now, |last| now.max(last.at.saturating_add(1)));
         self.insert(Fact { at, id, what });
     }
@@ -122,8 +122,8 @@ impl Facts {
         };
         for fact in self.iter().rev() {
             let attempt = match fact.what {
-                What::Sent { .. } if is_implied(&kept, fact.id) => fact.id,
-                What::Ended { attempt, stored: Stored::NoDocument { earlier }, .. } => {
+                FactKind::Sent { .. } if is_implied(&kept, fact.id) => fact.id,
+                FactKind::Ended { attempt, stored: Stored::NoDocument { earlier }, .. } => {
                     let has_room = kept.len() < EMPTY_ATTEMPTS_KEPT && self.get(attempt).is_some();
                     if has_room && !is_implied(&kept, attempt) {
                         kept.push((attempt, earlier));
@@ -136,9 +136,9 @@ impl Facts {
             // A found document's attempt must be kept, because it records the input.
             if !self
                 .iter()
-                .any(|it| matches!(it.what, What::Found { attempt: id, .. } if id == attempt))
+                .any(|it| matches!(it.what, FactKind::Found { attempt: id, .. } if id == attempt))
             {
-                dropped.extend([attempt, attempt.of_its_end()]);
+                dropped.extend([attempt, attempt.end_id()]);
             }
         }
         self.0.retain(|fact| !dropped.contains(&fact.id));
@@ -155,7 +155,7 @@ impl From<Vec<Fact>> for Facts {
 
 impl Id {
     /// Returns the id of this attempt's `Ended` fact, which is the same in every record.
-    pub(crate) fn of_its_end(self) -> Self {
+    pub(crate) fn end_id(self) -> Self {
         Self(!self.0)
     }
 }

@@ -31,7 +31,7 @@ pub(crate) enum Cause {
         facts: CodeFacts,
     },
     /// A 2xx response that could not be read.
-    BadAnswer,
+    InvalidResponse,
     Download,
     /// A failure of the entire ledger, as opposed to one entry.
     Ledger,
@@ -43,13 +43,13 @@ pub(crate) enum Cause {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Health {
-    Well(Step),
+    Healthy(Step),
     /// The API works, but rejected this job.
-    Refusing(Step),
+    Rejected(Step),
     /// The API failed in a way that would affect any job, and that may be temporary.
-    Ill(Step),
+    Down(Step),
     /// The service is at fault, but probing a free route cannot show when it has recovered.
-    Poor(Step),
+    Degraded(Step),
     /// Every job would fail the same way, however long the batch waits.
     Fatal,
     /// No request reached the API.
@@ -60,36 +60,37 @@ pub(crate) enum Health {
 pub(crate) fn health(step: Step, failure: &Failure) -> Health {
     // A render whose key has a document is a replay, and only fetches the document.
     let step = if failure.has_document { Step::Fetch } else { step };
-    let is_answer = matches!(failure.cause, Cause::Status { .. } | Cause::BadAnswer);
-    let is_gateways_doubt =
-        is_answer && failure.may_have_stored && !failure.has_document && !failure.has_request_id;
+    let has_response = matches!(failure.cause, Cause::Status { .. } | Cause::InvalidResponse);
+    let is_gateway_doubt =
+        has_response && failure.may_have_stored && !failure.has_document && !failure.has_request_id;
     match failure.cause {
         Cause::Ledger | Cause::FullDisk | Cause::UnknownCa => Health::Fatal,
         Cause::Status { facts, .. } if facts.stops_batch => Health::Fatal,
         Cause::Status { facts, .. } if facts.is_per_document && failure.has_document => {
-            Health::Refusing(step)
+            Health::Rejected(step)
         }
         Cause::Status { status: 401 | 403, .. } => Health::Fatal,
-        _ if (failure.was_attempted || is_answer)
-            && (failure.is_transient || is_gateways_doubt) =>
+        _ if (failure.was_attempted || has_response)
+            && (failure.is_transient || is_gateway_doubt) =>
         {
-            Health::Ill(step)
+            Health::Down(step)
         }
-        Cause::Status { status: 300..=399, .. } | Cause::BadAnswer | Cause::Download => {
-            Health::Poor(step)
+        Cause::Status { status: 300..=399, .. } | Cause::InvalidResponse | Cause::Download => {
+            Health::Degraded(step)
         }
-        _ if failure.is_transient => Health::Poor(step),
-        Cause::Status { .. } => Health::Refusing(step),
+        _ if failure.is_transient => Health::Degraded(step),
+        Cause::Status { .. } => Health::Rejected(step),
         Cause::Other => Health::Unknown,
     }
 }
 
 /// Returns whether a failed probe still shows that the API is back. A captive portal's page does not.
-pub(crate) fn is_back(failure: &Failure) -> bool {
+pub(crate) fn has_recovered(failure: &Failure) -> bool {
     !failure.is_transient && failure.has_request_id && failure.has_json_body
 }
 
 /// Returns whether a failed step is repeated once the API is back. A render in doubt never is.
-pub(crate) fn is_repeated(health: Health, may_have_stored: bool) -> bool {
-    health == Health::Ill(Step::Fetch) || (health == Health::Ill(Step::Render) && !may_have_stored)
+pub(crate) fn should_repeat(health: Health, may_have_stored: bool) -> bool {
+    health == Health::Down(Step::Fetch)
+        || (health == Health::Down(Step::Render) && !may_have_stored)
 }

@@ -13,7 +13,7 @@
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
 //! | May we send now? | [`Limiter`] | `limiter/` |
 //! | What does a job's failure say about the API? | [`health::health`] | `health.rs` |
-//! | Does a batch continue, wait or stop? | [`outage::Vitals`] | `outage.rs` |
+//! | Does a batch continue, wait or stop? | [`outage::CircuitBreaker`] | `outage.rs` |
 //!
 //! The first three apply to every call. The others apply only if the user opts into a ledger, a
 //! retry budget, pacing or a batch.
@@ -35,17 +35,17 @@ mod retry_after;
 mod state;
 
 pub(crate) use budget::Budget;
-pub(crate) use claim::{Caller, DEFAULT_LEASE, LONGEST_LEASE, Report};
+pub(crate) use claim::{Caller, DEFAULT_LEASE, MAX_LEASE, Report};
 pub(crate) use codes::{CodeFacts, Codes};
 pub(crate) use decision::Decision;
 pub(crate) use effect::{Effect, Ending, Outcome, Wire, effect};
 pub(crate) use end::{OnDrop, Received, on_drop, warning};
-pub(crate) use entry::{Entry, Hold, Holder, Objection, Phase, Verdict};
+pub(crate) use entry::{Entry, Holder, Lease, Phase, Rejection, Verdict};
 pub(crate) use event::{Event, apply, apply_to_damaged};
-pub(crate) use fact::{Fact, Facts, Id, Receipt, Stored, What};
+pub(crate) use fact::{Fact, FactKind, Facts, Id, Receipt, Stored};
 pub(crate) use limiter::{Limiter, Serial};
 pub(crate) use retry::{
-    Duplicates, Next, Now, Progress, Rules, after, has_passed_the_limit, is_retryable,
+    Duplicates, Next, Progress, RetryContext, Rules, after, has_passed_the_limit, is_retryable,
     rate_limit_wait,
 };
 pub(crate) use retry_after::parse_retry_after;

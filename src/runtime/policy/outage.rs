@@ -21,9 +21,9 @@ const FAILURES_IN_A_ROW: u32 = 25;
 /// The API's health as a batch has observed it. Each array has one value per [`Step`], because
 /// stored documents may still be served while renders fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub(crate) struct Vitals {
+pub(crate) struct CircuitBreaker {
     /// How long the batch waits for an outage to end.
-    patience: Duration,
+    timeout: Duration,
     pub(crate) outage: Option<Outage>,
     failed_jobs: [u32; 2],
     max_failed_jobs: u32,
@@ -39,7 +39,7 @@ pub(crate) struct Outage {
     latest_at: Duration,
     pub(crate) trials: u32,
     /// The step that must succeed for the outage to end.
-    hardest_step: Step,
+    required_step: Step,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -56,23 +56,23 @@ pub(crate) enum Admission {
 /// Whether a batch continues after a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[must_use]
-pub(crate) enum Course {
-    GoOn,
+pub(crate) enum Flow {
+    Continue,
     Stop,
 }
 
-impl Course {
+impl Flow {
     fn stop_if(condition: bool) -> Self {
-        if condition { Self::Stop } else { Self::GoOn }
+        if condition { Self::Stop } else { Self::Continue }
     }
 }
 
-impl Vitals {
-    pub(crate) fn new(patience: Duration, concurrency: u32) -> Self {
+impl CircuitBreaker {
+    pub(crate) fn new(timeout: Duration, concurrency: u32) -> Self {
         // The jobs in flight when an outage begins must not stop the batch.
         let max_failed_jobs = FAILURES_IN_A_ROW.saturating_add(concurrency);
         Self {
-            patience,
+            timeout,
             outage: None,
             failed_jobs: [0; 2],
             max_failed_jobs,
@@ -83,7 +83,7 @@ impl Vitals {
     /// Returns whether the next job is sent normally, is sent as a trial, or gives up.
     pub(crate) fn admission(&self, now: Duration) -> Admission {
         let Some(outage) = self.outage else { return Admission::Send };
-        let end = outage.first_at.saturating_add(self.patience);
+        let end = outage.first_at.saturating_add(self.timeout);
         // Elapsed time alone is no reason to give up, as recent jobs may not have needed a render.
         if outage.latest_at >= end {
             return Admission::GiveUp;
@@ -98,8 +98,8 @@ impl Vitals {
 
     /// Returns whether a job that first failed at `since` may try again. Each job needs its own
     /// time limit, because other jobs' successes may end every outage that this job alone starts.
-    pub(crate) fn has_patience_for(&self, since: Duration, now: Duration) -> bool {
-        now.saturating_sub(since) < self.patience
+    pub(crate) fn is_within_timeout(&self, since: Duration, now: Duration) -> bool {
+        now.saturating_sub(since) < self.timeout
     }
 
     pub(crate) fn is_rate_limited(&self) -> bool {
@@ -113,49 +113,49 @@ impl Vitals {
         step: Step,
         wait: Option<Duration>,
         now: Duration,
-    ) -> Course {
+    ) -> Flow {
         let lifts_at = &mut self.limit_lifts_at[step as usize];
         *lifts_at = wait.map(|wait| lifts_at.unwrap_or(now.saturating_add(wait)));
-        let end = lifts_at.map(|at| at.saturating_add(self.patience));
-        Course::stop_if(end.is_some_and(|end| now > end))
+        let end = lifts_at.map(|at| at.saturating_add(self.timeout));
+        Flow::stop_if(end.is_some_and(|end| now > end))
     }
 
     /// Records the result of a render or a fetch, after all its attempts.
     ///
     /// Only a trial ends an outage, because any other job was sent before the outage was detected.
-    pub(crate) fn after_step(&mut self, health: Health, is_trial: bool, now: Duration) -> Course {
+    pub(crate) fn after_step(&mut self, health: Health, is_trial: bool, now: Duration) -> Flow {
         match (&mut self.outage, health) {
-            (None, Health::Ill(step)) => {
+            (None, Health::Down(step)) => {
                 self.outage =
-                    Some(Outage { first_at: now, latest_at: now, trials: 0, hardest_step: step });
+                    Some(Outage { first_at: now, latest_at: now, trials: 0, required_step: step });
             }
-            (Some(outage), Health::Ill(step)) => {
-                outage.hardest_step = outage.hardest_step.max(step);
+            (Some(outage), Health::Down(step)) => {
+                outage.required_step = outage.required_step.max(step);
                 if is_trial {
                     (outage.latest_at, outage.trials) = (now, outage.trials.saturating_add(1));
                 }
             }
-            (Some(outage), Health::Well(step) | Health::Refusing(step))
-                if is_trial && step >= outage.hardest_step =>
+            (Some(outage), Health::Healthy(step) | Health::Rejected(step))
+                if is_trial && step >= outage.required_step =>
             {
                 self.outage = None;
             }
             _ => {}
         }
-        Course::stop_if(health == Health::Fatal)
+        Flow::stop_if(health == Health::Fatal)
     }
 
     /// Records the result of an entire job, including its download.
-    pub(crate) fn after_job(&mut self, health: Health) -> Course {
+    pub(crate) fn after_job(&mut self, health: Health) -> Flow {
         match health {
-            Health::Well(step) => self.failed_jobs[..=step as usize].fill(0),
-            Health::Ill(step) | Health::Poor(step) => {
+            Health::Healthy(step) => self.failed_jobs[..=step as usize].fill(0),
+            Health::Down(step) | Health::Degraded(step) => {
                 let failed = &mut self.failed_jobs[step as usize];
                 *failed = failed.saturating_add(1);
-                return Course::stop_if(*failed >= self.max_failed_jobs);
+                return Flow::stop_if(*failed >= self.max_failed_jobs);
             }
-            Health::Refusing(_) | Health::Fatal | Health::Unknown => {}
+            Health::Rejected(_) | Health::Fatal | Health::Unknown => {}
         }
-        Course::stop_if(health == Health::Fatal)
+        Flow::stop_if(health == Health::Fatal)
     }
 }

@@ -9,7 +9,7 @@ use super::limiter::MAX_BLOCKED;
 const MAX_RETRY_AFTER: Duration = Duration::from_secs(30);
 
 /// The lower end of the random factor for a backoff, which spans 1.0. The range is the vendor's.
-const LEAST_JITTER: f64 = 0.5;
+const MIN_JITTER: f64 = 0.5;
 
 /// The numeric settings of a `RetryPolicy`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -35,7 +35,7 @@ impl Default for Rules {
 pub(crate) enum Duplicates {
     /// No setting was made, so duplicates are forbidden with a ledger and allowed without one.
     #[default]
-    Unstated,
+    Unset,
     /// `at_most_once` was set on the client or on the call.
     Forbidden,
     /// `allow_duplicates` was set on the call.
@@ -66,7 +66,7 @@ impl Progress {
     /// Returns the progress before any attempt. `is_covered` says whether a ledger records the key.
     pub(crate) fn start(duplicates: Duplicates, is_covered: bool) -> Self {
         let is_at_most_once = match duplicates {
-            Duplicates::Unstated => is_covered,
+            Duplicates::Unset => is_covered,
             Duplicates::Forbidden => true,
             Duplicates::Allowed => false,
         };
@@ -120,7 +120,7 @@ impl Progress {
 
 /// The inputs to the retry decision at the end of an attempt.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Now {
+pub(crate) struct RetryContext {
     /// The time until the call's deadline, or `Duration::MAX` if it has none.
     pub(crate) time_left: Duration,
     /// The time until a paced call gives up on a rate limit that admits nothing.
@@ -128,9 +128,9 @@ pub(crate) struct Now {
     /// Whether the retry budget has a retry left.
     pub(crate) has_budget: bool,
     /// The result of the user's `retry_if` for the error, if there is such a rule.
-    pub(crate) own_rule: Option<bool>,
+    pub(crate) retry_if: Option<bool>,
     /// A random number for jitter, uniform in `0.0..1.0`.
-    pub(crate) chance: f64,
+    pub(crate) jitter: f64,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -148,7 +148,7 @@ pub(crate) fn after(
     rules: &Rules,
     progress: Progress,
     outcome: &Outcome,
-    now: Now,
+    now: RetryContext,
 ) -> (Progress, Next) {
     let finish = (progress, Next::Finish);
     let effect = effect(outcome);
@@ -173,11 +173,11 @@ pub(crate) fn after(
         return if may_lift_in_time { (progress, Next::Requeue(wait.min(left))) } else { finish };
     }
 
-    let is_wanted = now.own_rule.unwrap_or(is_retryable(outcome.ending));
+    let is_wanted = now.retry_if.unwrap_or(is_retryable(outcome.ending));
     let is_affordable = progress.retries < rules.max_retries && now.has_budget;
     let wait = match outcome.ending {
         Ending::Status { retry_after: Some(hint), .. } => hint.min(MAX_RETRY_AFTER),
-        _ => rules.backoff(progress.retries, LEAST_JITTER + now.chance),
+        _ => rules.backoff(progress.retries, MIN_JITTER + now.jitter),
     };
     let has_time = now.time_left == Duration::MAX || wait < now.time_left;
     if is_wanted && is_affordable && has_time {

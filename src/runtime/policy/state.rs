@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::fact::{Facts, Id, Receipt, Stored, What};
+use super::fact::{FactKind, Facts, Id, Receipt, Stored};
 
 /// A document that was stored for a key, or an attempt in doubt, which may have stored one.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -47,11 +47,11 @@ pub(crate) fn state(facts: &Facts) -> State {
     let (mut lifted, mut cancelled) = (BTreeSet::<Id>::new(), BTreeSet::<Id>::new());
     for fact in facts.iter() {
         match &fact.what {
-            What::Reissued { covers, .. } if used.contains(&fact.id) => {
+            FactKind::Reissued { covers, .. } if used.contains(&fact.id) => {
                 state.payments.iter_mut().for_each(|it| it.is_replaced |= it.is_among(covers));
                 lifted.extend(covers);
             }
-            What::Cancelled { reissues } => cancelled.extend(reissues),
+            FactKind::Cancelled { reissues } => cancelled.extend(reissues),
             _ => {}
         }
     }
@@ -62,7 +62,7 @@ pub(crate) fn state(facts: &Facts) -> State {
 
     // A reissue stays valid only while it covers every current payment.
     for fact in facts.iter().filter(|fact| !cancelled.contains(&fact.id)) {
-        if let What::Reissued { covers, input_hash, .. } = &fact.what
+        if let FactKind::Reissued { covers, input_hash, .. } = &fact.what
             && (state.document().is_some() && state.current().all(|it| it.is_among(covers)))
         {
             state.reissues.push((fact.id, input_hash.clone()));
@@ -71,7 +71,7 @@ pub(crate) fn state(facts: &Facts) -> State {
     }
 
     for fact in facts.iter() {
-        if let What::Erased { attempts } = &fact.what {
+        if let FactKind::Erased { attempts } = &fact.what {
             state.is_erased |= !lifted.contains(&fact.id);
             state.payments.iter_mut().for_each(|it| it.is_erased |= it.is_among(attempts));
         }
@@ -87,7 +87,7 @@ pub(crate) fn state(facts: &Facts) -> State {
 fn payments(facts: &Facts) -> Vec<Payment> {
     let mut attempts = BTreeMap::new();
     for fact in facts.iter() {
-        if let What::Sent { input_hash, reissue, .. } = &fact.what {
+        if let FactKind::Sent { input_hash, reissue, .. } = &fact.what {
             let attempt = attempts.entry(fact.id).or_insert_with(|| Payment::of(fact.id, fact.at));
             attempt.input_hash = attempt.input_hash.take().or(input_hash.clone());
             attempt.reissue = attempt.reissue.or(*reissue);
@@ -96,7 +96,7 @@ fn payments(facts: &Facts) -> Vec<Payment> {
 
     let (mut documents, mut settled) = (Vec::new(), BTreeSet::<Id>::new());
     for fact in facts.iter() {
-        if let What::Ended { attempt: id, stored, request_id, .. } = &fact.what {
+        if let FactKind::Ended { attempt: id, stored, request_id, .. } = &fact.what {
             let attempt = attempts.entry(*id).or_insert_with(|| Payment::of(*id, fact.at));
             (attempt.last_fact, attempt.request_id) = (fact.id, request_id.clone());
             match stored {
@@ -109,22 +109,22 @@ fn payments(facts: &Facts) -> Vec<Payment> {
     for fact in facts.iter() {
         match &fact.what {
             // If another attempt turns out to have stored the document, this one stays in doubt.
-            What::Found { attempt, document }
+            FactKind::Found { attempt, document }
                 if find(&mut documents, &document.document_id).is_none() =>
             {
                 let unknown = Payment::of(*attempt, fact.at);
                 add(&mut documents, attempts.get(attempt).unwrap_or(&unknown), document);
             }
-            What::Cleared { seen } => settled.extend(seen),
+            FactKind::Cleared { seen } => settled.extend(seen),
             _ => {}
         }
     }
     for fact in facts.iter() {
-        if let What::Hashed(Receipt { document_id, pdf_sha256 }) = &fact.what
+        if let FactKind::Hashed(Receipt { document_id, pdf_sha256 }) = &fact.what
             && let Some(document) = find(&mut documents, document_id)
         {
             document.pdf_sha256.clone_from(pdf_sha256);
-        } else if let What::Kept { document_id, input_hash } = &fact.what
+        } else if let FactKind::Kept { document_id, input_hash } = &fact.what
             && let Some(document) = find(&mut documents, document_id)
         {
             document.input_hash.get_or_insert_with(|| input_hash.clone());
@@ -177,7 +177,7 @@ pub(crate) fn has_forgotten(ledger: &Facts, other: &Facts) -> bool {
     });
     let lacks_reissue = all.reissues.iter().any(|(id, _)| lacks(id));
     let lacks_clearing = other.iter().any(|fact| {
-        matches!(&fact.what, What::Cleared { seen } if lacks(&fact.id) && !seen.iter().all(lacks))
+        matches!(&fact.what, FactKind::Cleared { seen } if lacks(&fact.id) && !seen.iter().all(lacks))
     });
     lacks_payment || lacks_reissue || lacks_clearing || (all.is_erased && !own.is_erased)
 }

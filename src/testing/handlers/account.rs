@@ -9,9 +9,9 @@ use serde_json::json;
 
 use super::incoming::{Incoming, Outcome, time};
 use crate::project::manifest::Manifest;
-use crate::project::rules::{self, Tally};
+use crate::project::rules::{self, Totals};
 use crate::runtime::crypto::Sha256;
-use crate::testing::answer::{Answer, Refusal};
+use crate::testing::response::{ErrorResponse, FakeResponse};
 use crate::testing::spec::sample;
 use crate::testing::state::State;
 use crate::types::{
@@ -47,7 +47,7 @@ pub(super) fn me(_: &mut State, incoming: &Incoming<'_>) -> Outcome {
         lifecycle_status: "active".to_owned(),
         ..sample()
     };
-    Ok(Answer::json(&Me { auth, user: None, key: Some(key), org: Some(org), ..sample() }))
+    Ok(FakeResponse::json(&Me { auth, user: None, key: Some(key), org: Some(org), ..sample() }))
 }
 
 pub(super) fn publish(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
@@ -64,7 +64,7 @@ pub(super) fn publish(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     projects.insert(incoming.parameter.to_owned(), templates.collect());
 
     let hash = Sha256::of(json!(request.files).to_string());
-    Ok(Answer::json(&Publication {
+    Ok(FakeResponse::json(&Publication {
         environment: request.environment,
         project: incoming.parameter.to_owned(),
         published_at: time(SystemTime::now()),
@@ -76,33 +76,35 @@ pub(super) fn publish(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     }))
 }
 
-fn size(file: &ProjectFile) -> Result<usize, Refusal> {
+fn size(file: &ProjectFile) -> Result<usize, ErrorResponse> {
     if file.encoding == FileEncoding::Utf8 {
         return Ok(file.content.len());
     }
     let bytes = STANDARD.decode(&file.content);
-    Ok(bytes.map_err(|_| Refusal::invalid("files", "has bad base64"))?.len())
+    Ok(bytes.map_err(|_| ErrorResponse::invalid("files", "has bad base64"))?.len())
 }
 
-fn check_strictly(request: &PublishRequest, incoming: &Incoming<'_>) -> Result<(), Refusal> {
-    let too_large = |problem| Refusal::from(ErrorCode::BundleTooLarge).because(problem);
+fn check_strictly(request: &PublishRequest, incoming: &Incoming<'_>) -> Result<(), ErrorResponse> {
+    let too_large = |problem| ErrorResponse::from(ErrorCode::BundleTooLarge).with_detail(problem);
     if request.environment != incoming.environment {
         return Err(ErrorCode::EnvironmentMismatch.into());
     }
     rules::check_body(incoming.request.body.len()).map_err(too_large)?;
     rules::check_message(request.message.as_deref().unwrap_or_default())
-        .map_err(|problem| Refusal::invalid("message", &problem))?;
+        .map_err(|problem| ErrorResponse::invalid("message", &problem))?;
 
-    let (mut tally, mut paths) = (Tally::default(), BTreeSet::new());
+    let (mut totals, mut paths) = (Totals::default(), BTreeSet::new());
     for file @ ProjectFile { path, .. } in &request.files {
         if !rules::is_published(path) {
             let detail = format!("{path} is not a file that a project may have");
-            return Err(Refusal::from(ErrorCode::UnsupportedFileType).because(detail));
+            return Err(ErrorResponse::from(ErrorCode::UnsupportedFileType).with_detail(detail));
         }
         if !paths.insert(path) {
-            return Err(Refusal::invalid("files", &format!("has {path} twice")));
+            return Err(ErrorResponse::invalid("files", &format!("has {path} twice")));
         }
-        tally.add(path, size(file)?).map_err(too_large)?;
+        totals.add(path, size(file)?).map_err(too_large)?;
     }
-    Manifest::of(&request.files).map(drop).map_err(|problem| Refusal::invalid("files", &problem))
+    Manifest::of(&request.files)
+        .map(drop)
+        .map_err(|problem| ErrorResponse::invalid("files", &problem))
 }

@@ -9,8 +9,8 @@ use serde_json::{Map, Value, json};
 
 use super::account::KEY_ID;
 use super::incoming::{Incoming, Outcome, time};
-use crate::testing::answer::{Answer, Refusal};
 use crate::testing::pdf;
+use crate::testing::response::{ErrorResponse, FakeResponse};
 use crate::testing::spec::sample;
 use crate::testing::state::{State, StoredDocument};
 use crate::types::{
@@ -24,13 +24,13 @@ pub(in crate::testing) const DOWNLOAD_PATH: &str = "/storage/{id}/document.pdf";
 const THUMBNAIL_WIDTH: u32 = 400;
 
 pub(super) fn get(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
-    Ok(Answer::json(&descriptor(state, stored(state, incoming)?)))
+    Ok(FakeResponse::json(&descriptor(state, stored(state, incoming)?)))
 }
 
 pub(super) fn delete(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
-    let place = place(state, incoming)?;
-    state.documents[place].is_deleted = true;
-    Ok(Answer::no_content())
+    let index = index(state, incoming)?;
+    state.documents[index].is_deleted = true;
+    Ok(FakeResponse::no_content())
 }
 
 pub(super) fn preview(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
@@ -39,15 +39,15 @@ pub(super) fn preview(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
         .join("\n")
         .replace('&', "&amp;")
         .replace('<', "&lt;");
-    let mut answer = Answer::new(
+    let mut response = FakeResponse::new(
         "text/html; charset=utf-8",
         format!("<!doctype html><meta charset=utf-8><pre>{text}</pre>"),
     );
-    answer.headers.insert("x-document-page-count", document.page_count.into());
-    answer
+    response.headers.insert("x-document-page-count", document.page_count.into());
+    response
         .headers
         .insert("content-security-policy", HeaderValue::from_static("default-src 'none'"));
-    Ok(answer)
+    Ok(response)
 }
 
 /// Returns thumbnails that are each one white pixel, whatever size the response declares.
@@ -65,7 +65,10 @@ pub(super) fn thumbnails(state: &mut State, incoming: &Incoming<'_>) -> Outcome 
         pages.extend(1..=page_count);
     }
     if pages.iter().any(|page| *page > page_count) {
-        return Err(Refusal::invalid("pages", "must be pages of the document, counted from 1"));
+        return Err(ErrorResponse::invalid(
+            "pages",
+            "must be pages of the document, counted from 1",
+        ));
     }
     // A4 is 210 by 297 mm.
     let height = width.saturating_mul(297) / 210;
@@ -77,21 +80,28 @@ pub(super) fn thumbnails(state: &mut State, incoming: &Incoming<'_>) -> Outcome 
         data: image.to_vec().into(),
         ..sample()
     });
-    Ok(Answer::json(&Thumbnails { thumbnails: thumbnails.collect(), ..sample() }))
+    Ok(FakeResponse::json(&Thumbnails { thumbnails: thumbnails.collect(), ..sample() }))
 }
 
 pub(super) fn proof(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let proof = summary(stored(state, incoming)?);
     let [header, payload] = [json!({ "alg": "none" }), json!(proof)]
         .map(|part| URL_SAFE_NO_PAD.encode(part.to_string()));
-    Ok(Answer::json(&DocumentProof { proof, jws: format!("{header}.{payload}."), ..sample() }))
+    Ok(FakeResponse::json(&DocumentProof {
+        proof,
+        jws: format!("{header}.{payload}."),
+        ..sample()
+    }))
 }
 
 pub(super) fn verify(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     let IntegrityRequest { sha256, .. } = incoming.body()?;
     let own = state.documents.iter().filter(|it| it.organization == incoming.organization);
     let matches = own.filter(|document| !document.is_deleted && document.sha256 == sha256);
-    Ok(Answer::json(&IntegrityMatches { matches: matches.map(summary).collect(), ..sample() }))
+    Ok(FakeResponse::json(&IntegrityMatches {
+        matches: matches.map(summary).collect(),
+        ..sample()
+    }))
 }
 
 /// Serves a PDF to anyone who has a valid link, because the storage does not check organizations.
@@ -101,19 +111,19 @@ pub(in crate::testing) fn download(state: &State, id: &str, query: &str) -> Outc
     if generation != signature(state) || (state.is_strict && has_expired) {
         return Err(ErrorCode::Forbidden.into());
     }
-    let place = *state.by_id.get(id).ok_or(ErrorCode::DocumentNotFound)?;
-    Ok(Answer::new("application/pdf", unless_deleted(&state.documents[place])?.pdf.clone()))
+    let index = *state.by_id.get(id).ok_or(ErrorCode::DocumentNotFound)?;
+    Ok(FakeResponse::new("application/pdf", unless_deleted(&state.documents[index])?.pdf.clone()))
 }
 
 /// Returns the index of the requested document in `state.documents`.
-fn place(state: &State, incoming: &Incoming<'_>) -> Result<usize, ErrorCode> {
-    let place = *state.by_id.get(incoming.parameter).ok_or(ErrorCode::DocumentNotFound)?;
-    let is_own = state.documents[place].organization == incoming.organization;
-    if is_own { Ok(place) } else { Err(ErrorCode::Forbidden) }
+fn index(state: &State, incoming: &Incoming<'_>) -> Result<usize, ErrorCode> {
+    let index = *state.by_id.get(incoming.parameter).ok_or(ErrorCode::DocumentNotFound)?;
+    let is_own = state.documents[index].organization == incoming.organization;
+    if is_own { Ok(index) } else { Err(ErrorCode::Forbidden) }
 }
 
 fn stored<'a>(state: &'a State, incoming: &Incoming<'_>) -> Result<&'a StoredDocument, ErrorCode> {
-    unless_deleted(&state.documents[place(state, incoming)?])
+    unless_deleted(&state.documents[index(state, incoming)?])
 }
 
 fn unless_deleted(document: &StoredDocument) -> Result<&StoredDocument, ErrorCode> {

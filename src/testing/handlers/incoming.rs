@@ -5,11 +5,11 @@ use std::time::SystemTime;
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use serde::de::DeserializeOwned;
 
-use crate::testing::answer::{Answer, Refusal};
+use crate::testing::response::{ErrorResponse, FakeResponse};
 use crate::testing::state::SentRequest;
 use crate::types::Diagnostic;
 
-pub(crate) type Outcome = Result<Answer, Refusal>;
+pub(crate) type Outcome = Result<FakeResponse, ErrorResponse>;
 
 pub(crate) struct Incoming<'a> {
     pub(crate) request: &'a SentRequest,
@@ -24,9 +24,9 @@ pub(crate) struct Incoming<'a> {
 }
 
 impl Incoming<'_> {
-    pub(super) fn body<T: DeserializeOwned>(&self) -> Result<T, Refusal> {
+    pub(super) fn body<T: DeserializeOwned>(&self) -> Result<T, ErrorResponse> {
         serde_json::from_slice(&self.request.body)
-            .map_err(|error| Refusal::invalid("body", &error.to_string()))
+            .map_err(|error| ErrorResponse::invalid("body", &error.to_string()))
     }
 }
 

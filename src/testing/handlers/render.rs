@@ -9,8 +9,8 @@ use super::documents::descriptor;
 use super::incoming::{Incoming, Outcome};
 use crate::runtime::Random;
 use crate::runtime::crypto::Sha256;
-use crate::testing::answer::{Answer, Refusal};
 use crate::testing::pdf;
+use crate::testing::response::{ErrorResponse, FakeResponse};
 use crate::testing::state::{State, StoredDocument};
 use crate::types::{Document, ErrorCode, RenderRequest};
 
@@ -28,16 +28,18 @@ pub(super) fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
         check_strictly(state, &request, incoming)?;
     }
     let key = incoming.request.idempotency_key();
-    if let Some(twin) = key.and_then(|key| state.twin(incoming.organization, key)) {
-        return Ok(Answer::json(&descriptor(state, twin)));
+    if let Some(duplicate) = key.and_then(|key| state.duplicate(incoming.organization, key)) {
+        return Ok(FakeResponse::json(&descriptor(state, duplicate)));
     }
     let (quota, renders) = (state.quota, state.organization(incoming.organization).renders);
     if quota.is_some_and(|quota| renders >= quota) {
-        return Err(Refusal::from(ErrorCode::QuotaExceeded).retry_after(seconds_to_next_month()));
+        return Err(
+            ErrorResponse::from(ErrorCode::QuotaExceeded).retry_after(seconds_to_next_month())
+        );
     }
 
     // The id is random, so that a ledger from an earlier run never refers to this run's documents.
-    let id = format!("doc_{:016x}", Random::of_the_system().id());
+    let id = format!("doc_{:016x}", Random::from_os().id());
     let (pdf, page_count) = pdf::write(&id, &request);
     if state.is_strict && page_count > MAX_PAGES {
         return Err(ErrorCode::DocumentTooLarge.into());
@@ -55,15 +57,15 @@ pub(super) fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
         page_count,
     };
     let diagnostics = incoming.diagnostics.to_vec();
-    let mut answer = json!(Document { diagnostics, ..descriptor(state, &document) });
+    let mut response = json!(Document { diagnostics, ..descriptor(state, &document) });
     if incoming.diagnostics.is_empty() {
         // The generated type omits an empty list, but the real API sends it.
-        answer["diagnostics"] = json!([]);
+        response["diagnostics"] = json!([]);
     }
     state.organization(incoming.organization).renders += 1;
     state.by_id.insert(document.document_id.clone(), state.documents.len());
     state.documents.push(document);
-    Ok(Answer::json(&answer))
+    Ok(FakeResponse::json(&response))
 }
 
 /// Applies the checks that have their own error codes and that no schema can express.
@@ -83,7 +85,7 @@ fn check_strictly(
     state: &mut State,
     RenderRequest { project, template, .. }: &RenderRequest,
     incoming: &Incoming<'_>,
-) -> Result<(), Refusal> {
+) -> Result<(), ErrorResponse> {
     if incoming.request.body.len() > MAX_BODY_BYTES {
         return Err(ErrorCode::RenderBodyTooLarge.into());
     }
@@ -91,7 +93,7 @@ fn check_strictly(
         Some(templates) => templates.contains(template),
         None if project != WELCOME.0 => {
             let detail = format!("The fake API has no project {project:?}: publish it first");
-            return Err(Refusal::from(ErrorCode::ProjectNotFound).because(detail));
+            return Err(ErrorResponse::from(ErrorCode::ProjectNotFound).with_detail(detail));
         }
         None if incoming.environment != "sandbox" => {
             return Err(ErrorCode::ProjectNotInEnvironment.into());
@@ -100,7 +102,7 @@ fn check_strictly(
     };
     if !has_template {
         let detail = format!("The project {project:?} has no template {template:?}");
-        return Err(Refusal::from(ErrorCode::TemplateNotFound).because(detail));
+        return Err(ErrorResponse::from(ErrorCode::TemplateNotFound).with_detail(detail));
     }
     Ok(())
 }

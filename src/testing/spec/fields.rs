@@ -57,10 +57,10 @@ fn decode(text: &str) -> String {
 impl Field {
     /// Returns this field's value, if it is among `pairs`, which come from the field's location.
     pub(super) fn read(&self, pairs: &[Pair]) -> Option<Value> {
-        let is_spread = self.explode && self.style != "simple";
+        let is_exploded = self.explode && self.style != "simple";
         match &self.shape {
             _ if self.style == "deepObject" => self.shape.bracketed(&self.name, pairs),
-            Shape::Object(members) if is_spread => {
+            Shape::Object(members) if is_exploded => {
                 object(members, |name, member| member.repeated(name, pairs))
             }
             Shape::Object(members) => {
@@ -74,7 +74,7 @@ impl Field {
                     Some(member.value(entry[1].as_bytes()))
                 })
             }
-            Shape::List(item) if !is_spread => {
+            Shape::List(item) if !is_exploded => {
                 Some(self.elements(pairs)?.iter().map(|text| item.value(text.as_bytes())).collect())
             }
             shape => shape.repeated(&self.name, pairs),

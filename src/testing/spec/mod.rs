@@ -1,8 +1,8 @@
 //! The spec's routes: how to match each one, which requests it accepts, and how it responds.
 
-mod answers;
 mod fields;
 mod requests;
+mod responses;
 mod validator;
 
 use std::any::type_name;
@@ -17,8 +17,8 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::form_urlencoded;
 
-pub use answers::compare_with_spec;
 use fields::Field;
+pub use responses::compare_with_spec;
 
 static SPEC: LazyLock<Spec> = LazyLock::new(|| {
     let json = include_str!("../../generated/fake.json");
@@ -91,7 +91,7 @@ pub fn sample<T: DeserializeOwned>() -> T {
 }
 
 /// The route that matches a request, and the values of its path parameters.
-pub(super) struct Found {
+pub(super) struct RouteMatch {
     index: usize,
     pub(super) route: &'static Route,
     pub(super) values: Vec<(&'static str, String)>,
@@ -111,24 +111,24 @@ pub(super) fn deduplicates(operation: &str) -> bool {
 
 /// Finds a request's route. If several match, such as `/a/{id}` and `/a/new`, the one with the
 /// fewest parameters wins, and then the one with the longest fixed query.
-pub(super) fn find(method: &Method, path: &str, query: &str) -> Option<Found> {
+pub(super) fn find(method: &Method, path: &str, query: &str) -> Option<RouteMatch> {
     let pairs =
         |query: &str| BTreeSet::from_iter(form_urlencoded::parse(query.as_bytes()).into_owned());
     let given = pairs(query);
     let routes = SPEC.routes.iter().enumerate().filter(|(_, it)| it.method == method.as_str());
-    let fits = routes
-        .filter(|(_, route)| pairs(&route.query).is_subset(&given))
-        .filter_map(|(index, route)| Some(Found { index, route, values: fit(&route.path, path)? }));
+    let fits = routes.filter(|(_, route)| pairs(&route.query).is_subset(&given)).filter_map(
+        |(index, route)| Some(RouteMatch { index, route, values: fit(&route.path, path)? }),
+    );
     fits.min_by_key(|found| (found.values.len(), Reverse(found.route.query.len())))
 }
 
 /// Returns the value of each `{placeholder}` in `template`, if `path` matches the template.
 pub(super) fn fit(template: &'static str, path: &str) -> Option<Vec<(&'static str, String)>> {
-    let mut pieces = template.split('{');
-    let mut rest = path.strip_prefix(pieces.next()?)?;
+    let mut chunks = template.split('{');
+    let mut rest = path.strip_prefix(chunks.next()?)?;
     let mut values = Vec::new();
-    for piece in pieces {
-        let (name, after) = piece.split_once('}')?;
+    for chunk in chunks {
+        let (name, after) = chunk.split_once('}')?;
         let (value, tail) = if after.is_empty() { (rest, "") } else { rest.split_once(after)? };
         if value.is_empty() || value.contains('/') {
             return None;

@@ -9,12 +9,12 @@ use serde::de::IgnoredAny;
 use serde_json::{Value, json};
 
 use super::fields::Pair;
-use super::validator::{Breach, Formats, Rule, Validator};
-use super::{Found, Route, SPEC};
-use crate::testing::answer::Refusal;
+use super::validator::{Formats, Rule, Validator, Violation};
+use super::{Route, RouteMatch, SPEC};
+use crate::testing::response::ErrorResponse;
 use crate::testing::state::SentRequest;
 
-const PLACES: [&str; 5] = ["path", "query", "header", "cookie", "form"];
+const LOCATIONS: [&str; 5] = ["path", "query", "header", "cookie", "form"];
 
 /// One validator per route, in the order of the routes. Each is compiled on first use.
 static VALIDATORS: LazyLock<Vec<OnceLock<Validator>>> =
@@ -24,7 +24,7 @@ impl Route {
     /// Returns the request's schema: each field under its location and name, plus the JSON `body`.
     fn rules(&self) -> Value {
         let mut properties = json!({ "body": self.body.as_ref().unwrap_or(&Value::Bool(true)) });
-        for place in PLACES {
+        for place in LOCATIONS {
             let fields = || self.fields.iter().filter(|field| field.place == place);
             let rules: Value = fields().map(|it| (it.name.as_str(), it.rules.clone())).collect();
             let required: Vec<_> =
@@ -35,26 +35,26 @@ impl Route {
     }
 }
 
-impl Found {
+impl RouteMatch {
     /// Validates the request and returns it as JSON shaped like [`Route::rules`]. `query` is encoded.
     pub(in crate::testing) fn check(
         &self,
         request: &SentRequest,
         query: &str,
-    ) -> Result<Value, Refusal> {
+    ) -> Result<Value, ErrorResponse> {
         let values = self.read(request, query)?;
         let validator = VALIDATORS[self.index].get_or_init(|| {
             Validator::new(self.route.rules(), Formats::Unchecked)
                 .expect("the generator wrote them")
         });
-        let issues = Vec::from_iter(validator.breaches(&values).into_iter().map(issue));
-        if issues.is_empty() { Ok(values) } else { Err(Refusal::with_issues(issues)) }
+        let issues = Vec::from_iter(validator.violations(&values).into_iter().map(issue));
+        if issues.is_empty() { Ok(values) } else { Err(ErrorResponse::with_issues(issues)) }
     }
 
-    fn read(&self, request: &SentRequest, query: &str) -> Result<Value, Refusal> {
+    fn read(&self, request: &SentRequest, query: &str) -> Result<Value, ErrorResponse> {
         let has_body = self.route.is_body_required || !request.body.is_empty();
         let mut values = json!({});
-        for place in PLACES {
+        for place in LOCATIONS {
             let fields = Vec::from_iter(self.route.fields.iter().filter(|it| it.place == place));
             if fields.is_empty() || (place == "form" && !has_body) {
                 continue;
@@ -65,7 +65,7 @@ impl Found {
         }
         if self.route.body.is_some() && has_body {
             serde_json::from_slice::<IgnoredAny>(&request.body)
-                .map_err(|error| Refusal::invalid("body", &error.to_string()))?;
+                .map_err(|error| ErrorResponse::invalid("body", &error.to_string()))?;
             // Valid JSON passes unchecked if it is too deep, or has numbers too large, for a `Value`.
             if let Ok(body) = serde_json::from_slice(&request.body) {
                 values["body"] = body;
@@ -74,7 +74,12 @@ impl Found {
         Ok(values)
     }
 
-    fn pairs(&self, place: &str, request: &SentRequest, query: &str) -> Result<Vec<Pair>, Refusal> {
+    fn pairs(
+        &self,
+        place: &str,
+        request: &SentRequest,
+        query: &str,
+    ) -> Result<Vec<Pair>, ErrorResponse> {
         let url_encoded =
             |text: &str| text.replace('+', " ").split('&').map(Pair::encoded).collect();
         Ok(match place {
@@ -93,16 +98,15 @@ impl Found {
                     request.headers.get_all(COOKIE).iter().filter_map(|it| it.to_str().ok());
                 lines.flat_map(|line| line.split(';')).map(str::trim).map(Pair::encoded).collect()
             }
-            _ if self.route.is_multipart => {
-                parts(request).map_err(|error| Refusal::invalid("body", &error.to_string()))?
-            }
+            _ if self.route.is_multipart => parts(request)
+                .map_err(|error| ErrorResponse::invalid("body", &error.to_string()))?,
             _ => url_encoded(&String::from_utf8_lossy(&request.body)),
         })
     }
 }
 
 /// Returns the name of the invalid field and the error message.
-fn issue(Breach { at, rule, message }: Breach) -> (String, String) {
+fn issue(Violation { at, rule, message }: Violation) -> (String, String) {
     let innermost = at.rsplit('/').find(|name| name.parse::<usize>().is_err());
     match rule {
         Rule::Required(name) | Rule::Unexpected(name) => (name, message),

@@ -16,7 +16,7 @@ pub(super) enum Formats {
 }
 
 /// A violation of one schema rule.
-pub(super) struct Breach {
+pub(super) struct Violation {
     /// A JSON Pointer to the invalid part of the value.
     pub(super) at: String,
     pub(super) rule: Rule,
@@ -36,7 +36,7 @@ pub(super) enum Rule {
 
 impl Validator {
     pub(super) fn new(mut rules: Value, formats: Formats) -> Result<Self, String> {
-        lift_unreadable_patterns(&mut rules);
+        remove_unsupported_patterns(&mut rules);
         Self::compile(rules, formats)
     }
 
@@ -52,23 +52,23 @@ impl Validator {
         Ok(Self { schemas, root })
     }
 
-    pub(super) fn breaches(&self, value: &Value) -> Vec<Breach> {
-        let mut breaches = Vec::new();
+    pub(super) fn violations(&self, value: &Value) -> Vec<Violation> {
+        let mut violations = Vec::new();
         if let Err(error) = self.schemas.validate(value, self.root) {
-            collect(&error, &mut breaches);
+            collect(&error, &mut violations);
         }
-        breaches
+        violations
     }
 }
 
-fn collect(error: &ValidationError<'_, '_>, breaches: &mut Vec<Breach>) {
+fn collect(error: &ValidationError<'_, '_>, violations: &mut Vec<Violation>) {
     let at = error.instance_location.to_string();
-    let mut add = |rule, message| breaches.push(Breach { at: at.clone(), rule, message });
+    let mut add = |rule, message| violations.push(Violation { at: at.clone(), rule, message });
     match &error.kind {
         ErrorKind::Group
         | ErrorKind::Schema { .. }
         | ErrorKind::Reference { .. }
-        | ErrorKind::AllOf => error.causes.iter().for_each(|cause| collect(cause, breaches)),
+        | ErrorKind::AllOf => error.causes.iter().for_each(|cause| collect(cause, violations)),
         ErrorKind::Required { want } => {
             for name in want {
                 add(Rule::Required((*name).to_owned()), format!("{name:?} is a required property"));
@@ -104,7 +104,7 @@ fn without_the_value(kind: &ErrorKind<'_, '_>) -> String {
 
 /// Makes every pattern that boon cannot compile allow anything. One look-around or backreference
 /// would otherwise make boon reject the entire schema.
-fn lift_unreadable_patterns(rules: &mut Value) {
+fn remove_unsupported_patterns(rules: &mut Value) {
     let is_readable = |pattern: &str| {
         let compiled = Validator::compile(json!({ "pattern": pattern }), Formats::Unchecked);
         if compiled.is_err() {
@@ -113,7 +113,7 @@ fn lift_unreadable_patterns(rules: &mut Value) {
         compiled.is_ok()
     };
     match rules {
-        Value::Array(items) => items.iter_mut().for_each(lift_unreadable_patterns),
+        Value::Array(items) => items.iter_mut().for_each(remove_unsupported_patterns),
         Value::Object(members) => {
             if members.get("pattern").and_then(Value::as_str).is_some_and(|it| !is_readable(it)) {
                 members.remove("pattern");
@@ -123,7 +123,7 @@ fn lift_unreadable_patterns(rules: &mut Value) {
             {
                 members.insert("patternProperties".to_owned(), json!({ "": true }));
             }
-            members.values_mut().for_each(lift_unreadable_patterns);
+            members.values_mut().for_each(remove_unsupported_patterns);
         }
         _ => {}
     }
@@ -134,8 +134,8 @@ mod tests {
     use super::*;
 
     fn messages(rules: Value, value: &Value) -> Vec<String> {
-        let breaches = Validator::new(rules, Formats::Checked).unwrap().breaches(value);
-        breaches.into_iter().map(|it| format!("{}: {}", it.at, it.message)).collect()
+        let violations = Validator::new(rules, Formats::Checked).unwrap().violations(value);
+        violations.into_iter().map(|it| format!("{}: {}", it.at, it.message)).collect()
     }
 
     #[test]

@@ -29,7 +29,7 @@ fn fixture_client(url: &str) -> Client {
     builder("http://127.0.0.1:1").ledger(ledger).build().unwrap()
 }
 
-async fn assert_is_whole(client: &Client) {
+async fn assert_is_intact(client: &Client) {
     for (key, state, document_id, duplicates) in [
         ("done", EntryState::Done, Some("doc_1"), 0),
         ("done after a retry", EntryState::Done, Some("doc_1"), 1),
@@ -45,7 +45,7 @@ async fn assert_is_whole(client: &Client) {
 async fn ledger_of_format_1_opens_whole_though_many_open_it_at_once(world: World) {
     load_format_1(&world).await;
     let clients = [(); 8].map(|()| fixture_client(&world.url));
-    join_all(clients.iter().map(assert_is_whole)).await;
+    join_all(clients.iter().map(assert_is_intact)).await;
     super::resolve(clients[0].ledger(), "in doubt", None).await.unwrap();
     assert_eq!(clients[1].ledger().history("in doubt").await.unwrap().len(), 2);
 }
@@ -72,7 +72,7 @@ async fn ledger_that_has_live_entries_needs_no_creating(world: World) {
 /// A trigger stands in for a kill or a full disk, at the upgrade's last step.
 async fn upgrade_that_fails_changes_nothing(world: World) {
     load_format_1(&world).await;
-    let (fail, mend) = match file(&world) {
+    let (fail, repair) = match file(&world) {
         Some(_) => (
             "CREATE TRIGGER fail BEFORE UPDATE ON polipage_ledger_version BEGIN SELECT RAISE(FAIL, 'scripted'); END",
             "DROP TRIGGER fail",
@@ -86,8 +86,8 @@ async fn upgrade_that_fails_changes_nothing(world: World) {
     let client = fixture_client(&world.url);
     assert!(client.ledger().lookup("done").await.unwrap_err().message().contains("scripted"));
     execute(&world.url, "SELECT input_hash, pdf_sha256 FROM polipage_ledger").await;
-    execute(&world.url, mend).await;
-    assert_is_whole(&client).await;
+    execute(&world.url, repair).await;
+    assert_is_intact(&client).await;
 }
 
 #[tokio::test]
@@ -105,7 +105,7 @@ async fn ledger_of_format_2_opens_whole() {
     let world = World::new("sqlite").await;
     fs::write(file(&world).unwrap(), include_bytes!("../../fixtures/ledger-2.sqlite")).unwrap();
     let client = fixture_client(&world.url);
-    assert_is_whole(&client).await;
+    assert_is_intact(&client).await;
     let tenant = client.tenant("acme", crate::support::KEY).unwrap();
     let history = tenant.ledger().history("corrected").await.unwrap();
     let history: Vec<_> = history.iter().map(|it| (it.kind, it.document_id.as_deref())).collect();

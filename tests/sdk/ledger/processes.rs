@@ -25,10 +25,10 @@ on_stores!([sqlite, postgres]: [
     holder_paused_in_flight_and_overtaken_reports_the_duplicate,
 ]);
 
-struct HoldAnswer;
+struct HoldResponse;
 
 #[async_trait]
-impl Middleware for HoldAnswer {
+impl Middleware for HoldResponse {
     async fn handle(
         &self,
         request: Request,
@@ -57,7 +57,7 @@ async fn worker() {
             println!("> sending");
             thread::sleep(ms(60_000));
         }),
-        "stop after the answer" => builder.middleware(HoldAnswer),
+        "stop after the answer" => builder.middleware(HoldResponse),
         _ => builder,
     };
     let client = builder.build().unwrap();

@@ -144,11 +144,12 @@ async fn postgres_that_is_paused_has_its_connect_timeout_to_wake() {
     const PAUSE: Duration = Duration::from_secs(32);
     let cluster = Cluster::start();
     cluster.signal("STOP");
-    let patient = format!("{}?connect_timeout=120", cluster.url());
-    let (woken, ()) = tokio::join!(try_url(&patient), async {
-        let (hasty, ()) = tokio::join!(async { try_url(&cluster.url()).await }, sleep(PAUSE));
+    let long_timeout = format!("{}?connect_timeout=120", cluster.url());
+    let (woken, ()) = tokio::join!(try_url(&long_timeout), async {
+        let (short_timeout, ()) =
+            tokio::join!(async { try_url(&cluster.url()).await }, sleep(PAUSE));
         cluster.signal("CONT");
-        assert!(hasty.unwrap_err().message().contains("after 5s"));
+        assert!(short_timeout.unwrap_err().message().contains("after 5s"));
     });
     woken.unwrap();
 }

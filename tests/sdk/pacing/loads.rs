@@ -55,11 +55,11 @@ fn fifty_a_second(name: &'static str) -> Load {
 ///
 /// Gives the server, and for each call that ended its client and the time.
 async fn run(load: Load, phase: Option<f64>) -> (Canned, Vec<(usize, Duration)>) {
-    let (mut window, mut dice) = (Window::new(load.period, phase), SmallRng::seed_from_u64(3));
+    let (mut window, mut rng) = (Window::new(load.period, phase), SmallRng::seed_from_u64(3));
     let server = Canned::serving(move |_, now| {
         let now = now.as_secs_f64();
         match window.admit(now, (load.limit)(now)) {
-            Ok(()) => (Reply::document(), load.round_trip * dice.random_range(2..20)),
+            Ok(()) => (Reply::document(), load.round_trip * rng.random_range(2..20)),
             Err(opening) => (too_many((load.hint)(opening - now)), load.round_trip),
         }
     });

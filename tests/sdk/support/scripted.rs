@@ -13,7 +13,7 @@ use tokio_rustls::TlsAcceptor;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Ending {
-    Whole,
+    Complete,
     /// Closes before any answer.
     Drop,
     /// Never answers.
@@ -40,7 +40,7 @@ pub(crate) struct Reply {
 
 impl Reply {
     pub(crate) fn new(status: u16, body: impl Into<Vec<u8>>) -> Self {
-        Self { status, headers: BTreeMap::new(), body: body.into(), ending: Ending::Whole }
+        Self { status, headers: BTreeMap::new(), body: body.into(), ending: Ending::Complete }
     }
 
     pub(crate) fn json(status: u16, body: &Value) -> Self {
@@ -114,7 +114,7 @@ impl Reply {
             Ending::Endless => loop {
                 socket.write_all(&[b' '; 4096]).await?;
             },
-            ending => Ok(ending == Ending::Whole),
+            ending => Ok(ending == Ending::Complete),
         }
     }
 }

@@ -2,8 +2,8 @@
 //!
 //! Their processes pause and die, while an operator decides on keys and the ledger is rolled back.
 
-mod judge;
-mod person;
+mod checker;
+mod operator;
 mod runs;
 mod world;
 
@@ -13,30 +13,29 @@ use futures_util::future::{join, join_all};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::dice::Dice;
-use super::judge::{Census, Verdict};
+use super::checker::{Counts, Verdict};
+use super::rng::SharedRng;
 use super::store;
 use crate::runtime::lock;
 use world::{FOLDERS, World};
 
-pub(super) async fn run(dice: Dice) -> Verdict<Census> {
+pub(super) async fn run(rng: SharedRng) -> Verdict<Counts> {
     let directory = tempfile::tempdir().unwrap();
-    let (store, name) = store::real(&dice, directory.path());
-    let (arrivals, processes, words, first_key, created_at, census) = Default::default();
-    let (has_faults, has_rollbacks, fault_rate) =
-        (dice.one_in(2), dice.one_in(2), 1 + dice.below(3));
+    let (store, name) = store::real(&rng, directory.path());
+    let (arrivals, processes, decisions, first_key, created_at, counts) = Default::default();
+    let (has_faults, has_rollbacks, fault_rate) = (rng.one_in(2), rng.one_in(2), 1 + rng.below(3));
     let world = World {
-        dice,
+        rng,
         store,
         has_faults,
         has_rollbacks,
         fault_rate,
         arrivals,
         processes,
-        words,
+        decisions,
         first_key,
         created_at,
-        census,
+        counts,
     };
     world.count(name);
 
@@ -46,12 +45,12 @@ pub(super) async fn run(dice: Dice) -> Verdict<Census> {
         tokio::select! {
             biased;
             folders = join_all((0..FOLDERS).map(|folder| runs::fill_folder(&world, folder))) => folders,
-            never = person::roll_back(&world) => match never {},
+            never = operator::roll_back(&world) => match never {},
         }
     };
-    let (folders, ()) = join(fill, person::decide(&world, &is_over)).await;
+    let (folders, ()) = join(fill, operator::decide(&world, &is_over)).await;
     // Wait for the last leases to expire.
     sleep(Duration::from_secs(5)).await;
-    judge::judge(&world, &folders).await?;
-    Ok(lock(&world.census).clone())
+    checker::checker(&world, &folders).await?;
+    Ok(lock(&world.counts).clone())
 }

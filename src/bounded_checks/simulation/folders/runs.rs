@@ -6,10 +6,10 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
 
-use super::world::{Deed, FOLDERS, Process, Word, World};
+use super::world::{DecisionKind, DecisionRecord, FOLDERS, Process, World};
 use crate::batch::Job;
 use crate::bounded_checks::simulation::calls::CALLS_PER_WORLD;
-use crate::bounded_checks::simulation::life::Life;
+use crate::bounded_checks::simulation::liveness::Liveness;
 use crate::client::Client;
 use crate::error::Refusal;
 use crate::ledger::{Entry, EntryState};
@@ -21,15 +21,15 @@ use crate::wire::Data;
 pub(super) type Folder = BTreeMap<String, Entry>;
 
 pub(super) fn request(world: &World) -> RenderRequest {
-    let data = Data::from_json(if world.dice.one_in(4) { r#"{"n":2}"# } else { "{}" });
+    let data = Data::from_json(if world.rng.one_in(4) { r#"{"n":2}"# } else { "{}" });
     RenderRequest::new("p", "t", data.unwrap())
 }
 
 pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
-    let (dice, records) = (&world.dice, Arc::new(Mutex::new(Folder::new())));
+    let (rng, records) = (&world.rng, Arc::new(Mutex::new(Folder::new())));
     let mut jobs_left = CALLS_PER_WORLD as usize / FOLDERS;
     while jobs_left > 0 {
-        let (life, is_at_most_once) = (Life::default(), !dice.one_in(4));
+        let (liveness, is_at_most_once) = (Liveness::default(), !rng.one_in(4));
         let number = lock(&world.processes).len();
         lock(&world.processes).push(Process {
             folder,
@@ -37,16 +37,16 @@ pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
             started: Instant::now(),
             unreported_keys: Vec::new(),
         });
-        let client = world.client(number, Some(life.clone()));
+        let client = world.client(number, Some(liveness.clone()));
 
-        while jobs_left > 0 && !life.is_over() {
+        while jobs_left > 0 && !liveness.is_over() {
             jobs_left -= 1;
-            *lock(&world.first_key) += u64::from(dice.one_in(6));
-            sleep(dice.time(2000)).await;
-            let time = if dice.one_in(4) { dice.time(8000) } else { Duration::MAX };
-            let mut job = Box::pin(run_job(world, &client, is_at_most_once, &life, &records));
+            *lock(&world.first_key) += u64::from(rng.one_in(6));
+            sleep(rng.time(2000)).await;
+            let time = if rng.one_in(4) { rng.time(8000) } else { Duration::MAX };
+            let mut job = Box::pin(run_job(world, &client, is_at_most_once, &liveness, &records));
             if timeout(time, &mut job).await.is_err() {
-                life.kill();
+                liveness.kill();
                 let left = client.shutdown(Duration::ZERO).await.unwrap().keys;
                 lock(&world.processes)[number]
                     .unreported_keys
@@ -54,7 +54,7 @@ pub(super) async fn fill_folder(world: &World, folder: usize) -> Folder {
                 world.count("killed");
             }
         }
-        if !life.is_over() {
+        if !liveness.is_over() {
             client.ledger().close().await.unwrap();
         }
     }
@@ -65,7 +65,7 @@ async fn run_job(
     world: &World,
     client: &Client,
     is_at_most_once: bool,
-    life: &Life,
+    liveness: &Liveness,
     records: &Arc<Mutex<Folder>>,
 ) {
     let key = world.key_in_use();
@@ -73,22 +73,22 @@ async fn run_job(
     let mut job = Job::new(&key, request(world)).noted(own.clone());
     if !is_at_most_once {
         job = job.allow_duplicates();
-    } else if world.dice.one_in(4)
+    } else if world.rng.one_in(4)
         && let Ok(Some(seen)) = client.ledger().lookup(&key).await
         && seen.state == EntryState::InDoubt
     {
         job = job.retry_in_doubt(&seen);
         world.count("accepted a doubt");
-        lock(&world.words).push(Word {
+        lock(&world.decisions).push(DecisionRecord {
             key: key.clone(),
             at: Instant::now(),
-            deed: Deed::AcceptedDoubt,
+            kind: DecisionKind::AcceptedDoubt,
         });
     }
 
-    let (life, records) = (life.clone(), Arc::clone(records));
+    let (liveness, records) = (liveness.clone(), Arc::clone(records));
     let batch = client.batch(vec![job]).on_attempt(move |event| {
-        if !life.is_over() {
+        if !liveness.is_over() {
             let mut records = lock(&records);
             records
                 .entry(event.key.to_owned())

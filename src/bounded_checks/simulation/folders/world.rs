@@ -6,9 +6,9 @@ use std::time::Duration;
 use tokio::time::Instant;
 
 use crate::bounded_checks::setup;
-use crate::bounded_checks::simulation::dice::Dice;
-use crate::bounded_checks::simulation::judge::Census;
-use crate::bounded_checks::simulation::life::Life;
+use crate::bounded_checks::simulation::checker::Counts;
+use crate::bounded_checks::simulation::liveness::Liveness;
+use crate::bounded_checks::simulation::rng::SharedRng;
 use crate::bounded_checks::simulation::server::{Arrival, CALL, Server};
 use crate::bounded_checks::simulation::store::Flaky;
 use crate::client::Client;
@@ -22,19 +22,19 @@ pub(super) const FOLDERS: usize = 4;
 const API_KEY: &str = "pp_live_0";
 
 pub(super) struct World {
-    pub(super) dice: Dice,
+    pub(super) rng: SharedRng,
     pub(super) store: Arc<dyn Store>,
     pub(super) has_faults: bool,
     pub(super) has_rollbacks: bool,
     pub(super) fault_rate: u64,
     pub(super) arrivals: Arc<Mutex<Vec<Arrival>>>,
     pub(super) processes: Mutex<Vec<Process>>,
-    pub(super) words: Mutex<Vec<Word>>,
+    pub(super) decisions: Mutex<Vec<DecisionRecord>>,
     /// The lowest of the few keys that are in use now.
     pub(super) first_key: Mutex<u64>,
     /// When an operator was first about to create the ledger.
     pub(super) created_at: OnceLock<Instant>,
-    pub(super) census: Mutex<Census>,
+    pub(super) counts: Mutex<Counts>,
 }
 
 #[derive(Debug)]
@@ -48,14 +48,14 @@ pub(super) struct Process {
 
 /// A decision that lets a key be rendered again.
 #[derive(Debug)]
-pub(super) struct Word {
+pub(super) struct DecisionRecord {
     pub(super) key: String,
     pub(super) at: Instant,
-    pub(super) deed: Deed,
+    pub(super) kind: DecisionKind,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Deed {
+pub(super) enum DecisionKind {
     FoundNothing,
     Forgot,
     Reissued,
@@ -64,28 +64,28 @@ pub(super) enum Deed {
 
 impl World {
     pub(super) fn count(&self, kind: &str) {
-        *lock(&self.census).entry(kind.to_owned()).or_default() += 1;
+        *lock(&self.counts).entry(kind.to_owned()).or_default() += 1;
     }
 
     pub(super) fn key_in_use(&self) -> String {
-        (*lock(&self.first_key) + self.dice.below(3)).to_string()
+        (*lock(&self.first_key) + self.rng.below(3)).to_string()
     }
 
-    /// Builds a client. One without `life` is the operator's, and has no pauses or store faults.
-    pub(super) fn client(&self, process: usize, life: Option<Life>) -> Client {
-        let (dice, has_faults) = (self.dice.clone(), (self.has_faults && life.is_some()).into());
+    /// Builds a client. One without `liveness` is the operator's, and has no pauses or store faults.
+    pub(super) fn client(&self, process: usize, liveness: Option<Liveness>) -> Client {
+        let (rng, has_faults) = (self.rng.clone(), (self.has_faults && liveness.is_some()).into());
         let store = Flaky {
             real: Arc::clone(&self.store),
-            dice: dice.clone(),
+            rng: rng.clone(),
             has_faults,
-            life: life.clone().unwrap_or_default(),
+            liveness: liveness.clone().unwrap_or_default(),
         };
         let writer = setup::writer(Arc::new(store));
         let server = Server {
-            dice,
+            rng,
             fault_rate: self.fault_rate,
             arrivals: Arc::clone(&self.arrivals),
-            life,
+            liveness,
         };
         let builder = setup::builder(API_KEY)
             .header(CALL, process.to_string())
@@ -97,6 +97,6 @@ impl World {
                     .max_backoff(Duration::from_millis(300)),
             )
             .ledger(Ledger::written_by(&writer).lease(Duration::from_secs(1)));
-        builder.build_over(Some(Arc::new(server)), self.dice.for_a_client()).unwrap()
+        builder.build_over(Some(Arc::new(server)), self.rng.for_a_client()).unwrap()
     }
 }

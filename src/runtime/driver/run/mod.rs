@@ -16,16 +16,16 @@ use tokio::time::{Instant, timeout};
 
 use super::Finish;
 use crate::error::Error;
+use crate::runtime::admission::fair_queue::Ticket;
 use crate::runtime::admission::gate::{Gate, Slot};
-use crate::runtime::admission::line::Ticket;
 use crate::runtime::attempt::Success;
-use crate::runtime::attempt::dispatch::Departure;
+use crate::runtime::attempt::dispatch::SendState;
 use crate::runtime::call::charge::Charge;
 use crate::runtime::call::hooks::Hooks;
 use crate::runtime::call::operation::{Operation, Replay, Stores};
 use crate::runtime::call::payload::Payload;
 use crate::runtime::call::state::CallState;
-use crate::runtime::ledger::{Answer, Claim, Written, fingerprint};
+use crate::runtime::ledger::{Claim, Reply, Written, fingerprint};
 use crate::runtime::policy::{Caller, Codes, Ending, Progress, Verdict};
 use crate::runtime::{IDEMPOTENCY_KEY, Random, lock};
 
@@ -42,15 +42,15 @@ pub(crate) struct Setup {
     pub(crate) gate: Arc<Gate>,
     pub(crate) random: Random,
     /// Whether the user has installed middleware, which may need to read or clone a body.
-    pub(crate) needs_whole_bodies: bool,
-    pub(crate) has_warned_of_key: AtomicBool,
+    pub(crate) needs_contiguous_bodies: bool,
+    pub(crate) has_warned_about_key: AtomicBool,
 }
 
 impl Setup {
     /// Warns once that an idempotency key will not prevent a duplicate, as its user would expect.
     /// The key is not logged, since it may name a customer.
-    fn warn_of_uncovered_key(&self, operation: &Operation) {
-        if self.has_warned_of_key.swap(true, Ordering::Relaxed) {
+    fn warn_about_uncovered_key(&self, operation: &Operation) {
+        if self.has_warned_about_key.swap(true, Ordering::Relaxed) {
             return;
         }
         let cause = match operation.replay {
@@ -79,7 +79,7 @@ pub(super) struct Run<'a> {
     /// The id of the stored document that a replay fetches instead of rendering a new one.
     replayed_id: Option<String>,
     /// The send state of the attempt in flight, if its operation may store a document.
-    departure: Option<Arc<Departure>>,
+    send_state: Option<Arc<SendState>>,
     pacing_ticket: Option<Ticket>,
     /// The concurrency slot, taken before the claim and passed to the ledger with the attempt's result.
     slot: Option<Slot>,
@@ -97,8 +97,8 @@ impl<'a> Run<'a> {
         mut request: Request,
         mut payload: Option<Payload>,
     ) -> Result<Self, Error> {
-        if setup.needs_whole_bodies {
-            payload = payload.map(|payload| Payload::Whole(payload.joined()));
+        if setup.needs_contiguous_bodies {
+            payload = payload.map(|payload| Payload::Contiguous(payload.joined()));
         }
         if !request.method().is_idempotent() || operation.stores == Stores::OnceForEachKey {
             let key = call.own_key.clone().unwrap_or_else(|| random_key(&setup.random));
@@ -127,7 +127,7 @@ impl<'a> Run<'a> {
                 Some(Box::new(claim))
             }
             None if call.own_key.is_some() && operation.stores == Stores::EachTime => {
-                setup.warn_of_uncovered_key(operation);
+                setup.warn_about_uncovered_key(operation);
                 None
             }
             None => None,
@@ -141,7 +141,7 @@ impl<'a> Run<'a> {
             progress,
             claim,
             replayed_id: None,
-            departure: None,
+            send_state: None,
             pacing_ticket: None,
             slot: None,
             started: Instant::now(),
@@ -159,11 +159,11 @@ impl<'a> Run<'a> {
         self.report_shared_attempt(result.as_ref().err());
         if let Some(mut written) = self.release_key() {
             let since = Instant::now();
-            let answer = match self.call.finishing(&mut written).await {
-                Ok(answer) => Some(answer),
+            let reply = match self.call.finishing(&mut written).await {
+                Ok(reply) => Some(reply),
                 Err(_) => timeout(LAST_WRITE_WAIT, written).await.ok(),
             };
-            if let Some(Ok(Answer { verdict: Verdict::Noted { possible_documents }, .. })) = answer
+            if let Some(Ok(Reply { verdict: Verdict::Recorded { possible_documents }, .. })) = reply
             {
                 self.progress = self.progress.learn(possible_documents);
             }
@@ -193,7 +193,7 @@ impl<'a> Run<'a> {
 
     fn explain(&self, error: Error) -> Error {
         match &self.replayed_id {
-            Some(id) => error.after(self.progress).about_document(id),
+            Some(id) => error.after(self.progress).with_document_id(id),
             None => error.after(self.progress),
         }
     }
@@ -227,8 +227,8 @@ impl<'a> Run<'a> {
 
 impl Drop for Run<'_> {
     fn drop(&mut self) {
-        if let Some(departure) = self.departure.take() {
-            let outcome = departure.conclude(None, Ending::Cancelled);
+        if let Some(send_state) = self.send_state.take() {
+            let outcome = send_state.conclude(None, Ending::Cancelled);
             self.progress = self.progress.count(&outcome);
             if let Some(claim) = &mut self.claim
                 && let Some(effect) = self.progress.effect_to_report(&outcome)

@@ -12,12 +12,12 @@ use tokio::time::{Instant, sleep};
 use super::Run;
 use crate::error::{Error, ErrorKind};
 use crate::runtime::IDEMPOTENCY_KEY;
-use crate::runtime::ledger::{Answer, Claim, PATIENCE, erased, failed, forgotten, not_created};
+use crate::runtime::ledger::{Claim, Reply, STORE_TIMEOUT, erased, failed, forgotten, not_created};
 use crate::runtime::policy::{Serial, Verdict};
 
-/// The first delay between polls of a key that another call holds. It doubles up to `LONGEST_PAUSE`.
-const FIRST_PAUSE: Duration = Duration::from_millis(5);
-const LONGEST_PAUSE: Duration = Duration::from_millis(500);
+/// The first delay between polls of a key that another call holds. It doubles up to `MAX_POLL_DELAY`.
+const MIN_POLL_DELAY: Duration = Duration::from_millis(5);
+const MAX_POLL_DELAY: Duration = Duration::from_millis(500);
 
 /// Permission to make one attempt. The [`Run`] owns the attempt's concurrency slot.
 pub(in crate::runtime::driver) struct Permit {
@@ -27,14 +27,14 @@ pub(in crate::runtime::driver) struct Permit {
 
 impl<'a> Run<'a> {
     pub(in crate::runtime::driver) async fn wait_for_permit(&mut self) -> Result<Permit, Error> {
-        self.call.can_go_on_at(Instant::now())?;
+        self.call.can_continue_at(Instant::now())?;
         // Checking first avoids using up the rate limit on a key that is held, in conflict or in doubt.
         if self.is_paced() && self.progress.attempts == 0 && !self.call.options.is_key_new {
             self.wait_for_key().await?;
         }
         loop {
             let permit = self.wait_for_turn_and_slot().await?;
-            if self.ask_ledger(Claim::begin).await? {
+            if self.query_ledger(Claim::begin).await? {
                 return Ok(permit);
             }
             self.slot = None;
@@ -44,16 +44,17 @@ impl<'a> Run<'a> {
 
     async fn wait_for_turn_and_slot(&mut self) -> Result<Permit, Error> {
         let (call, gate, ticket) = (self.call, &self.setup.gate, &mut self.pacing_ticket);
-        let (started, can_wait_until) = (self.started, |when| Ok(call.can_go_on_at(when)?));
+        let (started, can_wait_until) = (self.started, |when| Ok(call.can_continue_at(when)?));
         let wait = pin!(async {
             let turn = match &call.tenant.limits.pacer {
                 Some(pacer) => Some(pacer.turn(ticket, started, can_wait_until).await?),
                 None => None,
             };
-            let per_write = call.tenant.keys.as_ref().map_or(PATIENCE, |it| it.ledger.patience());
+            let per_write =
+                call.tenant.keys.as_ref().map_or(STORE_TIMEOUT, |it| it.ledger.timeout());
             // The slot has to last through the claim, the attempt and the write of its result.
             let at_most = call.options.timeout.saturating_add(per_write.saturating_mul(2));
-            let slot = gate.enter(call.tenant.limits.lane, at_most).await;
+            let slot = gate.acquire(call.tenant.limits.lane, at_most).await;
             Ok::<_, Error>((turn, slot))
         });
         let since = Instant::now();
@@ -66,41 +67,41 @@ impl<'a> Run<'a> {
 
     /// Waits until no other call holds the key.
     async fn wait_for_key(&mut self) -> Result<(), Error> {
-        let mut pause = FIRST_PAUSE;
-        while !self.ask_ledger(Claim::ask).await? {
+        let mut pause = MIN_POLL_DELAY;
+        while !self.query_ledger(Claim::ask).await? {
             let since = Instant::now();
             let paused = self.call.waiting(pin!(sleep(pause))).await;
             self.ledger_wait += since.elapsed();
             paused?;
-            if pause < LONGEST_PAUSE && pause * 2 >= LONGEST_PAUSE {
+            if pause < MAX_POLL_DELAY && pause * 2 >= MAX_POLL_DELAY {
                 tracing::info!(
                     "waiting for another call that holds the key, or for its lease to end"
                 );
             }
-            pause = (pause * 2).min(LONGEST_PAUSE);
+            pause = (pause * 2).min(MAX_POLL_DELAY);
         }
         Ok(())
     }
 
     /// Queries the ledger and applies its verdict. Returns `true` to send, or `false` to wait.
-    async fn ask_ledger<Reply>(
+    async fn query_ledger<F>(
         &mut self,
-        question: impl FnOnce(&mut Claim<'a>) -> Reply,
+        query: impl FnOnce(&mut Claim<'a>) -> F,
     ) -> Result<bool, Error>
     where
-        Reply: Future<Output = Result<Answer, Error>>,
+        F: Future<Output = Result<Reply, Error>>,
     {
         let needs_no_claim = self.progress.is_replayed || self.progress.shared_effect.is_some();
         let Some(claim) = self.claim.as_mut().filter(|_| !needs_no_claim) else {
             return Ok(true);
         };
         let since = Instant::now();
-        let answer = self.call.waiting(question(claim)).await;
+        let reply = self.call.waiting(query(claim)).await;
         self.ledger_wait += since.elapsed();
-        let Answer { verdict, entry, .. } = answer??;
+        let Reply { verdict, entry, .. } = reply??;
         match verdict {
-            Verdict::Send { .. } => claim.was_granted(entry),
-            _ => claim.was_declined(),
+            Verdict::Send { .. } => claim.on_granted(entry),
+            _ => claim.on_declined(),
         }
 
         let key = self.call.options.idempotency_key.as_deref().unwrap_or_default();
@@ -131,7 +132,7 @@ impl<'a> Run<'a> {
             Verdict::Erased => Err(erased(key)),
             Verdict::Forgotten => Err(forgotten(key)),
             Verdict::NotCreated => Err(not_created(&self.setup.base_url)),
-            Verdict::Noted { .. } | Verdict::Merged { .. } | Verdict::Decided { .. } => {
+            Verdict::Recorded { .. } | Verdict::Merged { .. } | Verdict::Decided { .. } => {
                 Err(failed("the ledger answered another question"))
             }
         }

@@ -10,13 +10,13 @@ use tokio::time::{Instant, sleep_until};
 use super::permit::Permit;
 use super::{Run, Setup};
 use crate::error::Error;
-use crate::runtime::attempt::dispatch::{CurrentDeparture, Departure};
-use crate::runtime::attempt::{Answer, Attempt, Success};
-use crate::runtime::call::hooks::{RequestEvent, ResponseEvent, RetryEvent, tell};
+use crate::runtime::attempt::dispatch::{CurrentSendState, SendState};
+use crate::runtime::attempt::{Attempt, AttemptResult, Success};
+use crate::runtime::call::hooks::{RequestEvent, ResponseEvent, RetryEvent, emit};
 use crate::runtime::call::operation::Operation;
 use crate::runtime::call::payload::Payload;
 use crate::runtime::policy::health::Step;
-use crate::runtime::policy::{self, Ending, Now, Outcome, Progress, Wire};
+use crate::runtime::policy::{self, Ending, Outcome, Progress, RetryContext, Wire};
 use crate::runtime::{later, lock};
 
 impl Run<'_> {
@@ -28,24 +28,24 @@ impl Run<'_> {
         next: Next<'_>,
     ) -> Result<(Result<Success, Error>, policy::Next), Error> {
         let started = Instant::now();
-        let answer = self.send(extensions, next).await?;
+        let ended = self.send(extensions, next).await?;
 
-        let status = answer.status.map(|status| status.as_u16());
-        let ending = match &answer.result {
+        let status = ended.status.map(|status| status.as_u16());
+        let ending = match &ended.result {
             Ok(_) => Ending::Success,
             Err(error) => error.ending(self.setup.codes),
         };
-        let outcome = match self.departure.take() {
-            Some(departure) => departure.conclude(status, ending),
+        let outcome = match self.send_state.take() {
+            Some(send_state) => send_state.conclude(status, ending),
             None => Outcome {
                 wire: Wire::Unwatched,
-                made_up_status: None,
+                synthetic_status: None,
                 is_deduplicated: false,
                 ending,
             },
         };
         self.progress = self.progress.count(&outcome);
-        self.record(&outcome, &answer, permit);
+        self.record(&outcome, &ended, permit);
 
         // Hooks and `retry_if` see the error of this attempt alone.
         let alone = Progress {
@@ -53,17 +53,17 @@ impl Run<'_> {
             is_at_most_once: self.progress.is_at_most_once && !outcome.is_deduplicated,
             ..self.progress
         };
-        let error = answer.result.as_ref().err().map(|error| error.clone().after(alone));
+        let error = ended.result.as_ref().err().map(|error| error.clone().after(alone));
         let event = ResponseEvent {
             operation: self.sent_operation().id,
             tenant: self.call.tenant.name.as_deref(),
             attempt: self.progress.attempts,
-            status: answer.status,
-            request_id: answer.request_id(self.call.tenant.conventions),
+            status: ended.status,
+            request_id: ended.request_id(self.call.tenant.conventions),
             error: error.as_ref(),
             elapsed: started.elapsed(),
         };
-        tell(&self.setup.hooks.on_response, &event);
+        emit(&self.setup.hooks.on_response, &event);
         if let Some(supervisor) = &self.call.options.supervisor {
             let stores = self.sent_operation().may_store();
             let step = if stores { Step::Render } else { Step::Fetch };
@@ -71,7 +71,7 @@ impl Run<'_> {
         }
 
         let what_next = self.ask_policy(&outcome, error.as_ref());
-        Ok((answer.result.map_err(|error| error.after(alone)), what_next))
+        Ok((ended.result.map_err(|error| error.after(alone)), what_next))
     }
 
     /// Returns the operation that was called or, in a replay, the one that fetches its result.
@@ -80,7 +80,11 @@ impl Run<'_> {
         link.map_or(self.operation, |link| link.operation)
     }
 
-    async fn send(&mut self, extensions: &mut Extensions, next: Next<'_>) -> Result<Answer, Error> {
+    async fn send(
+        &mut self,
+        extensions: &mut Extensions,
+        next: Next<'_>,
+    ) -> Result<AttemptResult, Error> {
         let request = self.request.try_clone();
         let mut request =
             request.ok_or_else(|| Error::invalid("a request has a body of its own"))?;
@@ -93,24 +97,24 @@ impl Run<'_> {
             url: request.url().as_str(),
             attempt: number,
         };
-        tell(&self.setup.hooks.on_request, &event);
+        emit(&self.setup.hooks.on_request, &event);
 
-        self.claim.iter().for_each(|claim| claim.keep_through(Duration::ZERO));
-        self.departure = operation.may_store().then(|| Departure::of(&request, operation));
-        extensions.insert(CurrentDeparture(self.departure.clone()));
+        self.claim.iter().for_each(|claim| claim.extend_lease(Duration::ZERO));
+        self.send_state = operation.may_store().then(|| SendState::of(&request, operation));
+        extensions.insert(CurrentSendState(self.send_state.clone()));
         let Setup { max_body, codes, .. } = *self.setup;
         let attempt = Attempt { call: self.call, operation, number, max_body, codes };
         Ok(attempt.make(request, extensions, next).await)
     }
 
     /// Reports the outcome to the ledger, the call's summary and the pacer, and releases the slot.
-    fn record(&mut self, outcome: &Outcome, answer: &Answer, permit: Permit) {
-        let request_id = answer.request_id(self.call.tenant.conventions);
+    fn record(&mut self, outcome: &Outcome, ended: &AttemptResult, permit: Permit) {
+        let request_id = ended.request_id(self.call.tenant.conventions);
         if let (Some(claim), Some(link)) = (&mut self.claim, &self.operation.replay)
             && let Some(effect) = self.progress.effect_to_report(outcome)
         {
-            let receipt = answer.result.as_ref().ok().and_then(|it| link.receipt(&it.body));
-            let status = answer.status.map(|status| status.as_u16());
+            let receipt = ended.result.as_ref().ok().and_then(|it| link.receipt(&it.body));
+            let status = ended.status.map(|status| status.as_u16());
             claim.end(effect, status, request_id, receipt, self.slot.take());
         }
         if let Some(id) = request_id.filter(|_| policy::effect(outcome).may_have_stored()) {
@@ -119,7 +123,7 @@ impl Run<'_> {
             ids.extend([id, " "]);
         }
         if let (Some(pacer), Some(turn)) = (&self.call.tenant.limits.pacer, permit.turn) {
-            match (policy::rate_limit_wait(outcome.ending), &answer.result) {
+            match (policy::rate_limit_wait(outcome.ending), &ended.result) {
                 (Some(wait), Err(error)) => pacer.refused(turn, wait, error),
                 _ if policy::has_passed_the_limit(outcome.ending) => pacer.passed(),
                 _ => {}
@@ -131,16 +135,16 @@ impl Run<'_> {
     fn ask_policy(&mut self, outcome: &Outcome, error: Option<&Error>) -> policy::Next {
         let (retry, limits) = (&self.call.options.retry, &self.call.tenant.limits);
         // The user's `retry_if` runs first, because no user code may run under a lock.
-        let own_rule = error.and_then(|error| retry.ask_own_rule(error));
+        let retry_if = error.and_then(|error| retry.apply_retry_if(error));
         let mut budget = limits.budget.as_ref().map(lock);
         let gives_up_at = limits.pacer.as_ref().map(|pacer| pacer.gives_up_at(self.started));
-        let now = Now {
+        let now = RetryContext {
             time_left: self.call.time_left(),
             pacing_time_left: gives_up_at.map(|at| at - Instant::now()),
-            has_budget: budget.as_ref().is_none_or(|budget| budget.has_a_retry()),
-            own_rule,
+            has_budget: budget.as_ref().is_none_or(|budget| budget.can_retry()),
+            retry_if,
             // Only a failure needs jitter, and each random number costs a system call.
-            chance: error.map_or(0.0, |_| self.setup.random.chance()),
+            jitter: error.map_or(0.0, |_| self.setup.random.fraction()),
         };
         let (progress, what_next) = policy::after(&retry.rules, self.progress, outcome, now);
         self.progress = progress;
@@ -161,9 +165,9 @@ impl Run<'_> {
         let code = reason.code();
         tracing::debug!(attempt = i64::from(attempt), ?delay, "error.type" = code, "retrying");
         let (operation, tenant) = (self.sent_operation().id, self.call.tenant.name.as_deref());
-        tell(&self.setup.hooks.on_retry, &RetryEvent { operation, tenant, attempt, delay, reason });
+        emit(&self.setup.hooks.on_retry, &RetryEvent { operation, tenant, attempt, delay, reason });
 
-        self.claim.iter().for_each(|claim| claim.keep_through(delay));
+        self.claim.iter().for_each(|claim| claim.extend_lease(delay));
         let since = Instant::now();
         let waited = self.call.waiting(pin!(sleep_until(later(since, delay)))).await;
         if self.is_paced() && policy::rate_limit_wait(reason.ending(self.setup.codes)).is_some() {

@@ -18,24 +18,24 @@ pub(crate) struct Memory(Mutex<Tables>);
 
 #[derive(Default)]
 struct Tables {
-    rows: BTreeMap<Key, Kept>,
+    rows: BTreeMap<Key, StoredRow>,
     /// When the lease of each row's holder ends.
     leases: BTreeMap<Holder, Instant>,
     last_revision: i64,
 }
 
-struct Kept {
+struct StoredRow {
     entry: Entry,
     revision: i64,
     updated_at: i64,
 }
 
-impl Kept {
+impl StoredRow {
     fn holder(&self) -> Option<Holder> {
         self.entry.hold.map(|hold| hold.holder)
     }
 
-    fn passes(&self, only: &Only) -> bool {
+    fn matches(&self, only: &Only) -> bool {
         match only {
             Only::Any => true,
             Only::Doubts => !self.entry.state().doubts().is_empty(),
@@ -60,11 +60,12 @@ impl Tables {
         if self.rows.get(&swap.key).map(|kept| kept.revision) != swap.revision {
             return false;
         }
-        let old_holder = self.rows.remove(&swap.key).as_ref().and_then(Kept::holder);
+        let old_holder = self.rows.remove(&swap.key).as_ref().and_then(StoredRow::holder);
         let old_lease = old_holder.and_then(|holder| self.leases.remove(&holder));
         if let Some(entry) = swap.entry.clone() {
             self.last_revision += 1;
-            let kept = Kept { entry, revision: self.last_revision, updated_at: now_in_millis() };
+            let kept =
+                StoredRow { entry, revision: self.last_revision, updated_at: now_in_millis() };
             let lease = swap.lease.map(|lease| later(Instant::now(), lease)).or(old_lease);
             self.leases.extend(kept.holder().zip(lease));
             self.rows.insert(swap.key.clone(), kept);
@@ -108,7 +109,7 @@ impl Store for Memory {
         let found = rows
             .range((after.map_or(Bound::Unbounded, Bound::Excluded), Bound::Unbounded))
             .filter(|(key, _)| filter.scope.as_ref().is_none_or(|scope| key.scope == *scope))
-            .filter(|(_, kept)| kept.passes(&filter.only));
+            .filter(|(_, kept)| kept.matches(&filter.only));
         Ok(found.take(limit).map(|(key, kept)| (key.clone(), kept.row(leases))).collect())
     }
 

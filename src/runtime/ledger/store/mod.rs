@@ -94,8 +94,8 @@ pub(super) const IGNORED_IN_KEYS: [&str; 19] = [
 #[async_trait]
 pub(crate) trait Store: Send + Sync {
     /// Returns the timeout of one operation.
-    fn patience(&self) -> Duration {
-        super::PATIENCE
+    fn timeout(&self) -> Duration {
+        super::STORE_TIMEOUT
     }
 
     /// Returns whether the store is persistent, in which case an empty one may be the wrong one.

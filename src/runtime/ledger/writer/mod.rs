@@ -1,4 +1,4 @@
-//! The single writer of a `Ledger` and its clones. It commits queued events in batches, or rounds.
+//! The single writer of a `Ledger` and its clones. It commits queued events in rounds.
 
 mod queue;
 mod round;
@@ -14,22 +14,22 @@ use tokio::sync::{Notify, oneshot};
 use tokio::time::{sleep, timeout};
 
 use super::store::{Key, Store};
-use super::{failed, too_slow, without_panic};
+use super::{failed, timed_out, without_panic};
 use crate::background::Background;
 use crate::error::Error;
 use crate::runtime::admission::gate::Slot;
 use crate::runtime::lock;
 use crate::runtime::policy::Event;
-use queue::Queue;
+use queue::EventQueue;
 pub(crate) use queue::Unwritten;
-pub(crate) use round::Answer;
+pub(crate) use round::Reply;
 use round::Request;
 pub(super) use round::WasOffered;
 
 /// The delay before writing results again after the store has failed.
 const PAUSE_AFTER_FAILURE: Duration = Duration::from_millis(250);
 /// The delay before rereading a row that another process was writing.
-const PAUSE_WHEN_OVERTAKEN: Duration = Duration::from_millis(2);
+const DELAY_AFTER_CONFLICT: Duration = Duration::from_millis(2);
 
 /// The task that runs all ledger I/O on a dedicated thread. Leases are therefore renewed even while
 /// the caller's runtime is blocked, and a write completes even if its caller is dropped.
@@ -37,10 +37,10 @@ pub(crate) struct Writer {
     pub(super) store: Arc<dyn Store>,
     /// The environment that can be used without creating the ledger first.
     unbilled: Option<&'static str>,
-    queue: Mutex<Queue>,
+    queue: Mutex<EventQueue>,
     /// The signal that a request was queued.
     arrival: Notify,
-    /// The signal that a batch has ended.
+    /// The signal that a round has ended.
     round_over: Notify,
     pub(super) runtime: Handle,
     _thread: Option<Background>,
@@ -85,15 +85,15 @@ impl Writer {
         event: Event,
         was_offered: Option<WasOffered>,
         slot: Option<Slot>,
-    ) -> impl Future<Output = Result<Answer, Error>> + use<> {
-        let (reply, answer) = oneshot::channel();
-        let needs_writer = lock(&self.queue).add(key, event, was_offered, slot, reply);
+    ) -> impl Future<Output = Result<Reply, Error>> + use<> {
+        let (sender, reply) = oneshot::channel();
+        let needs_writer = lock(&self.queue).add(key, event, was_offered, slot, sender);
         if needs_writer {
             // The task keeps the thread alive until all is written, even after every client is dropped.
             self.runtime.spawn(Arc::clone(self).write_all());
         }
         self.arrival.notify_one();
-        async { answer.await.unwrap_or_else(|_| Err(failed("the ledger's thread has ended"))) }
+        async { reply.await.unwrap_or_else(|_| Err(failed("the ledger's thread has ended"))) }
     }
 
     /// Runs a store operation on the writer's thread, with a timeout on that runtime's clock.
@@ -101,16 +101,16 @@ impl Writer {
         &self,
         step: impl Future<Output = Result<T, Error>> + Send + 'static,
     ) -> Result<T, Error> {
-        let patience = self.store.patience();
-        match self.runtime.spawn(async move { timeout(patience, step).await }).await {
+        let time_limit = self.store.timeout();
+        match self.runtime.spawn(async move { timeout(time_limit, step).await }).await {
             Ok(Ok(result)) => result,
-            Ok(Err(_)) => Err(too_slow(patience)),
+            Ok(Err(_)) => Err(timed_out(time_limit)),
             Err(error) => Err(failed("the ledger's task failed").caused_by(error)),
         }
     }
 
-    /// Waits up to `patience` for the results queued so far, and returns those still unwritten.
-    pub(super) async fn flush(self: &Arc<Self>, patience: Duration) -> Vec<Unwritten> {
+    /// Waits up to `time_limit` for the results queued so far, and returns those still unwritten.
+    pub(super) async fn flush(self: &Arc<Self>, time_limit: Duration) -> Vec<Unwritten> {
         let (this, end) = (Arc::clone(self), lock(&self.queue).next_serial);
         let written = async move {
             loop {
@@ -122,45 +122,45 @@ impl Writer {
                 round_over.await;
             }
         };
-        _ = self.runtime.spawn(async move { timeout(patience, written).await }).await;
+        _ = self.runtime.spawn(async move { timeout(time_limit, written).await }).await;
         let queue = lock(&self.queue);
         queue
             .unwritten
             .range(..end)
             .map(|(_, result)| result)
-            .chain(&queue.turned_away)
+            .chain(&queue.rejected)
             .cloned()
             .collect()
     }
 
     async fn write_all(self: Arc<Self>) {
-        let patience = self.store.patience();
+        let time_limit = self.store.timeout();
         loop {
             let Some((mut requests, end)) = lock(&self.queue).take_round() else { return };
-            let done = |mut request: Request, answer: Result<Answer, Error>| {
-                let lost = lock(&self.queue).settle(request.serial, answer.is_ok());
-                request.answer(answer);
+            let done = |mut request: Request, reply: Result<Reply, Error>| {
+                let lost = lock(&self.queue).settle(request.serial, reply.is_ok());
+                request.respond(reply);
                 if let Some(document_id) = lost {
-                    shielded(|| {
+                    ignore_panic(|| {
                         tracing::warn!(document_id, "a damaged entry could not record its document")
                     });
                 }
             };
             let round = without_panic(round::run(&*self.store, self.unbilled, &mut requests, done));
             let outcome =
-                timeout(patience, round).await.unwrap_or_else(|_| Err(too_slow(patience)));
+                timeout(time_limit, round).await.unwrap_or_else(|_| Err(timed_out(time_limit)));
             let left: Vec<Request> = requests.into_values().flatten().collect();
-            let is_overtaken = !left.is_empty();
-            let stuck = lock(&self.queue).put_back(left, outcome.as_ref().err(), end);
-            warn_of(stuck, "another writer holds the key's row");
+            let has_conflict = !left.is_empty();
+            let stuck = lock(&self.queue).requeue(left, outcome.as_ref().err(), end);
+            warn_unwritten(stuck, "another writer holds the key's row");
             self.round_over.notify_waiters();
 
             match &outcome {
-                Ok(()) if is_overtaken => sleep(PAUSE_WHEN_OVERTAKEN).await,
+                Ok(()) if has_conflict => sleep(DELAY_AFTER_CONFLICT).await,
                 Ok(()) => {}
                 Err(error) => {
                     let unwritten = lock(&self.queue).newly_unwritten();
-                    warn_of(unwritten, error);
+                    warn_unwritten(unwritten, error);
                     _ = timeout(PAUSE_AFTER_FAILURE, self.arrival.notified()).await;
                 }
             }
@@ -169,13 +169,15 @@ impl Writer {
 }
 
 /// Logs the document ids of unwritten results, in case the process dies before they are stored.
-fn warn_of(unwritten: Vec<Unwritten>, error: impl Display) {
+fn warn_unwritten(unwritten: Vec<Unwritten>, error: impl Display) {
     for Unwritten { document_id, .. } in unwritten {
-        shielded(|| tracing::warn!(document_id, %error, "recording an outcome failed; retrying"));
+        ignore_panic(
+            || tracing::warn!(document_id, %error, "recording an outcome failed; retrying"),
+        );
     }
 }
 
 /// Runs `log`, catching a panic in the user's subscriber. If the writer died, later calls would hang.
-fn shielded(log: impl FnOnce()) {
+fn ignore_panic(log: impl FnOnce()) {
     _ = catch_unwind(AssertUnwindSafe(log));
 }

@@ -1,4 +1,4 @@
-//! One batch of the writer: reads the keys, applies their events, and commits the changes together.
+//! One round of the writer: reads the keys, applies their events, and commits the changes together.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -12,7 +12,7 @@ use crate::error::{Error, Refusal};
 use crate::runtime::admission::gate::Slot;
 use crate::runtime::ledger::namespace::marker_for;
 use crate::runtime::ledger::{Key, Row, Store, Swap, now_in_millis};
-use crate::runtime::policy::{self, Entry, Event, Hold, Verdict};
+use crate::runtime::policy::{self, Entry, Event, Lease, Verdict};
 
 /// Whether any claim of a call was ever sent to the store. If not, its reports change nothing.
 pub(in crate::runtime::ledger) type WasOffered = Arc<AtomicBool>;
@@ -28,9 +28,9 @@ pub(super) struct Request {
     /// The concurrency slot of the attempt whose result this event reports.
     pub(super) slot: Option<Slot>,
     /// The channel for the reply, or `None` once a failure has been reported on it.
-    pub(super) reply: Option<oneshot::Sender<Result<Answer, Error>>>,
+    pub(super) reply: Option<oneshot::Sender<Result<Reply, Error>>>,
     /// When the request was first requeued, usually because another writer changed its row.
-    pub(super) overtaken_at: Option<Instant>,
+    pub(super) first_conflict_at: Option<Instant>,
 }
 
 impl Request {
@@ -38,16 +38,16 @@ impl Request {
         self.was_offered.as_ref().is_some_and(|it| it.load(Ordering::Relaxed))
     }
 
-    pub(super) fn answer(&mut self, answer: Result<Answer, Error>) {
+    pub(super) fn respond(&mut self, reply: Result<Reply, Error>) {
         // A failure also frees the slot, so that a ledger outage cannot block calls that do not use it.
         self.slot = None;
-        if let Some(reply) = self.reply.take() {
-            _ = reply.send(answer);
+        if let Some(sender) = self.reply.take() {
+            _ = sender.send(reply);
         }
     }
 }
 
-pub(crate) struct Answer {
+pub(crate) struct Reply {
     pub(crate) verdict: Verdict,
     /// The entry after the event. `updated_at` is when it last changed.
     pub(crate) entry: Option<Entry>,
@@ -64,21 +64,21 @@ pub(super) async fn run(
     store: &dyn Store,
     unbilled: Option<&str>,
     requests: &mut Requests,
-    done: impl Fn(Request, Result<Answer, Error>),
+    done: impl Fn(Request, Result<Reply, Error>),
 ) -> Result<(), Error> {
     let rows = read(store, unbilled, requests).await?;
-    cut_leases(store, &rows).await;
+    shorten_leases(store, &rows).await;
     let mut swaps = Vec::new();
-    let mut answers_of_swaps = Vec::new();
+    let mut replies_of_swaps = Vec::new();
     requests.retain(|key, requests| {
-        let (swap, answers) = apply_all(key, rows.get(key), requests);
+        let (swap, replies) = apply_all(key, rows.get(key), requests);
         let Some(swap) = swap else {
             // These requests need no write, so they succeed even if the store cannot be written.
-            requests.drain(..).zip(answers).for_each(|(request, answer)| done(request, answer));
+            requests.drain(..).zip(replies).for_each(|(request, reply)| done(request, reply));
             return false;
         };
         swaps.push(swap);
-        answers_of_swaps.push(answers);
+        replies_of_swaps.push(replies);
         true
     });
     if swaps.is_empty() {
@@ -86,17 +86,17 @@ pub(super) async fn run(
     }
 
     let made = store.swap(&swaps).await?;
-    for (swap, answers) in swaps.iter().zip(answers_of_swaps) {
+    for (swap, replies) in swaps.iter().zip(replies_of_swaps) {
         if made.contains(&swap.key) {
             let requests = requests.remove(&swap.key).into_iter().flatten();
-            requests.zip(answers).for_each(|(request, answer)| done(request, answer));
+            requests.zip(replies).for_each(|(request, reply)| done(request, reply));
         }
     }
     Ok(())
 }
 
-/// Reads the keys' rows, and sets each caller's `lacks_a_ledger`. The markers are reread for every
-/// batch, since the ledger may be replaced or moved while the process runs.
+/// Reads the keys' rows, and sets each caller's `is_ledger_missing`. The markers are reread for every
+/// round, since the ledger may be replaced or moved while the process runs.
 async fn read(
     store: &dyn Store,
     unbilled: Option<&str>,
@@ -110,19 +110,19 @@ async fn read(
     let keys = Vec::from_iter(requests.keys().chain(BTreeSet::from_iter(markers.values())));
     let rows = store.read(&keys).await?;
     for request in requests.values_mut().flatten() {
-        if let Event::Ask(caller) | Event::Begin(caller, _) = &mut request.event {
+        if let Event::Check(caller) | Event::Begin(caller, _) = &mut request.event {
             let marker = markers.get(&request.key.scope);
-            caller.lacks_a_ledger = marker.is_some_and(|marker| !rows.contains_key(marker));
+            caller.is_ledger_missing = marker.is_some_and(|marker| !rows.contains_key(marker));
         }
     }
     Ok(rows)
 }
 
 /// Shortens leases after the clock was set back, so a dead holder does not block until it catches up.
-async fn cut_leases(store: &dyn Store, rows: &BTreeMap<Key, Row>) {
+async fn shorten_leases(store: &dyn Store, rows: &BTreeMap<Key, Row>) {
     for row in rows.values() {
         if let Ok(entry) = &row.entry
-            && let Some(Hold { holder, lease, .. }) = entry.lease_to_cut(row.lease_left)
+            && let Some(Lease { holder, lease, .. }) = entry.lease_to_shorten(row.lease_left)
         {
             // A failure is only logged, so that a read-only ledger can still be read.
             let is_cut = store.renew(&[holder], lease).await.is_ok();
@@ -136,16 +136,16 @@ fn apply_all(
     key: &Key,
     row: Option<&Row>,
     requests: &[Request],
-) -> (Option<Swap>, Vec<Result<Answer, Error>>) {
+) -> (Option<Swap>, Vec<Result<Reply, Error>>) {
     let (found, now) = (row.map(|row| row.entry.clone()).transpose(), now_in_millis());
     let mut entry = found.clone();
     let mut lease = None;
-    let mut answers = Vec::new();
+    let mut replies = Vec::new();
     for request in requests {
         let (after, verdict) = match apply(&entry, &request.event, now) {
             Ok(applied) => applied,
-            Err(flaw) => {
-                answers.push(Err(damaged(key, &flaw)));
+            Err(problem) => {
+                replies.push(Err(damaged(key, &problem)));
                 continue;
             }
         };
@@ -155,11 +155,11 @@ fn apply_all(
         }
         entry = Ok(after.clone());
         let updated_at = row.filter(|_| entry == found).map_or(now, |row| row.updated_at);
-        answers.push(Ok(Answer { verdict, entry: after, updated_at }));
+        replies.push(Ok(Reply { verdict, entry: after, updated_at }));
     }
     let changed = Some(entry).filter(|entry| *entry != found).and_then(Result::ok);
     let revision = row.map(|row| row.revision);
-    (changed.map(|entry| Swap { key: key.clone(), revision, entry, lease }), answers)
+    (changed.map(|entry| Swap { key: key.clone(), revision, entry, lease }), replies)
 }
 
 /// Applies the policy to one event. An unreadable entry or a panic fails only this key.
@@ -171,16 +171,16 @@ fn apply(
     match entry {
         Ok(entry) => catch_unwind(AssertUnwindSafe(|| policy::apply(entry.as_ref(), event, now)))
             .map_err(|_| "it made polipage panic".to_owned()),
-        Err(flaw) => policy::apply_to_damaged(event)
+        Err(problem) => policy::apply_to_damaged(event)
             .map(|verdict| (None, verdict))
-            .ok_or_else(|| flaw.clone()),
+            .ok_or_else(|| problem.clone()),
     }
 }
 
-fn damaged(key: &Key, flaw: &str) -> Error {
+fn damaged(key: &Key, problem: &str) -> Error {
     Error::refused(
         Refusal::Damaged,
-        format!("the ledger's entry for the key {:?} is damaged: {flaw}", key.text),
+        format!("the ledger's entry for the key {:?} is damaged: {problem}", key.text),
     )
     .hint("mend it in the database, or forget the key")
 }

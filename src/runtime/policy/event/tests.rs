@@ -22,63 +22,63 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, a is-refused, c claims", "Conflict", "Held"),
     ("a claims, a stores, B claims", "Replay a 1", "Done a"),
     ("a claims, a stores, c claims", "Conflict", "Done a"),
-    ("a claims, lapse, B claims", "InDoubt 1", "InDoubt, 1 doubts"),
-    ("a claims, lapse, b claims, b stores", "Noted 2", "Done b, 1 doubts"),
+    ("a claims, expire, B claims", "InDoubt 1", "InDoubt, 1 doubts"),
+    ("a claims, expire, b claims, b stores", "Noted 2", "Done b, 1 doubts"),
     (
-        "a claims, lapse, b claims, b is-refused, b is-refused, b releases",
+        "a claims, expire, b claims, b is-refused, b is-refused, b releases",
         "Noted 1",
         "InDoubt, 1 doubts",
     ),
-    ("a claims, lapse, b claims, b stores, a is-refused", "Noted 1", "Done b"),
-    ("a claims, lapse, b claims, b stores, a stores", "Noted 2", "Done b, 1 doubts"),
+    ("a claims, expire, b claims, b stores, a is-refused", "Noted 1", "Done b"),
+    ("a claims, expire, b claims, b stores, a stores", "Noted 2", "Done b, 1 doubts"),
     // An operator allows one more render despite the attempts in doubt that they saw.
-    ("a claims, lapse, look, B retries", "Send 1", "Held, 2 doubts"),
+    ("a claims, expire, look, B retries", "Send 1", "Held, 2 doubts"),
     (
-        "a claims, lapse, look, B retries, B loses, B releases, E retries",
+        "a claims, expire, look, B retries, B loses, B releases, E retries",
         "InDoubt 2",
         "InDoubt, 2 doubts",
     ),
-    ("look, a claims, lapse, B retries", "InDoubt 1", "InDoubt, 1 doubts"),
+    ("look, a claims, expire, B retries", "InDoubt 1", "InDoubt, 1 doubts"),
     // An operator resolves attempts in doubt.
-    ("a claims, lapse, look, nothing", "Applied", "Free"),
-    ("a claims, lapse, look, nothing, nothing", "Applied", "Free"),
-    ("a claims, lapse, b claims, lapse, look, found", "Applied", "Done found, 1 doubts"),
+    ("a claims, expire, look, nothing", "Applied", "Free"),
+    ("a claims, expire, look, nothing, nothing", "Applied", "Free"),
+    ("a claims, expire, b claims, expire, look, found", "Applied", "Done found, 1 doubts"),
     ("a claims, look, nothing", "NotInDoubt", "Held, 1 doubts"),
     (
-        "a claims, lapse, look, b claims, b loses, b releases, nothing",
+        "a claims, expire, look, b claims, b loses, b releases, nothing",
         "Changed",
         "InDoubt, 2 doubts",
     ),
-    ("a claims, lapse, look, a loses, nothing", "Changed", "InDoubt, 1 doubts"),
+    ("a claims, expire, look, a loses, nothing", "Changed", "InDoubt, 1 doubts"),
     // A call reports after a manual decision.
-    ("a claims, lapse, look, nothing, a loses", "Noted 1", "InDoubt, 1 doubts"),
-    ("a claims, lapse, look, nothing, a loses, a loses", "Noted 1", "InDoubt, 1 doubts"),
-    ("a claims, lapse, look, nothing, a stores", "Noted 1", "Done a"),
-    ("a claims, lapse, look, nothing, a is-refused", "Noted 0", "Free"),
-    ("a claims, lapse, look, nothing, B claims, B stores, a loses", "Noted 2", "Done b, 1 doubts"),
-    ("a claims, lapse, look, found-a, a stores", "Noted 1", "Done a"),
+    ("a claims, expire, look, nothing, a loses", "Noted 1", "InDoubt, 1 doubts"),
+    ("a claims, expire, look, nothing, a loses, a loses", "Noted 1", "InDoubt, 1 doubts"),
+    ("a claims, expire, look, nothing, a stores", "Noted 1", "Done a"),
+    ("a claims, expire, look, nothing, a is-refused", "Noted 0", "Free"),
+    ("a claims, expire, look, nothing, B claims, B stores, a loses", "Noted 2", "Done b, 1 doubts"),
+    ("a claims, expire, look, found-a, a stores", "Noted 1", "Done a"),
     (
-        "a claims, lapse, look, nothing, B claims, lapse, look, found-a, a stores, a stores",
+        "a claims, expire, look, nothing, B claims, expire, look, found-a, a stores, a stores",
         "Noted 2",
         "Done a, 1 doubts",
     ),
-    ("a claims, lapse, forget, a loses", "Noted 1", "InDoubt, 1 doubts"),
-    ("a claims, a stores, reissue, c claims, lapse, look, nothing, c stores", "Noted 1", "Done c"),
+    ("a claims, expire, forget, a loses", "Noted 1", "InDoubt, 1 doubts"),
+    ("a claims, a stores, reissue, c claims, expire, look, nothing, c stores", "Noted 1", "Done c"),
     // An operator reissues, erases or forgets the key.
     ("reissue", "NotDone", "none"),
     (
-        "a claims, lapse, b claims, b stores, reissue, c claims, lapse, look, found-early",
+        "a claims, expire, b claims, b stores, reissue, c claims, expire, look, found-early",
         "KnownDocument",
         "InDoubt, 1 doubts",
     ),
     (
-        "a claims, lapse, b claims, b stores, reissue, c claims, lapse, look, found",
+        "a claims, expire, b claims, b stores, reissue, c claims, expire, look, found",
         "Applied",
         "Done found",
     ),
-    ("a claims, a stores, reissue, c claims, lapse, look, found-early", "Applied", "Done found"),
+    ("a claims, a stores, reissue, c claims, expire, look, found-early", "Applied", "Done found"),
     (
-        "a claims, a stores, reissue, c claims, lapse, look, found-a",
+        "a claims, a stores, reissue, c claims, expire, look, found-a",
         "KnownDocument",
         "InDoubt, 1 doubts",
     ),
@@ -100,7 +100,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, a stores, reissue-for-a, B claims, B stores, E claims", "Replay b 1", "Done b"),
     ("a claims, a stores, reissue-for-a, c claims", "Conflict", "Done a, reissued"),
     (
-        "a claims, lapse, b claims, b stores, reissue, c claims, c stores, a stores",
+        "a claims, expire, b claims, b stores, reissue, c claims, c stores, a stores",
         "Noted 1",
         "Done c",
     ),
@@ -119,10 +119,14 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, a stores, reissue, c claims, c stores, cancel", "NotReissued", "Done c"),
     ("erase, a claims", "Erased", "Free, erased"),
     ("a claims, erase", "Held", "Held, 1 doubts"),
-    ("a claims, lapse, erase, a stores, b claims", "Erased", "Done a, erased"),
-    ("a claims, lapse, erase, look, nothing, b claims", "Erased", "Free, erased"),
+    ("a claims, expire, erase, a stores, b claims", "Erased", "Done a, erased"),
+    ("a claims, expire, erase, look, nothing, b claims", "Erased", "Free, erased"),
     ("a claims, a stores, reissue, erase, c claims", "Erased", "Done a, erased"),
-    ("a claims, a stores, reissue, c claims, lapse, erase", "Applied", "InDoubt, 1 doubts, erased"),
+    (
+        "a claims, a stores, reissue, c claims, expire, erase",
+        "Applied",
+        "InDoubt, 1 doubts, erased",
+    ),
     ("a claims, a stores, erase, reissue, B claims", "Send 0", "Held, 1 doubts"),
     ("a claims, a stores, erase, reissue, cancel", "Applied", "Done a, erased"),
     ("a claims, forget", "Held", "Held, 1 doubts"),
@@ -134,7 +138,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("a claims, a stores, copy, rollback, restore, restore", "Unchanged", "Done a"),
     ("a claims, a stores, copy, rollback, restore, c claims", "Conflict", "Done a"),
     ("a claims, a loses, copy, rollback, restore, B claims", "InDoubt 1", "InDoubt, 1 doubts"),
-    ("a claims, backup, a stores, copy, rollback, lapse, b claims", "Replay a 1", "Done a"),
+    ("a claims, backup, a stores, copy, rollback, expire, b claims", "Replay a 1", "Done a"),
     (
         "a claims, a stores, copy, rollback, b claims-alone, b stores, catch-up",
         "Forgotten",
@@ -162,26 +166,26 @@ const CASES: &[(&str, &str, &str)] = &[
     ),
     ("a claims, a stores, backup, reissue, copy, rollback, c claims", "Forgotten", "Done a"),
     (
-        "a claims, lapse, backup, look, nothing, copy, rollback, B claims",
+        "a claims, expire, backup, look, nothing, copy, rollback, B claims",
         "Forgotten",
         "InDoubt, 1 doubts",
     ),
     ("a claims, a stores, backup, erase, copy, rollback, b claims", "Forgotten", "Done a"),
     (
-        "a claims, lapse, look, nothing, backup, a loses, copy, rollback, B claims",
+        "a claims, expire, look, nothing, backup, a loses, copy, rollback, B claims",
         "InDoubt 1",
         "InDoubt, 1 doubts",
     ),
     // The copy is older than the ledger's entry.
     ("a claims, copy, a stores, catch-up", "Unchanged", "Done a"),
     ("a claims, copy, a is-refused, a releases, B claims", "Send 0", "Held, 1 doubts"),
-    ("a claims, lapse, copy, look, nothing, B claims", "Send 0", "Held, 1 doubts"),
+    ("a claims, expire, copy, look, nothing, B claims", "Send 0", "Held, 1 doubts"),
     ("a claims, a stores, copy, reissue, c claims, c stores, catch-up", "Unchanged", "Done c"),
     ("a claims, a stores, erase, copy, reissue, catch-up", "Unchanged", "Done a, reissued"),
 ];
 
 #[derive(Default)]
-struct Story {
+struct Scenario {
     entry: Option<Entry>,
     backup: Option<Entry>,
     seen: State,
@@ -199,37 +203,38 @@ fn input_of(name: &str) -> String {
     name[..1].to_lowercase().replace(['b', 'e'], "a")
 }
 
-impl Story {
+impl Scenario {
     fn of(steps: &str) -> Self {
-        let mut story = Self::default();
+        let mut scenario = Self::default();
         let steps = Vec::from_iter(steps.split(", "));
         for ((number, step), now) in steps.iter().enumerate().zip((0..).step_by(10)) {
-            let entry = story.entry.clone().unwrap_or_default();
-            story.sent.merge(&entry.facts);
+            let entry = scenario.entry.clone().unwrap_or_default();
+            scenario.sent.merge(&entry.facts);
             match *step {
-                "lapse" => story
+                "expire" => scenario
                     .entry
                     .iter_mut()
                     .flat_map(|it| &mut it.hold)
                     .for_each(|it| it.is_live = false),
-                "backup" => story.backup = Some(entry),
-                "rollback" => story.entry = story.backup.take(),
-                "look" => story.seen = entry.state(),
-                "copy" => story.copy = entry.facts,
+                "backup" => scenario.backup = Some(entry),
+                "rollback" => scenario.entry = scenario.backup.take(),
+                "look" => scenario.seen = entry.state(),
+                "copy" => scenario.copy = entry.facts,
                 _ => {
                     // A step that is repeated is one event that is applied twice.
                     let is_repeat = number > 0 && steps[number - 1] == *step;
                     let at = if is_repeat { now - 10 } else { now };
-                    let (entry, verdict) = apply(story.entry.as_ref(), &story.event(step, at), at);
-                    (story.entry, story.verdict) = (entry, Some(verdict));
+                    let (entry, verdict) =
+                        apply(scenario.entry.as_ref(), &scenario.event(step, at), at);
+                    (scenario.entry, scenario.verdict) = (entry, Some(verdict));
                 }
             }
         }
-        story
+        scenario
     }
 
     fn event(&self, step: &str, now: i64) -> Event {
-        let (name, deed) = step.split_once(' ').unwrap_or(("a", step));
+        let (name, action) = step.split_once(' ').unwrap_or(("a", step));
         let holder = name.to_lowercase().bytes().map(i64::from).sum();
         let (attempt, decision) = (Id(holder), |decision| Event::Decide(Id(1000 + now), decision));
         let caller = Caller {
@@ -253,7 +258,7 @@ impl Story {
         let resolve = |document, stored_at| {
             decision(Decision::Resolve { seen: self.seen.doubts(), document, stored_at })
         };
-        match deed {
+        match action {
             "claims" => Event::Begin(Caller { known: self.copy.clone(), ..caller }, attempt),
             "claims-alone" => Event::Begin(caller, attempt),
             "retries" => {
@@ -274,7 +279,7 @@ impl Story {
             "cancel" => decision(Decision::CancelReissue),
             "erase" => decision(Decision::Erase),
             "forget" => decision(Decision::Forget),
-            "catch-up" => Event::CatchUp(self.copy.clone()),
+            "catch-up" => Event::Merge(self.copy.clone()),
             "restore" => Event::Restore(self.copy.clone()),
             _ => panic!("no such step: {step}"),
         }
@@ -287,11 +292,11 @@ impl Story {
                 format!("Replay {document_id} {possible_documents}")
             }
             Verdict::InDoubt { possible_documents } => format!("InDoubt {possible_documents}"),
-            Verdict::Noted { possible_documents } => format!("Noted {possible_documents}"),
+            Verdict::Recorded { possible_documents } => format!("Noted {possible_documents}"),
             Verdict::Merged { has_changed: true } => "Changed".to_owned(),
             Verdict::Merged { has_changed: false } => "Unchanged".to_owned(),
-            Verdict::Decided { objection, .. } => {
-                objection.map_or("Applied".to_owned(), |it| format!("{it:?}"))
+            Verdict::Decided { rejection, .. } => {
+                rejection.map_or("Applied".to_owned(), |it| format!("{it:?}"))
             }
             other => format!("{other:?}"),
         }
@@ -313,8 +318,8 @@ impl Story {
 #[test]
 fn each_story_ends_as_the_table_says() {
     let ends = CASES.iter().map(|(steps, verdict, entry)| {
-        let story = Story::of(steps);
-        (steps, [story.verdict(), story.entry()], [*verdict, *entry])
+        let scenario = Scenario::of(steps);
+        (steps, [scenario.verdict(), scenario.entry()], [*verdict, *entry])
     });
     let wrong: Vec<_> = ends.filter(|(_, found, expected)| found != expected).collect();
     assert!(wrong.is_empty(), "{wrong:#?}");
@@ -324,18 +329,19 @@ fn each_story_ends_as_the_table_says() {
 fn only_a_key_that_is_done_or_free_is_pruned() {
     for (steps, is_pruned) in [
         ("a claims, a stores", true),
-        ("a claims, lapse, look, nothing", true),
+        ("a claims, expire, look, nothing", true),
         ("a claims", false),
-        ("a claims, lapse", false),
+        ("a claims, expire", false),
         ("a claims, a stores, erase", false),
     ] {
-        assert_eq!(Story::of(steps).entry.unwrap().may_be_pruned(), is_pruned, "{steps}");
+        assert_eq!(Scenario::of(steps).entry.unwrap().may_be_pruned(), is_pruned, "{steps}");
     }
 }
 
 #[test]
 fn lease_is_cut_only_if_its_holder_cannot_have_been_given_it() {
-    let entry = Story::of("a claims").entry.unwrap();
-    let cut_to = |left| entry.lease_to_cut(Duration::from_secs(left)).map(|it| it.lease.as_secs());
+    let entry = Scenario::of("a claims").entry.unwrap();
+    let cut_to =
+        |left| entry.lease_to_shorten(Duration::from_secs(left)).map(|it| it.lease.as_secs());
     assert_eq!([30, 3600].map(cut_to), [None, Some(30)]);
 }

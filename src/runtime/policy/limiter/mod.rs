@@ -8,7 +8,7 @@ mod pace;
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use pace::{LEAST_RATE, Pace};
+use pace::{MIN_RATE, Pace};
 
 /// How long a call waits for a rate limit that admits nothing. This is ten of the API's windows.
 pub(super) const MAX_BLOCKED: Duration = Duration::from_mins(10);
@@ -16,7 +16,7 @@ pub(super) const MAX_BLOCKED: Duration = Duration::from_mins(10);
 /// The number of requests that may be sent at once before the first 429, if no rate is configured.
 const FIRST_BURST: f64 = 10.0;
 /// The share of a configured limit that may be sent at once.
-const STATED_BURST: f64 = 0.1;
+const CONFIGURED_BURST: f64 = 0.1;
 /// The factor that stretches a configured period, because requests vary in how long they travel.
 const MARGIN: f64 = 1.015;
 /// How late a timer may be without slowing the pace.
@@ -27,26 +27,26 @@ const ONE_SECOND: f64 = 1.0;
 /// The pause after the first 429. On average, a one-second window has this much time left.
 const FIRST_PAUSE: f64 = 0.5;
 /// The longest pause between two probes of a server that gives no useful `Retry-After`.
-const MAX_PROBE_PAUSE: f64 = 1.0 / LEAST_RATE;
+const MAX_PROBE_PAUSE: f64 = 1.0 / MIN_RATE;
 /// The multiple of the admitted rate at which to resume after a run of 429s. Too high a rate costs
 /// another 429, and too low a rate costs time.
 const HEADROOM: f64 = 1.5;
 /// The number of admitted requests that are kept to measure the admitted rate.
 const HISTORY: usize = 1024;
 /// The number of seconds without a 429 after which the learnt rate is reset.
-const CALM: f64 = 600.0;
+const RESET_AFTER: f64 = 600.0;
 
 /// A request's sequence number, in the order of sending.
 pub(crate) type Serial = u64;
 
 /// A rate limit that the user has configured.
 #[derive(Clone, Copy, Debug)]
-struct Stated {
+struct Configured {
     requests: usize,
     period: f64,
 }
 
-impl Stated {
+impl Configured {
     fn rate(self) -> f64 {
         self.requests as f64 / self.period
     }
@@ -60,7 +60,7 @@ struct Sent {
 
 /// A run of 429 responses, with no request admitted in between.
 #[derive(Clone, Copy, Debug)]
-struct Shutout {
+struct Throttled {
     began: f64,
     until: f64,
     /// The first request that was sent after the latest 429 was received.
@@ -72,12 +72,12 @@ struct Shutout {
 struct Blocked {
     since: f64,
     /// When a 429 last asked for a longer wait than any call would accept.
-    hopeless_at: Option<f64>,
+    gave_up_at: Option<f64>,
 }
 
 #[derive(Debug)]
 pub(crate) struct Limiter {
-    stated: Option<Stated>,
+    configured: Option<Configured>,
     pace: Pace,
     /// When the next request is due, at the even pace.
     due: f64,
@@ -85,43 +85,52 @@ pub(crate) struct Limiter {
     /// The latest requests that were not refused, oldest first.
     admitted: VecDeque<Sent>,
     /// The latest run of 429 responses, even if it has ended.
-    shutout: Option<Shutout>,
+    throttled: Option<Throttled>,
     blocked: Option<Blocked>,
 }
 
 impl Limiter {
-    /// Creates a limiter. `stated` is the configured limit: a number of requests and their period.
-    pub(crate) fn new(stated: Option<(u32, f64)>) -> Self {
-        let stated = stated.map(|(requests, period)| Stated {
+    /// Creates a limiter. `configured` is the configured limit: a number of requests and their period.
+    pub(crate) fn new(configured: Option<(u32, f64)>) -> Self {
+        let configured = configured.map(|(requests, period)| Configured {
             requests: requests as usize,
             period: period * MARGIN,
         });
-        let (pace, admitted) = (Pace::new(stated.map(Stated::rate)), VecDeque::new());
-        Self { stated, pace, due: 0.0, next_serial: 0, admitted, shutout: None, blocked: None }
+        let (pace, admitted) = (Pace::new(configured.map(Configured::rate)), VecDeque::new());
+        Self {
+            configured,
+            pace,
+            due: 0.0,
+            next_serial: 0,
+            admitted,
+            throttled: None,
+            blocked: None,
+        }
     }
 
     /// Returns the interval between requests at the configured rate, or zero if there is none.
-    pub(crate) fn least_gap(&self) -> f64 {
-        self.stated.map_or(0.0, |stated| 1.0 / stated.rate())
+    pub(crate) fn min_interval(&self) -> f64 {
+        self.configured.map_or(0.0, |configured| 1.0 / configured.rate())
     }
 
     /// Returns when the next request may be sent.
     pub(crate) fn ready_at(&self) -> f64 {
-        let by_the_pace = match self.shutout {
-            Some(shutout) => shutout.until.max(self.due - SLACK),
+        let by_the_pace = match self.throttled {
+            Some(throttled) => throttled.until.max(self.due - SLACK),
             // Until the first 429, a few calls at once need not wait for each other.
-            None => self.due - (self.burst() * self.pace.gap()).max(SLACK),
+            None => self.due - (self.burst() * self.pace.interval()).max(SLACK),
         };
         by_the_pace.max(self.stated_window_opens_at().unwrap_or(0.0))
     }
 
     fn burst(&self) -> f64 {
-        self.stated.map_or(FIRST_BURST, |stated| stated.requests as f64 * STATED_BURST)
+        self.configured
+            .map_or(FIRST_BURST, |configured| configured.requests as f64 * CONFIGURED_BURST)
     }
 
     /// Returns when the oldest request leaves the configured window, or `None` if that is not full.
     fn stated_window_opens_at(&self) -> Option<f64> {
-        let Stated { requests, period } = self.stated?;
+        let Configured { requests, period } = self.configured?;
         let oldest = self.admitted.get(self.admitted.len().checked_sub(requests)?)?;
         Some(oldest.at + period)
     }
@@ -133,19 +142,22 @@ impl Limiter {
 
     /// Records a sent request. It counts as admitted until [`refused`](Self::refused) is called for it.
     pub(crate) fn send(&mut self, now: f64) -> Serial {
-        let is_calm = self.shutout.is_some_and(|it| now - it.until > CALM) && self.due < now;
-        if is_calm {
-            self.shutout = None;
-            self.pace = Pace::new(self.stated.map(Stated::rate));
+        let should_reset =
+            self.throttled.is_some_and(|it| now - it.until > RESET_AFTER) && self.due < now;
+        if should_reset {
+            self.throttled = None;
+            self.pace = Pace::new(self.configured.map(Configured::rate));
         }
         if self.due > now {
             self.pace.speed_up();
         }
-        self.due = self.due.max(now) + self.pace.gap();
+        self.due = self.due.max(now) + self.pace.interval();
 
         let serial = self.next_serial;
         self.next_serial += 1;
-        if self.admitted.len() >= HISTORY.max(self.stated.map_or(0, |stated| stated.requests)) {
+        if self.admitted.len()
+            >= HISTORY.max(self.configured.map_or(0, |configured| configured.requests))
+        {
             self.admitted.pop_front();
         }
         self.admitted.push_back(Sent { serial, at: now });
@@ -156,7 +168,7 @@ impl Limiter {
     pub(crate) fn gives_up_at(&self, started: f64) -> f64 {
         match self.blocked {
             None => f64::INFINITY,
-            Some(Blocked { hopeless_at: Some(at), .. }) if started < at => at,
+            Some(Blocked { gave_up_at: Some(at), .. }) if started < at => at,
             Some(Blocked { since, .. }) => since.max(started) + MAX_BLOCKED.as_secs_f64(),
         }
     }
@@ -171,42 +183,42 @@ impl Limiter {
         if let Ok(index) = self.admitted.binary_search_by_key(&serial, |sent| sent.serial) {
             self.admitted.remove(index);
         }
-        let mut shutout = self.shutout_after(serial, now);
-        let blocked = self.blocked.get_or_insert(Blocked { since: now, hopeless_at: None });
+        let mut throttled = self.shutout_after(serial, now);
+        let blocked = self.blocked.get_or_insert(Blocked { since: now, gave_up_at: None });
         if retry_after >= MAX_BLOCKED.as_secs_f64() {
             // Waiting calls give up. Later calls may try again, so that none is delayed that long.
-            blocked.hopeless_at = Some(now);
+            blocked.gave_up_at = Some(now);
         } else if retry_after > ONE_SECOND {
             // A "1" may mean under a second, so only the refused call waits. Above that, all calls do.
-            shutout.until = shutout.until.max(now + retry_after);
+            throttled.until = throttled.until.max(now + retry_after);
         }
 
-        if self.shutout.is_none_or(|known| serial >= known.probe) {
+        if self.throttled.is_none_or(|known| serial >= known.probe) {
             self.pace.slow_down();
         }
         // The initial rate is a guess, and one that blocks us is far too high for gradual cuts to fix.
-        let length = shutout.until - shutout.began;
-        if self.shutout.is_none() || length >= ONE_SECOND {
+        let length = throttled.until - throttled.began;
+        if self.throttled.is_none() || length >= ONE_SECOND {
             let length = length.max(ONE_SECOND);
-            self.pace.shut_out(length, HEADROOM * self.admitted_rate(shutout.began, length));
+            self.pace.throttle(length, HEADROOM * self.admitted_rate(throttled.began, length));
         }
-        self.due = self.due.max(shutout.until + SLACK);
-        self.shutout = Some(shutout);
+        self.due = self.due.max(throttled.until + SLACK);
+        self.throttled = Some(throttled);
     }
 
-    fn shutout_after(&self, refused: Serial, now: f64) -> Shutout {
+    fn shutout_after(&self, refused: Serial, now: f64) -> Throttled {
         let probe = self.next_serial;
-        match self.shutout {
-            None => Shutout { began: now, until: now + FIRST_PAUSE, probe },
+        match self.throttled {
+            None => Throttled { began: now, until: now + FIRST_PAUSE, probe },
             // The request was sent before the latest 429 arrived, so it adds no information.
             Some(known) if refused < known.probe => known,
             // The probe was refused too, so pause for as long as the 429s have already lasted.
             Some(known) if refused == known.probe => {
                 let pause = (now - known.began).min(MAX_PROBE_PAUSE);
-                Shutout { until: now + pause, probe, ..known }
+                Throttled { until: now + pause, probe, ..known }
             }
             // Some requests were admitted since, so the pace is only a little too fast.
-            Some(_) => Shutout { began: now, until: now, probe },
+            Some(_) => Throttled { began: now, until: now, probe },
         }
     }
 

@@ -8,7 +8,7 @@
 //! climb adds just as much to the slowest.
 
 /// The initial requests per second, if no rate is configured. A faster start gets more 429s.
-const FIRST_RATE: f64 = 50.0;
+const INITIAL_RATE: f64 = 50.0;
 /// The rate's growth factor for each call that waits before the first 429. These waits total 1 s.
 const START_GAIN: f64 = 1.02;
 /// The RFC's `C`, in requests per window per second cubed.
@@ -17,13 +17,13 @@ const STEEPNESS: f64 = 0.4;
 const CUT: f64 = 0.1;
 
 /// The bounds of the rate in requests per second, which ensure that it can always change again.
-pub(super) const LEAST_RATE: f64 = 0.2;
-const MOST_RATE: f64 = 1e6;
+pub(super) const MIN_RATE: f64 = 0.2;
+const MAX_RATE: f64 = 1e6;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Pace {
     /// The maximum rate, which is the configured rate if there is one.
-    most: f64,
+    max_rate: f64,
     /// The rate that was last refused or, before the first 429, the current rate.
     peak: f64,
     /// The seconds that calls have waited at this pace since the last 429, if there was one.
@@ -34,12 +34,12 @@ pub(super) struct Pace {
 
 impl Pace {
     pub(super) fn new(stated_rate: Option<f64>) -> Self {
-        let most = stated_rate.unwrap_or(MOST_RATE);
-        Self { most, peak: stated_rate.unwrap_or(FIRST_RATE), age: None, window: 1.0 }
+        let max_rate = stated_rate.unwrap_or(MAX_RATE);
+        Self { max_rate, peak: stated_rate.unwrap_or(INITIAL_RATE), age: None, window: 1.0 }
     }
 
     /// Returns the seconds between two requests.
-    pub(super) fn gap(self) -> f64 {
+    pub(super) fn interval(self) -> f64 {
         1.0 / self.rate()
     }
 
@@ -47,14 +47,14 @@ impl Pace {
         let Some(age) = self.age else { return self.peak };
         let back_at_the_peak = (CUT * self.peak * self.window / STEEPNESS).cbrt();
         let rate = self.peak + STEEPNESS * (age - back_at_the_peak).powi(3) / self.window;
-        rate.max(LEAST_RATE).min(self.most)
+        rate.max(MIN_RATE).min(self.max_rate)
     }
 
     /// Raises the rate after a call had to wait. A rate that delays no call is untested, so it stays.
     pub(super) fn speed_up(&mut self) {
         match self.age {
-            Some(age) => self.age = Some(age + self.gap()),
-            None => self.peak = (self.peak * START_GAIN).min(self.most),
+            Some(age) => self.age = Some(age + self.interval()),
+            None => self.peak = (self.peak * START_GAIN).min(self.max_rate),
         }
     }
 
@@ -64,7 +64,7 @@ impl Pace {
     }
 
     /// Records that the server admitted nothing for `seconds`, and caps the peak at `rate`.
-    pub(super) fn shut_out(&mut self, seconds: f64, rate: f64) {
+    pub(super) fn throttle(&mut self, seconds: f64, rate: f64) {
         self.window = self.window.max(seconds);
         self.peak = self.peak.min(rate);
     }
@@ -83,7 +83,7 @@ mod tests {
     fn seconds_to_reach(mut pace: Pace, rate: f64) -> f64 {
         let mut seconds = 0.0;
         while pace.rate() < rate {
-            seconds += pace.gap();
+            seconds += pace.interval();
             pace.speed_up();
         }
         seconds
@@ -111,7 +111,7 @@ mod tests {
             } else {
                 pace.speed_up()
             }
-            assert_eq!(pace.gap(), 100.0);
+            assert_eq!(pace.interval(), 100.0);
         }
     }
 }

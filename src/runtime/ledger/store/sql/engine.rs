@@ -5,8 +5,8 @@ use std::time::Duration;
 use async_trait::async_trait;
 
 /// How long to wait for another process's lock and, by default, for a connection. It is short
-/// enough for an operation to fail with a specific error before `PATIENCE` expires.
-pub(super) const WAIT: Duration = Duration::from_secs(5);
+/// enough for an operation to fail with a specific error before `STORE_TIMEOUT` expires.
+pub(super) const DATABASE_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A database driver that runs SQL without parameters. Each result row is a single text column.
 #[async_trait]
@@ -22,8 +22,8 @@ pub(super) trait Engine: Send + Sync {
     }
 
     /// Returns the timeout for getting a connection.
-    fn connect_wait(&self) -> Duration {
-        WAIT
+    fn connect_timeout(&self) -> Duration {
+        DATABASE_TIMEOUT
     }
 
     async fn read(&self, sql: &str) -> sqlx::Result<Vec<String>>;
@@ -59,7 +59,7 @@ pub(super) struct Dialect {
     pub(super) skip_locked: &'static str,
     /// The error codes that mean that this session may not change the tables.
     pub(super) not_allowed: &'static [&'static str],
-    pub(super) cure_if_not_allowed: &'static str,
+    pub(super) hint_if_not_allowed: &'static str,
 }
 
 /// Closes a pool's connections, and leaves the pool open.

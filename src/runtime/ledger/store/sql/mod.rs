@@ -21,9 +21,9 @@ use tokio::sync::OnceCell;
 
 use crate::error::{Error, Refusal};
 use crate::runtime::Random;
-use crate::runtime::ledger::{Filter, Key, PATIENCE, Row, Store, Swap, failed};
+use crate::runtime::ledger::{Filter, Key, Row, STORE_TIMEOUT, Store, Swap, failed};
 use crate::runtime::policy::Holder;
-use engine::{Engine, WAIT};
+use engine::{DATABASE_TIMEOUT, Engine};
 #[cfg(feature = "postgres")]
 pub(crate) use postgres::SCHEMA as POSTGRES_SCHEMA;
 #[cfg(feature = "postgres")]
@@ -79,7 +79,7 @@ pub(crate) struct Database {
 
 impl Database {
     fn on(engine: Box<dyn Engine>) -> Self {
-        Self { engine, statements: OnceCell::new(), random: Random::of_the_system() }
+        Self { engine, statements: OnceCell::new(), random: Random::from_os() }
     }
 
     /// Returns the statement builder, creating or migrating the tables on first use.
@@ -116,7 +116,7 @@ impl Database {
         let cause = match &error {
             sqlx::Error::Database(error) => error.message().to_owned(),
             sqlx::Error::PoolTimedOut => {
-                let wait = self.engine.connect_wait();
+                let wait = self.engine.connect_timeout();
                 format!("no connection to the database, after {wait:?} or more")
             }
             other => other.to_string(),
@@ -132,8 +132,8 @@ impl Database {
 
 #[async_trait]
 impl Store for Database {
-    fn patience(&self) -> Duration {
-        PATIENCE + self.engine.connect_wait().saturating_sub(WAIT)
+    fn timeout(&self) -> Duration {
+        STORE_TIMEOUT + self.engine.connect_timeout().saturating_sub(DATABASE_TIMEOUT)
     }
 
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {

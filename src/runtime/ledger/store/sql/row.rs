@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use super::upgrade;
 use crate::runtime::ledger::store::{Key, Row};
-use crate::runtime::policy::{DEFAULT_LEASE, Entry, Hold};
+use crate::runtime::policy::{DEFAULT_LEASE, Entry, Lease};
 
 /// The SQL expressions for the fields of [`Columns`], except the last.
 pub(super) const NAMES: [&str; 8] = [
@@ -63,7 +63,7 @@ impl Columns {
         };
         Ok(Entry {
             facts: facts.map_err(|error| format!("its `facts` are not valid: {error}"))?,
-            hold: holder.map(|holder| Hold { holder, lease, is_live }),
+            hold: holder.map(|holder| Lease { holder, lease, is_live }),
         })
     }
 }

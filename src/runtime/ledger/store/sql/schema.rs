@@ -10,13 +10,13 @@ pub(super) fn tables() -> String {
     format!(
         "{}CREATE INDEX IF NOT EXISTS polipage_ledger_similar\n    ON polipage_ledger (({}));\n",
         include_str!("schema.sql"),
-        likeness("scope", "idempotency_key")
+        similarity("scope", "idempotency_key")
     )
 }
 
 /// Returns an SQL expression that is equal for a scope's similar keys. A query must match it exactly to
 /// use the index. It includes the scope, since SQLite would otherwise prefer the primary key.
-pub(super) fn likeness(scope: &str, key: &str) -> String {
+pub(super) fn similarity(scope: &str, key: &str) -> String {
     let without = |inner, ignored: &&str| format!("replace({inner}, '{ignored}', '')");
     format!("{scope} || {}", IGNORED_IN_KEYS.iter().fold(format!("lower({key})"), without))
 }
@@ -45,9 +45,9 @@ fn stuck_at(format: i64, migration: sqlx::Result<()>, engine: &dyn Engine) -> sq
     }) else {
         return Err(error);
     };
-    let deed = if format == 0 { "made" } else { "upgraded" };
-    let cure = engine.dialect().cure_if_not_allowed;
-    Ok(format!("its tables cannot be {deed} ({}): {cure}", refusal.message()))
+    let verb = if format == 0 { "made" } else { "upgraded" };
+    let hint = engine.dialect().hint_if_not_allowed;
+    Ok(format!("its tables cannot be {verb} ({}): {hint}", refusal.message()))
 }
 
 /// Returns the format, 0 if there is no ledger yet, or the reason to reject the database.

@@ -1,6 +1,6 @@
 //! The store's SQL, which is the same for both databases.
 //!
-//! Rows are passed as one JSON array, so a batch of any size takes one round trip. There are no
+//! Rows are passed as one JSON array, so any number of them takes one round trip. There are no
 //! bind parameters, because PgBouncer in transaction mode may reject a prepared statement.
 
 use std::time::Duration;
@@ -65,8 +65,8 @@ impl Statements {
                 SELECT CAST({}(idempotency_key) AS TEXT) FROM polipage_ledger WHERE {} = {}
             ), '[]') FROM {}",
             self.dialect.array_of_rows,
-            schema::likeness("scope", "idempotency_key"),
-            schema::likeness(&self.text(scope), "value ->> 0"),
+            schema::similarity("scope", "idempotency_key"),
+            schema::similarity(&self.text(scope), "value ->> 0"),
             self.elements(texts.map(|text| json!([text])).collect())
         )
     }
@@ -207,7 +207,7 @@ fn element(swap: &Swap, entry: &Entry, new_revision: i64) -> Value {
         swap.revision,
         new_revision,
         serde_json::to_string(&entry.facts).ok(),
-        // PostgreSQL cannot store a NUL, and one rejected row would block the entire batch.
+        // PostgreSQL cannot store a NUL, and one rejected row would block the entire round.
         state.document_id().map(|id| id.replace('\0', "")),
         state.doubts().len(),
         entry.hold.map(|hold| hold.holder),

@@ -8,7 +8,7 @@
 use serde::Deserialize;
 
 use crate::runtime::crypto::Sha256;
-use crate::runtime::policy::{Fact, Facts, Id, Receipt, Stored, What, state};
+use crate::runtime::policy::{Fact, FactKind, Facts, Id, Receipt, Stored, state};
 
 /// Placeholder input hashes, for a key that was erased or was restored from a report with no hash.
 const ERASED: &str = "erased";
@@ -72,7 +72,7 @@ END $$;
 }
 
 #[derive(Deserialize)]
-struct Row {
+struct LegacyRow {
     input_hash: String,
     document_id: Option<String>,
     pdf_sha256: Option<String>,
@@ -83,7 +83,7 @@ struct Row {
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum Record {
+enum LegacyRecord {
     Attempt {
         id: i64,
         at: i64,
@@ -108,7 +108,7 @@ enum Record {
 
 /// A part of a key's history, from its start or a reissue until the next reissue or the present.
 struct Period {
-    records: Vec<Record>,
+    records: Vec<LegacyRecord>,
     input_hash: String,
     document: Option<Receipt>,
     doubts: u16,
@@ -118,11 +118,11 @@ struct Period {
 
 /// Converts a packed row to facts. The result is deterministic, so every backup yields the same facts.
 pub(super) fn facts(packed: &str) -> serde_json::Result<Facts> {
-    let Row { input_hash, document_id, pdf_sha256, doubts, at, history } =
+    let LegacyRow { input_hash, document_id, pdf_sha256, doubts, at, history } =
         serde_json::from_str(packed)?;
     let (mut periods, mut records) = (Vec::new(), Vec::new());
-    for record in serde_json::from_str::<Vec<Record>>(history.as_deref().unwrap_or("[]"))? {
-        if let Record::Reissued { at: end, input_hash, document, doubts } = record {
+    for record in serde_json::from_str::<Vec<LegacyRecord>>(history.as_deref().unwrap_or("[]"))? {
+        if let LegacyRecord::Reissued { at: end, input_hash, document, doubts } = record {
             let (records, document) = (std::mem::take(&mut records), Some(document));
             periods.push(Period { records, input_hash, document, doubts, end, is_reissued: true });
         } else {
@@ -151,7 +151,7 @@ pub(super) fn facts(packed: &str) -> serde_json::Result<Facts> {
     let (mut facts, mut reissue) = (Facts::default(), None);
     for period in &periods {
         period.add_records(&mut facts, reissue);
-        period.add_what_was_only_counted(&mut facts, reissue);
+        period.add_counted_attempts(&mut facts, reissue);
         reissue = period.add_decisions(&mut facts);
     }
     Ok(facts)
@@ -162,10 +162,10 @@ fn id_for(seed: &str) -> Id {
 }
 
 impl Period {
-    fn sent(&self, operation: Option<String>, reissue: Option<Id>) -> What {
+    fn sent(&self, operation: Option<String>, reissue: Option<Id>) -> FactKind {
         let input_hash = Some(self.input_hash.clone());
         let input_hash = input_hash.filter(|it| ![ERASED, UNKNOWN_INPUT].contains(&it.as_str()));
-        What::Sent { input_hash, operation, reissue }
+        FactKind::Sent { input_hash, operation, reissue }
     }
 
     /// Returns a document's receipt. The PDF's hash is known only for the period's own document.
@@ -177,7 +177,15 @@ impl Period {
     fn add_records(&self, facts: &mut Facts, reissue: Option<Id>) {
         for record in &self.records {
             match record {
-                Record::Attempt { id, at, known, status, request_id, document_id, operation } => {
+                LegacyRecord::Attempt {
+                    id,
+                    at,
+                    known,
+                    status,
+                    request_id,
+                    document_id,
+                    operation,
+                } => {
                     let (attempt, status, request_id) = (Id(*id), *status, request_id.clone());
                     facts.insert(Fact {
                         at: *at,
@@ -190,15 +198,15 @@ impl Period {
                     let at = if is_duplicate { self.end.max(*at) } else { *at }.saturating_add(1);
                     let stored = receipt.map_or(Stored::Unknown, Stored::OneDocument);
                     if known != "sent" {
-                        let what = What::Ended { attempt, stored, status, request_id };
-                        facts.insert(Fact { at, id: attempt.of_its_end(), what });
+                        let what = FactKind::Ended { attempt, stored, status, request_id };
+                        facts.insert(Fact { at, id: attempt.end_id(), what });
                     }
                 }
-                Record::Resolved { at, document_id } => {
+                LegacyRecord::Resolved { at, document_id } => {
                     let (before, id) = (state(facts), id_for(&format!("resolved {at}")));
                     let doubt = before.current().filter(|it| it.document_id.is_none()).last();
                     let Some(document_id) = document_id else {
-                        facts.push(id, What::Cleared { seen: before.doubts() }, *at);
+                        facts.push(id, FactKind::Cleared { seen: before.doubts() }, *at);
                         continue;
                     };
                     let attempt = doubt.map_or(id_for(document_id), |doubt| doubt.attempts[0]);
@@ -207,21 +215,21 @@ impl Period {
                     }
                     facts.push(
                         id,
-                        What::Found { attempt, document: self.receipt(document_id) },
+                        FactKind::Found { attempt, document: self.receipt(document_id) },
                         *at,
                     );
                 }
-                Record::Reissued { .. } => {}
+                LegacyRecord::Reissued { .. } => {}
             }
         }
     }
 
     /// Adds the attempts that format 1 only counted, dated at the row's last change.
-    fn add_what_was_only_counted(&self, facts: &mut Facts, reissue: Option<Id>) {
+    fn add_counted_attempts(&self, facts: &mut Facts, reissue: Option<Id>) {
         let add = |facts: &mut Facts, attempt: Id, stored| {
             facts.push(attempt, self.sent(None, reissue), self.end);
-            let ended = What::Ended { attempt, stored, status: None, request_id: None };
-            facts.push(attempt.of_its_end(), ended, self.end);
+            let ended = FactKind::Ended { attempt, stored, status: None, request_id: None };
+            facts.push(attempt.end_id(), ended, self.end);
         };
         if let Some(document) = &self.document
             && !state(facts).knows(&document.document_id)
@@ -240,16 +248,16 @@ impl Period {
 
     /// Adds any erasure and reissue, and returns the reissue that the next period's attempts use.
     fn add_decisions(&self, facts: &mut Facts) -> Option<Id> {
-        let attempts = facts.iter().filter(|fact| matches!(fact.what, What::Sent { .. }));
+        let attempts = facts.iter().filter(|fact| matches!(fact.what, FactKind::Sent { .. }));
         let mut covers = Vec::from_iter(attempts.map(|fact| fact.id));
         if self.input_hash == ERASED {
             let id = id_for(&format!("erased {covers:?}"));
-            facts.push(id, What::Erased { attempts: covers.clone() }, self.end);
+            facts.push(id, FactKind::Erased { attempts: covers.clone() }, self.end);
             covers.push(id);
         }
         let document_id = self.document.as_ref().filter(|_| self.is_reissued)?.document_id.clone();
         let id = id_for(&format!("reissued {document_id}"));
-        facts.push(id, What::Reissued { document_id, covers, input_hash: None }, self.end);
+        facts.push(id, FactKind::Reissued { document_id, covers, input_hash: None }, self.end);
         Some(id)
     }
 }

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 
 pub(crate) use self::url::Settings;
 pub(super) use self::url::from_url;
-use super::engine::{self, Dialect, Engine, WAIT};
+use super::engine::{self, DATABASE_TIMEOUT, Dialect, Engine};
 use super::{schema, upgrade};
 use crate::runtime::lock;
 
@@ -43,7 +43,8 @@ const LOCK_FOR_MIGRATION: &str =
     "SELECT CAST('' AS TEXT) FROM pg_advisory_xact_lock(8101813454775609189);";
 
 /// SQL that makes the commit wait for the disk, keeping any stronger setting. It returns no rows.
-const BE_DURABLE: &str = "SELECT CAST('' AS TEXT) WHERE CASE current_setting('synchronous_commit')
+const ENSURE_DURABLE: &str =
+    "SELECT CAST('' AS TEXT) WHERE CASE current_setting('synchronous_commit')
     WHEN 'off' THEN set_config('synchronous_commit', 'on', true) IS NULL ELSE false END;";
 
 /// A query for the first schema on the search path with a ledger, or else the one for new tables.
@@ -69,7 +70,7 @@ static DIALECT: Dialect = Dialect {
     array_of_rows: "json_agg",
     skip_locked: "FOR UPDATE OF ledger SKIP LOCKED",
     not_allowed: &[NO_PRIVILEGE, READ_ONLY],
-    cure_if_not_allowed: "have an administrator run the SQL that `polipage ledger schema` prints, \
+    hint_if_not_allowed: "have an administrator run the SQL that `polipage ledger schema` prints, \
         and that `Ledger::postgres_schema` gives",
 };
 
@@ -85,7 +86,7 @@ impl Postgres {
         let options = settings.options.clone().extra_float_digits(None).disable_statement_logging();
         let pool = PgPoolOptions::new()
             .max_connections(CONNECTIONS)
-            .acquire_timeout(settings.connect_wait)
+            .acquire_timeout(settings.connect_timeout)
             // Sqlx's own ping has no timeout, and a firewall may silently drop an idle connection.
             .test_before_acquire(false)
             .before_acquire(|connection, known| {
@@ -108,7 +109,7 @@ impl Postgres {
         // At a stricter isolation level, two writers of one row would fail rather than take turns.
         let message = format!(
             "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; {} {sql}",
-            WAIT.as_millis(),
+            DATABASE_TIMEOUT.as_millis(),
             path.unwrap_or_default()
         );
         let mut tries_left = CONNECTIONS;
@@ -116,7 +117,7 @@ impl Postgres {
             let mut connection = self.pool.acquire().await?;
             match raw_sql(AssertSqlSafe(message.as_str())).fetch_all(&mut *connection).await {
                 Ok(rows) => return rows.iter().map(|row| row.try_get(0)).collect(),
-                Err(error) if is_the_connections_fault(&error) => {
+                Err(error) if is_connection_error(&error) => {
                     drop(connection.detach());
                     tries_left = tries_left.checked_sub(1).ok_or(error)?;
                 }
@@ -127,7 +128,7 @@ impl Postgres {
 }
 
 /// Returns whether the connection broke, or leads to a server that a failover has made a standby.
-fn is_the_connections_fault(error: &sqlx::Error) -> bool {
+fn is_connection_error(error: &sqlx::Error) -> bool {
     const CONNECTION_EXCEPTION: &str = "08";
     const SESSION_ENDED: &str = "57P";
     match error {
@@ -156,7 +157,7 @@ impl Engine for Postgres {
         tls::hint(error)
     }
 
-    fn connect_wait(&self) -> Duration {
+    fn connect_timeout(&self) -> Duration {
         self.pool.options().get_acquire_timeout()
     }
 
@@ -165,7 +166,7 @@ impl Engine for Postgres {
     }
 
     async fn write(&self, sql: &str) -> sqlx::Result<Vec<String>> {
-        self.run(&format!("{BE_DURABLE} {sql}")).await
+        self.run(&format!("{ENSURE_DURABLE} {sql}")).await
     }
 
     /// Lists only the tables with the ledger's prefix, since the database may be shared.

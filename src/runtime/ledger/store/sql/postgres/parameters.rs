@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::env;
 
 use crate::error::Error;
-use Use::{Ignored, OneOf, Own, Sqlx};
+use Handling::{Ignored, OneOf, Own, Sqlx};
 
 #[derive(Clone, Copy, PartialEq)]
-enum Use {
+enum Handling {
     /// The parameter is passed to sqlx.
     Sqlx,
     /// The parameter is handled by `tls` or `url`.
@@ -19,10 +19,10 @@ enum Use {
 }
 
 /// A rule that accepts only the empty value, which libpq treats as unset.
-const REFUSED: Use = OneOf(&[""]);
+const REFUSED: Handling = OneOf(&[""]);
 
 /// Each parameter, with its environment variable unless sqlx reads that itself or it has no effect.
-const KNOWN: &[(&str, Option<&str>, Use)] = &[
+const KNOWN: &[(&str, Option<&str>, Handling)] = &[
     ("host", Some("PGHOST"), Sqlx),
     ("hostaddr", Some("PGHOSTADDR"), Sqlx),
     ("port", Some("PGPORT"), Sqlx),
@@ -96,10 +96,10 @@ impl Parameters {
             else {
                 continue;
             };
-            if let OneOf(met) = used
-                && !met.contains(&value.as_str())
+            if let OneOf(accepted) = used
+                && !accepted.contains(&value.as_str())
             {
-                return Err(cannot_meet(source, met));
+                return Err(unsupported(source, accepted));
             }
             if !value.is_empty() {
                 values.insert(name, value);
@@ -118,11 +118,12 @@ impl Parameters {
     }
 }
 
-fn cannot_meet(source: &str, met: &[&str]) -> Error {
-    let met = Vec::from_iter(met.iter().copied().filter(|value| !value.is_empty())).join(", ");
-    if met.is_empty() {
+fn unsupported(source: &str, accepted: &[&str]) -> Error {
+    let accepted =
+        Vec::from_iter(accepted.iter().copied().filter(|value| !value.is_empty())).join(", ");
+    if accepted.is_empty() {
         return Error::invalid(format!("the ledger cannot do what `{source}` demands"))
             .hint("leave it out, and let `sslmode=verify-full` prove who the server is");
     }
-    Error::invalid(format!("the ledger's `{source}` must be one of {met}"))
+    Error::invalid(format!("the ledger's `{source}` must be one of {accepted}"))
 }

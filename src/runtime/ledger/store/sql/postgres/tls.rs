@@ -71,8 +71,8 @@ pub(super) fn hint(error: &sqlx::Error) -> Option<&'static str> {
         sqlx::Error::Tls(error) => error.downcast_ref(),
         _ => None,
     };
-    let rustls::Error::InvalidCertificate(flaw) = cause? else { return None };
-    match flaw {
+    let rustls::Error::InvalidCertificate(problem) = cause? else { return None };
+    match problem {
         CertificateError::UnknownIssuer | CertificateError::BadSignature => {
             Some("name the file of the server's CA in `sslrootcert`")
         }

@@ -10,23 +10,23 @@ use super::parameters::Parameters;
 use super::tls;
 use super::url_parts::{UrlParts, decode};
 use crate::error::Error;
-use crate::runtime::ledger::store::sql::engine::WAIT;
+use crate::runtime::ledger::store::sql::engine::DATABASE_TIMEOUT;
 
-const FORM: &str = "the ledger's URL is not valid: write \
+const INVALID_URL: &str = "the ledger's URL is not valid: write \
     postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
 
 /// The cap on `connect_timeout`, since all keyed calls wait while the ledger connects.
-const LONGEST_WAIT: Duration = Duration::from_mins(10);
+const MAX_CONNECT_TIMEOUT: Duration = Duration::from_mins(10);
 
 /// Where a database is, and how to connect to it.
 #[derive(Clone)]
 pub(crate) struct Settings {
     pub(super) options: PgConnectOptions,
-    pub(super) connect_wait: Duration,
+    pub(super) connect_timeout: Duration,
 }
 
 pub(in crate::runtime::ledger::store::sql) fn from_url(url: &str) -> Result<Settings, Error> {
-    let parameters = Parameters::new(&split(url).ok_or_else(|| Error::invalid(FORM))?)?;
+    let parameters = Parameters::new(&split(url).ok_or_else(|| Error::invalid(INVALID_URL))?)?;
     let mut for_sqlx = Vec::from_iter(parameters.for_sqlx());
     // Libpq connects to `hostaddr`. Sqlx would prefer a local socket, which may be another ledger.
     if let Some(address) = parameters.get("hostaddr")
@@ -38,9 +38,10 @@ pub(in crate::runtime::ledger::store::sql) fn from_url(url: &str) -> Result<Sett
     // Sqlx looks up the password in `.pgpass` only when its options come from a URL.
     let url = Url::parse_with_params("postgres://", for_sqlx).ok();
     let options = url.and_then(|url| PgConnectOptions::from_url(&url).ok());
-    let options = tls::protect(options.ok_or_else(|| Error::invalid(FORM))?, &parameters)?;
-    let connect_wait = parameters.get("connect_timeout").map_or(Ok(WAIT), connect_wait)?;
-    Ok(Settings { options, connect_wait })
+    let options = tls::protect(options.ok_or_else(|| Error::invalid(INVALID_URL))?, &parameters)?;
+    let connect_timeout =
+        parameters.get("connect_timeout").map_or(Ok(DATABASE_TIMEOUT), connect_timeout)?;
+    Ok(Settings { options, connect_timeout })
 }
 
 /// Returns all the parts of a URL as decoded parameters, or `None` if it is not valid.
@@ -56,12 +57,13 @@ fn split(url: &str) -> Option<Vec<(String, String)>> {
     parts.into_iter().map(|(name, value)| decode(name).zip(decode(value))).collect()
 }
 
-/// Parses `connect_timeout`. The minimum is `WAIT`, which must also cover pinging stale connections.
-fn connect_wait(seconds: &str) -> Result<Duration, Error> {
+/// Parses `connect_timeout`. The minimum is `DATABASE_TIMEOUT`, which must also cover pinging stale connections.
+fn connect_timeout(seconds: &str) -> Result<Duration, Error> {
     match seconds.trim().parse::<i64>() {
         // Libpq treats zero and negative values as no limit.
-        Ok(..=0) => Ok(LONGEST_WAIT),
-        Ok(seconds) => Ok(Duration::from_secs(seconds.unsigned_abs()).clamp(WAIT, LONGEST_WAIT)),
+        Ok(..=0) => Ok(MAX_CONNECT_TIMEOUT),
+        Ok(seconds) => Ok(Duration::from_secs(seconds.unsigned_abs())
+            .clamp(DATABASE_TIMEOUT, MAX_CONNECT_TIMEOUT)),
         Err(_) => {
             Err(Error::invalid("the ledger's `connect_timeout` must be a whole number of seconds"))
         }
@@ -76,7 +78,7 @@ mod tests {
     fn connect_timeout_is_taken_within_its_bounds() {
         let wait = |given| from_url(&format!("postgres://h/db?connect_timeout={given}"));
         for (given, seconds) in [("30", 30), ("1", 5), ("0", 600), ("-1", 600), ("9999", 600)] {
-            assert_eq!(wait(given).unwrap().connect_wait.as_secs(), seconds, "{given}");
+            assert_eq!(wait(given).unwrap().connect_timeout.as_secs(), seconds, "{given}");
         }
         assert!(wait("30s").is_err());
     }
@@ -90,7 +92,7 @@ mod tests {
         assert_eq!(options.get_database(), Some("db"));
 
         for stray in ["postgres://me:pass@/word@host/db", "postgres://me:pass@?word@host/db"] {
-            assert_eq!(from_url(stray).err().unwrap().message(), FORM);
+            assert_eq!(from_url(stray).err().unwrap().message(), INVALID_URL);
         }
     }
 

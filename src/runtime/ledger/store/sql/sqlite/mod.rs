@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row, SqlitePool, raw_sql};
 
-use super::engine::{self, Dialect, Engine, WAIT};
+use super::engine::{self, DATABASE_TIMEOUT, Dialect, Engine};
 use super::{schema, upgrade};
 use crate::error::Error;
 use crate::runtime::lock;
@@ -24,7 +24,7 @@ static DIALECT: Dialect = Dialect {
     skip_locked: "",
     // These are SQLITE_READONLY and SQLITE_READONLY_DIRECTORY, where no journal can be created.
     not_allowed: &["8", "1544"],
-    cure_if_not_allowed: "make the file and its folder writable, or use a copy",
+    hint_if_not_allowed: "make the file and its folder writable, or use a copy",
 };
 
 pub(super) fn from_url(url: &str) -> Result<SqliteConnectOptions, Error> {
@@ -62,7 +62,7 @@ impl Sqlite {
             .pragma("fullfsync", "ON")
             // A container may have no writable temporary directory.
             .pragma("temp_store", "MEMORY")
-            .busy_timeout(WAIT)
+            .busy_timeout(DATABASE_TIMEOUT)
             .disable_statement_logging();
         // SQLite has one writer at a time, and a queue here is fairer than its own polling.
         let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false);
@@ -72,7 +72,7 @@ impl Sqlite {
 
 /// Creates the file as the umask allows, since SQLite would let only its owner write. Errors are
 /// ignored: either the file already exists, or SQLite will report why it cannot be created.
-fn create_by_the_umask(path: &Path) {
+fn create_with_umask(path: &Path) {
     // Closing a file drops the process's locks on it, so no connection may open it until then.
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = lock(&ONE_AT_A_TIME);
@@ -109,7 +109,7 @@ impl Engine for Sqlite {
 
     /// Lists every table, since the ledger does not share its file.
     async fn tables(&self) -> sqlx::Result<Vec<String>> {
-        create_by_the_umask(self.0.connect_options().get_filename());
+        create_with_umask(self.0.connect_options().get_filename());
         self.read("SELECT name FROM sqlite_master WHERE type = 'table'").await
     }
 
@@ -149,13 +149,16 @@ mod tests {
             statements.read(&[&key]),
             statements.swap(&[swap(Some(Entry::default()))], 2),
             statements.swap(&[swap(None)], 2),
-            statements.renew(&[1], WAIT),
+            statements.renew(&[1], DATABASE_TIMEOUT),
             statements.similar_keys(&key.scope, [&key.text].into_iter()),
         ];
         for scope in [None, Some(key.scope.clone())] {
-            for only in
-                [Only::Any, Only::Doubts, Only::OlderThan(WAIT), Only::Mentioning("d".into())]
-            {
+            for only in [
+                Only::Any,
+                Only::Doubts,
+                Only::OlderThan(DATABASE_TIMEOUT),
+                Only::Mentioning("d".into()),
+            ] {
                 let filter = Filter { scope: scope.clone(), only };
                 all.push(statements.list(&filter, Some(&key), 1));
             }

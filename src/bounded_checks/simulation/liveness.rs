@@ -10,7 +10,7 @@ use crate::runtime::lock;
 
 /// A simulated process's state. While frozen or dead, its tasks run but reach no store or server.
 #[derive(Clone, Default)]
-pub(super) struct Life(Arc<Mutex<State>>);
+pub(super) struct Liveness(Arc<Mutex<State>>);
 
 #[derive(Clone, Copy, Default)]
 enum State {
@@ -20,7 +20,7 @@ enum State {
     Dead,
 }
 
-impl Life {
+impl Liveness {
     pub(super) fn freeze(&self, time: Duration) {
         if !self.is_over() {
             *lock(&self.0) = State::FrozenUntil(Instant::now() + time);

@@ -5,24 +5,24 @@ use http::request::Parts;
 use http::{HeaderName, Method, StatusCode, Uri};
 use url::form_urlencoded;
 
-use super::answer::{Answer, Refusal};
 use super::fault::{DOWNLOAD, Fault, Kind};
 use super::handlers::{self, DOWNLOAD_PATH, Incoming, Outcome};
 use super::rate_limit::RENDER_LIMIT;
-use super::spec::{self, Found};
-use super::state::{Drawn, SentRequest, State};
+use super::response::{ErrorResponse, FakeResponse};
+use super::spec::{self, RouteMatch};
+use super::state::{ActiveFaults, SentRequest, State};
 use crate::generated::methods::CONVENTIONS;
 use crate::runtime::ApiKey;
 use crate::types::ErrorCode;
 
 const REQUEST_ID: HeaderName = HeaderName::from_static("x-request-id");
-const USUAL_KEY: (&str, &str) = ("authorization", "Bearer ");
+const DEFAULT_AUTH_HEADER: (&str, &str) = ("authorization", "Bearer ");
 
 enum Destination {
-    Api(Found),
+    Api(RouteMatch),
     /// A download of the document with this id.
     Storage(String),
-    Nowhere,
+    Unmatched,
 }
 
 impl Destination {
@@ -30,7 +30,7 @@ impl Destination {
         let (path, query) = (uri.path(), uri.query().unwrap_or_default());
         match spec::fit(DOWNLOAD_PATH, path).and_then(|mut values| values.pop()) {
             Some((_, id)) if method == Method::GET => Self::Storage(id),
-            _ => spec::find(method, path, query).map_or(Self::Nowhere, Self::Api),
+            _ => spec::find(method, path, query).map_or(Self::Unmatched, Self::Api),
         }
     }
 
@@ -39,7 +39,7 @@ impl Destination {
         match self {
             Self::Api(found) => found.route.key.as_ref().map(|(name, scheme)| (&**name, &**scheme)),
             Self::Storage(_) => None,
-            Self::Nowhere => Some(USUAL_KEY),
+            Self::Unmatched => Some(DEFAULT_AUTH_HEADER),
         }
     }
 
@@ -47,15 +47,15 @@ impl Destination {
         match self {
             Self::Api(found) => &found.route.id,
             Self::Storage(_) => DOWNLOAD,
-            Self::Nowhere => "unknown",
+            Self::Unmatched => "unknown",
         }
     }
 }
 
-pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, Answer) {
+pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (ActiveFaults, FakeResponse) {
     let Parts { method, uri, mut headers, .. } = head;
     let destination = Destination::of(&method, &uri);
-    let (name, scheme) = destination.key().unwrap_or(USUAL_KEY);
+    let (name, scheme) = destination.key().unwrap_or(DEFAULT_AUTH_HEADER);
     let secret = headers.get_mut(name).and_then(|header| {
         header.set_sensitive(true);
         Some(header.to_str().ok()?.strip_prefix(scheme)?.to_owned())
@@ -72,7 +72,8 @@ pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, An
         Some(_) => admit(state, operation, api_key.as_ref().map(|_| organization.as_str())),
         None => Ok(()),
     };
-    let drawn = if admission.is_ok() { state.draw_faults(operation) } else { Drawn::default() };
+    let active =
+        if admission.is_ok() { state.select_faults(operation) } else { ActiveFaults::default() };
     let environment =
         api_key.as_ref().map(|key| key.environment(&CONVENTIONS)).filter(|name| !name.is_empty());
     let incoming = Incoming {
@@ -81,41 +82,47 @@ pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (Drawn, An
         query: uri.query().unwrap_or_default(),
         environment: environment.unwrap_or("sandbox"),
         organization: &organization,
-        diagnostics: &drawn.diagnostics,
+        diagnostics: &active.diagnostics,
     };
     let work = || work(state, &destination, incoming);
-    let outcome = admission.and_then(|()| under_fault(drawn.fault.as_ref(), work));
+    let outcome = admission.and_then(|()| apply_fault(active.fault.as_ref(), work));
     state.requests.push(request);
 
     let request_id = format!("req_{}", state.requests.len());
-    let mut answer = outcome.unwrap_or_else(|refusal| refusal.into_answer(&request_id));
-    if !matches!(drawn.fault, Some(Fault { kind: Kind::Gateway, .. })) {
-        answer.headers.extend(request_id.parse().ok().map(|id| (REQUEST_ID, id)));
+    let mut response = outcome.unwrap_or_else(|refusal| refusal.into_response(&request_id));
+    if !matches!(active.fault, Some(Fault { kind: Kind::Gateway, .. })) {
+        response.headers.extend(request_id.parse().ok().map(|id| (REQUEST_ID, id)));
         if let Destination::Api(found) = &destination {
-            found.route.add_required_headers(&mut answer);
+            found.route.add_required_headers(&mut response);
         }
     }
-    (drawn, answer)
+    (active, response)
 }
 
 /// Checks the API key and the rate limit. `organization` is `None` if the request has no valid key.
-fn admit(state: &mut State, operation: &str, organization: Option<&str>) -> Result<(), Refusal> {
+fn admit(
+    state: &mut State,
+    operation: &str,
+    organization: Option<&str>,
+) -> Result<(), ErrorResponse> {
     let organization = organization.ok_or(ErrorCode::MissingApiKey)?;
     let usual = (state.is_strict && operation == "render").then_some(RENDER_LIMIT);
     let Some(limit) = state.rate_limit.or(usual) else { return Ok(()) };
     let admitted = state.organization(organization).window.admit(limit);
-    admitted.map_err(|wait| Refusal::from(ErrorCode::RateLimitExceeded).retry_after(Some(wait)))
+    admitted
+        .map_err(|wait| ErrorResponse::from(ErrorCode::RateLimitExceeded).retry_after(Some(wait)))
 }
 
-fn under_fault(fault: Option<&Fault>, work: impl FnOnce() -> Outcome) -> Outcome {
+fn apply_fault(fault: Option<&Fault>, work: impl FnOnce() -> Outcome) -> Outcome {
     let Some(Fault { kind, status, retry_after, .. }) = fault else { return work() };
-    let scripted = |refusal: &Refusal| refusal.clone().status(*status).retry_after(*retry_after);
+    let scripted =
+        |refusal: &ErrorResponse| refusal.clone().status(*status).retry_after(*retry_after);
     match kind {
         Kind::Error(refusal) => Err(scripted(refusal)),
         Kind::ErrorAfterStoring(refusal) => work().and(Err(scripted(refusal))),
-        Kind::Gateway => Ok(Answer::of_gateway(status.unwrap_or(StatusCode::BAD_GATEWAY))),
-        Kind::LostRequest => Ok(Answer::no_content()),
-        Kind::LostAnswer | Kind::CutBody | Kind::Latency(_) | Kind::Diagnostic(_) => work(),
+        Kind::Gateway => Ok(FakeResponse::gateway_error(status.unwrap_or(StatusCode::BAD_GATEWAY))),
+        Kind::LostRequest => Ok(FakeResponse::no_content()),
+        Kind::LostResponse | Kind::CutBody | Kind::Latency(_) | Kind::Diagnostic(_) => work(),
     }
 }
 
@@ -123,11 +130,11 @@ fn work(state: &mut State, destination: &Destination, incoming: Incoming<'_>) ->
     let found = match destination {
         Destination::Api(found) => found,
         Destination::Storage(id) => return handlers::download(state, id, incoming.query),
-        Destination::Nowhere => return Err(ErrorCode::NotFound.into()),
+        Destination::Unmatched => return Err(ErrorCode::NotFound.into()),
     };
     let values = found.check(incoming.request, incoming.query)?;
-    if let Some(answer) = state.stubs.next(&found.route.id) {
-        return Ok(answer);
+    if let Some(response) = state.stubs.next(&found.route.id) {
+        return Ok(response);
     }
     let parameter = found.values.first().map_or("", |(_, value)| value);
     match handlers::of(&found.route.id) {

@@ -5,25 +5,25 @@ use http::{HeaderName, StatusCode};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::validator::{Breach, Formats, Rule, Validator};
+use super::validator::{Formats, Rule, Validator, Violation};
 use super::{Example, Route, SPEC, route};
 use crate::response::Response;
-use crate::testing::answer::Answer;
+use crate::testing::response::FakeResponse;
 
 impl Example {
-    fn with_body(&self, body: impl Into<bytes::Bytes>) -> Answer {
+    fn with_body(&self, body: impl Into<bytes::Bytes>) -> FakeResponse {
         let media = self.media.iter().filter_map(|it| Some((CONTENT_TYPE, it.parse().ok()?)));
         let status = StatusCode::from_u16(self.status).unwrap_or_default();
-        Answer { status, headers: media.collect(), body: body.into() }
+        FakeResponse { status, headers: media.collect(), body: body.into() }
     }
 
-    fn breaches(rules: &Value, body: &Value) -> Result<Vec<Breach>, String> {
+    fn violations(rules: &Value, body: &Value) -> Result<Vec<Violation>, String> {
         let rules = json!({ "$defs": SPEC.answer_types, "allOf": [rules] });
-        Ok(Validator::new(rules, Formats::Checked)?.breaches(body))
+        Ok(Validator::new(rules, Formats::Checked)?.violations(body))
     }
 
     /// Returns this response with `value` as its body, or the reason why `value` does not fit.
-    fn with_value(&self, value: &Value) -> Result<Answer, String> {
+    fn with_value(&self, value: &Value) -> Result<FakeResponse, String> {
         let Some(rules) = &self.rules else {
             return match (&self.media, value) {
                 (None, Value::Null) => Ok(self.with_body("")),
@@ -35,14 +35,15 @@ impl Example {
             };
         };
         // A test may stub a value that is out of range, or one that a newer API might send.
-        let misfit = Self::breaches(rules, value)?.into_iter().find(|breach| match breach.rule {
-            Rule::Required(_) | Rule::Type => true,
-            // An object may be a new union variant. Any other value may be another status's body.
-            Rule::Union => !value.pointer(&breach.at).is_some_and(Value::is_object),
-            Rule::Unexpected(_) | Rule::Other => false,
-        });
-        match misfit {
-            Some(breach) => Err(describe(&breach)),
+        let mismatch =
+            Self::violations(rules, value)?.into_iter().find(|violation| match violation.rule {
+                Rule::Required(_) | Rule::Type => true,
+                // An object may be a new union variant. Any other value may be another status's body.
+                Rule::Union => !value.pointer(&violation.at).is_some_and(Value::is_object),
+                Rule::Unexpected(_) | Rule::Other => false,
+            });
+        match mismatch {
+            Some(violation) => Err(describe(&violation)),
             None => Ok(self.with_body(value.to_string())),
         }
     }
@@ -50,8 +51,8 @@ impl Example {
 
 impl Route {
     /// Returns the spec's example of the first success response. `request` is the output of
-    /// [`Found::check`](super::Found::check).
-    pub(in crate::testing) fn example(&self, request: &Value) -> Answer {
+    /// [`RouteMatch::check`](super::Found::check).
+    pub(in crate::testing) fn example(&self, request: &Value) -> FakeResponse {
         let example = &self.answers[0];
         let later = example.later.as_ref().filter(|later| {
             let field = self.fields.iter().find(|field| field.name == later.parameter);
@@ -62,11 +63,11 @@ impl Route {
     }
 
     /// Returns the first success response that accepts `value` as its body, or why each rejects it.
-    pub(in crate::testing) fn answer_with(&self, value: &Value) -> Result<Answer, String> {
+    pub(in crate::testing) fn response_with(&self, value: &Value) -> Result<FakeResponse, String> {
         let mut reasons = Vec::new();
         for example in &self.answers {
             match example.with_value(value) {
-                Ok(answer) => return Ok(answer),
+                Ok(response) => return Ok(response),
                 Err(reason) => reasons.push(format!("status {}: {reason}", example.status)),
             }
         }
@@ -74,15 +75,15 @@ impl Route {
     }
 
     /// Adds any missing headers that the spec requires for the response's status.
-    pub(in crate::testing) fn add_required_headers(&self, answer: &mut Answer) {
-        let status = answer.status.as_str();
+    pub(in crate::testing) fn add_required_headers(&self, response: &mut FakeResponse) {
+        let status = response.status.as_str();
         let range = format!("{}XX", &status[..1]);
         let declared = [status, &range, "default"].into_iter().find_map(|wanted| {
             self.required_headers.iter().find(|(status, _)| status.eq_ignore_ascii_case(wanted))
         });
         for (name, value) in declared.into_iter().flat_map(|(_, headers)| headers) {
             if let (Ok(name), Ok(value)) = (HeaderName::try_from(name), value.parse()) {
-                answer.headers.entry(name).or_insert(value);
+                response.headers.entry(name).or_insert(value);
             }
         }
     }
@@ -92,28 +93,29 @@ impl Route {
 ///
 /// Each entry names a location and a rule. It never quotes a value, so it cannot leak a secret.
 #[must_use]
-pub fn compare_with_spec<T>(operation: &str, answer: &Response<T>) -> Vec<String> {
+pub fn compare_with_spec<T>(operation: &str, response: &Response<T>) -> Vec<String> {
     let Some(route) = route(operation) else {
         return vec![format!("the spec has no operation `{operation}`")];
     };
     let (Example { status, media, rules, .. }, mut differences) = (&route.answers[0], Vec::new());
-    if answer.status() != *status {
-        differences.push(format!("the status is {}, not {status}", answer.status().as_u16()));
+    if response.status() != *status {
+        differences.push(format!("the status is {}, not {status}", response.status().as_u16()));
     }
-    let own_media = answer.headers().get(CONTENT_TYPE).and_then(|media| media.to_str().ok());
+    let own_media = response.headers().get(CONTENT_TYPE).and_then(|media| media.to_str().ok());
     if let Some(media) = media.as_ref().filter(|it| !own_media.unwrap_or_default().starts_with(*it))
     {
         differences.push(format!("the body is not {media}"));
     }
     let Some(rules) = rules else { return differences };
-    match serde_json::from_slice(answer.raw_body()).map(|body| Example::breaches(rules, &body)) {
-        Ok(Ok(breaches)) => differences.extend(breaches.iter().map(describe)),
+    match serde_json::from_slice(response.raw_body()).map(|body| Example::violations(rules, &body))
+    {
+        Ok(Ok(violations)) => differences.extend(violations.iter().map(describe)),
         Ok(Err(error)) => differences.push(error),
         Err(_) => differences.push("the body is not JSON".to_owned()),
     }
     differences
 }
 
-fn describe(breach: &Breach) -> String {
-    format!("body{}: {}", breach.at, breach.message)
+fn describe(violation: &Violation) -> String {
+    format!("body{}: {}", violation.at, violation.message)
 }

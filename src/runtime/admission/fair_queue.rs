@@ -11,7 +11,7 @@ pub(in crate::runtime) type Lane = u64;
 /// A lane's position in the round-robin order. The lowest rank goes first.
 type Rank = u64;
 
-pub(super) struct Line<T> {
+pub(super) struct FairQueue<T> {
     /// The waiting calls of each lane. A lane is removed as soon as it is empty.
     lanes: BTreeMap<Rank, BTreeMap<Ticket, T>>,
     ranks: HashMap<Lane, Rank>,
@@ -19,13 +19,13 @@ pub(super) struct Line<T> {
     len: usize,
 }
 
-impl<T> Default for Line<T> {
+impl<T> Default for FairQueue<T> {
     fn default() -> Self {
         Self { lanes: BTreeMap::new(), ranks: HashMap::new(), last_rank: 0, len: 0 }
     }
 }
 
-impl<T> Line<T> {
+impl<T> FairQueue<T> {
     pub(super) fn len(&self) -> usize {
         self.len
     }
@@ -60,7 +60,7 @@ impl<T> Line<T> {
         }
     }
 
-    pub(super) fn send_to_the_back(&mut self, lane: Lane) {
+    pub(super) fn move_to_back(&mut self, lane: Lane) {
         let Some(rank) = self.ranks.get_mut(&lane) else { return };
         let Some(calls) = self.lanes.remove(rank) else { return };
         self.last_rank += 1;
@@ -75,20 +75,20 @@ mod tests {
 
     #[test]
     fn lanes_take_turns_and_a_call_that_gives_up_spends_none() {
-        let mut line = Line::default();
+        let mut waiters = FairQueue::default();
         for (ticket, lane) in [(0, 7), (1, 7), (2, 7), (3, 7), (4, 2), (5, 9), (6, 2), (1, 7)] {
-            line.join(lane, ticket, lane);
+            waiters.join(lane, ticket, lane);
         }
-        line.leave(7, 0);
-        assert_eq!(line.len(), 6);
+        waiters.leave(7, 0);
+        assert_eq!(waiters.len(), 6);
 
         let mut order = Vec::new();
-        while let Some((&ticket, &lane)) = line.first() {
+        while let Some((&ticket, &lane)) = waiters.first() {
             order.push(ticket);
-            line.send_to_the_back(lane);
-            line.leave(lane, ticket);
+            waiters.move_to_back(lane);
+            waiters.leave(lane, ticket);
         }
         assert_eq!(order, [1, 4, 5, 2, 6, 3]);
-        assert_eq!((line.len(), line.ranks.len()), (0, 0));
+        assert_eq!((waiters.len(), waiters.ranks.len()), (0, 0));
     }
 }

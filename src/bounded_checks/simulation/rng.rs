@@ -10,9 +10,9 @@ use crate::runtime::{Random, lock};
 
 /// The random number generator that an entire simulation shares.
 #[derive(Clone)]
-pub(super) struct Dice(Arc<Mutex<Xoshiro256PlusPlus>>);
+pub(super) struct SharedRng(Arc<Mutex<Xoshiro256PlusPlus>>);
 
-impl Dice {
+impl SharedRng {
     pub(super) fn new(seed: u64) -> Self {
         Self(Arc::new(Mutex::new(Xoshiro256PlusPlus::seed_from_u64(seed))))
     }

@@ -1,11 +1,11 @@
 //! The operator's steps in the model. Decisions are accurate as of when the operator looked.
 
-use super::cast::Input;
+use super::scenario::Input;
 use super::world::{Seen, World, receipt};
 use crate::runtime::policy::{Decision, Event, Id, Phase, Verdict};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Word {
+pub(super) enum DecisionKind {
     Resolve,
     Reissue,
     ReissueUnchanged,
@@ -15,7 +15,7 @@ pub(super) enum Word {
     Forget,
 }
 
-impl Word {
+impl DecisionKind {
     pub(super) const ALL: [Self; 7] = [
         Self::Resolve,
         Self::Reissue,
@@ -35,10 +35,10 @@ impl World {
         }
     }
 
-    pub(super) fn look(&mut self) -> Option<()> {
+    pub(super) fn read_entry(&mut self) -> Option<()> {
         self.catch_up();
         let state = (self.phase() == Phase::InDoubt && self.seen.is_none())
-            .then(|| self.truth().state())?;
+            .then(|| self.merged_entry().state())?;
         let attempts = Vec::from_iter(state.current().map(|it| it.attempts[0]));
         let found =
             self.risks.iter().find(|risk| risk.stores && attempts.contains(&Id(risk.attempt)));
@@ -47,42 +47,42 @@ impl World {
         Some(())
     }
 
-    pub(super) fn say(&mut self, word: Word) -> Option<()> {
+    pub(super) fn decide(&mut self, kind: DecisionKind) -> Option<()> {
         self.catch_up();
-        let before = self.truth();
+        let before = self.merged_entry();
         let input = before.state().document().and_then(|it| it.input_hash.clone());
-        let decision = match word {
-            Word::Resolve => {
+        let decision = match kind {
+            DecisionKind::Resolve => {
                 let Seen { doubts, found, .. } = self.seen.take()?;
                 let stored_at = found.and_then(|id| before.facts.get(Id(id))).map(|sent| sent.at);
                 Decision::Resolve { seen: doubts, document: found.map(receipt), stored_at }
             }
-            Word::Reissue => Decision::Reissue { input_hash: None },
-            Word::ReissueUnchanged => Decision::Reissue { input_hash: input.clone() },
-            Word::CancelReissue => Decision::CancelReissue,
-            Word::Keep => Decision::Keep { input_hash: Input::New.hash().to_owned() },
-            Word::Erase => Decision::Erase,
-            Word::Forget => Decision::Forget,
+            DecisionKind::Reissue => Decision::Reissue { input_hash: None },
+            DecisionKind::ReissueUnchanged => Decision::Reissue { input_hash: input.clone() },
+            DecisionKind::CancelReissue => Decision::CancelReissue,
+            DecisionKind::Keep => Decision::Keep { input_hash: Input::New.hash().to_owned() },
+            DecisionKind::Erase => Decision::Erase,
+            DecisionKind::Forget => Decision::Forget,
         };
-        let event = Event::Decide(Id(100 + i64::from(self.words_left)), decision.clone());
-        let is_applied = matches!(self.apply(&event), Verdict::Decided { objection: None, .. });
+        let event = Event::Decide(Id(100 + i64::from(self.decisions_left)), decision.clone());
+        let is_applied = matches!(self.apply(&event), Verdict::Decided { rejection: None, .. });
         let facts = self.entry.clone().unwrap_or_default().facts;
         if !is_applied || facts == before.facts {
             return None;
         }
-        self.words_left -= 1;
-        if self.words_left == 0 {
+        self.decisions_left -= 1;
+        if self.decisions_left == 0 {
             self.seen = None;
         }
 
         match decision {
             Decision::Resolve { document: None, .. } => {
-                self.risks.retain(|risk| risk.stores || !risk.is_heard);
-                self.overrule_the_unheard();
+                self.risks.retain(|risk| risk.stores || !risk.is_reported);
+                self.overrule_unreported();
             }
             Decision::Forget => {
-                self.risks.retain(|risk| !risk.is_heard);
-                self.overrule_the_unheard();
+                self.risks.retain(|risk| !risk.is_reported);
+                self.overrule_unreported();
                 (self.written, self.is_erased, self.reissued_at) = (Vec::new(), false, None);
                 // Otherwise the folder would stop every later run.
                 self.folder.iter_mut().for_each(|folder| *folder = facts.clone());
@@ -108,8 +108,8 @@ impl World {
         Some(())
     }
 
-    fn overrule_the_unheard(&mut self) {
-        self.risks.iter_mut().for_each(|risk| risk.is_overruled |= !risk.is_heard);
+    fn overrule_unreported(&mut self) {
+        self.risks.iter_mut().for_each(|risk| risk.is_overruled |= !risk.is_reported);
         self.calls
             .iter_mut()
             .flat_map(|call| &mut call.claimed)

@@ -19,11 +19,11 @@ async fn error_from(reply: Reply) -> Error {
 
 #[tokio::test]
 async fn unknown_fields_values_and_statuses_are_accepted_and_kept() {
-    let mut answer = document_with("format", json!("A2"));
-    answer["tier"] = json!(3);
-    answer["diagnostics"] =
+    let mut response = document_with("format", json!("A2"));
+    response["tier"] = json!(3);
+    response["diagnostics"] =
         json!([{ "kind": "faint", "message": "m" }, { "kind": "clipped", "message": "m" }]);
-    let document = Scripted::start([Reply::json(202, &answer)])
+    let document = Scripted::start([Reply::json(202, &response)])
         .await
         .client()
         .render(&request())
@@ -47,24 +47,24 @@ async fn null_passes_for_absent() {
 
 #[tokio::test]
 async fn whole_float_is_an_integer() {
-    let mut answer = document_with("pageCount", json!(3.0));
-    answer["metadata"] = json!({ "ratio": 2.0 });
-    let server = Scripted::start([Reply::json(200, &answer)]).await;
+    let mut response = document_with("pageCount", json!(3.0));
+    response["metadata"] = json!({ "ratio": 2.0 });
+    let server = Scripted::start([Reply::json(200, &response)]).await;
     let document = server.client().render(&request()).await.unwrap();
     assert_eq!((document.page_count, &document.metadata["ratio"]), (3, &json!(2.0)));
 }
 
 #[tokio::test]
 async fn answer_that_cannot_be_decoded_names_the_field() {
-    let flaws = json!([{ "kind": "clipped", "message": "m" }, { "kind": "clipped" }]);
-    for (field, value, says) in [
+    let diagnostics = json!([{ "kind": "clipped", "message": "m" }, { "kind": "clipped" }]);
+    for (field, value, expected) in [
         ("pageCount", json!(3.5), "`pageCount`: expected u32"),
         ("pageCount", json!(-1.0), "`pageCount`: expected u32"),
         ("createdAt", json!("noon"), "`createdAt`: "),
-        ("diagnostics", flaws, "`diagnostics[1]`: missing field `message`"),
+        ("diagnostics", diagnostics, "`diagnostics[1]`: missing field `message`"),
     ] {
         let error = error_from(Reply::json(200, &document_with(field, value))).await;
-        assert!(error.message().contains(says), "{error}");
+        assert!(error.message().contains(expected), "{error}");
         assert_eq!(error.document_id(), Some("doc_1"));
     }
 }
@@ -147,28 +147,28 @@ async fn answer_over_the_limit_is_invalid_whether_or_not_it_says_so() {
 
 #[tokio::test]
 async fn answer_of_another_shape_names_the_cause_and_keeps_the_documents_id() {
-    let mut answer = document();
-    answer.as_object_mut().unwrap().remove("pageCount");
-    let error = error_from(Reply::json(200, &answer)).await;
+    let mut response = document();
+    response.as_object_mut().unwrap().remove("pageCount");
+    let error = error_from(Reply::json(200, &response)).await;
     assert!(error.message().contains("missing field `pageCount`"), "{error}");
     assert_eq!((error.code(), error.document_id()), ("invalid_response", Some("doc_1")));
 }
 
 #[tokio::test]
 async fn answer_that_cannot_be_decoded_is_kept_without_its_secrets_and_counts_as_a_failure() {
-    let mut answer = document_with("pageCount", json!("three"));
-    answer["presignedPdfUrl"] = json!("https://storage.example/a.pdf?signature=secret");
-    let server = Scripted::start([Reply::json(200, &answer), Reply::document()]).await;
-    let (told, events) = mpsc::channel();
+    let mut response = document_with("pageCount", json!("three"));
+    response["presignedPdfUrl"] = json!("https://storage.example/a.pdf?signature=secret");
+    let server = Scripted::start([Reply::json(200, &response), Reply::document()]).await;
+    let (sender, events) = mpsc::channel();
     let builder = server.builder().on_finish(move |event| {
         let (kind, id) = (event.error.map(Error::kind), event.document_id.map(str::to_owned));
-        told.send((kind, id, event.possible_duplicates)).unwrap();
+        sender.send((kind, id, event.possible_duplicates)).unwrap();
     });
     let client = builder.build().unwrap();
 
     let error = client.render(&request()).await.unwrap_err();
-    answer["presignedPdfUrl"] = json!("https://storage.example/a.pdf?<hidden>");
-    assert_eq!(serde_json::from_slice::<Value>(error.raw_body().unwrap()).unwrap(), answer);
+    response["presignedPdfUrl"] = json!("https://storage.example/a.pdf?<hidden>");
+    assert_eq!(serde_json::from_slice::<Value>(error.raw_body().unwrap()).unwrap(), response);
 
     let _held = client.render(&request()).await.unwrap();
     let id = Some("doc_1".to_owned());

@@ -14,7 +14,7 @@ use tokio::sync::oneshot;
 use tokio::task::{JoinHandle, spawn_blocking};
 
 use super::failure::on_disk;
-use super::file::{Target, failed, unblock};
+use super::file::{Target, failed, run_blocking};
 use crate::error::Error;
 use crate::runtime::CallState;
 
@@ -24,9 +24,9 @@ const WRITE_SIZE: usize = 1 << 20;
 const MAX_CHUNKS: usize = 64;
 
 /// A file that is being written. Dropping it before `commit` leaves the target unchanged.
-pub(super) struct Draft<'a> {
+pub(super) struct AtomicFile<'a> {
     target: &'a Target,
-    gathered: Vec<Bytes>,
+    buffered: Vec<Bytes>,
     /// The temporary file, which is created on the first write.
     temporary: Option<Temporary>,
     /// The write that runs while the next chunks arrive and are hashed.
@@ -46,19 +46,19 @@ impl Temporary {
     }
 }
 
-impl<'a> Draft<'a> {
+impl<'a> AtomicFile<'a> {
     pub(super) fn new(target: &'a Target) -> Self {
-        Self { target, gathered: Vec::new(), temporary: None, writing: None }
+        Self { target, buffered: Vec::new(), temporary: None, writing: None }
     }
 
     pub(super) async fn write(&mut self, chunk: Bytes) -> Result<(), Error> {
-        self.gathered.push(chunk);
-        let bytes: usize = self.gathered.iter().map(Bytes::len).sum();
-        if self.gathered.len() < MAX_CHUNKS && bytes < WRITE_SIZE {
+        self.buffered.push(chunk);
+        let bytes: usize = self.buffered.iter().map(Bytes::len).sum();
+        if self.buffered.len() < MAX_CHUNKS && bytes < WRITE_SIZE {
             return Ok(());
         }
         self.finish_writing().await?;
-        let (file, chunks) = (self.file().await?, mem::take(&mut self.gathered));
+        let (file, chunks) = (self.file().await?, mem::take(&mut self.buffered));
         self.writing = Some(spawn_blocking(move || write_all(&file, &chunks)));
         Ok(())
     }
@@ -68,7 +68,7 @@ impl<'a> Draft<'a> {
             return Ok(Arc::clone(&temporary.file));
         }
         let target = self.target.clone();
-        let created = unblock(move || Temporary::beside(&target)).await;
+        let created = run_blocking(move || Temporary::beside(&target)).await;
         let created = created.map_err(|error| failed(&self.target.path, error))?;
         Ok(Arc::clone(&self.temporary.insert(created).file))
     }
@@ -82,18 +82,18 @@ impl<'a> Draft<'a> {
     /// Writes the remaining chunks and renames the file into place. An error keeps any old file.
     pub(super) async fn commit(mut self, call: &CallState) -> Result<(), Error> {
         on_disk(call, self.finish_writing()).await?;
-        let Self { target, gathered, temporary, .. } = self;
+        let Self { target, buffered, temporary, .. } = self;
         let (renaming, mut is_renaming) = oneshot::channel();
         let owned = target.clone();
-        let mut trip = spawn_blocking(move || finish(&owned, temporary, &gathered, renaming));
+        let mut task = spawn_blocking(move || finish(&owned, temporary, &buffered, renaming));
 
-        let ended = match on_disk(call, async { Ok((&mut trip).await) }).await {
+        let ended = match on_disk(call, async { Ok((&mut task).await) }).await {
             Ok(ended) => ended,
-            Err(cut_short) => {
+            Err(cutoff_error) => {
                 // Closing the channel prevents a rename. One that has already begun decides the result.
                 is_renaming.close();
-                is_renaming.try_recv().map_err(|_| cut_short)?;
-                trip.await
+                is_renaming.try_recv().map_err(|_| cutoff_error)?;
+                task.await
             }
         };
         ended.map_err(io::Error::from).flatten().map_err(|error| failed(&target.path, error))

@@ -20,25 +20,25 @@ pub(super) fn take(mut response: reqwest::Response) -> Response<()> {
     Response { value: (), status: response.status(), headers, body, progress, conventions }
 }
 
-pub(crate) fn text(answer: &Response<Bytes>) -> Result<String, Error> {
-    match runtime::decode_text(&answer.headers, &answer.body) {
+pub(crate) fn text(response: &Response<Bytes>) -> Result<String, Error> {
+    match runtime::decode_text(&response.headers, &response.body) {
         (text, None) => Ok(text.into_owned()),
-        (_, Some(flaw)) => Err(answer.invalid(&flaw)),
+        (_, Some(problem)) => Err(response.invalid(&problem)),
     }
 }
 
-pub(crate) fn html(answer: &Response<Bytes>) -> Result<Html, Error> {
-    text(answer).map(Html)
+pub(crate) fn html(response: &Response<Bytes>) -> Result<Html, Error> {
+    text(response).map(Html)
 }
 
-pub(crate) fn secret(answer: &Response<Bytes>) -> Result<Secret, Error> {
-    text(answer).map(Secret::from)
+pub(crate) fn secret(response: &Response<Bytes>) -> Result<Secret, Error> {
+    text(response).map(Secret::from)
 }
 
 /// Decodes the body as UTF-8 JSON, whatever charset the response declares.
-pub(crate) fn json<T: DeserializeOwned>(answer: &Response<impl Sized>) -> Result<T, Error> {
-    read_json(&answer.body).map_err(|problem| {
-        answer.invalid(&runtime::compression(&answer.headers).unwrap_or(problem))
+pub(crate) fn json<T: DeserializeOwned>(response: &Response<impl Sized>) -> Result<T, Error> {
+    read_json(&response.body).map_err(|problem| {
+        response.invalid(&runtime::compression(&response.headers).unwrap_or(problem))
     })
 }
 

@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::runs::Folder;
-use super::world::{Deed, Word, World};
-use crate::bounded_checks::simulation::judge::{Verdict, require};
+use super::world::{DecisionKind, DecisionRecord, World};
+use crate::bounded_checks::simulation::checker::{Verdict, require};
 use crate::bounded_checks::simulation::server::Arrival;
 use crate::runtime::lock;
 
-pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
+pub(super) async fn checker(world: &World, folders: &[Folder]) -> Verdict {
     let auditor = world.client(usize::MAX, None);
     let mut stored: BTreeMap<String, Vec<Arrival>> = BTreeMap::new();
     for arrival in lock(&world.arrivals).iter().filter(|arrival| arrival.is_stored) {
@@ -29,15 +29,16 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
         let entry = auditor.ledger().lookup(key).await.unwrap();
         let counted = entry.as_ref().map_or(0, |entry| entry.payments().len());
 
-        let (words, processes) = (lock(&world.words), lock(&world.processes));
-        let words: Vec<&Word> = words.iter().filter(|word| word.key == *key).collect();
+        let (decisions, processes) = (lock(&world.decisions), lock(&world.processes));
+        let decisions: Vec<&DecisionRecord> =
+            decisions.iter().filter(|decision| decision.key == *key).collect();
         let is_written_off = |arrival: &&Arrival| {
             let process = &processes[arrival.call];
-            words.iter().any(|word| match word.deed {
-                Deed::Reissued | Deed::AcceptedDoubt => false,
-                Deed::Forgot if word.at >= arrival.at => true,
+            decisions.iter().any(|decision| match decision.kind {
+                DecisionKind::Reissued | DecisionKind::AcceptedDoubt => false,
+                DecisionKind::Forgot if decision.at >= arrival.at => true,
                 // A decision may have freed the key, and the process died before it could report.
-                _ => process.unreported_keys.contains(key) && word.at >= process.started,
+                _ => process.unreported_keys.contains(key) && decision.at >= process.started,
             })
         };
         let to_count = stored.len() - stored.iter().filter(is_written_off).count();
@@ -47,7 +48,7 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
             &entry,
             stored,
             &senders,
-            &words,
+            &decisions,
             ("rollbacks", world.has_rollbacks),
             ("faults", world.has_faults),
         );
@@ -58,11 +59,17 @@ pub(super) async fn judge(world: &World, folders: &[Folder]) -> Verdict {
         let payers: Vec<_> =
             careful.map(|it| if world.has_rollbacks { it.folder } else { 0 }).collect();
         let has_paid_twice = BTreeSet::from_iter(&payers).len() < payers.len();
-        require(!has_paid_twice || !words.is_empty(), "at most once stored a duplicate", evidence)?;
+        require(
+            !has_paid_twice || !decisions.is_empty(),
+            "at most once stored a duplicate",
+            evidence,
+        )?;
 
         // Each decision pays for one more document, and no more.
         let careful = senders.iter().filter(|it| it.is_at_most_once).count();
-        let allowed = words.iter().map(|word| if word.deed == Deed::Forgot { careful } else { 1 });
+        let allowed = decisions
+            .iter()
+            .map(|decision| if decision.kind == DecisionKind::Forgot { careful } else { 1 });
         require(
             world.has_rollbacks || careful <= 1 + allowed.sum::<usize>(),
             "a decision paid twice",

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::runs::request;
-use super::world::{Deed, Word, World};
+use super::world::{DecisionKind, DecisionRecord, World};
 use crate::client::Client;
 use crate::error::Error;
 use crate::ledger::{EntryState, input_hash};
@@ -18,28 +18,28 @@ use crate::runtime::lock;
 /// Makes random decisions. It stops only between two, so that the final check knows of every one.
 pub(super) async fn decide(world: &World, is_over: &CancellationToken) {
     let client = world.client(usize::MAX, None);
-    while is_over.run_until_cancelled(sleep(world.dice.time(3000))).await.is_some() {
+    while is_over.run_until_cancelled(sleep(world.rng.time(3000))).await.is_some() {
         let (key, entries) = (world.key_in_use(), client.ledger());
-        let deed = match world.dice.below(30) {
-            0 => entries.forget(&key).await.map(|_| Some(Deed::Forgot)),
+        let kind = match world.rng.below(30) {
+            0 => entries.forget(&key).await.map(|_| Some(DecisionKind::Forgot)),
             1 => entries.erase(&key).await.map(|_| None),
             2 => entries.cancel_reissue(&key).await.map(|()| None),
-            3..=5 => entries.reissue(&key).await.map(|()| Some(Deed::Reissued)),
+            3..=5 => entries.reissue(&key).await.map(|()| Some(DecisionKind::Reissued)),
             6 => entries
                 .reissue_for(&key, &input_hash(&request(world)))
                 .await
-                .map(|()| Some(Deed::Reissued)),
+                .map(|()| Some(DecisionKind::Reissued)),
             7 => entries.keep(&key, &input_hash(&request(world))).await.map(|()| None),
             _ => resolve(world, &client, &key).await,
         };
-        if let Ok(Some(deed)) = deed {
-            lock(&world.words).push(Word { key, at: Instant::now(), deed });
+        if let Ok(Some(kind)) = kind {
+            lock(&world.decisions).push(DecisionRecord { key, at: Instant::now(), kind });
         }
     }
 }
 
 /// Looks up the entry, checks what the server stored, and resolves the entry only after a delay.
-async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<Deed>, Error> {
+async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<DecisionKind>, Error> {
     let entry = client.ledger().lookup(key).await?;
     let Some(entry) = entry.filter(|entry| entry.state == EntryState::InDoubt) else {
         return Ok(None);
@@ -55,10 +55,10 @@ async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<Dee
         return Ok(None);
     }
 
-    sleep(world.dice.time(5000)).await;
+    sleep(world.rng.time(5000)).await;
     client.ledger().resolve(&entry, found.as_deref()).await?;
     world.count("resolved");
-    Ok(found.is_none().then_some(Deed::FoundNothing))
+    Ok(found.is_none().then_some(DecisionKind::FoundNothing))
 }
 
 /// Replaces the ledger with an older backup at random intervals, while the processes keep running.
@@ -70,7 +70,7 @@ pub(super) async fn roll_back(world: &World) -> Infallible {
     let rows = async || world.store.list(&everything, None, 100_000).await.unwrap();
     loop {
         let backup = rows().await;
-        sleep(Duration::from_secs(1) + world.dice.time(20_000)).await;
+        sleep(Duration::from_secs(1) + world.rng.time(20_000)).await;
         let swaps = rows().await.into_iter().filter_map(|(key, row)| {
             let old = backup
                 .iter()

@@ -11,13 +11,13 @@ use super::spec::sample;
 use crate::types::{ErrorBody, ErrorCode};
 
 #[derive(Clone)]
-pub(super) struct Answer {
+pub(super) struct FakeResponse {
     pub(super) status: StatusCode,
     pub(super) headers: HeaderMap,
     pub(super) body: Bytes,
 }
 
-impl Answer {
+impl FakeResponse {
     pub(super) fn new(content_type: &'static str, body: impl Into<Bytes>) -> Self {
         let headers =
             HeaderMap::from_iter([(CONTENT_TYPE, HeaderValue::from_static(content_type))]);
@@ -29,7 +29,7 @@ impl Answer {
     }
 
     /// Returns a gateway's error page, which has none of the API's fields or headers.
-    pub(super) fn of_gateway(status: StatusCode) -> Self {
+    pub(super) fn gateway_error(status: StatusCode) -> Self {
         Self { status, ..Self::new("text/html", format!("<html><h1>{status}</h1></html>")) }
     }
 
@@ -40,7 +40,7 @@ impl Answer {
 
 /// An error response that lacks only its request id.
 #[derive(Clone, Debug)]
-pub(super) struct Refusal {
+pub(super) struct ErrorResponse {
     code: ErrorCode,
     status: Option<StatusCode>,
     retry_after: Option<u64>,
@@ -49,14 +49,14 @@ pub(super) struct Refusal {
     pub(super) issues: Vec<(String, String)>,
 }
 
-impl From<ErrorCode> for Refusal {
+impl From<ErrorCode> for ErrorResponse {
     fn from(code: ErrorCode) -> Self {
         let detail = "Refused by the fake API".to_owned();
         Self { code, status: None, retry_after: None, detail, issues: Vec::new() }
     }
 }
 
-impl Refusal {
+impl ErrorResponse {
     pub(super) fn invalid(field: &str, problem: &str) -> Self {
         Self::with_issues(vec![(field.to_owned(), problem.to_owned())])
     }
@@ -65,7 +65,7 @@ impl Refusal {
         Self { issues, ..ErrorCode::ValidationError.into() }
     }
 
-    pub(super) fn because(self, detail: String) -> Self {
+    pub(super) fn with_detail(self, detail: String) -> Self {
         Self { detail, ..self }
     }
 
@@ -78,22 +78,22 @@ impl Refusal {
         Self { retry_after: seconds, ..self }
     }
 
-    pub(super) fn into_answer(self, request_id: &str) -> Answer {
+    pub(super) fn into_response(self, request_id: &str) -> FakeResponse {
         let mut issues: BTreeMap<_, Vec<_>> = BTreeMap::new();
         for (field, problem) in self.issues {
             issues.entry(field).or_default().push(problem);
         }
         let usual_status =
             self.code.usual_status().and_then(|status| StatusCode::from_u16(status).ok());
-        let mut answer = Answer::json(&ErrorBody {
+        let mut response = FakeResponse::json(&ErrorBody {
             error: self.code,
             request_id: request_id.to_owned(),
             detail: Some(self.detail),
             issues: Some(issues).filter(|issues| !issues.is_empty()),
             ..sample()
         });
-        answer.status = self.status.or(usual_status).unwrap_or(StatusCode::BAD_REQUEST);
-        answer.headers.extend(self.retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
-        answer
+        response.status = self.status.or(usual_status).unwrap_or(StatusCode::BAD_REQUEST);
+        response.headers.extend(self.retry_after.map(|seconds| (RETRY_AFTER, seconds.into())));
+        response
     }
 }
