@@ -58,7 +58,7 @@ async fn claim_is_never_overtaken_by_its_own_report() {
 
 #[cfg(feature = "sqlite")]
 #[tokio::test(start_paused = true)]
-async fn commit_whose_reply_is_lost_takes_back_no_other_doubt() {
+async fn commit_whose_reply_is_lost_clears_no_other_doubt() {
     use crate::runtime::ledger::sql::simulated::Simulated;
 
     let folder = tempfile::tempdir().unwrap();

@@ -128,7 +128,7 @@ mod tests {
     use super::*;
 
     #[tokio::test]
-    async fn trip_that_nobody_waits_for_leaves_the_old_file_and_no_other() {
+    async fn abandoned_commit_leaves_the_old_file_and_no_other() {
         let folder = tempfile::tempdir().unwrap();
         let path = folder.path().join("a.pdf");
         fs::write(&path, "old").unwrap();

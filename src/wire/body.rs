@@ -164,7 +164,7 @@ mod tests {
     }
 
     #[test]
-    fn large_data_is_shared_and_the_pieces_are_the_same_bytes() {
+    fn large_data_is_shared_and_the_chunks_are_the_same_bytes() {
         let large = Data::new(&serde_json::json!({ "a": "\0".repeat(100_000) })).unwrap();
         let request = ("\0", &large, Data::default(), &large);
         let payload = super::to_payload(&request).unwrap();

@@ -1,4 +1,4 @@
-//! What users get wrong is refused unsent, and what they merely type loosely is accepted.
+//! Invalid input is rejected before it is sent, and harmless variations are accepted.
 
 use std::collections::HashMap;
 use std::time::Duration;

@@ -1,4 +1,4 @@
-//! Answers from a newer API, a proxy, or a server gone wrong.
+//! Tests responses from a newer API, a proxy or a faulty server.
 
 use std::sync::mpsc;
 
@@ -38,7 +38,7 @@ async fn unknown_fields_values_and_statuses_are_accepted_and_kept() {
 }
 
 #[tokio::test]
-async fn null_passes_for_absent() {
+async fn null_is_treated_as_absent() {
     for field in ["diagnostics", "metadata", "sha256"] {
         let server = Scripted::start([Reply::json(200, &document_with(field, Value::Null))]).await;
         assert_eq!(server.client().render(&request()).await.unwrap().document_id, "doc_1");
@@ -46,7 +46,7 @@ async fn null_passes_for_absent() {
 }
 
 #[tokio::test]
-async fn whole_float_is_an_integer() {
+async fn float_without_a_fraction_is_an_integer() {
     let mut response = document_with("pageCount", json!(3.0));
     response["metadata"] = json!({ "ratio": 2.0 });
     let server = Scripted::start([Reply::json(200, &response)]).await;
@@ -55,7 +55,7 @@ async fn whole_float_is_an_integer() {
 }
 
 #[tokio::test]
-async fn answer_that_cannot_be_decoded_names_the_field() {
+async fn decode_error_names_the_field() {
     let diagnostics = json!([{ "kind": "clipped", "message": "m" }, { "kind": "clipped" }]);
     for (field, value, expected) in [
         ("pageCount", json!(3.5), "`pageCount`: expected u32"),
@@ -79,7 +79,7 @@ async fn error_gives_its_body_and_its_headers_as_their_types() {
     assert_eq!(typed.other_fields["requiredRole"], "admin");
     assert_eq!(error.header(headers::RETRY_AFTER).unwrap().as_deref(), Some("7"));
 
-    // Passed on with `?`, this must still tell of the doubt.
+    // This error must still report the doubt after it is propagated with `?`.
     let gateway = error_from(Reply::new(504, "<html>")).await;
     assert_eq!(gateway.raw_body(), Some(&b"<html>"[..]));
     let unread = gateway.body::<ErrorBody>().unwrap_err();
@@ -108,7 +108,7 @@ async fn code_and_message_fall_back_in_the_vendors_order() {
 }
 
 #[tokio::test]
-async fn display_alone_tells_the_story() {
+async fn display_includes_every_detail() {
     let body = json!({ "error": "VALIDATION_ERROR", "detail": "Bad request", "issues": { "a": ["x", 1, "y"], "b": "z", "c": {} } });
     let error = error_from(Reply::json(400, &body)).await;
     assert_eq!(
@@ -131,7 +131,7 @@ async fn error_body_is_read_up_to_64_kib() {
 }
 
 #[tokio::test]
-async fn answer_over_the_limit_is_invalid_whether_or_not_it_says_so() {
+async fn response_over_the_limit_is_invalid_with_or_without_a_length() {
     for reply in [
         Reply::document().ending(Ending::Endless),
         Reply::document().header("content-length", "9000000000000"),
@@ -146,7 +146,7 @@ async fn answer_over_the_limit_is_invalid_whether_or_not_it_says_so() {
 }
 
 #[tokio::test]
-async fn answer_of_another_shape_names_the_cause_and_keeps_the_documents_id() {
+async fn response_of_another_shape_names_the_cause_and_keeps_the_document_id() {
     let mut response = document();
     response.as_object_mut().unwrap().remove("pageCount");
     let error = error_from(Reply::json(200, &response)).await;
@@ -155,7 +155,7 @@ async fn answer_of_another_shape_names_the_cause_and_keeps_the_documents_id() {
 }
 
 #[tokio::test]
-async fn answer_that_cannot_be_decoded_is_kept_without_its_secrets_and_counts_as_a_failure() {
+async fn undecodable_response_is_kept_without_its_secrets_and_counts_as_a_failure() {
     let mut response = document_with("pageCount", json!("three"));
     response["presignedPdfUrl"] = json!("https://storage.example/a.pdf?signature=secret");
     let server = Scripted::start([Reply::json(200, &response), Reply::document()]).await;

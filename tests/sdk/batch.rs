@@ -1,4 +1,4 @@
-//! Many renders, a few at a time.
+//! Tests batches, which run many renders with bounded concurrency.
 
 use std::fs;
 use std::path::Path;
@@ -25,7 +25,7 @@ fn careful(api: &FakeApi) -> Client {
     api.builder().ledger(Ledger::in_memory()).retry(quick()).build().unwrap()
 }
 
-/// One at a time, so in order.
+/// Runs the jobs one at a time, so that they finish in order.
 async fn run(client: &Client, count: usize, directory: &Path) -> Vec<Outcome> {
     client.batch(jobs(count, directory)).concurrency(1).run().collect().await
 }
@@ -81,7 +81,7 @@ async fn failed_download_gets_a_fresh_link_and_keeps_the_diagnostics() {
 }
 
 #[tokio::test]
-async fn error_that_dooms_every_job_stops_the_run() {
+async fn error_that_would_fail_every_job_stops_the_run() {
     for code in [ErrorCode::InvalidApiKey, ErrorCode::QuotaExceeded, ErrorCode::TemplateNotFound] {
         let (api, directory, token) =
             (FakeApi::start().unwrap(), tempfile::tempdir().unwrap(), CancellationToken::new());
@@ -193,7 +193,7 @@ async fn jobs_done_earlier_do_not_hide_an_outage() {
     let batch = client.batch(jobs(100, directory)).concurrency(1).wait_for_api(ms(1000));
     let mut outcomes = batch.run();
     outcomes.by_ref().count().await;
-    // The first failure, and the trials at once, after 250 ms and at the end.
+    // These are the first failure and three trials: immediately, after 250 ms and at the end.
     assert!(
         client.ledger().in_doubt().await.unwrap().len() <= 4 && outcomes.stopped_by().is_some()
     );
@@ -222,7 +222,7 @@ async fn job_that_is_saved_already_or_fails_early_lets_no_other_overtake() {
 
 #[cfg(target_os = "linux")]
 #[tokio::test]
-async fn saved_file_vouches_for_its_own_directory_alone() {
+async fn saved_file_proves_only_its_own_directory_writable() {
     let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());
     let folder = directory.path();
     fs::create_dir(folder.join("taken.pdf")).unwrap();

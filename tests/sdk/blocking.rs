@@ -1,4 +1,4 @@
-//! `.wait()`, outside a runtime and inside one.
+//! Tests `.wait()`, both outside and inside a runtime.
 
 use std::fs;
 use std::io::Read;
@@ -33,7 +33,7 @@ async fn works_on_a_runtimes_only_thread_after_async_calls() {
     let api = FakeApi::start().unwrap();
     let client = api.client();
     client.get_me().await.unwrap();
-    // More calls than tokio lets one task make before it has to yield.
+    // This is more calls than tokio lets one task make before it has to yield.
     for _ in 0..200 {
         assert_eq!(client.get_me().wait().unwrap().attempts(), 1);
     }

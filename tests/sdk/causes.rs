@@ -21,7 +21,7 @@ async fn preview(media: &str, body: &[u8]) -> Result<String, Error> {
 }
 
 #[tokio::test]
-async fn expired_link_says_so_by_the_storages_clock() {
+async fn link_expiry_is_judged_by_the_storage_servers_clock() {
     let link = Reply::json(200, &document_with("expiresAt", json!("2026-01-01T00:15:00Z")));
     for (minute, expected) in [(16, "the link has expired"), (14, "the storage refuses the link")] {
         let date = format!("Thu, 01 Jan 2026 00:{minute}:00 GMT");
@@ -32,13 +32,13 @@ async fn expired_link_says_so_by_the_storages_clock() {
 }
 
 #[tokio::test]
-async fn gateways_page_is_not_passed_off_as_the_apis_answer() {
+async fn gateway_page_is_not_reported_as_an_api_response() {
     let error = failure([Reply::new(403, "<html>Blocked</html>")]).await.to_string();
     assert!(error.contains("a gateway may have answered") && error.matches("403").count() == 1);
 }
 
 #[tokio::test]
-async fn compressed_answer_is_named() {
+async fn error_names_the_compression_of_a_response() {
     let compressed = |status| Reply::new(status, GZIP).header("content-encoding", "gzip");
     let server = Scripted::start([compressed(200)]).await;
     for error in [
@@ -52,7 +52,7 @@ async fn compressed_answer_is_named() {
 }
 
 #[tokio::test]
-async fn dated_retry_after_is_measured_against_the_answers_own_date() {
+async fn dated_retry_after_is_measured_against_the_date_header() {
     for (day, year) in [("Sat", 2000), ("Fri", 2100)] {
         let at = |second| format!("{day}, 01 Jan {year} 00:00:{second} GMT");
         let busy = Reply::error(503, "PUBLISH_IN_PROGRESS");

@@ -54,7 +54,7 @@ async fn gateways_4xx_may_have_stored_and_leaves_the_key_in_doubt() {
 }
 
 enum Layer {
-    /// Answers 429 once the request has been answered.
+    /// Returns a 429 after the server has responded.
     LateLimit,
     /// First gets a token from this URL, with this method.
     Token(Method, String),

@@ -13,7 +13,7 @@ use crate::support::{
     PDF, Reply, Scripted, builder, document, document_with, in_child, ms, quick, refusing, request,
 };
 
-/// Serves each connection, with its number, and gives the URL.
+/// Serves each connection with its number, and returns the URL.
 async fn serve<F>(handle: impl Fn(TcpStream, usize) -> F + Send + Sync + 'static) -> String
 where
     F: Future<Output = io::Result<()>> + Send + 'static,
@@ -47,7 +47,7 @@ async fn dead_http2_connection_is_given_up() {
 
 /// The server has a thread of its own, and the client's is blocked as if its process were stopped.
 #[test]
-fn pause_of_our_own_process_loses_no_answer_that_has_arrived() {
+fn pause_of_our_own_process_loses_no_response_that_has_arrived() {
     let server = tokio::runtime::Runtime::new().unwrap();
     let url = server.block_on(serve(async |socket, _| {
         let mut connection = h2::server::handshake(socket).await.map_err(io::Error::other)?;
@@ -101,7 +101,7 @@ async fn body_that_is_cut_off_by_an_early_413_stored_nothing() {
         socket.write_all(b"HTTP/1.1 413 No\r\nconnection: close\r\ncontent-length: 0\r\n\r\n").await
     });
     let client = builder(&url.await).retry(quick().max_retries(0)).build().unwrap();
-    // More than the sockets' buffers hold.
+    // This is more than the sockets' buffers hold.
     let data = Data::new(&json!({ "text": "x".repeat(12 << 20) })).unwrap();
     let request = RenderRequest::new("billing", "invoice", data);
     for _ in 0..100 {

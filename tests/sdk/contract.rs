@@ -192,7 +192,7 @@ fn reply(response: &Value) -> Reply {
         let seconds_ahead = text(value)
             .strip_prefix("{{httpDate+")
             .and_then(|rest| rest.strip_suffix("}}")?.parse::<u64>().ok());
-        // One more, since an HTTP-date drops the fraction.
+        // A second is added because an HTTP-date drops the fraction.
         let date = seconds_ahead.map(|seconds| {
             httpdate::fmt_http_date(SystemTime::now() + Duration::from_secs(seconds + 1))
         });

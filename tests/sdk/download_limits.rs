@@ -1,4 +1,4 @@
-//! What storage may do to a download: redirect it, drip it, never end it, or cut it unseen.
+//! Tests downloads that are redirected, slow, endless or silently truncated.
 
 use std::fs;
 
@@ -49,7 +49,7 @@ async fn file_has_a_limit_which_the_documents_own_size_raises() {
 }
 
 #[tokio::test]
-async fn download_that_drips_ends_with_no_option_set() {
+async fn slow_download_fails_with_no_option_set() {
     let drip = Reply::new(200, [PDF, &[b' '; 100_000]].concat()).ending(Ending::Drip(ms(10)));
     let server = Scripted::start([Reply::document(), drip.clone(), drip]).await;
     let client = server.builder().timeout(ms(2000)).build().unwrap();
@@ -68,7 +68,7 @@ async fn download_that_drips_ends_with_no_option_set() {
 }
 
 #[tokio::test]
-async fn slow_reader_of_a_stream_is_no_drip() {
+async fn slow_reader_of_a_stream_is_not_a_slow_download() {
     let slow = Reply::pdf().ending(Ending::Drip(ms(5)));
     let client = Scripted::start([Reply::document(), slow]).await.client();
     let document = client.render(&request()).await.unwrap();

@@ -1,4 +1,4 @@
-//! A PDF arrives whole and right, or the error names the document.
+//! A PDF arrives complete and correct, or the error names the document.
 
 use std::fs;
 use std::path::Path;
@@ -102,7 +102,7 @@ async fn failure_leaves_the_old_file_and_no_other() {
 #[tokio::test]
 async fn save_keeps_its_temporary_file_locked_and_removes_it_when_cancelled_or_dropped() {
     for is_dropped in [false, true] {
-        // A small PDF gets its temporary file only once it is whole.
+        // A small PDF gets its temporary file only once it is complete.
         let large = Reply::new(200, format!("%PDF-{}", " ".repeat(4 << 20)));
         let server = Scripted::start([Reply::document(), large.ending(Ending::Stall)]).await;
         let client = server.client();
@@ -181,7 +181,7 @@ async fn timeout_covers_all_of_a_download_into_memory_but_each_gap_of_a_stream()
 }
 
 #[tokio::test]
-async fn pdf_over_the_memory_limit_is_refused_whether_or_not_it_says_so() {
+async fn pdf_over_the_memory_limit_is_refused_with_or_without_a_length() {
     for download in [
         Reply::pdf().header("content-length", "9000000000000"),
         Reply::pdf().ending(Ending::Endless),
@@ -219,7 +219,7 @@ async fn render_to_file_checks_its_target_before_it_pays() {
 }
 
 #[tokio::test]
-async fn large_pdf_is_saved_whole_into_new_directories() {
+async fn large_pdf_is_saved_intact_into_new_directories() {
     let body: Vec<u8> =
         PDF.iter().copied().chain((0..5_000_000_u32).map(|n| (n % 251) as u8)).collect();
     let (server, directory) = (
@@ -253,7 +253,7 @@ async fn saving_keeps_permissions_and_links_as_a_plain_write_would() {
 }
 
 #[tokio::test]
-async fn expired_link_is_mended_with_a_fresh_one_and_no_render() {
+async fn expired_link_is_replaced_without_a_render() {
     let api = FakeApi::start().unwrap();
     let client = api.client();
     let stale = client.render(&request()).await.unwrap();

@@ -1,4 +1,4 @@
-//! Knowing when a document may have been stored, and ruling out a second one.
+//! Tests how a call detects that it may have stored a document, and avoids a second one.
 
 use polipage::CancellationToken;
 use polipage::types::ThumbnailsRequest;

@@ -1,4 +1,4 @@
-//! Where users plug their own parts in.
+//! Tests the extension points: middleware, hooks and HTTP settings.
 
 use std::io;
 
@@ -15,9 +15,9 @@ enum Layer {
     Sign,
     Fail,
     SendTwice,
-    /// Reports to this URL once the request is answered.
+    /// Reports to this URL after the server has responded.
     Audit(String),
-    /// Answers 429 in place of whatever came.
+    /// Replaces the response with a 429.
     Disguise,
 }
 
@@ -112,7 +112,7 @@ async fn own_http_settings_apply_but_cannot_turn_redirects_on() {
 }
 
 #[tokio::test]
-async fn own_rule_replaces_what_is_retried() {
+async fn retry_if_replaces_what_is_retried() {
     let server = Scripted::start([
         Reply::error(404, "TEMPLATE_NOT_FOUND"),
         Reply::error(500, "INTERNAL_ERROR"),

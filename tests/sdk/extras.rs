@@ -1,4 +1,4 @@
-//! What users can send beyond the spec: a header, a query parameter, and a whole route.
+//! Tests what users can send beyond the spec: headers, query parameters and raw requests.
 
 use polipage::http::Method;
 use serde_json::{Value, json};
@@ -7,7 +7,7 @@ use wiremock::{Mock, MockServer, ResponseTemplate};
 
 use crate::support::{KEY, builder, document, request};
 
-/// It fails once, and then answers with a document.
+/// Starts a server that fails once, and then returns a document.
 async fn server() -> MockServer {
     let server = MockServer::start().await;
     let failure = ResponseTemplate::new(500);

@@ -1,4 +1,4 @@
-//! The fake API itself.
+//! Tests the fake API itself.
 
 use std::collections::BTreeSet;
 
@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 
 use crate::support::{ms, quick, request, spec, timeout_for};
 
-/// OpenAPI 3.0's `nullable`, as JSON Schema has it. Objects are closed, to catch a stray field.
+/// Converts OpenAPI 3.0's `nullable` to JSON Schema, and closes objects to catch stray fields.
 fn to_json_schema(value: &mut Value) {
     if value["nullable"] == true {
         value["type"] = json!([value["type"], "null"]);
@@ -54,7 +54,7 @@ fn every_example_in_the_spec_validates_against_its_schema() {
 }
 
 #[tokio::test]
-async fn answers_of_every_operation_validate_against_the_spec() {
+async fn responses_of_every_operation_validate_against_the_spec() {
     let (api, spec) = (FakeApi::start().unwrap(), spec());
     let (client, http) =
         (api.client(), polipage::reqwest::Client::builder().no_proxy().build().unwrap());
@@ -122,7 +122,7 @@ async fn each_fault_does_what_it_says() {
             (error.code(), error.status().map(|status| status.as_u16()), api.documents().len()),
             (code, status, stored)
         );
-        // Only an answer whose head arrived has a request id.
+        // Only a response whose head arrived has a request id.
         assert_eq!(
             error.request_id().is_some(),
             status.is_some() || format!("{fault:?}").contains("CutBody"),
@@ -152,7 +152,7 @@ fn fault_on_an_unknown_operation_is_refused() {
 }
 
 #[tokio::test]
-async fn rate_limit_answers_429_with_retry_after() {
+async fn rate_limit_returns_429_with_retry_after() {
     let api = FakeApi::start().unwrap();
     let client =
         api.rate_limit(2, ms(3_600_000)).builder().retry(quick().max_retries(0)).build().unwrap();

@@ -1,4 +1,4 @@
-//! HTTP/2's own ways to turn a request away, in raw frames. Reqwest would resend on them unasked.
+//! Tests HTTP/2's ways to refuse a request, in raw frames. By default, reqwest would resend it.
 
 use std::io;
 use std::sync::Arc;
@@ -26,7 +26,7 @@ enum Response {
     Reset(u32),
     /// A GOAWAY which says that the request was not processed.
     Exclude(u32),
-    /// A GOAWAY which says that it may have been, and then no answer.
+    /// A GOAWAY which says that it may have been, and then no response.
     IncludeAndClose(u32),
 }
 

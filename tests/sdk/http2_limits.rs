@@ -69,7 +69,7 @@ fn response(mut reply: SendResponse<Bytes>) -> Then {
     Then::GoOn
 }
 
-/// The server answers none until it has them all, so a call that waits for a stream fails the test.
+/// The server responds only once it has every request, so a call that waits for a stream fails.
 #[tokio::test(flavor = "multi_thread")]
 async fn no_attempt_waits_for_a_stream_while_its_timeout_runs() {
     const CALLS: usize = 512;

@@ -1,4 +1,4 @@
-//! The `Idempotency-Key` header.
+//! Tests the `Idempotency-Key` header.
 
 use polipage::testing::FakeApi;
 use polipage::types::ThumbnailsRequest;

@@ -98,7 +98,7 @@ async fn project_is_published_from_text_and_binary_files() {
 }
 
 #[tokio::test]
-async fn get_me_tells_the_keys_environment() {
+async fn get_me_returns_the_keys_environment() {
     let api = FakeApi::start().unwrap();
     let me = api
         .builder()

@@ -1,4 +1,4 @@
-//! What is retried.
+//! Tests which failures are retried.
 
 use std::sync::{Arc, Mutex};
 
@@ -16,7 +16,7 @@ fn error(status: u16, code: &str) -> ResponseTemplate {
     ResponseTemplate::new(status).set_body_json(json!({ "error": code }))
 }
 
-/// Renders against a server that always answers so, and that expects `attempts` requests.
+/// Renders against a server that always sends `response`, and that expects `attempts` requests.
 async fn check(response: ResponseTemplate, attempts: u32) -> Error {
     let server = MockServer::start().await;
     Mock::given(any()).respond_with(response).expect(u64::from(attempts)).mount(&server).await;
@@ -77,7 +77,7 @@ async fn redirect_is_neither_followed_nor_retried() {
 }
 
 #[tokio::test]
-async fn answer_that_is_not_json_is_not_retried() {
+async fn response_that_is_not_json_is_not_retried() {
     let error = check(ResponseTemplate::new(200).set_body_string("<html>"), 1).await;
     assert_eq!(error.message(), "Invalid response: HTTP 200 body is not JSON");
 }
@@ -130,7 +130,7 @@ async fn broken_2xx_is_retried_as_a_network_error_or_a_timeout() {
 }
 
 #[tokio::test]
-async fn whole_json_with_no_length_is_accepted() {
+async fn complete_json_with_no_length_is_accepted() {
     let server = Scripted::start([Reply::document().ending(Ending::Unframed)]).await;
     assert_eq!(server.client().render(&request()).await.unwrap().attempts(), 1);
 }

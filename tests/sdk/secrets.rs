@@ -1,4 +1,4 @@
-//! What must not show, and what traces do show.
+//! Tests that secrets are never shown, and what traces contain.
 
 use std::error::Error as _;
 use std::iter;
@@ -69,7 +69,7 @@ async fn errors_show_no_key_and_no_signature() {
 }
 
 #[tokio::test]
-async fn answer_of_an_error_is_whole_but_for_its_secrets() {
+async fn error_keeps_its_response_except_for_secrets() {
     let link = format!("https://storage.example/a.pdf?signature={SIGNATURE}");
     let body =
         json!({ "error": "FORBIDDEN", "detail": format!("{KEY} at {link} failed"), "to": link });

@@ -53,7 +53,7 @@ async fn calls_that_are_not_polled_do_not_block_the_others_for_good() {
 }
 
 #[tokio::test]
-async fn call_that_waits_for_a_place_has_claimed_nothing() {
+async fn call_that_waits_for_a_slot_has_claimed_nothing() {
     let (api, request) = (FakeApi::start().unwrap(), request());
     let client = api.builder().ledger(Ledger::in_memory()).max_in_flight(1).build().unwrap();
     api.inject(Fault::latency(ms(60_000)));
@@ -130,7 +130,7 @@ async fn shutdown_that_runs_out_of_time_says_what_is_left_and_still_takes_the_re
 }
 
 #[tokio::test]
-async fn hooks_tell_of_each_attempt_and_of_each_call() {
+async fn hooks_report_each_attempt_and_each_call() {
     let (api, request) = (FakeApi::start().unwrap(), request());
     let lines = Arc::new(Mutex::new(Vec::new()));
     let (responses, finishes) = (Arc::clone(&lines), Arc::clone(&lines));
@@ -177,7 +177,7 @@ async fn hooks_tell_of_each_attempt_and_of_each_call() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn finish_hook_tells_how_long_the_call_waited_for_pacing() {
+async fn finish_hook_reports_how_long_the_call_waited_for_pacing() {
     let limited = Reply::error(429, "RATE_LIMIT_EXCEEDED").header("retry-after", "7");
     let server = Canned::new([limited, Reply::document()]);
     let (sender, waits) = std::sync::mpsc::channel();
@@ -245,7 +245,7 @@ async fn example_app_bills_a_double_click_once_and_keeps_our_401_to_itself() {
     assert!(!refused.text().await.unwrap().contains("API_KEY"));
 }
 
-/// Notes the fields that arrive as signed integers, the only kind that OpenTelemetry has.
+/// Records the fields that arrive as signed integers, the only kind that OpenTelemetry has.
 #[derive(Clone, Default)]
 struct Integers(Arc<Mutex<BTreeSet<&'static str>>>);
 
@@ -267,7 +267,7 @@ impl<S: tracing::Subscriber> Layer<S> for Integers {
     }
 }
 
-/// In a process of its own, since tracing caches which spans are wanted for all threads.
+/// Runs in its own process, since tracing caches which spans are wanted for all threads.
 #[tokio::test]
 async fn numbers_in_spans_are_integers() {
     if !in_child("numbers_in_spans_are_integers", "", &[]) {

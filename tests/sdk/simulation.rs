@@ -1,6 +1,6 @@
 //! 10,000 calls under random faults and cancellations, checked against what the fake API stored.
 //!
-//! The dice are seeded. Which call meets which throw depends on scheduling, and the claims hold for any.
+//! The faults are seeded. Scheduling decides which call gets which, and the assertions always hold.
 
 use std::collections::HashMap;
 

@@ -49,7 +49,7 @@ async fn only_what_is_published_exists() {
 }
 
 #[tokio::test]
-async fn publish_is_held_to_its_rules() {
+async fn publish_is_validated() {
     let (api, manifest) = (strict(), "poli-page.json");
     let mut heavy = project("live", &[manifest]);
     heavy.files.push(ProjectFile::from_bytes("partials/a.html", "x".repeat((4 << 20) + 1)));

@@ -1,4 +1,4 @@
-//! Answers that a test chooses, and what it can read of a request.
+//! Tests stubbed responses, and what a test can read of a request.
 
 use polipage::testing::{FakeApi, Fault, sample};
 use polipage::types::{Diagnostic, Document, ErrorCode, Me, PageFormat, RenderRequest, Thumbnails};
@@ -7,7 +7,7 @@ use serde_json::json;
 use crate::support::{quick, request};
 
 #[tokio::test]
-async fn stubs_answer_in_order_and_the_last_stays_until_they_are_cleared() {
+async fn stubs_respond_in_order_and_the_last_stays_until_they_are_cleared() {
     let api = FakeApi::start().unwrap();
     let client = api.builder().retry(quick()).build().unwrap();
     let document = |pages| {
@@ -54,7 +54,7 @@ fn stub_of_no_operation_is_refused() {
 
 #[test]
 #[should_panic(expected = "no answer of the API has a")]
-fn only_what_the_api_answers_with_has_a_sample() {
+fn only_response_types_have_a_sample() {
     _ = sample::<RenderRequest>();
 }
 

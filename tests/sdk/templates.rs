@@ -16,7 +16,7 @@ fn invoice() -> Value {
     json!({ "name": "Ada", "paid": true, "to": { "zip": "1" }, "items": [{ "unitPrice": 9.5 }] })
 }
 
-/// Each as `path problem`.
+/// Returns each mismatch as `path problem`.
 fn mismatches(template: &Template, data: &Value) -> Vec<String> {
     let Err(error) = template.request(data) else { return Vec::new() };
     assert_eq!((error.kind(), error.attempts()), (ErrorKind::InvalidOptions, 0));
@@ -39,7 +39,7 @@ fn data_that_fits_is_sent_as_it_is() {
 }
 
 #[test]
-fn each_misfit_is_named_by_its_path_and_not_by_its_value() {
+fn each_mismatch_is_named_by_its_path_and_not_by_its_value() {
     let data = json!({
         "name": " \n", "paid": "secret", "to": ["secret"],
         "items": [{ "unitPrice": 1 }, { "unitPrice": "secret" }, { "unitPrice": null }, {}, "secret"],
@@ -77,7 +77,7 @@ fn optional_field_may_lack_a_value_and_keeps_its_type() {
 }
 
 #[test]
-fn field_that_the_mock_lacks_is_a_misfit_only_as_a_misspelling() {
+fn field_that_the_mock_lacks_is_a_mismatch_only_as_a_misspelling() {
     for (meant, written, is_mismatch) in [
         ("unitPrice", "unit_price", true),
         ("name", "nmae", true),

@@ -47,7 +47,7 @@ async fn renders_and_downloads_over_tls_with_the_users_root() {
 }
 
 #[tokio::test]
-async fn unknown_ca_sends_nothing_names_the_cure_and_is_no_outage_to_wait_out() {
+async fn unknown_ca_sends_nothing_names_the_fix_and_is_not_an_outage() {
     for is_ca in [IsCa::NoCa, IsCa::Ca(BasicConstraints::Unconstrained)] {
         let (server, _) = server_of([Reply::document(), Reply::pdf()], is_ca).await;
         let error = server.client().render(&request()).await.unwrap_err();

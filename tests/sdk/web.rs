@@ -51,7 +51,7 @@ async fn pdf_and_its_stream_have_their_length_nosniff_and_a_name() {
     }
 }
 
-/// What a browser makes of the stream of a document with this hash.
+/// Returns what a browser receives from the stream of a document with this hash.
 async fn relay(sha256: Option<&str>, file: Reply) -> reqwest::Result<polipage::Bytes> {
     let described = Reply::json(200, &document_with("sha256", json!(sha256)));
     let client = Scripted::start([described, file]).await.client();
@@ -60,7 +60,7 @@ async fn relay(sha256: Option<&str>, file: Reply) -> reqwest::Result<polipage::B
 }
 
 #[tokio::test]
-async fn browser_never_gets_the_whole_length_of_a_wrong_pdf() {
+async fn browser_never_gets_the_full_length_of_a_wrong_pdf() {
     let large = [PDF, &[b' '; 1 << 20]].concat();
     for file in [PDF, &large] {
         relay(Some(&"0".repeat(64)), Reply::new(200, file)).await.unwrap_err();

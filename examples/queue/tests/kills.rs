@@ -79,7 +79,7 @@ async fn run_with_kills(url: &str, pool: &PgPool, api: &FakeApi) -> BTreeSet<i64
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "needs a server, named by POLIPAGE_TEST_POSTGRES"]
-async fn postgres_queue_gives_each_committed_invoice_one_document_or_a_named_doubt() {
+async fn postgres_queue_gives_each_committed_invoice_one_document_or_a_key_in_doubt() {
     let (url, api) = (create_database().await, FakeApi::start().unwrap());
     let pool = PgPool::connect(&url).await.unwrap();
     invoices::create_tables(&pool).await.unwrap();

@@ -259,7 +259,7 @@ mod tests {
     }
 
     #[test]
-    fn request_is_not_sent_exactly_if_its_body_never_gets_leave() {
+    fn request_is_not_sent_exactly_if_its_last_chunk_is_withheld() {
         let early = dispatched();
         assert!(early.mark_sent());
         assert_eq!(early.conclude(None, Ending::Lost).wire, Wire::NoResponse);

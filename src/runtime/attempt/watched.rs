@@ -120,7 +120,7 @@ mod tests {
     }
 
     #[test]
-    fn body_never_leaves_whole_without_leave() {
+    fn body_is_never_completed_without_permission() {
         assert_eq!(send(&[10], true), (vec![10], Some(0)));
         assert_eq!(send(&[10], false), (vec![], Some(0)));
         assert_eq!(send(&[100_000], true), (vec![99_998, 1, 1], Some(99_999)));

@@ -156,7 +156,7 @@ mod tests {
     }
 
     #[test]
-    fn pattern_that_looks_ahead_allows_anything_and_the_other_rules_hold() {
+    fn lookahead_pattern_allows_anything_and_the_other_rules_apply() {
         let rules = json!({
             "properties": { "pattern": { "pattern": "^(?!x)", "maxLength": 2 }, "b": { "pattern": "^b" } },
             "patternProperties": { "^(?=c)": { "type": "null" } },

@@ -10,7 +10,7 @@ use super::{World, on_stores, render, state};
 on_stores!([sqlite, postgres]: [
     live_render_starts_no_ledger,
     another_spelling_of_the_base_url_is_refused_until_the_keys_have_moved,
-    move_that_was_cut_short_is_finished_only_by_moving_again,
+    interrupted_move_is_finished_only_by_moving_again,
 ]);
 
 fn live(builder: ClientBuilder) -> Client {
@@ -67,7 +67,7 @@ async fn another_spelling_of_the_base_url_is_refused_until_the_keys_have_moved(w
     assert_eq!((old.ledger().moved_to().await.unwrap(), world.stored()), (None, 2));
 }
 
-async fn move_that_was_cut_short_is_finished_only_by_moving_again(world: World) {
+async fn interrupted_move_is_finished_only_by_moving_again(world: World) {
     let (old_url, new_url) = (world.api.url(), world.api.url().replace("127.0.0.1", "localhost"));
     let (old, new) = (live(world.builder()), live(world.builder().base_url(&new_url)));
     old.ledger().create().await.unwrap();

@@ -33,7 +33,7 @@ impl Cluster {
         format!("postgres://polipage@127.0.0.1:{}/postgres", self.port)
     }
 
-    /// Writes a file that only the server's user can read, and gives its path.
+    /// Writes a file that only the server's user can read, and returns its path.
     pub(super) fn write(&self, name: &str, contents: &str) -> PathBuf {
         let path = self.directory.path().join(name);
         fs::write(&path, contents).unwrap();
@@ -41,7 +41,7 @@ impl Cluster {
         path
     }
 
-    /// Adds to the settings. They count from the next start.
+    /// Adds to the settings. They apply from the next start.
     pub(super) fn configure(&self, settings: &str) {
         let path = self.directory.path().join("data/postgresql.conf");
         fs::write(&path, fs::read_to_string(&path).unwrap() + settings + "\n").unwrap();
@@ -65,7 +65,7 @@ impl Cluster {
         self.run(&format!("{pg_ctl} --silent --pgdata data --log log {action} >/dev/null"))
     }
 
-    /// Starts a PgBouncer in transaction mode, and gives its URL.
+    /// Starts a PgBouncer in transaction mode, and returns its URL.
     pub(super) async fn pooled_url(&self) -> String {
         let (server, port) = (self.port, free_port());
         self.write("users", r#""polipage" """#);

@@ -21,7 +21,7 @@ use crate::support::{KEY, ms, quick, request};
 on_stores!([sqlite, postgres]: [
     damaged_entry_fails_its_own_key_by_name_and_no_other,
     document_that_a_damaged_entry_cannot_take_is_named_and_holds_nobody_up,
-    call_that_sends_after_the_word_that_nothing_was_stored_is_a_doubt_again,
+    call_that_sends_after_its_doubt_was_cleared_is_in_doubt_again,
     lease_far_in_the_future_runs_out_as_any_other,
 ]);
 
@@ -72,7 +72,7 @@ async fn damaged_entry_fails_its_own_key_by_name_and_no_other(world: World) {
     }
 }
 
-/// Says that a request has come, and never lets it go on until it is told to.
+/// Signals that a request has arrived, and blocks it until it is released.
 struct Stall(Arc<[Notify; 2]>);
 
 #[async_trait]
@@ -95,7 +95,7 @@ async fn render_stalled(
     meanwhile: impl Future<Output = ()>,
 ) -> (Client, Result<String, Error>) {
     let bells = Arc::new([Notify::new(), Notify::new()]);
-    // So long that no renewal comes during the test.
+    // The lease is so long that it is not renewed during the test.
     let builder = world.api.builder().ledger(world.ledger.clone().lease(ms(3_600_000)));
     let client = builder.retry(quick()).middleware(Stall(Arc::clone(&bells))).build().unwrap();
     let (result, ()) = tokio::join!(render(&client, "k"), async {
@@ -113,7 +113,7 @@ async fn document_that_a_damaged_entry_cannot_take_is_named_and_holds_nobody_up(
     assert!(error.message().contains(&id.unwrap()), "{error}");
 }
 
-async fn call_that_sends_after_the_word_that_nothing_was_stored_is_a_doubt_again(world: World) {
+async fn call_that_sends_after_its_doubt_was_cleared_is_in_doubt_again(world: World) {
     world.api.inject(Fault::lost_answer());
     let (client, result) = render_stalled(&world, async {
         set(&world, "lease_until = 0").await;

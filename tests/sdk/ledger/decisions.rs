@@ -1,4 +1,4 @@
-//! What a person's word covers, and how a program learns that it was refused.
+//! Tests what a manual decision covers, and how a program learns that it was refused.
 
 use polipage::ledger::{EntryState, Refusal, input_hash};
 use polipage::testing::Fault;
@@ -8,7 +8,7 @@ use super::{World, on_stores, render, render_despite_doubt, state};
 use crate::support::{KEY, invoice, ms, quick, request};
 
 on_stores!([memory, sqlite, postgres]: [
-    word_covers_no_doubt_that_arose_after_the_look,
+    decision_covers_no_doubt_that_arose_after_the_read,
     document_of_another_key_is_refused_even_once_it_is_replaced,
     document_that_a_correction_was_to_replace_does_not_end_its_doubt,
     reissue_for_an_input_renders_just_that_and_keep_renders_nothing,
@@ -24,7 +24,7 @@ fn refusal<T: std::fmt::Debug>(result: Result<T, Error>) -> Option<Refusal> {
     error.refusal()
 }
 
-async fn word_covers_no_doubt_that_arose_after_the_look(world: World) {
+async fn decision_covers_no_doubt_that_arose_after_the_read(world: World) {
     let client = world.builder().retry(quick().max_retries(0)).build().unwrap();
     let look = async || client.ledger().lookup("k").await.unwrap().unwrap();
     world.api.inject(Fault::lost_request()).inject(Fault::lost_answer());

@@ -97,7 +97,7 @@ async fn assert_all_paid_once(world: &World) {
     join_all(checks).await;
 }
 
-/// Runs the query `count` with pauses until `work` ends. Gives its highest result, and that of `work`.
+/// Runs the query `count` with pauses until `work` ends. Returns its maximum and `work`'s result.
 async fn most_during<T>(
     cluster: &Cluster,
     count: &'static str,
@@ -173,7 +173,7 @@ async fn check_burst(world: impl AsyncFn() -> World) {
         let mut worker = Worker::start("fleet", &world, "burst");
         until(|| world.api.requests().len() >= moment).await;
         worker.kill().await;
-        // Until its leases have run out.
+        // This waits until its leases have expired.
         sleep(ms(1500)).await;
         let doubts = world.client().ledger().in_doubt().await.unwrap().len();
         println!("killed at {} documents: {doubts} in doubt", world.stored());

@@ -11,7 +11,7 @@ use super::{World, on_stores, render};
 use crate::support::{builder, request};
 
 on_stores!([sqlite, postgres]: [
-    ledger_of_format_1_opens_whole_though_many_open_it_at_once,
+    ledger_of_format_1_opens_intact_though_many_open_it_at_once,
     statements_of_an_older_client_fail_on_an_upgraded_ledger,
     upgrade_that_fails_changes_nothing,
     ledger_that_has_live_entries_needs_no_creating,
@@ -42,7 +42,7 @@ async fn assert_is_intact(client: &Client) {
     }
 }
 
-async fn ledger_of_format_1_opens_whole_though_many_open_it_at_once(world: World) {
+async fn ledger_of_format_1_opens_intact_though_many_open_it_at_once(world: World) {
     load_format_1(&world).await;
     let clients = [(); 8].map(|()| fixture_client(&world.url));
     join_all(clients.iter().map(assert_is_intact)).await;
@@ -91,7 +91,7 @@ async fn upgrade_that_fails_changes_nothing(world: World) {
 }
 
 #[tokio::test]
-async fn read_only_ledger_that_needs_an_upgrade_names_the_cure() {
+async fn read_only_ledger_that_needs_an_upgrade_names_the_fix() {
     let world = World::new("sqlite").await;
     load_format_1(&world).await;
     let client = fixture_client(&format!("{}?mode=ro", world.url));
@@ -99,7 +99,7 @@ async fn read_only_ledger_that_needs_an_upgrade_names_the_cure() {
 }
 
 #[tokio::test]
-async fn ledger_of_format_2_opens_whole() {
+async fn ledger_of_format_2_opens_intact() {
     use RecordKind::{Done, Reissued, Resolved, Unknown};
 
     let world = World::new("sqlite").await;

@@ -1,4 +1,4 @@
-//! What a key's history holds, and a person's decisions.
+//! Tests a key's history and manual decisions.
 
 use polipage::ledger::{EntryState, RecordKind};
 use polipage::testing::Fault;
@@ -11,7 +11,7 @@ use crate::support::{KEY, invoice};
 on_stores!([memory, sqlite, postgres]: [
     history_has_each_attempt_that_may_have_stored_and_no_other,
     doubt_is_resolved_by_an_id_that_the_api_knows,
-    doubt_is_resolved_by_the_word_that_nothing_was_stored,
+    doubt_is_resolved_by_a_decision_that_nothing_was_stored,
     reissue_allows_one_render_with_new_input_and_keeps_the_old_document,
     tenants_have_keys_of_their_own_and_doubts_are_listed_across_them,
 ]);
@@ -79,7 +79,7 @@ async fn doubt_is_resolved_by_an_id_that_the_api_knows(world: World) {
     }
 }
 
-async fn doubt_is_resolved_by_the_word_that_nothing_was_stored(world: World) {
+async fn doubt_is_resolved_by_a_decision_that_nothing_was_stored(world: World) {
     let client = in_doubt(&world).await;
     super::resolve(client.ledger(), "k", None).await.unwrap();
     assert_eq!(state(&client, "k").await, None);

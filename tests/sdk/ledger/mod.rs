@@ -53,7 +53,7 @@ impl World {
         Self { _directory: directory, ..Self::at(&url) }
     }
 
-    /// With the store at `url`, or with none in memory.
+    /// Uses the store at `url`, or a store in memory if there is none.
     fn at(url: &str) -> Self {
         let ledger = if url.is_empty() { Ledger::in_memory() } else { Ledger::open(url).unwrap() };
         let (api, directory) = (FakeApi::start().unwrap(), tempfile::tempdir().unwrap());

@@ -91,7 +91,7 @@ async fn as_role_that_owns_nothing(cluster: &Cluster) -> World {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "starts PostgreSQL"]
-async fn postgres_role_that_may_not_create_tables_is_told_of_the_schema() {
+async fn postgres_role_that_may_not_create_tables_is_pointed_to_the_schema() {
     let cluster = Cluster::start();
     let world = as_role_that_owns_nothing(&cluster).await;
     let client = world.client();
@@ -105,7 +105,7 @@ async fn postgres_role_that_may_not_create_tables_is_told_of_the_schema() {
 
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "starts PostgreSQL"]
-async fn postgres_role_that_may_not_upgrade_is_told_of_the_sql_and_keeps_its_grants() {
+async fn postgres_role_that_may_not_upgrade_is_pointed_to_the_sql_and_keeps_its_grants() {
     let cluster = Cluster::start();
     let world = as_role_that_owns_nothing(&cluster).await;
     let fixture = include_str!("../../fixtures/ledger-1.postgres.sql");

@@ -36,7 +36,7 @@ impl Middleware for HoldResponse {
         next: Next<'_>,
     ) -> reqwest_middleware::Result<Response> {
         next.run(request, extensions).await?;
-        println!("> answered");
+        println!("> responded");
         future::pending().await
     }
 }
@@ -57,7 +57,7 @@ async fn worker() {
             println!("> sending");
             thread::sleep(ms(60_000));
         }),
-        "stop after the answer" => builder.middleware(HoldResponse),
+        "stop after the response" => builder.middleware(HoldResponse),
         _ => builder,
     };
     let client = builder.build().unwrap();
@@ -83,7 +83,7 @@ fn start(world: &World, role: &str) -> Worker {
 
 /// Pauses it at a moment when it doesn't have SQLite's lock, which would stop everyone.
 async fn pause(worker: &Worker, world: &World) {
-    // A paused worker never gives the lock up, and its answer would come while we waited.
+    // A paused worker never gives the lock up, and its response would arrive while we waited.
     let lock_at_once = "PRAGMA busy_timeout = 0; BEGIN EXCLUSIVE";
     for _ in 0..20 {
         worker.stop();
@@ -97,7 +97,7 @@ async fn pause(worker: &Worker, world: &World) {
     panic!("the worker always had the lock");
 }
 
-/// A refusal is written down a moment after it arrives.
+/// A refusal is recorded shortly after it arrives.
 async fn until_refusal_is_written(client: &Client, key: &str) {
     for _ in 0..3000 {
         if client
@@ -134,7 +134,7 @@ async fn killed_process_leaves_a_state_of_the_table_and_nothing_is_stored_twice(
         ),
         ("stop before sending", None, Some(EntryState::InDoubt), 0),
         ("stop in flight", Some(Fault::latency(ms(60_000))), Some(EntryState::InDoubt), 1),
-        ("stop after the answer", None, Some(EntryState::InDoubt), 1),
+        ("stop after the response", None, Some(EntryState::InDoubt), 1),
         ("finish", None, Some(EntryState::Done), 1),
     ] {
         let before = world.stored();

@@ -38,7 +38,7 @@ const CASES: &[(&str, &str, bool)] = &[
     ("sslmode=require", "PGSSLROOTCERT={ca}", true),
     ("sslmode=require", "HOME={home}", true),
     ("sslmode=verify-full", "HOME={home}", true),
-    // As Neon hands it out. The system's roots stand in for the public ones.
+    // Neon's URLs have this form. The system's roots stand in for the public ones.
     ("sslmode=require&channel_binding=require", "SSL_CERT_FILE={ca}", true),
     ("channel_binding=require&sslrootcert={ca}", "", true),
     ("channel_binding=require&sslmode=disable", "", false),

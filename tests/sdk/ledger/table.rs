@@ -1,4 +1,4 @@
-//! The state table.
+//! Tests each transition of a key's state.
 
 use std::time::Duration;
 
@@ -19,7 +19,7 @@ on_stores!([memory, sqlite, postgres]: [
     deleted_document_gives_its_error_and_no_render,
     racing_calls_wait_for_the_one_that_holds_the_key,
     live_holder_keeps_its_key_past_the_lease,
-    lost_answer_puts_the_key_in_doubt,
+    lost_response_puts_the_key_in_doubt,
     refused_call_frees_its_key,
     failed_download_leaves_the_key_done,
     cancelled_call_is_in_doubt_only_if_it_was_in_flight,
@@ -148,7 +148,7 @@ async fn live_holder_keeps_its_key_past_the_lease(world: World) {
     assert_eq!((state(&other, "k").await, world.renders_sent()), (Some(EntryState::Held), 1));
 }
 
-async fn lost_answer_puts_the_key_in_doubt(world: World) {
+async fn lost_response_puts_the_key_in_doubt(world: World) {
     let client = world.client();
     world.api.inject(Fault::lost_answer().times(2));
     for key in ["b", "a"] {
@@ -278,7 +278,7 @@ async fn pruning_removes_only_what_is_done_and_old(world: World) {
 }
 
 #[tokio::test]
-async fn answer_that_only_has_an_id_is_recorded_and_one_without_is_in_doubt() {
+async fn response_that_only_has_an_id_is_recorded_and_one_without_is_in_doubt() {
     let server = Scripted::start([
         Reply::json(200, &document_with("pageCount", json!("one"))),
         Reply::new(200, "<html>"),

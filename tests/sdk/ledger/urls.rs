@@ -140,7 +140,7 @@ async fn postgres_hostaddr_with_no_host_does_not_end_on_a_local_socket() {
 #[tokio::test(flavor = "multi_thread")]
 #[ignore = "starts PostgreSQL"]
 async fn postgres_that_is_paused_has_its_connect_timeout_to_wake() {
-    /// Longer than the ledger otherwise waits for a whole step.
+    /// The pause is longer than the ledger's default timeout for a store operation.
     const PAUSE: Duration = Duration::from_secs(32);
     let cluster = Cluster::start();
     cluster.signal("STOP");
@@ -163,7 +163,7 @@ fn misspelt_parameter_of_a_postgres_url_is_refused() {
 }
 
 #[test]
-fn demand_that_the_ledger_cannot_meet_is_refused_by_name() {
+fn unsupported_requirement_is_refused_by_name() {
     let socket = "channel_binding=require&host=/folder";
     for query in
         ["require_auth=md5", "sslcrl=a", "sslcrldir=a", "requirepeer=a", "sslsni=0", socket]

@@ -1,4 +1,4 @@
-//! Another process: this test binary again.
+//! Runs this test binary again as a worker process.
 
 use std::env;
 use std::process::Stdio;
@@ -11,7 +11,7 @@ use tokio::time::timeout;
 
 use super::World;
 
-/// In a worker: its role, the API's URL and the ledger's.
+/// In a worker, returns its role, the API's URL and the ledger's URL.
 pub(super) fn job() -> Option<[String; 3]> {
     Some(serde_json::from_str(&env::var("POLIPAGE_TEST_WORKER").ok()?).unwrap())
 }

@@ -35,7 +35,7 @@ async fn limit_that_lets_nothing_through_ends_every_call_after_ten_minutes() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn failure_of_another_kind_does_not_start_the_ten_minutes_anew() {
+async fn failure_of_another_kind_does_not_restart_the_ten_minutes() {
     let server = Canned::serving(|number, _| {
         (if number % 50 == 49 { Reply::new(502, "<html>") } else { too_many(None) }, ms(50))
     });

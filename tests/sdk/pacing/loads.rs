@@ -27,7 +27,7 @@ struct Load {
     name: &'static str,
     period: f64,
     limit: fn(f64) -> usize,
-    /// From the true wait to what the server says.
+    /// Maps the true wait to the one that the server reports.
     hint: fn(f64) -> Option<f64>,
     /// How long a refusal takes to come back. A render takes up to 20 times that.
     round_trip: Duration,
@@ -53,7 +53,7 @@ fn fifty_a_second(name: &'static str) -> Load {
 
 /// Each client makes its calls 64 at once, and with no retries. All must succeed.
 ///
-/// Gives the server, and for each call that ended its client and the time.
+/// Returns the server, and for each call that ended its client and the time.
 async fn run(load: Load, phase: Option<f64>) -> (Canned, Vec<(usize, Duration)>) {
     let (mut window, mut rng) = (Window::new(load.period, phase), SmallRng::seed_from_u64(3));
     let server = Canned::serving(move |_, now| {
@@ -100,7 +100,7 @@ async fn check(load: Load, most_requests: usize, most_time: f64) {
 }
 
 #[tokio::test(start_paused = true)]
-async fn stated_limit_is_used_whole() {
+async fn configured_limit_is_fully_used() {
     let pacing = Pacing::limit(50, ms(1000));
     check(Load { pacing, ..fifty_a_second("50 per s, stated") }, 1020, 1.1).await;
     let pacing = Pacing::limit(120, MINUTE);
@@ -108,7 +108,7 @@ async fn stated_limit_is_used_whole() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn unstated_limit_is_learnt() {
+async fn unknown_limit_is_learnt() {
     check(fifty_a_second("50 per s"), 1050, 1.2).await;
     check(real_limit("120 per 60 s"), 1050, 1.1).await;
 }

@@ -1,4 +1,4 @@
-//! Answers given from inside the client, for a paused clock: a socket would let it jump ahead.
+//! Responds from inside the client, since a socket would let a paused clock jump ahead.
 
 use std::future;
 use std::sync::{Arc, Mutex};
@@ -12,7 +12,7 @@ use tokio::time::{Instant, sleep};
 
 use super::{Ending, Reply};
 
-/// From the number of a request and the time since the start, to a reply and how long it takes.
+/// Maps a request's number and the time since the start to a reply and its latency.
 type Server = dyn FnMut(usize, Duration) -> (Reply, Duration) + Send;
 
 #[derive(Clone)]

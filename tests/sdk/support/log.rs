@@ -1,4 +1,4 @@
-//! What a piece of work logs.
+//! Captures what a future logs.
 
 use std::io;
 use std::sync::{Arc, Mutex};
@@ -20,7 +20,7 @@ impl io::Write for Log {
     }
 }
 
-/// A line for each event of `work`, and for each span as it closes.
+/// Returns a line for each event of `work`, and for each span as it closes.
 pub(crate) async fn log_of(work: impl Future<Output = ()>) -> String {
     let log = Log::default();
     let writer = log.clone();

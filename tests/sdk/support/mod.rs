@@ -1,4 +1,4 @@
-//! What the tests share.
+//! Helpers that the tests share.
 
 mod canned;
 mod log;
@@ -79,7 +79,7 @@ pub(crate) async fn until(condition: impl Fn() -> bool) {
 
 /// Variables belong to a process, so a test that needs some runs again in another.
 ///
-/// There this says yes. In the first, it says no once the other has passed.
+/// Returns `true` in the child. In the parent, it returns `false` once the child has passed.
 pub(crate) fn in_child(test: &str, base_url: &str, variables: &[(&str, &str)]) -> bool {
     if env::var_os("POLIPAGE_TEST_CHILD").is_some() {
         return true;

@@ -14,9 +14,9 @@ use tokio_rustls::TlsAcceptor;
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) enum Ending {
     Complete,
-    /// Closes before any answer.
+    /// Closes before any response.
     Drop,
-    /// Never answers.
+    /// Never responds.
     Hang,
     /// Sends half the body, and closes.
     Cut,
@@ -72,7 +72,7 @@ impl Reply {
         Self { ending, ..self }
     }
 
-    /// Says whether the connection stays open.
+    /// Returns whether the connection stays open.
     async fn send(mut self, socket: &mut (impl AsyncWrite + Unpin), url: &str) -> io::Result<bool> {
         if let Ok(text) = str::from_utf8(&self.body) {
             self.body = text.replace("{{mock}}", url).into();

@@ -16,7 +16,7 @@ impl Window {
         Self { period, phase, expiries: VecDeque::new() }
     }
 
-    /// Lets a request in, or says when one will be.
+    /// Admits a request, or returns when one will be admitted.
     pub(crate) fn admit(&mut self, now: f64, limit: usize) -> Result<(), f64> {
         while self.expiries.pop_front_if(|expiry| *expiry <= now).is_some() {}
         if let Some(excess) = self.expiries.len().checked_sub(limit) {

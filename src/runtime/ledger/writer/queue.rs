@@ -142,7 +142,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn each_unwritten_result_is_told_once_though_it_comes_after_the_first_failure() {
+    fn each_unwritten_result_is_reported_once_even_after_the_first_failure() {
         let mut queue = EventQueue::default();
         for text in ["early", "late"] {
             let key = Key { scope: "".into(), text: text.to_owned() };
@@ -154,7 +154,7 @@ mod tests {
     }
 
     #[tokio::test(start_paused = true)]
-    async fn result_whose_row_stays_locked_is_told_once() {
+    async fn result_whose_row_stays_locked_is_reported_once() {
         let mut queue = EventQueue::default();
         let key = Key { scope: "".into(), text: "k".to_owned() };
         queue.add(

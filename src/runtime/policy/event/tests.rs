@@ -316,7 +316,7 @@ impl Scenario {
 }
 
 #[test]
-fn each_story_ends_as_the_table_says() {
+fn each_scenario_ends_in_the_expected_state() {
     let ends = CASES.iter().map(|(steps, verdict, entry)| {
         let scenario = Scenario::of(steps);
         (steps, [scenario.verdict(), scenario.entry()], [*verdict, *entry])
@@ -339,7 +339,7 @@ fn only_a_key_that_is_done_or_free_is_pruned() {
 }
 
 #[test]
-fn lease_is_cut_only_if_its_holder_cannot_have_been_given_it() {
+fn lease_is_shortened_only_if_its_holder_cannot_have_been_given_it() {
     let entry = Scenario::of("a claims").entry.unwrap();
     let cut_to =
         |left| entry.lease_to_shorten(Duration::from_secs(left)).map(|it| it.lease.as_secs());

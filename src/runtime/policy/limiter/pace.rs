@@ -103,7 +103,7 @@ mod tests {
     }
 
     #[test]
-    fn stated_rate_is_never_passed_however_low() {
+    fn configured_rate_is_never_exceeded_however_low() {
         let mut pace = Pace::new(Some(0.01));
         for step in 0..100 {
             if step == 50 {
