@@ -280,7 +280,7 @@ impl ClientBuilder {
         self.call_options.check()?;
         let pacing = self.pacing.map(Pacing::check).transpose()?;
         if self.max_in_flight == 0 {
-            return Err(Error::invalid("a `max_in_flight` of zero would let no call through"));
+            return Err(Error::invalid("a `max_in_flight` of zero would block every call"));
         }
         let ledger = self.ledger.map(|ledger| ledger.open_for(base_url.as_str())).transpose()?;
 

@@ -95,7 +95,7 @@ pub fn timed(url: &str, folder: &TempDir, flags: &[String]) -> Result<Cost> {
 
     let figures = log.lines().last().unwrap_or_default().split(' ').map(str::parse);
     let [seconds, user, system, kib] = figures.collect::<Result<Vec<f64>, _>>()?[..] else {
-        bail!("time gave no figures: {log}");
+        bail!("GNU time printed no figures: {log}");
     };
     Ok(Cost { seconds, cpu: user + system, peak_mib: kib / 1024.0 })
 }

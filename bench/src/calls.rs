@@ -83,7 +83,7 @@ pub fn guard() -> Result<()> {
     println!("{now:#}");
     ensure!(
         rises.is_empty(),
-        "{rises:?} rose by over 5%: mend that, or put the above into bench/baseline.json"
+        "{rises:?} rose by over 5%: fix the regression, or copy the output above into bench/baseline.json"
     );
     Ok(())
 }

@@ -15,7 +15,7 @@ struct Ending {
 }
 
 pub async fn run() -> Result<()> {
-    println!("| One answer in ten lost | Succeed | Stored | Duplicates | Calls that warn |");
+    println!("| One response in ten lost | Succeed | Stored | Duplicates | Calls that warn |");
     println!("| --- | --: | --: | --: | --: |");
     for (name, retries) in [("Peer", 2), ("Peer, no retries", 0)] {
         let api = FakeApi::start()?;

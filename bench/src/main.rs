@@ -68,7 +68,7 @@ async fn main() -> Result<()> {
             "batch" => batch::run().await?,
             "exports" => exports::run()?,
             "crates" => crates::run()?,
-            other => bail!("no section `{other}`: there are {}", SECTIONS.join(", ")),
+            other => bail!("unknown section `{other}`: expected one of {}", SECTIONS.join(", ")),
         }
     }
     Ok(())

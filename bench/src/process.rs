@@ -103,7 +103,7 @@ pub fn instructions(job: &Job) -> Result<f64> {
         let total = log
             .lines()
             .find_map(|line| line.split_once("refs:"))
-            .context("valgrind gave no count")?
+            .context("valgrind printed no count")?
             .1;
         Ok(total.trim().replace(',', "").parse()?)
     };

@@ -31,7 +31,7 @@ impl Deref for RawResponse {
 // Only the length is shown, because the body may contain a presigned URL.
 impl fmt::Debug for RawResponse {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "RawAnswer({} bytes)", self.0.len())
+        write!(f, "RawResponse({} bytes)", self.0.len())
     }
 }
 
@@ -62,7 +62,7 @@ impl UnknownRoutes {
                 binding = binding.bytes("application/json", body?);
             }
             let url = format!("{}{path}", binding.base_url()).parse();
-            let url = url.map_err(|_| Error::invalid("the path does not make a valid URL"))?;
+            let url = url.map_err(|_| Error::invalid("the path does not form a valid URL"))?;
             let response = decode::take(binding.send(reqwest::Request::new(method, url)).await?);
             let body = RawResponse(response.body.clone());
             Ok(response.map(|()| body))
@@ -91,7 +91,7 @@ impl Response<RawResponse> {
 /// not quote the path, because a presigned URL may have been passed by mistake.
 fn check_path(path: &str) -> Result<(), Error> {
     if !path.starts_with('/') || path.starts_with("//") {
-        return Err(Error::invalid("the path must start with one `/`: it follows the base URL"));
+        return Err(Error::invalid("the path must start with one `/`, to follow the base URL"));
     }
     // URL parsing can drop spaces and control characters, and treats a backslash as a slash.
     if path.contains(['\\', '#', ' ']) || path.contains(char::is_control) {
@@ -101,7 +101,7 @@ fn check_path(path: &str) -> Result<(), Error> {
     }
     let mut segments = path.split('?').next().unwrap_or_default().split('/');
     if segments.any(|part| matches!(&*percent_decode_str(part).decode_utf8_lossy(), "." | "..")) {
-        return Err(Error::invalid("the path has `.` or `..`, which names another route"));
+        return Err(Error::invalid("the path has `.` or `..`, which would lead to another route"));
     }
     Ok(())
 }

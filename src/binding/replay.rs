@@ -24,7 +24,7 @@ pub(crate) async fn fetch_receipt(
 ) -> Result<(Receipt, Option<i64>), Error> {
     let binding = Binding::empty(scope, link.operation).accept("application/json");
     let url = format!("{}{}", binding.base_url(), link.path(id)?).parse();
-    let url = url.map_err(|_| Error::invalid("the id does not make a valid URL"))?;
+    let url = url.map_err(|_| Error::invalid("the id does not form a valid URL"))?;
     let response = decode::take(binding.send(reqwest::Request::new(Method::GET, url)).await?);
     let dated = serde_json::from_slice::<Dated>(&response.body).ok();
     let stored_at = dated.map(|it| it.created_at.timestamp_millis());

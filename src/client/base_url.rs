@@ -28,7 +28,7 @@ impl BaseUrl {
         }
         if text.contains('@') {
             return Err(Error::invalid(
-                "the base URL may have no user name or password: in a path, write `@` as `%40`",
+                "the base URL must not contain a user name or password: in a path, write `@` as `%40`",
             ));
         }
         if conventions.looks_like_a_key(text) {

@@ -151,6 +151,7 @@ impl PagingState {
 }
 
 fn repeated_page_error(what: &str) -> Error {
-    let problem = format!("Invalid response: {what} came twice, so the list would never end");
+    let problem =
+        format!("Invalid response: {what} was returned twice, so the list would never end");
     Error::new(ErrorKind::InvalidResponse, problem)
 }

@@ -11,7 +11,7 @@ use crate::runtime::ledger::{Key, OpenLedger, Unwritten};
 
 /// What had not finished when [`Client::shutdown`] ran out of time.
 #[derive(Clone, Debug, PartialEq, Eq)]
-#[must_use = "what is left may hold the only record of a paid document"]
+#[must_use = "the leftovers may contain the only record of a paid document"]
 #[non_exhaustive]
 pub struct Leftovers {
     /// How many calls are still in progress.

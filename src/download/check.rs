@@ -56,7 +56,7 @@ impl Validator {
             .take()
             .is_some_and(|tail| !tail.windows(EOF_MARKER.len()).any(|window| window == EOF_MARKER))
         {
-            Err("the body is cut short")
+            Err("the body is truncated")
         } else {
             Ok(())
         }
@@ -97,7 +97,7 @@ mod tests {
             for (start, end, verdict) in [
                 ("%PDF-", "%%EOF\n", Ok(())),
                 ("%PDX-", "%%EOF\n", Err(NOT_A_PDF)),
-                ("%PDF-", "%%EO", Err("the body is cut short")),
+                ("%PDF-", "%%EO", Err("the body is truncated")),
             ] {
                 let body = format!("{start}{}{end}", " ".repeat(filler));
                 let mut check = Validator::new(None, true);

@@ -127,7 +127,7 @@ fn next_link(link: &Url, response: &reqwest::Response, redirects: u32) -> Result
         None => "",
         Some(_) if redirects == MAX_REDIRECTS => ", after too many redirects",
         Some(next) if link.scheme() == "https" && next.scheme() != "https" => {
-            ", which leads away from https"
+            ", which redirects from https to another scheme"
         }
         Some(next) => return Ok(next),
     };
@@ -140,7 +140,7 @@ fn with_expiry(error: Error, document: &Document, response: &reqwest::Response) 
     let has_expired = SystemTime::from(document.expires_at) <= time_of(response.headers());
     let cause = match (response.status().as_u16(), has_expired) {
         (400 | 403, true) => "the link has expired",
-        (403, false) => "the storage refuses the link, which may have expired early",
+        (403, false) => "the storage server rejected the link, which may have expired early",
         _ => return error,
     };
     error.hint(format!("{cause}: fetch the document again for a fresh one, which is free"))

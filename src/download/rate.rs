@@ -28,7 +28,7 @@ impl RateMeter {
             return Ok(());
         }
         if (self.bytes as f64) < self.waited.as_secs_f64() * f64::from(self.min_rate) {
-            return Err(format!("it is slower than {} bytes a second", self.min_rate));
+            return Err(format!("the download is slower than {} bytes per second", self.min_rate));
         }
         (self.waited, self.bytes) = (Duration::ZERO, 0);
         Ok(())

@@ -353,11 +353,11 @@ impl Error {
         let cause = self.root_cause()?.to_string();
         let unknown_ca = ["UnknownIssuer", "self-signed certificate", "unable to get local issuer"];
         if unknown_ca.iter().any(|phrase| cause.contains(phrase)) {
-            return Some("if you trust the CA of that certificate, name its file in SSL_CERT_FILE");
+            return Some("if you trust the CA of that certificate, set SSL_CERT_FILE to its file");
         }
         cause.contains("CaUsedAsEndEntity").then_some(
-            "the server shows a CA's own certificate: give it one with CA:FALSE, and name \
-             the file of its CA in SSL_CERT_FILE",
+            "the server presents a CA's own certificate: give it one with CA:FALSE, and set \
+             SSL_CERT_FILE to the file of its CA",
         )
     }
 }

@@ -31,7 +31,7 @@ impl<'a> Entries<'a> {
                 return Ok(false);
             }
             if let Some((old, _)) = moves(&markers).find(|(_, new)| new == own) {
-                let message = format!("the move of the ledger's keys from {old} was cut short");
+                let message = format!("the move of the ledger's keys from {old} was interrupted");
                 return Err(Error::refused(Refusal::Moved, message).hint("move them again"));
             }
             swap(keys, vec![addition(own)]).await.map(|made| made > 0)

@@ -125,7 +125,7 @@ async fn decide(keys: &Keys, key: &str, decision: Decision) -> Result<(Phase, En
     match reply.verdict {
         Verdict::Decided { was, rejection: None } => Ok((was, entry_after(keys, key, reply))),
         Verdict::Decided { was, rejection: Some(rejection) } => Err(refusal(key, was, rejection)),
-        other => Err(failed(format!("a decision was answered with {other:?}"))),
+        other => Err(failed(format!("a decision got the unexpected verdict {other:?}"))),
     }
 }
 
@@ -139,10 +139,8 @@ fn refusal(key: &str, phase: Phase, rejection: Rejection) -> Error {
         (Rejection::NotDone, _) => {
             (Refusal::NotDone, "only a key that is done can be reissued, or keep its document")
         }
-        (Rejection::NotReissued, _) => {
-            (Refusal::NotReissued, "it has no unused reissue to take back")
-        }
-        (Rejection::Reissued, _) => (Refusal::Reissued, "take back its unused reissue first"),
+        (Rejection::NotReissued, _) => (Refusal::NotReissued, "it has no unused reissue to cancel"),
+        (Rejection::Reissued, _) => (Refusal::Reissued, "cancel its unused reissue first"),
         (Rejection::KnownDocument, _) => (
             Refusal::KnownDocument,
             "that document is from before this doubt, so look for a later one",
@@ -154,7 +152,7 @@ fn refusal(key: &str, phase: Phase, rejection: Rejection) -> Error {
     };
     let state = match phase {
         Phase::Free => "is new",
-        Phase::Held => "is claimed by a live call",
+        Phase::Held => "is claimed by a running call",
         Phase::Done => "is done",
         Phase::InDoubt => "is in doubt",
     };

@@ -173,7 +173,7 @@ impl<'a> Entries<'a> {
             }
             let left: Vec<_> = left.iter().map(Unrecorded::to_string).collect();
             Err(failed(format!(
-                "the ledger still had writes to make after {timeout:?}, or that a damaged entry refused: {}",
+                "the ledger has writes that are still pending after {timeout:?}, or that a damaged entry rejected: {}",
                 left.join(", ")
             )))
         })

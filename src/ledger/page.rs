@@ -102,7 +102,7 @@ fn read_cursor(cursor: &str) -> Result<Key, Error> {
     let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
     let (scope, key) = text
         .and_then(|text| text.split_once('\n'))
-        .ok_or_else(|| Error::invalid("the cursor is not one that a page of this list gave"))?;
+        .ok_or_else(|| Error::invalid("the cursor did not come from a page of this list"))?;
     Ok(Key { scope: scope.into(), text: key.to_owned() })
 }
 

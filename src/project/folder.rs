@@ -50,8 +50,8 @@ impl Walk {
             (FileEncoding::Base64, Blob::encode(&bytes))
         } else {
             let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
-            let text =
-                text.ok_or_else(|| Error::invalid(format!("{path} is not UTF-8: save it so")))?;
+            let text = text
+                .ok_or_else(|| Error::invalid(format!("{path} is not UTF-8: save it as UTF-8")))?;
             (FileEncoding::Utf8, text.trim_start_matches('\u{feff}').to_owned())
         };
         self.files.push(ProjectFile::new(path, encoding, content));

@@ -58,7 +58,7 @@ impl Manifest {
                 None => files.iter().any(|file| file.path.starts_with(&path)),
             };
             if !is_there {
-                return Err(format!("{MANIFEST} lists {path}, which is missing or is a link"));
+                return Err(format!("{MANIFEST} lists {path}, which is missing or is a symlink"));
             }
         }
         Ok(manifest)

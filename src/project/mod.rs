@@ -165,7 +165,7 @@ impl Project {
             );
         }
         let Some(environment) = me.auth.environment.clone() else {
-            return Err(Error::invalid("the API key is tied to no environment"));
+            return Err(Error::invalid("the API key has no environment"));
         };
         Ok(PublishRequest { environment, ..self.request.clone() })
     }

@@ -52,7 +52,7 @@ impl Template {
         let inner = members.get("data").and_then(|data| Data::from_json(data.get()).ok());
         let locale = inner.as_ref().and(members.get("locale")).map_or("null", |it| it.get());
         let locale = serde_json::from_str(locale)
-            .map_err(|_| Error::invalid("the mock's `locale` must be text"))?;
+            .map_err(|_| Error::invalid("the mock's `locale` must be a string"))?;
 
         let mut mock = RenderRequest::new(project, template, inner.unwrap_or(file));
         mock.locale = locale;
@@ -90,14 +90,14 @@ impl Template {
         let data = Data::new(data)?;
         let mut mismatches = Mismatches::default();
         for field in &self.unknown_fields {
-            mismatches.add(field, "is called optional, but the mock has no such field");
+            mismatches.add(field, "is marked optional, but the mock has no such field");
         }
         self.shape.check(data.as_json(), &mut String::new(), &mut mismatches);
         let RenderRequest { project, template, .. } = &self.mock;
         if mismatches.by_path.is_empty() {
             return Ok(RenderRequest::new(project, template, data));
         }
-        let message = format!("the data does not fit the mock of {project}/{template}");
+        let message = format!("the data does not match the mock of {project}/{template}");
         Err(Error::invalid(message).with(|details| details.issues = Some(mismatches.by_path)))
     }
 

@@ -14,7 +14,7 @@ pub(super) const DOWNLOAD: &str = "download";
 
 /// A failure to inject. By default it applies once, to the next API request.
 #[derive(Clone, Debug)]
-#[must_use = "a fault does nothing until it is given to `FakeApi::inject`"]
+#[must_use = "a fault does nothing until it is passed to `FakeApi::inject`"]
 pub struct Fault {
     pub(super) kind: Kind,
     pub(super) status: Option<StatusCode>,

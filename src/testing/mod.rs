@@ -114,7 +114,7 @@ impl FakeApi {
             let known: Vec<_> = spec::operation_ids().chain([fault::DOWNLOAD]).collect();
             assert!(
                 known.contains(&operation),
-                "no operation `{operation}`: there are {}",
+                "unknown operation `{operation}`: expected one of {}",
                 known.join(", ")
             );
         }
@@ -153,12 +153,12 @@ impl FakeApi {
     pub fn stub(&self, operation: &str, response: &(impl Serialize + ?Sized)) -> &Self {
         let Some(route) = spec::route(operation) else {
             let known: Vec<_> = spec::operation_ids().collect();
-            panic!("no operation `{operation}`: there are {}", known.join(", "));
+            panic!("unknown operation `{operation}`: expected one of {}", known.join(", "));
         };
         let json = serde_json::to_value(response).map_err(|error| error.to_string());
         match json.and_then(|json| route.response_with(&json)) {
             Ok(response) => lock(&self.state).stubs.add(&route.id, response),
-            Err(reason) => panic!("`{operation}` cannot answer with that: {reason}"),
+            Err(reason) => panic!("`{operation}` cannot respond with this value: {reason}"),
         }
         self
     }

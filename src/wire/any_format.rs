@@ -83,7 +83,7 @@ impl<'de> Visitor<'de> for Rewrite<'_> {
         };
         Err(E::custom(format_args!(
             "{number} would lose its digits: read it from JSON, and outside `#[serde(tag)]`, \
-             `untagged` and `flatten`. In template data, it can be text instead"
+             `untagged` and `flatten`. In template data, it can be a string instead"
         )))
     }
 

@@ -37,7 +37,7 @@ impl FromStr for Decimal {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         serde_json::from_str(text).ok().and_then(Self::of).ok_or_else(|| {
-            Error::invalid(format!("{text:?} is no decimal number: write one such as -1234.50"))
+            Error::invalid(format!("{text:?} is not a decimal number: write one such as -1234.50"))
         })
     }
 }

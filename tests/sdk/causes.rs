@@ -23,7 +23,9 @@ async fn preview(media: &str, body: &[u8]) -> Result<String, Error> {
 #[tokio::test]
 async fn link_expiry_is_judged_by_the_storage_servers_clock() {
     let link = Reply::json(200, &document_with("expiresAt", json!("2026-01-01T00:15:00Z")));
-    for (minute, expected) in [(16, "the link has expired"), (14, "the storage refuses the link")] {
+    for (minute, expected) in
+        [(16, "the link has expired"), (14, "the storage server rejected the link")]
+    {
         let date = format!("Thu, 01 Jan 2026 00:{minute}:00 GMT");
         let error = failure([link.clone(), Reply::new(403, "").header("date", &date)]).await;
         assert_eq!(error.message(), "Failed to download PDF: HTTP 403");
@@ -34,7 +36,7 @@ async fn link_expiry_is_judged_by_the_storage_servers_clock() {
 #[tokio::test]
 async fn gateway_page_is_not_reported_as_an_api_response() {
     let error = failure([Reply::new(403, "<html>Blocked</html>")]).await.to_string();
-    assert!(error.contains("a gateway may have answered") && error.matches("403").count() == 1);
+    assert!(error.contains("from a proxy or a gateway") && error.matches("403").count() == 1);
 }
 
 #[tokio::test]

@@ -62,7 +62,7 @@ async fn slow_download_fails_with_no_option_set() {
     for error in [saved.unwrap_err(), streamed.unwrap_err()] {
         assert_eq!(
             error.message(),
-            "Failed to download PDF: it is slower than 1024 bytes a second"
+            "Failed to download PDF: the download is slower than 1024 bytes per second"
         );
     }
 }

@@ -27,7 +27,7 @@ fn failures() -> Vec<(Reply, Reply, &'static str)> {
         plain(Reply::new(302, ""), "HTTP 302"),
         plain(Reply::none(Ending::Drop), "network error"),
         plain(Reply::pdf().ending(Ending::Cut), "network error"),
-        plain(Reply::new(200, &PDF[..20]).ending(Ending::Unframed), "the body is cut short"),
+        plain(Reply::new(200, &PDF[..20]).ending(Ending::Unframed), "the body is truncated"),
         plain(Reply::none(Ending::Hang), "timeout"),
         plain(Reply::pdf().ending(Ending::Stall), "timeout"),
         plain(Reply::new(200, "<html>Sign in</html>"), "the body is not a PDF"),

@@ -146,7 +146,7 @@ async fn fault_hits_only_its_operation_and_only_so_many_times() {
 }
 
 #[test]
-#[should_panic = "no operation `render_pdf`"]
+#[should_panic = "unknown operation `render_pdf`"]
 fn fault_on_an_unknown_operation_is_refused() {
     FakeApi::start().unwrap().inject(Fault::lost_answer().on("render_pdf"));
 }

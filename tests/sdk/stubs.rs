@@ -41,19 +41,19 @@ async fn stub_may_be_html_or_no_body() {
 }
 
 #[test]
-#[should_panic(expected = "`render` cannot answer with that: status 200: body: ")]
+#[should_panic(expected = "`render` cannot respond with this value: status 200: body: ")]
 fn stub_of_another_type_is_refused() {
     FakeApi::start().unwrap().stub("render", &sample::<Me>());
 }
 
 #[test]
-#[should_panic(expected = "no operation `thumbnails`")]
+#[should_panic(expected = "unknown operation `thumbnails`")]
 fn stub_of_no_operation_is_refused() {
     FakeApi::start().unwrap().stub("thumbnails", &sample::<Thumbnails>());
 }
 
 #[test]
-#[should_panic(expected = "no answer of the API has a")]
+#[should_panic(expected = "no API response contains a")]
 fn only_response_types_have_a_sample() {
     _ = sample::<RenderRequest>();
 }

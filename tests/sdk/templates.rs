@@ -71,7 +71,7 @@ fn optional_field_may_lack_a_value_and_keeps_its_type() {
         ["items[0].unitPrice is text, and the mock has a number", "to.zip is missing"]
     );
     for field in ["", "nam", "items.unitPrice", "to[]"] {
-        let expected = format!("{field} is called optional, but the mock has no such field");
+        let expected = format!("{field} is marked optional, but the mock has no such field");
         assert_eq!(mismatches(&template.clone().optional(field), &invoice()), [expected]);
     }
 }
@@ -127,7 +127,7 @@ fn project_gives_its_templates() {
     for (slug, file, text, expected) in [
         ("p", "a.html", "", "has no mock file"),
         ("p", "m.json", "[]", "templates/a/m.json: template data must be a JSON object"),
-        ("p", "m.json", r#"{"locale": 1, "data": {}}"#, "`locale` must be text"),
+        ("p", "m.json", r#"{"locale": 1, "data": {}}"#, "`locale` must be a string"),
         ("", "m.json", "{}", "has no slug"),
     ] {
         let templates = json!([{ "name": "a", "mock": "m.json" }]);

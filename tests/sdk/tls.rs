@@ -87,7 +87,8 @@ async fn download_follows_no_redirect_from_https_to_http() {
     let builder = server.builder().configure_http(move |http| http.tls_certs_only([root.clone()]));
     let error = builder.build().unwrap().render_pdf(&request()).await.unwrap_err();
     assert!(
-        error.message().ends_with("leads away from https") && plain.seen().is_empty(),
+        error.message().ends_with("redirects from https to another scheme")
+            && plain.seen().is_empty(),
         "{error}"
     );
 }

@@ -19,7 +19,7 @@ pub(crate) async fn create_tables(pool: &PgPool) -> Result<(), BoxDynError> {
         customer TEXT NOT NULL,
         cents BIGINT NOT NULL,
         document_id TEXT,
-        problem TEXT -- For a person to look at.
+        problem TEXT -- An operator must review this.
     )";
     sqlx::query(invoices).execute(pool).await?;
     Ok(())

@@ -40,6 +40,6 @@ async fn main() -> Result<(), BoxDynError> {
                 .build()?;
             worker::run(pool, client).await
         }
-        _ => Err("say `issue NUMBER CUSTOMER CENTS`, or `work`".into()),
+        _ => Err("usage: `issue NUMBER CUSTOMER CENTS` or `work`".into()),
     }
 }

@@ -112,6 +112,6 @@ async fn postgres_queue_gives_each_committed_invoice_one_document_or_a_key_in_do
     let in_doubt = client.ledger().in_doubt().await.unwrap();
     assert_eq!(BTreeSet::from_iter(in_doubt.into_iter().map(|entry| entry.key)), doubts);
     println!("{} invoices were committed, and {} are in doubt", committed.len(), doubts.len());
-    assert!(doubts.len() > 1, "no kill met a render in flight");
-    assert!(doubts.len() <= 1 + KILLS * 8, "more doubts than jobs were in flight");
+    assert!(doubts.len() > 1, "no kill interrupted a render");
+    assert!(doubts.len() <= 1 + KILLS * 8, "more keys are in doubt than jobs were in flight");
 }

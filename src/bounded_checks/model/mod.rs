@@ -73,7 +73,7 @@ impl Model for OneKey {
             Rule::always("an id that was written is never dropped", |_, world| {
                 world.has_every_written_id()
             }),
-            Rule::always("an erased key stays so until a person lifts that", |_, world| {
+            Rule::always("an erased key stays so until an operator reissues it", |_, world| {
                 !world.is_erased || world.merged_entry().state().is_erased
             }),
             Rule::always("calls that did nothing leave the key free", |_, world| {
@@ -82,7 +82,7 @@ impl Model for OneKey {
             Rule::always("a deduplicated retry is allowed, and counts no duplicate", |_, world| {
                 !world.has_needless_caution
             }),
-            Rule::always("a dropped call records its answer, and sends no more", |_, world| {
+            Rule::always("a dropped call records its response, and sends no more", |_, world| {
                 !world.has_mishandled_a_drop
             }),
             Rule::always("each reissue and each accepted doubt allows one render", |_, world| {
@@ -96,7 +96,7 @@ impl Model for OneKey {
             Rule::sometimes("a reissued key renders", |_, world| {
                 [Input::Old, Input::New].iter().all(|input| world.stored_for(*input) > 0)
             }),
-            Rule::sometimes("a call stores after a person's word", |_, world| {
+            Rule::sometimes("a call stores after a manual decision", |_, world| {
                 world.risks.iter().any(|risk| risk.stores && risk.is_overruled)
             }),
             Rule::sometimes("the same input is reissued", |_, world| {

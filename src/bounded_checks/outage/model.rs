@@ -140,7 +140,7 @@ impl Model for EveryOrder {
             Rule::always("no job stores twice", |_, it| it.jobs.iter().all(|job| job.1 <= 1)),
             Rule::always("only a trial is sent", |_, it| !it.has_sent_into_an_outage),
             Rule::always(
-                "it gives up once a trial fails past the patience, and no sooner",
+                "it gives up once a trial fails past the timeout, and no sooner",
                 |_, it| !it.has_wrong_timing,
             ),
             Rule::sometimes("a trial fails", |_, it| {

@@ -75,9 +75,7 @@ pub(in crate::runtime) fn from_response(
         first_of(conventions.error_message).unwrap_or_else(|| format!("HTTP {}", status.as_u16()));
     let hint = match (&problem, &json) {
         (Some(problem), _) => Some(format!("the {problem}")),
-        (None, None) => {
-            Some("the body is not JSON, so a proxy or a gateway may have answered".into())
-        }
+        (None, None) => Some("the body is not JSON, so it may be from a proxy or a gateway".into()),
         (None, Some(_)) => None,
     };
     let retry_after = headers.get(RETRY_AFTER).and_then(|value| value.to_str().ok());

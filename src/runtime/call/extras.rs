@@ -57,7 +57,7 @@ pub(crate) fn header_map(headers: &[(String, String)]) -> Result<HeaderMap, Erro
 fn header(name: &str, value: &str) -> Result<(HeaderName, HeaderValue), Error> {
     // This error quotes neither part, because the two may be swapped or joined and contain a secret.
     let name = HeaderName::try_from(name).map_err(|_| {
-        Error::invalid("a header's name has a space, a colon or another character that it may not")
+        Error::invalid("a header name contains a space, a colon or another invalid character")
     })?;
     if [AUTHORIZATION, IDEMPOTENCY_KEY, CONTENT_LENGTH, CONTENT_TYPE, TRANSFER_ENCODING]
         .contains(&name)

@@ -125,5 +125,5 @@ pub(in crate::runtime) fn emit<Event>(hooks: &[impl Fn(&Event)], event: &Event) 
 /// Runs a callback and catches any panic, which must not unwind through a call that may have paid.
 pub(crate) fn catch_panic<T>(callback: impl FnOnce() -> T) -> Option<T> {
     let outcome = panic::catch_unwind(AssertUnwindSafe(callback));
-    outcome.inspect_err(|_| tracing::error!("a callback panicked; the call goes on")).ok()
+    outcome.inspect_err(|_| tracing::error!("a callback panicked; the call continues")).ok()
 }

@@ -95,7 +95,7 @@ pub(crate) fn encode_path(segment: &str) -> PercentEncode<'_> {
 pub(crate) fn check_segment(name: &str, value: &str) -> Result<(), Error> {
     match value {
         dots @ ("." | "..") => Err(Error::invalid(format!(
-            "`{name}` cannot be \"{dots}\": in a URL, that names another route"
+            "`{name}` cannot be \"{dots}\": in a URL, that would lead to another route"
         ))),
         _ => Ok(()),
     }

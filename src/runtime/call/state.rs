@@ -68,7 +68,7 @@ impl CallOptions {
     pub(crate) fn check(&self) -> Result<(), Error> {
         if self.timeout.is_zero() {
             return Err(Error::invalid(
-                "a timeout of zero would fail every attempt: for none, use `Duration::MAX`",
+                "a timeout of zero would fail every attempt: to disable it, use `Duration::MAX`",
             ));
         }
         Ok(())

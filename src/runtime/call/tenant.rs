@@ -32,7 +32,7 @@ impl Tenant {
         let [old, new] = [&*current, &key].map(|it| it.environment(self.conventions));
         if self.keys.is_some() && new != old {
             return Err(Error::invalid(
-                "the new API key is for another environment than the ledger's entries: build another client",
+                "the new API key is for a different environment from the ledger's entries: build another client",
             ));
         }
         *current = key;

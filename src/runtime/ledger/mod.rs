@@ -47,7 +47,7 @@ pub(crate) fn failed(message: impl Into<String>) -> Error {
 }
 
 fn timed_out(timeout: Duration) -> Error {
-    failed(format!("the ledger did not answer within {timeout:?}"))
+    failed(format!("the ledger did not respond within {timeout:?}"))
 }
 
 pub(crate) fn erased(key: &str) -> Error {

@@ -171,7 +171,8 @@ impl TryFrom<String> for Id {
     type Error = String;
 
     fn try_from(text: String) -> Result<Self, String> {
-        let id = u64::from_str_radix(&text, 16).map_err(|_| format!("{text:?} is no fact's id"))?;
+        let id = u64::from_str_radix(&text, 16)
+            .map_err(|_| format!("{text:?} is not a valid fact id"))?;
         Ok(Self(id.cast_signed()))
     }
 }

@@ -85,9 +85,10 @@ struct LaterPage {
 pub fn sample<T: DeserializeOwned>() -> T {
     let name = type_name::<T>().rsplit("::").next().unwrap_or_default();
     let Some(json) = SPEC.samples.get(name) else {
-        panic!("no answer of the API has a `{}`", type_name::<T>());
+        panic!("no API response contains a `{}`", type_name::<T>());
     };
-    T::deserialize(json).unwrap_or_else(|error| panic!("the sample is no `{name}`: {error}"))
+    T::deserialize(json)
+        .unwrap_or_else(|error| panic!("the sample is not a valid `{name}`: {error}"))
 }
 
 /// The route that matches a request, and the values of its path parameters.

@@ -27,11 +27,11 @@ impl Example {
         let Some(rules) = &self.rules else {
             return match (&self.media, value) {
                 (None, Value::Null) => Ok(self.with_body("")),
-                (None, _) => Err("it has no body, so give `()`".to_owned()),
+                (None, _) => Err("it has no body, so pass `()`".to_owned()),
                 (Some(_), Value::String(text)) => Ok(self.with_body(text.clone())),
                 (Some(media), _) => Vec::<u8>::deserialize(value)
                     .map(|bytes| self.with_body(bytes))
-                    .map_err(|_| format!("it is {media}, so give text or bytes")),
+                    .map_err(|_| format!("it is {media}, so pass a string or bytes")),
             };
         };
         // A test may stub a value that is out of range, or one that a newer API might send.

@@ -46,7 +46,7 @@ impl Validator {
         if formats == Formats::Checked {
             compiler.enable_format_assertions();
         }
-        let invalid = |error| format!("the spec's rules are not valid: {error:#}");
+        let invalid = |error| format!("the spec's schema is not valid: {error:#}");
         compiler.add_resource(NAME, rules).map_err(invalid)?;
         let root = compiler.compile(NAME, &mut schemas).map_err(invalid)?;
         Ok(Self { schemas, root })
@@ -83,7 +83,7 @@ fn collect(error: &ValidationError<'_, '_>, violations: &mut Vec<Violation>) {
             let types = Vec::from_iter(want.iter().map(|it| format!("\"{it}\""))).join(" or ");
             add(Rule::Type, format!("value is not of type {types}"));
         }
-        ErrorKind::AnyOf => add(Rule::Union, "value is none of the alternatives".to_owned()),
+        ErrorKind::AnyOf => add(Rule::Union, "value matches none of the alternatives".to_owned()),
         other => add(Rule::Other, without_the_value(other)),
     }
 }

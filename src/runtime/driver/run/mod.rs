@@ -59,7 +59,7 @@ impl Setup {
         };
         tracing::warn!(
             polipage.operation = operation.id,
-            "the API does not deduplicate on the idempotency key, so each call with it is carried out anew: {cause}"
+            "the API does not deduplicate on the idempotency key, so each call with it is executed again: {cause}"
         );
     }
 }

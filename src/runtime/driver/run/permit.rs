@@ -124,7 +124,7 @@ impl<'a> Run<'a> {
             Verdict::InDoubt { possible_documents } => {
                 self.progress = self.progress.learn(possible_documents);
                 let message =
-                    format!("an earlier call with the key {key:?} never learnt its outcome");
+                    format!("an earlier call with the key {key:?} has an unknown outcome");
                 let error = Error::new(ErrorKind::InDoubt, message);
                 Err(error.hint("resolve that doubt in the ledger, or allow a duplicate"))
             }
@@ -133,7 +133,7 @@ impl<'a> Run<'a> {
             Verdict::Forgotten => Err(forgotten(key)),
             Verdict::NotCreated => Err(not_created(&self.setup.base_url)),
             Verdict::Recorded { .. } | Verdict::Merged { .. } | Verdict::Decided { .. } => {
-                Err(failed("the ledger answered another question"))
+                Err(failed("the ledger returned an unexpected verdict"))
             }
         }
     }
@@ -143,9 +143,9 @@ impl<'a> Run<'a> {
         let id = self.replayed_id.insert(id);
         let link = self.operation.replay.as_ref().ok_or_else(|| failed("there is no replay"))?;
         let url = format!("{}{}", self.setup.base_url, link.path(id)?);
-        *self.request.url_mut() = url
-            .parse()
-            .map_err(|error| failed("the recorded document's id makes no URL").caused_by(error))?;
+        *self.request.url_mut() = url.parse().map_err(|error| {
+            failed("the recorded document id does not form a valid URL").caused_by(error)
+        })?;
         *self.request.method_mut() = Method::GET;
         self.payload = None;
         for header in [CONTENT_TYPE, CONTENT_LENGTH, IDEMPOTENCY_KEY] {

@@ -182,5 +182,5 @@ fn damaged(key: &Key, problem: &str) -> Error {
         Refusal::Damaged,
         format!("the ledger's entry for the key {:?} is damaged: {problem}", key.text),
     )
-    .hint("mend it in the database, or forget the key")
+    .hint("fix it in the database, or forget the key")
 }

@@ -36,7 +36,7 @@ pub(super) struct Columns {
 }
 
 fn number<T: FromStr>(column: &str, text: &str) -> Result<T, String> {
-    text.parse().map_err(|_| format!("its `{column}` is not a number that it can hold"))
+    text.parse().map_err(|_| format!("its `{column}` is not a number in the valid range"))
 }
 
 impl Columns {

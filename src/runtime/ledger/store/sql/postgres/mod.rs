@@ -71,7 +71,7 @@ static DIALECT: Dialect = Dialect {
     skip_locked: "FOR UPDATE OF ledger SKIP LOCKED",
     not_allowed: &[NO_PRIVILEGE, READ_ONLY],
     hint_if_not_allowed: "have an administrator run the SQL that `polipage ledger schema` prints, \
-        and that `Ledger::postgres_schema` gives",
+        and that `Ledger::postgres_schema` returns",
 };
 
 pub(super) struct Postgres {

@@ -122,8 +122,8 @@ fn unsupported(source: &str, accepted: &[&str]) -> Error {
     let accepted =
         Vec::from_iter(accepted.iter().copied().filter(|value| !value.is_empty())).join(", ");
     if accepted.is_empty() {
-        return Error::invalid(format!("the ledger cannot do what `{source}` demands"))
-            .hint("leave it out, and let `sslmode=verify-full` prove who the server is");
+        return Error::invalid(format!("the ledger does not support `{source}`"))
+            .hint("leave it out, and let `sslmode=verify-full` authenticate the server");
     }
     Error::invalid(format!("the ledger's `{source}` must be one of {accepted}"))
 }
