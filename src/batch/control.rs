@@ -71,13 +71,9 @@ enum Admitted<'a> {
 }
 
 impl Control {
-    pub(super) fn new(
-        stop: CancellationToken,
-        outage_timeout: Duration,
-        concurrency: usize,
-    ) -> Self {
+    pub(super) fn new(stop: CancellationToken, timeout: Duration, concurrency: usize) -> Self {
         let breaker = Mutex::new((
-            CircuitBreaker::new(outage_timeout, concurrency.try_into().unwrap_or(u32::MAX)),
+            CircuitBreaker::new(timeout, concurrency.try_into().unwrap_or(u32::MAX)),
             None,
         ));
         let (stopped_by, turn, claimed, slow_downloads, last_saved) = Default::default();

@@ -79,7 +79,7 @@ impl Client {
             jobs: jobs.into_job_stream(),
             concurrency: DEFAULT_CONCURRENCY,
             overlap: 0,
-            outage_timeout: DEFAULT_WAIT_FOR_API,
+            timeout: DEFAULT_WAIT_FOR_API,
             on_attempt: None,
             options: self.call_options(),
         }
@@ -93,7 +93,7 @@ pub struct Batch<'a> {
     jobs: BoxStream<'a, Job>,
     concurrency: usize,
     overlap: usize,
-    outage_timeout: Duration,
+    timeout: Duration,
     on_attempt: Option<Arc<OnAttempt>>,
     options: CallOptions,
 }
@@ -120,10 +120,10 @@ impl<'a> Batch<'a> {
     /// unbilled route until the API responds, and then tries one job before the rest. A job that
     /// failed and cannot have stored anything is sent again.
     ///
-    /// The batch also stops if the rate limit rejects every attempt for `outage_timeout` longer than the wait
+    /// The batch also stops if the rate limit rejects every attempt for `timeout` longer than the wait
     /// that the API asked for.
-    pub fn wait_for_api(mut self, outage_timeout: Duration) -> Self {
-        self.outage_timeout = outage_timeout;
+    pub fn wait_for_api(mut self, timeout: Duration) -> Self {
+        self.timeout = timeout;
         self
     }
 
@@ -155,12 +155,11 @@ impl<'a> Batch<'a> {
     /// that job, with `middleware_error`. Dropping the stream ends the jobs like any dropped
     /// [call](crate::Call). To end early and still get their outcomes and files, use [`stop_on`](Self::stop_on).
     pub fn run(self) -> Outcomes<'a> {
-        let Self { client, jobs, concurrency, overlap, outage_timeout, on_attempt, mut options } =
-            self;
+        let Self { client, jobs, concurrency, overlap, timeout, on_attempt, mut options } = self;
         // A child token lets a failing batch stop itself without cancelling the caller's token.
         let stop = options.stop.unwrap_or_default().child_token();
         options.stop = Some(stop.clone());
-        let control = Arc::new(Control::new(stop.clone(), outage_timeout, concurrency));
+        let control = Arc::new(Control::new(stop.clone(), timeout, concurrency));
 
         let jobs = jobs
             .take_until(stop.cancelled_owned())

@@ -8,7 +8,7 @@ use url::form_urlencoded;
 use super::fault::{DOWNLOAD, Fault, Kind};
 use super::handlers::{self, DOWNLOAD_PATH, Incoming, Outcome};
 use super::rate_limit::RENDER_LIMIT;
-use super::response::{ErrorResponse, FakeResponse};
+use super::response::{ApiError, FakeResponse};
 use super::spec::{self, RouteMatch};
 use super::state::{ActiveFaults, SentRequest, State};
 use crate::generated::methods::CONVENTIONS;
@@ -100,23 +100,17 @@ pub(super) fn receive(state: &mut State, head: Parts, body: &[u8]) -> (ActiveFau
 }
 
 /// Checks the API key and the rate limit. `organization` is `None` if the request has no valid key.
-fn admit(
-    state: &mut State,
-    operation: &str,
-    organization: Option<&str>,
-) -> Result<(), ErrorResponse> {
+fn admit(state: &mut State, operation: &str, organization: Option<&str>) -> Result<(), ApiError> {
     let organization = organization.ok_or(ErrorCode::MissingApiKey)?;
     let usual = (state.is_strict && operation == "render").then_some(RENDER_LIMIT);
     let Some(limit) = state.rate_limit.or(usual) else { return Ok(()) };
     let admitted = state.organization(organization).window.admit(limit);
-    admitted
-        .map_err(|wait| ErrorResponse::from(ErrorCode::RateLimitExceeded).retry_after(Some(wait)))
+    admitted.map_err(|wait| ApiError::from(ErrorCode::RateLimitExceeded).retry_after(Some(wait)))
 }
 
 fn apply_fault(fault: Option<&Fault>, work: impl FnOnce() -> Outcome) -> Outcome {
     let Some(Fault { kind, status, retry_after, .. }) = fault else { return work() };
-    let scripted =
-        |refusal: &ErrorResponse| refusal.clone().status(*status).retry_after(*retry_after);
+    let scripted = |refusal: &ApiError| refusal.clone().status(*status).retry_after(*retry_after);
     match kind {
         Kind::Error(refusal) => Err(scripted(refusal)),
         Kind::ErrorAfterStoring(refusal) => work().and(Err(scripted(refusal))),

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 use http::StatusCode;
 use rand::{Rng, RngExt};
 
-use super::response::ErrorResponse;
+use super::response::ApiError;
 use super::spec::sample;
 use crate::types::{Diagnostic, DiagnosticKind, ErrorCode};
 
@@ -28,8 +28,8 @@ pub struct Fault {
 
 #[derive(Clone, Debug)]
 pub(super) enum Kind {
-    Error(ErrorResponse),
-    ErrorAfterStoring(ErrorResponse),
+    Error(ApiError),
+    ErrorAfterStoring(ApiError),
     Gateway,
     Diagnostic(Diagnostic),
     LostRequest,

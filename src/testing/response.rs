@@ -40,7 +40,7 @@ impl FakeResponse {
 
 /// An error response that lacks only its request id.
 #[derive(Clone, Debug)]
-pub(super) struct ErrorResponse {
+pub(super) struct ApiError {
     code: ErrorCode,
     status: Option<StatusCode>,
     retry_after: Option<u64>,
@@ -49,14 +49,14 @@ pub(super) struct ErrorResponse {
     pub(super) issues: Vec<(String, String)>,
 }
 
-impl From<ErrorCode> for ErrorResponse {
+impl From<ErrorCode> for ApiError {
     fn from(code: ErrorCode) -> Self {
         let detail = "Refused by the fake API".to_owned();
         Self { code, status: None, retry_after: None, detail, issues: Vec::new() }
     }
 }
 
-impl ErrorResponse {
+impl ApiError {
     pub(super) fn invalid(field: &str, problem: &str) -> Self {
         Self::with_issues(vec![(field.to_owned(), problem.to_owned())])
     }

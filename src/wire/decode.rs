@@ -13,7 +13,7 @@ use super::any_format::AnyFormat;
 use crate::runtime::redact_queries;
 
 /// The magnitude from which an `f64` can no longer represent every integer.
-const EXACT_INTEGER_LIMIT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
+const EXACT_LIMIT: f64 = (1_u64 << f64::MANTISSA_DIGITS) as f64;
 
 /// A value that can be decoded more than once, with its text if a number's digits matter.
 #[derive(Clone)]
@@ -68,9 +68,7 @@ impl From<Value> for Json {
 
 /// Returns the number if it is an integer that is small enough for a float to represent exactly.
 pub(super) fn as_exact_integer(json: &Value) -> Option<i64> {
-    json.as_f64()
-        .filter(|it| it.fract() == 0.0 && it.abs() < EXACT_INTEGER_LIMIT)
-        .map(|it| it as i64)
+    json.as_f64().filter(|it| it.fract() == 0.0 && it.abs() < EXACT_LIMIT).map(|it| it as i64)
 }
 
 fn decode<T: DeserializeOwned>(json: Lenient<'_>) -> Result<T, String> {

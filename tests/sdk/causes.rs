@@ -23,13 +23,13 @@ async fn preview(media: &str, body: &[u8]) -> Result<String, Error> {
 #[tokio::test]
 async fn link_expiry_is_judged_by_the_storage_servers_clock() {
     let link = Reply::json(200, &document_with("expiresAt", json!("2026-01-01T00:15:00Z")));
-    for (minute, expected) in
+    for (minute, text) in
         [(16, "the link has expired"), (14, "the storage server rejected the link")]
     {
         let date = format!("Thu, 01 Jan 2026 00:{minute}:00 GMT");
         let error = failure([link.clone(), Reply::new(403, "").header("date", &date)]).await;
         assert_eq!(error.message(), "Failed to download PDF: HTTP 403");
-        assert!(error.to_string().contains(&format!("PDF: HTTP 403; {expected}")), "{error}");
+        assert!(error.to_string().contains(&format!("PDF: HTTP 403; {text}")), "{error}");
     }
 }
 
@@ -72,14 +72,11 @@ async fn text_is_decoded_by_its_charset_or_refused() {
     ] {
         assert_eq!(preview(media, body).await.unwrap(), "Café", "{media}");
     }
-    for (media, expected) in
+    for (media, text) in
         [("text/html", "not valid UTF-8"), ("text/html; charset=x", "unknown charset")]
     {
         let error = preview(media, b"Caf\xe9").await.unwrap_err();
-        assert!(
-            error.message().contains(expected) && error.raw_body() == Some(b"Caf\xe9"),
-            "{error}"
-        );
+        assert!(error.message().contains(text) && error.raw_body() == Some(b"Caf\xe9"), "{error}");
     }
 }
 

@@ -63,17 +63,12 @@ fn pause_of_our_own_process_loses_no_response_that_has_arrived() {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
     let client =
         || builder(&url).configure_http(|http| http.http2_prior_knowledge()).at_most_once();
-    let (request, [long_timeout, short_timeout]) =
-        (request(), [(); 2].map(|()| client().build().unwrap()));
+    let (request, [long, short]) = (request(), [(); 2].map(|()| client().build().unwrap()));
     let (first, second, ()) = runtime.block_on(async {
-        tokio::join!(
-            long_timeout.render(&request),
-            short_timeout.render(&request).timeout(ms(6000)),
-            async {
-                sleep(ms(3000)).await;
-                std::thread::sleep(ms(7000));
-            }
-        )
+        tokio::join!(long.render(&request), short.render(&request).timeout(ms(6000)), async {
+            sleep(ms(3000)).await;
+            std::thread::sleep(ms(7000));
+        })
     });
     assert_eq!([first.unwrap().attempts(), second.unwrap().attempts()], [1, 1]);
 }

@@ -11,7 +11,7 @@ use async_trait::async_trait;
 use futures_util::future::join_all;
 use tokio::time::sleep;
 
-use super::calls::{self, CallRecord};
+use super::calls::{self, CallLog};
 use super::rng::SharedRng;
 use super::server::{CALL, Server};
 use crate::bounded_checks::setup;
@@ -111,12 +111,8 @@ async fn most_open_keys(rng: SharedRng, max_in_flight: usize) -> usize {
     join_all((0..100).map(async |number| {
         sleep(rng.time(10_000)).await;
         let is_at_most_once = rng.one_in(2);
-        let mut record = CallRecord {
-            number,
-            key: number.to_string(),
-            is_at_most_once,
-            ..CallRecord::default()
-        };
+        let mut record =
+            CallLog { number, key: number.to_string(), is_at_most_once, ..CallLog::default() };
         calls::make(&client, true, &rng, &mut record).await;
     }))
     .await;

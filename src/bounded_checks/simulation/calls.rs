@@ -19,7 +19,7 @@ pub(super) const CALLS_PER_WORLD: u64 = 500;
 
 /// The settings of one call, and the result that its caller received.
 #[derive(Debug, Default)]
-pub(super) struct CallRecord {
+pub(super) struct CallLog {
     pub(super) number: usize,
     pub(super) tenant: String,
     pub(super) key: String,
@@ -37,12 +37,7 @@ pub(super) struct CallRecord {
 }
 
 /// Makes a random call. `is_guarded` says whether the client has a ledger or is at-most-once.
-pub(super) async fn make(
-    client: &Client,
-    is_guarded: bool,
-    rng: &SharedRng,
-    record: &mut CallRecord,
-) {
+pub(super) async fn make(client: &Client, is_guarded: bool, rng: &SharedRng, record: &mut CallLog) {
     // The cap is below the shortest backoff, so the seeded cap alone determines each wait.
     let mut policy = RetryPolicy::default()
         .max_retries(rng.below(4) as u32)

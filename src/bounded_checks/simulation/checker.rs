@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::calls::CallRecord;
+use super::calls::CallLog;
 use super::server::Arrival;
 use crate::ledger::{Entry, EntryState};
 
@@ -14,7 +14,7 @@ pub(super) type Verdict<T = ()> = Result<T, String>;
 
 pub(super) struct Checker<'a> {
     /// The records of all calls, indexed by call number.
-    pub(super) records: &'a [CallRecord],
+    pub(super) records: &'a [CallLog],
     pub(super) arrivals: &'a [Arrival],
     pub(super) has_ledger: bool,
     /// Whether middleware may delay a request, or discard its response.
@@ -32,7 +32,7 @@ impl Checker<'_> {
 
     /// Returns the renders of one key among the first `end` arrivals.
     fn arrivals_of(&self, tenant: &str, key: &str, end: usize) -> Vec<&Arrival> {
-        let has_key = |record: &CallRecord| record.tenant == tenant && record.key == key;
+        let has_key = |record: &CallLog| record.tenant == tenant && record.key == key;
         self.arrivals[..end].iter().filter(|it| has_key(&self.records[it.call])).collect()
     }
 
@@ -40,7 +40,7 @@ impl Checker<'_> {
         self.records.iter().try_for_each(|record| self.call(record))
     }
 
-    fn call(&self, record: &CallRecord) -> Verdict {
+    fn call(&self, record: &CallLog) -> Verdict {
         let own =
             self.arrivals.iter().filter(|it| it.call == record.number && it.is_stored).count();
         let before = self.arrivals_of(&record.tenant, &record.key, record.arrivals_before);
@@ -72,7 +72,7 @@ impl Checker<'_> {
         require(own + earlier <= reported as usize, "a document went unreported", evidence)
     }
 
-    fn got_response_though_dropped(&self, record: &CallRecord) -> bool {
+    fn got_response_though_dropped(&self, record: &CallLog) -> bool {
         let has_response = |it: &Arrival| it.call == record.number && it.has_response;
         let can_record = record.waits_for_responses && self.has_ledger && !self.has_middleware;
         record.dropped_at.is_some() && can_record && self.arrivals.iter().any(has_response)
@@ -94,7 +94,7 @@ impl Checker<'_> {
         if calls.iter().all(|call| call.is_at_most_once) {
             require(stored <= 1, "calls at most once stored a duplicate between them", evidence)?;
         }
-        let has_id = |call: &&CallRecord| {
+        let has_id = |call: &&CallLog| {
             matches!(call.result, Some(Ok(_))) || self.got_response_though_dropped(call)
         };
         if calls.iter().any(has_id) {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::sleep;
 
-use super::calls::{self, CALLS_PER_WORLD, CallRecord};
+use super::calls::{self, CALLS_PER_WORLD, CallLog};
 use super::checker::{Checker, Counts, Verdict};
 use super::liveness::Liveness;
 use super::rng::SharedRng;
@@ -68,7 +68,7 @@ pub(super) async fn run(rng: SharedRng) -> Verdict<Counts> {
     let mut tasks = Vec::new();
     for number in 0..CALLS_PER_WORLD as usize {
         sleep(rng.time(1000)).await;
-        let mut record = CallRecord {
+        let mut record = CallLog {
             number,
             tenant: rng.below(2).to_string(),
             // A few keys are in use at a time, so that calls contend for them.

@@ -11,7 +11,7 @@ use super::incoming::{Incoming, Outcome, time};
 use crate::project::manifest::Manifest;
 use crate::project::rules::{self, Totals};
 use crate::runtime::crypto::Sha256;
-use crate::testing::response::{ErrorResponse, FakeResponse};
+use crate::testing::response::{ApiError, FakeResponse};
 use crate::testing::spec::sample;
 use crate::testing::state::State;
 use crate::types::{
@@ -76,35 +76,33 @@ pub(super) fn publish(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     }))
 }
 
-fn size(file: &ProjectFile) -> Result<usize, ErrorResponse> {
+fn size(file: &ProjectFile) -> Result<usize, ApiError> {
     if file.encoding == FileEncoding::Utf8 {
         return Ok(file.content.len());
     }
     let bytes = STANDARD.decode(&file.content);
-    Ok(bytes.map_err(|_| ErrorResponse::invalid("files", "has bad base64"))?.len())
+    Ok(bytes.map_err(|_| ApiError::invalid("files", "has bad base64"))?.len())
 }
 
-fn check_strictly(request: &PublishRequest, incoming: &Incoming<'_>) -> Result<(), ErrorResponse> {
-    let too_large = |problem| ErrorResponse::from(ErrorCode::BundleTooLarge).with_detail(problem);
+fn check_strictly(request: &PublishRequest, incoming: &Incoming<'_>) -> Result<(), ApiError> {
+    let too_large = |problem| ApiError::from(ErrorCode::BundleTooLarge).with_detail(problem);
     if request.environment != incoming.environment {
         return Err(ErrorCode::EnvironmentMismatch.into());
     }
     rules::check_body(incoming.request.body.len()).map_err(too_large)?;
     rules::check_message(request.message.as_deref().unwrap_or_default())
-        .map_err(|problem| ErrorResponse::invalid("message", &problem))?;
+        .map_err(|problem| ApiError::invalid("message", &problem))?;
 
     let (mut totals, mut paths) = (Totals::default(), BTreeSet::new());
     for file @ ProjectFile { path, .. } in &request.files {
         if !rules::is_published(path) {
             let detail = format!("{path} is not a file that a project may have");
-            return Err(ErrorResponse::from(ErrorCode::UnsupportedFileType).with_detail(detail));
+            return Err(ApiError::from(ErrorCode::UnsupportedFileType).with_detail(detail));
         }
         if !paths.insert(path) {
-            return Err(ErrorResponse::invalid("files", &format!("has {path} twice")));
+            return Err(ApiError::invalid("files", &format!("has {path} twice")));
         }
         totals.add(path, size(file)?).map_err(too_large)?;
     }
-    Manifest::of(&request.files)
-        .map(drop)
-        .map_err(|problem| ErrorResponse::invalid("files", &problem))
+    Manifest::of(&request.files).map(drop).map_err(|problem| ApiError::invalid("files", &problem))
 }

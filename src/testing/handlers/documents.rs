@@ -10,7 +10,7 @@ use serde_json::{Map, Value, json};
 use super::account::KEY_ID;
 use super::incoming::{Incoming, Outcome, time};
 use crate::testing::pdf;
-use crate::testing::response::{ErrorResponse, FakeResponse};
+use crate::testing::response::{ApiError, FakeResponse};
 use crate::testing::spec::sample;
 use crate::testing::state::{State, StoredDocument};
 use crate::types::{
@@ -65,10 +65,7 @@ pub(super) fn thumbnails(state: &mut State, incoming: &Incoming<'_>) -> Outcome 
         pages.extend(1..=page_count);
     }
     if pages.iter().any(|page| *page > page_count) {
-        return Err(ErrorResponse::invalid(
-            "pages",
-            "must be pages of the document, counted from 1",
-        ));
+        return Err(ApiError::invalid("pages", "must be pages of the document, counted from 1"));
     }
     // A4 is 210 by 297 mm.
     let height = width.saturating_mul(297) / 210;

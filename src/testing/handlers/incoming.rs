@@ -5,11 +5,11 @@ use std::time::SystemTime;
 use chrono::{DateTime, SubsecRound, TimeDelta, Utc};
 use serde::de::DeserializeOwned;
 
-use crate::testing::response::{ErrorResponse, FakeResponse};
+use crate::testing::response::{ApiError, FakeResponse};
 use crate::testing::state::SentRequest;
 use crate::types::Diagnostic;
 
-pub(crate) type Outcome = Result<FakeResponse, ErrorResponse>;
+pub(crate) type Outcome = Result<FakeResponse, ApiError>;
 
 pub(crate) struct Incoming<'a> {
     pub(crate) request: &'a SentRequest,
@@ -24,9 +24,9 @@ pub(crate) struct Incoming<'a> {
 }
 
 impl Incoming<'_> {
-    pub(super) fn body<T: DeserializeOwned>(&self) -> Result<T, ErrorResponse> {
+    pub(super) fn body<T: DeserializeOwned>(&self) -> Result<T, ApiError> {
         serde_json::from_slice(&self.request.body)
-            .map_err(|error| ErrorResponse::invalid("body", &error.to_string()))
+            .map_err(|error| ApiError::invalid("body", &error.to_string()))
     }
 }
 

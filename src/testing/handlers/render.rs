@@ -10,7 +10,7 @@ use super::incoming::{Incoming, Outcome};
 use crate::runtime::Random;
 use crate::runtime::crypto::Sha256;
 use crate::testing::pdf;
-use crate::testing::response::{ErrorResponse, FakeResponse};
+use crate::testing::response::{ApiError, FakeResponse};
 use crate::testing::state::{State, StoredDocument};
 use crate::types::{Document, ErrorCode, RenderRequest};
 
@@ -33,9 +33,7 @@ pub(super) fn render(state: &mut State, incoming: &Incoming<'_>) -> Outcome {
     }
     let (quota, renders) = (state.quota, state.organization(incoming.organization).renders);
     if quota.is_some_and(|quota| renders >= quota) {
-        return Err(
-            ErrorResponse::from(ErrorCode::QuotaExceeded).retry_after(seconds_to_next_month())
-        );
+        return Err(ApiError::from(ErrorCode::QuotaExceeded).retry_after(seconds_to_next_month()));
     }
 
     // The id is random, so that a ledger from an earlier run never refers to this run's documents.
@@ -85,7 +83,7 @@ fn check_strictly(
     state: &mut State,
     RenderRequest { project, template, .. }: &RenderRequest,
     incoming: &Incoming<'_>,
-) -> Result<(), ErrorResponse> {
+) -> Result<(), ApiError> {
     if incoming.request.body.len() > MAX_BODY_BYTES {
         return Err(ErrorCode::RenderBodyTooLarge.into());
     }
@@ -93,7 +91,7 @@ fn check_strictly(
         Some(templates) => templates.contains(template),
         None if project != WELCOME.0 => {
             let detail = format!("The fake API has no project {project:?}: publish it first");
-            return Err(ErrorResponse::from(ErrorCode::ProjectNotFound).with_detail(detail));
+            return Err(ApiError::from(ErrorCode::ProjectNotFound).with_detail(detail));
         }
         None if incoming.environment != "sandbox" => {
             return Err(ErrorCode::ProjectNotInEnvironment.into());
@@ -102,7 +100,7 @@ fn check_strictly(
     };
     if !has_template {
         let detail = format!("The project {project:?} has no template {template:?}");
-        return Err(ErrorResponse::from(ErrorCode::TemplateNotFound).with_detail(detail));
+        return Err(ApiError::from(ErrorCode::TemplateNotFound).with_detail(detail));
     }
     Ok(())
 }

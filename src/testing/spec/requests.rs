@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 use super::fields::Pair;
 use super::validator::{Formats, Rule, Validator, Violation};
 use super::{Route, RouteMatch, SPEC};
-use crate::testing::response::ErrorResponse;
+use crate::testing::response::ApiError;
 use crate::testing::state::SentRequest;
 
 const LOCATIONS: [&str; 5] = ["path", "query", "header", "cookie", "form"];
@@ -41,17 +41,17 @@ impl RouteMatch {
         &self,
         request: &SentRequest,
         query: &str,
-    ) -> Result<Value, ErrorResponse> {
+    ) -> Result<Value, ApiError> {
         let values = self.read(request, query)?;
         let validator = VALIDATORS[self.index].get_or_init(|| {
             Validator::new(self.route.rules(), Formats::Unchecked)
                 .expect("the generator wrote them")
         });
         let issues = Vec::from_iter(validator.violations(&values).into_iter().map(issue));
-        if issues.is_empty() { Ok(values) } else { Err(ErrorResponse::with_issues(issues)) }
+        if issues.is_empty() { Ok(values) } else { Err(ApiError::with_issues(issues)) }
     }
 
-    fn read(&self, request: &SentRequest, query: &str) -> Result<Value, ErrorResponse> {
+    fn read(&self, request: &SentRequest, query: &str) -> Result<Value, ApiError> {
         let has_body = self.route.is_body_required || !request.body.is_empty();
         let mut values = json!({});
         for place in LOCATIONS {
@@ -65,7 +65,7 @@ impl RouteMatch {
         }
         if self.route.body.is_some() && has_body {
             serde_json::from_slice::<IgnoredAny>(&request.body)
-                .map_err(|error| ErrorResponse::invalid("body", &error.to_string()))?;
+                .map_err(|error| ApiError::invalid("body", &error.to_string()))?;
             // Valid JSON passes unchecked if it is too deep, or has numbers too large, for a `Value`.
             if let Ok(body) = serde_json::from_slice(&request.body) {
                 values["body"] = body;
@@ -79,7 +79,7 @@ impl RouteMatch {
         place: &str,
         request: &SentRequest,
         query: &str,
-    ) -> Result<Vec<Pair>, ErrorResponse> {
+    ) -> Result<Vec<Pair>, ApiError> {
         let url_encoded =
             |text: &str| text.replace('+', " ").split('&').map(Pair::encoded).collect();
         Ok(match place {
@@ -98,8 +98,9 @@ impl RouteMatch {
                     request.headers.get_all(COOKIE).iter().filter_map(|it| it.to_str().ok());
                 lines.flat_map(|line| line.split(';')).map(str::trim).map(Pair::encoded).collect()
             }
-            _ if self.route.is_multipart => parts(request)
-                .map_err(|error| ErrorResponse::invalid("body", &error.to_string()))?,
+            _ if self.route.is_multipart => {
+                parts(request).map_err(|error| ApiError::invalid("body", &error.to_string()))?
+            }
             _ => url_encoded(&String::from_utf8_lossy(&request.body)),
         })
     }

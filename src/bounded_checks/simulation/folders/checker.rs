@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::runs::Folder;
-use super::world::{DecisionKind, DecisionRecord, World};
+use super::world::{Action, DecisionRecord, World};
 use crate::bounded_checks::simulation::checker::{Verdict, require};
 use crate::bounded_checks::simulation::server::Arrival;
 use crate::runtime::lock;
@@ -35,8 +35,8 @@ pub(super) async fn checker(world: &World, folders: &[Folder]) -> Verdict {
         let is_written_off = |arrival: &&Arrival| {
             let process = &processes[arrival.call];
             decisions.iter().any(|decision| match decision.kind {
-                DecisionKind::Reissued | DecisionKind::AcceptedDoubt => false,
-                DecisionKind::Forgot if decision.at >= arrival.at => true,
+                Action::Reissued | Action::AcceptedDoubt => false,
+                Action::Forgot if decision.at >= arrival.at => true,
                 // A decision may have freed the key, and the process died before it could report.
                 _ => process.unreported_keys.contains(key) && decision.at >= process.started,
             })
@@ -69,7 +69,7 @@ pub(super) async fn checker(world: &World, folders: &[Folder]) -> Verdict {
         let careful = senders.iter().filter(|it| it.is_at_most_once).count();
         let allowed = decisions
             .iter()
-            .map(|decision| if decision.kind == DecisionKind::Forgot { careful } else { 1 });
+            .map(|decision| if decision.kind == Action::Forgot { careful } else { 1 });
         require(
             world.has_rollbacks || careful <= 1 + allowed.sum::<usize>(),
             "a decision paid twice",

@@ -8,7 +8,7 @@ use tokio::time::{Instant, sleep};
 use tokio_util::sync::CancellationToken;
 
 use super::runs::request;
-use super::world::{DecisionKind, DecisionRecord, World};
+use super::world::{Action, DecisionRecord, World};
 use crate::client::Client;
 use crate::error::Error;
 use crate::ledger::{EntryState, input_hash};
@@ -21,14 +21,14 @@ pub(super) async fn decide(world: &World, is_over: &CancellationToken) {
     while is_over.run_until_cancelled(sleep(world.rng.time(3000))).await.is_some() {
         let (key, entries) = (world.key_in_use(), client.ledger());
         let kind = match world.rng.below(30) {
-            0 => entries.forget(&key).await.map(|_| Some(DecisionKind::Forgot)),
+            0 => entries.forget(&key).await.map(|_| Some(Action::Forgot)),
             1 => entries.erase(&key).await.map(|_| None),
             2 => entries.cancel_reissue(&key).await.map(|()| None),
-            3..=5 => entries.reissue(&key).await.map(|()| Some(DecisionKind::Reissued)),
+            3..=5 => entries.reissue(&key).await.map(|()| Some(Action::Reissued)),
             6 => entries
                 .reissue_for(&key, &input_hash(&request(world)))
                 .await
-                .map(|()| Some(DecisionKind::Reissued)),
+                .map(|()| Some(Action::Reissued)),
             7 => entries.keep(&key, &input_hash(&request(world))).await.map(|()| None),
             _ => resolve(world, &client, &key).await,
         };
@@ -39,7 +39,7 @@ pub(super) async fn decide(world: &World, is_over: &CancellationToken) {
 }
 
 /// Looks up the entry, checks what the server stored, and resolves the entry only after a delay.
-async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<DecisionKind>, Error> {
+async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<Action>, Error> {
     let entry = client.ledger().lookup(key).await?;
     let Some(entry) = entry.filter(|entry| entry.state == EntryState::InDoubt) else {
         return Ok(None);
@@ -58,7 +58,7 @@ async fn resolve(world: &World, client: &Client, key: &str) -> Result<Option<Dec
     sleep(world.rng.time(5000)).await;
     client.ledger().resolve(&entry, found.as_deref()).await?;
     world.count("resolved");
-    Ok(found.is_none().then_some(DecisionKind::FoundNothing))
+    Ok(found.is_none().then_some(Action::FoundNothing))
 }
 
 /// Replaces the ledger with an older backup at random intervals, while the processes keep running.

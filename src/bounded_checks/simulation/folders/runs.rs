@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout};
 
-use super::world::{DecisionKind, DecisionRecord, FOLDERS, Process, World};
+use super::world::{Action, DecisionRecord, FOLDERS, Process, World};
 use crate::batch::Job;
 use crate::bounded_checks::simulation::calls::CALLS_PER_WORLD;
 use crate::bounded_checks::simulation::liveness::Liveness;
@@ -82,7 +82,7 @@ async fn run_job(
         lock(&world.decisions).push(DecisionRecord {
             key: key.clone(),
             at: Instant::now(),
-            kind: DecisionKind::AcceptedDoubt,
+            kind: Action::AcceptedDoubt,
         });
     }
 

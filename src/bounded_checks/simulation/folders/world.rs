@@ -51,11 +51,11 @@ pub(super) struct Process {
 pub(super) struct DecisionRecord {
     pub(super) key: String,
     pub(super) at: Instant,
-    pub(super) kind: DecisionKind,
+    pub(super) kind: Action,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum DecisionKind {
+pub(super) enum Action {
     FoundNothing,
     Forgot,
     Reissued,

@@ -77,7 +77,7 @@ struct Blocked {
 
 #[derive(Debug)]
 pub(crate) struct Limiter {
-    configured: Option<Configured>,
+    limit: Option<Configured>,
     pace: Pace,
     /// When the next request is due, at the even pace.
     due: f64,
@@ -90,27 +90,19 @@ pub(crate) struct Limiter {
 }
 
 impl Limiter {
-    /// Creates a limiter. `configured` is the configured limit: a number of requests and their period.
-    pub(crate) fn new(configured: Option<(u32, f64)>) -> Self {
-        let configured = configured.map(|(requests, period)| Configured {
+    /// Creates a limiter. `limit` is the configured limit: a number of requests and their period.
+    pub(crate) fn new(limit: Option<(u32, f64)>) -> Self {
+        let limit = limit.map(|(requests, period)| Configured {
             requests: requests as usize,
             period: period * MARGIN,
         });
-        let (pace, admitted) = (Pace::new(configured.map(Configured::rate)), VecDeque::new());
-        Self {
-            configured,
-            pace,
-            due: 0.0,
-            next_serial: 0,
-            admitted,
-            throttled: None,
-            blocked: None,
-        }
+        let (pace, admitted) = (Pace::new(limit.map(Configured::rate)), VecDeque::new());
+        Self { limit, pace, due: 0.0, next_serial: 0, admitted, throttled: None, blocked: None }
     }
 
     /// Returns the interval between requests at the configured rate, or zero if there is none.
     pub(crate) fn min_interval(&self) -> f64 {
-        self.configured.map_or(0.0, |configured| 1.0 / configured.rate())
+        self.limit.map_or(0.0, |limit| 1.0 / limit.rate())
     }
 
     /// Returns when the next request may be sent.
@@ -124,13 +116,12 @@ impl Limiter {
     }
 
     fn burst(&self) -> f64 {
-        self.configured
-            .map_or(FIRST_BURST, |configured| configured.requests as f64 * CONFIGURED_BURST)
+        self.limit.map_or(FIRST_BURST, |limit| limit.requests as f64 * CONFIGURED_BURST)
     }
 
     /// Returns when the oldest request leaves the configured window, or `None` if that is not full.
     fn stated_window_opens_at(&self) -> Option<f64> {
-        let Configured { requests, period } = self.configured?;
+        let Configured { requests, period } = self.limit?;
         let oldest = self.admitted.get(self.admitted.len().checked_sub(requests)?)?;
         Some(oldest.at + period)
     }
@@ -146,7 +137,7 @@ impl Limiter {
             self.throttled.is_some_and(|it| now - it.until > RESET_AFTER) && self.due < now;
         if should_reset {
             self.throttled = None;
-            self.pace = Pace::new(self.configured.map(Configured::rate));
+            self.pace = Pace::new(self.limit.map(Configured::rate));
         }
         if self.due > now {
             self.pace.speed_up();
@@ -155,9 +146,7 @@ impl Limiter {
 
         let serial = self.next_serial;
         self.next_serial += 1;
-        if self.admitted.len()
-            >= HISTORY.max(self.configured.map_or(0, |configured| configured.requests))
-        {
+        if self.admitted.len() >= HISTORY.max(self.limit.map_or(0, |limit| limit.requests)) {
             self.admitted.pop_front();
         }
         self.admitted.push_back(Sent { serial, at: now });

@@ -6,7 +6,7 @@ use async_trait::async_trait;
 
 /// How long to wait for another process's lock and, by default, for a connection. It is short
 /// enough for an operation to fail with a specific error before `STORE_TIMEOUT` expires.
-pub(super) const DATABASE_TIMEOUT: Duration = Duration::from_secs(5);
+pub(super) const SQL_TIMEOUT: Duration = Duration::from_secs(5);
 
 /// A database driver that runs SQL without parameters. Each result row is a single text column.
 #[async_trait]
@@ -23,7 +23,7 @@ pub(super) trait Engine: Send + Sync {
 
     /// Returns the timeout for getting a connection.
     fn connect_timeout(&self) -> Duration {
-        DATABASE_TIMEOUT
+        SQL_TIMEOUT
     }
 
     async fn read(&self, sql: &str) -> sqlx::Result<Vec<String>>;

@@ -23,7 +23,7 @@ use crate::error::{Error, Refusal};
 use crate::runtime::Random;
 use crate::runtime::ledger::{Filter, Key, Row, STORE_TIMEOUT, Store, Swap, failed};
 use crate::runtime::policy::Holder;
-use engine::{DATABASE_TIMEOUT, Engine};
+use engine::{Engine, SQL_TIMEOUT};
 #[cfg(feature = "postgres")]
 pub(crate) use postgres::SCHEMA as POSTGRES_SCHEMA;
 #[cfg(feature = "postgres")]
@@ -133,7 +133,7 @@ impl Database {
 #[async_trait]
 impl Store for Database {
     fn timeout(&self) -> Duration {
-        STORE_TIMEOUT + self.engine.connect_timeout().saturating_sub(DATABASE_TIMEOUT)
+        STORE_TIMEOUT + self.engine.connect_timeout().saturating_sub(SQL_TIMEOUT)
     }
 
     async fn read(&self, keys: &[&Key]) -> Result<BTreeMap<Key, Row>, Error> {

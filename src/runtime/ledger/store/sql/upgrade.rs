@@ -72,7 +72,7 @@ END $$;
 }
 
 #[derive(Deserialize)]
-struct LegacyRow {
+struct OldRow {
     input_hash: String,
     document_id: Option<String>,
     pdf_sha256: Option<String>,
@@ -83,7 +83,7 @@ struct LegacyRow {
 
 #[derive(Deserialize)]
 #[serde(tag = "type", rename_all = "snake_case")]
-enum LegacyRecord {
+enum OldRecord {
     Attempt {
         id: i64,
         at: i64,
@@ -108,7 +108,7 @@ enum LegacyRecord {
 
 /// A part of a key's history, from its start or a reissue until the next reissue or the present.
 struct Period {
-    records: Vec<LegacyRecord>,
+    records: Vec<OldRecord>,
     input_hash: String,
     document: Option<Receipt>,
     doubts: u16,
@@ -118,11 +118,11 @@ struct Period {
 
 /// Converts a packed row to facts. The result is deterministic, so every backup yields the same facts.
 pub(super) fn facts(packed: &str) -> serde_json::Result<Facts> {
-    let LegacyRow { input_hash, document_id, pdf_sha256, doubts, at, history } =
+    let OldRow { input_hash, document_id, pdf_sha256, doubts, at, history } =
         serde_json::from_str(packed)?;
     let (mut periods, mut records) = (Vec::new(), Vec::new());
-    for record in serde_json::from_str::<Vec<LegacyRecord>>(history.as_deref().unwrap_or("[]"))? {
-        if let LegacyRecord::Reissued { at: end, input_hash, document, doubts } = record {
+    for record in serde_json::from_str::<Vec<OldRecord>>(history.as_deref().unwrap_or("[]"))? {
+        if let OldRecord::Reissued { at: end, input_hash, document, doubts } = record {
             let (records, document) = (std::mem::take(&mut records), Some(document));
             periods.push(Period { records, input_hash, document, doubts, end, is_reissued: true });
         } else {
@@ -177,7 +177,7 @@ impl Period {
     fn add_records(&self, facts: &mut Facts, reissue: Option<Id>) {
         for record in &self.records {
             match record {
-                LegacyRecord::Attempt {
+                OldRecord::Attempt {
                     id,
                     at,
                     known,
@@ -202,7 +202,7 @@ impl Period {
                         facts.insert(Fact { at, id: attempt.end_id(), what });
                     }
                 }
-                LegacyRecord::Resolved { at, document_id } => {
+                OldRecord::Resolved { at, document_id } => {
                     let (before, id) = (state(facts), id_for(&format!("resolved {at}")));
                     let doubt = before.current().filter(|it| it.document_id.is_none()).last();
                     let Some(document_id) = document_id else {
@@ -219,7 +219,7 @@ impl Period {
                         *at,
                     );
                 }
-                LegacyRecord::Reissued { .. } => {}
+                OldRecord::Reissued { .. } => {}
             }
         }
     }

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 
 pub(crate) use self::url::Settings;
 pub(super) use self::url::from_url;
-use super::engine::{self, DATABASE_TIMEOUT, Dialect, Engine};
+use super::engine::{self, Dialect, Engine, SQL_TIMEOUT};
 use super::{schema, upgrade};
 use crate::runtime::lock;
 
@@ -109,7 +109,7 @@ impl Postgres {
         // At a stricter isolation level, two writers of one row would fail rather than take turns.
         let message = format!(
             "SET TRANSACTION ISOLATION LEVEL READ COMMITTED; SET LOCAL lock_timeout = {}; {} {sql}",
-            DATABASE_TIMEOUT.as_millis(),
+            SQL_TIMEOUT.as_millis(),
             path.unwrap_or_default()
         );
         let mut tries_left = CONNECTIONS;

@@ -10,7 +10,7 @@ use super::parameters::Parameters;
 use super::tls;
 use super::url_parts::{UrlParts, decode};
 use crate::error::Error;
-use crate::runtime::ledger::store::sql::engine::DATABASE_TIMEOUT;
+use crate::runtime::ledger::store::sql::engine::SQL_TIMEOUT;
 
 const INVALID_URL: &str = "the ledger's URL is not valid: write \
     postgres://USER:PASSWORD@HOST:PORT/DATABASE, with special characters percent-encoded";
@@ -40,7 +40,7 @@ pub(in crate::runtime::ledger::store::sql) fn from_url(url: &str) -> Result<Sett
     let options = url.and_then(|url| PgConnectOptions::from_url(&url).ok());
     let options = tls::protect(options.ok_or_else(|| Error::invalid(INVALID_URL))?, &parameters)?;
     let connect_timeout =
-        parameters.get("connect_timeout").map_or(Ok(DATABASE_TIMEOUT), connect_timeout)?;
+        parameters.get("connect_timeout").map_or(Ok(SQL_TIMEOUT), connect_timeout)?;
     Ok(Settings { options, connect_timeout })
 }
 
@@ -57,13 +57,14 @@ fn split(url: &str) -> Option<Vec<(String, String)>> {
     parts.into_iter().map(|(name, value)| decode(name).zip(decode(value))).collect()
 }
 
-/// Parses `connect_timeout`. The minimum is `DATABASE_TIMEOUT`, which must also cover pinging stale connections.
+/// Parses `connect_timeout`. The minimum is `SQL_TIMEOUT`, which must also cover pinging stale connections.
 fn connect_timeout(seconds: &str) -> Result<Duration, Error> {
     match seconds.trim().parse::<i64>() {
         // Libpq treats zero and negative values as no limit.
         Ok(..=0) => Ok(MAX_CONNECT_TIMEOUT),
-        Ok(seconds) => Ok(Duration::from_secs(seconds.unsigned_abs())
-            .clamp(DATABASE_TIMEOUT, MAX_CONNECT_TIMEOUT)),
+        Ok(seconds) => {
+            Ok(Duration::from_secs(seconds.unsigned_abs()).clamp(SQL_TIMEOUT, MAX_CONNECT_TIMEOUT))
+        }
         Err(_) => {
             Err(Error::invalid("the ledger's `connect_timeout` must be a whole number of seconds"))
         }

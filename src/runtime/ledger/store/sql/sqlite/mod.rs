@@ -8,7 +8,7 @@ use async_trait::async_trait;
 use sqlx::sqlite::{SqliteConnectOptions, SqlitePoolOptions, SqliteRow, SqliteSynchronous};
 use sqlx::{AssertSqlSafe, ConnectOptions, Row, SqlitePool, raw_sql};
 
-use super::engine::{self, DATABASE_TIMEOUT, Dialect, Engine};
+use super::engine::{self, Dialect, Engine, SQL_TIMEOUT};
 use super::{schema, upgrade};
 use crate::error::Error;
 use crate::runtime::lock;
@@ -62,7 +62,7 @@ impl Sqlite {
             .pragma("fullfsync", "ON")
             // A container may have no writable temporary directory.
             .pragma("temp_store", "MEMORY")
-            .busy_timeout(DATABASE_TIMEOUT)
+            .busy_timeout(SQL_TIMEOUT)
             .disable_statement_logging();
         // SQLite has one writer at a time, and a queue here is fairer than its own polling.
         let pool = SqlitePoolOptions::new().max_connections(1).test_before_acquire(false);
@@ -149,14 +149,14 @@ mod tests {
             statements.read(&[&key]),
             statements.swap(&[swap(Some(Entry::default()))], 2),
             statements.swap(&[swap(None)], 2),
-            statements.renew(&[1], DATABASE_TIMEOUT),
+            statements.renew(&[1], SQL_TIMEOUT),
             statements.similar_keys(&key.scope, [&key.text].into_iter()),
         ];
         for scope in [None, Some(key.scope.clone())] {
             for only in [
                 Only::Any,
                 Only::Doubts,
-                Only::OlderThan(DATABASE_TIMEOUT),
+                Only::OlderThan(SQL_TIMEOUT),
                 Only::Mentioning("d".into()),
             ] {
                 let filter = Filter { scope: scope.clone(), only };
