@@ -25,7 +25,7 @@ fn letters(name: &str) -> Vec<char> {
     name.chars().filter(|c| !"_- ".contains(*c)).flat_map(char::to_lowercase).collect()
 }
 
-/// Returns whether the names are at most `max_edits` insertions, deletions, substitutions or swaps apart.
+/// Returns whether the names are within `max_edits` insertions, deletions, substitutions or swaps.
 fn is_within(one: &[char], other: &[char], max_edits: u8) -> bool {
     let same = one.iter().zip(other).take_while(|(a, b)| a == b).count();
     let (one, other) = (&one[same..], &other[same..]);

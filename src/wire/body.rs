@@ -38,7 +38,7 @@ thread_local! {
     static MODE: RefCell<Mode> = const { RefCell::new(Mode::NoRequest) };
 }
 
-/// A buffer that reserves `SPARE_CAPACITY` beyond a large write, so the fields after the data don't double it.
+/// A buffer that reserves `SPARE_CAPACITY` beyond a large write, so later fields do not double it.
 struct Text(Vec<u8>);
 
 impl io::Write for Text {

@@ -51,7 +51,7 @@ impl Example {
 
 impl Route {
     /// Returns the spec's example of the first success response. `request` is the output of
-    /// [`RouteMatch::check`](super::Found::check).
+    /// [`RouteMatch::check`](super::RouteMatch::check).
     pub(in crate::testing) fn example(&self, request: &Value) -> FakeResponse {
         let example = &self.answers[0];
         let later = example.later.as_ref().filter(|later| {

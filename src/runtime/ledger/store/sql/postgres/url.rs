@@ -57,7 +57,7 @@ fn split(url: &str) -> Option<Vec<(String, String)>> {
     parts.into_iter().map(|(name, value)| decode(name).zip(decode(value))).collect()
 }
 
-/// Parses `connect_timeout`. The minimum is `SQL_TIMEOUT`, which must also cover pinging stale connections.
+/// Parses `connect_timeout`. The minimum, `SQL_TIMEOUT`, also covers pinging stale connections.
 fn connect_timeout(seconds: &str) -> Result<Duration, Error> {
     match seconds.trim().parse::<i64>() {
         // Libpq treats zero and negative values as no limit.
