@@ -26,7 +26,7 @@ pub(crate) enum Risk {
 }
 
 impl Risk {
-    pub(crate) fn named(name: &str) -> Result<Self, String> {
+    pub(crate) fn from_name(name: &str) -> Result<Self, String> {
         Self::from_str(name, false).or(polipage_rows::Risk::from_str(name, false).map(Self::InRows))
     }
 
@@ -34,7 +34,7 @@ impl Risk {
         let in_rows =
             polipage_rows::Risk::value_variants().iter().map(ValueEnum::to_possible_value);
         let all = in_rows.chain(Self::value_variants().iter().map(Self::to_possible_value));
-        PossibleValuesParser::new(all.flatten()).try_map(|name| Self::named(&name))
+        PossibleValuesParser::new(all.flatten()).try_map(|name| Self::from_name(&name))
     }
 
     /// Returns whether accepting this risk pays for a key again, which a job file may not do.
@@ -78,7 +78,7 @@ impl Accepted {
     }
 
     /// Fails with the [`refusal`](Risk::refusal) for `problem`, unless `risk` is accepted.
-    pub(crate) fn or_refuse(&self, risk: Risk, problem: impl fmt::Display) -> Result<()> {
+    pub(crate) fn require(&self, risk: Risk, problem: impl fmt::Display) -> Result<()> {
         if self.has(risk) { Ok(()) } else { Err(risk.refusal(problem)) }
     }
 }

@@ -4,15 +4,15 @@ use polipage::ledger::Refusal;
 use polipage::types::ErrorCode;
 use polipage::{Error, ErrorKind};
 
-pub(crate) const FOR_A_DOUBT: &str =
+pub(crate) const IN_DOUBT: &str =
     "see `polipage ledger show`, and decide with `polipage ledger resolve`.";
 
-pub(crate) const FOR_DAMAGE: &str = "remove the entry with `polipage ledger forget`. For a batch's folder, `polipage ledger restore` then writes it anew.";
+pub(crate) const DAMAGED: &str = "remove the entry with `polipage ledger forget`. For a batch's folder, `polipage ledger restore` then writes it anew.";
 
-pub(crate) const FOR_A_GATEWAY: &str = "a proxy or a gateway has refused this, and not the API: check POLI_PAGE_BASE_URL and HTTPS_PROXY.";
+pub(crate) const GATEWAY: &str = "a proxy or a gateway has refused this, and not the API: check POLI_PAGE_BASE_URL and HTTPS_PROXY.";
 
 /// Returns whether a rejection has none of the API's error codes, and so came from a gateway.
-pub(crate) fn is_a_gateways(error: &Error) -> bool {
+pub(crate) fn is_from_gateway(error: &Error) -> bool {
     let is_refusal = error.status().is_some_and(|status| !status.is_server_error());
     is_refusal
         && !error.is_rate_limit_error()
@@ -20,13 +20,13 @@ pub(crate) fn is_a_gateways(error: &Error) -> bool {
 }
 
 /// Returns whether a paid document's fetch is worth retrying, though the library marks it as final.
-fn is_a_fetch_that_may_pass(error: &Error) -> bool {
+fn is_retryable_fetch(error: &Error) -> bool {
     let is_busy = error.status().is_some_and(|status| status.is_server_error() || status == 429);
     is_busy && error.document_id().is_some()
 }
 
 /// Returns a hint for `error`, or `None` if there is nothing to add to its message.
-pub(crate) fn after(error: &Error) -> Option<&'static str> {
+pub(crate) fn for_error(error: &Error) -> Option<&'static str> {
     Some(match (error.kind(), error.api_code()) {
         (_, Some(ErrorCode::DocumentNotFound)) => {
             "check the id, and that `polipage whoami` names the document's organization and environment."
@@ -45,7 +45,7 @@ pub(crate) fn after(error: &Error) -> Option<&'static str> {
         (_, Some(ErrorCode::QuotaExceeded | ErrorCode::OverageCapExceeded)) => {
             "raise the quota with the vendor, or wait until it is reset."
         }
-        _ if is_a_gateways(error) => FOR_A_GATEWAY,
+        _ if is_from_gateway(error) => GATEWAY,
         _ if error.to_string().contains("SSL_CERT_FILE") => return None,
         (ErrorKind::Api, _) if error.is_auth_error() => {
             "check POLI_PAGE_API_KEY. `polipage whoami` shows whose it is."
@@ -56,14 +56,14 @@ pub(crate) fn after(error: &Error) -> Option<&'static str> {
         (ErrorKind::Api, _) if error.may_have_stored() && error.document_id().is_none() => {
             "it may have been carried out and billed. Ask the vendor by its request id before you run it again."
         }
-        (ErrorKind::Api, _) if error.is_retryable() || is_a_fetch_that_may_pass(error) => {
+        (ErrorKind::Api, _) if error.is_retryable() || is_retryable_fetch(error) => {
             "try again in a moment."
         }
         (ErrorKind::Api, _) => "mend what the API names. Its support will ask for the request id.",
         (ErrorKind::Conflict, _) => {
             "to pay for a corrected document, use `polipage ledger reissue`."
         }
-        (ErrorKind::InDoubt, _) => FOR_A_DOUBT,
+        (ErrorKind::InDoubt, _) => IN_DOUBT,
         (ErrorKind::Download, _) => {
             "fetch it again, which is free: `polipage documents download ID`."
         }
@@ -71,13 +71,13 @@ pub(crate) fn after(error: &Error) -> Option<&'static str> {
         (ErrorKind::Erased, _) => {
             "leave it so, unless it was erased by mistake: `polipage ledger forget` lifts that."
         }
-        (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::Damaged) => FOR_DAMAGE,
+        (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::Damaged) => DAMAGED,
         (ErrorKind::Ledger, _)
             if matches!(error.refusal(), Some(Refusal::NotCreated | Refusal::Unusable)) =>
         {
             return None;
         }
-        (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::Changed) => FOR_A_DOUBT,
+        (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::Changed) => IN_DOUBT,
         (ErrorKind::Ledger, _) if error.refusal().is_none() => {
             "check that the ledger's database is up and that its URL is right, and run this again."
         }

@@ -4,12 +4,12 @@ use anyhow::Result;
 use polipage::ledger::{Entries, Entry};
 
 /// The number of concurrent lookups. The ledger serves concurrent lookups in one round trip.
-pub(crate) const LOOKUPS_AT_ONCE: usize = 256;
+pub(crate) const CONCURRENT_LOOKUPS: usize = 256;
 
 /// The number of ledger entries that are in memory at a time.
 const PAGE_SIZE: usize = 1000;
 
-pub(crate) async fn each_entry(
+pub(crate) async fn for_each_entry(
     entries: Entries<'_>,
     mut visit: impl FnMut(Entry) -> Result<()>,
 ) -> Result<()> {

@@ -4,16 +4,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use polipage::{Data, Error};
-use polipage_rows::{Contract, Misfit};
+use polipage_rows::{Contract, Mismatch};
 use serde_json::value::RawValue;
 
-use crate::values::Template;
+use crate::values::TemplateArgs;
 
 /// The library's messages for a field that has no value.
 const ABSENT: [&str; 3] = ["is missing", "is null", "is blank"];
 
 #[derive(clap::Args)]
-pub(crate) struct Like {
+pub(crate) struct MockArgs {
     /// The template's mock file, which the data must fit
     #[arg(long, value_name = "FILE")]
     like: Option<PathBuf>,
@@ -24,8 +24,8 @@ pub(crate) struct Like {
 
 pub(crate) struct Mock(polipage::Template);
 
-impl Like {
-    pub(crate) fn read(&self, template: &Template) -> Result<Option<Mock>> {
+impl MockArgs {
+    pub(crate) fn read(&self, template: &TemplateArgs) -> Result<Option<Mock>> {
         let Some(path) = &self.like else { return Ok(None) };
         let mut template =
             read_mock(path, &template.project, &template.template).context("--like")?;
@@ -42,15 +42,15 @@ impl Like {
 }
 
 pub(crate) fn read_mock(path: &Path, project: &str, template: &str) -> Result<polipage::Template> {
-    polipage::Template::new(project, template, polipage_rows::read_whole(path, None)?)
+    polipage::Template::new(project, template, polipage_rows::read_to_string(path, None)?)
         .map_err(|error| anyhow!("{}: {}", path.display(), error.message()))
 }
 
 impl Mock {
     pub(crate) fn check(&self, data: &Data) -> Result<()> {
         let Err(error) = self.0.request(data) else { return Ok(()) };
-        let misfits = misfits(&error).map(|it| format!("\n  {}", it.describe(&it.path)));
-        bail!("{}, so nothing was sent:{}", error.message(), String::from_iter(misfits))
+        let mismatches = mismatches(&error).map(|it| format!("\n  {}", it.describe(&it.path)));
+        bail!("{}, so nothing was sent:{}", error.message(), String::from_iter(mismatches))
     }
 }
 
@@ -59,18 +59,18 @@ impl Contract for Mock {
         self.0.mock().data.as_json()
     }
 
-    fn misfits(&self, json: &str) -> Result<Vec<Misfit>> {
+    fn mismatches(&self, json: &str) -> Result<Vec<Mismatch>> {
         match self.0.request(serde_json::from_str::<&RawValue>(json)?) {
             Ok(_) => Ok(Vec::new()),
-            Err(error) if error.issues().is_some() => Ok(misfits(&error).collect()),
+            Err(error) if error.issues().is_some() => Ok(mismatches(&error).collect()),
             Err(error) => Err(error.into()),
         }
     }
 }
 
-fn misfits(error: &Error) -> impl Iterator<Item = Misfit> {
+fn mismatches(error: &Error) -> impl Iterator<Item = Mismatch> {
     error.issues().into_iter().flatten().map(|(path, problems)| {
         let problem = problems.join(", and ");
-        Misfit { path: path.clone(), is_absent: ABSENT.contains(&&*problem), problem }
+        Mismatch { path: path.clone(), is_absent: ABSENT.contains(&&*problem), problem }
     })
 }

@@ -25,7 +25,7 @@ use clap::Parser;
 use polipage::{Error, ErrorKind};
 
 use commands::Cli;
-use output::{BAD_USAGE, NOT_DONE, Output, Stdout, say};
+use output::{EXIT_FAILURE, EXIT_USAGE, Output, Stdout, say};
 
 #[tokio::main]
 async fn main() -> ExitCode {
@@ -34,8 +34,8 @@ async fn main() -> ExitCode {
         Err(error) => {
             output::error(error.as_ref());
             let failure = error.downcast_ref::<Error>();
-            failure.and_then(advice::after).inspect(|next| say!("Next: {next}"));
-            ExitCode::from(if failure.is_none_or(is_bad_usage) { BAD_USAGE } else { NOT_DONE })
+            failure.and_then(advice::for_error).inspect(|next| say!("Next: {next}"));
+            ExitCode::from(if failure.is_none_or(is_bad_usage) { EXIT_USAGE } else { EXIT_FAILURE })
         }
     }
 }
@@ -45,14 +45,14 @@ async fn run() -> Result<ExitCode> {
     let Cli { command, json } =
         match Cli::try_parse_from(batch::job_file::expand(env::args_os().collect())?) {
             Ok(cli) => cli,
-            Err(usage) => return Ok(explain(&usage)),
+            Err(usage) => return Ok(print_usage(&usage)),
         };
     let is_done = command.run(Output { json }).await?;
     if let Some(failure) = Stdout::failure() {
         say!("error: the output is not whole: {failure}");
-        return Ok(ExitCode::from(NOT_DONE));
+        return Ok(ExitCode::from(EXIT_FAILURE));
     }
-    Ok(if is_done { ExitCode::SUCCESS } else { ExitCode::from(NOT_DONE) })
+    Ok(if is_done { ExitCode::SUCCESS } else { ExitCode::from(EXIT_FAILURE) })
 }
 
 /// Returns whether `error` is a usage error. A ledger failure, unlike a refusal, may be temporary.
@@ -62,12 +62,12 @@ fn is_bad_usage(error: &Error) -> bool {
 }
 
 /// Prints the help, the version or a usage error, and returns the exit code.
-fn explain(usage: &clap::Error) -> ExitCode {
+fn print_usage(usage: &clap::Error) -> ExitCode {
     if !usage.use_stderr() {
         _ = usage.print();
         return ExitCode::SUCCESS;
     }
     // Clap's message may quote any argument, including a secret.
-    say!("{}", output::without_secrets(&usage.to_string()).trim_end());
-    ExitCode::from(BAD_USAGE)
+    say!("{}", output::redact(&usage.to_string()).trim_end());
+    ExitCode::from(EXIT_USAGE)
 }

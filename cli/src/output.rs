@@ -8,9 +8,9 @@ use anyhow::{Result, ensure};
 use serde::Serialize;
 
 /// The exit code when something failed, or is in doubt.
-pub(crate) const NOT_DONE: u8 = 1;
+pub(crate) const EXIT_FAILURE: u8 = 1;
 /// The exit code for bad usage or input. Nothing was sent that could be billed.
-pub(crate) const BAD_USAGE: u8 = 2;
+pub(crate) const EXIT_USAGE: u8 = 2;
 
 /// The shortest secret in `pp_ENVIRONMENT_SECRET` to hide. It has 32 characters, but may be cut off.
 const SHORTEST_SECRET: usize = 24;
@@ -93,7 +93,7 @@ pub(crate) fn table(rows: &[(&str, String)]) -> String {
 }
 
 /// Joins the first few items of `all` with commas, and says how many more there are.
-pub(crate) fn some_of(all: impl ExactSizeIterator<Item = String>) -> String {
+pub(crate) fn short_list(all: impl ExactSizeIterator<Item = String>) -> String {
     const SHOWN: usize = 20;
     let more = all.len().checked_sub(SHOWN).filter(|more| *more > 0);
     let more = more.map(|more| format!("and {more} more, which --json lists"));
@@ -106,7 +106,7 @@ pub(crate) fn printable(text: &str) -> String {
 }
 
 pub(crate) fn error(error: &(dyn std::error::Error + 'static)) {
-    say!("error: {}", without_secrets(&describe(error)));
+    say!("error: {}", redact(&describe(error)));
 }
 
 /// Formats an error, followed by each cause that its message does not already include.
@@ -123,14 +123,14 @@ pub(crate) fn describe(error: &(dyn std::error::Error + 'static)) -> String {
 /// The text of the job file, which may contain secrets just as the arguments may.
 static FROM_JOB_FILE: Mutex<Vec<String>> = Mutex::new(Vec::new());
 
-/// Makes [`without_secrets`] treat these texts as arguments.
-pub(crate) fn hide_secrets_in(texts: impl IntoIterator<Item = String>) {
+/// Makes [`redact`] treat these texts as arguments.
+pub(crate) fn add_secrets(texts: impl IntoIterator<Item = String>) {
     FROM_JOB_FILE.lock().unwrap_or_else(PoisonError::into_inner).extend(texts);
 }
 
 /// Hides the secrets of the arguments in `text`. A message may quote a misplaced argument, which
 /// could be a database URL, an API key or the link to a PDF.
-pub(crate) fn without_secrets(text: &str) -> String {
+pub(crate) fn redact(text: &str) -> String {
     let mut text = text.to_owned();
     let typed = env::args_os().map(|argument| argument.to_string_lossy().into_owned());
     for argument in
@@ -170,28 +170,28 @@ fn api_keys_in(argument: &str) -> impl Iterator<Item = &str> {
 
 /// The `--yes` flag of a command that deletes or replaces something.
 #[derive(clap::Args)]
-pub(crate) struct Consent {
+pub(crate) struct Confirm {
     /// Don't ask first. Required without a terminal
     #[arg(long, short)]
     yes: bool,
 }
 
-impl Consent {
-    /// Asks for confirmation unless `--yes` was given. `deed` is the action, as in "delete doc_1".
-    pub(crate) fn ask(&self, deed: &str) -> Result<()> {
+impl Confirm {
+    /// Asks for confirmation unless `--yes` was given. `action` is a phrase such as "delete doc_1".
+    pub(crate) fn ask(&self, action: &str) -> Result<()> {
         if self.yes {
             return Ok(());
         }
-        ensure!(io::stdin().is_terminal(), "this would {deed}: to go ahead, add --yes");
-        ensure!(is_agreed_to(deed)?, "nothing was done");
+        ensure!(io::stdin().is_terminal(), "this would {action}: to go ahead, add --yes");
+        ensure!(prompt(action)?, "nothing was done");
         Ok(())
     }
 }
 
-/// Asks on the terminal whether to go ahead with `deed`.
-pub(crate) fn is_agreed_to(deed: &str) -> Result<bool> {
-    say!("This will {deed}. Go ahead? [y/N]");
-    let mut answer = String::new();
-    io::stdin().read_line(&mut answer)?;
-    Ok(["y", "yes"].contains(&&*answer.trim().to_lowercase()))
+/// Asks on the terminal whether to go ahead with `action`.
+pub(crate) fn prompt(action: &str) -> Result<bool> {
+    say!("This will {action}. Go ahead? [y/N]");
+    let mut reply = String::new();
+    io::stdin().read_line(&mut reply)?;
+    Ok(["y", "yes"].contains(&&*reply.trim().to_lowercase()))
 }

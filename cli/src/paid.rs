@@ -6,13 +6,13 @@ use anyhow::{Result, bail};
 use futures_util::{Stream, StreamExt, stream};
 use polipage::Error;
 use polipage::ledger::{Entries, Refusal, Section};
-use polipage_rows::words::shell_word;
+use polipage_rows::words::shell_quote;
 
-use crate::entries::{LOOKUPS_AT_ONCE, each_entry};
-use crate::record::{CONFLICT, KeyRecord, LedgerAt, Place, Report, names};
+use crate::entries::{CONCURRENT_LOOKUPS, for_each_entry};
+use crate::record::{CONFLICT, KeyRecord, NamedLedger, Report, Target, names};
 
 pub(crate) struct Reconciler {
-    pub(crate) place: Place,
+    pub(crate) target: Target,
     /// The ledger's section, or `None` if the ledger is missing or unavailable.
     section: Option<Section>,
 }
@@ -27,20 +27,23 @@ pub(crate) struct Merged {
 }
 
 impl Reconciler {
-    pub(crate) fn new(ledger: &LedgerAt, place: Place) -> Result<Self> {
-        Ok(Self { section: ledger.section(&place)?, place })
+    pub(crate) fn new(ledger: &NamedLedger, target: Target) -> Result<Self> {
+        Ok(Self { section: ledger.section(&target)?, target })
     }
 
     /// Creates a reconciler. If the ledger is unavailable, it uses only the report and returns why.
-    pub(crate) async fn or_report_alone(
-        ledger: &LedgerAt,
-        place: Option<Place>,
+    pub(crate) async fn or_report_only(
+        ledger: &NamedLedger,
+        target: Option<Target>,
     ) -> Result<(Self, Option<String>)> {
-        let Some(place) = place else {
+        let Some(target) = target else {
             let problem = "the report names no environment, and POLI_PAGE_API_KEY does not either";
-            return Ok((Self { place: Place::default(), section: None }, Some(problem.to_owned())));
+            return Ok((
+                Self { target: Target::default(), section: None },
+                Some(problem.to_owned()),
+            ));
         };
-        let this = Self::new(ledger, place)?;
+        let this = Self::new(ledger, target)?;
         let problem = match this.entries() {
             None => format!("there is no ledger at {}", ledger.name),
             Some(entries) => match entries.lookup("").await {
@@ -57,13 +60,13 @@ impl Reconciler {
 
     /// Fails if a live ledger was never created. Unlike the library's check, this creates no file.
     pub(crate) async fn check_is_created(&self, folder: &Path) -> Result<()> {
-        let Place { base_url, ledger, .. } = &self.place;
+        let Target { base_url, ledger, .. } = &self.target;
         let known = match self.entries() {
-            _ if !self.place.is_live() => return Ok(()),
+            _ if !self.target.is_live() => return Ok(()),
             Some(entries) => entries.base_urls().await?,
             None => Vec::new(),
         };
-        let name = shell_word(&if self.place.has_own_ledger() {
+        let name = shell_quote(&if self.target.has_own_ledger() {
             folder.to_string_lossy()
         } else {
             ledger.into()
@@ -74,7 +77,7 @@ impl Reconciler {
                 "the ledger {name} is for {}, and this goes to {base_url}, where every key would be paid for again. \
                  Check POLI_PAGE_BASE_URL or, if the API has moved, run `polipage ledger move {name} --from {}`",
                 known.join(" and "),
-                shell_word(old)
+                shell_quote(old)
             ),
             None => bail!(
                 "{name} has no ledger for live documents, so every key would be paid for as new. \
@@ -86,7 +89,7 @@ impl Reconciler {
     /// Merges `record` with its ledger entries, without writing to the report or the ledger.
     pub(crate) async fn merge(&self, mut record: KeyRecord) -> Result<Merged> {
         let (mut is_forgotten, mut damage) = (false, None);
-        for account in record.accounts_mut().filter(|it| it.place.is(&self.place)) {
+        for account in record.accounts_mut().filter(|it| it.target.matches(&self.target)) {
             let Some(entries) = self.entries() else { break };
             match entries.reconcile(&account.entry).await {
                 Ok(entry) => account.entry = entry,
@@ -96,8 +99,8 @@ impl Reconciler {
             is_forgotten |= account.entry.is_forgotten() && !account.is_pruned;
         }
         // A row may have conflicted with an attempt in doubt that has since been resolved.
-        let is_asked = self.section.is_some() && record.account.place.is(&self.place);
-        if is_asked && damage.is_none() && !record.account.is_lasting() {
+        let is_asked = self.section.is_some() && record.account.target.matches(&self.target);
+        if is_asked && damage.is_none() && !record.account.has_history() {
             record.failure.take_if(|failure| failure.code == CONFLICT);
         }
         Ok(Merged { record, is_forgotten, damage })
@@ -110,7 +113,7 @@ impl Reconciler {
     ) -> impl Stream<Item = Result<Merged>> {
         stream::iter(records)
             .map(async |record| self.merge(record?).await)
-            .buffered(LOOKUPS_AT_ONCE)
+            .buffered(CONCURRENT_LOOKUPS)
     }
 
     /// Returns the keys of the folder's templates that only the ledger has, each with its template.
@@ -118,7 +121,7 @@ impl Reconciler {
         let (Some(entries), mut unlisted) = (self.entries(), Vec::new()) else {
             return Ok(Vec::new());
         };
-        each_entry(entries, |entry| {
+        for_each_entry(entries, |entry| {
             if let Some([project, name, key]) = names::split_ledger_key(&entry.key)
                 // An overlong key is stored shortened, so it cannot be looked up in the report.
                 && names::ledger_key(&project, &name, &key) == entry.key
@@ -139,14 +142,15 @@ impl Reconciler {
         report: &'a Report,
     ) -> Result<impl Iterator<Item = Result<KeyRecord>> + 'a> {
         let unlisted =
-            if self.place.has_own_ledger() { self.unlisted(report).await? } else { Vec::new() };
-        let blank =
-            |(key, template): (String, String)| Ok(KeyRecord::new(0, &key, &self.place, &template));
+            if self.target.has_own_ledger() { self.unlisted(report).await? } else { Vec::new() };
+        let blank = |(key, template): (String, String)| {
+            Ok(KeyRecord::new(0, &key, &self.target, &template))
+        };
         Ok(report.records().chain(unlisted.into_iter().map(blank)))
     }
 }
 
 /// Returns the command that restores a folder's records to a ledger that has lost them.
 pub(crate) fn restore_command(folder: &Path) -> String {
-    format!("`polipage ledger restore {}`", shell_word(&folder.to_string_lossy()))
+    format!("`polipage ledger restore {}`", shell_quote(&folder.to_string_lossy()))
 }

@@ -6,10 +6,10 @@ use std::{io, process};
 
 use polipage::CancellationToken;
 
-use crate::output::{NOT_DONE, say};
+use crate::output::{EXIT_FAILURE, say};
 
 /// Signals this close together count as one, because `timeout` signals its child and then its group.
-const ECHO: Duration = Duration::from_millis(250);
+const DEBOUNCE: Duration = Duration::from_millis(250);
 
 /// The watcher of a command that has work in flight, and so handles its own shutdown.
 static WATCHER: OnceLock<Watcher> = OnceLock::new();
@@ -27,10 +27,10 @@ pub(crate) fn listen() -> io::Result<()> {
         signals.next().await;
         let Some(Watcher { first, second, on_first }) = WATCHER.get() else {
             say!("Stopped by a signal.");
-            process::exit(NOT_DONE.into());
+            process::exit(EXIT_FAILURE.into());
         };
         first.cancel();
-        _ = tokio::time::timeout(ECHO, async {
+        _ = tokio::time::timeout(DEBOUNCE, async {
             loop {
                 signals.next().await;
             }

@@ -10,7 +10,7 @@ use polipage::Data;
 use polipage::types::{Orientation, PageFormat, RenderRequest};
 
 #[derive(Args)]
-pub(crate) struct Template {
+pub(crate) struct TemplateArgs {
     /// The project's slug
     #[arg(long, value_parser = NonEmptyStringValueParser::new())]
     pub(crate) project: String,
@@ -28,7 +28,7 @@ pub(crate) struct Template {
     locale: Option<String>,
 }
 
-impl Template {
+impl TemplateArgs {
     /// Returns `project/template`.
     pub(crate) fn name(&self) -> String {
         format!("{}/{}", self.project, self.template)
@@ -44,7 +44,7 @@ impl Template {
 
 /// The flags of a command that opens a folder's ledger.
 #[derive(Args, Clone)]
-pub(crate) struct Login {
+pub(crate) struct LedgerArgs {
     /// The URL of the folder's ledger, if it needs a password. The folder stores none
     #[arg(long, value_name = "URL")]
     pub(crate) ledger: Option<String>,
@@ -63,7 +63,7 @@ pub(crate) struct MoreKeys {
 
 impl MoreKeys {
     /// Returns `first` followed by these keys, without duplicates.
-    pub(crate) fn after(&self, first: &str) -> IndexSet<String> {
+    pub(crate) fn with_first(&self, first: &str) -> IndexSet<String> {
         std::iter::once(first.to_owned()).chain(self.more.iter().cloned()).collect()
     }
 }

@@ -1,7 +1,7 @@
 //! Reads an export, as people save it, and returns the documents that it describes.
 //!
 //! This is the reader of the `polipage` command. It knows nothing of the API, sends nothing and prints
-//! nothing. Its messages name the flags of [`Reading`]. Its Rust API may change with any release.
+//! nothing. Its messages name the flags of [`ReadOptions`]. Its Rust API may change with any release.
 //!
 //! [`read`] takes a file through five steps. Each is a folder, and imports only those above it.
 //!
@@ -29,18 +29,18 @@ mod table;
 mod values;
 pub mod words;
 
-pub use checks::contract::{Contract, Misfit};
+pub use checks::contract::{Contract, Mismatch};
 pub use documents::assembler::Row;
 pub use draft::{Draft, toml_string};
-pub use formats::text::{name, read_whole};
+pub use formats::text::{name, read_to_string};
 pub use options::accept::{Accepted, Risk};
 pub use options::encoding::encoding;
 pub use options::pair::Pair;
 pub use options::pattern::Pattern;
-pub use options::reading::{CHECKS, Reading};
-pub use problems::{Problems, Unusable};
+pub use options::read::{CHECKS, ReadOptions};
+pub use problems::{InvalidFile, Problems};
 pub use read::read;
-pub use selection::account::Account;
 pub use selection::filter::LeftOutKeys;
+pub use selection::summary::ReadSummary;
 pub use values::columns::fold;
 pub use values::spelling;

@@ -16,7 +16,7 @@ pub struct Problems {
 
 impl Problems {
     /// Records one row's error, or returns its value. Fails once there are enough errors to stop.
-    pub fn note<T>(&self, result: Result<T>) -> Result<Option<T>> {
+    pub fn record<T>(&self, result: Result<T>) -> Result<Option<T>> {
         let mut errors = self.errors.borrow_mut();
         let value = result.map_err(|error| errors.push(format!("{error:#}"))).ok();
         ensure!(errors.len() < MAX_SHOWN, "there may be more: the check stopped here");
@@ -34,23 +34,23 @@ impl Problems {
         errors
     }
 
-    /// Combines the errors, if there are any, into one [`Unusable`] error.
+    /// Combines the errors, if there are any, into one [`InvalidFile`] error.
     pub fn finish(self, file: &str, fatal: Option<Error>) -> Result<()> {
         let problems = self.into_errors(fatal);
-        ensure!(problems.is_empty(), Unusable { file: file.to_owned(), problems });
+        ensure!(problems.is_empty(), InvalidFile { file: file.to_owned(), problems });
         Ok(())
     }
 }
 
 /// The error of a file that has problems.
 #[derive(Debug)]
-pub struct Unusable {
+pub struct InvalidFile {
     file: String,
     /// The error messages, each of which names its line.
     pub problems: Vec<String>,
 }
 
-impl fmt::Display for Unusable {
+impl fmt::Display for InvalidFile {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { file, problems } = self;
         write!(
@@ -61,4 +61,4 @@ impl fmt::Display for Unusable {
     }
 }
 
-impl std::error::Error for Unusable {}
+impl std::error::Error for InvalidFile {}

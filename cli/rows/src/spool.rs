@@ -58,7 +58,7 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
 
     /// Reads all values, in order.
     pub fn iter(&mut self) -> Result<impl Iterator<Item = Result<T>> + Send + '_> {
-        let lines = BufReader::new(At { file: self.for_reading()?, offset: 0 }).lines();
+        let lines = BufReader::new(OffsetReader { file: self.for_reading()?, offset: 0 }).lines();
         Ok(lines.map(|line| Ok(serde_json::from_str(&line?)?)))
     }
 
@@ -72,20 +72,21 @@ impl<T: Serialize + DeserializeOwned> Spool<T> {
 /// Reads the line that starts at `offset`, including its line ending.
 pub fn line_at(file: &File, offset: u64) -> io::Result<Vec<u8>> {
     let mut line = Vec::new();
-    BufReader::with_capacity(READ_BYTES, At { file, offset }).read_until(b'\n', &mut line)?;
+    BufReader::with_capacity(READ_BYTES, OffsetReader { file, offset })
+        .read_until(b'\n', &mut line)?;
     Ok(line)
 }
 
 /// A reader with its own offset, which other reads and writes of the file do not move.
 #[derive(Debug)]
-pub struct At<'a> {
+pub struct OffsetReader<'a> {
     /// The file to read.
     pub file: &'a File,
     /// The offset of the next read.
     pub offset: u64,
 }
 
-impl Read for At<'_> {
+impl Read for OffsetReader<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         #[cfg(unix)]
         let length = std::os::unix::fs::FileExt::read_at(self.file, buffer, self.offset)?;

@@ -12,7 +12,7 @@ pub fn counted(count: u64, noun: &str) -> String {
 }
 
 /// Quotes a word for a POSIX shell if needed, for a command that the user may paste.
-pub fn shell_word(word: &str) -> String {
+pub fn shell_quote(word: &str) -> String {
     let is_plain = |c: char| c.is_alphanumeric() || "-_./+:@%".contains(c);
     if !word.is_empty() && word.chars().all(is_plain) {
         return word.to_owned();

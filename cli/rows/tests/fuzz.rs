@@ -5,7 +5,7 @@
 use std::fs;
 
 use clap::{Parser, ValueEnum};
-use polipage_rows::{Contract, Misfit, Problems, Reading, Risk};
+use polipage_rows::{Contract, Mismatch, Problems, ReadOptions, Risk};
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use proptest::test_runner::{Config, RngSeed};
@@ -21,7 +21,7 @@ const PIECES: [&str; 16] = [
 #[derive(Parser)]
 struct Flags {
     #[command(flatten)]
-    reading: Reading,
+    options: ReadOptions,
 }
 
 /// It gives cells their types, and refuses nothing.
@@ -32,7 +32,7 @@ impl Contract for AnyData {
         r#"{"date": "2026-01-31", "name": "Ada", "Date": "text", "items": [{"price": 1}]}"#
     }
 
-    fn misfits(&self, _: &str) -> anyhow::Result<Vec<Misfit>> {
+    fn mismatches(&self, _: &str) -> anyhow::Result<Vec<Mismatch>> {
         Ok(Vec::new())
     }
 }
@@ -67,11 +67,11 @@ proptest! {
         let path = tempfile::NamedTempFile::new()?.into_temp_path();
         fs::write(&path, bytes)?;
         let words = ["fuzz", "--key", "Invoice"].into_iter().chain(flags.split_whitespace());
-        let Flags { mut reading } = Flags::parse_from(words);
-        reading.accepted.0.extend(Risk::value_variants().iter().filter(|_| accepts_all));
+        let Flags { mut options } = Flags::parse_from(words);
+        options.accepted.0.extend(Risk::value_variants().iter().filter(|_| accepts_all));
         let contract = has_contract.then_some(&AnyData as &dyn Contract);
 
-        _ = polipage_rows::read(&path, &reading, contract, &Problems::default(), &mut |row| {
+        _ = polipage_rows::read(&path, &options, contract, &Problems::default(), &mut |row| {
             assert!(row.data.starts_with('{'));
             serde_json::from_str::<serde::de::IgnoredAny>(&row.data).unwrap();
             Ok(())

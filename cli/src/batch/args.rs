@@ -7,13 +7,13 @@ use anyhow::Result;
 use clap::value_parser;
 use polipage::Data;
 use polipage::types::RenderRequest;
-use polipage_rows::{CHECKS, Reading, Row};
+use polipage_rows::{CHECKS, ReadOptions, Row};
 
 use crate::accept::Accepted;
-use crate::like::Like;
+use crate::like::MockArgs;
 use crate::paid::{Merged, Reconciler};
-use crate::record::{Hints, KeyRecord, Place, Report, names};
-use crate::values::{Template, duration, rate};
+use crate::record::{Hints, KeyRecord, Report, Target, names};
+use crate::values::{TemplateArgs, duration, rate};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -23,7 +23,7 @@ pub(crate) struct Args {
     /// A workbook, CSV, tab-separated text, JSON Lines or a JSON array, or - for standard input
     pub(super) rows: PathBuf,
     #[command(flatten)]
-    pub(super) template: Template,
+    pub(super) template: TemplateArgs,
     /// The folder for the PDFs and report.jsonl
     #[arg(long, short, value_name = "DIR")]
     pub(super) out: PathBuf,
@@ -64,15 +64,15 @@ pub(crate) struct Args {
     #[arg(long)]
     pub(super) render_forgotten: bool,
     #[command(flatten, next_help_heading = "Fitting the template")]
-    pub(super) like: Like,
+    pub(super) like: MockArgs,
     #[command(flatten)]
-    pub(super) reading: Reading,
+    pub(super) reading: ReadOptions,
     #[command(flatten, next_help_heading = CHECKS)]
     pub(super) accepted: Accepted,
 }
 
 impl Args {
-    pub(super) fn sends_nothing(&self) -> bool {
+    pub(super) fn is_dry_run(&self) -> bool {
         self.dry_run || self.check
     }
 
@@ -87,12 +87,12 @@ impl Args {
     }
 
     /// Returns the row's record on this run's account. An erased key keeps its account and erasure.
-    pub(super) fn record(&self, row: &Row, report: &Report, place: &Place) -> Result<KeyRecord> {
+    pub(super) fn record(&self, row: &Row, report: &Report, target: &Target) -> Result<KeyRecord> {
         let template = self.template.name();
-        let blank = || KeyRecord::new(row.line, &row.key, place, &template);
+        let blank = || KeyRecord::new(row.line, &row.key, target, &template);
         let mut record = report.get(&row.key)?.unwrap_or_else(blank);
         if !record.is_erased() {
-            record.switch_to(place, &template);
+            record.switch_to(target, &template);
         }
         Ok(KeyRecord { line: row.line, ..record })
     }
@@ -104,10 +104,11 @@ impl Args {
         reconciler: &Reconciler,
     ) -> Result<Merged> {
         let (mut merged, template) = (reconciler.merge(record).await?, self.template.name());
-        if merged.record.is_erased() || merged.record.account.is(&reconciler.place, &template) {
+        if merged.record.is_erased() || merged.record.account.matches(&reconciler.target, &template)
+        {
             return Ok(merged);
         }
-        merged.record.switch_to(&reconciler.place, &template);
+        merged.record.switch_to(&reconciler.target, &template);
         reconciler.merge(merged.record).await
     }
 
@@ -117,6 +118,6 @@ impl Args {
 }
 
 /// Returns the file name of a row's PDF.
-pub(super) fn file_of(row: &Row) -> String {
+pub(super) fn pdf_name(row: &Row) -> String {
     names::file(row.name.as_ref().unwrap_or(&row.key))
 }

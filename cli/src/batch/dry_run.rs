@@ -1,12 +1,12 @@
 //! `--dry-run` and `--check`, which show what a run would do according to the report and the ledger.
 
 use anyhow::{Error, Result};
-use polipage_rows::{Row, Unusable};
+use polipage_rows::{InvalidFile, Row};
 use serde_json::json;
 
 use super::Args;
-use super::args::file_of;
-use super::check::{Checked, Plan, Standing};
+use super::args::pdf_name;
+use super::check::{Checked, KeyState, Plan};
 use super::summary;
 use crate::output::{self, Output, Stdout, say};
 
@@ -17,20 +17,20 @@ const MAX_NAMED: usize = 20;
 pub(super) fn show(args: &Args, checked: Checked, output: Output) -> Result<bool> {
     let (mut plan, _) = checked.into_parts();
     if !args.check {
-        for row in plan.rows_with_turns()? {
-            let (row, turn) = row?;
-            if turn.is_taken {
-                print_document(&row, turn.standing);
+        for row in plan.planned_rows()? {
+            let (row, planned) = row?;
+            if planned.is_included {
+                print_document(&row, planned.state);
             }
         }
     }
-    tell_decisions(&plan);
+    print_decisions(&plan);
 
-    let documents = plan.count(|turn| turn.is_taken);
-    let erased = plan.count(|turn| turn.is_chosen && turn.standing == Standing::Erased);
+    let documents = plan.count(|planned| planned.is_included);
+    let erased = plan.count(|planned| planned.is_selected && planned.state == KeyState::Erased);
     let [new, paid, conflict, in_doubt, damaged] =
-        [Standing::New, Standing::Paid, Standing::Conflict, Standing::InDoubt, Standing::Damaged]
-            .map(|standing| plan.taken(standing));
+        [KeyState::New, KeyState::Paid, KeyState::Conflict, KeyState::InDoubt, KeyState::Damaged]
+            .map(|state| plan.included(state));
     let rare = [(erased, "erased"), (damaged, "damaged")].into_iter().filter(|it| it.0 > 0);
     let rare: String = rare.map(|(count, name)| format!(", {count} {name}")).collect();
     say!("The file is in order, and nothing was sent. Documents: {documents}.");
@@ -45,7 +45,7 @@ pub(super) fn show(args: &Args, checked: Checked, output: Output) -> Result<bool
         let data = json!({
             "documents": documents, "new": new, "paid": paid, "conflict": conflict,
             "in_doubt": in_doubt, "erased": erased, "damaged": damaged, "decisions": plan.decisions,
-            "is_ready": is_ready, "file": plan.account, "missing": plan.missing, "dropped": plan.dropped,
+            "is_ready": is_ready, "file": plan.summary, "missing": plan.missing, "dropped": plan.dropped,
         });
         output.data(&data, "");
     }
@@ -54,28 +54,28 @@ pub(super) fn show(args: &Args, checked: Checked, output: Output) -> Result<bool
 
 /// Prints the error that `--check --json` outputs in place of its summary.
 pub(super) fn print_refusal(error: &Error, output: Output) {
-    let problems = error.downcast_ref::<Unusable>().map(|it| &it.problems[..]).unwrap_or_default();
-    let problems: Vec<_> =
-        problems.iter().map(|problem| output::without_secrets(problem)).collect();
-    let error = output::without_secrets(&output::describe(error.as_ref()));
+    let problems =
+        error.downcast_ref::<InvalidFile>().map(|it| &it.problems[..]).unwrap_or_default();
+    let problems: Vec<_> = problems.iter().map(|problem| output::redact(problem)).collect();
+    let error = output::redact(&output::describe(error.as_ref()));
     output.data(&json!({ "is_ready": false, "error": error, "problems": problems }), "");
 }
 
-fn print_document(row: &Row, standing: Standing) {
+fn print_document(row: &Row, state: KeyState) {
     // In valid JSON, a line break can only be white space.
     let data: String = row.data.split(['\r', '\n']).map(str::trim).collect();
-    let [key, file, locale, standing] =
-        [json!(row.key), json!(file_of(row)), json!(row.locale), json!(standing)];
+    let [key, file, locale, state] =
+        [json!(row.key), json!(pdf_name(row)), json!(row.locale), json!(state)];
     Stdout::json_line(&format!(
-        r#"{{"key":{key},"file":{file},"data":{data},"locale":{locale},"ledger":{standing}}}"#
+        r#"{{"key":{key},"file":{file},"data":{data},"locale":{locale},"ledger":{state}}}"#
     ));
 }
 
-fn tell_decisions(plan: &Plan) {
+fn print_decisions(plan: &Plan) {
     for decision in plan.decisions.iter().take(MAX_NAMED) {
         let problem = match decision.ledger {
-            Standing::Conflict => &decision.message,
-            Standing::Damaged => "its entry in the ledger is damaged",
+            KeyState::Conflict => &decision.message,
+            KeyState::Damaged => "its entry in the ledger is damaged",
             _ => "it is in doubt",
         };
         say!("line {}, key {:?}: {problem}.", decision.line, decision.key);

@@ -13,12 +13,12 @@ use toml::{Table, Value};
 use crate::accept::Risk;
 use crate::commands::Cli;
 use crate::output;
-use crate::record::path_in_a_url;
+use crate::record::url_escape;
 
 /// The flags whose paths are relative to the job file's folder, so that it works from anywhere.
 const PATHS: [&str; 4] = ["rows", "out", "like", "with"];
 /// The flags whose command-line values add to the job file's. Any other flag replaces the file's.
-const ADDING: [&str; 10] =
+const ADDITIVE: [&str; 10] =
     ["skip", "where", "total", "sum", "require", "optional", "accept", "carry", "map", "lookup"];
 /// The flags that pay again. A job file applies to every run, so it may not set them.
 const PAYING_AGAIN: [&str; 2] = ["retry_in_doubt", "render_forgotten"];
@@ -49,8 +49,8 @@ pub(crate) fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
             )
         })?;
         if is_a_batch || id == "ledger" {
-            let words = words(flag, &value, typed, path.parent().unwrap_or(Path::new("")));
-            added.extend(words.with_context(|| format!("{}: `{name}`", path.display()))?);
+            let values = to_args(flag, &value, typed, path.parent().unwrap_or(Path::new("")));
+            added.extend(values.with_context(|| format!("{}: `{name}`", path.display()))?);
         }
     }
     let end = arguments.iter().position(|word| word == "--").unwrap_or(arguments.len());
@@ -59,8 +59,8 @@ pub(crate) fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
 }
 
 fn read(path: &Path) -> Result<Table> {
-    let text = polipage_rows::read_whole(path, None).context("--job")?;
-    output::hide_secrets_in(text.lines().map(str::to_owned));
+    let text = polipage_rows::read_to_string(path, None).context("--job")?;
+    output::add_secrets(text.lines().map(str::to_owned));
     // The parser's own message quotes the line, which may contain a password.
     toml::from_str(&text).map_err(|error| {
         let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
@@ -69,14 +69,14 @@ fn read(path: &Path) -> Result<Table> {
 }
 
 /// Returns the arguments that one entry of the job file adds to the command line.
-fn words(flag: &Arg, value: &Value, typed: &ArgMatches, folder: &Path) -> Result<Vec<OsString>> {
+fn to_args(flag: &Arg, value: &Value, typed: &ArgMatches, folder: &Path) -> Result<Vec<OsString>> {
     let (id, long) = (flag.get_id().as_str(), flag.get_long().unwrap_or_default());
     let is_typed = typed.value_source(id) == Some(ValueSource::CommandLine);
     let takes_pairs =
         flag.get_value_names().is_some_and(|names| names.iter().any(|it| it.contains('=')));
     let mut texts = match value {
         Value::Boolean(is_set) if !flag.get_action().takes_values() => {
-            ensure!(!(*is_set && PAYING_AGAIN.contains(&id)), only_typed(format!("--{long}")));
+            ensure!(!(*is_set && PAYING_AGAIN.contains(&id)), not_allowed(format!("--{long}")));
             return Ok(Vec::from_iter((*is_set && !is_typed).then(|| format!("--{long}").into())));
         }
         Value::Array(values) => values.iter().map(text).collect::<Result<_>>()?,
@@ -87,7 +87,7 @@ fn words(flag: &Arg, value: &Value, typed: &ArgMatches, folder: &Path) -> Result
         }
         value => vec![text(value)?],
     };
-    output::hide_secrets_in(texts.clone());
+    output::add_secrets(texts.clone());
     texts.iter().try_for_each(|text| check(id, text))?;
 
     if is_typed {
@@ -97,27 +97,27 @@ fn words(flag: &Arg, value: &Value, typed: &ArgMatches, folder: &Path) -> Result
             check_narrows(&texts, &own)?;
         }
         let is_replaced = |text: &String| own.iter().any(|it| subject(id, it) == subject(id, text));
-        texts.retain(|text| ADDING.contains(&id) && !is_replaced(text));
+        texts.retain(|text| ADDITIVE.contains(&id) && !is_replaced(text));
     }
     let prefix = if flag.is_positional() { String::new() } else { format!("--{long}=") };
     let word =
-        |text: &String| [OsString::from(&prefix), anchored(id, text, folder)].join(OsStr::new(""));
+        |text: &String| [OsString::from(&prefix), resolved(id, text, folder)].join(OsStr::new(""));
     Ok(texts.iter().map(word).collect())
 }
 
-fn only_typed(flag: impl Display) -> String {
+fn not_allowed(flag: impl Display) -> String {
     format!(
         "it pays for keys again, so it cannot stand in a job file: pass {flag} to the one run that needs it"
     )
 }
 
 fn check(id: &str, text: &str) -> Result<()> {
-    let risk = Risk::named(text).ok().filter(|_| id == "accept");
+    let risk = Risk::from_name(text).ok().filter(|_| id == "accept");
     if let Some(risk) = risk.filter(|risk| risk.pays_again()) {
-        bail!(only_typed(risk));
+        bail!(not_allowed(risk));
     }
     // A password in a value such as a folder or a template name would be written to disk.
-    let is_a_login = text.contains("postgres") && output::without_secrets(text) != text;
+    let is_a_login = text.contains("postgres") && output::redact(text) != text;
     ensure!(id == "ledger" || !is_a_login, "it holds a database's password, as only `ledger` may");
     Ok(())
 }
@@ -146,9 +146,9 @@ fn check_narrows(in_file: &[String], typed: &[String]) -> Result<()> {
 }
 
 /// Makes the path in a value, if it has one, relative to the job file's folder.
-fn anchored(id: &str, text: &str, folder: &Path) -> OsString {
+fn resolved(id: &str, text: &str, folder: &Path) -> OsString {
     if let Some(rest) = text.trim().strip_prefix("sqlite:").filter(|_| id == "ledger") {
-        let file = Path::new(&path_in_a_url(folder)).join(rest.strip_prefix("//").unwrap_or(rest));
+        let file = Path::new(&url_escape(folder)).join(rest.strip_prefix("//").unwrap_or(rest));
         return format!("sqlite://{}", file.display()).into();
     }
     match text.split_once('=').filter(|_| id == "lookup") {

@@ -7,10 +7,10 @@ use indicatif::{HumanDuration, ProgressBar, ProgressStyle};
 use polipage::batch::{Delivery, Wait};
 
 use super::check::Plan;
-use super::recorder::Ended;
+use super::recorder::RowResult;
 use super::summary::Summary;
 use crate::output::say;
-use crate::record::{Line, Status};
+use crate::record::{ReportLine, Status};
 
 /// How often progress is printed when there is no terminal.
 const LINE_EVERY: Duration = Duration::from_secs(5);
@@ -22,18 +22,18 @@ pub(super) struct Progress {
     pub(super) bar: ProgressBar,
     last_line: Option<Instant>,
     wait: Option<Wait>,
-    pace: Pace,
+    eta: Eta,
     summary: Summary,
 }
 
 /// An estimate of the time left, based only on renders. Rows that are already done take no time.
-struct Pace {
+struct Eta {
     renders_left: u32,
     /// When the first sampled render ended, and how many have ended since. A one-off wait resets it.
     since: Option<(Instant, u32)>,
 }
 
-impl Pace {
+impl Eta {
     fn add_render(&mut self, now: Instant) {
         self.renders_left = self.renders_left.saturating_sub(1);
         self.since = Some(self.since.map_or((now, 0), |(start, count)| (start, count + 1)));
@@ -48,7 +48,7 @@ impl Pace {
 
 impl Progress {
     pub(super) fn new(plan: &Plan) -> Self {
-        let bar = ProgressBar::new(plan.count(|turn| turn.is_taken) as u64);
+        let bar = ProgressBar::new(plan.count(|planned| planned.is_included) as u64);
         if io::stderr().is_terminal() {
             let style = ProgressStyle::with_template(
                 "{wide_bar} {human_pos}/{human_len} documents{prefix}{msg}",
@@ -56,11 +56,11 @@ impl Progress {
             bar.set_style(style.expect("the template is valid"));
             bar.enable_steady_tick(Duration::from_millis(500));
         }
-        let pace = Pace { renders_left: plan.renders() as u32, since: None };
-        Self { bar, last_line: None, wait: None, pace, summary: Summary::new(plan) }
+        let eta = Eta { renders_left: plan.renders() as u32, since: None };
+        Self { bar, last_line: None, wait: None, eta, summary: Summary::new(plan) }
     }
 
-    pub(super) fn waits_for(&mut self, wait: Option<Wait>) {
+    pub(super) fn set_waiting(&mut self, wait: Option<Wait>) {
         if std::mem::replace(&mut self.wait, wait) == wait {
             return;
         }
@@ -72,7 +72,7 @@ impl Progress {
             Some(_) => "the API to answer (--wait-for-api says how long)",
         };
         if wait != Some(Wait::RateLimit) {
-            self.pace.since = None;
+            self.eta.since = None;
         }
         self.bar.set_message(format!(", waiting for {what}"));
         if self.bar.is_hidden() {
@@ -80,23 +80,23 @@ impl Progress {
         }
     }
 
-    pub(super) fn add(&mut self, ended: &Ended) {
-        let Ended { line, result, .. } = ended;
+    pub(super) fn add(&mut self, ended: &RowResult) {
+        let RowResult { line, result, .. } = ended;
         self.summary.add(ended);
         self.bar.inc(1);
         if matches!(result, Ok(Delivery::Rendered)) {
-            self.waits_for(None);
-            self.pace.add_render(Instant::now());
+            self.set_waiting(None);
+            self.eta.add_render(Instant::now());
         }
-        let Line { line: number, key, outcome, error, .. } = line;
-        let tell = |what: &str| self.bar.suspend(|| say!("line {number}, key {key:?}, {what}"));
+        let ReportLine { line: number, key, outcome, error, .. } = line;
+        let print = |what: &str| self.bar.suspend(|| say!("line {number}, key {key:?}, {what}"));
         match (outcome, error) {
-            (Status::InDoubt, Some(error)) => tell(&format!("is in doubt: {error}")),
-            (Status::Failed, Some(error)) => tell(&format!("failed: {error}")),
-            (Status::Erased, _) => tell("was erased in the ledger, so no PDF of it is kept here."),
+            (Status::InDoubt, Some(error)) => print(&format!("is in doubt: {error}")),
+            (Status::Failed, Some(error)) => print(&format!("failed: {error}")),
+            (Status::Erased, _) => print("was erased in the ledger, so no PDF of it is kept here."),
             _ => {}
         }
-        let left = self.pace.time_left(Instant::now());
+        let left = self.eta.time_left(Instant::now());
         let left = left.map(|it| format!(", about {} left", HumanDuration(it))).unwrap_or_default();
         if !self.bar.is_hidden() {
             self.bar.set_prefix(left);
@@ -118,14 +118,14 @@ mod tests {
 
     #[test]
     fn time_left_ignores_a_slow_start_and_needs_a_sample() {
-        let mut pace = Pace { renders_left: 501, since: None };
+        let mut eta = Eta { renders_left: 501, since: None };
         // The first render ends after a minute's wait, and then two end each second.
         let start = Instant::now() + Duration::from_mins(1);
         let estimates: Vec<_> = (0..=20)
             .map(|count| {
                 let now = start + Duration::from_millis(500) * count;
-                pace.add_render(now);
-                pace.time_left(now)
+                eta.add_render(now);
+                eta.time_left(now)
             })
             .collect();
         assert_eq!(estimates[..20], [None; 20]);

@@ -15,28 +15,30 @@ use polipage::{Error, ErrorKind};
 use serde::Deserialize;
 
 use crate::output::{describe, say};
-use crate::record::{self, Answer, Failure, KeyRecord, Line, Pdf, Report, Status, Values, names};
+use crate::record::{
+    self, Failure, KeyRecord, Pdf, Report, ReportLine, ResponseInfo, RowValues, Status, names,
+};
 
 pub(super) struct Recorder {
     pub(super) report: Report,
     /// The rows in flight, by job index.
-    jobs: HashMap<usize, Started>,
+    jobs: HashMap<usize, StartedRow>,
     accepts_diagnostics: bool,
 }
 
 /// A row that the run has started.
-pub(super) struct Started {
+pub(super) struct StartedRow {
     /// The row's record when it started, merged with the ledger entry at that time.
     pub(super) record: KeyRecord,
     pub(super) input_hash: String,
-    pub(super) values: Values,
+    pub(super) values: RowValues,
     /// The path where the row's job saves the PDF.
     pub(super) staged: PathBuf,
 }
 
 /// The result of a row in this run.
-pub(super) struct Ended {
-    pub(super) line: Line,
+pub(super) struct RowResult {
+    pub(super) line: ReportLine,
     pub(super) result: Result<Delivery, Error>,
     /// Whether the row's PDF replaced one from another template, server or ledger.
     pub(super) has_replaced: bool,
@@ -44,17 +46,17 @@ pub(super) struct Ended {
     pub(super) is_outdated: bool,
 }
 
-impl Started {
+impl StartedRow {
     /// Returns the row's current record from the report, which another command may have changed.
     fn latest(&self, report: &Report) -> Result<KeyRecord> {
         let own = &self.record.account;
         let mut record = report.get(&self.record.key)?.unwrap_or_else(|| self.record.clone());
         if !record.is_erased() {
-            record.switch_to(&own.place, &own.template);
+            record.switch_to(&own.target, &own.template);
         }
-        record.learn(own);
+        record.merge(own);
         (record.line, record.absence) = (self.record.line, None);
-        record.note_row(self.values.clone());
+        record.add_row(self.values.clone());
         Ok(record)
     }
 
@@ -95,13 +97,13 @@ impl Recorder {
         Self { report, jobs: HashMap::new(), accepts_diagnostics }
     }
 
-    pub(super) fn start(&mut self, index: usize, row: Started) {
+    pub(super) fn start(&mut self, index: usize, row: StartedRow) {
         self.jobs.insert(index, row);
     }
 
     pub(super) fn attempt(&mut self, event: &AttemptEvent<'_>) -> Result<()> {
         let Some(row) = self.jobs.get_mut(&event.index) else { return Ok(()) };
-        row.record.account.learn(&event.entry);
+        row.record.account.merge(&event.entry);
         let written = self.report.lock().and_then(|mut report| {
             let mut record = row.latest(&report)?;
             record.pdf.iter_mut().for_each(|pdf| pdf.is_being_replaced = true);
@@ -117,7 +119,11 @@ impl Recorder {
     }
 
     /// Finishes a row that needs no job, because it is erased or its PDF is already `saved`.
-    pub(super) fn settle(&mut self, row: &Started, saved: Option<(PathBuf, Pdf)>) -> Result<Ended> {
+    pub(super) fn end_without_job(
+        &mut self,
+        row: &StartedRow,
+        saved: Option<(PathBuf, Pdf)>,
+    ) -> Result<RowResult> {
         let mut report = self.report.lock()?;
         let mut record = row.latest(&report)?;
         // Another run may have moved files since this one was hashed.
@@ -130,9 +136,9 @@ impl Recorder {
             report.save(&mut record, &path, pdf)?;
         }
         finish(&mut record, self.accepts_diagnostics);
-        let line = Line::of(&record);
+        let line = ReportLine::of(&record);
         report.put(record)?;
-        Ok(Ended {
+        Ok(RowResult {
             line,
             result: Ok(Delivery::AlreadySaved),
             has_replaced: false,
@@ -140,19 +146,19 @@ impl Recorder {
         })
     }
 
-    pub(super) fn end(&mut self, outcome: Outcome) -> Result<Option<Ended>> {
+    pub(super) fn end(&mut self, outcome: Outcome) -> Result<Option<RowResult>> {
         let Some(mut row) = self.jobs.remove(&outcome.index) else { return Ok(None) };
         let error = outcome.result.as_ref().err();
         let is_conflict = error.is_some_and(|error| error.kind() == ErrorKind::Conflict);
         let mut known = row.record.clone();
-        outcome.entry.iter().for_each(|entry| known.account.learn(entry));
+        outcome.entry.iter().for_each(|entry| known.account.merge(entry));
         // A conflict's document belongs to another row, so a folder that lacks it does not record it.
-        if !is_conflict || row.record.account.is_lasting() {
+        if !is_conflict || row.record.account.has_history() {
             row.record = known.clone();
         }
         let mut report = self.report.lock()?;
         let mut record = row.latest(&report)?;
-        note_answer(&mut record, &outcome);
+        record_response(&mut record, &outcome);
 
         let mut has_replaced = false;
         let mut documents = record.account.entry.payments().into_iter();
@@ -176,7 +182,7 @@ impl Recorder {
             (Some(error), _) => record.failure = failure(error, &outcome).or(record.failure),
         }
 
-        let mut line = Line::of(&record);
+        let mut line = ReportLine::of(&record);
         if let Some(error) = error.filter(|_| line.outcome != Status::Erased) {
             let is_in_doubt = is_conflict && known.account.entry.state == EntryState::InDoubt;
             line.outcome =
@@ -185,7 +191,7 @@ impl Recorder {
         }
         report.put(record)?;
         let is_outdated = known.is_outdated(&row.input_hash);
-        Ok(Some(Ended { line, result: outcome.result, has_replaced, is_outdated }))
+        Ok(Some(RowResult { line, result: outcome.result, has_replaced, is_outdated }))
     }
 }
 
@@ -212,7 +218,7 @@ fn failure(error: &Error, outcome: &Outcome) -> Option<Failure> {
     })
 }
 
-fn note_answer(record: &mut KeyRecord, outcome: &Outcome) {
+fn record_response(record: &mut KeyRecord, outcome: &Outcome) {
     /// A template version, which the API dropped in 0.10. It is recorded if the API sends one again.
     #[derive(Deserialize)]
     struct Versioned {
@@ -220,7 +226,7 @@ fn note_answer(record: &mut KeyRecord, outcome: &Outcome) {
     }
     let Some(document) = &outcome.response else { return };
     // Only the response to a render has diagnostics, so a replay must not overwrite them.
-    record.answers.entry(document.document_id.clone()).or_insert_with(|| Answer {
+    record.responses.entry(document.document_id.clone()).or_insert_with(|| ResponseInfo {
         time: Some(record::timestamp(document.created_at)),
         template_id: document.template_id.clone(),
         template_version: serde_json::from_slice(document.raw_body())
@@ -230,8 +236,8 @@ fn note_answer(record: &mut KeyRecord, outcome: &Outcome) {
         is_accepted: false,
     });
     if !outcome.diagnostics.is_empty() {
-        let answer = record.answers.entry(document.document_id.clone());
-        answer.and_modify(|answer| answer.diagnostics.clone_from(&outcome.diagnostics));
+        let response = record.responses.entry(document.document_id.clone());
+        response.and_modify(|response| response.diagnostics.clone_from(&outcome.diagnostics));
     }
 }
 

@@ -14,13 +14,15 @@ use polipage::{CancellationToken, Client, Error};
 use polipage_rows::Row;
 
 use super::Args;
-use super::args::file_of;
-use super::check::{Checked, Plan, Turn};
+use super::args::pdf_name;
+use super::check::{Checked, Plan, RowPlan};
 use super::progress::Progress;
-use super::recorder::{Recorder, Started};
+use super::recorder::{Recorder, StartedRow};
 use crate::accept::Risk;
 use crate::output::{self, Output, say};
-use crate::record::{Absence, KeyRecord, Pdf, Place, Report, Staging, Values, fields, hash_file};
+use crate::record::{
+    Absence, KeyRecord, Pdf, Report, RowValues, Staging, Target, fields, hash_file,
+};
 use crate::signals;
 
 const STOPPING: &str =
@@ -33,7 +35,7 @@ const TICK: Duration = Duration::from_millis(500);
 struct Run<'a> {
     args: &'a Args,
     client: &'a Client,
-    place: Place,
+    target: Target,
     /// The entries to retry, taken from [`Plan::doubts`].
     doubts: HashMap<String, Entry>,
     staging: Staging,
@@ -47,7 +49,7 @@ struct Run<'a> {
 struct Shared {
     recorder: Mutex<Recorder>,
     /// The first error from local files, or from the ledger outside a job.
-    trouble: Mutex<Result<()>>,
+    failure: Mutex<Result<()>>,
     stop: CancellationToken,
 }
 
@@ -60,8 +62,8 @@ impl Shared {
     fn stop_if_failed<T>(&self, result: Result<T>) -> Option<T> {
         let keep = |error| {
             self.stop.cancel();
-            let mut trouble = lock(&self.trouble);
-            *trouble = std::mem::replace(&mut *trouble, Ok(())).and(Err(error));
+            let mut failure = lock(&self.failure);
+            *failure = std::mem::replace(&mut *failure, Ok(())).and(Err(error));
         };
         result.map_err(keep).ok()
     }
@@ -70,7 +72,7 @@ impl Shared {
 pub(super) async fn execute(
     args: &Args,
     client: &Client,
-    place: Place,
+    target: Target,
     checked: Checked,
     output: Output,
 ) -> Result<bool> {
@@ -78,28 +80,28 @@ pub(super) async fn execute(
     report.open_for_writing(&args.hints()).await?;
     // This lookup detects a ledger that cannot be opened, before anything is sent.
     client.ledger().lookup("").await?;
-    let (staging, leaving) = list_rows(args, &place, &mut plan, &mut report)?;
+    let (staging, droppable) = list_rows(args, &target, &mut plan, &mut report)?;
     let progress = Progress::new(&plan);
     let bar = progress.bar.clone();
     let (stop, cancel) = signals::watch(move || bar.suspend(|| say!("{STOPPING}")));
 
     let recorder = Mutex::new(Recorder::new(report, args.accepted.has(Risk::Diagnostics)));
-    let shared = Arc::new(Shared { recorder, trouble: Mutex::new(Ok(())), stop });
+    let shared = Arc::new(Shared { recorder, failure: Mutex::new(Ok(())), stop });
     let (doubts, progress) = (std::mem::take(&mut plan.doubts), Mutex::new(progress));
-    let run = Run { args, client, place, doubts, staging, staged: 0.into(), progress, shared };
+    let run = Run { args, client, target, doubts, staging, staged: 0.into(), progress, shared };
     let stopped_by = run.render(&mut plan, cancel.clone()).await;
-    let Run { staging, progress, shared, place, .. } = run;
+    let Run { staging, progress, shared, target, .. } = run;
     drop(staging);
 
-    let closed = close(&mut plan, &mut lock(&shared.recorder).report, &leaving, &place);
-    let trouble = std::mem::replace(&mut *lock(&shared.trouble), Ok(()));
-    let trouble = trouble.and(closed).context("the report is not whole");
+    let closed = close(&mut plan, &mut lock(&shared.recorder).report, &droppable, &target);
+    let failure = std::mem::replace(&mut *lock(&shared.failure), Ok(()));
+    let failure = failure.and(closed).context("the report is not whole");
     let flushed = cancel.run_until_cancelled(client.ledger().close().into_future()).await;
 
     let summary = progress.into_inner().unwrap_or_else(PoisonError::into_inner).finish();
     let is_done = summary.print(&args.out, stopped_by.as_ref(), output);
     let problems: Vec<_> =
-        trouble.err().into_iter().chain(flushed.and_then(Result::err).map(Into::into)).collect();
+        failure.err().into_iter().chain(flushed.and_then(Result::err).map(Into::into)).collect();
     problems.iter().for_each(|problem| output::error(problem.as_ref()));
     Ok(is_done && problems.is_empty())
 }
@@ -109,64 +111,64 @@ pub(super) async fn execute(
 /// that may be dropped from the report. None may be while another run is active.
 fn list_rows(
     args: &Args,
-    place: &Place,
+    target: &Target,
     plan: &mut Plan,
     report: &mut Report,
 ) -> Result<(Staging, HashSet<String>)> {
     let (mut report, in_file) = (report.lock()?, plan.first_lines()?);
-    let is_alone = !report.sweep();
+    let is_alone = !report.remove_stale();
     let absent = report.keys().filter(|key| in_file.get(key).is_none());
     let absent: Vec<_> = absent.map(str::to_owned).collect();
-    let mut leaving = HashSet::new();
+    let mut droppable = HashSet::new();
     for key in absent {
         let Some(mut record) = report.get(&key)? else { continue };
-        record.is_waived = !record.is_owed() || plan.may_drop(&key, args);
+        record.is_waived = !record.is_required() || plan.may_drop(&key, args);
         let is_left_out = plan.left_out_keys.contains_key(key.as_str());
         record.absence = Some(if is_left_out { Absence::LeftOut } else { Absence::Missing });
         if args.accepted.has(Risk::Diagnostics) && args.only.is_empty() {
             record.accept_diagnostics();
         }
-        leaving.extend((is_alone && record.is_waived).then_some(key));
+        droppable.extend((is_alone && record.is_waived).then_some(key));
         report.put(record)?;
     }
-    for row in plan.rows_with_turns()? {
-        let (row, turn) = row?;
+    for row in plan.planned_rows()? {
+        let (row, planned) = row?;
         match report.get(&row.key)? {
-            Some(old) if old.is_lasting() || !turn.is_taken => {
+            Some(old) if old.has_history() || !planned.is_included => {
                 if old.absence.is_some() {
                     report.put(KeyRecord { absence: None, ..old })?;
                 }
             }
             _ => {
-                let record = args.record(&row, &report, place)?;
+                let record = args.record(&row, &report, target)?;
                 let mut record = KeyRecord { failure: None, absence: None, ..record };
-                record.note_row(Values { carried: row.carried, ..Values::default() });
+                record.add_row(RowValues { carried: row.carried, ..RowValues::default() });
                 report.put(record)?;
             }
         }
     }
-    Ok((report.staging()?, leaving))
+    Ok((report.staging()?, droppable))
 }
 
-/// Rewrites the report in the order of the input. It drops the `leaving` keys that were never paid
+/// Rewrites the report in the order of the input. It drops the `droppable` keys that were never paid
 /// for, and deletes their sandbox PDFs.
 fn close(
     plan: &mut Plan,
     report: &mut Report,
-    leaving: &HashSet<String>,
-    place: &Place,
+    droppable: &HashSet<String>,
+    target: &Target,
 ) -> Result<()> {
-    let (report, mut rehearsals) = (report.lock()?, Vec::new());
-    let (is_alone, folder) = (!report.sweep(), report.folder.clone());
+    let (report, mut sandbox_pdfs) = (report.lock()?, Vec::new());
+    let (is_alone, folder) = (!report.remove_stale(), report.folder.clone());
     report.rewrite(plan.rows()?.map(|row| Ok(row?.key)), |record| {
-        let is_leaving = is_alone && leaving.contains(&record.key) && !record.is_owed();
-        if !is_leaving || record.is_erased() || record.is_paid_as_seen_in(place) {
+        let is_dropped = is_alone && droppable.contains(&record.key) && !record.is_required();
+        if !is_dropped || record.is_erased() || record.is_paid_in(target) {
             return Some(record);
         }
-        rehearsals.extend(record.pdf.and_then(|pdf| pdf.path(&folder)).filter(|it| it.exists()));
+        sandbox_pdfs.extend(record.pdf.and_then(|pdf| pdf.path(&folder)).filter(|it| it.exists()));
         None
     })?;
-    Ok(rehearsals.into_iter().try_for_each(std::fs::remove_file)?)
+    Ok(sandbox_pdfs.into_iter().try_for_each(std::fs::remove_file)?)
 }
 
 impl Run<'_> {
@@ -175,7 +177,7 @@ impl Run<'_> {
         let Self { args, shared, .. } = self;
         // A user who debugs with `--concurrency 1` expects nothing to overlap.
         let overlap = if args.concurrency == 1 { 0 } else { OVERLAP };
-        let rows = shared.stop_if_failed(plan.rows_with_turns())?;
+        let rows = shared.stop_if_failed(plan.planned_rows())?;
         let prepared = stream::iter(rows).map(|row| self.prepare(row)).buffered(overlap + 1);
         let jobs = prepared.filter_map(|job| future::ready(shared.stop_if_failed(job).flatten()));
         let jobs = jobs.enumerate().map(|(index, (job, row))| {
@@ -202,35 +204,36 @@ impl Run<'_> {
                         .inspect(|it| lock(&self.progress).add(it));
                 }
                 Ok(None) => return outcomes.stopped_by().cloned(),
-                Err(_) => lock(&self.progress).waits_for(outcomes.waiting_for()),
+                Err(_) => lock(&self.progress).set_waiting(outcomes.waiting_for()),
             }
         }
     }
 
     /// Builds the row's job, or finishes the row here if it is erased or its PDF is in the folder.
-    async fn prepare(&self, row: Result<(Row, Turn)>) -> Result<Option<(Job, Started)>> {
-        let (Self { args, shared, .. }, (row, turn)) = (self, row?);
-        if !turn.is_chosen {
+    async fn prepare(&self, row: Result<(Row, RowPlan)>) -> Result<Option<(Job, StartedRow)>> {
+        let (Self { args, shared, .. }, (row, planned)) = (self, row?);
+        if !planned.is_selected {
             return Ok(None);
         }
-        let (request, file) = (args.request(&row)?, file_of(&row));
+        let (request, file) = (args.request(&row)?, pdf_name(&row));
         let input_hash = input_hash(&request);
-        let mut record = args.record(&row, &lock(&shared.recorder).report, &self.place)?;
-        if record.is_erased() && !record.account.is(&self.place, &args.template.name()) {
+        let mut record = args.record(&row, &lock(&shared.recorder).report, &self.target)?;
+        if record.is_erased() && !record.account.matches(&self.target, &args.template.name()) {
             // If the erasure was lifted elsewhere, the row goes to this run's account after all.
-            if record.account.place.is(&self.place) {
-                record.account.entry = self.catch_up(&record.account.entry, &input_hash).await?;
+            if record.account.target.matches(&self.target) {
+                record.account.entry =
+                    self.update_ledger(&record.account.entry, &input_hash).await?;
             }
             let report = &mut lock(&shared.recorder).report;
-            report.lock()?.learn(&record)?;
-            record = args.record(&row, report, &self.place)?;
+            report.lock()?.merge(&record)?;
+            record = args.record(&row, report, &self.target)?;
         }
-        let mut is_known = record.account.is_lasting() || args.out.join(&file).exists();
-        if is_known && record.account.place.is(&self.place) {
-            match self.catch_up(&record.account.entry, &input_hash).await {
+        let mut is_known = record.account.has_history() || args.out.join(&file).exists();
+        if is_known && record.account.target.matches(&self.target) {
+            match self.update_ledger(&record.account.entry, &input_hash).await {
                 // The job will hit the same error, and report it for this key alone.
                 Err(error) if error.refusal() == Some(Refusal::Damaged) => is_known = false,
-                Ok(entry) if record.account.is_lasting() || entry.is_for(&request) => {
+                Ok(entry) if record.account.has_history() || entry.is_for(&request) => {
                     record.account.entry = entry
                 }
                 other => _ = other?,
@@ -239,10 +242,10 @@ impl Run<'_> {
 
         let (locale, fields) = (request.locale.clone(), fields::of(&row.key, &request));
         let (hash, file) = (Some(input_hash.clone()), Some(file));
-        let values = Values { input_hash: hash, file, locale, carried: row.carried, fields };
+        let values = RowValues { input_hash: hash, file, locale, carried: row.carried, fields };
         let number = self.staged.fetch_add(1, Ordering::Relaxed);
         let staged = self.staging.directory.path().join(format!("{number}.pdf"));
-        let started = Started { record, input_hash, values, staged };
+        let started = StartedRow { record, input_hash, values, staged };
         let entry = &started.record.account.entry;
         let mut saved = None;
         if is_known && !entry.is_forgotten() {
@@ -252,8 +255,8 @@ impl Run<'_> {
             }
         }
         if saved.is_some() || started.record.is_erased() {
-            let ended = lock(&shared.recorder).settle(&started, saved)?;
-            if turn.is_taken {
+            let ended = lock(&shared.recorder).end_without_job(&started, saved)?;
+            if planned.is_included {
                 lock(&self.progress).add(&ended);
             }
             return Ok(None);
@@ -268,7 +271,7 @@ impl Run<'_> {
     }
 
     /// Fetches a document corrected via another folder, which no job replays. The job reports errors.
-    async fn fetch_if_replaced(&self, row: &Started) -> Option<(PathBuf, Pdf)> {
+    async fn fetch_if_replaced(&self, row: &StartedRow) -> Option<(PathBuf, Pdf)> {
         let own = row.record.document_for(&row.input_hash).ok()?.filter(|it| it.is_replaced)?;
         let document = self.client.get_document(own.document_id.as_ref()?).await.ok()?;
         self.client.download(&document).save(&row.staged).await.ok()?;
@@ -276,7 +279,7 @@ impl Run<'_> {
     }
 
     /// Writes the facts that only the folder has to the ledger, and returns the merged entry.
-    async fn catch_up(&self, own: &Entry, input_hash: &str) -> Result<Entry, Error> {
+    async fn update_ledger(&self, own: &Entry, input_hash: &str) -> Result<Entry, Error> {
         let (entries, key) = (self.client.ledger(), &own.key);
         let entry = entries.reconcile(own).await?;
         let document = entry.document_for(input_hash).ok().flatten();

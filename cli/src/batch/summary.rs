@@ -7,16 +7,16 @@ use polipage::batch::Delivery;
 use polipage::ledger::Refusal;
 use polipage::types::ErrorCode;
 use polipage::{Error, ErrorKind};
-use polipage_rows::Account;
-use polipage_rows::words::shell_word;
+use polipage_rows::ReadSummary;
+use polipage_rows::words::shell_quote;
 use serde::Serialize;
 use serde_json::json;
 
 use super::check::Plan;
-use super::recorder::Ended;
+use super::recorder::RowResult;
 use crate::accept::Risk;
 use crate::advice;
-use crate::output::{Output, describe, some_of};
+use crate::output::{Output, describe, short_list};
 use crate::record::{REPORT, Status};
 
 #[derive(Default, Serialize)]
@@ -35,7 +35,7 @@ pub(super) struct Summary {
     corrected_elsewhere: usize,
     with_diagnostics: usize,
     possible_duplicates: usize,
-    file: Account,
+    file: ReadSummary,
     /// The keys that the folder has paid for, and that the file lacks.
     missing: Vec<String>,
     /// The number of unpaid rows of earlier runs that the file lacks.
@@ -52,11 +52,11 @@ enum Step {
     CheckGateway,
     CheckTemplate,
     Restore,
-    MendEntry,
-    Mend,
+    FixEntry,
+    Fix,
     Resume,
-    RenderTheRest,
-    LookAtDiagnostics,
+    RenderRest,
+    ReviewDiagnostics,
     UndoChange,
     UseCorrection,
     ReplaceGone,
@@ -67,10 +67,10 @@ enum Step {
 impl Summary {
     pub(super) fn new(plan: &Plan) -> Self {
         Self {
-            rows: plan.count(|turn| turn.is_taken),
-            erased: plan.count(|turn| turn.is_chosen && !turn.is_taken),
-            left_out: plan.count(|turn| !turn.is_chosen),
-            file: plan.account.clone(),
+            rows: plan.count(|planned| planned.is_included),
+            erased: plan.count(|planned| planned.is_selected && !planned.is_included),
+            left_out: plan.count(|planned| !planned.is_selected),
+            file: plan.summary.clone(),
             missing: plan.missing.clone(),
             dropped: plan.dropped,
             steps: BTreeSet::from_iter((plan.dropped > 0).then_some(Step::DecideDropped)),
@@ -78,8 +78,8 @@ impl Summary {
         }
     }
 
-    pub(super) fn add(&mut self, ended: &Ended) {
-        let Ended { line, result, has_replaced, is_outdated } = ended;
+    pub(super) fn add(&mut self, ended: &RowResult) {
+        let RowResult { line, result, has_replaced, is_outdated } = ended;
         if line.outcome == Status::Erased {
             (self.rows, self.erased) = (self.rows - 1, self.erased + 1);
             return;
@@ -96,8 +96,8 @@ impl Summary {
             (Status::Failed, Err(error)) if *is_outdated && error.kind() == ErrorKind::Conflict => {
                 Some(Step::UseCorrection)
             }
-            (Status::Failed, Err(error)) => Some(Step::after(error)),
-            (Status::Done, _) if line.needs_acceptance() => Some(Step::LookAtDiagnostics),
+            (Status::Failed, Err(error)) => Some(Step::for_error(error)),
+            (Status::Done, _) if line.needs_acceptance() => Some(Step::ReviewDiagnostics),
             (Status::InDoubt, _) => Some(Step::DecideDoubt),
             _ => None,
         });
@@ -138,13 +138,13 @@ impl Summary {
         } else if let Some(error) = stopped_by {
             text +=
                 &format!("\nStopped early, since the others would fail too: {}", describe(error));
-            self.steps.insert(Step::after(error));
-        } else if not_started > 0 && !self.steps.contains(&Step::Mend) {
+            self.steps.insert(Step::for_error(error));
+        } else if not_started > 0 && !self.steps.contains(&Step::Fix) {
             self.steps.insert(Step::Resume);
         } else if self.left_out > 0 && done == rows {
-            self.steps.insert(Step::RenderTheRest);
+            self.steps.insert(Step::RenderRest);
         }
-        let folder = shell_word(&folder.to_string_lossy());
+        let folder = shell_quote(&folder.to_string_lossy());
         let steps: Vec<_> = self.steps.iter().map(|step| step.text(&folder)).collect();
         steps.iter().for_each(|step| text += &format!("\nNext: {step}"));
 
@@ -154,7 +154,7 @@ impl Summary {
         data["stopped_by"] = json!(stopped_by);
         data["next"] = json!(steps);
         output.data(&data, text);
-        done == rows && !self.steps.contains(&Step::LookAtDiagnostics)
+        done == rows && !self.steps.contains(&Step::ReviewDiagnostics)
     }
 }
 
@@ -162,7 +162,7 @@ impl Summary {
 pub(super) fn absent_rows(missing: &[String], dropped: usize) -> String {
     let mut text = String::new();
     if !missing.is_empty() {
-        let keys = some_of(missing.iter().map(|key| format!("{key:?}")));
+        let keys = short_list(missing.iter().map(|key| format!("{key:?}")));
         text += &format!(
             "\nKeys that were paid for, and that this file lacks: {keys}. Their documents stay."
         );
@@ -176,16 +176,16 @@ pub(super) fn absent_rows(missing: &[String], dropped: usize) -> String {
 }
 
 impl Step {
-    fn after(error: &Error) -> Self {
+    fn for_error(error: &Error) -> Self {
         match error.api_code() {
             Some(ErrorCode::DocumentGone | ErrorCode::DocumentNotFound) => Self::ReplaceGone,
             Some(ErrorCode::ProjectNotFound | ErrorCode::TemplateNotFound) => Self::CheckTemplate,
-            _ if advice::is_a_gateways(error) => Self::CheckGateway,
+            _ if advice::is_from_gateway(error) => Self::CheckGateway,
             _ if error.status().is_some_and(|status| status == 401) => Self::CheckKey,
             _ if error.kind() == ErrorKind::Conflict => Self::UndoChange,
             _ if error.refusal() == Some(Refusal::Forgotten) => Self::Restore,
-            _ if error.refusal() == Some(Refusal::Damaged) => Self::MendEntry,
-            _ => Self::Mend,
+            _ if error.refusal() == Some(Refusal::Damaged) => Self::FixEntry,
+            _ => Self::Fix,
         }
     }
 
@@ -195,22 +195,22 @@ impl Step {
                 "the folder is no longer there. Find it, and run the command with its new place as --out.".into()
             }
             Self::CheckKey => "check POLI_PAGE_API_KEY, and run the same command again.".into(),
-            Self::CheckGateway => advice::FOR_A_GATEWAY.into(),
+            Self::CheckGateway => advice::GATEWAY.into(),
             Self::CheckTemplate => {
                 "check --project and --template, or publish them: `polipage publish DIR`.".into()
             }
             Self::Restore => {
                 format!("run `polipage ledger restore {folder}`, and then the same command again.")
             }
-            Self::MendEntry => advice::FOR_DAMAGE.into(),
-            Self::Mend => {
+            Self::FixEntry => advice::DAMAGED.into(),
+            Self::Fix => {
                 "mend the cause and run the same command again. Nothing is paid for twice.".into()
             }
             Self::Resume => "run the same command again to resume.".into(),
-            Self::RenderTheRest => {
+            Self::RenderRest => {
                 "look at the PDFs, and run the command without --limit and --only.".into()
             }
-            Self::LookAtDiagnostics => format!(
+            Self::ReviewDiagnostics => format!(
                 "look at the PDFs that the API warns about. `polipage report {folder}` lists them. If they are good, \
                  run the same command with {}, which pays for nothing.",
                 Risk::Diagnostics

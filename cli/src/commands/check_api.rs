@@ -8,7 +8,7 @@ use polipage::http::Method;
 use polipage::testing::compare_with_spec;
 use polipage::types::{Document, ErrorCode};
 use polipage::{CancellationToken, Client};
-use polipage_rows::words::shell_word;
+use polipage_rows::words::shell_quote;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
@@ -34,7 +34,7 @@ struct Check {
     output: Output,
     /// The token of a second Ctrl-C, which cancels even the render and the deletion.
     cancel: CancellationToken,
-    is_as_specified: bool,
+    matches_spec: bool,
 }
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
@@ -43,7 +43,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let client = connect::builder()?.base_url(&args.base_url).at_most_once().build()?;
     ensure!(client.environment() == "sandbox", ONLY_SANDBOX);
     let (stop, cancel) = signals::watch(|| say!("Stopping, once the document is deleted."));
-    let mut check = Check { client, output, cancel, is_as_specified: true };
+    let mut check = Check { client, output, cancel, matches_spec: true };
 
     let Some(me) = check.call("get_me", Method::GET, "/v1/me", None).await else {
         return Ok(false);
@@ -60,10 +60,10 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let path = format!("/v1/documents/{}", utf8_percent_encode(id, names::RESERVED));
     stop.run_until_cancelled(check.use_document(&path, &document)).await;
     if check.call("delete_document", Method::DELETE, &path, None).await.is_none() {
-        let id = shell_word(id);
+        let id = shell_quote(id);
         say!("The document was not deleted. Next: `polipage documents delete {id}`.");
     }
-    Ok(check.is_as_specified && !stop.is_cancelled())
+    Ok(check.matches_spec && !stop.is_cancelled())
 }
 
 impl Check {
@@ -92,11 +92,11 @@ impl Check {
     /// Downloads the PDF, and returns its hash.
     async fn download(&mut self, document: &Value) -> Option<String> {
         let Ok(document) = serde_json::from_value::<Document>(document.clone()) else {
-            self.tell("download", vec!["the SDK cannot read the render's answer".to_owned()]);
+            self.print("download", vec!["the SDK cannot read the render's answer".to_owned()]);
             return None;
         };
         let pdf = self.client.download(&document).bytes().await;
-        self.tell("download", Vec::from_iter(pdf.as_ref().err().map(ToString::to_string)));
+        self.print("download", Vec::from_iter(pdf.as_ref().err().map(ToString::to_string)));
         Some(hex::encode(Sha256::digest(pdf.ok()?)))
     }
 
@@ -116,9 +116,9 @@ impl Check {
             call = call.header("accept", "text/html");
         }
         match call.await {
-            Ok(answer) => {
-                self.tell(operation, compare_with_spec(operation, &answer));
-                return Some(answer.json().unwrap_or_default());
+            Ok(response) => {
+                self.print(operation, compare_with_spec(operation, &response));
+                return Some(response.json().unwrap_or_default());
             }
             Err(error)
                 if matches!(
@@ -132,13 +132,13 @@ impl Check {
                     format!("{operation}: not compared, as the API says {}", error.code()),
                 );
             }
-            Err(error) => self.tell(operation, vec![error.to_string()]),
+            Err(error) => self.print(operation, vec![error.to_string()]),
         }
         None
     }
 
-    fn tell(&mut self, operation: &str, differences: Vec<String>) {
-        self.is_as_specified &= differences.is_empty();
+    fn print(&mut self, operation: &str, differences: Vec<String>) {
+        self.matches_spec &= differences.is_empty();
         let verdict = if differences.is_empty() { "as the spec says" } else { "differs" };
         let details: String =
             differences.iter().map(|difference| format!("\n  {difference}")).collect();

@@ -10,7 +10,7 @@ use polipage::Client;
 use polipage::types::{ImageFormat, ThumbnailOptions, ThumbnailsRequest};
 use serde_json::json;
 
-use crate::output::{self, Consent, Output, Stdout, say, table};
+use crate::output::{self, Confirm, Output, Stdout, say, table};
 use crate::record::{names, timestamp};
 use crate::values::one_of;
 use crate::{connect, preview};
@@ -59,7 +59,7 @@ pub(crate) enum Command {
         #[command(flatten)]
         document: Id,
         #[command(flatten)]
-        consent: Consent,
+        confirm: Confirm,
     },
 }
 
@@ -107,8 +107,8 @@ pub(super) async fn run(command: Command, output: Output) -> Result<bool> {
             let proof = client.get_document_proof(&id).await?.into_inner();
             output.data(&proof, format!("{:#}", json!(proof)));
         }
-        Command::Delete { document: Id { id }, consent } => {
-            consent.ask(&format!("delete the document {id:?} for good"))?;
+        Command::Delete { document: Id { id }, confirm } => {
+            confirm.ask(&format!("delete the document {id:?} for good"))?;
             client.delete_document(&id).await?;
             output.data(&json!({ "deleted": id }), "");
             say!("Deleted {id}.");

@@ -7,7 +7,7 @@ use polipage::project::Project;
 use serde_json::json;
 
 use crate::connect;
-use crate::output::{Consent, Output, say, table};
+use crate::output::{Confirm, Output, say, table};
 use crate::record::SANDBOX;
 
 #[derive(clap::Args)]
@@ -25,7 +25,7 @@ pub(crate) struct Args {
     #[arg(long, value_name = "NAME")]
     env: Option<String>,
     #[command(flatten)]
-    consent: Consent,
+    confirm: Confirm,
     /// A note for the publish log
     #[arg(long, short)]
     message: Option<String>,
@@ -71,9 +71,9 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
         client.base_url()
     );
     if environment != SANDBOX {
-        let deed =
+        let action =
             format!("replace all the templates of `{slug}` in `{environment}`, with no way back");
-        args.consent.ask(&deed)?;
+        args.confirm.ask(&action)?;
     }
 
     let receipt = client.publish_project(slug, &request).await?.into_inner();

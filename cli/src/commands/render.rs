@@ -9,14 +9,14 @@ use clap::builder::NonEmptyStringValueParser;
 use encoding_rs::Encoding;
 use polipage::types::{ErrorCode, RenderRequest};
 use polipage::{Data, Error, ErrorKind};
-use polipage_rows::words::shell_word;
+use polipage_rows::words::shell_quote;
 use serde_json::json;
 
-use crate::like::Like;
+use crate::like::MockArgs;
 use crate::output::{self, Output, say};
 use crate::paid::Reconciler;
-use crate::record::{LedgerAt, Place, names};
-use crate::values::Template;
+use crate::record::{NamedLedger, Target, names};
+use crate::values::TemplateArgs;
 use crate::{advice, connect, signals};
 
 #[derive(clap::Args)]
@@ -31,9 +31,9 @@ pub(crate) struct Args {
     #[arg(long, value_name = "FILE", conflicts_with = "data")]
     mock: Option<PathBuf>,
     #[command(flatten)]
-    template: Template,
+    template: TemplateArgs,
     #[command(flatten)]
-    like: Like,
+    like: MockArgs,
     /// The PDF to write
     #[arg(long, short, value_name = "FILE")]
     out: PathBuf,
@@ -52,15 +52,15 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let mut builder = connect::builder()?.at_most_once();
     // This command has no folder with its own ledger, so a ledger is always named by its URL.
     let ledger =
-        args.ledger.as_deref().map(|url| LedgerAt::new(Some(url), &args.out)).transpose()?;
+        args.ledger.as_deref().map(|url| NamedLedger::new(Some(url), &args.out)).transpose()?;
     if let Some(ledger) = &ledger {
         builder = builder.ledger(ledger.ledger.clone());
     }
     let (client, request) = (builder.build()?, request(&args)?);
     if let Some(ledger) = &ledger {
-        Reconciler::new(ledger, Place::of(&client, ledger))?.check_is_created(&args.out).await?;
+        Reconciler::new(ledger, Target::of(&client, ledger))?.check_is_created(&args.out).await?;
     }
-    let (interrupted, insisted) = signals::watch(|| {});
+    let (interrupted, forced) = signals::watch(|| {});
     let mut call = client.render_to_file(&request, &args.out).cancel_on(interrupted);
     if let Some(key) = &args.key {
         call = call.idempotency_key(names::ledger_key(&request.project, &request.template, key));
@@ -69,7 +69,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     let mut is_recorded = true;
     if args.ledger.is_some()
         && let Some(Err(error)) =
-            insisted.run_until_cancelled(client.ledger().close().into_future()).await
+            forced.run_until_cancelled(client.ledger().close().into_future()).await
     {
         output::error(&error);
         is_recorded = false;
@@ -77,7 +77,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
 
     let document = match result {
         Ok(document) => document,
-        Err(error) => return explain(error, &args),
+        Err(error) => return print_failure(error, &args),
     };
     for diagnostic in &document.diagnostics {
         say!("warning: {}: {}", diagnostic.kind, diagnostic.message);
@@ -108,7 +108,7 @@ fn request(args: &Args) -> Result<RenderRequest> {
     if input == "-" && io::stdin().is_terminal() {
         say!("Reading a JSON object from standard input.");
     }
-    let json = polipage_rows::read_whole(input, args.encoding)?;
+    let json = polipage_rows::read_to_string(input, args.encoding)?;
     let mut request = args.template.request(Data::default());
     let name = || polipage_rows::name(input);
     if args.mock.is_some() {
@@ -125,9 +125,9 @@ fn request(args: &Args) -> Result<RenderRequest> {
 }
 
 /// Prints the error, and whether running the command again could pay twice.
-fn explain(error: Error, args: &Args) -> Result<bool> {
-    let is_the_ledgers_word = matches!(error.kind(), ErrorKind::Conflict | ErrorKind::InDoubt);
-    if error.attempts() == 0 && !is_the_ledgers_word {
+fn print_failure(error: Error, args: &Args) -> Result<bool> {
+    let is_ledger_refusal = matches!(error.kind(), ErrorKind::Conflict | ErrorKind::InDoubt);
+    if error.attempts() == 0 && !is_ledger_refusal {
         return Err(error.into());
     }
     output::error(&error);
@@ -139,22 +139,22 @@ fn explain(error: Error, args: &Args) -> Result<bool> {
                     "Next: the document has expired or was deleted. For a new one, use another --key."
                 );
             } else {
-                advice::after(&error).inspect(|next| say!("Next: {next}"));
+                advice::for_error(&error).inspect(|next| say!("Next: {next}"));
             }
         }
         (Some(id), None) => {
-            let id = shell_word(id);
+            let id = shell_quote(id);
             say!("Running this again pays for a second document.");
             say!("Next: fetch this one, which is free: `polipage documents download {id}`.");
         }
-        (None, Some(_)) if error.may_have_stored() => say!("Next: {}", advice::FOR_A_DOUBT),
+        (None, Some(_)) if error.may_have_stored() => say!("Next: {}", advice::IN_DOUBT),
         (None, None) if error.may_have_stored() => {
             say!("Running this again may pay for a second document.");
             say!("Next time, --key and --ledger guard against that.");
         }
         (None, _) => {
             say!("Nothing was stored, so it is safe to run this again.");
-            advice::after(&error).inspect(|next| say!("Next: {next}"));
+            advice::for_error(&error).inspect(|next| say!("Next: {next}"));
         }
     }
     Ok(false)

@@ -42,8 +42,8 @@ impl Staging {
 }
 
 /// Removes the temporary files of killed processes, and returns whether a run is active.
-pub(super) fn sweep(folder: &Path) -> bool {
-    let mut has_a_run = false;
+pub(super) fn remove_stale(folder: &Path) -> bool {
+    let mut is_in_use = false;
     for entry in fs::read_dir(folder).into_iter().flatten().flatten() {
         let (name, path) = (entry.file_name(), entry.path());
         if name.to_str().is_some_and(|name| name.starts_with(PREFIX) && name.ends_with(SUFFIX)) {
@@ -53,15 +53,15 @@ pub(super) fn sweep(folder: &Path) -> bool {
             {
                 _ = fs::remove_file(&path).or_else(|_| fs::remove_dir_all(&path));
             } else {
-                has_a_run |= path.is_dir();
+                is_in_use |= path.is_dir();
             }
         }
     }
-    has_a_run
+    is_in_use
 }
 
 /// Returns whether file names in `folder` are case-insensitive, as is usual on macOS and Windows.
-pub(crate) fn folds_names(folder: &Path) -> bool {
+pub(crate) fn ignores_case(folder: &Path) -> bool {
     let nearest = folder.ancestors().find(|path| path.is_dir()).unwrap_or(Path::new("."));
     temporary(nearest).is_ok_and(|probe| probe.path().with_extension("TMP").exists())
 }
@@ -69,14 +69,14 @@ pub(crate) fn folds_names(folder: &Path) -> bool {
 /// Locks the report, except where files cannot be locked and on Windows, where a lock blocks
 /// readers. The manual says not to share a folder on those systems.
 pub(super) fn lock(report: &File) -> Result<()> {
-    let (started, mut has_told) = (Instant::now(), false);
+    let (started, mut has_warned) = (Instant::now(), false);
     while cfg!(unix) && matches!(report.try_lock(), Err(TryLockError::WouldBlock)) {
         let waited = started.elapsed();
         ensure!(
             waited < LOCK_TIMEOUT,
             "another program has kept {REPORT} locked for {LOCK_TIMEOUT:?}"
         );
-        if waited > NOTICEABLE_WAIT && !std::mem::replace(&mut has_told, true) {
+        if waited > NOTICEABLE_WAIT && !std::mem::replace(&mut has_warned, true) {
             say!("Waiting for another program to unlock {REPORT}, for up to {LOCK_TIMEOUT:?}.");
         }
         thread::sleep(PAUSE);
@@ -85,7 +85,7 @@ pub(super) fn lock(report: &File) -> Result<()> {
 }
 
 /// Returns whether `path` still refers to `file`.
-pub(super) fn is_at(file: &File, path: &Path) -> io::Result<bool> {
+pub(super) fn is_same_file(file: &File, path: &Path) -> io::Result<bool> {
     let (held, named) = (file.metadata()?, fs::metadata(path)?);
     #[cfg(unix)]
     let identity = |it: &fs::Metadata| {

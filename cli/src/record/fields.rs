@@ -40,8 +40,8 @@ pub(super) fn changed(paid: &Fields, now: &Fields) -> Vec<String> {
 /// Returns the message for a conflict in the fields that `changed`.
 pub(super) fn conflict(changed: &[String]) -> String {
     let list = Vec::from_iter(changed.iter().map(|path| format!("`{path}`"))).join(", ");
-    let place = if changed.is_empty() { "; this folder does not know where" } else { ", in " };
-    format!("it has changed since it was paid for{place}{list}")
+    let joiner = if changed.is_empty() { "; this folder does not know where" } else { ", in " };
+    format!("it has changed since it was paid for{joiner}{list}")
 }
 
 struct Hashers<'a> {

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use super::fields::{self, Fields};
 use super::names;
-use super::place::Place;
+use super::target::Target;
 
 /// The error code of a row that has changed since it was paid for.
 pub(crate) const CONFLICT: &str = "idempotency_conflict";
@@ -24,9 +24,10 @@ pub(crate) struct KeyRecord {
     pub(crate) account: Account,
     /// The key's accounts for other templates, environments and ledgers where it was paid for.
     pub(crate) earlier: Vec<Account>,
-    pub(crate) values: Vec<Values>,
+    pub(crate) values: Vec<RowValues>,
     /// The API's responses, by document id.
-    pub(crate) answers: BTreeMap<String, Answer>,
+    #[serde(rename = "answers")]
+    pub(crate) responses: BTreeMap<String, ResponseInfo>,
     pub(crate) pdf: Option<Pdf>,
     /// The key's failure in the latest run.
     pub(crate) failure: Option<Failure>,
@@ -51,7 +52,8 @@ pub(crate) enum Absence {
 /// The key's entry in one ledger, for one template.
 #[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct Account {
-    pub(crate) place: Place,
+    #[serde(rename = "place")]
+    pub(crate) target: Target,
     pub(crate) template: String,
     pub(crate) entry: Entry,
     /// Whether the ledger was seen to drop the entry on purpose, by `prune` or `forget`.
@@ -60,7 +62,7 @@ pub(crate) struct Account {
 
 /// A row's values. They belong to the documents with this input, so a changed row cannot alter them.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Values {
+pub(crate) struct RowValues {
     pub(crate) input_hash: Option<String>,
     /// The file name of the row's PDF.
     pub(crate) file: Option<String>,
@@ -71,7 +73,7 @@ pub(crate) struct Values {
 
 /// The details of a document from the API's response.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub(crate) struct Answer {
+pub(crate) struct ResponseInfo {
     pub(crate) time: Option<String>,
     pub(crate) template_id: Option<String>,
     pub(crate) template_version: Option<String>,
@@ -105,27 +107,27 @@ pub(crate) struct Failure {
 }
 
 impl Account {
-    fn new(place: &Place, template: &str, key: &str) -> Self {
+    fn new(target: &Target, template: &str, key: &str) -> Self {
         let entry = Entry::new(names::ledger_key_in(template, key).unwrap_or_default());
-        Self { place: place.clone(), template: template.to_owned(), entry, is_pruned: false }
+        Self { target: target.clone(), template: template.to_owned(), entry, is_pruned: false }
     }
 
-    pub(crate) fn is(&self, place: &Place, template: &str) -> bool {
-        self.place.is(place) && self.template == template
+    pub(crate) fn matches(&self, target: &Target, template: &str) -> bool {
+        self.target.matches(target) && self.template == template
     }
 
     /// Returns whether the entry has a document, an attempt in doubt or an erasure.
-    pub(crate) fn is_lasting(&self) -> bool {
+    pub(crate) fn has_history(&self) -> bool {
         self.entry.state != EntryState::Free
     }
 
-    /// Returns whether `is_lasting` applies to a run in `place`. A live run ignores sandbox accounts.
-    pub(crate) fn is_paid_as_seen_in(&self, place: &Place) -> bool {
-        self.is_lasting() && self.place.counts_in(place)
+    /// Returns whether `has_history` applies to a run in `target`. A live run ignores sandbox accounts.
+    pub(crate) fn is_paid_in(&self, target: &Target) -> bool {
+        self.has_history() && self.target.applies_to(target)
     }
 
     /// Merges in `entry`, which must come from the ledger, directly or through a job.
-    pub(crate) fn learn(&mut self, entry: &Entry) {
+    pub(crate) fn merge(&mut self, entry: &Entry) {
         self.entry.merge(entry);
         self.is_pruned &= entry.is_forgotten();
     }
@@ -133,17 +135,17 @@ impl Account {
 
 impl KeyRecord {
     /// Creates the record of a row that has not started.
-    pub(crate) fn new(line: u64, key: &str, place: &Place, template: &str) -> Self {
-        let (earlier, values, answers, pdf, failure, deleted, absence, is_waived) =
+    pub(crate) fn new(line: u64, key: &str, target: &Target, template: &str) -> Self {
+        let (earlier, values, responses, pdf, failure, deleted, absence, is_waived) =
             Default::default();
-        let (key, account) = (key.to_owned(), Account::new(place, template, key));
+        let (key, account) = (key.to_owned(), Account::new(target, template, key));
         Self {
             line,
             key,
             account,
             earlier,
             values,
-            answers,
+            responses,
             pdf,
             failure,
             deleted,
@@ -160,47 +162,48 @@ impl KeyRecord {
         self.earlier.iter_mut().chain([&mut self.account])
     }
 
-    /// Makes the account for `place` and `template` the current one, creating it if necessary.
-    pub(crate) fn switch_to(&mut self, place: &Place, template: &str) {
-        let is_it = |account: &Account| account.is(place, template);
-        if !is_it(&self.account) {
-            let known = self.earlier.iter().position(is_it).map(|index| self.earlier.remove(index));
-            let account = known.unwrap_or_else(|| Account::new(place, template, &self.key));
+    /// Makes the account for `target` and `template` the current one, creating it if necessary.
+    pub(crate) fn switch_to(&mut self, target: &Target, template: &str) {
+        let matches = |account: &Account| account.matches(target, template);
+        if !matches(&self.account) {
+            let known =
+                self.earlier.iter().position(matches).map(|index| self.earlier.remove(index));
+            let account = known.unwrap_or_else(|| Account::new(target, template, &self.key));
             let old = std::mem::replace(&mut self.account, account);
-            self.earlier.extend(Some(old).filter(Account::is_lasting));
+            self.earlier.extend(Some(old).filter(Account::has_history));
             self.failure = None;
         }
     }
 
     /// Merges `other` into the matching account or, if there is none, adds it to the earlier ones.
-    pub(crate) fn learn(&mut self, other: &Account) {
-        let own = self.accounts_mut().find(|it| it.is(&other.place, &other.template));
+    pub(crate) fn merge(&mut self, other: &Account) {
+        let own = self.accounts_mut().find(|it| it.matches(&other.target, &other.template));
         match own {
-            Some(own) => own.learn(&other.entry),
-            None => self.earlier.extend(other.is_lasting().then(|| other.clone())),
+            Some(own) => own.merge(&other.entry),
+            None => self.earlier.extend(other.has_history().then(|| other.clone())),
         }
     }
 
     /// Returns whether the record must be kept even if its row is no longer in the input.
-    pub(crate) fn is_lasting(&self) -> bool {
-        self.accounts().any(Account::is_lasting)
+    pub(crate) fn has_history(&self) -> bool {
+        self.accounts().any(Account::has_history)
     }
 
-    pub(crate) fn is_paid_as_seen_in(&self, place: &Place) -> bool {
-        self.accounts().any(|account| account.is_paid_as_seen_in(place))
+    pub(crate) fn is_paid_in(&self, target: &Target) -> bool {
+        self.accounts().any(|account| account.is_paid_in(target))
     }
 
     /// Returns whether the batch is incomplete without this key's PDF.
-    pub(crate) fn is_owed(&self) -> bool {
+    pub(crate) fn is_required(&self) -> bool {
         self.absence.is_none() || !self.is_waived
     }
 
     /// Marks the diagnostics of the key's PDF as accepted, if there are any.
     pub(crate) fn accept_diagnostics(&mut self) {
-        if let Some(answer) =
-            self.pdf.as_ref().and_then(|pdf| self.answers.get_mut(&pdf.document_id))
+        if let Some(response) =
+            self.pdf.as_ref().and_then(|pdf| self.responses.get_mut(&pdf.document_id))
         {
-            answer.is_accepted = !answer.diagnostics.is_empty();
+            response.is_accepted = !response.diagnostics.is_empty();
         }
     }
 
@@ -240,8 +243,12 @@ impl KeyRecord {
 
     /// Returns whether a correction has replaced the document for this input.
     pub(crate) fn is_outdated(&self, input_hash: &str) -> bool {
-        let is_it = |it: &Payment| it.input_hash.is_some() && it.is_for(input_hash);
-        self.account.entry.payments().iter().any(|it| it.is_replaced && !it.is_erased && is_it(it))
+        let matches = |it: &Payment| it.input_hash.is_some() && it.is_for(input_hash);
+        self.account
+            .entry
+            .payments()
+            .iter()
+            .any(|it| it.is_replaced && !it.is_erased && matches(it))
     }
 
     /// Builds the failure for a row whose input differs from that of the key's document.
@@ -259,13 +266,13 @@ impl KeyRecord {
         Failure { code, message, input_hash, changed, ..Failure::default() }
     }
 
-    pub(crate) fn values_of(&self, payment: &Payment) -> Option<&Values> {
+    pub(crate) fn values_of(&self, payment: &Payment) -> Option<&RowValues> {
         self.values.iter().find(|values| values.input_hash == payment.input_hash)
     }
 
     /// Records a row's values. A column that this run does not carry keeps its earlier value.
-    pub(crate) fn note_row(&mut self, mut row: Values) {
-        let same = |it: &Values| it.input_hash.is_some() && it.input_hash == row.input_hash;
+    pub(crate) fn add_row(&mut self, mut row: RowValues) {
+        let same = |it: &RowValues| it.input_hash.is_some() && it.input_hash == row.input_hash;
         if let Some(index) = self.values.iter().position(same) {
             let newer = std::mem::replace(&mut row.carried, self.values.remove(index).carried);
             row.carried.extend(newer);
@@ -274,14 +281,14 @@ impl KeyRecord {
     }
 
     /// Drops data that could quote an erased row, and the values of unsent rows other than the latest.
-    pub(super) fn tidy(&mut self) {
+    pub(super) fn scrub(&mut self) {
         let (erased, kept): (Vec<_>, Vec<_>) =
             self.payments().map(|(_, it)| it).partition(|it| it.is_erased);
-        let latest = self.values.pop_if(|_| !self.account.is_lasting());
+        let latest = self.values.pop_if(|_| !self.account.has_history());
         self.values.retain(|values| kept.iter().any(|it| it.input_hash == values.input_hash));
         self.values.extend(latest);
         for id in erased.iter().filter_map(|it| it.document_id.as_ref()) {
-            self.answers.entry(id.clone()).and_modify(|answer| answer.diagnostics.clear());
+            self.responses.entry(id.clone()).and_modify(|response| response.diagnostics.clear());
         }
         if self.is_erased() {
             self.failure = None;

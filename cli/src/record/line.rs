@@ -22,7 +22,7 @@ pub(crate) enum Status {
 
 /// One line of the report. Scripts read these fields, so add new ones but never change one.
 #[derive(Serialize)]
-pub(crate) struct Line {
+pub(crate) struct ReportLine {
     pub(crate) line: u64,
     pub(crate) key: String,
     pub(crate) outcome: Status,
@@ -43,7 +43,7 @@ pub(crate) struct Line {
     pub(crate) sha256: Option<String>,
     base_url: Option<String>,
     ledger: Option<String>,
-    pub(crate) earlier: Vec<Earlier>,
+    pub(crate) earlier: Vec<EarlierPayment>,
     pub(crate) corrected_by: Option<String>,
     input_hash: Option<String>,
     #[serde(skip_serializing_if = "std::ops::Not::not")]
@@ -64,7 +64,7 @@ pub(crate) struct Line {
 
 /// An earlier document of the key or, without an id, an earlier attempt in doubt.
 #[derive(Serialize)]
-pub(crate) struct Earlier {
+pub(crate) struct EarlierPayment {
     pub(crate) document_id: Option<String>,
     possible_duplicates: u32,
     time: Option<String>,
@@ -77,10 +77,10 @@ pub(crate) fn timestamp(time: impl Into<DateTime<Utc>>) -> String {
     time.into().to_rfc3339_opts(SecondsFormat::Millis, true)
 }
 
-impl Line {
+impl ReportLine {
     pub(crate) fn of(record: &KeyRecord) -> Self {
         let (account, entry) = (&record.account, &record.account.entry);
-        let (payment, failure) = (record.shown_payment(), record.standing_failure());
+        let (payment, failure) = (record.shown_payment(), record.open_failure());
         let document_id = payment.as_ref().and_then(|it| it.document_id.clone());
         let pdf = record.pdf.as_ref().filter(|_| !record.is_erased());
         let outcome = match entry.state {
@@ -103,11 +103,11 @@ impl Line {
             None => record.values.last().filter(|_| !record.is_erased()),
         };
         let values = values.cloned().unwrap_or_default();
-        let answer = document_id.as_ref().and_then(|id| record.answers.get(id));
-        let answer = answer.cloned().unwrap_or_default();
+        let response = document_id.as_ref().and_then(|id| record.responses.get(id));
+        let response = response.cloned().unwrap_or_default();
         let named = |text: &String| Some(text.clone()).filter(|text| !text.is_empty());
         let is_deleted = |id: &String| record.deleted.as_ref().is_some_and(|all| all.contains(id));
-        let stored = record.payments().filter(|(own, _)| own.place.is(&account.place));
+        let stored = record.payments().filter(|(own, _)| own.target.matches(&account.target));
         let is_undeleted = stored.filter_map(|(_, it)| it.document_id).any(|id| !is_deleted(&id));
 
         Self {
@@ -116,23 +116,23 @@ impl Line {
             outcome,
             file: pdf.filter(|_| outcome == Status::Done).map(|pdf| pdf.name.clone()),
             possible_duplicates: duplicates.count() as u32 + u32::from(is_erased_doubt),
-            diagnostics: if outcome == Status::Erased { Vec::new() } else { answer.diagnostics },
+            diagnostics: if outcome == Status::Erased { Vec::new() } else { response.diagnostics },
             error_code: failure.map(|it| it.code.clone()),
             error: failure.map(|it| it.message.clone()),
             time: payment
                 .as_ref()
                 .map_or(failure.and_then(|it| it.time.clone()), |it| record.time_of(it)),
-            environment: named(&account.place.environment),
+            environment: named(&account.target.environment),
             template: named(&account.template),
-            template_id: answer.template_id,
-            template_version: answer.template_version,
+            template_id: response.template_id,
+            template_version: response.template_version,
             locale: values.locale,
             request_id: (payment.as_ref())
                 .map_or(failure.and_then(|it| it.request_id.clone()), |it| it.request_id.clone()),
             saved_as: pdf.map(|pdf| pdf.name.clone()),
             sha256: pdf.and_then(|pdf| pdf.sha256.clone()),
-            base_url: named(&account.place.base_url),
-            ledger: named(&account.place.ledger),
+            base_url: named(&account.target.base_url),
+            ledger: named(&account.target.ledger),
             earlier: record.earlier_than(payment.as_ref()),
             corrected_by: entry
                 .document_id
@@ -146,7 +146,7 @@ impl Line {
             fields: values.fields,
             changed: failure.map(|it| it.changed.clone()).unwrap_or_default(),
             absent: record.absence,
-            diagnostics_accepted: answer.is_accepted,
+            diagnostics_accepted: response.is_accepted,
         }
     }
 
@@ -171,7 +171,7 @@ impl KeyRecord {
     }
 
     /// Returns the latest run's failure, unless a manual decision or another folder has resolved it.
-    pub(crate) fn standing_failure(&self) -> Option<&Failure> {
+    pub(crate) fn open_failure(&self) -> Option<&Failure> {
         let entry = &self.account.entry;
         self.failure.as_ref().filter(|failure| match &failure.input_hash {
             _ if self.is_erased() => false,
@@ -182,13 +182,13 @@ impl KeyRecord {
     }
 
     fn time_of(&self, payment: &Payment) -> Option<String> {
-        let answer = payment.document_id.as_ref().and_then(|id| self.answers.get(id));
+        let response = payment.document_id.as_ref().and_then(|id| self.responses.get(id));
         let sent_at = Some(payment.sent_at()).filter(|time| time.timestamp() > 0);
-        answer.and_then(|it| it.time.clone()).or(sent_at.map(timestamp))
+        response.and_then(|it| it.time.clone()).or(sent_at.map(timestamp))
     }
 
     /// Lists the key's payments, grouping duplicates, except for `shown` and its correction.
-    fn earlier_than(&self, shown: Option<&Payment>) -> Vec<Earlier> {
+    fn earlier_than(&self, shown: Option<&Payment>) -> Vec<EarlierPayment> {
         let mut earlier = Vec::new();
         for account in self.accounts() {
             let mut rest = account.entry.payments();
@@ -197,11 +197,11 @@ impl KeyRecord {
             }
             while !rest.is_empty() {
                 let first = rest.remove(0);
-                earlier.push(Earlier {
+                earlier.push(EarlierPayment {
                     possible_duplicates: rest.extract_if(.., |it| it.duplicates(&first)).count()
                         as u32,
                     time: self.time_of(&first),
-                    environment: account.place.environment.clone(),
+                    environment: account.target.environment.clone(),
                     template: account.template.clone(),
                     document_id: first.document_id,
                     request_id: first.request_id,

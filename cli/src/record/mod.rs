@@ -6,21 +6,21 @@
 
 mod directory;
 pub(crate) mod fields;
+mod jsonl;
 mod key;
 mod line;
-mod lines;
 pub(crate) mod names;
 mod pdfs;
-mod place;
 mod report;
+mod target;
 mod upgrade;
 
-pub(crate) use directory::{Staging, folds_names};
-pub(crate) use key::{Absence, Answer, CONFLICT, Failure, KeyRecord, Pdf, Values};
-pub(crate) use line::{Line, Status, timestamp};
+pub(crate) use directory::{Staging, ignores_case};
+pub(crate) use key::{Absence, CONFLICT, Failure, KeyRecord, Pdf, ResponseInfo, RowValues};
+pub(crate) use line::{ReportLine, Status, timestamp};
 pub(crate) use pdfs::hash_file;
-pub(crate) use place::{LedgerAt, Place, SANDBOX, path_in_a_url};
 pub(crate) use report::Report;
+pub(crate) use target::{NamedLedger, SANDBOX, Target, url_escape};
 pub(crate) use upgrade::Hints;
 
 pub(crate) const REPORT: &str = "report.jsonl";

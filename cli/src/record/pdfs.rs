@@ -12,7 +12,7 @@ use sha2::{Digest, Sha256};
 
 use super::key::{KeyRecord, Pdf};
 use super::names;
-use super::report::Locked;
+use super::report::ReportGuard;
 
 const SUPERSEDED: &str = "superseded";
 
@@ -89,46 +89,45 @@ impl KeyRecord {
         let Some((account, payment)) = found else { return Ok(true) };
         let id = payment.document_id.unwrap_or_default();
         let (kept, is_foreign) = (superseded(folder, &id), !std::ptr::eq(account, &self.account));
-        let is_a_rehearsal = is_foreign && !account.place.is_live();
-        if id == new_id || payment.is_erased || is_a_rehearsal || kept.exists() {
+        let is_sandbox = is_foreign && !account.target.is_live();
+        if id == new_id || payment.is_erased || is_sandbox || kept.exists() {
             delete(path)?;
         } else {
             let moved =
                 fs::create_dir_all(folder.join(SUPERSEDED)).and_then(|()| fs::rename(path, kept));
             moved.with_context(|| format!("cannot move {} to {SUPERSEDED}", path.display()))?;
         }
-        Ok(is_foreign && account.place.counts_in(&self.account.place))
+        Ok(is_foreign && account.target.applies_to(&self.account.target))
     }
 }
 
-impl Locked<'_> {
+impl ReportGuard<'_> {
     /// Makes `from` the key's PDF. Returns whether it replaced an unknown or another account's file.
     pub(crate) fn save(&mut self, record: &mut KeyRecord, from: &Path, pdf: Pdf) -> Result<bool> {
         let (folder, mut has_replaced) = (self.folder.clone(), false);
-        let (target, old) =
+        let (to, old) =
             (folder.join(&pdf.name), record.pdf.as_ref().and_then(|it| it.path(&folder)));
         // If another key has this name, its PDF is set aside and its line no longer says done.
         if let Some(mut other) = self.owner(&pdf.name)?.filter(|other| other.key != record.key) {
-            other.set_aside(&folder, &target, "")?;
+            other.set_aside(&folder, &to, "")?;
             other.pdf = None;
             self.put(other)?;
         }
         // A name that differs only in letter case may be the file itself.
         let is_from =
             |path: &Path| path == from || path.canonicalize().ok() == from.canonicalize().ok();
-        for path in old.iter().chain([&target]).filter(|path| !is_from(path)) {
+        for path in old.iter().chain([&to]).filter(|path| !is_from(path)) {
             has_replaced |= record.set_aside(&folder, path, &pdf.document_id)?;
         }
-        if from != target {
-            fs::rename(from, &target)
-                .with_context(|| format!("cannot write {}", target.display()))?;
+        if from != to {
+            fs::rename(from, &to).with_context(|| format!("cannot write {}", to.display()))?;
         }
         record.pdf = Some(pdf);
         Ok(has_replaced)
     }
 
     /// Deletes unowned PDFs with these hashes, which a kill or an older copy of the report can leave.
-    pub(super) fn delete_strays(&self, hashes: &HashSet<String>) -> Result<()> {
+    pub(super) fn delete_orphans(&self, hashes: &HashSet<String>) -> Result<()> {
         if hashes.is_empty() {
             return Ok(());
         }

@@ -14,9 +14,9 @@ use tempfile::NamedTempFile;
 
 use super::REPORT;
 use super::directory::{self, Staging};
+use super::jsonl::{self, Position, StoredLine};
 use super::key::KeyRecord;
-use super::lines::{self, Position, Stored};
-use super::place::Place;
+use super::target::Target;
 use super::upgrade::{self, Hints};
 
 pub(crate) struct Report {
@@ -24,8 +24,8 @@ pub(crate) struct Report {
     /// The open report, or `None` if the folder has none yet.
     file: Option<File>,
     index: Index,
-    /// The folder's place as the report names it and as it is now, if the API has moved.
-    moved: Option<[Place; 2]>,
+    /// The folder's target as the report names it and as it is now, if the API has moved.
+    moved: Option<[Target; 2]>,
 }
 
 #[derive(Default)]
@@ -35,9 +35,9 @@ struct Index {
     offsets: IndexMap<Box<str>, u64>,
     /// The indexes in `offsets` of the keys that have used each PDF name, which is in lower case.
     owners: HashMap<Box<str>, Vec<usize>>,
-    /// The place where the folder has paid, and its rank: a live place wins, and then the latest.
-    place: Option<(Place, (bool, DateTime<Utc>))>,
-    last_place: Option<Place>,
+    /// The target where the folder has paid, and its rank: a live target wins, and then the latest.
+    target: Option<(Target, (bool, DateTime<Utc>))>,
+    last_target: Option<Target>,
     templates: BTreeSet<String>,
     /// The templates that have a document or an attempt in doubt, each with whether that is live.
     paid_templates: BTreeSet<(String, bool)>,
@@ -49,10 +49,11 @@ struct Index {
 impl Index {
     fn catch_up(&mut self, file: &File) -> Result<()> {
         let mut position = self.position;
-        let scanned = lines::scan(file, &mut position, |offset, line: Stored| match line.record {
-            Some(record) => self.add(offset, record),
-            None => self.needs_upgrade = true,
-        });
+        let scanned =
+            jsonl::scan(file, &mut position, |offset, line: StoredLine| match line.record {
+                Some(record) => self.add(offset, record),
+                None => self.needs_upgrade = true,
+            });
         self.position = position;
         scanned
     }
@@ -66,17 +67,17 @@ impl Index {
         if record.is_erased() && older.is_some_and(|older| older != offset) {
             self.unscrubbed.insert(index);
         }
-        // A read-only upgrade may have been unable to determine the place.
-        let account = Some(&record.account).filter(|it| !it.place.base_url.is_empty());
+        // A read-only upgrade may have been unable to determine the target.
+        let account = Some(&record.account).filter(|it| !it.target.base_url.is_empty());
         let Some(account) = account else { return };
-        let rank = (account.place.is_live(), account.entry.updated_at);
-        if account.is_lasting() && self.place.as_ref().is_none_or(|(_, best)| rank >= *best) {
-            self.place = Some((account.place.clone(), rank));
+        let rank = (account.target.is_live(), account.entry.updated_at);
+        if account.has_history() && self.target.as_ref().is_none_or(|(_, best)| rank >= *best) {
+            self.target = Some((account.target.clone(), rank));
         }
-        if account.is_lasting() && !record.is_erased() {
-            self.paid_templates.insert((account.template.clone(), account.place.is_live()));
+        if account.has_history() && !record.is_erased() {
+            self.paid_templates.insert((account.template.clone(), account.target.is_live()));
         }
-        self.last_place = Some(record.account.place);
+        self.last_target = Some(record.account.target);
         self.templates.insert(record.account.template);
     }
 }
@@ -102,16 +103,16 @@ impl Report {
             this.index.catch_up(this.file.insert(copy))?;
         }
         this.file.get_or_insert(file);
-        if let Some(old) = this.likely_place().filter(|place| place.is_live()).cloned() {
+        if let Some(old) = this.likely_target().filter(|target| target.is_live()).cloned() {
             let (new, _) = old.clone().open(hints.ledger.as_deref(), folder).await;
-            this.moved = (!new.is(&old)).then_some([old, new]);
+            this.moved = (!new.matches(&old)).then_some([old, new]);
         }
         Ok(this)
     }
 
     pub(crate) fn check_exists(folder: &Path) -> Result<()> {
-        let cure = "name the folder that `polipage batch` had as --out";
-        ensure!(folder.join(REPORT).is_file(), "{} has no {REPORT}: {cure}", folder.display());
+        let hint = "name the folder that `polipage batch` had as --out";
+        ensure!(folder.join(REPORT).is_file(), "{} has no {REPORT}: {hint}", folder.display());
         Ok(())
     }
 
@@ -120,7 +121,10 @@ impl Report {
         let opened = fs::create_dir_all(&self.folder).and_then(|()| self.open(true));
         let file = opened.with_context(|| format!("cannot write to {}", self.folder.display()))?;
         // The old file is still open, so a new file cannot have reused its inode.
-        if !self.file.as_ref().is_some_and(|it| directory::is_at(it, &self.path()).unwrap_or(false))
+        if !self
+            .file
+            .as_ref()
+            .is_some_and(|it| directory::is_same_file(it, &self.path()).unwrap_or(false))
         {
             self.index = Index::default();
         }
@@ -147,7 +151,7 @@ impl Report {
     }
 
     /// Locks the report against other commands, and reads what they have written.
-    pub(crate) fn lock(&mut self) -> Result<Locked<'_>> {
+    pub(crate) fn lock(&mut self) -> Result<ReportGuard<'_>> {
         let locked = self.lock_in_any_format()?;
         ensure!(
             !locked.index.needs_upgrade,
@@ -156,14 +160,14 @@ impl Report {
         Ok(locked)
     }
 
-    fn lock_in_any_format(&mut self) -> Result<Locked<'_>> {
+    fn lock_in_any_format(&mut self) -> Result<ReportGuard<'_>> {
         let gone = |path: PathBuf| {
-            let cure = "if the folder was moved, name its new place from now on";
-            format!("{} was moved or deleted meanwhile ({cure})", path.display())
+            let hint = "if the folder was moved, name its new place from now on";
+            format!("{} was moved or deleted meanwhile ({hint})", path.display())
         };
         loop {
             directory::lock(self.file()?)?;
-            if directory::is_at(self.file()?, &self.path()).unwrap_or(false) {
+            if directory::is_same_file(self.file()?, &self.path()).unwrap_or(false) {
                 break;
             }
             // Another command has replaced the file, so the new one must be opened and locked.
@@ -171,36 +175,36 @@ impl Report {
             self.file = Some(self.open(false).with_context(|| gone(self.path()))?);
             self.index = Index::default();
         }
-        let locked = Locked(self);
+        let locked = ReportGuard(self);
         locked.0.file.as_ref().map(|file| locked.0.index.catch_up(file)).transpose()?;
         Ok(locked)
     }
 
-    /// Returns the place where the folder has paid.
-    pub(crate) fn place(&self) -> Option<&Place> {
-        self.index.place.as_ref().map(|(place, _)| self.as_called_now(place))
+    /// Returns the target where the folder has paid.
+    pub(crate) fn target(&self) -> Option<&Target> {
+        self.index.target.as_ref().map(|(target, _)| self.after_move(target))
     }
 
     pub(crate) fn has_pdfs(&self) -> bool {
         !self.index.owners.is_empty()
     }
 
-    /// Returns the place to look up the folder's keys in, even if it has no payment yet.
-    pub(crate) fn likely_place(&self) -> Option<&Place> {
-        self.place().or(self.index.last_place.as_ref().map(|place| self.as_called_now(place)))
+    /// Returns the target to look up the folder's keys in, even if it has no payment yet.
+    pub(crate) fn likely_target(&self) -> Option<&Target> {
+        self.target().or(self.index.last_target.as_ref().map(|target| self.after_move(target)))
     }
 
-    fn as_called_now<'a>(&'a self, place: &'a Place) -> &'a Place {
-        self.moved.as_ref().filter(|[old, _]| old.is(place)).map_or(place, |[_, new]| new)
+    fn after_move<'a>(&'a self, target: &'a Target) -> &'a Target {
+        self.moved.as_ref().filter(|[old, _]| old.matches(target)).map_or(target, |[_, new]| new)
     }
 
     pub(crate) fn has_template(&self, template: &str) -> bool {
         self.index.templates.contains(template)
     }
 
-    /// Returns the templates that the folder has paid for. A live `place` ignores sandbox ones.
-    pub(crate) fn paid_templates(&self, place: &Place) -> BTreeSet<&str> {
-        let counted = self.index.paid_templates.iter().filter(|it| it.1 || !place.is_live());
+    /// Returns the templates that the folder has paid for. A live `target` ignores sandbox ones.
+    pub(crate) fn paid_templates(&self, target: &Target) -> BTreeSet<&str> {
+        let counted = self.index.paid_templates.iter().filter(|it| it.1 || !target.is_live());
         counted.map(|(template, _)| template.as_str()).collect()
     }
 
@@ -219,11 +223,11 @@ impl Report {
 
     pub(crate) fn get(&self, key: &str) -> Result<Option<KeyRecord>> {
         let Some(offset) = self.index.offsets.get(key) else { return Ok(None) };
-        let mut record = lines::at::<Stored>(self.file()?, *offset)?.record;
+        let mut record = jsonl::read_at::<StoredLine>(self.file()?, *offset)?.record;
         for account in
             record.iter_mut().flat_map(KeyRecord::accounts_mut).filter(|_| self.moved.is_some())
         {
-            account.place = self.as_called_now(&account.place).clone();
+            account.target = self.after_move(&account.target).clone();
         }
         Ok(record)
     }
@@ -234,14 +238,15 @@ impl Report {
 
     /// Returns the record of the key whose PDF has this name.
     pub(crate) fn owner(&self, name: &str) -> Result<Option<KeyRecord>> {
-        let is_it = |own: &str| {
+        let matches = |own: &str| {
             own == name
                 || (own.to_lowercase() == name.to_lowercase()
-                    && directory::folds_names(&self.folder))
+                    && directory::ignores_case(&self.folder))
         };
         for index in self.index.owners.get(name.to_lowercase().as_str()).into_iter().flatten() {
             let record = self.get(self.index.offsets.get_index(*index).map_or("", |it| it.0))?;
-            if record.as_ref().and_then(|it| it.pdf.as_ref()).is_some_and(|pdf| is_it(&pdf.name)) {
+            if record.as_ref().and_then(|it| it.pdf.as_ref()).is_some_and(|pdf| matches(&pdf.name))
+            {
                 return Ok(record);
             }
         }
@@ -250,15 +255,15 @@ impl Report {
 }
 
 /// A locked report, which no other command can change.
-pub(crate) struct Locked<'a>(&'a mut Report);
+pub(crate) struct ReportGuard<'a>(&'a mut Report);
 
-impl Locked<'_> {
+impl ReportGuard<'_> {
     /// Stores `record` for its key, and deletes the PDFs and values that it marks as erased.
     pub(crate) fn put(&mut self, mut record: KeyRecord) -> Result<()> {
-        record.tidy();
+        record.scrub();
         record.delete_erased_pdfs(&self.folder)?;
         let (mut file, mut text) = (self.file()?, Vec::new());
-        lines::write(&record, &mut text)?;
+        jsonl::write(&record, &mut text)?;
         if let Some(offset) = self.index.offsets.get(record.key.as_str())
             && spool::line_at(file, *offset)? == text
         {
@@ -274,17 +279,17 @@ impl Locked<'_> {
     }
 
     /// Merges the ledger facts of `other`, a copy of a record, into the stored one, and returns that.
-    pub(crate) fn learn(&mut self, other: &KeyRecord) -> Result<KeyRecord> {
+    pub(crate) fn merge(&mut self, other: &KeyRecord) -> Result<KeyRecord> {
         let mut record = self.get(&other.key)?.unwrap_or_else(|| other.clone());
-        other.accounts().for_each(|account| record.learn(account));
+        other.accounts().for_each(|account| record.merge(account));
         let key = record.key.clone();
         self.put(record)?;
         self.get(&key)?.context("a record that was just written is not there")
     }
 
     /// Removes the temporary files of killed processes, and returns whether a run is active.
-    pub(crate) fn sweep(&self) -> bool {
-        directory::sweep(&self.folder)
+    pub(crate) fn remove_stale(&self) -> bool {
+        directory::remove_stale(&self.folder)
     }
 
     pub(crate) fn staging(&self) -> Result<Staging> {
@@ -303,7 +308,7 @@ impl Locked<'_> {
         first: impl Iterator<Item = Result<String>>,
         mut change: impl FnMut(KeyRecord) -> Option<KeyRecord>,
     ) -> Result<()> {
-        self.sweep();
+        self.remove_stale();
         let new = self.new_file()?;
         let mut out = BufWriter::new(new.as_file());
         let (mut is_written, mut erased) = (vec![false; self.index.offsets.len()], HashSet::new());
@@ -315,12 +320,12 @@ impl Locked<'_> {
             {
                 let payments = record.payments().filter(|(_, it)| it.is_erased);
                 erased.extend(payments.filter_map(|(_, it)| it.pdf_sha256));
-                lines::write(&record, &mut out)?;
+                jsonl::write(&record, &mut out)?;
             }
         }
         out.flush()?;
         drop(out);
-        self.delete_strays(&erased)?;
+        self.delete_orphans(&erased)?;
         self.replace_with(new)
     }
 
@@ -344,7 +349,7 @@ impl Locked<'_> {
     }
 }
 
-impl Deref for Locked<'_> {
+impl Deref for ReportGuard<'_> {
     type Target = Report;
 
     fn deref(&self) -> &Report {
@@ -352,7 +357,7 @@ impl Deref for Locked<'_> {
     }
 }
 
-impl Drop for Locked<'_> {
+impl Drop for ReportGuard<'_> {
     fn drop(&mut self) {
         self.0.file.as_ref().inspect(|file| _ = file.unlock());
     }

@@ -1,7 +1,7 @@
 //! Converts the report lines of older releases into records. Only this file knows those formats.
 //!
 //! An old line has ids and counts instead of facts. It is compared with its ledger entry, and only what
-//! the entry lacks becomes new facts. The oldest lines do not even name their place or template.
+//! the entry lacks becomes new facts. The oldest lines do not even name their target or template.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -18,13 +18,13 @@ use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
 use super::fields::Fields;
-use super::key::{Failure, KeyRecord, Pdf, Values};
+use super::jsonl::{self, Position};
+use super::key::{Failure, KeyRecord, Pdf, RowValues};
 use super::line::Status;
-use super::lines::{self, Position};
 use super::names;
-use super::place::{LedgerAt, Place};
+use super::target::{NamedLedger, Target};
 use crate::connect;
-use crate::entries::{LOOKUPS_AT_ONCE, each_entry};
+use crate::entries::{CONCURRENT_LOOKUPS, for_each_entry};
 
 /// The command-line values that help to read a folder's report.
 #[derive(Default)]
@@ -36,7 +36,7 @@ pub(crate) struct Hints {
 /// A report line of any release, or an element of its `earlier` list.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Old {
+struct LegacyLine {
     record: Option<KeyRecord>,
     line: u64,
     key: String,
@@ -58,7 +58,7 @@ struct Old {
     sha256: Option<String>,
     base_url: Option<String>,
     ledger: Option<String>,
-    earlier: Vec<Old>,
+    earlier: Vec<LegacyLine>,
     mark: Option<String>,
     input_hash: Option<String>,
     attempts: Vec<String>,
@@ -71,68 +71,69 @@ struct Old {
     changed: Vec<String>,
 }
 
-/// A place and template where keys may have been paid for. A missing ledger gives it no section.
+/// A target and template where keys may have been paid for. A missing ledger gives it no section.
 #[derive(Clone)]
-struct Home {
-    place: Place,
+struct Origin {
+    target: Target,
     template: String,
     section: Option<Section>,
 }
 
-/// Writes the upgraded report to `new`. If it `is_to_stay`, it must not depend on a guess.
+/// Writes the upgraded report to `new`. If it `is_permanent`, it must not depend on a guess.
 pub(super) async fn write(
     old: &File,
     new: &File,
     folder: &Path,
     hints: &Hints,
-    is_to_stay: bool,
+    is_permanent: bool,
 ) -> Result<()> {
-    let (mut offsets, mut homes, mut unplaced) =
-        (IndexMap::<_, Vec<_>>::new(), Vec::<Home>::new(), None::<Old>);
-    lines::scan(old, &mut Position::default(), |offset, line: Old| {
+    let (mut offsets, mut origins, mut untargeted) =
+        (IndexMap::<_, Vec<_>>::new(), Vec::<Origin>::new(), None::<LegacyLine>);
+    jsonl::scan(old, &mut Position::default(), |offset, line: LegacyLine| {
         if line.outcome.is_none() {
             return;
         }
         offsets.entry(line.key.clone()).or_default().push(offset);
-        match line.place().zip(line.template.clone()) {
-            Some((place, template)) if !homes.iter().any(|it| it.is(&line)) => {
-                homes.push(Home { place, template, section: None });
+        match line.target().zip(line.template.clone()) {
+            Some((target, template)) if !origins.iter().any(|it| it.matches(&line)) => {
+                origins.push(Origin { target, template, section: None });
             }
-            None if unplaced.as_ref().is_none_or(|it| it.document_id.is_none()) => {
-                unplaced = Some(line)
+            None if untargeted.as_ref().is_none_or(|it| it.document_id.is_none()) => {
+                untargeted = Some(line)
             }
             _ => {}
         }
     })?;
     let mut guesses = Vec::new();
-    for home in &mut homes {
-        home.section = home.place.clone().open(hints.ledger.as_deref(), folder).await.1;
-        // A later release may have kept a line in the oldest format, which names no place.
-        if let Some(line) = &unplaced
-            && line.is_in(&home.entry(&line.key).await)
+    for origin in &mut origins {
+        origin.section = origin.target.clone().open(hints.ledger.as_deref(), folder).await.1;
+        // A later release may have kept a line in the oldest format, which names no target.
+        if let Some(line) = &untargeted
+            && line.is_in(&origin.entry(&line.key).await)
         {
-            guesses.push(home.clone());
+            guesses.push(origin.clone());
         }
     }
-    if let Some(line) = unplaced.filter(|_| guesses.is_empty()) {
-        guesses = guess_homes(&line, folder, hints, is_to_stay).await?;
+    if let Some(line) = untargeted.filter(|_| guesses.is_empty()) {
+        guesses = guess_origins(&line, folder, hints, is_permanent).await?;
     }
 
     let records = offsets.values().map(|offsets| async {
-        let lines = offsets.iter().map(|offset| lines::at(old, *offset)).collect::<Result<_>>()?;
-        record_of(lines, &homes, &guesses).await
+        let lines =
+            offsets.iter().map(|offset| jsonl::read_at(old, *offset)).collect::<Result<_>>()?;
+        record_of(lines, &origins, &guesses).await
     });
     let (mut records, mut out) =
-        (stream::iter(records).buffered(LOOKUPS_AT_ONCE), BufWriter::new(new));
+        (stream::iter(records).buffered(CONCURRENT_LOOKUPS), BufWriter::new(new));
     while let Some(record) = records.next().await {
-        lines::write(&record?, &mut out)?;
+        jsonl::write(&record?, &mut out)?;
     }
     Ok(out.flush()?)
 }
 
-impl Home {
-    fn is(&self, line: &Old) -> bool {
-        line.place().is_some_and(|it| it.is(&self.place))
+impl Origin {
+    fn matches(&self, line: &LegacyLine) -> bool {
+        line.target().is_some_and(|it| it.matches(&self.target))
             && line.template.as_ref() == Some(&self.template)
     }
 
@@ -144,58 +145,58 @@ impl Home {
     }
 }
 
-/// Guesses the homes of a line with no place from the API key and the ledger, likeliest first.
-async fn guess_homes(
-    line: &Old,
+/// Guesses the origins of a line with no target from the API key and the ledger, likeliest first.
+async fn guess_origins(
+    line: &LegacyLine,
     folder: &Path,
     hints: &Hints,
-    is_to_stay: bool,
-) -> Result<Vec<Home>> {
+    is_permanent: bool,
+) -> Result<Vec<Origin>> {
     let (client, mut template) = (connect::client(), hints.template.clone().unwrap_or_default());
-    if client.is_err() && !is_to_stay {
-        return Ok(vec![Home { place: Place::default(), template, section: None }]);
+    if client.is_err() && !is_permanent {
+        return Ok(vec![Origin { target: Target::default(), template, section: None }]);
     }
     let client = client.context("the report is too old to name its environment")?;
-    let given = Place::of(&client, &LedgerAt::new(hints.ledger.as_deref(), folder)?);
+    let given = Target::of(&client, &NamedLedger::new(hints.ledger.as_deref(), folder)?);
 
-    let mut homes = Vec::<Home>::new();
-    for ledger in [given.ledger.clone(), LedgerAt::new(None, folder)?.name] {
+    let mut origins = Vec::<Origin>::new();
+    for ledger in [given.ledger.clone(), NamedLedger::new(None, folder)?.name] {
         // The empty environment is that of an API key in an unknown format.
         for environment in [&given.environment, "live", "sandbox", ""].map(str::to_owned) {
-            let place = Place { environment, ledger: ledger.clone(), ..given.clone() };
-            let (_, Some(section)) = place.clone().open(hints.ledger.as_deref(), folder).await
+            let target = Target { environment, ledger: ledger.clone(), ..given.clone() };
+            let (_, Some(section)) = target.clone().open(hints.ledger.as_deref(), folder).await
             else {
                 continue;
             };
-            each_entry(section.entries(), |entry| {
+            for_each_entry(section.entries(), |entry| {
                 let Some([project, name, key]) = names::split_ledger_key(&entry.key) else {
                     return Ok(());
                 };
-                let home = Home {
-                    place: place.clone(),
+                let origin = Origin {
+                    target: target.clone(),
                     template: format!("{project}/{name}"),
                     section: Some(section.clone()),
                 };
                 if key == line.key && line.is_in(&entry) {
-                    homes.insert(0, home);
-                } else if !homes
+                    origins.insert(0, origin);
+                } else if !origins
                     .iter()
-                    .any(|it| it.place.is(&place) && it.template == home.template)
+                    .any(|it| it.target.matches(&target) && it.template == origin.template)
                 {
-                    homes.push(home);
+                    origins.push(origin);
                 }
                 Ok(())
             })
             .await?;
         }
     }
-    if let Some(home) = homes.first()
-        && line.is_in(&home.entry(&line.key).await)
+    if let Some(origin) = origins.first()
+        && line.is_in(&origin.entry(&line.key).await)
     {
-        return Ok(homes);
+        return Ok(origins);
     }
 
-    if is_to_stay {
+    if is_permanent {
         let mut named = None;
         if let Some(id) = &line.document_id {
             match client.get_document(id).await {
@@ -213,13 +214,17 @@ async fn guess_homes(
              or run `polipage ledger restore` with --template PROJECT/TEMPLATE"
         );
     }
-    let (place, section) = given.open(hints.ledger.as_deref(), folder).await;
-    homes.insert(0, Home { place, template, section });
-    Ok(homes)
+    let (target, section) = given.open(hints.ledger.as_deref(), folder).await;
+    origins.insert(0, Origin { target, template, section });
+    Ok(origins)
 }
 
 /// Builds a record from all the lines of one key. A killed run leaves several.
-async fn record_of(mut lines: Vec<Old>, homes: &[Home], guesses: &[Home]) -> Result<KeyRecord> {
+async fn record_of(
+    mut lines: Vec<LegacyLine>,
+    origins: &[Origin],
+    guesses: &[Origin],
+) -> Result<KeyRecord> {
     let undone = Vec::from_iter(lines.iter().filter_map(|line| line.undoes.clone()));
     lines.retain(|line| {
         line.undoes.is_some() || !line.attempts.iter().any(|id| undone.contains(id))
@@ -232,26 +237,27 @@ async fn record_of(mut lines: Vec<Old>, homes: &[Home], guesses: &[Home]) -> Res
             record = line.record;
             continue;
         }
-        let (mut home, mut others) = (homes.iter().find(|home| home.is(&line)), Vec::new());
-        for guess in guesses.iter().filter(|_| line.place().is_none()) {
+        let (mut origin, mut others) =
+            (origins.iter().find(|origin| origin.matches(&line)), Vec::new());
+        for guess in guesses.iter().filter(|_| line.target().is_none()) {
             let entry = guess.entry(&line.key).await;
-            home = home.or(line.is_in(&entry).then_some(guess));
+            origin = origin.or(line.is_in(&entry).then_some(guess));
             others.push((guess, entry));
         }
-        let home = home.or(guesses.first()).context("a line has no place")?;
-        let record =
-            record.get_or_insert_with(|| KeyRecord::new(0, &line.key, &home.place, &home.template));
+        let origin = origin.or(guesses.first()).context("a line has no place")?;
+        let record = record
+            .get_or_insert_with(|| KeyRecord::new(0, &line.key, &origin.target, &origin.template));
         // Such a line covers only the last run. A shared ledger also has other folders' templates.
         for (other, entry) in others {
-            if other.place.has_own_ledger() || other.template == home.template {
-                record.switch_to(&other.place, &other.template);
+            if other.target.has_own_ledger() || other.template == origin.template {
+                record.switch_to(&other.target, &other.template);
                 record.account.entry.merge(&entry);
             }
         }
-        line.add_to(record, home).await?;
+        line.add_to(record, origin).await?;
     }
     let mut record = record.context("a key has no line")?;
-    record.tidy();
+    record.scrub();
     // The killed run wrote no lines for its remaining rows, so the batch must not look complete.
     if is_unfinished {
         let message = "a run that began with it has not come to its end".to_owned();
@@ -261,10 +267,10 @@ async fn record_of(mut lines: Vec<Old>, homes: &[Home], guesses: &[Home]) -> Res
     Ok(record)
 }
 
-impl Old {
-    fn place(&self) -> Option<Place> {
+impl LegacyLine {
+    fn target(&self) -> Option<Target> {
         let (environment, base_url) = self.environment.clone().zip(self.base_url.clone())?;
-        Some(Place { environment, base_url, ledger: self.ledger.clone()? })
+        Some(Target { environment, base_url, ledger: self.ledger.clone()? })
     }
 
     /// Returns whether `entry` has this line's document or, for a line without one, any payment.
@@ -286,37 +292,39 @@ impl Old {
         self.time.as_ref().and_then(|time| time.parse().ok()).unwrap_or_default()
     }
 
-    async fn add_to(&self, record: &mut KeyRecord, home: &Home) -> Result<()> {
+    async fn add_to(&self, record: &mut KeyRecord, origin: &Origin) -> Result<()> {
         let mut chains = IndexMap::<_, Vec<_>>::new();
         for old in self.earlier.iter().chain([self]) {
-            let environment = old.environment.as_ref().unwrap_or(&home.place.environment);
-            let template = old.template.as_ref().unwrap_or(&home.template);
+            let environment = old.environment.as_ref().unwrap_or(&origin.target.environment);
+            let template = old.template.as_ref().unwrap_or(&origin.template);
             chains.entry((environment, template)).or_default().push(old);
             if let Some(id) = &old.document_id {
-                let answer = record.answers.entry(id.clone()).or_default();
-                answer.time = old.time.clone().or(answer.time.take());
-                answer.template_id = old.template_id.clone().or(answer.template_id.take());
-                answer.template_version =
-                    old.template_version.clone().or(answer.template_version.take());
-                if answer.diagnostics.is_empty() {
-                    answer.diagnostics.clone_from(&old.diagnostics);
+                let response = record.responses.entry(id.clone()).or_default();
+                response.time = old.time.clone().or(response.time.take());
+                response.template_id = old.template_id.clone().or(response.template_id.take());
+                response.template_version =
+                    old.template_version.clone().or(response.template_version.take());
+                if response.diagnostics.is_empty() {
+                    response.diagnostics.clone_from(&old.diagnostics);
                 }
             }
         }
         let is_erased = self.outcome == Some(Status::Erased);
         let is_paid = self.document_id.is_some() || self.doubts() > 0;
-        let is_own = is_paid || is_erased || self.mark.is_some() || home.place.has_own_ledger();
+        let is_own = is_paid || is_erased || self.mark.is_some() || origin.target.has_own_ledger();
         for ((environment, template), chain) in chains {
-            let place = Place { environment: environment.clone(), ..home.place.clone() };
-            record.switch_to(&place, template);
-            if place.is(&home.place) && (is_own || chain.len() > 1 || *template != home.template) {
-                let home =
-                    Home { place, template: template.clone(), section: home.section.clone() };
-                record.account.entry.merge(&home.entry(&self.key).await);
+            let target = Target { environment: environment.clone(), ..origin.target.clone() };
+            record.switch_to(&target, template);
+            if target.matches(&origin.target)
+                && (is_own || chain.len() > 1 || *template != origin.template)
+            {
+                let origin =
+                    Origin { target, template: template.clone(), section: origin.section.clone() };
+                record.account.entry.merge(&origin.entry(&self.key).await);
             }
-            add_what_it_lacks(&mut record.account.entry, &chain)?;
+            add_missing_facts(&mut record.account.entry, &chain)?;
         }
-        record.switch_to(&home.place, &home.template);
+        record.switch_to(&origin.target, &origin.template);
         let (entry, payments) = (&record.account.entry, record.account.entry.payments());
         if is_erased && entry.state != EntryState::Erased && !payments.iter().any(|it| it.is_erased)
         {
@@ -325,7 +333,7 @@ impl Old {
                 fact(self, &id_for("erased"), json!({ "erased": { "attempts": attempts } }));
             merge(&mut record.account.entry, vec![erased])?;
             // One release recorded erasures only in the report. On failure, the key shows as forgotten.
-            if let Some(section) = &home.section {
+            if let Some(section) = &origin.section {
                 _ = section.entries().restore(&record.account.entry).await;
             }
         }
@@ -347,7 +355,7 @@ impl Old {
             let is_being_replaced = is_being_replaced && id != self.document_id;
             record.pdf = id.map(|document_id| Pdf { name, document_id, sha256, is_being_replaced });
         }
-        record.note_row(Values {
+        record.add_row(RowValues {
             input_hash: by_id.and_then(|it| it.input_hash.clone()),
             file: record
                 .pdf
@@ -402,11 +410,11 @@ impl Old {
 }
 
 /// Adds the facts of `chain` that `entry` lacks. Each element has replaced the one before it.
-fn add_what_it_lacks(entry: &mut Entry, chain: &[&Old]) -> Result<()> {
+fn add_missing_facts(entry: &mut Entry, chain: &[&LegacyLine]) -> Result<()> {
     let Some((last, earlier)) = chain.split_last() else { return Ok(()) };
     let is_correction =
         earlier.iter().any(|it| it.document_id.is_some() && it.document_id == entry.document_id);
-    let lacks_document = |old: &Old| old.document_id.is_some() && !old.is_in(entry);
+    let lacks_document = |old: &LegacyLine| old.document_id.is_some() && !old.is_in(entry);
     let last_doubts = last.doubts_not_in(entry, is_correction);
     let lacks_earlier = earlier.iter().any(|it| it.document_id.is_none() || lacks_document(it));
     if last_doubts.is_empty() && !lacks_document(last) && !lacks_earlier {
@@ -473,7 +481,7 @@ fn id_for(seed: &str) -> String {
 }
 
 /// Builds a fact in the JSON form that entries store.
-fn fact(line: &Old, id: &str, what: Value) -> Value {
+fn fact(line: &LegacyLine, id: &str, what: Value) -> Value {
     json!({ "at": line.sent_at().timestamp_millis(), "id": id, "what": what })
 }
 

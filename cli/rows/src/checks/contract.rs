@@ -4,7 +4,7 @@ use anyhow::{Error, Result, anyhow};
 use indexmap::IndexMap;
 
 use crate::values::tree::Node;
-use crate::words::shell_word;
+use crate::words::shell_quote;
 
 /// The data that a template requires.
 pub trait Contract {
@@ -12,12 +12,12 @@ pub trait Contract {
     fn sample(&self) -> &str;
 
     /// Returns the places where a JSON object does not match the contract.
-    fn misfits(&self, json: &str) -> Result<Vec<Misfit>>;
+    fn mismatches(&self, json: &str) -> Result<Vec<Mismatch>>;
 }
 
 /// One place where data does not match the contract.
 #[derive(Debug)]
-pub struct Misfit {
+pub struct Mismatch {
     /// The path of the field, such as `items[2].price`.
     pub path: String,
     /// The text that follows the path in a message, such as `is blank`.
@@ -26,10 +26,10 @@ pub struct Misfit {
     pub is_absent: bool,
 }
 
-impl Misfit {
+impl Mismatch {
     /// Describes the problem and its fix, calling the field `name`.
     pub fn describe(&self, name: &str) -> String {
-        let fix = format!(": give it a value, or pass --optional {}", shell_word(&self.field()));
+        let fix = format!(": give it a value, or pass --optional {}", shell_quote(&self.field()));
         format!("`{name}` {}{}", self.problem, if self.is_absent { &fix } else { "" })
     }
 
@@ -50,19 +50,19 @@ impl Misfit {
 
 /// The mismatches of a file. An unmapped column is reported once, however many rows there are.
 #[derive(Default)]
-pub(crate) struct Misfits {
+pub(crate) struct Mismatches {
     /// The first few lines and the total count for each message.
     lines: IndexMap<String, (Vec<u64>, u64)>,
 }
 
-impl Misfits {
+impl Mismatches {
     const LINES_SHOWN: usize = 10;
 
     /// Records a mismatch in the document that starts at `line`.
-    pub(crate) fn add(&mut self, misfit: &Misfit, data: &Node, line: u64) {
-        let (first, count) = self.lines.entry(misfit.describe(&misfit.field())).or_default();
+    pub(crate) fn add(&mut self, mismatch: &Mismatch, data: &Node, line: u64) {
+        let (first, count) = self.lines.entry(mismatch.describe(&mismatch.field())).or_default();
         if first.len() < Self::LINES_SHOWN {
-            first.push(misfit.line(data).unwrap_or(line));
+            first.push(mismatch.line(data).unwrap_or(line));
         }
         *count += 1;
     }

@@ -5,15 +5,15 @@ use std::collections::HashMap;
 use anyhow::{Context, Result};
 
 use crate::options::accept::Risk;
-use crate::options::reading::Reading;
+use crate::options::read::ReadOptions;
 use crate::values::cell::Cell;
 use crate::values::columns::fold;
 use crate::values::currency::Currency;
 use crate::values::record::{Record, shared_value};
 use crate::words::quoted;
 
-pub(crate) struct Currencies<'a> {
-    reading: &'a Reading,
+pub(crate) struct CurrencyCheck<'a> {
+    options: &'a ReadOptions,
     /// The current document's currency, from `--currency-column`.
     stated: Option<Currency>,
     is_column_sent: bool,
@@ -22,8 +22,8 @@ pub(crate) struct Currencies<'a> {
 }
 
 /// Returns a document's currency from `--currency-column`, and the line that states it.
-pub(crate) fn stated(records: &[Record], reading: &Reading) -> Result<Option<(Currency, u64)>> {
-    let Some(column) = &reading.currency_column else { return Ok(None) };
+pub(crate) fn stated(records: &[Record], options: &ReadOptions) -> Result<Option<(Currency, u64)>> {
+    let Some(column) = &options.currency_column else { return Ok(None) };
     let cell = shared_value(records, column)?;
     let (text, line) = cell.map_or(("", records[0].line), |(cell, line)| (cell.value(), line));
     let currency = Currency::known(text)
@@ -37,19 +37,19 @@ pub(crate) fn stated(records: &[Record], reading: &Reading) -> Result<Option<(Cu
     Ok(Some((currency, line)))
 }
 
-impl<'a> Currencies<'a> {
-    pub(crate) fn new(reading: &'a Reading) -> Self {
-        let is_it =
-            |column: &str| reading.currency_column.as_deref().map(fold) == Some(fold(column));
+impl<'a> CurrencyCheck<'a> {
+    pub(crate) fn new(options: &'a ReadOptions) -> Self {
+        let matches =
+            |column: &str| options.currency_column.as_deref().map(fold) == Some(fold(column));
         let is_column_sent =
-            reading.map.is_empty() || reading.map.iter().any(|it| is_it(&it.column));
-        Self { reading, stated: None, is_column_sent, firsts: HashMap::new() }
+            options.map.is_empty() || options.map.iter().any(|it| matches(&it.column));
+        Self { options, stated: None, is_column_sent, firsts: HashMap::new() }
     }
 
     pub(crate) fn start_document(&mut self, records: &[Record]) -> Result<()> {
-        let stated = stated(records, self.reading)?;
+        let stated = stated(records, self.options)?;
         self.stated = stated.clone().map(|(currency, _)| currency);
-        match (stated, &self.reading.currency_column) {
+        match (stated, &self.options.currency_column) {
             (Some((currency, line)), Some(column)) if !self.is_column_sent => {
                 self.compare_with_first(column, currency.clone(), currency.code(), line)
             }
@@ -63,8 +63,8 @@ impl<'a> Currencies<'a> {
         let currency = Currency::of(spelling);
         match &self.stated {
             None => self.compare_with_first(field, currency, spelling, line),
-            Some(stated) if currency.may_be(stated) => Ok(()),
-            Some(stated) => self.reading.accepted.or_refuse(
+            Some(stated) if currency.is_compatible(stated) => Ok(()),
+            Some(stated) => self.options.accepted.require(
                 Risk::MixedCurrencies,
                 format!("line {line}: `{field}` is in {spelling}, and its document in {}: make them agree", stated.code()),
             ),
@@ -90,6 +90,6 @@ impl<'a> Currencies<'a> {
             "line {line}: `{name}` has {spelling}, and {other} on line {first_line}, but no currency would be sent: \
              name a column with each document's by --currency-column, and --map it"
         );
-        self.reading.accepted.or_refuse(Risk::MixedCurrencies, problem)
+        self.options.accepted.require(Risk::MixedCurrencies, problem)
     }
 }

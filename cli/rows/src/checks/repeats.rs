@@ -5,12 +5,12 @@ use std::collections::HashMap;
 use anyhow::Result;
 
 use crate::options::accept::Risk;
-use crate::options::reading::{Reading, Scope};
+use crate::options::read::{ReadOptions, Scope};
 use crate::values::cell::Cell;
 use crate::values::record::Record;
 
-pub(crate) struct Repeats<'a> {
-    reading: &'a Reading,
+pub(crate) struct RepeatCheck<'a> {
+    options: &'a ReadOptions,
     /// The first repeat that is rejected regardless of the other documents.
     suspect: Option<Repeat>,
     /// The first item that directly repeats. It is rejected only if every document is doubled.
@@ -24,9 +24,9 @@ struct Repeat {
     first_line: u64,
 }
 
-impl<'a> Repeats<'a> {
-    pub(crate) fn new(reading: &'a Reading) -> Self {
-        Self { reading, suspect: None, adjacent: None, are_all_doubled: true }
+impl<'a> RepeatCheck<'a> {
+    pub(crate) fn new(options: &'a ReadOptions) -> Self {
+        Self { options, suspect: None, adjacent: None, are_all_doubled: true }
     }
 
     /// Looks for repeated rows among the records of one document.
@@ -49,7 +49,7 @@ impl<'a> Repeats<'a> {
         }
 
         let is_doubled = rows.values().all(|(_, is_repeated)| *is_repeated);
-        match first_repeat.filter(|_| is_doubled && !self.is_proved_by_a_check()) {
+        match first_repeat.filter(|_| is_doubled && !self.has_sum_check()) {
             Some(repeat) if rows.len() > 1 || repeat.line > repeat.first_line + 1 => {
                 self.suspect.get_or_insert(repeat);
             }
@@ -59,15 +59,15 @@ impl<'a> Repeats<'a> {
     }
 
     /// Returns whether a `--sum` or `--total` check would fail if the items were doubled.
-    fn is_proved_by_a_check(&self) -> bool {
-        let Reading { sum, total, .. } = self.reading;
-        !sum.is_empty() || total.iter().any(|it| self.reading.scope(&it.column) != Scope::Document)
+    fn has_sum_check(&self) -> bool {
+        let ReadOptions { sum, total, .. } = self.options;
+        !sum.is_empty() || total.iter().any(|it| self.options.scope(&it.column) != Scope::Document)
     }
 
     pub(crate) fn finish(self) -> Result<()> {
         let repeat = self.suspect.or(self.adjacent.filter(|_| self.are_all_doubled));
         let Some(Repeat { line, first_line }) = repeat else { return Ok(()) };
-        self.reading.accepted.or_refuse(
+        self.options.accepted.require(
             Risk::RepeatedRows,
             format!(
                 "line {line}: the row repeats line {first_line}, as if an export was pasted twice or two overlap: remove the repeats"

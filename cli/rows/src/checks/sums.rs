@@ -6,16 +6,16 @@ use indexmap::IndexMap;
 
 use super::currencies;
 use crate::options::pair::Pair;
-use crate::options::reading::{Reading, Scope};
+use crate::options::read::{ReadOptions, Scope};
 use crate::values::cell::Cell;
 use crate::values::columns::fold;
 use crate::values::currency::{self, Currency};
-use crate::values::number::{self, Notation, Unread};
+use crate::values::number::{self, Notation, NumberError};
 use crate::values::record::{Record, shared_value};
-use crate::words::{quoted, shell_word};
+use crate::words::{quoted, shell_quote};
 
-pub(crate) struct Checks<'a> {
-    reading: &'a Reading,
+pub(crate) struct SumChecks<'a> {
+    options: &'a ReadOptions,
     totals: Vec<Total<'a>>,
 }
 
@@ -32,33 +32,33 @@ struct Total<'a> {
 struct Amounts {
     by_currency: Vec<(Currency, BigDecimal)>,
     /// The sum of the cells that have no currency.
-    bare: BigDecimal,
+    no_currency: BigDecimal,
 }
 
-impl<'a> Checks<'a> {
-    pub(crate) fn new(reading: &'a Reading) -> Result<Self> {
+impl<'a> SumChecks<'a> {
+    pub(crate) fn new(options: &'a ReadOptions) -> Result<Self> {
         let mut totals = IndexMap::new();
-        for Pair { column, value } in &reading.total {
+        for Pair { column, value } in &options.total {
             // The mark is inferred first, since exports with different marks may share a job file.
-            let json = Notation::default().read(value).or_else(|_| reading.notation().read(value));
-            let amount = json.and_then(|json| number::exact(&json)).map_err(|problem| {
+            let json = Notation::default().read(value).or_else(|_| options.notation().read(value));
+            let amount = json.and_then(|json| number::to_decimal(&json)).map_err(|problem| {
                 anyhow!("--total says that `{column}` is {}, {problem}", quoted(value))
             })?;
             let total = totals.entry(fold(column)).or_insert_with(|| Total {
                 column,
-                is_once_for_each_document: reading.scope(column) == Scope::Document,
+                is_once_for_each_document: options.scope(column) == Scope::Document,
                 stated: Vec::new(),
                 found: Amounts::default(),
             });
             total.stated.push((amount, currency::find(value).map(Currency::of)));
         }
-        Ok(Self { reading, totals: totals.into_values().collect() })
+        Ok(Self { options, totals: totals.into_values().collect() })
     }
 
     /// Checks a document's own sums, and adds it to the file's totals.
     pub(crate) fn add(&mut self, key: &str, records: &[Record]) -> Result<()> {
-        let notation = self.reading.notation();
-        let stated = currencies::stated(records, self.reading)?.map(|(currency, _)| currency);
+        let notation = self.options.notation();
+        let stated = currencies::stated(records, self.options)?.map(|(currency, _)| currency);
         let add = |amounts: &mut Amounts, column: &str, is_once: bool| {
             let shared = if is_once { shared_value(records, column)? } else { None };
             let each = records
@@ -74,13 +74,13 @@ impl<'a> Checks<'a> {
         for total in &mut self.totals {
             add(&mut total.found, total.column, total.is_once_for_each_document)?;
         }
-        for Pair { column, value: own_total } in &self.reading.sum {
+        for Pair { column, value: own_total } in &self.options.sum {
             let (mut found, mut own) = (Amounts::default(), Amounts::default());
             add(&mut found, column, false)?;
             add(&mut own, own_total, true)?;
             let place = || format!("line {}, key {}", records[0].line, quoted(key));
             let is_alike = |(one, _): &(Currency, _)| {
-                own.by_currency.iter().all(|(other, _)| one.may_be(other))
+                own.by_currency.iter().all(|(other, _)| one.is_compatible(other))
             };
             ensure!(
                 found.by_currency.len() < 2 && found.by_currency.iter().all(is_alike),
@@ -109,9 +109,9 @@ impl<'a> Checks<'a> {
                 .collect(),
             Err(error) => vec![Err(error)],
         });
-        let sums = (self.reading.sum.iter())
+        let sums = (self.options.sum.iter())
             .map(|it| Ok(format!("each document's `{}` adds up to its `{}`", it.column, it.value)));
-        let required = self.reading.require.iter().map(|field| format!("`{field}`"));
+        let required = self.options.require.iter().map(|field| format!("`{field}`"));
         let required = Some(Vec::from_iter(required).join(", ")).filter(|it| !it.is_empty());
         totals.chain(sums).chain(required.map(|it| Ok(format!("no document lacks {it}")))).collect()
     }
@@ -130,10 +130,10 @@ impl Total<'_> {
             codes.len() < 2 || is_each_stated,
             "`{column}` has amounts in {}: give a --total for each, as in {}",
             codes.join(" and "),
-            shell_word(&format!("{column}=100 {}", codes[0]))
+            shell_quote(&format!("{column}=100 {}", codes[0]))
         );
         ensure!(
-            codes.len() < 2 || found.bare.is_zero(),
+            codes.len() < 2 || found.no_currency.is_zero(),
             "`{column}` has amounts in {}, and some in no currency: write it beside each, or pass --currency-column",
             codes.join(" and ")
         );
@@ -142,7 +142,7 @@ impl Total<'_> {
 
     fn check(&self, stated: &BigDecimal, currency: Option<&Currency>) -> Result<String> {
         let found = match (&self.found.by_currency[..], currency) {
-            ([(only, _)], Some(wanted)) if only.may_be(wanted) => self.found.sum(),
+            ([(only, _)], Some(wanted)) if only.is_compatible(wanted) => self.found.sum(),
             ([], _) | (_, None) => self.found.sum(),
             (several, Some(wanted)) => several
                 .iter()
@@ -169,13 +169,15 @@ impl Amounts {
         cell: &Cell,
         notation: Notation,
         stated: Option<&Currency>,
-    ) -> Result<(), Unread> {
-        let amount = number::exact(&cell.number(notation)?)?;
+    ) -> Result<(), NumberError> {
+        let amount = number::to_decimal(&cell.number(notation)?)?;
         let own = cell.currency().map(Currency::of);
-        let Some(currency) =
-            stated.filter(|it| own.as_ref().is_none_or(|own| own.may_be(it))).cloned().or(own)
+        let Some(currency) = stated
+            .filter(|it| own.as_ref().is_none_or(|own| own.is_compatible(it)))
+            .cloned()
+            .or(own)
         else {
-            self.bare += amount;
+            self.no_currency += amount;
             return Ok(());
         };
         match self.by_currency.iter_mut().find(|(known, _)| known.code() == currency.code()) {
@@ -186,6 +188,6 @@ impl Amounts {
     }
 
     fn sum(&self) -> BigDecimal {
-        self.by_currency.iter().map(|(_, sum)| sum).sum::<BigDecimal>() + &self.bare
+        self.by_currency.iter().map(|(_, sum)| sum).sum::<BigDecimal>() + &self.no_currency
     }
 }

@@ -7,14 +7,14 @@ use anyhow::{Context, Error, Result, ensure};
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 
+use super::convert::Converter;
 use super::name;
 use super::sample::Shape;
-use super::typing::Typist;
-use crate::checks::contract::{Contract, Misfits};
+use crate::checks::contract::{Contract, Mismatches};
 use crate::checks::required::require;
-use crate::formats::text::read_whole;
+use crate::formats::text::read_to_string;
 use crate::options::mapping::{self, Mapping};
-use crate::options::reading::Reading;
+use crate::options::read::ReadOptions;
 use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::Columns;
 use crate::values::record::{Record, shared_cell, shared_value};
@@ -39,47 +39,51 @@ pub struct Row {
 }
 
 pub(crate) struct Assembler<'a> {
-    reading: &'a Reading,
+    options: &'a ReadOptions,
     key_columns: Columns,
     /// The mappings into each list's elements, by the list's path.
     lists: IndexMap<&'a [String], Vec<&'a Mapping>>,
     contract: Option<&'a dyn Contract>,
     /// The shape of the contract's sample.
     shape: Shape,
-    typist: Typist<'a>,
-    misfits: Misfits,
+    converter: Converter<'a>,
+    mismatches: Mismatches,
     common: Option<Node>,
 }
 
 impl<'a> Assembler<'a> {
-    pub(crate) fn new(reading: &'a Reading, contract: Option<&'a dyn Contract>) -> Result<Self> {
-        mapping::check(&reading.map)?;
+    pub(crate) fn new(
+        options: &'a ReadOptions,
+        contract: Option<&'a dyn Contract>,
+    ) -> Result<Self> {
+        mapping::check(&options.map)?;
         ensure!(
-            contract.is_some() || reading.date_format.is_none(),
+            contract.is_some() || options.date_format.is_none(),
             "--date-format needs --like, which says what is a date"
         );
         let shape =
             contract.map_or(Ok(Shape::Any), |it| Shape::of_json(it.sample())).context("--like")?;
-        let common = reading.with.as_deref().map(read_common).transpose().context("--with")?;
+        let common = options.with.as_deref().map(read_common).transpose().context("--with")?;
         Ok(Self {
-            reading,
-            key_columns: Columns::new(reading.key.clone()),
-            lists: reading.lists(),
+            options,
+            key_columns: Columns::new(options.key.clone()),
+            lists: options.lists(),
             contract,
             shape,
-            typist: Typist::new(reading),
-            misfits: Misfits::default(),
+            converter: Converter::new(options),
+            mismatches: Mismatches::default(),
             common,
         })
     }
 
     /// Returns an error for each way in which documents did not match the contract.
     pub(crate) fn finish(self) -> impl Iterator<Item = Error> {
-        self.misfits.into_errors()
+        self.mismatches.into_errors()
     }
 
     pub(crate) fn row(&mut self, key: String, records: &[Record]) -> Result<Row> {
-        let Reading { map, with, name, locale_column, require: required, carry, .. } = self.reading;
+        let ReadOptions { map, with, name, locale_column, require: required, carry, .. } =
+            self.options;
         let line = records[0].line;
         let locale = locale_column.as_deref().map(|column| locale(records, column)).transpose()?;
         let mut row = Row {
@@ -103,7 +107,7 @@ impl<'a> Assembler<'a> {
             data.fill_from(common);
         }
         required.iter().try_for_each(|field| require(field, &data, &row.key, line))?;
-        self.typist.document(&mut data, &self.shape, records)?;
+        self.converter.document(&mut data, &self.shape, records)?;
         row.name = name.as_ref().map(|pattern| name::fill(pattern, &data, records)).transpose()?;
         row.data = as_written.map_or_else(|| serde_json::to_string(&data), Ok)?;
         self.check_fits(data, &row)?;
@@ -115,14 +119,14 @@ impl<'a> Assembler<'a> {
         // A mapped list whose cells are all blank is sent empty, but counts as having no value.
         let mut json = Cow::from(&row.data);
         for path in self.lists.keys() {
-            let list = data.at(path);
+            let list = data.entry(path);
             if list.is_blank() {
                 *list = Node::Leaf(BLANK, row.line);
                 json = serde_json::to_string(&data)?.into();
             }
         }
-        for misfit in contract.misfits(&json)? {
-            self.misfits.add(&misfit, &data, row.line);
+        for mismatch in contract.mismatches(&json)? {
+            self.mismatches.add(&mismatch, &data, row.line);
         }
         Ok(())
     }
@@ -140,21 +144,21 @@ impl<'a> Assembler<'a> {
                     && (path[0] == *column || !is_a_column(&path[0]))
             };
             let path = spelt.filter(is_free).unwrap_or_else(|| vec![column.clone()]);
-            *data.at(&path) = self.leaf(column, cell, record.line)?;
+            *data.entry(&path) = self.leaf(column, cell, record.line)?;
         }
         Ok(data)
     }
 
     fn mapped(&self, records: &[Record]) -> Result<Node> {
         let mut data = Node::empty();
-        for Mapping { column, field } in &self.reading.map {
+        for Mapping { column, field } in &self.options.map {
             let path = &field.path;
             if field.in_element.is_none() {
                 if let Some((cell, line)) = shared_cell(records, column)? {
-                    *data.at(path) = self.leaf(column, cell, line)?;
+                    *data.entry(path) = self.leaf(column, cell, line)?;
                 }
             } else if data.get(path.iter().map(String::as_str)).is_none() {
-                *data.at(path) = self.list(records, path)?;
+                *data.entry(path) = self.list(records, path)?;
             }
         }
         ensure!(
@@ -174,7 +178,7 @@ impl<'a> Assembler<'a> {
                 if let (Some(cell), Some(inner)) =
                     (record.get(&mapping.column), &mapping.field.in_element)
                 {
-                    *element.at(inner) = self.leaf(&mapping.column, cell, record.line)?;
+                    *element.entry(inner) = self.leaf(&mapping.column, cell, record.line)?;
                 }
             }
             elements.extend((!element.is_blank()).then_some(element));
@@ -222,7 +226,7 @@ fn locale(records: &[Record], column: &str) -> Result<Option<String>> {
 }
 
 fn read_common(path: &Path) -> Result<Node> {
-    let members = tree::members(&read_whole(path, None)?)
+    let members = tree::members(&read_to_string(path, None)?)
         .with_context(|| format!("{} must be a JSON object", path.display()))?;
     let members = members.into_iter().map(|(name, cell)| Ok((name, Node::of(cell, 0)?)));
     Ok(Node::Object(members.collect::<Result<_>>()?))

@@ -9,12 +9,12 @@ use encoding_rs::Encoding;
 use super::profile::Profile;
 use crate::formats::input::Input;
 use crate::options::accept::{Accepted, Risk};
-use crate::options::reading::Reading;
+use crate::options::read::ReadOptions;
 use crate::problems::Problems;
-use crate::selection::guesses::Guesses;
+use crate::selection::heuristics::Heuristics;
 use crate::table::sheet;
 use crate::table::source;
-use crate::table::wanted::Wanted;
+use crate::table::spec::TableSpec;
 use crate::values::cell::Cell;
 use crate::values::record::{Record, Sink};
 
@@ -25,7 +25,7 @@ pub(super) struct Export<'a> {
 
 /// The facts about a table's rows that can be found once its key is known.
 #[derive(Default)]
-pub(super) struct Survey {
+pub(super) struct RowStats {
     pub(super) has_totals: bool,
     /// The line of the last row, if that is a total.
     pub(super) last_total: Option<u64>,
@@ -46,8 +46,8 @@ impl Export<'_> {
         let mut failure = None;
         for name in workbook.visible_sheets() {
             let mut profile = Profile { sheet: Some(name.clone()), ..Profile::default() };
-            let wanted = self.wanted(Some(&name));
-            match sheet::read(&mut workbook, &wanted, &Problems::default(), &mut |it| {
+            let spec = self.spec(Some(&name));
+            match sheet::read(&mut workbook, &spec, &Problems::default(), &mut |it| {
                 profile.add(&it)
             }) {
                 Ok(_) => profiles.extend((!profile.columns.is_empty()).then_some(profile)),
@@ -62,42 +62,43 @@ impl Export<'_> {
     }
 
     /// Reads a table again, as a batch with `--skip-totals` would.
-    pub(super) fn survey(&self, sheet: Option<&str>, key: &str) -> Result<Survey> {
-        let reading =
-            Reading { key: vec![key.to_owned()], skip_totals: true, ..Reading::default() };
-        let (mut survey, mut guesses) = (Survey::default(), None);
+    pub(super) fn stats(&self, sheet: Option<&str>, key: &str) -> Result<RowStats> {
+        let options =
+            ReadOptions { key: vec![key.to_owned()], skip_totals: true, ..ReadOptions::default() };
+        let (mut stats, mut heuristics) = (RowStats::default(), None);
         let mut above = Record::default();
         self.read(sheet, &mut |record| {
-            let guesses = guesses.get_or_insert_with(|| Guesses::for_file_of(&record, &reading));
-            let Some(guesses) = guesses else { return Ok(()) };
+            let heuristics =
+                heuristics.get_or_insert_with(|| Heuristics::for_file_of(&record, &options));
+            let Some(heuristics) = heuristics else { return Ok(()) };
             let (key, key_above) =
                 (record.filled(key).map(Cell::shown), above.filled(key).map(Cell::shown));
             // A row that the heuristics would reject is left for the batch to report.
-            let is_total = guesses.leave_out(&record, key, false).unwrap_or(false);
-            survey.has_totals |= is_total;
-            survey.last_total = is_total.then_some(record.line);
-            survey.has_blank_keys |= key.is_none() && !is_total;
+            let is_total = heuristics.leave_out(&record, key, false).unwrap_or(false);
+            stats.has_totals |= is_total;
+            stats.last_total = is_total.then_some(record.line);
+            stats.has_blank_keys |= key.is_none() && !is_total;
             if key.is_some() && key == key_above {
                 let pairs = record.named_cells().zip(&above.cells);
                 let differing = pairs.filter(|((_, own), other)| {
                     !own.is_blank() && !other.is_blank() && own.value() != other.value()
                 });
-                survey.item_columns.extend(differing.map(|((name, _), _)| name.clone()));
+                stats.item_columns.extend(differing.map(|((name, _), _)| name.clone()));
             }
             above = record;
             Ok(())
         })?;
-        Ok(survey)
+        Ok(stats)
     }
 
     fn read(&self, sheet: Option<&str>, sink: Sink<'_, Record>) -> Result<()> {
-        source::read(Input::open(self.path)?, &self.wanted(sheet), &Problems::default(), sink)
+        source::read(Input::open(self.path)?, &self.spec(sheet), &Problems::default(), sink)
             .map(drop)
     }
 
-    fn wanted<'a>(&self, sheet: Option<&'a str>) -> Wanted<'a> {
+    fn spec<'a>(&self, sheet: Option<&'a str>) -> TableSpec<'a> {
         // The draft accepts these risks, since the batch will reject each and name its fix.
         let accepted = Accepted(vec![Risk::Quotes, Risk::TextMarks]);
-        Wanted { sheet, encoding: self.encoding, accepted, ..Wanted::default() }
+        TableSpec { sheet, encoding: self.encoding, accepted, ..TableSpec::default() }
     }
 }

@@ -17,11 +17,11 @@ use encoding_rs::Encoding;
 use crate::documents::sample::Shape;
 use crate::values::columns::fold;
 use crate::words::quoted;
-use export::{Export, Survey};
+use export::{Export, RowStats};
 use job::Job;
 pub use job::toml_string;
 use names::{Candidate, Leaf};
-use profile::{Column, Profile};
+use profile::{ColumnProfile, Profile};
 
 /// The most unmapped columns that a comment lists.
 const COLUMNS_SHOWN: usize = 40;
@@ -46,12 +46,12 @@ impl Draft<'_> {
         let leaves = names::leaves("", &shape);
         let export = Export { path: self.export, encoding: self.encoding };
         let mut others = export.profiles()?;
-        let likeness = |profile: &Profile| {
+        let score = |profile: &Profile| {
             let columns = own_columns(profile);
             let matches = names::matches(&leaves, &columns, self.template);
             (self.key(&leaves, &columns, &matches).is_some(), matches.iter().flatten().count())
         };
-        let best = (0..others.len()).rev().max_by_key(|at| likeness(&others[*at]));
+        let best = (0..others.len()).rev().max_by_key(|at| score(&others[*at]));
         let main = others.remove(best.context("there are no rows")?);
 
         let mut job = Job::default();
@@ -66,13 +66,13 @@ impl Draft<'_> {
         match key {
             Some(key) => {
                 job.set(question, "key", key);
-                let survey = export.survey(main.sheet.as_deref(), key)?;
-                ask_about_rows(&mut job, &survey);
+                let stats = export.stats(main.sheet.as_deref(), key)?;
+                ask_about_rows(&mut job, &stats);
                 // A column that differs within a document describes its items, whatever its name.
                 for (_, column) in
                     leaves.iter().zip(&mut matches).filter(|(leaf, _)| !leaf.path.contains("[]"))
                 {
-                    column.take_if(|at| survey.item_columns.contains(&columns[*at].name));
+                    column.take_if(|at| stats.item_columns.contains(&columns[*at].name));
                 }
             }
             None => job.ask(question, "key", &["COLUMN"]),
@@ -108,17 +108,19 @@ impl Draft<'_> {
         columns: &'a [Candidate<'_>],
         matches: &[Option<usize>],
     ) -> Option<&'a str> {
-        let template = names::plain(self.template);
+        let template = names::simplify(self.template);
         let is_the_number =
-            |leaf: &Leaf<'_>| names::plain(&leaf.path).trim_start_matches(&template) == "number";
+            |leaf: &Leaf<'_>| names::simplify(&leaf.path).trim_start_matches(&template) == "number";
         let by_field =
             leaves.iter().zip(matches).find(|(leaf, _)| is_the_number(leaf)).and_then(|it| *it.1);
         let by_name = || {
-            columns.iter().position(|it| !template.is_empty() && names::plain(&it.name) == template)
+            columns
+                .iter()
+                .position(|it| !template.is_empty() && names::simplify(&it.name) == template)
         };
-        let is_in_doubt = columns.iter().any(|it| names::plain(&it.name) == "number");
+        let is_ambiguous = columns.iter().any(|it| names::simplify(&it.name) == "number");
         let column =
-            &columns[by_field.or_else(by_name).filter(|_| by_field.is_some() || !is_in_doubt)?];
+            &columns[by_field.or_else(by_name).filter(|_| by_field.is_some() || !is_ambiguous)?];
         column.full_name.is_none().then_some(&column.name)
     }
 }
@@ -150,10 +152,10 @@ fn add_lookups<'a>(
             continue;
         };
         let added = || other.columns.iter().filter(|(name, _)| *name != by);
-        let has_namesake =
+        let has_clash =
             added().any(|(name, _)| columns.iter().any(|it| fold(&it.name) == fold(name)));
         let (setting, prefix) =
-            if has_namesake { (format!(",as={by}"), format!("{by}.")) } else { Default::default() };
+            if has_clash { (format!(",as={by}"), format!("{by}.")) } else { Default::default() };
         lookups.push(toml_string(&format!("{by}={sheet}{setting}")));
         columns.extend(added().map(|(name, column)| Candidate {
             name: format!("{prefix}{name}"),
@@ -169,26 +171,26 @@ fn add_lookups<'a>(
     }
 }
 
-fn ask_about_rows(job: &mut Job, survey: &Survey) {
-    match survey.last_total.filter(|_| !survey.has_blank_keys) {
+fn ask_about_rows(job: &mut Job, stats: &RowStats) {
+    match stats.last_total.filter(|_| !stats.has_blank_keys) {
         Some(line) => job.lines(
             &format!("Line {line} is a total, or a note."),
             ["skip-totals = true".to_owned()],
         ),
-        None if survey.has_totals => {
+        None if stats.has_totals => {
             job.lines("Are some rows totals?", ["# skip-totals = true".to_owned()])
         }
         None => {}
     }
-    if survey.has_blank_keys {
+    if stats.has_blank_keys {
         job.ask("Does a row with no key belong to the document above?", "accept", &["blank-keys"]);
     }
 }
 
 fn ask_about_columns(job: &mut Job, columns: &[Candidate<'_>]) {
-    let named = |is_it: fn(&Column) -> Option<bool>| {
+    let named = |matches: fn(&ColumnProfile) -> Option<bool>| {
         Vec::from_iter(
-            columns.iter().filter(|it| is_it(it.column) == Some(true)).map(|it| it.name.as_str()),
+            columns.iter().filter(|it| matches(it.column) == Some(true)).map(|it| it.name.as_str()),
         )
     };
     for (question, flag, names) in [

@@ -1,12 +1,12 @@
 //! Matches columns with fields by name.
 
-use super::profile::Column;
+use super::profile::ColumnProfile;
 use crate::documents::sample::Shape;
 use crate::options::mapping::Field;
 use crate::values::columns::fold;
 
 /// Synonyms, each paired with the word that replaces it for comparison.
-const SAME_WORDS: [(&str, &str); 6] = [
+const SYNONYMS: [(&str, &str); 6] = [
     ("qty", "quantity"),
     ("no", "number"),
     ("nr", "number"),
@@ -28,7 +28,7 @@ pub(super) struct Candidate<'a> {
     pub(super) name: String,
     /// The name prefixed with the join column's name, if a lookup adds this column.
     pub(super) full_name: Option<String>,
-    pub(super) column: &'a Column,
+    pub(super) column: &'a ColumnProfile,
 }
 
 pub(super) fn leaves<'a>(path: &str, shape: &'a Shape) -> Vec<Leaf<'a>> {
@@ -43,7 +43,7 @@ pub(super) fn leaves<'a>(path: &str, shape: &'a Shape) -> Vec<Leaf<'a>> {
 }
 
 /// Normalizes a name's letter case and word separators, so that `items[].price` equals `Item price`.
-pub(super) fn plain(name: &str) -> String {
+pub(super) fn simplify(name: &str) -> String {
     let mut spaced = String::new();
     for character in name.replace("s[]", "[]").chars() {
         let starts_a_word = character.is_uppercase() && spaced.ends_with(char::is_lowercase);
@@ -51,7 +51,7 @@ pub(super) fn plain(name: &str) -> String {
     }
     let name = fold(&spaced).replace("postal code", "zip").replace("zip code", "zip");
     let words = name.split(|c: char| !c.is_alphanumeric());
-    words.map(|word| SAME_WORDS.iter().find(|it| it.0 == word).map_or(word, |it| it.1)).collect()
+    words.map(|word| SYNONYMS.iter().find(|it| it.0 == word).map_or(word, |it| it.1)).collect()
 }
 
 /// Returns, for each field, the index of the only column with its name that no other field claims.
@@ -63,27 +63,27 @@ pub(super) fn matches(
     template: &str,
 ) -> Vec<Option<usize>> {
     let last_part =
-        |path: &str| plain(path.trim_end_matches('.').rsplit('.').next().unwrap_or_default());
-    let whole_names: Vec<_> =
-        columns.iter().map(|it| plain(it.full_name.as_ref().unwrap_or(&it.name))).collect();
+        |path: &str| simplify(path.trim_end_matches('.').rsplit('.').next().unwrap_or_default());
+    let full_names: Vec<_> =
+        columns.iter().map(|it| simplify(it.full_name.as_ref().unwrap_or(&it.name))).collect();
     let last_names: Vec<_> =
         columns.iter().map(|it| it.full_name.is_none().then(|| last_part(&it.name))).collect();
-    let paths: Vec<_> = leaves.iter().map(|leaf| plain(&leaf.path)).collect();
+    let paths: Vec<_> = leaves.iter().map(|leaf| simplify(&leaf.path)).collect();
     let last_parts: Vec<_> = leaves.iter().map(|leaf| last_part(&leaf.path)).collect();
 
     let find = |(at, leaf): (usize, &Leaf<'_>)| {
         Field::parse(&leaf.path).ok()?;
-        let mut names = vec![paths[at].clone(), plain(template) + &paths[at]];
+        let mut names = vec![paths[at].clone(), simplify(template) + &paths[at]];
         // If there is also a column `Invoice`, `Number` may be just a row counter.
-        if paths[at] == "number" && whole_names.contains(&paths[at]) {
-            names.push(plain(template));
+        if paths[at] == "number" && full_names.contains(&paths[at]) {
+            names.push(simplify(template));
         }
         let mut found: Vec<_> =
-            (0..columns.len()).filter(|it| names.contains(&whole_names[*it])).collect();
+            (0..columns.len()).filter(|it| names.contains(&full_names[*it])).collect();
         // If there is also a column `Billing name`, a bare `Name` is ambiguous.
         let fields = last_parts.iter().filter(|it| **it == last_parts[at]).count();
-        let namesakes = whole_names.iter().filter(|it| it.ends_with(&last_parts[at])).count();
-        if found.is_empty() && fields == 1 && namesakes == 1 {
+        let same_suffixes = full_names.iter().filter(|it| it.ends_with(&last_parts[at])).count();
+        if found.is_empty() && fields == 1 && same_suffixes == 1 {
             // `seller.name` must not match `customer.name`, but two lists may have different names.
             let is_unqualified = |name: &str| {
                 !name.contains('.') || (name.contains("[]") && leaf.path.contains("[]"))

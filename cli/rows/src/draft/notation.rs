@@ -1,14 +1,14 @@
 //! Infers the decimal mark and the date format from a file's values.
 
 use super::job::Job;
-use super::profile::Column;
+use super::profile::ColumnProfile;
 use crate::words::quoted;
 
-pub(super) fn decimal_mark(job: &mut Job, columns: &[&Column]) {
+pub(super) fn decimal_mark(job: &mut Job, columns: &[&ColumnProfile]) {
     let numbers = || columns.iter().filter(|column| column.has_only_numbers);
-    let proof = |mark: usize| numbers().find_map(|column| column.proofs_of_marks[mark].as_deref());
-    let doubtful = numbers().find_map(|column| column.doubtful_number.as_deref());
-    match (proof(0), proof(1), doubtful) {
+    let example = |mark: usize| numbers().find_map(|column| column.mark_examples[mark].as_deref());
+    let ambiguous = numbers().find_map(|column| column.ambiguous_number.as_deref());
+    match (example(0), example(1), ambiguous) {
         (Some(text), None, _) => {
             job.set(&format!("The file has {}.", quoted(text)), "decimal-mark", ".")
         }
@@ -29,7 +29,7 @@ pub(super) fn decimal_mark(job: &mut Job, columns: &[&Column]) {
     }
 }
 
-pub(super) fn date_format(job: &mut Job, columns: &[&Column]) {
+pub(super) fn date_format(job: &mut Job, columns: &[&ColumnProfile]) {
     let of_dates =
         columns.iter().filter_map(|it| it.date_formats.as_ref()).filter(|it| !it.is_empty());
     let of_dates: Vec<_> = of_dates.collect();

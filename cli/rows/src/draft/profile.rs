@@ -23,20 +23,20 @@ const DAY_ORDERS: [&str; 6] =
 #[derive(Default)]
 pub(super) struct Profile {
     pub(super) sheet: Option<String>,
-    pub(super) columns: IndexMap<String, Column>,
+    pub(super) columns: IndexMap<String, ColumnProfile>,
     pub(super) has_hidden_rows: bool,
 }
 
-pub(super) struct Column {
+pub(super) struct ColumnProfile {
     /// The hashes of the column's values, kept only for a sheet, which a lookup may use.
     pub(super) values: HashSet<u64>,
     pub(super) has_repeats: bool,
     /// Whether every text cell that has digits is a number.
     pub(super) has_only_numbers: bool,
     /// A value that parses only with a decimal point, and one that parses only with a decimal comma.
-    pub(super) proofs_of_marks: [Option<String>; 2],
+    pub(super) mark_examples: [Option<String>; 2],
     /// A value that parses as a different number with each decimal mark.
-    pub(super) doubtful_number: Option<String>,
+    pub(super) ambiguous_number: Option<String>,
     pub(super) has_percentages: bool,
     /// The date formats that match every text cell with digits, or `None` if all are in ISO 8601.
     pub(super) date_formats: Option<Vec<String>>,
@@ -64,7 +64,7 @@ impl Profile {
             }
             Node::Leaf(cell, _) => {
                 if !self.columns.contains_key(path) && self.columns.len() < MAX_PATHS {
-                    self.columns.insert(path.to_owned(), Column::new());
+                    self.columns.insert(path.to_owned(), ColumnProfile::new());
                 }
                 if let Some(column) = self.columns.get_mut(path).filter(|_| !cell.is_blank()) {
                     column.add(cell, self.sheet.is_some());
@@ -74,14 +74,14 @@ impl Profile {
     }
 }
 
-impl Column {
+impl ColumnProfile {
     fn new() -> Self {
         Self {
             values: HashSet::new(),
             has_repeats: false,
             has_only_numbers: true,
-            proofs_of_marks: [None, None],
-            doubtful_number: None,
+            mark_examples: [None, None],
+            ambiguous_number: None,
             has_percentages: false,
             date_formats: None,
             has_only_languages: None,
@@ -93,7 +93,7 @@ impl Column {
         let text = cell.shown().trim();
         if keeps_values {
             let mut hasher = DefaultHasher::new();
-            spelling::look(text).hash(&mut hasher);
+            spelling::normalize(text).hash(&mut hasher);
             self.has_repeats |= !self.values.insert(hasher.finish());
         }
         self.has_percentages |= cell.is_percentage();
@@ -118,9 +118,9 @@ impl Column {
         };
         let place = match [read('.'), read(',')] {
             [None, None] => return self.has_only_numbers = false,
-            [Some(_), None] => &mut self.proofs_of_marks[0],
-            [None, Some(_)] => &mut self.proofs_of_marks[1],
-            [one, other] if one != other => &mut self.doubtful_number,
+            [Some(_), None] => &mut self.mark_examples[0],
+            [None, Some(_)] => &mut self.mark_examples[1],
+            [one, other] if one != other => &mut self.ambiguous_number,
             _ => return,
         };
         place.get_or_insert_with(|| text.to_owned());

@@ -8,11 +8,11 @@ use std::io::Read;
 use anyhow::{Result, bail, ensure};
 use csv::{ByteRecord, Reader, ReaderBuilder};
 
-use super::text::{HEAD_BYTES, Text};
+use super::text::{HEAD_BYTES, RowBuffer};
 use crate::options::accept::{Accepted, Risk};
 use crate::values::cell::Cell;
 use crate::values::columns::MAX_COLUMNS;
-use crate::values::record::{Line, Sink};
+use crate::values::record::{RawRow, Sink};
 use crate::values::spelling;
 
 /// The separators to try. A file with one column matches them all, and the last one is chosen.
@@ -25,7 +25,7 @@ pub(crate) struct Start {
     offset: usize,
     separator: u8,
     /// Whether the line may continue past the bytes that were read.
-    pub(crate) is_cut: bool,
+    pub(crate) is_truncated: bool,
 }
 
 /// The layout of a file's rows, as inferred from its header.
@@ -39,7 +39,7 @@ pub(crate) struct Layout {
 }
 
 /// Parses each of the first `count` lines once with each separator.
-pub(crate) fn first_lines(head: &[u8], count: usize) -> Result<(Vec<Line>, Vec<Start>)> {
+pub(crate) fn first_lines(head: &[u8], count: usize) -> Result<(Vec<RawRow>, Vec<Start>)> {
     let (mut lines, mut starts) = (Vec::new(), Vec::new());
     for (number, offset) in line_starts(head).take(count) {
         for separator in SEPARATORS {
@@ -48,9 +48,9 @@ pub(crate) fn first_lines(head: &[u8], count: usize) -> Result<(Vec<Line>, Vec<S
             // One extra column is kept, so that a header over the limit can be detected.
             record.truncate(MAX_COLUMNS + 1);
             let cells = cells(&record).into_iter().map(Cell::Text).collect();
-            lines.push(Line { number, cells, ..Line::default() });
-            let is_cut = offset + parser.position().byte() as usize == HEAD_BYTES;
-            starts.push(Start { offset, separator, is_cut });
+            lines.push(RawRow { number, cells, ..RawRow::default() });
+            let is_truncated = offset + parser.position().byte() as usize == HEAD_BYTES;
+            starts.push(Start { offset, separator, is_truncated });
         }
     }
     Ok((lines, starts))
@@ -67,28 +67,28 @@ fn line_starts(text: &[u8]) -> impl Iterator<Item = (u64, usize)> {
 }
 
 pub(crate) fn read(
-    mut text: Text,
+    mut text: RowBuffer,
     layout: &Layout,
     accepted: &Accepted,
-    sink: Sink<'_, Line>,
+    sink: Sink<'_, RawRow>,
 ) -> Result<()> {
     (0..layout.start.offset).try_for_each(|_| text.skip())?;
     let (mut reader, mut record, mut end) =
         (parser(text, layout.start.separator), ByteRecord::new(), 0);
     while reader.read_byte_record(&mut record)? {
         let start = std::mem::replace(&mut end, reader.position().byte());
-        let (number, written) = reader.get_mut().cut((end - start) as usize)?;
+        let (number, raw) = reader.get_mut().take_row((end - start) as usize)?;
         let cells = cells(&record);
-        match unquoted_cells(&written, &cells) {
+        match unquoted_cells(&raw, &cells) {
             Some(unquoted) => {
                 if !accepted.has(Risk::Quotes) {
-                    layout.check_quotes(number, &written, &unquoted)?;
+                    layout.check_quotes(number, &raw, &unquoted)?;
                 }
                 sink(layout.line(number, cells))?;
             }
             // Most programs that write tabs quote nothing, so a quote there is only text.
             None if layout.start.separator == b'\t' => {
-                for (number, line) in (number..).zip(physical_lines(&written)) {
+                for (number, line) in (number..).zip(physical_lines(&raw)) {
                     sink(layout.line(number, line.split('\t').map(literal).collect()))?;
                 }
             }
@@ -101,18 +101,18 @@ pub(crate) fn read(
 }
 
 impl Layout {
-    fn line(&self, number: u64, cells: Vec<String>) -> Line {
+    fn line(&self, number: u64, cells: Vec<String>) -> RawRow {
         let cells = cells.into_iter().enumerate().map(|(column, mut cell)| {
             if self.is_spaced && column > 0 && cell.starts_with(' ') {
                 cell.remove(0);
             }
             Cell::Text(if cell.contains('\r') { cell.replace("\r\n", "\n") } else { cell })
         });
-        Line { number, cells: cells.collect(), ..Line::default() }
+        RawRow { number, cells: cells.collect(), ..RawRow::default() }
     }
 
     /// Rejects quoting that is valid but probably unintended.
-    fn check_quotes(&self, line: u64, written: &str, unquoted: &[&str]) -> Result<()> {
+    fn check_quotes(&self, line: u64, raw: &str, unquoted: &[&str]) -> Result<()> {
         ensure!(
             !unquoted
                 .iter()
@@ -120,7 +120,7 @@ impl Layout {
             Risk::Quotes.refusal(format!("line {line}: a space stands before an opening quote, which would be sent as text: remove it"))
         );
         ensure!(
-            !written.contains(['\r', '\n']) || !self.looks_like_rows(written),
+            !raw.contains(['\r', '\n']) || !self.looks_like_rows(raw),
             Risk::Quotes.refusal(format!(
                 "line {line}: a quote opens a cell that seems to swallow the next rows: remove it"
             ))
@@ -130,12 +130,13 @@ impl Layout {
 
     /// Returns whether each line of a record would be a complete row without the quotes, and a
     /// later line has a key shaped like the first.
-    fn looks_like_rows(&self, written: &str) -> bool {
-        let lines = physical_lines(written).into_iter().filter(|line| !line.trim().is_empty());
+    fn looks_like_rows(&self, raw: &str) -> bool {
+        let lines = physical_lines(raw).into_iter().filter(|line| !line.trim().is_empty());
         let rows: Vec<Vec<String>> = lines
             .map(|line| line.split(char::from(self.start.separator)).map(String::from).collect())
             .collect();
-        let shape = |row: &Vec<String>| spelling::shape(row[self.key_column].trim_matches('"'));
+        let shape =
+            |row: &Vec<String>| spelling::char_classes(row[self.key_column].trim_matches('"'));
         let width = self.width.max(self.key_column + 1);
         width > 1
             && rows.iter().all(|row| row.len() >= width)
@@ -147,18 +148,18 @@ fn physical_lines(text: &str) -> Vec<String> {
     text.replace("\r\n", "\n").split(['\r', '\n']).map(String::from).collect()
 }
 
-/// Returns the cells that are unquoted in `written`, or `None` if its quoting does not yield `cells`.
-fn unquoted_cells<'a>(mut written: &str, cells: &'a [String]) -> Option<Vec<&'a str>> {
+/// Returns the cells that are unquoted in `raw`, or `None` if its quoting does not yield `cells`.
+fn unquoted_cells<'a>(mut raw: &str, cells: &'a [String]) -> Option<Vec<&'a str>> {
     let mut unquoted = Vec::new();
     for cell in cells {
-        let rest = if written.starts_with('"') {
-            written.strip_prefix(&in_quotes(cell))?
+        let rest = if raw.starts_with('"') {
+            raw.strip_prefix(&in_quotes(cell))?
         } else {
             unquoted.push(cell.as_str());
-            written.strip_prefix(cell)?
+            raw.strip_prefix(cell)?
         };
         // The next byte is the separator, so it is skipped.
-        written = rest.get(1..).unwrap_or_default();
+        raw = rest.get(1..).unwrap_or_default();
     }
     Some(unquoted)
 }
@@ -168,10 +169,10 @@ fn in_quotes(cell: &str) -> String {
 }
 
 /// Returns a tab-separated cell as written, or unquotes it if it is correctly quoted throughout.
-fn literal(written: &str) -> String {
-    let inside = written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
+fn literal(raw: &str) -> String {
+    let inside = raw.strip_prefix('"').and_then(|rest| rest.strip_suffix('"'));
     let cell = inside.map(|inside| inside.replace("\"\"", "\""));
-    cell.filter(|cell| in_quotes(cell) == written).unwrap_or_else(|| written.to_owned())
+    cell.filter(|cell| in_quotes(cell) == raw).unwrap_or_else(|| raw.to_owned())
 }
 
 fn parser<R: Read>(text: R, separator: u8) -> Reader<R> {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, bail, ensure};
 
-use super::text::{self, HEAD_BYTES, Text};
+use super::text::{self, HEAD_BYTES, RowBuffer};
 use super::workbook::{self, Workbook};
 
 /// The number of bytes at the start of a file that are searched for HTML or XML tags.
@@ -52,8 +52,8 @@ impl TextFile {
     }
 
     /// Returns the entire text, including the head that was already read.
-    pub(crate) fn into_text(self) -> Text {
-        Text::new(Box::new(Cursor::new(self.head).chain(self.rest)))
+    pub(crate) fn into_buffer(self) -> RowBuffer {
+        RowBuffer::new(Box::new(Cursor::new(self.head).chain(self.rest)))
     }
 }
 

@@ -7,13 +7,13 @@ use anyhow::{Context, Result, bail, ensure};
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::text::Text;
+use super::text::RowBuffer;
 use crate::values::columns::Columns;
 use crate::values::record::{Record, Sink};
 use crate::values::tree;
 
 /// Reads the rows one at a time, parsing the array's punctuation here so that each row has a line.
-pub(crate) fn read(mut text: Text, sink: Sink<'_, Record>) -> Result<()> {
+pub(crate) fn read(mut text: RowBuffer, sink: Sink<'_, Record>) -> Result<()> {
     let columns = &mut Rc::default();
     if !take(&mut text, b'[')? {
         while next_byte(&mut text)?.is_some() {
@@ -41,7 +41,7 @@ pub(crate) fn read(mut text: Text, sink: Sink<'_, Record>) -> Result<()> {
 }
 
 /// Reads one row. `columns` are the previous record's, and are reused if the names are the same.
-fn object(text: &mut Text, columns: &mut Rc<Columns>) -> Result<Record> {
+fn object(text: &mut RowBuffer, columns: &mut Rc<Columns>) -> Result<Record> {
     let (first, line) = (next_byte(text)?, text.line());
     ensure!(
         first == Some(b'{'),
@@ -52,8 +52,9 @@ fn object(text: &mut Text, columns: &mut Rc<Columns>) -> Result<Record> {
         Err(error) if error.is_io() => return Err(io::Error::from(error).into()),
         Err(error) => {
             // Serde counts lines from the start of the row.
-            let said = error.to_string();
-            let problem = said.rsplit_once(" at line ").map_or(&*said, |(problem, _)| problem);
+            let message = error.to_string();
+            let problem =
+                message.rsplit_once(" at line ").map_or(&*message, |(problem, _)| problem);
             match error.line() as u64 {
                 within @ 2.. if !error.is_eof() => {
                     bail!("line {line}: bad JSON: {problem}, noticed on line {}", line + within - 1)
@@ -62,7 +63,7 @@ fn object(text: &mut Text, columns: &mut Rc<Columns>) -> Result<Record> {
             }
         }
     }
-    let (_, json) = text.cut(text.kept())?;
+    let (_, json) = text.take_row(text.buffered())?;
     let members = tree::members(&json).with_context(|| format!("line {line}: bad JSON"))?;
     let (names, cells): (Vec<_>, _) = members.into_iter().unzip();
     if columns.names() != names {
@@ -72,14 +73,14 @@ fn object(text: &mut Text, columns: &mut Rc<Columns>) -> Result<Record> {
 }
 
 /// Skips white space, and returns the next byte without consuming it.
-fn next_byte(text: &mut Text) -> io::Result<Option<u8>> {
+fn next_byte(text: &mut RowBuffer) -> io::Result<Option<u8>> {
     while text.peek()?.is_some_and(|byte| byte.is_ascii_whitespace()) {
         text.skip()?;
     }
     text.peek()
 }
 
-fn take(text: &mut Text, byte: u8) -> io::Result<bool> {
+fn take(text: &mut RowBuffer, byte: u8) -> io::Result<bool> {
     let is_next = next_byte(text)? == Some(byte);
     if is_next {
         text.skip()?;

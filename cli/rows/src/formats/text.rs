@@ -26,7 +26,7 @@ pub(crate) fn open(path: &Path) -> io::Result<Box<dyn Read>> {
 }
 
 /// Reads an entire file, under the same size limit as a row.
-pub fn read_whole(path: &Path, stated: Option<&'static Encoding>) -> Result<String> {
+pub fn read_to_string(path: &Path, stated: Option<&'static Encoding>) -> Result<String> {
     let read = || -> Result<String> {
         let mut text = Vec::new();
         decode::to_utf8(open(path)?, stated, ENCODING_FLAG)
@@ -39,32 +39,32 @@ pub fn read_whole(path: &Path, stated: Option<&'static Encoding>) -> Result<Stri
 }
 
 /// A reader that buffers what a parser reads from it, until those bytes are taken as a row.
-pub(crate) struct Text {
+pub(crate) struct RowBuffer {
     text: Box<dyn BufRead>,
-    kept: Vec<u8>,
-    /// The line on which `kept` starts.
+    buffered: Vec<u8>,
+    /// The line on which `buffered` starts.
     line: u64,
     follows_cr: bool,
 }
 
-impl Text {
+impl RowBuffer {
     pub(crate) fn new(text: Box<dyn BufRead>) -> Self {
-        Self { text, kept: Vec::new(), line: 1, follows_cr: false }
+        Self { text, buffered: Vec::new(), line: 1, follows_cr: false }
     }
 
     pub(crate) fn line(&self) -> u64 {
         self.line
     }
 
-    pub(crate) fn kept(&self) -> usize {
-        self.kept.len()
+    pub(crate) fn buffered(&self) -> usize {
+        self.buffered.len()
     }
 
     pub(crate) fn peek(&mut self) -> io::Result<Option<u8>> {
         Ok(self.text.fill_buf()?.first().copied())
     }
 
-    /// Skips one byte that is not part of a row. The `kept` buffer must be empty.
+    /// Skips one byte that is not part of a row. `buffered` must be empty.
     pub(crate) fn skip(&mut self) -> io::Result<()> {
         if let Some(byte) = self.peek()? {
             self.text.consume(1);
@@ -74,8 +74,8 @@ impl Text {
     }
 
     /// Takes `length` buffered bytes, and returns their line number and text without outer newlines.
-    pub(crate) fn cut(&mut self, length: usize) -> Result<(u64, String)> {
-        let mut bytes: Vec<_> = self.kept.drain(..length).collect();
+    pub(crate) fn take_row(&mut self, length: usize) -> Result<(u64, String)> {
+        let mut bytes: Vec<_> = self.buffered.drain(..length).collect();
         let line = self.start_row(&mut bytes);
         bytes.iter().for_each(|&byte| self.count(byte));
         if bytes.trim_ascii_end().len() > MAX_ROW_BYTES {
@@ -98,14 +98,14 @@ impl Text {
     }
 }
 
-impl Read for Text {
+impl Read for RowBuffer {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        if self.kept.len() > MAX_ROW_BYTES + READ_AHEAD {
-            let mut row = std::mem::take(&mut self.kept);
+        if self.buffered.len() > MAX_ROW_BYTES + READ_AHEAD {
+            let mut row = std::mem::take(&mut self.buffered);
             return Err(too_large(self.start_row(&mut row)));
         }
         let length = self.text.read(buffer)?;
-        self.kept.extend_from_slice(&buffer[..length]);
+        self.buffered.extend_from_slice(&buffer[..length]);
         Ok(length)
     }
 }

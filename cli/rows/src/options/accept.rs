@@ -47,7 +47,7 @@ impl Accepted {
     }
 
     /// Returns an error for a problem that was found, unless its kind is accepted.
-    pub(crate) fn or_refuse(&self, risk: Risk, problem: impl fmt::Display) -> Result<()> {
+    pub(crate) fn require(&self, risk: Risk, problem: impl fmt::Display) -> Result<()> {
         if self.has(risk) { Ok(()) } else { Err(risk.refusal(problem)) }
     }
 }

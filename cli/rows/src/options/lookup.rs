@@ -14,7 +14,7 @@ pub(crate) struct LookupFlag {
     /// A file, a sheet, or a file and then a sheet.
     pub(crate) source: PathBuf,
     /// The lookup table's column, which has the same values.
-    pub(crate) their_column: String,
+    pub(crate) source_column: String,
     /// The prefix for the lookup table's column names, such as `Buyer.`.
     pub(crate) prefix: String,
     pub(crate) encoding: Option<&'static Encoding>,
@@ -22,22 +22,22 @@ pub(crate) struct LookupFlag {
 
 impl LookupFlag {
     pub(crate) fn parse(text: &str) -> Result<Self, &'static str> {
-        let pair = Pair::whole(text)?;
-        let (mut their_column, mut prefix, mut stated) =
+        let pair = Pair::non_empty(text)?;
+        let (mut source_column, mut prefix, mut stated) =
             (pair.column.as_str(), String::new(), None);
         let mut source = pair.value.as_str();
         while let Some((rest, name, value)) = last_setting(source) {
             match name {
                 _ if value.is_empty() => return Err("nothing follows a ="),
-                "column" => their_column = value,
+                "column" => source_column = value,
                 "as" => prefix = format!("{value}."),
                 "encoding" => stated = Some(encoding::encoding(value)?),
                 _ => return Err("only ,column= ,as= and ,encoding= may follow the file"),
             }
             source = rest;
         }
-        let (source, their_column) = (source.trim().into(), their_column.to_owned());
-        Ok(Self { pair, source, their_column, prefix, encoding: stated })
+        let (source, source_column) = (source.trim().into(), source_column.to_owned());
+        Ok(Self { pair, source, source_column, prefix, encoding: stated })
     }
 
     /// Strips the prefix from a column that a flag names, to get its name in the lookup table.

@@ -6,4 +6,4 @@ pub(crate) mod lookup;
 pub(crate) mod mapping;
 pub(crate) mod pair;
 pub(crate) mod pattern;
-pub(crate) mod reading;
+pub(crate) mod read;

@@ -1,6 +1,6 @@
 //! The value of a flag that names a column.
 
-use crate::words::shell_word;
+use crate::words::shell_quote;
 
 /// A flag's `COLUMN=VALUE`.
 #[derive(Clone, Debug)]
@@ -21,14 +21,14 @@ impl Pair {
     }
 
     /// Parses `COLUMN=VALUE`, and rejects an empty value.
-    pub fn whole(text: &str) -> Result<Self, &'static str> {
+    pub fn non_empty(text: &str) -> Result<Self, &'static str> {
         Some(Self::parse(text)?)
             .filter(|pair| !pair.value.is_empty())
             .ok_or("nothing follows the =")
     }
 
     /// Formats `flag` and this pair as the user would type them.
-    pub(crate) fn typed(&self, flag: &str) -> String {
-        format!("{flag} {}", shell_word(&format!("{}={}", self.column, self.value)))
+    pub(crate) fn to_flag(&self, flag: &str) -> String {
+        format!("{flag} {}", shell_quote(&format!("{}={}", self.column, self.value)))
     }
 }

@@ -6,36 +6,36 @@ use anyhow::{Result, bail, ensure};
 use indexmap::IndexMap;
 
 use crate::options::mapping::Mapping;
-use crate::options::reading::Reading;
+use crate::options::read::ReadOptions;
 use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::{Columns, fold};
 use crate::values::record::Record;
 use crate::values::tree;
 
 pub(crate) struct Elements<'a> {
-    reading: &'a Reading,
+    options: &'a ReadOptions,
     lists: Vec<Rc<Columns>>,
 }
 
 impl<'a> Elements<'a> {
-    pub(crate) fn new(reading: &'a Reading) -> Self {
+    pub(crate) fn new(options: &'a ReadOptions) -> Self {
         let mut lists = IndexMap::<_, Vec<_>>::new();
-        for column in reading.columns() {
+        for column in options.columns() {
             let Some(list) = list_of(column) else { continue };
             let columns = lists.entry(list).or_default();
             columns.extend((!columns.iter().any(|it| it == column)).then(|| column.to_owned()));
         }
-        Self { reading, lists: lists.into_values().map(|it| Rc::new(Columns::new(it))).collect() }
+        Self { options, lists: lists.into_values().map(|it| Rc::new(Columns::new(it))).collect() }
     }
 
     /// Rejects the flags that cannot take a name with `[]`. In a table, such a name is not special.
     pub(crate) fn check_flags(&self) -> Result<()> {
-        if let Some(column) = self.reading.single_columns().find(|it| list_of(it).is_some()) {
+        if let Some(column) = self.options.single_columns().find(|it| list_of(it).is_some()) {
             bail!(
                 "`{column}` has a value for each element: only --total, --sum and a --map into a list take that"
             );
         }
-        for mappings in self.reading.lists().values() {
+        for mappings in self.options.lists().values() {
             let first = &mappings[0].column;
             for Mapping { column, .. } in mappings {
                 ensure!(
@@ -48,7 +48,7 @@ impl<'a> Elements<'a> {
     }
 
     /// Adds a record to a document for each element of its lists.
-    pub(crate) fn spread(&self, records: &mut Vec<Record>) -> Result<()> {
+    pub(crate) fn expand(&self, records: &mut Vec<Record>) -> Result<()> {
         let mut added = Vec::new();
         for columns in &self.lists {
             for record in records.iter_mut() {

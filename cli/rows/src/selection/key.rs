@@ -3,7 +3,7 @@
 use anyhow::{Result, bail, ensure};
 
 use crate::options::accept::Risk;
-use crate::options::reading::Reading;
+use crate::options::read::ReadOptions;
 use crate::values::cell::Cell;
 use crate::values::number::{Notation, SPREADSHEET_DIGITS};
 use crate::values::record::Record;
@@ -13,10 +13,10 @@ use crate::words::quoted;
 /// Returns a record's key. Two columns join as `2026+001`, and `--period` counts as a last column.
 ///
 /// Keys are stored in ledgers and file names, so this format must never change.
-pub(crate) fn of(record: &Record, reading: &Reading) -> Result<String> {
-    let parts = reading.key.iter().map(|column| part(record, column, reading));
+pub(crate) fn of(record: &Record, options: &ReadOptions) -> Result<String> {
+    let parts = options.key.iter().map(|column| part(record, column, options));
     let mut parts = parts.collect::<Result<Vec<_>>>()?;
-    parts.extend(reading.period.clone());
+    parts.extend(options.period.clone());
     if let [part] = &mut parts[..] {
         return Ok(std::mem::take(part));
     }
@@ -24,7 +24,7 @@ pub(crate) fn of(record: &Record, reading: &Reading) -> Result<String> {
     Ok(Vec::from_iter(escaped).join("+"))
 }
 
-fn part(record: &Record, column: &str, reading: &Reading) -> Result<String> {
+fn part(record: &Record, column: &str, options: &ReadOptions) -> Result<String> {
     let line = record.line;
     let Some(cell) = record.get(column).or_else(|| record.get(column.trim())) else {
         let names = record.columns.listed();
@@ -35,7 +35,7 @@ fn part(record: &Record, column: &str, reading: &Reading) -> Result<String> {
             ", or pass {} if a row without one belongs to the document above",
             Risk::BlankKeys
         );
-        let continued = if reading.has_lists() && !reading.accepted.has(Risk::BlankKeys) {
+        let continued = if options.has_lists() && !options.accepted.has(Risk::BlankKeys) {
             &continued
         } else {
             ""
@@ -59,7 +59,7 @@ fn part(record: &Record, column: &str, reading: &Reading) -> Result<String> {
             "line {line}: the key {} looks like a long number that a spreadsheet has rounded: export the column as text",
             quoted(text)
         );
-        reading.accepted.or_refuse(Risk::OddKeys, problem)?;
+        options.accepted.require(Risk::OddKeys, problem)?;
     }
     Ok(text.to_owned())
 }

@@ -12,7 +12,7 @@ use crate::formats::input::Input;
 use crate::options::accept::Risk;
 use crate::options::lookup::LookupFlag;
 use crate::options::mapping::Mapping;
-use crate::options::reading::{Reading, Scope};
+use crate::options::read::{ReadOptions, Scope};
 use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::Columns;
 use crate::values::record::{Record, shared_value};
@@ -23,21 +23,21 @@ const AS_PREFIX: &str = "tell them apart, with ,as=PREFIX after the --lookup";
 
 pub(crate) struct Lookup<'a> {
     flag: &'a LookupFlag,
-    reading: &'a Reading,
+    options: &'a ReadOptions,
     /// The file or the sheet, for a message.
     source: String,
     table: LookupTable,
     /// The columns that the lookup adds, as flags name them.
     added: Rc<Columns>,
-    fills: Fills,
+    target: Target,
     /// The values that match several rows, where those rows are known to be identical.
-    alike: HashSet<String>,
+    identical: HashSet<String>,
     /// The columns of the latest record, before and after the join.
     joined: Option<(Rc<Columns>, Rc<Columns>)>,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Fills {
+enum Target {
     /// A document's later rows may leave the column blank.
     Document,
     /// Every row needs a match.
@@ -49,19 +49,20 @@ impl<'a> Lookup<'a> {
     /// Reads the lookup's table. `rows` is the main file, which may contain the table as a sheet.
     pub(crate) fn read(
         flag: &'a LookupFlag,
-        reading: &'a Reading,
+        options: &'a ReadOptions,
         rows: &mut Input,
     ) -> Result<Self> {
-        let table = LookupTable::read(flag, reading, rows)?;
+        let table = LookupTable::read(flag, options, rows)?;
         let added =
             Columns::new(table.used.iter().map(|name| format!("{}{name}", flag.prefix)).collect());
-        let fills = Fills::of(&added, &flag.pair.column, reading);
-        let mut chosen_by = reading
+        let target = Target::of(&added, &flag.pair.column, options);
+        let mut chosen_by = options
             .skip
             .iter()
-            .chain(&reading.r#where)
-            .chain(reading.lookup.iter().map(|it| &it.pair));
-        if let Some(pair) = chosen_by.find(|it| fills == Fills::OwnList && added.has(&it.column)) {
+            .chain(&options.r#where)
+            .chain(options.lookup.iter().map(|it| &it.pair));
+        if let Some(pair) = chosen_by.find(|it| target == Target::OwnList && added.has(&it.column))
+        {
             bail!(
                 "`{}` is from a lookup that fills a list, so no rule or other lookup can go by it",
                 pair.column
@@ -71,22 +72,22 @@ impl<'a> Lookup<'a> {
         let keyless = table.first_keyless.map(|line| {
             format!(
                 "its line {line} has no `{}`: fill that in, or remove the row",
-                flag.their_column
+                flag.source_column
             )
         });
         if let Some(problem) =
-            table.first_fault.clone().or(keyless).filter(|_| fills == Fills::OwnList)
+            table.first_error.clone().or(keyless).filter(|_| target == Target::OwnList)
         {
-            bail!("{}: {problem}", flag.pair.typed("--lookup"));
+            bail!("{}: {problem}", flag.pair.to_flag("--lookup"));
         }
         Ok(Self {
             flag,
-            reading,
+            options,
             source: flag.source.file_name().unwrap_or_default().to_string_lossy().into_owned(),
             table,
             added: Rc::new(added),
-            fills,
-            alike: HashSet::new(),
+            target,
+            identical: HashSet::new(),
             joined: None,
         })
     }
@@ -101,7 +102,7 @@ impl<'a> Lookup<'a> {
 
     /// Adds the lookup's columns to the record. They are blank if it has no value to look up.
     pub(crate) fn join(&mut self, record: &mut Record) -> Result<()> {
-        if self.fills == Fills::OwnList {
+        if self.target == Target::OwnList {
             let Some(name) = self.added.names().iter().find(|it| record.columns.has(it)) else {
                 return Ok(());
             };
@@ -117,21 +118,22 @@ impl<'a> Lookup<'a> {
         record.json = None;
         let Some(found) = found else { return Ok(()) };
 
-        for (name, theirs) in self.added.names().iter().zip(self.added_cells(&found, record.line)?)
+        for (name, looked_up) in
+            self.added.names().iter().zip(self.added_cells(&found, record.line)?)
         {
             let Some(own) = record.columns.position(name).map(|at| &mut record.cells[at]) else {
                 continue;
             };
             if own.is_blank() {
-                *own = theirs;
+                *own = looked_up;
                 continue;
             }
             ensure!(
-                theirs.is_blank() || own.value() == theirs.value(),
+                looked_up.is_blank() || own.value() == looked_up.value(),
                 "line {}: `{name}` is {}, and {} on line {} of {}: make them agree, or {AS_PREFIX}",
                 record.line,
                 quoted(own.value()),
-                quoted(theirs.value()),
+                quoted(looked_up.value()),
                 found.line,
                 self.source
             );
@@ -146,7 +148,7 @@ impl<'a> Lookup<'a> {
         let column = &self.flag.pair.column;
         let is_blank = |record: &&Record| record.filled(column).is_none();
         if let Some(blank) = records.iter().find(is_blank)
-            && (self.fills == Fills::Items || records.iter().all(|it| is_blank(&it)))
+            && (self.target == Target::Items || records.iter().all(|it| is_blank(&it)))
         {
             bail!(
                 "line {}: `{column}` is blank, so no row of {} matches: fill it in",
@@ -154,11 +156,12 @@ impl<'a> Lookup<'a> {
                 self.source
             );
         }
-        if self.fills != Fills::OwnList {
+        if self.target != Target::OwnList {
             return Ok(());
         }
         let Some((value, line)) = shared_value(records, column)? else { return Ok(()) };
-        let found = self.table.rows.get(&spelling::look(value.label(column, line)?), usize::MAX)?;
+        let found =
+            self.table.rows.get(&spelling::normalize(value.label(column, line)?), usize::MAX)?;
         ensure!(may_be_empty || !found.is_empty(), self.not_found(value, line));
 
         let mut seen = HashSet::new();
@@ -168,7 +171,7 @@ impl<'a> Lookup<'a> {
                     "line {line}: line {} of {} repeats another: remove it",
                     row.line, self.source
                 );
-                self.reading.accepted.or_refuse(Risk::RepeatedRows, problem)?;
+                self.options.accepted.require(Risk::RepeatedRows, problem)?;
             }
             let (columns, cells) = (Rc::clone(&self.added), self.added_cells(row, line)?);
             records.push(Record { line, columns, cells, ..Record::default() });
@@ -179,11 +182,11 @@ impl<'a> Lookup<'a> {
     fn find(&mut self, record: &Record) -> Result<Option<Record>> {
         let (column, line) = (&self.flag.pair.column, record.line);
         let Some(value) = record.filled(column) else { return Ok(None) };
-        let wanted = spelling::look(value.label(column, line)?);
-        let most = if self.alike.contains(&wanted) { 1 } else { usize::MAX };
+        let wanted = spelling::normalize(value.label(column, line)?);
+        let most = if self.identical.contains(&wanted) { 1 } else { usize::MAX };
         let mut found = self.table.rows.get(&wanted, most)?;
         let Some(first) = found.first() else { return Err(self.not_found(value, line)) };
-        if let Some(other) = found[1..].iter().find(|other| !are_alike(first, other)) {
+        if let Some(other) = found[1..].iter().find(|other| !are_identical(first, other)) {
             bail!(
                 "line {line}: `{column}` is {}, and line {} and line {} of {} have that and differ: \
                  keep one or, to fill a list with them all, map none but its columns into that list",
@@ -193,13 +196,13 @@ impl<'a> Lookup<'a> {
                 self.source
             );
         }
-        self.alike.extend((found.len() > 1).then_some(wanted));
+        self.identical.extend((found.len() > 1).then_some(wanted));
         Ok(Some(found.swap_remove(0)))
     }
 
     fn not_found(&self, value: &Cell, line: u64) -> Error {
         let (column, value) = (&self.flag.pair.column, quoted(value.shown()));
-        let fix = self.table.first_fault.as_deref().unwrap_or("add one");
+        let fix = self.table.first_error.as_deref().unwrap_or("add one");
         anyhow!("line {line}: `{column}` is {value}, and no row of {} has that: {fix}", self.source)
     }
 
@@ -226,20 +229,20 @@ impl<'a> Lookup<'a> {
     }
 }
 
-impl Fills {
+impl Target {
     /// Determines what a lookup fills. `column` is the column whose value is looked up.
-    fn of(added: &Columns, column: &str, reading: &Reading) -> Self {
+    fn of(added: &Columns, column: &str, options: &ReadOptions) -> Self {
         let is_added = |mapping: &&Mapping| added.has(&mapping.column);
-        let lists = reading.lists();
+        let lists = options.lists();
         let mut filled = lists.values().filter(|list| list.iter().any(is_added)).peekable();
-        let is_the_documents = Columns::new(reading.key.clone()).has(column)
-            || reading.scope(column) == Scope::Document;
+        let is_the_documents = Columns::new(options.key.clone()).has(column)
+            || options.scope(column) == Scope::Document;
         if is_the_documents
             && filled.peek().is_some()
             && filled.all(|list| list.iter().all(is_added))
         {
             Self::OwnList
-        } else if lists.is_empty() || reading.scopes(added).contains(&Scope::Item) {
+        } else if lists.is_empty() || options.scopes(added).contains(&Scope::Item) {
             Self::Items
         } else {
             Self::Document
@@ -247,7 +250,7 @@ impl Fills {
     }
 }
 
-fn are_alike(one: &Record, other: &Record) -> bool {
+fn are_identical(one: &Record, other: &Record) -> bool {
     one.columns.names() == other.columns.names()
         && one.cells.iter().map(Cell::value).eq(other.cells.iter().map(Cell::value))
 }

@@ -10,7 +10,7 @@ use anyhow::Result;
 
 use crate::options::accept::{Accepted, Risk};
 use crate::options::pair::Pair;
-use crate::options::reading::{Reading, Scope};
+use crate::options::read::{ReadOptions, Scope};
 use crate::values::cell::Cell;
 use crate::values::columns::fold;
 use crate::values::record::Record;
@@ -20,7 +20,7 @@ const SKIP_HIDDEN: &str = "--skip-hidden";
 const CELLS_OF_A_NOTE: usize = 2;
 
 pub(crate) struct Rules {
-    columns: Vec<Column>,
+    columns: Vec<ColumnRules>,
     skips_hidden: bool,
 }
 
@@ -34,7 +34,7 @@ pub(crate) struct Rule<'a> {
 }
 
 /// The rules on one column.
-struct Column {
+struct ColumnRules {
     name: String,
     scope: Scope,
     /// Each folded value of a `--skip`, with that flag as it is typed.
@@ -43,12 +43,12 @@ struct Column {
     wanted: (Vec<String>, String),
     hasher: RandomState,
     /// Each document's first row, by the hash of its key. It is empty if the scope is `Item`.
-    first_rows: BTreeMap<u64, Seen>,
+    first_rows: BTreeMap<u64, FirstRow>,
     accepted: Accepted,
 }
 
 #[derive(Clone, Copy)]
-struct Seen {
+struct FirstRow {
     line: u64,
     is_blank: bool,
     verdict: Verdict,
@@ -64,16 +64,16 @@ enum Verdict {
 
 impl Rules {
     /// Builds the rules on the file's own columns, and those on the columns that a `--lookup` adds.
-    pub(crate) fn of(reading: &Reading, is_looked_up: impl Fn(&str) -> bool) -> [Self; 2] {
-        let mut columns: Vec<Column> = Vec::new();
-        for Pair { column, .. } in reading.skip.iter().chain(&reading.r#where) {
+    pub(crate) fn of(options: &ReadOptions, is_looked_up: impl Fn(&str) -> bool) -> [Self; 2] {
+        let mut columns: Vec<ColumnRules> = Vec::new();
+        for Pair { column, .. } in options.skip.iter().chain(&options.r#where) {
             if !columns.iter().any(|known| fold(&known.name) == fold(column)) {
-                columns.push(Column::new(column, reading, is_looked_up(column)));
+                columns.push(ColumnRules::new(column, options, is_looked_up(column)));
             }
         }
         let (looked_up, own) = columns.into_iter().partition(|it| is_looked_up(&it.name));
         [
-            Self { columns: own, skips_hidden: reading.skip_hidden },
+            Self { columns: own, skips_hidden: options.skip_hidden },
             Self { columns: looked_up, skips_hidden: false },
         ]
     }
@@ -88,14 +88,14 @@ impl Rules {
     }
 
     /// Returns the rule that leaves the record out, if any. `key` is the record's key, if it has one.
-    pub(crate) fn leaving_out(
+    pub(crate) fn exclusion(
         &mut self,
         record: &Record,
         key: Option<&str>,
     ) -> Result<Option<Rule<'_>>> {
         let hidden = Rule { name: SKIP_HIDDEN, voids: false };
         let mut rule = (self.skips_hidden && record.is_hidden).then_some(hidden);
-        let mut doubt = None;
+        let mut first_error = None;
         // Every column has to see the row, since it may be the first of its document.
         for column in &mut self.columns {
             match column.verdict(record, key) {
@@ -107,27 +107,27 @@ impl Rules {
                 Ok(Verdict::NotWanted) => {
                     rule = rule.or(Some(Rule { name: &column.wanted.1, voids: false }))
                 }
-                Err(problem) => doubt = doubt.or(Some(problem)),
+                Err(problem) => first_error = first_error.or(Some(problem)),
             }
         }
-        match (rule, doubt) {
+        match (rule, first_error) {
             (None, Some(problem)) => Err(problem),
             _ => Ok(rule),
         }
     }
 }
 
-impl Column {
-    fn new(name: &str, reading: &Reading, is_looked_up: bool) -> Self {
+impl ColumnRules {
+    fn new(name: &str, options: &ReadOptions, is_looked_up: bool) -> Self {
         let on_it = |pair: &&Pair| fold(&pair.column) == fold(name);
-        let skipped = reading.skip.iter().filter(on_it);
-        let skipped: Vec<_> = skipped.map(|it| (fold(&it.value), it.typed("--skip"))).collect();
-        let wanted = reading.r#where.iter().filter(on_it);
+        let skipped = options.skip.iter().filter(on_it);
+        let skipped: Vec<_> = skipped.map(|it| (fold(&it.value), it.to_flag("--skip"))).collect();
+        let wanted = options.r#where.iter().filter(on_it);
         let (values, flags): (Vec<_>, Vec<_>) =
-            wanted.map(|it| (fold(&it.value), it.typed("--where"))).unzip();
+            wanted.map(|it| (fold(&it.value), it.to_flag("--where"))).unzip();
 
         let names_blank = skipped.iter().map(|it| &it.0).chain(&values).any(String::is_empty);
-        let scope = match reading.scope(name) {
+        let scope = match options.scope(name) {
             Scope::Unknown if is_looked_up => Scope::Document,
             // A rule that matches blanks says what a blank cell means, so each row is judged alone.
             Scope::Unknown if names_blank => Scope::Item,
@@ -142,21 +142,21 @@ impl Column {
             wanted,
             hasher,
             first_rows,
-            accepted: reading.accepted.clone(),
+            accepted: options.accepted.clone(),
         }
     }
 
     fn verdict(&mut self, record: &Record, key: Option<&str>) -> Result<Verdict> {
         record.columns.position(&self.name).map_or(Ok(()), |at| record.check_cell(at))?;
         let cell = record.filled(&self.name);
-        let own = Seen {
+        let own = FirstRow {
             line: record.line,
             is_blank: cell.is_none(),
             verdict: self.by_cell(cell, record.line)?,
         };
 
         // Items with no key or with shifted columns are kept, so that a later step rejects them.
-        let is_out_of_place = record.flaw.is_some() && record.count_filled() > CELLS_OF_A_NOTE;
+        let is_out_of_place = record.problem.is_some() && record.count_filled() > CELLS_OF_A_NOTE;
         let has_lost_key = key.is_none() && own.is_blank && self.scope != Scope::Item;
         if own.verdict == Verdict::NotWanted && (is_out_of_place || has_lost_key) {
             return Ok(Verdict::Kept);
@@ -182,19 +182,20 @@ impl Column {
             ),
             _ => return Ok(own.verdict),
         };
-        self.accepted.or_refuse(Risk::PartialDocuments, problem).map(|()| own.verdict)
+        self.accepted.require(Risk::PartialDocuments, problem).map(|()| own.verdict)
     }
 
     fn by_cell(&self, cell: Option<&Cell>, line: u64) -> Result<Verdict> {
         let shown = fold(cell.map_or(Ok(""), |cell| cell.label(&self.name, line))?);
-        let is_it = |value: &String| {
+        let matches = |value: &String| {
             *value == shown || matches!(cell, Some(Cell::Number(number)) if number.json == *value)
         };
         Ok(
-            if let Some((index, _)) = (0..).zip(&self.skipped).find(|(_, (value, _))| is_it(value))
+            if let Some((index, _)) =
+                (0..).zip(&self.skipped).find(|(_, (value, _))| matches(value))
             {
                 Verdict::Skipped(index)
-            } else if self.wanted.0.is_empty() || self.wanted.0.iter().any(is_it) {
+            } else if self.wanted.0.is_empty() || self.wanted.0.iter().any(matches) {
                 Verdict::Kept
             } else {
                 Verdict::NotWanted

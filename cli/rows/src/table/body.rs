@@ -5,31 +5,31 @@ use std::rc::Rc;
 
 use anyhow::{Result, ensure};
 
-use super::header::{Header, unmarked};
-use super::wanted::Wanted;
+use super::header::{Header, strip_bom};
+use super::spec::TableSpec;
 use crate::options::accept::Risk;
 use crate::problems::Problems;
 use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::fold;
-use crate::values::record::{Line, Record, Sink};
+use crate::values::record::{RawRow, Record, Sink};
 use crate::values::spelling;
 use crate::words::quoted;
 
 /// Counts of the lines below a header that are neither rows nor blank.
 #[derive(Clone, Copy, Default)]
-pub(crate) struct PassedOver {
+pub(crate) struct Skipped {
     pub(crate) headers: u64,
     /// The number of separator lines, such as `-----`.
-    pub(crate) strokes: u64,
+    pub(crate) dashes: u64,
     /// The number of cells in unnamed columns, and then of lines that have only such cells.
     pub(crate) remarks: u64,
-    pub(crate) lines_of_remarks: u64,
+    pub(crate) stray_lines: u64,
 }
 
 pub(crate) struct Table<'a> {
     header: Header,
     first_length: Option<usize>,
-    passed_over: PassedOver,
+    skipped: Skipped,
     takes_all: bool,
     /// Whether the file is text, so row lengths matter. A sheet's rows only have blank cells.
     is_text: bool,
@@ -44,12 +44,12 @@ impl<'a> Table<'a> {
     pub(crate) fn new(
         header: Header,
         is_text: bool,
-        wanted: &Wanted<'_>,
+        spec: &TableSpec<'_>,
         problems: &'a Problems,
         sink: Sink<'a, Record>,
     ) -> Result<Self> {
         let Header { line, columns } = &header;
-        for column in wanted.columns() {
+        for column in spec.columns() {
             ensure!(
                 columns.has(column),
                 "line {line}: no column is called `{column}`: there are {}",
@@ -57,20 +57,20 @@ impl<'a> Table<'a> {
             );
         }
         let names = columns.names();
-        let used: HashSet<_> = wanted.used(columns).into_iter().map(|at| &names[at]).collect();
+        let used: HashSet<_> = spec.used(columns).into_iter().map(|at| &names[at]).collect();
         for (at, name) in names.iter().enumerate() {
             let is_repeated = used.contains(name) && columns.position(name) != Some(at);
             ensure!(!is_repeated, "line {line}: two columns are called `{name}`");
         }
-        let reads_text_marks = wanted.accepted.has(Risk::TextMarks);
+        let reads_text_marks = spec.accepted.has(Risk::TextMarks);
         let keys =
-            wanted.key.iter().filter(|_| wanted.accepted.has(Risk::OddKeys) && !reads_text_marks);
+            spec.key.iter().filter(|_| spec.accepted.has(Risk::OddKeys) && !reads_text_marks);
         Ok(Self {
             as_written: keys.filter_map(|key| header.position(key)).collect(),
             header,
             first_length: None,
-            passed_over: PassedOver::default(),
-            takes_all: wanted.takes_all,
+            skipped: Skipped::default(),
+            takes_all: spec.takes_all,
             is_text,
             reads_text_marks,
             problems,
@@ -78,29 +78,29 @@ impl<'a> Table<'a> {
         })
     }
 
-    pub(crate) fn add(&mut self, mut line: Line) -> Result<()> {
+    pub(crate) fn add(&mut self, mut line: RawRow) -> Result<()> {
         if line.number <= self.header.line || line.filled().next().is_none() {
             return Ok(());
         }
-        if is_stroke(&line) {
-            self.passed_over.strokes += 1;
+        if is_dashes(&line) {
+            self.skipped.dashes += 1;
             return Ok(());
         }
-        if let Some(Cell::Text(first)) = line.cells.first_mut().filter(|it| is_marked(it)) {
-            *first = unmarked(first);
+        if let Some(Cell::Text(first)) = line.cells.first_mut().filter(|it| has_bom(it)) {
+            *first = strip_bom(first);
         }
         if self.is_header_again(&line) {
-            self.passed_over.headers += 1;
-            return self.problems.note(self.check_order(&line)).map(drop);
+            self.skipped.headers += 1;
+            return self.problems.record(self.check_order(&line)).map(drop);
         }
 
-        let flaw = self.wrong_length(&line).or_else(|| self.drop_remarks(&mut line));
+        let problem = self.wrong_length(&line).or_else(|| self.drop_stray_cells(&mut line));
         if line.filled().next().is_none() {
-            self.passed_over.lines_of_remarks += 1;
+            self.skipped.stray_lines += 1;
             return Ok(());
         }
-        let Line { number, mut cells, is_hidden } = line;
-        let (columns, part) = (Rc::clone(&self.header.columns), self.passed_over.headers);
+        let RawRow { number, mut cells, is_hidden } = line;
+        let (columns, part) = (Rc::clone(&self.header.columns), self.skipped.headers);
         cells.resize(columns.names().len(), BLANK);
         self.read_text_marks(&mut cells);
         (self.sink)(Record {
@@ -111,22 +111,22 @@ impl<'a> Table<'a> {
             json: None,
             paths: 0..0,
             is_hidden,
-            flaw,
+            problem,
         })
     }
 
-    pub(crate) fn finish(self) -> PassedOver {
-        self.passed_over
+    pub(crate) fn finish(self) -> Skipped {
+        self.skipped
     }
 
     /// Returns whether a line repeats the header, as happens where files were joined.
-    fn is_header_again(&self, line: &Line) -> bool {
+    fn is_header_again(&self, line: &RawRow) -> bool {
         let columns = &self.header.columns;
         line.filled().all(|cell| columns.has(cell.shown()))
             && line.filled().count() == columns.width()
     }
 
-    fn check_order(&self, line: &Line) -> Result<()> {
+    fn check_order(&self, line: &RawRow) -> Result<()> {
         let mut pairs = line.cells.iter().zip(self.header.columns.names());
         ensure!(
             pairs.all(|(cell, name)| fold(cell.shown()) == fold(name)),
@@ -136,7 +136,7 @@ impl<'a> Table<'a> {
         Ok(())
     }
 
-    fn wrong_length(&mut self, line: &Line) -> Option<String> {
+    fn wrong_length(&mut self, line: &RawRow) -> Option<String> {
         if !self.is_text {
             return None;
         }
@@ -152,7 +152,7 @@ impl<'a> Table<'a> {
     }
 
     /// Blanks the cells in unnamed columns, or returns a flaw if one may be data that should be sent.
-    fn drop_remarks(&mut self, line: &mut Line) -> Option<String> {
+    fn drop_stray_cells(&mut self, line: &mut RawRow) -> Option<String> {
         let is_named = |column: usize| {
             self.header.columns.names().get(column).is_some_and(|it| !it.is_empty())
         };
@@ -176,7 +176,7 @@ impl<'a> Table<'a> {
                 ));
             }
             *cell = BLANK;
-            self.passed_over.remarks += 1;
+            self.skipped.remarks += 1;
         }
         None
     }
@@ -190,7 +190,7 @@ impl<'a> Table<'a> {
                 *cell = Cell::Text(inside.to_owned());
             } else if !self.as_written.contains(&column) {
                 let (text, inside, flag) = (quoted(text), quoted(inside), Risk::TextMarks);
-                *cell = Cell::Fault(format!(
+                *cell = Cell::Error(format!(
                     "{text}, with a spreadsheet's mark for text: remove that, or pass {flag} to read it as {inside}"
                 ));
             }
@@ -198,12 +198,12 @@ impl<'a> Table<'a> {
     }
 }
 
-fn is_marked(cell: &Cell) -> bool {
+fn has_bom(cell: &Cell) -> bool {
     cell.shown().starts_with('\u{feff}')
 }
 
 /// Returns whether a line is only a separator drawn across the table, such as `-----`.
-fn is_stroke(line: &Line) -> bool {
+fn is_dashes(line: &RawRow) -> bool {
     let is_part = |c: char| "-=_*+|: –—─═".contains(c);
     line.filled().all(|cell| cell.shown().chars().all(is_part))
         && line.filled().map(|cell| cell.shown().trim().chars().count()).sum::<usize>() > 1

@@ -5,4 +5,4 @@ mod header;
 mod paths;
 pub(crate) mod sheet;
 pub(crate) mod source;
-pub(crate) mod wanted;
+pub(crate) mod spec;

@@ -2,29 +2,29 @@
 
 use std::rc::Rc;
 
-use super::wanted::Wanted;
+use super::spec::TableSpec;
 use crate::values::cell::Cell;
 use crate::values::columns::{Columns, fold};
 use crate::values::record::Record;
 use crate::values::tree::{self, Node};
 
 pub(super) struct Paths<'a> {
-    wanted: Vec<&'a str>,
+    paths: Vec<&'a str>,
     /// The columns of the latest record, which most records share.
     columns: Rc<Columns>,
 }
 
 impl<'a> Paths<'a> {
-    pub(super) fn new(wanted: &'a Wanted<'a>) -> Self {
-        let names = wanted.columns().chain(wanted.optional.iter().copied());
-        let mut wanted: Vec<_> = names.filter(|name| name.contains(['.', '['])).collect();
-        wanted.sort_unstable();
-        wanted.dedup();
-        Self { wanted, columns: Rc::default() }
+    pub(super) fn new(spec: &'a TableSpec<'a>) -> Self {
+        let names = spec.columns().chain(spec.optional.iter().copied());
+        let mut paths: Vec<_> = names.filter(|name| name.contains(['.', '['])).collect();
+        paths.sort_unstable();
+        paths.dedup();
+        Self { paths, columns: Rc::default() }
     }
 
     pub(super) fn add_to(&mut self, mut record: Record) -> Record {
-        let paths = self.wanted.iter().filter(|path| !record.columns.has(path));
+        let paths = self.paths.iter().filter(|path| !record.columns.has(path));
         let found = paths.filter_map(|path| {
             let (first, rest) = path.split_at(path.find(['.', '['])?);
             Some((*path, within(record.get(first)?, rest)?))
@@ -53,7 +53,7 @@ fn within(cell: &Cell, path: &str) -> Option<Cell> {
         path.strip_prefix("[]").filter(|rest| !rest.contains("[]") && !cell.is_blank())
     {
         let Ok(elements) = tree::elements(json) else {
-            return Some(Cell::Fault(
+            return Some(Cell::Error(
                 "one value where a list is expected: put it in [ ]".to_owned(),
             ));
         };

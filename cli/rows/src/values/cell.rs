@@ -4,7 +4,7 @@ use anyhow::{Result, anyhow};
 use serde::{Deserialize, Serialize};
 
 use super::currency;
-use super::number::{Notation, Percent, Unread};
+use super::number::{Notation, NumberError, Percent};
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) enum Cell {
@@ -13,7 +13,7 @@ pub(crate) enum Cell {
     Bool(bool),
     Date(Box<Date>),
     /// An error that a cell shows in place of a usable value, such as `#N/A`, with its fix.
-    Fault(String),
+    Error(String),
     /// The source text of a JSON value that is not a string.
     Json(String),
 }
@@ -22,7 +22,7 @@ pub(crate) enum Cell {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Number {
     pub(crate) json: String,
-    pub(crate) shown: Shown,
+    pub(crate) shown: DisplayText,
     pub(crate) unit: Unit,
 }
 
@@ -39,7 +39,7 @@ pub(crate) enum Unit {
 
 impl Unit {
     /// Detects the unit from the text around a number.
-    pub(crate) fn of_words(words: &str) -> Self {
+    pub(crate) fn from_text(words: &str) -> Self {
         if words.contains('%') {
             return Self::Percent(Percent::Points);
         }
@@ -51,16 +51,16 @@ impl Unit {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Date {
     pub(crate) iso: String,
-    pub(crate) shown: Shown,
+    pub(crate) shown: DisplayText,
 }
 
 /// The text that a sheet shows for a value, or else the name of its unsupported format.
-pub(crate) type Shown = Result<String, String>;
+pub(crate) type DisplayText = Result<String, String>;
 
 pub(crate) const BLANK: Cell = Cell::Text(String::new());
 
 /// Describes an unsupported format, in words that follow "`Price` shows ".
-pub(crate) fn unproved(what: &str, format: &str) -> String {
+pub(crate) fn unsupported(what: &str, format: &str) -> String {
     format!(
         "{what} by {format}, which cannot be read for certain: give it a plainer format, or save the sheet as CSV"
     )
@@ -70,7 +70,7 @@ impl Cell {
     /// Returns text for a message or a heuristic. Dates and unsupported formats yield the raw value.
     pub(crate) fn shown(&self) -> &str {
         match self {
-            Self::Text(text) | Self::Fault(text) | Self::Json(text) => text,
+            Self::Text(text) | Self::Error(text) | Self::Json(text) => text,
             Self::Number(number) => number.shown.as_ref().unwrap_or(&number.json),
             Self::Date(date) => &date.iso,
             Self::Bool(true) => "true",
@@ -87,7 +87,7 @@ impl Cell {
         };
         shown
             .as_deref()
-            .map_err(|format| anyhow!("line {line}: `{name}` shows {}", unproved(what, format)))
+            .map_err(|format| anyhow!("line {line}: `{name}` shows {}", unsupported(what, format)))
     }
 
     /// Returns [`text`](Self::text) for a key, a filter or a name, but with any date in ISO 8601.
@@ -107,7 +107,7 @@ impl Cell {
     }
 
     /// Returns the cell's number as JSON.
-    pub(crate) fn number(&self, notation: Notation) -> Result<String, Unread> {
+    pub(crate) fn number(&self, notation: Notation) -> Result<String, NumberError> {
         match self {
             Self::Number(number) => match number.unit {
                 Unit::Percent(given) => notation.percentage(&number.json, given),
@@ -117,7 +117,7 @@ impl Cell {
                 Ok(json.clone())
             }
             Self::Text(text) => notation.read(text),
-            _ => Err(Unread::NoNumber),
+            _ => Err(NumberError::Invalid),
         }
     }
 

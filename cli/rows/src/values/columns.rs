@@ -61,16 +61,16 @@ impl Columns {
 
 /// Normalizes a name's letter case, Unicode form and spacing, for comparison.
 pub fn fold(name: &str) -> String {
-    let mut name = normal_spacing(name);
+    let mut name = collapse_spaces(name);
     if name.is_ascii() {
         name.make_ascii_lowercase();
         return name;
     }
-    normal_spacing(&String::from_iter(name.nfkc()).to_lowercase())
+    collapse_spaces(&String::from_iter(name.nfkc()).to_lowercase())
 }
 
 /// Returns `text` with one space between words, and none at either end.
-pub(crate) fn normal_spacing(text: &str) -> String {
+pub(crate) fn collapse_spaces(text: &str) -> String {
     let mut spaced = String::with_capacity(text.len());
     for word in text.split_whitespace() {
         spaced.extend([if spaced.is_empty() { "" } else { " " }, word]);

@@ -6,14 +6,14 @@ use anyhow::{Result, bail};
 use chrono::format::{Item, StrftimeItems};
 use chrono::{DateTime, Datelike, NaiveDate, NaiveDateTime, NaiveTime};
 
-use crate::words::shell_word;
+use crate::words::shell_quote;
 
 /// The formats tried by default, with `/` for any separator. All that match must agree on the date.
 const USUAL_FORMATS: [&str; 5] = ["%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d/%B/%Y", "%B/%d/%Y"];
 const SUGGESTED_FORMATS: [&str; 6] =
     ["%d/%m/%Y", "%d/%m/%y", "%m/%d/%y", "%d/%b/%y", "%Y/%m/%d", "%y/%m/%d"];
 /// The years for which all spreadsheets agree on the century of a two-digit year.
-const AGREED_YEARS: Range<i32> = 2000..2030;
+const UNAMBIGUOUS_YEARS: Range<i32> = 2000..2030;
 const TIME_FORMATS: [&str; 4] = ["%H:%M:%S%.f", "%H:%M", "%I:%M:%S %p", "%I:%M %p"];
 /// The earliest year accepted, since `%Y` would also read `26` as the year 26.
 const FIRST_YEAR: i32 = 1000;
@@ -39,9 +39,9 @@ pub(crate) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, Strin
     if let (Some((day, _)), Some(format)) = (&stated, format)
         && format.contains("%y")
         && century(format).is_none()
-        && !AGREED_YEARS.contains(&day.year())
+        && !UNAMBIGUOUS_YEARS.contains(&day.year())
     {
-        let [old, new] = ["19%y", "20%y"].map(|year| shell_word(&format.replace("%y", year)));
+        let [old, new] = ["19%y", "20%y"].map(|year| shell_quote(&format.replace("%y", year)));
         bail!("whose year has two digits: name its century, with --date-format {old} or {new}");
     }
     let iso = || split_iso(text).and_then(|(day, rest)| Some((day, time(rest)?)));
@@ -56,11 +56,11 @@ pub(crate) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, Strin
     let parts: Vec<_> = text.split(['/', '.', '-', ',', ' ']).filter(|it| !it.is_empty()).collect();
     let (day, rest) = parts.split_at(parts.len().min(3));
     let plain = format!("{} {}", day.join("/"), rest.join(" "));
-    let mut readings: Vec<_> =
+    let mut candidates: Vec<_> =
         USUAL_FORMATS.iter().filter_map(|it| with_format(&plain, it)).collect();
-    readings.dedup();
-    match readings.pop() {
-        Some(date) if readings.is_empty() => Ok(date),
+    candidates.dedup();
+    match candidates.pop() {
+        Some(date) if candidates.is_empty() => Ok(date),
         Some(_) => bail!(
             "which may have the day or the month first: say so, as in --date-format {}",
             likely_format(text)
@@ -93,7 +93,7 @@ fn with_century(text: &str, format: &str) -> Option<(NaiveDate, String)> {
 
 pub(crate) fn with_format(text: &str, format: &str) -> Option<(NaiveDate, String)> {
     let date = match NaiveDateTime::parse_from_str(text, format) {
-        Ok(moment) => (moment.date(), moment.time().to_string()),
+        Ok(date_time) => (date_time.date(), date_time.time().to_string()),
         Err(_) => {
             let (day, rest) = NaiveDate::parse_and_remainder(text, format).ok()?;
             (day, time(rest)?)
@@ -116,8 +116,8 @@ fn time(rest: &str) -> Option<String> {
     if DateTime::parse_from_rfc3339(&any_day).is_ok() {
         return Some(text.to_owned());
     }
-    let moment: DateTime<chrono::FixedOffset> = any_day.parse().ok()?;
-    Some(format!("{}{}", moment.time(), moment.offset()))
+    let date_time: DateTime<chrono::FixedOffset> = any_day.parse().ok()?;
+    Some(format!("{}{}", date_time.time(), date_time.offset()))
 }
 
 #[cfg(test)]

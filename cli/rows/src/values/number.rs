@@ -9,7 +9,7 @@ use super::currency;
 use super::spelling::is_digits;
 
 /// The thousands separators that are allowed besides `.` and `,`.
-const GAPS: &str = " \u{a0}\u{202f}\u{2009}'’";
+const SEPARATORS: &str = " \u{a0}\u{202f}\u{2009}'’";
 const DASHES: [char; 4] = ['-', '−', '–', '—'];
 
 /// A limit on the digits before or after the decimal mark, since an exponent could ask for billions.
@@ -19,21 +19,21 @@ pub(crate) const SPREADSHEET_DIGITS: usize = 15;
 
 /// The reason that a string cannot be read as a number. Its message continues `… is "1,234", `.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Unread {
-    NoNumber,
-    NotWithMark(char),
-    TwoMeanings,
+pub(crate) enum NumberError {
+    Invalid,
+    WrongMark(char),
+    Ambiguous,
     Percentage,
 }
 
-impl fmt::Display for Unread {
+impl fmt::Display for NumberError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::NoNumber => write!(formatter, "which is no number"),
-            Self::NotWithMark(mark) => {
+            Self::Invalid => write!(formatter, "which is no number"),
+            Self::WrongMark(mark) => {
                 write!(formatter, "which is no number with --decimal-mark {mark}")
             }
-            Self::TwoMeanings => write!(
+            Self::Ambiguous => write!(
                 formatter,
                 "which may have decimals or thousands: pass --decimal-mark . or --decimal-mark ,"
             ),
@@ -45,7 +45,7 @@ impl fmt::Display for Unread {
     }
 }
 
-impl std::error::Error for Unread {}
+impl std::error::Error for NumberError {}
 
 /// The user's settings for reading numbers.
 #[derive(Clone, Copy, Default)]
@@ -65,7 +65,7 @@ pub(crate) enum Percent {
 
 impl Notation {
     /// Parses `text` as a number or a percentage, and returns it as JSON.
-    pub(crate) fn read(self, text: &str) -> Result<String, Unread> {
+    pub(crate) fn read(self, text: &str) -> Result<String, NumberError> {
         match text.trim_end().strip_suffix('%') {
             Some(points) => self.percentage(&read(points, self.decimal_mark)?, Percent::Points),
             None => read(text, self.decimal_mark),
@@ -73,36 +73,36 @@ impl Notation {
     }
 
     /// Converts the percentage `json` from the scale `given` to the scale that `--percent` names.
-    pub(crate) fn percentage(self, json: &str, given: Percent) -> Result<String, Unread> {
-        let places = match (given, self.percent.ok_or(Unread::Percentage)?) {
+    pub(crate) fn percentage(self, json: &str, given: Percent) -> Result<String, NumberError> {
+        let places = match (given, self.percent.ok_or(NumberError::Percentage)?) {
             (Percent::Points, Percent::Fraction) => 2,
             (Percent::Fraction, Percent::Points) => -2,
             _ => return Ok(json.to_owned()),
         };
-        let (digits, scale) = exact(json)?.into_bigint_and_scale();
+        let (digits, scale) = to_decimal(json)?.into_bigint_and_scale();
         Ok(BigDecimal::new(digits, scale + places).normalized().to_plain_string())
     }
 }
 
-pub(crate) fn exact(json: &str) -> Result<BigDecimal, Unread> {
+pub(crate) fn to_decimal(json: &str) -> Result<BigDecimal, NumberError> {
     let is_in_range =
         |it: &BigDecimal| it.fractional_digit_count().unsigned_abs() <= MAX_DIGITS as u64;
     let number =
         Some(json).filter(|json| json.len() <= MAX_DIGITS).and_then(|json| json.parse().ok());
-    number.filter(is_in_range).ok_or(Unread::NoNumber)
+    number.filter(is_in_range).ok_or(NumberError::Invalid)
 }
 
 /// Returns whether `text` is already unambiguous JSON. Most amounts are, and each is read repeatedly.
 fn is_plain(text: &str, decimal_mark: Option<char>) -> bool {
-    let (whole, cents) =
+    let (integer, cents) =
         text.split_once('.').filter(|_| decimal_mark != Some(',')).unwrap_or((text, "0"));
-    is_digits(whole)
-        && (whole == "0" || !whole.starts_with('0'))
+    is_digits(integer)
+        && (integer == "0" || !integer.starts_with('0'))
         && is_digits(cents)
         && cents.len() < 3
 }
 
-fn read(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
+fn read(text: &str, decimal_mark: Option<char>) -> Result<String, NumberError> {
     if is_plain(text, decimal_mark) {
         return Ok(text.to_owned());
     }
@@ -112,27 +112,27 @@ fn read(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
         return Ok("0".to_owned());
     }
     let (sign, unsigned) = split_sign(amount);
-    if let Some((whole, mark)) = before_a_dash(unsigned) {
+    if let Some((integer, mark)) = before_a_dash(unsigned) {
         let mark = if mark == ':' { ',' } else { mark };
-        let json = unsigned_json(whole, Some(mark)).ok().filter(|_| !whole.contains(mark));
-        return json.map(|json| format!("{sign}{json}")).ok_or(Unread::NoNumber);
+        let json = unsigned_json(integer, Some(mark)).ok().filter(|_| !integer.contains(mark));
+        return json.map(|json| format!("{sign}{json}")).ok_or(NumberError::Invalid);
     }
     Ok(format!("{sign}{}", unsigned_json(unsigned, decimal_mark)?))
 }
 
-fn unsigned_json(text: &str, decimal_mark: Option<char>) -> Result<String, Unread> {
+fn unsigned_json(text: &str, decimal_mark: Option<char>) -> Result<String, NumberError> {
     let (digits, exponent) = split_exponent(text);
-    let is_allowed = |c: char| c.is_ascii_digit() || ".,".contains(c) || GAPS.contains(c);
+    let is_allowed = |c: char| c.is_ascii_digit() || ".,".contains(c) || SEPARATORS.contains(c);
     if !digits.chars().all(is_allowed) || !digits.contains(|c: char| c.is_ascii_digit()) {
-        return Err(Unread::NoNumber);
+        return Err(NumberError::Invalid);
     }
     let mark = match decimal_mark {
         Some(mark) => mark,
-        None => evident_mark(digits, !exponent.is_empty())?,
+        None => infer_mark(digits, !exponent.is_empty())?,
     };
-    let (whole, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
+    let (integer, fraction) = digits.split_once(mark).unwrap_or((digits, ""));
 
-    let groups: Vec<_> = whole.split(|c: char| !c.is_ascii_digit()).collect();
+    let groups: Vec<_> = integer.split(|c: char| !c.is_ascii_digit()).collect();
     let is_well_grouped = match &groups[..] {
         // Indian grouping has pairs of digits before the last group.
         [first, middle @ .., last] => {
@@ -144,23 +144,23 @@ fn unsigned_json(text: &str, decimal_mark: Option<char>) -> Result<String, Unrea
         _ => true,
     };
     if !is_well_grouped || !fraction.bytes().all(|byte| byte.is_ascii_digit()) {
-        return Err(decimal_mark.map_or(Unread::NoNumber, Unread::NotWithMark));
+        return Err(decimal_mark.map_or(NumberError::Invalid, NumberError::WrongMark));
     }
 
-    let whole = groups.concat();
-    let whole = Some(whole.trim_start_matches('0')).filter(|it| !it.is_empty()).unwrap_or("0");
+    let integer = groups.concat();
+    let integer = Some(integer.trim_start_matches('0')).filter(|it| !it.is_empty()).unwrap_or("0");
     let point = if fraction.is_empty() { "" } else { "." };
-    Ok(format!("{whole}{point}{fraction}{exponent}"))
+    Ok(format!("{integer}{point}{fraction}{exponent}"))
 }
 
 /// Parses a possible amount leniently, to compare it with a sum. An ambiguous `1,234` is read as 1234.
-pub(crate) fn roughly(text: &str, decimal_mark: Option<char>) -> Option<f64> {
+pub(crate) fn parse_lenient(text: &str, decimal_mark: Option<char>) -> Option<f64> {
     if !text.contains(|c: char| c.is_ascii_digit()) {
         return None;
     }
     let json = match read(text, decimal_mark) {
-        Err(Unread::TwoMeanings) => read(&text.replace(['.', ','], ""), None),
-        Err(Unread::NotWithMark(_)) => read(text, None),
+        Err(NumberError::Ambiguous) => read(&text.replace(['.', ','], ""), None),
+        Err(NumberError::WrongMark(_)) => read(text, None),
         read => read,
     };
     json.ok()?.parse().ok()
@@ -180,8 +180,8 @@ fn split_sign(text: &str) -> (&'static str, &str) {
 fn before_a_dash(text: &str) -> Option<(&str, char)> {
     let marked = text.strip_suffix(DASHES)?.trim_end_matches(DASHES).trim_end();
     let mark = marked.chars().next_back().filter(|mark| ".,:".contains(*mark))?;
-    let whole = &marked[..marked.len() - 1];
-    whole.ends_with(|c: char| c.is_ascii_digit()).then_some((whole, mark))
+    let integer = &marked[..marked.len() - 1];
+    integer.ends_with(|c: char| c.is_ascii_digit()).then_some((integer, mark))
 }
 
 fn split_exponent(text: &str) -> (&str, &str) {
@@ -190,7 +190,7 @@ fn split_exponent(text: &str) -> (&str, &str) {
 }
 
 /// Infers the decimal mark from the number itself, and fails if it is ambiguous.
-fn evident_mark(digits: &str, has_exponent: bool) -> Result<char, Unread> {
+fn infer_mark(digits: &str, has_exponent: bool) -> Result<char, NumberError> {
     let Some(last) = digits.rfind(['.', ',']) else { return Ok('.') };
     let (before, after) = (&digits[..last], &digits[last + 1..]);
     let (mark, other) = if digits[last..].starts_with('.') { ('.', ',') } else { (',', '.') };
@@ -202,7 +202,7 @@ fn evident_mark(digits: &str, has_exponent: bool) -> Result<char, Unread> {
         && after.len() == 3
         && (1..=3).contains(&before.len())
         && !before.starts_with('0');
-    if could_be_thousands { Err(Unread::TwoMeanings) } else { Ok(mark) }
+    if could_be_thousands { Err(NumberError::Ambiguous) } else { Ok(mark) }
 }
 
 #[cfg(test)]

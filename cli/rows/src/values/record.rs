@@ -15,13 +15,13 @@ pub(crate) type Sink<'a, T> = &'a mut dyn FnMut(T) -> Result<()>;
 
 /// A line of a table, before its header gives the cells their names.
 #[derive(Clone, Default)]
-pub(crate) struct Line {
+pub(crate) struct RawRow {
     pub(crate) number: u64,
     pub(crate) cells: Vec<Cell>,
     pub(crate) is_hidden: bool,
 }
 
-impl Line {
+impl RawRow {
     pub(crate) fn filled(&self) -> impl Iterator<Item = &Cell> {
         self.cells.iter().filter(|cell| !cell.is_blank())
     }
@@ -47,7 +47,7 @@ pub(crate) struct Record {
     pub(crate) is_hidden: bool,
     /// The reason that the row does not match its header, which is ignored if the row is left out.
     #[serde(skip)]
-    pub(crate) flaw: Option<String>,
+    pub(crate) problem: Option<String>,
 }
 
 impl Record {
@@ -72,8 +72,8 @@ impl Record {
 
     /// Refuses a cell that shows an error in place of a value.
     pub(crate) fn check_cell(&self, column: usize) -> Result<()> {
-        if let Cell::Fault(fault) = &self.cells[column] {
-            bail!("line {}: `{}` shows {fault}", self.line, self.columns.names()[column]);
+        if let Cell::Error(error) = &self.cells[column] {
+            bail!("line {}: `{}` shows {error}", self.line, self.columns.names()[column]);
         }
         Ok(())
     }

@@ -2,7 +2,7 @@
 
 use unicode_normalization::{UnicodeNormalization, is_nfc};
 
-use super::columns::normal_spacing;
+use super::columns::collapse_spaces;
 
 /// Returns whether `text` consists of one or more ASCII digits.
 pub fn is_digits(text: &str) -> bool {
@@ -26,7 +26,7 @@ pub fn with_text_marks(key: &str) -> [String; 2] {
 }
 
 /// Describes a flaw in `key` that a user could not see, or would type differently.
-pub fn flaw(key: &str) -> Option<&'static str> {
+pub fn problem(key: &str) -> Option<&'static str> {
     if key.trim() != key || key.contains(" +") || key.contains("+ ") {
         Some("has a space at its start or its end")
     } else if key.contains(|c: char| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
@@ -41,16 +41,16 @@ pub fn flaw(key: &str) -> Option<&'static str> {
 }
 
 /// Normalizes a key so that keys which look alike become equal.
-pub(crate) fn look(key: &str) -> String {
+pub(crate) fn normalize(key: &str) -> String {
     if key.is_ascii() {
-        return normal_spacing(key);
+        return collapse_spaces(key);
     }
-    normal_spacing(&String::from_iter(key.nfkc().filter(|c| !is_invisible(*c))))
+    collapse_spaces(&String::from_iter(key.nfkc().filter(|c| !is_invisible(*c))))
 }
 
 /// Normalizes a key so that similar keys become equal. It ignores letter case, the kind of hyphen,
 /// and what spreadsheets change: leading zeros, thousands and decimal marks, and a final `.0`.
-pub fn likeness(key: &str) -> String {
+pub fn fuzzy_key(key: &str) -> String {
     let plain = |c: char| match c {
         '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
         '\u{2019}' => '\'',
@@ -58,11 +58,11 @@ pub fn likeness(key: &str) -> String {
         other => other,
     };
     // Converting to upper case first turns `ß` into `ss`.
-    let key: String = look(key).to_uppercase().to_lowercase().chars().map(plain).collect();
+    let key: String = normalize(key).to_uppercase().to_lowercase().chars().map(plain).collect();
     let parts = key.split('+').map(str::trim).map(|part| {
         let part = inside_text_marks(part).unwrap_or(part);
-        let whole = part.strip_suffix(".0").filter(|whole| is_digits(whole)).unwrap_or(part);
-        without_leading_zeros(&without_separators(whole))
+        let integer = part.strip_suffix(".0").filter(|integer| is_digits(integer)).unwrap_or(part);
+        without_leading_zeros(&without_separators(integer))
     });
     parts.collect::<Vec<_>>().join("+")
 }
@@ -90,13 +90,13 @@ fn without_leading_zeros(text: &str) -> String {
     kept
 }
 
-/// Returns the spellings to look up in the ledger to find the keys with the same [`likeness`]. The
+/// Returns the spellings to look up in the ledger to find the keys with the same [`fuzzy_key`]. The
 /// ledger's index ignores letter case only for ASCII, and does not normalize Unicode.
 pub fn spellings(key: &str) -> Vec<String> {
     if key.is_ascii() {
         return vec![key.to_owned()];
     }
-    let plain = look(key);
+    let plain = normalize(key);
     let capitalized = |word: &str| {
         let (first, rest) = word.split_at(word.ceil_char_boundary(1));
         first.to_uppercase() + &rest.to_lowercase()
@@ -113,7 +113,7 @@ pub fn spellings(key: &str) -> Vec<String> {
 }
 
 /// Reduces a key to its runs of letters and digits, such as `a-9` for `INV-0042`.
-pub(crate) fn shape(key: &str) -> Vec<char> {
+pub(crate) fn char_classes(key: &str) -> Vec<char> {
     let class = |c: char| match c {
         _ if c.is_numeric() => '9',
         _ if c.is_alphabetic() => 'a',
@@ -126,7 +126,7 @@ pub(crate) fn shape(key: &str) -> Vec<char> {
 
 #[cfg(test)]
 mod tests {
-    use super::likeness;
+    use super::fuzzy_key;
 
     #[test]
     fn likeness_joins_the_spellings_of_one_key_and_no_others() {
@@ -148,7 +148,11 @@ mod tests {
             keys.iter().enumerate().flat_map(|(at, keys)| keys.iter().map(move |it| (at, it)));
         for (group, one) in all.clone() {
             for (other_group, other) in all.clone() {
-                assert_eq!(likeness(one) == likeness(other), group == other_group, "{one} {other}");
+                assert_eq!(
+                    fuzzy_key(one) == fuzzy_key(other),
+                    group == other_group,
+                    "{one} {other}"
+                );
             }
         }
     }

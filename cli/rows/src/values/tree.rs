@@ -68,7 +68,7 @@ impl Node {
     }
 
     /// Returns the node at `path`, creating any missing objects along the way.
-    pub(crate) fn at(&mut self, path: &[String]) -> &mut Self {
+    pub(crate) fn entry(&mut self, path: &[String]) -> &mut Self {
         path.iter().fold(self, |node, name| match node {
             Self::Object(members) => members.entry(name.clone()).or_insert_with(Self::empty),
             other => other,

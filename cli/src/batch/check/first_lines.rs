@@ -16,8 +16,8 @@ impl FirstLines {
     pub(super) fn add(&mut self, text: &str, line: u64) -> Option<u64> {
         match self.lines.entry(self.hasher.hash_one(text)) {
             Entry::Occupied(first) => Some(*first.get()),
-            Entry::Vacant(place) => {
-                place.insert(line);
+            Entry::Vacant(slot) => {
+                slot.insert(line);
                 None
             }
         }

@@ -6,21 +6,21 @@ use anyhow::Result;
 use polipage::ledger::input_hash;
 use polipage_rows::Row;
 
-use super::plan::{Plan, Standing};
+use super::plan::{KeyState, Plan};
 use crate::accept::Risk;
 use crate::batch::Args;
-use crate::batch::args::file_of;
-use crate::record::{Place, Report};
+use crate::batch::args::pdf_name;
+use crate::record::{Report, Target};
 
 /// Refuses a change of environment, base URL or ledger, except from the sandbox to live.
-pub(super) fn check_place(args: &Args, report: &Report, place: &Place) -> Result<()> {
-    let Some(own) = report.place().filter(|own| own.counts_in(place)) else { return Ok(()) };
+pub(super) fn check_target(args: &Args, report: &Report, target: &Target) -> Result<()> {
+    let Some(own) = report.target().filter(|own| own.applies_to(target)) else { return Ok(()) };
     for (risk, other) in [
-        (Risk::OtherEnvironment, Place { ledger: own.ledger.clone(), ..place.clone() }),
-        (Risk::OtherLedger, Place { ledger: place.ledger.clone(), ..own.clone() }),
+        (Risk::OtherEnvironment, Target { ledger: own.ledger.clone(), ..target.clone() }),
+        (Risk::OtherLedger, Target { ledger: target.ledger.clone(), ..own.clone() }),
     ] {
-        if let Err(difference) = own.check_is(&other, &args.out) {
-            args.accepted.or_refuse(risk, difference)?;
+        if let Err(difference) = own.check_matches(&other, &args.out) {
+            args.accepted.require(risk, difference)?;
         }
     }
     Ok(())
@@ -31,16 +31,16 @@ pub(super) fn check_template(
     args: &Args,
     plan: &mut Plan,
     report: &Report,
-    place: &Place,
+    target: &Target,
 ) -> Result<()> {
-    let (template, paid) = (args.template.name(), report.paid_templates(place));
+    let (template, paid) = (args.template.name(), report.paid_templates(target));
     let mut other = paid.iter().find(|it| **it != template).map(|it| (*it).to_owned());
     // The folder already has both templates, so each row must be checked.
     if other.is_some() && paid.contains(template.as_str()) {
         other = None;
         for row in plan.rows()? {
             let record = report.get(&row?.key)?.filter(|it| !it.is_erased());
-            let account = record.map(|it| it.account).filter(|it| it.is_paid_as_seen_in(place));
+            let account = record.map(|it| it.account).filter(|it| it.is_paid_in(target));
             other = other.or(account.map(|it| it.template).filter(|it| *it != template));
         }
     }
@@ -50,7 +50,7 @@ pub(super) fn check_template(
          check --project and --template, or give each template its own --out",
         args.out.display()
     );
-    args.accepted.or_refuse(Risk::OtherTemplate, problem)
+    args.accepted.require(Risk::OtherTemplate, problem)
 }
 
 /// Refuses a file that both lacks keys which the folder has paid for and adds new keys. It records
@@ -59,7 +59,7 @@ pub(super) fn check_export(
     args: &Args,
     plan: &mut Plan,
     report: &Report,
-    place: &Place,
+    target: &Target,
 ) -> Result<()> {
     // A new folder has no keys to miss, so the pass over the rows is skipped.
     if report.keys().next().is_none() {
@@ -68,7 +68,7 @@ pub(super) fn check_export(
     let (in_file, mut lacking_by_input) = (plan.first_lines()?, HashMap::new());
     for key in report.keys().filter(|key| in_file.get(key).is_none()) {
         let Some(record) = report.get(key)?.filter(|it| !it.is_erased()) else { continue };
-        let is_paid = record.is_paid_as_seen_in(place);
+        let is_paid = record.is_paid_in(target);
         match plan.left_out_keys.get(key) {
             None if is_paid => {
                 let input_hash = record.shown_payment().and_then(|payment| payment.input_hash);
@@ -83,7 +83,7 @@ pub(super) fn check_export(
     let (count, accepted) = (plan.missing.len(), &args.accepted);
     for row in plan.rows()? {
         let row = row?;
-        if report.get(&row.key)?.is_some_and(|it| it.is_paid_as_seen_in(place)) {
+        if report.get(&row.key)?.is_some_and(|it| it.is_paid_in(target)) {
             continue;
         }
         let Row { line, key, .. } = &row;
@@ -92,13 +92,13 @@ pub(super) fn check_export(
              and line {line} brings the new key {key:?}: check --out, --key and --period, and that the keys are spelt as before",
             args.out.display()
         );
-        accepted.or_refuse(Risk::OtherExport, problem)?;
+        accepted.require(Risk::OtherExport, problem)?;
         // A job file may always accept other exports, which must not let a wrong --key through.
         if let Some(paid) = lacking_by_input.get(&input_hash(&args.request(&row)?)) {
             let problem = format!(
                 "line {line}: the new key {key:?} has the same data as {paid:?}, which is paid for: check --key and --period"
             );
-            accepted.or_refuse(Risk::SimilarKeys, problem)?;
+            accepted.require(Risk::SimilarKeys, problem)?;
         }
     }
     Ok(())
@@ -106,7 +106,7 @@ pub(super) fn check_export(
 
 /// Refuses to render if every paid document has changed: a wrong flag would spoil new ones too.
 pub(super) fn check_data(args: &Args, plan: &Plan) -> Result<()> {
-    let has_unchanged = plan.count(|turn| turn.standing == Standing::Paid) > 0;
+    let has_unchanged = plan.count(|planned| planned.state == KeyState::Paid) > 0;
     let would_pay = plan.renders() > 0;
     let Some(first) = plan.first_conflict.as_ref().filter(|_| would_pay && !has_unchanged) else {
         return Ok(());
@@ -116,7 +116,7 @@ pub(super) fn check_data(args: &Args, plan: &Plan) -> Result<()> {
          If the rows have really changed, a run renders the new ones and leaves these for you to decide. \
          Check the job file and the flags, such as --locale and --period"
     );
-    args.accepted.or_refuse(Risk::ChangedData, problem)
+    args.accepted.require(Risk::ChangedData, problem)
 }
 
 /// Refuses a PDF name that belongs to another key, or to a file that the folder has no record of.
@@ -124,13 +124,13 @@ pub(super) fn check_names(args: &Args, plan: &mut Plan, report: &Report) -> Resu
     let accepted = &args.accepted;
     for row in plan.rows()?.take_while(|_| report.has_pdfs()) {
         let row = row?;
-        let file = file_of(&row);
+        let file = pdf_name(&row);
         if let Some(owner) = report.owner(&file)?.filter(|owner| owner.key != row.key) {
             let problem = format!(
                 "line {}: its file would be {file:?}, which is the PDF of the key {:?}: put the key into --name",
                 row.line, owner.key
             );
-            return accepted.or_refuse(Risk::TakenNames, problem);
+            return accepted.require(Risk::TakenNames, problem);
         }
     }
     let Some((line, file)) = &plan.unknown_file else { return Ok(()) };
@@ -138,5 +138,5 @@ pub(super) fn check_names(args: &Args, plan: &mut Plan, report: &Report) -> Resu
         "line {line}: its file {file:?} is there already, and neither the report nor the ledger knows it: \
          check --out and --ledger, or move the file away"
     );
-    accepted.or_refuse(Risk::TakenNames, problem)
+    accepted.require(Risk::TakenNames, problem)
 }

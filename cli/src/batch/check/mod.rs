@@ -7,14 +7,14 @@ mod first_lines;
 mod folder;
 mod keys;
 mod plan;
-mod survey;
+mod states;
 
 use anyhow::{Result, ensure};
 
 use super::Args;
 use crate::paid::Reconciler;
-use crate::record::{LedgerAt, Place, Report};
-pub(super) use plan::{Plan, Standing, Turn};
+use crate::record::{NamedLedger, Report, Target};
+pub(super) use plan::{KeyState, Plan, RowPlan};
 
 /// A batch that no check has refused.
 pub(super) struct Checked {
@@ -23,8 +23,12 @@ pub(super) struct Checked {
 }
 
 impl Checked {
-    /// Runs every check. `place` is the API key's. A dry run without a key uses the folder's.
-    pub(super) async fn new(args: &Args, ledger: &LedgerAt, place: Option<Place>) -> Result<Self> {
+    /// Runs every check. `target` is the API key's. A dry run without a key uses the folder's.
+    pub(super) async fn new(
+        args: &Args,
+        ledger: &NamedLedger,
+        target: Option<Target>,
+    ) -> Result<Self> {
         let mut plan = Plan::read(args)?;
         ensure!(
             !args.out.is_file(),
@@ -32,24 +36,24 @@ impl Checked {
             args.out.display()
         );
         let report = Report::read(&args.out, &args.hints()).await?;
-        let remembered = |place: &Place| Place { ledger: ledger.name.clone(), ..place.clone() };
-        plan.place = place.or(report.place().map(remembered));
+        let remembered = |target: &Target| Target { ledger: ledger.name.clone(), ..target.clone() };
+        plan.target = target.or(report.target().map(remembered));
         ensure!(
-            plan.place.is_some() || ledger.is_missing(),
+            plan.target.is_some() || ledger.is_missing(),
             "the ledger cannot be consulted: set POLI_PAGE_API_KEY, which names the environment"
         );
-        // Without a ledger to query, the place does not matter.
-        let place = plan.place.clone().unwrap_or_default();
+        // Without a ledger to query, the target does not matter.
+        let target = plan.target.clone().unwrap_or_default();
 
-        folder::check_place(args, &report, &place)?;
-        folder::check_template(args, &mut plan, &report, &place)?;
-        let reconciler = Reconciler::new(ledger, place.clone())?;
-        survey::check(args, &mut plan, &report, &reconciler).await?;
+        folder::check_target(args, &report, &target)?;
+        folder::check_template(args, &mut plan, &report, &target)?;
+        let reconciler = Reconciler::new(ledger, target.clone())?;
+        states::check(args, &mut plan, &report, &reconciler).await?;
         keys::check(args, &mut plan, reconciler.entries()).await?;
-        folder::check_export(args, &mut plan, &report, &place)?;
+        folder::check_export(args, &mut plan, &report, &target)?;
         folder::check_data(args, &plan)?;
         folder::check_names(args, &mut plan, &report)?;
-        if plan.place.is_some() {
+        if plan.target.is_some() {
             reconciler.check_is_created(&args.out).await?;
         }
         Ok(Self { plan, report })

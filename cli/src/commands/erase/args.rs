@@ -2,8 +2,8 @@
 
 use polipage_rows::Pair;
 
-use crate::output::Consent;
-use crate::values::{Login, MoreKeys};
+use crate::output::Confirm;
+use crate::values::{LedgerArgs, MoreKeys};
 
 #[derive(clap::Args)]
 #[command(
@@ -22,10 +22,10 @@ pub(crate) struct Args {
     #[command(flatten)]
     pub(super) more: MoreKeys,
     /// Erase the keys that carry this value, as a batch's --carry kept it. Letter case is ignored
-    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::whole)]
+    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::non_empty)]
     pub(super) r#where: Option<Pair>,
     #[command(flatten)]
-    pub(super) login: Login,
+    pub(super) ledger_args: LedgerArgs,
     #[command(flatten)]
-    pub(super) consent: Consent,
+    pub(super) confirm: Confirm,
 }

@@ -7,19 +7,19 @@ use futures_util::{StreamExt, TryStreamExt, stream};
 use polipage::ledger::Refusal;
 use polipage::types::ErrorCode;
 use polipage::{Client, Error};
-use polipage_rows::words::shell_word;
+use polipage_rows::words::shell_quote;
 use serde_json::json;
 
 use super::select::Folder;
-use crate::commands::ledger::source::Opened;
+use crate::commands::ledger::source::OpenLedger;
 use crate::output::{self, Output, say};
-use crate::record::{KeyRecord, Place, Report};
+use crate::record::{KeyRecord, Report, Target};
 
-const FETCHES_AT_ONCE: usize = 8;
+const CONCURRENT_FETCHES: usize = 8;
 
 /// The documents that are known to be stored for a key.
 #[derive(Default)]
-pub(super) struct Stored {
+pub(super) struct Documents {
     /// The ids of the documents in this API key's environment and base URL.
     pub(super) here: BTreeSet<String>,
     /// The ids of the other documents, each with its environment.
@@ -28,14 +28,14 @@ pub(super) struct Stored {
     doubts: u32,
 }
 
-impl Stored {
-    pub(super) fn of(record: &KeyRecord, place: &Place) -> Self {
+impl Documents {
+    pub(super) fn of(record: &KeyRecord, target: &Target) -> Self {
         let mut stored = Self::default();
         for (account, payment) in record.payments() {
-            let Place { environment, base_url, .. } = &account.place;
+            let Target { environment, base_url, .. } = &account.target;
             match payment.document_id {
                 None => stored.doubts += 1,
-                Some(id) if (environment, base_url) == (&place.environment, &place.base_url) => {
+                Some(id) if (environment, base_url) == (&target.environment, &target.base_url) => {
                     stored.here.insert(id);
                 }
                 Some(id) => stored.elsewhere.push((id, environment.clone())),
@@ -47,10 +47,10 @@ impl Stored {
 
 /// Returns the key's record, merged with the ledger. Only this folder's templates count, because in
 /// a shared ledger another template may use the same key for another customer.
-pub(super) async fn find(opened: &Opened, key: &str) -> Result<KeyRecord> {
+pub(super) async fn find(opened: &OpenLedger, key: &str) -> Result<KeyRecord> {
     let mut record =
         opened.record(key)?.with_context(|| format!("the report has no key {key:?}"))?;
-    record.switch_to(&opened.reconciler.place, &record.account.template.clone());
+    record.switch_to(&opened.reconciler.target, &record.account.template.clone());
     let merged = opened.reconciler.merge(record).await?;
     merged.damage.map_or(Ok(merged.record), |error| Err(error.into()))
 }
@@ -61,13 +61,13 @@ fn is_gone(error: &Error) -> bool {
 
 /// Fails unless the API key can fetch the documents. A ledger does not record the organization, so
 /// an erasure by the wrong one would make every folder on that ledger delete its PDF.
-pub(super) async fn check_are_ours(client: &Client, documents: &[String]) -> Result<()> {
+pub(super) async fn check_access(client: &Client, documents: &[String]) -> Result<()> {
     let fetch = async |id: &String| match client.get_document(id).await {
         Err(error) if !is_gone(&error) => Err(error)
             .with_context(|| format!("nothing was erased, as this API key cannot fetch {id}")),
         _ => Ok(()),
     };
-    stream::iter(documents).map(fetch).buffered(FETCHES_AT_ONCE).try_collect().await
+    stream::iter(documents).map(fetch).buffered(CONCURRENT_FETCHES).try_collect().await
 }
 
 pub(super) struct Eraser {
@@ -94,22 +94,22 @@ impl Eraser {
         is_done.and_then(|is_done| closed.map(|()| is_done))
     }
 
-    async fn erase(&mut self, opened: &mut Opened, folder: &str, key: &str) -> Result<bool> {
+    async fn erase(&mut self, opened: &mut OpenLedger, folder: &str, key: &str) -> Result<bool> {
         // The ledger is updated first, so that no run renders the key or keeps a PDF that is in flight.
-        let (mut record, place) = (find(opened, key).await?, opened.reconciler.place.clone());
-        for account in record.accounts_mut().filter(|it| it.place.is(&place)) {
+        let (mut record, target) = (find(opened, key).await?, opened.reconciler.target.clone());
+        for account in record.accounts_mut().filter(|it| it.target.matches(&target)) {
             opened.entries().restore(&account.entry).await?;
             match opened.entries().erase(&account.entry.key).await {
                 Err(error) if error.refusal() == Some(Refusal::Held) => {
                     bail!("a run is rendering the key {key:?}: wait until it has ended")
                 }
-                erased => account.learn(&erased?),
+                erased => account.merge(&erased?),
             }
         }
         let report = opened.report.as_mut().context("there is no report")?;
-        let record = note_deleted(report, &record, &[])?;
+        let record = record_deleted(report, &record, &[])?;
 
-        let Stored { here, elsewhere, doubts } = Stored::of(&record, &place);
+        let Documents { here, elsewhere, doubts } = Documents::of(&record, &target);
         let (mut deleted, mut failed) = (Vec::new(), Vec::new());
         for id in here.difference(&self.deleted).cloned() {
             match self.client.delete_document(&id).await {
@@ -121,7 +121,11 @@ impl Eraser {
             }
         }
         self.deleted.extend(deleted.iter().cloned());
-        note_deleted(report, &record, &Vec::from_iter(here.intersection(&self.deleted).cloned()))?;
+        record_deleted(
+            report,
+            &record,
+            &Vec::from_iter(here.intersection(&self.deleted).cloned()),
+        )?;
 
         let others: Vec<_> = elsewhere.iter().map(|(id, _)| id).collect();
         let data = json!({ "folder": folder, "key": key, "deleted": deleted, "failed": failed, "elsewhere": others, "doubts": doubts });
@@ -139,11 +143,11 @@ impl Eraser {
         for (id, environment) in &elsewhere {
             say!(
                 "{id} is in `{environment}`. Next, with an API key for that: `polipage documents delete {}`.",
-                shell_word(id)
+                shell_quote(id)
             );
         }
         if doubts > 0 {
-            let (folder, key) = (shell_word(folder), shell_word(key));
+            let (folder, key) = (shell_quote(folder), shell_quote(key));
             say!("The key has a doubt, so there may be another document, whose id nobody has.");
             say!(
                 "Next: give the vendor's support what `polipage ledger show {folder} {key}` prints."
@@ -154,10 +158,10 @@ impl Eraser {
 }
 
 /// Records the erasure and the deleted `ids` in the report, which deletes the key's PDFs and values.
-fn note_deleted(report: &mut Report, erased: &KeyRecord, ids: &[String]) -> Result<KeyRecord> {
+fn record_deleted(report: &mut Report, erased: &KeyRecord, ids: &[String]) -> Result<KeyRecord> {
     let mut report = report.lock()?;
-    let mut record = report.learn(erased)?;
-    record.switch_to(&erased.account.place, &erased.account.template);
+    let mut record = report.merge(erased)?;
+    record.switch_to(&erased.account.target, &erased.account.template);
     record.deleted.get_or_insert_default().extend(ids.iter().cloned());
     report.put(record.clone())?;
     Ok(record)

@@ -15,34 +15,34 @@ use delete::Eraser;
 use select::Selection;
 
 pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
-    let Selection { mut folders, remarks } = select::keys(&args).await?;
+    let Selection { mut folders, warnings } = select::keys(&args).await?;
     folders.retain(|folder| !folder.keys.is_empty());
     let client = connect::client()?;
-    let (mut stored, mut latest, mut deeds) = (BTreeSet::new(), Vec::new(), Vec::new());
+    let (mut stored, mut latest, mut actions) = (BTreeSet::new(), Vec::new(), Vec::new());
     for folder in &folders {
         for key in &folder.keys {
             let record = delete::find(&folder.opened, key).await?;
-            stored.extend(delete::Stored::of(&record, &folder.opened.reconciler.place).here);
+            stored.extend(delete::Documents::of(&record, &folder.opened.reconciler.target).here);
             let payments = record.account.entry.payments();
             latest.extend(payments.into_iter().rev().find_map(|it| it.document_id));
         }
         let names = Vec::from_iter(folder.keys.iter().map(|key| format!("{key:?}"))).join(", ");
-        deeds.push(format!("{names} in {}", folder.name));
+        actions.push(format!("{names} in {}", folder.name));
     }
-    args.consent.ask(&format!(
+    args.confirm.ask(&format!(
         "delete the PDFs of {} and the stored documents, {} of them",
-        deeds.join(", of "),
+        actions.join(", of "),
         stored.len()
     ))?;
-    delete::check_are_ours(&client, &latest).await?;
+    delete::check_access(&client, &latest).await?;
 
     for folder in &mut folders {
         folder.opened.open_for_writing().await?;
     }
-    let (mut eraser, mut is_done) = (Eraser::new(client, output), remarks.is_empty());
+    let (mut eraser, mut is_done) = (Eraser::new(client, output), warnings.is_empty());
     for folder in folders {
         is_done &= eraser.erase_all(folder).await?;
     }
-    remarks.iter().for_each(|remark| say!("{remark}"));
+    warnings.iter().for_each(|warning| say!("{warning}"));
     Ok(is_done)
 }

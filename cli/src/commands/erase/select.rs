@@ -5,31 +5,31 @@ use std::path::Path;
 
 use anyhow::{Result, bail, ensure};
 use indexmap::IndexSet;
-use polipage_rows::words::shell_word;
+use polipage_rows::words::shell_quote;
 use polipage_rows::{Pair, fold};
 
 use super::args::Args;
-use crate::commands::ledger::source::{Opened, Source};
-use crate::output::some_of;
-use crate::record::{KeyRecord, Line, REPORT, Report, Values};
+use crate::commands::ledger::source::{OpenLedger, Source};
+use crate::output::short_list;
+use crate::record::{KeyRecord, REPORT, Report, ReportLine, RowValues};
 
 pub(super) struct Folder {
     /// The folder's name as the user typed it.
     pub(super) name: String,
-    pub(super) opened: Opened,
+    pub(super) opened: OpenLedger,
     pub(super) keys: IndexSet<String>,
 }
 
 pub(super) struct Selection {
     pub(super) folders: Vec<Folder>,
     /// Messages about keys that may be the customer's too, but are not erased.
-    pub(super) remarks: Vec<String>,
+    pub(super) warnings: Vec<String>,
 }
 
 impl Folder {
     async fn open(name: &str, args: &Args) -> Result<Self> {
         Report::check_exists(Path::new(name))?;
-        let source = Source { place: name.to_owned(), login: args.login.clone() };
+        let source = Source { location: name.to_owned(), ledger_args: args.ledger_args.clone() };
         Ok(Self { name: name.to_owned(), opened: source.open(true).await?, keys: IndexSet::new() })
     }
 
@@ -41,7 +41,7 @@ impl Folder {
 pub(super) async fn keys(args: &Args) -> Result<Selection> {
     let (mut folders, mut named) = (vec![Folder::open(&args.folder, args).await?], Vec::new());
     let mut seen = HashSet::from([Path::new(&args.folder).canonicalize()?]);
-    for word in args.second.iter().flat_map(|second| args.more.after(second)) {
+    for word in args.second.iter().flat_map(|second| args.more.with_first(second)) {
         // An argument that is a key of the first folder stays a key, even if a folder has that name.
         let is_a_folder = args.r#where.is_some()
             || (Path::new(&word).join(REPORT).is_file()
@@ -56,10 +56,10 @@ pub(super) async fn keys(args: &Args) -> Result<Selection> {
 
     let Some(pair) = &args.r#where else {
         by_name(&mut folders, &named)?;
-        return Ok(Selection { folders, remarks: Vec::new() });
+        return Ok(Selection { folders, warnings: Vec::new() });
     };
-    let remarks = by_value(&mut folders, pair).await?;
-    Ok(Selection { folders, remarks })
+    let warnings = by_value(&mut folders, pair).await?;
+    Ok(Selection { folders, warnings })
 }
 
 fn by_name(folders: &mut [Folder], keys: &[String]) -> Result<()> {
@@ -79,7 +79,7 @@ fn by_name(folders: &mut [Folder], keys: &[String]) -> Result<()> {
 /// Selects the keys that carry `value` in `column`, and returns remarks on keys it may have missed.
 async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Result<Vec<String>> {
     let (wanted_column, wanted) = (fold(column), fold(value));
-    let carried = |values: &Values| {
+    let carried = |values: &RowValues| {
         values.carried.iter().find(|(name, _)| fold(name) == wanted_column).map(|it| fold(it.1))
     };
     // Two folders may use one key for different customers. Only a shared payment proves a match.
@@ -104,14 +104,14 @@ async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Resu
         folder.keys = keys;
     }
 
-    let mut remarks = Vec::new();
+    let mut warnings = Vec::new();
     for folder in &mut *folders {
         let (mut keys, mut unsearched, mut former) = (IndexSet::new(), Vec::new(), Vec::new());
         for record in folder.records() {
             let record = record?;
             let values: Vec<_> = record.values.iter().filter_map(carried).collect();
             // An interrupted erasure has left no value by which to find its key.
-            let is_unfinished = Line::of(&record).undeleted == Some(true);
+            let is_unfinished = ReportLine::of(&record).undeleted == Some(true);
             let shown = format!("{:?}", record.key);
             let is_shared = payment_ids(&record).any(|id| payments_found.contains(&id));
             if is_unfinished || is_shared || folder.keys.contains(&record.key) {
@@ -122,29 +122,29 @@ async fn by_value(folders: &mut [Folder], Pair { column, value }: &Pair) -> Resu
                 unsearched.push(shown);
             }
         }
-        let name = shell_word(&folder.name);
+        let name = shell_quote(&folder.name);
         if !unsearched.is_empty() {
-            remarks.push(format!(
+            warnings.push(format!(
                 "Keys in {name} that do not carry `{column}`, and were not searched: {}.\n\
                  Next: run its batch with --carry {}, which pays for nothing, and erase again. Or name the keys.",
-                some_of(unsearched.into_iter()),
-                shell_word(column)
+                short_list(unsearched.into_iter()),
+                shell_quote(column)
             ));
         }
         if !former.is_empty() {
-            remarks.push(format!(
+            warnings.push(format!(
                 "Keys in {name} whose correction has another `{column}`, or is in another folder, and that were not erased: {}.\n\
                  Next: to erase one with its correction, run `polipage erase {name} KEY`.",
-                some_of(former.into_iter())
+                short_list(former.into_iter())
             ));
         }
         folder.keys = keys;
     }
     if folders.iter().all(|folder| folder.keys.is_empty()) {
-        let remarks: String = remarks.iter().map(|remark| format!("\n{remark}")).collect();
-        bail!("no key carries {value:?} as its `{column}`, so nothing was erased{remarks}");
+        let warnings: String = warnings.iter().map(|warning| format!("\n{warning}")).collect();
+        bail!("no key carries {value:?} as its `{column}`, so nothing was erased{warnings}");
     }
-    Ok(remarks)
+    Ok(warnings)
 }
 
 fn payment_ids(record: &KeyRecord) -> impl Iterator<Item = String> {

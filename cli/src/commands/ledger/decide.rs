@@ -7,13 +7,13 @@ use polipage::ledger::{Entry, EntryState};
 use serde_json::json;
 
 use super::show;
-use super::source::{Key, Opened};
+use super::source::{KeyArgs, OpenLedger};
 use crate::output::{self, Output, say};
 
 /// The flags that choose which data a reissue allows, or cancel it.
 #[derive(clap::Args)]
 #[group(multiple = false)]
-pub(crate) struct Allowance {
+pub(crate) struct ReissueMode {
     /// Render the same data once more, as after a fix of the template
     #[arg(long)]
     unchanged: bool,
@@ -26,7 +26,7 @@ pub(crate) struct Allowance {
 }
 
 pub(super) async fn resolve(
-    key: &Key,
+    key: &KeyArgs,
     document_id: Option<String>,
     seen: Option<String>,
     output: Output,
@@ -42,7 +42,7 @@ pub(super) async fn resolve(
     opened.open_for_writing().await?;
     let stamp = seen.unwrap_or_else(|| entry.stamp());
     opened.entries().resolve_seen(&entry.key, &stamp, document_id.as_deref()).await?;
-    opened.amend(&key.key).await?;
+    opened.update_report(&key.key).await?;
     opened.close()?;
 
     output.data(&json!({ "key": key.key, "document_id": document_id }), "");
@@ -63,29 +63,29 @@ pub(super) async fn resolve(
 
 /// Shows the attempts in doubt that the decision will cover, and asks for confirmation.
 fn ask(entry: &Entry, document_id: Option<&str>) -> Result<()> {
-    say!("{}", show::story(entry).1);
+    say!("{}", show::history_of(entry).1);
     ensure!(
         io::stdin().is_terminal(),
         "a decision covers only the doubts that you have seen: if it is about those above, add --seen {}",
         entry.stamp()
     );
-    let deed = match document_id {
+    let action = match document_id {
         Some(id) => format!("record that one of these attempts stored {id}"),
         None => "record that none of these attempts stored a document".to_owned(),
     };
-    ensure!(output::is_agreed_to(&deed)?, "nothing was decided");
+    ensure!(output::prompt(&action)?, "nothing was decided");
     Ok(())
 }
 
-pub(super) async fn reissue(keys: &[Key], kind: &Allowance, output: Output) -> Result<()> {
+pub(super) async fn reissue(keys: &[KeyArgs], kind: &ReissueMode, output: Output) -> Result<()> {
     let mut opened = keys[0].source.open(false).await?;
     let mut decisions = Vec::new();
     for key in keys {
         let entry = key.entry(&opened, true).await?;
         let document = entry.payments().into_iter().find(|it| !it.is_replaced);
         let input_hash = match kind {
-            Allowance { revert: true, .. } => Some(refused_input(&opened, &key.key)?),
-            Allowance { unchanged: true, .. } => document.and_then(|it| it.input_hash),
+            ReissueMode { revert: true, .. } => Some(conflicting_hash(&opened, &key.key)?),
+            ReissueMode { unchanged: true, .. } => document.and_then(|it| it.input_hash),
             _ => None,
         };
         decisions.push((&key.key, entry, input_hash));
@@ -102,7 +102,7 @@ pub(super) async fn reissue(keys: &[Key], kind: &Allowance, output: Output) -> R
             Some(input_hash) => opened.entries().reissue_for(&entry.key, input_hash).await?,
             None => opened.entries().reissue(&entry.key).await?,
         }
-        opened.amend(key).await?;
+        opened.update_report(key).await?;
         if kind.cancel {
             output.data(&json!({ "key": key, "document_id": entry.document_id }), "");
             say!("The reissue is taken back, and the key {key:?} keeps its document.");
@@ -122,14 +122,14 @@ pub(super) async fn reissue(keys: &[Key], kind: &Allowance, output: Output) -> R
     opened.close()
 }
 
-pub(super) async fn keep(keys: &[Key], output: Output) -> Result<()> {
+pub(super) async fn keep(keys: &[KeyArgs], output: Output) -> Result<()> {
     let mut opened = keys[0].source.open(false).await?;
     let mut decisions = Vec::new();
     for key in keys {
         decisions.push((
             &key.key,
             key.entry(&opened, true).await?,
-            refused_input(&opened, &key.key)?,
+            conflicting_hash(&opened, &key.key)?,
         ));
     }
     // A key that the ledger will refuse goes first, so that a mistake leaves all keys unchanged.
@@ -138,7 +138,7 @@ pub(super) async fn keep(keys: &[Key], output: Output) -> Result<()> {
     opened.open_for_writing().await?;
     for (key, entry, input_hash) in decisions {
         opened.entries().keep(&entry.key, &input_hash).await?;
-        opened.amend(key).await?;
+        opened.update_report(key).await?;
         output.data(&json!({ "key": key, "document_id": entry.document_id }), "");
         say!(
             "The key {key:?} keeps its document, and its changed row is no conflict. A further change will be one."
@@ -148,7 +148,7 @@ pub(super) async fn keep(keys: &[Key], output: Output) -> Result<()> {
 }
 
 /// Returns the input hash of the row that the folder's last run found in conflict.
-fn refused_input(opened: &Opened, key: &str) -> Result<String> {
+fn conflicting_hash(opened: &OpenLedger, key: &str) -> Result<String> {
     let failure = opened.record(key)?.and_then(|record| record.failure);
     failure.and_then(|failure| failure.input_hash).with_context(|| {
         format!("the key {key:?} had no conflict in the last run: name the batch's folder, and run the batch first")

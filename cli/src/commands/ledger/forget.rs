@@ -7,14 +7,14 @@ use anyhow::{Result, bail};
 use futures_util::StreamExt;
 use serde_json::json;
 
-use super::source::{Key, Opened, Source};
-use crate::output::{Consent, Output};
+use super::source::{KeyArgs, OpenLedger, Source};
+use crate::output::{Confirm, Output};
 use crate::paid;
 
-pub(super) async fn one(key: &Key, consent: &Consent, output: Output) -> Result<()> {
+pub(super) async fn key(key: &KeyArgs, confirm: &Confirm, output: Output) -> Result<()> {
     let mut opened = key.source.open(false).await?;
     let ledger_key = key.ledger_key(&opened).await?;
-    consent.ask(&format!(
+    confirm.ask(&format!(
         "forget the key {:?} and its history, so that it could be paid for again",
         key.key
     ))?;
@@ -32,10 +32,10 @@ pub(super) async fn one(key: &Key, consent: &Consent, output: Output) -> Result<
     mark_pruned(opened, Vec::from_iter((!is_lost).then(|| key.key.clone()))).await
 }
 
-pub(super) async fn old_ones(
+pub(super) async fn prune(
     source: &Source,
     age: Duration,
-    consent: &Consent,
+    confirm: &Confirm,
     output: Output,
 ) -> Result<()> {
     let mut opened = source.open(false).await?;
@@ -46,7 +46,7 @@ pub(super) async fn old_ones(
         );
     }
     let text = humantime::format_duration(age);
-    consent.ask(&format!(
+    confirm.ask(&format!(
         "forget the keys done over {text} ago, so that they would be paid for again"
     ))?;
     opened.open_for_writing().await?;
@@ -57,7 +57,7 @@ pub(super) async fn old_ones(
 }
 
 /// Returns the folder's keys that the ledger has lost, except those that are marked as pruned.
-async fn forgotten(opened: &Opened) -> Result<Vec<String>> {
+async fn forgotten(opened: &OpenLedger) -> Result<Vec<String>> {
     let records = opened.report.iter().flat_map(|report| report.records());
     let (mut merged, mut keys) = (pin!(opened.reconciler.merge_all(records)), Vec::new());
     while let Some(merged) = merged.next().await.transpose()? {
@@ -66,18 +66,18 @@ async fn forgotten(opened: &Opened) -> Result<Vec<String>> {
     Ok(keys)
 }
 
-async fn mark_pruned(mut opened: Opened, keys: Vec<String>) -> Result<()> {
+async fn mark_pruned(mut opened: OpenLedger, keys: Vec<String>) -> Result<()> {
     for key in keys {
         let (Some(record), Some(report)) = (opened.record(&key)?, &mut opened.report) else {
             continue;
         };
         let merged = opened.reconciler.merge(record).await?.record;
         let mut report = report.lock()?;
-        let mut record = report.learn(&merged)?;
+        let mut record = report.merge(&merged)?;
         for own in record.accounts_mut() {
             own.is_pruned = merged
                 .accounts()
-                .any(|it| it.is(&own.place, &own.template) && it.entry.is_forgotten());
+                .any(|it| it.matches(&own.target, &own.template) && it.entry.is_forgotten());
         }
         report.put(record)?;
     }

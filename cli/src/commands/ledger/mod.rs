@@ -14,9 +14,9 @@ use clap::builder::NonEmptyStringValueParser;
 use polipage::ledger::Ledger;
 use serde_json::json;
 
-use crate::output::{Consent, Output};
+use crate::output::{Confirm, Output};
 use crate::values::{MoreKeys, duration};
-use source::{Key, Source};
+use source::{KeyArgs, Source};
 
 #[derive(clap::Subcommand)]
 #[command(after_help = "Example:\n  polipage ledger list december --in-doubt")]
@@ -31,7 +31,7 @@ Examples:
         #[command(flatten)]
         source: Source,
         #[command(flatten)]
-        consent: Consent,
+        confirm: Confirm,
     },
     /// Lists the keys, each with its state and its document
     #[command(after_help = "Example:\n  polipage ledger list december --in-doubt")]
@@ -44,14 +44,14 @@ Examples:
     },
     /// Shows a key's attempts, with the times and request ids that the vendor's support asks for
     #[command(after_help = "Example:\n  polipage ledger show december 1001")]
-    Show(Key),
+    Show(KeyArgs),
     /// Resolves a key in doubt, by naming the stored document or stating that there is none
     #[command(after_help = "Examples:
   polipage ledger resolve december 1001 --seen 3fa9c1d2 --document doc_5k2m
   polipage ledger resolve december 1001 --seen 3fa9c1d2 --none")]
     Resolve {
         #[command(flatten)]
-        key: Key,
+        key: KeyArgs,
         /// The id of the document that was stored. It is checked with the API
         #[arg(long, value_name = "ID", required_unless_present = "none", value_parser = NonEmptyStringValueParser::new())]
         document: Option<String>,
@@ -66,17 +66,17 @@ Examples:
     #[command(after_help = "Example:\n  polipage ledger reissue december 1001 1007")]
     Reissue {
         #[command(flatten)]
-        key: Key,
+        key: KeyArgs,
         #[command(flatten)]
         more: MoreKeys,
         #[command(flatten)]
-        kind: decide::Allowance,
+        kind: decide::ReissueMode,
     },
     /// Keeps the documents that were paid for, where the last run found that their rows have changed
     #[command(after_help = "Example:\n  polipage ledger keep december 1001 1007")]
     Keep {
         #[command(flatten)]
-        key: Key,
+        key: KeyArgs,
         #[command(flatten)]
         more: MoreKeys,
     },
@@ -97,9 +97,9 @@ Examples:
     #[command(after_help = "Example:\n  polipage ledger forget december 1001")]
     Forget {
         #[command(flatten)]
-        key: Key,
+        key: KeyArgs,
         #[command(flatten)]
-        consent: Consent,
+        confirm: Confirm,
     },
     /// Forgets old keys that are done. They would be paid for again
     #[command(
@@ -112,7 +112,7 @@ Examples:
         #[arg(long, value_name = "TIME", value_parser = duration)]
         older_than: Duration,
         #[command(flatten)]
-        consent: Consent,
+        confirm: Confirm,
     },
     /// Prints the SQL that creates or upgrades a ledger in PostgreSQL, for its administrator
     #[command(after_help = "Example:\n  polipage ledger schema | psql --single-transaction ledger")]
@@ -121,25 +121,25 @@ Examples:
 
 pub(super) async fn run(command: Command, output: Output) -> Result<bool> {
     match command {
-        Command::Create { source, consent } => base_url::create(&source, &consent, output).await?,
+        Command::Create { source, confirm } => base_url::create(&source, &confirm, output).await?,
         Command::Move { source, from } => base_url::move_here(&source, from, output).await?,
         Command::List { source, in_doubt } => {
             show::list(&source.open(false).await?, in_doubt, output).await?
         }
         Command::Show(key) => {
-            show::one(&key.entry(&key.source.open(false).await?, false).await?, output)
+            show::entry(&key.entry(&key.source.open(false).await?, false).await?, output)
         }
         Command::Resolve { key, document, seen, .. } => {
             decide::resolve(&key, document, seen, output).await?
         }
         Command::Reissue { key, more, kind } => {
-            decide::reissue(&key.and(&more), &kind, output).await?
+            decide::reissue(&key.with_more(&more), &kind, output).await?
         }
-        Command::Keep { key, more } => decide::keep(&key.and(&more), output).await?,
+        Command::Keep { key, more } => decide::keep(&key.with_more(&more), output).await?,
         Command::Restore(args) => return restore::run(&args, output).await,
-        Command::Forget { key, consent } => forget::one(&key, &consent, output).await?,
-        Command::Prune { source, older_than, consent } => {
-            forget::old_ones(&source, older_than, &consent, output).await?
+        Command::Forget { key, confirm } => forget::key(&key, &confirm, output).await?,
+        Command::Prune { source, older_than, confirm } => {
+            forget::prune(&source, older_than, &confirm, output).await?
         }
         Command::Schema => {
             let sql = Ledger::postgres_schema();

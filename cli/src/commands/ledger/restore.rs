@@ -8,10 +8,10 @@ use polipage::ledger::{Entries, Refusal};
 use serde::Serialize;
 
 use crate::advice;
-use crate::entries::LOOKUPS_AT_ONCE;
+use crate::entries::CONCURRENT_LOOKUPS;
 use crate::output::{self, Output, say};
 use crate::paid::Reconciler;
-use crate::record::{Hints, KeyRecord, LedgerAt, Place, Report};
+use crate::record::{Hints, KeyRecord, NamedLedger, Report, Target};
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -59,21 +59,21 @@ async fn restore_folder(folder: &Path, args: &Args, output: Output) -> Result<bo
     let hints = Hints { ledger: ledger.clone(), template: template.clone() };
     let mut report = Report::read(folder, &hints).await?;
     report.open_for_writing(&hints).await?;
-    let has_a_run = report.lock()?.sweep();
-    ensure!(!has_a_run, "a run is at work in {}: wait until it has ended", folder.display());
-    let old_place = report.likely_place().context("the report is empty")?.clone();
-    let target = LedgerAt::of(Some(&old_place), ledger.as_deref(), folder)?;
-    let place = Place { ledger: target.name.clone(), ..old_place.clone() };
-    let section = target.ledger.section(&place.base_url, &place.environment)?;
+    let is_in_use = report.lock()?.remove_stale();
+    ensure!(!is_in_use, "a run is at work in {}: wait until it has ended", folder.display());
+    let old_target = report.likely_target().context("the report is empty")?.clone();
+    let to = NamedLedger::of(Some(&old_target), ledger.as_deref(), folder)?;
+    let target = Target { ledger: to.name.clone(), ..old_target.clone() };
+    let section = to.ledger.section(&target.base_url, &target.environment)?;
     section.entries().lookup("").await?;
-    if place.is_live() {
+    if target.is_live() {
         section.entries().create().await?;
     }
 
     // When the folder moves, its old ledger may have facts that the report lacks.
-    let is_move = !place.is(&old_place);
-    let source = if is_move { LedgerAt::of(Some(&old_place), None, folder)? } else { target };
-    let (source, problem) = Reconciler::or_report_alone(&source, Some(old_place.clone())).await?;
+    let is_move = !target.matches(&old_target);
+    let source = if is_move { NamedLedger::of(Some(&old_target), None, folder)? } else { to };
+    let (source, problem) = Reconciler::or_report_only(&source, Some(old_target.clone())).await?;
     problem.inspect(|problem| say!("warning: this goes by the report alone: {problem}"));
     let mut counts = Counts::default();
     {
@@ -83,18 +83,18 @@ async fn restore_folder(folder: &Path, args: &Args, output: Output) -> Result<bo
         let restore =
             async |record: Result<KeyRecord>| restore(record?, &source, section.entries()).await;
         let mut restored =
-            stream::iter(source.records(&report).await?).map(restore).buffered(LOOKUPS_AT_ONCE);
+            stream::iter(source.records(&report).await?).map(restore).buffered(CONCURRENT_LOOKUPS);
         while let Some((record, own)) = restored.next().await.transpose()? {
             counts.add(&own);
-            writer.lock()?.learn(&record)?;
+            writer.lock()?.merge(&record)?;
         }
         // The other keys of the folder's templates move too, so that none is paid for again.
-        if is_move && !old_place.has_own_ledger() {
+        if is_move && !old_target.has_own_ledger() {
             let blank = |(key, template): (String, String)| {
-                Ok(KeyRecord::new(0, &key, &old_place, &template))
+                Ok(KeyRecord::new(0, &key, &old_target, &template))
             };
             let others = source.unlisted(&report).await?.into_iter().map(blank);
-            let mut restored = stream::iter(others).map(restore).buffered(LOOKUPS_AT_ONCE);
+            let mut restored = stream::iter(others).map(restore).buffered(CONCURRENT_LOOKUPS);
             while let Some((_, own)) = restored.next().await.transpose()? {
                 counts.add(&own);
             }
@@ -103,33 +103,33 @@ async fn restore_folder(folder: &Path, args: &Args, output: Output) -> Result<bo
     section.entries().close().await?;
 
     let moved = report.lock()?.rewrite(std::iter::empty(), |mut record| {
-        for account in record.accounts_mut().filter(|it| it.place.is(&old_place)) {
-            (account.place, account.is_pruned) = (place.clone(), false);
+        for account in record.accounts_mut().filter(|it| it.target.matches(&old_target)) {
+            (account.target, account.is_pruned) = (target.clone(), false);
         }
         Some(record)
     });
     moved.context("the ledger has the keys, but the report does not name it yet")?;
-    counts.print(&place, output);
+    counts.print(&target, output);
     Ok(counts.damaged == 0)
 }
 
-/// Writes a key's facts from `record` and `source` to `target`. Returns the merged record and counts.
+/// Writes a key's facts from `record` and `source` to `to`. Returns the merged record and counts.
 async fn restore(
     record: KeyRecord,
     source: &Reconciler,
-    target: Entries<'_>,
+    to: Entries<'_>,
 ) -> Result<(KeyRecord, Counts)> {
     let (record, mut counts) = (source.merge(record).await?.record, Counts::default());
     for account in record.accounts() {
-        if !account.place.is(&source.place) {
-            counts.elsewhere += usize::from(account.is_lasting());
+        if !account.target.matches(&source.target) {
+            counts.elsewhere += usize::from(account.has_history());
             continue;
         }
         let payments = account.entry.payments();
         let lacks_hash =
             payments.iter().any(|it| it.input_hash.is_none() && !it.is_replaced && !it.is_erased);
-        match target.restore(&account.entry).await {
-            Ok(_) if !account.is_lasting() => {}
+        match to.restore(&account.entry).await {
+            Ok(_) if !account.has_history() => {}
             Ok(true) => {
                 counts.restored += 1;
                 counts.without_input_hash += usize::from(lacks_hash);
@@ -156,7 +156,7 @@ impl Counts {
         self.damaged += other.damaged;
     }
 
-    fn print(&self, place: &Place, output: Output) {
+    fn print(&self, target: &Target, output: Output) {
         let Self { restored, unchanged, without_input_hash, unused_reissues, elsewhere, damaged } =
             self;
         output
@@ -174,13 +174,13 @@ impl Counts {
             say!("Left out, as they were paid for in another environment or ledger: {elsewhere}.");
         }
         if *damaged > 0 {
-            say!("Next: {}", advice::FOR_DAMAGE);
-        } else if place.has_own_ledger() {
+            say!("Next: {}", advice::DAMAGED);
+        } else if target.has_own_ledger() {
             say!("Next: run the batch again.");
         } else {
             say!(
                 "Next: restore every other folder on this ledger. Then run the batch again, with --ledger {}.",
-                polipage_rows::words::shell_word(&place.ledger)
+                polipage_rows::words::shell_quote(&target.ledger)
             );
         }
     }

@@ -5,13 +5,13 @@ use polipage::ledger::{Entry, EntryState, Record, RecordKind};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::source::Opened;
-use crate::entries::each_entry;
+use super::source::OpenLedger;
+use crate::entries::for_each_entry;
 use crate::output::{Output, say, table};
 use crate::record::{names, timestamp};
 
 #[derive(Serialize)]
-struct Shown<'a> {
+struct EntryView<'a> {
     /// The key as the user's file spells it.
     key: String,
     template: Option<String>,
@@ -25,7 +25,7 @@ struct Shown<'a> {
     stamp: String,
 }
 
-impl<'a> Shown<'a> {
+impl<'a> EntryView<'a> {
     fn of(entry: &'a Entry) -> Self {
         let parts = names::split_ledger_key(&entry.key);
         Self {
@@ -48,11 +48,11 @@ impl<'a> Shown<'a> {
     }
 }
 
-pub(super) async fn list(opened: &Opened, only_doubts: bool, output: Output) -> Result<()> {
+pub(super) async fn list(opened: &OpenLedger, only_doubts: bool, output: Output) -> Result<()> {
     let mut count = 0;
     let mut print = |entry: Entry| {
-        let shown = Shown::of(&entry);
-        let Shown { key, template, state, document_id, updated_at, .. } = &shown;
+        let shown = EntryView::of(&entry);
+        let EntryView { key, template, state, document_id, updated_at, .. } = &shown;
         let (template, document_id) =
             (template.as_deref().unwrap_or("-"), document_id.unwrap_or("-"));
         output
@@ -63,15 +63,15 @@ pub(super) async fn list(opened: &Opened, only_doubts: bool, output: Output) -> 
     if only_doubts {
         opened.entries().in_doubt().await?.into_iter().try_for_each(&mut print)?;
     } else {
-        each_entry(opened.entries(), &mut print).await?;
+        for_each_entry(opened.entries(), &mut print).await?;
     }
-    let place = &opened.reconciler.place;
-    say!("Entries for `{}` at {}: {count}.", place.environment, place.base_url);
+    let target = &opened.reconciler.target;
+    say!("Entries for `{}` at {}: {count}.", target.environment, target.base_url);
     Ok(())
 }
 
-pub(super) fn one(entry: &Entry, output: Output) {
-    let (data, text) = story(entry);
+pub(super) fn entry(entry: &Entry, output: Output) {
+    let (data, text) = history_of(entry);
     output.data(&data, text);
     if entry.state != EntryState::Held
         && entry.document_id.is_none()
@@ -88,8 +88,8 @@ pub(super) fn one(entry: &Entry, output: Output) {
 }
 
 /// Formats the entry with its history, as JSON and as text.
-pub(super) fn story(entry: &Entry) -> (Value, String) {
-    let (shown, history) = (Shown::of(entry), entry.history());
+pub(super) fn history_of(entry: &Entry) -> (Value, String) {
+    let (shown, history) = (EntryView::of(entry), entry.history());
     let mut text = table(&[
         ("Key", shown.key.clone()),
         ("Template", shown.template.clone().unwrap_or_default()),

@@ -7,22 +7,22 @@ use polipage::Client;
 use polipage::ledger::{Entries, Entry, Section};
 
 use crate::connect;
-use crate::entries::each_entry;
+use crate::entries::for_each_entry;
 use crate::paid::{self, Reconciler};
-use crate::record::{Hints, KeyRecord, LedgerAt, Place, Report, names};
-use crate::values::{Login, MoreKeys};
+use crate::record::{Hints, KeyRecord, NamedLedger, Report, Target, names};
+use crate::values::{LedgerArgs, MoreKeys};
 
 #[derive(Clone, clap::Args)]
 pub(crate) struct Source {
     /// A batch's folder, or a ledger's URL. With a URL, POLI_PAGE_API_KEY names the environment
     #[arg(value_name = "DIR|URL")]
-    pub(in crate::commands) place: String,
+    pub(in crate::commands) location: String,
     #[command(flatten)]
-    pub(in crate::commands) login: Login,
+    pub(in crate::commands) ledger_args: LedgerArgs,
 }
 
 #[derive(Clone, clap::Args)]
-pub(crate) struct Key {
+pub(crate) struct KeyArgs {
     #[command(flatten)]
     pub(super) source: Source,
     /// The key, as in your file. A two-column key is FIRST+SECOND
@@ -33,7 +33,7 @@ pub(crate) struct Key {
     template: Option<String>,
 }
 
-pub(in crate::commands) struct Opened {
+pub(in crate::commands) struct OpenLedger {
     pub(in crate::commands) reconciler: Reconciler,
     section: Section,
     /// The client, if the source was opened to call the API.
@@ -46,51 +46,51 @@ pub(in crate::commands) struct Opened {
 impl Source {
     /// Returns the folder, if the source is one, and the ledger's URL, if one is given.
     pub(super) fn parts(&self) -> Result<(Option<&Path>, Option<&str>)> {
-        if ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| self.place.starts_with(it)) {
+        if ["sqlite:", "postgres:", "postgresql:"].iter().any(|it| self.location.starts_with(it)) {
             ensure!(
-                self.login.ledger.is_none(),
+                self.ledger_args.ledger.is_none(),
                 "two ledgers are named: --ledger goes with a folder"
             );
-            return Ok((None, Some(&self.place)));
+            return Ok((None, Some(&self.location)));
         }
-        Ok((Some(Path::new(&self.place)), self.login.ledger.as_deref()))
+        Ok((Some(Path::new(&self.location)), self.ledger_args.ledger.as_deref()))
     }
 
-    pub(in crate::commands) async fn open(&self, calls_the_api: bool) -> Result<Opened> {
+    pub(in crate::commands) async fn open(&self, calls_the_api: bool) -> Result<OpenLedger> {
         let (folder, url) = self.parts()?;
         let path = folder.unwrap_or(Path::new("."));
         let (hints, mut report) =
-            (Hints { ledger: self.login.ledger.clone(), template: None }, None);
+            (Hints { ledger: self.ledger_args.ledger.clone(), template: None }, None);
         if folder.is_some() {
             Report::check_exists(path)?;
             report = Some(Report::read(path, &hints).await?);
         }
-        let remembered = report.as_ref().and_then(Report::likely_place);
-        let at = LedgerAt::of(remembered, url, path)?;
+        let remembered = report.as_ref().and_then(Report::likely_target);
+        let at = NamedLedger::of(remembered, url, path)?;
         ensure!(
             !at.is_missing(),
             "there is no ledger at {}: name the right one or, if a folder's has moved, run `polipage ledger restore DIR --ledger URL`",
             at.name
         );
 
-        let (place, client) = match remembered {
-            Some(place) if !calls_the_api => {
-                (Place { ledger: at.name.clone(), ..place.clone() }, None)
+        let (target, client) = match remembered {
+            Some(target) if !calls_the_api => {
+                (Target { ledger: at.name.clone(), ..target.clone() }, None)
             }
             _ => {
                 let client = connect::builder()?.ledger(at.ledger.clone()).build()?;
-                (Place::of(&client, &at), Some(client).filter(|_| calls_the_api))
+                (Target::of(&client, &at), Some(client).filter(|_| calls_the_api))
             }
         };
-        if let Some(own) = report.as_ref().and_then(Report::place) {
-            own.check_is(&place, path)?;
+        if let Some(own) = report.as_ref().and_then(Report::target) {
+            own.check_matches(&target, path)?;
         }
-        let section = at.ledger.section(&place.base_url, &place.environment)?;
-        Ok(Opened { reconciler: Reconciler::new(&at, place)?, section, client, report, hints })
+        let section = at.ledger.section(&target.base_url, &target.environment)?;
+        Ok(OpenLedger { reconciler: Reconciler::new(&at, target)?, section, client, report, hints })
     }
 }
 
-impl Opened {
+impl OpenLedger {
     pub(in crate::commands) fn entries(&self) -> Entries<'_> {
         self.client.as_ref().map_or(self.section.entries(), Client::ledger)
     }
@@ -107,7 +107,7 @@ impl Opened {
     }
 
     /// Writes the key's facts that only the report has to the ledger, so that a decision covers them.
-    async fn catch_up(&self, key: &str) -> Result<()> {
+    async fn update_ledger(&self, key: &str) -> Result<()> {
         let (Some(record), Some(report)) = (self.record(key)?, &self.report) else { return Ok(()) };
         for account in self.reconciler.merge(record).await?.record.accounts() {
             ensure!(
@@ -123,13 +123,13 @@ impl Opened {
     }
 
     /// Copies a decision from the ledger into the key's record.
-    pub(super) async fn amend(&mut self, key: &str) -> Result<()> {
-        let amend = async {
+    pub(super) async fn update_report(&mut self, key: &str) -> Result<()> {
+        let update_report = async {
             let Some(record) = self.record(key)? else { return anyhow::Ok(()) };
             let record = self.reconciler.merge(record).await?.record;
-            self.report.as_mut().map_or(Ok(()), |report| report.lock()?.learn(&record).map(drop))
+            self.report.as_mut().map_or(Ok(()), |report| report.lock()?.merge(&record).map(drop))
         };
-        amend.await.context("the ledger has the decision, but the report lacks it")
+        update_report.await.context("the ledger has the decision, but the report lacks it")
     }
 
     pub(in crate::commands) fn close(self) -> Result<()> {
@@ -142,7 +142,7 @@ impl Opened {
             return Ok(vec![ledger_key]);
         }
         let mut found = Vec::new();
-        each_entry(self.entries(), |entry| {
+        for_each_entry(self.entries(), |entry| {
             let is_a_rows = names::split_ledger_key(&entry.key).is_some_and(|[project, own, _]| {
                 template.is_none_or(|it| it == own)
                     && names::ledger_key(&project, &own, key) == entry.key
@@ -157,13 +157,13 @@ impl Opened {
     }
 }
 
-impl Key {
+impl KeyArgs {
     /// Returns a copy of these arguments for this key and for each key in `more`.
-    pub(super) fn and(&self, more: &MoreKeys) -> Vec<Self> {
-        more.after(&self.key).into_iter().map(|key| Self { key, ..self.clone() }).collect()
+    pub(super) fn with_more(&self, more: &MoreKeys) -> Vec<Self> {
+        more.with_first(&self.key).into_iter().map(|key| Self { key, ..self.clone() }).collect()
     }
 
-    pub(super) async fn ledger_key(&self, opened: &Opened) -> Result<String> {
+    pub(super) async fn ledger_key(&self, opened: &OpenLedger) -> Result<String> {
         let key = &self.key;
         let template = self.template.clone().or(opened.record(key)?.map(|it| it.account.template));
         let mut keys =
@@ -174,20 +174,24 @@ impl Key {
             keys.len() < 2,
             "the ledger has the key {key:?} for {templates:?}: choose one with --template"
         );
-        keys.pop().with_context(|| self.is_unknown(opened))
+        keys.pop().with_context(|| self.unknown_key(opened))
     }
 
     /// Returns the key's entry. For a decision, it first syncs the report's facts to the ledger.
-    pub(super) async fn entry(&self, opened: &Opened, is_for_a_decision: bool) -> Result<Entry> {
+    pub(super) async fn entry(
+        &self,
+        opened: &OpenLedger,
+        is_for_a_decision: bool,
+    ) -> Result<Entry> {
         let ledger_key = self.ledger_key(opened).await?;
         if is_for_a_decision {
-            opened.catch_up(&self.key).await?;
+            opened.update_ledger(&self.key).await?;
         }
-        opened.entries().lookup(&ledger_key).await?.with_context(|| self.is_unknown(opened))
+        opened.entries().lookup(&ledger_key).await?.with_context(|| self.unknown_key(opened))
     }
 
-    fn is_unknown(&self, opened: &Opened) -> String {
-        let (key, environment) = (&self.key, &opened.reconciler.place.environment);
+    fn unknown_key(&self, opened: &OpenLedger) -> String {
+        let (key, environment) = (&self.key, &opened.reconciler.target.environment);
         format!(
             "the ledger has no key {key:?} in `{environment}`: `polipage ledger list` shows those that it has"
         )

@@ -7,22 +7,22 @@ use polipage::ledger::Entry;
 use serde::Serialize;
 
 use super::numbering::{self, Gap};
-use crate::output::some_of;
+use crate::output::short_list;
 use crate::record::KeyRecord;
 
 #[derive(Default)]
-pub(super) struct Keys {
+pub(super) struct KeyIndex {
     /// The keys that were paid for, are in doubt or were erased.
     all: Vec<Box<str>>,
-    /// Whether there are several folders. If not, `scopes` and `sightings` stay empty.
+    /// Whether there are several folders. If not, `scopes` and `by_key` stay empty.
     has_several_folders: bool,
     /// The distinct pairs of environment and template, so that a key stores only an index.
     scopes: IndexSet<(String, String)>,
-    sightings: IndexMap<(usize, Box<str>), Vec<Sighting>>,
+    by_key: IndexMap<(usize, Box<str>), Vec<Occurrence>>,
 }
 
 /// A key in one folder.
-struct Sighting {
+struct Occurrence {
     folder: usize,
     /// The ids of the documents and attempts in the folder's own report. Two folders that share an
     /// id describe the same payment.
@@ -39,7 +39,7 @@ struct Sighting {
 
 /// The findings across folders. Scripts read these fields, so add new ones but never change one.
 #[derive(Serialize)]
-pub(super) struct Across {
+pub(super) struct CrossFolder {
     pub(super) paid_twice: Vec<InFolders>,
     /// The keys in several folders that were paid for once, as when one export repeats another.
     repeated: Vec<InFolders>,
@@ -52,14 +52,14 @@ pub(super) struct InFolders {
     folders: Vec<String>,
 }
 
-impl Keys {
+impl KeyIndex {
     pub(super) fn new(folders: &[PathBuf]) -> Self {
         Self { has_several_folders: folders.len() > 1, ..Self::default() }
     }
 
     /// Adds a folder's key. `own` is the report's entry, and `record` includes the ledger's facts.
     pub(super) fn add(&mut self, folder: usize, own: &Entry, record: &KeyRecord) {
-        if !record.is_lasting() {
+        if !record.has_history() {
             return;
         }
         self.all.push(record.key.as_str().into());
@@ -70,7 +70,7 @@ impl Keys {
         let mut documents = record.account.entry.payments();
         documents.retain(|it| it.document_id.is_some());
         let saved = record.saved();
-        let sighting = Sighting {
+        let occurrence = Occurrence {
             folder,
             ids: ids.flatten().map(Box::from).collect(),
             has_two_documents: documents
@@ -81,24 +81,24 @@ impl Keys {
             saved: saved.and_then(|it| it.document_id).map(Box::from),
         };
         let key = (self.scopes.insert_full(scope(record)).0, record.key.as_str().into());
-        self.sightings.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(sighting);
+        self.by_key.entry(key).or_insert_with(|| Vec::with_capacity(1)).push(occurrence);
     }
 
     /// Returns whether the CSV lists this payment under another folder instead. The first folder
     /// with the current document wins, preferring one whose export has the key.
     pub(super) fn is_repeat(&self, folder: usize, record: &KeyRecord) -> bool {
         let scope = self.scopes.get_index_of(&scope(record));
-        let all = scope.and_then(|scope| self.sightings.get(&(scope, record.key.as_str().into())));
+        let all = scope.and_then(|scope| self.by_key.get(&(scope, record.key.as_str().into())));
         let all = all.map(Vec::as_slice).unwrap_or_default();
         all.iter().find(|it| it.folder == folder).is_some_and(|own| {
-            let rank = |it: &Sighting| (!it.is_current, it.is_absent, it.folder);
+            let rank = |it: &Occurrence| (!it.is_current, it.is_absent, it.folder);
             all.iter().any(|other| other.is_one_payment_with(own) && rank(other) < rank(own))
         })
     }
 
-    pub(super) fn across(&self, folders: &[PathBuf]) -> Across {
+    pub(super) fn across(&self, folders: &[PathBuf]) -> CrossFolder {
         let (mut paid_twice, mut repeated) = (Vec::new(), Vec::new());
-        for ((_, key), all) in self.sightings.iter().filter(|(_, all)| all.len() > 1) {
+        for ((_, key), all) in self.by_key.iter().filter(|(_, all)| all.len() > 1) {
             let folders = all.iter().map(|it| folders[it.folder].display().to_string()).collect();
             let is_once = all.iter().all(|one| {
                 !one.has_two_documents && all.iter().all(|it| it.is_one_payment_with(one))
@@ -106,15 +106,19 @@ impl Keys {
             let list = if is_once { &mut repeated } else { &mut paid_twice };
             list.push(InFolders { key: key.to_string(), folders });
         }
-        Across { paid_twice, repeated, gaps: numbering::gaps(self.all.iter().map(|key| &**key)) }
+        CrossFolder {
+            paid_twice,
+            repeated,
+            gaps: numbering::gaps(self.all.iter().map(|key| &**key)),
+        }
     }
 }
 
 fn scope(record: &KeyRecord) -> (String, String) {
-    (record.account.place.environment.clone(), record.account.template.clone())
+    (record.account.target.environment.clone(), record.account.template.clone())
 }
 
-impl Sighting {
+impl Occurrence {
     /// Returns whether both describe one payment. A key not yet sent, or erased unpaid, has no ids.
     fn is_one_payment_with(&self, other: &Self) -> bool {
         let share_one = self.ids.iter().any(|id| other.ids.contains(id));
@@ -123,11 +127,11 @@ impl Sighting {
     }
 }
 
-impl Across {
+impl CrossFolder {
     /// Returns one paragraph for each kind of finding that occurred.
     pub(super) fn paragraphs(&self) -> Vec<String> {
         let keys = |all: &[InFolders]| {
-            some_of(all.iter().map(|it| format!("{:?} in {}", it.key, it.folders.join(" and "))))
+            short_list(all.iter().map(|it| format!("{:?} in {}", it.key, it.folders.join(" and "))))
         };
         let gaps =
             self.gaps.iter().map(
@@ -149,7 +153,7 @@ impl Across {
             ));
         }
         if !self.gaps.is_empty() {
-            paragraphs.push(format!("Gaps in the numbering: {}.", some_of(gaps)));
+            paragraphs.push(format!("Gaps in the numbering: {}.", short_list(gaps)));
         }
         paragraphs
     }

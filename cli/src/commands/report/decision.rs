@@ -4,15 +4,15 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use polipage::ledger::EntryState;
-use polipage_rows::words::shell_word;
+use polipage_rows::words::shell_quote;
 
 use crate::accept::Risk;
-use crate::record::{self, CONFLICT, KeyRecord, Line, Report, Status};
+use crate::record::{self, CONFLICT, KeyRecord, Report, ReportLine, Status};
 
 const REFETCH: &str = "run the batch again, which fetches it for free";
 
 /// Returns the problem with a PDF and the next step, if it is not intact.
-pub(super) fn of_pdf(pdf: &Path, line: &Line) -> Option<(String, String)> {
+pub(super) fn pdf_problem(pdf: &Path, line: &ReportLine) -> Option<(String, String)> {
     let problem = match (record::hash_file(pdf), line.sha256.as_deref()) {
         (Ok(hash), Some(recorded)) if hash == recorded => return None,
         (Ok(_), Some(_)) => "its PDF differs from its recorded hash",
@@ -28,21 +28,25 @@ pub(super) fn of_pdf(pdf: &Path, line: &Line) -> Option<(String, String)> {
     // No run fetches a PDF whose row it does not have.
     let next =
         line.document_id.as_ref().filter(|_| line.absent.is_some()).map_or(REFETCH.into(), |id| {
-            let [id, file] = [id.as_str(), &pdf.to_string_lossy()].map(shell_word);
+            let [id, file] = [id.as_str(), &pdf.to_string_lossy()].map(shell_quote);
             format!("`polipage documents download {id} --out {file}`, which is free")
         });
     Some((problem.into(), next))
 }
 
 /// Returns the problem with a row and the next step, if it needs a decision.
-pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option<(String, String)> {
+pub(super) fn row_problem(
+    record: &KeyRecord,
+    line: &ReportLine,
+    report: &Report,
+) -> Option<(String, String)> {
     let (folder, entry) = (&report.folder, &record.account.entry);
-    let environment = report.place().map(|place| &place.environment);
+    let environment = report.target().map(|target| &target.environment);
     let is_outdated = record
-        .standing_failure()
+        .open_failure()
         .and_then(|it| it.input_hash.as_ref())
         .is_some_and(|it| record.is_outdated(it));
-    let target = format!("{} {}", shell_word(&folder.to_string_lossy()), shell_word(&line.key));
+    let operands = format!("{} {}", shell_quote(&folder.to_string_lossy()), shell_quote(&line.key));
     let other_environment =
         line.environment.as_ref().filter(|own| environment.is_some_and(|it| it != *own));
     let (problem, next) = match (line.outcome, line.error_code.as_deref(), other_environment) {
@@ -52,7 +56,7 @@ pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option
         ),
         _ if !record.erased_pdfs(folder).is_empty() => (
             "it was erased, and its PDF is still here".into(),
-            format!("`polipage erase {target}`, or run the batch again, which deletes it"),
+            format!("`polipage erase {operands}`, or run the batch again, which deletes it"),
         ),
         (Status::Erased, ..)
             if record.values.iter().any(|it| !it.carried.is_empty())
@@ -61,26 +65,26 @@ pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option
         {
             (
                 "it was erased, and the report still carries its values".into(),
-                format!("`polipage erase {target}`"),
+                format!("`polipage erase {operands}`"),
             )
         }
         (Status::Erased, ..) if line.undeleted == Some(true) => (
             "it was erased, and a document of it is still stored".into(),
-            format!("`polipage erase {target}`"),
+            format!("`polipage erase {operands}`"),
         ),
         (Status::InDoubt, ..) => (
             "it is in doubt".into(),
             format!(
-                "`polipage ledger show {target}`, and then `polipage ledger resolve {target}` with --document ID or --none"
+                "`polipage ledger show {operands}`, and then `polipage ledger resolve {operands}` with --document ID or --none"
             ),
         ),
         _ if entry.awaits_reissue() => (
             "its reissue is not rendered yet".into(),
             format!(
-                "run the batch again with the corrected row, or `polipage ledger reissue {target} --cancel`"
+                "run the batch again with the corrected row, or `polipage ledger reissue {operands} --cancel`"
             ),
         ),
-        (Status::Failed | Status::NotStarted, ..) if !record.is_owed() => return None,
+        (Status::Failed | Status::NotStarted, ..) if !record.is_required() => return None,
         (Status::Failed, ..) if is_outdated => (
             "its row has the data from before its correction".into(),
             "run the batch again, with the corrected export".into(),
@@ -88,7 +92,7 @@ pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option
         (Status::Failed, Some(CONFLICT), _) => (
             "it has changed since it was paid for".into(),
             format!(
-                "undo the change, or `polipage ledger reissue {target}`, and run the batch again. If the old document is still right, `polipage ledger keep {target}`"
+                "undo the change, or `polipage ledger reissue {operands}`, and run the batch again. If the old document is still right, `polipage ledger keep {operands}`"
             ),
         ),
         (Status::Failed | Status::NotStarted, ..) | (Status::Done, _, Some(_))
@@ -113,7 +117,7 @@ pub(super) fn of_row(record: &KeyRecord, line: &Line, report: &Report) -> Option
         (Status::Done, ..) if line.needs_acceptance() => (
             format!("the API warns of its PDF: {}", line.diagnostics_text()),
             format!(
-                "look at the PDF. If it is good, run the batch again with {}. If not, `polipage ledger reissue {target}`",
+                "look at the PDF. If it is good, run the batch again with {}. If not, `polipage ledger reissue {operands}`",
                 Risk::Diagnostics
             ),
         ),

@@ -7,16 +7,16 @@ use std::pin::pin;
 use anyhow::Result;
 use futures_util::{StreamExt, stream};
 use polipage::ledger::Entry;
-use polipage_rows::words::shell_word;
+use polipage_rows::words::shell_quote;
 use serde::Serialize;
 
 use super::decision;
 use crate::advice;
-use crate::entries::LOOKUPS_AT_ONCE;
-use crate::output::{some_of, table};
+use crate::entries::CONCURRENT_LOOKUPS;
+use crate::output::{short_list, table};
 use crate::paid::{self, Reconciler};
-use crate::record::{Absence, Hints, KeyRecord, LedgerAt, Line, Place, Report, Status};
-use crate::values::Login;
+use crate::record::{Absence, Hints, KeyRecord, NamedLedger, Report, ReportLine, Status, Target};
+use crate::values::LedgerArgs;
 
 /// The most decisions that the text output lists. JSON lists all of them.
 const MAX_LISTED: usize = 50;
@@ -56,7 +56,8 @@ pub(super) struct Totals {
     waiting: usize,
     decisions: Vec<Decision>,
     /// Whether every row is done or erased, and nothing needs a decision.
-    pub(super) is_whole: bool,
+    #[serde(rename = "is_whole")]
+    pub(super) is_complete: bool,
 }
 
 #[derive(Serialize)]
@@ -70,64 +71,67 @@ struct Decision {
 
 /// Totals a folder, and calls `visit` with each key's entry from the report and its merged record.
 pub(super) async fn read(
-    login: &Login,
+    ledger_args: &LedgerArgs,
     checks_hashes: bool,
     folder: &Path,
     mut visit: impl FnMut(&Entry, KeyRecord) -> Result<()>,
 ) -> Result<Totals> {
     let report =
-        Report::read(folder, &Hints { ledger: login.ledger.clone(), template: None }).await?;
-    let place = report.likely_place();
-    let ledger = LedgerAt::of(place, login.ledger.as_deref(), folder)?;
-    if let Some(place) = place {
-        place.check_is(&Place { ledger: ledger.name.clone(), ..place.clone() }, folder)?;
+        Report::read(folder, &Hints { ledger: ledger_args.ledger.clone(), template: None }).await?;
+    let target = report.likely_target();
+    let ledger = NamedLedger::of(target, ledger_args.ledger.as_deref(), folder)?;
+    if let Some(target) = target {
+        target.check_matches(&Target { ledger: ledger.name.clone(), ..target.clone() }, folder)?;
     }
-    let (reconciler, ledger_problem) = Reconciler::or_report_alone(&ledger, place.cloned()).await?;
+    let (reconciler, ledger_problem) = Reconciler::or_report_only(&ledger, target.cloned()).await?;
 
     let intact = checks_hashes.then_some(0);
     let mut totals = Totals {
         folder: folder.display().to_string(),
         intact,
         ledger_problem,
-        environment: place.map(|place| place.environment.clone()),
+        environment: target.map(|target| target.environment.clone()),
         ..Totals::default()
     };
     let merge = async |record: Result<KeyRecord>| {
         let record = record?;
         anyhow::Ok((record.account.entry.clone(), reconciler.merge(record).await?))
     };
-    let mut records =
-        pin!(stream::iter(reconciler.records(&report).await?).map(merge).buffered(LOOKUPS_AT_ONCE));
+    let mut records = pin!(
+        stream::iter(reconciler.records(&report).await?).map(merge).buffered(CONCURRENT_LOOKUPS)
+    );
     while let Some((own, merged)) = records.next().await.transpose()? {
-        let (record, line) = (&merged.record, &Line::of(&merged.record));
+        let (record, line) = (&merged.record, &ReportLine::of(&merged.record));
         totals.forgotten += usize::from(merged.is_forgotten);
-        let next = advice::FOR_DAMAGE.trim_end_matches('.');
-        totals
-            .decide(line, merged.damage.map(|error| (error.message().to_owned(), next.to_owned())));
+        let next = advice::DAMAGED.trim_end_matches('.');
+        totals.add_decision(
+            line,
+            merged.damage.map(|error| (error.message().to_owned(), next.to_owned())),
+        );
         totals.add(record, line);
-        totals.decide(line, decision::of_row(record, line, &report));
+        totals.add_decision(line, decision::row_problem(record, line, &report));
         let pdf =
             record.pdf.as_ref().filter(|_| !record.is_erased()).and_then(|pdf| pdf.path(folder));
         match (&mut totals.intact, pdf) {
             (Some(intact), Some(pdf)) => {
-                let flaw = decision::of_pdf(&pdf, line);
-                *intact += usize::from(flaw.is_none());
-                totals.decide(line, flaw);
+                let problem = decision::pdf_problem(&pdf, line);
+                *intact += usize::from(problem.is_none());
+                totals.add_decision(line, problem);
             }
             (None, Some(pdf)) if !pdf.is_file() => {
-                totals.decide(line, decision::of_pdf(&pdf, line))
+                totals.add_decision(line, decision::pdf_problem(&pdf, line))
             }
             _ => {}
         }
         visit(&own, merged.record)?;
     }
 
-    totals.is_whole = totals.decisions.is_empty() && totals.lacks().is_empty();
+    totals.is_complete = totals.decisions.is_empty() && totals.problems().is_empty();
     Ok(totals)
 }
 
 impl Totals {
-    fn add(&mut self, record: &KeyRecord, line: &Line) {
+    fn add(&mut self, record: &KeyRecord, line: &ReportLine) {
         self.rows += 1;
         self.templates.extend(line.template.clone());
         *match line.outcome {
@@ -150,14 +154,14 @@ impl Totals {
             self.doubts += u32::from(payment.document_id.is_none());
             if let Some(id) = payment.document_id {
                 documents.insert(id);
-                self.environments.insert(account.place.environment.clone());
+                self.environments.insert(account.target.environment.clone());
             }
         }
         self.documents += documents.len();
         self.environments.remove("");
     }
 
-    fn decide(&mut self, line: &Line, found: Option<(String, String)>) {
+    fn add_decision(&mut self, line: &ReportLine, found: Option<(String, String)>) {
         self.decisions.extend(found.map(|(problem, next)| Decision {
             key: line.key.clone(),
             problem,
@@ -167,27 +171,27 @@ impl Totals {
     }
 
     /// Describes what keeps the batch from being complete, apart from the problems of single keys.
-    fn lacks(&self) -> Vec<String> {
-        let mut lacks = Vec::new();
+    fn problems(&self) -> Vec<String> {
+        let mut problems = Vec::new();
         if let Some(problem) = &self.ledger_problem {
-            lacks.push(format!(
+            problems.push(format!(
                 "The ledger could not be asked, so the month is not proved whole: {problem}.\n\
                  Next: if it needs a password, add --job FILE or --ledger URL. \
                  If it has moved or is lost, run `polipage ledger restore {} --ledger URL`.",
-                shell_word(&self.folder)
+                shell_quote(&self.folder)
             ));
         }
         if self.forgotten > 0 {
             let restore = paid::restore_command(Path::new(&self.folder));
-            lacks.push(format!(
+            problems.push(format!(
                 "Documents that the ledger has forgotten: {}.\nNext: {restore}.",
                 self.forgotten
             ));
         }
         if self.waiting > 0 || self.rows == 0 {
-            lacks.push("The batch has not come to its end.\nNext: run it again.".to_owned());
+            problems.push("The batch has not come to its end.\nNext: run it again.".to_owned());
         }
-        lacks
+        problems
     }
 
     pub(super) fn text(&self) -> String {
@@ -214,11 +218,11 @@ impl Totals {
             ("were paid for, and that a rule now leaves out", &self.left_out),
         ] {
             if !keys.is_empty() {
-                let keys = some_of(keys.iter().map(|key| format!("{key:?}")));
+                let keys = short_list(keys.iter().map(|key| format!("{key:?}")));
                 text += &format!("\n\nKeys that {what}: {keys}.");
             }
         }
-        text.extend(self.lacks().iter().map(|lack| format!("\n\n{lack}")));
+        text.extend(self.problems().iter().map(|problem| format!("\n\n{problem}")));
         for Decision { key, problem, next, changed } in self.decisions.iter().take(MAX_LISTED) {
             let changed = Some(changed.join(", ")).filter(|fields| !fields.is_empty());
             let changed = changed.map(|fields| format!("\nChanged: {fields}.")).unwrap_or_default();

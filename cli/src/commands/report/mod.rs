@@ -14,9 +14,9 @@ use serde_json::json;
 
 use crate::output::{Output, say};
 use crate::record::Report;
-use crate::values::Login;
-use across::Keys;
-use sheet::Sheet;
+use crate::values::LedgerArgs;
+use across::KeyIndex;
+use sheet::CsvReport;
 
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
@@ -33,7 +33,7 @@ pub(crate) struct Args {
     #[arg(long)]
     check: bool,
     #[command(flatten)]
-    login: Login,
+    ledger_args: LedgerArgs,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -49,10 +49,10 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
         ensure!(seen.insert(folder.canonicalize()?), "{} is named twice", folder.display());
     }
 
-    let (mut all, mut keys) = (Vec::new(), Keys::new(&args.folders));
-    let mut sheet = (args.format == Format::Csv).then(Sheet::new).transpose()?;
+    let (mut all, mut keys) = (Vec::new(), KeyIndex::new(&args.folders));
+    let mut sheet = (args.format == Format::Csv).then(CsvReport::new).transpose()?;
     for (index, folder) in args.folders.iter().enumerate() {
-        let totals = folder::read(&args.login, args.check, folder, |own, record| {
+        let totals = folder::read(&args.ledger_args, args.check, folder, |own, record| {
             keys.add(index, own, &record);
             sheet.as_mut().map_or(Ok(()), |sheet| sheet.add(index, record))
         });
@@ -66,8 +66,8 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
              Next: leave a rehearsal's folder out, or run its batch with the live API key."
         )
     });
-    let is_whole =
-        all.iter().all(|it| it.is_whole) && across.paid_twice.is_empty() && mixed.is_none();
+    let is_complete =
+        all.iter().all(|it| it.is_complete) && across.paid_twice.is_empty() && mixed.is_none();
 
     let texts = all.iter().map(|totals| match all.len() {
         1 => totals.text(),
@@ -84,8 +84,8 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
     } else {
         let mut data = json!(across);
         data["environments"] = json!(environments);
-        (data["folders"], data["is_whole"]) = (json!(all), json!(is_whole));
+        (data["folders"], data["is_whole"]) = (json!(all), json!(is_complete));
         output.data(&data, text);
     }
-    Ok(is_whole)
+    Ok(is_complete)
 }

@@ -15,7 +15,7 @@ pub(super) struct Gap {
 pub(super) fn gaps<'a>(keys: impl Iterator<Item = &'a str>) -> Vec<Gap> {
     let mut by_pattern = BTreeMap::<_, Vec<_>>::new();
     for key in keys {
-        by_pattern.entry(around_numbers(key)).or_default().push(key);
+        by_pattern.entry(pattern(key)).or_default().push(key);
     }
     by_pattern.values().flat_map(|keys| gaps_of_one_pattern(keys)).collect()
 }
@@ -55,7 +55,7 @@ fn split(key: &str, index: usize) -> (&str, &str, &str) {
 }
 
 /// Replaces each run of digits with `0`, so that `INV-2026-007` becomes `INV-0-0`.
-fn around_numbers(key: &str) -> String {
+fn pattern(key: &str) -> String {
     let mut pattern: Vec<_> =
         key.chars().map(|c| if c.is_ascii_digit() { '0' } else { c }).collect();
     pattern.dedup_by(|one, other| (*one, *other) == ('0', '0'));

@@ -11,9 +11,9 @@ use polipage::chrono::{Month, NaiveDate};
 use polipage_rows::spelling::is_digits;
 use polipage_rows::spool::Spool;
 
-use super::across::Keys;
+use super::across::KeyIndex;
 use crate::output::{Stdout, printable};
-use crate::record::{Absence, KeyRecord, Line};
+use crate::record::{Absence, KeyRecord, ReportLine};
 
 /// The columns that follow the key and the carried columns.
 const COLUMNS: [&str; 17] = [
@@ -40,7 +40,7 @@ const FORMULA_STARTS: [char; 4] = ['=', '+', '-', '@'];
 const MAX_DIGITS: usize = 11;
 
 /// The CSV output. Lines are spooled, since the header names every column that any of them carries.
-pub(super) struct Sheet {
+pub(super) struct CsvReport {
     /// The records, each with the index of its folder.
     lines: Spool<(usize, KeyRecord)>,
     carried: IndexSet<String>,
@@ -48,20 +48,20 @@ pub(super) struct Sheet {
     has_corrected: bool,
 }
 
-impl Sheet {
+impl CsvReport {
     pub(super) fn new() -> Result<Self> {
         Ok(Self { lines: Spool::new()?, carried: IndexSet::new(), has_corrected: false })
     }
 
     pub(super) fn add(&mut self, folder: usize, record: KeyRecord) -> Result<()> {
-        let line = Line::of(&record);
+        let line = ReportLine::of(&record);
         self.has_corrected |= line.corrected_by.is_some();
         self.carried.extend(line.carried.into_keys());
         self.lines.push(&(folder, record)).map(drop)
     }
 
     /// Writes the CSV to standard output, whose failures are reported at exit.
-    pub(super) fn print(mut self, folders: &[PathBuf], keys: &Keys) -> Result<()> {
+    pub(super) fn print(mut self, folders: &[PathBuf], keys: &KeyIndex) -> Result<()> {
         // Without a byte order mark, Excel does not read the file as UTF-8.
         Stdout.write_all("\u{feff}".as_bytes())?;
         // A spreadsheet may split at `;` too, which would cut an unquoted cell in two.
@@ -76,7 +76,7 @@ impl Sheet {
             if name == "key" || own.contains(&name.as_str()) {
                 format!("{name} (carried)")
             } else {
-                as_text(name.clone())
+                escape(name.clone())
             }
         });
         let own = own.iter().map(|name| (*name).to_owned());
@@ -87,22 +87,22 @@ impl Sheet {
             if keys.is_repeat(folder, &record) {
                 continue;
             }
-            let line = Line::of(&record);
+            let line = ReportLine::of(&record);
             let folder = are_several.then(|| folders[folder].display().to_string());
             let carried =
                 self.carried.iter().map(|name| line.carried.get(name).cloned().unwrap_or_default());
             let carried = carried.map(|cell| {
-                if is_an_amount(&cell) || is_a_day(&cell) { cell } else { as_text(cell) }
+                if is_an_amount(&cell) || is_iso_date(&cell) { cell } else { escape(cell) }
             });
             let last = self.has_corrected.then(|| line.corrected_by.clone().unwrap_or_default());
-            let own = cells(&line).into_iter().chain(folder).chain(last).map(as_text);
-            writer.write_record(once(as_text(line.key.clone())).chain(carried).chain(own))?;
+            let own = cells(&line).into_iter().chain(folder).chain(last).map(escape);
+            writer.write_record(once(escape(line.key.clone())).chain(carried).chain(own))?;
         }
         Ok(writer.flush()?)
     }
 }
 
-fn cells(line: &Line) -> [String; COLUMNS.len()] {
+fn cells(line: &ReportLine) -> [String; COLUMNS.len()] {
     let text = |field: &Option<String>| field.clone().unwrap_or_default();
     let earlier: Vec<_> = line.earlier.iter().filter_map(|it| it.document_id.as_deref()).collect();
     let export = match line.absent {
@@ -133,28 +133,28 @@ fn cells(line: &Line) -> [String; COLUMNS.len()] {
 
 /// Matches amounts such as `-1280.50`, `1,280.50` and `1.280,50`, which stay numbers for summing.
 fn is_an_amount(cell: &str) -> bool {
-    let Some((whole, cents)) = cell.strip_prefix('-').unwrap_or(cell).rsplit_once(['.', ','])
+    let Some((integer, cents)) = cell.strip_prefix('-').unwrap_or(cell).rsplit_once(['.', ','])
     else {
         return false;
     };
-    let mut groups = whole.split(['.', ',']);
+    let mut groups = integer.split(['.', ',']);
     cents.len() == 2
         && is_digits(cents)
         && groups
             .next()
-            .is_some_and(|first| is_digits(first) && (whole == "0" || !first.starts_with('0')))
+            .is_some_and(|first| is_digits(first) && (integer == "0" || !first.starts_with('0')))
         && groups.all(|group| group.len() == 3 && is_digits(group))
 }
 
 /// Returns whether `cell` is an ISO 8601 date, which every spreadsheet reads correctly.
-fn is_a_day(cell: &str) -> bool {
+fn is_iso_date(cell: &str) -> bool {
     cell.parse::<NaiveDate>()
         .is_ok_and(|day| day.to_string() == cell && !cell.starts_with(['+', '-']))
 }
 
 /// Puts a `'` before what a spreadsheet would run as a formula or convert. Control characters other
 /// than newlines are replaced, since the CSV may be shown in a terminal.
-fn as_text(cell: String) -> String {
+fn escape(cell: String) -> String {
     let cell = printable(&cell.replace("\r\n", "\n").replace('\t', " "));
     // A spreadsheet that splits only at `;` ignores quotes, so each `;` and newline starts a cell.
     let parts = cell.split_inclusive([';', '\n']).enumerate().map(|(index, part)| {

@@ -13,7 +13,7 @@ thread_local! {
 
 /// Converts an error or a panic in a library call into our error. `call` must run none of our own
 /// code, so that our own panics are not hidden.
-pub(super) fn library<T, E: Display>(call: impl FnOnce() -> Result<T, E>) -> Result<T> {
+pub(super) fn guarded<T, E: Display>(call: impl FnOnce() -> Result<T, E>) -> Result<T> {
     static QUIET: Once = Once::new();
     QUIET.call_once(|| {
         let usual = panic::take_hook();

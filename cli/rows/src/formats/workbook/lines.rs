@@ -6,25 +6,25 @@ use anyhow::{Result, ensure};
 use calamine::{Data, Dimensions};
 
 use super::guard::unreadable;
-use super::notes::{Notes, Position};
+use super::info::{Position, SheetInfo};
 use super::package::check_size;
-use super::value::{self, Look};
+use super::value::{self, CellFormat};
 use crate::formats::text::MAX_ROW_BYTES;
 use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::MAX_COLUMNS;
-use crate::values::record::{Line, Sink};
+use crate::values::record::{RawRow, Sink};
 
 /// The part of a sheet to read, and the settings for reading it.
 #[derive(Clone, Copy)]
-pub(crate) struct View {
-    pub(crate) part: Part,
+pub(crate) struct SheetView {
+    pub(crate) rows: RowRange,
     pub(crate) decimal_mark: char,
     /// Whether a formula's result of 0 is trusted in a workbook that a script wrote.
     pub(crate) accepts_zeros: bool,
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Part {
+pub(crate) enum RowRange {
     /// The first lines, which are searched for the header.
     First {
         lines: usize,
@@ -34,52 +34,57 @@ pub(crate) enum Part {
     },
 }
 
-pub(super) struct Lines<'a> {
-    pub(super) notes: &'a Notes,
-    view: View,
+pub(super) struct Collector<'a> {
+    pub(super) info: &'a SheetInfo,
+    view: SheetView,
     /// The current row, and its cells so far.
     row: Option<u32>,
     cells: Vec<Cell>,
     row_bytes: usize,
     /// The number of lines passed to the sink.
-    given: usize,
+    emitted: usize,
     /// The size of all cells so far.
     bytes: u64,
     /// The merged areas that start below the row, with the next one last.
     areas_below: Vec<Dimensions>,
     /// The merged areas that include the current row, by first column, each with its value.
     areas: BTreeMap<u32, (Dimensions, Cell)>,
-    sink: Sink<'a, Line>,
+    sink: Sink<'a, RawRow>,
 }
 
-impl<'a> Lines<'a> {
-    pub(super) fn new(notes: &'a Notes, view: View, sink: Sink<'a, Line>) -> Self {
-        let mut areas_below = notes.merged.clone();
+impl<'a> Collector<'a> {
+    pub(super) fn new(info: &'a SheetInfo, view: SheetView, sink: Sink<'a, RawRow>) -> Self {
+        let mut areas_below = info.merged.clone();
         areas_below.sort_by_key(|area| std::cmp::Reverse(area.start));
-        let (row, cells, row_bytes, given, bytes, areas) = Default::default();
-        Self { notes, view, row, cells, row_bytes, given, bytes, areas_below, areas, sink }
+        let (row, cells, row_bytes, emitted, bytes, areas) = Default::default();
+        Self { info, view, row, cells, row_bytes, emitted, bytes, areas_below, areas, sink }
     }
 
     pub(super) fn wants_more(&self) -> bool {
-        !matches!(self.view.part, Part::First { lines } if self.given >= lines)
+        !matches!(self.view.rows, RowRange::First { lines } if self.emitted >= lines)
     }
 
-    pub(super) fn add(&mut self, place: Position, data: &Data, look: &Look) -> Result<()> {
+    pub(super) fn add(
+        &mut self,
+        position: Position,
+        data: &Data,
+        format: &CellFormat,
+    ) -> Result<()> {
         // An entire column may have a format such as `"C-"@`, which must not change its name.
-        let is_a_name = matches!(data, Data::String(_)) && !self.is_below_the_header(place.0);
-        let look = if is_a_name { &Look::Plain } else { look };
-        let mut cell = match self.notes.fault(place, self.view.accepts_zeros) {
-            Some(fault) => Cell::Fault(fault.to_owned()),
-            None => value::cell(data, look, self.view.decimal_mark),
+        let is_a_name = matches!(data, Data::String(_)) && !self.is_below_the_header(position.0);
+        let format = if is_a_name { &CellFormat::Plain } else { format };
+        let mut cell = match self.info.error(position, self.view.accepts_zeros) {
+            Some(error) => Cell::Error(error.to_owned()),
+            None => value::cell(data, format, self.view.decimal_mark),
         };
-        let unproved = || Err("conditional formatting".to_owned());
+        let unsupported = || Err("conditional formatting".to_owned());
         match &mut cell {
-            _ if !self.notes.conditional_columns.contains(&place.1) => {}
-            Cell::Number(number) => number.shown = unproved(),
-            Cell::Date(date) => date.shown = unproved(),
+            _ if !self.info.conditional_columns.contains(&position.1) => {}
+            Cell::Number(number) => number.shown = unsupported(),
+            Cell::Date(date) => date.shown = unsupported(),
             _ => {}
         }
-        self.add_cell(place, cell)
+        self.add_cell(position, cell)
     }
 
     pub(super) fn add_cell(&mut self, (row, column): Position, cell: Cell) -> Result<()> {
@@ -111,7 +116,7 @@ impl<'a> Lines<'a> {
     }
 
     fn is_below_the_header(&self, row: u32) -> bool {
-        matches!(self.view.part, Part::Below { header_line } if line_number(row) > header_line)
+        matches!(self.view.rows, RowRange::Below { header_line } if line_number(row) > header_line)
     }
 
     fn start_row(&mut self, row: u32) {
@@ -162,8 +167,8 @@ impl<'a> Lines<'a> {
         if !self.wants_more() {
             return Ok(());
         }
-        self.given += 1;
-        (self.sink)(Line { number: line_number(row), cells, is_hidden: self.notes.is_hidden(row) })
+        self.emitted += 1;
+        (self.sink)(RawRow { number: line_number(row), cells, is_hidden: self.info.is_hidden(row) })
     }
 }
 

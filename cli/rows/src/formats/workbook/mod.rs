@@ -1,13 +1,13 @@
 //! Reads a sheet's lines from .xlsx, .xlsb, .xls or .ods. Calamine reads the first three's values.
 //!
 //! Values are not all that a sheet shows: a key such as `00007` is often the number 7 with a format.
-//! `xlsx`, `xlsb` and `xls` each find the rest in their kind of file, as [`Notes`].
+//! `xlsx`, `xlsb` and `xls` each find the rest in their kind of file, as [`SheetInfo`].
 
+mod datetime;
 mod format;
 mod guard;
+mod info;
 mod lines;
-mod moment;
-mod notes;
 mod ods;
 mod package;
 mod value;
@@ -23,11 +23,11 @@ use anyhow::Result;
 use calamine::{Reader, SheetType, SheetVisible, Xls, Xlsb, Xlsx};
 
 use crate::spool::temporary_file;
-use crate::values::record::{Line, Sink};
-use guard::library;
-use lines::Lines;
-pub(crate) use lines::{Part, View};
-use notes::Notes;
+use crate::values::record::{RawRow, Sink};
+use guard::guarded;
+use info::SheetInfo;
+use lines::Collector;
+pub(crate) use lines::{RowRange, SheetView};
 use ods::Sheet;
 use package::{MAX_UNPACKED_BYTES, ODS_CONTENT, Package, check_size};
 use xlsx::Styles;
@@ -45,8 +45,8 @@ pub(crate) struct Workbook {
     kind: Kind,
     /// Each sheet's name, and whether it is a visible sheet of cells.
     sheets: Vec<(String, bool)>,
-    /// The notes by sheet name. An .ods keeps its notes in its sheets instead.
-    notes: HashMap<String, Notes>,
+    /// The metadata by sheet name. An .ods keeps it in its sheets instead.
+    info: HashMap<String, SheetInfo>,
 }
 
 enum Kind {
@@ -64,11 +64,11 @@ impl Workbook {
         let mut magic = [0; MAGIC_BYTES as usize];
         file.rewind().and_then(|()| file.read_exact(&mut magic))?;
         if magic == COMPOUND_MAGIC {
-            let notes = xls::notes(&file)?;
+            let info = xls::info(&file)?;
             file.rewind()?;
-            let workbook = library(|| Xls::new(BufReader::new(file)))?;
-            let notes = workbook.sheet_names().into_iter().zip(notes).collect();
-            return Ok(Self { sheets: listed(&workbook), kind: Kind::Xls(workbook), notes });
+            let workbook = guarded(|| Xls::new(BufReader::new(file)))?;
+            let info = workbook.sheet_names().into_iter().zip(info).collect();
+            return Ok(Self { sheets: listed(&workbook), kind: Kind::Xls(workbook), info });
         }
 
         let mut package = Package::open(file)?;
@@ -78,15 +78,15 @@ impl Workbook {
             (sheets.iter().map(|it| (it.name.clone(), !it.is_hidden)).collect(), Kind::Ods(sheets))
         } else if package.has(xlsb::WORKBOOK) {
             let copy = package.copy()?;
-            let workbook = library(|| Xlsb::new(copy))?;
+            let workbook = guarded(|| Xlsb::new(copy))?;
             (listed(&workbook), Kind::Xlsb(workbook, package))
         } else {
             let copy = package.copy()?;
-            let workbook = library(|| Xlsx::new(copy))?;
+            let workbook = guarded(|| Xlsx::new(copy))?;
             let styles = xlsx::styles(&mut package)?;
             (listed(&workbook), Kind::Xlsx(workbook, package, styles))
         };
-        Ok(Self { kind, sheets, notes: HashMap::new() })
+        Ok(Self { kind, sheets, info: HashMap::new() })
     }
 
     pub(crate) fn sheet_names(&self) -> Vec<String> {
@@ -98,16 +98,16 @@ impl Workbook {
         self.sheets.iter().filter(|(_, is_visible)| *is_visible).map(|it| it.0.clone()).collect()
     }
 
-    /// Collects the notes that need a scan of the entire sheet. Call this before reading its rows.
-    pub(crate) fn complete_notes(&mut self, sheet: &str) -> Result<()> {
-        let notes = self.notes.entry(sheet.to_owned()).or_default();
+    /// Collects the metadata that needs a scan of the entire sheet. Call this before reading its rows.
+    pub(crate) fn load_info(&mut self, sheet: &str) -> Result<()> {
+        let info = self.info.entry(sheet.to_owned()).or_default();
         match &mut self.kind {
             Kind::Xlsx(workbook, package, styles) => {
-                *notes = xlsx::notes(workbook, package, styles, sheet)?
+                *info = xlsx::info(workbook, package, styles, sheet)?
             }
-            Kind::Xlsb(workbook, package) => *notes = xlsb::notes(workbook, package, sheet)?,
+            Kind::Xlsb(workbook, package) => *info = xlsb::info(workbook, package, sheet)?,
             Kind::Xls(workbook) => {
-                notes.merged = library(|| workbook.merge_cells_by_sheet_name(sheet))?
+                info.merged = guarded(|| workbook.merge_cells_by_sheet_name(sheet))?
             }
             Kind::Ods(_) => {}
         }
@@ -115,17 +115,24 @@ impl Workbook {
     }
 
     /// Passes the sheet's non-blank lines to `sink`.
-    pub(crate) fn lines(&mut self, sheet: &str, view: View, sink: Sink<'_, Line>) -> Result<()> {
-        let notes = &*self.notes.entry(sheet.to_owned()).or_default();
+    pub(crate) fn lines(
+        &mut self,
+        sheet: &str,
+        view: SheetView,
+        sink: Sink<'_, RawRow>,
+    ) -> Result<()> {
+        let info = &*self.info.entry(sheet.to_owned()).or_default();
         match &mut self.kind {
             Kind::Xlsx(workbook, _, styles) => {
-                xlsx::read(workbook, sheet, &styles.looks, Lines::new(notes, view, sink))
+                xlsx::read(workbook, sheet, &styles.formats, Collector::new(info, view, sink))
             }
-            Kind::Xlsb(workbook, _) => xlsb::read(workbook, sheet, Lines::new(notes, view, sink)),
-            Kind::Xls(workbook) => xls::read(workbook, sheet, Lines::new(notes, view, sink)),
+            Kind::Xlsb(workbook, _) => {
+                xlsb::read(workbook, sheet, Collector::new(info, view, sink))
+            }
+            Kind::Xls(workbook) => xls::read(workbook, sheet, Collector::new(info, view, sink)),
             Kind::Ods(sheets) => {
                 let sheet = sheets.iter().find(|it| it.name == sheet);
-                sheet.map_or(Ok(()), |sheet| sheet.read(Lines::new(&sheet.notes, view, sink)))
+                sheet.map_or(Ok(()), |sheet| sheet.read(Collector::new(&sheet.info, view, sink)))
             }
         }
     }

@@ -12,10 +12,10 @@ use quick_xml::events::{BytesStart, Event};
 use quick_xml::{Reader, XmlVersion};
 
 use super::guard::unreadable;
-use super::lines::Lines;
-use super::notes::{Notes, UNCOMPUTED};
+use super::info::{SheetInfo, UNCOMPUTED};
+use super::lines::Collector;
 use super::package::check_size;
-use super::value::{self, Look};
+use super::value::{self, CellFormat};
 use crate::formats::text::MAX_ROW_BYTES;
 use crate::values::cell::{Cell, Unit};
 use crate::values::number::Percent;
@@ -26,7 +26,7 @@ const MAX_CELLS: u64 = 5_000_000;
 pub(super) struct Sheet {
     pub(super) name: String,
     pub(super) is_hidden: bool,
-    pub(super) notes: Notes,
+    pub(super) info: SheetInfo,
     /// The rows, with only their non-blank cells.
     rows: Vec<Run<Vec<Run<Content>>>>,
 }
@@ -35,12 +35,12 @@ pub(super) struct Sheet {
 type Run<T> = (Range<u32>, T);
 
 enum Content {
-    Value(Data, Look),
-    Fault(Cell),
+    Value(Data, CellFormat),
+    Error(Cell),
 }
 
 impl Sheet {
-    pub(super) fn read(&self, mut lines: Lines<'_>) -> Result<()> {
+    pub(super) fn read(&self, mut lines: Collector<'_>) -> Result<()> {
         let rows =
             self.rows.iter().flat_map(|(rows, cells)| rows.clone().map(move |row| (row, cells)));
         for (row, cells) in rows {
@@ -49,8 +49,8 @@ impl Sheet {
             }
             for (columns, content) in cells {
                 columns.clone().try_for_each(|column| match content {
-                    Content::Value(data, look) => lines.add((row, column), data, look),
-                    Content::Fault(cell) => lines.add_cell((row, column), cell.clone()),
+                    Content::Value(data, format) => lines.add((row, column), data, format),
+                    Content::Error(cell) => lines.add_cell((row, column), cell.clone()),
                 })?;
             }
         }
@@ -93,7 +93,7 @@ struct Parser<R> {
     reader: Reader<R>,
     /// The number of cells with a value so far, counting every repeat.
     cells: u64,
-    /// The size of the text stored so far. [`Lines`] counts its repeats.
+    /// The size of the text stored so far. [`Collector`] counts its repeats.
     bytes: u64,
     has_formats: bool,
 }
@@ -109,7 +109,7 @@ impl<R: BufRead> Parser<R> {
     }
 
     fn sheet(&mut self, name: String, is_hidden: bool) -> Result<Sheet> {
-        let mut sheet = Sheet { name, is_hidden, notes: Notes::default(), rows: Vec::new() };
+        let mut sheet = Sheet { name, is_hidden, info: SheetInfo::default(), rows: Vec::new() };
         let (mut rows, mut columns, mut cells, mut buffer) = (0..0, 0..0, Vec::new(), Vec::new());
         loop {
             let element = match self.next(&mut buffer)? {
@@ -129,7 +129,7 @@ impl<R: BufRead> Parser<R> {
                     rows = run_from(rows.end, &element, "table:number-rows-repeated");
                     columns = 0..0;
                     if value_of(&element, "table:visibility").is_some_and(|it| it != "visible") {
-                        sheet.notes.hidden.push(rows.clone());
+                        sheet.info.hidden.push(rows.clone());
                     }
                 }
                 "table:table-cell" | "table:covered-table-cell" => {
@@ -139,7 +139,7 @@ impl<R: BufRead> Parser<R> {
                     if down.len() > 1 || across.len() > 1 {
                         let (start, end) =
                             ((down.start, across.start), (down.end - 1, across.end - 1));
-                        sheet.notes.merged.push(Dimensions::new(start, end));
+                        sheet.info.merged.push(Dimensions::new(start, end));
                     }
                     let repeats = rows.len() as u64 * columns.len() as u64;
                     cells.extend(self.cell(&element, repeats)?.map(|it| (columns.clone(), it)));
@@ -235,34 +235,36 @@ fn content(
     let is_marked_as_an_error =
         kind == "error" || stored("calcext:value-type").as_deref() == Some("error");
     if is_marked_as_an_error || (matches!(data, Data::Float(_)) && is_an_error(shown)) {
-        return Ok(Some(Content::Fault(value::fault(shown))));
+        return Ok(Some(Content::Error(value::error(shown))));
     }
     if stored("table:formula").is_some()
         && text.is_none()
         && [Data::Empty, Data::Float(0.0)].contains(&data)
     {
-        return Ok(Some(Content::Fault(Cell::Fault(UNCOMPUTED.to_owned()))));
+        return Ok(Some(Content::Error(Cell::Error(UNCOMPUTED.to_owned()))));
     }
 
     let unit = match stored("office:currency") {
         _ if kind == "percentage" => Unit::Percent(Percent::Fraction),
         Some(code) if !code.is_empty() => Unit::Currency(code),
-        _ => Unit::of_words(shown),
+        _ => Unit::from_text(shown),
     };
-    let saved = |shown| Look::Saved { shown, unit: unit.clone() };
-    let look = match &data {
+    let saved = |shown| CellFormat::Saved { shown, unit: unit.clone() };
+    let format = match &data {
         Data::Empty => return Ok(None),
-        Data::String(stored) if text.as_ref().is_none_or(|text| text == stored) => Look::Plain,
+        Data::String(stored) if text.as_ref().is_none_or(|text| text == stored) => {
+            CellFormat::Plain
+        }
         Data::String(_) => saved(Ok(shown.to_owned())),
         _ if shown.contains("##") => saved(Err("a column that is too narrow".to_owned())),
         _ if text.is_none() && (has_formats || kind == "percentage") => {
             saved(Err("a format whose text was not saved".to_owned()))
         }
         // A narrow column also shows a long number with an exponent.
-        _ if text.is_none() || shown.contains("E+") => Look::Plain,
+        _ if text.is_none() || shown.contains("E+") => CellFormat::Plain,
         _ => saved(Ok(shown.to_owned())),
     };
-    Ok(Some(Content::Value(data, look)))
+    Ok(Some(Content::Value(data, format)))
 }
 
 /// Matches errors in any language (`#DIV/0!`, `#N/A`, `#NV`, `Err:502`), but not `#INV-7` or `#1001`.

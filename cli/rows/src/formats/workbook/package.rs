@@ -44,7 +44,7 @@ impl Package {
         let mut parts = HashMap::new();
         for index in 0..archive.len() {
             let part = archive.by_index(index).map_err(unreadable)?;
-            parts.insert(normal(&part.name().map_err(unreadable)?), index);
+            parts.insert(normalize(&part.name().map_err(unreadable)?), index);
         }
         Ok(Self { archive, parts })
     }
@@ -84,11 +84,11 @@ impl Package {
     }
 
     pub(super) fn has(&self, name: &str) -> bool {
-        self.parts.contains_key(&normal(name))
+        self.parts.contains_key(&normalize(name))
     }
 
     pub(super) fn part(&mut self, name: &str) -> Result<impl Read> {
-        let index = self.parts.get(&normal(name));
+        let index = self.parts.get(&normalize(name));
         let index = index.ok_or_else(|| unreadable(format_args!("it has no part `{name}`")))?;
         self.archive.by_index(*index).map_err(unreadable)
     }
@@ -113,16 +113,16 @@ impl Package {
     }
 
     /// Returns the name of the part that `from` refers to in the first relationship matching
-    /// `is_it`. An empty `from` means the package itself.
+    /// `matches`. An empty `from` means the package itself.
     pub(super) fn target(
         &mut self,
         from: &str,
-        is_it: impl Fn(&BytesStart<'_>) -> bool,
+        matches: impl Fn(&BytesStart<'_>) -> bool,
     ) -> Result<String> {
         let (folder, name) = from.split_at(from.rfind('/').map_or(0, |slash| slash + 1));
         let mut target = None;
         self.elements(&format!("{folder}_rels/{name}.rels"), |_, element| {
-            if target.is_none() && is_it(element) {
+            if target.is_none() && matches(element) {
                 target = attribute(element, "Target");
             }
         })?;
@@ -133,7 +133,7 @@ impl Package {
     }
 }
 
-fn normal(name: &str) -> String {
+fn normalize(name: &str) -> String {
     name.to_ascii_lowercase().replace('\\', "/")
 }
 

@@ -7,12 +7,12 @@ use std::io::{BufReader, Read};
 use anyhow::Result;
 use calamine::Xlsb;
 
-use super::guard::{library, unreadable};
-use super::lines::Lines;
-use super::notes::Notes;
+use super::guard::{guarded, unreadable};
+use super::info::SheetInfo;
+use super::lines::Collector;
 use super::package::{Package, attribute};
-use super::value::Look;
-use super::xls::{double_word, word};
+use super::value::CellFormat;
+use super::xls::{read_u16, read_u32};
 
 /// The part that only an .xlsb has.
 pub(super) const WORKBOOK: &str = "xl/workbook.bin";
@@ -31,68 +31,74 @@ const IS_HIDDEN: u8 = 0x10;
 
 type Workbook = Xlsb<BufReader<File>>;
 
-pub(super) fn notes(workbook: &mut Workbook, package: &mut Package, sheet: &str) -> Result<Notes> {
-    let merged = library(|| workbook.merge_cells_by_sheet_name(sheet))?;
-    let mut notes = Notes { merged, ..Notes::default() };
-    let styles = if package.has(STYLES) { styles(&whole(package, STYLES)?) } else { Vec::new() };
+pub(super) fn info(
+    workbook: &mut Workbook,
+    package: &mut Package,
+    sheet: &str,
+) -> Result<SheetInfo> {
+    let merged = guarded(|| workbook.merge_cells_by_sheet_name(sheet))?;
+    let mut info = SheetInfo { merged, ..SheetInfo::default() };
+    let styles =
+        if package.has(STYLES) { styles(&read_part(package, STYLES)?) } else { Vec::new() };
 
     let id =
-        records(&whole(package, WORKBOOK)?).filter(|it| it.0 == SHEET).find_map(|(_, data)| {
+        records(&read_part(package, WORKBOOK)?).filter(|it| it.0 == SHEET).find_map(|(_, data)| {
             let (id, rest) = text(data.get(8..)?)?;
             (text(rest)?.0 == sheet).then_some(id)
         });
     let part = package.target(WORKBOOK, |it| attribute(it, "Id") == id)?;
 
     let (mut row, mut next_column) = (0, 0);
-    for (kind, data) in records(&whole(package, &part)?) {
+    for (kind, data) in records(&read_part(package, &part)?) {
         // A cell starts with its column and style. A short cell omits the column, and uses the next.
         let (column, style) = match kind {
-            0x01..=0x0b => (double_word(data, 0), double_word(data, 4)),
-            0x0c..=0x12 => (next_column, double_word(data, 0)),
+            0x01..=0x0b => (read_u32(data, 0), read_u32(data, 4)),
+            0x0c..=0x12 => (next_column, read_u32(data, 0)),
             ROW => {
-                (row, next_column) = (double_word(data, 0), 0);
+                (row, next_column) = (read_u32(data, 0), 0);
                 if data.get(11).is_some_and(|flags| flags & IS_HIDDEN != 0) {
-                    notes.hide(row);
+                    info.hide(row);
                 }
                 continue;
             }
             _ => continue,
         };
         next_column = column.saturating_add(1);
-        if let Some(style @ Look::Format(_)) = styles.get((style & 0xff_ffff) as usize) {
-            notes.looks.insert((row, column), style.clone());
+        if let Some(style @ CellFormat::Format(_)) = styles.get((style & 0xff_ffff) as usize) {
+            info.formats.insert((row, column), style.clone());
         }
     }
-    Ok(notes)
+    Ok(info)
 }
 
-fn styles(part: &[u8]) -> Vec<Look> {
+fn styles(part: &[u8]) -> Vec<CellFormat> {
     let (mut codes, mut formats) = (HashMap::new(), Vec::new());
     for (kind, data) in records(part) {
         match kind {
-            FORMAT => codes.extend(data.get(2..).and_then(text).map(|it| (word(data, 0), it.0))),
+            FORMAT => {
+                codes.extend(data.get(2..).and_then(text).map(|it| (read_u16(data, 0), it.0)))
+            }
             START_OF_CELL_STYLES => formats.clear(),
-            STYLE => formats.push(word(data, 2)),
+            STYLE => formats.push(read_u16(data, 2)),
             END_OF_CELL_STYLES => break,
             _ => {}
         }
     }
-    Look::of_ids(&formats, &codes)
+    CellFormat::of_ids(&formats, &codes)
 }
 
-pub(super) fn read(workbook: &mut Workbook, sheet: &str, mut lines: Lines<'_>) -> Result<()> {
-    let (mut reader, notes) =
-        (library(move || workbook.worksheet_cells_reader(sheet))?, lines.notes);
+pub(super) fn read(workbook: &mut Workbook, sheet: &str, mut lines: Collector<'_>) -> Result<()> {
+    let (mut reader, info) = (guarded(move || workbook.worksheet_cells_reader(sheet))?, lines.info);
     while lines.wants_more()
-        && let Some(cell) = library(|| reader.next_cell())?
+        && let Some(cell) = guarded(|| reader.next_cell())?
     {
-        let place = cell.get_position();
-        lines.add(place, &cell.get_value().clone().into(), notes.look(place))?;
+        let position = cell.get_position();
+        lines.add(position, &cell.get_value().clone().into(), info.format(position))?;
     }
     lines.finish()
 }
 
-fn whole(package: &mut Package, name: &str) -> Result<Vec<u8>> {
+fn read_part(package: &mut Package, name: &str) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
     package.part(name)?.read_to_end(&mut bytes).map_err(unreadable)?;
     Ok(bytes)
@@ -114,7 +120,7 @@ fn records(mut part: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
 
 /// Decodes a length-prefixed UTF-16 string, and returns it with the remaining bytes.
 fn text(data: &[u8]) -> Option<(String, &[u8])> {
-    let length = (double_word(data, 0) as usize).checked_mul(2)?;
+    let length = (read_u32(data, 0) as usize).checked_mul(2)?;
     let (units, rest) = data.get(4..)?.split_at_checked(length)?;
     Some((encoding_rs::UTF_16LE.decode_without_bom_handling(units).0.into_owned(), rest))
 }

@@ -9,30 +9,30 @@ use anyhow::Result;
 use calamine::{DataRef, Xlsx};
 use quick_xml::events::BytesStart;
 
-use super::guard::library;
-use super::lines::Lines;
-use super::notes::{Notes, Saver};
+use super::guard::guarded;
+use super::info::{Producer, SheetInfo};
+use super::lines::Collector;
 use super::package::{Package, attribute};
-use super::value::Look;
+use super::value::CellFormat;
 
 type Workbook = Xlsx<BufReader<File>>;
 
 pub(super) struct Styles {
     /// The format of each cell style.
-    pub(super) looks: Vec<Look>,
+    pub(super) formats: Vec<CellFormat>,
     /// The indexes of the conditional formatting styles that have a number format.
     conditional_formats: HashSet<usize>,
 }
 
-/// Scans a sheet for its notes. Merged cells and formulas, if present, each take one more pass.
-pub(super) fn notes(
+/// Scans a sheet for its metadata. Merged cells and formulas, if present, each take one more pass.
+pub(super) fn info(
     workbook: &mut Workbook,
     package: &mut Package,
     styles: &Styles,
     sheet: &str,
-) -> Result<Notes> {
-    let (part, saver) = find_sheet(package, sheet)?;
-    let mut notes = Notes { saver, ..Notes::default() };
+) -> Result<SheetInfo> {
+    let (part, producer) = find_sheet(package, sheet)?;
+    let mut info = SheetInfo { producer, ..SheetInfo::default() };
     let (mut number, mut has_merged_cells, mut has_formulas) = (0_u32, false, false);
     let mut ranges = String::new();
     package.elements(&part, |name, element| match name {
@@ -40,8 +40,7 @@ pub(super) fn notes(
         "cfRule" => {
             let style = attribute(element, "dxfId").and_then(|id| id.parse().ok());
             if style.is_some_and(|style| styles.conditional_formats.contains(&style)) {
-                notes
-                    .conditional_columns
+                info.conditional_columns
                     .extend(std::mem::take(&mut ranges).split(' ').flat_map(columns_of));
             }
         }
@@ -52,18 +51,18 @@ pub(super) fn notes(
             number = stated.unwrap_or(number.saturating_add(1));
             let has_no_height = attribute(element, "ht").is_some_and(|it| it.parse() == Ok(0.0));
             if is_set(element, "hidden") || (has_no_height && is_set(element, "customHeight")) {
-                notes.hide(number.saturating_sub(1));
+                info.hide(number.saturating_sub(1));
             }
         }
         _ => {}
     })?;
     if has_merged_cells {
-        notes.merged = library(|| workbook.merge_cells_by_sheet_name(sheet))?;
+        info.merged = guarded(|| workbook.merge_cells_by_sheet_name(sheet))?;
     }
     if has_formulas {
-        add_formulas(workbook, sheet, &mut notes)?;
+        add_formulas(workbook, sheet, &mut info)?;
     }
-    Ok(notes)
+    Ok(info)
 }
 
 /// Returns the zero-based columns of a range such as `B2:D9`.
@@ -77,34 +76,34 @@ fn columns_of(range: &str) -> Range<u32> {
 }
 
 /// Records the formulas in a separate pass, since calamine returns a formula or a format, not both.
-fn add_formulas(workbook: &mut Workbook, sheet: &str, notes: &mut Notes) -> Result<()> {
-    let mut reader = library(move || workbook.worksheet_cells_reader(sheet))?;
-    while let Some(cell) = library(|| reader.next_cell_with_formula_metadata())? {
+fn add_formulas(workbook: &mut Workbook, sheet: &str, info: &mut SheetInfo) -> Result<()> {
+    let mut reader = guarded(move || workbook.worksheet_cells_reader(sheet))?;
+    while let Some(cell) = guarded(|| reader.next_cell_with_formula_metadata())? {
         match cell.value {
             _ if cell.formula.is_none() => {}
-            DataRef::Empty => _ = notes.uncomputed.insert(cell.pos),
-            DataRef::Float(value) => notes.add_formula(cell.pos, value == 0.0),
-            DataRef::DateTime(value) => notes.add_formula(cell.pos, value.as_f64() == 0.0),
-            DataRef::String(text) => notes.add_formula(cell.pos, text.is_empty()),
-            _ => notes.add_formula(cell.pos, false),
+            DataRef::Empty => _ = info.uncomputed.insert(cell.pos),
+            DataRef::Float(value) => info.add_formula(cell.pos, value == 0.0),
+            DataRef::DateTime(value) => info.add_formula(cell.pos, value.as_f64() == 0.0),
+            DataRef::String(text) => info.add_formula(cell.pos, text.is_empty()),
+            _ => info.add_formula(cell.pos, false),
         }
     }
     Ok(())
 }
 
 /// Returns the name of the sheet's part, and the kind of program that saved the workbook.
-fn find_sheet(package: &mut Package, sheet: &str) -> Result<(String, Saver)> {
+fn find_sheet(package: &mut Package, sheet: &str) -> Result<(String, Producer)> {
     let main = package.target("", is_of_type("/officeDocument"))?;
-    let (mut id, mut saver) = (None, Saver::Unknown);
+    let (mut id, mut producer) = (None, Producer::Unknown);
     package.elements(&main, |name, element| match name {
         "sheet" if attribute(element, "name").as_deref() == Some(sheet) => {
             id = attribute(element, "id")
         }
-        "calcPr" if is_set(element, "fullCalcOnLoad") => saver = Saver::Script,
-        "calcPr" => saver = Saver::Spreadsheet,
+        "calcPr" if is_set(element, "fullCalcOnLoad") => producer = Producer::Script,
+        "calcPr" => producer = Producer::Spreadsheet,
         _ => {}
     })?;
-    Ok((package.target(&main, |it| attribute(it, "Id") == id)?, saver))
+    Ok((package.target(&main, |it| attribute(it, "Id") == id)?, producer))
 }
 
 fn is_of_type(ending: &str) -> impl Fn(&BytesStart<'_>) -> bool {
@@ -134,7 +133,7 @@ pub(super) fn styles(package: &mut Package) -> Result<Styles> {
             }
         })?;
     }
-    Ok(Styles { looks: Look::of_ids(&ids, &codes), conditional_formats })
+    Ok(Styles { formats: CellFormat::of_ids(&ids, &codes), conditional_formats })
 }
 
 fn is_set(element: &BytesStart<'_>, name: &str) -> bool {
@@ -144,17 +143,17 @@ fn is_set(element: &BytesStart<'_>, name: &str) -> bool {
 pub(super) fn read(
     workbook: &mut Workbook,
     sheet: &str,
-    looks: &[Look],
-    mut lines: Lines<'_>,
+    formats: &[CellFormat],
+    mut lines: Collector<'_>,
 ) -> Result<()> {
-    let mut reader = library(move || workbook.worksheet_cells_reader(sheet))?;
+    let mut reader = guarded(move || workbook.worksheet_cells_reader(sheet))?;
     while lines.wants_more()
-        && let Some((cell, style)) = library(|| reader.next_cell_with_style_id())?
+        && let Some((cell, style)) = guarded(|| reader.next_cell_with_style_id())?
     {
         lines.add(
             cell.get_position(),
             &cell.get_value().clone().into(),
-            looks.get(style).unwrap_or(&Look::Plain),
+            formats.get(style).unwrap_or(&CellFormat::Plain),
         )?;
     }
     lines.finish()

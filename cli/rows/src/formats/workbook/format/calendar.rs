@@ -4,7 +4,7 @@ use calamine::ExcelDateTime;
 use chrono::NaiveDate;
 
 use super::tokens::Token;
-use crate::formats::workbook::moment::seconds;
+use crate::formats::workbook::datetime::seconds;
 
 /// The supported days. Excel and LibreOffice disagree before March 1900, and Excel stops at 9999.
 const DAYS: std::ops::Range<f64> = 61.0..2_958_466.0;
@@ -26,7 +26,7 @@ impl Calendar {
     /// Parses a date or time format, or returns `None` if the tokens are outside the grammar.
     pub(super) fn parse(tokens: &[Token]) -> Option<Self> {
         let is_english = tokens.first() == Some(&Token::English);
-        let has_half_days = tokens.contains(&Token::Letters("am/pm".into()));
+        let has_am_pm = tokens.contains(&Token::Letters("am/pm".into()));
         // Words are split into runs of one letter, and other tokens are kept as they are.
         let mut parts = Vec::new();
         for token in &tokens[usize::from(is_english)..] {
@@ -61,11 +61,11 @@ impl Calendar {
             };
             let day = day_part(letters, is_english).filter(|_| time_parts == 0);
             this.shows_a_day |= day.is_some();
-            this.pattern += day.or_else(|| time_part(letters, time_parts, has_half_days))?;
+            this.pattern += day.or_else(|| time_part(letters, time_parts, has_am_pm))?;
             time_parts += usize::from(day.is_none() && letters != "am/pm");
         }
         (this.shows_seconds, this.is_duration) = (time_parts == 3, parts.contains(&Token::Hours));
-        let is_mixed = this.is_duration && (this.shows_a_day || has_half_days);
+        let is_mixed = this.is_duration && (this.shows_a_day || has_am_pm);
         ((this.shows_a_day || time_parts > 0) && !is_mixed).then_some(this)
     }
 
@@ -83,14 +83,14 @@ impl Calendar {
         }
         let day = NaiveDate::from_ymd_opt(year.into(), month.into(), day.into());
         let day = if self.shows_a_day { day? } else { NaiveDate::default() };
-        let moment = day.and_hms_opt(hour.into(), minute.into(), second.into())?;
+        let date_time = day.and_hms_opt(hour.into(), minute.into(), second.into())?;
         let mut pattern = self.pattern.clone();
         if self.is_duration {
             let hours = seconds(serial) / 3600;
             pattern = pattern.replacen(HOURS, &hours.to_string(), 1);
         }
         let mut text = String::new();
-        moment.format(&pattern).write_to(&mut text).ok().map(|()| text)
+        date_time.format(&pattern).write_to(&mut text).ok().map(|()| text)
     }
 }
 
@@ -112,10 +112,10 @@ fn day_part(letters: &str, is_english: bool) -> Option<&'static str> {
 }
 
 /// Converts a time part to chrono's syntax. `before` is the number of time parts that precede it.
-fn time_part(letters: &str, before: usize, has_half_days: bool) -> Option<&'static str> {
+fn time_part(letters: &str, before: usize, has_am_pm: bool) -> Option<&'static str> {
     Some(match (letters, before) {
-        ("hh", 0) if has_half_days => "%I",
-        ("h", 0) if has_half_days => "%-I",
+        ("hh", 0) if has_am_pm => "%I",
+        ("h", 0) if has_am_pm => "%-I",
         ("hh", 0) => "%H",
         ("h", 0) => "%-H",
         ("[h]", 0) => HOURS,

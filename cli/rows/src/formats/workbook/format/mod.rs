@@ -11,11 +11,11 @@ use std::collections::HashMap;
 
 use calamine::ExcelDateTime;
 
-use crate::values::cell::{Shown, Unit};
+use crate::values::cell::{DisplayText, Unit};
 use crate::values::number::Percent;
 use calendar::Calendar;
 use digits::Section;
-pub(super) use digits::plainly;
+pub(super) use digits::show_general;
 use tokens::{Token, WIDE_GAP};
 
 /// The built-in formats that look the same on every computer. A file names them by their ids alone.
@@ -50,7 +50,7 @@ pub(super) struct Format {
     /// Whether this is a number format, even if its letters suggest a date, as in `0.00 EUR`.
     pub(super) is_number: bool,
     /// Whether the format could show either a number or a date, as the East Asian built-in ones could.
-    pub(super) may_be_anything: bool,
+    pub(super) is_ambiguous: bool,
     /// Whether the format has a date and a time, and so shows a day's last half second as midnight.
     pub(super) rounds_up_to_midnight: bool,
 }
@@ -58,7 +58,7 @@ pub(super) struct Format {
 #[derive(Default)]
 enum Numbers {
     #[default]
-    Unproved,
+    Unsupported,
     General,
     /// A section for positive numbers, then optional ones for negative numbers and for zero.
     Sections(Vec<Section>),
@@ -101,7 +101,7 @@ impl Format {
                 } else {
                     Unit::None
                 },
-                may_be_anything: matches!(id, 27..=36 | 50..),
+                is_ambiguous: matches!(id, 27..=36 | 50..),
                 rounds_up_to_midnight: id == DAY_AND_TIME,
                 ..Self::default()
             }),
@@ -112,7 +112,7 @@ impl Format {
     fn of_code(code: &str) -> Self {
         let name = format!("the format `{code:.MAX_CODE_CHARS$}`");
         if code.chars().count() > MAX_CODE_CHARS {
-            return Self { name, may_be_anything: true, ..Self::default() };
+            return Self { name, is_ambiguous: true, ..Self::default() };
         }
         // Spreadsheets differ in whether a last section of spaces counts.
         if code.ends_with(' ') && code.trim_end().ends_with(';') {
@@ -142,7 +142,7 @@ impl Format {
             around_text,
             unit: sections.first().map_or(Unit::None, |first| unit(first)),
             is_number: sections.first().is_some_and(|first| is_number(first)),
-            may_be_anything: false,
+            is_ambiguous: false,
             rounds_up_to_midnight: has_letter('d') && has_letter('h') && !has_part_of_a_second,
         }
     }
@@ -152,28 +152,28 @@ impl Format {
     }
 
     /// Formats the number `json`, which has at most 15 significant digits and no exponent.
-    pub(super) fn show_number(&self, json: &str, decimal_mark: char) -> Shown {
-        self.or_unproved(match &self.numbers {
-            Numbers::General => Some(plainly(json, decimal_mark)),
+    pub(super) fn show_number(&self, json: &str, decimal_mark: char) -> DisplayText {
+        self.or_unsupported(match &self.numbers {
+            Numbers::General => Some(show_general(json, decimal_mark)),
             Numbers::Sections(sections) => by_sections(sections, json, decimal_mark),
-            Numbers::Calendar(_) | Numbers::Unproved => None,
+            Numbers::Calendar(_) | Numbers::Unsupported => None,
         })
     }
 
-    pub(super) fn show_date(&self, serial: &ExcelDateTime) -> Shown {
-        let Numbers::Calendar(calendar) = &self.numbers else { return self.or_unproved(None) };
-        self.or_unproved(calendar.show(serial))
+    pub(super) fn show_date(&self, serial: &ExcelDateTime) -> DisplayText {
+        let Numbers::Calendar(calendar) = &self.numbers else { return self.or_unsupported(None) };
+        self.or_unsupported(calendar.show(serial))
     }
 
     /// Formats a text value. A format that only adds padding leaves the text unchanged.
-    pub(super) fn show_text(&self, text: &str) -> Shown {
+    pub(super) fn show_text(&self, text: &str) -> DisplayText {
         match self.around_text.as_deref() {
             Some(around) if only_pads(around) => Ok(text.to_owned()),
-            around => self.or_unproved(around.map(|around| around.join(text))),
+            around => self.or_unsupported(around.map(|around| around.join(text))),
         }
     }
 
-    fn or_unproved(&self, shown: Option<String>) -> Shown {
+    fn or_unsupported(&self, shown: Option<String>) -> DisplayText {
         let shown = shown.map(|text| text.trim().to_owned());
         shown.filter(|text| !text.contains(WIDE_GAP)).ok_or_else(|| self.name.clone())
     }
@@ -181,9 +181,10 @@ impl Format {
 
 /// Formats a number with the section for its sign, or with the first section if there is none.
 fn by_sections(sections: &[Section], json: &str, decimal_mark: char) -> Option<String> {
-    let (is_negative, size) = json.strip_prefix('-').map_or((false, json), |size| (true, size));
-    let own = sections.get(if size == "0" { 2 } else { usize::from(is_negative) });
-    let (text, is_zero) = own.or(sections.first())?.show(size, decimal_mark)?;
+    let (is_negative, magnitude) =
+        json.strip_prefix('-').map_or((false, json), |magnitude| (true, magnitude));
+    let own = sections.get(if magnitude == "0" { 2 } else { usize::from(is_negative) });
+    let (text, is_zero) = own.or(sections.first())?.show(magnitude, decimal_mark)?;
     match own {
         // Spreadsheets disagree on the sign of a number that the negative section rounds to zero.
         Some(_) if is_negative && is_zero => None,
@@ -224,7 +225,7 @@ fn unit(section: &[Token]) -> Unit {
             _ => words.push(' '),
         }
     }
-    Unit::of_words(&words)
+    Unit::from_text(&words)
 }
 
 /// Returns whether a section shows a number, since scripts leave words unquoted. One date part may
@@ -239,9 +240,9 @@ fn is_number(section: &[Token]) -> bool {
         Token::Hours => 2,
         _ => 0,
     };
-    let has_whole_digits = section
+    let has_integer_digits = section
         .iter()
         .take_while(|it| **it != Token::Mark('.'))
         .any(|it| matches!(it, Token::Digit(_) | Token::General));
-    has_whole_digits && section.iter().enumerate().map(weight).sum::<usize>() < 2
+    has_integer_digits && section.iter().enumerate().map(weight).sum::<usize>() < 2
 }

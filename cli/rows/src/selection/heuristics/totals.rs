@@ -8,14 +8,14 @@
 //!
 //! A row with a document's key is left to `subtotals`.
 
-use super::outline::{Outline, Sums, has_digits};
+use super::features::{Features, Sums, has_digits};
 use crate::values::spelling;
 
 #[derive(Default)]
 pub(super) struct Totals {
     above: Rows,
     /// The first row, which may be a total of the rows below it.
-    first: Option<Outline>,
+    first: Option<Features>,
     below_first: Rows,
     /// The line of the latest row, if that row would be a total were it the last.
     last_suspect: Option<u64>,
@@ -35,19 +35,19 @@ struct Rows {
     /// The sums excluding the possible subtotals that end their key's rows.
     of_items: Sums,
     /// The latest row, if it may be such a subtotal.
-    possible_subtotal: Option<Outline>,
+    possible_subtotal: Option<Features>,
     since_last_total: Sums,
     /// The sums of the latest consecutive rows with the same key.
     of_last_key: Sums,
 }
 
 impl Totals {
-    pub(super) fn is_total(&self, row: &Outline) -> bool {
+    pub(super) fn is_total(&self, row: &Features) -> bool {
         self.above.are_totalled_by(row)
     }
 
     /// Returns whether a row has numbers but no text, or the reverse, while all rows above have both.
-    pub(super) fn is_half_an_item(&self, row: &Outline) -> bool {
+    pub(super) fn is_partial_item(&self, row: &Features) -> bool {
         let lacks_all_figures = row.amounts().next().is_none();
         let mut gaps = self.above.of_items.gaps(row);
         gaps.any(|column| {
@@ -61,15 +61,15 @@ impl Totals {
     }
 
     /// Returns whether an apparent total has its own text and amounts, as a sale to `CASH` does.
-    pub(super) fn may_be_a_document(&self, row: &Outline) -> bool {
+    pub(super) fn may_be_a_document(&self, row: &Features) -> bool {
         let Rows { last_numbers, of_items, .. } = &self.above;
         let has_gap = of_items.gaps(row).next().is_some();
         let adds_up = |sums: &Sums| {
             // A postcode or a rate may repeat on a total.
             let is_explained =
-                |(column, it)| sums.is(column, it) || last_numbers[column] == Some(it);
+                |(column, it)| sums.matches(column, it) || last_numbers[column] == Some(it);
             (has_gap || sums.rows > 1)
-                && row.amounts().any(|(column, it)| sums.is(column, it))
+                && row.amounts().any(|(column, it)| sums.matches(column, it))
                 && row.amounts().all(is_explained)
         };
         (row.is_continued && row.is_like_an_item)
@@ -77,7 +77,7 @@ impl Totals {
     }
 
     /// Adds a row that is kept for a document.
-    pub(super) fn add(&mut self, row: Outline, may_be_subtotal: bool) {
+    pub(super) fn add(&mut self, row: Features, may_be_subtotal: bool) {
         self.last_suspect = self.above.are_all_summed_by(&row).then_some(row.line);
         self.has_content |= !is_bare(&row) || row.amounts().next().is_some();
         self.above.add(&row, may_be_subtotal);
@@ -88,13 +88,13 @@ impl Totals {
     }
 
     /// Notes a row that a rule left out, since a total may still include it.
-    pub(super) fn pass_over(&mut self, row: &Outline) {
+    pub(super) fn add_excluded(&mut self, row: &Features) {
         self.above.of_all_read.add(row);
     }
 
     /// Returns the line of the first or the last row, if that row has turned out to be a total.
     pub(super) fn first_or_last(&self) -> Option<u64> {
-        let is_total = |first: &&Outline| {
+        let is_total = |first: &&Features| {
             self.below_first.is_a_label(first) && self.below_first.are_totalled_by(first)
         };
         self.first.as_ref().filter(is_total).map(|first| first.line).or(self.last_suspect)
@@ -103,7 +103,7 @@ impl Totals {
     /// Returns the first line if the file has only totals, as the export of an empty month does.
     ///
     /// `width` is the number of named columns, not counting the key's.
-    pub(super) fn alone(&self, width: usize) -> Option<u64> {
+    pub(super) fn lone_total(&self, width: usize) -> Option<u64> {
         let first = self.first.as_ref().filter(|first| is_bare(first))?;
         let filled = first.is_filled.iter().filter(|it| **it).count();
         let is_mostly_blank = self.above.of_all.rows == 1 && 2 * filled < width;
@@ -112,7 +112,7 @@ impl Totals {
 }
 
 impl Rows {
-    fn add(&mut self, row: &Outline, may_be_subtotal: bool) {
+    fn add(&mut self, row: &Features, may_be_subtotal: bool) {
         if row.key != self.last_key {
             self.of_last_key.clear();
         }
@@ -139,11 +139,11 @@ impl Rows {
         [of_all, of_all_read, of_items, since_last_total, of_last_key].into_iter()
     }
 
-    fn is_a_label(&self, row: &Outline) -> bool {
+    fn is_a_label(&self, row: &Features) -> bool {
         row.key.is_empty() || (!self.has_key_without_digits && !has_digits(&row.key))
     }
 
-    fn are_totalled_by(&self, row: &Outline) -> bool {
+    fn are_totalled_by(&self, row: &Features) -> bool {
         let has_gap = self.of_items.gaps(row).next().is_some();
         if row.key.is_empty() || row.is_continued {
             // An item may equal the sum of earlier items, so only a sum across documents counts.
@@ -151,7 +151,7 @@ impl Rows {
             let mut sums =
                 self.sums().filter(|it| !may_be_an_item || it.rows > self.of_last_key.rows);
             // A row that merely lacks its key is a mistake to fix, not a total to leave out.
-            return (has_gap || row.is_continued) && sums.any(|sums| sums.are_all_in(row));
+            return (has_gap || row.is_continued) && sums.any(|sums| sums.match_all(row));
         }
         if self.of_all.rows == 0 || row.key == self.last_key {
             return false;
@@ -161,19 +161,21 @@ impl Rows {
         if has_gap && is_a_sentence && !row.is_filled.contains(&true) {
             return true;
         }
-        let sums = self.sums().filter(|sums| row.amounts().any(|(column, it)| sums.is(column, it)));
+        let sums =
+            self.sums().filter(|sums| row.amounts().any(|(column, it)| sums.matches(column, it)));
         let Some(summed_rows) = sums.map(|sums| sums.rows).max() else {
             return has_gap && self.is_a_label(row);
         };
         // A row may equal the one above it by coincidence, so a sum alone is not enough.
-        let has_odd_key = spelling::shape(&row.key) != spelling::shape(&self.last_key);
+        let has_odd_key =
+            spelling::char_classes(&row.key) != spelling::char_classes(&self.last_key);
         let is_odd = has_odd_key || (summed_rows > 1 && !has_digits(&row.key));
         self.is_a_label(row) || (has_gap && is_odd)
     }
 
     /// Detects a total in a table whose keys are all words, with no column for a total to leave blank.
-    fn are_all_summed_by(&self, row: &Outline) -> bool {
-        let is_all_sums = self.of_all.are_all_in(row);
+    fn are_all_summed_by(&self, row: &Features) -> bool {
+        let is_all_sums = self.of_all.match_all(row);
         let has_only_numbers =
             row.is_filled.iter().filter(|it| **it).count() == row.amounts().count();
         self.of_all.rows > 1 && !has_digits(&row.key) && is_all_sums && has_only_numbers
@@ -181,7 +183,7 @@ impl Rows {
 }
 
 /// Returns whether a row's only text is a key that is a word, or like `Total 2026` with a number.
-fn is_bare(row: &Outline) -> bool {
+fn is_bare(row: &Features) -> bool {
     let is_a_phrase = row.key.contains(' ') && row.is_filled.contains(&true);
     !row.key.is_empty() && (!has_digits(&row.key) || is_a_phrase) && !row.has_text()
 }

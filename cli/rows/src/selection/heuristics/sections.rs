@@ -5,10 +5,10 @@
 
 use anyhow::Result;
 
-use super::outline::{Outline, Sums, has_digits, says_total};
+use super::features::{Features, Sums, has_digits, has_total_word};
 use crate::options::accept::Risk;
 use crate::options::pair::Pair;
-use crate::options::reading::Reading;
+use crate::options::read::ReadOptions;
 use crate::values::record::Record;
 use crate::values::spelling;
 
@@ -18,7 +18,7 @@ const SHORTEST_NAME: usize = 3;
 #[derive(Default)]
 pub(super) struct Sections {
     /// The latest row, and the sums of the rows that have its key.
-    previous: Option<Outline>,
+    previous: Option<Features>,
     of_its_key: Sums,
     /// The latest row that may be a heading, and the sums of the rows below it.
     heading: Option<(Heading, Sums)>,
@@ -32,7 +32,7 @@ pub(super) struct Sections {
 }
 
 struct Heading {
-    row: Outline,
+    row: Features,
     suspect: Suspect,
     /// The fewest rows that it must sum. One is too often a coincidence, unless the key is telling.
     fewest_rows: usize,
@@ -48,7 +48,7 @@ struct Suspect {
 }
 
 impl Sections {
-    pub(super) fn add(&mut self, record: &Record, row: &Outline) {
+    pub(super) fn add(&mut self, record: &Record, row: &Features) {
         if self.suspect.is_some() {
             return;
         }
@@ -60,18 +60,18 @@ impl Sections {
         };
         let mut is_total = false;
         if let Some(previous) = self.previous.take_if(|previous| previous.key != row.key) {
-            let sums_several = self.of_section.rows > 1 && self.of_section.are_all_in(row);
+            let sums_several = self.of_section.rows > 1 && self.of_section.match_all(row);
             let sums_any = [&self.of_its_key, &self.of_section, &self.of_documents]
                 .iter()
-                .any(|it| it.are_all_in(row));
-            if (sums_any && says_total(&row.key))
+                .any(|it| it.match_all(row));
+            if (sums_any && has_total_word(&row.key))
                 || (sums_several && is_a_label(&row.key, &previous.key))
             {
                 self.suspect = Some(as_total());
             }
             // Equalling one row is weak evidence, unless the key names it or totals came before.
             let sums_one = sums_any && (self.totals > 0 || mentions(&row.key, &previous.key));
-            is_total = is_wordy(&row.key) && (sums_several || sums_one);
+            is_total = is_phrase(&row.key) && (sums_several || sums_one);
             if self.of_its_key.rows == 1 {
                 self.look_for_a_heading(previous, record, row);
             }
@@ -81,8 +81,7 @@ impl Sections {
         if let Some((heading, below)) = &mut self.heading {
             below.add(row);
             let has_no_amount = heading.row.amounts().next().is_none();
-            if has_no_amount
-                || (below.rows >= heading.fewest_rows && below.are_all_in(&heading.row))
+            if has_no_amount || (below.rows >= heading.fewest_rows && below.match_all(&heading.row))
             {
                 self.suspect.get_or_insert_with(|| heading.suspect.clone());
             }
@@ -100,7 +99,7 @@ impl Sections {
     }
 
     /// Suspects `above` as a heading if it has a gap, and its key is a label or a name in `row`.
-    fn look_for_a_heading(&mut self, above: Outline, record: &Record, row: &Outline) {
+    fn look_for_a_heading(&mut self, above: Features, record: &Record, row: &Features) {
         let gaps =
             || (0..row.is_filled.len()).filter(|it| row.is_filled[*it] && !above.is_filled[*it]);
         let Some(gap) = gaps().next() else { return };
@@ -114,7 +113,7 @@ impl Sections {
         // A report with groups starts with a heading, so less is needed to suspect the first row.
         let is_first_word =
             self.of_documents.rows == 1 && self.totals == 0 && !has_digits(&above.key);
-        let is_odd = || spelling::shape(&above.key) != spelling::shape(&row.key);
+        let is_odd = || spelling::char_classes(&above.key) != spelling::char_classes(&row.key);
         let is_bare = !above.has_text() && (is_first_word || (!has_amounts && is_odd()));
         if (is_labelled || is_named || is_bare) && row.amounts().next().is_some() {
             let (key, gap) = (above.key.clone(), Some(record.columns.names()[gap].clone()));
@@ -124,22 +123,23 @@ impl Sections {
         }
     }
 
-    pub(super) fn finish(self, reading: &Reading) -> Result<()> {
+    pub(super) fn finish(self, options: &ReadOptions) -> Result<()> {
         // One sum may be a coincidence, but not if there are several and the file ends in one.
         let is_a_pattern = self.totals > 1 && self.of_section.rows == 0;
         let suspect = self.suspect.or(self.first_total.filter(|_| is_a_pattern));
         let Some(Suspect { line, what, key, gap }) = suspect else { return Ok(()) };
-        let skip =
-            |column: &str, value| Pair { column: column.trim().to_owned(), value }.typed("--skip");
+        let skip = |column: &str, value| {
+            Pair { column: column.trim().to_owned(), value }.to_flag("--skip")
+        };
         let by_gap = gap.map(|gap| {
             format!(" or, if only such rows lack `{gap}`, with {}", skip(&gap, String::new()))
         });
-        let by_key = skip(&reading.key[0], key);
+        let by_key = skip(&options.key[0], key);
         let problem = format!(
             "line {line}: the row looks like {what}: leave it out with {by_key}{}",
             by_gap.unwrap_or_default()
         );
-        reading.accepted.or_refuse(Risk::Totals, problem)
+        options.accepted.require(Risk::Totals, problem)
     }
 }
 
@@ -148,7 +148,7 @@ fn is_a_label(key: &str, beside: &str) -> bool {
     has_digits(beside) && (!has_digits(key) || (key.contains(' ') && !beside.contains(' ')))
 }
 
-fn is_wordy(key: &str) -> bool {
+fn is_phrase(key: &str) -> bool {
     key.contains(' ') || !has_digits(key)
 }
 

@@ -5,26 +5,26 @@ use std::rc::Rc;
 use anyhow::{Result, bail};
 
 use crate::options::accept::Risk;
-use crate::options::reading::Reading;
+use crate::options::read::ReadOptions;
 use crate::values::record::Record;
 
-pub(super) struct Continued<'a> {
-    reading: &'a Reading,
+pub(super) struct KeyFiller<'a> {
+    options: &'a ReadOptions,
     /// The latest row that has a key.
     first: Option<Record>,
 }
 
-impl<'a> Continued<'a> {
-    pub(super) fn new(reading: &'a Reading) -> Self {
-        Self { reading, first: None }
+impl<'a> KeyFiller<'a> {
+    pub(super) fn new(options: &'a ReadOptions) -> Self {
+        Self { options, first: None }
     }
 
     /// Copies the key from the row above into a row that has none, and returns whether it did.
     pub(super) fn fill_key(&mut self, record: &mut Record) -> bool {
-        if !self.reading.accepted.has(Risk::BlankKeys) || !self.reading.has_lists() {
+        if !self.options.accepted.has(Risk::BlankKeys) || !self.options.has_lists() {
             return false;
         }
-        let keys = || self.reading.key.iter().map(|column| column.trim());
+        let keys = || self.options.key.iter().map(|column| column.trim());
         if keys().any(|column| record.filled(column).is_some()) {
             let (columns, cells) = (Rc::clone(&record.columns), record.cells.clone());
             self.first = Some(Record { line: record.line, columns, cells, ..Record::default() });
@@ -45,7 +45,7 @@ impl<'a> Continued<'a> {
         let Some(first) = &self.first else { return Ok(()) };
         let is_new =
             |column: &&String| record.filled(column).is_some() && first.filled(column).is_none();
-        let Some(column) = self.reading.document_columns().find(is_new) else { return Ok(()) };
+        let Some(column) = self.options.document_columns().find(is_new) else { return Ok(()) };
         bail!(
             "line {}: the row has no key, and has a `{column}` that line {} lacks: \
              if it belongs to that document, write the key on it",

@@ -6,10 +6,10 @@
 use anyhow::{Error, Result, anyhow};
 use indexmap::IndexMap;
 
-use super::outline::{Outline, Sums};
+use super::features::{Features, Sums};
 use crate::options::accept::Risk;
 use crate::options::pair::Pair;
-use crate::options::reading::{Reading, Scope};
+use crate::options::read::{ReadOptions, Scope};
 use crate::values::cell::Cell;
 use crate::values::columns::{Columns, fold};
 use crate::values::record::Record;
@@ -30,25 +30,25 @@ pub(super) struct Subtotals {
     singles: usize,
     several: usize,
     /// The first sum that ends a document, and the evidence for all such sums, by label.
-    endings: IndexMap<String, (Sum, Vec<Ending>)>,
+    endings: IndexMap<String, (Candidate, Vec<Ending>)>,
     /// The first row that is suspect by itself, and the first such row that does not end its document.
-    suspect: Option<Sum>,
-    suspect_within: Option<Sum>,
+    suspect: Option<Candidate>,
+    suspect_within: Option<Candidate>,
 }
 
 /// The latest consecutive rows with the same key.
 struct Run {
-    first: Outline,
+    first: Features,
     first_cells: Vec<Cell>,
     all: Sums,
     below_first: Sums,
     /// The latest row, if it adds up those before it.
-    last: Option<(Outline, Sum)>,
+    last: Option<(Features, Candidate)>,
 }
 
 /// A row that adds up others.
 #[derive(Clone)]
-struct Sum {
+struct Candidate {
     ending: Ending,
     label: String,
     /// The `--skip` that would leave it out.
@@ -72,9 +72,9 @@ struct Ending {
 }
 
 impl Subtotals {
-    pub(super) fn new(columns: &Columns, reading: &Reading) -> Self {
-        let scopes = reading.scopes(columns);
-        let checked = reading.total.iter().chain(&reading.sum);
+    pub(super) fn new(columns: &Columns, options: &ReadOptions) -> Self {
+        let scopes = options.scopes(columns);
+        let checked = options.total.iter().chain(&options.sum);
         let checked = checked.filter_map(|pair| columns.position(&pair.column));
         Self {
             checked: checked.filter(|column| scopes[*column] != Scope::Document).collect(),
@@ -91,7 +91,7 @@ impl Subtotals {
     }
 
     /// Notes a row that a rule left out, since a subtotal may still include it.
-    pub(super) fn pass_over(&mut self, row: &Outline) {
+    pub(super) fn add_excluded(&mut self, row: &Features) {
         if self.read.0 != row.key {
             self.read = (row.key.clone(), Sums::default());
         }
@@ -99,7 +99,7 @@ impl Subtotals {
     }
 
     /// Adds a row, and returns whether it sums the rows above it that have its key.
-    pub(super) fn add(&mut self, record: &Record, row: &Outline) -> bool {
+    pub(super) fn add(&mut self, record: &Record, row: &Features) -> bool {
         if let Some(ended) = self.run.take_if(|run| run.first.key != row.key) {
             self.end(ended, &record.columns);
         }
@@ -112,8 +112,8 @@ impl Subtotals {
         if !is_sum {
             self.ordinary.add(row);
         }
-        self.suspect = self.suspect.take().or(sum.clone().and_then(Sum::if_suspect));
-        self.pass_over(row);
+        self.suspect = self.suspect.take().or(sum.clone().and_then(Candidate::if_suspect));
+        self.add_excluded(row);
 
         let run = self.run.get_or_insert_with(|| Run {
             first: row.clone(),
@@ -130,14 +130,14 @@ impl Subtotals {
         is_sum
     }
 
-    fn as_sum(&self, run: &Run, record: &Record, row: &Outline) -> Option<Sum> {
+    fn as_sum(&self, run: &Run, record: &Record, row: &Features) -> Option<Candidate> {
         let item_gap = run.all.gaps(row).find(|column| self.scopes[*column] == Scope::Item);
 
         // Document-level numbers, such as a postcode, are not evidence, and nor is a repeated rate.
         let (mut sums, mut others) = (0, 0);
         for (column, amount) in row.amounts().filter(|it| self.scopes[it.0] != Scope::Document) {
-            if run.all.is(column, amount)
-                || (self.read.0 == row.key && self.read.1.is(column, amount))
+            if run.all.matches(column, amount)
+                || (self.read.0 == row.key && self.read.1.matches(column, amount))
             {
                 sums += 1;
             } else if run.first.numbers[column] == Some(amount)
@@ -166,7 +166,7 @@ impl Subtotals {
         let has_two_sums = adds_several && sums > 1 && others == 0;
         let has_only_sums = has_two_sums && sums == row.amounts().count();
         let is_suspect = (adds_several && has_file_gap) || has_only_sums;
-        Some(Sum {
+        Some(Candidate {
             ending: Ending {
                 line: row.line,
                 adds_several,
@@ -181,13 +181,13 @@ impl Subtotals {
         })
     }
 
-    fn is_checked(&self, row: &Outline) -> bool {
+    fn is_checked(&self, row: &Features) -> bool {
         row.amounts().any(|(column, _)| self.checked.contains(&column))
     }
 
     fn end(&mut self, run: Run, columns: &Columns) {
         *if run.all.rows == 1 { &mut self.singles } else { &mut self.several } += 1;
-        if let Some(heading) = self.as_heading(&run, columns).and_then(Sum::if_suspect) {
+        if let Some(heading) = self.as_heading(&run, columns).and_then(Candidate::if_suspect) {
             self.suspect.get_or_insert_with(|| heading.clone());
             self.suspect_within.get_or_insert(heading);
         }
@@ -200,15 +200,15 @@ impl Subtotals {
     }
 
     /// Returns a document's first row as a sum, if it names no item and has the total of the others.
-    fn as_heading(&self, run: &Run, columns: &Columns) -> Option<Sum> {
+    fn as_heading(&self, run: &Run, columns: &Columns) -> Option<Candidate> {
         let (Run { first, below_first, .. }, line) = (run, run.first.line);
         let is_items = |column: &usize| self.scopes[*column] == Scope::Item;
         let column = below_first.gaps(first).find(is_items)?;
         let mut amounts = first.amounts().filter(|(column, _)| is_items(column)).peekable();
         let is_sum =
-            amounts.peek().is_some() && amounts.all(|(column, it)| below_first.is(column, it));
+            amounts.peek().is_some() && amounts.all(|(column, it)| below_first.matches(column, it));
         let names_an_item = (0..self.scopes.len()).filter(is_items).any(|it| first.is_text(it));
-        (is_sum && !names_an_item).then(|| Sum {
+        (is_sum && !names_an_item).then(|| Candidate {
             ending: Ending {
                 line,
                 adds_several: true,
@@ -224,7 +224,7 @@ impl Subtotals {
     }
 
     /// Returns the lines that `--skip-totals` leaves out, in order.
-    pub(super) fn finish(mut self, columns: &Columns, reading: &Reading) -> Result<Vec<u64>> {
+    pub(super) fn finish(mut self, columns: &Columns, options: &ReadOptions) -> Result<Vec<u64>> {
         if let Some(run) = self.run.take() {
             self.end(run, columns);
         }
@@ -236,7 +236,7 @@ impl Subtotals {
         let is_the_pattern = endings.len() == self.several
             && (is_repeated || endings.iter().any(|it| it.is_suspect))
             && endings.iter().all(|it| it.has_item_gap || it.has_file_gap);
-        if reading.skip_totals && is_the_pattern {
+        if options.skip_totals && is_the_pattern {
             let lines = endings.iter().map(|ending| ending.line);
             return self
                 .suspect_within
@@ -248,10 +248,10 @@ impl Subtotals {
         let is_usual = 2 * endings.len() > self.several
             && (is_repeated || ends_every_document || has_two_sums);
         let usual = example.filter(|it| is_usual && !it.is_checked);
-        let is_accepted = reading.accepted.has(Risk::Totals);
+        let is_accepted = options.accepted.has(Risk::Totals);
         match self.suspect.as_ref().or(usual) {
             // The two flags conflict on a row with a gap: one drops it, and the other keeps it.
-            Some(sum) if !is_accepted || (reading.skip_totals && sum.ending.has_file_gap) => {
+            Some(sum) if !is_accepted || (options.skip_totals && sum.ending.has_file_gap) => {
                 Err(sum.refusal(!is_accepted))
             }
             _ => Ok(Vec::new()),
@@ -259,7 +259,7 @@ impl Subtotals {
     }
 }
 
-impl Sum {
+impl Candidate {
     fn if_suspect(self) -> Option<Self> {
         (self.ending.is_suspect && !self.is_checked).then_some(self)
     }
@@ -270,7 +270,7 @@ impl Sum {
             "line {}: the row adds up the others of its key, and may be a subtotal. If it is, leave such rows out with {}. \
              If it is an item, prove that with --total or --sum{}",
             self.ending.line,
-            self.rule.typed("--skip"),
+            self.rule.to_flag("--skip"),
             if may_be_accepted { &overrule } else { "" }
         )
     }

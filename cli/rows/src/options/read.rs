@@ -20,7 +20,7 @@ use crate::values::number::{Notation, Percent};
 /// How a file is read.
 #[derive(Args, Debug, Default)]
 #[command(about = None, next_help_heading = "Reading the rows")]
-pub struct Reading {
+pub struct ReadOptions {
     /// The column that tells documents apart. Give it twice for a key of two columns
     #[arg(long, required = true, value_name = "COLUMN", value_parser = NonEmptyStringValueParser::new())]
     pub key: Vec<String>,
@@ -68,23 +68,23 @@ pub struct Reading {
     pub(crate) header_line: Option<u64>,
 
     /// Leave out the rows that have this value. Letter case is ignored
-    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::parse, help_heading = LEAVING_OUT)]
+    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::parse, help_heading = FILTERS)]
     pub(crate) skip: Vec<Pair>,
     /// Leave out the rows that lack this value. Of several for one column, one is enough
-    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::parse, help_heading = LEAVING_OUT)]
+    #[arg(long, value_name = "COLUMN=VALUE", value_parser = Pair::parse, help_heading = FILTERS)]
     pub(crate) r#where: Vec<Pair>,
     /// Leave out a sheet's hidden rows, as in a filtered view
-    #[arg(long, help_heading = LEAVING_OUT)]
+    #[arg(long, help_heading = FILTERS)]
     pub(crate) skip_hidden: bool,
     /// Leave out the rows that look like totals, or like notes under the table
-    #[arg(long, help_heading = LEAVING_OUT)]
+    #[arg(long, help_heading = FILTERS)]
     pub(crate) skip_totals: bool,
 
     /// The column must add up to this. With several currencies, give one for each, as in 'Amount=90 USD'
-    #[arg(long, value_name = "COLUMN=AMOUNT", value_parser = Pair::whole, help_heading = CHECKS)]
+    #[arg(long, value_name = "COLUMN=AMOUNT", value_parser = Pair::non_empty, help_heading = CHECKS)]
     pub(crate) total: Vec<Pair>,
     /// In each document, the first column must add up to the second, as in 'Amount=Invoice total'
-    #[arg(long, value_name = "COLUMN=COLUMN", value_parser = Pair::whole, help_heading = CHECKS)]
+    #[arg(long, value_name = "COLUMN=COLUMN", value_parser = Pair::non_empty, help_heading = CHECKS)]
     pub(crate) sum: Vec<Pair>,
     /// Every document must have a value for the field, such as customer.name or 'items[].price'
     #[arg(long, value_name = "FIELD", value_parser = Field::parse, help_heading = CHECKS)]
@@ -94,7 +94,7 @@ pub struct Reading {
     pub accepted: Accepted,
 }
 
-const LEAVING_OUT: &str = "Leaving rows out";
+const FILTERS: &str = "Leaving rows out";
 /// The `--help` heading of the flags that check the data.
 pub const CHECKS: &str = "Checks before anything is sent";
 
@@ -109,23 +109,23 @@ pub(crate) enum Scope {
     Unknown,
 }
 
-impl Reading {
+impl ReadOptions {
     pub(crate) fn notation(&self) -> Notation {
         Notation { decimal_mark: self.decimal_mark, percent: self.percent }
     }
 
     /// Returns whether any mapping fills a list, so that records with the same key form one document.
     pub(crate) fn has_lists(&self) -> bool {
-        self.in_items().next().is_some()
+        self.list_mappings().next().is_some()
     }
 
-    fn in_items(&self) -> impl Iterator<Item = &Mapping> {
+    fn list_mappings(&self) -> impl Iterator<Item = &Mapping> {
         self.map.iter().filter(|mapping| mapping.field.in_element.is_some())
     }
 
     /// Returns the columns that a file must have besides the key's, unless a lookup adds them.
     pub(crate) fn columns(&self) -> impl Iterator<Item = &str> {
-        let mapped = self.in_items().map(|it| &it.column);
+        let mapped = self.list_mappings().map(|it| &it.column);
         let added_up = self.total.iter().chain(&self.sum).map(|pair| &pair.column);
         mapped.chain(added_up).map(|it| it.trim()).chain(self.single_columns())
     }
@@ -148,7 +148,7 @@ impl Reading {
     /// Returns the mappings into list elements, grouped by the list's path.
     pub(crate) fn lists(&self) -> IndexMap<&[String], Vec<&Mapping>> {
         let mut lists = IndexMap::<_, Vec<_>>::new();
-        for mapping in self.in_items() {
+        for mapping in self.list_mappings() {
             lists.entry(&mapping.field.path[..]).or_default().push(mapping);
         }
         lists
@@ -163,7 +163,7 @@ impl Reading {
         let mut set =
             |column: &String, scope| columns.position(column).map(|at| scopes[at] = scope);
         let added_up = self.sum.iter().map(|pair| &pair.column);
-        for column in self.in_items().map(|mapping| &mapping.column).chain(added_up) {
+        for column in self.list_mappings().map(|mapping| &mapping.column).chain(added_up) {
             set(column, Scope::Item);
         }
         for column in self.document_columns() {

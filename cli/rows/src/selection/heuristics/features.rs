@@ -8,7 +8,7 @@ use crate::values::record::Record;
 const TOLERANCE: f64 = 0.011;
 
 #[derive(Clone)]
-pub(super) struct Outline {
+pub(super) struct Features {
     pub(super) line: u64,
     pub(super) key: String,
     /// Whether the row's key is blank in the file, and was copied from the row above.
@@ -20,7 +20,7 @@ pub(super) struct Outline {
     pub(super) numbers: Vec<Option<f64>>,
 }
 
-impl Outline {
+impl Features {
     pub(super) fn of(record: &Record, key_columns: &[usize], decimal_mark: Option<char>) -> Self {
         let value = |column: usize| {
             Some(&record.cells[column])
@@ -28,7 +28,7 @@ impl Outline {
         };
         let amount = |cell: &Cell| match cell {
             Cell::Number(number) => number.json.parse().ok(),
-            Cell::Text(text) => number::roughly(text, decimal_mark),
+            Cell::Text(text) => number::parse_lenient(text, decimal_mark),
             _ => None,
         };
         let columns = 0..record.cells.len();
@@ -66,7 +66,7 @@ pub(super) struct Sums {
 }
 
 impl Sums {
-    pub(super) fn add(&mut self, row: &Outline) {
+    pub(super) fn add(&mut self, row: &Features) {
         self.rows += 1;
         self.by_column.resize(row.numbers.len(), 0.0);
         self.is_always_filled.resize(row.numbers.len(), true);
@@ -82,19 +82,21 @@ impl Sums {
         self.is_always_filled.clear();
     }
 
-    pub(super) fn is(&self, column: usize, amount: f64) -> bool {
+    pub(super) fn matches(&self, column: usize, amount: f64) -> bool {
         self.by_column.get(column).is_some_and(|sum| (sum - amount).abs() < TOLERANCE)
     }
 
     /// Returns whether `row` has amounts, and each equals its column's sum.
-    pub(super) fn are_all_in(&self, row: &Outline) -> bool {
-        row.amounts().next().is_some() && row.amounts().all(|(column, it)| self.is(column, it))
+    pub(super) fn match_all(&self, row: &Features) -> bool {
+        row.amounts().next().is_some() && row.amounts().all(|(column, it)| self.matches(column, it))
     }
 
     /// Returns the columns that all of these rows fill, but `row` does not.
-    pub(super) fn gaps(&self, row: &Outline) -> impl Iterator<Item = usize> {
+    pub(super) fn gaps(&self, row: &Features) -> impl Iterator<Item = usize> {
         let columns = self.is_always_filled.iter().zip(&row.is_filled).enumerate();
-        columns.filter(|(_, (is_always, is))| **is_always && !**is).map(|(column, _)| column)
+        columns
+            .filter(|(_, (is_always, is_filled))| **is_always && !**is_filled)
+            .map(|(column, _)| column)
     }
 }
 
@@ -104,7 +106,7 @@ pub(super) fn has_digits(key: &str) -> bool {
 
 /// Returns whether `text` has a word for "total" in a common language. The heuristics otherwise use
 /// shape alone, so this is only ever a reason to reject a file.
-pub(super) fn says_total(text: &str) -> bool {
+pub(super) fn has_total_word(text: &str) -> bool {
     const WORDS: [&str; 10] =
         ["total", "totaal", "summe", "summa", "gesamt", "ergebnis", "итог", "合計", "合计", "小計"];
     let text = text.to_lowercase();

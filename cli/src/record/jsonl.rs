@@ -4,20 +4,20 @@ use std::fs::File;
 use std::io::{BufRead, BufReader, Write};
 
 use anyhow::{Context, Result};
-use polipage_rows::spool::{self, At};
+use polipage_rows::spool::{self, OffsetReader};
 use serde::de::{DeserializeOwned, IgnoredAny};
 use serde::{Deserialize, Serialize};
 
 use super::REPORT;
 use super::key::KeyRecord;
-use super::line::Line;
+use super::line::ReportLine;
 
 /// The bytes that every report line starts with.
 const LINE_START: &[u8] = br#"{"line":"#;
 
 /// The part of a report line that is read back.
 #[derive(Deserialize)]
-pub(super) struct Stored {
+pub(super) struct StoredLine {
     #[serde(rename = "key")]
     _key: IgnoredAny,
     /// The record, or `None` if the line is from an older release and needs an upgrade.
@@ -33,12 +33,12 @@ pub(super) struct Position {
 
 pub(super) fn write(record: &KeyRecord, out: &mut impl Write) -> Result<()> {
     #[derive(Serialize)]
-    struct Whole<'a> {
+    struct FullLine<'a> {
         #[serde(flatten)]
-        line: Line,
+        line: ReportLine,
         record: &'a KeyRecord,
     }
-    serde_json::to_writer(&mut *out, &Whole { line: Line::of(record), record })?;
+    serde_json::to_writer(&mut *out, &FullLine { line: ReportLine::of(record), record })?;
     Ok(out.write_all(b"\n")?)
 }
 
@@ -48,7 +48,8 @@ pub(super) fn scan<T: DeserializeOwned>(
     position: &mut Position,
     mut visit: impl FnMut(u64, T),
 ) -> Result<()> {
-    let (mut reader, mut text) = (BufReader::new(At { file, offset: position.offset }), Vec::new());
+    let (mut reader, mut text) =
+        (BufReader::new(OffsetReader { file, offset: position.offset }), Vec::new());
     loop {
         text.clear();
         reader.read_until(b'\n', &mut text).context("cannot read the report")?;
@@ -64,7 +65,7 @@ pub(super) fn scan<T: DeserializeOwned>(
     }
 }
 
-pub(super) fn at<T: DeserializeOwned>(file: &File, offset: u64) -> Result<T> {
+pub(super) fn read_at<T: DeserializeOwned>(file: &File, offset: u64) -> Result<T> {
     let line = parse(&spool::line_at(file, offset)?).ok().flatten();
     line.with_context(|| format!("{REPORT} was changed while this command was reading it"))
 }
@@ -75,15 +76,15 @@ fn parse<T: DeserializeOwned>(text: &[u8]) -> serde_json::Result<Option<T>> {
     let text = text.strip_suffix(b"\n").unwrap_or(text);
     serde_json::from_slice(text).map(Some).or_else(|error| {
         match text.windows(LINE_START.len()).rposition(|window| window == LINE_START) {
-            Some(start @ 1..) if is_debris(&text[..start]) => parse(&text[start..]),
-            _ if is_debris(text) => Ok(None),
+            Some(start @ 1..) if is_partial_write(&text[..start]) => parse(&text[start..]),
+            _ if is_partial_write(text) => Ok(None),
             _ => Err(error),
         }
     })
 }
 
 /// Returns whether `text` is only a truncated line, or is not part of a line at all.
-fn is_debris(text: &[u8]) -> bool {
+fn is_partial_write(text: &[u8]) -> bool {
     let text = String::from_utf8_lossy(text);
     let is_torn =
         |part: &str| serde_json::from_str::<IgnoredAny>(part).is_err_and(|it| it.is_eof());

@@ -4,12 +4,12 @@ use encoding_rs::Encoding;
 
 use crate::options::accept::Accepted;
 use crate::options::pattern::Pattern;
-use crate::options::reading::Reading;
+use crate::options::read::ReadOptions;
 use crate::values::columns::Columns;
 
 /// What to look for in the main file, or in the file of a `--lookup`.
 #[derive(Clone, Default)]
-pub(crate) struct Wanted<'a> {
+pub(crate) struct TableSpec<'a> {
     /// The columns that identify the header and the sheet. If there are none, the header is guessed.
     pub(crate) key: Vec<&'a str>,
     /// Whether this is the file of a `--lookup`, so that hints name the right flag.
@@ -29,15 +29,15 @@ pub(crate) struct Wanted<'a> {
     pub(crate) accepted: Accepted,
 }
 
-impl<'a> Wanted<'a> {
+impl<'a> TableSpec<'a> {
     /// Returns the settings that apply both to the main file and to the files of lookups.
-    pub(crate) fn of_any_file(reading: &'a Reading) -> Self {
-        let in_name = reading.name.iter().flat_map(Pattern::fields);
+    pub(crate) fn common(options: &'a ReadOptions) -> Self {
+        let in_name = options.name.iter().flat_map(Pattern::fields);
         Self {
-            optional: reading.columns().chain(in_name).collect(),
-            takes_all: reading.map.is_empty(),
-            decimal_mark: reading.decimal_mark,
-            accepted: reading.accepted.clone(),
+            optional: options.columns().chain(in_name).collect(),
+            takes_all: options.map.is_empty(),
+            decimal_mark: options.decimal_mark,
+            accepted: options.accepted.clone(),
             ..Self::default()
         }
     }

@@ -8,7 +8,7 @@ use crate::words::counted;
 
 /// A summary of a file's lines. Scripts read these fields, so add new ones but change none.
 #[derive(Clone, Debug, Default, Serialize)]
-pub struct Account {
+pub struct ReadSummary {
     /// The number of non-blank lines below the header.
     pub(crate) lines: u64,
     pub(crate) left_out: Vec<LeftOut>,
@@ -27,7 +27,7 @@ pub(crate) struct LeftOut {
     lines: u64,
 }
 
-impl Account {
+impl ReadSummary {
     /// Counts `lines` as left out by `rule`. A rule with 0 is still listed, since it may be misspelt.
     pub(crate) fn leave_out(&mut self, rule: &str, lines: u64) {
         match self.left_out.iter_mut().find(|it| it.rule == rule) {
@@ -47,7 +47,7 @@ impl Account {
     }
 }
 
-impl fmt::Display for Account {
+impl fmt::Display for ReadSummary {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         let left_out: u64 = self.left_out.iter().map(|it| it.lines).sum();
         write!(formatter, "{} read, {left_out} left out", counted(self.lines, "line"))?;

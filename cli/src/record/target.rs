@@ -6,7 +6,7 @@ use anyhow::{Result, bail};
 use polipage::Client;
 use polipage::internal::UrlParts;
 use polipage::ledger::{Ledger, Section};
-use polipage_rows::words::shell_word;
+use polipage_rows::words::shell_quote;
 use serde::{Deserialize, Serialize};
 
 /// The name of a folder's own ledger. It has no path, so that the folder can move.
@@ -14,15 +14,15 @@ const OWN_LEDGER: &str = "ledger.sqlite";
 pub(crate) const SANDBOX: &str = "sandbox";
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub(crate) struct Place {
+pub(crate) struct Target {
     pub(crate) environment: String,
     pub(crate) base_url: String,
-    /// The ledger's [`LedgerAt::name`].
+    /// The ledger's [`NamedLedger::name`].
     pub(crate) ledger: String,
 }
 
-impl Place {
-    pub(crate) fn of(client: &Client, ledger: &LedgerAt) -> Self {
+impl Target {
+    pub(crate) fn of(client: &Client, ledger: &NamedLedger) -> Self {
         let (environment, base_url) = (client.environment(), client.base_url().to_owned());
         Self { environment, base_url, ledger: ledger.name.clone() }
     }
@@ -37,11 +37,11 @@ impl Place {
     }
 
     /// Returns whether documents here matter to a run in `other`. A live run ignores sandbox ones.
-    pub(crate) fn counts_in(&self, other: &Self) -> bool {
+    pub(crate) fn applies_to(&self, other: &Self) -> bool {
         self.is_live() || !other.is_live()
     }
 
-    pub(crate) fn is(&self, other: &Self) -> bool {
+    pub(crate) fn matches(&self, other: &Self) -> bool {
         let Self { environment, base_url, ledger } = self;
         let database = |url| UrlParts::of(url)?.database();
         (environment, base_url) == (&other.environment, &other.base_url)
@@ -57,10 +57,10 @@ impl Place {
         }
     }
 
-    /// Fails if `other` is not this place, which is `folder`'s, naming the difference and a fix.
-    pub(crate) fn check_is(&self, other: &Self, folder: &Path) -> Result<()> {
+    /// Fails if `other` is not this target, which is `folder`'s, naming the difference and a fix.
+    pub(crate) fn check_matches(&self, other: &Self, folder: &Path) -> Result<()> {
         let Self { environment, base_url, ledger } = self;
-        let difference = if self.is(other) {
+        let difference = if self.matches(other) {
             return Ok(());
         } else if *environment != other.environment {
             format!(
@@ -76,13 +76,14 @@ impl Place {
         } else if ledger == OWN_LEDGER {
             "its own ledger: leave --ledger out".to_owned()
         } else {
-            let new = if other.has_own_ledger() { "URL".into() } else { shell_word(&other.ledger) };
-            let folder_word = shell_word(&folder.to_string_lossy());
+            let new =
+                if other.has_own_ledger() { "URL".into() } else { shell_quote(&other.ledger) };
+            let folder_word = shell_quote(&folder.to_string_lossy());
             let restore = format!("`polipage ledger restore {folder_word} --ledger {new}`");
-            if LedgerAt::of(Some(self), None, folder)?.is_missing() {
+            if NamedLedger::of(Some(self), None, folder)?.is_missing() {
                 format!("a ledger that is no longer at {ledger}: if it has moved, run {restore}")
             } else {
-                let ledger = shell_word(ledger);
+                let ledger = shell_quote(ledger);
                 format!(
                     "another ledger: add --ledger {ledger} or, to leave that one, run {restore}"
                 )
@@ -91,17 +92,18 @@ impl Place {
         bail!("{} holds documents of {difference}", folder.display())
     }
 
-    /// Returns this place, with its new base URL if the API has moved, and its ledger section if
+    /// Returns this target, with its new base URL if the API has moved, and its ledger section if
     /// available. `url` is from the command line, and supplies the password if it names this ledger.
     pub(super) async fn open(
         mut self,
         url: Option<&str>,
         folder: &Path,
     ) -> (Self, Option<Section>) {
-        let given = LedgerAt::new(url, folder).ok();
-        let given = given.filter(|it| self.is(&Self { ledger: it.name.clone(), ..self.clone() }));
-        let ledger = given.or_else(|| LedgerAt::of(Some(&self), None, folder).ok());
-        let open = |place: &Self| ledger.as_ref().and_then(|it| it.section(place).ok().flatten());
+        let given = NamedLedger::new(url, folder).ok();
+        let given =
+            given.filter(|it| self.matches(&Self { ledger: it.name.clone(), ..self.clone() }));
+        let ledger = given.or_else(|| NamedLedger::of(Some(&self), None, folder).ok());
+        let open = |target: &Self| ledger.as_ref().and_then(|it| it.section(target).ok().flatten());
         let Some(section) = open(&self) else { return (self, None) };
         match section.entries().moved_to().await {
             Ok(Some(base_url)) if self.is_live() => self.base_url = base_url,
@@ -114,14 +116,14 @@ impl Place {
 }
 
 /// A ledger, with a name that is safe to store in a report.
-pub(crate) struct LedgerAt {
+pub(crate) struct NamedLedger {
     pub(crate) ledger: Ledger,
     /// The name: `ledger.sqlite`, `sqlite://` and an absolute path, or a URL without its password.
     pub(crate) name: String,
     file: Option<PathBuf>,
 }
 
-impl LedgerAt {
+impl NamedLedger {
     /// Returns the ledger at `url`, which is from `--ledger`, or else the folder's own.
     pub(crate) fn new(url: Option<&str>, folder: &Path) -> Result<Self> {
         let own = full_path(&folder.join(OWN_LEDGER));
@@ -131,7 +133,7 @@ impl LedgerAt {
         };
         let ledger = Ledger::open(url)?;
         if let Some(file) = ledger.file().map(full_path) {
-            let path = path_in_a_url(&file);
+            let path = url_escape(&file);
             let name = if file == own { OWN_LEDGER.to_owned() } else { format!("sqlite://{path}") };
             return Ok(Self { ledger, name, file: Some(file) });
         }
@@ -139,16 +141,16 @@ impl LedgerAt {
         Ok(Self { ledger, name: parts.without_password(), file: None })
     }
 
-    /// Returns the ledger at `url`, or else the one that the folder's `place` records.
-    pub(crate) fn of(place: Option<&Place>, url: Option<&str>, folder: &Path) -> Result<Self> {
+    /// Returns the ledger at `url`, or else the one that the folder's `target` records.
+    pub(crate) fn of(target: Option<&Target>, url: Option<&str>, folder: &Path) -> Result<Self> {
         let remembered =
-            place.map(|place| place.ledger.as_str()).filter(|name| *name != OWN_LEDGER);
+            target.map(|target| target.ledger.as_str()).filter(|name| *name != OWN_LEDGER);
         Self::new(url.or(remembered), folder)
     }
 
-    /// Returns the section for `place`, or `None` if the file is missing, as a query would create it.
-    pub(crate) fn section(&self, place: &Place) -> Result<Option<Section>> {
-        let section = || self.ledger.section(&place.base_url, &place.environment);
+    /// Returns the section for `target`, or `None` if the file is missing, as a query would create it.
+    pub(crate) fn section(&self, target: &Target) -> Result<Option<Section>> {
+        let section = || self.ledger.section(&target.base_url, &target.environment);
         Ok((!self.is_missing()).then(section).transpose()?)
     }
 
@@ -167,7 +169,7 @@ impl LedgerAt {
 }
 
 /// Escapes a path for use after `sqlite://`.
-pub(crate) fn path_in_a_url(path: &Path) -> String {
+pub(crate) fn url_escape(path: &Path) -> String {
     path.to_string_lossy().replace('%', "%25").replace('?', "%3F")
 }
 

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use anyhow::{Result, anyhow, bail, ensure};
 
 use super::sample::Shape;
-use crate::checks::currencies::Currencies;
-use crate::options::reading::Reading;
+use crate::checks::currencies::CurrencyCheck;
+use crate::options::read::ReadOptions;
 use crate::values::cell::{Cell, Number};
 use crate::values::date;
 use crate::values::record::Record;
@@ -19,20 +19,20 @@ const TRUE: [&str; 13] =
 const FALSE: [&str; 11] =
     ["false", "no", "n", "0", "falsch", "nein", "faux", "non", "falso", "onwaar", "nee"];
 
-pub(super) struct Typist<'a> {
-    reading: &'a Reading,
-    currencies: Currencies<'a>,
+pub(super) struct Converter<'a> {
+    options: &'a ReadOptions,
+    currencies: CurrencyCheck<'a>,
     /// Whether each field's first number was a percentage, and its line. Only `--percent` fills this.
     percentages: HashMap<String, (bool, u64)>,
     /// The field of the current node, such as `items[].price`.
     field: String,
 }
 
-impl<'a> Typist<'a> {
-    pub(super) fn new(reading: &'a Reading) -> Self {
+impl<'a> Converter<'a> {
+    pub(super) fn new(options: &'a ReadOptions) -> Self {
         Self {
-            reading,
-            currencies: Currencies::new(reading),
+            options,
+            currencies: CurrencyCheck::new(options),
             percentages: HashMap::new(),
             field: String::new(),
         }
@@ -101,7 +101,7 @@ impl<'a> Typist<'a> {
 
     /// Rejects a field that mixes 7% with a bare 0.19 or 19, whose scale is unknown. Zero is exempt.
     fn check_percentage(&mut self, cell: &Cell, number: &Cell, line: u64) -> Result<()> {
-        if self.reading.percent.is_none() || number.value().parse() == Ok(0.0) {
+        if self.options.percent.is_none() || number.value().parse() == Ok(0.0) {
             return Ok(());
         }
         let is_percentage = cell.is_percentage();
@@ -117,7 +117,7 @@ impl<'a> Typist<'a> {
 
     /// Converts a cell to a number. A workbook's number keeps its displayed text, for `--name`.
     fn number(&self, cell: &Cell) -> Result<Cell> {
-        let json = cell.number(self.reading.notation())?;
+        let json = cell.number(self.options.notation())?;
         Ok(match cell {
             Cell::Number(number) => Cell::Number(Box::new(Number { json, ..*number.clone() })),
             _ => Cell::Json(json),
@@ -125,7 +125,7 @@ impl<'a> Typist<'a> {
     }
 
     fn date(&self, cell: &Cell, shape: &Shape) -> Result<Cell> {
-        let (day, time) = date::read(cell.shown().trim(), self.reading.date_format.as_deref())?;
+        let (day, time) = date::read(cell.shown().trim(), self.options.date_format.as_deref())?;
         let has_time = matches!(shape, Shape::DateAndTime) && !time.is_empty();
         Ok(Cell::Text(if has_time { format!("{day}T{time}") } else { day.to_string() }))
     }

@@ -9,45 +9,45 @@ use polipage::ErrorKind;
 use polipage::ledger::{Entry, EntryState, input_hash};
 use polipage_rows::Row;
 
-use super::plan::{Decision, Plan, Standing, Turn};
+use super::plan::{BlockedRow, KeyState, Plan, RowPlan};
 use crate::batch::Args;
-use crate::batch::args::file_of;
-use crate::entries::LOOKUPS_AT_ONCE;
+use crate::batch::args::pdf_name;
+use crate::entries::CONCURRENT_LOOKUPS;
 use crate::paid::{self, Reconciler};
 use crate::record::{Report, fields, hash_file};
 
 /// The state of one row according to the report and the ledger.
-struct Finding {
-    standing: Standing,
+struct RowState {
+    state: KeyState,
     is_known: bool,
     /// Whether the folder has recorded the erasure. A new one is reported when the row is processed.
     was_erased: bool,
     is_forgotten: bool,
     /// The entry, if it is in doubt or held. A run that was just killed still holds its keys.
     doubt: Option<Entry>,
-    decision: Option<Decision>,
+    decision: Option<BlockedRow>,
     /// Whether a file already has the row's name, and is none of its key's documents.
     has_unknown_file: bool,
 }
 
 /// The filter for `--only` and `--limit`.
-struct Chooser<'a> {
+struct Selector<'a> {
     takes_all: bool,
     unseen: BTreeSet<&'a String>,
     left: u64,
 }
 
-impl<'a> Chooser<'a> {
+impl<'a> Selector<'a> {
     fn new(args: &'a Args) -> Self {
         let (unseen, left) = (BTreeSet::from_iter(&args.only), args.limit.unwrap_or(u64::MAX));
         Self { takes_all: args.only.is_empty(), unseen, left }
     }
 
     /// Returns whether the row is selected. An erased row does not count towards the limit.
-    fn chooses(&mut self, key: &String, is_erased: bool) -> bool {
-        let is_chosen = (self.unseen.remove(key) || self.takes_all) && self.left > 0;
-        self.left -= u64::from(is_chosen && !is_erased);
-        is_chosen
+    fn selects(&mut self, key: &String, is_erased: bool) -> bool {
+        let is_selected = (self.unseen.remove(key) || self.takes_all) && self.left > 0;
+        self.left -= u64::from(is_selected && !is_erased);
+        is_selected
     }
 
     fn finish(self) -> Result<()> {
@@ -62,42 +62,41 @@ pub(super) async fn check(
     report: &Report,
     reconciler: &Reconciler,
 ) -> Result<()> {
-    let (mut turns, mut doubts, mut decisions) = (Vec::new(), HashMap::new(), Vec::new());
+    let (mut row_plans, mut doubts, mut decisions) = (Vec::new(), HashMap::new(), Vec::new());
     let (mut forgotten, mut first_forgotten, mut unknown_file) = (0, None, None);
-    let (mut chooser, mut first_conflict) = (Chooser::new(args), None);
+    let (mut selector, mut first_conflict) = (Selector::new(args), None);
     let rows = plan.rows()?.map(async |row| {
         let row = row?;
         anyhow::Ok((find(args, &row, report, reconciler).await?, row))
     });
-    let mut rows = stream::iter(rows).buffered(LOOKUPS_AT_ONCE);
-    while let Some((finding, row)) = rows.next().await.transpose()? {
-        let Finding { standing, is_known, was_erased, is_forgotten, .. } = finding;
-        let is_chosen = chooser.chooses(&row.key, was_erased);
-        let is_taken = is_chosen && !was_erased;
-        turns.push(Turn { is_chosen, is_taken, is_known, standing });
-        if let Some(conflict) = finding.decision.as_ref().filter(|_| standing == Standing::Conflict)
-        {
-            let Decision { line, key, message, .. } = conflict;
+    let mut rows = stream::iter(rows).buffered(CONCURRENT_LOOKUPS);
+    while let Some((found, row)) = rows.next().await.transpose()? {
+        let RowState { state, is_known, was_erased, is_forgotten, .. } = found;
+        let is_selected = selector.selects(&row.key, was_erased);
+        let is_included = is_selected && !was_erased;
+        row_plans.push(RowPlan { is_selected, is_included, is_known, state });
+        if let Some(conflict) = found.decision.as_ref().filter(|_| state == KeyState::Conflict) {
+            let BlockedRow { line, key, message, .. } = conflict;
             first_conflict.get_or_insert_with(|| format!("line {line}, key {key:?}: {message}"));
         }
-        if !is_taken {
+        if !is_included {
             continue;
         }
-        if finding.has_unknown_file {
-            unknown_file.get_or_insert_with(|| (row.line, file_of(&row)));
+        if found.has_unknown_file {
+            unknown_file.get_or_insert_with(|| (row.line, pdf_name(&row)));
         }
         if is_forgotten {
             forgotten += 1;
             first_forgotten.get_or_insert_with(|| row.key.clone());
         }
-        decisions.extend(finding.decision.filter(|_| args.sends_nothing()));
-        let doubt = finding.doubt.filter(|_| args.retry_in_doubt || is_forgotten);
+        decisions.extend(found.decision.filter(|_| args.is_dry_run()));
+        let doubt = found.doubt.filter(|_| args.retry_in_doubt || is_forgotten);
         doubts.extend(doubt.map(|entry| (row.key, entry)));
     }
     drop(rows);
-    (plan.turns, plan.doubts, plan.decisions) = (turns, doubts, decisions);
+    (plan.row_plans, plan.doubts, plan.decisions) = (row_plans, doubts, decisions);
     (plan.unknown_file, plan.first_conflict) = (unknown_file, first_conflict);
-    chooser.finish()?;
+    selector.finish()?;
 
     let Some(first) = first_forgotten else { return Ok(()) };
     ensure!(
@@ -111,44 +110,49 @@ pub(super) async fn check(
     Ok(())
 }
 
-async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) -> Result<Finding> {
-    let own = args.record(row, report, &reconciler.place)?;
-    let (was_erased, is_ours) = (own.is_erased(), own.account.place.is(&reconciler.place));
-    let is_unbacked = is_ours && own.account.is_lasting() && reconciler.entries().is_none();
+async fn find(
+    args: &Args,
+    row: &Row,
+    report: &Report,
+    reconciler: &Reconciler,
+) -> Result<RowState> {
+    let own = args.record(row, report, &reconciler.target)?;
+    let (was_erased, is_ours) = (own.is_erased(), own.account.target.matches(&reconciler.target));
+    let lacks_ledger = is_ours && own.account.has_history() && reconciler.entries().is_none();
     // The file is checked before the lookup, since another run may save the PDF meanwhile.
-    let (name, path) = (file_of(row), args.out.join(file_of(row)));
-    let has_a_file = !own.is_lasting() && path.exists();
+    let (name, path) = (pdf_name(row), args.out.join(pdf_name(row)));
+    let has_a_file = !own.has_history() && path.exists();
     let is_recorded = own.pdf.as_ref().is_some_and(|pdf| pdf.name == name);
     let unrecorded_hash = if is_recorded { None } else { hash_file(&path).ok() };
     let merged = args.merged(own, reconciler).await?;
     let (record, entry) = (&merged.record, &merged.record.account.entry);
-    let is_known = record.account.is_lasting() || merged.damage.is_some();
-    let is_forgotten = entry.is_forgotten() || is_unbacked;
+    let is_known = record.account.has_history() || merged.damage.is_some();
+    let is_forgotten = entry.is_forgotten() || lacks_ledger;
 
-    let (mut standing, mut conflict) = (Standing::New, Default::default());
+    let (mut state, mut conflict) = (KeyState::New, Default::default());
     if is_known {
         let request = args.request(row)?;
         let input_hash = input_hash(&request);
-        standing = match record.document_for(&input_hash) {
-            _ if merged.damage.is_some() => Standing::Damaged,
-            Err(ErrorKind::Erased) => Standing::Erased,
+        state = match record.document_for(&input_hash) {
+            _ if merged.damage.is_some() => KeyState::Damaged,
+            Err(ErrorKind::Erased) => KeyState::Erased,
             // A forgotten key is either refused or, with --render-forgotten, paid for again.
-            _ if is_forgotten => Standing::New,
-            Ok(None) => Standing::New,
-            Ok(Some(_)) => Standing::Paid,
-            Err(ErrorKind::Conflict) => Standing::Conflict,
-            Err(_) => Standing::InDoubt,
+            _ if is_forgotten => KeyState::New,
+            Ok(None) => KeyState::New,
+            Ok(Some(_)) => KeyState::Paid,
+            Err(ErrorKind::Conflict) => KeyState::Conflict,
+            Err(_) => KeyState::InDoubt,
         };
-        if standing == Standing::Conflict {
+        if state == KeyState::Conflict {
             conflict = record.conflict(&input_hash, &fields::of(&row.key, &request));
         }
     }
     let needs_decision =
-        matches!(standing, Standing::Conflict | Standing::InDoubt | Standing::Damaged);
-    let decision = needs_decision.then(|| Decision {
+        matches!(state, KeyState::Conflict | KeyState::InDoubt | KeyState::Damaged);
+    let decision = needs_decision.then(|| BlockedRow {
         line: row.line,
         key: row.key.clone(),
-        ledger: standing,
+        ledger: state,
         changed: conflict.changed,
         message: conflict.message,
     });
@@ -158,8 +162,8 @@ async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) 
         documents.all(|(_, it)| it.pdf_sha256.is_some_and(|own| own != hash))
     });
     let is_in_doubt = matches!(entry.state, EntryState::InDoubt | EntryState::Held);
-    Ok(Finding {
-        standing,
+    Ok(RowState {
+        state,
         is_known,
         was_erased: was_erased && record.is_erased(),
         is_forgotten,

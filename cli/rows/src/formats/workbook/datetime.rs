@@ -35,11 +35,11 @@ fn day_after(day: &str) -> Option<String> {
     Some(day.parse::<NaiveDate>().ok()?.succ_opt()?.to_string())
 }
 
-fn iso(moment: &ExcelDateTime) -> String {
-    let (year, month, day, hour, minute, second, _) = moment.to_ymd_hms_milli();
-    if moment.is_duration() || moment.as_f64() < 1.0 {
-        let seconds = seconds(moment);
-        let sign = if moment.as_f64() < 0.0 { "-" } else { "" };
+fn iso(date_time: &ExcelDateTime) -> String {
+    let (year, month, day, hour, minute, second, _) = date_time.to_ymd_hms_milli();
+    if date_time.is_duration() || date_time.as_f64() < 1.0 {
+        let seconds = seconds(date_time);
+        let sign = if date_time.as_f64() < 0.0 { "-" } else { "" };
         format!("{sign}{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60)
     } else if (hour, minute, second) == (0, 0, 0) {
         format!("{year:04}-{month:02}-{day:02}")

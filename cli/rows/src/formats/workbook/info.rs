@@ -5,19 +5,19 @@ use std::ops::Range;
 
 use calamine::Dimensions;
 
-use super::value::Look;
+use super::value::CellFormat;
 
 /// A cell's row and column, from 0.
 pub(super) type Position = (u32, u32);
 
 pub(super) const UNCOMPUTED: &str = "no value until its formula is computed: open the workbook in a spreadsheet, recalculate it, and save it";
 
-const DOUBTFUL_ZERO: &str = "a formula's 0 that a script may not have computed: recalculate the workbook in a spreadsheet and save it, or pass --accept zero-formulas";
+const SUSPECT_ZERO: &str = "a formula's 0 that a script may not have computed: recalculate the workbook in a spreadsheet and save it, or pass --accept zero-formulas";
 
 #[derive(Default)]
-pub(super) struct Notes {
+pub(super) struct SheetInfo {
     /// The cells' formats. It is empty for .xlsx and .ods, whose formats come with their cells.
-    pub(super) looks: HashMap<Position, Look>,
+    pub(super) formats: HashMap<Position, CellFormat>,
     pub(super) merged: Vec<Dimensions>,
     /// The columns in which conditional formatting may give a cell another number format.
     pub(super) conditional_columns: HashSet<u32>,
@@ -29,12 +29,12 @@ pub(super) struct Notes {
     pub(super) placeholders: HashSet<Position>,
     /// Whether any formula was saved with another value.
     pub(super) has_results: bool,
-    pub(super) saver: Saver,
+    pub(super) producer: Producer,
 }
 
 /// The kind of program that saved the workbook, judging by its metadata.
 #[derive(Clone, Copy, Default)]
-pub(super) enum Saver {
+pub(super) enum Producer {
     #[default]
     Spreadsheet,
     /// The workbook asks the program that opens it to compute its formulas.
@@ -43,14 +43,14 @@ pub(super) enum Saver {
     Unknown,
 }
 
-impl Notes {
-    pub(super) fn look(&self, place: Position) -> &Look {
-        self.looks.get(&place).unwrap_or(&Look::Plain)
+impl SheetInfo {
+    pub(super) fn format(&self, position: Position) -> &CellFormat {
+        self.formats.get(&position).unwrap_or(&CellFormat::Plain)
     }
 
-    pub(super) fn add_formula(&mut self, place: Position, is_zero_or_empty: bool) {
+    pub(super) fn add_formula(&mut self, position: Position, is_zero_or_empty: bool) {
         if is_zero_or_empty {
-            self.placeholders.insert(place);
+            self.placeholders.insert(position);
         } else {
             self.has_results = true;
         }
@@ -66,15 +66,18 @@ impl Notes {
     }
 
     /// Returns the error for a formula cell whose saved value is missing or may be a placeholder.
-    pub(super) fn fault(&self, place: Position, accepts_zeros: bool) -> Option<&str> {
+    pub(super) fn error(&self, position: Position, accepts_zeros: bool) -> Option<&str> {
         // A script that computed some formulas may have computed the zeros too. Only the user knows.
-        let are_zeros_true = match self.saver {
-            Saver::Spreadsheet => true,
-            Saver::Script => self.has_results && accepts_zeros,
-            Saver::Unknown => self.has_results,
+        let are_zeros_true = match self.producer {
+            Producer::Spreadsheet => true,
+            Producer::Script => self.has_results && accepts_zeros,
+            Producer::Unknown => self.has_results,
         };
-        let is_placeholder = !are_zeros_true && self.placeholders.contains(&place);
-        let fault = if self.has_results { DOUBTFUL_ZERO } else { UNCOMPUTED };
-        self.uncomputed.contains(&place).then_some(UNCOMPUTED).or(is_placeholder.then_some(fault))
+        let is_placeholder = !are_zeros_true && self.placeholders.contains(&position);
+        let error = if self.has_results { SUSPECT_ZERO } else { UNCOMPUTED };
+        self.uncomputed
+            .contains(&position)
+            .then_some(UNCOMPUTED)
+            .or(is_placeholder.then_some(error))
     }
 }

@@ -1,6 +1,6 @@
 //! Heuristics for rows that look like totals. They may reject a file, but never alter data unasked.
 
-mod outline;
+mod features;
 mod sections;
 mod subtotals;
 mod totals;
@@ -11,17 +11,17 @@ use std::rc::Rc;
 use anyhow::{Result, bail, ensure};
 
 use crate::options::accept::Risk;
-use crate::options::reading::Reading;
+use crate::options::read::ReadOptions;
 use crate::values::columns::Columns;
 use crate::values::record::Record;
 use crate::words::quoted;
-use outline::{Outline, says_total};
+use features::{Features, has_total_word};
 use sections::Sections;
 use subtotals::Subtotals;
 use totals::Totals;
 
-pub(crate) struct Guesses<'a> {
-    reading: &'a Reading,
+pub(crate) struct Heuristics<'a> {
+    options: &'a ReadOptions,
     columns: Rc<Columns>,
     key_columns: Vec<usize>,
     /// The columns that are mapped into a list.
@@ -42,24 +42,24 @@ pub(crate) struct Findings {
     keys_of_totals: HashMap<String, u64>,
 }
 
-impl<'a> Guesses<'a> {
+impl<'a> Heuristics<'a> {
     /// Creates the heuristics, or returns `None` if none are needed. A JSON file has no totals.
-    pub(crate) fn for_file_of(first: &Record, reading: &'a Reading) -> Option<Self> {
+    pub(crate) fn for_file_of(first: &Record, options: &'a ReadOptions) -> Option<Self> {
         let columns = Rc::clone(&first.columns);
-        (first.json.is_none() && (reading.skip_totals || !reading.accepted.has(Risk::Totals))).then(
+        (first.json.is_none() && (options.skip_totals || !options.accepted.has(Risk::Totals))).then(
             || Self {
-                reading,
-                key_columns: reading
+                options,
+                key_columns: options
                     .key
                     .iter()
                     .filter_map(|key| columns.position(key.trim()))
                     .collect(),
-                item_columns: (reading.lists().values().flatten())
+                item_columns: (options.lists().values().flatten())
                     .filter_map(|mapping| columns.position(&mapping.column))
                     .collect(),
                 totals: Totals::default(),
                 sections: Sections::default(),
-                subtotals: reading.has_lists().then(|| Subtotals::new(&columns, reading)),
+                subtotals: options.has_lists().then(|| Subtotals::new(&columns, options)),
                 keys_of_totals: HashMap::new(),
                 columns,
             },
@@ -67,10 +67,10 @@ impl<'a> Guesses<'a> {
     }
 
     /// Notes a record that a rule left out, since a total may still include it.
-    pub(crate) fn pass_over(&mut self, record: &Record) {
-        let row = Outline::of(record, &self.key_columns, self.reading.decimal_mark);
-        self.totals.pass_over(&row);
-        self.subtotals.iter_mut().for_each(|subtotals| subtotals.pass_over(&row));
+    pub(crate) fn add_excluded(&mut self, record: &Record) {
+        let row = Features::of(record, &self.key_columns, self.options.decimal_mark);
+        self.totals.add_excluded(&row);
+        self.subtotals.iter_mut().for_each(|subtotals| subtotals.add_excluded(&row));
     }
 
     /// Returns whether `--skip-totals` leaves the record out. `key` is the record's key, if any.
@@ -80,20 +80,20 @@ impl<'a> Guesses<'a> {
         key: Option<&str>,
         is_continued: bool,
     ) -> Result<bool> {
-        let mut row = Outline::of(record, &self.key_columns, self.reading.decimal_mark);
+        let mut row = Features::of(record, &self.key_columns, self.options.decimal_mark);
         row.is_continued = is_continued;
         row.is_like_an_item = self.item_columns.iter().all(|column| row.is_filled[*column])
             && self.item_columns.iter().any(|column| row.is_text(*column));
         if self.totals.is_total(&row) {
             ensure!(
-                !self.reading.skip_totals || !self.totals.may_be_a_document(&row),
+                !self.options.skip_totals || !self.totals.may_be_a_document(&row),
                 "line {}: the row looks like a total, but may be a document: leave it out with --skip, or pass {} without --skip-totals",
                 row.line,
                 Risk::Totals
             );
             self.totals.start_a_section();
             ensure!(
-                self.reading.skip_totals,
+                self.options.skip_totals,
                 Risk::Totals.refusal(format!(
                     "line {}: the row looks like a total: leave it out with --skip-totals",
                     row.line
@@ -106,13 +106,13 @@ impl<'a> Guesses<'a> {
         }
         // A keyless footer would pass for the last item, as would a total that matches no sum here.
         let is_called_a_total =
-            || self.item_columns.iter().any(|it| says_total(record.cells[*it].shown()));
-        if is_continued && (self.totals.is_half_an_item(&row) || is_called_a_total()) {
+            || self.item_columns.iter().any(|it| has_total_word(record.cells[*it].shown()));
+        if is_continued && (self.totals.is_partial_item(&row) || is_called_a_total()) {
             let problem = format!(
                 "line {}: the row has no key, and may be a total or a note: leave it out with --skip",
                 row.line
             );
-            self.reading.accepted.or_refuse(Risk::Totals, problem)?;
+            self.options.accepted.require(Risk::Totals, problem)?;
         }
         let may_be_subtotal = self.subtotals.as_mut().is_some_and(|it| it.add(record, &row));
         self.sections.add(record, &row);
@@ -123,9 +123,9 @@ impl<'a> Guesses<'a> {
     /// Checks for the totals that can be detected only once all rows are known.
     pub(crate) fn finish(self) -> Result<Findings> {
         let Self {
-            reading, columns, key_columns, totals, sections, subtotals, keys_of_totals, ..
+            options, columns, key_columns, totals, sections, subtotals, keys_of_totals, ..
         } = self;
-        if let Some(line) = totals.alone(columns.width().saturating_sub(key_columns.len())) {
+        if let Some(line) = totals.lone_total(columns.width().saturating_sub(key_columns.len())) {
             bail!(
                 "line {line}: the file has no rows but what looks like a total: to render that, pass {} without --skip-totals",
                 Risk::Totals
@@ -134,10 +134,10 @@ impl<'a> Guesses<'a> {
         if let Some(line) = totals.first_or_last() {
             let problem =
                 format!("line {line}: the row looks like a total: leave it out with --skip");
-            reading.accepted.or_refuse(Risk::Totals, problem)?;
+            options.accepted.require(Risk::Totals, problem)?;
         }
-        sections.finish(reading)?;
-        let subtotals = subtotals.map(|it| it.finish(&columns, reading)).transpose()?;
+        sections.finish(options)?;
+        let subtotals = subtotals.map(|it| it.finish(&columns, options)).transpose()?;
         Ok(Findings { subtotals: subtotals.unwrap_or_default(), keys_of_totals })
     }
 }
