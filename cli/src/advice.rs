@@ -7,7 +7,7 @@ use polipage::{Error, ErrorKind};
 pub(crate) const IN_DOUBT: &str =
     "see `polipage ledger show`, and decide with `polipage ledger resolve`.";
 
-pub(crate) const DAMAGED: &str = "remove the entry with `polipage ledger forget`. For a batch's folder, `polipage ledger restore` then writes it anew.";
+pub(crate) const DAMAGED: &str = "remove the entry with `polipage ledger forget`. For a batch's folder, `polipage ledger restore` then rewrites it.";
 
 pub(crate) const GATEWAY: &str = "a proxy or a gateway has refused this, and not the API: check POLI_PAGE_BASE_URL and HTTPS_PROXY.";
 
@@ -59,7 +59,9 @@ pub(crate) fn for_error(error: &Error) -> Option<&'static str> {
         (ErrorKind::Api, _) if error.is_retryable() || is_retryable_fetch(error) => {
             "try again in a moment."
         }
-        (ErrorKind::Api, _) => "mend what the API names. Its support will ask for the request id.",
+        (ErrorKind::Api, _) => {
+            "fix the problem that the API reports. Its support will ask for the request id."
+        }
         (ErrorKind::Conflict, _) => {
             "to pay for a corrected document, use `polipage ledger reissue`."
         }
@@ -69,7 +71,7 @@ pub(crate) fn for_error(error: &Error) -> Option<&'static str> {
         }
         (ErrorKind::Io, _) => "check the path, its permissions and the free space.",
         (ErrorKind::Erased, _) => {
-            "leave it so, unless it was erased by mistake: `polipage ledger forget` lifts that."
+            "do nothing, unless it was erased by mistake: `polipage ledger forget` undoes that."
         }
         (ErrorKind::Ledger, _) if error.refusal() == Some(Refusal::Damaged) => DAMAGED,
         (ErrorKind::Ledger, _)

@@ -49,7 +49,7 @@ async fn run() -> Result<ExitCode> {
         };
     let is_done = command.run(Output { json }).await?;
     if let Some(failure) = Stdout::failure() {
-        say!("error: the output is not whole: {failure}");
+        say!("error: the output is incomplete: {failure}");
         return Ok(ExitCode::from(EXIT_FAILURE));
     }
     Ok(if is_done { ExitCode::SUCCESS } else { ExitCode::from(EXIT_FAILURE) })

@@ -74,7 +74,7 @@ impl Reconciler {
         match known.first() {
             _ if known.contains(base_url) => Ok(()),
             Some(old) => bail!(
-                "the ledger {name} is for {}, and this goes to {base_url}, where every key would be paid for again. \
+                "the ledger {name} is for {}, and this command uses {base_url}, where every key would be paid for again. \
                  Check POLI_PAGE_BASE_URL or, if the API has moved, run `polipage ledger move {name} --from {}`",
                 known.join(" and "),
                 shell_quote(old)

@@ -33,7 +33,7 @@ pub(super) fn show(args: &Args, checked: Checked, output: Output) -> Result<bool
             .map(|state| plan.included(state));
     let rare = [(erased, "erased"), (damaged, "damaged")].into_iter().filter(|it| it.0 > 0);
     let rare: String = rare.map(|(count, name)| format!(", {count} {name}")).collect();
-    say!("The file is in order, and nothing was sent. Documents: {documents}.");
+    say!("The file is valid, and nothing was sent. Documents: {documents}.");
     say!(
         "{new} new, {paid} already paid, {conflict} in conflict, {in_doubt} in doubt{rare}.{}",
         summary::absent_rows(&plan.missing, plan.dropped)

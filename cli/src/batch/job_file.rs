@@ -43,10 +43,7 @@ pub(crate) fn expand(mut arguments: Vec<OsString>) -> Result<Vec<OsString>> {
     for (name, value) in read(path)? {
         let id = name.replace('-', "_");
         let flag = flags.iter().find(|flag| flag.get_id() == &id).with_context(|| {
-            format!(
-                "{}: `{name}` is no flag of a batch: see `polipage batch --help`",
-                path.display()
-            )
+            format!("{}: `{name}` is not a batch flag: see `polipage batch --help`", path.display())
         })?;
         if is_a_batch || id == "ledger" {
             let values = to_args(flag, &value, typed, path.parent().unwrap_or(Path::new("")));
@@ -107,7 +104,7 @@ fn to_args(flag: &Arg, value: &Value, typed: &ArgMatches, folder: &Path) -> Resu
 
 fn not_allowed(flag: impl Display) -> String {
     format!(
-        "it pays for keys again, so it cannot stand in a job file: pass {flag} to the one run that needs it"
+        "it pays for keys again, so it is not allowed in a job file: pass {flag} to the one run that needs it"
     )
 }
 
@@ -118,7 +115,10 @@ fn check(id: &str, text: &str) -> Result<()> {
     }
     // A password in a value such as a folder or a template name would be written to disk.
     let is_a_login = text.contains("postgres") && output::redact(text) != text;
-    ensure!(id == "ledger" || !is_a_login, "it holds a database's password, as only `ledger` may");
+    ensure!(
+        id == "ledger" || !is_a_login,
+        "it has a database password, which only `ledger` may have"
+    );
     Ok(())
 }
 
@@ -139,7 +139,7 @@ fn check_narrows(in_file: &[String], typed: &[String]) -> Result<()> {
         let Some(first) = rules.clone().next() else { continue };
         ensure!(
             rules.any(|rule| value(rule) == value(own)),
-            "it has {first:?}, which leaves out every row of --where {own:?}: both must hold, so use another job file"
+            "it has {first:?}, which leaves out every row of --where {own:?}: both must match, so use another job file"
         );
     }
     Ok(())

@@ -69,7 +69,7 @@ impl Progress {
             Some(Wait::Claim) => "another run's claims to end, which takes 10 s if it was killed",
             Some(Wait::RateLimit) => "the rate limit to lift",
             Some(Wait::Download) => "a slow download",
-            Some(_) => "the API to answer (--wait-for-api says how long)",
+            Some(_) => "the API to respond (--wait-for-api says how long)",
         };
         if wait != Some(Wait::RateLimit) {
             self.eta.since = None;

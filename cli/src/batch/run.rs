@@ -95,7 +95,7 @@ pub(super) async fn execute(
 
     let closed = close(&mut plan, &mut lock(&shared.recorder).report, &droppable, &target);
     let failure = std::mem::replace(&mut *lock(&shared.failure), Ok(()));
-    let failure = failure.and(closed).context("the report is not whole");
+    let failure = failure.and(closed).context("the report is incomplete");
     let flushed = cancel.run_until_cancelled(client.ledger().close().into_future()).await;
 
     let summary = progress.into_inner().unwrap_or_else(PoisonError::into_inner).finish();

@@ -192,7 +192,7 @@ impl Step {
     fn text(&self, folder: &str) -> String {
         match self {
             Self::NameFolder => {
-                "the folder is no longer there. Find it, and run the command with its new place as --out.".into()
+                "the folder is no longer there. Find it, and run the command with its new path as --out.".into()
             }
             Self::CheckKey => "check POLI_PAGE_API_KEY, and run the same command again.".into(),
             Self::CheckGateway => advice::GATEWAY.into(),
@@ -204,7 +204,7 @@ impl Step {
             }
             Self::FixEntry => advice::DAMAGED.into(),
             Self::Fix => {
-                "mend the cause and run the same command again. Nothing is paid for twice.".into()
+                "fix the cause and run the same command again. Nothing is paid for twice.".into()
             }
             Self::Resume => "run the same command again to resume.".into(),
             Self::RenderRest => {
@@ -232,7 +232,7 @@ impl Step {
             ),
             Self::DecideDropped => format!(
                 "run the batch with an export that has the documents which are not done. `polipage report {folder}` \
-                 lists them. If they are not owed, add {}.",
+                 lists them. If they are not needed, add {}.",
                 Risk::DroppedRows
             ),
             Self::DecideDoubt => format!(

@@ -92,7 +92,7 @@ impl Check {
     /// Downloads the PDF, and returns its hash.
     async fn download(&mut self, document: &Value) -> Option<String> {
         let Ok(document) = serde_json::from_value::<Document>(document.clone()) else {
-            self.print("download", vec!["the SDK cannot read the render's answer".to_owned()]);
+            self.print("download", vec!["the SDK cannot read the render's response".to_owned()]);
             return None;
         };
         let pdf = self.client.download(&document).bytes().await;

@@ -108,7 +108,7 @@ pub(super) async fn run(command: Command, output: Output) -> Result<bool> {
             output.data(&proof, format!("{:#}", json!(proof)));
         }
         Command::Delete { document: Id { id }, confirm } => {
-            confirm.ask(&format!("delete the document {id:?} for good"))?;
+            confirm.ask(&format!("delete the document {id:?} permanently"))?;
             client.delete_document(&id).await?;
             output.data(&json!({ "deleted": id }), "");
             say!("Deleted {id}.");

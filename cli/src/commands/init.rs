@@ -29,7 +29,7 @@ pub(super) fn run(Args { export, like, encoding }: &Args, output: Output) -> Res
     for path in [export, like] {
         ensure!(
             path.is_file(),
-            "{} is no file: `init` needs files that it can read again",
+            "{} is not a file: `init` needs files that it can read again",
             path.display()
         );
     }
@@ -50,7 +50,7 @@ pub(super) fn run(Args { export, like, encoding }: &Args, output: Output) -> Res
     };
     let job = [
         "# Decide each line that is commented out, and then try this with `polipage batch --dry-run`.",
-        "# Paths go from the folder of this file.",
+        "# Paths are relative to this file's folder.",
         &slug("project", project),
         &slug("template", template),
         &format!("like = {}", toml_string(like.to_str().context("the path of --like is not Unicode")?)),

@@ -72,7 +72,7 @@ pub(super) async fn run(args: Args, output: Output) -> Result<bool> {
     );
     if environment != SANDBOX {
         let action =
-            format!("replace all the templates of `{slug}` in `{environment}`, with no way back");
+            format!("replace all the templates of `{slug}` in `{environment}` irreversibly");
         args.confirm.ask(&action)?;
     }
 

@@ -17,7 +17,7 @@ pub(super) async fn run(output: Output) -> Result<bool> {
         ("Plan", me.org.iter().map(|org| org.tier.as_str()).collect()),
         ("Environment", me.auth.environment.clone().unwrap_or_default()),
         ("API key", me.key.iter().map(|key| key.name.as_str()).collect()),
-        ("Its kind", me.auth.key_type.iter().map(ToString::to_string).collect()),
+        ("Key type", me.auth.key_type.iter().map(ToString::to_string).collect()),
         ("Base URL", client.base_url().to_owned()),
     ]);
     output.data(&me, text);

@@ -55,7 +55,7 @@ pub(super) fn scan<T: DeserializeOwned>(
         reader.read_until(b'\n', &mut text).context("cannot read the report")?;
         let Position { offset, lines } = *position;
         let line = parse(&text).with_context(|| {
-            format!("line {} of {REPORT} may tell of a payment, and cannot be read: mend it, or put back a copy", lines + 1)
+            format!("line {} of {REPORT} may record a payment, and cannot be read: fix it, or restore a copy", lines + 1)
         })?;
         line.into_iter().for_each(|line| visit(offset, line));
         if !text.ends_with(b"\n") {

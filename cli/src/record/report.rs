@@ -162,7 +162,7 @@ impl Report {
 
     fn lock_in_any_format(&mut self) -> Result<ReportGuard<'_>> {
         let gone = |path: PathBuf| {
-            let hint = "if the folder was moved, name its new place from now on";
+            let hint = "if the folder was moved, use its new path from now on";
             format!("{} was moved or deleted meanwhile ({hint})", path.display())
         };
         loop {

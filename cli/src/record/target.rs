@@ -70,7 +70,7 @@ impl Target {
             )
         } else if *base_url != other.base_url {
             format!(
-                "{base_url}, and this goes to {}: set POLI_PAGE_BASE_URL to that or, if the API has moved, run `polipage ledger move`",
+                "{base_url}, and this command uses {}: set POLI_PAGE_BASE_URL to that or, if the API has moved, run `polipage ledger move`",
                 other.base_url
             )
         } else if ledger == OWN_LEDGER {
@@ -89,7 +89,7 @@ impl Target {
                 )
             }
         };
-        bail!("{} holds documents of {difference}", folder.display())
+        bail!("{} has documents of {difference}", folder.display())
     }
 
     /// Returns this target, with its new base URL if the API has moved, and its ledger section if

@@ -106,7 +106,7 @@ fn changed_row_is_a_conflict_but_another_template_or_file_format_is_not() {
         (vec![json!("done"), json!("failed")], 2)
     );
     let other = "batch rows.csv --project billing --template reminder --key id --out out";
-    desk.run(other).expect(2, "holds documents of the template billing/invoice");
+    desk.run(other).expect(2, "has documents of the template billing/invoice");
     (desk.run(&format!("{other} --accept other-template")))
         .expect(0, "2 rendered now")
         .expect(0, "environment or ledger that were replaced: 2.");
@@ -122,7 +122,7 @@ fn report_keeps_the_paid_rows_that_a_later_run_does_not_have_or_reach() {
     let mut first = desk.report();
     desk.write("more.csv", "id\nnew\n");
     desk.batch("more.csv")
-        .expect(2, "2 of them, such as \"0\", and line 2 brings the new key \"new\"");
+        .expect(2, "2 of them, such as \"0\", and line 2 adds the new key \"new\"");
     desk.batch("more.csv --accept other-export").expect(0, "this file lacks: \"0\", \"2\".");
     // The earlier lines gain their mark, and nothing else of them changes.
     for line in &mut first {

@@ -33,7 +33,7 @@ fn check_that_fails_names_the_place_and_both_figures_and_nothing_is_sent() {
         (
             rows,
             "--total price=25.00",
-            "`price` adds up to 50, but --total says 25.00: they are 25.00 apart",
+            "`price` adds up to 50, but --total says 25.00: they differ by 25.00",
         ),
         // As doubles, these two are one number.
         (
@@ -63,7 +63,7 @@ fn check_that_fails_names_the_place_and_both_figures_and_nothing_is_sent() {
         ("2;Bo;;;\n", "--require items[].price", "line 4, key \"2\""),
         ("", "--require to.nmae", "`to.nmae` has no value"),
         ("", "--total prize=25", "no column is called `prize`"),
-        ("", "--total price=much", "--total says that `price` is \"much\", which is no number"),
+        ("", "--total price=much", "--total says that `price` is \"much\", which is not a number"),
     ] {
         let desk = desk(&format!("{rows}{more}"));
         desk.batch(&format!("{RUN} {flags} --accept totals")).expect(2, words);
@@ -82,7 +82,7 @@ fn checks_hold_for_json_too() {
     desk.batch("rows.jsonl --require items[].a").expect(2, "line 2, key \"2\"");
     desk.batch("rows.jsonl --skip m=1").expect(2, "no row has a field called `m`");
     desk.write("rows.jsonl", "{\"id\":1,\"n\":1e999999999}");
-    desk.batch("rows.jsonl --total n=1").expect(2, "which is no number");
+    desk.batch("rows.jsonl --total n=1").expect(2, "which is not a number");
 }
 
 #[test]

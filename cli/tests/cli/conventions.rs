@@ -147,7 +147,7 @@ fn output_that_a_full_disk_cuts_short_is_a_failure() {
     {
         let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
         Ended::from(desk.command(command).stdout(full).output())
-            .expect(1, "the output is not whole");
+            .expect(1, "the output is incomplete");
     }
 }
 

@@ -109,12 +109,12 @@ fn mistake_is_named_before_anything_is_paid_for() {
         (
             "7,01,a,1\n8,02,b,1\n7,03,c,5\n",
             "",
-            "line 2 and line 4 have one key, but `Zip` is \"01\" in one and \"03\"",
+            "line 2 and line 4 have the same key, but `Zip` is \"01\" in one and \"03\"",
         ),
         (
             "7,01,a,1\n7,,b,twenty\n",
             "",
-            "line 3: `items[].price` is \"twenty\", which is no number",
+            "line 3: `items[].price` is \"twenty\", which is not a number",
         ),
         ("7,01,a,\"1,234\"\n", "", "pass --decimal-mark"),
         ("7,01,a,1\n", "--map Zip=due", "say how it is written, as in --date-format"),
@@ -123,7 +123,7 @@ fn mistake_is_named_before_anything_is_paid_for() {
         ("7,01,a,1\n", "--map Zip=to", "fields that overlap"),
         ("7,01,a,1\n", "--map Zip=items.zip", "fields that overlap"),
         ("7,01,a,1\n", "--map Zip=a[].b[]", "only one []"),
-        ("7,01,a,1\n", "--locale-column Zip", "no language tag"),
+        ("7,01,a,1\n", "--locale-column Zip", "not a language tag"),
         (
             "7,01,a,1\n8,01,a,2\n",
             "--name {to.zip}",

@@ -179,7 +179,7 @@ fn bad_file_is_refused_by_its_line_with_nothing_sent() {
         ("a.csv", "id,n\n1,\"open\n2,\"b\"\n".into(), "line 2: a quote is not closed"),
         ("a.csv", "id,n\n1,a\nn,id\n".into(), "line 3: the header is repeated"),
         ("a.csv", "id,n\n1,5\nTotal:,5\n,\n".into(), "line 3: the row looks like a total"),
-        ("a.csv", "id, n\n1, \"a\"\n".into(), "line 2: a space stands before an opening quote"),
+        ("a.csv", "id, n\n1, \"a\"\n".into(), "line 2: there is a space before an opening quote"),
         ("a.csv", "id,n,n\n1,a,b\n".into(), "line 1: two columns are called `n`"),
         ("a.csv", "id,\n1,a\n".into(), "line 2: column 2 has a value, but no name"),
         (

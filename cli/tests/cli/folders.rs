@@ -103,7 +103,7 @@ fn folder_that_is_moved_away_stops_its_run() {
     let id = &desk.api.documents()[0].document_id;
     Ended::from(run.wait_with_output())
         .expect(1, "was moved or deleted")
-        .expect(1, "its new place as --out")
+        .expect(1, "its new path as --out")
         .expect(1, id);
     assert_eq!(desk.api.documents().len(), 1);
     desk.batch("rows.csv --out moved --ledger sqlite://all.sqlite").expect(0, "(2 rendered now)");

@@ -91,7 +91,7 @@ fn guess_is_refused_by_its_line_and_can_be_overruled() {
         ),
         (
             "id,zip\nA-1,=\"01067\"\n",
-            "line 2: `zip` shows \"=\\\"01067\\\"\", with a spreadsheet's mark",
+            "line 2: `zip` shows \"=\\\"01067\\\"\", with a spreadsheet's text marker",
         ),
         (
             "id,sum\nAda,1\nBo,2\nNord,3\nCy,4\nSüd,4\nAlle,7\n",
@@ -109,11 +109,11 @@ fn guess_is_refused_by_its_line_and_can_be_overruled() {
             "id,sum\nNorth,\nAda,1\nSouth,\nBo,2\n",
             "line 2: the row looks like the heading of a group",
         ),
-        ("id,n\n=\"007\",a\n", "a spreadsheet's mark for text"),
-        ("id,n\n'007,a\n", "a spreadsheet's mark for text"),
+        ("id,n\n=\"007\",a\n", "a spreadsheet's text marker"),
+        ("id,n\n'007,a\n", "a spreadsheet's text marker"),
         ("Sorted by,id,up\nid,n,sum\nA-1,a,5\n", "line 1 and line 2 could each be the header"),
         ("id,n,sum\nA-1,\"a,5\nA-2,b\",7\n", "line 2: a quote opens a cell that seems to swallow"),
-        ("id,n\nA-1, \"a\"\n", "line 2: a space stands before an opening quote"),
+        ("id,n\nA-1, \"a\"\n", "line 2: there is a space before an opening quote"),
     ] {
         let desk = Desk::new();
         desk.write("rows.csv", text);

@@ -142,5 +142,5 @@ fn sheet_is_looked_up_only_if_it_has_one_row_for_each_value() {
 
     desk.write("empty.csv", "a,b\n");
     desk.run("init empty.csv --like mock.json").expect(2, "empty.csv: there are no rows");
-    desk.run("init - --like mock.json").expect(2, "- is no file");
+    desk.run("init - --like mock.json").expect(2, "- is not a file");
 }

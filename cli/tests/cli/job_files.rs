@@ -18,9 +18,10 @@ fn job_file_holds_flags_and_the_command_line_wins() {
     assert_eq!(desk.pdfs("jobs/pdfs").len(), 2);
     assert_eq!(desk.api.documents()[0].request.data.as_json(), r#"{"name":"a"}"#);
 
-    for (text, words) in
-        [("kye = 'id'", "`kye` is no flag"), ("\nledger = postgres://a:hunter2@b", "line 2")]
-    {
+    for (text, words) in [
+        ("kye = 'id'", "`kye` is not a batch flag"),
+        ("\nledger = postgres://a:hunter2@b", "line 2"),
+    ] {
         desk.write("job.toml", text);
         assert!(!desk.run("batch --job job.toml").expect(2, words).stderr.contains("hunter2"));
     }
@@ -48,7 +49,7 @@ fn rules_and_checks_on_the_command_line_add_to_the_files() {
         let found: Vec<_> = documents.iter().map(|it| it["key"].as_str().unwrap()).collect();
         assert_eq!(found.join(" "), keys, "{flags}");
     }
-    run("--where to=W").expect(2, "both must hold");
+    run("--where to=W").expect(2, "both must match");
     run("--only 1 --map to=to --map status=n").expect(0, r#""data":{"to":"N","n":"ok","id":"1"}"#);
 
     desk.write("job.toml", "total = 'n=30'");
@@ -66,7 +67,7 @@ fn what_pays_again_cannot_stand_in_it() {
         "accept = 'other-environment'",
     ] {
         desk.write("job.toml", line);
-        desk.batch("rows.csv --job job.toml").expect(2, "it cannot stand in a job file");
+        desk.batch("rows.csv --job job.toml").expect(2, "it is not allowed in a job file");
     }
     desk.write("rows.csv", "id,n\n01,a\n1 ,b\n");
     desk.write("job.toml", "accept = 'similar-keys'");

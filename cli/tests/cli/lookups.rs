@@ -136,7 +136,7 @@ fn lookup_by_a_documents_own_column_fills_a_list() {
         [json!({ "items": ["Tea", "Cup"], "vat": vat }), json!({ "items": ["Pot"], "vat": [] })]
     );
 
-    desk.batch(&format!("{run} --skip rate=7")).expect(2, "no rule or other lookup can go by it");
+    desk.batch(&format!("{run} --skip rate=7")).expect(2, "no rule or other lookup can use it");
     for (key, words) in [("", "its line 3 has no `id`"), ("=\"1\"", "its line 3 shows")] {
         desk.write("vat.csv", format!("id,rate,vat\n1,7,0.70\n{key},19,1.90\n"));
         desk.batch(&run).expect(2, words);

@@ -20,7 +20,7 @@ fn key_of_another_environment_is_refused_and_a_script_needs_its_yes() {
     };
     live("--env sandbox").expect(2, "--env is `sandbox`, and the API key is for `live`");
     desk.run("publish billing --env live").expect(2, "the API key is for `sandbox`");
-    live("--env live").expect(2, "no way back: to go ahead, add --yes");
+    live("--env live").expect(2, "irreversibly: to go ahead, add --yes");
     assert_eq!(published(&desk), 0);
 
     for flags in ["--env live --yes", "--yes"] {
@@ -57,7 +57,7 @@ fn terminal_is_asked_first_outside_the_sandbox() {
         let mut command = desk.command(&format!("publish billing {flags}"));
         let ended = Ended::from(command.env("POLI_PAGE_API_KEY", key).stdin(input).output());
         let ended = ended.expect(if is_published { 0 } else { 2 }, "Publishing the project");
-        assert_eq!(ended.stderr.contains("no way back. Go ahead?"), is_asked, "{ended:?}");
+        assert_eq!(ended.stderr.contains("irreversibly. Go ahead?"), is_asked, "{ended:?}");
         assert_eq!(published(&desk), usize::from(is_published), "{ended:?}");
     }
 }

@@ -140,7 +140,7 @@ fn unused_reissue_is_listed_and_can_be_taken_back() {
     desk.run("ledger reissue out 0").expect(0, "");
     desk.batch("rows.csv").expect(0, "0 rendered now");
     desk.run("report out").expect(1, "`polipage ledger reissue out 0 --cancel`");
-    desk.run("ledger reissue out 0 --cancel").expect(0, "taken back");
+    desk.run("ledger reissue out 0 --cancel").expect(0, "is cancelled");
     desk.run("report out").expect(0, "1 done");
     desk.write("rows.csv", "id,total\n0,7\n");
     desk.batch("rows.csv").expect(1, "a conflict");

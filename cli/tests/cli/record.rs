@@ -98,7 +98,7 @@ fn id_that_the_disk_has_no_room_for_is_printed() {
     desk.write("out/report.jsonl", text.clone() + &"\n".repeat(1000 * 512 - text.len()));
     let ended = desk.batch_after("trap '' XFSZ; ulimit -f 1000", "rows.csv");
 
-    let ended = ended.expect(1, "the report is not whole");
+    let ended = ended.expect(1, "the report is incomplete");
     let (documents, report) =
         (desk.api.documents(), fs::read_to_string(desk.path("out/report.jsonl")).unwrap());
     let unwritten: Vec<_> =
@@ -197,7 +197,7 @@ fn api_key_of_an_unknown_shape_counts_as_live() {
     odd("rows.csv").expect(2, "`polipage ledger create out`");
     desk.run("ledger create out").expect(0, "");
     odd("rows.csv").expect(0, "1 rendered now");
-    odd("rows.csv --ledger sqlite://other.sqlite").expect(2, "holds documents of its own ledger");
+    odd("rows.csv --ledger sqlite://other.sqlite").expect(2, "has documents of its own ledger");
     live(&desk, "rows.csv").expect(2, "an unknown environment");
     assert_eq!(desk.api.documents().len(), 1);
 }

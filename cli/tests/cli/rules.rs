@@ -166,7 +166,7 @@ fn total_is_no_document_and_no_part_of_one() {
             Ok("Tea Cup"),
         ),
     ]);
-    let alone = Err("line 2: the file has no rows but what looks like a total");
+    let alone = Err("line 2: the file's only rows look like totals");
     assert_outcomes(&[
         ("Total,,,,,,0", "", alone),
         ("Total 2026,,,,,,1250", "--skip-totals --accept totals", alone),

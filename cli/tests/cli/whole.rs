@@ -11,7 +11,7 @@ fn not_with_a_ledger_that_is_missing_or_silent() {
     let desk = Desk::with_rows(1);
     desk.batch("rows.csv --ledger sqlite://all.sqlite").expect(0, "1 of 1");
     fs::rename(desk.path("all.sqlite"), desk.path("away.sqlite")).unwrap();
-    desk.run("report out").expect(1, "not proved whole: there is no ledger at sqlite://");
+    desk.run("report out").expect(1, "may be incomplete: there is no ledger at sqlite://");
     desk.write("all.sqlite", "no database, and long enough to be looked at".repeat(99));
     let report = desk.run("report out --json").expect(1, "").json();
     assert!(report["ledger_problem"].is_string() && report["is_whole"] == false, "{report}");

@@ -432,5 +432,5 @@ fn workbook_of_excel_95_is_refused() {
     let start = bytes.windows(8).position(|it| it == b"\x09\x08\x10\x00\x00\x06\x05\x00").unwrap();
     bytes[start + 5] = 5;
     desk.write("rows.xls", bytes);
-    desk.batch("rows.xls").expect(2, "it is of Excel 95 or older");
+    desk.batch("rows.xls").expect(2, "it is from Excel 95 or older");
 }

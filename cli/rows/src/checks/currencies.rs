@@ -30,7 +30,7 @@ pub(crate) fn stated(records: &[Record], options: &ReadOptions) -> Result<Option
         .or_else(|| Currency::known(&text.to_uppercase()))
         .with_context(|| {
             format!(
-                "line {line}: `{column}` is {}, which is no currency: write one such as EUR",
+                "line {line}: `{column}` is {}, which is not a currency: write one such as EUR",
                 quoted(text)
             )
         })?;
@@ -88,7 +88,7 @@ impl<'a> CurrencyCheck<'a> {
         };
         let problem = format!(
             "line {line}: `{name}` has {spelling}, and {other} on line {first_line}, but no currency would be sent: \
-             name a column with each document's by --currency-column, and --map it"
+             name the column with each document's currency in --currency-column, and --map it"
         );
         self.options.accepted.require(Risk::MixedCurrencies, problem)
     }

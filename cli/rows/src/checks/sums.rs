@@ -155,7 +155,7 @@ impl Total<'_> {
         let column = self.column;
         ensure!(
             found == *stated,
-            "`{column}` adds up to {found_text}, but --total says {stated_text}: they are {} apart",
+            "`{column}` adds up to {found_text}, but --total says {stated_text}: they differ by {}",
             (&found - stated).abs().to_plain_string()
         );
         Ok(format!("`{column}` adds up to {stated_text}"))

@@ -219,7 +219,7 @@ fn locale(records: &[Record], column: &str) -> Result<Option<String>> {
         (2..=3).contains(&language.len())
             && language.chars().all(|c| c.is_ascii_alphabetic())
             && tag.chars().all(|c| c.is_ascii_alphanumeric() || c == '-'),
-        "line {line}: `{column}` is {}, which is no language tag: write one such as fr-FR",
+        "line {line}: `{column}` is {}, which is not a language tag: write one such as fr-FR",
         quoted(&tag)
     );
     Ok(Some(tag))

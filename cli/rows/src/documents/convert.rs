@@ -109,7 +109,7 @@ impl<'a> Converter<'a> {
             *self.percentages.entry(self.field.clone()).or_insert((is_percentage, line));
         ensure!(
             is_first == is_percentage,
-            "line {first_line} and line {line}: `{}` is a percentage in one and a bare number in the other: write them alike",
+            "line {first_line} and line {line}: `{}` is a percentage in one and a bare number in the other: write them the same way",
             self.field
         );
         Ok(())

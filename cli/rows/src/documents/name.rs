@@ -17,7 +17,9 @@ pub(super) fn fill(pattern: &Pattern, data: &Node, records: &[Record]) -> Result
             None => cells().find(|cell| !cell.is_blank()).or(cells().next()),
         };
         let Some(cell) = cell else {
-            bail!("line {line}: --name has {{{field}}}, but no field or column has that one value");
+            bail!(
+                "line {line}: --name has {{{field}}}, but no field or column of that name has a single value"
+            );
         };
         name.extend([
             before.as_str(),

@@ -56,7 +56,7 @@ impl Draft<'_> {
 
         let mut job = Job::default();
         if let Some(encoding) = self.encoding {
-            job.set("As you have said.", "encoding", encoding.name());
+            job.set("From --encoding.", "encoding", encoding.name());
         }
         let mut columns = own_columns(&main);
         add_lookups(&mut job, &main, &others, &mut columns);
@@ -78,7 +78,7 @@ impl Draft<'_> {
             None => job.ask(question, "key", &["COLUMN"]),
         }
         if main.has_hidden_rows {
-            job.lines("Do the hidden rows not count?", ["# skip-hidden = true".to_owned()]);
+            job.lines("Should the hidden rows be left out?", ["# skip-hidden = true".to_owned()]);
         }
 
         // A column mapped to a text field is no evidence of how numbers or dates are written.
@@ -167,7 +167,10 @@ fn add_lookups<'a>(
         job.set(&format!("These sheets are not read: {unused:?}."), "sheet", sheet);
     }
     if !lookups.is_empty() {
-        job.lines("Each value has one row there.", [format!("lookup = [{}]", lookups.join(", "))]);
+        job.lines(
+            "Each value has one row in that sheet.",
+            [format!("lookup = [{}]", lookups.join(", "))],
+        );
     }
 }
 
@@ -205,7 +208,7 @@ fn ask_about_columns(job: &mut Job, columns: &[Candidate<'_>]) {
             job.ask(question, flag, &names);
         }
     }
-    job.ask("Which rows do not count?", "skip", &["COLUMN=VALUE"]);
+    job.ask("Which rows should be left out?", "skip", &["COLUMN=VALUE"]);
     job.ask("How are the PDFs named? Without this, by the key.", "name", &["{FIELD} {FIELD}"]);
 }
 

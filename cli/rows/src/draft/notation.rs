@@ -25,7 +25,7 @@ pub(super) fn decimal_mark(job: &mut Job, columns: &[&ColumnProfile]) {
         _ => {}
     }
     if numbers().any(|column| column.has_percentages) {
-        job.ask("What does the template take for 19%?", "percent", &["19", "0.19"]);
+        job.ask("What does the template expect for 19%?", "percent", &["19", "0.19"]);
     }
 }
 

@@ -117,7 +117,7 @@ impl Layout {
             !unquoted
                 .iter()
                 .any(|cell| cell.starts_with(' ') && cell.trim_start().starts_with('"')),
-            Risk::Quotes.refusal(format!("line {line}: a space stands before an opening quote, which would be sent as text: remove it"))
+            Risk::Quotes.refusal(format!("line {line}: there is a space before an opening quote, which would be sent as text: remove it"))
         );
         ensure!(
             !raw.contains(['\r', '\n']) || !self.looks_like_rows(raw),

@@ -64,7 +64,7 @@ impl<'a> Lookup<'a> {
         if let Some(pair) = chosen_by.find(|it| target == Target::OwnList && added.has(&it.column))
         {
             bail!(
-                "`{}` is from a lookup that fills a list, so no rule or other lookup can go by it",
+                "`{}` is from a lookup that fills a list, so no rule or other lookup can use it",
                 pair.column
             );
         }
@@ -189,7 +189,7 @@ impl<'a> Lookup<'a> {
         if let Some(other) = found[1..].iter().find(|other| !are_identical(first, other)) {
             bail!(
                 "line {line}: `{column}` is {}, and line {} and line {} of {} have that and differ: \
-                 keep one or, to fill a list with them all, map none but its columns into that list",
+                 keep one or, to fill a list with them all, map only its columns into that list",
                 quoted(value.shown()),
                 first.line,
                 other.line,

@@ -171,12 +171,12 @@ impl ColumnRules {
         let problem = match (self.scope, first.is_blank, own.is_blank) {
             (Scope::Document, false, true) => return Ok(first.verdict),
             (Scope::Unknown, false, true) => format!(
-                "line {line}: `{name}` is blank, and line {} has its key: does a rule on it mean the whole document? \
+                "line {line}: `{name}` is blank, and line {} has its key: does a rule on it apply to the entire document? \
                  If so, fill it in or --carry it",
                 first.line
             ),
             (Scope::Document, true, false) => format!(
-                "line {line}: `{name}` is blank on line {}, where this document starts, so a rule on it would take a part: \
+                "line {line}: `{name}` is blank on line {}, where this document starts, so a rule on it would leave out only a part: \
                  fill it in there",
                 first.line
             ),

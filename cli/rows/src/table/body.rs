@@ -130,7 +130,7 @@ impl<'a> Table<'a> {
         let mut pairs = line.cells.iter().zip(self.header.columns.names());
         ensure!(
             pairs.all(|(cell, name)| fold(cell.shown()) == fold(name)),
-            "line {}: the header is repeated here with its columns in another order: run the two parts apart",
+            "line {}: the header is repeated here with its columns in another order: run the two parts separately",
             line.number
         );
         Ok(())
@@ -171,7 +171,7 @@ impl<'a> Table<'a> {
             // If a CSV cell was split in two, a spreadsheet keeps both halves and the row shifts right.
             if column == self.header.columns.names().len() && cell.value().parse::<f64>().is_ok() {
                 return Some(format!(
-                    "column {} has a number, but no name in the header, as if the row had slipped: mend it, or name the column",
+                    "column {} has a number, but no name in the header, as if the row had shifted: fix it, or name the column",
                     column + 1
                 ));
             }
@@ -191,7 +191,7 @@ impl<'a> Table<'a> {
             } else if !self.as_written.contains(&column) {
                 let (text, inside, flag) = (quoted(text), quoted(inside), Risk::TextMarks);
                 *cell = Cell::Error(format!(
-                    "{text}, with a spreadsheet's mark for text: remove that, or pass {flag} to read it as {inside}"
+                    "{text}, with a spreadsheet's text marker: remove that, or pass {flag} to read it as {inside}"
                 ));
             }
         }

@@ -50,7 +50,7 @@ fn choose(workbook: &mut Workbook, spec: &TableSpec<'_>) -> Result<String> {
             visible.filter(|name| !spec.other_sheets.contains(name)).collect()
         }
     };
-    ensure!(!names.is_empty(), "the workbook has no sheet that could hold the rows");
+    ensure!(!names.is_empty(), "the workbook has no sheet that could contain the rows");
 
     let (mut found, mut failures) = (Vec::new(), Vec::new());
     for name in names {

@@ -62,7 +62,7 @@ pub(crate) const BLANK: Cell = Cell::Text(String::new());
 /// Describes an unsupported format, in words that follow "`Price` shows ".
 pub(crate) fn unsupported(what: &str, format: &str) -> String {
     format!(
-        "{what} by {format}, which cannot be read for certain: give it a plainer format, or save the sheet as CSV"
+        "{what} by {format}, which cannot be read reliably: give it a simpler format, or save the sheet as CSV"
     )
 }
 

@@ -49,7 +49,7 @@ pub(crate) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, Strin
         return Ok(date);
     }
     if let Some(format) = format {
-        bail!("which does not fit --date-format {format}");
+        bail!("which does not match --date-format {format}");
     }
 
     // The first three parts are the day, and a time may follow.
@@ -66,7 +66,7 @@ pub(crate) fn read(text: &str, format: Option<&str>) -> Result<(NaiveDate, Strin
             likely_format(text)
         ),
         None => bail!(
-            "which is no date: say how it is written, as in --date-format {}",
+            "which is not a date: say how it is written, as in --date-format {}",
             likely_format(text)
         ),
     }

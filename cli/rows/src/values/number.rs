@@ -29,9 +29,9 @@ pub(crate) enum NumberError {
 impl fmt::Display for NumberError {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Invalid => write!(formatter, "which is no number"),
+            Self::Invalid => write!(formatter, "which is not a number"),
             Self::WrongMark(mark) => {
-                write!(formatter, "which is no number with --decimal-mark {mark}")
+                write!(formatter, "which is not a number with --decimal-mark {mark}")
             }
             Self::Ambiguous => write!(
                 formatter,
@@ -39,7 +39,7 @@ impl fmt::Display for NumberError {
             ),
             Self::Percentage => write!(
                 formatter,
-                "which is a percentage: say what the template takes for 19%, with --percent 19 or --percent 0.19"
+                "which is a percentage: say what the template expects for 19%, with --percent 19 or --percent 0.19"
             ),
         }
     }
@@ -287,7 +287,11 @@ mod tests {
             "12,50,-",
             ",-",
         ] {
-            assert_eq!(read(text, None).unwrap_err().to_string(), "which is no number", "{text}");
+            assert_eq!(
+                read(text, None).unwrap_err().to_string(),
+                "which is not a number",
+                "{text}"
+            );
         }
     }
 }

@@ -89,7 +89,7 @@ pub(crate) fn shared_cell<'a>(
     let Some((first, first_line)) = filled.next() else { return Ok(cells().next()) };
     if let Some((other, line)) = filled.find(|(other, _)| other.value() != first.value()) {
         bail!(
-            "line {first_line} and line {line} have one key, but `{column}` is {} in one and {} in the other: make them agree",
+            "line {first_line} and line {line} have the same key, but `{column}` is {} in one and {} in the other: make them agree",
             quoted(first.value()),
             quoted(other.value())
         );

@@ -32,7 +32,7 @@ pub fn problem(key: &str) -> Option<&'static str> {
     } else if key.contains(|c: char| is_invisible(c) || (c.is_whitespace() && !c.is_ascii())) {
         Some("has a no-break space or an invisible character")
     } else if inside_text_marks(key).is_some() {
-        Some("has a spreadsheet's mark for text around it")
+        Some("has a spreadsheet's text marker around it")
     } else if !is_nfc(key) {
         Some("has an accent that is stored apart from its letter")
     } else {

@@ -46,7 +46,7 @@ pub(super) fn check_template(
     }
     let Some(other) = other else { return Ok(()) };
     let problem = format!(
-        "{} holds documents of the template {other}, and this run has {template}: \
+        "{} has documents of the template {other}, and this run has {template}: \
          check --project and --template, or give each template its own --out",
         args.out.display()
     );
@@ -88,8 +88,8 @@ pub(super) fn check_export(
         }
         let Row { line, key, .. } = &row;
         let problem = format!(
-            "{} holds documents of keys that this file lacks, {count} of them, such as {lacking:?}, \
-             and line {line} brings the new key {key:?}: check --out, --key and --period, and that the keys are spelt as before",
+            "{} has documents of keys that this file lacks, {count} of them, such as {lacking:?}, \
+             and line {line} adds the new key {key:?}: check --out, --key and --period, and that the keys are spelt as before",
             args.out.display()
         );
         accepted.require(Risk::OtherExport, problem)?;

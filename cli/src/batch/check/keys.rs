@@ -38,7 +38,7 @@ pub(super) async fn check(args: &Args, plan: &mut Plan, ledger: Option<Entries<'
         for (line, key) in chunk.drain(..) {
             let Some(paid) = paid.get(&spelling::fuzzy_key(&key)) else { continue };
             let refusal = Risk::SimilarKeys.refusal(format!(
-                "line {line}: the key {key:?} looks like {paid:?}, which an earlier run has sent: spell it so"
+                "line {line}: the key {key:?} looks like {paid:?}, which an earlier run has sent: use that spelling"
             ));
             if let Err(too_many) = problems.record::<()>(Err(refusal)) {
                 return problems.finish(&file, Some(too_many));
@@ -63,7 +63,7 @@ fn check_within_the_file(args: &Args, plan: &mut Plan, problems: &Problems) -> R
         let first = firsts.add(&spelling::fuzzy_key(&key), index).map(|index| seen[index as usize]);
         if let Some((first, _)) = first.filter(|(_, is_known)| !(*is_known && planned.is_known)) {
             let problem = format!(
-                "line {line}: the key {key:?} looks like that of line {first}: if they are one document, spell them alike"
+                "line {line}: the key {key:?} looks like that of line {first}: if they are one document, spell them the same way"
             );
             problems.record(accepted.require(Risk::SimilarKeys, problem))?;
         }

@@ -189,7 +189,7 @@ impl Names {
         self.lines.add(&identity, line).map_or(Ok(()), |first| {
             Err(anyhow!(
                 "line {line}: the file {file:?} is that of line {first} too: \
-                 put the key into --name, and mind that letter case may not count"
+                 put the key into --name, and note that file names may ignore letter case"
             ))
         })
     }

@@ -101,9 +101,9 @@ pub(super) async fn check(
     let Some(first) = first_forgotten else { return Ok(()) };
     ensure!(
         args.render_forgotten,
-        "the report knows documents as paid or in doubt that the ledger has forgotten: {forgotten}, the first with the key {first:?}. \
+        "the report lists documents as paid or in doubt that the ledger has forgotten: {forgotten}, the first with the key {first:?}. \
          The ledger may be an older backup, a new database or in another schema. Nothing was sent. \
-         Put the right one back, or give it what the folder knows: {}. \
+         Put the right one back, or restore it from the folder: {}. \
          If the keys were pruned or forgotten on purpose, --render-forgotten pays for them again",
         paid::restore_command(&args.out)
     );

@@ -138,7 +138,7 @@ impl Eraser {
             "The PDF of the key {key:?} in {folder} is gone, and no run on this ledger will render it again."
         );
         if !failed.is_empty() {
-            say!("Not deleted: {failed:?}. Next: mend the errors above, and run this again.");
+            say!("Not deleted: {failed:?}. Next: fix the errors above, and run this again.");
         }
         for (id, environment) in &elsewhere {
             say!(
@@ -148,7 +148,9 @@ impl Eraser {
         }
         if doubts > 0 {
             let (folder, key) = (shell_quote(folder), shell_quote(key));
-            say!("The key has a doubt, so there may be another document, whose id nobody has.");
+            say!(
+                "The key has an attempt in doubt, so there may be another document, whose id nobody has."
+            );
             say!(
                 "Next: give the vendor's support what `polipage ledger show {folder} {key}` prints."
             );

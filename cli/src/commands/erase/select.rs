@@ -70,7 +70,7 @@ fn by_name(folders: &mut [Folder], keys: &[String]) -> Result<()> {
         }
         ensure!(
             folders.iter().any(|folder| folder.keys.contains(key)),
-            "the report has no key {key:?}, and no batch's folder is called so: `polipage report DIR --format csv` lists the keys"
+            "the report has no key {key:?}, and no batch folder has that name: `polipage report DIR --format csv` lists the keys"
         );
     }
     Ok(())

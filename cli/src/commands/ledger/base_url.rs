@@ -36,7 +36,7 @@ pub(super) async fn create(source: &Source, confirm: &Confirm, output: Output) -
     let (base_url, known) = (client.base_url(), client.ledger().base_urls().await?);
     if !known.is_empty() && !known.iter().any(|url| url == base_url) {
         confirm.ask(&format!(
-            "take {base_url} for another service than {}, so that its keys are paid for as new \
+            "treat {base_url} as a different service from {}, so that its keys are paid for as new \
              (if it is the same, use `polipage ledger move`)",
             known.join(" and ")
         ))?;
@@ -63,7 +63,7 @@ pub(super) async fn move_here(source: &Source, from: Option<String>, output: Out
     let (count, to) = (client.ledger().move_from(&from).await?, client.base_url());
     output.data(
         &json!({ "from": from, "to": to, "moved": count }),
-        format!("Keys moved from {from} to {to}: {count}. Every folder on this ledger follows by itself."),
+        format!("Keys moved from {from} to {to}: {count}. Every folder on this ledger follows automatically."),
     );
     Ok(client.ledger().close().await?)
 }

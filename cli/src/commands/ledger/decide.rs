@@ -54,7 +54,7 @@ pub(super) async fn resolve(
             "The key has the document {id}. Next: run the batch again, which fetches it for free."
         ),
         None => say!(
-            "The key is new again. Doubts ended: {}. Next: run the batch again, which renders it.",
+            "The key is new again. Attempts resolved: {}. Next: run the batch again, which renders it.",
             entry.possible_duplicates
         ),
     }
@@ -66,7 +66,7 @@ fn ask(entry: &Entry, document_id: Option<&str>) -> Result<()> {
     say!("{}", show::history_of(entry).1);
     ensure!(
         io::stdin().is_terminal(),
-        "a decision covers only the doubts that you have seen: if it is about those above, add --seen {}",
+        "a decision covers only the attempts that you have seen: if it is about those above, add --seen {}",
         entry.stamp()
     );
     let action = match document_id {
@@ -105,7 +105,7 @@ pub(super) async fn reissue(keys: &[KeyArgs], kind: &ReissueMode, output: Output
         opened.update_report(key).await?;
         if kind.cancel {
             output.data(&json!({ "key": key, "document_id": entry.document_id }), "");
-            say!("The reissue is taken back, and the key {key:?} keeps its document.");
+            say!("The reissue is cancelled, and the key {key:?} keeps its document.");
         } else {
             let data = if kind.unchanged { "the same" } else { "other" };
             output.data(&json!({ "key": key, "replaces": entry.document_id }), "");
@@ -141,7 +141,7 @@ pub(super) async fn keep(keys: &[KeyArgs], output: Output) -> Result<()> {
         opened.update_report(key).await?;
         output.data(&json!({ "key": key, "document_id": entry.document_id }), "");
         say!(
-            "The key {key:?} keeps its document, and its changed row is no conflict. A further change will be one."
+            "The key {key:?} keeps its document, and its changed row is no longer a conflict. A further change will be one."
         );
     }
     opened.close()

@@ -60,7 +60,7 @@ async fn restore_folder(folder: &Path, args: &Args, output: Output) -> Result<bo
     let mut report = Report::read(folder, &hints).await?;
     report.open_for_writing(&hints).await?;
     let is_in_use = report.lock()?.remove_stale();
-    ensure!(!is_in_use, "a run is at work in {}: wait until it has ended", folder.display());
+    ensure!(!is_in_use, "a run is active in {}: wait until it has ended", folder.display());
     let old_target = report.likely_target().context("the report is empty")?.clone();
     let to = NamedLedger::of(Some(&old_target), ledger.as_deref(), folder)?;
     let target = Target { ledger: to.name.clone(), ..old_target.clone() };
@@ -74,7 +74,7 @@ async fn restore_folder(folder: &Path, args: &Args, output: Output) -> Result<bo
     let is_move = !target.matches(&old_target);
     let source = if is_move { NamedLedger::of(Some(&old_target), None, folder)? } else { to };
     let (source, problem) = Reconciler::or_report_only(&source, Some(old_target.clone())).await?;
-    problem.inspect(|problem| say!("warning: this goes by the report alone: {problem}"));
+    problem.inspect(|problem| say!("warning: only the report is used: {problem}"));
     let mut counts = Counts::default();
     {
         // Writing needs a second handle, because `report` is being read meanwhile.

@@ -120,13 +120,13 @@ pub(super) fn history_of(entry: &Entry) -> (Value, String) {
 fn describe(kind: RecordKind, has_document: bool) -> (&'static str, &'static str) {
     match kind {
         RecordKind::Done => ("done", "stored"),
-        RecordKind::Resolved if has_document => ("resolved", "a person found"),
-        RecordKind::Resolved => ("resolved", "a person found that nothing was stored"),
-        RecordKind::Reissued => ("reissued", "a person allowed a new document in place of"),
-        RecordKind::Cancelled => ("cancelled", "a person took that back"),
-        RecordKind::Kept => ("kept", "other data is taken to belong to"),
-        RecordKind::Erased => ("erased", "a person erased the key"),
-        RecordKind::Sent => ("sent", "sent, and its process has not said how that ended"),
+        RecordKind::Resolved if has_document => ("resolved", "an operator found"),
+        RecordKind::Resolved => ("resolved", "an operator found that nothing was stored"),
+        RecordKind::Reissued => ("reissued", "an operator allowed a new document in place of"),
+        RecordKind::Cancelled => ("cancelled", "an operator cancelled the reissue"),
+        RecordKind::Kept => ("kept", "changed data was accepted for"),
+        RecordKind::Erased => ("erased", "an operator erased the key"),
+        RecordKind::Sent => ("sent", "sent, and no outcome is recorded"),
         _ => ("unknown", "sent, and may have stored a document"),
     }
 }

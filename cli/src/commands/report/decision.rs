@@ -21,7 +21,7 @@ pub(super) fn pdf_problem(pdf: &Path, line: &ReportLine) -> Option<(String, Stri
         (Err(error), _) => {
             return Some((
                 format!("its PDF cannot be read: {error}"),
-                "mend that, and check again".into(),
+                "fix that, and check again".into(),
             ));
         }
     };
@@ -101,14 +101,14 @@ pub(super) fn row_problem(
             (
                 "it is not done, and the latest run did not have its row".into(),
                 format!(
-                    "run the batch with an export and rules that have it or, if it is not owed, with {}",
+                    "run the batch with an export and rules that have it or, if it is not needed, with {}",
                     Risk::DroppedRows
                 ),
             )
         }
         (Status::Failed, ..) => (
             format!("it failed: {}", line.error.as_deref().unwrap_or_default()),
-            "mend the cause, and run the batch again".into(),
+            "fix the cause, and run the batch again".into(),
         ),
         (Status::Done, _, Some(other)) => (
             format!("it has a PDF from `{other}` only"),

@@ -175,7 +175,7 @@ impl Totals {
         let mut problems = Vec::new();
         if let Some(problem) = &self.ledger_problem {
             problems.push(format!(
-                "The ledger could not be asked, so the month is not proved whole: {problem}.\n\
+                "The ledger is unavailable, so the batch may be incomplete: {problem}.\n\
                  Next: if it needs a password, add --job FILE or --ledger URL. \
                  If it has moved or is lost, run `polipage ledger restore {} --ledger URL`.",
                 shell_quote(&self.folder)
@@ -189,7 +189,7 @@ impl Totals {
             ));
         }
         if self.waiting > 0 || self.rows == 0 {
-            problems.push("The batch has not come to its end.\nNext: run it again.".to_owned());
+            problems.push("The batch has not finished.\nNext: run it again.".to_owned());
         }
         problems
     }

@@ -63,7 +63,7 @@ pub(super) async fn run(args: &Args, output: Output) -> Result<bool> {
     let mixed = (environments.len() > 1).then(|| {
         format!(
             "The folders are of several environments: {environments:?}.\n\
-             Next: leave a rehearsal's folder out, or run its batch with the live API key."
+             Next: leave the sandbox folder out, or run its batch with the live API key."
         )
     });
     let is_complete =

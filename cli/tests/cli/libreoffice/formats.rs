@@ -31,7 +31,7 @@ fn read(desk: &Desk, arguments: &str) -> BTreeMap<usize, String> {
             };
             return json_lines(&ended.stdout).into_iter().map(pair).collect();
         }
-        let ended = ended.expect(2, "which cannot be read for certain");
+        let ended = ended.expect(2, "which cannot be read reliably");
         for line in ended.stderr.lines().filter_map(|line| line.strip_prefix("  line ")) {
             assert!(line.contains("the format `") || line.contains("built-in format"), "{line}");
             arguments += &format!(" --skip id=A{}", line.split(':').next().unwrap());

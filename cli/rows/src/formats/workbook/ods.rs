@@ -121,7 +121,7 @@ impl<R: BufRead> Parser<R> {
                     sheet.rows.push((rows.clone(), std::mem::take(&mut cells)));
                     continue;
                 }
-                Event::Eof => return Err(unreadable("it is cut short")),
+                Event::Eof => return Err(unreadable("it is truncated")),
                 _ => continue,
             };
             match element.name().as_ref() {
@@ -197,7 +197,7 @@ impl<R: BufRead> Parser<R> {
                     continue;
                 }
                 Event::End(_) => return Ok(text),
-                Event::Eof => return Err(unreadable("it is cut short")),
+                Event::Eof => return Err(unreadable("it is truncated")),
                 _ => continue,
             };
             let text = text.get_or_insert_default();

@@ -37,7 +37,7 @@ pub(super) struct Package {
 impl Package {
     pub(super) fn open(file: File) -> Result<Self> {
         let mut archive = ZipArchive::new(file).map_err(unreadable)?;
-        ensure!(!archive.has_duplicate_names(), unreadable("two of its parts have one name"));
+        ensure!(!archive.has_duplicate_names(), unreadable("two of its parts have the same name"));
         // The declared size is quick to check. It may be false, so `unpack` also counts the bytes.
         check_size(archive.decompressed_size().map_or(0, |it| it.try_into().unwrap_or(u64::MAX)))?;
 

@@ -64,7 +64,7 @@ pub(super) fn cell(data: &Data, format: &CellFormat, decimal_mark: char) -> Cell
 
 /// Builds the cell for an error that the sheet shows, such as `#N/A`.
 pub(super) fn error(error: &str) -> Cell {
-    Cell::Error(format!("{error}: mend its formula"))
+    Cell::Error(format!("{error}: fix its formula"))
 }
 
 fn text(stored: &str, format: &CellFormat) -> Cell {

@@ -51,7 +51,7 @@ pub(super) fn info(file: &File) -> Result<Vec<SheetInfo>> {
     } else {
         read_u16(&stream, 0) == BOF && read_u16(&stream, 4) != EXCEL_97
     };
-    ensure!(!is_older, unreadable("it is of Excel 95 or older"));
+    ensure!(!is_older, unreadable("it is from Excel 95 or older"));
 
     let (mut codes, mut styles, mut starts) = (HashMap::new(), Vec::new(), Vec::new());
     let mut producer = Producer::Unknown;

@@ -127,7 +127,7 @@ impl<'a> Heuristics<'a> {
         } = self;
         if let Some(line) = totals.lone_total(columns.width().saturating_sub(key_columns.len())) {
             bail!(
-                "line {line}: the file has no rows but what looks like a total: to render that, pass {} without --skip-totals",
+                "line {line}: the file's only rows look like totals: to render them, pass {} without --skip-totals",
                 Risk::Totals
             );
         }
