@@ -1,4 +1,4 @@
-//! `polipage batch`, from start to end.
+//! Tests `polipage batch` from start to end.
 
 use std::time::Duration;
 use std::{env, fs};
@@ -9,18 +9,18 @@ use serde_json::{Value, json};
 use wiremock::matchers::{method, path};
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
-use crate::support::{Desk, Ended};
+use crate::support::{Exit, TestCli};
 
-fn outcomes(desk: &Desk) -> Vec<Value> {
-    desk.report().into_iter().map(|mut line| line["outcome"].take()).collect()
+fn outcomes(cli: &TestCli) -> Vec<Value> {
+    cli.report().into_iter().map(|mut line| line["outcome"].take()).collect()
 }
 
 #[test]
 fn second_run_sends_nothing_and_reports_the_same() {
-    let desk = Desk::with_rows(30);
-    desk.batch("rows.csv").expect(0, "30 of 30 documents done (30 rendered now)");
-    let (report, requests) = (desk.report(), desk.api.requests().len());
-    let id = desk
+    let cli = TestCli::with_rows(30);
+    cli.batch("rows.csv").expect(0, "30 of 30 documents done (30 rendered now)");
+    let (report, requests) = (cli.report(), cli.api.requests().len());
+    let id = cli
         .api
         .documents()
         .into_iter()
@@ -35,9 +35,9 @@ fn second_run_sends_nothing_and_reports_the_same() {
         assert_eq!(report[7].get(field), Some(value));
     }
 
-    desk.batch("rows.csv").expect(0, "30 of 30 documents done (0 rendered now)");
+    cli.batch("rows.csv").expect(0, "30 of 30 documents done (0 rendered now)");
     assert_eq!(
-        (desk.report(), desk.api.requests().len(), desk.pdfs("out").len()),
+        (cli.report(), cli.api.requests().len(), cli.pdfs("out").len()),
         (report, requests, 30)
     );
 }
@@ -58,16 +58,16 @@ fn key_stays_text_inside_the_directory_and_no_two_share_a_file() {
         (&long_a, &format!("{}%~4f486096093e2c446bd51dacc13eeacf.pdf", "é".repeat(108)), ""),
         (&long_b, &format!("{}%~62272f0dba77f0774689272de14f2081.pdf", "é".repeat(108)), ""),
     ];
-    let desk = Desk::new();
-    desk.write(
+    let cli = TestCli::new();
+    cli.write(
         "rows.json",
         cases.iter().map(|(key, ..)| json!({ "id": key })).collect::<Value>().to_string(),
     );
-    desk.batch("rows.json --concurrency 1").expect(0, "10 of 10 documents done");
+    cli.batch("rows.json --concurrency 1").expect(0, "10 of 10 documents done");
 
-    let pdfs = desk.pdfs("out");
-    assert_eq!((pdfs.len(), fs::read_dir(desk.path("")).unwrap().count()), (10, 2));
-    for ((_, file, ledger_key), document) in cases.iter().zip(desk.api.documents()) {
+    let pdfs = cli.pdfs("out");
+    assert_eq!((pdfs.len(), fs::read_dir(cli.path("")).unwrap().count()), (10, 2));
+    for ((_, file, ledger_key), document) in cases.iter().zip(cli.api.documents()) {
         assert_eq!(pdfs[*file], document.pdf);
         assert!(
             ledger_key.is_empty()
@@ -77,91 +77,90 @@ fn key_stays_text_inside_the_directory_and_no_two_share_a_file() {
 }
 
 #[test]
-fn failed_and_doubtful_rows_exit_with_1_and_name_the_next_step() {
-    let desk = Desk::with_rows(3);
-    desk.api.inject(Fault::error(ErrorCode::TemplateError)).inject(Fault::lost_answer());
-    desk.batch("rows.csv --concurrency 1")
+fn failed_and_in_doubt_rows_exit_with_1_and_name_the_next_step() {
+    let cli = TestCli::with_rows(3);
+    cli.api.inject(Fault::error(ErrorCode::TemplateError)).inject(Fault::lost_answer());
+    cli.batch("rows.csv --concurrency 1")
         .expect(1, "line 2, key \"0\", failed: TEMPLATE_ERROR")
         .expect(1, "add --retry-in-doubt");
-    assert_eq!(outcomes(&desk), ["failed", "in_doubt", "done"]);
+    assert_eq!(outcomes(&cli), ["failed", "in_doubt", "done"]);
 
-    desk.batch("rows.csv")
-        .expect(1, "2 of 3 documents done (1 rendered now), 0 failed, 1 in doubt");
-    desk.batch("rows.csv --retry-in-doubt")
+    cli.batch("rows.csv").expect(1, "2 of 3 documents done (1 rendered now), 0 failed, 1 in doubt");
+    cli.batch("rows.csv --retry-in-doubt")
         .expect(0, "Possible duplicates, which may have been paid for too: 1.");
     assert_eq!(
-        (&desk.report()[1]["possible_duplicates"], desk.api.documents().len()),
+        (&cli.report()[1]["possible_duplicates"], cli.api.documents().len()),
         (&json!(1), 4)
     );
 }
 
 #[test]
 fn changed_row_is_a_conflict_but_another_template_or_file_format_is_not() {
-    let desk = Desk::with_rows(2);
-    desk.batch("rows.csv").expect(0, "2 rendered now");
-    desk.write("rows.jsonl", r#"{"total":"0.50","id":"0"} {"id":"1","total":"9.99"}"#);
-    desk.batch("rows.jsonl").expect(1, "a conflict is a document that changed");
+    let cli = TestCli::with_rows(2);
+    cli.batch("rows.csv").expect(0, "2 rendered now");
+    cli.write("rows.jsonl", r#"{"total":"0.50","id":"0"} {"id":"1","total":"9.99"}"#);
+    cli.batch("rows.jsonl").expect(1, "a conflict is a document that changed");
     assert_eq!(
-        (outcomes(&desk), desk.api.documents().len()),
+        (outcomes(&cli), cli.api.documents().len()),
         (vec![json!("done"), json!("failed")], 2)
     );
     let other = "batch rows.csv --project billing --template reminder --key id --out out";
-    desk.run(other).expect(2, "has documents of the template billing/invoice");
-    (desk.run(&format!("{other} --accept other-template")))
+    cli.run(other).expect(2, "has documents of the template billing/invoice");
+    (cli.run(&format!("{other} --accept other-template")))
         .expect(0, "2 rendered now")
         .expect(0, "environment or ledger that were replaced: 2.");
 }
 
 #[test]
 fn report_keeps_the_paid_rows_that_a_later_run_does_not_have_or_reach() {
-    let desk = Desk::with_rows(3);
-    desk.api
+    let cli = TestCli::with_rows(3);
+    cli.api
         .inject(Fault::lost_answer())
         .inject(Fault::error(ErrorCode::TemplateError).on("render"));
-    desk.batch("rows.csv --concurrency 1").expect(1, "1 failed, 1 in doubt");
-    let mut first = desk.report();
-    desk.write("more.csv", "id\nnew\n");
-    desk.batch("more.csv")
+    cli.batch("rows.csv --concurrency 1").expect(1, "1 failed, 1 in doubt");
+    let mut first = cli.report();
+    cli.write("more.csv", "id\nnew\n");
+    cli.batch("more.csv")
         .expect(2, "2 of them, such as \"0\", and line 2 adds the new key \"new\"");
-    desk.batch("more.csv --accept other-export").expect(0, "this file lacks: \"0\", \"2\".");
-    // The earlier lines gain their mark, and nothing else of them changes.
+    cli.batch("more.csv --accept other-export").expect(0, "this file lacks: \"0\", \"2\".");
+    // The earlier lines are marked as missing, and are otherwise unchanged.
     for line in &mut first {
         (line["absent"], line["record"]["absence"]) = (json!("missing"), json!("missing"));
     }
-    let second = desk.report();
+    let second = cli.report();
     assert_eq!((&second[0]["key"], &second[1..]), (&json!("new"), &first[..]));
 
-    desk.api.inject(Fault::error(ErrorCode::InvalidApiKey));
-    (desk.batch("rows.csv --concurrency 1 --accept other-export"))
+    cli.api.inject(Fault::error(ErrorCode::InvalidApiKey));
+    (cli.batch("rows.csv --concurrency 1 --accept other-export"))
         .expect(1, "check POLI_PAGE_API_KEY");
-    assert_eq!(outcomes(&desk), ["in_doubt", "failed", "done", "done"]);
+    assert_eq!(outcomes(&cli), ["in_doubt", "failed", "done", "done"]);
 }
 
 #[test]
-fn document_that_is_gone_names_the_way_to_a_new_one() {
-    let desk = Desk::with_rows(1);
-    desk.batch("rows.csv").expect(0, "1 rendered now");
-    fs::remove_file(desk.path("out/0.pdf")).unwrap();
-    desk.api.inject(Fault::error(ErrorCode::DocumentGone));
-    desk.batch("rows.csv").expect(1, "`polipage ledger reissue out KEY --unchanged`");
-    desk.run("ledger reissue out 0 --unchanged").expect(0, "with the same data");
-    desk.batch("rows.csv").expect(0, "1 rendered now");
+fn error_for_a_gone_document_suggests_a_reissue() {
+    let cli = TestCli::with_rows(1);
+    cli.batch("rows.csv").expect(0, "1 rendered now");
+    fs::remove_file(cli.path("out/0.pdf")).unwrap();
+    cli.api.inject(Fault::error(ErrorCode::DocumentGone));
+    cli.batch("rows.csv").expect(1, "`polipage ledger reissue out KEY --unchanged`");
+    cli.run("ledger reissue out 0 --unchanged").expect(0, "with the same data");
+    cli.batch("rows.csv").expect(0, "1 rendered now");
 }
 
 #[test]
 fn missing_template_stops_the_run_at_once() {
-    let desk = Desk::with_rows(500);
-    desk.api.inject(Fault::error(ErrorCode::TemplateNotFound).always());
-    desk.batch("rows.csv --concurrency 4")
+    let cli = TestCli::with_rows(500);
+    cli.api.inject(Fault::error(ErrorCode::TemplateNotFound).always());
+    cli.batch("rows.csv --concurrency 4")
         .expect(1, "Stopped early, since the others would fail too: TEMPLATE_NOT_FOUND");
-    assert!(desk.api.requests().len() <= 4);
-    assert_eq!((desk.report().len(), &outcomes(&desk)[499]), (500, &json!("not_started")));
+    assert!(cli.api.requests().len() <= 4);
+    assert_eq!((cli.report().len(), &outcomes(&cli)[499]), (500, &json!("not_started")));
 }
 
 #[test]
 fn bad_usage_exits_with_2_and_sends_nothing() {
-    let desk = Desk::with_rows(2);
-    for (arguments, words) in [
+    let cli = TestCli::with_rows(2);
+    for (arguments, message) in [
         ("--rate fast", "120/min"),
         ("--page-format A44", "A4, A5"),
         ("--out rows.csv", "--out must be a directory"),
@@ -171,16 +170,16 @@ fn bad_usage_exits_with_2_and_sends_nothing() {
         ("--ledger sqlite://rows.csv", "not a database"),
         ("--out rows.csv/out", "cannot write to rows.csv/out"),
     ] {
-        desk.batch(&format!("rows.csv {arguments}")).expect(2, words);
+        cli.batch(&format!("rows.csv {arguments}")).expect(2, message);
     }
-    Ended::from(desk.batch_command("rows.csv").env_remove("POLI_PAGE_API_KEY").output())
+    Exit::from(cli.batch_command("rows.csv").env_remove("POLI_PAGE_API_KEY").output())
         .expect(2, "POLI_PAGE_API_KEY");
-    assert!(desk.api.requests().is_empty());
+    assert!(cli.api.requests().is_empty());
 }
 
 #[tokio::test(flavor = "multi_thread")]
 async fn report_keeps_the_diagnostics_of_an_earlier_run() {
-    let (desk, server) = (Desk::with_rows(1), MockServer::start().await);
+    let (cli, server) = (TestCli::with_rows(1), MockServer::start().await);
     let diagnostics = json!([{ "kind": "clipped", "message": "The total is cut off" }]);
     let document = json!({
         "documentId": "d", "organizationId": "o", "environment": "e", "format": "A4", "pageCount": 1, "sizeBytes": 1,
@@ -198,44 +197,42 @@ async fn report_keeps_the_diagnostics_of_an_earlier_run() {
         .mount(&server)
         .await;
     for _ in 0..2 {
-        Ended::from(
-            desk.batch_command("rows.csv").env("POLI_PAGE_BASE_URL", server.uri()).output(),
-        )
-        .expect(1, "Documents with diagnostics, such as clipped text: 1.");
-        assert_eq!(desk.report()[0]["diagnostics"], diagnostics);
+        Exit::from(cli.batch_command("rows.csv").env("POLI_PAGE_BASE_URL", server.uri()).output())
+            .expect(1, "Documents with diagnostics, such as clipped text: 1.");
+        assert_eq!(cli.report()[0]["diagnostics"], diagnostics);
     }
 }
 
 #[test]
 fn unstated_rate_limit_fails_no_row() {
-    // How many requests and how long it takes depend on the machine's load, so `bench/` has those.
-    let desk = Desk::with_rows(500);
-    desk.api.rate_limit(50, Duration::from_secs(1));
-    desk.batch("rows.csv --concurrency 256").expect(0, "500 of 500 documents done");
-    assert_eq!(desk.api.documents().len(), 500);
+    // The request count and the duration depend on the machine's load, so `bench/` measures them.
+    let cli = TestCli::with_rows(500);
+    cli.api.rate_limit(50, Duration::from_secs(1));
+    cli.batch("rows.csv --concurrency 256").expect(0, "500 of 500 documents done");
+    assert_eq!(cli.api.documents().len(), 500);
 }
 
-fn check_sharing(desk: &Desk, ledger: &str) {
+fn check_sharing(cli: &TestCli, ledger: &str) {
     let runs = ["a", "b", "b"].map(|out| {
-        desk.batch_command(&format!("rows.csv --out {out} --ledger {ledger}")).spawn().unwrap()
+        cli.batch_command(&format!("rows.csv --out {out} --ledger {ledger}")).spawn().unwrap()
     });
     for run in runs {
-        Ended::from(run.wait_with_output()).expect(0, "200 of 200 documents done");
+        Exit::from(run.wait_with_output()).expect(0, "200 of 200 documents done");
     }
-    assert_eq!((desk.api.documents().len(), desk.pdfs("a").len()), (200, 200));
-    assert!(desk.pdfs("a") == desk.pdfs("b"));
+    assert_eq!((cli.api.documents().len(), cli.pdfs("a").len()), (200, 200));
+    assert!(cli.pdfs("a") == cli.pdfs("b"));
 }
 
 #[test]
 fn runs_that_share_a_sqlite_ledger_each_get_all_files_and_pay_once() {
-    check_sharing(&Desk::with_rows(200), "sqlite://shared.sqlite");
+    check_sharing(&TestCli::with_rows(200), "sqlite://shared.sqlite");
 }
 
 #[test]
 #[ignore = "needs a server, named by POLIPAGE_TEST_POSTGRES"]
 fn runs_that_share_a_postgres_ledger_each_get_all_files_and_pay_once() {
     check_sharing(
-        &Desk::with_rows(200),
+        &TestCli::with_rows(200),
         &format!("{}/postgres", env::var("POLIPAGE_TEST_POSTGRES").unwrap()),
     );
 }

@@ -1,4 +1,4 @@
-//! What all commands have in common.
+//! Tests the behaviour that all commands share.
 
 use std::process::Stdio;
 use std::time::Duration;
@@ -6,11 +6,11 @@ use std::time::Duration;
 use polipage::http::StatusCode;
 use polipage::testing::Fault;
 
-use crate::support::{Desk, Ended};
+use crate::support::{Exit, TestCli};
 
-/// The help of a command, and then that of each command below it.
-fn helps(desk: &Desk, command: &str) -> Vec<String> {
-    let help = desk.run(&format!("{command} --help")).expect(0, "Example").stdout;
+/// Returns the help of a command, followed by that of each subcommand.
+fn helps(cli: &TestCli, command: &str) -> Vec<String> {
+    let help = cli.run(&format!("{command} --help")).expect(0, "Example").stdout;
     let listed = help
         .lines()
         .skip_while(|line| *line != "Commands:")
@@ -18,7 +18,7 @@ fn helps(desk: &Desk, command: &str) -> Vec<String> {
         .take_while(|it| !it.is_empty());
     let below =
         listed.filter_map(|line| line.split_whitespace().next()).filter(|name| *name != "help");
-    let below: Vec<_> = below.flat_map(|name| helps(desk, &format!("{command} {name}"))).collect();
+    let below: Vec<_> = below.flat_map(|name| helps(cli, &format!("{command} {name}"))).collect();
     assert!(help.contains("--json"));
     [vec![format!("$ polipage{command} --help\n{help}")], below].concat()
 }
@@ -26,16 +26,16 @@ fn helps(desk: &Desk, command: &str) -> Vec<String> {
 #[test]
 fn every_help_has_an_example() {
     insta::with_settings!({ prepend_module_to_snapshot => false, omit_expression => true }, {
-        insta::assert_snapshot!("help", helps(&Desk::new(), "").join("\n"));
+        insta::assert_snapshot!("help", helps(&TestCli::new(), "").join("\n"));
     });
 }
 
 #[test]
 fn with_json_standard_output_is_json() {
-    let desk = Desk::with_month_end();
+    let cli = TestCli::with_month_end();
     let render =
         "render common.json --project getting-started --template welcome --out a.pdf --json";
-    let id = desk.run(render).json()["document_id"].as_str().unwrap().to_owned();
+    let id = cli.run(render).json()["document_id"].as_str().unwrap().to_owned();
     let documents = ["get", "download", "preview", "thumbnails", "proof", "delete --yes"];
     let documents = documents.map(|command| format!("documents {command} {id}"));
     let others = [
@@ -61,7 +61,7 @@ fn with_json_standard_output_is_json() {
     ];
     for command in others.into_iter().chain(documents.iter().map(String::as_str)) {
         assert!(
-            desk.run(&format!("{command} --json")).expect(0, "").json().is_object(),
+            cli.run(&format!("{command} --json")).expect(0, "").json().is_object(),
             "{command}"
         );
     }
@@ -69,7 +69,7 @@ fn with_json_standard_output_is_json() {
 
 #[test]
 fn closed_pipe_ends_quietly() {
-    let desk = Desk::with_rows(3);
+    let cli = TestCli::with_rows(3);
     for command in [
         "batch rows.csv --project p --template t --key id -o out",
         "report out --format csv",
@@ -79,18 +79,18 @@ fn closed_pipe_ends_quietly() {
     ] {
         let (reader, writer) = std::io::pipe().unwrap();
         drop(reader);
-        let ended =
-            Ended::from(desk.command(command).stdout(Stdio::from(writer)).output()).expect(0, "");
-        assert!(!ended.stderr.contains("pipe"), "{ended:?}");
+        let exit =
+            Exit::from(cli.command(command).stdout(Stdio::from(writer)).output()).expect(0, "");
+        assert!(!exit.stderr.contains("pipe"), "{exit:?}");
     }
 }
 
 #[test]
 fn no_color_is_obeyed() {
-    let desk = Desk::new();
+    let cli = TestCli::new();
     let has_colour = |no_color| {
-        let mut command = desk.command("--help");
-        Ended::from(command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color).output())
+        let mut command = cli.command("--help");
+        Exit::from(command.env("CLICOLOR_FORCE", "1").env("NO_COLOR", no_color).output())
             .stdout
             .contains('\x1b')
     };
@@ -99,7 +99,7 @@ fn no_color_is_obeyed() {
 
 #[test]
 fn password_is_never_printed() {
-    let desk = Desk::with_rows(1);
+    let cli = TestCli::with_rows(1);
     for command in [
         "ledger list postgres://ada:hunter2@127.0.0.1:1/db?nonsense=1",
         "ledger list postgres//ada:hunter2@127.0.0.1:1/db",
@@ -108,68 +108,68 @@ fn password_is_never_printed() {
         "whoami postgres://ada:hunter2@127.0.0.1:1/db",
         "erase postgres://ada:hunter2@127.0.0.1:1/db 1",
     ] {
-        let ended = desk.run(command).expect(2, "error");
-        assert!(!format!("{ended:?}").contains("hunter2"), "{ended:?}");
+        let exit = cli.run(command).expect(2, "error");
+        assert!(!format!("{exit:?}").contains("hunter2"), "{exit:?}");
     }
 }
 
 #[test]
 fn api_key_or_link_in_the_wrong_place_is_never_printed() {
-    let desk = Desk::new();
+    let cli = TestCli::new();
     let api_key = format!("pp_live_{}", "hunter22".repeat(4));
     let other_shape = format!("pp_live{}", "-hunter22".repeat(4));
     let glued = format!("Bearer{api_key}");
     for secret in [&api_key, &other_shape, &glued, "https://127.0.0.1:1/a.pdf?signature=hunter2"] {
         for command in ["whoami", "verify", "report"] {
-            let ended = desk.run(&format!("{command} {secret}")).expect(2, "<hidden>");
-            assert!(!format!("{ended:?}").contains("hunter2"), "{ended:?}");
+            let exit = cli.run(&format!("{command} {secret}")).expect(2, "<hidden>");
+            assert!(!format!("{exit:?}").contains("hunter2"), "{exit:?}");
         }
     }
 }
 
 #[test]
 fn long_path_is_not_taken_for_an_api_key() {
-    let desk = Desk::new();
+    let cli = TestCli::new();
     for path in
         ["app_exports/december/invoices/of/the/shop", "app_invoices_of_december_2026_final_version"]
     {
-        desk.run(&format!("report {path}")).expect(2, path);
+        cli.run(&format!("report {path}")).expect(2, path);
     }
 }
 
 #[cfg(target_os = "linux")]
 #[test]
 fn output_that_a_full_disk_cuts_short_is_a_failure() {
-    let desk = Desk::with_rows(1);
-    desk.batch("rows.csv").expect(0, "1 of 1");
+    let cli = TestCli::with_rows(1);
+    cli.batch("rows.csv").expect(0, "1 of 1");
     for command in
         ["report out --format csv", "report out --json", "ledger list out", "completions zsh"]
     {
         let full = std::fs::File::options().write(true).open("/dev/full").unwrap();
-        Ended::from(desk.command(command).stdout(full).output())
+        Exit::from(cli.command(command).stdout(full).output())
             .expect(1, "the output is incomplete");
     }
 }
 
 #[test]
 fn gateways_refusal_does_not_blame_the_api_key() {
-    let desk = Desk::with_rows(1);
+    let cli = TestCli::with_rows(1);
     for status in [StatusCode::UNAUTHORIZED, StatusCode::FORBIDDEN] {
-        desk.api.inject(Fault::gateway_error(status).times(2));
-        for ended in [desk.run("whoami"), desk.batch("rows.csv")] {
-            let ended = ended.expect(1, "a proxy or a gateway has refused this");
-            assert!(!format!("{ended:?}").contains("POLI_PAGE_API_KEY"), "{ended:?}");
+        cli.api.inject(Fault::gateway_error(status).times(2));
+        for exit in [cli.run("whoami"), cli.batch("rows.csv")] {
+            let exit = exit.expect(1, "a proxy or a gateway has refused this");
+            assert!(!format!("{exit:?}").contains("POLI_PAGE_API_KEY"), "{exit:?}");
         }
     }
 }
 
 #[test]
 fn replay_that_meets_a_busy_api_may_be_tried_again() {
-    let desk = Desk::new();
-    desk.write("data.json", "{}");
+    let cli = TestCli::new();
+    cli.write("data.json", "{}");
     let render =
         "render data.json --project p --template t -o a.pdf --key k --ledger sqlite://l.db";
-    desk.run(render).expect(0, "Rendered");
-    desk.api.inject(Fault::error("RATE_LIMIT_EXCEEDED").retry_after(Duration::ZERO).always());
-    desk.run(render).expect(1, "try again in a moment");
+    cli.run(render).expect(0, "Rendered");
+    cli.api.inject(Fault::error("RATE_LIMIT_EXCEEDED").retry_after(Duration::ZERO).always());
+    cli.run(render).expect(1, "try again in a moment");
 }

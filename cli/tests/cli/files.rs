@@ -1,8 +1,8 @@
-//! Files as people save them.
+//! Tests the text formats and encodings in which people save files.
 
 use serde_json::{Value, json};
 
-use crate::support::Desk;
+use crate::support::TestCli;
 
 const CSV: &str = "name,id,total\nZoë,00123,\"12,50\"\n\"a \"\"b\"\"\nc\",2026/001,\n";
 const JSONL: &str = "{\"name\":\"Zoë\",\"id\":\"00123\",\"total\":\"12,50\"}\n{\"name\":\"a \\\"b\\\"\\nc\",\"id\":\"2026/001\",\"total\":\"\"}\n";
@@ -17,10 +17,10 @@ fn latin1(text: &str) -> Vec<u8> {
 
 #[track_caller]
 fn read(name: &str, contents: &[u8], options: &str) -> Vec<Value> {
-    let desk = Desk::new();
-    desk.write(name, contents);
-    let data = desk.data(&format!("{name} {options}"));
-    assert!(desk.api.requests().is_empty() && !desk.path("out").exists());
+    let cli = TestCli::new();
+    cli.write(name, contents);
+    let data = cli.data(&format!("{name} {options}"));
+    assert!(cli.api.requests().is_empty() && !cli.path("out").exists());
     data
 }
 
@@ -95,7 +95,7 @@ fn total_is_a_key_like_any_other_above_the_last_row() {
 }
 
 #[test]
-fn key_column_tells_the_separator() {
+fn key_column_determines_the_separator() {
     assert_eq!(
         read("rows.csv", b"price, net, due;id\n1,5;a\n", ""),
         [json!({ "price, net, due": "1,5", "id": "a" })]
@@ -109,15 +109,15 @@ fn key_column_tells_the_separator() {
 
 #[test]
 fn json_numbers_keep_their_digits_as_data_and_as_keys() {
-    let (desk, row) = (Desk::new(), r#"{"id":123456789012345678901234,"total":19.90}"#);
-    desk.write("rows.jsonl", row);
-    desk.batch("rows.jsonl").expect(0, "1 of 1 documents done");
-    assert_eq!(desk.api.documents()[0].request.data.as_json(), row);
-    assert!(desk.path("out/123456789012345678901234.pdf").exists());
+    let (cli, row) = (TestCli::new(), r#"{"id":123456789012345678901234,"total":19.90}"#);
+    cli.write("rows.jsonl", row);
+    cli.batch("rows.jsonl").expect(0, "1 of 1 documents done");
+    assert_eq!(cli.api.documents()[0].request.data.as_json(), row);
+    assert!(cli.path("out/123456789012345678901234.pdf").exists());
 }
 
 #[test]
-fn header_is_read_whole_up_to_its_limits() {
+fn header_is_read_completely_up_to_its_limits() {
     let table = |columns: usize, padding: usize| {
         let names: String = (1..columns).map(|number| format!(",{number:0padding$}")).collect();
         format!("id{names}\nA-1{}\n", ",x".repeat(columns - 1))
@@ -126,25 +126,25 @@ fn header_is_read_whole_up_to_its_limits() {
     assert_eq!(data[0].as_object().unwrap().len(), 16_384);
     assert_eq!(data[0]["00000000000000016383"], "x");
 
-    let desk = Desk::new();
-    for (text, words) in
+    let cli = TestCli::new();
+    for (text, message) in
         [(table(16_385, 1), "limit of 16384 columns"), (table(100, 50_000), "first 4 MiB")]
     {
-        desk.write("rows.csv", text);
-        desk.batch("rows.csv").expect(2, words);
+        cli.write("rows.csv", text);
+        cli.batch("rows.csv").expect(2, message);
     }
 }
 
 #[test]
-fn markup_that_is_named_as_a_workbook_is_called_what_it_is() {
-    let desk = Desk::new();
+fn markup_with_a_workbook_extension_is_identified() {
+    let cli = TestCli::new();
     for (text, kind) in [
         ("\u{feff}\n<HTML><table><tr><td>id</td></tr></table>", "HTML"),
         ("<meta charset=utf-8>\n<table border=1>", "HTML"),
         ("<?xml version=\"1.0\"?>\n<Workbook><Table>", "XML"),
     ] {
-        desk.write("rows.xls", text);
-        desk.batch("rows.xls --sheet One").expect(2, &format!("the file is {kind}"));
+        cli.write("rows.xls", text);
+        cli.batch("rows.xls --sheet One").expect(2, &format!("the file is {kind}"));
     }
     assert_eq!(read("rows.csv", b"<b>,id\n1,A-1\n", "").len(), 1);
 }
@@ -227,11 +227,11 @@ fn bad_file_is_refused_by_its_line_with_nothing_sent() {
         ("a.json", "[{\"id\":1}]\n[{\"id\":2}]".into(), "line 2: bad JSON: there is more after"),
         ("a.json", "[]".into(), "there are no rows"),
     ];
-    let desk = Desk::new();
-    for (name, contents, words) in cases {
-        desk.write(name, contents);
-        desk.batch(name).expect(2, words);
+    let cli = TestCli::new();
+    for (name, contents, message) in cases {
+        cli.write(name, contents);
+        cli.batch(name).expect(2, message);
     }
-    desk.batch("absent.csv").expect(2, "absent.csv cannot be used");
-    assert!(desk.api.requests().is_empty() && !desk.path("out").exists());
+    cli.batch("absent.csv").expect(2, "absent.csv cannot be used");
+    assert!(cli.api.requests().is_empty() && !cli.path("out").exists());
 }

@@ -1,15 +1,15 @@
-//! `polipage init`.
+//! Tests `polipage init`.
 
 use crate::sheets::{self, Cell, Sheet};
-use crate::support::Desk;
+use crate::support::TestCli;
 
 const MOCK: &str = r#"{"number": "1", "due": "2026-01-31", "to": {"name": "a", "zip": "1"},
     "items": [{"name": "a", "unitPrice": 1, "quantity": 1}]}"#;
 
-/// The lines of a draft that are in force, and then the whole of it.
-fn draft(desk: &Desk, file: &str) -> (Vec<String>, String) {
-    desk.write("mock.json", MOCK);
-    let text = desk.run(&format!("init {file} --like mock.json")).expect(0, "map = [").stdout;
+/// Returns the settings of a draft that are not commented out, and its full text.
+fn draft(cli: &TestCli, file: &str) -> (Vec<String>, String) {
+    cli.write("mock.json", MOCK);
+    let text = cli.run(&format!("init {file} --like mock.json")).expect(0, "map = [").stdout;
     let table: toml::Table = toml::from_str(&text).unwrap();
     let values = table.iter().filter(|(flag, _)| *flag != "like").flat_map(|(flag, value)| {
         let all = value.as_array().cloned().unwrap_or(vec![value.clone()]);
@@ -19,17 +19,17 @@ fn draft(desk: &Desk, file: &str) -> (Vec<String>, String) {
 }
 
 fn draft_of(rows: &str) -> (Vec<String>, String) {
-    let desk = Desk::new();
-    desk.write("rows.txt", rows);
-    draft(&desk, "rows.txt")
+    let cli = TestCli::new();
+    cli.write("rows.txt", rows);
+    draft(&cli, "rows.txt")
 }
 
 #[test]
 fn five_edited_lines_give_the_documents_of_the_manual() {
-    let desk = Desk::with_month_end();
-    let mut job = desk.run("init december.xlsx --like billing/templates/invoice/mock.json").stdout;
-    let run = |job: &str| desk.run(&format!("batch december.xlsx --job {job} --out out --dry-run"));
-    desk.write("job.toml", &job);
+    let cli = TestCli::with_month_end();
+    let mut job = cli.run("init december.xlsx --like billing/templates/invoice/mock.json").stdout;
+    let run = |job: &str| cli.run(&format!("batch december.xlsx --job {job} --out out --dry-run"));
+    cli.write("job.toml", &job);
     run("job.toml").expect(2, "`number` is missing");
 
     for (line, edited) in [
@@ -41,7 +41,7 @@ fn five_edited_lines_give_the_documents_of_the_manual() {
     ] {
         job = job.replacen(line, edited, 1);
     }
-    desk.write("job.toml", job);
+    cli.write("job.toml", job);
     let documents = |job| crate::support::json_lines(&run(job).expect(0, "3 new").stdout);
     assert_eq!(documents("job.toml"), documents("month-end.toml"));
 }
@@ -77,8 +77,8 @@ fn column_is_mapped_only_by_a_name_that_no_other_field_could_claim() {
 
 #[test]
 fn name_that_may_mean_something_else_is_left_to_the_user() {
-    let desk = Desk::new();
-    std::fs::create_dir_all(desk.path("templates/invoice")).unwrap();
+    let cli = TestCli::new();
+    std::fs::create_dir_all(cli.path("templates/invoice")).unwrap();
     for (mock, rows, expected) in [
         (r#"{"customer": {"name": "a"}}"#, "Name,Billing Name\nx,y", &[][..]),
         (r#"{"number": "1"}"#, "Number,Invoice\n1,A-7", &[]),
@@ -89,9 +89,9 @@ fn name_that_may_mean_something_else_is_left_to_the_user() {
             &["key = \"Invoice No\"", "  \"Invoice No=invoiceNo\","],
         ),
     ] {
-        desk.write("templates/invoice/mock.json", mock);
-        desk.write("rows.csv", rows);
-        let text = desk
+        cli.write("templates/invoice/mock.json", mock);
+        cli.write("rows.csv", rows);
+        let text = cli
             .run("init rows.csv --like templates/invoice/mock.json")
             .expect(0, "template = \"invoice\"")
             .stdout;
@@ -120,7 +120,7 @@ fn marks_and_dates_are_set_where_the_file_proves_them_and_else_asked() {
 
 #[test]
 fn sheet_is_looked_up_only_if_it_has_one_row_for_each_value() {
-    let desk = Desk::new();
+    let cli = TestCli::new();
     let sheet = |name, rows: &str| {
         let row = |row: &str| (row.split(',').map(|it| Cell::Text(it.to_owned())).collect(), false);
         Sheet { name, rows: rows.split('|').map(row).collect() }
@@ -130,7 +130,7 @@ fn sheet_is_looked_up_only_if_it_has_one_row_for_each_value() {
         sheet("Sales", "Number,To,Name|A-1,C1,Tea|A-2,C1,Pot"),
         sheet("Calls", "To,Zip|C1,x|C1,y"),
     ];
-    sheets::save_xlsx(&desk.path("rows.xlsx"), &sheets);
+    sheets::save_xlsx(&cli.path("rows.xlsx"), &sheets);
     let expected = [
         "key Number",
         "lookup To=People,as=To",
@@ -138,9 +138,9 @@ fn sheet_is_looked_up_only_if_it_has_one_row_for_each_value() {
         "map To.Name=to.name",
         "sheet Sales",
     ];
-    assert_eq!(draft(&desk, "rows.xlsx").0, expected);
+    assert_eq!(draft(&cli, "rows.xlsx").0, expected);
 
-    desk.write("empty.csv", "a,b\n");
-    desk.run("init empty.csv --like mock.json").expect(2, "empty.csv: there are no rows");
-    desk.run("init - --like mock.json").expect(2, "- is not a file");
+    cli.write("empty.csv", "a,b\n");
+    cli.run("init empty.csv --like mock.json").expect(2, "empty.csv: there are no rows");
+    cli.run("init - --like mock.json").expect(2, "- is not a file");
 }

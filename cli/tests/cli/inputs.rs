@@ -1,13 +1,13 @@
-//! Exports that went wrong, each with its right result. They are not a part of the project.
+//! Checks problematic exports against their expected results. The files are outside the repository.
 
 use std::path::PathBuf;
 use std::{env, fs};
 
 use serde_json::Value;
 
-use crate::support::{Desk, Ended};
+use crate::support::{Exit, TestCli};
 
-/// With every number as a float, so that `12.00` is `12`.
+/// Converts every number to a float, so that `12.00` equals `12`.
 fn by_value(json: &Value) -> Value {
     match json {
         Value::Number(number) => number.as_f64().into(),
@@ -31,36 +31,36 @@ fn each_export_gives_its_stated_result() {
         serde_json::from_slice(&fs::read(folder.join("cases.json")).unwrap()).unwrap();
     assert!(!cases.is_empty());
     for case in cases {
-        let desk = Desk::new();
+        let cli = TestCli::new();
         let texts =
             |field: &str| case[field].as_array().into_iter().flatten().filter_map(Value::as_str);
         let run = |file: PathBuf| {
-            let mut command = desk.command("batch --project billing --template invoice --key");
-            command.arg(case["key"].as_str().unwrap()).arg("--out").arg(desk.path("out"));
-            Ended::from(command.arg(file).args(texts("flags")).current_dir(&folder).output())
+            let mut command = cli.command("batch --project billing --template invoice --key");
+            command.arg(case["key"].as_str().unwrap()).arg("--out").arg(cli.path("out"));
+            Exit::from(command.arg(file).args(texts("flags")).current_dir(&folder).output())
         };
         if let Some(earlier) = case["earlier"].as_str() {
-            desk.write("earlier.csv", earlier);
-            run(desk.path("earlier.csv")).expect(0, "documents done");
+            cli.write("earlier.csv", earlier);
+            run(cli.path("earlier.csv")).expect(0, "documents done");
         }
-        let before = desk.api.documents().len();
-        let ended = run(case["file"].as_str().unwrap().into());
-        let documents = desk.api.documents().split_off(before);
+        let before = cli.api.documents().len();
+        let exit = run(case["file"].as_str().unwrap().into());
+        let documents = cli.api.documents().split_off(before);
         let sent = sorted(
             documents.iter().map(|it| serde_json::from_str(it.request.data.as_json()).unwrap()),
         );
 
-        let is_right = match ended.code {
+        let is_right = match exit.code {
             Some(0) => {
                 case["sends"].as_array().is_some_and(|it| sorted(it.iter().cloned()) == sent)
             }
             Some(2) => {
                 case["refusal"].is_array()
                     && sent.is_empty()
-                    && texts("refusal").all(|it| ended.stderr.contains(it))
+                    && texts("refusal").all(|it| exit.stderr.contains(it))
             }
             _ => false,
         };
-        assert!(is_right, "{}: {sent:?} {ended:#?}", case["file"]);
+        assert!(is_right, "{}: {sent:?} {exit:#?}", case["file"]);
     }
 }

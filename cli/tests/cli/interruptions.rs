@@ -1,4 +1,4 @@
-//! Ctrl-C, and SIGKILL.
+//! Tests runs that are interrupted by signals, kills and outages.
 
 use std::io::{BufRead, BufReader};
 use std::process::{Child, Command, Stdio};
@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use polipage::testing::Fault;
 
-use crate::support::{Desk, Ended};
+use crate::support::{Exit, TestCli};
 
 fn signal(child: &Child, names: &[&str]) {
     let commands: String =
@@ -21,15 +21,15 @@ fn interrupt(child: &mut Child) {
 #[test]
 fn hang_up_and_the_two_signals_of_timeout_stop_as_cleanly_as_ctrl_c() {
     for names in [&["HUP"][..], &["TERM", "TERM", "CONT"], &["INT", "INT"]] {
-        let desk = Desk::with_rows(20);
-        desk.api.inject(Fault::latency(Duration::from_secs(2)).on("render").times(4));
-        let run = desk.batch_command("rows.csv --concurrency 4").spawn().unwrap();
-        desk.wait_for_documents(4);
+        let cli = TestCli::with_rows(20);
+        cli.api.inject(Fault::latency(Duration::from_secs(2)).on("render").times(4));
+        let run = cli.batch_command("rows.csv --concurrency 4").spawn().unwrap();
+        cli.wait_for_documents(4);
         signal(&run, names);
-        let ended = Ended::from(run.wait_with_output());
-        assert!(ended.stdout.contains("0 failed, 0 in doubt"), "{ended:?}");
+        let exit = Exit::from(run.wait_with_output());
+        assert!(exit.stdout.contains("0 failed, 0 in doubt"), "{exit:?}");
         // Under `nohup`, which a test runner may be, a hang-up stops nothing.
-        assert!(names == ["HUP"] || ended.stdout.contains("16 not started"), "{ended:?}");
+        assert!(names == ["HUP"] || exit.stdout.contains("16 not started"), "{exit:?}");
     }
 }
 
@@ -37,22 +37,22 @@ fn hang_up_and_the_two_signals_of_timeout_stop_as_cleanly_as_ctrl_c() {
 /// outage depends on the machine's load.
 #[test]
 fn run_waits_out_an_outage_or_gives_up_with_few_doubts() {
-    let desk = Desk::with_rows(60);
-    let renders = || desk.api.requests().iter().filter(|it| it.operation == "render").count();
-    desk.api.inject(Fault::outage(Duration::from_secs(600)));
-    let ended = desk.batch("rows.csv --concurrency 4 --wait-for-api 2s").expect(1, "Stopped early");
+    let cli = TestCli::with_rows(60);
+    let renders = || cli.api.requests().iter().filter(|it| it.operation == "render").count();
+    cli.api.inject(Fault::outage(Duration::from_secs(600)));
+    let exit = cli.batch("rows.csv --concurrency 4 --wait-for-api 2s").expect(1, "Stopped early");
     let lost = renders();
     assert!((1..=4).contains(&lost), "{lost} renders met the outage");
     let counts = format!("0 failed, {lost} in doubt, {} not started", 60 - lost);
-    ended.expect(1, &counts).expect(1, "Waiting for the API");
+    exit.expect(1, &counts).expect(1, "Waiting for the API");
 
-    let mut command = desk.batch_command("rows.csv --concurrency 4 --wait-for-api 5m --json");
+    let mut command = cli.batch_command("rows.csv --concurrency 4 --wait-for-api 5m --json");
     let mut run = command.spawn().unwrap();
     let mut log = BufReader::new(run.stderr.take().unwrap()).lines();
     assert!(log.any(|line| line.unwrap().contains("Waiting for the API")));
-    desk.api.clear_faults();
-    let summary = Ended::from(run.wait_with_output()).expect(1, "in_doubt").json();
-    let stored = desk.api.documents().len();
+    cli.api.clear_faults();
+    let summary = Exit::from(run.wait_with_output()).expect(1, "in_doubt").json();
+    let stored = cli.api.documents().len();
     let lost_in_all = renders() - stored;
     assert!((1..=4).contains(&(lost_in_all - lost)), "{lost_in_all} renders met the outage");
     assert_eq!(
@@ -63,64 +63,64 @@ fn run_waits_out_an_outage_or_gives_up_with_few_doubts() {
 
 #[test]
 fn ctrl_c_finishes_what_is_in_flight_and_the_next_run_resumes() {
-    let desk = Desk::with_rows(20);
-    desk.api.inject(Fault::latency(Duration::from_secs(2)).on("render").times(4));
-    let mut run = desk.batch_command("rows.csv --concurrency 4").spawn().unwrap();
-    desk.wait_for_documents(4);
+    let cli = TestCli::with_rows(20);
+    cli.api.inject(Fault::latency(Duration::from_secs(2)).on("render").times(4));
+    let mut run = cli.batch_command("rows.csv --concurrency 4").spawn().unwrap();
+    cli.wait_for_documents(4);
     interrupt(&mut run);
-    Ended::from(run.wait_with_output())
+    Exit::from(run.wait_with_output())
         .expect(1, "4 of 20 documents done (4 rendered now), 0 failed, 0 in doubt, 16 not started")
         .expect(1, "again to resume");
 
-    desk.batch("rows.csv").expect(0, "20 of 20 documents done (16 rendered now)");
+    cli.batch("rows.csv").expect(0, "20 of 20 documents done (16 rendered now)");
 }
 
 #[test]
 fn second_ctrl_c_stops_at_once_and_reports_the_rows_in_flight() {
-    let desk = Desk::with_rows(20);
-    desk.api.inject(Fault::latency(Duration::from_secs(600)).always());
-    let mut run = desk.batch_command("rows.csv --concurrency 4").spawn().unwrap();
-    desk.wait_for_documents(4);
+    let cli = TestCli::with_rows(20);
+    cli.api.inject(Fault::latency(Duration::from_secs(600)).always());
+    let mut run = cli.batch_command("rows.csv --concurrency 4").spawn().unwrap();
+    cli.wait_for_documents(4);
     interrupt(&mut run);
     let mut log = BufReader::new(run.stderr.take().unwrap()).lines();
     assert!(log.any(|line| line.unwrap().contains("Ctrl-C again")));
     interrupt(&mut run);
-    Ended::from(run.wait_with_output()).expect(1, "0 failed, 4 in doubt, 16 not started");
-    assert_eq!(desk.report()[0]["outcome"], "in_doubt");
+    Exit::from(run.wait_with_output()).expect(1, "0 failed, 4 in doubt, 16 not started");
+    assert_eq!(cli.report()[0]["outcome"], "in_doubt");
 }
 
 #[test]
 fn ctrl_c_during_one_render_says_that_it_may_be_stored() {
-    let desk = Desk::new();
-    desk.write("data.json", "{}");
-    desk.api.inject(Fault::latency(Duration::from_secs(600)));
+    let cli = TestCli::new();
+    cli.write("data.json", "{}");
+    cli.api.inject(Fault::latency(Duration::from_secs(600)));
     let mut run =
-        desk.command("render data.json --project p --template t -o a.pdf").spawn().unwrap();
-    desk.wait_for_documents(1);
+        cli.command("render data.json --project p --template t -o a.pdf").spawn().unwrap();
+    cli.wait_for_documents(1);
     interrupt(&mut run);
-    Ended::from(run.wait_with_output()).expect(1, "may pay for a second document");
+    Exit::from(run.wait_with_output()).expect(1, "may pay for a second document");
 }
 
 #[test]
 #[ignore = "it is slow; .ci/run runs it"]
 fn five_kills_under_faults_pay_for_no_row_twice_and_leave_no_bad_file() {
     const ROWS: usize = 5000;
-    let desk = Desk::with_rows(ROWS);
-    desk.api.inject(Fault::lost_answer().on("render").sometimes(0.02));
+    let cli = TestCli::with_rows(ROWS);
+    cli.api.inject(Fault::lost_answer().on("render").sometimes(0.02));
     for fault in [Fault::cut_body(), Fault::error("Forbidden")] {
-        desk.api.inject(fault.on("download").sometimes(0.04));
+        cli.api.inject(fault.on("download").sometimes(0.04));
     }
     for kill in 1..=5 {
         let mut run =
-            desk.batch_command("rows.csv --concurrency 64").stderr(Stdio::null()).spawn().unwrap();
-        desk.wait_for_documents(kill * 800);
+            cli.batch_command("rows.csv --concurrency 64").stderr(Stdio::null()).spawn().unwrap();
+        cli.wait_for_documents(kill * 800);
         run.kill().unwrap();
         assert_eq!(run.wait().unwrap().code(), None, "the run had ended");
     }
-    desk.write("out/.polipage-left.tmp", "%PDF-");
-    desk.batch("rows.csv --concurrency 64").expect(1, "--retry-in-doubt");
+    cli.write("out/.polipage-left.tmp", "%PDF-");
+    cli.batch("rows.csv --concurrency 64").expect(1, "--retry-in-doubt");
 
-    let (stored, pdfs, report) = (desk.stored(), desk.pdfs("out"), desk.report());
+    let (stored, pdfs, report) = (cli.stored(), cli.pdfs("out"), cli.report());
     assert!(stored.values().all(|documents| documents.len() == 1));
     assert_eq!(report.len(), ROWS);
     for (id, line) in report.iter().enumerate() {
@@ -132,10 +132,10 @@ fn five_kills_under_faults_pay_for_no_row_twice_and_leave_no_bad_file() {
         }
     }
 
-    desk.api.clear_faults();
-    desk.batch("rows.csv --retry-in-doubt").expect(0, "5000 of 5000 documents done");
-    let (stored, pdfs) = (desk.stored(), desk.pdfs("out"));
-    for (id, line) in desk.report().iter().enumerate() {
+    cli.api.clear_faults();
+    cli.batch("rows.csv --retry-in-doubt").expect(0, "5000 of 5000 documents done");
+    let (stored, pdfs) = (cli.stored(), cli.pdfs("out"));
+    for (id, line) in cli.report().iter().enumerate() {
         let documents = &stored[&id.to_string()];
         assert!(
             documents.contains(&pdfs[&format!("{id}.pdf")])
@@ -146,22 +146,22 @@ fn five_kills_under_faults_pay_for_no_row_twice_and_leave_no_bad_file() {
 }
 
 #[test]
-fn temporary_file_of_a_live_program_is_not_swept() {
-    let desk = Desk::with_rows(1);
-    std::fs::create_dir(desk.path("out")).unwrap();
-    let [live, dead] = ["out/.polipage-live.tmp", "out/.polipage-dead.tmp"].map(|it| desk.path(it));
+fn temporary_file_of_a_running_program_is_not_removed() {
+    let cli = TestCli::with_rows(1);
+    std::fs::create_dir(cli.path("out")).unwrap();
+    let [live, dead] = ["out/.polipage-live.tmp", "out/.polipage-dead.tmp"].map(|it| cli.path(it));
     let [writer, _] = [&live, &dead].map(|path| std::fs::File::create(path).unwrap());
     writer.lock().unwrap();
-    desk.batch("rows.csv").expect(0, "1 of 1");
+    cli.batch("rows.csv").expect(0, "1 of 1");
     assert_eq!((live.exists(), dead.exists()), (true, false));
 }
 
 #[test]
-fn rate_limit_that_does_not_lift_is_told_and_given_up_on() {
-    let desk = Desk::with_rows(3);
-    desk.api
+fn lasting_rate_limit_is_reported_and_stops_the_run() {
+    let cli = TestCli::with_rows(3);
+    cli.api
         .inject(Fault::error("RATE_LIMIT_EXCEEDED").retry_after(Duration::from_secs(1)).always());
-    let ended = desk.batch("rows.csv --wait-for-api 2s").expect(1, "Waiting for the rate limit");
-    ended.expect(1, "would fail too: RATE_LIMIT_EXCEEDED").expect(1, "0 in doubt");
-    assert_eq!(desk.run("report out --json").expect(1, "").json()["doubts"], 0);
+    let exit = cli.batch("rows.csv --wait-for-api 2s").expect(1, "Waiting for the rate limit");
+    exit.expect(1, "would fail too: RATE_LIMIT_EXCEEDED").expect(1, "0 in doubt");
+    assert_eq!(cli.run("report out --json").expect(1, "").json()["doubts"], 0);
 }

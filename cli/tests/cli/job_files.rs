@@ -1,44 +1,41 @@
-//! `--job`.
+//! Tests `--job`.
 
 use std::fs;
 
-use crate::support::{Desk, json_lines};
+use crate::support::{TestCli, json_lines};
 
 #[test]
 fn job_file_holds_flags_and_the_command_line_wins() {
-    let desk = Desk::new();
-    desk.write("rows.csv", "id,n\n1,a\n2,b\n");
-    fs::create_dir(desk.path("jobs")).unwrap();
+    let cli = TestCli::new();
+    cli.write("rows.csv", "id,n\n1,a\n2,b\n");
+    fs::create_dir(cli.path("jobs")).unwrap();
     let job = "\u{feff}rows = '../rows.csv'\nproject = 'p'\ntemplate = 't'\nkey = ['id']\nout = 'pdfs'\n\
         limit = 1\nretry_in_doubt = false\nmap = ['n=name']\n";
-    desk.write("jobs/job.toml", job);
-    desk.run("batch --job jobs/job.toml").expect(0, "1 of 1 documents done");
-    desk.run("batch --limit 2 --job jobs/job.toml")
+    cli.write("jobs/job.toml", job);
+    cli.run("batch --job jobs/job.toml").expect(0, "1 of 1 documents done");
+    cli.run("batch --limit 2 --job jobs/job.toml")
         .expect(0, "2 of 2 documents done (1 rendered now)");
-    assert_eq!(desk.pdfs("jobs/pdfs").len(), 2);
-    assert_eq!(desk.api.documents()[0].request.data.as_json(), r#"{"name":"a"}"#);
+    assert_eq!(cli.pdfs("jobs/pdfs").len(), 2);
+    assert_eq!(cli.api.documents()[0].request.data.as_json(), r#"{"name":"a"}"#);
 
-    for (text, words) in [
+    for (text, message) in [
         ("kye = 'id'", "`kye` is not a batch flag"),
         ("\nledger = postgres://a:hunter2@b", "line 2"),
     ] {
-        desk.write("job.toml", text);
-        assert!(!desk.run("batch --job job.toml").expect(2, words).stderr.contains("hunter2"));
+        cli.write("job.toml", text);
+        assert!(!cli.run("batch --job job.toml").expect(2, message).stderr.contains("hunter2"));
     }
 }
 
 #[test]
 fn rules_and_checks_on_the_command_line_add_to_the_files() {
-    let desk = Desk::new();
-    desk.write(
+    let cli = TestCli::new();
+    cli.write(
         "rows.csv",
         "id,status,to,n\n1,ok,N,1\n2,void,N,2\n3,ok,S,4\n4,ok,W,8\n5,test,N,16\n",
     );
-    desk.write(
-        "job.toml",
-        "skip = 'status=void'\nwhere = ['to=N', 'to=S']\nmap = ['id=id', 'n=n']",
-    );
-    let run = |flags: &str| desk.batch(&format!("rows.csv --job job.toml --dry-run {flags}"));
+    cli.write("job.toml", "skip = 'status=void'\nwhere = ['to=N', 'to=S']\nmap = ['id=id', 'n=n']");
+    let run = |flags: &str| cli.batch(&format!("rows.csv --job job.toml --dry-run {flags}"));
     for (flags, keys) in [
         ("--skip status=test", "1 3"),
         ("--where n=2 --where n=4 --where n=8", "3"),
@@ -52,13 +49,13 @@ fn rules_and_checks_on_the_command_line_add_to_the_files() {
     run("--where to=W").expect(2, "both must match");
     run("--only 1 --map to=to --map status=n").expect(0, r#""data":{"to":"N","n":"ok","id":"1"}"#);
 
-    desk.write("job.toml", "total = 'n=30'");
+    cli.write("job.toml", "total = 'n=30'");
     run("--total id=15").expect(2, "`n` adds up to 31");
 }
 
 #[test]
-fn what_pays_again_cannot_stand_in_it() {
-    let desk = Desk::with_rows(1);
+fn flags_that_pay_again_are_not_allowed() {
+    let cli = TestCli::with_rows(1);
     for line in [
         "retry-in-doubt = true",
         "render_forgotten = true",
@@ -66,12 +63,12 @@ fn what_pays_again_cannot_stand_in_it() {
         "accept = ['totals', 'other-ledger']",
         "accept = 'other-environment'",
     ] {
-        desk.write("job.toml", line);
-        desk.batch("rows.csv --job job.toml").expect(2, "it is not allowed in a job file");
+        cli.write("job.toml", line);
+        cli.batch("rows.csv --job job.toml").expect(2, "it is not allowed in a job file");
     }
-    desk.write("rows.csv", "id,n\n01,a\n1 ,b\n");
-    desk.write("job.toml", "accept = 'similar-keys'");
-    desk.batch("rows.csv --job job.toml --accept odd-keys").expect(0, "2 of 2");
+    cli.write("rows.csv", "id,n\n01,a\n1 ,b\n");
+    cli.write("job.toml", "accept = 'similar-keys'");
+    cli.batch("rows.csv --job job.toml --accept odd-keys").expect(0, "2 of 2");
 }
 
 #[test]
@@ -80,24 +77,24 @@ fn works_in_a_folder_whose_name_has_a_meaning_in_a_url() {
         .into_iter()
         .filter(|it| cfg!(unix) || *it != "what?")
     {
-        let desk = Desk::with_rows(1);
-        fs::create_dir(desk.path(folder)).unwrap();
-        desk.write(&format!("{folder}/job.toml"), "ledger = 'sqlite://all.sqlite'");
+        let cli = TestCli::with_rows(1);
+        fs::create_dir(cli.path(folder)).unwrap();
+        cli.write(&format!("{folder}/job.toml"), "ledger = 'sqlite://all.sqlite'");
         let job = format!("--job '{folder}/job.toml'");
-        desk.run(&format!("ledger create out {job}")).expect(0, "is created");
-        desk.live(desk.batch_command(&format!("rows.csv {job}"))).expect(0, "1 rendered now");
-        assert!(desk.path(&format!("{folder}/all.sqlite")).is_file(), "{folder}");
+        cli.run(&format!("ledger create out {job}")).expect(0, "is created");
+        cli.live(cli.batch_command(&format!("rows.csv {job}"))).expect(0, "1 rendered now");
+        assert!(cli.path(&format!("{folder}/all.sqlite")).is_file(), "{folder}");
         for command in
             [format!("report out {job}"), "report out".into(), format!("ledger list out {job}")]
         {
-            desk.run(&command).expect(0, "done");
+            cli.run(&command).expect(0, "done");
         }
     }
 }
 
 #[test]
-fn no_mistake_in_it_echoes_a_password() {
-    let (desk, url) = (Desk::with_rows(1), "postgres://ada:hunter2@127.0.0.1:1/db");
+fn no_error_prints_a_password() {
+    let (cli, url) = (TestCli::with_rows(1), "postgres://ada:hunter2@127.0.0.1:1/db");
     let flags =
         "rows out project key like lookup skip rate limit accept check encoding name ledgre";
     let misplaced = flags.split(' ').map(|flag| format!("{flag} = '{url}'"));
@@ -114,8 +111,8 @@ fn no_mistake_in_it_echoes_a_password() {
         "ledger = 'host=db password=hunter2'".to_owned(),
     ];
     for line in misplaced.chain(malformed) {
-        desk.write("job.toml", &line);
-        let ended = desk.batch("rows.csv --job job.toml --check --json").expect(2, "error");
-        assert!(!format!("{ended:?}").contains("hunter2"), "{line}: {ended:?}");
+        cli.write("job.toml", &line);
+        let exit = cli.batch("rows.csv --job job.toml --check --json").expect(2, "error");
+        assert!(!format!("{exit:?}").contains("hunter2"), "{line}: {exit:?}");
     }
 }

@@ -1,12 +1,13 @@
-//! The `polipage` command, run as users run it.
+//! Tests the `polipage` command by running it as users do.
 
-mod afterwards;
+mod audit;
 mod batch;
 #[cfg(unix)]
 mod chaos;
 mod check_api;
 mod checks;
 mod commands;
+mod completeness;
 #[cfg(target_os = "linux")]
 mod containers;
 mod conventions;
@@ -15,17 +16,18 @@ mod erasing;
 mod exports;
 mod files;
 mod folders;
-mod guesses;
+mod heuristics;
 mod init;
 mod inputs;
 #[cfg(unix)]
 mod interruptions;
 mod job_files;
 mod libreoffice;
-mod life;
+mod lifecycle;
 mod lookups;
 #[cfg(unix)]
 mod manual;
+mod mistakes;
 mod months;
 mod paths;
 #[cfg(unix)]
@@ -37,8 +39,6 @@ mod refusals;
 mod releases;
 mod rules;
 mod sheets;
-mod slips;
 mod support;
 mod upgrades;
-mod whole;
 mod workbooks;

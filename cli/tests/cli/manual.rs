@@ -6,10 +6,10 @@ use std::{env, fs};
 
 use polipage::testing::{FakeApi, Fault};
 
-use crate::support::{Desk, Ended, ROOT};
+use crate::support::{Exit, ROOT, TestCli};
 
 /// Runs a page's shell blocks in turn, in one shell that stops at the first failure.
-fn run_page(desk: &Desk, page: &str) -> Ended {
+fn run_page(cli: &TestCli, page: &str) -> Exit {
     let text = fs::read_to_string(format!("{ROOT}/cli/{page}")).unwrap();
     let blocks = text.split("```sh\n").skip(1).map(|rest| rest.split("```").next().unwrap());
     let program = Path::new(env!("CARGO_BIN_EXE_polipage"));
@@ -18,31 +18,31 @@ fn run_page(desk: &Desk, page: &str) -> Ended {
         env::var("POLIPAGE_TEST_BIN").unwrap_or(program.parent().unwrap().display().to_string());
 
     let mut shell = Command::new("bash");
-    shell.args(["-euxo", "pipefail", "-c", &blocks.collect::<String>()]).current_dir(desk.path(""));
+    shell.args(["-euxo", "pipefail", "-c", &blocks.collect::<String>()]).current_dir(cli.path(""));
     shell.env("PATH", format!("{bin}:{}", env::var("PATH").unwrap()));
-    shell.env("POLI_PAGE_API_KEY", FakeApi::API_KEY).env("POLI_PAGE_BASE_URL", desk.api.url());
-    Ended::from(shell.output()).expect(0, "+ polipage")
+    shell.env("POLI_PAGE_API_KEY", FakeApi::API_KEY).env("POLI_PAGE_BASE_URL", cli.api.url());
+    Exit::from(shell.output()).expect(0, "+ polipage")
 }
 
 #[test]
 fn three_months_run_from_the_workbooks_to_the_register() {
-    let desk = Desk::with_month_end();
-    desk.api.inject(Fault::error("RATE_LIMIT_EXCEEDED").on("render"));
-    run_page(&desk, "docs/month-end.md")
+    let cli = TestCli::with_month_end();
+    cli.api.inject(Fault::error("RATE_LIMIT_EXCEEDED").on("render"));
+    run_page(&cli, "docs/month-end.md")
         .expect(0, "3 of 3 documents done (2 rendered now)")
         .expect(0, "(0 by --skip 'Status=Void', 1 by --skip-totals), 3 documents.")
         .expect(0, "paid for once: \"00043\" in december and january.")
         .expect(0, "Gaps in the numbering: 00047.");
     let names = ["00041 Example Café.pdf", "00042 Sample & Co.pdf"];
-    assert_eq!(Vec::from_iter(desk.pdfs("december").into_keys()), names);
-    assert_eq!(desk.pdfs("december/superseded").len(), 1);
-    assert_eq!(fs::read_to_string(desk.path("december.csv")).unwrap().lines().count(), 4);
+    assert_eq!(Vec::from_iter(cli.pdfs("december").into_keys()), names);
+    assert_eq!(cli.pdfs("december/superseded").len(), 1);
+    assert_eq!(fs::read_to_string(cli.path("december.csv")).unwrap().lines().count(), 4);
     // Seven invoices, one correction and three reminders. One invoice and one reminder are erased.
-    let documents = desk.api.documents();
+    let documents = cli.api.documents();
     assert_eq!((documents.len(), documents.iter().filter(|it| it.is_deleted).count()), (11, 2));
-    assert_eq!(Vec::from_iter(desk.pdfs("reminders-01").into_keys()), ["C-2+2027-01.pdf"]);
+    assert_eq!(Vec::from_iter(cli.pdfs("reminders-01").into_keys()), ["C-2+2027-01.pdf"]);
 
-    let mut register = csv::Reader::from_path(desk.path("register.csv")).unwrap();
+    let mut register = csv::Reader::from_path(cli.path("register.csv")).unwrap();
     let rows = register.records().map(|row| {
         let row = row.unwrap();
         Vec::from_iter(row.iter().take(7).chain(row.iter().next_back())).join("|")
@@ -60,27 +60,27 @@ fn three_months_run_from_the_workbooks_to_the_register() {
 
     let page = fs::read_to_string(format!("{ROOT}/cli/docs/month-end.md")).unwrap();
     for job in ["month-end.toml", "reminders.toml"] {
-        assert!(page.contains(&fs::read_to_string(desk.path(job)).unwrap()), "{job}");
+        assert!(page.contains(&fs::read_to_string(cli.path(job)).unwrap()), "{job}");
     }
 }
 
 #[test]
 fn commands_of_the_readme_run() {
-    let desk = Desk::with_month_end();
-    run_page(&desk, "README.md");
-    assert!(desk.api.documents().iter().any(|document| document.is_deleted));
+    let cli = TestCli::with_month_end();
+    run_page(&cli, "README.md");
+    assert!(cli.api.documents().iter().any(|document| document.is_deleted));
 }
 
 #[test]
 fn commands_of_the_page_on_rows_run() {
-    run_page(&Desk::with_month_end(), "docs/rows.md")
+    run_page(&TestCli::with_month_end(), "docs/rows.md")
         .expect(0, r#""items":[{"name":"Tea","price":4.50}"#);
 }
 
 #[test]
 fn page_on_checks_has_every_kind_that_can_be_accepted() {
     let page = fs::read_to_string(format!("{ROOT}/cli/docs/checks.md")).unwrap();
-    let completions = Desk::new().run("completions bash").stdout;
+    let completions = TestCli::new().run("completions bash").stdout;
     let kinds = completions.split('"').find(|list| list.contains("hidden-rows")).unwrap();
     assert_eq!(kinds.split(' ').find(|kind| !page.contains(&format!("`{kind}`"))), None);
 }

@@ -1,4 +1,4 @@
-//! The report loses nothing, and a live folder keeps to its place.
+//! Tests that the report loses nothing, and that a live folder stays bound to its target.
 
 use std::fs;
 use std::time::Duration;
@@ -7,70 +7,70 @@ use polipage::testing::{FakeApi, Fault};
 use serde_json::{Value, json};
 use sha2::{Digest, Sha256};
 
-use crate::support::{Desk, Ended, LIVE_KEY};
+use crate::support::{Exit, LIVE_KEY, TestCli};
 
-fn live(desk: &Desk, arguments: &str) -> Ended {
-    desk.live(desk.batch_command(arguments))
+fn live(cli: &TestCli, arguments: &str) -> Exit {
+    cli.live(cli.batch_command(arguments))
 }
 
-/// Makes the report one of ledger format 1, which has only these fields.
-fn age_the_report(desk: &Desk) {
+/// Converts the report to that of ledger format 1, which has only these fields.
+fn downgrade_report(cli: &TestCli) {
     let fields =
         "line key outcome file document_id possible_duplicates diagnostics error_code error";
     let old = |line: &Value| fields.split(' ').map(|it| (it, line[it].clone())).collect::<Value>();
-    desk.write(
+    cli.write(
         "out/report.jsonl",
-        desk.report().iter().map(|it| format!("{}\n", old(it))).collect::<String>(),
+        cli.report().iter().map(|it| format!("{}\n", old(it))).collect::<String>(),
     );
 }
 
 #[test]
 fn line_has_what_an_auditor_asks_for_even_if_the_report_was_lost() {
-    let desk = Desk::with_rows(1);
+    let cli = TestCli::with_rows(1);
     for _ in 0..2 {
-        desk.batch("rows.csv --locale fr-FR").expect(0, "1 of 1");
-        let (line, pdf) = (desk.report().remove(0), &desk.api.documents()[0].pdf);
+        cli.batch("rows.csv --locale fr-FR").expect(0, "1 of 1");
+        let (line, pdf) = (cli.report().remove(0), &cli.api.documents()[0].pdf);
         assert_eq!(line["sha256"], hex::encode(Sha256::digest(pdf)));
         let facts = ["environment", "template", "locale", "request_id"].map(|field| &line[field]);
         assert_eq!(facts, ["sandbox", "billing/invoice", "fr-FR", "req_1"]);
         assert!(line["time"].as_str().unwrap().ends_with('Z'));
-        fs::remove_file(desk.path("out/report.jsonl")).unwrap();
+        fs::remove_file(cli.path("out/report.jsonl")).unwrap();
     }
 }
 
 #[test]
 fn conflict_and_a_broken_ledger_keep_the_id_and_the_doubt() {
-    let desk = Desk::with_rows(2);
-    desk.api.inject(Fault::lost_answer());
-    desk.batch("rows.csv --concurrency 1").expect(1, "1 in doubt");
-    let id = desk.report()[1]["document_id"].clone();
+    let cli = TestCli::with_rows(2);
+    cli.api.inject(Fault::lost_answer());
+    cli.batch("rows.csv --concurrency 1").expect(1, "1 in doubt");
+    let id = cli.report()[1]["document_id"].clone();
 
-    desk.write("changed.csv", "id,total\n0,8\n1,9\n");
-    desk.batch("changed.csv").expect(1, "a conflict");
-    let report = desk.report();
+    cli.write("changed.csv", "id,total\n0,8\n1,9\n");
+    cli.batch("changed.csv").expect(1, "a conflict");
+    let report = cli.report();
     assert_eq!([&report[0]["outcome"], &report[1]["outcome"]], ["in_doubt", "failed"]);
     assert_eq!((&report[1]["document_id"], &report[1]["saved_as"]), (&id, &json!("1.pdf")));
 
-    desk.write("out/ledger.sqlite", "no database, and long enough to be looked at".repeat(99));
-    desk.batch("rows.csv").expect(2, "not a database");
-    assert_eq!(desk.report(), report);
+    cli.write("out/ledger.sqlite", "no database, and long enough to be looked at".repeat(99));
+    cli.batch("rows.csv").expect(2, "not a database");
+    assert_eq!(cli.report(), report);
 }
 
 #[test]
 fn two_runs_in_one_folder_keep_each_others_lines() {
-    let desk = Desk::new();
-    desk.api.inject(Fault::latency(Duration::from_millis(20)).on("render").always());
+    let cli = TestCli::new();
+    cli.api.inject(Fault::latency(Duration::from_millis(20)).on("render").always());
     let runs = [("a", 100), ("b", 160)].map(|(name, rows)| {
-        desk.write(
+        cli.write(
             name,
             (0..rows).fold("id\n".to_owned(), |text, id| text + &format!("{name}{id}\n")),
         );
-        desk.batch_command(&format!("{name} --accept other-export")).spawn().unwrap()
+        cli.batch_command(&format!("{name} --accept other-export")).spawn().unwrap()
     });
     for run in runs {
-        Ended::from(run.wait_with_output()).expect(0, "documents done");
+        Exit::from(run.wait_with_output()).expect(0, "documents done");
     }
-    let report = desk.report();
+    let report = cli.report();
     assert_eq!(
         (report.len(), report.iter().filter(|it| it["outcome"] == "done").count()),
         (260, 260)
@@ -78,161 +78,161 @@ fn two_runs_in_one_folder_keep_each_others_lines() {
 }
 
 #[test]
-fn torn_line_costs_no_other() {
-    let desk = Desk::with_rows(2);
-    desk.batch("rows.csv").expect(0, "2 of 2");
-    let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
-    desk.write("out/report.jsonl", format!("{{\"line\":7,\"ke{text}{{\"line\":8,\"key\":\"torn"));
-    desk.write("more.csv", "id\n5\n");
-    desk.batch("more.csv --accept other-export").expect(0, "1 of 1");
-    assert_eq!(Vec::from_iter(desk.report().iter().map(|line| &line["key"])), ["5", "0", "1"]);
+fn partial_line_does_not_affect_other_lines() {
+    let cli = TestCli::with_rows(2);
+    cli.batch("rows.csv").expect(0, "2 of 2");
+    let text = fs::read_to_string(cli.path("out/report.jsonl")).unwrap();
+    cli.write("out/report.jsonl", format!("{{\"line\":7,\"ke{text}{{\"line\":8,\"key\":\"torn"));
+    cli.write("more.csv", "id\n5\n");
+    cli.batch("more.csv --accept other-export").expect(0, "1 of 1");
+    assert_eq!(Vec::from_iter(cli.report().iter().map(|line| &line["key"])), ["5", "0", "1"]);
 }
 
 #[test]
 #[cfg(unix)]
 fn id_that_the_disk_has_no_room_for_is_printed() {
-    let desk = Desk::with_rows(30);
-    desk.batch("rows.csv --limit 1").expect(0, "1 of 1");
+    let cli = TestCli::with_rows(30);
+    cli.batch("rows.csv --limit 1").expect(0, "1 of 1");
     // A limit on the size of files stands in for a full disk. The report lists its rows, and has no room for more.
-    let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
-    desk.write("out/report.jsonl", text.clone() + &"\n".repeat(1000 * 512 - text.len()));
-    let ended = desk.batch_after("trap '' XFSZ; ulimit -f 1000", "rows.csv");
+    let text = fs::read_to_string(cli.path("out/report.jsonl")).unwrap();
+    cli.write("out/report.jsonl", text.clone() + &"\n".repeat(1000 * 512 - text.len()));
+    let exit = cli.batch_after("trap '' XFSZ; ulimit -f 1000", "rows.csv");
 
-    let ended = ended.expect(1, "the report is incomplete");
+    let exit = exit.expect(1, "the report is incomplete");
     let (documents, report) =
-        (desk.api.documents(), fs::read_to_string(desk.path("out/report.jsonl")).unwrap());
+        (cli.api.documents(), fs::read_to_string(cli.path("out/report.jsonl")).unwrap());
     let unwritten: Vec<_> =
         documents.iter().filter(|it| !report.contains(&it.document_id)).collect();
-    assert!(!unwritten.is_empty(), "{ended:?}");
-    assert!(unwritten.iter().all(|it| ended.stderr.contains(&it.document_id)), "{ended:?}");
+    assert!(!unwritten.is_empty(), "{exit:?}");
+    assert!(unwritten.iter().all(|it| exit.stderr.contains(&it.document_id)), "{exit:?}");
 }
 
 #[test]
 fn live_folder_refuses_another_environment_server_or_ledger() {
-    let (desk, other) = (Desk::with_rows(2), FakeApi::start().unwrap());
+    let (cli, other) = (TestCli::with_rows(2), FakeApi::start().unwrap());
     let shared = "rows.csv --ledger sqlite://shared.sqlite";
-    desk.batch("rows.csv").expect(0, "2 rendered now");
+    cli.batch("rows.csv").expect(0, "2 rendered now");
     for ledger in ["out", "sqlite://shared.sqlite"] {
-        desk.run(&format!("ledger create {ledger}")).expect(0, "is created");
+        cli.run(&format!("ledger create {ledger}")).expect(0, "is created");
     }
-    live(&desk, shared).expect(0, "2 rendered now");
-    let pdfs = desk.pdfs("out");
+    live(&cli, shared).expect(0, "2 rendered now");
+    let pdfs = cli.pdfs("out");
 
-    desk.batch(shared)
+    cli.batch(shared)
         .expect(2, "this key is for `sandbox`")
         .expect(2, "--accept other-environment");
-    live(&desk, "rows.csv").expect(2, "add --ledger sqlite://");
-    let mut elsewhere = desk.batch_command(shared);
+    live(&cli, "rows.csv").expect(2, "add --ledger sqlite://");
+    let mut elsewhere = cli.batch_command(shared);
     elsewhere.env("POLI_PAGE_API_KEY", LIVE_KEY).env("POLI_PAGE_BASE_URL", other.url());
-    Ended::from(elsewhere.output()).expect(2, "set POLI_PAGE_BASE_URL");
-    live(&desk, "rows.csv --ledger sqlite://./out/../shared.sqlite").expect(0, "0 rendered now");
-    fs::remove_file(desk.path("shared.sqlite")).unwrap();
-    live(&desk, shared).expect(2, "`polipage ledger restore out`");
+    Exit::from(elsewhere.output()).expect(2, "set POLI_PAGE_BASE_URL");
+    live(&cli, "rows.csv --ledger sqlite://./out/../shared.sqlite").expect(0, "0 rendered now");
+    fs::remove_file(cli.path("shared.sqlite")).unwrap();
+    live(&cli, shared).expect(2, "`polipage ledger restore out`");
     assert!(
-        desk.pdfs("out") == pdfs && desk.api.documents().len() == 4 && other.requests().is_empty()
+        cli.pdfs("out") == pdfs && cli.api.documents().len() == 4 && other.requests().is_empty()
     );
 
-    live(&desk, "rows.csv --accept other-ledger").expect(0, "2 rendered now");
-    assert_eq!(desk.run("report out --json").json()["documents"], 6);
+    live(&cli, "rows.csv --accept other-ledger").expect(0, "2 rendered now");
+    assert_eq!(cli.run("report out --json").json()["documents"], 6);
 }
 
 #[test]
 fn run_that_was_killed_at_once_binds_its_folder_and_one_that_stored_nothing_does_not() {
-    let desk = Desk::with_rows(1);
+    let cli = TestCli::with_rows(1);
     for ledger in ["wrong", "shared"] {
-        desk.run(&format!("ledger create sqlite://{ledger}.sqlite")).expect(0, "");
+        cli.run(&format!("ledger create sqlite://{ledger}.sqlite")).expect(0, "");
     }
-    desk.api.inject(Fault::error("INVALID_API_KEY"));
-    live(&desk, "rows.csv --ledger sqlite://wrong.sqlite").expect(1, "INVALID_API_KEY");
+    cli.api.inject(Fault::error("INVALID_API_KEY"));
+    live(&cli, "rows.csv --ledger sqlite://wrong.sqlite").expect(1, "INVALID_API_KEY");
 
-    desk.api.inject(Fault::latency(Duration::from_secs(600)));
-    let mut command = desk.batch_command("rows.csv --ledger sqlite://shared.sqlite");
+    cli.api.inject(Fault::latency(Duration::from_secs(600)));
+    let mut command = cli.batch_command("rows.csv --ledger sqlite://shared.sqlite");
     let mut run = command.env("POLI_PAGE_API_KEY", LIVE_KEY).spawn().unwrap();
-    desk.wait_for_documents(1);
+    cli.wait_for_documents(1);
     run.kill().unwrap();
     run.wait().unwrap();
-    live(&desk, "rows.csv").expect(2, "shared.sqlite");
+    live(&cli, "rows.csv").expect(2, "shared.sqlite");
 }
 
 #[test]
 fn folder_of_ledger_format_1_is_guarded_and_resumed() {
-    let desk = Desk::with_rows(2);
-    desk.run("ledger create out").expect(0, "");
-    live(&desk, "rows.csv").expect(0, "2 rendered now");
-    age_the_report(&desk);
-    desk.batch("rows.csv").expect(2, "this key is for `sandbox`");
-    live(&desk, "rows.csv").expect(0, "0 rendered now");
-    assert_eq!(desk.run("report out --check --json").expect(0, "").json()["intact"], 2);
+    let cli = TestCli::with_rows(2);
+    cli.run("ledger create out").expect(0, "");
+    live(&cli, "rows.csv").expect(0, "2 rendered now");
+    downgrade_report(&cli);
+    cli.batch("rows.csv").expect(2, "this key is for `sandbox`");
+    live(&cli, "rows.csv").expect(0, "0 rendered now");
+    assert_eq!(cli.run("report out --check --json").expect(0, "").json()["intact"], 2);
 }
 
 #[test]
-fn folder_of_ledger_format_1_has_its_rehearsal_and_its_other_template_too() {
-    let desk = Desk::with_rows(1);
-    desk.batch("rows.csv").expect(0, "1 rendered now");
-    let rehearsal = desk.read("out/0.pdf");
-    desk.run("ledger create out").expect(0, "");
-    live(&desk, "rows.csv").expect(0, "1 rendered now");
-    let run = |command| desk.live(desk.command(command));
+fn folder_of_ledger_format_1_keeps_its_sandbox_and_other_template_documents() {
+    let cli = TestCli::with_rows(1);
+    cli.batch("rows.csv").expect(0, "1 rendered now");
+    let sandbox_pdf = cli.read("out/0.pdf");
+    cli.run("ledger create out").expect(0, "");
+    live(&cli, "rows.csv").expect(0, "1 rendered now");
+    let run = |command| cli.live(cli.command(command));
     run("batch rows.csv --project billing --template note --key id --out out --accept other-template").expect(0, "1 of 1");
-    age_the_report(&desk);
-    desk.write("out/left.pdf", rehearsal);
+    downgrade_report(&cli);
+    cli.write("out/left.pdf", sandbox_pdf);
 
     assert_eq!(run("report out --json").json()["documents"], 3);
     run("erase out 0 --yes").expect(1, "is in `sandbox`");
     assert_eq!(
-        Vec::from_iter(desk.api.documents().iter().map(|it| it.is_deleted)),
+        Vec::from_iter(cli.api.documents().iter().map(|it| it.is_deleted)),
         [false, true, true]
     );
-    assert!(desk.pdfs("out").is_empty() && !desk.path("out/superseded").exists());
+    assert!(cli.pdfs("out").is_empty() && !cli.path("out/superseded").exists());
 }
 
 #[test]
 fn api_key_of_an_unknown_shape_counts_as_live() {
-    let desk = Desk::with_rows(1);
+    let cli = TestCli::with_rows(1);
     let odd = |arguments| {
-        Ended::from(
-            desk.batch_command(arguments).env("POLI_PAGE_API_KEY", "sk-0123456789abcdef").output(),
+        Exit::from(
+            cli.batch_command(arguments).env("POLI_PAGE_API_KEY", "sk-0123456789abcdef").output(),
         )
     };
     odd("rows.csv").expect(2, "`polipage ledger create out`");
-    desk.run("ledger create out").expect(0, "");
+    cli.run("ledger create out").expect(0, "");
     odd("rows.csv").expect(0, "1 rendered now");
     odd("rows.csv --ledger sqlite://other.sqlite").expect(2, "has documents of its own ledger");
-    live(&desk, "rows.csv").expect(2, "an unknown environment");
-    assert_eq!(desk.api.documents().len(), 1);
+    live(&cli, "rows.csv").expect(2, "an unknown environment");
+    assert_eq!(cli.api.documents().len(), 1);
 }
 
-/// As `flock DIR polipage batch --out DIR` does.
+/// The test takes the lock that `flock DIR polipage batch --out DIR` would.
 #[test]
 #[cfg(unix)]
-fn lock_on_the_folder_holds_no_run_up() {
-    let desk = Desk::with_rows(2);
-    fs::create_dir(desk.path("out")).unwrap();
-    let folder = fs::File::open(desk.path("out")).unwrap();
+fn lock_on_the_folder_does_not_block_a_run() {
+    let cli = TestCli::with_rows(2);
+    fs::create_dir(cli.path("out")).unwrap();
+    let folder = fs::File::open(cli.path("out")).unwrap();
     folder.lock().unwrap();
-    let mut run = desk.batch_command("rows.csv").spawn().unwrap();
+    let mut run = cli.batch_command("rows.csv").spawn().unwrap();
     crate::support::until(|| run.try_wait().unwrap().is_some());
-    Ended::from(run.wait_with_output()).expect(0, "2 of 2");
-    assert_eq!(desk.report().len(), 2);
+    Exit::from(run.wait_with_output()).expect(0, "2 of 2");
+    assert_eq!(cli.report().len(), 2);
 }
 
 #[test]
 fn line_that_was_damaged_and_not_torn_is_refused_by_its_number() {
-    let desk = Desk::with_rows(2);
-    desk.batch("rows.csv").expect(0, "2 of 2");
-    let text = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
+    let cli = TestCli::with_rows(2);
+    cli.batch("rows.csv").expect(0, "2 of 2");
+    let text = fs::read_to_string(cli.path("out/report.jsonl")).unwrap();
     let utf16 = Vec::from_iter(format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes));
     for (damaged, number) in [
         (text.replace(r#""line":3"#, r#""line":"3""#).into_bytes(), 2),
         (text.replace('\n', "\r").into_bytes(), 1),
         (utf16, 1),
     ] {
-        desk.write("out/report.jsonl", &damaged);
-        desk.batch("rows.csv").expect(2, &format!("line {number} of report.jsonl"));
-        assert_eq!(desk.read("out/report.jsonl"), damaged);
+        cli.write("out/report.jsonl", &damaged);
+        cli.batch("rows.csv").expect(2, &format!("line {number} of report.jsonl"));
+        assert_eq!(cli.read("out/report.jsonl"), damaged);
     }
     for torn in [100, 101, 200] {
-        desk.write("out/report.jsonl", format!("\u{feff}{text}{}\0\0\0\n", &text[..torn]));
-        desk.run("report out").expect(0, "2 done");
+        cli.write("out/report.jsonl", format!("\u{feff}{text}{}\0\0\0\n", &text[..torn]));
+        cli.run("report out").expect(0, "2 done");
     }
 }

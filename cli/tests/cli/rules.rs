@@ -1,22 +1,22 @@
-//! Rows are left out by rule. A guess refuses, or follows a pattern of the whole file.
+//! Tests the rules that leave rows out, and the heuristics that detect totals.
 
 use crate::sheets::{self, Cell, Sheet};
-use crate::support::Desk;
+use crate::support::TestCli;
 
 const MAP: &str = "--map name=name --map zip=zip --map item=items[].name --map count=items[].count --map price=items[].price";
 
-/// The items of each document, as in `Tea Cup / Pot`, or the refusal. `|` ends a row.
+/// Returns the items of each document, as in `Tea Cup / Pot`, or the error. `|` ends a row.
 fn outcome(rows: &str, flags: &str) -> Result<String, String> {
-    let desk = Desk::new();
-    desk.write(
+    let cli = TestCli::new();
+    cli.write(
         "rows.csv",
         format!("id,name,zip,kind,item,count,price\n{}", rows.replace('|', "\n")),
     );
-    let ended = desk.batch(&format!("rows.csv {MAP} {flags} --dry-run"));
-    if ended.code != Some(0) {
-        return Err(ended.expect(2, "error").stderr);
+    let exit = cli.batch(&format!("rows.csv {MAP} {flags} --dry-run"));
+    if exit.code != Some(0) {
+        return Err(exit.expect(2, "error").stderr);
     }
-    let documents = crate::support::json_lines(&ended.stdout).into_iter().map(|row| {
+    let documents = crate::support::json_lines(&exit.stdout).into_iter().map(|row| {
         let items = row["data"]["items"].as_array().unwrap().iter();
         Vec::from_iter(items.map(|item| item["name"].as_str().unwrap())).join(" ")
     });
@@ -29,7 +29,7 @@ fn assert_outcomes(cases: &[(&str, &str, Result<&str, &str>)]) {
         let found = outcome(rows, flags);
         let is_right = match (&found, expected) {
             (Ok(items), Ok(expected)) => items == expected,
-            (Err(refusal), Err(words)) => refusal.contains(words),
+            (Err(refusal), Err(message)) => refusal.contains(message),
             _ => false,
         };
         assert!(is_right, "{rows} with {flags}: expected {expected:?}, and found {found:?}");
@@ -129,7 +129,7 @@ fn subtotals_are_left_out_only_where_every_document_has_one() {
         ),
         (&format!("{first}|1,Ada,10115,,Subtotal,2,30"), "", refusal),
         (&format!("{first}|1,Ada,10115,,Jug,2,30|{second}"), "", Ok("Tea Cup Jug / Pot Lid")),
-        // Nothing but the pattern tells these from items.
+        // Only the file's pattern distinguishes these rows from items.
         (&all.replace("Subtotal,,", "Subtotal,1,"), "--skip-totals", refusal),
         ("1,Ada,,,Tea,1,20|1,Ada,,,Subtotal,,20", "--skip-totals", Err("line 3: the row adds up")),
         (
@@ -154,7 +154,7 @@ fn items_that_add_up_by_chance_are_items() {
 }
 
 #[test]
-fn total_is_no_document_and_no_part_of_one() {
+fn total_is_neither_a_document_nor_part_of_one() {
     let unclear = Err("line 3: the row looks like a total, but may be a document");
     assert_outcomes(&[
         ("1,Ada,,,Tea,1,5|CASH,,,,Cup,2,4", "--skip-totals", unclear),
@@ -181,34 +181,34 @@ fn total_is_no_document_and_no_part_of_one() {
 
 #[test]
 fn hidden_rows_are_refused_until_a_flag_counts_them_or_leaves_them_out() {
-    let desk = Desk::new();
+    let cli = TestCli::new();
     let rows = [("id", false), ("A-1", true), ("A-2", false), ("A-3", true)];
     let rows = rows.map(|(text, is_hidden)| (vec![Cell::Text(text.to_owned())], is_hidden));
     let sheets = [Sheet { name: "R&D", rows: rows.into() }];
-    sheets::save_xlsx(&desk.path("rows.xlsx"), &sheets);
-    sheets::save_xlsb(&desk.path("rows.xlsb"), &sheets);
+    sheets::save_xlsx(&cli.path("rows.xlsx"), &sheets);
+    sheets::save_xlsb(&cli.path("rows.xlsb"), &sheets);
     for file in ["rows.xlsx", "rows.xlsb"] {
-        desk.batch(file).expect(2, "line 2: the row is hidden, as are 2 in all");
-        assert_eq!(desk.data(&format!("{file} --accept hidden-rows")).len(), 3);
+        cli.batch(file).expect(2, "line 2: the row is hidden, as are 2 in all");
+        assert_eq!(cli.data(&format!("{file} --accept hidden-rows")).len(), 3);
         assert_eq!(
-            desk.data(&format!("{file} --skip-hidden")),
+            cli.data(&format!("{file} --skip-hidden")),
             [serde_json::json!({ "id": "A-2" })]
         );
     }
 
     let rows = [("id", false), ("A-1", false), ("A-1", true)];
     let rows = rows.map(|(text, is_hidden)| (vec![Cell::Text(text.to_owned())], is_hidden));
-    sheets::save_xlsx(&desk.path("rows.xlsx"), &[Sheet { name: "One", rows: rows.into() }]);
-    (desk.batch("rows.xlsx --skip-hidden --map id=items[] --dry-run"))
+    sheets::save_xlsx(&cli.path("rows.xlsx"), &[Sheet { name: "One", rows: rows.into() }]);
+    (cli.batch("rows.xlsx --skip-hidden --map id=items[] --dry-run"))
         .expect(2, "line 3: only some rows of the key \"A-1\" are hidden");
     assert_eq!(
-        desk.data("rows.xlsx --skip-hidden --map id=items[] --accept partial-documents").len(),
+        cli.data("rows.xlsx --skip-hidden --map id=items[] --accept partial-documents").len(),
         1
     );
 }
 
 #[test]
-fn row_with_no_key_continues_the_document_above_only_on_the_users_word() {
+fn row_with_no_key_continues_the_document_above_only_if_accepted() {
     let (rows, accept) =
         ("1,Ada,,Sale,Tea,1,10|,,,,Cup,1,10|2,Bo,,Void,Pot,1,7|,,,,Lid,1,2", "--accept blank-keys");
     let skipping = "--accept blank-keys --skip-totals";
@@ -220,7 +220,7 @@ fn row_with_no_key_continues_the_document_above_only_on_the_users_word() {
                 "line 3: the key `id` is missing: write it on every row, or pass --accept blank-keys",
             ),
         ),
-        // The second item equals the first, and is no total of it.
+        // The second item equals the first, but is not its total.
         ("1,Ada,,,Tea,1,10|,,,,Cup,1,10", "--skip-totals", Err("line 3: the key `id` is missing")),
         (rows, accept, Ok("Tea Cup / Pot Lid")),
         (rows, "--accept blank-keys --skip kind=Void --carry kind", Ok("Tea Cup")),

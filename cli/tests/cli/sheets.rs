@@ -11,24 +11,24 @@ use zip::write::{SimpleFileOptions, ZipWriter};
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Cell {
     Text(String),
-    /// With the code of its format.
+    /// A number and the code of its format.
     Number(f64, &'static str),
-    /// The same, for text.
+    /// Text and the code of its format.
     Formatted(&'static str, &'static str),
-    /// It is merged with the cell above, and still holds text that nobody sees.
+    /// A cell that is merged with the one above, and still contains hidden text.
     Covered,
 }
 
 pub(crate) struct Sheet {
     pub(crate) name: &'static str,
-    /// Each with whether it is hidden.
+    /// Each row's cells, and whether the row is hidden.
     pub(crate) rows: Vec<(Vec<Cell>, bool)>,
 }
 
 const UNSEEN: &str = "unseen";
 
 impl Sheet {
-    /// The first row, the last row and the column of each merged cell.
+    /// Returns the first row, the last row and the column of each merged cell.
     fn merged(&self) -> Vec<[u32; 3]> {
         let is_covered = |row: usize, column: usize| {
             self.rows.get(row).is_some_and(|(cells, _)| cells.get(column) == Some(&Cell::Covered))
@@ -57,11 +57,11 @@ fn format(code: &str) -> Format {
 
 pub(crate) fn save_xlsx(path: &Path, sheets: &[Sheet]) {
     let mut workbook = Workbook::new();
-    for whole @ Sheet { name, rows } in sheets {
+    for source @ Sheet { name, rows } in sheets {
         let sheet = workbook.add_worksheet().set_name(*name).unwrap();
         // A narrow column shows `###`.
         sheet.set_column_range_width(0, 20, 90).unwrap();
-        for [first, last, column] in whole.merged() {
+        for [first, last, column] in source.merged() {
             sheet
                 .merge_range(first, column as u16, last, column as u16, "", &Format::new())
                 .unwrap();
@@ -124,7 +124,7 @@ pub(crate) fn save_xlsb(path: &Path, sheets: &[Sheet]) {
     pack(path, fixed.into_iter().chain(parts.iter().map(|(name, part)| (&**name, part.clone()))));
 }
 
-/// It adds the sheet's formats to `codes`, whose indexes are the styles.
+/// Encodes a sheet, and adds its formats to `codes`, whose indexes are the styles.
 fn xlsb_sheet(sheet: &Sheet, codes: &mut Vec<&'static str>) -> Vec<u8> {
     let mut style = |code: &'static str| {
         codes.extend((!codes.contains(&code)).then_some(code));
@@ -139,13 +139,13 @@ fn xlsb_sheet(sheet: &Sheet, codes: &mut Vec<&'static str>) -> Vec<u8> {
         ));
         for (column, cell) in (0..).zip(cells) {
             part.extend(match cell {
-                Cell::Text(words) => record(0x06, &[numbers(&[column, 0]), text(words)]),
+                Cell::Text(value) => record(0x06, &[numbers(&[column, 0]), text(value)]),
                 Cell::Covered => record(0x06, &[numbers(&[column, 0]), text(UNSEEN)]),
                 Cell::Number(value, code) => {
                     record(0x05, &[numbers(&[column, style(code)]), value.to_le_bytes().into()])
                 }
-                Cell::Formatted(words, code) => {
-                    record(0x06, &[numbers(&[column, style(code)]), text(words)])
+                Cell::Formatted(value, code) => {
+                    record(0x06, &[numbers(&[column, style(code)]), text(value)])
                 }
             });
         }
@@ -169,8 +169,8 @@ fn numbers(all: &[u32]) -> Vec<u8> {
     all.iter().flat_map(|number| number.to_le_bytes()).collect()
 }
 
-fn text(words: &str) -> Vec<u8> {
-    let units: Vec<_> = words.encode_utf16().flat_map(u16::to_le_bytes).collect();
+fn text(value: &str) -> Vec<u8> {
+    let units: Vec<_> = value.encode_utf16().flat_map(u16::to_le_bytes).collect();
     [numbers(&[units.len() as u32 / 2]), units].concat()
 }
 

@@ -1,4 +1,4 @@
-//! A directory to work in, and a fake API to work against.
+//! Runs the command in a temporary directory, against a fake API.
 
 use std::collections::BTreeMap;
 use std::fs;
@@ -16,20 +16,20 @@ pub(crate) const ROOT: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/..");
 
 pub(crate) const LIVE_KEY: &str = "pp_live_00000000000000000000000000000000";
 
-pub(crate) struct Desk {
+pub(crate) struct TestCli {
     pub(crate) api: FakeApi,
     directory: tempfile::TempDir,
 }
 
-/// How a command ended.
+/// The exit code and output of a command.
 #[derive(Debug)]
-pub(crate) struct Ended {
+pub(crate) struct Exit {
     pub(crate) code: Option<i32>,
     pub(crate) stdout: String,
     pub(crate) stderr: String,
 }
 
-impl From<std::io::Result<Output>> for Ended {
+impl From<std::io::Result<Output>> for Exit {
     fn from(output: std::io::Result<Output>) -> Self {
         let Output { status, stdout, stderr } = output.unwrap();
         Self {
@@ -40,12 +40,12 @@ impl From<std::io::Result<Output>> for Ended {
     }
 }
 
-impl Ended {
+impl Exit {
     #[track_caller]
-    pub(crate) fn expect(self, code: i32, words: &str) -> Self {
+    pub(crate) fn expect(self, code: i32, text: &str) -> Self {
         assert!(
-            self.code == Some(code) && (self.stdout.contains(words) || self.stderr.contains(words)),
-            "expected {code} and {words:?}: {self:#?}"
+            self.code == Some(code) && (self.stdout.contains(text) || self.stderr.contains(text)),
+            "expected {code} and {text:?}: {self:#?}"
         );
         self
     }
@@ -55,12 +55,12 @@ impl Ended {
     }
 }
 
-impl Desk {
+impl TestCli {
     pub(crate) fn new() -> Self {
         Self { api: FakeApi::start().unwrap(), directory: tempfile::tempdir().unwrap() }
     }
 
-    /// With `rows.csv`, whose keys count from 0.
+    /// Adds `rows.csv`, whose keys count from 0.
     pub(crate) fn with_rows(count: usize) -> Self {
         let this = Self::new();
         this.write(
@@ -70,7 +70,7 @@ impl Desk {
         this
     }
 
-    /// With the files of the manual's month-end, and a strict fake.
+    /// Adds the files of the manual's month-end, and makes the fake strict.
     pub(crate) fn with_month_end() -> Self {
         let this = Self::new();
         copy(&Path::new(ROOT).join("examples/month-end"), this.directory.path());
@@ -106,37 +106,37 @@ impl Desk {
         self.command(&format!("batch --project billing --template invoice {key} {out} {arguments}"))
     }
 
-    pub(crate) fn run(&self, arguments: &str) -> Ended {
+    pub(crate) fn run(&self, arguments: &str) -> Exit {
         self.command(arguments).output().into()
     }
 
     /// Runs a batch in a shell, after `setup`.
     #[cfg(unix)]
-    pub(crate) fn batch_after(&self, setup: &str, arguments: &str) -> Ended {
+    pub(crate) fn batch_after(&self, setup: &str, arguments: &str) -> Exit {
         let (batch, mut shell) = (self.batch_command(arguments), Command::new("sh"));
         shell.args(["-c", &format!("{setup}; exec \"$@\""), "sh"]);
         shell.arg(batch.get_program()).args(batch.get_args()).current_dir(&self.directory);
         shell.envs(batch.get_envs().flat_map(|(name, value)| Some((name, value?)))).output().into()
     }
 
-    pub(crate) fn live(&self, mut command: Command) -> Ended {
+    pub(crate) fn live(&self, mut command: Command) -> Exit {
         command.env("POLI_PAGE_API_KEY", LIVE_KEY).output().into()
     }
 
     /// Looks at a key, such as `out 0`, and resolves what that shows.
-    pub(crate) fn resolve(&self, key: &str, finding: &str) -> Ended {
+    pub(crate) fn resolve(&self, key: &str, flags: &str) -> Exit {
         let stamp = self.run(&format!("ledger show {key} --json")).json()["stamp"].take();
-        self.run(&format!("ledger resolve {key} --seen {stamp} {finding}"))
+        self.run(&format!("ledger resolve {key} --seen {stamp} {flags}"))
     }
 
-    /// The data of each document that a dry run finds.
+    /// Returns the data of each document that a dry run finds.
     #[track_caller]
     pub(crate) fn data(&self, arguments: &str) -> Vec<Value> {
-        let ended = self.batch(&format!("{arguments} --dry-run")).expect(0, "nothing was sent");
-        json_lines(&ended.stdout).into_iter().map(|mut row| row["data"].take()).collect()
+        let exit = self.batch(&format!("{arguments} --dry-run")).expect(0, "nothing was sent");
+        json_lines(&exit.stdout).into_iter().map(|mut row| row["data"].take()).collect()
     }
 
-    pub(crate) fn batch(&self, arguments: &str) -> Ended {
+    pub(crate) fn batch(&self, arguments: &str) -> Exit {
         self.batch_command(arguments).output().into()
     }
 
@@ -144,7 +144,7 @@ impl Desk {
         json_lines(&fs::read_to_string(self.path("out/report.jsonl")).unwrap())
     }
 
-    /// The PDFs in a directory, which may hold nothing else but the report, the ledger and `superseded`.
+    /// Returns the PDFs in a directory, whose only other entries may be the report, ledger and `superseded`.
     pub(crate) fn pdfs(&self, directory: &str) -> BTreeMap<String, Vec<u8>> {
         let entries = fs::read_dir(self.path(directory)).unwrap().map(Result::unwrap);
         let files = entries.filter(|entry| entry.file_name() != "superseded").map(|entry| {
@@ -157,7 +157,7 @@ impl Desk {
         pdfs
     }
 
-    /// The PDFs that the API stored, by their row's key.
+    /// Returns the PDFs that the API stored, by their row's key.
     pub(crate) fn stored(&self) -> BTreeMap<String, Vec<Vec<u8>>> {
         let mut stored = BTreeMap::<_, Vec<_>>::new();
         for document in self.api.documents() {
@@ -188,7 +188,7 @@ impl Desk {
         })
     }
 
-    /// Kills a run, and saves the wait for its leases.
+    /// Kills a run, and expires its leases so that the test need not wait.
     pub(crate) fn kill(&self, mut run: Child) {
         run.kill().unwrap();
         run.wait().unwrap();

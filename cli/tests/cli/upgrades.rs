@@ -1,6 +1,6 @@
-//! Live folders that the programs of three releases wrote, each on SQLite and on PostgreSQL. Never remake one.
+//! Tests live folders that three releases wrote, on SQLite and on PostgreSQL. Never regenerate one.
 //!
-//! | Key | Its story |
+//! | Key | History |
 //! | --- | --- |
 //! | 0 | Done |
 //! | 1 | Corrected |
@@ -21,13 +21,13 @@ use serde_json::{Value, json};
 use sqlx::{AssertSqlSafe, Connection, PgConnection, raw_sql};
 
 use crate::releases::{FIXTURES_URL, fixtures, replace_base_url};
-use crate::support::{Desk, Ended, LIVE_KEY, copy, json_lines};
+use crate::support::{Exit, LIVE_KEY, TestCli, copy, json_lines};
 
 const RELEASES: [&str; 3] = ["32ede2a", "e6e03ac", "75615cd"];
 const FIXTURES_LEDGER: &str = "postgres://polipage@127.0.0.1:55432/story";
 
 struct Folder {
-    desk: Desk,
+    cli: TestCli,
     /// The flag that names its ledger.
     ledger: String,
 }
@@ -41,30 +41,30 @@ fn execute(url: &str, sql: &str) {
 
 impl Folder {
     fn open(release: &str, store: &str) -> Self {
-        let (desk, mut ledger) = (Desk::with_rows(10), String::new());
-        copy(&fixtures().join(format!("story-{release}-{store}")), &desk.path("out"));
-        replace_base_url(&desk.path("out"), FIXTURES_URL, desk.api.url());
-        if let Ok(sql) = fs::read_to_string(desk.path("out/ledger.sql")) {
+        let (cli, mut ledger) = (TestCli::with_rows(10), String::new());
+        copy(&fixtures().join(format!("story-{release}-{store}")), &cli.path("out"));
+        replace_base_url(&cli.path("out"), FIXTURES_URL, cli.api.url());
+        if let Ok(sql) = fs::read_to_string(cli.path("out/ledger.sql")) {
             let (server, name) = (env::var("POLIPAGE_TEST_POSTGRES").unwrap(), fastrand::u64(..));
             let url = format!("{server}/story_{name}");
             execute(&format!("{server}/postgres"), &format!("CREATE DATABASE story_{name}"));
-            execute(&url, &sql.replace(FIXTURES_URL, desk.api.url()));
-            fs::remove_file(desk.path("out/ledger.sql")).unwrap();
-            let report = fs::read_to_string(desk.path("out/report.jsonl")).unwrap();
-            desk.write("out/report.jsonl", report.replace(FIXTURES_LEDGER, &url));
+            execute(&url, &sql.replace(FIXTURES_URL, cli.api.url()));
+            fs::remove_file(cli.path("out/ledger.sql")).unwrap();
+            let report = fs::read_to_string(cli.path("out/report.jsonl")).unwrap();
+            cli.write("out/report.jsonl", report.replace(FIXTURES_LEDGER, &url));
             ledger = format!("--ledger {url}");
         }
-        Self { desk, ledger }
+        Self { cli, ledger }
     }
 
     fn start(&self, command: &str) -> std::process::Child {
         let command = command
             .replace("batch", "batch rows.csv --project billing --template invoice --key id --out");
-        let mut command = self.desk.command(&format!("{command} {}", self.ledger));
+        let mut command = self.cli.command(&format!("{command} {}", self.ledger));
         command.env("POLI_PAGE_API_KEY", LIVE_KEY).spawn().unwrap()
     }
 
-    fn run(&self, command: &str) -> Ended {
+    fn run(&self, command: &str) -> Exit {
         self.start(command).wait_with_output().into()
     }
 
@@ -77,23 +77,23 @@ impl Folder {
     }
 }
 
-fn check_opens_whole(store: &str) {
+fn check_upgrade(store: &str) {
     for release in RELEASES {
         let (folder, is_oldest) = (Folder::open(release, store), release == RELEASES[0]);
-        let (desk, old_report) = (&folder.desk, folder.desk.read("out/report.jsonl"));
-        // The server had stored 11 and 13 documents: the sums of the first two.
+        let (cli, old_report) = (&folder.cli, folder.cli.read("out/report.jsonl"));
+        // The server had stored 11 and 13 documents, which are the sums of the first two totals.
         let totals = if is_oldest { json!([8, 3, 2, 0, 0, 8]) } else { json!([9, 4, 3, 1, 0, 7]) };
-        // The first two gave no line to a row in flight, and a shared ledger does not say whose a key is.
+        // Two releases wrote no line for a row in flight, and a shared ledger does not name a key's folder.
         if release == RELEASES[2] || store == "sqlite" {
             assert_eq!(folder.totals(), totals, "{release}");
         }
-        assert_eq!(desk.read("out/report.jsonl"), old_report);
+        assert_eq!(cli.read("out/report.jsonl"), old_report);
 
-        let pdfs = desk.pdfs("out");
+        let pdfs = cli.pdfs("out");
         for run in [(); 3].map(|()| folder.start("batch out")) {
-            Ended::from(run.wait_with_output()).expect(1, "(0 rendered now), 0 failed");
+            Exit::from(run.wait_with_output()).expect(1, "(0 rendered now), 0 failed");
         }
-        assert!(desk.pdfs("out") == pdfs && desk.api.requests().is_empty(), "{release}");
+        assert!(cli.pdfs("out") == pdfs && cli.api.requests().is_empty(), "{release}");
         assert_eq!(folder.totals(), totals, "{release}");
 
         let describe = |line: &Value| {
@@ -110,7 +110,7 @@ fn check_opens_whole(store: &str) {
             "done 0 0|done 0 1|in_doubt 0 0|erased 0 0|done 1 0|done 0 0|done 0 0|done 0 0|in_doubt 0 1|in_doubt 0 0"
         };
         assert_eq!(
-            Vec::from_iter(desk.report().iter().map(describe)).join("|"),
+            Vec::from_iter(cli.report().iter().map(describe)).join("|"),
             expected,
             "{release}"
         );
@@ -118,7 +118,7 @@ fn check_opens_whole(store: &str) {
         assert_eq!(listed[3]["state"], if is_oldest { "done" } else { "erased" }, "{release}");
 
         // The unused reissue allows one correction, and no other key has gained one.
-        desk.write("rows.csv", "id,total\n0,70\n1,71\n7,77\n");
+        cli.write("rows.csv", "id,total\n0,70\n1,71\n7,77\n");
         let rendered = usize::from(!is_oldest);
         folder
             .run("batch out --accept changed-data")
@@ -127,14 +127,14 @@ fn check_opens_whole(store: &str) {
 }
 
 #[test]
-fn folders_on_sqlite_open_whole_though_three_runs_upgrade_them_at_once() {
-    check_opens_whole("sqlite");
+fn folders_on_sqlite_stay_intact_when_three_runs_upgrade_them_at_once() {
+    check_upgrade("sqlite");
 }
 
 #[test]
 #[ignore = "needs a server, named by POLIPAGE_TEST_POSTGRES"]
-fn folders_on_postgres_open_whole_though_three_runs_upgrade_them_at_once() {
-    check_opens_whole("postgres");
+fn folders_on_postgres_stay_intact_when_three_runs_upgrade_them_at_once() {
+    check_upgrade("postgres");
 }
 
 #[test]
@@ -153,7 +153,7 @@ fn upgrade_that_is_killed_at_any_moment_loses_nothing() {
 fn reports_alone_restore_a_ledger_that_pays_for_nothing_again() {
     for release in &RELEASES[1..] {
         let folder = Folder::open(release, "sqlite");
-        fs::remove_file(folder.desk.path("out/ledger.sqlite")).unwrap();
+        fs::remove_file(folder.cli.path("out/ledger.sqlite")).unwrap();
         folder.run("ledger restore out").expect(0, "Keys restored");
         // The older one's report has no line for the row that was in flight.
         let new = usize::from(*release == RELEASES[1]);

@@ -10,36 +10,36 @@ use serde_json::json;
 
 use super::grammar::{self, MOMENTS, NUMBERS};
 use crate::sheets::{self, Cell, Sheet};
-use crate::support::{Desk, json_lines};
+use crate::support::{TestCli, json_lines};
 
-/// As it is shown, in UTF-8.
+/// The filter that saves cells as they are shown, in UTF-8.
 const AS_CSV: &str = "csv:Text - txt - csv (StarCalc):44,34,76";
 /// LibreOffice keeps only so many formats of one workbook.
 const FORMATS_PER_WORKBOOK: usize = 400;
 
-/// The field `a` of each row, by its line. A row that is refused for its format is not among them.
-fn read(desk: &Desk, arguments: &str) -> BTreeMap<usize, String> {
+/// Returns the field `a` of each row by line, without the rows that are refused for their format.
+fn read(cli: &TestCli, arguments: &str) -> BTreeMap<usize, String> {
     let mut arguments = format!("{arguments} --accept totals --dry-run");
     loop {
-        let ended = desk.batch(&arguments);
-        if ended.code == Some(0) {
+        let exit = cli.batch(&arguments);
+        if exit.code == Some(0) {
             let pair = |row: serde_json::Value| {
                 (
                     row["key"].as_str().unwrap()[1..].parse().unwrap(),
                     row["data"]["a"].as_str().unwrap().to_owned(),
                 )
             };
-            return json_lines(&ended.stdout).into_iter().map(pair).collect();
+            return json_lines(&exit.stdout).into_iter().map(pair).collect();
         }
-        let ended = ended.expect(2, "which cannot be read reliably");
-        for line in ended.stderr.lines().filter_map(|line| line.strip_prefix("  line ")) {
+        let exit = exit.expect(2, "which cannot be read reliably");
+        for line in exit.stderr.lines().filter_map(|line| line.strip_prefix("  line ")) {
             assert!(line.contains("the format `") || line.contains("built-in format"), "{line}");
             arguments += &format!(" --skip id=A{}", line.split(':').next().unwrap());
         }
     }
 }
 
-/// Has LibreOffice and us read the cells in each of `kinds` of workbook, and gives those that we refuse.
+/// Compares our reading with LibreOffice's in each of `kinds` of workbook. Returns the refused cells.
 ///
 /// `sample` is the mock's value for their field, and `ours` turns what we send into the text that is shown.
 fn compare(
@@ -48,32 +48,32 @@ fn compare(
     sample: &str,
     ours: fn(&str, &Cell) -> String,
 ) -> Vec<Cell> {
-    let desk = Desk::new();
+    let cli = TestCli::new();
     let rows =
         (2..).zip(cells).map(|(line, cell)| vec![Cell::Text(format!("A{line}")), cell.clone()]);
     let header = ["id", "a"].map(|name| Cell::Text(name.to_owned())).into();
     let rows = [header].into_iter().chain(rows).map(|it| (it, false)).collect();
     let sheets = [Sheet { name: "One", rows }];
-    desk.write("mock.json", json!({ "a": sample }).to_string());
+    cli.write("mock.json", json!({ "a": sample }).to_string());
 
     let (mut differences, mut refused) = (Vec::new(), Vec::new());
-    sheets::save_xlsx(&desk.path("xlsx.xlsx"), &sheets);
+    sheets::save_xlsx(&cli.path("xlsx.xlsx"), &sheets);
     for kind in kinds {
         let name = format!("{kind}.{kind}");
         if *kind == "xlsb" {
-            sheets::save_xlsb(&desk.path(&name), &sheets);
+            sheets::save_xlsb(&cli.path(&name), &sheets);
         } else if *kind != "xlsx" {
-            sheets::convert(&[desk.path("xlsx.xlsx")], kind, &desk.path(""));
-            std::fs::rename(desk.path(&format!("xlsx.{kind}")), desk.path(&name)).unwrap();
+            sheets::convert(&[cli.path("xlsx.xlsx")], kind, &cli.path(""));
+            std::fs::rename(cli.path(&format!("xlsx.{kind}")), cli.path(&name)).unwrap();
         }
         // An .ods holds the text that was shown when it was saved.
-        let judged = if *kind == "ods" { "xlsx" } else { kind };
-        sheets::convert(&[desk.path(&format!("{judged}.{judged}"))], AS_CSV, &desk.path(""));
-        let mut shown = csv::Reader::from_path(desk.path(&format!("{judged}.csv"))).unwrap();
+        let source = if *kind == "ods" { "xlsx" } else { kind };
+        sheets::convert(&[cli.path(&format!("{source}.{source}"))], AS_CSV, &cli.path(""));
+        let mut shown = csv::Reader::from_path(cli.path(&format!("{source}.csv"))).unwrap();
         let shown: Vec<_> = shown.records().map(|row| row.unwrap()[1].trim().to_owned()).collect();
         assert_eq!(shown.len(), cells.len(), "{kind}");
 
-        let sent = read(&desk, &format!("{name} --like mock.json --optional a"));
+        let sent = read(&cli, &format!("{name} --like mock.json --optional a"));
         for (line, (cell, shown)) in (2..).zip(cells.iter().zip(shown)) {
             match sent.get(&line).map(|sent| ours(sent, cell)) {
                 Some(sent) if sent == shown => {}
@@ -94,7 +94,7 @@ fn compare_text(cells: &[Cell], kinds: &[&str]) -> Vec<Cell> {
     compare(cells, kinds, "text", |sent, _| sent.to_owned())
 }
 
-/// The cells of each workbook.
+/// Generates the cells of each workbook.
 fn seeded(usual_count: usize, make: fn(&mut Rng) -> Vec<Cell>) -> Vec<Vec<Cell>> {
     let count = env::var("POLIPAGE_FORMATS").map_or(usual_count, |count| count.parse().unwrap());
     let formats: Vec<_> = (0..count as u64).map(|seed| make(&mut Rng::with_seed(seed))).collect();
@@ -111,7 +111,7 @@ fn format_of_the_grammar_is_shown_as_libreoffice_shows_it() {
 
 #[test]
 #[ignore = "needs LibreOffice"]
-fn format_near_the_grammar_is_shown_so_too_or_is_refused() {
+fn format_near_the_grammar_matches_libreoffice_or_is_refused() {
     for cells in seeded(200, grammar::cells_near_the_grammar) {
         assert!(!compare_text(&cells, &["xlsx"]).is_empty());
     }
@@ -119,7 +119,7 @@ fn format_near_the_grammar_is_shown_so_too_or_is_refused() {
 
 #[test]
 #[ignore = "needs LibreOffice"]
-fn built_in_format_is_shown_so_too_or_is_refused() {
+fn built_in_format_matches_libreoffice_or_is_refused() {
     let codes = (1..=58).map(|id| &*format!("built-in {id}").leak());
     let cells = codes.flat_map(|code| {
         [Cell::Number(MOMENTS[1], code), Cell::Number(-1280.5, code), Cell::Formatted("007", code)]
@@ -153,7 +153,7 @@ fn date_is_sent_as_the_moment_that_libreoffice_shows() {
         let Cell::Number(_, code) = cell else { unreachable!() };
         format!("{} 00:00:00", sent.replace('T', " "))[..code.len()].to_owned()
     };
-    // Midnight, a morning, and the last second of a day.
+    // These times cover midnight, a morning, and the last second of a day.
     let moments =
         [46_357.0, 46_357.375, 46_357.999_99, 46_357.999_996, 46_357.999_999_9, 46_387.999_999];
     let cells =

@@ -1,4 +1,4 @@
-//! Makes formats from the grammar on the manual's page on rows, and values to show by them.
+//! Generates formats from the grammar in `docs/rows.md`, and values to format with them.
 
 use fastrand::Rng;
 
@@ -55,7 +55,7 @@ pub(super) const NUMBERS: [f64; 24] = [
     -0.004,
     -2_500_000.0,
 ];
-/// Days since 1899, with a time of whole seconds.
+/// Days since 1899, each with a time that has no fraction of a second.
 pub(super) const MOMENTS: [f64; 5] = [
     46_357.0,
     46_026.375,
@@ -135,7 +135,7 @@ fn calendar(rng: &mut Rng) -> String {
     format!("{language}{}{body}{}{}", words(rng), words(rng), pick(rng, &["", "", ";@"]))
 }
 
-/// Some cells with one format of the grammar.
+/// Generates some cells that share one format of the grammar.
 pub(super) fn cells(rng: &mut Rng) -> Vec<Cell> {
     if rng.u8(..4) == 0 {
         let code = &*calendar(rng).leak();
@@ -156,7 +156,7 @@ pub(super) fn cells(rng: &mut Rng) -> Vec<Cell> {
     numbers.chain([Cell::Formatted("007", code)]).collect()
 }
 
-/// Some cells with a format of the grammar that has had a part added or taken away.
+/// Generates some cells with a format of the grammar that has one part added or removed.
 pub(super) fn cells_near_the_grammar(rng: &mut Rng) -> Vec<Cell> {
     const PARTS: [&str; 28] = [
         "0", "#", "?", ".", ",", "%", "/", ":", ";", "@", "E+00", " EUR", "General", "d", "m", "h",

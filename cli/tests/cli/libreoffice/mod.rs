@@ -1,4 +1,4 @@
-//! LibreOffice says what a sheet shows, and our reading must agree.
+//! Tests that we read a sheet as LibreOffice shows it.
 
 mod formats;
 mod grammar;
@@ -9,52 +9,52 @@ use rust_xlsxwriter::{Formula, Workbook};
 use serde_json::json;
 
 use crate::sheets;
-use crate::support::Desk;
+use crate::support::TestCli;
 
 #[test]
 #[ignore = "needs LibreOffice"]
-fn formula_that_libreoffice_has_computed_is_believed() {
-    let (desk, mut workbook) = (Desk::new(), Workbook::new());
+fn formula_that_libreoffice_has_computed_is_trusted() {
+    let (cli, mut workbook) = (TestCli::new(), Workbook::new());
     let sheet = workbook.add_worksheet().set_formula_result_default("");
     sheet.write_row(0, 0, ["id", "zero", "empty", "error"]).unwrap().write(1, 0, "A-1").unwrap();
     sheet.write_row(1, 1, ["=2-2", "=IF(1>2,1,\"\")", "=1/0"].map(Formula::new)).unwrap();
-    workbook.save(desk.path("rows.xlsx")).unwrap();
-    sheets::edit_parts(&desk.path("rows.xlsx"), r#" t="str""#, "");
-    sheets::edit_parts(&desk.path("rows.xlsx"), "<v></v>", "");
+    workbook.save(cli.path("rows.xlsx")).unwrap();
+    sheets::edit_parts(&cli.path("rows.xlsx"), r#" t="str""#, "");
+    sheets::edit_parts(&cli.path("rows.xlsx"), "<v></v>", "");
 
-    fs::create_dir(desk.path("saved")).unwrap();
+    fs::create_dir(cli.path("saved")).unwrap();
     for kind in ["xlsx", "ods"] {
-        sheets::convert(&[desk.path("rows.xlsx")], kind, &desk.path("saved"));
-        let data = desk.data(&format!("saved/rows.{kind} --map zero=zero --map empty=empty"));
+        sheets::convert(&[cli.path("rows.xlsx")], kind, &cli.path("saved"));
+        let data = cli.data(&format!("saved/rows.{kind} --map zero=zero --map empty=empty"));
         assert_eq!(data, [json!({ "zero": 0, "empty": "" })], "{kind}");
-        desk.batch(&format!("saved/rows.{kind}")).expect(2, "`error` shows #DIV/0!");
+        cli.batch(&format!("saved/rows.{kind}")).expect(2, "`error` shows #DIV/0!");
     }
-    sheets::convert(&[desk.path("rows.xlsx")], "xls", &desk.path("saved"));
-    assert_eq!(desk.data("saved/rows.xls --map zero=zero"), [json!({ "zero": 0 })]);
+    sheets::convert(&[cli.path("rows.xlsx")], "xls", &cli.path("saved"));
+    assert_eq!(cli.data("saved/rows.xls --map zero=zero"), [json!({ "zero": 0 })]);
 }
 
 #[test]
 #[ignore = "needs LibreOffice"]
 fn register_has_no_formula_whatever_separates_its_cells() {
-    let desk = Desk::new();
+    let cli = TestCli::new();
     let names =
         ["=6*7", "Ada;=6*7", "Ada;=6*7;", ";=6*7;", "Ada\n=6*7;", "Ada\t=6*7\t", "a\";=6*7;"];
     let rows =
         names.iter().enumerate().map(|(id, name)| serde_json::json!({ "id": id, "name": name }));
-    desk.write("rows.json", rows.collect::<serde_json::Value>().to_string());
-    desk.batch("rows.json --carry name").expect(0, "7 of 7");
-    desk.write("register.csv", desk.run("report out --format csv").stdout);
-    desk.write("bare.csv", "key,name\n1,=6*7\n2,Ada;=6*7;\n");
+    cli.write("rows.json", rows.collect::<serde_json::Value>().to_string());
+    cli.batch("rows.json --carry name").expect(0, "7 of 7");
+    cli.write("register.csv", cli.run("report out --format csv").stdout);
+    cli.write("bare.csv", "key,name\n1,=6*7\n2,Ada;=6*7;\n");
 
-    // The codes of `,`, of `;`, and of both with a tab.
+    // These are the character codes of `,`, of `;`, and of both with a tab.
     for separators in ["44", "59", "44/59/9"] {
-        let profile = format!("-env:UserInstallation=file://{}", desk.path("profile").display());
+        let profile = format!("-env:UserInstallation=file://{}", cli.path("profile").display());
         let mut office = std::process::Command::new("soffice");
         office.args([&profile, "--headless", &format!("--infilter=CSV:{separators},34,76")]);
         office.args(["--convert-to", "fods", "register.csv", "bare.csv"]);
-        assert!(office.current_dir(desk.path("")).output().unwrap().status.success());
+        assert!(office.current_dir(cli.path("")).output().unwrap().status.success());
         let has_formula =
-            |name| String::from_utf8(desk.read(name)).unwrap().contains("table:formula=");
+            |name| String::from_utf8(cli.read(name)).unwrap().contains("table:formula=");
         assert_eq!(["register.fods", "bare.fods"].map(has_formula), [false, true], "{separators}");
     }
 }
@@ -62,7 +62,7 @@ fn register_has_no_formula_whatever_separates_its_cells() {
 #[test]
 #[ignore = "needs LibreOffice"]
 fn text_that_many_cells_of_an_xls_share_counts_for_each() {
-    let desk = Desk::new();
+    let cli = TestCli::new();
     // The long one spans several records, in two bytes for each character, and follows others.
     let (short, long) = ("é".repeat(9_000), "ж".repeat(30_000));
     for (name, rows) in [("small", 100), ("large", 10_000)] {
@@ -77,10 +77,10 @@ fn text_that_many_cells_of_an_xls_share_counts_for_each() {
             .unwrap();
         (2..rows)
             .for_each(|row| _ = sheet.write_row(row, 0, [&format!("A-{row}"), &long]).unwrap());
-        workbook.save(desk.path(&format!("{name}.xlsx"))).unwrap();
+        workbook.save(cli.path(&format!("{name}.xlsx"))).unwrap();
     }
-    sheets::convert(&["small.xlsx", "large.xlsx"].map(|it| desk.path(it)), "xls", &desk.path(""));
-    assert_eq!(desk.data("small.xls")[98]["a"], long);
-    // No row is read before this, or the sheet would be asked for first.
-    desk.batch("large.xls --sheet Absent").expect(2, "unpacks to over 256 MiB");
+    sheets::convert(&["small.xlsx", "large.xlsx"].map(|it| cli.path(it)), "xls", &cli.path(""));
+    assert_eq!(cli.data("small.xls")[98]["a"], long);
+    // The size is checked before any row is read, or the error would be about the sheet.
+    cli.batch("large.xls --sheet Absent").expect(2, "unpacks to over 256 MiB");
 }

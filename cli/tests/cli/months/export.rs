@@ -1,4 +1,4 @@
-//! A month as some accounting system lays it out, and the flags that its user has written.
+//! Generates a month's export in a random layout, and the flags that its user would pass.
 
 use fastrand::Rng;
 
@@ -18,10 +18,10 @@ const HEADER: [&str; 11] =
 const CUSTOMER_COLUMNS: usize = 2;
 
 pub(super) struct Export {
-    /// The invoices and, if they are apart, the customers.
+    /// The invoices and, if they have their own sheet, the customers.
     pub(super) sheets: Vec<Sheet>,
     pub(super) flags: String,
-    /// Whether the flags leave something to a guess, or the export is faulty.
+    /// Whether the flags leave something to a heuristic, or the export is faulty.
     pub(super) may_be_refused: bool,
     /// Whether it has lines that only a table can have.
     pub(super) is_decorated: bool,
@@ -30,7 +30,7 @@ pub(super) struct Export {
 struct Layout {
     /// Whether an invoice's own cells are on all of its rows, or on its first only.
     repeats: bool,
-    /// Where they are not repeated: whether the key is not either, and whether they are merged down.
+    /// If they are not repeated, these say whether the key is blank too, and whether cells are merged.
     has_blank_keys: bool,
     merges: bool,
     has_subtotals: bool,
@@ -88,7 +88,7 @@ impl Layout {
         rows.collect()
     }
 
-    /// As a report by customer has them, with a heading above each one's invoices or a total below.
+    /// Groups the rows by customer, with a heading above each group or a total below it.
     fn sections(&self, invoices: &[Invoice], has_headings: bool) -> Vec<(Vec<Cell>, bool)> {
         let mut rows = Vec::new();
         for (customer, (name, _)) in CUSTOMERS.iter().enumerate() {
@@ -124,7 +124,7 @@ impl Export {
         if has_sections {
             rows = layout.sections(invoices, rng.bool());
         } else if !layout.has_subtotals && !is_adjacent && rng.u8(..4) == 0 {
-            // Sorted by item, so that an invoice's rows stand apart.
+            // Sorting by item separates the rows of an invoice.
             let order = ["Tea", "Cup, large", "Pot", "Lid", "Box", "Freight"].map(text);
             rows.sort_by_key(|(cells, _)| order.iter().position(|name| *name == cells[5]));
         }
@@ -150,11 +150,11 @@ impl Export {
             let row = rng.usize(..rows.len());
             rows[row].0[rng.choice([5, 7, 8]).unwrap()] = text("");
         }
-        // A slip that only a declared check can find.
-        let has_slip = has_total && !layout.merges && rng.u8(..6) == 0;
-        if has_slip && rng.bool() {
+        // Only `--total` can detect this mistake.
+        let has_error = has_total && !layout.merges && rng.u8(..6) == 0;
+        if has_error && rng.bool() {
             rows.extend(rows.clone());
-        } else if has_slip {
+        } else if has_error {
             rows.remove(rng.usize(..rows.len()));
         }
 
@@ -192,7 +192,7 @@ impl Export {
                 rows: rows.map(|cells| (cells.into(), false)).collect(),
             });
         }
-        // JSON is not guessed at, so its user has to name the subtotals.
+        // The heuristics do not apply to JSON, so its user has to name the subtotals.
         let is_decorated =
             is_decorated || has_sections || (layout.has_subtotals && !names_subtotals);
         let is_declared = (has_total || has_sum) && (names_subtotals || !layout.has_subtotals);
@@ -200,7 +200,7 @@ impl Export {
             sheets,
             flags: flags.join(" "),
             may_be_refused: has_bare_total
-                || has_slip
+                || has_error
                 || has_blank
                 || has_sections
                 || !names_percent

@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use super::export::{AMOUNT, DATE, DAY_ZERO, Export, KEY, RATE, ZIP};
 use crate::files::utf16;
 use crate::sheets::{self, Cell, Sheet};
-use crate::support::Desk;
+use crate::support::TestCli;
 
 /// How a country writes an amount.
 #[derive(Clone, Copy)]
@@ -17,11 +17,11 @@ enum Style {
     Swiss,
 }
 
-/// Gives the arguments that read each file.
-pub(super) fn save_all(desk: &Desk, seed: u64, export: &Export) -> Vec<String> {
+/// Returns the arguments that read each file.
+pub(super) fn save_all(cli: &TestCli, seed: u64, export: &Export) -> Vec<String> {
     let mut rng = Rng::with_seed(seed);
-    sheets::save_xlsx(&desk.path(&format!("{seed}.xlsx")), &export.sheets);
-    sheets::save_xlsb(&desk.path(&format!("{seed}.xlsb")), &export.sheets);
+    sheets::save_xlsx(&cli.path(&format!("{seed}.xlsx")), &export.sheets);
+    sheets::save_xlsb(&cli.path(&format!("{seed}.xlsb")), &export.sheets);
     let mut all =
         ["xlsx", "xlsb"].map(|kind| format!("{seed}.{kind} {}", workbook_flags(export))).to_vec();
 
@@ -41,7 +41,7 @@ pub(super) fn save_all(desk: &Desk, seed: u64, export: &Export) -> Vec<String> {
                 _ => String::from_iter(objects(sheet, style).iter().map(|it| format!("{it}\n")))
                     .into(),
             };
-            desk.write(name, bytes);
+            cli.write(name, bytes);
         }
         let lookup = if export.sheets.len() > 1 {
             format!("--lookup Customer={}", names[1])
@@ -61,12 +61,12 @@ pub(super) fn workbook_flags(export: &Export) -> &'static str {
     }
 }
 
-/// For a failure's message.
+/// Formats the export for a failure's message.
 pub(super) fn as_text(export: &Export) -> String {
     delimited(&export.sheets[0], b';', Style::Plain)
 }
 
-/// As a filtered view is saved.
+/// Returns the rows that are not hidden, as saving a filtered view does.
 fn visible(sheet: &Sheet, style: Style) -> impl Iterator<Item = Vec<String>> {
     let rows = sheet.rows.iter().filter(|(_, is_hidden)| !is_hidden);
     rows.map(move |(cells, _)| cells.iter().map(|cell| shown(cell, style)).collect())
@@ -103,15 +103,15 @@ fn shown(cell: &Cell, style: Style) -> String {
 }
 
 fn amount(cents: i64, style: Style) -> String {
-    let (minus, whole, cents) =
+    let (minus, integer, cents) =
         (if cents < 0 { "-" } else { "" }, cents.abs() / 100, cents.abs() % 100);
-    let grouped = |mark| match whole / 1000 {
-        0 => whole.to_string(),
-        thousands => format!("{thousands}{mark}{:03}", whole % 1000),
+    let grouped = |mark| match integer / 1000 {
+        0 => integer.to_string(),
+        thousands => format!("{thousands}{mark}{:03}", integer % 1000),
     };
     let or_dash = if cents == 0 { "-".to_owned() } else { format!("{cents:02}") };
     match style {
-        Style::Plain => format!("{minus}{whole}.{cents:02}"),
+        Style::Plain => format!("{minus}{integer}.{cents:02}"),
         Style::English if minus.is_empty() => format!("${}.{cents:02}", grouped(',')),
         Style::English => format!("(${}.{cents:02})", grouped(',')),
         Style::German => format!("{minus}{},{or_dash} EUR", grouped('.')),

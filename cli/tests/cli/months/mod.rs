@@ -1,4 +1,4 @@
-//! Months with known invoices, in every layout and format. Each gives those invoices, or a refusal.
+//! Generates months with known invoices in every layout and format. Each must give them or be refused.
 //!
 //! `POLIPAGE_MONTHS` says how many to make.
 
@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 
 use crate::inputs::sorted;
 use crate::sheets;
-use crate::support::{Desk, json_lines};
+use crate::support::{TestCli, json_lines};
 use export::Export;
 
 const MOCK: &str = r#"{"no": "1", "date": "2026-01-31", "to": {"name": "a", "zip": "1"},
@@ -24,7 +24,7 @@ const MAP: &str = "--key No --like mock.json --map No=no --map Date=date --map N
 
 const CUSTOMERS: [(&str, u32); 4] =
     [("Ada & Co", 1067), ("Zoë, \"Z\" Ltd", 75001), ("Bo; Sons", 30), ("Total", 20095)];
-/// In cents. They are few, so that rows often add up by chance.
+/// Prices in cents. There are only a few, so that rows often add up by chance.
 const PRICES: [i64; 7] = [1000, 1000, 2000, 3000, 450, 128_000, -1000];
 
 struct Invoice {
@@ -69,7 +69,7 @@ impl Invoice {
         self.items.iter().map(|item| item.cents).sum()
     }
 
-    /// In percent. All its items have it.
+    /// Returns the VAT rate of all its items, in percent.
     fn vat(&self) -> u32 {
         if self.day.is_multiple_of(2) { 19 } else { 7 }
     }
@@ -103,34 +103,33 @@ fn months(usual_count: u64) -> Vec<(Vec<Invoice>, Export)> {
     (0..count).map(month).collect()
 }
 
-/// By kind of file: how many gave their invoices, and how many were refused.
+/// The number of files that were read and that were refused, for each file type.
 #[derive(Default)]
 struct Tally(BTreeMap<String, [usize; 2]>);
 
 impl Tally {
     /// `arguments` start with the file, whose name is its month's seed.
-    fn judge(&mut self, desk: &Desk, arguments: &str, (invoices, export): &(Vec<Invoice>, Export)) {
+    fn check(
+        &mut self,
+        cli: &TestCli,
+        arguments: &str,
+        (invoices, export): &(Vec<Invoice>, Export),
+    ) {
         let arguments = format!("{arguments} {MAP} {} --dry-run", export.flags);
-        let ended = desk.batch(&arguments);
+        let exit = cli.batch(&arguments);
         let kind = arguments.split(['.', ' ']).nth(1).unwrap().to_owned();
-        self.0.entry(kind).or_default()[usize::from(ended.code != Some(0))] += 1;
-        if ended.code == Some(2) && export.may_be_refused {
-            ended.expect(2, "cannot be used");
+        self.0.entry(kind).or_default()[usize::from(exit.code != Some(0))] += 1;
+        if exit.code == Some(2) && export.may_be_refused {
+            exit.expect(2, "cannot be used");
             return;
         }
-        assert_eq!(
-            ended.code,
-            Some(0),
-            "{arguments}\n{}\n{}",
-            ended.stderr,
-            files::as_text(export)
-        );
-        let found = sorted(json_lines(&ended.stdout).into_iter().map(|mut row| row["data"].take()));
+        assert_eq!(exit.code, Some(0), "{arguments}\n{}\n{}", exit.stderr, files::as_text(export));
+        let found = sorted(json_lines(&exit.stdout).into_iter().map(|mut row| row["data"].take()));
         let known = sorted(invoices.iter().filter(|it| !it.is_void).map(Invoice::data));
         assert_eq!(found, known, "{arguments}\n{}", files::as_text(export));
     }
 
-    /// Refusing everything would pass too.
+    /// Guards against a reader that passes the test by refusing everything.
     fn assert_most_were_read(self) {
         println!("read and refused: {:?}", self.0);
         assert!(self.0.values().all(|[read, refused]| read > refused), "{:?}", self.0);
@@ -140,11 +139,11 @@ impl Tally {
 #[test]
 #[ignore = "it is slow; .ci/run runs it"]
 fn month_gives_its_invoices_or_a_refusal() {
-    let (desk, mut tally) = (Desk::new(), Tally::default());
-    desk.write("mock.json", MOCK);
+    let (cli, mut tally) = (TestCli::new(), Tally::default());
+    cli.write("mock.json", MOCK);
     for (seed, month) in (0..).zip(months(100)) {
-        for arguments in files::save_all(&desk, seed, &month.1) {
-            tally.judge(&desk, &arguments, &month);
+        for arguments in files::save_all(&cli, seed, &month.1) {
+            tally.check(&cli, &arguments, &month);
         }
     }
     tally.assert_most_were_read();
@@ -153,22 +152,18 @@ fn month_gives_its_invoices_or_a_refusal() {
 #[test]
 #[ignore = "needs LibreOffice"]
 fn month_that_libreoffice_has_saved_gives_its_invoices_or_a_refusal() {
-    let (desk, mut tally, months) = (Desk::new(), Tally::default(), months(50));
-    desk.write("mock.json", MOCK);
+    let (cli, mut tally, months) = (TestCli::new(), Tally::default(), months(50));
+    cli.write("mock.json", MOCK);
     let saved = (0..).zip(&months).map(|(seed, month)| {
-        let path = desk.path(&format!("{seed}.xlsx"));
+        let path = cli.path(&format!("{seed}.xlsx"));
         sheets::save_xlsx(&path, &month.1.sheets);
         path
     });
     let saved: Vec<_> = saved.collect();
     for kind in ["xls", "ods"] {
-        sheets::convert(&saved, kind, &desk.path(""));
+        sheets::convert(&saved, kind, &cli.path(""));
         for (seed, month) in months.iter().enumerate() {
-            tally.judge(
-                &desk,
-                &format!("{seed}.{kind} {}", files::workbook_flags(&month.1)),
-                month,
-            );
+            tally.check(&cli, &format!("{seed}.{kind} {}", files::workbook_flags(&month.1)), month);
         }
     }
     tally.assert_most_were_read();

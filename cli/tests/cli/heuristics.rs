@@ -1,12 +1,12 @@
-//! Files that would be paid for wrongly. Each gives the clean file's rows, or a refusal by its line.
+//! Tests irregular files. Each must give the clean file's rows, or an error that names the line.
 
 use serde_json::json;
 
 use crate::files::utf16;
-use crate::support::Desk;
+use crate::support::TestCli;
 
 #[test]
-fn slip_with_one_meaning_changes_nothing() {
+fn unambiguous_irregularity_changes_nothing() {
     let clean = [
         json!({ "id": "A-1", "name": "Zoë", "sum": "5" }),
         json!({ "id": "A-2", "name": "Bo", "sum": "7" }),
@@ -27,24 +27,24 @@ fn slip_with_one_meaning_changes_nothing() {
         (format!("\u{feff}{header}{first}{second}"), "--encoding windows-1252"),
         (format!("{header}{first}小計,,5\n{second},,12\nPrinted today\n"), "--skip-totals"),
     ] {
-        let desk = Desk::new();
-        desk.write("rows.csv", &text);
-        assert_eq!(desk.data(&format!("rows.csv {flags}")), clean, "{text}");
+        let cli = TestCli::new();
+        cli.write("rows.csv", &text);
+        assert_eq!(cli.data(&format!("rows.csv {flags}")), clean, "{text}");
     }
 }
 
 #[test]
 fn quote_in_tab_separated_text_is_text() {
-    let desk = Desk::new();
-    desk.write("rows.tsv", "id\tname\n1\t\"Big\" Ada\n2\t\"a\"\"b\"\n3\t\"Open\n4\tBo\n");
+    let cli = TestCli::new();
+    cli.write("rows.tsv", "id\tname\n1\t\"Big\" Ada\n2\t\"a\"\"b\"\n3\t\"Open\n4\tBo\n");
     let names: Vec<_> =
-        desk.data("rows.tsv").into_iter().map(|mut row| row["name"].take()).collect();
+        cli.data("rows.tsv").into_iter().map(|mut row| row["name"].take()).collect();
     assert_eq!(names, ["\"Big\" Ada", "a\"b", "\"Open", "Bo"]);
 }
 
 #[test]
-fn guess_is_refused_by_its_line_and_can_be_overruled() {
-    for (text, words) in [
+fn suspicious_row_is_refused_by_its_line_and_can_be_accepted() {
+    for (text, message) in [
         ("id,n\nA-1,a\nA-1 ,a\n", "line 3: the key \"A-1 \" has a space"),
         ("id,n\nA 1,a\nA\u{a0}1,a\n", "line 3: the key \"A\\u{a0}1\" looks like that of line 2"),
         ("id,n\né1,a\ne\u{301}1,a\n", "has an accent"),
@@ -115,16 +115,16 @@ fn guess_is_refused_by_its_line_and_can_be_overruled() {
         ("id,n,sum\nA-1,\"a,5\nA-2,b\",7\n", "line 2: a quote opens a cell that seems to swallow"),
         ("id,n\nA-1, \"a\"\n", "line 2: there is a space before an opening quote"),
     ] {
-        let desk = Desk::new();
-        desk.write("rows.csv", text);
-        let refusal = desk.batch("rows.csv").expect(2, words).stderr;
-        assert!(desk.api.requests().is_empty());
-        // The kinds that it names overrule it, and no other kind does.
+        let cli = TestCli::new();
+        cli.write("rows.csv", text);
+        let refusal = cli.batch("rows.csv").expect(2, message).stderr;
+        assert!(cli.api.requests().is_empty());
+        // Only the `--accept` kinds that the error names override it.
         let kinds =
             refusal.split("--accept ").skip(1).filter_map(|it| it.split_whitespace().next());
         let flags: String = kinds.map(|kind| format!(" --accept {kind}")).collect();
-        assert!(!desk.data(&format!("rows.csv {flags}")).is_empty());
-        desk.batch("rows.csv --accept hidden-rows --accept other-export").expect(2, words);
+        assert!(!cli.data(&format!("rows.csv {flags}")).is_empty());
+        cli.batch("rows.csv --accept hidden-rows --accept other-export").expect(2, message);
     }
 }
 
@@ -143,9 +143,9 @@ fn ordinary_rows_are_not_taken_for_mistakes() {
         "id,sum\nAcme,50\nAcme GmbH,50\nBo,7\n",
         "id,n\n007,a\n70,b\n0,c\n",
     ] {
-        let desk = Desk::new();
-        desk.write("rows.csv", text);
-        assert_eq!(desk.data("rows.csv").len(), 3, "{text}");
+        let cli = TestCli::new();
+        cli.write("rows.csv", text);
+        assert_eq!(cli.data("rows.csv").len(), 3, "{text}");
     }
 }
 
@@ -153,9 +153,9 @@ fn ordinary_rows_are_not_taken_for_mistakes() {
 fn line_item_is_never_left_out_as_a_total() {
     let run = "rows.csv --skip-totals --map item=items[].name --map price=items[].price";
     let with = |rows: &str| {
-        let desk = Desk::new();
-        desk.write("rows.csv", format!("id,name,item,count,price\n1,Ada,Tea,1,10\n{rows}"));
-        desk
+        let cli = TestCli::new();
+        cli.write("rows.csv", format!("id,name,item,count,price\n1,Ada,Tea,1,10\n{rows}"));
+        cli
     };
     for (rows, items) in [
         ("2,Bo,Pot,1,80\n2,,Cup,2,4\n", 3),
@@ -174,7 +174,7 @@ fn line_item_is_never_left_out_as_a_total() {
 #[test]
 fn cell_that_has_split_and_broken_utf16_are_refused() {
     let text = utf16("\u{feff}id,n\n1,a\n2,", u16::to_le_bytes);
-    for (bytes, words) in [
+    for (bytes, message) in [
         (
             b"id,sum,note\n1,5,\n2,12,50,\n".to_vec(),
             "line 3: the header has 3 cells, but the row has 4",
@@ -182,9 +182,9 @@ fn cell_that_has_split_and_broken_utf16_are_refused() {
         ([&text[..], &[0x00, 0xd8, b'\n', 0]].concat(), "line 3: the text is not UTF-16LE"),
         ([&text[..], b"b"].concat(), "line 3: the text is not UTF-16LE"),
     ] {
-        let desk = Desk::new();
-        desk.write("rows.csv", bytes);
-        desk.batch("rows.csv --accept quotes").expect(2, words);
+        let cli = TestCli::new();
+        cli.write("rows.csv", bytes);
+        cli.batch("rows.csv --accept quotes").expect(2, message);
     }
 }
 
@@ -201,60 +201,60 @@ fn key_that_an_earlier_run_spelt_otherwise_is_not_paid_for_again() {
         ("Özgür", "ÖZGÜR"),
         ("e\u{301}5", "é5"),
     ];
-    let desk = Desk::new();
+    let cli = TestCli::new();
     let run = |keys: &[&str], flags: &str| {
-        desk.write("rows.tsv", format!("id\tn\n{}\tx\n", keys.join("\tx\n")));
-        desk.batch(&format!("rows.tsv --ledger sqlite://all.sqlite {flags}"))
+        cli.write("rows.tsv", format!("id\tn\n{}\tx\n", keys.join("\tx\n")));
+        cli.batch(&format!("rows.tsv --ledger sqlite://all.sqlite {flags}"))
     };
     let (paid, others): (Vec<_>, Vec<_>) = spellings.into_iter().unzip();
     run(&paid, "--accept odd-keys").expect(0, "9 rendered now");
     run(&paid, "").expect(0, "0 rendered now");
 
-    let mut ended = run(&others, "--out other");
+    let mut exit = run(&others, "--out other");
     for (line, (paid, other)) in (2..).zip(spellings) {
-        ended = ended.expect(2, &format!("line {line}: the key {other:?} looks like {paid:?}"));
+        exit = exit.expect(2, &format!("line {line}: the key {other:?} looks like {paid:?}"));
     }
-    assert_eq!(desk.api.documents().len(), 9);
-    // The ledger's index finds these too, and they are other keys.
+    assert_eq!(cli.api.documents().len(), 9);
+    // The ledger's index finds these too, but they are different keys.
     run(&["1230", "10001", "C.3"], "--out other").expect(0, "3 rendered now");
     run(&others, "--out third --accept similar-keys").expect(0, "9 rendered now");
 }
 
 #[test]
 fn exports_that_overlap_or_are_pasted_twice_do_not_double_the_items() {
-    let (desk, run) = (Desk::new(), "rows.csv --map item=items[].name");
-    let count = |flags| desk.data(&format!("{run} {flags}"))[0]["items"].as_array().unwrap().len();
-    for (rows, words, items) in [
+    let (cli, run) = (TestCli::new(), "rows.csv --map item=items[].name");
+    let count = |flags| cli.data(&format!("{run} {flags}"))[0]["items"].as_array().unwrap().len();
+    for (rows, message, items) in [
         ("1,Tea 1,Pot id,item 1,Tea 2,Cup", "line 5: the row repeats line 2", 3),
         ("1,Tea 1,Pot 2,Cup 1,Tea 1,Pot 2,Cup", "line 5: the row repeats line 2", 4),
         ("1,Tea 1,Pot 1,Tea 1,Pot", "line 4: the row repeats line 2", 4),
         ("1,Tea 2,Cup 1,Tea 3,Lid", "line 4: the row repeats line 2", 2),
         ("1,Tea 1,Tea 2,Cup 2,Cup", "line 3: the row repeats line 2", 2),
     ] {
-        desk.write("rows.csv", format!("id,item\n{}\n", rows.replace(' ', "\n")));
-        desk.batch(run).expect(2, words);
+        cli.write("rows.csv", format!("id,item\n{}\n", rows.replace(' ', "\n")));
+        cli.batch(run).expect(2, message);
         assert_eq!(count("--accept repeated-rows"), items, "{rows}");
     }
 
-    // The same item twice in one export, and a document that goes on after a page's header.
+    // An item may occur twice in one export, and a document may continue after a page's header.
     for rows in ["1,Tea 2,Cup 1,Tea id,item 1,Pot", "1,Tea 1,Tea 1,Tea 2,Cup"] {
-        desk.write("rows.csv", format!("id,item\n{}\n", rows.replace(' ', "\n")));
+        cli.write("rows.csv", format!("id,item\n{}\n", rows.replace(' ', "\n")));
         assert_eq!(count(""), 3, "{rows}");
     }
-    desk.write("rows.csv", "id,item,n\n1,Tea,5\n1,Tea,5\n");
+    cli.write("rows.csv", "id,item,n\n1,Tea,5\n1,Tea,5\n");
     assert_eq!(count("--total n=10"), 2);
 }
 
 #[test]
-fn mark_for_text_is_refused_only_in_a_column_that_is_used() {
-    let desk = Desk::new();
-    desk.write("rows.csv", "id,zip,n\n=\"007\",'01067,a\n");
+fn text_marker_is_refused_only_in_a_column_that_is_used() {
+    let cli = TestCli::new();
+    cli.write("rows.csv", "id,zip,n\n=\"007\",'01067,a\n");
     assert_eq!(
-        desk.data("rows.csv --accept text-marks"),
+        cli.data("rows.csv --accept text-marks"),
         [json!({ "id": "007", "zip": "01067", "n": "a" })]
     );
     let run = "rows.csv --map n=n --ledger sqlite://all.sqlite";
-    desk.batch(&format!("{run} --accept odd-keys")).expect(0, "1 rendered now");
-    (desk.batch(&format!("{run} --accept text-marks --out other")))
+    cli.batch(&format!("{run} --accept odd-keys")).expect(0, "1 rendered now");
+    (cli.batch(&format!("{run} --accept text-marks --out other")))
         .expect(2, "the key \"007\" looks like");
 }

@@ -13,11 +13,11 @@ pub(super) struct Document {
     pub(super) id: String,
     pub(super) key: usize,
     pub(super) row: Row,
-    /// It holds the row's data as text.
+    /// The fake's PDF contains the row's data as text.
     pdf: Vec<u8>,
 }
 
-/// With temporary files, and those of the folders within.
+/// Lists the files recursively, including temporary ones.
 fn files(folder: &Path) -> Vec<PathBuf> {
     let paths = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     paths.flat_map(|path| if path.is_dir() { files(&path) } else { vec![path] }).collect()
@@ -38,46 +38,46 @@ impl Month {
                 pdf: document.pdf.into(),
             }
         };
-        self.desk.api.documents().into_iter().map(read).collect()
+        self.cli.api.documents().into_iter().map(read).collect()
     }
 
-    /// Says whether the reports call all folders whole.
-    pub(super) fn judge(&mut self) -> bool {
+    /// Checks the invariants, and returns whether the reports call all folders complete.
+    pub(super) fn verify(&mut self) -> bool {
         let documents = self.documents();
         for key in 0..KEYS {
             let count = documents.iter().filter(|it| it.key == key).count();
             assert!(count <= self.allowed[key], "key {key} was paid for with no decision");
             assert!(self.erased.get(&key).is_none_or(|it| it.0 == count), "key {key} was erased");
         }
-        let whole = [0, 1, 2].map(|folder| {
-            let is_whole = self.judge_report(folder, &documents);
-            self.judge_files(folder, &documents, is_whole);
-            is_whole
+        let complete = [0, 1, 2].map(|folder| {
+            let is_complete = self.verify_report(folder, &documents);
+            self.verify_files(folder, &documents, is_complete);
+            is_complete
         });
-        whole == [true; 3]
+        complete == [true; 3]
     }
 
-    fn judge_report(&self, folder: usize, documents: &[Document]) -> bool {
-        let ended = self.desk.run(&format!("report {} --check --json", FOLDERS[folder]));
-        let report = ended.json();
+    fn verify_report(&self, folder: usize, documents: &[Document]) -> bool {
+        let exit = self.cli.run(&format!("report {} --check --json", FOLDERS[folder]));
+        let report = exit.json();
         let [known, doubts] =
             ["documents", "doubts"].map(|it| report[it].as_u64().unwrap() as usize);
         let stored =
             documents.iter().filter(|it| self.exports[folder].contains_key(&it.key)).count();
         assert!((known..=known + doubts).contains(&stored), "{stored} are stored: {report}");
         assert_eq!(report["forgotten"], 0, "{report}");
-        ended.code == Some(0)
+        exit.code == Some(0)
     }
 
-    fn judge_files(&mut self, folder: usize, documents: &[Document], is_whole: bool) {
-        let (root, mut has) = (self.desk.path(FOLDERS[folder]), BTreeSet::new());
+    fn verify_files(&mut self, folder: usize, documents: &[Document], is_complete: bool) {
+        let (root, mut has) = (self.cli.path(FOLDERS[folder]), BTreeSet::new());
         let mut keys = BTreeSet::new();
         for path in files(&root) {
             let (bytes, name) =
                 (fs::read(&path).unwrap(), path.strip_prefix(&root).unwrap().to_str().unwrap());
             let text = format!("{name} {}", String::from_utf8_lossy(&bytes));
             for (key, (_, folders)) in &self.erased {
-                let must_be_gone = is_whole || folders.contains(&folder);
+                let must_be_gone = is_complete || folders.contains(&folder);
                 assert!(
                     !must_be_gone || !text.contains(&format!("Name-{key}-")),
                     "{path:?} has key {key}"
@@ -86,7 +86,7 @@ impl Month {
             if name.ends_with(".pdf") && !name.starts_with('.') {
                 let Document { id, key, row, .. } =
                     documents.iter().find(|it| it.pdf == bytes).unwrap();
-                // A document that was only kept for the folder's row may go by its key.
+                // A document that `ledger keep` assigned to the folder's row may be named by its key.
                 let is_kept = self.exports[folder][key] != *row && name == format!("{key}.pdf");
                 let is_current = is_kept || name == format!("Name-{key}-{}.pdf", row.name);
                 assert!(
@@ -103,7 +103,7 @@ impl Month {
         let lost = self.had[folder].difference(&has).find(|id| !is_erased(id));
         assert_eq!(lost, None, "a PDF has left {root:?}");
         self.had[folder] = has;
-        if is_whole {
+        if is_complete {
             let expected = self.exports[folder].keys().filter(|key| !self.erased.contains_key(key));
             assert_eq!(keys, expected.copied().collect(), "{root:?}");
         }
