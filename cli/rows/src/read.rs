@@ -77,9 +77,7 @@ pub fn read(
     problems.record(repeats.finish())?;
     // A document that has lost a bad row would seem to lack that row's fields.
     if !problems.has_errors() {
-        assembler
-            .finish()
-            .try_for_each(|mismatch| problems.record::<()>(Err(mismatch)).map(drop))?;
+        assembler.finish().try_for_each(|error| problems.record::<()>(Err(error)).map(drop))?;
     }
 
     summary.documents = documents;

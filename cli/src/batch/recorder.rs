@@ -119,7 +119,7 @@ impl Recorder {
     }
 
     /// Finishes a row that needs no job, because it is erased or its PDF is already `saved`.
-    pub(super) fn end_without_job(
+    pub(super) fn skip_job(
         &mut self,
         row: &StartedRow,
         saved: Option<(PathBuf, Pdf)>,

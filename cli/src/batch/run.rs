@@ -255,7 +255,7 @@ impl Run<'_> {
             }
         }
         if saved.is_some() || started.record.is_erased() {
-            let ended = lock(&shared.recorder).end_without_job(&started, saved)?;
+            let ended = lock(&shared.recorder).skip_job(&started, saved)?;
             if planned.is_included {
                 lock(&self.progress).add(&ended);
             }

@@ -85,7 +85,7 @@ pub(super) fn lock(report: &File) -> Result<()> {
 }
 
 /// Returns whether `path` still refers to `file`.
-pub(super) fn is_same_file(file: &File, path: &Path) -> io::Result<bool> {
+pub(super) fn is_same(file: &File, path: &Path) -> io::Result<bool> {
     let (held, named) = (file.metadata()?, fs::metadata(path)?);
     #[cfg(unix)]
     let identity = |it: &fs::Metadata| {

@@ -243,12 +243,8 @@ impl KeyRecord {
 
     /// Returns whether a correction has replaced the document for this input.
     pub(crate) fn is_outdated(&self, input_hash: &str) -> bool {
-        let matches = |it: &Payment| it.input_hash.is_some() && it.is_for(input_hash);
-        self.account
-            .entry
-            .payments()
-            .iter()
-            .any(|it| it.is_replaced && !it.is_erased && matches(it))
+        let same = |it: &Payment| it.input_hash.is_some() && it.is_for(input_hash);
+        self.account.entry.payments().iter().any(|it| it.is_replaced && !it.is_erased && same(it))
     }
 
     /// Builds the failure for a row whose input differs from that of the key's document.

@@ -124,7 +124,7 @@ impl Report {
         if !self
             .file
             .as_ref()
-            .is_some_and(|it| directory::is_same_file(it, &self.path()).unwrap_or(false))
+            .is_some_and(|it| directory::is_same(it, &self.path()).unwrap_or(false))
         {
             self.index = Index::default();
         }
@@ -167,7 +167,7 @@ impl Report {
         };
         loop {
             directory::lock(self.file()?)?;
-            if directory::is_same_file(self.file()?, &self.path()).unwrap_or(false) {
+            if directory::is_same(self.file()?, &self.path()).unwrap_or(false) {
                 break;
             }
             // Another command has replaced the file, so the new one must be opened and locked.

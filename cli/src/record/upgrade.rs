@@ -36,7 +36,7 @@ pub(crate) struct Hints {
 /// A report line of any release, or an element of its `earlier` list.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct LegacyLine {
+struct OldLine {
     record: Option<KeyRecord>,
     line: u64,
     key: String,
@@ -58,7 +58,7 @@ struct LegacyLine {
     sha256: Option<String>,
     base_url: Option<String>,
     ledger: Option<String>,
-    earlier: Vec<LegacyLine>,
+    earlier: Vec<OldLine>,
     mark: Option<String>,
     input_hash: Option<String>,
     attempts: Vec<String>,
@@ -88,8 +88,8 @@ pub(super) async fn write(
     is_permanent: bool,
 ) -> Result<()> {
     let (mut offsets, mut origins, mut untargeted) =
-        (IndexMap::<_, Vec<_>>::new(), Vec::<Origin>::new(), None::<LegacyLine>);
-    jsonl::scan(old, &mut Position::default(), |offset, line: LegacyLine| {
+        (IndexMap::<_, Vec<_>>::new(), Vec::<Origin>::new(), None::<OldLine>);
+    jsonl::scan(old, &mut Position::default(), |offset, line: OldLine| {
         if line.outcome.is_none() {
             return;
         }
@@ -132,7 +132,7 @@ pub(super) async fn write(
 }
 
 impl Origin {
-    fn matches(&self, line: &LegacyLine) -> bool {
+    fn matches(&self, line: &OldLine) -> bool {
         line.target().is_some_and(|it| it.matches(&self.target))
             && line.template.as_ref() == Some(&self.template)
     }
@@ -147,7 +147,7 @@ impl Origin {
 
 /// Guesses the origins of a line with no target from the API key and the ledger, likeliest first.
 async fn guess_origins(
-    line: &LegacyLine,
+    line: &OldLine,
     folder: &Path,
     hints: &Hints,
     is_permanent: bool,
@@ -221,7 +221,7 @@ async fn guess_origins(
 
 /// Builds a record from all the lines of one key. A killed run leaves several.
 async fn record_of(
-    mut lines: Vec<LegacyLine>,
+    mut lines: Vec<OldLine>,
     origins: &[Origin],
     guesses: &[Origin],
 ) -> Result<KeyRecord> {
@@ -267,7 +267,7 @@ async fn record_of(
     Ok(record)
 }
 
-impl LegacyLine {
+impl OldLine {
     fn target(&self) -> Option<Target> {
         let (environment, base_url) = self.environment.clone().zip(self.base_url.clone())?;
         Some(Target { environment, base_url, ledger: self.ledger.clone()? })
@@ -410,11 +410,11 @@ impl LegacyLine {
 }
 
 /// Adds the facts of `chain` that `entry` lacks. Each element has replaced the one before it.
-fn add_missing_facts(entry: &mut Entry, chain: &[&LegacyLine]) -> Result<()> {
+fn add_missing_facts(entry: &mut Entry, chain: &[&OldLine]) -> Result<()> {
     let Some((last, earlier)) = chain.split_last() else { return Ok(()) };
     let is_correction =
         earlier.iter().any(|it| it.document_id.is_some() && it.document_id == entry.document_id);
-    let lacks_document = |old: &LegacyLine| old.document_id.is_some() && !old.is_in(entry);
+    let lacks_document = |old: &OldLine| old.document_id.is_some() && !old.is_in(entry);
     let last_doubts = last.doubts_not_in(entry, is_correction);
     let lacks_earlier = earlier.iter().any(|it| it.document_id.is_none() || lacks_document(it));
     if last_doubts.is_empty() && !lacks_document(last) && !lacks_earlier {
@@ -481,7 +481,7 @@ fn id_for(seed: &str) -> String {
 }
 
 /// Builds a fact in the JSON form that entries store.
-fn fact(line: &LegacyLine, id: &str, what: Value) -> Value {
+fn fact(line: &OldLine, id: &str, what: Value) -> Value {
     json!({ "at": line.sent_at().timestamp_millis(), "id": id, "what": what })
 }
 

@@ -63,7 +63,7 @@ impl<'a> CurrencyCheck<'a> {
         let currency = Currency::of(spelling);
         match &self.stated {
             None => self.compare_with_first(field, currency, spelling, line),
-            Some(stated) if currency.is_compatible(stated) => Ok(()),
+            Some(stated) if currency.overlaps(stated) => Ok(()),
             Some(stated) => self.options.accepted.require(
                 Risk::MixedCurrencies,
                 format!("line {line}: `{field}` is in {spelling}, and its document in {}: make them agree", stated.code()),

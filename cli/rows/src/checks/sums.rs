@@ -80,7 +80,7 @@ impl<'a> SumChecks<'a> {
             add(&mut own, own_total, true)?;
             let place = || format!("line {}, key {}", records[0].line, quoted(key));
             let is_alike = |(one, _): &(Currency, _)| {
-                own.by_currency.iter().all(|(other, _)| one.is_compatible(other))
+                own.by_currency.iter().all(|(other, _)| one.overlaps(other))
             };
             ensure!(
                 found.by_currency.len() < 2 && found.by_currency.iter().all(is_alike),
@@ -142,7 +142,7 @@ impl Total<'_> {
 
     fn check(&self, stated: &BigDecimal, currency: Option<&Currency>) -> Result<String> {
         let found = match (&self.found.by_currency[..], currency) {
-            ([(only, _)], Some(wanted)) if only.is_compatible(wanted) => self.found.sum(),
+            ([(only, _)], Some(wanted)) if only.overlaps(wanted) => self.found.sum(),
             ([], _) | (_, None) => self.found.sum(),
             (several, Some(wanted)) => several
                 .iter()
@@ -172,10 +172,8 @@ impl Amounts {
     ) -> Result<(), NumberError> {
         let amount = number::to_decimal(&cell.number(notation)?)?;
         let own = cell.currency().map(Currency::of);
-        let Some(currency) = stated
-            .filter(|it| own.as_ref().is_none_or(|own| own.is_compatible(it)))
-            .cloned()
-            .or(own)
+        let Some(currency) =
+            stated.filter(|it| own.as_ref().is_none_or(|own| own.overlaps(it))).cloned().or(own)
         else {
             self.no_currency += amount;
             return Ok(());

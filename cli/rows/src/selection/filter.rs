@@ -100,7 +100,7 @@ impl<'a> RowFilter<'a> {
             self.check_is_not_partly_hidden(key, &record)?;
         }
         if let Some(rule) = self.rules[0].exclusion(&record, key_text)? {
-            count_left_out(rule, key_text, &mut self.summary, &mut self.left_out_keys);
+            add_left_out(rule, key_text, &mut self.summary, &mut self.left_out_keys);
             self.heuristics.iter_mut().for_each(|heuristics| heuristics.add_excluded(&record));
             return Ok(None);
         }
@@ -126,7 +126,7 @@ impl<'a> RowFilter<'a> {
 
         self.lookups.iter_mut().try_for_each(|lookup| lookup.join(&mut record))?;
         if let Some(rule) = self.rules[1].exclusion(&record, Some(&key))? {
-            count_left_out(rule, Some(&key), &mut self.summary, &mut self.left_out_keys);
+            add_left_out(rule, Some(&key), &mut self.summary, &mut self.left_out_keys);
             return Ok(None);
         }
         if record.is_hidden {
@@ -193,7 +193,7 @@ impl<'a> RowFilter<'a> {
     }
 }
 
-fn count_left_out(
+fn add_left_out(
     rule: Rule<'_>,
     key: Option<&str>,
     summary: &mut ReadSummary,

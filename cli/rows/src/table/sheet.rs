@@ -5,7 +5,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use super::body::{Skipped, Table};
 use super::header::{self, TITLE_LINES};
 use super::spec::TableSpec;
-use crate::formats::workbook::{RowRange, SheetView, Workbook};
+use crate::formats::workbook::{RowRange, View, Workbook};
 use crate::options::accept::Risk;
 use crate::problems::Problems;
 use crate::values::columns::Columns;
@@ -37,9 +37,9 @@ pub(crate) fn read(
     Ok(table.finish())
 }
 
-fn view(rows: RowRange, spec: &TableSpec<'_>) -> SheetView {
+fn view(rows: RowRange, spec: &TableSpec<'_>) -> View {
     let accepts_zeros = spec.accepted.has(Risk::ZeroFormulas);
-    SheetView { rows, decimal_mark: spec.decimal_mark.unwrap_or('.'), accepts_zeros }
+    View { rows, decimal_mark: spec.decimal_mark.unwrap_or('.'), accepts_zeros }
 }
 
 fn choose(workbook: &mut Workbook, spec: &TableSpec<'_>) -> Result<String> {

@@ -53,7 +53,7 @@ impl Currency {
         }
     }
 
-    pub(crate) fn is_compatible(&self, other: &Self) -> bool {
+    pub(crate) fn overlaps(&self, other: &Self) -> bool {
         let (Self::Known(own), Self::Known(others)) = (self, other) else { return true };
         own.split(',').any(|code| others.contains(code))
     }

@@ -146,13 +146,9 @@ mod tests {
         ];
         let all =
             keys.iter().enumerate().flat_map(|(at, keys)| keys.iter().map(move |it| (at, it)));
-        for (group, one) in all.clone() {
-            for (other_group, other) in all.clone() {
-                assert_eq!(
-                    fuzzy_key(one) == fuzzy_key(other),
-                    group == other_group,
-                    "{one} {other}"
-                );
+        for (group, a) in all.clone() {
+            for (other_group, b) in all.clone() {
+                assert_eq!(fuzzy_key(a) == fuzzy_key(b), group == other_group, "{a} {b}");
             }
         }
     }

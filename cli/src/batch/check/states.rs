@@ -17,7 +17,7 @@ use crate::paid::{self, Reconciler};
 use crate::record::{Report, fields, hash_file};
 
 /// The state of one row according to the report and the ledger.
-struct RowState {
+struct Lookup {
     state: KeyState,
     is_known: bool,
     /// Whether the folder has recorded the erasure. A new one is reported when the row is processed.
@@ -71,7 +71,7 @@ pub(super) async fn check(
     });
     let mut rows = stream::iter(rows).buffered(CONCURRENT_LOOKUPS);
     while let Some((found, row)) = rows.next().await.transpose()? {
-        let RowState { state, is_known, was_erased, is_forgotten, .. } = found;
+        let Lookup { state, is_known, was_erased, is_forgotten, .. } = found;
         let is_selected = selector.selects(&row.key, was_erased);
         let is_included = is_selected && !was_erased;
         row_plans.push(RowPlan { is_selected, is_included, is_known, state });
@@ -110,12 +110,7 @@ pub(super) async fn check(
     Ok(())
 }
 
-async fn find(
-    args: &Args,
-    row: &Row,
-    report: &Report,
-    reconciler: &Reconciler,
-) -> Result<RowState> {
+async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) -> Result<Lookup> {
     let own = args.record(row, report, &reconciler.target)?;
     let (was_erased, is_ours) = (own.is_erased(), own.account.target.matches(&reconciler.target));
     let lacks_ledger = is_ours && own.account.has_history() && reconciler.entries().is_none();
@@ -162,7 +157,7 @@ async fn find(
         documents.all(|(_, it)| it.pdf_sha256.is_some_and(|own| own != hash))
     });
     let is_in_doubt = matches!(entry.state, EntryState::InDoubt | EntryState::Held);
-    Ok(RowState {
+    Ok(Lookup {
         state,
         is_known,
         was_erased: was_erased && record.is_erased(),

@@ -107,7 +107,7 @@ impl Eraser {
             }
         }
         let report = opened.report.as_mut().context("there is no report")?;
-        let record = record_deleted(report, &record, &[])?;
+        let record = mark_deleted(report, &record, &[])?;
 
         let Documents { here, elsewhere, doubts } = Documents::of(&record, &target);
         let (mut deleted, mut failed) = (Vec::new(), Vec::new());
@@ -121,11 +121,7 @@ impl Eraser {
             }
         }
         self.deleted.extend(deleted.iter().cloned());
-        record_deleted(
-            report,
-            &record,
-            &Vec::from_iter(here.intersection(&self.deleted).cloned()),
-        )?;
+        mark_deleted(report, &record, &Vec::from_iter(here.intersection(&self.deleted).cloned()))?;
 
         let others: Vec<_> = elsewhere.iter().map(|(id, _)| id).collect();
         let data = json!({ "folder": folder, "key": key, "deleted": deleted, "failed": failed, "elsewhere": others, "doubts": doubts });
@@ -160,7 +156,7 @@ impl Eraser {
 }
 
 /// Records the erasure and the deleted `ids` in the report, which deletes the key's PDFs and values.
-fn record_deleted(report: &mut Report, erased: &KeyRecord, ids: &[String]) -> Result<KeyRecord> {
+fn mark_deleted(report: &mut Report, erased: &KeyRecord, ids: &[String]) -> Result<KeyRecord> {
     let mut report = report.lock()?;
     let mut record = report.merge(erased)?;
     record.switch_to(&erased.account.target, &erased.account.template);

@@ -178,13 +178,9 @@ impl KeyArgs {
     }
 
     /// Returns the key's entry. For a decision, it first syncs the report's facts to the ledger.
-    pub(super) async fn entry(
-        &self,
-        opened: &OpenLedger,
-        is_for_a_decision: bool,
-    ) -> Result<Entry> {
+    pub(super) async fn entry(&self, opened: &OpenLedger, for_decision: bool) -> Result<Entry> {
         let ledger_key = self.ledger_key(opened).await?;
-        if is_for_a_decision {
+        if for_decision {
             opened.update_ledger(&self.key).await?;
         }
         opened.entries().lookup(&ledger_key).await?.with_context(|| self.unknown_key(opened))

@@ -39,7 +39,7 @@ struct Occurrence {
 
 /// The findings across folders. Scripts read these fields, so add new ones but never change one.
 #[derive(Serialize)]
-pub(super) struct CrossFolder {
+pub(super) struct Combined {
     pub(super) paid_twice: Vec<InFolders>,
     /// The keys in several folders that were paid for once, as when one export repeats another.
     repeated: Vec<InFolders>,
@@ -96,7 +96,7 @@ impl KeyIndex {
         })
     }
 
-    pub(super) fn across(&self, folders: &[PathBuf]) -> CrossFolder {
+    pub(super) fn across(&self, folders: &[PathBuf]) -> Combined {
         let (mut paid_twice, mut repeated) = (Vec::new(), Vec::new());
         for ((_, key), all) in self.by_key.iter().filter(|(_, all)| all.len() > 1) {
             let folders = all.iter().map(|it| folders[it.folder].display().to_string()).collect();
@@ -106,11 +106,7 @@ impl KeyIndex {
             let list = if is_once { &mut repeated } else { &mut paid_twice };
             list.push(InFolders { key: key.to_string(), folders });
         }
-        CrossFolder {
-            paid_twice,
-            repeated,
-            gaps: numbering::gaps(self.all.iter().map(|key| &**key)),
-        }
+        Combined { paid_twice, repeated, gaps: numbering::gaps(self.all.iter().map(|key| &**key)) }
     }
 }
 
@@ -127,7 +123,7 @@ impl Occurrence {
     }
 }
 
-impl CrossFolder {
+impl Combined {
     /// Returns one paragraph for each kind of finding that occurred.
     pub(super) fn paragraphs(&self) -> Vec<String> {
         let keys = |all: &[InFolders]| {

@@ -12,7 +12,7 @@ use crate::record::{self, CONFLICT, KeyRecord, Report, ReportLine, Status};
 const REFETCH: &str = "run the batch again, which fetches it for free";
 
 /// Returns the problem with a PDF and the next step, if it is not intact.
-pub(super) fn pdf_problem(pdf: &Path, line: &ReportLine) -> Option<(String, String)> {
+pub(super) fn for_pdf(pdf: &Path, line: &ReportLine) -> Option<(String, String)> {
     let problem = match (record::hash_file(pdf), line.sha256.as_deref()) {
         (Ok(hash), Some(recorded)) if hash == recorded => return None,
         (Ok(_), Some(_)) => "its PDF differs from its recorded hash",
@@ -35,7 +35,7 @@ pub(super) fn pdf_problem(pdf: &Path, line: &ReportLine) -> Option<(String, Stri
 }
 
 /// Returns the problem with a row and the next step, if it needs a decision.
-pub(super) fn row_problem(
+pub(super) fn for_row(
     record: &KeyRecord,
     line: &ReportLine,
     report: &Report,

@@ -109,17 +109,17 @@ pub(super) async fn read(
             merged.damage.map(|error| (error.message().to_owned(), next.to_owned())),
         );
         totals.add(record, line);
-        totals.add_decision(line, decision::row_problem(record, line, &report));
+        totals.add_decision(line, decision::for_row(record, line, &report));
         let pdf =
             record.pdf.as_ref().filter(|_| !record.is_erased()).and_then(|pdf| pdf.path(folder));
         match (&mut totals.intact, pdf) {
             (Some(intact), Some(pdf)) => {
-                let problem = decision::pdf_problem(&pdf, line);
+                let problem = decision::for_pdf(&pdf, line);
                 *intact += usize::from(problem.is_none());
                 totals.add_decision(line, problem);
             }
             (None, Some(pdf)) if !pdf.is_file() => {
-                totals.add_decision(line, decision::pdf_problem(&pdf, line))
+                totals.add_decision(line, decision::for_pdf(&pdf, line))
             }
             _ => {}
         }

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use calamine::Dimensions;
 
-use super::value::CellFormat;
+use super::value::Style;
 
 /// A cell's row and column, from 0.
 pub(super) type Position = (u32, u32);
@@ -17,7 +17,7 @@ const SUSPECT_ZERO: &str = "a formula's 0 that a script may not have computed: r
 #[derive(Default)]
 pub(super) struct SheetInfo {
     /// The cells' formats. It is empty for .xlsx and .ods, whose formats come with their cells.
-    pub(super) formats: HashMap<Position, CellFormat>,
+    pub(super) formats: HashMap<Position, Style>,
     pub(super) merged: Vec<Dimensions>,
     /// The columns in which conditional formatting may give a cell another number format.
     pub(super) conditional_columns: HashSet<u32>,
@@ -44,13 +44,13 @@ pub(super) enum Producer {
 }
 
 impl SheetInfo {
-    pub(super) fn format(&self, position: Position) -> &CellFormat {
-        self.formats.get(&position).unwrap_or(&CellFormat::Plain)
+    pub(super) fn format(&self, pos: Position) -> &Style {
+        self.formats.get(&pos).unwrap_or(&Style::Plain)
     }
 
-    pub(super) fn add_formula(&mut self, position: Position, is_zero_or_empty: bool) {
+    pub(super) fn add_formula(&mut self, pos: Position, is_zero_or_empty: bool) {
         if is_zero_or_empty {
-            self.placeholders.insert(position);
+            self.placeholders.insert(pos);
         } else {
             self.has_results = true;
         }
@@ -66,18 +66,15 @@ impl SheetInfo {
     }
 
     /// Returns the error for a formula cell whose saved value is missing or may be a placeholder.
-    pub(super) fn error(&self, position: Position, accepts_zeros: bool) -> Option<&str> {
+    pub(super) fn error(&self, pos: Position, accepts_zeros: bool) -> Option<&str> {
         // A script that computed some formulas may have computed the zeros too. Only the user knows.
         let are_zeros_true = match self.producer {
             Producer::Spreadsheet => true,
             Producer::Script => self.has_results && accepts_zeros,
             Producer::Unknown => self.has_results,
         };
-        let is_placeholder = !are_zeros_true && self.placeholders.contains(&position);
+        let is_placeholder = !are_zeros_true && self.placeholders.contains(&pos);
         let error = if self.has_results { SUSPECT_ZERO } else { UNCOMPUTED };
-        self.uncomputed
-            .contains(&position)
-            .then_some(UNCOMPUTED)
-            .or(is_placeholder.then_some(error))
+        self.uncomputed.contains(&pos).then_some(UNCOMPUTED).or(is_placeholder.then_some(error))
     }
 }

@@ -8,7 +8,7 @@ use calamine::{Data, Dimensions};
 use super::guard::unreadable;
 use super::info::{Position, SheetInfo};
 use super::package::check_size;
-use super::value::{self, CellFormat};
+use super::value::{self, Style};
 use crate::formats::text::MAX_ROW_BYTES;
 use crate::values::cell::{BLANK, Cell};
 use crate::values::columns::MAX_COLUMNS;
@@ -16,7 +16,7 @@ use crate::values::record::{RawRow, Sink};
 
 /// The part of a sheet to read, and the settings for reading it.
 #[derive(Clone, Copy)]
-pub(crate) struct SheetView {
+pub(crate) struct View {
     pub(crate) rows: RowRange,
     pub(crate) decimal_mark: char,
     /// Whether a formula's result of 0 is trusted in a workbook that a script wrote.
@@ -36,7 +36,7 @@ pub(crate) enum RowRange {
 
 pub(super) struct Collector<'a> {
     pub(super) info: &'a SheetInfo,
-    view: SheetView,
+    view: View,
     /// The current row, and its cells so far.
     row: Option<u32>,
     cells: Vec<Cell>,
@@ -53,7 +53,7 @@ pub(super) struct Collector<'a> {
 }
 
 impl<'a> Collector<'a> {
-    pub(super) fn new(info: &'a SheetInfo, view: SheetView, sink: Sink<'a, RawRow>) -> Self {
+    pub(super) fn new(info: &'a SheetInfo, view: View, sink: Sink<'a, RawRow>) -> Self {
         let mut areas_below = info.merged.clone();
         areas_below.sort_by_key(|area| std::cmp::Reverse(area.start));
         let (row, cells, row_bytes, emitted, bytes, areas) = Default::default();
@@ -64,27 +64,22 @@ impl<'a> Collector<'a> {
         !matches!(self.view.rows, RowRange::First { lines } if self.emitted >= lines)
     }
 
-    pub(super) fn add(
-        &mut self,
-        position: Position,
-        data: &Data,
-        format: &CellFormat,
-    ) -> Result<()> {
+    pub(super) fn add(&mut self, pos: Position, data: &Data, format: &Style) -> Result<()> {
         // An entire column may have a format such as `"C-"@`, which must not change its name.
-        let is_a_name = matches!(data, Data::String(_)) && !self.is_below_the_header(position.0);
-        let format = if is_a_name { &CellFormat::Plain } else { format };
-        let mut cell = match self.info.error(position, self.view.accepts_zeros) {
+        let is_a_name = matches!(data, Data::String(_)) && !self.is_below_the_header(pos.0);
+        let format = if is_a_name { &Style::Plain } else { format };
+        let mut cell = match self.info.error(pos, self.view.accepts_zeros) {
             Some(error) => Cell::Error(error.to_owned()),
             None => value::cell(data, format, self.view.decimal_mark),
         };
         let unsupported = || Err("conditional formatting".to_owned());
         match &mut cell {
-            _ if !self.info.conditional_columns.contains(&position.1) => {}
+            _ if !self.info.conditional_columns.contains(&pos.1) => {}
             Cell::Number(number) => number.shown = unsupported(),
             Cell::Date(date) => date.shown = unsupported(),
             _ => {}
         }
-        self.add_cell(position, cell)
+        self.add_cell(pos, cell)
     }
 
     pub(super) fn add_cell(&mut self, (row, column): Position, cell: Cell) -> Result<()> {

@@ -27,7 +27,7 @@ use crate::values::record::{RawRow, Sink};
 use guard::guarded;
 use info::SheetInfo;
 use lines::Collector;
-pub(crate) use lines::{RowRange, SheetView};
+pub(crate) use lines::{RowRange, View};
 use ods::Sheet;
 use package::{MAX_UNPACKED_BYTES, ODS_CONTENT, Package, check_size};
 use xlsx::Styles;
@@ -115,12 +115,7 @@ impl Workbook {
     }
 
     /// Passes the sheet's non-blank lines to `sink`.
-    pub(crate) fn lines(
-        &mut self,
-        sheet: &str,
-        view: SheetView,
-        sink: Sink<'_, RawRow>,
-    ) -> Result<()> {
+    pub(crate) fn lines(&mut self, sheet: &str, view: View, sink: Sink<'_, RawRow>) -> Result<()> {
         let info = &*self.info.entry(sheet.to_owned()).or_default();
         match &mut self.kind {
             Kind::Xlsx(workbook, _, styles) => {

@@ -15,7 +15,7 @@ use super::guard::unreadable;
 use super::info::{SheetInfo, UNCOMPUTED};
 use super::lines::Collector;
 use super::package::check_size;
-use super::value::{self, CellFormat};
+use super::value::{self, Style};
 use crate::formats::text::MAX_ROW_BYTES;
 use crate::values::cell::{Cell, Unit};
 use crate::values::number::Percent;
@@ -35,7 +35,7 @@ pub(super) struct Sheet {
 type Run<T> = (Range<u32>, T);
 
 enum Content {
-    Value(Data, CellFormat),
+    Value(Data, Style),
     Error(Cell),
 }
 
@@ -249,19 +249,17 @@ fn content(
         Some(code) if !code.is_empty() => Unit::Currency(code),
         _ => Unit::from_text(shown),
     };
-    let saved = |shown| CellFormat::Saved { shown, unit: unit.clone() };
+    let saved = |shown| Style::Saved { shown, unit: unit.clone() };
     let format = match &data {
         Data::Empty => return Ok(None),
-        Data::String(stored) if text.as_ref().is_none_or(|text| text == stored) => {
-            CellFormat::Plain
-        }
+        Data::String(stored) if text.as_ref().is_none_or(|text| text == stored) => Style::Plain,
         Data::String(_) => saved(Ok(shown.to_owned())),
         _ if shown.contains("##") => saved(Err("a column that is too narrow".to_owned())),
         _ if text.is_none() && (has_formats || kind == "percentage") => {
             saved(Err("a format whose text was not saved".to_owned()))
         }
         // A narrow column also shows a long number with an exponent.
-        _ if text.is_none() || shown.contains("E+") => CellFormat::Plain,
+        _ if text.is_none() || shown.contains("E+") => Style::Plain,
         _ => saved(Ok(shown.to_owned())),
     };
     Ok(Some(Content::Value(data, format)))

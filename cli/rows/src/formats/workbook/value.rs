@@ -11,7 +11,7 @@ use crate::values::cell::{BLANK, Cell, Date, DisplayText, Number, Unit, unsuppor
 
 /// The information that determines how a value is displayed.
 #[derive(Clone)]
-pub(super) enum CellFormat {
+pub(super) enum Style {
     Plain,
     Format(Rc<Format>),
     /// The displayed text itself, which an .ods stores.
@@ -21,7 +21,7 @@ pub(super) enum CellFormat {
     },
 }
 
-impl CellFormat {
+impl Style {
     /// Returns the format for each style's format id. `codes` has those that the workbook defines.
     pub(super) fn of_ids(ids: &[u16], codes: &HashMap<u16, String>) -> Vec<Self> {
         let of_id =
@@ -31,18 +31,18 @@ impl CellFormat {
     }
 }
 
-pub(super) fn cell(data: &Data, format: &CellFormat, decimal_mark: char) -> Cell {
+pub(super) fn cell(data: &Data, format: &Style, decimal_mark: char) -> Cell {
     let rounds_up = || match format {
-        CellFormat::Plain => false,
-        CellFormat::Format(custom) => custom.rounds_up_to_midnight,
-        CellFormat::Saved { shown, .. } => shown.as_ref().is_ok_and(|text| text.contains(":00")),
+        Style::Plain => false,
+        Style::Format(custom) => custom.rounds_up_to_midnight,
+        Style::Saved { shown, .. } => shown.as_ref().is_ok_and(|text| text.contains(":00")),
     };
     let date = |iso: String| {
         let shown = match (format, data) {
-            (CellFormat::Format(custom), Data::DateTime(serial)) => custom.show_date(serial),
-            (CellFormat::Format(custom), _) => Err(custom.name().to_owned()),
-            (CellFormat::Saved { shown, .. }, _) => shown.clone(),
-            (CellFormat::Plain, _) => Ok(iso.clone()),
+            (Style::Format(custom), Data::DateTime(serial)) => custom.show_date(serial),
+            (Style::Format(custom), _) => Err(custom.name().to_owned()),
+            (Style::Saved { shown, .. }, _) => shown.clone(),
+            (Style::Plain, _) => Ok(iso.clone()),
         };
         Cell::Date(Box::new(Date { iso, shown }))
     };
@@ -52,7 +52,7 @@ pub(super) fn cell(data: &Data, format: &CellFormat, decimal_mark: char) -> Cell
         Data::Bool(value) => Cell::Bool(*value),
         Data::Int(value) => number(*value as f64, format, decimal_mark),
         Data::Float(value) => number(*value, format, decimal_mark),
-        Data::DateTime(serial) if matches!(format, CellFormat::Format(it) if it.is_number) => {
+        Data::DateTime(serial) if matches!(format, Style::Format(it) if it.is_number) => {
             number(serial.as_f64(), format, decimal_mark)
         }
         Data::DateTime(serial) => date(datetime::of_serial(serial, rounds_up())),
@@ -67,10 +67,10 @@ pub(super) fn error(error: &str) -> Cell {
     Cell::Error(format!("{error}: fix its formula"))
 }
 
-fn text(stored: &str, format: &CellFormat) -> Cell {
+fn text(stored: &str, format: &Style) -> Cell {
     let shown = match format {
-        CellFormat::Format(custom) if !stored.trim().is_empty() => custom.show_text(stored),
-        CellFormat::Saved { shown: Ok(shown), .. } if shown.trim() != stored.trim() => {
+        Style::Format(custom) if !stored.trim().is_empty() => custom.show_text(stored),
+        Style::Saved { shown: Ok(shown), .. } if shown.trim() != stored.trim() => {
             Ok(shown.trim().to_owned())
         }
         _ => Ok(stored.to_owned()),
@@ -83,21 +83,19 @@ fn to_15_digits(value: f64) -> f64 {
     if value.fract() == 0.0 { value } else { format!("{value:.14e}").parse().unwrap_or(value) }
 }
 
-fn number(value: f64, format: &CellFormat, decimal_mark: char) -> Cell {
+fn number(value: f64, format: &Style, decimal_mark: char) -> Cell {
     let value = to_15_digits(value);
     if !value.is_finite() {
         return error("#NUM!");
     }
     let json = value.to_string();
     let (shown, unit) = match format {
-        CellFormat::Format(custom) if custom.is_ambiguous => {
+        Style::Format(custom) if custom.is_ambiguous => {
             return Cell::Error(unsupported("a number or a date", custom.name()));
         }
-        CellFormat::Format(custom) => {
-            (custom.show_number(&json, decimal_mark), custom.unit.clone())
-        }
-        CellFormat::Saved { shown, unit } => (shown.clone(), unit.clone()),
-        CellFormat::Plain => (Ok(format::show_general(&json, decimal_mark)), Unit::None),
+        Style::Format(custom) => (custom.show_number(&json, decimal_mark), custom.unit.clone()),
+        Style::Saved { shown, unit } => (shown.clone(), unit.clone()),
+        Style::Plain => (Ok(format::show_general(&json, decimal_mark)), Unit::None),
     };
     Cell::Number(Box::new(Number { json, shown, unit }))
 }

@@ -11,7 +11,7 @@ use super::guard::{guarded, unreadable};
 use super::info::{Producer, SheetInfo};
 use super::lines::Collector;
 use super::package::check_size;
-use super::value::CellFormat;
+use super::value::Style;
 
 const FORMAT: u16 = 0x041e;
 /// A cell style, which names a format.
@@ -49,7 +49,7 @@ pub(super) fn info(file: &File) -> Result<Vec<SheetInfo>> {
     let is_older = if stream.is_empty() {
         file.exists("Book")
     } else {
-        read_u16(&stream, 0) == BOF && read_u16(&stream, 4) != EXCEL_97
+        u16_at(&stream, 0) == BOF && u16_at(&stream, 4) != EXCEL_97
     };
     ensure!(!is_older, unreadable("it is from Excel 95 or older"));
 
@@ -58,9 +58,9 @@ pub(super) fn info(file: &File) -> Result<Vec<SheetInfo>> {
     for (kind, data) in records(&stream) {
         match kind {
             RECALC_ID => producer = Producer::Spreadsheet,
-            FORMAT => _ = codes.insert(read_u16(data, 0), text(data.get(4..).unwrap_or_default())),
-            XF => styles.push(read_u16(data, 2)),
-            BOUND_SHEET => starts.push(read_u32(data, 0) as usize),
+            FORMAT => _ = codes.insert(u16_at(data, 0), text(data.get(4..).unwrap_or_default())),
+            XF => styles.push(u16_at(data, 2)),
+            BOUND_SHEET => starts.push(u32_at(data, 0) as usize),
             _ => {}
         }
     }
@@ -68,22 +68,22 @@ pub(super) fn info(file: &File) -> Result<Vec<SheetInfo>> {
     let lengths = text_lengths(&stream);
     let cells = starts.iter().flat_map(|at| records(stream.get(*at..).unwrap_or_default()));
     let texts = cells.filter(|(kind, _)| *kind == LABEL_SST);
-    check_size(texts.filter_map(|(_, data)| lengths.get(read_u32(data, 6) as usize)).sum())?;
+    check_size(texts.filter_map(|(_, data)| lengths.get(u32_at(data, 6) as usize)).sum())?;
 
-    let styles = CellFormat::of_ids(&styles, &codes);
+    let styles = Style::of_ids(&styles, &codes);
     let info = |at| SheetInfo { producer, ..sheet(stream.get(at..).unwrap_or_default(), &styles) };
     Ok(starts.into_iter().map(info).collect())
 }
 
-fn sheet(stream: &[u8], styles: &[CellFormat]) -> SheetInfo {
+fn sheet(stream: &[u8], styles: &[Style]) -> SheetInfo {
     let mut info = SheetInfo::default();
     for (kind, data) in records(stream) {
         let count = match kind {
             MUL_RK => data.len().saturating_sub(6) / 6,
             _ => CELLS.contains(&kind).into(),
         };
-        let (row, first_column) = (u32::from(read_u16(data, 0)), u32::from(read_u16(data, 2)));
-        if kind == ROW && read_u16(data, 12) & IS_HIDDEN != 0 {
+        let (row, first_column) = (u32::from(u16_at(data, 0)), u32::from(u16_at(data, 2)));
+        if kind == ROW && u16_at(data, 12) & IS_HIDDEN != 0 {
             info.hide(row);
         } else if kind == FORMULA {
             let is_empty_text = matches!(data.get(6..14), Some([3, .., 0xff, 0xff]));
@@ -93,8 +93,8 @@ fn sheet(stream: &[u8], styles: &[CellFormat]) -> SheetInfo {
             );
         }
         for (column, index) in (first_column..).zip(0..count) {
-            if let Some(style @ CellFormat::Format(_)) =
-                styles.get(usize::from(read_u16(data, 4 + index * 6)))
+            if let Some(style @ Style::Format(_)) =
+                styles.get(usize::from(u16_at(data, 4 + index * 6)))
             {
                 info.formats.insert((row, column), style.clone());
             }
@@ -111,8 +111,8 @@ pub(super) fn read(
     let (range, info) = (guarded(|| workbook.worksheet_range(sheet))?, lines.info);
     let (top, left) = range.start().unwrap_or_default();
     for (row, column, data) in range.used_cells() {
-        let position = (top + u32::try_from(row)?, left + u32::try_from(column)?);
-        lines.add(position, data, info.format(position))?;
+        let pos = (top + u32::try_from(row)?, left + u32::try_from(column)?);
+        lines.add(pos, data, info.format(pos))?;
     }
     lines.finish()
 }
@@ -126,14 +126,14 @@ fn text_lengths(stream: &[u8]) -> Vec<u64> {
     for (index, (_, data)) in parts {
         // The first part starts with two counts. A continued string starts with its flags again.
         let (mut at, mut flags) =
-            if index == 0 { (8, 0) } else { (usize::from(characters > 0), read_u16(data, 0)) };
+            if index == 0 { (8, 0) } else { (usize::from(characters > 0), u16_at(data, 0)) };
         while at < data.len() {
             if characters == 0 && formatting == 0 {
-                (characters, flags) = (usize::from(read_u16(data, at)), read_u16(data, at + 2));
+                (characters, flags) = (usize::from(u16_at(data, at)), u16_at(data, at + 2));
                 lengths.push(characters as u64);
                 let (runs, phonetics) = (usize::from(flags & 8 != 0), usize::from(flags & 4 != 0));
-                formatting = runs * 4 * usize::from(read_u16(data, at + 3))
-                    + phonetics * read_u32(data, at + 3 + runs * 2) as usize;
+                formatting = runs * 4 * usize::from(u16_at(data, at + 3))
+                    + phonetics * u32_at(data, at + 3 + runs * 2) as usize;
                 at += 3 + runs * 2 + phonetics * 4;
             }
             let width = 1 + usize::from(flags & 1);
@@ -149,19 +149,19 @@ fn text_lengths(stream: &[u8]) -> Vec<u64> {
 /// Returns each record's kind and data, up to the end of a sheet or of the workbook's global records.
 fn records(mut stream: &[u8]) -> impl Iterator<Item = (u16, &[u8])> {
     std::iter::from_fn(move || {
-        let (kind, length) = (read_u16(stream, 0), read_u16(stream, 2));
+        let (kind, length) = (u16_at(stream, 0), u16_at(stream, 2));
         let data;
         (data, stream) = stream.get(4..)?.split_at_checked(length.into())?;
         (kind != EOF).then_some((kind, data))
     })
 }
 
-pub(super) fn read_u16(data: &[u8], at: usize) -> u16 {
+pub(super) fn u16_at(data: &[u8], at: usize) -> u16 {
     data.get(at..at + 2).map_or(0, |bytes| u16::from_le_bytes([bytes[0], bytes[1]]))
 }
 
-pub(super) fn read_u32(data: &[u8], at: usize) -> u32 {
-    u32::from(read_u16(data, at)) | u32::from(read_u16(data, at + 2)) << 16
+pub(super) fn u32_at(data: &[u8], at: usize) -> u32 {
+    u32::from(u16_at(data, at)) | u32::from(u16_at(data, at + 2)) << 16
 }
 
 /// Decodes a string whose leading flag says whether each character has two bytes or one.

@@ -11,8 +11,8 @@ use super::guard::{guarded, unreadable};
 use super::info::SheetInfo;
 use super::lines::Collector;
 use super::package::{Package, attribute};
-use super::value::CellFormat;
-use super::xls::{read_u16, read_u32};
+use super::value::Style;
+use super::xls::{u16_at, u32_at};
 
 /// The part that only an .xlsb has.
 pub(super) const WORKBOOK: &str = "xl/workbook.bin";
@@ -52,10 +52,10 @@ pub(super) fn info(
     for (kind, data) in records(&read_part(package, &part)?) {
         // A cell starts with its column and style. A short cell omits the column, and uses the next.
         let (column, style) = match kind {
-            0x01..=0x0b => (read_u32(data, 0), read_u32(data, 4)),
-            0x0c..=0x12 => (next_column, read_u32(data, 0)),
+            0x01..=0x0b => (u32_at(data, 0), u32_at(data, 4)),
+            0x0c..=0x12 => (next_column, u32_at(data, 0)),
             ROW => {
-                (row, next_column) = (read_u32(data, 0), 0);
+                (row, next_column) = (u32_at(data, 0), 0);
                 if data.get(11).is_some_and(|flags| flags & IS_HIDDEN != 0) {
                     info.hide(row);
                 }
@@ -64,27 +64,25 @@ pub(super) fn info(
             _ => continue,
         };
         next_column = column.saturating_add(1);
-        if let Some(style @ CellFormat::Format(_)) = styles.get((style & 0xff_ffff) as usize) {
+        if let Some(style @ Style::Format(_)) = styles.get((style & 0xff_ffff) as usize) {
             info.formats.insert((row, column), style.clone());
         }
     }
     Ok(info)
 }
 
-fn styles(part: &[u8]) -> Vec<CellFormat> {
+fn styles(part: &[u8]) -> Vec<Style> {
     let (mut codes, mut formats) = (HashMap::new(), Vec::new());
     for (kind, data) in records(part) {
         match kind {
-            FORMAT => {
-                codes.extend(data.get(2..).and_then(text).map(|it| (read_u16(data, 0), it.0)))
-            }
+            FORMAT => codes.extend(data.get(2..).and_then(text).map(|it| (u16_at(data, 0), it.0))),
             START_OF_CELL_STYLES => formats.clear(),
-            STYLE => formats.push(read_u16(data, 2)),
+            STYLE => formats.push(u16_at(data, 2)),
             END_OF_CELL_STYLES => break,
             _ => {}
         }
     }
-    CellFormat::of_ids(&formats, &codes)
+    Style::of_ids(&formats, &codes)
 }
 
 pub(super) fn read(workbook: &mut Workbook, sheet: &str, mut lines: Collector<'_>) -> Result<()> {
@@ -92,8 +90,8 @@ pub(super) fn read(workbook: &mut Workbook, sheet: &str, mut lines: Collector<'_
     while lines.wants_more()
         && let Some(cell) = guarded(|| reader.next_cell())?
     {
-        let position = cell.get_position();
-        lines.add(position, &cell.get_value().clone().into(), info.format(position))?;
+        let pos = cell.get_position();
+        lines.add(pos, &cell.get_value().clone().into(), info.format(pos))?;
     }
     lines.finish()
 }
@@ -120,7 +118,7 @@ fn records(mut part: &[u8]) -> impl Iterator<Item = (u32, &[u8])> {
 
 /// Decodes a length-prefixed UTF-16 string, and returns it with the remaining bytes.
 fn text(data: &[u8]) -> Option<(String, &[u8])> {
-    let length = (read_u32(data, 0) as usize).checked_mul(2)?;
+    let length = (u32_at(data, 0) as usize).checked_mul(2)?;
     let (units, rest) = data.get(4..)?.split_at_checked(length)?;
     Some((encoding_rs::UTF_16LE.decode_without_bom_handling(units).0.into_owned(), rest))
 }

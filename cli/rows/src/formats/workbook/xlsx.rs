@@ -13,13 +13,13 @@ use super::guard::guarded;
 use super::info::{Producer, SheetInfo};
 use super::lines::Collector;
 use super::package::{Package, attribute};
-use super::value::CellFormat;
+use super::value::Style;
 
 type Workbook = Xlsx<BufReader<File>>;
 
 pub(super) struct Styles {
     /// The format of each cell style.
-    pub(super) formats: Vec<CellFormat>,
+    pub(super) formats: Vec<Style>,
     /// The indexes of the conditional formatting styles that have a number format.
     conditional_formats: HashSet<usize>,
 }
@@ -133,7 +133,7 @@ pub(super) fn styles(package: &mut Package) -> Result<Styles> {
             }
         })?;
     }
-    Ok(Styles { formats: CellFormat::of_ids(&ids, &codes), conditional_formats })
+    Ok(Styles { formats: Style::of_ids(&ids, &codes), conditional_formats })
 }
 
 fn is_set(element: &BytesStart<'_>, name: &str) -> bool {
@@ -143,7 +143,7 @@ fn is_set(element: &BytesStart<'_>, name: &str) -> bool {
 pub(super) fn read(
     workbook: &mut Workbook,
     sheet: &str,
-    formats: &[CellFormat],
+    formats: &[Style],
     mut lines: Collector<'_>,
 ) -> Result<()> {
     let mut reader = guarded(move || workbook.worksheet_cells_reader(sheet))?;
@@ -153,7 +153,7 @@ pub(super) fn read(
         lines.add(
             cell.get_position(),
             &cell.get_value().clone().into(),
-            formats.get(style).unwrap_or(&CellFormat::Plain),
+            formats.get(style).unwrap_or(&Style::Plain),
         )?;
     }
     lines.finish()

@@ -94,9 +94,7 @@ impl Sums {
     /// Returns the columns that all of these rows fill, but `row` does not.
     pub(super) fn gaps(&self, row: &Features) -> impl Iterator<Item = usize> {
         let columns = self.is_always_filled.iter().zip(&row.is_filled).enumerate();
-        columns
-            .filter(|(_, (is_always, is_filled))| **is_always && !**is_filled)
-            .map(|(column, _)| column)
+        columns.filter(|(_, (always, here))| **always && !**here).map(|(column, _)| column)
     }
 }
 

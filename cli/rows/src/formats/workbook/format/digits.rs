@@ -62,17 +62,15 @@ impl Section {
         }
     }
 
-    /// Formats `magnitude`, which has no sign or exponent, and returns whether it was rounded to zero.
-    pub(super) fn show(&self, magnitude: &str, decimal_mark: char) -> Option<(String, bool)> {
+    /// Formats `abs`, which has no sign or exponent, and returns whether it was rounded to zero.
+    pub(super) fn show(&self, abs: &str, decimal_mark: char) -> Option<(String, bool)> {
         let (body, is_zero) = match &self.body {
             Body::Nothing => (String::new(), false),
-            Body::General
-                if magnitude.len() > GENERAL_DIGITS || magnitude.starts_with("0.0000") =>
-            {
+            Body::General if abs.len() > GENERAL_DIGITS || abs.starts_with("0.0000") => {
                 return None;
             }
-            Body::General => (show_general(magnitude, decimal_mark), false),
-            Body::Digits(digits) => digits.show(magnitude, decimal_mark)?,
+            Body::General => (show_general(abs, decimal_mark), false),
+            Body::Digits(digits) => digits.show(abs, decimal_mark)?,
         };
         Some((format!("{}{body}{}", self.before, self.after), is_zero))
     }
@@ -119,15 +117,12 @@ impl Digits {
         (!places.is_empty() && is_in_order && !(this.is_grouped && is_padded)).then_some(this)
     }
 
-    fn show(&self, magnitude: &str, decimal_mark: char) -> Option<(String, bool)> {
+    fn show(&self, abs: &str, decimal_mark: char) -> Option<(String, bool)> {
         let (fewest, most) = self.decimals;
         // LibreOffice multiplies in binary, so to it 0.145 is just under 14.5%.
-        let magnitude = if self.is_percentage {
-            &(magnitude.parse::<f64>().ok()? * 100.0).to_string()
-        } else {
-            magnitude
-        };
-        let (digits, scale) = magnitude.parse::<BigDecimal>().ok()?.into_bigint_and_scale();
+        let abs =
+            if self.is_percentage { &(abs.parse::<f64>().ok()? * 100.0).to_string() } else { abs };
+        let (digits, scale) = abs.parse::<BigDecimal>().ok()?.into_bigint_and_scale();
         let rounded = BigDecimal::new(digits, scale + 3 * self.thousands as i64)
             .with_scale_round(most.try_into().ok()?, RoundingMode::HalfUp)
             .to_plain_string();

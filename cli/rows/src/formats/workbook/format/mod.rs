@@ -181,10 +181,9 @@ impl Format {
 
 /// Formats a number with the section for its sign, or with the first section if there is none.
 fn by_sections(sections: &[Section], json: &str, decimal_mark: char) -> Option<String> {
-    let (is_negative, magnitude) =
-        json.strip_prefix('-').map_or((false, json), |magnitude| (true, magnitude));
-    let own = sections.get(if magnitude == "0" { 2 } else { usize::from(is_negative) });
-    let (text, is_zero) = own.or(sections.first())?.show(magnitude, decimal_mark)?;
+    let (is_negative, abs) = json.strip_prefix('-').map_or((false, json), |abs| (true, abs));
+    let own = sections.get(if abs == "0" { 2 } else { usize::from(is_negative) });
+    let (text, is_zero) = own.or(sections.first())?.show(abs, decimal_mark)?;
     match own {
         // Spreadsheets disagree on the sign of a number that the negative section rounds to zero.
         Some(_) if is_negative && is_zero => None,
