@@ -1,10 +1,10 @@
-"""The calls to make of one operation, each with the answer that it is to get."""
+"""The calls to make of one operation, each with the response that it is to get."""
 
 from dataclasses import dataclass, field
 from itertools import cycle
 from typing import ClassVar
 
-from spec import Json, Object, Spec, Way
+from spec import Direction, Json, Object, Spec
 from values import Maker
 
 # Signs that mean something in a URL or a form. A header has only ASCII, and a path no second `/`.
@@ -24,7 +24,7 @@ TYPED = {
 
 
 @dataclass
-class Answer:
+class Response:
     """`status` is as the spec names it."""
 
     status: str = ""
@@ -35,8 +35,8 @@ class Answer:
 
 
 class Operation:
-    # The answers of the spec that have been given, by any operation.
-    answered: ClassVar[set[int]] = set()
+    # The responses of the spec that have been given, by any operation.
+    covered: ClassVar[set[int]] = set()
 
     def __init__(self, spec: Spec, plan: Object) -> None:
         self.spec, self.plan = spec, plan
@@ -48,7 +48,7 @@ class Operation:
             spec.resolve, [*item.get("parameters", []), *self.source.get("parameters", [])]
         )
         given = (
-            it for it in parameters if it["in"] != "header" or it["name"] not in plan["own_headers"]
+            it for it in parameters if it["in"] != "header" or it["name"] not in plan["sdk_headers"]
         )
         self.parameters: Object = {f"{it['in']} {it['name']}": it for it in given}
         self.body: Object | None = (
@@ -57,14 +57,14 @@ class Operation:
         # The places for which no valid value could be made.
         self.gaps: list[str] = []
 
-    def cases(self) -> list[tuple[Object, Answer]]:
+    def cases(self) -> list[tuple[Object, Response]]:
         """The inputs by such names as `query limit` and `body`."""
-        requests, answers = self.requests(), self.answers() or [Answer()]
-        count = max(len(requests), len(answers))
-        return [case for _, case in zip(range(count), zip(cycle(requests), cycle(answers)))]
+        requests, responses = self.requests(), self.responses() or [Response()]
+        count = max(len(requests), len(responses))
+        return [case for _, case in zip(range(count), zip(cycle(requests), cycle(responses)))]
 
-    def values(self, place: str, schema: Json, way: Way, text: str, is_flat: bool) -> list[Json]:
-        values = valid_values(self.spec, schema, way, text, is_flat)
+    def values(self, place: str, schema: Json, direction: Direction, text: str, is_flat: bool) -> list[Json]:
+        values = valid_values(self.spec, schema, direction, text, is_flat)
         if not values:
             self.gaps.append(place)
         return values
@@ -108,17 +108,17 @@ class Operation:
         }
         return {**form, "properties": {**form["properties"], **files}} if files else schema
 
-    def answers(self) -> list[Answer]:
-        answers = []
-        for status, choice in self.plan["answers"].items():
+    def responses(self) -> list[Response]:
+        responses = []
+        for status, choice in self.plan["responses"].items():
             source = self.spec.resolve(self.source["responses"][status])
             headers = {}
             for name, header in source.get("headers", {}).items():
                 header = self.spec.resolve(header)
                 values = self.values(
-                    f"answer {status} header {name}",
+                    f"response {status} header {name}",
                     schema_of(header),
-                    "answer",
+                    "response",
                     TEXTS["header"],
                     True,
                 )
@@ -132,29 +132,29 @@ class Operation:
             if status.startswith("1"):
                 continue
             if choice is None:
-                answers.append(Answer(status, headers=headers))
+                responses.append(Response(status, headers=headers))
             elif choice["format"] != "json":
-                answers.append(Answer(status, choice["media"], False, "é text", headers))
+                responses.append(Response(status, choice["media"], False, "é text", headers))
             else:
                 schema = entry_of(source, choice["media"]).get("schema", {})
                 # An error's body has the queries of its links hidden, so its text has none.
-                bodies = self.values(f"answer {status}", schema, "answer", 'é "\\ text', False)
+                bodies = self.values(f"response {status}", schema, "response", 'é "\\ text', False)
                 # Many operations share an error, and one that has all its variants is enough.
-                if id(source) in self.answered and not status.startswith("2"):
+                if id(source) in self.covered and not status.startswith("2"):
                     bodies = bodies[:1]
-                self.answered.add(id(source))
-                answers += [Answer(status, choice["media"], True, it, headers) for it in bodies]
-        return answers
+                self.covered.add(id(source))
+                responses += [Response(status, choice["media"], True, it, headers) for it in bodies]
+        return responses
 
 
-def valid_values(spec: Spec, schema: Json, way: Way, text: str, is_flat: bool) -> list[Json]:
+def valid_values(spec: Spec, schema: Json, direction: Direction, text: str, is_flat: bool) -> list[Json]:
     values: list[Json] = []
-    for value in Maker(spec, way, text, is_flat).values(schema):
+    for value in Maker(spec, direction, text, is_flat).values(schema):
         # A query and a form have no way to say an empty object.
         if (
             value not in values
             and not (is_flat and value == {})
-            and spec.allows(schema, value, way)
+            and spec.allows(schema, value, direction)
         ):
             values.append(value)
     return values

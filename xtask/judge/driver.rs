@@ -76,15 +76,15 @@ pub(crate) trait Choices {
     fn choices(&self, _: &mut Vec<Choice>) {}
 }
 
-macro_rules! have_none {
+macro_rules! impl_for_leaves {
     ($($ty:ty),*) => {$(impl Choices for $ty {})*};
 }
 
-have_none!(bool, u8, i32, i64, u32, u64, f64, String, Value, serde_json::Map<String, Value>);
-have_none!(chrono::NaiveDate, chrono::DateTime<chrono::Utc>, wire::Blob, wire::Data, wire::Decimal);
-have_none!(wire::MetadataValue, wire::PresignedUrl, wire::Secret, wire::Upload);
+impl_for_leaves!(bool, u8, i32, i64, u32, u64, f64, String, Value, serde_json::Map<String, Value>);
+impl_for_leaves!(chrono::NaiveDate, chrono::DateTime<chrono::Utc>, wire::Blob, wire::Data, wire::Decimal);
+impl_for_leaves!(wire::MetadataValue, wire::PresignedUrl, wire::Secret, wire::Upload);
 
-macro_rules! have_those_of_their_elements {
+macro_rules! impl_for_containers {
     ($($ty:ty => |$this:ident| $elements:expr;)*) => {$(
         impl<T: Choices> Choices for $ty {
             fn choices(&self, found: &mut Vec<Choice>) {
@@ -95,7 +95,7 @@ macro_rules! have_those_of_their_elements {
     )*};
 }
 
-have_those_of_their_elements! {
+impl_for_containers! {
     Box<T> => |it| [&**it];
     Option<T> => |it| it;
     Maybe<T> => |it| it.value();
@@ -110,8 +110,8 @@ fn record(way: &'static str, value: &impl Choices) {
 }
 
 /// Records the union choices in a response body, and encodes the body again.
-pub(crate) fn answered<T: Serialize + Choices>(value: &T) -> Outcome {
-    record("answer", value);
+pub(crate) fn encode_body<T: Serialize + Choices>(value: &T) -> Outcome {
+    record("response", value);
     json(value)
 }
 
@@ -131,7 +131,7 @@ pub(crate) fn failure<T>(result: &Result<Response<T>, Error>) -> Outcome<&Error>
     }
 }
 
-pub(crate) fn answer<const N: usize>(body: Value, headers: [(&str, Value); N]) -> Value {
+pub(crate) fn response<const N: usize>(body: Value, headers: [(&str, Value); N]) -> Value {
     json!({ "body": body, "headers": Value::from_iter(headers) })
 }
 

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from email.message import Message
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from cases import Answer
-from spec import Json, Object, Way
+from cases import Response
+from spec import Direction, Json, Object
 from values import File
 
 API_KEY = "the-judges-own-key"
@@ -25,17 +25,17 @@ class Request:
 
 class Exchange:
     def __init__(self, driver: str) -> None:
-        self.answer = Answer()
+        self.response = Response()
         self.request: Request | None = None
         # What each union of the last call was read as, with the way that its value went.
-        self.choices: list[tuple[Way, Object]] = []
+        self.choices: list[tuple[Direction, Object]] = []
         exchange = self
 
         class Handler(BaseHTTPRequestHandler):
             def serve(self) -> None:
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
                 exchange.request = Request(self.command, self.path, self.headers, body)
-                reply(self, exchange.answer)
+                reply(self, exchange.response)
 
             do_GET = do_PUT = do_POST = do_DELETE = do_OPTIONS = do_HEAD = do_PATCH = do_TRACE = (
                 serve
@@ -49,11 +49,11 @@ class Exchange:
         command = [driver, f"http://127.0.0.1:{server.server_port}", API_KEY]
         self.driver = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
-    def call(self, subject: str, inputs: Object, answer: Answer) -> Object:
+    def call(self, subject: str, inputs: Object, response: Response) -> Object:
         """What the driver says: `Ok` or `Err`. The request that came, if one did, is in `request`."""
-        self.answer, self.request = answer, None
+        self.response, self.request = response, None
         assert self.driver.stdin and self.driver.stdout
-        case = {"subject": subject, "inputs": inputs, "status": answer.status}
+        case = {"subject": subject, "inputs": inputs, "status": response.status}
         self.driver.stdin.write(json.dumps(case).encode() + b"\n")
         self.driver.stdin.flush()
         said = json.loads(self.driver.stdout.readline())
@@ -62,15 +62,15 @@ class Exchange:
         return outcome
 
 
-def reply(handler: BaseHTTPRequestHandler, answer: Answer) -> None:
+def reply(handler: BaseHTTPRequestHandler, response: Response) -> None:
     status = {"": "200", "default": "599"}.get(
-        answer.status, answer.status.upper().replace("XX", "98")
+        response.status, response.status.upper().replace("XX", "98")
     )
-    text = json.dumps(answer.body) if answer.is_json else answer.body or ""
+    text = json.dumps(response.body) if response.is_json else response.body or ""
     handler.send_response_only(int(status))
-    if answer.media:
-        handler.send_header("Content-Type", answer.media.replace("*", "example"))
-    for name, (value, is_json) in answer.headers.items():
+    if response.media:
+        handler.send_header("Content-Type", response.media.replace("*", "example"))
+    for name, (value, is_json) in response.headers.items():
         handler.send_header(name, json.dumps(value) if is_json else header_text(value))
     handler.send_header("Content-Length", str(len(text.encode())))
     handler.end_headers()

@@ -14,7 +14,7 @@ from uuid import UUID
 
 import yaml
 
-from cases import Answer, Operation, valid_values
+from cases import Response, Operation, valid_values
 from exchange import API_KEY, Exchange, Request, for_the_driver
 from meaning import Unions
 from outside import Reader
@@ -57,8 +57,8 @@ def judge_request(operation: Operation, inputs: Object, request: Request) -> Ite
         yield "URL", f"{request.target} lacks the path's own query"
 
     yield from (("security", error) for error in reader.security())
-    own_headers = map(str.lower, plan["own_headers"])
-    wants_key = any(operation.security or []) or "authorization" in own_headers
+    sdk_headers = map(str.lower, plan["sdk_headers"])
+    wants_key = any(operation.security or []) or "authorization" in sdk_headers
     if not wants_key and any(API_KEY in value for value in request.headers.values()):
         yield "security", "the key is sent, and the operation takes none"
 
@@ -78,22 +78,22 @@ def judge_request(operation: Operation, inputs: Object, request: Request) -> Ite
         yield "body", "one is sent, and none was given"
 
 
-def judge_answer(answer: Answer, again: Object) -> Iterator[Finding]:
-    place = f"answer {answer.status}"
-    body = again["body"] if answer.is_json or answer.body is None else bytes(again["body"])
-    yield from differences(f"{place} body", answer.body, body)
-    for name, (value, _) in answer.headers.items():
+def judge_response(response: Response, again: Object) -> Iterator[Finding]:
+    place = f"response {response.status}"
+    body = again["body"] if response.is_json or response.body is None else bytes(again["body"])
+    yield from differences(f"{place} body", response.body, body)
+    for name, (value, _) in response.headers.items():
         yield from differences(f"{place} header {name}", value, again["headers"].get(name))
 
 
 def judge_operation(
     operation: Operation, exchange: Exchange, unions: Unions, counts: dict[str, int]
 ) -> Iterator[Finding]:
-    for inputs, answer in operation.cases():
+    for inputs, response in operation.cases():
         given = dict(inputs)
         if "body" in given:
             given["body"] = for_the_driver(given["body"], operation.plan["request"]["format"])
-        outcome = exchange.call(operation.route, given, answer)
+        outcome = exchange.call(operation.route, given, response)
         if exchange.request is None:
             yield "call", outcome.get("Err", "nothing was sent")
             continue
@@ -101,9 +101,9 @@ def judge_operation(
         yield from judge_request(operation, inputs, exchange.request)
         yield from unions.judge(exchange.choices)
         if "Ok" in outcome:
-            yield from judge_answer(answer, outcome["Ok"])
-        elif answer.status or not operation.gaps:
-            yield f"answer {answer.status}", outcome["Err"]
+            yield from judge_response(response, outcome["Ok"])
+        elif response.status or not operation.gaps:
+            yield f"response {response.status}", outcome["Err"]
     yield from ((gap, "the judge can make no valid value for it") for gap in operation.gaps)
 
 
@@ -112,7 +112,7 @@ def judge_webhook(
 ) -> Iterator[Finding]:
     for payload in valid_values(unions.spec, schema, "request", "é text", False):
         counts["payloads"] += 1
-        outcome = exchange.call(label, {"body": payload}, Answer())
+        outcome = exchange.call(label, {"body": payload}, Response())
         yield from unions.judge(exchange.choices)
         yield from (
             differences("body", payload, outcome["Ok"])

@@ -47,9 +47,9 @@
   finds: ^(null|\[\]|\{\}) is lost$
   cases:
     poli-page.yaml:
-      - 'GET /v1/documents/{id}: answer 200 body/diagnostics'
-      - 'GET /v1/documents/{id}: answer 200 body/sha256'
+      - 'GET /v1/documents/{id}: response 200 body/diagnostics'
+      - 'GET /v1/documents/{id}: response 200 body/sha256'
       - 'POST /v1/documents/{id}/thumbnails: body/thumbnails/pages'
-      - 'POST /v1/render: answer 200 body/diagnostics'
-      - 'POST /v1/render: answer 200 body/sha256'
+      - 'POST /v1/render: response 200 body/diagnostics'
+      - 'POST /v1/render: response 200 body/sha256'
       - 'POST /v1/render: body/metadata'

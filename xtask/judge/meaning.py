@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from spec import SCHEMAS, Json, Object, Spec, Way
+from spec import SCHEMAS, Direction, Json, Object, Spec
 
 
 class Unions:
@@ -14,14 +14,14 @@ class Unions:
         self.holders = list(with_a_discriminator(spec.root))
         self.judged = 0
 
-    def judge(self, choices: list[tuple[Way, Object]]) -> Iterator[tuple[str, str]]:
-        for way, choice in choices:
+    def judge(self, choices: list[tuple[Direction, Object]]) -> Iterator[tuple[str, str]]:
+        for direction, choice in choices:
             self.judged += 1
             value, alternatives = without_uploads(choice["value"]), self.alternatives[choice["union"]]
             right = self.named_by_tag(value, alternatives) or [
                 position
                 for position, alternative in enumerate(alternatives)
-                if self.spec.allows(alternative, value, way)
+                if self.spec.allows(alternative, value, direction)
             ]
             # A value of several alternatives at once may be kept whole, and so may one that lacks its tag.
             is_open = len(right) > 1 or any(tag is None for _, tag in self.tags(value, alternatives))

@@ -112,9 +112,9 @@ def shared_part(spec: Spec) -> Object:
     parts = {"components": spec.acyclic.get("components", {}), "x-paths": spec.root.get("paths", {})}
     shared: Object = {"openapi": spec.root["openapi"], **prepared(parts)}
     # HTTP ignores the case of a scheme such as `Bearer`. It wants the spec's in lower case.
-    for way in shared["components"].get("securitySchemes", {}).values():
-        if "scheme" in way:
-            way["scheme"] = way["scheme"].lower()
+    for scheme in shared["components"].get("securitySchemes", {}).values():
+        if "scheme" in scheme:
+            scheme["scheme"] = scheme["scheme"].lower()
     return shared
 
 

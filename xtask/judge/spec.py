@@ -11,7 +11,7 @@ from openapi_schema_validator import OAS30ReadValidator, OAS30WriteValidator, oa
 
 Json = Any
 Object = dict[str, Any]
-Way = Literal["request", "answer"]
+Direction = Literal["request", "response"]
 
 SCHEMAS = "#/components/schemas/"
 CHOOSING = ("oneOf", "anyOf", "discriminator")
@@ -30,7 +30,7 @@ PLAIN = Draft202012Validator.VALIDATORS
 UNIONS = {"allOf": PLAIN["allOf"], "anyOf": PLAIN["anyOf"], "oneOf": one_of}
 VALIDATORS = {
     "request": validators.extend(OAS30WriteValidator, UNIONS),
-    "answer": validators.extend(OAS30ReadValidator, UNIONS),
+    "response": validators.extend(OAS30ReadValidator, UNIONS),
     "3.1": validators.extend(Draft202012Validator, UNIONS),
 }
 
@@ -63,15 +63,15 @@ class Spec:
                 root["components"]["schemas"][name]["allOf"] = parts
         return root
 
-    def as_a_parent(self, part: Json, heirs: list[Json]) -> Json:
+    def as_a_parent(self, part: Json, children: list[Json]) -> Json:
         parent = self.resolve(part)
-        if not isinstance(parent, dict) or any(parent is it for it in heirs):
+        if not isinstance(parent, dict) or any(parent is it for it in children):
             return part
         choices = parent.get("oneOf") or parent.get("anyOf") or []
         is_of_subtypes = not choices or any(self.inherits(it, parent) for it in choices)
         own = {key: it for key, it in parent.items() if not (is_of_subtypes and key in CHOOSING)}
         if "allOf" in own:
-            own["allOf"] = [self.as_a_parent(it, [*heirs, parent]) for it in own["allOf"]]
+            own["allOf"] = [self.as_a_parent(it, [*children, parent]) for it in own["allOf"]]
         return part if own == parent else own
 
     def target(self, reference: str) -> Json:
@@ -113,29 +113,29 @@ class Spec:
                 pending += parts
         return False
 
-    def allows(self, schema: Json, value: Json, way: Way) -> bool:
-        errors = self.validators["3.1" if self.is_3_1 else way].descend(value, schema)
+    def allows(self, schema: Json, value: Json, direction: Direction) -> bool:
+        errors = self.validators["3.1" if self.is_3_1 else direction].descend(value, schema)
         # 3.1 leaves it to us that a field which goes the other way is not required.
-        return all(self.is_excused(error, way) for error in errors)
+        return all(self.is_excused(error, direction) for error in errors)
 
-    def is_excused(self, error: Any, way: Way) -> bool:
+    def is_excused(self, error: Any, direction: Direction) -> bool:
         if error.context:
             by_choice = groupby(error.context, lambda it: it.relative_schema_path[0])
-            return any(all(self.is_excused(it, way) for it in errors) for _, errors in by_choice)
+            return any(all(self.is_excused(it, direction) for it in errors) for _, errors in by_choice)
         if error.validator != "required":
             return False
         missing = [name for name in error.validator_value if name not in error.instance]
         return all(
-            self.goes_the_other_way(error.schema.get("properties", {}).get(name), way)
+            self.is_for_other_direction(error.schema.get("properties", {}).get(name), direction)
             for name in missing
         )
 
-    def goes_the_other_way(self, field: Json, way: Way) -> bool:
+    def is_for_other_direction(self, field: Json, direction: Direction) -> bool:
         if not isinstance(field, dict):
             return False
         parts = [
             *field.get("allOf", []),
             *([self.target(field["$ref"])] if "$ref" in field else []),
         ]
-        is_marked = field.get("readOnly" if way == "request" else "writeOnly") is True
-        return is_marked or any(self.goes_the_other_way(part, way) for part in parts)
+        is_marked = field.get("readOnly" if direction == "request" else "writeOnly") is True
+        return is_marked or any(self.is_for_other_direction(part, direction) for part in parts)

@@ -9,7 +9,7 @@ from typing import Literal
 
 from rstr.xeger import Xeger
 
-from spec import SCHEMAS, Json, Object, Spec, Way
+from spec import SCHEMAS, Direction, Json, Object, Spec
 
 Mode = Literal["all fields", "only the required", "nulls", "empty lists"]
 
@@ -41,8 +41,8 @@ class File(str):
 class Maker:
     """`text` is what a free string holds. A value that is `is_flat` has no JSON to say null or empty in."""
 
-    def __init__(self, spec: Spec, way: Way, text: str, is_flat: bool) -> None:
-        self.spec, self.way, self.text, self.is_flat = spec, way, text, is_flat
+    def __init__(self, spec: Spec, direction: Direction, text: str, is_flat: bool) -> None:
+        self.spec, self.direction, self.text, self.is_flat = spec, direction, text, is_flat
         self.mode: Mode = "all fields"
         # For each list of choices, how often it was chosen from, and how long it is.
         self.turns: dict[int, tuple[int, int]] = {}
@@ -92,18 +92,18 @@ class Maker:
             return []
         return self.make_string(schema)
 
-    def flatten(self, source: Json, heirs: list[Json]) -> Object:
-        """One plain schema, with one variant chosen. `heirs` are the schemas that it is a part of."""
-        if not isinstance(source, dict) or len(heirs) > MAX_DEPTH:
+    def flatten(self, source: Json, children: list[Json]) -> Object:
+        """One plain schema, with one variant chosen. `children` are the schemas that it is a part of."""
+        if not isinstance(source, dict) or len(children) > MAX_DEPTH:
             return {}
         is_inherited = any(
-            self.spec.inherits(heir, source) and self.is_subtype(heir, source) for heir in heirs
+            self.spec.inherits(child, source) and self.is_subtype(child, source) for child in children
         )
-        whole = {key: it for key, it in source.items() if key not in ("$ref", "allOf")}
+        merged = {key: it for key, it in source.items() if key not in ("$ref", "allOf")}
         if "$ref" in source:
-            whole = joined(self.flatten(self.spec.target(source["$ref"]), heirs), whole)
+            merged = merge(self.flatten(self.spec.target(source["$ref"]), children), merged)
         for part in source.get("allOf", []):
-            whole = joined(self.flatten(part, [*heirs, source]), whole)
+            merged = merge(self.flatten(part, [*children, source]), merged)
 
         choices = source.get("oneOf") or source.get("anyOf") or []
         discriminator = source.get("discriminator")
@@ -114,14 +114,14 @@ class Maker:
             choices = [it for it in choices if not self.is_only_null(it)]
         if choices and not is_inherited:
             choice = self.choose(source, choices)
-            whole = joined(whole, self.flatten(choice, [*heirs, source]))
+            merged = merge(merged, self.flatten(choice, [*children, source]))
             if discriminator and "$ref" in choice:
-                whole = joined(whole, self.tag(discriminator, choice["$ref"], whole))
-        return whole
+                merged = merge(merged, self.tag(discriminator, choice["$ref"], merged))
+        return merged
 
-    def is_subtype(self, heir: Json, parent: Object) -> bool:
+    def is_subtype(self, child: Json, parent: Object) -> bool:
         choices = parent.get("oneOf") or parent.get("anyOf") or []
-        return not choices or any(self.spec.resolve(it) is heir for it in choices)
+        return not choices or any(self.spec.resolve(it) is child for it in choices)
 
     def is_only_null(self, schema: Json) -> bool:
         schema = self.spec.resolve(schema)
@@ -152,7 +152,7 @@ class Maker:
             **dict.fromkeys(required, True),
             **schema.get("properties", {}),
         }.items():
-            if (is_brief and name not in required) or self.spec.goes_the_other_way(field, self.way):
+            if (is_brief and name not in required) or self.spec.is_for_other_direction(field, self.direction):
                 continue
             is_null = self.is_null(field)
             value[name] = None if is_null else self.make(field, depth + 1)
@@ -163,10 +163,10 @@ class Maker:
         return value
 
     def is_null(self, schema: Json) -> bool:
-        if self.mode != "nulls" or not self.spec.allows(schema, None, self.way):
+        if self.mode != "nulls" or not self.spec.allows(schema, None, self.direction):
             return False
         # An object or a list that leaves out its `type` does not mean to allow all else.
-        means_any = self.spec.allows(schema, 0, self.way) and self.spec.allows(schema, "", self.way)
+        means_any = self.spec.allows(schema, 0, self.direction) and self.spec.allows(schema, "", self.direction)
         return not means_any or not {"properties", "items", "additionalProperties"} & set(
             self.flatten(schema, [])
         )
@@ -209,10 +209,10 @@ def make_number(schema: Object, kind: str) -> float:
     return int(value) if kind == "integer" else value
 
 
-def joined(one: Object, other: Object) -> Object:
-    whole = {**one, **other, "required": [*one.get("required", []), *other.get("required", [])]}
+def merge(one: Object, other: Object) -> Object:
+    merged = {**one, **other, "required": [*one.get("required", []), *other.get("required", [])]}
     if "properties" in one and "properties" in other:
         ours, theirs = one["properties"], other["properties"]
         both = {name: {"allOf": [ours[name], theirs[name]]} for name in ours if name in theirs}
-        whole["properties"] = {**ours, **theirs, **both}
-    return whole
+        merged["properties"] = {**ours, **theirs, **both}
+    return merged

@@ -93,7 +93,7 @@ fn our_routes(api: &Api) -> BTreeMap<String, Facts> {
             let headers = members(&response["headers"])
                 .map(|(name, _)| name.as_str())
                 .filter(|name| *name != "X-Request-Id");
-            answer(status, media, headers, &mut facts);
+            add_response(status, media, headers, &mut facts);
             if media == "application/json" {
                 flatten(api, "answer", schema, true, &mut facts);
             }
@@ -114,7 +114,12 @@ fn their_routes(contract: &Value) -> BTreeMap<String, Facts> {
                 "raw" => text_of(&body["contentType"]).split(';').next().unwrap_or_default(),
                 other => other,
             };
-            answer(&response["status"].to_string(), media, texts(&body["headers"]), &mut facts);
+            add_response(
+                &response["status"].to_string(),
+                media,
+                texts(&body["headers"]),
+                &mut facts,
+            );
             if let Some(schema) = body.get("schema") {
                 flatten(&no_components, "answer", schema, true, &mut facts);
             }
@@ -124,7 +129,7 @@ fn their_routes(contract: &Value) -> BTreeMap<String, Facts> {
     routes.collect()
 }
 
-fn answer<'a>(
+fn add_response<'a>(
     status: &str,
     media: &str,
     headers: impl Iterator<Item = &'a str>,

@@ -12,37 +12,37 @@ use serde_json::json;
 
 use crate::codegen;
 use crate::spec::{Api, Document, Findings};
-use crate::trial::{self, Scratch, Trial};
+use crate::trial::{self, ScratchCrate, TrialReport};
 
 /// The source of a spec's client, ready to be built.
 #[derive(Debug)]
-pub struct Hearing {
+pub struct ConformanceRun {
     /// The result of generation. Only the operations that were generated are checked.
-    pub trial: Trial,
-    scratch: Scratch,
+    pub trial: TrialReport,
+    scratch: ScratchCrate,
     /// The path of `xtask/judge/`.
-    home: PathBuf,
+    checker_dir: PathBuf,
 }
 
-impl Hearing {
+impl ConformanceRun {
     /// Generates the client of the spec at `path`.
     pub fn prepare(root: &Path, path: &Path) -> Result<Self> {
         let document = Document::open(path)?;
         let spec = document.root.clone();
-        let (api, trial) = trial::sift(&Api::of(document));
-        let (mut files, plan) = codegen::for_the_judge(&api.model(&mut Findings::default())?)?;
+        let (api, trial) = trial::supported_subset(&Api::of(document));
+        let (mut files, plan) = codegen::judge_bindings(&api.model(&mut Findings::default())?)?;
         let name = path.file_name().unwrap_or_default().to_string_lossy();
         let unions = &api.written_alternatives;
         let given = json!({ "name": name, "spec": spec, "plan": plan, "unions": unions });
         files.add("plan.json", given.to_string());
         files.add("src/main.rs", "fn main() {\n    trial::driver::main();\n}\n".to_owned());
 
-        let home = std::path::absolute(root.join("xtask/judge"))?;
+        let checker_dir = std::path::absolute(root.join("xtask/judge"))?;
         let modules =
-            format!("mod calls;\n#[path = {:?}]\npub mod driver;\n", home.join("driver.rs"));
-        let scratch = Scratch::new(root, "judged", path, &modules)?;
+            format!("mod calls;\n#[path = {:?}]\npub mod driver;\n", checker_dir.join("driver.rs"));
+        let scratch = ScratchCrate::new(root, "judged", path, &modules)?;
         files.write(&scratch.folder)?;
-        Ok(Self { trial, scratch, home })
+        Ok(Self { trial, scratch, checker_dir })
     }
 
     /// Returns the folder of the client's crate.
@@ -58,7 +58,7 @@ impl Hearing {
         let mut command = Command::new(self.python()?);
         command
             .arg("-B")
-            .arg(self.home.join("judge.py"))
+            .arg(self.checker_dir.join("judge.py"))
             .arg(self.folder().join("plan.json"))
             .arg(driver);
         Ok(command)
@@ -69,7 +69,7 @@ impl Hearing {
         let environment = self.scratch.target.join("python");
         let (python, installed) =
             (environment.join("bin/python"), environment.join("installed.txt"));
-        let requirements = self.home.join("requirements.txt");
+        let requirements = self.checker_dir.join("requirements.txt");
         if !python.exists() || fs::read(&installed).ok() != Some(fs::read(&requirements)?) {
             let made =
                 Command::new("python3").args(["-m", "venv", "--clear"]).arg(&environment).status();

@@ -6,8 +6,8 @@ use std::{env, fs};
 
 use anyhow::{Context, Result};
 use clap::{Parser, ValueEnum};
-use xtask::judge::Hearing;
-use xtask::release::Gate;
+use xtask::judge::ConformanceRun;
+use xtask::release::ReleaseCheck;
 use xtask::spec::{Api, Document, SPEC};
 use xtask::{api_diff, codegen, drift, git, release, trial};
 
@@ -90,7 +90,7 @@ fn run(task: Task) -> Result<bool> {
         Task::ApiDiff { base, released, files, format } => {
             let report = match &files[..] {
                 [old, new] => api_diff::compare(&read_spec(old)?, &read_spec(new)?)?,
-                _ if released => since_the_release(root)?,
+                _ if released => diff_since_release(root)?,
                 _ => api_diff::compare(&spec_at(root, &base)?, &Api::load(root)?)?,
             };
             match format {
@@ -140,7 +140,7 @@ fn regenerate(root: &Path, no_snapshots: bool) -> Result<bool> {
 }
 
 fn try_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
-    let mut is_whole = true;
+    let mut is_complete = true;
     for file in files {
         let (trial, scratch) = trial::run(root, file)?;
         print!("{}: {trial}", file.display());
@@ -148,26 +148,26 @@ fn try_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
             "the code compiles, and is in {}, with each note in notes.txt",
             scratch.display()
         );
-        is_whole &= trial.is_whole();
+        is_complete &= trial.is_complete();
     }
-    Ok(is_whole)
+    Ok(is_complete)
 }
 
 fn judge_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
-    let mut is_right = true;
+    let mut all_passed = true;
     for file in files {
-        let mut hearing = Hearing::prepare(root, file)?;
+        let mut run = ConformanceRun::prepare(root, file)?;
         // The notes are omitted because `try` already prints them.
-        hearing.trial.notes.clear();
-        print!("{}: {}", file.display(), hearing.trial);
-        is_right &= hearing.command()?.status()?.success() && hearing.trial.is_whole();
+        run.trial.notes.clear();
+        print!("{}: {}", file.display(), run.trial);
+        all_passed &= run.command()?.status()?.success() && run.trial.is_complete();
     }
-    Ok(is_right)
+    Ok(all_passed)
 }
 
 fn make_release(root: &Path, is_a_draft: bool) -> Result<bool> {
     let gate = release::draft(root)?;
-    gate.wants.iter().for_each(|want| eprintln!("to do: {want}"));
+    gate.todo.iter().for_each(|item| eprintln!("to do: {item}"));
     if is_a_draft || !gate.report.passes() {
         eprintln!("the draft is in {}", release::CHANGELOG);
         return Ok(is_a_draft);
@@ -194,10 +194,10 @@ fn spec_at(root: &Path, base: &str) -> Result<Api> {
     Ok(Api::of(document.with_context(|| format!("{SPEC} at `{base}`"))?))
 }
 
-fn since_the_release(root: &Path) -> Result<api_diff::Report> {
-    let Gate { report, wants } = Gate::check(root)?;
-    wants.iter().for_each(|want| eprintln!("error: {want}"));
-    if !wants.is_empty() {
+fn diff_since_release(root: &Path) -> Result<api_diff::Report> {
+    let ReleaseCheck { report, todo } = ReleaseCheck::check(root)?;
+    todo.iter().for_each(|item| eprintln!("error: {item}"));
+    if !todo.is_empty() {
         eprintln!("undo the change, or run `cargo xtask release --draft` and fill in the draft");
     }
     Ok(report)

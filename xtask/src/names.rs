@@ -38,7 +38,7 @@ pub(crate) const CALL_METHODS: &[&str] = &[
 ];
 
 /// The words that replace the symbols which often occur in enum values and field names.
-const SIGNS: [(char, &str); 12] = [
+const SYMBOLS: [(char, &str); 12] = [
     ('!', "not"),
     ('#', "hash"),
     ('$', "dollar"),
@@ -60,25 +60,25 @@ enum Case {
 }
 
 /// An allocator of unique identifiers within one scope.
-pub(crate) struct Names {
+pub(crate) struct NameAllocator {
     case: Case,
     /// The names that the SDK itself uses in this scope, and the suffix that is added to avoid one.
     reserved: (&'static [&'static str], &'static str),
     taken: BTreeSet<String>,
     /// For an enum, the prefixes that precede a `+` in its values. A `-` after one becomes `minus`.
-    before_a_plus: Option<BTreeSet<String>>,
+    plus_prefixes: Option<BTreeSet<String>>,
     /// A note for each item that did not get its preferred name.
-    pub(crate) surprises: Vec<String>,
+    pub(crate) rename_notes: Vec<String>,
 }
 
-impl Names {
+impl NameAllocator {
     pub(crate) fn snake(reserved: &'static [&'static str], suffix: &'static str) -> Self {
         Self {
             case: Case::Snake,
             reserved: (reserved, suffix),
             taken: BTreeSet::new(),
-            before_a_plus: None,
-            surprises: Vec::new(),
+            plus_prefixes: None,
+            rename_notes: Vec::new(),
         }
     }
 
@@ -89,7 +89,7 @@ impl Names {
     /// Creates the scope for the variants of an enum with these values. A decimal point becomes `dot`.
     pub(crate) fn of_values<'a>(values: impl Iterator<Item = &'a str>) -> Self {
         let starts = values.filter_map(|value| Some(value.split_once('+')?.0.to_owned()));
-        Self { before_a_plus: Some(starts.collect()), ..Self::camel(&["Unrecognized"], "value") }
+        Self { plus_prefixes: Some(starts.collect()), ..Self::camel(&["Unrecognized"], "value") }
     }
 
     /// Returns an item's preferred name, even if reserved. `chosen` (`x-rust-name`) overrides `text`.
@@ -98,21 +98,21 @@ impl Names {
     }
 
     /// Allocates the [`wanted`](Self::wanted) name, or a similar one if that is reserved or taken.
-    pub(crate) fn give(&mut self, text: &str, chosen: Option<&str>) -> String {
+    pub(crate) fn allocate(&mut self, text: &str, chosen: Option<&str>) -> String {
         let wanted = self.wanted(text, chosen);
         let base = self.unreserved(wanted.clone());
-        let with_all_signs = iter::once_with(|| {
+        let with_all_symbols = iter::once_with(|| {
             self.unreserved(self.identifier(&self.words(chosen.unwrap_or(text), true)))
         });
         let numbered = (2..).map(|number| match self.case {
             Case::Snake => format!("{}_{number}", base.trim_end_matches('_')),
             Case::Camel => format!("{base}{number}"),
         });
-        let mut candidates = iter::once(base.clone()).chain(with_all_signs).chain(numbered);
+        let mut candidates = iter::once(base.clone()).chain(with_all_symbols).chain(numbered);
         let name = candidates.find(|name| !self.taken.contains(name)).unwrap_or_default();
         self.taken.insert(name.clone());
         if name != wanted {
-            self.surprises.push(format!(
+            self.rename_notes.push(format!(
                 "`{text}` is `{name}` in Rust, since `{wanted}` is taken: `x-rust-name` chooses another"
             ));
         }
@@ -147,7 +147,7 @@ impl Names {
     }
 
     /// Reduces `text` to ASCII letters, digits and spaces. A meaningful symbol becomes a word.
-    fn words(&self, text: &str, with_all_signs: bool) -> String {
+    fn words(&self, text: &str, with_all_symbols: bool) -> String {
         let ascii = deunicode::deunicode(text);
         let has_letters = ascii.contains(|c: char| c.is_ascii_alphanumeric());
         let mut words = String::new();
@@ -160,9 +160,9 @@ impl Names {
             let is_a_hyphen =
                 c == '-' && !before.is_empty() && after.starts_with(char::is_alphabetic);
             let counts = !has_letters
-                || (with_all_signs && !is_a_hyphen)
+                || (with_all_symbols && !is_a_hyphen)
                 || self.has_meaning(before, c, after);
-            match SIGNS.iter().find(|(sign, _)| counts && *sign == c) {
+            match SYMBOLS.iter().find(|(symbol, _)| counts && *symbol == c) {
                 Some((_, word)) => words += &format!(" {word} "),
                 None => words.push(' '),
             }
@@ -171,14 +171,14 @@ impl Names {
     }
 
     /// Returns whether a symbol is more than a separator, as in `+1`, `-1` and `DateSent<`.
-    fn has_meaning(&self, before: &str, sign: char, after: &str) -> bool {
+    fn has_meaning(&self, before: &str, symbol: char, after: &str) -> bool {
         let is_a_digit = |c: char| c.is_ascii_digit();
-        match sign {
+        match symbol {
             '+' => true,
             '-' => {
                 before.is_empty()
                     || after.is_empty()
-                    || self.before_a_plus.as_ref().is_some_and(|starts| starts.contains(before))
+                    || self.plus_prefixes.as_ref().is_some_and(|starts| starts.contains(before))
             }
             // A pair of `<` and `>` only brackets the arguments of a generic type.
             '<' => !after.contains('>'),
@@ -186,7 +186,7 @@ impl Names {
             '=' => before.ends_with(['<', '>', '!']),
             '!' => after.starts_with('='),
             '.' => {
-                self.before_a_plus.is_some()
+                self.plus_prefixes.is_some()
                     && before.ends_with(is_a_digit)
                     && after.starts_with(is_a_digit)
             }

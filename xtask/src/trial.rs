@@ -26,7 +26,7 @@ const MODULES: [&str; 9] = [
 
 /// The result of generating code from a spec. `Display` prints it as a report.
 #[derive(Debug)]
-pub struct Trial {
+pub struct TrialReport {
     /// The number of operations that were generated.
     pub generated: usize,
     /// The operations that could not be generated.
@@ -37,9 +37,9 @@ pub struct Trial {
     pub notes: Vec<Note>,
 }
 
-impl Trial {
+impl TrialReport {
     /// Returns whether every operation was generated and there were no other problems.
-    pub fn is_whole(&self) -> bool {
+    pub fn is_complete(&self) -> bool {
         self.refusals.is_empty() && self.problems.is_empty()
     }
 
@@ -50,7 +50,7 @@ impl Trial {
     }
 }
 
-impl fmt::Display for Trial {
+impl fmt::Display for TrialReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let total = self.generated + self.refusals.len();
         writeln!(f, "{} of {total} operations came through", self.generated)?;
@@ -65,8 +65,8 @@ impl fmt::Display for Trial {
 }
 
 /// Generates as much of a spec as possible, in memory.
-pub fn generate(document: Document) -> Result<(codegen::Files, Trial)> {
-    let (api, mut trial) = sift(&Api::of(document));
+pub fn generate(document: Document) -> Result<(codegen::Files, TrialReport)> {
+    let (api, mut trial) = supported_subset(&Api::of(document));
     let mut findings = Findings::default();
     let model = api.model(&mut findings)?;
     trial.notes.extend(findings.notes);
@@ -74,11 +74,11 @@ pub fn generate(document: Document) -> Result<(codegen::Files, Trial)> {
 }
 
 /// Returns the part of a spec that can be generated, and a report on the rest.
-pub(crate) fn sift(api: &Api) -> (Api, Trial) {
+pub(crate) fn supported_subset(api: &Api) -> (Api, TrialReport) {
     let mut problems = if own_spec::is_ours(api) { own_spec::problems(api) } else { Vec::new() };
-    let (api, refusals) = api.sift();
+    let (api, refusals) = api.supported_subset();
     problems.extend(api.findings.problems.iter().cloned());
-    let trial = Trial {
+    let trial = TrialReport {
         generated: api.operations.len(),
         refusals,
         problems,
@@ -88,10 +88,10 @@ pub(crate) fn sift(api: &Api) -> (Api, Trial) {
 }
 
 /// Generates and compiles a scratch crate for the spec at `path`. Returns the report and the folder.
-pub fn run(root: &Path, path: &Path) -> Result<(Trial, PathBuf)> {
+pub fn run(root: &Path, path: &Path) -> Result<(TrialReport, PathBuf)> {
     let (files, trial) =
         generate(Document::open(path)?).with_context(|| path.display().to_string())?;
-    let scratch = Scratch::new(root, "specs", path, "")?;
+    let scratch = ScratchCrate::new(root, "specs", path, "")?;
     files.write(&scratch.folder)?;
     let notes: String = trial.notes.iter().map(|note| format!("{note}\n")).collect();
     fs::write(scratch.folder.join("notes.txt"), notes)?;
@@ -101,7 +101,7 @@ pub fn run(root: &Path, path: &Path) -> Result<(Trial, PathBuf)> {
 
 /// A crate that contains our runtime, but no generated code yet.
 #[derive(Debug)]
-pub(crate) struct Scratch {
+pub(crate) struct ScratchCrate {
     pub(crate) folder: PathBuf,
     /// Cargo's target directory, which all scratch crates share.
     pub(crate) target: PathBuf,
@@ -109,7 +109,7 @@ pub(crate) struct Scratch {
     pub(crate) package: String,
 }
 
-impl Scratch {
+impl ScratchCrate {
     /// Creates the crate, and appends `more` to its `lib.rs`.
     pub(crate) fn new(root: &Path, purpose: &str, spec: &Path, more: &str) -> Result<Self> {
         let target = env::var_os("CARGO_TARGET_DIR").map_or(root.join("target/try"), PathBuf::from);

@@ -8,7 +8,7 @@ use crate::model::{CodeFacts, Effect, Member, Replay, without_placeholder_names}
 use crate::spec::{Api, Operation, without};
 
 impl Diff<'_> {
-    pub(super) fn about_billing(&mut self, text: String, finding: Finding, billing: Billing) {
+    pub(super) fn record_billing(&mut self, text: String, finding: Finding, billing: Billing) {
         self.record(text, finding, &[]).billing = Some(billing);
     }
 
@@ -19,7 +19,7 @@ impl Diff<'_> {
         } else {
             let cover = if link(self.new, new).is_some() { "the" } else { "no" };
             let text = format!("{text}. It is billed, and {cover} ledger covers it");
-            self.about_billing(text, Finding::Safe, NoRiskier);
+            self.record_billing(text, Finding::Safe, NoRiskier);
         }
     }
 
@@ -28,10 +28,10 @@ impl Diff<'_> {
         let text = format!("{label}: `x-effect` changes from {before} to {after}");
         if after > before {
             let reason = "Deployed programs go on retrying it, and report no duplicate.";
-            self.about_billing(text, Finding::over_time(reason), NoRiskier);
+            self.record_billing(text, Finding::multi_request(reason), NoRiskier);
         } else if after < before {
             let text = text + ", so the new SDK retries it even under `at_most_once`";
-            self.about_billing(text, Finding::Safe, Riskier);
+            self.record_billing(text, Finding::Safe, Riskier);
         }
     }
 
@@ -44,7 +44,7 @@ impl Diff<'_> {
             (None, None) => {}
             (None, Some(_)) => {
                 let text = format!("{label} gains a `replay` link, so a ledger covers it");
-                self.about_billing(text, Finding::Safe, NoRiskier);
+                self.record_billing(text, Finding::Safe, NoRiskier);
             }
             // The report already starts with the reason why the new link cannot be followed.
             (Some(_), None) if new.replay_link().is_some() && self.has_obstacles => {}
@@ -53,21 +53,21 @@ impl Diff<'_> {
                     "{label} loses its `replay` link, so no ledger keeps it from being paid twice"
                 );
                 let reason = "Ledgers hold ids that the new spec gives no way to fetch.";
-                self.about_billing(text, Finding::over_time(reason), Riskier);
+                self.record_billing(text, Finding::multi_request(reason), Riskier);
             }
-            (Some(before), Some(after)) => self.other_link(label, &before, &after),
+            (Some(before), Some(after)) => self.compare_links(label, &before, &after),
         }
     }
 
-    fn other_link(&mut self, label: &str, old: &Replay, new: &Replay) {
+    fn compare_links(&mut self, label: &str, old: &Replay, new: &Replay) {
         let text = |what: &str| format!("{label} has a `replay` link {what}");
         let fails =
-            || Finding::over_time("Deployed programs and their ledgers go by the old link.");
+            || Finding::multi_request("Deployed programs and their ledgers go by the old link.");
         if without_placeholder_names(&old.path) != without_placeholder_names(&new.path) {
-            self.about_billing(text("with another route"), fails(), Riskier);
+            self.record_billing(text("with another route"), fails(), Riskier);
         }
         if old.is_known_by_body != new.is_known_by_body {
-            self.about_billing(text("with another `x-input`"), fails(), Riskier);
+            self.record_billing(text("with another `x-input`"), fails(), Riskier);
         }
         let mut places = vec![("id", &old.id, &new.id)];
         match (&old.sha256, &new.sha256) {
@@ -77,7 +77,7 @@ impl Diff<'_> {
             }
             (Some(_), None) => {
                 let text = text("that no longer names the file's hash, so no ledger records that");
-                self.about_billing(text, Finding::Safe, Riskier);
+                self.record_billing(text, Finding::Safe, Riskier);
             }
             (Some(before), Some(after)) => places.push(("hash", before, after)),
         }
@@ -85,7 +85,7 @@ impl Diff<'_> {
             let finding = if reads(before, after) { Finding::Safe } else { fails() };
             let billing = if reads(after, before) { NoRiskier } else { Riskier };
             if !before.iter().map(|names| &names[0]).eq(after.iter().map(|names| &names[0])) {
-                self.about_billing(text(&format!("with another {what}")), finding, billing);
+                self.record_billing(text(&format!("with another {what}")), finding, billing);
             }
         }
     }
@@ -104,24 +104,25 @@ impl Diff<'_> {
 
     fn retries(&mut self, label: &str, old: &CodeFacts, new: &CodeFacts, is_still_sent: bool) {
         if new.is_never_retried && !old.is_never_retried {
-            let finding = Finding::over_time("Deployed programs go on retrying it.");
-            self.about_billing(format!("{label} must now never be retried"), finding, NoRiskier);
+            let finding = Finding::multi_request("Deployed programs go on retrying it.");
+            self.record_billing(format!("{label} must now never be retried"), finding, NoRiskier);
         }
         if old.is_never_retried && !new.is_never_retried {
             let text = format!("{label} may be retried by the new SDK");
-            self.about_billing(text, Finding::Safe, Riskier);
+            self.record_billing(text, Finding::Safe, Riskier);
         }
 
         let [before, after] = [old, new].map(|it| BTreeSet::from_iter(it.before_any_work.clone()));
         for status in &after - &before {
             let text = format!("{label} with HTTP {status} now counts as having stored nothing");
-            self.about_billing(text, Finding::Safe, Riskier);
+            self.record_billing(text, Finding::Safe, Riskier);
         }
         for status in &before - &after {
             let reason = "Deployed programs go on retrying it, and report no duplicate.";
-            let finding = if is_still_sent { Finding::over_time(reason) } else { Finding::Safe };
+            let finding =
+                if is_still_sent { Finding::multi_request(reason) } else { Finding::Safe };
             let text = format!("{label} with HTTP {status} no longer comes before any work");
-            self.about_billing(text, finding, NoRiskier);
+            self.record_billing(text, finding, NoRiskier);
         }
     }
 
@@ -137,7 +138,7 @@ impl Diff<'_> {
             _ => None,
         };
         for (what, billing) in stop.into_iter().chain(reach) {
-            self.about_billing(format!("{label} {what}"), Finding::Safe, billing);
+            self.record_billing(format!("{label} {what}"), Finding::Safe, billing);
         }
     }
 }

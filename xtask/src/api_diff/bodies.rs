@@ -31,7 +31,7 @@ impl<'a> Diff<'a> {
                     );
                 }
                 self.body(&label, carrier, [before, after], &[own]);
-                self.leftovers(&label, before, after, &["content", "required"]);
+                self.unhandled(&label, before, after, &["content", "required"]);
             }
             (None, Some(body)) => {
                 self.record(format!("{label} now takes a body"), if_left_out(body), &[method]);
@@ -56,7 +56,7 @@ impl<'a> Diff<'a> {
     ) {
         let offers = || zip(&old["content"], &new["content"]);
         if offers().all(|(_, before, after)| before.is_none() || after.is_none()) {
-            return self.other_media(label, carrier, [old, new], origins);
+            return self.media_changed(label, carrier, [old, new], origins);
         }
         let is_sent = carrier.direction() == Direction::Sent;
         for (media, before, after) in offers() {
@@ -64,7 +64,7 @@ impl<'a> Diff<'a> {
                 (Some(before), Some(after)) => {
                     let message = self.message(carrier, Part::Body(media), [before, after]);
                     self.compare_message(&Subject::of(label, message, origins));
-                    self.leftovers(label, before, after, &["schema", "$encoding", "$hasFiles"]);
+                    self.unhandled(label, before, after, &["schema", "$encoding", "$hasFiles"]);
                 }
                 // A client chooses the media type, so having more to choose from does not harm it.
                 (None, _) => {
@@ -92,7 +92,7 @@ impl<'a> Diff<'a> {
     }
 
     /// Compares two bodies that have no media type in common.
-    fn other_media(
+    fn media_changed(
         &mut self,
         label: &str,
         carrier: Carrier,

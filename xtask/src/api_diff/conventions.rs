@@ -20,17 +20,17 @@ impl Diff<'_> {
             match key {
                 "errorCode" | "codeIfNotJson" => {
                     let reason = "Deployed programs decide on a retry by the old one. See that the API still fits it.";
-                    self.about_billing(text, Finding::Undecided(reason), Billing::Riskier);
+                    self.record_billing(text, Finding::Undecided(reason), Billing::Riskier);
                 }
                 "keyFormats" | "keyHexDigits" => {
                     let text =
                         text + ", so a ledger may take a key that was paid before for a new one";
-                    self.about_billing(text, Finding::Safe, Billing::Riskier);
+                    self.record_billing(text, Finding::Safe, Billing::Riskier);
                 }
                 "unbilledEnvironment" => {
                     let billing =
                         if after.is_some() { Billing::Riskier } else { Billing::NoRiskier };
-                    self.about_billing(text, Finding::Safe, billing);
+                    self.record_billing(text, Finding::Safe, billing);
                 }
                 _ if key.starts_with("x-") => _ = self.record(text, Finding::NO_RULE, &[]),
                 _ => _ = self.record(text, Finding::Safe, &[]),
@@ -40,8 +40,8 @@ impl Diff<'_> {
 
     /// Reports a new field that shadows the error code: deployed programs use the first they find.
     pub(super) fn error_code(&mut self, old: &Value, new: &Value) {
-        let first = |api: &Api, answer| {
-            let body = Body::of_answer(answer)?;
+        let first = |api: &Api, response| {
+            let body = Body::of_response(response)?;
             self.old.conventions.error_code.iter().position(|it| declares(api, body.schema(), it))
         };
         let Some((before, after)) = first(self.old, old).zip(first(self.new, new)) else { return };
@@ -49,7 +49,7 @@ impl Diff<'_> {
             let [hidden, gained] =
                 [before, after].map(|it| &self.old.conventions.error_code[it][1..]);
             let reason = "Deployed programs decide on a retry by it, if it is text. See that it has the values of the other.";
-            self.about_billing(
+            self.record_billing(
                 format!("An error's body gains `{gained}`, which hides `{hidden}`"),
                 Finding::Undecided(reason),
                 Billing::Riskier,

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
+use super::cache::VerdictCache;
 use super::direction::Direction;
-use super::memory::Memory;
-use super::message::{Demand, Message, Side};
+use super::message::{Constraint, Message, Side};
 use super::samples::{Carrier, Part};
 use super::subject::{Pair, Subject};
 use super::unchanged::Unchanged;
@@ -36,14 +36,14 @@ pub(super) struct Diff<'a> {
     /// The old name, new name and row text of each renamed operation or type.
     pub(super) renames: Vec<(String, String, String)>,
     /// The new name of each operation that both specs have, by its old name.
-    pub(super) heirs: BTreeMap<&'a str, &'a str>,
+    pub(super) successors: BTreeMap<&'a str, &'a str>,
     pub(super) hashed_types: BTreeSet<&'a str>,
     /// The text of each row about an input's hash, and the text of the row that caused it.
-    pub(super) echoes: Vec<(String, String)>,
+    pub(super) hash_rows: Vec<(String, String)>,
     /// The old operation or type that is being compared.
     pub(super) within: Option<Origin>,
     pub(super) unchanged: Unchanged<'a>,
-    pub(super) memory: Memory,
+    pub(super) cache: VerdictCache,
 }
 
 impl<'a> Diff<'a> {
@@ -79,16 +79,16 @@ impl<'a> Diff<'a> {
     }
 
     /// Reports each difference between two objects that is neither prose nor under a key in `handled`.
-    pub(super) fn leftovers(&mut self, label: &str, old: &Value, new: &Value, handled: &[&str]) {
-        for (text, finding) in differences::leftovers(label, old, new, handled) {
+    pub(super) fn unhandled(&mut self, label: &str, old: &Value, new: &Value, handled: &[&str]) {
+        for (text, finding) in differences::unhandled(label, old, new, handled) {
             self.record(text, finding, &[]);
         }
     }
 
-    /// Reports only the differences in `x-` keys, using [`leftovers`](Self::leftovers).
+    /// Reports only the differences in `x-` keys, using [`unhandled`](Self::leftovers).
     pub(super) fn extensions(&mut self, label: &str, old: &Value, new: &Value) {
         let keys = differences::zip(old, new).map(|(key, ..)| key);
-        self.leftovers(label, old, new, &Vec::from_iter(keys.filter(|key| !key.starts_with("x-"))));
+        self.unhandled(label, old, new, &Vec::from_iter(keys.filter(|key| !key.starts_with("x-"))));
     }
 
     /// Marks any change as undecided if the reader had `problems`, as the rules saw only a part.
@@ -122,18 +122,22 @@ impl<'a> Diff<'a> {
     }
 
     /// Adds a row about a schema, with a verdict based on the receiver's new constraints.
-    pub(super) fn change(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
-        self.found(place, format!("{} {what}", place.label), place.judge(demands));
+    pub(super) fn change(&mut self, place: &Subject, what: &str, constraints: &[Constraint]) {
+        self.found(place, format!("{} {what}", place.label), place.check(constraints));
     }
 
     /// Adds a row like [`change`](Self::change), for values that a program can avoid sending.
-    pub(super) fn narrowing(&mut self, place: &Subject, what: &str, demands: &[Demand]) {
-        self.found(place, format!("{} {what}", place.label), place.if_sent(place.judge(demands)));
+    pub(super) fn narrowing(&mut self, place: &Subject, what: &str, constraints: &[Constraint]) {
+        self.found(
+            place,
+            format!("{} {what}", place.label),
+            place.if_sent(place.check(constraints)),
+        );
     }
 
     /// Adds a row about a schema, with its verdict.
     pub(super) fn found(&mut self, place: &Subject, text: String, finding: Finding) {
-        self.memory.note(place, finding.verdict());
+        self.cache.note(place, finding.verdict());
         self.record(text, finding, &place.origins);
     }
 }

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use serde_json::Value;
 
 use super::Finding;
-use crate::spec::{Api, list, members, without, without_prose};
+use crate::spec::{Api, list, members, without, without_docs};
 
 /// Returns each key of either object, with its value in both. A null counts as absent.
 pub(super) fn zip<'a>(
@@ -26,7 +26,7 @@ pub(super) fn changed<'a>(
 }
 
 /// Returns a row for each difference that is neither prose nor under a key in `handled`.
-pub(super) fn leftovers(
+pub(super) fn unhandled(
     label: &str,
     old: &Value,
     new: &Value,
@@ -37,7 +37,7 @@ pub(super) fn leftovers(
     }
     // The effect of the two `x-rust-` keys is found by comparing the generated Rust.
     let skipped = [handled, &["x-rust-argument", "x-rust-name", "$written"]].concat();
-    let [old, new] = [old, new].map(|object| without_prose(&without(object, &skipped)));
+    let [old, new] = [old, new].map(|object| without_docs(&without(object, &skipped)));
     let rows = changed(&old, &new).map(|(key, old, new)| {
         let finding = if key == "deprecated" { Finding::Safe } else { Finding::NO_RULE };
         (format!("{label}: `{key}` {}", transition(old, new)), finding)
@@ -49,7 +49,7 @@ pub(super) fn leftovers(
 pub(super) fn differ_as_written(old: (&Api, &Value), new: (&Api, &Value)) -> bool {
     let [old, new] = [old, new].map(|(api, part)| {
         let targets = api.document.targets(part).into_values();
-        Vec::from_iter([part].into_iter().chain(targets).map(without_prose))
+        Vec::from_iter([part].into_iter().chain(targets).map(without_docs))
     });
     old != new
 }

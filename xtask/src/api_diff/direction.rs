@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::values::{Stance, Translator};
+use super::values::{Mode, Translator};
 use crate::spec::Api;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -18,22 +18,22 @@ impl Direction {
     }
 
     /// Returns the keyword that marks a field as used only in the opposite direction.
-    pub(super) fn other_way(self) -> &'static str {
+    pub(super) fn opposite_keyword(self) -> &'static str {
         if self == Self::Sent { "readOnly" } else { "writeOnly" }
     }
 
     /// Returns the keyword that marks a field as used only in this direction.
-    pub(super) fn this_way(self) -> &'static str {
+    pub(super) fn own_keyword(self) -> &'static str {
         if self == Self::Sent { "writeOnly" } else { "readOnly" }
     }
 
     /// Returns what the receiver accepts: a server follows its spec, but generated types read more.
-    pub(super) fn stance(self) -> Stance {
-        if self == Self::Sent { Stance::Allowed } else { Stance::Readable }
+    pub(super) fn mode(self) -> Mode {
+        if self == Self::Sent { Mode::Allowed } else { Mode::Readable }
     }
 
     pub(super) fn translator(self, api: &Api) -> Translator<'_> {
         const NONE: &BTreeSet<(String, usize)> = &BTreeSet::new();
-        Translator { api, other_way: self.other_way(), is_text: false, without: NONE }
+        Translator { api, opposite_keyword: self.opposite_keyword(), is_text: false, without: NONE }
     }
 }

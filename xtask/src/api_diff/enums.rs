@@ -3,9 +3,9 @@
 use serde_json::{Value, json};
 
 use super::Diff;
-use super::differences::{leftovers, transition};
+use super::differences::{transition, unhandled};
 use super::direction::Direction;
-use super::message::Demand;
+use super::message::Constraint;
 use super::renames::Matching;
 use super::subject::Subject;
 use crate::codegen::Origin;
@@ -29,7 +29,7 @@ impl Diff<'_> {
             Matching::of(values).by(|old, new| old.0 == new.0).by_rust_name(|value| value);
         let direction = place.direction();
         let [sent, _] = direction.order(old, new);
-        let refused = |value: &str| Demand::new(sent, json!({ "not": { "const": value } }));
+        let refused = |value: &str| Constraint::new(sent, json!({ "not": { "const": value } }));
         let subject = |before: &str, after: Option<&str>| {
             let after = after.map(|value| Origin::Value(names[1].into(), value.into()));
             place.about(&[(Origin::Value(names[0].into(), before.into()), after)])
@@ -38,13 +38,13 @@ impl Diff<'_> {
         for ((before, was), (after, is)) in pairs {
             if before != after {
                 let what = format!("renames the value `{before}` to `{after}`");
-                let demand = refused(direction.order(before, after)[0]);
-                self.other_bytes(place, &what);
+                let constraint = refused(direction.order(before, after)[0]);
+                self.encoding_changed(place, &what);
                 let is_dropped = direction == Direction::Received;
                 self.change(
                     &subject(before, Some(after)),
                     &what,
-                    &[Demand { is_dropped, ..demand }],
+                    &[Constraint { is_dropped, ..constraint }],
                 );
             }
             // The `billing` module has the rules for how the statuses affect the policy.
@@ -53,16 +53,16 @@ impl Diff<'_> {
             if statuses[0] != statuses[1] {
                 self.change(&place.key("statuses"), &transition(statuses[0], statuses[1]), &[]);
             }
-            for (text, finding) in leftovers(&place.label, was, is, &OF_AN_ERROR_CODE) {
+            for (text, finding) in unhandled(&place.label, was, is, &OF_AN_ERROR_CODE) {
                 self.found(&place, text, finding);
             }
         }
         for (value, _) in lost {
-            let demand = (direction == Direction::Sent).then(|| refused(value));
+            let constraint = (direction == Direction::Sent).then(|| refused(value));
             self.narrowing(
                 &subject(value, None),
                 &format!("loses the value `{value}`"),
-                demand.as_slice(),
+                constraint.as_slice(),
             );
         }
         for (value, _) in gained {

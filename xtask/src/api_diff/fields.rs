@@ -3,14 +3,14 @@
 use serde_json::{Value, json};
 
 use super::direction::Direction;
-use super::message::{Demand, Step};
+use super::message::{Constraint, Step};
 use super::renames::Matching;
 use super::schemas::{kind, pair, types_of};
 use super::subject::Subject;
 use super::{Diff, Finding};
 use crate::codegen::Origin;
 use crate::spec::{
-    Api, empty_is_absent, formerly, members, named, requires, without, without_prose,
+    Api, empty_is_absent, formerly, members, named, requires, without, without_docs,
 };
 
 /// A field in one spec.
@@ -37,7 +37,7 @@ impl<'a> Field<'a> {
         let parts = [self.schema, self.api.target(self.schema)];
         (
             self.is_required,
-            parts.map(|it| without_prose(&without(it, &["$field", "$ref", "x-rust-name"]))),
+            parts.map(|it| without_docs(&without(it, &["$field", "$ref", "x-rust-name"]))),
         )
     }
 }
@@ -54,8 +54,8 @@ impl<'a> Object<'a, '_> {
     /// Returns the subject for a field, still located at the enclosing object.
     fn subject(&self, old: Option<Field>, new: Option<Field>) -> Subject<'a> {
         let origin = |owner: &str, field: Field| Origin::Field(owner.into(), field.name.into());
-        let heir = new.map(|new| origin(self.names[1], new));
-        let mut origins = Vec::from_iter(old.map(|old| (origin(self.names[0], old), heir)));
+        let successor = new.map(|new| origin(self.names[1], new));
+        let mut origins = Vec::from_iter(old.map(|old| (origin(self.names[0], old), successor)));
         let [was_required, is_required] = [old, new].map(|it| it.is_some_and(|it| it.is_required));
         if was_required != is_required {
             origins.push(pair(self.names, Origin::Required));
@@ -65,7 +65,7 @@ impl<'a> Object<'a, '_> {
     }
 
     /// Returns the constraints on a sender-only field. Generated types ignore one in a response.
-    fn unknown(&self, field: Field) -> Vec<Demand<'a>> {
+    fn unknown(&self, field: Field) -> Vec<Constraint<'a>> {
         let others = &self.taken["additionalProperties"];
         match self.place.direction() {
             Direction::Sent => vec![self.dropped(field)],
@@ -76,22 +76,22 @@ impl<'a> Object<'a, '_> {
     }
 
     /// Returns the constraints on a receiver-only field, which may be sent as an additional property.
-    fn expected(&self, field: Field) -> Vec<Demand<'a>> {
+    fn expected(&self, field: Field) -> Vec<Constraint<'a>> {
         let required = field.is_required.then(|| self.required(field));
         required.into_iter().chain([self.member(field.name, field.schema)]).collect()
     }
 
-    fn dropped(&self, field: Field) -> Demand<'a> {
+    fn dropped(&self, field: Field) -> Constraint<'a> {
         let rules = json!({ "properties": { field.name: false } });
-        Demand { of: self.sent, rules, is_dropped: true }
+        Constraint { of: self.sent, rules, is_dropped: true }
     }
 
-    fn required(&self, field: Field) -> Demand<'a> {
-        Demand::new(self.sent, json!({ "required": [field.name] }))
+    fn required(&self, field: Field) -> Constraint<'a> {
+        Constraint::new(self.sent, json!({ "required": [field.name] }))
     }
 
-    fn member(&self, name: &str, schema: &Value) -> Demand<'a> {
-        Demand::new(self.sent, self.place.taken(&json!({ "properties": { name: schema } })))
+    fn member(&self, name: &str, schema: &Value) -> Constraint<'a> {
+        Constraint::new(self.sent, self.place.taken(&json!({ "properties": { name: schema } })))
     }
 }
 
@@ -111,7 +111,7 @@ impl<'a> Diff<'a> {
             // A field that is used only in the opposite direction counts as absent.
             let all = members(&object["properties"])
                 .filter_map(move |(name, _)| Field::of(api, object, name));
-            all.filter(move |field| field.schema[direction.other_way()] != true)
+            all.filter(move |field| field.schema[direction.opposite_keyword()] != true)
         });
         let Matching { pairs, lost, gained } = Matching::of(fields)
             .by(|old, new| old.name == new.name)
@@ -123,37 +123,40 @@ impl<'a> Diff<'a> {
             self.field(&object, old, new);
         }
         let is_sent = direction == Direction::Sent;
-        let other_way = direction.other_way();
+        let opposite_keyword = direction.opposite_keyword();
         for old in lost {
-            let heir = Field::of(self.new, new_object, old.name);
-            let what =
-                if heir.is_some() { &format!("becomes `{other_way}`") } else { "is removed" };
-            let demands = if is_sent { object.unknown(old) } else { object.expected(old) };
-            let mut place = object.subject(Some(old), heir);
+            let successor = Field::of(self.new, new_object, old.name);
+            let what = if successor.is_some() {
+                &format!("becomes `{opposite_keyword}`")
+            } else {
+                "is removed"
+            };
+            let constraints = if is_sent { object.unknown(old) } else { object.expected(old) };
+            let mut place = object.subject(Some(old), successor);
             place.origins.extend(types_of(self.old, [old.schema]));
             if old.is_required {
                 place.origins.push(pair(names, Origin::Required));
-                self.change(&place, what, &demands);
+                self.change(&place, what, &constraints);
             } else {
-                self.narrowing(&place, what, &demands);
+                self.narrowing(&place, what, &constraints);
             }
-            self.other_bytes(&place, what);
+            self.encoding_changed(&place, what);
         }
         for new in gained {
-            let demands = if is_sent { object.expected(new) } else { object.unknown(new) };
+            let constraints = if is_sent { object.expected(new) } else { object.unknown(new) };
             let before = Field::of(self.old, old_object, new.name);
             let what = match (before, new.is_required) {
-                (Some(_), _) => &format!("is no longer `{other_way}`"),
+                (Some(_), _) => &format!("is no longer `{opposite_keyword}`"),
                 (None, true) => "is added, required",
                 (None, false) => "is added, optional",
             };
             let mut place = object.subject(before, Some(new));
             place.origins.extend(new.is_required.then(|| pair(names, Origin::Required)));
             if new.is_required {
-                self.change(&place, what, &demands);
-                self.other_bytes(&place, what);
+                self.change(&place, what, &constraints);
+                self.encoding_changed(&place, what);
             } else {
-                self.narrowing(&place, what, &demands);
+                self.narrowing(&place, what, &constraints);
             }
         }
     }
@@ -178,15 +181,15 @@ impl<'a> Diff<'a> {
                 taken.is_required.then(|| object.required(sent)).as_slice(),
             );
             if new.is_required {
-                self.other_bytes(&place, what);
+                self.encoding_changed(&place, what);
             }
         }
 
         // The keyword for this direction changes no values, but it may change the generated Rust.
-        let this_way = place.direction().this_way();
-        match [old, new].map(|field| field.schema[this_way] == true) {
-            [false, true] => self.change(&place, &format!("becomes `{this_way}`"), &[]),
-            [true, false] => self.change(&place, &format!("is no longer `{this_way}`"), &[]),
+        let own_keyword = place.direction().own_keyword();
+        match [old, new].map(|field| field.schema[own_keyword] == true) {
+            [false, true] => self.change(&place, &format!("becomes `{own_keyword}`"), &[]),
+            [true, false] => self.change(&place, &format!("is no longer `{own_keyword}`"), &[]),
             _ => {}
         }
 
@@ -195,7 +198,7 @@ impl<'a> Diff<'a> {
             let verb = if empty_is_absent(new.schema) { "is now" } else { "is no longer" };
             let what = format!("{verb} left out when it is empty");
             self.change(&place, &what, &[]);
-            self.other_bytes(&place, &what);
+            self.encoding_changed(&place, &what);
         }
         place.steps.push(Step::Field(object.sent, sent.name));
         place.is_optional = !sent.is_required && !taken.is_required;
@@ -212,14 +215,14 @@ impl<'a> Diff<'a> {
         let is_read = is_received && taken.was_called(sent.name);
         let what = format!("is renamed to `{}`", new.name);
         self.change(place, &what, (!is_read).then(|| object.dropped(sent)).as_slice());
-        self.other_bytes(place, &what);
+        self.encoding_changed(place, &what);
 
         let [from, to] = [(object.names[0], old), (object.names[1], new)]
             .map(|(owner, it)| format!("{owner} {}", it.name));
         let text = format!("{} {what}", place.label);
         self.renamed(&from, &to, text.clone());
         if is_received && !new.was_called(old.name) {
-            self.record(text, Finding::Safe, &[]).cure = Some(format!(
+            self.record(text, Finding::Safe, &[]).fix = Some(format!(
                 "Write `x-formerly: {}` on `{}.{}`. The new SDK then reads both names, and can go first.",
                 old.name, object.names[1], new.name
             ));
@@ -227,7 +230,7 @@ impl<'a> Diff<'a> {
     }
 
     /// Compares the `additionalProperties` of an object or a map.
-    pub(super) fn other_members(
+    pub(super) fn additional_properties(
         &mut self,
         place: &Subject<'a>,
         names: [&str; 2],
@@ -255,6 +258,6 @@ impl<'a> Diff<'a> {
             Value::Null => "no longer says which other fields it allows",
             _ => "now allows other fields, of one type",
         };
-        self.narrowing(&place, what, &[Demand::new(sent, place.taken(&rules))]);
+        self.narrowing(&place, what, &[Constraint::new(sent, place.taken(&rules))]);
     }
 }

@@ -20,7 +20,7 @@ impl Finding {
     }
 
     /// Returns a failure that no single request or response can demonstrate.
-    pub(super) fn over_time(reason: &str) -> Self {
+    pub(super) fn multi_request(reason: &str) -> Self {
         Self::fails(&format!("{reason} No example can be made: it takes more than one request."))
     }
 

@@ -6,7 +6,7 @@
 use serde_json::{Value, json};
 
 use super::differences::{differ_as_written, transition};
-use super::message::Demand;
+use super::message::Constraint;
 use super::subject::Subject;
 use super::values::knows_format;
 use super::{Diff, Finding};
@@ -52,14 +52,14 @@ impl Diff<'_> {
                 self.found(
                     &place,
                     format!("{} {what}", place.label),
-                    place.if_sent(judge(&place, group, old, new)),
+                    place.if_sent(check(&place, group, old, new)),
                 );
             }
         }
     }
 }
 
-fn judge(place: &Subject, group: &[&str], old: &Value, new: &Value) -> Finding {
+fn check(place: &Subject, group: &[&str], old: &Value, new: &Value) -> Finding {
     let Some(message) = &place.message else { return Finding::Safe };
     let [sent, taken] = message.direction.order(old, new);
     let mut rules = limit(taken, group);
@@ -67,8 +67,8 @@ fn judge(place: &Subject, group: &[&str], old: &Value, new: &Value) -> Finding {
         rules["properties"] =
             members(&taken["properties"]).map(|(name, _)| (name, json!({}))).collect();
     }
-    let rules = message.of_receiver().written(&rules, message.direction.stance());
-    match place.judge(&[Demand::new(sent, rules)]) {
+    let rules = message.of_receiver().written(&rules, message.direction.mode());
+    match place.check(&[Constraint::new(sent, rules)]) {
         Finding::Safe if group == ["format"] => unchecked_format(place, old, new),
         Finding::Safe if group[0] == "contentEncoding" => Finding::NO_RULE,
         finding => finding,

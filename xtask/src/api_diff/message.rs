@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::direction::Direction;
 use super::samples::{self, Carrier, Part};
-use super::values::{self, Search, Stance, Translator};
+use super::values::{self, Mode, Search, Translator};
 use super::{Finding, Proof};
 use crate::spec::{Api, is_enum, named, text_of, without};
 
@@ -29,7 +29,7 @@ pub(super) enum Step<'a> {
 }
 
 /// A constraint that the sender's values must satisfy.
-pub(super) struct Demand<'v> {
+pub(super) struct Constraint<'v> {
     /// The sender's schema at that place, in normal form.
     pub(super) of: &'v Value,
     /// The constraint as JSON Schema.
@@ -38,7 +38,7 @@ pub(super) struct Demand<'v> {
     pub(super) is_dropped: bool,
 }
 
-impl<'v> Demand<'v> {
+impl<'v> Constraint<'v> {
     pub(super) fn new(of: &'v Value, rules: Value) -> Self {
         Self { of, rules, is_dropped: false }
     }
@@ -81,11 +81,11 @@ impl<'a> Message<'a> {
 
     /// Returns a JSON Schema of the values that may really be sent for one schema in the message.
     pub(super) fn sent(&self, schema: &Value) -> Value {
-        let is_the_whole = std::ptr::eq(schema, &self.sender.entry["schema"]);
+        let is_root = std::ptr::eq(schema, &self.sender.entry["schema"]);
         // The SDK never sends null as an entire body or parameter.
-        let is_never_null = is_the_whole && matches!(self.carrier, Carrier::Request(_));
+        let is_never_null = is_root && matches!(self.carrier, Carrier::Request(_));
         let schema = without(schema, if is_never_null { &["nullable"] } else { &[] });
-        self.of_sender().normal(&schema, Stance::Sent)
+        self.of_sender().normal(&schema, Mode::Sent)
     }
 
     /// Returns JSON Schemas of what the sender's spec allows and what the receiver's spec allows.
@@ -93,22 +93,23 @@ impl<'a> Message<'a> {
         self.allowed.get_or_init(|| {
             let sides = [(self.of_sender(), self.sender), (self.of_receiver(), self.receiver)];
             sides.map(|(translator, side)| {
-                translator.written(&side.entry["$written"], Stance::Allowed)
+                translator.written(&side.entry["$written"], Mode::Allowed)
             })
         })
     }
 
     /// Checks whether the sender may violate the receiver's constraint at the path `steps`.
-    pub(super) fn judge(&self, steps: &[Step], demand: &Demand) -> Finding {
-        let Search::Candidates(values) = values::lost(&[&self.sent(demand.of)], &demand.rules)
+    pub(super) fn check(&self, steps: &[Step], constraint: &Constraint) -> Finding {
+        let Search::Candidates(values) =
+            values::lost(&[&self.sent(constraint.of)], &constraint.rules)
         else {
             return Finding::Safe;
         };
         // If the subtraction gave up, the candidates are arbitrary values and need filtering.
-        let rules = values::validator(&demand.rules);
+        let rules = values::validator(&constraint.rules);
         let misses = |value: &Value| rules.as_ref().is_some_and(|rules| !rules.is_valid(value));
         let values = self.around(steps, values.into_iter().filter(misses).collect());
-        if let Some(proof) = self.prove(values, demand.is_dropped) {
+        if let Some(proof) = self.prove(values, constraint.is_dropped) {
             return Finding::Fails(proof);
         }
 
@@ -117,20 +118,20 @@ impl<'a> Message<'a> {
         let is_in_a_choice = steps
             .iter()
             .any(|step| matches!(step, Step::Alternative(_, it) if named(it).is_some()))
-            && !(is_enum(demand.of) && self.lists_the_values(steps));
+            && !(is_enum(constraint.of) && self.lists_the_values(steps));
         let sent = self.sent(&self.sender.entry["schema"]);
         let is_harmless =
-            !demand.is_dropped && !is_in_a_choice && values::covers(&self.allowed()[1], &sent);
+            !constraint.is_dropped && !is_in_a_choice && values::covers(&self.allowed()[1], &sent);
         if is_harmless { Finding::Safe } else { Finding::fails(NO_EXAMPLE) }
     }
 
     /// Returns whether each of the receiver's alternatives lists the strings allowed at `steps`. If
     /// so, any accepted string is a known one, as when a value moves between alternatives.
     fn lists_the_values(&self, steps: &[Step]) -> bool {
-        let with_a_stranger = self.around(steps, vec!["a value that no enum lists".into()]);
+        let with_unlisted = self.around(steps, vec!["a value that no enum lists".into()]);
         let receiver = values::validator(&self.allowed()[1]);
-        !with_a_stranger.is_empty()
-            && receiver.is_some_and(|it| with_a_stranger.iter().all(|value| !it.is_valid(value)))
+        !with_unlisted.is_empty()
+            && receiver.is_some_and(|it| with_unlisted.iter().all(|value| !it.is_valid(value)))
     }
 
     /// Builds a proof from the first value that the sender's spec allows and the receiver's
@@ -177,7 +178,7 @@ impl<'a> Message<'a> {
 
     /// Returns complete values that each contain one of `inner` at the path `steps`.
     fn around(&self, steps: &[Step], mut inner: Vec<Value>) -> Vec<Value> {
-        const FEW: usize = 24;
+        const MAX_CANDIDATES: usize = 24;
         for step in steps.iter().rev() {
             let (parent, rules, key) = match *step {
                 Step::Field(parent, name) => {
@@ -190,22 +191,22 @@ impl<'a> Message<'a> {
                     continue;
                 }
             };
-            let mut wholes = Vec::new();
+            let mut all_wrapped = Vec::new();
             for outer in values::within(&[&self.sent(parent), &rules]).candidates().iter().take(3) {
                 for value in &inner {
-                    let mut whole = outer.clone();
-                    match &mut whole {
+                    let mut wrapped = outer.clone();
+                    match &mut wrapped {
                         Value::Array(elements) if !elements.is_empty() => {
                             elements[0] = value.clone()
                         }
                         Value::Object(members) => _ = members.insert(key.to_owned(), value.clone()),
                         _ => continue,
                     }
-                    wholes.push(whole);
+                    all_wrapped.push(wrapped);
                 }
             }
-            wholes.truncate(FEW);
-            inner = wholes;
+            all_wrapped.truncate(MAX_CANDIDATES);
+            inner = all_wrapped;
         }
         inner
     }

@@ -18,7 +18,7 @@ impl<'a> Diff<'a> {
                 .by(|old, new| old.wire_route() == new.wire_route())
                 .by(|old, new| old.name == new.name);
         for (old, new) in pairs {
-            self.heirs.insert(&old.name, &new.name);
+            self.successors.insert(&old.name, &new.name);
             self.enter(Origin::Operation(old.name.clone()), |this| this.operation(old, new));
         }
         for old in lost {
@@ -30,7 +30,7 @@ impl<'a> Diff<'a> {
             let finding = failure(self.old, Carrier::Request(old), None, NO_ROUTE);
             let text = format!("Operation `{}` (`{}`) is removed", old.name, old.route());
             let mut origins = schemas::types_of(self.old, old.schemas());
-            origins.extend(old.answer_enum.clone().map(|name| (Origin::Type(name), None)));
+            origins.extend(old.response_enum.clone().map(|name| (Origin::Type(name), None)));
             origins.push((Origin::Operation(old.name.clone()), None));
             self.record(text, finding.if_used(), &origins);
         }
@@ -44,8 +44,8 @@ impl<'a> Diff<'a> {
         if old.name != new.name {
             let text =
                 self.renamed(&old.name, &new.name, format!("{label} is renamed to `{}`", new.name));
-            let answer = old.answer_enum.clone().map(|name| (Origin::Type(name), None));
-            let origins = answer.into_iter().chain([pair(old, new, Origin::Operation)]);
+            let response = old.response_enum.clone().map(|name| (Origin::Type(name), None));
+            let origins = response.into_iter().chain([pair(old, new, Origin::Operation)]);
             self.record(text, Finding::Safe, &Vec::from_iter(origins));
         }
         if old.route() != new.route() {
@@ -57,14 +57,14 @@ impl<'a> Diff<'a> {
         self.security(&label, old, new);
         self.own_servers(&label, old, new);
         let handled = ["x-effect", "x-pagination", "security", "servers", "callbacks"];
-        self.leftovers(&label, &old.rest, &new.rest, &handled);
+        self.unhandled(&label, &old.rest, &new.rest, &handled);
 
         // Parts that cannot be read would look removed.
         let problems = [&old.findings.problems[..], &new.findings.problems];
         if !self.has_obstacles || problems[1].iter().all(|it| problems[0].contains(it)) {
             self.parameters(old, new);
             self.request(&label, old, new);
-            self.answers(old, new);
+            self.responses(old, new);
         }
         let [before, after] = [(self.old, old), (self.new, new)].map(|(api, operation)| {
             let item = &api.document.root["paths"][&operation.path];
@@ -94,7 +94,7 @@ impl<'a> Diff<'a> {
         };
         let text = format!("{label} {verb} from `{}` to `{}`", old.route(), new.route());
         if verb == "moves" && old.path != new.path {
-            self.other_path([old, new], &text);
+            self.path_changed([old, new], &text);
         }
         self.record(text, finding, &[]);
     }

@@ -77,11 +77,11 @@ impl Report {
         writeln!(f, "\n{advice}{caveat}")?;
 
         if order == Order::None {
-            let cures = Vec::from_iter(self.changes.iter().filter_map(|it| it.cure.as_deref()));
+            let fixes = Vec::from_iter(self.changes.iter().filter_map(|it| it.fix.as_deref()));
             let in_steps = "Ship it in steps: the server takes and sends both forms, then every program moves, then the old form goes.";
             writeln!(f, "\nTo make one safe:\n")?;
-            for cure in cures.iter().chain((cures.len() < failures.len()).then_some(&in_steps)) {
-                writeln!(f, "- {}", one_line(cure))?;
+            for fix in fixes.iter().chain((fixes.len() < failures.len()).then_some(&in_steps)) {
+                writeln!(f, "- {}", one_line(fix))?;
             }
         }
         if !failures.is_empty() {

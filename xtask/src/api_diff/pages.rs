@@ -19,7 +19,7 @@ impl Diff<'_> {
                     let finding = match key {
                         "total" => Finding::Safe,
                         "items" | "next" if self.is_still_read(old, before, after) => Finding::Safe,
-                        _ => Finding::over_time(
+                        _ => Finding::multi_request(
                             "Deployed programs go from page to page in the old way.",
                         ),
                     };
@@ -45,7 +45,7 @@ impl Diff<'_> {
         before: Option<&Value>,
         after: Option<&Value>,
     ) -> bool {
-        let Some(((page, before), after)) = old.answer().zip(before).zip(after) else {
+        let Some(((page, before), after)) = old.response().zip(before).zip(after) else {
             return false;
         };
         let field = &self.old.target(page.schema())["properties"][text_of(before)];

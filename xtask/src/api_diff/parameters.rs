@@ -10,12 +10,12 @@ use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
 use crate::model::Credentials;
-use crate::spec::{Operation, is_required, text_of, without, without_prose};
+use crate::spec::{Operation, is_required, text_of, without, without_docs};
 
 pub(super) const IS_UNKNOWN: &str =
     "The old spec allows this. The new one has no such parameter, so its value may be ignored.";
 /// The keywords that control how a parameter is serialized.
-const SPELLING: [&str; 4] = ["style", "explode", "allowReserved", "allowEmptyValue"];
+const STYLE_KEYS: [&str; 4] = ["style", "explode", "allowReserved", "allowEmptyValue"];
 
 impl<'a> Diff<'a> {
     pub(super) fn parameters(&mut self, old: &'a Operation, new: &'a Operation) {
@@ -24,21 +24,21 @@ impl<'a> Diff<'a> {
             // Names pair up those with ambiguous wire names, as when two are missing from the path.
             .by(|before, after| [&before["in"], &before["name"]] == [&after["in"], &after["name"]])
             .by_rust_name(with_its_name)
-            .by_shape(|it| without_prose(&without(it, &["name", "x-rust-name", "$written"])));
+            .by_shape(|it| without_docs(&without(it, &["name", "x-rust-name", "$written"])));
         for (before, after) in pairs {
             self.parameter([old, new], before, after);
         }
         for before in lost {
             let finding = self.failure_with(old, before, IS_UNKNOWN);
-            let is_chosen = !is_required(before) || old.sets_itself(before);
+            let is_chosen = !is_required(before) || old.is_set_by_sdk(before);
             let finding = if is_chosen { finding.if_used() } else { finding };
             let text = format!("{} is removed", label(old, before));
-            self.other_parameter([old, new], before, &text);
+            self.parameter_changed([old, new], before, &text);
             self.record(text, finding, &[(origin(old, before), None)]);
         }
         for after in gained {
-            let is_any_text = without_prose(&after["schema"]) == json!({ "type": "string" });
-            let finding = if old.sets_itself(after) && !is_any_text {
+            let is_any_text = without_docs(&after["schema"]) == json!({ "type": "string" });
+            let finding = if old.is_set_by_sdk(after) && !is_any_text {
                 Finding::Undecided("The SDK sets this header itself. See that its value fits.")
             } else {
                 self.if_left_out(old, after)
@@ -46,7 +46,7 @@ impl<'a> Diff<'a> {
             let method = is_required(after).then(|| pair(old, new, Origin::Operation));
             let text = format!("{} is added, {}", label(old, after), need(after));
             if is_required(after) {
-                self.other_parameter([old, new], after, &text);
+                self.parameter_changed([old, new], after, &text);
             }
             self.record(text, finding, method.as_slice());
         }
@@ -63,8 +63,8 @@ impl<'a> Diff<'a> {
                 &format!("becomes the {place} parameter")
             };
             let text = format!("{label} {what} `{name}`");
-            self.other_parameter([old, new], before, &text);
-            self.other_parameter([old, new], after, &text);
+            self.parameter_changed([old, new], before, &text);
+            self.parameter_changed([old, new], after, &text);
             self.record(text, self.failure_with(old, before, IS_UNKNOWN), &origins);
         }
         if is_required(before) != is_required(after) {
@@ -80,7 +80,7 @@ impl<'a> Diff<'a> {
         let kind = text_of(&self.old.target(&before["schema"])["type"]);
         let has_a_style = ["array", "object", ""].contains(&kind)
             || [before, after].iter().any(|it| it["style"] == "json");
-        for key in SPELLING
+        for key in STYLE_KEYS
             .into_iter()
             .filter(|key| before[key] != after[key] && before["in"] == after["in"])
         {
@@ -90,15 +90,15 @@ impl<'a> Diff<'a> {
                 if shows { self.failure_with(old, before, &reason) } else { Finding::Safe };
             let text = format!("{label}: `{key}` {}", transition(before.get(key), after.get(key)));
             if shows {
-                self.other_parameter([old, new], before, &text);
+                self.parameter_changed([old, new], before, &text);
             }
             self.record(text, finding, &[]);
         }
-        self.leftovers(
+        self.unhandled(
             &label,
             before,
             after,
-            &[&SPELLING[..], &["in", "name", "required", "schema"]].concat(),
+            &[&STYLE_KEYS[..], &["in", "name", "required", "schema"]].concat(),
         );
 
         let message = self.message(Carrier::Request(old), part(before), [before, after]);
@@ -110,7 +110,7 @@ impl<'a> Diff<'a> {
     fn if_left_out(&self, old: &Operation, parameter: &Value) -> Finding {
         let is_the_key = text_of(&parameter["name"]).eq_ignore_ascii_case("authorization");
         let is_sent_anyway =
-            old.sets_itself(parameter) && !(is_the_key && old.credentials == Credentials::None);
+            old.is_set_by_sdk(parameter) && !(is_the_key && old.credentials == Credentials::None);
         if is_sent_anyway || !is_required(parameter) {
             return Finding::Safe;
         }

@@ -7,7 +7,7 @@ use super::schemas::{kind, pair};
 use super::subject::Subject;
 use super::{Diff, Finding};
 use crate::codegen::Origin;
-use crate::names::Names;
+use crate::names::NameAllocator;
 use crate::spec::{chosen_name, named};
 
 /// The items of two specs, split into matched pairs and those that only one spec has.
@@ -26,12 +26,12 @@ impl<T: Copy> Matching<T> {
     pub(super) fn by(mut self, are_alike: impl Fn(T, T) -> bool) -> Self {
         let all_lost = self.lost.clone();
         self.lost.retain(|old| {
-            let twins = (0..self.gained.len()).filter(|at| are_alike(*old, self.gained[*at]));
-            let [twin] = Vec::from_iter(twins)[..] else { return true };
-            if all_lost.iter().filter(|other| are_alike(**other, self.gained[twin])).count() > 1 {
+            let peers = (0..self.gained.len()).filter(|at| are_alike(*old, self.gained[*at]));
+            let [peer] = Vec::from_iter(peers)[..] else { return true };
+            if all_lost.iter().filter(|other| are_alike(**other, self.gained[peer])).count() > 1 {
                 return true;
             }
-            self.pairs.push((*old, self.gained.remove(twin)));
+            self.pairs.push((*old, self.gained.remove(peer)));
             false
         });
         self
@@ -39,7 +39,7 @@ impl<T: Copy> Matching<T> {
 
     /// Pairs the items that want the same Rust name. `part` returns an item's wire name and JSON.
     pub(super) fn by_rust_name<'v>(self, part: impl Fn(T) -> (&'v str, &'v Value)) -> Self {
-        let names = Names::snake(&[], "");
+        let names = NameAllocator::snake(&[], "");
         let name = |(wire_name, part): (&str, &Value)| names.wanted(wire_name, chosen_name(part));
         self.by(|old, new| name(part(old)) == name(part(new)))
     }
@@ -53,7 +53,7 @@ impl<T: Copy> Matching<T> {
 
 impl Diff<'_> {
     /// Reports a type that has the same kind as before, but a different name.
-    pub(super) fn other_type(&mut self, place: &Subject, [old, new]: [&Value; 2]) {
+    pub(super) fn type_renamed(&mut self, place: &Subject, [old, new]: [&Value; 2]) {
         let is_a_rename = |(old, new): &(&str, &str)| {
             !self.new.schemas.contains_key(*old) && !self.old.schemas.contains_key(*new)
         };

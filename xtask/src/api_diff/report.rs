@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use super::Example;
 
 /// The number of similar changes at which they start to share a row.
-const MANY: usize = 4;
+const GROUP_THRESHOLD: usize = 4;
 
 /// Whether a change breaks one group of users. Ordered from best to worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -67,7 +67,8 @@ pub struct Change {
     /// Why `deployed` is not safe.
     pub proof: Option<Proof>,
     /// A fix that would let the new SDK work with the old server, if a rule knows one.
-    pub cure: Option<String>,
+    #[serde(rename = "cure")]
+    pub fix: Option<String>,
     /// The Rust items that the change removes or alters.
     pub rust: Vec<String>,
     /// The maintainer's reason for accepting it, where it [needs one](Self::needs_a_reason).
@@ -93,7 +94,7 @@ impl Change {
             source: Verdict::Undecided,
             billing: None,
             proof: None,
-            cure: None,
+            fix: None,
             rust: Vec::new(),
             accepted: None,
             upgrade: None,
@@ -113,7 +114,7 @@ impl Change {
             && (self.upgrade.is_some() || self.source != Verdict::Breaks)
     }
 
-    fn gravity(&self) -> impl Ord + use<> {
+    fn severity(&self) -> impl Ord + use<> {
         let (deployed, source) = (self.deployed, self.source);
         let open = (self.accepted.is_none(), self.upgrade.is_none());
         (self.billing, deployed.max(source), deployed, source, open)
@@ -149,7 +150,7 @@ impl Report {
     }
 
     pub(crate) fn sort(&mut self) {
-        self.changes.sort_by_cached_key(|change| (Reverse(change.gravity()), change.text.clone()));
+        self.changes.sort_by_cached_key(|change| (Reverse(change.severity()), change.text.clone()));
     }
 
     /// Returns the worst verdict for deployed programs, and the worst for source.
@@ -182,9 +183,10 @@ impl Report {
     /// Groups the changes into rows. Many similar changes share one, unless they concern billing.
     pub fn rows(&self) -> Vec<Vec<&Change>> {
         let mut rows = Vec::new();
-        for equally_grave in self.changes.chunk_by(|one, other| one.gravity() == other.gravity()) {
+        for same_severity in self.changes.chunk_by(|one, other| one.severity() == other.severity())
+        {
             let mut kinds: Vec<(String, Vec<&Change>)> = Vec::new();
-            for change in equally_grave {
+            for change in same_severity {
                 let kind = change.kind();
                 match kinds.iter_mut().find(|(other, _)| *other == kind) {
                     Some((_, changes)) => changes.push(change),
@@ -192,7 +194,7 @@ impl Report {
                 }
             }
             for (_, changes) in kinds {
-                if changes.len() >= MANY && changes[0].billing.is_none() {
+                if changes.len() >= GROUP_THRESHOLD && changes[0].billing.is_none() {
                     rows.push(changes);
                 } else {
                     rows.extend(changes.into_iter().map(|change| vec![change]));

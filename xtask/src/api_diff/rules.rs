@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::cache::VerdictCache;
 use super::diff::{Diff, Row};
 use super::hashes::hashed_types;
-use super::memory::Memory;
 use super::unchanged::Unchanged;
 use crate::spec::Api;
 
@@ -16,12 +16,12 @@ pub(super) fn rows(old: &Api, new: &Api, has_obstacles: bool) -> Vec<Row> {
         rows: BTreeMap::new(),
         compared: BTreeSet::new(),
         renames: Vec::new(),
-        heirs: BTreeMap::new(),
+        successors: BTreeMap::new(),
         hashed_types: hashed_types(old, new),
-        echoes: Vec::new(),
+        hash_rows: Vec::new(),
         within: None,
         unchanged: Unchanged::of(old, new),
-        memory: Memory::default(),
+        cache: VerdictCache::default(),
     };
     diff.servers();
     diff.security_schemes();
@@ -34,11 +34,11 @@ pub(super) fn rows(old: &Api, new: &Api, has_obstacles: bool) -> Vec<Row> {
     let roots = [old, new].map(|api| &api.document.root);
     let handled =
         ["openapi", "servers", "security", "paths", "webhooks", "components", "x-conventions"];
-    diff.leftovers("The API", roots[0], roots[1], &handled);
+    diff.unhandled("The API", roots[0], roots[1], &handled);
     for key in ["paths", "components"] {
         diff.extensions(&format!("`{key}`"), &roots[0][key], &roots[1][key]);
     }
     diff.unread("The API", [&old.findings.problems, &new.findings.problems], roots);
-    diff.give_echoes_their_origins();
+    diff.copy_origins_to_hash_rows();
     diff.rows.into_values().collect()
 }

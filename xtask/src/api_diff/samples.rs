@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use super::direction::Direction;
-use super::values::{self, Stance};
+use super::values::{self, Mode};
 use super::{Example, Finding, Parameter, Proof};
 use crate::spec::{Api, Body, Operation, Webhook, is_required, members, text_of};
 
@@ -12,9 +12,9 @@ use crate::spec::{Api, Body, Operation, Webhook, is_required, members, text_of};
 pub(super) enum Carrier<'a> {
     Request(&'a Operation),
     /// An operation's response, identified by its status.
-    Answer(&'a Operation, &'a str),
+    Response(&'a Operation, &'a str),
     Webhook(&'a Webhook),
-    WebhookAnswer(&'a Webhook, &'a str),
+    WebhookResponse(&'a Webhook, &'a str),
 }
 
 #[derive(Clone, Copy)]
@@ -28,8 +28,8 @@ pub(super) enum Part<'a> {
 impl Carrier<'_> {
     pub(super) fn direction(self) -> Direction {
         match self {
-            Self::Request(_) | Self::WebhookAnswer(..) => Direction::Sent,
-            Self::Answer(..) | Self::Webhook(_) => Direction::Received,
+            Self::Request(_) | Self::WebhookResponse(..) => Direction::Sent,
+            Self::Response(..) | Self::Webhook(_) => Direction::Received,
         }
     }
 }
@@ -72,9 +72,9 @@ pub(super) fn with(api: &Api, carrier: Carrier, part: Part, value: Value) -> Opt
 fn smallest(api: &Api, carrier: Carrier) -> Option<Example> {
     let body = match carrier {
         Carrier::Request(operation) => operation.request().filter(|_| operation.requires_body()),
-        Carrier::Answer(operation, status) => Body::of_answer(operation.responses.get(status)?),
-        Carrier::Webhook(webhook) => Body::of_answer(&webhook.body),
-        Carrier::WebhookAnswer(webhook, status) => Body::of(webhook.responses.get(status)?),
+        Carrier::Response(operation, status) => Body::of_response(operation.responses.get(status)?),
+        Carrier::Webhook(webhook) => Body::of_response(&webhook.body),
+        Carrier::WebhookResponse(webhook, status) => Body::of(webhook.responses.get(status)?),
     };
     let Some(body) = body else { return head(api, carrier) };
     let value = sample(api, carrier.direction(), body.entry)?;
@@ -88,13 +88,13 @@ fn head(api: &Api, carrier: Carrier) -> Option<Example> {
         Carrier::Request(operation) => {
             (operation.route(), None, operation.arguments().map(with_its_name).collect())
         }
-        Carrier::Answer(operation, status) => {
+        Carrier::Response(operation, status) => {
             (operation.route(), Some(status), headers(operation.responses.get(status)?))
         }
         Carrier::Webhook(webhook) => {
             (of_webhook(webhook), None, webhook.parameters.iter().map(with_its_name).collect())
         }
-        Carrier::WebhookAnswer(webhook, status) => {
+        Carrier::WebhookResponse(webhook, status) => {
             (of_webhook(webhook), Some(status), headers(webhook.responses.get(status)?))
         }
     };
@@ -109,15 +109,15 @@ pub(super) fn with_its_name(parameter: &Value) -> (&str, &Value) {
     (text_of(&parameter["name"]), parameter)
 }
 
-pub(super) fn headers(answer: &Value) -> Vec<(&str, &Value)> {
-    members(&answer["headers"]).map(|(name, header)| (name.as_str(), header)).collect()
+pub(super) fn headers(response: &Value) -> Vec<(&str, &Value)> {
+    members(&response["headers"]).map(|(name, header)| (name.as_str(), header)).collect()
 }
 
 /// Returns a value that a parameter, header or media type allows.
 fn sample(api: &Api, direction: Direction, entry: &Value) -> Option<Value> {
     let translator = direction.translator(api);
-    let allowed = translator.written(&entry["$written"], Stance::Allowed);
-    let sent = translator.normal(&entry["schema"], Stance::Sent);
+    let allowed = translator.written(&entry["$written"], Mode::Allowed);
+    let sent = translator.normal(&entry["schema"], Mode::Sent);
     let validator = values::validator(&allowed)?;
     // A parameter's style is visible only if the value has elements or properties to serialize.
     let spread = json!({ "minItems": 2, "minProperties": 1 });

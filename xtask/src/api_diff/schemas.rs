@@ -4,14 +4,14 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::differences::{leftovers, transition};
-use super::message::{Demand, Step};
+use super::differences::{transition, unhandled};
+use super::message::{Constraint, Step};
 use super::subject::Subject;
 use super::{Diff, Finding, Pair, Verdict, limits};
 use crate::codegen::Origin;
 use crate::spec::{
     Api, has_format, is_any, is_enum, is_nullable, is_secret, named, overlaid, rust_format,
-    text_of, union_key, without_prose,
+    text_of, union_key, without_docs,
 };
 
 /// The keys that have rules, beside those of `limits`.
@@ -31,7 +31,7 @@ impl<'a> Diff<'a> {
         for (name, before) in &old.schemas {
             let is_compared = compared.contains(name);
             let Some(after) = new.schemas.get(name).filter(|_| !is_compared) else { continue };
-            if before == after || without_prose(before) == without_prose(after) {
+            if before == after || without_docs(before) == without_docs(after) {
                 continue;
             }
             let label = format!("`{name}`");
@@ -64,9 +64,9 @@ impl<'a> Diff<'a> {
         }
         let (before, after) = (self.old.target(old), self.new.target(new));
         if [old, new, before, after].iter().any(|it| it.get("$problem").is_some()) {
-            // Unless the report starts with the problem, the second check in `whole` decides.
+            // Unless the report starts with the problem, the second check in `combined` decides.
             if self.has_obstacles {
-                self.memory.note(place, Verdict::Undecided);
+                self.cache.note(place, Verdict::Undecided);
             }
             return;
         }
@@ -74,20 +74,20 @@ impl<'a> Diff<'a> {
         self.default(place, old, new);
         let [old_kind, new_kind] = [kind_of_use(self.old, old), kind_of_use(self.new, new)];
         if old_kind != new_kind {
-            return self.other_kind(
+            return self.kind_changed(
                 place,
                 [old, new],
                 &format!("changes from {old_kind} to {new_kind}"),
             );
         }
         if named(old) != named(new) {
-            self.other_type(place, [old, new]);
+            self.type_renamed(place, [old, new]);
         }
         if named(old).and(named(new)).is_none() {
             return self.contents(place, ["", ""], before, after);
         }
         self.limits(place, old, new);
-        self.other_keys(place, old, new);
+        self.other_keywords(place, old, new);
         self.named_types(place, old, new);
     }
 
@@ -110,9 +110,10 @@ impl<'a> Diff<'a> {
         }
         let [sent, taken] = place.direction().order(old, new);
         let is_taken = is_nullable(taken) || is_any(taken) || place.reads_null;
-        let demand = (!is_taken).then(|| Demand::new(sent, json!({ "not": { "type": "null" } })));
+        let constraint =
+            (!is_taken).then(|| Constraint::new(sent, json!({ "not": { "type": "null" } })));
         let what = if is_nullable(new) { "may now be null" } else { "may no longer be null" };
-        self.narrowing(place, what, demand.as_slice());
+        self.narrowing(place, what, constraint.as_slice());
     }
 
     /// Compares the defaults, which both sides assume for an absent value. Adding one is safe.
@@ -131,14 +132,14 @@ impl<'a> Diff<'a> {
         self.found(&place, format!("{} {}", place.label, transition(before, after)), finding);
     }
 
-    fn other_kind(&mut self, place: &Subject<'a>, [old, new]: [&'a Value; 2], what: &str) {
+    fn kind_changed(&mut self, place: &Subject<'a>, [old, new]: [&'a Value; 2], what: &str) {
         let mut place = place.clone();
         place.origins.extend(named(old).map(|name| pair([name, name], Origin::Type)));
         let [sent, taken] = place.direction().order(old, new);
         // A change of nullability has its own row, unless null is allowed as part of any JSON.
         let skips_null = place.reads_null || is_nullable(sent) || is_nullable(taken);
         let taken = overlaid(taken, &json!({ "nullable": skips_null }));
-        let finding = match place.judge(&[Demand::new(sent, place.taken(&taken))]) {
+        let finding = match place.check(&[Constraint::new(sent, place.taken(&taken))]) {
             Finding::Safe => limits::unchecked_format(&place, old, new),
             finding => finding,
         };
@@ -148,9 +149,9 @@ impl<'a> Diff<'a> {
         };
         self.found(&place, format!("{} {what}", place.label), finding);
         if writing(kind_of_use(self.old, old)) != writing(kind_of_use(self.new, new)) {
-            self.other_bytes(&place, what);
+            self.encoding_changed(&place, what);
         }
-        self.other_keys(&place, self.old.target(old), self.new.target(new));
+        self.other_keywords(&place, self.old.target(old), self.new.target(new));
     }
 
     fn contents(&mut self, place: &Subject<'a>, names: [&str; 2], old: &'a Value, new: &'a Value) {
@@ -165,15 +166,15 @@ impl<'a> Diff<'a> {
             }
             _ => {}
         }
-        self.other_members(place, names, old, new);
+        self.additional_properties(place, names, old, new);
         self.limits(place, old, new);
-        self.other_keys(place, old, new);
+        self.other_keywords(place, old, new);
     }
 
-    fn other_keys(&mut self, place: &Subject, old: &Value, new: &Value) {
+    fn other_keywords(&mut self, place: &Subject, old: &Value, new: &Value) {
         let handled = Vec::from_iter(HANDLED.split_whitespace().chain(limits::keys()));
         let place = place.called(place.label.trim_end_matches(',').to_owned(), &[]);
-        for (text, finding) in leftovers(&place.label, old, new, &handled) {
+        for (text, finding) in unhandled(&place.label, old, new, &handled) {
             self.found(&place, text, finding);
         }
     }

@@ -11,31 +11,35 @@ use crate::spec::{Api, Operation, credentials_for, list, members, only, text_of,
 
 impl Diff<'_> {
     pub(super) fn security(&mut self, label: &str, old: &Operation, new: &Operation) {
-        let [before, after] = [ways(self.old, &old.rest), ways(self.new, &new.rest)];
+        let [before, after] =
+            [requirements(self.old, &old.rest), requirements(self.new, &new.rest)];
         // The SDK sends its key in one form. If that meets no requirement, any of them may be in use.
-        let form_of = |way: &Value| {
-            if *way == json!({}) {
+        let form_of = |requirement: &Value| {
+            if *requirement == json!({}) {
                 Some(Credentials::None)
             } else {
-                credentials_for(way, &self.old.document)
+                credentials_for(requirement, &self.old.document)
             }
         };
-        let used = before.iter().filter(|way| form_of(way).as_ref() == Some(&old.credentials));
+        let used = before
+            .iter()
+            .filter(|requirement| form_of(requirement).as_ref() == Some(&old.credentials));
         let used: Vec<_> = used.cloned().collect();
         let used = if used.is_empty() { &before } else { &used };
-        self.ways_in(label, Carrier::Request(old), [&before, &after], used);
+        self.compare_requirements(label, Carrier::Request(old), [&before, &after], used);
     }
 
     /// Compares security requirements. `used` lists the sender's ones that may really be in use.
-    pub(super) fn ways_in(
+    pub(super) fn compare_requirements(
         &mut self,
         label: &str,
         carrier: Carrier,
         [old, new]: [&[Value]; 2],
         used: &[Value],
     ) {
-        let [was, is] = [(self.old, old), (self.new, new)].map(|(api, ways)| {
-            Vec::from_iter(ways.iter().map(|way| describe(api, way))).join(" or ")
+        let [was, is] = [(self.old, old), (self.new, new)].map(|(api, requirements)| {
+            Vec::from_iter(requirements.iter().map(|requirement| describe(api, requirement)))
+                .join(" or ")
         });
         if was == is {
             return;
@@ -43,9 +47,12 @@ impl Diff<'_> {
         let direction = carrier.direction();
         let ([sender, _], [_, taken]) =
             (direction.order(self.old, self.new), direction.order(old, new));
-        let is_closed = |way: &&Value| taken.iter().all(|needs| !self.meets(way, needs, direction));
-        let finding = used.iter().find(is_closed).map_or(Finding::Safe, |way| {
-            let reason = format!("With {}, a request is not let in.", describe(sender, way));
+        let is_closed = |requirement: &&Value| {
+            taken.iter().all(|needs| !self.meets(requirement, needs, direction))
+        };
+        let finding = used.iter().find(is_closed).map_or(Finding::Safe, |requirement| {
+            let reason =
+                format!("With {}, a request is not let in.", describe(sender, requirement));
             failure(sender, carrier, None, &reason)
         });
         self.record(format!("{label} takes {is}, where it took {was}"), finding, &[]);
@@ -91,14 +98,14 @@ impl Diff<'_> {
                 let label = format!("{label}, in its flow `{name}`");
                 self.extensions(&label, flow, &new["flows"][name]);
             }
-            self.leftovers(
+            self.unhandled(
                 &label,
                 old,
                 new,
                 &["type", "scheme", "in", "name", "flows", "openIdConnectUrl"],
             );
         }
-        if self.old.usual_credentials != self.new.usual_credentials {
+        if self.old.default_credentials != self.new.default_credentials {
             let text = "On the new SDK, `Client::request` sends the key in another way";
             self.record(text.to_owned(), Finding::Safe, &[]);
         }
@@ -107,7 +114,7 @@ impl Diff<'_> {
 
 /// Returns an operation's security requirements, or else the API's. One of them must be met. An
 /// empty list becomes a single requirement that needs nothing.
-pub(super) fn ways(api: &Api, operation: &Value) -> Vec<Value> {
+pub(super) fn requirements(api: &Api, operation: &Value) -> Vec<Value> {
     let security = operation.get("security").unwrap_or(&api.document.root["security"]);
     if list(security).count() == 0 { vec![json!({})] } else { list(security).cloned().collect() }
 }
@@ -143,8 +150,8 @@ fn offers(scheme: &Value) -> Vec<String> {
     offers
 }
 
-fn describe(api: &Api, way: &Value) -> String {
-    let schemes = members(way).map(|(name, scopes)| {
+fn describe(api: &Api, requirement: &Value) -> String {
+    let schemes = members(requirement).map(|(name, scopes)| {
         let mut details = Vec::from_iter(texts(scopes).map(|scope| format!("`{scope}`")));
         details.sort();
         details.insert(0, form(scheme(api, name)));

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::source::trade_places;
+use super::source::are_reordered;
 use super::{Change, Report, Verdict};
 
 impl Report {
@@ -13,18 +13,18 @@ impl Report {
         let paths = BTreeSet::from_iter(new.keys().map(|fact| path_of(fact)));
         let gone = old.keys().map(|fact| path_of(fact)).filter(|path| !paths.contains(path));
         let gone = BTreeSet::from_iter(gone);
-        let told = BTreeSet::from_iter(self.lost_paths.iter().map(|it| it.replace('.', "::")));
+        let reported = BTreeSet::from_iter(self.lost_paths.iter().map(|it| it.replace('.', "::")));
 
         let mut rows: BTreeMap<String, Vec<String>> = BTreeMap::new();
         for (fact, arguments) in &old {
             let (path, own_trait) = (path_of(fact), fact.split_once(" implements ").map(|it| it.1));
             let owner = path.rsplit_once("::").map_or("", |(owner, _)| owner);
-            let is_told = told.contains(&path)
-                || told.contains(owner)
-                || own_trait.is_some_and(|name| told.contains(&format!("{path}: {name}")));
+            let is_reported = reported.contains(&path)
+                || reported.contains(owner)
+                || own_trait.is_some_and(|name| reported.contains(&format!("{path}: {name}")));
             let (what, detail) = match (new.get(fact), own_trait) {
-                _ if is_told || gone.contains(owner) => continue,
-                (Some(now), _) if trade_places(arguments, now) => {
+                _ if is_reported || gone.contains(owner) => continue,
+                (Some(now), _) if are_reordered(arguments, now) => {
                     let [from, to] = [arguments, now].map(|names| names.join(", "));
                     let detail = format!("It took `({from})`, and takes `({to})`");
                     ("takes its arguments in another order".to_owned(), Some(detail))

@@ -10,15 +10,15 @@ type Losses = BTreeMap<String, String>;
 
 /// Sets each row's verdict on source, and adds a row for each loss that no row explains. Also
 /// returns the paths of all removed or changed items.
-pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change>, Vec<String>) {
+pub(super) fn check(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change>, Vec<String>) {
     let (losses, swaps) = (losses(old, new), swaps(old, new));
-    let (mut changes, mut told) = (Vec::new(), consequences(old, &losses));
+    let (mut changes, mut reported) = (Vec::new(), consequences(old, &losses));
     let mut scopes = Vec::new();
     for Row { mut change, origins, within, .. } in rows {
         let mut rust = BTreeSet::new();
         for (before, after) in &origins {
             let paths = old.origins.get(before).map_or(&[][..], Vec::as_slice);
-            told.extend(paths.iter().cloned());
+            reported.extend(paths.iter().cloned());
             let loss = paths.iter().find_map(|path| losses.get(path)).cloned();
             rust.extend(loss.or_else(|| moved(old, before, new, after.as_ref()?)));
         }
@@ -28,33 +28,35 @@ pub(super) fn judge(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change
         scopes.push(within);
     }
 
-    let untold =
-        Vec::from_iter(losses.iter().filter(|(path, _)| !told.contains(*path)).chain(&swaps));
+    let unreported =
+        Vec::from_iter(losses.iter().filter(|(path, _)| !reported.contains(*path)).chain(&swaps));
     // Any change to a type or operation may have caused such a loss in it or in a type it uses.
-    let damaged = BTreeSet::from_iter(untold.iter().flat_map(|(path, _)| suspects(old, new, path)));
+    let damaged = BTreeSet::from_iter(
+        unreported.iter().flat_map(|(path, _)| possible_causes(old, new, path)),
+    );
     for (change, within) in changes.iter_mut().zip(scopes) {
         if change.source == Verdict::Safe && within.iter().any(|it| damaged.contains(it)) {
             change.source = Verdict::Undecided;
         }
     }
-    for (_, loss) in untold {
+    for (_, loss) in unreported {
         changes.push(Change { source: Verdict::Breaks, ..Change::new(loss.clone()) });
     }
     (changes, losses.into_keys().chain(swaps.into_keys()).collect())
 }
 
 /// Returns the types and operations whose changes may have caused the loss of an item.
-fn suspects(old: &Surface, new: &Surface, path: &str) -> Vec<Origin> {
-    let mut suspects = Vec::new();
+fn possible_causes(old: &Surface, new: &Surface, path: &str) -> Vec<Origin> {
+    let mut possible_causes = Vec::new();
     for (origin, _) in old.origins.iter().filter(|(_, paths)| paths.iter().any(|it| it == path)) {
         let owner = origin.owner();
         // A type disappears with its last use, and its `new` and setters with the last request use.
         if !new.items.contains_key(path) {
-            suspects.extend(old.holders.get(&owner).into_iter().flatten().cloned());
+            possible_causes.extend(old.dependents.get(&owner).into_iter().flatten().cloned());
         }
-        suspects.push(owner);
+        possible_causes.push(owner);
     }
-    suspects
+    possible_causes
 }
 
 fn losses(old: &Surface, new: &Surface) -> Losses {
@@ -77,18 +79,20 @@ fn losses(old: &Surface, new: &Surface) -> Losses {
 
 /// Detects a part whose Rust name changed. The old name may still compile but mean another part.
 fn moved(old: &Surface, before: &Origin, new: &Surface, after: &Origin) -> Option<String> {
-    let (path, heir) = (old.origins.get(before)?.first()?, new.origins.get(after)?.first()?);
+    let (path, successor) = (old.origins.get(before)?.first()?, new.origins.get(after)?.first()?);
     let own_name = |path: &str| path.rsplit([':', '.']).next().unwrap_or_default().to_owned();
     let is_named = match before {
         // A required parameter has its method's path, so it has no name of its own here.
-        Origin::Parameter(..) => !(path.starts_with("Client::") && heir.starts_with("Client::")),
+        Origin::Parameter(..) => {
+            !(path.starts_with("Client::") && successor.starts_with("Client::"))
+        }
         Origin::Operation(_) | Origin::Field(..) | Origin::Value(..) | Origin::Alternative(..) => {
             true
         }
         _ => false,
     };
-    let has_moved = is_named && own_name(path) != own_name(heir);
-    has_moved.then(|| format!("What `{path}` stood for is now `{heir}`"))
+    let has_moved = is_named && own_name(path) != own_name(successor);
+    has_moved.then(|| format!("What `{path}` stood for is now `{successor}`"))
 }
 
 /// Returns the losses that follow from another, such as a lost type's parts or a lost field's setter.
@@ -134,10 +138,10 @@ fn swaps(old: &Surface, new: &Surface) -> Losses {
 
 fn is_a_swap(old: &Signature, new: &Signature) -> bool {
     let has_the_same = BTreeSet::from_iter(&old.arguments) == BTreeSet::from_iter(&new.arguments);
-    (has_the_same || old.types == new.types) && trade_places(&old.arguments, &new.arguments)
+    (has_the_same || old.types == new.types) && are_reordered(&old.arguments, &new.arguments)
 }
 
 /// Returns whether an argument that kept its name has moved to another position.
-pub(super) fn trade_places(old: &[String], new: &[String]) -> bool {
+pub(super) fn are_reordered(old: &[String], new: &[String]) -> bool {
     old.iter().enumerate().any(|(place, name)| new.contains(name) && new.get(place) != Some(name))
 }

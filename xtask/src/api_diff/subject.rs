@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 
 use super::Finding;
 use super::direction::Direction;
-use super::message::{Demand, Message, Step};
+use super::message::{Constraint, Message, Step};
 use crate::codegen::Origin;
 
 /// A part of the old spec, and its counterpart in the new one.
@@ -64,7 +64,7 @@ impl<'a> Subject<'a> {
 
     /// Translates one of the receiver's schemas to a JSON Schema of what the receiver accepts.
     pub(super) fn taken(&self, schema: &Value) -> Value {
-        let taken = |it: &Rc<Message>| it.of_receiver().normal(schema, it.direction.stance());
+        let taken = |it: &Rc<Message>| it.of_receiver().normal(schema, it.direction.mode());
         self.message.as_ref().map_or(json!({}), taken)
     }
 
@@ -74,9 +74,10 @@ impl<'a> Subject<'a> {
     }
 
     /// Checks whether the sender may violate one of the constraints, which fails deployed programs.
-    pub(super) fn judge(&self, demands: &[Demand]) -> Finding {
+    pub(super) fn check(&self, constraints: &[Constraint]) -> Finding {
         let Some(message) = &self.message else { return Finding::Safe };
-        let mut findings = demands.iter().map(|demand| message.judge(&self.steps, demand));
+        let mut findings =
+            constraints.iter().map(|constraint| message.check(&self.steps, constraint));
         findings.find(|it| !matches!(it, Finding::Safe)).unwrap_or(Finding::Safe)
     }
 }

@@ -10,12 +10,12 @@ pub(super) struct Unchanged<'a>(BTreeSet<&'a str>);
 
 impl<'a> Unchanged<'a> {
     pub(super) fn of(old: &'a Api, new: &Api) -> Self {
-        let mut holders: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
+        let mut dependents: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
         let (mut unchanged, mut changed) = (BTreeSet::new(), Vec::new());
         for (name, schema) in &old.schemas {
             names_in(schema)
                 .into_iter()
-                .for_each(|held| holders.entry(held).or_default().push(name));
+                .for_each(|held| dependents.entry(held).or_default().push(name));
             if new.schemas.get(name) == Some(schema) && !has_a_written_reference(schema) {
                 unchanged.insert(name.as_str());
             } else {
@@ -24,7 +24,7 @@ impl<'a> Unchanged<'a> {
         }
         while let Some(name) = changed.pop() {
             changed.extend(
-                holders.get(name).into_iter().flatten().filter(|it| unchanged.remove(**it)),
+                dependents.get(name).into_iter().flatten().filter(|it| unchanged.remove(**it)),
             );
         }
         Self(unchanged)

@@ -6,13 +6,13 @@ use serde_json::{Value, json};
 
 use super::differences::transition;
 use super::direction::Direction;
-use super::message::{Demand, Step};
+use super::message::{Constraint, Step};
 use super::schemas::kind;
 use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
 use crate::model::Constant;
-use crate::spec::{Api, alternatives, members, named, only, overlaid, tags, without_prose};
+use crate::spec::{Api, alternatives, members, named, only, overlaid, tags, without_docs};
 
 /// An alternative of a union, in one spec.
 #[derive(Clone, Copy)]
@@ -23,13 +23,11 @@ struct Alternative<'a> {
 }
 
 /// The tests for whether two alternatives are the same, most reliable first.
-const LIKENESSES: [fn(Alternative, Alternative) -> bool; 5] = [
+const MATCHERS: [fn(Alternative, Alternative) -> bool; 5] = [
     |old, new| tags(old.schema).any(|tag| tags(new.schema).any(|it| it == tag)),
     // This compares them as written, since the normal form names nested types by position.
-    |old, new| without_prose(old.written) == without_prose(new.written),
-    |old, new| {
-        without_prose(old.api.target(old.schema)) == without_prose(new.api.target(new.schema))
-    },
+    |old, new| without_docs(old.written) == without_docs(new.written),
+    |old, new| without_docs(old.api.target(old.schema)) == without_docs(new.api.target(new.schema)),
     |old, new| named(old.schema).is_some() && named(old.schema) == named(new.schema),
     |old, new| {
         let is_untagged = tags(old.schema).count() == 0;
@@ -55,14 +53,14 @@ impl<'a> Diff<'a> {
         let [mut lost, mut gained] =
             [old, new].map(|union| Vec::from_iter(alternatives(union).enumerate()));
         let mut pairs = Vec::new();
-        for is_like in LIKENESSES {
+        for is_like in MATCHERS {
             lost.retain(|before| {
                 let own = Alternative::of(self.old, names[0], *before);
-                let twin = gained
+                let peer = gained
                     .iter()
                     .position(|after| is_like(own, Alternative::of(self.new, names[1], *after)));
-                pairs.extend(twin.map(|twin| (*before, gained.remove(twin))));
-                twin.is_none()
+                pairs.extend(peer.map(|peer| (*before, gained.remove(peer))));
+                peer.is_none()
             });
         }
         let direction = place.direction();
@@ -76,27 +74,27 @@ impl<'a> Diff<'a> {
         for (index, alternative) in lost {
             let mut place = place.about(&origins(index, None));
             place.steps.push(Step::Alternative(old, alternative));
-            let demand = is_sent.then(|| Demand::new(alternative, false.into()));
+            let constraint = is_sent.then(|| Constraint::new(alternative, false.into()));
             let what = format!("loses the alternative {}", label(self.old, alternative));
-            self.narrowing(&place, &what, demand.as_slice());
+            self.narrowing(&place, &what, constraint.as_slice());
         }
         for (index, alternative) in gained {
             let alone =
                 overlaid(&only(new, &["discriminator"]), &json!({ "anyOf": [alternative] }));
-            let demand = if is_sent {
+            let constraint = if is_sent {
                 // `oneOf` rejects a value that matches two alternatives.
                 let is_exclusive = new.get("oneOf").is_some() && new.get("discriminator").is_none();
-                is_exclusive.then(|| Demand::new(old, negated(place.taken(alternative))))
+                is_exclusive.then(|| Constraint::new(old, negated(place.taken(alternative))))
             } else {
-                self.memory.unrecognized.insert((names[1].to_owned(), index));
+                self.cache.unrecognized.insert((names[1].to_owned(), index));
                 // If no old alternative is left, the union was replaced rather than extended.
                 let unknown = json!({ "not": { "anyOf": outlines(self.old, old) } });
                 let taken =
                     if pairs.is_empty() { old } else { &json!({ "anyOf": [old, unknown] }) };
-                Some(Demand::new(&alone, place.taken(taken)))
+                Some(Constraint::new(&alone, place.taken(taken)))
             };
             let what = format!("gains the alternative {}", label(self.new, alternative));
-            self.change(place, &what, demand.as_slice());
+            self.change(place, &what, constraint.as_slice());
         }
         for ((old_index, before), (new_index, after)) in pairs {
             self.tags(place, [old, new], [before, after]);
@@ -104,7 +102,7 @@ impl<'a> Diff<'a> {
             let place = place.about(&origins(old_index, Some(new_index)));
             self.schema(&place.inside("alternatives", step), before, after);
         }
-        self.way_of_choosing(place, old, new);
+        self.compare_selection(place, old, new);
     }
 
     /// Compares a struct with its alternative when it becomes a union or replaces one. All values
@@ -124,8 +122,8 @@ impl<'a> Diff<'a> {
         let structs =
             alternatives(union).filter(|it| ["object", "union"].contains(&kind(api.target(it))));
         let structs: Vec<_> = structs.collect();
-        let twin = match (structs.iter().find(|it| named(it) == named(own)), &structs[..]) {
-            (Some(twin), _) | (None, [twin]) if kind(api.target(twin)) == "object" => *twin,
+        let peer = match (structs.iter().find(|it| named(it) == named(own)), &structs[..]) {
+            (Some(peer), _) | (None, [peer]) if kind(api.target(peer)) == "object" => *peer,
             (_, []) => return Finding::Safe,
             _ => {
                 return Finding::Undecided(
@@ -133,26 +131,27 @@ impl<'a> Diff<'a> {
                 );
             }
         };
-        let pair = if kind(before) == "union" { [twin, new] } else { [old, twin] };
+        let pair = if kind(before) == "union" { [peer, new] } else { [old, peer] };
         let mut place = place.about(&[]);
         if std::ptr::eq(place.direction().order(before, after)[0], union) {
-            place.steps.push(Step::Alternative(union, twin));
+            place.steps.push(Step::Alternative(union, peer));
         }
         self.named_types(&place, pair[0], pair[1]);
         Finding::Safe
     }
 
-    fn way_of_choosing(&mut self, place: &Subject, old: &Value, new: &Value) {
+    fn compare_selection(&mut self, place: &Subject, old: &Value, new: &Value) {
         let [sent, taken] = place.direction().order(old, new);
         let is_sent = place.direction() == Direction::Sent;
-        let as_a_whole = |matters: bool| matters.then(|| Demand::new(sent, place.taken(taken)));
+        let entire_union =
+            |matters: bool| matters.then(|| Constraint::new(sent, place.taken(taken)));
         let [before, after] = [old, new].map(|union| union["discriminator"].get("propertyName"));
         if before != after {
             // A deployed program uses the old discriminator, whatever else it could read.
-            let demand = as_a_whole(is_sent || before.is_some());
+            let constraint = entire_union(is_sent || before.is_some());
             let (place, what) = (place.key("discriminator"), transition(before, after));
-            self.change(&place, &what, demand.as_slice());
-            self.other_bytes(&place, &what);
+            self.change(&place, &what, constraint.as_slice());
+            self.encoding_changed(&place, &what);
         }
         let label = place.key("discriminator").label;
         self.extensions(&label, &old["discriminator"], &new["discriminator"]);
@@ -160,7 +159,7 @@ impl<'a> Diff<'a> {
             (false, true) => self.change(
                 place,
                 "changes from `anyOf` to `oneOf`",
-                as_a_whole(is_sent).as_slice(),
+                entire_union(is_sent).as_slice(),
             ),
             (true, false) => self.change(place, "changes from `oneOf` to `anyOf`", &[]),
             _ => {}
@@ -177,25 +176,25 @@ impl<'a> Diff<'a> {
             return;
         }
         let [sent_tags, taken_tags] = place.direction().order(&before, &after);
-        let strays = sent_tags - taken_tags;
+        let unknown_tags = sent_tags - taken_tags;
         let is_anothers = alternatives(taken)
             .flat_map(tags)
             .filter_map(Constant::of)
-            .any(|tag| strays.contains(&tag));
+            .any(|tag| unknown_tags.contains(&tag));
         let finding = if is_anothers {
             Finding::fails("A tag now stands for another alternative. No example could be made.")
-        } else if strays.is_empty() || after.is_superset(&before) {
+        } else if unknown_tags.is_empty() || after.is_superset(&before) {
             // An added tag is safe in the same way as a new alternative.
             Finding::Safe
         } else {
-            let rules = json!({ "properties": { property: { "not": { "enum": strays } } } });
-            place.judge(&[Demand::new(sent, rules)])
+            let rules = json!({ "properties": { property: { "not": { "enum": unknown_tags } } } });
+            place.check(&[Constraint::new(sent, rules)])
         };
         let what = transition(old.get("$tags"), new.get("$tags"));
         let what = format!("has a tag for {} that {what}", label(self.new, new));
         self.found(place, format!("{} {what}", place.label), finding);
         if old["$tags"][0] != new["$tags"][0] {
-            self.other_bytes(place, &what);
+            self.encoding_changed(place, &what);
         }
     }
 }

@@ -4,14 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::Value;
 
-use super::answers::range_of;
 use super::direction::Direction;
 use super::operations::need;
 use super::parameters::IS_UNKNOWN;
 use super::renames::Matching;
+use super::responses::range_of;
 use super::samples::{Carrier, Part, failure, headers, with_its_name};
 use super::schemas::types_of;
-use super::security::ways;
+use super::security::requirements;
 use super::subject::Subject;
 use super::{Diff, Finding};
 use crate::spec::{Webhook, is_required};
@@ -21,14 +21,14 @@ impl<'a> Diff<'a> {
         let all =
             [self.old, self.new].map(|api| api.webhooks.iter().filter(|it| !it.method.is_empty()));
         let Matching { pairs, lost, gained } = Matching::of(all).by(|old, new| {
-            let heir = |(owner, url): &(String, String)| {
+            let successor = |(owner, url): &(String, String)| {
                 (
-                    self.heirs.get(owner.as_str()).copied().unwrap_or_default().to_owned(),
+                    self.successors.get(owner.as_str()).copied().unwrap_or_default().to_owned(),
                     url.clone(),
                 )
             };
             (&old.name, &old.method) == (&new.name, &new.method)
-                && old.callback.as_ref().map(heir) == new.callback
+                && old.callback.as_ref().map(successor) == new.callback
         });
         for (old, new) in pairs {
             self.webhook(old, new);
@@ -64,40 +64,42 @@ impl<'a> Diff<'a> {
                 if is_required(&old.body) { Finding::fails(reason) } else { Finding::Safe };
             self.record(format!("{payload} becomes {}", need(&new.body)), finding, &[]);
         }
-        self.leftovers(&payload, &old.body, &new.body, &["content", "required"]);
+        self.unhandled(&payload, &old.body, &new.body, &["content", "required"]);
 
         let parameters =
             [old, new].map(|webhook| by_label(webhook.parameters.iter().map(with_its_name)));
         self.plain_values(&format!("the {}", old.label()), carrier, parameters);
-        self.webhook_answers(old, new);
+        self.webhook_responses(old, new);
 
         // Specs disagree on whether the API's `security` covers webhooks, so opting out is explicit.
         if old.source.get("security").or(new.source.get("security")).is_some() {
-            let [before, after] = [ways(self.old, &old.source), ways(self.new, &new.source)];
-            self.ways_in(&label, carrier, [&before, &after], &after);
+            let [before, after] =
+                [requirements(self.old, &old.source), requirements(self.new, &new.source)];
+            self.compare_requirements(&label, carrier, [&before, &after], &after);
         }
         let handled = ["requestBody", "parameters", "responses", "security", "operationId"];
-        self.leftovers(&label, &old.source, &new.source, &handled);
+        self.unhandled(&label, &old.source, &new.source, &handled);
         let problems = [old, new].map(|it| [&it.findings.problems[..], &it.unread].concat());
         self.unread(&label, [&problems[0], &problems[1]], [&old.source, &new.source]);
     }
 
-    fn webhook_answers(&mut self, old: &'a Webhook, new: &'a Webhook) {
+    fn webhook_responses(&mut self, old: &'a Webhook, new: &'a Webhook) {
         let name = |status: &str| format!("{status} answer to the {}", old.label());
         for (status, before) in &old.responses {
             let label = format!("The {}", name(status));
-            let carrier = Carrier::WebhookAnswer(old, status);
+            let carrier = Carrier::WebhookResponse(old, status);
             let range = range_of(&new.responses, status);
-            let Some(after) = new.responses.get(status).or(range.map(|(_, answer)| answer)) else {
+            let Some(after) = new.responses.get(status).or(range.map(|(_, response)| response))
+            else {
                 let reason = "The new spec does not say what such an answer means.";
                 let finding = failure(self.old, carrier, None, reason);
                 self.record(format!("{label} is removed"), finding.if_used(), &[]);
                 continue;
             };
             self.body(&label, carrier, [before, after], &[]);
-            let headers = [before, after].map(|answer| by_label(headers(answer)));
+            let headers = [before, after].map(|response| by_label(headers(response)));
             self.plain_values(&format!("the {}", name(status)), carrier, headers);
-            self.leftovers(&label, before, after, &["content", "headers"]);
+            self.unhandled(&label, before, after, &["content", "headers"]);
         }
         for status in new.responses.keys().filter(|it| !old.responses.contains_key(*it)) {
             self.record(format!("The {} is added", name(status)), Finding::Safe, &[]);
@@ -140,7 +142,7 @@ impl<'a> Diff<'a> {
             if is_always_sent != is_needed {
                 self.record(format!("{label} becomes {}", need(after)), finding, &[]);
             }
-            self.leftovers(&label, before, after, &["name", "required", "schema"]);
+            self.unhandled(&label, before, after, &["name", "required", "schema"]);
             let message = self.message(carrier, Part::Parameter(name, sent), [before, after]);
             let is_optional = !is_always_sent && !is_needed;
             self.compare_message(&Subject { is_optional, ..Subject::of(&label, message, &[]) });

@@ -8,11 +8,13 @@ use serde_json::{Value, json};
 
 use super::headers::Headers;
 use super::rust_type::{is_copied, nullable, present};
-use super::{Files, answers, bindings, choices, source};
-use crate::model::{Answer, Body, Format, Model, Operation, Parameter, Shape, Webhook, is_success};
+use super::{Files, bindings, choices, responses, source};
+use crate::model::{
+    Body, Format, Model, Operation, Parameter, Response, Shape, Webhook, is_success,
+};
 
 /// Returns the bindings, including `src/calls.rs`, and the plan.
-pub(crate) fn for_the_judge(model: &Model) -> Result<(Files, Value)> {
+pub(crate) fn judge_bindings(model: &Model) -> Result<(Files, Value)> {
     let mut files = bindings(model)?;
     let headers = Headers::of(model);
     let calls = model.operations.iter().map(|operation| {
@@ -46,20 +48,20 @@ pub(crate) fn for_the_judge(model: &Model) -> Result<(Files, Value)> {
 
 fn plan(operation: &Operation) -> Value {
     let choice = |body: &Body| json!({ "media": body.media, "format": format!("{:?}", body.format).to_lowercase() });
-    let answers = operation.answers.iter();
-    let answers = answers.map(|it| (&it.status, json!(it.body.as_ref().map(choice))));
+    let responses = operation.responses.iter();
+    let responses = responses.map(|it| (&it.status, json!(it.body.as_ref().map(choice))));
     json!({
         "method": operation.method,
         "path": operation.path,
         "request": operation.body().map(choice),
-        "answers": answers.collect::<Value>(),
-        "own_headers": operation.own_headers,
+        "responses": responses.collect::<Value>(),
+        "sdk_headers": operation.sdk_headers,
     })
 }
 
 fn call(operation: &Operation, headers: &Headers) -> TokenStream {
     let key = |it: &Parameter| format!("{} {}", it.place.as_str(), it.wire_name);
-    let lend = |shape: &Shape, value: TokenStream| match shape {
+    let borrow = |shape: &Shape, value: TokenStream| match shape {
         Shape::Secret => quote!(#value.as_str()),
         _ if is_copied(shape) => value,
         _ => quote!(&#value),
@@ -71,7 +73,7 @@ fn call(operation: &Operation, headers: &Headers) -> TokenStream {
         let (value, key) = (format_ident!("value_{index}"), key(parameter));
         let ty = present(&parameter.schema.shape);
         values.extend(quote!(let #value = case.required::<#ty>(#key)?;));
-        arguments.push(lend(&parameter.schema.shape, quote!(#value)));
+        arguments.push(borrow(&parameter.schema.shape, quote!(#value)));
     }
     for parameter in operation.optional() {
         let (key, name) = (key(parameter), format_ident!("{}", parameter.name));
@@ -81,28 +83,28 @@ fn call(operation: &Operation, headers: &Headers) -> TokenStream {
         );
     }
     if let Some(request) = &operation.request {
-        let (ty, lent) = match (request.body.typed(), request.body.format) {
-            (Some(schema), _) => (present(&schema.shape), lend(&schema.shape, quote!(body))),
+        let (ty, borrowed) = match (request.body.typed(), request.body.format) {
+            (Some(schema), _) => (present(&schema.shape), borrow(&schema.shape, quote!(body))),
             (None, Format::Binary) => (quote!(Vec<u8>), quote!(body)),
             (None, _) => (quote!(String), quote!(&body)),
         };
         if request.is_argument {
             values.extend(quote!(let body = case.required::<#ty>("body")?;));
-            arguments.push(lent);
+            arguments.push(borrowed);
         } else {
-            setters.extend(quote!(if let Some(body) = case.optional::<#ty>("body")? { call = call.body(#lent); }));
+            setters.extend(quote!(if let Some(body) = case.optional::<#ty>("body")? { call = call.body(#borrowed); }));
         }
     }
 
-    let answers = operation.answers.iter().map(|answer| {
-        let status = &answer.status;
+    let responses = operation.responses.iter().map(|response| {
+        let status = &response.status;
         let source = if is_success(status) { quote!(driver::success(&result)?) } else { quote!(driver::failure(&result)?) };
-        let headers = answer.headers.iter().filter_map(|header| {
+        let headers = response.headers.iter().filter_map(|header| {
             let (name, constant) = (&header.wire_name, headers.constant(header)?);
-            Some(quote!((#name, driver::json(&answer.header(headers::#constant).map_err(|it| it.to_string())?)?)))
+            Some(quote!((#name, driver::json(&response.header(headers::#constant).map_err(|it| it.to_string())?)?)))
         });
-        let body = body_again(operation, answer);
-        quote!(#status => { let answer = #source; Ok(driver::answer(#body, [#(#headers),*])) })
+        let body = reencode_body(operation, response);
+        quote!(#status => { let response = #source; Ok(driver::response(#body, [#(#headers),*])) })
     });
     let name = format_ident!("{}", operation.name);
     quote! {
@@ -112,33 +114,34 @@ fn call(operation: &Operation, headers: &Headers) -> TokenStream {
         case.check_all_is_used()?;
         let result = call.await;
         match case.status.as_str() {
-            #(#answers)*
-            _ => driver::success(&result).map(|_| driver::answer(Default::default(), [])),
+            #(#responses)*
+            _ => driver::success(&result).map(|_| driver::response(Default::default(), [])),
         }
     }
 }
 
-/// Returns the expression that encodes the body of `answer` again.
-fn body_again(operation: &Operation, answer: &Answer) -> TokenStream {
-    let Some(body) = &answer.body else { return quote!(Default::default()) };
-    if !is_success(&answer.status) {
+/// Returns the expression that encodes the body of `response` again.
+fn reencode_body(operation: &Operation, response: &Response) -> TokenStream {
+    let Some(body) = &response.body else { return quote!(Default::default()) };
+    if !is_success(&response.status) {
         return match body.typed().map(nullable) {
             Some(ty) => {
-                quote!(driver::answered(&answer.body::<#ty>().map_err(|it| it.to_string())?)?)
+                quote!(driver::encode_body(&response.body::<#ty>().map_err(|it| it.to_string())?)?)
             }
-            None => quote!(driver::json(&answer.raw_body())?),
+            None => quote!(driver::json(&response.raw_body())?),
         };
     }
     let again = match body.format {
-        Format::Json => quote!(driver::answered(value)?),
+        Format::Json => quote!(driver::encode_body(value)?),
         Format::Html | Format::Text => quote!(driver::json(value.as_str().as_bytes())?),
         _ => quote!(driver::json(&value[..])?),
     };
-    match &operation.answer_enum {
-        None => quote!({ let value = &answer.value; #again }),
+    match &operation.response_enum {
+        None => quote!({ let value = &response.value; #again }),
         Some(name) => {
-            let (name, variant) = (format_ident!("{name}"), answers::variant_name(&answer.status));
-            quote!(match &answer.value {
+            let (name, variant) =
+                (format_ident!("{name}"), responses::variant_name(&response.status));
+            quote!(match &response.value {
                 types::#name::#variant(value) => #again,
                 _ => return Err("it was read as the answer of another status".into()),
             })

@@ -16,7 +16,7 @@ pub(super) fn generate(model: &Model, operations: &[&Operation]) -> TokenStream 
     let covered = operations.iter().filter(|it| it.replay.is_some()).map(|it| constant(&it.name));
     let codes = model.error_codes.iter().filter(|(_, facts)| **facts != CodeFacts::default());
     let codes = codes.map(|(code, facts)| error_code(code, facts));
-    let (base_url, usual) = (&model.base_url, credentials(&model.usual_credentials));
+    let (base_url, usual) = (&model.base_url, credentials(&model.default_credentials));
     let conventions = conventions(&model.conventions);
     quote! {
         pub(crate) const DEFAULT_BASE_URL: &str = #base_url;

@@ -56,7 +56,7 @@ impl Files {
 
     fn stale(&self, root: &Path) -> Vec<Stale<'_>> {
         let on_disk = fs::read_dir(root.join(OWNED)).into_iter().flatten().flatten();
-        let leftovers = on_disk
+        let stale_files = on_disk
             .map(|entry| format!("{OWNED}/{}", entry.file_name().display()))
             .filter(|path| {
                 (path.ends_with(".rs") || path.ends_with(".json")) && !self.0.contains_key(path)
@@ -64,7 +64,7 @@ impl Files {
             .map(|path| (path, None));
         let wanted = self.0.iter().map(|(path, text)| (path.clone(), Some(text.as_str())));
         wanted
-            .chain(leftovers)
+            .chain(stale_files)
             .map(|(path, wanted)| {
                 // Git may check files out with CRLF.
                 let found =

@@ -9,7 +9,7 @@ use syn::Ident;
 use super::docs::{deprecation, described};
 use super::rust_type::present;
 use crate::model::{Header, Model, Operation, Shape};
-use crate::names::Names;
+use crate::names::NameAllocator;
 
 /// A header's lowercase name, its Rust type and serialization, and its `x-rust-name`.
 type Identity = (String, String, Option<String>);
@@ -39,7 +39,7 @@ fn spelling(model: &Model, header: &Header) -> TokenStream {
 
 impl<'a> Headers<'a> {
     pub(super) fn of(model: &'a Model) -> Self {
-        let (mut all, mut names) = (BTreeMap::new(), Names::snake(&[], "header"));
+        let (mut all, mut names) = (BTreeMap::new(), NameAllocator::snake(&[], "header"));
         let mut wire_names = BTreeSet::new();
         for operation in model.file_order.iter().map(|index| &model.operations[*index]) {
             for header in operation.headers() {
@@ -47,7 +47,7 @@ impl<'a> Headers<'a> {
                     let is_the_first = wire_names.insert(header.wire_name.to_lowercase());
                     let qualified = format!("{} {}", operation.name, header.wire_name);
                     let words = if is_the_first { &header.wire_name } else { &qualified };
-                    let name = names.give(words, header.chosen_name.as_deref());
+                    let name = names.allocate(words, header.chosen_name.as_deref());
                     (format_ident!("{}", name.to_uppercase()), header)
                 });
             }

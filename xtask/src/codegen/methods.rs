@@ -10,10 +10,10 @@ use syn::Ident;
 use super::docs::{deprecation, docs};
 use super::headers::Headers;
 use super::rust_type::borrowed;
-use super::{answers, bodies, descriptions, pages, parameters, progenitor};
+use super::{bodies, descriptions, pages, parameters, progenitor, responses};
 use crate::model::{Effect, Format, Location, Model, Operation, Parameter, Style, placeholders};
 
-const PASSES_THE_LEDGER_BY: &str =
+const NO_LEDGER_NOTE: &str =
     "A ledger does not cover this call, since its result cannot be fetched again.";
 
 pub(super) fn generate(
@@ -53,8 +53,8 @@ pub(super) fn generate(
 
 /// Returns the type arguments of an operation's `Call`.
 pub(super) fn call_type(operation: &Operation) -> TokenStream {
-    let (answer, marker) = (answers::ty(operation), format_ident!("{}", operation.marker));
-    quote!(#answer, markers::#marker)
+    let (response, marker) = (responses::ty(operation), format_ident!("{}", operation.marker));
+    quote!(#response, markers::#marker)
 }
 
 fn arguments(operation: &Operation) -> (Vec<Ident>, Vec<TokenStream>) {
@@ -72,7 +72,7 @@ fn method_docs(operation: &Operation, headers: &Headers) -> TokenStream {
     });
     let body = operation.request.as_ref().filter(|it| !it.is_argument).map(|_| "body");
     let setters = operation.optional().map(|it| it.name.as_str()).chain(body);
-    let errors = operation.failures().filter_map(|answer| answer.typed()?.name());
+    let errors = operation.failures().filter_map(|response| response.typed()?.name());
     let is_unguarded = operation.effect != Effect::None && operation.replay.is_none();
     let paragraphs = [
         operation.summary.as_str(),
@@ -81,7 +81,7 @@ fn method_docs(operation: &Operation, headers: &Headers) -> TokenStream {
         &listing("The call also takes", setters),
         &listing("Its answers may have the headers", headers.constants(operation)),
         &listing("`Error::body` reads its errors as", BTreeSet::from_iter(errors)),
-        if is_unguarded { PASSES_THE_LEDGER_BY } else { "" },
+        if is_unguarded { NO_LEDGER_NOTE } else { "" },
         &format!("Sends `{}`.", operation.route()),
     ];
     let paragraphs: Vec<_> =
@@ -99,7 +99,7 @@ fn function(operation: &Operation, headers: &Headers) -> Result<TokenStream> {
     let segments = placeholders(&operation.path).map(|name| segment(operation, name));
     let segments = segments.collect::<Option<Vec<_>>>();
     let segments = segments.context("a placeholder of the path has no parameter")?;
-    let (binding, decode) = (binding(operation, &constant), answers::decode(operation));
+    let (binding, decode) = (binding(operation, &constant), responses::decode(operation));
     let work = quote! {
         let request = #binding;
         Ok(operations::Client::new(request).#send(#(#segments),*).await? #decode)
@@ -162,17 +162,20 @@ fn listing(start: &str, names: impl IntoIterator<Item = impl AsRef<str>>) -> Str
 /// Sets `Accept` if progenitor's `application/json` is wrong or a media type must be chosen.
 fn accept(operation: &Operation) -> Option<TokenStream> {
     let mut wanted = Vec::new();
-    let mut must_say = operation.answer_enum.is_some();
-    for body in operation.successes().filter_map(|answer| answer.body.as_ref()) {
+    let mut needs_accept = operation.response_enum.is_some();
+    for body in operation.successes().filter_map(|response| response.body.as_ref()) {
         let is_json = body.format == Format::Json;
         let media = if is_json { body.concrete_media.as_str() } else { &body.media };
         let has_parameters = media.contains(';');
-        must_say |=
-            if is_json { media != "application/json" } else { body.has_rivals || has_parameters };
+        needs_accept |= if is_json {
+            media != "application/json"
+        } else {
+            body.has_other_media || has_parameters
+        };
         if !wanted.contains(&media) {
             wanted.push(media);
         }
     }
     let wanted = wanted.join(", ");
-    must_say.then(|| quote!(.accept(#wanted)))
+    needs_accept.then(|| quote!(.accept(#wanted)))
 }

@@ -5,14 +5,13 @@
 //! `operations`, `methods`, `markers`, `headers` and `fake`. `samples` and `policy` serve the
 //! snapshots, and `calls` the judge. `surface` and `origins` describe the output for `api-diff`.
 
-mod answers;
 mod bodies;
-mod by_hand;
 mod calls;
 mod choices;
-mod clues;
 mod contents;
 mod descriptions;
+mod deserializer;
+mod discriminants;
 mod docs;
 mod enums;
 mod fake;
@@ -29,6 +28,7 @@ mod pages;
 mod parameters;
 mod policy;
 mod progenitor;
+mod responses;
 mod rust_type;
 mod samples;
 mod source;
@@ -46,7 +46,7 @@ use quote::quote;
 
 use crate::model::Model;
 use crate::spec::{Api, Document, Note, Refusal, SPEC, own_spec};
-pub(crate) use calls::for_the_judge;
+pub(crate) use calls::judge_bindings;
 pub use files::Files;
 use headers::Headers;
 pub(crate) use origins::Origin;
@@ -59,7 +59,7 @@ pub fn generate(root: &Path) -> Result<(Files, Vec<String>)> {
     let mut problems: BTreeSet<_> = document.files.iter().filter_map(|it| check_file(it)).collect();
     let api = Api::of(document);
     problems.extend(own_spec::problems(&api));
-    let (api, refusals) = api.sift();
+    let (api, refusals) = api.supported_subset();
     problems.extend(api.findings.problems.iter().cloned());
     problems.extend(refusals.iter().flat_map(Refusal::problems));
     ensure!(

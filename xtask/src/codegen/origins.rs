@@ -6,8 +6,8 @@ use std::iter::successors;
 use quote::quote;
 
 use super::headers::Headers;
-use super::{answers, methods, source, structs};
-use crate::model::{Answer, Kind, Model, Operation, Schema, Struct, Type};
+use super::{methods, responses, source, structs};
+use crate::model::{Kind, Model, Operation, Response, Schema, Struct, Type};
 
 /// A part of the spec. The first name is that of its operation, or of its type.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,7 +59,7 @@ pub(super) fn of(model: &Model, headers: &Headers) -> Origins {
         let paths = vec![format!("Client::{name}"), format!("operations::{marker}")];
         origins.insert(Origin::Operation(name.clone()), paths);
         of_inputs(operation, &mut origins);
-        of_answers(operation, headers, &mut origins);
+        of_responses(operation, headers, &mut origins);
     }
     for ty in model.generated_types() {
         of_type(ty, &mut origins);
@@ -68,20 +68,20 @@ pub(super) fn of(model: &Model, headers: &Headers) -> Origins {
 }
 
 /// Returns, for each named type, the types and operations that use it directly.
-pub(super) fn holders(model: &Model) -> BTreeMap<Origin, Vec<Origin>> {
+pub(super) fn dependents(model: &Model) -> BTreeMap<Origin, Vec<Origin>> {
     let of_types = model.generated_types().map(|it| (Origin::Type(it.name.clone()), it.children()));
     let of_operations = model
         .operations
         .iter()
         .map(|it| (Origin::Operation(it.name.clone()), it.schemas().collect()));
-    let mut holders: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    let mut dependents: BTreeMap<_, Vec<_>> = BTreeMap::new();
     for (holder, schemas) in of_types.chain(of_operations) {
         let inner = schemas.into_iter().flat_map(|it| successors(Some(it), |it| it.element()));
         for name in inner.filter_map(Schema::name) {
-            holders.entry(Origin::Type(name.to_owned())).or_default().push(holder.clone());
+            dependents.entry(Origin::Type(name.to_owned())).or_default().push(holder.clone());
         }
     }
-    holders
+    dependents
 }
 
 fn of_inputs(operation: &Operation, origins: &mut Origins) {
@@ -102,23 +102,23 @@ fn of_inputs(operation: &Operation, origins: &mut Origins) {
     origins.insert(Origin::Pagination(name.clone()), setter("items"));
 }
 
-fn of_answers(operation: &Operation, headers: &Headers, origins: &mut Origins) {
+fn of_responses(operation: &Operation, headers: &Headers, origins: &mut Origins) {
     let name = &operation.name;
-    for Answer { status, .. } in operation.successes() {
-        let path = match &operation.answer_enum {
-            Some(answer) => format!("types::{answer}::{}", answers::variant_name(status)),
+    for Response { status, .. } in operation.successes() {
+        let path = match &operation.response_enum {
+            Some(response) => format!("types::{response}::{}", responses::variant_name(status)),
             None => format!("Client::{name}"),
         };
         origins.insert(Origin::Status(name.clone(), status.clone()), vec![path]);
     }
-    if let Some(answer) = &operation.answer_enum {
-        origins.insert(Origin::Type(answer.clone()), vec![format!("types::{answer}")]);
+    if let Some(response) = &operation.response_enum {
+        origins.insert(Origin::Type(response.clone()), vec![format!("types::{response}")]);
     }
-    for answer in &operation.answers {
-        for header in &answer.headers {
+    for response in &operation.responses {
+        for header in &response.headers {
             let paths = headers.constant(header).map(|constant| format!("headers::{constant}"));
             let origin =
-                Origin::Header(name.clone(), answer.status.clone(), header.wire_name.clone());
+                Origin::Header(name.clone(), response.status.clone(), header.wire_name.clone());
             origins.insert(origin, Vec::from_iter(paths));
         }
     }

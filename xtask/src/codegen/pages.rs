@@ -24,7 +24,7 @@ pub(super) fn items(
     operation: &Operation,
     call: &TokenStream,
 ) -> Result<TokenStream> {
-    let Some((pages, page)) = operation.pagination.as_ref().zip(operation.answer()) else {
+    let Some((pages, page)) = operation.pagination.as_ref().zip(operation.response()) else {
         return Ok(TokenStream::new());
     };
     let field = |wire_name: Option<&String>| model.struct_of(&page.schema)?.field(wire_name?);

@@ -15,11 +15,11 @@ use serde_json::{Map, Value, json};
 use syn::visit_mut::{self, VisitMut};
 use syn::{ImplItem, ImplItemFn, Item, Type};
 
-use super::answers;
+use super::responses;
 use crate::model::{Format, Model, Operation, placeholders, without_placeholder_names};
 
 /// The only type that progenitor sees: a placeholder for each operation's JSON response.
-const STAND_IN: &str = "Answer";
+const PLACEHOLDER: &str = "Answer";
 
 pub(super) struct Output {
     /// Progenitor's `Client` struct.
@@ -54,7 +54,8 @@ pub(super) fn run(model: &Model) -> Result<Output> {
         let mut function = function.with_context(|| {
             format!("{}: progenitor made no function for it", operation.route())
         })?;
-        RealAnswer(syn::parse2(answers::ty(operation))?).visit_signature_mut(&mut function.sig);
+        ReplacePlaceholder(syn::parse2(responses::ty(operation))?)
+            .visit_signature_mut(&mut function.sig);
         functions.push(function);
     }
     Ok(Output { client, functions })
@@ -71,7 +72,7 @@ fn document(model: &Model) -> Value {
         "openapi": "3.0.3",
         "info": { "title": "Poli Page", "version": "unused" },
         "paths": paths,
-        "components": { "schemas": { STAND_IN: stand_in } },
+        "components": { "schemas": { PLACEHOLDER: stand_in } },
     })
 }
 
@@ -89,8 +90,8 @@ fn route(operation: &Operation) -> (String, Value) {
         let schema = json!({ "type": "string" });
         parameters.push(json!({ "name": name, "in": "path", "required": true, "schema": schema }));
     }
-    let content = if operation.answer().is_some_and(|body| body.format == Format::Json) {
-        let schema = json!({ "$ref": format!("#/components/schemas/{STAND_IN}") });
+    let content = if operation.response().is_some_and(|body| body.format == Format::Json) {
+        let schema = json!({ "$ref": format!("#/components/schemas/{PLACEHOLDER}") });
         json!({ "application/json": { "schema": schema } })
     } else {
         json!({ "application/octet-stream": {} })
@@ -101,12 +102,12 @@ fn route(operation: &Operation) -> (String, Value) {
 }
 
 /// A visitor that replaces the placeholder with an operation's real response type.
-struct RealAnswer(Type);
+struct ReplacePlaceholder(Type);
 
-impl VisitMut for RealAnswer {
+impl VisitMut for ReplacePlaceholder {
     fn visit_type_mut(&mut self, ty: &mut Type) {
         match ty {
-            Type::Path(it) if it.path.segments.last().is_some_and(|it| it.ident == STAND_IN) => {
+            Type::Path(it) if it.path.segments.last().is_some_and(|it| it.ident == PLACEHOLDER) => {
                 *ty = self.0.clone();
             }
             _ => visit_mut::visit_type_mut(self, ty),

@@ -7,7 +7,7 @@ use syn::Ident;
 use super::contents::Contents;
 use super::docs::{deprecation, docs};
 use super::rust_type::{Lenient, lenient_map, map_of};
-use super::{by_hand, fields};
+use super::{deserializer, fields};
 use crate::model::{Absence, Field, Struct};
 
 pub(super) fn generate(
@@ -32,11 +32,14 @@ pub(super) fn generate(
 
     let others_have_digits =
         object.others.schema().is_some_and(|values| contents.digits.are_in(values));
-    let (derived, by_hand) = if others_have_digits {
-        (None, Some(by_hand::deserialize(name, &object.fields, by_hand::Others::FromText)))
+    let (derived, deserializer) = if others_have_digits {
+        (
+            None,
+            Some(deserializer::deserialize(name, &object.fields, deserializer::Others::FromText)),
+        )
     } else if object.fields.iter().any(|it| it.former_name.is_some()) {
-        let others = of_others.map_or(by_hand::Others::None, by_hand::Others::Flattened);
-        (None, Some(by_hand::deserialize(name, &object.fields, others)))
+        let others = of_others.map_or(deserializer::Others::None, deserializer::Others::Flattened);
+        (None, Some(deserializer::deserialize(name, &object.fields, others)))
     } else {
         (Some(quote!(Deserialize)), None)
     };
@@ -52,7 +55,7 @@ pub(super) fn generate(
         #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
         #[non_exhaustive]
         pub struct #name { #(#declarations),* }
-        #by_hand
+        #deserializer
         #methods
     }
 }

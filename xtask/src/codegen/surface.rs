@@ -19,7 +19,7 @@ pub(crate) struct Surface {
     /// The paths that each part of the spec may generate, the main one first.
     pub(crate) origins: BTreeMap<Origin, Vec<String>>,
     /// For each type, the types and operations that use it directly.
-    pub(crate) holders: BTreeMap<Origin, Vec<Origin>>,
+    pub(crate) dependents: BTreeMap<Origin, Vec<Origin>>,
 }
 
 pub(crate) struct Signature {
@@ -38,8 +38,8 @@ impl Surface {
         let (types, operations) = (Vec::from_iter(types), Vec::from_iter(operations));
 
         let headers = Headers::of(model);
-        let (origins, holders) = (origins::of(model, &headers), origins::holders(model));
-        let mut this = Self { items: BTreeMap::new(), origins, holders };
+        let (origins, dependents) = (origins::of(model, &headers), origins::dependents(model));
+        let mut this = Self { items: BTreeMap::new(), origins, dependents };
         for (module, code) in [
             ("headers::", headers.generate()),
             ("operations::", markers::generate(&operations)),

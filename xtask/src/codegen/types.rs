@@ -7,7 +7,7 @@ use syn::visit_mut::{self, VisitMut};
 
 use super::contents::Contents;
 use super::docs::{deprecation, described, docs};
-use super::{answers, enums, structs, unions};
+use super::{enums, responses, structs, unions};
 use crate::model::{Absence, Kind, Model, Operation, Shape, Type};
 
 /// Generates the module. `operations` supplies the response enums.
@@ -35,7 +35,7 @@ pub(super) fn generate(
         });
     }
     for operation in operations {
-        items.extend(answers::enumeration(operation));
+        items.extend(responses::enumeration(operation));
     }
 
     // These types from `src/wire` are public only if the spec needs them.

@@ -6,8 +6,8 @@ use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
 use syn::Ident;
 
-use super::clues::{self, Clue};
 use super::contents::Contents;
+use super::discriminants::{self, Discriminant};
 use super::docs::described;
 use super::rust_type::held;
 use super::tags;
@@ -161,20 +161,22 @@ fn by_shape(model: &Model, union: &Union, mut variants: Vec<&Variant>) -> TokenS
         Shape::Any => 3,
         _ => 2,
     });
-    let fits = variants.iter().zip(clues::of(model, union, &variants)).map(|(variant, clues)| {
-        let (name, ty) = (ident(variant), held(&variant.schema.shape, variant.is_boxed));
-        let make = match model.union_of(&variant.schema) {
-            Some(_) => quote!(|it: #ty| it.unrecognized().is_none().then_some(Self::#name(it))),
-            None => quote!(|it| Some(Self::#name(it))),
-        };
-        let fields = model.struct_of(&variant.schema).into_iter().flat_map(|it| &it.fields);
-        let fields = fields.map(|field| &field.wire_name);
-        let clues = clues.iter().map(|Clue { path, values }| {
-            let values = values.iter().map(constant);
-            quote!((&[#(#path),*], &[#(#values),*]))
-        });
-        quote!(crate::wire::union::fit(&json, #make, &[#(#fields),*], &[#(#clues),*]))
-    });
+    let fits = variants.iter().zip(discriminants::of(model, union, &variants)).map(
+        |(variant, discriminants)| {
+            let (name, ty) = (ident(variant), held(&variant.schema.shape, variant.is_boxed));
+            let make = match model.union_of(&variant.schema) {
+                Some(_) => quote!(|it: #ty| it.unrecognized().is_none().then_some(Self::#name(it))),
+                None => quote!(|it| Some(Self::#name(it))),
+            };
+            let fields = model.struct_of(&variant.schema).into_iter().flat_map(|it| &it.fields);
+            let fields = fields.map(|field| &field.wire_name);
+            let discriminants = discriminants.iter().map(|Discriminant { path, values }| {
+                let values = values.iter().map(constant);
+                quote!((&[#(#path),*], &[#(#values),*]))
+            });
+            quote!(crate::wire::union::fit(&json, #make, &[#(#fields),*], &[#(#discriminants),*]))
+        },
+    );
     quote! {
         let fits = [#(#fits),*];
         Ok(crate::wire::union::best(&json, fits).unwrap_or(#unrecognized))

@@ -13,8 +13,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
 pub(crate) use operation::{
-    Answer, Body, Encoding, Format, Header, Location, Operation, Pagination, Paging, Parameter,
-    Request, Spelling, Style, is_success, placeholders, without_placeholder_names,
+    Body, Encoding, Format, Header, Location, Operation, Pagination, Paging, Parameter, Request,
+    Response, Spelling, Style, is_success, placeholders, without_placeholder_names,
 };
 pub(crate) use policy::{CodeFacts, Conventions, Credentials, Effect, Member, Replay};
 pub(crate) use schema::{Constant, Docs, Integer, Limits, Others, Schema, Shape};
@@ -31,7 +31,7 @@ pub(crate) const HANDWRITTEN: [&str; 3] = ["Data", "MetadataValue", "PresignedUr
 pub(crate) struct Model {
     pub(crate) base_url: String,
     /// How the API key is sent to a route that is not in the spec.
-    pub(crate) usual_credentials: Credentials,
+    pub(crate) default_credentials: Credentials,
     pub(crate) conventions: Conventions,
     pub(crate) error_codes: BTreeMap<String, CodeFacts>,
     /// The operations, sorted by route.

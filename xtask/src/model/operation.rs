@@ -22,12 +22,12 @@ pub(crate) struct Operation {
     /// The parameters that the caller supplies, in the spec's order.
     pub(crate) parameters: Vec<Parameter>,
     /// The names of the header parameters that the SDK sets itself.
-    pub(crate) own_headers: Vec<String>,
+    pub(crate) sdk_headers: Vec<String>,
     pub(crate) request: Option<Request>,
     /// The responses, sorted by status.
-    pub(crate) answers: Vec<Answer>,
+    pub(crate) responses: Vec<Response>,
     /// The name of the response enum, if the successful responses have different bodies.
-    pub(crate) answer_enum: Option<String>,
+    pub(crate) response_enum: Option<String>,
     pub(crate) credentials: Credentials,
     pub(crate) effect: Effect,
     pub(crate) replay: Option<Replay>,
@@ -96,7 +96,7 @@ pub(crate) struct Body {
     pub(crate) encodings: BTreeMap<String, Encoding>,
     pub(crate) example: Option<Value>,
     /// Whether the spec offers other media types too.
-    pub(crate) has_rivals: bool,
+    pub(crate) has_other_media: bool,
 }
 
 /// How a body is serialized. The variants are in order of preference.
@@ -121,7 +121,7 @@ pub(crate) enum Encoding {
 }
 
 #[derive(Debug, PartialEq)]
-pub(crate) struct Answer {
+pub(crate) struct Response {
     /// The status as written in the spec, such as `201`, `4XX` or `default`.
     pub(crate) status: String,
     pub(crate) body: Option<Body>,
@@ -171,7 +171,7 @@ impl Operation {
     /// Returns the required parameters: path ones in path order, then the rest by location and name.
     pub(crate) fn required(&self) -> Vec<&Parameter> {
         let mut required = Vec::from_iter(self.parameters.iter().filter(|it| it.is_required));
-        required.sort_by_key(|it| it.rank_as_argument(&self.path));
+        required.sort_by_key(|it| it.argument_order(&self.path));
         required
     }
 
@@ -183,21 +183,21 @@ impl Operation {
         self.request.as_ref().map(|request| &request.body)
     }
 
-    pub(crate) fn successes(&self) -> impl Iterator<Item = &Answer> {
-        self.answers.iter().filter(|answer| is_success(&answer.status))
+    pub(crate) fn successes(&self) -> impl Iterator<Item = &Response> {
+        self.responses.iter().filter(|response| is_success(&response.status))
     }
 
-    pub(crate) fn failures(&self) -> impl Iterator<Item = &Answer> {
-        self.answers.iter().filter(|answer| !is_success(&answer.status))
+    pub(crate) fn failures(&self) -> impl Iterator<Item = &Response> {
+        self.responses.iter().filter(|response| !is_success(&response.status))
     }
 
     /// Returns the body that all the successful responses share, if there is one.
-    pub(crate) fn answer(&self) -> Option<&Body> {
-        self.successes().next().filter(|_| self.answer_enum.is_none())?.body.as_ref()
+    pub(crate) fn response(&self) -> Option<&Body> {
+        self.successes().next().filter(|_| self.response_enum.is_none())?.body.as_ref()
     }
 
     pub(crate) fn headers(&self) -> impl Iterator<Item = &Header> {
-        self.answers.iter().flat_map(|answer| &answer.headers)
+        self.responses.iter().flat_map(|response| &response.headers)
     }
 
     /// Returns all the operation's schemas that become Rust types.
@@ -206,14 +206,14 @@ impl Operation {
             self.parameters.iter().map(|it| &it.schema).chain(self.body().and_then(Body::typed));
         let headers = self.headers().map(|header| &header.schema);
         // A text body also counts if it is a secret, which has a Rust type of its own.
-        let bodies = self.answers.iter().filter_map(|answer| answer.body.as_ref());
+        let bodies = self.responses.iter().filter_map(|response| response.body.as_ref());
         let bodies = bodies.filter(|it| it.format.is_typed() || it.schema.shape == Shape::Secret);
         inputs.chain(bodies.map(|body| &body.schema)).chain(headers)
     }
 }
 
 impl Parameter {
-    pub(crate) fn rank_as_argument(&self, path: &str) -> impl Ord + use<> {
+    pub(crate) fn argument_order(&self, path: &str) -> impl Ord + use<> {
         let in_path = placeholders(path).position(|name| name == self.wire_name);
         (
             self.place,
@@ -279,7 +279,7 @@ impl Body {
     }
 }
 
-impl Answer {
+impl Response {
     /// Returns the schema of the response's body, if it becomes a Rust type.
     pub(crate) fn typed(&self) -> Option<&Schema> {
         self.body.as_ref()?.typed()

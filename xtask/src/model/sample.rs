@@ -18,7 +18,7 @@ impl Model {
     }
 
     /// Returns a sample of a type with only its required fields.
-    pub(crate) fn least_sample(&self, ty: &Type) -> Value {
+    pub(crate) fn minimal_sample(&self, ty: &Type) -> Value {
         let mut sampler = Sampler { model: self, budget: MAX_VALUES };
         let mut value = sampler.of_type(ty, &ty.name, &[], false);
         if let (Kind::Struct(object), Some(fields)) = (&ty.kind, value.as_object_mut()) {
@@ -41,9 +41,9 @@ fn recurs(schema: &Schema, within: &[&str]) -> bool {
 impl Sampler<'_> {
     /// Returns a sample of `schema`. `within` lists the enclosing types, at which recursion stops.
     fn value(&mut self, schema: &Schema, label: &str, within: &[&str]) -> Value {
-        let is_brief = recurs(schema, within) || within.len() > FULL_DEPTH;
+        let is_minimal = recurs(schema, within) || within.len() > FULL_DEPTH;
         self.budget = self.budget.saturating_sub(1);
-        if (is_brief && schema.is_nullable) || within.len() > MAX_DEPTH || self.budget == 0 {
+        if (is_minimal && schema.is_nullable) || within.len() > MAX_DEPTH || self.budget == 0 {
             return Value::Null;
         }
         if let Some(first) = schema.listed.first().filter(|_| schema.name().is_none()) {
@@ -52,7 +52,7 @@ impl Sampler<'_> {
         match &schema.shape {
             Shape::Named(name) => {
                 let inner = [within, &[name]].concat();
-                self.of_type(&self.model.types[name], label, &inner, is_brief)
+                self.of_type(&self.model.types[name], label, &inner, is_minimal)
             }
             Shape::List(items) if recurs(items, within) => json!([]),
             Shape::List(items) => json!([self.value(items, label, within)]),
@@ -72,7 +72,7 @@ impl Sampler<'_> {
         }
     }
 
-    fn of_type(&mut self, ty: &Type, label: &str, within: &[&str], is_brief: bool) -> Value {
+    fn of_type(&mut self, ty: &Type, label: &str, within: &[&str], is_minimal: bool) -> Value {
         match &ty.kind {
             Kind::Enum(values) => json!(values.first().map(|value| &value.text)),
             Kind::Plain(schema) => self.value(schema, label, within),
@@ -80,7 +80,7 @@ impl Sampler<'_> {
             Kind::Struct(object) => {
                 let fields = object.fields_by_wire_name().into_iter();
                 fields
-                    .filter(|field| !is_brief || field.is_required)
+                    .filter(|field| !is_minimal || field.is_required)
                     .map(|it| (&it.wire_name, self.value(&it.schema, &it.wire_name, within)))
                     .collect()
             }

@@ -53,7 +53,7 @@ pub(crate) enum Integer {
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) enum Others {
     /// The spec does not say whether there may be any.
-    Unsaid,
+    Unspecified,
     Forbidden,
     /// Additional properties may be any JSON value.
     Allowed,
@@ -121,14 +121,14 @@ impl Constant {
             Value::Bool(flag) => Some(Self::Boolean(*flag)),
             _ => match json.as_f64().filter(|number| number.fract() != 0.0) {
                 Some(number) => Some(Self::Fraction(number.to_bits())),
-                None => json.as_i64().or_else(|| whole(json)).map(Self::Integer),
+                None => json.as_i64().or_else(|| as_integer(json)).map(Self::Integer),
             },
         }
     }
 }
 
 /// Converts a float with no fraction, such as `2.0`, to an integer.
-fn whole(json: &Value) -> Option<i64> {
+fn as_integer(json: &Value) -> Option<i64> {
     json.as_f64()?.to_string().parse().ok()
 }
 

@@ -91,7 +91,7 @@ pub(crate) struct Variant {
     pub(crate) tags: Vec<Constant>,
     /// Whether an earlier alternative has the same Rust type, so that they differ only in their
     /// limits. The two then share one variant and one name.
-    pub(crate) is_repeat: bool,
+    pub(crate) is_duplicate: bool,
     /// Whether the variant's type contains the union, with no list or map in between.
     pub(crate) is_boxed: bool,
 }
@@ -128,7 +128,7 @@ impl Struct {
 impl Union {
     /// Returns the variants of the Rust enum, which exclude the repeats.
     pub(crate) fn distinct_variants(&self) -> impl Iterator<Item = &Variant> {
-        self.variants.iter().filter(|variant| !variant.is_repeat)
+        self.variants.iter().filter(|variant| !variant.is_duplicate)
     }
 }
 

@@ -24,10 +24,10 @@ pub(super) fn review(root: &Path, changelog: &Changelog) -> Result<Report> {
     for file in &document.files {
         let [copy, original] =
             [COPY_OF_SPEC, SPEC].map(|main| Path::new(main).with_file_name(file));
-        true_copy(root, &changelog.commit, &copy, &original)?;
+        read_verified(root, &changelog.commit, &copy, &original)?;
     }
     let snapshot =
-        true_copy(root, &changelog.commit, COPY_OF_SNAPSHOT.as_ref(), SNAPSHOT.as_ref())?;
+        read_verified(root, &changelog.commit, COPY_OF_SNAPSHOT.as_ref(), SNAPSHOT.as_ref())?;
 
     let mut report = api_diff::compare(&Api::of(document), &Api::load(root)?)?;
     report.add_rust_losses(&snapshot, &files::read(root, SNAPSHOT)?);
@@ -35,7 +35,7 @@ pub(super) fn review(root: &Path, changelog: &Changelog) -> Result<Report> {
 }
 
 /// Reads a baseline file, and checks it against the original if git has the release's commit.
-fn true_copy(root: &Path, commit: &str, copy: &Path, original: &Path) -> Result<String> {
+fn read_verified(root: &Path, commit: &str, copy: &Path, original: &Path) -> Result<String> {
     let text = files::read(root, copy)?;
     let original = git::show(root, commit, original).ok().flatten();
     ensure!(original.is_none_or(|it| it == text), "{} is not that of {commit}", copy.display());

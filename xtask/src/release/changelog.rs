@@ -46,9 +46,10 @@ impl Entry {
     /// Returns whether the entry covers `change`, however its lines are wrapped.
     pub(super) fn names(&self, change: &Change) -> bool {
         let lines = Vec::from_iter(self.0.lines().map(str::trim));
-        let goes_on = |line: &&str| !line.is_empty() && item(line).is_none() && !has_a_label(line);
+        let is_continuation =
+            |line: &&str| !line.is_empty() && item(line).is_none() && !has_a_label(line);
         lines.iter().enumerate().any(|(at, line)| {
-            let rest = lines[at + 1..].iter().copied().take_while(goes_on);
+            let rest = lines[at + 1..].iter().copied().take_while(is_continuation);
             let text = item(line).map(|first| joined([first].into_iter().chain(rest)));
             text.is_some_and(|text| text.trim_end_matches('.') == joined([&*change.text]))
         })

@@ -11,14 +11,14 @@ use crate::api_diff::{Bump, Report, Verdict};
 
 /// The API diff against the last release, with what the changelog says about each change.
 #[derive(Debug)]
-pub struct Gate {
+pub struct ReleaseCheck {
     /// The diff, which [passes](Report::passes) if the release check does.
     pub report: Report,
     /// The steps that are still needed to pass.
-    pub wants: Vec<String>,
+    pub todo: Vec<String>,
 }
 
-impl Gate {
+impl ReleaseCheck {
     /// Runs the check. Fails if the changelog lists a change or a version that the project lacks.
     pub fn check(root: &Path) -> Result<Self> {
         let (changelog, version) = (Changelog::read(root)?, version::read(root)?);
@@ -39,25 +39,25 @@ impl Gate {
             }
         }
 
-        let least = version::raised(&changelog.released, Bump::Major);
-        let mut wants = Vec::new();
-        if report.bump() == Some(Bump::Major) && *version < least {
-            wants.push(format!("users' source breaks, so the version must be {least} or later"));
+        let minimum = version::bumped(&changelog.released, Bump::Major);
+        let mut todo = Vec::new();
+        if report.bump() == Some(Bump::Major) && *version < minimum {
+            todo.push(format!("users' source breaks, so the version must be {minimum} or later"));
         }
         for change in &mut report.changes {
             let entries = Vec::from_iter(changelog.entries.iter().filter(|it| it.names(change)));
-            let mut said = |is_needed: bool, label: &str| {
+            let mut text_for = |is_needed: bool, label: &str| {
                 let text = entries.iter().find_map(|entry| entry.under(label));
                 if is_needed && text.is_none() {
-                    wants.push(format!("{CHANGELOG} has no `{label}` for: {}", change.text));
+                    todo.push(format!("{CHANGELOG} has no `{label}` for: {}", change.text));
                 }
                 text.filter(|_| is_needed)
             };
-            let accepted = said(change.needs_a_reason(), REASON);
-            let upgrade = said(change.source == Verdict::Breaks, UPGRADE);
-            (change.accepted, change.upgrade) = (accepted, upgrade.filter(|_| *version >= least));
+            let accepted = text_for(change.needs_a_reason(), REASON);
+            let upgrade = text_for(change.source == Verdict::Breaks, UPGRADE);
+            (change.accepted, change.upgrade) = (accepted, upgrade.filter(|_| *version >= minimum));
         }
         report.sort();
-        Ok(Self { report, wants })
+        Ok(Self { report, todo })
     }
 }

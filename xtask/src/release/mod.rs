@@ -17,11 +17,11 @@ use crate::api_diff::Bump;
 use crate::git;
 pub use changelog::CHANGELOG;
 use changelog::Changelog;
-pub use gate::Gate;
+pub use gate::ReleaseCheck;
 
 /// Bumps the version as the API diff requires, and drafts an entry for each change that the
 /// changelog lacks. Returns the result of the release check after these edits.
-pub fn draft(root: &Path) -> Result<Gate> {
+pub fn draft(root: &Path) -> Result<ReleaseCheck> {
     let changelog = Changelog::read(root)?;
     let report = baseline::review(root, &changelog)?;
     let bump =
@@ -32,12 +32,12 @@ pub fn draft(root: &Path) -> Result<Gate> {
         changelog.released
     );
     let current = version::read(root)?;
-    let least = version::raised(&changelog.released, bump);
+    let minimum = version::bumped(&changelog.released, bump);
     let next =
-        least.max(current.clone()).max(changelog.unreleased.clone().unwrap_or(current.clone()));
+        minimum.max(current.clone()).max(changelog.unreleased.clone().unwrap_or(current.clone()));
     version::write(root, &current, &next)?;
     files::write(root, CHANGELOG, &changelog.with_draft(&next, &report))?;
-    Gate::of(report, &Changelog::read(root)?, &next)
+    ReleaseCheck::of(report, &Changelog::read(root)?, &next)
 }
 
 /// Releases `HEAD`, and returns the release's version and commit as text.

@@ -40,7 +40,7 @@ pub(super) fn write(root: &Path, old: &Version, new: &Version) -> Result<()> {
 }
 
 /// Returns the lowest version that may follow `last`. Before 1.0, Cargo treats minor as major.
-pub(super) fn raised(last: &Version, bump: Bump) -> Version {
+pub(super) fn bumped(last: &Version, bump: Bump) -> Version {
     let Version { major, minor, patch, .. } = *last;
     match (bump, major) {
         (Bump::Major, 0) => Version::new(0, minor + 1, 0),

@@ -13,7 +13,7 @@ use super::vocabulary::Kind;
 use crate::model::ERROR_CODE;
 
 /// Returns the findings for a schema and those nested in it. `name` is its type's name, or empty.
-pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
+pub(super) fn check_schema(schema: &Value, name: &str) -> Findings {
     let mut keys = Keys::of(Kind::Schema, schema);
     keys.findings.problems.extend(schema["$problem"].as_str().map(str::to_owned));
     for key in ["nullable", "readOnly", "writeOnly", "x-rust-name"] {
@@ -23,25 +23,25 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
     if named(schema).is_some() {
         keys.take("$ref");
     } else if let Some(key) = union_key(schema).filter(|_| !is_enum(schema)) {
-        of_union(schema, key, &mut keys);
+        check_union(schema, key, &mut keys);
     } else if is_enum(schema) {
         if !["string", ""].contains(&kind) {
             keys.findings.problems.push(format!(
                 "enum: its values are text, and its type is {kind}: make them agree"
             ));
         }
-        of_enum(name, &mut keys);
+        check_enum(name, &mut keys);
     } else if kind == "object" {
-        of_object(schema, &mut keys);
+        check_object(schema, &mut keys);
     } else if kind == "array" {
-        let items = of_schema(keys.take("items"), "");
+        let items = check_schema(keys.take("items"), "");
         keys.findings.extend(items);
         keys.note("prefixItems", "is not generated: the elements are any JSON");
     }
 
     // This is checked again because the type and the values may come from different `allOf` parts.
     keys.findings.ok(check_spelling(schema));
-    of_secret(schema, name, &mut keys);
+    check_secret(schema, name, &mut keys);
     for (key, _) in members(&schema["$ignored"]) {
         keys.findings.note(format!("`{key}` has no effect on the type {kind}"));
     }
@@ -71,7 +71,7 @@ pub(super) fn of_schema(schema: &Value, name: &str) -> Findings {
 }
 
 /// Rejects a secret that is not a plain string, since only strings have a type that `Debug` hides.
-fn of_secret(schema: &Value, name: &str, keys: &mut Keys) {
+fn check_secret(schema: &Value, name: &str, keys: &mut Keys) {
     keys.take("x-secret");
     let is_a_link = [named(schema), Some(name)].contains(&Some("PresignedUrl"));
     let is_plain_text =
@@ -83,13 +83,13 @@ fn of_secret(schema: &Value, name: &str, keys: &mut Keys) {
     }
 }
 
-fn of_union(schema: &Value, key: &str, keys: &mut Keys) {
+fn check_union(schema: &Value, key: &str, keys: &mut Keys) {
     let discriminator = keys.take("discriminator");
     if !discriminator.is_null() && !discriminator["propertyName"].is_string() {
         keys.findings.problems.push("discriminator: give it a `propertyName`".to_owned());
     }
     for alternative in list(keys.take(key)) {
-        keys.findings.extend(of_schema(alternative, ""));
+        keys.findings.extend(check_schema(alternative, ""));
     }
     keys.refuse("anyOf", "it stands beside `oneOf`: write the choices out as one list");
     for tag in texts(&schema["$strayTags"]) {
@@ -100,7 +100,7 @@ fn of_union(schema: &Value, key: &str, keys: &mut Keys) {
     }
 }
 
-fn of_enum(name: &str, keys: &mut Keys) {
+fn check_enum(name: &str, keys: &mut Keys) {
     for key in ["oneOf", "anyOf"] {
         keys.note(key, "is not generated: the `enum` beside it has all the values");
     }
@@ -108,13 +108,13 @@ fn of_enum(name: &str, keys: &mut Keys) {
         let mut details = Keys::of(Kind::EnumValue, details);
         details.take("x-rust-name");
         if name == ERROR_CODE {
-            of_error_code(&mut details);
+            check_error_code(&mut details);
         }
         keys.findings.add(format!("x-values: `{value}`"), details.finish());
     }
 }
 
-fn of_error_code(details: &mut Keys) {
+fn check_error_code(details: &mut Keys) {
     for key in ["neverRetried", "stopsBatch", "perDocument"] {
         details.take(key);
     }
@@ -127,9 +127,9 @@ fn of_error_code(details: &mut Keys) {
     }
 }
 
-fn of_object(schema: &Value, keys: &mut Keys) {
+fn check_object(schema: &Value, keys: &mut Keys) {
     for (field, property) in members(keys.take("properties")) {
-        keys.findings.add(format!("property `{field}`"), of_schema(property, ""));
+        keys.findings.add(format!("property `{field}`"), check_schema(property, ""));
         if empty_is_absent(property) && requires(schema, field) {
             let problem = "x-empty-is-absent: a required field is never left out: take it out";
             keys.findings.problems.push(format!("property `{field}`: {problem}"));
@@ -141,7 +141,7 @@ fn of_object(schema: &Value, keys: &mut Keys) {
     // The normalizer has merged `unevaluatedProperties` into `additionalProperties`.
     keys.take("unevaluatedProperties");
     let further = keys.take("additionalProperties");
-    keys.findings.extend(of_schema(further, ""));
+    keys.findings.extend(check_schema(further, ""));
     if *further == true {
         for key in ["patternProperties", "then", "else", "dependentSchemas"] {
             keys.note(key, "is not generated: the members that it adds are kept as any JSON");

@@ -25,7 +25,7 @@ pub struct Api {
     pub(crate) webhooks: Vec<Webhook>,
     pub(crate) base_url: String,
     /// How the API key is sent to a route that is not in the spec.
-    pub(crate) usual_credentials: Credentials,
+    pub(crate) default_credentials: Credentials,
     pub(crate) conventions: Conventions,
     /// The document that the API was read from. Each parameter, header and media type also keeps
     /// its original schema from the document, as `$written`.

@@ -42,7 +42,7 @@ impl<'a> Body<'a> {
     }
 
     /// Calls [`of`](Self::of) for a response, where a form counts as bytes: the SDK parses no forms.
-    pub(crate) fn of_answer(message: &'a Value) -> Option<Self> {
+    pub(crate) fn of_response(message: &'a Value) -> Option<Self> {
         let body = Self::of(message)?;
         Some(if body.format.is_form() { Self { format: Format::Binary, ..body } } else { body })
     }
@@ -78,14 +78,14 @@ impl<'a> Body<'a> {
 
     /// Returns whether two bodies have the same Rust type.
     pub(crate) fn is_like(&self, other: &Self) -> bool {
-        let shape = |body: &Self| body.typed().map(super::without_prose);
+        let shape = |body: &Self| body.typed().map(super::without_docs);
         self.format == other.format && shape(self) == shape(other)
     }
 }
 
 /// The direction in which a body travels.
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Way {
+pub(super) enum Direction {
     Sent,
     Received,
 }
@@ -94,19 +94,19 @@ pub(super) enum Way {
 pub(super) fn read(
     source: &Value,
     name: &str,
-    way: Way,
+    direction: Direction,
     normalizer: &mut Normalizer,
     findings: &mut Findings,
 ) -> Value {
     let offers = members(source).map(|(media, entry)| {
-        let media = media::respell(media);
+        let media = media::canonicalize(media);
         let is_multipart = media::essence(&media) == "multipart/form-data";
         let uploads = is_multipart.then(|| with_uploads(&entry["schema"], entry, normalizer, 0));
         (media, entry, uploads.flatten())
     });
     // The media type that the SDK uses goes first, so that its type gets the plain name.
     let mut offers: Vec<_> = offers.collect();
-    let has_files = |uploads: &Option<Value>| uploads.is_some() && way == Way::Sent;
+    let has_files = |uploads: &Option<Value>| uploads.is_some() && direction == Direction::Sent;
     offers.sort_by_key(|(media, _, uploads)| (!has_files(uploads), !media.contains("json")));
     let mut content = json!({});
     for (media, entry, uploads) in offers {
@@ -123,14 +123,15 @@ pub(super) fn read(
     }
 
     let message = json!({ "content": content });
-    let taken = if way == Way::Sent { Body::of(&message) } else { Body::of_answer(&message) };
+    let taken =
+        if direction == Direction::Sent { Body::of(&message) } else { Body::of_response(&message) };
     let Some(body) = taken else { return content };
     for (other, _) in members(&message["content"]).filter(|(media, _)| *media != body.media) {
         findings.note(format!("`{other}` is not generated: the SDK uses `{}`", body.media));
     }
     if !media::is_valid(body.media) {
-        let cure = "write one such as application/json";
-        findings.problems.push(format!("`{}` is no media type: {cure}", body.media));
+        let fix = "write one such as application/json";
+        findings.problems.push(format!("`{}` is no media type: {fix}", body.media));
     }
 
     let mut keys = Keys::of(Kind::MediaType, body.entry);
@@ -140,7 +141,7 @@ pub(super) fn read(
     if body.typed().is_none() && has_shape {
         keys.findings.note("`schema` is not generated: the body is given as it is on the wire");
     }
-    if body.typed().is_some() && way == Way::Sent && schema["nullable"] == true {
+    if body.typed().is_some() && direction == Direction::Sent && schema["nullable"] == true {
         keys.findings.note("`nullable` is not generated: the whole body is never null");
     }
     if body.format.is_form() {

@@ -29,7 +29,7 @@ struct Bundler<'a> {
     main: &'a Path,
     files: BTreeMap<PathBuf, Value>,
     /// The JSON pointer in the bundle of each target that is not inlined.
-    homes: BTreeMap<Target, String>,
+    locations: BTreeMap<Target, String>,
     /// The pointers of the bundle's components.
     taken: BTreeSet<String>,
     /// The schemas that have yet to become components, with their names.
@@ -40,12 +40,12 @@ struct Bundler<'a> {
 
 /// Returns the bundled document, and the files that it was made from.
 pub(super) fn bundle(main: &Path, read: &Read, order: &mut Order) -> Result<(Value, Vec<PathBuf>)> {
-    let (files, homes, taken, pending, copying) = Default::default();
-    let mut bundler = Bundler { read, order, main, files, homes, taken, pending, copying };
+    let (files, locations, taken, pending, copying) = Default::default();
+    let mut bundler = Bundler { read, order, main, files, locations, taken, pending, copying };
     let root = bundler.fetch(&(main.to_owned(), String::new()))?;
     check_version(&root)?;
-    bundler.homes.insert((main.to_owned(), String::new()), String::new());
-    bundler.give_homes(&root["components"], main, "/components")?;
+    bundler.locations.insert((main.to_owned(), String::new()), String::new());
+    bundler.assign_locations(&root["components"], main, "/components")?;
 
     let mut bundle = bundler.copy(&root, main, Holds::One(Kind::Root), "")?;
     let mut added = Map::new();
@@ -93,30 +93,32 @@ impl Bundler<'_> {
     }
 
     /// Makes each `$ref` the bundle's location of its target, from `components` down to each component.
-    fn give_homes(&mut self, value: &Value, file: &Path, at: &str) -> Result<()> {
+    fn assign_locations(&mut self, value: &Value, file: &Path, at: &str) -> Result<()> {
         if let Some(target) = target_of(text_of(&value["$ref"]), file) {
-            if target.0 == self.main || self.homes.contains_key(&target) {
+            if target.0 == self.main || self.locations.contains_key(&target) {
                 return Ok(());
             }
-            self.homes.insert(target.clone(), at.to_owned());
+            self.locations.insert(target.clone(), at.to_owned());
             let value = self.follow(&target, at)?;
-            return self.give_homes(&value, &target.0, at);
+            return self.assign_locations(&value, &target.0, at);
         }
         let is_a_component = at.matches('/').count() == 3;
         for (name, member) in
             members(value).filter(|(name, _)| !is_a_component && !name.starts_with("x-"))
         {
             self.taken.insert(pointer_to(at, name));
-            self.give_homes(member, file, &pointer_to(at, name))?;
+            self.assign_locations(member, file, &pointer_to(at, name))?;
         }
         Ok(())
     }
 
-    fn home_of(&self, (file, pointer): &Target) -> Option<String> {
-        let around =
-            self.homes.iter().filter(|((it, outer), _)| it == file && is_within(pointer, outer));
-        let ((_, outer), home) = around.max_by_key(|((_, outer), _)| outer.len())?;
-        Some(format!("{home}{}", &pointer[outer.len()..]))
+    fn location_of(&self, (file, pointer): &Target) -> Option<String> {
+        let around = self
+            .locations
+            .iter()
+            .filter(|((it, outer), _)| it == file && is_within(pointer, outer));
+        let ((_, outer), location) = around.max_by_key(|((_, outer), _)| outer.len())?;
+        Some(format!("{location}{}", &pointer[outer.len()..]))
     }
 
     /// Copies `value` from `file` for the location `at` in the bundle, and resolves its references.
@@ -166,13 +168,13 @@ impl Bundler<'_> {
     /// Returns what replaces a `$ref` to `target` in the bundle: a local `$ref`, or a copy.
     fn reference(&mut self, target: Target, holds: Holds, at: &str) -> Result<Value> {
         let value = self.follow(&target, at)?;
-        let home = match self.home_of(&target) {
+        let location = match self.location_of(&target) {
             None if holds == Holds::One(Kind::Schema) => Some(self.make_component(&target)),
-            home => home,
+            location => location,
         };
         let can_stay = matches!(holds, Holds::One(kind) if kind.can_be_referenced());
-        if let Some(home) = home.filter(|home| can_stay && home != at) {
-            return Ok(json!({ "$ref": format!("#{}", home.replace('%', "%25")) }));
+        if let Some(location) = location.filter(|location| can_stay && location != at) {
+            return Ok(json!({ "$ref": format!("#{}", location.replace('%', "%25")) }));
         }
         ensure!(!self.copying.contains(&target), "{}: its $ref leads back to itself", place(at));
         self.copying.push(target.clone());
@@ -189,10 +191,10 @@ impl Bundler<'_> {
         let mut names = [wanted.clone()].into_iter().chain((2..).map(|n| format!("{wanted}{n}")));
         let name =
             names.find(|name| self.taken.insert(pointer_to(SCHEMAS, name))).unwrap_or_default();
-        let home = pointer_to(SCHEMAS, &name);
-        self.homes.insert(target.clone(), home.clone());
+        let location = pointer_to(SCHEMAS, &name);
+        self.locations.insert(target.clone(), location.clone());
         self.pending.push((name, target.clone()));
-        home
+        location
     }
 }
 

@@ -7,12 +7,12 @@ use std::cell::Cell;
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::PROSE;
-use super::constants::join_constants;
-use super::dialect::{is_any_text, is_only_null, keys_of_other_types, respell};
+use super::DOC_KEYS;
+use super::constants::merge_constants;
+use super::dialect::{canonicalize, is_any_text, is_only_null, keys_of_other_types};
 use super::document::Document;
 use super::json::{has_any, list, members, only, overlaid, removed, without};
-use super::limits::{is_limit, narrow, with_remarks};
+use super::limits::{is_limit, narrow, with_annotations};
 use super::schema::{alternatives, is_enum, required, requires, union_key};
 use super::subtypes::inherits;
 
@@ -91,7 +91,7 @@ impl<'a> Composer<'a> {
             depth == 0 || self.merges.get() < MAX_MERGES,
             "the spec's `allOf`s are too many to join"
         );
-        let schema = join_constants(share_scalar_type(respell(source)?));
+        let schema = merge_constants(share_scalar_type(canonicalize(source)?));
         let schema = self.drop_null_alternative(self.drop_any_text(schema));
 
         let mut parts: Vec<Value> = list(&schema["allOf"]).cloned().collect();
@@ -102,24 +102,27 @@ impl<'a> Composer<'a> {
         parts.push(without(&schema, &["allOf", "$ref"]));
 
         // A single shape with only annotations added is still that shape, and keeps its name.
-        let (shapes, remarks): (Vec<_>, Vec<_>) = parts.iter().partition(|it| has_any(it, &SHAPE));
+        let (shapes, annotations): (Vec<_>, Vec<_>) =
+            parts.iter().partition(|it| has_any(it, &SHAPE));
         if let [shape] = shapes[..]
             && !self.is_a_subtype(source)
         {
             let is_plain_reference = members(shape).count() == 1 && shape.get("$ref").is_some();
-            let mut whole =
+            let mut merged =
                 if is_plain_reference { shape.clone() } else { self.merge(shape, depth + 1)? };
-            for remark in remarks {
-                let remark = respell(remark)?;
-                let has_type = whole.get("$ref").is_some();
-                whole =
-                    with_remarks(&whole, &without(&remark, if has_type { &["type"] } else { &[] }));
+            for annotation in annotations {
+                let annotation = canonicalize(annotation)?;
+                let has_type = merged.get("$ref").is_some();
+                merged = with_annotations(
+                    &merged,
+                    &without(&annotation, if has_type { &["type"] } else { &[] }),
+                );
             }
-            return Ok(whole);
+            return Ok(merged);
         }
 
-        let own_remarks = only(&schema, &[&PROSE[..], &["nullable", "deprecated"]].concat());
-        let mut whole = json!({});
+        let own_annotations = only(&schema, &[&DOC_KEYS[..], &["nullable", "deprecated"]].concat());
+        let mut merged = json!({});
         let mut all_allow_null = true;
         for (index, written) in parts.iter().enumerate() {
             let part = self.part(written, depth + 1)?;
@@ -132,17 +135,17 @@ impl<'a> Composer<'a> {
             all_allow_null &= part["nullable"] == true
                 || (union_key(&part).is_none() && (has_no_type || part.get("type").is_none()));
             if part["nullable"] == true {
-                whole["nullable"] = true.into();
+                merged["nullable"] = true.into();
             }
             join(
-                &mut whole,
-                &without(&without(&part, &PROSE), &["nullable", "deprecated", "x-rust-name"]),
+                &mut merged,
+                &without(&without(&part, &DOC_KEYS), &["nullable", "deprecated", "x-rust-name"]),
             )?;
         }
         if !all_allow_null {
-            whole = without(&whole, &["nullable"]);
+            merged = without(&merged, &["nullable"]);
         }
-        Ok(overlaid(&whole, &overlaid(&own_remarks, &only(&schema, &["x-rust-name"]))))
+        Ok(overlaid(&merged, &overlaid(&own_annotations, &only(&schema, &["x-rust-name"]))))
     }
 
     /// Returns one part of an `allOf`, merged and with its `$ref` resolved.
@@ -158,7 +161,7 @@ impl<'a> Composer<'a> {
         if union_key(&part).is_none() {
             part = without(&part, &["discriminator"]);
         }
-        Ok(with_remarks(&part, &without(&schema, &["$ref"])))
+        Ok(with_annotations(&part, &without(&schema, &["$ref"])))
     }
 
     /// Drops an "any string" alternative beside an enum, since generated enums accept any string.
@@ -181,8 +184,8 @@ impl<'a> Composer<'a> {
         let (nulls, rest): (Vec<_>, Vec<_>) = list(&schema[key]).cloned().partition(is_null);
         let allows_null = |it: &Value| {
             let spellings = [Some(it), self.document.resolve(it).ok()].into_iter().flatten();
-            let mut spellings = spellings.filter_map(|it| respell(it).ok());
-            spellings.any(|it| it["nullable"] == true || without(&it, &PROSE) == json!({}))
+            let mut spellings = spellings.filter_map(|it| canonicalize(it).ok());
+            spellings.any(|it| it["nullable"] == true || without(&it, &DOC_KEYS) == json!({}))
         };
         if !nulls.is_empty() || rest.iter().any(allows_null) {
             schema["nullable"] = true.into();
@@ -251,22 +254,22 @@ fn share_scalar_type(mut schema: Value) -> Value {
     schema
 }
 
-/// Narrows `whole` by every constraint in `part`.
-fn join(whole: &mut Value, part: &Value) -> Result<()> {
+/// Narrows `merged` by every constraint in `part`.
+fn join(merged: &mut Value, part: &Value) -> Result<()> {
     for (key, new) in members(part) {
         if is_limit(key) {
-            narrow(whole, key, new);
+            narrow(merged, key, new);
             continue;
         }
-        let Some(old) = whole.get(key).filter(|old| *old != new) else {
-            whole[key] = new.clone();
+        let Some(old) = merged.get(key).filter(|old| *old != new) else {
+            merged[key] = new.clone();
             continue;
         };
-        whole[key] = match key.as_str() {
-            "properties" => join_properties(old, new),
+        merged[key] = match key.as_str() {
+            "properties" => merge_properties(old, new),
             "required" => {
-                let added = required(part).filter(|name| !requires(whole, name));
-                required(whole).chain(added).collect()
+                let added = required(part).filter(|name| !requires(merged, name));
+                required(merged).chain(added).collect()
             }
             "enum" => list(old).filter(|value| list(new).any(|it| it == *value)).cloned().collect(),
             "additionalProperties" if *old == false || *new == true => continue,
@@ -286,7 +289,7 @@ fn join(whole: &mut Value, part: &Value) -> Result<()> {
     Ok(())
 }
 
-fn join_properties(old: &Value, new: &Value) -> Value {
+fn merge_properties(old: &Value, new: &Value) -> Value {
     let mut joined = old.clone();
     for (name, property) in members(new) {
         joined[name] = match old.get(name).filter(|other| *other != property) {

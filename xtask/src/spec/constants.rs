@@ -2,19 +2,19 @@
 
 use serde_json::{Value, json};
 
-use super::PROSE;
-use super::dialect::{is_any_text, is_only_null, respell, type_of_constants};
+use super::DOC_KEYS;
+use super::dialect::{canonicalize, is_any_text, is_only_null, type_of_constants};
 use super::json::{list, members, only, overlaid, without};
 use super::schema::union_key;
 
 /// The keys, other than descriptive ones, that a constant alternative may have.
-const OF_A_CONSTANT: [&str; 6] =
+const CONSTANT_KEYS: [&str; 6] =
     ["type", "enum", "nullable", "deprecated", "x-rust-name", "x-values"];
 
 /// Merges all the constants into one alternative, if the others are only null and any string.
 ///
 /// Beside any other alternative they stay variants, so that adding a constant renames nothing.
-pub(super) fn join_constants(mut schema: Value) -> Value {
+pub(super) fn merge_constants(mut schema: Value) -> Value {
     let Some(key) = union_key(&schema) else { return schema };
     let stays = |it: &Value| is_only_null(it) || (key == "anyOf" && is_any_text(it));
     let (others, written): (Vec<_>, Vec<_>) = list(&schema[key]).cloned().partition(stays);
@@ -44,9 +44,10 @@ pub(super) fn join_constants(mut schema: Value) -> Value {
 
 /// Returns the alternative in canonical form, if it only lists values. A `$ref` keeps its named type.
 fn constant(alternative: &Value) -> Option<Value> {
-    let schema = respell(alternative).ok()?;
-    let says_no_more = members(&without(&without(&schema, &PROSE), &OF_A_CONSTANT)).count() == 0;
-    (says_no_more && schema.get("enum").is_some()).then_some(schema)
+    let schema = canonicalize(alternative).ok()?;
+    let has_no_other_keys =
+        members(&without(&without(&schema, &DOC_KEYS), &CONSTANT_KEYS)).count() == 0;
+    (has_no_other_keys && schema.get("enum").is_some()).then_some(schema)
 }
 
 /// Returns an alternative's `x-values`. Its name and description go to its string, if it has only one.

@@ -5,15 +5,15 @@
 use anyhow::{Result, bail, ensure};
 use serde_json::{Value, json};
 
-use super::PROSE;
+use super::DOC_KEYS;
 use super::json::{has_any, list, members, only, overlaid, removed, text_of, texts, without};
 use super::schema::is_enum;
 
 const TYPES: [&str; 7] = ["object", "array", "string", "integer", "number", "boolean", "null"];
 
-pub(super) fn respell(source: &Value) -> Result<Value> {
+pub(super) fn canonicalize(source: &Value) -> Result<Value> {
     let mut schema = match source {
-        Value::Object(_) => without_blanks(source),
+        Value::Object(_) => without_nulls(source),
         Value::Null | Value::Bool(true) => json!({}),
         Value::Bool(false) => json!({ "not": {} }),
         other => bail!("a schema must be a mapping, not `{other}`"),
@@ -35,7 +35,7 @@ pub(super) fn respell(source: &Value) -> Result<Value> {
 }
 
 /// Drops the keys whose value is null, which is how an overlay removes a key.
-fn without_blanks(schema: &Value) -> Value {
+fn without_nulls(schema: &Value) -> Value {
     let can_be_null = |key: &str| ["const", "default", "example", "type"].contains(&key);
     let kept = members(schema).filter(|(key, value)| !value.is_null() || can_be_null(key));
     kept.map(|(key, value)| (key.clone(), value.clone())).collect()
@@ -89,10 +89,10 @@ fn list_of_types_as_union(schema: Value) -> Value {
     let Some(types) = schema["type"].as_array() else { return schema };
     let (nulls, kinds): (Vec<_>, Vec<_>) =
         types.iter().partition(|it| it.is_null() || *it == "null");
-    let mut respelt = without(&schema, &["type"]);
+    let mut canonical = without(&schema, &["type"]);
     match kinds[..] {
         [] => return json!({ "type": "null" }),
-        [kind] => respelt["type"] = kind.clone(),
+        [kind] => canonical["type"] = kind.clone(),
         _ if has_any(&schema, &["enum", "oneOf", "anyOf"]) => {}
         _ => {
             let inner = ["properties", "required", "additionalProperties", "items", "format"];
@@ -108,14 +108,14 @@ fn list_of_types_as_union(schema: Value) -> Value {
                 variant["type"] = (*kind).clone();
                 variant
             };
-            respelt = without(&respelt, &inner);
-            respelt["oneOf"] = kinds.iter().map(variant).collect();
+            canonical = without(&canonical, &inner);
+            canonical["oneOf"] = kinds.iter().map(variant).collect();
         }
     }
     if !nulls.is_empty() {
-        respelt["nullable"] = true.into();
+        canonical["nullable"] = true.into();
     }
-    respelt
+    canonical
 }
 
 /// Returns whether a schema allows only null.
@@ -128,7 +128,7 @@ pub(super) fn is_only_null(schema: &Value) -> bool {
 
 /// Returns whether a schema allows every string, and nothing else.
 pub(super) fn is_any_text(schema: &Value) -> bool {
-    without(schema, &PROSE) == json!({ "type": "string" })
+    without(schema, &DOC_KEYS) == json!({ "type": "string" })
 }
 
 fn null_as_nullable(mut schema: Value) -> Value {

@@ -41,19 +41,19 @@ impl Composer<'_> {
             |target| alternatives(&schema).any(|it| it["$ref"] == mapped_reference(target));
         let is_own =
             |tag: &str| alternatives(&schema).any(|it| tags(it).any(|it| as_text(it) == tag));
-        let strays = members(mapping).filter(|(tag, target)| !is_listed(target) && !is_own(tag));
-        let strays: Vec<_> = strays.map(|(tag, _)| tag.clone()).collect();
+        let unmapped = members(mapping).filter(|(tag, target)| !is_listed(target) && !is_own(tag));
+        let unmapped: Vec<_> = unmapped.map(|(tag, _)| tag.clone()).collect();
         let discriminator = without(&schema["discriminator"], &["mapping"]);
         (schema[key], schema["discriminator"]) = (tagged.collect(), discriminator);
-        if !strays.is_empty() {
-            // A stray tag may be meant for an unmapped alternative, which would get a wrong tag.
+        if !unmapped.is_empty() {
+            // Such a tag may be meant for an unmapped alternative, which would get a wrong tag.
             let is_mapped = |it: &Value| tags(it).any(|tag| mapping.get(as_text(tag)).is_some());
             if !alternatives(&schema).all(is_mapped) {
                 let problem =
-                    format!("discriminator: map `{}` to one of the alternatives", strays[0]);
+                    format!("discriminator: map `{}` to one of the alternatives", unmapped[0]);
                 schema["$problem"] = problem.into();
             }
-            schema["$strayTags"] = strays.into();
+            schema["$strayTags"] = unmapped.into();
         }
         schema
     }

@@ -64,7 +64,8 @@ impl Api {
 
     fn read_link(&self, source: &Operation, link: &Value) -> Result<Replay> {
         ensure!(source.stores()?, "the operation stores nothing: leave the link out");
-        let mut links = source.successes().filter_map(|(_, answer)| answer["links"].get("replay"));
+        let mut links =
+            source.successes().filter_map(|(_, response)| response["links"].get("replay"));
         ensure!(links.all(|other| other == link), "each success that has it must have the same");
         let mut keys = Keys::of(Kind::Link, link);
         let id = keys.take("operationId").as_str().context("name the GET by its `operationId`")?;
@@ -75,7 +76,10 @@ impl Api {
             "`{id}` must be a GET that stores nothing"
         );
         ensure!(
-            target.answer().zip(source.answer()).is_some_and(|(one, other)| one.is_like(&other)),
+            target
+                .response()
+                .zip(source.response())
+                .is_some_and(|(one, other)| one.is_like(&other)),
             "`{id}` must answer with the same schema as this operation"
         );
 

@@ -72,8 +72,8 @@ pub(super) fn is_file(field: &Value, encoding: &Value, document: &Document) -> b
     let implies_a_type =
         ["type", "enum", "oneOf", "anyOf", "format", "pattern", "minimum", "maximum"];
     let has_no_type = field.is_object() && !has_any(field, &implies_a_type);
-    let is_written_otherwise =
-        has_a_style(encoding) || media::is_json(&media::respell(text_of(&encoding["contentType"])));
+    let is_written_otherwise = has_a_style(encoding)
+        || media::is_json(&media::canonicalize(text_of(&encoding["contentType"])));
     let is_3_1 = as_text(&document.root["openapi"]).starts_with("3.1");
     field["format"] == "binary" || (is_3_1 && has_no_type && !is_written_otherwise)
 }
@@ -85,5 +85,5 @@ fn has_a_style(encoding: &Value) -> bool {
 
 /// Returns the first media type in a comma-separated list that is not a range.
 fn first_concrete(offered: &str) -> Option<String> {
-    offered.split(',').map(media::respell).find(|it| media::is_valid(it) && !it.contains('*'))
+    offered.split(',').map(media::canonicalize).find(|it| media::is_valid(it) && !it.contains('*'))
 }

@@ -11,7 +11,7 @@ use super::notes::Note;
 use super::vocabulary::Kind;
 
 /// The keys that need no code: annotations, which document, and limits, which the server checks.
-pub const REMARKS_AND_LIMITS: [&str; 2] = [
+pub const ANNOTATIONS_AND_LIMITS: [&str; 2] = [
     "description summary title example examples externalDocs tags info xml default deprecated
      bearerFormat allowEmptyValue $comment $schema $vocabulary jsonSchemaDialect",
     "minimum maximum exclusiveMinimum exclusiveMaximum multipleOf minLength maxLength pattern format
@@ -86,15 +86,15 @@ impl<'a> Keys<'a> {
     }
 
     /// Takes a key that cannot be generated, and records a problem that says what to do instead.
-    pub(super) fn refuse(&mut self, key: &str, cure: &str) {
+    pub(super) fn refuse(&mut self, key: &str, fix: &str) {
         if self.left.remove(key).is_some() {
-            self.findings.problems.push(format!("{key}: {cure}"));
+            self.findings.problems.push(format!("{key}: {fix}"));
         }
     }
 
     pub(super) fn finish(mut self) -> Findings {
         let needs_no_code =
-            |key| REMARKS_AND_LIMITS.iter().any(|it| it.split_whitespace().any(|it| it == key));
+            |key| ANNOTATIONS_AND_LIMITS.iter().any(|it| it.split_whitespace().any(|it| it == key));
         for key in self.left.into_keys().filter(|key| !needs_no_code(*key)) {
             self.findings.problems.push(format!("`{key}` cannot be generated here: take it out"));
         }

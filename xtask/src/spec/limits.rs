@@ -36,28 +36,28 @@ pub(super) fn is_limit(key: &str) -> bool {
     groups.any(|group| group.contains(&key))
 }
 
-/// Returns `schema` with the keys of `remarks`. Limits only narrow, and other keys replace.
-pub(super) fn with_remarks(schema: &Value, remarks: &Value) -> Value {
-    let mut whole = schema.clone();
-    for (key, value) in members(remarks) {
+/// Returns `schema` with the keys of `annotations`. Limits only narrow, and other keys replace.
+pub(super) fn with_annotations(schema: &Value, annotations: &Value) -> Value {
+    let mut merged = schema.clone();
+    for (key, value) in members(annotations) {
         if is_limit(key) {
-            narrow(&mut whole, key, value);
+            narrow(&mut merged, key, value);
         } else {
-            whole[key] = value.clone();
+            merged[key] = value.clone();
         }
     }
-    whole
+    merged
 }
 
-/// Adds one limit to the limits of `whole`.
-pub(super) fn narrow(whole: &mut Value, key: &str, new: &Value) {
+/// Adds one limit to the limits of `merged`.
+pub(super) fn narrow(merged: &mut Value, key: &str, new: &Value) {
     if key == "$also" {
         for (key, values) in members(new) {
-            list(values).for_each(|value| keep_also(whole, key, value));
+            list(values).for_each(|value| keep_also(merged, key, value));
         }
         return;
     }
-    let old = whole.get(key).unwrap_or(new).clone();
+    let old = merged.get(key).unwrap_or(new).clone();
     let is_less = new.as_f64() < old.as_f64();
     let takes_the_new = if LOWER_BOUNDS.contains(&key) {
         !is_less
@@ -65,15 +65,15 @@ pub(super) fn narrow(whole: &mut Value, key: &str, new: &Value) {
         is_less
     } else {
         if old != *new {
-            keep_also(whole, key, &old);
+            keep_also(merged, key, &old);
         }
         true
     };
-    whole[key] = if takes_the_new { new.clone() } else { old };
+    merged[key] = if takes_the_new { new.clone() } else { old };
 }
 
-fn keep_also(whole: &mut Value, key: &str, value: &Value) {
-    let others = list(&whole["$also"][key]).filter(|other| *other != value);
+fn keep_also(merged: &mut Value, key: &str, value: &Value) {
+    let others = list(&merged["$also"][key]).filter(|other| *other != value);
     let all: Value = others.chain([value]).cloned().collect();
-    whole["$also"] = overlaid(&whole["$also"], &json!({ key: all }));
+    merged["$also"] = overlaid(&merged["$also"], &json!({ key: all }));
 }

@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::model::Format;
 
 /// Returns a media type in canonical form, such as `text/plain; charset=utf-8`.
-pub(super) fn respell(media: &str) -> String {
+pub(super) fn canonicalize(media: &str) -> String {
     let mut parts = media.split(';').map(str::trim).filter(|part| !part.is_empty());
     let essence = parts.next().unwrap_or_default().to_lowercase();
     parts.fold(essence, |media, parameter| format!("{media}; {parameter}"))

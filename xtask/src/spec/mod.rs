@@ -54,7 +54,7 @@ use std::sync::Arc;
 use anyhow::Result;
 
 use crate::model::Credentials;
-use crate::names::Names;
+use crate::names::NameAllocator;
 pub use api::Api;
 pub(crate) use body::Body;
 pub use bundle::Read;
@@ -63,23 +63,23 @@ use json::pointer_to;
 pub(crate) use json::{
     as_text, has_a_reference, keys_of, list, members, only, overlaid, text_of, texts, without,
 };
+pub use keys::ANNOTATIONS_AND_LIMITS;
 pub(crate) use keys::Findings;
 use keys::Keys;
-pub use keys::REMARKS_AND_LIMITS;
 pub(crate) use limits::{LOWER_BOUNDS, OTHER_LIMITS, UPPER_BOUNDS};
 pub(crate) use media::is_json;
 use normalizer::Normalizer;
 pub use notes::Note;
 pub(crate) use operation::Operation;
 pub(crate) use overlay::overlay_of;
-pub(crate) use prose::{PROSE, without_prose};
+pub(crate) use prose::{DOC_KEYS, without_docs};
 pub use refusals::Refusal;
 pub(crate) use schema::{
     alternatives, children, chosen_name, empty_is_absent, formerly, has_format, is_any, is_enum,
     is_nullable, is_required, is_secret, named, required, requires, rust_format, tags, union_key,
 };
 pub(crate) use security::credentials_for;
-use spelling::{Spelling, is_within};
+use spelling::{KeyCheck, is_within};
 use vocabulary::{Kind, METHODS};
 pub(crate) use webhooks::Webhook;
 
@@ -88,7 +88,7 @@ pub const SPEC: &str = "openapi/poli-page.yaml";
 
 /// The handwritten methods of `Client`, and the other names that generated code defines or calls.
 /// Never remove a name from this list: that would rename a released method.
-const TAKEN_METHODS: &[&str] = &[
+const RESERVED_METHODS: &[&str] = &[
     "account",
     "assemble",
     "base_url",
@@ -135,7 +135,7 @@ impl Api {
     /// Converts a document to normal form.
     #[must_use]
     pub fn of(mut document: Document) -> Self {
-        let spelling = Spelling::of(&document.root);
+        let spelling = KeyCheck::of(&document.root);
         subtypes::list_subtypes(&mut document);
         let mut keys = Keys::of(Kind::Root, &document.root);
         keys.take("openapi");
@@ -144,7 +144,7 @@ impl Api {
         keys.findings.notes.extend(unused);
         let base_url = servers::base_url(keys.take("servers"), &mut keys.findings);
         // The findings are discarded here, since each operation that inherits `security` reports them.
-        let usual_credentials =
+        let default_credentials =
             match security::read(keys.take("security"), &document, &mut Findings::default()) {
                 Credentials::None => Credentials::Bearer,
                 credentials => credentials,
@@ -159,11 +159,11 @@ impl Api {
             webhooks.extend(webhooks::read(&blank, item, &mut normalizer));
         }
         let mut findings = keys.finish();
-        blame(&spelling, &mut operations, &mut findings);
+        assign_key_problems(&spelling, &mut operations, &mut findings);
 
         normalizer.define_pending();
-        webhooks.iter_mut().for_each(|it| it.read_parameters_and_answers(&mut normalizer));
-        findings.note_all(std::mem::take(&mut normalizer.names.surprises));
+        webhooks.iter_mut().for_each(|it| it.read_parameters_and_responses(&mut normalizer));
+        findings.note_all(std::mem::take(&mut normalizer.names.rename_notes));
         let (schemas, written_alternatives) = normalizer.finish();
         let document = Arc::new(document);
         Self {
@@ -172,7 +172,7 @@ impl Api {
             written_alternatives,
             webhooks,
             base_url,
-            usual_credentials,
+            default_credentials,
             conventions,
             document,
             findings,
@@ -182,19 +182,19 @@ impl Api {
 
 /// Returns the operations, sorted by route, and their callbacks.
 fn read_operations(
-    mut found: Vec<routes::Found>,
+    mut found: Vec<routes::UnreadOperation>,
     normalizer: &mut Normalizer,
 ) -> (Vec<Operation>, Vec<Webhook>) {
     // An explicit `operationId` gets its name first. After that, the earlier in the file wins.
     let document = normalizer.document;
     found.sort_by_key(|it| (it.operation.id.is_empty(), it.operation.place_in(document)));
-    let mut names = Names::snake(TAKEN_METHODS, "operation");
+    let mut names = NameAllocator::snake(RESERVED_METHODS, "operation");
     let (mut operations, mut callbacks) = (Vec::new(), Vec::new());
     for mut found in found {
         let (id, by_route) = (&found.operation.id, found.operation.route().replace('{', " by "));
         let words = if id.is_empty() { &by_route } else { id };
-        found.operation.name = names.give(words, chosen_name(found.source));
-        found.operation.findings.note_all(std::mem::take(&mut names.surprises));
+        found.operation.name = names.allocate(words, chosen_name(found.source));
+        found.operation.findings.note_all(std::mem::take(&mut names.rename_notes));
         let (operation, own_callbacks) = found.read(normalizer);
         operations.push(operation);
         callbacks.extend(own_callbacks);
@@ -205,8 +205,8 @@ fn read_operations(
 }
 
 /// Moves each misspelling from the document's `findings` to the operations that can reach it.
-fn blame(spelling: &Spelling, operations: &mut [Operation], findings: &mut Findings) {
-    for (problem, reach) in spelling.reach_of_problems() {
+fn assign_key_problems(spelling: &KeyCheck, operations: &mut [Operation], findings: &mut Findings) {
+    for (problem, reach) in spelling.problems_with_referrers() {
         for operation in operations.iter_mut() {
             let path = pointer_to("/paths", &operation.path);
             let [own, shared] =

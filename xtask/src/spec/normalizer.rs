@@ -11,15 +11,15 @@ use serde_json::{Value, json};
 use super::compose::Composer;
 use super::document::Document;
 use super::json::{has_any, list, members, only, overlaid, removed, without};
-use super::limits::with_remarks;
+use super::limits::with_annotations;
 use super::schema::{PREFIX, chosen_name, is_enum, is_handwritten, required, tags, union_key};
 use super::secrets::untyped_secret;
 use super::subtypes::reference_to;
 use crate::model::Constant;
-use crate::names::Names;
+use crate::names::NameAllocator;
 
 /// Names that generated code uses for something else.
-const TAKEN_TYPES: &[&str] = &[
+const RESERVED_TYPES: &[&str] = &[
     "Blob",
     "Box",
     "Data",
@@ -43,10 +43,11 @@ const TAKEN_TYPES: &[&str] = &[
 ];
 
 /// The keys that describe one use of a type, and not the type itself.
-const OF_THE_USE: [&str; 6] = ["nullable", "readOnly", "writeOnly", "$tags", "$anyText", "default"];
+const USE_SITE_KEYS: [&str; 6] =
+    ["nullable", "readOnly", "writeOnly", "$tags", "$anyText", "default"];
 
 /// The keys that are meaningful only on a field. They are moved into the field's `$field`.
-const OF_THE_FIELD: [&str; 2] = ["x-empty-is-absent", "x-formerly"];
+const FIELD_KEYS: [&str; 2] = ["x-empty-is-absent", "x-formerly"];
 
 const MAX_DEPTH: usize = 100;
 const MAX_STEPS: usize = 1_000_000;
@@ -54,7 +55,7 @@ const MAX_STEPS: usize = 1_000_000;
 pub(super) struct Normalizer<'a> {
     pub(super) document: &'a Document,
     pub(super) composer: Composer<'a>,
-    pub(super) names: Names,
+    pub(super) names: NameAllocator,
     schemas: BTreeMap<String, Value>,
     written_alternatives: BTreeMap<String, Vec<Value>>,
     /// The name of each `$ref`'s type.
@@ -78,7 +79,7 @@ fn needs_name(schema: &Value) -> bool {
 }
 
 fn use_of(name: &str, schema: &Value) -> Value {
-    overlaid(&only(schema, &OF_THE_USE), &json!({ "$ref": format!("{PREFIX}{name}") }))
+    overlaid(&only(schema, &USE_SITE_KEYS), &json!({ "$ref": format!("{PREFIX}{name}") }))
 }
 
 impl<'a> Normalizer<'a> {
@@ -86,7 +87,7 @@ impl<'a> Normalizer<'a> {
         let mut this = Self {
             document,
             composer: Composer::new(document),
-            names: Names::camel(TAKEN_TYPES, "type"),
+            names: NameAllocator::camel(RESERVED_TYPES, "type"),
             schemas: BTreeMap::new(),
             written_alternatives: BTreeMap::new(),
             referenced: BTreeMap::new(),
@@ -118,7 +119,7 @@ impl<'a> Normalizer<'a> {
 
     pub(super) fn define_pending(&mut self) {
         while let Some((name, schema)) = self.pending.pop() {
-            let contents = self.contents(&removed(schema, &OF_THE_USE), &name);
+            let contents = self.contents(&removed(schema, &USE_SITE_KEYS), &name);
             self.schemas.insert(name, contents);
         }
     }
@@ -130,11 +131,11 @@ impl<'a> Normalizer<'a> {
 
     fn field(&mut self, source: &Value, owner: &str, name: &str) -> Value {
         let type_name = format!("{owner} {}", source["x-formerly"].as_str().unwrap_or(name));
-        if !has_any(source, &OF_THE_FIELD) {
+        if !has_any(source, &FIELD_KEYS) {
             return self.member(source, &type_name);
         }
-        let schema = self.member(&without(source, &OF_THE_FIELD), &type_name);
-        overlaid(&schema, &json!({ "$field": only(source, &OF_THE_FIELD) }))
+        let schema = self.member(&without(source, &FIELD_KEYS), &type_name);
+        overlaid(&schema, &json!({ "$field": only(source, &FIELD_KEYS) }))
     }
 
     /// Works like [`schema`](Self::schema), but leaves `x-rust-name` to name a field or a variant.
@@ -149,14 +150,14 @@ impl<'a> Normalizer<'a> {
         ensure!(self.depth < MAX_DEPTH && self.steps < MAX_STEPS, "it is nested too deeply");
         let schema = self.composer.simplify(source)?;
         if let Some(reference) = schema["$ref"].as_str() {
-            return Ok(with_remarks(&self.reference(reference)?, &without(&schema, &["$ref"])));
+            return Ok(with_annotations(&self.reference(reference)?, &without(&schema, &["$ref"])));
         }
         if !needs_name(&schema) {
             return Ok(self.contents(&schema, name));
         }
         let name = self.define_inline(&schema, name);
-        let remarks = only(&schema, &["description", "deprecated", "x-rust-name"]);
-        Ok(overlaid(&use_of(&name, &schema), &remarks))
+        let annotations = only(&schema, &["description", "deprecated", "x-rust-name"]);
+        Ok(overlaid(&use_of(&name, &schema), &annotations))
     }
 
     fn define_inline(&mut self, schema: &Value, wanted: &str) -> String {
@@ -165,10 +166,10 @@ impl<'a> Normalizer<'a> {
         if let Some(name) = around.or(self.inline.get(&key)) {
             return name.clone();
         }
-        let name = self.names.give(wanted, None);
+        let name = self.names.allocate(wanted, None);
         self.inline.insert(key, name.clone());
         self.defining.push((schema.clone(), name.clone()));
-        let of_the_type = removed(without(schema, &OF_THE_USE), &["deprecated"]);
+        let of_the_type = removed(without(schema, &USE_SITE_KEYS), &["deprecated"]);
         let contents = self.contents(&of_the_type, &name);
         self.defining.pop();
         self.schemas.insert(name.clone(), contents);
@@ -209,7 +210,7 @@ impl<'a> Normalizer<'a> {
             name if reference.starts_with(PREFIX) && is_handwritten(name, schema) => {
                 name.to_owned()
             }
-            name if needs_name(schema) => self.names.give(name, chosen_name(schema)),
+            name if needs_name(schema) => self.names.allocate(name, chosen_name(schema)),
             _ => return None,
         };
         self.referenced.insert(reference.to_owned(), name.clone());
@@ -238,7 +239,7 @@ impl<'a> Normalizer<'a> {
                 schema["prefixItems"] = source["items"].clone();
             }
         }
-        match further_members(source) {
+        match additional_properties(source) {
             Value::Null => {}
             Value::Bool(are_allowed) => schema["additionalProperties"] = are_allowed.into(),
             values => {
@@ -291,7 +292,7 @@ impl<'a> Normalizer<'a> {
 
 /// Returns the schema of an object's additional properties. They are any JSON if they depend on a
 /// member's name or on a condition, or if the spec lacks the subtypes of a discriminator.
-fn further_members(object: &Value) -> Value {
+fn additional_properties(object: &Value) -> Value {
     let (declared, unevaluated) =
         (&object["additionalProperties"], &object["unevaluatedProperties"]);
     let is_conditional = has_any(object, &["then", "else", "dependentSchemas", "discriminator"]);

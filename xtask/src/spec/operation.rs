@@ -12,7 +12,7 @@ use super::schema::is_required;
 use crate::model::{self, Credentials, is_success};
 
 /// The request headers that are never exposed to the caller as parameters.
-const OWN_HEADERS: [&str; 6] =
+const SDK_HEADERS: [&str; 6] =
     ["accept", "authorization", "content-length", "host", "transfer-encoding", "user-agent"];
 
 #[derive(Clone, Debug, Default)]
@@ -29,7 +29,7 @@ pub(crate) struct Operation {
     pub(crate) body: Option<Value>,
     pub(crate) responses: BTreeMap<String, Value>,
     /// The name of the response enum, if the successful responses have different bodies.
-    pub(crate) answer_enum: Option<String>,
+    pub(crate) response_enum: Option<String>,
     /// The operation object without the parts above.
     pub(crate) rest: Value,
     pub(crate) credentials: Credentials,
@@ -58,11 +58,11 @@ impl Operation {
 
     /// Returns the parameters that the caller supplies.
     pub(crate) fn arguments(&self) -> impl Iterator<Item = &Value> {
-        self.parameters.iter().filter(|parameter| !self.sets_itself(parameter))
+        self.parameters.iter().filter(|parameter| !self.is_set_by_sdk(parameter))
     }
 
     /// Returns whether a parameter is a header that the SDK sets.
-    pub(crate) fn sets_itself(&self, parameter: &Value) -> bool {
+    pub(crate) fn is_set_by_sdk(&self, parameter: &Value) -> bool {
         let name = text_of(&parameter["name"]).to_lowercase();
         let has_key = ["POST", "PATCH"].contains(&self.method.as_str())
             || self.rest["x-effect"] == "deduplicates";
@@ -70,7 +70,7 @@ impl Operation {
             "content-type" => !self.request().is_some_and(|body| body.needs_media_type()),
             "idempotency-key" => has_key,
             _ => {
-                OWN_HEADERS.contains(&name.as_str())
+                SDK_HEADERS.contains(&name.as_str())
                     || self.credentials == Credentials::Header(name)
             }
         };
@@ -91,9 +91,9 @@ impl Operation {
     }
 
     /// Returns the body that all the successful responses share, if there is one.
-    pub(crate) fn answer(&self) -> Option<Body<'_>> {
-        let (_, first) = self.successes().next().filter(|_| self.answer_enum.is_none())?;
-        Body::of_answer(first)
+    pub(crate) fn response(&self) -> Option<Body<'_>> {
+        let (_, first) = self.successes().next().filter(|_| self.response_enum.is_none())?;
+        Body::of_response(first)
     }
 
     /// Returns the schemas of the values that users send.
@@ -104,18 +104,18 @@ impl Operation {
 
     /// Returns the schemas of the successful responses' bodies.
     pub(crate) fn outputs(&self) -> impl Iterator<Item = &Value> {
-        self.successes().filter_map(|(_, answer)| Body::of_answer(answer)?.typed())
+        self.successes().filter_map(|(_, response)| Body::of_response(response)?.typed())
     }
 
     /// Returns the schemas of the unsuccessful responses' bodies.
     pub(crate) fn errors(&self) -> impl Iterator<Item = &Value> {
         let errors = self.responses.iter().filter(|(status, _)| !is_success(status));
-        errors.filter_map(|(_, answer)| Body::of_answer(answer)?.typed())
+        errors.filter_map(|(_, response)| Body::of_response(response)?.typed())
     }
 
     /// Returns the headers of all the responses, each with its name.
     pub(crate) fn headers(&self) -> impl Iterator<Item = (&String, &Value)> {
-        self.responses.values().flat_map(|answer| members(&answer["headers"]))
+        self.responses.values().flat_map(|response| members(&response["headers"]))
     }
 
     /// Returns all the schemas that become Rust types.

@@ -25,9 +25,9 @@ pub(super) fn apply(overlay: Value, spec: &mut Value) -> Result<()> {
     for (index, action) in list(&overlay["actions"]).enumerate() {
         let place = format!("actions[{index}]");
         expect_keys(action, &place, if is_first_version { &keys[..4] } else { &keys })?;
-        let deeds =
+        let requested =
             [!action["update"].is_null(), action["remove"] == true, action["copy"].is_string()];
-        let count = deeds.into_iter().filter(|is_asked| *is_asked).count();
+        let count = requested.into_iter().filter(|is_asked| *is_asked).count();
         ensure!(count == 1, "{place}: give it one of `update`, `remove` and `copy`");
     }
     if is_first_version {

@@ -10,25 +10,28 @@ use crate::model::{Pagination, Paging};
 
 impl Api {
     pub(crate) fn pagination(&self, source: &Operation) -> Result<Option<Pagination>> {
-        let marks =
-            source.rest.get("x-pagination").map(|marks| self.read_pagination(source, marks));
-        marks.transpose().context("x-pagination")
+        let extension = source
+            .rest
+            .get("x-pagination")
+            .map(|extension| self.read_pagination(source, extension));
+        extension.transpose().context("x-pagination")
     }
 
     fn read_pagination<'a>(
         &'a self,
         source: &'a Operation,
-        marks: &'a Value,
+        extension: &'a Value,
     ) -> Result<Pagination> {
-        let mut keys = Keys::of(Kind::Pagination, marks);
-        let answer = source.answer().and_then(|body| body.typed()).filter(|it| !is_nullable(it));
-        let answer = answer.context("the answer must be JSON, and never null")?;
-        let fields = &self.target(answer)["properties"];
+        let mut keys = Keys::of(Kind::Pagination, extension);
+        let response =
+            source.response().and_then(|body| body.typed()).filter(|it| !is_nullable(it));
+        let response = response.context("the answer must be JSON, and never null")?;
+        let fields = &self.target(response)["properties"];
         let type_of = |schema: &'a Value| text_of(&self.target(schema)["type"]);
 
-        let items = match (named(answer), keys.take("items").as_str()) {
+        let items = match (named(response), keys.take("items").as_str()) {
             (Some(_), Some(items)) if fields[items]["type"] == "array" => Some(items.to_owned()),
-            (None, None) if answer["type"] == "array" => None,
+            (None, None) if response["type"] == "array" => None,
             _ => bail!("`items` must name a list in the answer, unless the answer is the list"),
         };
         let name = keys.take("parameter");
@@ -38,7 +41,7 @@ impl Api {
             parameter["schema"]["default"].as_i64().or(parameter["schema"]["minimum"].as_i64());
 
         let by = match keys.take("by").as_str() {
-            said @ (None | Some("cursor")) => {
+            declared @ (None | Some("cursor")) => {
                 let next = text_of(keys.take("next"));
                 let kind = type_of(&fields[next]);
                 ensure!(
@@ -47,7 +50,7 @@ impl Api {
                 );
                 // An integer is usually the current page's number, which would fetch that page again.
                 ensure!(
-                    said.is_some() || kind == "string" || next.to_lowercase().contains("next"),
+                    declared.is_some() || kind == "string" || next.to_lowercase().contains("next"),
                     "write `by: page` or `by: offset`, or `by: cursor` if `{next}` is that of the next page"
                 );
                 Paging::Cursor(next.to_owned())

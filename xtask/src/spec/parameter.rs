@@ -102,7 +102,7 @@ fn read_value(
     let mut entry = Keys::of(Kind::MediaType, entry);
     let source = entry.take("schema");
     let (mut schema, mut style) = (normalizer.schema(source, type_name), "json");
-    if !media::is_json(&media::respell(media)) {
+    if !media::is_json(&media::canonicalize(media)) {
         style = styles[0];
         let kind = normalizer.composer.expand(source).unwrap_or_default()["type"].clone();
         if ["object", "array", ""].contains(&text_of(&kind)) {

@@ -6,13 +6,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use anyhow::{Result, bail, ensure};
 use serde_json::Value;
 
-use super::account::of_schema as account;
+use super::account::check_schema as account;
 use super::{
     Api, Body, Findings, Operation, Webhook, alternatives, chosen_name, formerly, is_required,
     is_secret, members, named, only, text_of,
 };
 use crate::model::is_success;
-use crate::names::Names;
+use crate::names::NameAllocator;
 
 /// An operation that cannot be generated.
 #[derive(Debug)]
@@ -35,7 +35,7 @@ impl Refusal {
 impl Api {
     /// Returns the part of the API that can be generated, and why the other operations cannot. The
     /// returned API's `findings` contain all other problems and notes.
-    pub(crate) fn sift(&self) -> (Self, Vec<Refusal>) {
+    pub(crate) fn supported_subset(&self) -> (Self, Vec<Refusal>) {
         let types = Types::of(self);
         let (mut kept, mut refusals) = (self.clone(), Vec::new());
         // Removing an operation can break another's `replay` link, so this repeats until none fails.
@@ -45,7 +45,7 @@ impl Api {
             let all: Vec<_> = kept
                 .operations
                 .iter()
-                .map(|it| of_operation(&kept, it, &types, &first_of_route))
+                .map(|it| check_operation(&kept, it, &types, &first_of_route))
                 .collect();
             if all.iter().all(|findings| findings.problems.is_empty()) {
                 kept.operations
@@ -64,7 +64,7 @@ impl Api {
         }
 
         for webhook in std::mem::take(&mut kept.webhooks) {
-            let findings = of_webhook(self, &webhook, &types);
+            let findings = check_webhook(self, &webhook, &types);
             kept.webhooks.extend(findings.problems.is_empty().then(|| webhook.clone()));
             kept.findings.add(webhook.label(), findings);
         }
@@ -137,7 +137,7 @@ fn check_former_names(api: &Api, name: &str) -> Result<()> {
     Ok(())
 }
 
-fn of_webhook(api: &Api, webhook: &Webhook, types: &Types) -> Findings {
+fn check_webhook(api: &Api, webhook: &Webhook, types: &Types) -> Findings {
     let mut findings = webhook.findings.clone();
     if let Some(payload) = webhook.payload() {
         findings.add("requestBody", account(payload, ""));
@@ -146,7 +146,7 @@ fn of_webhook(api: &Api, webhook: &Webhook, types: &Types) -> Findings {
     findings
 }
 
-fn of_operation(
+fn check_operation(
     api: &Api,
     operation: &Operation,
     types: &Types,
@@ -164,18 +164,20 @@ fn of_operation(
         findings.add(format!("parameter {}", source["name"]), of_parameter);
     }
     if let Some(body) = operation.request() {
-        findings.add("requestBody", of_body(body));
+        findings.add("requestBody", check_body(body));
     }
-    for (status, answer) in &operation.responses {
-        let mut of_answer = Body::of_answer(answer).map(of_body).unwrap_or_default();
-        if is_success(status) && Body::of_answer(answer).is_some_and(|it| it.is_an_event_stream()) {
+    for (status, response) in &operation.responses {
+        let mut of_response = Body::of_response(response).map(check_body).unwrap_or_default();
+        if is_success(status)
+            && Body::of_response(response).is_some_and(|it| it.is_an_event_stream())
+        {
             let problem = "a call reads its whole answer, and an event stream has no end: offer another media type, or leave the operation out";
-            of_answer.problems.push(problem.to_owned());
+            of_response.problems.push(problem.to_owned());
         }
-        for (name, header) in members(&answer["headers"]) {
-            of_answer.add(format!("header `{name}`"), account(&header["schema"], ""));
+        for (name, header) in members(&response["headers"]) {
+            of_response.add(format!("header `{name}`"), account(&header["schema"], ""));
         }
-        findings.add(format!("response {status}"), of_answer);
+        findings.add(format!("response {status}"), of_response);
     }
     if operation.successes().next().is_none() {
         findings.note("it has no 2xx, so the body of a success is given as bytes");
@@ -185,7 +187,7 @@ fn of_operation(
 }
 
 /// Checks a body's schema. That of text or bytes is not generated, but must still be readable.
-fn of_body(body: Body) -> Findings {
+fn check_body(body: Body) -> Findings {
     match body.typed() {
         Some(schema) => account(schema, ""),
         None => account(&only(body.schema(), &["$problem"]), ""),
@@ -237,7 +239,8 @@ fn parameter(api: &Api, source: &Value) -> Result<()> {
         "a secret cannot be in a path, which logs show: move it to a header or a query"
     );
     // Only this method of `Call` accepts the same argument as a setter, so a mix-up would compile.
-    let setter = Names::snake(&[], "").wanted(text_of(&source["name"]), chosen_name(source));
+    let setter =
+        NameAllocator::snake(&[], "").wanted(text_of(&source["name"]), chosen_name(source));
     ensure!(
         is_required(source) || setter != "idempotency_key",
         "`.idempotency_key(..)` would compile, and set the SDK's own key in its place: give it another `x-rust-name`"

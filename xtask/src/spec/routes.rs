@@ -3,7 +3,7 @@
 use anyhow::{Context, Result, ensure};
 use serde_json::{Value, json};
 
-use super::body::{self, Body, Way};
+use super::body::{self, Body, Direction};
 use super::document::Document;
 use super::json::{list, members, overlaid, text_of, without};
 use super::keys::{Findings, Keys};
@@ -15,7 +15,7 @@ use super::{parameter, security, servers};
 use crate::model::{Credentials, is_success};
 
 /// An operation with only its route and its id filled in, and the JSON that it is read from.
-pub(super) struct Found<'a> {
+pub(super) struct UnreadOperation<'a> {
     pub(super) operation: Operation,
     pub(super) source: &'a Value,
     /// The `parameters` of the path item. `servers` also comes from the path item.
@@ -27,7 +27,7 @@ pub(super) fn find<'a>(
     paths: &'a Value,
     document: &'a Document,
     findings: &mut Findings,
-) -> Vec<Found<'a>> {
+) -> Vec<UnreadOperation<'a>> {
     let mut found = Vec::new();
     for (path, item) in members(paths).filter(|(path, _)| !path.starts_with("x-")) {
         let resolve = || {
@@ -41,14 +41,14 @@ pub(super) fn find<'a>(
             let Some(source) = keys.take_if_given(method) else { continue };
             let (id, method) = (text_of(&source["operationId"]).to_owned(), method.to_uppercase());
             let operation = Operation { id, method, path: path.clone(), ..Operation::default() };
-            found.push(Found { operation, source, parameters, servers });
+            found.push(UnreadOperation { operation, source, parameters, servers });
         }
         findings.add(path, keys.finish());
     }
     found
 }
 
-impl Found<'_> {
+impl UnreadOperation<'_> {
     /// Fills in everything but the names, and returns the operation with its callbacks.
     pub(super) fn read(self, normalizer: &mut Normalizer) -> (Operation, Vec<Webhook>) {
         let Self { mut operation, source, parameters, servers } = self;
@@ -77,12 +77,14 @@ impl Found<'_> {
         for (status, source) in
             members(keys.take("responses")).filter(|(it, _)| !it.starts_with("x-"))
         {
-            let answer = read_answer(status, source, &operation, normalizer, &mut keys.findings);
-            let answer = keys.findings.ok(answer.with_context(|| format!("response {status}")));
-            operation.responses.extend(answer.map(|answer| (status.clone(), answer)));
+            let response =
+                read_response(status, source, &operation, normalizer, &mut keys.findings);
+            let response = keys.findings.ok(response.with_context(|| format!("response {status}")));
+            operation.responses.extend(response.map(|response| (status.clone(), response)));
         }
         if !operation.are_successes_alike() {
-            operation.answer_enum = Some(normalizer.names.give(&format!("{name} answer"), None));
+            operation.response_enum =
+                Some(normalizer.names.allocate(&format!("{name} answer"), None));
         }
 
         let requirements = keys.take_if_given("security").unwrap_or(&document.root["security"]);
@@ -92,7 +94,7 @@ impl Found<'_> {
             operation.rest["servers"] = servers.clone();
         }
         servers::check_own(servers, document, &mut keys.findings);
-        operation.settle_own_headers(&mut keys.findings);
+        operation.resolve_sdk_headers(&mut keys.findings);
 
         let callbacks = webhooks::read_callbacks(keys.take("callbacks"), &name, normalizer);
         operation.findings.extend(keys.finish());
@@ -112,14 +114,15 @@ impl Operation {
     }
 
     fn are_successes_alike(&self) -> bool {
-        let bodies: Vec<_> = self.successes().map(|(_, answer)| Body::of_answer(answer)).collect();
+        let bodies: Vec<_> =
+            self.successes().map(|(_, response)| Body::of_response(response)).collect();
         bodies.windows(2).all(|pair| match pair {
             [Some(one), Some(other)] => one.is_like(other),
             _ => pair.iter().all(Option::is_none),
         })
     }
 
-    fn settle_own_headers(&mut self, findings: &mut Findings) {
+    fn resolve_sdk_headers(&mut self, findings: &mut Findings) {
         let has_header = |this: &Self, name: &str| {
             this.parameters
                 .iter()
@@ -138,7 +141,7 @@ impl Operation {
                 "schema": { "type": "string" },
             }));
         }
-        for own in self.parameters.iter().filter(|it| self.sets_itself(it)) {
+        for own in self.parameters.iter().filter(|it| self.is_set_by_sdk(it)) {
             findings.note(format!("parameter {}: the SDK sets this header itself", own["name"]));
         }
     }
@@ -154,7 +157,7 @@ fn read_request(
     let mut keys = Keys::of(Kind::RequestBody, source);
     let name = format!("{owner} request");
     let content =
-        body::read(keys.take("content"), &name, Way::Sent, normalizer, &mut keys.findings);
+        body::read(keys.take("content"), &name, Direction::Sent, normalizer, &mut keys.findings);
     let is_required = keys.take("required") == true;
     keys.take("x-rust-argument");
     if members(&content).count() == 0 {
@@ -164,7 +167,7 @@ fn read_request(
     Ok(overlaid(source, &json!({ "content": content, "required": is_required })))
 }
 
-fn read_answer(
+fn read_response(
     status: &str,
     source: &Value,
     operation: &Operation,
@@ -190,8 +193,13 @@ fn read_answer(
     } else {
         format!("{owner} error{status}")
     };
-    let content =
-        body::read(keys.take("content"), &name, Way::Received, normalizer, &mut keys.findings);
+    let content = body::read(
+        keys.take("content"),
+        &name,
+        Direction::Received,
+        normalizer,
+        &mut keys.findings,
+    );
     if status.starts_with(['1', '3']) {
         keys.findings.note("the SDK follows no redirect, and gives all but a 2xx as an error");
     }

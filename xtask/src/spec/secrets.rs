@@ -15,10 +15,10 @@ pub(super) fn untyped_secret(document: &Document, schema: &Value) -> Option<&'st
     if has_any(schema, &["prefixItems"]) || schema["items"].is_array() {
         keys.push("items");
     }
-    keys.into_iter().find(|key| schema.get(key).is_some_and(|part| leads_to_one(document, part)))
+    keys.into_iter().find(|key| schema.get(key).is_some_and(|part| contains_secret(document, part)))
 }
 
-fn leads_to_one(document: &Document, part: &Value) -> bool {
+fn contains_secret(document: &Document, part: &Value) -> bool {
     let targets = document.targets(part).into_values();
     targets.chain([part]).any(|it| any_within(it, is_secret))
 }

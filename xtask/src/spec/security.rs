@@ -23,8 +23,8 @@ pub(super) fn read(
     let mut obstacles = Vec::new();
     for requirement in &requirements {
         match meet(requirement, document) {
-            Ok((name, credentials, said)) => {
-                findings.add(format!("security: `{name}`"), said);
+            Ok((name, credentials, own_findings)) => {
+                findings.add(format!("security: `{name}`"), own_findings);
                 if requirements.len() > 1 {
                     findings.note(format!("security: of several ways, only `{name}` is generated"));
                 }

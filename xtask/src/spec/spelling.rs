@@ -10,7 +10,7 @@ use super::notes::Note;
 use super::vocabulary::{EXTENSIONS, Holds, Kind, METHODS};
 
 #[derive(Default)]
-pub(super) struct Spelling {
+pub(super) struct KeyCheck {
     /// The problems, each as the JSON pointer of its object and a message.
     problems: Vec<(String, String)>,
     notes: Vec<(String, String)>,
@@ -18,7 +18,7 @@ pub(super) struct Spelling {
     references: Vec<(String, String)>,
 }
 
-impl Spelling {
+impl KeyCheck {
     pub(super) fn of(root: &Value) -> Self {
         let mut spelling = Self::default();
         spelling.value(root, Holds::One(Kind::Root), "");
@@ -31,7 +31,7 @@ impl Spelling {
     }
 
     /// Returns each problem, with the pointers of its object and of all the `$ref`s that lead there.
-    pub(super) fn reach_of_problems(&self) -> Vec<(String, BTreeSet<&str>)> {
+    pub(super) fn problems_with_referrers(&self) -> Vec<(String, BTreeSet<&str>)> {
         let mut reach = Vec::new();
         for problem in &self.problems {
             let (mut pending, mut seen) = (vec![problem.0.as_str()], BTreeSet::new());

@@ -8,11 +8,11 @@ use serde::de::{DeserializeSeed, IgnoredAny, MapAccess, SeqAccess, Visitor};
 use serde_norway::Value as Yaml;
 
 /// Restores the spelling of string enum values in `yaml`, which is `text` parsed without merging.
-pub(super) fn respell_text_enums(text: &str, yaml: &mut Yaml) -> serde_norway::Result<()> {
+pub(super) fn restore_string_enums(text: &str, yaml: &mut Yaml) -> serde_norway::Result<()> {
     if !has_any_misread(yaml) {
         return Ok(());
     }
-    Respell(yaml).deserialize(serde_norway::Deserializer::from_str(text))
+    RestoreStrings(yaml).deserialize(serde_norway::Deserializer::from_str(text))
 }
 
 /// Returns whether a schema allows only strings, and perhaps null.
@@ -49,9 +49,9 @@ fn has_any_misread(yaml: &Yaml) -> bool {
 }
 
 /// A visitor that walks the file in step with the value that was parsed from it.
-struct Respell<'a>(&'a mut Yaml);
+struct RestoreStrings<'a>(&'a mut Yaml);
 
-impl<'de> DeserializeSeed<'de> for Respell<'_> {
+impl<'de> DeserializeSeed<'de> for RestoreStrings<'_> {
     type Value = ();
 
     fn deserialize<D: Deserializer<'de>>(self, deserializer: D) -> Result<(), D::Error> {
@@ -63,7 +63,7 @@ impl<'de> DeserializeSeed<'de> for Respell<'_> {
     }
 }
 
-impl<'de> Visitor<'de> for Respell<'_> {
+impl<'de> Visitor<'de> for RestoreStrings<'_> {
     type Value = ();
 
     fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -72,7 +72,7 @@ impl<'de> Visitor<'de> for Respell<'_> {
 
     fn visit_seq<A: SeqAccess<'de>>(self, mut access: A) -> Result<(), A::Error> {
         for element in self.0.as_sequence_mut().into_iter().flatten() {
-            access.next_element_seed(Respell(element))?;
+            access.next_element_seed(RestoreStrings(element))?;
         }
         Ok(())
     }
@@ -90,7 +90,7 @@ impl<'de> Visitor<'de> for Respell<'_> {
                 ("const", false) if is_text && are_misread(value) => {
                     *value = access.next_value::<String>()?.into();
                 }
-                _ => access.next_value_seed(Respell(value))?,
+                _ => access.next_value_seed(RestoreStrings(value))?,
             }
         }
         Ok(())

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::body::{self, Body, Way};
+use super::body::{self, Body, Direction};
 use super::json::{list, members, overlaid, without};
 use super::keys::{Findings, Keys};
 use super::normalizer::Normalizer;
@@ -43,21 +43,21 @@ impl Webhook {
 
     /// Returns the schema of the payload, if the payload is JSON.
     pub(crate) fn payload(&self) -> Option<&Value> {
-        Body::of_answer(&self.body)?.typed()
+        Body::of_response(&self.body)?.typed()
     }
 
     /// Reads the parts that are not generated. Call this last, so that generated types are named first.
-    pub(super) fn read_parameters_and_answers(&mut self, normalizer: &mut Normalizer) {
+    pub(super) fn read_parameters_and_responses(&mut self, normalizer: &mut Normalizer) {
         let mut findings = Findings::default();
         for source in list(&self.source["parameters"]) {
             let parameter = parameter::read(source, &self.name, normalizer, &mut findings);
             self.parameters.extend(findings.ok(parameter));
         }
-        let answers = members(&self.source["responses"]);
-        for (status, source) in answers.filter(|(status, _)| !status.starts_with("x-")) {
+        let responses = members(&self.source["responses"]);
+        for (status, source) in responses.filter(|(status, _)| !status.starts_with("x-")) {
             let name = format!("{} answer{status}", self.name);
-            let answer = read_answer(source, &name, normalizer, &mut findings);
-            self.responses.extend(findings.ok(answer).map(|answer| (status.clone(), answer)));
+            let response = read_response(source, &name, normalizer, &mut findings);
+            self.responses.extend(findings.ok(response).map(|response| (status.clone(), response)));
         }
         self.unread = findings.problems;
     }
@@ -111,22 +111,27 @@ fn read_body(
 ) -> Value {
     let mut keys = Keys::of(Kind::RequestBody, request);
     let name = format!("{owner} payload");
-    let content =
-        body::read(keys.take("content"), &name, Way::Received, normalizer, &mut keys.findings);
+    let content = body::read(
+        keys.take("content"),
+        &name,
+        Direction::Received,
+        normalizer,
+        &mut keys.findings,
+    );
     keys.note("required", ONLY_THE_PAYLOAD);
     findings.add("requestBody", keys.finish());
     overlaid(request, &json!({ "content": content }))
 }
 
 /// Reads a webhook's response. The user's program sends it, so its body is read like a request's.
-fn read_answer(
+fn read_response(
     source: &Value,
     name: &str,
     normalizer: &mut Normalizer,
     findings: &mut Findings,
 ) -> Result<Value> {
     let source = normalizer.document.resolve(source)?;
-    let content = body::read(&source["content"], name, Way::Sent, normalizer, findings);
+    let content = body::read(&source["content"], name, Direction::Sent, normalizer, findings);
     let mut headers = json!({});
     for (header, source) in members(&source["headers"]) {
         headers[header] = parameter::read_header(header, source, name, normalizer, findings)?;

@@ -43,7 +43,7 @@ pub(super) fn parse(text: &str, order: &mut Order) -> Result<Value> {
         Ok(Node(json)) => json,
         Err(_) => {
             let Node(mut yaml) = serde_norway::from_str(text)?;
-            unquoted::respell_text_enums(text, &mut yaml)?;
+            unquoted::restore_string_enums(text, &mut yaml)?;
             yaml
         }
     };

@@ -116,14 +116,13 @@ fn other_bytes_get_a_row_where_a_ledger_has_hashed_them() {
 #[test]
 fn other_url_gets_a_row_where_the_hash_has_it() {
     let link = json!({ "operationId": "get_document", "parameters": { "id": "$response.body#/documentId" } });
-    let mut answer = spec()["paths"]["/v1/render"]["post"]["responses"]["200"].clone();
-    answer["links"] = json!({ "replay": link });
+    let mut response = spec()["paths"]["/v1/render"]["post"]["responses"]["200"].clone();
+    response["links"] = json!({ "replay": link });
     let parameters = json!([
         { "name": "copies", "in": "query", "schema": { "type": "integer" } },
         { "name": "X-Shelf", "in": "header", "schema": { "type": "string" } },
     ]);
-    let copy =
-        json!({ "operationId": "copy", "parameters": parameters, "responses": { "200": answer } });
+    let copy = json!({ "operationId": "copy", "parameters": parameters, "responses": { "200": response } });
     let old = patched(spec(), "/paths", &json!({ "/v1/copy": { "post": copy } }));
     for (from, to, is_hashed) in
         [("/v1/copy", "/v2/copy", true), ("copies", "times", true), ("X-Shelf", "X-Box", false)]

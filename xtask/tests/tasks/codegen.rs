@@ -88,13 +88,13 @@ fn spec_spelt_another_way_gives_the_same_code() {
     let me = "      operationId: get_me\n";
     let render = "      operationId: render\n";
     let chained = "      <<: { <<: { operationId: get_me } }\n";
-    let own_headers = "      parameters:
+    let sdk_headers = "      parameters:
         - { name: Idempotency-Key, in: header, required: true, schema: { type: string } }
         - { name: authorization, in: header, schema: { type: string } }\n";
     let original = project.read(SPEC);
     for (text, respelt) in [
         (me, chained),
-        (render, &format!("{render}{own_headers}")),
+        (render, &format!("{render}{sdk_headers}")),
         ("application/json:", "Application/JSON:"),
     ] {
         assert!(original.contains(text));

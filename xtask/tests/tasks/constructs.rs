@@ -4,7 +4,7 @@ use std::fs;
 use std::process::Command;
 
 use serde_json::{Value, json};
-use xtask::judge::Hearing;
+use xtask::judge::ConformanceRun;
 use xtask::spec::Document;
 use xtask::trial;
 
@@ -126,7 +126,7 @@ fn values_mean_what_the_spec_means() {
 fn test_on_a_trial(name: &str) {
     let program = root().join("xtask/tests/tasks/programs").join(name);
     let (trial, folder) = trial::run(root(), &program.with_extension("yaml")).unwrap();
-    assert!(trial.is_whole(), "{trial}");
+    assert!(trial.is_complete(), "{trial}");
 
     let manifest = fs::read_to_string(folder.join("Cargo.toml")).unwrap();
     fs::write(folder.join("Cargo.toml"), manifest + "[dev-dependencies]\nwiremock = \"0.6\"\n")
@@ -147,8 +147,8 @@ fn test_on_a_trial(name: &str) {
 #[ignore = "it installs the judge's Python packages"]
 fn judge_finds_an_empty_list_that_is_dropped() {
     let details = root().join("xtask/tests/tasks/programs/details.yaml");
-    let hearing = Hearing::prepare(root(), &details).unwrap();
-    let path = hearing.folder().join("src/generated/types.rs");
+    let run = ConformanceRun::prepare(root(), &details).unwrap();
+    let path = run.folder().join("src/generated/types.rs");
     let types = fs::read_to_string(&path).unwrap();
     let dropping =
         types.replace("\"Option::is_none\")]\n    pub tags", "\"is_empty\")]\n    pub tags");
@@ -156,7 +156,7 @@ fn judge_finds_an_empty_list_that_is_dropped() {
         "fn is_empty(list: &Option<Vec<String>>) -> bool { list.iter().all(Vec::is_empty) }";
     fs::write(&path, dropping + is_empty).unwrap();
 
-    let output = hearing.command().unwrap().output().unwrap();
+    let output = run.command().unwrap().output().unwrap();
     assert_eq!(output.status.code(), Some(1), "{}", stderr(&output));
     assert!(
         stdout(&output).contains("PATCH /profiles/{id}: body/tags: [] is lost"),
@@ -169,8 +169,8 @@ fn judge_finds_an_empty_list_that_is_dropped() {
 #[ignore = "it installs the judge's Python packages"]
 fn judge_finds_a_union_that_gives_the_same_bytes_and_the_wrong_alternative() {
     let meanings = root().join("xtask/tests/tasks/programs/meanings.yaml");
-    let hearing = Hearing::prepare(root(), &meanings).unwrap();
-    let path = hearing.folder().join("src/generated/types.rs");
+    let run = ConformanceRun::prepare(root(), &meanings).unwrap();
+    let path = run.folder().join("src/generated/types.rs");
     let types = fs::read_to_string(&path).unwrap();
     // Each union takes its first variant for whatever that can read.
     for (union, first, fault) in [
@@ -192,7 +192,7 @@ fn judge_finds_a_union_that_gives_the_same_bytes_and_the_wrong_alternative() {
         );
         fs::write(&path, wrong).unwrap();
 
-        let output = hearing.command().unwrap().output().unwrap();
+        let output = run.command().unwrap().output().unwrap();
         assert_eq!(output.status.code(), Some(1), "{}", stderr(&output));
         let findings = Vec::from_iter(stdout(&output).lines().filter(|it| it.starts_with("- ")));
         assert!(stdout(&output).contains(&format!("union {union}: {fault}")), "{findings:?}");

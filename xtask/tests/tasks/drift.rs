@@ -38,7 +38,7 @@ fn problems(pointer: &str, patch: &Value, intended: &str) -> anyhow::Result<Vec<
 
 #[test]
 fn each_kind_of_drift_is_found() {
-    let (answer, n) =
+    let (response, n) =
         ("/routes/0/responses/0/body/schema", "/routes/0/responses/0/body/schema/properties/n");
     assert_eq!(problems("", &json!({}), "").unwrap(), [""; 0]);
     for (pointer, patch, problem) in [
@@ -49,12 +49,12 @@ fn each_kind_of_drift_is_found() {
             "GET /a/{} status 201 is only in the contract",
         ),
         (
-            answer,
+            response,
             json!({ "properties": { "m": {} } }),
             "GET /a/{} answer.m is only in the contract",
         ),
         (
-            answer,
+            response,
             json!({ "required": [] }),
             "GET /a/{} answer.n is (integer, nullable) in the spec, (integer, nullable, optional) in the contract",
         ),
@@ -74,7 +74,7 @@ fn each_kind_of_drift_is_found() {
             "GET /a/{} answer.n[format] is (int64) in the spec, (int32) in the contract",
         ),
         (
-            answer,
+            response,
             json!({ "additionalProperties": { "type": "string" } }),
             "GET /a/{} answer[values] is only in the contract",
         ),

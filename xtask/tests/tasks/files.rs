@@ -69,15 +69,15 @@ fn split_and_stripped_spec_with_an_overlay_gives_the_same_code() {
     let actions = split(&project);
     assert!(refusal(&project).contains("render: it has lost its `replay` link"));
     let (_, trial) = trial::generate(Document::open(&project.root.join(SPEC)).unwrap()).unwrap();
-    assert!(!trial.is_whole() && trial.to_string().contains("lost its `replay` link"));
+    assert!(!trial.is_complete() && trial.to_string().contains("lost its `replay` link"));
 
     set_overlay(&project, &actions);
     let (files, notes) = codegen::generate(&project.root).unwrap();
     assert_eq!(files.write(&project.root).unwrap(), ["src/generated/fingerprint.txt"]);
     assert_eq!(notes, [""; 0]);
-    let [whole, split] =
+    let [single, split] =
         [Api::parse(&spec().to_string()), Api::load(&project.root)].map(Result::unwrap);
-    assert_eq!(api_diff::compare(&whole, &split).unwrap().changes, []);
+    assert_eq!(api_diff::compare(&single, &split).unwrap().changes, []);
 
     for file in [OVERLAY, "openapi/schemas/User.yaml"] {
         let before = project.read(file);

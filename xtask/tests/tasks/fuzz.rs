@@ -97,14 +97,14 @@ fn apply(spec: &mut Value, place: &str, edit: &Edit) {
         Edit::Remove => (true, None, None),
         Edit::Rename(index) => (true, Some(name(index)), spec.pointer(place).cloned()),
         Edit::Repeat => {
-            let mut twin = spec.pointer(place).unwrap().clone();
-            if let Some(Value::String(name)) = twin.get_mut("name") {
+            let mut duplicate = spec.pointer(place).unwrap().clone();
+            if let Some(Value::String(name)) = duplicate.get_mut("name") {
                 *name = name.to_uppercase();
             }
             (
                 false,
                 place.rsplit('/').next().map(|it| it.replace("~1", "/").to_uppercase()),
-                Some(twin),
+                Some(duplicate),
             )
         }
         Edit::Set(source) => (true, None, Some(value(source))),

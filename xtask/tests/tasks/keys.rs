@@ -5,7 +5,7 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
-use xtask::spec::{Document, REMARKS_AND_LIMITS};
+use xtask::spec::{ANNOTATIONS_AND_LIMITS, Document};
 use xtask::trial;
 
 use crate::support::patched;
@@ -22,7 +22,7 @@ pub(crate) fn cases() -> Value {
 }
 
 fn is_in_the_table(key: &str) -> bool {
-    REMARKS_AND_LIMITS.iter().any(|keys| keys.split_whitespace().any(|it| it == key))
+    ANNOTATIONS_AND_LIMITS.iter().any(|keys| keys.split_whitespace().any(|it| it == key))
 }
 
 #[test]
@@ -92,7 +92,7 @@ fn each_object_reports_a_key_that_it_cannot_have() {
 #[test]
 fn manual_has_the_table_as_it_is() {
     let manual = include_str!("../../../docs/regenerating.md");
-    for keys in REMARKS_AND_LIMITS {
+    for keys in ANNOTATIONS_AND_LIMITS {
         let keys: Vec<_> = keys.split_whitespace().map(|key| format!("`{key}`")).collect();
         assert!(manual.contains(&format!("| {} |", keys.join(" "))), "{keys:?}");
     }

@@ -1,8 +1,8 @@
 //! The gate against the last release, and `cargo xtask release`.
 
 use serde_json::json;
-use xtask::api_diff::compare_the_wire;
-use xtask::release::{CHANGELOG, Gate};
+use xtask::api_diff::compare_wire;
+use xtask::release::{CHANGELOG, ReleaseCheck};
 use xtask::spec::{Api, SPEC};
 
 use crate::support::{Project, patched, root, spec};
@@ -12,13 +12,13 @@ const SNAPSHOT: &str = "tests/snapshots/rust_api.snap";
 
 #[test]
 fn changelog_accepts_all_that_has_changed_since_the_release() {
-    let gate = Gate::check(root()).unwrap();
-    assert!(gate.report.passes() && gate.wants.is_empty(), "{gate:#?}");
+    let gate = ReleaseCheck::check(root()).unwrap();
+    assert!(gate.report.passes() && gate.todo.is_empty(), "{gate:#?}");
 }
 
 fn losses(old: &str, new: &str) -> Vec<String> {
     let api = Api::parse("openapi: 3.1.0").unwrap();
-    let mut report = compare_the_wire(&api, &api);
+    let mut report = compare_wire(&api, &api);
     report.add_rust_losses(old, new);
     report.changes.into_iter().map(|change| change.text).collect()
 }
@@ -99,9 +99,9 @@ fn break_that_comes_of_the_spec_is_one_row_though_the_snapshot_shows_it_too() {
     let fields = "/components/schemas/Diagnostic/properties";
     project.set_spec(&patched(spec(), fields, &json!({ "path": null })));
     project.edit(SNAPSHOT, "types::Diagnostic::path: Option<String>\n", "");
-    let wants = Gate::check(&project.root).unwrap().wants;
+    let todo = ReleaseCheck::check(&project.root).unwrap().todo;
     assert_eq!(
-        wants[1..],
+        todo[1..],
         ["CHANGELOG.md has no `Upgrade:` for: Field `Diagnostic.path` is removed"]
     );
 }

@@ -131,7 +131,7 @@ struct Bindings {
 impl Bindings {
     fn of(spec: &Value, can_send: bool) -> Self {
         let (files, trial) = trial::generate(Document::parse(&spec.to_string()).unwrap()).unwrap();
-        assert!(trial.is_whole(), "{trial}");
+        assert!(trial.is_complete(), "{trial}");
         let mut modules = BTreeMap::new();
         for name in ["types", "headers", "markers", "methods", "operations"] {
             let (_, text) =

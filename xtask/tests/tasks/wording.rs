@@ -1,7 +1,7 @@
 //! `api-diff` takes nothing for wording that may have a meaning, wherever in the spec it stands.
 
 use serde_json::{Value, json};
-use xtask::api_diff::{Report, Verdict, compare_the_wire};
+use xtask::api_diff::{Report, Verdict, compare_wire};
 use xtask::spec::Api;
 
 use crate::keys::cases;
@@ -28,7 +28,7 @@ components:
 
 fn review(old: &Value, new: &Value) -> Report {
     let [old, new] = [old, new].map(|spec| Api::parse(&spec.to_string()).unwrap());
-    compare_the_wire(&old, &new)
+    compare_wire(&old, &new)
 }
 
 #[test]

@@ -81,9 +81,11 @@ impl Prover {
             return *at < depth;
         }
         self.steps += 1;
-        let Some(whole) = unfolded(parts).filter(|_| self.steps < MAX_STEPS) else { return false };
+        let Some(combined) = unfolded(parts).filter(|_| self.steps < MAX_STEPS) else {
+            return false;
+        };
         self.around.push((own, depth));
-        let is_empty = self.is_empty(&whole, depth);
+        let is_empty = self.is_empty(&combined, depth);
         self.around.pop();
         is_empty
     }
@@ -97,13 +99,13 @@ pub(super) fn unfolded(parts: &[CanonicalSchema]) -> Option<CanonicalSchema> {
     };
     let (refused, needed): (Vec<_>, Vec<_>) =
         parts.iter().partition(|it| matches!(it.view(), View::Not(_)));
-    let mut whole = followed(needed.first()?)?;
+    let mut combined = followed(needed.first()?)?;
     for part in &needed[1..] {
-        whole = whole.intersect(&followed(part)?).ok()?;
+        combined = combined.intersect(&followed(part)?).ok()?;
     }
     for part in refused {
         let View::Not(refused) = part.view() else { continue };
-        whole = whole.subtract(&followed(&refused)?).ok()?;
+        combined = combined.subtract(&followed(&refused)?).ok()?;
     }
-    Some(whole)
+    Some(combined)
 }

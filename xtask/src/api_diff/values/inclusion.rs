@@ -21,7 +21,7 @@ const PLAIN: [&str; 5] = ["dependentRequired", "format", "multipleOf", "pattern"
 ///
 /// It assumes that a value's members fit, and checks that afterwards. Values are finite, so a round
 /// with no false assumption is a proof. False assumptions are excluded from the next round.
-pub(in crate::api_diff) fn plainly_covers(taken: &Value, sent: &Value) -> bool {
+pub(in crate::api_diff) fn covers_structurally(taken: &Value, sent: &Value) -> bool {
     let (assumed, unchecked, failed) = Default::default();
     let mut prover =
         Prover { roots: [sent, taken], assumed, unchecked, failed, depth: 0, steps: 0 };

@@ -6,9 +6,9 @@
 
 mod emptiness;
 mod inclusion;
+mod mode;
 mod plain_keys;
 mod search;
-mod stance;
 mod texts;
 mod translate;
 mod validator;
@@ -18,8 +18,8 @@ use jsonschema::canonical::CanonicalSchema;
 use serde_json::Value;
 
 use emptiness::is_empty;
-pub(super) use inclusion::plainly_covers;
-pub(super) use stance::Stance;
+pub(super) use inclusion::covers_structurally;
+pub(super) use mode::Mode;
 pub(super) use translate::Translator;
 pub(super) use validator::{knows_format, validator};
 
@@ -72,7 +72,7 @@ pub(super) fn lost(sent: &[&Value], taken: &Value) -> Search {
 /// Returns whether `taken` provably allows everything that `sent` does.
 pub(super) fn covers(taken: &Value, sent: &Value) -> bool {
     let rest = || canonical(sent)?.subtract(&canonical(taken)?).ok();
-    taken == sent || plainly_covers(taken, sent) || rest().is_some_and(|rest| is_empty(&rest))
+    taken == sent || covers_structurally(taken, sent) || rest().is_some_and(|rest| is_empty(&rest))
 }
 
 fn canonical(schema: &Value) -> Option<CanonicalSchema> {

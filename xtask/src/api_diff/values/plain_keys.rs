@@ -2,14 +2,14 @@
 
 use serde_json::{Map, Value, json};
 
-use super::{Stance, knows_format};
+use super::{Mode, knows_format};
 use crate::spec::{LOWER_BOUNDS, UPPER_BOUNDS, list, text_of};
 
 const BASE64: &str = "^([A-Za-z0-9+/]{4})*([A-Za-z0-9+/]{2}==|[A-Za-z0-9+/]{3}=)?$";
 const LIMITS: [&str; 6] =
     ["dependentRequired", "maxContains", "minContains", "multipleOf", "pattern", "uniqueItems"];
 
-pub(super) fn translate(source: &Value, stance: Stance) -> Map<String, Value> {
+pub(super) fn translate(source: &Value, mode: Mode) -> Map<String, Value> {
     let mut rules = Map::new();
     for key in LOWER_BOUNDS.into_iter().chain(UPPER_BOUNDS).chain(LIMITS) {
         if !source[key].is_null() {
@@ -32,12 +32,12 @@ pub(super) fn translate(source: &Value, stance: Stance) -> Map<String, Value> {
         let kinds = if kinds.is_array() { list(kinds).map(kind).collect() } else { kind(kinds) };
         rules.insert("type".into(), kinds);
     }
-    values(source, stance, &mut rules);
+    values(source, mode, &mut rules);
     rules
 }
 
 /// Translates `enum` and `const`. If they list strings, generated types accept any string.
-fn values(source: &Value, stance: Stance, rules: &mut Map<String, Value>) {
+fn values(source: &Value, mode: Mode, rules: &mut Map<String, Value>) {
     let as_meant = |value: &Value| {
         let is_misread = source["type"] == "string" && !value.is_string() && !value.is_null();
         if is_misread { value.to_string().into() } else { value.clone() }
@@ -51,7 +51,7 @@ fn values(source: &Value, stance: Stance, rules: &mut Map<String, Value>) {
     };
     let (nulls, others): (Vec<_>, Vec<_>) = values.iter().partition(|it| it.is_null());
     let are_texts = !others.is_empty() && others.iter().all(|it| it.is_string());
-    if are_texts && stance == Stance::Readable {
+    if are_texts && mode == Mode::Readable {
         let kinds = if nulls.is_empty() { json!("string") } else { json!(["string", "null"]) };
         rules.entry("type").or_insert(kinds);
     } else {

@@ -13,7 +13,7 @@ use super::texts::{self, count};
 use super::validator::validator;
 
 /// The maximum number of candidates for one schema.
-const FEW: usize = 12;
+const MAX_CANDIDATES: usize = 12;
 const MAX_DEPTH: usize = 24;
 /// How many schemas one search may look at.
 const MAX_STEPS: usize = 5_000;
@@ -51,30 +51,32 @@ impl Searcher {
             View::Reference(name) => {
                 schema.definition(&name).map(|it| deeper(&it)).unwrap_or_default()
             }
-            View::AnyOf(choices) => self.in_turn(&choices, depth),
-            View::OneOf(choices) => valid(schema, self.in_turn(&choices, depth)),
+            View::AnyOf(choices) => self.interleave(&choices, depth),
+            View::OneOf(choices) => valid(schema, self.interleave(&choices, depth)),
             View::AllOf(parts) => match unfolded(&parts).filter(|it| it != schema) {
-                Some(whole) => deeper(&whole),
-                None => valid(schema, self.in_turn(&parts, depth)),
+                Some(combined) => deeper(&combined),
+                None => valid(schema, self.interleave(&parts, depth)),
             },
         };
-        values.into_iter().take(FEW).collect()
+        values.into_iter().take(MAX_CANDIDATES).collect()
     }
 
     /// Interleaves the values of the choices. Recursive ones go last, or they could use up the steps.
-    fn in_turn(&self, choices: &[CanonicalSchema], depth: usize) -> Vec<Value> {
+    fn interleave(&self, choices: &[CanonicalSchema], depth: usize) -> Vec<Value> {
         let mut choices = choices.to_vec();
         choices.sort_by_cached_key(|choice| choice.to_json_schema().get("$defs").is_some());
         let mut each = Vec::new();
         for choice in &choices {
-            let is_enough = each.len() >= FEW || (depth > 4 && !each.is_empty());
+            let is_enough = each.len() >= MAX_CANDIDATES || (depth > 4 && !each.is_empty());
             if !is_enough {
                 each.extend(Some(self.values(choice, depth + 1)).filter(|it| !it.is_empty()));
             }
         }
         // Null goes last, since it says the least about what has changed.
         each.sort_by_key(|values| values[0].is_null());
-        (0..FEW).flat_map(|n| each.iter().filter_map(move |it| it.get(n).cloned())).collect()
+        (0..MAX_CANDIDATES)
+            .flat_map(|n| each.iter().filter_map(move |it| it.get(n).cloned()))
+            .collect()
     }
 
     fn of(&self, schema: Option<&CanonicalSchema>, depth: usize) -> Vec<Value> {
@@ -118,8 +120,9 @@ impl Searcher {
                 object.pattern_properties.iter().filter(|(it, _)| texts::matches(it, name));
             let all: Vec<_> =
                 object.properties.get(name).into_iter().chain(patterns.map(|it| it.1)).collect();
-            let whole = all.into_iter().fold(None, |whole, next| both(whole.as_ref(), Some(next)));
-            whole.or(object.additional_properties.clone())
+            let combined =
+                all.into_iter().fold(None, |combined, next| both(combined.as_ref(), Some(next)));
+            combined.or(object.additional_properties.clone())
         };
         let is_allowed =
             object.property_names.as_ref().and_then(|it| validator(&it.to_json_schema()));
@@ -134,7 +137,7 @@ impl Searcher {
             }
         }
         for violation in &object.violations {
-            let (names, rule) = self.suspects(object, violation, depth);
+            let (names, rule) = self.violating_names(object, violation, depth);
             let offender = names.into_iter().filter(is_allowed).find_map(|name| {
                 let schema = match (schema_of(&name), rule) {
                     (Some(own), Some(rule)) => Some(own.subtract(rule).ok()?),
@@ -161,13 +164,13 @@ impl Searcher {
     }
 
     /// Returns the member names that may violate a rule, and the schema that their value must fail.
-    fn suspects<'v>(
+    fn violating_names<'v>(
         &self,
         object: &ObjectView,
         violation: &'v Violation,
         depth: usize,
     ) -> (Vec<String>, Option<&'v CanonicalSchema>) {
-        let mut names = self.names(object, FEW, depth);
+        let mut names = self.names(object, MAX_CANDIDATES, depth);
         match violation {
             Violation::NameFails(rule) => {
                 let others = rule.negate().map(|it| self.values(&it, depth)).unwrap_or_default();
@@ -214,8 +217,8 @@ fn valid(schema: &CanonicalSchema, mut values: Vec<Value>) -> Vec<Value> {
 }
 
 fn both(one: Option<&CanonicalSchema>, other: Option<&CanonicalSchema>) -> Option<CanonicalSchema> {
-    let whole = one.zip(other).and_then(|(one, other)| one.intersect(other).ok());
-    whole.or(other.or(one).cloned())
+    let combined = one.zip(other).and_then(|(one, other)| one.intersect(other).ok());
+    combined.or(other.or(one).cloned())
 }
 
 /// Returns numbers near 1 and numbers just within the bounds.
@@ -264,9 +267,9 @@ fn elements(places: &[Vec<Value>], shift: usize, distinctness: Distinctness) -> 
 fn variations(members: &[(String, Vec<Value>)]) -> Vec<Value> {
     let first: Map<_, _> = members.iter().map(|(name, it)| (name.clone(), it[0].clone())).collect();
     let mut objects = vec![Value::from(first)];
-    for n in 1..FEW {
+    for n in 1..MAX_CANDIDATES {
         for (name, value) in members.iter().filter_map(|(name, it)| Some((name, it.get(n)?))) {
-            if objects.len() < FEW {
+            if objects.len() < MAX_CANDIDATES {
                 let mut object = objects[0].clone();
                 object[name] = value.clone();
                 objects.push(object);

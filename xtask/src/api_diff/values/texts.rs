@@ -17,7 +17,7 @@ use super::validator::validator;
 const MAX_STATES: usize = 20_000;
 /// A longer example would not be small.
 const MAX_LENGTH: usize = 100_000;
-const FEW: usize = 4;
+const MAX_CANDIDATES: usize = 4;
 
 /// A string for each format that the validator checks, and one that fails most formats.
 const OF_FORMATS: [&str; 16] = [
@@ -113,7 +113,7 @@ impl<'a> Rules<'a> {
             if fits {
                 found.push(text.clone());
             }
-            if found.len() == FEW || seen.len() > MAX_STATES {
+            if found.len() == MAX_CANDIDATES || seen.len() > MAX_STATES {
                 return Some(found).filter(|found| !found.is_empty());
             }
             // If two strings lead to the same states, extending the longer one finds nothing new.
@@ -147,8 +147,8 @@ impl Automaton {
         // Clearing the cache would renumber the states, so the search fails instead.
         let config = DFA::config().match_kind(MatchKind::All).minimum_cache_clear_count(Some(0));
         // A pattern may match anywhere in the text.
-        let whole = format!("(?s:.*)(?:{pattern})(?s:.*)");
-        let dfa = DFA::builder().configure(config).build(&whole).ok()?;
+        let unanchored = format!("(?s:.*)(?:{pattern})(?s:.*)");
+        let dfa = DFA::builder().configure(config).build(&unanchored).ok()?;
         Some(Self { cache: dfa.create_cache(), dfa })
     }
 

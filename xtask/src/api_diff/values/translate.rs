@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Map, Value, json};
 
-use super::{Stance, plain_keys};
+use super::{Mode, plain_keys};
 use crate::spec::{
     Api, alternatives, formerly, list, members, named, overlaid, required, requires, union_key,
 };
@@ -15,7 +15,7 @@ use crate::spec::{
 /// What a schema's surroundings add to its meaning.
 #[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
 struct Context {
-    stance: Stance,
+    mode: Mode,
     is_normal: bool,
     /// Whether the schema is included by one of its own subtypes, so that its union does not apply.
     is_a_parent: bool,
@@ -26,25 +26,25 @@ struct Context {
 }
 
 impl Context {
-    fn new(stance: Stance, is_normal: bool) -> Self {
-        Self { stance, is_normal, is_a_parent: false, hidden: [].into(), tags: [].into() }
+    fn new(mode: Mode, is_normal: bool) -> Self {
+        Self { mode, is_normal, is_a_parent: false, hidden: [].into(), tags: [].into() }
     }
 
     /// Returns the context for a member or an element.
     fn inside(&self) -> Self {
-        Self::new(self.stance, self.is_normal)
+        Self::new(self.mode, self.is_normal)
     }
 
     /// Returns the context for a keyword kept as written, where allowing more may reject more.
     fn exact() -> Self {
-        Self::new(Stance::Allowed, false)
+        Self::new(Mode::Allowed, false)
     }
 }
 
 pub(in crate::api_diff) struct Translator<'a> {
     pub(in crate::api_diff) api: &'a Api,
     /// The keyword, `readOnly` or `writeOnly`, that marks a field of the opposite direction.
-    pub(in crate::api_diff) other_way: &'static str,
+    pub(in crate::api_diff) opposite_keyword: &'static str,
     /// Whether the value is in a URL or a header, where a number is also a string.
     pub(in crate::api_diff) is_text: bool,
     /// Alternatives to leave out, each by its union's name and its position.
@@ -52,21 +52,21 @@ pub(in crate::api_diff) struct Translator<'a> {
 }
 
 impl Translator<'_> {
-    pub(in crate::api_diff) fn normal(&self, schema: &Value, stance: Stance) -> Value {
-        self.whole(schema, &Context::new(stance, true))
+    pub(in crate::api_diff) fn normal(&self, schema: &Value, mode: Mode) -> Value {
+        self.root(schema, &Context::new(mode, true))
     }
 
-    pub(in crate::api_diff) fn written(&self, schema: &Value, stance: Stance) -> Value {
-        self.whole(schema, &Context::new(stance, false))
+    pub(in crate::api_diff) fn written(&self, schema: &Value, mode: Mode) -> Value {
+        self.root(schema, &Context::new(mode, false))
     }
 
-    fn whole(&self, schema: &Value, context: &Context) -> Value {
+    fn root(&self, schema: &Value, context: &Context) -> Value {
         let mut run = Run { of: self, numbers: BTreeMap::new(), pending: Vec::new() };
-        let mut whole = json!({ "allOf": [run.schema(schema, context)] });
+        let mut root = json!({ "allOf": [run.schema(schema, context)] });
         while let Some((number, reference, context)) = run.pending.pop() {
-            whole["$defs"][number.to_string()] = run.definition(&reference, &context);
+            root["$defs"][number.to_string()] = run.definition(&reference, &context);
         }
-        whole
+        root
     }
 }
 
@@ -110,7 +110,7 @@ impl Run<'_> {
         let mut context = context.clone();
         context.hidden.extend(self.hidden_fields(source, context.is_normal));
 
-        let mut rules = plain_keys::translate(source, context.stance);
+        let mut rules = plain_keys::translate(source, context.mode);
         let mut parts = self.object(source, &context, &mut rules);
         self.array(source, &context, &mut rules);
         self.exact_keys(source, &["not"], &mut rules);
@@ -146,13 +146,13 @@ impl Run<'_> {
             let mut rules = self.schema(property, &context.inside());
             // In the written form, another `allOf` part may be the one that requires the field.
             let is_optional = !context.is_normal || !requires(source, name);
-            match context.stance {
-                Stance::Sent if context.hidden.contains(name) => rules = false.into(),
-                Stance::Readable if is_optional => rules = or_null(rules),
+            match context.mode {
+                Mode::Sent if context.hidden.contains(name) => rules = false.into(),
+                Mode::Readable if is_optional => rules = or_null(rules),
                 _ => {}
             }
             let former = formerly(property).or(property["x-formerly"].as_str());
-            if let Some(former) = former.filter(|_| context.stance == Stance::Readable) {
+            if let Some(former) = former.filter(|_| context.mode == Mode::Readable) {
                 properties.insert(former.to_owned(), rules.clone());
                 let either = json!({ "anyOf": [{ "required": [name] }, { "required": [former] }] });
                 parts.extend(required.remove(name.as_str()).then_some(either));
@@ -165,13 +165,12 @@ impl Run<'_> {
 
         let others = &source["additionalProperties"];
         let is_a_struct = source.get("properties").is_some();
-        if context.stance == Stance::Sent && (*others == false || (others.is_null() && is_a_struct))
-        {
+        if context.mode == Mode::Sent && (*others == false || (others.is_null() && is_a_struct)) {
             for tag in &context.tags {
                 properties.entry(tag).or_insert(json!({}));
             }
             rules.insert("additionalProperties".into(), false.into());
-        } else if !others.is_null() && (*others != false || context.stance != Stance::Readable) {
+        } else if !others.is_null() && (*others != false || context.mode != Mode::Readable) {
             rules.insert("additionalProperties".into(), self.schema(others, &context.inside()));
         }
         if !properties.is_empty() {
@@ -186,7 +185,7 @@ impl Run<'_> {
         }
         // In the normal form, `additionalProperties` already covers `unevaluatedProperties`.
         let unevaluated = &source["unevaluatedProperties"];
-        let is_read_past = *unevaluated == false && context.stance == Stance::Readable;
+        let is_read_past = *unevaluated == false && context.mode == Mode::Readable;
         if !context.is_normal && !is_read_past {
             self.exact_keys(source, &["unevaluatedProperties"], rules);
         }
@@ -263,7 +262,7 @@ impl Run<'_> {
                 let values = &marked["$tags"];
                 choices.push(match tag.filter(|_| list(values).count() > 0) {
                     // A reader's written form gets no tag check, which would reject a new tag.
-                    Some(tag) if context.stance != Stance::Readable || context.is_normal => {
+                    Some(tag) if context.mode != Mode::Readable || context.is_normal => {
                         let rules =
                             json!({ "required": [tag], "properties": { tag: { "enum": values } } });
                         overlaid(&rules, &json!({ "type": "object", "allOf": [choice] }))
@@ -271,7 +270,7 @@ impl Run<'_> {
                     _ => choice,
                 });
             }
-            let is_exclusive = key == "oneOf" && tag.is_none() && context.stance == Stance::Allowed;
+            let is_exclusive = key == "oneOf" && tag.is_none() && context.mode == Mode::Allowed;
             let key = if is_exclusive { "oneOf" } else { "anyOf" };
             unions.push(if choices.is_empty() { false.into() } else { json!({ key: choices }) });
         }
@@ -280,7 +279,7 @@ impl Run<'_> {
 
     /// Returns the fields of the opposite direction. As written, any `allOf` part may mark one.
     fn hidden_fields(&self, source: &Value, is_normal: bool) -> Vec<String> {
-        let is_marked = |it: &&Value| it[self.of.other_way] == true;
+        let is_marked = |it: &&Value| it[self.of.opposite_keyword] == true;
         let mut hidden = Vec::new();
         for part in self.all_parts(source, is_normal) {
             for (name, property) in members(&part["properties"]) {

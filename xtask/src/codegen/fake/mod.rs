@@ -1,14 +1,14 @@
 //! Generates the fake API's data: each route, its rules as JSON Schema, and its responses.
 
-mod answers;
 mod fields;
+mod responses;
 mod rules;
 
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use crate::model::{Answer, Credentials, Effect, Format, Model, Operation};
+use crate::model::{Credentials, Effect, Format, Model, Operation, Response};
 use rules::Side;
 
 pub(super) fn generate(model: &Model) -> String {
@@ -19,17 +19,18 @@ pub(super) fn generate(model: &Model) -> String {
     let operations = || model.operations.iter();
     let sent = model.types.values().filter(|it| it.is_sent).map(|it| it.name.as_str());
     let received =
-        model.reachable(operations().flat_map(Operation::successes).filter_map(Answer::typed));
+        model.reachable(operations().flat_map(Operation::successes).filter_map(Response::typed));
     let errors =
-        model.reachable(operations().flat_map(Operation::failures).filter_map(Answer::typed));
+        model.reachable(operations().flat_map(Operation::failures).filter_map(Response::typed));
     // The fake's handlers and its users build their responses from these samples.
     let samples = received.union(&errors).map(|name| &model.types[*name]);
-    let samples = samples.filter(|it| it.is_generated).map(|it| (&it.name, model.least_sample(it)));
+    let samples =
+        samples.filter(|it| it.is_generated).map(|it| (&it.name, model.minimal_sample(it)));
     let samples: Value = samples.collect();
     let spec = json!({
         "routes": routes,
         "request_types": types(sent.collect(), Side::Request),
-        "answer_types": types(received, Side::Answer),
+        "answer_types": types(received, Side::Response),
         "samples": samples,
     });
     format!("{spec:#}\n")
@@ -56,7 +57,7 @@ fn route(model: &Model, operation: &Operation) -> Value {
         "is_multipart": operation.body().is_some_and(|body| body.format == Format::Multipart),
         "body": json_body.map(|body| rules::of_schema(&body.schema, Side::Request)),
         "is_body_required": operation.request.as_ref().is_some_and(|it| it.is_required),
-        "answers": answers::successes(model, operation),
-        "required_headers": answers::required_headers(model, operation),
+        "answers": responses::successes(model, operation),
+        "required_headers": responses::required_headers(model, operation),
     })
 }

@@ -7,7 +7,7 @@ use crate::model::{Field, Kind, Others, Schema, Shape, Struct, Type};
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Side {
     Request,
-    Answer,
+    Response,
 }
 
 type Rules = Map<String, Value>;
@@ -87,14 +87,14 @@ fn add_struct(rules: &mut Rules, object: &Struct, side: Side) {
     }
     match (&object.others, side) {
         // A response may have extra fields, but a comparison with the spec should report them.
-        (Others::Unsaid, Side::Answer) => add_others(rules, &Others::Forbidden, side),
+        (Others::Unspecified, Side::Response) => add_others(rules, &Others::Forbidden, side),
         (others, _) => add_others(rules, others, side),
     }
 }
 
 fn add_others(rules: &mut Rules, others: &Others, side: Side) {
     let rule = match others {
-        Others::Unsaid => return,
+        Others::Unspecified => return,
         Others::Forbidden => false.into(),
         Others::Allowed => true.into(),
         Others::Of(schema) => of_schema(schema, side),

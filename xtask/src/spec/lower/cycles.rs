@@ -31,12 +31,12 @@ impl<'a> Cycles<'a> {
     }
 
     /// Returns whether `held`, which `owner` contains, also contains `owner` through structs alone.
-    pub(super) fn is_of_structs(&self, owner: &str, held: &str) -> bool {
+    pub(super) fn in_struct_cycle(&self, owner: &str, held: &str) -> bool {
         self.of_structs[owner] == self.of_structs[held]
     }
 
     /// Returns whether `held` also contains `owner`, through structs and unions.
-    pub(super) fn is_of_any_types(&self, owner: &str, held: &str) -> bool {
+    pub(super) fn in_any_cycle(&self, owner: &str, held: &str) -> bool {
         self.of_any_types[owner] == self.of_any_types[held]
     }
 }

@@ -11,10 +11,10 @@ use anyhow::Result;
 
 use super::{Api, Findings};
 use crate::model::{Model, Webhook};
-use crate::names::Names;
+use crate::names::NameAllocator;
 
 impl Api {
-    /// Builds the model of an API that has passed [`sift`](Self::sift). Naming notes go to `findings`.
+    /// Builds the model of an API that has passed [`supported_subset`](Self::sift). Naming notes go to `findings`.
     pub(crate) fn model(&self, findings: &mut Findings) -> Result<Model> {
         let mut file_order = Vec::from_iter(0..self.operations.len());
         file_order.sort_by_key(|index| self.operations[*index].place_in(&self.document));
@@ -25,9 +25,9 @@ impl Api {
             findings.add(operation.route(), own);
         }
         // When two names collide, the one that is earlier in the file keeps the plain name.
-        let mut markers = Names::camel(&[], "operation");
+        let mut markers = NameAllocator::camel(&[], "operation");
         for index in &file_order {
-            operations[*index].marker = markers.give(&operations[*index].name, None);
+            operations[*index].marker = markers.allocate(&operations[*index].name, None);
         }
 
         let webhooks = self.webhooks.iter().filter_map(|webhook| {
@@ -36,7 +36,7 @@ impl Api {
         let error_codes = self.error_codes().into_iter();
         Ok(Model {
             base_url: self.base_url.clone(),
-            usual_credentials: self.usual_credentials.clone(),
+            default_credentials: self.default_credentials.clone(),
             conventions: self.conventions.clone(),
             error_codes: error_codes.map(|(code, facts)| (code.to_owned(), facts)).collect(),
             operations,

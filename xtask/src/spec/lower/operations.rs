@@ -5,9 +5,9 @@ use serde_json::Value;
 
 use super::schemas::{self, docs};
 use crate::model::{
-    Answer, Body, Encoding, Header, Location, Operation, Parameter, Request, Spelling, Style,
+    Body, Encoding, Header, Location, Operation, Parameter, Request, Response, Spelling, Style,
 };
-use crate::names::{CALL_METHODS, Names};
+use crate::names::{CALL_METHODS, NameAllocator};
 use crate::spec::{self, Api, Findings, chosen_name, is_json, is_required, list, members, text_of};
 
 /// Lowers an operation. Its `marker` is left empty for the caller to fill in.
@@ -16,8 +16,8 @@ pub(super) fn lower(
     source: &spec::Operation,
     findings: &mut Findings,
 ) -> Result<Operation> {
-    let own_headers = source.parameters.iter().filter(|it| source.sets_itself(it));
-    let answers = source.responses.iter().map(|(status, it)| answer(api, status, it));
+    let sdk_headers = source.parameters.iter().filter(|it| source.is_set_by_sdk(it));
+    let responses = source.responses.iter().map(|(status, it)| response(api, status, it));
     Ok(Operation {
         name: source.name.clone(),
         marker: String::new(),
@@ -26,10 +26,10 @@ pub(super) fn lower(
         summary: text_of(&source.rest["summary"]).to_owned(),
         docs: docs(&source.rest),
         parameters: parameters(source, findings)?,
-        own_headers: own_headers.map(|it| text_of(&it["name"]).to_owned()).collect(),
+        sdk_headers: sdk_headers.map(|it| text_of(&it["name"]).to_owned()).collect(),
         request: source.body.as_ref().map(|it| request(api, it)).transpose()?.flatten(),
-        answers: answers.collect::<Result<_>>()?,
-        answer_enum: source.answer_enum.clone(),
+        responses: responses.collect::<Result<_>>()?,
+        response_enum: source.response_enum.clone(),
         credentials: source.credentials.clone(),
         effect: source.effect()?,
         replay: api.replay(source)?,
@@ -55,17 +55,17 @@ fn parameters(operation: &spec::Operation, findings: &mut Findings) -> Result<Ve
 
     let (mut required, optional): (Vec<_>, Vec<_>) =
         parameters.iter_mut().partition(|(it, _)| it.is_required);
-    required.sort_by_key(|(it, _)| it.rank_as_argument(&operation.path));
-    let mut arguments = Names::snake(&["body", "scope", "request"], "parameter");
+    required.sort_by_key(|(it, _)| it.argument_order(&operation.path));
+    let mut arguments = NameAllocator::snake(&["body", "scope", "request"], "parameter");
     for (parameter, chosen) in required {
-        parameter.name = arguments.give(&parameter.wire_name, *chosen);
+        parameter.name = arguments.allocate(&parameter.wire_name, *chosen);
     }
-    let mut setters = Names::snake(CALL_METHODS, "parameter");
+    let mut setters = NameAllocator::snake(CALL_METHODS, "parameter");
     for (parameter, chosen) in optional {
-        parameter.name = setters.give(&parameter.wire_name, *chosen);
+        parameter.name = setters.allocate(&parameter.wire_name, *chosen);
     }
     // Only renamed setters get a note, since a caller never writes an argument's name.
-    findings.note_all(setters.surprises);
+    findings.note_all(setters.rename_notes);
     Ok(parameters.into_iter().map(|(parameter, _)| parameter).collect())
 }
 
@@ -90,7 +90,7 @@ fn request(api: &Api, source: &Value) -> Result<Option<Request>> {
     }))
 }
 
-fn answer(api: &Api, status: &str, source: &Value) -> Result<Answer> {
+fn response(api: &Api, status: &str, source: &Value) -> Result<Response> {
     let headers = members(&source["headers"]).map(|(name, header)| Header {
         wire_name: name.clone(),
         chosen_name: chosen_name(header).map(str::to_owned),
@@ -100,9 +100,9 @@ fn answer(api: &Api, status: &str, source: &Value) -> Result<Answer> {
         example: example(api, header),
         docs: docs(header),
     });
-    Ok(Answer {
+    Ok(Response {
         status: status.to_owned(),
-        body: spec::Body::of_answer(source).map(|taken| body(api, taken, source)).transpose()?,
+        body: spec::Body::of_response(source).map(|taken| body(api, taken, source)).transpose()?,
         headers: headers.collect(),
         docs: docs(source),
     })
@@ -124,7 +124,7 @@ fn body(api: &Api, taken: spec::Body, message: &Value) -> Result<Body> {
         schema: schemas::lower(taken.schema()),
         encodings: encodings.collect::<Result<_>>()?,
         example: example(api, taken.entry),
-        has_rivals: members(&message["content"]).count() > 1,
+        has_other_media: members(&message["content"]).count() > 1,
     })
 }
 

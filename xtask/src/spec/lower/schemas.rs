@@ -4,12 +4,12 @@ use serde_json::{Value, json};
 
 use crate::model::{Docs, Integer, Limits, Others, Schema, Shape};
 use crate::spec::{
-    PROSE, has_a_reference, has_format, is_enum, is_nullable, is_secret, list, members, named,
-    rust_format, text_of, without_prose,
+    DOC_KEYS, has_a_reference, has_format, is_enum, is_nullable, is_secret, list, members, named,
+    rust_format, text_of, without_docs,
 };
 
 /// The keys that are never limits: the model has fields for them, except the unused `default`.
-const NO_LIMITS: [&str; 9] = [
+const NON_LIMIT_KEYS: [&str; 9] = [
     "anyOf",
     "default",
     "discriminator",
@@ -62,19 +62,20 @@ pub(super) fn others(object: &Value) -> Others {
         Value::Bool(true) => Others::Allowed,
         Value::Bool(false) => Others::Forbidden,
         values @ Value::Object(_) => Others::Of(Box::new(lower(values))),
-        _ => Others::Unsaid,
+        _ => Others::Unspecified,
     }
 }
 
 /// Returns a schema's limits. `taken` lists the keys that its shape has already used.
 pub(super) fn limits(source: &Value, taken: &[&str]) -> Limits {
     let is_a_limit = |key: &str| {
-        let is_taken = [&NO_LIMITS[..], &PROSE, taken].iter().any(|keys| keys.contains(&key));
+        let is_taken =
+            [&NON_LIMIT_KEYS[..], &DOC_KEYS, taken].iter().any(|keys| keys.contains(&key));
         !is_taken && !key.starts_with("x-") && !key.starts_with('$')
     };
     // The value of a key such as `not` is not normalized, so a `$ref` in it would name no type.
     let limits = members(source).filter(|(key, value)| is_a_limit(key) && !has_a_reference(value));
-    let mut limits = without_prose(&limits.map(|(key, value)| (key, value.clone())).collect());
+    let mut limits = without_docs(&limits.map(|(key, value)| (key, value.clone())).collect());
 
     // If several `allOf` parts each have a `pattern` or a `multipleOf`, a value must match them all.
     let also = ["pattern", "multipleOf"]

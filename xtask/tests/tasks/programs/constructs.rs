@@ -89,17 +89,17 @@ async fn union_is_tagged_and_each_status_has_its_own_body() {
     let dog = json!({ "id": "d1", "kind": "dog", "name": "Rex", "barks": true });
     let bird = json!({ "kind": "bird", "wings": 2 });
     let created = |pet| status(201).set_body_json(pet);
-    let answers = [created(&dog), created(&bird), status(202).set_body_string("soon"), status(204)];
-    let (server, client) = serve(answers).await;
+    let responses = [created(&dog), created(&bird), status(202).set_body_string("soon"), status(204)];
+    let (server, client) = serve(responses).await;
     let add = async |pet| client.add_pet(&pet).await.unwrap().into_inner();
 
     let cat = Pet::Cat(Cat::new("", "Tom").with_lives(9).with_chip("c"));
     let AddPetAnswer::Created(rex) = add(cat.clone()).await else { panic!() };
     assert!(matches!(&rex, Pet::Dog(dog) if dog.id.as_deref() == Some("d1")));
     assert_eq!(json!(rex), dog);
-    let AddPetAnswer::Created(stranger) = add(rex).await else { panic!() };
-    assert_eq!(stranger.unrecognized(), Some(&bird));
-    assert_eq!(add(stranger).await, AddPetAnswer::Accepted("soon".into()));
+    let AddPetAnswer::Created(unknown) = add(rex).await else { panic!() };
+    assert_eq!(unknown.unrecognized(), Some(&bird));
+    assert_eq!(add(unknown).await, AddPetAnswer::Accepted("soon".into()));
     assert_eq!(add(cat).await, AddPetAnswer::NoContent);
 
     let requests = sent(&server).await;
@@ -163,8 +163,8 @@ async fn recursive_type_with_awkward_names_keeps_all_that_it_holds() {
     });
     let (server, client) =
         serve([status(200).set_body_json(&tree), status(204), status(204)]).await;
-    let answer = client.replace_tree(&serde_json::from_value(tree.clone()).unwrap()).await.unwrap();
-    assert_eq!(json!(*answer), tree);
+    let response = client.replace_tree(&serde_json::from_value(tree.clone()).unwrap()).await.unwrap();
+    assert_eq!(json!(*response), tree);
     assert_eq!(sent(&server).await[0].body_json::<Value>().unwrap(), tree);
     client.new_operation().await.unwrap();
     client.n2fa().await.unwrap();

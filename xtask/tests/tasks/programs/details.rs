@@ -62,9 +62,9 @@ async fn whole_float_is_an_integer_only_where_the_spec_wants_one() {
 async fn subtype_keeps_its_fields_and_is_tagged_by_its_name() {
     let ring = json!({ "shape": "Ring", "radius": 2, "hole": 1 });
     let (server, client) = serve([ok(ring.clone()), ok(json!({ "shape": "Ring" }))]).await;
-    let answer = client.put_shape(&Shape::Dot(Dot::new(""))).await.unwrap().into_inner();
-    assert_eq!(answer, Shape::Ring(Ring::new("Ring", 2).with_hole(1)));
-    let error = client.put_shape(&answer).await.unwrap_err();
+    let response = client.put_shape(&Shape::Dot(Dot::new(""))).await.unwrap().into_inner();
+    assert_eq!(response, Shape::Ring(Ring::new("Ring", 2).with_hole(1)));
+    let error = client.put_shape(&response).await.unwrap_err();
     assert!(error.message().contains("`radius`"), "{error}");
 
     let requests = sent(&server).await;
@@ -150,16 +150,16 @@ async fn part_is_written_as_its_encoding_says() {
 
 #[tokio::test]
 async fn headers_errors_and_webhooks_have_types() {
-    let answer = ok(json!({})).insert_header("x-left", "7").insert_header("x-label", "7");
-    let answer = answer.append_header("x-shards", "1, 2").append_header("x-shards", "3");
+    let response = ok(json!({})).insert_header("x-left", "7").insert_header("x-label", "7");
+    let response = response.append_header("x-shards", "1, 2").append_header("x-shards", "3");
     let conflict = status(409).insert_header("x-left", "6").set_body_json(json!({ "version": 4 }));
-    let (_server, client) = serve([answer.insert_header("x-since", "noon"), conflict]).await;
+    let (_server, client) = serve([response.insert_header("x-since", "noon"), conflict]).await;
 
-    let answer = client.update_profile("p", &Profile::new()).await.unwrap();
-    assert_eq!(answer.header(headers::X_LEFT).unwrap(), Some(7));
-    assert_eq!(answer.header(headers::X_LABEL).unwrap().as_deref(), Some("7"));
-    assert_eq!(answer.header(headers::X_SHARDS).unwrap(), Some(vec![1, 2, 3]));
-    assert!(answer.header(headers::X_SINCE).unwrap_err().message().contains("`X-Since`"));
+    let response = client.update_profile("p", &Profile::new()).await.unwrap();
+    assert_eq!(response.header(headers::X_LEFT).unwrap(), Some(7));
+    assert_eq!(response.header(headers::X_LABEL).unwrap().as_deref(), Some("7"));
+    assert_eq!(response.header(headers::X_SHARDS).unwrap(), Some(vec![1, 2, 3]));
+    assert!(response.header(headers::X_SINCE).unwrap_err().message().contains("`X-Since`"));
 
     let error = client.update_profile("p", &Profile::new()).await.unwrap_err();
     assert_eq!(error.body::<UpdateProfileError409>().unwrap().version, 4);
@@ -195,8 +195,8 @@ async fn server_that_ignores_the_page_gives_no_item_twice() {
 
 #[tokio::test]
 async fn deduplicated_retry_is_allowed_at_most_once_and_counts_no_duplicate() {
-    let answers = [status(500), status(500), status(204), status(500), status(409)];
-    let (server, client) = serve(answers).await;
+    let responses = [status(500), status(500), status(204), status(500), status(409)];
+    let (server, client) = serve(responses).await;
     let quick = || RetryPolicy::default().delay(Duration::ZERO);
     let call = client.stop().body(&StopRequest::new().with_reason("r"));
     let done = call.retry(quick()).at_most_once().await.unwrap();

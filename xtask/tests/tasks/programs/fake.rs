@@ -83,10 +83,10 @@ async fn answers_have_the_headers_that_their_status_requires() {
     let api = FakeApi::start().unwrap();
     let client = api.client();
     for _ in 0..2 {
-        let answer = client.find_limited("id").await.unwrap();
-        assert_eq!(answer.header(headers::X_COUNT).unwrap(), Some(12));
-        assert_eq!(answer.header(headers::X_SIZES).unwrap(), Some(vec![1]));
-        assert!(["x-maybe", "x-why"].iter().all(|name| !answer.headers().contains_key(*name)));
+        let response = client.find_limited("id").await.unwrap();
+        assert_eq!(response.header(headers::X_COUNT).unwrap(), Some(12));
+        assert_eq!(response.header(headers::X_SIZES).unwrap(), Some(vec![1]));
+        assert!(["x-maybe", "x-why"].iter().all(|name| !response.headers().contains_key(*name)));
         api.stub("find_limited", &Crate::new());
     }
     let error = client.find_limited("long").await.unwrap_err();
@@ -100,8 +100,8 @@ async fn stub_gets_the_status_whose_body_it_is() {
     let (client, pet) = (api.client(), sample::<Pet>());
     api.stub("add_pet", &pet).stub("add_pet", "soon").stub("add_pet", &());
     let created = AddPetAnswer::Created(pet.clone());
-    for answer in [created, AddPetAnswer::Accepted("soon".into()), AddPetAnswer::NoContent] {
-        assert_eq!(*client.add_pet(&pet).await.unwrap(), answer);
+    for response in [created, AddPetAnswer::Accepted("soon".into()), AddPetAnswer::NoContent] {
+        assert_eq!(*client.add_pet(&pet).await.unwrap(), response);
     }
     api.stub("type_", &[0xff_u8, 0]);
     assert_eq!(client.type_().await.unwrap()[..], [0xff, 0]);
@@ -141,12 +141,12 @@ fn renamed_field_is_read_by_either_name_or_by_both() {
 
 #[tokio::test]
 async fn ledger_finds_the_id_by_its_former_name() {
-    let mut answer = json!(sample::<Document>());
-    answer.as_object_mut().unwrap().remove("uid");
-    answer["documentId"] = json!("doc_old");
+    let mut response = json!(sample::<Document>());
+    response.as_object_mut().unwrap().remove("uid");
+    response["documentId"] = json!("doc_old");
     let server = MockServer::start().await;
     Mock::given(any())
-        .respond_with(ResponseTemplate::new(200).set_body_json(answer))
+        .respond_with(ResponseTemplate::new(200).set_body_json(response))
         .mount(&server)
         .await;
     let builder = Client::builder().api_key(FakeApi::API_KEY).base_url(server.uri());

@@ -6,9 +6,9 @@ use trial::{Client, ErrorKind, headers};
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 
-async fn serve(answer: ResponseTemplate) -> (MockServer, Client) {
+async fn serve(response: ResponseTemplate) -> (MockServer, Client) {
     let server = MockServer::start().await;
-    Mock::given(any()).respond_with(answer).mount(&server).await;
+    Mock::given(any()).respond_with(response).mount(&server).await;
     let client = Client::builder().base_url(server.uri()).api_key("key").build().unwrap();
     (server, client)
 }
@@ -122,8 +122,8 @@ async fn decimal_keeps_its_digits_in_a_field_a_union_a_map_and_a_header() {
     let price =
         r#"{"gross":"0.10","net":12345678901234567890.10,"rebate":[0.30],"units":3,"vat":1.50}"#;
     // With `3.0` for an integer, the body is read the slow way.
-    for answer in [price, &price.replace(":3,", ":3.0,")] {
-        let (_server, client) = serve(ok(answer).insert_header("x-tax", "0.20")).await;
+    for response in [price, &price.replace(":3,", ":3.0,")] {
+        let (_server, client) = serve(ok(response).insert_header("x-tax", "0.20")).await;
         let read = client.put_price(1.0).await.unwrap();
         assert_eq!(serde_json::to_string(&*read).unwrap(), price);
         assert_eq!(read.header(headers::X_TAX).unwrap(), Some(decimal("0.20")));
@@ -186,10 +186,10 @@ async fn nan_is_refused_wherever_it_stands() {
 async fn secret_is_sent_and_read_and_no_debug_shows_it() {
     let account = r#"{"codes":["hush"],"exportUrl":"https://s.example/hush","key":"hush","login":{"token":"hush"},"password":"hush","pin":"hush"}"#;
     let (server, client) = serve(ok(account)).await;
-    let answer = client.put_account(&Account::new("hush")).await.unwrap();
+    let response = client.put_account(&Account::new("hush")).await.unwrap();
     assert_eq!(sent(&server).await[0].body, br#"{"password":"hush"}"#);
-    assert_eq!(answer.export_url.as_ref().unwrap().as_str(), "https://s.example/hush");
-    assert!(!format!("{answer:?}").contains("hush"), "{answer:?}");
+    assert_eq!(response.export_url.as_ref().unwrap().as_str(), "https://s.example/hush");
+    assert!(!format!("{response:?}").contains("hush"), "{response:?}");
 }
 
 #[tokio::test]

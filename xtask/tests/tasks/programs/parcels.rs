@@ -10,10 +10,10 @@ use wiremock::matchers::header_exists;
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
 /// A server that gives these answers in turn, to requests that have the key in its header.
-async fn serve<const N: usize>(answers: [ResponseTemplate; N]) -> MockServer {
+async fn serve<const N: usize>(responses: [ResponseTemplate; N]) -> MockServer {
     let server = MockServer::start().await;
-    for answer in answers {
-        let mock = Mock::given(header_exists("x-token")).respond_with(answer);
+    for response in responses {
+        let mock = Mock::given(header_exists("x-token")).respond_with(response);
         mock.up_to_n_times(1).mount(&server).await;
     }
     server

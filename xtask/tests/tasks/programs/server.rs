@@ -7,10 +7,10 @@ use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 
 /// A server that gives these answers in turn, and a client of it.
-pub async fn serve<const N: usize>(answers: [ResponseTemplate; N]) -> (MockServer, Client) {
+pub async fn serve<const N: usize>(responses: [ResponseTemplate; N]) -> (MockServer, Client) {
     let server = MockServer::start().await;
-    for answer in answers {
-        Mock::given(any()).respond_with(answer).up_to_n_times(1).mount(&server).await;
+    for response in responses {
+        Mock::given(any()).respond_with(response).up_to_n_times(1).mount(&server).await;
     }
     let quick = RetryPolicy::default().delay(Duration::ZERO);
     let client = Client::builder().api_key("key").base_url(server.uri()).retry(quick).build();

@@ -14,7 +14,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use rand::{RngExt, SeedableRng};
 use serde_json::{Value, json};
-use xtask::api_diff::{Report, Verdict, compare_the_wire};
+use xtask::api_diff::{Report, Verdict, compare_wire};
 use xtask::spec::Api;
 
 const DEFAULT_EDITS: u64 = 300;
@@ -72,7 +72,7 @@ fn review_one_edit(seed: u64, tally: &mut Tally) {
     let spelling = Spelling { has_nullable: rng.random(), has_subtypes: rng.random() };
     for place in [PLACES[0], PLACES[1..].choose(rng).unwrap()] {
         let [before, after] = [&old, &new].map(|it| spec(it, place, spelling));
-        let report = compare_the_wire(&Api::parse(&before).unwrap(), &Api::parse(&after).unwrap());
+        let report = compare_wire(&Api::parse(&before).unwrap(), &Api::parse(&after).unwrap());
         let [sender, receiver] = if place == "request" { [&old, &new] } else { [&new, &old] };
         let proof = find_a_proof(sender, receiver, place, rng);
         let has_an_example = report
@@ -116,9 +116,9 @@ fn wrong_example(report: &Report, sender: &Value, receiver: &Value) -> Option<St
         let body = proof.example.as_ref()?.body.as_ref().unwrap();
         let is_refused =
             proof.reason.ends_with("refuses it.") || proof.reason.ends_with("ruled it out.");
-        let is_right =
+        let all_passed =
             validator(sender).is_valid(body) && validator(receiver).is_valid(body) != is_refused;
-        (!is_right).then(|| format!("the example {body} is wrong"))
+        (!all_passed).then(|| format!("the example {body} is wrong"))
     })
 }
 

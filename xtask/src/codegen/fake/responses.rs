@@ -3,25 +3,25 @@
 use serde_json::{Value, json};
 
 use super::rules::{self, Side};
-use crate::model::{Answer, Field, Format, Header, Model, Operation, Pagination, Paging, Shape};
+use crate::model::{Field, Format, Header, Model, Operation, Pagination, Paging, Response, Shape};
 
 /// Returns a response for each success status, or an empty 200 if the spec lists none.
 pub(super) fn successes(model: &Model, operation: &Operation) -> Value {
     if operation.successes().next().is_none() {
         return json!([{ "status": 200, "media": null, "body": "" }]);
     }
-    operation.successes().map(|answer| success(model, operation, answer)).collect()
+    operation.successes().map(|response| success(model, operation, response)).collect()
 }
 
 /// Returns each status's required headers with a value, or nothing if no status has any.
 pub(super) fn required_headers(model: &Model, operation: &Operation) -> Value {
-    let of_answer = |answer: &Answer| -> Value {
-        let headers = answer.headers.iter().filter(|header| header.is_required);
+    let of_response = |response: &Response| -> Value {
+        let headers = response.headers.iter().filter(|header| header.is_required);
         headers.map(|header| (&header.wire_name, header_text(model, header))).collect()
     };
     // A response with no required headers is listed too, since it overrides those of `default`.
     let has_any = operation.headers().any(|header| header.is_required);
-    operation.answers.iter().filter(|_| has_any).map(|it| (&it.status, of_answer(it))).collect()
+    operation.responses.iter().filter(|_| has_any).map(|it| (&it.status, of_response(it))).collect()
 }
 
 fn header_text(model: &Model, header: &Header) -> String {
@@ -34,9 +34,9 @@ fn header_text(model: &Model, header: &Header) -> String {
     }
 }
 
-fn success(model: &Model, operation: &Operation, answer: &Answer) -> Value {
-    let status: u16 = answer.status.parse().unwrap_or(200);
-    let Some(body) = &answer.body else {
+fn success(model: &Model, operation: &Operation, response: &Response) -> Value {
+    let status: u16 = response.status.parse().unwrap_or(200);
+    let Some(body) = &response.body else {
         return json!({ "status": status, "media": null, "body": "" });
     };
     let mut example = body.example.clone().unwrap_or_else(|| model.sample(&body.schema, "example"));
@@ -51,7 +51,7 @@ fn success(model: &Model, operation: &Operation, answer: &Answer) -> Value {
         Value::String(text) if body.format != Format::Json => text,
         json => json.to_string(),
     };
-    let rules = body.typed().map(|schema| rules::of_schema(schema, Side::Answer));
+    let rules = body.typed().map(|schema| rules::of_schema(schema, Side::Response));
     json!({ "status": status, "media": body.concrete_media, "body": text, "rules": rules, "later": later })
 }
 

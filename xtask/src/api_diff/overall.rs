@@ -6,7 +6,7 @@
 use super::direction::Direction;
 use super::message::{Message, NO_EXAMPLE};
 use super::subject::Subject;
-use super::values::{self, Search, Stance, Translator};
+use super::values::{self, Mode, Search, Translator};
 use super::{Diff, Finding, Verdict};
 
 impl<'a> Diff<'a> {
@@ -15,35 +15,35 @@ impl<'a> Diff<'a> {
         let Some(message) = place.message.as_deref() else { return };
         let [sent, taken] = [message.sender, message.receiver].map(|side| &side.entry["schema"]);
         let [old, new] = message.direction.order(sent, taken);
-        self.memory.worst = None;
+        self.cache.worst = None;
         self.schema(place, old, new);
 
         let types = message.sender.api.reachable([sent]).into_iter();
         let types = types.map(|name| (name.to_owned(), message.direction));
-        let of_types = types.filter_map(|key| self.memory.of_types.get(&key)).max();
-        let worst = of_types.copied().max(self.memory.worst);
+        let of_types = types.filter_map(|key| self.cache.of_types.get(&key)).max();
+        let worst = of_types.copied().max(self.cache.worst);
         if worst <= Some(Verdict::Safe) {
-            self.check_the_whole(place, message, worst.is_some());
+            self.report_inclusion(place, message, worst.is_some());
         }
     }
 
     /// Runs the second check. `has_rows` means that the rules found changes, all of them safe.
-    fn check_the_whole(&mut self, place: &Subject, message: &Message, has_rows: bool) {
+    fn report_inclusion(&mut self, place: &Subject, message: &Message, has_rows: bool) {
         let [sent, taken] = [message.sender, message.receiver].map(|side| &side.entry["$written"]);
         let key = format!("{sent} {taken} {}", message.of_receiver().is_text);
         let have_the_same_targets = || {
             message.sender.api.document.targets(sent)
                 == message.receiver.api.document.targets(taken)
         };
-        if !self.memory.checked.insert((key, message.direction))
+        if !self.cache.checked.insert((key, message.direction))
             || (sent == taken && have_the_same_targets())
         {
             return;
         }
-        let finding = self.judge_the_whole(message, has_rows);
+        let finding = self.check_inclusion(message, has_rows);
         let is_the_same = || {
             let taken =
-                message.direction.translator(message.receiver.api).written(taken, Stance::Allowed);
+                message.direction.translator(message.receiver.api).written(taken, Mode::Allowed);
             values::covers(&message.allowed()[0], &taken)
         };
         let what = match finding {
@@ -57,21 +57,21 @@ impl<'a> Diff<'a> {
     }
 
     /// Checks the entire message. `is_lenient` allows the extras that generated types can read.
-    pub(super) fn judge_the_whole(&self, message: &Message, is_lenient: bool) -> Finding {
+    pub(super) fn check_inclusion(&self, message: &Message, is_lenient: bool) -> Finding {
         let schema = &message.sender.entry["schema"];
         let (sent, read) = match message.direction {
             Direction::Sent => (Some(message.sent(schema)), None),
             Direction::Received if is_lenient => {
                 let sender =
-                    Translator { without: &self.memory.unrecognized, ..message.of_sender() };
+                    Translator { without: &self.cache.unrecognized, ..message.of_sender() };
                 let written = &message.receiver.entry["$written"];
-                let read = message.of_receiver().written(written, Stance::Readable);
-                (Some(sender.normal(schema, Stance::Sent)), Some(read))
+                let read = message.of_receiver().written(written, Mode::Readable);
+                (Some(sender.normal(schema, Mode::Sent)), Some(read))
             }
             Direction::Received => (None, None),
         };
         let read = read.as_ref().unwrap_or_else(|| &message.allowed()[1]);
-        if sent.as_ref().is_some_and(|sent| values::plainly_covers(read, sent)) {
+        if sent.as_ref().is_some_and(|sent| values::covers_structurally(read, sent)) {
             return Finding::Safe;
         }
         let [allowed, taken] = message.allowed();

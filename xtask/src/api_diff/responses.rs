@@ -13,13 +13,13 @@ use super::subject::Subject;
 use super::{Diff, Finding, Pair};
 use crate::codegen::Origin;
 use crate::model::is_success;
-use crate::spec::{Body, Operation, is_required, members, without, without_prose};
+use crate::spec::{Body, Operation, is_required, members, without, without_docs};
 
 /// A response, with its status as the spec writes it.
-type Answer<'a> = (&'a String, &'a Value);
+type Response<'a> = (&'a String, &'a Value);
 
 impl<'a> Diff<'a> {
-    pub(super) fn answers(&mut self, old: &'a Operation, new: &'a Operation) {
+    pub(super) fn responses(&mut self, old: &'a Operation, new: &'a Operation) {
         // If an operation has one success status, deployed programs do not check which they get.
         let has_one = old.successes().count() == 1;
         let Matching { pairs, lost, gained } = Matching::of([&old.responses, &new.responses])
@@ -33,7 +33,7 @@ impl<'a> Diff<'a> {
                 let text = format!("{label} answers {} in place of {}", after.0, before.0);
                 self.record(text, Finding::Safe, &[]);
             }
-            self.answer([old, new], before, after);
+            self.response([old, new], before, after);
         }
         for before in lost {
             let finding = match covering(new, before.0) {
@@ -48,14 +48,17 @@ impl<'a> Diff<'a> {
             let mut origins = vec![(Origin::Status(old.name.clone(), before.0.clone()), None)];
             if is_success(before.0) {
                 origins.push(pair(old, new, Origin::Operation));
-                origins.extend(old.answer_enum.clone().map(|name| (Origin::Type(name), None)));
+                origins.extend(old.response_enum.clone().map(|name| (Origin::Type(name), None)));
             }
-            origins.extend(types_of(self.old, Body::of_answer(before.1).and_then(|it| it.typed())));
+            origins
+                .extend(types_of(self.old, Body::of_response(before.1).and_then(|it| it.typed())));
             self.record(format!("{label} no longer answers {}", before.0), finding, &origins);
         }
         for after in gained {
-            let any_success =
-                old.successes().next().filter(|_| old.answer_enum.is_none() && is_success(after.0));
+            let any_success = old
+                .successes()
+                .next()
+                .filter(|_| old.response_enum.is_none() && is_success(after.0));
             let expected = any_success.or(covering(old, after.0));
             let finding = expected.map_or(Finding::Safe, |before| self.read_as(new, before, after));
             let method = is_success(after.0).then(|| pair(old, new, Origin::Operation));
@@ -64,23 +67,24 @@ impl<'a> Diff<'a> {
     }
 
     /// Checks whether deployed programs can read `after` as `before`. Fields get no separate rows.
-    fn read_as(&self, new: &'a Operation, before: Answer<'a>, after: Answer<'a>) -> Finding {
-        let carrier = Carrier::Answer(new, after.0);
-        let required =
-            |answer: Answer<'a>| members(&answer.1["headers"]).filter(|(_, it)| is_required(it));
+    fn read_as(&self, new: &'a Operation, before: Response<'a>, after: Response<'a>) -> Finding {
+        let carrier = Carrier::Response(new, after.0);
+        let required = |response: Response<'a>| {
+            members(&response.1["headers"]).filter(|(_, it)| is_required(it))
+        };
         if required(before)
             .any(|(name, _)| required(after).all(|(it, _)| !it.eq_ignore_ascii_case(name)))
         {
-            return self.without_a_header(carrier);
+            return self.missing_header(carrier);
         }
-        match [before, after].map(|(_, answer)| Body::of_answer(answer)) {
+        match [before, after].map(|(_, response)| Body::of_response(response)) {
             [None, _] => Finding::Safe,
             // The runtime can build an error from any body.
             [_, None] if !is_success(after.0) => Finding::Safe,
             [Some(expected), Some(body)] if expected.format == body.format => {
                 let message =
                     self.message(carrier, Part::Body(body.media), [expected.entry, body.entry]);
-                self.judge_the_whole(&message, true)
+                self.check_inclusion(&message, true)
             }
             [Some(expected), _] => {
                 let reason = format!("Deployed programs expect {} here.", expected.media);
@@ -89,22 +93,26 @@ impl<'a> Diff<'a> {
         }
     }
 
-    fn answer(&mut self, [old, new]: [&'a Operation; 2], before: Answer<'a>, after: Answer<'a>) {
-        let is_the_answer = is_success(before.0) && old.answer_enum.is_none();
+    fn response(
+        &mut self,
+        [old, new]: [&'a Operation; 2],
+        before: Response<'a>,
+        after: Response<'a>,
+    ) {
+        let is_sole_success = is_success(before.0) && old.response_enum.is_none();
         let which =
-            if is_the_answer { "answer".to_owned() } else { format!("{} answer", before.0) };
+            if is_sole_success { "answer".to_owned() } else { format!("{} answer", before.0) };
         let label = format!("The {which} of `{}`", old.name);
         let own = Origin::Status(old.name.clone(), before.0.clone());
         let origins: [Pair; 1] = [(own, Some(Origin::Status(new.name.clone(), after.0.clone())))];
-        self.body(&label, Carrier::Answer(new, after.0), [before.1, after.1], &origins);
+        self.body(&label, Carrier::Response(new, after.0), [before.1, after.1], &origins);
         if !is_success(before.0) {
             self.error_code(before.1, after.1);
         }
         self.headers(&label, [old, new], before, after);
 
         // The `billing` module has the rules for the `replay` link.
-        let links =
-            [before.1, after.1].map(|it| without_prose(&without(&it["links"], &["replay"])));
+        let links = [before.1, after.1].map(|it| without_docs(&without(&it["links"], &["replay"])));
         if links[0] != links[1] {
             self.record(
                 format!("{label} has other links, which the SDK does not follow"),
@@ -112,28 +120,28 @@ impl<'a> Diff<'a> {
                 &[],
             );
         }
-        self.leftovers(&label, before.1, after.1, &["content", "headers", "links"]);
+        self.unhandled(&label, before.1, after.1, &["content", "headers", "links"]);
     }
 
     fn headers(
         &mut self,
         label: &str,
         [old, new]: [&'a Operation; 2],
-        before: Answer<'a>,
-        after: Answer<'a>,
+        before: Response<'a>,
+        after: Response<'a>,
     ) {
         let Matching { pairs, lost, gained } =
             Matching::of([before.1, after.1].map(|it| members(&it["headers"])))
                 .by(|old, new| old.0 == new.0)
                 .by(|old, new| old.0.eq_ignore_ascii_case(new.0))
                 .by_rust_name(|(name, header)| (name, header));
-        let carrier = Carrier::Answer(new, after.0);
+        let carrier = Carrier::Response(new, after.0);
         let origin = |name: &String| {
             [(Origin::Header(old.name.clone(), before.0.clone(), name.clone()), None)]
         };
         // Every header is read as an `Option`, so only a missing required one is a failure.
         let if_left_out = |this: &Self, header| {
-            if is_required(header) { this.without_a_header(carrier) } else { Finding::Safe }
+            if is_required(header) { this.missing_header(carrier) } else { Finding::Safe }
         };
 
         for ((old_name, was), (name, is)) in pairs {
@@ -145,7 +153,7 @@ impl<'a> Diff<'a> {
             if is_required(was) != is_required(is) {
                 self.record(format!("{label} becomes {}", need(is)), if_left_out(self, was), &[]);
             }
-            self.leftovers(&label, was, is, &["schema", "required"]);
+            self.unhandled(&label, was, is, &["schema", "required"]);
             let place =
                 Subject::of(&label, self.message(carrier, part, [was, is]), &origin(old_name));
             self.compare_message(&Subject {
@@ -165,24 +173,24 @@ impl<'a> Diff<'a> {
         }
     }
 
-    fn without_a_header(&self, carrier: Carrier) -> Finding {
+    fn missing_header(&self, carrier: Carrier) -> Finding {
         let reason = "The new spec allows this, and the old one promised a header that it lacks.";
         failure(self.new, carrier, None, reason)
     }
 }
 
 /// Returns the response that covers an unlisted status: its range, or `default` for an error.
-fn covering<'a>(operation: &'a Operation, status: &str) -> Option<Answer<'a>> {
+fn covering<'a>(operation: &'a Operation, status: &str) -> Option<Response<'a>> {
     let range = range_of(&operation.responses, status);
     range.or(operation.responses.get_key_value("default").filter(|_| !is_success(status)))
 }
 
 /// Returns the response for the range that contains a status, such as `4XX` for 404.
 pub(super) fn range_of<'a>(
-    answers: &'a BTreeMap<String, Value>,
+    responses: &'a BTreeMap<String, Value>,
     status: &str,
-) -> Option<Answer<'a>> {
-    answers.iter().find(|(range, _)| {
+) -> Option<Response<'a>> {
+    responses.iter().find(|(range, _)| {
         range.get(..1) == status.get(..1) && range.to_uppercase().ends_with("XX")
     })
 }

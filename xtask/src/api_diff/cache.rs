@@ -7,7 +7,7 @@ use super::direction::Direction;
 use super::subject::Subject;
 
 #[derive(Default)]
-pub(super) struct Memory {
+pub(super) struct VerdictCache {
     /// The worst verdict among the rows of the current message.
     pub(super) worst: Option<Verdict>,
     /// The worst verdict for each type, by the sender's name for it. A type is visited only once.
@@ -18,7 +18,7 @@ pub(super) struct Memory {
     pub(super) checked: BTreeSet<(String, Direction)>,
 }
 
-impl Memory {
+impl VerdictCache {
     pub(super) fn note(&mut self, place: &Subject, verdict: Verdict) {
         self.worst = self.worst.max(Some(verdict));
         if let Some(owner) = place.owner {

@@ -2,7 +2,7 @@
 
 /// The set of values that a translation allows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(in crate::api_diff) enum Stance {
+pub(in crate::api_diff) enum Mode {
     /// Everything that the spec allows.
     Allowed,
     /// Only the values with no undeclared member. This needs the schema in normal form.

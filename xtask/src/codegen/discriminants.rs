@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 
 use crate::model::{Constant, Model, Schema, Shape, Union, Variant};
 
-/// The maximum length of a clue's field path.
+/// The maximum length of a discriminant's field path.
 const MAX_DEPTH: usize = 3;
 
 /// The field path to a string, number or boolean, and which of the three it is.
@@ -22,19 +22,19 @@ enum Scalar {
 /// The values allowed at each place. The list is empty if the spec lists none.
 type Places<'a> = BTreeMap<Place<'a>, Vec<Constant>>;
 
-pub(super) struct Clue<'a> {
+pub(super) struct Discriminant<'a> {
     pub(super) path: Vec<&'a str>,
     pub(super) values: Vec<Constant>,
 }
 
-/// Returns the clues for each of `rivals`, which are variants of `union`.
+/// Returns the discriminants for each of `candidates`, which are variants of `union`.
 pub(super) fn of<'a>(
     model: &'a Model,
     union: &'a Union,
-    rivals: &[&Variant],
-) -> Vec<Vec<Clue<'a>>> {
-    let all: Vec<_> = rivals.iter().map(|variant| of_variant(model, union, variant)).collect();
-    let tells = |place: &Place, values: &Vec<Constant>| {
+    candidates: &[&Variant],
+) -> Vec<Vec<Discriminant<'a>>> {
+    let all: Vec<_> = candidates.iter().map(|variant| of_variant(model, union, variant)).collect();
+    let distinguishes = |place: &Place, values: &Vec<Constant>| {
         let mut theirs = all.iter().map(|places| places.get(place));
         match values.len() {
             0 => false,
@@ -44,13 +44,13 @@ pub(super) fn of<'a>(
             _ => theirs.flatten().any(|other| other != values),
         }
     };
-    let clues = |places: &Places<'a>| {
-        let telling = places.iter().filter(|(place, values)| tells(place, values));
-        telling
-            .map(|((path, _), values)| Clue { path: path.clone(), values: values.clone() })
+    let discriminants = |places: &Places<'a>| {
+        let distinguishing = places.iter().filter(|(place, values)| distinguishes(place, values));
+        distinguishing
+            .map(|((path, _), values)| Discriminant { path: path.clone(), values: values.clone() })
             .collect()
     };
-    all.iter().map(clues).collect()
+    all.iter().map(discriminants).collect()
 }
 
 /// Returns a variant's listed values, merged from all the alternatives that it stands for.

@@ -10,11 +10,11 @@ use crate::model::{Body, Format, Operation, Shape};
 
 /// Returns the type that a call resolves to.
 pub(super) fn ty(operation: &Operation) -> TokenStream {
-    if let Some(name) = &operation.answer_enum {
+    if let Some(name) = &operation.response_enum {
         let name = format_ident!("{name}");
         return quote!(types::#name);
     }
-    match operation.answer() {
+    match operation.response() {
         Some(body) => body_type(body),
         // The spec lists no success, so the body is returned as raw bytes.
         None if operation.successes().next().is_none() => quote!(bytes::Bytes),
@@ -24,10 +24,10 @@ pub(super) fn ty(operation: &Operation) -> TokenStream {
 
 /// Returns the code that converts the result of progenitor's function to the call's type.
 pub(super) fn decode(operation: &Operation) -> TokenStream {
-    if let Some(name) = &operation.answer_enum {
+    if let Some(name) = &operation.response_enum {
         return by_status(operation, &format_ident!("{name}"));
     }
-    match operation.answer().map(text_reader) {
+    match operation.response().map(text_reader) {
         Some(Some(read)) => quote!(.decode(#read)?),
         None if operation.successes().next().is_some() => quote!(.0.map(drop)),
         _ => quote!(.0),
@@ -66,12 +66,12 @@ pub(super) fn variant_name(status: &str) -> Ident {
 
 /// Generates the enum for an operation whose success responses have different bodies.
 pub(super) fn enumeration(operation: &Operation) -> TokenStream {
-    let Some(name) = &operation.answer_enum else { return TokenStream::new() };
+    let Some(name) = &operation.response_enum else { return TokenStream::new() };
     let mut variants = Vec::new();
-    for answer in operation.successes() {
-        let fields = answer.body.as_ref().map(body_type).map(|ty| quote!((#ty)));
-        let variant = variant_name(&answer.status);
-        let docs = described(&answer.docs, || format!("Status {}.", answer.status));
+    for response in operation.successes() {
+        let fields = response.body.as_ref().map(body_type).map(|ty| quote!((#ty)));
+        let variant = variant_name(&response.status);
+        let docs = described(&response.docs, || format!("Status {}.", response.status));
         variants.push(quote!(#docs #variant #fields));
     }
     let docs = format!(" What `{}` answers, by its status.", operation.name);
@@ -93,17 +93,17 @@ pub(super) fn enumeration(operation: &Operation) -> TokenStream {
 fn by_status(operation: &Operation, name: &Ident) -> TokenStream {
     let mut otherwise = quote!(types::#name::Unrecognized);
     let mut arms = TokenStream::new();
-    for answer in operation.successes() {
-        let variant = variant_name(&answer.status);
-        let value = answer.body.as_ref().map(|body| match text_reader(body) {
-            Some(read) => quote!((#read(answer)?)),
-            None if body.format == Format::Json => quote!((binding::json(answer)?)),
-            None => quote!((answer.body.clone())),
+    for response in operation.successes() {
+        let variant = variant_name(&response.status);
+        let value = response.body.as_ref().map(|body| match text_reader(body) {
+            Some(read) => quote!((#read(response)?)),
+            None if body.format == Format::Json => quote!((binding::json(response)?)),
+            None => quote!((response.body.clone())),
         });
-        match answer.status.parse().map(proc_macro2::Literal::u16_unsuffixed) {
+        match response.status.parse().map(proc_macro2::Literal::u16_unsuffixed) {
             Ok(status) => arms.extend(quote!(#status => types::#name::#variant #value,)),
             Err(_) => otherwise = quote!(types::#name::#variant #value),
         }
     }
-    quote!(.decode(|answer| Ok(match answer.status.as_u16() { #arms _ => #otherwise }))?)
+    quote!(.decode(|response| Ok(match response.status.as_u16() { #arms _ => #otherwise }))?)
 }
