@@ -3,8 +3,8 @@
 
 - reason: The contract describes about API 0.15. Hashes, proofs and integrity checks came with 0.19.
   differences:
-    - GET /v1/documents/{} answer.sha256 is only in the spec
-    - POST /v1/render answer.sha256 is only in the spec
+    - GET /v1/documents/{} response.sha256 is only in the spec
+    - POST /v1/render response.sha256 is only in the spec
     - GET /v1/documents/{}/proof is only in the spec
     - POST /v1/integrity/verify is only in the spec
 
@@ -22,15 +22,15 @@
 
 - reason: A rendered and a fetched document are one type, so that either can be downloaded.
   differences:
-    - GET /v1/documents/{} answer.diagnostics is only in the spec
-    - POST /v1/render answer.diagnostics is (array, optional) in the spec, (array) in the contract
+    - GET /v1/documents/{} response.diagnostics is only in the spec
+    - POST /v1/render response.diagnostics is (array, optional) in the spec, (array) in the contract
 
-- reason: An answer has the same enums as the request. In Rust they are open, so any text still passes.
+- reason: A response has the same enums as the request. In Rust they are open, so any text still passes.
   differences:
-    - GET /v1/documents/{} answer.format is (string, A3|A4|A5|A6|B4|B5|Executive|Folio|Legal|Letter|Statement|Tabloid) in the spec, (string) in the contract
-    - GET /v1/documents/{} answer.orientation is (string, landscape|portrait, nullable) in the spec, (string, nullable) in the contract
-    - POST /v1/render answer.format is (string, A3|A4|A5|A6|B4|B5|Executive|Folio|Legal|Letter|Statement|Tabloid) in the spec, (string) in the contract
-    - POST /v1/render answer.orientation is (string, landscape|portrait, nullable) in the spec, (string, nullable) in the contract
+    - GET /v1/documents/{} response.format is (string, A3|A4|A5|A6|B4|B5|Executive|Folio|Legal|Letter|Statement|Tabloid) in the spec, (string) in the contract
+    - GET /v1/documents/{} response.orientation is (string, landscape|portrait, nullable) in the spec, (string, nullable) in the contract
+    - POST /v1/render response.format is (string, A3|A4|A5|A6|B4|B5|Executive|Folio|Legal|Letter|Statement|Tabloid) in the spec, (string) in the contract
+    - POST /v1/render response.orientation is (string, landscape|portrait, nullable) in the spec, (string, nullable) in the contract
 
 - reason: The route refuses API keys, and this SDK has no other way to sign in.
   differences:

@@ -40,7 +40,7 @@ paths:
       tags: [documents]
       summary: Renders a template and stores the PDF.
       description: |
-        Every render is billed, outside the sandbox. The answer describes the document and links to it.
+        Every render is billed, outside the sandbox. The response describes the document and links to it.
 
         As of API 0.10, a body may be 2 MB, a document 200 pages, and a key may send 120 requests
         per 60 s. While the project is being published, a render waits up to 10 s and is then
@@ -182,7 +182,7 @@ paths:
       operationId: get_document_proof
       tags: [documents]
       summary: Fetches the vendor's signed statement about a stored document.
-      description: This SDK does not verify the signature. The answer's shape is inferred.
+      description: This SDK does not verify the signature. The response's shape is inferred.
       responses:
         '200':
           description: The statement and its signature.
@@ -227,7 +227,7 @@ paths:
     get:
       operationId: get_me
       tags: [account]
-      summary: Tells whose API key this is.
+      summary: Returns the owner of this API key.
       description: A way to check a key, and its environment, without rendering.
       responses:
         '200':
@@ -247,7 +247,7 @@ paths:
     post:
       operationId: publish_project
       tags: [account]
-      summary: Replaces an environment's whole copy of a project.
+      summary: Replaces an environment's entire copy of a project.
       description: |
         Only a service key may publish. A body may be 5 MiB, with 1,000 files and 4 MiB of assets.
       parameters:
@@ -403,7 +403,7 @@ components:
           schema: { $ref: '#/components/schemas/ErrorBody' }
           example: { error: ORGANIZATION_MIGRATING, requestId: req_7c1e }
     OtherError:
-      description: Any other failure. A proxy on the way may answer with a body that is not JSON.
+      description: Any other failure. A proxy on the way may respond with a body that is not JSON.
       headers:
         X-Request-Id: { $ref: '#/components/headers/RequestId' }
       content:
@@ -550,7 +550,7 @@ components:
           type: string
           nullable: true
         diagnostics:
-          description: What went wrong on the page without failing the render. Only the answer to a render has these.
+          description: What went wrong on the page without failing the render. Only the response to a render has these.
           x-empty-is-absent: true
           type: array
           items: { $ref: '#/components/schemas/Diagnostic' }
@@ -855,7 +855,7 @@ components:
           type: string
 
     PublishRequest:
-      description: A whole project, to replace what an environment holds of it.
+      description: A complete project, which replaces an environment's copy of it.
       type: object
       required: [environment, files]
       properties:
@@ -970,7 +970,7 @@ components:
       description: |
         Why the API refused or failed a request.
 
-        The set is open. A code's description tells its usual cause, and it may have others.
+        The set is open. A code's description gives its usual cause, and it may have others.
       type: string
       enum:
         - API_KEY_EXPIRED

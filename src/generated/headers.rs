@@ -1,6 +1,6 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
-//! The headers that answers declare.
+//! The headers that responses declare.
 #![allow(deprecated, unused_imports)]
 use super::types;
 use crate::wire::{Header, Spelling};

@@ -10,7 +10,7 @@ use crate::runtime::{Conventions, Credentials, Operation, Stores};
 
 pub(crate) const DEFAULT_BASE_URL: &str = "https://api.poli.page";
 
-/// How a route that the spec lacks takes the key.
+/// How the key is sent to a route that is not in the spec.
 pub(crate) const USUAL_CREDENTIALS: Credentials = Credentials::Bearer;
 
 pub(crate) static CONVENTIONS: Conventions = Conventions {
@@ -292,7 +292,7 @@ impl Client {
     ///
     /// - `id`: The document's id.
     ///
-    /// Its answers may have the headers `X_REQUEST_ID`.
+    /// Its responses may have the headers `X_REQUEST_ID`.
     ///
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
@@ -322,7 +322,7 @@ impl Client {
     ///
     /// - `id`: The document's id.
     ///
-    /// Its answers may have the headers `X_REQUEST_ID`.
+    /// Its responses may have the headers `X_REQUEST_ID`.
     ///
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
@@ -353,7 +353,7 @@ impl Client {
     ///
     /// - `id`: The document's id.
     ///
-    /// Its answers may have the headers `CONTENT_SECURITY_POLICY`, `X_DOCUMENT_PAGE_COUNT`, `X_REQUEST_ID`.
+    /// Its responses may have the headers `CONTENT_SECURITY_POLICY`, `X_DOCUMENT_PAGE_COUNT`, `X_REQUEST_ID`.
     ///
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
@@ -379,11 +379,11 @@ impl Client {
 
     /// Fetches the vendor's signed statement about a stored document.
     ///
-    /// This SDK does not verify the signature. The answer's shape is inferred.
+    /// This SDK does not verify the signature. The response's shape is inferred.
     ///
     /// - `id`: The document's id.
     ///
-    /// Its answers may have the headers `RETRY_AFTER`, `X_REQUEST_ID`.
+    /// Its responses may have the headers `RETRY_AFTER`, `X_REQUEST_ID`.
     ///
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
@@ -413,7 +413,7 @@ impl Client {
     ///
     /// - `id`: The document's id.
     ///
-    /// Its answers may have the headers `RETRY_AFTER`, `X_REQUEST_ID`.
+    /// Its responses may have the headers `RETRY_AFTER`, `X_REQUEST_ID`.
     ///
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
@@ -445,7 +445,7 @@ impl Client {
     ///
     /// A match shows that a PDF is, byte for byte, one that the API rendered.
     ///
-    /// Its answers may have the headers `X_REQUEST_ID`.
+    /// Its responses may have the headers `X_REQUEST_ID`.
     ///
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
@@ -465,11 +465,11 @@ impl Client {
         )
     }
 
-    /// Tells whose API key this is.
+    /// Returns the owner of this API key.
     ///
     /// A way to check a key, and its environment, without rendering.
     ///
-    /// Its answers may have the headers `X_REQUEST_ID`.
+    /// Its responses may have the headers `X_REQUEST_ID`.
     ///
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
@@ -485,13 +485,13 @@ impl Client {
         )
     }
 
-    /// Replaces an environment's whole copy of a project.
+    /// Replaces an environment's entire copy of a project.
     ///
     /// Only a service key may publish. A body may be 5 MiB, with 1,000 files and 4 MiB of assets.
     ///
     /// - `project`: The project's slug.
     ///
-    /// Its answers may have the headers `X_REQUEST_ID`.
+    /// Its responses may have the headers `X_REQUEST_ID`.
     ///
     /// `Error::body` reads its errors as `ErrorBody`.
     ///
@@ -521,13 +521,13 @@ impl Client {
 
     /// Renders a template and stores the PDF.
     ///
-    /// Every render is billed, outside the sandbox. The answer describes the document and links to it.
+    /// Every render is billed, outside the sandbox. The response describes the document and links to it.
     ///
     /// As of API 0.10, a body may be 2 MB, a document 200 pages, and a key may send 120 requests
     /// per 60 s. While the project is being published, a render waits up to 10 s and is then
     /// refused with `PUBLISH_IN_PROGRESS`.
     ///
-    /// Its answers may have the headers `RETRY_AFTER`, `X_REQUEST_ID`.
+    /// Its responses may have the headers `RETRY_AFTER`, `X_REQUEST_ID`.
     ///
     /// `Error::body` reads its errors as `ErrorBody`.
     ///

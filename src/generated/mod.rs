@@ -1,6 +1,6 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
-//! Everything that follows from the spec.
+//! Everything that is generated from the spec.
 //!
 //! Its descriptions are CommonMark for any reader, and need not suit Rust's lints.
 #![allow(

@@ -1,6 +1,6 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
-//! Progenitor's operations. Each makes its route's URL, and decodes its answer.
+//! Progenitor's operations. Each builds its route's URL and decodes its response.
 #![allow(clippy::all, deprecated, unused_imports, unused_mut)]
 use super::types;
 use crate::binding::{

@@ -55,7 +55,7 @@ pub enum AuthMode {
     Session,
     /// `api-key` on the wire.
     ApiKey,
-    /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
+    /// A value outside the spec. Identify it with `as_str`, which still works once it has a variant.
     #[doc(hidden)]
     #[non_exhaustive]
     Unrecognized(String),
@@ -115,7 +115,7 @@ pub enum DiagnosticKind {
     MissingAsset,
     /// A font was left out.
     DroppedFont,
-    /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
+    /// A value outside the spec. Identify it with `as_str`, which still works once it has a variant.
     #[doc(hidden)]
     #[non_exhaustive]
     Unrecognized(String),
@@ -161,7 +161,7 @@ pub struct Document {
     /// When it was rendered.
     #[serde(rename = "createdAt")]
     pub created_at: chrono::DateTime<chrono::offset::Utc>,
-    /// What went wrong on the page without failing the render. Only the answer to a render has these.
+    /// What went wrong on the page without failing the render. Only the response to a render has these.
     #[serde(
         default,
         deserialize_with = "crate::wire::null_as_default",
@@ -249,7 +249,7 @@ pub struct ErrorBody {
 
 /// Why the API refused or failed a request.
 ///
-/// The set is open. A code's description tells its usual cause, and it may have others.
+/// The set is open. A code's description gives its usual cause, and it may have others.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorCode {
@@ -349,7 +349,7 @@ pub enum ErrorCode {
     UnsupportedFileType,
     /// The request is not valid. `issues` may name the fields at fault.
     ValidationError,
-    /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
+    /// A value outside the spec. Identify it with `as_str`, which still works once it has a variant.
     #[doc(hidden)]
     #[non_exhaustive]
     Unrecognized(String),
@@ -586,7 +586,7 @@ pub enum FileEncoding {
     Utf8,
     /// Any bytes in base64.
     Base64,
-    /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
+    /// A value outside the spec. Identify it with `as_str`, which still works once it has a variant.
     #[doc(hidden)]
     #[non_exhaustive]
     Unrecognized(String),
@@ -629,7 +629,7 @@ pub enum ImageFormat {
     Webp,
     /// `png` on the wire.
     Png,
-    /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
+    /// A value outside the spec. Identify it with `as_str`, which still works once it has a variant.
     #[doc(hidden)]
     #[non_exhaustive]
     Unrecognized(String),
@@ -698,7 +698,7 @@ pub enum KeyType {
     Standard,
     /// Can publish.
     Service,
-    /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
+    /// A value outside the spec. Identify it with `as_str`, which still works once it has a variant.
     #[doc(hidden)]
     #[non_exhaustive]
     Unrecognized(String),
@@ -772,7 +772,7 @@ pub enum Orientation {
     Portrait,
     /// Wider than tall.
     Landscape,
-    /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
+    /// A value outside the spec. Identify it with `as_str`, which still works once it has a variant.
     #[doc(hidden)]
     #[non_exhaustive]
     Unrecognized(String),
@@ -833,7 +833,7 @@ pub enum PageFormat {
     Statement,
     /// `Folio` on the wire.
     Folio,
-    /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
+    /// A value outside the spec. Identify it with `as_str`, which still works once it has a variant.
     #[doc(hidden)]
     #[non_exhaustive]
     Unrecognized(String),
@@ -954,7 +954,7 @@ pub struct Publication {
     pub total_bytes: u64,
 }
 
-/// A whole project, to replace what an environment holds of it.
+/// A complete project, which replaces an environment's copy of it.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[cfg_attr(feature = "schemars", derive(schemars::JsonSchema))]
 #[non_exhaustive]
@@ -1096,7 +1096,7 @@ pub enum Role {
     Admin,
     /// `developer` on the wire.
     Developer,
-    /// A value outside the spec. Tell it by `as_str`, which still works once it has a variant.
+    /// A value outside the spec. Identify it with `as_str`, which still works once it has a variant.
     #[doc(hidden)]
     #[non_exhaustive]
     Unrecognized(String),

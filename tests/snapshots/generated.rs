@@ -1,6 +1,6 @@
 // Generated from openapi/poli-page.yaml by `cargo xtask codegen`. Do not edit.
 
-//! A call of every operation with every field set, and what the spec tells the policy.
+//! A call of every operation with every field set, and the policy's inputs from the spec.
 #![allow(deprecated)]
 use polipage::{Client, types};
 use crate::wire::{Wire, sample};

@@ -37,7 +37,7 @@ impl Case {
         let value = self.inputs.remove(input).map(|value| Json::from(value).decode::<T>());
         let value = value
             .transpose()
-            .map_err(|problem| format!("the type of {input} refuses it: {problem}"))?;
+            .map_err(|problem| format!("the type of {input} rejects it: {problem}"))?;
         record("request", &value);
         Ok(value)
     }
@@ -127,7 +127,7 @@ pub(crate) fn failure<T>(result: &Result<Response<T>, Error>) -> Outcome<&Error>
     match result {
         Err(error) if error.kind() == ErrorKind::Api => Ok(error),
         Err(error) => Err(error.to_string()),
-        Ok(_) => Err("an error was taken for a success".to_owned()),
+        Ok(_) => Err("an error was treated as a success".to_owned()),
     }
 }
 

@@ -37,7 +37,11 @@ pub fn check(api: &Api, contract: &Value, intended: &str) -> Result<Vec<String>>
     let found = differences(api, contract);
     let unlisted = found.difference(&listed).cloned();
     Ok(unlisted
-        .chain(listed.difference(&found).map(|stale| format!("listed, but no longer so: {stale}")))
+        .chain(
+            listed
+                .difference(&found)
+                .map(|stale| format!("listed, but no longer a difference: {stale}")),
+        )
         .collect())
 }
 
@@ -95,7 +99,7 @@ fn our_routes(api: &Api) -> BTreeMap<String, Facts> {
                 .filter(|name| *name != "X-Request-Id");
             add_response(status, media, headers, &mut facts);
             if media == "application/json" {
-                flatten(api, "answer", schema, true, &mut facts);
+                flatten(api, "response", schema, true, &mut facts);
             }
         }
         (operation.wire_route(), facts)
@@ -121,7 +125,7 @@ fn their_routes(contract: &Value) -> BTreeMap<String, Facts> {
                 &mut facts,
             );
             if let Some(schema) = body.get("schema") {
-                flatten(&no_components, "answer", schema, true, &mut facts);
+                flatten(&no_components, "response", schema, true, &mut facts);
             }
         }
         (route(entry, "path"), facts)

@@ -213,7 +213,7 @@ fn check_drift(root: &Path) -> Result<bool> {
     if problems.is_empty() {
         println!("the spec differs from the contract only as {} says", drift::INTENDED);
     } else {
-        eprintln!("error: mend the spec, or give the reason in {}", drift::INTENDED);
+        eprintln!("error: fix the spec, or give the reason in {}", drift::INTENDED);
     }
     Ok(problems.is_empty())
 }

@@ -53,7 +53,7 @@ impl TrialReport {
 impl fmt::Display for TrialReport {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let total = self.generated + self.refusals.len();
-        writeln!(f, "{} of {total} operations came through", self.generated)?;
+        writeln!(f, "{} of {total} operations were generated", self.generated)?;
         for problem in &self.problems {
             writeln!(f, "- {problem}")?;
         }

@@ -27,7 +27,7 @@ impl Diff<'_> {
         let [before, after] = [old, new].map(effect);
         let text = format!("{label}: `x-effect` changes from {before} to {after}");
         if after > before {
-            let reason = "Deployed programs go on retrying it, and report no duplicate.";
+            let reason = "Deployed programs keep retrying it, and report no duplicate.";
             self.record_billing(text, Finding::multi_request(reason), NoRiskier);
         } else if after < before {
             let text = text + ", so the new SDK retries it even under `at_most_once`";
@@ -52,7 +52,7 @@ impl Diff<'_> {
                 let text = format!(
                     "{label} loses its `replay` link, so no ledger keeps it from being paid twice"
                 );
-                let reason = "Ledgers hold ids that the new spec gives no way to fetch.";
+                let reason = "Ledgers store ids that the new spec gives no way to fetch.";
                 self.record_billing(text, Finding::multi_request(reason), Riskier);
             }
             (Some(before), Some(after)) => self.compare_links(label, &before, &after),
@@ -62,7 +62,7 @@ impl Diff<'_> {
     fn compare_links(&mut self, label: &str, old: &Replay, new: &Replay) {
         let text = |what: &str| format!("{label} has a `replay` link {what}");
         let fails =
-            || Finding::multi_request("Deployed programs and their ledgers go by the old link.");
+            || Finding::multi_request("Deployed programs and their ledgers use the old link.");
         if without_placeholder_names(&old.path) != without_placeholder_names(&new.path) {
             self.record_billing(text("with another route"), fails(), Riskier);
         }
@@ -104,7 +104,7 @@ impl Diff<'_> {
 
     fn retries(&mut self, label: &str, old: &CodeFacts, new: &CodeFacts, is_still_sent: bool) {
         if new.is_never_retried && !old.is_never_retried {
-            let finding = Finding::multi_request("Deployed programs go on retrying it.");
+            let finding = Finding::multi_request("Deployed programs keep retrying it.");
             self.record_billing(format!("{label} must now never be retried"), finding, NoRiskier);
         }
         if old.is_never_retried && !new.is_never_retried {
@@ -118,7 +118,7 @@ impl Diff<'_> {
             self.record_billing(text, Finding::Safe, Riskier);
         }
         for status in &before - &after {
-            let reason = "Deployed programs go on retrying it, and report no duplicate.";
+            let reason = "Deployed programs keep retrying it, and report no duplicate.";
             let finding =
                 if is_still_sent { Finding::multi_request(reason) } else { Finding::Safe };
             let text = format!("{label} with HTTP {status} no longer comes before any work");
@@ -133,7 +133,7 @@ impl Diff<'_> {
             _ => None,
         };
         let reach = match (old.is_per_document, new.is_per_document) {
-            (false, true) => Some(("is now about one document, so a batch goes on", Riskier)),
+            (false, true) => Some(("is now about one document, so a batch continues", Riskier)),
             (true, false) => Some(("is no longer about one document alone", NoRiskier)),
             _ => None,
         };

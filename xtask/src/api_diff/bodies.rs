@@ -17,7 +17,7 @@ impl<'a> Diff<'a> {
         let (carrier, own) = (Carrier::Request(old), pair(old, new, Origin::Body));
         let method = pair(old, new, Origin::Operation);
         let if_left_out = |body| {
-            let reason = "The old spec allows this, and the new one misses a body.";
+            let reason = "The old spec allows this, and the new one requires a body.";
             if is_required(body) { failure(self.old, carrier, None, reason) } else { Finding::Safe }
         };
         match (&old.body, &new.body) {

@@ -19,12 +19,11 @@ impl Diff<'_> {
             let text = format!("`{key}` of `x-conventions` {}", transition(before, after));
             match key {
                 "errorCode" | "codeIfNotJson" => {
-                    let reason = "Deployed programs decide on a retry by the old one. See that the API still fits it.";
+                    let reason = "Deployed programs use the old one to decide on a retry. Check that the API still matches it.";
                     self.record_billing(text, Finding::Undecided(reason), Billing::Riskier);
                 }
                 "keyFormats" | "keyHexDigits" => {
-                    let text =
-                        text + ", so a ledger may take a key that was paid before for a new one";
+                    let text = text + ", so a ledger may treat an already paid key as new";
                     self.record_billing(text, Finding::Safe, Billing::Riskier);
                 }
                 "unbilledEnvironment" => {
@@ -48,7 +47,7 @@ impl Diff<'_> {
         if after < before {
             let [hidden, gained] =
                 [before, after].map(|it| &self.old.conventions.error_code[it][1..]);
-            let reason = "Deployed programs decide on a retry by it, if it is text. See that it has the values of the other.";
+            let reason = "Deployed programs use it to decide on a retry, if it is a string. Check that it has the other's values.";
             self.record_billing(
                 format!("An error's body gains `{gained}`, which hides `{hidden}`"),
                 Finding::Undecided(reason),

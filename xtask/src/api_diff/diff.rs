@@ -102,7 +102,7 @@ impl<'a> Diff<'a> {
         if let Some(problem) = problem.filter(|_| !self.has_obstacles)
             && differences::differ_as_written((self.old, old), (self.new, new))
         {
-            let text = format!("{label} changes, and cannot be read whole: {problem}");
+            let text = format!("{label} changes, and cannot be read completely: {problem}");
             self.record(text, Finding::NO_RULE, &[]);
         }
     }

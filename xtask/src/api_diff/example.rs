@@ -96,7 +96,7 @@ impl fmt::Display for Example {
             }
         }
         match &self.status {
-            Some(status) => write!(f, "{status}, in answer to {start}")?,
+            Some(status) => write!(f, "{status}, in response to {start}")?,
             None => write!(f, "{start}")?,
         }
         headers.extend(self.media.iter().map(|media| format!("Content-Type: {media}")));

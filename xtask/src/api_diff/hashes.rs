@@ -67,7 +67,7 @@ impl Diff<'_> {
 
     fn hash_changed(&mut self, cause: &str) {
         let text = format!(
-            "{cause}, so the input's hash changes, and a ledger takes a key that was paid before for a conflict"
+            "{cause}, so the input's hash changes, and a ledger treats an already paid key as a conflict"
         );
         self.record_billing(text.clone(), Finding::Safe, Billing::Riskier);
         self.hash_rows.push((text, cause.to_owned()));

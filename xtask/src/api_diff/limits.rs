@@ -113,7 +113,7 @@ pub(super) fn unchecked_format(place: &Subject, old: &Value, new: &Value) -> Fin
     }
     if (sent["format"] == "upload") != (taken["format"] == "upload") {
         return Finding::fails(
-            "No example can be checked, but a file is another part of a form than a plain field.",
+            "No example can be checked, but a form encodes a file differently from a plain field.",
         );
     }
     Finding::Safe

@@ -47,8 +47,8 @@ fn row(f: &mut Formatter, changes: &[&Change]) -> fmt::Result {
     let Change { deployed, source, accepted, upgrade, billing, .. } = changes[0];
     let deployed = match (deployed, accepted.is_some()) {
         (Verdict::Safe, _) => "keep working",
-        (Verdict::Undecided, false) => "**judge by hand**",
-        (Verdict::Undecided, true) => "judged by hand: accepted",
+        (Verdict::Undecided, false) => "**review by hand**",
+        (Verdict::Undecided, true) => "reviewed by hand: accepted",
         (Verdict::Breaks, false) => "**fail**",
         (Verdict::Breaks, true) => "fail: accepted",
     };
@@ -70,20 +70,20 @@ fn row(f: &mut Formatter, changes: &[&Change]) -> fmt::Result {
 
 fn conclusion(report: &Report) -> &'static str {
     match report.verdicts() {
-        _ if !report.obstacles.is_empty() => "**Not decided**: mend the spec first.",
+        _ if !report.obstacles.is_empty() => "**Not decided**: fix the spec first.",
         _ if report.changes.is_empty() => "None, other than wording. Version bump: **none**.",
         (Verdict::Breaks, Verdict::Breaks) => {
             "**Breaking**, for deployed programs and for source. Version bump: **major**."
         }
         (_, Verdict::Breaks) => "**Breaking**, for source. Version bump: **major**.",
         (Verdict::Breaks, _) => {
-            "**Breaking**, for deployed programs. Version bump: **minor**, so that `cargo update` delivers the cure."
+            "**Breaking**, for deployed programs. Version bump: **minor**, so that `cargo update` delivers the fix."
         }
         (Verdict::Undecided, _) if report.passes() => {
-            "**Judged by hand**: nothing else breaks. Version bump: **minor**."
+            "**Reviewed by hand**: nothing else breaks. Version bump: **minor**."
         }
         (Verdict::Undecided, _) => {
-            "**Not decided**: judge each change that says so. Version bump: at least **minor**."
+            "**Not decided**: review each undecided change. Version bump: at least **minor**."
         }
         _ if !report.passes() => {
             "**Not decided**: ask the vendor about each change of **billing** that needs a reason. Version bump: **minor**."

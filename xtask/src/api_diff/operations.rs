@@ -73,7 +73,7 @@ impl<'a> Diff<'a> {
         });
         self.extensions(&format!("The path `{}`", old.path), before.0, after.0);
         self.extensions(
-            &format!("The answers of `{}`", old.name),
+            &format!("The responses of `{}`", old.name),
             &before.1["responses"],
             &after.1["responses"],
         );
@@ -88,7 +88,7 @@ impl<'a> Diff<'a> {
         let (verb, finding) = if old.wire_route() != new.wire_route() {
             ("moves", fails(NO_ROUTE))
         } else if names.any(|(old, new)| *old != new && old_names.contains(&new)) {
-            ("moves", fails("The new spec takes one of this path's parameters for another."))
+            ("moves", fails("The new spec reads one of this path's parameters as another."))
         } else {
             ("renames a path parameter,", Finding::Safe)
         };

@@ -64,7 +64,7 @@ impl Report {
             Order::ServerFirst => "Deploy **the server first**: the new SDK needs it.",
             Order::None => "**No order is safe**: each SDK fails against the other's server.",
             Order::Undecided => {
-                "The order to deploy in is **not decided**: judge each change that says so."
+                "The order to deploy in is **not decided**: review each undecided change."
             }
         };
         let caveat = match (order, has_additions) {

@@ -48,10 +48,10 @@ impl<'a> Diff<'a> {
         };
         let what = match finding {
             Finding::Safe if has_rows || is_the_same() => return,
-            Finding::Safe => "has other rules, and no value is lost by them",
+            Finding::Safe => "has different constraints, which reject no valid value",
             Finding::Undecided(_) => "changes in a way that cannot be proved safe",
-            _ if message.direction == Direction::Sent => "is narrower as a whole",
-            _ => "is wider as a whole",
+            _ if message.direction == Direction::Sent => "is narrower overall",
+            _ => "is wider overall",
         };
         self.record(format!("{} {what}", place.label), place.if_sent(finding), &[]);
     }

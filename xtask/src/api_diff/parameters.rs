@@ -39,7 +39,9 @@ impl<'a> Diff<'a> {
         for after in gained {
             let is_any_text = without_docs(&after["schema"]) == json!({ "type": "string" });
             let finding = if old.is_set_by_sdk(after) && !is_any_text {
-                Finding::Undecided("The SDK sets this header itself. See that its value fits.")
+                Finding::Undecided(
+                    "The SDK sets this header itself. Check that its value is valid.",
+                )
             } else {
                 self.if_left_out(old, after)
             };
@@ -114,7 +116,8 @@ impl<'a> Diff<'a> {
         if is_sent_anyway || !is_required(parameter) {
             return Finding::Safe;
         }
-        let reason = "The old spec allows this, and the new one misses a parameter in it.";
+        let reason =
+            "The old spec allows this, and the new one requires a parameter that it lacks.";
         failure(self.old, Carrier::Request(old), None, reason)
     }
 

@@ -30,7 +30,7 @@ impl<'a> Diff<'a> {
         let label = format!("Operation `{}`", old.name);
         for (before, after) in pairs {
             if !before.0.eq_ignore_ascii_case(after.0) {
-                let text = format!("{label} answers {} in place of {}", after.0, before.0);
+                let text = format!("{label} returns {} instead of {}", after.0, before.0);
                 self.record(text, Finding::Safe, &[]);
             }
             self.response([old, new], before, after);
@@ -52,7 +52,7 @@ impl<'a> Diff<'a> {
             }
             origins
                 .extend(types_of(self.old, Body::of_response(before.1).and_then(|it| it.typed())));
-            self.record(format!("{label} no longer answers {}", before.0), finding, &origins);
+            self.record(format!("{label} no longer returns {}", before.0), finding, &origins);
         }
         for after in gained {
             let any_success = old
@@ -62,7 +62,7 @@ impl<'a> Diff<'a> {
             let expected = any_success.or(covering(old, after.0));
             let finding = expected.map_or(Finding::Safe, |before| self.read_as(new, before, after));
             let method = is_success(after.0).then(|| pair(old, new, Origin::Operation));
-            self.record(format!("{label} may now answer {}", after.0), finding, method.as_slice());
+            self.record(format!("{label} may now return {}", after.0), finding, method.as_slice());
         }
     }
 
@@ -101,7 +101,7 @@ impl<'a> Diff<'a> {
     ) {
         let is_sole_success = is_success(before.0) && old.response_enum.is_none();
         let which =
-            if is_sole_success { "answer".to_owned() } else { format!("{} answer", before.0) };
+            if is_sole_success { "response".to_owned() } else { format!("{} response", before.0) };
         let label = format!("The {which} of `{}`", old.name);
         let own = Origin::Status(old.name.clone(), before.0.clone());
         let origins: [Pair; 1] = [(own, Some(Origin::Status(new.name.clone(), after.0.clone())))];

@@ -51,8 +51,7 @@ impl Diff<'_> {
             taken.iter().all(|needs| !self.meets(requirement, needs, direction))
         };
         let finding = used.iter().find(is_closed).map_or(Finding::Safe, |requirement| {
-            let reason =
-                format!("With {}, a request is not let in.", describe(sender, requirement));
+            let reason = format!("With {}, a request is rejected.", describe(sender, requirement));
             failure(sender, carrier, None, &reason)
         });
         self.record(format!("{label} takes {is}, where it took {was}"), finding, &[]);
@@ -87,7 +86,7 @@ impl Diff<'_> {
             let (label, [before, after]) =
                 (format!("Security scheme `{name}`"), [old, new].map(offers));
             for lost in before.iter().filter(|it| !after.contains(it)) {
-                let reason = "Programs may get their tokens by it. No example can be made: that is no request to the API.";
+                let reason = "Programs may use it to get tokens. No example can be made: that is not a request to the API.";
                 self.record(format!("{label} loses {lost}"), Finding::fails(reason).if_used(), &[]);
             }
             for gained in after.iter().filter(|it| !before.contains(it)) {

@@ -127,7 +127,7 @@ impl<'a> Diff<'a> {
             (_, []) => return Finding::Safe,
             _ => {
                 return Finding::Undecided(
-                    "Each value stays valid. See that its fields keep their meaning.",
+                    "Each value stays valid. Check that its fields keep their meaning.",
                 );
             }
         };

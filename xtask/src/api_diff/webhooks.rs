@@ -84,14 +84,14 @@ impl<'a> Diff<'a> {
     }
 
     fn webhook_responses(&mut self, old: &'a Webhook, new: &'a Webhook) {
-        let name = |status: &str| format!("{status} answer to the {}", old.label());
+        let name = |status: &str| format!("{status} response to the {}", old.label());
         for (status, before) in &old.responses {
             let label = format!("The {}", name(status));
             let carrier = Carrier::WebhookResponse(old, status);
             let range = range_of(&new.responses, status);
             let Some(after) = new.responses.get(status).or(range.map(|(_, response)| response))
             else {
-                let reason = "The new spec does not say what such an answer means.";
+                let reason = "The new spec does not say what such a response means.";
                 let finding = failure(self.old, carrier, None, reason);
                 self.record(format!("{label} is removed"), finding.if_used(), &[]);
                 continue;
@@ -104,7 +104,7 @@ impl<'a> Diff<'a> {
         for status in new.responses.keys().filter(|it| !old.responses.contains_key(*it)) {
             self.record(format!("The {} is added", name(status)), Finding::Safe, &[]);
         }
-        let label = format!("The answers to the {}", old.label());
+        let label = format!("The responses to the {}", old.label());
         self.extensions(&label, &old.source["responses"], &new.source["responses"]);
     }
 
@@ -125,7 +125,7 @@ impl<'a> Diff<'a> {
                 [sent, taken].map(|it| it.is_some_and(|(_, it)| is_required(it)));
             let finding = match (sent, taken) {
                 _ if is_needed && !is_always_sent => {
-                    failure(sender, carrier, None, &format!("The receiver misses the {key}."))
+                    failure(sender, carrier, None, &format!("The receiver requires the {key}."))
                 }
                 (Some((name, value)), None) if direction == Direction::Sent => {
                     let part = Part::Parameter(name, value);

@@ -143,7 +143,7 @@ fn reencode_body(operation: &Operation, response: &Response) -> TokenStream {
                 (format_ident!("{name}"), responses::variant_name(&response.status));
             quote!(match &response.value {
                 types::#name::#variant(value) => #again,
-                _ => return Err("it was read as the answer of another status".into()),
+                _ => return Err("it was decoded as the response of another status".into()),
             })
         }
     }

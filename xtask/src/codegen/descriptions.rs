@@ -21,7 +21,7 @@ pub(super) fn generate(model: &Model, operations: &[&Operation]) -> TokenStream 
     quote! {
         pub(crate) const DEFAULT_BASE_URL: &str = #base_url;
 
-        #[doc = " How a route that the spec lacks takes the key."]
+        #[doc = " How the key is sent to a route that is not in the spec."]
         pub(crate) const USUAL_CREDENTIALS: Credentials = #usual;
 
         pub(crate) static CONVENTIONS: Conventions = #conventions;

@@ -30,7 +30,7 @@ pub(super) fn generate(name: &Ident, all: &[EnumValue]) -> TokenStream {
         #[non_exhaustive]
         pub enum #name {
             #(#docs #variants,)*
-            #[doc = " A value outside the spec. Tell it by `as_str`, which still works once it has a variant."]
+            #[doc = " A value outside the spec. Identify it with `as_str`, which still works once it has a variant."]
             #[doc(hidden)]
             #[non_exhaustive]
             Unrecognized(String),

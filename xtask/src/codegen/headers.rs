@@ -79,7 +79,7 @@ impl<'a> Headers<'a> {
             }
         });
         quote! {
-            #![doc = " The headers that answers declare."]
+            #![doc = " The headers that responses declare."]
             #![allow(deprecated, unused_imports)]
 
             use super::types;

@@ -79,7 +79,7 @@ fn method_docs(operation: &Operation, headers: &Headers) -> TokenStream {
         &operation.docs.description,
         &arguments.collect::<String>(),
         &listing("The call also takes", setters),
-        &listing("Its answers may have the headers", headers.constants(operation)),
+        &listing("Its responses may have the headers", headers.constants(operation)),
         &listing("`Error::body` reads its errors as", BTreeSet::from_iter(errors)),
         if is_unguarded { NO_LEDGER_NOTE } else { "" },
         &format!("Sends `{}`.", operation.route()),

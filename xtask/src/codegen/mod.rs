@@ -89,7 +89,7 @@ pub(crate) fn bindings(model: &Model) -> Result<Files> {
         (Vec::from_iter(model.generated_types()), Vec::from_iter(&model.operations));
     let headers = Headers::of(model);
     let modules = quote! {
-        #![doc = " Everything that follows from the spec."]
+        #![doc = " Everything that is generated from the spec."]
         #![doc = ""]
         #![doc = " Its descriptions are CommonMark for any reader, and need not suit Rust's lints."]
         #![allow(rustdoc::all, clippy::doc_lazy_continuation, clippy::doc_overindented_list_items)]

@@ -27,7 +27,7 @@ pub(super) fn generate(model: &Model) -> Result<TokenStream> {
         statements.retain(|statement| !quote!(#statement).to_string().contains("api_version ()"));
     }
     Ok(quote! {
-        #![doc = " Progenitor's operations. Each makes its route's URL, and decodes its answer."]
+        #![doc = " Progenitor's operations. Each builds its route's URL and decodes its response."]
         #![allow(clippy::all, deprecated, unused_imports, unused_mut)]
 
         use super::types;

@@ -74,7 +74,7 @@ pub(super) fn enumeration(operation: &Operation) -> TokenStream {
         let docs = described(&response.docs, || format!("Status {}.", response.status));
         variants.push(quote!(#docs #variant #fields));
     }
-    let docs = format!(" What `{}` answers, by its status.", operation.name);
+    let docs = format!(" The response of `{}`, by status.", operation.name);
     let name = format_ident!("{name}");
     quote! {
         #[doc = #docs]

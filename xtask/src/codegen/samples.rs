@@ -10,7 +10,7 @@ use crate::model::{Format, Model, Operation, Parameter, Shape};
 pub(super) fn generate(model: &Model) -> TokenStream {
     let calls = model.operations.iter().map(|operation| call(model, operation));
     quote! {
-        #![doc = " A call of every operation with every field set, and what the spec tells the policy."]
+        #![doc = " A call of every operation with every field set, and the policy's inputs from the spec."]
         #![allow(deprecated)]
 
         use polipage::{Client, types};

@@ -41,7 +41,7 @@ pub(super) fn generate(
         #[non_exhaustive]
         pub enum #name {
             #(#declarations,)*
-            #[doc = " An alternative outside the spec. Read it by `unrecognized`."]
+            #[doc = " An alternative outside the spec. Read it with `unrecognized`."]
             #[doc(hidden)]
             #[non_exhaustive]
             Unrecognized(crate::wire::union::Unrecognized),

@@ -98,7 +98,7 @@ impl Changelog {
                 continue;
             }
             let (version, commit) = release_of(title).with_context(|| {
-                format!("`{title}`: head a section `## 0.2.0 (unreleased)`, or give its commit")
+                format!("`{title}`: title a section `## 0.2.0 (unreleased)` or `## 0.1.0 (COMMIT)`")
             })?;
             let first_heading = first_heading.get_or_insert(range.clone()).clone();
             if commit == UNRELEASED {

@@ -35,7 +35,10 @@ impl ReleaseCheck {
         // If the spec cannot be generated, the diff may be incomplete, and the check fails anyway.
         for entry in changelog.entries.iter().filter(|_| report.obstacles.is_empty()) {
             if !report.changes.iter().any(|change| entry.names(change)) {
-                bail!("{CHANGELOG}: the review has no such row, so take it out: {}", entry.title());
+                bail!(
+                    "{CHANGELOG}: the API diff has no such change, so remove it: {}",
+                    entry.title()
+                );
             }
         }
 

@@ -57,7 +57,7 @@ pub fn finish(root: &Path, cargo: &mut Command) -> Result<String> {
         .current_dir(root);
     let has_passed = test.status().context("cannot run cargo")?.success();
     let folder = format!("cli/tests/fixtures/folder-{commit}");
-    ensure!(has_passed && root.join(&folder).is_dir(), "the test has not left {folder}");
+    ensure!(has_passed && root.join(&folder).is_dir(), "the test did not create {folder}");
 
     baseline::replace(root)?;
     files::write(root, CHANGELOG, &Changelog::read(root)?.released_as(&commit))?;

@@ -27,7 +27,7 @@ pub(super) fn check_schema(schema: &Value, name: &str) -> Findings {
     } else if is_enum(schema) {
         if !["string", ""].contains(&kind) {
             keys.findings.problems.push(format!(
-                "enum: its values are text, and its type is {kind}: make them agree"
+                "enum: its values are strings, and its type is {kind}: make them agree"
             ));
         }
         check_enum(name, &mut keys);
@@ -53,10 +53,10 @@ pub(super) fn check_schema(schema: &Value, name: &str) -> Findings {
         keys.note(key, "is not followed: the value is any JSON");
     }
     for key in ["$id", "$anchor", "$dynamicAnchor", "$recursiveAnchor"] {
-        keys.note(key, "is not read: a `$ref` goes by its file and its JSON pointer");
+        keys.note(key, "is not read: a `$ref` is resolved by its file and its JSON pointer");
     }
     for key in ["contentEncoding", "contentMediaType", "contentSchema"] {
-        keys.note(key, "is not generated: what the string holds is not decoded");
+        keys.note(key, "is not generated: the string's content is not decoded");
     }
     // If the schema's shape has not consumed one of these keys, it can only narrow what is valid.
     for key in ["required", "unevaluatedItems", "then", "else", "dependentSchemas"] {
@@ -78,7 +78,7 @@ fn check_secret(schema: &Value, name: &str, keys: &mut Keys) {
         schema["type"] == "string" && !is_enum(schema) && rust_format(schema).is_none();
     if is_secret(schema) && !is_plain_text && !is_a_link {
         let problem =
-            "only plain text is kept out of `Debug`: mark each text within it as the secret";
+            "only plain strings are hidden from `Debug`: mark each string inside it as secret";
         keys.findings.problems.push(problem.to_owned());
     }
 }
@@ -91,7 +91,7 @@ fn check_union(schema: &Value, key: &str, keys: &mut Keys) {
     for alternative in list(keys.take(key)) {
         keys.findings.extend(check_schema(alternative, ""));
     }
-    keys.refuse("anyOf", "it stands beside `oneOf`: write the choices out as one list");
+    keys.refuse("anyOf", "it is used with `oneOf`: write the choices out as one list");
     for tag in texts(&schema["$strayTags"]) {
         let note = format!(
             "discriminator: `{tag}` is mapped to none of the alternatives, so it is unrecognized"
@@ -122,7 +122,7 @@ fn check_error_code(details: &mut Keys) {
     let is_an_error = |status: &&Value| status.as_u64().is_some_and(|it| (400..600).contains(&it));
     let has_statuses = !statuses.is_empty() && statuses.iter().all(is_an_error);
     if *details.take("beforeAnyWork") == true && !has_statuses {
-        let problem = "beforeAnyWork: list the `statuses` that it holds for, each from 400 to 599";
+        let problem = "beforeAnyWork: list the `statuses` that it applies to, each from 400 to 599";
         details.findings.problems.push(problem.to_owned());
     }
 }
@@ -131,7 +131,7 @@ fn check_object(schema: &Value, keys: &mut Keys) {
     for (field, property) in members(keys.take("properties")) {
         keys.findings.add(format!("property `{field}`"), check_schema(property, ""));
         if empty_is_absent(property) && requires(schema, field) {
-            let problem = "x-empty-is-absent: a required field is never left out: take it out";
+            let problem = "x-empty-is-absent: a required field is never left out: remove it";
             keys.findings.problems.push(format!("property `{field}`: {problem}"));
         }
     }

@@ -131,7 +131,7 @@ pub(super) fn read(
     }
     if !media::is_valid(body.media) {
         let fix = "write one such as application/json";
-        findings.problems.push(format!("`{}` is no media type: {fix}", body.media));
+        findings.problems.push(format!("`{}` is not a media type: {fix}", body.media));
     }
 
     let mut keys = Keys::of(Kind::MediaType, body.entry);
@@ -139,10 +139,10 @@ pub(super) fn read(
     let has_shape =
         schema.get("$ref").is_some() || schema.get("type").is_some_and(|it| it != "string");
     if body.typed().is_none() && has_shape {
-        keys.findings.note("`schema` is not generated: the body is given as it is on the wire");
+        keys.findings.note("`schema` is not generated: the body is passed as raw text or bytes");
     }
     if body.typed().is_some() && direction == Direction::Sent && schema["nullable"] == true {
-        keys.findings.note("`nullable` is not generated: the whole body is never null");
+        keys.findings.note("`nullable` is not generated: the body itself is never null");
     }
     if body.format.is_form() {
         let form = normalizer.composer.expand(&body.entry["$written"]).unwrap_or_default();

@@ -82,7 +82,7 @@ impl Bundler<'_> {
             let text = (self.read)(file)?.context("there is no such file")?;
             self.files.insert(file.clone(), yaml::parse(&text, self.order)?);
         }
-        self.files[file].pointer(pointer).cloned().context("it names nothing in that file")
+        self.files[file].pointer(pointer).cloned().context("it does not resolve in that file")
     }
 
     /// Calls [`fetch`](Self::fetch) for the `$ref` at `at`, and adds that location to any error.

@@ -89,7 +89,7 @@ impl<'a> Composer<'a> {
         );
         ensure!(
             depth == 0 || self.merges.get() < MAX_MERGES,
-            "the spec's `allOf`s are too many to join"
+            "the spec's `allOf`s are too many to merge"
         );
         let schema = merge_constants(share_scalar_type(canonicalize(source)?));
         let schema = self.drop_null_alternative(self.drop_any_text(schema));

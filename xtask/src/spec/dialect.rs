@@ -44,7 +44,7 @@ fn without_nulls(schema: &Value) -> Value {
 fn check_shape(schema: &Value) -> Result<()> {
     for kind in list(&schema["type"]).chain(schema.get("type").filter(|kind| !kind.is_array())) {
         let is_known = kind.is_null() || TYPES.contains(&text_of(kind));
-        ensure!(is_known, "type {kind} is none of {}", TYPES.join(", "));
+        ensure!(is_known, "type {kind} is not one of {}", TYPES.join(", "));
     }
     for key in ["allOf", "oneOf", "anyOf", "enum"] {
         ensure!(schema.get(key).is_none_or(Value::is_array), "`{key}` must be a list");
@@ -72,7 +72,7 @@ pub(super) fn check_spelling(schema: &Value) -> Result<()> {
     let mut values = list(&schema["enum"]).chain(schema.get("const"));
     match values.find(|it| it.is_f64() && allows("string") && !allows("number")) {
         Some(number) => {
-            bail!("enum: {number} may have been spelt in another way: put it in quotes")
+            bail!("enum: {number} may have lost its original spelling: put it in quotes")
         }
         None => Ok(()),
     }

@@ -55,7 +55,7 @@ impl Document {
         let pointer = pointer_of(reference).with_context(|| {
             format!("$ref `{reference}` is not followed: refer to a local file by a relative path, or in an overlay by `#/`")
         })?;
-        self.root.pointer(&pointer).with_context(|| format!("$ref `{reference}` names nothing"))
+        self.root.pointer(&pointer).with_context(|| format!("$ref `{reference}` does not resolve"))
     }
 
     /// Follows `$ref`s to a mapping.

@@ -66,7 +66,10 @@ impl Api {
         ensure!(source.stores()?, "the operation stores nothing: leave the link out");
         let mut links =
             source.successes().filter_map(|(_, response)| response["links"].get("replay"));
-        ensure!(links.all(|other| other == link), "each success that has it must have the same");
+        ensure!(
+            links.all(|other| other == link),
+            "it must be the same in each response that has it"
+        );
         let mut keys = Keys::of(Kind::Link, link);
         let id = keys.take("operationId").as_str().context("name the GET by its `operationId`")?;
         let target = self.operations.iter().find(|operation| operation.id == id);
@@ -80,7 +83,7 @@ impl Api {
                 .response()
                 .zip(source.response())
                 .is_some_and(|(one, other)| one.is_like(&other)),
-            "`{id}` must answer with the same schema as this operation"
+            "`{id}` must respond with the same schema as this operation"
         );
 
         let required: Vec<_> = target.arguments().filter(|it| is_required(it)).collect();
@@ -122,7 +125,7 @@ impl Api {
         let mut schema = source.outputs().next().unwrap_or(&Value::Null);
         for name in keys_of(&format!("/{pointer}")) {
             let property = self.target(schema)["properties"].get(&name);
-            schema = property.with_context(|| format!("the answer has no field `{name}`"))?;
+            schema = property.with_context(|| format!("the response has no field `{name}`"))?;
             members.push([name].into_iter().chain(formerly(schema).map(str::to_owned)).collect());
         }
         ensure!(

@@ -96,7 +96,7 @@ impl<'a> Keys<'a> {
         let needs_no_code =
             |key| ANNOTATIONS_AND_LIMITS.iter().any(|it| it.split_whitespace().any(|it| it == key));
         for key in self.left.into_keys().filter(|key| !needs_no_code(*key)) {
-            self.findings.problems.push(format!("`{key}` cannot be generated here: take it out"));
+            self.findings.problems.push(format!("`{key}` cannot be generated here: remove it"));
         }
         self.findings
     }

@@ -53,8 +53,8 @@ fn line(first: &Note, more: &[&Note]) -> String {
     let listed = Vec::from_iter(names.iter().take(MAX_NAMES).map(|name| format!("`{name}`")));
     let about = match names.len() {
         0 => String::new(),
-        1..=MAX_NAMES => format!(", also of {}", listed.join(", ")),
-        count => format!(", also of {} and {} others", listed.join(", "), count - MAX_NAMES),
+        1..=MAX_NAMES => format!(", also for {}", listed.join(", ")),
+        count => format!(", also for {} and {} others", listed.join(", "), count - MAX_NAMES),
     };
     format!("{first} ({} more like it{about})", more.len())
 }

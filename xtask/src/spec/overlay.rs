@@ -47,7 +47,7 @@ fn run<O: DeserializeOwned + Validate + Apply>(overlay: Value, spec: &mut Value)
 fn expect_keys(object: &Value, place: &str, known: &[&str]) -> Result<()> {
     match members(object).find(|(key, _)| !known.contains(&key.as_str()) && !key.starts_with("x-"))
     {
-        Some((key, _)) => bail!("{place}: `{key}` is none of {}", known.join(", ")),
+        Some((key, _)) => bail!("{place}: `{key}` is not one of {}", known.join(", ")),
         None => Ok(()),
     }
 }

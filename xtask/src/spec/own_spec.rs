@@ -26,7 +26,7 @@ pub(crate) fn problems(api: &Api) -> Vec<String> {
     );
     need(
         api.conventions.key_formats.iter().any(|(before, after)| before == "pp_" && after == "_"),
-        "x-conventions: `keyFormats` has lost `pp_{environment}_`, which stored ledgers go by: put that back",
+        "x-conventions: `keyFormats` has lost `pp_{environment}_`, which stored ledgers depend on: put that back",
     );
 
     let render = api.operations.iter().find(|operation| operation.name == "render");
@@ -37,7 +37,7 @@ pub(crate) fn problems(api: &Api) -> Vec<String> {
     );
     need(
         render.is_none_or(|render| render.credentials != Credentials::None),
-        "render: it has no `security`, so the API key would not be sent: say how it takes the key",
+        "render: it has no `security`, so the API key would not be sent: add a security requirement",
     );
     need(
         render.is_none() || link.is_some(),
@@ -45,7 +45,7 @@ pub(crate) fn problems(api: &Api) -> Vec<String> {
     );
     need(
         link.is_none_or(|link| link["x-input"] == "body"),
-        "render: its `replay` link has lost `x-input: body`, which stored ledgers go by: put that back",
+        "render: its `replay` link has lost `x-input: body`, which stored ledgers depend on: put that back",
     );
     problems
 }

@@ -25,14 +25,14 @@ impl Api {
         let mut keys = Keys::of(Kind::Pagination, extension);
         let response =
             source.response().and_then(|body| body.typed()).filter(|it| !is_nullable(it));
-        let response = response.context("the answer must be JSON, and never null")?;
+        let response = response.context("the response must be JSON, and never null")?;
         let fields = &self.target(response)["properties"];
         let type_of = |schema: &'a Value| text_of(&self.target(schema)["type"]);
 
         let items = match (named(response), keys.take("items").as_str()) {
             (Some(_), Some(items)) if fields[items]["type"] == "array" => Some(items.to_owned()),
             (None, None) if response["type"] == "array" => None,
-            _ => bail!("`items` must name a list in the answer, unless the answer is the list"),
+            _ => bail!("`items` must name a list in the response, unless the response is the list"),
         };
         let name = keys.take("parameter");
         let parameter = source.arguments().find(|it| it["name"] == *name && !is_required(it));
@@ -46,7 +46,7 @@ impl Api {
                 let kind = type_of(&fields[next]);
                 ensure!(
                     ["string", "integer"].contains(&kind),
-                    "`next` must name a string or an integer in the answer, or write `by: page` or `by: offset`"
+                    "`next` must name a string or an integer in the response, or write `by: page` or `by: offset`"
                 );
                 // An integer is usually the current page's number, which would fetch that page again.
                 ensure!(
@@ -67,7 +67,7 @@ impl Api {
         let total = if let Paging::Cursor(_) = by { None } else { keys.take("total").as_str() };
         ensure!(
             total.is_none_or(|total| type_of(&fields[total]) == "integer"),
-            "`total` must name an integer in the answer"
+            "`total` must name an integer in the response"
         );
         let left = keys.finish().problems;
         ensure!(left.is_empty(), "{}", left.join("; "));

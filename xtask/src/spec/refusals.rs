@@ -124,13 +124,13 @@ fn check_former_names(api: &Api, name: &str) -> Result<()> {
             members(fields).filter(|(own, it)| *own == former || formerly(it) == Some(former));
         ensure!(
             claims.count() == 1 && field != former,
-            "{place}: `{former}` would stand for two fields: take the old one out"
+            "{place}: `{former}` would stand for two fields: remove the old one"
         );
         let mut unions =
             api.schemas.iter().filter(|(_, it)| alternatives(it).any(|it| named(it) == Some(name)));
         if let Some((union, _)) = unions.next() {
             bail!(
-                "{place}: `{union}` tells its alternatives by the names of their fields: keep both fields, as optional ones"
+                "{place}: `{union}` distinguishes its alternatives by the names of their fields: keep both fields, as optional ones"
             );
         }
     }
@@ -171,7 +171,7 @@ fn check_operation(
         if is_success(status)
             && Body::of_response(response).is_some_and(|it| it.is_an_event_stream())
         {
-            let problem = "a call reads its whole answer, and an event stream has no end: offer another media type, or leave the operation out";
+            let problem = "a call reads the entire response, and an event stream has no end: offer another media type, or leave the operation out";
             of_response.problems.push(problem.to_owned());
         }
         for (name, header) in members(&response["headers"]) {
@@ -180,7 +180,7 @@ fn check_operation(
         findings.add(format!("response {status}"), of_response);
     }
     if operation.successes().next().is_none() {
-        findings.note("it has no 2xx, so the body of a success is given as bytes");
+        findings.note("it has no 2xx, so the body of a success is returned as bytes");
     }
     findings.problems.extend(types.problems(api, operation.schemas()));
     findings
@@ -222,7 +222,7 @@ fn path(operation: &Operation, first_of_route: &FirstOfRoute) -> Result<()> {
     let first = first_of_route[&route];
     ensure!(
         first.path == operation.path,
-        "it is the same route as {}: join the two",
+        "it is the same route as {}: merge the two",
         first.route()
     );
     Ok(())

@@ -186,7 +186,7 @@ fn read_response(
     let mut keys = Keys::of(Kind::Response, source);
     let owner = &operation.name;
     if operation.method == "HEAD" || ["204", "205", "304"].contains(&status) {
-        keys.note("content", "has no effect: HTTP gives this answer no body");
+        keys.note("content", "has no effect: this response has no body in HTTP");
     }
     let name = if is_success(status) {
         format!("{owner} response")
@@ -201,7 +201,8 @@ fn read_response(
         &mut keys.findings,
     );
     if status.starts_with(['1', '3']) {
-        keys.findings.note("the SDK follows no redirect, and gives all but a 2xx as an error");
+        keys.findings
+            .note("the SDK follows no redirect, and returns any status but 2xx as an error");
     }
 
     let mut headers = json!({});

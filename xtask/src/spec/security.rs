@@ -26,7 +26,9 @@ pub(super) fn read(
             Ok((name, credentials, own_findings)) => {
                 findings.add(format!("security: `{name}`"), own_findings);
                 if requirements.len() > 1 {
-                    findings.note(format!("security: of several ways, only `{name}` is generated"));
+                    findings.note(format!(
+                        "security: of several requirements, only `{name}` is generated"
+                    ));
                 }
                 return credentials;
             }

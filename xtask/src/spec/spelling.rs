@@ -113,7 +113,9 @@ impl KeyCheck {
                 self.report(at, text, true);
             }
             Some(ours) => self.report(at, format!("`{key}` is misspelt: write `{ours}`"), true),
-            None => self.report(at, format!("`{key}` is another tool's, and is not read"), false),
+            None => {
+                self.report(at, format!("`{key}` is an unknown extension, and is ignored"), false)
+            }
         }
     }
 
@@ -123,10 +125,10 @@ impl KeyCheck {
             Some(meant) => self.report(at, format!("`{key}` is misspelt: write `{meant}`"), true),
             // JSON Schema allows unknown keywords as annotations.
             None if kind == Kind::Schema => {
-                self.report(at, format!("`{key}` is no keyword, and is not read"), false);
+                self.report(at, format!("`{key}` is not a keyword, and is ignored"), false);
             }
             None => {
-                let text = format!("`{key}` is none of {}", Vec::from_iter(known()).join(", "));
+                let text = format!("`{key}` is not one of {}", Vec::from_iter(known()).join(", "));
                 self.report(at, text, true);
             }
         }

@@ -176,10 +176,10 @@ fn spec_that_cannot_be_generated_says_so_first_and_shows_no_false_removal() {
         (
             "/components/schemas/Document/properties",
             dangling,
-            "`#/components/schemas/Locale` names nothing",
+            "`#/components/schemas/Locale` does not resolve",
         ),
-        ("/paths/~1v1~1me/get", unreadable, "`#/components/responses/None` names nothing"),
-        ("/paths/~1v1~1me", json!({ "$ref": "#/nowhere" }), "`#/nowhere` names nothing"),
+        ("/paths/~1v1~1me/get", unreadable, "`#/components/responses/None` does not resolve"),
+        ("/paths/~1v1~1me", json!({ "$ref": "#/nowhere" }), "`#/nowhere` does not resolve"),
     ] {
         let report = diff(&spec(), &patched(spec(), at, &patch));
         let text = report.to_string();
@@ -215,7 +215,7 @@ fn billing_comes_first_then_the_gravest_and_many_of_a_kind_fold() {
         "| Field `RenderRequest.locale` is removed | **fail** | **breaks** |",
         "| Field `ThumbnailOptions.quality`: `maximum` changes from `100` to `90` | **fail** | compiles |",
         "| Field `Diagnostic.path` is removed | keep working | **breaks** |",
-        "| Operation `get_me`: `x-audit` is set | **judge by hand** | compiles |",
+        "| Operation `get_me`: `x-audit` is set | **review by hand** | compiles |",
         "| 4 changes like this one: Field `User.a` is added, optional | keep working | compiles |",
     ];
     assert_eq!(table, expected, "{report}");
@@ -259,14 +259,14 @@ fn vendors_removal_of_version_is_breaking_and_exits_with_1() {
 
 | Change | Deployed programs | Users' source |
 | --- | --- | --- |
-| **Billing: needs a reason.** Field `RenderRequest.version` is removed, so the input's hash changes, and a ledger takes a key that was paid before for a conflict | keep working | **breaks** |
+| **Billing: needs a reason.** Field `RenderRequest.version` is removed, so the input's hash changes, and a ledger treats an already paid key as a conflict | keep working | **breaks** |
 | Field `RenderRequest.version` is removed | **fail** | **breaks** |
 
 **Breaking**, for deployed programs and for source. Version bump: **major**.
 
 Deploy **the SDK first**: every program needs it before the server changes.
 
-### Field `RenderRequest.version` is removed, so the input's hash changes, and a ledger takes a key that was paid before for a conflict
+### Field `RenderRequest.version` is removed, so the input's hash changes, and a ledger treats an already paid key as a conflict
 
 In Rust:
 

@@ -28,7 +28,7 @@ fn loosenings() -> Vec<(&'static str, Value, &'static str)> {
         (CODES, json!({ "TEMPLATE_UNSAFE": { "stopsBatch": null } }), "no longer stops a batch"),
         (CODES, json!({ "INVALID_API_KEY": { "perDocument": true } }), "about one document"),
         (CONVENTIONS, json!({ "errorCode": ["/code"] }), "`errorCode`"),
-        (CONVENTIONS, json!({ "keyHexDigits": 40 }), "paid before for a new one"),
+        (CONVENTIONS, json!({ "keyHexDigits": 40 }), "already paid key as new"),
         (CONVENTIONS, json!({ "unbilledEnvironment": "live" }), "`unbilledEnvironment`"),
     ]
 }
@@ -108,7 +108,7 @@ fn other_bytes_get_a_row_where_a_ledger_has_hashed_them() {
         let report = diff(&spec(), &spec().to_string().replace(old, new).parse().unwrap());
         let first = &report.changes[0];
         let has_its_row = first.billing == Some(Billing::Riskier)
-            && first.text.ends_with("a ledger takes a key that was paid before for a conflict");
+            && first.text.ends_with("a ledger treats an already paid key as a conflict");
         assert_eq!(has_its_row, is_hashed, "{report}");
     }
 }

@@ -21,7 +21,7 @@
 - { says: "to `PUT /v1/documents/{id}`", breaks: deployed, order: none, rename: ['"delete":', '"put":'] }
 - { says: "now takes a body", breaks: both, order: none, at: "/paths/~1v1~1documents~1{id}/delete", patch: { requestBody: { required: true, content: { application/json: { schema: { type: string } } } } } }
 - { says: "now takes a body", breaks: nobody, at: "/paths/~1v1~1documents~1{id}/delete", patch: { requestBody: { content: { application/json: { schema: { type: string } } } } } }
-- { says: "may now answer 429", breaks: nobody, at: /paths/~1v1~1me/get/responses, patch: { '429': { description: '' } } }
+- { says: "may now return 429", breaks: nobody, at: /paths/~1v1~1me/get/responses, patch: { '429': { description: '' } } }
 - { says: "changes from text/html to text/plain", breaks: both, order: none, rename: [text/html, text/plain] }
 - { says: "`deprecated` is set", breaks: nobody, at: /paths/~1v1~1me/get, patch: { deprecated: true } }
 - { says: "moves its default server", breaks: deployed, order: none, at: /servers/0, patch: { url: 'https://api.example' } }
@@ -100,8 +100,8 @@
 - { says: "`maxLength` changes from `64` to `8`", breaks: deployed, at: /components/schemas/RenderRequest/properties, from: { to: { oneOf: [{ properties: { a: { type: string, maxLength: 64 } } }, { properties: { b: *text } }] } }, rename: ['"maxLength":64', '"maxLength":8'] }
 - { says: "has a tag for `User` that changes", breaks: deployed, order: none, at: /components/schemas/Me/properties, from: { by: { oneOf: [{ $ref: '#/components/schemas/User' }, { $ref: '#/components/schemas/Organization' }], discriminator: { propertyName: kind, mapping: { a: User, b: Organization, c: Organization } } } }, patch: { by: { discriminator: { mapping: { c: User } } } } }
 - { says: "`discriminator` changes from `kind` to `sort`", breaks: deployed, order: none, shows: '"sort":"Card"', at: /components/schemas, from: { Card: &both { required: [kind, sort], properties: { kind: *text, sort: *text } }, Cash: *both, User: { properties: { pay: { oneOf: [{ $ref: '#/components/schemas/Card' }, { $ref: '#/components/schemas/Cash' }], discriminator: { propertyName: kind } } } } }, rename: ['"propertyName":"kind"', '"propertyName":"sort"'] }
-- { says: "The request of `render` is narrower as a whole", breaks: deployed, shows: '"to":"aaaaa"', at: /components/schemas/RenderRequest/properties, from: { to: { oneOf: [{ type: string, maxLength: 4 }, &long { type: string, minLength: 5 }] } }, patch: { to: { oneOf: [{ type: string, maxLength: 6 }, *long] } } }
-- { says: "The answer of `get_me` is wider as a whole", breaks: deployed, order: none, at: /components/schemas/Organization, patch: { type: null } }
+- { says: "The request of `render` is narrower overall", breaks: deployed, shows: '"to":"aaaaa"', at: /components/schemas/RenderRequest/properties, from: { to: { oneOf: [{ type: string, maxLength: 4 }, &long { type: string, minLength: 5 }] } }, patch: { to: { oneOf: [{ type: string, maxLength: 6 }, *long] } } }
+- { says: "The response of `get_me` is wider overall", breaks: deployed, order: none, at: /components/schemas/Organization, patch: { type: null } }
 - { says: "gains the alternative `Organization`", breaks: nobody, at: /components/schemas/RenderRequest/properties, from: &one { to: { oneOf: [*text, &user { $ref: '#/components/schemas/User' }] } }, patch: &two { to: { oneOf: [*text, *user, { $ref: '#/components/schemas/Organization' }] } } }
 - { says: "loses the alternative `Organization`", breaks: both, at: /components/schemas/RenderRequest/properties, from: *one, patch: *two, undo: true }
 - { says: "loses the alternative `Organization`", breaks: source, at: /components/schemas/Document/properties, from: *one, patch: *two, undo: true }
@@ -148,12 +148,12 @@
 - { says: "takes `token` (bearer)", breaks: nobody, rename: ['"apiKey"', '"token"'] }
 
 # Statuses, error bodies and headers
-- { says: "may now answer 202", breaks: both, rows: 1, shows: '{"job":"a"}', at: /paths/~1v1~1me/get/responses, patch: { '202': { description: '', content: { application/json: { schema: { type: object, required: [job], properties: { job: *text } } } } } } }
-- { says: "may now answer 201", breaks: nobody, rows: 1, at: "/paths/~1v1~1documents~1{id}/get/responses", patch: { '201': { description: '', content: *document } } }
-- { says: "no longer answers 200", breaks: both, shows: GET /v1/me, at: /paths/~1v1~1me/get/responses, patch: { '200': null } }
-- { says: "no longer answers 415", breaks: source, rows: 1, undo: true, at: /paths/~1v1~1me/get/responses, from: { default: null }, patch: { '415': { description: '', content: { application/json: { schema: { properties: { why: *text } } } } } } }
-- { says: "may now answer 204", breaks: both, rows: 1, at: /paths/~1v1~1me/get/responses, patch: { '204': { description: '' } } }
-- { says: "may now answer 429", breaks: deployed, order: none, at: /paths/~1v1~1me/get/responses, patch: { '429': { description: '', content: { application/json: { schema: *text } } } } }
+- { says: "may now return 202", breaks: both, rows: 1, shows: '{"job":"a"}', at: /paths/~1v1~1me/get/responses, patch: { '202': { description: '', content: { application/json: { schema: { type: object, required: [job], properties: { job: *text } } } } } } }
+- { says: "may now return 201", breaks: nobody, rows: 1, at: "/paths/~1v1~1documents~1{id}/get/responses", patch: { '201': { description: '', content: *document } } }
+- { says: "no longer returns 200", breaks: both, shows: GET /v1/me, at: /paths/~1v1~1me/get/responses, patch: { '200': null } }
+- { says: "no longer returns 415", breaks: source, rows: 1, undo: true, at: /paths/~1v1~1me/get/responses, from: { default: null }, patch: { '415': { description: '', content: { application/json: { schema: { properties: { why: *text } } } } } } }
+- { says: "may now return 204", breaks: both, rows: 1, at: /paths/~1v1~1me/get/responses, patch: { '204': { description: '' } } }
+- { says: "may now return 429", breaks: deployed, order: none, at: /paths/~1v1~1me/get/responses, patch: { '429': { description: '', content: { application/json: { schema: *text } } } } }
 - { says: "`ErrorBody.requestId` becomes optional", breaks: both, shows: '{"error":"a"}', at: /components/schemas/ErrorBody, patch: { required: [error] } }
 - { says: "`ErrorBody.hint` is added, optional", breaks: nobody, order: server_first, at: /components/schemas/ErrorBody/properties, patch: { hint: *text } }
 - { says: "`ErrorBody.detail` is removed", breaks: source, at: /components/schemas/ErrorBody, patch: { additionalProperties: false, properties: { detail: null } } }
@@ -167,12 +167,12 @@
 - { says: "`maxLength` changes from `9` to `12`", breaks: deployed, shows: '{"id":"aaaaaaaaaa"}', at: '', from: *paid, rename: ['"maxLength":9', '"maxLength":12'] }
 - { says: "`maxLength` changes from `9` to `5`", breaks: nobody, order: server_first, at: '', from: *paid, rename: ['"maxLength":9', '"maxLength":5'] }
 - { says: "`signature` of the webhook `paid` is removed", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { parameters: [] } } } } }
-- { says: "The 200 answer to the webhook `paid` is removed", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { responses: { '200': null, '204': { description: '' } } } } } } }
+- { says: "The 200 response to the webhook `paid` is removed", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { responses: { '200': null, '204': { description: '' } } } } } } }
 - { says: "`retry` of the webhook `paid`: `default` changes", breaks: deployed, order: none, at: '', from: { webhooks: { paid: { post: { parameters: [{ name: retry, in: query, schema: { type: string, default: never } }] } } } }, rename: ['"default":"never"', '"default":"soon"'] }
-- { says: "`Receipt.state` becomes required", breaks: deployed, shows: "200, in answer to POST webhook `paid`", at: '', from: &receipt { webhooks: { paid: { post: { responses: { '200': { description: '', content: { application/json: { schema: { $ref: '#/components/schemas/Receipt' } } } } } } } }, components: { schemas: { Receipt: { properties: { state: *text } } } } }, patch: { components: { schemas: { Receipt: { required: [state] } } } } }
+- { says: "`Receipt.state` becomes required", breaks: deployed, shows: "200, in response to POST webhook `paid`", at: '', from: &receipt { webhooks: { paid: { post: { responses: { '200': { description: '', content: { application/json: { schema: { $ref: '#/components/schemas/Receipt' } } } } } } } }, components: { schemas: { Receipt: { properties: { state: *text } } } } }, patch: { components: { schemas: { Receipt: { required: [state] } } } } }
 - { says: "`Receipt.note` is added, optional", breaks: nobody, at: '', from: *receipt, patch: { components: { schemas: { Receipt: { properties: { note: *text } } } } } }
 - { says: "webhook `paid` changes from nothing to application/json", breaks: deployed, order: none, at: '', from: *paid, patch: *receipt }
-- { says: "`x-seen` of the 200 answer to the webhook `paid` is added", breaks: deployed, order: none, at: '', from: *paid, patch: { webhooks: { paid: { post: { responses: { '200': { headers: { X-Seen: { required: true, schema: *text } } } } } } } } }
+- { says: "`x-seen` of the 200 response to the webhook `paid` is added", breaks: deployed, order: none, at: '', from: *paid, patch: { webhooks: { paid: { post: { responses: { '200': { headers: { X-Seen: { required: true, schema: *text } } } } } } } } }
 # The parameter's type asks for the name that the other webhook's payload has.
 - { says: "`late_payload` of the webhook `paid` is added", breaks: nobody, at: '', from: { webhooks: { paid: { post: {} }, paid_late: { post: { requestBody: { content: { application/json: { schema: { properties: { id: *text } } } } } } } } }, patch: { webhooks: { paid: { post: { parameters: [{ name: late_payload, in: query, schema: { enum: [a] } }] } } } } }
 - { says: "The webhook `paid` takes no key", breaks: deployed, at: '', from: *paid, patch: { webhooks: { paid: { post: { security: [] } } } } }

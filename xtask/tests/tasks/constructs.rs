@@ -106,7 +106,7 @@ fn trial_counts_what_came_through_and_says_why_the_rest_did_not() {
           /b: { get: { x-effect: maybe, responses: { '204': { description: '' } } } }";
     assert_eq!(
         trial::generate(Document::parse(spec).unwrap()).unwrap().1.to_string(),
-        "1 of 2 operations came through\n- GET /b: x-effect: write `stores`, `deduplicates` or `none`, not \"maybe\"\n"
+        "1 of 2 operations were generated\n- GET /b: x-effect: write `stores`, `deduplicates` or `none`, not \"maybe\"\n"
     );
 }
 

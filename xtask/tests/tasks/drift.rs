@@ -51,32 +51,32 @@ fn each_kind_of_drift_is_found() {
         (
             response,
             json!({ "properties": { "m": {} } }),
-            "GET /a/{} answer.m is only in the contract",
+            "GET /a/{} response.m is only in the contract",
         ),
         (
             response,
             json!({ "required": [] }),
-            "GET /a/{} answer.n is (integer, nullable) in the spec, (integer, nullable, optional) in the contract",
+            "GET /a/{} response.n is (integer, nullable) in the spec, (integer, nullable, optional) in the contract",
         ),
         (
             n,
             json!({ "type": "integer" }),
-            "GET /a/{} answer.n is (integer, nullable) in the spec, (integer) in the contract",
+            "GET /a/{} response.n is (integer, nullable) in the spec, (integer) in the contract",
         ),
         (
             n,
             json!({ "type": ["string", "null"] }),
-            "GET /a/{} answer.n is (integer, nullable) in the spec, (string, nullable) in the contract",
+            "GET /a/{} response.n is (integer, nullable) in the spec, (string, nullable) in the contract",
         ),
         (
             n,
             json!({ "format": "int32" }),
-            "GET /a/{} answer.n[format] is (int64) in the spec, (int32) in the contract",
+            "GET /a/{} response.n[format] is (int64) in the spec, (int32) in the contract",
         ),
         (
             response,
             json!({ "additionalProperties": { "type": "string" } }),
-            "GET /a/{} answer[values] is only in the contract",
+            "GET /a/{} response[values] is only in the contract",
         ),
         ("/errors/0", json!({ "code": "NEW" }), "code NEW is only in the contract"),
         ("/errors/0", json!({ "status": 403 }), "GET /a/{} status 403 is only in the contract"),
@@ -95,9 +95,12 @@ fn each_kind_of_drift_is_found() {
 fn intended_difference_passes_while_it_holds_and_has_a_reason() {
     let (pointer, patch) = ("/routes/0/responses/0/body/schema/properties", json!({ "m": {} }));
     let intended =
-        "[{ reason: Not needed, differences: ['GET /a/{} answer.m is only in the contract'] }]";
+        "[{ reason: Not needed, differences: ['GET /a/{} response.m is only in the contract'] }]";
     assert_eq!(problems(pointer, &patch, intended).unwrap(), [""; 0]);
-    assert!(problems("", &json!({}), intended).unwrap()[0].starts_with("listed, but no longer so"));
+    assert!(
+        problems("", &json!({}), intended).unwrap()[0]
+            .starts_with("listed, but no longer a difference")
+    );
     assert!(problems(pointer, &patch, &intended.replace("Not needed", "")).is_err());
 }
 

@@ -93,7 +93,7 @@ fn overlay_that_does_nothing_is_an_error() {
     let project = Project::copy("bad-overlay");
     for (action, says) in [
         (json!({ "target": "$.paths['/v2/me']", "update": { "a": 1 } }), "matched zero nodes"),
-        (json!({ "target": "$.info", "updte": { "a": 1 } }), "actions[0]: `updte` is none of"),
+        (json!({ "target": "$.info", "updte": { "a": 1 } }), "actions[0]: `updte` is not one of"),
         (json!({ "target": "$.info" }), "actions[0]: give it one of"),
     ] {
         set_overlay(&project, &[action]);

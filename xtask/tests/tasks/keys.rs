@@ -29,14 +29,14 @@ fn is_in_the_table(key: &str) -> bool {
 fn every_key_is_used_in_the_table_or_reported() {
     let (cases, mut ignored) = (cases(), Vec::new());
     let (rust, said) = outcome(&cases["spec"]);
-    assert_eq!(said, "2 of 2 operations came through\n");
+    assert_eq!(said, "2 of 2 operations were generated\n");
     for object in cases["objects"].as_array().unwrap() {
         let at = object["at"].as_str().unwrap();
         for (key, value) in object["keys"].as_object().unwrap() {
             let edited = patched(cases["spec"].clone(), at, &json!({ key: value }));
             assert_ne!(edited, cases["spec"], "{at}: {key}");
             let (new_rust, new_said) = outcome(&edited);
-            let is_unknown = ["is misspelt", "is none of", "is no keyword"]
+            let is_unknown = ["is misspelt", "is not one of", "is not a keyword"]
                 .iter()
                 .any(|it| new_said.contains(it));
             assert!(!is_unknown, "{at}: {new_said}");

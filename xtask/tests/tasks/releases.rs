@@ -90,7 +90,7 @@ fn break_of_source_passes_with_a_raised_version_and_an_upgrade_step_and_with_not
     assert!(project.expect(1, GATE).contains("the version must be 2.0.0 or later"));
 
     project.git(&format!("checkout {SNAPSHOT}"));
-    assert!(project.expect(2, GATE).contains("take it out: - `Client::environment` is removed"));
+    assert!(project.expect(2, GATE).contains("remove it: - `Client::environment` is removed"));
 }
 
 #[test]
@@ -139,7 +139,11 @@ fn release_drafts_the_changelog_raises_the_version_and_moves_the_baseline() {
     assert!(project.expect(0, GATE).contains("None, other than wording"));
 
     project.write(".ci/released/poli-page.yaml", project.read(SPEC) + "# Mended.\n");
-    assert!(project.expect(2, GATE).contains(&format!("poli-page.yaml is not that of {commit}")));
+    assert!(
+        project
+            .expect(2, GATE)
+            .contains(&format!("poli-page.yaml differs from the file at {commit}"))
+    );
 }
 
 #[test]
@@ -149,7 +153,7 @@ fn release_fails_if_no_folder_of_it_is_kept() {
     project.edit(CHANGELOG, "## 1.2.3", "## 1.2.4 (unreleased)\n\n## 1.2.3");
     project.expect(0, "release --draft");
     project.commit();
-    assert!(project.expect(2, "release").contains("has not left cli/tests/fixtures/folder-"));
+    assert!(project.expect(2, "release").contains("did not create cli/tests/fixtures/folder-"));
     assert_eq!(project.git("status --porcelain"), "");
 }
 
@@ -158,8 +162,8 @@ fn changelog_that_cannot_be_read_names_the_cause() {
     let project = Project::copy("changelog");
     for (text, cause) in [
         ("", "no section names a release"),
-        ("## Next\n\n## 0.1.0 (0000000)", "`Next`: head a section"),
-        ("## 0.1.0 (--output=x)", "`0.1.0 (--output=x)`: head a section"),
+        ("## Next\n\n## 0.1.0 (0000000)", "`Next`: title a section"),
+        ("## 0.1.0 (--output=x)", "`0.1.0 (--output=x)`: title a section"),
         ("## 0.3.0 (unreleased)\n## 0.2.0 (unreleased)", "two sections are unreleased"),
     ] {
         project.write(CHANGELOG, text);

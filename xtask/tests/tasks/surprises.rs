@@ -17,8 +17,8 @@ fn notes_of_one_kind_fold_into_one_that_names_the_others() {
         format!("/p{n:02}: {{ get: {{ x-vendor-{}: 1, responses: {{ 204: {{}} }} }} }}", n % 3)
     });
     let (_, said) = generate(&format!("paths: {{ {} }}", Vec::from_iter(paths).join(", ")));
-    let note = "note: GET /p00: `x-vendor-0` is another tool's, and is not read (39 more like it, also of `x-vendor-1`, `x-vendor-2`)";
-    assert_eq!(said, format!("40 of 40 operations came through\n{note}\n"));
+    let note = "note: GET /p00: `x-vendor-0` is an unknown extension, and is ignored (39 more like it, also for `x-vendor-1`, `x-vendor-2`)";
+    assert_eq!(said, format!("40 of 40 operations were generated\n{note}\n"));
 }
 
 /// As [`generate`], for one operation.
@@ -50,7 +50,7 @@ fn signs_survive_in_names() {
     {
         assert!(rust.contains(&format!("\n    {variant},")), "{variant}");
     }
-    assert_eq!(said, "1 of 1 operations came through\n");
+    assert_eq!(said, "1 of 1 operations were generated\n");
 }
 
 #[test]
@@ -58,7 +58,7 @@ fn name_that_is_taken_gets_a_note() {
     let (rust, said) = with_a_query(&["name: timeout", "name: top", "name: $top"]);
     assert!(rust.contains("fn timeout_parameter(") && rust.contains("fn dollar_top("));
     let note = "`timeout` is `timeout_parameter` in Rust, since `timeout` is taken";
-    assert!(said.contains(note) && said.contains("also of `$top`"), "{said}");
+    assert!(said.contains(note) && said.contains("also for `$top`"), "{said}");
 }
 
 #[test]
