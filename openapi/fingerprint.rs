@@ -3,9 +3,9 @@
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
-/// Of the spec's files in `folder`, its overlay included.
+/// Returns the fingerprint of the spec's files in `folder`, including its overlay.
 ///
-/// FNV-1a, so that users compile no build dependency. It skips CR, which git may add on checkout.
+/// It uses FNV-1a to avoid a build dependency, and skips CR, which git may add on checkout.
 pub(crate) fn of(folder: &Path) -> io::Result<String> {
     let mut hash = 0xcbf2_9ce4_8422_2325_u64;
     for file in files(folder)? {
@@ -16,7 +16,7 @@ pub(crate) fn of(folder: &Path) -> io::Result<String> {
     Ok(format!("{hash:016x}"))
 }
 
-/// Whether a file of that folder counts as the spec's.
+/// Returns whether a file in that folder is part of the spec.
 pub(crate) fn covers(file: &Path) -> bool {
     let name = file.file_name().unwrap_or_default().to_string_lossy();
     let has_extension = [".yaml", ".yml", ".json"].iter().any(|it| name.ends_with(it));

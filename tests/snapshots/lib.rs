@@ -1,6 +1,6 @@
-//! What users and the server see of the SDK, and what its policy goes by, as sorted lines of one fact each.
+//! Snapshots of the SDK's Rust API, requests and policy inputs, as sorted lines of one fact each.
 //!
-//! When one of these fails, `cargo insta review` shows the change and takes your verdict.
+//! When one of these fails, `cargo insta review` shows the change for you to accept or reject.
 #![cfg(test)]
 
 #[rustfmt::skip]

@@ -8,7 +8,7 @@ use std::process::Command;
 const UNPROMISED: [&str; 5] =
     ["Freeze", "RefUnwindSafe", "StructuralPartialEq", "UnsafeUnpin", "UnwindSafe"];
 
-/// Lists the SDK's features but for those of TLS, which add nothing to the API and take long to build.
+/// Lists the SDK's features except those of TLS, which add nothing to the API and take long to build.
 fn features() -> String {
     let manifest = include_str!("../../Cargo.toml").lines();
     let section = manifest.skip_while(|line| *line != "[features]").take_while(|it| !it.is_empty());
@@ -19,7 +19,7 @@ fn features() -> String {
 #[test]
 #[ignore = "it checks the SDK's dependencies again; `cargo xtask codegen` and .ci/run run it"]
 fn rust_api() {
-    // Its own directory: the variable that unlocks JSON on stable would rebuild the dependencies.
+    // This has its own directory, since enabling JSON on stable would rebuild the dependencies.
     let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/rustdoc-json");
     let rustdoc = Command::new(env!("CARGO"))
         .args(["rustdoc", "--quiet", "--package", "polipage", "--lib", "--no-default-features"])
@@ -31,7 +31,7 @@ fn rust_api() {
     assert!(rustdoc.unwrap().success());
     let api = public_api::Builder::from_rustdoc_json(target.join("doc/polipage.json"))
         .omit_blanket_impls(true)
-        // Two strings that trade places still compile, and then do the wrong thing.
+        // Two swapped strings still compile, and then do the wrong thing.
         .include_function_parameter_names(true)
         .build()
         .expect("public-api cannot read this toolchain's rustdoc JSON: update it in Cargo.toml");

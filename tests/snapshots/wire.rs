@@ -65,7 +65,7 @@ impl Wire {
         self.requests.extend(facts.into_iter().map(|fact| format!("{operation}: {fact}")));
     }
 
-    /// Each type stands once, however many operations share it.
+    /// Each type appears once, however many operations share it.
     pub(crate) fn schema<T: JsonSchema>(&mut self, operation: &str, role: &str) {
         let mut generator = SchemaSettings::draft2020_12().for_serialize().into_generator();
         let reference = generator.subschema_for::<T>().to_value();

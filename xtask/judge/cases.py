@@ -1,4 +1,4 @@
-"""The calls to make of one operation, each with the response that it is to get."""
+"""The calls to make of one operation, each with the response that it will get."""
 
 from dataclasses import dataclass, field
 from itertools import cycle
@@ -7,7 +7,7 @@ from typing import ClassVar
 from spec import Direction, Json, Object, Spec
 from values import Maker
 
-# Signs that mean something in a URL or a form. A header has only ASCII, and a path no second `/`.
+# Symbols that mean something in a URL or a form. A header has only ASCII, and a path no second `/`.
 TEXTS = {
     "body": 'é &=+%/?#"[x]',
     "query": "é&=+%/?#[x]",
@@ -35,7 +35,7 @@ class Response:
 
 
 class Operation:
-    # The responses of the spec that have been given, by any operation.
+    # The responses of the spec that any operation has already tested.
     covered: ClassVar[set[int]] = set()
 
     def __init__(self, spec: Spec, plan: Object) -> None:

@@ -81,7 +81,13 @@ macro_rules! impl_for_leaves {
 }
 
 impl_for_leaves!(bool, u8, i32, i64, u32, u64, f64, String, Value, serde_json::Map<String, Value>);
-impl_for_leaves!(chrono::NaiveDate, chrono::DateTime<chrono::Utc>, wire::Blob, wire::Data, wire::Decimal);
+impl_for_leaves!(
+    chrono::NaiveDate,
+    chrono::DateTime<chrono::Utc>,
+    wire::Blob,
+    wire::Data,
+    wire::Decimal
+);
 impl_for_leaves!(wire::MetadataValue, wire::PresignedUrl, wire::Secret, wire::Upload);
 
 macro_rules! impl_for_containers {

@@ -27,7 +27,7 @@ class Exchange:
     def __init__(self, driver: str) -> None:
         self.response = Response()
         self.request: Request | None = None
-        # What each union of the last call was read as, with the way that its value went.
+        # What each union of the last call was read as, with the direction of its value.
         self.choices: list[tuple[Direction, Object]] = []
         exchange = self
 
@@ -50,7 +50,7 @@ class Exchange:
         self.driver = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def call(self, subject: str, inputs: Object, response: Response) -> Object:
-        """What the driver says: `Ok` or `Err`. The request that came, if one did, is in `request`."""
+        """Returns the driver's `Ok` or `Err`. The received request, if any, is in `request`."""
         self.response, self.request = response, None
         assert self.driver.stdin and self.driver.stdout
         case = {"subject": subject, "inputs": inputs, "status": response.status}

@@ -23,7 +23,7 @@ class Unions:
                 for position, alternative in enumerate(alternatives)
                 if self.spec.allows(alternative, value, direction)
             ]
-            # A value of several alternatives at once may be kept whole, and so may one that lacks its tag.
+            # A value of several alternatives at once may stay raw JSON, and so may one that lacks its tag.
             is_open = len(right) > 1 or any(tag is None for _, tag in self.tags(value, alternatives))
             if set(choice["chosen"]) & set(right) or (is_open and not choice["chosen"]):
                 continue
@@ -53,7 +53,7 @@ class Unions:
 
 
 def reference_of(alternative: Json) -> str | None:
-    """Properties that stand beside a union have been joined to each alternative, in front of it."""
+    """The properties beside a union have been merged into the front of each alternative."""
     if not isinstance(alternative, dict):
         return None
     reference: str | None = alternative.get("$ref")

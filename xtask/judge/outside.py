@@ -1,4 +1,4 @@
-"""Hands a request to openapi-core, which says what it holds and whether the spec allows that."""
+"""Hands a request to openapi-core, which decodes it and validates it against the spec."""
 
 import json
 import re
@@ -79,7 +79,7 @@ class Reader:
         return list(causes(self.read({"security": self.operation.security}).errors))
 
     def read(self, part: Object, readers: dict[str, Any] | None = None) -> Any:
-        """Holds the request against its own route, with only this part of the operation."""
+        """Validates the request against its own route, with only this part of the operation."""
         spec, plan, headers = self.operation.spec, self.operation.plan, self.request.headers
         route = {plan["path"].partition("?")[0]: {plan["method"].lower(): part}}
         root = {**shared_part(spec), "servers": [{"url": HOST}], "paths": route}

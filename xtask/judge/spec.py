@@ -115,7 +115,7 @@ class Spec:
 
     def allows(self, schema: Json, value: Json, direction: Direction) -> bool:
         errors = self.validators["3.1" if self.is_3_1 else direction].descend(value, schema)
-        # 3.1 leaves it to us that a field which goes the other way is not required.
+        # 3.1 leaves it to us that a field for the other direction is not required.
         return all(self.is_excused(error, direction) for error in errors)
 
     def is_excused(self, error: Any, direction: Direction) -> bool:

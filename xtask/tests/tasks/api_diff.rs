@@ -33,7 +33,7 @@ pub(crate) fn cases() -> Vec<(Value, Value, Value)> {
     cases.collect()
 }
 
-/// For deployed programs, and for source.
+/// Returns the verdicts for deployed programs and for source.
 pub(crate) fn verdicts(breaks: &Value) -> (Verdict, Verdict) {
     match breaks.as_str().unwrap() {
         "nobody" => (Safe, Safe),
@@ -192,7 +192,7 @@ fn spec_that_cannot_be_generated_says_so_first_and_shows_no_false_removal() {
 }
 
 #[test]
-fn billing_comes_first_then_the_gravest_and_many_of_a_kind_fold() {
+fn billing_comes_first_then_the_most_severe_and_similar_rows_are_grouped() {
     let text = json!({ "type": "string" });
     let edits = json!({
         "paths": {

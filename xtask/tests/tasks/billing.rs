@@ -1,4 +1,4 @@
-//! A change of what the spec tells the policy shows in a snapshot, and passes only in the safe direction.
+//! A change to the policy's inputs shows in a snapshot, and passes only in the safe direction.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ const CONVENTIONS: &str = "/x-conventions";
 const THUMBNAILS: &str = "/paths/~1v1~1documents~1{id}~1thumbnails/post";
 const LINK: &str = "/paths/~1v1~1render/post/responses/200/links/replay";
 
-/// Each is a place in the spec, a patch, and words of its row.
+/// Each case has a location in the spec, a patch, and part of the expected row.
 fn loosenings() -> Vec<(&'static str, Value, &'static str)> {
     let other_id = json!({ "parameters": { "id": "$response.body#/organizationId" } });
     vec![
@@ -33,7 +33,7 @@ fn loosenings() -> Vec<(&'static str, Value, &'static str)> {
     ]
 }
 
-/// Whether the test of the snapshot `policy` would pass: it holds the generated lines against these.
+/// Returns whether the `policy` snapshot would still match the generated lines.
 fn snapshot_holds(project: &Project) -> bool {
     let (generated, snapshot) =
         (project.read("tests/snapshots/generated.rs"), project.read("tests/snapshots/policy.snap"));
@@ -48,9 +48,9 @@ fn loosening_changes_a_snapshot_and_fails_the_gate_until_it_has_a_reason() {
     for (at, patch, says) in loosenings() {
         project.regenerate(&patched(spec(), at, &patch));
         assert!(!snapshot_holds(&project), "{says}");
-        let said = project.expect(1, "api-diff --released");
+        let printed = project.expect(1, "api-diff --released");
         let is_its_row = |row: &str| row.contains("needs a reason.**") && row.contains(says);
-        assert!(said.lines().any(is_its_row), "{said}");
+        assert!(printed.lines().any(is_its_row), "{printed}");
     }
     project.expect(0, "release --draft");
     project.expect(1, "api-diff --released");
@@ -60,7 +60,7 @@ fn loosening_changes_a_snapshot_and_fails_the_gate_until_it_has_a_reason() {
 
 #[test]
 fn change_in_the_safe_direction_passes() {
-    // Another id, or another convention, is as risky on the way back.
+    // Undoing a change of id or convention is just as risky.
     let has_a_safe_direction = |it: &(_, _, _)| it.2 != "with another id" && it.0 != CONVENTIONS;
     for (at, patch, _) in loosenings().into_iter().filter(has_a_safe_direction) {
         let report = diff(&patched(spec(), at, &patch), &spec());
@@ -69,7 +69,7 @@ fn change_in_the_safe_direction_passes() {
 }
 
 #[test]
-fn code_that_goes_with_its_mark_is_a_loosening() {
+fn removing_a_marked_error_code_is_a_loosening() {
     let mut new = patched(spec(), CODES, &json!({ "QUOTA_EXCEEDED": null }));
     let codes = new["components"]["schemas"]["ErrorCode"]["enum"].as_array_mut().unwrap();
     codes.retain(|code| code != "QUOTA_EXCEEDED");
@@ -97,7 +97,7 @@ fn new_operation_says_whether_it_is_billed_and_whether_the_ledger_covers_it() {
 }
 
 #[test]
-fn other_bytes_get_a_row_where_a_ledger_has_hashed_them() {
+fn changed_bytes_get_a_row_where_a_ledger_has_hashed_them() {
     for (old, new, is_hashed) in [
         ("\"locale\"", "\"language\"", true),
         ("\"landscape\"", "\"LANDSCAPE\"", true),
@@ -114,7 +114,7 @@ fn other_bytes_get_a_row_where_a_ledger_has_hashed_them() {
 }
 
 #[test]
-fn other_url_gets_a_row_where_the_hash_has_it() {
+fn changed_url_gets_a_row_where_the_hash_has_it() {
     let link = json!({ "operationId": "get_document", "parameters": { "id": "$response.body#/documentId" } });
     let mut response = spec()["paths"]["/v1/render"]["post"]["responses"]["200"].clone();
     response["links"] = json!({ "replay": link });

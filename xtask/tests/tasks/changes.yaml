@@ -161,7 +161,7 @@
 - { says: "loses header `X-Pages`", breaks: both, at: *headers, patch: { X-Pages: { required: true, x-rust-name: pages, schema: *text } }, undo: true }
 - { says: "Header `X-Document-Page-Count` changes from uint64 to string", breaks: both, shows: "X-Document-Page-Count: a", at: *headers, patch: { X-Document-Page-Count: { schema: { type: string, minimum: null } } } }
 
-# Webhooks, which the API sends and programs answer
+# Webhooks, which the API sends and programs respond to
 - { says: "The webhook `paid` (`POST`) is added", breaks: nobody, at: '', patch: &paid { webhooks: { paid: { post: { parameters: [{ name: Signature, in: header, required: true, schema: *text }], requestBody: { content: { application/json: { schema: { type: object, required: [id], properties: { id: { type: string, maxLength: 9 } } } } } }, responses: { '200': { description: '' } } } } } } }
 - { says: "The webhook `paid` (`POST`) is removed", breaks: both, at: '', patch: *paid, undo: true }
 - { says: "`maxLength` changes from `9` to `12`", breaks: deployed, shows: '{"id":"aaaaaaaaaa"}', at: '', from: *paid, rename: ['"maxLength":9', '"maxLength":12'] }

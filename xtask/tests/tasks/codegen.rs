@@ -71,7 +71,7 @@ fn rewording_changes_only_doc_comments_and_so_no_snapshot() {
 
 #[test]
 #[ignore = "it compiles a user's crate; .ci/run runs it"]
-fn stale_build_stops_and_names_the_cure() {
+fn stale_build_stops_and_names_the_fix() {
     let project = Project::copy("stale");
     project.set_spec(&patched(spec(), "/info", &json!({ "version": "next" })));
     let output = project.cargo(&["check"], "fn main() {}");
@@ -156,6 +156,6 @@ fn markdown_in_a_description_makes_no_doctest_and_no_warning() {
     assert!(docs.join("|").contains(expected), "{methods}");
 
     let output = project.cargo(&["doc", "--no-deps", "--package=polipage"], "fn main() {}");
-    let said = stderr(&output);
-    assert!(output.status.success() && said.is_empty(), "{said}");
+    let printed = stderr(&output);
+    assert!(output.status.success() && printed.is_empty(), "{printed}");
 }

@@ -24,7 +24,7 @@ fn with_all_constructs() -> Value {
     patched(spec, "/components/schemas/ErrorCode/x-values", &facts)
 }
 
-/// With limits, and with a document that has a new field, a deprecated one and some that are renamed.
+/// Returns a spec with limits, whose document has new, deprecated and renamed fields.
 fn for_the_fake(spec: Value) -> Value {
     let limits = serde_norway::from_str(include_str!("programs/limits.yaml")).unwrap();
     let mut text = patched(spec, "", &limits).to_string();
@@ -76,7 +76,7 @@ fn each_construct_is_sent_and_read_as_the_spec_says() {
 fn setter_of_another_operation_does_not_compile() {
     let project = Project::copy("misuse");
     project.regenerate(&with_all_constructs());
-    // All three answer with nothing.
+    // All three return an empty response.
     let check = |call| {
         project.cargo(
             &["check"],
@@ -98,7 +98,7 @@ fn json_gives_the_same_code_as_yaml() {
 }
 
 #[test]
-fn trial_counts_what_came_through_and_says_why_the_rest_did_not() {
+fn trial_counts_what_was_generated_and_says_why_the_rest_was_not() {
     let spec = "
         openapi: 3.1.0
         paths:
@@ -122,7 +122,7 @@ fn values_mean_what_the_spec_means() {
     test_on_a_trial("meanings");
 }
 
-/// Makes the crate of a spec in `programs/`, and runs the tests that stand beside that spec on it.
+/// Makes the crate of a spec in `programs/`, and runs the tests next to that spec on it.
 fn test_on_a_trial(name: &str) {
     let program = root().join("xtask/tests/tasks/programs").join(name);
     let (trial, folder) = trial::run(root(), &program.with_extension("yaml")).unwrap();

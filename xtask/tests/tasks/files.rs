@@ -8,7 +8,7 @@ use crate::support::{Project, spec, stderr};
 
 const OVERLAY: &str = "openapi/poli-page.overlay.yaml";
 
-/// Takes our extensions and links out of `value`, and gives the actions that put them back.
+/// Removes our extensions and links from `value`, and returns the actions that put them back.
 fn strip(value: &mut Value, target: &str, actions: &mut Vec<Value>) {
     let Some(members) = value.as_object_mut() else { return };
     let is_ours = |key: &&String| key.starts_with("x-") || *key == "links";
@@ -24,8 +24,8 @@ fn write(project: &Project, path: &str, value: &Value) {
     project.write(format!("openapi/{path}"), serde_norway::to_string(value).unwrap());
 }
 
-/// A file for each path and for each schema, and one for the other components. The main file names
-/// only the paths. Gives the overlay's actions.
+/// Writes a file for each path and schema, and one for the other components. The main file names
+/// only the paths. Returns the overlay's actions.
 fn split(project: &Project) -> Vec<Value> {
     let (mut spec, mut actions) = (spec(), Vec::new());
     strip(&mut spec, "$", &mut actions);
@@ -97,13 +97,13 @@ fn overlay_that_does_nothing_is_an_error() {
         (json!({ "target": "$.info" }), "actions[0]: give it one of"),
     ] {
         set_overlay(&project, &[action]);
-        let said = refusal(&project);
-        assert!(said.contains("poli-page.overlay.yaml") && said.contains(says), "{said}");
+        let printed = refusal(&project);
+        assert!(printed.contains("poli-page.overlay.yaml") && printed.contains(says), "{printed}");
     }
 }
 
 #[test]
-fn overlay_takes_out_a_key_by_null() {
+fn overlay_removes_a_key_with_null() {
     let project = Project::copy("corrected");
     let target = "$.components.schemas.User.properties.username";
     set_overlay(

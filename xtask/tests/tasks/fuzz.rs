@@ -152,7 +152,7 @@ proptest! {
         assert_no_row_against_itself(&spec);
         let text = spec.to_string();
         if let Ok(api) = Api::parse(&text) {
-            // What cannot be generated is refused by its operation, and the rest comes through.
+            // What cannot be generated is refused by its operation, and the rest is generated.
             if let Err(error) = trial::generate(Document::parse(&text).unwrap()) {
                 panic!("{error:#}\n{text}");
             }
@@ -161,7 +161,7 @@ proptest! {
     }
 }
 
-/// Adds a description to each answer and each parameter, so that no operation is the same as written.
+/// Adds a description to each response and each parameter, so that no operation is the same as written.
 fn reworded(spec: &Value) -> Value {
     let mut reworded = spec.clone();
     for pointer in pointers(spec, "").iter().filter(|it| it.starts_with("/paths/")) {

@@ -10,7 +10,7 @@ use xtask::trial;
 
 use crate::support::patched;
 
-/// What a spec gives: its Rust, and all that is said of it.
+/// Returns the Rust generated from a spec, and all notes and errors.
 fn outcome(spec: &Value) -> (String, String) {
     let (files, trial) = trial::generate(Document::parse(&spec.to_string()).unwrap()).unwrap();
     let rust = files.iter().filter(|(path, _)| path.starts_with("src/") && path.ends_with(".rs"));
@@ -28,8 +28,8 @@ fn is_in_the_table(key: &str) -> bool {
 #[test]
 fn every_key_is_used_in_the_table_or_reported() {
     let (cases, mut ignored) = (cases(), Vec::new());
-    let (rust, said) = outcome(&cases["spec"]);
-    assert_eq!(said, "2 of 2 operations were generated\n");
+    let (rust, printed) = outcome(&cases["spec"]);
+    assert_eq!(printed, "2 of 2 operations were generated\n");
     for object in cases["objects"].as_array().unwrap() {
         let at = object["at"].as_str().unwrap();
         for (key, value) in object["keys"].as_object().unwrap() {
@@ -40,7 +40,7 @@ fn every_key_is_used_in_the_table_or_reported() {
                 .iter()
                 .any(|it| new_said.contains(it));
             assert!(!is_unknown, "{at}: {new_said}");
-            if new_rust == rust && new_said == said && !is_in_the_table(key) {
+            if new_rust == rust && new_said == printed && !is_in_the_table(key) {
                 ignored.push(format!("{at}: {key}"));
             }
         }
@@ -53,7 +53,7 @@ fn every_key_is_used_in_the_table_or_reported() {
     assert_eq!(ignored, [""; 0]);
 }
 
-/// The list of JSON Schema's keys is held against the standard's own meta-schemas.
+/// The list of JSON Schema's keys is compared with the standard's own meta-schemas.
 #[test]
 fn cases_have_every_keyword_of_json_schema() {
     let cases = cases();
@@ -83,9 +83,13 @@ fn each_object_reports_a_key_that_it_cannot_have() {
     let cases = cases();
     for object in cases["objects"].as_array().unwrap() {
         let at = object["at"].as_str().unwrap();
-        let said = |key: &str| outcome(&patched(cases["spec"].clone(), at, &json!({ key: 1 }))).1;
-        assert!(said("x-efect").contains("`x-efect` is misspelt: write `x-effect`"), "{at}");
-        assert!(said("x-logo").contains("note: ") && said("wibble").contains("`wibble`"), "{at}");
+        let printed =
+            |key: &str| outcome(&patched(cases["spec"].clone(), at, &json!({ key: 1 }))).1;
+        assert!(printed("x-efect").contains("`x-efect` is misspelt: write `x-effect`"), "{at}");
+        assert!(
+            printed("x-logo").contains("note: ") && printed("wibble").contains("`wibble`"),
+            "{at}"
+        );
     }
 }
 

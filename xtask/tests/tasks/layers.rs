@@ -134,7 +134,7 @@ fn generator_reads_only_the_typed_model() {
     assert!(files(&directory).len() > 20);
     for path in files(&directory) {
         let text = fs::read_to_string(directory.join(&path)).unwrap();
-        // `mod.rs` has the spec read. JSON Schema's `$ref` is written for progenitor and for the fake.
+        // `mod.rs` loads the spec. JSON Schema's `$ref` is written for progenitor and for the fake.
         let text = text.replace("crate::spec::SPEC", "").replace("\"$ref\"", "");
         assert!(path == Path::new("mod.rs") || !text.contains("crate::spec"), "{path:?}");
         for line in text.lines() {
@@ -147,7 +147,7 @@ fn generator_reads_only_the_typed_model() {
     }
 }
 
-/// What they find is an error or nothing, so no run warns before it pays.
+/// The checks report only errors, so no run prints a warning and then pays.
 #[test]
 fn checks_of_a_batch_print_nothing() {
     const PRINTING: [&str; 7] =

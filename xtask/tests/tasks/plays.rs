@@ -1,4 +1,4 @@
-//! Plays docs/releasing.md, and holds the review's advice against what each SDK does on each server.
+//! Plays docs/releasing.md, and compares the review's advice with what each SDK does on each server.
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
@@ -41,19 +41,19 @@ fn manuals_changes_reach_a_green_gate_and_the_order_to_deploy_in_is_right() {
 }
 
 impl Play {
-    /// Applies its diffs and runs its commands. What it quotes must be what they have just said.
+    /// Applies its diffs and runs its commands. What it quotes must be in their output.
     fn section(&mut self, title: &str) {
         let manual = self.project.read("docs/releasing.md").replace('\r', "");
         let section = manual.split("\n## ").find(|it| it.starts_with(title)).unwrap();
-        let mut said = String::new();
+        let mut printed = String::new();
         for part in section.split("```") {
             if let Some(diff) = part.strip_prefix("diff") {
                 self.apply(diff);
             } else if let Some(commands) = part.strip_prefix("sh\n") {
-                said = commands.lines().map(|command| self.command(command)).collect();
+                printed = commands.lines().map(|command| self.command(command)).collect();
             } else {
                 for quote in part.lines().filter_map(|line| line.strip_prefix("> ")) {
-                    assert!(said.contains(quote), "{quote}\n{said}");
+                    assert!(printed.contains(quote), "{quote}\n{printed}");
                 }
             }
         }
@@ -79,16 +79,16 @@ impl Play {
         }
         let task = line.strip_prefix("cargo xtask ").unwrap();
         let (task, code) = task.split_once(" # exits with ").unwrap_or((task, "0"));
-        let said = self.project.expect(code.parse().unwrap(), task);
+        let printed = self.project.expect(code.parse().unwrap(), task);
         match task {
-            "codegen" => self.check_the_advice(),
+            "codegen" => self.check_advice(),
             "release" => _ = fs::copy(&self.new, &self.old).unwrap(),
             _ => {}
         }
-        said
+        printed
     }
 
-    fn check_the_advice(&mut self) {
+    fn check_advice(&mut self) {
         build(&self.project, &self.new);
         let (old, new) = (&self.old, &self.new);
         assert!(works(old, old) && works(new, new));

@@ -9,10 +9,12 @@ use crate::support::{Project, files, patched, root, spec, stderr};
 
 fn assert_refused(project: &Project, message: &str) {
     let output = project.xtask(&["codegen", "--no-snapshots"]);
-    let said = stderr(&output);
+    let printed = stderr(&output);
     assert!(
-        output.status.code() == Some(2) && said.contains(message) && !said.contains("panicked"),
-        "{message}\n{said}"
+        output.status.code() == Some(2)
+            && printed.contains(message)
+            && !printed.contains("panicked"),
+        "{message}\n{printed}"
     );
 }
 
@@ -34,7 +36,7 @@ fn message_names_the_place_and_nothing_is_written() {
 }
 
 #[test]
-fn all_that_is_wrong_is_told_at_once() {
+fn all_errors_are_reported_at_once() {
     let project = Project::copy("very-bad-spec");
     let faults = json!({
         "paths": { "/v1/me": { "get": { "x-effect": "bills" } } },

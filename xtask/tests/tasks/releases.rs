@@ -115,7 +115,7 @@ fn release_drafts_the_changelog_raises_the_version_and_moves_the_baseline() {
         info: { title: t, version: '1' }
         actions: [{ target: $.components.schemas.User.properties, update: { age: { type: integer } } }]";
     project.write("openapi/poli-page.overlay.yaml", overlay);
-    // An addition needs no line of anyone's.
+    // An addition needs no handwritten entry.
     project.expect(0, GATE);
     assert!(project.expect(2, "release").contains("commit them first"));
     project.commit();
@@ -138,7 +138,7 @@ fn release_drafts_the_changelog_raises_the_version_and_moves_the_baseline() {
     }
     assert!(project.expect(0, GATE).contains("None, other than wording"));
 
-    project.write(".ci/released/poli-page.yaml", project.read(SPEC) + "# Mended.\n");
+    project.write(".ci/released/poli-page.yaml", project.read(SPEC) + "# Fixed.\n");
     assert!(
         project
             .expect(2, GATE)

@@ -1,4 +1,4 @@
-//! The compiler as the judge of `api-diff`'s verdicts on source, for all of `changes.yaml` in one build.
+//! The compiler confirms `api-diff`'s verdicts on source, for all of `changes.yaml` in one build.
 //!
 //! Each distinct set of bindings becomes a module of one copy of the SDK. For each change, a program
 //! uses every item of the old bindings, and is compiled against the new ones.
@@ -32,7 +32,7 @@ fn compiler_confirms_each_source_verdict() {
     for (case, old, new) in cases() {
         let call = case["sends"].as_str();
         let [old, new] = [old, new].map(|spec| sdk.add(&spec, call.is_some()));
-        // The other test holds the report to this verdict.
+        // The other test compares the report with this verdict.
         let breaks = verdicts(case.get("overall").unwrap_or(&case["breaks"])).1 == Verdict::Breaks;
         let programs = if breaks && call.is_none() && case["compiles"] != true {
             &mut fail
@@ -102,7 +102,7 @@ struct Sdk<'a> {
 }
 
 impl Sdk<'_> {
-    /// Gives the number of the spec's bindings.
+    /// Returns the number of the spec's bindings.
     fn add(&mut self, spec: &Value, can_send: bool) -> usize {
         let bindings = Bindings::of(spec, can_send);
         self.all.iter().position(|other| *other == bindings).unwrap_or_else(|| {
@@ -152,7 +152,7 @@ impl Bindings {
         Self { modules, can_send }
     }
 
-    /// Each has a `Client` of its own, so that their methods do not meet.
+    /// Each has a `Client` of its own, so that their methods do not collide.
     fn module(&self) -> String {
         let client = if self.can_send {
             quote! {

@@ -63,7 +63,7 @@ pub(crate) struct Project {
 }
 
 impl Project {
-    /// At a fixed place, so that cargo's cache serves the next run.
+    /// Copies the project to a fixed path, so that cargo's cache serves the next run.
     pub(crate) fn copy(name: &str) -> Self {
         let this = Self { root: Path::new(env!("CARGO_TARGET_TMPDIR")).join(name) };
         _ = fs::remove_dir_all(&this.root);
@@ -156,12 +156,12 @@ impl Project {
         command.args(arguments).output().unwrap()
     }
 
-    /// Runs a task, which must exit with `code`. Gives all that it has said.
+    /// Runs a task, which must exit with `code`. Returns its stdout and stderr.
     pub(crate) fn expect(&self, code: i32, task: &str) -> String {
         let output = self.xtask(&Vec::from_iter(task.split(' ')));
-        let said = stdout(&output).to_owned() + stderr(&output);
-        assert_eq!(output.status.code(), Some(code), "{task}: {said}");
-        said
+        let printed = stdout(&output).to_owned() + stderr(&output);
+        assert_eq!(output.status.code(), Some(code), "{task}: {printed}");
+        printed
     }
 
     /// Runs cargo on a user's crate that has `program` as its `main.rs`.

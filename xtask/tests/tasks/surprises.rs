@@ -1,9 +1,9 @@
-//! What the generator would do in another way than a spec's reader expects is refused, or told.
+//! The generator refuses or reports anything that would surprise a spec's reader.
 
 use xtask::spec::Document;
 use xtask::trial;
 
-/// The Rust of a spec with these lines after its version, and all that is said of it.
+/// Returns the Rust and the report for a spec with these lines after its version.
 fn generate(lines: &str) -> (String, String) {
     let (files, trial) =
         trial::generate(Document::parse(&format!("openapi: 3.1.0\n{lines}")).unwrap()).unwrap();
@@ -12,13 +12,13 @@ fn generate(lines: &str) -> (String, String) {
 }
 
 #[test]
-fn notes_of_one_kind_fold_into_one_that_names_the_others() {
+fn notes_of_one_kind_are_grouped_into_one_that_names_the_others() {
     let paths = (0..40).map(|n| {
         format!("/p{n:02}: {{ get: {{ x-vendor-{}: 1, responses: {{ 204: {{}} }} }} }}", n % 3)
     });
-    let (_, said) = generate(&format!("paths: {{ {} }}", Vec::from_iter(paths).join(", ")));
+    let (_, printed) = generate(&format!("paths: {{ {} }}", Vec::from_iter(paths).join(", ")));
     let note = "note: GET /p00: `x-vendor-0` is an unknown extension, and is ignored (39 more like it, also for `x-vendor-1`, `x-vendor-2`)";
-    assert_eq!(said, format!("40 of 40 operations were generated\n{note}\n"));
+    assert_eq!(printed, format!("40 of 40 operations were generated\n{note}\n"));
 }
 
 /// As [`generate`], for one operation.
@@ -35,8 +35,8 @@ fn with_a_query(parameters: &[&str]) -> (String, String) {
 }
 
 #[test]
-fn signs_survive_in_names() {
-    let (rust, said) = with_a_query(&[
+fn symbols_survive_in_names() {
+    let (rust, printed) = with_a_query(&[
         "name: DateSent",
         "name: DateSent<",
         "name: DateSent>=",
@@ -50,32 +50,41 @@ fn signs_survive_in_names() {
     {
         assert!(rust.contains(&format!("\n    {variant},")), "{variant}");
     }
-    assert_eq!(said, "1 of 1 operations were generated\n");
+    assert_eq!(printed, "1 of 1 operations were generated\n");
 }
 
 #[test]
 fn name_that_is_taken_gets_a_note() {
-    let (rust, said) = with_a_query(&["name: timeout", "name: top", "name: $top"]);
+    let (rust, printed) = with_a_query(&["name: timeout", "name: top", "name: $top"]);
     assert!(rust.contains("fn timeout_parameter(") && rust.contains("fn dollar_top("));
     let note = "`timeout` is `timeout_parameter` in Rust, since `timeout` is taken";
-    assert!(said.contains(note) && said.contains("also for `$top`"), "{said}");
+    assert!(printed.contains(note) && printed.contains("also for `$top`"), "{printed}");
 }
 
 #[test]
 fn parameter_that_would_be_mistaken_for_the_calls_own_key_is_refused() {
-    let (_, said) = with_a_query(&["name: idempotencyKey"]);
-    assert!(said.starts_with("0 of 1") && said.contains("give it another `x-rust-name`"), "{said}");
-    let (rust, said) = with_a_query(&["name: idempotencyKey, x-rust-name: with_key"]);
-    assert!(said.starts_with("1 of 1") && rust.contains("fn with_key("), "{said}");
+    let (_, printed) = with_a_query(&["name: idempotencyKey"]);
+    assert!(
+        printed.starts_with("0 of 1") && printed.contains("give it another `x-rust-name`"),
+        "{printed}"
+    );
+    let (rust, printed) = with_a_query(&["name: idempotencyKey, x-rust-name: with_key"]);
+    assert!(printed.starts_with("1 of 1") && rust.contains("fn with_key("), "{printed}");
 }
 
 #[test]
-fn event_stream_is_refused_unless_there_is_another_answer() {
-    let (_, said) = operation("responses: { 200: { content: { text/event-stream: {} } } }");
-    assert!(said.starts_with("0 of 1") && said.contains("an event stream has no end"), "{said}");
-    let (rust, said) =
+fn event_stream_is_refused_unless_there_is_another_media_type() {
+    let (_, printed) = operation("responses: { 200: { content: { text/event-stream: {} } } }");
+    assert!(
+        printed.starts_with("0 of 1") && printed.contains("an event stream has no end"),
+        "{printed}"
+    );
+    let (rust, printed) =
         operation("responses: { 200: { content: { text/event-stream: {}, text/plain: {} } } }");
-    assert!(rust.contains(r#".accept("text/plain")"#) && said.starts_with("1 of 1"), "{said}");
+    assert!(
+        rust.contains(r#".accept("text/plain")"#) && printed.starts_with("1 of 1"),
+        "{printed}"
+    );
 }
 
 fn with_a_body(content: &str) -> String {
@@ -117,8 +126,8 @@ fn version_that_is_not_read_is_refused_for_its_own_reason() {
     for (text, reason) in
         [("openapi: 3.2.0", "3.2.0 is newer than 3.1"), ("swagger: '2.0'", "convert this Swagger")]
     {
-        let said = Document::parse(text).unwrap_err().to_string();
-        assert!(said.contains(reason), "{said}");
+        let printed = Document::parse(text).unwrap_err().to_string();
+        assert!(printed.contains(reason), "{printed}");
     }
 }
 

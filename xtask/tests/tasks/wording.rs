@@ -1,4 +1,4 @@
-//! `api-diff` takes nothing for wording that may have a meaning, wherever in the spec it stands.
+//! `api-diff` never treats a meaningful change as wording, wherever it is in the spec.
 
 use serde_json::{Value, json};
 use xtask::api_diff::{Report, Verdict, compare_wire};
@@ -80,7 +80,7 @@ fn what_no_rule_knows_is_never_safe() {
     assert_eq!(safe, [""; 0]);
 }
 
-/// The JSON pointer of each object of OpenAPI. A map of names is none, and nor is a `$ref`.
+/// The JSON pointer of each object of OpenAPI. Maps of names and `$ref`s are excluded.
 fn objects(value: &Value, at: &str, found: &mut Vec<String>) {
     let maps =
         "callbacks content encoding headers links parameters properties requestBodies schemas

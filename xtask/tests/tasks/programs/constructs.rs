@@ -89,7 +89,8 @@ async fn union_is_tagged_and_each_status_has_its_own_body() {
     let dog = json!({ "id": "d1", "kind": "dog", "name": "Rex", "barks": true });
     let bird = json!({ "kind": "bird", "wings": 2 });
     let created = |pet| status(201).set_body_json(pet);
-    let responses = [created(&dog), created(&bird), status(202).set_body_string("soon"), status(204)];
+    let responses =
+        [created(&dog), created(&bird), status(202).set_body_string("soon"), status(204)];
     let (server, client) = serve(responses).await;
     let add = async |pet| client.add_pet(&pet).await.unwrap().into_inner();
 
@@ -145,7 +146,7 @@ async fn multipart_is_the_same_bytes_on_a_retry() {
 
 #[tokio::test]
 #[expect(deprecated, reason = "the spec says so, and this warns if the method does not")]
-async fn bytes_go_and_come_as_they_are() {
+async fn bytes_are_sent_and_received_unchanged() {
     let (server, client) = serve([status(500), status(200).set_body_bytes([0xff, 0])]).await;
     assert_eq!(client.type_().body(vec![0, 0xfe]).await.unwrap()[..], [0xff, 0]);
     for request in sent(&server).await {
@@ -163,7 +164,8 @@ async fn recursive_type_with_awkward_names_keeps_all_that_it_holds() {
     });
     let (server, client) =
         serve([status(200).set_body_json(&tree), status(204), status(204)]).await;
-    let response = client.replace_tree(&serde_json::from_value(tree.clone()).unwrap()).await.unwrap();
+    let response =
+        client.replace_tree(&serde_json::from_value(tree.clone()).unwrap()).await.unwrap();
     assert_eq!(json!(*response), tree);
     assert_eq!(sent(&server).await[0].body_json::<Value>().unwrap(), tree);
     client.new_operation().await.unwrap();
@@ -171,7 +173,7 @@ async fn recursive_type_with_awkward_names_keeps_all_that_it_holds() {
 }
 
 #[tokio::test]
-async fn fake_checks_a_new_operation_and_answers_with_its_example() {
+async fn fake_checks_a_new_operation_and_responds_with_its_example() {
     let api = FakeApi::start().unwrap();
     let client = api.client();
     let names: Vec<_> = client.list_pets().items().map_ok(name).try_collect().await.unwrap();

@@ -73,14 +73,14 @@ async fn subtype_keeps_its_fields_and_is_tagged_by_its_name() {
 }
 
 #[test]
-fn choice_of_subtypes_goes_by_their_parents_discriminator() {
+fn choice_of_subtypes_follows_their_parents_discriminator() {
     let dot: DrawnPayload = serde_json::from_value(json!({ "shape": "Dot", "radius": 1 })).unwrap();
     assert!(matches!(dot, DrawnPayload::Dot(_)));
     assert_eq!(json!(DrawnPayload::Dot(Dot::new(""))), json!({ "shape": "Dot" }));
 }
 
 #[test]
-fn alternatives_that_share_a_tag_are_told_by_their_fields() {
+fn alternatives_that_share_a_tag_are_distinguished_by_their_fields() {
     let read = |json| serde_json::from_value::<Message>(json).unwrap();
     assert!(matches!(read(json!({ "type": "message", "text": "a" })), Message::Said(_)));
     assert!(matches!(

@@ -12,14 +12,14 @@ use polipage::{Client, Data, Error, headers};
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
-/// The fields that the fake complained of.
+/// Returns the fields that the fake rejected.
 fn refused<T>(result: Result<T, Error>) -> String {
     let Err(error) = result else { return String::new() };
     Vec::from_iter(error.issues().unwrap().keys().cloned()).join(" ")
 }
 
 #[tokio::test]
-async fn parameters_are_held_to_their_limits_in_every_style() {
+async fn parameters_are_checked_against_their_limits_in_every_style() {
     let api = FakeApi::start().unwrap();
     let client = api.client();
     let find = || client.find_limited("id");
@@ -54,7 +54,7 @@ async fn parameters_are_held_to_their_limits_in_every_style() {
 }
 
 #[tokio::test]
-async fn fields_of_a_form_are_held_to_their_limits() {
+async fn fields_of_a_form_are_checked_against_their_limits() {
     let api = FakeApi::start().unwrap();
     let client = api.client();
     let file = |bytes: &[u8]| UploadLimitedRequest::new(Upload::new("a.bin", bytes));
@@ -79,7 +79,7 @@ async fn fields_of_a_form_are_held_to_their_limits() {
 }
 
 #[tokio::test]
-async fn answers_have_the_headers_that_their_status_requires() {
+async fn responses_have_the_headers_that_their_status_requires() {
     let api = FakeApi::start().unwrap();
     let client = api.client();
     for _ in 0..2 {
@@ -94,7 +94,7 @@ async fn answers_have_the_headers_that_their_status_requires() {
 }
 
 #[tokio::test]
-#[expect(deprecated, reason = "the one operation that answers with bytes is")]
+#[expect(deprecated, reason = "the one operation that returns bytes is")]
 async fn stub_gets_the_status_whose_body_it_is() {
     let api = FakeApi::start().unwrap();
     let (client, pet) = (api.client(), sample::<Pet>());

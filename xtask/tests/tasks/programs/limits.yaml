@@ -1,4 +1,4 @@
-# Limits for the fake API to hold, in each place and style. `fake.rs` calls these.
+# Limits for the fake API to enforce, in each place and style. `fake.rs` calls these.
 paths:
   /limits/{id}:
     get:

@@ -68,7 +68,7 @@ fn enum_deep_in_an_alternative_does_not_take_the_value_of_another() {
 }
 
 #[test]
-fn fraction_and_null_tell_alternatives_apart() {
+fn fraction_and_null_distinguish_alternatives() {
     let read = order(json!({ "rate": 0.5, "tax": { "rate": 20.5 }, "step": { "is": null } }));
     assert_eq!(read.rate, Some(0.5));
     assert!(matches!(read.tax, Some(OrderTax::Rate205(_))));
@@ -193,7 +193,7 @@ async fn secret_is_sent_and_read_and_no_debug_shows_it() {
 }
 
 #[tokio::test]
-async fn secret_in_a_query_or_as_a_whole_answer_is_in_no_debug() {
+async fn secret_in_a_query_or_as_a_response_body_is_hidden_from_debug() {
     let (server, _) = serve(ResponseTemplate::new(200).set_body_string("hush")).await;
     let (events, logged) = std::sync::mpsc::channel();
     let client = Client::builder().base_url(server.uri()).api_key("key");
@@ -216,9 +216,9 @@ async fn file_is_uploaded_though_the_body_may_be_json_too() {
     assert!(body.contains("filename=\"a.pdf\"") && body.contains("name=\"net\"\r\n\r\n0.30\r\n"));
 }
 
-/// As when a request asks for one by a flag. The call would else wait for its timeout, and be sent again.
+/// A request may ask for a stream with a flag. The call must not wait for its timeout and retry.
 #[tokio::test]
-async fn event_stream_that_comes_all_the_same_fails_the_call_at_once() {
+async fn event_stream_that_arrives_anyway_fails_the_call_at_once() {
     let stream = ResponseTemplate::new(200).set_body_raw("data: 1\n\n", "text/event-stream");
     let (_server, client) = serve(stream).await;
     let error = client.add_receipt(&AddReceiptRequest::new(Upload::default())).await.unwrap_err();

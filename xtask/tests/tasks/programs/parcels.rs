@@ -9,7 +9,7 @@ use trial::{Client, RetryPolicy};
 use wiremock::matchers::header_exists;
 use wiremock::{Mock, MockServer, ResponseTemplate};
 
-/// A server that gives these answers in turn, to requests that have the key in its header.
+/// Starts a server that sends these responses in order, to requests that have the key in its header.
 async fn serve<const N: usize>(responses: [ResponseTemplate; N]) -> MockServer {
     let server = MockServer::start().await;
     for response in responses {
@@ -36,7 +36,7 @@ fn fault(reason: &str) -> ResponseTemplate {
 }
 
 #[tokio::test]
-async fn passing_failure_is_retried() {
+async fn transient_failure_is_retried() {
     let server = serve([fault("busy"), label("L1")]).await;
     let client = client(&server, "live.a").build().unwrap();
     let bought = client.buy_label(&BuyLabelRequest::new("Oslo")).await.unwrap();

@@ -6,7 +6,7 @@ use polipage::{Client, RetryPolicy};
 use wiremock::matchers::any;
 use wiremock::{Mock, MockServer, Request, ResponseTemplate};
 
-/// A server that gives these answers in turn, and a client of it.
+/// Starts a server that sends these responses in order, and returns it with a client.
 pub async fn serve<const N: usize>(responses: [ResponseTemplate; N]) -> (MockServer, Client) {
     let server = MockServer::start().await;
     for response in responses {

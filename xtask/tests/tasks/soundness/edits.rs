@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 
 use super::schemas::{self, FIELDS, TYPES, WORDS, pick};
 
-/// With one edit, or at times two, among the schemas that `Root` leads to.
+/// Makes one edit, or sometimes two, among the schemas that `Root` leads to.
 pub(super) fn edited(components: &Value, rng: &mut StdRng) -> Value {
     let mut new = components.clone();
     let mut left = if rng.random_bool(0.25) { 2 } else { 1 };
@@ -93,7 +93,7 @@ fn edit(schema: &mut Value, pointer: &str, rng: &mut StdRng) {
     }
 }
 
-/// Takes a limit out, or moves its number.
+/// Removes a limit, or changes its number.
 fn change_a_limit(schema: &mut Value, rng: &mut StdRng) {
     let shape =
         ["$ref", "allOf", "anyOf", "items", "oneOf", "properties", "required", "title", "type"];
@@ -148,7 +148,7 @@ fn change_a_union(union: &mut Value, key: &str, pointer: &str, rng: &mut StdRng)
     }
 }
 
-/// Puts a word into a list, or takes it out if more than `least` are there.
+/// Adds a word to a list, or removes it if the list has more than `least` items.
 fn toggle(list: &mut Value, word: &str, least: usize) {
     let mut words = list.as_array().cloned().unwrap_or_default();
     match words.iter().position(|it| it == word) {

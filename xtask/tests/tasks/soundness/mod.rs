@@ -18,19 +18,19 @@ use xtask::api_diff::{Report, Verdict, compare_wire};
 use xtask::spec::Api;
 
 const DEFAULT_EDITS: u64 = 300;
-/// For each edit, in each direction.
+/// The number of values to try for each edit, in each direction.
 const VALUES: usize = 150;
 
-/// Where the schema `Root` stands. The first is sent, and the others are received.
+/// The locations of the schema `Root`. The first is sent, and the others are received.
 const PLACES: [&str; 4] = ["request", "200", "404", "webhook"];
 
 #[derive(Debug, Default)]
 struct Tally {
     reviews: u64,
-    /// Those in which the test has found a proof by itself.
+    /// The edits for which the test itself has found a proof.
     proved_breaks: u64,
     safe: u64,
-    /// Those that a person must judge, and breaks with no example.
+    /// The edits that need a manual review, and the breaks with no example.
     open: u64,
     faults: Vec<String>,
 }
@@ -100,7 +100,7 @@ fn find_a_proof(sender: &Value, receiver: &Value, place: &str, rng: &mut StdRng)
     let (allowed, reader) = (validator(sender), (!is_sent).then_some(receiver));
     let declared = validator(&values::with_closed_alternatives(sender));
     let mut values = (0..VALUES).filter_map(|_| values::of_root(sender, reader, rng));
-    // The SDK sends no null for a whole body.
+    // The SDK never sends a body that is just null.
     values.find(|it| {
         !(is_sent && it.is_null())
             && allowed.is_valid(it)

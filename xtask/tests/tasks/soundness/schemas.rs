@@ -68,7 +68,7 @@ pub(super) fn schema(depth: u32, rng: &mut StdRng) -> Value {
     }
 }
 
-/// Its title tells it from the others, wherever an edit moves it.
+/// Its title distinguishes it from the others, wherever an edit moves it.
 pub(super) fn alternative(depth: u32, rng: &mut StdRng) -> Value {
     let mut choice = if rng.random_bool(0.15) {
         reference("Item")

@@ -1,4 +1,4 @@
-//! Random values that a sender may come up with, and what deployed programs read beyond their spec.
+//! Random values that a sender may produce, and what deployed programs read beyond their spec.
 //!
 //! These are the assumptions that docs/reviewing.md states, written a second time.
 
