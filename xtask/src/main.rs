@@ -1,5 +1,7 @@
 //! The command line of `cargo xtask`.
 
+use std::fmt::Display;
+use std::io::{self, ErrorKind, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, Stdio};
 use std::{env, fs};
@@ -94,8 +96,8 @@ fn run(task: Task) -> Result<bool> {
                 _ => api_diff::compare(&spec_at(root, &base)?, &Api::load(root)?)?,
             };
             match format {
-                Format::Markdown => print!("{report}"),
-                Format::Json => println!("{:#}", report.json()),
+                Format::Markdown => print(&report)?,
+                Format::Json => print(format!("{:#}\n", report.json()))?,
             }
             Ok(report.passes())
         }
@@ -103,6 +105,14 @@ fn run(task: Task) -> Result<bool> {
         Task::Judge { files } => judge_specs(root, &files),
         Task::Release { draft } => make_release(root, draft),
         Task::Drift => check_drift(root),
+    }
+}
+
+/// Writes to stdout. A closed pipe is ignored, so the exit code still gives the task's result.
+fn print(text: impl Display) -> Result<()> {
+    match write!(io::stdout(), "{text}") {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
+        result => result.context("cannot write to stdout"),
     }
 }
 
@@ -143,7 +153,7 @@ fn try_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
     let mut is_complete = true;
     for file in files {
         let (trial, scratch) = trial::run(root, file)?;
-        print!("{}: {trial}", file.display());
+        print(format!("{}: {trial}", file.display()))?;
         eprintln!(
             "the code compiles, and is in {}, with each note in notes.txt",
             scratch.display()
@@ -159,7 +169,7 @@ fn judge_specs(root: &Path, files: &[PathBuf]) -> Result<bool> {
         let mut run = ConformanceRun::prepare(root, file)?;
         // The notes are omitted because `try` already prints them.
         run.trial.notes.clear();
-        print!("{}: {}", file.display(), run.trial);
+        print(format!("{}: {}", file.display(), run.trial))?;
         all_passed &= run.command()?.status()?.success() && run.trial.is_complete();
     }
     Ok(all_passed)
@@ -209,9 +219,9 @@ fn check_drift(root: &Path) -> Result<bool> {
     let contract = serde_json::from_slice(&fs::read(&path).context(path.clone())?).context(path)?;
     let intended = fs::read_to_string(root.join(drift::INTENDED)).context(drift::INTENDED)?;
     let problems = drift::check(&Api::load(root)?, &contract, &intended)?;
-    problems.iter().for_each(|problem| println!("{problem}"));
+    problems.iter().try_for_each(|problem| print(format!("{problem}\n")))?;
     if problems.is_empty() {
-        println!("the spec differs from the contract only as {} says", drift::INTENDED);
+        print(format!("the spec differs from the contract only as {} says\n", drift::INTENDED))?;
     } else {
         eprintln!("error: fix the spec, or give the reason in {}", drift::INTENDED);
     }
@@ -221,7 +231,7 @@ fn check_drift(root: &Path) -> Result<bool> {
 fn check(root: &Path) -> Result<bool> {
     let diff = generate(root)?.diff(root);
     if !diff.is_empty() {
-        print!("{diff}");
+        print(&diff)?;
         eprintln!("error: the generated code is out of date: run `cargo xtask codegen`");
     }
     Ok(diff.is_empty())

@@ -1,13 +1,14 @@
 //! `cargo xtask api-diff`.
 
-use std::thread;
+use std::process::Command;
+use std::{io, thread};
 
 use serde_json::{Value, json};
 use xtask::api_diff::Verdict::{Breaks, Safe, Undecided};
 use xtask::api_diff::{Change, Proof, Report, Verdict, compare};
-use xtask::spec::Api;
+use xtask::spec::{Api, SPEC};
 
-use crate::support::{Project, patched, spec, stdout};
+use crate::support::{Project, patched, root, spec, stderr, stdout};
 
 pub(crate) fn diff(old: &Value, new: &Value) -> Report {
     let [old, new] = [old, new].map(|spec| Api::parse(&spec.to_string()).unwrap());
@@ -313,4 +314,15 @@ In Rust:
     git("commit -am new");
     let exit = |base| project.xtask(&["api-diff", "--base", base]).status.code();
     assert_eq!([exit("HEAD"), exit("HEAD~"), exit("nowhere")], [Some(0), Some(1), Some(2)]);
+}
+
+#[test]
+fn closed_stdout_does_not_change_the_exit_code() {
+    for format in ["markdown", "json"] {
+        let (_, closed_pipe) = io::pipe().unwrap();
+        let mut xtask = Command::new(env!("CARGO_BIN_EXE_xtask"));
+        xtask.args(["api-diff", SPEC, SPEC, "--format", format]).current_dir(root());
+        let output = xtask.stdout(closed_pipe).output().unwrap();
+        assert_eq!((output.status.code(), stderr(&output)), (Some(0), ""));
+    }
 }
