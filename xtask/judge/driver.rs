@@ -76,21 +76,21 @@ pub(crate) trait Choices {
     fn choices(&self, _: &mut Vec<Choice>) {}
 }
 
-macro_rules! impl_for_leaves {
+macro_rules! impl_leaves {
     ($($ty:ty),*) => {$(impl Choices for $ty {})*};
 }
 
-impl_for_leaves!(bool, u8, i32, i64, u32, u64, f64, String, Value, serde_json::Map<String, Value>);
-impl_for_leaves!(
+impl_leaves!(bool, u8, i32, i64, u32, u64, f64, String, Value, serde_json::Map<String, Value>);
+impl_leaves!(
     chrono::NaiveDate,
     chrono::DateTime<chrono::Utc>,
     wire::Blob,
     wire::Data,
     wire::Decimal
 );
-impl_for_leaves!(wire::MetadataValue, wire::PresignedUrl, wire::Secret, wire::Upload);
+impl_leaves!(wire::MetadataValue, wire::PresignedUrl, wire::Secret, wire::Upload);
 
-macro_rules! impl_for_containers {
+macro_rules! impl_containers {
     ($($ty:ty => |$this:ident| $elements:expr;)*) => {$(
         impl<T: Choices> Choices for $ty {
             fn choices(&self, found: &mut Vec<Choice>) {
@@ -101,7 +101,7 @@ macro_rules! impl_for_containers {
     )*};
 }
 
-impl_for_containers! {
+impl_containers! {
     Box<T> => |it| [&**it];
     Option<T> => |it| it;
     Maybe<T> => |it| it.value();

@@ -97,7 +97,7 @@ fn our_routes(api: &Api) -> BTreeMap<String, Facts> {
             let headers = members(&response["headers"])
                 .map(|(name, _)| name.as_str())
                 .filter(|name| *name != "X-Request-Id");
-            add_response(status, media, headers, &mut facts);
+            add_status(status, media, headers, &mut facts);
             if media == "application/json" {
                 flatten(api, "response", schema, true, &mut facts);
             }
@@ -118,12 +118,7 @@ fn their_routes(contract: &Value) -> BTreeMap<String, Facts> {
                 "raw" => text_of(&body["contentType"]).split(';').next().unwrap_or_default(),
                 other => other,
             };
-            add_response(
-                &response["status"].to_string(),
-                media,
-                texts(&body["headers"]),
-                &mut facts,
-            );
+            add_status(&response["status"].to_string(), media, texts(&body["headers"]), &mut facts);
             if let Some(schema) = body.get("schema") {
                 flatten(&no_components, "response", schema, true, &mut facts);
             }
@@ -133,7 +128,7 @@ fn their_routes(contract: &Value) -> BTreeMap<String, Facts> {
     routes.collect()
 }
 
-fn add_response<'a>(
+fn add_status<'a>(
     status: &str,
     media: &str,
     headers: impl Iterator<Item = &'a str>,

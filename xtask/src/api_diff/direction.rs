@@ -18,7 +18,7 @@ impl Direction {
     }
 
     /// Returns the keyword that marks a field as used only in the opposite direction.
-    pub(super) fn opposite_keyword(self) -> &'static str {
+    pub(super) fn opposite(self) -> &'static str {
         if self == Self::Sent { "readOnly" } else { "writeOnly" }
     }
 
@@ -34,6 +34,6 @@ impl Direction {
 
     pub(super) fn translator(self, api: &Api) -> Translator<'_> {
         const NONE: &BTreeSet<(String, usize)> = &BTreeSet::new();
-        Translator { api, opposite_keyword: self.opposite_keyword(), is_text: false, without: NONE }
+        Translator { api, opposite: self.opposite(), is_text: false, without: NONE }
     }
 }

@@ -111,7 +111,7 @@ impl<'a> Diff<'a> {
             // A field that is used only in the opposite direction counts as absent.
             let all = members(&object["properties"])
                 .filter_map(move |(name, _)| Field::of(api, object, name));
-            all.filter(move |field| field.schema[direction.opposite_keyword()] != true)
+            all.filter(move |field| field.schema[direction.opposite()] != true)
         });
         let Matching { pairs, lost, gained } = Matching::of(fields)
             .by(|old, new| old.name == new.name)
@@ -123,14 +123,11 @@ impl<'a> Diff<'a> {
             self.field(&object, old, new);
         }
         let is_sent = direction == Direction::Sent;
-        let opposite_keyword = direction.opposite_keyword();
+        let opposite = direction.opposite();
         for old in lost {
             let successor = Field::of(self.new, new_object, old.name);
-            let what = if successor.is_some() {
-                &format!("becomes `{opposite_keyword}`")
-            } else {
-                "is removed"
-            };
+            let what =
+                if successor.is_some() { &format!("becomes `{opposite}`") } else { "is removed" };
             let constraints = if is_sent { object.unknown(old) } else { object.expected(old) };
             let mut place = object.subject(Some(old), successor);
             place.origins.extend(types_of(self.old, [old.schema]));
@@ -146,7 +143,7 @@ impl<'a> Diff<'a> {
             let constraints = if is_sent { object.expected(new) } else { object.unknown(new) };
             let before = Field::of(self.old, old_object, new.name);
             let what = match (before, new.is_required) {
-                (Some(_), _) => &format!("is no longer `{opposite_keyword}`"),
+                (Some(_), _) => &format!("is no longer `{opposite}`"),
                 (None, true) => "is added, required",
                 (None, false) => "is added, optional",
             };

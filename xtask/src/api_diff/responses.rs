@@ -99,9 +99,8 @@ impl<'a> Diff<'a> {
         before: Response<'a>,
         after: Response<'a>,
     ) {
-        let is_sole_success = is_success(before.0) && old.response_enum.is_none();
-        let which =
-            if is_sole_success { "response".to_owned() } else { format!("{} response", before.0) };
+        let is_sole = is_success(before.0) && old.response_enum.is_none();
+        let which = if is_sole { "response".to_owned() } else { format!("{} response", before.0) };
         let label = format!("The {which} of `{}`", old.name);
         let own = Origin::Status(old.name.clone(), before.0.clone());
         let origins: [Pair; 1] = [(own, Some(Origin::Status(new.name.clone(), after.0.clone())))];

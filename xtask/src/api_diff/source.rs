@@ -31,9 +31,8 @@ pub(super) fn check(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change
     let unreported =
         Vec::from_iter(losses.iter().filter(|(path, _)| !reported.contains(*path)).chain(&swaps));
     // Any change to a type or operation may have caused such a loss in it or in a type it uses.
-    let damaged = BTreeSet::from_iter(
-        unreported.iter().flat_map(|(path, _)| possible_causes(old, new, path)),
-    );
+    let damaged =
+        BTreeSet::from_iter(unreported.iter().flat_map(|(path, _)| causes(old, new, path)));
     for (change, within) in changes.iter_mut().zip(scopes) {
         if change.source == Verdict::Safe && within.iter().any(|it| damaged.contains(it)) {
             change.source = Verdict::Undecided;
@@ -46,17 +45,17 @@ pub(super) fn check(rows: Vec<Row>, old: &Surface, new: &Surface) -> (Vec<Change
 }
 
 /// Returns the types and operations whose changes may have caused the loss of an item.
-fn possible_causes(old: &Surface, new: &Surface, path: &str) -> Vec<Origin> {
-    let mut possible_causes = Vec::new();
+fn causes(old: &Surface, new: &Surface, path: &str) -> Vec<Origin> {
+    let mut causes = Vec::new();
     for (origin, _) in old.origins.iter().filter(|(_, paths)| paths.iter().any(|it| it == path)) {
         let owner = origin.owner();
         // A type disappears with its last use, and its `new` and setters with the last request use.
         if !new.items.contains_key(path) {
-            possible_causes.extend(old.dependents.get(&owner).into_iter().flatten().cloned());
+            causes.extend(old.dependents.get(&owner).into_iter().flatten().cloned());
         }
-        possible_causes.push(owner);
+        causes.push(owner);
     }
-    possible_causes
+    causes
 }
 
 fn losses(old: &Surface, new: &Surface) -> Losses {

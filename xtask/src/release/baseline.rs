@@ -38,11 +38,7 @@ pub(super) fn review(root: &Path, changelog: &Changelog) -> Result<Report> {
 fn read_verified(root: &Path, commit: &str, copy: &Path, original: &Path) -> Result<String> {
     let text = files::read(root, copy)?;
     let original = git::show(root, commit, original).ok().flatten();
-    ensure!(
-        original.is_none_or(|it| it == text),
-        "{} differs from the file at {commit}",
-        copy.display()
-    );
+    ensure!(original.is_none_or(|it| it == text), "{} differs from {commit}", copy.display());
     Ok(text)
 }
 

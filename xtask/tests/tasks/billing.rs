@@ -48,9 +48,9 @@ fn loosening_changes_a_snapshot_and_fails_the_gate_until_it_has_a_reason() {
     for (at, patch, says) in loosenings() {
         project.regenerate(&patched(spec(), at, &patch));
         assert!(!snapshot_holds(&project), "{says}");
-        let printed = project.expect(1, "api-diff --released");
+        let log = project.expect(1, "api-diff --released");
         let is_its_row = |row: &str| row.contains("needs a reason.**") && row.contains(says);
-        assert!(printed.lines().any(is_its_row), "{printed}");
+        assert!(log.lines().any(is_its_row), "{log}");
     }
     project.expect(0, "release --draft");
     project.expect(1, "api-diff --released");

@@ -75,7 +75,7 @@
 - { says: "`Auth.mode` changes from enum to string", breaks: source, at: /components/schemas/Auth/properties/mode, patch: { allOf: null, type: string } }
 - { says: "`User.description` is added", breaks: nobody, at: /components/schemas/User/properties, patch: { description: { type: string } } }
 
-# Limits: a narrower request and a wider answer break, and their opposites don't
+# Limits: a narrower request and a wider response break, and their opposites don't
 - { says: "`pattern` is set", breaks: deployed, shows: '"project":"0"', at: /components/schemas/RenderRequest/properties/project, patch: &slug { pattern: '^[a-z|]+$' } }
 - { says: "`pattern`", breaks: nobody, at: /components/schemas/RenderRequest/properties/project, patch: *slug, undo: true }
 - { says: "`pattern` is set", breaks: nobody, order: server_first, at: /components/schemas/Organization/properties/slug, patch: *slug }

@@ -156,6 +156,6 @@ fn markdown_in_a_description_makes_no_doctest_and_no_warning() {
     assert!(docs.join("|").contains(expected), "{methods}");
 
     let output = project.cargo(&["doc", "--no-deps", "--package=polipage"], "fn main() {}");
-    let printed = stderr(&output);
-    assert!(output.status.success() && printed.is_empty(), "{printed}");
+    let log = stderr(&output);
+    assert!(output.status.success() && log.is_empty(), "{log}");
 }

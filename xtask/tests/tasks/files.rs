@@ -97,8 +97,8 @@ fn overlay_that_does_nothing_is_an_error() {
         (json!({ "target": "$.info" }), "actions[0]: give it one of"),
     ] {
         set_overlay(&project, &[action]);
-        let printed = refusal(&project);
-        assert!(printed.contains("poli-page.overlay.yaml") && printed.contains(says), "{printed}");
+        let log = refusal(&project);
+        assert!(log.contains("poli-page.overlay.yaml") && log.contains(says), "{log}");
     }
 }
 

@@ -28,8 +28,8 @@ fn is_in_the_table(key: &str) -> bool {
 #[test]
 fn every_key_is_used_in_the_table_or_reported() {
     let (cases, mut ignored) = (cases(), Vec::new());
-    let (rust, printed) = outcome(&cases["spec"]);
-    assert_eq!(printed, "2 of 2 operations were generated\n");
+    let (rust, log) = outcome(&cases["spec"]);
+    assert_eq!(log, "2 of 2 operations were generated\n");
     for object in cases["objects"].as_array().unwrap() {
         let at = object["at"].as_str().unwrap();
         for (key, value) in object["keys"].as_object().unwrap() {
@@ -40,7 +40,7 @@ fn every_key_is_used_in_the_table_or_reported() {
                 .iter()
                 .any(|it| new_said.contains(it));
             assert!(!is_unknown, "{at}: {new_said}");
-            if new_rust == rust && new_said == printed && !is_in_the_table(key) {
+            if new_rust == rust && new_said == log && !is_in_the_table(key) {
                 ignored.push(format!("{at}: {key}"));
             }
         }
@@ -83,13 +83,9 @@ fn each_object_reports_a_key_that_it_cannot_have() {
     let cases = cases();
     for object in cases["objects"].as_array().unwrap() {
         let at = object["at"].as_str().unwrap();
-        let printed =
-            |key: &str| outcome(&patched(cases["spec"].clone(), at, &json!({ key: 1 }))).1;
-        assert!(printed("x-efect").contains("`x-efect` is misspelt: write `x-effect`"), "{at}");
-        assert!(
-            printed("x-logo").contains("note: ") && printed("wibble").contains("`wibble`"),
-            "{at}"
-        );
+        let log = |key: &str| outcome(&patched(cases["spec"].clone(), at, &json!({ key: 1 }))).1;
+        assert!(log("x-efect").contains("`x-efect` is misspelt: write `x-effect`"), "{at}");
+        assert!(log("x-logo").contains("note: ") && log("wibble").contains("`wibble`"), "{at}");
     }
 }
 

@@ -45,15 +45,15 @@ impl Play {
     fn section(&mut self, title: &str) {
         let manual = self.project.read("docs/releasing.md").replace('\r', "");
         let section = manual.split("\n## ").find(|it| it.starts_with(title)).unwrap();
-        let mut printed = String::new();
+        let mut log = String::new();
         for part in section.split("```") {
             if let Some(diff) = part.strip_prefix("diff") {
                 self.apply(diff);
             } else if let Some(commands) = part.strip_prefix("sh\n") {
-                printed = commands.lines().map(|command| self.command(command)).collect();
+                log = commands.lines().map(|command| self.command(command)).collect();
             } else {
                 for quote in part.lines().filter_map(|line| line.strip_prefix("> ")) {
-                    assert!(printed.contains(quote), "{quote}\n{printed}");
+                    assert!(log.contains(quote), "{quote}\n{log}");
                 }
             }
         }
@@ -79,13 +79,13 @@ impl Play {
         }
         let task = line.strip_prefix("cargo xtask ").unwrap();
         let (task, code) = task.split_once(" # exits with ").unwrap_or((task, "0"));
-        let printed = self.project.expect(code.parse().unwrap(), task);
+        let log = self.project.expect(code.parse().unwrap(), task);
         match task {
             "codegen" => self.check_advice(),
             "release" => _ = fs::copy(&self.new, &self.old).unwrap(),
             _ => {}
         }
-        printed
+        log
     }
 
     fn check_advice(&mut self) {

@@ -9,12 +9,10 @@ use crate::support::{Project, files, patched, root, spec, stderr};
 
 fn assert_refused(project: &Project, message: &str) {
     let output = project.xtask(&["codegen", "--no-snapshots"]);
-    let printed = stderr(&output);
+    let log = stderr(&output);
     assert!(
-        output.status.code() == Some(2)
-            && printed.contains(message)
-            && !printed.contains("panicked"),
-        "{message}\n{printed}"
+        output.status.code() == Some(2) && log.contains(message) && !log.contains("panicked"),
+        "{message}\n{log}"
     );
 }
 

@@ -139,11 +139,7 @@ fn release_drafts_the_changelog_raises_the_version_and_moves_the_baseline() {
     assert!(project.expect(0, GATE).contains("None, other than wording"));
 
     project.write(".ci/released/poli-page.yaml", project.read(SPEC) + "# Fixed.\n");
-    assert!(
-        project
-            .expect(2, GATE)
-            .contains(&format!("poli-page.yaml differs from the file at {commit}"))
-    );
+    assert!(project.expect(2, GATE).contains(&format!("poli-page.yaml differs from {commit}")));
 }
 
 #[test]

@@ -159,9 +159,9 @@ impl Project {
     /// Runs a task, which must exit with `code`. Returns its stdout and stderr.
     pub(crate) fn expect(&self, code: i32, task: &str) -> String {
         let output = self.xtask(&Vec::from_iter(task.split(' ')));
-        let printed = stdout(&output).to_owned() + stderr(&output);
-        assert_eq!(output.status.code(), Some(code), "{task}: {printed}");
-        printed
+        let log = stdout(&output).to_owned() + stderr(&output);
+        assert_eq!(output.status.code(), Some(code), "{task}: {log}");
+        log
     }
 
     /// Runs cargo on a user's crate that has `program` as its `main.rs`.

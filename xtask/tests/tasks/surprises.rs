@@ -16,9 +16,9 @@ fn notes_of_one_kind_are_grouped_into_one_that_names_the_others() {
     let paths = (0..40).map(|n| {
         format!("/p{n:02}: {{ get: {{ x-vendor-{}: 1, responses: {{ 204: {{}} }} }} }}", n % 3)
     });
-    let (_, printed) = generate(&format!("paths: {{ {} }}", Vec::from_iter(paths).join(", ")));
+    let (_, log) = generate(&format!("paths: {{ {} }}", Vec::from_iter(paths).join(", ")));
     let note = "note: GET /p00: `x-vendor-0` is an unknown extension, and is ignored (39 more like it, also for `x-vendor-1`, `x-vendor-2`)";
-    assert_eq!(printed, format!("40 of 40 operations were generated\n{note}\n"));
+    assert_eq!(log, format!("40 of 40 operations were generated\n{note}\n"));
 }
 
 /// As [`generate`], for one operation.
@@ -36,7 +36,7 @@ fn with_a_query(parameters: &[&str]) -> (String, String) {
 
 #[test]
 fn symbols_survive_in_names() {
-    let (rust, printed) = with_a_query(&[
+    let (rust, log) = with_a_query(&[
         "name: DateSent",
         "name: DateSent<",
         "name: DateSent>=",
@@ -50,41 +50,32 @@ fn symbols_survive_in_names() {
     {
         assert!(rust.contains(&format!("\n    {variant},")), "{variant}");
     }
-    assert_eq!(printed, "1 of 1 operations were generated\n");
+    assert_eq!(log, "1 of 1 operations were generated\n");
 }
 
 #[test]
 fn name_that_is_taken_gets_a_note() {
-    let (rust, printed) = with_a_query(&["name: timeout", "name: top", "name: $top"]);
+    let (rust, log) = with_a_query(&["name: timeout", "name: top", "name: $top"]);
     assert!(rust.contains("fn timeout_parameter(") && rust.contains("fn dollar_top("));
     let note = "`timeout` is `timeout_parameter` in Rust, since `timeout` is taken";
-    assert!(printed.contains(note) && printed.contains("also for `$top`"), "{printed}");
+    assert!(log.contains(note) && log.contains("also for `$top`"), "{log}");
 }
 
 #[test]
 fn parameter_that_would_be_mistaken_for_the_calls_own_key_is_refused() {
-    let (_, printed) = with_a_query(&["name: idempotencyKey"]);
-    assert!(
-        printed.starts_with("0 of 1") && printed.contains("give it another `x-rust-name`"),
-        "{printed}"
-    );
-    let (rust, printed) = with_a_query(&["name: idempotencyKey, x-rust-name: with_key"]);
-    assert!(printed.starts_with("1 of 1") && rust.contains("fn with_key("), "{printed}");
+    let (_, log) = with_a_query(&["name: idempotencyKey"]);
+    assert!(log.starts_with("0 of 1") && log.contains("give it another `x-rust-name`"), "{log}");
+    let (rust, log) = with_a_query(&["name: idempotencyKey, x-rust-name: with_key"]);
+    assert!(log.starts_with("1 of 1") && rust.contains("fn with_key("), "{log}");
 }
 
 #[test]
 fn event_stream_is_refused_unless_there_is_another_media_type() {
-    let (_, printed) = operation("responses: { 200: { content: { text/event-stream: {} } } }");
-    assert!(
-        printed.starts_with("0 of 1") && printed.contains("an event stream has no end"),
-        "{printed}"
-    );
-    let (rust, printed) =
+    let (_, log) = operation("responses: { 200: { content: { text/event-stream: {} } } }");
+    assert!(log.starts_with("0 of 1") && log.contains("an event stream has no end"), "{log}");
+    let (rust, log) =
         operation("responses: { 200: { content: { text/event-stream: {}, text/plain: {} } } }");
-    assert!(
-        rust.contains(r#".accept("text/plain")"#) && printed.starts_with("1 of 1"),
-        "{printed}"
-    );
+    assert!(rust.contains(r#".accept("text/plain")"#) && log.starts_with("1 of 1"), "{log}");
 }
 
 fn with_a_body(content: &str) -> String {
@@ -126,8 +117,8 @@ fn version_that_is_not_read_is_refused_for_its_own_reason() {
     for (text, reason) in
         [("openapi: 3.2.0", "3.2.0 is newer than 3.1"), ("swagger: '2.0'", "convert this Swagger")]
     {
-        let printed = Document::parse(text).unwrap_err().to_string();
-        assert!(printed.contains(reason), "{printed}");
+        let log = Document::parse(text).unwrap_err().to_string();
+        assert!(log.contains(reason), "{log}");
     }
 }
 

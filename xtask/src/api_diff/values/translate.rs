@@ -44,7 +44,7 @@ impl Context {
 pub(in crate::api_diff) struct Translator<'a> {
     pub(in crate::api_diff) api: &'a Api,
     /// The keyword, `readOnly` or `writeOnly`, that marks a field of the opposite direction.
-    pub(in crate::api_diff) opposite_keyword: &'static str,
+    pub(in crate::api_diff) opposite: &'static str,
     /// Whether the value is in a URL or a header, where a number is also a string.
     pub(in crate::api_diff) is_text: bool,
     /// Alternatives to leave out, each by its union's name and its position.
@@ -279,7 +279,7 @@ impl Run<'_> {
 
     /// Returns the fields of the opposite direction. As written, any `allOf` part may mark one.
     fn hidden_fields(&self, source: &Value, is_normal: bool) -> Vec<String> {
-        let is_marked = |it: &&Value| it[self.of.opposite_keyword] == true;
+        let is_marked = |it: &&Value| it[self.of.opposite] == true;
         let mut hidden = Vec::new();
         for part in self.all_parts(source, is_normal) {
             for (name, property) in members(&part["properties"]) {
