@@ -23,6 +23,7 @@ const MAX_IDLE: Duration = Duration::from_secs(4);
 
 /// The flow-control window of an HTTP/2 connection. Hyper's 5 MiB allow 100 MB/s at 50 ms, for all
 /// calls together. Each call still has its own window of 2 MiB, which bounds the memory.
+#[cfg(feature = "http2")]
 const CONNECTION_WINDOW: u32 = 256 << 20;
 
 pub(crate) type Configure = dyn Fn(reqwest::ClientBuilder) -> reqwest::ClientBuilder + Send + Sync;
@@ -45,10 +46,12 @@ pub(crate) struct Settings {
 
 impl Settings {
     fn builder(&self, is_loopback: bool) -> reqwest::ClientBuilder {
-        let mut builder = reqwest::Client::builder()
-            .user_agent(USER_AGENT)
-            .pool_idle_timeout(MAX_IDLE)
-            .http2_initial_connection_window_size(CONNECTION_WINDOW);
+        let builder = reqwest::Client::builder().user_agent(USER_AGENT).pool_idle_timeout(MAX_IDLE);
+        #[cfg(feature = "http2")]
+        let mut builder = builder.http2_initial_connection_window_size(CONNECTION_WINDOW);
+        // Another crate may turn on reqwest's HTTP/2, whose errors this one could then not read.
+        #[cfg(not(feature = "http2"))]
+        let mut builder = builder.http1_only();
         if is_loopback {
             // `HTTP_PROXY` applies even to loopback, and the proxy would see the API key.
             builder = builder.no_proxy();

@@ -230,19 +230,21 @@ async fn send_other(
 /// Returns whether the error proves that the server did not act on the request.
 fn proves_not_sent(error: &reqwest::Error) -> bool {
     let mut causes = iter::successors(Some(error as &dyn error::Error), |error| error.source());
-    // h2 reports the server's GOAWAY only on the streams that the server did not process. Any other
-    // stream that fails does so with the I/O error of the closing socket.
-    let was_refused = |h2: &h2::Error| {
-        h2.is_remote() && (h2.is_go_away() || h2.reason() == Some(h2::Reason::REFUSED_STREAM))
-    };
     // The socket rejected the rest of an HTTP/1 request. Hyper has no method to detect this, so we
     // match its message. If the message changes, such requests are only treated as in doubt.
     let was_cut_off = |cause: &dyn error::Error| {
         cause.source().is_some_and(|source| source.is::<io::Error>())
             && cause.to_string() == "error writing a body to connection"
     };
-    error.is_connect()
-        || causes.any(|cause| cause.downcast_ref().is_some_and(was_refused) || was_cut_off(cause))
+    // h2 reports the server's GOAWAY only on the streams that the server did not process. Any other
+    // stream that fails does so with the I/O error of the closing socket.
+    #[cfg(feature = "http2")]
+    if causes.clone().filter_map(|cause| cause.downcast_ref::<h2::Error>()).any(|h2| {
+        h2.is_remote() && (h2.is_go_away() || h2.reason() == Some(h2::Reason::REFUSED_STREAM))
+    }) {
+        return true;
+    }
+    error.is_connect() || causes.any(was_cut_off)
 }
 
 #[cfg(test)]
