@@ -229,10 +229,11 @@ async fn send_other(
 
 /// Returns whether the error proves that the server did not act on the request.
 fn proves_not_sent(error: &reqwest::Error) -> bool {
-    let mut causes = iter::successors(Some(error as &dyn error::Error), |error| error.source());
+    let mut causes =
+        iter::successors(Some(error as &(dyn error::Error + 'static)), |error| error.source());
     // The socket rejected the rest of an HTTP/1 request. Hyper has no method to detect this, so we
     // match its message. If the message changes, such requests are only treated as in doubt.
-    let was_cut_off = |cause: &dyn error::Error| {
+    let was_cut_off = |cause: &(dyn error::Error + 'static)| {
         cause.source().is_some_and(|source| source.is::<io::Error>())
             && cause.to_string() == "error writing a body to connection"
     };
