@@ -12,7 +12,7 @@ const STAMP: &str = "src/generated/fingerprint.txt";
 fn main() -> Result<(), String> {
     println!("cargo::rerun-if-changed={SPEC}");
     println!("cargo::rerun-if-changed={STAMP}");
-    // A missing stamp is a stale one, with the same cure.
+    // A missing fingerprint counts as stale, and has the same fix.
     let stamp = fs::read_to_string(STAMP).unwrap_or_default();
     let spec = fingerprint::of(Path::new(SPEC)).map_err(|error| format!("{SPEC}: {error}"))?;
     if stamp.trim() != spec {

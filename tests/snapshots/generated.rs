@@ -7,11 +7,11 @@ use crate::wire::{Wire, sample};
 
 pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
     wire.send("get_document", client.get_document("id")).await;
-    wire.schema::<types::Document>("get_document", "answer");
+    wire.schema::<types::Document>("get_document", "response");
     wire.send("delete_document", client.delete_document("id")).await;
     wire.send("preview_document", client.preview_document("id")).await;
     wire.send("get_document_proof", client.get_document_proof("id")).await;
-    wire.schema::<types::DocumentProof>("get_document_proof", "answer");
+    wire.schema::<types::DocumentProof>("get_document_proof", "response");
     wire.send(
             "create_thumbnails",
             client
@@ -24,16 +24,16 @@ pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
         )
         .await;
     wire.schema::<types::ThumbnailsRequest>("create_thumbnails", "request");
-    wire.schema::<types::Thumbnails>("create_thumbnails", "answer");
+    wire.schema::<types::Thumbnails>("create_thumbnails", "response");
     wire.send(
             "verify_integrity",
             client.verify_integrity(&sample("{\"sha256\":\"sha256\"}")),
         )
         .await;
     wire.schema::<types::IntegrityRequest>("verify_integrity", "request");
-    wire.schema::<types::IntegrityMatches>("verify_integrity", "answer");
+    wire.schema::<types::IntegrityMatches>("verify_integrity", "response");
     wire.send("get_me", client.get_me()).await;
-    wire.schema::<types::Me>("get_me", "answer");
+    wire.schema::<types::Me>("get_me", "response");
     wire.send(
             "publish_project",
             client
@@ -46,7 +46,7 @@ pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
         )
         .await;
     wire.schema::<types::PublishRequest>("publish_project", "request");
-    wire.schema::<types::Publication>("publish_project", "answer");
+    wire.schema::<types::Publication>("publish_project", "response");
     wire.send(
             "render",
             client
@@ -58,7 +58,7 @@ pub(crate) async fn each_operation(client: &Client, wire: &mut Wire) {
         )
         .await;
     wire.schema::<types::RenderRequest>("render", "request");
-    wire.schema::<types::Document>("render", "answer");
+    wire.schema::<types::Document>("render", "response");
 }
 
 pub(crate) const POLICY: &[&str] = &[

@@ -29,7 +29,7 @@ static SPEC: LazyLock<Spec> = LazyLock::new(|| {
 struct Spec {
     routes: Vec<Route>,
     request_types: Value,
-    answer_types: Value,
+    response_types: Value,
     /// Sample values, keyed by type name.
     samples: BTreeMap<String, Value>,
 }
@@ -50,7 +50,7 @@ pub(super) struct Route {
     is_multipart: bool,
     is_body_required: bool,
     /// One example per success response. The list is never empty.
-    answers: Vec<Example>,
+    responses: Vec<Example>,
     /// The required response headers, keyed by status as the spec writes it, such as `4XX`.
     required_headers: BTreeMap<String, BTreeMap<String, String>>,
 }

@@ -18,7 +18,7 @@ impl Example {
     }
 
     fn violations(rules: &Value, body: &Value) -> Result<Vec<Violation>, String> {
-        let rules = json!({ "$defs": SPEC.answer_types, "allOf": [rules] });
+        let rules = json!({ "$defs": SPEC.response_types, "allOf": [rules] });
         Ok(Validator::new(rules, Formats::Checked)?.violations(body))
     }
 
@@ -53,7 +53,7 @@ impl Route {
     /// Returns the spec's example of the first success response. `request` is the output of
     /// [`RouteMatch::check`](super::RouteMatch::check).
     pub(in crate::testing) fn example(&self, request: &Value) -> FakeResponse {
-        let example = &self.answers[0];
+        let example = &self.responses[0];
         let later = example.later.as_ref().filter(|later| {
             let field = self.fields.iter().find(|field| field.name == later.parameter);
             let asked = field.and_then(|field| request[&field.place].get(&field.name));
@@ -65,7 +65,7 @@ impl Route {
     /// Returns the first success response that accepts `value` as its body, or why each rejects it.
     pub(in crate::testing) fn response_with(&self, value: &Value) -> Result<FakeResponse, String> {
         let mut reasons = Vec::new();
-        for example in &self.answers {
+        for example in &self.responses {
             match example.with_value(value) {
                 Ok(response) => return Ok(response),
                 Err(reason) => reasons.push(format!("status {}: {reason}", example.status)),
@@ -97,7 +97,7 @@ pub fn compare_with_spec<T>(operation: &str, response: &Response<T>) -> Vec<Stri
     let Some(route) = route(operation) else {
         return vec![format!("the spec has no operation `{operation}`")];
     };
-    let (Example { status, media, rules, .. }, mut differences) = (&route.answers[0], Vec::new());
+    let (Example { status, media, rules, .. }, mut differences) = (&route.responses[0], Vec::new());
     if response.status() != *status {
         differences.push(format!("the status is {}, not {status}", response.status().as_u16()));
     }

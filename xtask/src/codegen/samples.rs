@@ -46,7 +46,7 @@ fn call(model: &Model, operation: &Operation) -> TokenStream {
         }
     }
 
-    let bodies = [("request", operation.body()), ("answer", operation.response())];
+    let bodies = [("request", operation.body()), ("response", operation.response())];
     let schemas = bodies.into_iter().filter_map(|(role, body)| {
         let ty = format_ident!("{}", body.filter(|it| it.format == Format::Json)?.schema.name()?);
         let module = if ty == "Data" { quote!(polipage) } else { quote!(types) };

@@ -134,7 +134,7 @@ fn page_of_the_fake_ends_the_list_in_a_way_that_its_schema_allows() {
 
         let fake: Value = project.read("src/generated/fake.json").parse().unwrap();
         let route = fake["routes"].as_array().unwrap().iter().find(|it| it["id"] == "list_names");
-        assert_eq!(route.unwrap()["answers"][0]["body"], last_page.to_string());
+        assert_eq!(route.unwrap()["responses"][0]["body"], last_page.to_string());
     }
 }
 

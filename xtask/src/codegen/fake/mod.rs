@@ -30,7 +30,7 @@ pub(super) fn generate(model: &Model) -> String {
     let spec = json!({
         "routes": routes,
         "request_types": types(sent.collect(), Side::Request),
-        "answer_types": types(received, Side::Response),
+        "response_types": types(received, Side::Response),
         "samples": samples,
     });
     format!("{spec:#}\n")
@@ -57,7 +57,7 @@ fn route(model: &Model, operation: &Operation) -> Value {
         "is_multipart": operation.body().is_some_and(|body| body.format == Format::Multipart),
         "body": json_body.map(|body| rules::of_schema(&body.schema, Side::Request)),
         "is_body_required": operation.request.as_ref().is_some_and(|it| it.is_required),
-        "answers": responses::successes(model, operation),
+        "responses": responses::successes(model, operation),
         "required_headers": responses::required_headers(model, operation),
     })
 }

@@ -14,7 +14,7 @@ use crate::model::{Model, Webhook};
 use crate::names::NameAllocator;
 
 impl Api {
-    /// Builds the model of an API that has passed [`supported_subset`](Self::sift). Naming notes go to `findings`.
+    /// Builds the model of an API that has passed [`Self::supported_subset`]. Naming notes go to `findings`.
     pub(crate) fn model(&self, findings: &mut Findings) -> Result<Model> {
         let mut file_order = Vec::from_iter(0..self.operations.len());
         file_order.sort_by_key(|index| self.operations[*index].place_in(&self.document));
