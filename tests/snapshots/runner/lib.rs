@@ -4,6 +4,7 @@
 #![cfg(test)]
 
 #[rustfmt::skip]
+#[path = "../generated.rs"]
 mod generated;
 mod rust_api;
 mod wire;
@@ -16,7 +17,7 @@ fn policy() {
 }
 
 fn assert_lines(name: &str, lines: BTreeSet<String>) {
-    insta::with_settings!({ snapshot_path => ".", prepend_module_to_snapshot => false, omit_expression => true }, {
+    insta::with_settings!({ snapshot_path => "..", prepend_module_to_snapshot => false, omit_expression => true }, {
         insta::assert_snapshot!(name, Vec::from_iter(lines).join("\n"));
     });
 }

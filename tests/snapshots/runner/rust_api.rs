@@ -10,7 +10,7 @@ const UNPROMISED: [&str; 5] =
 
 /// Lists the SDK's features except those of TLS, which add nothing to the API and take long to build.
 fn features() -> String {
-    let manifest = include_str!("../../Cargo.toml").lines();
+    let manifest = include_str!("../../../Cargo.toml").lines();
     let section = manifest.skip_while(|line| *line != "[features]").take_while(|it| !it.is_empty());
     let names = section.filter_map(|line| Some(line.split_once(" = ")?.0));
     Vec::from_iter(names.filter(|name| *name != "default" && !name.contains("tls"))).join(",")
@@ -20,7 +20,7 @@ fn features() -> String {
 #[ignore = "it checks the SDK's dependencies again; `cargo xtask codegen` and .ci/run run it"]
 fn rust_api() {
     // This has its own directory, since enabling JSON on stable would rebuild the dependencies.
-    let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../target/rustdoc-json");
+    let target = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../target/rustdoc-json");
     let rustdoc = Command::new(env!("CARGO"))
         .args(["rustdoc", "--quiet", "--package", "polipage", "--lib", "--no-default-features"])
         .args(["--features", &features(), "--target-dir"])
