@@ -130,7 +130,7 @@ impl Model for EveryOrder {
             Action::Admit(job) => next.admit(job),
             Action::End(job, health, stores) => next.end(job, health, stores),
         }
-        let is_in_bounds = next.breaker.outage.is_none_or(|outage| outage.trials <= 3);
+        let is_in_bounds = next.breaker.outage.is_none_or(|outage| outage.failed_trials <= 3);
         (is_in_bounds && next.jobs.iter().all(|job| job.1 <= 2)).then_some(next)
     }
 
@@ -144,7 +144,7 @@ impl Model for EveryOrder {
                 |_, it| !it.has_wrong_timing,
             ),
             Rule::sometimes("a trial fails", |_, it| {
-                it.breaker.outage.is_some_and(|outage| outage.trials == 1)
+                it.breaker.outage.is_some_and(|outage| outage.failed_trials == 1)
             }),
             Rule::sometimes("it gives up", |_, it| it.has_given_up),
         ]

@@ -1,9 +1,11 @@
 //! The circuit breaker that decides whether a batch continues, waits or stops.
 //!
-//! Any render sent during an outage may end in doubt, so the first failure pauses all jobs. Once a
-//! free route responds, one job is sent alone as a trial, and its success resumes the others. A
-//! batch stops once every further job would fail too.
+//! A render sent during an outage may be billed without returning its document, so the first
+//! failure pauses all jobs. Once an unbilled endpoint responds, one job is sent alone as a trial,
+//! and its success resumes the others. A batch stops once every further job would fail too.
 //!
+//! A job has a [`Step`], which makes one or more attempts, and then downloads its PDF. The step is
+//! a fetch of a stored document or, ranked above that, a render.
 //! Times are counted from the start of the batch.
 
 use std::time::Duration;
@@ -27,7 +29,7 @@ pub(crate) struct CircuitBreaker {
     pub(crate) outage: Option<Outage>,
     failed_jobs: [u32; 2],
     max_failed_jobs: u32,
-    /// When the first of an unbroken run of 429 responses said that the rate limit would lift.
+    /// When the rate limit should lift, according to the first of the current run of 429 responses.
     limit_lifts_at: [Option<Duration>; 2],
 }
 
@@ -37,7 +39,7 @@ pub(crate) struct Outage {
     first_at: Duration,
     /// The time of the latest failed trial, or of the first failure if no trial has failed.
     latest_at: Duration,
-    pub(crate) trials: u32,
+    pub(crate) failed_trials: u32,
     /// The step that must succeed for the outage to end.
     required_step: Step,
 }
@@ -45,11 +47,12 @@ pub(crate) struct Outage {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Admission {
     Send,
-    /// Pause, probe a free route until it responds or `time_left` runs out, then send one job alone.
+    /// Pause, probe an unbilled endpoint until it responds or `time_left` runs out, then send one job alone.
     Trial {
         pause: Duration,
         time_left: Duration,
     },
+    /// The outage has outlasted the timeout, so the batch stops.
     GiveUp,
 }
 
@@ -84,11 +87,11 @@ impl CircuitBreaker {
     pub(crate) fn admission(&self, now: Duration) -> Admission {
         let Some(outage) = self.outage else { return Admission::Send };
         let end = outage.first_at.saturating_add(self.timeout);
-        // Elapsed time alone is no reason to give up, as recent jobs may not have needed a render.
+        // Only a trial that fails after the timeout ends the wait, since the API may be back by now.
         if outage.latest_at >= end {
             return Admission::GiveUp;
         }
-        let pause = match outage.trials {
+        let pause = match outage.failed_trials {
             0 => Duration::ZERO,
             count => FIRST_PAUSE.saturating_mul(GROWTH.saturating_pow(count - 1)),
         };
@@ -97,7 +100,7 @@ impl CircuitBreaker {
     }
 
     /// Returns whether a job that first failed at `since` may try again. Each job needs its own
-    /// time limit, because other jobs' successes may end every outage that this job alone starts.
+    /// time limit, or one that always fails would retry forever while the others succeed.
     pub(crate) fn is_within_timeout(&self, since: Duration, now: Duration) -> bool {
         now.saturating_sub(since) < self.timeout
     }
@@ -126,13 +129,18 @@ impl CircuitBreaker {
     pub(crate) fn after_step(&mut self, health: Health, is_trial: bool, now: Duration) -> Flow {
         match (&mut self.outage, health) {
             (None, Health::Down(step)) => {
-                self.outage =
-                    Some(Outage { first_at: now, latest_at: now, trials: 0, required_step: step });
+                self.outage = Some(Outage {
+                    first_at: now,
+                    latest_at: now,
+                    failed_trials: 0,
+                    required_step: step,
+                });
             }
             (Some(outage), Health::Down(step)) => {
                 outage.required_step = outage.required_step.max(step);
                 if is_trial {
-                    (outage.latest_at, outage.trials) = (now, outage.trials.saturating_add(1));
+                    (outage.latest_at, outage.failed_trials) =
+                        (now, outage.failed_trials.saturating_add(1));
                 }
             }
             (Some(outage), Health::Healthy(step) | Health::Rejected(step))

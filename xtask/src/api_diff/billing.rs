@@ -38,7 +38,7 @@ impl Diff<'_> {
     pub(super) fn replay(&mut self, label: &str, old: &Operation, new: &Operation) {
         if let Some((before, after)) = old.replay_link().zip(new.replay_link()) {
             let [before, after] = [before, after].map(|it| without(it, &["x-input", "x-sha256"]));
-            self.extensions(&format!("{label}, in its `replay` link"), &before, &after);
+            self.record_extensions(&format!("{label}, in its `replay` link"), &before, &after);
         }
         match (link(self.old, old), link(self.new, new)) {
             (None, None) => {}
@@ -47,7 +47,7 @@ impl Diff<'_> {
                 self.record_billing(text, Finding::Safe, NoRiskier);
             }
             // The report already starts with the reason why the new link cannot be followed.
-            (Some(_), None) if new.replay_link().is_some() && self.has_obstacles => {}
+            (Some(_), None) if new.replay_link().is_some() && self.has_errors => {}
             (Some(_), None) => {
                 let text = format!(
                     "{label} loses its `replay` link, so no ledger keeps it from being paid twice"

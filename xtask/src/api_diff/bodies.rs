@@ -31,7 +31,7 @@ impl<'a> Diff<'a> {
                     );
                 }
                 self.body(&label, carrier, [before, after], &[own]);
-                self.unhandled(&label, before, after, &["content", "required"]);
+                self.record_unhandled(&label, before, after, &["content", "required"]);
             }
             (None, Some(body)) => {
                 self.record(format!("{label} now takes a body"), if_left_out(body), &[method]);
@@ -64,7 +64,12 @@ impl<'a> Diff<'a> {
                 (Some(before), Some(after)) => {
                     let message = self.message(carrier, Part::Body(media), [before, after]);
                     self.compare_message(&Subject::of(label, message, origins));
-                    self.unhandled(label, before, after, &["schema", "$encoding", "$hasFiles"]);
+                    self.record_unhandled(
+                        label,
+                        before,
+                        after,
+                        &["schema", "$encoding", "$hasFiles"],
+                    );
                 }
                 // A client chooses the media type, so having more to choose from does not harm it.
                 (None, _) => {

@@ -1,4 +1,6 @@
 //! The state of one comparison of two specs. The rules, in the other files, add their rows to it.
+//!
+//! A row of the report is one `Change`. A rule's `Finding` says whether it breaks deployed programs.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -16,19 +18,19 @@ use crate::spec::Api;
 
 pub(super) struct Row {
     pub(super) change: Change,
-    /// The parts of the spec whose Rust this change could alter.
+    /// The parts of the old spec whose Rust this change could alter, each with its new counterpart.
     pub(super) origins: Vec<Pair>,
     /// The operations or types in which the change occurs.
     pub(super) within: BTreeSet<Origin>,
-    /// Whether the change makes a program fail regardless of what it sends.
+    /// Whether the change may make a program fail regardless of what it sends.
     pub(super) is_unavoidable: bool,
 }
 
 pub(super) struct Diff<'a> {
     pub(super) old: &'a Api,
     pub(super) new: &'a Api,
-    /// Whether the report starts with why the new spec cannot be generated. Rows then omit that.
-    pub(super) has_obstacles: bool,
+    /// Whether the new spec has errors that stop the generator. The report lists those separately.
+    pub(super) has_errors: bool,
     /// The rows by text. A type that is sent and received occurs twice, and the worse verdict wins.
     pub(super) rows: BTreeMap<String, Row>,
     /// The old and new names of the types compared so far, which stop infinite recursion.
@@ -37,8 +39,9 @@ pub(super) struct Diff<'a> {
     pub(super) renames: Vec<(String, String, String)>,
     /// The new name of each operation that both specs have, by its old name.
     pub(super) successors: BTreeMap<&'a str, &'a str>,
+    /// The types that are part of a request which ledgers identify by its hash.
     pub(super) hashed_types: BTreeSet<&'a str>,
-    /// The text of each row about an input's hash, and the text of the row that caused it.
+    /// The text of each row about such a hash, and the text of the row that caused it.
     pub(super) hash_rows: Vec<(String, String)>,
     /// The old operation or type that is being compared.
     pub(super) within: Option<Origin>,
@@ -47,6 +50,8 @@ pub(super) struct Diff<'a> {
 }
 
 impl<'a> Diff<'a> {
+    /// Adds a row, or merges into the one with the same text. That keeps the worse verdict, and the
+    /// first example that proves a break.
     pub(super) fn record(
         &mut self,
         text: String,
@@ -79,27 +84,38 @@ impl<'a> Diff<'a> {
     }
 
     /// Reports each difference between two objects that is neither prose nor under a key in `handled`.
-    pub(super) fn unhandled(&mut self, label: &str, old: &Value, new: &Value, handled: &[&str]) {
+    pub(super) fn record_unhandled(
+        &mut self,
+        label: &str,
+        old: &Value,
+        new: &Value,
+        handled: &[&str],
+    ) {
         for (text, finding) in differences::unhandled(label, old, new, handled) {
             self.record(text, finding, &[]);
         }
     }
 
-    /// Reports only the differences in `x-` keys, using [`unhandled`](Self::leftovers).
-    pub(super) fn extensions(&mut self, label: &str, old: &Value, new: &Value) {
+    /// Reports only the differences in `x-` keys, using [`Self::record_unhandled`].
+    pub(super) fn record_extensions(&mut self, label: &str, old: &Value, new: &Value) {
         let keys = differences::zip(old, new).map(|(key, ..)| key);
-        self.unhandled(label, old, new, &Vec::from_iter(keys.filter(|key| !key.starts_with("x-"))));
+        self.record_unhandled(
+            label,
+            old,
+            new,
+            &Vec::from_iter(keys.filter(|key| !key.starts_with("x-"))),
+        );
     }
 
-    /// Marks any change as undecided if the reader had `problems`, as the rules saw only a part.
-    pub(super) fn unread(
+    /// Marks any change as undecided if a spec had parse `problems`, as the rules saw only a part.
+    pub(super) fn record_unparsed(
         &mut self,
         label: &str,
         problems: [&[String]; 2],
         [old, new]: [&Value; 2],
     ) {
         let problem = problems[1].first().or(problems[0].first());
-        if let Some(problem) = problem.filter(|_| !self.has_obstacles)
+        if let Some(problem) = problem.filter(|_| !self.has_errors)
             && differences::differ_as_written((self.old, old), (self.new, new))
         {
             let text = format!("{label} changes, and cannot be read completely: {problem}");
@@ -107,7 +123,8 @@ impl<'a> Diff<'a> {
         }
     }
 
-    /// Pairs the old and new entry as a message. `carrier` and `part` come from the sender's spec.
+    /// Pairs the old and new definition of one value on the wire. `carrier` is its request or response,
+    /// and `part` its body, parameter or header, both from the spec of the side that sends it.
     pub(super) fn message<'m>(
         &self,
         carrier: Carrier<'m>,
@@ -121,23 +138,37 @@ impl<'a> Diff<'a> {
         Message::new(carrier, part, old, new)
     }
 
-    /// Adds a row about a schema, with a verdict based on the receiver's new constraints.
-    pub(super) fn change(&mut self, place: &Subject, what: &str, constraints: &[Constraint]) {
-        self.found(place, format!("{} {what}", place.label), place.check(constraints));
+    /// Adds a row about a schema, which breaks if the sending side may violate the `constraints`.
+    pub(super) fn record_change(
+        &mut self,
+        subject: &Subject,
+        what: &str,
+        constraints: &[Constraint],
+    ) {
+        self.record_finding(
+            subject,
+            format!("{} {what}", subject.label),
+            subject.check(constraints),
+        );
     }
 
-    /// Adds a row like [`change`](Self::change), for values that a program can avoid sending.
-    pub(super) fn narrowing(&mut self, place: &Subject, what: &str, constraints: &[Constraint]) {
-        self.found(
-            place,
-            format!("{} {what}", place.label),
-            place.if_sent(place.check(constraints)),
+    /// Adds a row like [`Self::record_change`], for values that a program can avoid sending.
+    pub(super) fn record_narrowing(
+        &mut self,
+        subject: &Subject,
+        what: &str,
+        constraints: &[Constraint],
+    ) {
+        self.record_finding(
+            subject,
+            format!("{} {what}", subject.label),
+            subject.if_sent(subject.check(constraints)),
         );
     }
 
     /// Adds a row about a schema, with its verdict.
-    pub(super) fn found(&mut self, place: &Subject, text: String, finding: Finding) {
-        self.cache.note(place, finding.verdict());
-        self.record(text, finding, &place.origins);
+    pub(super) fn record_finding(&mut self, subject: &Subject, text: String, finding: Finding) {
+        self.cache.note(subject, finding.verdict());
+        self.record(text, finding, &subject.origins);
     }
 }

@@ -41,7 +41,7 @@ impl Diff<'_> {
                 let constraint = refused(direction.order(before, after)[0]);
                 self.encoding_changed(place, &what);
                 let is_dropped = direction == Direction::Received;
-                self.change(
+                self.record_change(
                     &subject(before, Some(after)),
                     &what,
                     &[Constraint { is_dropped, ..constraint }],
@@ -51,22 +51,26 @@ impl Diff<'_> {
             let place = place.called(format!("{} value `{after}`", place.label), &[]);
             let statuses = [was, is].map(|details| details.get("statuses"));
             if statuses[0] != statuses[1] {
-                self.change(&place.key("statuses"), &transition(statuses[0], statuses[1]), &[]);
+                self.record_change(
+                    &place.key("statuses"),
+                    &transition(statuses[0], statuses[1]),
+                    &[],
+                );
             }
             for (text, finding) in unhandled(&place.label, was, is, &OF_AN_ERROR_CODE) {
-                self.found(&place, text, finding);
+                self.record_finding(&place, text, finding);
             }
         }
         for (value, _) in lost {
             let constraint = (direction == Direction::Sent).then(|| refused(value));
-            self.narrowing(
+            self.record_narrowing(
                 &subject(value, None),
                 &format!("loses the value `{value}`"),
                 constraint.as_slice(),
             );
         }
         for (value, _) in gained {
-            self.change(place, &format!("gains the value `{value}`"), &[]);
+            self.record_change(place, &format!("gains the value `{value}`"), &[]);
         }
     }
 }

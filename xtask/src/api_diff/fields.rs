@@ -133,9 +133,9 @@ impl<'a> Diff<'a> {
             place.origins.extend(types_of(self.old, [old.schema]));
             if old.is_required {
                 place.origins.push(pair(names, Origin::Required));
-                self.change(&place, what, &constraints);
+                self.record_change(&place, what, &constraints);
             } else {
-                self.narrowing(&place, what, &constraints);
+                self.record_narrowing(&place, what, &constraints);
             }
             self.encoding_changed(&place, what);
         }
@@ -150,10 +150,10 @@ impl<'a> Diff<'a> {
             let mut place = object.subject(before, Some(new));
             place.origins.extend(new.is_required.then(|| pair(names, Origin::Required)));
             if new.is_required {
-                self.change(&place, what, &constraints);
+                self.record_change(&place, what, &constraints);
                 self.encoding_changed(&place, what);
             } else {
-                self.narrowing(&place, what, &constraints);
+                self.record_narrowing(&place, what, &constraints);
             }
         }
     }
@@ -168,11 +168,11 @@ impl<'a> Diff<'a> {
                 Some(name) => format!("is now also read as `{name}`"),
                 None => "is no longer read by its former name".to_owned(),
             };
-            self.change(&place, &what, &[]);
+            self.record_change(&place, &what, &[]);
         }
         if old.is_required != new.is_required {
             let what = if new.is_required { "becomes required" } else { "becomes optional" };
-            self.narrowing(
+            self.record_narrowing(
                 &place,
                 what,
                 taken.is_required.then(|| object.required(sent)).as_slice(),
@@ -185,8 +185,10 @@ impl<'a> Diff<'a> {
         // The keyword for this direction changes no values, but it may change the generated Rust.
         let own_keyword = place.direction().own_keyword();
         match [old, new].map(|field| field.schema[own_keyword] == true) {
-            [false, true] => self.change(&place, &format!("becomes `{own_keyword}`"), &[]),
-            [true, false] => self.change(&place, &format!("is no longer `{own_keyword}`"), &[]),
+            [false, true] => self.record_change(&place, &format!("becomes `{own_keyword}`"), &[]),
+            [true, false] => {
+                self.record_change(&place, &format!("is no longer `{own_keyword}`"), &[])
+            }
             _ => {}
         }
 
@@ -194,7 +196,7 @@ impl<'a> Diff<'a> {
         if empty_is_absent(old.schema) != empty_is_absent(new.schema) {
             let verb = if empty_is_absent(new.schema) { "is now" } else { "is no longer" };
             let what = format!("{verb} left out when it is empty");
-            self.change(&place, &what, &[]);
+            self.record_change(&place, &what, &[]);
             self.encoding_changed(&place, &what);
         }
         place.steps.push(Step::Field(object.sent, sent.name));
@@ -211,7 +213,7 @@ impl<'a> Diff<'a> {
         let [sent, taken] = place.direction().order(old, new);
         let is_read = is_received && taken.was_called(sent.name);
         let what = format!("is renamed to `{}`", new.name);
-        self.change(place, &what, (!is_read).then(|| object.dropped(sent)).as_slice());
+        self.record_change(place, &what, (!is_read).then(|| object.dropped(sent)).as_slice());
         self.encoding_changed(place, &what);
 
         let [from, to] = [(object.names[0], old), (object.names[1], new)]
@@ -255,6 +257,6 @@ impl<'a> Diff<'a> {
             Value::Null => "no longer says which other fields it allows",
             _ => "now allows other fields, of one type",
         };
-        self.narrowing(&place, what, &[Constraint::new(sent, place.taken(&rules))]);
+        self.record_narrowing(&place, what, &[Constraint::new(sent, place.taken(&rules))]);
     }
 }

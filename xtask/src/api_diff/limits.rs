@@ -49,7 +49,7 @@ impl Diff<'_> {
                     group.iter().find(|key| all(old, key) != all(new, key)).unwrap_or(&group[0]);
                 let place = place.key(if *key == "$oneOfThese" { "oneOf" } else { key });
                 let what = transition(all(old, key).as_ref(), all(new, key).as_ref());
-                self.found(
+                self.record_finding(
                     &place,
                     format!("{} {what}", place.label),
                     place.if_sent(check(&place, group, old, new)),

@@ -24,7 +24,7 @@ impl<'a> Diff<'a> {
         for old in lost {
             // An unreadable path has no operations, and the report already starts with that problem.
             let is_about_it = |problem: &String| problem.starts_with(&format!("{}:", old.path));
-            if self.has_obstacles && self.new.findings.problems.iter().any(is_about_it) {
+            if self.has_errors && self.new.findings.problems.iter().any(is_about_it) {
                 continue;
             }
             let finding = failure(self.old, Carrier::Request(old), None, NO_ROUTE);
@@ -57,11 +57,11 @@ impl<'a> Diff<'a> {
         self.security(&label, old, new);
         self.own_servers(&label, old, new);
         let handled = ["x-effect", "x-pagination", "security", "servers", "callbacks"];
-        self.unhandled(&label, &old.rest, &new.rest, &handled);
+        self.record_unhandled(&label, &old.rest, &new.rest, &handled);
 
         // Parts that cannot be read would look removed.
         let problems = [&old.findings.problems[..], &new.findings.problems];
-        if !self.has_obstacles || problems[1].iter().all(|it| problems[0].contains(it)) {
+        if !self.has_errors || problems[1].iter().all(|it| problems[0].contains(it)) {
             self.parameters(old, new);
             self.request(&label, old, new);
             self.responses(old, new);
@@ -71,14 +71,14 @@ impl<'a> Diff<'a> {
             let item = api.document.resolve(item).unwrap_or(item);
             (item, &item[operation.method.to_lowercase()])
         });
-        self.extensions(&format!("The path `{}`", old.path), before.0, after.0);
-        self.extensions(
+        self.record_extensions(&format!("The path `{}`", old.path), before.0, after.0);
+        self.record_extensions(
             &format!("The responses of `{}`", old.name),
             &before.1["responses"],
             &after.1["responses"],
         );
         let written = [before, after].map(|(item, own)| json!([item["parameters"], own]));
-        self.unread(&label, problems, written.each_ref());
+        self.record_unparsed(&label, problems, written.each_ref());
     }
 
     fn route(&mut self, label: &str, old: &Operation, new: &Operation) {

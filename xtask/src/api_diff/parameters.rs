@@ -96,7 +96,7 @@ impl<'a> Diff<'a> {
             }
             self.record(text, finding, &[]);
         }
-        self.unhandled(
+        self.record_unhandled(
             &label,
             before,
             after,

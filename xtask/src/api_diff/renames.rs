@@ -60,7 +60,11 @@ impl Diff<'_> {
         let Some((from, to)) = named(old).zip(named(new)).filter(is_a_rename) else {
             let [from, to] = [old, new]
                 .map(|it| named(it).map_or(kind(it).to_owned(), |name| format!("`{name}`")));
-            return self.change(place, &format!("changes its type from {from} to {to}"), &[]);
+            return self.record_change(
+                place,
+                &format!("changes its type from {from} to {to}"),
+                &[],
+            );
         };
         let text = self.renamed(from, to, format!("Type `{from}` is renamed to `{to}`"));
         self.record(

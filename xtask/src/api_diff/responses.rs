@@ -119,7 +119,7 @@ impl<'a> Diff<'a> {
                 &[],
             );
         }
-        self.unhandled(&label, before.1, after.1, &["content", "headers", "links"]);
+        self.record_unhandled(&label, before.1, after.1, &["content", "headers", "links"]);
     }
 
     fn headers(
@@ -152,7 +152,7 @@ impl<'a> Diff<'a> {
             if is_required(was) != is_required(is) {
                 self.record(format!("{label} becomes {}", need(is)), if_left_out(self, was), &[]);
             }
-            self.unhandled(&label, was, is, &["schema", "required"]);
+            self.record_unhandled(&label, was, is, &["schema", "required"]);
             let place =
                 Subject::of(&label, self.message(carrier, part, [was, is]), &origin(old_name));
             self.compare_message(&Subject {

@@ -8,11 +8,11 @@ use super::hashes::hashed_types;
 use super::unchanged::Unchanged;
 use crate::spec::Api;
 
-pub(super) fn rows(old: &Api, new: &Api, has_obstacles: bool) -> Vec<Row> {
+pub(super) fn rows(old: &Api, new: &Api, has_errors: bool) -> Vec<Row> {
     let mut diff = Diff {
         old,
         new,
-        has_obstacles,
+        has_errors,
         rows: BTreeMap::new(),
         compared: BTreeSet::new(),
         renames: Vec::new(),
@@ -34,11 +34,11 @@ pub(super) fn rows(old: &Api, new: &Api, has_obstacles: bool) -> Vec<Row> {
     let roots = [old, new].map(|api| &api.document.root);
     let handled =
         ["openapi", "servers", "security", "paths", "webhooks", "components", "x-conventions"];
-    diff.unhandled("The API", roots[0], roots[1], &handled);
+    diff.record_unhandled("The API", roots[0], roots[1], &handled);
     for key in ["paths", "components"] {
-        diff.extensions(&format!("`{key}`"), &roots[0][key], &roots[1][key]);
+        diff.record_extensions(&format!("`{key}`"), &roots[0][key], &roots[1][key]);
     }
-    diff.unread("The API", [&old.findings.problems, &new.findings.problems], roots);
+    diff.record_unparsed("The API", [&old.findings.problems, &new.findings.problems], roots);
     diff.copy_origins_to_hash_rows();
     diff.rows.into_values().collect()
 }

@@ -22,7 +22,7 @@ const HANDLED: &str =
 impl<'a> Diff<'a> {
     /// Compares the types that both specs have and that the walk has not reached.
     pub(super) fn remaining_types(&mut self) {
-        if self.has_obstacles {
+        if self.has_errors {
             return;
         }
         let (old, new) = (self.old, self.new);
@@ -65,7 +65,7 @@ impl<'a> Diff<'a> {
         let (before, after) = (self.old.target(old), self.new.target(new));
         if [old, new, before, after].iter().any(|it| it.get("$problem").is_some()) {
             // Unless the report starts with the problem, the second check in `combined` decides.
-            if self.has_obstacles {
+            if self.has_errors {
                 self.cache.note(place, Verdict::Undecided);
             }
             return;
@@ -113,7 +113,7 @@ impl<'a> Diff<'a> {
         let constraint =
             (!is_taken).then(|| Constraint::new(sent, json!({ "not": { "type": "null" } })));
         let what = if is_nullable(new) { "may now be null" } else { "may no longer be null" };
-        self.narrowing(place, what, constraint.as_slice());
+        self.record_narrowing(place, what, constraint.as_slice());
     }
 
     /// Compares the defaults, which both sides assume for an absent value. Adding one is safe.
@@ -129,7 +129,11 @@ impl<'a> Diff<'a> {
             _ => Finding::Safe,
         };
         let place = place.key("default");
-        self.found(&place, format!("{} {}", place.label, transition(before, after)), finding);
+        self.record_finding(
+            &place,
+            format!("{} {}", place.label, transition(before, after)),
+            finding,
+        );
     }
 
     fn kind_changed(&mut self, place: &Subject<'a>, [old, new]: [&'a Value; 2], what: &str) {
@@ -147,7 +151,7 @@ impl<'a> Diff<'a> {
             Finding::Safe => self.struct_and_union(&place, old, new),
             finding => finding,
         };
-        self.found(&place, format!("{} {what}", place.label), finding);
+        self.record_finding(&place, format!("{} {what}", place.label), finding);
         if writing(kind_of_use(self.old, old)) != writing(kind_of_use(self.new, new)) {
             self.encoding_changed(&place, what);
         }
@@ -175,7 +179,7 @@ impl<'a> Diff<'a> {
         let handled = Vec::from_iter(HANDLED.split_whitespace().chain(limits::keys()));
         let place = place.called(place.label.trim_end_matches(',').to_owned(), &[]);
         for (text, finding) in unhandled(&place.label, old, new, &handled) {
-            self.found(&place, text, finding);
+            self.record_finding(&place, text, finding);
         }
     }
 }

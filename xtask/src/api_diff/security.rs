@@ -92,12 +92,12 @@ impl Diff<'_> {
             for gained in after.iter().filter(|it| !before.contains(it)) {
                 self.record(format!("{label} gains {gained}"), Finding::Safe, &[]);
             }
-            self.extensions(&format!("{label}, in its flows"), &old["flows"], &new["flows"]);
+            self.record_extensions(&format!("{label}, in its flows"), &old["flows"], &new["flows"]);
             for (name, flow) in members(&old["flows"]) {
                 let label = format!("{label}, in its flow `{name}`");
-                self.extensions(&label, flow, &new["flows"][name]);
+                self.record_extensions(&label, flow, &new["flows"][name]);
             }
-            self.unhandled(
+            self.record_unhandled(
                 &label,
                 old,
                 new,

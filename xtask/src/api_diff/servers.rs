@@ -52,10 +52,10 @@ impl Diff<'_> {
                 continue;
             }
             let label = format!("The server `{}`", text_of(&before["url"]));
-            self.extensions(&label, before, after);
+            self.record_extensions(&label, before, after);
             for (name, variable) in members(&before["variables"]) {
                 let label = format!("{label}, in its variable `{name}`");
-                self.extensions(&label, variable, &after["variables"][name]);
+                self.record_extensions(&label, variable, &after["variables"][name]);
             }
         }
         let gone = |url: &str| {

@@ -76,7 +76,7 @@ impl<'a> Diff<'a> {
             place.steps.push(Step::Alternative(old, alternative));
             let constraint = is_sent.then(|| Constraint::new(alternative, false.into()));
             let what = format!("loses the alternative {}", label(self.old, alternative));
-            self.narrowing(&place, &what, constraint.as_slice());
+            self.record_narrowing(&place, &what, constraint.as_slice());
         }
         for (index, alternative) in gained {
             let alone =
@@ -94,7 +94,7 @@ impl<'a> Diff<'a> {
                 Some(Constraint::new(&alone, place.taken(taken)))
             };
             let what = format!("gains the alternative {}", label(self.new, alternative));
-            self.change(place, &what, constraint.as_slice());
+            self.record_change(place, &what, constraint.as_slice());
         }
         for ((old_index, before), (new_index, after)) in pairs {
             self.tags(place, [old, new], [before, after]);
@@ -150,18 +150,18 @@ impl<'a> Diff<'a> {
             // A deployed program uses the old discriminator, whatever else it could read.
             let constraint = entire_union(is_sent || before.is_some());
             let (place, what) = (place.key("discriminator"), transition(before, after));
-            self.change(&place, &what, constraint.as_slice());
+            self.record_change(&place, &what, constraint.as_slice());
             self.encoding_changed(&place, &what);
         }
         let label = place.key("discriminator").label;
-        self.extensions(&label, &old["discriminator"], &new["discriminator"]);
+        self.record_extensions(&label, &old["discriminator"], &new["discriminator"]);
         match (old.get("oneOf").is_some(), new.get("oneOf").is_some()) {
-            (false, true) => self.change(
+            (false, true) => self.record_change(
                 place,
                 "changes from `anyOf` to `oneOf`",
                 entire_union(is_sent).as_slice(),
             ),
-            (true, false) => self.change(place, "changes from `oneOf` to `anyOf`", &[]),
+            (true, false) => self.record_change(place, "changes from `oneOf` to `anyOf`", &[]),
             _ => {}
         }
     }
@@ -192,7 +192,7 @@ impl<'a> Diff<'a> {
         };
         let what = transition(old.get("$tags"), new.get("$tags"));
         let what = format!("has a tag for {} that {what}", label(self.new, new));
-        self.found(place, format!("{} {what}", place.label), finding);
+        self.record_finding(place, format!("{} {what}", place.label), finding);
         if old["$tags"][0] != new["$tags"][0] {
             self.encoding_changed(place, &what);
         }

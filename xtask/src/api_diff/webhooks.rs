@@ -64,7 +64,7 @@ impl<'a> Diff<'a> {
                 if is_required(&old.body) { Finding::fails(reason) } else { Finding::Safe };
             self.record(format!("{payload} becomes {}", need(&new.body)), finding, &[]);
         }
-        self.unhandled(&payload, &old.body, &new.body, &["content", "required"]);
+        self.record_unhandled(&payload, &old.body, &new.body, &["content", "required"]);
 
         let parameters =
             [old, new].map(|webhook| by_label(webhook.parameters.iter().map(with_its_name)));
@@ -78,9 +78,9 @@ impl<'a> Diff<'a> {
             self.compare_requirements(&label, carrier, [&before, &after], &after);
         }
         let handled = ["requestBody", "parameters", "responses", "security", "operationId"];
-        self.unhandled(&label, &old.source, &new.source, &handled);
+        self.record_unhandled(&label, &old.source, &new.source, &handled);
         let problems = [old, new].map(|it| [&it.findings.problems[..], &it.unread].concat());
-        self.unread(&label, [&problems[0], &problems[1]], [&old.source, &new.source]);
+        self.record_unparsed(&label, [&problems[0], &problems[1]], [&old.source, &new.source]);
     }
 
     fn webhook_responses(&mut self, old: &'a Webhook, new: &'a Webhook) {
@@ -99,13 +99,13 @@ impl<'a> Diff<'a> {
             self.body(&label, carrier, [before, after], &[]);
             let headers = [before, after].map(|response| by_label(headers(response)));
             self.plain_values(&format!("the {}", name(status)), carrier, headers);
-            self.unhandled(&label, before, after, &["content", "headers"]);
+            self.record_unhandled(&label, before, after, &["content", "headers"]);
         }
         for status in new.responses.keys().filter(|it| !old.responses.contains_key(*it)) {
             self.record(format!("The {} is added", name(status)), Finding::Safe, &[]);
         }
         let label = format!("The responses to the {}", old.label());
-        self.extensions(&label, &old.source["responses"], &new.source["responses"]);
+        self.record_extensions(&label, &old.source["responses"], &new.source["responses"]);
     }
 
     /// Compares a webhook's parameters or its response's headers. `carrier` is the sender's.
@@ -142,7 +142,7 @@ impl<'a> Diff<'a> {
             if is_always_sent != is_needed {
                 self.record(format!("{label} becomes {}", need(after)), finding, &[]);
             }
-            self.unhandled(&label, before, after, &["name", "required", "schema"]);
+            self.record_unhandled(&label, before, after, &["name", "required", "schema"]);
             let message = self.message(carrier, Part::Parameter(name, sent), [before, after]);
             let is_optional = !is_always_sent && !is_needed;
             self.compare_message(&Subject { is_optional, ..Subject::of(&label, message, &[]) });

@@ -115,7 +115,7 @@ impl EventQueue {
                 > STORE_TIMEOUT;
             let error = failure.cloned().or_else(|| is_stuck.then(|| timed_out(STORE_TIMEOUT)));
             let is_result = self.unwritten.contains_key(&request.serial);
-            let is_kept = error.is_none() || (is_result && request.may_concern_the_store());
+            let is_kept = error.is_none() || (is_result && request.may_have_a_claim());
             if is_stuck && failure.is_none() && request.reply.is_some() {
                 stuck.extend(self.unwritten.get(&request.serial).cloned());
             }

@@ -1,4 +1,6 @@
 //! One round of the writer: reads the keys, applies their events, and commits the changes together.
+//!
+//! Each change is a compare-and-swap of one idempotency key's row, so another process may win it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -14,7 +16,8 @@ use crate::runtime::ledger::namespace::marker_for;
 use crate::runtime::ledger::{Key, Row, Store, Swap, now_in_millis};
 use crate::runtime::policy::{self, Entry, Event, Lease, Verdict};
 
-/// Whether any claim of a call was ever sent to the store. If not, its reports change nothing.
+/// Whether the store may have one of a call's `Begin` events. If not, the call has sent nothing,
+/// and its later events need not be written.
 pub(in crate::runtime::ledger) type WasOffered = Arc<AtomicBool>;
 
 /// An event that waits to be applied.
@@ -23,23 +26,24 @@ pub(super) struct Request {
     pub(super) serial: u64,
     pub(super) key: Key,
     pub(super) event: Event,
-    /// The flag of the call that sent the event, or `None` for a manual operation.
+    /// The flag of the call that sent the event, or `None` for a lookup or a manual decision.
     pub(super) was_offered: Option<WasOffered>,
     /// The concurrency slot of the attempt whose result this event reports.
     pub(super) slot: Option<Slot>,
-    /// The channel for the reply, or `None` once a failure has been reported on it.
+    /// The channel for the reply, or `None` if the caller has had an error and the write is retried.
     pub(super) reply: Option<oneshot::Sender<Result<Reply, Error>>>,
     /// When the request was first requeued, usually because another writer changed its row.
     pub(super) first_conflict_at: Option<Instant>,
 }
 
 impl Request {
-    pub(super) fn may_concern_the_store(&self) -> bool {
+    /// Returns whether the store may have a claim that this event has to complete.
+    pub(super) fn may_have_a_claim(&self) -> bool {
         self.was_offered.as_ref().is_some_and(|it| it.load(Ordering::Relaxed))
     }
 
     pub(super) fn respond(&mut self, reply: Result<Reply, Error>) {
-        // A failure also frees the slot, so that a ledger outage cannot block calls that do not use it.
+        // Even an error frees the slot, or a ledger outage would block the calls that have no key.
         self.slot = None;
         if let Some(sender) = self.reply.take() {
             _ = sender.send(reply);
@@ -62,11 +66,11 @@ pub(super) type Requests = BTreeMap<Key, Vec<Request>>;
 /// writer changed in the meantime.
 pub(super) async fn run(
     store: &dyn Store,
-    unbilled: Option<&str>,
+    unbilled_environment: Option<&str>,
     requests: &mut Requests,
     done: impl Fn(Request, Result<Reply, Error>),
 ) -> Result<(), Error> {
-    let rows = read(store, unbilled, requests).await?;
+    let rows = read(store, unbilled_environment, requests).await?;
     shorten_leases(store, &rows).await;
     let mut swaps = Vec::new();
     let mut replies_of_swaps = Vec::new();
@@ -85,9 +89,9 @@ pub(super) async fn run(
         return Ok(());
     }
 
-    let made = store.swap(&swaps).await?;
+    let committed = store.swap(&swaps).await?;
     for (swap, replies) in swaps.iter().zip(replies_of_swaps) {
-        if made.contains(&swap.key) {
+        if committed.contains(&swap.key) {
             let requests = requests.remove(&swap.key).into_iter().flatten();
             requests.zip(replies).for_each(|(request, reply)| done(request, reply));
         }
@@ -95,18 +99,19 @@ pub(super) async fn run(
     Ok(())
 }
 
-/// Reads the keys' rows, and sets each caller's `is_ledger_missing`. The markers are reread for every
-/// round, since the ledger may be replaced or moved while the process runs.
+/// Reads the keys' rows, and sets each caller's `is_ledger_missing`. A marker is the row that
+/// `create` writes. It is read in every round, since the ledger may be replaced while the process runs.
 async fn read(
     store: &dyn Store,
-    unbilled: Option<&str>,
+    unbilled_environment: Option<&str>,
     requests: &mut Requests,
 ) -> Result<BTreeMap<Key, Row>, Error> {
     let scopes = BTreeSet::from_iter(requests.keys().map(|key| Arc::clone(&key.scope)));
     let scopes = scopes.into_iter().filter(|_| store.needs_creating());
-    let markers = BTreeMap::from_iter(
-        scopes.filter_map(|scope| Some((Arc::clone(&scope), marker_for(&scope, unbilled)?))),
-    );
+    let markers =
+        BTreeMap::from_iter(scopes.filter_map(|scope| {
+            Some((Arc::clone(&scope), marker_for(&scope, unbilled_environment)?))
+        }));
     let keys = Vec::from_iter(requests.keys().chain(BTreeSet::from_iter(markers.values())));
     let rows = store.read(&keys).await?;
     for request in requests.values_mut().flatten() {
@@ -118,15 +123,20 @@ async fn read(
     Ok(rows)
 }
 
-/// Shortens leases after the clock was set back, so a dead holder does not block until it catches up.
+/// Shortens each lease, the time for which a call has reserved its key, that ends too late because
+/// the clock was set back. Otherwise a dead process would block its key until the clock caught up.
 async fn shorten_leases(store: &dyn Store, rows: &BTreeMap<Key, Row>) {
     for row in rows.values() {
         if let Ok(entry) = &row.entry
             && let Some(Lease { holder, lease, .. }) = entry.lease_to_shorten(row.lease_left)
         {
             // A failure is only logged, so that a read-only ledger can still be read.
-            let is_cut = store.renew(&[holder], lease).await.is_ok();
-            tracing::warn!(?lease, is_cut, "a lease ends too late, as after a clock was set back");
+            let is_shortened = store.renew(&[holder], lease).await.is_ok();
+            tracing::warn!(
+                ?lease,
+                is_shortened,
+                "a lease ends too late, as after a clock was set back"
+            );
         }
     }
 }
@@ -157,7 +167,7 @@ fn apply_all(
         let updated_at = row.filter(|_| entry == found).map_or(now, |row| row.updated_at);
         replies.push(Ok(Reply { verdict, entry: after, updated_at }));
     }
-    let changed = Some(entry).filter(|entry| *entry != found).and_then(Result::ok);
+    let changed = if entry == found { None } else { entry.ok() };
     let revision = row.map(|row| row.revision);
     (changed.map(|entry| Swap { key: key.clone(), revision, entry, lease }), replies)
 }
