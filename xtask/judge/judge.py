@@ -161,7 +161,8 @@ def main() -> int:
     for case, fault in faults.items():
         print(f"- {case}: {fault[:300]}")
     print(
-        f"judged {counts['calls']} calls, {counts['payloads']} payloads and {unions.judged} choices: "
+        f"judged {counts['calls']} calls, {counts['payloads']} webhook payloads "
+        f"and {unions.judged} union values: "
         f"{len(faults)} findings, beside {len(known)} known cases"
     )
     return 1 if faults else 0

@@ -26,7 +26,7 @@ enum Task {
         #[arg(long)]
         no_snapshots: bool,
     },
-    /// Reports what the working spec changes and who is affected. Exits with 1 if anything breaks
+    /// Reports what the working spec changes and who is affected. Exits with 1 if source breaks or a change needs a reason
     ApiDiff {
         /// The git revision to compare with
         #[arg(long, value_name = "REV", default_value = "HEAD")]
