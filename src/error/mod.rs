@@ -332,11 +332,11 @@ impl Error {
         self.with(|details| details.source = Some(cause.into().into()))
     }
 
-    /// Returns the deepest cause, for the kinds whose message alone does not say what went wrong.
-    fn root_cause(&self) -> Option<&dyn error::Error> {
+    /// Returns the chain of causes, for the kinds whose message alone does not say what went wrong.
+    fn causes(&self) -> impl Iterator<Item = &(dyn error::Error + 'static)> {
         let kinds = [ErrorKind::Network, ErrorKind::Download, ErrorKind::InvalidOptions];
         let first = error::Error::source(self).filter(|_| kinds.contains(&self.kind()));
-        iter::successors(first, |cause| cause.source()).last()
+        iter::successors(first, |cause| cause.source())
     }
 
     /// Sets a reqwest error as the cause, without its URL, whose query may contain a signature.
@@ -350,7 +350,7 @@ impl Error {
 
     /// Returns a hint for an untrusted CA, by rustls's or OpenSSL's message: reqwest hides the types.
     pub(crate) fn unknown_ca_hint(&self) -> Option<&'static str> {
-        let cause = self.root_cause()?.to_string();
+        let cause: String = self.causes().map(ToString::to_string).collect();
         let unknown_ca = ["UnknownIssuer", "self-signed certificate", "unable to get local issuer"];
         if unknown_ca.iter().any(|phrase| cause.contains(phrase)) {
             return Some("if you trust the CA of that certificate, set SSL_CERT_FILE to its file");
@@ -366,7 +366,7 @@ impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let details = &self.0;
         write!(f, "{}: {}", self.code(), details.message)?;
-        if let Some(cause) = self.root_cause() {
+        if let Some(cause) = self.causes().last() {
             write!(f, ": {cause}")?;
         }
         for (field, messages) in details.issues.iter().flatten() {
