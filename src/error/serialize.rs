@@ -35,7 +35,7 @@ impl Serialize for Error {
             kind: self.kind(),
             code: self.code().to_owned(),
             message: self.message().to_owned(),
-            cause: self.root_cause().map(ToString::to_string),
+            cause: self.causes().last().map(ToString::to_string),
             hint: self.0.hint.clone(),
             status: self.status().map(|status| status.as_u16()),
             request_id: self.0.request_id.clone(),

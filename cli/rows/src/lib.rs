@@ -3,7 +3,7 @@
 //! This is the reader of the `polipage` command. It knows nothing of the API, sends nothing and prints
 //! nothing. Its messages name the flags of [`ReadOptions`]. Its Rust API may change with any release.
 //!
-//! [`read`] takes a file through five steps. Each is a folder, and imports only those above it.
+//! [`read()`] takes a file through five steps. Each is a folder, and imports only those above it.
 //!
 //! | Folder | Provides |
 //! | --- | --- |

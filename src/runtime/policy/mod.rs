@@ -5,10 +5,10 @@
 //!
 //! | Question | Decided by | File |
 //! | --- | --- | --- |
-//! | May this attempt have stored a document? | [`effect`] | `effect.rs` |
+//! | May this attempt have stored a document? | [`effect()`] | `effect.rs` |
 //! | Does the call send again, and when? | [`after`] | `retry.rs` |
 //! | What does a dropped call do, and when is a warning logged? | [`on_drop`], [`warning`] | `end.rs` |
-//! | What has a key paid for? | [`state`], from its [`Facts`] | `state.rs`, `fact.rs` |
+//! | What has a key paid for? | [`state()`], from its [`Facts`] | `state.rs`, `fact.rs` |
 //! | How does a ledger entry change? | [`apply`] | `event.rs`, `claim.rs`, `decision.rs` |
 //! | Can we afford a retry? | [`Budget`] | `budget.rs` |
 //! | May we send now? | [`Limiter`] | `limiter/` |
