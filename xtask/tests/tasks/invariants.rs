@@ -155,6 +155,25 @@ fn only_the_feature_rustls_turns_on_a_crypto_provider() {
 }
 
 #[test]
+#[ignore = "it compiles a user's crate; .ci/run runs it"]
+fn missing_tls_is_a_clear_error_and_never_plain_text() {
+    let project = Project::copy("missing-tls");
+    for (features, errors) in [
+        ("", &["polipage was built without TLS"][..]),
+        ("'rustls-no-provider', 'postgres'", &["no crypto provider", "built without TLS support"]),
+    ] {
+        let settings = format!(
+            "dependencies.polipage.default-features = false
+            dependencies.polipage.features = [{features}]"
+        );
+        let output =
+            project.cargo_with(&settings, &["run"], include_str!("programs/missing_tls.rs"));
+        let printed = stdout(&output);
+        assert!(errors.iter().all(|it| printed.contains(it)), "{printed}{}", stderr(&output));
+    }
+}
+
+#[test]
 fn users_compile_no_generator_and_no_feature_that_they_did_not_ask_for() {
     let output =
         Project::copy("tree").cargo(&["tree", "--prefix=none", "--format={lib}"], "fn main() {}");

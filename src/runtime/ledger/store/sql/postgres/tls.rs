@@ -14,6 +14,9 @@ use sqlx::postgres::{PgConnectOptions, PgSslMode};
 use super::parameters::Parameters;
 use crate::error::Error;
 
+/// Whether this crate turns on sqlx's TLS. If not, the user may still have done so.
+const SQLX_HAS_TLS: bool = cfg!(any(feature = "rustls", feature = "native-tls"));
+
 pub(super) fn protect(
     options: PgConnectOptions,
     parameters: &Parameters,
@@ -49,7 +52,10 @@ pub(super) fn protect(
         (Some(file), _) => options.ssl_root_cert(file),
         (None, Some(file)) => options.ssl_root_cert(file),
         (None, None) if needs_check => options.ssl_root_cert_from_pem(system_roots()),
-        (None, None) if needs_tls => return Ok(options.ssl_mode(PgSslMode::Require)),
+        // If sqlx has no TLS, `Prefer` would silently send the login in plain text.
+        (None, None) if needs_tls || !SQLX_HAS_TLS => {
+            return Ok(options.ssl_mode(PgSslMode::Require));
+        }
         (None, None) => return Ok(options.ssl_mode(PgSslMode::Prefer)),
     };
     if let Some(list) = default_file("root.crl") {
