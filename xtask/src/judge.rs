@@ -66,6 +66,9 @@ impl ConformanceRun {
 
     /// Returns a Python with the checker's packages, which are reinstalled when their list changes.
     fn python(&self) -> Result<PathBuf> {
+        // Two runs at once would clear each other's environment while it is installed.
+        let lock = fs::File::create(self.scratch.target.join("python.lock"))?;
+        lock.lock()?;
         let environment = self.scratch.target.join("python");
         let (python, installed) =
             (environment.join("bin/python"), environment.join("installed.txt"));
