@@ -19,6 +19,16 @@ servers:
   - url: https://api.poli.page
 security:
   - apiKey: []
+x-conventions:
+  errorCode: [/code, /error]
+  errorMessage: [/detail, /title, /message]
+  errorIssues: [/issues]
+  errorRequestId: [/requestId]
+  codeIfNotJson: INTERNAL_ERROR
+  requestIdHeader: X-Request-Id
+  keyFormats: ['pp_{environment}_']
+  keyHexDigits: 32
+  unbilledEnvironment: sandbox
 tags:
   - { name: documents, description: Rendering PDFs and working with stored ones. }
   - { name: account, description: The caller and their projects. }
@@ -30,13 +40,14 @@ paths:
       tags: [documents]
       summary: Renders a template and stores the PDF.
       description: |
-        Every render is billed, outside the sandbox. The answer describes the document and links to it.
+        Every render is billed, outside the sandbox. The response describes the document and links to it.
 
         As of API 0.10, a body may be 2 MB, a document 200 pages, and a key may send 120 requests
         per 60 s. While the project is being published, a render waits up to 10 s and is then
         refused with `PUBLISH_IN_PROGRESS`.
       requestBody:
         required: true
+        x-rust-argument: true
         content:
           application/json:
             schema: { $ref: '#/components/schemas/RenderRequest' }
@@ -143,6 +154,7 @@ paths:
       description: Billed as a render, outside the sandbox. Only paid plans have them.
       requestBody:
         required: true
+        x-rust-argument: true
         content:
           application/json:
             schema: { $ref: '#/components/schemas/ThumbnailsRequest' }
@@ -170,7 +182,7 @@ paths:
       operationId: get_document_proof
       tags: [documents]
       summary: Fetches the vendor's signed statement about a stored document.
-      description: This SDK does not verify the signature. The answer's shape is inferred.
+      description: This SDK does not verify the signature. The response's shape is inferred.
       responses:
         '200':
           description: The statement and its signature.
@@ -195,6 +207,7 @@ paths:
       description: A match shows that a PDF is, byte for byte, one that the API rendered.
       requestBody:
         required: true
+        x-rust-argument: true
         content:
           application/json:
             schema: { $ref: '#/components/schemas/IntegrityRequest' }
@@ -214,7 +227,7 @@ paths:
     get:
       operationId: get_me
       tags: [account]
-      summary: Tells whose API key this is.
+      summary: Returns the owner of this API key.
       description: A way to check a key, and its environment, without rendering.
       responses:
         '200':
@@ -234,7 +247,7 @@ paths:
     post:
       operationId: publish_project
       tags: [account]
-      summary: Replaces an environment's whole copy of a project.
+      summary: Replaces an environment's entire copy of a project.
       description: |
         Only a service key may publish. A body may be 5 MiB, with 1,000 files and 4 MiB of assets.
       parameters:
@@ -246,6 +259,7 @@ paths:
           example: billing
       requestBody:
         required: true
+        x-rust-argument: true
         content:
           application/json:
             schema: { $ref: '#/components/schemas/PublishRequest' }
@@ -389,7 +403,7 @@ components:
           schema: { $ref: '#/components/schemas/ErrorBody' }
           example: { error: ORGANIZATION_MIGRATING, requestId: req_7c1e }
     OtherError:
-      description: Any other failure. A proxy on the way may answer with a body that is not JSON.
+      description: Any other failure. A proxy on the way may respond with a body that is not JSON.
       headers:
         X-Request-Id: { $ref: '#/components/headers/RequestId' }
       content:
@@ -424,6 +438,7 @@ components:
           type: string
         metadata:
           description: Your own labels, stored with the document and returned with it.
+          x-empty-is-absent: true
           type: object
           additionalProperties: { $ref: '#/components/schemas/MetadataValue' }
         environment:
@@ -531,10 +546,12 @@ components:
           format: date-time
         sha256:
           description: The SHA-256 of the PDF, in hex (inferred). Sent from API 0.19 on.
+          x-empty-is-absent: true
           type: string
           nullable: true
         diagnostics:
-          description: What went wrong on the page without failing the render. Only the answer to a render has these.
+          description: What went wrong on the page without failing the render. Only the response to a render has these.
+          x-empty-is-absent: true
           type: array
           items: { $ref: '#/components/schemas/Diagnostic' }
       example:
@@ -622,6 +639,7 @@ components:
           maximum: 100
         pages:
           description: The pages to show, counted from 1.
+          x-empty-is-absent: true
           type: array
           items: { type: integer, format: int32, minimum: 1 }
 
@@ -837,7 +855,7 @@ components:
           type: string
 
     PublishRequest:
-      description: A whole project, to replace what an environment holds of it.
+      description: A complete project, which replaces an environment's copy of it.
       type: object
       required: [environment, files]
       properties:
@@ -952,7 +970,7 @@ components:
       description: |
         Why the API refused or failed a request.
 
-        The set is open. A code's description tells its usual cause, and it may have others.
+        The set is open. A code's description gives its usual cause, and it may have others.
       type: string
       enum:
         - API_KEY_EXPIRED
@@ -1013,6 +1031,7 @@ components:
         CLIENT_VERSION_UNSUPPORTED:
           description: The API no longer serves this client version.
           statuses: [426]
+          stopsBatch: true
         DOCUMENT_GONE:
           description: The document was deleted, or has expired.
           statuses: [410]
@@ -1031,9 +1050,11 @@ components:
         ENVIRONMENT_MISMATCH:
           description: The environment in the request is not the key's.
           statuses: [400]
+          stopsBatch: true
         ENVIRONMENT_NOT_FOUND:
           description: No environment has this name.
           statuses: [404]
+          stopsBatch: true
         ENVIRONMENT_PROTECTED:
           description: The environment is protected against this change, such as a publish or a delete.
           statuses: [403]
@@ -1043,6 +1064,7 @@ components:
         FORBIDDEN:
           description: The caller may not do this.
           statuses: [403]
+          perDocument: true
         INTERNAL_ERROR:
           description: The API failed.
           statuses: [500]
@@ -1058,43 +1080,52 @@ components:
         MISSING_ORG_CONTEXT:
           description: The request is tied to no organization.
           statuses: [400]
+          stopsBatch: true
         MISSING_TEMPLATE_SLUG:
           description: The render's `template` is missing or empty.
           statuses: [400]
+          stopsBatch: true
         NOT_A_MEMBER:
           description: The caller is not in the organization.
           statuses: [403]
         NOT_FOUND:
           description: What the request names does not exist, such as its route.
           statuses: [404]
+          stopsBatch: true
         ORGANIZATION_CANCELLED:
           description: The organization's subscription has ended.
           statuses: [403]
         ORGANIZATION_MIGRATING:
           description: The organization is being moved. Sent before any work (inferred).
           statuses: [503]
+          beforeAnyWork: true
         ORGANIZATION_PAYMENT_GRACE:
           description: The organization has a payment overdue.
           statuses: [403]
         ORGANIZATION_PURGED:
           description: The organization's data was erased.
           statuses: [410]
+          stopsBatch: true
         OVERAGE_CAP_EXCEEDED:
           description: Spending past the quota has reached its cap for the month.
           statuses: [429]
           neverRetried: true
+          stopsBatch: true
         PROJECT_NOT_FOUND:
           description: No project has this slug.
           statuses: [404]
+          stopsBatch: true
         PROJECT_NOT_IN_ENVIRONMENT:
           description: The project is not published to the key's environment.
           statuses: [404]
+          stopsBatch: true
         PROJECT_OUT_OF_SCOPE:
           description: The key is limited to other projects.
           statuses: [403]
         PROJECT_REQUIRED_FOR_DOCUMENT:
           description: The render's `project` is missing or empty.
           statuses: [400]
+          stopsBatch: true
         PROJECT_ROLE_REQUIRED:
           description: This takes a higher role on the project.
           statuses: [403]
@@ -1107,10 +1138,12 @@ components:
         PUBLISH_IN_PROGRESS:
           description: The project is being published. A render gets 503, before any work; a publish gets 409.
           statuses: [503, 409]
+          beforeAnyWork: true
         QUOTA_EXCEEDED:
           description: The month's quota is used up.
           statuses: [429]
           neverRetried: true
+          stopsBatch: true
         RATE_LIMIT_EXCEEDED:
           description: Too many requests came in a short time.
           statuses: [429]
@@ -1127,6 +1160,7 @@ components:
           description: The customer's own storage bucket refuses access.
           statuses: [502]
           neverRetried: true
+          stopsBatch: true
         STORAGE_ERROR:
           description: Document storage failed.
           statuses: [500]
@@ -1136,12 +1170,15 @@ components:
         TEMPLATE_HTML_MISSING:
           description: The published template's HTML cannot be found.
           statuses: [500]
+          stopsBatch: true
         TEMPLATE_NOT_FOUND:
           description: The project has no template with this slug.
           statuses: [404]
+          stopsBatch: true
         TEMPLATE_UNSAFE:
           description: The template holds something that the API refuses to run.
           statuses: [400]
+          stopsBatch: true
         THUMBNAILS_NOT_AVAILABLE:
           description: Thumbnails are not available to this caller, as on a free plan.
           statuses: [403]
