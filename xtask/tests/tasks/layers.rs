@@ -167,12 +167,19 @@ fn files_of_the_reader_import_only_earlier_steps() {
     let step =
         |path: &[String]| ORDER.split(' ').position(|it| it == path[0]).expect("a place in ORDER");
 
-    let imports = imports::of_crate("cli/rows/src");
-    assert!(imports.values().map(BTreeSet::len).sum::<usize>() > 100, "the imports were not found");
+    let mut imports = imports::of_crate("cli/rows/src");
+    // In this crate, declaring a module counts too, so no file may use an item of its parent.
+    for child in Vec::from_iter(imports.keys().cloned()) {
+        if let Some((_, parent)) = child.split_last() {
+            imports.get_mut(parent).unwrap().insert(child.clone());
+        }
+    }
+    assert!(imports.values().map(BTreeSet::len).sum::<usize>() > 150, "the imports were not found");
     for (own, named) in imports.iter().filter(|(own, _)| !own.is_empty()) {
         let later = named.iter().find(|other| other.is_empty() || step(other) > step(own));
         assert_eq!(later, None, "{own:?} imports a later step");
     }
+    assert_eq!(cycles(&imports), []);
 
     let manifest = fs::read_to_string(root().join("cli/rows/Cargo.toml")).unwrap();
     assert!(!manifest.lines().any(|line| line.starts_with("polipage")), "it depends on the SDK");
@@ -195,6 +202,22 @@ fn files_form_no_cycle_in_any_crate() {
         assert!(imports.values().any(|it| !it.is_empty()), "{directory}: no imports were found");
         assert_eq!(cycles(&imports), [], "{directory}");
     }
+}
+
+/// Two folders can import each other though none of their files do.
+#[test]
+fn folders_of_the_runtime_form_no_cycle() {
+    let folder =
+        |file: &[String]| file.get(..2).filter(|it| it[0] == "runtime").map(<[String]>::to_vec);
+    let mut imports = Imports::new();
+    for (file, others) in imports::of_crate("src") {
+        let Some(own) = folder(&file) else { continue };
+        let others = others.iter().filter_map(|other| folder(other)).filter(|other| *other != own);
+        imports.entry(own.clone()).or_default().extend(others);
+    }
+    let [driver, attempt] = ["driver", "attempt"].map(|it| vec!["runtime".into(), it.to_owned()]);
+    assert!(imports[&driver].contains(&attempt), "the imports were not found");
+    assert_eq!(cycles(&imports), []);
 }
 
 #[test]
