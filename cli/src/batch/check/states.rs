@@ -115,7 +115,8 @@ async fn find(args: &Args, row: &Row, report: &Report, reconciler: &Reconciler) 
     let (was_erased, is_ours) = (own.is_erased(), own.account.target.matches(&reconciler.target));
     let lacks_ledger = is_ours && own.account.has_history() && reconciler.entries().is_none();
     // The file is checked before the lookup, since another run may save the PDF meanwhile.
-    let (name, path) = (pdf_name(row), args.out.join(pdf_name(row)));
+    let name = pdf_name(row);
+    let path = args.out.join(&name);
     let has_a_file = !own.has_history() && path.exists();
     let is_recorded = own.pdf.as_ref().is_some_and(|pdf| pdf.name == name);
     let unrecorded_hash = if is_recorded { None } else { hash_file(&path).ok() };
